@@ -1,0 +1,90 @@
+//! Why a run could not be done. Bad data is a [`Finding`](crate::Finding) instead, and the run goes on.
+
+use std::fmt;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// A reason why a run could not be done. Earlier outputs are untouched.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The settings contradict each other or lack something.
+    #[error("{0}")]
+    Usage(String),
+    /// A mistake in a flow file.
+    #[error("{0}")]
+    Flow(Mistake),
+    /// A mistake in a template.
+    #[error("{0}")]
+    Template(Mistake),
+    /// A mistake in a rules file.
+    #[error("{0}")]
+    Rules(Mistake),
+    /// An XSD or a catalog that cannot be loaded.
+    #[error("{0}")]
+    Schema(Mistake),
+    /// A table that cannot be read as rows.
+    #[error("{0}")]
+    Source(Mistake),
+    /// An output that must not be written, such as one that is also an input.
+    #[error("{0}")]
+    Output(Mistake),
+    /// A file could not be read.
+    #[error("cannot read {}: {source}", path.display())]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// A file could not be written.
+    #[error("cannot write {}: {source}", path.display())]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+}
+
+impl Error {
+    /// For `map_err` on a read of `path`.
+    pub(crate) fn reading(path: &Path) -> impl Fn(io::Error) -> Self + '_ {
+        move |source| Self::Read { path: path.to_owned(), source }
+    }
+
+    /// For `map_err` on a write to `path`.
+    pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Self + '_ {
+        move |source| Self::Write { path: path.to_owned(), source }
+    }
+}
+
+/// What is wrong in a file, and where.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Mistake {
+    /// The file to fix.
+    pub file: PathBuf,
+    /// The line, counted from 1, unless the whole file is meant.
+    pub line: Option<u64>,
+    /// What was found and what to do.
+    pub message: String,
+}
+
+impl Mistake {
+    pub(crate) fn at(file: &Path, line: u64, message: impl Into<String>) -> Self {
+        Self { file: file.to_owned(), line: Some(line), message: message.into() }
+    }
+
+    pub(crate) fn in_file(file: &Path, message: impl Into<String>) -> Self {
+        Self { file: file.to_owned(), line: None, message: message.into() }
+    }
+}
+
+impl fmt::Display for Mistake {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(out, "{}:{line}: {}", self.file.display(), self.message),
+            None => write!(out, "{}: {}", self.file.display(), self.message),
+        }
+    }
+}

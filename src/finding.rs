@@ -1,0 +1,51 @@
+//! One thing that is wrong with the data, and where to fix it.
+
+use std::fmt;
+
+/// Whether a finding rejects its record.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Rejects the record.
+    #[default]
+    Error,
+    /// Is reported, and rejects nothing.
+    Warning,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        })
+    }
+}
+
+/// One thing that is wrong with the data. For generated XML, the place is the source cell.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Whether it rejects its record.
+    pub severity: Severity,
+    /// The rule's id, or `xsd`, `xml`, `source` or `join`.
+    pub rule: String,
+    /// The file to fix.
+    pub file: String,
+    /// The line, counted from 1, unless the whole file is meant.
+    pub line: Option<u64>,
+    /// In a table, the cell's number. In XML, the character where the node starts.
+    pub column: Option<u64>,
+    /// The column's or the node's name.
+    pub field: Option<String>,
+    /// The key of the record.
+    pub record: Option<String>,
+    /// The path of the node in the XML.
+    pub path: Option<String>,
+    /// The value at fault, as it came.
+    pub value: Option<String>,
+    /// The reason, in plain words.
+    pub message: String,
+    /// libxml2's own text, where it gave the verdict.
+    pub detail: Option<String>,
+}

@@ -1,0 +1,13 @@
+//! Generates XML from rows, checks XML against an XSD and content rules, and routes every row to a valid or a
+//! reject output.
+
+mod error;
+
+mod finding;
+
+mod record;
+
+mod wording;
+
+pub use error::{Error, Mistake};
+pub use finding::{Finding, Severity};

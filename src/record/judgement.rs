@@ -1,0 +1,96 @@
+//! What the XSD and the rules say about the nodes of a tree. The pipeline turns it into findings and verdicts.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::NodeId;
+use crate::finding::Severity;
+
+/// The words of a fault.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Wording {
+    /// Follows the name of the field, which for generated XML is the source column's: `is "kg"; allowed: KG, BOX`.
+    AboutValue(String),
+    /// Stands alone: `Customer needs Email before IBAN`.
+    Whole(String),
+}
+
+/// Something wrong with one node.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Fault {
+    pub node: NodeId,
+    pub severity: Severity,
+    pub rule: Arc<str>,
+    pub wording: Wording,
+    /// The value at fault, when it is not the node's own text.
+    pub value: Option<String>,
+    /// The path from `node` to the child or attribute that it lacks, such as `Customer/Name` or `@id`.
+    pub missing: Option<String>,
+    pub detail: Option<String>,
+}
+
+impl Fault {
+    pub(crate) fn new(node: NodeId, rule: &Arc<str>, wording: Wording) -> Self {
+        let rule = Arc::clone(rule);
+        Self { node, severity: Severity::Error, rule, wording, value: None, missing: None, detail: None }
+    }
+}
+
+/// A demand that values be distinct, or be found among others. It spans records, so the pipeline decides it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Constraint {
+    pub rule: Arc<str>,
+    pub severity: Severity,
+    /// What the declared values are, for messages: `customer`, `Order/@id`, `ID`.
+    pub target: String,
+}
+
+/// What a node's value does in a table of keys.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum KeyRole {
+    /// Enters the table, where it must not be yet.
+    Unique,
+    /// Enters the table, where it may be already.
+    Target,
+    /// Must be in the table by the end of the document.
+    Reference,
+}
+
+/// One value that a [`Constraint`] applies to.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct KeyUse {
+    pub node: NodeId,
+    pub role: KeyRole,
+    /// The position of the constraint in its schema's or its rules' list.
+    pub constraint: u32,
+    /// The constraint whose table is meant: its own, or the one that it refers to.
+    pub table: u32,
+    /// Each instance of this node has a table of its own. It is a shell or the document node.
+    pub scope: NodeId,
+    /// Where the value, in a spelling that is equal exactly when values are, lies in [`Judgement::key_text`].
+    pub value: Range<usize>,
+    /// The rule's own `message`, for when this use breaks the constraint.
+    pub message: Option<Box<str>>,
+}
+
+/// The faults and keys found so far. The buffers are reused from batch to batch.
+#[derive(Debug, Default)]
+pub(crate) struct Judgement {
+    pub faults: Vec<Fault>,
+    pub keys: Vec<KeyUse>,
+    pub key_text: String,
+}
+
+impl Judgement {
+    /// Stores the value of a [`KeyUse`].
+    pub(crate) fn store_key(&mut self, value: &str) -> Range<usize> {
+        self.key_text.push_str(value);
+        self.key_text.len() - value.len()..self.key_text.len()
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.faults.clear();
+        self.keys.clear();
+        self.key_text.clear();
+    }
+}

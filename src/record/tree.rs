@@ -1,0 +1,387 @@
+//! An arena of nodes in document order.
+//!
+//! A tree holds a whole document or a part of one. In a part, a *shell* is an element whose children are judged
+//! apart from it, and a *gap* stands for children that are not here. Whoever would look into a gap must say
+//! [`OutOfReach`], never give an answer from the nodes that happen to be present.
+
+use std::ops::Range;
+
+use super::{Name, Origin, Symbol};
+
+/// A node's position in its tree. The order of ids is document order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct NodeId(u32);
+
+impl NodeId {
+    pub(crate) const DOCUMENT: Self = Self(0);
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum NodeKind {
+    Document,
+    Element,
+    /// A declaration as written: the name has the prefix and the namespace, and no local part.
+    Namespace,
+    Attribute,
+    Text,
+    Comment,
+    Instruction,
+    /// Elements of this name that are not in the tree; with [`Name::NONE`], children of any name or kind.
+    Gap,
+}
+
+/// An answer depends on nodes that this tree does not hold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct OutOfReach;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Plain,
+    Shell,
+    Record,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Node {
+    name: Name,
+    origin: Origin,
+    parent: u32,
+    /// The id after the last descendant; [`OPEN`] until the element is closed.
+    end: u32,
+    /// A span of `Tree::text` or `Tree::values`, by kind; for a gap, the numbers of its records.
+    start: u32,
+    stop: u32,
+    /// The number of the shell or the record.
+    number: u32,
+    kind: NodeKind,
+    role: Role,
+    has_gaps: bool,
+}
+
+const OPEN: u32 = u32::MAX;
+
+/// Namespace declarations come right after their element, then its attributes, then its children.
+#[derive(Debug, Clone)]
+pub(crate) struct Tree {
+    nodes: Vec<Node>,
+    /// All text nodes, end to end, so that any element's string value is one slice.
+    text: String,
+    /// The values of attributes, comments and processing instructions.
+    values: String,
+    current: u32,
+}
+
+impl Default for Tree {
+    fn default() -> Self {
+        let mut tree = Self { nodes: Vec::new(), text: String::new(), values: String::new(), current: 0 };
+        tree.clear();
+        tree
+    }
+}
+
+/// Reading.
+impl Tree {
+    #[inline]
+    fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Roughly the memory in use.
+    pub(crate) fn bytes(&self) -> usize {
+        self.nodes.len() * size_of::<Node>() + self.text.len() + self.values.len()
+    }
+
+    #[inline]
+    pub(crate) fn kind(&self, id: NodeId) -> NodeKind {
+        self.node(id).kind
+    }
+
+    #[inline]
+    pub(crate) fn name(&self, id: NodeId) -> Name {
+        self.node(id).name
+    }
+
+    #[inline]
+    pub(crate) fn origin(&self, id: NodeId) -> Origin {
+        self.node(id).origin
+    }
+
+    #[inline]
+    pub(crate) fn parent(&self, id: NodeId) -> Option<NodeId> {
+        (id != NodeId::DOCUMENT).then(|| NodeId(self.node(id).parent))
+    }
+
+    /// From the parent up to the document node.
+    pub(crate) fn ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::successors(self.parent(id), |&ancestor| self.parent(ancestor))
+    }
+
+    #[inline]
+    fn end(&self, id: NodeId) -> u32 {
+        self.node(id).end.min(self.nodes.len() as u32)
+    }
+
+    /// Whether `inner` is `outer` or lies in it.
+    #[inline]
+    pub(crate) fn contains(&self, outer: NodeId, inner: NodeId) -> bool {
+        (outer.0..self.end(outer)).contains(&inner.0)
+    }
+
+    /// The node and all that lies in it, attributes and declarations too, in document order.
+    #[inline]
+    pub(crate) fn subtree(&self, id: NodeId) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
+        (id.0..self.end(id)).map(NodeId)
+    }
+
+    /// Declarations, attributes and children, in that order.
+    #[inline]
+    pub(crate) fn members(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        self.siblings_from(id.0 + 1, self.end(id))
+    }
+
+    /// The members of the same parent that come after `id`.
+    #[inline]
+    pub(crate) fn later_siblings(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        self.siblings_from(self.end(id), self.parent(id).map_or(0, |parent| self.end(parent)))
+    }
+
+    #[inline]
+    fn siblings_from(&self, mut next: u32, end: u32) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::from_fn(move || {
+            let id = (next < end).then_some(NodeId(next))?;
+            next = self.node(id).end;
+            Some(id)
+        })
+    }
+
+    /// Elements, text, comments, instructions and gaps.
+    #[inline]
+    pub(crate) fn children(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        self.members(id).filter(|&member| !matches!(self.kind(member), NodeKind::Namespace | NodeKind::Attribute))
+    }
+
+    #[inline]
+    pub(crate) fn child_elements(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        self.members(id).filter(|&member| self.kind(member) == NodeKind::Element)
+    }
+
+    #[inline]
+    pub(crate) fn declarations(&self, id: NodeId) -> impl Iterator<Item = Name> + '_ {
+        self.members(id).take_while(|&member| self.kind(member) == NodeKind::Namespace).map(|member| self.name(member))
+    }
+
+    #[inline]
+    pub(crate) fn attributes(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        self.members(id)
+            .skip_while(|&member| self.kind(member) == NodeKind::Namespace)
+            .take_while(|&member| self.kind(member) == NodeKind::Attribute)
+    }
+
+    pub(crate) fn root_element(&self) -> Option<NodeId> {
+        self.child_elements(NodeId::DOCUMENT).next()
+    }
+
+    /// The namespace that a declaration on `id` or above it binds `prefix` to.
+    pub(crate) fn namespace_of(&self, id: NodeId, prefix: &str) -> Option<Symbol> {
+        let mut declarations = std::iter::once(id).chain(self.ancestors(id)).flat_map(|node| self.declarations(node));
+        declarations.find(|declared| declared.prefix().as_str() == prefix).map(Name::namespace)
+    }
+
+    /// The string value. That of an element with gaps lacks what they hold.
+    #[inline]
+    pub(crate) fn text(&self, id: NodeId) -> &str {
+        let node = self.node(id);
+        match node.kind {
+            NodeKind::Document | NodeKind::Element if node.end == OPEN => &self.text[node.start as usize..],
+            NodeKind::Document | NodeKind::Element | NodeKind::Text => {
+                &self.text[node.start as usize..node.stop as usize]
+            }
+            NodeKind::Attribute | NodeKind::Comment | NodeKind::Instruction => {
+                &self.values[node.start as usize..node.stop as usize]
+            }
+            NodeKind::Namespace => node.name.namespace().as_str(),
+            NodeKind::Gap => "",
+        }
+    }
+
+    /// Whether a gap lies anywhere in the node.
+    #[inline]
+    pub(crate) fn has_gaps(&self, id: NodeId) -> bool {
+        self.node(id).has_gaps
+    }
+
+    /// The number that all trees of a document give this shell. The document node is shell 0.
+    #[inline]
+    pub(crate) fn shell(&self, id: NodeId) -> Option<u32> {
+        let node = self.node(id);
+        (node.role == Role::Shell).then_some(node.number)
+    }
+
+    /// The number of the record that this element is.
+    #[inline]
+    pub(crate) fn record(&self, id: NodeId) -> Option<u32> {
+        let node = self.node(id);
+        (node.role == Role::Record).then_some(node.number)
+    }
+
+    /// The numbers of the records that a gap stands for.
+    #[inline]
+    pub(crate) fn gap_records(&self, id: NodeId) -> Range<u32> {
+        let node = self.node(id);
+        if node.kind == NodeKind::Gap { node.start..node.stop } else { 0..0 }
+    }
+}
+
+/// Building. Each new node goes into the element that is open.
+impl Tree {
+    pub(crate) fn clear(&mut self) {
+        self.nodes.clear();
+        self.text.clear();
+        self.values.clear();
+        self.current = 0;
+        self.push(NodeKind::Document, Name::NONE, Origin::UNKNOWN, 0..0);
+        self.nodes[0].end = OPEN;
+        self.nodes[0].role = Role::Shell;
+    }
+
+    /// The element that is open.
+    #[inline]
+    pub(crate) fn current(&self) -> NodeId {
+        NodeId(self.current)
+    }
+
+    #[inline]
+    fn push(&mut self, kind: NodeKind, name: Name, origin: Origin, span: Range<usize>) -> NodeId {
+        let id = self.nodes.len() as u32;
+        let (start, stop) = (span.start as u32, span.end as u32);
+        let (parent, role) = (self.current, Role::Plain);
+        self.nodes.push(Node {
+            name,
+            origin,
+            parent,
+            end: id + 1,
+            start,
+            stop,
+            number: 0,
+            kind,
+            role,
+            has_gaps: false,
+        });
+        NodeId(id)
+    }
+
+    #[inline]
+    pub(crate) fn open(&mut self, name: Name, origin: Origin) -> NodeId {
+        let id = self.push(NodeKind::Element, name, origin, self.text.len()..0);
+        self.nodes[id.index()].end = OPEN;
+        self.current = id.0;
+        id
+    }
+
+    #[inline]
+    pub(crate) fn close(&mut self) {
+        let (end, stop) = (self.nodes.len() as u32, self.text.len() as u32);
+        let node = &mut self.nodes[self.current as usize];
+        (node.end, node.stop) = (end, stop);
+        self.current = node.parent;
+    }
+
+    pub(crate) fn declare(&mut self, declaration: Name) {
+        self.push(NodeKind::Namespace, declaration, Origin::UNKNOWN, 0..0);
+    }
+
+    /// Adds an attribute, a comment or a processing instruction.
+    #[inline]
+    pub(crate) fn add_value(&mut self, kind: NodeKind, name: Name, value: &str, origin: Origin) -> NodeId {
+        let start = self.values.len();
+        self.values.push_str(value);
+        self.push(kind, name, origin, start..self.values.len())
+    }
+
+    /// Adds text, to the text node before it if there is one. There are no empty text nodes.
+    #[inline]
+    pub(crate) fn add_text(&mut self, text: &str, origin: Origin) {
+        let start = self.text.len();
+        self.text.push_str(text);
+        match self.nodes.last_mut() {
+            Some(last) if last.kind == NodeKind::Text && last.parent == self.current => {
+                last.stop = self.text.len() as u32;
+            }
+            _ if text.is_empty() => {}
+            _ => _ = self.push(NodeKind::Text, Name::NONE, origin, start..self.text.len()),
+        }
+    }
+
+    /// Adds a gap, or lengthens the one before it.
+    pub(crate) fn add_gap(&mut self, name: Name, records: Range<u32>) {
+        let current = self.current;
+        let continued = |last: &&mut Node| {
+            last.kind == NodeKind::Gap && last.parent == current && last.name == name && last.stop == records.start
+        };
+        if let Some(last) = self.nodes.last_mut().filter(continued) {
+            last.stop = records.end;
+            return;
+        }
+        let mut id = self.push(NodeKind::Gap, name, Origin::UNKNOWN, records.start as usize..records.end as usize);
+        while !std::mem::replace(&mut self.nodes[id.index()].has_gaps, true) {
+            id = NodeId(self.node(id).parent);
+        }
+    }
+
+    pub(crate) fn mark_shell(&mut self, id: NodeId, number: u32) {
+        let node = &mut self.nodes[id.index()];
+        (node.role, node.number) = (Role::Shell, number);
+    }
+
+    pub(crate) fn mark_record(&mut self, id: NodeId, number: u32) {
+        let node = &mut self.nodes[id.index()];
+        (node.role, node.number) = (Role::Record, number);
+    }
+}
+
+#[cfg(test)]
+impl Tree {
+    /// A whole document, for unit tests.
+    pub(crate) fn parse(xml: &str) -> Self {
+        fn add(tree: &mut Tree, xml: &str, node: roxmltree::Node<'_, '_>) {
+            let origin = super::Place::Byte(node.range().start as u64).into();
+            let name = |namespace: Option<&str>, local: &str, at: usize| {
+                let written = xml[at..].split(['=', '>', '/', ' ', '\t', '\r', '\n']).next().unwrap();
+                Name::new(namespace.unwrap_or(""), written.split_once(':').map_or("", |(prefix, _)| prefix), local)
+            };
+            if node.is_element() {
+                tree.open(name(node.tag_name().namespace(), node.tag_name().name(), node.range().start + 1), origin);
+                for declared in node.namespaces().filter(|own| !node.parent().unwrap().namespaces().any(|n| n == *own))
+                {
+                    tree.declare(Name::new(declared.uri(), declared.name().unwrap_or(""), ""));
+                }
+                for attribute in node.attributes() {
+                    let name = name(attribute.namespace(), attribute.name(), attribute.range().start);
+                    tree.add_value(NodeKind::Attribute, name, attribute.value(), origin);
+                }
+                node.children().for_each(|child| add(tree, xml, child));
+                tree.close();
+            } else if let Some(instruction) = node.pi() {
+                let name = Name::new("", "", instruction.target);
+                tree.add_value(NodeKind::Instruction, name, instruction.value.unwrap_or(""), origin);
+            } else if node.is_comment() {
+                tree.add_value(NodeKind::Comment, Name::NONE, node.text().unwrap_or(""), origin);
+            } else {
+                tree.add_text(node.text().unwrap_or(""), origin);
+            }
+        }
+        let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
+        let document = roxmltree::Document::parse_with_options(xml, options).unwrap();
+        let mut tree = Self::default();
+        document.root().children().for_each(|child| add(&mut tree, xml, child));
+        tree
+    }
+}
