@@ -9,5 +9,7 @@ mod record;
 
 mod wording;
 
+mod xsd_regex;
+
 pub use error::{Error, Mistake};
 pub use finding::{Finding, Severity};
