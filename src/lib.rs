@@ -1,6 +1,8 @@
 //! Generates XML from rows, checks XML against an XSD and content rules, and routes every row to a valid or a
 //! reject output.
 
+mod charset;
+
 mod error;
 
 mod finding;

@@ -1,0 +1,388 @@
+//! Turns bytes into text and back, in the encoding that a file declares.
+//!
+//! Nothing is guessed and nothing is replaced: a byte that does not fit is an error that names its line.
+//! `encoding_rs` does the work. It follows browsers, which read ISO-8859-1 as windows-1252; XML does not.
+
+use std::borrow::Cow;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use encoding_rs::{Decoder, DecoderResult, EncoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+use crate::error::{Error, Mistake};
+use crate::wording::{quoted, suggestion};
+
+const CHUNK_BYTES: usize = 64 * 1024;
+const COMMON_LABELS: [&str; 9] = [
+    "UTF-8",
+    "UTF-16",
+    "US-ASCII",
+    "ISO-8859-1",
+    "ISO-8859-2",
+    "ISO-8859-15",
+    "windows-1250",
+    "windows-1251",
+    "windows-1252",
+];
+
+/// A character encoding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Charset {
+    encoding: &'static Encoding,
+    subset: Option<Subset>,
+}
+
+/// The encodings that `encoding_rs` knows only as a wider Windows code page.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Subset {
+    Ascii,
+    Latin1,
+    Latin5,
+}
+
+/// Why bytes cannot be read as text.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum CharsetError {
+    #[error("unknown encoding {}{}", quoted(label), suggestion(label, "common ones", COMMON_LABELS))]
+    Unknown { label: String },
+    #[error("the file declares UTF-16 but is not saved in it; correct the declaration or save the file as UTF-16")]
+    NotUtf16,
+    #[error("byte 0x{byte:02X} does not fit the file's encoding, {}", charset.name())]
+    BadByte { charset: Charset, line: u64, byte: u8 },
+}
+
+impl CharsetError {
+    /// The line at fault, counted from 1.
+    pub(crate) fn line(&self) -> u64 {
+        match self {
+            Self::BadByte { line, .. } => *line,
+            Self::Unknown { .. } | Self::NotUtf16 => 1,
+        }
+    }
+}
+
+/// Why [`Charset::transcode`] stopped.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum TranscodeError {
+    #[error("{0}")]
+    Read(io::Error),
+    #[error("{0}")]
+    Write(io::Error),
+    #[error("{0}")]
+    Charset(#[from] CharsetError),
+}
+
+impl Charset {
+    pub(crate) const UTF_8: Self = Self::whole(UTF_8);
+
+    const fn whole(encoding: &'static Encoding) -> Self {
+        Self { encoding, subset: None }
+    }
+
+    pub(crate) fn for_label(label: &str) -> Result<Self, CharsetError> {
+        let lower = label.trim().to_ascii_lowercase();
+        // `latin-1` and `utf_8` are how Python spells them.
+        let encoding = [lower.clone(), lower.replace('_', "-"), lower.replace(['-', '_'], "")]
+            .iter()
+            .find_map(|spelling| Encoding::for_label_no_replacement(spelling.as_bytes()))
+            .ok_or_else(|| CharsetError::Unknown { label: label.to_owned() })?;
+        let subset = match encoding.name() {
+            "windows-1252" if lower.contains("ascii") || lower.starts_with("ansi") => Some(Subset::Ascii),
+            "windows-1252" if !lower.contains("1252") => Some(Subset::Latin1),
+            "windows-1254" if !lower.contains("1254") => Some(Subset::Latin5),
+            _ => None,
+        };
+        Ok(Self { encoding, subset })
+    }
+
+    /// The encoding that a byte order mark names, and the mark's length.
+    pub(crate) fn of_bom(head: &[u8]) -> Option<(Self, usize)> {
+        Encoding::for_bom(head).map(|(encoding, length)| (Self::whole(encoding), length))
+    }
+
+    /// The encoding of an XML file that starts with `head`, and the length of its byte order mark.
+    pub(crate) fn of_xml(head: &[u8]) -> Result<(Self, usize), CharsetError> {
+        let charset = match (Self::of_bom(head), head) {
+            (Some(marked), _) => return Ok(marked),
+            (None, [b'<', 0, b'?', 0, ..]) => Self::whole(UTF_16LE),
+            (None, [0, b'<', 0, b'?', ..]) => Self::whole(UTF_16BE),
+            (None, _) => match declared_label(head).map(Self::for_label).transpose()? {
+                Some(declared) if declared.is_utf16() => return Err(CharsetError::NotUtf16),
+                declared => declared.unwrap_or(Self::UTF_8),
+            },
+        };
+        Ok((charset, 0))
+    }
+
+    /// The Windows code page that an ISO encoding is part of. A table said to be in the one is often in the other.
+    pub(crate) fn widened(self) -> Self {
+        if self.subset == Some(Subset::Ascii) { self } else { Self::whole(self.encoding) }
+    }
+
+    /// The name for an XML declaration.
+    pub(crate) fn name(self) -> &'static str {
+        match self.subset {
+            Some(Subset::Ascii) => "US-ASCII",
+            Some(Subset::Latin1) => "ISO-8859-1",
+            Some(Subset::Latin5) => "ISO-8859-9",
+            None if self.is_utf16() => "UTF-16",
+            None => self.encoding.name(),
+        }
+    }
+
+    pub(crate) fn is_utf8(self) -> bool {
+        self.encoding == UTF_8
+    }
+
+    fn is_utf16(self) -> bool {
+        self.encoding == UTF_16LE || self.encoding == UTF_16BE
+    }
+
+    /// The mark that a file in this encoding must start with: empty for all but UTF-16.
+    pub(crate) fn bom(self) -> &'static [u8] {
+        match self.encoding {
+            encoding if encoding == UTF_16LE => b"\xFF\xFE",
+            encoding if encoding == UTF_16BE => b"\xFE\xFF",
+            _ => b"",
+        }
+    }
+
+    pub(crate) fn can_encode(self, character: char) -> bool {
+        self.is_utf8() || self.is_utf16() || self.encode_character(character, &mut [0; 16]).is_some()
+    }
+
+    /// Appends `text`. A character that the encoding lacks becomes `&#8364;`, which is right only in XML text and
+    /// attribute values: elsewhere, ask [`Self::can_encode`] first.
+    pub(crate) fn encode(self, text: &str, out: &mut Vec<u8>) {
+        if self.is_utf8() {
+            return out.extend_from_slice(text.as_bytes());
+        }
+        if self.is_utf16() {
+            let to_bytes = if self.encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+            return out.extend(text.encode_utf16().flat_map(to_bytes));
+        }
+        let mut rest = text;
+        loop {
+            let (ascii, other) = rest.split_at(Encoding::ascii_valid_up_to(rest.as_bytes()));
+            out.extend_from_slice(ascii.as_bytes());
+            let Some(character) = other.chars().next() else { return };
+            match self.encode_character(character, &mut [0; 16]) {
+                Some(bytes) => out.extend_from_slice(bytes),
+                None => _ = write!(out, "&#{};", u32::from(character)),
+            }
+            rest = &other[character.len_utf8()..];
+        }
+    }
+
+    fn encode_character(self, character: char, buffer: &mut [u8; 16]) -> Option<&[u8]> {
+        let mut utf8 = [0; 4];
+        let text = &*character.encode_utf8(&mut utf8);
+        let (result, _, length) = self.encoding.new_encoder().encode_from_utf8_without_replacement(text, buffer, true);
+        let bytes = &buffer[..length];
+        let exact = match self.subset {
+            Some(Subset::Ascii) => character.is_ascii(),
+            Some(Subset::Latin1 | Subset::Latin5) => !matches!(bytes, [0x80..=0x9F]),
+            None if self.encoding.is_single_byte() => true,
+            // The Japanese encoders put a look-alike for a few characters, such as `\` for `¥`.
+            None => self.encoding.decode_without_bom_handling(bytes).0 == text,
+        };
+        (result == EncoderResult::InputEmpty && exact).then_some(bytes)
+    }
+
+    /// The text of `bytes`, which start after any byte order mark.
+    pub(crate) fn decode(self, bytes: &[u8]) -> Result<Cow<'_, str>, CharsetError> {
+        if self.is_utf8()
+            && let Some(text) = UTF_8.decode_without_bom_handling_and_without_replacement(bytes)
+        {
+            return Ok(text);
+        }
+        let mut text = String::new();
+        Decoding::new(self).push(bytes, true, &mut text)?;
+        Ok(Cow::Owned(text))
+    }
+
+    /// Copies `reader`, which starts after any byte order mark, to `writer` as UTF-8, in constant memory.
+    pub(crate) fn transcode(self, mut reader: impl Read, mut writer: impl Write) -> Result<(), TranscodeError> {
+        let mut decoding = Decoding::new(self);
+        let (mut chunk, mut text) = (Vec::with_capacity(CHUNK_BYTES), String::new());
+        loop {
+            chunk.clear();
+            reader.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut chunk).map_err(TranscodeError::Read)?;
+            let last = chunk.len() < CHUNK_BYTES;
+            decoding.push(&chunk, last, &mut text)?;
+            writer.write_all(text.as_bytes()).map_err(TranscodeError::Write)?;
+            if last {
+                return writer.flush().map_err(TranscodeError::Write);
+            }
+        }
+    }
+
+    /// The text of a whole XML file. Its declaration still names the old encoding.
+    pub(crate) fn decode_xml(bytes: &[u8]) -> Result<Cow<'_, str>, CharsetError> {
+        let (charset, bom_length) = Self::of_xml(bytes)?;
+        charset.decode(&bytes[bom_length..])
+    }
+
+    /// The text of a file that has no way to declare an encoding: UTF-8, or what its byte order mark says.
+    pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
+        let bytes = std::fs::read(path).map_err(Error::reading(path))?;
+        let (charset, bom_length) = Self::of_bom(&bytes).unwrap_or((Self::UTF_8, 0));
+        charset.decode(&bytes[bom_length..]).map(Cow::into_owned).map_err(|error| {
+            let mistake = Mistake::at(path, error.line(), format!("{error}; save the file as UTF-8"));
+            Error::Usage(mistake.to_string())
+        })
+    }
+}
+
+impl Default for Charset {
+    fn default() -> Self {
+        Self::UTF_8
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Charset {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::for_label(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
+
+/// The `encoding` of an XML declaration. The parser judges the rest of it.
+fn declared_label(head: &[u8]) -> Option<&str> {
+    let rest = head.strip_prefix(b"<?xml").filter(|rest| rest.first().is_some_and(u8::is_ascii_whitespace))?;
+    let declaration = str::from_utf8(&rest[..memchr::memchr(b'>', rest)?]).ok()?;
+    let value = declaration.split_once("encoding")?.1.trim_start().strip_prefix('=')?.trim_start();
+    value.strip_prefix(['"', '\''])?.split(['"', '\'']).next()
+}
+
+/// How many lines end in `text`, with LF, CRLF or CR.
+pub(crate) fn line_ends(text: &[u8]) -> u64 {
+    let lone_returns = memchr::memchr_iter(b'\r', text).filter(|&at| text.get(at + 1) != Some(&b'\n')).count();
+    (memchr::memchr_iter(b'\n', text).count() + lone_returns) as u64
+}
+
+/// A decoder that knows which line it is on.
+struct Decoding {
+    charset: Charset,
+    decoder: Decoder,
+    line: u64,
+    after_return: bool,
+    /// The end of the chunk before, where a bad sequence may have started.
+    tail: Vec<u8>,
+}
+
+impl Decoding {
+    fn new(charset: Charset) -> Self {
+        let decoder = charset.encoding.new_decoder_without_bom_handling();
+        Self { charset, decoder, line: 1, after_return: false, tail: Vec::new() }
+    }
+
+    /// Replaces `text` with that of the next chunk.
+    fn push(&mut self, bytes: &[u8], last: bool, text: &mut String) -> Result<(), CharsetError> {
+        text.clear();
+        let bad_byte = self.decode(bytes, last, text);
+        self.line += line_ends(text.as_bytes());
+        self.line -= u64::from(self.after_return && text.starts_with('\n'));
+        self.after_return = text.ends_with('\r');
+        self.tail = bytes[bytes.len().saturating_sub(8)..].to_vec();
+        bad_byte.map_or(Ok(()), |byte| Err(CharsetError::BadByte { charset: self.charset, line: self.line, byte }))
+    }
+
+    /// Decodes up to the first byte that does not fit, and gives that byte.
+    fn decode(&mut self, bytes: &[u8], last: bool, text: &mut String) -> Option<u8> {
+        if let Some(subset) = self.charset.subset {
+            let good = if subset == Subset::Ascii { Encoding::ascii_valid_up_to(bytes) } else { bytes.len() };
+            if self.charset.encoding == WINDOWS_1252 {
+                text.push_str(&encoding_rs::mem::decode_latin1(&bytes[..good]));
+                return bytes.get(good).copied();
+            }
+        }
+        let mut done = 0;
+        loop {
+            text.reserve(bytes.len() - done + 16);
+            let (result, read) = self.decoder.decode_to_string_without_replacement(&bytes[done..], text, last);
+            done += read;
+            match result {
+                DecoderResult::InputEmpty => return None,
+                DecoderResult::OutputFull => {}
+                DecoderResult::Malformed(length, after) => {
+                    let mut backwards = self.tail.iter().chain(&bytes[..done]).rev();
+                    return Some(backwards.nth(usize::from(length + after) - 1).copied().unwrap_or_default());
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn charset(label: &str) -> Charset {
+        Charset::for_label(label).unwrap()
+    }
+
+    fn encoded(label: &str, text: &str) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        charset(label).encode(text, &mut bytes);
+        bytes
+    }
+
+    #[test]
+    fn latin1_and_ascii_are_not_windows_1252() {
+        assert_eq!(encoded("windows-1252", "ø€"), b"\xF8\x80");
+        assert_eq!(encoded("latin-1", "ø€"), b"\xF8&#8364;");
+        assert_eq!(encoded("us-ascii", "ø€"), b"&#248;&#8364;");
+        assert_eq!(encoded("iso-8859-9", "ş€"), b"\xFE&#8364;");
+        assert_eq!(charset("latin1").name(), "ISO-8859-1");
+        assert_eq!(charset("latin1").decode(b"\x80\xF8").unwrap(), "\u{80}ø");
+        assert!(charset("ascii").decode(b"\xF8").is_err());
+    }
+
+    #[test]
+    fn a_look_alike_is_no_encoding_of_a_character() {
+        assert!(charset("shift_jis").can_encode('山'));
+        assert!(!charset("shift_jis").can_encode('¥'));
+    }
+
+    #[test]
+    fn utf16_goes_both_ways() {
+        for label in ["utf-16", "utf-16be"] {
+            let bytes = [charset(label).bom(), &encoded(label, "<a>€😀</a>")].concat();
+            assert_eq!(Charset::decode_xml(&bytes).unwrap(), "<a>€😀</a>");
+        }
+    }
+
+    #[test]
+    fn a_bad_byte_is_named_with_its_line_also_at_the_edge_of_a_chunk() {
+        let expected = CharsetError::BadByte { charset: Charset::UTF_8, line: 3, byte: 0xE9 };
+        for padding in CHUNK_BYTES - 8..CHUNK_BYTES + 2 {
+            let bytes = [&b"x".repeat(padding)[..], b"\r\nb\r\xE9t\n"].concat();
+            assert_eq!(Charset::UTF_8.decode(&bytes), Err(expected.clone()));
+            let streamed = Charset::UTF_8.transcode(&bytes[..], io::sink());
+            assert!(matches!(streamed, Err(TranscodeError::Charset(error)) if error == expected));
+        }
+    }
+
+    #[test]
+    fn transcoding_spans_chunks() {
+        let text = "a😀".repeat(CHUNK_BYTES);
+        let mut out = Vec::new();
+        charset("utf-16").transcode(&encoded("utf-16", &text)[..], &mut out).unwrap();
+        assert!(out == text.as_bytes());
+    }
+
+    #[test]
+    fn the_mark_comes_before_the_declaration() {
+        let declared = b"<?xml version='1.0' encoding = 'ISO-8859-15'?><a/>";
+        assert_eq!(Charset::of_xml(declared), Ok((charset("iso-8859-15"), 0)));
+        assert_eq!(Charset::of_xml(&[b"\xEF\xBB\xBF", &declared[..]].concat()), Ok((Charset::UTF_8, 3)));
+        assert_eq!(Charset::of_xml(b"<?xml version='1.0'?><a encoding='x'/>"), Ok((Charset::UTF_8, 0)));
+        assert_eq!(Charset::of_xml(b"<?xml version='1.0' encoding='utf-16'?>"), Err(CharsetError::NotUtf16));
+    }
+
+    #[test]
+    fn a_mistyped_label_gets_a_suggestion() {
+        let message = Charset::for_label("windwos-1252").unwrap_err().to_string();
+        assert_eq!(message, r#"unknown encoding "windwos-1252"; did you mean "windows-1252"?"#);
+    }
+}
