@@ -11,6 +11,8 @@ mod record;
 
 mod wording;
 
+mod yaml;
+
 mod xsd_regex;
 
 pub use error::{Error, Mistake};
