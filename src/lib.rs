@@ -7,6 +7,8 @@ mod error;
 
 mod finding;
 
+mod libxml;
+
 mod record;
 
 mod wording;

@@ -1,0 +1,441 @@
+//! libxml2's SAX parser, as events with byte offsets.
+//!
+//! It reads UTF-8 only, stops at the first well-formedness error, never loads anything external, and holds
+//! documents to our own limits in place of libxml2's.
+
+use std::any::Any;
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::io::{self, Read};
+use std::panic::{self, AssertUnwindSafe};
+use std::ptr;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::error::{Diagnostic, structured};
+use super::{ffi, init, owned_text};
+use crate::record::Name;
+
+const MOST_DEPTH: usize = 1000;
+/// Of one text, attribute, comment or CDATA section.
+const MOST_VALUE_BYTES: usize = 200_000_000;
+/// Entities may add this many bytes, and [`ENTITY_GROWTH`] times what has been read of the file.
+const FREE_ENTITY_BYTES: u64 = 10_000_000;
+const ENTITY_GROWTH: u64 = 5;
+/// What each reference counts beside its text, so that empty entities cannot be multiplied for free.
+const ENTITY_REFERENCE_BYTES: u64 = 50;
+const MOST_NAMES: usize = 100_000;
+
+/// Receives a document's events in order. An error stops the parser.
+pub(crate) trait Handler {
+    fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop>;
+    /// `offset` is just past the element's last `>`.
+    fn end(&mut self, offset: u64) -> Result<(), Stop>;
+    /// One text may come in several pieces.
+    fn text(&mut self, text: &str) -> Result<(), Stop>;
+    /// A processing instruction, or with [`Name::NONE`] a comment.
+    fn remark(&mut self, target: Name, text: &str) -> Result<(), Stop>;
+}
+
+pub(crate) struct StartTag<'a> {
+    pub name: Name,
+    pub declarations: &'a [Name],
+    pub attributes: &'a [(Name, &'a str)],
+    /// Of its `<`. For a tag that an entity holds, just past the reference.
+    pub offset: u64,
+    pub is_from_entity: bool,
+}
+
+/// Why a document was not read to its end.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    Malformed(Malformed),
+    Io(io::Error),
+    /// The handler has seen enough, and knows why.
+    Halted,
+}
+
+/// A document that is not well-formed, or is past a limit.
+#[derive(Debug)]
+pub(crate) struct Malformed {
+    pub offset: u64,
+    pub message: String,
+    pub detail: Option<String>,
+}
+
+struct State<'a, H> {
+    handler: &'a mut H,
+    input: &'a mut dyn Read,
+    parser: *mut ffi::xmlParserCtxt,
+    /// libxml2 interns its strings, so their addresses identify a name.
+    names: HashMap<[*const u8; 3], Name>,
+    declarations: Vec<Name>,
+    /// Only the allocation is kept between tags.
+    attributes: Vec<(Name, &'static str)>,
+    external_entities: HashSet<String>,
+    depth: usize,
+    bytes_read: u64,
+    bytes_since_event: usize,
+    text_bytes: usize,
+    entity_bytes: u64,
+    stop: Option<Stop>,
+    panic: Option<Box<dyn Any + Send>>,
+}
+
+/// Parses `input`, which is UTF-8 whatever its declaration says, and has no BOM.
+pub(crate) fn parse<H: Handler>(input: &mut dyn Read, handler: &mut H) -> Result<(), Stop> {
+    init();
+    let mut state = State {
+        handler,
+        input,
+        parser: ptr::null_mut(),
+        names: HashMap::with_capacity(64),
+        declarations: Vec::new(),
+        attributes: Vec::new(),
+        external_entities: HashSet::new(),
+        depth: 0,
+        bytes_read: 0,
+        bytes_since_event: 0,
+        text_bytes: 0,
+        entity_bytes: 0,
+        stop: None,
+        panic: None,
+    };
+    let options = ffi::xmlParserOption_XML_PARSE_NOENT
+        | ffi::xmlParserOption_XML_PARSE_NONET
+        | ffi::xmlParserOption_XML_PARSE_HUGE
+        | ffi::xmlParserOption_XML_PARSE_IGNORE_ENC;
+    let shared = &raw mut state;
+    // SAFETY: `state` outlives the parser, which is freed here, and is reached only through `shared` meanwhile.
+    // libxml2 copies the table of callbacks. With no user data, each callback gets a parser context, whose
+    // `_private` is `shared` also in the contexts that libxml2 makes for entities.
+    let is_well_formed = unsafe {
+        let mut callbacks = callbacks::<H>();
+        let encoding = ffi::xmlCharEncoding_XML_CHAR_ENCODING_NONE;
+        let parser =
+            ffi::xmlCreateIOParserCtxt(&mut callbacks, ptr::null_mut(), Some(read::<H>), None, shared.cast(), encoding);
+        if parser.is_null() {
+            return Err(Stop::Io(io::ErrorKind::OutOfMemory.into()));
+        }
+        (*shared).parser = parser;
+        (*parser)._private = shared.cast();
+        ffi::xmlCtxtUseOptions(parser, options as c_int);
+        let status = ffi::xmlParseDocument(parser);
+        ffi::xmlFreeDoc((*parser).myDoc);
+        ffi::xmlFreeParserCtxt(parser);
+        status == 0
+    };
+    if let Some(payload) = state.panic {
+        panic::resume_unwind(payload);
+    }
+    match state.stop {
+        Some(stop) => Err(stop),
+        None if is_well_formed && state.depth == 0 => Ok(()),
+        None => Err(malformed(state.bytes_read, "the file is not well-formed XML".to_owned())),
+    }
+}
+
+fn malformed(offset: u64, message: String) -> Stop {
+    Stop::Malformed(Malformed { offset, message, detail: None })
+}
+
+fn callbacks<H: Handler>() -> ffi::xmlSAXHandler {
+    // SAFETY: the table holds optional functions, an integer and a pointer, for all of which zero is valid.
+    let none: ffi::xmlSAXHandler = unsafe { std::mem::zeroed() };
+    ffi::xmlSAXHandler {
+        initialized: ffi::XML_SAX2_MAGIC,
+        // These two make the empty document that holds the internal entities.
+        startDocument: Some(ffi::xmlSAX2StartDocument),
+        internalSubset: Some(ffi::xmlSAX2InternalSubset),
+        entityDecl: Some(declare_entity::<H>),
+        getEntity: Some(entity::<H, false>),
+        getParameterEntity: Some(entity::<H, true>),
+        startElementNs: Some(start_element::<H>),
+        endElementNs: Some(end_element::<H>),
+        characters: Some(characters::<H>),
+        ignorableWhitespace: Some(characters::<H>),
+        cdataBlock: Some(characters::<H>),
+        comment: Some(comment::<H>),
+        processingInstruction: Some(instruction::<H>),
+        serror: structured(error::<H>),
+        ..none
+    }
+}
+
+impl<H: Handler> State<'_, H> {
+    /// Runs one callback, unless an earlier one failed. After a failure the input reads as ended, which winds the
+    /// parser down; `xmlStopParser` would free a buffer that it still uses.
+    #[inline]
+    fn guarded(&mut self, callback: impl FnOnce(&mut Self) -> Result<(), Stop>) {
+        if self.stop.is_some() {
+            return;
+        }
+        match panic::catch_unwind(AssertUnwindSafe(|| callback(self))) {
+            Ok(Ok(())) => {}
+            Ok(Err(stop)) => self.stop = Some(stop),
+            Err(payload) => (self.stop, self.panic) = (Some(Stop::Halted), Some(payload)),
+        }
+    }
+
+    /// The offset of the parser in the file, and the bytes before it that are still in its buffer.
+    #[inline]
+    fn position(&self) -> (u64, &[u8]) {
+        // SAFETY: callbacks run while the parser is alive. Its first input is the file, where `base..cur` is
+        // readable; a halted parser may have them out of order, which is checked.
+        unsafe {
+            let Some(input) = self.parser.as_ref().filter(|p| p.inputNr > 0).and_then(|p| (*p.inputTab).as_ref())
+            else {
+                return (self.bytes_read, &[]);
+            };
+            if input.base.is_null() || input.cur < input.base {
+                return (self.bytes_read, &[]);
+            }
+            let buffered = std::slice::from_raw_parts(input.base, input.cur.addr() - input.base.addr());
+            ((input.consumed as usize + buffered.len()) as u64, buffered)
+        }
+    }
+
+    fn refuse(&self, message: String) -> Stop {
+        malformed(self.position().0, message)
+    }
+
+    fn too_long(&self, offset: u64) -> Stop {
+        let megabytes = MOST_VALUE_BYTES / 1_000_000;
+        malformed(offset, format!("a single value here is longer than the limit of {megabytes} MB"))
+    }
+
+    /// # Safety
+    /// Each part is null or a string from the parser's dictionary.
+    #[inline]
+    unsafe fn name(&mut self, parts: [*const u8; 3]) -> Result<Name, Stop> {
+        if let Some(&name) = self.names.get(&parts) {
+            return Ok(name);
+        }
+        if self.names.len() == MOST_NAMES {
+            return Err(self.refuse(format!("the file has more different names than the limit of {MOST_NAMES}")));
+        }
+        // SAFETY: dictionary strings end in a NUL.
+        let [namespace, prefix, local] = parts.map(|part| unsafe { owned_text(part.cast()) });
+        Ok(*self.names.entry(parts).or_insert(Name::new(&namespace, &prefix, &local)))
+    }
+
+    #[inline]
+    fn utf8<'t>(&self, bytes: &'t [u8]) -> Result<&'t str, Stop> {
+        if bytes.is_ascii() {
+            // SAFETY: ASCII is UTF-8.
+            return Ok(unsafe { std::str::from_utf8_unchecked(bytes) });
+        }
+        std::str::from_utf8(bytes).map_err(|_| self.refuse(NOT_UTF8.to_owned()))
+    }
+}
+
+const NOT_UTF8: &str = "the bytes here do not match the declared encoding, UTF-8; save the file as UTF-8, or name its \
+                        real encoding in the XML declaration";
+
+/// # Safety
+/// `context` is a parser context made by or for [`parse`] with this `H`, and no other callback is running on it.
+#[inline]
+unsafe fn state<'a, H>(context: *mut c_void) -> &'a mut State<'a, H> {
+    // SAFETY: `parse` put its state in `_private`.
+    unsafe { &mut *(*context.cast::<ffi::xmlParserCtxt>())._private.cast() }
+}
+
+unsafe extern "C" fn read<H: Handler>(state: *mut c_void, buffer: *mut c_char, room: c_int) -> c_int {
+    // SAFETY: `parse` gave its state as the I/O context, and libxml2 gives a buffer of `room` bytes, which is
+    // zeroed before a slice is made of it.
+    let (state, buffer) = unsafe {
+        let room = usize::try_from(room).unwrap_or(0);
+        buffer.write_bytes(0, room);
+        (&mut *state.cast::<State<'_, H>>(), std::slice::from_raw_parts_mut(buffer.cast::<u8>(), room))
+    };
+    let mut filled = 0;
+    state.guarded(|state| {
+        if state.bytes_since_event > MOST_VALUE_BYTES {
+            return Err(state.too_long(state.bytes_read - state.bytes_since_event as u64));
+        }
+        // The parser takes a short read for the end of the file in places.
+        while let count @ 1.. = state.input.read(&mut buffer[filled..]).map_err(Stop::Io)? {
+            filled += count;
+        }
+        state.bytes_read += filled as u64;
+        state.bytes_since_event += filled;
+        Ok(())
+    });
+    filled as c_int
+}
+
+unsafe extern "C" fn start_element<H: Handler>(
+    context: *mut c_void,
+    local: *const u8,
+    prefix: *const u8,
+    namespace: *const u8,
+    declaration_count: c_int,
+    declarations: *mut *const u8,
+    attribute_count: c_int,
+    _defaulted: c_int,
+    attributes: *mut *const u8,
+) {
+    // SAFETY: libxml2 passes its context, dictionary strings, two pointers for each declaration (prefix, namespace)
+    // and five for each attribute (local name, prefix, namespace, start and end of the value). The values outlive
+    // the handler's call, after which the list that calls them `'static` is emptied.
+    unsafe {
+        state::<H>(context).guarded(|state| {
+            (state.bytes_since_event, state.text_bytes) = (0, 0);
+            state.depth += 1;
+            if state.depth > MOST_DEPTH {
+                return Err(state.refuse(format!("elements are nested deeper than the limit of {MOST_DEPTH}")));
+            }
+            state.declarations.clear();
+            for index in 0..declaration_count as usize {
+                let [prefix, namespace] = *declarations.cast::<[*const u8; 2]>().add(index);
+                let declaration = state.name([namespace, prefix, ptr::null()])?;
+                state.declarations.push(declaration);
+            }
+            for index in 0..attribute_count as usize {
+                let [local, prefix, namespace, start, end] = *attributes.cast::<[*const u8; 5]>().add(index);
+                let value = state.utf8(std::slice::from_raw_parts(start, end.addr() - start.addr()))?;
+                let name = state.name([namespace, prefix, local])?;
+                state.attributes.push((name, value));
+            }
+            let name = state.name([namespace, prefix, local])?;
+            let is_from_entity = context != state.parser.cast() || (*state.parser).inputNr > 1;
+            let (offset, before) = state.position();
+            // The parser stands at the end of the tag, and no `<` can lie inside one.
+            let length = before.iter().rev().position(|&byte| byte == b'<').filter(|_| !is_from_entity);
+            let offset = offset - length.map_or(0, |length| length as u64 + 1);
+            let (declarations, attributes) = (&state.declarations[..], &state.attributes[..]);
+            let handled = state.handler.start(&StartTag { name, declarations, attributes, offset, is_from_entity });
+            state.attributes.clear();
+            handled
+        });
+    }
+}
+
+unsafe extern "C" fn end_element<H: Handler>(context: *mut c_void, _: *const u8, _: *const u8, _: *const u8) {
+    // SAFETY: libxml2 passes its context.
+    unsafe { state::<H>(context) }.guarded(|state| {
+        (state.bytes_since_event, state.text_bytes) = (0, 0);
+        state.depth = state.depth.saturating_sub(1);
+        let offset = state.position().0;
+        state.handler.end(offset)
+    });
+}
+
+unsafe extern "C" fn characters<H: Handler>(context: *mut c_void, text: *const u8, length: c_int) {
+    // SAFETY: libxml2 passes its context and `length` bytes.
+    let (state, text) = unsafe { (state::<H>(context), std::slice::from_raw_parts(text, length as usize)) };
+    state.guarded(|state| {
+        state.bytes_since_event = 0;
+        state.text_bytes += text.len();
+        if state.text_bytes > MOST_VALUE_BYTES {
+            return Err(state.too_long(state.position().0.saturating_sub(state.text_bytes as u64)));
+        }
+        let text = state.utf8(text)?;
+        state.handler.text(text)
+    });
+}
+
+unsafe extern "C" fn comment<H: Handler>(context: *mut c_void, text: *const u8) {
+    // SAFETY: a comment is passed like an instruction with no target.
+    unsafe { instruction::<H>(context, ptr::null(), text) }
+}
+
+unsafe extern "C" fn instruction<H: Handler>(context: *mut c_void, target: *const u8, text: *const u8) {
+    // SAFETY: libxml2 passes its context, a dictionary string and a NUL-terminated one; either may be null.
+    unsafe {
+        state::<H>(context).guarded(|state| {
+            state.bytes_since_event = 0;
+            if (*state.parser).inSubset != 0 {
+                return Ok(());
+            }
+            let text = if text.is_null() { "" } else { state.utf8(CStr::from_ptr(text.cast()).to_bytes())? };
+            let target = state.name([ptr::null(), ptr::null(), target])?;
+            state.handler.remark(target, text)
+        });
+    }
+}
+
+unsafe extern "C" fn declare_entity<H: Handler>(
+    context: *mut c_void,
+    name: *const u8,
+    kind: c_int,
+    public_id: *const u8,
+    system_id: *const u8,
+    content: *mut u8,
+) {
+    // SAFETY: libxml2 passes its context and NUL-terminated strings, which go on unchanged to its own callback.
+    unsafe {
+        if system_id.is_null() && public_id.is_null() {
+            ffi::xmlSAX2EntityDecl(context, name, kind, public_id, system_id, content);
+        } else {
+            // libxml2 never learns of it, so nothing can make it load one.
+            state::<H>(context).external_entities.insert(owned_text(name.cast()));
+        }
+    }
+}
+
+unsafe extern "C" fn entity<H: Handler, const IS_PARAMETER: bool>(
+    context: *mut c_void,
+    name: *const u8,
+) -> ffi::xmlEntityPtr {
+    // SAFETY: libxml2 passes its context and a NUL-terminated name; the entity that it finds is null or alive.
+    unsafe {
+        let lookup = if IS_PARAMETER { ffi::xmlSAX2GetParameterEntity } else { ffi::xmlSAX2GetEntity };
+        let entity = lookup(context, name);
+        let state = state::<H>(context);
+        state.guarded(|state| {
+            let Some(entity) = entity.as_ref() else {
+                let name = owned_text(name.cast());
+                if !state.external_entities.contains(&name) {
+                    return Ok(());
+                }
+                return Err(state.refuse(format!(
+                    "the entity {name} lies in another file, and those are never loaded; put its text in this file"
+                )));
+            };
+            state.entity_bytes += u64::from(entity.length.unsigned_abs()) + ENTITY_REFERENCE_BYTES;
+            if state.entity_bytes <= FREE_ENTITY_BYTES + ENTITY_GROWTH * state.bytes_read {
+                return Ok(());
+            }
+            let megabytes = FREE_ENTITY_BYTES / 1_000_000;
+            Err(state.refuse(format!(
+                "entities expand past the limit of {megabytes} MB plus {ENTITY_GROWTH} times the size of the file"
+            )))
+        });
+        if state.stop.is_none() {
+            return entity;
+        }
+        // Otherwise libxml2 looks the entity up once more by itself.
+        (*context.cast::<ffi::xmlParserCtxt>()).wellFormed = 0;
+        ptr::null_mut()
+    }
+}
+
+unsafe extern "C" fn error<H: Handler>(context: *mut c_void, error: *const ffi::xmlError) {
+    // SAFETY: libxml2 passes its context, whose `_private` is null only while `parse` is making it, and an error.
+    let (state, diagnostic) = unsafe {
+        if context.is_null() || (*context.cast::<ffi::xmlParserCtxt>())._private.is_null() {
+            return;
+        }
+        (state::<H>(context), Diagnostic::copy(error))
+    };
+    state.guarded(|state| {
+        let first_line = diagnostic.message.lines().next().unwrap_or_default();
+        let message = match diagnostic.code {
+            // A namespace is a name, whether or not it reads as a URI.
+            ffi::xmlParserErrors_XML_WAR_NS_URI | ffi::xmlParserErrors_XML_WAR_NS_URI_RELATIVE => return Ok(()),
+            // Only a warning when there is an external DTD, but the text would be lost.
+            ffi::xmlParserErrors_XML_WAR_UNDECLARED_ENTITY | ffi::xmlParserErrors_XML_ERR_UNDECLARED_ENTITY => {
+                format!("{first_line}; write the character itself or its number, and & as &amp;")
+            }
+            _ if diagnostic.is_warning => return Ok(()),
+            ffi::xmlParserErrors_XML_ERR_INVALID_ENCODING => NOT_UTF8.to_owned(),
+            _ if first_line.contains("not proper UTF-8") => NOT_UTF8.to_owned(),
+            ffi::xmlParserErrors_XML_ERR_DOCUMENT_EMPTY if state.bytes_read == 0 => "the file is empty".to_owned(),
+            ffi::xmlParserErrors_XML_ERR_NAME_REQUIRED | ffi::xmlParserErrors_XML_ERR_ENTITYREF_SEMICOL_MISSING => {
+                "not well-formed: a name is missing or unfinished; in text, write & as &amp; and < as &lt;".to_owned()
+            }
+            _ => format!("not well-formed: {first_line}"),
+        };
+        Err(Stop::Malformed(Malformed { offset: state.position().0, message, detail: Some(diagnostic.message) }))
+    });
+}
