@@ -9,6 +9,8 @@ mod finding;
 
 mod libxml;
 
+mod read;
+
 mod record;
 
 mod wording;

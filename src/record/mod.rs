@@ -1,12 +1,20 @@
 //! The record tree: the one data type between the generator and the reader on one side, and the checks and the
 //! writer on the other.
 
+mod context;
 mod judgement;
 mod name;
 mod origin;
+mod path;
 mod tree;
+mod writer;
 
+pub(crate) use context::{Context, Surroundings};
 pub(crate) use judgement::{Constraint, Fault, Judgement, KeyRole, KeyUse, Wording};
 pub(crate) use name::{Name, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
 pub(crate) use origin::{CellId, Origin, Place, RowId, SourceId};
-pub(crate) use tree::{NodeId, NodeKind, OutOfReach, Tree};
+pub(crate) use path::{Numbering, Paths};
+pub(crate) use tree::{NodeId, NodeKind, OutOfReach, Step, Tree, Visit};
+pub(crate) use writer::{
+    Layout, escape_attribute, escape_text, first_forbidden, is_blank, write_node, write_with_gaps,
+};

@@ -8,6 +8,10 @@ use std::ops::Range;
 
 use super::{Name, Origin, Symbol};
 
+mod edit;
+
+pub(crate) use edit::{Step, Visit};
+
 /// A node's position in its tree. The order of ids is document order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct NodeId(u32);
@@ -242,6 +246,14 @@ impl Tree {
 
 /// Building. Each new node goes into the element that is open.
 impl Tree {
+    /// An empty tree that takes about this much XML before it must grow.
+    pub(crate) fn with_room(xml_bytes: usize) -> Self {
+        let mut tree = Self::default();
+        tree.nodes.reserve(xml_bytes / 10);
+        tree.text.reserve(xml_bytes / 2);
+        tree
+    }
+
     pub(crate) fn clear(&mut self) {
         self.nodes.clear();
         self.text.clear();

@@ -1,0 +1,94 @@
+//! An XML input as UTF-8 that can be read more than once.
+
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use crate::charset::{Charset, CharsetError, TranscodeError};
+use crate::error::Error;
+
+const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
+/// Enough for any XML declaration that people write.
+const HEAD_BYTES: u64 = 1024;
+const BUFFER_BYTES: u64 = 64 * 1024;
+
+/// A plain UTF-8 file is read where it lies; anything else is first decoded into a temporary file.
+/// Offsets count from after the byte order mark.
+#[derive(Debug)]
+pub(crate) struct XmlFile {
+    pub path: PathBuf,
+    pub charset: Charset,
+    pub bom: Vec<u8>,
+    text: File,
+    start: u64,
+    len: u64,
+}
+
+impl XmlFile {
+    /// `-` is standard input. The inner error is the data's fault, the outer one the system's.
+    pub(crate) fn open(path: &Path) -> Result<Result<Self, CharsetError>, Error> {
+        let opened =
+            if path == Path::new("-") { Self::decode(path, io::stdin().lock()) } else { Self::open_file(path) };
+        match opened {
+            Ok(file) => Ok(Ok(file)),
+            Err(TranscodeError::Charset(error)) => Ok(Err(error)),
+            Err(TranscodeError::Read(error)) => Err(Error::reading(path)(error)),
+            Err(TranscodeError::Write(error)) => Err(Error::writing(&std::env::temp_dir())(error)),
+        }
+    }
+
+    fn open_file(path: &Path) -> Result<Self, TranscodeError> {
+        let file = File::open(path).map_err(TranscodeError::Read)?;
+        let metadata = file.metadata().map_err(TranscodeError::Read)?;
+        let mut head = read_head(&file)?;
+        if metadata.is_file() && !head.starts_with(&GZIP_MAGIC) {
+            let (charset, bom_length) = Charset::of_xml(&head)?;
+            if charset.is_utf8() {
+                head.truncate(bom_length);
+                let start = bom_length as u64;
+                let len = metadata.len().saturating_sub(start);
+                return Ok(Self { path: path.to_owned(), charset, bom: head, text: file, start, len });
+            }
+        }
+        Self::decode(path, head.chain(file))
+    }
+
+    fn decode(path: &Path, mut input: impl Read) -> Result<Self, TranscodeError> {
+        let head = read_head(&mut input)?;
+        let input = head.chain(input);
+        let mut input: Box<dyn Read> = if head.starts_with(&GZIP_MAGIC) {
+            Box::new(flate2::read::MultiGzDecoder::new(input))
+        } else {
+            Box::new(input)
+        };
+        let head = read_head(&mut input)?;
+        let (charset, bom_length) = Charset::of_xml(&head)?;
+        let mut text = tempfile::tempfile().map_err(TranscodeError::Write)?;
+        let mut writer = BufWriter::new(&text);
+        charset.transcode(head[bom_length..].chain(input), &mut writer)?;
+        writer.flush().map_err(TranscodeError::Write)?;
+        drop(writer);
+        let len = text.stream_position().map_err(TranscodeError::Write)?;
+        Ok(Self { path: path.to_owned(), charset, bom: head[..bom_length].to_vec(), text, start: 0, len })
+    }
+
+    pub(crate) fn len(&self) -> u64 {
+        self.len
+    }
+
+    /// The text from its start. Only one reader may be in use at a time.
+    pub(super) fn reader(&self) -> io::Result<BufReader<&File>> {
+        self.reader_at(0, BUFFER_BYTES.min(self.len + 1) as usize)
+    }
+
+    pub(super) fn reader_at(&self, offset: u64, buffer: usize) -> io::Result<BufReader<&File>> {
+        (&self.text).seek(SeekFrom::Start(self.start + offset))?;
+        Ok(BufReader::with_capacity(buffer, &self.text))
+    }
+}
+
+fn read_head(input: impl Read) -> Result<Vec<u8>, TranscodeError> {
+    let mut head = Vec::with_capacity(HEAD_BYTES as usize);
+    input.take(HEAD_BYTES).read_to_end(&mut head).map_err(TranscodeError::Read)?;
+    Ok(head)
+}

@@ -1,0 +1,56 @@
+//! Works out lines and columns from byte offsets, in one pass, and only for the nodes that have findings.
+
+use std::io::{self, BufRead};
+
+use super::XmlFile;
+use super::tag::Tag;
+use crate::charset::line_ends;
+
+/// Something in an XML file.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Spot<'a> {
+    pub offset: u64,
+    /// An attribute of the tag that starts there.
+    pub attribute: Option<&'a str>,
+}
+
+/// Both count from 1; a column counts characters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Position {
+    pub line: u64,
+    pub column: u64,
+}
+
+/// The position of each spot, in the order given.
+pub(crate) fn locate(file: &XmlFile, spots: &[Spot<'_>]) -> io::Result<Vec<Position>> {
+    let mut offsets = Vec::with_capacity(spots.len());
+    for (index, spot) in spots.iter().enumerate() {
+        let attribute = match spot.attribute {
+            Some(name) => Tag::read(file, spot.offset)?.attribute(name).map(|attribute| attribute.start),
+            None => None,
+        };
+        offsets.push((attribute.unwrap_or(spot.offset), index));
+    }
+    offsets.sort_unstable();
+
+    let mut here = Position { line: 1, column: 1 };
+    let mut positions = vec![here; spots.len()];
+    let (mut reader, mut passed, mut follows_return) = (file.reader()?, 0, false);
+    for (offset, index) in offsets {
+        while passed < offset {
+            let buffered = reader.fill_buf()?;
+            let text = &buffered[..buffered.len().min(usize::try_from(offset - passed).unwrap_or(usize::MAX))];
+            let (Some(&first), Some(&last)) = (text.first(), text.last()) else { break };
+            here.line += line_ends(text) - u64::from(follows_return && first == b'\n');
+            let line_start = memchr::memrchr2(b'\n', b'\r', text).map(|end| end + 1);
+            let characters = text[line_start.unwrap_or(0)..].iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
+            here.column = if line_start.is_some() { 1 } else { here.column } + characters as u64;
+            follows_return = last == b'\r';
+            let length = text.len();
+            reader.consume(length);
+            passed += length as u64;
+        }
+        positions[index] = here;
+    }
+    Ok(positions)
+}

@@ -1,0 +1,186 @@
+//! Reads a file as records and the envelope around them.
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+
+use super::{BATCH_BYTES, XmlFile, at, ensure_room, open};
+use crate::libxml::{self, Handler, StartTag, Stop};
+use crate::record::{Context, Name, NodeId, NodeKind, Place, Surroundings, Tree};
+
+/// Says whether an element, of which only the start tag has been read, is a record.
+pub(crate) type RecordTest<'a> = &'a dyn Fn(&Tree, NodeId) -> bool;
+
+pub(crate) trait RecordSink {
+    /// Takes a batch that ends at `offset`, and gives back a tree to fill next.
+    fn take(&mut self, batch: Tree, offset: u64) -> Result<Tree, Stop>;
+}
+
+/// Where the records go.
+pub(crate) enum Delivery<'a> {
+    /// In batches, under their ancestors' start tags.
+    Batches(&'a mut dyn RecordSink),
+    /// In batches, with the parts of the envelope beside their ancestors. It comes from an earlier reading.
+    BatchesWith(&'a Tree, &'a mut dyn RecordSink),
+    /// They stay in the envelope's tree.
+    Inline,
+}
+
+/// A document without its records, and where everything lies in the file.
+#[derive(Debug, Default)]
+pub(crate) struct Envelope {
+    /// A shell's number is its position in this tree.
+    pub tree: Tree,
+    /// By record number.
+    pub records: Vec<Range<u64>>,
+    /// Where each element outside the records ends.
+    ends: HashMap<NodeId, u64>,
+    /// An entity holds one of those elements or a record, so that its bytes cannot be told apart.
+    pub has_entity_markup: bool,
+}
+
+impl Envelope {
+    /// The bytes of an element outside the records.
+    pub(crate) fn extent(&self, element: NodeId) -> Option<Range<u64>> {
+        let Place::Byte(start) = self.tree.origin(element).place() else { return None };
+        Some(start..*self.ends.get(&element)?)
+    }
+}
+
+/// The envelope comes back also when the file is malformed, as far as it was read.
+pub(crate) fn read_records(
+    file: &XmlFile,
+    is_record: RecordTest<'_>,
+    delivery: Delivery<'_>,
+) -> (Envelope, Result<(), Stop>) {
+    let (sink, complete) = match delivery {
+        Delivery::Batches(sink) => (Some(sink), None),
+        Delivery::BatchesWith(envelope, sink) => (Some(sink), Some(envelope)),
+        Delivery::Inline => (None, None),
+    };
+    let mut reader = Reader {
+        is_record,
+        sink,
+        complete,
+        context: Context::new(if complete.is_some() { Surroundings::Envelope } else { Surroundings::Ancestors }),
+        envelope: Envelope::default(),
+        batch: Tree::default(),
+        cut_at: None,
+        depth_in_record: 0,
+        offset: 0,
+    };
+    let parsed = file.reader().map_err(Stop::Io).and_then(|mut text| libxml::parse(&mut text, &mut reader));
+    let finished = parsed.and_then(|()| reader.flush());
+    (reader.envelope, finished)
+}
+
+struct Reader<'a> {
+    is_record: RecordTest<'a>,
+    sink: Option<&'a mut dyn RecordSink>,
+    complete: Option<&'a Tree>,
+    context: Context,
+    envelope: Envelope,
+    batch: Tree,
+    /// None while the batch is empty.
+    cut_at: Option<usize>,
+    depth_in_record: usize,
+    offset: u64,
+}
+
+impl Reader<'_> {
+    #[inline]
+    fn tree(&mut self) -> &mut Tree {
+        if self.depth_in_record > 0 && self.sink.is_some() { &mut self.batch } else { &mut self.envelope.tree }
+    }
+
+    fn start_in_envelope(&mut self, tag: &StartTag<'_>) {
+        self.envelope.has_entity_markup |= tag.is_from_entity;
+        let tree = &mut self.envelope.tree;
+        let parent = tree.current();
+        let element = open(tree, tag);
+        if !(self.is_record)(tree, element) {
+            return;
+        }
+        let mut ancestor = parent;
+        while tree.shell(ancestor).is_none() {
+            tree.mark_shell(ancestor, ancestor.index() as u32);
+            ancestor = tree.parent(ancestor).unwrap_or(NodeId::DOCUMENT);
+        }
+        let number = self.envelope.records.len() as u32;
+        self.envelope.records.push(tag.offset..tag.offset);
+        self.depth_in_record = 1;
+        if self.sink.is_none() {
+            return tree.mark_record(element, number);
+        }
+        tree.drop_newest(element);
+        tree.drop_trailing_space();
+        tree.add_gap(tag.name, number..number + 1);
+        // Both readings of one file give the same nodes; a file that changed in between may not.
+        let envelope = self.complete.filter(|complete| parent.index() < complete.len()).unwrap_or(tree);
+        self.context.enter(&mut self.batch, envelope, parent);
+        self.cut_at.get_or_insert(BATCH_BYTES + 4 * self.batch.bytes());
+        let record = open(&mut self.batch, tag);
+        self.batch.mark_record(record, number);
+    }
+
+    fn flush(&mut self) -> Result<(), Stop> {
+        if let (Some(sink), Some(_)) = (&mut self.sink, self.cut_at.take()) {
+            self.batch = sink.take(std::mem::take(&mut self.batch), self.offset)?;
+            self.context.restart(&mut self.batch);
+        }
+        Ok(())
+    }
+}
+
+impl Handler for Reader<'_> {
+    #[inline]
+    fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
+        self.offset = tag.offset;
+        if self.depth_in_record == 0 {
+            self.start_in_envelope(tag);
+        } else {
+            self.depth_in_record += 1;
+            open(self.tree(), tag);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn end(&mut self, offset: u64) -> Result<(), Stop> {
+        self.offset = offset;
+        let tree = self.tree();
+        let element = tree.current();
+        tree.close();
+        ensure_room(tree, offset)?;
+        match self.depth_in_record {
+            0 => _ = self.envelope.ends.insert(element, offset),
+            1 => {
+                self.depth_in_record = 0;
+                if let Some(record) = self.envelope.records.last_mut() {
+                    record.end = offset;
+                }
+                if self.cut_at.is_some_and(|cut_at| self.batch.bytes() >= cut_at) {
+                    self.flush()?;
+                }
+            }
+            _ => self.depth_in_record -= 1,
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn text(&mut self, text: &str) -> Result<(), Stop> {
+        let offset = self.offset;
+        let tree = self.tree();
+        tree.add_text(text, at(offset));
+        ensure_room(tree, offset)
+    }
+
+    fn remark(&mut self, target: Name, text: &str) -> Result<(), Stop> {
+        let offset = self.offset;
+        let kind = if target == Name::NONE { NodeKind::Comment } else { NodeKind::Instruction };
+        let tree = self.tree();
+        tree.add_value(kind, target, text, at(offset));
+        ensure_room(tree, offset)
+    }
+}

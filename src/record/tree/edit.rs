@@ -1,0 +1,134 @@
+//! Taking nodes back out of a tree, and copying them from another.
+
+use super::{Node, NodeId, NodeKind, OPEN, Tree};
+use crate::record::Origin;
+
+impl Node {
+    fn spans_text(&self) -> bool {
+        matches!(self.kind, NodeKind::Element | NodeKind::Text)
+    }
+}
+
+impl Tree {
+    /// Whether the element's end tag is still to come.
+    pub(crate) fn is_open(&self, id: NodeId) -> bool {
+        self.node(id).end == OPEN
+    }
+
+    pub(crate) fn set_origin(&mut self, id: NodeId, origin: Origin) {
+        self.nodes[id.index()].origin = origin;
+    }
+
+    /// Drops the newest element, open or closed, and all in it.
+    #[inline]
+    pub(crate) fn drop_newest(&mut self, element: NodeId) {
+        let Node { parent, start, .. } = *self.node(element);
+        if let Some(first) = self.nodes[element.index()..].iter().find(|node| node.kind == NodeKind::Attribute) {
+            self.values.truncate(first.start as usize);
+        }
+        self.text.truncate(start as usize);
+        self.nodes.truncate(element.index());
+        self.current = parent;
+    }
+
+    /// Drops the newest node if it is white space in the open element.
+    pub(crate) fn drop_trailing_space(&mut self) {
+        let last = NodeId(self.nodes.len() as u32 - 1);
+        let Node { kind, parent, start, .. } = *self.node(last);
+        if kind == NodeKind::Text && parent == self.current && self.text(last).trim_ascii().is_empty() {
+            self.text.truncate(start as usize);
+            self.nodes.pop();
+        }
+    }
+
+    /// Removes a closed child of the open element. Returns the new id of each old one, or none for those removed.
+    pub(crate) fn remove(&mut self, child: NodeId) -> impl Fn(NodeId) -> Option<NodeId> + use<> {
+        let Node { end, start, stop, .. } = *self.node(child);
+        let (nodes, bytes) = (end - child.0, stop - start);
+        self.text.drain(start as usize..stop as usize);
+        self.nodes.drain(child.index()..end as usize);
+        for node in &mut self.nodes[child.index()..] {
+            node.end -= nodes;
+            if node.parent >= end {
+                node.parent -= nodes;
+            }
+            if node.spans_text() {
+                (node.start, node.stop) = (node.start - bytes, node.stop - bytes);
+            }
+        }
+        move |id| if id < child { Some(id) } else { (id.0 >= end).then(|| NodeId(id.0 - nodes)) }
+    }
+
+    /// Adds a copy of one node of `other`, without its members. An element is left open.
+    pub(crate) fn copy_node(&mut self, other: &Self, id: NodeId) {
+        let node = other.node(id);
+        match node.kind {
+            NodeKind::Document => {}
+            NodeKind::Element => {
+                let copy = self.open(node.name, node.origin).index();
+                (self.nodes[copy].role, self.nodes[copy].number) = (node.role, node.number);
+            }
+            NodeKind::Namespace => self.declare(node.name),
+            NodeKind::Text => self.add_text(other.text(id), node.origin),
+            NodeKind::Gap => self.add_gap(node.name, other.gap_records(id)),
+            kind => _ = self.add_value(kind, node.name, other.text(id), node.origin),
+        }
+    }
+
+    /// Opens a copy of an element of `other`, with its declarations and attributes.
+    pub(crate) fn copy_start_tag(&mut self, other: &Self, element: NodeId) -> NodeId {
+        self.copy_node(other, element);
+        let in_tag = |&member: &NodeId| matches!(other.kind(member), NodeKind::Namespace | NodeKind::Attribute);
+        other.members(element).take_while(in_tag).for_each(|member| self.copy_node(other, member));
+        self.current()
+    }
+
+    /// Adds a copy of a node of `other` and all in it.
+    pub(crate) fn copy_subtree(&mut self, other: &Self, top: NodeId) {
+        other.walk(top, |step| {
+            match step {
+                Step::Enter(id) => self.copy_node(other, id),
+                Step::Leave(_) => self.close(),
+            }
+            Visit::Inside
+        });
+    }
+
+    /// Visits `top` and all in it in document order, without recursion. An element that is visited inside is also left.
+    #[inline]
+    pub(crate) fn walk(&self, top: NodeId, mut visit: impl FnMut(Step) -> Visit) {
+        let (mut next, end) = (top.0, self.end(top));
+        let mut open = None;
+        loop {
+            while let Some(element) = open.filter(|&element| self.end(element) <= next) {
+                visit(Step::Leave(element));
+                open = self.parent(element).filter(|&parent| element != top && parent != NodeId::DOCUMENT);
+            }
+            if next >= end {
+                return;
+            }
+            let id = NodeId(next);
+            next = match visit(Step::Enter(id)) {
+                Visit::Past => self.end(id),
+                Visit::Inside => {
+                    open = if self.kind(id) == NodeKind::Element { Some(id) } else { open };
+                    next + 1
+                }
+            };
+        }
+    }
+}
+
+/// A moment of [`Tree::walk`].
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Step {
+    Enter(NodeId),
+    Leave(NodeId),
+}
+
+/// Where [`Tree::walk`] goes after it entered a node.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Visit {
+    Inside,
+    Past,
+}

@@ -1,0 +1,159 @@
+//! Prints a tree as XML that reads back as the same values.
+
+use super::{NodeId, NodeKind, Tree};
+
+/// How white space is put between elements.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Layout {
+    /// None is added.
+    Flat,
+    /// Each element starts a line, this many levels in, except where it stands among text.
+    Indented(usize),
+}
+
+/// Whether a cell or a text holds nothing but white space.
+#[inline]
+pub(crate) fn is_blank(text: &str) -> bool {
+    !text.as_bytes().first().is_some_and(u8::is_ascii_graphic) && text.trim().is_empty()
+}
+
+/// The first character that XML 1.0 cannot hold in any spelling, and its position counted from 1.
+#[inline]
+pub(crate) fn first_forbidden(text: &str) -> Option<(char, usize)> {
+    // 0xEF starts U+FFFE and U+FFFF.
+    if !text.bytes().fold(false, |suspect, byte| suspect | (byte < 0x20) | (byte == 0xEF)) {
+        return None;
+    }
+    let is_forbidden = |character| matches!(character, '\0'..='\u{8}' | '\u{B}' | '\u{C}' | '\u{E}'..='\u{1F}' | '\u{FFFE}' | '\u{FFFF}');
+    text.chars().zip(1..).find(|&(character, _)| is_forbidden(character))
+}
+
+/// By byte: 1 when text needs a reference for it, 2 when an attribute value does.
+static NEEDS_REFERENCE: [u8; 256] = {
+    let mut table = [0; 256];
+    (table[b'&' as usize], table[b'<' as usize], table[b'>' as usize], table[b'\r' as usize]) = (3, 3, 3, 3);
+    (table[b'"' as usize], table[b'\n' as usize], table[b'\t' as usize]) = (2, 2, 2);
+    table
+};
+
+#[inline]
+pub(crate) fn escape_text(text: &str, out: &mut String) {
+    escape(text, 1, out);
+}
+
+#[inline]
+pub(crate) fn escape_attribute(text: &str, out: &mut String) {
+    escape(text, 2, out);
+}
+
+#[inline]
+fn escape(mut text: &str, place: u8, out: &mut String) {
+    while let Some(at) = text.bytes().position(|byte| NEEDS_REFERENCE[usize::from(byte)] & place != 0) {
+        out.push_str(&text[..at]);
+        out.push_str(match text.as_bytes()[at] {
+            b'&' => "&amp;",
+            b'<' => "&lt;",
+            b'>' => "&gt;",
+            b'"' => "&quot;",
+            b'\r' => "&#13;",
+            b'\n' => "&#10;",
+            _ => "&#9;",
+        });
+        text = &text[at + 1..];
+    }
+    out.push_str(text);
+}
+
+pub(crate) fn write_node(tree: &Tree, node: NodeId, layout: Layout, out: &mut String) {
+    write_with_gaps(tree, node, layout, out, &mut |_, _| {});
+}
+
+/// Like [`write_node`], and calls `fill` at each gap, whose records bring their own line breaks.
+pub(crate) fn write_with_gaps(
+    tree: &Tree,
+    node: NodeId,
+    layout: Layout,
+    out: &mut String,
+    fill: &mut dyn FnMut(NodeId, &mut String),
+) {
+    let name = tree.name(node).qualified();
+    match tree.kind(node) {
+        NodeKind::Element => write_element(tree, node, layout, out, fill),
+        NodeKind::Text => escape_text(tree.text(node), out),
+        NodeKind::Gap => fill(node, out),
+        NodeKind::Comment => out.extend(["<!--", tree.text(node), "-->"]),
+        NodeKind::Instruction => {
+            start_line(layout, out);
+            out.extend(["<?", name, " ", tree.text(node), "?>"]);
+        }
+        NodeKind::Attribute => {
+            out.push(' ');
+            out.push_str(name);
+            write_quoted(tree.text(node), out);
+        }
+        NodeKind::Namespace => {
+            let prefix = tree.name(node).prefix();
+            out.extend([if prefix.is_empty() { " xmlns" } else { " xmlns:" }, prefix.as_str()]);
+            write_quoted(tree.text(node), out);
+        }
+        NodeKind::Document => tree.members(node).for_each(|child| write_with_gaps(tree, child, layout, out, fill)),
+    }
+}
+
+fn write_quoted(value: &str, out: &mut String) {
+    out.push_str("=\"");
+    escape_attribute(value, out);
+    out.push('"');
+}
+
+fn write_element(
+    tree: &Tree,
+    node: NodeId,
+    layout: Layout,
+    out: &mut String,
+    fill: &mut dyn FnMut(NodeId, &mut String),
+) {
+    let name = tree.name(node).qualified();
+    start_line(layout, out);
+    out.push('<');
+    out.push_str(name);
+    let mut members = tree.members(node);
+    let first_child = loop {
+        match members.next() {
+            None => return out.push_str("/>"),
+            Some(member) if matches!(tree.kind(member), NodeKind::Namespace | NodeKind::Attribute) => {
+                write_with_gaps(tree, member, layout, out, fill);
+            }
+            Some(child) => break child,
+        }
+    };
+    out.push('>');
+    let is_text = |child| tree.kind(child) == NodeKind::Text;
+    let inner = match layout {
+        Layout::Indented(depth) if !is_text(first_child) && !tree.later_siblings(first_child).any(is_text) => {
+            Layout::Indented(depth + 1)
+        }
+        _ => Layout::Flat,
+    };
+    for child in std::iter::once(first_child).chain(members) {
+        match tree.kind(child) {
+            NodeKind::Text => escape_text(tree.text(child), out),
+            NodeKind::Element => write_element(tree, child, inner, out, fill),
+            _ => write_with_gaps(tree, child, inner, out, fill),
+        }
+    }
+    if inner != Layout::Flat {
+        start_line(layout, out);
+    }
+    out.push_str("</");
+    out.push_str(name);
+    out.push('>');
+}
+
+#[inline]
+fn start_line(layout: Layout, out: &mut String) {
+    const BREAK: &str = "\n                                                                                ";
+    if let Layout::Indented(depth) = layout {
+        out.push_str(&BREAK[..(1 + 2 * depth).min(BREAK.len())]);
+    }
+}
