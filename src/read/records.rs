@@ -48,10 +48,10 @@ impl Envelope {
 }
 
 /// The envelope comes back also when the file is malformed, as far as it was read.
-pub(crate) fn read_records(
+pub(crate) fn read_records<'a>(
     file: &XmlFile,
-    is_record: RecordTest<'_>,
-    delivery: Delivery<'_>,
+    is_record: RecordTest<'a>,
+    delivery: Delivery<'a>,
 ) -> (Envelope, Result<(), Stop>) {
     let (sink, complete) = match delivery {
         Delivery::Batches(sink) => (Some(sink), None),
