@@ -15,6 +15,8 @@ mod record;
 
 mod wording;
 
+mod xpath;
+
 mod yaml;
 
 mod xsd_regex;

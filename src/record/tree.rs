@@ -145,6 +145,16 @@ impl Tree {
         (id.0..self.end(id)).map(NodeId)
     }
 
+    /// All nodes before this one, its ancestors too, from the nearest.
+    pub(crate) fn before(&self, id: NodeId) -> impl Iterator<Item = NodeId> + use<> {
+        (0..id.0).rev().map(NodeId)
+    }
+
+    /// All nodes after the end of this one, in document order.
+    pub(crate) fn after(&self, id: NodeId) -> impl Iterator<Item = NodeId> + use<> {
+        (self.end(id)..self.nodes.len() as u32).map(NodeId)
+    }
+
     /// Declarations, attributes and children, in that order.
     #[inline]
     pub(crate) fn members(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {

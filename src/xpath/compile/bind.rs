@@ -1,0 +1,180 @@
+//! Binds variables and columns, and works out which expressions give rows, and of which source.
+
+use crate::record::{NodeKind, SourceId};
+use crate::wording::{did_you_mean, suggestion};
+use crate::xpath::functions::Gives;
+use crate::xpath::syntax::{Axis, Expr, Op, Step};
+use crate::xpath::{ColumnUse, Item, StaticContext, SyntaxError, limits};
+
+const OVER_MANY: [&str; 7] = ["count", "sum", "avg", "min", "max", "distinct-values", "string-join"];
+const OVER_NUMBERS: [&str; 8] =
+    ["sum", "avg", "round", "round-half-to-even", "abs", "floor", "ceiling", "format-number"];
+
+pub(super) fn bind(root: &mut Expr, text: &str, context: &mut StaticContext<'_>) -> Result<(), SyntaxError> {
+    let dot = context.context_row;
+    Binder { text, context, foci: Vec::new(), locals: Vec::new(), depth: 0 }.bind(root, dot, ColumnUse::default())
+}
+
+struct Binder<'b, 's> {
+    text: &'b str,
+    context: &'b mut StaticContext<'s>,
+    /// The rows that the expression has stepped into, innermost last.
+    foci: Vec<SourceId>,
+    /// The rows that each local variable holds.
+    locals: Vec<Option<SourceId>>,
+    depth: usize,
+}
+
+impl Binder<'_, '_> {
+    /// `dot` is the source of the context item, and `how` says how a column in this place is used.
+    fn bind(&mut self, expr: &mut Expr, dot: Option<SourceId>, mut how: ColumnUse) -> Result<(), SyntaxError> {
+        if self.depth == limits::NESTING {
+            return Err(limits::too_deep(expr.span.start));
+        }
+        match expr.op {
+            Op::Unbound(_) => return self.bind_variable(expr),
+            Op::Root | Op::Step(_) if self.context.scope.is_some() => {
+                how.many &= expr.operands.is_empty();
+                return self.bind_column(expr, dot, how);
+            }
+            _ => {}
+        }
+        self.depth += 1;
+        for index in 0..expr.operands.len() {
+            self.bind_operand(expr, index, dot, how)?;
+        }
+        self.depth -= 1;
+        expr.rows = match expr.op {
+            Op::ContextItem => dot,
+            Op::Local(index) => self.locals[self.locals.len() - 1 - index],
+            _ => rows_of(expr),
+        };
+        Ok(())
+    }
+
+    fn bind_operand(
+        &mut self,
+        expr: &mut Expr,
+        index: usize,
+        dot: Option<SourceId>,
+        how: ColumnUse,
+    ) -> Result<(), SyntaxError> {
+        let inner_focus = (index >= expr.operands_in_focus())
+            .then(|| expr.operands[if matches!(expr.op, Op::Path) { index - 1 } else { 0 }].rows);
+        let (foci, locals) = (self.foci.len(), self.locals.len());
+        self.foci.extend(inner_focus.flatten());
+        self.locals.extend(expr.binds_for(index).then(|| expr.operands[0].rows));
+        let how = operand_use(expr, index, how);
+        self.bind(&mut expr.operands[index], inner_focus.unwrap_or(dot), how)?;
+        self.foci.truncate(foci);
+        self.locals.truncate(locals);
+        Ok(())
+    }
+
+    fn bind_variable(&mut self, expr: &mut Expr) -> Result<(), SyntaxError> {
+        let Op::Unbound(name) = &expr.op else { return Ok(()) };
+        let constants = &self.context.constants;
+        if let Some((_, value)) = constants.iter().rfind(|(known, _)| known == name) {
+            expr.op = Op::Literal(value.clone());
+            return Ok(());
+        }
+        let known = constants.iter().map(|(known, _)| known.as_str());
+        let variable = match &mut self.context.scope {
+            Some(scope) => scope.variable(name).map_err(|message| match did_you_mean(name, known) {
+                near if near.is_empty() => message,
+                near => format!("unknown variable ${name}{near}"),
+            }),
+            None => Err(format!("unknown variable ${name}{}", suggestion(name, "the parameters are", known))),
+        };
+        let variable = variable.map_err(|message| SyntaxError::new(expr.span.start, message))?;
+        (expr.op, expr.rows) = (Op::Variable(variable.slot), variable.rows);
+        Ok(())
+    }
+
+    /// Makes a name a column, and its predicates a filter on that.
+    fn bind_column(&mut self, expr: &mut Expr, dot: Option<SourceId>, how: ColumnUse) -> Result<(), SyntaxError> {
+        let (start, written) = (expr.span.start, &self.text[expr.span.clone()]);
+        let mistake = |message| SyntaxError::new(start, message);
+        let name = match expr.op {
+            Op::Step(Step { axis: Axis::Child, test }) if test.kind == Some(NodeKind::Element) => test.local,
+            _ => None,
+        };
+        let (Some(name), Some(scope)) = (name, &mut self.context.scope) else {
+            return Err(mistake(format!("\"{written}\" reads XML, but only rows are here; write a column's name")));
+        };
+        let name = name.as_str();
+        if written.split_once(':').is_some_and(|(prefix, rest)| !prefix.contains(['[', '(']) && rest.starts_with(name))
+        {
+            return Err(mistake(format!("\"{written}\" is no column's name; write _ for a colon")));
+        }
+        if how.step && dot.is_none() {
+            return Err(mistake(format!("what stands before \"/{name}\" gives no rows; to divide, write div")));
+        }
+        let column = Op::Column(scope.column(name, &self.foci, how).map_err(mistake)?);
+        if expr.operands.is_empty() {
+            expr.op = column;
+            return Ok(());
+        }
+        expr.op = Op::Filter;
+        expr.operands.insert(0, Expr::new(column, Vec::new(), start..start + name.len()));
+        self.bind(expr, dot, how)
+    }
+}
+
+/// How a column is used that is the operand of this index, when `expr` itself is used as `outer` says.
+fn operand_use(expr: &Expr, index: usize, outer: ColumnUse) -> ColumnUse {
+    let is_first_argument_of =
+        |names: &[&str]| index == 0 && matches!(expr.op, Op::Call(function, _) if names.contains(&function.name));
+    let number = match &expr.op {
+        Op::Arithmetic(_) => !expr.operands.iter().any(is_temporal),
+        Op::Sign { .. } => true,
+        Op::Compare(..) => is_numeric_literal(&expr.operands[1 - index]),
+        Op::Sequence => outer.number,
+        Op::Filter => outer.number && index == 0,
+        Op::Path => outer.number && index + 1 == expr.operands.len(),
+        Op::If => outer.number && is_result(expr, index),
+        _ => is_first_argument_of(&OVER_NUMBERS),
+    };
+    ColumnUse { step: index > 0 && matches!(expr.op, Op::Path), many: is_first_argument_of(&OVER_MANY), number }
+}
+
+fn is_numeric_literal(expr: &Expr) -> bool {
+    match expr.op {
+        Op::Sign { .. } => is_numeric_literal(&expr.operands[0]),
+        _ => matches!(expr.op, Op::Literal(Item::Number(_))),
+    }
+}
+
+/// Whether it plainly gives a date or a duration, beside which a column may be a date.
+fn is_temporal(expr: &Expr) -> bool {
+    match &expr.op {
+        Op::Cast(to) => to.target.is_temporal(),
+        Op::Call(function, _) => function.name.starts_with("current-"),
+        Op::Arithmetic(operators) if operators.len() == 1 && operators[0].symbol() == "*" => {
+            expr.operands.iter().any(is_temporal)
+        }
+        _ => false,
+    }
+}
+
+/// Whether the operand of an `if` is a result and no condition.
+fn is_result(conditional: &Expr, index: usize) -> bool {
+    index % 2 == 1 || index + 1 == conditional.operands.len()
+}
+
+fn rows_of(expr: &Expr) -> Option<SourceId> {
+    let operands = expr.operands.iter().enumerate();
+    let gives_items = |&(index, _): &(usize, &Expr)| match &expr.op {
+        Op::Sequence | Op::Combine(_) => true,
+        Op::Filter | Op::Treat(_) => index == 0,
+        Op::Path | Op::For | Op::Let => index + 1 == expr.operands.len(),
+        Op::If => is_result(expr, index),
+        Op::Call(function, _) if function.name == "insert-before" => index != 1,
+        Op::Call(function, _) => function.gives == Gives::Items && index == 0,
+        _ => false,
+    };
+    let is_nothing = |operand: &Expr| matches!(operand.op, Op::Sequence) && operand.operands.is_empty();
+    let mut sources = operands.filter(gives_items).filter(|(_, one)| !is_nothing(one)).map(|(_, one)| one.rows);
+    let first = sources.next()??;
+    sources.all(|source| source == Some(first)).then_some(first)
+}

@@ -1,0 +1,53 @@
+//! Turns a parsed expression into one that is ready to run: binds its names, simplifies it, and marks its totals
+//! and the parts that many nodes share.
+
+mod bind;
+mod shared;
+mod simplify;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub(super) use shared::{remember, remember_shared};
+
+use super::syntax::{Expr, Op};
+use super::{Dialect, Expression, StaticContext, SyntaxError, Total};
+
+pub(super) fn compile(
+    mut root: Expr,
+    source: &Arc<str>,
+    span: Range<usize>,
+    context: &mut StaticContext<'_>,
+) -> Result<Expression, SyntaxError> {
+    let mut expression = Expression::empty(context.dialect, source, span);
+    prepare(&mut root, &expression, context)?;
+    if context.scope.is_none() {
+        if context.dialect == Dialect::Gate {
+            note_totals(&mut root, true, &mut expression);
+        }
+        remember_shared(&mut root);
+    }
+    Ok(Expression { root, ..expression })
+}
+
+/// The passes that expressions and patterns share. `within` gives the text and the dialect.
+pub(super) fn prepare(
+    root: &mut Expr,
+    within: &Expression,
+    context: &mut StaticContext<'_>,
+) -> Result<(), SyntaxError> {
+    bind::bind(root, &within.source, context)?;
+    simplify::simplify(root, within)
+}
+
+fn note_totals(expr: &mut Expr, in_own_focus: bool, expression: &mut Expression) {
+    if let Some(total) = Total::of(expr, expression).filter(|total| in_own_focus || total.is_absolute()) {
+        expr.wrap(Op::Total(expression.totals.len()));
+        expression.totals.push(total);
+        return;
+    }
+    let in_focus = expr.operands_in_focus();
+    for (index, operand) in expr.operands.iter_mut().enumerate() {
+        note_totals(operand, in_own_focus && index < in_focus, expression);
+    }
+}

@@ -1,0 +1,75 @@
+//! Finds the subexpressions that have one value for many context nodes, so that a rule which runs on every record
+//! and reads the whole document stays linear.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::xpath::eval::Anchor;
+use crate::xpath::functions::Reads;
+use crate::xpath::syntax::{Axis, Expr, Op, Step};
+
+/// What the value of an expression depends on, of its focus.
+#[derive(Clone, Copy, PartialEq)]
+enum Depends {
+    Nothing,
+    On(Anchor),
+    Focus,
+}
+
+impl Depends {
+    /// Both, which is as much as the nearer of them.
+    fn and(self, other: Self) -> Self {
+        use Anchor::{Root, Up};
+        match (self, other) {
+            (Self::Focus, _) | (_, Self::Focus) => Self::Focus,
+            (Self::Nothing, one) | (one, Self::Nothing) | (Self::On(Root), one) | (one, Self::On(Root)) => one,
+            (Self::On(Up(a)), Self::On(Up(b))) => Self::On(Up(a.min(b))),
+            _ if self == other => self,
+            _ => Self::On(Up(1)),
+        }
+    }
+}
+
+/// Has the value of `expr` kept for as long as its anchor stays the same.
+pub(in crate::xpath) fn remember(expr: &mut Expr, anchor: Anchor) {
+    static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+    expr.wrap(Op::Cached { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), anchor });
+}
+
+/// Marks the largest such subexpressions.
+pub(in crate::xpath) fn remember_shared(root: &mut Expr) {
+    visit(root, None);
+}
+
+/// `covered` is the anchor of a remembered expression around this one, with the same focus.
+fn visit(expr: &mut Expr, covered: Option<Anchor>) {
+    let anchor = match depends(expr) {
+        _ if expr.operands.is_empty() || expr.outer_variables() > 0 => None,
+        Depends::Nothing => Some(Anchor::Root),
+        Depends::On(anchor) => Some(anchor),
+        Depends::Focus => None,
+    };
+    let in_focus = expr.operands_in_focus();
+    let repeats = matches!(expr.op, Op::For | Op::Some | Op::Every);
+    for (index, operand) in expr.operands.iter_mut().enumerate() {
+        visit(operand, anchor.or(covered).filter(|_| index < in_focus && !(repeats && index == 1)));
+    }
+    if let Some(anchor) = anchor.filter(|&anchor| Some(anchor) != covered) {
+        remember(expr, anchor);
+    }
+}
+
+fn depends(expr: &Expr) -> Depends {
+    let is_parent = |step: &&Expr| matches!(step.op, Op::Step(Step::PARENT)) && step.operands.is_empty();
+    match &expr.op {
+        Op::ContextItem => Depends::Focus,
+        Op::Call(function, _) if function.reads == Reads::Position => Depends::Focus,
+        Op::Root => Depends::On(Anchor::Root),
+        Op::Step(Step { axis: Axis::Parent, .. }) => Depends::On(Anchor::Up(1)),
+        Op::Step(Step { axis: Axis::Ancestor, test }) => Depends::On(Anchor::Nearest(*test)),
+        Op::Step(_) => Depends::Focus,
+        Op::Path if is_parent(&&expr.operands[0]) => {
+            Depends::On(Anchor::Up(expr.operands.iter().take_while(is_parent).count()))
+        }
+        _ => expr.operands[..expr.operands_in_focus()].iter().map(depends).fold(Depends::Nothing, Depends::and),
+    }
+}

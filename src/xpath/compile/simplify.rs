@@ -1,0 +1,86 @@
+//! Does at compile time what needs no data: constant subexpressions, literal regular expressions, and `//`.
+
+use std::sync::Arc;
+
+use crate::record::Tree;
+use crate::xpath::eval::{Machine, Values};
+use crate::xpath::functions::{Reads, Regex};
+use crate::xpath::syntax::{Axis, Expr, Op, Step};
+use crate::xpath::{Env, Expression, Focus, Item, Now, SyntaxError};
+
+pub(super) fn simplify(expr: &mut Expr, within: &Expression) -> Result<(), SyntaxError> {
+    for operand in &mut expr.operands {
+        simplify(operand, within)?;
+    }
+    match expr.op {
+        Op::Path => join_descents(&mut expr.operands),
+        Op::Call(..) => compile_regex(expr)?,
+        _ => {}
+    }
+    if is_constant(expr) {
+        fold(expr, within);
+    }
+    Ok(())
+}
+
+/// `//b` is `descendant::b` unless a predicate counts positions.
+fn join_descents(steps: &mut Vec<Expr>) {
+    steps.dedup_by(|next, descent| {
+        let Op::Step(Step { axis: Axis::Child, test }) = next.op else { return false };
+        let joins = matches!(descent.op, Op::Step(Step::ANY_DEPTH))
+            && descent.operands.is_empty()
+            && !next.operands.iter().any(Expr::is_positional);
+        if joins {
+            let step = Op::Step(Step { axis: Axis::Descendant, test });
+            *descent = Expr::new(step, std::mem::take(&mut next.operands), next.span.clone());
+        }
+        joins
+    });
+}
+
+fn compile_regex(call: &mut Expr) -> Result<(), SyntaxError> {
+    let Op::Call(function, regex) = &mut call.op else { return Ok(()) };
+    let literal = |index: usize| match call.operands.get(index).map(|argument| &argument.op) {
+        Some(Op::Literal(Item::String(text, _) | Item::Untyped(text))) => Some(&**text),
+        Some(_) => None,
+        None => Some(""),
+    };
+    if function.reads == Reads::Regex
+        && let (Some(argument), Some(pattern), Some(flags)) =
+            (call.operands.get(1), literal(1), literal(function.most - 1))
+    {
+        let compiled =
+            Regex::new(pattern, flags).map_err(|error| SyntaxError::new(argument.span.start, error.to_string()));
+        *regex = Some(Arc::new(compiled?));
+    }
+    Ok(())
+}
+
+/// What is done to a date may depend on the time zone of the run, so that waits for it.
+fn is_constant(expr: &Expr) -> bool {
+    let is_fixed = |item: &Item<'_>| matches!(expr.op, Op::Sequence) || !matches!(item, Item::Moment(_));
+    let operand_is_constant = |operand: &Expr| match &operand.op {
+        Op::Literal(item) => is_fixed(item),
+        Op::Constant(values) => values.items.iter().all(is_fixed),
+        _ => false,
+    };
+    let is_pure = match &expr.op {
+        Op::Call(function, _) => !matches!(function.reads, Reads::Clock | Reads::Position),
+        Op::Sequence => !expr.operands.is_empty(),
+        op => matches!(op, Op::Sign { .. } | Op::Arithmetic(_) | Op::Cast(_)),
+    };
+    is_pure && expr.operands.iter().all(operand_is_constant)
+}
+
+/// An expression that fails is left to fail when it runs, which it may never do.
+fn fold(expr: &mut Expr, within: &Expression) {
+    let (tree, mut items) = (Tree::default(), Vec::new());
+    if Machine::new(within, &Env::new(&tree, Now::default()), &mut items).push(expr, &Focus::default()).is_ok() {
+        let values = Values::new(items.into_iter());
+        expr.operands.clear();
+        expr.op = match values.items.as_slice() {
+            [item] => Op::Literal(item.clone()),
+            _ => Op::Constant(Arc::new(values)),
+        };
+    }
+}

@@ -1,0 +1,181 @@
+//! What an expression is compiled against, and what it runs against.
+
+use super::eval::Cache;
+use super::value::{Moment, Type};
+use super::{EvalError, Item, Share};
+use crate::record::{NodeId, Origin, RowId, SourceId, Tree};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    /// XPath as the standard has it, for Schematron.
+    Standard,
+    /// Exact decimals, blanks and lenient names, for everything else.
+    Gate,
+}
+
+/// The names that an expression may use.
+pub(crate) struct StaticContext<'a> {
+    pub(super) dialect: Dialect,
+    pub(super) namespaces: Vec<(String, String)>,
+    pub(super) constants: Vec<(String, Item<'static>)>,
+    pub(super) scope: Option<&'a mut dyn Scope>,
+    pub(super) context_row: Option<SourceId>,
+}
+
+impl<'a> StaticContext<'a> {
+    pub(crate) fn new(dialect: Dialect) -> Self {
+        Self { dialect, namespaces: Vec::new(), constants: Vec::new(), scope: None, context_row: None }
+    }
+
+    /// Binds prefixes to namespaces. Of two bindings of one prefix the later holds.
+    pub(crate) fn with_namespaces(mut self, bindings: &[(impl AsRef<str>, impl AsRef<str>)]) -> Self {
+        self.namespaces.extend(bindings.iter().map(|(prefix, uri)| (prefix.as_ref().into(), uri.as_ref().into())));
+        self
+    }
+
+    /// Gives `$name` a value.
+    pub(crate) fn with_constant(mut self, name: &str, value: Item<'static>) -> Self {
+        self.constants.push((name.to_owned(), value));
+        self
+    }
+
+    /// Gives each `$name` its untyped text, as for a flow's parameters.
+    pub(crate) fn with_params(self, params: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
+        params.into_iter().fold(self, |context, (name, text)| {
+            context.with_constant(name.as_ref(), Item::cell(text.as_ref(), Origin::UNKNOWN).into_owned())
+        })
+    }
+
+    /// Makes names columns of rows, where they would be elements of a tree.
+    pub(crate) fn with_scope(mut self, scope: &'a mut dyn Scope) -> Self {
+        self.scope = Some(scope);
+        self
+    }
+
+    /// Says that `.` is a row of this source.
+    pub(crate) fn with_context_row(mut self, source: Option<SourceId>) -> Self {
+        self.context_row = source;
+        self
+    }
+}
+
+/// Resolves variables and columns at compile time. An `Err` is the whole message.
+pub(crate) trait Scope {
+    fn variable(&mut self, name: &str) -> Result<Variable, String>;
+
+    /// `focus` has the sources of the rows that the expression itself has stepped into, innermost last.
+    fn column(&mut self, name: &str, focus: &[SourceId], how: ColumnUse) -> Result<Column, String>;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Variable {
+    pub slot: u32,
+    /// The source whose rows it holds.
+    pub rows: Option<SourceId>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Column {
+    pub slot: u32,
+    /// Which focus owns the column; `None` for the host's enclosing loop.
+    pub focus: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) struct ColumnUse {
+    /// It follows a slash, so only the innermost focus may own it.
+    pub step: bool,
+    /// It is the whole first argument of a function over many values, such as `sum`.
+    pub many: bool,
+    /// It is read as a number.
+    pub number: bool,
+}
+
+/// Gives the values of what a [`Scope`] resolved. Each method appends to `out` and leaves the rest of it alone.
+pub(crate) trait Host<'a> {
+    /// `focus` is the innermost row that the expression itself has stepped into.
+    fn variable(&self, slot: u32, focus: Option<RowId>, out: &mut Vec<Item<'a>>);
+
+    /// Appends nothing for a blank cell. `row` is `None` for a column of the host's enclosing loop.
+    fn cell(&self, slot: u32, row: Option<RowId>, out: &mut Vec<Item<'a>>) -> Result<(), EvalError>;
+
+    /// Where the cell is for which [`Host::cell`] gave nothing.
+    fn blank_origin(&self, slot: u32, row: Option<RowId>) -> Origin;
+}
+
+/// The fixed current date and time of a run. Its time zone is that of all dates that have none.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Now(pub(super) Moment);
+
+impl Now {
+    /// The system's clock, to the second, in UTC.
+    pub(crate) fn system() -> Self {
+        Self(Moment::at_utc(jiff::Timestamp::now().as_second()))
+    }
+
+    /// Reads `2026-01-31T12:00:00+01:00` or a date alone. Without a time zone it is UTC.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let moment = Moment::parse(text, Type::DateTime).or_else(|| Moment::parse(text, Type::Date))?;
+        Some(Self(Moment { kind: Type::DateTime, zone: moment.zone.or(Some(0)), ..moment }))
+    }
+}
+
+impl Default for Now {
+    /// The start of 1970.
+    fn default() -> Self {
+        Self(Moment::at_utc(0))
+    }
+}
+
+/// The merged shares of the records that are gaps under a node, for the total of this index in the expression.
+pub(crate) type TotalsHook<'a> = &'a dyn Fn(usize, NodeId) -> Result<Share, EvalError>;
+
+/// What expressions run against. Keep one for as long as the tree stays the same: it remembers the values of
+/// document-wide subexpressions, and making one allocates nothing.
+pub(crate) struct Env<'a> {
+    pub tree: &'a Tree,
+    pub host: Option<&'a dyn Host<'a>>,
+    pub now: Now,
+    pub totals: Option<TotalsHook<'a>>,
+    pub(super) cache: Cache,
+}
+
+impl<'a> Env<'a> {
+    pub(crate) fn new(tree: &'a Tree, now: Now) -> Self {
+        Self { tree, host: None, now, totals: None, cache: Cache::default() }
+    }
+
+    pub(crate) fn with_host(self, host: &'a dyn Host<'a>) -> Self {
+        Self { host: Some(host), ..self }
+    }
+
+    pub(crate) fn with_totals(self, totals: TotalsHook<'a>) -> Self {
+        Self { totals: Some(totals), ..self }
+    }
+}
+
+/// What `.`, `position()` and `last()` give.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Focus<'a> {
+    pub item: Option<Item<'a>>,
+    pub position: usize,
+    pub size: usize,
+}
+
+impl<'a> Focus<'a> {
+    /// On one item alone.
+    pub(crate) fn on(item: Item<'a>) -> Self {
+        Self { item: Some(item), position: 1, size: 1 }
+    }
+
+    pub(crate) fn node(node: NodeId) -> Self {
+        Self::on(Item::Node(node))
+    }
+
+    #[inline]
+    pub(super) fn context_item(&self) -> Result<&Item<'a>, EvalError> {
+        self.item
+            .as_ref()
+            .ok_or_else(|| EvalError::new("XPDY0002", "there is no current item here for \".\" or a path"))
+    }
+}

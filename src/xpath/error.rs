@@ -1,0 +1,105 @@
+//! What goes wrong: in an expression's text, or on the data.
+
+use std::fmt;
+
+use super::Item;
+use crate::record::{NodeId, Origin, OutOfReach, Tree};
+use crate::wording::quoted;
+
+/// An expression that cannot be compiled.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub(crate) struct SyntaxError {
+    /// In bytes, from the start of the text that was compiled.
+    pub offset: usize,
+    pub message: String,
+}
+
+impl SyntaxError {
+    pub(super) fn new(offset: usize, message: impl Into<String>) -> Self {
+        Self { offset, message: message.into() }
+    }
+}
+
+/// An expression that gave no answer.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum EvalError {
+    /// The answer depends on nodes that the tree does not hold.
+    OutOfReach,
+    Failure(Box<Failure>),
+}
+
+/// An expression failed on this data.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Failure {
+    /// The standard's code, such as `FORG0001`.
+    pub code: &'static str,
+    pub message: String,
+    /// The node that held the offending value, or that lacked it.
+    pub node: Option<NodeId>,
+    pub origin: Origin,
+    pub value: Option<String>,
+}
+
+pub(super) type Outcome<T> = Result<T, EvalError>;
+
+impl EvalError {
+    #[cold]
+    pub(crate) fn new(code: &'static str, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self::Failure(Box::new(Failure { code, message, node: None, origin: Origin::UNKNOWN, value: None }))
+    }
+
+    /// A message that starts with the quoted value and goes on with `complaint`.
+    #[cold]
+    pub(super) fn bad_value(code: &'static str, value: &str, complaint: &str) -> Self {
+        let mut error = Self::new(code, format!("{} {complaint}", quoted(value)));
+        if let Self::Failure(failure) = &mut error {
+            failure.value = Some(value.to_owned());
+        }
+        error
+    }
+
+    #[cold]
+    pub(super) fn wrong_type(message: impl Into<String>) -> Self {
+        Self::new("XPTY0004", message)
+    }
+
+    /// Says where the value came from, unless that is known already.
+    #[cold]
+    pub(crate) fn at(mut self, origin: Origin) -> Self {
+        if let Self::Failure(failure) = &mut self
+            && failure.origin == Origin::UNKNOWN
+        {
+            failure.origin = origin;
+        }
+        self
+    }
+
+    /// Puts the blame on `item`, unless it lies somewhere already.
+    #[cold]
+    pub(super) fn about(mut self, item: &Item<'_>, tree: &Tree) -> Self {
+        if let Self::Failure(failure) = &mut self
+            && failure.origin == Origin::UNKNOWN
+            && failure.node.is_none()
+        {
+            (failure.node, failure.origin) = (item.as_node(), item.origin(tree));
+        }
+        self
+    }
+}
+
+impl From<OutOfReach> for EvalError {
+    fn from(_: OutOfReach) -> Self {
+        Self::OutOfReach
+    }
+}
+
+impl fmt::Display for EvalError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OutOfReach => out.write_str("the expression needs a part of the document that is not loaded"),
+            Self::Failure(failure) => out.write_str(&failure.message),
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The nodes on an axis. An axis never stops silently where a gap may hide more of them.
+
+use std::iter::{once, successors};
+
+use crate::record::{NodeId, NodeKind, OutOfReach, Tree};
+use crate::xpath::error::Outcome;
+use crate::xpath::syntax::{Axis, Expr, NodeTest, Step};
+use crate::xpath::{EvalError, Item};
+
+/// What a downward step does about gaps.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::xpath) enum Gaps {
+    Refuse,
+    /// Somebody else accounts for what they hold.
+    PassOver,
+    /// Above this record, only its ancestors are looked at.
+    Toward(NodeId),
+}
+
+/// Pushes the first `limit` nodes of the step, in the order of its axis.
+pub(super) fn push_axis(
+    tree: &Tree,
+    step: &Step,
+    node: NodeId,
+    gaps: Gaps,
+    limit: usize,
+    out: &mut Vec<Item<'_>>,
+) -> Outcome<()> {
+    let mut sink = Sink { tree, test: step.test.resolved(tree)?, limit, out };
+    let is_attribute = |node| tree.kind(node) == NodeKind::Attribute;
+    let descendants = |node| tree.subtree(node).skip(1).filter(|&inner| !is_attribute(inner));
+    let itself = matches!(step.axis, Axis::DescendantOrSelf | Axis::AncestorOrSelf).then_some(node).into_iter();
+    match (step.axis, gaps) {
+        (Axis::Child | Axis::Descendant | Axis::DescendantOrSelf, Gaps::Toward(record))
+            if !tree.contains(record, node) =>
+        {
+            let mut way = once(record).chain(tree.ancestors(record)).take_while(|&on_way| on_way > node);
+            match step.axis {
+                _ if !tree.contains(node, record) => {}
+                Axis::Child => sink.take(way.find(|&on_way| tree.parent(on_way) == Some(node)).into_iter()),
+                _ if tree.has_gaps(record) => return Err(EvalError::OutOfReach),
+                _ => sink.take(itself.chain(way).chain(descendants(record))),
+            }
+        }
+        (Axis::Child, _) => {
+            if gaps != Gaps::PassOver {
+                check_children(tree, node, &sink.test)?;
+            }
+            sink.take(tree.children(node));
+        }
+        (Axis::Descendant | Axis::DescendantOrSelf, _) if tree.has_gaps(node) && gaps != Gaps::PassOver => {
+            return Err(EvalError::OutOfReach);
+        }
+        (Axis::Descendant | Axis::DescendantOrSelf, _) => sink.take(itself.chain(descendants(node))),
+        (Axis::Attribute, _) => sink.take(tree.attributes(node)),
+        (Axis::Itself, _) => sink.take(once(node)),
+        (Axis::Parent, _) => sink.take(tree.parent(node).into_iter()),
+        (Axis::Ancestor | Axis::AncestorOrSelf, _) => sink.take(itself.chain(tree.ancestors(node))),
+        (Axis::FollowingSibling | Axis::PrecedingSibling, _) => {
+            let Some(parent) = tree.parent(node).filter(|_| !is_attribute(node)) else { return Ok(()) };
+            // A gap in a shell stands for children on either side of it.
+            check_children(tree, parent, &sink.test)?;
+            match step.axis {
+                Axis::FollowingSibling => sink.take(tree.later_siblings(node)),
+                _ => sink.take(earlier_siblings(tree, parent, node).filter(|&sibling| !is_attribute(sibling))),
+            }
+        }
+        (Axis::Following | Axis::Preceding, _) if tree.has_gaps(NodeId::DOCUMENT) => return Err(EvalError::OutOfReach),
+        (Axis::Following, _) => sink.take(tree.after(node).filter(|&later| !is_attribute(later))),
+        (Axis::Preceding, _) => {
+            sink.take(tree.before(node).filter(|&earlier| !is_attribute(earlier) && !tree.contains(earlier, node)));
+        }
+    }
+    Ok(())
+}
+
+struct Sink<'s, 'a> {
+    tree: &'s Tree,
+    test: NodeTest,
+    limit: usize,
+    out: &'s mut Vec<Item<'a>>,
+}
+
+impl Sink<'_, '_> {
+    #[inline]
+    fn take(&mut self, nodes: impl Iterator<Item = NodeId>) {
+        for node in nodes.filter(|&node| self.test.matches(self.tree, node)).take(self.limit) {
+            self.out.push(Item::Node(node));
+        }
+    }
+}
+
+/// From the nearest.
+fn earlier_siblings(tree: &Tree, parent: NodeId, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+    let previous = move |&node: &NodeId| {
+        let last_inside = tree.before(node).next().filter(|&before| before != parent)?;
+        once(last_inside).chain(tree.ancestors(last_inside)).find(|&outer| tree.parent(outer) == Some(parent))
+    };
+    successors(Some(node), previous).skip(1)
+}
+
+#[inline]
+fn check_children(tree: &Tree, parent: NodeId, test: &NodeTest) -> Result<(), OutOfReach> {
+    let hides = |child| tree.kind(child) == NodeKind::Gap && test.could_match_gap(tree, child);
+    if tree.has_gaps(parent) && tree.members(parent).any(hides) { Err(OutOfReach) } else { Ok(()) }
+}
+
+/// Pushes what a run of [plain](Expr::is_plain_step) steps gives, with nothing in between.
+pub(super) fn push_plain(tree: &Tree, steps: &[Expr], node: NodeId, out: &mut Vec<Item<'_>>) -> Outcome<()> {
+    let Some(step) = steps.first().and_then(|first| first.as_step()) else { return Ok(()) };
+    let (test, rest) = (step.test.resolved(tree)?, &steps[1..]);
+    let on_attributes = step.axis == Axis::Attribute;
+    if !on_attributes {
+        check_children(tree, node, &test)?;
+    }
+    for member in tree.members(node) {
+        if on_attributes && !matches!(tree.kind(member), NodeKind::Attribute | NodeKind::Namespace) {
+            break;
+        }
+        if Some(tree.name(member).local()) != test.local || !test.matches(tree, member) {
+            continue;
+        }
+        if rest.is_empty() {
+            out.push(Item::Node(member));
+        } else {
+            push_plain(tree, rest, member, out)?;
+        }
+    }
+    Ok(())
+}

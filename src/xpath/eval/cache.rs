@@ -1,0 +1,117 @@
+//! Values that are worked out once for many context nodes, and looked up as sets.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::OnceLock;
+
+use hashbrown::{HashMap, HashSet};
+use rust_decimal::Decimal;
+
+use super::Machine;
+use crate::record::{NodeId, Tree};
+use crate::xpath::error::Outcome;
+use crate::xpath::syntax::{Expr, NodeTest, Op};
+use crate::xpath::value::Semantics;
+use crate::xpath::{Focus, Item};
+
+/// Under an anchor of fewer nodes, working a value out again costs less than keeping it.
+const SMALL_SUBTREE: usize = 64;
+/// A shorter sequence is searched item by item.
+const SHORT_SEQUENCE: usize = 8;
+
+/// The node above the context node that decides a value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::xpath) enum Anchor {
+    Root,
+    /// So many levels up.
+    Up(usize),
+    /// The nearest ancestor that passes the test.
+    Nearest(NodeTest),
+}
+
+impl Anchor {
+    fn above(self, node: NodeId, tree: &Tree) -> Option<NodeId> {
+        match self {
+            Self::Root => Some(NodeId::DOCUMENT),
+            Self::Up(levels) => tree.ancestors(node).nth(levels - 1),
+            Self::Nearest(test) => {
+                let test = test.resolved(tree).ok()?;
+                tree.ancestors(node).find(|&ancestor| test.matches(tree, ancestor))
+            }
+        }
+    }
+}
+
+/// By the id of a subexpression and its anchor. Failures are kept too, as they cost as much to reach.
+#[derive(Default)]
+pub(in crate::xpath) struct Cache(RefCell<Option<HashMap<(u64, NodeId), Outcome<Rc<Values>>>>>);
+
+/// A sequence that many evaluations read.
+#[derive(Debug)]
+pub(in crate::xpath) struct Values {
+    pub items: Vec<Item<'static>>,
+    only_numbers: bool,
+    /// Each is made when first needed, and is `None` if an item does not fit it.
+    texts: OnceLock<Option<HashSet<Box<str>>>>,
+    numbers: OnceLock<Option<HashSet<Decimal>>>,
+}
+
+impl Values {
+    pub(in crate::xpath) fn new<'a>(items: impl Iterator<Item = Item<'a>>) -> Self {
+        let items: Vec<_> = items.map(Item::into_owned).collect();
+        let only_numbers = items.iter().all(|item| matches!(item, Item::Number(_)));
+        Self { items, only_numbers, texts: OnceLock::new(), numbers: OnceLock::new() }
+    }
+
+    /// Whether `item = self`, if a set can tell.
+    pub(super) fn contains(&self, item: &Item<'_>, semantics: Semantics<'_>) -> Option<bool> {
+        if self.items.len() < SHORT_SEQUENCE {
+            return None;
+        }
+        let all_texts = || self.items.iter().map(|own| Some(semantics.textual(own).ok()??.into())).collect();
+        let number = |item: &Item<'_>| semantics.number(item).ok()?.exact();
+        let all_numbers = || self.items.iter().filter(|own| !semantics.is_blank(own)).map(number).collect();
+        match (semantics.textual(item).ok()?, self.texts.get_or_init(all_texts)) {
+            (Some(text), Some(texts)) => Some(texts.contains(text)),
+            // Untyped text is compared as a number only with a number.
+            (Some(_), None) if !self.only_numbers => None,
+            _ => Some(self.numbers.get_or_init(all_numbers).as_ref()?.contains(&number(item)?)),
+        }
+    }
+}
+
+impl<'a> Machine<'_, 'a> {
+    /// The value of `expr`, if it is one that is kept.
+    #[inline]
+    pub(super) fn remembered(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<Option<Rc<Values>>> {
+        let Op::Cached { id, anchor } = expr.op else { return Ok(None) };
+        self.look_up(id, anchor, &expr.operands[0], focus).transpose()
+    }
+
+    fn look_up(&mut self, id: u64, anchor: Anchor, expr: &Expr, focus: &Focus<'a>) -> Option<Outcome<Rc<Values>>> {
+        let (tree, cache) = (self.env.tree, &self.env.cache.0);
+        let anchor = anchor.above(focus.item.as_ref()?.as_node()?, tree)?;
+        if tree.subtree(anchor).size_hint().0 < SMALL_SUBTREE {
+            return None;
+        }
+        if let Some(known) = cache.borrow().as_ref().and_then(|entries| entries.get(&(id, anchor))) {
+            return Some(known.clone());
+        }
+        let values = self.push_span(expr, focus).map(|span| Rc::new(Values::new(self.stack.drain(span))));
+        cache.borrow_mut().get_or_insert_default().insert((id, anchor), values.clone());
+        Some(values)
+    }
+
+    pub(super) fn push_cached(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<()> {
+        let Some(values) = self.remembered(expr, focus)? else { return self.push(&expr.operands[0], focus) };
+        self.stack.extend(values.items.iter().cloned());
+        Ok(())
+    }
+
+    /// Whether a path gives the node that is its context.
+    pub(in crate::xpath) fn selects(&mut self, path: &Expr, node: NodeId) -> Outcome<bool> {
+        self.with_value(path, &Focus::node(node), |_, nodes| {
+            Ok(nodes.binary_search_by_key(&Some(node), Item::as_node).is_ok())
+        })
+    }
+}

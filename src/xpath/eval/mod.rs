@@ -1,0 +1,294 @@
+//! Runs a compiled expression.
+//!
+//! All values live on one stack. An operation pushes its operands, works on them in place and leaves its result
+//! where they began, so once the stack has grown nothing is allocated. Recursion follows the nesting of the
+//! expression alone, never the data.
+
+mod axis;
+mod buffer;
+mod cache;
+mod operators;
+mod path;
+
+use std::ops::Range;
+
+pub(super) use axis::Gaps;
+pub(super) use buffer::Buffer;
+pub(super) use cache::{Anchor, Cache, Values};
+use smallvec::SmallVec;
+
+use super::error::Outcome;
+use super::functions::{Body, Call, Function, Regex};
+use super::syntax::{Expr, Op};
+use super::value::{Comparison, Semantics};
+use super::{Column, Env, EvalError, Expression, Focus, Host, Item, limits};
+use crate::record::{NodeId, RowId};
+
+pub(super) struct Machine<'m, 'a> {
+    expression: &'m Expression,
+    env: &'m Env<'a>,
+    pub semantics: Semantics<'a>,
+    stack: &'m mut Vec<Item<'a>>,
+    /// Where on the stack the value of each variable is, innermost last.
+    locals: Vec<Range<usize>>,
+    /// The rows that the expression has stepped into, innermost last.
+    rows: SmallVec<[RowId; 4]>,
+}
+
+impl<'m, 'a> Machine<'m, 'a> {
+    #[inline]
+    pub(super) fn new(expression: &'m Expression, env: &'m Env<'a>, stack: &'m mut Vec<Item<'a>>) -> Self {
+        let semantics = Semantics::new(env, expression.dialect);
+        Self { expression, env, semantics, stack, locals: Vec::new(), rows: SmallVec::new() }
+    }
+
+    /// Pushes the value of `expr`.
+    pub(super) fn push(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<()> {
+        match &expr.op {
+            Op::Step(_) | Op::Path => self.push_path(expr.steps(), focus),
+            Op::Column(column) => self.host()?.cell(column.slot, self.row_of(*column), self.stack),
+            Op::Call(function, regex) => self.push_call(function, regex.as_deref(), &expr.operands, focus),
+            Op::Arithmetic(operators) => self.push_arithmetic(operators, &expr.operands, focus),
+            Op::Filter => self.push_filtered(&expr.operands, focus),
+            Op::Sequence => self.push_each(&expr.operands, focus),
+            Op::For => self.push_for(&expr.operands[0], &expr.operands[1], focus),
+            Op::Let => self.push_let(&expr.operands[0], &expr.operands[1], focus),
+            Op::If => self.branch(&expr.operands, focus).and_then(|branch| self.push(branch, focus)),
+            Op::Compare(how @ (Comparison::Value | Comparison::Node), relation) => {
+                self.push_comparison(*how, *relation, &expr.operands, focus)
+            }
+            Op::Or | Op::And | Op::Some | Op::Every | Op::Compare(..) => {
+                self.test(expr, focus).map(|truth| self.stack.push(truth.into()))
+            }
+            Op::Range => self.push_range(&expr.operands, focus),
+            Op::Combine(operators) => self.push_combined(operators, &expr.operands, focus),
+            Op::Sign { .. } | Op::InstanceOf(_) | Op::Treat(_) | Op::Cast(_) | Op::Castable(_) => {
+                self.push_unary(expr, focus)
+            }
+            Op::Total(index) => self.push_total(*index, &expr.operands[0], focus),
+            Op::Cached { .. } => self.push_cached(expr, focus),
+            leaf => self.push_leaf(leaf, focus),
+        }
+    }
+
+    fn push_leaf(&mut self, leaf: &Op, focus: &Focus<'a>) -> Outcome<()> {
+        match leaf {
+            Op::Literal(item) => self.stack.push(item.clone()),
+            Op::Constant(values) => self.stack.extend(values.items.iter().cloned()),
+            Op::ContextItem => self.stack.push(focus.context_item()?.clone()),
+            Op::Root => self.stack.push(self.node_of(focus.context_item()?).map(|_| Item::Node(NodeId::DOCUMENT))?),
+            Op::Local(index) => self.stack.extend_from_within(self.locals[self.locals.len() - 1 - index].clone()),
+            Op::Variable(slot) => self.host()?.variable(*slot, self.rows.last().copied(), self.stack),
+            _ => return Err(EvalError::new("XPST0008", "a variable has no value")),
+        }
+        Ok(())
+    }
+
+    /// The effective boolean value of `expr`.
+    pub(super) fn test(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<bool> {
+        match &expr.op {
+            Op::Or => self.test_until(true, &expr.operands, focus),
+            Op::And => self.test_until(false, &expr.operands, focus),
+            Op::Call(function, _) if function.name == "not" => self.test(&expr.operands[0], focus).map(|truth| !truth),
+            Op::Some => self.quantify(true, &expr.operands[0], &expr.operands[1], focus),
+            Op::Every => self.quantify(false, &expr.operands[0], &expr.operands[1], focus),
+            Op::Compare(Comparison::General, relation) => self.compare_any(*relation, &expr.operands, focus),
+            Op::Step(step) if expr.operands.is_empty() => self.has_any(step, focus),
+            _ => self.with_value(expr, focus, |semantics, items| semantics.truth(items)),
+        }
+    }
+
+    /// Gives `decisive` as soon as one of the operands does.
+    pub(super) fn test_until(&mut self, decisive: bool, operands: &[Expr], focus: &Focus<'a>) -> Outcome<bool> {
+        for operand in operands {
+            if self.test(operand, focus)? == decisive {
+                return Ok(decisive);
+            }
+        }
+        Ok(!decisive)
+    }
+
+    /// Lends the value of `expr` to `read`.
+    #[inline]
+    fn with_value<T>(
+        &mut self,
+        expr: &Expr,
+        focus: &Focus<'a>,
+        read: impl FnOnce(Semantics<'a>, &[Item<'a>]) -> Outcome<T>,
+    ) -> Outcome<T> {
+        if let Some(values) = self.remembered(expr, focus)? {
+            return read(self.semantics, &values.items);
+        }
+        let mark = self.stack.len();
+        self.push(expr, focus)?;
+        let outcome = read(self.semantics, &self.stack[mark..]);
+        self.stack.truncate(mark);
+        outcome
+    }
+
+    /// The value of an operand that may give one item at most.
+    #[inline]
+    fn optional(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<Option<Item<'a>>> {
+        let mark = self.stack.len();
+        self.push(expr, focus)?;
+        match self.stack.len() - mark {
+            0 => Ok(None),
+            1 => Ok(self.stack.pop()),
+            count => Err(self.too_many(expr, count).about(&self.stack[mark + 1], self.env.tree)),
+        }
+    }
+
+    #[cold]
+    fn too_many(&self, expr: &Expr, count: usize) -> EvalError {
+        EvalError::wrong_type(format!("{} gives {count} values where one is expected", self.written(expr)))
+    }
+
+    /// The text of an expression, for a message.
+    fn written(&self, expr: &Expr) -> &'m str {
+        &self.expression.source[expr.span.clone()]
+    }
+
+    fn host(&self) -> Outcome<&'a dyn Host<'a>> {
+        self.env.host.ok_or_else(|| EvalError::new("XPDY0002", "there are no rows here to read"))
+    }
+
+    #[inline]
+    fn row_of(&self, column: Column) -> Option<RowId> {
+        self.rows.get(column.focus?).copied()
+    }
+
+    #[inline]
+    fn node_of(&self, item: &Item<'a>) -> Outcome<NodeId> {
+        item.as_node().ok_or_else(|| self.semantics.expected("a node for the path to go on from", item))
+    }
+
+    fn push_each(&mut self, members: &[Expr], focus: &Focus<'a>) -> Outcome<()> {
+        members.iter().try_for_each(|member| {
+            self.push(member, focus)?;
+            limits::check_items(self.stack.len())
+        })
+    }
+
+    /// Pushes a value and gives its place.
+    #[inline]
+    fn push_span(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<Range<usize>> {
+        let start = self.stack.len();
+        self.push(expr, focus).map(|()| start..self.stack.len())
+    }
+
+    fn with_local<T>(&mut self, value: Range<usize>, run: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+        self.locals.push(value);
+        let outcome = run(self);
+        self.locals.pop();
+        outcome
+    }
+
+    fn push_for(&mut self, input: &Expr, body: &Expr, focus: &Focus<'a>) -> Outcome<()> {
+        let input = self.push_span(input, focus)?;
+        for index in input.clone() {
+            self.with_local(index..index + 1, |machine| machine.push(body, focus))?;
+            limits::check_items(self.stack.len())?;
+        }
+        self.stack.drain(input);
+        Ok(())
+    }
+
+    fn push_let(&mut self, value: &Expr, body: &Expr, focus: &Focus<'a>) -> Outcome<()> {
+        let value = self.push_span(value, focus)?;
+        self.with_local(value.clone(), |machine| machine.push(body, focus))?;
+        self.stack.drain(value);
+        Ok(())
+    }
+
+    /// Gives `decisive` as soon as the condition does for an item.
+    fn quantify(&mut self, decisive: bool, input: &Expr, condition: &Expr, focus: &Focus<'a>) -> Outcome<bool> {
+        let input = self.push_span(input, focus)?;
+        let mut truth = !decisive;
+        for index in input.clone() {
+            truth = self.with_local(index..index + 1, |machine| machine.test(condition, focus))?;
+            if truth == decisive {
+                break;
+            }
+        }
+        self.stack.truncate(input.start);
+        Ok(truth)
+    }
+
+    /// The result that an `if` picks.
+    fn branch<'e>(&mut self, mut operands: &'e [Expr], focus: &Focus<'a>) -> Outcome<&'e Expr> {
+        while let [condition, result, rest @ ..] = operands {
+            if self.test(condition, focus)? {
+                return Ok(result);
+            }
+            operands = rest;
+        }
+        Ok(&operands[0])
+    }
+
+    fn push_call(
+        &mut self,
+        function: &Function,
+        regex: Option<&Regex>,
+        arguments: &[Expr],
+        focus: &Focus<'a>,
+    ) -> Outcome<()> {
+        let mark = self.stack.len();
+        let mut ends = SmallVec::<[usize; 8]>::new();
+        for argument in arguments {
+            self.push(argument, focus)?;
+            ends.push(self.stack.len() - mark);
+        }
+        self.apply(function, regex, mark, &ends, focus)
+    }
+
+    /// Replaces the arguments on the stack with the function's result.
+    fn apply(
+        &mut self,
+        function: &Function,
+        regex: Option<&Regex>,
+        mark: usize,
+        ends: &[usize],
+        focus: &Focus<'a>,
+    ) -> Outcome<()> {
+        let (semantics, now) = (self.semantics, self.env.now);
+        match function.body {
+            Body::One(body) => {
+                let result = body(&Call {
+                    name: function.name,
+                    semantics,
+                    now,
+                    focus,
+                    regex,
+                    items: &self.stack[mark..],
+                    ends,
+                })?;
+                self.stack.truncate(mark);
+                self.stack.extend(result);
+                Ok(())
+            }
+            Body::Many(body) => Buffer::lend(|result| {
+                body(
+                    &Call { name: function.name, semantics, now, focus, regex, items: &self.stack[mark..], ends },
+                    result,
+                )?;
+                self.stack.truncate(mark);
+                self.stack.append(result);
+                limits::check_items(self.stack.len())
+            }),
+        }
+    }
+
+    /// What the records in gaps add comes from the hook, and the rest from the tree.
+    fn push_total(&mut self, index: usize, call: &Expr, focus: &Focus<'a>) -> Outcome<()> {
+        let total = &self.expression.totals[index];
+        let anchor =
+            if total.is_absolute() { Some(NodeId::DOCUMENT) } else { focus.item.as_ref().and_then(Item::as_node) };
+        let (Some(hook), Some(anchor)) = (self.env.totals, anchor.filter(|&anchor| self.env.tree.has_gaps(anchor)))
+        else {
+            return self.push(call, focus);
+        };
+        let share = hook(index, anchor)?.merge(total.gather(self.env, anchor, Gaps::PassOver)?);
+        self.stack.extend(share.value(total.aggregate)?);
+        Ok(())
+    }
+}

@@ -1,0 +1,217 @@
+//! Arithmetic, comparisons, ranges and the operators that name a type.
+
+use rust_decimal::Decimal;
+
+use super::{Machine, Values};
+use crate::xpath::error::Outcome;
+use crate::xpath::syntax::{Expr, Op, SingleType};
+use crate::xpath::value::{Comparison, Number, Operator, Relation, Type};
+use crate::xpath::{EvalError, Focus, Item, limits};
+
+impl<'a> Machine<'_, 'a> {
+    pub(super) fn push_arithmetic(
+        &mut self,
+        operators: &[Operator],
+        operands: &[Expr],
+        focus: &Focus<'a>,
+    ) -> Outcome<()> {
+        let Some(mut result) = self.operand(&operands[0], focus)? else { return Ok(()) };
+        for (operator, operand) in operators.iter().zip(&operands[1..]) {
+            let Some(right) = self.operand(operand, focus)? else { return Ok(()) };
+            result = self.semantics.arithmetic(&result, *operator, &right)?;
+        }
+        self.stack.push(result);
+        Ok(())
+    }
+
+    /// An operand of arithmetic. Only the standard dialect lets it be missing.
+    #[inline]
+    fn operand(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<Option<Item<'a>>> {
+        let item = self.optional(expr, focus)?;
+        if self.semantics.is_gate() && item.as_ref().is_none_or(|item| self.semantics.is_blank(item)) {
+            return Err(self.lacks_value(expr, item.as_ref(), focus));
+        }
+        Ok(item)
+    }
+
+    #[cold]
+    fn lacks_value(&self, expr: &Expr, blank: Option<&Item<'a>>, focus: &Focus<'a>) -> EvalError {
+        let mut inner = expr;
+        while let (Op::Call(..) | Op::Cast(_) | Op::Filter, Some(first)) = (&inner.op, inner.operands.first()) {
+            inner = first;
+        }
+        let name = self.written(expr).trim();
+        let error = |state: &str, advice: &str| {
+            EvalError::wrong_type(format!("{name} is {state}, so there is nothing to calculate with{advice}"))
+        };
+        let default = format!("; to read it as 0, write ({name}, 0)[1]");
+        match (blank, &inner.op, self.env.host, &focus.item) {
+            (Some(blank), ..) => error("blank", "").about(blank, self.env.tree),
+            (_, Op::Column(column), Some(host), _) => {
+                error("blank", &default).at(host.blank_origin(column.slot, self.row_of(*column)))
+            }
+            (.., Some(context)) => error("missing", &default).about(context, self.env.tree),
+            _ => error("missing", &default),
+        }
+    }
+
+    /// A general comparison: whether any pair stands in the relation.
+    pub(super) fn compare_any(&mut self, relation: Relation, operands: &[Expr], focus: &Focus<'a>) -> Outcome<bool> {
+        let mark = self.stack.len();
+        let left = self.side(&operands[0], focus)?;
+        let middle = self.stack.len();
+        let right = self.side(&operands[1], focus)?;
+        let (left, right) = (left.values(), right.values());
+        let truth = self.any_pair(
+            (left.map_or(&self.stack[mark..middle], |values| &values.items), left),
+            relation,
+            (right.map_or(&self.stack[middle..], |values| &values.items), right),
+        );
+        self.stack.truncate(mark);
+        truth
+    }
+
+    #[inline]
+    fn side<'e>(&mut self, expr: &'e Expr, focus: &Focus<'a>) -> Outcome<Side<'e>> {
+        if let Op::Constant(values) = &expr.op {
+            return Ok(Side::Constant(values));
+        }
+        match self.remembered(expr, focus)? {
+            Some(values) => Ok(Side::Remembered(values)),
+            None => self.push(expr, focus).map(|()| Side::Pushed),
+        }
+    }
+
+    /// Each side has its items, and the kept sequence that they are, if they are one.
+    #[inline]
+    fn any_pair(&self, left: Items<'_, 'a>, relation: Relation, right: Items<'_, 'a>) -> Outcome<bool> {
+        let is_equality = relation == Relation::Equal;
+        let ((probes, _), (others, kept)) =
+            if is_equality && left.0.len() > right.0.len() { (right, left) } else { (left, right) };
+        let made =
+            (is_equality && kept.is_none() && probes.len() > MANY_PROBES).then(|| Values::new(others.iter().cloned()));
+        let set = kept.or(made.as_ref()).filter(|_| is_equality);
+        for probe in probes {
+            match set.and_then(|set| set.contains(probe, self.semantics)) {
+                Some(true) => return Ok(true),
+                Some(false) => continue,
+                None => {}
+            }
+            for other in others {
+                if self.semantics.relates(probe, relation, other, Comparison::General)? {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// A comparison of two values or two nodes.
+    pub(super) fn push_comparison(
+        &mut self,
+        how: Comparison,
+        relation: Relation,
+        operands: &[Expr],
+        focus: &Focus<'a>,
+    ) -> Outcome<()> {
+        let (Some(a), Some(b)) = (self.optional(&operands[0], focus)?, self.optional(&operands[1], focus)?) else {
+            return Ok(());
+        };
+        let truth = match (how, &a, &b) {
+            (Comparison::Node, Item::Node(a), Item::Node(b)) => relation.holds(Some(a.cmp(b))),
+            (Comparison::Node, Item::Row(a), Item::Row(b)) => relation.holds(Some(a.cmp(b))),
+            (Comparison::Node, Item::Node(_), other) | (Comparison::Node, other, _) => {
+                return Err(self.semantics.expected("a node on both sides of is, << or >>", other));
+            }
+            _ => self.semantics.relates(&a, relation, &b, how)?,
+        };
+        self.stack.push(truth.into());
+        Ok(())
+    }
+
+    pub(super) fn push_range(&mut self, operands: &[Expr], focus: &Focus<'a>) -> Outcome<()> {
+        let mut bound = |expr| match self.optional(expr, focus)? {
+            Some(item) if !self.semantics.is_blank(&item) => self.semantics.integer(&item).map(Some),
+            _ => Ok(None),
+        };
+        let (Some(first), Some(last)) = (bound(&operands[0])?, bound(&operands[1])?) else { return Ok(()) };
+        if last - first >= limits::RANGE_ITEMS {
+            return Err(limits::exceeded(&format!("a range has more than {} numbers", limits::RANGE_ITEMS)));
+        }
+        let integer = |value| Item::Number(Number::Integer(Decimal::from_i128_with_scale(value, 0), Type::Integer));
+        self.stack.extend((first..=last).map(integer));
+        limits::check_items(self.stack.len())
+    }
+
+    pub(super) fn push_unary(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<()> {
+        let operand = &expr.operands[0];
+        let result = match &expr.op {
+            Op::Sign { negate } => {
+                let number = self.operand(operand, focus)?.map(|item| self.semantics.number(&item)).transpose()?;
+                number.map(|number| Item::Number(number.signed(*negate)))
+            }
+            Op::Cast(to) => self.cast(operand, *to, focus)?,
+            Op::Castable(to) => Some(self.castable(operand, *to, focus)?.into()),
+            Op::InstanceOf(wanted) => {
+                Some(self.with_value(operand, focus, |semantics, items| wanted.matches(items, semantics.tree))?.into())
+            }
+            Op::Treat(wanted) => {
+                let value = self.push_span(operand, focus)?;
+                if !wanted.matches(&self.stack[value], self.env.tree)? {
+                    return Err(EvalError::new("XPDY0050", format!("the value does not fit {}", self.written(expr))));
+                }
+                None
+            }
+            _ => None,
+        };
+        self.stack.extend(result);
+        Ok(())
+    }
+
+    /// Where nothing is allowed, a blank gives nothing, unless text is asked for.
+    fn cast(&mut self, operand: &Expr, to: SingleType, focus: &Focus<'a>) -> Outcome<Option<Item<'a>>> {
+        let skips_blank = to.optional && !matches!(to.target.primitive(), Type::String | Type::Untyped | Type::AnyUri);
+        match self.optional(operand, focus)? {
+            Some(item) if skips_blank && self.semantics.is_blank(&item) => Ok(None),
+            Some(item) => self.semantics.cast(&item, to.target).map(Some),
+            None if to.optional => Ok(None),
+            None => {
+                let message = format!("{} is missing; expected {}", self.written(operand), to.target.described());
+                Err(EvalError::wrong_type(message))
+            }
+        }
+    }
+
+    fn castable(&mut self, operand: &Expr, to: SingleType, focus: &Focus<'a>) -> Outcome<bool> {
+        self.with_value(operand, focus, |semantics, items| match items {
+            [item] => match semantics.cast(item, to.target) {
+                Err(EvalError::OutOfReach) => Err(EvalError::OutOfReach),
+                cast => Ok(cast.is_ok()),
+            },
+            _ => Ok(items.is_empty() && to.optional),
+        })
+    }
+}
+
+/// With more items than this on its shorter side, an equality makes a set of the longer one.
+const MANY_PROBES: usize = 16;
+
+type Items<'s, 'a> = (&'s [Item<'a>], Option<&'s Values>);
+
+/// Where one side of a general comparison is.
+enum Side<'e> {
+    Pushed,
+    Constant(&'e Values),
+    Remembered(std::rc::Rc<Values>),
+}
+
+impl Side<'_> {
+    #[inline]
+    fn values(&self) -> Option<&Values> {
+        match self {
+            Self::Pushed => None,
+            Self::Constant(values) => Some(values),
+            Self::Remembered(values) => Some(values),
+        }
+    }
+}

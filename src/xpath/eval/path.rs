@@ -1,0 +1,239 @@
+//! Paths, predicates, and the operators on sets of nodes.
+
+use std::cmp::Ordering;
+
+use hashbrown::HashSet;
+
+use super::Machine;
+use super::axis::{Gaps, push_axis, push_plain};
+use crate::record::{NodeId, RowId};
+use crate::xpath::error::Outcome;
+use crate::xpath::syntax::{Expr, Op, SetOperator, Step};
+use crate::xpath::value::Number;
+use crate::xpath::{EvalError, Focus, Item, limits};
+
+/// Plain steps are walked by recursion, so many at a time.
+const PLAIN_RUN: usize = 8;
+
+#[inline]
+fn plain_run(steps: &[Expr]) -> usize {
+    steps.iter().take(PLAIN_RUN).take_while(|step| step.is_plain_step()).count()
+}
+
+impl<'a> Machine<'_, 'a> {
+    #[inline]
+    pub(super) fn push_path(&mut self, steps: &[Expr], focus: &Focus<'a>) -> Outcome<()> {
+        let (mark, plain) = (self.stack.len(), plain_run(steps));
+        match &steps[0].op {
+            _ if plain > 0 => push_plain(self.env.tree, &steps[..plain], self.context_node(focus)?, self.stack)?,
+            Op::Step(step) => self.push_step(step, &steps[0].operands, self.context_node(focus)?, Gaps::Refuse)?,
+            _ => self.push(&steps[0], focus)?,
+        }
+        match &steps[plain.max(1)..] {
+            [] => Ok(()),
+            rest => self.follow(mark, rest, steps[0].rows.is_some(), Gaps::Refuse),
+        }
+    }
+
+    /// Pushes a path whose `leading` steps treat gaps as told. With [`Gaps::Toward`], only their nodes within the
+    /// record go on to the `rest`.
+    pub(in crate::xpath) fn push_partial_path(
+        &mut self,
+        anchor: NodeId,
+        leading: &[Expr],
+        gaps: Gaps,
+        rest: &[Expr],
+    ) -> Outcome<()> {
+        self.stack.clear();
+        self.stack.push(Item::Node(anchor));
+        self.follow(0, leading, false, gaps)?;
+        if let Gaps::Toward(record) = gaps {
+            self.stack.retain(|item| item.as_node().is_some_and(|node| self.env.tree.contains(record, node)));
+        }
+        self.follow(0, rest, false, Gaps::Refuse)
+    }
+
+    #[inline]
+    fn context_node(&self, focus: &Focus<'a>) -> Outcome<NodeId> {
+        self.node_of(focus.context_item()?)
+    }
+
+    /// Replaces the items from `mark` on with what the steps make of them.
+    fn follow(&mut self, mark: usize, mut steps: &[Expr], mut on_rows: bool, gaps: Gaps) -> Outcome<()> {
+        while let Some(step) = steps.first() {
+            let (end, plain) = (self.stack.len(), if gaps == Gaps::Refuse { plain_run(steps) } else { 0 });
+            for index in mark..end {
+                match &step.op {
+                    _ if plain > 0 => {
+                        push_plain(self.env.tree, &steps[..plain], self.node_of(&self.stack[index])?, self.stack)?;
+                    }
+                    Op::Step(axis) => self.push_step(axis, &step.operands, self.node_of(&self.stack[index])?, gaps)?,
+                    _ => {
+                        if !self.semantics.is_gate() {
+                            self.node_of(&self.stack[index])?;
+                        }
+                        self.with_focus(index, mark..end, on_rows, |machine, focus| machine.push(step, focus))?;
+                    }
+                }
+                limits::check_items(self.stack.len())?;
+            }
+            self.stack.drain(mark..end);
+            self.put_in_document_order(mark)?;
+            (steps, on_rows) = (&steps[plain.max(1)..], step.rows.is_some());
+        }
+        Ok(())
+    }
+
+    /// Runs with the focus on one item of a sequence on the stack.
+    #[inline]
+    fn with_focus<T>(
+        &mut self,
+        index: usize,
+        among: std::ops::Range<usize>,
+        on_rows: bool,
+        run: impl FnOnce(&mut Self, &Focus<'a>) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let focus =
+            Focus { item: Some(self.stack[index].clone()), position: index - among.start + 1, size: among.len() };
+        if !on_rows {
+            return run(self, &focus);
+        }
+        let item = &self.stack[index];
+        self.rows.push(item.as_row().ok_or_else(|| self.semantics.expected("a row", item))?);
+        let outcome = run(self, &focus);
+        self.rows.pop();
+        outcome
+    }
+
+    /// Sorts the items from `mark` on and drops duplicates, if they are nodes.
+    #[inline]
+    fn put_in_document_order(&mut self, mark: usize) -> Outcome<()> {
+        let items = &self.stack[mark..];
+        let nodes = items.iter().filter(|item| matches!(item, Item::Node(_))).count();
+        if nodes == items.len() && !items.is_sorted_by(|a, b| a.as_node() < b.as_node()) {
+            let mut nodes: Vec<NodeId> = self.stack.drain(mark..).filter_map(|item| item.as_node()).collect();
+            nodes.sort();
+            nodes.dedup();
+            self.stack.extend(nodes.into_iter().map(Item::Node));
+        } else if nodes > 0 && nodes < items.len() && !self.semantics.is_gate() {
+            return Err(EvalError::new("XPTY0018", "the last step of a path gives both nodes and values"));
+        }
+        Ok(())
+    }
+
+    fn push_step(&mut self, step: &Step, predicates: &[Expr], node: NodeId, gaps: Gaps) -> Outcome<()> {
+        let mark = self.stack.len();
+        let limit = predicates.first().and_then(fixed_position).unwrap_or(usize::MAX);
+        push_axis(self.env.tree, step, node, gaps, limit, self.stack)?;
+        self.filter(mark, predicates, false)?;
+        if step.axis.is_reverse() {
+            self.stack[mark..].reverse();
+        }
+        Ok(())
+    }
+
+    /// Whether a step without predicates gives a node.
+    pub(super) fn has_any(&mut self, step: &Step, focus: &Focus<'a>) -> Outcome<bool> {
+        let mark = self.stack.len();
+        push_axis(self.env.tree, step, self.context_node(focus)?, Gaps::Refuse, 1, self.stack)?;
+        Ok(self.stack.drain(mark..).len() > 0)
+    }
+
+    pub(super) fn push_filtered(&mut self, operands: &[Expr], focus: &Focus<'a>) -> Outcome<()> {
+        let input = self.push_span(&operands[0], focus)?;
+        self.filter(input.start, &operands[1..], operands[0].rows.is_some())
+    }
+
+    /// Keeps those of the items from `mark` on that pass all predicates.
+    fn filter(&mut self, mark: usize, predicates: &[Expr], on_rows: bool) -> Outcome<()> {
+        for predicate in predicates {
+            let (end, fixed) = (self.stack.len(), fixed_position(predicate));
+            let mut kept = mark;
+            for index in mark..end {
+                let passes = match fixed {
+                    Some(position) => position == index - mark + 1,
+                    None => {
+                        self.with_focus(index, mark..end, on_rows, |machine, focus| machine.passes(predicate, focus))?
+                    }
+                };
+                if passes {
+                    self.stack.swap(kept, index);
+                    kept += 1;
+                }
+            }
+            self.stack.truncate(kept);
+        }
+        Ok(())
+    }
+
+    fn passes(&mut self, predicate: &Expr, focus: &Focus<'a>) -> Outcome<bool> {
+        if matches!(predicate.op, Op::Compare(..) | Op::And | Op::Or | Op::Step(_)) {
+            return self.test(predicate, focus);
+        }
+        self.with_value(predicate, focus, |semantics, items| match items {
+            [Item::Number(number)] => {
+                Ok(number.compare(Number::integer(focus.position as i64)).is_some_and(Ordering::is_eq))
+            }
+            _ => semantics.truth(items),
+        })
+    }
+
+    /// `union`, `intersect` and `except`. Rows come out in the order of their source.
+    pub(super) fn push_combined(
+        &mut self,
+        operators: &[SetOperator],
+        operands: &[Expr],
+        focus: &Focus<'a>,
+    ) -> Outcome<()> {
+        let mark = self.push_span(&operands[0], focus)?.start;
+        for (operator, operand) in operators.iter().zip(&operands[1..]) {
+            let right = self.push_span(operand, focus)?;
+            if *operator != SetOperator::Union {
+                let right = self.take_members(right.start)?.into_iter().collect::<HashSet<_>>();
+                let mut left = self.take_members(mark)?;
+                left.retain(|member| right.contains(member) == (*operator == SetOperator::Intersect));
+                self.stack.extend(left.into_iter().map(Member::item));
+            }
+        }
+        if self.stack[mark..].iter().all(|item| matches!(item, Item::Node(_))) {
+            return self.put_in_document_order(mark);
+        }
+        let mut members = self.take_members(mark)?;
+        members.sort();
+        members.dedup();
+        self.stack.extend(members.into_iter().map(Member::item));
+        Ok(())
+    }
+
+    fn take_members(&mut self, mark: usize) -> Outcome<Vec<Member>> {
+        let member = |item| match item {
+            Item::Node(node) => Ok(Member::Node(node)),
+            Item::Row(row) => Ok(Member::Row(row)),
+            _ => Err(self.semantics.expected("nodes or rows on both sides of |, intersect or except", &item)),
+        };
+        self.stack.drain(mark..).map(member).collect()
+    }
+}
+
+/// An item that has an identity.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Member {
+    Node(NodeId),
+    Row(RowId),
+}
+
+impl Member {
+    fn item<'a>(self) -> Item<'a> {
+        match self {
+            Self::Node(node) => Item::Node(node),
+            Self::Row(row) => Item::Row(row),
+        }
+    }
+}
+
+/// The position that a predicate such as `[1]` picks.
+#[inline]
+fn fixed_position(predicate: &Expr) -> Option<usize> {
+    let Op::Literal(Item::Number(Number::Integer(position, _))) = &predicate.op else { return None };
+    position.mantissa().try_into().ok()
+}

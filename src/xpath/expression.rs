@@ -1,0 +1,150 @@
+//! A compiled expression.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::eval::{Buffer, Machine};
+use super::outline::{self, LocationPath};
+use super::syntax::{Axis, Expr, Op, Parser};
+use super::value::Semantics;
+use super::{Dialect, Env, EvalError, Focus, Item, StaticContext, SyntaxError, Total, compile};
+use crate::record::SourceId;
+
+/// Compiled once, and run from any thread.
+#[derive(Debug, Clone)]
+pub(crate) struct Expression {
+    pub(super) root: Expr,
+    pub(super) dialect: Dialect,
+    /// The text that spans count in. It may hold more than this expression.
+    pub(super) source: Arc<str>,
+    pub(super) span: Range<usize>,
+    pub(super) totals: Vec<Total>,
+}
+
+/// How a sort key orders.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Ascending,
+    Descending,
+}
+
+impl Expression {
+    pub(crate) fn compile(text: &str, context: &mut StaticContext<'_>) -> Result<Self, SyntaxError> {
+        let (root, span) = Self::parse(text, 0, "", context)?;
+        compile::compile(root, &text.into(), span, context)
+    }
+
+    /// Compiles each of the expressions between commas, with the `ascending` or `descending` after it.
+    pub(crate) fn compile_list(
+        text: &str,
+        context: &mut StaticContext<'_>,
+    ) -> Result<Vec<(Self, Option<Direction>)>, SyntaxError> {
+        let (mut parser, mut parsed) = (Parser::new(text, 0, context), Vec::new());
+        while parsed.is_empty() || parser.eat(",") {
+            let start = parser.offset();
+            let (root, span) = (parser.single()?, start..parser.offset());
+            let directions = [("ascending", Direction::Ascending), ("descending", Direction::Descending)];
+            let direction = directions.into_iter().find(|(word, _)| parser.eat(word)).map(|(_, direction)| direction);
+            parsed.push((root, span, direction));
+        }
+        parser.expect_end("")?;
+        let source = text.into();
+        parsed
+            .into_iter()
+            .map(|(root, span, direction)| Ok((compile::compile(root, &source, span, context)?, direction)))
+            .collect()
+    }
+
+    /// Parses from `start` up to `closer`, or to the end of the text if that is empty.
+    pub(super) fn parse(
+        text: &str,
+        start: usize,
+        closer: &str,
+        context: &StaticContext<'_>,
+    ) -> Result<(Expr, Range<usize>), SyntaxError> {
+        let mut parser = Parser::new(text, start, context);
+        let root = parser.sequence()?;
+        parser.expect_end(closer)?;
+        Ok((root, start..parser.offset()))
+    }
+
+    /// `()`, to be replaced by what is compiled from this text.
+    pub(super) fn empty(dialect: Dialect, source: &Arc<str>, span: Range<usize>) -> Self {
+        let root = Expr::new(Op::Sequence, Vec::new(), span.clone());
+        Self { root, dialect, source: source.clone(), span, totals: Vec::new() }
+    }
+
+    /// A part of this expression that notes no totals, as an expression of its own.
+    pub(super) fn part(&self, root: Expr) -> Self {
+        Self { span: root.span.clone(), root, dialect: self.dialect, source: self.source.clone(), totals: Vec::new() }
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        self.source[self.span.clone()].trim()
+    }
+
+    /// Appends the result to `out`. After an error `out` is as it was.
+    #[inline]
+    pub(crate) fn evaluate<'a>(
+        &self,
+        env: &Env<'a>,
+        focus: &Focus<'a>,
+        out: &mut Vec<Item<'a>>,
+    ) -> Result<(), EvalError> {
+        let mark = out.len();
+        let outcome = Machine::new(self, env, out).push(&self.root, focus);
+        outcome.inspect_err(|_| out.truncate(mark))
+    }
+
+    /// The effective boolean value.
+    #[inline]
+    pub(crate) fn test<'a>(&self, env: &Env<'a>, focus: &Focus<'a>) -> Result<bool, EvalError> {
+        Buffer::lend(|stack| Machine::new(self, env, stack).test(&self.root, focus))
+    }
+
+    /// The source whose rows it gives, if it gives rows.
+    pub(crate) fn rows(&self) -> Option<SourceId> {
+        self.root.rows
+    }
+
+    /// The column's slot, if the whole expression is one bare column.
+    pub(crate) fn as_column(&self) -> Option<u32> {
+        if let Op::Column(column) = self.root.op { Some(column.slot) } else { None }
+    }
+
+    /// Whether it reads the position or the size of the focus that it is given.
+    pub(crate) fn uses_position(&self) -> bool {
+        self.root.uses_position()
+    }
+
+    /// The aggregates in it that can be added up record by record.
+    pub(crate) fn totals(&self) -> &[Total] {
+        &self.totals
+    }
+
+    /// The location paths in it.
+    pub(crate) fn paths(&self) -> Vec<LocationPath> {
+        outline::paths(&self.root)
+    }
+
+    /// The steps of a path such as `Line[Sku]/@no`, each to be run on the nodes of the one before. `None` unless
+    /// each is a child, attribute or parent step, or a leading `/`.
+    pub(crate) fn plain_steps(&self) -> Option<Vec<Self>> {
+        let is_plain = |step: &Expr| match &step.op {
+            Op::Step(step) => matches!(step.axis, Axis::Child | Axis::Attribute | Axis::Parent),
+            op => matches!(op, Op::Root),
+        };
+        let steps = self.root.unwrapped().steps().iter().filter(|step| !matches!(step.op, Op::ContextItem));
+        let part = |step: &Expr| Self { totals: self.totals.clone(), ..self.part(step.clone()) };
+        let steps: Vec<Self> =
+            steps.map(|step| is_plain(step.unwrapped()).then(|| part(step))).collect::<Option<_>>()?;
+        (!steps.is_empty()).then_some(steps)
+    }
+}
+
+/// Orders two items as `<` does in [`Dialect::Gate`]. So that the order is total, untyped numbers come before all
+/// other untyped text, and NaN before all numbers.
+pub(crate) fn order<'a>(a: &Item<'a>, b: &Item<'a>, env: &Env<'a>) -> Result<Ordering, EvalError> {
+    Semantics::new(env, Dialect::Gate).sort_order(a, b)
+}

@@ -1,0 +1,90 @@
+//! One value from many. Blanks are skipped, but by `count`.
+
+use std::cmp::Ordering;
+
+use super::Gives::Atomic;
+use super::{Call, Function, just};
+use crate::xpath::Item;
+use crate::xpath::error::Outcome;
+use crate::xpath::value::{Number, Operator, Type};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function::one("count", 1, 1, Atomic, |call| just(call.items.len())),
+    Function::one("sum", 1, 2, Atomic, |call| match (add_up(call)?, call.optional(1)?) {
+        (Some((sum, _)), _) => just(sum),
+        (None, zero) if call.has(1) => zero.map(|zero| call.semantics.atomize(zero)).transpose(),
+        (None, _) => just(Item::integer(0)),
+    }),
+    Function::one("avg", 1, 1, Atomic, |call| {
+        add_up(call)?.map(|(sum, terms)| call.semantics.arithmetic(&sum, Operator::Divide, &terms.into())).transpose()
+    }),
+    Function::one("min", 1, 2, Atomic, |call| extreme(call, Ordering::Less)),
+    Function::one("max", 1, 2, Atomic, |call| extreme(call, Ordering::Greater)),
+];
+
+fn values<'c, 'a>(call: &Call<'c, 'a>) -> impl Iterator<Item = &'c Item<'a>> + use<'c, 'a> {
+    let semantics = call.semantics;
+    call.sequence(0).iter().filter(move |item| !semantics.is_blank(item))
+}
+
+/// The sum and the number of its terms.
+fn add_up<'a>(call: &Call<'_, 'a>) -> Outcome<Option<(Item<'a>, usize)>> {
+    let (semantics, mut rest, mut terms) = (call.semantics, values(call), 1);
+    let sum = match rest.next() {
+        None => return Ok(None),
+        Some(first @ Item::Duration(duration)) if duration.kind != Type::Duration => {
+            rest.try_fold(first.clone(), |sum, term| {
+                terms += 1;
+                match term {
+                    Item::Duration(_) => semantics.arithmetic(&sum, Operator::Add, term),
+                    _ => Err(call.expected("a duration", term)),
+                }
+            })?
+        }
+        Some(first) => Item::Number(rest.try_fold(semantics.number(first)?, |sum, term| {
+            terms += 1;
+            sum.apply(Operator::Add, semantics.number(term)?, semantics.dialect)
+                .map_err(|error| error.about(term, semantics.tree))
+        })?),
+    };
+    Ok(Some((sum, terms)))
+}
+
+/// The value that stands in the `wanted` order to all others, promoted to the widest type among them.
+fn extreme<'a>(call: &Call<'_, 'a>, wanted: Ordering) -> Outcome<Option<Item<'a>>> {
+    call.check_collation(1)?;
+    let semantics = call.semantics;
+    let untyped_as = untyped_reading(call);
+    let read = |item: &Item<'a>| match semantics.untyped(item)? {
+        Some(_) => semantics.cast(item, untyped_as),
+        None => Ok(item.clone()),
+    };
+    let Some(mut best) = values(call).next().map(read).transpose()? else { return Ok(None) };
+    for item in values(call) {
+        let item = read(item)?;
+        let order = semantics.order_typed(&item, &best, true)?;
+        let is_wider = |wide| [&item, &best].iter().any(|one| one.atomic_type() == wide);
+        let widest = [Type::Double, Type::Float].into_iter().find(|&wide| is_wider(wide));
+        let is_mixed_uri = (item.atomic_type() == Type::AnyUri) != (best.atomic_type() == Type::AnyUri);
+        if order == Some(wanted) || matches!(item, Item::Number(number) if Number::is_nan(number)) {
+            best = item;
+        }
+        if let Some(widest) = widest.or((is_mixed_uri && best.atomic_type() == Type::AnyUri).then_some(Type::String)) {
+            best = semantics.cast(&best, widest)?;
+        }
+    }
+    just(best)
+}
+
+/// Outside the standard, untyped values take the type of the others, and stay text if none is a number.
+fn untyped_reading(call: &Call<'_, '_>) -> Type {
+    if !call.semantics.is_gate() {
+        return Type::Double;
+    }
+    match values(call).map(Item::atomic_type).find(|&kind| kind != Type::Untyped).map(Type::primitive) {
+        Some(Type::Float | Type::Double) => Type::Decimal,
+        Some(typed) => typed,
+        None if values(call).any(|item| call.semantics.spells_number(item)) => Type::Decimal,
+        None => Type::Untyped,
+    }
+}

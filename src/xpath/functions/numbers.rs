@@ -1,0 +1,40 @@
+//! Functions of one number.
+
+use super::Gives::Atomic;
+use super::{Call, Function, Reads, just};
+use crate::xpath::error::Outcome;
+use crate::xpath::value::{Number, Rounding, Type};
+use crate::xpath::{EvalError, Item};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function::one("number", 0, 1, Atomic, number).reading(Reads::ContextByDefault),
+    Function::one("abs", 1, 1, Atomic, |call| {
+        Ok(call.number(0)?.map(|number| Item::Number(number.signed(number.is_sign_negative()))))
+    }),
+    Function::one("floor", 1, 1, Atomic, |call| round(call, Rounding::Floor)),
+    Function::one("ceiling", 1, 1, Atomic, |call| round(call, Rounding::Ceiling)),
+    Function::one("round", 1, 2, Atomic, |call| round(call, Rounding::HalfUp)),
+    Function::one("round-half-to-even", 1, 2, Atomic, |call| round(call, Rounding::HalfEven)),
+];
+
+/// Outside the standard, what can be an exact decimal is one.
+fn number<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
+    let not_a_number = Item::Number(Number::Double(f64::NAN));
+    let Some(item) = call.optional(0)? else { return just(not_a_number) };
+    let semantics = call.semantics;
+    if semantics.is_gate() && !matches!(item, Item::Boolean(_)) {
+        let value = if let Item::String(text, _) = item { &Item::Untyped(text.clone()) } else { item };
+        if matches!(value, Item::Number(_)) || semantics.spells_number(value) {
+            return just(Item::Number(semantics.number(value)?));
+        }
+    }
+    match semantics.cast(item, Type::Double) {
+        Err(EvalError::Failure(_)) if item.as_row().is_none() => just(not_a_number),
+        cast => cast.map(Some),
+    }
+}
+
+fn round<'a>(call: &Call<'_, 'a>, rounding: Rounding) -> Outcome<Option<Item<'a>>> {
+    let places = if call.has(1) { call.integer(1)?.clamp(-1000, 1000) as i32 } else { 0 };
+    call.number(0)?.map(|number| number.round(places, rounding, call.semantics.dialect).map(Item::Number)).transpose()
+}

@@ -1,0 +1,132 @@
+//! Functions on text. A result that is made from one value keeps that value's origin.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::Gives::{Atomic, NoNumber};
+use super::call::CODEPOINT_COLLATION;
+use super::sequences::window;
+use super::{Call, Function, Reads, just};
+use crate::record::Origin;
+use crate::xpath::error::Outcome;
+use crate::xpath::value::{Text, collapse, trim};
+use crate::xpath::{EvalError, Item, limits};
+
+pub(super) const CONCAT: Function = Function::one("concat", 2, usize::MAX, NoNumber, |call| {
+    (0..call.ends.len()).try_for_each(|index| call.optional(index).map(drop))?;
+    join(call, call.items, "")
+});
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    CONCAT,
+    Function::one("string-join", 1, 2, NoNumber, |call| {
+        let separator = if call.has(1) { call.required_text(1)? } else { call.text(1)? };
+        join(call, call.sequence(0), &separator)
+    }),
+    Function::one("string", 0, 1, NoNumber, |call| match call.optional(0)? {
+        Some(item) => just(call.semantics.string(item)?),
+        None => just(""),
+    })
+    .reading(Reads::ContextByDefault),
+    Function::one("string-length", 0, 1, Atomic, |call| just(call.text(0)?.chars().count()))
+        .reading(Reads::ContextByDefault),
+    Function::one("normalize-space", 0, 1, NoNumber, |call| just(call.text(0)?.edited(collapse)))
+        .reading(Reads::ContextByDefault),
+    Function::one("upper-case", 1, 1, NoNumber, |call| just(call.text(0)?.edited(|text| text.to_uppercase().into()))),
+    Function::one("lower-case", 1, 1, NoNumber, |call| just(call.text(0)?.edited(|text| text.to_lowercase().into()))),
+    Function::one("substring", 2, 3, NoNumber, |call| {
+        let (text, characters) = (call.text(0)?, window(call)?);
+        let byte = |character| text.char_indices().nth(character).map_or(text.len(), |(byte, _)| byte);
+        just(text.slice(byte(characters.start)..byte(characters.end)))
+    }),
+    Function::one("contains", 2, 3, NoNumber, |call| search(call, |text, part| text.contains(part).into())),
+    Function::one("starts-with", 2, 3, NoNumber, |call| search(call, |text, part| text.starts_with(part).into())),
+    Function::one("ends-with", 2, 3, NoNumber, |call| search(call, |text, part| text.ends_with(part).into())),
+    Function::one("substring-before", 2, 3, NoNumber, |call| {
+        search(call, |text, part| text.slice(0..text.find(part).unwrap_or(0)).into())
+    }),
+    Function::one("substring-after", 2, 3, NoNumber, |call| {
+        search(call, |text, part| {
+            text.slice(text.find(part).map_or(text.len(), |at| at + part.len())..text.len()).into()
+        })
+    }),
+    Function::one("translate", 3, 3, NoNumber, |call| {
+        let (from, to) = (call.required_text(1)?, call.required_text(2)?);
+        let translated = |old| from.chars().position(|listed| listed == old).map_or(Some(old), |at| to.chars().nth(at));
+        just(call.text(0)?.edited(|text| text.chars().filter_map(translated).collect()))
+    }),
+    Function::one("compare", 2, 3, Atomic, |call| {
+        call.check_collation(2)?;
+        Ok(call.optional_text(0)?.zip(call.optional_text(1)?).map(|(a, b)| Item::integer(str::cmp(&a, &b) as i64)))
+    }),
+    Function::one("codepoint-equal", 2, 2, NoNumber, |call| {
+        Ok(call.optional_text(0)?.zip(call.optional_text(1)?).map(|(a, b)| (*a == *b).into()))
+    }),
+    Function::one("default-collation", 0, 0, NoNumber, |_| just(CODEPOINT_COLLATION)),
+    Function::many("string-to-codepoints", 1, 1, Atomic, |call, out| {
+        let text = call.text(0)?;
+        limits::check_items(text.len())?;
+        out.extend(text.chars().map(|character| Item::integer(u32::from(character).into())));
+        Ok(())
+    }),
+    Function::one("codepoints-to-string", 1, 1, NoNumber, |call| {
+        just(call.items.iter().map(|code| character(call.semantics.integer(code)?)).collect::<Outcome<String>>()?)
+    }),
+    Function::one("normalize-unicode", 1, 2, NoNumber, normalize_unicode),
+    Function::one("encode-for-uri", 1, 1, NoNumber, |call| {
+        escape(call, |byte| byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte))
+    }),
+    Function::one("iri-to-uri", 1, 1, NoNumber, |call| {
+        escape(call, |byte| byte.is_ascii_graphic() && !b"<>\"{}|\\^`".contains(&byte))
+    }),
+    Function::one("escape-html-uri", 1, 1, NoNumber, |call| escape(call, |byte| (b' '..=b'~').contains(&byte))),
+];
+
+/// The result has an origin if all the parts that have one agree.
+fn join<'a>(call: &Call<'_, 'a>, parts: &[Item<'a>], separator: &str) -> Outcome<Option<Item<'a>>> {
+    let (tree, mut joined) = (call.semantics.tree, String::new());
+    for (index, part) in parts.iter().enumerate() {
+        joined.push_str(if index == 0 { "" } else { separator });
+        joined.push_str(&part.text(tree)?);
+        limits::check_text(joined.len())?;
+    }
+    let mut origins = parts.iter().map(|part| part.origin(tree)).filter(|&origin| origin != Origin::UNKNOWN);
+    let origin = origins.next().filter(|&first| origins.all(|origin| origin == first));
+    just(Text::copied(&joined, origin.unwrap_or_default()))
+}
+
+fn search<'a>(call: &Call<'_, 'a>, find: impl FnOnce(&Text<'a>, &str) -> Item<'a>) -> Outcome<Option<Item<'a>>> {
+    call.check_collation(2)?;
+    just(find(&call.text(0)?, &call.text(1)?))
+}
+
+fn character(code: i128) -> Outcome<char> {
+    let is_xml = |character: &char| matches!(character, '\t' | '\n' | '\r' | ' '..='\u{FFFD}' | '\u{10000}'..);
+    u32::try_from(code).ok().and_then(char::from_u32).filter(is_xml).ok_or_else(|| {
+        EvalError::bad_value("FOCH0001", &code.to_string(), "is not the code of a character that XML allows")
+    })
+}
+
+fn normalize_unicode<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
+    let form = if call.has(1) { trim(&call.required_text(1)?).to_uppercase() } else { "NFC".to_owned() };
+    let normalize: fn(&str) -> Cow<'_, str> = match form.as_str() {
+        "" => |text| text.into(),
+        "NFC" => |text| text.nfc().collect(),
+        "NFD" => |text| text.nfd().collect(),
+        "NFKC" => |text| text.nfkc().collect(),
+        "NFKD" => |text| text.nfkd().collect(),
+        _ => return Err(EvalError::bad_value("FOCH0003", &form, "is not one of NFC, NFD, NFKC and NFKD")),
+    };
+    just(call.text(0)?.edited(normalize))
+}
+
+/// Writes each byte that is not `kept` as `%XX`.
+fn escape<'a>(call: &Call<'_, 'a>, kept: fn(u8) -> bool) -> Outcome<Option<Item<'a>>> {
+    let (text, mut escaped) = (call.text(0)?, String::new());
+    for byte in text.bytes() {
+        _ = if kept(byte) { escaped.write_char(byte.into()) } else { write!(escaped, "%{byte:02X}") };
+    }
+    just(Text::copied(&escaped, text.origin))
+}

@@ -1,0 +1,33 @@
+//! XPath 2.0, with a little of 3.0, compiled against the record tree or against the columns of rows.
+//!
+//! Every name is resolved when an expression is compiled, so an unknown one never reaches the data. An answer is
+//! never made up from part of a document: what would look into a gap gives [`EvalError::OutOfReach`].
+//! `docs/expressions.md` describes the language and how [`Dialect::Gate`] differs from the standard.
+
+mod compile;
+mod context;
+mod error;
+mod eval;
+mod expression;
+mod functions;
+mod limits;
+mod outline;
+mod pattern;
+mod share;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod text_template;
+mod total;
+mod value;
+
+pub(crate) use context::{Column, ColumnUse, Dialect, Env, Focus, Host, Now, Scope, StaticContext, Variable};
+pub(crate) use error::{EvalError, Failure, SyntaxError};
+pub(crate) use expression::{Direction, Expression, order};
+pub(crate) use outline::{LocationPath, PathStart, PathStep};
+pub(crate) use pattern::Pattern;
+pub(crate) use share::Share;
+pub(crate) use syntax::{Axis, NodeTest, Space};
+pub(crate) use text_template::{TextPart, TextTemplate};
+pub(crate) use total::Total;
+pub(crate) use value::Item;

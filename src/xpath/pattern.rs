@@ -1,0 +1,245 @@
+//! XSLT match patterns: a path, read from its last step upwards.
+
+use super::compile::{self, remember};
+use super::error::Outcome;
+use super::eval::{Anchor, Buffer, Machine};
+use super::outline::{self, LocationPath};
+use super::syntax::{Axis, Expr, NodeTest, Op, SetOperator, Step};
+use super::{Env, EvalError, Expression, Focus, StaticContext, SyntaxError};
+use crate::record::{NodeId, NodeKind, Symbol};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Pattern {
+    expression: Expression,
+    alternatives: Vec<Alternative>,
+}
+
+#[derive(Debug, Clone)]
+enum Alternative {
+    /// Runs of steps between `//`. Runs and steps are both listed from the last.
+    Runs(Vec<Vec<PatternStep>>),
+    /// Any other path, such as `(a | b)/c`: what it selects anywhere in the document.
+    Selection(Expr),
+}
+
+#[derive(Debug, Clone)]
+struct PatternStep {
+    /// `Child`, `Attribute`, or `Itself` for the document node.
+    axis: Axis,
+    test: NodeTest,
+    condition: Condition,
+}
+
+#[derive(Debug, Clone)]
+enum Condition {
+    /// Predicates that look at the node alone.
+    Each(Vec<Expr>),
+    /// What the step selects from the node's parent, as positions count.
+    Among(Box<Expr>),
+}
+
+impl Pattern {
+    pub(crate) fn compile(text: &str, context: &mut StaticContext<'_>) -> Result<Self, SyntaxError> {
+        let (mut root, span) = Expression::parse(text, 0, "", context)?;
+        let empty = Expression::empty(context.dialect, &text.into(), span);
+        compile::prepare(&mut root, &empty, context)?;
+        let alternatives = branches(&root).into_iter().map(Alternative::new).collect::<Result<_, _>>()?;
+        Ok(Self { expression: Expression { root, ..empty }, alternatives })
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        self.expression.text()
+    }
+
+    pub(crate) fn matches(&self, env: &Env<'_>, node: NodeId) -> Result<bool, EvalError> {
+        let local = env.tree.name(node).local();
+        for alternative in &self.alternatives {
+            let matches = match alternative {
+                _ if alternative.last_local_name().is_some_and(|wanted| wanted != local) => false,
+                Alternative::Runs(runs) => self.matches_runs(runs, env, node)?,
+                Alternative::Selection(selection) => self.selects(selection, env, node)?,
+            };
+            if matches {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Each run takes the nearest ancestors that fit, which leaves the most for the runs before it.
+    fn matches_runs(&self, runs: &[Vec<PatternStep>], env: &Env<'_>, node: NodeId) -> Outcome<bool> {
+        let mut top = self.match_run(&runs[0], env, node)?;
+        for run in &runs[1..] {
+            let Some(below) = top else { break };
+            let mut attempts = env.tree.ancestors(below).map(|ancestor| self.match_run(run, env, ancestor));
+            top = attempts.find_map(Result::transpose).transpose()?;
+        }
+        Ok(top.is_some())
+    }
+
+    /// The node of the run's first step, if its last matches `node`. Names come first, so that a predicate runs
+    /// only on nodes that it was written for.
+    fn match_run(&self, run: &[PatternStep], env: &Env<'_>, node: NodeId) -> Outcome<Option<NodeId>> {
+        let upwards = || std::iter::once(node).chain(env.tree.ancestors(node));
+        let (mut nodes, mut top) = (upwards(), None);
+        for step in run {
+            let test = step.test.resolved(env.tree)?;
+            let is_on_axis = |node| match env.tree.kind(node) {
+                NodeKind::Document => step.axis == Axis::Itself,
+                NodeKind::Attribute => step.axis == Axis::Attribute,
+                _ => step.axis == Axis::Child,
+            };
+            top = nodes.next().filter(|&node| is_on_axis(node) && test.matches(env.tree, node));
+            if top.is_none() {
+                return Ok(None);
+            }
+        }
+        for (step, node) in run.iter().zip(upwards()) {
+            if !self.holds(&step.condition, env, node)? {
+                return Ok(None);
+            }
+        }
+        Ok(top)
+    }
+
+    fn holds(&self, condition: &Condition, env: &Env<'_>, node: NodeId) -> Outcome<bool> {
+        match condition {
+            Condition::Each(predicates) if predicates.is_empty() => Ok(true),
+            Condition::Each(predicates) => Buffer::lend(|stack| {
+                Machine::new(&self.expression, env, stack).test_until(false, predicates, &Focus::node(node))
+            }),
+            Condition::Among(selection) => self.selects(selection, env, node),
+        }
+    }
+
+    fn selects(&self, selection: &Expr, env: &Env<'_>, node: NodeId) -> Outcome<bool> {
+        Buffer::lend(|stack| Machine::new(&self.expression, env, stack).selects(selection, node))
+    }
+
+    /// Whether a match depends on more than the names of the node and its ancestors.
+    pub(crate) fn has_predicates(&self) -> bool {
+        !self.all_predicates(|_| false)
+    }
+
+    /// Whether a match depends on no more than the names and attributes of the node and its ancestors.
+    pub(crate) fn only_attribute_predicates(&self) -> bool {
+        self.all_predicates(reads_only_attributes)
+    }
+
+    fn all_predicates(&self, fits: fn(&Expr) -> bool) -> bool {
+        let step_fits = |step: &PatternStep| matches!(&step.condition, Condition::Each(each) if each.iter().all(fits));
+        self.alternatives
+            .iter()
+            .all(|one| matches!(one, Alternative::Runs(runs) if runs.iter().flatten().all(step_fits)))
+    }
+
+    /// The local names that a matching node can have; `None` if it can have any.
+    pub(crate) fn last_local_names(&self) -> Option<Vec<Symbol>> {
+        let mut names = self.alternatives.iter().map(Alternative::last_local_name).collect::<Option<Vec<_>>>()?;
+        names.sort_by_key(|name| name.as_str());
+        names.dedup();
+        Some(names)
+    }
+
+    /// A path from the document node for each alternative; `b` is seen as `//b`.
+    pub(crate) fn paths(&self) -> Vec<LocationPath> {
+        branches(&self.expression.root).into_iter().flat_map(|branch| outline::paths(&anywhere(branch))).collect()
+    }
+}
+
+impl Alternative {
+    fn new(path: &Expr) -> Result<Self, SyntaxError> {
+        if let Some(runs) = runs(path) {
+            return Ok(Self::Runs(runs));
+        }
+        if !path.steps().last().is_some_and(gives_nodes) {
+            let message = "expected a path to elements or attributes, such as /Batch/Order or Line[@no]";
+            return Err(SyntaxError::new(path.span.start, message));
+        }
+        let mut selection = anywhere(path);
+        compile::remember_shared(&mut selection);
+        Ok(Self::Selection(selection))
+    }
+
+    #[inline]
+    fn last_local_name(&self) -> Option<Symbol> {
+        let Self::Runs(runs) = self else { return None };
+        runs[0].first().filter(|last| last.axis != Axis::Itself)?.test.local
+    }
+}
+
+/// The sides of a union.
+fn branches(expr: &Expr) -> Vec<&Expr> {
+    match &expr.op {
+        Op::Combine(operators) if operators.iter().all(|&operator| operator == SetOperator::Union) => {
+            expr.operands.iter().flat_map(branches).collect()
+        }
+        _ => vec![expr],
+    }
+}
+
+fn gives_nodes(expr: &Expr) -> bool {
+    match expr.op {
+        Op::Step(_) | Op::Root | Op::ContextItem => true,
+        Op::Combine(_) => expr.operands.iter().all(gives_nodes),
+        Op::Filter => gives_nodes(&expr.operands[0]),
+        _ => matches!(expr.op, Op::Path) && expr.operands.last().is_some_and(gives_nodes),
+    }
+}
+
+/// `//path`, unless the path starts at the root.
+fn anywhere(path: &Expr) -> Expr {
+    let leaf = |op| Expr::new(op, Vec::new(), path.span.clone());
+    if matches!(path.steps()[0].op, Op::Root) {
+        return path.clone();
+    }
+    let steps = [leaf(Op::Root), leaf(Op::Step(Step::ANY_DEPTH))].into_iter().chain(path.steps().iter().cloned());
+    Expr::new(Op::Path, steps.collect(), path.span.clone())
+}
+
+fn runs(path: &Expr) -> Option<Vec<Vec<PatternStep>>> {
+    let (mut runs, mut run) = (Vec::new(), Vec::new());
+    for expr in path.steps().iter().rev() {
+        let condition = || Condition::new(expr);
+        match expr.op {
+            Op::Root => run.push(PatternStep { axis: Axis::Itself, test: NodeTest::ANY, condition: condition() }),
+            Op::Step(Step::ANY_DEPTH) if expr.operands.is_empty() && !run.is_empty() => {
+                runs.push(std::mem::take(&mut run))
+            }
+            Op::Step(Step { axis: axis @ (Axis::Child | Axis::Attribute), test }) => {
+                let axis = if test.kind == Some(NodeKind::Document) { Axis::Itself } else { axis };
+                run.push(PatternStep { axis, test, condition: condition() });
+            }
+            Op::Step(Step { axis: Axis::Descendant, test }) if !expr.operands.iter().any(Expr::is_positional) => {
+                run.push(PatternStep { axis: Axis::Child, test, condition: condition() });
+                runs.push(std::mem::take(&mut run));
+            }
+            _ => return None,
+        }
+    }
+    runs.extend((!run.is_empty()).then_some(run));
+    Some(runs)
+}
+
+impl Condition {
+    fn new(step: &Expr) -> Self {
+        let mut step = step.clone();
+        step.operands.iter_mut().for_each(compile::remember_shared);
+        if !step.operands.iter().any(Expr::is_positional) {
+            return Self::Each(step.operands);
+        }
+        let span = step.span.clone();
+        let parent = Expr::new(Op::Step(Step::PARENT), Vec::new(), span.clone());
+        let mut selection = Expr::new(Op::Path, vec![parent, step], span);
+        remember(&mut selection, Anchor::Up(1));
+        Self::Among(Box::new(selection))
+    }
+}
+
+fn reads_only_attributes(expr: &Expr) -> bool {
+    match &expr.op {
+        Op::Step(step) => step.axis == Axis::Attribute && expr.operands.is_empty(),
+        Op::ContextItem | Op::Root => false,
+        _ => expr.operands.iter().all(reads_only_attributes),
+    }
+}

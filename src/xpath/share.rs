@@ -1,0 +1,150 @@
+//! The part of a total that some records add.
+
+use rust_decimal::Decimal;
+
+use super::error::Outcome;
+use super::value::{Number, Operator, Semantics, Text, decimal};
+use super::{Dialect, EvalError, Item};
+use crate::record::Origin;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Aggregate {
+    Count,
+    Exists,
+    Empty,
+    Sum,
+    Average,
+    Least,
+    Greatest,
+}
+
+impl Aggregate {
+    pub(super) fn named(function: &str) -> Option<Self> {
+        Some(match function {
+            "count" => Self::Count,
+            "exists" => Self::Exists,
+            "empty" => Self::Empty,
+            "sum" => Self::Sum,
+            "avg" => Self::Average,
+            "min" => Self::Least,
+            "max" => Self::Greatest,
+            _ => return None,
+        })
+    }
+}
+
+/// Holds a date with a time and `Z`, and still keeps a share at 24 bytes.
+const SHORT_TEXT: usize = 21;
+
+/// The default is that of no records.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) struct Share(Held);
+
+const _: () = assert!(size_of::<Share>() <= 24);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+enum Held {
+    #[default]
+    Nothing,
+    Count(u64),
+    Sum {
+        value: Decimal,
+        terms: u32,
+        exact: bool,
+    },
+    Number {
+        value: Decimal,
+        greatest: bool,
+    },
+    /// Padded with zeros, which no XML text holds, so that arrays order as their texts do.
+    Text {
+        bytes: [u8; SHORT_TEXT],
+        greatest: bool,
+    },
+    /// More than a share can hold. Only the whole document gives the value, or the error with its place.
+    Untold,
+}
+
+impl Share {
+    /// The share of both. Of two equal extremes, such as `5.0` and `5.00`, that of `self` stays.
+    #[inline]
+    #[must_use]
+    pub(crate) fn merge(self, other: Self) -> Self {
+        Self(match (self.0, other.0) {
+            (held, Held::Nothing) | (Held::Nothing, held) => held,
+            (Held::Count(a), Held::Count(b)) => Held::Count(a + b),
+            (Held::Sum { value: a, terms, exact }, Held::Sum { value: b, terms: more, exact: also_exact }) => {
+                let exact = exact && also_exact;
+                let sum = if exact { decimal::add(a, b) } else { a.checked_add(b) };
+                sum.zip(terms.checked_add(more)).map_or(Held::Untold, |(value, terms)| Held::Sum {
+                    value,
+                    terms,
+                    exact,
+                })
+            }
+            (Held::Number { value: a, greatest }, Held::Number { value: b, .. }) => {
+                Held::Number { value: extreme(a, b, greatest), greatest }
+            }
+            (Held::Text { bytes: a, greatest }, Held::Text { bytes: b, .. }) => {
+                Held::Text { bytes: extreme(a, b, greatest), greatest }
+            }
+            _ => Held::Untold,
+        })
+    }
+
+    #[inline]
+    pub(super) fn of(aggregate: Aggregate, semantics: Semantics<'_>, items: &[Item<'_>]) -> Outcome<Self> {
+        if matches!(aggregate, Aggregate::Count | Aggregate::Exists | Aggregate::Empty) {
+            return Ok(Self(if items.is_empty() { Held::Nothing } else { Held::Count(items.len() as u64) }));
+        }
+        let mut values = items.iter().filter(|item| !semantics.is_blank(item));
+        values.try_fold(Self::default(), |share, item| Ok(share.merge(Self(held(aggregate, semantics, item)?))))
+    }
+
+    /// The value of the aggregate.
+    pub(super) fn value(self, aggregate: Aggregate) -> Outcome<Option<Item<'static>>> {
+        Ok(Some(match (self.0, aggregate) {
+            (Held::Untold, _) => return Err(EvalError::OutOfReach),
+            (held, Aggregate::Exists) => (held != Held::Nothing).into(),
+            (held, Aggregate::Empty) => (held == Held::Nothing).into(),
+            (Held::Nothing, Aggregate::Count | Aggregate::Sum) => Item::integer(0),
+            (Held::Nothing, _) => return Ok(None),
+            (Held::Count(count), _) => (count as usize).into(),
+            (Held::Sum { value, terms, exact }, _) => {
+                let sum = if exact { Number::Decimal(value) } else { Number::Inexact(value) };
+                let average = || sum.apply(Operator::Divide, Number::integer(terms.into()), Dialect::Gate);
+                Item::Number(if aggregate == Aggregate::Average { average()? } else { sum })
+            }
+            (Held::Number { value, .. }, _) => Item::Number(Number::Decimal(value)),
+            (Held::Text { bytes, .. }, _) => {
+                Item::Untyped(Text::copied(String::from_utf8_lossy(&bytes).trim_end_matches('\0'), Origin::UNKNOWN))
+            }
+        }))
+    }
+}
+
+fn extreme<T: Ord>(a: T, b: T, greatest: bool) -> T {
+    if (greatest && b > a) || (!greatest && b < a) { b } else { a }
+}
+
+/// The share of one value.
+#[inline]
+fn held(aggregate: Aggregate, semantics: Semantics<'_>, item: &Item<'_>) -> Outcome<Held> {
+    let (adds, greatest) = (matches!(aggregate, Aggregate::Sum | Aggregate::Average), aggregate == Aggregate::Greatest);
+    let number = match (item, semantics.untyped(item)?) {
+        (_, Some(text)) if !adds && !semantics.spells_number(item) => {
+            let mut bytes = [0; SHORT_TEXT];
+            let Some(start) = bytes.get_mut(..text.len()) else { return Ok(Held::Untold) };
+            start.copy_from_slice(text.as_bytes());
+            return Ok(Held::Text { bytes, greatest });
+        }
+        (Item::Number(_), _) | (_, Some(_)) => semantics.number(item)?,
+        _ => return Ok(Held::Untold),
+    };
+    Ok(match (number, number.exact()) {
+        (Number::Inexact(value), _) if adds => Held::Sum { value, terms: 1, exact: false },
+        (_, Some(value)) if adds => Held::Sum { value, terms: 1, exact: true },
+        (_, Some(value)) => Held::Number { value, greatest },
+        (_, None) => Held::Untold,
+    })
+}

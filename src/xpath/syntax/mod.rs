@@ -1,0 +1,188 @@
+//! The tree of an expression, and the parser that makes it.
+//!
+//! The parser resolves what needs only the text: prefixes, functions, types and local variables. `compile` then
+//! rewrites the same tree in place.
+
+mod cursor;
+mod node_test;
+mod parser;
+mod primary;
+mod sequence_type;
+mod steps;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub(crate) use node_test::{Axis, NodeTest, Space, Step};
+pub(super) use parser::Parser;
+pub(super) use sequence_type::SequenceType;
+
+use super::eval::{Anchor, Values};
+use super::functions::{Function, Gives, Reads, Regex};
+use super::value::{Comparison, Operator, Relation, Type};
+use super::{Column, Item};
+use crate::record::{NodeKind, SourceId};
+
+/// An operation and its operands. A chain such as `a + b + c` is one node, so its length costs no stack.
+#[derive(Debug, Clone)]
+pub(super) struct Expr {
+    pub op: Op,
+    pub operands: Vec<Expr>,
+    /// Its bytes in the text.
+    pub span: Range<usize>,
+    /// The source whose rows it gives.
+    pub rows: Option<SourceId>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Op {
+    Literal(Item<'static>),
+    /// A sequence worked out at compile time.
+    Constant(Arc<Values>),
+    Sequence,
+    ContextItem,
+    Root,
+    /// A variable of the expression itself, counted from the innermost.
+    Local(usize),
+    /// Any other variable, until it is bound.
+    Unbound(String),
+    Variable(u32),
+    Column(Column),
+    /// The operands are its predicates.
+    Step(Step),
+    /// Each operand runs on the items of the one before.
+    Path,
+    /// A sequence, then its predicates.
+    Filter,
+    /// These four have the value of their variable, then the expression that sees it.
+    For,
+    Let,
+    Some,
+    Every,
+    /// Pairs of a condition and its result, then the last `else`.
+    If,
+    Or,
+    And,
+    Compare(Comparison, Relation),
+    /// One operator between each two operands, from left to right.
+    Arithmetic(Vec<Operator>),
+    Sign {
+        negate: bool,
+    },
+    Range,
+    Combine(Vec<SetOperator>),
+    InstanceOf(SequenceType),
+    Treat(SequenceType),
+    Cast(SingleType),
+    Castable(SingleType),
+    /// With its regular expression, if that is a literal.
+    Call(&'static Function, Option<Arc<Regex>>),
+    /// The operand is the aggregate that the expression's total of this index can stand in for.
+    Total(usize),
+    /// The operand has one value for each anchor.
+    Cached {
+        id: u64,
+        anchor: Anchor,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum SetOperator {
+    Union,
+    Intersect,
+    Except,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct SingleType {
+    pub target: Type,
+    pub optional: bool,
+}
+
+impl Expr {
+    pub(super) fn new(op: Op, operands: Vec<Self>, span: Range<usize>) -> Self {
+        Self { op, operands, span, rows: None }
+    }
+
+    /// Makes this expression the only operand of `op`.
+    pub(super) fn wrap(&mut self, op: Op) {
+        let inner = std::mem::replace(self, Self { rows: self.rows, ..Self::new(op, Vec::new(), self.span.clone()) });
+        self.operands.push(inner);
+    }
+
+    /// The expression as written, without the marks of the optimizer.
+    pub(super) fn unwrapped(&self) -> &Self {
+        if matches!(self.op, Op::Total(_) | Op::Cached { .. }) { self.operands[0].unwrapped() } else { self }
+    }
+
+    /// The steps of a path; any other expression is a path of one.
+    pub(super) fn steps(&self) -> &[Self] {
+        if matches!(self.op, Op::Path) { &self.operands } else { std::slice::from_ref(self) }
+    }
+
+    #[inline]
+    pub(super) fn as_step(&self) -> Option<&Step> {
+        if let Op::Step(step) = &self.op { Some(step) } else { None }
+    }
+
+    /// Whether it is a step to the child elements or attributes of one name, with no predicate.
+    #[inline]
+    pub(super) fn is_plain_step(&self) -> bool {
+        let is_plain = |Step { axis, test }: &Step| {
+            test.local.is_some()
+                && matches!(
+                    (axis, test.kind),
+                    (Axis::Child, Some(NodeKind::Element)) | (Axis::Attribute, Some(NodeKind::Attribute))
+                )
+        };
+        self.operands.is_empty() && self.as_step().is_some_and(is_plain)
+    }
+
+    /// How many of the first operands run with this expression's own focus.
+    pub(super) fn operands_in_focus(&self) -> usize {
+        match self.op {
+            Op::Step(_) => 0,
+            Op::Path | Op::Filter => 1,
+            _ => self.operands.len(),
+        }
+    }
+
+    /// Whether the operand of this index sees one more variable.
+    pub(super) fn binds_for(&self, index: usize) -> bool {
+        index == 1 && matches!(self.op, Op::For | Op::Let | Op::Some | Op::Every)
+    }
+
+    /// How many of the variables around it the expression needs, from the innermost.
+    pub(super) fn outer_variables(&self) -> usize {
+        let of_operand =
+            |(index, operand): (usize, &Self)| operand.outer_variables().saturating_sub(self.binds_for(index).into());
+        match self.op {
+            Op::Local(index) => index + 1,
+            _ => self.operands.iter().enumerate().map(of_operand).max().unwrap_or(0),
+        }
+    }
+
+    /// Whether it reads `position()` or `last()` of its own focus.
+    pub(super) fn uses_position(&self) -> bool {
+        matches!(self.op, Op::Call(function, _) if function.reads == Reads::Position)
+            || self.operands[..self.operands_in_focus()].iter().any(Self::uses_position)
+    }
+
+    /// Whether, as a predicate, it may depend on where an item stands among the others.
+    pub(super) fn is_positional(&self) -> bool {
+        self.uses_position() || self.may_be_number()
+    }
+
+    fn may_be_number(&self) -> bool {
+        match &self.op {
+            Op::Literal(item) => matches!(item, Item::Number(_)),
+            Op::Root | Op::Step(_) | Op::Combine(_) | Op::Some | Op::Every | Op::Or | Op::And => false,
+            Op::Compare(..) | Op::InstanceOf(_) | Op::Castable(_) => false,
+            Op::Call(function, _) => function.gives != Gives::NoNumber,
+            Op::Filter | Op::Cached { .. } => self.operands[0].may_be_number(),
+            Op::Path | Op::For | Op::Let => self.operands.last().is_some_and(Self::may_be_number),
+            Op::If | Op::Sequence => self.operands.iter().any(Self::may_be_number),
+            _ => true,
+        }
+    }
+}

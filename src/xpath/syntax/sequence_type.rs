@@ -1,0 +1,107 @@
+//! Sequence types, and the grammar of the operators that name a type.
+
+use super::cursor::Written;
+use super::parser::{Parsed, Parser, SCHEMA_NAMESPACE};
+use super::{Expr, NodeTest, Op, SingleType};
+use crate::record::{Name, Tree};
+use crate::wording::did_you_mean;
+use crate::xpath::error::Outcome;
+use crate::xpath::value::{Type, split_qname, trim};
+use crate::xpath::{Item, SyntaxError};
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct SequenceType {
+    item: ItemType,
+    least: usize,
+    most: usize,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum ItemType {
+    Any,
+    Node(NodeTest),
+    Atomic(Type),
+}
+
+impl SequenceType {
+    pub(crate) fn matches(&self, items: &[Item<'_>], tree: &Tree) -> Outcome<bool> {
+        let all_fit = match self.item {
+            ItemType::Any => true,
+            ItemType::Node(test) => {
+                let test = test.resolved(tree)?;
+                items.iter().all(|item| item.as_node().is_some_and(|node| test.matches(tree, node)))
+            }
+            ItemType::Atomic(wanted) => items
+                .iter()
+                .all(|item| !matches!(item, Item::Node(_) | Item::Row(_)) && item.atomic_type().is_a(wanted)),
+        };
+        Ok(all_fit && (self.least..=self.most).contains(&items.len()))
+    }
+}
+
+impl Parser<'_> {
+    /// The `cast as`, `castable as`, `treat as` and `instance of` after an operand.
+    pub(super) fn type_operators(&mut self, mut operand: Expr, start: usize) -> Parsed {
+        for (keyword, op) in [("cast", Op::Cast as fn(_) -> _), ("castable", Op::Castable)] {
+            if self.cursor.eat_all(&[keyword, "as"]) {
+                let name = self.cursor.name().ok_or_else(|| self.cursor.expected("a type such as xs:date"))?;
+                let target = SingleType { target: self.cast_target(name)?, optional: self.cursor.eat("?") };
+                operand = self.cast(op(target), operand, start);
+            }
+        }
+        for (keywords, op) in [(["treat", "as"], Op::Treat as fn(_) -> _), (["instance", "of"], Op::InstanceOf)] {
+            if self.cursor.eat_all(&keywords) {
+                let wanted = self.sequence_type()?;
+                operand = self.node(op(wanted), vec![operand], start);
+            }
+        }
+        Ok(operand)
+    }
+
+    /// A literal that is cast to a QName gets its namespace here, where the prefixes are known.
+    pub(super) fn cast(&self, op: Op, mut operand: Expr, start: usize) -> Expr {
+        if let Op::Cast(SingleType { target: Type::QName, .. }) | Op::Castable(SingleType { target: Type::QName, .. }) =
+            op
+            && let Op::Literal(Item::String(text, _)) = &operand.op
+            && let Some((prefix, local)) = split_qname(trim(text)).filter(|(prefix, _)| !prefix.is_empty())
+            && let Some(namespace) = self.bound_namespace(prefix)
+        {
+            operand.op = Op::Literal(Item::QName(Name::new(namespace, prefix, local)));
+        }
+        self.node(op, vec![operand], start)
+    }
+
+    fn sequence_type(&mut self) -> Parsed<SequenceType> {
+        if self.cursor.eat_all(&["empty-sequence", "(", ")"]) {
+            return Ok(SequenceType { item: ItemType::Any, least: 0, most: 0 });
+        }
+        let item = if self.cursor.eat_all(&["item", "(", ")"]) {
+            ItemType::Any
+        } else if let Some(test) = self.kind_test()? {
+            ItemType::Node(test)
+        } else {
+            let name = self.cursor.name().ok_or_else(|| self.cursor.expected("a type such as xs:date"))?;
+            ItemType::Atomic(self.atomic_type(name)?)
+        };
+        let counts = [("?", 0, 1), ("*", 0, usize::MAX), ("+", 1, usize::MAX)];
+        let (_, least, most) = counts.into_iter().find(|(mark, ..)| self.cursor.eat(mark)).unwrap_or(("", 1, 1));
+        Ok(SequenceType { item, least, most })
+    }
+
+    pub(super) fn atomic_type(&self, name: Written<'_>) -> Parsed<Type> {
+        let is_built_in = !name.prefix.is_empty() && self.namespace(name)? == SCHEMA_NAMESPACE;
+        Type::named(name.local).filter(|_| is_built_in).ok_or_else(|| {
+            let near = did_you_mean(&format!("xs:{}", name.local), Type::ALL.iter().map(|known| known.name()));
+            SyntaxError::new(name.offset, format!("unknown type \"{}\"{near}", name.whole))
+        })
+    }
+
+    pub(super) fn cast_target(&self, name: Written<'_>) -> Parsed<Type> {
+        match self.atomic_type(name)? {
+            target if target.is_abstract() => {
+                Err(SyntaxError::new(name.offset, format!("nothing can be cast to {}", target.name())))
+            }
+            target => Ok(target),
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! The values of expressions, and the conversions between them. Nothing here knows the syntax.
+
+mod binary;
+mod cast;
+mod compare;
+pub(super) mod decimal;
+mod duration;
+mod item;
+mod moment;
+mod number;
+mod semantics;
+mod text;
+mod types;
+
+pub(super) use compare::{Comparison, Relation};
+pub(super) use decimal::Rounding;
+pub(super) use duration::Duration;
+pub(crate) use item::Item;
+pub(super) use moment::{Civil, Moment};
+pub(super) use number::{Number, Operator};
+pub(super) use semantics::Semantics;
+pub(super) use text::{Text, collapse, is_name_char, is_name_start, is_ncname, is_space, split_qname, trim};
+pub(super) use types::Type;
