@@ -202,19 +202,12 @@ impl Charset {
     }
 
     /// Copies `reader`, which starts after any byte order mark, to `writer` as UTF-8, in constant memory.
-    pub(crate) fn transcode(self, mut reader: impl Read, mut writer: impl Write) -> Result<(), TranscodeError> {
-        let mut decoding = Decoding::new(self);
-        let (mut chunk, mut text) = (Vec::with_capacity(CHUNK_BYTES), String::new());
-        loop {
-            chunk.clear();
-            reader.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut chunk).map_err(TranscodeError::Read)?;
-            let last = chunk.len() < CHUNK_BYTES;
-            decoding.push(&chunk, last, &mut text)?;
+    pub(crate) fn transcode(self, reader: impl Read, mut writer: impl Write) -> Result<(), TranscodeError> {
+        let mut reader = TextReader::new(self, reader);
+        while let Some(text) = reader.next_chunk()? {
             writer.write_all(text.as_bytes()).map_err(TranscodeError::Write)?;
-            if last {
-                return writer.flush().map_err(TranscodeError::Write);
-            }
         }
+        writer.flush().map_err(TranscodeError::Write)
     }
 
     /// The text of a whole XML file. Its declaration still names the old encoding.
@@ -258,6 +251,34 @@ fn declared_label(head: &[u8]) -> Option<&str> {
 pub(crate) fn line_ends(text: &[u8]) -> u64 {
     let lone_returns = memchr::memchr_iter(b'\r', text).filter(|&at| text.get(at + 1) != Some(&b'\n')).count();
     (memchr::memchr_iter(b'\n', text).count() + lone_returns) as u64
+}
+
+/// Gives the text of a stream in chunks.
+pub(crate) struct TextReader<R> {
+    reader: R,
+    decoding: Decoding,
+    bytes: Vec<u8>,
+    text: String,
+    ended: bool,
+}
+
+impl<R: Read> TextReader<R> {
+    /// `reader` starts after any byte order mark.
+    pub(crate) fn new(charset: Charset, reader: R) -> Self {
+        let bytes = Vec::with_capacity(CHUNK_BYTES);
+        Self { reader, decoding: Decoding::new(charset), bytes, text: String::new(), ended: false }
+    }
+
+    pub(crate) fn next_chunk(&mut self) -> Result<Option<&str>, TranscodeError> {
+        if self.ended {
+            return Ok(None);
+        }
+        self.bytes.clear();
+        self.reader.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut self.bytes).map_err(TranscodeError::Read)?;
+        self.ended = self.bytes.len() < CHUNK_BYTES;
+        self.decoding.push(&self.bytes, self.ended, &mut self.text)?;
+        Ok(Some(&self.text))
+    }
 }
 
 /// A decoder that knows which line it is on.

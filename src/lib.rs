@@ -13,6 +13,10 @@ mod read;
 
 mod record;
 
+mod sink;
+
+mod source;
+
 mod wording;
 
 mod xpath;
@@ -23,3 +27,4 @@ mod xsd_regex;
 
 pub use error::{Error, Mistake};
 pub use finding::{Finding, Severity};
+pub use sink::discard_staged_on_interrupt;

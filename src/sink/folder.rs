@@ -1,0 +1,126 @@
+//! The hidden stage that a run keeps in each output folder, and the locks that keep runs apart.
+//!
+//! A stage holds an `owner` file that its run keeps locked. The system drops that lock when the run dies, which is
+//! how a later run tells leftovers from work in progress.
+
+use std::ffi::OsStr;
+use std::fs::{self, File, Metadata, TryLockError};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+const STAGE_PREFIX: &str = ".xmlgate-";
+const STAGE_SUFFIX: &str = ".staged";
+const OWNER: &str = "owner";
+const LOCK_PATIENCE: Duration = Duration::from_secs(60);
+
+/// What a file is, however its path is spelled.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Identity {
+    device: u64,
+    inode: u64,
+}
+
+impl From<&Metadata> for Identity {
+    fn from(metadata: &Metadata) -> Self {
+        Self { device: metadata.dev(), inode: metadata.ino() }
+    }
+}
+
+/// Locks a folder against other runs until the result is dropped; `None` where the file system has no such locks.
+pub(super) fn lock(folder: &Path) -> io::Result<Option<File>> {
+    let Ok(handle) = File::open(folder) else { return Ok(None) };
+    let start = Instant::now();
+    loop {
+        match handle.try_lock() {
+            Ok(()) => return Ok(Some(handle)),
+            Err(TryLockError::Error(_)) => return Ok(None),
+            Err(TryLockError::WouldBlock) if start.elapsed() > LOCK_PATIENCE => {
+                return Err(io::Error::new(io::ErrorKind::TimedOut, "another process keeps the folder locked"));
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
+        }
+    }
+}
+
+/// The locked files that show a run to be alive. Stages share one through hard links, so that thousands of folders
+/// need no descriptor each.
+#[derive(Debug, Default)]
+pub(super) struct Owners(Vec<(PathBuf, File)>);
+
+impl Owners {
+    fn claim(&mut self, stage: &Path) -> io::Result<()> {
+        let path = stage.join(OWNER);
+        if self.0.last().is_none_or(|(shared, _)| fs::hard_link(shared, &path).is_err()) {
+            let file = File::create_new(&path)?;
+            // Where this fails, a later run cannot lock it either, and leaves the stage alone.
+            _ = file.try_lock();
+            self.0.push((path, file));
+        }
+        Ok(())
+    }
+}
+
+/// One run's hidden folder inside an output folder. Dropping it removes it with all that it holds.
+#[derive(Debug)]
+pub(super) struct Stage {
+    pub folder: PathBuf,
+    hidden: tempfile::TempDir,
+}
+
+impl Stage {
+    /// Also removes the stages that dead runs left in `folder`.
+    pub(super) fn new(folder: &Path, owners: &mut Owners) -> io::Result<Self> {
+        // Under the lock, no run is between making a stage and claiming it.
+        let lock = lock(folder)?;
+        if lock.is_some() {
+            sweep(folder);
+        }
+        let hidden = tempfile::Builder::new().prefix(STAGE_PREFIX).suffix(STAGE_SUFFIX).tempdir_in(folder)?;
+        owners.claim(hidden.path())?;
+        Ok(Self { folder: folder.to_owned(), hidden })
+    }
+
+    /// Where an output waits. It has the output's name, so the file system itself says which names are the same.
+    pub(super) fn waiting(&self, name: &OsStr) -> PathBuf {
+        self.hidden.path().join(name).with_added_extension("new")
+    }
+
+    /// Where an earlier output is kept until the commit is through.
+    pub(super) fn kept(&self, name: &OsStr) -> PathBuf {
+        self.hidden.path().join(name).with_added_extension("old")
+    }
+}
+
+/// Leftovers do no harm, so failing to remove them is no error.
+fn sweep(folder: &Path) {
+    let is_stage = |name: &str| name.starts_with(STAGE_PREFIX) && name.ends_with(STAGE_SUFFIX);
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_str().is_some_and(is_stage) && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            let is_dead = match File::open(entry.path().join(OWNER)) {
+                Ok(owner) => owner.try_lock().is_ok(),
+                Err(error) => error.kind() == io::ErrorKind::NotFound,
+            };
+            if is_dead {
+                _ = fs::remove_dir_all(entry.path());
+            }
+        }
+    }
+}
+
+/// Puts `new` in the place of the file `target` in one step, and gives the path where the earlier file now is.
+///
+/// An exchange is tried first: ext4 answers a rename over a file by writing the new one out, which takes longer.
+pub(super) fn replace(new: &Path, target: &Path, kept: &Path) -> io::Result<PathBuf> {
+    #[cfg(any(target_os = "linux", target_vendor = "apple"))]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, new, CWD, target, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(new.to_owned());
+        }
+    }
+    fs::hard_link(target, kept).or_else(|_| fs::copy(target, kept).map(drop))?;
+    fs::rename(new, target)?;
+    Ok(kept.to_owned())
+}

@@ -1,0 +1,346 @@
+//! Holds a run's outputs back until all are written, then puts them in place together.
+//!
+//! Whenever the run stops, each output name has a whole file: the earlier one or the new one.
+//! What is written is not this module's business.
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
+use std::fs::{self, File, Metadata};
+use std::io::{self, BufWriter, ErrorKind, Seek, Write};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, fchown};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use super::folder::{self, Identity, Owners, Stage};
+use crate::error::{Error, Mistake};
+
+const MAX_LINKS: usize = 40;
+/// A commit locks this many folders, to stay within the limit on descriptors. Runs with the same outputs lock the same.
+const MAX_LOCKS: usize = 128;
+const BUFFER_BYTES: usize = 64 * 1024;
+
+/// Every staging of the process, for a signal to find.
+static LIVE: Mutex<Vec<Weak<Mutex<Staged>>>> = Mutex::new(Vec::new());
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Removes all that is staged, and calls `end` while nothing more can be.
+pub(super) fn discard_all_and(end: impl FnOnce()) {
+    let live = locked(&LIVE);
+    let stagings: Vec<_> = live.iter().filter_map(Weak::upgrade).collect();
+    let mut guards: Vec<_> = stagings.iter().map(|staged| locked(staged)).collect();
+    guards.iter_mut().for_each(|staged| staged.discard());
+    end();
+}
+
+/// The outputs of one run. Dropped without a commit, it leaves nothing.
+#[derive(Debug)]
+pub(crate) struct Staging {
+    inputs: HashMap<Identity, PathBuf>,
+    staged: Arc<Mutex<Staged>>,
+}
+
+#[derive(Debug, Default)]
+struct Staged {
+    outputs: Vec<Output>,
+    unwanted: Vec<PathBuf>,
+    /// In the order in which every run locks them.
+    stages: BTreeMap<Identity, Stage>,
+    owners: Owners,
+    made_folders: Vec<PathBuf>,
+}
+
+#[derive(Debug)]
+struct Output {
+    /// As the user spelled it.
+    path: PathBuf,
+    destination: Destination,
+    is_finished: Arc<AtomicBool>,
+}
+
+#[derive(Debug)]
+enum Destination {
+    File(Slot),
+    /// Standard output, a device or a pipe: it cannot be replaced, so this spool is copied to it.
+    Stream(File),
+}
+
+/// A name in a folder that has a stage.
+#[derive(Debug)]
+struct Slot {
+    folder: Identity,
+    name: OsString,
+}
+
+/// An output being written. It is buffered, and counts only once [`Self::finish`] is called.
+#[derive(Debug)]
+pub(crate) struct StagedFile {
+    path: PathBuf,
+    writer: BufWriter<File>,
+    is_finished: Arc<AtomicBool>,
+}
+
+impl Staging {
+    /// No output may be one of `inputs`.
+    pub(crate) fn new(inputs: &[PathBuf]) -> Self {
+        let identify = |path: &PathBuf| {
+            let metadata = fs::metadata(if path == Path::new("-") { Path::new("/dev/stdin") } else { path }).ok()?;
+            metadata.is_file().then(|| (Identity::from(&metadata), path.clone()))
+        };
+        let staged = Arc::default();
+        let mut live = locked(&LIVE);
+        live.retain(|staged| staged.strong_count() > 0);
+        live.push(Arc::downgrade(&staged));
+        Self { inputs: inputs.iter().filter_map(identify).collect(), staged }
+    }
+
+    /// Starts an output. `-` is standard output.
+    pub(crate) fn create(&self, path: &Path) -> Result<StagedFile, Error> {
+        let refuse = |message: &str| Error::Output(Mistake::in_file(path, message));
+        let twice = || refuse("two outputs have this name; give each its own");
+        let earlier = fs::metadata(if is_stdout(path) { Path::new("/dev/stdout") } else { path }).ok();
+        if let Some(input) = earlier.as_ref().and_then(|metadata| self.inputs.get(&metadata.into())) {
+            return Err(refuse(&format!("this output is also the input {}; write it elsewhere", input.display())));
+        }
+        if earlier.as_ref().is_some_and(Metadata::is_dir) || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(refuse("this is a folder; expected the name of a file"));
+        }
+        let mut staged = locked(&self.staged);
+        let (file, destination) = if is_stream(path, earlier.as_ref()) {
+            let takes_many = !is_stdout(path) && earlier.is_some_and(|metadata| metadata.file_type().is_char_device());
+            let is_same = |other: &Output| other.path == path || is_stdout(&other.path) && is_stdout(path);
+            if !takes_many && staged.outputs.iter().any(is_same) {
+                return Err(twice());
+            }
+            let spool = tempfile::tempfile().map_err(Error::writing(&std::env::temp_dir()))?;
+            (spool.try_clone().map_err(Error::writing(path))?, Destination::Stream(spool))
+        } else {
+            let slot = staged.slot(path).map_err(Error::writing(path))?;
+            let file = match File::create_new(staged.stages[&slot.folder].waiting(&slot.name)) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(twice()),
+                created => created.map_err(Error::writing(path))?,
+            };
+            if let Some(earlier) = earlier {
+                // Only root may give a file away, and some file systems have no permissions.
+                _ = fchown(&file, Some(earlier.uid()), Some(earlier.gid()))
+                    .or_else(|_| fchown(&file, None, Some(earlier.gid())));
+                _ = file.set_permissions(earlier.permissions());
+            }
+            (file, Destination::File(slot))
+        };
+        let is_finished = Arc::<AtomicBool>::default();
+        staged.outputs.push(Output { path: path.to_owned(), destination, is_finished: is_finished.clone() });
+        Ok(StagedFile { path: path.to_owned(), writer: BufWriter::with_capacity(BUFFER_BYTES, file), is_finished })
+    }
+
+    /// Has the commit remove an earlier file of this name, unless the run reads or writes it.
+    pub(crate) fn remove(&self, path: &Path) {
+        locked(&self.staged).unwanted.push(path.to_owned());
+    }
+
+    /// A file with no name, on the file system where the output `near` will be.
+    pub(crate) fn scratch(&self, near: &Path) -> Result<File, Error> {
+        let is_file = !is_stream(near, fs::metadata(near).ok().as_ref());
+        let folder = near.ancestors().map(or_current).find(|folder| is_file && folder.is_dir());
+        // Where the system must name it for a moment, a signal waits for that moment to pass.
+        let _staged = locked(&self.staged);
+        match folder.map(tempfile::tempfile_in) {
+            Some(Ok(file)) => Ok(file),
+            _ => tempfile::tempfile().map_err(Error::writing(&std::env::temp_dir())),
+        }
+    }
+
+    /// Puts all outputs in place, or none. Gives their paths in the order in which they were created.
+    pub(crate) fn commit(self) -> Result<Vec<PathBuf>, Error> {
+        let outputs = std::mem::take(&mut locked(&self.staged).outputs);
+        if let Some(open) = outputs.iter().find(|output| !output.is_finished.load(Ordering::Acquire)) {
+            return Err(Error::Output(Mistake::in_file(&open.path, "this output was not written to its end")));
+        }
+        let unwanted = self.unwanted_slots()?;
+        // Streams go first, since they cannot be taken back, and with nothing locked, since they may wait for a reader.
+        for output in &outputs {
+            if let Destination::Stream(spool) = &output.destination {
+                pour(spool, &output.path).map_err(Error::writing(&output.path))?;
+            }
+        }
+        let folders: Vec<_> =
+            locked(&self.staged).stages.values().take(MAX_LOCKS).map(|stage| stage.folder.clone()).collect();
+        let locks = folders.iter().map(|folder| folder::lock(folder).map_err(Error::writing(folder)));
+        let _locks = locks.collect::<Result<Vec<_>, _>>()?;
+
+        let mut staged = locked(&self.staged);
+        let mut done = Vec::new();
+        if let Err(error) = staged.put_in_place(&outputs, &unwanted, &mut done) {
+            done.into_iter().rev().for_each(Step::undo);
+            return Err(error);
+        }
+        staged.made_folders.clear();
+        Ok(outputs.into_iter().map(|output| output.path).collect())
+    }
+
+    fn unwanted_slots(&self) -> Result<Vec<(PathBuf, Slot)>, Error> {
+        let mut staged = locked(&self.staged);
+        let mut slots = Vec::new();
+        for path in std::mem::take(&mut staged.unwanted) {
+            let earlier = fs::metadata(&path).ok();
+            let is_input = earlier.as_ref().is_some_and(|metadata| self.inputs.contains_key(&metadata.into()));
+            // A name that is free now is looked at again under the lock: another run may write it meanwhile.
+            let has_folder =
+                followed(&path).is_ok_and(|path| path.parent().is_some_and(|folder| or_current(folder).is_dir()));
+            if has_folder && !is_input && !is_stream(&path, earlier.as_ref()) {
+                match staged.slot(&path) {
+                    Ok(slot) => slots.push((path, slot)),
+                    Err(error) if earlier.is_some() => return Err(Error::writing(&path)(error)),
+                    Err(_) => {}
+                }
+            }
+        }
+        Ok(slots)
+    }
+}
+
+impl Drop for Staging {
+    fn drop(&mut self) {
+        locked(&self.staged).discard();
+    }
+}
+
+impl Staged {
+    /// Where `path` leads, with its folder and that folder's stage made.
+    fn slot(&mut self, path: &Path) -> io::Result<Slot> {
+        let path = followed(path)?;
+        let (parent, name) = path.parent().zip(path.file_name()).ok_or(ErrorKind::InvalidFilename)?;
+        let parent = or_current(parent);
+        let missing: Vec<&Path> = parent.ancestors().take_while(|folder| !or_current(folder).exists()).collect();
+        for folder in missing.into_iter().rev() {
+            match fs::create_dir(folder) {
+                Ok(()) => self.made_folders.push(folder.to_owned()),
+                Err(_) if folder.is_dir() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let folder = Identity::from(&fs::metadata(parent)?);
+        if !self.stages.contains_key(&folder) {
+            self.stages.insert(folder, Stage::new(parent, &mut self.owners)?);
+        }
+        Ok(Slot { folder, name: name.to_owned() })
+    }
+
+    fn put_in_place(
+        &self,
+        outputs: &[Output],
+        unwanted: &[(PathBuf, Slot)],
+        done: &mut Vec<Step>,
+    ) -> Result<(), Error> {
+        for (path, Slot { folder, name }) in unwanted {
+            let stage = &self.stages[folder];
+            let (target, kept) = (stage.folder.join(name), stage.kept(name));
+            if target.is_file() && !stage.waiting(name).exists() {
+                fs::rename(&target, &kept).map_err(Error::writing(path))?;
+                done.push(Step { target, earlier: Some(kept) });
+            }
+        }
+        for output in outputs {
+            let Destination::File(Slot { folder, name }) = &output.destination else { continue };
+            let stage = &self.stages[folder];
+            let (new, target) = (stage.waiting(name), stage.folder.join(name));
+            let earlier = match fs::symlink_metadata(&target) {
+                Ok(metadata) if metadata.is_dir() => Err(ErrorKind::IsADirectory.into()),
+                Ok(_) => folder::replace(&new, &target, &stage.kept(name)).map(Some),
+                Err(_) => fs::rename(&new, &target).map(|()| None),
+            };
+            done.push(Step { earlier: earlier.map_err(Error::writing(&output.path))?, target });
+        }
+        Ok(())
+    }
+
+    fn discard(&mut self) {
+        self.stages.clear();
+        self.made_folders.drain(..).rev().for_each(|folder| _ = fs::remove_dir(folder));
+    }
+}
+
+/// One name that a commit has changed.
+struct Step {
+    target: PathBuf,
+    /// Where the file that had this name is now.
+    earlier: Option<PathBuf>,
+}
+
+impl Step {
+    /// The error that caused the undoing is the one to report.
+    fn undo(self) {
+        _ = match self.earlier {
+            Some(earlier) => fs::rename(earlier, self.target),
+            None => fs::remove_file(self.target),
+        };
+    }
+}
+
+impl StagedFile {
+    /// The file itself, with all that was written so far in it, so that `io::copy` can copy within the kernel.
+    pub(crate) fn file(&mut self) -> io::Result<&mut File> {
+        self.writer.flush()?;
+        Ok(self.writer.get_mut())
+    }
+
+    /// Closes the file.
+    pub(crate) fn finish(mut self) -> Result<(), Error> {
+        self.writer.flush().map_err(Error::writing(&self.path))?;
+        self.is_finished.store(true, Ordering::Release);
+        Ok(())
+    }
+}
+
+impl Write for StagedFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+}
+
+fn is_stdout(path: &Path) -> bool {
+    path == Path::new("-") || path == Path::new("/dev/stdout")
+}
+
+/// A descriptor that the shell opened is a stream even when a file is behind it.
+fn is_stream(path: &Path, metadata: Option<&Metadata>) -> bool {
+    let is_descriptor = ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start));
+    is_stdout(path) || is_descriptor || metadata.is_some_and(|metadata| !metadata.is_file() && !metadata.is_dir())
+}
+
+fn or_current(folder: &Path) -> &Path {
+    if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
+}
+
+/// The path that a symbolic link leads to, whether a file is there or not.
+fn followed(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let Ok(target) = fs::read_link(&path) else { return Ok(path) };
+        path.pop();
+        path.push(target);
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
+}
+
+/// Copies a spool to its stream. A reader that has seen enough is no error.
+fn pour(mut spool: &File, path: &Path) -> io::Result<()> {
+    spool.rewind()?;
+    let poured = if is_stdout(path) {
+        let mut stdout = io::stdout().lock();
+        io::copy(&mut spool, &mut stdout).and_then(|_| stdout.flush())
+    } else {
+        io::copy(&mut spool, &mut File::options().append(true).open(path)?).map(drop)
+    };
+    poured.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}

@@ -1,0 +1,221 @@
+//! Reads CSV and its relatives, as people save them, into a [`Table`].
+//!
+//! The text goes by in chunks, so a file is in memory once. No row below the header is dropped unless it is empty.
+
+mod layout;
+mod split;
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::Path;
+
+use flate2::read::MultiGzDecoder;
+
+use self::layout::Layout;
+use self::split::{Row, Stop};
+use super::column::{Full, TextColumn};
+use super::header::filled_width;
+use super::{Table, TableBuilder, is_blank};
+use crate::charset::{Charset, TextReader, TranscodeError};
+use crate::error::{Error, Mistake};
+
+/// The layout is found from at least this much text.
+const HEAD_BYTES: usize = 128 * 1024;
+
+/// What a flow says about a delimited file.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct DelimitedSettings {
+    /// Found from the file when not given.
+    pub delimiter: Option<u8>,
+    /// For a file with no byte order mark. UTF-8 when not given.
+    pub encoding: Option<Charset>,
+    /// Names that the flow may use as columns. They help to find the header and the delimiter, and need not be there.
+    pub expected: Vec<String>,
+}
+
+/// How a delimited file is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Dialect {
+    pub delimiter: u8,
+    pub charset: Charset,
+    pub has_bom: bool,
+}
+
+impl Default for Dialect {
+    fn default() -> Self {
+        Self { delimiter: b',', charset: Charset::UTF_8, has_bom: false }
+    }
+}
+
+fn can_delimit(byte: u8) -> bool {
+    byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"\"\r\n".contains(&byte)
+}
+
+impl Table {
+    /// Reads a delimited file, gzipped or not. `-` is standard input.
+    pub(crate) fn read(path: &Path, settings: &DelimitedSettings) -> Result<Self, Error> {
+        if path == Path::new("-") {
+            return Self::read_from(io::stdin().lock(), path, settings);
+        }
+        Self::read_from(File::open(path).map_err(Error::reading(path))?, path, settings)
+    }
+
+    /// Reads delimited text that goes by the name `path`.
+    pub(crate) fn read_from(reader: impl Read, path: &Path, settings: &DelimitedSettings) -> Result<Self, Error> {
+        let refuse = |message: &str| Error::Source(Mistake::in_file(path, message));
+        if settings.delimiter.is_some_and(|delimiter| !can_delimit(delimiter)) {
+            return Err(refuse("the delimiter must be one ASCII character, and no letter, digit, quote or line end"));
+        }
+        let (head, bytes) = unpacked(reader).map_err(Error::reading(path))?;
+        if head == b"PK\x03\x04" || head == b"\xD0\xCF\x11\xE0" {
+            return Err(refuse("this is a workbook or an archive, not delimited text; save it as CSV"));
+        }
+        // The mark outranks the setting: it is what a spreadsheet leaves when it saves the file anew.
+        let declared = settings.encoding.unwrap_or_default().widened();
+        let (charset, bom_length) = Charset::of_bom(&head).unwrap_or((declared, 0));
+        let reader = TextReader::new(charset, head[bom_length..].chain(bytes));
+        let mut input = Input { path, reader, text: String::new(), is_last: false };
+
+        let layout = input.find_layout(settings)?;
+        if layout.headers.iter().any(|header| header.contains('\0')) {
+            return Err(refuse("the header has NUL bytes; if the file is UTF-16, set `encoding: UTF-16`"));
+        }
+        let dialect = Dialect { delimiter: layout.splitter.delimiter, charset, has_bom: bom_length > 0 };
+        let builder = TableBuilder::new(path, layout.header_line, layout.headers.clone())?;
+        input.read_rows(&layout, builder.with_dialect(Some(dialect)))
+    }
+}
+
+/// The first four bytes of the content, and the rest of it.
+fn unpacked<'a>(mut reader: impl Read + 'a) -> io::Result<(Vec<u8>, Box<dyn Read + 'a>)> {
+    fn head_of(reader: impl Read) -> io::Result<Vec<u8>> {
+        let mut head = Vec::new();
+        reader.take(4).read_to_end(&mut head).map(|_| head)
+    }
+    let head = head_of(&mut reader)?;
+    if !head.starts_with(b"\x1F\x8B") {
+        return Ok((head, Box::new(reader)));
+    }
+    let mut content = MultiGzDecoder::new(Cursor::new(head).chain(reader));
+    Ok((head_of(&mut content)?, Box::new(content)))
+}
+
+struct Input<'a, R> {
+    path: &'a Path,
+    reader: TextReader<R>,
+    /// What is read but not yet split.
+    text: String,
+    is_last: bool,
+}
+
+impl<R: Read> Input<'_, R> {
+    /// At least doubles the text, so that a very long row is split only a few times.
+    fn read_more(&mut self) -> Result<(), Error> {
+        let wanted = (self.text.len() * 2).max(HEAD_BYTES);
+        if u32::try_from(self.text.len()).is_err() {
+            return Err(self.stopped(&Stop::Full, 1));
+        }
+        while self.text.len() < wanted && !self.is_last {
+            match self.reader.next_chunk() {
+                Ok(Some(chunk)) => self.text.push_str(chunk),
+                Ok(None) => self.is_last = true,
+                Err(TranscodeError::Charset(error)) => {
+                    let advice = "set the source's `encoding` (Excel on Windows often saves windows-1252)";
+                    return Err(Error::Source(Mistake::at(self.path, error.line(), format!("{error}; {advice}"))));
+                }
+                Err(TranscodeError::Read(error) | TranscodeError::Write(error)) => {
+                    return Err(Error::reading(self.path)(error));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn find_layout(&mut self, settings: &DelimitedSettings) -> Result<Layout, Error> {
+        let name = self.path.to_string_lossy().to_lowercase();
+        let usual = if name.trim_end_matches(".gz").ends_with(".tsv") { b'\t' } else { b',' };
+        while !self.is_last {
+            self.read_more()?;
+            if let Some(layout) = Layout::find(&self.text, self.is_last, usual, settings) {
+                return Ok(layout);
+            }
+        }
+        Err(match self.text.find('"').filter(|_| self.text.contains(char::is_alphanumeric)) {
+            Some(quote) => self.stopped(
+                &Stop::OpenQuote { inner_lines: crate::charset::line_ends(&self.text.as_bytes()[..quote]) },
+                1,
+            ),
+            None => Error::Source(Mistake::in_file(self.path, "the file is empty; expected a header and rows")),
+        })
+    }
+
+    fn read_rows(mut self, layout: &Layout, mut builder: TableBuilder) -> Result<Table, Error> {
+        let (mut offset, mut line) = (layout.data.offset, layout.data.line);
+        let named = filled_width(&layout.headers);
+        while offset < self.text.len() || !self.is_last {
+            let (text, start) = (&self.text[offset..], builder.row_start());
+            match layout.splitter.row(text, self.is_last, builder.cells()) {
+                Ok(row) => {
+                    if row.tall_cell.or(row.garbled_cell).is_some() {
+                        doubt_quotes(&row, &text[..row.length], line, layout, &mut builder);
+                    }
+                    if layout.row_width != named {
+                        even_out(builder.cells(), start, named, layout).map_err(|_| self.stopped(&Stop::Full, line))?;
+                    }
+                    builder.end_row(line)?;
+                    offset += row.length;
+                    line += row.inner_lines + 1;
+                }
+                Err(Stop::NeedsMore) => {
+                    builder.cells().truncate(start);
+                    self.text.drain(..std::mem::take(&mut offset));
+                    self.read_more()?;
+                }
+                Err(stop) => return Err(self.stopped(&stop, line)),
+            }
+        }
+        builder.finish()
+    }
+
+    fn stopped(&self, stop: &Stop, line: u64) -> Error {
+        Error::Source(match stop {
+            Stop::OpenQuote { inner_lines } => Mistake::at(
+                self.path,
+                line + inner_lines,
+                "a quote opens on this line and never closes; close it, and write any quote inside the cell twice",
+            ),
+            Stop::Full | Stop::NeedsMore => Mistake::in_file(self.path, Full.to_string()),
+        })
+    }
+}
+
+fn doubt_quotes(row: &Row, text: &str, line: u64, layout: &Layout, builder: &mut TableBuilder) {
+    let column = |cell: usize| u16::try_from(cell).ok();
+    if let Some(cell) = row.garbled_cell {
+        let message = "the cell goes on after its closing quote; write each quote inside a quoted cell twice";
+        builder.flaw(column(cell), message.to_owned());
+    }
+    let is_ragged = builder.cells().len() - builder.row_start() != layout.row_width;
+    if let Some(cell) = row.tall_cell
+        && (is_ragged || layout.splitter.looks_like_rows(text, layout.row_width))
+    {
+        let last = line + row.inner_lines;
+        builder.flaw(column(cell), format!("quotes make one row of lines {line} to {last}; look for a stray quote"));
+    }
+}
+
+/// In a file whose lines end in empty columns, gives a sound row as many cells as there are headers.
+fn even_out(cells: &mut TextColumn, start: usize, named: usize, layout: &Layout) -> Result<(), Full> {
+    let (count, width) = (cells.len() - start, layout.headers.len());
+    if count == layout.row_width && cells.tail(start + width).all(is_blank) {
+        cells.truncate(start + width);
+    } else if count == named && !is_blank(cells.at(cells.len() - 1)) {
+        (count..width).try_for_each(|_| cells.push(""))?;
+    } else if count == width {
+        // Its last cell is the empty one that ends every line, so it is a cell short.
+        cells.truncate(start + width - 1);
+    }
+    Ok(())
+}

@@ -1,0 +1,107 @@
+//! What a reject file does to a row, and how reading it back undoes that.
+//!
+//! Both directions are here so that they cannot drift apart. `sink` writes the file.
+
+use std::borrow::Cow;
+
+use super::header::filled_width;
+use super::{Table, TableBuilder};
+use crate::error::Error;
+
+/// The columns that a reject file adds.
+pub(crate) const ADDED_COLUMNS: [&str; 2] = ["_line", "_reasons"];
+/// Stands in the first cell that a short row lacks.
+const MISSING_CELL: &str = "[missing cell]";
+/// Stands before each cell that a long row has beyond the last column.
+const EXTRA_CELL: &str = "[extra cell]";
+const GUARD: char = '\'';
+
+/// The cell with an apostrophe before it if a spreadsheet would run it as a formula.
+pub(crate) fn guarded(cell: &str) -> Cow<'_, str> {
+    if needs_guard(cell) { format!("{GUARD}{cell}").into() } else { cell.into() }
+}
+
+fn unguarded(cell: &str) -> &str {
+    cell.strip_prefix(GUARD).filter(|rest| needs_guard(rest)).unwrap_or(cell)
+}
+
+/// Text that only looks guarded needs a guard too, or it would lose an apostrophe on the way back.
+fn needs_guard(cell: &str) -> bool {
+    let is_number = |text: &str| {
+        text.starts_with(|first: char| first.is_ascii_digit())
+            && text.chars().all(|character| character.is_ascii_digit() || ".,' \u{A0}\u{202F}".contains(character))
+    };
+    let text = cell.trim_start_matches([GUARD, ' ']);
+    text.starts_with(['=', '@', '\t', '\r']) || text.strip_prefix(['+', '-']).is_some_and(|rest| !is_number(rest))
+}
+
+/// A row with one cell for each header, so that the added columns line up. Marks show where it had more or fewer:
+/// unlike a count of delimiters, they survive a spreadsheet.
+pub(crate) fn squared(table: &Table, row: u32) -> Vec<Cow<'_, str>> {
+    let width = table.headers().len();
+    let mut came = table.cells_as_they_came(row);
+    let mut cells: Vec<Cow<str>> = came.by_ref().take(width).map(Cow::from).collect();
+    for extra in came {
+        cells[width - 1].to_mut().extend([EXTRA_CELL, extra]);
+    }
+    if cells.len() < width {
+        cells.push(MISSING_CELL.into());
+        cells.resize(width, "".into());
+    }
+    cells
+}
+
+/// The number of columns before the added ones, if these are the headers of a reject file.
+pub(super) fn data_width(headers: &[String]) -> Option<usize> {
+    let (data, added) = headers[..filled_width(headers)].split_last_chunk::<2>()?;
+    let is_added = added.iter().zip(ADDED_COLUMNS).all(|(header, name)| header.trim().eq_ignore_ascii_case(name));
+    (is_added && !data.is_empty()).then_some(data.len())
+}
+
+/// The rows of a reject file as they were in its source, with the fixes made since. Any other table is left alone.
+pub(super) fn restore(table: Table) -> Result<Table, Error> {
+    let Some(width) = data_width(table.headers()) else { return Ok(table) };
+    let headers = table.headers()[..width].iter().map(|header| unguarded(header).to_owned()).collect();
+    let mut builder = TableBuilder::new(table.file(), table.header_line(), headers)?.with_dialect(table.dialect());
+    for row in 0..table.len() {
+        let mut cells: Vec<&str> = table.cells_as_they_came(row).map(unguarded).collect();
+        let is_ragged = cells.len() != table.headers().len();
+        match cells[..] {
+            _ if !is_ragged => cells.truncate(width),
+            [_, .., line, _] if line.trim().parse::<u64>().is_ok() => cells.truncate(cells.len() - 2),
+            _ => {}
+        }
+        if let Some(mark) = [MISSING_CELL, EXTRA_CELL].into_iter().find(|mark| cells.iter().any(|c| c.contains(mark))) {
+            builder.flaw(None, format!("the row is not fixed yet: put its cells in their columns and remove {mark}"));
+            // With something typed beyond the mark, the row is kept as it stands, mark and all.
+            let filled = cells.iter().rposition(|cell| !cell.is_empty()).unwrap_or_default();
+            if filled > 0 && cells[filled] == MISSING_CELL {
+                cells.truncate(filled);
+            } else if let Some(last) = cells.pop() {
+                cells.extend(last.split(EXTRA_CELL));
+            }
+        }
+        for flaw in table.flaws_of(row).iter().filter(|flaw| flaw.column.is_some()) {
+            builder.flaw(flaw.column, flaw.message.clone());
+        }
+        cells.into_iter().try_for_each(|cell| builder.push(cell))?;
+        builder.end_row(table.line(row))?;
+    }
+    Ok(builder.finish_as_is())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formulas_are_guarded_and_numbers_and_names_are_not() {
+        for formula in ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", " =1", "'=1", "-"] {
+            assert_eq!(guarded(formula), format!("'{formula}"));
+            assert_eq!(unguarded(&guarded(formula)), formula);
+        }
+        for text in ["-12.50", "+1 234,50", "'t Hooft", "'-5", "a=b", ""] {
+            assert_eq!((&*guarded(text), unguarded(text)), (text, text));
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Matches the names that a flow uses to the headers that people write, and finds the header under title rows.
+
+use std::collections::HashSet;
+
+use super::{feedback, is_blank};
+
+/// The name by which an expression reads a column: `Hours of Operation` is `Hours_of_Operation`.
+pub(crate) fn name_of_header(header: &str) -> String {
+    let name = with_underscores(header.trim(), |character| is_word_character(character) || "-.".contains(character));
+    if name.starts_with(|first: char| first.is_ascii_digit() || "-.".contains(first)) {
+        format!("_{name}")
+    } else {
+        name
+    }
+}
+
+/// The positions of the headers that are closest to `name`, by the strictest likeness that any of them has.
+pub(super) fn closest(headers: &[String], name: &str) -> Vec<usize> {
+    let likenesses: [fn(&str) -> String; 5] = [
+        str::to_owned,
+        name_of_header,
+        |text| text.trim().to_lowercase(),
+        |text| name_of_header(text).to_lowercase(),
+        loosest,
+    ];
+    let alike = |form: fn(&str) -> String| {
+        let wanted = form(name);
+        (0..headers.len()).filter(|&at| !is_blank(&headers[at]) && form(&headers[at]) == wanted).collect::<Vec<_>>()
+    };
+    likenesses.into_iter().map(alike).find(|found| !found.is_empty()).unwrap_or_default()
+}
+
+/// Makes `Unit-Price (EUR)` equal to `unit_price_eur`.
+fn loosest(text: &str) -> String {
+    let text = text.trim().trim_end_matches([')', ']', '）', '.', ':', '?']);
+    name_of_header(&with_underscores(text, |character| character != '_' && is_word_character(character))).to_lowercase()
+}
+
+fn is_word_character(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '\u{300}'..='\u{36F}')
+}
+
+fn with_underscores(text: &str, keeps: impl Fn(char) -> bool) -> String {
+    let mut name = String::with_capacity(text.len());
+    let mut in_run = false;
+    for character in text.chars() {
+        let kept = keeps(character);
+        if kept || !in_run {
+            name.push(if kept { character } else { '_' });
+        }
+        in_run = !kept;
+    }
+    name
+}
+
+/// The row that is most likely the header.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct HeaderRow {
+    pub index: usize,
+    /// How many of the expected names it has.
+    pub known_names: usize,
+}
+
+/// Finds the header among the first rows of a table, none of which is empty.
+pub(super) fn find(rows: &[Vec<String>], expected: &[String]) -> Option<HeaderRow> {
+    if feedback::data_width(rows.first()?).is_some() {
+        return Some(HeaderRow { index: 0, known_names: usize::MAX });
+    }
+    let expected: HashSet<String> = expected.iter().map(|name| loosest(name)).collect();
+    let known_names = |row: &Vec<String>| {
+        let names = row.iter().filter(|_| !expected.is_empty()).map(|cell| loosest(cell));
+        names.filter(|name| expected.contains(name)).collect::<HashSet<_>>().len()
+    };
+    let known: Vec<usize> = rows.iter().map(known_names).collect();
+    let most = *known.iter().max()?;
+    let by_shape = first_full_row(rows);
+    let index = if known[by_shape] == most { by_shape } else { known.iter().position(|&count| count == most)? };
+    Some(HeaderRow { index, known_names: most })
+}
+
+/// A title has fewer cells than the table below it, or fewer that are filled.
+fn first_full_row(rows: &[Vec<String>]) -> usize {
+    let filled = |row: &Vec<String>| row.iter().filter(|cell| !is_blank(cell)).count();
+    let usual = most_common(rows.iter().map(Vec::len)).unwrap_or_default();
+    let fullest = rows.iter().filter(|row| row.len() == usual).map(filled).max().unwrap_or_default();
+    let is_full = |row: &Vec<String>| filled(row) >= fullest || filled(row) > (fullest / 2).max(2);
+    let first = rows.iter().position(is_full).unwrap_or_default();
+    // A full row with a number in it is data, under a header that leaves some columns unnamed.
+    let is_number = |cell: &String| cell.trim().replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite);
+    let is_year = |cell: &String| cell.trim().parse().is_ok_and(|year: u16| (1900..2100).contains(&year));
+    let is_data = rows[first].iter().any(|cell| is_number(cell) && !is_year(cell));
+    if is_data { first.saturating_sub(1) } else { first }
+}
+
+/// Of equally common counts, the largest.
+pub(super) fn most_common(counts: impl Iterator<Item = usize>) -> Option<usize> {
+    let mut counts: Vec<usize> = counts.collect();
+    counts.sort_unstable();
+    counts.chunk_by(usize::eq).max_by_key(|run| run.len()).map(|run| run[0])
+}
+
+/// The number of cells up to the last one that is filled.
+pub(super) fn filled_width(row: &[String]) -> usize {
+    row.iter().rposition(|cell| !is_blank(cell)).map_or(0, |last| last + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(headers: &str, name: &str) -> Vec<usize> {
+        closest(&headers.split(',').map(str::to_owned).collect::<Vec<_>>(), name)
+    }
+
+    #[test]
+    fn a_name_matches_whatever_the_case_spaces_and_punctuation() {
+        assert_eq!(found("id, Hours of  Operation ", "Hours_of_Operation"), [1]);
+        assert_eq!(found("id,ORDER ID", "order_id"), [1]);
+        assert_eq!(found("id,Unit-Price (EUR)", "Unit-Price_EUR_"), [1]);
+        assert_eq!(found("id,Unit-Price (EUR)", "unit_price_eur"), [1]);
+        assert_eq!(found("id,2026", "_2026"), [1]);
+        assert_eq!(found("id,Größe", "GRÖßE"), [1]);
+    }
+
+    #[test]
+    fn the_closest_header_wins_and_equals_are_all_given() {
+        assert_eq!(found("Name,name", "name"), [1]);
+        assert_eq!(found("a b,a_b", "a_b"), [1]);
+        assert_eq!(found("name,x,name", "name"), [0, 2]);
+        assert_eq!(found("Amount %,", "amount"), [0; 0]);
+        assert_eq!(found("a,", ""), [0; 0]);
+    }
+}

@@ -1,0 +1,226 @@
+//! Matches the rows of two tables by key, in linear time and whatever their order.
+//!
+//! Keys are equal as exact text, and a key with a blank part matches nothing. What a row without a match means is
+//! the pipeline's job.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+
+use super::{Column, is_blank};
+
+const NO_ROW: u32 = u32::MAX;
+
+/// The columns, all of one table, that make up each row's key.
+#[derive(Debug, Clone)]
+pub(crate) struct Keys<'a>(Vec<Column<'a>>);
+
+impl<'a> Keys<'a> {
+    pub(crate) fn new(columns: impl IntoIterator<Item = Column<'a>>) -> Self {
+        Self(columns.into_iter().collect())
+    }
+
+    fn len(&self) -> u32 {
+        self.0.iter().map(|column| column.len()).min().unwrap_or_default()
+    }
+
+    /// A row's key as one text, unless a part of it is blank.
+    #[inline]
+    fn get<'b>(&'b self, row: u32, buffer: &'b mut Vec<u8>) -> Option<&'b [u8]> {
+        let part = |column: &Column<'a>| Some(column.get(row)).filter(|cell| !is_blank(cell)).map(str::as_bytes);
+        if let [only] = &self.0[..] {
+            return part(only);
+        }
+        buffer.clear();
+        for column in &self.0 {
+            buffer.extend_from_slice(part(column)?);
+            // UTF-8 has no such byte, so parts cannot run into each other.
+            buffer.push(0xFF);
+        }
+        Some(buffer)
+    }
+}
+
+/// A row whose key an earlier row has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Duplicate {
+    pub row: u32,
+    pub first: u32,
+}
+
+/// The first row of each key.
+struct Index {
+    /// The keys side by side: spread over their table, each comparison would miss the cache.
+    text: Vec<u8>,
+    starts: Vec<usize>,
+    rows: HashTable<u32>,
+    hasher: RandomState,
+    duplicates: Vec<Duplicate>,
+}
+
+fn hash(hasher: &RandomState, key: &[u8]) -> u64 {
+    let mut hasher = hasher.build_hasher();
+    key.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Index {
+    fn new(keys: &Keys) -> Self {
+        let (mut text, mut starts, mut buffer) = (Vec::new(), vec![0], Vec::new());
+        for row in 0..keys.len() {
+            text.extend_from_slice(keys.get(row, &mut buffer).unwrap_or_default());
+            starts.push(text.len());
+        }
+        let key = |row: u32| &text[starts[row as usize]..starts[row as usize + 1]];
+        let hasher = RandomState::default();
+        let (mut rows, mut duplicates) = (HashTable::with_capacity(keys.len() as usize), Vec::new());
+        for row in (0..keys.len()).filter(|&row| !key(row).is_empty()) {
+            match rows.entry(
+                hash(&hasher, key(row)),
+                |&other| key(other) == key(row),
+                |&other| hash(&hasher, key(other)),
+            ) {
+                Entry::Occupied(first) => duplicates.push(Duplicate { row, first: *first.get() }),
+                Entry::Vacant(slot) => _ = slot.insert(row),
+            }
+        }
+        Self { text, starts, rows, hasher, duplicates }
+    }
+
+    #[inline]
+    fn find(&self, key: &[u8]) -> Option<u32> {
+        let has_key = |&row: &u32| self.text[self.starts[row as usize]..self.starts[row as usize + 1]] == *key;
+        self.rows.find(hash(&self.hasher, key), has_key).copied()
+    }
+}
+
+/// Each child row with the parent row that it belongs to. Of two parents with one key, the first gets the children.
+#[derive(Debug)]
+pub(crate) struct ParentJoin {
+    parents: Vec<u32>,
+    /// The child rows, grouped by parent.
+    children: Vec<u32>,
+    group_starts: Vec<u32>,
+    duplicates: Vec<Duplicate>,
+    orphans: Vec<u32>,
+}
+
+impl ParentJoin {
+    pub(crate) fn new(parent: Keys, child: Keys) -> Self {
+        let index = Index::new(&parent);
+        let mut buffer = Vec::new();
+        let parent_of = |row| child.get(row, &mut buffer).and_then(|key| index.find(key)).unwrap_or(NO_ROW);
+        let parents: Vec<u32> = (0..child.len()).map(parent_of).collect();
+        let orphans: Vec<u32> = (0..child.len()).filter(|&row| parents[row as usize] == NO_ROW).collect();
+
+        // A counting sort: each group's end is counted down to its start as its rows are placed, last row first.
+        let mut group_starts = vec![0; parent.len() as usize + 1];
+        parents.iter().filter(|&&parent| parent != NO_ROW).for_each(|&parent| group_starts[parent as usize] += 1);
+        let mut total = 0;
+        for count in &mut group_starts {
+            total += *count;
+            *count = total;
+        }
+        let mut children = vec![0; total as usize];
+        for (row, &parent) in parents.iter().enumerate().rev().filter(|&(_, &parent)| parent != NO_ROW) {
+            group_starts[parent as usize] -= 1;
+            children[group_starts[parent as usize] as usize] = row as u32;
+        }
+        Self { parents, children, group_starts, duplicates: index.duplicates, orphans }
+    }
+
+    /// In source order.
+    #[inline]
+    pub(crate) fn children(&self, parent_row: u32) -> &[u32] {
+        let at = parent_row as usize;
+        &self.children[self.group_starts[at] as usize..self.group_starts[at + 1] as usize]
+    }
+
+    #[inline]
+    pub(crate) fn parent(&self, child_row: u32) -> Option<u32> {
+        Some(self.parents[child_row as usize]).filter(|&row| row != NO_ROW)
+    }
+
+    /// The parent rows whose key is taken, in source order.
+    pub(crate) fn duplicates(&self) -> &[Duplicate] {
+        &self.duplicates
+    }
+
+    /// The child rows with a blank key or no parent, in source order.
+    pub(crate) fn orphans(&self) -> &[u32] {
+        &self.orphans
+    }
+}
+
+/// The lookup rows that one key names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Match {
+    /// The key, or a part of it, is blank.
+    Blank,
+    None,
+    One(u32),
+    /// The first two of several.
+    Two(u32, u32),
+}
+
+/// Each row of a table with the lookup row that it names.
+#[derive(Debug)]
+pub(crate) struct LookupJoin(Vec<Match>);
+
+impl LookupJoin {
+    pub(crate) fn new(lookup: Keys, user: Keys) -> Self {
+        let index = Index::new(&lookup);
+        let mut seconds = vec![NO_ROW; lookup.len() as usize];
+        index.duplicates.iter().rev().for_each(|duplicate| seconds[duplicate.first as usize] = duplicate.row);
+        let mut buffer = Vec::new();
+        let matched = |row| match user.get(row, &mut buffer).map(|key| index.find(key)) {
+            None => Match::Blank,
+            Some(None) => Match::None,
+            Some(Some(first)) if seconds[first as usize] == NO_ROW => Match::One(first),
+            Some(Some(first)) => Match::Two(first, seconds[first as usize]),
+        };
+        Self((0..user.len()).map(matched).collect())
+    }
+
+    #[inline]
+    pub(crate) fn matched(&self, user_row: u32) -> Match {
+        self.0[user_row as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::TextColumn;
+
+    fn column(cells: &str) -> TextColumn {
+        let mut column = TextColumn::default();
+        column.push_split(cells, b',').unwrap();
+        column
+    }
+
+    #[test]
+    fn children_keep_their_order_and_go_to_the_first_parent() {
+        let (parents, children) = (column("b,a,,b,c, "), column("a,b,x,a,,b,A,a "));
+        let join = ParentJoin::new(Keys::new([parents.values()]), Keys::new([children.values()]));
+        let groups: Vec<&[u32]> = (0..6).map(|row| join.children(row)).collect();
+        assert_eq!(groups, [&[1, 5][..], &[0, 3], &[], &[], &[], &[]]);
+        assert_eq!(join.duplicates(), [Duplicate { row: 3, first: 0 }]);
+        assert_eq!(join.orphans(), [2, 4, 6, 7]);
+        assert_eq!((join.parent(3), join.parent(2)), (Some(1), None));
+    }
+
+    #[test]
+    fn the_parts_of_a_key_do_not_run_together() {
+        let lookup = [column("a,ab,x,x,x"), column("bc,c,1,1,1")];
+        let user = [column("ab,a,a,x,abc"), column("c,bc,c,1,")];
+        let join = LookupJoin::new(
+            Keys::new(lookup.iter().map(TextColumn::values)),
+            Keys::new(user.iter().map(TextColumn::values)),
+        );
+        let matches: Vec<Match> = (0..5).map(|row| join.matched(row)).collect();
+        assert_eq!(matches, [Match::One(1), Match::One(0), Match::None, Match::Two(2, 3), Match::Blank]);
+    }
+}

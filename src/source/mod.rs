@@ -1,0 +1,24 @@
+//! Reads tables into memory, settles how their columns spell values, and joins them.
+//!
+//! Cells stay as they came. A row that is broken stays too, with a [`Flaw`]; what becomes of it is the pipeline's job.
+
+mod column;
+mod delimited;
+pub(crate) mod feedback;
+mod header;
+mod join;
+mod spelling;
+mod table;
+
+pub(crate) use column::{Column, TextColumn};
+pub(crate) use delimited::{DelimitedSettings, Dialect};
+pub(crate) use header::name_of_header;
+pub(crate) use join::{Duplicate, Keys, LookupJoin, Match, ParentJoin};
+pub(crate) use spelling::{BadSpelling, ColumnType, Misfit, Spelling, SpellingSettings};
+pub(crate) use table::{Flaw, Table, TableBuilder};
+
+/// Whether a cell is empty or only white space.
+#[inline]
+pub(crate) fn is_blank(cell: &str) -> bool {
+    !cell.as_bytes().first().is_some_and(u8::is_ascii_graphic) && cell.trim_start().is_empty()
+}

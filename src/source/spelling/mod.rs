@@ -1,0 +1,228 @@
+//! Settles how a column spells its numbers, dates or booleans, and gives each cell in XML's spelling.
+//!
+//! One reading holds for the whole column. A cell that does not fit it is a [`Misfit`]; where two readings fit and
+//! differ, the user is asked. Digits are moved as text, so nothing is rounded.
+
+mod boolean;
+mod moment;
+mod number;
+mod pattern;
+#[cfg(test)]
+mod tests;
+
+use serde::Deserialize;
+
+use self::boolean::BooleanSpelling;
+use self::moment::MomentSpelling;
+use self::number::NumberSpelling;
+use self::pattern::Pattern;
+use super::Table;
+use crate::error::{Error, Mistake};
+use crate::wording::quoted;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ColumnType {
+    #[default]
+    #[serde(alias = "string")]
+    Text,
+    Integer,
+    Decimal,
+    Boolean,
+    Date,
+    #[serde(alias = "dateTime")]
+    DateTime,
+    Time,
+}
+
+impl ColumnType {
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Text => "text",
+            Self::Integer => "whole number",
+            Self::Decimal => "number",
+            Self::Boolean => "boolean",
+            Self::Date => "date",
+            Self::DateTime => "date and time",
+            Self::Time => "time",
+        }
+    }
+
+    fn is_number(self) -> bool {
+        matches!(self, Self::Integer | Self::Decimal)
+    }
+
+    fn is_moment(self) -> bool {
+        matches!(self, Self::Date | Self::DateTime | Self::Time)
+    }
+}
+
+/// What a flow says about a column's spelling. The rest is settled from its cells.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct SpellingSettings {
+    /// `.` or `,`.
+    pub decimal: Option<String>,
+    /// `.`, `,`, `'`, a space, or nothing.
+    pub thousands: Option<String>,
+    /// A strftime format.
+    pub format: Option<String>,
+}
+
+/// Settings that describe no spelling.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct BadSpelling(String);
+
+/// A cell that is not spelled as its column is. The text follows a field's name.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("is {}, which {reason}", quoted(value))]
+pub(crate) struct Misfit {
+    value: String,
+    reason: String,
+}
+
+/// A cell that reads two ways, with nothing in its column to decide.
+struct Ambiguity {
+    row: u32,
+    /// The two readings, and the key that decides.
+    question: String,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Spelling {
+    reading: Reading,
+    has_outer_spaces: bool,
+}
+
+#[derive(Debug, Clone)]
+enum Reading {
+    Text,
+    Number(NumberSpelling),
+    Boolean(BooleanSpelling),
+    Moment(MomentSpelling),
+    Pattern(Pattern),
+}
+
+impl Spelling {
+    /// XML's own spelling, but for what the settings say.
+    pub(crate) fn declared(kind: ColumnType, settings: &SpellingSettings) -> Result<Self, BadSpelling> {
+        if !kind.is_number() && (settings.decimal.is_some() || settings.thousands.is_some()) {
+            return Err(BadSpelling("`decimal` and `thousands` need `type: decimal` or `type: integer`".into()));
+        }
+        let reading = match (&settings.format, kind) {
+            (Some(format), _) if kind.is_moment() => Reading::Pattern(Pattern::new(kind, format)?),
+            (Some(_), _) => return Err(BadSpelling("`format` needs `type: date`, `datetime` or `time`".into())),
+            (None, ColumnType::Text) => Reading::Text,
+            (None, ColumnType::Boolean) => Reading::Boolean(BooleanSpelling::PLAIN),
+            (None, _) if kind.is_number() => Reading::Number(NumberSpelling::declared(kind, settings)?),
+            (None, _) => Reading::Moment(MomentSpelling::plain(kind)),
+        };
+        Ok(Self { reading, has_outer_spaces: false })
+    }
+
+    /// The spelling that the settings and the cells of a column agree on.
+    pub(crate) fn settle(
+        table: &Table,
+        column: u16,
+        kind: ColumnType,
+        settings: &SpellingSettings,
+    ) -> Result<Self, Error> {
+        let name = table.headers()[usize::from(column)].trim().escape_debug();
+        let declared = Self::declared(kind, settings)
+            .map_err(|bad| Error::Source(Mistake::in_file(table.file(), format!("column {name}: {bad}"))))?;
+        let mut has_outer_spaces = false;
+        // The cells of a flawed row may be in the wrong columns, so they have no say.
+        let mut flawed = table.flaws().iter().map(|flaw| flaw.row).peekable();
+        let values = table.values(column);
+        let cells = (0..table.len()).filter_map(|row| {
+            while flawed.next_if(|&flawed| flawed < row).is_some() {}
+            let (cell, is_sound) = (values.get(row), flawed.peek() != Some(&row));
+            let value = Some(trimmed(cell)).filter(|value| is_sound && !value.is_empty())?;
+            has_outer_spaces |= value.len() != cell.len();
+            Some((row, value))
+        });
+        let settled = match declared.reading {
+            Reading::Number(spelling) => spelling.settle(cells, number::Habit::of(table)).map(Reading::Number),
+            Reading::Boolean(_) => Ok(Reading::Boolean(BooleanSpelling::settle(cells))),
+            Reading::Moment(_) => MomentSpelling::settle(kind, cells).map(Reading::Moment),
+            given @ (Reading::Text | Reading::Pattern(_)) => Ok(given),
+        };
+        let reading = settled.map_err(|Ambiguity { row, question }| {
+            let message = format!("{name} is {}, which could be {question}", quoted(values.get(row)));
+            Error::Source(Mistake::at(table.file(), table.line(row), message))
+        })?;
+        Ok(Self { reading, has_outer_spaces })
+    }
+
+    /// Whether [`Self::convert`] leaves every cell that fits as it is. Some cells may still not fit.
+    pub(crate) fn is_plain(&self) -> bool {
+        !self.has_outer_spaces && self.unlike_xml().is_none()
+    }
+
+    /// For the summary, such as `numbers written like 1.234,50`.
+    pub(crate) fn describe(&self) -> Option<String> {
+        self.unlike_xml().or_else(|| self.has_outer_spaces.then(|| "values without their outer spaces".to_owned()))
+    }
+
+    /// Appends the cell in XML's spelling; nothing if it is blank or does not fit.
+    pub(crate) fn convert(&self, cell: &str, out: &mut String) -> Result<(), Misfit> {
+        let (value, length) = (trimmed(cell), out.len());
+        let converted = match &self.reading {
+            Reading::Text => {
+                out.push_str(cell);
+                Ok(())
+            }
+            _ if value.is_empty() => Ok(()),
+            Reading::Number(spelling) => spelling.convert(value, out),
+            Reading::Boolean(spelling) => spelling.convert(value, out),
+            Reading::Moment(spelling) => spelling.convert(value, out),
+            Reading::Pattern(pattern) => pattern.convert(value, out),
+        };
+        converted.map_err(|reason| {
+            out.truncate(length);
+            Misfit { value: cell.to_owned(), reason }
+        })
+    }
+
+    fn unlike_xml(&self) -> Option<String> {
+        match &self.reading {
+            Reading::Text => None,
+            Reading::Number(spelling) => spelling.describe(),
+            Reading::Boolean(spelling) => spelling.describe(),
+            Reading::Moment(spelling) => spelling.describe(),
+            Reading::Pattern(pattern) => Some(pattern.describe()),
+        }
+    }
+}
+
+#[inline]
+fn trimmed(cell: &str) -> &str {
+    match cell.as_bytes() {
+        [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => cell,
+        _ => cell.trim(),
+    }
+}
+
+/// Whether the cells that speak against a reading are few enough to be slips, and not a second spelling.
+fn is_settled(in_favour: u64, against: u64) -> bool {
+    match against {
+        0 => in_favour > 0,
+        1 => in_favour >= 3,
+        _ => in_favour >= against * 10,
+    }
+}
+
+/// The cells of some kind in a column.
+#[derive(Debug, Clone, Copy, Default)]
+struct Seen {
+    count: u64,
+    first_row: Option<u32>,
+}
+
+impl Seen {
+    #[inline]
+    fn add(&mut self, row: u32) {
+        self.count += 1;
+        self.first_row.get_or_insert(row);
+    }
+}

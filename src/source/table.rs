@@ -1,0 +1,235 @@
+//! A table in memory, whatever format it came from.
+//!
+//! Every row has a cell for each header. A row that came with more or fewer keeps them on the side, and has a flaw.
+
+use std::path::{Path, PathBuf};
+
+use super::column::{Column, Full, TextColumn};
+use super::{Dialect, feedback, header, is_blank};
+use crate::error::{Error, Mistake};
+use crate::wording::{counted, quoted};
+
+const MAX_COLUMNS: usize = 65_000;
+/// Short rows under a wide header must not turn a small file into gigabytes.
+const MAX_MISSING_CELLS: usize = 50_000_000;
+
+/// Something that makes a row a reject before anything reads it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Flaw {
+    pub row: u32,
+    pub column: Option<u16>,
+    /// A whole sentence.
+    pub message: String,
+}
+
+/// A row that came with the wrong number of cells.
+#[derive(Debug)]
+struct Ragged {
+    row: u32,
+    count: usize,
+    /// Where its cells beyond the last column start in [`Table::surplus`].
+    surplus: usize,
+}
+
+/// From this row on, each row is on the next line.
+#[derive(Debug, Clone, Copy)]
+struct LineRun {
+    row: u32,
+    line: u64,
+}
+
+#[derive(Debug)]
+pub(crate) struct Table {
+    file: PathBuf,
+    headers: Vec<String>,
+    header_line: u64,
+    dialect: Option<Dialect>,
+    rows: u32,
+    cells: TextColumn,
+    lines: Vec<LineRun>,
+    ragged: Vec<Ragged>,
+    surplus: TextColumn,
+    flaws: Vec<Flaw>,
+}
+
+impl Table {
+    pub(crate) fn file(&self) -> &Path {
+        &self.file
+    }
+
+    /// The column names as they came. Some may be blank or equal.
+    pub(crate) fn headers(&self) -> &[String] {
+        &self.headers
+    }
+
+    pub(crate) fn header_line(&self) -> u64 {
+        self.header_line
+    }
+
+    /// How the file was written, if it was delimited text.
+    pub(crate) fn dialect(&self) -> Option<Dialect> {
+        self.dialect
+    }
+
+    /// The number of data rows.
+    pub(crate) fn len(&self) -> u32 {
+        self.rows
+    }
+
+    /// A cell as it came; empty where a short row has none.
+    #[inline]
+    pub(crate) fn cell(&self, row: u32, column: u16) -> &str {
+        self.values(column).get(row)
+    }
+
+    #[inline]
+    pub(crate) fn values(&self, column: u16) -> Column<'_> {
+        Column::new(&self.cells, usize::from(column), self.headers.len())
+    }
+
+    /// The cells that a row came with, which may be more or fewer than the headers.
+    pub(crate) fn cells_as_they_came(&self, row: u32) -> impl Iterator<Item = &str> {
+        let width = self.headers.len();
+        let ragged = self.ragged.binary_search_by_key(&row, |ragged| ragged.row).map(|found| &self.ragged[found]);
+        let (count, surplus) = ragged.map_or((width, 0), |ragged| (ragged.count, ragged.surplus));
+        self.cells.tail(row as usize * width).take(width).chain(self.surplus.tail(surplus)).take(count)
+    }
+
+    /// The line of the file where a row starts, counted from 1.
+    pub(crate) fn line(&self, row: u32) -> u64 {
+        let run = self.lines[self.lines.partition_point(|run| run.row <= row) - 1];
+        run.line + u64::from(row - run.row)
+    }
+
+    /// A column's number in a finding, counted from 1.
+    pub(crate) fn cell_number(&self, column: u16) -> u64 {
+        u64::from(column) + 1
+    }
+
+    /// The column that `name` means. It is an error if two fit equally well.
+    pub(crate) fn column(&self, name: &str) -> Result<Option<u16>, Error> {
+        match header::closest(&self.headers, name)[..] {
+            [] => Ok(None),
+            [only] => Ok(Some(only as u16)),
+            [first, second, ..] => {
+                let shown = |index: usize| format!("{} ({})", index + 1, quoted(&self.headers[index]));
+                let message = format!("{name} could be column {} or {}; rename one", shown(first), shown(second));
+                Err(Error::Source(Mistake::at(&self.file, self.header_line, message)))
+            }
+        }
+    }
+
+    /// In the order of the rows.
+    pub(crate) fn flaws(&self) -> &[Flaw] {
+        &self.flaws
+    }
+
+    pub(crate) fn flaws_of(&self, row: u32) -> &[Flaw] {
+        let from = &self.flaws[self.flaws.partition_point(|flaw| flaw.row < row)..];
+        &from[..from.partition_point(|flaw| flaw.row == row)]
+    }
+}
+
+/// Fills a [`Table`] row by row: push a row's cells, then end it.
+pub(crate) struct TableBuilder {
+    table: Table,
+    missing_cells: usize,
+}
+
+impl TableBuilder {
+    pub(crate) fn new(file: &Path, header_line: u64, headers: Vec<String>) -> Result<Self, Error> {
+        if !(1..=MAX_COLUMNS).contains(&headers.len()) {
+            let message = format!("the header has {}; expected 1 to {MAX_COLUMNS}", counted(headers.len(), "column"));
+            return Err(Error::Source(Mistake::at(file, header_line, message)));
+        }
+        let table = Table {
+            file: file.to_owned(),
+            headers,
+            header_line,
+            dialect: None,
+            rows: 0,
+            cells: TextColumn::default(),
+            lines: Vec::new(),
+            ragged: Vec::new(),
+            surplus: TextColumn::default(),
+            flaws: Vec::new(),
+        };
+        Ok(Self { table, missing_cells: 0 })
+    }
+
+    pub(super) fn with_dialect(mut self, dialect: Option<Dialect>) -> Self {
+        self.table.dialect = dialect;
+        self
+    }
+
+    pub(crate) fn push(&mut self, cell: &str) -> Result<(), Error> {
+        self.table.cells.push(cell).map_err(|full| self.too_big(full))
+    }
+
+    /// For a reader that pushes many cells at once.
+    pub(super) fn cells(&mut self) -> &mut TextColumn {
+        &mut self.table.cells
+    }
+
+    /// Where the open row starts in [`Self::cells`].
+    pub(super) fn row_start(&self) -> usize {
+        self.table.rows as usize * self.table.headers.len()
+    }
+
+    /// Gives the open row a flaw.
+    pub(crate) fn flaw(&mut self, column: Option<u16>, message: String) {
+        let column = column.filter(|&column| usize::from(column) < self.table.headers.len());
+        self.table.flaws.push(Flaw { row: self.table.rows, column, message });
+    }
+
+    /// Ends the row that started on `line`. A row of blanks is passed over, unless it has a flaw.
+    #[inline]
+    pub(crate) fn end_row(&mut self, line: u64) -> Result<(), Error> {
+        let (start, row) = (self.row_start(), self.table.rows);
+        if self.table.cells.tail(start).all(is_blank) && self.table.flaws.last().is_none_or(|flaw| flaw.row != row) {
+            self.table.cells.truncate(start);
+            return Ok(());
+        }
+        if self.table.cells.len() - start != self.table.headers.len() {
+            self.square_off(line)?;
+        }
+        if self.table.lines.last().is_none_or(|run| run.line + u64::from(row - run.row) != line) {
+            self.table.lines.push(LineRun { row, line });
+        }
+        self.table.rows += 1;
+        Ok(())
+    }
+
+    /// The table, as it was before it was rejected if it is a reject file.
+    pub(crate) fn finish(self) -> Result<Table, Error> {
+        feedback::restore(self.table)
+    }
+
+    pub(super) fn finish_as_is(self) -> Table {
+        self.table
+    }
+
+    #[cold]
+    fn square_off(&mut self, line: u64) -> Result<(), Error> {
+        let (start, width) = (self.row_start(), self.table.headers.len());
+        let count = self.table.cells.len() - start;
+        let message = format!("the row has {}, but the header has {width}", counted(count, "cell"));
+        self.missing_cells += width.saturating_sub(count);
+        if self.missing_cells > MAX_MISSING_CELLS {
+            let message = format!("{message}; over {MAX_MISSING_CELLS} cells are missing so far, so check the header");
+            return Err(Error::Source(Mistake::at(&self.table.file, line, message)));
+        }
+        self.flaw(None, message);
+        let Table { cells, surplus, ragged, rows, .. } = &mut self.table;
+        ragged.push(Ragged { row: *rows, count, surplus: surplus.len() });
+        let moved = cells.tail(start + width).try_for_each(|cell| surplus.push(cell));
+        let padded = (count..width).try_for_each(|_| cells.push(""));
+        moved.and(padded).map_err(|full| self.too_big(full))?;
+        self.table.cells.truncate(start + width);
+        Ok(())
+    }
+
+    fn too_big(&self, full: Full) -> Error {
+        Error::Source(Mistake::in_file(&self.table.file, full.to_string()))
+    }
+}
