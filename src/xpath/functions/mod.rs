@@ -3,11 +3,14 @@
 mod aggregates;
 mod call;
 mod dates;
+mod format_date;
+mod format_number;
 mod nodes;
 mod numbers;
 mod regex;
 mod sequences;
 mod strings;
+mod uris;
 
 pub(super) use call::Call;
 pub(super) use regex::Regex;
@@ -20,11 +23,14 @@ use crate::wording::did_you_mean;
 const FAMILIES: &[&[Function]] = &[
     aggregates::FUNCTIONS,
     dates::FUNCTIONS,
+    format_date::FUNCTIONS,
+    format_number::FUNCTIONS,
     nodes::FUNCTIONS,
     numbers::FUNCTIONS,
     regex::FUNCTIONS,
     sequences::FUNCTIONS,
     strings::FUNCTIONS,
+    uris::FUNCTIONS,
 ];
 
 /// Names from spreadsheets and SQL, and what to write for them.

@@ -26,11 +26,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(call.node(0)?.filter(|&node| call.semantics.tree.kind(node) == NodeKind::Element).map(|_| false.into()))
     })
     .reading(ContextByDefault),
-    // A tree does not know its address.
-    Function::one("document-uri", 0, 1, NoNumber, |call| call.node(0).map(|_| None)).reading(ContextByDefault),
-    Function::one("static-base-uri", 0, 0, NoNumber, |_| Ok(None)),
     Function::one("lang", 1, 2, NoNumber, lang).reading(ContextByDefault),
     Function::many("id", 1, 2, Nodes, id).reading(ContextByDefault),
+    Function::many("element-with-id", 1, 2, Nodes, id).reading(ContextByDefault),
+    // Only a validated node can be an IDREF.
+    Function::one("idref", 1, 2, Nodes, |call| required_node(call, 1).map(|_| None)).reading(ContextByDefault),
     Function::one("QName", 2, 2, NoNumber, |call| {
         let (namespace, written) = (call.text(0)?, call.required_text(1)?);
         let parts = split_qname(&written).filter(|(prefix, _)| prefix.is_empty() || !namespace.is_empty());
@@ -84,7 +84,7 @@ fn element(call: &Call<'_, '_>, index: usize) -> Outcome<NodeId> {
     if is_element { Ok(node) } else { Err(call.expected("an element", &Item::Node(node))) }
 }
 
-fn upwards(tree: &Tree, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+pub(super) fn upwards(tree: &Tree, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
     once(node).chain(tree.ancestors(node))
 }
 
@@ -94,7 +94,7 @@ fn bound(tree: &Tree, element: NodeId, prefix: &str) -> Option<Symbol> {
 }
 
 /// The value of the attribute `xml:local`.
-fn xml_attribute<'t>(tree: &'t Tree, node: NodeId, local: &str) -> Option<&'t str> {
+pub(super) fn xml_attribute<'t>(tree: &'t Tree, node: NodeId, local: &str) -> Option<&'t str> {
     let is_wanted = |name: Name| name.local().as_str() == local && name.namespace().as_str() == XML_NAMESPACE;
     tree.attributes(node).find(|&attribute| is_wanted(tree.name(attribute))).map(|attribute| tree.text(attribute))
 }

@@ -1,7 +1,6 @@
 //! Functions on text. A result that is made from one value keeps that value's origin.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -75,13 +74,6 @@ pub(super) const FUNCTIONS: &[Function] = &[
         just(call.items.iter().map(|code| character(call.semantics.integer(code)?)).collect::<Outcome<String>>()?)
     }),
     Function::one("normalize-unicode", 1, 2, NoNumber, normalize_unicode),
-    Function::one("encode-for-uri", 1, 1, NoNumber, |call| {
-        escape(call, |byte| byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte))
-    }),
-    Function::one("iri-to-uri", 1, 1, NoNumber, |call| {
-        escape(call, |byte| byte.is_ascii_graphic() && !b"<>\"{}|\\^`".contains(&byte))
-    }),
-    Function::one("escape-html-uri", 1, 1, NoNumber, |call| escape(call, |byte| (b' '..=b'~').contains(&byte))),
 ];
 
 /// The result has an origin if all the parts that have one agree.
@@ -120,13 +112,4 @@ fn normalize_unicode<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
         _ => return Err(EvalError::bad_value("FOCH0003", &form, "is not one of NFC, NFD, NFKC and NFKD")),
     };
     just(call.text(0)?.edited(normalize))
-}
-
-/// Writes each byte that is not `kept` as `%XX`.
-fn escape<'a>(call: &Call<'_, 'a>, kept: fn(u8) -> bool) -> Outcome<Option<Item<'a>>> {
-    let (text, mut escaped) = (call.text(0)?, String::new());
-    for byte in text.bytes() {
-        _ = if kept(byte) { escaped.write_char(byte.into()) } else { write!(escaped, "%{byte:02X}") };
-    }
-    just(Text::copied(&escaped, text.origin))
 }
