@@ -3,7 +3,7 @@
 use super::eval::Cache;
 use super::value::{Moment, Type};
 use super::{EvalError, Item, Share};
-use crate::record::{NodeId, Origin, RowId, SourceId, Tree};
+use crate::record::{NodeId, Origin, RowId, SourceId, Symbol, Tree};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -42,7 +42,7 @@ impl<'a> StaticContext<'a> {
     /// Gives each `$name` its untyped text, as for a flow's parameters.
     pub(crate) fn with_params(self, params: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
         params.into_iter().fold(self, |context, (name, text)| {
-            context.with_constant(name.as_ref(), Item::cell(text.as_ref(), Origin::UNKNOWN).into_owned())
+            context.with_constant(name.as_ref(), Item::cell(Symbol::new(text.as_ref()).as_str(), Origin::UNKNOWN))
         })
     }
 
@@ -136,7 +136,7 @@ pub(crate) struct Env<'a> {
     pub tree: &'a Tree,
     pub host: Option<&'a dyn Host<'a>>,
     pub now: Now,
-    pub totals: Option<TotalsHook<'a>>,
+    pub(super) totals: Option<TotalsHook<'a>>,
     pub(super) cache: Cache,
 }
 
@@ -150,7 +150,7 @@ impl<'a> Env<'a> {
     }
 
     pub(crate) fn with_totals(self, totals: TotalsHook<'a>) -> Self {
-        Self { totals: Some(totals), ..self }
+        Self { totals: Some(totals), cache: Cache::default(), ..self }
     }
 }
 

@@ -17,15 +17,19 @@ pub(crate) enum TextPart {
 }
 
 impl TextTemplate {
-    /// `{{` and `}}` stand for braces.
+    /// `{{` and `}}` stand for braces, and so does a `}` that closes a `{{`.
     pub(crate) fn compile(text: &str, context: &mut StaticContext<'_>) -> Result<Self, SyntaxError> {
         let source: Arc<str> = text.into();
         let (mut template, mut offset) = (Self { parts: Vec::new() }, 0);
+        let mut open_braces = 0usize;
         while let Some(brace) = text[offset..].find(['{', '}']).map(|found| offset + found) {
-            if text[brace..].starts_with("{{") || text[brace..].starts_with("}}") {
+            let (is_opening, is_doubled) =
+                (text[brace..].starts_with('{'), text[brace + 1..].starts_with(&text[brace..=brace]));
+            if is_doubled || (!is_opening && open_braces > 0) {
+                open_braces = open_braces.saturating_add_signed(if is_opening { 1 } else { -1 });
                 template.push_literal(&text[offset..=brace]);
-                offset = brace + 2;
-            } else if text[brace..].starts_with('}') {
+                offset = brace + 1 + usize::from(is_doubled);
+            } else if !is_opening {
                 return Err(SyntaxError::new(brace, "this } closes no {; write }} for a brace"));
             } else {
                 template.push_literal(&text[offset..brace]);

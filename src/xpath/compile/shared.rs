@@ -42,6 +42,9 @@ pub(in crate::xpath) fn remember_shared(root: &mut Expr) {
 
 /// `covered` is the anchor of a remembered expression around this one, with the same focus.
 fn visit(expr: &mut Expr, covered: Option<Anchor>) {
+    if matches!(expr.op, Op::Path) && depends(expr) != Depends::Focus {
+        split_before_variables(expr);
+    }
     let anchor = match depends(expr) {
         _ if expr.operands.is_empty() || expr.outer_variables() > 0 => None,
         Depends::Nothing => Some(Anchor::Root),
@@ -55,6 +58,19 @@ fn visit(expr: &mut Expr, covered: Option<Anchor>) {
     }
     if let Some(anchor) = anchor.filter(|&anchor| Some(anchor) != covered) {
         remember(expr, anchor);
+    }
+}
+
+/// `//a[@b = $x]/c` becomes `(//a)[@b = $x]/c`, whose start can be remembered.
+fn split_before_variables(path: &mut Expr) {
+    let Some(first @ 1..) = path.operands.iter().position(|step| step.outer_variables() > 0) else { return };
+    let mut start: Vec<Expr> = path.operands.drain(..first).collect();
+    let (next, span) = (&mut path.operands[0], path.span.clone());
+    if matches!(next.op, Op::Step(_)) && !next.operands.iter().any(Expr::is_positional) {
+        start.push(Expr::new(std::mem::replace(&mut next.op, Op::Filter), Vec::new(), next.span.clone()));
+        next.operands.insert(0, Expr::new(Op::Path, start, span));
+    } else {
+        path.operands.insert(0, Expr::new(Op::Path, start, span));
     }
 }
 

@@ -34,10 +34,10 @@ pub(super) fn push_axis(
         (Axis::Child | Axis::Descendant | Axis::DescendantOrSelf, Gaps::Toward(record))
             if !tree.contains(record, node) =>
         {
-            let mut way = once(record).chain(tree.ancestors(record)).take_while(|&on_way| on_way > node);
+            let way = once(record).chain(tree.ancestors(record)).take_while(|&on_way| on_way > node);
             match step.axis {
                 _ if !tree.contains(node, record) => {}
-                Axis::Child => sink.take(way.find(|&on_way| tree.parent(on_way) == Some(node)).into_iter()),
+                Axis::Child => sink.take(child_toward(tree, node, record).into_iter()),
                 _ if tree.has_gaps(record) => return Err(EvalError::OutOfReach),
                 _ => sink.take(itself.chain(way).chain(descendants(record))),
             }
@@ -90,12 +90,20 @@ impl Sink<'_, '_> {
     }
 }
 
+/// The member of `outer` that is `inner` or holds it.
+#[inline]
+pub(super) fn child_toward(tree: &Tree, outer: NodeId, mut inner: NodeId) -> Option<NodeId> {
+    loop {
+        match tree.parent(inner)? {
+            parent if parent == outer => return Some(inner),
+            parent => inner = parent,
+        }
+    }
+}
+
 /// From the nearest.
 fn earlier_siblings(tree: &Tree, parent: NodeId, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
-    let previous = move |&node: &NodeId| {
-        let last_inside = tree.before(node).next().filter(|&before| before != parent)?;
-        once(last_inside).chain(tree.ancestors(last_inside)).find(|&outer| tree.parent(outer) == Some(parent))
-    };
+    let previous = move |&node: &NodeId| child_toward(tree, parent, tree.before(node).next()?);
     successors(Some(node), previous).skip(1)
 }
 

@@ -5,10 +5,10 @@ use std::cmp::Ordering;
 use hashbrown::HashSet;
 
 use super::Machine;
-use super::axis::{Gaps, push_axis, push_plain};
+use super::axis::{Gaps, child_toward, push_axis, push_plain};
 use crate::record::{NodeId, RowId};
 use crate::xpath::error::Outcome;
-use crate::xpath::syntax::{Expr, Op, SetOperator, Step};
+use crate::xpath::syntax::{Axis, Expr, Op, SetOperator, Step};
 use crate::xpath::value::Number;
 use crate::xpath::{EvalError, Focus, Item, limits};
 
@@ -35,7 +35,7 @@ impl<'a> Machine<'_, 'a> {
         }
     }
 
-    /// Pushes a path whose `leading` steps treat gaps as told. With [`Gaps::Toward`], only their nodes within the
+    /// Fills the empty stack with a path whose `leading` steps treat gaps as told. With [`Gaps::Toward`], only their nodes within the
     /// record go on to the `rest`.
     pub(in crate::xpath) fn push_partial_path(
         &mut self,
@@ -44,11 +44,37 @@ impl<'a> Machine<'_, 'a> {
         gaps: Gaps,
         rest: &[Expr],
     ) -> Outcome<()> {
-        self.stack.clear();
-        self.stack.push(Item::Node(anchor));
-        self.follow(0, leading, false, gaps)?;
-        if let Gaps::Toward(record) = gaps {
-            self.stack.retain(|item| item.as_node().is_some_and(|node| self.env.tree.contains(record, node)));
+        let tree = self.env.tree;
+        let (mut start, mut leading) = (anchor, leading);
+        // Child steps above the record have one way to go.
+        while let (Gaps::Toward(record), [expr, later @ ..]) = (gaps, leading)
+            && let Some(Step { axis: Axis::Child, test }) = expr.as_step()
+            && start != record
+        {
+            let Some(next) = child_toward(tree, start, record).filter(|&next| next == record || !later.is_empty())
+            else {
+                return Ok(());
+            };
+            if !test.resolved(tree)?.matches(tree, next)
+                || !self.test_until(false, &expr.operands, &Focus::node(next))?
+            {
+                return Ok(());
+            }
+            (start, leading) = (next, later);
+        }
+        match gaps {
+            Gaps::Toward(record) if start == record && !leading.is_empty() => {
+                self.push_path(leading, &Focus::node(record))?
+            }
+            _ => {
+                self.stack.push(Item::Node(start));
+                self.follow(0, leading, false, gaps)?;
+            }
+        }
+        if let Gaps::Toward(record) = gaps
+            && start != record
+        {
+            self.stack.retain(|item| item.as_node().is_some_and(|node| tree.contains(record, node)));
         }
         self.follow(0, rest, false, Gaps::Refuse)
     }

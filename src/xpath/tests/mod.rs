@@ -1,6 +1,14 @@
 //! Tests of the engine through its interface, and what they share.
 
 mod conformance;
+mod formats;
+mod gate;
+mod partial;
+mod patterns;
+mod robustness;
+mod rows;
+mod standard;
+mod trees;
 
 use super::*;
 use crate::record::Tree;
@@ -26,4 +34,29 @@ fn shown<'a>(expression: &Expression, env: &Env<'a>, focus: &Focus<'a>) -> Resul
 /// With no context item.
 fn standard(text: &str) -> Result<String, String> {
     run(text, Dialect::Standard, &Env::new(&Tree::default(), now()), &Focus::default())
+}
+
+/// With the root element as the context node.
+fn on_root(xml: &str, text: &str, dialect: Dialect) -> Result<String, String> {
+    let tree = Tree::parse(xml);
+    run(text, dialect, &Env::new(&tree, now()), &Focus::node(tree.root_element().unwrap()))
+}
+
+fn compiled(text: &str) -> Expression {
+    Expression::compile(text, &mut StaticContext::new(Dialect::Gate)).unwrap()
+}
+
+/// Each expression gives its text; after `error: ` stands a part of the message.
+#[track_caller]
+fn check(run: impl Fn(&str) -> Result<String, String>, cases: &[(&str, &str)]) {
+    let fits = |outcome: &Result<String, String>, expected: &str| match (outcome, expected.strip_prefix("error: ")) {
+        (Err(message), Some(part)) => message.contains(part),
+        _ => outcome.as_deref() == Ok(expected),
+    };
+    let outcomes = cases.iter().map(|&(text, expected)| (text, run(text), expected));
+    let wrong: Vec<String> = outcomes
+        .filter(|(_, outcome, expected)| !fits(outcome, expected))
+        .map(|(text, outcome, expected)| format!("{text} gives {outcome:?}, not {expected:?}"))
+        .collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

@@ -152,9 +152,10 @@ impl Moment {
         date.day = date.day.min(date.days_in_month());
         let start = i128::from(date.days() * DAY + self.seconds.rem_euclid(DAY)) * NANOS + i128::from(self.nanos);
         let nanos = start + duration.seconds.mantissa() * 10i128.pow(9 - duration.seconds.scale());
+        let nanos = if self.kind == Type::Time { nanos.rem_euclid(i128::from(DAY) * NANOS) } else { nanos };
         let seconds = i64::try_from(nanos.div_euclid(NANOS)).map_err(|_| out_of_range())?;
         let moved = Self { seconds, nanos: nanos.rem_euclid(NANOS) as u32, ..self };
-        if self.kind != Type::Time && (moved.days() / 366).abs() > MAX_YEAR {
+        if (moved.days() / 366).abs() > MAX_YEAR {
             return Err(out_of_range());
         }
         Ok(moved.cast(self.kind))

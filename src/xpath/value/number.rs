@@ -128,7 +128,8 @@ impl Number {
 
     /// Without its fraction.
     pub(crate) fn truncated(self) -> Outcome<Decimal> {
-        Ok(self.settled().map_or_else(|| self.to_decimal(), Ok)?.trunc().normalize())
+        let value = self.settled().or_else(|| Decimal::from_f64_retain(self.to_double().trunc()));
+        Ok(value.map_or_else(|| self.to_decimal(), Ok)?.trunc().normalize())
     }
 
     pub(crate) fn is_nan(self) -> bool {
