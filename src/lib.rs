@@ -23,6 +23,8 @@ mod xpath;
 
 mod yaml;
 
+mod xsd;
+
 mod xsd_regex;
 
 pub use error::{Error, Mistake};

@@ -2,7 +2,10 @@
 #![allow(unsafe_code)]
 
 mod error;
+mod loader;
 mod parser;
+mod schema;
+mod validator;
 
 use std::ffi::{CStr, c_char};
 use std::sync::Once;
@@ -10,7 +13,10 @@ use std::sync::Once;
 use libxml::bindings as ffi;
 
 pub(crate) use error::Diagnostic;
+pub(crate) use loader::{served_index, served_url};
 pub(crate) use parser::{Handler, Malformed, StartTag, Stop, parse};
+pub(crate) use schema::{CompiledSchema, TypedValue};
+pub(crate) use validator::{Complaint, Context};
 
 /// Prepares libxml2's globals, which is not safe to do from two threads at once.
 fn init() {

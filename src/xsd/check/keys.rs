@@ -1,0 +1,314 @@
+//! Keys, uniques and keyrefs, in linear time.
+//!
+//! A constraint whose scope lies inside the subtree is decided here. One whose scope is a shell spans batches, so its
+//! values go to the pipeline.
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
+use smallvec::SmallVec;
+
+use super::complaint::Subject;
+use crate::record::{Fault, Judgement, KeyRole, KeyUse, NodeId, NodeKind, OutOfReach, Wording};
+use crate::wording::{listed, quoted};
+use crate::xsd::model::{Category, Identity, Selection};
+use crate::xsd::schema::{Typed, namespace_at};
+use crate::xsd::value::{Literal, Simple, Values};
+
+/// Parts the fields of a key. XML cannot hold it.
+const FIELD_SEPARATOR: char = '\x1F';
+
+/// One worker's buffers.
+#[derive(Default)]
+pub(super) struct Keys {
+    /// The elements around the current one that have constraints, outermost first.
+    scopes: Vec<(NodeId, Range<u32>)>,
+    local: Vec<LocalUse>,
+    text: String,
+}
+
+/// A use whose scope is inside the subtree. Its value is in [`Keys::text`].
+struct LocalUse {
+    key: KeyUse,
+    selected: NodeId,
+    /// The scope of the key that gave a target.
+    source: NodeId,
+}
+
+/// A node that a field leads to. For an attribute that only has its default, it is the element.
+struct Field<'a> {
+    node: NodeId,
+    text: &'a str,
+    /// The default, when that is the value.
+    literal: Option<&'a Literal>,
+    /// `None` for an element with complex content.
+    simple: Option<&'a Simple>,
+    is_nillable: bool,
+    is_nil: bool,
+}
+
+/// The subtree or the shell that is judged.
+#[derive(Clone, Copy)]
+struct Search<'a> {
+    top: Subject<'a>,
+    typed: &'a [Option<Typed>],
+}
+
+impl Keys {
+    /// Judges each element at or below `top` that `typed` knows. The faults from `first_fault` on are in order.
+    #[inline]
+    pub(super) fn check(
+        &mut self,
+        top: Subject<'_>,
+        typed: &[Option<Typed>],
+        first_fault: usize,
+        values: &mut Values,
+        out: &mut Judgement,
+    ) -> Result<(), OutOfReach> {
+        let (model, tree, search) = (&top.schema.model, top.tree, Search { top, typed });
+        if model.identities.is_empty() {
+            return Ok(());
+        }
+        let scope = |node: NodeId| {
+            Some((node, model.identities_of(typed[node.index()]?.element))).filter(|(_, own)| !own.is_empty())
+        };
+        self.scopes.clear();
+        self.scopes.extend(tree.ancestors(top.node).filter_map(scope));
+        self.scopes.reverse();
+        self.local.clear();
+        self.text.clear();
+        let earlier = first_fault..out.faults.len();
+        for node in tree.subtree(top.node).filter(|node| typed[node.index()].is_some()) {
+            while self.scopes.pop_if(|(scope, _)| !tree.contains(*scope, node)).is_some() {}
+            self.scopes.extend(scope(node));
+            for depth in 0..self.scopes.len() {
+                let (scope, constraints) = self.scopes[depth].clone();
+                for constraint in constraints {
+                    let identity = &model.identities[constraint as usize];
+                    if !identity.selector.selects(tree, scope, node) {
+                        continue;
+                    }
+                    let start = self.text.len();
+                    match search.spell(identity, node, values, &mut self.text)? {
+                        Ok(first_field) => self.enter(search, depth, constraint, (node, first_field), start, out),
+                        Err(fault) => out.faults.extend(
+                            fault
+                                .filter(|fault| !is_known(search, fault, &out.faults[earlier.clone()]))
+                                .map(|fault| *fault),
+                        ),
+                    }
+                }
+            }
+        }
+        if !self.local.is_empty() {
+            self.decide(search, out)?;
+        }
+        out.faults[first_fault..].sort_by_key(|fault| fault.node);
+        Ok(())
+    }
+
+    /// Files the value that begins at `start` in its own table, and in those of the keyrefs above that look for it.
+    fn enter(
+        &mut self,
+        search: Search<'_>,
+        depth: usize,
+        constraint: u32,
+        (selected, node): (NodeId, NodeId),
+        start: usize,
+        out: &mut Judgement,
+    ) {
+        let (identities, source) = (&search.top.schema.model.identities, self.scopes[depth].0);
+        let own = &identities[constraint as usize];
+        let role = if matches!(own.category, Category::Reference(_)) { KeyRole::Reference } else { KeyRole::Unique };
+        let wants_target = |&(_, keyref): &(NodeId, u32)| {
+            let Identity { category, table, .. } = identities[keyref as usize];
+            category == Category::Reference(constraint) && table == keyref
+        };
+        let above = self.scopes[..=depth]
+            .iter()
+            .flat_map(|(scope, constraints)| constraints.clone().map(|keyref| (*scope, keyref)));
+        let targets = above.filter(wants_target).map(|(scope, keyref)| (KeyRole::Target, scope, keyref, keyref));
+        let mut is_kept = false;
+        for (role, scope, constraint, table) in std::iter::once((role, source, constraint, own.table)).chain(targets) {
+            let key = KeyUse { node, role, constraint, table, scope, value: start..self.text.len(), message: None };
+            if scope < search.top.node || search.top.tree.shell(scope).is_some() {
+                let value = out.store_key(&self.text[start..]);
+                out.keys.push(KeyUse { value, ..key });
+            } else {
+                self.local.push(LocalUse { key, selected, source });
+                is_kept = true;
+            }
+        }
+        if !is_kept {
+            self.text.truncate(start);
+        }
+    }
+
+    fn decide(&self, search: Search<'_>, out: &mut Judgement) -> Result<(), OutOfReach> {
+        let slot = |key: &KeyUse| (key.scope, key.table, &self.text[key.value.clone()]);
+        // The scope that gave each value. A value from two lower scopes, and not from the table's own, has none.
+        let mut sources: HashMap<_, Option<NodeId>> = HashMap::with_capacity(self.local.len());
+        for used in self.local.iter().filter(|used| used.key.role != KeyRole::Reference) {
+            let (scope, source) = (used.key.scope, used.source);
+            match sources.entry(slot(&used.key)) {
+                Entry::Vacant(vacant) => _ = vacant.insert(Some(source)),
+                Entry::Occupied(_) if used.key.role == KeyRole::Unique => {
+                    out.faults.push(search.broken(used, "an earlier")?)
+                }
+                Entry::Occupied(known) if [Some(scope), Some(source)].contains(known.get()) => {}
+                Entry::Occupied(mut known) => _ = known.insert((source == scope).then_some(scope)),
+            }
+        }
+        for used in self.local.iter().filter(|used| used.key.role == KeyRole::Reference) {
+            match sources.get(&slot(&used.key)) {
+                Some(Some(_)) => {}
+                Some(None) => out.faults.push(search.broken(used, "more than one")?),
+                None => out.faults.push(search.broken(used, "no")?),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether a field is reported as missing already, because the content model needs it too.
+fn is_known(search: Search<'_>, fault: &Fault, sorted: &[Fault]) -> bool {
+    let inside = sorted[sorted.partition_point(|known| known.node < fault.node)..].iter();
+    let mut missing = inside
+        .take_while(|known| search.top.tree.contains(fault.node, known.node))
+        .filter_map(|known| known.missing.as_deref());
+    fault.missing.as_ref().is_some_and(|field| missing.any(|known| field.split(['/', '|']).any(|step| step == known)))
+}
+
+impl<'a> Search<'a> {
+    /// Adds the key of a selected element to `text`, and gives its first field; or says what is wrong, if anything is.
+    fn spell(
+        &self,
+        identity: &Identity,
+        selected: NodeId,
+        values: &mut Values,
+        text: &mut String,
+    ) -> Result<Result<NodeId, Option<Box<Fault>>>, OutOfReach> {
+        let (tree, is_key, key) = (self.top.tree, identity.category == Category::Key, &identity.name);
+        let fault = |node, wording| Box::new(self.top.fault(node, Wording::Whole(wording), None));
+        let (mut first, mut is_whole) = (None, true);
+        for selection in &identity.fields {
+            let (owner, shown) = (tree.name(selected), &selection.shown);
+            let fault = match &self.fields(selection, selected)?[..] {
+                [] if is_key => {
+                    let mut fault =
+                        fault(selected, format!("{owner} needs {shown}, which is a field of the key {key}"));
+                    fault.missing = shown.split('|').next().map(str::to_owned);
+                    fault
+                }
+                [_, second, ..] => {
+                    fault(second.node, format!("{owner} has more than one {shown}; {key} allows only one"))
+                }
+                [Field { node, simple: None, .. }] => {
+                    fault(*node, format!("{} has no simple value, so it cannot be a field of {key}", tree.name(*node)))
+                }
+                [Field { node, is_nillable: true, .. }] if is_key => fault(
+                    *node,
+                    format!("{} is nillable in the XSD, so it cannot be a field of the key {key}", tree.name(*node)),
+                ),
+                [Field { node, text: value, literal, simple: Some(simple), is_nil: false, .. }] => {
+                    text.extend(first.map(|_| FIELD_SEPARATOR));
+                    first.get_or_insert(*node);
+                    let prefixes = |prefix: &str| {
+                        literal
+                            .map_or_else(|| namespace_at(tree, *node, prefix), |literal| literal.namespace_of(prefix))
+                    };
+                    values.push_canonical(simple, value, &prefixes, text);
+                    continue;
+                }
+                _ => {
+                    is_whole = false;
+                    continue;
+                }
+            };
+            return Ok(Err(Some(fault)));
+        }
+        Ok(first.filter(|_| is_whole).ok_or(None))
+    }
+
+    /// The nodes that a field leads to. Those that are not validated do not count.
+    fn fields(&self, selection: &Selection, selected: NodeId) -> Result<SmallVec<[Field<'a>; 1]>, OutOfReach> {
+        let Subject { schema, tree, .. } = self.top;
+        let mut found: SmallVec<[Field<'a>; 1]> = SmallVec::new();
+        for path in &selection.paths {
+            for node in path.elements(tree, selected)? {
+                // The children of a shell have not been walked.
+                let typed = match self.typed[node.index()] {
+                    None if tree.shell(self.top.node).is_some() => schema.locate(tree, node)?.0.typed(),
+                    known => known,
+                };
+                let Some(typed) = typed else { continue };
+                let Some(test) = path.attribute else {
+                    found.push(self.element_field(Subject { node, typed, ..self.top })?);
+                    continue;
+                };
+                let field = |node, text, literal, simple| Field {
+                    node,
+                    text,
+                    literal,
+                    simple: Some(simple),
+                    is_nillable: false,
+                    is_nil: false,
+                };
+                for attribute in tree.attributes(node).filter(|&attribute| test.matches(tree.name(attribute))) {
+                    let declared = schema.model.attribute(typed.type_id, tree.name(attribute));
+                    found.extend(
+                        declared.map(|declared| field(attribute, tree.text(attribute), None, &*declared.simple)),
+                    );
+                }
+                for declared in
+                    schema.model[typed.type_id].attributes.iter().filter(|declared| test.matches(declared.name))
+                {
+                    let is_absent =
+                        |_: &_| tree.attributes(node).all(|attribute| !tree.name(attribute).is(declared.name));
+                    let default = declared.preset.as_ref().filter(is_absent).map(|preset| &preset.literal);
+                    found.extend(default.map(|literal| field(node, &*literal.text, Some(literal), &*declared.simple)));
+                }
+            }
+        }
+        // Two paths may lead to one node.
+        found.dedup_by_key(|field| (field.node, field.literal.map(std::ptr::from_ref)));
+        Ok(found)
+    }
+
+    fn element_field(&self, subject: Subject<'a>) -> Result<Field<'a>, OutOfReach> {
+        let Subject { schema, tree, node, typed } = subject;
+        if tree.has_gaps(node) {
+            return Err(OutOfReach);
+        }
+        let literal = subject.preset().filter(|_| tree.text(node).is_empty()).map(|preset| &preset.literal);
+        let is_nillable = typed.element.is_some_and(|id| schema.model[id].is_nillable);
+        Ok(Field {
+            node,
+            text: literal.map_or(tree.text(node), |literal| &literal.text),
+            literal,
+            simple: schema.model[typed.type_id].simple.as_deref(),
+            is_nillable,
+            is_nil: is_nillable && schema.is_nil(tree, node),
+        })
+    }
+
+    /// The fault of a value that `how_many` of its table's values match.
+    fn broken(&self, used: &LocalUse, how_many: &str) -> Result<Fault, OutOfReach> {
+        let (Subject { schema, tree, .. }, key) = (self.top, &used.key);
+        let identity = &schema.model.identities[key.constraint as usize];
+        let mut values = Vec::new();
+        for selection in &identity.fields {
+            values.extend(self.fields(selection, used.selected)?.iter().map(|field| quoted(field.text)));
+        }
+        let (target, scope) = (&schema.constraints()[key.constraint as usize].target, tree.name(key.scope));
+        let demand = if key.role == KeyRole::Unique { "; each must be different" } else { "" };
+        let reason = format!("{}, which matches {how_many} {target} in {scope}{demand}", listed(&values));
+        let is_own_text = tree.kind(key.node) == NodeKind::Attribute || !tree.text(key.node).is_empty();
+        let wording = match values.len() {
+            1 if is_own_text => Wording::AboutValue(format!("is {reason}")),
+            _ => Wording::Whole(format!("{} has the {} {reason}", tree.name(used.selected), identity.shown_fields())),
+        };
+        Ok(self.top.fault(key.node, wording, None))
+    }
+}

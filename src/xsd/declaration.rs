@@ -1,0 +1,171 @@
+//! What templates and rule paths may ask of the schema.
+
+use super::content::{Automaton, Matched, Slot, blanks_to_keep};
+use super::model::{Attribute, ElementId, TypeId};
+use super::schema::Schema;
+use super::value::{Primitive, Simple};
+use crate::record::Name;
+
+/// An element declaration, with the type that the element has.
+#[derive(Clone, Copy)]
+pub(crate) struct Declaration<'s> {
+    schema: &'s Schema,
+    element: ElementId,
+    type_id: TypeId,
+}
+
+/// What a parent says to a child of some name.
+#[derive(Clone, Copy)]
+pub(crate) enum Child<'s> {
+    /// By the parent, or globally where a wildcard looks for that.
+    Declared(Declaration<'s>),
+    Wildcard,
+    Forbidden,
+}
+
+/// The kinds of value whose spelling in a table can differ from that in XML.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum ValueKind {
+    /// Also lists, unions and all other types.
+    Text,
+    Integer,
+    Decimal,
+    Float,
+    Boolean,
+    Date,
+    DateTime,
+    Time,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct AttributeDeclaration {
+    pub name: Name,
+    pub required: bool,
+    pub kind: ValueKind,
+}
+
+impl ValueKind {
+    fn of(simple: &Simple) -> Self {
+        match simple.builtin().map(|builtin| builtin.primitive) {
+            Some(Primitive::Integer) => Self::Integer,
+            Some(Primitive::Decimal) => Self::Decimal,
+            Some(Primitive::Float | Primitive::Double) => Self::Float,
+            Some(Primitive::Boolean) => Self::Boolean,
+            Some(Primitive::Date) => Self::Date,
+            Some(Primitive::DateTime) => Self::DateTime,
+            Some(Primitive::Time) => Self::Time,
+            _ => Self::Text,
+        }
+    }
+}
+
+impl AttributeDeclaration {
+    fn of(attribute: &Attribute) -> Self {
+        Self { name: attribute.name, required: attribute.is_required, kind: ValueKind::of(&attribute.simple) }
+    }
+}
+
+impl Schema {
+    /// The global element of this name.
+    pub(crate) fn root(&self, name: Name) -> Option<Declaration<'_>> {
+        self.model.global_element(name).map(|element| self.declaration(element))
+    }
+
+    fn declaration(&self, element: ElementId) -> Declaration<'_> {
+        Declaration { schema: self, element, type_id: self.model[element].type_id }
+    }
+}
+
+impl<'s> Declaration<'s> {
+    fn automaton(self) -> &'s Automaton {
+        self.schema.automaton(self.type_id)
+    }
+
+    /// Namespace and local name; there is no prefix.
+    pub(crate) fn name(self) -> Name {
+        self.schema.model[self.element].name
+    }
+
+    /// The same element with an `xsi:type`, if that names a type derived from the declared one.
+    pub(crate) fn with_type(self, xsi_type: Name) -> Option<Self> {
+        let model = &self.schema.model;
+        let type_id = model.named_type(xsi_type.namespace(), xsi_type.local().as_str())?;
+        model.is_derived(type_id, model[self.element].type_id).then_some(Self { type_id, ..self })
+    }
+
+    /// The element as it is, then with each type that `xsi:type` could give it.
+    pub(crate) fn variants(self) -> impl Iterator<Item = Self> {
+        let derived = self.schema.model.derived_types(self.type_id);
+        std::iter::once(self).chain(derived.map(move |type_id| Self { type_id, ..self }))
+    }
+
+    pub(crate) fn child(self, name: Name) -> Child<'s> {
+        match self.automaton().matches(name).next().map(|matched| self.schema.looked_up(matched, name)) {
+            Some(Matched::Element(element)) => Child::Declared(self.schema.declaration(element)),
+            Some(Matched::Wildcard(_)) => Child::Wildcard,
+            None => Child::Forbidden,
+        }
+    }
+
+    /// The declared children and their substitutes, each name once, in the order of the schema.
+    pub(crate) fn children(self) -> impl Iterator<Item = Self> {
+        let mut seen = hashbrown::HashSet::new();
+        let elements = self.automaton().elements().filter(move |&(name, _)| seen.insert(name));
+        elements.map(move |(_, element)| self.schema.declaration(element))
+    }
+
+    pub(crate) fn has_wildcard(self) -> bool {
+        self.automaton().has_wildcard()
+    }
+
+    pub(crate) fn is_nillable(self) -> bool {
+        self.schema.model[self.element].is_nillable
+    }
+
+    pub(crate) fn has_simple_content(self) -> bool {
+        self.schema.model[self.type_id].simple.is_some()
+    }
+
+    pub(crate) fn value_kind(self) -> ValueKind {
+        self.schema.model[self.type_id].simple.as_deref().map_or(ValueKind::Text, ValueKind::of)
+    }
+
+    pub(crate) fn attributes(self) -> impl Iterator<Item = AttributeDeclaration> {
+        self.schema.model[self.type_id].attributes.iter().map(AttributeDeclaration::of)
+    }
+
+    /// Declared by the type, or globally where its wildcard looks for that.
+    pub(crate) fn attribute(self, name: Name) -> Option<AttributeDeclaration> {
+        self.schema.model.attribute(self.type_id, name).map(AttributeDeclaration::of)
+    }
+
+    /// Whether an `xs:anyAttribute` takes this name.
+    pub(crate) fn attribute_wildcard_takes(self, name: Name) -> bool {
+        self.schema.model[self.type_id].any_attribute.as_ref().is_some_and(|wildcard| wildcard.allows(name.namespace()))
+    }
+
+    pub(crate) fn has_attribute_wildcard(self) -> bool {
+        self.schema.model[self.type_id].any_attribute.is_some()
+    }
+
+    /// Whether some valid content has `later` somewhere after `earlier`.
+    pub(crate) fn may_follow(self, earlier: Name, later: Name) -> bool {
+        self.automaton().may_follow(earlier, later)
+    }
+
+    /// Whether every valid content has a child of this name.
+    pub(crate) fn always_needs(self, name: Name) -> bool {
+        self.automaton().always_needs(name)
+    }
+
+    /// Whether taking a child of this name out of any valid content leaves it valid. In doubt it says no.
+    pub(crate) fn never_needs(self, name: Name) -> bool {
+        self.automaton().never_needs(name)
+    }
+
+    /// For each slot, whether to write it: all that are not blank, and the cheapest set of blank ones that makes the
+    /// content valid. If no set does, those that are needed as far as can be told.
+    pub(crate) fn blanks_to_keep(self, slots: &[Slot]) -> Vec<bool> {
+        blanks_to_keep(self.automaton(), slots)
+    }
+}

@@ -1,0 +1,125 @@
+//! The elements of a schema document, as both libxml2's copy and the model read them.
+
+use roxmltree::{Node, NodeId};
+
+use super::version::is_for_another_version;
+use crate::record::{Symbol, XML_NAMESPACE};
+use crate::xsd::value::{Pattern, is_long_number};
+
+pub(in crate::xsd) const XSD_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema";
+
+/// The kinds of top-level definition. Each has names of its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::xsd) enum Kind {
+    Element,
+    Attribute,
+    Type,
+    Group,
+    AttributeGroup,
+    Notation,
+}
+
+impl Kind {
+    pub(in crate::xsd) fn of(node: Node<'_, '_>) -> Option<Self> {
+        Some(match node.tag_name().name() {
+            "element" => Self::Element,
+            "attribute" => Self::Attribute,
+            "simpleType" | "complexType" => Self::Type,
+            "group" => Self::Group,
+            "attributeGroup" => Self::AttributeGroup,
+            "notation" => Self::Notation,
+            _ => return None,
+        })
+    }
+}
+
+/// The children that define something.
+pub(super) fn parts_of<'a>(node: Node<'a, 'a>) -> impl Iterator<Item = Node<'a, 'a>> {
+    node.children().filter(|child| {
+        let name = child.tag_name();
+        name.namespace() == Some(XSD_NAMESPACE) && name.name() != "annotation" && !is_for_another_version(*child)
+    })
+}
+
+/// An element of one of a schema's documents.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::xsd) struct Site<'a> {
+    pub part: usize,
+    pub node: Node<'a, 'a>,
+}
+
+impl<'a> Site<'a> {
+    pub(in crate::xsd) fn id(self) -> (usize, NodeId) {
+        (self.part, self.node.id())
+    }
+
+    pub(in crate::xsd) fn tag(self) -> &'a str {
+        self.node.tag_name().name()
+    }
+
+    pub(in crate::xsd) fn is(self, tag: &str) -> bool {
+        self.tag() == tag
+    }
+
+    pub(in crate::xsd) fn parent(self) -> Option<Self> {
+        self.node.parent_element().map(|node| Self { node, ..self })
+    }
+
+    pub(in crate::xsd) fn parts(self) -> impl Iterator<Item = Self> {
+        parts_of(self.node).map(move |node| Self { node, ..self })
+    }
+
+    pub(in crate::xsd) fn parts_named(self, tag: &'static str) -> impl Iterator<Item = Self> {
+        self.parts().filter(move |part| part.is(tag))
+    }
+
+    pub(in crate::xsd) fn part(self, tags: &[&str]) -> Option<Self> {
+        self.parts().find(|part| tags.contains(&part.tag()))
+    }
+
+    /// An attribute without a prefix, as written.
+    pub(in crate::xsd) fn text(self, name: &str) -> Option<&'a str> {
+        let mut attributes = self.node.attributes();
+        attributes
+            .find(|attribute| attribute.name() == name && attribute.namespace().is_none())
+            .map(|found| found.value())
+    }
+
+    /// An attribute without the white space around it.
+    pub(in crate::xsd) fn token(self, name: &str) -> Option<&'a str> {
+        self.text(name).map(str::trim_ascii)
+    }
+
+    pub(in crate::xsd) fn flag(self, name: &str) -> Option<bool> {
+        self.token(name).map(|flag| matches!(flag, "true" | "1"))
+    }
+
+    /// The namespace of a prefix; that of the empty prefix may be empty.
+    pub(in crate::xsd) fn namespace_of(self, prefix: &str) -> Option<Symbol> {
+        match prefix {
+            "" => Some(self.node.default_namespace().unwrap_or_default()),
+            "xml" => Some(XML_NAMESPACE),
+            _ => self.node.lookup_namespace_uri(Some(prefix)),
+        }
+        .map(Symbol::new)
+    }
+
+    /// Whether this is a key, a unique or a keyref of an element declaration. libxml2 sees none of them.
+    pub(in crate::xsd) fn is_identity_constraint(self) -> bool {
+        matches!(self.tag(), "key" | "unique" | "keyref")
+            && self.parent().is_some_and(|parent| parent.is("element") && parent.text("ref").is_none())
+    }
+
+    /// The patterns of this restriction, which libxml2 does not see. Since they are alternatives, one that cannot be
+    /// translated leaves them all to libxml2.
+    pub(in crate::xsd) fn withheld_pattern(self) -> Option<Pattern> {
+        let written: Option<Vec<&str>> = self.parts_named("pattern").map(|pattern| pattern.text("value")).collect();
+        Pattern::new(&written?)
+    }
+
+    /// Whether this is a bound with more digits than libxml2 2.9 can read, which it does not see either.
+    pub(in crate::xsd) fn is_withheld_bound(self) -> bool {
+        matches!(self.tag(), "minInclusive" | "maxInclusive" | "minExclusive" | "maxExclusive")
+            && self.token("value").is_some_and(is_long_number)
+    }
+}

@@ -1,0 +1,129 @@
+//! Pattern facets, matched in linear time by the engine of the `regex` crate.
+//!
+//! A class such as `\p{L}` has hundreds of ranges, and `{1,500}` copies them all. So the characters beyond ASCII that
+//! a pattern cannot tell apart share one stand-in, and the compiled pattern knows only the stand-ins.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use hashbrown::HashMap;
+use regex_automata::meta::Regex;
+use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Repetition};
+
+use crate::xsd_regex::{Flavour, translate};
+
+const MAX_COMPILED_BYTES: usize = 128 << 20;
+
+/// The patterns of one restriction. A value must match one of them.
+#[derive(Debug)]
+pub(in crate::xsd) struct Pattern {
+    /// As the schema writes them.
+    pub(super) written: String,
+    translated: String,
+    /// A small number of its own, for each worker's table of matchers.
+    number: OnceLock<usize>,
+    compiled: OnceLock<Option<Matcher>>,
+}
+
+impl Pattern {
+    /// `None` if there is no pattern, or one is not in the standard's syntax.
+    pub(in crate::xsd) fn new(written: &[&str]) -> Option<Self> {
+        let translated = written.iter().map(|pattern| translate(pattern, Flavour::Schema).ok());
+        let translated = translated.collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())?.join("|");
+        Some(Self { written: written.join(" or "), translated, number: OnceLock::new(), compiled: OnceLock::new() })
+    }
+}
+
+/// One worker's copies of the compiled patterns: threads that share a `Regex` wait for each other.
+#[derive(Default)]
+pub(super) struct Matchers(Vec<Option<Matcher>>);
+
+impl Matchers {
+    /// `None` if the pattern is too large to compile.
+    #[inline]
+    pub(super) fn is_match(&mut self, pattern: &Pattern, value: &str) -> Option<bool> {
+        static USED: AtomicUsize = AtomicUsize::new(0);
+        let number = *pattern.number.get_or_init(|| USED.fetch_add(1, Ordering::Relaxed));
+        if number >= self.0.len() {
+            self.0.resize_with(number + 1, || None);
+        }
+        let matcher = match &mut self.0[number] {
+            Some(matcher) => matcher,
+            unset => unset.insert(pattern.compiled.get_or_init(|| Matcher::compile(&pattern.translated)).clone()?),
+        };
+        Some(matcher.regex.is_match(&*matcher.with_stand_ins(value)))
+    }
+}
+
+#[derive(Debug, Clone)]
+struct Matcher {
+    regex: Regex,
+    /// In order, the first character of each stretch beyond ASCII, and the stand-in for that stretch.
+    stretches: Vec<(char, char)>,
+}
+
+impl Matcher {
+    fn compile(translated: &str) -> Option<Self> {
+        let hir = regex_syntax::ParserBuilder::new().nest_limit(1000).build().parse(translated).ok()?;
+        let mut classes = Vec::new();
+        map_classes(&hir, &mut |class| classes.push(class.clone()));
+        classes.sort_by(|one, other| one.ranges().cmp(other.ranges()));
+        classes.dedup();
+        let stretches = stretches(&classes);
+        let stand_ins = stretches.iter().map(|&(_, stand_in)| ClassUnicodeRange::new(stand_in, stand_in));
+        let alphabet = ClassUnicode::new(stand_ins.chain([ClassUnicodeRange::new('\0', '\x7F')]));
+        let narrowed = map_classes(&hir, &mut |class| class.intersect(&alphabet));
+        let config = Regex::config().nfa_size_limit(Some(MAX_COMPILED_BYTES));
+        let regex = Regex::builder().configure(config).build_from_hir(&narrowed).ok()?;
+        Some(Self { regex, stretches })
+    }
+
+    #[inline]
+    fn with_stand_ins<'v>(&self, value: &'v str) -> Cow<'v, str> {
+        let stand_in = |character: char| {
+            let earlier = self.stretches.partition_point(|&(first, _)| first <= character);
+            earlier.checked_sub(1).map_or(character, |stretch| self.stretches[stretch].1)
+        };
+        if value.is_ascii() { Cow::Borrowed(value) } else { value.chars().map(stand_in).collect() }
+    }
+}
+
+/// Cuts the characters beyond ASCII wherever a class begins or ends. Stretches in the same classes share a stand-in.
+fn stretches(classes: &[ClassUnicode]) -> Vec<(char, char)> {
+    let ranges = classes.iter().flat_map(ClassUnicode::ranges);
+    let cuts = ranges.flat_map(|range| [Some(range.start()), (range.end()..=char::MAX).nth(1)]).flatten();
+    let mut firsts: Vec<char> = cuts.filter(|cut| !cut.is_ascii()).chain(['\u{80}']).collect();
+    firsts.sort_unstable();
+    firsts.dedup();
+    let mut stand_ins = HashMap::new();
+    let stretch = |first: char| {
+        let holds = |class: &ClassUnicode| {
+            let ranges = class.ranges();
+            ranges.get(ranges.partition_point(|range| range.end() < first)).is_some_and(|range| range.start() <= first)
+        };
+        (first, *stand_ins.entry(classes.iter().map(holds).collect::<Vec<_>>()).or_insert(first))
+    };
+    firsts.into_iter().map(stretch).collect()
+}
+
+/// A copy of `hir` in which `change` has had each class. A literal character counts as a class of one.
+fn map_classes(hir: &Hir, change: &mut dyn FnMut(&mut ClassUnicode)) -> Hir {
+    let mut changed = |mut class: ClassUnicode| {
+        change(&mut class);
+        Hir::class(Class::Unicode(class))
+    };
+    match hir.kind() {
+        HirKind::Class(Class::Unicode(class)) => changed(class.clone()),
+        HirKind::Literal(literal) => {
+            let single = |character| changed(ClassUnicode::new([ClassUnicodeRange::new(character, character)]));
+            Hir::concat(String::from_utf8_lossy(&literal.0).chars().map(single).collect())
+        }
+        HirKind::Repetition(repetition) => {
+            Hir::repetition(Repetition { sub: Box::new(map_classes(&repetition.sub, change)), ..*repetition })
+        }
+        HirKind::Concat(parts) => Hir::concat(parts.iter().map(|part| map_classes(part, change)).collect()),
+        HirKind::Alternation(parts) => Hir::alternation(parts.iter().map(|part| map_classes(part, change)).collect()),
+        _ => hir.clone(),
+    }
+}
