@@ -4,6 +4,7 @@ mod delimited;
 mod folder;
 mod interrupt;
 mod staging;
+mod stream;
 
 pub(crate) use delimited::{RejectedRow, RowWriter, write_rejects};
 pub use interrupt::discard_staged_on_interrupt;

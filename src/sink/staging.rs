@@ -9,13 +9,14 @@ mod tests;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufWriter, ErrorKind, Seek, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::{FileTypeExt, MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::folder::{self, Identity, Owners, Stage};
+use super::stream::{is_stdout, is_stream, pour};
 use crate::error::{Error, Mistake};
 
 const MAX_LINKS: usize = 40;
@@ -104,10 +105,16 @@ impl Staging {
     pub(crate) fn create(&self, path: &Path) -> Result<StagedFile, Error> {
         let refuse = |message: &str| Error::Output(Mistake::in_file(path, message));
         let twice = || refuse("two outputs have this name; give each its own");
-        let earlier = fs::metadata(if is_stdout(path) { Path::new("/dev/stdout") } else { path }).ok();
-        if let Some(input) = earlier.as_ref().and_then(|metadata| self.inputs.get(&metadata.into())) {
-            return Err(refuse(&format!("this output is also the input {}; write it elsewhere", input.display())));
-        }
+        let earlier_at = |place: &Path| {
+            let earlier = fs::metadata(place).ok();
+            match earlier.as_ref().and_then(|metadata| self.inputs.get(&metadata.into())) {
+                Some(input) => {
+                    Err(refuse(&format!("this output is also the input {}; write it elsewhere", input.display())))
+                }
+                None => Ok(earlier),
+            }
+        };
+        let earlier = earlier_at(if is_stdout(path) { Path::new("/dev/stdout") } else { path })?;
         if earlier.as_ref().is_some_and(Metadata::is_dir) || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
             return Err(refuse("this is a folder; expected the name of a file"));
         }
@@ -122,6 +129,8 @@ impl Staging {
             (spool.try_clone().map_err(Error::writing(path))?, Destination::Stream(spool))
         } else {
             let slot = staged.slot(path).map_err(Error::writing(path))?;
+            // A path like `new/../in.csv` leads somewhere only now that its folders are made.
+            let earlier = earlier_at(path)?;
             let file = match File::create_new(staged.stages[&slot.folder].waiting(&slot.name)) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(twice()),
                 created => created.map_err(Error::writing(path))?,
@@ -308,16 +317,6 @@ impl Write for StagedFile {
     }
 }
 
-fn is_stdout(path: &Path) -> bool {
-    path == Path::new("-") || path == Path::new("/dev/stdout")
-}
-
-/// A descriptor that the shell opened is a stream even when a file is behind it.
-fn is_stream(path: &Path, metadata: Option<&Metadata>) -> bool {
-    let is_descriptor = ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start));
-    is_stdout(path) || is_descriptor || metadata.is_some_and(|metadata| !metadata.is_file() && !metadata.is_dir())
-}
-
 fn or_current(folder: &Path) -> &Path {
     if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
 }
@@ -331,16 +330,4 @@ fn followed(path: &Path) -> io::Result<PathBuf> {
         path.push(target);
     }
     Err(io::Error::other("too many levels of symbolic links"))
-}
-
-/// Copies a spool to its stream. A reader that has seen enough is no error.
-fn pour(mut spool: &File, path: &Path) -> io::Result<()> {
-    spool.rewind()?;
-    let poured = if is_stdout(path) {
-        let mut stdout = io::stdout().lock();
-        io::copy(&mut spool, &mut stdout).and_then(|_| stdout.flush())
-    } else {
-        io::copy(&mut spool, &mut File::options().append(true).open(path)?).map(drop)
-    };
-    poured.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }

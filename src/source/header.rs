@@ -74,8 +74,10 @@ pub(super) fn find(rows: &[Vec<String>], expected: &[String]) -> Option<HeaderRo
     let known: Vec<usize> = rows.iter().map(known_names).collect();
     let most = *known.iter().max()?;
     let by_shape = first_full_row(rows);
-    let index = if known[by_shape] == most { by_shape } else { known.iter().position(|&count| count == most)? };
-    Some(HeaderRow { index, known_names: most })
+    let by_names = known.iter().position(|&count| count == most)?;
+    // A row of data may name columns too, so a full row above it with any known name stays the header.
+    let index = if known[by_shape] == most || known[by_shape] > 0 && by_shape < by_names { by_shape } else { by_names };
+    Some(HeaderRow { index, known_names: known[index] })
 }
 
 /// A title has fewer cells than the table below it, or fewer that are filled.
@@ -88,8 +90,8 @@ fn first_full_row(rows: &[Vec<String>]) -> usize {
     // A full row with a number in it is data, under a header that leaves some columns unnamed.
     let is_number = |cell: &String| cell.trim().replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite);
     let is_year = |cell: &String| cell.trim().parse().is_ok_and(|year: u16| (1900..2100).contains(&year));
-    let is_data = rows[first].iter().any(|cell| is_number(cell) && !is_year(cell));
-    if is_data { first.saturating_sub(1) } else { first }
+    let is_data = |row: &Vec<String>| row.iter().any(|cell| is_number(cell) && !is_year(cell));
+    rows[..=first].iter().rposition(|row| !is_data(row)).unwrap_or_default()
 }
 
 /// Of equally common counts, the largest.

@@ -4,6 +4,7 @@
 //! differ, the user is asked. Digits are moved as text, so nothing is rounded.
 
 mod boolean;
+mod calendar;
 mod moment;
 mod number;
 mod pattern;
@@ -209,20 +210,5 @@ fn is_settled(in_favour: u64, against: u64) -> bool {
         0 => in_favour > 0,
         1 => in_favour >= 3,
         _ => in_favour >= against * 10,
-    }
-}
-
-/// The cells of some kind in a column.
-#[derive(Debug, Clone, Copy, Default)]
-struct Seen {
-    count: u64,
-    first_row: Option<u32>,
-}
-
-impl Seen {
-    #[inline]
-    fn add(&mut self, row: u32) {
-        self.count += 1;
-        self.first_row.get_or_insert(row);
     }
 }

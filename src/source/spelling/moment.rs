@@ -1,308 +1,24 @@
-//! Dates and times in the spellings that need no `format`.
-//!
-//! A year has four digits, since `03/04/05` has too many readings. Time zones are kept and never applied.
+//! Settles which form a column's dates and times have, and whether the day or the month comes first.
 
-use std::fmt::Write;
-
-use super::{Ambiguity, ColumnType, Seen, is_settled};
-
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-
-/// How the date is written.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Form {
-    /// Just as XML wants it.
-    Plain,
-    /// A time with no date.
-    Clock,
-    YearFirst(char),
-    YearLast(char),
-    Compact,
-    MonthName,
-}
-
-/// A date and a time as written, which may not exist.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Moment<'a> {
-    pub date: Option<Date>,
-    pub time: Option<Time<'a>>,
-    pub zone: Option<Zone>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Date {
-    pub year: u32,
-    pub month: u32,
-    pub day: u32,
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Time<'a> {
-    pub hour: u32,
-    pub minute: u32,
-    pub second: u32,
-    pub fraction: &'a str,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Zone {
-    Utc,
-    Offset { sign: char, hours: u32, minutes: u32 },
-}
-
-impl Date {
-    fn is_real(self) -> bool {
-        self.year > 0 && jiff::civil::Date::new(self.year as i16, self.month as i8, self.day as i8).is_ok()
-    }
-
-    fn swapped(self) -> Self {
-        Self { month: self.day, day: self.month, ..self }
-    }
-}
-
-impl Time<'_> {
-    fn is_on_the_hour(self) -> bool {
-        self.minute == 0 && self.second == 0 && self.fraction.bytes().all(|digit| digit == b'0')
-    }
-
-    fn is_real(self) -> bool {
-        self.hour < 24 && self.minute < 60 && self.second < 60 || self.hour == 24 && self.is_on_the_hour()
-    }
-}
-
-fn push_pair(out: &mut String, before: &str, number: u32) {
-    out.push_str(before);
-    out.extend([number / 10, number % 10].map(|digit| char::from(b'0' + digit as u8)));
-}
-
-impl Moment<'_> {
-    /// Appends the parts that `kind` has, in XML's spelling, or says why that would change the value.
-    pub(super) fn write(self, kind: ColumnType, out: &mut String) -> Result<(), String> {
-        if let Some(date) = self.date {
-            if !date.is_real() {
-                return Err("is not a real date".to_owned());
-            }
-            push_pair(out, "", date.year / 100);
-            push_pair(out, "", date.year % 100);
-            push_pair(out, "-", date.month);
-            push_pair(out, "-", date.day);
-        }
-        match self.time {
-            Some(time) if !time.is_real() => return Err("is not a real time of day".to_owned()),
-            Some(time) if kind != ColumnType::Date => {
-                push_pair(out, if self.date.is_some() { "T" } else { "" }, time.hour);
-                push_pair(out, ":", time.minute);
-                push_pair(out, ":", time.second);
-                out.extend([if time.fraction.is_empty() { "" } else { "." }, time.fraction]);
-            }
-            Some(time) if time.hour != 0 || !time.is_on_the_hour() => {
-                return Err("has a time of day that a date would lose".to_owned());
-            }
-            None if kind != ColumnType::Date => return Err("has no time of day".to_owned()),
-            _ => {}
-        }
-        match self.zone {
-            Some(Zone::Utc) => out.push('Z'),
-            Some(Zone::Offset { hours, minutes, .. }) if minutes > 59 || hours * 60 + minutes > 14 * 60 => {
-                return Err("has no real time zone".to_owned());
-            }
-            Some(Zone::Offset { sign, hours, minutes }) => _ = write!(out, "{sign}{hours:02}:{minutes:02}"),
-            None => {}
-        }
-        Ok(())
-    }
-}
-
-/// The unread rest of a cell.
-#[derive(Clone, Copy)]
-struct Scanner<'a>(&'a str);
-
-impl<'a> Scanner<'a> {
-    fn run(&mut self, belongs: impl Fn(&u8) -> bool) -> &'a str {
-        let run;
-        (run, self.0) = self.0.split_at(self.0.bytes().take_while(belongs).count());
-        run
-    }
-
-    fn number(&mut self, digits: std::ops::RangeInclusive<usize>) -> Option<u32> {
-        Some(self.run(u8::is_ascii_digit)).filter(|run| digits.contains(&run.len()))?.parse().ok()
-    }
-
-    fn one_of(&mut self, choices: &str) -> Option<char> {
-        let first = self.0.chars().next().filter(|&first| choices.contains(first))?;
-        self.0 = &self.0[first.len_utf8()..];
-        Some(first)
-    }
-
-    fn skip(&mut self, choices: &str) {
-        while self.one_of(choices).is_some() {}
-    }
-
-    /// Reads on only if `read` succeeds.
-    fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        let mut ahead = *self;
-        read(&mut ahead).inspect(|_| *self = ahead)
-    }
-
-    fn word(&mut self, choices: &[&str]) -> Option<usize> {
-        self.attempt(|ahead| {
-            ahead.skip(" \u{A0}\u{202F}");
-            let word = ahead.run(u8::is_ascii_alphabetic);
-            choices.iter().position(|choice| choice.eq_ignore_ascii_case(word))
-        })
-    }
-
-    fn month_name(&mut self) -> Option<u32> {
-        let word = Some(self.run(u8::is_ascii_alphabetic)).filter(|word| word.len() >= 3)?;
-        let is_start = |month: &&str| month.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
-        MONTHS.iter().position(is_start).map(|index| index as u32 + 1)
-    }
-
-    /// With the year last, the day is taken to come first.
-    fn date(&mut self) -> Option<(Form, Date)> {
-        const GAPS: &str = " ,.-/";
-        let lead = self.run(u8::is_ascii_digit);
-        let (form, year, month, day) = match (lead.len(), lead.parse::<u32>().unwrap_or_default()) {
-            (8, all) if all >= 10_000_000 => (Form::Compact, all / 10_000, all / 100 % 100, all % 100),
-            (4, year) => {
-                let separator = self.one_of("-/.")?;
-                let month = self.number(1..=2)?;
-                self.one_of("-/.").filter(|&second| second == separator)?;
-                (Form::YearFirst(separator), year, month, self.number(1..=2)?)
-            }
-            (1 | 2, day) if self.0.trim_start_matches(|gap| GAPS.contains(gap)).starts_with(char::is_alphabetic) => {
-                self.skip(GAPS);
-                let month = self.month_name()?;
-                self.skip(GAPS);
-                (Form::MonthName, self.number(4..=4)?, month, day)
-            }
-            (1 | 2, day) => {
-                let separator = self.one_of("-/.")?;
-                self.skip(" ");
-                let month = self.number(1..=2)?;
-                self.one_of("-/.").filter(|&second| second == separator)?;
-                self.skip(" ");
-                (Form::YearLast(separator), self.number(4..=4)?, month, day)
-            }
-            (0, _) => {
-                let month = self.month_name()?;
-                self.skip(GAPS);
-                let day = self.number(1..=2)?;
-                self.skip(GAPS);
-                (Form::MonthName, self.number(4..=4)?, month, day)
-            }
-            _ => return None,
-        };
-        Some((form, Date { year, month, day }))
-    }
-
-    fn time(&mut self) -> Option<Time<'a>> {
-        let hour = self.number(1..=2)?;
-        self.one_of(":")?;
-        let mut time = Time { hour, minute: self.number(2..=2)?, ..Time::default() };
-        if self.one_of(":").is_some() {
-            time.second = self.number(2..=2)?;
-            if self.one_of(".,").is_some() {
-                time.fraction = Some(self.run(u8::is_ascii_digit)).filter(|digits| !digits.is_empty())?;
-            }
-        }
-        match self.word(&["am", "pm"]) {
-            Some(_) if !(1..=12).contains(&hour) => None,
-            Some(half) => Some(Time { hour: hour % 12 + 12 * half as u32, ..time }),
-            None => Some(time),
-        }
-    }
-
-    /// After a bare date, only `+01:00` is a zone: `-01` may be anything.
-    fn zone(&mut self, follows_time: bool) -> Option<Zone> {
-        if self.word(&["z", "utc", "gmt"]).is_some() {
-            return Some(Zone::Utc);
-        }
-        self.skip(if follows_time { " " } else { "" });
-        let sign = self.one_of("+-")?;
-        if follows_time && let Some(both) = self.attempt(|ahead| ahead.number(4..=4)) {
-            return Some(Zone::Offset { sign, hours: both / 100, minutes: both % 100 });
-        }
-        let hours = self.number(2..=2)?;
-        let minutes = if self.one_of(":").is_some() { self.number(2..=2)? } else { follows_time.then_some(0)? };
-        Some(Zone::Offset { sign, hours, minutes })
-    }
-}
-
-fn scan(kind: ColumnType, value: &str) -> Option<(Form, Moment<'_>)> {
-    let mut scanner = Scanner(value);
-    let (mut form, mut moment) = (Form::Clock, Moment::default());
-    if kind == ColumnType::Time {
-        moment.time = Some(scanner.time()?);
-    } else {
-        (form, moment.date) = scanner.date().map(|(form, date)| (form, Some(date)))?;
-        moment.time = scanner.attempt(|ahead| {
-            ahead.one_of("T ,")?;
-            ahead.skip(" ");
-            ahead.time()
-        });
-    }
-    if !scanner.0.is_empty() {
-        moment.zone = Some(scanner.zone(moment.time.is_some())?);
-    }
-    scanner.0.is_empty().then_some((form, moment))
-}
-
-/// Whether a value has the shape that XML wants, be it real or not.
-#[inline]
-fn is_plain(kind: ColumnType, value: &str) -> bool {
-    #[inline]
-    fn after<'a, const N: usize>(shape: &[u8; N], text: &'a [u8]) -> Option<&'a [u8]> {
-        let (head, rest) = text.split_first_chunk::<N>()?;
-        let fits = |(&byte, &wanted): (&u8, &u8)| if wanted == b'0' { byte.is_ascii_digit() } else { byte == wanted };
-        head.iter().zip(shape).all(fits).then_some(rest)
-    }
-    let rest = match kind {
-        ColumnType::Date => after(b"0000-00-00", value.as_bytes()),
-        ColumnType::DateTime => after(b"0000-00-00T00:00:00", value.as_bytes()),
-        _ => after(b"00:00:00", value.as_bytes()),
-    };
-    let zone = rest.map(|rest| match rest {
-        [b'.', b'0'..=b'9', more @ ..] if kind != ColumnType::Date => {
-            &more[more.iter().take_while(|byte| byte.is_ascii_digit()).count()..]
-        }
-        _ => rest,
-    });
-    match zone {
-        Some([] | [b'Z']) => true,
-        Some([b'+' | b'-', offset @ ..]) => after(b"00:00", offset).is_some_and(<[u8]>::is_empty),
-        _ => false,
-    }
-}
+use super::calendar::{Date, Form, Moment, is_plain, scan, time_format};
+use super::{Ambiguity, ColumnType, is_settled};
 
 /// The cells of one form, and what they say about the order of day and month.
-struct Evidence {
+struct Evidence<'a> {
     form: Form,
     count: u64,
-    day_first: Seen,
-    month_first: Seen,
-    ambiguous: Seen,
+    day_first: u64,
+    month_first: u64,
+    /// The first cell that reads both ways, and its row.
+    ambiguous: Option<(u32, &'a str)>,
 }
 
-impl Evidence {
+impl<'a> Evidence<'a> {
     fn new(form: Form) -> Self {
-        Self { form, count: 0, day_first: Seen::default(), month_first: Seen::default(), ambiguous: Seen::default() }
+        Self { form, count: 0, day_first: 0, month_first: 0, ambiguous: None }
     }
 
-    fn add(&mut self, row: u32, date: Option<Date>) {
+    fn add(&mut self, row: u32, value: &'a str, date: Option<Date>) {
         let (Form::YearLast(_), Some(date)) = (self.form, date) else {
             // Eight digits are a date only if they make one.
             self.count += u64::from(self.form != Form::Compact || date.is_some_and(Date::is_real));
@@ -310,16 +26,16 @@ impl Evidence {
         };
         self.count += 1;
         match (date.is_real(), date.swapped().is_real()) {
-            (true, false) => self.day_first.add(row),
-            (false, true) => self.month_first.add(row),
-            (true, true) if date.day != date.month => self.ambiguous.add(row),
+            (true, false) => self.day_first += 1,
+            (false, true) => self.month_first += 1,
+            (true, true) if date.day != date.month => _ = self.ambiguous.get_or_insert((row, value)),
             _ => {}
         }
     }
 
-    fn is_month_first(&self, kind: ColumnType) -> Result<bool, Ambiguity> {
-        let (days, months) = (self.day_first.count, self.month_first.count);
-        let (Form::YearLast(mark), Some(row)) = (self.form, self.ambiguous.first_row) else { return Ok(months > days) };
+    fn is_month_first(&self) -> Result<bool, Ambiguity> {
+        let (days, months) = (self.day_first, self.month_first);
+        let (Form::YearLast(mark), Some((row, value))) = (self.form, self.ambiguous) else { return Ok(months > days) };
         // Wherever dates are written with points, the day comes first; one slip does not change that.
         let is_decided = match mark {
             '.' if months == 0 => true,
@@ -329,7 +45,7 @@ impl Evidence {
         if is_decided {
             return Ok(months > days);
         }
-        let time = if kind == ColumnType::DateTime { " %H:%M:%S" } else { "" };
+        let time = time_format(value);
         let both = if days > 0 && months > 0 { ", and the column has both" } else { "" };
         let question = format!(
             "day first or month first{both}; set `format: \"%d{mark}%m{mark}%Y{time}\"` or \
@@ -362,14 +78,14 @@ impl MomentSpelling {
                     others.push(Evidence::new(form));
                     others.len() - 1
                 });
-                others[known].add(row, moment.date);
+                others[known].add(row, value, moment.date);
             }
         }
         // A tie goes to the form that reads the plain cells too.
         let beats_plain =
             |best: &&Evidence| best.count + u64::from(matches!(best.form, Form::Clock | Form::YearFirst('-'))) > plain;
         match others.iter().rev().max_by_key(|evidence| evidence.count).filter(beats_plain) {
-            Some(best) => Ok(Self { kind, form: best.form, is_month_first: best.is_month_first(kind)? }),
+            Some(best) => Ok(Self { kind, form: best.form, is_month_first: best.is_month_first()? }),
             None => Ok(Self::plain(kind)),
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! Only a cell like `1.234` can be misread, and by a factor of a thousand, so such cells need the column's evidence.
 
-use super::{Ambiguity, BadSpelling, ColumnType, Seen, SpellingSettings, is_settled, trimmed};
+use super::{Ambiguity, BadSpelling, ColumnType, SpellingSettings, is_settled, trimmed};
 use crate::source::Table;
 
 /// So many rows are searched for a decimal comma where the delimiter gives no hint.
@@ -121,6 +121,21 @@ impl<'a> Number<'a> {
 
     fn has_zero_fraction(&self) -> bool {
         self.decimal.is_some() && !self.whole.is_empty() && self.fraction.bytes().all(|digit| digit == b'0')
+    }
+}
+
+/// The cells of some kind in a column.
+#[derive(Debug, Clone, Copy, Default)]
+struct Seen {
+    count: u64,
+    first_row: Option<u32>,
+}
+
+impl Seen {
+    #[inline]
+    fn add(&mut self, row: u32) {
+        self.count += 1;
+        self.first_row.get_or_insert(row);
     }
 }
 

@@ -4,7 +4,7 @@ use jiff::civil::date;
 use jiff::fmt::strtime::{self, BrokenDownTime};
 use jiff::tz::{self, TimeZone};
 
-use super::moment::{Date, Moment, Time, Zone};
+use super::calendar::{Date, Moment, Time, Zone};
 use super::{BadSpelling, ColumnType};
 
 #[derive(Debug, Clone)]
