@@ -3,7 +3,7 @@
 //! Keys are equal as exact text, and a key with a blank part matches nothing. What a row without a match means is
 //! the pipeline's job.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -60,12 +60,6 @@ struct Index {
     duplicates: Vec<Duplicate>,
 }
 
-fn hash(hasher: &RandomState, key: &[u8]) -> u64 {
-    let mut hasher = hasher.build_hasher();
-    key.hash(&mut hasher);
-    hasher.finish()
-}
-
 impl Index {
     fn new(keys: &Keys) -> Self {
         let (mut text, mut starts, mut buffer) = (Vec::new(), vec![0], Vec::new());
@@ -78,9 +72,9 @@ impl Index {
         let (mut rows, mut duplicates) = (HashTable::with_capacity(keys.len() as usize), Vec::new());
         for row in (0..keys.len()).filter(|&row| !key(row).is_empty()) {
             match rows.entry(
-                hash(&hasher, key(row)),
+                hasher.hash_one(key(row)),
                 |&other| key(other) == key(row),
-                |&other| hash(&hasher, key(other)),
+                |&other| hasher.hash_one(key(other)),
             ) {
                 Entry::Occupied(first) => duplicates.push(Duplicate { row, first: *first.get() }),
                 Entry::Vacant(slot) => _ = slot.insert(row),
@@ -92,7 +86,7 @@ impl Index {
     #[inline]
     fn find(&self, key: &[u8]) -> Option<u32> {
         let has_key = |&row: &u32| self.text[self.starts[row as usize]..self.starts[row as usize + 1]] == *key;
-        self.rows.find(hash(&self.hasher, key), has_key).copied()
+        self.rows.find(self.hasher.hash_one(key), has_key).copied()
     }
 }
 

@@ -288,6 +288,16 @@ pub(super) fn is_plain(kind: ColumnType, value: &str) -> bool {
     }
 }
 
+/// The commonest cell of all, which needs no scanning.
+#[inline]
+pub(super) fn is_real_plain_date(value: &str) -> bool {
+    let number = |digits: &[u8]| digits.iter().fold(0, |number, digit| number * 10 + u32::from(digit - b'0'));
+    let bytes = value.as_bytes();
+    bytes.len() == 10
+        && is_plain(ColumnType::Date, value)
+        && Date { year: number(&bytes[..4]), month: number(&bytes[5..7]), day: number(&bytes[8..]) }.is_real()
+}
+
 /// The strftime codes for what follows the date in `value`.
 pub(super) fn time_format(value: &str) -> String {
     let mut scanner = Scanner(value);

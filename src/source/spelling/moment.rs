@@ -1,6 +1,6 @@
 //! Settles which form a column's dates and times have, and whether the day or the month comes first.
 
-use super::calendar::{Date, Form, Moment, is_plain, scan, time_format};
+use super::calendar::{Date, Form, Moment, is_plain, is_real_plain_date, scan, time_format};
 use super::{Ambiguity, ColumnType, is_settled};
 
 /// The cells of one form, and what they say about the order of day and month.
@@ -116,6 +116,10 @@ impl MomentSpelling {
     }
 
     pub(super) fn convert(self, value: &str, out: &mut String) -> Result<(), String> {
+        if self.form == Form::Plain && self.kind == ColumnType::Date && is_real_plain_date(value) {
+            out.push_str(value);
+            return Ok(());
+        }
         let fits =
             |&(form, _): &(Form, Moment)| form == self.form || self.form == Form::Plain && is_plain(self.kind, value);
         let Some((_, mut moment)) = scan(self.kind, value).filter(fits) else { return Err(self.reason(value)) };

@@ -124,6 +124,18 @@ impl<'a> Number<'a> {
     }
 }
 
+/// A number with an exponent, written out. `None` if that takes zeros which may stand for lost digits: `1.23E+11`.
+fn written_out(value: &str) -> Option<String> {
+    let (mantissa, power) = value.split_once(['E', 'e'])?;
+    let number = Number::scan(mantissa).filter(|number| number.whole.len() == 1 && number.sign.len() <= 1)?;
+    let places = usize::try_from(number.fraction.len() as i64 - i64::from(power.parse::<i8>().ok()?)).ok()?;
+    let digits = [number.whole, number.fraction].concat();
+    let digits = digits.trim_start_matches('0');
+    let digits = "0".repeat((places + 1).saturating_sub(digits.len())) + digits;
+    let (whole, fraction) = digits.split_at(digits.len() - places);
+    Some([number.sign, whole, if places == 0 { "" } else { "." }, fraction].concat())
+}
+
 /// The cells of some kind in a column.
 #[derive(Debug, Clone, Copy, Default)]
 struct Seen {
@@ -239,6 +251,7 @@ pub(super) struct NumberSpelling {
     is_thousands_given: bool,
     /// Whole numbers are written like `12.0`.
     has_zero_fractions: bool,
+    has_exponents: bool,
     has_minus_sign: bool,
 }
 
@@ -265,6 +278,7 @@ impl NumberSpelling {
             is_decimal_given: decimal.is_some(),
             is_thousands_given: settings.thousands.is_some(),
             has_zero_fractions: false,
+            has_exponents: false,
             has_minus_sign: false,
         })
     }
@@ -276,11 +290,16 @@ impl NumberSpelling {
         habit: Habit,
     ) -> Result<Self, Ambiguity> {
         let mut evidence = Evidence::default();
+        let (mut in_full, mut with_exponent) = (0_u64, 0);
         for (row, value) in cells {
             if let Some(number) = Number::scan(value) {
                 evidence.add(row, number);
+                in_full += 1;
+            } else if written_out(value).is_some() {
+                with_exponent += 1;
             }
         }
+        self.has_exponents = with_exponent > in_full;
         let is_integer = self.kind == ColumnType::Integer;
         if !self.is_decimal_given {
             self.decimal = evidence.decimal_mark(habit, is_integer, !self.is_thousands_given)?;
@@ -309,10 +328,19 @@ impl NumberSpelling {
     }
 
     pub(super) fn describe(self) -> Option<String> {
+        if self.has_exponents {
+            return Some("numbers written like 1.23450E+03".to_owned());
+        }
         (!self.is_plain()).then(|| format!("{}s written like {}", self.kind.noun(), self.example()))
     }
 
     pub(super) fn convert(self, value: &str, out: &mut String) -> Result<(), String> {
+        if self.has_exponents
+            && let Some(full) = written_out(value)
+        {
+            let with_point = Self { decimal: Mark::Point, thousands: None, has_zero_fractions: true, ..self };
+            return with_point.convert(&full, out).map_err(|_| "is not a whole number".to_owned());
+        }
         let number = Number::scan(value).filter(|number| number.sign.len() <= 1 || self.has_minus_sign);
         let number = number.ok_or_else(|| self.reason(value))?;
         let is_grouped = number.is_ambiguous() && number.decimal == self.thousands;
