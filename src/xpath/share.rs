@@ -128,7 +128,7 @@ fn extreme<T: Ord>(a: T, b: T, greatest: bool) -> T {
 }
 
 /// The share of one value.
-#[inline]
+#[inline(always)]
 fn held(aggregate: Aggregate, semantics: Semantics<'_>, item: &Item<'_>) -> Outcome<Held> {
     let (adds, greatest) = (matches!(aggregate, Aggregate::Sum | Aggregate::Average), aggregate == Aggregate::Greatest);
     let number = match (item, semantics.untyped(item)?) {

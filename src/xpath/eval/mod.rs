@@ -30,7 +30,7 @@ pub(super) struct Machine<'m, 'a> {
     pub semantics: Semantics<'a>,
     stack: &'m mut Vec<Item<'a>>,
     /// Where on the stack the value of each variable is, innermost last.
-    locals: Vec<Range<usize>>,
+    locals: SmallVec<[Range<usize>; 4]>,
     /// The rows that the expression has stepped into, innermost last.
     rows: SmallVec<[RowId; 4]>,
 }
@@ -39,7 +39,7 @@ impl<'m, 'a> Machine<'m, 'a> {
     #[inline]
     pub(super) fn new(expression: &'m Expression, env: &'m Env<'a>, stack: &'m mut Vec<Item<'a>>) -> Self {
         let semantics = Semantics::new(env, expression.dialect);
-        Self { expression, env, semantics, stack, locals: Vec::new(), rows: SmallVec::new() }
+        Self { expression, env, semantics, stack, locals: SmallVec::new(), rows: SmallVec::new() }
     }
 
     /// Pushes the value of `expr`.
@@ -127,13 +127,18 @@ impl<'m, 'a> Machine<'m, 'a> {
     }
 
     /// The value of an operand that may give one item at most.
-    #[inline]
     fn optional(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<Option<Item<'a>>> {
+        Ok(if self.push_optional(expr, focus)? { self.stack.pop() } else { None })
+    }
+
+    /// Pushes such an operand, and says whether it gave an item.
+    #[inline]
+    fn push_optional(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<bool> {
         let mark = self.stack.len();
         self.push(expr, focus)?;
         match self.stack.len() - mark {
-            0 => Ok(None),
-            1 => Ok(self.stack.pop()),
+            0 => Ok(false),
+            1 => Ok(true),
             count => Err(self.too_many(expr, count).about(&self.stack[mark + 1], self.env.tree)),
         }
     }

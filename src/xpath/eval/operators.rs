@@ -15,23 +15,30 @@ impl<'a> Machine<'_, 'a> {
         operands: &[Expr],
         focus: &Focus<'a>,
     ) -> Outcome<()> {
-        let Some(mut result) = self.operand(&operands[0], focus)? else { return Ok(()) };
-        for (operator, operand) in operators.iter().zip(&operands[1..]) {
-            let Some(right) = self.operand(operand, focus)? else { return Ok(()) };
-            result = self.semantics.arithmetic(&result, *operator, &right)?;
+        let mark = self.stack.len();
+        if !self.push_operand(&operands[0], focus)? {
+            return Ok(());
         }
-        self.stack.push(result);
+        for (operator, operand) in operators.iter().zip(&operands[1..]) {
+            if !self.push_operand(operand, focus)? {
+                self.stack.truncate(mark);
+                break;
+            }
+            self.stack[mark] = self.semantics.arithmetic(&self.stack[mark], *operator, &self.stack[mark + 1])?;
+            self.stack.truncate(mark + 1);
+        }
         Ok(())
     }
 
-    /// An operand of arithmetic. Only the standard dialect lets it be missing.
+    /// Pushes an operand of arithmetic. Only the standard dialect lets it be missing.
     #[inline]
-    fn operand(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<Option<Item<'a>>> {
-        let item = self.optional(expr, focus)?;
-        if self.semantics.is_gate() && item.as_ref().is_none_or(|item| self.semantics.is_blank(item)) {
-            return Err(self.lacks_value(expr, item.as_ref(), focus));
+    fn push_operand(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<bool> {
+        let is_present = self.push_optional(expr, focus)?;
+        let item = self.stack.last().filter(|_| is_present);
+        if self.semantics.is_gate() && item.is_none_or(|item| self.semantics.is_blank(item)) {
+            return Err(self.lacks_value(expr, item, focus));
         }
-        Ok(item)
+        Ok(is_present)
     }
 
     #[cold]
@@ -147,7 +154,8 @@ impl<'a> Machine<'_, 'a> {
         let operand = &expr.operands[0];
         let result = match &expr.op {
             Op::Sign { negate } => {
-                let number = self.operand(operand, focus)?.map(|item| self.semantics.number(&item)).transpose()?;
+                let item = if self.push_operand(operand, focus)? { self.stack.pop() } else { None };
+                let number = item.map(|item| self.semantics.number(&item)).transpose()?;
                 number.map(|number| Item::Number(number.signed(*negate)))
             }
             Op::Cast(to) => self.cast(operand, *to, focus)?,

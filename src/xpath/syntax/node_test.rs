@@ -95,7 +95,7 @@ impl NodeTest {
         Ok(Self { space: Space::Exactly(root_namespace(tree, prefix)?), ..self })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn matches(&self, tree: &Tree, node: NodeId) -> bool {
         match (self.kind, tree.kind(node)) {
             (_, NodeKind::Gap | NodeKind::Namespace) => false,
@@ -112,7 +112,7 @@ impl NodeTest {
             || (matches!(self.kind, None | Some(NodeKind::Element)) && self.matches_name(tree, gap))
     }
 
-    #[inline]
+    #[inline(always)]
     fn matches_name(&self, tree: &Tree, node: NodeId) -> bool {
         let name = tree.name(node);
         let inherits = |parent| parent == NodeId::DOCUMENT || tree.name(parent).namespace() == name.namespace();

@@ -81,3 +81,15 @@ fn text_names_and_bytes() {
         ],
     );
 }
+
+#[test]
+fn the_manual_lists_every_function_and_shows_true_pictures() {
+    let manual = include_str!("../../../docs/expressions.md");
+    let unlisted = functions::Function::all().find(|function| !manual.contains(&format!("`{}`", function.name)));
+    assert_eq!(unlisted.map(|function| function.name), None);
+    let table = manual.lines().skip_while(|line| !line.starts_with("| Picture")).skip(2);
+    let pictures: Vec<_> =
+        table.map_while(|row| row.strip_prefix("| `")?.strip_suffix("` |")?.split_once("` | `")).collect();
+    assert!(!pictures.is_empty());
+    check(standard, &pictures);
+}

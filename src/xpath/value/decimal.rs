@@ -25,13 +25,16 @@ pub(crate) enum Rounding {
 }
 
 /// Reads an `xs:decimal`, keeping its places.
-#[inline]
+#[inline(always)]
 pub(crate) fn parse(text: &str) -> Result<Decimal, NotDecimal> {
-    parse_short(text.as_bytes()).map_or_else(|| parse_any(trim(text)), Ok)
+    match parse_short(text.as_bytes()) {
+        Some(value) => Ok(value),
+        None => parse_any(trim(text)),
+    }
 }
 
 /// The usual spelling: a few digits and perhaps a point.
-#[inline]
+#[inline(always)]
 fn parse_short(bytes: &[u8]) -> Option<Decimal> {
     if bytes.len() > SHORT_DIGITS || matches!(bytes, [] | [b'.']) {
         return None;
@@ -93,6 +96,9 @@ fn aligned(a: Decimal, b: Decimal, operation: impl Fn(i128, i128) -> Option<i128
 
 #[inline]
 pub(crate) fn add(a: Decimal, b: Decimal) -> Option<Decimal> {
+    if a.scale() == b.scale() {
+        return fit(a.mantissa() + b.mantissa(), a.scale());
+    }
     aligned(a, b, i128::checked_add).and_then(|(sum, places)| fit(sum, places))
 }
 
@@ -106,6 +112,9 @@ pub(crate) fn whole_quotient(a: Decimal, b: Decimal) -> Option<Decimal> {
 
 #[inline]
 pub(crate) fn multiply(a: Decimal, b: Decimal) -> Option<Decimal> {
+    if let (Ok(x), Ok(y)) = (i64::try_from(a.mantissa()), i64::try_from(b.mantissa())) {
+        return fit(i128::from(x) * i128::from(y), a.scale() + b.scale());
+    }
     let attempt = |a: Decimal, b: Decimal| fit(a.mantissa().checked_mul(b.mantissa())?, a.scale() + b.scale());
     attempt(a, b).or_else(|| attempt(a.normalize(), b.normalize()))
 }

@@ -52,17 +52,25 @@ impl Number {
         Self::Integer(value.into(), Type::Integer)
     }
 
+    #[inline]
     pub(crate) fn decimal(value: Decimal, dialect: Dialect) -> Self {
         Self::Decimal(if dialect == Dialect::Standard { value.normalize() } else { value })
     }
 
     /// Reads an `xs:decimal`. Only the standard dialect rounds away places that do not fit.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn parse_decimal(text: &str, dialect: Dialect) -> Outcome<Self> {
         match decimal::parse(text) {
             Ok(value) => Ok(Self::decimal(value, dialect)),
-            Err(NotDecimal::Spelling) => Err(not_a_number(text)),
-            Err(NotDecimal::TooManyDigits) => match trim(text).parse() {
+            Err(why) => Self::parse_unfit(text, why, dialect),
+        }
+    }
+
+    #[cold]
+    fn parse_unfit(text: &str, why: NotDecimal, dialect: Dialect) -> Outcome<Self> {
+        match why {
+            NotDecimal::Spelling => Err(not_a_number(text)),
+            NotDecimal::TooManyDigits => match trim(text).parse() {
                 Ok(rounded) if dialect == Dialect::Standard => Ok(Self::decimal(rounded, dialect)),
                 _ => Err(EvalError::bad_value("FOCA0006", text, "has more digits than the 28 that a number can hold")),
             },
@@ -180,7 +188,7 @@ impl Number {
         self.exact().map_or_else(|| self.to_double().is_sign_negative(), |value| value < Decimal::ZERO)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn apply(self, operator: Operator, other: Self, dialect: Dialect) -> Outcome<Self> {
         use Number::{Decimal, Double, Inexact, Integer};
         let (Integer(a, _) | Decimal(a) | Inexact(a), Integer(b, _) | Decimal(b) | Inexact(b)) = (self, other) else {

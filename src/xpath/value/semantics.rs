@@ -27,7 +27,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// The text of a node or of an untyped value; `None` for a typed value.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn untyped<'s>(self, item: &'s Item<'_>) -> Outcome<Option<&'s str>>
     where
         'a: 's,
@@ -51,7 +51,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// Whether the item stands for no number or date at all: untyped white space, in [`Dialect::Gate`].
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_blank(self, item: &Item<'_>) -> bool {
         let is_blank = |text: &str| !text.starts_with(|first: char| first.is_ascii_graphic()) && text.trim().is_empty();
         self.is_gate() && matches!(self.untyped(item), Ok(Some(text)) if is_blank(text))
@@ -79,7 +79,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// A number, or untyped text read as one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn number(self, item: &Item<'_>) -> Outcome<Number> {
         let read = match (item, self.untyped(item)?) {
             (Item::Number(number), _) => return Ok(*number),
@@ -131,7 +131,6 @@ impl<'a> Semantics<'a> {
         }
     }
 
-    #[inline]
     pub(crate) fn arithmetic(self, left: &Item<'a>, operator: Operator, right: &Item<'a>) -> Outcome<Item<'a>> {
         let is_temporal = |item: &Item<'_>| matches!(item, Item::Duration(_) | Item::Moment(_));
         if is_temporal(left) || is_temporal(right) {
