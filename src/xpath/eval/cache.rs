@@ -43,8 +43,11 @@ impl Anchor {
 }
 
 /// By the id of a subexpression and its anchor. Failures are kept too, as they cost as much to reach.
+type Entries = HashMap<(u64, NodeId), Outcome<Rc<Values>>>;
+
+/// Has no map until one is needed, as most environments live for one evaluation.
 #[derive(Default)]
-pub(in crate::xpath) struct Cache(RefCell<Option<HashMap<(u64, NodeId), Outcome<Rc<Values>>>>>);
+pub(in crate::xpath) struct Cache(RefCell<Option<Entries>>);
 
 /// A sequence that many evaluations read.
 #[derive(Debug)]
