@@ -13,6 +13,8 @@ mod read;
 
 mod record;
 
+mod rules;
+
 mod sink;
 
 mod source;

@@ -129,10 +129,10 @@ impl Expression {
     }
 
     /// The steps of a path such as `Line[Sku]/@no`, each to be run on the nodes of the one before. `None` unless
-    /// each is a child, attribute or parent step, or a leading `/`.
+    /// each is a step along an axis, or a leading `/`, and none is the "any node" of `//@no`.
     pub(crate) fn plain_steps(&self) -> Option<Vec<Self>> {
         let is_plain = |step: &Expr| match &step.op {
-            Op::Step(step) => matches!(step.axis, Axis::Child | Axis::Attribute | Axis::Parent),
+            Op::Step(step) => step.axis != Axis::DescendantOrSelf,
             op => matches!(op, Op::Root),
         };
         let steps = self.root.unwrapped().steps().iter().filter(|step| !matches!(step.op, Op::ContextItem));

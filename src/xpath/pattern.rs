@@ -133,6 +133,16 @@ impl Pattern {
             .all(|one| matches!(one, Alternative::Runs(runs) if runs.iter().flatten().all(step_fits)))
     }
 
+    /// How many ancestors a matching node has at most, the document node among them; `None` if there is no limit.
+    pub(crate) fn max_depth(&self) -> Option<usize> {
+        self.alternatives.iter().try_fold(0, |most, alternative| match alternative {
+            Alternative::Runs(runs) if runs.len() == 1 && runs[0].last()?.axis == Axis::Itself => {
+                Some(most.max(runs[0].len() - 1))
+            }
+            _ => None,
+        })
+    }
+
     /// The local names that a matching node can have; `None` if it can have any.
     pub(crate) fn last_local_names(&self) -> Option<Vec<Symbol>> {
         let mut names = self.alternatives.iter().map(Alternative::last_local_name).collect::<Option<Vec<_>>>()?;

@@ -92,6 +92,34 @@ impl Share {
         })
     }
 
+    /// The share in 62 bits, if it is a count or an ordinary sum. Unlike shares, codes tell `5.0` from `5.00`.
+    #[inline]
+    pub(crate) fn packed(self) -> Option<u64> {
+        match self.0 {
+            Held::Nothing => Some(0),
+            Held::Count(count) if count < 1 << 61 => Some(count << 1),
+            Held::Sum { value, terms, exact: true } if terms < 1 << 10 && value.mantissa().unsigned_abs() < 1 << 45 => {
+                let (digits, sign) = (value.mantissa().unsigned_abs() as u64, u64::from(value.mantissa() < 0));
+                Some(digits << 17 | sign << 16 | u64::from(terms) << 6 | u64::from(value.scale()) << 1 | 1)
+            }
+            _ => None,
+        }
+    }
+
+    /// Undoes [`Self::packed`].
+    #[inline]
+    pub(crate) fn unpacked(code: u64) -> Self {
+        Self(match code {
+            0 => Held::Nothing,
+            _ if code & 1 == 0 => Held::Count(code >> 1),
+            _ => {
+                let (digits, is_negative, places) = (code >> 17, code >> 16 & 1 == 1, (code >> 1 & 31) as u32);
+                let value = Decimal::from_parts(digits as u32, (digits >> 32) as u32, 0, is_negative, places);
+                Held::Sum { value, terms: (code >> 6 & 1023) as u32, exact: true }
+            }
+        })
+    }
+
     #[inline]
     pub(super) fn of(aggregate: Aggregate, semantics: Semantics<'_>, items: &[Item<'_>]) -> Outcome<Self> {
         if matches!(aggregate, Aggregate::Count | Aggregate::Exists | Aggregate::Empty) {

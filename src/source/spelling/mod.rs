@@ -79,7 +79,7 @@ pub(crate) struct BadSpelling(String);
 #[error("is {}, which {reason}", quoted(value))]
 pub(crate) struct Misfit {
     value: String,
-    reason: String,
+    pub reason: String,
 }
 
 /// A cell that reads two ways, with nothing in its column to decide.

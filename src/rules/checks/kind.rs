@@ -1,0 +1,75 @@
+//! `type`: the value is a number, a boolean or a date, spelled as in XML or as `format` says.
+
+use crate::source::{ColumnType, Misfit, Spelling, SpellingSettings};
+
+#[derive(Clone)]
+pub(in crate::rules) struct Kind {
+    pub(super) name: ColumnType,
+    spelling: Spelling,
+    converted: String,
+}
+
+impl Kind {
+    pub(super) fn compile(name: ColumnType, format: Option<String>) -> Result<Self, String> {
+        if name == ColumnType::Text {
+            return Err("every value is text; type takes integer, decimal, boolean, date, datetime or time".into());
+        }
+        let spelling = Spelling::declared(name, &SpellingSettings { format, ..SpellingSettings::default() });
+        Ok(Self { name, spelling: spelling.map_err(|error| error.to_string())?, converted: String::new() })
+    }
+
+    /// The value in XML's spelling.
+    pub(super) fn read(&mut self, value: &str) -> Result<&str, Misfit> {
+        self.converted.clear();
+        self.spelling.convert(value, &mut self.converted)?;
+        Ok(&self.converted)
+    }
+
+    pub(super) fn complaint(&mut self, value: &str) -> Option<String> {
+        match self.read(value) {
+            Ok("") => Some(", which holds only spaces that XML does not count as white space".to_owned()),
+            Ok(_) => None,
+            Err(misfit) => Some(format!(", which {}", misfit.reason)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::rules::testing::{mistake, on_values};
+
+    #[test]
+    fn without_a_format_only_the_spelling_of_xml_passes() {
+        assert_eq!(
+            on_values("type: integer", &["-12", " 007 ", "1.0"]),
+            [r#"v is "1.0", which is not a whole number"#]
+        );
+        let cases: [(&str, &[&str], &[&str]); 4] = [
+            ("decimal", &["5.80", ".5"], &["5,80", "1e3", "1 000"]),
+            ("boolean", &["true", "0"], &["TRUE", "yes"]),
+            ("date", &["2024-02-29", "2026-01-01Z"], &["2026-02-30", "2026-1-1", "2026-01-01T00:00:00"]),
+            ("datetime", &["2026-01-01T10:00:00+01:00"], &["2026-01-01 10:00:00", "2026-01-01", "2026-01-01T10:00"]),
+        ];
+        for (kind, good, bad) in cases {
+            assert_eq!(on_values(&format!("type: {kind}"), good), [""; 0]);
+            for value in bad {
+                assert_eq!(on_values(&format!("type: {kind}"), &[value]).len(), 1, "{value} passed as {kind}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_format_says_how_a_date_is_spelled() {
+        assert_eq!(
+            on_values("type: date, format: '%d.%m.%Y'", &["31.12.2026", "31.11.2026", "2026-12-31"]),
+            [
+                r#"v is "31.11.2026", which is not a real date"#,
+                r#"v is "2026-12-31", which is not a date written like 31.12.2026"#
+            ]
+        );
+        assert_eq!(
+            mistake("field: v, type: integer, format: '%Y'"),
+            "`format` needs `type: date`, `datetime` or `time`"
+        );
+    }
+}

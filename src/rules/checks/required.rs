@@ -1,0 +1,163 @@
+//! `required`: the field is there and is not blank. Each step of a path must lead on from each node before it.
+
+use crate::record::{NodeId, NodeKind, OutOfReach, Wording};
+use crate::rules::formula::Formula;
+use crate::rules::rule::Field;
+use crate::rules::trial::Trial;
+use crate::source::is_blank;
+use crate::xpath::Item;
+
+pub(in crate::rules) struct Required {
+    /// None for a field that is no path.
+    steps: Option<Vec<Formula>>,
+}
+
+impl Required {
+    pub(in crate::rules) fn new(field: &Field) -> Self {
+        Self { steps: field.formula.expression.plain_steps().map(|steps| field.formula.parts(steps)) }
+    }
+
+    /// Puts the field's items into the empty `items`, and reports those that are missing or blank. False if the
+    /// field's expression failed.
+    pub(in crate::rules) fn gather<'a>(
+        &self,
+        trial: &mut Trial<'_, 'a>,
+        field: &Field,
+        items: &mut Vec<Item<'a>>,
+    ) -> Result<bool, OutOfReach> {
+        let is_evaluated = match &self.steps {
+            Some(steps) => follow(steps, trial, field, items)?,
+            None => trial.evaluate(&field.formula, &Item::Node(trial.context), items)?,
+        };
+        if is_evaluated && self.steps.is_none() && items.is_empty() {
+            report_nothing(trial, field, "gives nothing")?;
+        }
+        for item in items.iter() {
+            match item.as_node() {
+                Some(node) if is_blank_node(trial, node)? => {
+                    trial.report(
+                        node,
+                        Wording::AboutValue("is required but blank".into()),
+                        std::slice::from_ref(item),
+                    )?;
+                }
+                None if item.text(trial.tree()).is_ok_and(|text| is_blank(&text)) => {
+                    report_nothing(trial, field, "is blank")?
+                }
+                _ => {}
+            }
+        }
+        Ok(is_evaluated)
+    }
+}
+
+fn follow<'a>(
+    steps: &[Formula],
+    trial: &mut Trial<'_, 'a>,
+    field: &Field,
+    items: &mut Vec<Item<'a>>,
+) -> Result<bool, OutOfReach> {
+    let mut is_evaluated = true;
+    items.push(Item::Node(trial.context));
+    for (index, step) in steps.iter().enumerate() {
+        let parents = items.len();
+        for position in 0..parents {
+            let (parent, found) = (items[position].clone(), items.len());
+            if !trial.evaluate(step, &parent, items)? {
+                is_evaluated = false;
+            } else if items.len() == found {
+                report_missing(trial, field, &parent, &steps[index..])?;
+            }
+        }
+        items.drain(..parents);
+        if parents > 1 && !items.is_sorted_by(|a, b| a.as_node() < b.as_node()) {
+            items.sort_by_key(Item::as_node);
+            items.dedup_by_key(|item| item.as_node());
+        }
+    }
+    Ok(is_evaluated)
+}
+
+/// An element that holds other elements is not blank, whatever they hold.
+#[inline]
+fn is_blank_node(trial: &Trial<'_, '_>, node: NodeId) -> Result<bool, OutOfReach> {
+    let tree = trial.tree();
+    let holds_elements = |child| tree.kind(child) == NodeKind::Element || !tree.gap_records(child).is_empty();
+    match is_blank(tree.text(node)) && !tree.children(node).any(holds_elements) {
+        true if tree.has_gaps(node) => Err(OutOfReach),
+        is_blank => Ok(is_blank),
+    }
+}
+
+/// There is no item, so in a message `.` is empty, and a path starts from the context.
+fn foci<'a>(trial: &Trial<'_, 'a>) -> [Item<'a>; 2] {
+    [Item::from(""), Item::Node(trial.context)]
+}
+
+#[cold]
+fn report_missing<'a>(
+    trial: &mut Trial<'_, 'a>,
+    field: &Field,
+    parent: &Item<'a>,
+    rest: &[Formula],
+) -> Result<(), OutOfReach> {
+    let Some(parent) = parent.as_node().filter(|&parent| parent != NodeId::DOCUMENT) else {
+        return report_nothing(trial, field, "gives nothing");
+    };
+    let broken = trial.report(parent, Wording::AboutValue("is required but missing".into()), &foci(trial))?;
+    broken.fault.missing = Some(rest.iter().map(Formula::text).collect::<Vec<_>>().join("/"));
+    Ok(())
+}
+
+#[cold]
+fn report_nothing(trial: &mut Trial<'_, '_>, field: &Field, outcome: &str) -> Result<(), OutOfReach> {
+    let wording = Wording::Whole(format!("{} is required but {outcome}", field.formula.text()));
+    let node = trial.place_of(&Item::from(""));
+    trial.report(node, wording, &foci(trial)).map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::rules::testing::placed;
+
+    #[test]
+    fn every_line_needs_the_field_and_there_must_be_a_line() {
+        let rule = "field: Line/Item/Sku, required: true";
+        assert_eq!(
+            placed(
+                rule,
+                "<r><Line/><Line><Item><Sku>A</Sku></Item></Line><Line><Item><Sku a='1'> </Sku></Item></Line></r>"
+            ),
+            ["/r/Line[1]: Item/Sku is required but missing", "/r/Line[3]/Item/Sku: Sku is required but blank"]
+        );
+        assert_eq!(placed(rule, "<r/>"), ["/r: Line/Item/Sku is required but missing"]);
+        assert_eq!(
+            placed("field: //Line/@no, required: true", "<r><Line no='1'/><Line/></r>"),
+            ["/r/Line[2]: @no is required but missing"]
+        );
+    }
+
+    #[test]
+    fn a_container_is_there_when_it_holds_an_element() {
+        assert_eq!(
+            placed("field: a, required: true", "<r><a><b c='1'/></a><a/></r>"),
+            ["/r/a[2]: a is required but blank"]
+        );
+    }
+
+    #[test]
+    fn any_other_expression_must_give_something() {
+        assert_eq!(placed("field: a | b, required: true", "<r><b>1</b></r>"), [""; 0]);
+        assert_eq!(placed("field: a | b, required: true", "<r/>"), ["/r: a | b is required but gives nothing"]);
+        assert_eq!(
+            placed("field: string(a), required: true", "<r><a/></r>"),
+            ["/r/a: string(a) is required but is blank"]
+        );
+    }
+
+    #[test]
+    fn the_message_of_a_missing_field_has_no_value_but_may_read_the_context() {
+        assert_eq!(placed("field: a, required: true, message: 'bad: {.}!'", "<r>text</r>"), ["/r: bad: !"]);
+        assert_eq!(placed("field: a, required: true, message: '{@id} lacks a'", "<r id='7'/>"), ["/r: 7 lacks a"]);
+    }
+}

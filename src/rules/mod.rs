@@ -1,0 +1,84 @@
+//! Content rules: loaded from YAML, checked against the XSD, and run on records and on the envelope.
+//!
+//! A mistake in a rules file is found before any data is read, and every rule that fails is reported. What spans
+//! records is only noted here, as keys and as [`Shares`] of totals: the pipeline decides it.
+
+mod checks;
+mod formula;
+mod load;
+mod matched;
+mod rule;
+mod runner;
+mod selector;
+mod settings;
+mod shares;
+#[cfg(test)]
+mod testing;
+#[cfg(test)]
+mod tests;
+mod totals;
+mod trial;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub(crate) use matched::{Matched, Unmatched};
+pub(crate) use runner::{Runner, TreeRunner};
+pub(crate) use shares::Shares;
+pub(crate) use trial::Broken;
+
+use crate::error::{Error, Mistake};
+use crate::record::Constraint;
+use crate::xpath::{Expression, Pattern};
+
+/// The rules of all files, compiled. The default has none.
+#[derive(Default)]
+pub(crate) struct Rules {
+    rules: Vec<rule::Rule>,
+    /// Each distinct `record`, `context` and `refers-to`.
+    selectors: Vec<selector::Selector>,
+    totals: Vec<totals::RuleTotal>,
+    constraints: Vec<Constraint>,
+    record: Option<Written<Pattern>>,
+    key: Option<Written<Expression>>,
+    files_read: Vec<PathBuf>,
+}
+
+/// Something that a rules file says, and where.
+pub(crate) struct Written<T> {
+    pub value: T,
+    pub file: PathBuf,
+    pub line: u64,
+}
+
+impl<T> Written<T> {
+    pub(crate) fn mistake(&self, message: impl Into<String>) -> Error {
+        Error::Rules(Mistake::at(&self.file, self.line, message))
+    }
+}
+
+impl Rules {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.rules.is_empty()
+    }
+
+    /// The rules files and the tables of `one-of`.
+    pub(crate) fn files_read(&self) -> &[PathBuf] {
+        &self.files_read
+    }
+
+    /// What the files say that a record is.
+    pub(crate) fn record(&self) -> Option<&Written<Pattern>> {
+        self.record.as_ref()
+    }
+
+    /// Those of `unique` and `refers-to`. A key's `constraint` and `table` are positions in this list.
+    pub(crate) fn constraints(&self) -> &[Constraint] {
+        &self.constraints
+    }
+
+    /// In the order of the files. [`Broken::rule`] is a position among them.
+    pub(crate) fn ids(&self) -> impl ExactSizeIterator<Item = &Arc<str>> {
+        self.rules.iter().map(|rule| &rule.id)
+    }
+}

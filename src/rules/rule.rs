@@ -1,0 +1,131 @@
+//! One compiled rule, and the order in which its checks run on a context node.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::checks::{Assert, Equals, RefersTo, Required, Scope, Unique, ValueCheck};
+use super::formula::{Formula, Message};
+use super::trial::{Trial, Value};
+use crate::finding::Severity;
+use crate::record::OutOfReach;
+use crate::xpath::Item;
+
+pub(super) struct Rule {
+    pub id: Arc<str>,
+    pub file: PathBuf,
+    pub line: u64,
+    pub severity: Severity,
+    /// The selector of its `context`, else of its file's `record`. With neither it runs on the pipeline's records.
+    pub context: Option<usize>,
+    pub has_own_context: bool,
+    pub when: Option<Formula>,
+    pub message: Option<Message>,
+    pub field: Option<Field>,
+    pub required: Option<Required>,
+    pub value_checks: Vec<ValueCheck>,
+    pub unique: Option<Unique>,
+    pub refers_to: Option<RefersTo>,
+    pub equals: Option<Equals>,
+    pub assert: Option<Assert>,
+}
+
+pub(super) struct Field {
+    pub formula: Formula,
+    /// Where to point when it gives a value that is no node.
+    pub nodes_read: Vec<Formula>,
+}
+
+impl Field {
+    pub(super) fn new(formula: Formula) -> Self {
+        Self { nodes_read: formula.parts(formula.expression.nodes_read()), formula }
+    }
+}
+
+/// What one worker keeps for a rule.
+pub(super) struct RuleState {
+    /// Copies, so that workers share no regex cache and no buffer.
+    pub value_checks: Vec<ValueCheck>,
+    pub has_run: bool,
+    pub has_field_matched: bool,
+    /// The scope of `unique`, where the tree in hand had to tell.
+    pub scope: Option<Scope>,
+}
+
+impl Rule {
+    pub(super) fn new_state(&self) -> RuleState {
+        RuleState { value_checks: self.value_checks.clone(), has_run: false, has_field_matched: false, scope: None }
+    }
+
+    /// `items` is a buffer.
+    pub(super) fn run<'a>(
+        &self,
+        trial: &mut Trial<'_, 'a>,
+        state: &mut RuleState,
+        items: &mut Vec<Item<'a>>,
+    ) -> Result<(), OutOfReach> {
+        let context = Item::Node(trial.context);
+        state.has_run = true;
+        items.clear();
+        let applies = match &self.when {
+            Some(when) => trial.test(when, &context)? == Some(true),
+            None => true,
+        };
+        let Some(field) = &self.field else {
+            return self.assert.as_ref().filter(|_| applies).map_or(Ok(()), |assert| assert.check_context(trial));
+        };
+        if !applies {
+            // A field that `when` passes over is still no misspelling.
+            state.has_field_matched = state.has_field_matched
+                || trial.evaluator.evaluate(&field.formula, &context, items).is_err()
+                || !items.is_empty();
+            return Ok(());
+        }
+        let is_evaluated = match &self.required {
+            Some(required) => required.gather(trial, field, items)?,
+            None => trial.evaluate(&field.formula, &context, items)?,
+        };
+        state.has_field_matched |= !items.is_empty() || !is_evaluated;
+        if self.reads_values() {
+            self.check_values(trial, state, field, items)?;
+        }
+        self.assert.as_ref().map_or(Ok(()), |assert| assert.check_items(trial, items))
+    }
+
+    fn reads_values(&self) -> bool {
+        !self.value_checks.is_empty() || self.unique.is_some() || self.refers_to.is_some() || self.equals.is_some()
+    }
+
+    fn check_values<'a>(
+        &self,
+        trial: &mut Trial<'_, 'a>,
+        state: &mut RuleState,
+        field: &Field,
+        items: &[Item<'a>],
+    ) -> Result<(), OutOfReach> {
+        let mut values = smallvec::SmallVec::<[Value<'_, 'a>; 8]>::new();
+        for item in items {
+            match item.text(trial.tree()) {
+                Ok(text) if text.trim_ascii_start().is_empty() => {}
+                Ok(text) => values.push(Value { item, text }),
+                Err(error) => trial.report_error(error, field.formula.text())?,
+            }
+        }
+        if values.is_empty() {
+            return Ok(());
+        }
+        for value in &values {
+            for check in &mut state.value_checks {
+                if let Some(complaint) = check.complaint(&value.text, &trial.evaluator.env) {
+                    trial.report_value(value, &complaint)?;
+                }
+            }
+        }
+        if let Some(equals) = &self.equals {
+            equals.check(trial, &values)?;
+        }
+        if let Some(unique) = &self.unique {
+            unique.check(trial, field, &mut state.scope, &values)?;
+        }
+        self.refers_to.as_ref().map_or(Ok(()), |refers_to| refers_to.note_references(trial, &values))
+    }
+}
