@@ -169,6 +169,7 @@ impl Loader<'_> {
             severity: settings.severity,
             context: own_context.or(record),
             has_own_context: own_context.is_some(),
+            is_declared: false.into(),
             when,
             required: field.as_ref().filter(|_| settings.required).map(Required::new),
             value_checks: ValueCheck::all_of(settings, self)?,

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use super::Rules;
 use super::rule::RuleState;
@@ -43,11 +44,13 @@ pub(crate) struct Unmatched<'r> {
 }
 
 impl Rules {
-    /// A rule that names no context and had no record to run on is not listed: it has no path to blame.
+    /// Leaves out a rule whose paths [`Self::verify`] found declared, and one that has no path to blame because it
+    /// names no context and had no record to run on.
     pub(crate) fn never_matched(&self, matched: &Matched) -> Vec<Unmatched<'_>> {
         let reached = |index: usize| matched.0.get(index).copied().unwrap_or(Reached::Nothing);
         let unmatched = self.rules.iter().enumerate().filter_map(|(index, rule)| {
             let (key, path) = match reached(index) {
+                _ if rule.is_declared.load(Ordering::Relaxed) => return None,
                 Reached::Nothing if rule.has_own_context => ("context", self.selectors[rule.context?].text()),
                 Reached::Nothing => ("record", self.selectors[rule.context?].text()),
                 Reached::Context => ("field", rule.field.as_ref()?.formula.text()),

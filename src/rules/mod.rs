@@ -18,6 +18,7 @@ mod testing;
 mod tests;
 mod totals;
 mod trial;
+mod verify;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -26,6 +27,7 @@ pub(crate) use matched::{Matched, Unmatched};
 pub(crate) use runner::{Runner, TreeRunner};
 pub(crate) use shares::Shares;
 pub(crate) use trial::Broken;
+pub(crate) use verify::element_paths;
 
 use crate::error::{Error, Mistake};
 use crate::record::Constraint;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::checks::{Assert, Equals, RefersTo, Required, Scope, Unique, ValueCheck};
 use super::formula::{Formula, Message};
@@ -18,6 +19,8 @@ pub(super) struct Rule {
     /// The selector of its `context`, else of its file's `record`. With neither it runs on the pipeline's records.
     pub context: Option<usize>,
     pub has_own_context: bool,
+    /// An XSD declares its context and its field, so data without them is no sign of a slip.
+    pub is_declared: AtomicBool,
     pub when: Option<Formula>,
     pub message: Option<Message>,
     pub field: Option<Field>,

@@ -133,6 +133,11 @@ impl Pattern {
             .all(|one| matches!(one, Alternative::Runs(runs) if runs.iter().flatten().all(step_fits)))
     }
 
+    /// Whether each alternative only goes down, step by step, so that [`Self::paths`] end where it matches.
+    pub(crate) fn is_plain_path(&self) -> bool {
+        self.alternatives.iter().all(|alternative| matches!(alternative, Alternative::Runs(_)))
+    }
+
     /// How many ancestors a matching node has at most, the document node among them; `None` if there is no limit.
     pub(crate) fn max_depth(&self) -> Option<usize> {
         self.alternatives.iter().try_fold(0, |most, alternative| match alternative {

@@ -86,6 +86,11 @@ impl<'s> Declaration<'s> {
         self.schema.model[self.element].name
     }
 
+    /// Equal for the same element with the same type, within one schema.
+    pub(crate) fn identity(self) -> impl Eq + std::hash::Hash + use<> {
+        (self.element, self.type_id)
+    }
+
     /// The same element with an `xsi:type`, if that names a type derived from the declared one.
     pub(crate) fn with_type(self, xsi_type: Name) -> Option<Self> {
         let model = &self.schema.model;
