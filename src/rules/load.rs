@@ -245,7 +245,8 @@ impl Loader<'_> {
         match compile(text, &mut self.names) {
             Ok(value) => Ok(Written { value, file: self.file.to_owned(), line: text.line }),
             Err(error) => {
-                let lines_before = text.get(..error.offset).unwrap_or(text).trim_end().matches('\n').count() as u64;
+                let lines_before =
+                    text.trim_end().get(..error.offset).unwrap_or(text.trim_end()).matches('\n').count() as u64;
                 Err(self.mistake(text.line + lines_before, format!("in {key}: {error}")))
             }
         }

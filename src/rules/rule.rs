@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use super::checks::{Assert, Equals, RefersTo, Required, Scope, Unique, ValueCheck};
+use super::checks::{Assert, Equals, RefersTo, Required, Scope, StepsOutside, Unique, ValueCheck};
 use super::formula::{Formula, Message};
 use super::trial::{Trial, Value};
 use crate::finding::Severity;
@@ -45,18 +45,25 @@ impl Field {
 }
 
 /// What one worker keeps for a rule.
+#[derive(Default)]
 pub(super) struct RuleState {
     /// Copies, so that workers share no regex cache and no buffer.
     pub value_checks: Vec<ValueCheck>,
     pub has_run: bool,
     pub has_field_matched: bool,
-    /// The scope of `unique`, where the tree in hand had to tell.
-    pub scope: Option<Scope>,
+    pub of_tree: TreeState,
+}
+
+/// What a rule has learned of the tree in hand.
+#[derive(Default)]
+pub(super) struct TreeState {
+    unique_scope: Option<Scope>,
+    required_steps: StepsOutside,
 }
 
 impl Rule {
     pub(super) fn new_state(&self) -> RuleState {
-        RuleState { value_checks: self.value_checks.clone(), has_run: false, has_field_matched: false, scope: None }
+        RuleState { value_checks: self.value_checks.clone(), ..RuleState::default() }
     }
 
     /// `items` is a buffer.
@@ -84,7 +91,7 @@ impl Rule {
             return Ok(());
         }
         let is_evaluated = match &self.required {
-            Some(required) => required.gather(trial, field, items)?,
+            Some(required) => required.gather(trial, field, &mut state.of_tree.required_steps, items)?,
             None => trial.evaluate(&field.formula, &context, items)?,
         };
         state.has_field_matched |= !items.is_empty() || !is_evaluated;
@@ -105,7 +112,7 @@ impl Rule {
         field: &Field,
         items: &[Item<'a>],
     ) -> Result<(), OutOfReach> {
-        let mut values = smallvec::SmallVec::<[Value<'_, 'a>; 8]>::new();
+        let mut values = smallvec::SmallVec::<[Value<'_, 'a>; 32]>::new();
         for item in items {
             match item.text(trial.tree()) {
                 Ok(text) if text.trim_ascii_start().is_empty() => {}
@@ -127,7 +134,7 @@ impl Rule {
             equals.check(trial, &values)?;
         }
         if let Some(unique) = &self.unique {
-            unique.check(trial, field, &mut state.scope, &values)?;
+            unique.check(trial, field, &mut state.of_tree.unique_scope, &values)?;
         }
         self.refers_to.as_ref().map_or(Ok(()), |refers_to| refers_to.note_references(trial, &values))
     }

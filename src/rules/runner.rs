@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::formula::Evaluator;
-use super::rule::RuleState;
+use super::rule::{RuleState, TreeState};
 use super::selector::Selected;
 use super::totals::{Anchors, GapTotals};
 use super::trial::{Broken, Trial};
@@ -36,7 +36,7 @@ impl<'r> Runner<'r> {
     }
 
     fn with<'a>(&'a mut self, evaluator: Evaluator<'a>) -> TreeRunner<'a> {
-        self.states.iter_mut().for_each(|state| state.scope = None);
+        self.states.iter_mut().for_each(|state| state.of_tree = TreeState::default());
         TreeRunner {
             rules: self.rules,
             key: self.key.as_deref(),

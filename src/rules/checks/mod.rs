@@ -19,7 +19,7 @@ pub(super) use length::{LengthBounds, Unit};
 pub(super) use one_of::CodeFile;
 pub(super) use range::RangeBounds;
 pub(super) use refers_to::RefersTo;
-pub(super) use required::Required;
+pub(super) use required::{Required, StepsOutside};
 pub(super) use unique::{Scope, Unique, Uniqueness};
 
 use super::load::Loader;

@@ -12,6 +12,36 @@ pub(in crate::rules) struct Required {
     steps: Option<Vec<Formula>>,
 }
 
+/// What each step last gave from a node outside the context. In `../Header/Id`, every record would otherwise search
+/// all of its siblings for the header. It holds for one tree.
+#[derive(Default)]
+pub(in crate::rules) struct StepsOutside(Vec<Option<(NodeId, Vec<NodeId>)>>);
+
+impl StepsOutside {
+    #[inline]
+    fn take<'a>(
+        &mut self,
+        index: usize,
+        step: &Formula,
+        from: &Item<'a>,
+        trial: &mut Trial<'_, 'a>,
+        out: &mut Vec<Item<'a>>,
+    ) -> Result<bool, OutOfReach> {
+        let Some(node) = from.as_node().filter(|&node| !trial.tree().contains(trial.context, node)) else {
+            return trial.evaluate(step, from, out);
+        };
+        self.0.resize(self.0.len().max(index + 1), None);
+        if let Some((_, found)) = self.0[index].as_ref().filter(|(last, _)| *last == node) {
+            out.extend(found.iter().copied().map(Item::Node));
+            return Ok(true);
+        }
+        let start = out.len();
+        let is_evaluated = trial.evaluate(step, from, out)?;
+        self.0[index] = is_evaluated.then(|| (node, out[start..].iter().filter_map(Item::as_node).collect()));
+        Ok(is_evaluated)
+    }
+}
+
 impl Required {
     pub(in crate::rules) fn new(field: &Field) -> Self {
         Self { steps: field.formula.expression.plain_steps().map(|steps| field.formula.parts(steps)) }
@@ -23,10 +53,11 @@ impl Required {
         &self,
         trial: &mut Trial<'_, 'a>,
         field: &Field,
+        outside: &mut StepsOutside,
         items: &mut Vec<Item<'a>>,
     ) -> Result<bool, OutOfReach> {
         let is_evaluated = match &self.steps {
-            Some(steps) => follow(steps, trial, field, items)?,
+            Some(steps) => follow(steps, trial, field, outside, items)?,
             None => trial.evaluate(&field.formula, &Item::Node(trial.context), items)?,
         };
         if is_evaluated && self.steps.is_none() && items.is_empty() {
@@ -55,6 +86,7 @@ fn follow<'a>(
     steps: &[Formula],
     trial: &mut Trial<'_, 'a>,
     field: &Field,
+    outside: &mut StepsOutside,
     items: &mut Vec<Item<'a>>,
 ) -> Result<bool, OutOfReach> {
     let mut is_evaluated = true;
@@ -63,7 +95,7 @@ fn follow<'a>(
         let parents = items.len();
         for position in 0..parents {
             let (parent, found) = (items[position].clone(), items.len());
-            if !trial.evaluate(step, &parent, items)? {
+            if !outside.take(index, step, &parent, trial, items)? {
                 is_evaluated = false;
             } else if items.len() == found {
                 report_missing(trial, field, &parent, &steps[index..])?;
@@ -118,7 +150,7 @@ fn report_nothing(trial: &mut Trial<'_, '_>, field: &Field, outcome: &str) -> Re
 
 #[cfg(test)]
 mod tests {
-    use crate::rules::testing::placed;
+    use crate::rules::testing::{faults, placed};
 
     #[test]
     fn every_line_needs_the_field_and_there_must_be_a_line() {
@@ -135,6 +167,13 @@ mod tests {
             placed("field: //Line/@no, required: true", "<r><Line no='1'/><Line/></r>"),
             ["/r/Line[2]: @no is required but missing"]
         );
+    }
+
+    #[test]
+    fn a_field_above_the_record_is_required_for_each_record() {
+        let rules = "record: o\nrules: [{field: ../h/id, required: true}]";
+        let xml = "<r><g><h><id>1</id></h><o/><o/></g><g><h/><o/><o/></g></r>";
+        assert_eq!(faults(rules, xml), ["id is required but missing"; 2]);
     }
 
     #[test]
