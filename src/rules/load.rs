@@ -144,7 +144,7 @@ impl Loader<'_> {
         let when = formula("when", &settings.when)?;
         let field = formula("field", &settings.field)?.map(Field::new);
         let equals = formula("equals", &settings.equals)?.map(|expected| Equals::new(expected, settings.restate));
-        let mut constraint = |loader: &mut Self, target: &str| {
+        let constraint = |loader: &mut Self, target: &str| {
             let constraints = &mut loader.rules.constraints;
             constraints.push(Constraint {
                 rule: id.clone(),

@@ -55,11 +55,11 @@ impl Anchors {
     ) -> Result<(), OutOfReach> {
         let (env, first_fault) = (&evaluator.env, judgement.faults.len());
         if self.parent != env.tree.parent(record) {
-            self.of_totals = rules
-                .totals
-                .iter()
-                .map(|total| Anchor::above(record, total, rules, evaluator))
-                .collect::<Result<_, _>>()?;
+            self.parent = None;
+            self.of_totals.clear();
+            for total in &rules.totals {
+                self.of_totals.push(Anchor::above(record, total, rules, evaluator)?);
+            }
             self.parent = env.tree.parent(record);
         }
         for (column, (total, anchor)) in rules.totals.iter().zip(&mut self.of_totals).enumerate() {

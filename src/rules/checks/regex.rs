@@ -10,6 +10,8 @@ pub(in crate::rules) struct Matches {
 
 impl Matches {
     pub(super) fn compile(written: &str) -> Result<Self, String> {
+        // A YAML block ends in a line break that is no part of the pattern.
+        let written = written.trim_end_matches('\n');
         // Parsed alone first, so that a stray `)` or a comment cannot reach out of the anchors.
         let parsed = regex_syntax::parse(written).map_err(|error| {
             let reason = match &error {
@@ -31,7 +33,7 @@ impl Matches {
 
 #[cfg(test)]
 mod tests {
-    use crate::rules::testing::{mistake, on_values};
+    use crate::rules::testing::{faults, mistake, on_values};
 
     #[test]
     fn the_whole_value_must_match() {
@@ -40,6 +42,7 @@ mod tests {
             [r#"v is "abc"; expected a match for a|ab"#, r#"v is "a\n"; expected a match for a|ab"#]
         );
         assert_eq!(on_values("regex: '(?xi)^\\p{L}+$ # letters'", &["山田", "Zoë"]), [""; 0]);
+        assert_eq!(faults("rules:\n- field: v\n  regex: |\n    a+\n", "<r><v>aa</v></r>"), [""; 0]);
     }
 
     #[test]
