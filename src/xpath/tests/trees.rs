@@ -138,5 +138,6 @@ fn the_paths_of_an_expression_can_be_seen() {
     let steps =
         |text| compiled(text).plain_steps().map(|steps| steps.iter().map(|step| step.text().to_owned()).collect());
     assert_eq!(steps("./Line[Sku]/@no"), Some(vec!["Line[Sku]".to_owned(), "@no".to_owned()]));
-    assert_eq!([steps("a//b"), steps("a/string()"), steps(".")], [None, None, None]);
+    assert_eq!(steps("a//b"), Some(vec!["a".to_owned(), "b".to_owned()]));
+    assert_eq!([steps("a//@b"), steps("a/string()"), steps(".")], [None, None, None]);
 }
