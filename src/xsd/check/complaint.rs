@@ -166,7 +166,10 @@ impl<'a> Subject<'a> {
     fn instance_types(&self) -> impl Iterator<Item = &'static str> {
         let model = &self.schema.model;
         let declared = self.typed.element.map_or(TypeId::ANY, |id| model[id].type_id);
-        let types = std::iter::once(declared).chain(model.derived_types(declared)).map(|id| &model[id]);
+        let derived = model
+            .derived_types(declared)
+            .filter(|&id| self.typed.element.is_none_or(|element| !model.blocks(element, id)));
+        let types = std::iter::once(declared).chain(derived).map(|id| &model[id]);
         types.filter(|candidate| !candidate.is_abstract).filter_map(|candidate| Some(candidate.name?.qualified()))
     }
 

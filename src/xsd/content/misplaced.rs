@@ -148,8 +148,12 @@ impl Parent<'_> {
         if self.automaton.is_all || last?.takes(child) {
             self.automaton.most(child).map(|most| format!(", which holds at most {most} of them"))
         } else {
-            let other = last?.sample().filter(|&other| self.automaton.are_exclusive(other, child))?;
-            Some(format!(", which holds either {other} or {child}, not both"))
+            let other = last?.sample().filter(|&other| !self.automaton.may_follow(other, child))?;
+            let shown = self.names(&[state.0[0].position - 1]).join(" or ");
+            match self.automaton.may_follow(child, other) {
+                true => Some(format!(" at this place; it goes before {shown}")),
+                false => Some(format!(", which holds either {shown} or {child}, not both")),
+            }
         }
     }
 

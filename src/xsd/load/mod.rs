@@ -2,6 +2,7 @@
 
 mod assembly;
 mod catalog;
+mod counts;
 mod file;
 mod rewrite;
 mod syntax;
@@ -16,7 +17,7 @@ use assembly::Gatherer;
 use catalog::Catalog;
 use file::Files;
 pub(super) use rewrite::{OWN_NAMESPACE, wrapper_name};
-pub(super) use syntax::{Kind, Site, XSD_NAMESPACE};
+pub(super) use syntax::{Kind, Site, UNBOUNDED, XSD_NAMESPACE};
 
 use crate::error::Error;
 use crate::libxml::CompiledSchema;

@@ -1,16 +1,18 @@
 //! Writes the copy of a schema that libxml2 compiles. Every element stays on its line.
 //!
-//! The copy lacks what is checked beside libxml2 (identity constraints, patterns, very long bounds), and the prose.
+//! The copy lacks what is checked beside libxml2 (identity constraints, patterns, long bounds, nested counts) and prose.
 //! libxml2 imports a namespace only once, so each namespace gets a *hub* that includes all of its documents, and
 //! every import leads there. The texts are the parts, then the hubs, then an entry that imports all hubs.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use roxmltree::Node;
 
 use super::assembly::{Assembly, imported_namespace};
+use super::counts::Counts;
 use super::syntax::{Site, XSD_NAMESPACE};
-use super::version::is_for_another_version;
+use super::version::{is_for_another_version, standard_name};
 use crate::error::{Error, Mistake};
 use crate::libxml::{CompiledSchema, Diagnostic, served_index, served_url};
 use crate::record::{Name, Symbol};
@@ -18,6 +20,8 @@ use crate::record::{Name, Symbol};
 /// For names that no user's schema has.
 pub(in crate::xsd) const OWN_NAMESPACE: &str = "urn:xmlgate:validator";
 const MAX_NESTING: usize = 250;
+/// libxml2 takes this `maxOccurs` for no limit, and refuses higher ones.
+const LIBXML_UNBOUNDED: u128 = 1 << 30;
 /// libxml2 gives this number to all later lines too.
 const LAST_COUNTED_LINE: u64 = 65535;
 
@@ -27,6 +31,11 @@ pub(in crate::xsd) fn wrapper_name() -> Name {
 }
 
 pub(super) fn compile(assembly: &Assembly<'_>) -> Result<CompiledSchema, Error> {
+    // Without its counts a content model can be ambiguous, as `(a, b){2}, a` is.
+    compile_with(assembly, true).or_else(|_| compile_with(assembly, false))
+}
+
+fn compile_with(assembly: &Assembly<'_>, hides_counts: bool) -> Result<CompiledSchema, Error> {
     let mut namespaces = Vec::new();
     for part in &assembly.parts {
         if !namespaces.contains(&part.namespace) {
@@ -35,8 +44,8 @@ pub(super) fn compile(assembly: &Assembly<'_>) -> Result<CompiledSchema, Error> 
     }
     let mut texts = Vec::new();
     for part in 0..assembly.parts.len() {
-        let mut writer = Writer { assembly, namespaces: &namespaces, out: String::new(), copied: 0 };
-        writer.element(assembly.root(part), 0)?;
+        let mut writer = Writer { assembly, hides_counts, namespaces: &namespaces, out: String::new(), copied: 0 };
+        writer.element(assembly.root(part), Counts::AsWritten, 0)?;
         texts.push(writer.out);
     }
     let mut entry = String::new();
@@ -109,6 +118,7 @@ fn refusal(assembly: &Assembly<'_>, errors: &[Diagnostic]) -> Error {
 
 struct Writer<'a, 'w> {
     assembly: &'w Assembly<'a>,
+    hides_counts: bool,
     namespaces: &'w [Symbol],
     out: String,
     /// The bytes of the source whose line breaks have been written.
@@ -116,14 +126,14 @@ struct Writer<'a, 'w> {
 }
 
 impl<'a> Writer<'a, '_> {
-    fn element(&mut self, site: Site<'a>, depth: usize) -> Result<(), Error> {
+    fn element(&mut self, site: Site<'a>, counts: Counts, depth: usize) -> Result<(), Error> {
         if depth > MAX_NESTING {
             return Err(self.assembly.error_at(site, format!("the XSD nests more than {MAX_NESTING} elements deep")));
         }
         self.advance_to(site.node);
-        let name = written_name(site.node);
-        self.out.extend(["<", name]);
-        self.attributes(site);
+        let (prefix, tag) = (written_prefix(site.node), counts.tag(site).unwrap_or(site.tag()));
+        self.out.extend(["<", prefix, tag]);
+        self.attributes(site, counts);
         self.out.push('>');
         let withholds_patterns = site.is("restriction") && site.withheld_pattern().is_some();
         for node in site.node.children().filter(|_| !matches!(site.tag(), "documentation" | "appinfo")) {
@@ -131,10 +141,10 @@ impl<'a> Writer<'a, '_> {
             if node.is_text() {
                 push_escaped(&mut self.out, node.text().unwrap_or_default().trim_ascii());
             } else if node.is_element() && !(withholds_patterns && child.is("pattern")) && !self.is_left_out(child) {
-                self.element(child, depth + 1)?;
+                self.element(child, if self.hides_counts { counts.of(child) } else { counts }, depth + 1)?;
             }
         }
-        self.out.extend(["</", name, ">"]);
+        self.out.extend(["</", prefix, tag, ">"]);
         Ok(())
     }
 
@@ -153,7 +163,7 @@ impl<'a> Writer<'a, '_> {
         }
     }
 
-    fn attributes(&mut self, site: Site<'a>) {
+    fn attributes(&mut self, site: Site<'a>, counts: Counts) {
         let inherited = site.parent().map(|parent| parent.node.namespaces());
         if inherited.is_none_or(|inherited| !inherited.eq(site.node.namespaces())) {
             for declared in site.node.namespaces() {
@@ -161,13 +171,13 @@ impl<'a> Writer<'a, '_> {
                 push_attribute(&mut self.out, &name, declared.uri());
             }
         }
-        for attribute in site.node.attributes() {
-            if attribute.namespace().is_none() && attribute.name() != "schemaLocation" {
-                // libxml2 does not trim every attribute that the standard says to.
-                let is_data =
-                    matches!(attribute.name(), "value" | "default" | "fixed" | "namespace" | "targetNamespace");
-                let value = if is_data { attribute.value() } else { attribute.value().trim_ascii() };
-                push_attribute(&mut self.out, attribute.name(), value);
+        let occurs = counts.attributes(site);
+        self.out.extend(occurs);
+        for attribute in site.node.attributes().filter(|attribute| attribute.namespace().is_none()) {
+            match attribute.name() {
+                "schemaLocation" => {}
+                "minOccurs" | "maxOccurs" if occurs.is_some() => {}
+                name => push_attribute(&mut self.out, name, &digestible(site, name, attribute.value())),
             }
         }
         let target = match site.tag() {
@@ -184,8 +194,24 @@ impl<'a> Writer<'a, '_> {
     }
 }
 
-/// The element's name with its prefix.
-fn written_name<'a>(node: Node<'a, 'a>) -> &'a str {
+/// An attribute's value in a form that means the same, and that libxml2 takes.
+fn digestible<'a>(site: Site<'a>, name: &str, value: &'a str) -> Cow<'a, str> {
+    let token = value.trim_ascii();
+    let is_notation = || standard_name(site.node, token) == Some("NOTATION") && site.part(&["enumeration"]).is_some();
+    match name {
+        "value" | "default" | "fixed" | "namespace" | "targetNamespace" => value.into(),
+        "maxOccurs" if token.parse::<u128>().is_ok_and(|most| most >= LIBXML_UNBOUNDED) => "unbounded".into(),
+        // libxml2 looks for a notation without a prefix in no namespace. The enumeration lists the right ones.
+        "base" if is_notation() => format!("{}QName", token.trim_end_matches("NOTATION")).into(),
+        _ => token.into(),
+    }
+}
+
+/// The element's prefix with its colon, if it has one.
+fn written_prefix<'a>(node: Node<'a, 'a>) -> &'a str {
     let tag = &node.document().input_text()[node.range().start + 1..];
-    tag.split(['>', '/', ' ', '\t', '\r', '\n']).next().unwrap_or(tag)
+    tag.split_inclusive([':', '>', ' ', '\t', '\r', '\n'])
+        .next()
+        .filter(|start| start.ends_with(':'))
+        .unwrap_or_default()
 }

@@ -5,8 +5,12 @@ use roxmltree::{Node, NodeId};
 use super::version::is_for_another_version;
 use crate::record::{Symbol, XML_NAMESPACE};
 use crate::xsd::value::{Pattern, is_long_number};
+use crate::xsd_regex::Flavour;
 
 pub(in crate::xsd) const XSD_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema";
+
+/// The `maxOccurs` that sets no limit.
+pub(in crate::xsd) const UNBOUNDED: u32 = u32::MAX;
 
 /// The kinds of top-level definition. Each has names of its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -104,6 +108,16 @@ impl<'a> Site<'a> {
         .map(Symbol::new)
     }
 
+    /// The least and the most repeats of a particle, unless one is no count.
+    pub(in crate::xsd) fn occurs(self) -> Option<(u32, u32)> {
+        let count = |name| match self.token(name) {
+            None => Some(1),
+            Some("unbounded") if name == "maxOccurs" => Some(UNBOUNDED),
+            Some(digits) => digits.parse::<u128>().ok().map(|count| count.try_into().unwrap_or(UNBOUNDED)),
+        };
+        count("minOccurs").zip(count("maxOccurs"))
+    }
+
     /// Whether this is a key, a unique or a keyref of an element declaration. libxml2 sees none of them.
     pub(in crate::xsd) fn is_identity_constraint(self) -> bool {
         matches!(self.tag(), "key" | "unique" | "keyref")
@@ -114,7 +128,9 @@ impl<'a> Site<'a> {
     /// translated leaves them all to libxml2.
     pub(in crate::xsd) fn withheld_pattern(self) -> Option<Pattern> {
         let written: Option<Vec<&str>> = self.parts_named("pattern").map(|pattern| pattern.text("value")).collect();
-        Pattern::new(&written?)
+        let text = self.node.document().input_text();
+        let is_xml_11 = ["<?xml version=\"1.1\"", "<?xml version='1.1'"].iter().any(|start| text.starts_with(start));
+        Pattern::new(&written?, if is_xml_11 { Flavour::SchemaInXml11 } else { Flavour::Schema })
     }
 
     /// Whether this is a bound with more digits than libxml2 2.9 can read, which it does not see either.

@@ -17,7 +17,7 @@ const NEW_ATTRIBUTES: [&str; 6] =
 const NEW_TYPES: [&str; 5] = ["dateTimeStamp", "dayTimeDuration", "yearMonthDuration", "anyAtomicType", "error"];
 
 /// The local part of a name in the XSD namespace.
-fn standard_name<'a>(node: Node<'_, '_>, written: &'a str) -> Option<&'a str> {
+pub(super) fn standard_name<'a>(node: Node<'_, '_>, written: &'a str) -> Option<&'a str> {
     let (prefix, local) = written.split_once(':').map_or((None, written), |(prefix, local)| (Some(prefix), local));
     (node.lookup_namespace_uri(prefix) == Some(XSD_NAMESPACE)).then_some(local)
 }

@@ -252,10 +252,10 @@ impl<'a> Builder<'a, '_> {
                 Term::Group(compositor, members)
             }
         };
-        let occurs = |name| site.token(name).map_or(1, |count| count.parse().unwrap_or(UNBOUNDED));
-        Ok(match occurs("maxOccurs") {
-            0 => once(nothing()),
-            max => Particle { min: occurs("minOccurs"), max, term },
+        Ok(match site.occurs() {
+            Some((_, 0)) => once(nothing()),
+            Some((min, max)) => Particle { min, max, term },
+            None => once(term),
         })
     }
 
@@ -273,23 +273,12 @@ impl<'a> Builder<'a, '_> {
         for member in (0..self.model.elements.len() as u32).map(ElementId) {
             let heads = std::iter::successors(self.heads.get(&member), |head| self.heads.get(*head));
             for &head in heads {
-                if may_substitute(&self.model, member, head) {
+                if !self.model[head].blocked.substitution && !self.model.blocks(head, self.model[member].type_id) {
                     self.model.elements[head.0 as usize].substitutes.push(member);
                 }
             }
         }
     }
-}
-
-/// No step from the head's type to the member's may be of a kind that the head, or a type on the way, blocks.
-fn may_substitute(model: &Model, member: ElementId, head: ElementId) -> bool {
-    let head = &model[head];
-    let steps =
-        || model.lineage(model[member].type_id).take_while(|&step| step != head.type_id).map(|step| &model[step]);
-    let blocks = || steps().filter_map(|step| step.base).map(|base| model[base].blocked).chain([head.blocked]);
-    let is_blocked =
-        |step: &Type| blocks().any(|blocked| if step.is_extension { blocked.extension } else { blocked.restriction });
-    !head.blocked.substitution && !steps().any(is_blocked)
 }
 
 fn is_global(site: Site<'_>) -> bool {

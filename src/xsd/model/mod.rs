@@ -18,11 +18,9 @@ use hashbrown::{HashMap, HashSet};
 pub(super) use identity::{Category, Identity, Selection};
 pub(super) use wildcard::{Process, Wildcard};
 
+pub(super) use super::load::UNBOUNDED;
 use super::value::{Literal, Simple};
 use crate::record::{Name, Symbol};
-
-/// The `maxOccurs` that sets no limit.
-pub(super) const UNBOUNDED: u32 = u32::MAX;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct ElementId(u32);
@@ -203,6 +201,15 @@ impl Model {
     pub(super) fn is_derived(&self, id: TypeId, base: TypeId) -> bool {
         self.lineage(id).any(|step| step == base)
             || self[base].members.iter().any(|&member| self.is_derived(id, member))
+    }
+
+    /// Whether a step from the element's type to `derived` is of a kind that the element, or a type on the way, blocks.
+    pub(super) fn blocks(&self, element: ElementId, derived: TypeId) -> bool {
+        let element = &self[element];
+        let steps = || self.lineage(derived).take_while(|&step| step != element.type_id).map(|step| &self[step]);
+        let blocks = || steps().filter_map(|step| step.base).map(|base| self[base].blocked).chain([element.blocked]);
+        steps()
+            .any(|step| blocks().any(|blocked| if step.is_extension { blocked.extension } else { blocked.restriction }))
     }
 
     /// The named types that `xsi:type` could give an element of this type.

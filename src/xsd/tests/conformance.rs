@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::check_whole;
+use super::{check_in_pieces, check_whole};
 use crate::charset::Charset;
 use crate::record::Tree;
 use crate::xsd::Schemas;
@@ -31,7 +31,11 @@ fn verdict(schema: PathBuf, instance: &Path) -> (&'static str, String) {
     if let Err(error) = roxmltree::Document::parse_with_options(&text, options) {
         return ("not-wf", error.to_string());
     }
-    let findings = check_whole(&schemas, &Tree::parse(&text));
+    let tree = Tree::parse(&text);
+    let findings = check_whole(&schemas, &tree);
+    for in_pieces in (1..=3).filter_map(|depth| check_in_pieces(&schemas, &tree, depth, 2).ok()) {
+        assert_eq!(in_pieces.is_empty(), findings.is_empty(), "{}: {in_pieces:?}, {findings:?}", instance.display());
+    }
     (if findings.is_empty() { "valid" } else { "invalid" }, findings.join("\n"))
 }
 

@@ -28,8 +28,8 @@ pub(in crate::xsd) struct Pattern {
 
 impl Pattern {
     /// `None` if there is no pattern, or one is not in the standard's syntax.
-    pub(in crate::xsd) fn new(written: &[&str]) -> Option<Self> {
-        let translated = written.iter().map(|pattern| translate(pattern, Flavour::Schema).ok());
+    pub(in crate::xsd) fn new(written: &[&str], flavour: Flavour<'_>) -> Option<Self> {
+        let translated = written.iter().map(|pattern| translate(pattern, flavour).ok());
         let translated = translated.collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())?.join("|");
         Some(Self { written: written.join(" or "), translated, number: OnceLock::new(), compiled: OnceLock::new() })
     }

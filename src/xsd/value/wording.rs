@@ -20,7 +20,11 @@ fn reason(value: &str, violation: &Violation<'_>) -> String {
         }
         Violation::UnboundPrefix => ", whose prefix is not declared".to_owned(),
         Violation::Facet(Facet::Enumeration(enumeration), ..) => {
-            format!("; allowed: {}{}", expectation(violation), did_you_mean(value, choices(enumeration)))
+            format!(
+                "; allowed: {}{}",
+                expectation(violation),
+                did_you_mean(value, choices(enumeration).filter(is_word))
+            )
         }
         Violation::Facet(Facet::Length(_) | Facet::MinLength(_) | Facet::MaxLength(_), ..) if value.is_empty() => {
             format!("; expected {}", expectation(violation))
@@ -37,7 +41,11 @@ fn reason(value: &str, violation: &Violation<'_>) -> String {
                 Violation::Facet(Facet::Enumeration(enumeration), ..) => Some(choices(enumeration)),
                 _ => None,
             });
-            format!("; expected {}{}", expectation(violation), did_you_mean(value, listed_values.flatten()))
+            format!(
+                "; expected {}{}",
+                expectation(violation),
+                did_you_mean(value, listed_values.flatten().filter(is_word))
+            )
         }
         _ => format!("; expected {}", expectation(violation)),
     }
@@ -45,6 +53,11 @@ fn reason(value: &str, violation: &Violation<'_>) -> String {
 
 fn choices(enumeration: &Enumeration) -> impl Iterator<Item = &str> {
     enumeration.literals.iter().map(|literal| &*literal.text)
+}
+
+/// A number that looks like another is no near miss.
+fn is_word(choice: &&str) -> bool {
+    choice.contains(char::is_alphabetic)
 }
 
 /// What would have been right.

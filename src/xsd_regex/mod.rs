@@ -2,28 +2,30 @@
 //!
 //! The two look alike and differ in meaning (`\w`, `\s`, `.`, `^`, `&&`), so nothing is copied through unread.
 
+mod classes;
+
 use std::fmt::Write;
+
+use classes::Edition;
 
 /// Where a pattern was written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Flavour<'a> {
     /// An `xs:pattern`: it matches whole values, and `^` and `$` are ordinary characters.
     Schema,
+    /// The same in a schema that is written in XML 1.1, whose names may have more letters.
+    SchemaInXml11,
     /// An argument of `matches`, `replace` or `tokenize`, with any of the flags `s`, `m`, `i`, `x` and `q`.
     /// A back-reference comes out as `(?:\N)`, which `regex` itself refuses.
     XPath { flags: &'a str },
 }
 
 const MAX_NESTING: usize = 100;
-const NAME_START: &str = r":A-Z_a-z\xC0-\xD6\xD8-\xF6\xF8-\x{2FF}\x{370}-\x{37D}\x{37F}-\x{1FFF}\x{200C}\x{200D}\x{2070}-\x{218F}\x{2C00}-\x{2FEF}\x{3001}-\x{D7FF}\x{F900}-\x{FDCF}\x{FDF0}-\x{FFFD}\x{10000}-\x{EFFFF}";
-const NAME_REST: &str = r"\-.0-9\xB7\x{300}-\x{36F}\x{203F}\x{2040}";
-const CATEGORIES: &str =
-    "L Lu Ll Lt Lm Lo M Mn Mc Me N Nd Nl No P Pc Pd Ps Pe Pi Pf Po Z Zs Zl Zp S Sm Sc Sk So C Cc Cf Co Cn";
 
 /// The pattern in the syntax of `regex`, with the same groups, or what is wrong with it.
 pub(crate) fn translate(pattern: &str, flavour: Flavour<'_>) -> Result<String, String> {
     let (is_xpath, flags) = match flavour {
-        Flavour::Schema => (false, ""),
+        Flavour::Schema | Flavour::SchemaInXml11 => (false, ""),
         Flavour::XPath { flags } => (true, flags),
     };
     if let Some(unknown) = flags.chars().find(|&flag| !"smixq".contains(flag)) {
@@ -35,7 +37,8 @@ pub(crate) fn translate(pattern: &str, flavour: Flavour<'_>) -> Result<String, S
     }
     let pattern = if flags.contains('x') { without_spaces(pattern) } else { pattern.to_owned() };
     out.push_str(if is_xpath { "" } else { r"\A(?:" });
-    let mut translator = Translator { rest: &pattern, out, is_xpath, flags, groups: 0, open: Vec::new() };
+    let edition = if flavour == Flavour::Schema { Edition::Schema } else { Edition::Current };
+    let mut translator = Translator { rest: &pattern, out, is_xpath, edition, flags, groups: 0, open: Vec::new() };
     translator.expression()?;
     Ok(translator.out + if is_xpath { "" } else { r")\z" })
 }
@@ -68,6 +71,7 @@ struct Translator<'a> {
     rest: &'a str,
     out: String,
     is_xpath: bool,
+    edition: Edition,
     flags: &'a str,
     /// The capturing groups begun so far.
     groups: usize,
@@ -172,6 +176,7 @@ impl Translator<'_> {
 
     fn escape(&mut self) -> Result<Escape, String> {
         let letter = self.next().ok_or("the pattern ends in a backslash")?;
+        let edition = self.edition;
         let members = match letter {
             'n' => return Ok(Escape::Character('\n')),
             'r' => return Ok(Escape::Character('\r')),
@@ -179,15 +184,15 @@ impl Translator<'_> {
             '$' if self.is_xpath => return Ok(Escape::Character('$')),
             _ if r"\|.?*+(){}-[]^".contains(letter) => return Ok(Escape::Character(letter)),
             's' | 'S' => r" \t\n\r".to_owned(),
-            'd' | 'D' => r"\p{Nd}".to_owned(),
-            'w' | 'W' => r"\p{L}\p{M}\p{N}\p{S}".to_owned(),
-            'i' | 'I' => NAME_START.to_owned(),
-            'c' | 'C' => format!("{NAME_START}{NAME_REST}"),
+            'd' | 'D' => edition.digits(),
+            'w' | 'W' => ["L", "M", "N", "S"].map(|name| edition.category(name)).concat(),
+            'i' | 'I' => edition.name_starts(),
+            'c' | 'C' => edition.name_characters(),
             'p' | 'P' => {
                 let braced = self.rest.strip_prefix('{').and_then(|rest| rest.split_once('}'));
                 let (name, rest) = braced.ok_or("\\p needs a name in braces, as in \\p{L}")?;
                 self.rest = rest;
-                property(name).ok_or_else(|| format!("{name} is no Unicode category or block"))?
+                edition.property(name).ok_or_else(|| format!("{name} is no Unicode category or block"))?
             }
             _ => return Err(format!("\\{letter} is no escape in XML's regular expressions")),
         };
@@ -249,57 +254,6 @@ impl Translator<'_> {
     }
 }
 
-/// The members of a category or a block, as they stand between brackets.
-fn property(name: &str) -> Option<String> {
-    let Some(block) = name.strip_prefix("Is") else {
-        return CATEGORIES.split(' ').any(|category| category == name).then(|| format!(r"\p{{{name}}}"));
-    };
-    if matches!(block, "HighSurrogates" | "HighPrivateUseSurrogates" | "LowSurrogates") {
-        return Some("[a&&b]".to_owned());
-    }
-    let ranges = BLOCKS.split_whitespace().filter_map(|entry| entry.strip_prefix(block)?.strip_prefix('='));
-    let ranges = ranges.filter_map(|range| range.split_once('-'));
-    let members: String = ranges.map(|(first, last)| format!(r"\x{{{first}}}-\x{{{last}}}")).collect();
-    (!members.is_empty()).then_some(members)
-}
-
-/// The blocks of Unicode 4, and the older names that XML Schema 1.0 uses.
-const BLOCKS: &str = "
-    BasicLatin=0-7F Latin-1Supplement=80-FF LatinExtended-A=100-17F LatinExtended-B=180-24F IPAExtensions=250-2AF
-    SpacingModifierLetters=2B0-2FF CombiningDiacriticalMarks=300-36F GreekandCoptic=370-3FF Cyrillic=400-4FF
-    CyrillicSupplement=500-52F Armenian=530-58F Hebrew=590-5FF Arabic=600-6FF Syriac=700-74F Thaana=780-7BF
-    Devanagari=900-97F Bengali=980-9FF Gurmukhi=A00-A7F Gujarati=A80-AFF Oriya=B00-B7F Tamil=B80-BFF Telugu=C00-C7F
-    Kannada=C80-CFF Malayalam=D00-D7F Sinhala=D80-DFF Thai=E00-E7F Lao=E80-EFF Tibetan=F00-FFF Myanmar=1000-109F
-    Georgian=10A0-10FF HangulJamo=1100-11FF Ethiopic=1200-137F Cherokee=13A0-13FF
-    UnifiedCanadianAboriginalSyllabics=1400-167F Ogham=1680-169F Runic=16A0-16FF Tagalog=1700-171F Hanunoo=1720-173F
-    Buhid=1740-175F Tagbanwa=1760-177F Khmer=1780-17FF Mongolian=1800-18AF Limbu=1900-194F TaiLe=1950-197F
-    KhmerSymbols=19E0-19FF PhoneticExtensions=1D00-1D7F LatinExtendedAdditional=1E00-1EFF GreekExtended=1F00-1FFF
-    GeneralPunctuation=2000-206F SuperscriptsandSubscripts=2070-209F CurrencySymbols=20A0-20CF
-    CombiningDiacriticalMarksforSymbols=20D0-20FF LetterlikeSymbols=2100-214F NumberForms=2150-218F Arrows=2190-21FF
-    MathematicalOperators=2200-22FF MiscellaneousTechnical=2300-23FF ControlPictures=2400-243F
-    OpticalCharacterRecognition=2440-245F EnclosedAlphanumerics=2460-24FF BoxDrawing=2500-257F
-    BlockElements=2580-259F GeometricShapes=25A0-25FF MiscellaneousSymbols=2600-26FF Dingbats=2700-27BF
-    MiscellaneousMathematicalSymbols-A=27C0-27EF SupplementalArrows-A=27F0-27FF BraillePatterns=2800-28FF
-    SupplementalArrows-B=2900-297F MiscellaneousMathematicalSymbols-B=2980-29FF
-    SupplementalMathematicalOperators=2A00-2AFF MiscellaneousSymbolsandArrows=2B00-2BFF
-    CJKRadicalsSupplement=2E80-2EFF KangxiRadicals=2F00-2FDF IdeographicDescriptionCharacters=2FF0-2FFF
-    CJKSymbolsandPunctuation=3000-303F Hiragana=3040-309F Katakana=30A0-30FF Bopomofo=3100-312F
-    HangulCompatibilityJamo=3130-318F Kanbun=3190-319F BopomofoExtended=31A0-31BF
-    KatakanaPhoneticExtensions=31F0-31FF EnclosedCJKLettersandMonths=3200-32FF CJKCompatibility=3300-33FF
-    CJKUnifiedIdeographsExtensionA=3400-4DBF YijingHexagramSymbols=4DC0-4DFF CJKUnifiedIdeographs=4E00-9FFF
-    YiSyllables=A000-A48F YiRadicals=A490-A4CF HangulSyllables=AC00-D7AF PrivateUseArea=E000-F8FF
-    CJKCompatibilityIdeographs=F900-FAFF AlphabeticPresentationForms=FB00-FB4F ArabicPresentationForms-A=FB50-FDFF
-    VariationSelectors=FE00-FE0F CombiningHalfMarks=FE20-FE2F CJKCompatibilityForms=FE30-FE4F
-    SmallFormVariants=FE50-FE6F ArabicPresentationForms-B=FE70-FEFF HalfwidthandFullwidthForms=FF00-FFEF
-    Specials=FFF0-FFFF LinearBSyllabary=10000-1007F LinearBIdeograms=10080-100FF AegeanNumbers=10100-1013F
-    OldItalic=10300-1032F Gothic=10330-1034F Ugaritic=10380-1039F Deseret=10400-1044F Shavian=10450-1047F
-    Osmanya=10480-104AF CypriotSyllabary=10800-1083F ByzantineMusicalSymbols=1D000-1D0FF MusicalSymbols=1D100-1D1FF
-    TaiXuanJingSymbols=1D300-1D35F MathematicalAlphanumericSymbols=1D400-1D7FF
-    CJKUnifiedIdeographsExtensionB=20000-2A6DF CJKCompatibilityIdeographsSupplement=2F800-2FA1F Tags=E0000-E007F
-    VariationSelectorsSupplement=E0100-E01EF SupplementaryPrivateUseArea-A=F0000-FFFFF
-    SupplementaryPrivateUseArea-B=100000-10FFFF Greek=370-3FF CombiningMarksforSymbols=20D0-20FF
-    PrivateUse=E000-F8FF PrivateUse=F0000-10FFFF";
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -321,6 +275,9 @@ mod tests {
             (r"\s", "\t", "\u{A0}"),
             (".", "é", "\r"),
             (r"\i\c*", "a-1", "1a"),
+            (r"\c", "é", "⁰"),
+            (r"\d", "\u{1369}", "\u{BE6}"),
+            (r"\w", "§", "!"),
             (r"\p{IsGreek}\P{IsBasicLatin}", "αé", "αe"),
             ("[a&&b~-]{2,}", "&-", "&"),
             (r"a\p{IsLowSurrogates}?", "a", "ab"),
