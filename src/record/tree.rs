@@ -120,7 +120,14 @@ impl Tree {
 
     #[inline]
     pub(crate) fn parent(&self, id: NodeId) -> Option<NodeId> {
-        (id != NodeId::DOCUMENT).then(|| NodeId(self.node(id).parent))
+        let node = self.node(id);
+        (node.kind != NodeKind::Document).then_some(NodeId(node.parent))
+    }
+
+    /// [`NodeId::DOCUMENT`], unless the node came by [`Tree::append_document`].
+    #[inline]
+    pub(crate) fn document_of(&self, id: NodeId) -> NodeId {
+        if id.0 < self.nodes[0].end { NodeId::DOCUMENT } else { self.ancestors(id).last().unwrap_or(id) }
     }
 
     /// From the parent up to the document node.

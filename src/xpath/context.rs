@@ -2,7 +2,7 @@
 
 use super::eval::Cache;
 use super::value::{Moment, Type};
-use super::{EvalError, Item, Share};
+use super::{Declarations, EvalError, Item, Session, Share};
 use crate::record::{NodeId, Origin, RowId, SourceId, Symbol, Tree};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,11 +20,14 @@ pub(crate) struct StaticContext<'a> {
     pub(super) constants: Vec<(String, Item<'static>)>,
     pub(super) scope: Option<&'a mut dyn Scope>,
     pub(super) context_row: Option<SourceId>,
+    pub(super) declarations: Option<&'a mut dyn Declarations>,
+    /// Values are converted as in XPath 1.0.
+    pub(super) is_version_1: bool,
 }
 
 impl<'a> StaticContext<'a> {
     pub(crate) fn new(dialect: Dialect) -> Self {
-        Self { dialect, namespaces: Vec::new(), constants: Vec::new(), scope: None, context_row: None }
+        Self { dialect, namespaces: Vec::new(), constants: Vec::new(), scope: None, context_row: None, declarations: None, is_version_1: false }
     }
 
     /// Binds prefixes to namespaces. Of two bindings of one prefix the later holds.
@@ -49,6 +52,18 @@ impl<'a> StaticContext<'a> {
     /// Makes names columns of rows, where they would be elements of a tree.
     pub(crate) fn with_scope(mut self, scope: &'a mut dyn Scope) -> Self {
         self.scope = Some(scope);
+        self
+    }
+
+    /// Adds what XSLT adds: declared variables and functions, `current()`, `key()` and `document()`.
+    pub(crate) fn with_declarations(mut self, declarations: &'a mut dyn Declarations) -> Self {
+        self.declarations = Some(declarations);
+        self
+    }
+
+    /// Has values converted as XPath 1.0 does: a list stands for its first item, and all numbers are doubles.
+    pub(crate) fn with_version_1(mut self, is_version_1: bool) -> Self {
+        self.is_version_1 = is_version_1;
         self
     }
 
@@ -138,11 +153,12 @@ pub(crate) struct Env<'a> {
     pub now: Now,
     pub(super) totals: Option<TotalsHook<'a>>,
     pub(super) cache: Cache,
+    pub(super) session: Option<&'a Session<'a>>,
 }
 
 impl<'a> Env<'a> {
     pub(crate) fn new(tree: &'a Tree, now: Now) -> Self {
-        Self { tree, host: None, now, totals: None, cache: Cache::default() }
+        Self { tree, host: None, now, totals: None, cache: Cache::default(), session: None }
     }
 
     pub(crate) fn with_host(self, host: &'a dyn Host<'a>) -> Self {

@@ -4,12 +4,12 @@ use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::eval::{Buffer, Machine};
+use super::eval::{Buffer, Machine, Subject};
 use super::outline::{self, LocationPath};
 use super::syntax::{Axis, Expr, Op, Parser};
 use super::value::Semantics;
 use super::{Dialect, Env, EvalError, Focus, Item, StaticContext, SyntaxError, Total, compile};
-use crate::record::SourceId;
+use crate::record::{NodeId, SourceId, Tree};
 
 /// Compiled once, and run from any thread.
 #[derive(Debug, Clone)]
@@ -20,6 +20,7 @@ pub(crate) struct Expression {
     pub(super) source: Arc<str>,
     pub(super) span: Range<usize>,
     pub(super) totals: Vec<Total>,
+    pub(super) reads_position: bool,
 }
 
 /// How a sort key orders.
@@ -72,12 +73,16 @@ impl Expression {
     /// `()`, to be replaced by what is compiled from this text.
     pub(super) fn empty(dialect: Dialect, source: &Arc<str>, span: Range<usize>) -> Self {
         let root = Expr::new(Op::Sequence, Vec::new(), span.clone());
-        Self { root, dialect, source: source.clone(), span, totals: Vec::new() }
+        Self { root, dialect, source: source.clone(), span, totals: Vec::new(), reads_position: false }
     }
 
     /// A part of this expression that notes no totals, as an expression of its own.
     pub(super) fn part(&self, root: Expr) -> Self {
-        Self { span: root.span.clone(), root, dialect: self.dialect, source: self.source.clone(), totals: Vec::new() }
+        Self::empty(self.dialect, &self.source, root.span.clone()).with_root(root)
+    }
+
+    pub(super) fn with_root(self, root: Expr) -> Self {
+        Self { reads_position: root.uses_position(), root, ..self }
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -103,6 +108,21 @@ impl Expression {
         Buffer::lend(|stack| Machine::new(self, env, stack).test(&self.root, focus))
     }
 
+    /// The focus on `node` in a walk of the whole document, where an element stands among its sibling elements.
+    #[inline]
+    pub(crate) fn focus_in_walk(&self, tree: &Tree, node: NodeId) -> Focus<'static> {
+        let Some(parent) = tree.parent(node).filter(|_| self.reads_position) else { return Focus::node(node) };
+        let peers = || tree.members(parent).filter(|&peer| tree.kind(peer) == tree.kind(node));
+        Focus { position: peers().take_while(|&peer| peer <= node).count(), size: peers().count(), ..Focus::node(node) }
+    }
+
+    /// What a test that came out as `truth` is about, the likeliest first.
+    pub(crate) fn subjects<'a>(&self, env: &Env<'a>, focus: &Focus<'a>, truth: bool) -> Vec<Subject> {
+        let mut found = Vec::new();
+        Machine::new(self, env, &mut Vec::new()).find_subjects(&self.root, focus, truth, &mut found);
+        found
+    }
+
     /// The source whose rows it gives, if it gives rows.
     pub(crate) fn rows(&self) -> Option<SourceId> {
         self.root.rows
@@ -115,7 +135,7 @@ impl Expression {
 
     /// Whether it reads the position or the size of the focus that it is given.
     pub(crate) fn uses_position(&self) -> bool {
-        self.root.uses_position()
+        self.reads_position
     }
 
     /// The aggregates in it that can be added up record by record.

@@ -5,6 +5,10 @@ use super::{EvalError, SyntaxError};
 
 /// Operations within one another.
 pub(super) const NESTING: usize = 100;
+/// Calls of declared functions, variables and keys within one another.
+pub(super) const CALLS: usize = 2000;
+/// The code of every error that a limit causes.
+pub(super) const EXCEEDED: &str = "XPDY0130";
 /// Items of one `a to b`.
 pub(super) const RANGE_ITEMS: i128 = 5_000_000;
 /// Items that an evaluation holds at one time.
@@ -28,5 +32,5 @@ pub(super) fn check_text(bytes: usize) -> Outcome<()> {
 
 #[cold]
 pub(super) fn exceeded(what: &str) -> EvalError {
-    EvalError::new("XPDY0130", format!("{what}, which is the limit"))
+    EvalError::new(EXCEEDED, format!("{what}, which is the limit"))
 }

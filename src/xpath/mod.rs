@@ -4,16 +4,19 @@
 //! never made up from part of a document: what would look into a gap gives [`EvalError::OutOfReach`].
 //! `docs/expressions.md` describes the language and how [`Dialect::Gate`] differs from the standard.
 
+mod builder;
 mod compile;
 mod context;
 mod error;
 mod eval;
 mod expression;
 mod functions;
+mod library;
 mod limits;
 mod outline;
 mod parts;
 mod pattern;
+mod session;
 mod share;
 mod syntax;
 #[cfg(test)]
@@ -22,11 +25,15 @@ mod text_template;
 mod total;
 mod value;
 
+pub(crate) use builder::{Builder, Code};
 pub(crate) use context::{Column, ColumnUse, Dialect, Env, Focus, Host, Now, Scope, StaticContext, Variable};
 pub(crate) use error::{EvalError, Failure, SyntaxError};
+pub(crate) use eval::Subject;
 pub(crate) use expression::{Direction, Expression, order};
+pub(crate) use library::{Declarations, Declared, Key, Library};
 pub(crate) use outline::{LocationPath, PathStart, PathStep};
 pub(crate) use pattern::Pattern;
+pub(crate) use session::Session;
 pub(crate) use share::Share;
 pub(crate) use syntax::{Axis, NodeTest, Space};
 pub(crate) use text_template::{TextPart, TextTemplate};

@@ -42,7 +42,9 @@ fn collect(expr: &Expr, context: PathStart, found: &mut Vec<LocationPath>) {
         path.extend(expr, found);
         path.restart(PathStart::Unknown, found);
     } else {
-        expr.operands.iter().for_each(|operand| collect(operand, context, found));
+        let (in_focus, others) = expr.operands.split_at(expr.operands_in_focus());
+        in_focus.iter().for_each(|operand| collect(operand, context, found));
+        others.iter().for_each(|operand| collect(operand, PathStart::Unknown, found));
     }
 }
 

@@ -3,8 +3,9 @@
 use super::compile::{self, remember};
 use super::error::Outcome;
 use super::eval::{Anchor, Buffer, Machine};
+use super::functions::Gives;
 use super::outline::{self, LocationPath};
-use super::syntax::{Axis, Expr, NodeTest, Op, SetOperator, Step};
+use super::syntax::{Axis, Expr, NodeTest, Op, Step};
 use super::{Env, EvalError, Expression, Focus, StaticContext, SyntaxError};
 use crate::record::{NodeId, NodeKind, Symbol};
 
@@ -44,7 +45,7 @@ impl Pattern {
         let empty = Expression::empty(context.dialect, &text.into(), span);
         compile::prepare(&mut root, &empty, context)?;
         let alternatives = branches(&root).into_iter().map(Alternative::new).collect::<Result<_, _>>()?;
-        Ok(Self { expression: Expression { root, ..empty }, alternatives })
+        Ok(Self { expression: empty.with_root(root), alternatives })
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -156,6 +157,11 @@ impl Pattern {
         Some(names)
     }
 
+    /// A matching node passes one of these.
+    pub(crate) fn last_tests(&self) -> Vec<NodeTest> {
+        last_tests(&self.expression.root)
+    }
+
     /// A path from the document node for each alternative; `b` is seen as `//b`.
     pub(crate) fn paths(&self) -> Vec<LocationPath> {
         branches(&self.expression.root).into_iter().flat_map(|branch| outline::paths(&anywhere(branch))).collect()
@@ -185,17 +191,26 @@ impl Alternative {
 
 /// The sides of a union.
 fn branches(expr: &Expr) -> Vec<&Expr> {
+    if expr.is_union() { expr.operands.iter().flat_map(branches).collect() } else { vec![expr] }
+}
+
+/// Each node that `expr` gives passes one of these.
+fn last_tests(expr: &Expr) -> Vec<NodeTest> {
     match &expr.op {
-        Op::Combine(operators) if operators.iter().all(|&operator| operator == SetOperator::Union) => {
-            expr.operands.iter().flat_map(branches).collect()
-        }
-        _ => vec![expr],
+        Op::Step(Step { axis: Axis::Attribute, test }) => vec![NodeTest { kind: Some(NodeKind::Attribute), ..*test }],
+        Op::Step(step) if step.test.kind != Some(NodeKind::Document) => vec![step.test],
+        Op::Step(_) | Op::Root => vec![NodeTest { kind: Some(NodeKind::Document), ..NodeTest::ANY }],
+        Op::Combine(_) => expr.operands.iter().flat_map(last_tests).collect(),
+        Op::Filter => last_tests(&expr.operands[0]),
+        Op::Path => expr.operands.last().map(last_tests).unwrap_or_default(),
+        _ => vec![NodeTest::ANY],
     }
 }
 
 fn gives_nodes(expr: &Expr) -> bool {
     match expr.op {
-        Op::Step(_) | Op::Root | Op::ContextItem => true,
+        Op::Step(_) | Op::Root | Op::ContextItem | Op::Key(_) | Op::Declared(_) => true,
+        Op::Call(function, _) => function.gives == Gives::Nodes,
         Op::Combine(_) => expr.operands.iter().all(gives_nodes),
         Op::Filter => gives_nodes(&expr.operands[0]),
         _ => matches!(expr.op, Op::Path) && expr.operands.last().is_some_and(gives_nodes),
@@ -205,7 +220,7 @@ fn gives_nodes(expr: &Expr) -> bool {
 /// `//path`, unless the path starts at the root.
 fn anywhere(path: &Expr) -> Expr {
     let leaf = |op| Expr::new(op, Vec::new(), path.span.clone());
-    if matches!(path.steps()[0].op, Op::Root) {
+    if compile::is_absolute(path) {
         return path.clone();
     }
     let steps = [leaf(Op::Root), leaf(Op::Step(Step::ANY_DEPTH))].into_iter().chain(path.steps().iter().cloned());
@@ -246,7 +261,9 @@ impl Condition {
         let span = step.span.clone();
         let parent = Expr::new(Op::Step(Step::PARENT), Vec::new(), span.clone());
         let mut selection = Expr::new(Op::Path, vec![parent, step], span);
-        remember(&mut selection, Anchor::Up(1));
+        if !selection.reads_current() {
+            remember(&mut selection, Anchor::Up(1));
+        }
         Self::Among(Box::new(selection))
     }
 }

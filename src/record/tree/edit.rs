@@ -1,7 +1,7 @@
 //! Taking nodes back out of a tree, and copying them from another.
 
 use super::{Node, NodeId, NodeKind, OPEN, Tree};
-use crate::record::Origin;
+use crate::record::{Name, Origin};
 
 impl Node {
     fn spans_text(&self) -> bool {
@@ -92,6 +92,19 @@ impl Tree {
             }
             Visit::Inside
         });
+    }
+
+    /// Adds a copy of `other` as a further document, for expressions that read several. Gives its document node.
+    pub(crate) fn append_document(&mut self, other: &Self) -> NodeId {
+        if self.is_open(NodeId::DOCUMENT) {
+            self.current = 0;
+            self.close();
+        }
+        let document = self.open(Name::NONE, Origin::UNKNOWN);
+        self.nodes[document.index()].kind = NodeKind::Document;
+        other.children(NodeId::DOCUMENT).for_each(|child| self.copy_subtree(other, child));
+        self.close();
+        document
     }
 
     /// Visits `top` and all in it in document order, without recursion. An element that is visited inside is also left.

@@ -46,7 +46,7 @@ impl Binder<'_, '_> {
         self.depth -= 1;
         expr.rows = match expr.op {
             Op::ContextItem => dot,
-            Op::Local(index) => self.locals[self.locals.len() - 1 - index],
+            Op::Local(index) => self.locals.iter().rev().nth(index).copied().flatten(),
             _ => rows_of(expr),
         };
         Ok(())
@@ -73,6 +73,11 @@ impl Binder<'_, '_> {
 
     fn bind_variable(&mut self, expr: &mut Expr) -> Result<(), SyntaxError> {
         let Op::Unbound(name) = &expr.op else { return Ok(()) };
+        if let Some(declarations) = &self.context.declarations {
+            let declared = declarations.variable(name).map_err(|why| SyntaxError::new(expr.span.start, why))?;
+            expr.op = declarations.library().constant(declared).unwrap_or(Op::Declared(declared));
+            return Ok(());
+        }
         let constants = &self.context.constants;
         if let Some((_, value)) = constants.iter().rfind(|(known, _)| known == name) {
             expr.op = Op::Literal(value.clone());
@@ -167,7 +172,7 @@ fn rows_of(expr: &Expr) -> Option<SourceId> {
     let gives_items = |&(index, _): &(usize, &Expr)| match &expr.op {
         Op::Sequence | Op::Combine(_) => true,
         Op::Filter | Op::Treat(_) => index == 0,
-        Op::Path | Op::For | Op::Let => index + 1 == expr.operands.len(),
+        Op::Path | Op::Map | Op::For | Op::Let => index + 1 == expr.operands.len(),
         Op::If => is_result(expr, index),
         Op::Call(function, _) if function.name == "insert-before" => index != 1,
         Op::Call(function, _) => function.gives == Gives::Items && index == 0,

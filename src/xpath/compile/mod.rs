@@ -2,13 +2,16 @@
 //! and the parts that many nodes share.
 
 mod bind;
+mod code_lists;
+mod link;
 mod shared;
 mod simplify;
+mod version_1;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(super) use shared::{remember, remember_shared};
+pub(super) use shared::{is_absolute, remember, remember_shared};
 
 use super::syntax::{Expr, Op};
 use super::{Dialect, Expression, StaticContext, SyntaxError, Total};
@@ -27,7 +30,7 @@ pub(super) fn compile(
         }
         remember_shared(&mut root);
     }
-    Ok(Expression { root, ..expression })
+    Ok(expression.with_root(root))
 }
 
 /// The passes that expressions and patterns share. `within` gives the text and the dialect.
@@ -37,7 +40,11 @@ pub(super) fn prepare(
     context: &mut StaticContext<'_>,
 ) -> Result<(), SyntaxError> {
     bind::bind(root, &within.source, context)?;
-    simplify::simplify(root, within)
+    if context.is_version_1 {
+        version_1::convert(root);
+    }
+    simplify::simplify(root, within)?;
+    context.declarations.as_deref_mut().map_or(Ok(()), |declarations| link::link(root, declarations))
 }
 
 fn note_totals(expr: &mut Expr, in_own_focus: bool, expression: &mut Expression) {

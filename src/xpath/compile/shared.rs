@@ -40,14 +40,19 @@ pub(in crate::xpath) fn remember_shared(root: &mut Expr) {
     visit(root, None);
 }
 
+/// Whether it gives the same for all nodes of a document.
+pub(in crate::xpath) fn is_absolute(expr: &Expr) -> bool {
+    matches!(depends(expr), Depends::Nothing | Depends::On(Anchor::Root))
+}
+
 /// `covered` is the anchor of a remembered expression around this one, with the same focus.
 fn visit(expr: &mut Expr, covered: Option<Anchor>) {
     if matches!(expr.op, Op::Path) && depends(expr) != Depends::Focus {
         split_before_variables(expr);
     }
     let anchor = match depends(expr) {
-        _ if expr.operands.is_empty() || expr.outer_variables() > 0 => None,
-        Depends::Nothing => Some(Anchor::Root),
+        _ if expr.operands.is_empty() || expr.is_variable() => None,
+        Depends::Nothing => Some(Anchor::Nothing),
         Depends::On(anchor) => Some(anchor),
         Depends::Focus => None,
     };
@@ -63,7 +68,7 @@ fn visit(expr: &mut Expr, covered: Option<Anchor>) {
 
 /// `//a[@b = $x]/c` becomes `(//a)[@b = $x]/c`, whose start can be remembered.
 fn split_before_variables(path: &mut Expr) {
-    let Some(first @ 1..) = path.operands.iter().position(|step| step.outer_variables() > 0) else { return };
+    let Some(first @ 1..) = path.operands.iter().position(Expr::is_variable) else { return };
     let mut start: Vec<Expr> = path.operands.drain(..first).collect();
     let (next, span) = (&mut path.operands[0], path.span.clone());
     if matches!(next.op, Op::Step(_)) && !next.operands.iter().any(Expr::is_positional) {

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::code_lists;
 use crate::record::Tree;
 use crate::xpath::eval::{Machine, Values};
 use crate::xpath::functions::{Reads, Regex};
 use crate::xpath::syntax::{Axis, Expr, Op, Step};
-use crate::xpath::{Env, Expression, Focus, Item, Now, SyntaxError};
+use crate::xpath::{Dialect, Env, Expression, Focus, Item, Now, SyntaxError};
 
 pub(super) fn simplify(expr: &mut Expr, within: &Expression) -> Result<(), SyntaxError> {
     for operand in &mut expr.operands {
@@ -19,20 +20,28 @@ pub(super) fn simplify(expr: &mut Expr, within: &Expression) -> Result<(), Synta
     }
     if is_constant(expr) {
         fold(expr, within);
+    } else if within.dialect == Dialect::Standard {
+        code_lists::use_sets(expr);
     }
     Ok(())
 }
 
-/// `//b` is `descendant::b` unless a predicate counts positions.
+/// `//b` is `descendant::b` unless a predicate counts positions, and likewise for each side of `//(b | c)`.
 fn join_descents(steps: &mut Vec<Expr>) {
+    let is_joinable = |step: &Expr| {
+        matches!(step.op, Op::Step(Step { axis: Axis::Child, .. })) && !step.operands.iter().any(Expr::is_positional)
+    };
     steps.dedup_by(|next, descent| {
-        let Op::Step(Step { axis: Axis::Child, test }) = next.op else { return false };
-        let joins = matches!(descent.op, Op::Step(Step::ANY_DEPTH))
-            && descent.operands.is_empty()
-            && !next.operands.iter().any(Expr::is_positional);
+        let sides = if next.is_union() { &mut next.operands[..] } else { std::slice::from_mut(&mut *next) };
+        let joins =
+            matches!(descent.op, Op::Step(Step::ANY_DEPTH)) && descent.operands.is_empty() && sides.iter().all(is_joinable);
         if joins {
-            let step = Op::Step(Step { axis: Axis::Descendant, test });
-            *descent = Expr::new(step, std::mem::take(&mut next.operands), next.span.clone());
+            for side in sides {
+                if let Op::Step(step) = &mut side.op {
+                    step.axis = Axis::Descendant;
+                }
+            }
+            std::mem::swap(descent, next);
         }
         joins
     });

@@ -28,6 +28,7 @@ pub(super) fn push_axis(
 ) -> Outcome<()> {
     let mut sink = Sink { tree, test: step.test.resolved(tree)?, limit, out };
     let is_attribute = |node| tree.kind(node) == NodeKind::Attribute;
+    let in_document = |&other: &NodeId| tree.contains(tree.document_of(node), other);
     let descendants = |node| tree.subtree(node).skip(1).filter(|&inner| !is_attribute(inner));
     let itself = matches!(step.axis, Axis::DescendantOrSelf | Axis::AncestorOrSelf).then_some(node).into_iter();
     match (step.axis, gaps) {
@@ -66,9 +67,9 @@ pub(super) fn push_axis(
             }
         }
         (Axis::Following | Axis::Preceding, _) if tree.has_gaps(NodeId::DOCUMENT) => return Err(EvalError::OutOfReach),
-        (Axis::Following, _) => sink.take(tree.after(node).filter(|&later| !is_attribute(later))),
+        (Axis::Following, _) => sink.take(tree.after(node).take_while(in_document).filter(|&later| !is_attribute(later))),
         (Axis::Preceding, _) => {
-            sink.take(tree.before(node).filter(|&earlier| !is_attribute(earlier) && !tree.contains(earlier, node)));
+            sink.take(tree.before(node).take_while(in_document).filter(|&earlier| !is_attribute(earlier) && !tree.contains(earlier, node)));
         }
     }
     Ok(())

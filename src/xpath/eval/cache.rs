@@ -22,6 +22,8 @@ const SHORT_SEQUENCE: usize = 8;
 /// The node above the context node that decides a value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::xpath) enum Anchor {
+    /// The value is the same for any focus, and for none.
+    Nothing,
     Root,
     /// So many levels up.
     Up(usize),
@@ -30,13 +32,14 @@ pub(in crate::xpath) enum Anchor {
 }
 
 impl Anchor {
-    fn above(self, node: NodeId, tree: &Tree) -> Option<NodeId> {
+    fn above(self, node: Option<NodeId>, tree: &Tree) -> Option<NodeId> {
         match self {
-            Self::Root => Some(NodeId::DOCUMENT),
-            Self::Up(levels) => tree.ancestors(node).nth(levels - 1),
+            Self::Nothing => Some(NodeId::DOCUMENT),
+            Self::Root => Some(tree.document_of(node?)),
+            Self::Up(levels) => tree.ancestors(node?).nth(levels - 1),
             Self::Nearest(test) => {
                 let test = test.resolved(tree).ok()?;
-                tree.ancestors(node).find(|&ancestor| test.matches(tree, ancestor))
+                tree.ancestors(node?).find(|&ancestor| test.matches(tree, ancestor))
             }
         }
     }
@@ -87,22 +90,29 @@ impl<'a> Machine<'_, 'a> {
     /// The value of `expr`, if it is one that is kept.
     #[inline]
     pub(super) fn remembered(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<Option<Rc<Values>>> {
-        let Op::Cached { id, anchor } = expr.op else { return Ok(None) };
-        self.look_up(id, anchor, &expr.operands[0], focus).transpose()
+        match expr.op {
+            Op::Cached { id, anchor } => self.look_up(id, anchor, &expr.operands[0], focus).transpose(),
+            Op::Declared(variable) => self.declared_value(variable).map(Some),
+            _ => Ok(None),
+        }
     }
 
     fn look_up(&mut self, id: u64, anchor: Anchor, expr: &Expr, focus: &Focus<'a>) -> Option<Outcome<Rc<Values>>> {
         let (tree, cache) = (self.env.tree, &self.env.cache.0);
-        let anchor = anchor.above(focus.item.as_ref()?.as_node()?, tree)?;
+        let anchor = anchor.above(focus.item.as_ref().and_then(Item::as_node), tree)?;
         if tree.subtree(anchor).size_hint().0 < SMALL_SUBTREE {
             return None;
         }
         if let Some(known) = cache.borrow().as_ref().and_then(|entries| entries.get(&(id, anchor))) {
             return Some(known.clone());
         }
-        let values = self.push_span(expr, focus).map(|span| Rc::new(Values::new(self.stack.drain(span))));
+        let values = self.values_of(expr, focus);
         cache.borrow_mut().get_or_insert_default().insert((id, anchor), values.clone());
         Some(values)
+    }
+
+    pub(super) fn values_of(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<Rc<Values>> {
+        self.push_span(expr, focus).map(|span| Rc::new(Values::new(self.stack.drain(span))))
     }
 
     pub(super) fn push_cached(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<()> {

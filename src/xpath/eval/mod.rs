@@ -7,15 +7,20 @@
 mod axis;
 mod buffer;
 mod cache;
+mod declared;
+mod names;
 mod operators;
 mod path;
+mod subjects;
 
 use std::ops::Range;
 
 pub(super) use axis::Gaps;
 pub(super) use buffer::Buffer;
 pub(super) use cache::{Anchor, Cache, Values};
+pub(super) use names::NameIndex;
 use smallvec::SmallVec;
+pub(crate) use subjects::Subject;
 
 use super::error::Outcome;
 use super::functions::{Body, Call, Function, Regex};
@@ -29,8 +34,8 @@ pub(super) struct Machine<'m, 'a> {
     env: &'m Env<'a>,
     pub semantics: Semantics<'a>,
     stack: &'m mut Vec<Item<'a>>,
-    /// Where on the stack the value of each variable is, innermost last.
-    locals: SmallVec<[Range<usize>; 4]>,
+    /// Where on the stack the value of each variable is, innermost last. One that failed fails where it is read.
+    locals: SmallVec<[Outcome<Range<usize>>; 4]>,
     /// The rows that the expression has stepped into, innermost last.
     rows: SmallVec<[RowId; 4]>,
 }
@@ -57,7 +62,7 @@ impl<'m, 'a> Machine<'m, 'a> {
             Op::Compare(how @ (Comparison::Value | Comparison::Node), relation) => {
                 self.push_comparison(*how, *relation, &expr.operands, focus)
             }
-            Op::Or | Op::And | Op::Some | Op::Every | Op::Compare(..) => {
+            Op::Or | Op::And | Op::Some | Op::Every | Op::Compare(..) | Op::Listed(_) => {
                 self.test(expr, focus).map(|truth| self.stack.push(truth.into()))
             }
             Op::Range => self.push_range(&expr.operands, focus),
@@ -66,7 +71,11 @@ impl<'m, 'a> Machine<'m, 'a> {
                 self.push_unary(expr, focus)
             }
             Op::Total(index) => self.push_total(*index, &expr.operands[0], focus),
-            Op::Cached { .. } => self.push_cached(expr, focus),
+            Op::Cached { .. } | Op::Declared(_) => self.push_cached(expr, focus),
+            Op::Map => self.push_mapped(&expr.operands[0], &expr.operands[1], focus),
+            Op::Invoke(function) => self.push_invoked(*function, &expr.operands, focus),
+            Op::Key(key) => self.push_keyed(*key, &expr.operands[0], &expr.operands[1], focus),
+            Op::Convert(wanted) => self.push_converted(wanted, expr, focus),
             leaf => self.push_leaf(leaf, focus),
         }
     }
@@ -76,8 +85,10 @@ impl<'m, 'a> Machine<'m, 'a> {
             Op::Literal(item) => self.stack.push(item.clone()),
             Op::Constant(values) => self.stack.extend(values.items.iter().cloned()),
             Op::ContextItem => self.stack.push(focus.context_item()?.clone()),
-            Op::Root => self.stack.push(self.node_of(focus.context_item()?).map(|_| Item::Node(NodeId::DOCUMENT))?),
-            Op::Local(index) => self.stack.extend_from_within(self.locals[self.locals.len() - 1 - index].clone()),
+            Op::Root => self.stack.push(Item::Node(self.env.tree.document_of(self.node_of(focus.context_item()?)?))),
+            Op::Local(index) => self.stack.extend_from_within(self.locals[self.locals.len() - 1 - index].clone()?),
+            Op::Current => self.stack.push(Item::Node(self.session()?.current())),
+            Op::Document(number) => self.stack.push(Item::Node(self.session()?.documents[*number])),
             Op::Variable(slot) => self.host()?.variable(*slot, self.rows.last().copied(), self.stack),
             _ => return Err(EvalError::new("XPST0008", "a variable has no value")),
         }
@@ -92,7 +103,13 @@ impl<'m, 'a> Machine<'m, 'a> {
             Op::Call(function, _) if function.name == "not" => self.test(&expr.operands[0], focus).map(|truth| !truth),
             Op::Some => self.quantify(true, &expr.operands[0], &expr.operands[1], focus),
             Op::Every => self.quantify(false, &expr.operands[0], &expr.operands[1], focus),
-            Op::Compare(Comparison::General, relation) => self.compare_any(*relation, &expr.operands, focus),
+            Op::Compare(how @ (Comparison::General | Comparison::Version1), relation) => {
+                self.compare_any(*how, *relation, &expr.operands, focus)
+            }
+            Op::Listed(codes) => {
+                let code = self.optional(&expr.operands[0], focus)?;
+                Ok(codes.contains(&code.unwrap_or_else(|| "".into()).text(self.env.tree)?))
+            }
             Op::Step(step) if expr.operands.is_empty() => self.has_any(step, focus),
             _ => self.with_value(expr, focus, |semantics, items| semantics.truth(items)),
         }
@@ -181,7 +198,7 @@ impl<'m, 'a> Machine<'m, 'a> {
         self.push(expr, focus).map(|()| start..self.stack.len())
     }
 
-    fn with_local<T>(&mut self, value: Range<usize>, run: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+    fn with_local<T>(&mut self, value: Outcome<Range<usize>>, run: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         self.locals.push(value);
         let outcome = run(self);
         self.locals.pop();
@@ -191,7 +208,7 @@ impl<'m, 'a> Machine<'m, 'a> {
     fn push_for(&mut self, input: &Expr, body: &Expr, focus: &Focus<'a>) -> Outcome<()> {
         let input = self.push_span(input, focus)?;
         for index in input.clone() {
-            self.with_local(index..index + 1, |machine| machine.push(body, focus))?;
+            self.with_local(Ok(index..index + 1), |machine| machine.push(body, focus))?;
             limits::check_items(self.stack.len())?;
         }
         self.stack.drain(input);
@@ -199,9 +216,19 @@ impl<'m, 'a> Machine<'m, 'a> {
     }
 
     fn push_let(&mut self, value: &Expr, body: &Expr, focus: &Focus<'a>) -> Outcome<()> {
-        let value = self.push_span(value, focus)?;
-        self.with_local(value.clone(), |machine| machine.push(body, focus))?;
-        self.stack.drain(value);
+        let mark = self.stack.len();
+        let value = self.push_span(value, focus);
+        match &value {
+            Ok(_) => {}
+            // Standard rules are written for processors that work a variable out only when it is read.
+            Err(EvalError::Failure(failure)) if !self.semantics.is_gate() && failure.code != limits::EXCEEDED => {
+                self.stack.truncate(mark);
+            }
+            Err(error) => return Err(error.clone()),
+        }
+        let end = self.stack.len();
+        self.with_local(value, |machine| machine.push(body, focus))?;
+        self.stack.drain(mark..end);
         Ok(())
     }
 
@@ -210,7 +237,7 @@ impl<'m, 'a> Machine<'m, 'a> {
         let input = self.push_span(input, focus)?;
         let mut truth = !decisive;
         for index in input.clone() {
-            truth = self.with_local(index..index + 1, |machine| machine.test(condition, focus))?;
+            truth = self.with_local(Ok(index..index + 1), |machine| machine.test(condition, focus))?;
             if truth == decisive {
                 break;
             }

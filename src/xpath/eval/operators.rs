@@ -5,7 +5,7 @@ use rust_decimal::Decimal;
 use super::{Machine, Values};
 use crate::xpath::error::Outcome;
 use crate::xpath::syntax::{Expr, Op, SingleType};
-use crate::xpath::value::{Comparison, Number, Operator, Relation, Type};
+use crate::xpath::value::{Comparison, Number, Operator, Relation, Type, trim};
 use crate::xpath::{EvalError, Focus, Item, limits};
 
 impl<'a> Machine<'_, 'a> {
@@ -16,8 +16,15 @@ impl<'a> Machine<'_, 'a> {
         focus: &Focus<'a>,
     ) -> Outcome<()> {
         let mark = self.stack.len();
-        if !self.push_operand(&operands[0], focus)? {
-            return Ok(());
+        match self.push_operand(&operands[0], focus) {
+            Ok(true) => {}
+            Ok(false) => return Ok(()),
+            Err(error) => {
+                self.stack.truncate(mark);
+                let remainder = self.long_remainder(operators, operands, focus).ok_or(error)?;
+                self.stack.push(Item::integer(remainder));
+                return Ok(());
+            }
         }
         for (operator, operand) in operators.iter().zip(&operands[1..]) {
             if !self.push_operand(operand, focus)? {
@@ -28,6 +35,23 @@ impl<'a> Machine<'_, 'a> {
             self.stack.truncate(mark + 1);
         }
         Ok(())
+    }
+
+    /// `xs:integer(digits) mod 97`, for more digits than a number holds: rule sets check an IBAN so.
+    #[cold]
+    fn long_remainder(&mut self, operators: &[Operator], operands: &[Expr], focus: &Focus<'a>) -> Option<i64> {
+        let ([Operator::Modulo], [dividend, divisor]) = (operators, operands) else { return None };
+        let dividend = dividend.unwrapped();
+        let (Op::Cast(SingleType { target: Type::Integer | Type::Decimal, .. }), Op::Literal(divisor)) =
+            (&dividend.op, &divisor.op)
+        else {
+            return None;
+        };
+        let divisor = i128::from(i64::try_from(self.semantics.integer(divisor).ok()?).ok().filter(|&by| by > 0)?);
+        let digits = self.optional(&dividend.operands[0], focus).ok()??;
+        let digits = trim(self.semantics.textual(&digits).ok()??);
+        let append = |rest: i128, digit: char| Some((rest * 10 + i128::from(digit.to_digit(10)?)) % divisor);
+        digits.chars().try_fold(0, append).filter(|_| !digits.is_empty())?.try_into().ok()
     }
 
     /// Pushes an operand of arithmetic. Only the standard dialect lets it be missing.
@@ -63,7 +87,7 @@ impl<'a> Machine<'_, 'a> {
     }
 
     /// A general comparison: whether any pair stands in the relation.
-    pub(super) fn compare_any(&mut self, relation: Relation, operands: &[Expr], focus: &Focus<'a>) -> Outcome<bool> {
+    pub(super) fn compare_any(&mut self, how: Comparison, relation: Relation, operands: &[Expr], focus: &Focus<'a>) -> Outcome<bool> {
         let mark = self.stack.len();
         let left = self.side(&operands[0], focus)?;
         let middle = self.stack.len();
@@ -71,7 +95,7 @@ impl<'a> Machine<'_, 'a> {
         let (left, right) = (left.values(), right.values());
         let truth = self.any_pair(
             (left.map_or(&self.stack[mark..middle], |values| &values.items), left),
-            relation,
+            (how, relation),
             (right.map_or(&self.stack[middle..], |values| &values.items), right),
         );
         self.stack.truncate(mark);
@@ -91,7 +115,10 @@ impl<'a> Machine<'_, 'a> {
 
     /// Each side has its items, and the kept sequence that they are, if they are one.
     #[inline]
-    fn any_pair(&self, left: Items<'_, 'a>, relation: Relation, right: Items<'_, 'a>) -> Outcome<bool> {
+    fn any_pair(&self, left: Items<'_, 'a>, (how, relation): (Comparison, Relation), right: Items<'_, 'a>) -> Outcome<bool> {
+        if how == Comparison::Version1 && [left.0, right.0].iter().any(|side| matches!(side, [Item::Boolean(_)])) {
+            return self.compare_with_truth(left.0, relation, right.0);
+        }
         let is_equality = relation == Relation::Equal;
         let ((probes, _), (others, kept)) =
             if is_equality && left.0.len() > right.0.len() { (right, left) } else { (left, right) };
@@ -105,12 +132,25 @@ impl<'a> Machine<'_, 'a> {
                 None => {}
             }
             for other in others {
-                if self.semantics.relates(probe, relation, other, Comparison::General)? {
+                let holds = match how {
+                    Comparison::Version1 => self.semantics.relates_in_version_1(probe, relation, other),
+                    _ => self.semantics.relates(probe, relation, other, how),
+                };
+                if holds? {
                     return Ok(true);
                 }
             }
         }
         Ok(false)
+    }
+
+    /// In XPath 1.0, what is compared with a truth value becomes one; only `<` and its like leave a value a number.
+    fn compare_with_truth(&self, left: &[Item<'a>], relation: Relation, right: &[Item<'a>]) -> Outcome<bool> {
+        let value = |side: &[Item<'a>]| match side {
+            [item] if relation.needs_order() && item.as_node().is_none() => Ok(self.semantics.double_or_nan(item)),
+            _ => self.semantics.truth(side).map(f64::from),
+        };
+        Ok(relation.holds(value(left)?.partial_cmp(&value(right)?)))
     }
 
     /// A comparison of two values or two nodes.

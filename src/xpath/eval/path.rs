@@ -23,9 +23,12 @@ fn plain_run(steps: &[Expr]) -> usize {
 impl<'a> Machine<'_, 'a> {
     #[inline]
     pub(super) fn push_path(&mut self, steps: &[Expr], focus: &Focus<'a>) -> Outcome<()> {
+        if self.env.session.is_some_and(|session| session.names.rules_out(steps)) {
+            return Ok(());
+        }
         let (mark, plain) = (self.stack.len(), plain_run(steps));
         match &steps[0].op {
-            _ if plain > 0 => push_plain(self.env.tree, &steps[..plain], self.context_node(focus)?, self.stack)?,
+            _ if plain > 0 => self.push_plain(&steps[..plain], self.context_node(focus)?)?,
             Op::Step(step) => self.push_step(step, &steps[0].operands, self.context_node(focus)?, Gaps::Refuse)?,
             _ => self.push(&steps[0], focus)?,
         }
@@ -80,6 +83,41 @@ impl<'a> Machine<'_, 'a> {
     }
 
     #[inline]
+    fn push_plain(&mut self, steps: &[Expr], node: NodeId) -> Outcome<()> {
+        let tree = self.env.tree;
+        let indexed = self.env.session.zip(steps[0].as_step());
+        let Some(mut nodes) = indexed.and_then(|(session, first)| session.names.on_axis(tree, first, node)) else {
+            return push_plain(tree, steps, node, self.stack);
+        };
+        nodes.try_for_each(|next| {
+            self.stack.extend((steps.len() == 1).then_some(Item::Node(next)));
+            push_plain(tree, &steps[1..], next, self.stack)
+        })
+    }
+
+    #[inline]
+    fn push_axis(&mut self, step: &Step, node: NodeId, gaps: Gaps, limit: usize) -> Outcome<()> {
+        let tree = self.env.tree;
+        match self.env.session.and_then(|session| session.names.on_axis(tree, step, node)) {
+            Some(nodes) if step.axis.is_reverse() => self.stack.extend(nodes.rev().take(limit).map(Item::Node)),
+            Some(nodes) => self.stack.extend(nodes.take(limit).map(Item::Node)),
+            None => push_axis(tree, step, node, gaps, limit, self.stack)?,
+        }
+        Ok(())
+    }
+
+    /// `input ! each`
+    pub(super) fn push_mapped(&mut self, input: &Expr, each: &Expr, focus: &Focus<'a>) -> Outcome<()> {
+        let items = self.push_span(input, focus)?;
+        for index in items.clone() {
+            self.with_focus(index, items.clone(), input.rows.is_some(), |machine, focus| machine.push(each, focus))?;
+            limits::check_items(self.stack.len())?;
+        }
+        self.stack.drain(items);
+        Ok(())
+    }
+
+    #[inline]
     fn context_node(&self, focus: &Focus<'a>) -> Outcome<NodeId> {
         self.node_of(focus.context_item()?)
     }
@@ -90,9 +128,7 @@ impl<'a> Machine<'_, 'a> {
             let (end, plain) = (self.stack.len(), if gaps == Gaps::Refuse { plain_run(steps) } else { 0 });
             for index in mark..end {
                 match &step.op {
-                    _ if plain > 0 => {
-                        push_plain(self.env.tree, &steps[..plain], self.node_of(&self.stack[index])?, self.stack)?;
-                    }
+                    _ if plain > 0 => self.push_plain(&steps[..plain], self.node_of(&self.stack[index])?)?,
                     Op::Step(axis) => self.push_step(axis, &step.operands, self.node_of(&self.stack[index])?, gaps)?,
                     _ => {
                         if !self.semantics.is_gate() {
@@ -150,7 +186,7 @@ impl<'a> Machine<'_, 'a> {
     fn push_step(&mut self, step: &Step, predicates: &[Expr], node: NodeId, gaps: Gaps) -> Outcome<()> {
         let mark = self.stack.len();
         let limit = predicates.first().and_then(fixed_position).unwrap_or(usize::MAX);
-        push_axis(self.env.tree, step, node, gaps, limit, self.stack)?;
+        self.push_axis(step, node, gaps, limit)?;
         self.filter(mark, predicates, false)?;
         if step.axis.is_reverse() {
             self.stack[mark..].reverse();
@@ -161,7 +197,7 @@ impl<'a> Machine<'_, 'a> {
     /// Whether a step without predicates gives a node.
     pub(super) fn has_any(&mut self, step: &Step, focus: &Focus<'a>) -> Outcome<bool> {
         let mark = self.stack.len();
-        push_axis(self.env.tree, step, self.context_node(focus)?, Gaps::Refuse, 1, self.stack)?;
+        self.push_axis(step, self.context_node(focus)?, Gaps::Refuse, 1)?;
         Ok(self.stack.drain(mark..).len() > 0)
     }
 

@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod call;
+mod code_list;
 mod dates;
 mod format_date;
 mod format_number;
@@ -11,8 +12,10 @@ mod regex;
 mod sequences;
 mod strings;
 mod uris;
+pub(super) mod xslt;
 
 pub(super) use call::Call;
+pub(super) use code_list::CodeList;
 pub(super) use regex::Regex;
 
 use super::Item;

@@ -19,13 +19,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(Some(name(call)?).filter(|&name| name != Name::NONE).map(Item::QName))
     })
     .reading(ContextByDefault),
-    Function::one("root", 0, 1, Nodes, |call| Ok(call.node(0)?.map(|_| Item::Node(NodeId::DOCUMENT))))
+    Function::one("root", 0, 1, Nodes, |call| Ok(call.node(0)?.map(|node| Item::Node(call.semantics.tree.document_of(node)))))
         .reading(ContextByDefault),
     Function::one("nilled", 0, 1, NoNumber, |call| {
         // Only a validated element can be nilled, and expressions see untyped ones.
         Ok(call.node(0)?.filter(|&node| call.semantics.tree.kind(node) == NodeKind::Element).map(|_| false.into()))
     })
     .reading(ContextByDefault),
+    Function::one("generate-id", 0, 1, NoNumber, generate_id).reading(ContextByDefault),
     Function::one("lang", 1, 2, NoNumber, lang).reading(ContextByDefault),
     Function::many("id", 1, 2, Nodes, id).reading(ContextByDefault),
     Function::many("element-with-id", 1, 2, Nodes, id).reading(ContextByDefault),
@@ -99,6 +100,14 @@ pub(super) fn xml_attribute<'t>(tree: &'t Tree, node: NodeId, local: &str) -> Op
     tree.attributes(node).find(|&attribute| is_wanted(tree.name(attribute))).map(|attribute| tree.text(attribute))
 }
 
+/// Only in a whole document does a node have one number.
+fn generate_id<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
+    if call.semantics.tree.has_gaps(NodeId::DOCUMENT) {
+        return Err(EvalError::OutOfReach);
+    }
+    just(call.node(0)?.map(|node| format!("n{}", node.index())).unwrap_or_default())
+}
+
 fn lang<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
     let (tree, wanted) = (call.semantics.tree, call.text(0)?.to_lowercase());
     let language = upwards(tree, required_node(call, 1)?).find_map(|node| xml_attribute(tree, node, "lang"));
@@ -110,14 +119,14 @@ fn lang<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
 /// In an untyped document only `xml:id` is an ID.
 fn id<'a>(call: &Call<'_, 'a>, out: &mut Vec<Item<'a>>) -> Outcome<()> {
     let tree = call.semantics.tree;
-    required_node(call, 1)?;
+    let document = tree.document_of(required_node(call, 1)?);
     if tree.has_gaps(NodeId::DOCUMENT) {
         return Err(EvalError::OutOfReach);
     }
     let lists = call.sequence(0).iter().map(|item| call.as_text(item)).collect::<Outcome<Vec<_>>>()?;
     let mut wanted: hashbrown::HashSet<&str> = lists.iter().flat_map(|list| list.split(is_space)).collect();
     let is_wanted = |&node: &NodeId| xml_attribute(tree, node, "id").is_some_and(|id| wanted.remove(trim(id)));
-    out.extend(tree.subtree(NodeId::DOCUMENT).filter(is_wanted).map(Item::Node));
+    out.extend(tree.subtree(document).filter(is_wanted).map(Item::Node));
     Ok(())
 }
 

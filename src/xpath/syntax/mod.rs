@@ -18,9 +18,9 @@ pub(super) use parser::Parser;
 pub(super) use sequence_type::SequenceType;
 
 use super::eval::{Anchor, Values};
-use super::functions::{Function, Gives, Reads, Regex};
+use super::functions::{CodeList, Function, Gives, Reads, Regex};
 use super::value::{Comparison, Operator, Relation, Type};
-use super::{Column, Item};
+use super::{Column, Declared, Item};
 use crate::record::{NodeKind, SourceId};
 
 /// An operation and its operands. A chain such as `a + b + c` is one node, so its length costs no stack.
@@ -48,6 +48,24 @@ pub(super) enum Op {
     Unbound(String),
     Variable(u32),
     Column(Column),
+    /// A variable of the library.
+    Declared(Declared),
+    /// The node that the rule is running on.
+    Current,
+    /// A call of the library's function with this number.
+    Invoke(usize),
+    /// A call whose first argument names a file or a key, until that is looked up.
+    Unlinked(Lookup),
+    /// The library's document with this number.
+    Document(usize),
+    /// The nodes that the library's key with this number has for some values, under a node.
+    Key(usize),
+    /// Converts as for an argument of this type.
+    Convert(SequenceType),
+    /// Whether the text is one of the codes.
+    Listed(Arc<CodeList>),
+    /// The second operand runs on each item of the first, and the results stay in that order.
+    Map,
     /// The operands are its predicates.
     Step(Step),
     /// Each operand runs on the items of the one before.
@@ -84,6 +102,13 @@ pub(super) enum Op {
         id: u64,
         anchor: Anchor,
     },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Lookup {
+    Document,
+    DocumentAvailable,
+    Key,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -138,11 +163,19 @@ impl Expr {
         self.operands.is_empty() && self.as_step().is_some_and(is_plain)
     }
 
+    pub(super) fn is_union(&self) -> bool {
+        matches!(&self.op, Op::Combine(operators) if operators.iter().all(|&operator| operator == SetOperator::Union))
+    }
+
+    pub(super) fn is_call(&self, name: &str) -> bool {
+        matches!(self.op, Op::Call(function, _) if function.name == name)
+    }
+
     /// How many of the first operands run with this expression's own focus.
     pub(super) fn operands_in_focus(&self) -> usize {
         match self.op {
             Op::Step(_) => 0,
-            Op::Path | Op::Filter => 1,
+            Op::Path | Op::Filter | Op::Map => 1,
             _ => self.operands.len(),
         }
     }
@@ -162,6 +195,17 @@ impl Expr {
         }
     }
 
+    /// Whether it reads the node that the rule is running on, if only through a variable.
+    pub(super) fn reads_current(&self) -> bool {
+        matches!(self.op, Op::Current | Op::Declared(Declared { of_current: true, .. }))
+            || self.operands.iter().any(Self::reads_current)
+    }
+
+    /// Whether its value can change while its focus stays the same.
+    pub(super) fn is_variable(&self) -> bool {
+        self.outer_variables() > 0 || self.reads_current()
+    }
+
     /// Whether it reads `position()` or `last()` of its own focus.
     pub(super) fn uses_position(&self) -> bool {
         matches!(self.op, Op::Call(function, _) if function.reads == Reads::Position)
@@ -177,10 +221,11 @@ impl Expr {
         match &self.op {
             Op::Literal(item) => matches!(item, Item::Number(_)),
             Op::Root | Op::Step(_) | Op::Combine(_) | Op::Some | Op::Every | Op::Or | Op::And => false,
-            Op::Compare(..) | Op::InstanceOf(_) | Op::Castable(_) => false,
+            Op::Compare(..) | Op::InstanceOf(_) | Op::Castable(_) | Op::Listed(_) => false,
+            Op::Current | Op::Document(_) | Op::Key(_) => false,
             Op::Call(function, _) => function.gives != Gives::NoNumber,
             Op::Filter | Op::Cached { .. } => self.operands[0].may_be_number(),
-            Op::Path | Op::For | Op::Let => self.operands.last().is_some_and(Self::may_be_number),
+            Op::Path | Op::Map | Op::For | Op::Let => self.operands.last().is_some_and(Self::may_be_number),
             Op::If | Op::Sequence => self.operands.iter().any(Self::may_be_number),
             _ => true,
         }

@@ -6,7 +6,7 @@ use crate::record::{XML_NAMESPACE, XSI_NAMESPACE};
 use crate::wording::did_you_mean;
 use crate::xpath::functions::Function;
 use crate::xpath::value::{Comparison, Operator, Relation};
-use crate::xpath::{Dialect, StaticContext, SyntaxError, limits};
+use crate::xpath::{Declarations, Dialect, StaticContext, SyntaxError, limits};
 
 pub(super) const FUNCTION_NAMESPACE: &str = "http://www.w3.org/2005/xpath-functions";
 pub(super) const SCHEMA_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema";
@@ -19,8 +19,9 @@ pub(in crate::xpath) struct Parser<'t> {
     pub(super) cursor: Cursor<'t>,
     pub(super) dialect: Dialect,
     namespaces: &'t [(String, String)],
+    pub(super) declarations: Option<&'t dyn Declarations>,
     /// The variables in scope, innermost last.
-    pub(super) locals: Vec<&'t str>,
+    pub(in crate::xpath) locals: Vec<&'t str>,
     depth: usize,
 }
 
@@ -101,7 +102,8 @@ impl<'t> Parser<'t> {
     /// A parser of the text from `offset` on.
     pub(in crate::xpath) fn new(text: &'t str, offset: usize, context: &'t StaticContext<'_>) -> Self {
         let cursor = Cursor::new(text, offset);
-        Self { cursor, dialect: context.dialect, namespaces: &context.namespaces, locals: Vec::new(), depth: 0 }
+        let declarations = context.declarations.as_deref().map(|declarations| declarations as &dyn Declarations);
+        Self { cursor, dialect: context.dialect, namespaces: &context.namespaces, declarations, locals: Vec::new(), depth: 0 }
     }
 
     /// Where the next token starts.
@@ -241,11 +243,37 @@ impl<'t> Parser<'t> {
         while let Some(minus) = [("-", true), ("+", false)].iter().find(|(token, _)| self.cursor.eat(token)) {
             sign = Some(sign.unwrap_or(false) != minus.1);
         }
-        let mut operand = self.path()?;
+        let mut operand = self.mapped_path()?;
         if let Some(negate) = sign {
             operand = self.node(Op::Sign { negate }, vec![operand], start);
         }
-        self.type_operators(operand, start)
+        self.arrows(operand, start).and_then(|operand| self.type_operators(operand, start))
+    }
+
+    /// Paths joined by `!`.
+    fn mapped_path(&mut self) -> Parsed {
+        let start = self.cursor.offset;
+        let mut mapped = self.path()?;
+        for _ in 0..limits::NESTING {
+            if self.cursor.at("!=") || !self.cursor.eat("!") {
+                return Ok(mapped);
+            }
+            let operands = vec![mapped, self.path()?];
+            mapped = self.node(Op::Map, operands, start);
+        }
+        Err(limits::too_deep(start))
+    }
+
+    /// `a => f(b)` is `f(a, b)`. Where `=>` is more likely a slip for `>=`, it stays a mistake.
+    fn arrows(&mut self, mut operand: Expr, start: usize) -> Parsed {
+        for _ in 0..limits::NESTING {
+            if self.dialect == Dialect::Gate || !self.cursor.eat("=>") {
+                return Ok(operand);
+            }
+            operand = self.function_call(Some(operand))?;
+            operand.span.start = start;
+        }
+        Err(limits::too_deep(start))
     }
 
     pub(super) fn bound_namespace(&self, prefix: &str) -> Option<&'t str> {

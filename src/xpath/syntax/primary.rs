@@ -2,8 +2,8 @@
 
 use super::cursor::Written;
 use super::parser::{FUNCTION_NAMESPACE, Parsed, Parser, SCHEMA_NAMESPACE};
-use super::{Expr, Op, SingleType};
-use crate::record::Symbol;
+use super::{Expr, Lookup, Op, SingleType};
+use crate::record::{Name, Symbol};
 use crate::wording::counted;
 use crate::xpath::functions::{Function, Reads};
 use crate::xpath::value::{Number, Type};
@@ -20,9 +20,15 @@ impl Parser<'_> {
             self.cursor.expect(")")?;
             return Ok(inner);
         }
+        self.function_call(None)
+    }
+
+    /// `first` is an argument that stood before the call.
+    pub(super) fn function_call(&mut self, first: Option<Expr>) -> Parsed {
         let name = self.cursor.name().ok_or_else(|| self.cursor.expected("a value, a name or \"(\""))?;
         self.cursor.expect("(")?;
-        let arguments = if self.cursor.at(")") { Vec::new() } else { self.list()? };
+        let mut arguments = if self.cursor.at(")") { Vec::new() } else { self.list()? };
+        arguments.splice(..0, first);
         self.cursor.expect(")")?;
         self.call(name, arguments)
     }
@@ -65,6 +71,9 @@ impl Parser<'_> {
             check_arity(name, arguments.len(), 1, 1)?;
             return Ok(self.cast(Op::Cast(target), arguments.remove(0), start));
         }
+        if let Some(op) = self.declared_call(name, namespace, &mut arguments)? {
+            return Ok(self.node(op, arguments, start));
+        }
         let Some(function) = Function::named(name.local).filter(|_| namespace == FUNCTION_NAMESPACE) else {
             let message = format!("unknown function \"{}\"{}", name.whole, Function::suggestion(name.local));
             return Err(SyntaxError::new(start, message));
@@ -78,6 +87,27 @@ impl Parser<'_> {
             arguments.push(context);
         }
         Ok(self.node(Op::Call(function, None), arguments, start))
+    }
+
+    /// A call that only has a meaning beside declarations.
+    fn declared_call(&self, name: Written<'_>, namespace: &str, arguments: &mut Vec<Expr>) -> Parsed<Option<Op>> {
+        let Some(declarations) = self.declarations else { return Ok(None) };
+        let (op, least, most) = match name.local {
+            _ if namespace != FUNCTION_NAMESPACE => {
+                let function = declarations.function(Name::new(namespace, name.prefix, name.local), arguments.len());
+                return function.map(|number| Some(Op::Invoke(number))).map_err(|why| SyntaxError::new(name.offset, why));
+            }
+            "current" => (Op::Current, 0, 0),
+            "document" | "doc" => (Op::Unlinked(Lookup::Document), 1, 1),
+            "doc-available" => (Op::Unlinked(Lookup::DocumentAvailable), 1, 1),
+            "key" => (Op::Unlinked(Lookup::Key), 2, 3),
+            _ => return Ok(None),
+        };
+        check_arity(name, arguments.len(), least, most)?;
+        if arguments.len() < most {
+            arguments.push(self.node(Op::Root, Vec::new(), name.offset));
+        }
+        Ok(Some(op))
     }
 }
 

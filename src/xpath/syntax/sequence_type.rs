@@ -6,7 +6,7 @@ use super::{Expr, NodeTest, Op, SingleType};
 use crate::record::{Name, Tree};
 use crate::wording::did_you_mean;
 use crate::xpath::error::Outcome;
-use crate::xpath::value::{Type, split_qname, trim};
+use crate::xpath::value::{Semantics, Type, split_qname, trim};
 use crate::xpath::{Item, SyntaxError};
 
 #[derive(Debug, Clone, Copy)]
@@ -36,6 +36,22 @@ impl SequenceType {
                 .all(|item| !matches!(item, Item::Node(_) | Item::Row(_)) && item.atomic_type().is_a(wanted)),
         };
         Ok(all_fit && (self.least..=self.most).contains(&items.len()))
+    }
+
+    /// Converts an item as for an argument of this type: nodes are atomized, untyped text is cast, and numbers and
+    /// URIs are promoted.
+    pub(crate) fn convert<'a>(&self, item: &mut Item<'a>, semantics: Semantics<'a>) -> Outcome<()> {
+        let ItemType::Atomic(wanted) = self.item else { return Ok(()) };
+        let value = semantics.atomize(item)?;
+        *item = match (value.atomic_type().primitive(), wanted) {
+            (_, Type::AnyAtomic) => value,
+            (Type::Untyped, _)
+            | (Type::Decimal, Type::Float | Type::Double)
+            | (Type::Float, Type::Double)
+            | (Type::AnyUri, Type::String) => semantics.cast(item, wanted)?,
+            _ => value,
+        };
+        Ok(())
     }
 }
 
@@ -71,7 +87,7 @@ impl Parser<'_> {
         self.node(op, vec![operand], start)
     }
 
-    fn sequence_type(&mut self) -> Parsed<SequenceType> {
+    pub(in crate::xpath) fn sequence_type(&mut self) -> Parsed<SequenceType> {
         if self.cursor.eat_all(&["empty-sequence", "(", ")"]) {
             return Ok(SequenceType { item: ItemType::Any, least: 0, most: 0 });
         }

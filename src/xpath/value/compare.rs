@@ -21,6 +21,8 @@ pub(crate) enum Relation {
 pub(crate) enum Comparison {
     /// `=`: true of any pair; untyped text takes the type of the other side.
     General,
+    /// `=` of XPath 1.0: `<` compares numbers, and text that is no number is NaN.
+    Version1,
     /// `eq`: of one pair; in the standard dialect untyped text is a string.
     Value,
     /// `is`, `<<` and `>>`.
@@ -41,7 +43,7 @@ impl Relation {
         }
     }
 
-    fn needs_order(self) -> bool {
+    pub(crate) fn needs_order(self) -> bool {
         !matches!(self, Self::Equal | Self::NotEqual)
     }
 }
@@ -60,6 +62,20 @@ impl<'a> Semantics<'a> {
             _ => self.order_typed(a, b, needs_order)?,
         };
         Ok(relation.holds(order))
+    }
+
+    /// Like [`Self::relates`], for [`Comparison::Version1`].
+    pub(crate) fn relates_in_version_1(self, a: &Item<'a>, relation: Relation, b: &Item<'a>) -> Outcome<bool> {
+        let is_number = |item: &Item<'_>| matches!(item, Item::Number(_));
+        let is_temporal = |item: &Item<'_>| item.atomic_type().is_temporal();
+        if is_number(a) || is_number(b) || (relation.needs_order() && !is_temporal(a) && !is_temporal(b)) {
+            return Ok(relation.holds(self.double_or_nan(a).partial_cmp(&self.double_or_nan(b))));
+        }
+        self.relates(a, relation, b, Comparison::General)
+    }
+
+    pub(crate) fn double_or_nan(self, item: &Item<'a>) -> f64 {
+        if let Ok(Item::Number(number)) = self.cast(item, Type::Double) { number.to_double() } else { f64::NAN }
     }
 
     /// The order of `<`, made total for sorting: NaN is first, and untyped numbers come before other text.

@@ -10,7 +10,7 @@ use crate::charset::Charset;
 use crate::error::{Error, Mistake};
 
 /// A parsed XML file.
-pub(in crate::xsd) struct File<'a> {
+pub(crate) struct File<'a> {
     /// As the user would write it.
     pub path: PathBuf,
     pub xml: Document<'a>,
@@ -23,18 +23,18 @@ impl File<'_> {
 }
 
 /// The files read so far. They borrow from arenas, since a parsed document points into its text.
-pub(super) struct Files<'a> {
+pub(crate) struct Files<'a> {
     texts: &'a Arena<String>,
     parsed: &'a Arena<File<'a>>,
     known: HashMap<PathBuf, &'a File<'a>>,
 }
 
 impl<'a> Files<'a> {
-    pub(super) fn new(texts: &'a Arena<String>, parsed: &'a Arena<File<'a>>) -> Self {
+    pub(crate) fn new(texts: &'a Arena<String>, parsed: &'a Arena<File<'a>>) -> Self {
         Self { texts, parsed, known: HashMap::new() }
     }
 
-    pub(super) fn read(&mut self, path: &Path) -> Result<&'a File<'a>, Error> {
+    pub(crate) fn read(&mut self, path: &Path) -> Result<&'a File<'a>, Error> {
         // A pipe has no canonical path, and can be read all the same.
         let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         if let Some(file) = self.known.get(&identity) {
@@ -65,7 +65,7 @@ impl<'a> Files<'a> {
 }
 
 /// The local path that a URI reference in the file `base` stands for. Any URL but `file:` has none.
-pub(super) fn local_path(base: &Path, reference: &str) -> Option<PathBuf> {
+pub(crate) fn local_path(base: &Path, reference: &str) -> Option<PathBuf> {
     let reference = reference.trim().replace('\\', "/");
     let path = match reference.split_once(':') {
         Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => match rest.strip_prefix("//") {

@@ -1,0 +1,61 @@
+//! The nodes of a whole document by local name, so that a step need not walk what it cannot match.
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use crate::record::{NodeId, NodeKind, Symbol, Tree};
+use crate::xpath::syntax::{Axis, Expr, Step};
+
+/// The children of a smaller subtree are found faster by a walk.
+const LARGE_SUBTREE: usize = 256;
+/// So are those whose name occurs more often than this in the subtree.
+const FEW_NODES: usize = 16;
+
+/// Each list is in document order.
+pub(in crate::xpath) struct NameIndex(HashMap<Symbol, SmallVec<[NodeId; 4]>>);
+
+impl NameIndex {
+    pub(in crate::xpath) fn new(tree: &Tree, nodes: impl Iterator<Item = NodeId>) -> Self {
+        let mut index = Self(HashMap::with_capacity(128));
+        for node in nodes.filter(|&node| !tree.name(node).local().is_empty()) {
+            index.0.entry(tree.name(node).local()).or_default().push(node);
+        }
+        index
+    }
+
+    /// Whether a step asks for a name that no node has, so that the path gives nothing.
+    #[inline]
+    pub(super) fn rules_out(&self, steps: &[Expr]) -> bool {
+        steps.iter().rev().filter_map(|step| step.as_step()?.test.local).any(|local| !self.0.contains_key(&local))
+    }
+
+    /// The elements of a step in document order, where the index finds them faster than a walk.
+    #[inline]
+    pub(super) fn on_axis<'i>(
+        &'i self,
+        tree: &'i Tree,
+        step: &'i Step,
+        node: NodeId,
+    ) -> Option<impl DoubleEndedIterator<Item = NodeId> + 'i> {
+        let is_worth_it = match step.axis {
+            Axis::Child => tree.subtree(node).size_hint().0 >= LARGE_SUBTREE,
+            axis => matches!(axis, Axis::Descendant | Axis::Following | Axis::Preceding),
+        };
+        let local = step.test.local.filter(|_| is_worth_it && step.test.kind == Some(NodeKind::Element))?;
+        let named = self.0.get(&local).map_or(&[][..], |nodes| nodes);
+        let up_to_start = |outer| named.partition_point(|&other| other <= outer);
+        let up_to_end = |outer| named.partition_point(|&other| other < outer || tree.contains(outer, other));
+        let candidates = match step.axis {
+            Axis::Following => &named[up_to_end(node)..up_to_end(tree.document_of(node))],
+            Axis::Preceding => &named[up_to_start(tree.document_of(node))..up_to_start(node)],
+            _ => &named[up_to_start(node)..up_to_end(node)],
+        };
+        let is_on_axis = move |other| match step.axis {
+            Axis::Child => tree.parent(other) == Some(node),
+            Axis::Preceding => !tree.contains(other, node),
+            _ => true,
+        };
+        (step.axis != Axis::Child || candidates.len() <= FEW_NODES)
+            .then(|| candidates.iter().copied().filter(move |&other| is_on_axis(other) && step.test.matches(tree, other)))
+    }
+}

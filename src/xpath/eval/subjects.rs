@@ -1,0 +1,76 @@
+//! Finds the nodes that a test is about, so that a finding can point closer than at the node that the rule ran on.
+
+use super::Machine;
+use crate::record::NodeId;
+use crate::xpath::syntax::{Expr, Op};
+use crate::xpath::value::Relation;
+use crate::xpath::{Focus, Item};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Subject {
+    /// The only node of a path.
+    Node(NodeId),
+    /// A path of plain steps from this node, as written, that gives nothing.
+    Missing(NodeId, String),
+}
+
+impl<'a> Machine<'_, 'a> {
+    /// `truth` is what `expr` came out as.
+    pub(in crate::xpath) fn find_subjects(&mut self, expr: &Expr, focus: &Focus<'a>, truth: bool, found: &mut Vec<Subject>) {
+        let expr = expr.unwrapped();
+        let mut operands: Vec<&Expr> = expr.operands[..expr.operands_in_focus()].iter().collect();
+        let is_closed = expr.outer_variables() == 0;
+        match &expr.op {
+            Op::Step(_) | Op::Path | Op::Filter | Op::ContextItem if is_closed => {
+                return self.find_in_path(expr, focus, truth, found);
+            }
+            Op::Declared(variable) if variable.of_current => {
+                if let (Ok(definition), Ok(session)) = (self.definition(*variable), self.session()) {
+                    let mut machine = Machine::new(definition, self.env, self.stack);
+                    let _ = session.call(|| {
+                        machine.find_subjects(&definition.root, &Focus::node(session.current()), truth, found);
+                        Ok(())
+                    });
+                }
+            }
+            Op::And | Op::Or if is_closed => {
+                operands.retain(|operand| self.test(operand, focus) != Ok(!truth));
+                operands.sort_by_key(|operand| !truth && is_exemption(operand));
+            }
+            Op::If if is_closed => operands.splice(..0, self.branch(&expr.operands, focus).ok()).for_each(drop),
+            _ => {}
+        }
+        let truth = truth != expr.is_call("not");
+        operands.into_iter().for_each(|operand| self.find_subjects(operand, focus, truth, found));
+    }
+
+    fn find_in_path(&mut self, path: &Expr, focus: &Focus<'a>, truth: bool, found: &mut Vec<Subject>) {
+        // A last step such as `xs:decimal(Amount)` reads the nodes that matter.
+        if let (Op::Path, [leading @ .., last]) = (&path.op, &path.operands[..])
+            && matches!(last.op, Op::Call(..) | Op::Cast(_) | Op::Compare(..) | Op::Arithmetic(_))
+        {
+            let mark = self.stack.len();
+            if let (Ok(()), &[Item::Node(node)]) = (self.push_path(leading, focus), &self.stack[mark..]) {
+                self.find_subjects(last, &Focus::node(node), truth, found);
+            }
+            return;
+        }
+        let Ok(items) = self.push_span(path, focus) else { return };
+        match (&self.stack[items], &focus.item) {
+            (&[Item::Node(node)], _) => found.push(Subject::Node(node)),
+            ([], &Some(Item::Node(from))) if !truth && path.steps().iter().all(Expr::is_plain_step) => {
+                found.push(Subject::Missing(from, self.written(path).split_whitespace().collect()));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Whether this side of an `or` only says when the other does not apply: `not(Card)`, `Country != 'DE'`.
+fn is_exemption(side: &Expr) -> bool {
+    let side = side.unwrapped();
+    let is_code = |operand: &Expr| matches!(&operand.op, Op::Literal(Item::String(code, _)) if !code.is_empty());
+    side.is_call("not")
+        || side.is_call("empty")
+        || (matches!(side.op, Op::Compare(_, Relation::NotEqual)) && side.operands.iter().any(is_code))
+}

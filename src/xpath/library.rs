@@ -1,0 +1,58 @@
+//! What a set of rules declares for its expressions: variables, functions, keys and further documents.
+//!
+//! Each is known by its number, so they can refer to one another in any order. A [`Session`](super::Session) holds
+//! their values for one document.
+
+use super::syntax::Op;
+use super::{Expression, Pattern};
+use crate::record::{Name, Tree};
+
+/// A variable or a function is `None` from when it gets its number until it is compiled.
+#[derive(Debug, Default)]
+pub(crate) struct Library {
+    pub variables: Vec<Option<Expression>>,
+    /// Their arguments are their outermost local variables.
+    pub functions: Vec<Option<Expression>>,
+    /// A key may have several definitions.
+    pub keys: Vec<Vec<Key>>,
+    pub documents: Vec<Tree>,
+}
+
+/// A reference to a variable of the library.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Declared {
+    pub number: usize,
+    /// It is worked out on the node that the rule is running on, and not once on the document.
+    pub of_current: bool,
+}
+
+/// An index of nodes by value.
+#[derive(Debug)]
+pub(crate) struct Key {
+    pub nodes: Pattern,
+    pub values: Expression,
+    /// As in XSLT 1.0, values of any type are looked up by their text.
+    pub is_textual: bool,
+}
+
+/// Resolves names to their numbers in a library at compile time. An `Err` is the whole message.
+pub(crate) trait Declarations {
+    fn library(&self) -> &Library;
+
+    fn variable(&self, name: &str) -> Result<Declared, String>;
+
+    fn function(&self, name: Name, arguments: usize) -> Result<usize, String>;
+
+    fn key(&self, name: &str) -> Result<usize, String>;
+
+    /// Reads the document into the library, unless it is there.
+    fn document(&mut self, reference: &str) -> Result<usize, String>;
+}
+
+impl Library {
+    /// The value of a variable that needs no data.
+    pub(super) fn constant(&self, variable: Declared) -> Option<Op> {
+        let op = &self.variables[variable.number].as_ref()?.root.op;
+        matches!(op, Op::Literal(_) | Op::Constant(_) | Op::Document(_)).then(|| op.clone())
+    }
+}

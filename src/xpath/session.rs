@@ -1,0 +1,85 @@
+//! A library at work on one whole document: its variables and keys, each worked out when first read.
+
+use std::borrow::Cow;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+
+use super::error::Outcome;
+use super::eval::{NameIndex, Values};
+use super::value::Type;
+use super::{Env, Library, Now, limits};
+use crate::record::{NodeId, OutOfReach, Tree};
+
+/// More than the deepest expression needs, and the size of each further piece of stack.
+const STACK_NEEDED: usize = 1 << 20;
+const STACK_PIECE: usize = 8 << 20;
+
+/// The nodes of a key, in document order, by the type and the spelling of their values.
+pub(super) type KeyTable = HashMap<(Type, String), Vec<NodeId>>;
+/// A variable's value, and the node that it was worked out on.
+type Known = Option<(NodeId, Outcome<Rc<Values>>)>;
+
+pub(crate) struct Session<'a> {
+    pub(super) library: &'a Library,
+    /// The document, then those of the library.
+    tree: Cow<'a, Tree>,
+    pub(super) documents: Vec<NodeId>,
+    pub(super) names: NameIndex,
+    pub(super) variables: RefCell<Vec<Known>>,
+    /// By key and document.
+    pub(super) keys: RefCell<HashMap<(usize, NodeId), Outcome<Rc<KeyTable>>>>,
+    current: Cell<NodeId>,
+    depth: Cell<usize>,
+}
+
+impl<'a> Session<'a> {
+    pub(crate) fn new(library: &'a Library, tree: &'a Tree) -> Result<Self, OutOfReach> {
+        if tree.has_gaps(NodeId::DOCUMENT) {
+            return Err(OutOfReach);
+        }
+        let mut tree = Cow::Borrowed(tree);
+        let documents: Vec<_> = library.documents.iter().map(|other| tree.to_mut().append_document(other)).collect();
+        let nodes = [NodeId::DOCUMENT].iter().chain(&documents).flat_map(|&document| tree.subtree(document));
+        Ok(Self {
+            library,
+            names: NameIndex::new(&tree, nodes),
+            tree,
+            documents,
+            variables: RefCell::new(vec![None; library.variables.len()]),
+            keys: RefCell::default(),
+            current: Cell::new(NodeId::DOCUMENT),
+            depth: Cell::new(0),
+        })
+    }
+
+    /// The nodes of the document keep their ids in its tree.
+    pub(crate) fn env(&self, now: Now) -> Env<'_> {
+        Env { session: Some(self), ..Env::new(&self.tree, now) }
+    }
+
+    /// Makes `node` what `current()` gives.
+    #[inline]
+    pub(crate) fn visit(&self, node: NodeId) {
+        self.current.set(node);
+    }
+
+    #[inline]
+    pub(super) fn current(&self) -> NodeId {
+        self.current.get()
+    }
+
+    /// Runs something of the library, which may come back here, with stack enough. `current()` is as before after it.
+    pub(super) fn call<T>(&self, run: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+        let (depth, current) = (self.depth.get(), self.current());
+        if depth == limits::CALLS {
+            return Err(limits::exceeded(&format!("functions or variables call each other {depth} levels deep")));
+        }
+        self.depth.set(depth + 1);
+        let outcome = stacker::maybe_grow(STACK_NEEDED, STACK_PIECE, run);
+        self.depth.set(depth);
+        self.visit(current);
+        outcome
+    }
+}
