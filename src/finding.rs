@@ -49,3 +49,19 @@ pub struct Finding {
     /// libxml2's own text, where it gave the verdict.
     pub detail: Option<String>,
 }
+
+/// A Schematron `assert` or `report` as it is written, for an SVRL report.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Assertion {
+    /// It fires when its test is true.
+    pub is_report: bool,
+    pub test: String,
+    pub id: Option<String>,
+    pub flag: Option<String>,
+    pub role: Option<String>,
+    pub see: Option<String>,
+    /// That of its rule.
+    pub context: String,
+    /// The id of its pattern.
+    pub pattern: Option<String>,
+}

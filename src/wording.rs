@@ -24,6 +24,12 @@ pub(crate) fn quoted(value: &str) -> String {
     text + "\""
 }
 
+/// An expression on one line, cut short.
+pub(crate) fn shortened(expression: &str) -> String {
+    let line = expression.split_whitespace().collect::<Vec<_>>().join(" ");
+    line.char_indices().nth(QUOTED_CHARACTERS).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
+}
+
 /// Control characters, the two that XML forbids beside them, and those that reorder a line.
 pub(crate) fn is_unprintable(character: char) -> bool {
     character.is_control()

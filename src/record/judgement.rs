@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::NodeId;
-use crate::finding::Severity;
+use crate::finding::{Assertion, Severity};
 
 /// The words of a fault.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -27,12 +27,22 @@ pub(crate) struct Fault {
     /// The path from `node` to the child or attribute that it lacks, such as `Customer/Name` or `@id`.
     pub missing: Option<String>,
     pub detail: Option<String>,
+    pub assertion: Option<Arc<Assertion>>,
 }
 
 impl Fault {
     pub(crate) fn new(node: NodeId, rule: &Arc<str>, wording: Wording) -> Self {
         let rule = Arc::clone(rule);
-        Self { node, severity: Severity::Error, rule, wording, value: None, missing: None, detail: None }
+        Self {
+            node,
+            severity: Severity::Error,
+            rule,
+            wording,
+            value: None,
+            missing: None,
+            detail: None,
+            assertion: None,
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 use super::checks::{Assert, Equals, RefersTo, Required, Unique, ValueCheck};
 use super::formula::{Formula, Message};
 use super::rule::{Field, Rule};
+use super::schematron::Schematron;
 use super::selector::Selector;
 use super::settings::{FileSettings, RuleSettings};
 use super::totals::{RuleTotal, Stake};
@@ -15,6 +16,7 @@ use super::{Rules, Written};
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
 use crate::record::Constraint;
+use crate::wording::suggestion;
 use crate::xpath::{Dialect, Expression, Pattern, StaticContext, SyntaxError, TextTemplate};
 use crate::yaml::{self, Located};
 
@@ -23,18 +25,30 @@ const RESERVED_IDS: [&str; 4] = ["xsd", "xml", "source", "join"];
 const DEFAULT_KEY: &str = "@id";
 
 impl Rules {
-    /// `params` are the flow's: expressions read them as `$name`.
     pub(crate) fn load(files: &[PathBuf], params: &[(String, String)]) -> Result<Self, Error> {
-        let read = |file: &PathBuf| {
-            if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sch")) {
-                return Err(Error::Rules(Mistake::in_file(
-                    file,
-                    "Schematron is not supported; write the rules in YAML",
-                )));
-            }
-            Ok((file.clone(), Charset::read_text(file)?))
-        };
-        Self::compile(&files.iter().map(read).collect::<Result<Vec<_>, _>>()?, params)
+        Self::load_in_phase(files, params, None)
+    }
+
+    /// `params` are the flow's: YAML rules read them as `$name`. `phase` is for the Schematron files that have it.
+    pub(crate) fn load_in_phase(
+        files: &[PathBuf],
+        params: &[(String, String)],
+        phase: Option<&str>,
+    ) -> Result<Self, Error> {
+        let is_schematron = |file: &&PathBuf| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("sch"));
+        let (schemas, others): (Vec<_>, Vec<_>) = files.iter().partition(is_schematron);
+        let read = |file: &PathBuf| Ok((file.clone(), Charset::read_text(file)?));
+        let mut rules = Self::compile(&others.into_iter().map(read).collect::<Result<Vec<_>, Error>>()?, params)?;
+        for file in schemas {
+            let schema = rules.schematrons.push_mut(Schematron::load(file, phase)?);
+            rules.files_read.append(&mut schema.files_read);
+        }
+        let phases = || rules.schematrons.iter().flat_map(|schema| &schema.phases).map(String::as_str);
+        if let Some(phase) = phase.filter(|&phase| phases().all(|known| known != phase)) {
+            let advice = suggestion(phase, "the phases are", phases());
+            return Err(Error::Usage(format!("no Schematron file among the rules has the phase \"{phase}\"{advice}")));
+        }
+        Ok(rules)
     }
 
     pub(super) fn compile(texts: &[(PathBuf, String)], params: &[(String, String)]) -> Result<Self, Error> {

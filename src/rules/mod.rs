@@ -1,4 +1,4 @@
-//! Content rules: loaded from YAML, checked against the XSD, and run on records and on the envelope.
+//! Content rules: loaded from YAML or Schematron, checked against the XSD, and run on records and on the envelope.
 //!
 //! A mistake in a rules file is found before any data is read, and every rule that fails is reported. What spans
 //! records is only noted here, as keys and as [`Shares`] of totals: the pipeline decides it.
@@ -9,6 +9,7 @@ mod load;
 mod matched;
 mod rule;
 mod runner;
+mod schematron;
 mod selector;
 mod settings;
 mod shares;
@@ -37,6 +38,7 @@ use crate::xpath::{Expression, Pattern};
 #[derive(Default)]
 pub(crate) struct Rules {
     rules: Vec<rule::Rule>,
+    schematrons: Vec<schematron::Schematron>,
     /// Each distinct `record`, `context` and `refers-to`.
     selectors: Vec<selector::Selector>,
     totals: Vec<totals::RuleTotal>,
@@ -61,10 +63,10 @@ impl<T> Written<T> {
 
 impl Rules {
     pub(crate) fn is_empty(&self) -> bool {
-        self.rules.is_empty()
+        self.rules.is_empty() && self.schematrons.is_empty()
     }
 
-    /// The rules files and the tables of `one-of`.
+    /// The rules files, what they include, and their code lists.
     pub(crate) fn files_read(&self) -> &[PathBuf] {
         &self.files_read
     }

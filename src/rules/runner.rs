@@ -47,6 +47,7 @@ impl<'r> Runner<'r> {
             items: Vec::new(),
             spare: Vec::new(),
             broken: Vec::new(),
+            schematron_faults: None,
         }
     }
 
@@ -59,8 +60,9 @@ impl<'r> Runner<'r> {
         shares: &Shares,
         judgement: &mut Judgement,
     ) -> Result<Vec<Broken>, OutOfReach> {
+        let of_schematron = self.rules.run_schematron(tree, self.now, || outside_records(tree))?;
         if self.rules.selectors.is_empty() {
-            return Ok(Vec::new());
+            return Ok(of_schematron);
         }
         let gaps = GapTotals::new(self.rules, tree, shares);
         let hook = |total, anchor| gaps.share(total, anchor);
@@ -70,12 +72,32 @@ impl<'r> Runner<'r> {
             selected.extend(selector.among(&runner.evaluator.env, outside_records(tree)));
         }
         runner.run_rules(None, judgement)?;
+        runner.broken.extend(of_schematron);
         Ok(runner.broken)
     }
 
     /// Which rules have met their context and their field so far.
     pub(crate) fn matched(&self) -> Matched {
         Matched::of(&self.states)
+    }
+}
+
+impl Rules {
+    /// What the Schematron files find on some nodes of a whole document, in the order of those nodes.
+    fn run_schematron<N: Iterator<Item = NodeId>>(
+        &self,
+        tree: &Tree,
+        now: Now,
+        nodes: impl Fn() -> N,
+    ) -> Result<Vec<Broken>, OutOfReach> {
+        let mut broken = Vec::new();
+        for (rule, schematron) in (self.rules.len()..).zip(&self.schematrons) {
+            schematron.check(tree, now, nodes(), |context, fault| {
+                broken.push(Broken { rule, context, fault, unjudged: false, restated: None });
+            })?;
+        }
+        broken.sort_by_key(|broken| broken.context);
+        Ok(broken)
     }
 }
 
@@ -107,6 +129,8 @@ pub(crate) struct TreeRunner<'a> {
     items: Vec<Item<'a>>,
     spare: Vec<Item<'a>>,
     broken: Vec<Broken>,
+    /// Those of all records of the tree, found in one walk when the first is checked.
+    schematron_faults: Option<Vec<Broken>>,
 }
 
 impl<'a> TreeRunner<'a> {
@@ -123,6 +147,23 @@ impl<'a> TreeRunner<'a> {
         }
         self.run_rules(Some(record), judgement)?;
         judgement.faults.extend(self.broken.drain(..).map(|broken| broken.fault));
+        if self.rules.schematrons.is_empty() { Ok(()) } else { self.add_schematron_faults(top, judgement) }
+    }
+
+    /// `top` is a record, or the document node if the root element is the record.
+    fn add_schematron_faults(&mut self, top: NodeId, judgement: &mut Judgement) -> Result<(), OutOfReach> {
+        let Env { tree, now, .. } = self.evaluator.env;
+        let is_top =
+            move |&node: &NodeId| if top == NodeId::DOCUMENT { node == top } else { tree.record(node).is_some() };
+        let in_records = || tree.subtree(NodeId::DOCUMENT).filter(is_top).flat_map(|record| tree.subtree(record));
+        let all = match &mut self.schematron_faults {
+            Some(known) => known,
+            unknown => unknown.insert(self.rules.run_schematron(tree, now, in_records)?),
+        };
+        let own = all[all.partition_point(|broken| broken.context < top)..].iter();
+        judgement
+            .faults
+            .extend(own.take_while(|broken| tree.contains(top, broken.context)).map(|broken| broken.fault.clone()));
         Ok(())
     }
 

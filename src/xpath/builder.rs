@@ -108,7 +108,10 @@ impl Code {
         Self::join(Op::Call(&xslt::FIRST_TEXT, None), [self])
     }
 
-    pub(crate) fn reads_current(&self) -> bool {
-        self.0.reads_current()
+    pub(crate) fn calls_current(&self) -> bool {
+        fn calls(expr: &Expr) -> bool {
+            matches!(expr.op, Op::Current) || expr.operands.iter().any(calls)
+        }
+        calls(&self.0)
     }
 }

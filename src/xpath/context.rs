@@ -27,7 +27,15 @@ pub(crate) struct StaticContext<'a> {
 
 impl<'a> StaticContext<'a> {
     pub(crate) fn new(dialect: Dialect) -> Self {
-        Self { dialect, namespaces: Vec::new(), constants: Vec::new(), scope: None, context_row: None, declarations: None, is_version_1: false }
+        Self {
+            dialect,
+            namespaces: Vec::new(),
+            constants: Vec::new(),
+            scope: None,
+            context_row: None,
+            declarations: None,
+            is_version_1: false,
+        }
     }
 
     /// Binds prefixes to namespaces. Of two bindings of one prefix the later holds.

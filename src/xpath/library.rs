@@ -7,12 +7,12 @@ use super::syntax::Op;
 use super::{Expression, Pattern};
 use crate::record::{Name, Tree};
 
-/// A variable or a function is `None` from when it gets its number until it is compiled.
 #[derive(Debug, Default)]
 pub(crate) struct Library {
+    /// Each is `None` from when it gets its number until it is compiled.
     pub variables: Vec<Option<Expression>>,
     /// Their arguments are their outermost local variables.
-    pub functions: Vec<Option<Expression>>,
+    pub functions: Vec<Expression>,
     /// A key may have several definitions.
     pub keys: Vec<Vec<Key>>,
     pub documents: Vec<Tree>,

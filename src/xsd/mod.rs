@@ -19,5 +19,6 @@ mod value;
 pub(crate) use check::{Shell, Validator};
 pub(crate) use content::{Misplaced, Misplacement, Run, Slot};
 pub(crate) use declaration::{AttributeDeclaration, Child, Declaration, ValueKind};
+pub(crate) use load::{File, Files, local_path};
 pub(crate) use schema::Schema;
 pub(crate) use schemas::Schemas;

@@ -75,8 +75,6 @@ fn a_rule_without_an_id_is_named_after_its_field_and_its_check() {
 }
 
 #[test]
-fn no_files_give_no_rules_and_schematron_is_refused() {
+fn no_files_give_no_rules() {
     assert!(Rules::load(&[], &[]).unwrap().is_empty());
-    let refusal = Rules::load(&["a.sch".into()], &[]).err().unwrap().to_string();
-    assert_eq!(refusal, "a.sch: Schematron is not supported; write the rules in YAML");
 }

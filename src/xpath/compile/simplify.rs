@@ -33,8 +33,9 @@ fn join_descents(steps: &mut Vec<Expr>) {
     };
     steps.dedup_by(|next, descent| {
         let sides = if next.is_union() { &mut next.operands[..] } else { std::slice::from_mut(&mut *next) };
-        let joins =
-            matches!(descent.op, Op::Step(Step::ANY_DEPTH)) && descent.operands.is_empty() && sides.iter().all(is_joinable);
+        let joins = matches!(descent.op, Op::Step(Step::ANY_DEPTH))
+            && descent.operands.is_empty()
+            && sides.iter().all(is_joinable);
         if joins {
             for side in sides {
                 if let Op::Step(step) = &mut side.op {

@@ -30,7 +30,10 @@ fn conversion(op: &Op, index: usize) -> Option<&'static Function> {
             Some(&xslt::FIRST_NUMBER)
         }
         ("name" | "local-name" | "namespace-uri" | "generate-id", _) => Some(&xslt::FIRST),
-        ("string" | "concat" | "starts-with" | "ends-with" | "contains" | "substring-before" | "substring-after", _)
+        (
+            "string" | "concat" | "starts-with" | "ends-with" | "contains" | "substring-before" | "substring-after",
+            _,
+        )
         | ("substring" | "string-length" | "normalize-space" | "translate" | "format-number", _)
         | ("lang" | "upper-case" | "lower-case" | "matches" | "replace" | "tokenize", 0) => Some(&xslt::FIRST_TEXT),
         _ => None,

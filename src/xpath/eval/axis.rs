@@ -67,9 +67,15 @@ pub(super) fn push_axis(
             }
         }
         (Axis::Following | Axis::Preceding, _) if tree.has_gaps(NodeId::DOCUMENT) => return Err(EvalError::OutOfReach),
-        (Axis::Following, _) => sink.take(tree.after(node).take_while(in_document).filter(|&later| !is_attribute(later))),
+        (Axis::Following, _) => {
+            sink.take(tree.after(node).take_while(in_document).filter(|&later| !is_attribute(later)))
+        }
         (Axis::Preceding, _) => {
-            sink.take(tree.before(node).take_while(in_document).filter(|&earlier| !is_attribute(earlier) && !tree.contains(earlier, node)));
+            sink.take(
+                tree.before(node)
+                    .take_while(in_document)
+                    .filter(|&earlier| !is_attribute(earlier) && !tree.contains(earlier, node)),
+            );
         }
     }
     Ok(())

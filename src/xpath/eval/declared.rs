@@ -30,7 +30,9 @@ impl<'a> Machine<'_, 'a> {
             session.visit(node);
             let focus = definition.focus_in_walk(self.env.tree, node);
             let mut machine = Machine::new(definition, self.env, self.stack);
-            machine.remembered(&definition.root, &focus)?.map_or_else(|| machine.values_of(&definition.root, &focus), Ok)
+            machine
+                .remembered(&definition.root, &focus)?
+                .map_or_else(|| machine.values_of(&definition.root, &focus), Ok)
         });
         session.variables.borrow_mut()[variable.number] = Some((node, value.clone()));
         value
@@ -38,8 +40,9 @@ impl<'a> Machine<'_, 'a> {
 
     pub(super) fn push_invoked(&mut self, function: usize, arguments: &[Expr], focus: &Focus<'a>) -> Outcome<()> {
         let (session, mark) = (self.session()?, self.stack.len());
-        let body = session.library.functions[function].as_ref().ok_or_else(undefined)?;
-        let locals = arguments.iter().map(|argument| self.push_span(argument, focus).map(Ok)).collect::<Outcome<_>>()?;
+        let body = &session.library.functions[function];
+        let locals =
+            arguments.iter().map(|argument| self.push_span(argument, focus).map(Ok)).collect::<Outcome<_>>()?;
         let end = self.stack.len();
         let mut machine = Machine { locals, ..Machine::new(body, self.env, self.stack) };
         session.call(|| machine.push(&body.root, &Focus::default()))?;
@@ -48,7 +51,12 @@ impl<'a> Machine<'_, 'a> {
     }
 
     /// The text of `conversion` says what must be of which type.
-    pub(super) fn push_converted(&mut self, wanted: &SequenceType, conversion: &Expr, focus: &Focus<'a>) -> Outcome<()> {
+    pub(super) fn push_converted(
+        &mut self,
+        wanted: &SequenceType,
+        conversion: &Expr,
+        focus: &Focus<'a>,
+    ) -> Outcome<()> {
         let (value, tree) = (self.push_span(&conversion.operands[0], focus)?, self.env.tree);
         self.stack[value.clone()].iter_mut().try_for_each(|item| wanted.convert(item, self.semantics))?;
         let found = match &self.stack[value] {

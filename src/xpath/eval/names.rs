@@ -55,7 +55,8 @@ impl NameIndex {
             Axis::Preceding => !tree.contains(other, node),
             _ => true,
         };
-        (step.axis != Axis::Child || candidates.len() <= FEW_NODES)
-            .then(|| candidates.iter().copied().filter(move |&other| is_on_axis(other) && step.test.matches(tree, other)))
+        (step.axis != Axis::Child || candidates.len() <= FEW_NODES).then(|| {
+            candidates.iter().copied().filter(move |&other| is_on_axis(other) && step.test.matches(tree, other))
+        })
     }
 }

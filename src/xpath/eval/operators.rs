@@ -87,7 +87,13 @@ impl<'a> Machine<'_, 'a> {
     }
 
     /// A general comparison: whether any pair stands in the relation.
-    pub(super) fn compare_any(&mut self, how: Comparison, relation: Relation, operands: &[Expr], focus: &Focus<'a>) -> Outcome<bool> {
+    pub(super) fn compare_any(
+        &mut self,
+        how: Comparison,
+        relation: Relation,
+        operands: &[Expr],
+        focus: &Focus<'a>,
+    ) -> Outcome<bool> {
         let mark = self.stack.len();
         let left = self.side(&operands[0], focus)?;
         let middle = self.stack.len();
@@ -115,7 +121,12 @@ impl<'a> Machine<'_, 'a> {
 
     /// Each side has its items, and the kept sequence that they are, if they are one.
     #[inline]
-    fn any_pair(&self, left: Items<'_, 'a>, (how, relation): (Comparison, Relation), right: Items<'_, 'a>) -> Outcome<bool> {
+    fn any_pair(
+        &self,
+        left: Items<'_, 'a>,
+        (how, relation): (Comparison, Relation),
+        right: Items<'_, 'a>,
+    ) -> Outcome<bool> {
         if how == Comparison::Version1 && [left.0, right.0].iter().any(|side| matches!(side, [Item::Boolean(_)])) {
             return self.compare_with_truth(left.0, relation, right.0);
         }

@@ -16,7 +16,13 @@ pub(crate) enum Subject {
 
 impl<'a> Machine<'_, 'a> {
     /// `truth` is what `expr` came out as.
-    pub(in crate::xpath) fn find_subjects(&mut self, expr: &Expr, focus: &Focus<'a>, truth: bool, found: &mut Vec<Subject>) {
+    pub(in crate::xpath) fn find_subjects(
+        &mut self,
+        expr: &Expr,
+        focus: &Focus<'a>,
+        truth: bool,
+        found: &mut Vec<Subject>,
+    ) {
         let expr = expr.unwrapped();
         let mut operands: Vec<&Expr> = expr.operands[..expr.operands_in_focus()].iter().collect();
         let is_closed = expr.outer_variables() == 0;

@@ -19,8 +19,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(Some(name(call)?).filter(|&name| name != Name::NONE).map(Item::QName))
     })
     .reading(ContextByDefault),
-    Function::one("root", 0, 1, Nodes, |call| Ok(call.node(0)?.map(|node| Item::Node(call.semantics.tree.document_of(node)))))
-        .reading(ContextByDefault),
+    Function::one("root", 0, 1, Nodes, |call| {
+        Ok(call.node(0)?.map(|node| Item::Node(call.semantics.tree.document_of(node))))
+    })
+    .reading(ContextByDefault),
     Function::one("nilled", 0, 1, NoNumber, |call| {
         // Only a validated element can be nilled, and expressions see untyped ones.
         Ok(call.node(0)?.filter(|&node| call.semantics.tree.kind(node) == NodeKind::Element).map(|_| false.into()))

@@ -101,7 +101,9 @@ impl NodeTest {
             (_, NodeKind::Gap | NodeKind::Namespace) => false,
             (None, _) => true,
             (Some(wanted), kind) if wanted != kind => false,
-            (_, NodeKind::Document) => tree.child_elements(node).next().is_none_or(|root| self.matches_name(tree, root)),
+            (_, NodeKind::Document) => {
+                tree.child_elements(node).next().is_none_or(|root| self.matches_name(tree, root))
+            }
             _ => self.matches_name(tree, node),
         }
     }

@@ -103,7 +103,14 @@ impl<'t> Parser<'t> {
     pub(in crate::xpath) fn new(text: &'t str, offset: usize, context: &'t StaticContext<'_>) -> Self {
         let cursor = Cursor::new(text, offset);
         let declarations = context.declarations.as_deref().map(|declarations| declarations as &dyn Declarations);
-        Self { cursor, dialect: context.dialect, namespaces: &context.namespaces, declarations, locals: Vec::new(), depth: 0 }
+        Self {
+            cursor,
+            dialect: context.dialect,
+            namespaces: &context.namespaces,
+            declarations,
+            locals: Vec::new(),
+            depth: 0,
+        }
     }
 
     /// Where the next token starts.

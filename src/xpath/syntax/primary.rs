@@ -95,7 +95,9 @@ impl Parser<'_> {
         let (op, least, most) = match name.local {
             _ if namespace != FUNCTION_NAMESPACE => {
                 let function = declarations.function(Name::new(namespace, name.prefix, name.local), arguments.len());
-                return function.map(|number| Some(Op::Invoke(number))).map_err(|why| SyntaxError::new(name.offset, why));
+                return function
+                    .map(|number| Some(Op::Invoke(number)))
+                    .map_err(|why| SyntaxError::new(name.offset, why));
             }
             "current" => (Op::Current, 0, 0),
             "document" | "doc" => (Op::Unlinked(Lookup::Document), 1, 1),

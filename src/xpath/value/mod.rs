@@ -21,5 +21,6 @@ pub(crate) use moment::Moment;
 pub(crate) use number::Number;
 pub(super) use number::Operator;
 pub(super) use semantics::Semantics;
-pub(super) use text::{Text, collapse, is_name_char, is_name_start, is_ncname, is_space, split_qname, trim};
+pub(crate) use text::is_name_char;
+pub(super) use text::{Text, collapse, is_name_start, is_ncname, is_space, split_qname, trim};
 pub(crate) use types::Type;

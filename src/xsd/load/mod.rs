@@ -15,7 +15,7 @@ use typed_arena::Arena;
 pub(super) use assembly::Assembly;
 use assembly::Gatherer;
 use catalog::Catalog;
-use file::Files;
+pub(crate) use file::{File, Files, local_path};
 pub(super) use rewrite::{OWN_NAMESPACE, wrapper_name};
 pub(super) use syntax::{Kind, Site, UNBOUNDED, XSD_NAMESPACE};
 

@@ -1,0 +1,47 @@
+//! Picks the node that a finding points at.
+//!
+//! That is the assertion's `subject`, else its context, as in any Schematron report. But a generated element with
+//! children came from no single cell, so there it is the first value that the failed test turned on.
+
+use super::Check;
+use crate::record::{NodeId, Place, Tree};
+use crate::xpath::{Env, Focus, Subject};
+
+pub(super) struct Blame {
+    pub node: NodeId,
+    /// The path from `node` to what it lacks.
+    pub missing: Option<String>,
+}
+
+pub(super) fn of_check(check: &Check, env: &Env<'_>, context: NodeId) -> Blame {
+    let (tree, mut named) = (env.tree, Vec::new());
+    let is_near = |node| is_in_same_part(tree, context, node);
+    let at = |node| Blame { node, missing: None };
+    let has_subject =
+        check.subject.as_ref().is_some_and(|path| path.evaluate(env, &Focus::node(context), &mut named).is_ok());
+    if let Some(subject) = named.first().and_then(|item| item.as_node()).filter(|&node| has_subject && is_near(node)) {
+        return at(subject);
+    }
+    let place = |node| tree.origin(node).place();
+    if tree.root_element().is_none_or(|root| matches!(place(root), Place::Byte(_)))
+        || matches!(place(context), Place::Cell(_))
+    {
+        return at(context);
+    }
+    let subjects = check.test.subjects(env, &check.test.focus_in_walk(tree, context), check.written.is_report);
+    let blame = subjects.into_iter().find_map(|subject| match subject {
+        Subject::Node(node) => (is_near(node) && tree.child_elements(node).next().is_none()).then(|| at(node)),
+        Subject::Missing(node, path) => is_near(node).then_some(Blame { node, missing: Some(path) }),
+    });
+    blame.unwrap_or(at(context))
+}
+
+/// Whether both are in one record, or outside the records in one group, so that a fault on either rejects the same.
+pub(super) fn is_in_same_part(tree: &Tree, a: NodeId, b: NodeId) -> bool {
+    let part = |node| {
+        let node = if node == NodeId::DOCUMENT { tree.root_element()? } else { node };
+        let mut upwards = std::iter::once(node).chain(tree.ancestors(node));
+        upwards.find(|&outer| tree.record(outer).is_some() || tree.shell(outer).is_some())
+    };
+    part(a) == part(b)
+}

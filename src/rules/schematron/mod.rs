@@ -1,0 +1,53 @@
+//! ISO Schematron, compiled for our own XPath engine and run in one walk of a whole document.
+//!
+//! Whatever cannot be run as the standard has it is a mistake at load, with its file and line, and an expression that
+//! fails on the data is a fault. So no rule passes for not having been understood.
+
+mod blame;
+mod compile;
+mod dispatch;
+mod element;
+mod instructions;
+mod message;
+mod run;
+mod scope;
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::finding::{Assertion, Severity};
+use crate::xpath::{Expression, Library, Pattern};
+
+/// The active patterns of one schema.
+pub(super) struct Schematron {
+    library: Library,
+    /// In the order of the schema, so those of a pattern are side by side.
+    rules: Vec<Rule>,
+    dispatch: dispatch::Dispatch,
+    /// The schema, its includes and its code lists.
+    pub files_read: Vec<PathBuf>,
+    /// The ids of its phases.
+    pub phases: Vec<String>,
+}
+
+struct Rule {
+    /// Names a failure of the context, and the assertions that have no id.
+    id: Arc<str>,
+    /// The number of its pattern. Of a pattern's rules, only the first that matches a node runs on it.
+    pattern: usize,
+    context: Pattern,
+    checks: Vec<Check>,
+}
+
+/// An `assert` or a `report`.
+struct Check {
+    id: Arc<str>,
+    severity: Severity,
+    test: Expression,
+    subject: Option<Expression>,
+    message: message::Message,
+    diagnostics: Vec<message::Message>,
+    written: Arc<Assertion>,
+}

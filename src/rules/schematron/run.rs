@@ -1,0 +1,82 @@
+//! Runs a schema on the nodes of a whole document.
+
+use std::sync::Arc;
+
+use super::blame::{self, Blame};
+use super::{Check, Schematron};
+use crate::finding::Severity;
+use crate::record::{Fault, NodeId, OutOfReach, Tree, Wording};
+use crate::wording::shortened;
+use crate::xpath::{Env, EvalError, Now, Session};
+
+impl Schematron {
+    /// Gives each fault to `report` with the node that its rule ran on, in the order of `nodes`.
+    pub(in crate::rules) fn check(
+        &self,
+        tree: &Tree,
+        now: Now,
+        nodes: impl Iterator<Item = NodeId>,
+        mut report: impl FnMut(NodeId, Fault),
+    ) -> Result<(), OutOfReach> {
+        let mut nodes = nodes.peekable();
+        if nodes.peek().is_none() {
+            return Ok(());
+        }
+        let session = Session::new(&self.library, tree)?;
+        let env = session.env(now);
+        for node in nodes {
+            session.visit(node);
+            let mut matched_pattern = None;
+            for rule in self.dispatch.candidates(tree, node).iter().map(|&rule| &self.rules[rule]) {
+                if matched_pattern == Some(rule.pattern) {
+                    continue;
+                }
+                match rule.context.matches(&env, node) {
+                    Ok(true) => matched_pattern = Some(rule.pattern),
+                    Ok(false) => continue,
+                    Err(error) => {
+                        let what = format!("whether the rule for {} applies", shortened(rule.context.text()));
+                        report(node, failure(error, &rule.id, &what, env.tree, node)?);
+                        continue;
+                    }
+                }
+                for check in &rule.checks {
+                    match check.test.test(&env, &check.test.focus_in_walk(tree, node)) {
+                        Ok(truth) if truth != check.written.is_report => {}
+                        Ok(_) => report(node, check.fault(&env, node)),
+                        Err(error) => {
+                            let fault = failure(error, &check.id, &shortened(check.test.text()), env.tree, node)?;
+                            report(node, Fault { assertion: Some(check.written.clone()), ..fault });
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Check {
+    #[cold]
+    fn fault(&self, env: &Env<'_>, context: NodeId) -> Fault {
+        let mut words = self.message.fill(env, context);
+        if words.is_empty() {
+            words = format!("{} is {}", shortened(self.test.text()), self.written.is_report);
+        }
+        for diagnostic in &self.diagnostics {
+            words.extend([" (", &diagnostic.fill(env, context), ")"]);
+        }
+        let Blame { node, missing } = blame::of_check(self, env, context);
+        let assertion = Some(self.written.clone());
+        Fault { severity: self.severity, missing, assertion, ..Fault::new(node, &self.id, Wording::Whole(words)) }
+    }
+}
+
+/// An error whatever the rule's severity, since the document is left unchecked.
+#[cold]
+fn failure(error: EvalError, id: &Arc<str>, what: &str, tree: &Tree, context: NodeId) -> Result<Fault, OutOfReach> {
+    let EvalError::Failure(failure) = error else { return Err(OutOfReach) };
+    let node = failure.node.filter(|&node| blame::is_in_same_part(tree, context, node)).unwrap_or(context);
+    let wording = Wording::Whole(format!("cannot work out {what}: {}", failure.message));
+    Ok(Fault { severity: Severity::Error, value: failure.value, ..Fault::new(node, id, wording) })
+}
