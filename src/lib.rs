@@ -1,34 +1,50 @@
 //! Generates XML from rows, checks XML against an XSD and content rules, and routes every row to a valid or a
 //! reject output.
+//!
+//! Load a [`Flow`], run it with [`Options`], and read the [`Outcome`]. Bad data is a [`Finding`] and the run goes on;
+//! a run that cannot be done is an [`Error`], and leaves earlier outputs untouched.
+//!
+//! ```
+//! use xmlgate::{Flow, Options, ReportFormat};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let mut options = Options::default();
+//! options.out_dir = Some(folder.path().to_owned());
+//! let outcome = Flow::load("samples/orders/flow.yaml")?.run(&options)?;
+//!
+//! for input in &outcome.inputs {
+//!     assert_eq!(input.read(), input.valid + input.rejected + input.skipped);
+//! }
+//! assert_eq!(outcome.findings[0].field.as_deref(), Some("date"));
+//! ReportFormat::Json.write(&outcome, &mut std::io::stdout())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![warn(missing_docs)]
 
 mod charset;
-
 mod error;
-
 mod finding;
-
+mod flow;
+mod generate;
 mod libxml;
-
+mod outcome;
+mod pipeline;
 mod read;
-
 mod record;
-
+mod report;
 mod rules;
-
 mod sink;
-
 mod source;
-
 mod wording;
-
 mod xpath;
-
-mod yaml;
-
 mod xsd;
-
 mod xsd_regex;
+mod yaml;
 
 pub use error::{Error, Mistake};
 pub use finding::{Finding, Severity};
+pub use flow::{Flow, Options};
+pub use outcome::{Input, Outcome};
+pub use pipeline::{BadMaxRejects, MaxRejects, Progress};
+pub use report::{ReportFormat, printable, write_findings};
 pub use sink::discard_staged_on_interrupt;

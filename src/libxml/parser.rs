@@ -31,9 +31,13 @@ pub(crate) trait Handler {
     /// `offset` is just past the element's last `>`.
     fn end(&mut self, offset: u64) -> Result<(), Stop>;
     /// One text may come in several pieces.
-    fn text(&mut self, text: &str) -> Result<(), Stop>;
+    fn text(&mut self, _text: &str) -> Result<(), Stop> {
+        Ok(())
+    }
     /// A processing instruction, or with [`Name::NONE`] a comment.
-    fn remark(&mut self, target: Name, text: &str) -> Result<(), Stop>;
+    fn remark(&mut self, _target: Name, _text: &str) -> Result<(), Stop> {
+        Ok(())
+    }
 }
 
 pub(crate) struct StartTag<'a> {

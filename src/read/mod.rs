@@ -15,7 +15,7 @@ pub(crate) use edit::{Edit, copy_edited};
 pub(crate) use file::XmlFile;
 pub(crate) use locate::{Position, Spot, locate};
 pub(crate) use pieces::{Piece, PieceSink, read_pieces};
-pub(crate) use records::{Delivery, Envelope, RecordSink, RecordTest, read_records};
+pub(crate) use records::{Delivery, Envelope, RecordSink, RecordTest, read_records, read_root};
 
 /// A batch is handed on at about this size, which stays in a core's cache.
 const BATCH_BYTES: usize = 256 * 1024;

@@ -112,9 +112,4 @@ impl Handler for Reader<'_> {
         self.tree.add_text(text, at(self.offset));
         ensure_room(&self.tree, self.offset)
     }
-
-    /// No XSD sees comments or instructions.
-    fn remark(&mut self, _: Name, _: &str) -> Result<(), Stop> {
-        Ok(())
-    }
 }

@@ -74,6 +74,25 @@ pub(crate) fn read_records<'a>(
     (reader.envelope, finished)
 }
 
+/// The start tag of the root element alone; nothing if the file is malformed before it ends.
+pub(crate) fn read_root(file: &XmlFile) -> Tree {
+    struct Root(Tree);
+    impl Handler for Root {
+        fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
+            open(&mut self.0, tag);
+            Err(Stop::Halted)
+        }
+
+        fn end(&mut self, _: u64) -> Result<(), Stop> {
+            Ok(())
+        }
+    }
+    let mut root = Root(Tree::default());
+    // Whatever stops this reading also stops the next, which reports it.
+    let _ = file.reader_at(0, 4096).map(|mut text| libxml::parse(&mut text, &mut root));
+    root.0
+}
+
 struct Reader<'a> {
     is_record: RecordTest<'a>,
     sink: Option<&'a mut dyn RecordSink>,

@@ -50,6 +50,10 @@ impl TextTemplate {
         }
     }
 
+    pub(crate) fn into_parts(self) -> Vec<TextPart> {
+        self.parts
+    }
+
     pub(crate) fn parts(&self) -> &[TextPart] {
         &self.parts
     }

@@ -1,0 +1,41 @@
+//! `xmlgate check`.
+
+use std::path::{Path, PathBuf};
+
+use xmlgate::{Error, Flow};
+
+use super::shared::Shared;
+
+/// The saved checks of the working folder.
+const SAVED_CHECKS: &str = "xmlgate.yaml";
+
+const EXAMPLES: &str = "\
+Examples:
+  xmlgate check invoices/ --xsd invoice.xsd
+  xmlgate check batch.xml --xsd orders.xsd --rules orders.yaml --valid ok.xml --rejects bad.xml
+  xmlgate check                  runs the checks saved in ./xmlgate.yaml";
+
+/// Checks XML files against an XSD and content rules, and routes every record
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Check {
+    /// Files, folders or globs; - is standard input
+    #[arg(value_name = "FILE|DIR|GLOB|-")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+impl Check {
+    pub fn execute(self) -> Result<bool, Error> {
+        let options = self.shared.options();
+        let uses_saved = options.xsd.is_empty() && options.rules.is_empty() && Path::new(SAVED_CHECKS).exists();
+        let flow = if uses_saved { Flow::load(SAVED_CHECKS)?.only(self.inputs) } else { Flow::check(self.inputs) };
+        if flow.generates() {
+            return Err(Error::Usage(format!(
+                "{SAVED_CHECKS} generates XML, and lists no checks; use xmlgate run {SAVED_CHECKS}"
+            )));
+        }
+        self.shared.execute(&flow, options)
+    }
+}

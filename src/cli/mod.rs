@@ -1,0 +1,50 @@
+//! Arguments in; the outcome printed; an exit code out. The work is the library's.
+
+mod check;
+mod progress;
+mod run;
+mod shared;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  passed; warnings reject nothing
+  1  the data failed; valid outputs and rejects are written
+  2  the run could not be done; earlier outputs are untouched";
+
+/// Generates XML from rows, checks XML against an XSD and content rules, and routes every row to a valid or a reject
+/// output.
+#[derive(Parser)]
+#[command(name = "xmlgate", version, after_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Check(check::Check),
+}
+
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    // Without the handler, an interrupted run leaves files that the next one sweeps up.
+    let _ = xmlgate::discard_staged_on_interrupt();
+    let passed = match arguments.command {
+        Command::Run(run) => run.execute(),
+        Command::Check(check) => check.execute(),
+    };
+    match passed {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::from(1),
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "error: {}", xmlgate::printable(&error.to_string()));
+            ExitCode::from(2)
+        }
+    }
+}

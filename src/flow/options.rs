@@ -1,0 +1,44 @@
+//! What a caller says about a run.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use crate::pipeline::{MaxRejects, Progress};
+
+/// Settings that outrank the flow's keys of the same names. Paths are relative to the working folder.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// XSDs, among which each document's root element picks.
+    pub xsd: Vec<PathBuf>,
+    /// The name that the root element must have.
+    pub root: Option<String>,
+    /// Rules files.
+    pub rules: Vec<PathBuf>,
+    /// OASIS catalogs, which map the URLs of imports to local files.
+    pub catalogs: Vec<PathBuf>,
+    /// The path of the element that is accepted or rejected as one.
+    pub record: Option<String>,
+    /// The name of the valid output. It may hold `{EXPR}`.
+    pub valid: Option<String>,
+    /// The name of the reject output. It may hold `{$source}` or `{$file}`.
+    pub rejects: Option<String>,
+    /// The names of reports, each of which picks its format.
+    pub reports: Vec<String>,
+    /// The folder that relative output names are in.
+    pub out_dir: Option<PathBuf>,
+    /// The most rejects that an input may have and still pass.
+    pub max_rejects: Option<MaxRejects>,
+    /// No files, rows or records is no failure.
+    pub allow_empty: bool,
+    /// How many threads work; by default, one for each core.
+    pub jobs: Option<NonZeroUsize>,
+    /// Values for the flow's `params`, by name.
+    pub params: Vec<(String, String)>,
+    /// Other files for the flow's `sources`, by name.
+    pub sources: Vec<(String, PathBuf)>,
+    /// What `current-dateTime()` gives, such as `2027-01-31T12:00:00Z`; by default, the clock's time.
+    pub now: Option<String>,
+    /// Hears how far the run is.
+    pub progress: Option<Progress>,
+}

@@ -1,0 +1,135 @@
+//! A flow file's keys.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::charset::Charset;
+use crate::error::Mistake;
+use crate::pipeline::MaxRejects;
+use crate::report::ReportFormat;
+use crate::source::ColumnType;
+use crate::yaml::{Located, OneOrMany, OrderedMap, ShortOr};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct FlowSpec {
+    pub params: OrderedMap<String>,
+    pub sources: Sources,
+    pub template: Option<Located<String>>,
+    pub input: Option<Located<OneOrMany<String>>>,
+    pub exclude: OneOrMany<String>,
+    pub checks: Vec<Located<FlowSpec>>,
+    pub xsd: OneOrMany<PathBuf>,
+    pub root: Option<String>,
+    pub rules: OneOrMany<PathBuf>,
+    pub catalog: OneOrMany<PathBuf>,
+    pub record: Option<String>,
+    pub max_rejects: Option<MaxRejects>,
+    pub allow_empty: Option<bool>,
+    pub output: OutputSpec,
+    pub valid: Option<Located<String>>,
+    pub rejects: Option<Located<String>>,
+    pub report: OneOrMany<Located<String>>,
+    pub out_dir: Option<PathBuf>,
+    pub format: Option<ReportFormat>,
+    pub quiet: bool,
+    pub jobs: Option<NonZeroUsize>,
+    pub now: Option<Located<String>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct OutputSpec {
+    pub valid: Option<Located<String>>,
+    pub rejects: Option<Located<String>>,
+    pub report: OneOrMany<Located<String>>,
+    pub out_dir: Option<PathBuf>,
+    pub split: Option<NonZeroUsize>,
+    pub indent: Option<bool>,
+    pub encoding: Option<Charset>,
+}
+
+pub(super) type Sources = OrderedMap<ShortOr<PathBuf, SourceSpec>>;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct SourceSpec {
+    pub file: Option<PathBuf>,
+    pub parent: Option<Located<String>>,
+    pub lookup: Option<Located<String>>,
+    pub key: Option<Located<ShortOr<OneOrMany<String>, OrderedMap<String>>>>,
+    pub optional: bool,
+    pub delimiter: Option<Located<String>>,
+    pub encoding: Option<Charset>,
+    pub columns: OrderedMap<ShortOr<ColumnType, ColumnSpec>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct ColumnSpec {
+    #[serde(rename = "type")]
+    pub kind: Option<ColumnType>,
+    pub decimal: Option<String>,
+    pub thousands: Option<String>,
+    pub format: Option<String>,
+    pub value: Option<Located<String>>,
+}
+
+impl FlowSpec {
+    /// A flow generates, checks, or lists checks. A key of another kind would be passed over without a word.
+    pub(super) fn ensure_one_kind(&self, file: &Path) -> Result<(), Mistake> {
+        let problem = match (&self.template, self.sources.0.is_empty(), self.input.is_some(), self.checks.is_empty()) {
+            (Some(_), false, false, true) if !self.exclude.0.is_empty() => {
+                Some("exclude goes with input, not with sources")
+            }
+            (Some(_), false, false, true) => None,
+            (None, true, true, true) | (None, true, false, false) => self.output.stray_key(),
+            (Some(_), true, false, true) => {
+                Some("the flow has a template but no sources; name the tables under sources")
+            }
+            (None, false, false, true) => Some("the flow has sources but no template; name one with template"),
+            (None, true, false, true) => {
+                Some("the flow has nothing to do; give it sources and a template, or input, or checks")
+            }
+            _ => Some("a flow has either sources and a template, or input, or checks; this one mixes them"),
+        };
+        if let Some(problem) = problem.or(self.doubled_key()) {
+            return Err(Mistake::in_file(file, problem));
+        }
+        self.checks.iter().try_for_each(|check| {
+            check.ensure_listed_check().map_or(Ok(()), |problem| Err(Mistake::at(file, check.line, problem)))
+        })
+    }
+
+    fn ensure_listed_check(&self) -> Option<&'static str> {
+        let has_report = !self.report.0.is_empty() || !self.output.report.0.is_empty();
+        if self.input.is_none() {
+            Some("this check has no input; name its files")
+        } else if self.template.is_some() || !self.sources.0.is_empty() || !self.checks.is_empty() {
+            Some("a check has no sources, template or checks of its own")
+        } else if has_report || self.format.is_some() || self.quiet || self.jobs.is_some() {
+            Some("report, format, quiet and jobs are for all checks together; move them to the top")
+        } else {
+            self.output.stray_key().or(self.doubled_key())
+        }
+    }
+
+    fn doubled_key(&self) -> Option<&'static str> {
+        let output = &self.output;
+        let doubled = [
+            self.valid.is_some() && output.valid.is_some(),
+            self.rejects.is_some() && output.rejects.is_some(),
+            self.out_dir.is_some() && output.out_dir.is_some(),
+        ];
+        doubled.contains(&true).then_some("an output is named both at the top and under output; keep one")
+    }
+}
+
+impl OutputSpec {
+    fn stray_key(&self) -> Option<&'static str> {
+        let has_any = self.split.is_some() || self.indent.is_some() || self.encoding.is_some();
+        has_any.then_some("split, indent and encoding are for generated XML; a check copies its input as it is")
+    }
+}

@@ -1,0 +1,244 @@
+//! Builds the envelope of one output file, around the records that the file holds.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::{Builder, Yield};
+use crate::generate::Part;
+use crate::generate::layout::FrameId;
+use crate::generate::template::{ElementId, Piece, Role, Template, Text};
+use crate::generate::written::Written;
+use crate::record::{NodeKind, Origin, Tree};
+use crate::xpath::EvalError;
+
+/// How much of a document is built.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) enum Detail {
+    /// Only the elements that have records in them.
+    Ancestors,
+    #[default]
+    Envelope,
+    /// The records too, in place of gaps.
+    Everything,
+}
+
+/// Where a record stands in its file.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Seat {
+    pub record: u32,
+    /// What `position()` and `last()` give in it.
+    pub position: u32,
+    pub size: u32,
+    pub part: u32,
+}
+
+impl Seat {
+    /// For a record that is in no file.
+    pub(crate) fn alone(record: u32) -> Self {
+        Self { record, position: 1, size: 1, part: 1 }
+    }
+}
+
+/// An element with records in it.
+#[derive(Debug, Clone)]
+pub(crate) struct Group {
+    pub shell: u32,
+    /// It lies in a loop, so that a fault in it is one of that loop's rows.
+    pub is_repeated: bool,
+    /// Positions among the records of the part.
+    pub records: Range<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    pub records: Vec<u32>,
+    pub detail: Detail,
+    /// The holders that are open, each with its frame and the records in it that are not yet placed.
+    open: Vec<Holder>,
+    groups: Vec<Group>,
+}
+
+struct Holder {
+    element: ElementId,
+    frame: Option<FrameId>,
+    records: Range<usize>,
+    next: usize,
+}
+
+impl State {
+    #[inline]
+    pub(super) fn holds_records(&self, element: ElementId) -> bool {
+        self.open.last().is_some_and(|holder| holder.element == element && !holder.records.is_empty())
+    }
+}
+
+impl Builder<'_> {
+    /// Fills `tree` with the document of `part`, and returns its groups.
+    pub(crate) fn document(&mut self, tree: &mut Tree, part: &Part, detail: Detail) -> Vec<Group> {
+        tree.clear();
+        self.forget();
+        self.start_part(part);
+        self.envelope.detail = detail;
+        for (target, text) in &self.generator.template.prolog {
+            tree.add_value(NodeKind::Instruction, *target, text, Origin::UNKNOWN);
+        }
+        self.envelope.open.push(Holder {
+            element: ElementId::MAX,
+            frame: None,
+            records: 0..part.records.len(),
+            next: 0,
+        });
+        self.around_records(tree, Template::ROOT);
+        self.end_part();
+        std::mem::take(&mut self.envelope.groups)
+    }
+
+    /// Fills in the name of a part's file. `clean` gets the text of each placeholder. `sample` is a record of its
+    /// document, which may be rejected.
+    pub(in crate::generate) fn file_name(
+        &mut self,
+        name: &Text,
+        part: &Part,
+        sample: Option<u32>,
+        clean: fn(&str) -> String,
+    ) -> Result<String, EvalError> {
+        self.start_part(part);
+        let layout = &self.generator.layout;
+        let root_turn = sample.and_then(|record| {
+            let outermost = layout.frames_of(record).last().map(|frame| &layout.frames[frame as usize]);
+            Some(outermost.unwrap_or(&layout.records[record as usize])).filter(|turn| turn.element == Template::ROOT)
+        });
+        root_turn.into_iter().for_each(|turn| {
+            self.scope.enter(turn.member.clone(), part.document as usize + 1, self.generator.documents.len())
+        });
+        self.scope.surround(0..part.records.len());
+        let (mut whole, mut value) = (String::new(), String::new());
+        let filled =
+            name.pieces.iter().try_for_each(|piece| {
+                value.clear();
+                let origin = piece.write(&self.scope, &mut value)?;
+                match piece {
+                    Piece::Literal(_) => whole.push_str(&value),
+                    _ if value.is_empty() => {
+                        return Err(
+                            EvalError::new("XPTY0004", "a value in the name of the output file is blank").at(origin)
+                        );
+                    }
+                    _ => whole.push_str(&clean(&value)),
+                }
+                Ok(())
+            });
+        let row = self.scope.row().map_or(Origin::UNKNOWN, |row| crate::record::Place::Row(row).into());
+        self.end_part();
+        filled.map(|()| whole).map_err(|error| error.at(row))
+    }
+
+    fn start_part(&mut self, part: &Part) {
+        self.scope.leave_all();
+        self.scope.part = part.number;
+        self.scope.written = Some(Rc::new(Written::new(self.generator, &part.records)));
+        self.envelope.records.clone_from(&part.records);
+    }
+
+    fn end_part(&mut self) {
+        self.scope.written = None;
+        self.envelope.open.clear();
+        self.envelope.detail = Detail::default();
+    }
+
+    /// Writes a record loop, or an element that has one in it, around the next records of the part.
+    pub(super) fn around_records(&mut self, tree: &mut Tree, id: ElementId) -> Yield {
+        let (generator, state) = (self.generator, &mut self.envelope);
+        let (element, layout) = (&generator.template[id], &generator.layout);
+        let Some(outer) = state.open.last_mut() else { return Yield::Nothing };
+        let element_of = |position: usize| layout.records[state.records[position] as usize].element;
+        let start =
+            (outer.next..outer.records.end).find(|&position| element_of(position) >= id).unwrap_or(outer.records.end);
+        outer.next = (start..outer.records.end)
+            .find(|&position| element_of(position) >= element.span.end)
+            .unwrap_or(outer.records.end);
+        let (records, frame) = (start..outer.next, outer.frame);
+
+        if element.role == Role::Record {
+            self.place_records(tree, id, records.clone());
+        } else if element.repeat.is_some() {
+            let frame_of = |position: usize| {
+                layout.frames_of(state.records[position]).find(|&frame| layout.frames[frame as usize].element == id)
+            };
+            let mut turns: Vec<(Option<FrameId>, Range<usize>)> = Vec::new();
+            for position in records.clone() {
+                match turns.last_mut().filter(|(frame, _)| *frame == frame_of(position)) {
+                    Some((_, turn)) => turn.end = position + 1,
+                    None => turns.push((frame_of(position), position..position + 1)),
+                }
+            }
+            let size = turns.len();
+            for ((frame, records), position) in turns.into_iter().zip(1..) {
+                let Some(turn) = frame.map(|frame| &layout.frames[frame as usize]) else { continue };
+                self.scope.enter(turn.member.clone(), position, size);
+                self.holder(tree, id, frame, records);
+                self.scope.leave();
+            }
+        } else {
+            return match element.condition.as_ref().map_or(Ok(true), |condition| self.scope.test(condition)) {
+                Ok(false) if records.is_empty() => Yield::Nothing,
+                Ok(_) => self.holder(tree, id, frame, records),
+                Err(error) => {
+                    self.fail(tree, tree.current(), element, error).max(self.holder(tree, id, frame, records))
+                }
+            };
+        }
+        if records.is_empty() { Yield::Nothing } else { Yield::Something }
+    }
+
+    fn holder(&mut self, tree: &mut Tree, id: ElementId, frame: Option<FrameId>, records: Range<usize>) -> Yield {
+        let element = &self.generator.template[id];
+        // An element that is no loop leaves `$name` as it is, so that its totals cover the loops beside it too.
+        let narrows = element.repeat.is_some() || element.parent.is_none();
+        if narrows {
+            self.scope.surround(records.clone());
+        }
+        self.envelope.open.push(Holder { element: id, frame, records: records.clone(), next: records.start });
+        let (node, result) = if self.envelope.detail == Detail::Ancestors {
+            self.bare_holder(tree, id)
+        } else {
+            self.instance(tree, id)
+        };
+        self.envelope.open.pop();
+        if narrows {
+            self.scope.leave();
+        }
+        let (Role::Holder(nth), false) = (element.role, records.is_empty()) else { return result };
+        // The same element of the same frame has the same number in every tree.
+        let shell = 1 + frame.map_or(0, |frame| frame + 1) * self.generator.holders + nth;
+        tree.mark_shell(node, shell);
+        self.envelope.groups.push(Group { shell, is_repeated: frame.is_some(), records });
+        Yield::Something
+    }
+
+    fn bare_holder(&mut self, tree: &mut Tree, id: ElementId) -> (crate::record::NodeId, Yield) {
+        let template = &self.generator.template;
+        let started = self.start_tag(tree, &template[id]);
+        for child in template[id].children().filter(|&child| template[child].role != Role::Plain) {
+            self.around_records(tree, child);
+        }
+        tree.close();
+        started
+    }
+
+    fn place_records(&mut self, tree: &mut Tree, id: ElementId, records: Range<usize>) {
+        let name = self.generator.template[id].name;
+        let (size, part) = (records.len() as u32, self.scope.part);
+        // Inside a record, `$name` is not narrowed to what is written.
+        let written = self.scope.written.take();
+        for (at, position) in records.zip(1..) {
+            let record = self.envelope.records[at];
+            if self.envelope.detail == Detail::Everything {
+                self.record_in_scope(tree, Seat { record, position, size, part });
+            } else {
+                tree.add_gap(name, record..record + 1);
+            }
+        }
+        self.scope.written = written;
+    }
+}

@@ -1,0 +1,209 @@
+//! Builds the trees of records and envelopes from the template.
+//!
+//! Nothing is judged here, but what cannot be built is noted as a [`Flaw`], and the tree stays well-formed.
+
+mod blanks;
+mod envelope;
+mod values;
+
+use hashbrown::HashMap;
+
+use super::Generator;
+use super::rows::{Member, Scope};
+use super::template::{Content, Element, ElementId, Role};
+use super::turns;
+use crate::record::{Name, NodeId, Origin, Place, Tree, Wording};
+use crate::xpath::EvalError;
+use crate::xsd::Slot;
+pub(crate) use envelope::{Detail, Group, Seat};
+
+/// Why a node could not be built as the template says.
+#[derive(Debug, Clone)]
+pub(crate) struct Flaw {
+    pub node: NodeId,
+    pub origin: Origin,
+    pub kind: FlawKind,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum FlawKind {
+    /// The XSD requires the node, and its value is blank.
+    Required,
+    /// The node's value is not to be believed.
+    Unbuilt { rule: &'static str, wording: Wording, value: Option<String> },
+    /// A total in the envelope failed on the rows of this record.
+    InRecord { record: u32, wording: Wording, value: Option<String> },
+}
+
+/// A blank that was left out, so that a finding about its absence can still name its cell.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Omission {
+    pub parent: NodeId,
+    pub name: Name,
+    pub origin: Origin,
+}
+
+/// What the placeholders, loops and conditions in some content gave.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Yield {
+    /// There are none.
+    Fixed,
+    Nothing,
+    Something,
+}
+
+/// One for each thread. Its buffers are reused.
+pub(crate) struct Builder<'g> {
+    generator: &'g Generator<'g>,
+    scope: Scope<'g>,
+    /// Since the last [`Self::forget`].
+    pub flaws: Vec<Flaw>,
+    pub omissions: Vec<Omission>,
+    text: String,
+    spare_lists: Vec<Vec<Member>>,
+    /// Blank elements whose siblings will decide whether they stay, innermost last.
+    undecided: Vec<NodeId>,
+    decisions: HashMap<(ElementId, Vec<Slot>), Vec<bool>>,
+    envelope: envelope::State,
+}
+
+impl<'g> Builder<'g> {
+    pub(crate) fn new(generator: &'g Generator<'g>) -> Self {
+        let (flaws, omissions, text, spare_lists, undecided, decisions, envelope) = Default::default();
+        let scope = Scope::new(&generator.sources, generator.now);
+        Self { generator, scope, flaws, omissions, text, spare_lists, undecided, decisions, envelope }
+    }
+
+    /// Call it with each new tree.
+    pub(crate) fn forget(&mut self) {
+        self.flaws.clear();
+        self.omissions.clear();
+    }
+
+    /// Adds a record to the open element of `tree`.
+    pub(crate) fn record(&mut self, tree: &mut Tree, seat: Seat) -> NodeId {
+        let layout = &self.generator.layout;
+        self.scope.leave_all();
+        self.scope.part = seat.part;
+        let frames: smallvec::SmallVec<[_; 4]> = layout.frames_of(seat.record).collect();
+        frames.into_iter().rev().for_each(|frame| self.scope.enter(layout.frames[frame as usize].member.clone(), 1, 1));
+        self.record_in_scope(tree, seat)
+    }
+
+    fn record_in_scope(&mut self, tree: &mut Tree, seat: Seat) -> NodeId {
+        let turn = &self.generator.layout.records[seat.record as usize];
+        let (node, _) = self.turn(tree, turn.element, turn.member.clone(), seat.position as usize, seat.size as usize);
+        tree.mark_record(node, seat.record);
+        node
+    }
+
+    /// Writes an element of the template as often as it repeats, or not at all.
+    fn element(&mut self, tree: &mut Tree, id: ElementId) -> Yield {
+        let element = &self.generator.template[id];
+        if element.role != Role::Plain {
+            return self.around_records(tree, id);
+        }
+        let Some(repeat) = &element.repeat else {
+            return match &element.condition {
+                None => self.instance(tree, id).1,
+                Some(condition) => match self.scope.test(condition) {
+                    Ok(true) => given(self.instance(tree, id).1),
+                    Ok(false) => Yield::Nothing,
+                    Err(error) => self.fail(tree, tree.current(), element, error),
+                },
+            };
+        };
+        let mut members = self.spare_lists.pop().unwrap_or_default();
+        let mut result = match turns::members(&self.scope, repeat, &mut members) {
+            Ok(()) => Yield::Nothing,
+            Err(error) => self.fail(tree, tree.current(), element, error),
+        };
+        for mishap in turns::arrange(&mut self.scope, element, repeat, &mut members) {
+            let row = mishap.member.first_row().map_or(Origin::UNKNOWN, |row| Place::Row(row).into());
+            result = self.fail(tree, tree.current(), element, mishap.error.at(row));
+        }
+        let size = members.len();
+        for (member, position) in members.drain(..).zip(1..) {
+            if repeat.writes_rows {
+                self.generator.ties.pick(&member);
+            }
+            result = result.max(given(self.turn(tree, id, member, position, size).1));
+        }
+        self.spare_lists.push(members);
+        result
+    }
+
+    fn turn(
+        &mut self,
+        tree: &mut Tree,
+        id: ElementId,
+        member: Member,
+        position: usize,
+        size: usize,
+    ) -> (NodeId, Yield) {
+        let repeat = self.generator.template[id].repeat.as_ref().filter(|repeat| !repeat.read_once.is_empty());
+        let differences = repeat.map(|repeat| turns::differences(&self.scope, repeat, &member)).unwrap_or_default();
+        let parent = tree.current();
+        self.scope.enter(member, position, size);
+        let (node, result) = self.instance(tree, id);
+        self.scope.leave();
+        let is_record = self.generator.template[id].role == Role::Record;
+        let result = if differences.is_empty() { result } else { Yield::Something };
+        for difference in differences {
+            let kind = FlawKind::Unbuilt { rule: "source", wording: difference.wording, value: None };
+            self.flaws.push(Flaw { node: if is_record { node } else { parent }, origin: difference.origin, kind });
+        }
+        (node, result)
+    }
+
+    /// Writes an element once. The node is gone again if it was blank and could be left out.
+    fn instance(&mut self, tree: &mut Tree, id: ElementId) -> (NodeId, Yield) {
+        let element = &self.generator.template[id];
+        let marks =
+            blanks::Marks { flaws: self.flaws.len(), omissions: self.omissions.len(), undecided: self.undecided.len() };
+        let (node, of_attributes) = self.start_tag(tree, element);
+        let mut of_content = Yield::Fixed;
+        for content in &element.content {
+            of_content = of_content.max(match content {
+                Content::Text(text) => self.content_text(tree, element, text),
+                Content::Element(child) => self.element(tree, *child),
+            });
+        }
+        let result =
+            if of_content == Yield::Nothing && element.is_value() { of_content } else { of_content.max(of_attributes) };
+        if result == Yield::Nothing
+            && element.role != Role::Record
+            && element.parent.is_some()
+            && !self.envelope.holds_records(id)
+        {
+            self.blank(tree, id, node, marks);
+        } else {
+            self.close(tree, id, marks.undecided);
+        }
+        (node, result)
+    }
+
+    fn origin_of(&self, element: &Element<'_>) -> Origin {
+        self.scope.row().map_or(Place::TemplateLine(element.line), Place::Row).into()
+    }
+
+    #[cold]
+    fn fail(&mut self, tree: &Tree, node: NodeId, element: &Element<'_>, error: EvalError) -> Yield {
+        let fallback = if node == tree.current() { self.origin_of(element) } else { tree.origin(node) };
+        let (origin, wording, value) = described(error.at(fallback));
+        self.flaws.push(Flaw { node, origin, kind: FlawKind::Unbuilt { rule: "source", wording, value } });
+        Yield::Something
+    }
+}
+
+/// A repeat or a condition counts as a value, also when what it writes is fixed.
+fn given(result: Yield) -> Yield {
+    if result == Yield::Fixed { Yield::Something } else { result }
+}
+
+fn described(error: EvalError) -> (Origin, Wording, Option<String>) {
+    match error {
+        EvalError::Failure(failure) => (failure.origin, Wording::Whole(failure.message), failure.value),
+        other => (Origin::UNKNOWN, Wording::Whole(other.to_string()), None),
+    }
+}

@@ -1,0 +1,152 @@
+//! Fills in the placeholders of text and attributes.
+
+use super::{Builder, Flaw, FlawKind, Omission, Yield, described};
+use crate::generate::rows::cell_origin;
+use crate::generate::template::{Element, Piece, Text};
+use crate::record::{NodeId, NodeKind, Origin, Tree, Wording, first_forbidden};
+use crate::wording::quoted;
+use crate::xpath::EvalError;
+
+/// A text with its placeholders filled in.
+struct Filled<'g> {
+    /// A cell that is the whole text; else the text is in the builder's buffer.
+    cell: Option<&'g str>,
+    origin: Origin,
+    result: Yield,
+    flaws: Vec<(Origin, FlawKind)>,
+}
+
+impl<'g> Builder<'g> {
+    pub(super) fn start_tag(&mut self, tree: &mut Tree, element: &Element<'_>) -> (NodeId, Yield) {
+        let node = tree.open(element.name, self.origin_of(element));
+        element.declarations.iter().for_each(|&declaration| tree.declare(declaration));
+        let mut result = Yield::Fixed;
+        for attribute in &element.attributes {
+            let filled = self.fill(&attribute.value, tree.origin(node));
+            result = result.max(filled.result);
+            if filled.result == Yield::Nothing && !attribute.is_required {
+                self.omissions.push(Omission { parent: node, name: attribute.name, origin: filled.origin });
+                continue;
+            }
+            let text = filled.cell.unwrap_or(&self.text);
+            let added = tree.add_value(NodeKind::Attribute, attribute.name, text, filled.origin);
+            if filled.result == Yield::Nothing {
+                self.flaws.push(Flaw { node: added, origin: filled.origin, kind: FlawKind::Required });
+            }
+            self.keep_flaws(added, filled.flaws);
+        }
+        (node, result)
+    }
+
+    #[inline]
+    pub(super) fn content_text(&mut self, tree: &mut Tree, element: &Element<'_>, text: &Text) -> Yield {
+        let node = tree.current();
+        let filled = self.fill(text, tree.origin(node));
+        let is_whole_content = element.content.len() == 1;
+        if is_whole_content {
+            tree.set_origin(node, filled.origin);
+        }
+        if filled.result != Yield::Nothing || !is_whole_content {
+            tree.add_text(filled.cell.unwrap_or(&self.text), filled.origin);
+        }
+        self.keep_flaws(node, filled.flaws);
+        filled.result
+    }
+
+    #[inline]
+    fn keep_flaws(&mut self, node: NodeId, flaws: Vec<(Origin, FlawKind)>) {
+        if !flaws.is_empty() {
+            self.flaws.extend(flaws.into_iter().map(|(origin, kind)| Flaw { node, origin, kind }));
+        }
+    }
+
+    #[inline]
+    fn fill(&mut self, text: &Text, fallback: Origin) -> Filled<'g> {
+        if let [Piece::Column(slot)] = text.pieces[..]
+            && let Ok((cell, origin)) = self.scope.column(slot)
+            && first_forbidden(cell).is_none()
+        {
+            let result = if cell.is_empty() { Yield::Nothing } else { Yield::Something };
+            return Filled { cell: Some(cell), origin, result, flaws: Vec::new() };
+        }
+        self.fill_pieces(text, fallback)
+    }
+
+    fn fill_pieces(&mut self, text: &Text, fallback: Origin) -> Filled<'g> {
+        self.text.clear();
+        let mut filled = Filled { cell: None, origin: Origin::UNKNOWN, result: Yield::Fixed, flaws: Vec::new() };
+        for piece in &text.pieces {
+            let start = self.text.len();
+            let origin = match piece.write(&self.scope, &mut self.text) {
+                Ok(_) if matches!(piece, Piece::Literal(_)) => continue,
+                Ok(Origin::UNKNOWN) => self.only_cell_read(text).unwrap_or(fallback),
+                Ok(origin) => origin,
+                Err(error) => {
+                    let flaws = self.flaws_of_failure(piece, error.at(fallback));
+                    let origin = flaws.first().map_or(fallback, |&(origin, _)| origin);
+                    filled.flaws.extend(flaws);
+                    origin
+                }
+            };
+            if let Some((character, position)) = first_forbidden(&self.text[start..]) {
+                let value = self.text.split_off(start);
+                let complaint = format!(
+                    "is {}, with U+{:04X} at character {position}, which XML cannot hold",
+                    quoted(&value),
+                    u32::from(character)
+                );
+                let is_forbidden = |character: char| first_forbidden(character.encode_utf8(&mut [0; 4])).is_some();
+                self.text.push_str(&value.replace(is_forbidden, "\u{FFFD}"));
+                filled.flaws.push((
+                    origin,
+                    FlawKind::Unbuilt { rule: "xml", wording: Wording::AboutValue(complaint), value: Some(value) },
+                ));
+            }
+            let result =
+                if self.text.len() > start || !filled.flaws.is_empty() { Yield::Something } else { Yield::Nothing };
+            if result > filled.result {
+                (filled.result, filled.origin) = (result, origin);
+            }
+        }
+        if filled.origin == Origin::UNKNOWN {
+            filled.origin = fallback;
+        }
+        filled
+    }
+
+    /// A value that is worked out from a single cell is fixed in that cell.
+    fn only_cell_read(&self, text: &Text) -> Option<Origin> {
+        let slot = text.only_column?;
+        match self.scope.rows(slot.source)[..] {
+            [row] => Some(cell_origin(slot.source, row, slot.column)),
+            _ => None,
+        }
+    }
+
+    /// When a total in the envelope fails, the records on whose rows it fails are at fault, and not all of them.
+    #[cold]
+    fn flaws_of_failure(&mut self, piece: &Piece, error: EvalError) -> Vec<(Origin, FlawKind)> {
+        let mut flaws = Vec::new();
+        for position in self
+            .scope
+            .records()
+            .filter(|_| self.scope.written.is_some() && matches!(piece, Piece::Value(_)))
+            .unwrap_or(0..0)
+        {
+            self.scope.surround(position..position + 1);
+            let tried = piece.write(&self.scope, &mut String::new());
+            self.scope.leave();
+            let record = self.envelope.records[position];
+            if let Err((origin, wording, value)) = tried.map_err(described)
+                && self.generator.owns_cell(record, origin)
+            {
+                flaws.push((origin, FlawKind::InRecord { record, wording, value }));
+            }
+        }
+        if flaws.is_empty() {
+            let (origin, wording, value) = described(error);
+            flaws.push((origin, FlawKind::Unbuilt { rule: "source", wording, value }));
+        }
+        flaws
+    }
+}

@@ -1,0 +1,128 @@
+//! What becomes of every row, given the verdicts on the records. Each row has exactly one fate.
+
+use hashbrown::HashMap;
+
+use super::Generator;
+use super::rows::{Harm, JoinKind};
+use super::ties::{Extent, Tie};
+use crate::record::RowId;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fate {
+    Valid,
+    Skipped,
+    Rejected(Why),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Why {
+    /// It is a row of this record.
+    Record(u32),
+    /// Row faults reject this row, which is itself or one that it belongs to.
+    Faults(RowId),
+}
+
+impl Generator<'_> {
+    /// The positions of the row faults that reject a row.
+    pub(crate) fn faults_of_row(&self, row: RowId) -> &[usize] {
+        self.tainted.get(&row).map_or(&[], Vec::as_slice)
+    }
+
+    /// The positions of the row faults that reject a record.
+    pub(crate) fn faults_of_record(&self, record: u32) -> Vec<usize> {
+        let mut faults = Vec::new();
+        if !self.tainted.is_empty() {
+            self.visit_tied(record, &[Tie::Own, Tie::Above], Extent::All, |row| faults.extend(self.faults_of_row(row)));
+        }
+        faults
+    }
+
+    /// Whether building the record would only give findings that follow from a row fault.
+    pub(crate) fn is_beyond_checking(&self, record: u32) -> bool {
+        self.faults_of_record(record).iter().any(|&fault| self.sources.faults()[fault].harm > Harm::BadCell)
+    }
+
+    /// Each accepted record that has a row of a rejected one, with that record. A row cannot be in both outputs.
+    pub(crate) fn entangled(&self, accepts: impl Fn(u32) -> bool) -> Vec<(u32, u32)> {
+        if !self.may_share_rows {
+            return Vec::new();
+        }
+        let mut rejected = HashMap::new();
+        for record in self.all_records().filter(|&record| !accepts(record)) {
+            self.visit_tied(record, &[Tie::Own], Extent::All, |row| _ = rejected.entry(row).or_insert(record));
+        }
+        let entangled = |record| {
+            let mut other = None;
+            self.visit_tied(record, &[Tie::Own, Tie::Above, Tie::Below], Extent::All, |row| {
+                other = other.or(rejected.get(&row))
+            });
+            other.map(|&other| (record, other))
+        };
+        self.all_records().filter(|&record| !rejected.is_empty() && accepts(record)).filter_map(entangled).collect()
+    }
+
+    pub(super) fn find_shared_rows(&self) -> bool {
+        let mut seen: Vec<Vec<bool>> =
+            self.sources.iter().map(|(_, source)| vec![false; source.len() as usize]).collect();
+        let mut is_shared = self.template.records().count() > 1;
+        for record in self.all_records() {
+            self.visit_tied(record, &[Tie::Own], Extent::All, |row| {
+                is_shared |= std::mem::replace(&mut seen[row.source.index()][row.row as usize], true)
+            });
+        }
+        is_shared
+    }
+
+    /// By source and row.
+    pub(crate) fn fates(&self, accepts: impl Fn(u32) -> bool) -> Vec<Vec<Fate>> {
+        let mut fates: Vec<Vec<Fate>> =
+            self.sources.iter().map(|(_, source)| vec![Fate::Skipped; source.len() as usize]).collect();
+        let mut set = |row: RowId, fate| fates[row.source.index()][row.row as usize] = fate;
+        // From the weakest claim on a row to the strongest.
+        let rejected: Vec<u32> = self.all_records().rev().filter(|&record| !accepts(record)).collect();
+        for &record in &rejected {
+            self.visit_tied(record, &[Tie::Above], Extent::All, |row| set(row, Fate::Rejected(Why::Record(record))));
+        }
+        for record in self.all_records().filter(|&record| accepts(record)) {
+            self.visit_tied(record, &[Tie::Own, Tie::Above, Tie::Below, Tie::LookedUp], Extent::Written, |row| {
+                set(row, Fate::Valid)
+            });
+        }
+        self.tainted.keys().for_each(|&row| set(row, Fate::Rejected(Why::Faults(row))));
+        for &record in &rejected {
+            self.visit_tied(record, &[Tie::Own], Extent::All, |row| set(row, Fate::Rejected(Why::Record(record))));
+        }
+
+        let has_output = rejected.len() < self.layout.records.len();
+        for source in self.sources.top_down() {
+            let mut own = std::mem::take(&mut fates[source.index()]);
+            // Rows that no record has are written by the envelope, or read by expressions.
+            let is_untied = !self.ties.any(source, |_| true);
+            let is_used =
+                |row: u32| is_untied && has_output && self.ties.is_picked(RowId { source, row }).unwrap_or(true);
+            match self.sources[source].owner {
+                None => (0..)
+                    .zip(&mut own)
+                    .filter(|(row, fate)| **fate == Fate::Skipped && is_used(*row))
+                    .for_each(|(_, fate)| *fate = Fate::Valid),
+                Some((owner, kind)) => {
+                    for (owner_row, &above) in
+                        (0..).zip(&fates[owner.index()]).filter(|(_, fate)| is_untied || **fate != Fate::Valid)
+                    {
+                        self.sources[source].rows_under(owner_row, |row| match (above, &mut own[row as usize]) {
+                            (Fate::Rejected(_), fate @ (Fate::Skipped | Fate::Rejected(Why::Faults(_))))
+                                if kind == JoinKind::Parent =>
+                            {
+                                *fate = above
+                            }
+                            (Fate::Valid, fate @ Fate::Skipped) if is_used(row) => *fate = Fate::Valid,
+                            _ => {}
+                        });
+                    }
+                }
+            }
+            fates[source.index()] = own;
+        }
+        fates
+    }
+}

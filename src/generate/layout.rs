@@ -1,0 +1,164 @@
+//! Lists the records of a run in the order of the output, before any is built.
+
+use std::ops::Range;
+
+use super::rows::{Harm, Member, RowFault, Scope, Sources};
+use super::template::{ElementId, Loop, Role, Template};
+use super::turns;
+use crate::error::Error;
+use crate::record::{RowId, Wording};
+use crate::xpath::{EvalError, Now};
+
+/// One turn of a loop that has records in it, by its position in [`Layout::frames`].
+pub(super) type FrameId = u32;
+
+#[derive(Default)]
+pub(super) struct Layout {
+    pub frames: Vec<Turn>,
+    pub records: Vec<Turn>,
+}
+
+/// One turn of a loop. A frame over one row that has no records in it is also listed among the records, where it
+/// stands for that row and has no element of its own.
+pub(super) struct Turn {
+    pub element: ElementId,
+    pub member: Member,
+    /// The frame that it is in.
+    pub frame: Option<FrameId>,
+}
+
+impl Layout {
+    /// Also returns what is wrong with rows that could not be placed.
+    pub(super) fn new(template: &Template<'_>, sources: &Sources, now: Now) -> Result<(Self, Vec<RowFault>), Error> {
+        let mut scope = Scope::new(sources, now);
+        scope.sees_broken_rows = true;
+        let mut lister = Lister { template, scope, layout: Self::default(), faults: Vec::new() };
+        lister.list(Template::ROOT, None)?;
+        Ok((lister.layout, lister.faults))
+    }
+
+    /// The frames around a record, innermost first.
+    pub(super) fn frames_of(&self, record: u32) -> impl Iterator<Item = FrameId> + '_ {
+        std::iter::successors(self.records[record as usize].frame, |&frame| self.frames[frame as usize].frame)
+    }
+
+    /// The records of each document.
+    pub(super) fn documents(&self, template: &Template<'_>) -> Vec<Range<u32>> {
+        let root = &template[Template::ROOT];
+        let document_of = |record: u32| match (root.role, &root.repeat) {
+            (Role::Record, _) => Some(record),
+            (_, Some(_)) => self.frames_of(record).last(),
+            (_, None) => None,
+        };
+        let mut documents: Vec<Range<u32>> = Vec::new();
+        for record in 0..self.records.len() as u32 {
+            match documents.last_mut().filter(|last| document_of(last.start) == document_of(record)) {
+                Some(last) => last.end = record + 1,
+                None => documents.push(record..record + 1),
+            }
+        }
+        documents
+    }
+}
+
+struct Lister<'a, 's> {
+    template: &'a Template<'a>,
+    scope: Scope<'s>,
+    layout: Layout,
+    faults: Vec<RowFault>,
+}
+
+impl Lister<'_, '_> {
+    fn list(&mut self, id: ElementId, frame: Option<FrameId>) -> Result<(), Error> {
+        let element = &self.template[id];
+        let Some(repeat) = &element.repeat else {
+            // A condition that fails is reported with the envelope.
+            let is_written =
+                element.condition.as_ref().is_none_or(|condition| self.scope.test(condition).unwrap_or(true));
+            return if is_written { self.list_children(id, frame) } else { Ok(()) };
+        };
+        let mut members = Vec::new();
+        if let Err(error) = turns::members(&self.scope, repeat, &mut members) {
+            members = self.members_row_by_row(id, repeat, error)?;
+        }
+        for mishap in turns::arrange(&mut self.scope, element, repeat, &mut members) {
+            match mishap.member.rows() {
+                Some((source, rows)) => {
+                    rows.iter().try_for_each(|&row| self.blame(id, Some(RowId { source, row }), &mishap.error))?
+                }
+                None => self.blame(id, self.scope.row(), &mishap.error)?,
+            }
+        }
+        if element.role == Role::Record {
+            self.layout.records.extend(members.into_iter().map(|member| Turn { element: id, member, frame }));
+            return Ok(());
+        }
+        let size = members.len();
+        for (member, position) in members.into_iter().zip(1..) {
+            let differences = turns::differences(&self.scope, repeat, &member).into_iter();
+            self.faults
+                .extend(differences.map(|found| RowFault::new(found.row, found.origin, Harm::BadCell, found.wording)));
+            let (inner, listed) = (Some(self.layout.frames.len() as FrameId), self.layout.records.len());
+            self.layout.frames.push(Turn { element: id, member: member.clone(), frame });
+            self.scope.enter(member.clone(), position, size);
+            self.list_children(id, inner)?;
+            self.scope.leave();
+            if self.layout.records.len() == listed && matches!(member, Member::Row(_)) {
+                self.layout.records.push(Turn { element: id, member, frame: inner });
+            }
+        }
+        Ok(())
+    }
+
+    fn list_children(&mut self, id: ElementId, frame: Option<FrameId>) -> Result<(), Error> {
+        let template = self.template;
+        template[id]
+            .children()
+            .filter(|&child| template[child].role != Role::Plain)
+            .try_for_each(|child| self.list(child, frame))
+    }
+
+    /// When a filter fails on some rows, it is tried on each alone. Those that fail are taken and rejected, and the
+    /// filter then runs on the others together.
+    fn members_row_by_row(&mut self, id: ElementId, repeat: &Loop, error: EvalError) -> Result<Vec<Member>, Error> {
+        let Some(source) = repeat.source else {
+            self.blame(id, self.scope.row(), &error)?;
+            return Ok(Vec::new());
+        };
+        let (mut failed, mut others) = (Vec::new(), Vec::new());
+        for row in self.scope.rows(source).into_iter().map(|row| RowId { source, row }) {
+            self.scope.enter(Member::Row(row), 1, 1);
+            let tried = turns::members(&self.scope, repeat, &mut Vec::new());
+            self.scope.leave();
+            match tried {
+                Ok(()) => others.push(row.row),
+                Err(error) => {
+                    self.blame(id, Some(row), &error)?;
+                    failed.push(Member::Row(row));
+                }
+            }
+        }
+        let mut members = Vec::new();
+        if !others.is_empty() {
+            self.scope.enter(Member::Group(source, others.into()), 1, 1);
+            let tried = turns::members(&self.scope, repeat, &mut members);
+            self.scope.leave();
+            tried.or_else(|error| self.blame(id, self.scope.row(), &error))?;
+        }
+        members.append(&mut failed);
+        Ok(members)
+    }
+
+    /// With no row to blame, the template or a parameter is at fault.
+    fn blame(&mut self, id: ElementId, row: Option<RowId>, error: &EvalError) -> Result<(), Error> {
+        let (Some(row), EvalError::Failure(failure)) = (row, error) else {
+            return Err(self.template.mistake(id, error.to_string()));
+        };
+        let sources = self.scope.sources;
+        if sources.harm(row) < Some(Harm::Broken) {
+            let fault = RowFault::new(row, failure.origin, Harm::Broken, Wording::Whole(failure.message.clone()));
+            self.faults.push(RowFault { value: failure.value.clone(), ..fault });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,264 @@
+//! Reads the tables, settles the spelling of their columns, and works out the computed ones.
+
+use std::path::Path;
+
+use hashbrown::HashMap;
+
+use super::scope::no_tree;
+use super::{
+    Column, ColumnSettings, Enclosing, Harm, Made, Member, Names, RowFault, Scope, Source, SourceSettings, Sources,
+    Usage, cell_origin, joins, row_of,
+};
+use crate::error::{Error, Mistake};
+use crate::record::{Place, RowId, SourceId, Wording, is_blank};
+use crate::source::{ColumnType, Spelling, SpellingSettings, Table};
+use crate::xpath::{EvalError, Expression, Item, Now};
+
+/// Reads each table on a thread of its own, `jobs` at a time.
+pub(in crate::generate) fn read_tables(settings: &[SourceSettings], jobs: usize) -> Result<Sources, Error> {
+    let read = |source: &SourceSettings| Table::read(&source.file, &source.delimited);
+    let mut tables = Vec::new();
+    for together in settings.chunks(jobs) {
+        std::thread::scope(|scope| {
+            let others: Vec<_> = together[1..].iter().map(|source| scope.spawn(move || read(source))).collect();
+            tables.push(read(&together[0]));
+            tables.extend(
+                others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+            );
+        });
+    }
+    let mut sources = Sources { list: Vec::new(), faults: Vec::new(), remarks: Vec::new() };
+    for ((id, settings), table) in (0..=u8::MAX).map(SourceId).zip(settings).zip(tables) {
+        let table = table?;
+        let in_file = (0..).zip(table.headers()).map(|(cell, name)| (name.trim(), Some(cell), false));
+        let computed = settings
+            .columns
+            .iter()
+            .filter(|column| column.value.is_some())
+            .map(|column| (column.name.value.as_str(), None, true));
+        let columns = in_file
+            .chain(computed)
+            .map(|(name, cell, is_declared)| Column { name: name.to_owned(), cell, made: None, is_declared })
+            .collect();
+        let flaws = table.flaws().iter().map(|flaw| {
+            let row = RowId { source: id, row: flaw.row };
+            let origin = flaw.column.map_or(Place::Row(row).into(), |column| cell_origin(id, flaw.row, column));
+            RowFault::new(row, origin, Harm::Broken, Wording::Whole(flaw.message.clone()))
+        });
+        let flaws: Vec<RowFault> = flaws.collect();
+        let owner = settings.join.as_ref().map(|join| (join.owner, join.kind));
+        let harm = vec![None; table.len() as usize];
+        sources.list.push(Source { name: settings.name.value.clone(), table, owner, join: None, columns, harm });
+        flaws.into_iter().for_each(|flaw| sources.add_fault(flaw));
+    }
+    Ok(sources)
+}
+
+struct Computed<'a> {
+    source: SourceId,
+    column: u16,
+    settings: &'a ColumnSettings,
+    expression: Expression,
+    usage: Usage,
+}
+
+/// Makes every column readable and every join, given the types that the template wants. Returns the sources that
+/// computed columns read.
+pub(in crate::generate) fn prepare(
+    sources: &mut Sources,
+    settings: &[SourceSettings],
+    (flow, params, now): (&Path, &[(String, String)], Now),
+    wanted: HashMap<(SourceId, u16), ColumnType>,
+) -> Result<Vec<SourceId>, Error> {
+    let mut names = Names { wanted, ..Names::new(sources, params) };
+    let mut pending = compile_computed(&mut names, settings, flow)?;
+    let read_by_columns = pending.iter().flat_map(|computed| computed.usage.sources.clone()).collect();
+    let wanted = names.wanted;
+    for (id, settings) in (0..=u8::MAX).map(SourceId).zip(settings) {
+        settle_spellings(sources, id, settings, &wanted, flow)?;
+    }
+    // Columns that read only their own row come before the joins, so that a key can be computed.
+    compute_ready(sources, &mut pending, now, |computed| computed.usage.sources.is_empty());
+    joins::make(sources, settings, flow)?;
+    compute_ready(sources, &mut pending, now, |_| true);
+    match pending.first() {
+        None => Ok(read_by_columns),
+        Some(Computed { settings: ColumnSettings { name, .. }, .. }) => {
+            let message =
+                format!("the computed column \"{}\" needs its own value, by way of other columns", name.value);
+            Err(Error::Flow(Mistake::at(flow, name.line, message)))
+        }
+    }
+}
+
+fn compile_computed<'a>(
+    names: &mut Names<'_>,
+    settings: &'a [SourceSettings],
+    flow: &Path,
+) -> Result<Vec<Computed<'a>>, Error> {
+    let mut all = Vec::new();
+    for (source, settings) in (0..=u8::MAX).map(SourceId).zip(settings) {
+        let first = names.sources[source].table.headers().len() as u16;
+        let computed = settings.columns.iter().filter_map(|column| Some((column, column.value.as_ref()?)));
+        for (column, (settings, text)) in (first..).zip(computed) {
+            let enclosing = Enclosing { loops: &[Some(source)], computing: Some((source, column)) };
+            let compiled = names.compile(enclosing, |context| Expression::compile(&text.value, context));
+            let compiled = compiled.map_err(|error| Error::Flow(Mistake::at(flow, text.line, error.message)))?;
+            all.push(Computed { source, column, settings, expression: compiled.value, usage: compiled.usage });
+        }
+    }
+    Ok(all)
+}
+
+fn settle_spellings(
+    sources: &mut Sources,
+    id: SourceId,
+    settings: &SourceSettings,
+    wanted: &HashMap<(SourceId, u16), ColumnType>,
+    flow: &Path,
+) -> Result<(), Error> {
+    let mut declared = HashMap::new();
+    for column in settings.columns.iter().filter(|column| column.value.is_none()) {
+        let mistake = |message| Error::Flow(Mistake::at(flow, column.name.line, message));
+        let found = sources[id].table.column(&column.name.value)?;
+        declared.insert(found.ok_or_else(|| mistake(sources.no_such_column(&column.name.value, &[id])))?, column);
+    }
+    let undeclared = SpellingSettings::default();
+    for column in 0..sources[id].table.headers().len() as u16 {
+        let declaration = declared.get(&column);
+        let own_kind = declaration.and_then(|declaration| declaration.kind);
+        let Some(kind) = own_kind.or(wanted.get(&(id, column)).copied()).filter(|&kind| kind != ColumnType::Text)
+        else {
+            continue;
+        };
+        let source = &sources.list[id.index()];
+        let spelling = Spelling::settle(
+            &source.table,
+            column,
+            kind,
+            declaration.map_or(&undeclared, |declaration| &declaration.spelling),
+        )?;
+        if let Some(description) = spelling.describe() {
+            let name = &source.columns[usize::from(column)].name;
+            sources.remarks.push(format!("{}: {name} is read as {description}", source.table.file().display()));
+        }
+        if own_kind.is_some() || !spelling.is_plain() {
+            let made = make_column(source.len(), |row, text| match source.table.cell(row, column) {
+                cell if is_blank(cell) => Ok(()),
+                cell => spelling.convert(cell, text).map_err(|misfit| misfit.to_string()),
+            });
+            sources.install(id, column, made, own_kind.is_some());
+        }
+    }
+    Ok(())
+}
+
+fn make_column(rows: u32, mut value: impl FnMut(u32, &mut String) -> Result<(), String>) -> Made {
+    let (mut made, mut text) = (Made::default(), String::new());
+    for row in 0..rows {
+        text.clear();
+        let stored = value(row, &mut text)
+            .and_then(|()| made.values.push(&text).map_err(|full| format!("cannot be kept: {full}")));
+        if let Err(misfit) = stored {
+            made.misfits.insert(row, misfit);
+            // There is always room for nothing.
+            let _ = made.values.push("");
+        }
+    }
+    made
+}
+
+impl Sources {
+    /// A cell that does not fit a declared column rejects its row even if nothing reads it.
+    fn install(&mut self, source: SourceId, column: u16, made: Made, is_declared: bool) {
+        let mut misfits: Vec<_> = made.misfits.iter().filter(|_| is_declared).collect();
+        misfits.sort_unstable();
+        for (&row, misfit) in misfits {
+            let (origin, row) = (cell_origin(source, row, column), RowId { source, row });
+            if self.harm(row) <= Some(Harm::BadCell) {
+                self.add_fault(RowFault::new(row, origin, Harm::BadCell, Wording::AboutValue(misfit.clone())));
+            }
+        }
+        let column = &mut self.list[source.index()].columns[usize::from(column)];
+        (column.made, column.is_declared) = (Some(made), is_declared);
+    }
+}
+
+/// Computes each pending column that `may_start` and reads no other pending one.
+fn compute_ready(
+    sources: &mut Sources,
+    pending: &mut Vec<Computed<'_>>,
+    now: Now,
+    may_start: impl Fn(&Computed<'_>) -> bool,
+) {
+    loop {
+        let is_ready = |computed: &Computed<'_>| {
+            let mut read = computed.usage.loop_columns.iter().chain(&computed.usage.other_columns);
+            may_start(computed)
+                && !read
+                    .any(|slot| pending.iter().any(|other| (other.source, other.column) == (slot.source, slot.column)))
+        };
+        let Some(index) = pending.iter().position(is_ready) else { return };
+        compute(sources, &pending.remove(index), now);
+    }
+}
+
+fn compute(sources: &mut Sources, computed: &Computed<'_>, now: Now) {
+    let Computed { source, column, settings, expression, usage } = computed;
+    let spelling = settings
+        .kind
+        .filter(|&kind| kind != ColumnType::Text)
+        .and_then(|kind| Spelling::declared(kind, &settings.spelling).ok());
+    let rows = sources[*source].len();
+    let (mut scope, mut blamed, mut unconverted) = (Scope::new(sources, now), Vec::new(), String::new());
+    let mut made = make_column(rows, |row, text| {
+        let row = RowId { source: *source, row };
+        scope.leave_all();
+        scope.enter(Member::Row(row), row.row as usize + 1, rows as usize);
+        unconverted.clear();
+        if let Err(error) = scope.evaluate(expression, |items| single_text(items, &mut unconverted)) {
+            blamed.push((row, error.clone()));
+            return Err(format!("cannot be computed: {error}"));
+        }
+        match spelling.as_ref().filter(|_| !unconverted.is_empty()) {
+            Some(spelling) => spelling.convert(&unconverted, text).map_err(|misfit| misfit.to_string()),
+            None => Ok(text.push_str(&unconverted)),
+        }
+    });
+    drop(scope);
+    // The cell that made it fail is the one to fix, and it is reported once.
+    let name = &settings.name.value;
+    let reported: HashMap<_, _> = sources.faults.iter().map(|fault| fault.origin).zip(0usize..).collect();
+    for (row, error) in blamed {
+        let EvalError::Failure(failure) = error else { continue };
+        let wording = Wording::Whole(format!("{name} cannot be computed: {}", failure.message));
+        let fault = RowFault { value: failure.value, ..RowFault::new(row, failure.origin, Harm::Broken, wording) };
+        made.misfits.remove(&row.row);
+        let is_reported = reported.contains_key(&fault.origin) && row_of(fault.origin) == Some(row);
+        match sources.harm(row) {
+            Some(Harm::Broken | Harm::Detached) => {}
+            _ if is_reported => sources.faults[reported[&fault.origin]].harm = Harm::Broken,
+            _ => sources.add_fault(fault),
+        }
+    }
+    sources.install(*source, *column, made, true);
+    if let ([only], []) = (&usage.loop_columns[..], &usage.other_columns[..]) {
+        let columns = &mut sources.list[source.index()].columns;
+        columns[usize::from(*column)].cell = columns[usize::from(only.column)].cell;
+    }
+}
+
+/// The text of a result that must be one value. Cells that all say the same count as one.
+pub(in crate::generate) fn single_text(items: &[Item<'_>], out: &mut String) -> Result<(), EvalError> {
+    let Some((first, others)) = items.split_first() else { return Ok(()) };
+    let text = first.text(no_tree())?;
+    for other in others {
+        if other.text(no_tree())? != text {
+            let message =
+                format!("there are {} values where one is needed; use string-join(), sum() or g:each", items.len());
+            return Err(EvalError::new("XPTY0004", message).at(other.origin(no_tree())));
+        }
+    }
+    out.push_str(if is_blank(&text) { "" } else { &text });
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! Ties the rows of sources together, and rejects those that cannot be tied.
+
+use std::path::Path;
+
+use super::{Harm, Join, JoinKind, JoinSettings, RowFault, SourceSettings, Sources, cell_origin};
+use crate::error::{Error, Mistake};
+use crate::record::{RowId, SourceId, Wording};
+use crate::source::{Keys, LookupJoin, Match, ParentJoin};
+use crate::wording::quoted;
+
+pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Path) -> Result<(), Error> {
+    for (id, settings) in (0..=u8::MAX).map(SourceId).zip(settings) {
+        let Some(settings) = &settings.join else { continue };
+        let side = |source, names| {
+            Side::new(sources, source, names).map_err(|message| Error::Flow(Mistake::at(flow, settings.line, message)))
+        };
+        let (own, owner) = (side(id, &settings.own_columns)?, side(settings.owner, &settings.owner_columns)?);
+        let (join, faults) = match settings.kind {
+            JoinKind::Parent => join_to_parent(&own, &owner),
+            JoinKind::Lookup => look_up(&own, &owner, settings),
+        };
+        sources.list[id.index()].join = Some(join);
+        for fault in faults {
+            // The key of a row with the wrong number of cells means nothing.
+            match sources[fault.row.source].table.flaws_of(fault.row.row) {
+                [] => sources.add_fault(fault),
+                _ => sources.worsen(fault.row, fault.harm),
+            }
+        }
+    }
+    Ok(())
+}
+
+fn join_to_parent(child: &Side<'_>, parent: &Side<'_>) -> (Join, Vec<RowFault>) {
+    let join = ParentJoin::new(parent.keys(), child.keys());
+    let duplicates = join.duplicates().iter().map(|duplicate| {
+        let first = parent.sources[parent.source].table.line(duplicate.first);
+        parent.fault(duplicate.row, Harm::Detached, &format!("which is already the key of the row on line {first}"))
+    });
+    let orphans = join
+        .orphans()
+        .iter()
+        .map(|&row| child.fault(row, Harm::Detached, &format!("which matches no row of {}", parent.file())));
+    let faults = duplicates.chain(orphans).collect();
+    (Join::Parent(join), faults)
+}
+
+fn look_up(lookup: &Side<'_>, user: &Side<'_>, settings: &JoinSettings) -> (Join, Vec<RowFault>) {
+    let join = LookupJoin::new(lookup.keys(), user.keys());
+    let line = |row| lookup.sources[lookup.source].table.line(row);
+    let faults = (0..user.sources[user.source].len()).filter_map(|row| {
+        let complaint = match join.matched(row) {
+            Match::One(_) => return None,
+            Match::Blank if settings.is_optional => return None,
+            Match::Blank | Match::None => format!("which matches no row of {}", lookup.file()),
+            Match::Two(first, second) => {
+                format!("which matches both line {} and line {} of {}", line(first), line(second), lookup.file())
+            }
+        };
+        Some(user.fault(row, Harm::Broken, &complaint))
+    });
+    let faults = faults.collect();
+    (Join::Lookup(join), faults)
+}
+
+/// The key columns of one source.
+struct Side<'a> {
+    sources: &'a Sources,
+    source: SourceId,
+    columns: Vec<u16>,
+}
+
+impl<'a> Side<'a> {
+    fn new(sources: &'a Sources, source: SourceId, names: &[String]) -> Result<Self, String> {
+        let find = |name: &String| match sources.find_column(source, name, None)? {
+            None => Err(sources.no_such_column(name, &[source])),
+            Some(column)
+                if sources[source].is_computed(column)
+                    && sources[source].columns[usize::from(column)].made.is_none() =>
+            {
+                Err(format!("the key \"{name}\" is computed from other sources; a key may read only its own row"))
+            }
+            Some(column) => Ok(column),
+        };
+        Ok(Self { sources, source, columns: names.iter().map(find).collect::<Result<_, _>>()? })
+    }
+
+    fn file(&self) -> std::path::Display<'_> {
+        self.sources[self.source].table.file().display()
+    }
+
+    /// Keys are text as it came, whatever type their column has.
+    fn values(&self, column: u16) -> crate::source::Column<'a> {
+        let source = &self.sources.list[self.source.index()];
+        match source.columns[usize::from(column)].made.as_ref().filter(|_| source.is_computed(column)) {
+            Some(made) => made.values.values(),
+            None => source.table.values(column),
+        }
+    }
+
+    fn keys(&self) -> Keys<'a> {
+        Keys::new(self.columns.iter().map(|&column| self.values(column)))
+    }
+
+    fn fault(&self, row: u32, harm: Harm, complaint: &str) -> RowFault {
+        let columns = &self.sources[self.source].columns;
+        let cells = self.columns.iter().map(|&column| {
+            format!("{} is {}", columns[usize::from(column)].name, quoted(self.values(column).get(row)))
+        });
+        let wording = Wording::Whole(format!("{}, {complaint}", cells.collect::<Vec<_>>().join(" and ")));
+        let origin = cell_origin(self.source, row, self.columns[0]);
+        let value = Some(self.values(self.columns[0]).get(row).to_owned());
+        RowFault { rule: "join", value, ..RowFault::new(RowId { source: self.source, row }, origin, harm, wording) }
+    }
+}

@@ -1,0 +1,168 @@
+//! The sources of a flow as expressions see them: tables with their columns settled and their joins made.
+
+mod columns;
+mod faults;
+mod joins;
+mod names;
+mod scope;
+mod settings;
+
+use hashbrown::HashMap;
+
+use crate::record::{CellId, Origin, Place, RowId, SourceId};
+use crate::source::{LookupJoin, Match, ParentJoin, Table, TextColumn};
+pub(super) use columns::{prepare, read_tables, single_text};
+pub(crate) use faults::{Harm, RowFault};
+pub(super) use names::{ColumnSlot, Compiled, Enclosing, Names, Usage};
+pub(super) use scope::{Member, RowList, Scope, WrittenRows, distinct, no_tree};
+pub(crate) use settings::{ColumnSettings, JoinKind, JoinSettings, SourceSettings};
+
+pub(crate) struct Sources {
+    list: Vec<Source>,
+    /// What is wrong with rows before any is turned into XML.
+    pub(super) faults: Vec<RowFault>,
+    /// How the columns that are not in XML's own spelling were read.
+    pub remarks: Vec<String>,
+}
+
+pub(crate) struct Source {
+    pub name: String,
+    pub table: Table,
+    /// The source whose rows this one's belong to, or are looked up by.
+    pub(super) owner: Option<(SourceId, JoinKind)>,
+    join: Option<Join>,
+    /// The table's columns, then the computed ones.
+    columns: Vec<Column>,
+    /// By row; the worst that is wrong with the row itself.
+    harm: Vec<Option<Harm>>,
+}
+
+enum Join {
+    Parent(ParentJoin),
+    Lookup(LookupJoin),
+}
+
+struct Column {
+    name: String,
+    /// The cell that a finding points at.
+    cell: Option<u16>,
+    /// Values in XML's spelling, or computed. Without them the table's cells serve.
+    made: Option<Made>,
+    /// Its type comes from the flow, so that it holds also where the XSD wants text.
+    is_declared: bool,
+}
+
+#[derive(Default)]
+struct Made {
+    values: TextColumn,
+    /// By row: why there is no value. The words follow the column's name.
+    misfits: HashMap<u32, String>,
+}
+
+impl Sources {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (SourceId, &Source)> {
+        (0..=u8::MAX).map(SourceId).zip(&self.list)
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    /// `source`, its owner, and so on up.
+    pub(super) fn lineage(&self, source: SourceId) -> impl Iterator<Item = SourceId> + '_ {
+        std::iter::successors(Some(source), |&source| Some(self[source].owner?.0))
+    }
+
+    /// `source`, its parent, and so on up. A row has one row of each.
+    pub(super) fn ancestry(&self, source: SourceId) -> impl Iterator<Item = SourceId> + '_ {
+        std::iter::successors(Some(source), |&source| self[source].parent())
+    }
+
+    /// Each source after its owner.
+    pub(super) fn top_down(&self) -> Vec<SourceId> {
+        let mut order: Vec<SourceId> = self.iter().map(|(id, _)| id).collect();
+        order.sort_by_key(|&id| self.lineage(id).count());
+        order
+    }
+
+    /// The name of a cell's column, its number in the file, and its text there.
+    pub(crate) fn describe(&self, cell: CellId) -> (&str, Option<u64>, Option<&str>) {
+        let source = &self[cell.row.source];
+        let column = &source.columns[usize::from(cell.column)];
+        let as_it_came = (column.cell == Some(cell.column)).then(|| source.table.cell(cell.row.row, cell.column));
+        (&column.name, column.cell.map(|cell| source.table.cell_number(cell)), as_it_came)
+    }
+}
+
+impl std::ops::Index<SourceId> for Sources {
+    type Output = Source;
+
+    #[inline]
+    fn index(&self, id: SourceId) -> &Source {
+        &self.list[id.index()]
+    }
+}
+
+impl Source {
+    pub(crate) fn len(&self) -> u32 {
+        self.harm.len() as u32
+    }
+
+    fn is_computed(&self, column: u16) -> bool {
+        usize::from(column) >= self.table.headers().len()
+    }
+
+    pub(super) fn parent(&self) -> Option<SourceId> {
+        self.owner.filter(|&(_, kind)| kind == JoinKind::Parent).map(|(parent, _)| parent)
+    }
+
+    pub(super) fn parent_row(&self, row: u32) -> Option<u32> {
+        match &self.join {
+            Some(Join::Parent(join)) => join.parent(row),
+            _ => None,
+        }
+    }
+
+    /// Calls `visit` with the rows of this source that a row of its owner has.
+    #[inline]
+    pub(super) fn rows_under(&self, owner_row: u32, mut visit: impl FnMut(u32)) {
+        match &self.join {
+            Some(Join::Parent(join)) => {
+                let is_attached = |&&row: &&u32| self.harm[row as usize] != Some(Harm::Detached);
+                join.children(owner_row).iter().filter(is_attached).for_each(|&row| visit(row));
+            }
+            Some(Join::Lookup(join)) => {
+                if let Match::One(row) = join.matched(owner_row) {
+                    visit(row);
+                }
+            }
+            None => {}
+        }
+    }
+
+    /// The cell's value, or why it has none. `as_text` passes over a spelling that only the XSD suggested.
+    #[inline]
+    fn value(&self, row: u32, column: u16, as_text: bool) -> Result<&str, &str> {
+        let Column { made, is_declared, .. } = &self.columns[usize::from(column)];
+        match made.as_ref().filter(|_| !as_text || *is_declared) {
+            None => Ok(self.table.cell(row, column)),
+            Some(made) if made.misfits.is_empty() => Ok(made.values.get(row)),
+            Some(made) => {
+                made.misfits.get(&row).map_or_else(|| Ok(made.values.get(row)), |misfit| Err(misfit.as_str()))
+            }
+        }
+    }
+}
+
+pub(super) fn cell_origin(source: SourceId, row: u32, column: u16) -> Origin {
+    Place::Cell(CellId { row: RowId { source, row }, column }).into()
+}
+
+/// The row that an origin lies in.
+pub(crate) fn row_of(origin: Origin) -> Option<RowId> {
+    match origin.place() {
+        Place::Cell(cell) => Some(cell.row),
+        Place::Row(row) => Some(row),
+        _ => None,
+    }
+}

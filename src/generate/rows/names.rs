@@ -1,0 +1,193 @@
+//! Resolves the sources and columns that expressions name, before the first row.
+
+use hashbrown::HashMap;
+
+use super::Sources;
+use crate::record::SourceId;
+use crate::source::{ColumnType, name_of_header};
+use crate::wording::{did_you_mean, suggestion};
+use crate::xpath::{self, ColumnUse, Dialect, StaticContext, SyntaxError};
+
+/// The variable slot of `$part`. A source's slot is its id.
+pub(super) const PART: u32 = u32::MAX;
+
+/// A column as one expression reads it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::generate) struct ColumnSlot {
+    pub source: SourceId,
+    pub column: u16,
+    /// In a group, every row's cell and not the first one's.
+    pub is_many: bool,
+    /// It goes where the XSD wants text.
+    pub as_text: bool,
+}
+
+impl ColumnSlot {
+    pub(super) fn pack(self) -> u32 {
+        u32::from(self.as_text) << 25
+            | u32::from(self.is_many) << 24
+            | u32::from(self.source.0) << 16
+            | u32::from(self.column)
+    }
+
+    #[inline]
+    pub(in crate::generate) fn unpack(slot: u32) -> Self {
+        Self {
+            source: SourceId((slot >> 16) as u8),
+            column: slot as u16,
+            is_many: slot >> 24 & 1 == 1,
+            as_text: slot >> 25 == 1,
+        }
+    }
+}
+
+/// What the expressions of a flow share while they are compiled.
+pub(in crate::generate) struct Names<'a> {
+    pub sources: &'a Sources,
+    pub params: &'a [(String, String)],
+    /// The types that the XSD or arithmetic suggests for columns.
+    pub wanted: HashMap<(SourceId, u16), ColumnType>,
+}
+
+/// Where an expression stands.
+#[derive(Debug, Clone, Copy, Default)]
+pub(in crate::generate) struct Enclosing<'a> {
+    /// What the loops around it repeat over, innermost last: rows of a source, or values.
+    pub loops: &'a [Option<SourceId>],
+    /// The computed column that it gives, whose name then means the cell in the file.
+    pub computing: Option<(SourceId, u16)>,
+}
+
+/// What an expression reads.
+#[derive(Debug, Clone, Default)]
+pub(in crate::generate) struct Usage {
+    pub sources: Vec<SourceId>,
+    /// Bare names, which are columns of the loops around it.
+    pub loop_columns: Vec<ColumnSlot>,
+    /// Columns of rows that it steps into.
+    pub other_columns: Vec<ColumnSlot>,
+    pub part: bool,
+}
+
+impl Usage {
+    pub(in crate::generate) fn merge(&mut self, other: Self) {
+        self.sources.extend(other.sources);
+        self.loop_columns.extend(other.loop_columns);
+        self.other_columns.extend(other.other_columns);
+        self.part |= other.part;
+    }
+}
+
+pub(in crate::generate) struct Compiled<T> {
+    pub value: T,
+    pub usage: Usage,
+}
+
+impl<'a> Names<'a> {
+    pub(in crate::generate) fn new(sources: &'a Sources, params: &'a [(String, String)]) -> Self {
+        Self { sources, params, wanted: HashMap::new() }
+    }
+
+    pub(in crate::generate) fn compile<T>(
+        &mut self,
+        enclosing: Enclosing<'_>,
+        compile: impl FnOnce(&mut StaticContext<'_>) -> Result<T, SyntaxError>,
+    ) -> Result<Compiled<T>, SyntaxError> {
+        let params = self.params;
+        let mut resolver = Resolver { names: self, enclosing, usage: Usage::default() };
+        let mut context = StaticContext::new(Dialect::Gate)
+            .with_params(params.iter().map(|(name, value)| (name, value)))
+            .with_context_row(enclosing.loops.last().copied().flatten())
+            .with_scope(&mut resolver);
+        let value = compile(&mut context)?;
+        Ok(Compiled { value, usage: resolver.usage })
+    }
+
+    pub(in crate::generate) fn want(&mut self, slot: ColumnSlot, kind: ColumnType) {
+        let wanted = self.wanted.entry((slot.source, slot.column)).or_insert(kind);
+        if *wanted == ColumnType::Integer && kind == ColumnType::Decimal {
+            *wanted = kind;
+        }
+    }
+}
+
+impl Sources {
+    /// A computed column hides one of the file that has the same name, except from its own expression.
+    pub(super) fn find_column(&self, source: SourceId, name: &str, except: Option<u16>) -> Result<Option<u16>, String> {
+        let source = &self[source];
+        let mut computed = (0..).zip(&source.columns).skip(source.table.headers().len());
+        match computed.find(|&(index, column)| {
+            Some(index) != except && name_of_header(&column.name).eq_ignore_ascii_case(&name_of_header(name))
+        }) {
+            Some((index, _)) => Ok(Some(index)),
+            None => source.table.column(name).map_err(|ambiguous| ambiguous.to_string()),
+        }
+    }
+
+    pub(super) fn no_such_column(&self, name: &str, among: &[SourceId]) -> String {
+        let elsewhere = self.iter().find(|&(id, _)| {
+            !among.contains(&id) && self.find_column(id, name, None).is_ok_and(|found| found.is_some())
+        });
+        let files = among.iter().map(|&id| self[id].table.file().display().to_string());
+        let problem = match among {
+            [] => format!("\"{name}\" stands outside any loop over rows, so it names no column"),
+            _ => format!("there is no column \"{name}\" in {}", files.collect::<Vec<_>>().join(" or ")),
+        };
+        if let Some((_, source)) = elsewhere {
+            return format!("{problem}; did you mean ${}/{name}?", source.name);
+        }
+        if self.iter().any(|(_, source)| source.name == name) {
+            return format!("{problem}; did you mean ${name}?");
+        }
+        let columns = among.iter().flat_map(|&id| &self[id].columns);
+        let spelled: Vec<String> = columns.map(|column| name_of_header(&column.name)).collect();
+        problem + &suggestion(name, "the columns are", spelled.iter().map(String::as_str))
+    }
+}
+
+struct Resolver<'r, 'a> {
+    names: &'r mut Names<'a>,
+    enclosing: Enclosing<'r>,
+    usage: Usage,
+}
+
+impl xpath::Scope for Resolver<'_, '_> {
+    fn variable(&mut self, name: &str) -> Result<xpath::Variable, String> {
+        let Names { sources, params, .. } = *self.names;
+        if let Some((id, _)) = sources.iter().find(|(_, source)| source.name == name) {
+            self.usage.sources.push(id);
+            return Ok(xpath::Variable { slot: u32::from(id.0), rows: Some(id) });
+        }
+        if name == "part" && self.enclosing.computing.is_none() {
+            self.usage.part = true;
+            return Ok(xpath::Variable { slot: PART, rows: None });
+        }
+        let known =
+            sources.iter().map(|(_, source)| source.name.as_str()).chain(params.iter().map(|(name, _)| name.as_str()));
+        Err(format!("${name} is no source and no parameter{}", suggestion(name, "there are", known)))
+    }
+
+    fn column(&mut self, name: &str, focus: &[SourceId], how: ColumnUse) -> Result<xpath::Column, String> {
+        let sources = self.names.sources;
+        let foci = focus.iter().enumerate().rev().map(|(depth, &source)| (Some(depth), source));
+        let loops = self.enclosing.loops.iter().rev().flatten().map(|&source| (None, source));
+        let candidates: Vec<_> = foci.chain(loops).take(if how.step { 1 } else { usize::MAX }).collect();
+        for &(depth, source) in &candidates {
+            let except = self.enclosing.computing.filter(|&(own, _)| own == source).map(|(_, column)| column);
+            let Some(column) = sources.find_column(source, name, except)? else { continue };
+            let slot = ColumnSlot { source, column, is_many: how.many, as_text: false };
+            if how.number {
+                self.names.want(slot, ColumnType::Decimal);
+            }
+            let used = if depth.is_none() { &mut self.usage.loop_columns } else { &mut self.usage.other_columns };
+            used.push(slot);
+            return Ok(xpath::Column { slot: slot.pack(), focus: depth });
+        }
+        if self.names.params.iter().any(|(param, _)| param == name) {
+            return Err(format!("there is no column \"{name}\"{}", did_you_mean(name, [&*format!("${name}")])));
+        }
+        let mut among: Vec<SourceId> = candidates.into_iter().map(|(_, source)| source).collect();
+        among.dedup();
+        Err(sources.no_such_column(name, &among))
+    }
+}

@@ -1,0 +1,322 @@
+//! Which rows a name means at one point of a template.
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
+
+use hashbrown::HashSet;
+use smallvec::SmallVec;
+
+use super::names::{ColumnSlot, PART};
+use super::{Harm, JoinKind, Sources, cell_origin};
+use crate::record::{Origin, Place, RowId, SourceId, Tree, is_blank};
+use crate::xpath::{Env, EvalError, Expression, Focus, Host, Item, Now};
+
+pub(in crate::generate) type RowList = SmallVec<[u32; 8]>;
+
+/// What one turn of a loop is about.
+#[derive(Debug, Clone)]
+pub(in crate::generate) enum Member {
+    Row(RowId),
+    /// Never empty.
+    Group(SourceId, Arc<[u32]>),
+    Value(Arc<Item<'static>>),
+}
+
+impl Member {
+    #[inline]
+    pub(in crate::generate) fn rows(&self) -> Option<(SourceId, &[u32])> {
+        match self {
+            Self::Row(row) => Some((row.source, std::slice::from_ref(&row.row))),
+            Self::Group(source, rows) => Some((*source, rows)),
+            Self::Value(_) => None,
+        }
+    }
+
+    #[inline]
+    pub(in crate::generate) fn first_row(&self) -> Option<RowId> {
+        self.rows().and_then(|(source, rows)| Some(RowId { source, row: *rows.first()? }))
+    }
+}
+
+/// The rows that the records of one output file bring with them.
+pub(in crate::generate) trait WrittenRows {
+    /// Whether records decide which rows of this source are written.
+    fn decides(&self, source: SourceId) -> bool;
+    /// Those of a stretch of the file's records.
+    fn rows(&self, source: SourceId, records: Range<usize>) -> RowList;
+    fn holds(&self, row: RowId) -> bool;
+}
+
+enum Link {
+    Turn {
+        member: Member,
+        position: usize,
+        size: usize,
+    },
+    /// The envelope around these records of the file.
+    Around(Range<usize>),
+}
+
+/// The loops that are under way, outermost first.
+pub(in crate::generate) struct Scope<'s> {
+    pub sources: &'s Sources,
+    now: Now,
+    links: Vec<Link>,
+    /// Present in the envelope.
+    pub written: Option<Rc<dyn WrittenRows + 's>>,
+    pub part: u32,
+    /// Broken rows must reach the records that they reject, but no value may be read from them.
+    pub sees_broken_rows: bool,
+}
+
+impl<'s> Scope<'s> {
+    pub(in crate::generate) fn new(sources: &'s Sources, now: Now) -> Self {
+        Self { sources, now, links: Vec::new(), written: None, part: 1, sees_broken_rows: false }
+    }
+
+    #[inline]
+    pub(in crate::generate) fn enter(&mut self, member: Member, position: usize, size: usize) {
+        self.links.push(Link::Turn { member, position, size });
+    }
+
+    pub(in crate::generate) fn surround(&mut self, records: Range<usize>) {
+        self.links.push(Link::Around(records));
+    }
+
+    /// Undoes the last [`Self::enter`] or [`Self::surround`].
+    #[inline]
+    pub(in crate::generate) fn leave(&mut self) {
+        self.links.pop();
+    }
+
+    pub(in crate::generate) fn leave_all(&mut self) {
+        self.links.clear();
+    }
+
+    fn members(&self) -> impl Iterator<Item = &Member> {
+        self.links.iter().rev().filter_map(|link| match link {
+            Link::Turn { member, .. } => Some(member),
+            Link::Around(_) => None,
+        })
+    }
+
+    /// The row of the innermost loop over rows.
+    #[inline]
+    pub(in crate::generate) fn row(&self) -> Option<RowId> {
+        self.members().find_map(Member::first_row)
+    }
+
+    /// The records that the innermost part of the envelope is around.
+    pub(in crate::generate) fn records(&self) -> Option<Range<usize>> {
+        self.links.iter().rev().find_map(|link| match link {
+            Link::Around(records) => Some(records.clone()),
+            Link::Turn { .. } => None,
+        })
+    }
+
+    /// The rows that `$source` holds here.
+    pub(in crate::generate) fn rows(&self, source: SourceId) -> RowList {
+        self.rows_within(source, self.links.len())
+    }
+
+    fn rows_within(&self, source: SourceId, depth: usize) -> RowList {
+        let sources = self.sources;
+        let owner = sources[source].owner.map(|(owner, _)| owner);
+        let under_owner = |depth| owner.map(|owner| self.under(source, &self.rows_within(owner, depth)));
+        for (at, link) in self.links[..depth].iter().enumerate().rev() {
+            let rows = match (link, &self.written) {
+                (Link::Around(records), Some(written)) if written.decides(source) => {
+                    return written.rows(source, records.clone());
+                }
+                (Link::Around(_), Some(written)) if sources.lineage(source).any(|above| written.decides(above)) => {
+                    under_owner(at + 1)
+                }
+                (Link::Around(_), _) => None,
+                (Link::Turn { member, .. }, _) => match member.rows() {
+                    Some((bound, rows)) if bound == source => Some(RowList::from_slice(rows)),
+                    Some((bound, _)) if sources.lineage(source).any(|above| above == bound) => {
+                        under_owner(at + 1).map(|rows| self.narrowed(source, rows, at))
+                    }
+                    Some((bound, rows)) if self.written.is_some() => self.above(source, bound, rows),
+                    _ => None,
+                },
+            };
+            if let Some(rows) = rows {
+                return self.only_written(source, rows);
+            }
+        }
+        for (bound, rows) in self.members().filter_map(Member::rows) {
+            if let Some(rows) = self.above(source, bound, rows) {
+                return rows;
+            }
+            if sources.ancestry(bound).any(|above| sources.lineage(source).any(|shared| shared == above))
+                && let Some(rows) = under_owner(depth)
+            {
+                return rows;
+            }
+        }
+        let worst = if self.sees_broken_rows { Some(Harm::Broken) } else { None };
+        (0..sources[source].len()).filter(|&row| sources.harm(RowId { source, row }) <= worst).collect()
+    }
+
+    /// The rows of `source` that these rows of its owner have, each once.
+    pub(in crate::generate) fn under(&self, source: SourceId, owner_rows: &[u32]) -> RowList {
+        let mut rows = RowList::new();
+        owner_rows.iter().for_each(|&owner_row| self.sources[source].rows_under(owner_row, |row| rows.push(row)));
+        let is_lookup = self.sources[source].owner.is_some_and(|(_, kind)| kind == JoinKind::Lookup);
+        if is_lookup { distinct(rows) } else { rows }
+    }
+
+    /// The rows of `source` that `rows` belong to, if it is a parent of `bound` at any remove.
+    pub(in crate::generate) fn above(&self, source: SourceId, bound: SourceId, rows: &[u32]) -> Option<RowList> {
+        let steps = self.sources.ancestry(bound).position(|above| above == source)?;
+        let climb =
+            |row| self.sources.ancestry(bound).take(steps).try_fold(row, |row, at| self.sources[at].parent_row(row));
+        Some(distinct(rows.iter().filter_map(|&row| climb(row)).collect()))
+    }
+
+    /// An order's lines, inside a group of lines, are those in the group.
+    fn narrowed(&self, source: SourceId, mut rows: RowList, depth: usize) -> RowList {
+        let outer = self.links[..depth].iter().rev().find_map(|link| match link {
+            Link::Turn { member: Member::Group(bound, rows), .. } if *bound == source => Some(rows),
+            _ => None,
+        });
+        if let Some(outer) = outer {
+            // Most groups are in source order, where a search that fails is rare.
+            rows.retain(|row| outer.binary_search(row).is_ok() || outer.contains(row));
+        }
+        rows
+    }
+
+    fn only_written(&self, source: SourceId, mut rows: RowList) -> RowList {
+        if let Some(written) = self.written.as_ref().filter(|written| written.decides(source)) {
+            rows.retain(|&mut row| written.holds(RowId { source, row }));
+        }
+        rows
+    }
+
+    #[inline]
+    fn loop_rows(&self, source: SourceId) -> &[u32] {
+        self.members().filter_map(Member::rows).find(|&(bound, _)| bound == source).map_or(&[], |(_, rows)| rows)
+    }
+
+    /// A column of an enclosing loop: its text, which is empty when blank, and where it is.
+    #[inline]
+    pub(in crate::generate) fn column(&self, slot: ColumnSlot) -> Result<(&'s str, Origin), EvalError> {
+        match self.loop_rows(slot.source).first() {
+            Some(&row) => self.sources.read(slot, row),
+            None => Ok(("", Origin::UNKNOWN)),
+        }
+    }
+
+    /// Evaluates `expression` here, and lends its items to `take`.
+    pub(in crate::generate) fn evaluate<T>(
+        &self,
+        expression: &Expression,
+        take: impl FnOnce(&[Item<'_>]) -> Result<T, EvalError>,
+    ) -> Result<T, EvalError> {
+        let mut items = Vec::new();
+        expression.evaluate(&self.env(), &self.focus(), &mut items)?;
+        take(&items)
+    }
+
+    pub(in crate::generate) fn test(&self, expression: &Expression) -> Result<bool, EvalError> {
+        expression.test(&self.env(), &self.focus())
+    }
+
+    fn env(&self) -> Env<'_> {
+        Env::new(no_tree(), self.now).with_host(self)
+    }
+
+    fn focus(&self) -> Focus<'_> {
+        let turn = self.links.iter().rev().find_map(|link| match link {
+            Link::Turn { member, position, size } => Some((member, *position, *size)),
+            Link::Around(_) => None,
+        });
+        let Some((member, position, size)) = turn else { return Focus::default() };
+        let item = match member {
+            Member::Value(item) => Some(Item::clone(item)),
+            _ => member.first_row().map(Item::Row),
+        };
+        Focus { item, position, size }
+    }
+}
+
+/// Expressions over rows have no tree to look at.
+pub(in crate::generate) fn no_tree() -> &'static Tree {
+    static EMPTY: LazyLock<Tree> = LazyLock::new(Tree::default);
+    &EMPTY
+}
+
+/// Each row once, where it first stands.
+pub(in crate::generate) fn distinct(mut rows: RowList) -> RowList {
+    rows.dedup();
+    if !rows.is_sorted() {
+        let mut seen = HashSet::new();
+        rows.retain(|row| seen.insert(*row));
+    }
+    rows
+}
+
+impl Sources {
+    #[inline]
+    pub(in crate::generate) fn read(&self, slot: ColumnSlot, row: u32) -> Result<(&str, Origin), EvalError> {
+        let (source, origin) = (&self[slot.source], cell_origin(slot.source, row, slot.column));
+        match source.value(row, slot.column, slot.as_text) {
+            Ok(text) => Ok((if is_blank(text) { "" } else { text }, origin)),
+            Err(misfit) => {
+                let name = &source.columns[usize::from(slot.column)].name;
+                Err(EvalError::new("FORG0001", format!("{name} {misfit}")).at(origin))
+            }
+        }
+    }
+
+    /// The rows of `source` that go with one row of another source, if a join ties them.
+    fn beside(&self, source: SourceId, focus: RowId, scope: &Scope<'_>) -> Option<RowList> {
+        if source == focus.source {
+            return None;
+        }
+        if let Some(rows) = scope.above(source, focus.source, &[focus.row]) {
+            return Some(rows);
+        }
+        match self[source].owner?.0 {
+            owner if owner == focus.source => Some(scope.under(source, &[focus.row])),
+            owner => Some(scope.under(source, &self.beside(owner, focus, scope)?)),
+        }
+    }
+}
+
+impl<'a, 's: 'a> Host<'a> for Scope<'s> {
+    fn variable(&self, slot: u32, focus: Option<RowId>, out: &mut Vec<Item<'a>>) {
+        if slot == PART {
+            return out.push(Item::integer(i64::from(self.part)));
+        }
+        let source = SourceId(slot as u8);
+        let rows = match focus.and_then(|focus| self.sources.beside(source, focus, self)) {
+            Some(rows) => self.only_written(source, rows),
+            None => self.rows(source),
+        };
+        out.extend(rows.into_iter().map(|row| Item::Row(RowId { source, row })));
+    }
+
+    fn cell(&self, slot: u32, row: Option<RowId>, out: &mut Vec<Item<'a>>) -> Result<(), EvalError> {
+        let slot = ColumnSlot::unpack(slot);
+        let mut push =
+            |(text, origin): (&'s str, Origin)| out.extend((!text.is_empty()).then(|| Item::cell(text, origin)));
+        match row {
+            Some(row) => push(self.sources.read(slot, row.row)?),
+            None if slot.is_many => {
+                self.rows(slot.source).into_iter().try_for_each(|row| self.sources.read(slot, row).map(&mut push))?
+            }
+            None => push(self.column(slot)?),
+        }
+        Ok(())
+    }
+
+    fn blank_origin(&self, slot: u32, row: Option<RowId>) -> Origin {
+        let ColumnSlot { source, column, .. } = ColumnSlot::unpack(slot);
+        let row = row.map(|row| row.row).or_else(|| self.loop_rows(source).first().copied());
+        row.map_or(Place::Unknown.into(), |row| cell_origin(source, row, column))
+    }
+}

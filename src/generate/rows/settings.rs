@@ -1,0 +1,44 @@
+//! What a flow says about its sources.
+
+use std::path::PathBuf;
+
+use crate::record::SourceId;
+use crate::source::{ColumnType, DelimitedSettings, SpellingSettings};
+use crate::yaml::Located;
+
+#[derive(Debug)]
+pub(crate) struct SourceSettings {
+    pub name: Located<String>,
+    pub file: PathBuf,
+    pub delimited: DelimitedSettings,
+    pub join: Option<JoinSettings>,
+    pub columns: Vec<ColumnSettings>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum JoinKind {
+    /// Each row belongs to one row of the owner.
+    Parent,
+    /// Each row of the owner names one row.
+    Lookup,
+}
+
+#[derive(Debug)]
+pub(crate) struct JoinSettings {
+    pub kind: JoinKind,
+    pub owner: SourceId,
+    pub own_columns: Vec<String>,
+    pub owner_columns: Vec<String>,
+    /// A row of the owner whose key is blank looks nothing up.
+    pub is_optional: bool,
+    pub line: u64,
+}
+
+#[derive(Debug)]
+pub(crate) struct ColumnSettings {
+    pub name: Located<String>,
+    pub kind: Option<ColumnType>,
+    pub spelling: SpellingSettings,
+    /// The expression of a computed column.
+    pub value: Option<Located<String>>,
+}

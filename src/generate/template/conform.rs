@@ -1,0 +1,177 @@
+//! Holds a template against the XSD before the first row, and learns from the XSD what to do with blanks and which
+//! columns are numbers, dates or booleans.
+
+use super::{Blank, Content, ElementId, Piece, Template, Text};
+use crate::error::Error;
+use crate::generate::rows::Names;
+use crate::record::{Name, XSI_NAMESPACE};
+use crate::source::ColumnType;
+use crate::wording::suggestion;
+use crate::xsd::{Child, Declaration, ValueKind};
+
+pub(in crate::generate) fn conform<'x>(
+    template: &mut Template<'x>,
+    root: Option<Declaration<'x>>,
+    names: &mut Names<'_>,
+) -> Result<(), Error> {
+    template.elements[0].declaration = root;
+    for id in 0..template.elements.len() as ElementId {
+        let Some(declared) = template[id].declaration else { continue };
+        // A type that the data picks is not known before the first row.
+        let Some(declaration) = with_written_type(template, id, declared) else { continue };
+        template.elements[id as usize].declaration = Some(declaration);
+        attributes(template, id, declaration, names)?;
+        children(template, id, declaration)?;
+        if let [Content::Text(text)] = &mut template.elements[id as usize].content[..] {
+            suggest_type(text, declaration.value_kind(), names);
+        }
+    }
+    declare_nil(template);
+    Ok(())
+}
+
+fn with_written_type<'x>(template: &Template<'x>, id: ElementId, declared: Declaration<'x>) -> Option<Declaration<'x>> {
+    let is_type = |name: Name| name.namespace().as_str() == XSI_NAMESPACE && name.local().as_str() == "type";
+    let Some(attribute) = template[id].attributes.iter().find(|attribute| is_type(attribute.name)) else {
+        return Some(declared);
+    };
+    let [Piece::Literal(written)] = &attribute.value.pieces[..] else { return None };
+    let (prefix, local) = written.trim().split_once(':').unwrap_or(("", written.trim()));
+    let mut in_scope = template.lineage(id).flat_map(|id| &template[id].declarations);
+    let namespace = in_scope
+        .find(|declared| declared.prefix().as_str() == prefix)
+        .map_or("", |declared| declared.namespace().as_str());
+    declared.with_type(Name::new(namespace, prefix, local))
+}
+
+fn attributes(
+    template: &mut Template<'_>,
+    id: ElementId,
+    declaration: Declaration<'_>,
+    names: &mut Names<'_>,
+) -> Result<(), Error> {
+    let element = template[id].name;
+    for index in 0..template[id].attributes.len() {
+        let attribute = &mut template.elements[id as usize].attributes[index];
+        let name = attribute.name;
+        if let Some(declared) = declaration.attribute(name) {
+            attribute.is_required = declared.required;
+            suggest_type(&mut attribute.value, declared.kind, names);
+        } else if name.namespace().as_str() != XSI_NAMESPACE && !declaration.attribute_wildcard_takes(name) {
+            let advice = advice(name, declaration.attributes().map(|declared| declared.name).collect());
+            return Err(template.mistake(id, format!("the XSD has no attribute {name} on {element}{advice}")));
+        }
+    }
+    let is_written = |name: Name| template[id].attributes.iter().any(|attribute| attribute.name.is(name));
+    match declaration.attributes().find(|declared| declared.required && !is_written(declared.name)) {
+        Some(absent) => {
+            Err(template.mistake(id, format!("the XSD requires the attribute {} on {element}; add it", absent.name)))
+        }
+        None => Ok(()),
+    }
+}
+
+fn children<'x>(template: &mut Template<'x>, id: ElementId, declaration: Declaration<'x>) -> Result<(), Error> {
+    let parent = template[id].name;
+    let children: Vec<(ElementId, Name)> = template[id].children().map(|child| (child, template[child].name)).collect();
+    for (position, &(child, name)) in children.iter().enumerate() {
+        let declared = match declaration.child(name) {
+            Child::Declared(declared) => Some(declared),
+            Child::Wildcard => None,
+            Child::Forbidden => {
+                let advice = advice(name, declaration.children().map(Declaration::name).collect());
+                return Err(template.mistake(child, format!("the XSD has no {name} in {parent}{advice}")));
+            }
+        };
+        // Branches of a choice may stand in any order, since neither can follow the other.
+        let must_come_later = |&&(_, earlier): &&(ElementId, Name)| {
+            !declaration.may_follow(earlier, name) && declaration.may_follow(name, earlier)
+        };
+        if let Some(&(other, earlier)) = children[..position].iter().find(must_come_later) {
+            let message = format!(
+                "the XSD wants {name} before {earlier} in {parent}; move it above line {}",
+                template[other].line
+            );
+            return Err(template.mistake(child, message));
+        }
+        let is_alone =
+            template[child].repeat.is_none() && children.iter().filter(|(_, other)| other.is(name)).count() == 1;
+        let by_xsd = match declared {
+            Some(_) if is_alone && declaration.always_needs(name) => Blank::Required,
+            Some(_) if !declaration.never_needs(name) => Blank::Ask,
+            _ => Blank::Omit,
+        };
+        let element = &mut template.elements[child as usize];
+        element.declaration = declared;
+        if element.blank == Some(Blank::Nil) && declared.is_some_and(|declared| !declared.is_nillable()) {
+            return Err(
+                template.mistake(child, format!("g:empty is \"nil\", but the XSD does not make {name} nillable"))
+            );
+        }
+        element.blank.get_or_insert(by_xsd);
+    }
+    let is_nil = template[id].attributes.iter().any(|attribute| attribute.name.is(template.nil));
+    let is_absent = |name: &Name| !children.iter().any(|(_, child)| child.is(*name)) && declaration.always_needs(*name);
+    match declaration.children().map(Declaration::name).find(is_absent).filter(|_| !is_nil) {
+        Some(absent) => Err(template.mistake(id, format!("the XSD requires {absent} in {parent}; add it"))),
+        None => Ok(()),
+    }
+}
+
+/// What `name` was probably meant to be.
+fn advice(name: Name, allowed: Vec<Name>) -> String {
+    let described = |name: Name| match name.namespace().as_str() {
+        "" => "no namespace".to_owned(),
+        namespace => format!("the namespace \"{namespace}\""),
+    };
+    match allowed.iter().find(|allowed| allowed.local() == name.local()) {
+        Some(&twin) if twin.namespace().is_empty() && name.prefix().is_empty() => {
+            format!(" with {}; it wants it in no namespace, so add xmlns=\"\" to it", described(name))
+        }
+        Some(&twin) => format!(" with {}; it wants it in {}", described(name), described(twin)),
+        None => suggestion(name.local().as_str(), "it allows", allowed.iter().map(|allowed| allowed.local().as_str())),
+    }
+}
+
+fn suggest_type(text: &mut Text, kind: ValueKind, names: &mut Names<'_>) {
+    let kind = match kind {
+        ValueKind::Integer => ColumnType::Integer,
+        ValueKind::Decimal | ValueKind::Float => ColumnType::Decimal,
+        ValueKind::Boolean => ColumnType::Boolean,
+        ValueKind::Date => ColumnType::Date,
+        ValueKind::DateTime => ColumnType::DateTime,
+        ValueKind::Time => ColumnType::Time,
+        ValueKind::Text => {
+            for piece in &mut text.pieces {
+                if let Piece::Column(slot) = piece {
+                    slot.as_text = true;
+                }
+            }
+            return;
+        }
+    };
+    text.columns.iter().for_each(|&slot| names.want(slot, kind));
+}
+
+/// Declares `xsi` once, on the root, if a blank can be written as nil.
+fn declare_nil(template: &mut Template<'_>) {
+    let can_be_nil = template.elements.iter().any(|element| match element.blank {
+        Some(Blank::Nil) => true,
+        Some(Blank::Required | Blank::Ask) => element.declaration.is_some_and(Declaration::is_nillable),
+        _ => false,
+    });
+    let all = || template.elements.iter().flat_map(|element| &element.declarations);
+    let is_taken = |prefix: &str| {
+        all().any(|other| other.prefix().as_str() == prefix && other.namespace().as_str() != XSI_NAMESPACE)
+    };
+    let on_root =
+        template.elements[0].declarations.iter().filter(|declared| declared.namespace().as_str() == XSI_NAMESPACE);
+    let wished = on_root.map(|declared| declared.prefix().to_string()).filter(|prefix| !prefix.is_empty());
+    let mut prefixes = wished.chain(["xsi".to_owned()]).chain((2..).map(|number| format!("xsi{number}")));
+    let Some(prefix) = prefixes.find(|prefix| !is_taken(prefix)).filter(|_| can_be_nil) else { return };
+    template.nil = Name::new(XSI_NAMESPACE, &prefix, "nil");
+    let declaration = Name::new(XSI_NAMESPACE, &prefix, "");
+    if !template.elements[0].declarations.contains(&declaration) {
+        template.elements[0].declarations.push(declaration);
+    }
+}

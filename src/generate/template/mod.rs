@@ -1,0 +1,171 @@
+//! A template, compiled: the output as the receiver's sample shows it, with expressions where values go.
+
+mod conform;
+mod parse;
+mod records;
+mod text;
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use super::rows::{ColumnSlot, Usage};
+use crate::error::{Error, Mistake};
+use crate::record::{Name, SourceId};
+use crate::xpath::{Direction, Expression};
+use crate::xsd::Declaration;
+pub(super) use conform::conform;
+pub(super) use parse::{column_hints, parse};
+pub(super) use records::choose_records;
+pub(super) use text::{Piece, Text};
+
+/// A template's XML, from a file of its own or from inside a flow.
+#[derive(Debug)]
+pub(crate) struct TemplateSource {
+    pub file: PathBuf,
+    pub xml: String,
+    /// The line of `file` where `xml` starts.
+    pub first_line: u64,
+}
+
+/// An element's position in [`Template::elements`].
+pub(super) type ElementId = u32;
+
+pub(super) struct Template<'x> {
+    pub file: PathBuf,
+    /// In document order; the first is the root.
+    pub elements: Vec<Element<'x>>,
+    /// Processing instructions before the root.
+    pub prolog: Vec<(Name, String)>,
+    /// `xsi:nil`, with a prefix that the root declares if it can be written.
+    pub nil: Name,
+}
+
+pub(super) struct Element<'x> {
+    pub name: Name,
+    pub line: u32,
+    pub parent: Option<ElementId>,
+    /// It and the elements in it.
+    pub span: Range<ElementId>,
+    pub declarations: Vec<Name>,
+    pub attributes: Vec<Attribute>,
+    pub content: Vec<Content>,
+    pub repeat: Option<Loop>,
+    pub condition: Option<Expression>,
+    /// What its own expressions read, not those of the elements in it.
+    pub usage: Usage,
+    /// From `g:empty`, else from the XSD.
+    pub blank: Option<Blank>,
+    pub declaration: Option<Declaration<'x>>,
+    pub role: Role,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Plain,
+    Record,
+    /// Records lie in it. It is the n-th such element.
+    Holder(u32),
+}
+
+/// What becomes of an element that is blank.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Blank {
+    Omit,
+    Keep,
+    Nil,
+    /// The XSD always needs it.
+    Required,
+    /// The XSD needs it or not, depending on its siblings.
+    Ask,
+}
+
+pub(super) struct Attribute {
+    pub name: Name,
+    pub value: Text,
+    pub is_required: bool,
+}
+
+pub(super) enum Content {
+    Text(Text),
+    Element(ElementId),
+}
+
+pub(super) struct Loop {
+    pub each: Expression,
+    /// The source whose rows it repeats over.
+    pub source: Option<SourceId>,
+    /// `each` is that source's name and nothing else.
+    pub is_whole_source: bool,
+    pub group_by: Vec<Expression>,
+    pub sort_by: Vec<(Expression, Direction)>,
+    /// `g:record`.
+    pub says_record: Option<bool>,
+    /// The columns that are read once for a group, and so must be the same in all of its rows.
+    pub read_once: Vec<ColumnSlot>,
+    /// Something in it writes `position()` or `last()`.
+    pub uses_position: bool,
+    /// Its rows are written: no loop in it picks among them.
+    pub writes_rows: bool,
+}
+
+impl Loop {
+    /// Notes that an expression in the loop reads one of its columns by a bare name.
+    pub(super) fn note_read(&mut self, slot: ColumnSlot) {
+        if !self.group_by.is_empty() && !slot.is_many && !self.read_once.contains(&slot) {
+            self.read_once.push(slot);
+        }
+    }
+}
+
+impl Element<'_> {
+    /// Its text has a placeholder, and it has no child elements.
+    pub(super) fn is_value(&self) -> bool {
+        matches!(&self.content[..], [Content::Text(text)] if text.has_placeholders())
+    }
+
+    pub(super) fn source(&self) -> Option<SourceId> {
+        self.repeat.as_ref()?.source
+    }
+
+    pub(super) fn children(&self) -> impl Iterator<Item = ElementId> + '_ {
+        self.content.iter().filter_map(|content| match content {
+            Content::Element(child) => Some(*child),
+            Content::Text(_) => None,
+        })
+    }
+}
+
+impl<'x> std::ops::Index<ElementId> for Template<'x> {
+    type Output = Element<'x>;
+
+    #[inline]
+    fn index(&self, id: ElementId) -> &Element<'x> {
+        &self.elements[id as usize]
+    }
+}
+
+impl<'x> Template<'x> {
+    pub(super) const ROOT: ElementId = 0;
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (ElementId, &Element<'x>)> {
+        (0..).zip(&self.elements)
+    }
+
+    /// The element, its parent, and so on up to the root.
+    pub(super) fn lineage(&self, id: ElementId) -> impl Iterator<Item = ElementId> + '_ {
+        std::iter::successors(Some(id), |&id| self[id].parent)
+    }
+
+    /// The element and those in it.
+    pub(super) fn subtree(&self, id: ElementId) -> &[Element<'x>] {
+        &self.elements[id as usize..self[id].span.end as usize]
+    }
+
+    pub(super) fn records(&self) -> impl Iterator<Item = ElementId> + '_ {
+        self.iter().filter(|(_, element)| element.role == Role::Record).map(|(id, _)| id)
+    }
+
+    pub(super) fn mistake(&self, id: ElementId, message: impl Into<String>) -> Error {
+        Error::Template(Mistake::at(&self.file, u64::from(self[id].line), message))
+    }
+}

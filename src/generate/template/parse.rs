@@ -1,0 +1,336 @@
+//! Reads a template's XML and compiles its expressions against the sources.
+
+use roxmltree::{Document, Node};
+
+use super::{Attribute, Blank, Content, Element, ElementId, Loop, Role, Template, TemplateSource, Text};
+use crate::charset::line_ends;
+use crate::error::{Error, Mistake};
+use crate::generate::rows::{Compiled, Enclosing, Names, Usage};
+use crate::libxml::{self, Handler, StartTag, Stop};
+use crate::record::{Name, SourceId, XSI_NAMESPACE};
+use crate::wording::suggestion;
+use crate::xpath::{Direction, Expression, StaticContext, SyntaxError};
+
+const NAMESPACE: &str = "urn:xmlgate";
+const DIRECTIVES: [&str; 6] = ["each", "group-by", "sort-by", "if", "empty", "record"];
+const MOST_DEPTH: usize = 100;
+
+/// The words of a template's placeholders, among which are the columns that it needs.
+pub(in crate::generate) fn column_hints(xml: &str) -> impl Iterator<Item = String> {
+    let placeholders = xml.split('{').skip(1).filter_map(|rest| rest.split('}').next());
+    placeholders
+        .flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'))
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+}
+
+pub(in crate::generate) fn parse<'x>(source: &TemplateSource, names: &mut Names<'_>) -> Result<Template<'x>, Error> {
+    let xml = source.xml.trim_start_matches(|start: char| start.is_whitespace() || start == '\u{FEFF}');
+    let first_line = source.first_line + line_ends(&source.xml.as_bytes()[..source.xml.len() - xml.len()]);
+    let mut parser =
+        Parser { source, xml, first_line, names, elements: Vec::new(), loops: Vec::new(), loop_sources: Vec::new() };
+    if let Some(offset) = too_deep_at(xml) {
+        return Err(
+            parser.mistake(offset, format!("elements are nested deeper than a template's limit of {MOST_DEPTH}"))
+        );
+    }
+    let document = Document::parse(xml).map_err(|error| {
+        let line = first_line + u64::from(error.pos().row) - 1;
+        Error::Template(Mistake::at(&source.file, line, not_well_formed(&error)))
+    })?;
+    parser.element(document.root_element(), None)?;
+    let instructions = document.root().children().take_while(|node| !node.is_element()).filter_map(|node| node.pi());
+    let prolog =
+        instructions.map(|pi| (Name::new("", "", pi.target), pi.value.unwrap_or_default().to_owned())).collect();
+    Ok(Template {
+        file: source.file.clone(),
+        elements: parser.elements,
+        prolog,
+        nil: Name::new(XSI_NAMESPACE, "xsi", "nil"),
+    })
+}
+
+fn not_well_formed(error: &roxmltree::Error) -> String {
+    use roxmltree::Error::{DtdDetected, InvalidChar, InvalidName, MalformedEntityReference, UnknownNamespace};
+    let text = error.to_string();
+    let problem = text.rsplit_once(" at ").map_or(&*text, |(problem, _)| problem);
+    let advice = match error {
+        UnknownNamespace(prefix, _) if prefix == "g" => format!("; add xmlns:g=\"{NAMESPACE}\" to the root element"),
+        InvalidChar(b'"' | b'\'', b'<', _) | InvalidName(_) => "; in an expression, write < as &lt;".to_owned(),
+        MalformedEntityReference(_) => "; write & as &amp;".to_owned(),
+        DtdDetected => "; a template has no DOCTYPE".to_owned(),
+        _ => String::new(),
+    };
+    format!("the template is not well-formed XML: {problem}{advice}")
+}
+
+/// roxmltree recurses, and so does everything that walks a template, so its depth is measured first.
+fn too_deep_at(xml: &str) -> Option<usize> {
+    struct Depth(usize, Option<usize>);
+    impl Handler for Depth {
+        fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
+            self.0 += 1;
+            self.1 = (self.0 > MOST_DEPTH).then_some(tag.offset as usize);
+            self.1.map_or(Ok(()), |_| Err(Stop::Halted))
+        }
+
+        fn end(&mut self, _: u64) -> Result<(), Stop> {
+            self.0 -= 1;
+            Ok(())
+        }
+    }
+    let mut depth = Depth(0, None);
+    let _ = libxml::parse(&mut xml.as_bytes(), &mut depth);
+    depth.1
+}
+
+struct Parser<'p, 'n, 'x> {
+    source: &'p TemplateSource,
+    xml: &'p str,
+    first_line: u64,
+    names: &'p mut Names<'n>,
+    elements: Vec<Element<'x>>,
+    /// The loops around the element being read, and what each repeats over.
+    loops: Vec<ElementId>,
+    loop_sources: Vec<Option<SourceId>>,
+}
+
+impl Parser<'_, '_, '_> {
+    fn line(&self, offset: usize) -> u64 {
+        self.first_line + line_ends(&self.xml.as_bytes()[..offset.min(self.xml.len())])
+    }
+
+    fn mistake(&self, offset: usize, message: impl Into<String>) -> Error {
+        Error::Template(Mistake::at(&self.source.file, self.line(offset), message))
+    }
+
+    /// The name that is written at `offset`, with its prefix.
+    fn name(&self, namespace: Option<&str>, local: &str, offset: usize) -> Name {
+        let written = self.xml[offset..].split(|end: char| end.is_ascii_whitespace() || "=/>".contains(end)).next();
+        let prefix = written.and_then(|written| written.split_once(':')).map_or("", |(prefix, _)| prefix);
+        Name::new(namespace.unwrap_or_default(), prefix, local)
+    }
+
+    fn element(&mut self, node: Node<'_, '_>, parent: Option<ElementId>) -> Result<ElementId, Error> {
+        let (id, start) = (self.elements.len() as ElementId, node.range().start);
+        let name = self.name(node.tag_name().namespace(), node.tag_name().name(), start + 1);
+        if name.namespace().as_str() == NAMESPACE {
+            return Err(
+                self.mistake(start, format!("<{name}> is no element: put g:each or g:if on the element to write"))
+            );
+        }
+        if let Some(wrong) =
+            node.lookup_namespace_uri(Some("g")).filter(|&uri| uri != NAMESPACE && node.has_attribute((uri, "each")))
+        {
+            return Err(
+                self.mistake(start, format!("the prefix g stands for \"{wrong}\"; write xmlns:g=\"{NAMESPACE}\""))
+            );
+        }
+        let is_own = |own: &&roxmltree::Namespace<'_>| {
+            own.uri() != NAMESPACE
+                && !node.parent().is_some_and(|parent| parent.namespaces().any(|outer| outer == *own))
+        };
+        self.elements.push(Element {
+            name,
+            line: self.line(start) as u32,
+            parent,
+            span: id..id,
+            declarations: node
+                .namespaces()
+                .filter(is_own)
+                .map(|own| Name::new(own.uri(), own.name().unwrap_or_default(), ""))
+                .collect(),
+            attributes: Vec::new(),
+            content: Vec::new(),
+            repeat: None,
+            condition: None,
+            usage: Usage::default(),
+            blank: None,
+            declaration: None,
+            role: Role::Plain,
+        });
+        self.directives(node, id)?;
+        for attribute in node.attributes().filter(|attribute| attribute.namespace() != Some(NAMESPACE)) {
+            let offset = attribute.range().start;
+            let name = self.name(attribute.namespace(), attribute.name(), offset);
+            let value = self.text(id, attribute.value(), offset)?;
+            self.elements[id as usize].attributes.push(Attribute { name, value, is_required: false });
+        }
+        self.content(node, id)?;
+
+        let span = id..self.elements.len() as ElementId;
+        let source = self.elements[id as usize].source();
+        let is_picked_from =
+            source.is_some() && self.elements[id as usize + 1..].iter().any(|inner| inner.source() == source);
+        let element = &mut self.elements[id as usize];
+        element.span = span;
+        if let Some(repeat) = &mut element.repeat {
+            repeat.writes_rows = repeat.group_by.is_empty() || !is_picked_from;
+            self.loops.pop();
+            self.loop_sources.pop();
+        }
+        Ok(id)
+    }
+
+    /// Comments are dropped, and so is the white space that lays a template out.
+    fn content(&mut self, node: Node<'_, '_>, id: ElementId) -> Result<(), Error> {
+        let has_elements = node.children().any(|child| child.is_element());
+        let is_mixed = has_elements
+            && node
+                .children()
+                .any(|child| child.is_text() && !child.text().unwrap_or_default().trim_ascii().is_empty());
+        let (mut text, mut offset) = (String::new(), node.range().start);
+        for child in node.children().map(Some).chain([None]) {
+            if let Some(piece) = child.filter(Node::is_text) {
+                offset = if text.is_empty() { piece.range().start } else { offset };
+                text.push_str(piece.text().unwrap_or_default());
+            }
+            if child.is_some_and(|child| !child.is_element()) {
+                continue;
+            }
+            let lead = text.len() - text.trim_ascii_start().len();
+            let is_laid_out =
+                has_elements || text[..lead].contains('\n') || text[text.trim_ascii_end().len()..].contains('\n');
+            let (kept, skipped) = if is_laid_out && !is_mixed { (text.trim_ascii(), lead) } else { (&*text, 0) };
+            if !kept.is_empty() {
+                let compiled = self.text(id, kept, offset + skipped)?;
+                self.elements[id as usize].content.push(Content::Text(compiled));
+            }
+            text.clear();
+            if let Some(child) = child {
+                let child = self.element(child, Some(id))?;
+                self.elements[id as usize].content.push(Content::Element(child));
+            }
+        }
+        Ok(())
+    }
+
+    fn directives(&mut self, node: Node<'_, '_>, id: ElementId) -> Result<(), Error> {
+        let own = || node.attributes().filter(|attribute| attribute.namespace() == Some(NAMESPACE));
+        let get =
+            |name| own().find(|attribute| attribute.name() == name).map(|found| (found.value(), found.range().start));
+        for (name, offset) in own().map(|attribute| (attribute.name(), attribute.range().start)) {
+            let problem = match name {
+                _ if !DIRECTIVES.contains(&name) => {
+                    format!("there is no g:{name}{}", suggestion(name, "there are", DIRECTIVES))
+                }
+                "group-by" | "sort-by" | "record" if get("each").is_none() => {
+                    format!("g:{name} needs g:each on the same element")
+                }
+                _ => continue,
+            };
+            return Err(self.mistake(offset, problem));
+        }
+        if let Some(text) = get("empty") {
+            let choices = [("omit", Blank::Omit), ("keep", Blank::Keep), ("nil", Blank::Nil)];
+            self.elements[id as usize].blank = Some(self.choice("empty", text, choices)?);
+        }
+        if let Some((text, offset)) = get("each") {
+            let each = self.expression(id, text, offset, Expression::compile)?;
+            if each.uses_position() {
+                self.note_position();
+            }
+            let source = each.rows();
+            let is_whole_source =
+                source.is_some_and(|source| text.trim().strip_prefix('$') == Some(&self.names.sources[source].name));
+            let says_record = get("record")
+                .map(|text| self.choice("record", text, [("true", true), ("false", false)]))
+                .transpose()?;
+            self.loops.push(id);
+            self.loop_sources.push(source);
+            // The loop is not in place yet, so the keys do not count as read once.
+            let group_by = self.keys(id, get("group-by"))?.into_iter().map(|(key, _)| key).collect();
+            let (sort_by, read_once) = (Vec::new(), Vec::new());
+            self.elements[id as usize].repeat = Some(Loop {
+                each,
+                source,
+                is_whole_source,
+                group_by,
+                sort_by,
+                says_record,
+                read_once,
+                uses_position: false,
+                writes_rows: true,
+            });
+            let sort_by = self.keys(id, get("sort-by"))?;
+            if let Some(repeat) = &mut self.elements[id as usize].repeat {
+                repeat.sort_by = sort_by;
+            }
+        }
+        if let Some((text, offset)) = get("if") {
+            let condition = self.expression(id, text, offset, Expression::compile)?;
+            if condition.uses_position() && get("each").is_none() {
+                self.note_position();
+            }
+            self.elements[id as usize].condition = Some(condition);
+        }
+        Ok(())
+    }
+
+    fn choice<T, const N: usize>(
+        &self,
+        directive: &str,
+        (text, offset): (&str, usize),
+        choices: [(&'static str, T); N],
+    ) -> Result<T, Error> {
+        let advice = suggestion(text, "it may be", choices.iter().map(|&(word, _)| word));
+        let chosen = choices.into_iter().find(|(word, _)| word.eq_ignore_ascii_case(text.trim()));
+        chosen
+            .map(|(_, value)| value)
+            .ok_or_else(|| self.mistake(offset, format!("g:{directive} is \"{text}\"{advice}")))
+    }
+
+    fn keys(&mut self, id: ElementId, text: Option<(&str, usize)>) -> Result<Vec<(Expression, Direction)>, Error> {
+        let Some((text, offset)) = text else { return Ok(Vec::new()) };
+        let keys = self.expression(id, text, offset, Expression::compile_list)?;
+        Ok(keys.into_iter().map(|(key, direction)| (key, direction.unwrap_or(Direction::Ascending))).collect())
+    }
+
+    fn expression<T>(
+        &mut self,
+        id: ElementId,
+        text: &str,
+        offset: usize,
+        compile: fn(&str, &mut StaticContext<'_>) -> Result<T, SyntaxError>,
+    ) -> Result<T, Error> {
+        if text.trim_start().starts_with('{') {
+            return Err(self.mistake(offset, "a g: attribute is an expression already; leave out the braces"));
+        }
+        let enclosing = Enclosing { loops: &self.loop_sources, computing: None };
+        let compiled = self.names.compile(enclosing, |context| compile(text, context));
+        self.keep(id, compiled, offset)
+    }
+
+    fn text(&mut self, id: ElementId, text: &str, offset: usize) -> Result<Text, Error> {
+        let compiled = Text::compile(text, self.names, Enclosing { loops: &self.loop_sources, computing: None });
+        let text = self.keep(id, compiled, offset)?;
+        if text.uses_position() {
+            self.note_position();
+        }
+        Ok(text)
+    }
+
+    fn note_position(&mut self) {
+        if let Some(repeat) = self.loops.last().and_then(|&id| self.elements[id as usize].repeat.as_mut()) {
+            repeat.uses_position = true;
+        }
+    }
+
+    fn keep<T>(
+        &mut self,
+        id: ElementId,
+        compiled: Result<Compiled<T>, SyntaxError>,
+        offset: usize,
+    ) -> Result<T, Error> {
+        let Compiled { value, usage } = compiled.map_err(|error| self.mistake(offset + error.offset, error.message))?;
+        for &slot in &usage.loop_columns {
+            let owner =
+                self.loop_sources.iter().rposition(|&source| source == Some(slot.source)).map(|at| self.loops[at]);
+            if let Some(repeat) = owner.and_then(|owner| self.elements[owner as usize].repeat.as_mut()) {
+                repeat.note_read(slot);
+            }
+        }
+        self.elements[id as usize].usage.merge(usage);
+        Ok(value)
+    }
+}

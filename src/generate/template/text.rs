@@ -1,0 +1,93 @@
+//! Text with placeholders: the content of an element, the value of an attribute, or the name of an output.
+
+use crate::generate::rows::{ColumnSlot, Compiled, Enclosing, Names, Scope, no_tree, single_text};
+use crate::record::Origin;
+use crate::xpath::{EvalError, Expression, SyntaxError, TextPart, TextTemplate};
+
+pub(in crate::generate) struct Text {
+    pub pieces: Vec<Piece>,
+    /// The columns whose cells can be the whole text, unchanged.
+    pub columns: Vec<ColumnSlot>,
+    /// The column that it is worked out from, if it reads only one.
+    pub only_column: Option<ColumnSlot>,
+    /// It reads rows by their source's name, `$part` or its position.
+    pub depends_on_others: bool,
+}
+
+pub(in crate::generate) enum Piece {
+    Literal(String),
+    /// A column of an enclosing loop, which needs no evaluation.
+    Column(ColumnSlot),
+    Value(Expression),
+}
+
+impl Text {
+    pub(in crate::generate) fn compile(
+        text: &str,
+        names: &mut Names<'_>,
+        enclosing: Enclosing<'_>,
+    ) -> Result<Compiled<Self>, SyntaxError> {
+        let Compiled { value, mut usage } = names.compile(enclosing, |context| TextTemplate::compile(text, context))?;
+        let innermost =
+            enclosing.loops.iter().flatten().next_back().map(|&source| (source, &names.sources[source].name));
+        let mut as_column = |value: &Expression| {
+            if let Some(slot) = value.as_column() {
+                return Some(ColumnSlot::unpack(slot));
+            }
+            // Inside a loop over a source, `$source/column` is the column of that loop.
+            let (source, name) = innermost?;
+            let step = value.text().trim().strip_prefix('$')?.strip_prefix(name.as_str())?.strip_prefix('/')?;
+            let &[slot] = &value.passed_columns()[..] else { return None };
+            let slot = Some(ColumnSlot::unpack(slot))
+                .filter(|slot| slot.source == source && !step.contains(['[', '(', '/', ' ']))?;
+            usage.loop_columns.push(slot);
+            Some(slot)
+        };
+        let piece = |part| match part {
+            TextPart::Literal(text) => Piece::Literal(text),
+            TextPart::Value(value) => as_column(&value).map_or(Piece::Value(value), Piece::Column),
+        };
+        let pieces: Vec<Piece> = value.into_parts().into_iter().map(piece).collect();
+        let columns = match &pieces[..] {
+            [Piece::Column(slot)] => vec![*slot],
+            [Piece::Value(value)] => value.passed_columns().into_iter().map(ColumnSlot::unpack).collect(),
+            _ => Vec::new(),
+        };
+        let mut read = usage.loop_columns.iter().chain(&usage.other_columns).copied();
+        let only_column =
+            read.next().filter(|first| read.all(|other| (other.source, other.column) == (first.source, first.column)));
+        let mut text =
+            Self { pieces, columns, only_column, depends_on_others: usage.part || !usage.sources.is_empty() };
+        text.depends_on_others |= text.uses_position();
+        Ok(Compiled { value: text, usage })
+    }
+
+    pub(in crate::generate) fn has_placeholders(&self) -> bool {
+        self.pieces.iter().any(|piece| !matches!(piece, Piece::Literal(_)))
+    }
+
+    pub(in crate::generate) fn uses_position(&self) -> bool {
+        self.pieces.iter().any(|piece| matches!(piece, Piece::Value(value) if value.uses_position()))
+    }
+}
+
+impl Piece {
+    /// Appends the piece's text, which is nothing for a blank, and says where it came from.
+    pub(in crate::generate) fn write(&self, scope: &Scope<'_>, out: &mut String) -> Result<Origin, EvalError> {
+        match self {
+            Self::Literal(text) => {
+                out.push_str(text);
+                Ok(Origin::UNKNOWN)
+            }
+            Self::Column(slot) => {
+                let (text, origin) = scope.column(*slot)?;
+                out.push_str(text);
+                Ok(origin)
+            }
+            Self::Value(expression) => scope.evaluate(expression, |items| {
+                single_text(items, out)?;
+                Ok(items.first().map_or(Origin::UNKNOWN, |item| item.origin(no_tree())))
+            }),
+        }
+    }
+}

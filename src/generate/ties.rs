@@ -1,0 +1,176 @@
+//! Which rows go with each record: they are written with it, and rejected with it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use hashbrown::HashMap;
+
+use super::Generator;
+use super::rows::{JoinKind, Member, RowList, Scope, Sources};
+use super::template::{ElementId, Role, Template};
+use crate::record::{RowId, SourceId};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Tie {
+    /// The rows that the record's loop repeats over.
+    Own,
+    /// Their parents, and the rows of the loops around. Other records may have them too.
+    Above,
+    /// Children of its own rows.
+    Below,
+    LookedUp,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Tied {
+    pub tie: Tie,
+    /// A loop in the record picks among these rows, and only those that it writes count.
+    is_picked: bool,
+}
+
+pub(super) struct Ties {
+    /// For each loop that is or holds records, by source.
+    of_loop: Vec<Vec<Option<Tied>>>,
+    /// By source and row: a loop has written it. Empty for a source that no such loop repeats over.
+    picked: Vec<Vec<AtomicBool>>,
+}
+
+impl Ties {
+    pub(super) fn new(template: &Template<'_>, sources: &Sources) -> Self {
+        let around = |id: ElementId| template.lineage(id).filter_map(|id| template[id].source());
+        let in_chain = |source| {
+            template.records().flat_map(around).any(|bound| sources.ancestry(bound).any(|above| above == source))
+        };
+        let of_loop = template.iter().map(|(id, element)| {
+            if element.role == Role::Plain || element.repeat.is_none() {
+                return Vec::new();
+            }
+            let inside = if element.role == Role::Record { template.subtree(id) } else { &[] };
+            let is_grouped = element.repeat.as_ref().is_some_and(|repeat| !repeat.group_by.is_empty());
+            let is_looped = |source| inside.iter().skip(1).any(|inner| inner.source() == Some(source));
+            let is_read = |source| inside.iter().any(|inner| inner.usage.sources.contains(&source));
+            let mut ties = vec![None; sources.len()];
+            for above in around(id).flat_map(|bound| sources.ancestry(bound)) {
+                ties[above.index()] = Some(Tied { tie: Tie::Above, is_picked: false });
+            }
+            if let Some(own) = around(id).next() {
+                ties[own.index()] = Some(Tied { tie: Tie::Own, is_picked: is_grouped && is_looped(own) });
+            }
+            for source in sources.top_down() {
+                let Some((owner, kind)) = sources[source].owner.filter(|_| ties[source.index()].is_none()) else {
+                    continue;
+                };
+                let tie = match (ties[owner.index()].map(|tied| tied.tie), kind) {
+                    (Some(_), JoinKind::Lookup) | (Some(Tie::LookedUp), _) => Tie::LookedUp,
+                    (Some(Tie::Own | Tie::Below), _)
+                        if !inside.is_empty() && (!in_chain(source) || is_read(source)) =>
+                    {
+                        Tie::Below
+                    }
+                    _ => continue,
+                };
+                ties[source.index()] = Some(Tied { tie, is_picked: tie == Tie::Below && is_looped(source) });
+            }
+            ties
+        });
+        let is_picked = |source| {
+            template.elements.iter().any(|element| element.role == Role::Plain && element.source() == Some(source))
+        };
+        let picked = sources.iter().map(|(id, source)| {
+            (0..if is_picked(id) { source.len() } else { 0 }).map(|_| AtomicBool::new(false)).collect()
+        });
+        Self { of_loop: of_loop.collect(), picked: picked.collect() }
+    }
+
+    #[inline]
+    pub(super) fn of(&self, element: ElementId, source: SourceId) -> Option<Tied> {
+        *self.of_loop[element as usize].get(source.index())?
+    }
+
+    /// Whether any record has rows of `source` in this way.
+    pub(super) fn any(&self, source: SourceId, is_tie: impl Fn(Tie) -> bool) -> bool {
+        self.of_loop.iter().filter_map(|ties| *ties.get(source.index())?).any(|tied| is_tie(tied.tie))
+    }
+
+    /// Notes that a loop wrote these rows.
+    #[inline]
+    pub(super) fn pick(&self, member: &Member) {
+        if let Some((source, rows)) = member.rows() {
+            rows.iter().for_each(|&row| self.picked[source.index()][row as usize].store(true, Ordering::Relaxed));
+        }
+    }
+
+    /// None for a source that no loop in a record or beside the records repeats over.
+    #[inline]
+    pub(super) fn is_picked(&self, row: RowId) -> Option<bool> {
+        Some(self.picked[row.source.index()].get(row.row as usize)?.load(Ordering::Relaxed))
+    }
+}
+
+/// Which of a record's rows are meant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    All,
+    /// Without those that the template filters out.
+    Written,
+}
+
+impl Generator<'_> {
+    /// Calls `visit` with the record's rows of `source`. One that it has by several ways may come several times.
+    pub(super) fn visit_rows(&self, record: u32, source: SourceId, extent: Extent, visit: &mut dyn FnMut(u32)) {
+        let turn = &self.layout.records[record as usize];
+        let Some(tied) = self.ties.of(turn.element, source) else { return };
+        let only_picked = tied.is_picked && extent == Extent::Written;
+        let mut keep = |row| {
+            if !only_picked || self.ties.is_picked(RowId { source, row }) == Some(true) {
+                visit(row);
+            }
+        };
+        if let (Tie::Below | Tie::LookedUp, Some((owner, _))) = (tied.tie, self.sources[source].owner) {
+            return self.visit_rows(record, owner, extent, &mut |row| self.sources[source].rows_under(row, &mut keep));
+        }
+        let frames = self.layout.frames_of(record).map(|frame| &self.layout.frames[frame as usize]);
+        for (bound, rows) in std::iter::once(turn).chain(frames).filter_map(|turn| turn.member.rows()) {
+            if bound == source {
+                return rows.iter().copied().for_each(keep);
+            }
+            if let Some(parents) = Scope::new(&self.sources, self.now).above(source, bound, rows) {
+                return RowList::into_iter(parents).for_each(keep);
+            }
+        }
+    }
+
+    /// Calls `visit` with every row that the record has by one of these ties.
+    pub(super) fn visit_tied(&self, record: u32, ties: &[Tie], extent: Extent, mut visit: impl FnMut(RowId)) {
+        let element = self.layout.records[record as usize].element;
+        for (source, _) in self.sources.iter() {
+            if self.ties.of(element, source).is_some_and(|tied| ties.contains(&tied.tie)) {
+                self.visit_rows(record, source, extent, &mut |row| visit(RowId { source, row }));
+            }
+        }
+    }
+
+    /// For each row that a row fault rejects, the positions of those faults: a row's own, those of the rows that it
+    /// looks up, and those of its children, unless the children are records of their own.
+    pub(super) fn spread_faults(&self) -> HashMap<RowId, Vec<usize>> {
+        let mut tainted: HashMap<RowId, Vec<usize>> = HashMap::new();
+        for (position, fault) in self.sources.faults().iter().enumerate() {
+            tainted.entry(fault.row).or_default().push(position);
+        }
+        for source in self.sources.top_down().into_iter().rev() {
+            let Some((owner, kind)) = self.sources[source].owner else { continue };
+            let stands_alone = self.ties.any(source, |tie| matches!(tie, Tie::Own | Tie::Above))
+                && !self.ties.any(source, |tie| tie == Tie::Below);
+            if (kind == JoinKind::Parent && stands_alone) || !tainted.keys().any(|row| row.source == source) {
+                continue;
+            }
+            for owner_row in 0..self.sources[owner].len() {
+                self.sources[source].rows_under(owner_row, |row| {
+                    if let Some(faults) = tainted.get(&RowId { source, row }).cloned() {
+                        tainted.entry(RowId { source: owner, row: owner_row }).or_default().extend(faults);
+                    }
+                });
+            }
+        }
+        tainted
+    }
+}

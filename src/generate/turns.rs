@@ -1,0 +1,201 @@
+//! The turns of one loop: its rows or values, grouped, sorted and filtered.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::rows::{Harm, Member, Scope, no_tree, single_text};
+use super::template::{Element, Loop};
+use crate::record::{Origin, RowId, Wording, is_blank};
+use crate::wording::quoted;
+use crate::xpath::{self, Direction, Env, EvalError, Expression, Item, Now};
+
+/// A key or a condition failed on this member. It stays among the turns, so that its record is rejected whole.
+pub(super) struct Mishap {
+    pub member: Member,
+    pub error: EvalError,
+}
+
+/// Appends what `g:each` gives.
+pub(super) fn members(scope: &Scope<'_>, repeat: &Loop, out: &mut Vec<Member>) -> Result<(), EvalError> {
+    if let Some(source) = repeat.source.filter(|_| repeat.is_whole_source) {
+        out.extend(scope.rows(source).into_iter().map(|row| Member::Row(RowId { source, row })));
+        return Ok(());
+    }
+    scope.evaluate(&repeat.each, |items| {
+        for item in items {
+            match item.as_row() {
+                Some(row) if Some(row.source) == repeat.source => out.push(Member::Row(row)),
+                Some(_) => {
+                    return Err(EvalError::new(
+                        "XPTY0004",
+                        "g:each gives rows of several sources; give each source a loop",
+                    ));
+                }
+                None if is_blank(&item.text(no_tree())?) => {}
+                None => out.push(Member::Value(Arc::new(item.clone().into_owned()))),
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Applies `g:group-by`, `g:sort-by` and `g:if`, in that order.
+pub(super) fn arrange(
+    scope: &mut Scope<'_>,
+    element: &Element<'_>,
+    repeat: &Loop,
+    turns: &mut Vec<Member>,
+) -> Vec<Mishap> {
+    let mut arranger = Arranger { scope, mishaps: Vec::new() };
+    if !repeat.group_by.is_empty() {
+        *turns = arranger.grouped(&repeat.group_by, turns);
+    }
+    if !repeat.sort_by.is_empty() {
+        *turns = arranger.sorted(&repeat.sort_by, turns);
+    }
+    if let Some(condition) = &element.condition {
+        let (size, mut position) = (turns.len(), 0);
+        turns.retain(|member| {
+            position += 1;
+            arranger.at(member, position, size, |scope| scope.test(condition)).unwrap_or(true)
+        });
+    }
+    arranger.mishaps
+}
+
+struct Arranger<'a, 's> {
+    scope: &'a mut Scope<'s>,
+    mishaps: Vec<Mishap>,
+}
+
+type SortKey = Option<Item<'static>>;
+
+impl Arranger<'_, '_> {
+    fn at<T>(
+        &mut self,
+        member: &Member,
+        position: usize,
+        size: usize,
+        evaluate: impl FnOnce(&Scope<'_>) -> Result<T, EvalError>,
+    ) -> Option<T> {
+        self.scope.enter(member.clone(), position, size);
+        let result = evaluate(self.scope);
+        self.scope.leave();
+        result.map_err(|error| self.mishaps.push(Mishap { member: member.clone(), error })).ok()
+    }
+
+    fn grouped(&mut self, keys: &[Expression], members: &[Member]) -> Vec<Member> {
+        let mut groups: Vec<(&Member, Vec<u32>)> = Vec::new();
+        let (mut positions, mut key) = (HashMap::<String, usize>::new(), String::new());
+        for (member, position) in members.iter().zip(1..) {
+            key.clear();
+            let known = self.at(member, position, members.len(), |scope| {
+                keys.iter().try_for_each(|expression| {
+                    let start = key.len();
+                    scope.evaluate(expression, |items| single_text(items, &mut key))?;
+                    // The length keeps ("ab", "c") apart from ("a", "bc").
+                    let length = key.len() - start;
+                    key.extend((0..5).map(|septet| char::from((length >> (7 * septet)) as u8 & 0x7F)));
+                    Ok(())
+                })
+            });
+            let group = known.map_or(groups.len(), |()| *positions.entry_ref(&key).or_insert(groups.len()));
+            if group == groups.len() {
+                groups.push((member, Vec::new()));
+            }
+            groups[group].1.extend(member.first_row().map(|row| row.row));
+        }
+        let sources = self.scope.sources;
+        let group = |(first, mut rows): (&Member, Vec<u32>)| {
+            let Some(RowId { source, .. }) = first.first_row() else { return first.clone() };
+            // The first row speaks for the group, which one with its cells out of place cannot do.
+            let sound = rows.iter().position(|&row| sources.harm(RowId { source, row }) < Some(Harm::Broken));
+            rows[..=sound.unwrap_or(0)].rotate_right(1);
+            Member::Group(source, rows.into())
+        };
+        groups.into_iter().map(group).collect()
+    }
+
+    /// Blanks come first, and equal keys keep their order.
+    fn sorted(&mut self, keys: &[(Expression, Direction)], members: &[Member]) -> Vec<Member> {
+        let env = Env::new(no_tree(), Now::default());
+        let mut values: Vec<SortKey> = Vec::with_capacity(members.len() * keys.len());
+        let mut firsts: Vec<SortKey> = vec![None; keys.len()];
+        for (member, position) in members.iter().zip(1..) {
+            for ((key, _), first) in keys.iter().zip(&mut firsts) {
+                let value = self.at(member, position, members.len(), |scope| {
+                    let value = scope.evaluate(key, |items| {
+                        if items.len() > 1 {
+                            single_text(items, &mut String::new())?;
+                        }
+                        Ok(items.first().map(|item| item.clone().into_owned()))
+                    })?;
+                    // Values that can each be compared with the first can be compared with each other.
+                    if let Some(value) = &value {
+                        xpath::order(first.get_or_insert_with(|| value.clone()), value, &env)?;
+                    }
+                    Ok(value)
+                });
+                values.push(value.flatten());
+            }
+        }
+        let mut order: Vec<(&[SortKey], &Member)> = values.chunks(keys.len()).zip(members).collect();
+        order.sort_by(|(left, _), (right, _)| {
+            let mut orders = left.iter().zip(*right).zip(keys).map(|(pair, (_, direction))| {
+                let order = match pair {
+                    (Some(left), Some(right)) => xpath::order(left, right, &env).unwrap_or(Ordering::Equal),
+                    (left, right) => left.is_some().cmp(&right.is_some()),
+                };
+                if *direction == Direction::Descending { order.reverse() } else { order }
+            });
+            orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+        });
+        order.into_iter().map(|(_, member)| member.clone()).collect()
+    }
+}
+
+/// A cell that is read once for a group, and differs from that of the group's first row.
+pub(super) struct Difference {
+    pub row: RowId,
+    pub origin: Origin,
+    pub wording: Wording,
+}
+
+pub(super) fn differences(scope: &Scope<'_>, repeat: &Loop, member: &Member) -> Vec<Difference> {
+    let Some((source, [first, others @ ..])) = member.rows().filter(|_| !repeat.read_once.is_empty()) else {
+        return Vec::new();
+    };
+    let sources = scope.sources;
+    let mut differences = Vec::new();
+    for row in others.iter().map(|&row| RowId { source, row }).filter(|&row| sources.harm(row) < Some(Harm::Broken)) {
+        for &slot in &repeat.read_once {
+            let (value, origin) = match (sources.read(slot, *first), sources.read(slot, row.row)) {
+                (Ok((expected, _)), Ok((found, _))) if expected == found => continue,
+                (Ok((expected, _)), Ok((found, origin))) => {
+                    let line = sources[source].table.line(*first);
+                    (
+                        format!(
+                            "is {}, but it is written once for its group, whose first row (line {line}) has {}",
+                            quoted(found),
+                            quoted(expected)
+                        ),
+                        origin,
+                    )
+                }
+                (Ok(_), Err(EvalError::Failure(failure))) => {
+                    differences.push(Difference {
+                        row,
+                        origin: failure.origin,
+                        wording: Wording::Whole(failure.message),
+                    });
+                    continue;
+                }
+                _ => continue,
+            };
+            differences.push(Difference { row, origin, wording: Wording::AboutValue(value) });
+        }
+    }
+    differences
+}

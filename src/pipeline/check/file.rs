@@ -1,0 +1,204 @@
+//! Checks one XML file, holding no more of it than its checks need, and writes its valid output.
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use hashbrown::HashSet;
+
+use super::rejects::{self, Reject};
+use super::settle::Settlement;
+use super::{CheckPlan, findings};
+use crate::error::Error;
+use crate::finding::Finding;
+use crate::libxml::{Malformed, Stop};
+use crate::outcome::Input;
+use crate::pipeline::judge::{Judge, Reach};
+use crate::pipeline::ledger::{Ledger, Note};
+use crate::pipeline::session::Session;
+use crate::read::{self, Edit, Envelope, XmlFile};
+use crate::record::{Name, NodeKind, OutOfReach, Place, Tree, Wording};
+use crate::sink::XmlOutput;
+
+pub(super) struct Checked {
+    pub input: Input,
+    pub findings: Vec<Finding>,
+    pub remarks: Vec<String>,
+    pub rejects: Vec<Reject>,
+    /// The rules ran on it.
+    pub is_judged: bool,
+}
+
+/// What one reading of a file found.
+#[derive(Default)]
+pub(super) struct Reading {
+    pub ledger: Ledger,
+    /// Empty when the file was read in pieces.
+    pub envelope: Envelope,
+    pub records: u32,
+    pub settlement: Settlement,
+    pub is_malformed: bool,
+}
+
+/// Why a reading gave no result.
+pub(super) enum Interruption {
+    OutOfReach,
+    Error(Error),
+}
+
+impl From<OutOfReach> for Interruption {
+    fn from(_: OutOfReach) -> Self {
+        Self::OutOfReach
+    }
+}
+
+pub(super) struct FileCheck<'a, 'p> {
+    pub plan: &'p CheckPlan,
+    pub session: &'a Session,
+    pub jobs: usize,
+    /// The roots for which the rules' paths have been held against the XSD.
+    pub verified: &'a Mutex<HashSet<Vec<Name>>>,
+}
+
+impl<'p> FileCheck<'_, 'p> {
+    pub(super) fn check(&self, judge: &mut Judge<'p>, path: &Path) -> Result<Checked, Error> {
+        let name = path.display().to_string();
+        let valid = self.plan.outputs.valid.as_ref().map(|valid| self.plan.path_for(valid, path)).transpose()?;
+        valid.iter().for_each(|valid| self.session.staging.remove(valid));
+        let file = match XmlFile::open(path)? {
+            Ok(file) => file,
+            Err(error) => return Ok(self.undecodable(name, error.line(), &error)),
+        };
+        let mut reading = self.read(judge, &file)?;
+        let rejected = reading.ledger.rejected() as u64;
+        let valid_records = u64::from(reading.records) - rejected;
+        let mut remarks = Vec::new();
+        if let Some(path) = valid.filter(|_| valid_records > 0 && !reading.settlement.is_blocked) {
+            self.write_valid(&file, &mut reading, &path, &mut remarks)?;
+        }
+        let rejected = rejected + reading.settlement.strays.len() as u64;
+        let mut input = Input { file: name, passed: false, valid: valid_records, rejected, skipped: 0 };
+        input.passed = reading.ledger.fatal().is_empty() && self.plan.tolerance.allows(&input);
+        let mut findings = findings::of(&file, &reading, &input.file).map_err(Error::reading(path))?;
+        let rejects = match self.plan.reject_format()?.filter(|_| rejected > 0) {
+            Some(format) => rejects::gather(self.plan, &file, &reading, &findings, format)?,
+            None => Vec::new(),
+        };
+        findings.sort_by_key(|finding| (finding.line, finding.column));
+        Ok(Checked { input, findings, remarks, rejects, is_judged: reading.records > 0 && !reading.is_malformed })
+    }
+
+    fn undecodable(&self, file: String, line: u64, error: &dyn std::fmt::Display) -> Checked {
+        let message = format!("{error}; name the real encoding in the XML declaration, or save the file as UTF-8");
+        let finding =
+            Finding { rule: "xml".to_owned(), file: file.clone(), line: Some(line), message, ..Finding::default() };
+        let rejects = vec![Reject::unread(&finding)];
+        Checked {
+            input: Input { file, rejected: 1, ..Input::default() },
+            findings: vec![finding],
+            remarks: Vec::new(),
+            rejects,
+            is_judged: false,
+        }
+    }
+
+    fn read(&self, judge: &mut Judge<'p>, file: &XmlFile) -> Result<Reading, Error> {
+        let checks = &self.plan.checks;
+        let is_plain = checks.record().is_none() && checks.rules.is_empty();
+        if !is_plain {
+            self.verify_paths(&read::read_root(file))?;
+        }
+        for reach in Reach::ALL {
+            let attempt = match reach {
+                Reach::Ancestors if is_plain => self.read_pieces(judge, file),
+                Reach::Ancestors | Reach::Envelope if checks.record().is_none() => continue,
+                _ => self.read_records(judge, file, reach),
+            };
+            match attempt {
+                Ok(reading) => return Ok(reading),
+                Err(Interruption::Error(error)) => return Err(error),
+                Err(Interruption::OutOfReach) => {}
+            }
+        }
+        let mut reading = Reading { records: 1, ..Reading::default() };
+        reading.reject_all(Note::error(
+            "xml",
+            Place::Byte(0).into(),
+            Wording::Whole("the file could not be checked".to_owned()),
+        ));
+        Ok(reading)
+    }
+
+    /// A path that the XSD cannot hold would let everything pass.
+    fn verify_paths(&self, start: &Tree) -> Result<(), Error> {
+        let checks = &self.plan.checks;
+        let (Some(root), Ok(Some(schema))) = (start.root_element(), checks.schema_of(start)) else { return Ok(()) };
+        let names: Vec<Name> = std::iter::once(start.name(root)).chain(start.declarations(root)).collect();
+        let mut verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(declaration) = schema.root(names[0]).filter(|_| !verified.contains(&names)) {
+            checks.verify(declaration, &names[1..], Vec::new())?;
+            verified.insert(names);
+        }
+        Ok(())
+    }
+
+    fn write_valid(
+        &self,
+        file: &XmlFile,
+        reading: &mut Reading,
+        path: &Path,
+        remarks: &mut Vec<String>,
+    ) -> Result<(), Error> {
+        let Reading { ledger, envelope, settlement, .. } = reading;
+        let tree = &envelope.tree;
+        let records = (0..)
+            .zip(&envelope.records)
+            .filter(|&(record, _)| !ledger.accepts(record))
+            .map(|(_, element)| element.clone());
+        let removed = settlement.changes.removed.iter().filter_map(|&node| envelope.extent(node));
+        let mut edits: Vec<Edit> = records.chain(removed).map(|element| Edit::Remove { element }).collect();
+        for (&node, text) in &settlement.changes.restated {
+            let (name, text, is_attribute) = (tree.name(node), text.clone(), tree.kind(node) == NodeKind::Attribute);
+            let owner = if is_attribute { tree.parent(node).unwrap_or(node) } else { node };
+            edits.extend(envelope.extent(owner).map(|element| {
+                if is_attribute { Edit::Attribute { element, name, text } } else { Edit::Text { element, name, text } }
+            }));
+        }
+        if envelope.has_entity_markup && !edits.is_empty() {
+            let message = "entities hold elements here, so rejects cannot be taken out and no valid file is written; expand the entities";
+            ledger.add_outside(Note::error("xml", Place::Byte(0).into(), Wording::Whole(message.to_owned())));
+            return Ok(());
+        }
+        remarks.extend(settlement.changes.remark(tree, path));
+        let mut output = XmlOutput::create(&self.session.staging, path)?;
+        read::copy_edited(file, &edits, &mut output).map_err(Error::writing(path))?;
+        output.finish()
+    }
+}
+
+impl Reading {
+    /// For a fault that no part of the file escapes.
+    pub(super) fn reject_all(&mut self, note: Note) {
+        self.records = self.records.max(1);
+        if let Some(cause) = self.ledger.add_outside(note) {
+            (0..self.records).for_each(|record| self.ledger.reject(record, cause));
+        }
+    }
+
+    /// What was found before the parser stopped may only follow from the same slip, so it is left out.
+    pub(super) fn stopped(stop: Stop, file: &XmlFile, records: u32) -> Result<Self, Interruption> {
+        let Malformed { offset, message, detail } = match stop {
+            Stop::Malformed(malformed) => malformed,
+            Stop::Io(error) => return Err(Interruption::Error(Error::reading(&file.path)(error))),
+            Stop::Halted => return Err(Interruption::OutOfReach),
+        };
+        let mut reading = Self { records, is_malformed: true, ..Self::default() };
+        reading.reject_all(Note { detail, ..Note::error("xml", Place::Byte(offset).into(), Wording::Whole(message)) });
+        Ok(reading)
+    }
+}
+
+pub(super) fn wrong_root(tree: &Tree, message: String) -> Note {
+    let root = tree.root_element();
+    let path = root.map(|root| format!("/{}", tree.name(root))).unwrap_or_default();
+    Note { path, ..Note::error("xsd", root.map(|root| tree.origin(root)).unwrap_or_default(), Wording::Whole(message)) }
+}

@@ -1,0 +1,121 @@
+//! Checks a file that has neither records nor rules, piece by piece, whatever its shape.
+
+use hashbrown::HashMap;
+
+use super::file::{FileCheck, Interruption, Reading, wrong_root};
+use crate::libxml::Stop;
+use crate::pipeline::checks::Checks;
+use crate::pipeline::judge::{Case, Judge, Reach, Verdicts};
+use crate::pipeline::keys::{Keys, Uses};
+use crate::pipeline::session::Session;
+use crate::pipeline::workers::{Queue, with_queue};
+use crate::read::{self, Piece, PieceSink, XmlFile};
+use crate::record::{NodeId, Numbering, OutOfReach, Tree};
+use crate::xsd::{Schema, Shell};
+
+type Task<'p> = (Piece, &'p Schema);
+type Done = (Tree, Result<Verdicts, OutOfReach>);
+
+impl<'p> FileCheck<'_, 'p> {
+    pub(super) fn read_pieces(&self, judge: &mut Judge<'p>, file: &XmlFile) -> Result<Reading, Interruption> {
+        let checks = &self.plan.checks;
+        let work = |judge: &mut Judge<'p>, (piece, schema): Task<'p>| {
+            let case = Case {
+                tree: &piece.tree,
+                schema: Some(schema),
+                reach: Reach::Ancestors,
+                numbering: Numbering::All,
+                document: 0,
+            };
+            let verdicts = judge.piece(case, piece.first_new_shell);
+            (piece.tree, verdicts)
+        };
+        with_queue(self.jobs, judge, &|| Judge::new(checks), &work, |queue| {
+            let reading = Reading { records: 1, ..Reading::default() };
+            let mut collector = Collector {
+                checks,
+                session: self.session,
+                queue,
+                reading,
+                checking: None,
+                is_chosen: false,
+                spare: Vec::new(),
+                offset: 0,
+            };
+            if let Err(stop) = read::read_pieces(file, &mut collector) {
+                return Reading::stopped(stop, file, 1);
+            }
+            while let Some(done) = collector.queue.wait() {
+                collector.collect(done)?;
+            }
+            let Collector { mut reading, checking, .. } = collector;
+            if let Some(Checking { mut keys, .. }) = checking {
+                keys.settle(Uses::default(), 0..1, &mut reading.ledger);
+                keys.report_the_rest(&mut reading.ledger);
+            }
+            Ok(reading)
+        })
+    }
+}
+
+struct Collector<'a, 'q, 'p> {
+    checks: &'p Checks,
+    session: &'a Session,
+    queue: &'a mut Queue<'q, Judge<'p>, Task<'p>, Done>,
+    reading: Reading,
+    checking: Option<Checking<'p>>,
+    is_chosen: bool,
+    spare: Vec<Tree>,
+    offset: u64,
+}
+
+struct Checking<'p> {
+    schema: &'p Schema,
+    keys: Keys<'p>,
+    open: HashMap<u32, Shell<'p>>,
+}
+
+impl<'p> Collector<'_, '_, 'p> {
+    fn schema(&mut self, tree: &Tree) -> Option<&'p Schema> {
+        if !std::mem::replace(&mut self.is_chosen, true) {
+            match self.checks.schema_of(tree) {
+                Ok(schema) => {
+                    self.checking = schema.map(|schema| Checking {
+                        schema,
+                        keys: Keys::new(self.checks.constraints(Some(schema))),
+                        open: HashMap::new(),
+                    })
+                }
+                Err(message) => self.reading.reject_all(wrong_root(tree, message)),
+            }
+        }
+        self.checking.as_ref().map(|checking| checking.schema)
+    }
+
+    fn collect(&mut self, (tree, verdicts): Done) -> Result<(), OutOfReach> {
+        let (verdicts, ledger) = (verdicts?, &mut self.reading.ledger);
+        if let Some(Checking { schema, keys, open }) = &mut self.checking {
+            let misplaced = self.queue.own.piece_order(&tree, schema, open);
+            verdicts.notes.into_iter().chain(misplaced).for_each(|note| _ = ledger.add(note));
+            keys.claim(verdicts.uses, ledger);
+        }
+        self.spare.push(tree);
+        Ok(())
+    }
+}
+
+impl PieceSink for Collector<'_, '_, '_> {
+    fn may_cut(&mut self, tree: &Tree, element: NodeId) -> bool {
+        self.schema(tree).is_none_or(|schema| !schema.must_stay_whole(tree, element))
+    }
+
+    fn take(&mut self, piece: Piece, offset: u64) -> Result<Tree, Stop> {
+        self.session.advance(offset.saturating_sub(std::mem::replace(&mut self.offset, offset)));
+        let Some(schema) = self.schema(&piece.tree) else { return Ok(piece.tree) };
+        self.queue.give((piece, schema));
+        while let Some(done) = self.queue.ready() {
+            self.collect(done).map_err(|OutOfReach| Stop::Halted)?;
+        }
+        Ok(self.spare.pop().unwrap_or_default())
+    }
+}

@@ -1,0 +1,123 @@
+//! What documents are checked against, compiled once and shared by all workers.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use super::keys::Constraints;
+use crate::error::Error;
+use crate::finding::{Finding, Severity};
+use crate::record::{Name, Tree};
+use crate::rules::{self, Matched, Rules};
+use crate::xpath::{Dialect, Now, Pattern, StaticContext};
+use crate::xsd::{Declaration, Schema, Schemas};
+
+pub(crate) struct Checks {
+    schemas: Option<Schemas>,
+    root: Option<String>,
+    pub(super) rules: Rules,
+    /// From `--record`, which outranks the rules' own.
+    record: Option<Pattern>,
+    pub(super) params: Vec<(String, String)>,
+    pub(super) now: Now,
+    pub(super) matched: Mutex<Matched>,
+}
+
+/// The files and names that [`Checks`] are made from.
+pub(crate) struct CheckSettings<'a> {
+    pub xsd: &'a [PathBuf],
+    pub catalogs: &'a [PathBuf],
+    pub root: Option<&'a str>,
+    pub rules: &'a [PathBuf],
+    pub record: Option<&'a str>,
+    pub params: &'a [(String, String)],
+    pub now: Now,
+}
+
+impl Checks {
+    pub(crate) fn load(settings: &CheckSettings<'_>) -> Result<Self, Error> {
+        let &CheckSettings { xsd, catalogs, root, rules, record, params, now } = settings;
+        let schemas = (!xsd.is_empty()).then(|| Schemas::load(xsd, catalogs)).transpose()?;
+        if let (Some(schemas), Some(root)) = (&schemas, root) {
+            schemas.check_root_name(root).map_err(Error::Usage)?;
+        }
+        let rules = Rules::load(rules, params)?;
+        let compile = |text| {
+            let mut context =
+                StaticContext::new(Dialect::Gate).with_params(params.iter().map(|(name, value)| (name, value)));
+            Pattern::compile(text, &mut context)
+                .map_err(|error| Error::Usage(format!("in the record path \"{text}\": {error}")))
+        };
+        let record = record.map(compile).transpose()?;
+        Ok(Self {
+            schemas,
+            root: root.map(str::to_owned),
+            rules,
+            record,
+            params: params.to_vec(),
+            now,
+            matched: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn files_read(&self) -> Vec<PathBuf> {
+        self.rules.files_read().to_vec()
+    }
+
+    pub(super) fn record(&self) -> Option<&Pattern> {
+        self.record.as_ref().or(self.rules.record().map(|record| &record.value))
+    }
+
+    /// Refuses paths that the XSD cannot hold. `records` has the paths of a template's records.
+    pub(super) fn verify(
+        &self,
+        root: Declaration<'_>,
+        declarations: &[Name],
+        mut records: Vec<Vec<Name>>,
+    ) -> Result<(), Error> {
+        if let Some(record) = &self.record {
+            let paths = rules::element_paths(record, root, declarations);
+            records = paths.map_err(|why| Error::Usage(format!("in the record path \"{}\": {why}", record.text())))?;
+        }
+        self.rules.verify(root, declarations, &records)
+    }
+
+    pub(super) fn is_well_formed_only(&self) -> bool {
+        self.schemas.is_none() && self.rules.is_empty()
+    }
+
+    /// The schema for this root element, none if there are no XSDs, or why it is the wrong root.
+    pub(super) fn schema_for(&self, root: Name, declarations: &[Name]) -> Result<Option<&Schema>, String> {
+        let is_root = |wanted: &str| {
+            [root.local().as_str(), &format!("{{{}}}{}", root.namespace(), root.local())].contains(&wanted)
+        };
+        match (&self.schemas, self.root.as_deref()) {
+            (Some(schemas), wanted) => schemas.for_root(root, declarations, wanted).map(Some),
+            (None, Some(wanted)) if !is_root(wanted) => Err(format!("the root element is {root}; expected {wanted}")),
+            (None, _) => Ok(None),
+        }
+    }
+
+    pub(super) fn schema_of(&self, tree: &Tree) -> Result<Option<&Schema>, String> {
+        let Some(root) = tree.root_element() else { return Ok(None) };
+        self.schema_for(tree.name(root), &tree.declarations(root).collect::<Vec<_>>())
+    }
+
+    pub(super) fn constraints<'c>(&'c self, schema: Option<&'c Schema>) -> Constraints<'c> {
+        Constraints { of_rules: self.rules.constraints(), of_schema: schema.map_or(&[], Schema::constraints) }
+    }
+
+    /// The rules that checked nothing, where no XSD vouches for their paths. All judges must be dropped first.
+    pub(super) fn idle_rules(&self) -> Vec<Finding> {
+        let matched = self.matched.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = self.rules.never_matched(&matched).into_iter();
+        idle.map(|rule| Finding {
+            severity: Severity::Warning,
+            rule: rule.id.to_string(),
+            file: rule.file.display().to_string(),
+            line: Some(rule.line),
+            message: rule.message,
+            ..Finding::default()
+        })
+        .collect()
+    }
+}

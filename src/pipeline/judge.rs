@@ -1,0 +1,355 @@
+//! One worker's XSD validator and rule runner, and what they say about records and envelopes.
+
+use std::sync::{Arc, PoisonError};
+
+use hashbrown::HashMap;
+
+use super::checks::Checks;
+use super::keys::{Texts, Use, Uses};
+use super::ledger::{Note, clipped, simple_value};
+use super::order::{Disorder, Gaps};
+use crate::record::{
+    Judgement, KeyUse, Name, NodeId, NodeKind, Numbering, OutOfReach, Paths, Step, Symbol, Tree, Visit,
+};
+use crate::rules::{Broken, Runner, Shares};
+use crate::xsd::{Schema, Shell, Validator};
+
+/// How much of a document a record is judged with. Each is tried when the one before it was not enough.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reach {
+    Ancestors,
+    Envelope,
+    Document,
+    /// The XSD cannot tell an element's declaration without its siblings, so it gets the document in one piece.
+    Undivided,
+}
+
+impl Reach {
+    pub(super) const ALL: [Self; 4] = [Self::Ancestors, Self::Envelope, Self::Document, Self::Undivided];
+
+    pub(super) fn holds_records(self) -> bool {
+        self >= Self::Document
+    }
+}
+
+/// A tree and what it is judged by.
+#[derive(Clone, Copy)]
+pub(super) struct Case<'t, 'p> {
+    pub tree: &'t Tree,
+    pub schema: Option<&'p Schema>,
+    pub reach: Reach,
+    pub numbering: Numbering,
+    /// Which of a run's documents it is part of.
+    pub document: u32,
+}
+
+/// What was found in a stretch of records.
+#[derive(Default)]
+pub(super) struct Verdicts {
+    pub notes: Vec<Note>,
+    pub uses: Uses,
+    /// Of the records from `first_record` to `next_record`.
+    pub shares: Shares,
+    pub first_record: u32,
+    pub next_record: u32,
+}
+
+impl Verdicts {
+    pub(super) fn from(first_record: u32) -> Self {
+        Self { first_record, next_record: first_record, ..Self::default() }
+    }
+}
+
+/// What was found in an envelope.
+pub(super) struct Review {
+    pub disorder: Disorder,
+    pub broken: Vec<Broken>,
+    keys: Judgement,
+}
+
+/// Changes the notes on one record, each of which comes with its node.
+pub(super) type Amend<'a> = &'a mut dyn FnMut(NodeId, &mut Vec<(NodeId, Note)>, &Paths<'_>);
+
+pub(super) struct Judge<'p> {
+    checks: &'p Checks,
+    validators: Vec<(&'p Schema, Validator<'p>)>,
+    runner: Runner<'p>,
+    judgement: Judgement,
+    keeper: KeyKeeper,
+    xsd_rule: Arc<str>,
+}
+
+impl<'p> Judge<'p> {
+    pub(super) fn new(checks: &'p Checks) -> Self {
+        let keeper = KeyKeeper {
+            rule_constraints: checks.rules.constraints().len() as u32,
+            paths: HashMap::new(),
+            steps: Vec::new(),
+        };
+        let runner = Runner::new(&checks.rules, checks.now);
+        Self { checks, validators: Vec::new(), runner, judgement: Judgement::default(), keeper, xsd_rule: "xsd".into() }
+    }
+
+    /// Judges each record of the tree by itself.
+    pub(super) fn records(
+        &mut self,
+        case: Case<'_, 'p>,
+        out: &mut Verdicts,
+        amend: Amend<'_>,
+    ) -> Result<(), OutOfReach> {
+        let Self { judgement, keeper, .. } = self;
+        let (tree, paths) = (case.tree, Paths::new(case.tree, case.numbering));
+        let mut validator = case
+            .schema
+            .filter(|_| case.reach != Reach::Undivided)
+            .map(|schema| validator_for(&mut self.validators, schema));
+        let mut runner = self.runner.on(tree);
+        let mut notes = Vec::new();
+        for (node, record) in records_in(tree, NodeId::DOCUMENT) {
+            judgement.clear();
+            if let Some(validator) = &mut validator {
+                validator.check_subtree(tree, node, judgement)?;
+                keeper.number_after_rules(&mut judgement.keys);
+            }
+            runner.check_record(node, judgement)?;
+            (out.next_record..record).for_each(|_| out.shares.push_none());
+            runner.add_shares(node, &mut out.shares, judgement)?;
+            out.next_record = record + 1;
+            notes.extend(judgement.faults.drain(..).map(|fault| (fault.node, Note::of_fault(fault, &paths))));
+            amend(node, &mut notes, &paths);
+            if notes.is_empty() && judgement.keys.is_empty() {
+                continue;
+            }
+            let key = runner.key(node);
+            // Where the whole document is the record, the nearest id says more than the root's.
+            let is_root = tree.parent(node) == Some(NodeId::DOCUMENT);
+            let key_of = |at| key.as_deref().or_else(|| nearest_id(tree, at).filter(|_| is_root));
+            out.notes.extend(notes.drain(..).map(|(at, note)| Note {
+                record: Some(record),
+                key: key_of(at).map(clipped),
+                ..note
+            }));
+            for key in &judgement.keys {
+                keeper.keep(case, key, &judgement.key_text, (Some(record), key_of(key.node)), &mut out.uses);
+            }
+        }
+        Ok(())
+    }
+
+    /// Judges a piece of a document that is one record, but for the order of its shells' children.
+    pub(super) fn piece(&mut self, case: Case<'_, 'p>, first_new_shell: u32) -> Result<Verdicts, OutOfReach> {
+        let mut out = Verdicts::default();
+        self.outside_records(case, first_new_shell)?;
+        let (tree, paths) = (case.tree, Paths::new(case.tree, case.numbering));
+        out.notes.extend(self.judgement.faults.drain(..).map(|fault| note_on_document(fault, &paths)));
+        for key in &self.judgement.keys {
+            self.keeper.keep(case, key, &self.judgement.key_text, (Some(0), nearest_id(tree, key.node)), &mut out.uses);
+        }
+        Ok(out)
+    }
+
+    /// Judges the order of the children that the shells of a piece have in it. `open` has the shells of earlier pieces.
+    pub(super) fn piece_order(
+        &mut self,
+        tree: &Tree,
+        schema: &'p Schema,
+        open: &mut HashMap<u32, Shell<'p>>,
+    ) -> Vec<Note> {
+        let (mut disorder, validator) = (Disorder::default(), validator_for(&mut self.validators, schema));
+        for (node, number) in shells_in(tree) {
+            let shell = open.entry(number).or_insert_with(|| Shell::open(schema, tree, node));
+            disorder.feed(shell, validator, (tree, node), Gaps::Judged, &self.xsd_rule);
+            if !tree.is_open(node) {
+                open.remove(&number);
+            }
+        }
+        let paths = Paths::new(tree, Numbering::All);
+        let faults =
+            disorder.faults.into_iter().chain(disorder.unexpected.into_iter().map(|unexpected| unexpected.fault));
+        faults.map(|fault| note_on_document(fault, &paths)).collect()
+    }
+
+    /// Judges everything outside the records, and where the records stand.
+    pub(super) fn review(&mut self, case: Case<'_, 'p>, shares: &Shares) -> Result<Review, OutOfReach> {
+        self.outside_records(case, 0)?;
+        let mut disorder = Disorder { faults: std::mem::take(&mut self.judgement.faults), ..Disorder::default() };
+        if let Some(schema) = case.schema.filter(|_| case.reach != Reach::Undivided) {
+            let validator = validator_for(&mut self.validators, schema);
+            for (node, _) in shells_in(case.tree) {
+                disorder.feed(
+                    &mut Shell::open(schema, case.tree, node),
+                    validator,
+                    (case.tree, node),
+                    Gaps::Records,
+                    &self.xsd_rule,
+                );
+            }
+        }
+        let broken = self.broken_rules(case.tree, shares)?;
+        Ok(Review { disorder, broken, keys: std::mem::take(&mut self.judgement) })
+    }
+
+    pub(super) fn broken_rules(&mut self, envelope: &Tree, shares: &Shares) -> Result<Vec<Broken>, OutOfReach> {
+        self.runner.check_envelope(envelope, shares, &mut self.judgement)
+    }
+
+    /// The envelope's keys at the nodes that `counts`, and those nodes.
+    pub(super) fn keys_of(
+        &mut self,
+        case: Case<'_, 'p>,
+        review: &Review,
+        counts: impl Fn(NodeId) -> bool,
+    ) -> (Uses, Vec<NodeId>) {
+        let (mut uses, mut nodes) = (Uses::default(), Vec::new());
+        for key in review.keys.keys.iter().filter(|key| counts(key.node)) {
+            self.keeper.keep(case, key, &review.keys.key_text, (None, None), &mut uses);
+            nodes.push(key.node);
+        }
+        (uses, nodes)
+    }
+
+    /// Starts the judgement anew with what the XSD says of the shells from `first_shell` on, and of the whole
+    /// elements in shells that are no records.
+    fn outside_records(&mut self, case: Case<'_, 'p>, first_shell: u32) -> Result<(), OutOfReach> {
+        let Self { judgement, .. } = self;
+        judgement.clear();
+        let Some(validator) = case.schema.map(|schema| validator_for(&mut self.validators, schema)) else {
+            return Ok(());
+        };
+        let (tree, mut result) = (case.tree, Ok(()));
+        tree.walk(NodeId::DOCUMENT, |step| {
+            let Step::Enter(node) = step else { return Visit::Past };
+            let is_divided = case.reach != Reach::Undivided;
+            let (checked, visit) = match (tree.kind(node), tree.shell(node).filter(|_| is_divided)) {
+                (NodeKind::Document, _) => (Ok(()), Visit::Inside),
+                (NodeKind::Element, Some(shell)) if shell < first_shell => (Ok(()), Visit::Inside),
+                (NodeKind::Element, Some(_)) => (validator.check_shell(tree, node, judgement), Visit::Inside),
+                (NodeKind::Element, None) if !is_divided || tree.record(node).is_none() => {
+                    (validator.check_subtree(tree, node, judgement), Visit::Past)
+                }
+                _ => (Ok(()), Visit::Past),
+            };
+            result = result.and(checked);
+            visit
+        });
+        self.keeper.number_after_rules(&mut judgement.keys);
+        result
+    }
+}
+
+impl Drop for Judge<'_> {
+    fn drop(&mut self) {
+        self.checks.matched.lock().unwrap_or_else(PoisonError::into_inner).merge(&self.runner.matched());
+    }
+}
+
+fn validator_for<'a, 'p>(
+    validators: &'a mut Vec<(&'p Schema, Validator<'p>)>,
+    schema: &'p Schema,
+) -> &'a mut Validator<'p> {
+    let position = validators.iter().position(|&(known, _)| std::ptr::eq(known, schema)).unwrap_or_else(|| {
+        validators.push((schema, Validator::new(schema)));
+        validators.len() - 1
+    });
+    &mut validators[position].1
+}
+
+fn note_on_document(fault: crate::record::Fault, paths: &Paths<'_>) -> Note {
+    let key = nearest_id(paths.tree(), fault.node).map(clipped);
+    Note { record: Some(0), key, ..Note::of_fault(fault, paths) }
+}
+
+fn nearest_id(tree: &Tree, node: NodeId) -> Option<&str> {
+    let mut attributes = std::iter::once(node).chain(tree.ancestors(node)).flat_map(|element| tree.attributes(element));
+    attributes.find(|&attribute| tree.name(attribute).qualified() == "id").map(|id| tree.text(id))
+}
+
+/// The children of shells, from `top` down, in document order.
+fn under_shells(tree: &Tree, top: NodeId) -> Vec<NodeId> {
+    let mut nodes = Vec::new();
+    tree.walk(top, |step| match step {
+        Step::Enter(node) if matches!(tree.kind(node), NodeKind::Document | NodeKind::Element | NodeKind::Gap) => {
+            nodes.push(node);
+            if tree.shell(node).is_some() { Visit::Inside } else { Visit::Past }
+        }
+        _ => Visit::Past,
+    });
+    nodes
+}
+
+fn shells_in(tree: &Tree) -> impl Iterator<Item = (NodeId, u32)> {
+    under_shells(tree, NodeId::DOCUMENT).into_iter().skip(1).filter_map(|node| Some((node, tree.shell(node)?)))
+}
+
+/// The records that the tree itself holds.
+pub(super) fn records_in(tree: &Tree, top: NodeId) -> impl Iterator<Item = (NodeId, u32)> {
+    under_shells(tree, top).into_iter().filter_map(|node| Some((node, tree.record(node)?)))
+}
+
+/// Each record under `top`, with its node or the gap that stands for it.
+pub(super) fn records_under(tree: &Tree, top: NodeId) -> impl Iterator<Item = (NodeId, u32)> {
+    under_shells(tree, top)
+        .into_iter()
+        .flat_map(|node| tree.gap_records(node).chain(tree.record(node)).map(move |record| (node, record)))
+}
+
+/// Copies the uses of keys out of a tree.
+struct KeyKeeper {
+    rule_constraints: u32,
+    paths: HashMap<Vec<Name>, Symbol>,
+    steps: Vec<Name>,
+}
+
+impl KeyKeeper {
+    fn number_after_rules(&self, keys: &mut [KeyUse]) {
+        for key in keys {
+            key.constraint += self.rule_constraints;
+            key.table += self.rule_constraints;
+        }
+    }
+
+    fn keep(
+        &mut self,
+        case: Case<'_, '_>,
+        key: &KeyUse,
+        text: &str,
+        (record, record_key): (Option<u32>, Option<&str>),
+        out: &mut Uses,
+    ) {
+        let tree = case.tree;
+        self.steps.clear();
+        self.steps.extend(std::iter::once(key.node).chain(tree.ancestors(key.node)).map(|step| tree.name(step)));
+        if tree.kind(key.node) == NodeKind::Attribute {
+            self.steps.push(Name::NONE);
+        }
+        let spell = || Symbol::new(&Paths::new(tree, Numbering::None).of(key.node));
+        let path = *self.paths.entry_ref(&self.steps[..]).or_insert_with(spell);
+        // The rules' keys span all documents of a run; IDs are unique in each.
+        let scope = match tree.shell(key.scope) {
+            Some(0) if key.constraint >= self.rule_constraints => u32::MAX - case.document,
+            shell => shell.unwrap_or_default(),
+        };
+        let canonical = &text[key.value.clone()];
+        let written = simple_value(tree, key.node)
+            .filter(|own| key.constraint >= self.rule_constraints && !own.is_empty())
+            .unwrap_or(canonical);
+        let texts = Texts {
+            canonical,
+            written,
+            record_key: record_key.unwrap_or_default(),
+            message: key.message.as_deref().unwrap_or_default(),
+        };
+        out.push(
+            Use {
+                origin: tree.origin(key.node),
+                path,
+                role: key.role,
+                constraint: key.constraint,
+                table: key.table,
+                scope,
+                record,
+            },
+            texts,
+        );
+    }
+}

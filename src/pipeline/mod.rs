@@ -1,0 +1,27 @@
+//! The one pipeline: records are generated or read, judged by workers, settled in order, and routed.
+//!
+//! Each record is judged for its content first, then for uniqueness among the sound ones, then for its references.
+//! The envelope is judged last, around the records that are left, so that what is written is what was checked.
+
+mod check;
+mod checks;
+mod evidence;
+mod judge;
+mod keys;
+mod ledger;
+mod order;
+mod outputs;
+mod run;
+mod session;
+mod tolerance;
+mod view;
+mod workers;
+
+pub(crate) use check::{CheckPlan, check};
+pub(crate) use checks::{CheckSettings, Checks};
+pub(crate) use outputs::{OutputName, Outputs};
+pub(crate) use run::{RunPlan, run};
+pub use session::Progress;
+pub(crate) use session::Session;
+pub(crate) use tolerance::Tolerance;
+pub use tolerance::{BadMaxRejects, MaxRejects};

@@ -1,0 +1,86 @@
+//! Judges the order of a shell's children, and the text among them.
+
+use std::sync::Arc;
+
+use crate::record::{Fault, NodeId, NodeKind, Tree, Wording};
+use crate::wording::quoted;
+use crate::xsd::{Misplacement, Run, Shell, Validator};
+
+/// A child that has no place where it stands.
+pub(super) struct Unexpected {
+    /// Its node is the child, or the gap that stands for it.
+    pub fault: Fault,
+    pub record: Option<u32>,
+}
+
+#[derive(Default)]
+pub(super) struct Disorder {
+    /// What the shell lacks, and text where none may be.
+    pub faults: Vec<Fault>,
+    pub unexpected: Vec<Unexpected>,
+}
+
+/// What the gaps of a tree stand for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Gaps {
+    Records,
+    /// Children that an earlier call was given.
+    Judged,
+}
+
+impl Disorder {
+    /// Gives `shell` the children that its `node` has in this tree.
+    pub(super) fn feed(
+        &mut self,
+        shell: &mut Shell<'_>,
+        validator: &mut Validator<'_>,
+        (tree, node): (&Tree, NodeId),
+        gaps: Gaps,
+        rule: &Arc<str>,
+    ) {
+        let mut runs: Vec<Run> = Vec::new();
+        // Each child with its run, and its position there.
+        let mut children: Vec<(usize, u32, NodeId)> = Vec::new();
+        for child in tree.children(node) {
+            let count = match tree.kind(child) {
+                NodeKind::Gap if gaps == Gaps::Records => tree.gap_records(child).len() as u32,
+                // One that began in an earlier piece is judged where it ends.
+                NodeKind::Element if !tree.is_open(child) => 1,
+                NodeKind::Text if !shell.allows_text() && !tree.text(child).trim_ascii().is_empty() => {
+                    let text = tree.text(child).trim_ascii();
+                    let message =
+                        format!("{} holds the text {}, but may hold only elements", tree.name(node), quoted(text));
+                    self.faults.push(Fault {
+                        value: Some(text.to_owned()),
+                        ..Fault::new(child, rule, Wording::Whole(message))
+                    });
+                    continue;
+                }
+                _ => continue,
+            };
+            let (name, droppable) =
+                (tree.name(child), tree.kind(child) == NodeKind::Gap || tree.record(child).is_some());
+            if runs.last().is_none_or(|run| run.name != name || run.droppable != droppable) {
+                runs.push(Run { name, count: 0, droppable });
+            }
+            let last = runs.len() - 1;
+            children.push((last, runs[last].count, child));
+            runs[last].count += count;
+        }
+        for misplaced in shell.feed(validator, &runs, !tree.is_open(node)) {
+            if misplaced.kind != Misplacement::Unexpected {
+                self.faults.push(Fault { missing: misplaced.missing, ..Fault::new(node, rule, misplaced.wording) });
+                continue;
+            }
+            for index in misplaced.index_in_run {
+                let (_, start, child) =
+                    children[children.partition_point(|&(run, start, _)| (run, start) <= (misplaced.run, index)) - 1];
+                let in_gap = (tree.kind(child) == NodeKind::Gap).then(|| tree.gap_records(child).start + index - start);
+                self.unexpected.push(Unexpected {
+                    fault: Fault::new(child, rule, misplaced.wording.clone()),
+                    record: in_gap.or(tree.record(child)),
+                });
+            }
+        }
+    }
+}

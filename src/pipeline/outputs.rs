@@ -1,0 +1,118 @@
+//! The names of outputs, and the formats that they pick.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Mistake};
+use crate::record::Tree;
+use crate::report::ReportFormat;
+use crate::wording::is_unprintable;
+use crate::xpath::{Dialect, Env, Focus, Now, StaticContext, TextPart, TextTemplate};
+use crate::yaml::Located;
+
+/// Leaves room for the rest of a name within the 255 bytes that file systems allow.
+const MOST_NAME_BYTES: usize = 200;
+
+#[derive(Debug, Default)]
+pub(crate) struct Outputs {
+    pub valid: Option<OutputName>,
+    pub rejects: Option<OutputName>,
+}
+
+/// A path that may hold `{EXPR}`.
+#[derive(Debug, Clone)]
+pub(crate) struct OutputName {
+    /// Line 0 is the command line.
+    pub text: Located<String>,
+    pub flow: PathBuf,
+    /// What a relative name is relative to.
+    pub folder: PathBuf,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum RejectFormat {
+    Delimited,
+    Xml,
+}
+
+impl OutputName {
+    pub(super) fn mistake(&self, message: String) -> Error {
+        match self.text.line {
+            0 => Error::Usage(message),
+            line => Error::Flow(Mistake::at(&self.flow, line, message)),
+        }
+    }
+
+    pub(super) fn path(&self, filled: &str) -> PathBuf {
+        if filled == "-" { filled.into() } else { self.folder.join(filled) }
+    }
+
+    fn extension(&self) -> String {
+        Path::new(&self.text.value).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    }
+
+    /// Any name that is not a table's is that of an XML file, such as `track.gpx`.
+    pub(super) fn ensure_xml(&self) -> Result<(), Error> {
+        match &*self.extension() {
+            table @ ("csv" | "tsv" | "jsonl" | "json" | "xlsx") => {
+                Err(self.mistake(format!("the valid output cannot be a .{table} file; name an XML file")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn reject_format(&self, of_standard_output: RejectFormat) -> Result<RejectFormat, Error> {
+        match &*self.extension() {
+            "csv" | "tsv" | "txt" => Ok(RejectFormat::Delimited),
+            "xml" => Ok(RejectFormat::Xml),
+            _ if self.text.value == "-" || self.text.value == "/dev/null" => Ok(of_standard_output),
+            _ => {
+                Err(self
+                    .mistake(format!("\"{}\" names no format for rejects; end it in .csv or .xml", self.text.value)))
+            }
+        }
+    }
+
+    pub(crate) fn report(&self, params: &[(String, String)], now: Now) -> Result<(PathBuf, ReportFormat), Error> {
+        let path = self.fill(params, None, now)?;
+        let format = ReportFormat::of(&path).map_err(|message| self.mistake(message))?;
+        Ok((path, format))
+    }
+
+    /// The path, given the flow's parameters and one more variable.
+    pub(super) fn fill(
+        &self,
+        params: &[(String, String)],
+        variable: Option<(&str, &str)>,
+        now: Now,
+    ) -> Result<PathBuf, Error> {
+        let mistake = |message| self.mistake(format!("in the name \"{}\": {message}", self.text.value));
+        let params = params.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let mut context = StaticContext::new(Dialect::Gate).with_params(params).with_params(variable);
+        let template = TextTemplate::compile(&self.text.value, &mut context).map_err(|error| mistake(error.message))?;
+        let (tree, mut filled) = (Tree::default(), String::new());
+        for part in template.parts() {
+            match part {
+                TextPart::Literal(text) => filled.push_str(text),
+                TextPart::Value(expression) => {
+                    let mut items = Vec::new();
+                    expression
+                        .evaluate(&Env::new(&tree, now), &Focus::default(), &mut items)
+                        .map_err(|error| mistake(error.to_string()))?;
+                    for item in &items {
+                        filled.push_str(&one_segment(&item.text(&tree).map_err(|error| mistake(error.to_string()))?));
+                    }
+                }
+            }
+        }
+        Ok(self.path(&filled))
+    }
+}
+
+/// Data in a name can neither leave its folder nor make a new one.
+pub(super) fn one_segment(value: &str) -> String {
+    let value = &value[..value.floor_char_boundary(MOST_NAME_BYTES)];
+    if value == "-" || value.bytes().all(|byte| byte == b'.') {
+        return "_".repeat(value.len());
+    }
+    value.replace(|character| matches!(character, '/' | '\\') || is_unprintable(character), "_")
+}

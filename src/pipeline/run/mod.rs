@@ -1,0 +1,250 @@
+//! `run`: rows in, each record generated and judged, and the accepted ones written inside envelopes that fit them.
+
+mod notes;
+mod records;
+mod rejects;
+mod settle;
+mod valid;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use super::checks::Checks;
+use super::evidence::Evidence;
+use super::judge::{Judge, Reach};
+use super::ledger::{Ledger, Note, NoteId, See};
+use super::outputs::Outputs;
+use super::session::Session;
+use super::tolerance::Tolerance;
+use crate::charset::Charset;
+use crate::error::Error;
+use crate::finding::Finding;
+use crate::generate::{Builder, Fate, Generator, Part, Recipe, SourceSettings, TemplateSource, row_of};
+use crate::outcome::{Input, Outcome};
+use crate::record::{OutOfReach, Place, Tree, Wording};
+use records::Spool;
+use settle::{Finished, Settler};
+
+pub(crate) struct RunPlan {
+    pub flow: PathBuf,
+    pub sources: Vec<SourceSettings>,
+    pub template: TemplateSource,
+    pub checks: Checks,
+    pub outputs: Outputs,
+    pub tolerance: Tolerance,
+    /// The most records in one file.
+    pub split: Option<NonZeroUsize>,
+    pub indent: bool,
+    pub encoding: Charset,
+}
+
+#[derive(Clone, Copy)]
+struct Run<'p> {
+    plan: &'p RunPlan,
+    session: &'p Session,
+    generator: &'p Generator<'p>,
+}
+
+struct Worker<'p> {
+    judge: Judge<'p>,
+    builder: Builder<'p>,
+    tree: Tree,
+}
+
+/// Every record has its verdict, and every file its envelope.
+struct Settled {
+    ledger: Ledger,
+    /// The note of each row fault.
+    row_notes: Vec<NoteId>,
+    files: Vec<Finished>,
+    spool: Option<Spool>,
+}
+
+enum Interruption {
+    OutOfReach,
+    Error(Error),
+}
+
+impl From<OutOfReach> for Interruption {
+    fn from(_: OutOfReach) -> Self {
+        Self::OutOfReach
+    }
+}
+
+pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
+    let RunPlan { checks, outputs, .. } = plan;
+    let recipe = Recipe {
+        flow: &plan.flow,
+        sources: &plan.sources,
+        template: &plan.template,
+        params: &checks.params,
+        now: checks.now,
+        record: checks.record(),
+        file_name: outputs.valid.as_ref().map(|valid| &valid.text),
+        encoding: plan.encoding,
+        jobs: session.jobs,
+    };
+    let generator = Generator::new(&recipe, &|root, declarations| checks.schema_for(root, declarations))?;
+    if let (Some(root), declarations) = generator.root() {
+        checks.verify(root, declarations, generator.record_paths())?;
+    }
+    let run = Run { plan, session, generator: &generator };
+    run.ensure_valid_name()?;
+    let reject_paths = run.reject_paths()?;
+
+    let settled = run.settle()?;
+    outcome.remarks.extend(generator.sources.remarks.iter().cloned());
+    run.write_valid(&settled, &mut outcome.remarks)?;
+    let fates = generator.fates(|record| settled.ledger.accepts(record));
+    let findings = notes::findings(&generator, &settled.ledger);
+    run.write_rejects(&reject_paths, &settled, &fates, &findings)?;
+    run.sum_up(&settled.ledger, &fates, findings, outcome);
+    Ok(())
+}
+
+impl<'p> Run<'p> {
+    fn worker(self) -> Worker<'p> {
+        Worker { judge: Judge::new(&self.plan.checks), builder: Builder::new(self.generator), tree: Tree::default() }
+    }
+
+    fn settle(self) -> Result<Settled, Error> {
+        let mut worker = self.worker();
+        for reach in Reach::ALL {
+            match self.attempt(&mut worker, reach) {
+                Ok(settled) => return Ok(settled),
+                Err(Interruption::Error(error)) => return Err(error),
+                Err(Interruption::OutOfReach) => {}
+            }
+        }
+        Err(Error::Usage("the rules could not be checked on the whole document".to_owned()))
+    }
+
+    fn attempt(self, worker: &mut Worker<'p>, reach: Reach) -> Result<Settled, Interruption> {
+        let (generator, mut ledger) = (self.generator, Ledger::default());
+        let row_notes = notes::reject_faulty_rows(generator, &mut ledger);
+        let reads_envelope =
+            reach > Reach::Ancestors || (!self.plan.checks.rules.is_empty() && generator.ancestors_need_seats());
+        if reads_envelope {
+            generator.pick_rows();
+        }
+        // A record that depends on which others are accepted is built and judged anew whenever that changes.
+        let needs_seats = reads_envelope || generator.records_need_seats();
+        let mut judged: Option<(Evidence<'p>, Option<Spool>)> = None;
+        loop {
+            let rejected_before = ledger.rejected();
+            let (mut evidence, spool) = match judged.take() {
+                Some(judged) if !needs_seats => judged,
+                earlier => {
+                    let parts = self.parts(self.plan.split.filter(|_| needs_seats), |record| ledger.accepts(record));
+                    let outcasts = self.parts(None, |record| !ledger.accepts(record));
+                    let (mut evidence, spool) = self.judge_records(worker, reach, parts, &mut ledger)?;
+                    self.judge_outcasts(
+                        worker,
+                        reach,
+                        outcasts,
+                        &mut evidence,
+                        earlier.is_none().then_some((&mut ledger, &row_notes[..])),
+                    )?;
+                    (evidence, spool)
+                }
+            };
+            self.reject_entangled(&mut ledger);
+            let is_stale = |ledger: &Ledger| needs_seats && ledger.rejected() > rejected_before;
+            if !is_stale(&ledger) {
+                let files = Settler::new(self, worker, reach, &mut evidence, &mut ledger).files()?;
+                if !self.reject_entangled(&mut ledger) && !is_stale(&ledger) {
+                    evidence.keys.report_the_rest(&mut ledger);
+                    let files = settle::unless_blocked(files, &mut ledger);
+                    return Ok(Settled { ledger, row_notes, files, spool });
+                }
+            }
+            judged = Some((evidence, spool));
+        }
+    }
+
+    /// The records that `counts`, file by file.
+    fn parts(self, split: Option<NonZeroUsize>, counts: impl Fn(u32) -> bool) -> Vec<Part> {
+        let mut parts = Vec::new();
+        for (document, records) in (0..).zip(&self.generator.documents) {
+            let mut waiting = records.clone();
+            for number in 1.. {
+                let mut part = Part { document, number, records: Vec::new() };
+                self.fill(&mut part, &mut waiting, split, &counts);
+                if part.records.is_empty() {
+                    break;
+                }
+                parts.push(part);
+            }
+        }
+        parts
+    }
+
+    /// Moves records from `waiting` until the part is full.
+    fn fill(
+        self,
+        part: &mut Part,
+        waiting: &mut std::ops::Range<u32>,
+        split: Option<NonZeroUsize>,
+        counts: impl Fn(u32) -> bool,
+    ) {
+        let held = part.records.iter().filter(|&&record| self.generator.has_element(record)).count();
+        let mut room = split.map_or(usize::MAX, NonZeroUsize::get) - held;
+        while let Some(record) = waiting.clone().next() {
+            if counts(record) {
+                let Some(left) = room.checked_sub(usize::from(self.generator.has_element(record))) else { break };
+                room = left;
+                part.records.push(record);
+            }
+            waiting.next();
+        }
+    }
+
+    /// Whether there were any.
+    fn reject_entangled(self, ledger: &mut Ledger) -> bool {
+        let rejected_before = ledger.rejected();
+        while let entangled @ [_, ..] = &self.generator.entangled(|record| ledger.accepts(record))[..] {
+            for &(record, other) in entangled {
+                let origin = self.generator.first_row(record).map_or(Place::Unknown, Place::Row).into();
+                let wording =
+                    Wording::Whole("this row also goes into a record that is rejected because of a fault".to_owned());
+                let see = ledger.cause(other).map(|cause| See::Cause(ledger.first_cause(cause)));
+                ledger.add(Note { record: Some(record), see, ..Note::error("join", origin, wording) });
+            }
+        }
+        ledger.rejected() > rejected_before
+    }
+
+    fn sum_up(self, ledger: &Ledger, fates: &[Vec<Fate>], findings: Vec<Finding>, outcome: &mut Outcome) {
+        let (generator, tolerance) = (self.generator, self.plan.tolerance);
+        let source_of = |id| row_of(ledger.note(id).origin).map(|row| row.source);
+        let is_empty = generator.all_records().is_empty() && !tolerance.allow_empty;
+        for ((id, source), fates) in generator.sources.iter().zip(fates) {
+            let count = |wanted: Fate| fates.iter().filter(|&&fate| fate == wanted).count() as u64;
+            let (valid, skipped) = (count(Fate::Valid), count(Fate::Skipped));
+            let file = source.table.file().display().to_string();
+            let mut input =
+                Input { file, passed: false, valid, skipped, rejected: fates.len() as u64 - valid - skipped };
+            let has_fatal = ledger.fatal().iter().any(|&note| source_of(note).is_none_or(|source| source == id));
+            let lacks_records = is_empty && generator.record_source() == Some(id);
+            if lacks_records {
+                let problem = if fates.is_empty() { "there are no rows" } else { "none of the rows gives a record" };
+                let message = format!("{problem}; if that is in order, say so with allow-empty");
+                outcome.findings.push(Finding {
+                    rule: "source".to_owned(),
+                    file: input.file.clone(),
+                    message,
+                    ..Finding::default()
+                });
+            }
+            input.passed = tolerance.allows(&input) && !has_fatal && !lacks_records;
+            outcome.inputs.push(input);
+        }
+        let mut findings: Vec<_> = ledger.notes().map(|(id, _)| source_of(id)).zip(findings).collect();
+        findings.sort_by_key(|(source, finding)| (*source, finding.line, finding.column));
+        outcome.findings.extend(findings.into_iter().map(|(_, finding)| finding));
+        outcome
+            .findings
+            .extend(self.plan.checks.idle_rules().into_iter().filter(|_| !generator.all_records().is_empty()));
+        outcome.well_formed_only |= self.plan.checks.is_well_formed_only();
+    }
+}

@@ -1,0 +1,265 @@
+//! Builds, judges and prints the records of a run on all workers. What is printed waits in a spool for its envelope.
+
+use std::fs::File;
+use std::io::Write;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::{Interruption, Run, Worker, notes};
+use crate::error::Error;
+use crate::generate::{Detail, Part, Seat};
+use crate::pipeline::evidence::Evidence;
+use crate::pipeline::judge::{Case, Reach, Verdicts, records_in, records_under};
+use crate::pipeline::ledger::{Ledger, NoteId};
+use crate::pipeline::workers::with_queue;
+use crate::record::{Context, Layout, NodeId, Numbering, OutOfReach, Surroundings, Tree, write_node};
+
+const BATCH_RECORDS: usize = 256;
+/// A tree is judged at about this size, while it is still in the core's cache.
+const TREE_BYTES: usize = 128 << 10;
+
+pub(super) struct Spool {
+    pub file: File,
+    path: PathBuf,
+    /// By record; empty for one that was not printed.
+    pub extents: Vec<Range<u64>>,
+    len: u64,
+}
+
+enum Task {
+    /// Records, each with its document and its parent in the envelope.
+    Batch {
+        envelope: Arc<Tree>,
+        seats: Vec<(Seat, u32, NodeId)>,
+    },
+    Whole(Part),
+}
+
+#[derive(Default)]
+struct Batch {
+    verdicts: Verdicts,
+    xml: Vec<u8>,
+    /// Where each record that is printed ends in `xml`.
+    ends: Vec<(u32, usize)>,
+}
+
+impl<'p> Run<'p> {
+    pub(super) fn judge_records(
+        self,
+        worker: &mut Worker<'p>,
+        reach: Reach,
+        parts: Vec<Part>,
+        ledger: &mut Ledger,
+    ) -> Result<(Evidence<'p>, Option<Spool>), Interruption> {
+        let mut evidence = Evidence::new(self.plan.checks.constraints(self.generator.schema));
+        // Where the records stay in their document's tree, they are printed with it.
+        let mut spool = self.spool().map_err(Interruption::Error)?.filter(|_| !reach.holds_records());
+        self.session.expect(parts.iter().map(|part| part.records.len() as u64).sum());
+        self.in_batches(worker, (reach, spool.is_some()), parts, |batch| {
+            self.session.advance(u64::from(batch.verdicts.next_record - batch.verdicts.first_record));
+            spool.iter_mut().try_for_each(|spool| spool.add(&batch))?;
+            evidence.add(batch.verdicts, ledger);
+            Ok(())
+        })?;
+        Ok((evidence, spool))
+    }
+
+    /// Judges records that are rejected already: for their keys, so that a reference to one can name the cause, and
+    /// with `report` for their other faults.
+    pub(super) fn judge_outcasts(
+        self,
+        worker: &mut Worker<'p>,
+        reach: Reach,
+        parts: Vec<Part>,
+        evidence: &mut Evidence<'p>,
+        mut report: Option<(&mut Ledger, &[NoteId])>,
+    ) -> Result<(), Interruption> {
+        let faults = self.generator.sources.faults().iter();
+        let by_origin: HashMap<_, usize> = faults.map(|fault| fault.origin).zip(0..).collect();
+        self.in_batches(worker, (reach, false), parts, |batch| {
+            evidence.keys.declare(batch.verdicts.uses);
+            let Some((ledger, row_notes)) = &mut report else { return Ok(()) };
+            for note in batch.verdicts.notes {
+                if let Some(&fault) = by_origin.get(&note.origin) {
+                    let known = ledger.note_mut(row_notes[fault]);
+                    (known.path, known.key) = (note.path, note.key);
+                } else if !note.record.is_some_and(|record| self.generator.is_beyond_checking(record)) {
+                    ledger.add(note);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn spool(self) -> Result<Option<Spool>, Error> {
+        let Some(valid) = &self.plan.outputs.valid else { return Ok(None) };
+        let path = valid.path(&valid.text.value);
+        let file = self.session.staging.scratch(&path)?;
+        Ok(Some(Spool { file, path, extents: vec![0..0; self.generator.all_records().len()], len: 0 }))
+    }
+
+    fn in_batches(
+        self,
+        worker: &mut Worker<'p>,
+        (reach, prints): (Reach, bool),
+        parts: Vec<Part>,
+        mut collect: impl FnMut(Batch) -> Result<(), Error>,
+    ) -> Result<(), Interruption> {
+        let work = |worker: &mut Worker<'p>, task| self.work(worker, task, reach, prints);
+        with_queue(self.session.jobs, worker, &|| self.worker(), &work, |queue| {
+            let mut collect = |batch: Result<Batch, OutOfReach>| collect(batch?).map_err(Interruption::Error);
+            for tasks in self.chunks(&parts) {
+                for task in self.tasks(queue.own, reach, tasks) {
+                    queue.give(task);
+                    std::iter::from_fn(|| queue.ready()).try_for_each(&mut collect)?;
+                }
+            }
+            std::iter::from_fn(|| queue.wait()).try_for_each(collect)
+        })
+    }
+
+    /// Documents that are one record each have no envelope, so that many can share a task.
+    fn chunks(self, parts: &[Part]) -> std::slice::Chunks<'_, Part> {
+        parts.chunks(if self.generator.root_is_record() { BATCH_RECORDS } else { 1 })
+    }
+
+    fn tasks(self, worker: &mut Worker<'p>, reach: Reach, parts: &[Part]) -> Vec<Task> {
+        let generator = self.generator;
+        if reach.holds_records() {
+            return parts.iter().cloned().map(Task::Whole).collect();
+        }
+        let mut envelope = Tree::default();
+        if generator.root_is_record() {
+            let size = generator.documents.len() as u32;
+            let seats = parts.iter().map(|part| {
+                (
+                    Seat { record: part.records[0], position: part.document + 1, size, part: 1 },
+                    part.document,
+                    NodeId::DOCUMENT,
+                )
+            });
+            return vec![Task::Batch { envelope: Arc::new(envelope), seats: seats.collect() }];
+        }
+        let part = &parts[0];
+        worker.builder.document(
+            &mut envelope,
+            part,
+            if reach == Reach::Ancestors { Detail::Ancestors } else { Detail::Envelope },
+        );
+        let placed: Vec<(NodeId, u32)> = records_under(&envelope, NodeId::DOCUMENT).collect();
+        let siblings = placed.chunk_by(|a, b| generator.siblings_key(a.1) == generator.siblings_key(b.1));
+        let seat = |(&(gap, record), position), size| {
+            (Seat { record, position, size, part: part.number }, part.document, envelope.parent(gap).unwrap_or(gap))
+        };
+        let seats: Vec<_> = siblings
+            .flat_map(|siblings| siblings.iter().zip(1..).map(move |placed| seat(placed, siblings.len() as u32)))
+            .collect();
+        // Each task copies the envelope around its records, which must not cost more than they do.
+        let records = if reach == Reach::Ancestors { BATCH_RECORDS } else { BATCH_RECORDS.max(envelope.len() / 16) };
+        let envelope = Arc::new(envelope);
+        seats
+            .chunks(records)
+            .map(|seats| Task::Batch { envelope: Arc::clone(&envelope), seats: seats.to_vec() })
+            .collect()
+    }
+
+    fn work(self, worker: &mut Worker<'p>, task: Task, reach: Reach, prints: bool) -> Result<Batch, OutOfReach> {
+        let mut batch = Batch::default();
+        let mut xml = String::new();
+        match task {
+            Task::Whole(part) => {
+                batch.verdicts = Verdicts::from(part.records[0]);
+                worker.builder.document(&mut worker.tree, &part, Detail::Everything);
+                self.judge_tree(worker, reach, part.document, &mut batch.verdicts)?;
+            }
+            Task::Batch { envelope, seats } => {
+                batch.verdicts = Verdicts::from(seats[0].0.record);
+                let mut context = Context::new(if reach == Reach::Ancestors {
+                    Surroundings::Ancestors
+                } else {
+                    Surroundings::Envelope
+                });
+                let mut waiting = seats.iter().peekable();
+                while let Some(&&(_, document, parent)) = waiting.peek() {
+                    context.restart(&mut worker.tree);
+                    worker.builder.forget();
+                    context.enter(&mut worker.tree, &envelope, parent);
+                    let full = TREE_BYTES + 4 * worker.tree.bytes();
+                    while let Some(&(seat, _, parent)) =
+                        waiting.next_if(|&&(_, next, _)| next == document && worker.tree.bytes() < full)
+                    {
+                        context.enter(&mut worker.tree, &envelope, parent);
+                        worker.builder.record(&mut worker.tree, seat);
+                    }
+                    self.judge_tree(worker, reach, document, &mut batch.verdicts)?;
+                    if prints {
+                        self.print(&worker.tree, &mut xml, &mut batch, seats.len());
+                    }
+                }
+            }
+        }
+        if self.plan.encoding.is_utf8() {
+            batch.xml = xml.into_bytes();
+        }
+        Ok(batch)
+    }
+
+    fn judge_tree(
+        self,
+        worker: &mut Worker<'p>,
+        reach: Reach,
+        document: u32,
+        verdicts: &mut Verdicts,
+    ) -> Result<(), OutOfReach> {
+        let Worker { judge, builder, tree } = worker;
+        builder.flaws.sort_by_key(|flaw| flaw.node);
+        let case = Case { tree, schema: self.generator.schema, reach, numbering: Numbering::None, document };
+        let mut is_sorted = false;
+        judge.records(case, verdicts, &mut |record, found, paths| {
+            let flaws = within(tree, record, &builder.flaws, |flaw| flaw.node);
+            if !found.is_empty() || !flaws.is_empty() {
+                if !std::mem::replace(&mut is_sorted, true) {
+                    builder.omissions.sort_by_key(|omission| omission.parent);
+                }
+                notes::amend(found, flaws, within(tree, record, &builder.omissions, |omission| omission.parent), paths);
+            }
+        })
+    }
+
+    /// Adds to `xml`, or for another encoding than UTF-8 to the batch's own bytes.
+    fn print(self, tree: &Tree, xml: &mut String, batch: &mut Batch, records: usize) {
+        for (node, record) in records_in(tree, NodeId::DOCUMENT) {
+            write_node(tree, node, if self.plan.indent { self.generator.indent_of(record) } else { Layout::Flat }, xml);
+            if batch.ends.is_empty() {
+                xml.reserve((xml.len() * records * 3 / 2).min(4 << 20));
+            }
+            if !self.plan.encoding.is_utf8() {
+                self.plan.encoding.encode(xml, &mut batch.xml);
+                xml.clear();
+            }
+            batch.ends.push((record, batch.xml.len() + xml.len()));
+        }
+    }
+}
+
+/// Those of a list in document order that lie in `record`.
+fn within<'a, T>(tree: &Tree, record: NodeId, sorted: &'a [T], node_of: impl Fn(&T) -> NodeId) -> &'a [T] {
+    let rest = &sorted[sorted.partition_point(|item| node_of(item) < record)..];
+    &rest[..rest.partition_point(|item| tree.contains(record, node_of(item)))]
+}
+
+impl Spool {
+    fn add(&mut self, batch: &Batch) -> Result<(), Error> {
+        self.file.write_all(&batch.xml).map_err(Error::writing(&self.path))?;
+        let mut start = self.len;
+        for &(record, end) in &batch.ends {
+            self.extents[record as usize] = start..self.len + end as u64;
+            start = self.len + end as u64;
+        }
+        self.len = start;
+        Ok(())
+    }
+}

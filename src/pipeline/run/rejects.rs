@@ -1,0 +1,187 @@
+//! Writes the rejected rows of a run, as they came or as the records that they would have been.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use hashbrown::HashMap;
+
+use super::{Run, Settled};
+use crate::error::Error;
+use crate::finding::Finding;
+use crate::generate::{Builder, Fate, Seat, Why, row_of};
+use crate::pipeline::ledger::NoteId;
+use crate::pipeline::outputs::RejectFormat;
+use crate::record::{Layout, Name, NodeKind, Origin, RowId, SourceId, Tree, first_forbidden};
+use crate::sink::{RejectedRow, RejectsXml, standalone, write_rejects};
+
+/// A row names all its own faults, and this many from the other rows of its record.
+const MOST_OTHER_REASONS: usize = 3;
+
+pub(super) struct RejectPaths {
+    format: RejectFormat,
+    sources: BTreeMap<PathBuf, Vec<SourceId>>,
+}
+
+struct Reasons<'a> {
+    run: Run<'a>,
+    settled: &'a Settled,
+    findings: &'a [Finding],
+    of_record: HashMap<u32, Vec<NoteId>>,
+    in_row: HashMap<RowId, Vec<NoteId>>,
+}
+
+impl Run<'_> {
+    pub(super) fn reject_paths(self) -> Result<Option<RejectPaths>, Error> {
+        let Some(name) = &self.plan.outputs.rejects else { return Ok(None) };
+        let (format, checks) = (name.reject_format(RejectFormat::Delimited)?, &self.plan.checks);
+        let mut sources: BTreeMap<PathBuf, Vec<SourceId>> = BTreeMap::new();
+        for (id, source) in self.generator.sources.iter() {
+            sources.entry(name.fill(&checks.params, Some(("source", &source.name)), checks.now)?).or_default().push(id);
+        }
+        // Tables have different columns, so each gets its own file: `rejects.csv` becomes `rejects.orders.csv`.
+        if let Some((shared, ids)) = sources
+            .first_key_value()
+            .filter(|(path, ids)| format == RejectFormat::Delimited && ids.len() > 1 && path.extension().is_some())
+        {
+            let extension = shared.extension().unwrap_or_default().to_string_lossy();
+            let own_path = |&id: &SourceId| {
+                (shared.with_extension(format!("{}.{extension}", self.generator.sources[id].name)), vec![id])
+            };
+            sources = ids.iter().map(own_path).collect();
+        }
+        Ok(Some(RejectPaths { format, sources }))
+    }
+
+    pub(super) fn write_rejects(
+        self,
+        paths: &Option<RejectPaths>,
+        settled: &Settled,
+        fates: &[Vec<Fate>],
+        findings: &[Finding],
+    ) -> Result<(), Error> {
+        let Some(RejectPaths { format, sources }) = paths else { return Ok(()) };
+        let reasons = Reasons::new(self, settled, findings);
+        for (path, sources) in sources {
+            let rejected = |&source: &SourceId| {
+                (0..).zip(&fates[source.index()]).filter_map(move |(row, fate)| match fate {
+                    Fate::Rejected(why) => Some((RowId { source, row }, *why)),
+                    _ => None,
+                })
+            };
+            let rows: Vec<(RowId, Why)> = sources.iter().flat_map(rejected).collect();
+            self.write_one(path, *format, &rows, &reasons)?;
+        }
+        Ok(())
+    }
+
+    fn write_one(
+        self,
+        path: &Path,
+        format: RejectFormat,
+        rows: &[(RowId, Why)],
+        reasons: &Reasons<'_>,
+    ) -> Result<(), Error> {
+        if rows.is_empty() {
+            self.session.staging.remove(path);
+            return Ok(());
+        }
+        let mut file = self.session.staging.create(path)?;
+        match format {
+            RejectFormat::Xml => self.write_records(rows, reasons, &mut file),
+            RejectFormat::Delimited => rows.chunk_by(|a, b| a.0.source == b.0.source).try_for_each(|rows| {
+                let texts: Vec<String> = rows.iter().map(|&(row, why)| reasons.of_row(row, why)).collect();
+                let rejected = rows.iter().zip(&texts).map(|((row, _), reasons)| RejectedRow { row: row.row, reasons });
+                write_rejects(&self.generator.sources[rows[0].0.source].table, rejected, &mut file)
+            }),
+        }
+        .map_err(Error::writing(path))?;
+        file.finish()
+    }
+
+    /// Each record of these rows, then the rows that are in none.
+    fn write_records(self, rows: &[(RowId, Why)], reasons: &Reasons<'_>, out: &mut impl Write) -> io::Result<()> {
+        let generator = self.generator;
+        let record_of = |why| {
+            if let Why::Record(record) = why {
+                Some(record).filter(|&record| generator.has_element(record))
+            } else {
+                None
+            }
+        };
+        let records: std::collections::BTreeSet<u32> = rows.iter().filter_map(|&(_, why)| record_of(why)).collect();
+        let (mut writer, mut builder, mut tree) = (RejectsXml::start(out)?, Builder::new(generator), Tree::default());
+        for record in records {
+            tree.clear();
+            builder.forget();
+            let node = builder.record(&mut tree, Seat::alone(record));
+            let xml = standalone(&tree, node, generator.declarations_around(record), Layout::Indented(1));
+            writer.add(reasons.notes(Why::Record(record)).iter().map(|&note| reasons.located(note)), &xml)?;
+        }
+        for &(row, why) in rows.iter().filter(|&&(_, why)| record_of(why).is_none()) {
+            writer.add(reasons.notes(why).iter().map(|&note| reasons.located(note)), &self.row_as_xml(row))?;
+        }
+        writer.end()
+    }
+
+    fn row_as_xml(self, row: RowId) -> String {
+        let source = &self.generator.sources[row.source];
+        let held = |text: &str| {
+            text.replace(|character: char| first_forbidden(character.encode_utf8(&mut [0; 4])).is_some(), "\u{FFFD}")
+        };
+        let mut tree = Tree::default();
+        let top = tree.open(Name::new("", "", "row"), Origin::UNKNOWN);
+        tree.add_value(NodeKind::Attribute, Name::new("", "", "source"), &source.name, Origin::UNKNOWN);
+        for (position, cell) in source.table.cells_as_they_came(row.row).enumerate() {
+            tree.open(Name::new("", "", "cell"), Origin::UNKNOWN);
+            if let Some(header) = source.table.headers().get(position) {
+                tree.add_value(NodeKind::Attribute, Name::new("", "", "column"), &held(header), Origin::UNKNOWN);
+            }
+            tree.add_text(&held(cell), Origin::UNKNOWN);
+            tree.close();
+        }
+        tree.close();
+        standalone(&tree, top, [], Layout::Indented(1))
+    }
+}
+
+impl<'a> Reasons<'a> {
+    fn new(run: Run<'a>, settled: &'a Settled, findings: &'a [Finding]) -> Self {
+        let mut of_record: HashMap<u32, Vec<NoteId>> = settled.ledger.reasons().into_iter().collect();
+        for (&record, notes) in &mut of_record {
+            notes.extend(run.generator.faults_of_record(record).into_iter().map(|fault| settled.row_notes[fault]));
+            notes.sort_unstable();
+            notes.dedup();
+        }
+        let mut in_row: HashMap<RowId, Vec<NoteId>> = HashMap::new();
+        for (id, note) in settled.ledger.notes().filter(|(_, note)| note.is_error()) {
+            row_of(note.origin).into_iter().for_each(|row| in_row.entry(row).or_default().push(id));
+        }
+        Self { run, settled, findings, of_record, in_row }
+    }
+
+    fn notes(&self, why: Why) -> std::borrow::Cow<'_, [NoteId]> {
+        match why {
+            Why::Record(record) => self.of_record.get(&record).map_or(&[][..], Vec::as_slice).into(),
+            Why::Faults(row) => {
+                self.run.generator.faults_of_row(row).iter().map(|&fault| self.settled.row_notes[fault]).collect()
+            }
+        }
+    }
+
+    fn located(&self, note: NoteId) -> String {
+        let Finding { file, line, message, .. } = &self.findings[note.index()];
+        let file = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
+        line.map_or_else(|| format!("{file}: {message}"), |line| format!("{file}:{line}: {message}"))
+    }
+
+    fn of_row(&self, row: RowId, why: Why) -> String {
+        let own = self.in_row.get(&row).map_or(&[][..], Vec::as_slice);
+        let all = self.notes(why);
+        let mut others = all.iter().filter(|note| !own.contains(note));
+        let mut reasons: Vec<String> = own.iter().map(|note| self.findings[note.index()].message.clone()).collect();
+        reasons.extend(others.by_ref().take(MOST_OTHER_REASONS).map(|&note| self.located(note)));
+        reasons.extend(others.next().map(|_| "and more in the report".to_owned()));
+        reasons.join("; ")
+    }
+}

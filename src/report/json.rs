@@ -1,0 +1,79 @@
+//! The JSON report. Its own types keep its fields apart from those of the library.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use crate::outcome::Outcome;
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    version: u32,
+    passed: bool,
+    well_formed_only: bool,
+    inputs: Vec<Input<'a>>,
+    remarks: &'a [String],
+    findings: Vec<Finding<'a>>,
+}
+
+#[derive(Serialize)]
+struct Input<'a> {
+    file: &'a str,
+    passed: bool,
+    read: u64,
+    valid: u64,
+    rejected: u64,
+    skipped: u64,
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    severity: String,
+    rule: &'a str,
+    file: &'a str,
+    line: Option<u64>,
+    column: Option<u64>,
+    field: Option<&'a str>,
+    record: Option<&'a str>,
+    path: Option<&'a str>,
+    value: Option<&'a str>,
+    message: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    detail: Option<&'a str>,
+}
+
+pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+    let inputs = outcome.inputs.iter().map(|input| Input {
+        file: &input.file,
+        passed: input.passed,
+        read: input.read(),
+        valid: input.valid,
+        rejected: input.rejected,
+        skipped: input.skipped,
+    });
+    let findings = outcome.findings.iter().map(|finding| Finding {
+        severity: finding.severity.to_string(),
+        rule: &finding.rule,
+        file: &finding.file,
+        line: finding.line,
+        column: finding.column,
+        field: finding.field.as_deref(),
+        record: finding.record.as_deref(),
+        path: finding.path.as_deref(),
+        value: finding.value.as_deref(),
+        message: &finding.message,
+        detail: finding.detail.as_deref(),
+    });
+    let report = Report {
+        version: VERSION,
+        passed: outcome.passed(),
+        well_formed_only: outcome.well_formed_only,
+        inputs: inputs.collect(),
+        remarks: &outcome.remarks,
+        findings: findings.collect(),
+    };
+    serde_json::to_writer_pretty(&mut *out, &report)?;
+    writeln!(out)
+}

@@ -1,0 +1,143 @@
+//! The report for a terminal or a log.
+
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+use std::io::{self, Write};
+
+use comfy_table::{CellAlignment, Table, presets};
+
+use crate::finding::{Finding, Severity};
+use crate::outcome::{Input, Outcome};
+use crate::wording::{counted, is_unprintable};
+
+/// Of findings, and of the rows of each list.
+const MOST_SHOWN: usize = 20;
+
+/// The text with nothing in it that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_unprintable(character) {
+            let _ = write!(shown, "\\u{:04X}", u32::from(character));
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+    write_findings(outcome, out)?;
+    if !outcome.findings.is_empty() {
+        writeln!(out)?;
+    }
+    writeln!(out, "{}", inputs_table(&outcome.inputs))?;
+    if !outcome.findings.is_empty() {
+        writeln!(out, "{}", rules_table(&outcome.findings))?;
+    }
+    write_list(out, outcome.remarks.iter().map(|remark| format!("note: {remark}")), "notes")?;
+    let written = outcome.written.iter().filter(|path| path.as_os_str() != "-");
+    write_list(out, written.map(|path| format!("wrote {}", path.display())), "files")?;
+    writeln!(out, "{}", verdict(outcome))
+}
+
+/// Prints the first findings, errors before warnings, each on a line.
+pub fn write_findings(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+    let of = |severity| outcome.findings.iter().filter(move |finding| finding.severity == severity);
+    for finding in of(Severity::Error).chain(of(Severity::Warning)).take(MOST_SHOWN) {
+        writeln!(out, "{}", printable(&line_of(finding)))?;
+    }
+    match outcome.findings.len().saturating_sub(MOST_SHOWN) {
+        0 => Ok(()),
+        more => writeln!(out, "... and {more} more; --report or --format json gives them all"),
+    }
+}
+
+fn line_of(finding: &Finding) -> String {
+    let Finding { file, severity, rule, message, .. } = finding;
+    let position: String = finding.line.iter().chain(&finding.column).map(|number| format!(":{number}")).collect();
+    let context: Vec<&str> = finding.record.iter().chain(&finding.path).map(String::as_str).collect();
+    let context = if context.is_empty() { String::new() } else { format!(" ({})", context.join(", ")) };
+    format!("{file}{position}: {severity}[{rule}]: {message}{context}")
+}
+
+fn write_list(out: &mut dyn Write, mut lines: impl Iterator<Item = String>, noun: &str) -> io::Result<()> {
+    lines.by_ref().take(MOST_SHOWN).try_for_each(|line| writeln!(out, "{}", printable(&line)))?;
+    match lines.count() {
+        0 => Ok(()),
+        more => writeln!(out, "... and {more} more {noun}"),
+    }
+}
+
+/// Its first column is a name, and `numbers` of the next are counts.
+fn table(header: &[&str], numbers: usize, rows: impl Iterator<Item = Vec<String>>) -> Table {
+    let mut table = Table::new();
+    table.load_style(presets::ASCII_FULL_CONDENSED).set_header(header).add_rows(rows);
+    table.column_iter_mut().skip(1).take(numbers).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    table
+}
+
+/// Of many inputs, the first that failed.
+fn inputs_table(inputs: &[Input]) -> Table {
+    let is_long = inputs.len() > MOST_SHOWN;
+    let sum = |count: fn(&Input) -> u64| inputs.iter().map(count).sum();
+    let total = Input {
+        file: format!("all {}", counted(inputs.len(), "input")),
+        passed: inputs.iter().all(|input| input.passed),
+        valid: sum(|input| input.valid),
+        rejected: sum(|input| input.rejected),
+        skipped: sum(|input| input.skipped),
+    };
+    let shown = inputs
+        .iter()
+        .filter(|input| !is_long || !input.passed)
+        .take(MOST_SHOWN)
+        .chain((is_long || inputs.is_empty()).then_some(&total));
+    let row = |input: &Input| {
+        let counts = [input.read(), input.valid, input.rejected, input.skipped].map(|count| count.to_string());
+        [printable(&input.file)]
+            .into_iter()
+            .chain(counts)
+            .chain([if input.passed { "passed" } else { "FAILED" }.to_owned()])
+            .collect()
+    };
+    table(&["input", "read", "valid", "rejected", "skipped", "result"], 4, shown.map(row))
+}
+
+/// The rules with the most findings first.
+fn rules_table(findings: &[Finding]) -> Table {
+    let mut counts: BTreeMap<&str, [usize; 2]> = BTreeMap::new();
+    for finding in findings {
+        counts.entry(&finding.rule).or_default()[usize::from(finding.severity == Severity::Warning)] += 1;
+    }
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_by_key(|&(_, counts)| std::cmp::Reverse(counts));
+    let others = counts.split_off(counts.len().min(MOST_SHOWN));
+    let name = counted(others.len(), "other rule");
+    counts.extend(
+        others
+            .into_iter()
+            .map(|(_, counts)| counts)
+            .reduce(|a, b| [a[0] + b[0], a[1] + b[1]])
+            .map(|sums| (&*name, sums)),
+    );
+    let rows = counts
+        .into_iter()
+        .map(|(rule, [errors, warnings])| vec![printable(rule), errors.to_string(), warnings.to_string()]);
+    table(&["rule", "errors", "warnings"], 2, rows)
+}
+
+fn verdict(outcome: &Outcome) -> String {
+    let failed = outcome.inputs.iter().filter(|input| !input.passed).count();
+    let rejected: u64 = outcome.inputs.iter().map(|input| input.rejected).sum();
+    let verdict = match (failed, rejected) {
+        (0, 0) => "passed".to_owned(),
+        (0, _) => format!("passed, with {} within max-rejects", counted(rejected as usize, "reject")),
+        _ => format!("FAILED: {failed} of {}", counted(outcome.inputs.len(), "input")),
+    };
+    if outcome.well_formed_only {
+        format!("{verdict} (well-formed only: there is no XSD and no rule)")
+    } else {
+        verdict
+    }
+}
