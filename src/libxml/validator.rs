@@ -131,8 +131,15 @@ impl<'s> Context<'s> {
         self.failure.is_none().then_some(plugged)
     }
 
-    #[inline]
+    #[inline(always)]
     fn note_failure(&mut self) {
+        if !self.errors().is_empty() {
+            self.find_failure();
+        }
+    }
+
+    #[cold]
+    fn find_failure(&mut self) {
         if let Some(at) = self.errors().iter().position(|error| error.code == ffi::xmlParserErrors_XML_SCHEMAV_INTERNAL)
         {
             self.failure = Some(self.errors().swap_remove(at));
@@ -158,7 +165,7 @@ impl<'s> Context<'s> {
         self.values.push('\0');
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn start(&mut self, name: Name) {
         for (name, place) in &self.attributes {
             let value = self.values.as_bytes()[place.clone()].as_ptr_range();
@@ -202,15 +209,16 @@ impl<'s> Context<'s> {
         }
     }
 
-    /// Ends the element that is open.
-    #[inline]
-    pub(crate) fn end(&mut self) {
-        let Some(name) = self.open.pop() else { return };
+    /// Ends the element that is open, and takes out the errors, of which it gives the first.
+    #[inline(always)]
+    pub(crate) fn end(&mut self) -> Option<Diagnostic> {
+        let name = self.open.pop()?;
         if let Some((&ffi::xmlSAXHandler { endElementNs: Some(end), .. }, data)) = self.handlers() {
             // SAFETY: the names are static, and this end matches a start.
             unsafe { end(data, name.local().as_c_str().as_ptr().cast(), ptr::null(), or_null(name.namespace())) };
         }
         self.note_failure();
+        if self.errors().is_empty() { None } else { self.errors().drain(..).next() }
     }
 }
 

@@ -201,9 +201,14 @@ impl Tree {
 
     #[inline]
     pub(crate) fn attributes(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
-        self.members(id)
-            .skip_while(|&member| self.kind(member) == NodeKind::Namespace)
-            .take_while(|&member| self.kind(member) == NodeKind::Attribute)
+        let after = |mut at: u32, kind| {
+            while self.nodes.get(at as usize).is_some_and(|node| node.kind == kind && node.parent == id.0) {
+                at += 1;
+            }
+            at
+        };
+        let first = after(id.0 + 1, NodeKind::Namespace);
+        (first..after(first, NodeKind::Attribute)).map(NodeId)
     }
 
     pub(crate) fn root_element(&self) -> Option<NodeId> {
@@ -231,6 +236,19 @@ impl Tree {
             NodeKind::Namespace => node.name.namespace().as_str(),
             NodeKind::Gap => "",
         }
+    }
+
+    /// Whether a closed element holds one text node and nothing else, not even an attribute.
+    #[inline]
+    pub(crate) fn is_leaf(&self, id: NodeId) -> bool {
+        self.node(id).end == id.0 + 2 && self.kind(NodeId(id.0 + 1)) == NodeKind::Text
+    }
+
+    /// Whether a text node is only white space, which is all that XML allows up to U+0020.
+    #[inline]
+    pub(crate) fn is_white_space(&self, text: NodeId) -> bool {
+        let node = self.node(text);
+        self.text.as_bytes()[node.start as usize..node.stop as usize].iter().all(|&byte| byte <= b' ')
     }
 
     /// Whether a gap lies anywhere in the node.

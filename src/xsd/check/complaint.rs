@@ -64,6 +64,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The fault of a bad value, which is that of this element or of one of its attributes.
+    #[cold]
     pub(super) fn bad_value(
         &self,
         values: &mut Values,

@@ -82,7 +82,7 @@ impl<'s> Leader<'s> {
     fn close_to(&mut self, depth: usize) {
         while self.open.len() > depth {
             self.open.pop();
-            self.end_unheard();
+            self.context.end();
         }
     }
 
@@ -126,14 +126,8 @@ impl<'s> Leader<'s> {
     pub(super) fn hollow(&mut self, name: Name) -> Option<Diagnostic> {
         self.context.start(name);
         let first = self.context.errors().drain(..).next();
-        self.end_unheard();
-        first
-    }
-
-    /// Ends the open element, whatever libxml2 has to say of it.
-    pub(super) fn end_unheard(&mut self) {
         self.context.end();
-        self.context.errors().clear();
+        first
     }
 
     /// What libxml2 has against these as the children of the last level, if it can be led there.
@@ -145,8 +139,7 @@ impl<'s> Leader<'s> {
         }
         let refusal = children.filter_map(|child| self.hollow(child)).find(is_about_children);
         self.open.pop();
-        self.context.end();
-        let refusal = refusal.or(self.context.errors().drain(..).find(is_about_children));
+        let refusal = refusal.or(self.context.end().filter(is_about_children));
         if self.context.failure().is_some() {
             self.restart();
         }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::complaint::Subject;
@@ -74,6 +75,23 @@ impl Subject<'_> {
         if is_nil { Start::Nil } else { Start::Accepted }
     }
 
+    /// The short way for an element that is only a name and a value, as most are. It gives what is left to do, if anything.
+    #[inline(always)]
+    pub(super) fn judge_leaf(
+        &self,
+        simple: &Simple,
+        context: &mut Context<'_>,
+        values: &mut Values,
+        out: &mut Judgement,
+    ) -> Option<Start> {
+        context.start(self.tree.name(self.node));
+        if !context.errors().is_empty() {
+            return Some(self.report_start(std::mem::take(context.errors()), &[], false, values, out));
+        }
+        self.end_with_value(simple, context, values, out);
+        None
+    }
+
     /// libxml2 learns of declarations only where a value needs them, so its open ancestors may be other ones.
     fn bind_prefixes(&self, context: &mut Context<'_>) {
         let around = std::iter::once(self.node).chain(self.tree.ancestors(self.node));
@@ -142,7 +160,7 @@ impl Subject<'_> {
     }
 
     /// Judges the text of an open element that has no child elements, and ends it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn end_with_value(
         &self,
         simple: &Simple,
@@ -156,14 +174,13 @@ impl Subject<'_> {
         let ruling = self.rule(values, self.node, (simple, preset.filter(|_| !written.is_empty())), &value, out);
         // White space alone is not nothing: it keeps a default from applying.
         context.text(if value.is_empty() || written.is_empty() { written } else { &value });
-        context.end();
-        let error = context.errors().drain(..).next();
+        let error = context.end();
         if ruling == Ruling::Bad || (ruling == Ruling::Open && error.is_some()) {
             out.faults.push(self.bad_value(values, self.node, (simple, preset), text, error.as_ref()));
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn rule(
         &self,
         values: &mut Values,
@@ -179,15 +196,18 @@ impl Subject<'_> {
     }
 
     /// A value that is no name is a fault already, and is left out here.
+    #[inline(never)]
     fn note_identifiers(&self, values: &mut Values, node: NodeId, simple: &Simple, value: &str, out: &mut Judgement) {
         let constraint = self.schema.model.identities.len() as u32;
+        // An element may repeat its own ID.
+        let (mut own, is_atomic) = (HashSet::new(), simple.builtin().is_some());
         values.for_each_atom(simple, value, &|prefix| namespace_at(self.tree, node, prefix), &mut |builtin, atom| {
             let role = match builtin.name.as_str() {
                 "ID" => KeyRole::Unique,
                 "IDREF" => KeyRole::Reference,
                 _ => return,
             };
-            if builtin.takes(atom) {
+            if builtin.takes(atom) && (is_atomic || own.insert((builtin.name, atom.to_owned()))) {
                 let value = out.store_key(atom);
                 out.keys.push(KeyUse {
                     node,

@@ -88,7 +88,7 @@ impl<'s> Validator<'s> {
             return Err(OutOfReach);
         }
         self.arrive(subject, out)?;
-        self.leader.end_unheard();
+        self.leader.context.end();
         self.report_failure(subject, out);
         self.keys.check(subject, &self.typed, first_fault, &mut self.values, out)
     }
@@ -170,8 +170,18 @@ impl<'s> Validator<'s> {
     }
 
     /// Judges a child, or as much of it as is not left on the stack. It gives libxml2's refusal to take it at all.
-    #[inline]
+    #[inline(always)]
     fn child(&mut self, tree: &Tree, node: NodeId, matched: Matched, out: &mut Judgement) -> Option<Diagnostic> {
+        if let Matched::Element(id) = matched
+            && let Some(simple) = self.schema.model.plain_value(id)
+            && tree.is_leaf(node)
+        {
+            let typed = Typed { element: Some(id), type_id: self.schema.model[id].type_id };
+            self.typed[node.index()] = Some(typed);
+            let subject = Subject { schema: self.schema, tree, node, typed };
+            let start = subject.judge_leaf(simple, &mut self.leader.context, &mut self.values, out)?;
+            return self.content(subject, start, out);
+        }
         match self.schema.standing(tree, node, matched) {
             // libxml2 does not let `xsi:type` satisfy a strict wildcard, as the standard does.
             Standing::Typed(typed) if typed.element.is_some() || matched != Matched::Wildcard(Process::Strict) => {
@@ -199,7 +209,6 @@ impl<'s> Validator<'s> {
         }
     }
 
-    #[inline]
     fn content(&mut self, subject: Subject<'_>, start: Start, out: &mut Judgement) -> Option<Diagnostic> {
         let Subject { tree, node, typed, .. } = subject;
         match (start, &self.schema.model[typed.type_id].simple) {
@@ -208,7 +217,7 @@ impl<'s> Validator<'s> {
             }
             (Start::Accepted, Some(_)) => {
                 self.mend(subject, out);
-                self.leader.end_unheard();
+                self.leader.context.end();
             }
             (Start::Accepted, None) => self.plan_children(subject, out),
             (Start::Nil, _) => {
@@ -216,9 +225,9 @@ impl<'s> Validator<'s> {
                 self.leader.context.text(if subject.has_content() { "content" } else { "" });
                 self.end(tree, node, false, out);
             }
-            (Start::Halted, _) => self.leader.end_unheard(),
+            (Start::Halted, _) => _ = self.leader.context.end(),
             (Start::Refused(error), _) => {
-                self.leader.end_unheard();
+                self.leader.context.end();
                 self.deferred.push_back(Deferred::Subtree(node));
                 return Some(error);
             }
@@ -238,7 +247,7 @@ impl<'s> Validator<'s> {
                     Some(matched) => self.tasks.push(Task::Child(member, matched)),
                     None => all_fit = false,
                 },
-                NodeKind::Text => has_words |= tree.text(member).bytes().any(|byte| byte > b' '),
+                NodeKind::Text => has_words |= !tree.is_white_space(member),
                 _ => {}
             }
         }
@@ -316,8 +325,7 @@ impl<'s> Validator<'s> {
 
     #[inline]
     fn end(&mut self, tree: &Tree, node: NodeId, is_mended: bool, out: &mut Judgement) {
-        self.leader.context.end();
-        let error = self.leader.context.errors().drain(..).next().filter(|_| !is_mended);
+        let error = self.leader.context.end().filter(|_| !is_mended);
         if let Some((error, subject)) = error.and_then(|error| Some((error, self.subject(tree, node)?))) {
             out.faults.push(subject.complained_of(&error));
         }
@@ -333,7 +341,8 @@ impl<'s> Validator<'s> {
                 Task::End { node, is_mended } => {
                     let fault = Fault::new(refused, &self.schema.rule, Wording::Whole(unfit_children(tree.name(node))));
                     out.faults.extend((!is_mended).then(|| Fault { detail: Some(detail(error)), ..fault }));
-                    return self.leader.end_unheard();
+                    self.leader.context.end();
+                    return;
                 }
             }
         }

@@ -6,6 +6,9 @@ use std::sync::OnceLock;
 use crate::record::{Name, Symbol};
 use crate::xsd::model::{Compositor, ElementId, Model, Particle, Process, Term, TypeId, UNBOUNDED, Wildcard};
 
+/// Among more names than this, a binary search is faster than a scan.
+const MAX_SHORTCUTS: usize = 16;
+
 /// What took a child.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::xsd) enum Matched {
@@ -104,6 +107,8 @@ pub(super) struct Follow {
     pub can_end: bool,
     named: Vec<Named>,
     wild: Vec<Move>,
+    /// Each name with its position and element, if there are few and neither a counter nor a wildcard has a say.
+    pub shortcuts: Vec<(Name, u32, ElementId)>,
 }
 
 /// Interned texts are equal when their addresses are.
@@ -203,7 +208,34 @@ impl Automaton {
         moves.sort_unstable();
         moves.dedup();
         let wild = moves.iter().copied().filter(|way| self.wildcard(way.leaf).is_some()).collect();
-        Follow { named: self.named(moves.iter().map(|way| way.leaf)), wild, moves, can_end }
+        Follow {
+            named: self.named(moves.iter().map(|way| way.leaf)),
+            shortcuts: self.shortcuts(position, &moves).unwrap_or_default(),
+            wild,
+            moves,
+            can_end,
+        }
+    }
+
+    fn shortcuts(&self, position: u32, moves: &[Move]) -> Option<Vec<(Name, u32, ElementId)>> {
+        let is_counted = |leaf: u32| !self.leaf(leaf).bounds.is_empty();
+        if self.is_all || position.checked_sub(1).is_some_and(is_counted) {
+            return None;
+        }
+        let mut shortcuts: Vec<(Name, u32, ElementId)> = Vec::new();
+        for way in moves {
+            let Test::Elements(_, names) = &self.leaf(way.leaf).test else { return None };
+            for &(name, element) in names {
+                if is_counted(way.leaf)
+                    || shortcuts.len() == MAX_SHORTCUTS
+                    || shortcuts.iter().any(|(other, ..)| *other == name)
+                {
+                    return None;
+                }
+                shortcuts.push((name, way.leaf + 1, element));
+            }
+        }
+        Some(shortcuts)
     }
 
     /// Adds the moves to the leaves with which `node` can begin, and tells whether it may be left out.

@@ -1,6 +1,6 @@
 //! Runs an automaton over the names of children.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::automaton::{Automaton, Matched, Move};
 use crate::record::Name;
@@ -21,7 +21,7 @@ pub(in crate::xsd) struct State(pub(super) SmallVec<[Reading; 1]>);
 
 impl State {
     pub(in crate::xsd) fn start() -> Self {
-        Self(smallvec![Reading::default()])
+        Self(SmallVec::from_buf([Reading::default()]))
     }
 }
 
@@ -76,6 +76,17 @@ impl Automaton {
     /// Takes one more child. If it does not fit, the state stays as it was.
     #[inline]
     pub(in crate::xsd) fn step(&self, state: &mut State, name: Name) -> Option<Matched> {
+        if let [reading] = &mut state.0[..]
+            && let Some(&(_, position, element)) =
+                self.follow(reading.position).shortcuts.iter().find(|(own, ..)| own.is(name))
+        {
+            reading.position = position;
+            return Some(Matched::Element(element));
+        }
+        self.step_counting(state, name)
+    }
+
+    fn step_counting(&self, state: &mut State, name: Name) -> Option<Matched> {
         if let [reading] = &mut state.0[..] {
             let mut ways = self.moves_on(reading.position, name).filter(|&(way, _)| self.permits(reading, way));
             let (way, matched) = ways.next()?;

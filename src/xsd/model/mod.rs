@@ -19,7 +19,7 @@ pub(super) use identity::{Category, Identity, Selection};
 pub(super) use wildcard::{Process, Wildcard};
 
 pub(super) use super::load::UNBOUNDED;
-use super::value::{Literal, Simple};
+use super::value::{Literal, Simple, Traits};
 use crate::record::{Name, Symbol};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -180,6 +180,13 @@ impl Model {
     #[inline]
     pub(super) fn identities_of(&self, element: Option<ElementId>) -> Range<u32> {
         element.map_or(0..0, |id| self[id].identities.clone())
+    }
+
+    /// The element's type, if that is a value without attributes or prefixes.
+    #[inline]
+    pub(super) fn plain_value(&self, element: ElementId) -> Option<&Simple> {
+        let own = &self[self[element].type_id];
+        own.simple.as_deref().filter(|simple| own.attributes.is_empty() && !simple.traits.has(Traits::PREFIXED))
     }
 
     /// The declaration by which an attribute of an element of this type is judged.

@@ -40,7 +40,7 @@ pub(in crate::xsd) struct Values {
 
 impl Values {
     /// The little that must be checked of every value, which is normalised already.
-    #[inline]
+    #[inline(always)]
     pub(in crate::xsd) fn rule(
         &mut self,
         simple: &Simple,
@@ -54,7 +54,8 @@ impl Values {
             || (traits.has(Traits::UNION) && (traits.has(Traits::OWN_CHECK) || value.bytes().any(|byte| byte <= b' ')))
             || fixed.is_some_and(|fixed| *fixed.text != *value || traits.has(Traits::PREFIXED));
         if !is_beyond_libxml {
-            return if self.passes_own_checks(simple, value) { Ruling::Open } else { Ruling::Bad };
+            let is_plain = !traits.has(Traits::OWN_CHECK) && simple.builtin().is_some();
+            return if is_plain || self.passes_own_checks(simple, value) { Ruling::Open } else { Ruling::Bad };
         }
         match self.violation(simple, fixed, value, prefixes) {
             Some(_) => Ruling::Bad,
