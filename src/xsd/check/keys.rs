@@ -50,23 +50,25 @@ struct Field<'a> {
 
 /// The subtree or the shell that is judged.
 #[derive(Clone, Copy)]
-struct Search<'a> {
-    top: Subject<'a>,
-    typed: &'a [Option<Typed>],
+pub(super) struct Search<'a> {
+    pub top: Subject<'a>,
+    /// By node, for the ancestors and for all that was walked.
+    pub typed: &'a [Option<Typed>],
+    pub is_shell: bool,
 }
 
 impl Keys {
-    /// Judges each element at or below `top` that `typed` knows. The faults from `first_fault` on are in order.
+    /// Judges each element of the search that was walked. The faults from `first_fault` on are in order.
     #[inline]
     pub(super) fn check(
         &mut self,
-        top: Subject<'_>,
-        typed: &[Option<Typed>],
+        search: Search<'_>,
         first_fault: usize,
         values: &mut Values,
         out: &mut Judgement,
     ) -> Result<(), OutOfReach> {
-        let (model, tree, search) = (&top.schema.model, top.tree, Search { top, typed });
+        let Search { top, typed, .. } = search;
+        let (model, tree) = (&top.schema.model, top.tree);
         if model.identities.is_empty() {
             return Ok(());
         }
@@ -132,7 +134,7 @@ impl Keys {
         let mut is_kept = false;
         for (role, scope, constraint, table) in std::iter::once((role, source, constraint, own.table)).chain(targets) {
             let key = KeyUse { node, role, constraint, table, scope, value: start..self.text.len(), message: None };
-            if scope < search.top.node || search.top.tree.shell(scope).is_some() {
+            if search.is_shell || scope < search.top.node || search.top.tree.shell(scope).is_some() {
                 let value = out.store_key(&self.text[start..]);
                 out.keys.push(KeyUse { value, ..key });
             } else {
@@ -239,7 +241,7 @@ impl<'a> Search<'a> {
             for node in path.elements(tree, selected)? {
                 // The children of a shell have not been walked.
                 let typed = match self.typed[node.index()] {
-                    None if tree.shell(self.top.node).is_some() => schema.locate(tree, node)?.0.typed(),
+                    None if self.is_shell => schema.locate(tree, node)?.0.typed(),
                     known => known,
                 };
                 let Some(typed) = typed else { continue };

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use super::complaint::{Subject, detail, undeclared, unfit_children};
-use super::keys::Keys;
+use super::keys::{Keys, Search};
 use super::leader::{Leader, Way, way_to};
 use super::tag::Start;
 use crate::libxml::{Complaint, Diagnostic};
@@ -61,10 +61,11 @@ impl<'s> Validator<'s> {
         while let Some(job) = self.deferred.pop_front() {
             match job {
                 Deferred::Subtree(node) => {
-                    let walked = self.subject(tree, node).map(|subject| self.walk(subject, out));
-                    // Where there is a fault, the rest only adds findings. Else nothing may go unchecked.
-                    if walked == Some(Err(OutOfReach)) && out.faults.len() == first_fault {
-                        return Err(OutOfReach);
+                    if let Some(subject) = self.subject(tree, node)
+                        && self.walk(subject, out).is_err()
+                    {
+                        let wording = format!("{} could not be checked at this place", tree.name(node));
+                        out.faults.push(subject.fault(node, Wording::Whole(wording), None));
                     }
                 }
                 Deferred::Detail(node, fault) => {
@@ -75,7 +76,12 @@ impl<'s> Validator<'s> {
             }
         }
         out.faults[first_fault..].sort_by_key(|fault| fault.node);
-        self.keys.check(subject, &self.typed, first_fault, &mut self.values, out)
+        self.keys.check(
+            Search { top: subject, typed: &self.typed, is_shell: false },
+            first_fault,
+            &mut self.values,
+            out,
+        )
     }
 
     /// Judges an element whose children are judged apart: its attributes, and its keys where it is selected itself.
@@ -90,7 +96,7 @@ impl<'s> Validator<'s> {
         self.arrive(subject, out)?;
         self.leader.context.end();
         self.report_failure(subject, out);
-        self.keys.check(subject, &self.typed, first_fault, &mut self.values, out)
+        self.keys.check(Search { top: subject, typed: &self.typed, is_shell: true }, first_fault, &mut self.values, out)
     }
 
     /// Notes what the node and its ancestors are judged by, and forgets what is known of all below it.

@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::automaton::Automaton;
+use super::automaton::{Automaton, Matched};
 use super::route::{Goal, Route, Routes};
 use super::state::State;
 use crate::record::Name;
@@ -203,6 +203,10 @@ impl Branch<'_> {
     fn admits(&mut self, name: Name, routes: &mut Routes, state: &State) -> bool {
         if self.chosen.contains(&name) || self.refused.contains(&name) {
             return self.chosen.contains(&name);
+        }
+        // A wildcard may take any number of names, which are not worth comparing.
+        if let Some(Matched::Wildcard(_)) = self.automaton.matches(name).next() {
+            return true;
         }
         if routes.find(self.automaton, state, Goal::Child(name)).is_none() {
             return false;

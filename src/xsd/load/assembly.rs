@@ -131,7 +131,7 @@ impl<'a> Gatherer<'a, '_> {
                     self.add(assembly, built_in, None)?;
                     assembly.index();
                 }
-            } else if let Some(location) = site.node.attribute("schemaLocation") {
+            } else if let Some(location) = site.token("schemaLocation").filter(|location| !location.is_empty()) {
                 let is_given = |file: &File<'_>| given.iter().any(|&given| std::ptr::addr_eq(given, file));
                 if !loaded.any(|file| is_given(file) || file.path.file_name() == Path::new(location).file_name()) {
                     return Err(self.missing(assembly.parts[site.part].file, site.node));

@@ -240,11 +240,15 @@ impl Model {
 
     /// Whether an element could lie, at any depth, inside another of the same declaration.
     fn can_nest(&self, id: ElementId) -> bool {
-        let (mut seen, mut types, mut particles) = (HashSet::new(), vec![self[id].type_id], Vec::new());
-        while let Some(declared) = types.pop() {
-            if seen.insert(declared) {
-                let possible = std::iter::once(declared).chain(self.derived_types(declared));
-                particles.extend(possible.filter_map(|possible| self[possible].particle.as_ref()));
+        let mut derived = vec![Vec::<TypeId>::new(); self.types.len()];
+        for (own, base) in self.type_ids().filter_map(|own| Some((own, self[own].name.and(self[own].base)?))) {
+            derived[base.index()].push(own);
+        }
+        let (mut seen, mut types, mut particles) = (HashSet::new(), vec![self[id].type_id], Vec::<&Particle>::new());
+        while let Some(possible) = types.pop() {
+            if seen.insert(possible) {
+                types.extend(&derived[possible.index()]);
+                particles.extend(&self[possible].particle);
             }
             while let Some(particle) = particles.pop() {
                 match &particle.term {

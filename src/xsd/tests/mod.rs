@@ -48,15 +48,15 @@ fn content(short: &str) -> String {
     fn particle(rest: &mut &str) -> String {
         let first = rest.as_bytes()[0] as char;
         *rest = &rest[1..];
-        let (mut tag, mut members) = ("sequence", String::new());
-        while first == '(' {
+        let (mut tag, mut members, mut is_open) = ("sequence", String::new(), first == '(');
+        while is_open {
             members += &particle(rest);
             let separator;
             (separator, *rest) = rest.split_at(1);
             match separator {
                 "|" => tag = "choice",
                 "&" => tag = "all",
-                ")" => break,
+                ")" => is_open = false,
                 _ => {}
             }
         }
