@@ -31,7 +31,7 @@ pub(in crate::xsd) fn wrapper_name() -> Name {
 }
 
 pub(super) fn compile(assembly: &Assembly<'_>) -> Result<CompiledSchema, Error> {
-    // Without its counts a content model can be ambiguous, as `(a, b){2}, a` is.
+    // A content model that takes more can be ambiguous, as `a?, (b, a){2}` becomes.
     compile_with(assembly, true).or_else(|_| compile_with(assembly, false))
 }
 

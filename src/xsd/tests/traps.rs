@@ -265,7 +265,7 @@ fn nested_counts_are_judged_exactly_and_in_time() {
     for (model, good, bad) in [
         ("(((a|b+|c{0,2}){0,2})+,((d+|e?)?){1,3}){1,3}", "cdddaa", "dadadada"),
         ("(a{1,2}){2,2}", "aa", "aaaaa"),
-        ("((a,b){2,2},a)", "ababa", "aba"),
+        ("(a?,(b,a){1,2})", "ababa", "bababa"),
         ("(a{1,9999999999})", "aaa", ""),
     ] {
         let schemas = load(&element("r", &content(model)));
