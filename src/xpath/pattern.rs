@@ -229,8 +229,8 @@ fn anywhere(path: &Expr) -> Expr {
 
 fn runs(path: &Expr) -> Option<Vec<Vec<PatternStep>>> {
     let (mut runs, mut run) = (Vec::new(), Vec::new());
-    for expr in path.steps().iter().rev() {
-        let condition = || Condition::new(expr);
+    for (above, expr) in path.steps().iter().rev().enumerate() {
+        let condition = || Condition::new(expr, above > 0);
         match expr.op {
             Op::Root => run.push(PatternStep { axis: Axis::Itself, test: NodeTest::ANY, condition: condition() }),
             Op::Step(Step::ANY_DEPTH) if expr.operands.is_empty() && !run.is_empty() => {
@@ -252,10 +252,15 @@ fn runs(path: &Expr) -> Option<Vec<Vec<PatternStep>>> {
 }
 
 impl Condition {
-    fn new(step: &Expr) -> Self {
+    /// A step that `is_above` the last is asked about one node for each node below it, so its answers are kept.
+    fn new(step: &Expr, is_above: bool) -> Self {
         let mut step = step.clone();
         step.operands.iter_mut().for_each(compile::remember_shared);
         if !step.operands.iter().any(Expr::is_positional) {
+            let is_costly = |predicate: &&mut Expr| !reads_only_attributes(predicate) && !predicate.reads_current();
+            for predicate in step.operands.iter_mut().filter(|predicate| is_above && is_costly(predicate)) {
+                remember(predicate, Anchor::Itself);
+            }
             return Self::Each(step.operands);
         }
         let span = step.span.clone();

@@ -113,21 +113,20 @@ impl Builder<'_> {
         });
         self.scope.surround(0..part.records.len());
         let (mut whole, mut value) = (String::new(), String::new());
-        let filled =
-            name.pieces.iter().try_for_each(|piece| {
-                value.clear();
-                let origin = piece.write(&self.scope, &mut value)?;
-                match piece {
-                    Piece::Literal(_) => whole.push_str(&value),
-                    _ if value.is_empty() => {
-                        return Err(
-                            EvalError::new("XPTY0004", "a value in the name of the output file is blank").at(origin)
-                        );
-                    }
-                    _ => whole.push_str(&clean(&value)),
+        let filled = name.pieces.iter().try_for_each(|piece| {
+            value.clear();
+            let origin = piece.write(&self.scope, &mut value)?;
+            match piece {
+                Piece::Literal(_) => whole.push_str(&value),
+                _ if value.is_empty() => {
+                    return Err(
+                        EvalError::new("XPTY0004", "a value in the name of the output file is blank").at(origin)
+                    );
                 }
-                Ok(())
-            });
+                _ => whole.push_str(&clean(&value)),
+            }
+            Ok(())
+        });
         let row = self.scope.row().map_or(Origin::UNKNOWN, |row| crate::record::Place::Row(row).into());
         self.end_part();
         filled.map(|()| whole).map_err(|error| error.at(row))

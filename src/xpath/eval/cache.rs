@@ -25,6 +25,8 @@ pub(in crate::xpath) enum Anchor {
     /// The value is the same for any focus, and for none.
     Nothing,
     Root,
+    /// The context node itself.
+    Itself,
     /// So many levels up.
     Up(usize),
     /// The nearest ancestor that passes the test.
@@ -36,6 +38,7 @@ impl Anchor {
         match self {
             Self::Nothing => Some(NodeId::DOCUMENT),
             Self::Root => Some(tree.document_of(node?)),
+            Self::Itself => node,
             Self::Up(levels) => tree.ancestors(node?).nth(levels - 1),
             Self::Nearest(test) => {
                 let test = test.resolved(tree).ok()?;

@@ -33,7 +33,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         .reading(Reads::ContextByDefault),
     Function::one("normalize-space", 0, 1, NoNumber, |call| just(call.text(0)?.edited(collapse)))
         .reading(Reads::ContextByDefault),
-    Function::one("upper-case", 1, 1, NoNumber, |call| just(call.text(0)?.edited(|text| text.to_uppercase().into()))),
+    Function::one("upper-case", 1, 1, NoNumber, |call| just(call.text(0)?.edited(upper_case))),
     Function::one("lower-case", 1, 1, NoNumber, |call| just(call.text(0)?.edited(|text| text.to_lowercase().into()))),
     Function::one("substring", 2, 3, NoNumber, |call| {
         let (text, characters) = (call.text(0)?, window(call)?);
@@ -87,6 +87,11 @@ fn join<'a>(call: &Call<'_, 'a>, parts: &[Item<'a>], separator: &str) -> Outcome
     let mut origins = parts.iter().map(|part| part.origin(tree)).filter(|&origin| origin != Origin::UNKNOWN);
     let origin = origins.next().filter(|&first| origins.all(|origin| origin == first));
     just(Text::copied(&joined, origin.unwrap_or_default()))
+}
+
+/// Codes are mostly in upper case already, and then nothing is copied.
+fn upper_case(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| byte < b'a') { text.into() } else { text.to_uppercase().into() }
 }
 
 fn search<'a>(call: &Call<'_, 'a>, find: impl FnOnce(&Text<'a>, &str) -> Item<'a>) -> Outcome<Option<Item<'a>>> {

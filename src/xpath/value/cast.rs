@@ -75,7 +75,8 @@ impl<'a> Semantics<'a> {
         Ok(Item::Number(match target {
             Type::Float => Number::Float(number.to_float()),
             Type::Double => Number::Double(number.to_double()),
-            Type::Decimal => Number::decimal(number.to_decimal()?, self.dialect),
+            Type::Decimal if self.is_gate() => Number::Decimal(number.to_decimal()?),
+            Type::Decimal => Number::decimal(number.to_nearest_decimal()?, self.dialect),
             _ => match number.truncated()? {
                 whole if target.range().contains(&whole.mantissa()) => Number::Integer(whole, target),
                 whole => return Err(not_a(&whole.to_string(), target)),

@@ -134,6 +134,11 @@ impl Number {
         spelled.parse().map(|value: Decimal| value.normalize()).map_err(|_| overflow())
     }
 
+    /// A float or a double keeps as many of its digits as fit, as the standard asks: `99.1e0` is just under 99.1.
+    pub(crate) fn to_nearest_decimal(self) -> Outcome<Decimal> {
+        self.exact().or_else(|| Decimal::from_f64_retain(self.to_double())).map_or_else(|| self.to_decimal(), Ok)
+    }
+
     /// Without its fraction.
     pub(crate) fn truncated(self) -> Outcome<Decimal> {
         let value = self.settled().or_else(|| Decimal::from_f64_retain(self.to_double().trunc()));

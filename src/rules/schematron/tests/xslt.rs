@@ -101,3 +101,17 @@ fn the_default_binding_converts_as_xpath_1_does() {
     }
     assert_eq!(value("", "@low < @high", xml), "false");
 }
+
+#[test]
+fn a_double_that_is_cast_to_a_decimal_keeps_its_binary_value() {
+    assert_eq!(value("", "xs:decimal(@n - 1) < 99.1, xs:decimal(@n + 0.4)", "<a n='100.10'/>"), "true 100.5");
+}
+
+#[test]
+fn the_regular_expressions_of_published_rules_compile() {
+    for class in
+        [r"[-\\/ ]", r"[a-z+.-]", r"[^@.\s]", r"[!#\$%*+/=?^_`{|}~-]", r"[\w-]", r"[a-z-0-9]", r"[\w-.]", r"[_.\-]"]
+    {
+        assert_eq!(value("", &format!("matches('-', '^{class}$')"), "<a/>"), "true", "{class}");
+    }
+}
