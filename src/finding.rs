@@ -1,6 +1,7 @@
 //! One thing that is wrong with the data, and where to fix it.
 
 use std::fmt;
+use std::sync::Arc;
 
 /// Whether a finding rejects its record.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, serde::Deserialize)]
@@ -48,6 +49,7 @@ pub struct Finding {
     pub message: String,
     /// libxml2's own text, where it gave the verdict.
     pub detail: Option<String>,
+    pub(crate) assertion: Option<Arc<Assertion>>,
 }
 
 /// A Schematron `assert` or `report` as it is written, for an SVRL report.
@@ -56,7 +58,6 @@ pub(crate) struct Assertion {
     /// It fires when its test is true.
     pub is_report: bool,
     pub test: String,
-    pub id: Option<String>,
     pub flag: Option<String>,
     pub role: Option<String>,
     pub see: Option<String>,

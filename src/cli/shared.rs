@@ -16,9 +16,12 @@ pub struct Shared {
     /// The name that the root element must have
     #[arg(long, value_name = "NAME", help_heading = "Checks")]
     root: Option<String>,
-    /// A rules file
+    /// A rules file: YAML, or Schematron (.sch)
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
     rules: Vec<PathBuf>,
+    /// The Schematron phase to run
+    #[arg(long, value_name = "ID", help_heading = "Checks")]
+    phase: Option<String>,
     /// An OASIS catalog, for XSDs that import by URL
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
     catalog: Vec<PathBuf>,
@@ -37,7 +40,7 @@ pub struct Shared {
     /// Where the rejects go, with their reasons: .csv or .xml
     #[arg(long, value_name = "OUT", help_heading = "Outputs")]
     rejects: Option<String>,
-    /// A file for every finding: .json
+    /// A file for every finding: .json or .svrl
     #[arg(long, value_name = "FILE", help_heading = "Outputs")]
     report: Vec<String>,
     /// The folder that relative output names are in
@@ -77,6 +80,7 @@ impl Shared {
         options.xsd.clone_from(&self.xsd);
         options.root.clone_from(&self.root);
         options.rules.clone_from(&self.rules);
+        options.phase.clone_from(&self.phase);
         options.catalogs.clone_from(&self.catalog);
         options.record.clone_from(&self.record);
         options.valid.clone_from(&self.valid);

@@ -13,8 +13,10 @@ pub struct Options {
     pub xsd: Vec<PathBuf>,
     /// The name that the root element must have.
     pub root: Option<String>,
-    /// Rules files.
+    /// Rules files: YAML, or Schematron if the name ends in `.sch`.
     pub rules: Vec<PathBuf>,
+    /// The Schematron phase to run, in place of each file's default.
+    pub phase: Option<String>,
     /// OASIS catalogs, which map the URLs of imports to local files.
     pub catalogs: Vec<PathBuf>,
     /// The path of the element that is accepted or rejected as one.

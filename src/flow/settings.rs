@@ -117,6 +117,7 @@ impl<'a> Settings<'a> {
             catalogs: &catalogs,
             root: options.root.as_deref().or(self.said(|spec| spec.root.as_deref())),
             rules: &self.files(&options.rules, |spec| &spec.rules),
+            phase: options.phase.as_deref().or(self.said(|spec| spec.phase.as_deref())),
             record: options.record.as_deref().or(self.said(|spec| spec.record.as_deref())),
             params: &self.params,
             now: self.now,

@@ -24,6 +24,7 @@ pub(super) struct FlowSpec {
     pub xsd: OneOrMany<PathBuf>,
     pub root: Option<String>,
     pub rules: OneOrMany<PathBuf>,
+    pub phase: Option<String>,
     pub catalog: OneOrMany<PathBuf>,
     pub record: Option<String>,
     pub max_rejects: Option<MaxRejects>,

@@ -28,6 +28,7 @@ pub(crate) struct CheckSettings<'a> {
     pub catalogs: &'a [PathBuf],
     pub root: Option<&'a str>,
     pub rules: &'a [PathBuf],
+    pub phase: Option<&'a str>,
     pub record: Option<&'a str>,
     pub params: &'a [(String, String)],
     pub now: Now,
@@ -35,12 +36,12 @@ pub(crate) struct CheckSettings<'a> {
 
 impl Checks {
     pub(crate) fn load(settings: &CheckSettings<'_>) -> Result<Self, Error> {
-        let &CheckSettings { xsd, catalogs, root, rules, record, params, now } = settings;
+        let &CheckSettings { xsd, catalogs, root, rules, phase, record, params, now } = settings;
         let schemas = (!xsd.is_empty()).then(|| Schemas::load(xsd, catalogs)).transpose()?;
         if let (Some(schemas), Some(root)) = (&schemas, root) {
             schemas.check_root_name(root).map_err(Error::Usage)?;
         }
-        let rules = Rules::load(rules, params)?;
+        let rules = Rules::load(rules, params, phase)?;
         let compile = |text| {
             let mut context =
                 StaticContext::new(Dialect::Gate).with_params(params.iter().map(|(name, value)| (name, value)));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 
-use crate::finding::{Finding, Severity};
+use crate::finding::{Assertion, Finding, Severity};
 use crate::record::{Fault, NodeId, NodeKind, Origin, Paths, Tree, Wording};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,6 +30,7 @@ pub(super) struct Note {
     pub missing: Option<String>,
     pub value: Option<String>,
     pub detail: Option<String>,
+    pub assertion: Option<Arc<Assertion>>,
     pub record: Option<u32>,
     pub key: Option<String>,
     pub see: Option<See>,
@@ -57,6 +58,7 @@ impl Note {
             missing: None,
             value: None,
             detail: None,
+            assertion: None,
             record: None,
             key: None,
             see: None,
@@ -73,6 +75,7 @@ impl Note {
             value,
             missing: fault.missing,
             detail: fault.detail,
+            assertion: fault.assertion,
             ..Self::error(fault.rule, tree.origin(fault.node), fault.wording)
         }
     }
@@ -117,6 +120,7 @@ impl Note {
             value: self.value.clone(),
             message: self.message(field),
             detail: self.detail.clone(),
+            assertion: self.assertion.clone(),
             ..Finding::default()
         }
     }

@@ -1,6 +1,7 @@
 //! Prints an [`Outcome`], one format to a file. Nothing is judged here, and data stays text in every format.
 
 mod json;
+mod svrl;
 mod text;
 
 use std::io::{self, Write};
@@ -18,6 +19,8 @@ pub enum ReportFormat {
     Text,
     /// For programs: the totals and every finding.
     Json,
+    /// For Schematron tools: every finding.
+    Svrl,
 }
 
 impl ReportFormat {
@@ -25,7 +28,8 @@ impl ReportFormat {
     pub(crate) fn of(path: &Path) -> Result<Self, String> {
         match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
             Some("json") => Ok(Self::Json),
-            _ => Err(format!("\"{}\" names no format for a report; end it in .json", path.display())),
+            Some("svrl") => Ok(Self::Svrl),
+            _ => Err(format!("\"{}\" names no format for a report; end it in .json or .svrl", path.display())),
         }
     }
 
@@ -34,6 +38,7 @@ impl ReportFormat {
         match self {
             Self::Text => text::write(outcome, out),
             Self::Json => json::write(outcome, out),
+            Self::Svrl => svrl::write(outcome, out),
         }
     }
 }

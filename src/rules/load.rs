@@ -25,16 +25,8 @@ const RESERVED_IDS: [&str; 4] = ["xsd", "xml", "source", "join"];
 const DEFAULT_KEY: &str = "@id";
 
 impl Rules {
-    pub(crate) fn load(files: &[PathBuf], params: &[(String, String)]) -> Result<Self, Error> {
-        Self::load_in_phase(files, params, None)
-    }
-
     /// `params` are the flow's: YAML rules read them as `$name`. `phase` is for the Schematron files that have it.
-    pub(crate) fn load_in_phase(
-        files: &[PathBuf],
-        params: &[(String, String)],
-        phase: Option<&str>,
-    ) -> Result<Self, Error> {
+    pub(crate) fn load(files: &[PathBuf], params: &[(String, String)], phase: Option<&str>) -> Result<Self, Error> {
         let is_schematron = |file: &&PathBuf| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("sch"));
         let (schemas, others): (Vec<_>, Vec<_>) = files.iter().partition(is_schematron);
         let read = |file: &PathBuf| Ok((file.clone(), Charset::read_text(file)?));

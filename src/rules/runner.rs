@@ -91,10 +91,12 @@ impl Rules {
         nodes: impl Fn() -> N,
     ) -> Result<Vec<Broken>, OutOfReach> {
         let mut broken = Vec::new();
-        for (rule, schematron) in (self.rules.len()..).zip(&self.schematrons) {
-            schematron.check(tree, now, nodes(), |context, fault| {
-                broken.push(Broken { rule, context, fault, unjudged: false, restated: None });
+        let mut first = self.rules.len();
+        for schematron in &self.schematrons {
+            schematron.check(tree, now, nodes(), |number, context, fault| {
+                broken.push(Broken { rule: first + number, context, fault, unjudged: false, restated: None });
             })?;
+            first += schematron.numbers();
         }
         broken.sort_by_key(|broken| broken.context);
         Ok(broken)

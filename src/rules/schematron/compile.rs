@@ -142,7 +142,7 @@ impl<'a> Compiler<'_, '_, 'a> {
         globals.extend(self.declare(&of_phase.unwrap_or_default())?);
         self.compile_library(&globals)?;
         let (mut rules, outer) = (Vec::new(), self.scope.variables.len());
-        for (number, (instance, (variables, children))) in instances.iter().zip(&patterns).enumerate() {
+        for (pattern, (instance, (variables, children))) in instances.iter().zip(&patterns).enumerate() {
             for (element, variable) in variables {
                 self.define(element, variable.1)?;
                 self.scope.variables.push(variable.clone());
@@ -151,7 +151,8 @@ impl<'a> Compiler<'_, '_, 'a> {
                 if child.kind() != Kind::Sch("rule") {
                     return Err(child.unsupported("a pattern"));
                 }
-                rules.push(self.rule(child, number, instance, children)?);
+                let number = rules.last().map_or(0, Rule::next_number);
+                rules.push(Rule { number, ..self.rule(child, pattern, instance, children)? });
             }
             self.scope.variables.truncate(outer);
         }
@@ -237,7 +238,8 @@ impl<'a> Compiler<'_, '_, 'a> {
         siblings: &[Element<'a, '_>],
     ) -> Result<Rule, Error> {
         let id = element.word("id").or_else(|| instance.id.clone()).as_deref().unwrap_or(NO_ID).into();
-        let mut rule = Rule { id, pattern, context: self.scope.pattern(element, "context")?, checks: Vec::new() };
+        let mut rule =
+            Rule { number: 0, id, pattern, context: self.scope.pattern(element, "context")?, checks: Vec::new() };
         let outer = self.scope.variables.len();
         let mut pending = self.scope.reader.children(element)?;
         pending.reverse();
@@ -286,7 +288,6 @@ impl<'a> Compiler<'_, '_, 'a> {
         let written = Assertion {
             is_report: element.kind() == Kind::Sch("report"),
             test: test.text().to_owned(),
-            id: element.word("id"),
             flag: element.word("flag"),
             role: element.word("role"),
             see: element.word("see"),
@@ -294,7 +295,7 @@ impl<'a> Compiler<'_, '_, 'a> {
             pattern: instance.id.clone(),
         };
         Ok(Check {
-            id: written.id.as_deref().map_or_else(|| rule.id.clone(), Arc::from),
+            id: element.word("id").map_or_else(|| rule.id.clone(), Arc::from),
             severity: severity(element).or_else(|| severity(of_rule)).unwrap_or_default(),
             subject: with_subject.map(|holder| self.scope.expression(holder, "subject")).transpose()?,
             message: Message::compile(element, self.scope)?,

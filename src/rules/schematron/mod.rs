@@ -32,13 +32,28 @@ pub(super) struct Schematron {
     pub phases: Vec<String>,
 }
 
+impl Schematron {
+    /// How many numbers its rules and their checks have.
+    pub(super) fn numbers(&self) -> usize {
+        self.rules.last().map_or(0, Rule::next_number)
+    }
+}
+
 struct Rule {
+    /// Tells its faults from those of other rules, as ids need not. Its checks have the numbers after it.
+    number: usize,
     /// Names a failure of the context, and the assertions that have no id.
     id: Arc<str>,
     /// The number of its pattern. Of a pattern's rules, only the first that matches a node runs on it.
     pattern: usize,
     context: Pattern,
     checks: Vec<Check>,
+}
+
+impl Rule {
+    fn next_number(&self) -> usize {
+        self.number + 1 + self.checks.len()
+    }
 }
 
 /// An `assert` or a `report`.

@@ -10,13 +10,13 @@ use crate::wording::shortened;
 use crate::xpath::{Env, EvalError, Now, Session};
 
 impl Schematron {
-    /// Gives each fault to `report` with the node that its rule ran on, in the order of `nodes`.
+    /// Gives each fault to `report` with the number of its check and the node that it ran on, in the order of `nodes`.
     pub(in crate::rules) fn check(
         &self,
         tree: &Tree,
         now: Now,
         nodes: impl Iterator<Item = NodeId>,
-        mut report: impl FnMut(NodeId, Fault),
+        mut report: impl FnMut(usize, NodeId, Fault),
     ) -> Result<(), OutOfReach> {
         let mut nodes = nodes.peekable();
         if nodes.peek().is_none() {
@@ -36,17 +36,17 @@ impl Schematron {
                     Ok(false) => continue,
                     Err(error) => {
                         let what = format!("whether the rule for {} applies", shortened(rule.context.text()));
-                        report(node, failure(error, &rule.id, &what, env.tree, node)?);
+                        report(rule.number, node, failure(error, &rule.id, &what, env.tree, node)?);
                         continue;
                     }
                 }
-                for check in &rule.checks {
+                for (number, check) in (rule.number + 1..).zip(&rule.checks) {
                     match check.test.test(&env, &check.test.focus_in_walk(tree, node)) {
                         Ok(truth) if truth != check.written.is_report => {}
-                        Ok(_) => report(node, check.fault(&env, node)),
+                        Ok(_) => report(number, node, check.fault(&env, node)),
                         Err(error) => {
                             let fault = failure(error, &check.id, &shortened(check.test.text()), env.tree, node)?;
-                            report(node, Fault { assertion: Some(check.written.clone()), ..fault });
+                            report(number, node, fault);
                         }
                     }
                 }

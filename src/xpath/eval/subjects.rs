@@ -65,10 +65,21 @@ impl<'a> Machine<'_, 'a> {
         match (&self.stack[items], &focus.item) {
             (&[Item::Node(node)], _) => found.push(Subject::Node(node)),
             ([], &Some(Item::Node(from))) if !truth && path.steps().iter().all(Expr::is_plain_step) => {
-                found.push(Subject::Missing(from, self.written(path).split_whitespace().collect()));
+                found.push(self.missing(path.steps(), from));
             }
             _ => {}
         }
+    }
+
+    /// Follows the steps for as long as each gives one node.
+    fn missing(&mut self, mut steps: &[Expr], mut from: NodeId) -> Subject {
+        while let Ok(items) = self.push_span(&steps[0], &Focus::node(from))
+            && let (&[Item::Node(next)], [_, rest @ ..]) = (&self.stack[items], steps)
+            && !rest.is_empty()
+        {
+            (steps, from) = (rest, next);
+        }
+        Subject::Missing(from, steps.iter().map(|step| self.written(step)).collect::<Vec<_>>().join("/"))
     }
 }
 

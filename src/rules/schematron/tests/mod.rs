@@ -38,7 +38,7 @@ fn load(files: &[(&str, &str)], phase: Option<&str>) -> Result<Rules, String> {
     let named: Vec<_> =
         files.iter().filter(|(name, _)| name.starts_with("r.")).map(|(name, _)| folder.path().join(name)).collect();
     let plain = |error: Error| error.to_string().replace(&format!("{}/", folder.path().display()), "");
-    Rules::load_in_phase(&named, &[], phase).map_err(plain)
+    Rules::load(&named, &[], phase).map_err(plain)
 }
 
 fn loaded(schema: &str) -> Rules {
@@ -161,7 +161,7 @@ fn in_generated_xml_a_fault_is_on_the_value_that_the_test_turned_on() {
     assert_eq!(blamed("land = 'FR'"), "/o/land");
     assert_eq!(blamed("land = 'DE' and string-length(p/vat) = 9"), "/o/p/vat");
     assert_eq!(blamed("land != 'DE' or starts-with($v, 'DE')"), "/o/p/vat");
-    assert_eq!(blamed("not(land = 'DE') or p/name"), "/o lacks p/name");
+    assert_eq!(blamed("not(land = 'DE') or p/name"), "/o/p lacks name");
     assert_eq!(blamed("if (land = 'DE') then p/upper-case(vat) = 'Y' else true()"), "/o/p/vat");
     assert_eq!(blamed("sum(l) = sum"), "/o/sum");
     assert_eq!(blamed("count(l) = 1"), "/o");

@@ -1,0 +1,76 @@
+//! The Schematron Validation Report Language. Findings that come from no Schematron are failed assertions too, so a
+//! report without any means that nothing was found.
+
+use std::io::{self, Write};
+
+use super::printable;
+use crate::finding::{Assertion, Finding};
+use crate::outcome::Outcome;
+use crate::record::{escape_attribute, escape_text};
+
+const START: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
+<svrl:schematron-output xmlns:svrl="http://purl.oclc.org/dsdl/svrl" xmlns:g="urn:xmlgate">"#;
+
+pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{START}")?;
+    if outcome.findings.is_empty() {
+        writeln!(out, "  <svrl:active-pattern/>")?;
+    }
+    for of_file in outcome.findings.chunk_by(|a, b| a.file == b.file) {
+        let mut findings: Vec<&Finding> = of_file.iter().collect();
+        findings.sort_by_key(|finding| pattern(finding));
+        for of_pattern in findings.chunk_by(|a, b| pattern(a) == pattern(b)) {
+            let attributes = attributes(&[("name", pattern(of_pattern[0])), ("documents", Some(&of_pattern[0].file))]);
+            writeln!(out, "  <svrl:active-pattern{attributes}/>")?;
+            for of_rule in of_pattern.chunk_by(|a, b| (context(a), &a.path) == (context(b), &b.path)) {
+                write_rule(of_rule, out)?;
+            }
+        }
+    }
+    writeln!(out, "</svrl:schematron-output>")
+}
+
+fn pattern(finding: &Finding) -> Option<&str> {
+    finding.assertion.as_ref()?.pattern.as_deref()
+}
+
+fn context(finding: &Finding) -> &str {
+    finding.assertion.as_ref().map_or("/", |assertion| &assertion.context)
+}
+
+fn write_rule(findings: &[&Finding], out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "  <svrl:fired-rule{}/>", attributes(&[("context", Some(context(findings[0])))]))?;
+    for finding in findings {
+        let assertion = finding.assertion.as_deref();
+        let written = |part: fn(&Assertion) -> &Option<String>| assertion.and_then(|written| part(written).as_deref());
+        let is_report = assertion.is_some_and(|assertion| assertion.is_report);
+        let name = if is_report { "svrl:successful-report" } else { "svrl:failed-assert" };
+        let (severity, [line, column]) =
+            (finding.severity.to_string(), [finding.line, finding.column].map(|number| Some(number?.to_string())));
+        let attributes = attributes(&[
+            ("id", Some(&finding.rule)),
+            ("flag", written(|assertion| &assertion.flag).or(Some(&severity))),
+            ("role", written(|assertion| &assertion.role)),
+            ("see", written(|assertion| &assertion.see)),
+            ("location", finding.path.as_deref().or(Some("/"))),
+            ("test", Some(assertion.map_or("false()", |assertion| &assertion.test))),
+            ("g:line", line.as_deref()),
+            ("g:column", column.as_deref()),
+        ]);
+        let mut text = String::new();
+        escape_text(&printable(&finding.message), &mut text);
+        writeln!(out, "  <{name}{attributes}>\n    <svrl:text>{text}</svrl:text>\n  </{name}>")?;
+    }
+    Ok(())
+}
+
+/// Those that have a value, each after a space.
+fn attributes(attributes: &[(&str, Option<&str>)]) -> String {
+    let mut text = String::new();
+    for (name, value) in attributes.iter().filter_map(|&(name, value)| Some((name, value?))) {
+        text.extend([" ", name, "=\""]);
+        escape_attribute(&printable(&value.replace(['\t', '\n', '\r'], " ")), &mut text);
+        text.push('"');
+    }
+    text
+}
