@@ -1,0 +1,3 @@
+key: "@id"
+rules:
+  - {id: qty-limit, field: Quantity, range: {max: 999}}

@@ -1,0 +1,8 @@
+//! The `xmlgate` binary as users run it: one test binary, with a module for each topic.
+//!
+//! Most behaviour is a folder under `tests/cases` (see [`cases`]). What a folder cannot say is written by hand in a
+//! [`work::Work`] folder.
+
+mod cases;
+mod snapshot;
+mod work;

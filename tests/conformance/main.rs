@@ -1,0 +1,21 @@
+//! Checks against the public corpus and the workload in `../shared`; `make conformance` runs them.
+//!
+//! Each test is `#[ignore = "reads ../shared/corpus"]`, and its module is declared inside `conformance` below, so that
+//! `cargo test -- --ignored conformance` picks it along with the unit tests of that name.
+
+use std::path::PathBuf;
+
+#[path = "../cli/work.rs"]
+#[expect(dead_code, reason = "the CLI tests use the rest")]
+mod work;
+
+#[path = "."]
+mod conformance {
+    mod sepa;
+}
+
+/// A file or folder of `../shared`, which must be there.
+fn shared(path: &str) -> PathBuf {
+    let path = work::project("../shared").join(path);
+    path.canonicalize().unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}

@@ -1,0 +1,1 @@
+//! The SEPA sample against the official schema.
