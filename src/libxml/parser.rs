@@ -24,6 +24,7 @@ const ENTITY_GROWTH: u64 = 5;
 /// What each reference counts beside its text, so that empty entities cannot be multiplied for free.
 const ENTITY_REFERENCE_BYTES: u64 = 50;
 const MOST_NAMES: usize = 100_000;
+const RECENT_NAMES: usize = 256;
 
 /// Receives a document's events in order. An error stops the parser.
 pub(crate) trait Handler {
@@ -72,6 +73,8 @@ struct State<'a, H> {
     parser: *mut ffi::xmlParserCtxt,
     /// libxml2 interns its strings, so their addresses identify a name.
     names: HashMap<[*const u8; 3], Name>,
+    /// The last name seen for each value of a few bits of its address, which saves most look-ups in `names`.
+    recent_names: [([*const u8; 3], Name); RECENT_NAMES],
     declarations: Vec<Name>,
     /// Only the allocation is kept between tags.
     attributes: Vec<(Name, &'static str)>,
@@ -93,6 +96,7 @@ pub(crate) fn parse<H: Handler>(input: &mut dyn Read, handler: &mut H) -> Result
         input,
         parser: ptr::null_mut(),
         names: HashMap::with_capacity(64),
+        recent_names: [([ptr::null(); 3], Name::NONE); RECENT_NAMES],
         declarations: Vec::new(),
         attributes: Vec::new(),
         external_entities: HashSet::new(),
@@ -209,8 +213,23 @@ impl<H: Handler> State<'_, H> {
 
     /// # Safety
     /// Each part is null or a string from the parser's dictionary.
-    #[inline]
+    #[inline(always)]
     unsafe fn name(&mut self, parts: [*const u8; 3]) -> Result<Name, Stop> {
+        let slot = parts[2].addr() % RECENT_NAMES;
+        let ([namespace, prefix, local], name) = self.recent_names[slot];
+        if local == parts[2] && prefix == parts[1] && namespace == parts[0] {
+            return Ok(name);
+        }
+        // SAFETY: the caller's promise is passed on.
+        let name = unsafe { self.intern(parts) }?;
+        self.recent_names[slot] = (parts, name);
+        Ok(name)
+    }
+
+    /// # Safety
+    /// As for [`Self::name`].
+    #[inline(never)]
+    unsafe fn intern(&mut self, parts: [*const u8; 3]) -> Result<Name, Stop> {
         if let Some(&name) = self.names.get(&parts) {
             return Ok(name);
         }
@@ -218,16 +237,22 @@ impl<H: Handler> State<'_, H> {
             return Err(self.refuse(format!("the file has more different names than the limit of {MOST_NAMES}")));
         }
         // SAFETY: dictionary strings end in a NUL.
-        let [namespace, prefix, local] = parts.map(|part| unsafe { owned_text(part.cast()) });
+        let text = |part: *const u8| unsafe { CStr::from_ptr(part.cast()) }.to_string_lossy();
+        let [namespace, prefix, local] = parts.map(|part| if part.is_null() { "".into() } else { text(part) });
         Ok(*self.names.entry(parts).or_insert(Name::new(&namespace, &prefix, &local)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn utf8<'t>(&self, bytes: &'t [u8]) -> Result<&'t str, Stop> {
         if bytes.is_ascii() {
             // SAFETY: ASCII is UTF-8.
             return Ok(unsafe { std::str::from_utf8_unchecked(bytes) });
         }
+        self.beyond_ascii(bytes)
+    }
+
+    #[inline(never)]
+    fn beyond_ascii<'t>(&self, bytes: &'t [u8]) -> Result<&'t str, Stop> {
         std::str::from_utf8(bytes).map_err(|_| self.refuse(NOT_UTF8.to_owned()))
     }
 }

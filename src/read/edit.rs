@@ -46,7 +46,7 @@ pub(crate) fn copy_edited(file: &XmlFile, edits: &[Edit], out: &mut dyn Write) -
             return Err(io::Error::other("the input changed while it was being checked"));
         }
         encoder.write(text.as_bytes())?;
-        reader.seek_relative((range.end - range.start) as i64)?;
+        io::copy(&mut (&mut reader).take(range.end - range.start), &mut io::sink())?;
         passed = range.end;
     }
     Ok(())

@@ -1,16 +1,16 @@
 //! An XML input as UTF-8 that can be read more than once.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use crate::charset::{Charset, CharsetError, TranscodeError};
 use crate::error::Error;
 
 const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
-/// Enough for any XML declaration that people write.
-const HEAD_BYTES: u64 = 1024;
-const BUFFER_BYTES: u64 = 64 * 1024;
+/// A file that is shorter than this is read at once, and kept in memory.
+const HEAD_BYTES: u64 = 64 * 1024;
+const BUFFER_BYTES: usize = 64 * 1024;
 
 /// A plain UTF-8 file is read where it lies; anything else is first decoded into a temporary file.
 /// Offsets count from after the byte order mark.
@@ -19,9 +19,15 @@ pub(crate) struct XmlFile {
     pub path: PathBuf,
     pub charset: Charset,
     pub bom: Vec<u8>,
-    text: File,
+    text: Text,
     start: u64,
     len: u64,
+}
+
+#[derive(Debug)]
+enum Text {
+    InMemory(Vec<u8>),
+    OnDisk(File),
 }
 
 impl XmlFile {
@@ -40,28 +46,30 @@ impl XmlFile {
     fn open_file(path: &Path) -> Result<Self, TranscodeError> {
         let file = File::open(path).map_err(TranscodeError::Read)?;
         let metadata = file.metadata().map_err(TranscodeError::Read)?;
-        let mut head = read_head(&file)?;
+        let head = read_head(&file, metadata.len())?;
         if metadata.is_file() && !head.starts_with(&GZIP_MAGIC) {
             let (charset, bom_length) = Charset::of_xml(&head)?;
             if charset.is_utf8() {
-                head.truncate(bom_length);
-                let start = bom_length as u64;
-                let len = metadata.len().saturating_sub(start);
-                return Ok(Self { path: path.to_owned(), charset, bom: head, text: file, start, len });
+                let (bom, start) = (head[..bom_length].to_vec(), bom_length as u64);
+                let (size, text) = match head.len() as u64 {
+                    size @ ..HEAD_BYTES => (size, Text::InMemory(head)),
+                    _ => (metadata.len(), Text::OnDisk(file)),
+                };
+                return Ok(Self { path: path.to_owned(), charset, bom, text, start, len: size.saturating_sub(start) });
             }
         }
         Self::decode(path, head.chain(file))
     }
 
     fn decode(path: &Path, mut input: impl Read) -> Result<Self, TranscodeError> {
-        let head = read_head(&mut input)?;
+        let head = read_head(&mut input, HEAD_BYTES)?;
         let input = head.chain(input);
         let mut input: Box<dyn Read> = if head.starts_with(&GZIP_MAGIC) {
             Box::new(flate2::read::MultiGzDecoder::new(input))
         } else {
             Box::new(input)
         };
-        let head = read_head(&mut input)?;
+        let head = read_head(&mut input, HEAD_BYTES)?;
         let (charset, bom_length) = Charset::of_xml(&head)?;
         let mut text = tempfile::tempfile().map_err(TranscodeError::Write)?;
         let mut writer = BufWriter::new(&text);
@@ -69,7 +77,14 @@ impl XmlFile {
         writer.flush().map_err(TranscodeError::Write)?;
         drop(writer);
         let len = text.stream_position().map_err(TranscodeError::Write)?;
-        Ok(Self { path: path.to_owned(), charset, bom: head[..bom_length].to_vec(), text, start: 0, len })
+        Ok(Self {
+            path: path.to_owned(),
+            charset,
+            bom: head[..bom_length].to_vec(),
+            text: Text::OnDisk(text),
+            start: 0,
+            len,
+        })
     }
 
     pub(crate) fn len(&self) -> u64 {
@@ -77,18 +92,23 @@ impl XmlFile {
     }
 
     /// The text from its start. Only one reader may be in use at a time.
-    pub(super) fn reader(&self) -> io::Result<BufReader<&File>> {
-        self.reader_at(0, BUFFER_BYTES.min(self.len + 1) as usize)
+    pub(super) fn reader(&self) -> io::Result<Box<dyn BufRead + '_>> {
+        self.reader_at(0, BUFFER_BYTES)
     }
 
-    pub(super) fn reader_at(&self, offset: u64, buffer: usize) -> io::Result<BufReader<&File>> {
-        (&self.text).seek(SeekFrom::Start(self.start + offset))?;
-        Ok(BufReader::with_capacity(buffer, &self.text))
+    pub(super) fn reader_at(&self, offset: u64, buffer: usize) -> io::Result<Box<dyn BufRead + '_>> {
+        match &self.text {
+            Text::InMemory(bytes) => Ok(Box::new(bytes.get((self.start + offset) as usize..).unwrap_or_default())),
+            Text::OnDisk(file) => {
+                (&*file).seek(SeekFrom::Start(self.start + offset))?;
+                Ok(Box::new(BufReader::with_capacity(buffer, file)))
+            }
+        }
     }
 }
 
-fn read_head(input: impl Read) -> Result<Vec<u8>, TranscodeError> {
-    let mut head = Vec::with_capacity(HEAD_BYTES as usize);
+fn read_head(input: impl Read, expected: u64) -> Result<Vec<u8>, TranscodeError> {
+    let mut head = Vec::with_capacity(expected.min(HEAD_BYTES) as usize + 1);
     input.take(HEAD_BYTES).read_to_end(&mut head).map_err(TranscodeError::Read)?;
     Ok(head)
 }

@@ -24,7 +24,16 @@ pub(crate) trait PieceSink {
 
 pub(crate) fn read_pieces(file: &XmlFile, sink: &mut dyn PieceSink) -> Result<(), Stop> {
     let tree = Tree::with_room(file.len().min(BATCH_BYTES as u64) as usize);
-    let mut reader = Reader { sink, tree, shells: 1, first_new_shell: 1, whole: None, cut_at: BATCH_BYTES, offset: 0 };
+    let mut reader = Reader {
+        sink,
+        tree,
+        shells: 1,
+        first_new_shell: 1,
+        whole: None,
+        cut_at: BATCH_BYTES,
+        offset: 0,
+        follows_element: false,
+    };
     libxml::parse(&mut file.reader().map_err(Stop::Io)?, &mut reader)?;
     reader.sink.take(Piece { tree: reader.tree, first_new_shell: reader.first_new_shell }, file.len()).map(drop)
 }
@@ -38,6 +47,7 @@ struct Reader<'a> {
     whole: Option<NodeId>,
     cut_at: usize,
     offset: u64,
+    follows_element: bool,
 }
 
 impl Reader<'_> {
@@ -91,14 +101,14 @@ fn count_children(tree: &Tree, shell: NodeId, next: &mut Tree) {
 impl Handler for Reader<'_> {
     #[inline]
     fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
-        self.offset = tag.offset;
+        (self.offset, self.follows_element) = (tag.offset, false);
         open(&mut self.tree, tag);
         Ok(())
     }
 
     #[inline]
     fn end(&mut self, offset: u64) -> Result<(), Stop> {
-        self.offset = offset;
+        (self.offset, self.follows_element) = (offset, true);
         self.tree.close();
         if self.tree.bytes() < self.cut_at {
             return Ok(());
@@ -109,6 +119,11 @@ impl Handler for Reader<'_> {
 
     #[inline]
     fn text(&mut self, text: &str) -> Result<(), Stop> {
+        // White space beside an element means nothing to an XSD, and is a third of all nodes.
+        if self.follows_element && text.bytes().all(|byte| byte <= b' ') {
+            return Ok(());
+        }
+        self.follows_element = false;
         self.tree.add_text(text, at(self.offset));
         ensure_room(&self.tree, self.offset)
     }

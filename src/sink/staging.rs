@@ -13,7 +13,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::{FileTypeExt, MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use super::folder::{self, Identity, Owners, Stage};
 use super::stream::{is_stdout, is_stream, pour};
@@ -43,7 +43,9 @@ pub(super) fn discard_all_and(end: impl FnOnce()) {
 /// The outputs of one run. Dropped without a commit, it leaves nothing.
 #[derive(Debug)]
 pub(crate) struct Staging {
-    inputs: HashMap<Identity, PathBuf>,
+    inputs: Vec<PathBuf>,
+    /// Looked up when an output first has an earlier file, which a gate over many files never has.
+    inputs_by_identity: OnceLock<HashMap<Identity, PathBuf>>,
     staged: Arc<Mutex<Staged>>,
 }
 
@@ -90,15 +92,20 @@ pub(crate) struct StagedFile {
 impl Staging {
     /// No output may be one of `inputs`.
     pub(crate) fn new(inputs: &[PathBuf]) -> Self {
-        let identify = |path: &PathBuf| {
-            let metadata = fs::metadata(if path == Path::new("-") { Path::new("/dev/stdin") } else { path }).ok()?;
-            metadata.is_file().then(|| (Identity::from(&metadata), path.clone()))
-        };
         let staged = Arc::default();
         let mut live = locked(&LIVE);
         live.retain(|staged| staged.strong_count() > 0);
         live.push(Arc::downgrade(&staged));
-        Self { inputs: inputs.iter().filter_map(identify).collect(), staged }
+        Self { inputs: inputs.to_vec(), inputs_by_identity: OnceLock::new(), staged }
+    }
+
+    /// The input that is this file.
+    fn input(&self, file: &fs::Metadata) -> Option<&PathBuf> {
+        let identify = |path: &PathBuf| {
+            let metadata = fs::metadata(if path == Path::new("-") { Path::new("/dev/stdin") } else { path }).ok()?;
+            metadata.is_file().then(|| (Identity::from(&metadata), path.clone()))
+        };
+        self.inputs_by_identity.get_or_init(|| self.inputs.iter().filter_map(identify).collect()).get(&file.into())
     }
 
     /// Starts an output. `-` is standard output.
@@ -107,7 +114,7 @@ impl Staging {
         let twice = || refuse("two outputs have this name; give each its own");
         let earlier_at = |place: &Path| {
             let earlier = fs::metadata(place).ok();
-            match earlier.as_ref().and_then(|metadata| self.inputs.get(&metadata.into())) {
+            match earlier.as_ref().and_then(|metadata| self.input(metadata)) {
                 Some(input) => {
                     Err(refuse(&format!("this output is also the input {}; write it elsewhere", input.display())))
                 }
@@ -198,7 +205,7 @@ impl Staging {
         let mut slots = Vec::new();
         for path in std::mem::take(&mut staged.unwanted) {
             let earlier = fs::metadata(&path).ok();
-            let is_input = earlier.as_ref().is_some_and(|metadata| self.inputs.contains_key(&metadata.into()));
+            let is_input = earlier.as_ref().is_some_and(|metadata| self.input(metadata).is_some());
             // A name that is free now is looked at again under the lock: another run may write it meanwhile.
             let has_folder =
                 followed(&path).is_ok_and(|path| path.parent().is_some_and(|folder| or_current(folder).is_dir()));
