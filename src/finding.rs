@@ -37,6 +37,8 @@ pub struct Finding {
     pub line: Option<u64>,
     /// In a table, the cell's number. In XML, the character where the node starts.
     pub column: Option<u64>,
+    /// In a workbook, the sheet and the cell, such as `Loans!B5`, or the row, such as `Loans!5:5`.
+    pub cell: Option<String>,
     /// The column's or the node's name.
     pub field: Option<String>,
     /// The key of the record.

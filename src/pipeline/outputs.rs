@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{Error, Mistake};
 use crate::record::Tree;
 use crate::report::ReportFormat;
+use crate::sink::TableFormat;
 use crate::wording::is_unprintable;
 use crate::xpath::{Dialect, Env, Focus, Now, StaticContext, TextPart, TextTemplate};
 use crate::yaml::Located;
@@ -30,7 +31,7 @@ pub(crate) struct OutputName {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum RejectFormat {
-    Delimited,
+    Table(TableFormat),
     Xml,
 }
 
@@ -61,14 +62,17 @@ impl OutputName {
     }
 
     pub(super) fn reject_format(&self, of_standard_output: RejectFormat) -> Result<RejectFormat, Error> {
+        if let Some(format) = TableFormat::of(Path::new(&self.text.value)) {
+            return Ok(RejectFormat::Table(format));
+        }
         match &*self.extension() {
-            "csv" | "tsv" | "txt" => Ok(RejectFormat::Delimited),
+            "txt" => Ok(RejectFormat::Table(TableFormat::Csv)),
             "xml" => Ok(RejectFormat::Xml),
             _ if self.text.value == "-" || self.text.value == "/dev/null" => Ok(of_standard_output),
-            _ => {
-                Err(self
-                    .mistake(format!("\"{}\" names no format for rejects; end it in .csv or .xml", self.text.value)))
-            }
+            _ => Err(self.mistake(format!(
+                "\"{}\" names no format for rejects; end it in .csv, .jsonl, .xlsx or .xml",
+                self.text.value
+            ))),
         }
     }
 

@@ -35,6 +35,8 @@ struct Finding<'a> {
     file: &'a str,
     line: Option<u64>,
     column: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cell: Option<&'a str>,
     field: Option<&'a str>,
     record: Option<&'a str>,
     path: Option<&'a str>,
@@ -59,6 +61,7 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         file: &finding.file,
         line: finding.line,
         column: finding.column,
+        cell: finding.cell.as_deref(),
         field: finding.field.as_deref(),
         record: finding.record.as_deref(),
         path: finding.path.as_deref(),

@@ -56,7 +56,8 @@ pub fn write_findings(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> 
 fn line_of(finding: &Finding) -> String {
     let Finding { file, severity, rule, message, .. } = finding;
     let position: String = finding.line.iter().chain(&finding.column).map(|number| format!(":{number}")).collect();
-    let context: Vec<&str> = finding.record.iter().chain(&finding.path).map(String::as_str).collect();
+    let context: Vec<&str> =
+        finding.cell.iter().chain(&finding.record).chain(&finding.path).map(String::as_str).collect();
     let context = if context.is_empty() { String::new() } else { format!(" ({})", context.join(", ")) };
     format!("{file}{position}: {severity}[{rule}]: {message}{context}")
 }

@@ -1,13 +1,15 @@
 //! Writes outputs: a file for each kind, and the staging that makes them appear together.
 
-mod delimited;
 mod folder;
 mod interrupt;
 mod staging;
 mod stream;
+mod table;
 mod xml;
 
-pub(crate) use delimited::{RejectedRow, RowWriter, write_rejects};
 pub use interrupt::discard_staged_on_interrupt;
 pub(crate) use staging::{StagedFile, Staging};
+pub(crate) use table::delimited::RowWriter;
+pub(crate) use table::workbook::{Book, Cell, Look, Sheets, fitted};
+pub(crate) use table::{RejectRow, RejectTable, RowEncoder, TableFormat, TableWriter, write_reject_tables};
 pub(crate) use xml::{RejectsXml, XmlOutput, standalone};

@@ -300,6 +300,11 @@ impl Step {
 }
 
 impl StagedFile {
+    /// As the user spelled it.
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// The file itself, with all that was written so far in it, so that `io::copy` can copy within the kernel.
     pub(crate) fn file(&mut self) -> io::Result<&mut File> {
         self.writer.flush()?;

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use super::header::filled_width;
 use super::{Table, TableBuilder};
 use crate::error::Error;
+use crate::wording::is_unprintable;
 
 /// The columns that a reject file adds.
 pub(crate) const ADDED_COLUMNS: [&str; 2] = ["_line", "_reasons"];
@@ -14,7 +15,30 @@ pub(crate) const ADDED_COLUMNS: [&str; 2] = ["_line", "_reasons"];
 const MISSING_CELL: &str = "[missing cell]";
 /// Stands before each cell that a long row has beyond the last column.
 const EXTRA_CELL: &str = "[extra cell]";
+/// Follows a cell whose text is not its value, such as an Excel error, so that it is a reject until it is typed anew.
+pub(crate) const UNUSABLE_CELL: &str = " [retype this cell]";
 const GUARD: char = '\'';
+/// The name of a reject workbook's first sheet, and its name when a source has taken that.
+pub(crate) const SUMMARY_SHEETS: [&str; 2] = ["Summary", "Summary of rejects"];
+const MOST_SHEET_NAME_BYTES: usize = 31;
+
+/// What Excel lets a table's sheet be called. `part` counts from 1.
+pub(crate) fn sheet_name(table: &str, part: u32) -> String {
+    let name = table.replace(|letter| "*?:[]\\/'".contains(letter) || is_unprintable(letter), "_");
+    let suffix = if part > 1 { format!(" (continued {part})") } else { String::new() };
+    match MOST_SHEET_NAME_BYTES - suffix.len() {
+        // Excel keeps the name History for itself.
+        _ if name.is_empty() || name.eq_ignore_ascii_case("history") => format!("{name}_{suffix}"),
+        room if name.encode_utf16().count() <= room => name + &suffix,
+        room => {
+            // Long names that start alike must not end up equal.
+            let mut checksum = flate2::Crc::new();
+            checksum.update(table.as_bytes());
+            let start = &name[..name.floor_char_boundary(room - 5)];
+            format!("{start}~{:04x}{suffix}", checksum.sum() as u16)
+        }
+    }
+}
 
 /// The cell with an apostrophe before it if a spreadsheet would run it as a formula.
 pub(crate) fn guarded(cell: &str) -> Cow<'_, str> {

@@ -16,8 +16,7 @@ use crate::pipeline::outputs::RejectFormat;
 use crate::pipeline::session::Session;
 use crate::read::{self, Delivery, RecordSink, Spot, XmlFile};
 use crate::record::{Layout, NodeId, NodeKind, Numbering, Paths, Place, Tree};
-use crate::sink::{RejectsXml, RowWriter, standalone};
-use crate::source::feedback::ADDED_COLUMNS;
+use crate::sink::{RejectRow, RejectTable, RejectsXml, standalone, write_reject_tables};
 
 #[derive(Default)]
 pub(super) struct Reject {
@@ -28,6 +27,8 @@ pub(super) struct Reject {
     xml: String,
     /// Its attributes and leaves, by their paths from the record.
     fields: Vec<(String, String)>,
+    /// The paths of the nodes at fault, from the root.
+    bad_paths: Vec<String>,
 }
 
 impl Reject {
@@ -93,7 +94,10 @@ impl Gatherer<'_> {
                     Layout::Flat,
                 )
             }
-            RejectFormat::Delimited => reject.fields = fields(tree, node),
+            RejectFormat::Table(_) => {
+                reject.fields = fields(tree, node);
+                reject.bad_paths = reasons.iter().filter_map(|id| self.findings[id.index()].path.clone()).collect();
+            }
         }
         self.rejects.push(reject);
     }
@@ -137,7 +141,10 @@ pub(super) fn write(plan: &CheckPlan, session: &Session, checked: &mut [Checked]
         let mut file = session.staging.create(&path)?;
         match format {
             RejectFormat::Xml => write_xml(&rejects, &mut file),
-            RejectFormat::Delimited => write_rows(&rejects, files.len() > 1, &mut file),
+            RejectFormat::Table(format) => {
+                let findings = files.iter().flat_map(|file| &file.findings);
+                write_reject_tables(format, vec![as_table(&rejects, files.len() > 1)], findings, &mut file)
+            }
         }
         .map_err(Error::writing(&path))?;
         file.finish()?;
@@ -154,7 +161,7 @@ fn write_xml(rejects: &[(&str, &Reject)], out: &mut impl std::io::Write) -> std:
 }
 
 /// The values of a path that a record has several times share a cell, one on each line.
-fn write_rows(rejects: &[(&str, &Reject)], names_file: bool, out: &mut impl std::io::Write) -> std::io::Result<()> {
+fn as_table<'a>(rejects: &'a [(&str, &Reject)], names_file: bool) -> RejectTable<'a> {
     let (mut columns, mut header) = (HashMap::new(), Vec::new());
     for (name, _) in rejects.iter().flat_map(|(_, reject)| &reject.fields) {
         columns.entry(name.as_str()).or_insert_with(|| {
@@ -162,15 +169,23 @@ fn write_rows(rejects: &[(&str, &Reject)], names_file: bool, out: &mut impl std:
             header.len() - 1
         });
     }
-    let mut writer = RowWriter::new(out);
-    writer.write_row(header.iter().copied().chain(names_file.then_some("_file")).chain(ADDED_COLUMNS))?;
-    for (file, reject) in rejects {
-        let mut values = vec![Vec::new(); header.len()];
+    let width = header.len();
+    let rows = rejects.iter().map(move |&(file, reject)| {
+        let mut values = vec![Vec::new(); width];
         reject.fields.iter().for_each(|(name, value)| values[columns[name.as_str()]].push(value.as_str()));
-        let reasons: Vec<&str> = reject.reasons.iter().map(|(_, reason)| reason.as_str()).collect();
-        let added =
-            names_file.then(|| (*file).to_owned()).into_iter().chain([reject.line.to_string(), reasons.join("; ")]);
-        writer.write_row(values.iter().map(|values| values.join("\n")).chain(added))?;
-    }
-    Ok(())
+        let cells = values.iter().map(|values| values.join("\n").into()).chain(names_file.then(|| file.into()));
+        let column_of = |path: &String| {
+            let steps: Vec<&str> = path.split('/').filter_map(|step| step.split('[').next()).collect();
+            (0..steps.len()).find_map(|first| columns.get(steps[first..].join("/").as_str()).copied())
+        };
+        RejectRow {
+            cells: cells.collect(),
+            line: reject.line,
+            reasons: reject.reasons.iter().map(|(_, reason)| reason.clone()).collect(),
+            bad_cells: reject.bad_paths.iter().filter_map(column_of).collect(),
+            ..RejectRow::default()
+        }
+    });
+    header.extend(names_file.then_some("_file"));
+    RejectTable { name: "rejects", header, dialect: None, rows: Box::new(rows) }
 }

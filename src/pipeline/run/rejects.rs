@@ -9,11 +9,12 @@ use hashbrown::HashMap;
 use super::{Run, Settled};
 use crate::error::Error;
 use crate::finding::Finding;
-use crate::generate::{Builder, Fate, Seat, Why, row_of};
+use crate::generate::{Builder, Fate, JoinKind, Seat, Why, row_of};
 use crate::pipeline::ledger::NoteId;
 use crate::pipeline::outputs::RejectFormat;
 use crate::record::{Layout, Name, NodeKind, Origin, RowId, SourceId, Tree, first_forbidden};
-use crate::sink::{RejectedRow, RejectsXml, standalone, write_rejects};
+use crate::sink::{RejectRow, RejectTable, RejectsXml, TableFormat, standalone, write_reject_tables};
+use crate::source::feedback::squared;
 
 /// A row names all its own faults, and this many from the other rows of its record.
 const MOST_OTHER_REASONS: usize = 3;
@@ -34,15 +35,16 @@ struct Reasons<'a> {
 impl Run<'_> {
     pub(super) fn reject_paths(self) -> Result<Option<RejectPaths>, Error> {
         let Some(name) = &self.plan.outputs.rejects else { return Ok(None) };
-        let (format, checks) = (name.reject_format(RejectFormat::Delimited)?, &self.plan.checks);
+        let (format, checks) = (name.reject_format(RejectFormat::Table(TableFormat::Csv))?, &self.plan.checks);
         let mut sources: BTreeMap<PathBuf, Vec<SourceId>> = BTreeMap::new();
         for (id, source) in self.generator.sources.iter() {
             sources.entry(name.fill(&checks.params, Some(("source", &source.name)), checks.now)?).or_default().push(id);
         }
         // Tables have different columns, so each gets its own file: `rejects.csv` becomes `rejects.orders.csv`.
+        let holds_several = matches!(format, RejectFormat::Xml | RejectFormat::Table(TableFormat::Xlsx));
         if let Some((shared, ids)) = sources
             .first_key_value()
-            .filter(|(path, ids)| format == RejectFormat::Delimited && ids.len() > 1 && path.extension().is_some())
+            .filter(|(path, ids)| !holds_several && ids.len() > 1 && path.extension().is_some())
         {
             let extension = shared.extension().unwrap_or_default().to_string_lossy();
             let own_path = |&id: &SourceId| {
@@ -70,7 +72,7 @@ impl Run<'_> {
                 })
             };
             let rows: Vec<(RowId, Why)> = sources.iter().flat_map(rejected).collect();
-            self.write_one(path, *format, &rows, &reasons)?;
+            self.write_one(path, *format, sources, &rows, &reasons)?;
         }
         Ok(())
     }
@@ -79,6 +81,7 @@ impl Run<'_> {
         self,
         path: &Path,
         format: RejectFormat,
+        sources: &[SourceId],
         rows: &[(RowId, Why)],
         reasons: &Reasons<'_>,
     ) -> Result<(), Error> {
@@ -89,11 +92,16 @@ impl Run<'_> {
         let mut file = self.session.staging.create(path)?;
         match format {
             RejectFormat::Xml => self.write_records(rows, reasons, &mut file),
-            RejectFormat::Delimited => rows.chunk_by(|a, b| a.0.source == b.0.source).try_for_each(|rows| {
-                let texts: Vec<String> = rows.iter().map(|&(row, why)| reasons.of_row(row, why)).collect();
-                let rejected = rows.iter().zip(&texts).map(|((row, _), reasons)| RejectedRow { row: row.row, reasons });
-                write_rejects(&self.generator.sources[rows[0].0.source].table, rejected, &mut file)
-            }),
+            RejectFormat::Table(format) => {
+                let has_rows = |&source: &SourceId| rows.iter().any(|(row, _)| row.source == source);
+                // An empty sheet lets all the sources of a record be fed back from the one workbook.
+                let is_part_of_records = |source: &SourceId| {
+                    self.plan.sources[source.index()].join.as_ref().is_none_or(|join| join.kind == JoinKind::Parent)
+                };
+                let is_wanted = |id: &&SourceId| has_rows(id) || format == TableFormat::Xlsx && is_part_of_records(id);
+                let tables = sources.iter().filter(is_wanted).map(|&source| reasons.table(source, rows));
+                write_reject_tables(format, tables.collect(), reasons.findings, &mut file)
+            }
         }
         .map_err(Error::writing(path))?;
         file.finish()
@@ -175,13 +183,32 @@ impl<'a> Reasons<'a> {
         line.map_or_else(|| format!("{file}: {message}"), |line| format!("{file}:{line}: {message}"))
     }
 
-    fn of_row(&self, row: RowId, why: Why) -> String {
+    fn table(&'a self, id: SourceId, rows: &'a [(RowId, Why)]) -> RejectTable<'a> {
+        let source = &self.run.generator.sources[id];
+        let rows = rows.iter().filter(move |(row, _)| row.source == id).map(|&(row, why)| RejectRow {
+            cells: squared(&source.table, row.row),
+            line: source.table.line(row.row),
+            reasons: self.of_row(row, why),
+            bad_cells: self.bad_cells(row),
+            typed_cells: Vec::new(),
+        });
+        let header = source.table.headers().iter().map(String::as_str).collect();
+        RejectTable { name: &source.name, header, dialect: source.table.dialect(), rows: Box::new(rows) }
+    }
+
+    fn bad_cells(&self, row: RowId) -> Vec<usize> {
+        let first = self.run.generator.sources[row.source].table.cell_number(0);
+        let position = |note: &NoteId| Some((self.findings[note.index()].column? - first) as usize);
+        self.in_row.get(&row).into_iter().flatten().filter_map(position).collect()
+    }
+
+    fn of_row(&self, row: RowId, why: Why) -> Vec<String> {
         let own = self.in_row.get(&row).map_or(&[][..], Vec::as_slice);
         let all = self.notes(why);
         let mut others = all.iter().filter(|note| !own.contains(note));
         let mut reasons: Vec<String> = own.iter().map(|note| self.findings[note.index()].message.clone()).collect();
         reasons.extend(others.by_ref().take(MOST_OTHER_REASONS).map(|&note| self.located(note)));
         reasons.extend(others.next().map(|_| "and more in the report".to_owned()));
-        reasons.join("; ")
+        reasons
     }
 }

@@ -1,33 +1,33 @@
-//! Writes reject and report tables as delimited text.
+//! Writes tables as delimited text.
 //!
-//! No cell comes out as something that a spreadsheet would run, and a reject file reads back as its source did.
+//! Data stays exact. In rejects and reports no cell comes out as something that a spreadsheet would run, and a reject
+//! file reads back as its source did.
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use crate::source::feedback::{ADDED_COLUMNS, guarded, squared};
-use crate::source::{Dialect, Table};
+use crate::source::Dialect;
+use crate::source::feedback::guarded;
 
-/// A row of a table, and why it is rejected.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct RejectedRow<'a> {
-    pub row: u32,
-    pub reasons: &'a str,
-}
-
-/// Writes the header and the rows as they came, plus `_line` and `_reasons`, in the dialect of their source.
-pub(crate) fn write_rejects<'a>(
-    table: &Table,
-    rows: impl IntoIterator<Item = RejectedRow<'a>>,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    let mut writer = RowWriter::with_dialect(out, table.dialect().unwrap_or_default());
-    writer.write_row(table.headers().iter().map(String::as_str).chain(ADDED_COLUMNS))?;
-    for RejectedRow { row, reasons } in rows {
-        let added = [table.line(row).to_string().into(), reasons.into()];
-        writer.write_row(squared(table, row).into_iter().chain(added))?;
+/// Adds a row of data to `out`, in UTF-8.
+pub(super) fn encode_exact<'a>(cells: impl IntoIterator<Item = Option<&'a str>>, delimiter: u8, out: &mut Vec<u8>) {
+    let start = out.len();
+    for (index, cell) in cells.into_iter().map(Option::unwrap_or_default).enumerate() {
+        if index > 0 {
+            out.push(delimiter);
+        }
+        if cell.bytes().any(|byte| byte == delimiter || matches!(byte, b'"' | b'\r' | b'\n')) {
+            for piece in cell.split('"') {
+                out.push(b'"');
+                out.extend_from_slice(piece.as_bytes());
+                out.push(b'"');
+            }
+        } else {
+            out.extend_from_slice(cell.as_bytes());
+        }
     }
-    Ok(())
+    // An empty line would not be read as a row.
+    out.extend_from_slice(if out.len() == start { b"\"\"\n" } else { b"\n" });
 }
 
 /// Writes rows with formulas guarded. Each row is one write, so `out` should be buffered.
@@ -44,7 +44,7 @@ impl<W: Write> RowWriter<W> {
         Self::with_dialect(out, Dialect::default())
     }
 
-    fn with_dialect(out: W, dialect: Dialect) -> Self {
+    pub(super) fn with_dialect(out: W, dialect: Dialect) -> Self {
         let line = if dialect.has_bom { "\u{FEFF}" } else { "" }.to_owned();
         Self { out, dialect, line, bytes: Vec::new() }
     }
@@ -92,7 +92,9 @@ mod tests {
 
     use super::*;
     use crate::charset::Charset;
-    use crate::source::DelimitedSettings;
+    use crate::sink::{RejectRow, RejectTable, TableFormat, write_reject_tables};
+    use crate::source::feedback::squared;
+    use crate::source::{DelimitedSettings, Table};
 
     fn read(bytes: &[u8], settings: &DelimitedSettings) -> Table {
         Table::read_from(bytes, Path::new("t.csv"), settings).unwrap()
@@ -100,7 +102,16 @@ mod tests {
 
     fn rejects(table: &Table, reasons: &str) -> Vec<u8> {
         let mut bytes = Vec::new();
-        write_rejects(table, (0..table.len()).map(|row| RejectedRow { row, reasons }), &mut bytes).unwrap();
+        let row = |row| RejectRow {
+            cells: squared(table, row),
+            line: table.line(row),
+            reasons: vec![reasons.to_owned()],
+            ..RejectRow::default()
+        };
+        let (header, rows) =
+            (table.headers().iter().map(String::as_str).collect(), Box::new((0..table.len()).map(row)));
+        let tables = vec![RejectTable { name: "t", header, dialect: table.dialect(), rows }];
+        write_reject_tables(TableFormat::Csv, tables, [], &mut bytes).unwrap();
         bytes
     }
 

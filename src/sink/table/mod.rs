@@ -1,0 +1,132 @@
+//! Writes tables: data, whose values stay exact, and rejects, which people open and fix.
+//!
+//! Rows go out as they arrive, so memory does not grow with a table. There is a file for each format.
+
+pub(super) mod delimited;
+mod json_lines;
+mod reject_workbook;
+mod rejects;
+pub(super) mod workbook;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use self::json_lines::Keys;
+use self::workbook::{Book, Sheets};
+use super::StagedFile;
+use crate::error::Error;
+pub(crate) use rejects::{RejectRow, RejectTable, write_reject_tables};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TableFormat {
+    Csv,
+    Tsv,
+    JsonLines,
+    Xlsx,
+}
+
+impl TableFormat {
+    /// The format that a name's extension picks.
+    pub(crate) fn of(path: &Path) -> Option<Self> {
+        match &*path.extension()?.to_string_lossy().to_lowercase() {
+            "csv" => Some(Self::Csv),
+            "tsv" => Some(Self::Tsv),
+            "jsonl" | "ndjson" => Some(Self::JsonLines),
+            "xlsx" => Some(Self::Xlsx),
+            _ => None,
+        }
+    }
+}
+
+/// Turns data rows into bytes for [`TableWriter::append`], on any thread.
+#[derive(Debug, Clone)]
+pub(crate) struct RowEncoder(Encoding);
+
+#[derive(Debug, Clone)]
+enum Encoding {
+    Delimited(u8),
+    JsonLines(Keys),
+    /// A sheet is written by one thread, so its rows wait as JSON arrays.
+    Waiting,
+}
+
+impl RowEncoder {
+    /// Adds a row to `out`. A missing value is null in JSON Lines, and empty elsewhere.
+    pub(crate) fn encode<'a>(&self, cells: impl IntoIterator<Item = Option<&'a str>>, out: &mut Vec<u8>) {
+        match &self.0 {
+            Encoding::Delimited(delimiter) => delimited::encode_exact(cells, *delimiter, out),
+            Encoding::JsonLines(keys) => keys.encode(cells.into_iter().map(Into::into), out),
+            Encoding::Waiting => {
+                let cells: Vec<&str> = cells.into_iter().map(Option::unwrap_or_default).collect();
+                json_lines::push(&cells, out);
+            }
+        }
+    }
+}
+
+/// A data table being written.
+pub(crate) struct TableWriter {
+    path: PathBuf,
+    file: StagedFile,
+    encoder: RowEncoder,
+    workbook: Option<(Book, Sheets)>,
+    row: Vec<u8>,
+}
+
+impl TableWriter {
+    /// Writes the header. In a workbook, the sheet is named after the file.
+    pub(crate) fn new(file: StagedFile, format: TableFormat, header: &[impl AsRef<str>]) -> Result<Self, Error> {
+        let header: Vec<&str> = header.iter().map(AsRef::as_ref).collect();
+        let encoder = RowEncoder(match format {
+            TableFormat::Csv => Encoding::Delimited(b','),
+            TableFormat::Tsv => Encoding::Delimited(b'\t'),
+            TableFormat::JsonLines => Encoding::JsonLines(Keys::new(header.iter().copied())),
+            TableFormat::Xlsx => Encoding::Waiting,
+        });
+        let mut writer = Self { path: file.path().to_owned(), file, encoder, workbook: None, row: Vec::new() };
+        match format {
+            TableFormat::Csv | TableFormat::Tsv => writer.write_row(header.into_iter().map(Some))?,
+            TableFormat::JsonLines => {}
+            TableFormat::Xlsx => {
+                let name = writer.path.file_stem().unwrap_or_default().to_string_lossy();
+                let workbook = Book::new().and_then(|mut book| {
+                    let sheets = Sheets::new(&mut book, &name, &header)?;
+                    Ok((book, sheets))
+                });
+                writer.workbook = Some(workbook.map_err(Error::writing(&writer.path))?);
+            }
+        }
+        Ok(writer)
+    }
+
+    pub(crate) fn encoder(&self) -> RowEncoder {
+        self.encoder.clone()
+    }
+
+    pub(crate) fn write_row<'a>(&mut self, cells: impl IntoIterator<Item = Option<&'a str>>) -> Result<(), Error> {
+        let mut row = std::mem::take(&mut self.row);
+        row.clear();
+        self.encoder.encode(cells, &mut row);
+        let appended = self.append(&row);
+        self.row = row;
+        appended
+    }
+
+    /// Adds whole rows from this table's [`RowEncoder`].
+    pub(crate) fn append(&mut self, rows: &[u8]) -> Result<(), Error> {
+        match &mut self.workbook {
+            None => self.file.write_all(rows),
+            Some((book, sheets)) => serde_json::Deserializer::from_slice(rows)
+                .into_iter::<Vec<String>>()
+                .try_for_each(|cells| -> io::Result<()> { sheets.write_exact(book, &cells?) }),
+        }
+        .map_err(Error::writing(&self.path))
+    }
+
+    pub(crate) fn finish(mut self) -> Result<(), Error> {
+        if let Some((mut book, sheets)) = self.workbook {
+            sheets.finish(&mut book).and_then(|()| book.save(&mut self.file)).map_err(Error::writing(&self.path))?;
+        }
+        self.file.finish()
+    }
+}

@@ -1,0 +1,123 @@
+//! The workbook that an analyst fixes rejects in: a summary by cause, then a sheet for each source.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::workbook::{Book, Cell, Look, Sheets, failure, fitted};
+use super::{RejectRow, RejectTable};
+use crate::finding::{Finding, Severity};
+use crate::source::feedback::{ADDED_COLUMNS, SUMMARY_SHEETS, UNUSABLE_CELL};
+use crate::wording::counted;
+
+const MOST_CAUSES: usize = 1000;
+const SUMMARY_WIDTHS: [u8; 6] = [26, 10, 22, 22, 16, 72];
+const ADVICE: [&str; 2] = [
+    "Each sheet holds rejected rows as they came. Red cells are at fault, and the last column says why.",
+    "A row with no red cell has a fault as a whole, or belongs to a record that another row spoiled.",
+];
+
+/// The errors that one rule found in one field of one file.
+struct Cause<'a> {
+    first: &'a Finding,
+    count: u64,
+}
+
+pub(super) fn write<'a>(
+    tables: Vec<RejectTable<'_>>,
+    findings: impl IntoIterator<Item = &'a Finding>,
+    out: impl Write + Send,
+) -> io::Result<()> {
+    let mut book = Book::new()?;
+    let [usual, other] = SUMMARY_SHEETS;
+    let is_taken = tables.iter().any(|table| table.name.eq_ignore_ascii_case(usual));
+    let summary = book.add_sheet(if is_taken { other } else { usual }, 1)?;
+    let mut totals = Vec::new();
+    for table in tables {
+        let header: Vec<&str> = table.header.into_iter().chain(ADDED_COLUMNS).collect();
+        let (mut sheets, mut count) = (Sheets::new(&mut book, table.name, &header)?, 0);
+        for row in table.rows {
+            write_row(&mut book, &mut sheets, &row)?;
+            count += 1;
+        }
+        sheets.finish(&mut book)?;
+        totals.push((table.name, count));
+    }
+    write_summary(&mut book, summary, &totals, &causes(findings))?;
+    book.save(out)
+}
+
+fn write_row(book: &mut Book, sheets: &mut Sheets, row: &RejectRow<'_>) -> io::Result<()> {
+    // A cell that had to be cut must not feed back as if it were whole.
+    let texts: Vec<Cow<str>> = row.cells.iter().map(|cell| fitted(cell, UNUSABLE_CELL)).collect();
+    let cells = texts.iter().enumerate().map(|(position, text)| {
+        let is_bad = row.bad_cells.contains(&position) || matches!(text, Cow::Owned(_));
+        let look = if is_bad { Look::Bad } else { Look::Plain };
+        match text.parse() {
+            Ok(number) if row.typed_cells.contains(&position) && looks_grouped(text) => Cell::Number(number, look),
+            _ => Cell::Text(text, look),
+        }
+    });
+    let reasons = row.reasons.join("\n");
+    let reasons = fitted(&reasons, "…");
+    sheets.write_row(book, &cells.chain([Cell::count(row.line), Cell::Text(&reasons, Look::Prose)]).collect::<Vec<_>>())
+}
+
+/// As text, `1.234` could be read back as a thousand and more, so such a number stays a number.
+fn looks_grouped(number: &str) -> bool {
+    let (whole, fraction) = number.trim_start_matches('-').split_once('.').unwrap_or_default();
+    whole.len() <= 3 && !whole.starts_with('0') && fraction.len() == 3
+}
+
+/// The most common first.
+fn causes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Cause<'a>> {
+    let (mut causes, mut positions) = (Vec::new(), HashMap::new());
+    for finding in findings.into_iter().filter(|finding| finding.severity == Severity::Error) {
+        let position = *positions.entry((&finding.file, &finding.rule, &finding.field)).or_insert(causes.len());
+        if position == causes.len() {
+            causes.push(Cause { first: finding, count: 0 });
+        }
+        let cause = &mut causes[position];
+        cause.count += 1;
+        if finding.line < cause.first.line {
+            cause.first = finding;
+        }
+    }
+    causes.sort_by_key(|Cause { first, count }| (Reverse(*count), &first.file, first.line, first.column, &first.rule));
+    causes
+}
+
+fn write_summary(book: &mut Book, sheet: usize, totals: &[(&str, u64)], causes: &[Cause<'_>]) -> io::Result<()> {
+    for (column, width) in (0..).zip(SUMMARY_WIDTHS) {
+        book.sheet(sheet)?.set_screen_gridlines(false).set_column_width(column, width).map_err(failure)?;
+    }
+    let mut rows = 0..;
+    let mut add = |cells: &[Cell<'_>]| book.write_row(sheet, rows.next().unwrap_or_default(), cells);
+    let heading = |name| Cell::Text(name, Look::Header);
+    let total: u64 = totals.iter().map(|(_, count)| count).sum();
+    add(&[Cell::Text(&counted(total as usize, "rejected row"), Look::Title)])?;
+    ADVICE.iter().try_for_each(|advice| add(&[Cell::Text(advice, Look::Plain)]))?;
+    add(&[])?;
+    add(&["Sheet", "Rows"].map(heading))?;
+    for &(name, count) in totals {
+        add(&[Cell::Text(name, Look::Plain), Cell::count(count)])?;
+    }
+    add(&[])?;
+    add(&["File", "Errors", "Field", "Rule", "First at", "Example"].map(heading))?;
+    for Cause { first, count } in causes.iter().take(MOST_CAUSES) {
+        let file = Path::new(&first.file).file_name().unwrap_or_default().to_string_lossy();
+        let place = first.cell.clone().or(first.line.map(|line| format!("line {line}"))).unwrap_or_default();
+        let texts = [&*file, first.field.as_deref().unwrap_or_default(), &first.rule, &place, &first.message];
+        let texts = texts.map(|text| fitted(text, "…"));
+        let [file, field, rule, place, message] = texts.each_ref().map(|text| Cell::Text(text, Look::Prose));
+        add(&[file, Cell::count(*count), field, rule, place, message])?;
+    }
+    match causes.len().saturating_sub(MOST_CAUSES) {
+        0 => Ok(()),
+        more => {
+            add(&[Cell::Text(&format!("and {}; a report lists them all", counted(more, "rarer cause")), Look::Plain)])
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Writes rejected rows as they came, with `_line` and `_reasons`, in a form that feeds back as a source.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use super::delimited::RowWriter;
+use super::json_lines::{Keys, Value};
+use super::{TableFormat, reject_workbook};
+use crate::finding::Finding;
+use crate::source::Dialect;
+use crate::source::feedback::ADDED_COLUMNS;
+
+/// The rejected rows of one source.
+pub(crate) struct RejectTable<'a> {
+    /// Names its sheet.
+    pub name: &'a str,
+    /// Without the added columns.
+    pub header: Vec<&'a str>,
+    /// That of its source, if that is delimited text.
+    pub dialect: Option<Dialect>,
+    pub rows: Box<dyn Iterator<Item = RejectRow<'a>> + 'a>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct RejectRow<'a> {
+    /// One for each header.
+    pub cells: Vec<Cow<'a, str>>,
+    pub line: u64,
+    pub reasons: Vec<String>,
+    /// The positions of the cells to fix.
+    pub bad_cells: Vec<usize>,
+    /// The positions of the cells that were no text in their source, but numbers, dates or booleans.
+    pub typed_cells: Vec<usize>,
+}
+
+/// Writes the tables to one file. A workbook has a sheet for each, and a summary of the errors among `findings`.
+pub(crate) fn write_reject_tables<'a>(
+    format: TableFormat,
+    tables: Vec<RejectTable<'_>>,
+    findings: impl IntoIterator<Item = &'a Finding>,
+    out: &mut (impl Write + Send),
+) -> io::Result<()> {
+    match format {
+        TableFormat::Csv => tables.into_iter().try_for_each(|table| write_delimited(table, b',', out)),
+        TableFormat::Tsv => tables.into_iter().try_for_each(|table| write_delimited(table, b'\t', out)),
+        TableFormat::JsonLines => tables.into_iter().try_for_each(|table| write_json_lines(table, out)),
+        TableFormat::Xlsx => reject_workbook::write(tables, findings, out),
+    }
+}
+
+fn write_delimited(table: RejectTable<'_>, delimiter: u8, out: &mut impl Write) -> io::Result<()> {
+    let mut writer = RowWriter::with_dialect(out, table.dialect.unwrap_or(Dialect { delimiter, ..Dialect::default() }));
+    writer.write_row(table.header.into_iter().chain(ADDED_COLUMNS))?;
+    for row in table.rows {
+        let added = [row.line.to_string().into(), row.reasons.join("; ").into()];
+        writer.write_row(row.cells.into_iter().chain(added))?;
+    }
+    Ok(())
+}
+
+fn write_json_lines(table: RejectTable<'_>, out: &mut impl Write) -> io::Result<()> {
+    let (keys, mut bytes) = (Keys::new(table.header.iter().copied().chain(ADDED_COLUMNS)), Vec::new());
+    // A date, or a number with leading zeros, has no literal in JSON.
+    let is_literal = |cell: &str| serde_json::from_str::<serde::de::IgnoredAny>(cell).is_ok();
+    for row in table.rows {
+        let cells = row.cells.iter().enumerate().map(|(position, cell)| {
+            if row.typed_cells.contains(&position) && is_literal(cell) {
+                Value::Literal(cell)
+            } else {
+                Value::Text(cell)
+            }
+        });
+        let (line, reasons) = (row.line.to_string(), row.reasons.join("; "));
+        bytes.clear();
+        keys.encode(cells.chain([Value::Literal(&line), Value::Text(&reasons)]), &mut bytes);
+        out.write_all(&bytes)?;
+    }
+    Ok(())
+}
