@@ -4,5 +4,7 @@
 //! [`work::Work`] folder.
 
 mod cases;
+mod docs;
+mod samples;
 mod snapshot;
 mod work;

@@ -1,0 +1,38 @@
+# Each target first installs the system packages that it needs and that are missing.
+
+# Homebrew keeps its libxml2 out of the default search path.
+ifeq ($(shell uname),Darwin)
+export PKG_CONFIG_PATH := $(shell brew --prefix)/opt/libxml2/lib/pkgconfig:$(PKG_CONFIG_PATH)
+endif
+
+DEMO := samples/orders
+
+.PHONY: demo install test conformance lint setup setup-test
+
+# A debug build: it is quicker to make, and the tests share it.
+demo: setup
+	cargo build --locked
+	@printf '\n$$ xmlgate run $(DEMO)/flow.yaml\n'
+	@cargo run --locked --quiet -- run $(DEMO)/flow.yaml
+	@for file in $(DEMO)/out/orders.xml $(DEMO)/out/*.rejects.csv; do printf '\n$$ cat %s\n' $$file; cat $$file; done
+
+install: setup
+	cargo install --locked --path .
+
+test: setup-test
+	cargo test --locked
+
+# Reads the public schemas, test suites and workload in ../shared.
+conformance: setup-test
+	cargo test --locked --lib --tests -- --ignored conformance
+
+lint: setup
+	cargo fmt --check
+	cargo check --locked
+	cargo clippy --locked --all-targets -- -D warnings
+
+setup:
+	@scripts/setup.sh
+
+setup-test:
+	@scripts/setup.sh test

@@ -1,0 +1,36 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<OrderBatch xmlns="urn:example:orders:1">
+  <Header>
+    <BatchId>B2</BatchId>
+    <OrderCount>4</OrderCount>
+    <ControlSum>96.70</ControlSum>
+  </Header>
+  <Order id="B-201">
+    <Date>2027-03-01</Date>
+    <Status>NEW</Status>
+    <Customer><Name>Aino Laine</Name><Country>Finland</Country></Customer>
+    <Total currency="EUR">14.70</Total>
+    <Line no="1"><Sku>TEA-001</Sku><Quantity>3</Quantity><Price>4.90</Price></Line>
+  </Order>
+  <Order id="B-202">
+    <Date>2027-03-01</Date>
+    <Status>NEW</Status>
+    <Customer><Name>Pavel Horak</Name><Country>Czechia</Country></Customer>
+    <Total currency="EUR">0.00</Total>
+    <Line no="1"><Sku>CUP-020</Sku><Quantity>0</Quantity><Price>12.00</Price></Line>
+  </Order>
+  <Order id="B-203">
+    <Date>2027-03-02</Date>
+    <Status>NEW</Status>
+    <Customer><Name>Greta Lind</Name><Country>Sweden</Country></Customer>
+    <Total currency="EUR">40.00</Total>
+    <Line no="1"><Sku>TIN-115</Sku><Quantity>2</Quantity><Price>21.50</Price></Line>
+  </Order>
+  <Order id="B-204">
+    <Date>2027-03-02</Date>
+    <Status>NEW</Status>
+    <Customer><Name>Luca Ferri</Name><Country>Italy</Country></Customer>
+    <Total currency="EUR">42.00</Total>
+    <Line no="1"><Sku>POT-310</Sku><Quantity>1</Quantity><Price>42.00</Price></Line>
+  </Order>
+</OrderBatch>

@@ -1,0 +1,73 @@
+#!/bin/sh
+# Installs the system packages that xmlgate needs and this machine lacks. It says what it installs first.
+#
+#   scripts/setup.sh          for building
+#   scripts/setup.sh test     for the tests too
+set -eu
+
+has() { command -v "$1" >/dev/null 2>&1; }
+fail() { echo "setup: $*" >&2; exit 1; }
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then
+        "$@"
+    elif has sudo; then
+        sudo "$@"
+    else
+        fail "there is no sudo; run this as root, then try again: $*"
+    fi
+}
+
+missing=""
+# need PACKAGE PROBE...: the package is missing if the probe fails.
+need() {
+    package=$1
+    shift
+    "$@" >/dev/null 2>&1 || missing="$missing $package"
+}
+has_deb() { dpkg-query -W -f '${Status}' "$1" | grep -q 'ok installed'; }
+has_libxml2() { pkg-config --exists libxml-2.0; }
+
+has cargo || fail "Rust 1.95 or later is needed; install it from https://rustup.rs, then try again"
+goal=${1:-build}
+
+if [ "$(uname)" = Darwin ]; then
+    xcode-select -p >/dev/null 2>&1 || fail "the compiler and libclang are missing; run: xcode-select --install"
+    has brew || fail "Homebrew is needed for libxml2; install it from https://brew.sh, then try again"
+    need pkgconf has pkg-config
+    need libxml2 brew list libxml2
+    # shellcheck disable=SC2086 # a list of words
+    install_missing() { brew install $missing; }
+elif has apt-get; then
+    need build-essential has cc
+    need pkg-config has pkg-config
+    need libxml2-dev has_libxml2
+    need libclang-dev has_deb libclang-dev
+    if [ "$goal" = test ]; then
+        need libxml2-utils has xmllint
+        need python3 has python3
+    fi
+    # shellcheck disable=SC2086 # a list of words
+    install_missing() {
+        # One source that cannot be reached fails the update, though the packages may well be found.
+        as_root apt-get update -qq || echo "setup: apt-get update failed; trying the package lists that are there" >&2
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+    }
+elif has dnf; then
+    need gcc has cc
+    need pkgconf-pkg-config has pkg-config
+    need libxml2-devel has_libxml2
+    need clang-devel rpm -q clang-devel
+    if [ "$goal" = test ]; then
+        need libxml2 has xmllint
+        need python3 has python3
+    fi
+    # shellcheck disable=SC2086 # a list of words
+    install_missing() { as_root dnf install -y $missing; }
+else
+    has_libxml2 2>/dev/null || fail "install a C compiler, pkg-config, libclang, and libxml2 with its headers and xmllint"
+fi
+
+if [ -n "$missing" ]; then
+    echo "setup: installing the missing system packages:$missing"
+    install_missing
+fi

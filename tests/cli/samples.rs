@@ -1,0 +1,38 @@
+//! Runs every folder of `samples`, and compares all that it prints and writes with `tests/samples/NAME`.
+//!
+//! `BLESS=1` rewrites those folders, as [`crate::snapshot`] describes.
+
+use std::fs;
+
+use crate::snapshot;
+use crate::work::{Work, files_in, project};
+
+/// What the samples and the docs' examples read, without the outputs of earlier runs.
+pub fn project_copy() -> Work {
+    let work = Work::new();
+    for folder in ["samples", "schemas", "rules"] {
+        for (name, content) in files_in(&project(folder)).iter().filter(|(name, _)| !name.contains("/out/")) {
+            work.write(&format!("{folder}/{name}"), content);
+        }
+    }
+    work
+}
+
+#[test]
+fn every_sample_runs_and_is_listed() {
+    let listing = fs::read_to_string(project("samples/README.md")).unwrap();
+    let entries = fs::read_dir(project("samples")).unwrap().map(Result::unwrap);
+    let samples: Vec<_> = entries.filter(|entry| entry.path().is_dir()).collect();
+    assert!(!samples.is_empty());
+    let mut failures = Vec::new();
+    for sample in samples {
+        let name = sample.file_name().into_string().unwrap();
+        let command = if sample.path().join("flow.yaml").exists() { "run flow.yaml" } else { "check" };
+        let script = format!("cd samples/{name} && xmlgate {command} --now 2027-03-01T09:30:00Z");
+        failures.extend(snapshot::differences(&project_copy(), &script, &project("tests/samples").join(&name)));
+        if !listing.contains(&format!("[{name}]")) {
+            failures.push(format!("samples/README.md does not list {name}"));
+        }
+    }
+    assert!(failures.is_empty(), "\n{}\n", failures.join("\n\n"));
+}
