@@ -27,7 +27,7 @@ sources:
       # 7 and 7.0 are one rate.
       rate: {value: "round(vat_percent, 2)"}
       category: {value: "if (vat_percent = 0) then 'Z' else 'S'"}
-template: invoice.template.xml
+template: template.xml
 xsd: ../../schemas/ubl-invoice/invoice.xsd
 rules: ../../rules/ubl-invoice.sch
 max-rejects: 50%

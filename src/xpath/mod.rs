@@ -23,6 +23,7 @@ mod syntax;
 mod tests;
 mod text_template;
 mod total;
+mod vacuous;
 mod value;
 
 pub(crate) use builder::{Builder, Code};

@@ -10,7 +10,7 @@ use super::error::Outcome;
 use super::eval::{NameIndex, Values};
 use super::value::Type;
 use super::{Env, Library, Now, limits};
-use crate::record::{NodeId, OutOfReach, Tree};
+use crate::record::{NodeId, OutOfReach, Symbol, Tree};
 
 /// More than the deepest expression needs, and the size of each further piece of stack.
 const STACK_NEEDED: usize = 1 << 20;
@@ -57,6 +57,12 @@ impl<'a> Session<'a> {
     /// The nodes of the document keep their ids in its tree.
     pub(crate) fn env(&self, now: Now) -> Env<'_> {
         Env { session: Some(self), ..Env::new(&self.tree, now) }
+    }
+
+    /// Whether no node has this local name.
+    #[inline]
+    pub(crate) fn lacks(&self, local: Symbol) -> bool {
+        self.names.lacks(local)
     }
 
     /// Makes `node` what `current()` gives.

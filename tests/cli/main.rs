@@ -6,5 +6,6 @@
 mod cases;
 mod docs;
 mod samples;
+mod schematron;
 mod snapshot;
 mod work;

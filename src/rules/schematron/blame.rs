@@ -1,7 +1,7 @@
 //! Picks the node that a finding points at.
 //!
-//! That is the assertion's `subject`, else its context, as in any Schematron report. But a generated element with
-//! children came from no single cell, so there it is the first value that the failed test turned on.
+//! That is the assertion's `subject`, else its context, as in any Schematron report. But a generated element is made
+//! of many cells, so there it is the first value that the failed test turned on.
 
 use super::Check;
 use crate::record::{NodeId, Place, Tree};
@@ -22,13 +22,11 @@ pub(super) fn of_check(check: &Check, env: &Env<'_>, context: NodeId) -> Blame {
     if let Some(subject) = named.first().and_then(|item| item.as_node()).filter(|&node| has_subject && is_near(node)) {
         return at(subject);
     }
-    let place = |node| tree.origin(node).place();
-    if tree.root_element().is_none_or(|root| matches!(place(root), Place::Byte(_)))
-        || matches!(place(context), Place::Cell(_))
-    {
+    if tree.root_element().is_none_or(|root| matches!(tree.origin(root).place(), Place::Byte(_))) {
         return at(context);
     }
-    let subjects = check.test.subjects(env, &check.test.focus_in_walk(tree, context), check.written.is_report);
+    let mut subjects = check.test.subjects(env, &check.test.focus_in_walk(tree, context), check.written.is_report);
+    subjects.sort_by_key(|subject| *subject != Subject::Node(context));
     let blame = subjects.into_iter().find_map(|subject| match subject {
         Subject::Node(node) => (is_near(node) && tree.child_elements(node).next().is_none()).then(|| at(node)),
         Subject::Missing(node, path) => is_near(node).then_some(Blame { node, missing: Some(path) }),

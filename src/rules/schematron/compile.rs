@@ -238,8 +238,14 @@ impl<'a> Compiler<'_, '_, 'a> {
         siblings: &[Element<'a, '_>],
     ) -> Result<Rule, Error> {
         let id = element.word("id").or_else(|| instance.id.clone()).as_deref().unwrap_or(NO_ID).into();
-        let mut rule =
-            Rule { number: 0, id, pattern, context: self.scope.pattern(element, "context")?, checks: Vec::new() };
+        let mut rule = Rule {
+            number: 0,
+            id,
+            pattern,
+            context: self.scope.pattern(element, "context")?,
+            checks: Vec::new(),
+            needs: Vec::new(),
+        };
         let outer = self.scope.variables.len();
         let mut pending = self.scope.reader.children(element)?;
         pending.reverse();
@@ -256,6 +262,8 @@ impl<'a> Compiler<'_, '_, 'a> {
             }
         }
         self.scope.variables.truncate(outer);
+        let needs = |check: &Check| if check.written.is_report { Vec::new() } else { check.test.true_without() }.into();
+        rule.needs = rule.checks.iter().map(needs).collect();
         Ok(rule)
     }
 

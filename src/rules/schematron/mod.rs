@@ -17,7 +17,10 @@ mod tests;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use crate::finding::{Assertion, Severity};
+use crate::record::Symbol;
 use crate::xpath::{Expression, Library, Pattern};
 
 /// The active patterns of one schema.
@@ -48,6 +51,8 @@ struct Rule {
     pattern: usize,
     context: Pattern,
     checks: Vec<Check>,
+    /// For each check, local names without one of which it cannot fire. Kept apart, as most checks end here.
+    needs: Vec<SmallVec<[Symbol; 4]>>,
 }
 
 impl Rule {

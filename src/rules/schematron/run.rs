@@ -40,7 +40,10 @@ impl Schematron {
                         continue;
                     }
                 }
-                for (number, check) in (rule.number + 1..).zip(&rule.checks) {
+                for (number, (check, needs)) in (rule.number + 1..).zip(rule.checks.iter().zip(&rule.needs)) {
+                    if needs.iter().any(|&local| session.lacks(local)) {
+                        continue;
+                    }
                     match check.test.test(&env, &check.test.focus_in_walk(tree, node)) {
                         Ok(truth) if truth != check.written.is_report => {}
                         Ok(_) => report(number, node, check.fault(&env, node)),

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::xpath::Item;
 use crate::xpath::functions::CodeList;
 use crate::xpath::syntax::{Expr, Op};
 use crate::xpath::value::{Comparison, Relation};
@@ -17,8 +16,8 @@ pub(super) fn use_sets(expr: &mut Expr) {
 fn search_in_text(expr: &Expr) -> Option<Expr> {
     let [list, part] = &expr.operands[..] else { return None };
     let [before, code, after] = &part.operands[..] else { return None };
-    let is_padded = part.is_call("concat") && literal(before) == Some(" ") && literal(after) == Some(" ");
-    let codes = CodeList::new(literal(list).filter(|_| is_padded && expr.is_call("contains"))?);
+    let is_padded = part.is_call("concat") && before.as_text() == Some(" ") && after.as_text() == Some(" ");
+    let codes = CodeList::new(list.as_text().filter(|_| is_padded && expr.is_call("contains"))?);
     Some(Expr::new(Op::Listed(Arc::new(codes)), vec![code.clone()], expr.span.clone()))
 }
 
@@ -30,8 +29,4 @@ fn search_in_sequence(expr: &Expr) -> Option<Expr> {
     let code = &condition.operands[1 - member];
     (code.outer_variables() == 0)
         .then(|| Expr::new(condition.op.clone(), vec![code.clone(), list.clone()], expr.span.clone()))
-}
-
-pub(super) fn literal(expr: &Expr) -> Option<&str> {
-    if let Op::Literal(Item::String(text, _) | Item::Untyped(text)) = &expr.op { Some(text) } else { None }
 }

@@ -1,6 +1,5 @@
 //! Looks up the files and the keys that calls name. The name must be a constant, so that no data picks a file.
 
-use super::code_lists::literal;
 use crate::xpath::syntax::{Expr, Lookup, Op};
 use crate::xpath::{Declarations, SyntaxError};
 
@@ -8,7 +7,7 @@ pub(super) fn link(expr: &mut Expr, declarations: &mut dyn Declarations) -> Resu
     expr.operands.iter_mut().try_for_each(|operand| link(operand, declarations))?;
     let Op::Unlinked(lookup) = expr.op else { return Ok(()) };
     let argument = expr.operands.remove(0);
-    let linked = match (lookup, literal(&argument)) {
+    let linked = match (lookup, argument.as_text()) {
         (Lookup::Key, Some(name)) => declarations.key(name).map(Op::Key),
         (Lookup::Document, Some(file)) => declarations.document(file).map(Op::Document),
         (Lookup::DocumentAvailable, Some(file)) => Ok(Op::Literal(declarations.document(file).is_ok().into())),

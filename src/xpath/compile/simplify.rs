@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::code_lists;
 use crate::record::Tree;
-use crate::xpath::eval::{Machine, Values};
+use crate::xpath::eval::{Machine, TextTest, Values};
 use crate::xpath::functions::{Reads, Regex};
 use crate::xpath::syntax::{Axis, Expr, Op, Step};
 use crate::xpath::{Dialect, Env, Expression, Focus, Item, Now, SyntaxError};
@@ -22,6 +22,9 @@ pub(super) fn simplify(expr: &mut Expr, within: &Expression) -> Result<(), Synta
         fold(expr, within);
     } else if within.dialect == Dialect::Standard {
         code_lists::use_sets(expr);
+        if let Some(test) = TextTest::of(expr) {
+            expr.wrap(Op::TextTest(Arc::new(test)));
+        }
     }
     Ok(())
 }
@@ -50,11 +53,7 @@ fn join_descents(steps: &mut Vec<Expr>) {
 
 fn compile_regex(call: &mut Expr) -> Result<(), SyntaxError> {
     let Op::Call(function, regex) = &mut call.op else { return Ok(()) };
-    let literal = |index: usize| match call.operands.get(index).map(|argument| &argument.op) {
-        Some(Op::Literal(Item::String(text, _) | Item::Untyped(text))) => Some(&**text),
-        Some(_) => None,
-        None => Some(""),
-    };
+    let literal = |index: usize| call.operands.get(index).map_or(Some(""), Expr::as_text);
     if function.reads == Reads::Regex
         && let (Some(argument), Some(pattern), Some(flags)) =
             (call.operands.get(1), literal(1), literal(function.most - 1))

@@ -12,6 +12,7 @@ mod names;
 mod operators;
 mod path;
 mod subjects;
+mod text_test;
 
 use std::ops::Range;
 
@@ -21,6 +22,7 @@ pub(super) use cache::{Anchor, Cache, Values};
 pub(super) use names::NameIndex;
 use smallvec::SmallVec;
 pub(crate) use subjects::Subject;
+pub(super) use text_test::TextTest;
 
 use super::error::Outcome;
 use super::functions::{Body, Call, Function, Regex};
@@ -72,6 +74,13 @@ impl<'m, 'a> Machine<'m, 'a> {
             }
             Op::Total(index) => self.push_total(*index, &expr.operands[0], focus),
             Op::Cached { .. } | Op::Declared(_) => self.push_cached(expr, focus),
+            Op::TextTest(test) => match self.quick_answer(test, focus) {
+                Some(truth) => {
+                    self.stack.push(truth.into());
+                    Ok(())
+                }
+                None => self.push(&expr.operands[0], focus),
+            },
             Op::Map => self.push_mapped(&expr.operands[0], &expr.operands[1], focus),
             Op::Invoke(function) => self.push_invoked(*function, &expr.operands, focus),
             Op::Key(key) => self.push_keyed(*key, &expr.operands[0], &expr.operands[1], focus),
@@ -106,6 +115,9 @@ impl<'m, 'a> Machine<'m, 'a> {
             Op::Compare(how @ (Comparison::General | Comparison::Version1), relation) => {
                 self.compare_any(*how, *relation, &expr.operands, focus)
             }
+            Op::TextTest(test) => {
+                self.quick_answer(test, focus).map_or_else(|| self.test(&expr.operands[0], focus), Ok)
+            }
             Op::Listed(codes) => {
                 let code = self.optional(&expr.operands[0], focus)?;
                 Ok(codes.contains(&code.unwrap_or_else(|| "".into()).text(self.env.tree)?))
@@ -113,6 +125,11 @@ impl<'m, 'a> Machine<'m, 'a> {
             Op::Step(step) if expr.operands.is_empty() => self.has_any(step, focus),
             _ => self.with_value(expr, focus, |semantics, items| semantics.truth(items)),
         }
+    }
+
+    #[inline]
+    fn quick_answer(&self, test: &TextTest, focus: &Focus<'a>) -> Option<bool> {
+        test.answer(self.env.tree, focus.item.as_ref()?.as_node()?)
     }
 
     /// Gives `decisive` as soon as one of the operands does.

@@ -7,7 +7,7 @@ use crate::record::{NodeId, NodeKind, Symbol, Tree};
 use crate::xpath::syntax::{Axis, Expr, Step};
 
 /// The children of a smaller subtree are found faster by a walk.
-const LARGE_SUBTREE: usize = 256;
+pub(super) const LARGE_SUBTREE: usize = 256;
 /// So are those whose name occurs more often than this in the subtree.
 const FEW_NODES: usize = 16;
 
@@ -26,7 +26,12 @@ impl NameIndex {
     /// Whether a step asks for a name that no node has, so that the path gives nothing.
     #[inline]
     pub(super) fn rules_out(&self, steps: &[Expr]) -> bool {
-        steps.iter().rev().filter_map(|step| step.as_step()?.test.local).any(|local| !self.0.contains_key(&local))
+        steps.iter().rev().filter_map(|step| step.as_step()?.test.local).any(|local| self.lacks(local))
+    }
+
+    #[inline]
+    pub(in crate::xpath) fn lacks(&self, local: Symbol) -> bool {
+        !self.0.contains_key(&local)
     }
 
     /// The elements of a step in document order, where the index finds them faster than a walk.

@@ -229,7 +229,7 @@ impl<'a> Machine<'_, 'a> {
     }
 
     fn passes(&mut self, predicate: &Expr, focus: &Focus<'a>) -> Outcome<bool> {
-        if matches!(predicate.op, Op::Compare(..) | Op::And | Op::Or | Op::Step(_)) {
+        if matches!(predicate.op, Op::Compare(..) | Op::TextTest(_) | Op::And | Op::Or | Op::Step(_)) {
             return self.test(predicate, focus);
         }
         self.with_value(predicate, focus, |semantics, items| match items {

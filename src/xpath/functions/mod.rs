@@ -17,6 +17,7 @@ pub(super) mod xslt;
 pub(super) use call::Call;
 pub(super) use code_list::CodeList;
 pub(super) use regex::Regex;
+pub(super) use strings::upper_case;
 
 use super::Item;
 use super::error::Outcome;

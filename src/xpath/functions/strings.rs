@@ -90,7 +90,7 @@ fn join<'a>(call: &Call<'_, 'a>, parts: &[Item<'a>], separator: &str) -> Outcome
 }
 
 /// Codes are mostly in upper case already, and then nothing is copied.
-fn upper_case(text: &str) -> Cow<'_, str> {
+pub(in crate::xpath) fn upper_case(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| byte < b'a') { text.into() } else { text.to_uppercase().into() }
 }
 

@@ -17,7 +17,7 @@ pub(crate) use node_test::{Axis, NodeTest, Space, Step};
 pub(super) use parser::Parser;
 pub(super) use sequence_type::SequenceType;
 
-use super::eval::{Anchor, Values};
+use super::eval::{Anchor, TextTest, Values};
 use super::functions::{CodeList, Function, Gives, Reads, Regex};
 use super::value::{Comparison, Operator, Relation, Type};
 use super::{Column, Declared, Item};
@@ -97,6 +97,8 @@ pub(super) enum Op {
     Call(&'static Function, Option<Arc<Regex>>),
     /// The operand is the aggregate that the expression's total of this index can stand in for.
     Total(usize),
+    /// The operand is a test that this can mostly answer faster.
+    TextTest(Arc<TextTest>),
     /// The operand has one value for each anchor.
     Cached {
         id: u64,
@@ -137,7 +139,11 @@ impl Expr {
 
     /// The expression as written, without the marks of the optimizer.
     pub(super) fn unwrapped(&self) -> &Self {
-        if matches!(self.op, Op::Total(_) | Op::Cached { .. }) { self.operands[0].unwrapped() } else { self }
+        if matches!(self.op, Op::Total(_) | Op::Cached { .. } | Op::TextTest(_)) {
+            self.operands[0].unwrapped()
+        } else {
+            self
+        }
     }
 
     /// The steps of a path; any other expression is a path of one.
@@ -161,6 +167,11 @@ impl Expr {
                 )
         };
         self.operands.is_empty() && self.as_step().is_some_and(is_plain)
+    }
+
+    /// The value of a literal that is text.
+    pub(super) fn as_text(&self) -> Option<&str> {
+        if let Op::Literal(Item::String(text, _) | Item::Untyped(text)) = &self.op { Some(text) } else { None }
     }
 
     pub(super) fn is_union(&self) -> bool {
@@ -221,7 +232,7 @@ impl Expr {
         match &self.op {
             Op::Literal(item) => matches!(item, Item::Number(_)),
             Op::Root | Op::Step(_) | Op::Combine(_) | Op::Some | Op::Every | Op::Or | Op::And => false,
-            Op::Compare(..) | Op::InstanceOf(_) | Op::Castable(_) | Op::Listed(_) => false,
+            Op::Compare(..) | Op::InstanceOf(_) | Op::Castable(_) | Op::Listed(_) | Op::TextTest(_) => false,
             Op::Current | Op::Document(_) | Op::Key(_) => false,
             Op::Call(function, _) => function.gives != Gives::NoNumber,
             Op::Filter | Op::Cached { .. } => self.operands[0].may_be_number(),

@@ -104,3 +104,52 @@ fn an_include_is_relative_to_its_own_file() {
     assert_eq!(ids(fired_by(&rules, "<a/>")), "one /a, two /a");
     assert_eq!(rules.files_read().len(), 4);
 }
+
+#[test]
+fn the_short_way_through_a_text_test_gives_what_the_long_way_gives() {
+    let xml = "<a k=' v '><one><id> v\nat </id></one><two><id>VAT</id></two><two><id>x</id><id>VAT</id></two></a>";
+    let texts = [
+        "one/id",
+        "two/id",
+        "none",
+        "@k",
+        "normalize-space(@k)",
+        "normalize-space(none)",
+        "normalize-space()",
+        "name()",
+        "one/local-name(id)",
+        "upper-case(name(one))",
+        "name(upper-case(one))",
+        "none/upper-case(id)",
+        "one/normalize-space(upper-case(id))",
+        "two/upper-case(id)",
+        "xs:string(none)",
+        "upper-case(one)/id",
+    ];
+    for text in texts {
+        for test in ["# = $", "# != $", "starts-with(#, $)", "ends-with(#, $)"].map(|test| test.replace('#', text)) {
+            let with = |literal: fn(&str) -> String| {
+                ["", "v", "a", "id", "ONE", "VAT", "V AT"].map(|code| test.replace('$', &literal(code))).join(", ")
+            };
+            let (short, long) = (with(|code| format!("'{code}'")), with(|code| format!("'{code}'[1]")));
+            assert_eq!(value("", &short, xml), value("", &long, xml), "{test}");
+        }
+    }
+}
+
+#[test]
+fn an_assertion_is_passed_over_only_where_it_cannot_fire() {
+    let tests = [
+        "not(b/c)",
+        "not(b/z)",
+        "count(b) &lt;= 1",
+        "count(z) &lt;= -1",
+        "not(b) or z",
+        "not(z) and z",
+        "not(b/not(z))",
+    ];
+    let checks: String =
+        (1..).zip(tests).map(|(id, test)| format!("<assert id='{id}' test='{test}'>x</assert>")).collect();
+    let fired = fired(&rule("a", &(checks + "<report id='r' test='not(z)'>x</report>")), "<a><b><c/></b></a>");
+    assert_eq!(ids(fired), "1 /a, 4 /a, 5 /a, 6 /a, 7 /a, r /a");
+}
