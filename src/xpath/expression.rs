@@ -116,6 +116,11 @@ impl Expression {
         Focus { position: peers().take_while(|&peer| peer <= node).count(), size: peers().count(), ..Focus::node(node) }
     }
 
+    /// Whether it gives the same on all nodes of a document.
+    pub(crate) fn is_absolute(&self) -> bool {
+        compile::is_absolute(&self.root) && !self.root.reads_current()
+    }
+
     /// What a test that came out as `truth` is about, the likeliest first.
     pub(crate) fn subjects<'a>(&self, env: &Env<'a>, focus: &Focus<'a>, truth: bool) -> Vec<Subject> {
         let mut found = Vec::new();

@@ -253,7 +253,7 @@ impl<'a> Compiler<'_, '_, 'a> {
             match child.kind() {
                 _ if is_variable(&child) => {
                     let value = self.scope.value(&child)?;
-                    let variable = self.scope.declare(child.required_word("name")?, true);
+                    let variable = self.scope.declare(child.required_word("name")?, !value.is_absolute());
                     self.scope.library.variables[variable.number] = Some(value);
                 }
                 Kind::Sch("extends") => pending.extend(self.extension(&child, siblings)?.into_iter().rev()),

@@ -153,3 +153,12 @@ fn an_assertion_is_passed_over_only_where_it_cannot_fire() {
     let fired = fired(&rule("a", &(checks + "<report id='r' test='not(z)'>x</report>")), "<a><b><c/></b></a>");
     assert_eq!(ids(fired), "1 /a, 4 /a, 5 /a, 6 /a, 7 /a, r /a");
 }
+
+#[test]
+fn a_variable_of_a_rule_is_shared_only_if_it_ignores_the_context() {
+    let content = "<let name='all' value='count(//b)'/><let name='own' value='//b[. = current()]/@n'/>
+        <let name='up' value='../@n'/><let name='both' value='$all + $own'/>
+        <report id='r' test='true()'><value-of select='$all, $both, $up'/></report>";
+    let xml = "<a n='p'><b n='1'>x</b><c n='q'><b n='2'>y</b></c></a>";
+    assert_eq!(fired(&rule("b", content), xml), ["r /a/b: 2 3 p", "r /a/c/b: 2 4 q"]);
+}
