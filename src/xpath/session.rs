@@ -18,6 +18,8 @@ const STACK_PIECE: usize = 8 << 20;
 
 /// The nodes of a key, in document order, by the type and the spelling of their values.
 pub(super) type KeyTable = HashMap<(Type, String), Vec<NodeId>>;
+/// By key and document.
+type KeyTables = HashMap<(usize, NodeId), Outcome<Rc<KeyTable>>>;
 /// A variable's value, and the node that it was worked out on.
 type Known = Option<(NodeId, Outcome<Rc<Values>>)>;
 
@@ -28,8 +30,7 @@ pub(crate) struct Session<'a> {
     pub(super) documents: Vec<NodeId>,
     pub(super) names: NameIndex,
     pub(super) variables: RefCell<Vec<Known>>,
-    /// By key and document.
-    pub(super) keys: RefCell<HashMap<(usize, NodeId), Outcome<Rc<KeyTable>>>>,
+    pub(super) keys: RefCell<KeyTables>,
     current: Cell<NodeId>,
     depth: Cell<usize>,
 }
