@@ -4,6 +4,9 @@ use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::outcome::Outcome;
+use crate::wording::listed;
+
 /// A reason why a run could not be done. Earlier outputs are untouched.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -36,6 +39,14 @@ pub enum Error {
         path: PathBuf,
         /// What the system said.
         source: io::Error,
+    },
+    /// Some of several files could not be read. The others were checked all the same.
+    #[error("cannot read {}; the other files were checked, and no output is written", listed(files))]
+    Unread {
+        /// Their names.
+        files: Vec<String>,
+        /// What was found, with a finding for each file that could not be read.
+        outcome: Box<Outcome>,
     },
     /// A file could not be written.
     #[error("cannot write {}: {source}", path.display())]

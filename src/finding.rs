@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::mask;
+
 /// Whether a finding rejects its record.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -52,6 +54,50 @@ pub struct Finding {
     /// libxml2's own text, where it gave the verdict.
     pub detail: Option<String>,
     pub(crate) assertion: Option<Arc<Assertion>>,
+    /// The message without its values, where they are not those in quotes.
+    pub(crate) masked: Option<String>,
+    /// Only where something will show it.
+    pub(crate) excerpt: Option<Box<Excerpt>>,
+}
+
+impl Finding {
+    /// The message with a mask in place of each data value.
+    pub(crate) fn masked_message(&self) -> String {
+        let said = self.detail.as_deref().and_then(|detail| detail.lines().next());
+        match (&self.masked, said.filter(|said| !said.is_empty() && self.message.contains(said))) {
+            (Some(masked), _) => masked.clone(),
+            (None, Some(said)) => mask::without_parser_text(&self.message, said),
+            (None, None) => mask::without_quoted(&self.message),
+        }
+    }
+}
+
+/// The source of a finding, as it came.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Excerpt {
+    Lines(Lines),
+    Row(Row),
+}
+
+/// A few lines of XML, in three parts. The marked one lies within a line.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Lines {
+    pub first_line: u64,
+    pub before: String,
+    pub marked: String,
+    pub after: String,
+}
+
+/// A row of a table, or a part of a wide one.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Row {
+    /// All of the table's.
+    pub headers: Arc<[String]>,
+    /// How many cells come before `cells`.
+    pub skipped: usize,
+    pub cells: Vec<String>,
+    /// An index into `cells`.
+    pub marked: Option<usize>,
 }
 
 /// A Schematron `assert` or `report` as it is written, for an SVRL report.

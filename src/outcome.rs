@@ -14,10 +14,12 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     /// How the data was read or rewritten: the spellings of columns, and restated totals.
     pub remarks: Vec<String>,
-    /// The files written.
+    /// The files written. With `redact`, a name that is made from data is given as its pattern.
     pub written: Vec<PathBuf>,
     /// There was neither an XSD nor a rule to check against.
     pub well_formed_only: bool,
+    /// The run's `now`.
+    pub(crate) time: jiff::Timestamp,
 }
 
 impl Outcome {

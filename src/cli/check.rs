@@ -13,7 +13,10 @@ const EXAMPLES: &str = "\
 Examples:
   xmlgate check invoices/ --xsd invoice.xsd
   xmlgate check batch.xml --xsd orders.xsd --rules orders.yaml --valid ok.xml --rejects bad.xml
-  xmlgate check                  runs the checks saved in ./xmlgate.yaml";
+  xmlgate check 'out/**/*.xml' --xsd orders.xsd --report report.html --report junit.xml
+  gunzip -c batch.xml.gz | xmlgate check - --xsd orders.xsd --redact
+  xmlgate check                  runs the checks saved in ./xmlgate.yaml
+  xmlgate check a.xml b.xml      runs those of them whose input matches each file";
 
 /// Checks XML files against an XSD and content rules, and routes every record
 #[derive(clap::Args)]

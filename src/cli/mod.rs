@@ -1,8 +1,11 @@
 //! Arguments in; the outcome printed; an exit code out. The work is the library's.
 
 mod check;
+mod completions;
+mod output;
 mod progress;
 mod run;
+mod schema;
 mod shared;
 
 use std::io::{self, Write};
@@ -10,7 +13,12 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-const EXIT_CODES: &str = "\
+const EXAMPLES_AND_EXIT_CODES: &str = "\
+Examples:
+  xmlgate check invoices/ --xsd invoice.xsd --report report.html
+  xmlgate run flow.yaml
+  xmlgate help check
+
 Exit codes:
   0  passed; warnings reject nothing
   1  the data failed; valid outputs and rejects are written
@@ -19,7 +27,7 @@ Exit codes:
 /// Generates XML from rows, checks XML against an XSD and content rules, and routes every row to a valid or a reject
 /// output.
 #[derive(Parser)]
-#[command(name = "xmlgate", version, after_help = EXIT_CODES)]
+#[command(name = "xmlgate", version, after_help = EXAMPLES_AND_EXIT_CODES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -29,6 +37,8 @@ struct Arguments {
 enum Command {
     Run(run::Run),
     Check(check::Check),
+    Schema(schema::Schema),
+    Completions(completions::Completions),
 }
 
 pub fn main() -> ExitCode {
@@ -38,6 +48,8 @@ pub fn main() -> ExitCode {
     let passed = match arguments.command {
         Command::Run(run) => run.execute(),
         Command::Check(check) => check.execute(),
+        Command::Schema(schema) => schema.execute(),
+        Command::Completions(completions) => completions.execute(),
     };
     match passed {
         Ok(true) => ExitCode::SUCCESS,

@@ -1,11 +1,11 @@
 //! The flags that `run` and `check` share, and how both print their outcome.
 
-use std::io::{self, BufWriter, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use xmlgate::{Error, Flow, MaxRejects, Options, Outcome, ReportFormat};
+use xmlgate::{Error, Flow, MaxRejects, Options, ReportFormat};
 
+use super::output::{Colour, Printer};
 use super::progress::Bar;
 
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ pub struct Shared {
     /// Where the rejects go, with their reasons: .csv or .xml
     #[arg(long, value_name = "OUT", help_heading = "Outputs")]
     rejects: Option<String>,
-    /// A file for every finding: .json or .svrl
+    /// A file for every finding: .html .md .json .junit.xml .sarif .gitlab.json .svrl
     #[arg(long, value_name = "FILE", help_heading = "Outputs")]
     report: Vec<String>,
     /// The folder that relative output names are in
@@ -52,6 +52,12 @@ pub struct Shared {
     /// Prints only the findings of a run that fails
     #[arg(long, short, help_heading = "Outputs")]
     quiet: bool,
+    /// Keeps data values out of logs and reports; reject files keep theirs
+    #[arg(long, help_heading = "Outputs")]
+    redact: bool,
+    /// When to use colour; always also shows each finding's source in a log
+    #[arg(long, value_name = "WHEN", value_enum, default_value_t, help_heading = "Outputs")]
+    color: Colour,
     /// Gives a parameter its value
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
@@ -67,6 +73,7 @@ pub struct Shared {
 enum Format {
     Text,
     Json,
+    Github,
 }
 
 pub fn assignment(text: &str) -> Result<(String, String), String> {
@@ -90,36 +97,28 @@ impl Shared {
         options.params.clone_from(&self.set);
         options.now.clone_from(&self.now);
         (options.max_rejects, options.allow_empty, options.jobs) = (self.max_rejects, self.allow_empty, self.jobs);
+        options.redact = self.redact;
         options
     }
 
     /// Whether the data passed.
     pub fn execute(&self, flow: &Flow, mut options: Options) -> Result<bool, Error> {
-        let is_quiet = self.quiet || flow.is_quiet();
-        let bar = Bar::on_terminal().filter(|_| !is_quiet);
-        options.progress = bar.as_ref().map(Bar::listener);
-        let outcome = flow.run(&options)?;
-        drop(bar);
         let format = self.format.map(|format| match format {
             Format::Text => ReportFormat::Text,
             Format::Json => ReportFormat::Json,
+            Format::Github => ReportFormat::Github,
         });
-        // Standard output may carry the data itself.
-        let carries_data = outcome.written.iter().any(|path| path.as_os_str() == "-");
-        let out: Box<dyn Write> =
-            if carries_data { Box::new(io::stderr().lock()) } else { Box::new(io::stdout().lock()) };
-        match print(&outcome, format.or(flow.format()).unwrap_or_default(), is_quiet, &mut BufWriter::new(out)) {
-            Err(source) if source.kind() != io::ErrorKind::BrokenPipe => Err(Error::Write { path: "-".into(), source }),
-            _ => Ok(outcome.passed()),
+        let (format, is_quiet) = (format.or(flow.format()).unwrap_or_default(), self.quiet || flow.is_quiet());
+        let printer = Printer { format, is_quiet, colour: self.color };
+        let bar = Bar::on_terminal().filter(|_| !is_quiet);
+        options.progress = bar.as_ref().map(Bar::listener);
+        options.excerpts = printer.may_show_source();
+        let result = flow.run(&options);
+        drop(bar);
+        if let Err(Error::Unread { outcome, .. }) = &result {
+            printer.print(outcome)?;
         }
+        let outcome = result?;
+        printer.print(&outcome).map(|()| outcome.passed())
     }
-}
-
-fn print(outcome: &Outcome, format: ReportFormat, is_quiet: bool, out: &mut impl Write) -> io::Result<()> {
-    match format {
-        ReportFormat::Text if is_quiet && outcome.passed() => {}
-        ReportFormat::Text if is_quiet => xmlgate::write_findings(outcome, out)?,
-        format => format.write(outcome, out)?,
-    }
-    out.flush()
 }

@@ -1,35 +1,51 @@
 //! The XML files that names, folders and globs stand for.
+//!
+//! What cannot be read is listed like a file, so that the check reports it and goes on with the rest.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use walkdir::WalkDir;
+use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::error::Error;
+use crate::report::without_dots;
+
+/// What a folder stands for.
+const XML_FILES: &str = "**/*.{[xX][mM][lL],[xX][mM][lL].[gG][zZ]}";
 
 /// Each file once, with its size if it is a plain file.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Inputs(pub Vec<(PathBuf, Option<u64>)>);
 
 impl Inputs {
-    /// A name that stands for no file is an error, so that a slip cannot pass for success.
-    pub(super) fn named(names: &[PathBuf], allow_empty: bool) -> Result<Self, Error> {
+    /// A folder gives its XML files, and any others that `wanted` takes. Neither a folder nor a glob gives one of
+    /// `outputs`. A name that stands for no file is an error, so that a slip cannot pass for success.
+    pub(super) fn named(
+        names: &[PathBuf],
+        wanted: &[Wanted],
+        outputs: &[PathBuf],
+        allow_empty: bool,
+    ) -> Result<Self, Error> {
         let mut files = Vec::new();
         for name in names {
-            let before = files.len();
-            match name.metadata() {
-                _ if name == Path::new("-") => files.push((name.clone(), None)),
-                Ok(found) if found.is_dir() => walk(name, usize::MAX, is_xml, &mut files)?,
-                Ok(found) => files.push((name.clone(), found.is_file().then_some(found.len()))),
-                Err(_) if name.components().any(is_pattern) => expand(name, &mut files)?,
-                Err(error) => return Err(Error::reading(name)(error)),
-            }
-            if files.len() == before && !allow_empty {
+            let pattern = Pattern::of(name);
+            let mut found = match name.metadata() {
+                _ if name == Path::new("-") => vec![(name.clone(), None)],
+                Ok(found) if found.is_dir() => {
+                    pattern.walk(|file| is_xml(file) || wanted.iter().any(|wanted| wanted.takes(file)), |_| true)
+                }
+                Ok(found) => vec![(name.clone(), found.is_file().then_some(found.len()))],
+                Err(_) if !pattern.rest.is_empty() => pattern.expand()?,
+                Err(_) => vec![(name.clone(), None)],
+            };
+            found.retain(|(file, _)| file == name || outputs.is_empty() || !outputs.contains(&absolute(file)));
+            if found.is_empty() && !allow_empty {
                 return Err(Error::Usage(format!(
                     "no XML file matches {}; if that is in order, say so with allow-empty",
                     name.display()
                 )));
             }
+            files.append(&mut found);
         }
         if names.len() > 1 {
             let mut seen = hashbrown::HashSet::new();
@@ -38,13 +54,9 @@ impl Inputs {
         Ok(Self(files))
     }
 
-    pub(super) fn retain(&mut self, keeps: impl Fn(&Path) -> bool) {
-        self.0.retain(|(file, _)| keeps(file));
+    pub(super) fn filtered(&self, keeps: impl Fn(&Path) -> bool) -> Self {
+        Self(self.0.iter().filter(|(file, _)| keeps(file)).cloned().collect())
     }
-}
-
-fn is_pattern(component: Component<'_>) -> bool {
-    component.as_os_str().to_string_lossy().contains(['*', '?', '[', '{'])
 }
 
 fn is_xml(file: &Path) -> bool {
@@ -52,64 +64,73 @@ fn is_xml(file: &Path) -> bool {
     name.ends_with(".xml") || name.ends_with(".xml.gz")
 }
 
-fn expand(pattern: &Path, files: &mut Vec<(PathBuf, Option<u64>)>) -> Result<(), Error> {
-    let fixed: PathBuf = pattern.components().take_while(|&component| !is_pattern(component)).collect();
-    let rest: PathBuf = pattern.components().skip(fixed.components().count()).collect();
-    let text = rest.to_string_lossy();
-    let glob = GlobBuilder::new(&text)
-        .literal_separator(true)
-        .build()
-        .map_err(|error| Error::Usage(error.to_string()))?
-        .compile_matcher();
-    let depth = if text.contains("**") { usize::MAX } else { rest.components().count() };
-    let fixed = if fixed.as_os_str().is_empty() { PathBuf::from(".") } else { fixed };
-    if !fixed.is_dir() {
-        return Ok(());
-    }
-    walk(&fixed, depth, |file| file.strip_prefix(&fixed).is_ok_and(|inside| glob.is_match(inside)), files)
+pub(super) fn absolute(path: &Path) -> PathBuf {
+    without_dots(&std::path::absolute(Path::new(".").join(path)).unwrap_or_default())
 }
 
-/// In the order of their names. Hidden files and folders are passed over, as a shell does.
-fn walk(
-    folder: &Path,
-    depth: usize,
-    takes: impl Fn(&Path) -> bool,
-    files: &mut Vec<(PathBuf, Option<u64>)>,
-) -> Result<(), Error> {
-    let walker = WalkDir::new(folder).max_depth(depth).follow_links(true);
-    let start = files.len();
-    for entry in walker
-        .into_iter()
-        .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
-    {
-        let entry = match entry {
-            Ok(entry) => entry,
-            // A link that leads nowhere, or round in a circle, hides no file unless it is named like one.
-            Err(error) if error.path().is_some_and(|path| path.is_symlink() && !takes(path)) => continue,
-            Err(error) => return Err(Error::reading(&error.path().unwrap_or(folder).to_owned())(error.into())),
+fn glob(text: &str) -> Result<Glob, globset::Error> {
+    GlobBuilder::new(text).literal_separator(true).build()
+}
+
+/// A path, split where its wildcards start.
+struct Pattern {
+    fixed: PathBuf,
+    rest: String,
+}
+
+impl Pattern {
+    /// A name that is there, such as `2027 [draft]`, is no wildcard.
+    fn of(path: &Path) -> Self {
+        let is_fixed = |start: &&Path| {
+            let is_wild = |part: &Path| {
+                part.file_name().is_some_and(|name| name.to_string_lossy().contains(['*', '?', '[', '{']))
+            };
+            start.ancestors().all(|part| !is_wild(part) || part.exists())
         };
-        if entry.file_type().is_file() && takes(entry.path()) {
-            let path = entry.path().strip_prefix(".").unwrap_or(entry.path());
-            files.push((path.to_owned(), entry.metadata().ok().map(|found| found.len())));
-        }
+        let fixed = path.ancestors().find(is_fixed).unwrap_or(Path::new(""));
+        let rest = path.strip_prefix(fixed).unwrap_or(path).to_string_lossy().into_owned();
+        Self { fixed: if fixed.as_os_str().is_empty() { ".".into() } else { fixed.to_owned() }, rest }
     }
-    files[start..].sort_unstable_by(|(a, _), (b, _)| a.as_os_str().cmp(b.as_os_str()));
-    Ok(())
-}
 
-/// Without `.` and `..`, and without asking the file system.
-fn absolute(path: &Path) -> PathBuf {
-    let mut whole = PathBuf::new();
-    for component in std::path::absolute(if path.as_os_str().is_empty() { Path::new(".") } else { path })
-        .unwrap_or_default()
-        .components()
-    {
-        match component {
-            Component::ParentDir => _ = whole.pop(),
-            other => whole.push(other),
+    /// The files that match, and the XML files of the folders that do, as when a shell expands it.
+    fn expand(&self) -> Result<Vec<(PathBuf, Option<u64>)>, Error> {
+        let matcher = glob(&self.rest).map_err(|error| Error::Usage(error.to_string()))?.compile_matcher();
+        if !self.fixed.is_dir() {
+            return Ok(Vec::new());
         }
+        let matches =
+            |path: &Path| path.strip_prefix(&self.fixed).is_ok_and(|inside| inside != "" && matcher.is_match(inside));
+        let depth = if self.rest.contains("**") { usize::MAX } else { self.rest.split('/').count() };
+        Ok(self.walk(
+            |file| matches(file) || (is_xml(file) && file.ancestors().any(matches)),
+            |folder| folder.depth() < depth || folder.path().ancestors().any(matches),
+        ))
     }
-    whole
+
+    /// In the order of their names. As in a shell, hidden files and folders are found only by a dot in the pattern.
+    fn walk(&self, takes: impl Fn(&Path) -> bool, enters: impl Fn(&DirEntry) -> bool) -> Vec<(PathBuf, Option<u64>)> {
+        let dotted = self.rest.split('/').filter(|part| part.starts_with('.'));
+        let dotted: Vec<_> = dotted.filter_map(|part| Some(glob(part).ok()?.compile_matcher())).collect();
+        let is_seen = |entry: &DirEntry| {
+            let name = entry.file_name();
+            let is_shown = !name.as_encoded_bytes().starts_with(b".") || dotted.iter().any(|part| part.is_match(name));
+            entry.depth() == 0 || (is_shown && (!entry.file_type().is_dir() || enters(entry)))
+        };
+        let mut files = Vec::new();
+        for entry in WalkDir::new(&self.fixed).follow_links(true).into_iter().filter_entry(is_seen) {
+            let (path, size) = match &entry {
+                Ok(entry) if !entry.file_type().is_file() || !takes(entry.path()) => continue,
+                Ok(entry) => (entry.path(), entry.metadata().ok().map(|found| found.len())),
+                // A link that leads nowhere, or round in a circle, hides no file unless it is named like one.
+                Err(error) if error.loop_ancestor().is_some() => continue,
+                Err(error) if error.path().is_some_and(|path| path.is_symlink() && !takes(path)) => continue,
+                Err(error) => (error.path().unwrap_or(&self.fixed), None),
+            };
+            files.push((path.strip_prefix(".").unwrap_or(path).to_owned(), size));
+        }
+        files.sort_unstable_by(|(a, _), (b, _)| a.as_os_str().cmp(b.as_os_str()));
+        files
+    }
 }
 
 /// The `input` and `exclude` of a saved check.
@@ -122,25 +143,25 @@ pub(super) struct Wanted {
 
 impl Wanted {
     pub(super) fn new(folder: &Path, input: &[String], exclude: &[&String], line: u64) -> Result<Self, String> {
-        let names = input.iter().map(|name| if name == "-" { name.into() } else { folder.join(name) }).collect();
-        let included = globs(folder, input.iter(), "**/*.{[xX][mM][lL],[xX][mM][lL].gz}")?;
-        Ok(Self { names, included, excluded: globs(folder, exclude.iter().copied(), "**")?, line })
+        let names: Vec<_> =
+            input.iter().map(|name| if name == "-" { name.into() } else { folder.join(name) }).collect();
+        let excluded: Vec<_> = exclude.iter().map(|name| folder.join(name)).collect();
+        let [included, excluded] = [(&names, XML_FILES), (&excluded, "**")]
+            .map(|(patterns, inside)| globs(patterns, inside).map_err(|error| error.to_string()));
+        Ok(Self { names, included: included?, excluded: excluded?, line })
     }
 
     pub(super) fn takes(&self, file: &Path) -> bool {
-        self.included.is_match(absolute(file)) && !self.excluded.is_match(absolute(file))
+        self.included.is_match(absolute(file)) && !self.excludes(file)
     }
 
-    /// Whether it takes the file, or leaves it out on purpose.
-    pub(super) fn covers(&self, file: &Path) -> bool {
-        self.included.is_match(absolute(file)) || self.excluded.is_match(absolute(file))
+    pub(super) fn excludes(&self, file: &Path) -> bool {
+        !self.excluded.is_empty() && self.excluded.is_match(absolute(file))
     }
 
-    pub(super) fn find(&self, allow_empty: bool) -> Result<Inputs, String> {
-        let mut inputs = Inputs::named(&self.names, allow_empty).map_err(|error| error.to_string())?;
-        if !self.excluded.is_empty() {
-            inputs.retain(|file| !self.excluded.is_match(absolute(file)));
-        }
+    pub(super) fn find(&self, outputs: &[PathBuf], allow_empty: bool) -> Result<Inputs, String> {
+        let found = Inputs::named(&self.names, &[], outputs, allow_empty).map_err(|error| error.to_string())?;
+        let inputs = found.filtered(|file| !self.excludes(file));
         if inputs.0.is_empty() && !allow_empty {
             return Err("this check is left with no file; if that is in order, say so with allow-empty".to_owned());
         }
@@ -149,16 +170,13 @@ impl Wanted {
 }
 
 /// Each pattern, and what `inside` matches in a folder of that name.
-fn globs<'a>(folder: &Path, patterns: impl Iterator<Item = &'a String>, inside: &str) -> Result<GlobSet, String> {
+fn globs(patterns: &[PathBuf], inside: &str) -> Result<GlobSet, globset::Error> {
     let mut set = GlobSetBuilder::new();
-    for pattern in patterns.map(Path::new) {
-        let fixed: PathBuf = pattern.components().take_while(|&component| !is_pattern(component)).collect();
-        let rest = pattern.components().skip(fixed.components().count());
-        let start = globset::escape(&absolute(&folder.join(&fixed)).to_string_lossy());
-        let whole = rest.fold(start, |whole, component| format!("{whole}/{}", component.as_os_str().to_string_lossy()));
-        for text in [format!("{whole}/{inside}"), whole] {
-            set.add(GlobBuilder::new(&text).literal_separator(true).build().map_err(|error| error.to_string())?);
-        }
+    for Pattern { fixed, rest } in patterns.iter().map(|pattern| Pattern::of(pattern)) {
+        let start = globset::escape(&absolute(&fixed).to_string_lossy());
+        let whole = format!("{}/{rest}", start.trim_end_matches('/'));
+        let whole = whole.trim_end_matches('/');
+        set.add(glob(&format!("{whole}/{inside}"))?).add(glob(whole)?);
     }
-    set.build().map_err(|error| error.to_string())
+    set.build()
 }

@@ -1,7 +1,9 @@
 //! The YAML that a user writes, and the options that override it, compiled into the pipeline's plans and run.
 
+mod checks;
 mod inputs;
 mod options;
+mod redact;
 mod settings;
 mod sources;
 mod spec;
@@ -9,13 +11,13 @@ mod spec;
 use std::path::{Path, PathBuf};
 
 use crate::charset::Charset;
-use crate::error::{Error, Mistake};
+use crate::error::Error;
 use crate::outcome::Outcome;
-use crate::pipeline::{self, CheckPlan, RunPlan, Session};
+use crate::pipeline::{self, Excerpts, RunPlan, Session};
 use crate::report::ReportFormat;
 use crate::yaml::{self, Located};
-use inputs::Inputs;
 pub use options::Options;
+use redact::Redaction;
 use settings::Settings;
 use spec::FlowSpec;
 
@@ -79,16 +81,45 @@ impl Flow {
     pub fn run(&self, options: &Options) -> Result<Outcome, Error> {
         let settings = Settings::new(&self.file, vec![&self.spec], options)?;
         let reports = settings.reports()?;
+        if !options.redact && !self.spec.redact {
+            return self.run_as(&settings, &reports, None);
+        }
+        let generated = settings.outputs().valid.filter(|_| self.generates());
+        let redaction = Redaction::new(generated.as_ref(), reports.iter().map(|(path, _)| path.clone()).collect());
+        let mut result = self.run_as(&settings, &reports, Some(&redaction));
+        match &mut result {
+            Ok(outcome) => outcome.written.iter_mut().for_each(|path| redaction.path(path)),
+            Err(error) => redaction.error(error),
+        }
+        result
+    }
+
+    fn run_as(
+        &self,
+        settings: &Settings<'_>,
+        reports: &[(PathBuf, ReportFormat)],
+        redaction: Option<&Redaction>,
+    ) -> Result<Outcome, Error> {
         let mut read = vec![self.file.clone()];
+        let mut outcome = Outcome { time: settings.now.timestamp(), ..Outcome::default() };
         let (generating, checking) = match &self.spec.template {
-            Some(template) => (Some(self.run_plan(&settings, template, &mut read)?), Vec::new()),
-            None => (None, self.check_plans(&settings, &mut read)?),
+            Some(template) => (Some(self.run_plan(settings, template, &mut read)?), Vec::new()),
+            None => (None, self.check_plans(settings, &mut read, &mut outcome)?),
         };
-        let (session, mut outcome) =
-            (Session::new(&read, settings.jobs(), options.progress.clone()), Outcome::default());
+        let mut session = Session::new(&read, settings.jobs(), settings.options.progress.clone());
+        session.excerpts = match redaction {
+            None if reports.iter().any(|&(_, format)| format == ReportFormat::Html) => Excerpts::All,
+            None if settings.options.excerpts => Excerpts::First,
+            _ => Excerpts::None,
+        };
         generating.iter().try_for_each(|plan| pipeline::run(plan, &session, &mut outcome))?;
-        checking.iter().try_for_each(|plan| pipeline::check(plan, &session, &mut outcome))?;
-        session.finish(outcome, &reports)
+        let unread = checking.iter().map(|plan| pipeline::check(plan, &session, &mut outcome));
+        let files = unread.collect::<Result<Vec<_>, _>>()?.concat();
+        if !files.is_empty() {
+            return Err(Error::Unread { files, outcome: Box::new(outcome) });
+        }
+        redaction.iter().for_each(|redaction| redaction.outcome(&mut outcome));
+        session.finish(outcome, reports)
     }
 
     fn run_plan(
@@ -113,49 +144,9 @@ impl Flow {
             encoding: output.encoding.unwrap_or_default(),
         })
     }
+}
 
-    fn check_plans(&self, settings: &Settings<'_>, read: &mut Vec<PathBuf>) -> Result<Vec<CheckPlan>, Error> {
-        if let Some((name, _)) = settings.options.sources.first() {
-            return Err(Error::Usage(format!("--source names \"{name}\", but a check has no sources")));
-        }
-        let named = (!self.named.is_empty())
-            .then(|| Inputs::named(&self.named, settings.tolerance().allow_empty))
-            .transpose()?;
-        let mut saved: Vec<Settings<'_>> =
-            self.spec.checks.iter().map(|check| settings.within(check)).collect::<Result<_, _>>()?;
-        if self.spec.input.is_some() {
-            saved.push(settings.clone());
-        }
-        if saved.is_empty() && named.is_none() {
-            return Err(Error::Usage("name the files to check, or - for standard input".to_owned()));
-        }
-        let (mut chosen, mut others) = (Vec::new(), named.clone().unwrap_or_default());
-        for check in &saved {
-            let wanted = check.wanted()?;
-            others.retain(|file| !wanted.covers(file));
-            let files = match named.clone() {
-                Some(mut files) => {
-                    files.retain(|file| wanted.takes(file));
-                    files
-                }
-                None => wanted
-                    .find(check.tolerance().allow_empty)
-                    .map_err(|problem| Error::Flow(Mistake::at(&self.file, wanted.line, problem)))?,
-            };
-            chosen.push((check, files));
-        }
-        // A named file that no saved check covers still gets what the flow and the options ask of all.
-        chosen.push((settings, others));
-        let mut plans = Vec::new();
-        for (settings, Inputs(files)) in chosen.into_iter().filter(|(_, files)| !files.0.is_empty()) {
-            read.extend(files.iter().map(|(file, _)| file.clone()));
-            plans.push(CheckPlan {
-                files,
-                checks: settings.checks(read)?,
-                outputs: settings.outputs(),
-                tolerance: settings.tolerance(),
-            });
-        }
-        Ok(plans)
-    }
+/// The JSON Schema of a flow file, for editors.
+pub fn flow_schema() -> String {
+    yaml::json_schema::<FlowSpec>("xmlgate flow", include_str!("keys.txt"))
 }

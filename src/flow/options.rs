@@ -41,6 +41,10 @@ pub struct Options {
     pub sources: Vec<(String, PathBuf)>,
     /// What `current-dateTime()` gives, such as `2027-01-31T12:00:00Z`; by default, the clock's time.
     pub now: Option<String>,
+    /// Keeps data values out of the outcome, the reports and errors. Valid and reject outputs keep theirs.
+    pub redact: bool,
+    /// Keeps the source of the first findings, for [`Terminal`](crate::Terminal) to show.
+    pub excerpts: bool,
     /// Hears how far the run is.
     pub progress: Option<Progress>,
 }

@@ -2,12 +2,13 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use super::inputs::Wanted;
 use super::options::Options;
 use super::spec::FlowSpec;
 use crate::error::{Error, Mistake};
-use crate::pipeline::{CheckSettings, Checks, OutputName, Outputs, Tolerance};
+use crate::pipeline::{CheckSettings, Checks, CompiledSchemas, OutputName, Outputs, Tolerance};
 use crate::report::ReportFormat;
 use crate::wording::suggestion;
 use crate::xpath::Now;
@@ -25,12 +26,14 @@ pub(super) struct Settings<'a> {
     specs: Vec<&'a FlowSpec>,
     pub options: &'a Options,
     pub params: Vec<(String, String)>,
-    now: Now,
+    pub now: Now,
+    compiled: Rc<CompiledSchemas>,
 }
 
 impl<'a> Settings<'a> {
     pub(super) fn new(flow: &'a Path, specs: Vec<&'a FlowSpec>, options: &'a Options) -> Result<Self, Error> {
-        let mut settings = Self { flow, specs, options, params: Vec::new(), now: Now::system() };
+        let mut settings =
+            Self { flow, specs, options, params: Vec::new(), now: Now::system(), compiled: Rc::default() };
         settings.params = settings.params()?;
         let no_time = |text: &str| format!("\"{text}\" is no date and time; write it like 2027-01-31T12:00:00Z");
         if let Some(text) = &options.now {
@@ -42,7 +45,8 @@ impl<'a> Settings<'a> {
     }
 
     pub(super) fn within(&self, check: &'a FlowSpec) -> Result<Self, Error> {
-        Self::new(self.flow, [check].into_iter().chain(self.specs.iter().copied()).collect(), self.options)
+        let specs = [check].into_iter().chain(self.specs.iter().copied()).collect();
+        Ok(Self { compiled: Rc::clone(&self.compiled), ..Self::new(self.flow, specs, self.options)? })
     }
 
     pub(super) fn mistake(&self, line: u64, message: impl Into<String>) -> Error {
@@ -115,6 +119,7 @@ impl<'a> Settings<'a> {
         let checks = Checks::load(&CheckSettings {
             xsd: &xsd,
             catalogs: &catalogs,
+            compiled: &self.compiled,
             root: options.root.as_deref().or(self.said(|spec| spec.root.as_deref())),
             rules: &self.files(&options.rules, |spec| &spec.rules),
             phase: options.phase.as_deref().or(self.said(|spec| spec.phase.as_deref())),

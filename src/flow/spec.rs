@@ -36,6 +36,7 @@ pub(super) struct FlowSpec {
     pub out_dir: Option<PathBuf>,
     pub format: Option<ReportFormat>,
     pub quiet: bool,
+    pub redact: bool,
     pub jobs: Option<NonZeroUsize>,
     pub now: Option<Located<String>>,
 }
@@ -110,8 +111,8 @@ impl FlowSpec {
             Some("this check has no input; name its files")
         } else if self.template.is_some() || !self.sources.0.is_empty() || !self.checks.is_empty() {
             Some("a check has no sources, template or checks of its own")
-        } else if has_report || self.format.is_some() || self.quiet || self.jobs.is_some() {
-            Some("report, format, quiet and jobs are for all checks together; move them to the top")
+        } else if has_report || self.format.is_some() || self.quiet || self.redact || self.jobs.is_some() {
+            Some("report, format, quiet, redact and jobs are for all checks together; move them to the top")
         } else {
             self.output.stray_key().or(self.doubled_key())
         }

@@ -1,7 +1,8 @@
 //! What documents are checked against, compiled once and shared by all workers.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::keys::Constraints;
 use crate::error::Error;
@@ -12,7 +13,7 @@ use crate::xpath::{Dialect, Now, Pattern, StaticContext};
 use crate::xsd::{Declaration, Schema, Schemas};
 
 pub(crate) struct Checks {
-    schemas: Option<Schemas>,
+    schemas: Option<Arc<Schemas>>,
     root: Option<String>,
     pub(super) rules: Rules,
     /// From `--record`, which outranks the rules' own.
@@ -26,6 +27,7 @@ pub(crate) struct Checks {
 pub(crate) struct CheckSettings<'a> {
     pub xsd: &'a [PathBuf],
     pub catalogs: &'a [PathBuf],
+    pub compiled: &'a CompiledSchemas,
     pub root: Option<&'a str>,
     pub rules: &'a [PathBuf],
     pub phase: Option<&'a str>,
@@ -34,10 +36,27 @@ pub(crate) struct CheckSettings<'a> {
     pub now: Now,
 }
 
+/// The schemas that earlier checks have compiled, by their XSDs and catalogs.
+#[derive(Default)]
+pub(crate) struct CompiledSchemas(RefCell<hashbrown::HashMap<[Vec<PathBuf>; 2], Arc<Schemas>>>);
+
+impl CompiledSchemas {
+    fn get(&self, xsd: &[PathBuf], catalogs: &[PathBuf]) -> Result<Arc<Schemas>, Error> {
+        let key = [xsd, catalogs]
+            .map(|files| files.iter().map(|file| std::path::absolute(file).unwrap_or_else(|_| file.clone())).collect());
+        if let Some(schemas) = self.0.borrow().get(&key) {
+            return Ok(Arc::clone(schemas));
+        }
+        let schemas = Arc::new(Schemas::load(xsd, catalogs)?);
+        self.0.borrow_mut().insert(key, Arc::clone(&schemas));
+        Ok(schemas)
+    }
+}
+
 impl Checks {
     pub(crate) fn load(settings: &CheckSettings<'_>) -> Result<Self, Error> {
-        let &CheckSettings { xsd, catalogs, root, rules, phase, record, params, now } = settings;
-        let schemas = (!xsd.is_empty()).then(|| Schemas::load(xsd, catalogs)).transpose()?;
+        let &CheckSettings { xsd, catalogs, compiled, root, rules, phase, record, params, now } = settings;
+        let schemas = (!xsd.is_empty()).then(|| compiled.get(xsd, catalogs)).transpose()?;
         if let (Some(schemas), Some(root)) = (&schemas, root) {
             schemas.check_root_name(root).map_err(Error::Usage)?;
         }
@@ -82,7 +101,7 @@ impl Checks {
         self.rules.verify(root, declarations, &records)
     }
 
-    pub(super) fn is_well_formed_only(&self) -> bool {
+    pub(crate) fn is_well_formed_only(&self) -> bool {
         self.schemas.is_none() && self.rules.is_empty()
     }
 
@@ -120,5 +139,19 @@ impl Checks {
             ..Finding::default()
         })
         .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn checks_that_name_the_same_xsd_share_one_compiled_schema() {
+        let compiled = CompiledSchemas::default();
+        let [first, again, other] =
+            ["schemas/ubl-invoice/invoice.xsd", "./schemas/ubl-invoice/invoice.xsd", "schemas/ubl-invoice/values.xsd"]
+                .map(|file| compiled.get(&[file.into()], &[]).unwrap());
+        assert!(Arc::ptr_eq(&first, &again) && !Arc::ptr_eq(&first, &other));
     }
 }

@@ -311,7 +311,7 @@ impl<'c> Keys<'c> {
         let constraint = self.constraints.get(key.constraint);
         let (wording, see) = match texts.message {
             "" => (Wording::AboutValue(format!("is {}, {complaint}", quoted(texts.written))), see),
-            message => (Wording::Whole(message.to_owned()), None),
+            message => (Wording::Authored(message.to_owned()), None),
         };
         Note {
             severity: constraint.severity,

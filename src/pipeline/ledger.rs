@@ -7,6 +7,7 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 
 use crate::finding::{Assertion, Finding, Severity};
+use crate::mask;
 use crate::record::{Fault, NodeId, NodeKind, Origin, Paths, Tree, Wording};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -86,7 +87,9 @@ impl Note {
 
     pub(super) fn append(&mut self, words: &str) {
         // A message that ends with another place cannot go on after it.
-        if let (Wording::AboutValue(text) | Wording::Whole(text), None) = (&mut self.wording, self.see) {
+        if let (Wording::AboutValue(text) | Wording::Whole(text) | Wording::Authored(text), None) =
+            (&mut self.wording, self.see)
+        {
             text.push_str(words);
         }
     }
@@ -102,6 +105,7 @@ impl Note {
         match &self.wording {
             Wording::AboutValue(complaint) => format!("{} {complaint}", subject.unwrap_or("the value")),
             Wording::Whole(message) => message.clone(),
+            Wording::Authored(message) => mask::with_values(message),
         }
     }
 
@@ -121,6 +125,7 @@ impl Note {
             message: self.message(field),
             detail: self.detail.clone(),
             assertion: self.assertion.clone(),
+            masked: if let Wording::Authored(words) = &self.wording { Some(mask::without_values(words)) } else { None },
             ..Finding::default()
         }
     }
@@ -247,6 +252,8 @@ impl Ledger {
                 Some(See::Place(origin)) => place_of(origin, &findings[id.index()]),
                 Some(See::Cause(cause)) => {
                     let place = place_of(self.note(cause).origin, &findings[id.index()]);
+                    let [own, first] = [id, cause].map(|id| findings[id.index()].masked_message());
+                    findings[id.index()].masked = Some(format!("{own} {place}: {first}"));
                     format!("{place}: {}", findings[cause.index()].message)
                 }
             };

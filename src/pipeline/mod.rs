@@ -6,6 +6,7 @@
 mod check;
 mod checks;
 mod evidence;
+mod excerpts;
 mod judge;
 mod keys;
 mod ledger;
@@ -18,7 +19,8 @@ mod view;
 mod workers;
 
 pub(crate) use check::{CheckPlan, check};
-pub(crate) use checks::{CheckSettings, Checks};
+pub(crate) use checks::{CheckSettings, Checks, CompiledSchemas};
+pub(crate) use excerpts::Excerpts;
 pub(crate) use outputs::{OutputName, Outputs};
 pub(crate) use run::{RunPlan, run};
 pub use session::Progress;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::excerpts::Excerpts;
 use crate::error::Error;
 use crate::outcome::Outcome;
 use crate::report::ReportFormat;
@@ -30,6 +31,7 @@ impl fmt::Debug for Progress {
 pub(crate) struct Session {
     pub(super) staging: Staging,
     pub(super) jobs: usize,
+    pub excerpts: Excerpts,
     progress: Option<Progress>,
     done: AtomicU64,
     total: AtomicU64,
@@ -38,7 +40,8 @@ pub(crate) struct Session {
 impl Session {
     /// `inputs` are all the files that are read, none of which may be written.
     pub(crate) fn new(inputs: &[PathBuf], jobs: usize, progress: Option<Progress>) -> Self {
-        Self { staging: Staging::new(inputs), jobs, progress, done: AtomicU64::new(0), total: AtomicU64::new(0) }
+        let (done, total) = (AtomicU64::new(0), AtomicU64::new(0));
+        Self { staging: Staging::new(inputs), jobs, excerpts: Excerpts::None, progress, done, total }
     }
 
     pub(super) fn expect(&self, work: u64) {

@@ -14,11 +14,13 @@ pub(crate) struct Spot<'a> {
     pub attribute: Option<&'a str>,
 }
 
-/// Both count from 1; a column counts characters.
+/// Lines and columns count from 1; a column counts characters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Position {
     pub line: u64,
     pub column: u64,
+    /// In bytes, from 0.
+    pub offset: u64,
 }
 
 /// The position of each spot, in the order given.
@@ -33,7 +35,7 @@ pub(crate) fn locate(file: &XmlFile, spots: &[Spot<'_>]) -> io::Result<Vec<Posit
     }
     offsets.sort_unstable();
 
-    let mut here = Position { line: 1, column: 1 };
+    let mut here = Position { line: 1, column: 1, offset: 0 };
     let mut positions = vec![here; spots.len()];
     let (mut reader, mut passed, mut follows_return) = (file.reader()?, 0, false);
     for (offset, index) in offsets {
@@ -50,7 +52,7 @@ pub(crate) fn locate(file: &XmlFile, spots: &[Spot<'_>]) -> io::Result<Vec<Posit
             reader.consume(length);
             passed += length as u64;
         }
-        positions[index] = here;
+        positions[index] = Position { offset, ..here };
     }
     Ok(positions)
 }

@@ -3,6 +3,7 @@
 //! Nothing is judged here but well-formedness.
 
 mod edit;
+mod excerpt;
 mod file;
 mod locate;
 mod pieces;
@@ -12,6 +13,7 @@ mod tag;
 use crate::libxml::{Malformed, StartTag, Stop};
 use crate::record::{NodeId, NodeKind, Origin, Place, Tree};
 pub(crate) use edit::{Edit, copy_edited};
+pub(crate) use excerpt::lines_around;
 pub(crate) use file::XmlFile;
 pub(crate) use locate::{Position, Spot, locate};
 pub(crate) use pieces::{Piece, PieceSink, read_pieces};

@@ -13,6 +13,8 @@ pub(crate) enum Wording {
     AboutValue(String),
     /// Stands alone: `Customer needs Email before IBAN`.
     Whole(String),
+    /// A rule's own words, with its values marked as [`crate::mask::push_value`] does.
+    Authored(String),
 }
 
 /// Something wrong with one node.

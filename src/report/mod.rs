@@ -1,13 +1,26 @@
 //! Prints an [`Outcome`], one format to a file. Nothing is judged here, and data stays text in every format.
 
+mod causes;
+mod github;
+mod gitlab;
+mod html;
 mod json;
+mod junit;
+mod markdown;
+mod paths;
+mod sarif;
 mod svrl;
+mod terminal;
 mod text;
 
 use std::io::{self, Write};
 use std::path::Path;
 
 use crate::outcome::Outcome;
+pub(crate) use paths::without_dots;
+pub use terminal::Terminal;
+pub(crate) use text::MOST_SHOWN;
+pub use text::{printable, write_findings};
 
 /// A way to print an [`Outcome`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Deserialize)]
@@ -19,18 +32,43 @@ pub enum ReportFormat {
     Text,
     /// For programs: the totals and every finding.
     Json,
+    /// For GitHub Actions: the first findings as annotations, and the totals.
+    Github,
+    /// For GitLab's Code Quality widget.
+    Gitlab,
+    /// One page that works offline, with a chart, the causes, and a table to search.
+    Html,
+    /// For test dashboards: a test case for each file.
+    Junit,
+    /// For a job summary or a comment.
+    Markdown,
+    /// For code scanning: SARIF 2.1.0.
+    Sarif,
     /// For Schematron tools: every finding.
     Svrl,
 }
 
+/// The first that fits a name picks its format.
+const ENDINGS: &[(&str, ReportFormat)] = &[
+    (".html", ReportFormat::Html),
+    (".md", ReportFormat::Markdown),
+    (".junit.xml", ReportFormat::Junit),
+    (".sarif", ReportFormat::Sarif),
+    (".sarif.json", ReportFormat::Sarif),
+    (".gitlab.json", ReportFormat::Gitlab),
+    (".json", ReportFormat::Json),
+    (".svrl", ReportFormat::Svrl),
+];
+
 impl ReportFormat {
     /// The format that a report's name picks, or why there is none.
     pub(crate) fn of(path: &Path) -> Result<Self, String> {
-        match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
-            Some("json") => Ok(Self::Json),
-            Some("svrl") => Ok(Self::Svrl),
-            _ => Err(format!("\"{}\" names no format for a report; end it in .json or .svrl", path.display())),
-        }
+        // With a dot in front, `junit.xml` is a JUnit report too.
+        let name = format!(".{}", path.file_name().unwrap_or_default().to_string_lossy().to_lowercase());
+        ENDINGS.iter().find(|(ending, _)| name.ends_with(ending)).map(|&(_, format)| format).ok_or_else(|| {
+            let endings: Vec<&str> = ENDINGS.iter().map(|&(ending, _)| ending).collect();
+            format!("\"{}\" names no format for a report; end it in one of {}", path.display(), endings.join(" "))
+        })
     }
 
     /// Prints `outcome` to `out`, which should be buffered.
@@ -38,9 +76,13 @@ impl ReportFormat {
         match self {
             Self::Text => text::write(outcome, out),
             Self::Json => json::write(outcome, out),
+            Self::Github => github::write(outcome, out),
+            Self::Gitlab => gitlab::write(outcome, out),
+            Self::Html => html::write(outcome, out),
+            Self::Junit => junit::write(outcome, out),
+            Self::Markdown => markdown::write(outcome, out),
+            Self::Sarif => sarif::write(outcome, out),
             Self::Svrl => svrl::write(outcome, out),
         }
     }
 }
-
-pub use text::{printable, write_findings};

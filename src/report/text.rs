@@ -11,7 +11,7 @@ use crate::outcome::{Input, Outcome};
 use crate::wording::{counted, is_unprintable};
 
 /// Of findings, and of the rows of each list.
-const MOST_SHOWN: usize = 20;
+pub(crate) const MOST_SHOWN: usize = 20;
 
 /// The text with nothing in it that a terminal would obey.
 pub fn printable(text: &str) -> String {
@@ -31,21 +31,34 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     if !outcome.findings.is_empty() {
         writeln!(out)?;
     }
+    write_totals(outcome, out)?;
+    writeln!(out, "{}", verdict(outcome))
+}
+
+/// The tables, the notes and the files written.
+pub(super) fn write_totals(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}", inputs_table(&outcome.inputs))?;
     if !outcome.findings.is_empty() {
         writeln!(out, "{}", rules_table(&outcome.findings))?;
     }
     write_list(out, outcome.remarks.iter().map(|remark| format!("note: {remark}")), "notes")?;
     let written = outcome.written.iter().filter(|path| path.as_os_str() != "-");
-    write_list(out, written.map(|path| format!("wrote {}", path.display())), "files")?;
-    writeln!(out, "{}", verdict(outcome))
+    write_list(out, written.map(|path| format!("wrote {}", path.display())), "files")
 }
 
 /// Prints the first findings, errors before warnings, each on a line.
 pub fn write_findings(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+    write_first(outcome, out, |finding| printable(&line_in(&finding.file, finding)))
+}
+
+pub(super) fn write_first(
+    outcome: &Outcome,
+    out: &mut dyn Write,
+    shown: impl Fn(&Finding) -> String,
+) -> io::Result<()> {
     let of = |severity| outcome.findings.iter().filter(move |finding| finding.severity == severity);
     for finding in of(Severity::Error).chain(of(Severity::Warning)).take(MOST_SHOWN) {
-        writeln!(out, "{}", printable(&line_of(finding)))?;
+        writeln!(out, "{}", shown(finding))?;
     }
     match outcome.findings.len().saturating_sub(MOST_SHOWN) {
         0 => Ok(()),
@@ -53,13 +66,25 @@ pub fn write_findings(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> 
     }
 }
 
-fn line_of(finding: &Finding) -> String {
-    let Finding { file, severity, rule, message, .. } = finding;
-    let position: String = finding.line.iter().chain(&finding.column).map(|number| format!(":{number}")).collect();
-    let context: Vec<&str> =
+/// The whole finding, with `file` as the name of its file.
+pub(super) fn line_in(file: &str, finding: &Finding) -> String {
+    format!("{}: {}[{}]: {}", place_in(file, finding), finding.severity, finding.rule, reason(finding))
+}
+
+/// `orders.csv:18:2`.
+pub(super) fn place_in(file: &str, finding: &Finding) -> String {
+    finding.line.iter().chain(&finding.column).fold(file.to_owned(), |place, number| format!("{place}:{number}"))
+}
+
+/// The message, and what it is about.
+pub(super) fn reason(finding: &Finding) -> String {
+    context(finding).map_or_else(|| finding.message.clone(), |context| format!("{} ({context})", finding.message))
+}
+
+fn context(finding: &Finding) -> Option<String> {
+    let parts: Vec<&str> =
         finding.cell.iter().chain(&finding.record).chain(&finding.path).map(String::as_str).collect();
-    let context = if context.is_empty() { String::new() } else { format!(" ({})", context.join(", ")) };
-    format!("{file}{position}: {severity}[{rule}]: {message}{context}")
+    (!parts.is_empty()).then(|| parts.join(", "))
 }
 
 fn write_list(out: &mut dyn Write, mut lines: impl Iterator<Item = String>, noun: &str) -> io::Result<()> {
@@ -78,22 +103,26 @@ fn table(header: &[&str], numbers: usize, rows: impl Iterator<Item = Vec<String>
     table
 }
 
-/// Of many inputs, the first that failed.
-fn inputs_table(inputs: &[Input]) -> Table {
-    let is_long = inputs.len() > MOST_SHOWN;
+pub(super) fn sum_of(inputs: &[Input]) -> Input {
     let sum = |count: fn(&Input) -> u64| inputs.iter().map(count).sum();
-    let total = Input {
+    Input {
         file: format!("all {}", counted(inputs.len(), "input")),
         passed: inputs.iter().all(|input| input.passed),
         valid: sum(|input| input.valid),
         rejected: sum(|input| input.rejected),
         skipped: sum(|input| input.skipped),
-    };
-    let shown = inputs
-        .iter()
-        .filter(|input| !is_long || !input.passed)
-        .take(MOST_SHOWN)
-        .chain((is_long || inputs.is_empty()).then_some(&total));
+    }
+}
+
+/// Of many inputs, the first that failed, and the sum of all.
+pub(super) fn inputs_shown(inputs: &[Input], name: impl Fn(&str) -> String) -> Vec<Input> {
+    let is_long = inputs.len() > MOST_SHOWN;
+    let first = inputs.iter().filter(|input| !is_long || !input.passed).take(MOST_SHOWN);
+    let named = first.map(|input| Input { file: name(&input.file), ..input.clone() });
+    named.chain((is_long || inputs.is_empty()).then(|| sum_of(inputs))).collect()
+}
+
+fn inputs_table(inputs: &[Input]) -> Table {
     let row = |input: &Input| {
         let counts = [input.read(), input.valid, input.rejected, input.skipped].map(|count| count.to_string());
         [printable(&input.file)]
@@ -102,7 +131,11 @@ fn inputs_table(inputs: &[Input]) -> Table {
             .chain([if input.passed { "passed" } else { "FAILED" }.to_owned()])
             .collect()
     };
-    table(&["input", "read", "valid", "rejected", "skipped", "result"], 4, shown.map(row))
+    table(
+        &["input", "read", "valid", "rejected", "skipped", "result"],
+        4,
+        inputs_shown(inputs, str::to_owned).iter().map(row),
+    )
 }
 
 /// The rules with the most findings first.
@@ -128,7 +161,7 @@ fn rules_table(findings: &[Finding]) -> Table {
     table(&["rule", "errors", "warnings"], 2, rows)
 }
 
-fn verdict(outcome: &Outcome) -> String {
+pub(super) fn verdict(outcome: &Outcome) -> String {
     let failed = outcome.inputs.iter().filter(|input| !input.passed).count();
     let rejected: u64 = outcome.inputs.iter().map(|input| input.rejected).sum();
     let verdict = match (failed, rejected) {

@@ -1,6 +1,7 @@
 //! The expressions and messages of rules, and what runs them.
 
 use super::totals::GapTotals;
+use crate::mask;
 use crate::record::OutOfReach;
 use crate::wording::quoted;
 use crate::xpath::{Env, EvalError, Expression, Focus, Item, TextPart, TextTemplate};
@@ -110,7 +111,7 @@ impl Message {
                         items.drain(..).map(|item| evaluator.shown(&item)).collect::<Result<_, _>>()?;
                     // The author of the message chooses the quotes, if any.
                     let safe = quoted(&values.join(" "));
-                    text.push_str(&safe[1..safe.len() - 1]);
+                    mask::push_value(&mut text, &safe[1..safe.len() - 1]);
                 }
             }
         }

@@ -34,6 +34,11 @@ use crate::error::{Error, Mistake};
 use crate::record::Constraint;
 use crate::xpath::{Expression, Pattern};
 
+/// The JSON Schema of a rules file, for editors.
+pub fn rules_schema() -> String {
+    crate::yaml::json_schema::<settings::FileSettings>("xmlgate rules", include_str!("keys.txt"))
+}
+
 /// The rules of all files, compiled. The default has none.
 #[derive(Default)]
 pub(crate) struct Rules {

@@ -58,7 +58,7 @@ pub(super) fn words(tree: &Tree, fault: &Fault) -> String {
         Wording::AboutValue(words) => {
             format!("{} {words}", fault.missing.as_deref().unwrap_or(tree.name(fault.node).qualified()))
         }
-        Wording::Whole(words) => words.clone(),
+        Wording::Whole(words) | Wording::Authored(words) => crate::mask::with_values(words),
     }
 }
 

@@ -131,7 +131,7 @@ impl<'t, 'a> Trial<'t, 'a> {
         wording: Wording,
         foci: &[Item<'a>],
     ) -> Result<&mut Broken, OutOfReach> {
-        let wording = self.own_message(foci)?.map_or(wording, Wording::Whole);
+        let wording = self.own_message(foci)?.map_or(wording, Wording::Authored);
         Ok(self.add(self.rule().fault(node, wording)))
     }
 

@@ -141,6 +141,11 @@ impl Now {
         let moment = Moment::parse(text, Type::DateTime).or_else(|| Moment::parse(text, Type::Date))?;
         Some(Self(Moment { kind: Type::DateTime, zone: moment.zone.or(Some(0)), ..moment }))
     }
+
+    /// For a report. A year of over four digits gives the start of 1970.
+    pub(crate) fn timestamp(self) -> jiff::Timestamp {
+        jiff::Timestamp::from_nanosecond(self.0.instant(0)).unwrap_or_default()
+    }
 }
 
 impl Default for Now {

@@ -5,6 +5,7 @@
 
 mod forms;
 mod node;
+mod schema;
 mod syntax;
 mod typed;
 
@@ -14,6 +15,7 @@ use serde::de::DeserializeOwned;
 
 use crate::error::Mistake;
 pub(crate) use forms::{Located, OneOrMany, OrderedMap, ShortOr};
+pub(crate) use schema::json_schema;
 
 /// Reads `text`, which came from `file`.
 pub(crate) fn parse<T: DeserializeOwned>(text: &str, file: &Path) -> Result<T, Mistake> {

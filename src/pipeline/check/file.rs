@@ -26,6 +26,18 @@ pub(super) struct Checked {
     pub rejects: Vec<Reject>,
     /// The rules ran on it.
     pub is_judged: bool,
+    /// The system could not read it, which is no verdict on its data.
+    pub is_unread: bool,
+}
+
+impl Checked {
+    /// For a file that never reached the parser.
+    fn refused(path: &Path, line: Option<u64>, message: String) -> Self {
+        let file = path.display().to_string();
+        let finding = Finding { rule: "xml".to_owned(), file: file.clone(), line, message, ..Finding::default() };
+        let (input, rejects) = (Input { file, rejected: 1, ..Input::default() }, vec![Reject::unread(&finding)]);
+        Self { input, findings: vec![finding], remarks: Vec::new(), rejects, is_judged: false, is_unread: false }
+    }
 }
 
 /// What one reading of a file found.
@@ -60,13 +72,31 @@ pub(super) struct FileCheck<'a, 'p> {
 }
 
 impl<'p> FileCheck<'_, 'p> {
+    /// A file that cannot be read stops no other.
     pub(super) fn check(&self, judge: &mut Judge<'p>, path: &Path) -> Result<Checked, Error> {
+        match self.try_check(judge, path) {
+            // The decompressor's errors; the system's have a number.
+            Err(Error::Read { source, .. }) if source.raw_os_error().is_none() => {
+                Ok(Checked::refused(path, None, format!("the file is damaged or cut short: {source}")))
+            }
+            Err(Error::Read { source, .. }) if !self.plan.is_only_file => Ok(Checked {
+                is_unread: true,
+                ..Checked::refused(path, None, format!("cannot read the file: {source}"))
+            }),
+            checked => checked,
+        }
+    }
+
+    fn try_check(&self, judge: &mut Judge<'p>, path: &Path) -> Result<Checked, Error> {
         let name = path.display().to_string();
         let valid = self.plan.outputs.valid.as_ref().map(|valid| self.plan.path_for(valid, path)).transpose()?;
         valid.iter().for_each(|valid| self.session.staging.remove(valid));
         let file = match XmlFile::open(path)? {
             Ok(file) => file,
-            Err(error) => return Ok(self.undecodable(name, error.line(), &error)),
+            Err(error) => {
+                let advice = "name the real encoding in the XML declaration, or save the file as UTF-8";
+                return Ok(Checked::refused(path, Some(error.line()), format!("{error}; {advice}")));
+            }
         };
         let mut reading = self.read(judge, &file)?;
         let rejected = reading.ledger.rejected() as u64;
@@ -78,27 +108,15 @@ impl<'p> FileCheck<'_, 'p> {
         let rejected = rejected + reading.settlement.strays.len() as u64;
         let mut input = Input { file: name, passed: false, valid: valid_records, rejected, skipped: 0 };
         input.passed = reading.ledger.fatal().is_empty() && self.plan.tolerance.allows(&input);
-        let mut findings = findings::of(&file, &reading, &input.file).map_err(Error::reading(path))?;
+        let mut findings =
+            findings::of(&file, &reading, &input.file, self.session.excerpts).map_err(Error::reading(path))?;
         let rejects = match self.plan.reject_format()?.filter(|_| rejected > 0) {
             Some(format) => rejects::gather(self.plan, &file, &reading, &findings, format)?,
             None => Vec::new(),
         };
         findings.sort_by_key(|finding| (finding.line, finding.column));
-        Ok(Checked { input, findings, remarks, rejects, is_judged: reading.records > 0 && !reading.is_malformed })
-    }
-
-    fn undecodable(&self, file: String, line: u64, error: &dyn std::fmt::Display) -> Checked {
-        let message = format!("{error}; name the real encoding in the XML declaration, or save the file as UTF-8");
-        let finding =
-            Finding { rule: "xml".to_owned(), file: file.clone(), line: Some(line), message, ..Finding::default() };
-        let rejects = vec![Reject::unread(&finding)];
-        Checked {
-            input: Input { file, rejected: 1, ..Input::default() },
-            findings: vec![finding],
-            remarks: Vec::new(),
-            rejects,
-            is_judged: false,
-        }
+        let is_judged = reading.records > 0 && !reading.is_malformed;
+        Ok(Checked { input, findings, remarks, rejects, is_judged, is_unread: false })
     }
 
     fn read(&self, judge: &mut Judge<'p>, file: &XmlFile) -> Result<Reading, Error> {

@@ -5,10 +5,11 @@ use std::io;
 use hashbrown::HashMap;
 
 use super::file::Reading;
-use crate::finding::Finding;
+use crate::finding::{Excerpt, Finding};
+use crate::pipeline::excerpts::Excerpts;
 use crate::pipeline::judge::records_under;
 use crate::pipeline::ledger::{Note, See};
-use crate::read::{Spot, XmlFile, locate};
+use crate::read::{Spot, XmlFile, lines_around, locate};
 use crate::record::{NodeId, Numbering, Origin, Paths, Place};
 
 fn offset(origin: Origin) -> u64 {
@@ -16,7 +17,7 @@ fn offset(origin: Origin) -> u64 {
 }
 
 /// One for each note, in the same order.
-pub(super) fn of(file: &XmlFile, reading: &Reading, name: &str) -> io::Result<Vec<Finding>> {
+pub(super) fn of(file: &XmlFile, reading: &Reading, name: &str, excerpts: Excerpts) -> io::Result<Vec<Finding>> {
     let notes: Vec<&Note> = reading.ledger.notes().map(|(_, note)| note).collect();
     if notes.is_empty() {
         return Ok(Vec::new());
@@ -51,6 +52,9 @@ pub(super) fn of(file: &XmlFile, reading: &Reading, name: &str) -> io::Result<Ve
             finding.path = Some(numbered.of_record(holder, record) + inside);
         }
         findings.push(finding);
+    }
+    for index in excerpts.among(&findings).into_iter().filter(|_| file.len() > 0) {
+        findings[index].excerpt = Some(Box::new(Excerpt::Lines(lines_around(file, positions[index])?)));
     }
     let lines: HashMap<u64, u64> =
         spots.iter().zip(&positions).map(|(spot, position)| (spot.offset, position.line)).collect();

@@ -27,6 +27,8 @@ const LOT_BYTES: u64 = 128 << 10;
 pub(crate) struct CheckPlan {
     /// Each with its size, if it is a plain file.
     pub files: Vec<(PathBuf, Option<u64>)>,
+    /// The whole run has one file, so there is nothing to go on with if it cannot be read.
+    pub is_only_file: bool,
     pub checks: Checks,
     pub outputs: Outputs,
     pub tolerance: Tolerance,
@@ -67,20 +69,21 @@ impl CheckPlan {
     }
 }
 
-pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
+/// Returns the names of the files that could not be read.
+pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) -> Result<Vec<String>, Error> {
     plan.ensure_sound()?;
     session.expect(plan.files.iter().filter_map(|&(_, size)| size).sum());
     let mut checked = check_files(plan, session)?;
     rejects::write(plan, session, &mut checked)?;
     let has_records = checked.iter().any(|file| file.is_judged);
+    let unread = checked.iter().filter(|file| file.is_unread).map(|file| file.input.file.clone()).collect();
     for file in checked {
         outcome.inputs.push(file.input);
         outcome.findings.extend(file.findings);
         outcome.remarks.extend(file.remarks);
     }
     outcome.findings.extend(plan.checks.idle_rules().into_iter().filter(|_| has_records));
-    outcome.well_formed_only |= plan.checks.is_well_formed_only();
-    Ok(())
+    Ok(unread)
 }
 
 fn check_files(plan: &CheckPlan, session: &Session) -> Result<Vec<Checked>, Error> {

@@ -96,7 +96,7 @@ pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> R
     outcome.remarks.extend(generator.sources.remarks.iter().cloned());
     run.write_valid(&settled, &mut outcome.remarks)?;
     let fates = generator.fates(|record| settled.ledger.accepts(record));
-    let findings = notes::findings(&generator, &settled.ledger);
+    let findings = notes::findings(&generator, &settled.ledger, session.excerpts);
     run.write_rejects(&reject_paths, &settled, &fates, &findings)?;
     run.sum_up(&settled.ledger, &fates, findings, outcome);
     Ok(())

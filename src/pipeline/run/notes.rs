@@ -1,7 +1,8 @@
 //! Notes on generated XML, and how they lead back to the source cells.
 
-use crate::finding::Finding;
+use crate::finding::{Excerpt, Finding};
 use crate::generate::{Flaw, FlawKind, Generator, Omission, row_of};
+use crate::pipeline::excerpts::{self, Excerpts};
 use crate::pipeline::ledger::{Ledger, Note, NoteId, clipped};
 use crate::record::{NodeId, Origin, Paths, Place, Wording};
 
@@ -84,7 +85,7 @@ fn line_of(generator: &Generator<'_>, origin: Origin) -> (String, Option<u64>) {
 }
 
 /// One for each note, in the same order.
-pub(super) fn findings(generator: &Generator<'_>, ledger: &Ledger) -> Vec<Finding> {
+pub(super) fn findings(generator: &Generator<'_>, ledger: &Ledger, excerpts: Excerpts) -> Vec<Finding> {
     let finding = |note: &Note| {
         let (file, line) = line_of(generator, note.origin);
         let Place::Cell(cell) = note.origin.place() else {
@@ -100,5 +101,17 @@ pub(super) fn findings(generator: &Generator<'_>, ledger: &Ledger) -> Vec<Findin
         (file, Some(line)) => format!("on line {line} of {file}"),
         (file, None) => format!("in {file}"),
     });
+    add_excerpts(generator, ledger, &excerpts.among(&findings), &mut findings);
     findings
+}
+
+fn add_excerpts(generator: &Generator<'_>, ledger: &Ledger, chosen: &[usize], findings: &mut [Finding]) {
+    let headers: Vec<_> = generator.sources.iter().map(|(_, source)| source.table.headers().into()).collect();
+    let rows: Vec<_> = ledger.notes().map(|(_, note)| row_of(note.origin)).collect();
+    for (index, row) in chosen.iter().filter_map(|&index| Some((index, rows[index]?))) {
+        let table = &generator.sources[row.source].table;
+        let at_fault = findings[index].column.and_then(|number| number.checked_sub(table.cell_number(0)));
+        let excerpt = excerpts::row(table, &headers[row.source.index()], row.row, at_fault.map(|cell| cell as usize));
+        findings[index].excerpt = Some(Box::new(Excerpt::Row(excerpt)));
+    }
 }

@@ -3,6 +3,7 @@
 use super::element::{Element, Kind};
 use super::scope::Scope;
 use crate::error::Error;
+use crate::mask;
 use crate::record::NodeId;
 use crate::wording::is_unprintable;
 use crate::xpath::{Env, Expression};
@@ -44,19 +45,23 @@ impl Message {
         let (mut text, mut items) = (String::new(), Vec::new());
         for part in &self.0 {
             match part {
-                Part::Text(literal) => text.push_str(literal),
+                Part::Text(literal) => text.push_str(&harmless(literal)),
                 Part::Value(value) => {
                     if let Err(error) = value.evaluate(env, &value.focus_in_walk(env.tree, node), &mut items) {
-                        text.push_str(&format!("({error})"));
+                        mask::push_value(&mut text, &harmless(&format!("({error})")));
                     }
                     // Only `name` gives nodes.
                     items.drain(..).for_each(|item| match item.as_node() {
                         Some(named) => text.push_str(env.tree.name(named).qualified()),
-                        None => text.push_str(&item.text(env.tree).unwrap_or_default()),
+                        None => mask::push_value(&mut text, &harmless(&item.text(env.tree).unwrap_or_default())),
                     });
                 }
             }
         }
-        text.split_ascii_whitespace().collect::<Vec<_>>().join(" ").replace(is_unprintable, "\u{FFFD}")
+        text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
     }
+}
+
+fn harmless(text: &str) -> String {
+    text.replace(|character: char| is_unprintable(character) && !character.is_ascii_whitespace(), "\u{FFFD}")
 }

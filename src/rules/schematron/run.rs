@@ -71,7 +71,7 @@ impl Check {
         }
         let Blame { node, missing } = blame::of_check(self, env, context);
         let assertion = Some(self.written.clone());
-        Fault { severity: self.severity, missing, assertion, ..Fault::new(node, &self.id, Wording::Whole(words)) }
+        Fault { severity: self.severity, missing, assertion, ..Fault::new(node, &self.id, Wording::Authored(words)) }
     }
 }
 

@@ -57,7 +57,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::one("deep-equal", 2, 3, NoNumber, deep_equal),
     Function::one("error", 0, 3, Atomic, |call| {
         let code = if call.ends.len() == 1 { call.one(0).and(call.qname(0))? } else { call.qname(0)? };
-        let message = if call.has(1) { call.required_text(1)?.to_string() } else { "error() was called".to_owned() };
+        let message =
+            if call.has(1) { crate::wording::quoted(&call.required_text(1)?) } else { "error() was called".to_owned() };
         Err(EvalError::new(code.map_or("FOER0000", |name| name.local().as_str()), message))
     }),
 ];

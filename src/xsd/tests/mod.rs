@@ -93,7 +93,7 @@ fn findings(tree: &Tree, judgement: &Judgement) -> Vec<String> {
         .iter()
         .map(|fault| match &fault.wording {
             Wording::AboutValue(words) => format!("{} {words}", tree.name(fault.node)),
-            Wording::Whole(words) => format!("{}: {words}", tree.name(fault.node)),
+            Wording::Whole(words) | Wording::Authored(words) => format!("{}: {words}", tree.name(fault.node)),
         })
         .collect();
     let slot = |key: &KeyUse| (key.scope, key.table, &judgement.key_text[key.value.clone()]);

@@ -1,0 +1,66 @@
+//! Prints to the standard streams: for a person on a terminal, and plainly into a pipe.
+
+use std::env;
+use std::io::{self, BufWriter, Write};
+
+use console::Term;
+use xmlgate::{Error, Outcome, ReportFormat, Terminal};
+
+/// For a log that shows colour and has no width.
+const LOG_WIDTH: usize = 140;
+
+#[derive(Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
+pub enum Colour {
+    #[default]
+    Auto,
+    Always,
+    Never,
+}
+
+/// How an outcome is printed.
+pub struct Printer {
+    pub format: ReportFormat,
+    pub is_quiet: bool,
+    pub colour: Colour,
+}
+
+impl Printer {
+    /// Which stream gets the outcome is known only after the run.
+    pub fn may_show_source(&self) -> bool {
+        self.format == ReportFormat::Text && [Term::stdout(), Term::stderr()].iter().any(|to| self.screen(to).is_some())
+    }
+
+    fn screen(&self, stream: &Term) -> Option<Terminal> {
+        let is_unwanted = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+            || env::var_os("TERM").is_some_and(|name| name == "dumb");
+        let colour = self.colour == Colour::Always || (self.colour == Colour::Auto && !is_unwanted);
+        let width = stream.size_checked().map_or(LOG_WIDTH, |(_, columns)| columns.into());
+        (stream.is_term() || self.colour == Colour::Always).then_some(Terminal { width, colour })
+    }
+
+    pub fn print(&self, outcome: &Outcome) -> Result<(), Error> {
+        // Standard output may carry the data itself.
+        let carries_data = outcome.written.iter().any(|path| path.as_os_str() == "-");
+        let stream = if carries_data { Term::stderr() } else { Term::stdout() };
+        let (screen, mut out) = (self.screen(&stream), BufWriter::new(stream));
+        let printed = match (self.format, screen) {
+            (ReportFormat::Text, _) if self.is_quiet && outcome.passed() => Ok(()),
+            (ReportFormat::Text, Some(screen)) if self.is_quiet => screen.write_findings(outcome, &mut out),
+            (ReportFormat::Text, Some(screen)) => screen.write(outcome, &mut out),
+            (ReportFormat::Text, None) if self.is_quiet => xmlgate::write_findings(outcome, &mut out),
+            (format, _) => format.write(outcome, &mut out),
+        };
+        unless_reader_left(printed.and_then(|()| out.flush()))
+    }
+}
+
+pub fn print_text(text: &str) -> Result<(), Error> {
+    unless_reader_left(io::stdout().write_all(text.as_bytes()))
+}
+
+fn unless_reader_left(printed: io::Result<()>) -> Result<(), Error> {
+    match printed {
+        Err(source) if source.kind() != io::ErrorKind::BrokenPipe => Err(Error::Write { path: "-".into(), source }),
+        _ => Ok(()),
+    }
+}

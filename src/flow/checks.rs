@@ -1,0 +1,78 @@
+//! Which files get which checks.
+
+use std::path::PathBuf;
+
+use super::Flow;
+use super::inputs::{Inputs, Wanted, absolute};
+use super::settings::Settings;
+use crate::error::Error;
+use crate::outcome::Outcome;
+use crate::pipeline::CheckPlan;
+use crate::wording::listed;
+
+impl Flow {
+    /// Tells `outcome` of the files that get less than a reader would think.
+    pub(super) fn check_plans(
+        &self,
+        settings: &Settings<'_>,
+        read: &mut Vec<PathBuf>,
+        outcome: &mut Outcome,
+    ) -> Result<Vec<CheckPlan>, Error> {
+        if let Some((name, _)) = settings.options.sources.first() {
+            return Err(Error::Usage(format!("--source names \"{name}\", but a check has no sources")));
+        }
+        let mut chosen = self.files_by_check(settings, &mut outcome.remarks)?;
+        chosen.retain(|(_, files)| !files.0.is_empty());
+        let is_only_file = chosen.iter().map(|(_, files)| files.0.len()).sum::<usize>() == 1;
+        let mut plans = Vec::new();
+        for (settings, Inputs(files)) in chosen {
+            read.extend(files.iter().map(|(file, _)| file.clone()));
+            let (checks, outputs, tolerance) = (settings.checks(read)?, settings.outputs(), settings.tolerance());
+            plans.push(CheckPlan { files, is_only_file, checks, outputs, tolerance });
+        }
+        let lax: Vec<_> = plans.iter().filter(|plan| plan.checks.is_well_formed_only()).collect();
+        outcome.well_formed_only = !lax.is_empty() && lax.len() == plans.len();
+        if !lax.is_empty() && !self.spec.checks.is_empty() {
+            let files = lax.iter().flat_map(|plan| &plan.files).map(|(file, _)| file.to_string_lossy());
+            let why = format!("no check of {} has an XSD or rules for", self.file.display());
+            outcome.remarks.push(format!("well-formed only: {why} {}", listed(files)));
+        }
+        Ok(plans)
+    }
+
+    fn files_by_check<'a>(
+        &'a self,
+        settings: &Settings<'a>,
+        remarks: &mut Vec<String>,
+    ) -> Result<Vec<(Settings<'a>, Inputs)>, Error> {
+        let mut saved: Vec<Settings<'_>> =
+            self.spec.checks.iter().map(|check| settings.within(check)).collect::<Result<_, _>>()?;
+        saved.extend(self.spec.input.is_some().then(|| settings.clone()));
+        let wanted: Vec<Wanted> = saved.iter().map(Settings::wanted).collect::<Result<_, _>>()?;
+        // The JUnit report of the last run may lie among the files.
+        let reports: Vec<PathBuf> = settings.reports()?.iter().map(|(path, _)| absolute(path)).collect();
+        if self.named.is_empty() && saved.is_empty() {
+            return Err(Error::Usage("name the files to check, or - for standard input".to_owned()));
+        }
+        if self.named.is_empty() {
+            let with_files = |(check, wanted): (Settings<'a>, Wanted)| {
+                let found = wanted.find(&reports, check.tolerance().allow_empty);
+                found.map_err(|problem| check.mistake(wanted.line, problem)).map(|files| (check, files))
+            };
+            return saved.into_iter().zip(wanted).map(with_files).collect();
+        }
+
+        let named = Inputs::named(&self.named, &wanted, &reports, settings.tolerance().allow_empty)?;
+        let files = wanted.iter().map(|wanted| named.filtered(|file| wanted.takes(file)));
+        let mut chosen: Vec<_> = saved.into_iter().zip(files).collect();
+        let untaken = named.filtered(|file| !wanted.iter().any(|wanted| wanted.takes(file)));
+        let is_excluded = |file: &_| wanted.iter().any(|wanted| wanted.excludes(file));
+        if let excluded @ [_, ..] = &untaken.filtered(is_excluded).0[..] {
+            let files = listed(excluded.iter().map(|(file, _)| file.to_string_lossy()));
+            remarks.push(format!("not checked: {} excludes {files}", self.file.display()));
+        }
+        // A named file that no saved check covers still gets what the flow and the options ask of all.
+        chosen.push((settings.clone(), untaken.filtered(|file| !is_excluded(file))));
+        Ok(chosen)
+    }
+}

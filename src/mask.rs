@@ -1,0 +1,134 @@
+//! Tells the data in a message from its words, so that findings can be grouped by cause and logs kept free of data.
+//!
+//! Our own messages put each value in quotes ([`quoted`](crate::wording::quoted)). In a message that the author of a
+//! rule wrote, values stand bare, so they travel between two noncharacters until the message becomes a finding.
+
+/// What stands in for a value.
+pub(crate) const MASK: &str = "***";
+const MASKED_QUOTE: &str = "\"***\"";
+const VALUE_START: char = '\u{FFFE}';
+const VALUE_END: char = '\u{FFFF}';
+
+/// Adds a value, which holds nothing unprintable but white space, to an authored message.
+pub(crate) fn push_value(message: &mut String, value: &str) {
+    let (start, core) = (value.len() - value.trim_start().len(), value.trim());
+    message.push_str(&value[..start]);
+    if !core.is_empty() {
+        message.push(VALUE_START);
+        message.push_str(core);
+        message.push(VALUE_END);
+    }
+    message.push_str(&value[start + core.len()..]);
+}
+
+/// An authored message as people read it.
+pub(crate) fn with_values(authored: &str) -> String {
+    authored.replace([VALUE_START, VALUE_END], "")
+}
+
+/// An authored message with a mask for each value.
+pub(crate) fn without_values(authored: &str) -> String {
+    let mut parts = authored.split(VALUE_START);
+    let words = parts.next().unwrap_or_default().to_owned();
+    parts.fold(words, |words, part| words + MASK + part.split_once(VALUE_END).map_or("", |(_, rest)| rest))
+}
+
+/// One of our own messages with a mask for each quoted value.
+pub(crate) fn without_quoted(message: &str) -> String {
+    pair_by_pair(message).unwrap_or_else(|| match (message.find('"'), message.rfind('"')) {
+        // A pattern or an expression has brought a quote of its own, so any text between quotes may be a value.
+        (Some(first), Some(last)) if first < last => [&message[..first], MASKED_QUOTE, &message[last + 1..]].concat(),
+        _ => message.to_owned(),
+    })
+}
+
+/// Nothing, unless every quote opens or closes as those around a value do.
+fn pair_by_pair(mut rest: &str) -> Option<String> {
+    let mut masked = String::new();
+    while let Some((words, quoted)) = rest.split_once('"') {
+        let mut is_escaped = false;
+        let end = quoted.find(|character| {
+            let closes = character == '"' && !is_escaped;
+            is_escaped = character == '\\' && !is_escaped;
+            closes
+        })?;
+        rest = &quoted[end + 1..];
+        let opens = words.ends_with([' ', '(', '=']) || (words.is_empty() && masked.is_empty());
+        if !opens || !(rest.is_empty() || rest.starts_with([' ', ',', ';', ':', ')', '?', '`'])) {
+            return None;
+        }
+        masked.push_str(words);
+        match ends_with_setting(words) && rest.starts_with('`') {
+            true => masked.extend(["\"", &quoted[..end], "\""]),
+            false => masked.push_str(MASKED_QUOTE),
+        }
+    }
+    Some(masked + rest)
+}
+
+/// Advice spells out a setting in backticks, as in `decimal: ","`.
+fn ends_with_setting(words: &str) -> bool {
+    let key = words.strip_suffix(": ").and_then(|words| words.rsplit_once('`'));
+    key.is_some_and(|(_, key)| key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-'))
+}
+
+/// libxml2 goes on from these words with names and text of the document, and in broken XML a name may be data.
+const PARSER_OPENINGS: [&str; 12] = [
+    "Opening and ending tag mismatch",
+    "Premature end of data",
+    "Extra content at the end of the document",
+    "Start tag expected",
+    "Couldn't find end of Start Tag",
+    "Specification mandates value for attribute",
+    "Unescaped '<' not allowed in attributes values",
+    "Double hyphen within comment",
+    "Comment not terminated",
+    "CData section not finished",
+    "PCDATA invalid Char value",
+    "XML or text declaration not at start of entity",
+];
+
+/// A message with a mask for the parser's own text in it, whose first line is `said`.
+pub(crate) fn without_parser_text(message: &str, said: &str) -> String {
+    let masked = match PARSER_OPENINGS.iter().find(|&&opening| said.starts_with(opening)) {
+        Some(&opening) => opening.to_owned(),
+        None if said.starts_with("Namespace prefix") => format!("Namespace prefix {MASK} is not defined"),
+        None if said.starts_with("Entity '") => format!("Entity '{MASK}' not defined"),
+        None => MASK.to_owned(),
+    };
+    message.replace(said, &masked)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::wording::quoted;
+
+    #[test]
+    fn a_quoted_value_is_masked_whatever_it_holds_and_whatever_stands_around_it() {
+        let values =
+            ["SECRET", "a\" SECRET \"b", "SECRET\\", "\\\", SECRET", " SECRET ", "`k: \"SECRET\"`", ", SECRET ("];
+        let surroundings = ["", "matches [^\"]+ ", "translate(., '\"', '') ", "x = \"a\" ", "\"\\\" ", "` ", "a \" "];
+        for value in values.map(quoted) {
+            for (before, after) in surroundings.iter().flat_map(|before| surroundings.map(|after| (before, after))) {
+                let masked = without_quoted(&format!("{before}v is {value}, not {value}; {after}"));
+                assert!(!masked.contains("SECRET"), "{masked}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_words_between_values_and_a_setting_in_advice_stay() {
+        let message = r#"v is "1.234"; expected "a\"b", or set `decimal: "."`"#;
+        assert_eq!(without_quoted(message), r#"v is "***"; expected "***", or set `decimal: "."`"#);
+    }
+
+    #[test]
+    fn an_authored_message_keeps_its_own_quotes() {
+        let mut message = "the code".to_owned();
+        [" X 1 ", ""].iter().for_each(|value| push_value(&mut message, value));
+        message += "is not \"EUR\"";
+        assert_eq!(with_values(&message), "the code X 1 is not \"EUR\"");
+        assert_eq!(without_values(&message), "the code *** is not \"EUR\"");
+    }
+}

@@ -1,0 +1,44 @@
+//! Which findings get an excerpt of their source: only those that something will show.
+
+use std::sync::Arc;
+
+use crate::finding::{Finding, Row};
+use crate::report::MOST_SHOWN;
+use crate::source::Table;
+
+/// Of a wider row, an excerpt has those around the cell at fault.
+const MOST_CELLS: usize = 60;
+const MOST_CELL_BYTES: usize = 200;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) enum Excerpts {
+    #[default]
+    None,
+    /// Those that a terminal may show: the first errors and the first warnings of each file.
+    First,
+    All,
+}
+
+impl Excerpts {
+    /// The indexes of the findings that get one.
+    pub(super) fn among(self, findings: &[Finding]) -> Vec<usize> {
+        let mut chosen: Vec<usize> = (0..if self == Self::None { 0 } else { findings.len() }).collect();
+        if self != Self::First {
+            return chosen;
+        }
+        let kind = |index: usize| (&findings[index].file, findings[index].severity);
+        chosen.sort_by_key(|&index| (kind(index), findings[index].line, findings[index].column));
+        chosen.chunk_by(|&a, &b| kind(a) == kind(b)).flat_map(|run| run.iter().copied().take(MOST_SHOWN)).collect()
+    }
+}
+
+/// `headers` are the table's, and `at_fault` is the index of a cell.
+pub(super) fn row(table: &Table, headers: &Arc<[String]>, row: u32, at_fault: Option<usize>) -> Row {
+    let skipped = at_fault.unwrap_or(0).saturating_sub(MOST_CELLS / 2).min(headers.len().saturating_sub(MOST_CELLS));
+    let shortened = |cell: &str| match cell.floor_char_boundary(MOST_CELL_BYTES) {
+        end if end < cell.len() => format!("{}…", &cell[..end]),
+        _ => cell.to_owned(),
+    };
+    let cells = table.cells_as_they_came(row).skip(skipped).take(MOST_CELLS).map(shortened).collect();
+    Row { headers: Arc::clone(headers), skipped, cells, marked: at_fault.map(|cell| cell - skipped) }
+}

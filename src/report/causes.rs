@@ -1,0 +1,114 @@
+//! Groups findings by cause: the same severity, rule and field, and the same message but for its values and numbers.
+
+use std::cmp::Reverse;
+
+use hashbrown::HashMap;
+use sha2::{Digest, Sha256};
+
+use crate::finding::Finding;
+use crate::mask::MASK;
+
+/// Stands for what differs between the findings of one cause.
+const VARIES: &str = "…";
+
+pub(super) struct Cause<'a> {
+    /// The message, with `…` wherever its findings differ.
+    pub title: String,
+    /// Indexes into the findings, in order.
+    pub members: Vec<usize>,
+    pub first: &'a Finding,
+}
+
+/// Errors first, and then the commonest.
+pub(super) fn of(findings: &[Finding]) -> Vec<Cause<'_>> {
+    let (mut causes, mut index_of) = (Vec::<Cause<'_>>::new(), HashMap::new());
+    for (index, finding) in findings.iter().enumerate() {
+        let words = words_of(finding);
+        let key = (finding.severity, &finding.rule, &finding.field, shape(&words));
+        let found = *index_of.entry(key).or_insert_with(|| {
+            causes.push(Cause { title: words.clone(), members: Vec::new(), first: finding });
+            causes.len() - 1
+        });
+        let cause = &mut causes[found];
+        if cause.title != words {
+            let kept = |(own, other)| if own == other { own } else { VARIES };
+            cause.title = pieces(&cause.title).zip(pieces(&words)).map(kept).collect();
+        }
+        cause.members.push(index);
+    }
+    for cause in &mut causes {
+        let is_uniform = cause.members.iter().all(|&member| findings[member].message == cause.first.message);
+        cause.title = if is_uniform { cause.first.message.clone() } else { cause.title.replace(MASK, VARIES) };
+    }
+    causes.sort_by_key(|cause| (cause.first.severity, Reverse(cause.members.len())));
+    causes
+}
+
+/// The message without its values, and without the suggestion that only some values earn.
+fn words_of(finding: &Finding) -> String {
+    finding.masked_message().replace("; did you mean \"***\"?", "")
+}
+
+fn is_number_part(character: char) -> bool {
+    character.is_ascii_digit() || VARIES.starts_with(character)
+}
+
+/// Runs of digits, and the words between them.
+fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let is_number = is_number_part(rest.chars().next()?);
+        let piece;
+        (piece, rest) = rest.split_at(rest.find(|next| is_number_part(next) != is_number).unwrap_or(rest.len()));
+        Some(piece)
+    })
+}
+
+/// Numbers in a message are lines and lengths as often as limits.
+fn shape(words: &str) -> String {
+    pieces(words).map(|piece| if piece.starts_with(is_number_part) { "0" } else { piece }).collect()
+}
+
+/// Names findings so that a CI system knows them again in the next run, when lines and records have moved.
+#[derive(Default)]
+pub(super) struct Fingerprints(HashMap<[u8; 32], u64>);
+
+impl Fingerprints {
+    /// No two calls give the same: findings that are alike are numbered.
+    pub(super) fn next(&mut self, file: &str, finding: &Finding) -> String {
+        let steps = finding.path.iter().flat_map(|path| path.split('/')).filter_map(|step| step.split('[').next());
+        let words = shape(&words_of(finding));
+        let parts = [&finding.record, &finding.value].map(|part| part.as_deref().unwrap_or_default());
+        let mut hash = Sha256::new();
+        for part in [file, &finding.rule, &words].into_iter().chain(parts).chain(steps) {
+            hash.update(part);
+            hash.update([0]);
+        }
+        let earlier = self.0.entry(hash.clone().finalize().into()).and_modify(|count| *count += 1).or_default();
+        hash.chain_update(earlier.to_le_bytes()).finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_title_keeps_what_its_findings_share() {
+        let messages = [
+            "code is \"a\"; allowed: A, B; did you mean \"A\"?",
+            "zip is \"1234\", which has 4 characters; expected 5",
+            "zip is \"123456\", which has 6 characters; expected 5",
+            "zip is \"123\", which has 3 characters; expected 5",
+            "code is \"x\"; allowed: A, B",
+            "day is \"never\"",
+        ];
+        let findings = messages.map(|message| Finding { message: message.to_owned(), ..Finding::default() });
+        let causes: Vec<_> = of(&findings).into_iter().map(|cause| (cause.title, cause.members)).collect();
+        let expected = [
+            ("zip is \"…\", which has … characters; expected 5", vec![1, 2, 3]),
+            ("code is \"…\"; allowed: A, B", vec![0, 4]),
+            ("day is \"never\"", vec![5]),
+        ];
+        assert_eq!(causes, expected.map(|(title, members)| (title.to_owned(), members)));
+    }
+}

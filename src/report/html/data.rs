@@ -1,0 +1,121 @@
+//! The findings as JSON for the page's script, which describes the same shapes.
+
+use std::hash::Hash;
+use std::io::{self, Write};
+
+use hashbrown::HashMap;
+use serde::Serialize;
+
+use crate::finding::{Excerpt, Finding, Lines};
+use crate::report::causes::Cause;
+use crate::report::text::printable;
+
+/// Excerpts come in blocks of this many, each parsed only when it is looked at.
+const BLOCK: usize = 1000;
+
+#[derive(Serialize)]
+struct Data<'a> {
+    block: usize,
+    files: Vec<String>,
+    /// Severity, rule and field.
+    causes: Vec<[String; 3]>,
+    findings: Vec<Entry<'a>>,
+}
+
+/// Cause, file, line, column, cell, record, path, value and message. A list is a third the size of an object.
+#[derive(Serialize)]
+struct Entry<'a>(usize, usize, Option<u64>, Option<u64>, Text<'a>, Text<'a>, Text<'a>, Text<'a>, Text<'a>);
+
+struct Text<'a>(&'a str);
+
+impl Serialize for Text<'_> {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(&printable(self.0))
+    }
+}
+
+#[derive(Serialize)]
+struct Block<'a> {
+    headers: Vec<Vec<Text<'a>>>,
+    excerpts: Vec<Option<Source<'a>>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Source<'a> {
+    Lines(u64, String, String, String),
+    Row { headers: usize, skipped: usize, cells: Vec<Text<'a>>, marked: Option<usize> },
+}
+
+/// Things that many findings share, each kept once and named by its index.
+struct Shared<T> {
+    items: Vec<T>,
+    indexes: HashMap<T, usize>,
+}
+
+impl<T: Copy + Eq + Hash> Shared<T> {
+    fn new() -> Self {
+        Self { items: Vec::new(), indexes: HashMap::new() }
+    }
+
+    fn index(&mut self, item: T) -> usize {
+        *self.indexes.entry(item).or_insert_with(|| {
+            self.items.push(item);
+            self.items.len() - 1
+        })
+    }
+}
+
+pub(super) fn write(findings: &[Finding], causes: &[Cause<'_>], out: &mut dyn Write) -> io::Result<()> {
+    let mut cause_of = vec![0; findings.len()];
+    for (index, cause) in causes.iter().enumerate() {
+        cause.members.iter().for_each(|&member| cause_of[member] = index);
+    }
+    let mut files = Shared::new();
+    let entries = findings.iter().zip(cause_of).map(|(finding, cause)| {
+        let [cell, record, path, value] = [&finding.cell, &finding.record, &finding.path, &finding.value]
+            .map(|text| Text(text.as_deref().unwrap_or_default()));
+        let file = files.index(finding.file.as_str());
+        Entry(cause, file, finding.line, finding.column, cell, record, path, value, Text(&finding.message))
+    });
+    let kind = |Cause { first, .. }: &Cause<'_>| {
+        [&first.severity.to_string(), &first.rule, first.field.as_deref().unwrap_or_default()].map(printable)
+    };
+    let data = Data {
+        block: BLOCK,
+        causes: causes.iter().map(kind).collect(),
+        findings: entries.collect(),
+        files: files.items.into_iter().map(printable).collect(),
+    };
+    write_json("data", &data, out)?;
+    let mut blocks = findings.chunks(BLOCK).enumerate();
+    blocks.try_for_each(|(index, findings)| write_json(&format!("excerpts-{index}"), &block(findings), out))
+}
+
+fn block(findings: &[Finding]) -> Block<'_> {
+    fn texts(cells: &[String]) -> Vec<Text<'_>> {
+        cells.iter().map(|cell| Text(cell)).collect()
+    }
+    let mut headers = Shared::new();
+    let excerpts = findings.iter().map(|finding| {
+        finding.excerpt.as_deref().map(|excerpt| match excerpt {
+            Excerpt::Lines(lines) => {
+                let Lines { first_line, before, marked, after } = lines.printable();
+                Source::Lines(first_line, before, marked, after)
+            }
+            Excerpt::Row(row) => Source::Row {
+                headers: headers.index(&*row.headers),
+                skipped: row.skipped,
+                cells: texts(&row.cells),
+                marked: row.marked,
+            },
+        })
+    });
+    Block { excerpts: excerpts.collect(), headers: headers.items.into_iter().map(texts).collect() }
+}
+
+/// With no `<` in it, nothing can end the element or open a comment.
+fn write_json(id: &str, value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    let json = serde_json::to_string(value)?.replace('<', "\\u003c");
+    writeln!(out, r#"<script type="application/json" id="{id}">{json}</script>"#)
+}

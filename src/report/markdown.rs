@@ -1,0 +1,66 @@
+//! Markdown for a job summary. The long lists come last, so a report that must be cut short loses the least.
+
+use std::io::{self, Write};
+
+use super::causes;
+use super::paths::Checkout;
+use super::text::{inputs_shown, place_in, printable, reason, verdict};
+use crate::outcome::Outcome;
+use crate::wording::counted;
+
+const MOST_CAUSES: usize = 50;
+
+pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+    let (checkout, findings) = (Checkout::current(), &outcome.findings);
+    writeln!(out, "## {} xmlgate {}\n", if outcome.passed() { "✅" } else { "❌" }, verdict(outcome))?;
+    writeln!(out, "| Input | Read | Valid | Rejected | Skipped | Result |\n| --- | ---: | ---: | ---: | ---: | --- |")?;
+    for input in inputs_shown(&outcome.inputs, |file| checkout.relative(file)) {
+        let (file, result) = (escaped(&input.file), if input.passed { "passed" } else { "**failed**" });
+        let counts = [input.read(), input.valid, input.rejected, input.skipped].map(|count| count.to_string());
+        writeln!(out, "| {file} | {} | {result} |", counts.join(" | "))?;
+    }
+    if !findings.is_empty() {
+        let causes = causes::of(findings);
+        writeln!(out, "\n### {}, {}\n", counted(findings.len(), "finding"), counted(causes.len(), "cause"))?;
+        writeln!(out, "| Count | Severity | Rule | Cause | First at |\n| ---: | --- | --- | --- | --- |")?;
+        for cause in causes.iter().take(MOST_CAUSES) {
+            let place = place_in(&checkout.relative(&cause.first.file), cause.first);
+            let cells = [&cause.first.rule, &cause.title, &place].map(|cell| escaped(cell)).join(" | ");
+            writeln!(out, "| {} | {} | {cells} |", cause.members.len(), cause.first.severity)?;
+        }
+        if causes.len() > MOST_CAUSES {
+            writeln!(out, "\n… and {}.", counted(causes.len() - MOST_CAUSES, "more cause"))?;
+        }
+    }
+    outcome.remarks.iter().try_for_each(|remark| writeln!(out, "\nNote: {}", escaped(remark)))?;
+    if findings.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "\n<details><summary>Every finding</summary>\n")?;
+    writeln!(out, "| Where | Severity | Rule | Finding |\n| --- | --- | --- | --- |")?;
+    for finding in findings {
+        let [place, rule, reason] =
+            [&place_in(&checkout.relative(&finding.file), finding), &finding.rule, &reason(finding)]
+                .map(|cell| escaped(cell));
+        writeln!(out, "| {place} | {} | {rule} | {reason} |", finding.severity)?;
+    }
+    writeln!(out, "\n</details>")
+}
+
+/// Text that makes no markup, table cell, link, mention or formula.
+fn escaped(text: &str) -> String {
+    /// Shows as nothing, and keeps an address or a name from being linked.
+    const WORD_JOINER: &str = "&#8288;";
+    let mut escaped = String::new();
+    for character in printable(text).chars() {
+        match character {
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '&' => escaped.push_str("&amp;"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => escaped.extend(['\\', character]),
+            '@' | '#' => escaped.push_str(&format!("{character}{WORD_JOINER}")),
+            _ => escaped.push(character),
+        }
+    }
+    escaped.replace("://", &format!(":{WORD_JOINER}//")).replace("www.", &format!("www{WORD_JOINER}."))
+}
