@@ -7,7 +7,7 @@ endif
 
 DEMO := samples/orders
 
-.PHONY: demo install test conformance lint setup setup-test
+.PHONY: demo install test browser-test conformance lint setup setup-test
 
 # A debug build: it is quicker to make, and the tests share it.
 demo: setup
@@ -22,8 +22,14 @@ install: setup
 test: setup-test
 	cargo test --locked
 
+# Drives the HTML report in headless Chromium.
+browser-test:
+	@scripts/setup.sh browser
+	cargo test --locked --test cli -- --ignored html::
+
 # Reads the public schemas, test suites and workload in ../shared.
-conformance: setup-test
+conformance:
+	@scripts/setup.sh conformance
 	cargo test --locked --lib --tests -- --ignored conformance
 
 lint: setup

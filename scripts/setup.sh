@@ -2,7 +2,7 @@
 # Installs the system packages that xmlgate needs and this machine lacks. It says what it installs first.
 #
 #   scripts/setup.sh          for building
-#   scripts/setup.sh test     for the tests too
+#   scripts/setup.sh test     for the tests too; or, in place of test, browser or conformance
 set -eu
 
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -25,6 +25,7 @@ need() {
     "$@" >/dev/null 2>&1 || missing="$missing $package"
 }
 has_deb() { dpkg-query -W -f '${Status}' "$1" | grep -q 'ok installed'; }
+has_browser() { has "${CHROMIUM:-chromium}" || has chromium-browser || has google-chrome; }
 has_libxml2() { pkg-config --exists libxml-2.0; }
 
 has cargo || fail "Rust 1.95 or later is needed; install it from https://rustup.rs, then try again"
@@ -42,10 +43,12 @@ elif has apt-get; then
     need pkg-config has pkg-config
     need libxml2-dev has_libxml2
     need libclang-dev has_deb libclang-dev
-    if [ "$goal" = test ]; then
+    if [ "$goal" != build ]; then
         need libxml2-utils has xmllint
         need python3 has python3
     fi
+    [ "$goal" != browser ] || need chromium has_browser
+    [ "$goal" != conformance ] || need python3-jsonschema has jsonschema
     # shellcheck disable=SC2086 # a list of words
     install_missing() {
         # One source that cannot be reached fails the update, though the packages may well be found.
@@ -57,10 +60,12 @@ elif has dnf; then
     need pkgconf-pkg-config has pkg-config
     need libxml2-devel has_libxml2
     need clang-devel rpm -q clang-devel
-    if [ "$goal" = test ]; then
+    if [ "$goal" != build ]; then
         need libxml2 has xmllint
         need python3 has python3
     fi
+    [ "$goal" != browser ] || need chromium has_browser
+    [ "$goal" != conformance ] || need python3-jsonschema has jsonschema
     # shellcheck disable=SC2086 # a list of words
     install_missing() { as_root dnf install -y $missing; }
 else

@@ -1,13 +1,17 @@
 //! Prints to the standard streams: for a person on a terminal, and plainly into a pipe.
 
 use std::env;
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
 
 use console::Term;
 use xmlgate::{Error, Outcome, ReportFormat, Terminal};
 
 /// For a log that shows colour and has no width.
 const LOG_WIDTH: usize = 140;
+/// GitHub drops a summary of over 1 MiB.
+const MOST_SUMMARY_BYTES: usize = 1_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
 pub enum Colour {
@@ -50,8 +54,28 @@ impl Printer {
             (ReportFormat::Text, None) if self.is_quiet => xmlgate::write_findings(outcome, &mut out),
             (format, _) => format.write(outcome, &mut out),
         };
-        unless_reader_left(printed.and_then(|()| out.flush()))
+        unless_reader_left(printed.and_then(|()| out.flush()))?;
+        match env::var_os("GITHUB_STEP_SUMMARY").filter(|name| !name.is_empty()).map(PathBuf::from) {
+            Some(path) if self.format == ReportFormat::Github => {
+                // The outputs are in place by now, so the exit code stays the verdict.
+                if let Err(error) = add_job_summary(outcome, &path) {
+                    _ = writeln!(io::stderr(), "warning: cannot write the job summary {}: {error}", path.display());
+                }
+                Ok(())
+            }
+            _ => Ok(()),
+        }
     }
+}
+
+fn add_job_summary(outcome: &Outcome, path: &Path) -> io::Result<()> {
+    let mut markdown = Vec::new();
+    ReportFormat::Markdown.write(outcome, &mut markdown)?;
+    if markdown.len() > MOST_SUMMARY_BYTES {
+        markdown.truncate(memchr::memrchr(b'\n', &markdown[..MOST_SUMMARY_BYTES]).unwrap_or(0));
+        markdown.extend(b"\n\nThe rest is too long for a job summary; --report gives it all.\n\n</details>\n");
+    }
+    File::options().append(true).create(true).open(path)?.write_all(&markdown)
 }
 
 pub fn print_text(text: &str) -> Result<(), Error> {

@@ -5,6 +5,11 @@
 
 mod cases;
 mod docs;
+mod gate;
+mod html;
+mod html_browser;
+mod reports;
+mod reports_terminal;
 mod samples;
 mod schematron;
 mod snapshot;

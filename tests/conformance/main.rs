@@ -11,6 +11,7 @@ mod work;
 
 #[path = "."]
 mod conformance {
+    mod reports;
     mod schematron;
     mod sepa;
 }

@@ -107,21 +107,26 @@ function drawSource({ index }) {
   const block = blocks.get(blockIndex) ?? jsonOf(`excerpts-${blockIndex}`);
   blocks.set(blockIndex, block);
   const excerpt = block.excerpts[index % data.block];
-  if (excerpt === null) return "";
+  if (excerpt === null) return null;
   return Array.isArray(excerpt) ? drawLines(excerpt) : drawCells(excerpt, block.headers[excerpt.headers]);
 }
 
 /** @param {Finding} finding */
 function drawFinding(finding) {
   const { severity, rule, record, message, path } = finding;
-  return element(
+  const row = element(
     "tr",
     "",
     element("td", "place", placeOf(finding)),
     element("td", "", element("b", `tag ${severity}`, `${severity}: ${rule}`)),
     element("td", "record", record),
-    element("td", "", element("p", "message", message), element("p", "aside", path), drawSource(finding)),
+    element("td", "", element("p", "message", message), element("p", "aside", path)),
   );
+  const source = drawSource(finding);
+  if (source === null) return [row];
+  const cell = element("td", "", source);
+  cell.setAttribute("colspan", String(row.children.length));
+  return [row, element("tr", "below", cell)];
 }
 
 /**
@@ -131,7 +136,7 @@ function drawFinding(finding) {
 function draw(first = view.first, most = PAGE_ROWS) {
   const { matches, cause } = view;
   const shown = matches.slice(first, first + most);
-  byId("rows", HTMLElement).replaceChildren(...shown.map(drawFinding));
+  byId("rows", HTMLElement).replaceChildren(...shown.flatMap(drawFinding));
   const range = `${number(first + 1)}–${number(first + shown.length)} of ${number(matches.length)}`;
   const narrowed = `${cause === null ? "that match" : "of one cause"}, among ${number(findings.length)}`;
   const status = matches.length < findings.length ? `${range} ${narrowed}` : range;

@@ -1,0 +1,77 @@
+name: xmlgate
+description: Checks XML files against an XSD and content rules, with annotations and a job summary.
+branding:
+  icon: check-square
+  color: green
+
+inputs:
+  files:
+    description: Files, folders and globs, one a line. By default, those of xmlgate.yaml.
+  xsd:
+    description: XSDs, one a line. With no XSD and no rules, xmlgate.yaml is used.
+  rules:
+    description: Rules files, YAML or Schematron, one a line.
+  catalog:
+    description: OASIS catalogs, one a line.
+  record:
+    description: The path of the element that is accepted or rejected as one.
+  max-rejects:
+    description: The most rejects that a file may have and still pass, such as 10 or 2%.
+  report:
+    description: Reports to write, one a line. The end of each name picks its format.
+  allow-empty:
+    description: Whether to pass when there are no files or records.
+    default: "false"
+  redact:
+    description: Whether to keep data values out of the log, the summary and the reports.
+    default: "false"
+  working-directory:
+    description: The folder to run in.
+    default: .
+
+runs:
+  using: composite
+  steps:
+    - id: source
+      name: Identify the source of xmlgate
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        hash=$(find Cargo.toml Cargo.lock src -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
+        echo "key=xmlgate-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-$hash" >>"$GITHUB_OUTPUT"
+
+    - name: Restore xmlgate
+      id: cache
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/xmlgate
+        key: ${{ steps.source.outputs.key }}
+
+    - name: Build xmlgate
+      if: steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      run: CARGO_INSTALL_ROOT="$RUNNER_TEMP/xmlgate" make -C "$GITHUB_ACTION_PATH" install
+
+    # Saved now, since a job that fails its check would save nothing at its end.
+    - name: Save xmlgate
+      if: steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/xmlgate
+        key: ${{ steps.source.outputs.key }}
+
+    # Inputs reach the script as variables, so that none can be run as a command.
+    - name: Check
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        INPUT_FILES: ${{ inputs.files }}
+        INPUT_XSD: ${{ inputs.xsd }}
+        INPUT_RULES: ${{ inputs.rules }}
+        INPUT_CATALOG: ${{ inputs.catalog }}
+        INPUT_RECORD: ${{ inputs.record }}
+        INPUT_MAX_REJECTS: ${{ inputs.max-rejects }}
+        INPUT_REPORT: ${{ inputs.report }}
+        INPUT_ALLOW_EMPTY: ${{ inputs.allow-empty }}
+        INPUT_REDACT: ${{ inputs.redact }}
+      run: PATH="$RUNNER_TEMP/xmlgate/bin:$PATH" "$GITHUB_ACTION_PATH/scripts/action.sh"

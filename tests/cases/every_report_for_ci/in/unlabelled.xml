@@ -1,0 +1,3 @@
+<parcels>
+  <parcel id="P4"><kg>1</kg></parcel>
+</parcels>

@@ -1,0 +1,2 @@
+checks:
+  - {input: "*.xml", rules: rules.yaml}
