@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::rows::{Harm, Member, RowFault, Scope, Sources};
+use super::rows::{Harm, Member, RowFault, Scope, Sources, wording_of};
 use super::template::{ElementId, Loop, Role, Template};
 use super::turns;
 use crate::error::Error;
-use crate::record::{RowId, Wording};
+use crate::record::RowId;
 use crate::xpath::{EvalError, Now};
 
 /// One turn of a loop that has records in it, by its position in [`Layout::frames`].
@@ -156,7 +156,7 @@ impl Lister<'_, '_> {
         };
         let sources = self.scope.sources;
         if sources.harm(row) < Some(Harm::Broken) {
-            let fault = RowFault::new(row, failure.origin, Harm::Broken, Wording::Whole(failure.message.clone()));
+            let fault = RowFault::new(row, failure.origin, Harm::Broken, wording_of(failure));
             self.faults.push(RowFault { value: failure.value.clone(), ..fault });
         }
         Ok(())

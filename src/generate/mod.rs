@@ -95,6 +95,13 @@ impl<'x> Generator<'x> {
         template::choose_records(&mut template, &sources, |template, id| {
             recipe.record.is_some_and(|record| is_named(template, id, record, recipe.now))
         })?;
+        // An XSD vouches for the path; a predicate can be tried only on data.
+        if let Some(record) = recipe.record.filter(|record| schema.is_none() && !record.text().contains('['))
+            && !template.iter().any(|(id, _)| is_named(&template, id, record, recipe.now))
+        {
+            let message = format!("the record path {} matches no element of the template", record.text());
+            return Err(template.mistake(Template::ROOT, message));
+        }
         ensure_encodable(&template, recipe.encoding)?;
         let file_name =
             recipe.file_name.map(|name| compile_file_name(name, recipe.flow, &mut template, &mut names)).transpose()?;
@@ -130,6 +137,7 @@ impl<'x> Generator<'x> {
             tainted: HashMap::new(),
             may_share_rows: false,
         };
+        generator.tie_filtered_rows();
         generator.tainted = generator.spread_faults();
         generator.may_share_rows = generator.find_shared_rows();
         Ok(generator)

@@ -4,16 +4,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use hashbrown::HashMap;
 
-use super::Generator;
 use super::rows::{JoinKind, Member, RowList, Scope, Sources};
 use super::template::{ElementId, Role, Template};
-use crate::record::{RowId, SourceId};
+use super::{Builder, Generator, Seat};
+use crate::record::{RowId, SourceId, Tree};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tie {
     /// The rows that the record's loop repeats over.
     Own,
-    /// Their parents, and the rows of the loops around. Other records may have them too.
+    /// Their parents, the rows of the loops around, and those that it picks with no join. Other records may have them too.
     Above,
     /// Children of its own rows.
     Below,
@@ -32,6 +32,8 @@ pub(super) struct Ties {
     of_loop: Vec<Vec<Option<Tied>>>,
     /// By source and row: a loop has written it. Empty for a source that no such loop repeats over.
     picked: Vec<Vec<AtomicBool>>,
+    /// By source and record: the rows that its loops pick from a source that no join ties to it. Empty for the others.
+    found: Vec<Vec<RowList>>,
 }
 
 impl Ties {
@@ -78,7 +80,7 @@ impl Ties {
         let picked = sources.iter().map(|(id, source)| {
             (0..if is_picked(id) { source.len() } else { 0 }).map(|_| AtomicBool::new(false)).collect()
         });
-        Self { of_loop: of_loop.collect(), picked: picked.collect() }
+        Self { of_loop: of_loop.collect(), picked: picked.collect(), found: vec![Vec::new(); sources.len()] }
     }
 
     #[inline]
@@ -115,10 +117,55 @@ pub(super) enum Extent {
 }
 
 impl Generator<'_> {
+    /// A loop in a record may pick rows by a filter in place of a join, as in `$lines[order = $id]`. Only building the
+    /// records tells which rows each has.
+    pub(super) fn tie_filtered_rows(&mut self) {
+        let template = &self.template;
+        let is_filtered = |source| {
+            let mut loops = template.iter().filter(|(_, element)| element.source() == Some(source)).peekable();
+            loops.peek().is_some()
+                && loops.all(|(id, element)| {
+                    let takes_all = element.repeat.as_ref().is_some_and(|repeat| repeat.is_whole_source);
+                    (!takes_all || element.condition.is_some())
+                        && template.lineage(id).skip(1).any(|above| template[above].role == Role::Record)
+                })
+        };
+        let untied = self.sources.iter().filter(|&(id, source)| source.owner.is_none() && !self.ties.any(id, |_| true));
+        let mut found: Vec<(SourceId, Vec<RowList>)> =
+            untied.filter(|&(id, _)| is_filtered(id)).map(|(id, _)| (id, Vec::new())).collect();
+        if found.is_empty() {
+            return;
+        }
+        let (mut builder, mut tree) = (Builder::new(self), Tree::default());
+        for record in self.all_records() {
+            if self.has_element(record) {
+                tree.clear();
+                builder.forget();
+                builder.record(&mut tree, Seat::alone(record));
+            }
+            for (source, of_records) in &mut found {
+                let rows = (0..).zip(&self.ties.picked[source.index()]);
+                let picked = rows.filter(|(_, is_picked)| is_picked.swap(false, Ordering::Relaxed));
+                of_records.push(picked.map(|(row, _)| row).collect());
+            }
+        }
+        drop(builder);
+        for (source, of_records) in found {
+            for record in self.template.records() {
+                self.ties.of_loop[record as usize][source.index()] = Some(Tied { tie: Tie::Above, is_picked: false });
+            }
+            self.ties.found[source.index()] = of_records;
+            self.is_tied[source.index()] = true;
+        }
+    }
+
     /// Calls `visit` with the record's rows of `source`. One that it has by several ways may come several times.
     pub(super) fn visit_rows(&self, record: u32, source: SourceId, extent: Extent, visit: &mut dyn FnMut(u32)) {
         let turn = &self.layout.records[record as usize];
         let Some(tied) = self.ties.of(turn.element, source) else { return };
+        if let Some(rows) = self.ties.found[source.index()].get(record as usize) {
+            return rows.iter().copied().for_each(visit);
+        }
         let only_picked = tied.is_picked && extent == Extent::Written;
         let mut keep = |row| {
             if !only_picked || self.ties.is_picked(RowId { source, row }) == Some(true) {

@@ -108,19 +108,24 @@ impl Staging {
         self.inputs_by_identity.get_or_init(|| self.inputs.iter().filter_map(identify).collect()).get(&file.into())
     }
 
+    /// What is at `place`, where the output `path` will be, unless that is an input.
+    fn earlier_at(&self, path: &Path, place: &Path) -> Result<Option<Metadata>, Error> {
+        let earlier = fs::metadata(place).ok();
+        let Some(input) = earlier.as_ref().and_then(|metadata| self.input(metadata)) else { return Ok(earlier) };
+        let message = format!("this output is also the input {}; write it elsewhere", input.display());
+        Err(Error::Output(Mistake::in_file(path, message)))
+    }
+
+    /// For an output that only some data calls for, so that the mistake shows whatever the data is.
+    pub(crate) fn ensure_no_input(&self, path: &Path) -> Result<(), Error> {
+        self.earlier_at(path, path).map(drop)
+    }
+
     /// Starts an output. `-` is standard output.
     pub(crate) fn create(&self, path: &Path) -> Result<StagedFile, Error> {
         let refuse = |message: &str| Error::Output(Mistake::in_file(path, message));
         let twice = || refuse("two outputs have this name; give each its own");
-        let earlier_at = |place: &Path| {
-            let earlier = fs::metadata(place).ok();
-            match earlier.as_ref().and_then(|metadata| self.input(metadata)) {
-                Some(input) => {
-                    Err(refuse(&format!("this output is also the input {}; write it elsewhere", input.display())))
-                }
-                None => Ok(earlier),
-            }
-        };
+        let earlier_at = |place: &Path| self.earlier_at(path, place);
         let earlier = earlier_at(if is_stdout(path) { Path::new("/dev/stdout") } else { path })?;
         if earlier.as_ref().is_some_and(Metadata::is_dir) || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
             return Err(refuse("this is a folder; expected the name of a file"));

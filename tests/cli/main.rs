@@ -8,6 +8,8 @@ mod docs;
 mod gate;
 mod html;
 mod html_browser;
+mod mistakes;
+mod pitfalls;
 mod reports;
 mod reports_terminal;
 mod samples;

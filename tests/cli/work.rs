@@ -148,3 +148,8 @@ impl Run {
         self.json()["findings"].as_array().unwrap().iter().map(line).collect()
     }
 }
+
+/// XML without the line breaks and indentation between its tags.
+pub fn unindented(xml: &str) -> String {
+    regex::Regex::new(r">\s*\n\s*<").unwrap().replace_all(xml.trim_end(), "><").into_owned()
+}

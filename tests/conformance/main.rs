@@ -14,6 +14,7 @@ mod conformance {
     mod reports;
     mod schematron;
     mod sepa;
+    mod workload;
 }
 
 /// A file or folder of `../shared`, which must be there.

@@ -9,7 +9,7 @@ mod values;
 use hashbrown::HashMap;
 
 use super::Generator;
-use super::rows::{Member, Scope};
+use super::rows::{Member, Scope, wording_of};
 use super::template::{Content, Element, ElementId, Role};
 use super::turns;
 use crate::record::{Name, NodeId, Origin, Place, Tree, Wording};
@@ -203,7 +203,7 @@ fn given(result: Yield) -> Yield {
 
 fn described(error: EvalError) -> (Origin, Wording, Option<String>) {
     match error {
-        EvalError::Failure(failure) => (failure.origin, Wording::Whole(failure.message), failure.value),
+        EvalError::Failure(failure) => (failure.origin, wording_of(&failure), failure.value),
         other => (Origin::UNKNOWN, Wording::Whole(other.to_string()), None),
     }
 }

@@ -2,6 +2,8 @@
 
 use super::{Sources, row_of};
 use crate::record::{Origin, Place, RowId, Wording};
+use crate::wording::quoted;
+use crate::xpath::Failure;
 
 /// From the least to the worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,4 +53,12 @@ impl Sources {
     pub(in crate::generate) fn harm(&self, row: RowId) -> Option<Harm> {
         self[row.source].harm[row.row as usize]
     }
+}
+
+/// A failure that begins with the value of a cell is worded so that it names the column too.
+pub(in crate::generate) fn wording_of(failure: &Failure) -> Wording {
+    let value = failure.value.as_deref().filter(|_| matches!(failure.origin.place(), Place::Cell(_))).map(quoted);
+    let about =
+        |value| Some(format!("is {value}, which is {}", failure.message.strip_prefix(&format!("{value} is "))?));
+    value.and_then(about).map_or_else(|| Wording::Whole(failure.message.clone()), Wording::AboutValue)
 }

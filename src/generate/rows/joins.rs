@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Harm, Join, JoinKind, JoinSettings, RowFault, SourceSettings, Sources, cell_origin};
 use crate::error::{Error, Mistake};
-use crate::record::{RowId, SourceId, Wording};
+use crate::record::{RowId, SourceId, Wording, is_blank};
 use crate::source::{Keys, LookupJoin, Match, ParentJoin};
 use crate::wording::quoted;
 
@@ -105,7 +105,8 @@ impl<'a> Side<'a> {
     fn fault(&self, row: u32, harm: Harm, complaint: &str) -> RowFault {
         let columns = &self.sources[self.source].columns;
         let cells = self.columns.iter().map(|&column| {
-            format!("{} is {}", columns[usize::from(column)].name, quoted(self.values(column).get(row)))
+            let (name, value) = (&columns[usize::from(column)].name, self.values(column).get(row));
+            if is_blank(value) { format!("{name} is blank") } else { format!("{name} is {}", quoted(value)) }
         });
         let wording = Wording::Whole(format!("{}, {complaint}", cells.collect::<Vec<_>>().join(" and ")));
         let origin = cell_origin(self.source, row, self.columns[0]);

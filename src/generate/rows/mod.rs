@@ -12,6 +12,7 @@ use hashbrown::HashMap;
 use crate::record::{CellId, Origin, Place, RowId, SourceId};
 use crate::source::{LookupJoin, Match, ParentJoin, Table, TextColumn};
 pub(super) use columns::{prepare, read_tables, single_text};
+pub(super) use faults::wording_of;
 pub(crate) use faults::{Harm, RowFault};
 pub(super) use names::{ColumnSlot, Compiled, Enclosing, Names, Usage};
 pub(super) use scope::{Member, RowList, Scope, WrittenRows, distinct, no_tree};

@@ -29,11 +29,23 @@ pub(in crate::generate) fn choose_records(
             chosen.push(id);
         }
     }
-    // Beside a record that was asked for, another loop over the same rows sums them up, and is no record.
+    // Beside a record that was asked for, another loop over the same rows sums them up, and is no record. One with a
+    // filter of its own may want rows that the record leaves out.
     let family = |id: ElementId| sources.lineage(template[id].source()?).last();
-    let summed: Vec<_> = chosen.iter().filter_map(|&id| family(id)).collect();
+    let asked_for = chosen.clone();
+    let sums_up = |id: ElementId, record: ElementId| {
+        let (own, of_record) = (filters(template, id), filters(template, record));
+        family(id).is_some()
+            && family(id) == family(record)
+            && (of_record.is_empty() || own.iter().all(|filter| of_record.contains(filter)))
+    };
     let is_outermost = |id: ElementId| template.lineage(id).skip(1).all(|above| template[above].repeat.is_none());
-    for id in undecided().filter(|&id| is_outermost(id) && !family(id).is_some_and(|family| summed.contains(&family))) {
+    // Beside loops over rows, one over mere values has no row to reject: it belongs to the envelope.
+    let has_rows = |id: ElementId| template.subtree(id).iter().any(|element| element.source().is_some());
+    let is_summary = |id: ElementId| {
+        asked_for.iter().any(|&record| sums_up(id, record)) || (!has_rows(id) && has_rows(Template::ROOT))
+    };
+    for id in undecided().filter(|&id| is_outermost(id) && !is_summary(id)) {
         if !chosen.iter().any(|&other| overlaps(other, id)) {
             chosen.push(id);
         }
@@ -57,4 +69,13 @@ pub(in crate::generate) fn choose_records(
         }
     }
     Ok(())
+}
+
+/// The expressions that keep rows from a loop, its own and those around it.
+fn filters<'t>(template: &'t Template<'_>, id: ElementId) -> Vec<&'t str> {
+    let of_element = |id: ElementId| {
+        let each = template[id].repeat.as_ref().filter(|repeat| !repeat.is_whole_source).map(|repeat| &repeat.each);
+        each.into_iter().chain(&template[id].condition)
+    };
+    template.lineage(id).flat_map(of_element).map(|expression| expression.text().trim()).collect()
 }

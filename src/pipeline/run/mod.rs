@@ -204,7 +204,14 @@ impl<'p> Run<'p> {
         let rejected_before = ledger.rejected();
         while let entangled @ [_, ..] = &self.generator.entangled(|record| ledger.accepts(record))[..] {
             for &(record, other) in entangled {
-                let origin = self.generator.first_row(record).map_or(Place::Unknown, Place::Row).into();
+                let row = self.generator.first_row(record);
+                // The row has its finding already.
+                let is_in_row = |&cause: &NoteId| row.is_some() && row_of(ledger.note(cause).origin) == row;
+                if let Some(cause) = ledger.cause(other).filter(is_in_row) {
+                    ledger.reject(record, cause);
+                    continue;
+                }
+                let origin = row.map_or(Place::Unknown, Place::Row).into();
                 let wording =
                     Wording::Whole("this row also goes into a record that is rejected because of a fault".to_owned());
                 let see = ledger.cause(other).map(|cause| See::Cause(ledger.first_cause(cause)));

@@ -52,6 +52,7 @@ impl Run<'_> {
             };
             sources = ids.iter().map(own_path).collect();
         }
+        sources.keys().try_for_each(|path| self.session.staging.ensure_no_input(path))?;
         Ok(Some(RejectPaths { format, sources }))
     }
 

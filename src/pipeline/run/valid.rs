@@ -3,9 +3,11 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
+use hashbrown::HashMap;
+
 use super::records::Spool;
 use super::{Run, Settled};
-use crate::error::Error;
+use crate::error::{Error, Mistake};
 use crate::generate::{Builder, Part};
 use crate::record::{Layout, NodeId, Tree, write_with_gaps};
 use crate::sink::XmlOutput;
@@ -27,6 +29,7 @@ impl Run<'_> {
     }
 
     pub(super) fn write_valid(self, settled: &Settled, remarks: &mut Vec<String>) -> Result<(), Error> {
+        self.ensure_distinct_names(settled)?;
         let mut parts_written = vec![0; self.generator.documents.len().max(1)];
         for file in &settled.files {
             let Some(path) = &file.path else { continue };
@@ -37,6 +40,25 @@ impl Run<'_> {
             parts_written[file.part.document as usize] = file.part.number;
         }
         self.remove_stale(&parts_written);
+        Ok(())
+    }
+
+    fn ensure_distinct_names(self, settled: &Settled) -> Result<(), Error> {
+        let start = |part: &Part| {
+            let row = self.generator.first_row(*part.records.first()?)?;
+            let table = &self.generator.sources[row.source].table;
+            Some(format!("{}:{}", table.file().display(), table.line(row.row)))
+        };
+        let mut named = HashMap::new();
+        for (path, part) in settled.files.iter().filter_map(|file| Some((file.path.as_ref()?, &file.part))) {
+            if let Some((first, second)) = named.insert(path, part).and_then(|other| start(other).zip(start(part))) {
+                let message = format!(
+                    "the documents that start with {first} and {second} both get this name; \
+                     put a value that tells them apart in the name of the valid output"
+                );
+                return Err(Error::Output(Mistake::in_file(path, message)));
+            }
+        }
         Ok(())
     }
 

@@ -1,0 +1,7 @@
+sources: {rows: rows.csv}
+template: |
+  <Rows xmlns:g="urn:xmlgate" count="{count($rows)}">
+    <Row g:each="$rows" id="{id}"><N>{n}</N></Row>
+  </Rows>
+allow-empty: true
+output: {valid: valid.xml, rejects: rejects.csv}

@@ -1,0 +1,4 @@
+record: /Rows/Row
+rules:
+  - {id: least, assert: ". >= ../Least"}
+  - {id: most, assert: ". <= /Rows/Most"}

@@ -1,0 +1,2 @@
+rules:
+  - {id: small, field: Row/N, range: {max: 9}}

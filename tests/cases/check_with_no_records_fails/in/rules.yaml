@@ -1,0 +1,3 @@
+record: /Rows/Row
+rules:
+  - {id: small, field: N, range: {max: 9}}

@@ -1,0 +1,6 @@
+sources: {rows: rows.csv}
+template: |
+  <Rows xmlns:g="urn:xmlgate">
+    <Group g:each="$rows" g:group-by="group" currency="{currency}" sum="{sum($rows/n)}"/>
+  </Rows>
+output: {valid: valid.xml, rejects: rejects.csv}

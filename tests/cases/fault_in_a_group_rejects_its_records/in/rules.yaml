@@ -1,0 +1,2 @@
+rules:
+  - {id: name, context: Group, field: "@name", length: 1}

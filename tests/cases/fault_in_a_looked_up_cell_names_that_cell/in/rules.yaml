@@ -1,0 +1,2 @@
+rules:
+  - {id: short, field: Name, length: {max: 3}}

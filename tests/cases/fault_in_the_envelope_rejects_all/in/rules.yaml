@@ -1,0 +1,2 @@
+rules:
+  - {id: batch, context: /Rows, field: "@batch", length: 2}

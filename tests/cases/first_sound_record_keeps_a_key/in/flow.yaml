@@ -1,0 +1,8 @@
+sources: {rows: rows.csv}
+template: |
+  <Rows xmlns:g="urn:xmlgate">
+    <Row g:each="$rows" id="{id}"><N>{n}</N></Row>
+  </Rows>
+xsd: schema.xsd
+rules: rules.yaml
+output: {valid: valid.xml, rejects: rejects.csv}

@@ -1,0 +1,2 @@
+rules:
+  - {id: one-n, field: N, unique: true}

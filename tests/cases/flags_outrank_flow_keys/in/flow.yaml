@@ -1,0 +1,8 @@
+sources: {rows: rows.csv}
+template: |
+  <Rows xmlns:g="urn:xmlgate">
+    <Row g:each="$rows" id="{id}"><N>{n}</N></Row>
+  </Rows>
+rules: rules.yaml
+max-rejects: 0
+output: {valid: valid.xml, rejects: rejects.csv}

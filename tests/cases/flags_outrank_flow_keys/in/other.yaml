@@ -1,0 +1,2 @@
+rules:
+  - {id: other, field: N, range: {max: 99}}

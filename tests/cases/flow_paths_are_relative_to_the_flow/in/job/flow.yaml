@@ -1,0 +1,4 @@
+sources: {rows: ../data/rows.csv}
+template: template.xml
+xsd: schema.xsd
+output: {valid: done/valid.xml}

@@ -1,0 +1,2 @@
+rules:
+  - {id: small, field: Line/N, range: {max: 9}}

@@ -1,0 +1,3 @@
+key: "@name"
+rules:
+  - {id: small, field: Row/N, range: {max: 9}}

@@ -1,0 +1,9 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<Rows>
+  <Row id="A">
+    <Name>Ex</Name>
+  </Row>
+  <Row id="E">
+    <Name>Ex</Name>
+  </Row>
+</Rows>

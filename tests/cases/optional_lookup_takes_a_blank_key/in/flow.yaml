@@ -1,0 +1,8 @@
+sources:
+  rows: rows.csv
+  codes: {file: codes.csv, lookup: rows, key: code, optional: true}
+template: |
+  <Rows xmlns:g="urn:xmlgate">
+    <Row g:each="$rows" id="{id}"><Name>{$codes/name}</Name></Row>
+  </Rows>
+output: {valid: valid.xml, rejects: "{$source}.rejects.csv"}

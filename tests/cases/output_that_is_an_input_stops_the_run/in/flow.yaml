@@ -1,0 +1,6 @@
+sources: {rows: rows.csv}
+template: |
+  <Rows xmlns:g="urn:xmlgate" count="{count($rows)}">
+    <Row g:each="$rows" id="{id}"><N>{n}</N></Row>
+  </Rows>
+output: {valid: valid.xml, rejects: ./rows.csv}

@@ -1,0 +1,2 @@
+rules:
+  - {id: most, assert: "N <= $most"}

@@ -1,0 +1,2 @@
+rules:
+  - {id: digit, field: Line, regex: "[0-9]"}

@@ -1,0 +1,9 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<Rows>
+  <Index>
+    <Entry ref="A"/>
+  </Index>
+  <Row id="A">
+    <N>1</N>
+  </Row>
+</Rows>

@@ -1,0 +1,8 @@
+sources: {rows: rows.csv}
+template: |
+  <Rows xmlns:g="urn:xmlgate">
+    <Index><Entry g:each="$rows" ref="{id}"/></Index>
+    <Row g:each="$rows" id="{id}"><N>{n}</N></Row>
+  </Rows>
+rules: rules.yaml
+output: {valid: valid.xml, rejects: rejects.csv}

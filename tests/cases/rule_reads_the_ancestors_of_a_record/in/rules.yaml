@@ -1,0 +1,3 @@
+rules:
+  - {id: currency, field: "@currency", equals: ../@currency}
+  - {id: limit, assert: ". <= /Rows/@limit"}

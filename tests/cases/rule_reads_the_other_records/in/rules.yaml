@@ -1,0 +1,2 @@
+rules:
+  - {id: rising, assert: "not(preceding-sibling::Row[1]/N > N)"}

@@ -1,0 +1,2 @@
+rules:
+  - {id: small, field: M, range: {max: 9}}

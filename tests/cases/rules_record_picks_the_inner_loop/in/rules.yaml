@@ -1,0 +1,3 @@
+record: /Rows/Group/Row
+rules:
+  - {id: small, field: N, range: {max: 9}}

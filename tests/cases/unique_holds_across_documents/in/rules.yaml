@@ -1,0 +1,2 @@
+rules:
+  - {field: N, unique: true}
