@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use hashbrown::HashSet;
+
 use super::{Harm, Join, JoinKind, JoinSettings, RowFault, SourceSettings, Sources, cell_origin};
 use crate::error::{Error, Mistake};
 use crate::record::{RowId, SourceId, Wording, is_blank};
@@ -9,6 +11,7 @@ use crate::source::{Keys, LookupJoin, Match, ParentJoin};
 use crate::wording::quoted;
 
 pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Path) -> Result<(), Error> {
+    let mut parent_keys = HashSet::new();
     for (id, settings) in (0..=u8::MAX).map(SourceId).zip(settings) {
         let Some(settings) = &settings.join else { continue };
         let side = |source, names| {
@@ -16,7 +19,7 @@ pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Pa
         };
         let (own, owner) = (side(id, &settings.own_columns)?, side(settings.owner, &settings.owner_columns)?);
         let (join, faults) = match settings.kind {
-            JoinKind::Parent => join_to_parent(&own, &owner),
+            JoinKind::Parent => join_to_parent(&own, &owner, parent_keys.insert((owner.source, owner.columns.clone()))),
             JoinKind::Lookup => look_up(&own, &owner, settings),
         };
         sources.list[id.index()].join = Some(join);
@@ -31,9 +34,10 @@ pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Pa
     Ok(())
 }
 
-fn join_to_parent(child: &Side<'_>, parent: &Side<'_>) -> (Join, Vec<RowFault>) {
+/// Of several joins to one key of a parent, the first reports its duplicates.
+fn join_to_parent(child: &Side<'_>, parent: &Side<'_>, is_first: bool) -> (Join, Vec<RowFault>) {
     let join = ParentJoin::new(parent.keys(), child.keys());
-    let duplicates = join.duplicates().iter().map(|duplicate| {
+    let duplicates = join.duplicates().iter().filter(|_| is_first).map(|duplicate| {
         let first = parent.sources[parent.source].table.line(duplicate.first);
         parent.fault(duplicate.row, Harm::Detached, &format!("which is already the key of the row on line {first}"))
     });
