@@ -50,3 +50,8 @@ pub use pipeline::{BadMaxRejects, MaxRejects, Progress};
 pub use report::{ReportFormat, Terminal, printable, write_findings};
 pub use rules::rules_schema;
 pub use sink::discard_staged_on_interrupt;
+
+/// Runs the examples of that page.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryPage;
