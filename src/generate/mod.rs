@@ -137,7 +137,7 @@ impl<'x> Generator<'x> {
             tainted: HashMap::new(),
             may_share_rows: false,
         };
-        generator.tie_filtered_rows();
+        generator.tie_unjoined_rows();
         generator.tainted = generator.spread_faults();
         generator.may_share_rows = generator.find_shared_rows();
         Ok(generator)

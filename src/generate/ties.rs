@@ -117,22 +117,18 @@ pub(super) enum Extent {
 }
 
 impl Generator<'_> {
-    /// A loop in a record may pick rows by a filter in place of a join, as in `$lines[order = $id]`. Only building the
-    /// records tells which rows each has.
-    pub(super) fn tie_filtered_rows(&mut self) {
+    /// A loop in a record may take the rows of a source with no join, all or some, as in `$lines[order = $id]`. Only
+    /// building the records tells which rows each has.
+    pub(super) fn tie_unjoined_rows(&mut self) {
         let template = &self.template;
-        let is_filtered = |source| {
+        let is_in_record = |id| template.lineage(id).skip(1).any(|above| template[above].role == Role::Record);
+        let is_only_in_records = |source| {
             let mut loops = template.iter().filter(|(_, element)| element.source() == Some(source)).peekable();
-            loops.peek().is_some()
-                && loops.all(|(id, element)| {
-                    let takes_all = element.repeat.as_ref().is_some_and(|repeat| repeat.is_whole_source);
-                    (!takes_all || element.condition.is_some())
-                        && template.lineage(id).skip(1).any(|above| template[above].role == Role::Record)
-                })
+            loops.peek().is_some() && loops.all(|(id, _)| is_in_record(id))
         };
         let untied = self.sources.iter().filter(|&(id, source)| source.owner.is_none() && !self.ties.any(id, |_| true));
         let mut found: Vec<(SourceId, Vec<RowList>)> =
-            untied.filter(|&(id, _)| is_filtered(id)).map(|(id, _)| (id, Vec::new())).collect();
+            untied.filter(|&(id, _)| is_only_in_records(id)).map(|(id, _)| (id, Vec::new())).collect();
         if found.is_empty() {
             return;
         }

@@ -10,6 +10,7 @@ mod html;
 mod html_browser;
 mod mistakes;
 mod pitfalls;
+mod promises;
 mod reports;
 mod reports_terminal;
 mod samples;

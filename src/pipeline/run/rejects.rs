@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::{Run, Settled};
 use crate::error::Error;
@@ -208,6 +208,9 @@ impl<'a> Reasons<'a> {
         let all = self.notes(why);
         let mut others = all.iter().filter(|note| !own.contains(note));
         let mut reasons: Vec<String> = own.iter().map(|note| self.findings[note.index()].message.clone()).collect();
+        // A row that is in several records has the same fault in each.
+        let mut seen = HashSet::new();
+        reasons.retain(|reason| seen.insert(reason.clone()));
         reasons.extend(others.by_ref().take(MOST_OTHER_REASONS).map(|&note| self.located(note)));
         reasons.extend(others.next().map(|_| "and more in the report".to_owned()));
         reasons

@@ -1,0 +1,2 @@
+rules:
+  - {id: small, field: N, range: {max: 9}}

@@ -1,0 +1,2 @@
+rules:
+  - {id: small, field: ., range: {max: 9}}

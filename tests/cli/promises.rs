@@ -1,0 +1,98 @@
+//! The promises of `run` on seeded data that is large enough to be shared among threads: each row has one fate, each
+//! file passes its own rules, and the number of threads changes nothing.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use proptest::prelude::Rng;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+use regex::Regex;
+
+use crate::work::{Files, Work};
+
+const ORDERS: u32 = 1500;
+
+const FLOW: &str = r#"
+sources:
+  orders: orders.csv
+  lines: {file: lines.csv, parent: orders, key: id}
+template: |
+  <Batch xmlns:g="urn:xmlgate" lines="{count($lines)}" sum="{sum($lines/n)}">
+    <Shop g:each="$orders[status != 'VOID']" g:group-by="shop" name="{shop}" sum="{sum($lines/n)}">
+      <Order g:each="$orders" g:record="true" g:sort-by="code" id="{id}" no="{position()}" code="{code}">
+        <Line g:each="$lines" id="{line}">{n}</Line>
+      </Order>
+    </Shop>
+  </Batch>
+rules: rules.yaml
+output: {valid: "out/part-{$part}.xml", rejects: "out/{$source}.csv", report: out/report.json, split: 250}
+"#;
+
+const RULES: &str = r#"
+record: /Batch/Shop/Order
+rules:
+  - {field: Line, required: true, range: {max: 97}}
+  - {field: "@code", unique: true}
+  - {context: /Batch, field: "@lines", equals: count(Shop/Order/Line)}
+  - {context: /Batch, field: "@sum", equals: sum(Shop/Order/Line)}
+  - {context: Shop, field: "@sum", equals: sum(Order/Line)}
+"#;
+
+/// Only `check` gets this rule, which needs a whole file.
+const NUMBERING: &str = r#"rules: [{field: "@no", equals: count(preceding-sibling::Order) + 1}]"#;
+
+#[test]
+fn rows_are_accounted_for_and_files_are_valid_with_any_number_of_threads() {
+    let (one, skipped) = outputs(1);
+    assert!(one == outputs(4).0, "the outputs depend on --jobs");
+
+    let text = |name: &str| String::from_utf8(one[name].clone()).unwrap();
+    let ids = |pattern: &str, text: &str| -> Vec<String> {
+        Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+    };
+    let parts: String = one.keys().filter(|name| name.starts_with("out/part-")).map(|name| text(name)).collect();
+    for (source, element) in [("orders", "O"), ("lines", "L")] {
+        let first_cell = format!(r"(?m)^({element}\d+),");
+        let mut fates = ids(&format!(r#"id="({element}\d+)""#), &parts);
+        let rejected = ids(&first_cell, &text(&format!("out/{source}.csv")));
+        assert!(fates.len() > 1000 && rejected.len() > 100);
+        fates.extend(rejected);
+        fates.extend(skipped.iter().filter(|id| id.starts_with(element)).cloned());
+        let mut read = ids(&first_cell, &text(&format!("{source}.csv")));
+        read.sort();
+        fates.sort();
+        assert_eq!(fates, read);
+    }
+}
+
+/// The files after a run, and the ids of the rows that the template leaves out.
+fn outputs(jobs: u32) -> (Files, BTreeSet<String>) {
+    let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]);
+    let mut below = |limit: u32| random.next_u32() % limit;
+    let (mut orders, mut lines) = ("id,status,shop,code\n".to_owned(), "line,id,n\n".to_owned());
+    let mut skipped = BTreeSet::new();
+    for order in 0..ORDERS {
+        let status = if below(20) == 0 { "VOID" } else { "NEW" };
+        skipped.extend((status == "VOID").then(|| format!("O{order}")));
+        writeln!(orders, "O{order},{status},S{},{}", below(7), below(ORDERS * 20)).unwrap();
+    }
+    for line in 0..ORDERS * 3 {
+        // A few have no order.
+        let order = format!("O{}", below(ORDERS + 10));
+        let n = if below(200) == 0 { "n/a".to_owned() } else { format!("{}.{:02}", below(99), below(100)) };
+        skipped.extend(skipped.contains(&order).then(|| format!("L{line}")));
+        writeln!(lines, "L{line},{order},{n}").unwrap();
+    }
+
+    let work = Work::new();
+    work.write("orders.csv", orders).write("lines.csv", lines).write("flow.yaml", FLOW).write("rules.yaml", RULES);
+    let counts = work.run(&format!("run flow.yaml --jobs {jobs} --format json")).exits(1).counts();
+    assert_eq!(counts[0][3] + counts[1][3], skipped.len() as u64);
+
+    work.write("numbering.yaml", format!("record: /Batch/Shop/Order\n{NUMBERING}"));
+    let mut parts = work.run("check out --rules rules.yaml --rules numbering.yaml --format json").exits(0).counts();
+    assert_eq!(parts.iter().map(|part| part[1]).sum::<u64>(), counts[0][1]);
+    parts.pop();
+    assert!(parts.iter().all(|part| part[1] == 250), "{parts:?}");
+    (work.files(), skipped)
+}
