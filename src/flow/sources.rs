@@ -90,6 +90,7 @@ fn source(
     Ok(SourceSettings {
         name: name.clone(),
         file,
+        sheet: spec.sheet.clone(),
         delimited: DelimitedSettings { delimiter, encoding: spec.encoding, expected: Vec::new() },
         join: join(name, spec, names, settings)?,
         columns: spec

@@ -63,6 +63,7 @@ pub(super) struct SourceSpec {
     pub lookup: Option<Located<String>>,
     pub key: Option<Located<ShortOr<OneOrMany<String>, OrderedMap<String>>>>,
     pub optional: bool,
+    pub sheet: Option<String>,
     pub delimiter: Option<Located<String>>,
     pub encoding: Option<Charset>,
     pub columns: OrderedMap<ShortOr<ColumnType, ColumnSpec>>,

@@ -11,6 +11,7 @@ mod paths;
 mod sarif;
 mod svrl;
 mod terminal;
+mod table;
 mod text;
 
 use std::io::{self, Write};
@@ -46,6 +47,10 @@ pub enum ReportFormat {
     Sarif,
     /// For Schematron tools: every finding.
     Svrl,
+    /// For spreadsheets: a row for each finding.
+    Csv,
+    /// For Excel: a sheet of findings, and one of totals.
+    Xlsx,
 }
 
 /// The first that fits a name picks its format.
@@ -82,6 +87,8 @@ impl ReportFormat {
             Self::Junit => junit::write(outcome, out),
             Self::Markdown => markdown::write(outcome, out),
             Self::Sarif => sarif::write(outcome, out),
+            Self::Csv => table::write_csv(outcome, out),
+            Self::Xlsx => table::write_xlsx(outcome, out),
             Self::Svrl => svrl::write(outcome, out),
         }
     }

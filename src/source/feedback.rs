@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use super::header::filled_width;
-use super::{Table, TableBuilder};
+use super::{Table, TableBuilder, is_blank};
 use crate::error::Error;
 use crate::wording::is_unprintable;
 
@@ -65,6 +65,11 @@ pub(crate) fn squared(table: &Table, row: u32) -> Vec<Cow<'_, str>> {
     let width = table.headers().len();
     let mut came = table.cells_as_they_came(row);
     let mut cells: Vec<Cow<str>> = came.by_ref().take(width).map(Cow::from).collect();
+    for (column, cell) in (0..).zip(&mut cells) {
+        if table.unusable(row, column).is_some() && !cell.ends_with(UNUSABLE_CELL) {
+            cell.to_mut().push_str(UNUSABLE_CELL);
+        }
+    }
     for extra in came {
         cells[width - 1].to_mut().extend([EXTRA_CELL, extra]);
     }
@@ -85,9 +90,13 @@ pub(super) fn data_width(headers: &[String]) -> Option<usize> {
 /// The rows of a reject file as they were in its source, with the fixes made since. Any other table is left alone.
 pub(super) fn restore(table: Table) -> Result<Table, Error> {
     let Some(width) = data_width(table.headers()) else { return Ok(table) };
+    // Only delimited text needs a guard: elsewhere a cell says for itself that it is text.
+    let unguarded: fn(&str) -> &str = if table.dialect().is_some() { unguarded } else { |cell| cell };
     let headers = table.headers()[..width].iter().map(|header| unguarded(header).to_owned()).collect();
-    let mut builder = TableBuilder::new(table.file(), table.header_line(), headers)?.with_dialect(table.dialect());
+    let mut builder = TableBuilder::like(&table, headers)?;
+    builder.follow_sheet(&table, 0);
     for row in 0..table.len() {
+        builder.follow_sheet(&table, row);
         let mut cells: Vec<&str> = table.cells_as_they_came(row).map(unguarded).collect();
         let is_ragged = cells.len() != table.headers().len();
         match cells[..] {
@@ -105,10 +114,19 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
                 cells.extend(last.split(EXTRA_CELL));
             }
         }
-        for flaw in table.flaws_of(row).iter().filter(|flaw| flaw.column.is_some()) {
+        for flaw in table.flaws_of(row).iter().filter(|flaw| flaw.column.is_some() || !is_ragged) {
             builder.flaw(flaw.column, flaw.message.clone());
         }
-        cells.into_iter().try_for_each(|cell| builder.push(cell))?;
+        for (position, cell) in cells.into_iter().enumerate() {
+            let column = position as u16;
+            let is_marked = cell.contains(UNUSABLE_CELL.trim());
+            let reason = is_marked.then_some("is not fixed yet; type its value in place of all that the cell holds");
+            match reason.or_else(|| table.unusable(row, column).filter(|_| !is_blank(cell))) {
+                _ if position >= width => builder.push(cell)?,
+                Some(reason) => builder.push_unusable(cell, reason)?,
+                None => builder.push_as(cell, table.kind(row, column))?,
+            }
+        }
         builder.end_row(table.line(row))?;
     }
     Ok(builder.finish_as_is())

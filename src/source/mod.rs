@@ -1,21 +1,25 @@
 //! Reads tables into memory, settles how their columns spell values, and joins them.
 //!
-//! Cells stay as they came. A row that is broken stays too, with a [`Flaw`]; what becomes of it is the pipeline's job.
+//! Cells stay as they came. A row that is broken stays too, with a flaw; what becomes of it is the pipeline's job.
 
 mod column;
 mod delimited;
 pub(crate) mod feedback;
+mod format;
 mod header;
 mod join;
+mod json_lines;
 mod spelling;
 mod table;
+mod workbook;
 
 pub(crate) use column::{Column, TextColumn};
 pub(crate) use delimited::{DelimitedSettings, Dialect};
 pub(crate) use header::name_of_header;
 pub(crate) use join::{Duplicate, Keys, LookupJoin, Match, ParentJoin};
 pub(crate) use spelling::{BadSpelling, ColumnType, Misfit, Spelling, SpellingSettings};
-pub(crate) use table::{Flaw, Table, TableBuilder};
+pub(crate) use table::{CellKind, Table, TableBuilder};
+pub(crate) use workbook::SheetChoice;
 
 /// Whether a cell is empty or only white space.
 #[inline]

@@ -11,12 +11,15 @@ use super::{
 };
 use crate::error::{Error, Mistake};
 use crate::record::{Place, RowId, SourceId, Wording, is_blank};
-use crate::source::{ColumnType, Spelling, SpellingSettings, Table};
+use crate::source::{ColumnType, SheetChoice, Spelling, SpellingSettings, Table};
 use crate::xpath::{EvalError, Expression, Item, Now};
 
 /// Reads each table on a thread of its own, `jobs` at a time.
 pub(in crate::generate) fn read_tables(settings: &[SourceSettings], jobs: usize) -> Result<Sources, Error> {
-    let read = |source: &SourceSettings| Table::read(&source.file, &source.delimited);
+    let read = |source: &SourceSettings| {
+        let choice = SheetChoice { sheet: source.sheet.as_deref(), source: Some(&source.name) };
+        Table::read_sheet(&source.file, &source.delimited, choice)
+    };
     let mut tables = Vec::new();
     for together in settings.chunks(jobs) {
         std::thread::scope(|scope| {
@@ -38,7 +41,13 @@ pub(in crate::generate) fn read_tables(settings: &[SourceSettings], jobs: usize)
             .map(|column| (column.name.value.as_str(), None, true));
         let columns = in_file
             .chain(computed)
-            .map(|(name, cell, is_declared)| Column { name: name.to_owned(), cell, made: None, is_declared })
+            .map(|(name, cell, is_declared)| Column {
+                name: name.to_owned(),
+                cell,
+                made: None,
+                spelling: None,
+                is_declared,
+            })
             .collect();
         let flaws = table.flaws().iter().map(|flaw| {
             let row = RowId { source: id, row: flaw.row };
@@ -46,6 +55,7 @@ pub(in crate::generate) fn read_tables(settings: &[SourceSettings], jobs: usize)
             RowFault::new(row, origin, Harm::Broken, Wording::Whole(flaw.message.clone()))
         });
         let flaws: Vec<RowFault> = flaws.collect();
+        sources.remarks.extend(table.remarks().iter().map(|remark| format!("{}: {remark}", table.file().display())));
         let owner = settings.join.as_ref().map(|join| (join.owner, join.kind));
         let harm = vec![None; table.len() as usize];
         sources.list.push(Source { name: settings.name.value.clone(), table, owner, join: None, columns, harm });
@@ -143,12 +153,14 @@ fn settle_spellings(
             sources.remarks.push(format!("{}: {name} is read as {description}", source.table.file().display()));
         }
         if own_kind.is_some() || !spelling.is_plain() {
-            let made = make_column(source.len(), |row, text| match source.table.cell(row, column) {
-                cell if is_blank(cell) => Ok(()),
-                cell => spelling.convert(cell, text).map_err(|misfit| misfit.to_string()),
+            let made = make_column(source.len(), |row, text| match source.table.complaint(row, column) {
+                Some(complaint) => Err(complaint),
+                None if is_blank(source.table.cell(row, column)) => Ok(()),
+                None => spelling.convert_cell(&source.table, row, column, text).map_err(|misfit| misfit.to_string()),
             });
             sources.install(id, column, made, own_kind.is_some());
         }
+        sources.list[id.index()].columns[usize::from(column)].spelling = Some(spelling);
     }
     Ok(())
 }

@@ -22,11 +22,18 @@ pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Pa
             JoinKind::Parent => join_to_parent(&own, &owner, parent_keys.insert((owner.source, owner.columns.clone()))),
             JoinKind::Lookup => look_up(&own, &owner, settings),
         };
+        let unusable: Vec<RowFault> = own.unusable_keys().chain(owner.unusable_keys()).collect();
+        let keyless: HashSet<RowId> = unusable.iter().map(|fault| fault.row).collect();
         sources.list[id.index()].join = Some(join);
+        for fault in unusable {
+            if sources.harm(fault.row) < Some(Harm::Broken) {
+                sources.add_fault(fault);
+            }
+        }
         for fault in faults {
             // The key of a row with the wrong number of cells means nothing.
             match sources[fault.row.source].table.flaws_of(fault.row.row) {
-                [] => sources.add_fault(fault),
+                [] if !keyless.contains(&fault.row) => sources.add_fault(fault),
                 _ => sources.worsen(fault.row, fault.harm),
             }
         }
@@ -89,8 +96,23 @@ impl<'a> Side<'a> {
         Ok(Self { sources, source, columns: names.iter().map(find).collect::<Result<_, _>>()? })
     }
 
-    fn file(&self) -> std::path::Display<'_> {
-        self.sources[self.source].table.file().display()
+    fn file(&self) -> String {
+        let table = &self.sources[self.source].table;
+        let sheet = table.sheet().map(|sheet| format!("sheet {sheet} in ")).unwrap_or_default();
+        format!("{sheet}{}", table.file().display())
+    }
+
+    /// A fault for each key cell whose text is not its value.
+    fn unusable_keys(&self) -> impl Iterator<Item = RowFault> {
+        let source = &self.sources[self.source];
+        let columns = self.columns.iter().filter(|&&column| !source.is_computed(column));
+        columns.flat_map(move |&column| {
+            (0..source.len()).filter_map(move |row| {
+                let wording = Wording::AboutValue(source.table.complaint(row, column)?);
+                let origin = cell_origin(self.source, row, column);
+                Some(RowFault::new(RowId { source: self.source, row }, origin, Harm::Broken, wording))
+            })
+        })
     }
 
     /// Keys are text as it came, whatever type their column has.

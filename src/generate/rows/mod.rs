@@ -7,10 +7,12 @@ mod names;
 mod scope;
 mod settings;
 
+use std::borrow::Cow;
+
 use hashbrown::HashMap;
 
 use crate::record::{CellId, Origin, Place, RowId, SourceId};
-use crate::source::{LookupJoin, Match, ParentJoin, Table, TextColumn};
+use crate::source::{LookupJoin, Match, ParentJoin, Spelling, Table, TextColumn};
 pub(super) use columns::{prepare, read_tables, single_text};
 pub(super) use faults::wording_of;
 pub(crate) use faults::{Harm, RowFault};
@@ -49,6 +51,8 @@ struct Column {
     cell: Option<u16>,
     /// Values in XML's spelling, or computed. Without them the table's cells serve.
     made: Option<Made>,
+    /// How its text cells write numbers, dates or booleans.
+    spelling: Option<Spelling>,
     /// Its type comes from the flow, so that it holds also where the XSD wants text.
     is_declared: bool,
 }
@@ -109,6 +113,11 @@ impl Source {
         self.harm.len() as u32
     }
 
+    /// What a reject file must hold for a stored number or date to read back the same, if not the cell's own text.
+    pub(crate) fn respelled(&self, row: u32, column: u16) -> Option<String> {
+        self.columns[usize::from(column)].spelling.as_ref()?.respelled(&self.table, row, column)
+    }
+
     fn is_computed(&self, column: u16) -> bool {
         usize::from(column) >= self.table.headers().len()
     }
@@ -143,14 +152,13 @@ impl Source {
 
     /// The cell's value, or why it has none. `as_text` passes over a spelling that only the XSD suggested.
     #[inline]
-    fn value(&self, row: u32, column: u16, as_text: bool) -> Result<&str, &str> {
+    fn value(&self, row: u32, column: u16, as_text: bool) -> Result<&str, Cow<'_, str>> {
         let Column { made, is_declared, .. } = &self.columns[usize::from(column)];
         match made.as_ref().filter(|_| !as_text || *is_declared) {
-            None => Ok(self.table.cell(row, column)),
+            None if self.table.unusable(row, column).is_none() => Ok(self.table.cell(row, column)),
+            None => Err(self.table.complaint(row, column).unwrap_or_default().into()),
             Some(made) if made.misfits.is_empty() => Ok(made.values.get(row)),
-            Some(made) => {
-                made.misfits.get(&row).map_or_else(|| Ok(made.values.get(row)), |misfit| Err(misfit.as_str()))
-            }
+            Some(made) => made.misfits.get(&row).map_or_else(|| Ok(made.values.get(row)), |misfit| Err(misfit.into())),
         }
     }
 }

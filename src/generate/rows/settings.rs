@@ -10,6 +10,8 @@ use crate::yaml::Located;
 pub(crate) struct SourceSettings {
     pub name: Located<String>,
     pub file: PathBuf,
+    /// Of a workbook.
+    pub sheet: Option<String>,
     pub delimited: DelimitedSettings,
     pub join: Option<JoinSettings>,
     pub columns: Vec<ColumnSettings>,

@@ -88,11 +88,13 @@ fn line_of(generator: &Generator<'_>, origin: Origin) -> (String, Option<u64>) {
 pub(super) fn findings(generator: &Generator<'_>, ledger: &Ledger, excerpts: Excerpts) -> Vec<Finding> {
     let finding = |note: &Note| {
         let (file, line) = line_of(generator, note.origin);
+        let address =
+            |column| row_of(note.origin).and_then(|row| generator.sources[row.source].table.address(row.row, column));
         let Place::Cell(cell) = note.origin.place() else {
-            return Finding { file, line, ..note.finding(note.node_name()) };
+            return Finding { file, line, cell: address(None), ..note.finding(note.node_name()) };
         };
         let (name, column, as_it_came) = generator.sources.describe(cell);
-        let finding = Finding { file, line, column, ..note.finding(Some(name)) };
+        let finding = Finding { file, line, column, cell: address(column), ..note.finding(Some(name)) };
         Finding { value: as_it_came.map(clipped).or(finding.value.clone()), ..finding }
     };
     let mut findings: Vec<Finding> = ledger.notes().map(|(_, note)| finding(note)).collect();

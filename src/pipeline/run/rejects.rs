@@ -14,6 +14,7 @@ use crate::pipeline::ledger::NoteId;
 use crate::pipeline::outputs::RejectFormat;
 use crate::record::{Layout, Name, NodeKind, Origin, RowId, SourceId, Tree, first_forbidden};
 use crate::sink::{RejectRow, RejectTable, RejectsXml, TableFormat, standalone, write_reject_tables};
+use crate::source::CellKind;
 use crate::source::feedback::squared;
 
 /// A row names all its own faults, and this many from the other rows of its record.
@@ -179,28 +180,44 @@ impl<'a> Reasons<'a> {
     }
 
     fn located(&self, note: NoteId) -> String {
-        let Finding { file, line, message, .. } = &self.findings[note.index()];
+        let Finding { file, line, cell, message, .. } = &self.findings[note.index()];
+        if let Some(cell) = cell {
+            return format!("{cell}: {message}");
+        }
         let file = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
         line.map_or_else(|| format!("{file}: {message}"), |line| format!("{file}:{line}: {message}"))
     }
 
     fn table(&'a self, id: SourceId, rows: &'a [(RowId, Why)]) -> RejectTable<'a> {
         let source = &self.run.generator.sources[id];
-        let rows = rows.iter().filter(move |(row, _)| row.source == id).map(|&(row, why)| RejectRow {
-            cells: squared(&source.table, row.row),
-            line: source.table.line(row.row),
-            reasons: self.of_row(row, why),
-            bad_cells: self.bad_cells(row),
-            typed_cells: Vec::new(),
-        });
+        let rows = rows.iter().filter(move |(row, _)| row.source == id).map(|&(row, why)| self.rejected_row(row, why));
         let header = source.table.headers().iter().map(String::as_str).collect();
         RejectTable { name: &source.name, header, dialect: source.table.dialect(), rows: Box::new(rows) }
     }
 
-    fn bad_cells(&self, row: RowId) -> Vec<usize> {
-        let first = self.run.generator.sources[row.source].table.cell_number(0);
-        let position = |note: &NoteId| Some((self.findings[note.index()].column? - first) as usize);
-        self.in_row.get(&row).into_iter().flatten().filter_map(position).collect()
+    fn rejected_row(&self, id: RowId, why: Why) -> RejectRow<'a> {
+        let (source, row) = (&self.run.generator.sources[id.source], id.row);
+        let table = &source.table;
+        let mut rejected = RejectRow {
+            cells: squared(table, row),
+            line: table.line(row),
+            reasons: self.of_row(id, why),
+            ..RejectRow::default()
+        };
+        let own_notes = self.in_row.get(&id).into_iter().flatten();
+        let bad_numbers: Vec<u64> = own_notes.filter_map(|note| self.findings[note.index()].column).collect();
+        for (column, position) in (0..).zip(0..rejected.cells.len()) {
+            if bad_numbers.contains(&table.cell_number(column)) {
+                rejected.bad_cells.push(position);
+            }
+            if table.kind(row, column) != CellKind::Text {
+                match source.respelled(row, column) {
+                    Some(text) => rejected.cells[position] = text.into(),
+                    None => rejected.typed_cells.push(position),
+                }
+            }
+        }
+        rejected
     }
 
     fn of_row(&self, row: RowId, why: Why) -> Vec<String> {

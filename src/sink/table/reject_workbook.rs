@@ -75,7 +75,8 @@ fn looks_grouped(number: &str) -> bool {
 fn causes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Cause<'a>> {
     let (mut causes, mut positions) = (Vec::new(), HashMap::new());
     for finding in findings.into_iter().filter(|finding| finding.severity == Severity::Error) {
-        let position = *positions.entry((&finding.file, &finding.rule, &finding.field)).or_insert(causes.len());
+        let sheet = finding.cell.as_ref().and_then(|cell| cell.rsplit_once('!')).map(|(sheet, _)| sheet);
+        let position = *positions.entry((&finding.file, sheet, &finding.rule, &finding.field)).or_insert(causes.len());
         if position == causes.len() {
             causes.push(Cause { first: finding, count: 0 });
         }

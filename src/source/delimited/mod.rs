@@ -7,15 +7,13 @@ mod split;
 #[cfg(test)]
 mod tests;
 
-use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::Read;
 use std::path::Path;
-
-use flate2::read::MultiGzDecoder;
 
 use self::layout::Layout;
 use self::split::{Row, Stop};
 use super::column::{Full, TextColumn};
+use super::format::unpacked;
 use super::header::filled_width;
 use super::{Table, TableBuilder, is_blank};
 use crate::charset::{Charset, TextReader, TranscodeError};
@@ -54,14 +52,6 @@ fn can_delimit(byte: u8) -> bool {
 }
 
 impl Table {
-    /// Reads a delimited file, gzipped or not. `-` is standard input.
-    pub(crate) fn read(path: &Path, settings: &DelimitedSettings) -> Result<Self, Error> {
-        if path == Path::new("-") {
-            return Self::read_from(io::stdin().lock(), path, settings);
-        }
-        Self::read_from(File::open(path).map_err(Error::reading(path))?, path, settings)
-    }
-
     /// Reads delimited text that goes by the name `path`.
     pub(crate) fn read_from(reader: impl Read, path: &Path, settings: &DelimitedSettings) -> Result<Self, Error> {
         let refuse = |message: &str| Error::Source(Mistake::in_file(path, message));
@@ -70,7 +60,9 @@ impl Table {
         }
         let (head, bytes) = unpacked(reader).map_err(Error::reading(path))?;
         if head == b"PK\x03\x04" || head == b"\xD0\xCF\x11\xE0" {
-            return Err(refuse("this is a workbook or an archive, not delimited text; save it as CSV"));
+            return Err(refuse(
+                "this is a workbook or an archive, not delimited text; name it .xlsx, or save it as CSV",
+            ));
         }
         // The mark outranks the setting: it is what a spreadsheet leaves when it saves the file anew.
         let declared = settings.encoding.unwrap_or_default().widened();
@@ -86,20 +78,6 @@ impl Table {
         let builder = TableBuilder::new(path, layout.header_line, layout.headers.clone())?;
         input.read_rows(&layout, builder.with_dialect(Some(dialect)))
     }
-}
-
-/// The first four bytes of the content, and the rest of it.
-fn unpacked<'a>(mut reader: impl Read + 'a) -> io::Result<(Vec<u8>, Box<dyn Read + 'a>)> {
-    fn head_of(reader: impl Read) -> io::Result<Vec<u8>> {
-        let mut head = Vec::new();
-        reader.take(4).read_to_end(&mut head).map(|_| head)
-    }
-    let head = head_of(&mut reader)?;
-    if !head.starts_with(b"\x1F\x8B") {
-        return Ok((head, Box::new(reader)));
-    }
-    let mut content = MultiGzDecoder::new(Cursor::new(head).chain(reader));
-    Ok((head_of(&mut content)?, Box::new(content)))
 }
 
 struct Input<'a, R> {

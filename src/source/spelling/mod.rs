@@ -10,6 +10,7 @@ mod number;
 mod pattern;
 #[cfg(test)]
 mod tests;
+mod typed;
 
 use serde::Deserialize;
 
@@ -17,6 +18,7 @@ use self::boolean::BooleanSpelling;
 use self::moment::MomentSpelling;
 use self::number::NumberSpelling;
 use self::pattern::Pattern;
+pub(super) use self::typed::without_exponent;
 use super::Table;
 use crate::error::{Error, Mistake};
 use crate::wording::quoted;
@@ -91,8 +93,11 @@ struct Ambiguity {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Spelling {
+    kind: ColumnType,
     reading: Reading,
     has_outer_spaces: bool,
+    /// Some stored value is not written as the column's type is: a date at midnight, say.
+    recasts: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -118,7 +123,7 @@ impl Spelling {
             (None, _) if kind.is_number() => Reading::Number(NumberSpelling::declared(kind, settings)?),
             (None, _) => Reading::Moment(MomentSpelling::plain(kind)),
         };
-        Ok(Self { reading, has_outer_spaces: false })
+        Ok(Self { kind, reading, has_outer_spaces: false, recasts: false })
     }
 
     /// The spelling that the settings and the cells of a column agree on.
@@ -132,13 +137,16 @@ impl Spelling {
         let declared = Self::declared(kind, settings)
             .map_err(|bad| Error::Source(Mistake::in_file(table.file(), format!("column {name}: {bad}"))))?;
         let mut has_outer_spaces = false;
+        let is_stored = |row| kind.is_stored_as(table.kind(row, column));
+        let recasts = (0..table.len()).any(|row| is_stored(row) && kind.recast(table.cell(row, column)).is_some());
         // The cells of a flawed row may be in the wrong columns, so they have no say.
         let mut flawed = table.flaws().iter().map(|flaw| flaw.row).peekable();
         let values = table.values(column);
         let cells = (0..table.len()).filter_map(|row| {
             while flawed.next_if(|&flawed| flawed < row).is_some() {}
             let (cell, is_sound) = (values.get(row), flawed.peek() != Some(&row));
-            let value = Some(trimmed(cell)).filter(|value| is_sound && !value.is_empty())?;
+            let is_spelled = !is_stored(row) && table.unusable(row, column).is_none();
+            let value = Some(trimmed(cell)).filter(|value| is_sound && is_spelled && !value.is_empty())?;
             has_outer_spaces |= value.len() != cell.len();
             Some((row, value))
         });
@@ -152,12 +160,12 @@ impl Spelling {
             let message = format!("{name} is {}, which could be {question}", quoted(values.get(row)));
             Error::Source(Mistake::at(table.file(), table.line(row), message))
         })?;
-        Ok(Self { reading, has_outer_spaces })
+        Ok(Self { kind, reading, has_outer_spaces, recasts })
     }
 
     /// Whether [`Self::convert`] leaves every cell that fits as it is. Some cells may still not fit.
     pub(crate) fn is_plain(&self) -> bool {
-        !self.has_outer_spaces && self.unlike_xml().is_none()
+        !self.has_outer_spaces && !self.recasts && self.unlike_xml().is_none()
     }
 
     /// For the summary, such as `numbers written like 1.234,50`.

@@ -60,6 +60,7 @@ impl Habit {
         };
         let mut cells = (0..table.len().min(HABIT_ROWS)).flat_map(|row| table.cells_as_they_came(row));
         match table.dialect().map(|dialect| dialect.delimiter) {
+            None if table.sheet().is_some() && cells.any(has_decimal_comma) => Self::MaybeComma,
             None | Some(b',') => Self::Point,
             Some(delimiter) if delimiter == b';' || cells.any(has_decimal_comma) => Self::MaybeComma,
             Some(_) => Self::Point,

@@ -39,6 +39,10 @@ impl Pattern {
         format!("{} written like {}", if self.kind == ColumnType::Time { "times" } else { "dates" }, self.example)
     }
 
+    pub(super) fn written(&self, moment: jiff::civil::DateTime) -> Option<String> {
+        strtime::format(&self.format, moment).ok()
+    }
+
     pub(super) fn convert(&self, value: &str, out: &mut String) -> Result<(), String> {
         let unlike = || format!("is not a {} written like {}", self.kind.noun(), self.example);
         let parts =

@@ -2,8 +2,13 @@
 //!
 //! Every row has a cell for each header. A row that came with more or fewer keeps them on the side, and has a flaw.
 
+mod sheets;
+
 use std::path::{Path, PathBuf};
 
+use hashbrown::HashMap;
+
+pub(super) use self::sheets::Sheets;
 use super::column::{Column, Full, TextColumn};
 use super::{Dialect, feedback, header, is_blank};
 use crate::error::{Error, Mistake};
@@ -20,6 +25,18 @@ pub(crate) struct Flaw {
     pub column: Option<u16>,
     /// A whole sentence.
     pub message: String,
+}
+
+/// What a cell was stored as. All but text are in XML's spelling.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) enum CellKind {
+    #[default]
+    Text,
+    /// May have an exponent.
+    Number,
+    Boolean,
+    /// A date, a time, both, or a duration.
+    Moment,
 }
 
 /// A row that came with the wrong number of cells.
@@ -50,6 +67,12 @@ pub(crate) struct Table {
     ragged: Vec<Ragged>,
     surplus: TextColumn,
     flaws: Vec<Flaw>,
+    /// For each cell, up to the last that is no text.
+    kinds: Vec<CellKind>,
+    /// By position in [`Self::cells`], why a cell's text is not its value.
+    unusable: HashMap<usize, &'static str>,
+    sheets: Sheets,
+    remarks: Vec<String>,
 }
 
 impl Table {
@@ -87,6 +110,41 @@ impl Table {
         Column::new(&self.cells, usize::from(column), self.headers.len())
     }
 
+    pub(crate) fn kind(&self, row: u32, column: u16) -> CellKind {
+        self.kinds.get(self.position(row, column)).copied().unwrap_or_default()
+    }
+
+    /// Why a cell has no value that could be used, in words that follow "which". That matters only if it is read.
+    #[inline]
+    pub(crate) fn unusable(&self, row: u32, column: u16) -> Option<&'static str> {
+        if self.unusable.is_empty() { None } else { self.unusable.get(&self.position(row, column)).copied() }
+    }
+
+    /// What to say of an unusable cell, after its column's name.
+    pub(crate) fn complaint(&self, row: u32, column: u16) -> Option<String> {
+        self.unusable(row, column).map(|reason| format!("is {}, which {reason}", quoted(self.cell(row, column))))
+    }
+
+    #[inline]
+    fn position(&self, row: u32, column: u16) -> usize {
+        row as usize * self.headers.len() + usize::from(column)
+    }
+
+    /// The sheet that it starts on, if it is from a workbook.
+    pub(crate) fn sheet(&self) -> Option<&str> {
+        self.sheets.starts.first().map(|(_, name)| name.as_str())
+    }
+
+    /// Such as `Loans!B5`, if it is from a workbook. `cell_number` is as in a finding.
+    pub(crate) fn address(&self, row: u32, cell_number: Option<u64>) -> Option<String> {
+        Some(Sheets::address(self.sheets.holding(row)?, self.line(row), cell_number.map(|number| (number - 1) as u16)))
+    }
+
+    /// What the user should know about how it was read.
+    pub(crate) fn remarks(&self) -> &[String] {
+        &self.remarks
+    }
+
     /// The cells that a row came with, which may be more or fewer than the headers.
     pub(crate) fn cells_as_they_came(&self, row: u32) -> impl Iterator<Item = &str> {
         let width = self.headers.len();
@@ -103,7 +161,7 @@ impl Table {
 
     /// A column's number in a finding, counted from 1.
     pub(crate) fn cell_number(&self, column: u16) -> u64 {
-        u64::from(column) + 1
+        u64::from(self.sheets.columns.get(usize::from(column)).copied().unwrap_or(column)) + 1
     }
 
     /// The column that `name` means. It is an error if two fit equally well.
@@ -153,6 +211,10 @@ impl TableBuilder {
             ragged: Vec::new(),
             surplus: TextColumn::default(),
             flaws: Vec::new(),
+            kinds: Vec::new(),
+            unusable: HashMap::new(),
+            sheets: Sheets::default(),
+            remarks: Vec::new(),
         };
         Ok(Self { table, missing_cells: 0 })
     }
@@ -164,6 +226,63 @@ impl TableBuilder {
 
     pub(crate) fn push(&mut self, cell: &str) -> Result<(), Error> {
         self.table.cells.push(cell).map_err(|full| self.too_big(full))
+    }
+
+    /// For the same rows of the same file, under other headers.
+    pub(super) fn like(table: &Table, headers: Vec<String>) -> Result<Self, Error> {
+        let mut builder = Self::new(&table.file, table.header_line, headers)?.with_dialect(table.dialect);
+        builder.table.remarks.clone_from(&table.remarks);
+        builder.table.sheets.columns.clone_from(&table.sheets.columns);
+        Ok(builder)
+    }
+
+    /// `columns` are the sheet's, counted from 0.
+    pub(super) fn with_sheet_columns(mut self, columns: Vec<u16>) -> Self {
+        self.table.sheets.columns = columns;
+        self
+    }
+
+    /// Says that the rows from here on are in this sheet.
+    pub(super) fn start_sheet(&mut self, name: &str) {
+        self.table.sheets.starts.push((self.table.rows, name.to_owned()));
+    }
+
+    /// Says that the open row is in the sheet that holds `row` of `table`.
+    pub(super) fn follow_sheet(&mut self, table: &Table, row: u32) {
+        if let Some(name) = table.sheets.holding(row).filter(|&name| self.table.sheets.holding(u32::MAX) != Some(name))
+        {
+            self.start_sheet(name);
+        }
+    }
+
+    pub(super) fn remark(&mut self, remark: String) {
+        self.table.remarks.push(remark);
+    }
+
+    /// Pushes a cell that is under a header, and not blank unless it is text.
+    pub(crate) fn push_as(&mut self, cell: &str, kind: CellKind) -> Result<(), Error> {
+        if kind != CellKind::Text {
+            self.table.kinds.resize(self.table.cells.len(), CellKind::Text);
+            self.table.kinds.push(kind);
+        }
+        self.push(cell)
+    }
+
+    /// Pushes a cell that is under a header, in a row that is not passed over. See [`Table::unusable`].
+    pub(crate) fn push_unusable(&mut self, cell: &str, reason: &'static str) -> Result<(), Error> {
+        self.table.unusable.insert(self.table.cells.len(), reason);
+        self.push(cell)
+    }
+
+    /// For a format that does not store empty cells: the row on `line` lacks `count`.
+    pub(super) fn expect_missing(&mut self, count: usize, line: u64) -> Result<(), Error> {
+        self.missing_cells += count;
+        if self.missing_cells <= MAX_MISSING_CELLS {
+            return Ok(());
+        }
+        let width = self.table.headers.len();
+        let message = format!("the table has {width} columns, and over {MAX_MISSING_CELLS} empty cells so far");
+        Err(Error::Source(Mistake::at(&self.table.file, line, message + "; remove the columns that are not used")))
     }
 
     /// For a reader that pushes many cells at once.

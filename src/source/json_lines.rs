@@ -1,0 +1,153 @@
+//! Reads JSON Lines into a [`Table`]: a row for each object, and a column for each key that any of them has.
+//!
+//! Numbers stay as they are written. A line that is no object stays too, with a flaw.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::io::Read;
+use std::path::Path;
+
+use hashbrown::HashMap;
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::column::Full;
+use super::feedback::ADDED_COLUMNS;
+use super::format::unpacked;
+use super::{CellKind, DelimitedSettings, Table, TableBuilder, is_blank};
+use crate::charset::{Charset, TextReader, TranscodeError};
+use crate::error::{Error, Mistake};
+
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// An object's members as they are written, repeated keys included.
+struct Members<'a>(Vec<(Text<'a>, &'a RawValue)>);
+
+impl<'a> Deserialize<'a> for Members<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Vec::new()))
+    }
+}
+
+impl<'a> Visitor<'a> for Members<'a> {
+    type Value = Self;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Slot<'a> {
+    Absent,
+    Once(&'a str),
+    Twice(&'a str),
+}
+
+pub(super) fn read(reader: impl Read, path: &Path, settings: &DelimitedSettings) -> Result<Table, Error> {
+    let text = text_of(reader, path, settings)?;
+    let lines = || (1..).zip(text.lines()).filter(|(_, line)| !is_blank(line));
+    let mut headers = keys(lines().map(|(_, line)| line));
+    if headers.is_empty() {
+        if let Some((line, _)) = lines().next() {
+            let message = r#"no line is a JSON object with keys; expected one on each line, like {"id": 1}"#;
+            return Err(Error::Source(Mistake::at(path, line, message)));
+        }
+        // With no row to name the columns, the flow may have those that it asks for.
+        headers =
+            settings.expected.iter().cloned().chain([String::new()]).collect::<BTreeSet<_>>().into_iter().collect();
+    }
+    let columns: HashMap<&str, usize> = headers.iter().map(String::as_str).zip(0..).collect();
+    let mut builder = TableBuilder::new(path, 1, headers.clone())?;
+    let mut slots = vec![Slot::Absent; headers.len()];
+    for (number, line) in lines() {
+        match serde_json::from_str(line) {
+            Ok(Members(members)) => {
+                slots.fill(Slot::Absent);
+                builder.expect_missing(slots.len().saturating_sub(members.len()), number)?;
+                for (Text(key), value) in members {
+                    let slot = &mut slots[columns[&*key]];
+                    *slot = if let Slot::Absent = slot { Slot::Once(value.get()) } else { Slot::Twice(value.get()) };
+                }
+                slots.iter().try_for_each(|&slot| push(slot, &mut builder))?;
+            }
+            Err(error) => {
+                builder.expect_missing(slots.len(), number)?;
+                builder.flaw(None, flaw_of(&error));
+                for cell in std::iter::once(line).chain(std::iter::repeat("")).take(slots.len()) {
+                    builder.push_unusable(cell, "is from a line that is no JSON object")?;
+                }
+            }
+        }
+        builder.end_row(number)?;
+    }
+    builder.finish()
+}
+
+fn text_of(reader: impl Read, path: &Path, settings: &DelimitedSettings) -> Result<String, Error> {
+    let (head, bytes) = unpacked(reader).map_err(Error::reading(path))?;
+    let (charset, bom_length) = Charset::of_bom(&head).unwrap_or((settings.encoding.unwrap_or_default(), 0));
+    let (mut reader, mut text) = (TextReader::new(charset, head[bom_length..].chain(bytes)), String::new());
+    while u32::try_from(text.len()).is_ok() {
+        match reader.next_chunk() {
+            Ok(Some(chunk)) => text.push_str(chunk),
+            Ok(None) => return Ok(text),
+            Err(TranscodeError::Charset(error)) => {
+                let message = format!("{error}; save the file as UTF-8, or set the source's `encoding`");
+                return Err(Error::Source(Mistake::at(path, error.line(), message)));
+            }
+            Err(TranscodeError::Read(error) | TranscodeError::Write(error)) => return Err(Error::reading(path)(error)),
+        }
+    }
+    Err(Error::Source(Mistake::in_file(path, Full.to_string())))
+}
+
+/// In the order in which they first appear, but with those that a reject file adds at the end.
+fn keys<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let (mut seen, mut keys) = (hashbrown::HashSet::new(), Vec::new());
+    for Members(members) in lines.filter_map(|line| serde_json::from_str(line).ok()) {
+        for (Text(key), _) in members {
+            if seen.insert(key.clone()) {
+                keys.push(key.into_owned());
+            }
+        }
+    }
+    keys.sort_by_key(|key| ADDED_COLUMNS.iter().position(|added| added == key));
+    keys
+}
+
+fn push(slot: Slot<'_>, builder: &mut TableBuilder) -> Result<(), Error> {
+    match slot {
+        Slot::Absent | Slot::Once("null") => builder.push(""),
+        Slot::Twice(value) => builder.push_unusable(value, "is one of two values for this key; keep one"),
+        Slot::Once(value @ ("true" | "false")) => builder.push_as(value, CellKind::Boolean),
+        Slot::Once(value) if value.starts_with(['{', '[']) => {
+            builder.push_unusable(value, "is a list or an object; expected text, a number, a boolean or null")
+        }
+        Slot::Once(value) if value.starts_with('"') => match serde_json::from_str(value) {
+            Ok(Text(text)) => builder.push(&text),
+            Err(_) => builder.push_unusable(value, "has a \\u escape that is half of a character"),
+        },
+        Slot::Once(number) => builder.push_as(number, CellKind::Number),
+    }
+}
+
+/// Leaves out the parser's own words where they would repeat the data.
+fn flaw_of(error: &serde_json::Error) -> String {
+    if error.is_data() {
+        return "the line is no JSON object; expected one in braces on each line".to_owned();
+    }
+    let words = error.to_string();
+    let problem = words.rsplit_once(" at line ").map_or(&*words, |(problem, _)| problem);
+    format!("the line is not JSON: {problem} at byte {}", error.column())
+}

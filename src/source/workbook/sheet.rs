@@ -1,0 +1,109 @@
+//! Finds the header of a sheet, and makes a table of the columns that it names.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::rows::{Row, Rows};
+use crate::error::{Error, Mistake};
+use crate::source::table::Sheets;
+use crate::source::{Table, TableBuilder, header, is_blank};
+use crate::wording::{counted, quoted};
+
+/// The header is among this many rows.
+const HEAD_ROWS: usize = 100;
+
+pub(super) struct Assembly<'p> {
+    path: &'p Path,
+    builder: TableBuilder,
+    /// The sheet's column for each of the table's, and its header.
+    columns: Vec<(u16, String)>,
+    /// How many cells lie under no header, and where the first one is.
+    strays: (usize, String),
+}
+
+impl<'p> Assembly<'p> {
+    /// Reads the whole of the table's first sheet.
+    pub(super) fn start(path: &'p Path, rows: &mut Rows<'_, '_>, expected: &[String]) -> Result<Self, Error> {
+        let mut head = Vec::new();
+        while head.len() < HEAD_ROWS
+            && let Some(row) = rows.next()?
+        {
+            head.extend(Some(row).filter(|row| !named_columns(row).is_empty()));
+        }
+        let Some(position) = header_among(&head, expected) else {
+            let message = format!("sheet {} is empty; expected a header and rows", quoted(&rows.sheet));
+            return Err(Error::Source(Mistake::in_file(path, message)));
+        };
+        let columns = named_columns(&head[position]);
+        let (numbers, headers) = columns.iter().cloned().unzip();
+        let builder = TableBuilder::new(path, head[position].line, headers)?.with_sheet_columns(numbers);
+        let mut assembly = Self { path, builder, columns, strays: (0, String::new()) };
+        assembly.builder.start_sheet(&rows.sheet);
+        head[position + 1..].iter().try_for_each(|row| assembly.add(row, &rows.sheet))?;
+        assembly.add_all(rows)?;
+        Ok(assembly)
+    }
+
+    /// Reads a sheet in which the table goes on.
+    pub(super) fn go_on(&mut self, rows: &mut Rows<'_, '_>) -> Result<(), Error> {
+        if rows.next()?.is_some_and(|header| named_columns(&header) != self.columns) {
+            let message = format!("sheet {} continues a table but has another header", quoted(&rows.sheet));
+            return Err(Error::Source(Mistake::in_file(self.path, message + "; make them the same, or rename it")));
+        }
+        self.builder.start_sheet(&rows.sheet);
+        self.add_all(rows)
+    }
+
+    pub(super) fn finish(mut self) -> Result<Table, Error> {
+        if let (count @ 1.., first) = &self.strays {
+            self.builder.remark(format!("passed over {} under no header, from {first} on", counted(*count, "cell")));
+        }
+        self.builder.finish()
+    }
+
+    fn add_all(&mut self, rows: &mut Rows<'_, '_>) -> Result<(), Error> {
+        while let Some(row) = rows.next()? {
+            self.add(&row, &rows.sheet)?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, row: &Row<'_>, sheet: &str) -> Result<(), Error> {
+        self.builder.expect_missing(self.columns.len().saturating_sub(row.cells.len()), row.line)?;
+        let mut filled = 0;
+        for (column, cell) in &row.cells {
+            let Ok(position) = self.columns.binary_search_by_key(column, |&(column, _)| column) else {
+                if self.strays.0 == 0 {
+                    self.strays.1 = Sheets::address(sheet, row.line, Some(*column));
+                }
+                self.strays.0 += usize::from(!is_blank(&cell.text));
+                continue;
+            };
+            (filled..position).try_for_each(|_| self.builder.push(""))?;
+            match cell.kind {
+                Ok(kind) => self.builder.push_as(&cell.text, kind)?,
+                Err(reason) => self.builder.push_unusable(&cell.text, reason)?,
+            }
+            filled = position + 1;
+        }
+        (filled..self.columns.len()).try_for_each(|_| self.builder.push(""))?;
+        self.builder.end_row(row.line)
+    }
+}
+
+fn named_columns(row: &Row<'_>) -> Vec<(u16, String)> {
+    let named = row.cells.iter().filter(|(_, cell)| !is_blank(&cell.text));
+    named.map(|(column, cell)| (*column, cell.text.to_string())).collect()
+}
+
+fn header_among(head: &[Row<'_>], expected: &[String]) -> Option<usize> {
+    let used: BTreeSet<u16> = head.iter().flat_map(|row| row.cells.iter().map(|&(column, _)| column)).collect();
+    let texts = |row: &Row<'_>| {
+        let mut cells = row.cells.iter().peekable();
+        let text = |&used: &u16| cells.next_if(|(column, _)| *column == used).map(|(_, cell)| cell.text.to_string());
+        used.iter().map(text).map(Option::unwrap_or_default).collect()
+    };
+    let found = header::find(&head.iter().map(texts).collect::<Vec<_>>(), expected)?.index;
+    // Of a header in tiers, whose merged cells reach down, the lowest names the columns.
+    head.iter().rposition(|row| row.line <= head[found].last_line)
+}
