@@ -37,10 +37,10 @@ pub struct Shared {
     /// Where the accepted records go; - is standard output
     #[arg(long, value_name = "OUT", help_heading = "Outputs")]
     valid: Option<String>,
-    /// Where the rejects go, with their reasons: .csv or .xml
+    /// Where the rejects go, with their reasons: .csv .xlsx .jsonl .xml
     #[arg(long, value_name = "OUT", help_heading = "Outputs")]
     rejects: Option<String>,
-    /// A file for every finding: .html .md .json .junit.xml .sarif .gitlab.json .svrl
+    /// A file for every finding: .html .xlsx .csv .md .json .junit.xml .sarif .gitlab.json .svrl
     #[arg(long, value_name = "FILE", help_heading = "Outputs")]
     report: Vec<String>,
     /// The folder that relative output names are in

@@ -10,8 +10,8 @@ mod markdown;
 mod paths;
 mod sarif;
 mod svrl;
-mod terminal;
 mod table;
+mod terminal;
 mod text;
 
 use std::io::{self, Write};
@@ -56,6 +56,8 @@ pub enum ReportFormat {
 /// The first that fits a name picks its format.
 const ENDINGS: &[(&str, ReportFormat)] = &[
     (".html", ReportFormat::Html),
+    (".csv", ReportFormat::Csv),
+    (".xlsx", ReportFormat::Xlsx),
     (".md", ReportFormat::Markdown),
     (".junit.xml", ReportFormat::Junit),
     (".sarif", ReportFormat::Sarif),

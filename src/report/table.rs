@@ -42,7 +42,8 @@ pub(super) fn write_xlsx(outcome: &Outcome, out: &mut dyn Write) -> io::Result<(
 
     let mut inputs = Sheets::new(&mut book, "Inputs", &INPUT_HEADER)?;
     for input in &outcome.inputs {
-        let [read, valid, rejected, skipped] = [input.read(), input.valid, input.rejected, input.skipped].map(Cell::count);
+        let [read, valid, rejected, skipped] =
+            [input.read(), input.valid, input.rejected, input.skipped].map(Cell::count);
         let result = if input.passed { Cell::Text("passed", Look::Plain) } else { Cell::Text("FAILED", Look::Bad) };
         inputs.write_row(&mut book, &[Cell::Text(&input.file, Look::Plain), read, valid, rejected, skipped, result])?;
     }

@@ -15,6 +15,8 @@ pub(crate) const ADDED_COLUMNS: [&str; 2] = ["_line", "_reasons"];
 const MISSING_CELL: &str = "[missing cell]";
 /// Stands before each cell that a long row has beyond the last column.
 const EXTRA_CELL: &str = "[extra cell]";
+/// Follows a whole line that could not be taken apart, and so stands in the first cell.
+pub(super) const UNREAD_LINE: &str = "[unread line]";
 /// Follows a cell whose text is not its value, such as an Excel error, so that it is a reject until it is typed anew.
 pub(crate) const UNUSABLE_CELL: &str = " [retype this cell]";
 const GUARD: char = '\'';
@@ -104,7 +106,8 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
             [_, .., line, _] if line.trim().parse::<u64>().is_ok() => cells.truncate(cells.len() - 2),
             _ => {}
         }
-        if let Some(mark) = [MISSING_CELL, EXTRA_CELL].into_iter().find(|mark| cells.iter().any(|c| c.contains(mark))) {
+        let marks = [MISSING_CELL, EXTRA_CELL, UNREAD_LINE];
+        if let Some(mark) = marks.into_iter().find(|mark| cells.iter().any(|c| c.contains(mark))) {
             builder.flaw(None, format!("the row is not fixed yet: put its cells in their columns and remove {mark}"));
             // With something typed beyond the mark, the row is kept as it stands, mark and all.
             let filled = cells.iter().rposition(|cell| !cell.is_empty()).unwrap_or_default();
@@ -114,7 +117,7 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
                 cells.extend(last.split(EXTRA_CELL));
             }
         }
-        for flaw in table.flaws_of(row).iter().filter(|flaw| flaw.column.is_some() || !is_ragged) {
+        for flaw in table.flaws_of(row).iter().filter(|flaw| flaw.column.is_some()) {
             builder.flaw(flaw.column, flaw.message.clone());
         }
         for (position, cell) in cells.into_iter().enumerate() {

@@ -14,7 +14,7 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::column::Full;
-use super::feedback::ADDED_COLUMNS;
+use super::feedback::{ADDED_COLUMNS, UNREAD_LINE};
 use super::format::unpacked;
 use super::{CellKind, DelimitedSettings, Table, TableBuilder, is_blank};
 use crate::charset::{Charset, TextReader, TranscodeError};
@@ -84,9 +84,8 @@ pub(super) fn read(reader: impl Read, path: &Path, settings: &DelimitedSettings)
             Err(error) => {
                 builder.expect_missing(slots.len(), number)?;
                 builder.flaw(None, flaw_of(&error));
-                for cell in std::iter::once(line).chain(std::iter::repeat("")).take(slots.len()) {
-                    builder.push_unusable(cell, "is from a line that is no JSON object")?;
-                }
+                builder.push(&format!("{line}{UNREAD_LINE}"))?;
+                (1..slots.len()).try_for_each(|_| builder.push(""))?;
             }
         }
         builder.end_row(number)?;

@@ -5,6 +5,8 @@
 
 mod cases;
 mod docs;
+mod excel;
+mod excel_rejects;
 mod gate;
 mod html;
 mod html_browser;

@@ -15,6 +15,7 @@ mod conformance {
     mod schematron;
     mod sepa;
     mod workload;
+    mod xlsx;
 }
 
 /// A file or folder of `../shared`, which must be there.

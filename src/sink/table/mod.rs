@@ -6,6 +6,8 @@ pub(super) mod delimited;
 mod json_lines;
 mod reject_workbook;
 mod rejects;
+#[cfg(test)]
+mod tests;
 pub(super) mod workbook;
 
 use std::io::{self, Write};

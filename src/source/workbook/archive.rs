@@ -74,13 +74,13 @@ impl Survey {
             return Err(Problem::NoWorkbook);
         }
         let budget = SURE_BYTES.max(bytes.len() as u64 * MOST_GROWTH);
-        if archive.decompressed_size().is_some_and(|size| size > u128::from(budget)) {
-            return Err(Problem::Bomb(budget));
-        }
-        // The sizes that an archive states need not be true.
         let (mut left, mut found, mut chunk) = (budget, [false; 3], Vec::new());
         for index in 0..archive.len() {
             let mut part = archive.by_index(index).map_err(|error| damaged(error.into()))?;
+            if part.size() > left {
+                return Err(Problem::Bomb(budget));
+            }
+            // The size that an archive states need not be true.
             while let count @ 1.. = part.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk).map_err(damaged)? {
                 left = left.checked_sub(count as u64).ok_or(Problem::Bomb(budget))?;
                 SIGNS.matches(&chunk).iter().for_each(|sign| found[sign] = true);

@@ -1,0 +1,165 @@
+//! Rejects and findings as workbooks and JSON Lines, and feeding rejects back.
+
+use calamine::{Data, Reader, Xlsx};
+
+use crate::excel::Cell::{self, *};
+use crate::excel::{flow, records, sheet, workbook};
+use crate::work::Work;
+
+const HOSTILE: [&str; 10] = [
+    "=HYPERLINK(\"x\")",
+    "'=1",
+    "<b>&amp;</b>",
+    "a-->b",
+    "%0A",
+    "_x0041_",
+    "_x0041\r",
+    "\u{1b}[31m\0\u{FFFF}",
+    " two\r\nlines\t",
+    "@a\u{85}\u{2028}",
+];
+
+/// Each sheet's name and cells. None of them is a formula.
+fn sheets_of(work: &Work, name: &str) -> Vec<(String, Vec<Vec<Data>>)> {
+    let mut book: Xlsx<_> = calamine::open_workbook(work.path(name)).unwrap();
+    for name in book.sheet_names() {
+        assert!(book.worksheet_formula(&name).unwrap().is_empty());
+    }
+    book.worksheets().into_iter().map(|(name, cells)| (name, cells.rows().map(<[_]>::to_vec).collect())).collect()
+}
+
+fn texts(row: &[Data]) -> Vec<String> {
+    row.iter().map(Data::to_string).collect()
+}
+
+/// Saves the workbook anew, with `after` typed into each cell that starts with `before`.
+fn retype(work: &Work, name: &str, before: &str, after: &str) {
+    let sheets = sheets_of(work, name);
+    let sheets = sheets.iter().map(|(name, rows)| {
+        let rows: Vec<Vec<Cell>> =
+            rows.iter().map(|row| row.iter().map(|data| retyped(data, before, after)).collect()).collect();
+        sheet(name, &rows.iter().map(Vec::as_slice).collect::<Vec<_>>())
+    });
+    work.write(name, workbook(sheets));
+}
+
+fn retyped<'a>(data: &'a Data, before: &str, after: &'a str) -> Cell<'a> {
+    match data {
+        Data::String(text) => Text(if text.starts_with(before) { after } else { text }),
+        Data::Float(number) => Number(*number),
+        _ => Text(""),
+    }
+}
+
+#[test]
+fn a_fixed_workbook_gives_the_missing_records() {
+    let work = Work::new();
+    let loans: &[&[Cell]] = &[&[Text("id")], &[Shown(730.0, "00000")], &[Shown(731.0, "00000")]];
+    work.write("b.xlsx", workbook([sheet("Notes", &[&[Text("n")]]), sheet("Loans", loans)]));
+    work.write("lines.csv", "id,sum\n00730,1\n00731,2\n00731,three\n");
+    let sources =
+        "{file: b.xlsx, sheet: Loans}\n  lines: {file: lines.csv, parent: t, key: id, columns: {sum: decimal}}";
+    work.write("f.yaml", flow(sources, "{id} {sum($lines/sum)}"));
+    work.run("run f.yaml --rejects r.xlsx").exits(1);
+    assert_eq!(records(&work), ["00730 1"]);
+
+    let reason = r#"sum is "three", which is not a number"#;
+    let sheets = sheets_of(&work, "r.xlsx");
+    assert_eq!(sheets.iter().map(|(name, _)| name).collect::<Vec<_>>(), ["Summary", "t", "lines"]);
+    assert_eq!(texts(sheets[0].1.last().unwrap()), ["lines.csv", "1", "sum", "source", "line 4", reason]);
+    assert_eq!(texts(&sheets[1].1[1]), ["00731", "3", &format!("lines.csv:4: {reason}")]);
+    assert_eq!(texts(&sheets[2].1[0]), ["id", "sum", "_line", "_reasons"]);
+    assert_eq!(texts(&sheets[2].1[2]), ["00731", "three", "4", reason]);
+
+    let again = "run f.yaml --source t=r.xlsx --source lines=r.xlsx --format json";
+    assert_eq!(work.run(again).exits(1).findings(&["cell"]), ["lines!B3"]);
+    retype(&work, "r.xlsx", "three", "3");
+    assert_eq!(work.run(again).exits(0).counts(), [[1, 1, 0, 0], [2, 2, 0, 0]]);
+    assert_eq!(records(&work), ["00731 5"]);
+}
+
+#[test]
+fn stored_values_feed_back_unchanged_and_an_error_cell_stays_a_reject_until_it_is_retyped() {
+    let rows: &[&[Cell]] = &[
+        &[Text("id"), Text("sum"), Text("rate"), Text("day")],
+        &[Computed("NA()", "#N/A"), Number(1.234), Number(1.234), Shown(46056.0, "d.m.yy")],
+        &[Computed("NA()", "#N/A"), Text("1.234"), Text("0.5"), Text("2026-04-02")],
+    ];
+    let source = r#"{file: b.xlsx, columns: {sum: {thousands: "."}, rate: decimal, day: {format: "%Y-%d-%m"}}}"#;
+    let work = Work::new();
+    work.write("b.xlsx", workbook([sheet("S", rows)])).write("f.yaml", flow(source, "{id} {sum} {rate} {day}"));
+    for name in ["r.xlsx", "r.csv", "r.jsonl"] {
+        work.run(&format!("run f.yaml --rejects {name}")).exits(1);
+        let again = format!("run f.yaml --source t={name} --format json");
+        assert_eq!(work.run(&again).exits(1).counts(), [[2, 0, 2, 0]], "{name}");
+        match name {
+            "r.xlsx" => retype(&work, name, "#N/A", "a"),
+            _ => _ = work.write(name, work.read(name).replace("#N/A [retype this cell]", "a")),
+        }
+        work.run(&again).exits(0);
+        assert_eq!(records(&work), ["a 1.234 1.234 2026-02-03", "a 1234 0.5 2026-02-04"], "{name}");
+    }
+}
+
+fn hostile_work() -> Work {
+    let lines = HOSTILE.map(|value| serde_json::json!({ "value": value }).to_string() + "\n");
+    let work = Work::new();
+    work.write("t.jsonl", lines.concat()).write("f.yaml", flow("{file: t.jsonl, columns: {value: date}}", "{value}"));
+    work
+}
+
+#[test]
+fn hostile_data_stays_text_through_every_reject_format_and_back() {
+    let work = hostile_work();
+    for name in ["r.xlsx", "r.jsonl", "r.csv", "r.tsv"] {
+        work.run(&format!("run f.yaml --rejects {name}")).exits(1);
+        let back = work.run(&format!("run f.yaml --source t={name} --format json")).exits(1);
+        assert_eq!(back.findings(&["value"]), HOSTILE, "{name}");
+    }
+    assert_eq!(sheets_of(&work, "r.xlsx")[1].1[1..].iter().map(|row| row[0].to_string()).collect::<Vec<_>>(), HOSTILE);
+    assert!(!work.read("r.jsonl").contains(['\u{1b}', '\r', '\u{85}', '\u{2028}']));
+}
+
+#[test]
+fn hostile_data_stays_text_in_the_tables_of_findings() {
+    let work = hostile_work();
+    work.run("run f.yaml --report f.xlsx --report f.csv").exits(1);
+    let sheets = sheets_of(&work, "f.xlsx");
+    assert_eq!(texts(&sheets[0].1[0]).join(","), "severity,rule,file,line,column,cell,field,record,path,value,message");
+    assert_eq!(sheets[0].1[1..].iter().map(|row| row[9].to_string()).collect::<Vec<_>>(), HOSTILE);
+    assert_eq!(texts(&sheets[1].1[1]), ["t.jsonl", "10", "0", "10", "0", "FAILED"]);
+
+    let rows = csv::Reader::from_path(work.path("f.csv")).unwrap().into_records();
+    let values: Vec<String> = rows.map(|row| row.unwrap()[9].to_owned()).collect();
+    let guarded = |value: &str| if value.starts_with(['=', '\'', '@']) { format!("'{value}") } else { value.into() };
+    assert_eq!(values, HOSTILE.map(guarded));
+}
+
+#[test]
+fn the_same_input_gives_the_same_workbooks() {
+    let work = hostile_work();
+    work.run("run f.yaml --rejects r.xlsx --report f.xlsx --jobs 1").exits(1);
+    let first = work.files();
+    // A workbook's clock counts seconds.
+    work.shell("sleep 1; xmlgate run f.yaml --rejects r.xlsx --report f.xlsx --jobs 3").exits(1);
+    assert!(work.files() == first);
+}
+
+#[test]
+fn a_value_too_long_for_a_cell_does_not_feed_back_cut() {
+    let work = Work::new();
+    work.write("t.csv", format!("day,note\nnever,{}\n", "é".repeat(40_000)));
+    work.write("f.yaml", flow("{file: t.csv, columns: {day: date}}", "{note}"));
+    work.run("run f.yaml --rejects r.xlsx").exits(1);
+    retype(&work, "r.xlsx", "never", "2026-02-03");
+    assert_eq!(work.run("run f.yaml --source t=r.xlsx --format json").exits(1).findings(&["cell"]), ["t!B2"]);
+}
+
+#[test]
+fn the_rejects_of_xml_files_go_to_a_workbook_too() {
+    let work = Work::new();
+    work.write("a.xml", "<a>\n<b id='007'><n>1</n></b>\n<b id='008'><n>=2</n></b>\n</a>");
+    work.write("rules.yaml", "record: /a/b\nrules: [{field: n, type: integer}]");
+    work.run("check a.xml --rules rules.yaml --rejects r.xlsx").exits(1);
+    assert_eq!(texts(&sheets_of(&work, "r.xlsx")[1].1[1])[..3], ["008", "=2", "3"]);
+}
