@@ -21,6 +21,7 @@
 //! ```
 #![warn(missing_docs)]
 
+mod causes;
 mod charset;
 mod error;
 mod finding;

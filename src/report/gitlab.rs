@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use serde::Serializer;
 use serde_json::json;
 
-use super::causes::Fingerprints;
 use super::paths::Checkout;
 use super::text::{printable, reason};
+use crate::causes::Fingerprints;
 use crate::finding::Severity;
 use crate::outcome::Outcome;
 

@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use super::causes;
 use super::paths::Checkout;
 use super::text::{inputs_shown, place_in, printable, reason, verdict};
+use crate::causes;
 use crate::outcome::Outcome;
 use crate::wording::counted;
 

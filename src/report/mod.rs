@@ -1,6 +1,5 @@
 //! Prints an [`Outcome`], one format to a file. Nothing is judged here, and data stays text in every format.
 
-mod causes;
 mod github;
 mod gitlab;
 mod html;

@@ -7,9 +7,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::causes::Fingerprints;
 use super::paths::Checkout;
 use super::text::{printable, reason};
+use crate::causes::Fingerprints;
 use crate::finding::Finding;
 use crate::outcome::Outcome;
 

@@ -112,8 +112,8 @@ fn add_excerpts(generator: &Generator<'_>, ledger: &Ledger, chosen: &[usize], fi
     let rows: Vec<_> = ledger.notes().map(|(_, note)| row_of(note.origin)).collect();
     for (index, row) in chosen.iter().filter_map(|&index| Some((index, rows[index]?))) {
         let table = &generator.sources[row.source].table;
-        let at_fault = findings[index].column.and_then(|number| number.checked_sub(table.cell_number(0)));
-        let excerpt = excerpts::row(table, &headers[row.source.index()], row.row, at_fault.map(|cell| cell as usize));
+        let at_fault = findings[index].column.map(|number| table.position_of(number));
+        let excerpt = excerpts::row(table, &headers[row.source.index()], row.row, at_fault);
         findings[index].excerpt = Some(Box::new(Excerpt::Row(excerpt)));
     }
 }

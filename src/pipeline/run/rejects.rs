@@ -205,11 +205,9 @@ impl<'a> Reasons<'a> {
             ..RejectRow::default()
         };
         let own_notes = self.in_row.get(&id).into_iter().flatten();
-        let bad_numbers: Vec<u64> = own_notes.filter_map(|note| self.findings[note.index()].column).collect();
+        let bad_numbers = own_notes.filter_map(|note| self.findings[note.index()].column);
+        rejected.bad_cells = bad_numbers.map(|number| table.position_of(number)).collect();
         for (column, position) in (0..).zip(0..rejected.cells.len()) {
-            if bad_numbers.contains(&table.cell_number(column)) {
-                rejected.bad_cells.push(position);
-            }
             if table.kind(row, column) != CellKind::Text {
                 match source.respelled(row, column) {
                     Some(text) => rejected.cells[position] = text.into(),

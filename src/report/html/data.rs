@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use hashbrown::HashMap;
 use serde::Serialize;
 
+use crate::causes::Cause;
 use crate::finding::{Excerpt, Finding, Lines};
-use crate::report::causes::Cause;
 use crate::report::text::printable;
 
 /// Excerpts come in blocks of this many, each parsed only when it is looked at.

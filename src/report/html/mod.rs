@@ -12,8 +12,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use sha2::{Digest, Sha256};
 
-use super::causes;
 use super::text::printable;
+use crate::causes;
 use crate::outcome::Outcome;
 use crate::record::escape_attribute;
 

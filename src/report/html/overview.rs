@@ -7,9 +7,9 @@ use std::io::{self, Write};
 use hashbrown::HashSet;
 
 use super::escaped;
+use crate::causes::Cause;
 use crate::finding::{Finding, Severity};
 use crate::outcome::{Input, Outcome};
-use crate::report::causes::Cause;
 use crate::report::text::{place_in, sum_of};
 
 const MOST_BARS: usize = 12;

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use super::workbook::{Book, Cell, Look, Sheets, failure, fitted};
 use super::{RejectRow, RejectTable};
+use crate::causes::gist;
 use crate::finding::{Finding, Severity};
 use crate::source::feedback::{ADDED_COLUMNS, SUMMARY_SHEETS, UNUSABLE_CELL};
 use crate::wording::counted;
@@ -19,7 +20,7 @@ const ADVICE: [&str; 2] = [
     "A row with no red cell has a fault as a whole, or belongs to a record that another row spoiled.",
 ];
 
-/// The errors that one rule found in one field of one file.
+/// The errors of one cause in one table.
 struct Cause<'a> {
     first: &'a Finding,
     count: u64,
@@ -76,7 +77,9 @@ fn causes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Cause<'a>>
     let (mut causes, mut positions) = (Vec::new(), HashMap::new());
     for finding in findings.into_iter().filter(|finding| finding.severity == Severity::Error) {
         let sheet = finding.cell.as_ref().and_then(|cell| cell.rsplit_once('!')).map(|(sheet, _)| sheet);
-        let position = *positions.entry((&finding.file, sheet, &finding.rule, &finding.field)).or_insert(causes.len());
+        let position = *positions
+            .entry((&finding.file, sheet, &finding.rule, &finding.field, gist(finding)))
+            .or_insert(causes.len());
         if position == causes.len() {
             causes.push(Cause { first: finding, count: 0 });
         }

@@ -164,6 +164,12 @@ impl Table {
         u64::from(self.sheets.columns.get(usize::from(column)).copied().unwrap_or(column)) + 1
     }
 
+    /// The position in a row of the cell that has this number in a finding.
+    pub(crate) fn position_of(&self, cell_number: u64) -> usize {
+        let column = cell_number.saturating_sub(1) as usize;
+        self.sheets.columns.iter().position(|&own| usize::from(own) == column).unwrap_or(column)
+    }
+
     /// The column that `name` means. It is an error if two fit equally well.
     pub(crate) fn column(&self, name: &str) -> Result<Option<u16>, Error> {
         match header::closest(&self.headers, name)[..] {

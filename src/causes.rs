@@ -11,7 +11,7 @@ use crate::mask::MASK;
 /// Stands for what differs between the findings of one cause.
 const VARIES: &str = "…";
 
-pub(super) struct Cause<'a> {
+pub(crate) struct Cause<'a> {
     /// The message, with `…` wherever its findings differ.
     pub title: String,
     /// Indexes into the findings, in order.
@@ -20,7 +20,7 @@ pub(super) struct Cause<'a> {
 }
 
 /// Errors first, and then the commonest.
-pub(super) fn of(findings: &[Finding]) -> Vec<Cause<'_>> {
+pub(crate) fn of(findings: &[Finding]) -> Vec<Cause<'_>> {
     let (mut causes, mut index_of) = (Vec::<Cause<'_>>::new(), HashMap::new());
     for (index, finding) in findings.iter().enumerate() {
         let words = words_of(finding);
@@ -63,6 +63,11 @@ fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// What the messages of one cause have in common.
+pub(crate) fn gist(finding: &Finding) -> String {
+    shape(&words_of(finding))
+}
+
 /// Numbers in a message are lines and lengths as often as limits.
 fn shape(words: &str) -> String {
     pieces(words).map(|piece| if piece.starts_with(is_number_part) { "0" } else { piece }).collect()
@@ -70,13 +75,13 @@ fn shape(words: &str) -> String {
 
 /// Names findings so that a CI system knows them again in the next run, when lines and records have moved.
 #[derive(Default)]
-pub(super) struct Fingerprints(HashMap<[u8; 32], u64>);
+pub(crate) struct Fingerprints(HashMap<[u8; 32], u64>);
 
 impl Fingerprints {
     /// No two calls give the same: findings that are alike are numbered.
-    pub(super) fn next(&mut self, file: &str, finding: &Finding) -> String {
+    pub(crate) fn next(&mut self, file: &str, finding: &Finding) -> String {
         let steps = finding.path.iter().flat_map(|path| path.split('/')).filter_map(|step| step.split('[').next());
-        let words = shape(&words_of(finding));
+        let words = gist(finding);
         let parts = [&finding.record, &finding.value].map(|part| part.as_deref().unwrap_or_default());
         let mut hash = Sha256::new();
         for part in [file, &finding.rule, &words].into_iter().chain(parts).chain(steps) {
