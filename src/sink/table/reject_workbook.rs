@@ -14,10 +14,11 @@ use crate::source::feedback::{ADDED_COLUMNS, SUMMARY_SHEETS, UNUSABLE_CELL};
 use crate::wording::counted;
 
 const MOST_CAUSES: usize = 1000;
-const SUMMARY_WIDTHS: [u8; 6] = [26, 10, 22, 22, 16, 72];
-const ADVICE: [&str; 2] = [
+const SUMMARY_WIDTHS: [u8; 6] = [26, 10, 22, 22, 16, 74];
+const ADVICE: [&str; 3] = [
     "Each sheet holds rejected rows as they came. Red cells are at fault, and the last column says why.",
     "A row with no red cell has a fault as a whole, or belongs to a record that another row spoiled.",
+    "Fix the cells, leave the sheet names, the header and the last two columns as they are, and save.",
 ];
 
 /// The errors of one cause in one table.

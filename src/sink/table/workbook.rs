@@ -22,6 +22,8 @@ const WIDEST_COLUMN: usize = 48;
 /// Room for a filter's button beside a header.
 const BUTTON_WIDTH: usize = 3;
 const PROSE_WIDTH: usize = 72;
+const LINE_POINTS: usize = 15;
+const MOST_LINES: usize = 20;
 const ZIP_LEVEL: u8 = 3;
 
 /// How a cell is shown.
@@ -46,6 +48,13 @@ impl Cell<'_> {
     pub(crate) fn count(count: u64) -> Self {
         Self::Number(count as f64, Look::Plain)
     }
+
+    fn lines(&self) -> usize {
+        match self {
+            Self::Text(text, Look::Prose) => text.lines().map(|line| line.chars().count().div_ceil(PROSE_WIDTH)).sum(),
+            _ => 1,
+        }
+    }
 }
 
 struct Style {
@@ -57,7 +66,7 @@ struct Style {
 
 impl Style {
     fn of(look: Look) -> Self {
-        let base = Format::new().set_align(FormatAlign::Top);
+        let base = Format::new().set_align(FormatAlign::Top).set_align(FormatAlign::Left);
         let number = match look {
             Look::Plain => base,
             Look::Bad => base.set_background_color(0xFFC7CE).set_font_color(0x9C0006).set_bold(),
@@ -103,7 +112,7 @@ impl Book {
             free = sheet_name(&format!("{name} {number}"), part);
         }
         let sheet = self.workbook.add_worksheet_with_constant_memory().map_err(failure)?;
-        sheet.set_name(free).map_err(failure)?.set_landscape().set_print_fit_to_pages(1, 0);
+        sheet.set_name(free).map_err(failure)?.set_landscape().set_print_fit_to_pages(1, 0).set_header("&L&A&R&P");
         Ok(self.names.len() - 1)
     }
 
@@ -114,6 +123,10 @@ impl Book {
     /// Writes a row below those that the sheet has.
     pub(crate) fn write_row(&mut self, sheet: usize, row: u32, cells: &[Cell<'_>]) -> io::Result<()> {
         let sheet = self.workbook.worksheet_from_index(sheet).map_err(failure)?;
+        // Not every spreadsheet makes room for wrapped text by itself.
+        if let Some(lines @ 2..) = cells.iter().map(Cell::lines).max() {
+            sheet.set_row_height(row, (lines.min(MOST_LINES) * LINE_POINTS + 1) as f64).map_err(failure)?;
+        }
         for (column, cell) in (0..=u16::MAX).zip(cells) {
             match *cell {
                 Cell::Text("", Look::Plain | Look::Prose) => continue,
