@@ -117,18 +117,9 @@ impl Pattern {
         Buffer::lend(|stack| Machine::new(&self.expression, env, stack).selects(selection, node))
     }
 
-    /// Whether a match depends on more than the names of the node and its ancestors.
-    pub(crate) fn has_predicates(&self) -> bool {
-        !self.all_predicates(|_| false)
-    }
-
     /// Whether a match depends on no more than the names and attributes of the node and its ancestors.
     pub(crate) fn only_attribute_predicates(&self) -> bool {
-        self.all_predicates(reads_only_attributes)
-    }
-
-    fn all_predicates(&self, fits: fn(&Expr) -> bool) -> bool {
-        let step_fits = |step: &PatternStep| matches!(&step.condition, Condition::Each(each) if each.iter().all(fits));
+        let step_fits = |step: &PatternStep| matches!(&step.condition, Condition::Each(each) if each.iter().all(reads_only_attributes));
         self.alternatives
             .iter()
             .all(|one| matches!(one, Alternative::Runs(runs) if runs.iter().flatten().all(step_fits)))

@@ -51,21 +51,16 @@ fn a_pattern_matches_what_it_selects() {
 fn a_pattern_says_what_it_needs() {
     let needs = |text: &str| {
         let pattern = pattern(text)?;
-        Ok(format!(
-            "{} {} {:?}",
-            pattern.has_predicates(),
-            pattern.only_attribute_predicates(),
-            pattern.last_local_names()
-        ))
+        Ok(format!("{} {:?}", pattern.only_attribute_predicates(), pattern.last_local_names()))
     };
     check(
         needs,
         &[
-            ("/a/b | c | d/b", "false true Some([\"b\", \"c\"])"),
-            ("a[@t = 'x']/*", "true true None"),
-            ("a[b]", "true false Some([\"a\"])"),
-            ("a[1]", "true false Some([\"a\"])"),
-            ("a[. = 1]", "true false Some([\"a\"])"),
+            ("/a/b | c | d/b", "true Some([\"b\", \"c\"])"),
+            ("a[@t = 'x']/*", "true None"),
+            ("a[b]", "false Some([\"a\"])"),
+            ("a[1]", "false Some([\"a\"])"),
+            ("a[. = 1]", "false Some([\"a\"])"),
         ],
     );
 }

@@ -61,8 +61,8 @@ fn what_depends_on_the_current_node_is_not_shared_in_a_large_document() {
 fn steps_by_the_index_give_what_a_walk_gives() {
     let xml = format!("<a><b><c/><b><c/></b></b>{}<c><b/></c></a>", "<d><e/></d>".repeat(150));
     let counts = "count(b), count(c), count(.//b), count(b//c), count(b/b/c/following::c), count(c/b/preceding::c), \
-                  count(c/b/preceding::b[1]/*), count(//(b | c)), count(d/e), count(z/b)";
-    assert_eq!(value("", counts, &xml), "1 1 3 2 1 2 1 6 150 0");
+                  count(c/b/preceding::b[1]/*), count(//(b | c)), count(d/e), count(z/b), count(d/c), count(/self::document-node(element(a))/a)";
+    assert_eq!(value("", counts, &xml), "1 1 3 2 1 2 1 6 150 0 0 1");
 }
 
 #[test]
