@@ -25,7 +25,7 @@ use crate::yaml::Located;
 pub(crate) use build::{Builder, Detail, Flaw, FlawKind, Group, Omission, Seat};
 pub(crate) use fates::{Fate, Why};
 use layout::Layout;
-pub(crate) use rows::{ColumnSettings, JoinKind, JoinSettings, RowFault, SourceSettings, Sources, row_of};
+pub(crate) use rows::{ColumnSettings, JoinKind, JoinSettings, SourceSettings, Sources, row_of};
 use rows::{Enclosing, Names};
 pub(crate) use template::TemplateSource;
 use template::{Content, ElementId, Role, Template, Text};

@@ -234,7 +234,10 @@ fn compute(sources: &mut Sources, computed: &Computed<'_>, now: Now) {
         }
         match spelling.as_ref().filter(|_| !unconverted.is_empty()) {
             Some(spelling) => spelling.convert(&unconverted, text).map_err(|misfit| misfit.to_string()),
-            None => Ok(text.push_str(&unconverted)),
+            None => {
+                text.push_str(&unconverted);
+                Ok(())
+            }
         }
     });
     drop(scope);

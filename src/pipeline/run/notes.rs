@@ -42,7 +42,7 @@ pub(super) fn amend(notes: &mut Vec<(NodeId, Note)>, flaws: &[Flaw], omissions: 
     let follows: hashbrown::HashSet<(NodeId, bool)> =
         flaws.iter().map(|flaw| (flaw.node, matches!(flaw.kind, FlawKind::Required))).collect();
     notes.retain(|(node, note)| {
-        !follows.contains(&(*node, false)) && !(follows.contains(&(*node, true)) && &*note.rule == "xsd")
+        !(follows.contains(&(*node, false)) || (follows.contains(&(*node, true)) && &*note.rule == "xsd"))
     });
     let mut seen = hashbrown::HashSet::new();
     for flaw in flaws {

@@ -43,6 +43,9 @@ pub(super) fn unless_blocked(mut files: Vec<Finished>, ledger: &mut Ledger) -> V
     files
 }
 
+/// By rule and group: whether a rule that failed could not be judged.
+type FailedRules = HashMap<(usize, u32), bool>;
+
 pub(super) struct Settler<'a, 'p> {
     run: Run<'p>,
     worker: &'a mut Worker<'p>,
@@ -51,8 +54,8 @@ pub(super) struct Settler<'a, 'p> {
     ledger: &'a mut Ledger,
     /// A fault that every file would repeat is noted once.
     noted: HashMap<(Origin, String), NoteId>,
-    /// For one document with all its records: by rule and group, whether a rule that failed could not be judged.
-    as_it_came: Option<(u32, HashMap<(usize, u32), bool>)>,
+    /// For one document with all its records.
+    as_it_came: Option<(u32, FailedRules)>,
 }
 
 /// One try at one file.
