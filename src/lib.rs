@@ -47,7 +47,7 @@ pub use error::{Error, Mistake};
 pub use finding::{Finding, Severity};
 pub use flow::{Flow, Options, flow_schema};
 pub use outcome::{Input, Outcome};
-pub use pipeline::{BadMaxRejects, MaxRejects, Progress};
+pub use pipeline::{BadMaxRejects, MaxRejects, Progress, RowFormat};
 pub use report::{ReportFormat, Terminal, printable, write_findings};
 pub use rules::rules_schema;
 pub use sink::discard_staged_on_interrupt;

@@ -13,6 +13,8 @@ const EXAMPLES: &str = "\
 Examples:
   xmlgate check invoices/ --xsd invoice.xsd
   xmlgate check batch.xml --xsd orders.xsd --rules orders.yaml --valid ok.xml --rejects bad.xml
+  xmlgate check batch.xml --xsd orders.xsd --record /Batch/Order --field id=@id --valid ok.csv --rejects bad.csv
+  xmlgate check messages.csv --column body --xsd message.xsd --valid ok.csv --rejects bad.csv
   xmlgate check 'out/**/*.xml' --xsd orders.xsd --report report.html --report junit.xml
   gunzip -c batch.xml.gz | xmlgate check - --xsd orders.xsd --redact
   xmlgate check                  runs the checks saved in ./xmlgate.yaml
@@ -25,13 +27,20 @@ pub struct Check {
     /// Files, folders or globs; - is standard input
     #[arg(value_name = "FILE|DIR|GLOB|-")]
     inputs: Vec<PathBuf>,
+    /// A column of the valid output and the rejects, when they are tables [default: every attribute and leaf]
+    #[arg(long, value_name = "NAME=EXPR", value_parser = super::extract::field)]
+    field: Vec<(String, String)>,
+    /// The inputs are tables, and this column holds a document in each row
+    #[arg(long, value_name = "NAME", conflicts_with = "field")]
+    column: Option<String>,
     #[command(flatten)]
     shared: Shared,
 }
 
 impl Check {
     pub fn execute(self) -> Result<bool, Error> {
-        let options = self.shared.options();
+        let mut options = self.shared.options();
+        (options.fields, options.column) = (self.field, self.column);
         let uses_saved = options.xsd.is_empty() && options.rules.is_empty() && Path::new(SAVED_CHECKS).exists();
         let flow = if uses_saved { Flow::load(SAVED_CHECKS)?.only(self.inputs) } else { Flow::check(self.inputs) };
         if flow.generates() {

@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod extract;
 mod output;
 mod progress;
 mod run;
@@ -37,6 +38,7 @@ struct Arguments {
 enum Command {
     Run(run::Run),
     Check(check::Check),
+    Extract(extract::Extract),
     Schema(schema::Schema),
     Completions(completions::Completions),
 }
@@ -48,6 +50,7 @@ pub fn main() -> ExitCode {
     let passed = match arguments.command {
         Command::Run(run) => run.execute(),
         Command::Check(check) => check.execute(),
+        Command::Extract(extract) => extract.execute(),
         Command::Schema(schema) => schema.execute(),
         Command::Completions(completions) => completions.execute(),
     };

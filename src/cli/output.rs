@@ -82,7 +82,7 @@ pub fn print_text(text: &str) -> Result<(), Error> {
     unless_reader_left(io::stdout().write_all(text.as_bytes()))
 }
 
-fn unless_reader_left(printed: io::Result<()>) -> Result<(), Error> {
+pub fn unless_reader_left(printed: io::Result<()>) -> Result<(), Error> {
     match printed {
         Err(source) if source.kind() != io::ErrorKind::BrokenPipe => Err(Error::Write { path: "-".into(), source }),
         _ => Ok(()),

@@ -28,6 +28,9 @@ pub struct Shared {
     /// The element that is accepted or rejected as one, such as /Batch/Order
     #[arg(long, value_name = "PATH", help_heading = "Checks")]
     record: Option<String>,
+    /// Binds a prefix for --record and --field
+    #[arg(long, value_name = "PREFIX=URI", value_parser = assignment, help_heading = "Checks")]
+    namespace: Vec<(String, String)>,
     /// The most rejects that an input may have and still pass [default: 0]
     #[arg(long, value_name = "N|P%", help_heading = "Checks")]
     max_rejects: Option<MaxRejects>,
@@ -90,6 +93,7 @@ impl Shared {
         options.phase.clone_from(&self.phase);
         options.catalogs.clone_from(&self.catalog);
         options.record.clone_from(&self.record);
+        options.namespaces.clone_from(&self.namespace);
         options.valid.clone_from(&self.valid);
         options.rejects.clone_from(&self.rejects);
         options.reports.clone_from(&self.report);

@@ -28,9 +28,26 @@ impl Flow {
         for (settings, Inputs(files)) in chosen {
             read.extend(files.iter().map(|(file, _)| file.clone()));
             let (checks, outputs, tolerance) = (settings.checks(read)?, settings.outputs(), settings.tolerance());
-            plans.push(CheckPlan { files, is_only_file, checks, outputs, tolerance });
+            let (column, row_format) = (settings.column(), settings.options.row_format.unwrap_or_default());
+            let (tables, opened, remarks) = Default::default();
+            let mut plan = CheckPlan {
+                files,
+                is_only_file,
+                checks,
+                outputs,
+                tables,
+                row_format,
+                column,
+                opened,
+                remarks,
+                tolerance,
+            };
+            if self.extracts { settings.add_extraction(&mut plan) } else { settings.add_tables(&mut plan) }?;
+            plans.push(plan);
         }
-        let lax: Vec<_> = plans.iter().filter(|plan| plan.checks.is_well_formed_only()).collect();
+        // An extraction never claimed to check.
+        let is_check = |plan: &&CheckPlan| plan.tables.iter().all(|table| table.mapping.is_of_check());
+        let lax: Vec<_> = plans.iter().filter(is_check).filter(|plan| plan.checks.is_well_formed_only()).collect();
         outcome.well_formed_only = !lax.is_empty() && lax.len() == plans.len();
         if !lax.is_empty() && !self.spec.checks.is_empty() {
             let files = lax.iter().flat_map(|plan| &plan.files).map(|(file, _)| file.to_string_lossy());

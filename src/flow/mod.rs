@@ -7,6 +7,7 @@ mod redact;
 mod settings;
 mod sources;
 mod spec;
+mod tables;
 
 use std::path::{Path, PathBuf};
 
@@ -21,7 +22,7 @@ use redact::Redaction;
 use settings::Settings;
 use spec::FlowSpec;
 
-/// A job to do: XML to generate from rows, or XML files to check.
+/// A job to do: XML to generate from rows, or XML files to check or to turn into tables.
 ///
 /// ```
 /// use xmlgate::{Flow, Options};
@@ -40,6 +41,8 @@ pub struct Flow {
     spec: FlowSpec,
     /// Files, folders and globs that the caller named.
     named: Vec<PathBuf>,
+    /// Its files give one table, and its record is that table's loop.
+    extracts: bool,
 }
 
 impl Flow {
@@ -48,12 +51,32 @@ impl Flow {
         let file = file.as_ref();
         let spec: FlowSpec = yaml::parse(&Charset::read_text(file)?, file).map_err(Error::Flow)?;
         spec.ensure_one_kind(file).map_err(Error::Flow)?;
-        Ok(Self { file: file.to_owned(), spec, named: Vec::new() })
+        Ok(Self { file: file.to_owned(), spec, named: Vec::new(), extracts: false })
     }
 
     /// A check of files, folders and globs. `-` is standard input.
     pub fn check(inputs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
-        Self { file: PathBuf::new(), spec: FlowSpec::default(), named: Vec::new() }.only(inputs)
+        Self { file: PathBuf::new(), spec: FlowSpec::default(), named: Vec::new(), extracts: false }.only(inputs)
+    }
+
+    /// An extraction: a table with a row for each `record` of these files, folders and globs, and a column for each of
+    /// the `fields`. Without a `record` it picks the element that repeats. The rows go to `valid`, or to the terminal.
+    ///
+    /// ```
+    /// use xmlgate::{Flow, Options};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// let mut options = Options::default();
+    /// options.record = Some("/OrderBatch/Order/Line".into());
+    /// options.fields = vec![("order".into(), "../@id".into()), ("sku".into(), "Sku".into())];
+    /// options.valid = Some("lines.csv".into());
+    /// options.out_dir = Some(folder.path().to_owned());
+    /// let outcome = Flow::extract(["samples/order-gate/batch.xml"]).run(&options)?;
+    /// assert!(std::fs::read_to_string(&outcome.written[0])?.starts_with("order,sku\n"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn extract(inputs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self { extracts: true, ..Self::check(inputs) }
     }
 
     /// Narrows saved checks to these files, folders and globs. Each file gets the checks whose `input` matches it.
@@ -134,12 +157,14 @@ impl Flow {
         let output = &self.spec.output;
         Ok(RunPlan {
             flow: self.file.clone(),
+            mappings: settings.source_mappings(&self.spec.sources, &sources),
             sources,
             template,
             checks: settings.checks(read)?,
             outputs: settings.outputs(),
             tolerance: settings.tolerance(),
             split: output.split,
+            pass_through: output.pass_through.0.clone(),
             indent: output.indent.unwrap_or(true),
             encoding: output.encoding.unwrap_or_default(),
         })

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::pipeline::{MaxRejects, Progress};
+use crate::pipeline::{MaxRejects, Progress, RowFormat};
 
 /// Settings that outrank the flow's keys of the same names. Paths are relative to the working folder.
 #[derive(Debug, Clone, Default)]
@@ -21,6 +21,16 @@ pub struct Options {
     pub catalogs: Vec<PathBuf>,
     /// The path of the element that is accepted or rejected as one.
     pub record: Option<String>,
+    /// The columns of the tables that XML gives, each with its expression. By default, every attribute and leaf.
+    pub fields: Vec<(String, String)>,
+    /// An expression that an element must pass to give a row.
+    pub when: Option<String>,
+    /// Namespaces by prefix, for `record`, `fields` and `when`, beside those that the root element declares.
+    pub namespaces: Vec<(String, String)>,
+    /// The files to check are tables, and this column holds a document in each row.
+    pub column: Option<String>,
+    /// How rows are written to standard output.
+    pub row_format: Option<RowFormat>,
     /// The name of the valid output. It may hold `{EXPR}`.
     pub valid: Option<String>,
     /// The name of the reject output. It may hold `{$source}` or `{$file}`.

@@ -23,7 +23,7 @@ const RESERVED_NAMES: [&str; 3] = ["part", "source", "file"];
 pub(super) struct Settings<'a> {
     pub flow: &'a Path,
     /// The one with the most weight first.
-    specs: Vec<&'a FlowSpec>,
+    pub specs: Vec<&'a FlowSpec>,
     pub options: &'a Options,
     pub params: Vec<(String, String)>,
     pub now: Now,
@@ -53,7 +53,7 @@ impl<'a> Settings<'a> {
         Error::Flow(Mistake::at(self.flow, line, message))
     }
 
-    fn said<T>(&self, key: impl Fn(&'a FlowSpec) -> Option<T>) -> Option<T> {
+    pub(super) fn said<T>(&self, key: impl Fn(&'a FlowSpec) -> Option<T>) -> Option<T> {
         self.specs.iter().find_map(|spec| key(spec))
     }
 
@@ -124,6 +124,7 @@ impl<'a> Settings<'a> {
             rules: &self.files(&options.rules, |spec| &spec.rules),
             phase: options.phase.as_deref().or(self.said(|spec| spec.phase.as_deref())),
             record: options.record.as_deref().or(self.said(|spec| spec.record.as_deref())),
+            namespaces: &self.namespaces(),
             params: &self.params,
             now: self.now,
         })?;
@@ -146,12 +147,12 @@ impl<'a> Settings<'a> {
         self.options.out_dir.clone().or(of_flow)
     }
 
-    fn given_name(&self, text: &str) -> OutputName {
+    pub(super) fn given_name(&self, text: &str) -> OutputName {
         let text = Located { value: text.to_owned(), line: 0 };
         OutputName { text, flow: self.flow.to_owned(), folder: self.options.out_dir.clone().unwrap_or_default() }
     }
 
-    fn saved_name(&self, text: &Located<String>) -> OutputName {
+    pub(super) fn saved_name(&self, text: &Located<String>) -> OutputName {
         OutputName {
             text: text.clone(),
             flow: self.flow.to_owned(),
@@ -166,13 +167,18 @@ impl<'a> Settings<'a> {
         let valid = name(&self.options.valid, self.said(|spec| spec.valid.as_ref().or(spec.output.valid.as_ref())));
         let rejects =
             name(&self.options.rejects, self.said(|spec| spec.rejects.as_ref().or(spec.output.rejects.as_ref())));
-        if valid.is_some() || rejects.is_some() || self.out_dir().is_none() {
+        if valid.is_some()
+            || rejects.is_some()
+            || self.out_dir().is_none()
+            || self.specs.iter().any(|spec| !spec.tables.0.is_empty())
+        {
             return Outputs { valid, rejects };
         }
         // A folder alone asks for both outputs, under plain names.
         let [valid, rejects] = match self.specs[0].template {
             Some(_) if self.specs[0].output.split.is_some() => ["valid-{$part}.xml", "{$source}.rejects.csv"],
             Some(_) => ["valid.xml", "{$source}.rejects.csv"],
+            None if self.wants_rows() => ["{$file}.valid.csv", "{$file}.rejects.csv"],
             None => ["{$file}.valid.xml", "{$file}.rejects.xml"],
         }
         .map(|text| Some(self.saved_name(&Located { value: text.to_owned(), line: 0 })));

@@ -27,6 +27,10 @@ pub(super) struct FlowSpec {
     pub phase: Option<String>,
     pub catalog: OneOrMany<PathBuf>,
     pub record: Option<String>,
+    pub fields: Fields,
+    pub tables: OrderedMap<TableSpec>,
+    pub namespaces: OrderedMap<String>,
+    pub column: Option<String>,
     pub max_rejects: Option<MaxRejects>,
     pub allow_empty: Option<bool>,
     pub output: OutputSpec,
@@ -49,8 +53,22 @@ pub(super) struct OutputSpec {
     pub report: OneOrMany<Located<String>>,
     pub out_dir: Option<PathBuf>,
     pub split: Option<NonZeroUsize>,
+    pub pass_through: OneOrMany<Located<String>>,
     pub indent: Option<bool>,
     pub encoding: Option<Charset>,
+}
+
+pub(super) type Fields = OrderedMap<Located<String>>;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct TableSpec {
+    pub record: Located<String>,
+    pub when: Option<Located<String>>,
+    #[serde(default)]
+    pub fields: Fields,
+    pub valid: Option<Located<String>>,
+    pub rejects: Option<Located<String>>,
 }
 
 pub(super) type Sources = OrderedMap<ShortOr<PathBuf, SourceSpec>>;
@@ -64,6 +82,8 @@ pub(super) struct SourceSpec {
     pub key: Option<Located<ShortOr<OneOrMany<String>, OrderedMap<String>>>>,
     pub optional: bool,
     pub sheet: Option<String>,
+    pub record: Option<Located<String>>,
+    pub fields: Fields,
     pub delimiter: Option<Located<String>>,
     pub encoding: Option<Charset>,
     pub columns: OrderedMap<ShortOr<ColumnType, ColumnSpec>>,
@@ -86,6 +106,11 @@ impl FlowSpec {
         let problem = match (&self.template, self.sources.0.is_empty(), self.input.is_some(), self.checks.is_empty()) {
             (Some(_), false, false, true) if !self.exclude.0.is_empty() => {
                 Some("exclude goes with input, not with sources")
+            }
+            (Some(_), false, false, true)
+                if !self.fields.0.is_empty() || !self.tables.0.is_empty() || self.column.is_some() =>
+            {
+                Some("fields, tables and column go with input; a source that is XML has its own record and fields")
             }
             (Some(_), false, false, true) => None,
             (None, true, true, true) | (None, true, false, false) => self.output.stray_key(),
@@ -132,6 +157,9 @@ impl FlowSpec {
 
 impl OutputSpec {
     fn stray_key(&self) -> Option<&'static str> {
+        if !self.pass_through.0.is_empty() {
+            return Some("pass-through is for generated XML; the columns that a check writes are its fields");
+        }
         let has_any = self.split.is_some() || self.indent.is_some() || self.encoding.is_some();
         has_any.then_some("split, indent and encoding are for generated XML; a check copies its input as it is")
     }

@@ -5,6 +5,7 @@
 mod build;
 mod fates;
 mod layout;
+mod passed;
 mod rows;
 mod template;
 mod ties;
@@ -19,6 +20,7 @@ use hashbrown::HashMap;
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
 use crate::record::{Layout as Indent, Name, Origin, RowId, Tree};
+use crate::source::Table;
 use crate::xpath::{Env, EvalError, Now, Pattern};
 use crate::xsd::{Declaration, Schema};
 use crate::yaml::Located;
@@ -26,15 +28,19 @@ pub(crate) use build::{Builder, Detail, Flaw, FlawKind, Group, Omission, Seat};
 pub(crate) use fates::{Fate, Why};
 use layout::Layout;
 pub(crate) use rows::{ColumnSettings, JoinKind, JoinSettings, SourceSettings, Sources, row_of};
-use rows::{Enclosing, Names};
+use rows::{ColumnSlot, Enclosing, Names};
 pub(crate) use template::TemplateSource;
 use template::{Content, ElementId, Role, Template, Text};
 use ties::{Extent, Tie, Ties};
+
+/// Reads a source that is no table file; none for one that is.
+pub(crate) type OtherReader<'a> = &'a (dyn Fn(&SourceSettings) -> Option<Result<Table, Error>> + Sync);
 
 /// What a flow says about generating.
 pub(crate) struct Recipe<'a> {
     pub flow: &'a Path,
     pub sources: &'a [SourceSettings],
+    pub read_other: OtherReader<'a>,
     pub template: &'a TemplateSource,
     pub params: &'a [(String, String)],
     pub now: Now,
@@ -42,6 +48,8 @@ pub(crate) struct Recipe<'a> {
     pub record: Option<&'a Pattern>,
     /// The name of the valid output, with placeholders.
     pub file_name: Option<&'a Located<String>>,
+    /// The columns to keep beside each document.
+    pub pass_through: &'a [Located<String>],
     pub encoding: Charset,
     pub jobs: usize,
 }
@@ -65,6 +73,7 @@ pub(crate) struct Generator<'x> {
     pub documents: Vec<Range<u32>>,
     template: Template<'x>,
     file_name: Option<Text>,
+    passed: Vec<ColumnSlot>,
     now: Now,
     layout: Layout,
     ties: Ties,
@@ -84,7 +93,7 @@ pub(crate) fn column_hints(template: &TemplateSource) -> Vec<String> {
 impl<'x> Generator<'x> {
     /// Reads the sources, and finds every mistake of the flow and the template before it builds anything.
     pub(crate) fn new(recipe: &Recipe<'_>, choose_schema: SchemaChoice<'_, 'x>) -> Result<Self, Error> {
-        let mut sources = rows::read_tables(recipe.sources, recipe.jobs)?;
+        let mut sources = rows::read_tables(recipe.sources, recipe.read_other, recipe.jobs)?;
         let mut names = Names::new(&sources, recipe.params);
         let mut template = template::parse(recipe.template, &mut names)?;
         let root = &template[Template::ROOT];
@@ -106,6 +115,7 @@ impl<'x> Generator<'x> {
         let file_name =
             recipe.file_name.map(|name| compile_file_name(name, recipe.flow, &mut template, &mut names)).transpose()?;
 
+        let passed = passed::find(recipe, &mut template, &sources)?;
         let wanted = names.wanted;
         let read_by_columns =
             rows::prepare(&mut sources, recipe.sources, (recipe.flow, recipe.params, recipe.now), wanted)?;
@@ -131,6 +141,7 @@ impl<'x> Generator<'x> {
             sources,
             template,
             file_name,
+            passed,
             now: recipe.now,
             layout,
             ties,

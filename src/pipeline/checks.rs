@@ -32,6 +32,8 @@ pub(crate) struct CheckSettings<'a> {
     pub rules: &'a [PathBuf],
     pub phase: Option<&'a str>,
     pub record: Option<&'a str>,
+    /// Prefixes for the record path.
+    pub namespaces: &'a [(String, String)],
     pub params: &'a [(String, String)],
     pub now: Now,
 }
@@ -55,15 +57,16 @@ impl CompiledSchemas {
 
 impl Checks {
     pub(crate) fn load(settings: &CheckSettings<'_>) -> Result<Self, Error> {
-        let &CheckSettings { xsd, catalogs, compiled, root, rules, phase, record, params, now } = settings;
+        let &CheckSettings { xsd, catalogs, compiled, root, rules, phase, record, namespaces, params, now } = settings;
         let schemas = (!xsd.is_empty()).then(|| compiled.get(xsd, catalogs)).transpose()?;
         if let (Some(schemas), Some(root)) = (&schemas, root) {
             schemas.check_root_name(root).map_err(Error::Usage)?;
         }
         let rules = Rules::load(rules, params, phase)?;
         let compile = |text| {
-            let mut context =
-                StaticContext::new(Dialect::Gate).with_params(params.iter().map(|(name, value)| (name, value)));
+            let mut context = StaticContext::new(Dialect::Gate)
+                .with_namespaces(namespaces)
+                .with_params(params.iter().map(|(name, value)| (name, value)));
             Pattern::compile(text, &mut context)
                 .map_err(|error| Error::Usage(format!("in the record path \"{text}\": {error}")))
         };
@@ -99,6 +102,11 @@ impl Checks {
             records = paths.map_err(|why| Error::Usage(format!("in the record path \"{}\": {why}", record.text())))?;
         }
         self.rules.verify(root, declarations, &records)
+    }
+
+    /// Any well-formed document passes.
+    pub(super) fn ask_nothing(&self) -> bool {
+        self.is_well_formed_only() && self.root.is_none()
     }
 
     pub(crate) fn is_well_formed_only(&self) -> bool {

@@ -51,24 +51,45 @@ impl OutputName {
         Path::new(&self.text.value).extension().unwrap_or_default().to_string_lossy().to_lowercase()
     }
 
-    /// Any name that is not a table's is that of an XML file, such as `track.gpx`.
-    pub(super) fn ensure_xml(&self) -> Result<(), Error> {
-        match &*self.extension() {
-            table @ ("csv" | "tsv" | "jsonl" | "json" | "xlsx") => {
-                Err(self.mistake(format!("the valid output cannot be a .{table} file; name an XML file")))
-            }
-            _ => Ok(()),
+    pub(super) fn table_format(&self) -> Option<TableFormat> {
+        TableFormat::of(Path::new(&self.text.value))
+    }
+
+    /// Whether it is meant for a table, though perhaps in no format that can be written. Any other name is that of an
+    /// XML file, such as `track.gpx`.
+    pub(crate) fn names_table(&self) -> bool {
+        let name = Path::new(self.text.value.strip_suffix(".gz").unwrap_or(&self.text.value));
+        TableFormat::of(name).is_some() || matches!(&*self.extension(), "json" | "xls" | "ods")
+    }
+
+    /// Standard output or a device, whose name picks no format.
+    pub(crate) fn is_stream(&self) -> bool {
+        self.text.value == "-" || self.text.value.starts_with("/dev/") && self.extension().is_empty()
+    }
+
+    pub(crate) fn names_reject_table(&self) -> bool {
+        matches!(self.reject_format(RejectFormat::Xml), Ok(RejectFormat::Table(_)))
+    }
+
+    /// For rejects that are rows, and no XML.
+    pub(super) fn reject_table_format(&self) -> Result<TableFormat, Error> {
+        match self.reject_format(RejectFormat::Table(TableFormat::Csv)) {
+            Ok(RejectFormat::Table(format)) => Ok(format),
+            _ => Err(self.mistake(format!(
+                "these rejects are rows, so \"{}\" must end in .csv, .tsv, .jsonl or .xlsx",
+                self.text.value
+            ))),
         }
     }
 
     pub(super) fn reject_format(&self, of_standard_output: RejectFormat) -> Result<RejectFormat, Error> {
-        if let Some(format) = TableFormat::of(Path::new(&self.text.value)) {
+        if let Some(format) = self.table_format() {
             return Ok(RejectFormat::Table(format));
         }
         match &*self.extension() {
             "txt" => Ok(RejectFormat::Table(TableFormat::Csv)),
             "xml" => Ok(RejectFormat::Xml),
-            _ if self.text.value == "-" || self.text.value == "/dev/null" => Ok(of_standard_output),
+            _ if self.is_stream() => Ok(of_standard_output),
             _ => Err(self.mistake(format!(
                 "\"{}\" names no format for rejects; end it in .csv, .jsonl, .xlsx or .xml",
                 self.text.value
@@ -110,6 +131,17 @@ impl OutputName {
         }
         Ok(self.path(&filled))
     }
+}
+
+/// What `$file` gives for an input.
+pub(super) fn stem_of(input: &Path) -> String {
+    let whole =
+        if input == Path::new("-") { "stdin".into() } else { input.file_name().unwrap_or_default().to_string_lossy() };
+    Path::new(whole.strip_suffix(".gz").unwrap_or(&whole))
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// Data in a name can neither leave its folder nor make a new one.

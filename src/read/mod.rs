@@ -2,22 +2,26 @@
 //!
 //! Nothing is judged here but well-formedness.
 
+mod census;
 mod edit;
 mod excerpt;
 mod file;
 mod locate;
 mod pieces;
 mod records;
+mod slices;
 mod tag;
 
 use crate::libxml::{Malformed, StartTag, Stop};
 use crate::record::{NodeId, NodeKind, Origin, Place, Tree};
+pub(crate) use census::{Census, ElementPath};
 pub(crate) use edit::{Edit, copy_edited};
 pub(crate) use excerpt::lines_around;
 pub(crate) use file::XmlFile;
 pub(crate) use locate::{Position, Spot, locate};
 pub(crate) use pieces::{Piece, PieceSink, read_pieces};
 pub(crate) use records::{Delivery, Envelope, RecordSink, RecordTest, read_records, read_root};
+pub(crate) use slices::{Outline, Slice, read_slices, start_of};
 
 /// A batch is handed on at about this size, which stays in a core's cache.
 const BATCH_BYTES: usize = 256 * 1024;

@@ -69,6 +69,8 @@ static NO_NAME: NameData =
     NameData { namespace: Symbol::EMPTY, prefix: Symbol::EMPTY, local: Symbol::EMPTY, qualified: "", index: 0 };
 static NAMES: LazyLock<RwLock<HashMap<[Symbol; 3], Name>>> =
     LazyLock::new(|| RwLock::new(HashMap::from([([Symbol::EMPTY; 3], Name::NONE)])));
+/// All but [`Name::NONE`].
+static NAMES_BY_INDEX: RwLock<Vec<Name>> = RwLock::new(Vec::new());
 
 impl Name {
     /// The name of a node that has none.
@@ -83,8 +85,16 @@ impl Name {
         let index = names.len();
         *names.entry(parts).or_insert_with(|| {
             let qualified = if prefix.is_empty() { local.as_str() } else { &*format!("{prefix}:{local}").leak() };
-            Self(Box::leak(Box::new(NameData { namespace, prefix, local, qualified, index })))
+            let name = Self(Box::leak(Box::new(NameData { namespace, prefix, local, qualified, index })));
+            NAMES_BY_INDEX.write().unwrap_or_else(PoisonError::into_inner).push(name);
+            name
         })
+    }
+
+    /// The name that has this [`Self::index`].
+    pub(crate) fn with_index(index: usize) -> Self {
+        let names = NAMES_BY_INDEX.read().unwrap_or_else(PoisonError::into_inner);
+        index.checked_sub(1).and_then(|position| names.get(position).copied()).unwrap_or(Self::NONE)
     }
 
     pub(crate) fn namespace(self) -> Symbol {

@@ -98,6 +98,11 @@ impl Tree {
         self.nodes.len()
     }
 
+    /// The id that the next node will get.
+    pub(crate) fn next_id(&self) -> NodeId {
+        NodeId(self.nodes.len() as u32)
+    }
+
     /// Roughly the memory in use.
     pub(crate) fn bytes(&self) -> usize {
         self.nodes.len() * size_of::<Node>() + self.text.len() + self.values.len()

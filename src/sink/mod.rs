@@ -10,6 +10,7 @@ mod xml;
 pub use interrupt::discard_staged_on_interrupt;
 pub(crate) use staging::{StagedFile, Staging};
 pub(crate) use table::delimited::RowWriter;
+pub(crate) use table::terminal::TerminalTable;
 pub(crate) use table::workbook::{Book, Cell, Look, Sheets, fitted};
 pub(crate) use table::{RejectRow, RejectTable, RowEncoder, TableFormat, TableWriter, write_reject_tables};
 pub(crate) use xml::{RejectsXml, XmlOutput, standalone};

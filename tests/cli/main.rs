@@ -7,6 +7,8 @@ mod cases;
 mod docs;
 mod excel;
 mod excel_rejects;
+mod extract;
+mod extract_routing;
 mod gate;
 mod html;
 mod html_browser;

@@ -11,6 +11,8 @@ mod work;
 
 #[path = "."]
 mod conformance {
+    mod camt;
+    mod extract;
     mod reports;
     mod schematron;
     mod sepa;

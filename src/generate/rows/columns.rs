@@ -10,15 +10,20 @@ use super::{
     Usage, cell_origin, joins, row_of,
 };
 use crate::error::{Error, Mistake};
+use crate::generate::OtherReader;
 use crate::record::{Place, RowId, SourceId, Wording, is_blank};
 use crate::source::{ColumnType, SheetChoice, Spelling, SpellingSettings, Table};
 use crate::xpath::{EvalError, Expression, Item, Now};
 
 /// Reads each table on a thread of its own, `jobs` at a time.
-pub(in crate::generate) fn read_tables(settings: &[SourceSettings], jobs: usize) -> Result<Sources, Error> {
+pub(in crate::generate) fn read_tables(
+    settings: &[SourceSettings],
+    read_other: OtherReader<'_>,
+    jobs: usize,
+) -> Result<Sources, Error> {
     let read = |source: &SourceSettings| {
         let choice = SheetChoice { sheet: source.sheet.as_deref(), source: Some(&source.name) };
-        Table::read_sheet(&source.file, &source.delimited, choice)
+        read_other(source).unwrap_or_else(|| Table::read_sheet(&source.file, &source.delimited, choice))
     };
     let mut tables = Vec::new();
     for together in settings.chunks(jobs) {

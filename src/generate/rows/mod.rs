@@ -118,6 +118,19 @@ impl Source {
         self.columns[usize::from(column)].spelling.as_ref()?.respelled(&self.table, row, column)
     }
 
+    pub(super) fn column_name(&self, column: u16) -> &str {
+        &self.columns[usize::from(column)].name
+    }
+
+    /// The cell in the file, or the value of a computed column.
+    pub(super) fn as_it_came(&self, row: u32, column: u16) -> &str {
+        if self.is_computed(column) {
+            self.value(row, column, true).unwrap_or_default()
+        } else {
+            self.table.cell(row, column)
+        }
+    }
+
     fn is_computed(&self, column: u16) -> bool {
         usize::from(column) >= self.table.headers().len()
     }

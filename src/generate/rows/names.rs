@@ -113,7 +113,12 @@ impl<'a> Names<'a> {
 
 impl Sources {
     /// A computed column hides one of the file that has the same name, except from its own expression.
-    pub(super) fn find_column(&self, source: SourceId, name: &str, except: Option<u16>) -> Result<Option<u16>, String> {
+    pub(in crate::generate) fn find_column(
+        &self,
+        source: SourceId,
+        name: &str,
+        except: Option<u16>,
+    ) -> Result<Option<u16>, String> {
         let source = &self[source];
         let mut computed = (0..).zip(&source.columns).skip(source.table.headers().len());
         match computed.find(|&(index, column)| {
@@ -124,7 +129,7 @@ impl Sources {
         }
     }
 
-    pub(super) fn no_such_column(&self, name: &str, among: &[SourceId]) -> String {
+    pub(in crate::generate) fn no_such_column(&self, name: &str, among: &[SourceId]) -> String {
         let elsewhere = self.iter().find(|&(id, _)| {
             !among.contains(&id) && self.find_column(id, name, None).is_ok_and(|found| found.is_some())
         });

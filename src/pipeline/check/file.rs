@@ -7,6 +7,7 @@ use hashbrown::HashSet;
 
 use super::rejects::{self, Reject};
 use super::settle::Settlement;
+use super::tables::{Share, Tables};
 use super::{CheckPlan, findings};
 use crate::error::Error;
 use crate::finding::Finding;
@@ -19,25 +20,19 @@ use crate::read::{self, Edit, Envelope, XmlFile};
 use crate::record::{Name, NodeKind, OutOfReach, Place, Tree, Wording};
 use crate::sink::XmlOutput;
 
+#[derive(Default)]
 pub(super) struct Checked {
     pub input: Input,
     pub findings: Vec<Finding>,
     pub remarks: Vec<String>,
+    /// For a reject output that is XML.
     pub rejects: Vec<Reject>,
+    /// One for each table of the plan.
+    pub shares: Vec<Share>,
     /// The rules ran on it.
     pub is_judged: bool,
     /// The system could not read it, which is no verdict on its data.
     pub is_unread: bool,
-}
-
-impl Checked {
-    /// For a file that never reached the parser.
-    fn refused(path: &Path, line: Option<u64>, message: String) -> Self {
-        let file = path.display().to_string();
-        let finding = Finding { rule: "xml".to_owned(), file: file.clone(), line, message, ..Finding::default() };
-        let (input, rejects) = (Input { file, rejected: 1, ..Input::default() }, vec![Reject::unread(&finding)]);
-        Self { input, findings: vec![finding], remarks: Vec::new(), rejects, is_judged: false, is_unread: false }
-    }
 }
 
 /// What one reading of a file found.
@@ -69,6 +64,7 @@ pub(super) struct FileCheck<'a, 'p> {
     pub jobs: usize,
     /// The roots for which the rules' paths have been held against the XSD.
     pub verified: &'a Mutex<HashSet<Vec<Name>>>,
+    pub tables: Option<&'a Tables<'a>>,
 }
 
 impl<'p> FileCheck<'_, 'p> {
@@ -77,13 +73,26 @@ impl<'p> FileCheck<'_, 'p> {
         match self.try_check(judge, path) {
             // The decompressor's errors; the system's have a number.
             Err(Error::Read { source, .. }) if source.raw_os_error().is_none() => {
-                Ok(Checked::refused(path, None, format!("the file is damaged or cut short: {source}")))
+                Ok(self.refused(path, None, format!("the file is damaged or cut short: {source}")))
             }
-            Err(Error::Read { source, .. }) if !self.plan.is_only_file => Ok(Checked {
-                is_unread: true,
-                ..Checked::refused(path, None, format!("cannot read the file: {source}"))
-            }),
+            Err(Error::Read { source, .. }) if !self.plan.is_only_file => {
+                Ok(Checked { is_unread: true, ..self.refused(path, None, format!("cannot read the file: {source}")) })
+            }
             checked => checked,
+        }
+    }
+
+    /// For a file that never reached the parser.
+    fn refused(&self, path: &Path, line: Option<u64>, message: String) -> Checked {
+        let file = path.display().to_string();
+        let findings =
+            vec![Finding { rule: "xml".to_owned(), file: file.clone(), line, message, ..Finding::default() }];
+        Checked {
+            input: Input { file, rejected: 1, ..Input::default() },
+            rejects: findings.iter().map(Reject::unread).collect(),
+            shares: self.tables.map(|tables| tables.unread(&findings)).unwrap_or_default(),
+            findings,
+            ..Checked::default()
         }
     }
 
@@ -91,14 +100,17 @@ impl<'p> FileCheck<'_, 'p> {
         let name = path.display().to_string();
         let valid = self.plan.outputs.valid.as_ref().map(|valid| self.plan.path_for(valid, path)).transpose()?;
         valid.iter().for_each(|valid| self.session.staging.remove(valid));
-        let file = match XmlFile::open(path)? {
+        let file = match self.plan.opened.open(path)? {
             Ok(file) => file,
             Err(error) => {
                 let advice = "name the real encoding in the XML declaration, or save the file as UTF-8";
-                return Ok(Checked::refused(path, Some(error.line()), format!("{error}; {advice}")));
+                return Ok(self.refused(path, Some(error.line()), format!("{error}; {advice}")));
             }
         };
-        let mut reading = self.read(judge, &file)?;
+        if let Some(tables) = self.tables.filter(|_| self.plan.only_extracts()) {
+            return self.extract(tables, &file);
+        }
+        let (mut reading, crops) = self.read_with_rows(judge, &file)?;
         let rejected = reading.ledger.rejected() as u64;
         let valid_records = u64::from(reading.records) - rejected;
         let mut remarks = Vec::new();
@@ -110,18 +122,28 @@ impl<'p> FileCheck<'_, 'p> {
         input.passed = reading.ledger.fatal().is_empty() && self.plan.tolerance.allows(&input);
         let mut findings =
             findings::of(&file, &reading, &input.file, self.session.excerpts).map_err(Error::reading(path))?;
-        let rejects = match self.plan.reject_format()?.filter(|_| rejected > 0) {
-            Some(format) => rejects::gather(self.plan, &file, &reading, &findings, format)?,
-            None => Vec::new(),
+        let rejects = match self.plan.outputs.rejects {
+            Some(_) if rejected > 0 => rejects::gather(self.plan, &file, &reading, &findings)?,
+            _ => Vec::new(),
         };
+        let shares = self.tables.map(|tables| self.shares(tables, &file, crops, &reading, &findings)).transpose()?;
         findings.sort_by_key(|finding| (finding.line, finding.column));
         let is_judged = reading.records > 0 && !reading.is_malformed;
-        Ok(Checked { input, findings, remarks, rejects, is_judged, is_unread: false })
+        Ok(Checked {
+            input,
+            findings,
+            remarks,
+            rejects,
+            shares: shares.unwrap_or_default(),
+            is_judged,
+            is_unread: false,
+        })
     }
 
-    fn read(&self, judge: &mut Judge<'p>, file: &XmlFile) -> Result<Reading, Error> {
+    /// `faults` are known beforehand, and reject their records before any other is judged against them.
+    pub(super) fn read(&self, judge: &mut Judge<'p>, file: &XmlFile, faults: &[Note]) -> Result<Reading, Error> {
         let checks = &self.plan.checks;
-        let is_plain = checks.record().is_none() && checks.rules.is_empty();
+        let is_plain = checks.record().is_none() && checks.rules.is_empty() && faults.is_empty();
         if !is_plain {
             self.verify_paths(&read::read_root(file))?;
         }
@@ -129,7 +151,7 @@ impl<'p> FileCheck<'_, 'p> {
             let attempt = match reach {
                 Reach::Ancestors if is_plain => self.read_pieces(judge, file),
                 Reach::Ancestors | Reach::Envelope if checks.record().is_none() => continue,
-                _ => self.read_records(judge, file, reach),
+                _ => self.read_records(judge, file, reach, faults),
             };
             match attempt {
                 Ok(reading) => return Ok(reading),
@@ -182,8 +204,7 @@ impl<'p> FileCheck<'_, 'p> {
             }));
         }
         if envelope.has_entity_markup && !edits.is_empty() {
-            let message = "entities hold elements here, so rejects cannot be taken out and no valid file is written; expand the entities";
-            ledger.add_outside(Note::error("xml", Place::Byte(0).into(), Wording::Whole(message.to_owned())));
+            reading.block_for_entities();
             return Ok(());
         }
         remarks.extend(settlement.changes.remark(tree, path));
@@ -194,6 +215,12 @@ impl<'p> FileCheck<'_, 'p> {
 }
 
 impl Reading {
+    pub(super) fn block_for_entities(&mut self) {
+        let message = "entities hold elements here, so rejects cannot be taken out and no valid file is written; expand the entities";
+        self.ledger.add_outside(Note::error("xml", Place::Byte(0).into(), Wording::Whole(message.to_owned())));
+        self.settlement.is_blocked = true;
+    }
+
     /// For a fault that no part of the file escapes.
     pub(super) fn reject_all(&mut self, note: Note) {
         self.records = self.records.max(1);

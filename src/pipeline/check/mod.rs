@@ -1,23 +1,30 @@
 //! `check`: XML files in, each record judged, and the files written again without their rejects.
 
+mod column;
+mod extraction;
 mod file;
 mod findings;
+mod outcasts;
 mod pieces;
 mod records;
 mod rejects;
 mod settle;
+mod tables;
 
 use std::path::{Path, PathBuf};
 
 use super::checks::Checks;
+use super::extract::{Columns, Opened, RowFormat};
 use super::judge::Judge;
-use super::outputs::{OutputName, Outputs, RejectFormat};
+use super::outputs::{OutputName, Outputs, RejectFormat, stem_of};
 use super::session::Session;
 use super::tolerance::Tolerance;
 use super::workers::with_queue;
 use crate::error::Error;
 use crate::outcome::Outcome;
 use file::{Checked, FileCheck};
+pub(crate) use tables::TableEnd;
+use tables::Tables;
 
 /// Smaller files are checked side by side, each on one thread; larger ones one after another, each on all.
 const LARGE_BYTES: u64 = 2 << 20;
@@ -30,35 +37,44 @@ pub(crate) struct CheckPlan {
     /// The whole run has one file, so there is nothing to go on with if it cannot be read.
     pub is_only_file: bool,
     pub checks: Checks,
+    /// Those that are XML, or with `column` those of the rows.
     pub outputs: Outputs,
+    pub tables: Vec<TableEnd>,
+    pub row_format: RowFormat,
+    /// The files are tables, and this column holds a document in each row.
+    pub column: Option<String>,
+    pub opened: Opened,
+    /// On what was chosen for the user.
+    pub remarks: Vec<String>,
     pub tolerance: Tolerance,
 }
 
 impl CheckPlan {
     fn path_for(&self, name: &OutputName, input: &Path) -> Result<PathBuf, Error> {
-        let whole = if input == Path::new("-") {
-            "stdin".into()
-        } else {
-            input.file_name().unwrap_or_default().to_string_lossy()
-        };
-        let stem = Path::new(whole.strip_suffix(".gz").unwrap_or(&whole)).file_stem().unwrap_or_default();
-        name.fill(&self.checks.params, Some(("file", &stem.to_string_lossy())), self.checks.now)
+        name.fill(&self.checks.params, Some(("file", &stem_of(input))), self.checks.now)
     }
 
-    fn reject_format(&self) -> Result<Option<RejectFormat>, Error> {
-        self.outputs.rejects.as_ref().map(|name| name.reject_format(RejectFormat::Xml)).transpose()
+    /// There is nothing to judge, and only tables to write.
+    fn only_extracts(&self) -> bool {
+        let has_xml_output = self.outputs.valid.is_some() || self.outputs.rejects.is_some();
+        self.checks.ask_nothing() && self.has_valid_table() && !has_xml_output
+    }
+
+    fn has_valid_table(&self) -> bool {
+        self.tables.iter().any(|table| table.valid.is_some())
     }
 
     fn ensure_sound(&self) -> Result<(), Error> {
-        self.reject_format()?;
-        if let Some(record) = self.checks.record().filter(|record| !record.only_attribute_predicates()) {
+        if let Some(record) =
+            self.checks.record().filter(|record| !record.only_attribute_predicates() && !self.only_extracts())
+        {
             return Err(Error::Usage(format!(
                 "the record path \"{}\" may test attributes only; test the rest with when",
                 record.text()
             )));
         }
+        self.outputs.rejects.iter().try_for_each(|name| name.reject_format(RejectFormat::Xml).map(drop))?;
         let Some(valid) = &self.outputs.valid else { return Ok(()) };
-        valid.ensure_xml()?;
         if self.files.len() > 1 && !valid.text.value.contains('{') {
             return Err(valid.mistake(format!(
                 "{} files cannot share one valid output; put {{$file}} in its name",
@@ -72,9 +88,18 @@ impl CheckPlan {
 /// Returns the names of the files that could not be read.
 pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) -> Result<Vec<String>, Error> {
     plan.ensure_sound()?;
+    if let Some(name) = &plan.column {
+        return column::check(plan, name, session, outcome).map(|()| Vec::new());
+    }
+    outcome.remarks.extend_from_slice(&plan.remarks);
+    let tables = Tables::new(plan, session)?;
     session.expect(plan.files.iter().filter_map(|&(_, size)| size).sum());
-    let mut checked = check_files(plan, session)?;
-    rejects::write(plan, session, &mut checked)?;
+    let mut checked = check_files(plan, session, tables.as_ref())?;
+    if let Some(name) = &plan.outputs.rejects {
+        let rejects = checked.iter().map(|file| (file, &file.rejects[..]));
+        rejects::write(plan, session, (name, RejectFormat::Xml), &Columns::named(Vec::new()), rejects)?;
+    }
+    tables.iter().try_for_each(|tables| tables.write(&mut checked, outcome))?;
     let has_records = checked.iter().any(|file| file.is_judged);
     let unread = checked.iter().filter(|file| file.is_unread).map(|file| file.input.file.clone()).collect();
     for file in checked {
@@ -86,9 +111,9 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
     Ok(unread)
 }
 
-fn check_files(plan: &CheckPlan, session: &Session) -> Result<Vec<Checked>, Error> {
+fn check_files(plan: &CheckPlan, session: &Session, tables: Option<&Tables<'_>>) -> Result<Vec<Checked>, Error> {
     let verified = Default::default();
-    let one = |jobs| FileCheck { plan, session, jobs, verified: &verified };
+    let one = |jobs| FileCheck { plan, session, jobs, verified: &verified, tables };
     let small_size = |index: usize| plan.files[index].1.filter(|&size| size < LARGE_BYTES && plan.files.len() > 1);
     let mut checked: Vec<Option<Checked>> = plan.files.iter().map(|_| None).collect();
     let mut judge = Judge::new(&plan.checks);

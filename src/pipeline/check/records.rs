@@ -23,7 +23,7 @@ pub(super) fn record_test(checks: &Checks) -> impl Fn(&Tree, NodeId) -> bool {
 }
 
 /// For a reading that only looks for the envelope.
-struct Discard;
+pub(super) struct Discard;
 
 impl RecordSink for Discard {
     fn take(&mut self, batch: Tree, _: u64) -> Result<Tree, Stop> {
@@ -37,12 +37,16 @@ impl<'p> FileCheck<'_, 'p> {
         judge: &mut Judge<'p>,
         file: &XmlFile,
         reach: Reach,
+        faults: &[Note],
     ) -> Result<Reading, Interruption> {
         let checks = &self.plan.checks;
         let (is_record, start) = (record_test(checks), read::read_root(file));
         let chosen = checks.schema_of(&start);
         let schema = chosen.clone().unwrap_or_default();
         let (mut ledger, mut evidence) = (Ledger::default(), Evidence::new(checks.constraints(schema)));
+        for fault in faults.iter().cloned() {
+            _ = if fault.record.is_some() { ledger.add(fault) } else { ledger.add_outside(fault) };
+        }
         let (envelope, ended) = match reach {
             _ if chosen.is_err() => read::read_records(file, &is_record, Delivery::Batches(&mut Discard)),
             Reach::Ancestors | Reach::Envelope => {
@@ -63,7 +67,7 @@ impl<'p> FileCheck<'_, 'p> {
         if records == 0 && !self.plan.tolerance.allow_empty {
             ledger.add_outside(no_records(checks, &envelope.tree));
         }
-        let wants_valid = self.plan.outputs.valid.is_some();
+        let wants_valid = self.plan.outputs.valid.is_some() || self.plan.has_valid_table();
         Settler { checks, judge, schema, reach, envelope, ledger, settlement, wants_valid }.settle(evidence)?;
         if reach.holds_records() {
             self.session.advance(file.len());

@@ -1,5 +1,7 @@
 //! The rejected records of XML files, as XML or as rows.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use hashbrown::HashMap;
@@ -10,12 +12,13 @@ use super::records::record_test;
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::libxml::Stop;
+use crate::pipeline::extract::{Columns, Entry, Levels, Row, rows};
 use crate::pipeline::judge::records_in;
-use crate::pipeline::ledger::{NoteId, simple_value};
-use crate::pipeline::outputs::RejectFormat;
+use crate::pipeline::ledger::{Note, NoteId};
+use crate::pipeline::outputs::{OutputName, RejectFormat};
 use crate::pipeline::session::Session;
-use crate::read::{self, Delivery, RecordSink, Spot, XmlFile};
-use crate::record::{Layout, NodeId, NodeKind, Numbering, Paths, Place, Tree};
+use crate::read::{self, Delivery, RecordSink, Spot, XmlFile, start_of};
+use crate::record::{Layout, NodeId, Place, Tree};
 use crate::sink::{RejectRow, RejectTable, RejectsXml, standalone, write_reject_tables};
 
 #[derive(Default)]
@@ -25,33 +28,78 @@ pub(super) struct Reject {
     /// Each with its line.
     reasons: Vec<(u64, String)>,
     xml: String,
-    /// Its attributes and leaves, by their paths from the record.
-    fields: Vec<(String, String)>,
-    /// The paths of the nodes at fault, from the root.
-    bad_paths: Vec<String>,
+    packed_row: Vec<u8>,
+    /// The nodes at fault, each by where its element starts and by its name.
+    bad_nodes: Vec<(Place, String)>,
 }
 
 impl Reject {
+    /// `findings` has one for each note of the reading.
+    pub(super) fn new(offset: u64, reasons: &[NoteId], reading: &Reading, findings: &[Finding]) -> Self {
+        let bad_nodes = reasons.iter().filter_map(|&id| bad_node(reading.ledger.note(id))).collect();
+        let findings = reasons.iter().map(|id| &findings[id.index()]);
+        let mut reasons: Vec<_> =
+            findings.map(|finding| (finding.line.unwrap_or(1), finding.message.clone())).collect();
+        reasons.sort_by_key(|&(line, _)| line);
+        Self { offset, reasons, bad_nodes, ..Self::default() }
+    }
+
+    /// For a row that is in no record.
+    pub(super) fn of_notes(offset: u64, notes: &[Note]) -> Self {
+        let reasons = notes.iter().map(|note| (1, note.message(None))).collect();
+        Self { offset, reasons, bad_nodes: notes.iter().filter_map(bad_node).collect(), ..Self::default() }
+    }
+
     /// For a file of which no record could be read.
     pub(super) fn unread(finding: &Finding) -> Self {
         let line = finding.line.unwrap_or(1);
         Self { line, reasons: vec![(line, finding.message.clone())], ..Self::default() }
     }
+
+    pub(super) fn with_row(self, packed: &[u8]) -> Self {
+        Self { packed_row: packed.to_vec(), ..self }
+    }
+
+    pub(super) fn row(&self) -> Row<'_> {
+        rows(&self.packed_row).next().unwrap_or_default()
+    }
+
+    fn is_at_fault(&self, entry: &Entry<'_>) -> bool {
+        let is_node = |name: &str| {
+            name.starts_with('@') == entry.is_attribute && name.trim_start_matches('@') == entry.name().qualified()
+        };
+        self.bad_nodes.iter().any(|(place, name)| *place == Place::Byte(entry.offset) && is_node(name))
+    }
 }
 
-/// Reads the file once more, since a record may be rejected long after its tree is gone.
+fn bad_node(note: &Note) -> Option<(Place, String)> {
+    Some((note.origin.place(), note.node_name()?.to_owned()))
+}
+
+/// Puts them in the order of the file, and gives each its line.
+pub(super) fn locate(file: &XmlFile, rejects: &mut [Reject]) -> Result<(), Error> {
+    if rejects.is_empty() {
+        return Ok(());
+    }
+    rejects.sort_by_key(|reject| reject.offset);
+    let spots: Vec<Spot<'_>> = rejects.iter().map(|reject| Spot { offset: reject.offset, attribute: None }).collect();
+    let positions = read::locate(file, &spots).map_err(Error::reading(&file.path))?;
+    rejects.iter_mut().zip(positions).for_each(|(reject, position)| reject.line = position.line);
+    Ok(())
+}
+
+/// The rejects as XML. Reads the file once more, since a record may be rejected long after its tree is gone.
 pub(super) fn gather(
     plan: &CheckPlan,
     file: &XmlFile,
     reading: &Reading,
     findings: &[Finding],
-    format: RejectFormat,
 ) -> Result<Vec<Reject>, Error> {
     if reading.is_malformed {
         return Ok(findings.iter().map(Reject::unread).collect());
     }
-    let mut gatherer =
-        Gatherer { reasons: reading.ledger.reasons().into_iter().collect(), findings, format, rejects: Vec::new() };
+    let reasons = reading.ledger.reasons().into_iter().collect();
+    let mut gatherer = Gatherer { reasons, reading, findings, rejects: Vec::new() };
     if let (_, Err(Stop::Io(error))) =
         read::read_records(file, &record_test(&plan.checks), Delivery::Batches(&mut gatherer))
     {
@@ -65,41 +113,20 @@ pub(super) fn gather(
         return Ok(findings.iter().map(Reject::unread).collect());
     }
     rejects.sort_by_key(|reject| reject.offset);
-    let spots: Vec<Spot<'_>> = rejects.iter().map(|reject| Spot { offset: reject.offset, attribute: None }).collect();
-    let positions = read::locate(file, &spots).map_err(Error::reading(&file.path))?;
-    rejects.iter_mut().zip(positions).for_each(|(reject, position)| reject.line = position.line);
     Ok(rejects)
 }
 
 struct Gatherer<'a> {
     reasons: HashMap<u32, Vec<NoteId>>,
+    reading: &'a Reading,
     findings: &'a [Finding],
-    format: RejectFormat,
     rejects: Vec<Reject>,
 }
 
 impl Gatherer<'_> {
     fn keep(&mut self, tree: &Tree, node: NodeId, reasons: &[NoteId]) {
-        let reason =
-            |id: &NoteId| (self.findings[id.index()].line.unwrap_or(1), self.findings[id.index()].message.clone());
-        let offset = if let Place::Byte(offset) = tree.origin(node).place() { offset } else { 0 };
-        let mut reject = Reject { offset, reasons: reasons.iter().map(reason).collect(), ..Reject::default() };
-        reject.reasons.sort_by_key(|&(line, _)| line);
-        match self.format {
-            RejectFormat::Xml => {
-                reject.xml = standalone(
-                    tree,
-                    node,
-                    tree.ancestors(node).flat_map(|above| tree.declarations(above)),
-                    Layout::Flat,
-                )
-            }
-            RejectFormat::Table(_) => {
-                reject.fields = fields(tree, node);
-                reject.bad_paths = reasons.iter().filter_map(|id| self.findings[id.index()].path.clone()).collect();
-            }
-        }
-        self.rejects.push(reject);
+        let xml = standalone(tree, node, tree.ancestors(node).flat_map(|above| tree.declarations(above)), Layout::Flat);
+        self.rejects.push(Reject { xml, ..Reject::new(start_of(tree, node), reasons, self.reading, self.findings) });
     }
 }
 
@@ -114,25 +141,22 @@ impl RecordSink for Gatherer<'_> {
     }
 }
 
-fn fields(tree: &Tree, record: NodeId) -> Vec<(String, String)> {
-    let paths = Paths::new(tree, Numbering::None);
-    let start = paths.of(record).len() + 1;
-    let nodes = tree.subtree(record).filter(|&node| matches!(tree.kind(node), NodeKind::Element | NodeKind::Attribute));
-    let name = |node| paths.of(node).get(start..).unwrap_or(tree.name(record).qualified()).to_owned();
-    nodes.filter_map(|node| Some((name(node), simple_value(tree, node)?.to_owned()))).collect()
-}
-
-/// Files whose reject outputs have one name share that output.
-pub(super) fn write(plan: &CheckPlan, session: &Session, checked: &mut [Checked]) -> Result<(), Error> {
-    let (Some(name), Some(format)) = (&plan.outputs.rejects, plan.reject_format()?) else { return Ok(()) };
-    let mut outputs: std::collections::BTreeMap<PathBuf, Vec<&Checked>> = Default::default();
-    for (file, (path, _)) in checked.iter().zip(&plan.files) {
+/// Files whose reject outputs have one name share that output. `rejects` has those of each file of the plan.
+pub(super) fn write<'a>(
+    plan: &CheckPlan,
+    session: &Session,
+    (name, format): (&OutputName, RejectFormat),
+    columns: &Columns,
+    rejects: impl Iterator<Item = (&'a Checked, &'a [Reject])>,
+) -> Result<(), Error> {
+    let mut outputs: BTreeMap<PathBuf, Vec<(&Checked, &[Reject])>> = BTreeMap::new();
+    for (file, (path, _)) in rejects.zip(&plan.files) {
         outputs.entry(plan.path_for(name, path)?).or_default().push(file);
     }
     for (path, files) in outputs {
         let rejects: Vec<(&str, &Reject)> = files
             .iter()
-            .flat_map(|file| file.rejects.iter().map(|reject| (file.input.file.as_str(), reject)))
+            .flat_map(|(file, rejects)| rejects.iter().map(|reject| (file.input.file.as_str(), reject)))
             .collect();
         if rejects.is_empty() {
             session.staging.remove(&path);
@@ -142,8 +166,8 @@ pub(super) fn write(plan: &CheckPlan, session: &Session, checked: &mut [Checked]
         match format {
             RejectFormat::Xml => write_xml(&rejects, &mut file),
             RejectFormat::Table(format) => {
-                let findings = files.iter().flat_map(|file| &file.findings);
-                write_reject_tables(format, vec![as_table(&rejects, files.len() > 1)], findings, &mut file)
+                let findings = files.iter().flat_map(|(file, _)| &file.findings);
+                write_reject_tables(format, vec![as_table(&rejects, columns, files.len() > 1)], findings, &mut file)
             }
         }
         .map_err(Error::writing(&path))?;
@@ -160,32 +184,22 @@ fn write_xml(rejects: &[(&str, &Reject)], out: &mut impl std::io::Write) -> std:
     writer.end()
 }
 
-/// The values of a path that a record has several times share a cell, one on each line.
-fn as_table<'a>(rejects: &'a [(&str, &Reject)], names_file: bool) -> RejectTable<'a> {
-    let (mut columns, mut header) = (HashMap::new(), Vec::new());
-    for (name, _) in rejects.iter().flat_map(|(_, reject)| &reject.fields) {
-        columns.entry(name.as_str()).or_insert_with(|| {
-            header.push(name.as_str());
-            header.len() - 1
-        });
-    }
-    let width = header.len();
+fn as_table<'a>(rejects: &'a [(&str, &Reject)], columns: &'a Columns, names_file: bool) -> RejectTable<'a> {
+    let mut levels = Levels::default();
     let rows = rejects.iter().map(move |&(file, reject)| {
-        let mut values = vec![Vec::new(); width];
-        reject.fields.iter().for_each(|(name, value)| values[columns[name.as_str()]].push(value.as_str()));
-        let cells = values.iter().map(|values| values.join("\n").into()).chain(names_file.then(|| file.into()));
-        let column_of = |path: &String| {
-            let steps: Vec<&str> = path.split('/').filter_map(|step| step.split('[').next()).collect();
-            (0..steps.len()).find_map(|first| columns.get(steps[first..].join("/").as_str()).copied())
-        };
+        let mut bad_cells = Vec::new();
+        columns.place(reject.row(), &mut levels, |column, entry| {
+            bad_cells.extend(reject.is_at_fault(&entry).then_some(column))
+        });
+        let cells = columns.cells(reject.row(), &mut levels).into_iter().map(Option::unwrap_or_default);
         RejectRow {
-            cells: cells.collect(),
+            cells: cells.chain(names_file.then_some(Cow::Borrowed(file))).collect(),
             line: reject.line,
             reasons: reject.reasons.iter().map(|(_, reason)| reason.clone()).collect(),
-            bad_cells: reject.bad_paths.iter().filter_map(column_of).collect(),
+            bad_cells,
             ..RejectRow::default()
         }
     });
-    header.extend(names_file.then_some("_file"));
+    let header = columns.header.iter().map(String::as_str).chain(names_file.then_some("_file")).collect();
     RejectTable { name: "rejects", header, dialect: None, rows: Box::new(rows) }
 }

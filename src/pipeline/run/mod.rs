@@ -11,6 +11,7 @@ use std::path::PathBuf;
 
 use super::checks::Checks;
 use super::evidence::Evidence;
+use super::extract::{MappingSpec, read_source};
 use super::judge::{Judge, Reach};
 use super::ledger::{Ledger, Note, NoteId, See};
 use super::outputs::Outputs;
@@ -22,18 +23,23 @@ use crate::finding::Finding;
 use crate::generate::{Builder, Fate, Generator, Part, Recipe, SourceSettings, TemplateSource, row_of};
 use crate::outcome::{Input, Outcome};
 use crate::record::{OutOfReach, Place, Tree, Wording};
+use crate::yaml::Located;
 use records::Spool;
 use settle::{Finished, Settler};
 
 pub(crate) struct RunPlan {
     pub flow: PathBuf,
     pub sources: Vec<SourceSettings>,
+    /// How those that are XML give rows, by name.
+    pub mappings: Vec<(String, MappingSpec)>,
     pub template: TemplateSource,
     pub checks: Checks,
     pub outputs: Outputs,
     pub tolerance: Tolerance,
     /// The most records in one file.
     pub split: Option<NonZeroUsize>,
+    /// The columns beside `xml`, when the valid output is a table.
+    pub pass_through: Vec<Located<String>>,
     pub indent: bool,
     pub encoding: Charset,
 }
@@ -73,14 +79,20 @@ impl From<OutOfReach> for Interruption {
 
 pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
     let RunPlan { checks, outputs, .. } = plan;
+    let read_xml = |source: &SourceSettings| {
+        let (_, mapping) = plan.mappings.iter().find(|(name, _)| *name == source.name.value)?;
+        Some(read_source(&source.file, mapping, session.jobs, plan.tolerance.allow_empty))
+    };
     let recipe = Recipe {
         flow: &plan.flow,
         sources: &plan.sources,
+        read_other: &read_xml,
         template: &plan.template,
         params: &checks.params,
         now: checks.now,
         record: checks.record(),
         file_name: outputs.valid.as_ref().map(|valid| &valid.text),
+        pass_through: &plan.pass_through,
         encoding: plan.encoding,
         jobs: session.jobs,
     };

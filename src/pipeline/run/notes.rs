@@ -104,6 +104,13 @@ pub(super) fn findings(generator: &Generator<'_>, ledger: &Ledger, excerpts: Exc
         (file, None) => format!("in {file}"),
     });
     add_excerpts(generator, ledger, &excerpts.among(&findings), &mut findings);
+    for ((_, note), finding) in ledger.notes().zip(&mut findings) {
+        if let Place::Cell(cell) = note.origin.place()
+            && let Some((line, column)) = generator.sources[cell.row.source].table.place(cell.row.row, cell.column)
+        {
+            (finding.line, finding.column) = (Some(line), Some(column));
+        }
+    }
     findings
 }
 

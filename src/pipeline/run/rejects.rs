@@ -12,7 +12,7 @@ use crate::finding::Finding;
 use crate::generate::{Builder, Fate, JoinKind, Seat, Why, row_of};
 use crate::pipeline::ledger::NoteId;
 use crate::pipeline::outputs::RejectFormat;
-use crate::record::{Layout, Name, NodeKind, Origin, RowId, SourceId, Tree, first_forbidden};
+use crate::record::{Layout, Name, NodeKind, Origin, Place, RowId, SourceId, Tree, first_forbidden};
 use crate::sink::{RejectRow, RejectTable, RejectsXml, TableFormat, standalone, write_reject_tables};
 use crate::source::CellKind;
 use crate::source::feedback::squared;
@@ -205,7 +205,10 @@ impl<'a> Reasons<'a> {
             ..RejectRow::default()
         };
         let own_notes = self.in_row.get(&id).into_iter().flatten();
-        let bad_numbers = own_notes.filter_map(|note| self.findings[note.index()].column);
+        let bad_numbers = own_notes.filter_map(|&note| match self.settled.ledger.note(note).origin.place() {
+            Place::Cell(cell) => self.run.generator.sources.describe(cell).1,
+            _ => None,
+        });
         rejected.bad_cells = bad_numbers.map(|number| table.position_of(number)).collect();
         for (column, position) in (0..).zip(0..rejected.cells.len()) {
             if table.kind(row, column) != CellKind::Text {

@@ -1,21 +1,32 @@
-//! Writes each valid file: its envelope, with the records copied in from the spool.
+//! Writes each valid document, as a file or as a row of a table: its envelope, with the records copied in from the spool.
 
+use std::collections::BTreeMap;
+use std::fs::File;
 use std::io::{self, Write};
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 use hashbrown::HashMap;
 
 use super::records::Spool;
-use super::{Run, Settled};
+use super::settle::Finished;
+use super::{Run, RunPlan, Settled};
 use crate::error::{Error, Mistake};
 use crate::generate::{Builder, Part};
+use crate::pipeline::extract::{Destination, RowFormat};
+use crate::pipeline::outputs::OutputName;
 use crate::record::{Layout, NodeId, Tree, write_with_gaps};
 use crate::sink::XmlOutput;
+
+const XML_COLUMN: &str = "xml";
 
 impl Run<'_> {
     pub(super) fn ensure_valid_name(self) -> Result<(), Error> {
         let Some(valid) = &self.plan.outputs.valid else { return Ok(()) };
-        valid.ensure_xml()?;
+        if self.table_output()?.is_some() {
+            return Ok(());
+        }
         let advice = match self.generator.file_name_is_fixed() {
             true if self.plan.split.is_some() => {
                 "split writes several files; put {$part} in the name of the valid output"
@@ -28,14 +39,63 @@ impl Run<'_> {
         Err(valid.mistake(advice.to_owned()))
     }
 
+    /// None unless each document is a row of a table.
+    fn table_output(self) -> Result<Option<Destination>, Error> {
+        let RunPlan { outputs, pass_through, encoding, flow, .. } = self.plan;
+        let is_table = |name: &&OutputName| name.names_table() || name.is_stream() && !pass_through.is_empty();
+        let Some(valid) = outputs.valid.as_ref().filter(is_table) else { return Ok(None) };
+        if !encoding.is_utf8() {
+            return Err(valid.mistake("a table holds its documents as UTF-8; leave out encoding".to_owned()));
+        }
+        for (position, name) in pass_through.iter().enumerate() {
+            if name.eq_ignore_ascii_case(XML_COLUMN)
+                || pass_through[..position].iter().any(|other| other.value == name.value)
+            {
+                let message = format!("with this pass-through, the table would have two columns named {}", name.value);
+                return Err(Error::Flow(Mistake::at(flow, name.line, message)));
+            }
+        }
+        Destination::of(valid, RowFormat::Csv).map(Some)
+    }
+
+    /// Documents whose outputs have one name share that table.
+    fn write_tables(self, destination: Destination, settled: &Settled) -> Result<(), Error> {
+        let names = self.plan.pass_through.iter().map(|name| name.value.clone());
+        let header: Vec<String> = names.chain([XML_COLUMN.to_owned()]).collect();
+        let mut tables: BTreeMap<&Path, Vec<&Finished>> = BTreeMap::new();
+        for (path, file) in settled.files.iter().filter_map(|file| Some((file.path.as_deref()?, file))) {
+            tables.entry(path).or_default().push(file);
+        }
+        let mut xml = Vec::new();
+        for (path, files) in tables {
+            let mut sink = destination.open(&self.session.staging, path, &header)?;
+            for file in files {
+                xml.clear();
+                self.write_document(&file.envelope, settled.spool.as_ref(), &mut xml, append)
+                    .map_err(Error::writing(path))?;
+                let xml = String::from_utf8_lossy(xml.trim_ascii_end());
+                sink.write_row(&mut self.generator.passed_cells(&file.part)?.into_iter().chain([Some(&*xml)]))?;
+            }
+            sink.finish()?;
+        }
+        Ok(())
+    }
+
     pub(super) fn write_valid(self, settled: &Settled, remarks: &mut Vec<String>) -> Result<(), Error> {
-        self.ensure_distinct_names(settled)?;
+        let table = self.table_output()?;
+        table.map_or_else(
+            || self.ensure_distinct_names(settled),
+            |destination| self.write_tables(destination, settled),
+        )?;
         let mut parts_written = vec![0; self.generator.documents.len().max(1)];
         for file in &settled.files {
             let Some(path) = &file.path else { continue };
-            let mut output = XmlOutput::create(&self.session.staging, path)?;
-            self.write_document(&file.envelope, settled.spool.as_ref(), &mut output).map_err(Error::writing(path))?;
-            output.finish()?;
+            if table.is_none() {
+                let mut output = XmlOutput::create(&self.session.staging, path)?;
+                self.write_document(&file.envelope, settled.spool.as_ref(), &mut output, XmlOutput::copy)
+                    .map_err(Error::writing(path))?;
+                output.finish()?;
+            }
             remarks.extend(file.remark.clone());
             parts_written[file.part.document as usize] = file.part.number;
         }
@@ -62,7 +122,13 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn write_document(self, envelope: &Tree, spool: Option<&Spool>, output: &mut XmlOutput) -> io::Result<()> {
+    fn write_document<W: Write>(
+        self,
+        envelope: &Tree,
+        spool: Option<&Spool>,
+        output: &mut W,
+        copy: fn(&mut W, &File, Range<u64>) -> io::Result<()>,
+    ) -> io::Result<()> {
         let encoding = self.plan.encoding;
         let mut text = format!(
             "<?xml version=\"1.0\" encoding=\"{}\"?>{}",
@@ -89,7 +155,7 @@ impl Run<'_> {
             output.write_all(&bytes)?;
             written = at;
             if let Some(spool) = spool.filter(|_| !extent.is_empty()) {
-                output.copy(&spool.file, extent)?;
+                copy(output, &spool.file, extent)?;
             }
         }
         Ok(())
@@ -115,4 +181,10 @@ impl Run<'_> {
             }
         }
     }
+}
+
+fn append(xml: &mut Vec<u8>, spool: &File, extent: Range<u64>) -> io::Result<()> {
+    let start = xml.len();
+    xml.resize(start + (extent.end - extent.start) as usize, 0);
+    spool.read_exact_at(&mut xml[start..], extent.start)
 }

@@ -6,6 +6,7 @@ pub(super) mod delimited;
 mod json_lines;
 mod reject_workbook;
 mod rejects;
+pub(super) mod terminal;
 #[cfg(test)]
 mod tests;
 pub(super) mod workbook;
@@ -53,6 +54,15 @@ enum Encoding {
 }
 
 impl RowEncoder {
+    pub(crate) fn new(format: TableFormat, header: &[impl AsRef<str>]) -> Self {
+        Self(match format {
+            TableFormat::Csv => Encoding::Delimited(b','),
+            TableFormat::Tsv => Encoding::Delimited(b'\t'),
+            TableFormat::JsonLines => Encoding::JsonLines(Keys::new(header.iter().map(AsRef::as_ref))),
+            TableFormat::Xlsx => Encoding::Waiting,
+        })
+    }
+
     /// Adds a row to `out`. A missing value is null in JSON Lines, and empty elsewhere.
     pub(crate) fn encode<'a>(&self, cells: impl IntoIterator<Item = Option<&'a str>>, out: &mut Vec<u8>) {
         match &self.0 {
@@ -79,12 +89,7 @@ impl TableWriter {
     /// Writes the header. In a workbook, the sheet is named after the file.
     pub(crate) fn new(file: StagedFile, format: TableFormat, header: &[impl AsRef<str>]) -> Result<Self, Error> {
         let header: Vec<&str> = header.iter().map(AsRef::as_ref).collect();
-        let encoder = RowEncoder(match format {
-            TableFormat::Csv => Encoding::Delimited(b','),
-            TableFormat::Tsv => Encoding::Delimited(b'\t'),
-            TableFormat::JsonLines => Encoding::JsonLines(Keys::new(header.iter().copied())),
-            TableFormat::Xlsx => Encoding::Waiting,
-        });
+        let encoder = RowEncoder::new(format, &header);
         let mut writer = Self { path: file.path().to_owned(), file, encoder, workbook: None, row: Vec::new() };
         match format {
             TableFormat::Csv | TableFormat::Tsv => writer.write_row(header.into_iter().map(Some))?,
@@ -101,10 +106,6 @@ impl TableWriter {
         Ok(writer)
     }
 
-    pub(crate) fn encoder(&self) -> RowEncoder {
-        self.encoder.clone()
-    }
-
     pub(crate) fn write_row<'a>(&mut self, cells: impl IntoIterator<Item = Option<&'a str>>) -> Result<(), Error> {
         let mut row = std::mem::take(&mut self.row);
         row.clear();
@@ -114,7 +115,7 @@ impl TableWriter {
         appended
     }
 
-    /// Adds whole rows from this table's [`RowEncoder`].
+    /// Adds whole rows from a [`RowEncoder`] of this table's format and header.
     pub(crate) fn append(&mut self, rows: &[u8]) -> Result<(), Error> {
         match &mut self.workbook {
             None => self.file.write_all(rows),

@@ -7,7 +7,7 @@ use crate::source::{DelimitedSettings, SheetChoice, Table};
 fn write(path: &Path, rows: &[[Option<&str>; 2]]) -> Result<(), Error> {
     let staging = Staging::new(&[]);
     let mut writer = TableWriter::new(staging.create(path)?, TableFormat::of(path).unwrap(), &["id", "note"])?;
-    let (encoder, mut bytes) = (writer.encoder(), Vec::new());
+    let (encoder, mut bytes) = (RowEncoder::new(TableFormat::of(path).unwrap(), &["id", "note"]), Vec::new());
     writer.write_row(rows[0])?;
     rows[1..].iter().for_each(|&row| encoder.encode(row, &mut bytes));
     writer.append(&bytes)?;

@@ -72,6 +72,8 @@ pub(crate) struct Table {
     /// By position in [`Self::cells`], why a cell's text is not its value.
     unusable: HashMap<usize, &'static str>,
     sheets: Sheets,
+    /// For each cell of an XML file, the line and the character where its element starts.
+    places: Vec<(u64, u64)>,
     remarks: Vec<String>,
 }
 
@@ -138,6 +140,11 @@ impl Table {
     /// Such as `Loans!B5`, if it is from a workbook. `cell_number` is as in a finding.
     pub(crate) fn address(&self, row: u32, cell_number: Option<u64>) -> Option<String> {
         Some(Sheets::address(self.sheets.holding(row)?, self.line(row), cell_number.map(|number| (number - 1) as u16)))
+    }
+
+    /// The line and the character where a cell's element starts, if it is from XML.
+    pub(crate) fn place(&self, row: u32, column: u16) -> Option<(u64, u64)> {
+        self.places.get(self.position(row, column)).copied().filter(|_| usize::from(column) < self.headers.len())
     }
 
     /// What the user should know about how it was read.
@@ -220,6 +227,7 @@ impl TableBuilder {
             kinds: Vec::new(),
             unusable: HashMap::new(),
             sheets: Sheets::default(),
+            places: Vec::new(),
             remarks: Vec::new(),
         };
         Ok(Self { table, missing_cells: 0 })
@@ -318,11 +326,23 @@ impl TableBuilder {
         if self.table.cells.len() - start != self.table.headers.len() {
             self.square_off(line)?;
         }
+        self.count_row(line);
+        Ok(())
+    }
+
+    /// Ends the row of an XML record, which has every cell and counts even if all are blank. See [`Table::place`].
+    pub(crate) fn end_record(&mut self, line: u64, places: impl Iterator<Item = (u64, u64)>) {
+        self.table.places.extend(places);
+        self.count_row(line);
+    }
+
+    #[inline]
+    fn count_row(&mut self, line: u64) {
+        let row = self.table.rows;
         if self.table.lines.last().is_none_or(|run| run.line + u64::from(row - run.row) != line) {
             self.table.lines.push(LineRun { row, line });
         }
         self.table.rows += 1;
-        Ok(())
     }
 
     /// The table, as it was before it was rejected if it is a reject file.
@@ -330,7 +350,7 @@ impl TableBuilder {
         feedback::restore(self.table)
     }
 
-    pub(super) fn finish_as_is(self) -> Table {
+    pub(crate) fn finish_as_is(self) -> Table {
         self.table
     }
 

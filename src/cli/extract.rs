@@ -1,0 +1,129 @@
+//! `xmlgate extract`.
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use xmlgate::{Error, Flow, MaxRejects, Options, ReportFormat, RowFormat};
+
+use super::output::{Colour, Printer, unless_reader_left};
+use super::progress::Bar;
+use super::shared::assignment;
+
+const EXAMPLES: &str = "\
+Examples:
+  xmlgate extract orders.xml                 picks the element that repeats, and shows all its values
+  xmlgate extract orders.xml --record /Batch/Order/Line --field order=../@id --field sku=Sku -o lines.csv
+  xmlgate extract invoices/ --record '/*' --field file='$file' --field id=cbc:ID --format jsonl";
+
+/// Turns XML files into a table, with a row for each element of a loop
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Extract {
+    /// Files, folders or globs; - is standard input
+    #[arg(value_name = "FILE|DIR|GLOB|-", required = true)]
+    inputs: Vec<PathBuf>,
+    /// The element that is a row, such as /Batch/Order [default: the one that repeats]
+    #[arg(long, value_name = "PATH")]
+    record: Option<String>,
+    /// A column and what it holds [default: every attribute and leaf]
+    #[arg(long, value_name = "NAME=EXPR", value_parser = field)]
+    field: Vec<(String, String)>,
+    /// Skips the rows for which this is false
+    #[arg(long, value_name = "EXPR")]
+    when: Option<String>,
+    /// Binds a prefix that the root element does not declare
+    #[arg(long, value_name = "PREFIX=URI", value_parser = assignment)]
+    namespace: Vec<(String, String)>,
+    /// Where the rows go: .csv, .tsv, .jsonl or .xlsx; - is CSV on standard output [default: the terminal]
+    #[arg(long, short, value_name = "OUT")]
+    output: Option<String>,
+    /// How rows are written to standard output
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Where the rows go whose fields fail, with their reasons
+    #[arg(long, value_name = "OUT")]
+    rejects: Option<String>,
+    /// A file for every finding
+    #[arg(long, value_name = "FILE")]
+    report: Vec<String>,
+    /// The most rejects that an input may have and still pass [default: 0]
+    #[arg(long, value_name = "N|P%")]
+    max_rejects: Option<MaxRejects>,
+    /// Passes when there are no files or rows
+    #[arg(long)]
+    allow_empty: bool,
+    /// Gives a parameter its value
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+    /// What current-dateTime() gives
+    #[arg(long, value_name = "DATETIME")]
+    now: Option<String>,
+    /// Prints only the rows, and the findings of a run that fails
+    #[arg(long, short)]
+    quiet: bool,
+    /// How many threads work [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Table,
+    Csv,
+    Tsv,
+    Jsonl,
+}
+
+/// A path alone is its own name.
+pub fn field(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=') {
+        Some((name, expression)) if !name.contains('[') || name.ends_with(']') => {
+            Ok((name.to_owned(), expression.to_owned()))
+        }
+        _ => Ok((text.trim_start_matches('@').to_owned(), text.to_owned())),
+    }
+}
+
+impl Extract {
+    pub fn execute(self) -> Result<bool, Error> {
+        let has_file = self.output.as_deref().is_some_and(|name| name != "-" && !name.starts_with("/dev/"));
+        if has_file && self.format.is_some() {
+            return Err(Error::Usage(
+                "--format is for standard output; a file's extension picks its format".to_owned(),
+            ));
+        }
+        let mut options = Options::default();
+        options.row_format = self.format.map(|format| match format {
+            Format::Table => RowFormat::Terminal,
+            Format::Csv => RowFormat::Csv,
+            Format::Tsv => RowFormat::Tsv,
+            Format::Jsonl => RowFormat::JsonLines,
+        });
+        (options.record, options.fields, options.when) = (self.record, self.field, self.when);
+        (options.namespaces, options.params, options.now) = (self.namespace, self.set, self.now);
+        (options.valid, options.rejects, options.reports) = (self.output, self.rejects, self.report);
+        (options.max_rejects, options.allow_empty, options.jobs) = (self.max_rejects, self.allow_empty, self.jobs);
+        let bar = Bar::on_terminal().filter(|_| has_file && !self.quiet);
+        options.progress = bar.as_ref().map(Bar::listener);
+        let printer = Printer { format: ReportFormat::Text, is_quiet: self.quiet, colour: Colour::Auto };
+        options.excerpts = printer.may_show_source();
+        let result = Flow::extract(self.inputs).run(&options);
+        drop(bar);
+        if let Err(Error::Unread { outcome, .. }) = &result {
+            printer.print(outcome)?;
+        }
+        let mut outcome = result?;
+        if has_file {
+            printer.print(&outcome)?;
+        } else if !outcome.findings.is_empty() {
+            // Standard output is for rows, even when there are none.
+            outcome.written.push("-".into());
+            printer.print(&outcome)?;
+        } else if !self.quiet {
+            let note = |remark: &String| writeln!(io::stderr(), "note: {}", xmlgate::printable(remark));
+            unless_reader_left(outcome.remarks.iter().try_for_each(note))?;
+        }
+        Ok(outcome.passed())
+    }
+}

@@ -1,0 +1,63 @@
+//! The columns that are kept beside each document, when documents are the rows of a table.
+
+use super::rows::{ColumnSlot, Sources};
+use super::template::Template;
+use super::ties::Extent;
+use super::{Generator, Part, Recipe};
+use crate::error::{Error, Mistake};
+use crate::record::SourceId;
+use crate::wording::quoted;
+
+/// Finds each column, first in the source that the root repeats over.
+pub(super) fn find(
+    recipe: &Recipe<'_>,
+    template: &mut Template<'_>,
+    sources: &Sources,
+) -> Result<Vec<ColumnSlot>, Error> {
+    let looped = template.elements.iter().filter_map(|element| element.source());
+    let candidates: Vec<SourceId> = looped.chain(sources.iter().map(|(id, _)| id)).collect();
+    let mut slots = Vec::new();
+    for name in recipe.pass_through {
+        let mistake = |message| Error::Flow(Mistake::at(recipe.flow, name.line, format!("in pass-through: {message}")));
+        let mut found = candidates.iter().filter_map(|&source| {
+            let column = sources.find_column(source, name, None).transpose()?;
+            Some(column.map(|column| ColumnSlot { source, column, is_many: false, as_text: true }))
+        });
+        let slot =
+            found.next().unwrap_or_else(|| Err(sources.no_such_column(name, &candidates[..1]))).map_err(mistake)?;
+        if let Some(repeat) = template.elements[0].repeat.as_mut().filter(|repeat| repeat.source == Some(slot.source)) {
+            repeat.note_read(slot);
+        }
+        slots.push(slot);
+    }
+    Ok(slots)
+}
+
+impl Generator<'_> {
+    /// The cell of each pass-through column, as it came. It must be the same in all rows of the part.
+    pub(crate) fn passed_cells(&self, part: &Part) -> Result<Vec<Option<&str>>, Error> {
+        let cell = |&ColumnSlot { source: id, column, .. }: &ColumnSlot| {
+            let (source, mut first, mut other) = (&self.sources[id], None, None);
+            for &record in &part.records {
+                self.visit_rows(record, id, Extent::Written, &mut |row| {
+                    let first = *first.get_or_insert(row);
+                    other =
+                        other.or((source.as_it_came(row, column) != source.as_it_came(first, column)).then_some(row));
+                });
+            }
+            let Some((first, other)) = first.zip(other) else {
+                return Ok(first.map(|row| source.as_it_came(row, column)));
+            };
+            let message = format!(
+                "the pass-through column {} is {} here but {} on line {}, which goes into the same document; \
+                 keep only columns that have one value in a document",
+                source.column_name(column),
+                quoted(source.as_it_came(other, column)),
+                quoted(source.as_it_came(first, column)),
+                source.table.line(first),
+            );
+            Err(Error::Source(Mistake::at(source.table.file(), source.table.line(other), message)))
+        };
+        self.passed.iter().map(cell).collect()
+    }
+}

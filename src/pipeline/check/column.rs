@@ -1,0 +1,203 @@
+//! Checks tables of which one column holds an XML document in each row. A row goes where its document goes.
+
+use std::ops::Range;
+use std::path::Path;
+
+use super::file::FileCheck;
+use super::{CheckPlan, findings};
+use crate::error::{Error, Mistake};
+use crate::finding::{Finding, Severity};
+use crate::outcome::{Input, Outcome};
+use crate::pipeline::excerpts::Excerpts;
+use crate::pipeline::extract::Destination;
+use crate::pipeline::judge::Judge;
+use crate::pipeline::session::Session;
+use crate::pipeline::workers::with_queue;
+use crate::read::XmlFile;
+use crate::sink::{RejectRow, RejectTable, write_reject_tables};
+use crate::source::feedback::squared;
+use crate::source::{DelimitedSettings, Table, is_blank};
+use crate::wording::suggestion;
+
+/// Rows go to a worker in lots of about this size.
+const LOT_BYTES: usize = 64 << 10;
+
+struct Documents<'a> {
+    table: &'a Table,
+    column: u16,
+}
+
+/// The findings on a row that has any.
+struct Verdict {
+    row: u32,
+    findings: Vec<Finding>,
+}
+
+impl Verdict {
+    fn errors(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.severity == Severity::Error)
+    }
+}
+
+pub(super) fn check(plan: &CheckPlan, name: &str, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
+    if let Some(shared) = plan.outputs.rejects.iter().find(|name| plan.files.len() > 1 && !name.text.contains('{')) {
+        return Err(shared.mistake(format!(
+            "{} tables cannot share one reject output; put {{$file}} in its name",
+            plan.files.len()
+        )));
+    }
+    plan.outputs.valid.iter().try_for_each(|name| Destination::of(name, plan.row_format).map(drop))?;
+    plan.outputs.rejects.iter().try_for_each(|name| name.reject_table_format().map(drop))?;
+    let (verified, mut has_documents) = (Default::default(), false);
+    let check = FileCheck { plan, session, jobs: 1, verified: &verified, tables: None };
+    for (path, _) in &plan.files {
+        let table = Table::read(path, &DelimitedSettings { expected: vec![name.to_owned()], ..Default::default() })?;
+        let Some(column) = table.column(name)? else {
+            let advice = suggestion(name, "the columns are", table.headers().iter().map(String::as_str));
+            return Err(Error::Source(Mistake::at(
+                path,
+                table.header_line(),
+                format!("there is no column \"{name}\"{advice}"),
+            )));
+        };
+        let documents = Documents { table: &table, column };
+        let verdicts = documents.judge(&check)?;
+        let rejects: Vec<&Verdict> = verdicts.iter().filter(|verdict| verdict.errors().next().is_some()).collect();
+        let (rejected, file) = (rejects.len() as u64, path.display().to_string());
+        let mut input = Input { file, passed: false, valid: u64::from(table.len()) - rejected, rejected, skipped: 0 };
+        let lacks_rows = table.len() == 0 && !plan.tolerance.allow_empty;
+        if lacks_rows {
+            let message = "there are no rows; if that is in order, say so with allow-empty".to_owned();
+            outcome.findings.push(Finding {
+                rule: "source".to_owned(),
+                file: input.file.clone(),
+                message,
+                ..Finding::default()
+            });
+        }
+        input.passed = plan.tolerance.allows(&input) && !lacks_rows;
+        has_documents |= input.valid > 0;
+        documents.write_valid(plan, session, &input, &rejects)?;
+        documents.write_rejects(plan, session, &rejects)?;
+        outcome.remarks.extend(table.remarks().iter().map(|remark| format!("{}: {remark}", input.file)));
+        outcome.inputs.push(input);
+        outcome.findings.extend(verdicts.into_iter().flat_map(|verdict| verdict.findings));
+    }
+    outcome.findings.extend(plan.checks.idle_rules().into_iter().filter(|_| has_documents));
+    Ok(())
+}
+
+impl Documents<'_> {
+    fn judge<'p>(&self, check: &FileCheck<'_, 'p>) -> Result<Vec<Verdict>, Error> {
+        let (checks, rows) = (&check.plan.checks, self.table.len());
+        let work = |judge: &mut Judge<'p>, lot: Range<u32>| -> Result<Vec<Verdict>, Error> {
+            let mut verdicts = Vec::new();
+            for row in lot.clone() {
+                let findings = self.findings(check, judge, row)?;
+                verdicts.extend((!findings.is_empty()).then_some(Verdict { row, findings }));
+            }
+            Ok(verdicts)
+        };
+        check.session.expect((0..rows).map(|row| self.table.cell(row, self.column).len() as u64).sum());
+        with_queue(check.session.jobs, &mut Judge::new(checks), &|| Judge::new(checks), &work, |queue| {
+            let (mut verdicts, mut start, mut bytes) = (Vec::new(), 0, 0);
+            let mut keep = |lot: Result<Vec<Verdict>, Error>| lot.map(|lot| verdicts.extend(lot));
+            for row in 0..rows {
+                bytes += self.table.cell(row, self.column).len() + 256;
+                if bytes >= LOT_BYTES || row + 1 == rows {
+                    queue.give(start..row + 1);
+                    (start, bytes) = (row + 1, 0);
+                    std::iter::from_fn(|| queue.ready()).try_for_each(&mut keep)?;
+                }
+            }
+            std::iter::from_fn(|| queue.wait()).try_for_each(keep)?;
+            Ok(verdicts)
+        })
+    }
+
+    fn findings<'p>(&self, check: &FileCheck<'_, 'p>, judge: &mut Judge<'p>, row: u32) -> Result<Vec<Finding>, Error> {
+        let (table, header) = (self.table, self.table.headers()[usize::from(self.column)].trim());
+        let of_source =
+            |message: &str| Finding { rule: "source".to_owned(), message: message.to_owned(), ..Finding::default() };
+        if let flaws @ [_, ..] = table.flaws_of(row) {
+            return Ok(flaws.iter().map(|flaw| self.placed(of_source(&flaw.message), row, flaw.column)).collect());
+        }
+        let text = table.cell(row, self.column);
+        if is_blank(text) {
+            let finding = of_source(&format!("{header} is blank; expected an XML document"));
+            return Ok(vec![self.placed(finding, row, Some(self.column))]);
+        }
+        let file = XmlFile::of_text(table.file(), text);
+        let reading = check.read(judge, &file, &[])?;
+        let mut findings = findings::of(&file, &reading, "", Excerpts::None).map_err(Error::reading(table.file()))?;
+        findings.sort_by_key(|finding| (finding.line, finding.column));
+        let in_cell = |mut finding: Finding| {
+            if let (Some(line), Some(column)) = (finding.line, finding.column) {
+                let place = format!("in {header} at {line}:{column}");
+                finding.masked = Some(format!("{place}: {}", finding.masked_message()));
+                finding.message = format!("{place}: {}", finding.message);
+            }
+            self.placed(Finding { excerpt: None, ..finding }, row, Some(self.column))
+        };
+        Ok(findings.into_iter().map(in_cell).collect())
+    }
+
+    fn placed(&self, finding: Finding, row: u32, column: Option<u16>) -> Finding {
+        let (table, number) = (self.table, column.map(|column| self.table.cell_number(column)));
+        Finding {
+            file: table.file().display().to_string(),
+            line: Some(table.line(row)),
+            column: number,
+            cell: table.address(row, number),
+            field: column.map(|column| table.headers()[usize::from(column)].trim().to_owned()),
+            ..finding
+        }
+    }
+
+    fn path(&self) -> &Path {
+        self.table.file()
+    }
+
+    fn write_valid(
+        &self,
+        plan: &CheckPlan,
+        session: &Session,
+        input: &Input,
+        rejects: &[&Verdict],
+    ) -> Result<(), Error> {
+        let Some(name) = &plan.outputs.valid else { return Ok(()) };
+        let path = plan.path_for(name, self.path())?;
+        if input.valid == 0 && !input.passed {
+            session.staging.remove(&path);
+            return Ok(());
+        }
+        let mut sink = Destination::of(name, plan.row_format)?.open(&session.staging, &path, self.table.headers())?;
+        let mut rejected = rejects.iter().map(|verdict| verdict.row).peekable();
+        for row in (0..self.table.len()).filter(|row| rejected.next_if_eq(row).is_none()) {
+            sink.write_row(&mut self.table.cells_as_they_came(row).map(Some))?;
+        }
+        sink.finish()
+    }
+
+    fn write_rejects(&self, plan: &CheckPlan, session: &Session, rejects: &[&Verdict]) -> Result<(), Error> {
+        let Some(name) = &plan.outputs.rejects else { return Ok(()) };
+        let (table, path) = (self.table, plan.path_for(name, self.path())?);
+        if rejects.is_empty() {
+            session.staging.remove(&path);
+            return Ok(());
+        }
+        let rows = rejects.iter().map(|verdict| RejectRow {
+            cells: squared(table, verdict.row),
+            line: table.line(verdict.row),
+            reasons: verdict.errors().map(|finding| finding.message.clone()).collect(),
+            bad_cells: verdict.errors().filter_map(|finding| Some(table.position_of(finding.column?))).collect(),
+            ..RejectRow::default()
+        });
+        let (sheet, header) = (super::stem_of(self.path()), table.headers().iter().map(String::as_str).collect());
+        let tables = vec![RejectTable { name: &sheet, header, dialect: table.dialect(), rows: Box::new(rows) }];
+        let (findings, mut file) =
+            (rejects.iter().flat_map(|verdict| &verdict.findings), session.staging.create(&path)?);
+        write_reject_tables(name.reject_table_format()?, tables, findings, &mut file).map_err(Error::writing(&path))?;
+        file.finish()
+    }
+}

@@ -1,0 +1,250 @@
+//! The tables that XML files give. Each row goes where the record around it goes.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use super::CheckPlan;
+use super::file::{Checked, Reading};
+use super::outcasts::Outcasts;
+use super::rejects::{self, Reject};
+use crate::error::Error;
+use crate::finding::Finding;
+use crate::outcome::Outcome;
+use crate::pipeline::extract::{
+    Columns, Crop, Destination, Failure, Leaves, Levels, Loop, Mapping, Reaper, Spool, no_match, rows,
+};
+use crate::pipeline::outputs::{OutputName, RejectFormat};
+use crate::pipeline::session::Session;
+use crate::read::{XmlFile, start_of};
+use crate::sink::{RowEncoder, TableFormat, TableWriter};
+use crate::wording::listed;
+
+/// A table, and where its rows go.
+pub(crate) struct TableEnd {
+    pub mapping: Mapping,
+    pub valid: Option<OutputName>,
+    pub rejects: Option<OutputName>,
+}
+
+/// The rows that one file gives one table, once they have their verdicts.
+#[derive(Default)]
+pub(super) struct Share {
+    valid: Vec<Range<u64>>,
+    rejects: Vec<Reject>,
+    /// By field: some row has a value for it.
+    is_filled: Vec<bool>,
+    has_matches: bool,
+    /// What to say if the loop matches nothing in any file.
+    hint: Option<String>,
+}
+
+pub(super) struct Tables<'p> {
+    plan: &'p CheckPlan,
+    session: &'p Session,
+    spool: Spool,
+    tables: Vec<Table<'p>>,
+}
+
+struct Table<'p> {
+    end: &'p TableEnd,
+    destination: Option<Destination>,
+    /// Rows whose columns and verdicts are known at once are encoded as they are made.
+    encoding: Option<(TableFormat, RowEncoder)>,
+    reject_format: Option<TableFormat>,
+}
+
+impl<'p> Tables<'p> {
+    /// None for a plan without tables.
+    pub(super) fn new(plan: &'p CheckPlan, session: &'p Session) -> Result<Option<Self>, Error> {
+        let Some(name) = plan.tables.iter().find_map(|end| end.valid.as_ref().or(end.rejects.as_ref())) else {
+            return Ok(None);
+        };
+        let table = |end: &'p TableEnd| {
+            let destination = end.valid.as_ref().map(|name| Destination::of(name, plan.row_format)).transpose()?;
+            let header = end.mapping.header().filter(|_| plan.only_extracts());
+            let encoding = destination.zip(header).and_then(|(destination, header)| destination.encoder(&header));
+            let reject_format = end.rejects.as_ref().map(OutputName::reject_table_format).transpose()?;
+            Ok(Table { end, destination, encoding, reject_format })
+        };
+        let tables = plan.tables.iter().map(table).collect::<Result<_, Error>>()?;
+        let near = name.path(&name.text.value);
+        Ok(Some(Self { plan, session, spool: Spool::new(session.staging.scratch(&near)?, near), tables }))
+    }
+
+    /// Whether the rows must be made before the records are judged. If not, only those of rejects are ever made.
+    pub(super) fn come_first(&self) -> bool {
+        self.plan.tables.iter().any(|end| end.valid.is_some() || end.mapping.can_fail())
+    }
+
+    pub(super) fn harvest(&self, file: &XmlFile, jobs: usize, only: Option<&Outcasts>) -> Result<Vec<Crop>, Failure> {
+        let stem = super::stem_of(&file.path);
+        let mappings = self.tables.iter().map(|table| table.end.mapping.for_file(&stem));
+        let mappings: Vec<_> = mappings.collect::<Result<_, _>>().map_err(Failure::Error)?;
+        let is_outcast = |offset| only.is_some_and(|outcasts| outcasts.reasons_at(offset).is_some());
+        let loops: Vec<Loop<'_>> = (mappings.iter().zip(&self.tables))
+            .map(|(mapping, table)| Loop {
+                mapping,
+                encoder: table.encoding.as_ref().map(|(_, encoder)| encoder),
+                only: if only.is_some() { Some(&is_outcast) } else { None },
+            })
+            .collect();
+        let advance = |bytes| self.session.advance(if self.plan.only_extracts() { bytes } else { 0 });
+        Reaper { loops: &loops, spool: &self.spool, jobs, advance: &advance }.harvest(file)
+    }
+
+    /// For a file that gave no rows. Its findings stand for them among the rejects.
+    pub(super) fn unread(&self, findings: &[Finding]) -> Vec<Share> {
+        let share = |_| Share { rejects: findings.iter().map(Reject::unread).collect(), ..Share::default() };
+        self.tables.iter().map(share).collect()
+    }
+
+    /// Parts the rows of rejected records from the others. `findings` has one for each note of the reading.
+    pub(super) fn route(
+        &self,
+        file: &XmlFile,
+        crops: Vec<Crop>,
+        (reading, outcasts): (&Reading, &Outcasts),
+        findings: &[Finding],
+    ) -> Result<Vec<Share>, Error> {
+        let mut shares = Vec::new();
+        for (Table { end, .. }, crop) in self.tables.iter().zip(crops) {
+            let has_matches = crop.matched() > 0;
+            let needs_hint = !has_matches && !end.mapping.is_of_check() && self.plan.files[0].0 == file.path;
+            let hint = needs_hint.then(|| no_match(end.mapping.record_text(), file)).transpose()?;
+            let (mut valid, mut rejects) = (crop.extents, Vec::new());
+            let mut reject = |reject: &dyn Fn() -> Reject| rejects.extend(end.rejects.is_some().then(reject));
+            if !outcasts.is_empty() {
+                let mut accepted = Vec::new();
+                self.spool.read(&std::mem::take(&mut valid), |bytes| {
+                    accepted.clear();
+                    for row in rows(bytes) {
+                        match outcasts.reasons_at(row.offset) {
+                            Some(reasons) => {
+                                reject(&|| Reject::new(row.offset, reasons, reading, findings).with_row(row.packed))
+                            }
+                            None => accepted.extend_from_slice(row.packed),
+                        }
+                    }
+                    valid.extend(self.spool.add(&accepted)?);
+                    Ok(())
+                })?;
+            }
+            for (packed, notes) in &crop.faulty {
+                let offset = rows(packed).next().unwrap_or_default().offset;
+                reject(&|| match outcasts.reasons_at(offset) {
+                    Some(reasons) => Reject::new(offset, reasons, reading, findings).with_row(packed),
+                    None => Reject::of_notes(offset, notes).with_row(packed),
+                });
+            }
+            for &(stray, reason) in reading.settlement.strays.iter().filter(|_| end.mapping.is_of_check()) {
+                let (tree, reasons) = (&reading.envelope.tree, [reason]);
+                reject(&|| {
+                    Reject::new(start_of(tree, stray), &reasons, reading, findings)
+                        .with_row(&end.mapping.row_of_stray(tree, stray))
+                });
+            }
+            rejects::locate(file, &mut rejects)?;
+            if rejects.is_empty() && end.mapping.is_of_check() && !outcasts.is_empty() {
+                rejects = findings.iter().map(Reject::unread).collect();
+            }
+            if reading.settlement.is_blocked {
+                valid.clear();
+            }
+            shares.push(Share { valid, rejects, is_filled: crop.is_filled, has_matches, hint });
+        }
+        Ok(shares)
+    }
+
+    /// Writes every table. One whose loop matches nothing in any file fails them all.
+    pub(super) fn write(&self, checked: &mut [Checked], outcome: &mut Outcome) -> Result<(), Error> {
+        for (position, table) in self.tables.iter().enumerate() {
+            let is_idle = !checked.iter().any(|file| file.shares[position].has_matches);
+            if let Some(first) = checked.first_mut().filter(|_| is_idle && !self.plan.tolerance.allow_empty)
+                && let Some(message) = first.shares[position].hint.take()
+            {
+                let finding = Finding {
+                    rule: "source".to_owned(),
+                    file: first.input.file.clone(),
+                    message,
+                    ..Finding::default()
+                };
+                first.findings.push(finding);
+                checked.iter_mut().for_each(|file| file.input.passed = false);
+            }
+            let shares: Vec<&Share> = checked.iter().map(|file| &file.shares[position]).collect();
+            let columns = self.columns(table, &shares)?;
+            outcome.remarks.extend(remarks(table.end, &columns, &shares));
+            self.write_valid(table, &columns, checked.iter().map(|file| file.input.passed).zip(shares))?;
+            if let (Some(name), Some(format)) = (&table.end.rejects, table.reject_format) {
+                let rejects = checked.iter().map(|file| (file, &file.shares[position].rejects[..]));
+                rejects::write(self.plan, self.session, (name, RejectFormat::Table(format)), &columns, rejects)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn columns(&self, table: &Table<'_>, shares: &[&Share]) -> Result<Columns, Error> {
+        if let Some(header) = table.end.mapping.header() {
+            return Ok(Columns::named(header));
+        }
+        let mut leaves = Leaves::default();
+        for share in shares {
+            self.spool.read(&share.valid, |bytes| {
+                leaves.add(rows(bytes));
+                Ok(())
+            })?;
+            leaves.add(share.rejects.iter().map(Reject::row));
+        }
+        Ok(leaves.into_columns())
+    }
+
+    /// Files whose valid outputs have one name share that output. `shares` says for each whether its file passed.
+    fn write_valid<'s>(
+        &self,
+        table: &Table<'_>,
+        columns: &Columns,
+        shares: impl Iterator<Item = (bool, &'s Share)>,
+    ) -> Result<(), Error> {
+        let (Some(name), Some(destination)) = (&table.end.valid, table.destination) else { return Ok(()) };
+        let staging = &self.session.staging;
+        let mut outputs: BTreeMap<PathBuf, (bool, Vec<&Range<u64>>)> = BTreeMap::new();
+        for ((passed, share), (file, _)) in shares.zip(&self.plan.files) {
+            let (any_passed, extents) = outputs.entry(self.plan.path_for(name, file)?).or_default();
+            *any_passed |= passed;
+            extents.extend(&share.valid);
+        }
+        for (path, (any_passed, extents)) in outputs {
+            // A header alone would look like a sound result.
+            if columns.header.is_empty() || extents.is_empty() && !any_passed {
+                staging.remove(&path);
+            } else if let Some((format, _)) = table.encoding {
+                let mut writer = TableWriter::new(staging.create(&path)?, format, &columns.header)?;
+                self.spool.read(extents, |bytes| writer.append(bytes))?;
+                writer.finish()?;
+            } else {
+                let (mut sink, mut levels) = (destination.open(staging, &path, &columns.header)?, Levels::default());
+                self.spool.read(extents, |bytes| {
+                    rows(bytes).try_for_each(|row| {
+                        sink.write_row(&mut columns.cells(row, &mut levels).iter().map(Option::as_deref))
+                    })
+                })?;
+                sink.finish()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn remarks(end: &TableEnd, columns: &Columns, shares: &[&Share]) -> impl Iterator<Item = String> + use<> {
+    let record = end.mapping.record_text();
+    let has_rows = shares.iter().any(|share| !share.valid.is_empty());
+    let is_filled = |field: usize| shares.iter().any(|share| share.is_filled.get(field) == Some(&true));
+    let named = columns.header.iter().enumerate().filter(|_| has_rows && end.mapping.header().is_some());
+    let idle: Vec<&String> = named.filter(|&(field, _)| !is_filled(field)).map(|(_, name)| name).collect();
+    let idle = (!idle.is_empty()).then(|| format!("no {record} has a value for {}; check the path", listed(idle)));
+    let shared = (columns.has_shared_cells && has_rows).then(|| {
+        format!("the values that repeat in a {record} share a cell, one on each line; for a row each, name their element as the record")
+    });
+    idle.into_iter().chain(shared)
+}

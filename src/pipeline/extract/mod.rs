@@ -1,0 +1,26 @@
+//! Turns XML into rows: one for each element of a loop, for any number of tables in one reading.
+//!
+//! Rows wait in a spool until their file is known to be well-formed and their records have a verdict. Nothing is
+//! checked here but that each field has at most one value.
+
+mod choice;
+mod harvest;
+mod leaves;
+mod mapping;
+mod output;
+mod packed;
+mod source;
+mod spool;
+#[cfg(test)]
+mod tests;
+
+pub(super) use choice::no_match;
+pub(crate) use choice::{Opened, pick_record};
+pub(super) use harvest::{Crop, Failure, Loop, Reaper};
+pub(super) use leaves::{Columns, Leaves, Levels};
+pub(crate) use mapping::{Mapping, MappingSpec};
+pub(super) use output::Destination;
+pub use output::RowFormat;
+pub(super) use packed::{Entry, Row, rows};
+pub(super) use source::read_source;
+pub(super) use spool::Spool;

@@ -1,0 +1,97 @@
+//! Rows as bytes, for the time in which their columns or their verdicts are not yet known.
+//!
+//! The bytes mean something only to the process that packed them.
+
+use crate::read::start_of;
+use crate::record::{Name, NodeId, NodeKind, Tree};
+
+const NULL: u32 = u32::MAX;
+
+/// A value, and the node that it comes from.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::pipeline) struct Entry<'a> {
+    name: u32,
+    pub is_attribute: bool,
+    /// How far the node is below the row's element.
+    pub depth: u16,
+    pub offset: u64,
+    pub value: Option<&'a str>,
+}
+
+impl<'a> Entry<'a> {
+    pub(super) fn new(tree: &Tree, node: NodeId, depth: u16, value: Option<&'a str>) -> Self {
+        let (name, is_attribute) = (tree.name(node).index() as u32, tree.kind(node) == NodeKind::Attribute);
+        Self { name, is_attribute, depth, offset: start_of(tree, node), value }
+    }
+
+    /// For a value that is computed or missing, in the row that starts at `offset`.
+    pub(super) fn of_no_node(offset: u64, value: Option<&'a str>) -> Self {
+        Self { name: Name::NONE.index() as u32, is_attribute: false, depth: 0, offset, value }
+    }
+
+    pub(in crate::pipeline) fn name(&self) -> Name {
+        Name::with_index(self.name as usize)
+    }
+
+    /// The same for equal names, and quicker to get.
+    pub(super) fn name_index(&self) -> u32 {
+        self.name
+    }
+
+    pub(super) fn pack(&self, out: &mut Vec<u8>) {
+        out.extend(self.name.to_le_bytes());
+        out.push(self.is_attribute.into());
+        out.extend(self.depth.to_le_bytes());
+        out.extend(self.offset.to_le_bytes());
+        out.extend(self.value.map_or(NULL, |value| value.len() as u32).to_le_bytes());
+        out.extend_from_slice(self.value.unwrap_or_default().as_bytes());
+    }
+
+    fn unpack(bytes: &mut &'a [u8]) -> Option<Self> {
+        let (name, [is_attribute]) = (u32::from_le_bytes(take(bytes)?), take(bytes)?);
+        let (depth, offset) = (u16::from_le_bytes(take(bytes)?), u64::from_le_bytes(take(bytes)?));
+        let value = match u32::from_le_bytes(take(bytes)?) {
+            NULL => None,
+            length => Some(str::from_utf8(bytes.split_off(..length as usize)?).ok()?),
+        };
+        Some(Self { name, is_attribute: is_attribute != 0, depth, offset, value })
+    }
+}
+
+fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
+    bytes.split_off(..N)?.try_into().ok()
+}
+
+/// Adds a row that starts at `offset` in its file, with the entries that `fill` packs.
+pub(super) fn pack_row(offset: u64, out: &mut Vec<u8>, fill: impl FnOnce(&mut Vec<u8>)) {
+    out.extend(offset.to_le_bytes());
+    out.extend(0u64.to_le_bytes());
+    let start = out.len();
+    fill(out);
+    let length = ((out.len() - start) as u64).to_le_bytes();
+    out[start - length.len()..start].copy_from_slice(&length);
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(in crate::pipeline) struct Row<'a> {
+    pub offset: u64,
+    /// The whole row, as [`rows`] reads it.
+    pub packed: &'a [u8],
+    entries: &'a [u8],
+}
+
+impl<'a> Row<'a> {
+    pub(in crate::pipeline) fn entries(self) -> impl Iterator<Item = Entry<'a>> {
+        let mut bytes = self.entries;
+        std::iter::from_fn(move || Entry::unpack(&mut bytes))
+    }
+}
+
+pub(in crate::pipeline) fn rows(mut bytes: &[u8]) -> impl Iterator<Item = Row<'_>> {
+    std::iter::from_fn(move || {
+        let from_here = bytes;
+        let (offset, length) = (u64::from_le_bytes(take(&mut bytes)?), u64::from_le_bytes(take(&mut bytes)?));
+        let entries = bytes.split_off(..length as usize)?;
+        Some(Row { offset, packed: &from_here[..from_here.len() - bytes.len()], entries })
+    })
+}

@@ -1,0 +1,1 @@
+rules: [{id: limit, field: qty, range: {max: 999}}]
