@@ -175,6 +175,10 @@ impl Charset {
     }
 
     fn encode_character(self, character: char, buffer: &mut [u8; 16]) -> Option<&[u8]> {
+        if let (Some(Subset::Latin1 | Subset::Latin5), '\u{80}'..='\u{9F}') = (self.subset, character) {
+            buffer[0] = character as u8;
+            return Some(&buffer[..1]);
+        }
         let mut utf8 = [0; 4];
         let text = &*character.encode_utf8(&mut utf8);
         let (result, _, length) = self.encoding.new_encoder().encode_from_utf8_without_replacement(text, buffer, true);

@@ -2,7 +2,9 @@
 #![allow(unsafe_code)]
 
 mod error;
+mod limits;
 mod loader;
+mod malformed;
 mod parser;
 mod schema;
 mod validator;
@@ -14,7 +16,8 @@ use libxml::bindings as ffi;
 
 pub(crate) use error::Diagnostic;
 pub(crate) use loader::{served_index, served_url};
-pub(crate) use parser::{Handler, Malformed, StartTag, Stop, parse};
+pub(crate) use malformed::Malformed;
+pub(crate) use parser::{Handler, StartTag, Stop, parse};
 pub(crate) use schema::{CompiledSchema, TypedValue};
 pub(crate) use validator::{Complaint, Context};
 

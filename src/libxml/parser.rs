@@ -12,19 +12,17 @@ use std::ptr;
 use hashbrown::{HashMap, HashSet};
 
 use super::error::{Diagnostic, structured};
+use super::limits::{
+    ENTITY_REFERENCE_BYTES, Limit, MOST_ATTRIBUTES, MOST_DECLARATIONS, MOST_DEPTH, MOST_NAMES, MOST_VALUE_BYTES,
+    allows_growth,
+};
+use super::malformed::{Malformed, NOT_UTF8, Scene, wrong_start};
 use super::{ffi, init, owned_text};
 use crate::record::Name;
 
-const MOST_DEPTH: usize = 1000;
-/// Of one text, attribute, comment or CDATA section.
-const MOST_VALUE_BYTES: usize = 200_000_000;
-/// Entities may add this many bytes, and [`ENTITY_GROWTH`] times what has been read of the file.
-const FREE_ENTITY_BYTES: u64 = 10_000_000;
-const ENTITY_GROWTH: u64 = 5;
-/// What each reference counts beside its text, so that empty entities cannot be multiplied for free.
-const ENTITY_REFERENCE_BYTES: u64 = 50;
-const MOST_NAMES: usize = 100_000;
 const RECENT_NAMES: usize = 256;
+/// More than libxml2 reads beyond the end of a value.
+const READ_AHEAD_BYTES: usize = 64 * 1024;
 
 /// Receives a document's events in order. An error stops the parser.
 pub(crate) trait Handler {
@@ -37,6 +35,17 @@ pub(crate) trait Handler {
     }
     /// A processing instruction, or with [`Name::NONE`] a comment.
     fn remark(&mut self, _target: Name, _text: &str) -> Result<(), Stop> {
+        Ok(())
+    }
+}
+
+/// Takes no interest in what a document holds.
+impl Handler for () {
+    fn start(&mut self, _: &StartTag<'_>) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    fn end(&mut self, _: u64) -> Result<(), Stop> {
         Ok(())
     }
 }
@@ -59,12 +68,13 @@ pub(crate) enum Stop {
     Halted,
 }
 
-/// A document that is not well-formed, or is past a limit.
-#[derive(Debug)]
-pub(crate) struct Malformed {
-    pub offset: u64,
-    pub message: String,
-    pub detail: Option<String>,
+/// An element whose end tag is still to come.
+#[derive(Clone, Copy)]
+struct Open {
+    name: Name,
+    offset: u64,
+    /// Its own and its ancestors'.
+    declarations: usize,
 }
 
 struct State<'a, H> {
@@ -79,11 +89,12 @@ struct State<'a, H> {
     /// Only the allocation is kept between tags.
     attributes: Vec<(Name, &'static str)>,
     external_entities: HashSet<String>,
-    depth: usize,
+    open: Vec<Open>,
     bytes_read: u64,
     bytes_since_event: usize,
     text_bytes: usize,
-    entity_bytes: u64,
+    /// By entities and default attributes.
+    added_bytes: u64,
     stop: Option<Stop>,
     panic: Option<Box<dyn Any + Send>>,
 }
@@ -100,11 +111,11 @@ pub(crate) fn parse<H: Handler>(input: &mut dyn Read, handler: &mut H) -> Result
         declarations: Vec::new(),
         attributes: Vec::new(),
         external_entities: HashSet::new(),
-        depth: 0,
+        open: Vec::with_capacity(16),
         bytes_read: 0,
         bytes_since_event: 0,
         text_bytes: 0,
-        entity_bytes: 0,
+        added_bytes: 0,
         stop: None,
         panic: None,
     };
@@ -137,13 +148,13 @@ pub(crate) fn parse<H: Handler>(input: &mut dyn Read, handler: &mut H) -> Result
     }
     match state.stop {
         Some(stop) => Err(stop),
-        None if is_well_formed && state.depth == 0 => Ok(()),
-        None => Err(malformed(state.bytes_read, "the file is not well-formed XML".to_owned())),
+        None if is_well_formed && state.open.is_empty() => Ok(()),
+        None => Err(malformed(state.bytes_read, "the file is not well-formed XML")),
     }
 }
 
-fn malformed(offset: u64, message: String) -> Stop {
-    Stop::Malformed(Malformed { offset, message, detail: None })
+fn malformed(offset: u64, message: impl ToString) -> Stop {
+    Stop::Malformed(Malformed::at(offset, message.to_string()))
 }
 
 fn callbacks<H: Handler>() -> ffi::xmlSAXHandler {
@@ -154,6 +165,7 @@ fn callbacks<H: Handler>() -> ffi::xmlSAXHandler {
         // These two make the empty document that holds the internal entities.
         startDocument: Some(ffi::xmlSAX2StartDocument),
         internalSubset: Some(ffi::xmlSAX2InternalSubset),
+        endDocument: Some(end_document::<H>),
         entityDecl: Some(declare_entity::<H>),
         getEntity: Some(entity::<H, false>),
         getParameterEntity: Some(entity::<H, true>),
@@ -202,13 +214,55 @@ impl<H: Handler> State<'_, H> {
         }
     }
 
-    fn refuse(&self, message: String) -> Stop {
+    /// Not for use while the parser waits for input, when its buffer may have moved.
+    #[cold]
+    fn scene(&self, context: *mut c_void) -> Scene<'_> {
+        let (offset, before) = self.position();
+        // SAFETY: as in `position`; `cur..end` is readable too.
+        unsafe {
+            let parser = &*self.parser;
+            let input = (parser.inputNr > 0).then(|| (*parser.inputTab).as_ref()).flatten();
+            let after = match input.filter(|input| !input.cur.is_null() && input.cur <= input.end) {
+                Some(input) => std::slice::from_raw_parts(input.cur, input.end.addr() - input.cur.addr()),
+                None => &[],
+            };
+            let open = self.open.last().map(|open| (open.name, open.offset));
+            let is_in_entity = context != self.parser.cast() || parser.inputNr > 1;
+            Scene { offset, before, after, open, is_in_entity, is_in_dtd: parser.inSubset != 0 }
+        }
+    }
+
+    #[cold]
+    fn refuse(&self, message: impl ToString) -> Stop {
         malformed(self.position().0, message)
     }
 
-    fn too_long(&self, offset: u64) -> Stop {
-        let megabytes = MOST_VALUE_BYTES / 1_000_000;
-        malformed(offset, format!("a single value here is longer than the limit of {megabytes} MB"))
+    /// A refusal at the start of the open element.
+    #[cold]
+    fn refuse_content(&self, limit: Limit) -> Stop {
+        malformed(self.open.last().map_or(0, |open| open.offset), limit)
+    }
+
+    fn grow(&mut self, bytes: u64) -> Result<(), Stop> {
+        self.added_bytes += bytes;
+        if allows_growth(self.added_bytes, self.bytes_read) { Ok(()) } else { Err(self.refuse(Limit::Growth)) }
+    }
+
+    /// Stops a value or a tag that is far past a limit while libxml2 is still gathering it.
+    fn ensure_pending_fits(&self) -> Result<(), Stop> {
+        // SAFETY: the parser is alive, or null while `parse` is making it.
+        let Some(parser) = (unsafe { self.parser.as_ref() }) else { return Ok(()) };
+        // Room for five pointers an attribute is doubled as needed, and some versions count a declaration twice.
+        let (attributes, declarations) = (parser.maxatts as usize / 20, parser.nsNr as usize / 2);
+        let within_tag = self.bytes_read.saturating_sub(1);
+        match () {
+            () if self.bytes_since_event > MOST_VALUE_BYTES + READ_AHEAD_BYTES => {
+                Err(self.refuse_content(Limit::Value))
+            }
+            () if attributes > MOST_ATTRIBUTES => Err(malformed(within_tag, Limit::Attributes)),
+            () if declarations > MOST_DECLARATIONS => Err(malformed(within_tag, Limit::Declarations)),
+            () => Ok(()),
+        }
     }
 
     /// # Safety
@@ -234,7 +288,7 @@ impl<H: Handler> State<'_, H> {
             return Ok(name);
         }
         if self.names.len() == MOST_NAMES {
-            return Err(self.refuse(format!("the file has more different names than the limit of {MOST_NAMES}")));
+            return Err(self.refuse(Limit::Names));
         }
         // SAFETY: dictionary strings end in a NUL.
         let text = |part: *const u8| unsafe { CStr::from_ptr(part.cast()) }.to_string_lossy();
@@ -253,12 +307,9 @@ impl<H: Handler> State<'_, H> {
 
     #[inline(never)]
     fn beyond_ascii<'t>(&self, bytes: &'t [u8]) -> Result<&'t str, Stop> {
-        std::str::from_utf8(bytes).map_err(|_| self.refuse(NOT_UTF8.to_owned()))
+        std::str::from_utf8(bytes).map_err(|_| self.refuse(NOT_UTF8))
     }
 }
-
-const NOT_UTF8: &str = "the bytes here do not match the declared encoding, UTF-8; save the file as UTF-8, or name its \
-                        real encoding in the XML declaration";
 
 /// # Safety
 /// `context` is a parser context made by or for [`parse`] with this `H`, and no other callback is running on it.
@@ -278,12 +329,14 @@ unsafe extern "C" fn read<H: Handler>(state: *mut c_void, buffer: *mut c_char, r
     };
     let mut filled = 0;
     state.guarded(|state| {
-        if state.bytes_since_event > MOST_VALUE_BYTES {
-            return Err(state.too_long(state.bytes_read - state.bytes_since_event as u64));
-        }
+        state.ensure_pending_fits()?;
         // The parser takes a short read for the end of the file in places.
         while let count @ 1.. = state.input.read(&mut buffer[filled..]).map_err(Stop::Io)? {
             filled += count;
+        }
+        if let Some(wrong) = (state.bytes_read == 0).then(|| wrong_start(&buffer[..filled])).flatten() {
+            filled = 0;
+            return Err(Stop::Malformed(wrong));
         }
         state.bytes_read += filled as u64;
         state.bytes_since_event += filled;
@@ -300,7 +353,7 @@ unsafe extern "C" fn start_element<H: Handler>(
     declaration_count: c_int,
     declarations: *mut *const u8,
     attribute_count: c_int,
-    _defaulted: c_int,
+    defaulted: c_int,
     attributes: *mut *const u8,
 ) {
     // SAFETY: libxml2 passes its context, dictionary strings, two pointers for each declaration (prefix, namespace)
@@ -309,9 +362,17 @@ unsafe extern "C" fn start_element<H: Handler>(
     unsafe {
         state::<H>(context).guarded(|state| {
             (state.bytes_since_event, state.text_bytes) = (0, 0);
-            state.depth += 1;
-            if state.depth > MOST_DEPTH {
-                return Err(state.refuse(format!("elements are nested deeper than the limit of {MOST_DEPTH}")));
+            let is_from_entity = context != state.parser.cast() || (*state.parser).inputNr > 1;
+            let (offset, before) = state.position();
+            // The parser stands at the end of the tag, and no `<` can lie inside one.
+            let length = before.iter().rev().position(|&byte| byte == b'<').filter(|_| !is_from_entity);
+            let offset = offset - length.map_or(0, |length| length as u64 + 1);
+            let in_scope = state.open.last().map_or(0, |open| open.declarations) + declaration_count as usize;
+            match () {
+                () if state.open.len() == MOST_DEPTH => return Err(malformed(offset, Limit::Depth)),
+                () if attribute_count as usize > MOST_ATTRIBUTES => return Err(malformed(offset, Limit::Attributes)),
+                () if in_scope > MOST_DECLARATIONS => return Err(malformed(offset, Limit::Declarations)),
+                () => {}
             }
             state.declarations.clear();
             for index in 0..declaration_count as usize {
@@ -325,12 +386,13 @@ unsafe extern "C" fn start_element<H: Handler>(
                 let name = state.name([namespace, prefix, local])?;
                 state.attributes.push((name, value));
             }
+            if defaulted > 0 {
+                let added = state.attributes.iter().rev().take(defaulted as usize);
+                let bytes: usize = added.map(|(name, value)| name.qualified().len() + value.len()).sum();
+                state.grow(bytes as u64)?;
+            }
             let name = state.name([namespace, prefix, local])?;
-            let is_from_entity = context != state.parser.cast() || (*state.parser).inputNr > 1;
-            let (offset, before) = state.position();
-            // The parser stands at the end of the tag, and no `<` can lie inside one.
-            let length = before.iter().rev().position(|&byte| byte == b'<').filter(|_| !is_from_entity);
-            let offset = offset - length.map_or(0, |length| length as u64 + 1);
+            state.open.push(Open { name, offset, declarations: in_scope });
             let (declarations, attributes) = (&state.declarations[..], &state.attributes[..]);
             let handled = state.handler.start(&StartTag { name, declarations, attributes, offset, is_from_entity });
             state.attributes.clear();
@@ -343,10 +405,17 @@ unsafe extern "C" fn end_element<H: Handler>(context: *mut c_void, _: *const u8,
     // SAFETY: libxml2 passes its context.
     unsafe { state::<H>(context) }.guarded(|state| {
         (state.bytes_since_event, state.text_bytes) = (0, 0);
-        state.depth = state.depth.saturating_sub(1);
+        state.open.pop();
         let offset = state.position().0;
         state.handler.end(offset)
     });
+}
+
+/// libxml2 2.9 takes a NUL after the root element for the end of the file.
+unsafe extern "C" fn end_document<H: Handler>(context: *mut c_void) {
+    // SAFETY: libxml2 passes its context.
+    unsafe { state::<H>(context) }
+        .guarded(|state| state.scene(context).wrong_character().map_or(Ok(()), |wrong| Err(Stop::Malformed(wrong))));
 }
 
 unsafe extern "C" fn characters<H: Handler>(context: *mut c_void, text: *const u8, length: c_int) {
@@ -356,7 +425,7 @@ unsafe extern "C" fn characters<H: Handler>(context: *mut c_void, text: *const u
         state.bytes_since_event = 0;
         state.text_bytes += text.len();
         if state.text_bytes > MOST_VALUE_BYTES {
-            return Err(state.too_long(state.position().0.saturating_sub(state.text_bytes as u64)));
+            return Err(state.refuse_content(Limit::Value));
         }
         let text = state.utf8(text)?;
         state.handler.text(text)
@@ -417,54 +486,42 @@ unsafe extern "C" fn entity<H: Handler, const IS_PARAMETER: bool>(
                 if !state.external_entities.contains(&name) {
                     return Ok(());
                 }
-                return Err(state.refuse(format!(
+                let message = format!(
                     "the entity {name} lies in another file, and those are never loaded; put its text in this file"
-                )));
+                );
+                return Err(state.refuse(message));
             };
-            state.entity_bytes += u64::from(entity.length.unsigned_abs()) + ENTITY_REFERENCE_BYTES;
-            if state.entity_bytes <= FREE_ENTITY_BYTES + ENTITY_GROWTH * state.bytes_read {
-                return Ok(());
-            }
-            let megabytes = FREE_ENTITY_BYTES / 1_000_000;
-            Err(state.refuse(format!(
-                "entities expand past the limit of {megabytes} MB plus {ENTITY_GROWTH} times the size of the file"
-            )))
+            state.grow(u64::from(entity.length.unsigned_abs()) + ENTITY_REFERENCE_BYTES)
         });
         if state.stop.is_none() {
             return entity;
         }
-        // Otherwise libxml2 looks the entity up once more by itself.
+        // Given none, libxml2 would look the entity up by itself and go on expanding it.
         (*context.cast::<ffi::xmlParserCtxt>()).wellFormed = 0;
-        ptr::null_mut()
+        if IS_PARAMETER { ptr::null_mut() } else { ffi::xmlGetPredefinedEntity(c"gt".as_ptr().cast()) }
     }
 }
 
 unsafe extern "C" fn error<H: Handler>(context: *mut c_void, error: *const ffi::xmlError) {
     // SAFETY: libxml2 passes its context, whose `_private` is null only while `parse` is making it, and an error.
-    let (state, diagnostic) = unsafe {
+    let (state, diagnostic, names) = unsafe {
         if context.is_null() || (*context.cast::<ffi::xmlParserCtxt>())._private.is_null() {
             return;
         }
-        (state::<H>(context), Diagnostic::copy(error))
+        (state::<H>(context), Diagnostic::copy(error), [(*error).str1, (*error).str2].map(|text| owned_text(text)))
     };
-    state.guarded(|state| {
-        let first_line = diagnostic.message.lines().next().unwrap_or_default();
-        let message = match diagnostic.code {
-            // A namespace is a name, whether or not it reads as a URI.
-            ffi::xmlParserErrors_XML_WAR_NS_URI | ffi::xmlParserErrors_XML_WAR_NS_URI_RELATIVE => return Ok(()),
-            // Only a warning when there is an external DTD, but the text would be lost.
-            ffi::xmlParserErrors_XML_WAR_UNDECLARED_ENTITY | ffi::xmlParserErrors_XML_ERR_UNDECLARED_ENTITY => {
-                format!("{first_line}; write the character itself or its number, and & as &amp;")
-            }
-            _ if diagnostic.is_warning => return Ok(()),
-            ffi::xmlParserErrors_XML_ERR_INVALID_ENCODING => NOT_UTF8.to_owned(),
-            _ if first_line.contains("not proper UTF-8") => NOT_UTF8.to_owned(),
-            ffi::xmlParserErrors_XML_ERR_DOCUMENT_EMPTY if state.bytes_read == 0 => "the file is empty".to_owned(),
-            ffi::xmlParserErrors_XML_ERR_NAME_REQUIRED | ffi::xmlParserErrors_XML_ERR_ENTITYREF_SEMICOL_MISSING => {
-                "not well-formed: a name is missing or unfinished; in text, write & as &amp; and < as &lt;".to_owned()
-            }
-            _ => format!("not well-formed: {first_line}"),
-        };
-        Err(Stop::Malformed(Malformed { offset: state.position().0, message, detail: Some(diagnostic.message) }))
+    let is_fault = match diagnostic.code {
+        // A namespace is a name, whether or not it reads as a URI.
+        ffi::xmlParserErrors_XML_WAR_NS_URI | ffi::xmlParserErrors_XML_WAR_NS_URI_RELATIVE => false,
+        // Only a warning when there is an external DTD, but the text would be lost.
+        ffi::xmlParserErrors_XML_WAR_UNDECLARED_ENTITY | ffi::xmlParserErrors_XML_ERR_UNDECLARED_ENTITY => true,
+        _ => !diagnostic.is_warning,
+    };
+    if !is_fault {
+        return;
+    }
+    state.guarded(|state| match diagnostic.code {
+        ffi::xmlParserErrors_XML_ERR_NO_MEMORY => Err(Stop::Io(io::ErrorKind::OutOfMemory.into())),
+        _ => Err(Stop::Malformed(state.scene(context).explain(diagnostic, names))),
     });
 }

@@ -2,11 +2,38 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::ledger::Ledger;
-use crate::record::{NodeId, NodeKind, Step, Tree, Visit};
+use super::ledger::{Ledger, Note};
+use crate::record::{NodeId, NodeKind, Origin, Step, Tree, Visit, Wording};
 
 /// Totals that depend on restated totals settle in as many rounds as they are deep.
 pub(super) const MOST_RESTATING_ROUNDS: usize = 8;
+
+/// Rejects that break the envelope cause further rejects, and each such round reads the whole document again. So
+/// that the time stays linear, there are this many rounds, or more while they have read few nodes in all.
+const MOST_ROUNDS: usize = 32;
+const FREE_NODES: usize = 5_000_000;
+
+/// Counts the rounds of one document's cascade of rejects.
+#[derive(Default)]
+pub(super) struct Cascade {
+    rounds: usize,
+    nodes: usize,
+}
+
+impl Cascade {
+    /// Counts a round over so many nodes. If it was the last, gives the note that rejects all records that are left.
+    pub(super) fn count(&mut self, nodes: usize, origin: Origin) -> Option<Note> {
+        (self.rounds, self.nodes) = (self.rounds + 1, self.nodes + nodes);
+        (self.rounds >= MOST_ROUNDS && self.nodes > FREE_NODES).then(|| {
+            let message = format!(
+                "taking rejects out has caused further rejects {} times over, so all other records are rejected too; \
+                 fix the first fault",
+                self.rounds
+            );
+            Note::error("xml", origin, Wording::Whole(message))
+        })
+    }
+}
 
 /// Changes to an envelope, by its nodes.
 #[derive(Debug, Default, Clone, PartialEq, Eq)]

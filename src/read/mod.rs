@@ -49,5 +49,5 @@ fn ensure_room(tree: &Tree, offset: u64) -> Result<(), Stop> {
     }
     let message = "this part of the file must be held in memory, and is past the limit of 3.5 GB; name its repeating \
                    element with --record";
-    Err(Stop::Malformed(Malformed { offset, message: message.to_owned(), detail: None }))
+    Err(Stop::Malformed(Malformed::at(offset, message)))
 }

@@ -18,6 +18,8 @@ mod conformance {
     mod sepa;
     mod workload;
     mod xlsx;
+    mod verdicts;
+    mod w3c_xsd;
 }
 
 /// A file or folder of `../shared`, which must be there.

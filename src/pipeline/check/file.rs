@@ -9,12 +9,13 @@ use super::rejects::{self, Reject};
 use super::settle::Settlement;
 use super::tables::{Share, Tables};
 use super::{CheckPlan, findings};
+use crate::charset::CharsetError;
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::libxml::{Malformed, Stop};
 use crate::outcome::Input;
 use crate::pipeline::judge::{Judge, Reach};
-use crate::pipeline::ledger::{Ledger, Note};
+use crate::pipeline::ledger::{Ledger, Note, See};
 use crate::pipeline::session::Session;
 use crate::read::{self, Edit, Envelope, XmlFile};
 use crate::record::{Name, NodeKind, OutOfReach, Place, Tree, Wording};
@@ -102,10 +103,11 @@ impl<'p> FileCheck<'_, 'p> {
         valid.iter().for_each(|valid| self.session.staging.remove(valid));
         let file = match self.plan.opened.open(path)? {
             Ok(file) => file,
-            Err(error) => {
+            Err(error @ CharsetError::BadByte { .. }) => {
                 let advice = "name the real encoding in the XML declaration, or save the file as UTF-8";
                 return Ok(self.refused(path, Some(error.line()), format!("{error}; {advice}")));
             }
+            Err(error) => return Ok(Checked::refused(path, Some(error.line()), error.to_string())),
         };
         if let Some(tables) = self.tables.filter(|_| self.plan.only_extracts()) {
             return self.extract(tables, &file);
@@ -231,13 +233,18 @@ impl Reading {
 
     /// What was found before the parser stopped may only follow from the same slip, so it is left out.
     pub(super) fn stopped(stop: Stop, file: &XmlFile, records: u32) -> Result<Self, Interruption> {
-        let Malformed { offset, message, detail } = match stop {
+        let Malformed { offset, message, see, detail } = match stop {
             Stop::Malformed(malformed) => malformed,
             Stop::Io(error) => return Err(Interruption::Error(Error::reading(&file.path)(error))),
             Stop::Halted => return Err(Interruption::OutOfReach),
         };
         let mut reading = Self { records, is_malformed: true, ..Self::default() };
-        reading.reject_all(Note { detail, ..Note::error("xml", Place::Byte(offset).into(), Wording::Whole(message)) });
+        let see = see.map(|other| See::Place(Place::Byte(other).into()));
+        reading.reject_all(Note {
+            detail,
+            see,
+            ..Note::error("xml", Place::Byte(offset).into(), Wording::Whole(message))
+        });
         Ok(reading)
     }
 }

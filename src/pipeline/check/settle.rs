@@ -7,7 +7,7 @@ use crate::pipeline::evidence::Evidence;
 use crate::pipeline::judge::{Case, Judge, Reach, Verdicts, records_under};
 use crate::pipeline::ledger::{Ledger, Note, NoteId};
 use crate::pipeline::order::Unexpected;
-use crate::pipeline::view::{Changes, MOST_RESTATING_ROUNDS, RESTATE_ADVICE, View, group_of, record_of};
+use crate::pipeline::view::{Cascade, Changes, MOST_RESTATING_ROUNDS, RESTATE_ADVICE, View, group_of, record_of};
 use crate::read::Envelope;
 use crate::record::{Fault, NodeId, NodeKind, Numbering, OutOfReach, Paths, Place};
 use crate::rules::Broken;
@@ -40,6 +40,7 @@ impl<'p> Settler<'_, 'p> {
         let (mut view, mut is_as_it_came) = (View::unchanged(base), true);
         let (mut rejected_before, mut restating_rounds) = (0, 0);
         let mut broken_as_it_came = HashSet::new();
+        let mut cascade = Cascade::default();
         loop {
             let changes_before = self.settlement.changes.clone();
             let numbering = if self.checks.record().is_some() { Numbering::InsideRecords } else { Numbering::All };
@@ -53,8 +54,14 @@ impl<'p> Settler<'_, 'p> {
             }
             let mut review = self.judge.review(case, &evidence.shares)?;
             let is_current = self.ledger.rejected() == rejected_before;
-            let mut round =
-                Round { settler: self, view: &view, paths: &paths, is_as_it_came, has_survivors: HashMap::new() };
+            let mut round = Round {
+                settler: self,
+                view: &view,
+                paths: &paths,
+                is_as_it_came,
+                has_survivors: HashMap::new(),
+                has_records: HashMap::new(),
+            };
             if is_current || is_as_it_came {
                 review.disorder.faults.drain(..).for_each(|fault| round.fault(fault));
                 review.disorder.unexpected.drain(..).for_each(|unexpected| round.unexpected(unexpected, is_current));
@@ -94,6 +101,14 @@ impl<'p> Settler<'_, 'p> {
                 unsettled.into_iter().filter(|_| self.wants_valid).for_each(|note| _ = self.ledger.add_outside(note));
                 return Ok(());
             }
+            let start = base.root_element().map(|root| base.origin(root)).unwrap_or_default();
+            if let Some(note) = cascade.count(base.len() + records, start) {
+                let cause = self.ledger.add_outside(note);
+                cause
+                    .into_iter()
+                    .for_each(|cause| (0..records as u32).for_each(|record| self.ledger.reject(record, cause)));
+                return Ok(());
+            }
             restating_rounds = if has_new_rejects { 0 } else { restating_rounds + 1 };
             (rejected_before, is_as_it_came) = (self.ledger.rejected(), false);
             view = View::new(base, &self.settlement.changes, self.ledger);
@@ -109,6 +124,8 @@ struct Round<'r, 'a, 'p> {
     is_as_it_came: bool,
     /// By group, as the round began.
     has_survivors: HashMap<NodeId, bool>,
+    /// By parent.
+    has_records: HashMap<NodeId, bool>,
 }
 
 impl Round<'_, '_, '_> {
@@ -159,6 +176,7 @@ impl Round<'_, '_, '_> {
         let (node, note) = self.note_of(fault);
         let parent = base.parent(node).unwrap_or(node);
         let is_record = |child| base.kind(child) == NodeKind::Gap || base.record(child).is_some();
+        let is_among_records = *self.has_records.entry(parent).or_insert_with(|| base.children(parent).any(is_record));
         match record {
             // Only sound records have a claim to a place.
             Some(_) if !is_current => {}
@@ -172,7 +190,7 @@ impl Round<'_, '_, '_> {
                     ..note
                 });
             }
-            None if base.shell(node).is_none() && base.children(parent).any(is_record) => {
+            None if base.shell(node).is_none() && is_among_records => {
                 self.settler.settlement.strays.extend(self.settler.ledger.add(note).map(|id| (node, id)));
                 self.settler.settlement.changes.removed.insert(node);
             }

@@ -6,8 +6,9 @@ use hashbrown::HashMap;
 use roxmltree::{Document, Node, ParsingOptions};
 use typed_arena::Arena;
 
-use crate::charset::Charset;
+use crate::charset::{Charset, line_ends};
 use crate::error::{Error, Mistake};
+use crate::libxml::{self, Malformed, Stop};
 
 /// A parsed XML file.
 pub(crate) struct File<'a> {
@@ -50,15 +51,21 @@ impl<'a> Files<'a> {
 
     /// Internal entities are expanded. External ones are never loaded, so a reference to one is an error.
     pub(super) fn parse(&self, path: &Path, text: &'a str) -> Result<&'a File<'a>, Error> {
+        // The parser of documents goes first, for its limits and its plain words.
+        if let Err(Stop::Malformed(Malformed { offset, message, see, .. })) =
+            libxml::parse(&mut text.as_bytes(), &mut ())
+        {
+            let line = |offset: u64| 1 + line_ends(&text.as_bytes()[..text.len().min(offset as usize)]);
+            let ending = see.map(|other| format!(" on line {}", line(other))).unwrap_or_default();
+            return Err(Error::Schema(Mistake::at(
+                path,
+                line(offset),
+                format!("cannot be read as XML: {message}{ending}"),
+            )));
+        }
         let xml = Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..Default::default() });
         let xml = xml.map_err(|error| {
-            let message = match &error {
-                roxmltree::Error::UnknownEntityReference(name, _) => {
-                    format!("the entity &{name}; has no text in this file, and external entities are never loaded")
-                }
-                _ => format!("not well-formed XML: {error}"),
-            };
-            Error::Schema(Mistake::at(path, error.pos().row.into(), message))
+            Error::Schema(Mistake::at(path, error.pos().row.into(), format!("cannot be read as XML: {error}")))
         })?;
         Ok(self.parsed.alloc(File { path: path.to_owned(), xml }))
     }

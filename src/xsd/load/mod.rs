@@ -3,6 +3,7 @@
 mod assembly;
 mod catalog;
 mod counts;
+mod extent;
 mod file;
 mod rewrite;
 mod syntax;
@@ -15,6 +16,7 @@ use typed_arena::Arena;
 pub(super) use assembly::Assembly;
 use assembly::Gatherer;
 use catalog::Catalog;
+pub(super) use extent::{MAX_DEPTH, too_deep};
 pub(crate) use file::{File, Files, local_path};
 pub(super) use rewrite::{OWN_NAMESPACE, wrapper_name};
 pub(super) use syntax::{Kind, Site, UNBOUNDED, XSD_NAMESPACE};
@@ -39,6 +41,7 @@ pub(super) fn load<T>(
     for group in groups(&alone) {
         let mut assembly = gatherer.gather(&group.iter().map(|&member| given[member]).collect::<Vec<_>>())?;
         gatherer.settle_imports(&mut assembly, &given)?;
+        extent::ensure_bounded(&assembly)?;
         let schema = rewrite::compile(&assembly).and_then(|compiled| finish(&assembly, compiled));
         schemas.push(schema.map_err(|error| version::newer_feature(&assembly).unwrap_or(error))?);
     }

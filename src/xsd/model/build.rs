@@ -10,11 +10,8 @@ use super::{
 };
 use crate::error::Error;
 use crate::record::{Name, Symbol};
-use crate::xsd::load::{Assembly, Kind, Site, XSD_NAMESPACE};
+use crate::xsd::load::{Assembly, Kind, MAX_DEPTH, Site, XSD_NAMESPACE, too_deep};
 use crate::xsd::value::{Literal, builtins};
-
-/// How deep definitions may build on each other.
-const MAX_DEPTH: usize = 400;
 
 pub(super) struct Builder<'a, 'b> {
     pub assembly: &'b Assembly<'a>,
@@ -102,9 +99,7 @@ impl<'a> Builder<'a, '_> {
         work: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
         if self.depth == MAX_DEPTH {
-            return Err(self
-                .assembly
-                .error_at(site, format!("definitions build on each other more than {MAX_DEPTH} deep")));
+            return Err(too_deep(self.assembly, site));
         }
         self.depth += 1;
         let result = work(self);

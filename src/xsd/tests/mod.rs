@@ -1,6 +1,5 @@
 //! Tests through the module's own interface.
 
-mod conformance;
 mod declarations;
 mod generated;
 mod loading;
