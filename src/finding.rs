@@ -63,12 +63,7 @@ pub struct Finding {
 impl Finding {
     /// The message with a mask in place of each data value.
     pub(crate) fn masked_message(&self) -> String {
-        let said = self.detail.as_deref().and_then(|detail| detail.lines().next());
-        match (&self.masked, said.filter(|said| !said.is_empty() && self.message.contains(said))) {
-            (Some(masked), _) => masked.clone(),
-            (None, Some(said)) => mask::without_parser_text(&self.message, said),
-            (None, None) => mask::without_quoted(&self.message),
-        }
+        self.masked.clone().unwrap_or_else(|| mask::without_quoted(&self.message))
     }
 }
 

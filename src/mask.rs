@@ -72,33 +72,6 @@ fn ends_with_setting(words: &str) -> bool {
     key.is_some_and(|(_, key)| key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-'))
 }
 
-/// libxml2 goes on from these words with names and text of the document, and in broken XML a name may be data.
-const PARSER_OPENINGS: [&str; 12] = [
-    "Opening and ending tag mismatch",
-    "Premature end of data",
-    "Extra content at the end of the document",
-    "Start tag expected",
-    "Couldn't find end of Start Tag",
-    "Specification mandates value for attribute",
-    "Unescaped '<' not allowed in attributes values",
-    "Double hyphen within comment",
-    "Comment not terminated",
-    "CData section not finished",
-    "PCDATA invalid Char value",
-    "XML or text declaration not at start of entity",
-];
-
-/// A message with a mask for the parser's own text in it, whose first line is `said`.
-pub(crate) fn without_parser_text(message: &str, said: &str) -> String {
-    let masked = match PARSER_OPENINGS.iter().find(|&&opening| said.starts_with(opening)) {
-        Some(&opening) => opening.to_owned(),
-        None if said.starts_with("Namespace prefix") => format!("Namespace prefix {MASK} is not defined"),
-        None if said.starts_with("Entity '") => format!("Entity '{MASK}' not defined"),
-        None => MASK.to_owned(),
-    };
-    message.replace(said, &masked)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

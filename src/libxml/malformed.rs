@@ -1,7 +1,7 @@
 //! Says in plain words why a document is not well-formed.
 //!
 //! The words and the place come from the error's code and the bytes around it, so they are the same on every version
-//! of libxml2. Its own text is kept as the detail.
+//! of libxml2. Its own text is kept as the detail. In broken XML a name may be data, so each is quoted like a value.
 
 use super::{Diagnostic, ffi};
 use crate::record::{Name, first_forbidden};
@@ -59,6 +59,10 @@ fn no_xml(text: &[u8]) -> String {
     format!("the file starts with {}, but XML starts with <", quoted(&start))
 }
 
+fn end_tag(name: Name) -> String {
+    quoted(&format!("</{name}>"))
+}
+
 impl Scene<'_> {
     fn here(&self, message: impl Into<String>) -> Malformed {
         Malformed::at(self.offset, message)
@@ -75,7 +79,8 @@ impl Scene<'_> {
         let code = diagnostic.code;
         let explained =
             self.wrong_name(code, names).or_else(|| self.wrong_bytes(code)).or_else(|| self.wrong_mark(code));
-        let fallback = || self.here(format!("not well-formed: {}", diagnostic.message.lines().next().unwrap_or("")));
+        let fallback =
+            || self.here(format!("not well-formed: {}", quoted(diagnostic.message.lines().next().unwrap_or(""))));
         let malformed = explained.unwrap_or_else(fallback);
         Malformed { detail: Some(diagnostic.message), ..malformed }
     }
@@ -87,7 +92,8 @@ impl Scene<'_> {
                 .at_last(
                     b'&',
                     format!(
-                        "the entity &{first}; is not defined; write the character itself or its number, and & as &amp;"
+                        "the entity {} is not defined; write the character itself or its number, and & as &amp;",
+                        quoted(&format!("&{first};"))
                     ),
                 ),
             ffi::xmlParserErrors_XML_ERR_ENTITY_LOOP | ffi::xmlParserErrors_XML_ERR_ENTITY_PROCESSING => {
@@ -98,20 +104,26 @@ impl Scene<'_> {
             ffi::xmlParserErrors_XML_ERR_TAG_NAME_MISMATCH if self.before.ends_with(b">") => {
                 let (name, start) = self.open?;
                 let tag = String::from_utf8_lossy(&self.before[memchr::memrchr(b'<', self.before)?..]);
-                let message = format!("found {tag}; expected </{name}> for the element that starts");
+                let message = format!("found {}; expected {} for the element that starts", quoted(&tag), end_tag(name));
                 Malformed { see: Some(start), ..self.at_last(b'<', message) }
             }
             ffi::xmlParserErrors_XML_ERR_ATTRIBUTE_REDEFINED => {
                 let colon = if second.is_empty() { "" } else { ":" };
-                self.at_last(b'<', format!("this tag has the attribute {first}{colon}{second} twice"))
+                self.at_last(
+                    b'<',
+                    format!("this tag has the attribute {} twice", quoted(&format!("{first}{colon}{second}"))),
+                )
             }
             ffi::xmlParserErrors_XML_NS_ERR_ATTRIBUTE_REDEFINED => self.at_last(
                 b'<',
-                format!("this tag has the attribute {first} twice, under two prefixes of one namespace"),
+                format!("this tag has the attribute {} twice, under two prefixes of one namespace", quoted(&first)),
             ),
             ffi::xmlParserErrors_XML_NS_ERR_UNDEFINED_NAMESPACE => self.at_last(
                 b'<',
-                format!("the prefix {first} is not declared; add xmlns:{first}=\"...\" to this element or to the root"),
+                format!(
+                    "the prefix {} is not declared; add an xmlns attribute for it to this element or to the root",
+                    quoted(&first)
+                ),
             ),
             ffi::xmlParserErrors_XML_NS_ERR_QNAME => {
                 self.at_last(b'<', "a name in this tag has a colon that does not stand between a prefix and a name")
@@ -136,7 +148,8 @@ impl Scene<'_> {
         };
         Some(match (self.open, unfinished) {
             (Some((name, start)), "") => {
-                let message = format!("the file is cut short: it ends with no </{name}> for the element that starts");
+                let message =
+                    format!("the file is cut short: it ends with no {} for the element that starts", end_tag(name));
                 Malformed { see: Some(start), ..self.here(message) }
             }
             (None, "") => self.here("the file ends before it has a whole root element"),
@@ -166,7 +179,7 @@ impl Scene<'_> {
                 "the XML declaration must be the very first thing in a file, in lower case; remove what is before it",
             ),
             ffi::xmlParserErrors_XML_ERR_VERSION_MISSING | ffi::xmlParserErrors_XML_ERR_UNKNOWN_VERSION => {
-                self.at_last(b'<', "the XML declaration must start with version=\"1.0\"")
+                self.at_last(b'<', "the XML declaration must start with version='1.0'")
             }
             ffi::xmlParserErrors_XML_ERR_HYPHEN_IN_COMMENT => self.here("a comment may not hold --"),
             _ if self.is_in_dtd => return None,
@@ -196,13 +209,13 @@ impl Scene<'_> {
                 self.here("an attribute's value may not hold <; write it as &lt;, or close the quotes before it")
             }
             ffi::xmlParserErrors_XML_ERR_ATTRIBUTE_NOT_STARTED => {
-                self.here("an attribute's value needs straight quotes around it, as in name=\"value\"")
+                self.here("an attribute's value needs straight quotes around it, as in name='value'")
             }
             ffi::xmlParserErrors_XML_ERR_ATTRIBUTE_WITHOUT_VALUE => {
-                self.here("an attribute needs a value, as in name=\"value\"; an element's name may hold no space")
+                self.here("an attribute needs a value, as in name='value'; an element's name may hold no space")
             }
             ffi::xmlParserErrors_XML_ERR_SPACE_REQUIRED => {
-                self.here("expected a space or the end of the tag; inside a value, write \" as &quot;")
+                self.here("expected a space or the end of the tag; inside a value, write a quote as &quot;")
             }
             ffi::xmlParserErrors_XML_ERR_NAME_REQUIRED | ffi::xmlParserErrors_XML_ERR_GT_REQUIRED => {
                 self.here("this tag is not finished; expected >")

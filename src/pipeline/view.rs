@@ -13,6 +13,9 @@ pub(super) const MOST_RESTATING_ROUNDS: usize = 8;
 const MOST_ROUNDS: usize = 32;
 const FREE_NODES: usize = 5_000_000;
 
+/// What a generated record is counted as, since its tree is not kept.
+pub(super) const RECORD_NODES: usize = 20;
+
 /// Counts the rounds of one document's cascade of rejects.
 #[derive(Default)]
 pub(super) struct Cascade {
@@ -21,17 +24,21 @@ pub(super) struct Cascade {
 }
 
 impl Cascade {
-    /// Counts a round over so many nodes. If it was the last, gives the note that rejects all records that are left.
-    pub(super) fn count(&mut self, nodes: usize, origin: Origin) -> Option<Note> {
+    /// Counts a round over so many nodes. If it was the last one, rejects all `records` and says so.
+    pub(super) fn ends(&mut self, nodes: usize, records: impl Iterator<Item = u32>, ledger: &mut Ledger) -> bool {
         (self.rounds, self.nodes) = (self.rounds + 1, self.nodes + nodes);
-        (self.rounds >= MOST_ROUNDS && self.nodes > FREE_NODES).then(|| {
-            let message = format!(
-                "taking rejects out has caused further rejects {} times over, so all other records are rejected too; \
-                 fix the first fault",
-                self.rounds
-            );
-            Note::error("xml", origin, Wording::Whole(message))
-        })
+        if self.rounds < MOST_ROUNDS || self.nodes <= FREE_NODES {
+            return false;
+        }
+        let message = format!(
+            "taking rejects out has caused further rejects {} times over, so all other records are rejected too; \
+             fix the first fault",
+            self.rounds
+        );
+        if let Some(cause) = ledger.add_outside(Note::error("xml", Origin::UNKNOWN, Wording::Whole(message))) {
+            records.for_each(|record| ledger.reject(record, cause));
+        }
+        true
     }
 }
 

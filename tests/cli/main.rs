@@ -5,20 +5,20 @@
 
 mod cases;
 mod docs;
+mod encodings;
 mod excel;
 mod excel_rejects;
 mod extract;
 mod extract_routing;
-mod encodings;
 mod faults;
 mod fuzz;
 mod gate;
 mod html;
 mod html_browser;
+mod limits;
 mod mistakes;
 mod pitfalls;
 mod promises;
-mod limits;
 mod properties;
 mod reports;
 mod reports_terminal;

@@ -137,7 +137,7 @@ fn redact_takes_values_out_of_what_libxml2_says() {
     let work = with_files(&[]);
     documents.iter().enumerate().for_each(|(index, xml)| _ = work.write(&format!("in/{index}.xml"), xml));
     let redacted = assert_redacted(&work, "check in --xsd n.xsd", 1);
-    assert!(redacted.contains("in/2.xml:1:20: error[xml]: not well-formed: Opening and ending tag mismatch\n"));
+    assert!(redacted.contains(r#"in/2.xml:1:16: error[xml]: found "***"; expected "***" for the element that starts"#));
     assert_redacted(&work, "check in gone.xml --xsd n.xsd", 2);
 }
 

@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 #[path = "../cli/work.rs"]
-#[expect(dead_code, reason = "the CLI tests use the rest")]
+#[allow(dead_code, reason = "the CLI tests use the rest")]
 mod work;
 
 #[path = "."]
@@ -16,10 +16,10 @@ mod conformance {
     mod reports;
     mod schematron;
     mod sepa;
-    mod workload;
-    mod xlsx;
     mod verdicts;
     mod w3c_xsd;
+    mod workload;
+    mod xlsx;
 }
 
 /// A file or folder of `../shared`, which must be there.

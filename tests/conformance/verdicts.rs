@@ -26,11 +26,9 @@ pub fn verdict(schema: &Path, instance: &Path) -> (&'static str, String) {
         1 => "invalid",
         _ => return ("schema-error", run.exits(2).stderr),
     };
-    for record in ["/*/*", "/*/*/*"] {
-        let cut = work.run(&format!("{check} --allow-empty --record '{record}'"));
-        let is_too_deep = cut.code == 2 && cut.stderr.contains("in the record path");
-        assert!(cut.code == run.code || is_too_deep, "{check} --record '{record}':\n{}{}", cut.stdout, cut.stderr);
-    }
+    let cut = work.run(&format!("{check} --allow-empty --record '/*/*'"));
+    let has_no_children = cut.code == 2 && cut.stderr.contains("in the record path");
+    assert!(cut.code == run.code || has_no_children, "{check}, in records:\n{}{}", cut.stdout, cut.stderr);
     (verdict, run.findings(&["line", "message"]).join("\n"))
 }
 

@@ -107,7 +107,7 @@ impl<'p> FileCheck<'_, 'p> {
                 let advice = "name the real encoding in the XML declaration, or save the file as UTF-8";
                 return Ok(self.refused(path, Some(error.line()), format!("{error}; {advice}")));
             }
-            Err(error) => return Ok(Checked::refused(path, Some(error.line()), error.to_string())),
+            Err(error) => return Ok(self.refused(path, Some(error.line()), error.to_string())),
         };
         if let Some(tables) = self.tables.filter(|_| self.plan.only_extracts()) {
             return self.extract(tables, &file);

@@ -101,12 +101,7 @@ impl<'p> Settler<'_, 'p> {
                 unsettled.into_iter().filter(|_| self.wants_valid).for_each(|note| _ = self.ledger.add_outside(note));
                 return Ok(());
             }
-            let start = base.root_element().map(|root| base.origin(root)).unwrap_or_default();
-            if let Some(note) = cascade.count(base.len() + records, start) {
-                let cause = self.ledger.add_outside(note);
-                cause
-                    .into_iter()
-                    .for_each(|cause| (0..records as u32).for_each(|record| self.ledger.reject(record, cause)));
+            if cascade.ends(base.len() + records, 0..records as u32, self.ledger) {
                 return Ok(());
             }
             restating_rounds = if has_new_rejects { 0 } else { restating_rounds + 1 };

@@ -17,6 +17,7 @@ use super::ledger::{Ledger, Note, NoteId, See};
 use super::outputs::Outputs;
 use super::session::Session;
 use super::tolerance::Tolerance;
+use super::view::{Cascade, RECORD_NODES};
 use crate::charset::Charset;
 use crate::error::Error;
 use crate::finding::Finding;
@@ -142,6 +143,7 @@ impl<'p> Run<'p> {
         // A record that depends on which others are accepted is built and judged anew whenever that changes.
         let needs_seats = reads_envelope || generator.records_need_seats();
         let mut judged: Option<(Evidence<'p>, Option<Spool>)> = None;
+        let mut cascade = Cascade::default();
         loop {
             let rejected_before = ledger.rejected();
             let (mut evidence, spool) = match judged.take() {
@@ -170,6 +172,7 @@ impl<'p> Run<'p> {
                     return Ok(Settled { ledger, row_notes, files, spool });
                 }
             }
+            cascade.ends(generator.all_records().len() * RECORD_NODES, generator.all_records(), &mut ledger);
             judged = Some((evidence, spool));
         }
     }

@@ -11,7 +11,9 @@ use crate::pipeline::evidence::Evidence;
 use crate::pipeline::judge::{Case, Reach};
 use crate::pipeline::ledger::{Ledger, Note, NoteId};
 use crate::pipeline::outputs::one_segment;
-use crate::pipeline::view::{Changes, MOST_RESTATING_ROUNDS, RESTATE_ADVICE, View, group_of, record_of};
+use crate::pipeline::view::{
+    Cascade, Changes, MOST_RESTATING_ROUNDS, RECORD_NODES, RESTATE_ADVICE, View, group_of, record_of,
+};
 use crate::record::{NodeId, Numbering, Origin, OutOfReach, Paths, Place, Tree, Wording};
 use crate::rules::Broken;
 use crate::xpath::EvalError;
@@ -90,6 +92,7 @@ impl<'a, 'p> Settler<'a, 'p> {
     }
 
     fn next_file(&mut self, mut part: Part, waiting: &mut Range<u32>) -> Result<Option<Finished>, OutOfReach> {
+        let mut cascade = Cascade::default();
         for tries in 0.. {
             part.records.retain(|&record| self.ledger.accepts(record));
             if tries <= MOST_REFILLS {
@@ -101,6 +104,7 @@ impl<'a, 'p> Settler<'a, 'p> {
             if let Some(file) = self.try_file(&part)? {
                 return Ok(Some(file));
             }
+            cascade.ends(part.records.len() * RECORD_NODES, part.records.iter().copied(), self.ledger);
         }
         Ok(None)
     }

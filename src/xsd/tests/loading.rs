@@ -124,7 +124,10 @@ fn internal_entities_are_expanded_and_external_ones_are_never_read() {
         |entity: &str, body: &str| format!("<!DOCTYPE xs:schema [<!ENTITY e {entity}>]>\n{}", schema_text("", body));
     assert_code_is_a_number(&[("a.xsd", with("'xs:int'", "<xs:element name='r' type='&e;'/>"))], 1);
     let external = ("e.ent", format!("<xs:element {XS} name='r'/>"));
-    assert!(refusal(&[("a.xsd", with("SYSTEM 'e.ent'", "&e;")), external]).starts_with("a.xsd:2: the entity &e;"));
+    assert!(
+        refusal(&[("a.xsd", with("SYSTEM 'e.ent'", "&e;")), external])
+            .starts_with("a.xsd:2: cannot be read as XML: the entity e lies in another file")
+    );
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn a_schema_that_would_check_nothing_is_refused() {
         (schema_with("queryBinding='stx'", ""), "\"stx\" is not supported"),
         (schema_with("defaultPhase='p'", ""), "no phase has the id \"p\""),
         ("<schema/>".into(), "the root element is <schema> in no namespace"),
-        ("<schema".into(), "not well-formed"),
+        ("<schema".into(), "the file is cut short"),
     ] {
         let message = load(&[("r.sch", &text)], None).err().unwrap();
         assert!(message.starts_with("r.sch:1: ") && message.contains(expected), "{message}");
