@@ -68,11 +68,13 @@ fn identifiers_are_unique_and_references_to_them_resolve() {
 
 #[test]
 fn a_dangling_keyref_is_reported_at_its_own_line_however_late() {
-    let xml = format!("<r>{}<e id='1' ref='2'/>\n\n</r>", "\n".repeat(70_000));
-    assert_eq!(
-        findings(&with_references(["int", "int"], KEYS), &xml),
-        ["70001 @ref is \"2\", which matches no e/@id in r"]
-    );
+    let work = Work::new();
+    work.write("s.xsd", with_references(["int", "int"], KEYS));
+    work.write("in.xml", format!("<r>{}<e id='1' ref='2'/>\n\n</r>", "\n".repeat(70_000)));
+    for record in ["", "--record /r/e"] {
+        let run = work.run(&format!("check in.xml --xsd s.xsd --format json {record}")).exits(1);
+        assert_eq!(run.findings(&["line", "column", "value"]), ["70001 11 2"]);
+    }
 }
 
 #[test]
