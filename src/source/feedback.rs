@@ -95,7 +95,7 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
     // Only delimited text needs a guard: elsewhere a cell says for itself that it is text.
     let unguarded: fn(&str) -> &str = if table.dialect().is_some() { unguarded } else { |cell| cell };
     let headers = table.headers()[..width].iter().map(|header| unguarded(header).to_owned()).collect();
-    let mut builder = TableBuilder::like(&table, headers)?;
+    let mut builder = TableBuilder::fed_back(&table, headers)?;
     builder.follow_sheet(&table, 0);
     for row in 0..table.len() {
         builder.follow_sheet(&table, row);

@@ -101,6 +101,19 @@ fn stored_values_feed_back_unchanged_and_an_error_cell_stays_a_reject_until_it_i
     }
 }
 
+#[test]
+fn a_point_that_grouped_thousands_is_never_fed_back_as_a_decimal_point() {
+    let work = Work::new();
+    work.write("f.yaml", flow("{file: t.csv, columns: {day: date, sum: decimal}}", "{sum}"));
+    for name in ["r.xlsx", "r.jsonl"] {
+        let (first, again) = (format!("run f.yaml --rejects {name}"), format!("run f.yaml --source t={name}"));
+        work.write("t.csv", "day;sum\nnever;1.234\n2026-02-03;2.345,50\n").run(&first).exits(1);
+        assert!(work.run(&again).exits(2).stderr.contains("a number with decimals or one with thousands"));
+        work.write("t.csv", "day,sum\nnever,1.234\n").run(&first).exits(1);
+        assert_eq!(work.run(&format!("{again} --format json")).exits(1).findings(&["field"]), ["day"]);
+    }
+}
+
 fn hostile_work() -> Work {
     let lines = HOSTILE.map(|value| serde_json::json!({ "value": value }).to_string() + "\n");
     let work = Work::new();

@@ -131,6 +131,12 @@ impl Source {
         }
     }
 
+    /// See [`Spelling::reads_as_decimals`].
+    pub(crate) fn has_decimals(&self, row: u32, column: u16) -> bool {
+        let spelling = self.columns[usize::from(column)].spelling.as_ref();
+        spelling.is_some_and(|spelling| spelling.reads_as_decimals(self.table.cell(row, column)))
+    }
+
     fn is_computed(&self, column: u16) -> bool {
         usize::from(column) >= self.table.headers().len()
     }

@@ -211,7 +211,7 @@ impl<'a> Reasons<'a> {
         });
         rejected.bad_cells = bad_numbers.map(|number| table.position_of(number)).collect();
         for (column, position) in (0..).zip(0..rejected.cells.len()) {
-            if table.kind(row, column) != CellKind::Text {
+            if table.kind(row, column) != CellKind::Text || source.has_decimals(row, column) {
                 match source.respelled(row, column) {
                     Some(text) => rejected.cells[position] = text.into(),
                     None => rejected.typed_cells.push(position),

@@ -11,6 +11,7 @@ use super::{RejectRow, RejectTable};
 use crate::causes::gist;
 use crate::finding::{Finding, Severity};
 use crate::source::feedback::{ADDED_COLUMNS, SUMMARY_SHEETS, UNUSABLE_CELL};
+use crate::source::looks_grouped;
 use crate::wording::counted;
 
 const MOST_CAUSES: usize = 1000;
@@ -57,20 +58,16 @@ fn write_row(book: &mut Book, sheets: &mut Sheets, row: &RejectRow<'_>) -> io::R
     let cells = texts.iter().enumerate().map(|(position, text)| {
         let is_bad = row.bad_cells.contains(&position) || matches!(text, Cow::Owned(_));
         let look = if is_bad { Look::Bad } else { Look::Plain };
+        // As text, `1.234` could be a thousand and more. As a number, `1.230` would lose a place.
+        let stays_number = looks_grouped(text) && !text.ends_with('0') && row.typed_cells.contains(&position);
         match text.parse() {
-            Ok(number) if row.typed_cells.contains(&position) && looks_grouped(text) => Cell::Number(number, look),
+            Ok(number) if stays_number => Cell::Number(number, look),
             _ => Cell::Text(text, look),
         }
     });
     let reasons = row.reasons.join("\n");
     let reasons = fitted(&reasons, "…");
     sheets.write_row(book, &cells.chain([Cell::count(row.line), Cell::Text(&reasons, Look::Prose)]).collect::<Vec<_>>())
-}
-
-/// As text, `1.234` could be read back as a thousand and more, so such a number stays a number.
-fn looks_grouped(number: &str) -> bool {
-    let (whole, fraction) = number.trim_start_matches('-').split_once('.').unwrap_or_default();
-    whole.len() <= 3 && !whole.starts_with('0') && fraction.len() == 3
 }
 
 /// The most common first.

@@ -29,7 +29,7 @@ pub(crate) struct RejectRow<'a> {
     pub reasons: Vec<String>,
     /// The positions of the cells to fix.
     pub bad_cells: Vec<usize>,
-    /// The positions of the cells that were no text in their source, but numbers, dates or booleans.
+    /// The positions of the cells that are known to be numbers, dates or booleans in XML's spelling.
     pub typed_cells: Vec<usize>,
 }
 

@@ -17,6 +17,7 @@ use serde::Deserialize;
 use self::boolean::BooleanSpelling;
 use self::moment::MomentSpelling;
 use self::number::NumberSpelling;
+pub(crate) use self::number::looks_grouped;
 use self::pattern::Pattern;
 pub(super) use self::typed::without_exponent;
 use super::Table;

@@ -60,6 +60,8 @@ impl Habit {
         };
         let mut cells = (0..table.len().min(HABIT_ROWS)).flat_map(|row| table.cells_as_they_came(row));
         match table.dialect().map(|dialect| dialect.delimiter) {
+            // The delimiter and the cells that told how its source meant `1.234` are gone.
+            None if table.is_fed_back() => Self::MaybeComma,
             None if table.sheet().is_some() && cells.any(has_decimal_comma) => Self::MaybeComma,
             None | Some(b',') => Self::Point,
             Some(delimiter) if delimiter == b';' || cells.any(has_decimal_comma) => Self::MaybeComma,
@@ -123,6 +125,11 @@ impl<'a> Number<'a> {
     fn has_zero_fraction(&self) -> bool {
         self.decimal.is_some() && !self.whole.is_empty() && self.fraction.bytes().all(|digit| digit == b'0')
     }
+}
+
+/// Whether a number is like `1.234`, whose point could group thousands.
+pub(crate) fn looks_grouped(value: &str) -> bool {
+    Number::scan(value).is_some_and(|number| number.decimal == Some(Mark::Point) && number.is_ambiguous())
 }
 
 /// A number with an exponent, written out. `None` if that takes zeros which may stand for lost digits: `1.23E+11`.

@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, Time};
 
-use super::{ColumnType, Misfit, Reading, Spelling, SpellingSettings};
+use super::{ColumnType, Misfit, Reading, Spelling, SpellingSettings, looks_grouped};
 use crate::source::{CellKind, Table};
 
 /// Beyond what a double holds.
@@ -70,6 +70,12 @@ impl Spelling {
         let plain = Self::declared(self.kind, &SpellingSettings::default());
         let converted = plain.as_ref().unwrap_or(self).convert(self.kind.recast(cell).as_deref().unwrap_or(cell), out);
         converted.map_err(|misfit| Misfit { value: cell.to_owned(), ..misfit })
+    }
+
+    /// Whether a text cell like `1.234` has decimals here, which a reject file must then record.
+    pub(crate) fn reads_as_decimals(&self, cell: &str) -> bool {
+        let mut value = String::new();
+        self.kind.is_number() && looks_grouped(cell) && self.convert(cell, &mut value).is_ok() && value == cell
     }
 
     /// Text that this spelling reads as the cell's value, where the cell's own text would not do. A reject file

@@ -75,6 +75,7 @@ pub(crate) struct Table {
     /// For each cell of an XML file, the line and the character where its element starts.
     places: Vec<(u64, u64)>,
     remarks: Vec<String>,
+    is_fed_back: bool,
 }
 
 impl Table {
@@ -145,6 +146,11 @@ impl Table {
     /// The line and the character where a cell's element starts, if it is from XML.
     pub(crate) fn place(&self, row: u32, column: u16) -> Option<(u64, u64)> {
         self.places.get(self.position(row, column)).copied().filter(|_| usize::from(column) < self.headers.len())
+    }
+
+    /// Whether it is a reject file, and so holds only some rows of another table.
+    pub(super) fn is_fed_back(&self) -> bool {
+        self.is_fed_back
     }
 
     /// What the user should know about how it was read.
@@ -229,6 +235,7 @@ impl TableBuilder {
             sheets: Sheets::default(),
             places: Vec::new(),
             remarks: Vec::new(),
+            is_fed_back: false,
         };
         Ok(Self { table, missing_cells: 0 })
     }
@@ -242,9 +249,10 @@ impl TableBuilder {
         self.table.cells.push(cell).map_err(|full| self.too_big(full))
     }
 
-    /// For the same rows of the same file, under other headers.
-    pub(super) fn like(table: &Table, headers: Vec<String>) -> Result<Self, Error> {
+    /// For the rows of a reject file, under the headers that they had in their source.
+    pub(super) fn fed_back(table: &Table, headers: Vec<String>) -> Result<Self, Error> {
         let mut builder = Self::new(&table.file, table.header_line, headers)?.with_dialect(table.dialect);
+        builder.table.is_fed_back = true;
         builder.table.remarks.clone_from(&table.remarks);
         builder.table.sheets.columns.clone_from(&table.sheets.columns);
         Ok(builder)
