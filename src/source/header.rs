@@ -37,7 +37,9 @@ fn loosest(text: &str) -> String {
 }
 
 fn is_word_character(character: char) -> bool {
-    character.is_alphanumeric() || matches!(character, '_' | '\u{300}'..='\u{36F}')
+    // `º`, `²` and `①` are letters or digits, but no XML name may hold them.
+    let fits_name = !matches!(character, '\u{80}'..='\u{BF}' | '\u{2190}'..='\u{2BFF}');
+    character.is_alphanumeric() && fits_name || matches!(character, '_' | '\u{300}'..='\u{36F}')
 }
 
 fn with_underscores(text: &str, keeps: impl Fn(char) -> bool) -> String {
@@ -120,6 +122,7 @@ mod tests {
         assert_eq!(found("id,ORDER ID", "order_id"), [1]);
         assert_eq!(found("id,Unit-Price (EUR)", "Unit-Price_EUR_"), [1]);
         assert_eq!(found("id,Unit-Price (EUR)", "unit_price_eur"), [1]);
+        assert_eq!(name_of_header("Nº de Identificação"), "N_de_Identificação");
         assert_eq!(found("id,2026", "_2026"), [1]);
         assert_eq!(found("id,Größe", "GRÖßE"), [1]);
     }

@@ -19,7 +19,7 @@ fn read(book: &str, sheet: &str, text: &str) -> (Run, Vec<String>) {
 #[test]
 #[ignore = "reads ../shared/corpus"]
 fn sheets_give_the_values_that_they_show() {
-    let annex = "{Nº_de_Identificação_Fiscal} {Data_do_Documento} {Valor_Tributável} {IVA_Suportado}";
+    let annex = "{N_de_Identificação_Fiscal} {Data_do_Documento} {Valor_Tributável} {IVA_Suportado}";
     // A sheet without a header gives its first row for one.
     let cases: [(&str, &str, &str, &[&str]); 10] = [
         ("temperature", "", "{label} {value}", &["celsius 22.2222", "fahrenheit 72"]),
