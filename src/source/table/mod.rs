@@ -251,7 +251,7 @@ impl TableBuilder {
 
     /// For the rows of a reject file, under the headers that they had in their source.
     pub(super) fn fed_back(table: &Table, headers: Vec<String>) -> Result<Self, Error> {
-        let mut builder = Self::new(&table.file, table.header_line, headers)?.with_dialect(table.dialect);
+        let mut builder = Self::new(table.file(), table.header_line(), headers)?.with_dialect(table.dialect);
         builder.table.is_fed_back = true;
         builder.table.remarks.clone_from(&table.remarks);
         builder.table.sheets.columns.clone_from(&table.sheets.columns);
