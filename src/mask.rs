@@ -6,6 +6,7 @@
 /// What stands in for a value.
 pub(crate) const MASK: &str = "***";
 const MASKED_QUOTE: &str = "\"***\"";
+const BEFORE_A_VALUE: [char; 3] = [' ', '(', '='];
 const VALUE_START: char = '\u{FFFE}';
 const VALUE_END: char = '\u{FFFF}';
 
@@ -53,8 +54,10 @@ fn pair_by_pair(mut rest: &str) -> Option<String> {
             closes
         })?;
         rest = &quoted[end + 1..];
-        let opens = words.ends_with([' ', '(', '=']) || (words.is_empty() && masked.is_empty());
-        if !opens || !(rest.is_empty() || rest.starts_with([' ', ',', ';', ':', ')', '?', '`'])) {
+        let opens = words.ends_with(BEFORE_A_VALUE) || (words.is_empty() && masked.is_empty());
+        // After a stray quote, the one that seems to close would be the one that opens a value.
+        let may_open = quoted[..end].ends_with(BEFORE_A_VALUE) && rest.contains('"');
+        if !opens || may_open || !(rest.is_empty() || rest.starts_with([' ', ',', ';', ':', ')', '?', '`'])) {
             return None;
         }
         masked.push_str(words);

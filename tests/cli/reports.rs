@@ -1,16 +1,28 @@
 //! What all reports promise: data stays text, `--redact` leaves no value in them, and CI systems can place findings.
 
+use calamine::Reader;
 use serde_json::Value;
 
 use crate::gate::{BAD, with_files};
 use crate::work::Work;
 
-/// Every report that is text, and one of each name.
-pub const REPORTS: [&str; 7] = ["r.json", "r.html", "r.md", "r.junit.xml", "r.sarif", "r.gitlab.json", "r.svrl"];
+const REPORTS: [&str; 9] =
+    ["r.json", "r.html", "r.md", "r.junit.xml", "r.sarif", "r.gitlab.json", "r.svrl", "r.csv", "r.xlsx"];
 const PRINTED: [&str; 4] = ["--format text", "--format json", "--format github", "--color always"];
 
 fn report_flags() -> String {
     REPORTS.map(|name| format!("--report {name}")).join(" ")
+}
+
+/// Of a workbook, which must have no formula, that is the text of its cells.
+fn text_of(work: &Work, name: &str) -> String {
+    if !name.ends_with(".xlsx") {
+        return work.read(name);
+    }
+    let mut book = calamine::open_workbook_auto(work.path(name)).unwrap();
+    assert!(book.sheet_names().iter().all(|sheet| book.worksheet_formula(sheet).unwrap().is_empty()));
+    let sheets = book.worksheets();
+    sheets.iter().flat_map(|(_, sheet)| sheet.used_cells()).map(|(.., cell)| format!("{cell}\n")).collect()
 }
 
 fn json(work: &Work, name: &str) -> Value {
@@ -32,14 +44,18 @@ fn hostile_data_stays_text_in_every_output() {
     let run = |flags: &str| work.run(&format!("run flow.yaml {flags}")).exits(1).stdout;
     let [text, printed_json, github, coloured] = PRINTED.map(run);
     run(&format!("{} --rejects rejects.xml", report_flags()));
-    run("--rejects rejects.csv");
+    ["csv", "jsonl", "xlsx"].iter().for_each(|ending| _ = run(&format!("--rejects rejects.{ending}")));
+    assert_eq!(json(&work, "rejects.jsonl")["v"], HOSTILE);
+    assert!(text_of(&work, "rejects.xlsx").contains("=1+1 </script>"));
     let terminal = crate::reports_terminal::on_terminal(&work, "NO_COLOR=1 xmlgate run flow.yaml", 200);
 
-    let files = REPORTS.map(|name| (name, work.read(name)));
+    let files = REPORTS.map(|name| (name, text_of(&work, name)));
     let printed = [("text", text), ("json", printed_json), ("github", github.clone()), ("terminal", terminal)];
     for (name, output) in files.iter().chain(&printed) {
-        assert!(output.contains("=1+1") && !output.contains('\u{1b}'), "{name}:\n{output}");
-        assert!(!output.contains("\n##["), "{name}:\n{output}");
+        // A cell holds its value as it came, and obeys nothing in it but a formula.
+        let is_table = name.ends_with(".csv") || name.ends_with(".xlsx");
+        assert!(output.contains("=1+1"), "{name}:\n{output}");
+        assert!(is_table || !(output.contains('\u{1b}') || output.contains("\n##[")), "{name}:\n{output}");
     }
     assert!(coloured.contains("\u{1b}[1m") && !coloured.contains("\u{1b}[5m"));
     assert_eq!(json(&work, "r.json")["findings"][0]["value"], HOSTILE);
@@ -61,7 +77,7 @@ fn hostile_data_stays_text_in_every_output() {
     assert!(markdown.contains(r"=1+1 &lt;/script&gt;&lt;b&gt;\[a\](b) --&gt; \]\]&gt;") && !markdown.contains("<b>"));
     assert!(markdown.contains(r"\[5m\|") && !markdown.contains("5m|"));
     assert!(json(&work, "r.sarif")["runs"][0]["results"][0]["message"]["text"].as_str().unwrap().contains(r"\[a\](b)"));
-    for name in ["rejects.csv"] {
+    for name in ["rejects.csv", "r.csv"] {
         let rows = csv::Reader::from_path(work.path(name)).unwrap().into_records().map(Result::unwrap);
         let cells: Vec<String> = rows.flat_map(|row| row.iter().map(String::from).collect::<Vec<_>>()).collect();
         assert!(cells.iter().any(|cell| cell.starts_with("'=1+1")) && !cells.iter().any(|cell| cell.starts_with('=')));
@@ -76,7 +92,7 @@ fn assert_redacted(work: &Work, arguments: &str, code: i32) -> String {
     let all = |flags: &str| {
         let runs = PRINTED.map(|printed| work.run(&format!("{arguments} {printed} {} {flags}", report_flags())));
         let printed = runs.map(|run| run.exits(code)).map(|run| run.stdout + &run.stderr).concat();
-        REPORTS.iter().filter(|_| code != 2).fold(printed, |all, name| all + &work.read(name))
+        REPORTS.iter().filter(|_| code != 2).fold(printed, |all, name| all + &text_of(work, name))
     };
     assert!(all("").contains(SECRET));
     let redacted = all("--redact");
