@@ -1,13 +1,13 @@
 # Each target first installs the system packages that it needs and that are missing.
 
-# Homebrew keeps its libxml2 out of the default search path.
+# Homebrew keeps its libxml2 and libxslt out of the default search path.
 ifeq ($(shell uname),Darwin)
-export PKG_CONFIG_PATH := $(shell brew --prefix)/opt/libxml2/lib/pkgconfig:$(PKG_CONFIG_PATH)
+export PKG_CONFIG_PATH := $(shell brew --prefix)/opt/libxml2/lib/pkgconfig:$(shell brew --prefix)/opt/libxslt/lib/pkgconfig:$(PKG_CONFIG_PATH)
 endif
 
 DEMO := samples/orders
 
-.PHONY: demo install test browser-test conformance lint setup setup-test
+.PHONY: demo install test browser-test saxon-test conformance lint setup setup-test
 
 # A debug build: it is quicker to make, and the tests share it.
 demo: setup
@@ -26,6 +26,11 @@ test: setup-test
 browser-test:
 	@scripts/setup.sh browser
 	cargo test --locked --test cli -- --ignored html::
+
+# XSLT 2.0 and 3.0, which need Java.
+saxon-test:
+	@scripts/setup.sh saxon
+	cargo test --locked --test cli -- --ignored saxon
 
 # Reads the public schemas, test suites and workload in ../shared.
 conformance:

@@ -2,7 +2,7 @@
 # Installs the system packages that xmlgate needs and this machine lacks. It says what it installs first.
 #
 #   scripts/setup.sh          for building
-#   scripts/setup.sh test     for the tests too; or, in place of test, browser or conformance
+#   scripts/setup.sh test     for the tests too; or, in place of test, browser, saxon or conformance
 set -eu
 
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -27,6 +27,8 @@ need() {
 has_deb() { dpkg-query -W -f '${Status}' "$1" | grep -q 'ok installed'; }
 has_browser() { has "${CHROMIUM:-chromium}" || has chromium-browser || has google-chrome; }
 has_libxml2() { pkg-config --exists libxml-2.0; }
+has_libxslt() { pkg-config --exists libexslt; }
+has_saxon() { [ -f "${XMLGATE_SAXON:-/usr/share/java/Saxon-HE.jar}" ]; }
 
 has cargo || fail "Rust 1.95 or later is needed; install it from https://rustup.rs, then try again"
 goal=${1:-build}
@@ -36,17 +38,20 @@ if [ "$(uname)" = Darwin ]; then
     has brew || fail "Homebrew is needed for libxml2; install it from https://brew.sh, then try again"
     need pkgconf has pkg-config
     need libxml2 brew list libxml2
+    need libxslt brew list libxslt
     # shellcheck disable=SC2086 # a list of words
     install_missing() { brew install $missing; }
 elif has apt-get; then
     need build-essential has cc
     need pkg-config has pkg-config
     need libxml2-dev has_libxml2
+    need libxslt1-dev has_libxslt
     need libclang-dev has_deb libclang-dev
     if [ "$goal" != build ]; then
         need libxml2-utils has xmllint
         need python3 has python3
     fi
+    [ "$goal" != saxon ] || { need default-jre-headless has java; need libsaxonhe-java has_saxon; }
     [ "$goal" != browser ] || need chromium has_browser
     [ "$goal" != conformance ] || need python3-jsonschema has jsonschema
     # shellcheck disable=SC2086 # a list of words
@@ -59,6 +64,7 @@ elif has dnf; then
     need gcc has cc
     need pkgconf-pkg-config has pkg-config
     need libxml2-devel has_libxml2
+    need libxslt-devel has_libxslt
     need clang-devel rpm -q clang-devel
     if [ "$goal" != build ]; then
         need libxml2 has xmllint
@@ -69,10 +75,11 @@ elif has dnf; then
     # shellcheck disable=SC2086 # a list of words
     install_missing() { as_root dnf install -y $missing; }
 else
-    has_libxml2 2>/dev/null || fail "install a C compiler, pkg-config, libclang, and libxml2 with its headers and xmllint"
+    has_libxslt 2>/dev/null || fail "install a C compiler, pkg-config, libclang, xmllint, and libxml2 and libxslt with headers"
 fi
 
 if [ -n "$missing" ]; then
     echo "setup: installing the missing system packages:$missing"
     install_missing
 fi
+[ "$goal" != saxon ] || has_saxon || fail "install a JDK, and name the jar of Saxon-HE in XMLGATE_SAXON"

@@ -26,6 +26,9 @@ pub enum Error {
     /// An XSD or a catalog that cannot be loaded.
     #[error("{0}")]
     Schema(Mistake),
+    /// A stylesheet that cannot be loaded or run.
+    #[error("{0}")]
+    Stylesheet(Mistake),
     /// A table that cannot be read as rows.
     #[error("{0}")]
     Source(Mistake),

@@ -31,7 +31,7 @@ impl fmt::Display for Severity {
 pub struct Finding {
     /// Whether it rejects its record.
     pub severity: Severity,
-    /// The rule's id, or `xsd`, `xml`, `source` or `join`.
+    /// The rule's id, or `xsd`, `xml`, `xslt`, `source` or `join`.
     pub rule: String,
     /// The file to fix.
     pub file: String,
@@ -53,6 +53,8 @@ pub struct Finding {
     pub message: String,
     /// libxml2's own text, where it gave the verdict.
     pub detail: Option<String>,
+    /// Its line, column, path and value are those of the XML that a stylesheet made of the file.
+    pub is_transformed: bool,
     pub(crate) assertion: Option<Arc<Assertion>>,
     /// The message without its values, where they are not those in quotes.
     pub(crate) masked: Option<String>,
@@ -61,6 +63,11 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// The line and the column, for a report that marks them in the file itself.
+    pub(crate) fn place_in_file(&self) -> (Option<u64>, Option<u64>) {
+        if self.is_transformed { (None, None) } else { (self.line, self.column) }
+    }
+
     /// The message with a mask in place of each data value.
     pub(crate) fn masked_message(&self) -> String {
         self.masked.clone().unwrap_or_else(|| mask::without_quoted(&self.message))

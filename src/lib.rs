@@ -41,6 +41,7 @@ mod wording;
 mod xpath;
 mod xsd;
 mod xsd_regex;
+mod xslt;
 mod yaml;
 
 pub use error::{Error, Mistake};

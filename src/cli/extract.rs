@@ -29,6 +29,9 @@ pub struct Extract {
     /// A column and what it holds [default: every attribute and leaf]
     #[arg(long, value_name = "NAME=EXPR", value_parser = field)]
     field: Vec<(String, String)>,
+    /// A stylesheet that each file goes through first
+    #[arg(long, value_name = "FILE")]
+    xslt: Option<PathBuf>,
     /// Skips the rows for which this is false
     #[arg(long, value_name = "EXPR")]
     when: Option<String>,
@@ -101,6 +104,7 @@ impl Extract {
             Format::Jsonl => RowFormat::JsonLines,
         });
         (options.record, options.fields, options.when) = (self.record, self.field, self.when);
+        options.xslt = self.xslt;
         (options.namespaces, options.params, options.now) = (self.namespace, self.set, self.now);
         (options.valid, options.rejects, options.reports) = (self.output, self.rejects, self.report);
         (options.max_rejects, options.allow_empty, options.jobs) = (self.max_rejects, self.allow_empty, self.jobs);

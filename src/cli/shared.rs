@@ -13,6 +13,9 @@ pub struct Shared {
     /// An XSD; among several, the root element picks
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
     xsd: Vec<PathBuf>,
+    /// A stylesheet that each XML input goes through before it is checked
+    #[arg(long, value_name = "FILE", help_heading = "Checks")]
+    xslt: Option<PathBuf>,
     /// The name that the root element must have
     #[arg(long, value_name = "NAME", help_heading = "Checks")]
     root: Option<String>,
@@ -88,6 +91,7 @@ impl Shared {
     pub fn options(&self) -> Options {
         let mut options = Options::default();
         options.xsd.clone_from(&self.xsd);
+        options.xslt.clone_from(&self.xslt);
         options.root.clone_from(&self.root);
         options.rules.clone_from(&self.rules);
         options.phase.clone_from(&self.phase);

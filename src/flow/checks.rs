@@ -9,6 +9,7 @@ use crate::error::Error;
 use crate::outcome::Outcome;
 use crate::pipeline::CheckPlan;
 use crate::wording::listed;
+use crate::xslt::Loader;
 
 impl Flow {
     /// Tells `outcome` of the files that get less than a reader would think.
@@ -24,15 +25,19 @@ impl Flow {
         let mut chosen = self.files_by_check(settings, &mut outcome.remarks)?;
         chosen.retain(|(_, files)| !files.0.is_empty());
         let is_only_file = chosen.iter().map(|(_, files)| files.0.len()).sum::<usize>() == 1;
-        let mut plans = Vec::new();
+        let (mut plans, mut loader) = (Vec::new(), Loader::default());
         for (settings, Inputs(files)) in chosen {
             read.extend(files.iter().map(|(file, _)| file.clone()));
             let (checks, outputs, tolerance) = (settings.checks(read)?, settings.outputs(), settings.tolerance());
+            let stylesheet =
+                settings.xslt().map(|path| loader.load(&path, &settings.params, settings.now)).transpose()?;
+            read.extend(stylesheet.iter().flat_map(|sheet| sheet.files()).cloned());
             let (column, row_format) = (settings.column(), settings.options.row_format.unwrap_or_default());
             let (tables, opened, remarks) = Default::default();
             let mut plan = CheckPlan {
                 files,
                 is_only_file,
+                stylesheet,
                 checks,
                 outputs,
                 tables,

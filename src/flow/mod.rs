@@ -151,6 +151,11 @@ impl Flow {
         template: &Located<String>,
         read: &mut Vec<PathBuf>,
     ) -> Result<RunPlan, Error> {
+        if settings.xslt().is_some() {
+            let message = "xslt transforms XML files before they are checked, but this flow generates XML; write the \
+                           template as the XML is wanted, or give its output to xmlgate check --xslt";
+            return Err(Error::Usage(message.to_owned()));
+        }
         let template = sources::template(template, &self.file)?;
         let sources = sources::compile(&self.spec.sources, &template, settings)?;
         read.extend(sources.iter().map(|source| source.file.clone()).chain([template.file.clone()]));

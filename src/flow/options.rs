@@ -9,6 +9,8 @@ use crate::pipeline::{MaxRejects, Progress, RowFormat};
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Options {
+    /// A stylesheet that each XML input goes through before it is checked.
+    pub xslt: Option<PathBuf>,
     /// XSDs, among which each document's root element picks.
     pub xsd: Vec<PathBuf>,
     /// The name that the root element must have.

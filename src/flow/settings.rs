@@ -132,6 +132,10 @@ impl<'a> Settings<'a> {
         Ok(checks)
     }
 
+    pub(super) fn xslt(&self) -> Option<PathBuf> {
+        self.options.xslt.clone().or_else(|| self.said(|spec| spec.xslt.as_ref()).map(|file| self.folder().join(file)))
+    }
+
     pub(super) fn wanted(&self) -> Result<Wanted, Error> {
         let input = self.said(|spec| spec.input.as_ref());
         let excluded: Vec<&String> = self.specs.iter().flat_map(|spec| &spec.exclude.0).collect();

@@ -21,6 +21,7 @@ pub(super) struct FlowSpec {
     pub input: Option<Located<OneOrMany<String>>>,
     pub exclude: OneOrMany<String>,
     pub checks: Vec<Located<FlowSpec>>,
+    pub xslt: Option<PathBuf>,
     pub xsd: OneOrMany<PathBuf>,
     pub root: Option<String>,
     pub rules: OneOrMany<PathBuf>,

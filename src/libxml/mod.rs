@@ -1,4 +1,4 @@
-//! Safe wrappers over libxml2. This is the only module with `unsafe`.
+//! Safe wrappers over libxml2 and libxslt. This is the only module with `unsafe`.
 #![allow(unsafe_code)]
 
 mod error;
@@ -8,6 +8,7 @@ mod malformed;
 mod parser;
 mod schema;
 mod validator;
+mod xslt;
 
 use std::ffi::{CStr, c_char};
 use std::sync::Once;
@@ -20,6 +21,7 @@ pub(crate) use malformed::Malformed;
 pub(crate) use parser::{Handler, StartTag, Stop, parse};
 pub(crate) use schema::{CompiledSchema, TypedValue};
 pub(crate) use validator::{Complaint, Context};
+pub(crate) use xslt::{Attempt, CompiledSheet};
 
 /// Prepares libxml2's globals, which is not safe to do from two threads at once.
 fn init() {

@@ -16,6 +16,7 @@ mod outputs;
 mod run;
 mod session;
 mod tolerance;
+mod transform;
 mod view;
 mod workers;
 

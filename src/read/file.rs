@@ -17,6 +17,8 @@ const BUFFER_BYTES: usize = 64 * 1024;
 #[derive(Debug)]
 pub(crate) struct XmlFile {
     pub path: PathBuf,
+    /// A stylesheet made it of the file at `path`.
+    pub is_transformed: bool,
     pub charset: Charset,
     pub bom: Vec<u8>,
     text: Text,
@@ -35,6 +37,29 @@ impl XmlFile {
     pub(crate) fn open(path: &Path) -> Result<Result<Self, CharsetError>, Error> {
         let opened =
             if path == Path::new("-") { Self::decode(path, io::stdin().lock()) } else { Self::open_file(path) };
+        Self::sorted(path, opened)
+    }
+
+    /// XML that a stylesheet made of the file at `path`, and goes by its name.
+    pub(crate) fn transformed(path: &Path, bytes: Vec<u8>) -> Result<Result<Self, CharsetError>, Error> {
+        match Charset::of_xml(&bytes) {
+            Ok((charset, 0)) if charset.is_utf8() => {
+                let (len, text) = (bytes.len() as u64, Text::InMemory(bytes));
+                Ok(Ok(Self {
+                    path: path.to_owned(),
+                    is_transformed: true,
+                    charset,
+                    bom: Vec::new(),
+                    text,
+                    start: 0,
+                    len,
+                }))
+            }
+            _ => Self::sorted(path, Self::decode(path, &bytes[..]).map(|file| Self { is_transformed: true, ..file })),
+        }
+    }
+
+    fn sorted(path: &Path, opened: Result<Self, TranscodeError>) -> Result<Result<Self, CharsetError>, Error> {
         match opened {
             Ok(file) => Ok(Ok(file)),
             Err(TranscodeError::Charset(error)) => Ok(Err(error)),
@@ -62,7 +87,15 @@ impl XmlFile {
                     size @ ..HEAD_BYTES => (size, Text::InMemory(head)),
                     _ => (metadata.len(), Text::OnDisk(file)),
                 };
-                return Ok(Self { path: path.to_owned(), charset, bom, text, start, len: size.saturating_sub(start) });
+                return Ok(Self {
+                    path: path.to_owned(),
+                    is_transformed: false,
+                    charset,
+                    bom,
+                    text,
+                    start,
+                    len: size.saturating_sub(start),
+                });
             }
         }
         Self::decode(path, head.chain(file))
@@ -86,6 +119,7 @@ impl XmlFile {
         let len = text.stream_position().map_err(TranscodeError::Write)?;
         Ok(Self {
             path: path.to_owned(),
+            is_transformed: false,
             charset,
             bom: head[..bom_length].to_vec(),
             text: Text::OnDisk(text),
@@ -96,6 +130,20 @@ impl XmlFile {
 
     pub(crate) fn len(&self) -> u64 {
         self.len
+    }
+
+    /// All of the text.
+    pub(crate) fn bytes(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(self.len as usize);
+        self.reader()?.read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Whether its first line ends as on Windows.
+    pub(crate) fn ends_lines_with_returns(&self) -> io::Result<bool> {
+        let mut line = Vec::new();
+        self.reader()?.take(HEAD_BYTES).read_until(b'\n', &mut line)?;
+        Ok(line.ends_with(b"\r\n"))
     }
 
     /// The text from its start. Only one reader may be in use at a time.

@@ -17,7 +17,8 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let shown = [Severity::Error, Severity::Warning].map(|severity| spread(&outcome.findings, severity)).concat();
     for finding in &shown {
         let file = checkout.relative(&finding.file);
-        let positions = [("line", finding.line), ("col", finding.column)];
+        let (line, column) = finding.place_in_file();
+        let positions = [("line", line), ("col", column)];
         let position: String = positions.iter().filter_map(|&(key, at)| Some(format!(",{key}={}", at?))).collect();
         let (title, message) = (property(&format!("xmlgate {}", finding.rule)), data(&text::reason(finding)));
         writeln!(out, "::{} file={}{position},title={title}::{message}", finding.severity, property(&file))?;

@@ -20,7 +20,7 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
             "check_name": finding.rule,
             "fingerprint": fingerprints.next(&path, finding),
             "severity": if finding.severity == Severity::Error { "major" } else { "minor" },
-            "location": {"path": path, "lines": {"begin": finding.line.unwrap_or(1)}},
+            "location": {"path": path, "lines": {"begin": finding.place_in_file().0.unwrap_or(1)}},
         })
     });
     serde_json::Serializer::pretty(&mut *out).collect_seq(issues)?;

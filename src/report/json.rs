@@ -44,6 +44,8 @@ struct Finding<'a> {
     message: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     detail: Option<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    transformed: bool,
 }
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
@@ -68,6 +70,7 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         value: finding.value.as_deref(),
         message: &finding.message,
         detail: finding.detail.as_deref(),
+        transformed: finding.is_transformed,
     });
     let report = Report {
         version: VERSION,

@@ -72,8 +72,9 @@ fn description(rule: &str) -> String {
 }
 
 fn location(file: &str, finding: &Finding) -> Value {
-    let mut region = json!({"startLine": finding.line.unwrap_or(1)});
-    if let Some(column) = finding.column {
+    let (line, column) = finding.place_in_file();
+    let mut region = json!({"startLine": line.unwrap_or(1)});
+    if let Some(column) = column {
         region["startColumn"] = column.into();
     }
     let uri = utf8_percent_encode(file, ESCAPED_IN_URI).to_string();

@@ -148,6 +148,12 @@ impl Now {
     }
 }
 
+impl std::fmt::Display for Now {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
 impl Default for Now {
     /// The start of 1970.
     fn default() -> Self {

@@ -27,3 +27,4 @@ mod schematron;
 mod snapshot;
 mod traps;
 mod work;
+mod xslt;

@@ -1,6 +1,6 @@
 //! Checks one XML file, holding no more of it than its checks need, and writes its valid output.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use hashbrown::HashSet;
@@ -17,6 +17,7 @@ use crate::outcome::Input;
 use crate::pipeline::judge::{Judge, Reach};
 use crate::pipeline::ledger::{Ledger, Note, See};
 use crate::pipeline::session::Session;
+use crate::pipeline::transform::{Output, Transformed, transform};
 use crate::read::{self, Edit, Envelope, XmlFile};
 use crate::record::{Name, NodeKind, OutOfReach, Place, Tree, Wording};
 use crate::sink::XmlOutput;
@@ -86,8 +87,11 @@ impl<'p> FileCheck<'_, 'p> {
     /// For a file that never reached the parser.
     fn refused(&self, path: &Path, line: Option<u64>, message: String) -> Checked {
         let file = path.display().to_string();
-        let findings =
-            vec![Finding { rule: "xml".to_owned(), file: file.clone(), line, message, ..Finding::default() }];
+        self.rejected_by(Finding { rule: "xml".to_owned(), file, line, message, ..Finding::default() })
+    }
+
+    fn rejected_by(&self, finding: Finding) -> Checked {
+        let (file, findings) = (finding.file.clone(), vec![finding]);
         Checked {
             input: Input { file, rejected: 1, ..Input::default() },
             rejects: findings.iter().map(Reject::unread).collect(),
@@ -98,7 +102,6 @@ impl<'p> FileCheck<'_, 'p> {
     }
 
     fn try_check(&self, judge: &mut Judge<'p>, path: &Path) -> Result<Checked, Error> {
-        let name = path.display().to_string();
         let valid = self.plan.outputs.valid.as_ref().map(|valid| self.plan.path_for(valid, path)).transpose()?;
         valid.iter().for_each(|valid| self.session.staging.remove(valid));
         let file = match self.plan.opened.open(path)? {
@@ -109,6 +112,19 @@ impl<'p> FileCheck<'_, 'p> {
             }
             Err(error) => return Ok(self.refused(path, Some(error.line()), error.to_string())),
         };
+        let Some(sheet) = &self.plan.stylesheet else { return self.route(judge, file, valid) };
+        let Transformed { output, messages } = transform(sheet, &file)?;
+        let mut checked = match output {
+            Output::Made(transformed) => self.route(judge, transformed, valid)?,
+            Output::Malformed => self.route(judge, file, None)?,
+            Output::Failed(finding) => self.rejected_by(*finding),
+        };
+        checked.findings.splice(..0, messages);
+        Ok(checked)
+    }
+
+    fn route(&self, judge: &mut Judge<'p>, file: XmlFile, valid: Option<PathBuf>) -> Result<Checked, Error> {
+        let (path, name) = (&file.path, file.path.display().to_string());
         if let Some(tables) = self.tables.filter(|_| self.plan.only_extracts()) {
             return self.extract(tables, &file);
         }

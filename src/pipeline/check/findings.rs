@@ -9,6 +9,7 @@ use crate::finding::{Excerpt, Finding};
 use crate::pipeline::excerpts::Excerpts;
 use crate::pipeline::judge::records_under;
 use crate::pipeline::ledger::{Note, See};
+use crate::pipeline::transform;
 use crate::read::{Spot, XmlFile, lines_around, locate};
 use crate::record::{NodeId, Numbering, Origin, Paths, Place};
 
@@ -59,5 +60,6 @@ pub(super) fn of(file: &XmlFile, reading: &Reading, name: &str, excerpts: Excerp
     let lines: HashMap<u64, u64> =
         spots.iter().zip(&positions).map(|(spot, position)| (spot.offset, position.line)).collect();
     reading.ledger.link(&mut findings, |origin, _| format!("on line {}", lines.get(&offset(origin)).unwrap_or(&1)));
+    findings.iter_mut().filter(|_| file.is_transformed).for_each(transform::mark);
     Ok(findings)
 }

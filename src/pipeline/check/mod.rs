@@ -22,6 +22,7 @@ use super::tolerance::Tolerance;
 use super::workers::with_queue;
 use crate::error::Error;
 use crate::outcome::Outcome;
+use crate::xslt::Stylesheet;
 use file::{Checked, FileCheck};
 pub(crate) use tables::TableEnd;
 use tables::Tables;
@@ -36,6 +37,8 @@ pub(crate) struct CheckPlan {
     pub files: Vec<(PathBuf, Option<u64>)>,
     /// The whole run has one file, so there is nothing to go on with if it cannot be read.
     pub is_only_file: bool,
+    /// Each file goes through it before it is checked.
+    pub stylesheet: Option<Stylesheet>,
     pub checks: Checks,
     /// Those that are XML, or with `column` those of the rows.
     pub outputs: Outputs,
@@ -65,6 +68,11 @@ impl CheckPlan {
     }
 
     fn ensure_sound(&self) -> Result<(), Error> {
+        if self.stylesheet.is_some() && self.column.is_some() {
+            let message =
+                "xslt is for XML files; with column, rows are written as they came, so none can be transformed";
+            return Err(Error::Usage(message.to_owned()));
+        }
         if let Some(record) =
             self.checks.record().filter(|record| !record.only_attribute_predicates() && !self.only_extracts())
         {

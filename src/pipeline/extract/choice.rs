@@ -8,8 +8,10 @@ use hashbrown::HashMap;
 use crate::charset::CharsetError;
 use crate::error::Error;
 use crate::libxml::Stop;
+use crate::pipeline::transform::{Output, transform};
 use crate::read::{Census, ElementPath, XmlFile};
 use crate::wording::{did_you_mean, listed};
+use crate::xslt::Stylesheet;
 
 /// Inputs that were read once already and cannot be opened again, such as standard input.
 #[derive(Default)]
@@ -29,11 +31,22 @@ pub(crate) struct Picked {
 }
 
 /// `files` has the size of each plain file.
-pub(crate) fn pick_record(files: &[(PathBuf, Option<u64>)], opened: &mut Opened) -> Result<Picked, Error> {
+pub(crate) fn pick_record(
+    files: &[(PathBuf, Option<u64>)],
+    sheet: Option<&Stylesheet>,
+    opened: &mut Opened,
+) -> Result<Picked, Error> {
     let mut census = Census::default();
     for (path, size) in files {
         let file = XmlFile::open(path)?;
-        file.iter().try_for_each(|file| count(&mut census, file))?;
+        // The next reading reports a file that cannot be transformed.
+        match (&file, sheet) {
+            (Ok(file), None) => count(&mut census, file)?,
+            (Ok(file), Some(sheet)) if let Output::Made(made) = transform(sheet, file)?.output => {
+                count(&mut census, &made)?
+            }
+            _ => {}
+        }
         if size.is_none() {
             opened.0.get_mut().unwrap_or_else(PoisonError::into_inner).insert(path.clone(), file);
         }

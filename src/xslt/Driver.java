@@ -1,0 +1,194 @@
+// Runs stylesheets with Saxon-HE for xmlgate, which starts this file as it is and talks to it on standard input and
+// output. Each field is four bytes of length and then its bytes.
+//
+//   compile URL NOW COUNT (NAME VALUE)...   ->  done NUMBER | error URL LINE TEXT
+//   apply NUMBER URL XML                    ->  (message TEXT)... (done BYTES | terminated | error URL LINE TEXT)
+//
+// A stylesheet reads local files and nothing else, and writes none.
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.*;
+import java.net.*;
+import java.util.*;
+import javax.xml.parsers.SAXParserFactory;
+import javax.xml.transform.*;
+import javax.xml.transform.sax.SAXSource;
+import javax.xml.transform.stream.StreamSource;
+import net.sf.saxon.om.StructuredQName;
+import net.sf.saxon.s9api.*;
+import net.sf.saxon.trans.XPathException;
+import net.sf.saxon.value.DateTimeValue;
+import org.xml.sax.InputSource;
+import org.xml.sax.XMLReader;
+
+@SuppressWarnings({"deprecation", "removal"})
+public class Driver implements ErrorListener {
+    static final String FEATURE = "http://saxon.sf.net/feature/";
+    static final String LOAD_DTD = "http://apache.org/xml/features/nonvalidating/load-external-dtd";
+    static final String NO_NETWORK = "a stylesheet cannot use the network";
+
+    static class Sheet {
+        XsltExecutable executable;
+        String now;
+        final Map<QName, XdmValue> params = new HashMap<>();
+    }
+
+    final DataInputStream in = new DataInputStream(new BufferedInputStream(System.in));
+    final DataOutputStream out = new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));
+    final Processor processor = new Processor(false);
+    final List<Sheet> sheets = new ArrayList<>();
+    TransformerException firstError;
+    boolean isTerminated;
+    // A sheet may catch the failure, or take it for an absent file, so it is remembered here.
+    static volatile String refusal;
+
+    public static void main(String[] arguments) throws Exception {
+        System.setOut(System.err);
+        forbidTheNetwork();
+        System.setProperty("javax.xml.parsers.SAXParserFactory", SAXParserFactory.newDefaultInstance().getClass().getName());
+        System.setProperty("javax.xml.accessExternalDTD", "");
+        new Driver().serve();
+    }
+
+    // Every connection that Java makes first asks for its proxy, whichever of Saxon's functions wants it.
+    static void forbidTheNetwork() {
+        ProxySelector.setDefault(new ProxySelector() {
+            public List<Proxy> select(URI uri) {
+                refusal = NO_NETWORK;
+                throw new IllegalArgumentException(NO_NETWORK);
+            }
+
+            public void connectFailed(URI uri, SocketAddress address, IOException failure) {}
+        });
+    }
+
+    void serve() throws Exception {
+        // This also turns off xsl:result-document and the reading of the environment.
+        processor.getUnderlyingConfiguration().setConfigurationProperty(FEATURE + "allow-external-functions", false);
+        String parserFeature = FEATURE + "parserFeature?uri=" + URLEncoder.encode(LOAD_DTD, UTF_8);
+        processor.getUnderlyingConfiguration().setConfigurationProperty(parserFeature, false);
+        send("ready");
+        while (true) {
+            out.flush();
+            String request;
+            try {
+                request = text();
+            } catch (EOFException ended) {
+                return;
+            }
+            firstError = null;
+            isTerminated = false;
+            refusal = null;
+            try {
+                byte[] result = request.equals("compile") ? compile() : apply();
+                if (refusal != null) throw new TransformerException(refusal);
+                send("done");
+                send(result);
+            } catch (Exception | StackOverflowError failure) {
+                fail(failure);
+            }
+        }
+    }
+
+    byte[] compile() throws Exception {
+        String url = text();
+        Sheet sheet = new Sheet();
+        sheet.now = text();
+        for (int left = Integer.parseInt(text()); left > 0; left--) {
+            sheet.params.put(new QName(text()), new XdmAtomicValue(text(), ItemType.UNTYPED_ATOMIC));
+        }
+        XsltCompiler compiler = processor.newXsltCompiler();
+        compiler.setErrorListener(this);
+        sheet.params.forEach(compiler::setParameter);
+        sheet.executable = compiler.compile(new StreamSource(url));
+        sheets.add(sheet);
+        return String.valueOf(sheets.size() - 1).getBytes(UTF_8);
+    }
+
+    byte[] apply() throws Exception {
+        Sheet sheet = sheets.get(Integer.parseInt(text()));
+        String url = text();
+        // As characters, since its declaration still names the encoding that it was saved in.
+        InputSource input = new InputSource(new InputStreamReader(new ByteArrayInputStream(field()), UTF_8));
+        input.setSystemId(url);
+        XsltTransformer transformer = sheet.executable.load();
+        transformer.setErrorListener(this);
+        transformer.setMessageListener((MessageListener2) (content, code, terminates, place) -> {
+            isTerminated = terminates;
+            try {
+                send("message", content.getStringValue());
+            } catch (IOException failure) {
+                throw new UncheckedIOException(failure);
+            }
+        });
+        DateTimeValue now = (DateTimeValue) new XdmAtomicValue(sheet.now, ItemType.DATE_TIME).getUnderlyingValue();
+        transformer.getUnderlyingController().setCurrentDateTime(now);
+        transformer.setSource(new SAXSource(reader(), input));
+        ByteArrayOutputStream result = new ByteArrayOutputStream();
+        transformer.setDestination(processor.newSerializer(result));
+        transformer.transform();
+        return result.toByteArray();
+    }
+
+    // An input has passed xmlgate's own limits, which are higher than Java's.
+    static XMLReader reader() throws Exception {
+        SAXParserFactory factory = SAXParserFactory.newDefaultInstance();
+        factory.setNamespaceAware(true);
+        XMLReader reader = factory.newSAXParser().getXMLReader();
+        reader.setFeature(LOAD_DTD, false);
+        reader.setFeature("http://xml.org/sax/features/external-general-entities", false);
+        reader.setFeature("http://xml.org/sax/features/external-parameter-entities", false);
+        for (String limit : List.of("entityExpansionLimit", "totalEntitySizeLimit", "maxGeneralEntitySizeLimit", "maxElementDepth")) {
+            reader.setProperty("http://www.oracle.com/xml/jaxp/properties/" + limit, "0");
+        }
+        return reader;
+    }
+
+    void fail(Throwable failure) throws IOException {
+        if (isTerminated && refusal == null) {
+            send("terminated");
+            return;
+        }
+        Throwable cause = firstError != null ? firstError : failure.getCause() != null ? failure.getCause() : failure;
+        SourceLocator place = cause instanceof TransformerException ? ((TransformerException) cause).getLocator() : null;
+        String message = refusal != null ? refusal : cause.getMessage() != null ? cause.getMessage() : cause.toString();
+        if (message.contains("xsl:result-document is disabled")) message = "a stylesheet cannot write files";
+        String url = place == null || place.getSystemId() == null ? "" : place.getSystemId();
+        send("error", url, String.valueOf(place == null ? 0 : place.getLineNumber()), message);
+    }
+
+    // Saxon 9 only warns of a document() that it cannot read, and goes on without it.
+    public void warning(TransformerException warning) {
+        StructuredQName code = warning instanceof XPathException ? ((XPathException) warning).getErrorCodeQName() : null;
+        boolean isUnread = code != null && List.of("FODC0002", "FODC0005", "SXXP0003").contains(code.getLocalPart());
+        if (isUnread && refusal == null) refusal = warning.getMessage();
+    }
+
+    public void error(TransformerException error) {
+        if (firstError == null) firstError = error;
+    }
+
+    public void fatalError(TransformerException error) {
+        error(error);
+    }
+
+    byte[] field() throws IOException {
+        byte[] bytes = new byte[in.readInt()];
+        in.readFully(bytes);
+        return bytes;
+    }
+
+    String text() throws IOException {
+        return new String(field(), UTF_8);
+    }
+
+    void send(byte[] field) throws IOException {
+        out.writeInt(field.length);
+        out.write(field);
+    }
+
+    void send(String... fields) throws IOException {
+        for (String field : fields) send(field.getBytes(UTF_8));
+    }
+}

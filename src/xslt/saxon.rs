@@ -1,0 +1,174 @@
+//! XSLT 2.0 and 3.0: starts `Driver.java` with Saxon-HE, and talks to it. That file describes what the two say.
+
+use std::env;
+use std::fs::{self, File};
+use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+use std::path::PathBuf;
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
+
+use super::{Failure, Reply, Trouble, one_line};
+use crate::error::{Error, Mistake};
+use crate::xpath::Now;
+
+const DRIVER: &str = include_str!("Driver.java");
+const JAR_VARIABLE: &str = "XMLGATE_SAXON";
+const DEBIAN_JAR: &str = "/usr/share/java/Saxon-HE.jar";
+const INSTALL: &str = "on Debian or Ubuntu run `sudo apt-get install libsaxonhe-java default-jre-headless`; elsewhere \
+                       install a JDK (11 or later) and name Saxon-HE's jar in XMLGATE_SAXON";
+const JAVA_OPTIONS: [&str; 7] = [
+    // Standard output carries the replies.
+    "-Xlog:disable",
+    "-XX:+DisplayVMOutputToStderr",
+    "-XX:-UsePerfData",
+    "-XX:MaxRAMPercentage=75",
+    "-Xss16m",
+    // No name is ever looked up.
+    "-Djdk.net.hosts.file=/dev/null",
+    "-Djava.awt.headless=true",
+];
+
+pub(super) struct Saxon {
+    process: Mutex<Process>,
+    /// What made Saxon necessary.
+    need: Mistake,
+}
+
+struct Process {
+    child: Child,
+    requests: BufWriter<ChildStdin>,
+    replies: BufReader<ChildStdout>,
+    errors: File,
+}
+
+impl Saxon {
+    pub(super) fn start(need: &Mistake) -> Result<Self, Error> {
+        let lacking = |problem: String| unusable(need, &format!("{problem}; {INSTALL}"));
+        let jar = match env::var_os(JAR_VARIABLE).filter(|name| !name.is_empty()).map(PathBuf::from) {
+            Some(jar) if jar.is_file() => jar,
+            Some(jar) => return Err(lacking(format!("{JAR_VARIABLE} names {}, which is no file", jar.display()))),
+            None if fs::exists(DEBIAN_JAR).unwrap_or(false) => DEBIAN_JAR.into(),
+            None => return Err(lacking("it is not installed".to_owned())),
+        };
+        let temporary = env::temp_dir();
+        let errors = tempfile::tempfile().map_err(Error::writing(&temporary))?;
+        let mut driver = tempfile::Builder::new().suffix(".java").tempfile().map_err(Error::writing(&temporary))?;
+        driver.write_all(DRIVER.as_bytes()).map_err(Error::writing(&temporary))?;
+
+        let of_home = env::var_os("JAVA_HOME").map(|home| PathBuf::from(home).join("bin/java"));
+        let mut command = Command::new(of_home.filter(|java| java.is_file()).unwrap_or_else(|| "java".into()));
+        command.args(JAVA_OPTIONS).arg("-cp").arg(&jar).arg(driver.path());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.stderr(errors.try_clone().map_err(Error::writing(&temporary))?);
+        let no_java = |error: io::Error| lacking(format!("java cannot be started: {error}"));
+        let mut child = command.spawn().map_err(no_java)?;
+        let pipes = child.stdin.take().zip(child.stdout.take());
+        let (requests, replies) = pipes.ok_or_else(|| no_java(io::ErrorKind::BrokenPipe.into()))?;
+        let mut process =
+            Process { child, requests: BufWriter::new(requests), replies: BufReader::new(replies), errors };
+        match process.field() {
+            Ok(greeting) if greeting == b"ready" => Ok(Self { process: Mutex::new(process), need: need.clone() }),
+            _ => Err(lacking(format!("Java cannot run {}: {}", jar.display(), process.last_words()))),
+        }
+    }
+
+    /// Gives the number under which the sheet is kept.
+    pub(super) fn compile(
+        &self,
+        url: &str,
+        params: &[(String, String)],
+        now: Now,
+    ) -> Result<Result<u32, Trouble>, Error> {
+        let (now, count) = (now.to_string(), params.len().to_string());
+        let params = params.iter().flat_map(|(name, value)| [name.as_str(), value]);
+        Ok(match self.ask(["compile", url, &now, &count].into_iter().chain(params))?.output {
+            Ok(number) => Ok(String::from_utf8_lossy(&number).parse().unwrap_or_default()),
+            Err(Failure::Trouble(trouble)) => Err(trouble),
+            Err(Failure::Terminated) => {
+                Err(Trouble { place: None, message: "it stops while it is compiled".to_owned() })
+            }
+        })
+    }
+
+    pub(super) fn apply(&self, sheet: u32, xml: &str, url: &str) -> Result<Reply, Error> {
+        self.ask(["apply", &sheet.to_string(), url, xml])
+    }
+
+    fn ask<'a>(&self, request: impl IntoIterator<Item = &'a str>) -> Result<Reply, Error> {
+        let mut process = self.process.lock().unwrap_or_else(PoisonError::into_inner);
+        let reply = process.send(request).and_then(|()| process.reply());
+        reply.map_err(|error| unusable(&self.need, &format!("it ended early ({error}): {}", process.last_words())))
+    }
+}
+
+fn unusable(need: &Mistake, problem: &str) -> Error {
+    Error::Stylesheet(Mistake {
+        message: format!("{}, which needs Saxon-HE, but {problem}", need.message),
+        ..need.clone()
+    })
+}
+
+impl Process {
+    fn send<'a>(&mut self, fields: impl IntoIterator<Item = &'a str>) -> io::Result<()> {
+        for field in fields {
+            let length =
+                i32::try_from(field.len()).map_err(|_| io::Error::other("a file is past the limit of 2 GB"))?;
+            self.requests.write_all(&length.to_be_bytes())?;
+            self.requests.write_all(field.as_bytes())?;
+        }
+        self.requests.flush()
+    }
+
+    fn field(&mut self) -> io::Result<Vec<u8>> {
+        let (mut length, mut bytes) = ([0; 4], Vec::new());
+        self.replies.read_exact(&mut length)?;
+        let length = u32::from_be_bytes(length);
+        let read = (&mut self.replies).take(length.into()).read_to_end(&mut bytes)?;
+        if read == length as usize { Ok(bytes) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+    }
+
+    fn text(&mut self) -> io::Result<String> {
+        Ok(one_line(&String::from_utf8_lossy(&self.field()?)))
+    }
+
+    fn reply(&mut self) -> io::Result<Reply> {
+        let mut messages = Vec::new();
+        let output = loop {
+            match &self.field()?[..] {
+                b"message" => messages.push(self.text()?),
+                b"done" => break Ok(self.field()?),
+                b"terminated" => break Err(Failure::Terminated),
+                b"error" => {
+                    let (url, line, message) = (self.text()?, self.text()?.parse().ok(), self.text()?);
+                    let place = line.filter(|&line| line > 0 && !url.is_empty()).map(|line| (url, line));
+                    break Err(Failure::Trouble(Trouble { place, message }));
+                }
+                _ => return Err(io::ErrorKind::InvalidData.into()),
+            }
+        };
+        Ok(Reply { output, messages })
+    }
+
+    /// Ends the process, and gives the first complaint that it printed.
+    fn last_words(&mut self) -> String {
+        self.end();
+        let mut printed = String::new();
+        _ = self.errors.rewind().and_then(|()| self.errors.read_to_string(&mut printed));
+        let complaint =
+            printed.lines().find(|line| line.to_lowercase().contains("error") || line.contains("Exception"));
+        let complaint = complaint.or(printed.lines().last()).unwrap_or("it printed nothing");
+        // The compiler starts with the driver's temporary name.
+        one_line(complaint.split_once(": error: ").map_or(complaint, |(_, rest)| rest))
+    }
+
+    fn end(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
