@@ -170,6 +170,7 @@ impl Flow {
             tolerance: settings.tolerance(),
             split: output.split,
             pass_through: output.pass_through.0.clone(),
+            append: output.append.unwrap_or(false),
             indent: output.indent.unwrap_or(true),
             encoding: output.encoding.unwrap_or_default(),
         })

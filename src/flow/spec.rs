@@ -55,6 +55,7 @@ pub(super) struct OutputSpec {
     pub out_dir: Option<PathBuf>,
     pub split: Option<NonZeroUsize>,
     pub pass_through: OneOrMany<Located<String>>,
+    pub append: Option<bool>,
     pub indent: Option<bool>,
     pub encoding: Option<Charset>,
 }
@@ -162,6 +163,9 @@ impl OutputSpec {
             return Some("pass-through is for generated XML; the columns that a check writes are its fields");
         }
         let has_any = self.split.is_some() || self.indent.is_some() || self.encoding.is_some();
-        has_any.then_some("split, indent and encoding are for generated XML; a check copies its input as it is")
+        let appends = self.append.map(|_| "append is for generated XML; a check writes its valid output anew");
+        has_any
+            .then_some("split, indent and encoding are for generated XML; a check copies its input as it is")
+            .or(appends)
     }
 }

@@ -7,6 +7,7 @@ mod fates;
 mod layout;
 mod passed;
 mod rows;
+mod shape;
 mod template;
 mod ties;
 mod turns;
@@ -29,6 +30,7 @@ pub(crate) use fates::{Fate, Why};
 use layout::Layout;
 pub(crate) use rows::{ColumnSettings, JoinKind, JoinSettings, SourceSettings, Sources, row_of};
 use rows::{ColumnSlot, Enclosing, Names};
+pub(crate) use shape::{Measure, Numbering, Shape, Total, Value};
 pub(crate) use template::TemplateSource;
 use template::{Content, ElementId, Role, Template, Text};
 use ties::{Extent, Tie, Ties};
@@ -51,6 +53,8 @@ pub(crate) struct Recipe<'a> {
     /// The columns to keep beside each document.
     pub pass_through: &'a [Located<String>],
     pub encoding: Charset,
+    /// It is added to a document that exists, which may have what the template leaves out.
+    pub appends: bool,
     pub jobs: usize,
 }
 
@@ -100,7 +104,7 @@ impl<'x> Generator<'x> {
         let schema = choose_schema(root.name, &root.declarations)
             .map_err(|message| template.mistake(Template::ROOT, message))?;
         let declaration = schema.and_then(|schema| schema.root(root.name));
-        template::conform(&mut template, declaration, &mut names)?;
+        template::conform(&mut template, declaration, recipe.appends, &mut names)?;
         template::choose_records(&mut template, &sources, |template, id| {
             recipe.record.is_some_and(|record| is_named(template, id, record, recipe.now))
         })?;

@@ -70,6 +70,18 @@ impl Uses {
         self.stored.push(Stored { key, start, lengths, slot: 0, is_reported: false });
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.stored.len()
+    }
+
+    /// Adds what `keep` makes of the uses of `other`, in the order of their records.
+    pub(super) fn extend(&mut self, other: &Self, keep: impl Fn(Use) -> Option<Use>) {
+        let mut kept: Vec<(u32, Use)> =
+            (0..).zip(&other.stored).filter_map(|(index, stored)| Some((index, keep(stored.key)?))).collect();
+        kept.sort_by_key(|(_, key)| key.record);
+        kept.into_iter().for_each(|(index, key)| self.push(key, other.texts(index)));
+    }
+
     fn canonical(&self, index: u32) -> &str {
         let Stored { start, lengths, .. } = self.stored[index as usize];
         &self.text[start..start + lengths[0] as usize]

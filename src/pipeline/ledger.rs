@@ -180,6 +180,11 @@ impl Ledger {
         id
     }
 
+    /// For a note that was kept before it was known to lie outside any record.
+    pub(super) fn make_fatal(&mut self, note: NoteId) {
+        self.fatal.push(note);
+    }
+
     pub(super) fn reject(&mut self, record: u32, cause: NoteId) {
         let record = record as usize;
         if self.causes.len() <= record {

@@ -1,4 +1,4 @@
-//! Copies an XML file byte for byte, but for the elements taken out and the values written anew.
+//! Copies an XML file byte for byte, but for the elements taken out or put in and the values written anew.
 
 use std::io::{self, BufRead, Read, Write};
 use std::ops::Range;
@@ -13,9 +13,35 @@ const MOST_INDENT: u64 = 256;
 /// A change to the element that lies at `element`.
 #[derive(Debug)]
 pub(crate) enum Edit {
-    Remove { element: Range<u64> },
-    Text { element: Range<u64>, name: Name, text: String },
-    Attribute { element: Range<u64>, name: Name, text: String },
+    Remove {
+        element: Range<u64>,
+    },
+    Text {
+        element: Range<u64>,
+        name: Name,
+        text: String,
+    },
+    Attribute {
+        element: Range<u64>,
+        name: Name,
+        text: String,
+    },
+    /// More attributes, each after a space.
+    Attributes {
+        element: Range<u64>,
+        xml: String,
+    },
+    /// XML that comes before all that the element holds.
+    Prepend {
+        element: Range<u64>,
+        name: Name,
+        xml: String,
+    },
+    /// XML between two others.
+    Insert {
+        offset: u64,
+        xml: String,
+    },
 }
 
 struct Splice {
@@ -79,6 +105,21 @@ fn splice(file: &XmlFile, edit: &Edit) -> io::Result<Splice> {
             let tag = Tag::read(file, element.start)?;
             let missing = || io::Error::other(format!("{name} comes from the DTD, so it cannot be written anew"));
             tag.attribute(name.qualified()).ok_or_else(missing)?.value.clone()
+        }
+        Edit::Attributes { element, xml } => {
+            let tag = Tag::read(file, element.start)?;
+            let end = tag.end - if tag.is_empty_element { 2 } else { 1 };
+            text.push_str(xml);
+            end..end
+        }
+        Edit::Prepend { element, name, xml } => {
+            let tag = Tag::read(file, element.start)?;
+            text = if tag.is_empty_element { format!(">{xml}</{name}>") } else { xml.clone() };
+            tag.end - if tag.is_empty_element { 2 } else { 0 }..tag.end
+        }
+        Edit::Insert { offset, xml } => {
+            text.push_str(xml);
+            *offset..*offset
         }
     };
     Ok(Splice { range, text })

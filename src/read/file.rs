@@ -72,7 +72,15 @@ impl XmlFile {
     pub(crate) fn of_text(path: &Path, text: &str) -> Self {
         let bytes = text.trim_start_matches('\u{FEFF}').as_bytes().to_vec();
         let (path, len) = (path.to_owned(), bytes.len() as u64);
-        Self { path, charset: Charset::UTF_8, bom: Vec::new(), text: Text::InMemory(bytes), start: 0, len }
+        Self {
+            is_transformed: false,
+            path,
+            charset: Charset::UTF_8,
+            bom: Vec::new(),
+            text: Text::InMemory(bytes),
+            start: 0,
+            len,
+        }
     }
 
     fn open_file(path: &Path) -> Result<Self, TranscodeError> {

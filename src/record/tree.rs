@@ -216,6 +216,10 @@ impl Tree {
         (first..after(first, NodeKind::Attribute)).map(NodeId)
     }
 
+    pub(crate) fn attribute(&self, id: NodeId, name: Name) -> Option<NodeId> {
+        self.attributes(id).find(|&attribute| self.name(attribute).is(name))
+    }
+
     pub(crate) fn root_element(&self) -> Option<NodeId> {
         self.child_elements(NodeId::DOCUMENT).next()
     }

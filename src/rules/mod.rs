@@ -24,6 +24,7 @@ mod verify;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub(crate) use checks::shaped_like;
 pub(crate) use matched::{Matched, Unmatched};
 pub(crate) use runner::{Runner, TreeRunner};
 pub(crate) use shares::Shares;

@@ -5,6 +5,7 @@ mod interrupt;
 mod staging;
 mod stream;
 mod table;
+mod turn;
 mod xml;
 
 pub use interrupt::discard_staged_on_interrupt;

@@ -17,6 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use super::folder::{self, Identity, Owners, Stage};
 use super::stream::{is_stdout, is_stream, pour};
+use super::turn::Turn;
 use crate::error::{Error, Mistake};
 
 const MAX_LINKS: usize = 40;
@@ -46,6 +47,8 @@ pub(crate) struct Staging {
     inputs: Vec<PathBuf>,
     /// Looked up when an output first has an earlier file, which a gate over many files never has.
     inputs_by_identity: OnceLock<HashMap<Identity, PathBuf>>,
+    /// The file that the run adds to, and whether it may be written yet. Until then it counts as an input.
+    claimed: OnceLock<(Identity, PathBuf, AtomicBool)>,
     staged: Arc<Mutex<Staged>>,
 }
 
@@ -57,6 +60,7 @@ struct Staged {
     stages: BTreeMap<Identity, Stage>,
     owners: Owners,
     made_folders: Vec<PathBuf>,
+    turn: Option<Turn>,
 }
 
 #[derive(Debug)]
@@ -96,11 +100,14 @@ impl Staging {
         let mut live = locked(&LIVE);
         live.retain(|staged| staged.strong_count() > 0);
         live.push(Arc::downgrade(&staged));
-        Self { inputs: inputs.to_vec(), inputs_by_identity: OnceLock::new(), staged }
+        Self { inputs: inputs.to_vec(), inputs_by_identity: OnceLock::new(), claimed: OnceLock::new(), staged }
     }
 
     /// The input that is this file.
     fn input(&self, file: &fs::Metadata) -> Option<&PathBuf> {
+        if let Some((_, path, is_released)) = self.claimed.get().filter(|claimed| claimed.0 == file.into()) {
+            return (!is_released.load(Ordering::Acquire)).then_some(path);
+        }
         let identify = |path: &PathBuf| {
             let metadata = fs::metadata(if path == Path::new("-") { Path::new("/dev/stdin") } else { path }).ok()?;
             metadata.is_file().then(|| (Identity::from(&metadata), path.clone()))
@@ -119,6 +126,32 @@ impl Staging {
     /// For an output that only some data calls for, so that the mistake shows whatever the data is.
     pub(crate) fn ensure_no_input(&self, path: &Path) -> Result<(), Error> {
         self.earlier_at(path, path).map(drop)
+    }
+
+    /// Waits until no other run adds to the output at `path`, and keeps them all out until this one ends. Says whether
+    /// there is a file, which is then neither replaced nor removed before [`Self::release_claimed`].
+    pub(crate) fn claim(&self, path: &Path) -> Result<bool, Error> {
+        let earlier = fs::metadata(path).ok();
+        if is_stream(path, earlier.as_ref()) || earlier.is_some_and(|metadata| metadata.is_dir()) {
+            return Err(Error::Output(Mistake::in_file(path, "this is no file, so nothing can be appended to it")));
+        }
+        let (folder, name) = {
+            let mut staged = locked(&self.staged);
+            let slot = staged.slot(path).map_err(Error::writing(path))?;
+            (staged.stages[&slot.folder].folder.clone(), slot.name)
+        };
+        let turn = Turn::take(&folder, &name).map_err(Error::writing(path))?;
+        locked(&self.staged).turn = Some(turn);
+        match fs::metadata(path) {
+            Ok(file) => Ok(self.claimed.set(((&file).into(), path.to_owned(), AtomicBool::default())).is_ok()),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+            Err(error) => Err(Error::reading(path)(error)),
+        }
+    }
+
+    /// Lets the claimed file be written, also if it is an input.
+    pub(crate) fn release_claimed(&self) {
+        self.claimed.get().iter().for_each(|(_, _, is_released)| is_released.store(true, Ordering::Release));
     }
 
     /// Starts an output. `-` is standard output.
@@ -283,6 +316,7 @@ impl Staged {
 
     fn discard(&mut self) {
         self.stages.clear();
+        self.turn = None;
         self.made_folders.drain(..).rev().for_each(|folder| _ = fs::remove_dir(folder));
     }
 }

@@ -3,6 +3,7 @@
 //! Most behaviour is a folder under `tests/cases` (see [`cases`]). What a folder cannot say is written by hand in a
 //! [`work::Work`] folder.
 
+mod append;
 mod cases;
 mod docs;
 mod encodings;

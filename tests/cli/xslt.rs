@@ -249,7 +249,7 @@ fn what_cannot_be_a_stylesheet_or_take_one_is_refused() {
     work.write("flow.yaml", "sources: {t: t.csv}\ntemplate: <a xmlns:g='urn:xmlgate' g:each='$t'/>");
     for (arguments, start) in [
         ("check a.xml --xslt a.xml", "a.xml:1: this is no stylesheet"),
-        ("check a.xml --xslt cut.xsl", "cut.xsl:2: not well-formed"),
+        ("check a.xml --xslt cut.xsl", "cut.xsl:2: cannot be read as XML"),
         ("check a.xml --xslt loop.xsl", "loop.xsl:2: "),
         ("check a.xml --xslt absent.xsl", "cannot read absent.xsl"),
         ("check a.xml --xslt s.xsl --valid s.xsl", "s.xsl: this output is also the input"),

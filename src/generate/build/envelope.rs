@@ -174,7 +174,8 @@ impl Builder<'_> {
             let size = turns.len();
             for ((frame, records), position) in turns.into_iter().zip(1..) {
                 let Some(turn) = frame.map(|frame| &layout.frames[frame as usize]) else { continue };
-                self.scope.enter(turn.member.clone(), position, size);
+                let later = self.positions.get(&(id, self.envelope.records[records.start]));
+                self.scope.enter(turn.member.clone(), later.map_or(position, |&later| later as usize), size);
                 self.holder(tree, id, frame, records);
                 self.scope.leave();
             }
@@ -233,6 +234,7 @@ impl Builder<'_> {
         for (at, position) in records.zip(1..) {
             let record = self.envelope.records[at];
             if self.envelope.detail == Detail::Everything {
+                let position = self.positions.get(&(id, record)).copied().unwrap_or(position);
                 self.record_in_scope(tree, Seat { record, position, size, part });
             } else {
                 tree.add_gap(name, record..record + 1);

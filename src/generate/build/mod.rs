@@ -59,6 +59,8 @@ pub(crate) struct Builder<'g> {
     /// Since the last [`Self::forget`].
     pub flaws: Vec<Flaw>,
     pub omissions: Vec<Omission>,
+    /// By loop and first record: the positions of turns that follow those of an existing document.
+    pub positions: HashMap<(ElementId, u32), u32>,
     text: String,
     spare_lists: Vec<Vec<Member>>,
     /// Blank elements whose siblings will decide whether they stay, innermost last.
@@ -69,9 +71,9 @@ pub(crate) struct Builder<'g> {
 
 impl<'g> Builder<'g> {
     pub(crate) fn new(generator: &'g Generator<'g>) -> Self {
-        let (flaws, omissions, text, spare_lists, undecided, decisions, envelope) = Default::default();
+        let (flaws, omissions, positions, text, spare_lists, undecided, decisions, envelope) = Default::default();
         let scope = Scope::new(&generator.sources, generator.now);
-        Self { generator, scope, flaws, omissions, text, spare_lists, undecided, decisions, envelope }
+        Self { generator, scope, flaws, omissions, positions, text, spare_lists, undecided, decisions, envelope }
     }
 
     /// Call it with each new tree.

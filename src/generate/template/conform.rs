@@ -12,6 +12,7 @@ use crate::xsd::{Child, Declaration, ValueKind};
 pub(in crate::generate) fn conform<'x>(
     template: &mut Template<'x>,
     root: Option<Declaration<'x>>,
+    appends: bool,
     names: &mut Names<'_>,
 ) -> Result<(), Error> {
     template.elements[0].declaration = root;
@@ -22,6 +23,10 @@ pub(in crate::generate) fn conform<'x>(
         template.elements[id as usize].declaration = Some(declaration);
         attributes(template, id, declaration, names)?;
         children(template, id, declaration)?;
+        let may_exist = |step: ElementId| template[step].repeat.is_none() || template[step].key.is_some();
+        if !appends || !template.lineage(id).all(may_exist) {
+            ensure_complete(template, id, declaration)?;
+        }
         if let [Content::Text(text)] = &mut template.elements[id as usize].content[..] {
             suggest_type(text, declaration.value_kind(), names);
         }
@@ -62,13 +67,7 @@ fn attributes(
             return Err(template.mistake(id, format!("the XSD has no attribute {name} on {element}{advice}")));
         }
     }
-    let is_written = |name: Name| template[id].attributes.iter().any(|attribute| attribute.name.is(name));
-    match declaration.attributes().find(|declared| declared.required && !is_written(declared.name)) {
-        Some(absent) => {
-            Err(template.mistake(id, format!("the XSD requires the attribute {} on {element}; add it", absent.name)))
-        }
-        None => Ok(()),
-    }
+    Ok(())
 }
 
 fn children<'x>(template: &mut Template<'x>, id: ElementId, declaration: Declaration<'x>) -> Result<(), Error> {
@@ -110,9 +109,19 @@ fn children<'x>(template: &mut Template<'x>, id: ElementId, declaration: Declara
         }
         element.blank.get_or_insert(by_xsd);
     }
-    let is_nil = template[id].attributes.iter().any(|attribute| attribute.name.is(template.nil));
-    let is_absent = |name: &Name| !children.iter().any(|(_, child)| child.is(*name)) && declaration.always_needs(*name);
-    match declaration.children().map(Declaration::name).find(is_absent).filter(|_| !is_nil) {
+    Ok(())
+}
+
+fn ensure_complete(template: &Template<'_>, id: ElementId, declaration: Declaration<'_>) -> Result<(), Error> {
+    let (element, parent) = (&template[id], template[id].name);
+    let is_written = |name: Name| element.attributes.iter().any(|attribute| attribute.name.is(name));
+    if let Some(absent) = declaration.attributes().find(|declared| declared.required && !is_written(declared.name)) {
+        return Err(template.mistake(id, format!("the XSD requires the attribute {} on {parent}; add it", absent.name)));
+    }
+    let is_absent = |name: &Name| {
+        !element.children().any(|child| template[child].name.is(*name)) && declaration.always_needs(*name)
+    };
+    match declaration.children().map(Declaration::name).find(is_absent).filter(|_| !is_written(template.nil)) {
         Some(absent) => Err(template.mistake(id, format!("the XSD requires {absent} in {parent}; add it"))),
         None => Ok(()),
     }

@@ -51,6 +51,8 @@ pub(super) struct Element<'x> {
     pub content: Vec<Content>,
     pub repeat: Option<Loop>,
     pub condition: Option<Expression>,
+    /// `g:key`, as it is written.
+    pub key: Option<String>,
     /// What its own expressions read, not those of the elements in it.
     pub usage: Usage,
     /// From `g:empty`, else from the XSD.
@@ -123,6 +125,12 @@ impl Element<'_> {
         matches!(&self.content[..], [Content::Text(text)] if text.has_placeholders())
     }
 
+    /// Its attributes, each with its name, and its text if that is all that it holds.
+    pub(super) fn values(&self) -> impl Iterator<Item = (Option<Name>, &Text)> {
+        let text = if let [Content::Text(text)] = &self.content[..] { Some((None, text)) } else { None };
+        self.attributes.iter().map(|attribute| (Some(attribute.name), &attribute.value)).chain(text)
+    }
+
     pub(super) fn source(&self) -> Option<SourceId> {
         self.repeat.as_ref()?.source
     }
@@ -154,6 +162,11 @@ impl<'x> Template<'x> {
     /// The element, its parent, and so on up to the root.
     pub(super) fn lineage(&self, id: ElementId) -> impl Iterator<Item = ElementId> + '_ {
         std::iter::successors(Some(id), |&id| self[id].parent)
+    }
+
+    /// The element itself, if it is a loop.
+    pub(super) fn nearest_loop(&self, id: ElementId) -> Option<ElementId> {
+        self.lineage(id).find(|&above| self[above].repeat.is_some())
     }
 
     /// The element and those in it.

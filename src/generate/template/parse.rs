@@ -12,7 +12,7 @@ use crate::wording::suggestion;
 use crate::xpath::{Direction, Expression, StaticContext, SyntaxError};
 
 const NAMESPACE: &str = "urn:xmlgate";
-const DIRECTIVES: [&str; 6] = ["each", "group-by", "sort-by", "if", "empty", "record"];
+const DIRECTIVES: [&str; 7] = ["each", "group-by", "sort-by", "if", "empty", "key", "record"];
 const MOST_DEPTH: usize = 100;
 
 /// The words of a template's placeholders, among which are the columns that it needs.
@@ -144,6 +144,7 @@ impl Parser<'_, '_, '_> {
             content: Vec::new(),
             repeat: None,
             condition: None,
+            key: node.attribute((NAMESPACE, "key")).map(str::to_owned),
             usage: Usage::default(),
             blank: None,
             declaration: None,

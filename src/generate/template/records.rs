@@ -39,7 +39,15 @@ pub(in crate::generate) fn choose_records(
             && family(id) == family(record)
             && (of_record.is_empty() || own.iter().all(|filter| of_record.contains(filter)))
     };
-    let is_outermost = |id: ElementId| template.lineage(id).skip(1).all(|above| template[above].repeat.is_none());
+    // A group with a key is the place that its rows are added to, one by one.
+    let is_place = |id: ElementId| {
+        let is_group = template[id].repeat.as_ref().is_some_and(|repeat| !repeat.group_by.is_empty());
+        let has_its_rows = template.subtree(id)[1..].iter().any(|inner| inner.source() == template[id].source());
+        template[id].key.is_some() && is_group && template[id].source().is_some() && has_its_rows
+    };
+    let is_outermost = |id: ElementId| {
+        !is_place(id) && template.lineage(id).skip(1).all(|above| template[above].repeat.is_none() || is_place(above))
+    };
     // Beside loops over rows, one over mere values has no row to reject: it belongs to the envelope.
     let has_rows = |id: ElementId| template.subtree(id).iter().any(|element| element.source().is_some());
     let is_summary = |id: ElementId| {

@@ -1,10 +1,12 @@
 //! Text with placeholders: the content of an element, the value of an attribute, or the name of an output.
 
-use crate::generate::rows::{ColumnSlot, Compiled, Enclosing, Names, Scope, no_tree, single_text};
+use crate::generate::rows::{ColumnSlot, Compiled, Enclosing, Names, Scope, Usage, no_tree, single_text};
 use crate::record::Origin;
 use crate::xpath::{EvalError, Expression, SyntaxError, TextPart, TextTemplate};
 
 pub(in crate::generate) struct Text {
+    pub written: String,
+    pub usage: Usage,
     pub pieces: Vec<Piece>,
     /// The columns whose cells can be the whole text, unchanged.
     pub columns: Vec<ColumnSlot>,
@@ -56,8 +58,14 @@ impl Text {
         let mut read = usage.loop_columns.iter().chain(&usage.other_columns).copied();
         let only_column =
             read.next().filter(|first| read.all(|other| (other.source, other.column) == (first.source, first.column)));
-        let mut text =
-            Self { pieces, columns, only_column, depends_on_others: usage.part || !usage.sources.is_empty() };
+        let mut text = Self {
+            written: text.to_owned(),
+            usage: usage.clone(),
+            pieces,
+            columns,
+            only_column,
+            depends_on_others: usage.part || !usage.sources.is_empty(),
+        };
         text.depends_on_others |= text.uses_position();
         Ok(Compiled { value: text, usage })
     }

@@ -1,5 +1,6 @@
 //! `run`: rows in, each record generated and judged, and the accepted ones written inside envelopes that fit them.
 
+mod append;
 mod notes;
 mod records;
 mod rejects;
@@ -41,6 +42,8 @@ pub(crate) struct RunPlan {
     pub split: Option<NonZeroUsize>,
     /// The columns beside `xml`, when the valid output is a table.
     pub pass_through: Vec<Located<String>>,
+    /// The records are added to the valid output that is there.
+    pub append: bool,
     pub indent: bool,
     pub encoding: Charset,
 }
@@ -84,6 +87,7 @@ pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> R
         let (_, mapping) = plan.mappings.iter().find(|(name, _)| *name == source.name.value)?;
         Some(read_source(&source.file, mapping, session.jobs, plan.tolerance.allow_empty))
     };
+    let existing = append::claim(plan, session)?;
     let recipe = Recipe {
         flow: &plan.flow,
         sources: &plan.sources,
@@ -94,7 +98,8 @@ pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> R
         record: checks.record(),
         file_name: outputs.valid.as_ref().map(|valid| &valid.text),
         pass_through: &plan.pass_through,
-        encoding: plan.encoding,
+        encoding: existing.as_ref().map_or(plan.encoding, |file| file.charset),
+        appends: existing.is_some(),
         jobs: session.jobs,
     };
     let generator = Generator::new(&recipe, &|root, declarations| checks.schema_for(root, declarations))?;
@@ -105,11 +110,18 @@ pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> R
     run.ensure_valid_name()?;
     let reject_paths = run.reject_paths()?;
 
-    let settled = run.settle()?;
     outcome.remarks.extend(generator.sources.remarks.iter().cloned());
-    run.write_valid(&settled, &mut outcome.remarks)?;
+    let settled = match (plan.append.then(|| generator.shape()).transpose()?, &existing) {
+        (Some(shape), Some(file)) => run.append(file, &shape, &mut outcome.remarks)?,
+        _ => {
+            let settled = run.settle()?;
+            run.write_valid(&settled, &mut outcome.remarks)?;
+            settled
+        }
+    };
     let fates = generator.fates(|record| settled.ledger.accepts(record));
-    let findings = notes::findings(&generator, &settled.ledger, session.excerpts);
+    let places = append::Places::new(existing.as_ref(), &settled.ledger)?;
+    let findings = notes::findings(&generator, &settled.ledger, &places, session.excerpts);
     run.write_rejects(&reject_paths, &settled, &fates, &findings)?;
     run.sum_up(&settled.ledger, &fates, findings, outcome);
     Ok(())

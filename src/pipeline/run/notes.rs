@@ -1,5 +1,6 @@
 //! Notes on generated XML, and how they lead back to the source cells.
 
+use super::append::Places;
 use crate::finding::{Excerpt, Finding};
 use crate::generate::{Flaw, FlawKind, Generator, Omission, row_of};
 use crate::pipeline::excerpts::{self, Excerpts};
@@ -85,9 +86,15 @@ fn line_of(generator: &Generator<'_>, origin: Origin) -> (String, Option<u64>) {
 }
 
 /// One for each note, in the same order.
-pub(super) fn findings(generator: &Generator<'_>, ledger: &Ledger, excerpts: Excerpts) -> Vec<Finding> {
+pub(super) fn findings(
+    generator: &Generator<'_>,
+    ledger: &Ledger,
+    existing: &Places,
+    excerpts: Excerpts,
+) -> Vec<Finding> {
+    let place_of = |origin| existing.line_of(origin).unwrap_or_else(|| line_of(generator, origin));
     let finding = |note: &Note| {
-        let (file, line) = line_of(generator, note.origin);
+        let (file, line) = place_of(note.origin);
         let address =
             |column| row_of(note.origin).and_then(|row| generator.sources[row.source].table.address(row.row, column));
         let Place::Cell(cell) = note.origin.place() else {
@@ -98,7 +105,8 @@ pub(super) fn findings(generator: &Generator<'_>, ledger: &Ledger, excerpts: Exc
         Finding { value: as_it_came.map(clipped).or(finding.value.clone()), ..finding }
     };
     let mut findings: Vec<Finding> = ledger.notes().map(|(_, note)| finding(note)).collect();
-    ledger.link(&mut findings, |origin, from| match line_of(generator, origin) {
+    existing.add_columns(&mut findings);
+    ledger.link(&mut findings, |origin, from| match place_of(origin) {
         (file, Some(line)) if file == from.file => format!("on line {line}"),
         (file, Some(line)) => format!("on line {line} of {file}"),
         (file, None) => format!("in {file}"),

@@ -85,7 +85,7 @@ fn is_number(text: &str, expected: Number) -> bool {
 }
 
 /// The decimal `new` with at least the places of `old`, and with its width if it was padded with zeros.
-fn shaped_like(new: &str, old: &str) -> String {
+pub(crate) fn shaped_like(new: &str, old: &str) -> String {
     fn parts(number: &str) -> (&str, &str) {
         let unsigned = number.trim_start_matches(['+', '-']);
         unsigned.split_once('.').unwrap_or((unsigned, ""))

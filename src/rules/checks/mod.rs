@@ -12,6 +12,8 @@ mod regex;
 mod required;
 mod unique;
 
+pub(crate) use equals::shaped_like;
+
 pub(super) use assert::Assert;
 pub(super) use checksum::Checksum;
 pub(super) use equals::Equals;

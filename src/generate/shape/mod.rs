@@ -1,0 +1,122 @@
+//! What `append` must know of a template: which elements are the same as existing ones, and which values are totals.
+
+mod keys;
+mod values;
+
+use super::Generator;
+use super::template::{Content, ElementId, Role, Template};
+use crate::error::Error;
+use crate::record::{Name, NodeId, Tree};
+use crate::xsd::Declaration;
+pub(crate) use values::{Measure, Total, Value};
+
+/// One element of the template.
+pub(crate) struct Shape<'x> {
+    pub id: ElementId,
+    pub name: Name,
+    pub line: u64,
+    pub children: Vec<Shape<'x>>,
+    pub declaration: Option<Declaration<'x>>,
+    /// None unless it is a loop.
+    pub repeat: Option<Numbering>,
+    pub is_record: bool,
+    pub holds_records: bool,
+    /// Where the values of its `g:key` are written.
+    pub key: Vec<Field>,
+    pub attributes: Vec<(Name, Value)>,
+    pub text: Option<Value>,
+}
+
+/// What the turns of a loop say of their place among the others.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Numbering {
+    None,
+    Position,
+    /// How many there are, which more turns make wrong.
+    Size,
+}
+
+/// A path down from an element.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Field {
+    steps: Vec<Name>,
+    attribute: Option<Name>,
+}
+
+impl Field {
+    fn between(template: &Template<'_>, top: ElementId, element: ElementId, attribute: Option<Name>) -> Self {
+        let mut steps: Vec<Name> =
+            template.lineage(element).take_while(|&id| id != top).map(|id| template[id].name).collect();
+        steps.reverse();
+        Self { steps, attribute }
+    }
+
+    pub(crate) fn nodes(&self, tree: &Tree, top: NodeId) -> Vec<NodeId> {
+        let elements = self.steps.iter().fold(vec![top], |nodes, &step| {
+            nodes
+                .into_iter()
+                .flat_map(|node| tree.child_elements(node))
+                .filter(|&node| tree.name(node).is(step))
+                .collect()
+        });
+        match self.attribute {
+            Some(name) => elements.into_iter().filter_map(|element| tree.attribute(element, name)).collect(),
+            None => elements,
+        }
+    }
+}
+
+impl<'x> Generator<'x> {
+    /// That of the root element.
+    pub(crate) fn shape(&self) -> Result<Shape<'x>, Error> {
+        if self.repeats_root() || self.template[Template::ROOT].key.is_some() {
+            let message = "append adds to one document, so the root element can have neither g:each nor g:key";
+            return Err(self.template.mistake(Template::ROOT, message));
+        }
+        self.shape_of(Template::ROOT)
+    }
+
+    fn shape_of(&self, id: ElementId) -> Result<Shape<'x>, Error> {
+        let element = &self.template[id];
+        let texts = element.content.iter().filter_map(|content| match content {
+            Content::Text(text) => Some(values::of(self, id, text, element.content.len() == 1)),
+            Content::Element(_) => None,
+        });
+        let asks_size = || {
+            let own = self.template.iter().filter(|&(inner, _)| self.template.nearest_loop(inner) == Some(id));
+            own.flat_map(|(_, inner)| inner.values())
+                .any(|(_, text)| text.uses_position() && text.written.contains("last("))
+        };
+        let numbering = |uses_position| match uses_position {
+            true if asks_size() => Numbering::Size,
+            true => Numbering::Position,
+            false => Numbering::None,
+        };
+        Ok(Shape {
+            id,
+            name: element.name,
+            line: element.line.into(),
+            children: element.children().map(|child| self.shape_of(child)).collect::<Result<_, _>>()?,
+            declaration: element.declaration,
+            repeat: element.repeat.as_ref().map(|repeat| numbering(repeat.uses_position)),
+            is_record: element.role == Role::Record,
+            holds_records: matches!(element.role, Role::Holder(_)),
+            key: keys::fields(&self.template, id)?,
+            attributes: element
+                .attributes
+                .iter()
+                .map(|own| (own.name, values::of(self, id, &own.value, true)))
+                .collect(),
+            text: texts.max_by_key(Value::weight),
+        })
+    }
+
+    /// The element of the template that gave a record or a shell of a tree that was built here.
+    pub(crate) fn element_of(&self, tree: &Tree, node: NodeId) -> Option<ElementId> {
+        if let Some(record) = tree.record(node) {
+            return Some(self.layout.records[record as usize].element);
+        }
+        let nth = (tree.shell(node)?.checked_sub(1)?).checked_rem(self.holders)?;
+        self.template.iter().find(|(_, element)| element.role == Role::Holder(nth)).map(|(id, _)| id)
+    }
+}

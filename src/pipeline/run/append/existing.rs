@@ -1,0 +1,149 @@
+//! The document that a run adds to: claimed, read whole, and named in findings.
+
+use std::path::PathBuf;
+
+use hashbrown::HashMap;
+
+use crate::error::{Error, Mistake};
+use crate::finding::Finding;
+use crate::generate::Shape;
+use crate::libxml::Stop;
+use crate::pipeline::ledger::{Ledger, See};
+use crate::pipeline::run::RunPlan;
+use crate::pipeline::session::Session;
+use crate::read::{self, Delivery, Envelope, Position, Spot, XmlFile};
+use crate::record::{Name, NodeId, Origin, Place, Tree};
+
+/// Waits until no other run appends to the valid output, and opens what is there. None if this is a plain run.
+pub(in crate::pipeline::run) fn claim(plan: &RunPlan, session: &Session) -> Result<Option<XmlFile>, Error> {
+    let refuse = |message: &str| Err(Error::Flow(Mistake::in_file(&plan.flow, message)));
+    let valid = match &plan.outputs.valid {
+        _ if !plan.append => return Ok(None),
+        _ if plan.split.is_some() => {
+            return refuse("append adds to one document, and split makes several; keep one of them");
+        }
+        None => return refuse("append needs a valid output to add to; name one"),
+        Some(valid) => valid,
+    };
+    if valid.names_table() {
+        return Err(valid.mistake("append adds to an XML document, but this valid output is a table".to_owned()));
+    }
+    let path = valid.fill(&plan.checks.params, None, plan.checks.now).map_err(|_| {
+        valid.mistake("with append, the name of the valid output may hold only parameters and the date".to_owned())
+    })?;
+    if !session.staging.claim(&path)? {
+        return Ok(None);
+    }
+    XmlFile::open(&path)?.map(Some).map_err(|error| unfit(path, Some(error.line()), &error.to_string()))
+}
+
+fn unfit(file: PathBuf, line: Option<u64>, problem: &str) -> Error {
+    Error::Output(Mistake { file, line, message: format!("cannot append to this file: {problem}") })
+}
+
+pub(super) struct Existing<'f> {
+    pub file: &'f XmlFile,
+    /// Its records are the elements that lie where the template's do.
+    pub envelope: Envelope,
+    pub root: NodeId,
+}
+
+impl<'f> Existing<'f> {
+    pub(super) fn read(file: &'f XmlFile, record_paths: &[Vec<Name>], shape: &Shape<'_>) -> Result<Self, Error> {
+        let is_record = |tree: &Tree, node| {
+            let lineage = || std::iter::once(node).chain(tree.ancestors(node)).map(|step| tree.name(step));
+            let is_at = |path: &Vec<Name>| lineage().zip(path.iter().rev().chain([&Name::NONE])).all(|(a, &b)| a.is(b));
+            record_paths.iter().any(is_at)
+        };
+        let envelope = read_whole(file, &is_record)?;
+        let root = envelope.tree.root_element().unwrap_or(NodeId::DOCUMENT);
+        let existing = Self { file, envelope, root };
+        let found = existing.tree().name(root);
+        if !found.is(shape.name) {
+            let spelled = |name: Name| match name.namespace().as_str() {
+                namespace if !namespace.is_empty() => format!("{} in the namespace {namespace}", name.local()),
+                _ => name.local().to_string(),
+            };
+            let problem = format!("its root element is {}; the template's is {}", spelled(found), spelled(shape.name));
+            return Err(existing.unfit(root, &problem));
+        }
+        Ok(existing)
+    }
+
+    pub(super) fn tree(&self) -> &Tree {
+        &self.envelope.tree
+    }
+
+    /// The same nodes, with the extent of every element, also of those in records.
+    pub(super) fn with_all_extents(&self) -> Result<Envelope, Error> {
+        read_whole(self.file, &|_, _| false)
+    }
+
+    pub(super) fn unfit(&self, node: NodeId, problem: &str) -> Error {
+        unfit_at(self.file, offset_of(self.tree().origin(node)).unwrap_or(0), problem)
+    }
+}
+
+fn read_whole(file: &XmlFile, is_record: read::RecordTest<'_>) -> Result<Envelope, Error> {
+    match read::read_records(file, is_record, Delivery::Inline) {
+        (envelope, Ok(())) if envelope.has_entity_markup => {
+            Err(unfit(file.path.clone(), None, "entities hold elements in it; expand them"))
+        }
+        (envelope, Ok(())) => Ok(envelope),
+        (_, Err(Stop::Malformed(malformed))) => Err(unfit_at(file, malformed.offset, &malformed.message)),
+        (_, Err(Stop::Io(error))) => Err(Error::reading(&file.path)(error)),
+        (_, Err(Stop::Halted)) => Err(unfit(file.path.clone(), None, "it could not be read to its end")),
+    }
+}
+
+fn unfit_at(file: &XmlFile, offset: u64, problem: &str) -> Error {
+    let positions = read::locate(file, &[Spot { offset, attribute: None }]).unwrap_or_default();
+    unfit(file.path.clone(), positions.first().map(|position| position.line), problem)
+}
+
+/// Only nodes of the existing document have one.
+pub(super) fn offset_of(origin: Origin) -> Option<u64> {
+    if let Place::Byte(offset) = origin.place() { Some(offset) } else { None }
+}
+
+/// The places in the existing document that a run's notes name.
+#[derive(Default)]
+pub(in crate::pipeline::run) struct Places {
+    file: String,
+    lines: HashMap<Origin, u64>,
+    /// By the position of the note.
+    of_notes: Vec<(usize, Position)>,
+}
+
+impl Places {
+    pub(in crate::pipeline::run) fn new(file: Option<&XmlFile>, ledger: &Ledger) -> Result<Self, Error> {
+        let Some(file) = file else { return Ok(Self::default()) };
+        let own =
+            ledger.notes().map(|(id, note)| (Some(id), note.origin, note.path.rsplit_once("/@").map(|(_, name)| name)));
+        let seen = ledger.notes().filter_map(|(_, note)| match note.see {
+            Some(See::Place(origin)) => Some((None, origin, None)),
+            _ => None,
+        });
+        let (named, spots): (Vec<_>, Vec<_>) = (own.chain(seen))
+            .filter_map(|(id, origin, attribute)| Some(((id, origin), Spot { offset: offset_of(origin)?, attribute })))
+            .unzip();
+        let positions = read::locate(file, &spots).map_err(Error::reading(&file.path))?;
+        let found = || named.iter().zip(&positions);
+        Ok(Self {
+            file: file.path.display().to_string(),
+            lines: found().map(|(&(_, origin), position)| (origin, position.line)).collect(),
+            of_notes: found().filter_map(|(&(id, _), &position)| Some((id?.index(), position))).collect(),
+        })
+    }
+
+    pub(in crate::pipeline::run) fn line_of(&self, origin: Origin) -> Option<(String, Option<u64>)> {
+        self.lines.get(&origin).map(|&line| (self.file.clone(), Some(line)))
+    }
+
+    /// `findings` has one for each note.
+    pub(in crate::pipeline::run) fn add_columns(&self, findings: &mut [Finding]) {
+        for &(index, Position { line, column, .. }) in &self.of_notes {
+            (findings[index].line, findings[index].column) = (Some(line), Some(column));
+        }
+    }
+}

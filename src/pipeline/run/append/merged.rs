@@ -1,0 +1,200 @@
+//! The existing document with this run's additions and totals in it, as one tree for the judge.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::pairing::Pairing;
+use super::places::Anchor;
+use crate::record::{Name, NodeId, NodeKind, Step, Tree, Visit};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Source {
+    Old(NodeId),
+    New(NodeId),
+}
+
+#[derive(Default)]
+pub(super) struct Merged {
+    /// Its records and shells are numbered anew, in its own order.
+    pub tree: Tree,
+    /// By node.
+    sources: Vec<Source>,
+    /// By new node: its copy, or the copy of its twin.
+    of_new: Vec<Option<NodeId>>,
+    /// By existing element or attribute that has one, its new twin.
+    twins: HashMap<NodeId, NodeId>,
+    /// By record of this tree, the record of the run that it is or takes in.
+    pub owners: Vec<Option<u32>>,
+}
+
+struct Merger<'a> {
+    old: &'a Tree,
+    new: &'a Tree,
+    pairing: &'a Pairing<'a>,
+    totals: &'a HashMap<NodeId, String>,
+    merged: Merged,
+}
+
+impl Merged {
+    /// `totals` has the texts that replace those of new nodes and their twins.
+    pub(super) fn new(old: &Tree, new: &Tree, pairing: &Pairing<'_>, totals: &HashMap<NodeId, String>) -> Self {
+        let merged = Self {
+            sources: vec![Source::Old(NodeId::DOCUMENT)],
+            of_new: vec![None; new.len()],
+            twins: pairing.twins.iter().map(|(&new, &old)| (old, new)).collect(),
+            ..Self::default()
+        };
+        let mut merger = Merger { old, new, pairing, totals, merged };
+        old.walk(NodeId::DOCUMENT, |step| merger.copy_old(step));
+        merger.merged.number(new);
+        merger.merged
+    }
+
+    pub(super) fn source(&self, node: NodeId) -> Source {
+        self.sources[node.index()]
+    }
+
+    pub(super) fn of_new(&self, new: NodeId) -> Option<NodeId> {
+        self.of_new[new.index()]
+    }
+
+    /// The new node that this one is a copy of, or has as its twin.
+    pub(super) fn counterpart(&self, node: NodeId) -> Option<NodeId> {
+        match self.source(node) {
+            Source::New(new) => Some(new),
+            Source::Old(old) => self.twins.get(&old).copied(),
+        }
+    }
+
+    fn number(&mut self, new: &Tree) {
+        let tree = &mut self.tree;
+        for node in tree.subtree(NodeId::DOCUMENT).skip(1) {
+            if tree.shell(node).is_some() {
+                tree.mark_shell(node, node.index() as u32);
+            } else if tree.record(node).is_none() {
+                continue;
+            }
+            let mut inner = node;
+            while let Some(above) = tree.parent(inner).filter(|&above| tree.shell(above).is_none()) {
+                tree.mark_shell(above, above.index() as u32);
+                inner = above;
+            }
+        }
+        for node in self.tree.subtree(NodeId::DOCUMENT) {
+            if self.tree.record(node).is_some() {
+                self.tree.mark_record(node, self.owners.len() as u32);
+                self.owners.push(self.counterpart(node).and_then(|node| new.record(node)));
+            }
+        }
+    }
+}
+
+impl Merger<'_> {
+    fn copy_old(&mut self, step: Step) -> Visit {
+        let old = self.old;
+        let node = match step {
+            Step::Enter(node) => node,
+            Step::Leave(node) => {
+                self.merged.tree.close();
+                self.add(Anchor::After(node));
+                return Visit::Past;
+            }
+        };
+        match old.kind(node) {
+            NodeKind::Element => {
+                self.copy(Source::Old(node));
+                let in_tag = |&member: &NodeId| matches!(old.kind(member), NodeKind::Namespace | NodeKind::Attribute);
+                old.members(node).take_while(in_tag).for_each(|member| self.copy(Source::Old(member)));
+                self.pairing.attributes.get(&node).into_iter().flatten().for_each(|&new| self.copy(Source::New(new)));
+                self.restate(Source::Old(node));
+                self.add(Anchor::First(node));
+            }
+            NodeKind::Document | NodeKind::Namespace | NodeKind::Attribute => {}
+            _ => self.copy(Source::Old(node)),
+        }
+        Visit::Inside
+    }
+
+    fn twin_of(&self, source: Source) -> Option<NodeId> {
+        match source {
+            Source::New(new) => Some(new),
+            Source::Old(old) => self.merged.twins.get(&old).copied(),
+        }
+    }
+
+    fn total(&self, source: Source) -> Option<&String> {
+        if self.totals.is_empty() { None } else { self.totals.get(&self.twin_of(source)?) }
+    }
+
+    /// One node, without its members.
+    fn copy(&mut self, source: Source) {
+        let (from, node, parent) = match source {
+            Source::Old(node) => (self.old, node, self.old.parent(node).map(Source::Old)),
+            Source::New(node) => (self.new, node, self.new.parent(node).map(Source::New)),
+        };
+        let before = self.merged.tree.len();
+        match from.kind(node) {
+            NodeKind::Text if parent.is_some_and(|parent| self.total(parent).is_some()) => {}
+            NodeKind::Attribute if let Some(text) = self.total(source).cloned() => {
+                self.merged.tree.add_value(NodeKind::Attribute, from.name(node), &text, from.origin(node));
+            }
+            _ => self.merged.tree.copy_node(from, node),
+        }
+        if self.merged.tree.len() > before {
+            if let Some(new) = self.twin_of(source) {
+                self.merged.of_new[new.index()] = self.merged.tree.subtree(NodeId::DOCUMENT).next_back();
+            }
+            self.merged.sources.push(source);
+        }
+    }
+
+    /// Gives the open element its total, if it is one.
+    fn restate(&mut self, element: Source) {
+        let Some(text) = self.total(element).cloned() else { return };
+        let tree = &mut self.merged.tree;
+        tree.add_text(&text, tree.origin(tree.current()));
+        self.merged.sources.resize(tree.len(), element);
+    }
+
+    fn add(&mut self, anchor: Anchor) {
+        let (new, pairing) = (self.new, self.pairing);
+        for &top in pairing.additions.get(&anchor).into_iter().flatten() {
+            let declarations = self.lacking_declarations(top);
+            new.walk(top, |step| {
+                match step {
+                    Step::Enter(node) => self.copy(Source::New(node)),
+                    Step::Leave(node) => {
+                        self.restate(Source::New(node));
+                        self.merged.tree.close();
+                    }
+                }
+                if matches!(step, Step::Enter(node) if node == top) {
+                    declarations.iter().for_each(|&declaration| self.merged.tree.declare(declaration));
+                    self.merged.sources.resize(self.merged.tree.len(), Source::New(top));
+                }
+                Visit::Inside
+            });
+        }
+    }
+
+    /// Those around a new element that it uses, and that the open element of the existing document does not share.
+    fn lacking_declarations(&self, top: NodeId) -> Vec<Name> {
+        let (new, tree) = (self.new, &self.merged.tree);
+        let mut prefixes: HashSet<_> = new.declarations(top).map(Name::prefix).collect();
+        let around = new.ancestors(top).flat_map(|above| new.declarations(above)).chain([Name::NONE]);
+        let differs = |declared: &Name| {
+            let bound = tree.namespace_of(tree.current(), declared.prefix().as_str());
+            bound.unwrap_or(Name::NONE.namespace()) != declared.namespace()
+        };
+        let is_used = |declared: &Name| {
+            // A value can be a name too, as that of xsi:type is.
+            let start = format!("{}:", declared.prefix());
+            new.subtree(top).any(|node| match new.kind(node) {
+                NodeKind::Element => new.name(node).prefix() == declared.prefix(),
+                NodeKind::Attribute if declared.prefix().is_empty() => new.name(node).local().as_str() == "type",
+                NodeKind::Attribute => new.name(node).prefix() == declared.prefix() || new.text(node).contains(&start),
+                _ => !declared.prefix().is_empty() && new.text(node).contains(&start),
+            })
+        };
+        around.filter(|declared| prefixes.insert(declared.prefix())).filter(differs).filter(is_used).collect()
+    }
+}

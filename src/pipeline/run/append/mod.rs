@@ -1,0 +1,198 @@
+//! `append`: adds the accepted records of a run to the document that is at the valid output's name.
+//!
+//! The run's own document is built as ever, paired with the existing one, and the two are judged as one. Whatever is
+//! wrong rejects new records, and the rest is tried again. The existing bytes are copied, but for the totals.
+
+mod edits;
+mod existing;
+mod merged;
+mod pairing;
+mod places;
+mod totals;
+mod verdict;
+
+use std::collections::BTreeMap;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::{Interruption, Run, Settled, Worker, notes};
+use crate::error::{Error, Mistake};
+use crate::generate::{Detail, Group, Part, Shape};
+use crate::pipeline::evidence::Evidence;
+use crate::pipeline::judge::Reach;
+use crate::pipeline::ledger::Ledger;
+use crate::pipeline::view::{Changes, View};
+use crate::read::{self, Edit, XmlFile};
+use crate::record::{NodeId, Tree};
+use crate::rules::Shares;
+use crate::sink::XmlOutput;
+use crate::wording::listed;
+use existing::Existing;
+pub(super) use existing::{Places, claim};
+use merged::Merged;
+use pairing::{Pairer, Pairing};
+use totals::Totals;
+
+struct Appender<'a, 'p> {
+    run: Run<'p>,
+    worker: &'a mut Worker<'p>,
+    reach: Reach,
+    existing: &'a Existing<'a>,
+    shape: &'a Shape<'a>,
+    ledger: Ledger,
+    noted: verdict::Noted,
+    /// The groups whose records are all rejected; None stands for the whole run.
+    emptied: HashSet<Option<u32>>,
+    broken_before: Option<HashSet<(usize, NodeId)>>,
+}
+
+/// One try, with the records that are accepted so far.
+struct Draft<'d> {
+    part: &'d Part,
+    /// The run's own document.
+    tree: &'d Tree,
+    groups: HashMap<u32, Group>,
+    pairing: Pairing<'d>,
+    totals: Totals<'d>,
+}
+
+/// A result that has passed.
+struct Appended {
+    edits: Vec<Edit>,
+    remarks: Vec<String>,
+}
+
+impl Run<'_> {
+    /// Judges the run's records as a part of `file`, and writes that file with those that pass.
+    pub(super) fn append(self, file: &XmlFile, shape: &Shape<'_>, remarks: &mut Vec<String>) -> Result<Settled, Error> {
+        let existing = Existing::read(file, &self.generator.record_paths(), shape)?;
+        let mut worker = self.worker();
+        self.generator.pick_rows();
+        for reach in Reach::ALL.into_iter().filter(|reach| reach.holds_records()) {
+            let (ledger, noted, emptied, broken_before) = Default::default();
+            let (worker, existing) = (&mut worker, &existing);
+            let appender =
+                Appender { run: self, worker, reach, existing, shape, ledger, noted, emptied, broken_before };
+            match appender.settle() {
+                Ok((settled, None)) => {
+                    remarks.push(format!("{}: nothing was appended, and the file is as it was", file.path.display()));
+                    return Ok(settled);
+                }
+                Ok((settled, Some(appended))) => {
+                    self.session.staging.release_claimed();
+                    let mut output = XmlOutput::create(&self.session.staging, &file.path)?;
+                    read::copy_edited(file, &appended.edits, &mut output).map_err(Error::writing(&file.path))?;
+                    output.finish()?;
+                    remarks.extend(appended.remarks);
+                    return Ok(settled);
+                }
+                Err(Interruption::Error(error)) => return Err(error),
+                Err(Interruption::OutOfReach) => {}
+            }
+        }
+        Err(Error::Usage("the rules could not be checked on the whole document".to_owned()))
+    }
+}
+
+impl Appender<'_, '_> {
+    fn settle(mut self) -> Result<(Settled, Option<Appended>), Interruption> {
+        let run = self.run;
+        let row_notes = notes::reject_faulty_rows(run.generator, &mut self.ledger);
+        // A record that completes an existing element cannot be judged without it.
+        if !has_keyed_record(self.shape) {
+            let outcasts = run.parts(None, |record| !self.ledger.accepts(record));
+            let mut evidence = Evidence::new(run.plan.checks.constraints(run.generator.schema));
+            run.judge_outcasts(self.worker, self.reach, outcasts, &mut evidence, Some((&mut self.ledger, &row_notes)))?;
+        }
+        let appended = loop {
+            run.reject_entangled(&mut self.ledger);
+            let Some(part) = run.parts(None, |record| self.ledger.accepts(record)).pop() else { break None };
+            if let Some(appended) = self.try_part(&part)? {
+                break Some(appended);
+            }
+        };
+        Ok((Settled { ledger: self.ledger, row_notes, files: Vec::new(), spool: None }, appended))
+    }
+
+    /// None if it rejected records.
+    fn try_part(&mut self, part: &Part) -> Result<Option<Appended>, Interruption> {
+        let (generator, existing, shape, mut tree) = (self.run.generator, self.existing, self.shape, Tree::default());
+        let pair = |tree: &Tree| Pairer::pair(generator, existing, tree, shape).map_err(Interruption::Error);
+        self.worker.builder.positions.clear();
+        let mut groups = self.build(part, &mut tree);
+        let mut pairing = pair(&tree)?;
+        // Only now is it known how many came before each new turn of a loop.
+        if !pairing.positions.is_empty() {
+            let first_record =
+                |node| tree.record(node).or_else(|| Some(part.records[groups.get(&tree.shell(node)?)?.records.start]));
+            let positions =
+                pairing.positions.iter().filter_map(|&(node, id, at)| Some(((id, first_record(node)?), at)));
+            self.worker.builder.positions = positions.collect();
+            groups = self.build(part, &mut tree);
+            pairing = pair(&tree)?;
+        }
+        let totals = Totals::new(existing.tree(), &tree, &pairing);
+        let mut merged = Merged::new(existing.tree(), &tree, &pairing, &totals.texts);
+        let draft = Draft { part, tree: &tree, groups, pairing, totals };
+        let Some(changes) = self.judge(&draft, &mut merged)? else { return Ok(None) };
+        self.ensure_totals_known(&draft, &merged, &changes)?;
+        self.appended(&draft, &merged, changes).map(Some).map_err(Interruption::Error)
+    }
+
+    fn build(&mut self, part: &Part, tree: &mut Tree) -> HashMap<u32, Group> {
+        let groups = self.worker.builder.document(tree, part, Detail::Everything);
+        groups.into_iter().map(|group| (group.shell, group)).collect()
+    }
+
+    /// A value that cannot be added up is right only if a rule would restate it, which a wrong one in its place shows.
+    fn ensure_totals_known(
+        &mut self,
+        draft: &Draft<'_>,
+        merged: &Merged,
+        changes: &Changes,
+    ) -> Result<(), Interruption> {
+        let unknown = draft.totals.unknown.iter().filter_map(|tally| Some((merged.of_new(tally.new)?, tally.line)));
+        let mut unknown: BTreeMap<NodeId, u64> =
+            unknown.filter(|(node, _)| !changes.restated.contains_key(node)).collect();
+        if !unknown.is_empty() {
+            let wrong = unknown.keys().map(|&node| (node, format!("{}?", merged.tree.text(node)))).collect();
+            let view = View::new(&merged.tree, &Changes { restated: wrong, ..Changes::default() }, &Ledger::default());
+            let broken = self.worker.judge.broken_rules(view.tree(), &Shares::default())?;
+            for broken in broken.into_iter().filter(|broken| broken.restated.is_some()) {
+                unknown.remove(&view.original(broken.fault.node));
+            }
+        }
+        let Some((&node, &line)) = unknown.first_key_value() else { return Ok(()) };
+        let message = format!(
+            "{} is worked out from this run's rows, and cannot be added to what {} has, so nothing is appended; make it \
+             a plain count or sum, or give it a rule with equals and restate: true",
+            merged.tree.name(node),
+            self.existing.file.path.display()
+        );
+        Err(Interruption::Error(Error::Template(Mistake::at(self.run.generator.template_file(), line, message))))
+    }
+
+    fn appended(&self, draft: &Draft<'_>, merged: &Merged, mut changes: Changes) -> Result<Appended, Error> {
+        let view = match changes.restated.is_empty() {
+            true => View::unchanged(&merged.tree),
+            false => View::new(&merged.tree, &changes, &Ledger::default()),
+        };
+        for (new, &old) in draft.pairing.twins.iter().filter(|(new, _)| draft.totals.texts.contains_key(*new)) {
+            let text = &draft.totals.texts[new];
+            if let Some(node) = merged.of_new(*new).filter(|_| self.existing.tree().text(old) != text) {
+                changes.restated.entry(node).or_insert_with(|| text.clone());
+            }
+        }
+        let outcome = edits::Outcome { pairing: &draft.pairing, merged, view: &view, restated: &changes.restated };
+        let (path, kept) = (&self.existing.file.path, &draft.pairing.kept);
+        let kept = (!kept.is_empty()).then(|| format!("{}: kept the existing {}", path.display(), listed(kept)));
+        Ok(Appended {
+            edits: edits::edits(self.existing, &outcome, self.run.plan.indent)?,
+            remarks: changes.remark(&merged.tree, path).into_iter().chain(kept).collect(),
+        })
+    }
+}
+
+fn has_keyed_record(shape: &Shape<'_>) -> bool {
+    if shape.is_record { !shape.key.is_empty() } else { shape.children.iter().any(has_keyed_record) }
+}

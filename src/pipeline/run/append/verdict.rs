@@ -1,0 +1,197 @@
+//! Judges the merged document, and puts each fault on rows of this run: what exists stays.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::existing::offset_of;
+use super::merged::{Merged, Source};
+use super::{Appender, Draft};
+use crate::generate::{Flaw, FlawKind, Omission};
+use crate::pipeline::judge::{Case, Review, Verdicts};
+use crate::pipeline::keys::{Keys, Use, Uses};
+use crate::pipeline::ledger::{Note, NoteId};
+use crate::pipeline::run::notes;
+use crate::pipeline::view::{Changes, MOST_RESTATING_ROUNDS, View, group_of, record_of};
+use crate::record::{Fault, NodeId, Numbering, Origin, OutOfReach, Paths, Tree};
+use crate::rules::{Broken, Shares};
+
+const RESTATE_ADVICE: &str =
+    "; it held before this run's records were added; give the rule restate: true to write it anew";
+
+/// Notes, each with its node in the merged document.
+type Found = Vec<(NodeId, Note)>;
+
+/// A fault in the existing document shows again in each round, and is noted once.
+pub(super) type Noted = HashMap<(Origin, String), NoteId>;
+
+impl<'p> Appender<'_, 'p> {
+    /// What the rules restate, or None if records were rejected. Those with a fault of their own go first, since a
+    /// fault around them may only follow from it.
+    pub(super) fn judge(&mut self, draft: &Draft<'_>, merged: &mut Merged) -> Result<Option<Changes>, OutOfReach> {
+        let rejected_before = self.ledger.rejected();
+        let (flaws, omissions) = self.move_flaws(draft, merged);
+        let mut verdicts = Verdicts::default();
+        std::mem::swap(&mut self.worker.tree, &mut merged.tree);
+        let judged = self.run.judge_tree(self.worker, self.reach, 0, &mut verdicts);
+        std::mem::swap(&mut self.worker.tree, &mut merged.tree);
+        judged?;
+        let (merged, mut of_existing) = (&*merged, Vec::new());
+        for note in verdicts.notes {
+            match note.record.and_then(|record| merged.owners[record as usize]) {
+                Some(record) if note.is_error() || offset_of(note.origin).is_none() => {
+                    self.ledger.add(Note { record: Some(record), ..note });
+                }
+                _ => of_existing.extend(note.is_error().then_some((NodeId::DOCUMENT, note))),
+            }
+        }
+        draft.pairing.conflicts.iter().for_each(|(node, note)| self.blame_new(draft, *node, note.clone()));
+
+        let (changes, view, review, mut found) = self.review(merged)?;
+        notes::amend(&mut found, &flaws, &omissions, &Paths::new(&merged.tree, Numbering::None));
+        found.extend(self.settle_keys(draft, merged, (&view, &review), &verdicts.uses));
+        let stale = draft.totals.stale.iter().filter_map(|(new, note)| Some((merged.of_new(*new)?, note.clone())));
+        let is_own = |(node, note): &(NodeId, Note)| {
+            note.record.is_some()
+                || record_of(&merged.tree, *node).is_some_and(|record| merged.owners[record as usize].is_some())
+        };
+        let (own, around): (Found, Found) = found.into_iter().chain(stale).partition(is_own);
+        own.into_iter().for_each(|(node, note)| self.blame(draft, merged, node, note));
+        if self.ledger.rejected() == rejected_before {
+            draft.pairing.repeats.iter().for_each(|(node, note)| self.blame_new(draft, *node, note.clone()));
+        }
+        if self.ledger.rejected() == rejected_before {
+            let all = around
+                .into_iter()
+                .chain(of_existing.into_iter().map(|(node, note)| (node, Note { record: None, ..note })));
+            all.for_each(|(node, note)| self.blame(draft, merged, node, note));
+        }
+        Ok((self.ledger.rejected() == rejected_before).then_some(changes))
+    }
+
+    /// Gives the builder's flaws and omissions their nodes in the merged document. Returns those of the envelope.
+    fn move_flaws(&mut self, draft: &Draft<'_>, merged: &Merged) -> (Vec<Flaw>, Vec<Omission>) {
+        let (builder, new) = (&mut self.worker.builder, draft.tree);
+        // A value that the existing document has is not needed again.
+        builder
+            .flaws
+            .retain(|flaw| !(matches!(flaw.kind, FlawKind::Required) && draft.pairing.twins.contains_key(&flaw.node)));
+        builder.flaws.retain_mut(|flaw| {
+            let copy = merged.of_new(flaw.node).or_else(|| merged.of_new(new.parent(flaw.node)?));
+            copy.map(|copy| flaw.node = copy).is_some()
+        });
+        builder
+            .omissions
+            .retain_mut(|omission| merged.of_new(omission.parent).map(|copy| omission.parent = copy).is_some());
+        let is_outside = |node| record_of(&merged.tree, node).is_none();
+        (
+            builder.flaws.iter().filter(|flaw| is_outside(flaw.node)).cloned().collect(),
+            builder.omissions.iter().filter(|omission| is_outside(omission.parent)).copied().collect(),
+        )
+    }
+
+    fn case<'t>(&self, tree: &'t Tree) -> Case<'t, 'p> {
+        Case { tree, schema: self.run.generator.schema, reach: self.reach, numbering: Numbering::None, document: 0 }
+    }
+
+    /// Judges all outside the records, until the rules have nothing more to restate.
+    fn review<'m>(&mut self, merged: &'m Merged) -> Result<(Changes, View<'m>, Review, Found), OutOfReach> {
+        let (mut changes, mut view, mut round) = (Changes::default(), View::unchanged(&merged.tree), 0);
+        loop {
+            let case = self.case(view.tree());
+            let mut review = self.worker.judge.review(case, &Shares::default())?;
+            let paths = Paths::new(view.tree(), Numbering::None);
+            let noted = |fault: Fault| (view.original(fault.node), Note::of_fault(fault, &paths));
+            let unexpected = review.disorder.unexpected.drain(..).map(|unexpected| unexpected.fault);
+            let mut found: Found = review.disorder.faults.drain(..).chain(unexpected).map(noted).collect();
+            let before = changes.clone();
+            for Broken { rule, context, fault, restated, .. } in review.broken.drain(..) {
+                let (context, (node, mut note)) = (view.original(context), noted(fault));
+                let held = match merged.source(context) {
+                    Source::Old(old) => Some(!self.broken_before()?.contains(&(rule, old))),
+                    Source::New(_) => None,
+                };
+                let may_restate =
+                    held != Some(false) && round < MOST_RESTATING_ROUNDS && record_of(&merged.tree, node).is_none();
+                match restated.filter(|_| may_restate) {
+                    Some(text) => _ = changes.restated.insert(node, text),
+                    None if held == Some(false) && !note.is_error() => {}
+                    None => {
+                        note.append(if held == Some(true) && note.is_error() { RESTATE_ADVICE } else { "" });
+                        found.push((context, note));
+                    }
+                }
+            }
+            if changes == before {
+                return Ok((changes, view, review, found));
+            }
+            (view, round) = (View::new(&merged.tree, &changes, &Default::default()), round + 1);
+        }
+    }
+
+    /// By rule and context, what the existing document broke as it came.
+    fn broken_before(&mut self) -> Result<&HashSet<(usize, NodeId)>, OutOfReach> {
+        if self.broken_before.is_none() {
+            let broken = self.worker.judge.broken_rules(self.existing.tree(), &Shares::default())?;
+            self.broken_before = Some(broken.into_iter().map(|broken| (broken.rule, broken.context)).collect());
+        }
+        Ok(self.broken_before.get_or_insert_default())
+    }
+
+    /// Existing keys count as the envelope's, and come first in it, so that of two the new one is the repeat.
+    fn settle_keys(
+        &mut self,
+        draft: &Draft<'_>,
+        merged: &Merged,
+        (view, review): (&View<'_>, &Review),
+        uses: &Uses,
+    ) -> Found {
+        let is_old = |key: &Use| offset_of(key.origin).is_some();
+        let (mut standing, mut claimed) = (Uses::default(), Uses::default());
+        standing.extend(uses, |key| is_old(&key).then_some(Use { record: None, ..key }));
+        let owner = |key: &Use| merged.owners[key.record? as usize].filter(|_| !is_old(key));
+        claimed.extend(uses, |key| owner(&key).map(|record| Use { record: Some(record), ..key }));
+        let mut nodes = vec![NodeId::DOCUMENT; standing.len()];
+        for wants_old in [true, false] {
+            let counts = |node| matches!(merged.source(view.original(node)), Source::Old(_)) == wants_old;
+            let case = self.case(view.tree());
+            let (more, at) = self.worker.judge.keys_of(case, review, counts);
+            standing.extend(&more, Some);
+            nodes.extend(at.into_iter().map(|node| view.original(node)));
+        }
+        let mut keys = Keys::new(self.run.plan.checks.constraints(self.run.generator.schema));
+        keys.claim(claimed, &mut self.ledger);
+        let breaches = keys.settle(standing, draft.part.records.iter().copied(), &mut self.ledger);
+        keys.report_the_rest(&mut self.ledger);
+        breaches.into_iter().map(|breach| (nodes[breach.position], breach.note)).collect()
+    }
+
+    /// A fault in what exists rejects the new records nearest to it; if it is still there then, all of them.
+    fn blame(&mut self, draft: &Draft<'_>, merged: &Merged, node: NodeId, note: Note) {
+        let nearest =
+            std::iter::once(node).chain(merged.tree.ancestors(node)).find_map(|above| merged.counterpart(above));
+        self.blame_new(draft, nearest.unwrap_or(NodeId::DOCUMENT), note);
+    }
+
+    fn blame_new(&mut self, draft: &Draft<'_>, node: NodeId, note: Note) {
+        if let Some(record) = note.record.or_else(|| record_of(draft.tree, node)) {
+            self.ledger.add(Note { record: Some(record), ..note });
+            return;
+        }
+        let group = draft.tree.shell(group_of(draft.tree, node)).and_then(|shell| draft.groups.get(&shell));
+        let is_fatal = !group.is_some_and(|group| group.is_repeated);
+        let (known, is_error) = ((note.origin, note.message(None)), note.is_error());
+        let cause = match self.noted.get(&known) {
+            Some(&cause) => Some(cause),
+            None => self.ledger.add(note).filter(|_| is_error),
+        };
+        let Some(cause) = cause else { return };
+        self.noted.insert(known, cause);
+        if is_fatal {
+            self.ledger.make_fatal(cause);
+        }
+        // Each fault of a broken document would otherwise go through all the records.
+        let records = &draft.part.records[group.map_or(0..draft.part.records.len(), |group| group.records.clone())];
+        if self.emptied.insert(group.map(|group| group.shell)) {
+            records.iter().for_each(|&record| self.ledger.reject(record, cause));
+        }
+    }
+}

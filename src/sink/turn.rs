@@ -1,0 +1,39 @@
+//! Makes runs that read a file and write it again take turns, so that none loses what another added.
+//!
+//! The file itself cannot carry the lock: it may not be there yet, and each run replaces it.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::folder::Identity;
+
+/// It lasts until it is dropped, or its run dies.
+#[derive(Debug)]
+pub(super) struct Turn {
+    lock: PathBuf,
+    _held: File,
+}
+
+impl Turn {
+    /// Waits for as long as another run has its turn.
+    pub(super) fn take(folder: &Path, name: &OsStr) -> io::Result<Self> {
+        let lock = folder.join([OsStr::new("."), name, OsStr::new(".lock")].into_iter().collect::<OsString>());
+        loop {
+            let held = File::options().append(true).create(true).open(&lock)?;
+            held.lock()?;
+            // The run before may have removed the file that this one waited on.
+            let identity = Identity::from(&held.metadata()?);
+            if fs::metadata(&lock).is_ok_and(|named| Identity::from(&named) == identity) {
+                return Ok(Self { lock, _held: held });
+            }
+        }
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        _ = fs::remove_file(&self.lock);
+    }
+}
