@@ -65,6 +65,9 @@ pub struct Extract {
     /// Prints only the rows, and the findings of a run that fails
     #[arg(long, short)]
     quiet: bool,
+    /// Keeps data values out of findings and reports; the rows keep theirs
+    #[arg(long)]
+    redact: bool,
     /// How many threads work [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -108,6 +111,7 @@ impl Extract {
         (options.namespaces, options.params, options.now) = (self.namespace, self.set, self.now);
         (options.valid, options.rejects, options.reports) = (self.output, self.rejects, self.report);
         (options.max_rejects, options.allow_empty, options.jobs) = (self.max_rejects, self.allow_empty, self.jobs);
+        options.redact = self.redact;
         let bar = Bar::on_terminal().filter(|_| has_file && !self.quiet);
         options.progress = bar.as_ref().map(Bar::listener);
         let printer = Printer { format: ReportFormat::Text, is_quiet: self.quiet, colour: Colour::Auto };

@@ -55,9 +55,9 @@ impl Redaction {
 
     pub(super) fn error(&self, error: &mut Error) {
         match error {
-            Error::Source(mistake) => mistake.message = without_quoted(&mistake.message),
+            Error::Source(mistake) => mistake.message = without_quoted(without_headers(&mistake.message)),
             Error::Flow(mistake) | Error::Template(mistake) => {
-                mistake.message.truncate(mistake.message.find(LIST_OF_HEADERS).unwrap_or(mistake.message.len()));
+                mistake.message = without_headers(&mistake.message).to_owned();
             }
             Error::Output(Mistake { file, message, .. }) => {
                 if let Some(pattern) = self.pattern_of(&file.to_string_lossy()) {
@@ -70,4 +70,8 @@ impl Redaction {
             _ => {}
         }
     }
+}
+
+fn without_headers(message: &str) -> &str {
+    message.split_once(LIST_OF_HEADERS).map_or(message, |(problem, _)| problem)
 }

@@ -157,6 +157,15 @@ fn redact_takes_values_out_of_what_libxml2_says() {
     assert_redacted(&work, "check in gone.xml --xsd n.xsd", 2);
 }
 
+#[test]
+fn redact_covers_a_column_of_documents_and_extract() {
+    let work = with_files(&[("t.csv", "Zq7,xml\n1,<r><v>Zq7</v></r>\n"), ("a.xml", "<r><v>Zq7</v></r>")]);
+    assert_redacted(&work, "check t.csv --column xml --xsd n.xsd", 1);
+    assert_redacted(&work, "check t.csv --column other", 2);
+    let run = work.run("extract a.xml --record /r --field 'n=v * 2' --redact").exits(1);
+    assert!(run.stderr.contains("\"***\" is not a number") && !run.stderr.contains(SECRET));
+}
+
 fn with_rows(rows: &str, more: &str) -> Work {
     let flow = format!("template: <r xmlns:g='urn:xmlgate' g:each='$s'><v>{{v}}</v></r>\n{more}");
     with_files(&[("s.csv", rows), ("flow.yaml", &flow)])

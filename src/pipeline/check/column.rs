@@ -8,7 +8,6 @@ use super::{CheckPlan, findings};
 use crate::error::{Error, Mistake};
 use crate::finding::{Finding, Severity};
 use crate::outcome::{Input, Outcome};
-use crate::pipeline::excerpts::Excerpts;
 use crate::pipeline::extract::Destination;
 use crate::pipeline::judge::Judge;
 use crate::pipeline::session::Session;
@@ -129,7 +128,8 @@ impl Documents<'_> {
         }
         let file = XmlFile::of_text(table.file(), text);
         let reading = check.read(judge, &file, &[])?;
-        let mut findings = findings::of(&file, &reading, "", Excerpts::None).map_err(Error::reading(table.file()))?;
+        let mut findings =
+            findings::of(&file, &reading, "", check.session.excerpts).map_err(Error::reading(table.file()))?;
         findings.sort_by_key(|finding| (finding.line, finding.column));
         let in_cell = |mut finding: Finding| {
             if let (Some(line), Some(column)) = (finding.line, finding.column) {
@@ -137,7 +137,7 @@ impl Documents<'_> {
                 finding.masked = Some(format!("{place}: {}", finding.masked_message()));
                 finding.message = format!("{place}: {}", finding.message);
             }
-            self.placed(Finding { excerpt: None, ..finding }, row, Some(self.column))
+            self.placed(finding, row, Some(self.column))
         };
         Ok(findings.into_iter().map(in_cell).collect())
     }
