@@ -124,7 +124,7 @@ pub(super) fn record_of(tree: &Tree, node: NodeId) -> Option<u32> {
 }
 
 /// What `restate` does for a rule that only the removal of rejects has broken.
-pub(super) const RESTATE_ADVICE: &str = "it held before rejects were taken out, so no valid file is written; fix the rejects, or give the rule restate: true";
+pub(super) const RESTATE_ADVICE: &str = "it held before rejects were taken out, so no valid file is written; fix the rejects, or have a YAML rule with restate: true write the total anew";
 
 impl Changes {
     /// For the summary, if `output` has totals that were written anew.

@@ -112,13 +112,13 @@ impl Reader<'_> {
         if self.depth_in_record > 0 && self.sink.is_some() { &mut self.batch } else { &mut self.envelope.tree }
     }
 
-    fn start_in_envelope(&mut self, tag: &StartTag<'_>) {
+    fn start_in_envelope(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
         self.envelope.has_entity_markup |= tag.is_from_entity;
         let tree = &mut self.envelope.tree;
         let parent = tree.current();
         let element = open(tree, tag);
         if !(self.is_record)(tree, element) {
-            return;
+            return Ok(());
         }
         let mut ancestor = parent;
         while tree.shell(ancestor).is_none() {
@@ -129,21 +129,27 @@ impl Reader<'_> {
         self.envelope.records.push(tag.offset..tag.offset);
         self.depth_in_record = 1;
         if self.sink.is_none() {
-            return tree.mark_record(element, number);
+            tree.mark_record(element, number);
+            return Ok(());
         }
         tree.drop_newest(element);
         tree.drop_trailing_space();
         tree.add_gap(tag.name, number..number + 1);
-        // Both readings of one file give the same nodes; a file that changed in between may not.
-        let envelope = self.complete.filter(|complete| parent.index() < complete.len()).unwrap_or(tree);
-        self.context.enter(&mut self.batch, envelope, parent);
-        self.cut_at.get_or_insert(BATCH_BYTES + 4 * self.batch.bytes());
+        let gap = tree.subtree(parent).next_back().unwrap_or(parent);
+        // Both readings of one file give the same nodes, unless it changed in between.
+        if self.complete.is_some_and(|complete| gap.index() >= complete.len() || complete.parent(gap) != Some(parent)) {
+            return Err(Stop::Io(std::io::Error::other("the input changed while it was being checked")));
+        }
+        self.context.enter(&mut self.batch, self.complete.unwrap_or(tree), gap);
+        self.cut_at.get_or_insert_with(|| BATCH_BYTES + 4 * self.context.bytes());
         let record = open(&mut self.batch, tag);
         self.batch.mark_record(record, number);
+        Ok(())
     }
 
     fn flush(&mut self) -> Result<(), Stop> {
         if let (Some(sink), Some(_)) = (&mut self.sink, self.cut_at.take()) {
+            self.context.finish(&mut self.batch, self.complete.unwrap_or(&self.envelope.tree));
             self.batch = sink.take(std::mem::take(&mut self.batch), self.offset)?;
             self.context.restart(&mut self.batch);
         }
@@ -156,7 +162,7 @@ impl Handler for Reader<'_> {
     fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
         self.offset = tag.offset;
         if self.depth_in_record == 0 {
-            self.start_in_envelope(tag);
+            self.start_in_envelope(tag)?;
         } else {
             self.depth_in_record += 1;
             open(self.tree(), tag);

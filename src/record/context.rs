@@ -1,8 +1,11 @@
 //! Puts the ancestors of records, copied from the envelope, into a batch tree.
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::{Name, NodeId, NodeKind, Tree};
+
+const NODE_BYTES: usize = 40;
 
 /// How much of the envelope goes with the records.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,15 +20,24 @@ pub(crate) enum Surroundings {
 #[derive(Debug)]
 pub(crate) struct Context {
     surroundings: Surroundings,
-    /// Nodes of the envelope, from the root element down.
-    open: Vec<NodeId>,
+    /// From the root element down.
+    open: Vec<OpenShell>,
     /// The root of a file can have 100,000 groups as children, so they are sorted once and not for each batch.
     children: HashMap<NodeId, Children>,
+}
+
+#[derive(Debug)]
+struct OpenShell {
+    /// In the envelope.
+    node: NodeId,
+    /// How many of its children the batch has been given.
+    given: usize,
 }
 
 #[derive(Debug, Default)]
 struct Children {
     copied: Vec<NodeId>,
+    copied_bytes: usize,
     absent: Vec<Name>,
 }
 
@@ -40,44 +52,80 @@ impl Context {
         batch.clear();
     }
 
-    /// Makes a copy of `shell`, a node of `envelope`, the open element of `batch`.
+    /// Makes `batch` ready for a record that stands at `place`, a gap of `envelope`. Places come in document order.
     #[inline]
-    pub(crate) fn enter(&mut self, batch: &mut Tree, envelope: &Tree, shell: NodeId) {
-        if self.open.last().copied().unwrap_or(NodeId::DOCUMENT) != shell {
+    pub(crate) fn enter(&mut self, batch: &mut Tree, envelope: &Tree, place: NodeId) {
+        let shell = envelope.parent(place).unwrap_or(NodeId::DOCUMENT);
+        if self.innermost() != shell {
             self.change_shell(batch, envelope, shell);
         }
+        self.copy_children(batch, envelope, Some(place));
+    }
+
+    /// Adds what comes after the last record of the batch.
+    pub(crate) fn finish(&mut self, batch: &mut Tree, envelope: &Tree) {
+        self.change_shell(batch, envelope, NodeId::DOCUMENT);
+    }
+
+    /// Roughly how much of a batch the children of its open shells take.
+    pub(crate) fn bytes(&self) -> usize {
+        self.open.iter().filter_map(|open| self.children.get(&open.node)).map(|children| children.copied_bytes).sum()
+    }
+
+    fn innermost(&self) -> NodeId {
+        self.open.last().map_or(NodeId::DOCUMENT, |open| open.node)
     }
 
     fn change_shell(&mut self, batch: &mut Tree, envelope: &Tree, shell: NodeId) {
-        while self.open.pop_if(|&mut open| !envelope.contains(open, shell)).is_some() {
+        while !envelope.contains(self.innermost(), shell) {
+            self.copy_children(batch, envelope, None);
+            self.open.pop();
             batch.close();
         }
-        let kept = self.open.len();
-        let innermost = self.open.last().copied().unwrap_or(NodeId::DOCUMENT);
-        self.open.extend(std::iter::once(shell).chain(envelope.ancestors(shell)).take_while(|&node| node != innermost));
-        self.open[kept..].reverse();
-        for &ancestor in &self.open[kept..] {
-            batch.copy_start_tag(envelope, ancestor);
-            if self.surroundings == Surroundings::Ancestors {
-                batch.add_gap(Name::NONE, 0..0);
-                continue;
-            }
-            let children = self.children.entry(ancestor).or_insert_with(|| sort_children(envelope, ancestor));
-            children.copied.iter().for_each(|&child| batch.copy_subtree(envelope, child));
-            children.absent.iter().for_each(|&name| batch.add_gap(name, 0..0));
+        let innermost = self.innermost();
+        let way = std::iter::once(shell).chain(envelope.ancestors(shell)).take_while(|&node| node != innermost);
+        for node in way.collect::<SmallVec<[NodeId; 8]>>().into_iter().rev() {
+            self.copy_children(batch, envelope, Some(node));
+            batch.copy_start_tag(envelope, node);
+            self.open.push(OpenShell { node, given: 0 });
+            let absent = match self.surroundings {
+                Surroundings::Ancestors => &[Name::NONE][..],
+                Surroundings::Envelope => {
+                    &self.children.entry(node).or_insert_with(|| sort_children(envelope, node)).absent
+                }
+            };
+            absent.iter().for_each(|&name| batch.add_gap(name, 0..0));
+        }
+    }
+
+    /// Gives the innermost shell its children that come before `end`, or all of them.
+    #[inline]
+    fn copy_children(&mut self, batch: &mut Tree, envelope: &Tree, end: Option<NodeId>) {
+        let Some(open) = self.open.last_mut().filter(|_| self.surroundings == Surroundings::Envelope) else { return };
+        let waiting = self.children.get(&open.node).map_or(&[][..], |children| &children.copied[open.given..]);
+        for &child in waiting.iter().take_while(|&&child| end.is_none_or(|end| child < end)) {
+            batch.copy_subtree(envelope, child);
+            open.given += 1;
         }
     }
 }
 
 fn sort_children(envelope: &Tree, shell: NodeId) -> Children {
     let mut children = Children::default();
+    // A lone child that holds records is in every batch that has this shell.
+    let holders: SmallVec<[NodeId; 2]> =
+        envelope.children(shell).filter(|&child| envelope.has_gaps(child)).take(2).collect();
+    let is_always_there = matches!(holders[..], [only] if envelope.kind(only) == NodeKind::Element);
     for child in envelope.children(shell) {
         let name = envelope.name(child);
         match envelope.kind(child) {
-            _ if envelope.has_gaps(child) && children.absent.contains(&name) => {}
+            _ if envelope.has_gaps(child) && (is_always_there || children.absent.contains(&name)) => {}
             _ if envelope.has_gaps(child) => children.absent.push(name),
             NodeKind::Text if envelope.text(child).trim_ascii().is_empty() => {}
-            _ => children.copied.push(child),
+            _ => {
+                children.copied.push(child);
+                children.copied_bytes += envelope.subtree(child).count() * NODE_BYTES + envelope.text(child).len();
+            }
         }
     }
     children

@@ -30,7 +30,7 @@ pub(super) struct Spool {
 }
 
 enum Task {
-    /// Records, each with its document and its parent in the envelope.
+    /// Records, each with its document and its gap in the envelope.
     Batch {
         envelope: Arc<Tree>,
         seats: Vec<(Seat, u32, NodeId)>,
@@ -151,9 +151,8 @@ impl<'p> Run<'p> {
         );
         let placed: Vec<(NodeId, u32)> = records_under(&envelope, NodeId::DOCUMENT).collect();
         let siblings = placed.chunk_by(|a, b| generator.siblings_key(a.1) == generator.siblings_key(b.1));
-        let seat = |(&(gap, record), position), size| {
-            (Seat { record, position, size, part: part.number }, part.document, envelope.parent(gap).unwrap_or(gap))
-        };
+        let seat =
+            |(&(gap, record), position), size| (Seat { record, position, size, part: part.number }, part.document, gap);
         let seats: Vec<_> = siblings
             .flat_map(|siblings| siblings.iter().zip(1..).map(move |placed| seat(placed, siblings.len() as u32)))
             .collect();
@@ -183,17 +182,18 @@ impl<'p> Run<'p> {
                     Surroundings::Envelope
                 });
                 let mut waiting = seats.iter().peekable();
-                while let Some(&&(_, document, parent)) = waiting.peek() {
+                while let Some(&&(_, document, gap)) = waiting.peek() {
                     context.restart(&mut worker.tree);
                     worker.builder.forget();
-                    context.enter(&mut worker.tree, &envelope, parent);
-                    let full = TREE_BYTES + 4 * worker.tree.bytes();
-                    while let Some(&(seat, _, parent)) =
+                    context.enter(&mut worker.tree, &envelope, gap);
+                    let full = TREE_BYTES + 4 * context.bytes();
+                    while let Some(&(seat, _, gap)) =
                         waiting.next_if(|&&(_, next, _)| next == document && worker.tree.bytes() < full)
                     {
-                        context.enter(&mut worker.tree, &envelope, parent);
+                        context.enter(&mut worker.tree, &envelope, gap);
                         worker.builder.record(&mut worker.tree, seat);
                     }
+                    context.finish(&mut worker.tree, &envelope);
                     self.judge_tree(worker, reach, document, &mut batch.verdicts)?;
                     if prints {
                         self.print(&worker.tree, &mut xml, &mut batch, seats.len());

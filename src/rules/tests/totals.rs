@@ -21,7 +21,7 @@ fn stream(runner: &mut Runner<'_>, whole: &Tree, records: &[NodeId]) -> Result<(
     for records in records.chunks(2) {
         let (mut batch, mut context) = (Tree::default(), Context::new(Surroundings::Ancestors));
         for &record in records {
-            context.enter(&mut batch, whole, whole.parent(record).unwrap());
+            context.enter(&mut batch, whole, record);
             batch.copy_subtree(whole, record);
         }
         let (mut judgement, mut more, mut on_batch) = (Judgement::default(), Shares::default(), runner.on(&batch));

@@ -60,8 +60,8 @@ impl Habit {
         };
         let mut cells = (0..table.len().min(HABIT_ROWS)).flat_map(|row| table.cells_as_they_came(row));
         match table.dialect().map(|dialect| dialect.delimiter) {
-            // The delimiter and the cells that told how its source meant `1.234` are gone.
-            None if table.is_fed_back() => Self::MaybeComma,
+            // The cells that told how its source meant `1.234` are gone.
+            _ if table.is_fed_back() => Self::MaybeComma,
             None if table.sheet().is_some() && cells.any(has_decimal_comma) => Self::MaybeComma,
             None | Some(b',') => Self::Point,
             Some(delimiter) if delimiter == b';' || cells.any(has_decimal_comma) => Self::MaybeComma,
