@@ -45,7 +45,8 @@ impl Saxon {
     pub(super) fn start(need: &Mistake) -> Result<Self, Error> {
         let lacking = |problem: String| unusable(need, &format!("{problem}; {INSTALL}"));
         let jar = match env::var_os(JAR_VARIABLE).filter(|name| !name.is_empty()).map(PathBuf::from) {
-            Some(jar) if jar.is_file() => jar,
+            // Later versions need a second jar beside their own.
+            Some(jars) if env::split_paths(&jars).all(|jar| jar.is_file()) => jars,
             Some(jar) => return Err(lacking(format!("{JAR_VARIABLE} names {}, which is no file", jar.display()))),
             None if fs::exists(DEBIAN_JAR).unwrap_or(false) => DEBIAN_JAR.into(),
             None => return Err(lacking("it is not installed".to_owned())),

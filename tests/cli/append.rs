@@ -120,6 +120,21 @@ fn a_total_that_was_wrong_is_not_added_to() {
 }
 
 #[test]
+fn a_wrong_total_of_one_group_stops_the_others_too() {
+    let old = r#"<r><dept no="1" n="3"><emp/></dept><dept no="2" n="0"/></r>"#;
+    let work = work(old, "dept,id\n1,5\n2,6", &STAFF.replace(" no=", r#" n="{count($t)}" no="#), "max-rejects: 100%");
+    assert_eq!((append(&work).exits(1).counts(), work.read("out.xml")), (vec![[2, 0, 2, 0]], old.to_owned()));
+}
+
+#[test]
+fn the_document_may_be_a_source_of_the_run_that_adds_to_it() {
+    let work = work("<r><i>1</i></r>", "", r#"<i g:each="$t">{v + 1}</i>"#, "");
+    let flow = work.read("flow.yaml").replace("t.csv", "{file: out.xml, record: /r/i, fields: {v: .}}");
+    append(work.write("flow.yaml", flow)).exits(0);
+    assert_eq!(work.read("out.xml"), "<r><i>1</i><i>2</i></r>");
+}
+
+#[test]
 fn a_total_that_does_not_add_up_needs_a_rule() {
     let old = "<r><kinds>1</kinds><i>a</i></r>";
     let body = r#"<kinds>{count(distinct-values($t/v))}</kinds><i g:each="$t">{v}</i>"#;
@@ -163,6 +178,7 @@ fn a_blank_or_ambiguous_key_rejects_its_rows() {
     let work = work(r#"<r><dept no="1"/><dept no="1"/><dept/></r>"#, "dept,id\n1,1\n,2\n2,3", STAFF, "");
     let run = append(&work).exits(1);
     assert_eq!((run.counts(), run.findings(&["line"])), (vec![[3, 1, 2, 0]], vec!["2".to_owned(), "3".to_owned()]));
+    assert_eq!(run.json()["remarks"][0], "out.xml: added 1 dept element with a key that it did not have");
 }
 
 #[test]

@@ -21,12 +21,12 @@ use crate::generate::{Detail, Group, Part, Shape};
 use crate::pipeline::evidence::Evidence;
 use crate::pipeline::judge::Reach;
 use crate::pipeline::ledger::Ledger;
-use crate::pipeline::view::{Changes, View};
+use crate::pipeline::view::{Cascade, Changes, RECORD_NODES, View};
 use crate::read::{self, Edit, XmlFile};
 use crate::record::{NodeId, Tree};
 use crate::rules::Shares;
 use crate::sink::XmlOutput;
-use crate::wording::listed;
+use crate::wording::{counted, listed};
 use existing::Existing;
 pub(super) use existing::{Places, claim};
 use merged::Merged;
@@ -104,12 +104,15 @@ impl Appender<'_, '_> {
             let mut evidence = Evidence::new(run.plan.checks.constraints(run.generator.schema));
             run.judge_outcasts(self.worker, self.reach, outcasts, &mut evidence, Some((&mut self.ledger, &row_notes)))?;
         }
+        let mut cascade = Cascade::default();
         let appended = loop {
             run.reject_entangled(&mut self.ledger);
             let Some(part) = run.parts(None, |record| self.ledger.accepts(record)).pop() else { break None };
             if let Some(appended) = self.try_part(&part)? {
                 break Some(appended);
             }
+            let nodes = self.existing.tree().len() + part.records.len() * RECORD_NODES;
+            cascade.ends(nodes, part.records.into_iter(), &mut self.ledger);
         };
         Ok((Settled { ledger: self.ledger, row_notes, files: Vec::new(), spool: None }, appended))
     }
@@ -186,9 +189,16 @@ impl Appender<'_, '_> {
         let outcome = edits::Outcome { pairing: &draft.pairing, merged, view: &view, restated: &changes.restated };
         let (path, kept) = (&self.existing.file.path, &draft.pairing.kept);
         let kept = (!kept.is_empty()).then(|| format!("{}: kept the existing {}", path.display(), listed(kept)));
+        let new_parents = draft.pairing.new_parents.iter().map(|(name, &count)| {
+            format!(
+                "{}: added {} with a key that it did not have",
+                path.display(),
+                counted(count, &format!("{name} element"))
+            )
+        });
         Ok(Appended {
             edits: edits::edits(self.existing, &outcome, self.run.plan.indent)?,
-            remarks: changes.remark(&merged.tree, path).into_iter().chain(kept).collect(),
+            remarks: changes.remark(&merged.tree, path).into_iter().chain(kept).chain(new_parents).collect(),
         })
     }
 }

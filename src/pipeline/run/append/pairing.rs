@@ -2,7 +2,7 @@
 //!
 //! Each existing element is paired at most once, and its children are indexed once, so the time is linear.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hashbrown::{HashMap, HashSet};
 
@@ -38,6 +38,8 @@ pub(super) struct Pairing<'s> {
     pub repeats: Vec<(NodeId, Note)>,
     /// Values of this run, such as its time, that give way to those of an earlier one.
     pub kept: BTreeSet<&'static str>,
+    /// By name, how many parents of records have a key that no existing one has. A slip in a key looks like that.
+    pub new_parents: BTreeMap<&'static str, usize>,
 }
 
 pub(super) struct Pairer<'a, 's> {
@@ -198,6 +200,10 @@ impl<'a, 's> Pairer<'a, 's> {
             return Fate::Refused;
         }
         match index.old.get(&key).map_or(&[][..], Vec::as_slice) {
+            [] if shape.holds_records => {
+                *self.found.new_parents.entry(name.qualified()).or_default() += 1;
+                Fate::Added
+            }
             [] => Fate::Added,
             &[twin] => Fate::Twin(twin),
             twins => {

@@ -28,8 +28,8 @@ pub(super) struct Tally<'s> {
 pub(super) struct Totals<'s> {
     /// The text for old plus new, by new node.
     pub texts: HashMap<NodeId, String>,
-    /// Existing totals that were wrong already, by new node.
-    pub stale: Vec<(NodeId, Note)>,
+    /// Existing totals that were wrong already.
+    pub stale: Vec<Note>,
     /// Only a rule can restate these.
     pub unknown: Vec<Tally<'s>>,
 }
@@ -57,9 +57,7 @@ impl<'s> Totals<'s> {
                         quoted(before)
                     ));
                     let (path, value) = (Paths::new(old, Numbering::None).of(node), Some(clipped(before)));
-                    totals
-                        .stale
-                        .push((tally.new, Note { path, value, ..Note::error("append", old.origin(node), wording) }));
+                    totals.stale.push(Note { path, value, ..Note::error("append", old.origin(node), wording) });
                 }
                 _ => totals.unknown.push(tally),
             }

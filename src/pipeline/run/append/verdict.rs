@@ -48,12 +48,12 @@ impl<'p> Appender<'_, 'p> {
         let (changes, view, review, mut found) = self.review(merged)?;
         notes::amend(&mut found, &flaws, &omissions, &Paths::new(&merged.tree, Numbering::None));
         found.extend(self.settle_keys(draft, merged, (&view, &review), &verdicts.uses));
-        let stale = draft.totals.stale.iter().filter_map(|(new, note)| Some((merged.of_new(*new)?, note.clone())));
+        found.extend(draft.totals.stale.iter().map(|note| (NodeId::DOCUMENT, note.clone())));
         let is_own = |(node, note): &(NodeId, Note)| {
             note.record.is_some()
                 || record_of(&merged.tree, *node).is_some_and(|record| merged.owners[record as usize].is_some())
         };
-        let (own, around): (Found, Found) = found.into_iter().chain(stale).partition(is_own);
+        let (own, around): (Found, Found) = found.into_iter().partition(is_own);
         own.into_iter().for_each(|(node, note)| self.blame(draft, merged, node, note));
         if self.ledger.rejected() == rejected_before {
             draft.pairing.repeats.iter().for_each(|(node, note)| self.blame_new(draft, *node, note.clone()));
