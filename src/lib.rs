@@ -35,6 +35,7 @@ mod read;
 mod record;
 mod report;
 mod rules;
+mod scaffold;
 mod sink;
 mod source;
 mod wording;
@@ -51,6 +52,7 @@ pub use outcome::{Input, Outcome};
 pub use pipeline::{BadMaxRejects, MaxRejects, Progress, RowFormat};
 pub use report::{ReportFormat, Terminal, printable, write_findings};
 pub use rules::rules_schema;
+pub use scaffold::{Inferred, InitOptions, Scaffold, infer, infer_to, init};
 pub use sink::discard_staged_on_interrupt;
 
 /// Runs the examples of that page.

@@ -3,6 +3,8 @@
 mod check;
 mod completions;
 mod extract;
+mod infer;
+mod init;
 mod output;
 mod progress;
 mod run;
@@ -38,6 +40,8 @@ struct Arguments {
 enum Command {
     Run(run::Run),
     Check(check::Check),
+    Init(init::Init),
+    Infer(infer::Infer),
     Extract(extract::Extract),
     Schema(schema::Schema),
     Completions(completions::Completions),
@@ -50,6 +54,8 @@ pub fn main() -> ExitCode {
     let passed = match arguments.command {
         Command::Run(run) => run.execute(),
         Command::Check(check) => check.execute(),
+        Command::Init(init) => init.execute(),
+        Command::Infer(infer) => infer.execute(),
         Command::Extract(extract) => extract.execute(),
         Command::Schema(schema) => schema.execute(),
         Command::Completions(completions) => completions.execute(),

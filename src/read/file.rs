@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::charset::{Charset, CharsetError, TranscodeError};
 use crate::error::Error;
+use crate::libxml::{self, Handler, Stop};
 
 const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 /// A file that is shorter than this is read at once, and kept in memory.
@@ -152,6 +153,11 @@ impl XmlFile {
         let mut line = Vec::new();
         self.reader()?.take(HEAD_BYTES).read_until(b'\n', &mut line)?;
         Ok(line.ends_with(b"\r\n"))
+    }
+
+    /// Gives all of the file's events to `handler`.
+    pub(crate) fn parse(&self, handler: &mut impl Handler) -> Result<(), Stop> {
+        libxml::parse(&mut self.reader().map_err(Stop::Io)?, handler)
     }
 
     /// The text from its start. Only one reader may be in use at a time.

@@ -39,4 +39,4 @@ pub(crate) use share::Share;
 pub(crate) use syntax::{Axis, NodeTest, Space};
 pub(crate) use text_template::{TextPart, TextTemplate};
 pub(crate) use total::Total;
-pub(crate) use value::{Item, Moment, Number, Operator, Type, is_name_char};
+pub(crate) use value::{Item, Moment, Number, Operator, Type, is_name_char, is_ncname};

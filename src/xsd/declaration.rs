@@ -1,5 +1,7 @@
 //! What templates and rule paths may ask of the schema.
 
+pub(crate) mod outline;
+
 use super::content::{Automaton, Matched, Slot, blanks_to_keep};
 use super::model::{Attribute, ElementId, TypeId};
 use super::schema::Schema;

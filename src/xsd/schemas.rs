@@ -28,6 +28,14 @@ impl Schemas {
             .collect()
     }
 
+    /// The roots that are meant as such: those that `wanted` names, or else those that no other element holds.
+    pub(crate) fn likely_roots(&self, wanted: Option<&str>) -> Vec<Name> {
+        match wanted {
+            Some(wanted) => self.roots().into_iter().filter(|&root| is_named(root, wanted)).collect(),
+            None => self.0.iter().flat_map(Schema::likely_roots).collect(),
+        }
+    }
+
     /// The schema for a root element with these namespace declarations, or why there is none. `wanted` is the name
     /// that the root must have: a local name, or `{namespace}name`.
     pub(crate) fn for_root(&self, name: Name, declarations: &[Name], wanted: Option<&str>) -> Result<&Schema, String> {

@@ -16,6 +16,8 @@ mod fuzz;
 mod gate;
 mod html;
 mod html_browser;
+mod infer;
+mod init;
 mod limits;
 mod mistakes;
 mod pitfalls;

@@ -14,6 +14,7 @@ mod conformance {
     mod camt;
     mod extract;
     mod reports;
+    mod scaffold;
     mod schematron;
     mod sepa;
     mod verdicts;

@@ -20,6 +20,6 @@ pub(super) use moment::Civil;
 pub(crate) use moment::Moment;
 pub(crate) use number::{Number, Operator};
 pub(super) use semantics::Semantics;
-pub(crate) use text::is_name_char;
-pub(super) use text::{Text, collapse, is_name_start, is_ncname, is_space, split_qname, trim};
+pub(super) use text::{Text, collapse, is_name_start, is_space, split_qname, trim};
+pub(crate) use text::{is_name_char, is_ncname};
 pub(crate) use types::Type;

@@ -129,7 +129,8 @@ impl Automaton {
     pub(in crate::xsd) fn new(model: &Model, type_id: TypeId) -> Self {
         let (nodes, leaves, follows, declared, wildcards) = Default::default();
         let mut automaton = Self { type_id, nodes, leaves, is_all: false, follows, declared, wildcards };
-        let nothing = Particle { min: 1, max: 1, term: Term::Group(Compositor::Sequence, [].into()) };
+        let nothing =
+            Particle { documentation: None, min: 1, max: 1, term: Term::Group(Compositor::Sequence, [].into()) };
         automaton.add(model, model[type_id].particle.as_ref().unwrap_or(&nothing), None);
         for at in 0..automaton.nodes.len() {
             let outer = automaton.nodes[at].parent.map_or(0, |parent| automaton.nodes[parent].counters);

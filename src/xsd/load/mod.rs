@@ -19,7 +19,8 @@ use catalog::Catalog;
 pub(super) use extent::{MAX_DEPTH, too_deep};
 pub(crate) use file::{File, Files, local_path};
 pub(super) use rewrite::{OWN_NAMESPACE, wrapper_name};
-pub(super) use syntax::{Kind, Site, UNBOUNDED, XSD_NAMESPACE};
+pub(crate) use syntax::XSD_NAMESPACE;
+pub(super) use syntax::{Kind, Site, UNBOUNDED};
 
 use crate::error::Error;
 use crate::libxml::CompiledSchema;

@@ -1,5 +1,7 @@
 //! The elements of a schema document, as both libxml2's copy and the model read them.
 
+use std::sync::Arc;
+
 use roxmltree::{Node, NodeId};
 
 use super::version::is_for_another_version;
@@ -7,7 +9,7 @@ use crate::record::{Symbol, XML_NAMESPACE};
 use crate::xsd::value::{Pattern, is_long_number};
 use crate::xsd_regex::Flavour;
 
-pub(in crate::xsd) const XSD_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema";
+pub(crate) const XSD_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema";
 
 /// The `maxOccurs` that sets no limit.
 pub(in crate::xsd) const UNBOUNDED: u32 = u32::MAX;
@@ -79,6 +81,15 @@ impl<'a> Site<'a> {
 
     pub(in crate::xsd) fn part(self, tags: &[&str]) -> Option<Self> {
         self.parts().find(|part| tags.contains(&part.tag()))
+    }
+
+    /// The text of the first `xs:documentation`. Where that is made of fields, as in UBL, the one that defines.
+    pub(in crate::xsd) fn documentation(self) -> Option<Arc<str>> {
+        let annotation = self.node.first_element_child().filter(|child| child.has_tag_name("annotation"))?;
+        let whole = annotation.children().find(|child| child.has_tag_name("documentation"))?;
+        let source = whole.descendants().find(|field| field.has_tag_name("Definition")).unwrap_or(whole);
+        let text: String = source.descendants().filter(Node::is_text).filter_map(|piece| piece.text()).collect();
+        Some(text.trim()).filter(|text| !text.is_empty()).map(Arc::from)
     }
 
     /// An attribute without a prefix, as written.

@@ -31,7 +31,9 @@ impl Model {
     pub(in crate::xsd) fn build(assembly: &Assembly<'_>) -> Result<Self, Error> {
         let files = assembly.parts.iter().map(|part| part.file.path.clone()).collect();
         let (element_ids, type_ids, groups, unbuilt, heads, identities, depth) = Default::default();
-        let model = Self { files, ..Self::default() };
+        let declared = (0..assembly.parts.len()).flat_map(|part| assembly.root(part).node.namespaces());
+        let prefixes = declared.filter_map(|own| Some((Symbol::new(own.name()?), Symbol::new(own.uri())))).collect();
+        let model = Self { files, prefixes, ..Self::default() };
         let mut builder = Builder { assembly, model, element_ids, type_ids, groups, unbuilt, heads, identities, depth };
         builder.add_builtins();
         assembly.top_level().try_for_each(|site| builder.add_global(site))?;
@@ -54,7 +56,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn add_builtins(&mut self) {
-        let particle = Some(Particle { min: 0, max: UNBOUNDED, term: Term::Any(Wildcard::LAX) });
+        let particle = Some(Particle { min: 0, max: UNBOUNDED, ..once(Term::Any(Wildcard::LAX)) });
         let any = Type { particle, is_mixed: true, any_attribute: Some(Wildcard::LAX), ..Type::default() };
         let simples = builtins()
             .map(|(name, base, simple)| (name, base, Type { simple: Some(Arc::new(simple)), ..Type::default() }));
@@ -155,7 +157,9 @@ impl<'a> Builder<'a, '_> {
         if let Some(site) = self.unbuilt[id.index()].take() {
             let build = if site.is("simpleType") { Self::simple_type } else { Self::complex_type };
             let name = self.assembly.key(site).map(|(_, namespace, local)| Name::new(namespace.as_str(), "", local));
-            self.model.types[id.index()] = Type { name, ..self.nested(site, |builder| build(builder, site))? };
+            let documentation = site.documentation();
+            self.model.types[id.index()] =
+                Type { name, documentation, ..self.nested(site, |builder| build(builder, site))? };
         }
         Ok(&self.model[id])
     }
@@ -247,9 +251,12 @@ impl<'a> Builder<'a, '_> {
                 Term::Group(compositor, members)
             }
         };
+        let declaration =
+            || self.definition(Kind::Element, site, site.token("ref").filter(|_| site.is("element"))?).ok();
+        let documentation = site.documentation().or_else(|| declaration()?.documentation());
         Ok(match site.occurs() {
             Some((_, 0)) => once(nothing()),
-            Some((min, max)) => Particle { min, max, term },
+            Some((min, max)) => Particle { min, max, term, documentation },
             None => once(term),
         })
     }
@@ -281,7 +288,7 @@ fn is_global(site: Site<'_>) -> bool {
 }
 
 fn once(term: Term) -> Particle {
-    Particle { min: 1, max: 1, term }
+    Particle { min: 1, max: 1, term, documentation: None }
 }
 
 fn nothing() -> Term {

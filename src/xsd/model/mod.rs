@@ -54,6 +54,8 @@ pub(super) struct Model {
     pub identities: Vec<Identity>,
     /// The file of each part of the schema.
     pub files: Vec<PathBuf>,
+    /// The prefixes that the parts declare, each with its namespace.
+    pub prefixes: Vec<(Symbol, Symbol)>,
 }
 
 pub(super) struct Element {
@@ -101,6 +103,7 @@ pub(super) struct Type {
     pub particle: Option<Particle>,
     pub is_mixed: bool,
     pub is_abstract: bool,
+    pub documentation: Option<Arc<str>>,
     pub attributes: Vec<Attribute>,
     pub any_attribute: Option<Wildcard>,
     base: Option<TypeId>,
@@ -123,6 +126,8 @@ pub(super) struct Particle {
     pub min: u32,
     pub max: u32,
     pub term: Term,
+    /// That of an element, where it is used or else where it is declared.
+    pub documentation: Option<Arc<str>>,
 }
 
 #[derive(Debug, Clone)]

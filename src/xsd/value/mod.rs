@@ -20,7 +20,7 @@ pub(super) use builtin::{Builtin, Primitive, builtin_names, builtins};
 pub(super) use check::{Ruling, Values, Violation};
 pub(super) use pattern::Pattern;
 pub(super) use spelling::is_long_number;
-pub(super) use wording::explain;
+pub(super) use wording::{explain, summarize};
 
 use crate::record::Symbol;
 

@@ -1,13 +1,35 @@
 //! Says in plain words what is wrong with a value.
 
 use super::canonical::without_zone;
-use super::{Builtin, Enumeration, Facet, Primitive, Side, Simple, Violation};
+use super::{Builtin, Enumeration, Facet, Primitive, Side, Simple, Variety, Violation};
 use crate::wording::{counted, did_you_mean, listed, quoted};
 
 /// The words that follow a field's name. There is no violation when libxml2 alone knows the reason.
 pub(in crate::xsd) fn explain(value: &str, violation: Option<&Violation<'_>>) -> String {
     let reason = violation.map_or(", which its type in the XSD does not allow".to_owned(), |why| reason(value, why));
     format!("is {}{reason}", if value.is_empty() { "empty".to_owned() } else { quoted(value) })
+}
+
+/// A type and its limits: `string, at most 35 characters`.
+pub(in crate::xsd) fn summarize(simple: &Simple) -> String {
+    let mut words = vec![match &simple.variety {
+        Variety::Atomic(builtin) => builtin.name.to_string(),
+        Variety::List(item) => format!("list of ({})", summarize(item)),
+        Variety::Union(members) => members.iter().map(|member| summarize(member)).collect::<Vec<_>>().join(" or "),
+    }];
+    // A facet overrides those of its kind that come after it, which are inherited.
+    let is_lower = |facet: &Facet| matches!(facet, Facet::Bound(Side::AtLeast | Side::Above, _));
+    let kind = |facet: &Facet| (std::mem::discriminant(facet), is_lower(facet));
+    let mut kinds = hashbrown::HashSet::new();
+    for facet in simple.facets.iter().filter(|facet| kinds.insert(kind(facet))) {
+        let limit = expectation(&Violation::Facet(facet, simple, 0));
+        match facet {
+            Facet::Enumeration(_) => return format!("one of {limit}"),
+            _ => words.push(limit),
+        }
+    }
+    words.extend(simple.patterns.iter().map(|pattern| format!("pattern {}", pattern.written)));
+    words.join(", ")
 }
 
 fn reason(value: &str, violation: &Violation<'_>) -> String {

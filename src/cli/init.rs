@@ -1,0 +1,64 @@
+//! `xmlgate init`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use xmlgate::{Error, InitOptions, Scaffold, printable};
+
+const EXAMPLES: &str = "\
+Examples:
+  xmlgate init --xsd sitemap.xsd --from pages.csv sitemap
+  xmlgate init --xsd pain.001.001.09.xsd payments
+  xmlgate init --from orders.csv --from lines.csv orders
+  xmlgate init --from sample.xml orders";
+
+/// Writes a first flow, template and rules, from an XSD, tables or sample XML
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Init {
+    /// The folder to write into; nothing in it is overwritten
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// An XSD that the output must pass
+    #[arg(long, value_name = "FILE")]
+    xsd: Vec<PathBuf>,
+    /// The root element, where the XSD has several
+    #[arg(long, value_name = "NAME")]
+    root: Option<String>,
+    /// An OASIS catalog, for XSDs that import by URL
+    #[arg(long, value_name = "FILE")]
+    catalog: Vec<PathBuf>,
+    /// A table to read rows from, or a sample of the XML to write
+    #[arg(long, value_name = "FILE")]
+    from: Vec<PathBuf>,
+    /// The encoding of the tables [default: UTF-8]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+}
+
+impl Init {
+    pub fn execute(self) -> Result<bool, Error> {
+        let mut options = InitOptions::default();
+        (options.xsd, options.root, options.catalogs) = (self.xsd, self.root, self.catalog);
+        (options.from, options.encoding) = (self.from, self.encoding);
+        let scaffold = xmlgate::init(&self.folder, &options)?;
+        let next = scaffold.written.first().map(|flow| format!("next: xmlgate run {}", flow.display()));
+        print(&lines(summary(&scaffold).chain(next)))
+    }
+}
+
+pub fn summary(scaffold: &Scaffold) -> impl Iterator<Item = String> {
+    scaffold.notes.iter().cloned().chain(scaffold.written.iter().map(|path| format!("wrote {}", path.display())))
+}
+
+pub fn lines(lines: impl Iterator<Item = String>) -> String {
+    lines.map(|line| format!("{}\n", printable(&line))).collect()
+}
+
+/// A closed pipe is no failure.
+pub fn print(text: &str) -> Result<bool, Error> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(source) if source.kind() != io::ErrorKind::BrokenPipe => Err(Error::Write { path: "-".into(), source }),
+        _ => Ok(true),
+    }
+}

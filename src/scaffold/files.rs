@@ -1,0 +1,47 @@
+//! Reads the files that a scaffold starts from, and writes its own, all or none.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Mistake};
+use crate::libxml::{Handler, Stop};
+use crate::read::{Spot, XmlFile, locate};
+use crate::sink::Staging;
+
+const TABLE_ENDINGS: [&str; 14] =
+    ["csv", "tsv", "tab", "txt", "json", "jsonl", "ndjson", "xlsx", "xlsm", "xltx", "xltm", "xls", "xlsb", "ods"];
+
+/// The name of a file without its folder and without `.gz`.
+pub(super) fn plain_name(path: &Path) -> &Path {
+    let is_packed = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
+    Path::new(if is_packed { path.file_stem() } else { path.file_name() }.unwrap_or_default())
+}
+
+/// Any other file is XML, which goes by many endings.
+pub(super) fn is_table(path: &Path) -> bool {
+    plain_name(path).extension().is_some_and(|own| TABLE_ENDINGS.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
+}
+
+/// Streams a file through `handler`. A file that is not well-formed is an error, with its line.
+pub(super) fn read_xml(path: &Path, handler: &mut impl Handler) -> Result<(), Error> {
+    let file = XmlFile::open(path)?.map_err(|bad| Error::Source(Mistake::at(path, bad.line(), bad.to_string())))?;
+    match file.parse(handler) {
+        Ok(()) | Err(Stop::Halted) => Ok(()),
+        Err(Stop::Io(error)) => Err(Error::reading(path)(error)),
+        Err(Stop::Malformed(malformed)) => {
+            let spot = Spot { offset: malformed.offset, attribute: None };
+            let line = locate(&file, &[spot]).map_err(Error::reading(path))?[0].line;
+            Err(Error::Source(Mistake::at(path, line, malformed.message)))
+        }
+    }
+}
+
+pub(super) fn write_all(files: &[(PathBuf, String)], inputs: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    let staging = Staging::new(inputs);
+    for (path, text) in files {
+        let mut file = staging.create(path)?;
+        file.write_all(text.as_bytes()).map_err(Error::writing(path))?;
+        file.finish()?;
+    }
+    staging.commit()
+}

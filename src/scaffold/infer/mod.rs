@@ -1,0 +1,74 @@
+//! Works out an XSD from XML files or from tables. The inputs always pass it.
+//!
+//! XML streams by: memory grows with the number of distinct names, not with the size of the files.
+
+mod rows;
+mod shape;
+mod survey;
+mod values;
+mod write;
+
+use std::path::{Path, PathBuf};
+
+use super::names::Namer;
+use super::{Scaffold, files, tables};
+use crate::error::Error;
+use shape::{Reach, Shapes};
+
+/// An XSD in one document.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Inferred {
+    /// Its text, which needs no other file.
+    pub xsd: String,
+    /// What was decided and what the XSD leaves unchecked, one line each.
+    pub notes: Vec<String>,
+}
+
+/// One XSD that all of `inputs` pass. They are XML files, or tables, whose XML is that of [`init`](super::init).
+///
+/// One XSD describes one namespace, so it lets the elements of any other pass unchecked. [`infer_to`] describes all.
+///
+/// ```
+/// let inferred = xmlgate::infer(&["samples/ubl-invoice/lines.csv".into()])?;
+/// assert!(inferred.xsd.contains(r#"<xs:element name="line" type="lineType" maxOccurs="unbounded"/>"#));
+/// # Ok::<(), xmlgate::Error>(())
+/// ```
+pub fn infer(inputs: &[PathBuf]) -> Result<Inferred, Error> {
+    let mut notes = Vec::new();
+    let shapes = shapes_of(inputs, Reach::RootNamespace, &mut notes)?;
+    let xsd = write::documents(&shapes, "", &mut notes).swap_remove(0).1;
+    Ok(Inferred { xsd, notes })
+}
+
+/// Writes an XSD that all of `inputs` pass to `out`, and beside it one for each further namespace, which it imports.
+pub fn infer_to(inputs: &[PathBuf], out: &Path) -> Result<Scaffold, Error> {
+    let mut notes = Vec::new();
+    let documents = documents(inputs, out, &mut notes)?;
+    Ok(Scaffold { written: files::write_all(&documents, inputs)?, notes })
+}
+
+/// What [`infer_to`] writes.
+pub(super) fn documents(
+    inputs: &[PathBuf],
+    out: &Path,
+    notes: &mut Vec<String>,
+) -> Result<Vec<(PathBuf, String)>, Error> {
+    let name = out.file_name().and_then(|name| name.to_str());
+    let name = name.ok_or_else(|| Error::Usage(format!("{} is not a name for an XSD file", out.display())))?;
+    let documents = write::documents(&shapes_of(inputs, Reach::AllNamespaces, notes)?, name, notes);
+    Ok(documents.into_iter().map(|(name, text)| (out.with_file_name(name), text)).collect())
+}
+
+fn shapes_of(inputs: &[PathBuf], reach: Reach, notes: &mut Vec<String>) -> Result<Shapes, Error> {
+    match (inputs.iter().find(|path| files::is_table(path)), inputs.iter().find(|path| !files::is_table(path))) {
+        (None, None) => Err(Error::Usage("name the XML files or the tables to infer an XSD from".to_owned())),
+        (None, Some(_)) => survey::shapes_of(inputs, reach),
+        (Some(_), None) => Ok(rows::shapes_of(&tables::read(inputs, None, &mut Namer::of_variables(), notes)?, notes)),
+        (Some(table), Some(xml)) => Err(Error::Usage(format!(
+            "{} is a table and {} is XML; give only one kind",
+            table.display(),
+            xml.display()
+        ))),
+    }
+}

@@ -1,0 +1,27 @@
+//! Gives a project its first files: [`init`] a flow, a template and rules; [`infer`] an XSD.
+//!
+//! Nothing here runs a flow or judges data. What it guesses, it says in a note.
+
+mod files;
+mod infer;
+mod init;
+mod names;
+mod nesting;
+mod order;
+mod relations;
+mod tables;
+
+use std::path::PathBuf;
+
+pub use infer::{Inferred, infer, infer_to};
+pub use init::{InitOptions, init};
+
+/// What [`init`] or [`infer_to`] did.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Scaffold {
+    /// The files, the main one first.
+    pub written: Vec<PathBuf>,
+    /// What was decided and what is left to do, one line each.
+    pub notes: Vec<String>,
+}

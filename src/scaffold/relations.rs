@@ -1,0 +1,166 @@
+//! Finds how tables belong together, from the columns that they share and only where the data bears it out.
+
+use std::cmp::Reverse;
+
+use hashbrown::HashSet;
+
+use super::names::{folded, looks_like_key};
+use super::tables::Given;
+use crate::source::is_blank;
+use crate::wording::counted;
+
+/// Data that is yet to be checked has some duplicates and orphans. These shares, in percent, still make a key.
+const LEAST_DISTINCT: usize = 75;
+const LEAST_FOUND: usize = 50;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum JoinKind {
+    /// Each row belongs to one row of the owner.
+    Parent,
+    /// Each row of the owner names one row.
+    Lookup,
+}
+
+pub(super) struct Join {
+    pub kind: JoinKind,
+    pub owner: usize,
+    /// Own columns, each with the owner's.
+    pub key: Vec<(usize, usize)>,
+    /// The rows on the side of the many: how many there are, how many name no row, and how many of those are blank.
+    rows: usize,
+    unmatched: usize,
+    blank: usize,
+}
+
+/// Rows of `many` name rows of `one`.
+struct Link {
+    one: usize,
+    many: usize,
+    /// Columns of `many`, each with that of `one`.
+    key: Vec<(usize, usize)>,
+    rows: usize,
+    unmatched: usize,
+    blank: usize,
+    /// In percent: the rows of `one` with a key of their own, and its keys that `many` names.
+    distinct: usize,
+    named: usize,
+    /// The key is named after the table, as `order_id` is after `orders`.
+    is_namesake: bool,
+}
+
+/// The join of each table. `can_nest` says whether rows of the second table can stand inside a row of the first.
+pub(super) fn find(tables: &[Given], can_nest: impl Fn(usize, usize) -> bool) -> Vec<Option<Join>> {
+    let pairs = (0..tables.len()).flat_map(|one| (0..tables.len()).map(move |many| (one, many)));
+    let mut links: Vec<Link> =
+        pairs.filter(|(one, many)| one != many).filter_map(|(one, many)| best_link(tables, one, many)).collect();
+    links.sort_by_key(|link| Reverse((link.distinct, link.is_namesake, link.named, Reverse(link.unmatched))));
+
+    let mut joins: Vec<Option<Join>> = tables.iter().map(|_| None).collect();
+    for link in links.iter().filter(|link| can_nest(link.one, link.many)) {
+        if joins[link.many].is_none() && top(&joins, link.one) != link.many {
+            joins[link.many] = Some(link.join(JoinKind::Parent));
+        }
+    }
+    // Of two tables that name each other, the one that was given later is the lookup.
+    links.sort_by_key(|link| Reverse(link.one));
+    for link in &links {
+        let has_children = joins.iter().flatten().any(|join| join.owner == link.one && join.kind == JoinKind::Parent);
+        if joins[link.one].is_none() && !has_children && top(&joins, link.many) != link.one {
+            joins[link.one] = Some(link.join(JoinKind::Lookup));
+        }
+    }
+    joins
+}
+
+/// A table, its owner, and so on.
+pub(super) fn lineage(joins: &[Option<Join>], table: usize) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(table), |&table| joins[table].as_ref().map(|join| join.owner))
+}
+
+fn top(joins: &[Option<Join>], table: usize) -> usize {
+    lineage(joins, table).last().unwrap_or(table)
+}
+
+fn best_link(tables: &[Given], one: usize, many: usize) -> Option<Link> {
+    let names = |table: &Given| (0..table.columns.len()).map(|at| folded(table.header(at))).collect::<Vec<_>>();
+    let (targets, noun) = (names(&tables[one]), tables[one].noun());
+    let mut pairs = Vec::new();
+    for (own, name) in names(&tables[many]).iter().enumerate() {
+        let is_meant = |target: &String| {
+            // The `id` of each table is its own.
+            (name == target && name != "id")
+                || name
+                    .strip_prefix(&noun)
+                    .is_some_and(|rest| rest == target || rest.is_empty() && looks_like_key(target))
+        };
+        pairs.extend(targets.iter().enumerate().filter(|(_, target)| is_meant(target)).map(|(at, _)| (own, at)));
+    }
+    let keys = pairs.iter().map(|&pair| vec![pair]).chain((pairs.len() > 1).then(|| pairs.clone()));
+    let links = keys.filter_map(|key| Link::measure(tables, one, many, key));
+    links
+        .min_by_key(|link| Reverse((link.distinct, link.is_namesake, Reverse(link.key.len()), Reverse(link.unmatched))))
+}
+
+impl Link {
+    fn measure(tables: &[Given], one: usize, many: usize, key: Vec<(usize, usize)>) -> Option<Self> {
+        let (own, target): (Vec<usize>, Vec<usize>) = key.iter().copied().unzip();
+        let is_filled = |cells: &Vec<&str>| !cells.iter().any(|cell| is_blank(cell));
+        let keys: HashSet<Vec<&str>> = tables[one].rows(&target).filter(is_filled).collect();
+        let (mut rows, mut unmatched, mut blank, mut named) = (0, 0, 0, HashSet::new());
+        for cells in tables[many].rows(&own) {
+            rows += 1;
+            blank += usize::from(!is_filled(&cells));
+            if keys.contains(&cells) {
+                named.insert(cells);
+            } else {
+                unmatched += 1;
+            }
+        }
+        let percent = |part: usize, whole: usize| (100 * part).checked_div(whole).unwrap_or(0);
+        let distinct = percent(keys.len(), tables[one].rows(&target).count());
+        let found = percent(rows - unmatched, rows - blank);
+        let header = tables[many].header(own[0]);
+        let is_namesake = folded(header).starts_with(&tables[one].noun());
+        // A shared `name` or `date` may be chance, so it must fit without a flaw, and be named more than once.
+        let is_borne_out = match is_namesake || looks_like_key(header) {
+            true => distinct >= LEAST_DISTINCT && found >= LEAST_FOUND,
+            false => distinct == 100 && unmatched == 0 && named.len() < rows && keys.len() > 1,
+        };
+        let named = percent(named.len(), keys.len());
+        is_borne_out.then_some(Self { one, many, key, rows, unmatched, blank, distinct, named, is_namesake })
+    }
+
+    fn join(&self, kind: JoinKind) -> Join {
+        let (owner, key) = match kind {
+            JoinKind::Parent => (self.one, self.key.clone()),
+            JoinKind::Lookup => (self.many, self.key.iter().map(|&(many, one)| (one, many)).collect()),
+        };
+        Join { kind, owner, key, rows: self.rows, unmatched: self.unmatched, blank: self.blank }
+    }
+}
+
+impl Join {
+    pub(super) fn is_key(&self, column: usize) -> bool {
+        self.key.iter().any(|&(own, _)| own == column)
+    }
+
+    /// Whether some rows of the owner name no row of this lookup, by leaving the key blank.
+    pub(super) fn is_optional(&self) -> bool {
+        self.kind == JoinKind::Lookup && self.blank > 0
+    }
+
+    /// What was decided about `table`, and on what evidence.
+    pub(super) fn explained(&self, table: &Given, owner: &Given) -> String {
+        let column = |&(own, other): &(usize, usize)| match (table.header(own), owner.header(other)) {
+            (own, other) if own == other => own.to_owned(),
+            (own, other) => format!("{own} = {other}"),
+        };
+        let key = self.key.iter().map(column).collect::<Vec<_>>().join(" and ");
+        let evidence = format!("{} of {} matched", self.rows - self.unmatched, counted(self.rows, "row"));
+        let (table, owner) = (table.file(), owner.file());
+        match self.kind {
+            JoinKind::Parent => format!("{table}: each row belongs to a row of {owner}, by {key} ({evidence})"),
+            JoinKind::Lookup => format!("{table}: each row of {owner} looks up one row, by {key} ({evidence})"),
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! The tables that a user gives, with the names by which a flow and a template call them and their columns.
+
+use std::path::{Path, PathBuf};
+
+use hashbrown::HashSet;
+
+use super::files::plain_name;
+use super::names::{Namer, folded, identifier, looks_like_key, singular};
+use crate::charset::Charset;
+use crate::error::{Error, Mistake};
+use crate::source::{DelimitedSettings, Table, is_blank, name_of_header};
+use crate::wording::quoted;
+use crate::xpath::is_ncname;
+
+pub(super) struct Given {
+    /// As a source of the flow.
+    pub name: String,
+    pub table: Table,
+    /// Those that an expression can read.
+    pub columns: Vec<Column>,
+}
+
+pub(super) struct Column {
+    index: u16,
+    /// As an expression reads it.
+    pub name: String,
+}
+
+pub(super) fn read(
+    paths: &[PathBuf],
+    encoding: Option<Charset>,
+    variables: &mut Namer,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Given>, Error> {
+    paths.iter().map(|path| Given::read(path, encoding, variables, notes)).collect()
+}
+
+impl Given {
+    fn read(
+        path: &Path,
+        encoding: Option<Charset>,
+        variables: &mut Namer,
+        notes: &mut Vec<String>,
+    ) -> Result<Self, Error> {
+        let table = Table::read(path, &DelimitedSettings { encoding, ..DelimitedSettings::default() })?;
+        let mut columns = Vec::new();
+        for (index, header) in (0..).zip(table.headers()) {
+            let reads_it = |name: &String| is_ncname(name) && matches!(table.column(name), Ok(Some(at)) if at == index);
+            match identifier(header).into_iter().chain([name_of_header(header)]).find(reads_it) {
+                Some(name) => columns.push(Column { index, name }),
+                None if is_blank(header) && (0..table.len()).all(|row| is_blank(table.cell(row, index))) => {}
+                None => notes.push(format!(
+                    "{}: column {} ({}) is left out, since it has no name of its own; rename it",
+                    path.display(),
+                    table.cell_number(index),
+                    quoted(header)
+                )),
+            }
+        }
+        if columns.is_empty() {
+            return Err(Error::Source(Mistake::at(path, table.header_line(), "no column has a name of its own")));
+        }
+        let stem = plain_name(path).file_stem().unwrap_or_default().to_string_lossy();
+        Ok(Self { name: variables.identifier(&stem), table, columns })
+    }
+
+    pub(super) fn file(&self) -> std::path::Display<'_> {
+        self.table.file().display()
+    }
+
+    /// What one row is, folded for comparing.
+    pub(super) fn noun(&self) -> String {
+        singular(&folded(&self.name))
+    }
+
+    pub(super) fn header(&self, column: usize) -> &str {
+        self.table.headers()[usize::from(self.columns[column].index)].trim()
+    }
+
+    /// What reads a column: its bare name in the table's own loop, and through the source in that of its owner.
+    pub(super) fn expression(&self, column: usize, is_lookup: bool) -> String {
+        let name = &self.columns[column].name;
+        if is_lookup { format!("${}/{name}", self.name) } else { name.clone() }
+    }
+
+    /// The cells of a column, in the rows that are not broken.
+    pub(super) fn cells(&self, column: usize) -> impl Iterator<Item = &str> {
+        self.sound_rows().map(move |row| self.table.cell(row, self.columns[column].index))
+    }
+
+    /// The cells of some columns, for each row that is not broken.
+    pub(super) fn rows(&self, columns: &[usize]) -> impl Iterator<Item = Vec<&str>> {
+        self.sound_rows().map(|row| columns.iter().map(|&at| self.table.cell(row, self.columns[at].index)).collect())
+    }
+
+    fn sound_rows(&self) -> impl Iterator<Item = u32> {
+        (0..self.table.len()).filter(|&row| self.table.flaws_of(row).is_empty())
+    }
+
+    fn distinct(&self, columns: &[usize]) -> usize {
+        self.rows(columns).collect::<HashSet<_>>().len()
+    }
+
+    /// Whether two rows agree in all of these columns.
+    pub(super) fn repeats_in(&self, columns: &[usize]) -> bool {
+        self.distinct(columns) < self.sound_rows().count()
+    }
+
+    /// The first of `columns` that is named like a key, is never blank, and decides all the others.
+    pub(super) fn key_among(&self, columns: &[usize]) -> Option<usize> {
+        let whole = self.distinct(columns);
+        columns.iter().copied().find(|&column| {
+            looks_like_key(self.header(column))
+                && !self.cells(column).any(is_blank)
+                && self.distinct(&[column]) == whole
+        })
+    }
+}

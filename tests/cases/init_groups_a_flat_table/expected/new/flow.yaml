@@ -1,0 +1,10 @@
+params:
+  Header_Sender: ""  # TODO string, at most 35 characters
+sources:
+  export: ../export.csv
+template: template.xml
+xsd: ../batch.xsd
+rules: rules.yaml
+output:
+  valid: out/Batch.xml
+  rejects: out/{$source}.rejects.csv

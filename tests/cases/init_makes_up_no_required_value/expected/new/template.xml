@@ -1,0 +1,17 @@
+<Batch xmlns="urn:example:batch" xmlns:g="urn:xmlgate" version="2">  <!-- @version: fixed -->
+  <Header>
+    <Sender>{$Header_Sender}</Sender>  <!-- TODO string, at most 35 characters -->
+  </Header>
+  <Order g:each="$orders" g:group-by="id" id="{id}">  <!-- 1 or more; @id: string -->
+    <Date>{()}</Date>  <!-- When it was placed. | TODO date -->
+    <Customer>
+      <Name>{customer_name}</Name>  <!-- string, at most 35 characters -->
+      <!-- optional: City -->
+    </Customer>
+    <!-- optional: Carrier -->
+    <Line g:each="$orders">  <!-- 1 or more -->
+      <Sku>{sku}</Sku>  <!-- string, at most 35 characters -->
+      <Quantity>{quantity}</Quantity>  <!-- positiveInteger, at least 1 -->
+    </Line>
+  </Order>
+</Batch>

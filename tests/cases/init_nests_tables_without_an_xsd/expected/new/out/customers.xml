@@ -1,0 +1,34 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<customers>
+  <customer>
+    <customer_no>7</customer_no>
+    <name>Ada</name>
+    <city>Ghent</city>
+    <order>
+      <id>A1</id>
+      <date>2026-03-01</date>
+      <line>
+        <Quantity>2</Quantity>
+        <SKU>007</SKU>
+        <colour>red</colour>
+      </line>
+      <line>
+        <Quantity>1</Quantity>
+        <SKU>008</SKU>
+      </line>
+    </order>
+    <order>
+      <id>A2</id>
+      <date>2026-03-02</date>
+      <line>
+        <Quantity>5</Quantity>
+        <SKU>007</SKU>
+      </line>
+    </order>
+  </customer>
+  <customer>
+    <customer_no>8</customer_no>
+    <name>Bo</name>
+    <city>Lund</city>
+  </customer>
+</customers>

@@ -1,0 +1,1 @@
+<shop><item no="a"><name>x</name></item><item no="b"><name>y</name></item></shop>
