@@ -4,25 +4,39 @@
 //! of libxml2. Its own text is kept as the detail. In broken XML a name may be data, so each is quoted like a value.
 
 use super::{Diagnostic, ffi};
+use crate::charset::line_ends;
 use crate::record::{Name, first_forbidden};
 use crate::wording::quoted;
 
 pub(super) const NOT_UTF8: &str = "the bytes here do not match the declared encoding, UTF-8; save the file as UTF-8, \
                                    or name its real encoding in the XML declaration";
 
+const ENTITIES_TOO_FAR: &str = "entities refer to themselves here, or nest or expand too far";
+/// `XML_ERR_RESOURCE_LIMIT`, which the headers of older versions lack.
+const RESOURCE_LIMIT: u32 = 114;
+
 /// A document that is not well-formed, or is past a limit.
 #[derive(Debug)]
 pub(crate) struct Malformed {
     pub offset: u64,
     pub message: String,
-    /// The offset of another place, whose line the message must end with.
+    /// The offset of the element that lacks its end tag. Its line may follow the message, after [`Self::SEE`].
     pub see: Option<u64>,
     pub detail: Option<String>,
 }
 
 impl Malformed {
+    pub(crate) const SEE: &str = " for the element that starts";
+
     pub(crate) fn at(offset: u64, message: impl Into<String>) -> Self {
         Self { offset, message: message.into(), see: None, detail: None }
+    }
+
+    /// The line and the whole message, for a document that is at hand as `text`.
+    pub(crate) fn in_text(&self, text: &str) -> (u64, String) {
+        let line = |offset: u64| 1 + line_ends(&text.as_bytes()[..text.len().min(offset as usize)]);
+        let ending = self.see.map(|start| format!("{} on line {}", Self::SEE, line(start))).unwrap_or_default();
+        (line(self.offset), format!("{}{ending}", self.message))
     }
 }
 
@@ -97,14 +111,15 @@ impl Scene<'_> {
                     ),
                 ),
             ffi::xmlParserErrors_XML_ERR_ENTITY_LOOP | ffi::xmlParserErrors_XML_ERR_ENTITY_PROCESSING => {
-                self.at_last(b'&', "entities refer to themselves here, or nest or expand too far")
+                self.at_last(b'&', ENTITIES_TOO_FAR)
             }
+            RESOURCE_LIMIT if self.is_in_entity || self.before.ends_with(b";") => self.at_last(b'&', ENTITIES_TOO_FAR),
             _ if self.is_in_dtd => return None,
             _ if self.is_in_entity => self.at_last(b'&', "the text of this entity is not well-formed"),
             ffi::xmlParserErrors_XML_ERR_TAG_NAME_MISMATCH if self.before.ends_with(b">") => {
                 let (name, start) = self.open?;
                 let tag = String::from_utf8_lossy(&self.before[memchr::memrchr(b'<', self.before)?..]);
-                let message = format!("found {}; expected {} for the element that starts", quoted(&tag), end_tag(name));
+                let message = format!("found {}; expected {}", quoted(&tag), end_tag(name));
                 Malformed { see: Some(start), ..self.at_last(b'<', message) }
             }
             ffi::xmlParserErrors_XML_ERR_ATTRIBUTE_REDEFINED => {
@@ -148,8 +163,7 @@ impl Scene<'_> {
         };
         Some(match (self.open, unfinished) {
             (Some((name, start)), "") => {
-                let message =
-                    format!("the file is cut short: it ends with no {} for the element that starts", end_tag(name));
+                let message = format!("the file is cut short: it ends with no {}", end_tag(name));
                 Malformed { see: Some(start), ..self.here(message) }
             }
             (None, "") => self.here("the file ends before it has a whole root element"),

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::log::Log;
 use super::modules::not_local;
 use super::{Failure, Reply, Trouble};
-use crate::charset::{Charset, line_ends};
+use crate::charset::Charset;
 use crate::libxml::{self, Attempt, CompiledSheet, Stop};
 use crate::xsd::local_path;
 
@@ -51,8 +51,8 @@ fn fetch(url: &str) -> Result<String, String> {
     let bytes = std::fs::read(&path).map_err(|error| format!("cannot read {name}: {error}"))?;
     let text = Charset::decode_xml(&bytes).map_err(|error| format!("{name}:{}: {error}", error.line()))?;
     if let Err(Stop::Malformed(malformed)) = libxml::parse(&mut text.as_bytes(), &mut ()) {
-        let line = 1 + line_ends(&text.as_bytes()[..text.len().min(malformed.offset as usize)]);
-        return Err(format!("{name}:{line}: {}", malformed.message));
+        let (line, message) = malformed.in_text(&text);
+        return Err(format!("{name}:{line}: {message}"));
     }
     Ok(text.into_owned())
 }

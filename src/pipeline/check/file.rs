@@ -255,6 +255,7 @@ impl Reading {
             Stop::Halted => return Err(Interruption::OutOfReach),
         };
         let mut reading = Self { records, is_malformed: true, ..Self::default() };
+        let message = if see.is_some() { message + Malformed::SEE } else { message };
         let see = see.map(|other| See::Place(Place::Byte(other).into()));
         reading.reject_all(Note {
             detail,

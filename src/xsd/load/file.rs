@@ -6,9 +6,9 @@ use hashbrown::HashMap;
 use roxmltree::{Document, Node, ParsingOptions};
 use typed_arena::Arena;
 
-use crate::charset::{Charset, line_ends};
+use crate::charset::Charset;
 use crate::error::{Error, Mistake};
-use crate::libxml::{self, Malformed, Stop};
+use crate::libxml::{self, Stop};
 
 /// A parsed XML file.
 pub(crate) struct File<'a> {
@@ -52,16 +52,9 @@ impl<'a> Files<'a> {
     /// Internal entities are expanded. External ones are never loaded, so a reference to one is an error.
     pub(super) fn parse(&self, path: &Path, text: &'a str) -> Result<&'a File<'a>, Error> {
         // The parser of documents goes first, for its limits and its plain words.
-        if let Err(Stop::Malformed(Malformed { offset, message, see, .. })) =
-            libxml::parse(&mut text.as_bytes(), &mut ())
-        {
-            let line = |offset: u64| 1 + line_ends(&text.as_bytes()[..text.len().min(offset as usize)]);
-            let ending = see.map(|other| format!(" on line {}", line(other))).unwrap_or_default();
-            return Err(Error::Schema(Mistake::at(
-                path,
-                line(offset),
-                format!("cannot be read as XML: {message}{ending}"),
-            )));
+        if let Err(Stop::Malformed(malformed)) = libxml::parse(&mut text.as_bytes(), &mut ()) {
+            let (line, message) = malformed.in_text(text);
+            return Err(Error::Schema(Mistake::at(path, line, format!("cannot be read as XML: {message}"))));
         }
         let xml = Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..Default::default() });
         let xml = xml.map_err(|error| {
