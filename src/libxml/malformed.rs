@@ -115,6 +115,7 @@ impl Scene<'_> {
             }
             RESOURCE_LIMIT if self.is_in_entity || self.before.ends_with(b";") => self.at_last(b'&', ENTITIES_TOO_FAR),
             _ if self.is_in_dtd => return None,
+            RESOURCE_LIMIT => self.here("entities and default attributes expand too far here"),
             _ if self.is_in_entity => self.at_last(b'&', "the text of this entity is not well-formed"),
             ffi::xmlParserErrors_XML_ERR_TAG_NAME_MISMATCH if self.before.ends_with(b">") => {
                 let (name, start) = self.open?;
