@@ -41,7 +41,8 @@ impl Log {
                 messages.push(one_line(line));
             }
         }
-        Self { trouble: None, messages }
+        // An error in a test, a pattern or a sort key gets no heading.
+        Self { trouble: causes.first().map(|cause| Trouble { place: None, message: one_line(cause) }), messages }
     }
 }
 

@@ -213,6 +213,19 @@ fn extract_makes_its_rows_of_the_transformed_xml() {
 }
 
 #[test]
+fn what_version_1_lacks_is_never_passed_over() {
+    let work = Work::new();
+    let with = |content: &str| {
+        let body = format!(r#"<xsl:template match="/"><r>{content}</r></xsl:template>"#);
+        work.write("a.xml", "<a/>").write("s.xsl", sheet("1.0", &body)).run("check a.xml --xslt s.xsl")
+    };
+    let stderr = with(r#"<xsl:for-each-group select="a" group-by="."/>"#).exits(2).stderr;
+    assert!(stderr.starts_with("error: s.xsl:2: XSLT 1.0 has no xsl:for-each-group"), "{stderr}");
+    let stdout = with(r#"<xsl:if test="ends-with(a, 'x')"/>"#).exits(1).stdout;
+    assert!(stdout.contains("failed on this file") && stdout.contains("ends-with"), "{stdout}");
+}
+
+#[test]
 fn exslt_is_there() {
     let body = r#"<xsl:template match="/" xmlns:str="http://exslt.org/strings">
         <xsl:variable name="v"><i/><i/></xsl:variable>
