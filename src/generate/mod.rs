@@ -8,6 +8,7 @@ mod layout;
 mod passed;
 mod rows;
 mod shape;
+mod stale_totals;
 mod template;
 mod ties;
 mod turns;
@@ -130,7 +131,7 @@ impl<'x> Generator<'x> {
                 .elements
                 .iter()
                 .flat_map(|element| &element.usage.sources)
-                .chain(&read_by_columns)
+                .chain(read_by_columns.iter().flat_map(|(_, _, usage)| &usage.sources))
                 .copied()
                 .collect(),
         )?;
@@ -152,6 +153,7 @@ impl<'x> Generator<'x> {
             tainted: HashMap::new(),
             may_share_rows: false,
         };
+        generator.ensure_no_stale_total(&read_by_columns)?;
         generator.tie_unjoined_rows();
         generator.tainted = generator.spread_faults();
         generator.may_share_rows = generator.find_shared_rows();

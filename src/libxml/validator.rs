@@ -1,6 +1,7 @@
 //! One thread's validation context, fed with SAX events. An error arrives during the call that causes it.
 
 use std::ffi::{c_int, c_void};
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 
@@ -69,7 +70,7 @@ struct Pinned {
 
 /// A validation in progress. The borrow keeps the schema alive while libxml2 points into it.
 pub(crate) struct Context<'s> {
-    schema: &'s CompiledSchema,
+    schema: PhantomData<&'s CompiledSchema>,
     raw: *mut ffi::xmlSchemaValidCtxt,
     plug: *mut ffi::xmlSchemaSAXPlugStruct,
     pinned: NonNull<Pinned>,
@@ -104,12 +105,18 @@ impl<'s> Context<'s> {
             std::alloc::handle_alloc_error(std::alloc::Layout::new::<ffi::xmlSAXHandler>());
         }
         let (open, bindings, attributes, values, attribute_pointers) = Default::default();
-        Self { schema, raw, plug, pinned, open, failure: None, bindings, attributes, values, attribute_pointers }
-    }
-
-    /// Forgets all that it was fed.
-    pub(crate) fn restart(&mut self) {
-        *self = Self::new(self.schema);
+        Self {
+            schema: PhantomData,
+            raw,
+            plug,
+            pinned,
+            open,
+            failure: None,
+            bindings,
+            attributes,
+            values,
+            attribute_pointers,
+        }
     }
 
     /// The errors that have not been taken out yet.

@@ -45,6 +45,8 @@ pub(super) enum See {
     Cause(NoteId),
 }
 
+pub(super) const AFTER_REMOVAL: &str = ", now that rejects are taken out";
+
 /// A finding keeps no more of a value than this; the file has the rest.
 const MOST_VALUE_BYTES: usize = 4096;
 
@@ -238,6 +240,15 @@ impl Ledger {
 
     pub(super) fn note(&self, id: NoteId) -> &Note {
         &self.notes[id.index()]
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.notes.len()
+    }
+
+    /// Says of the notes from `first` on that they were not true of the input as it came.
+    pub(super) fn blame_removal(&mut self, first: usize) {
+        self.notes[first..].iter_mut().for_each(|note| note.append(AFTER_REMOVAL));
     }
 
     pub(super) fn note_mut(&mut self, id: NoteId) -> &mut Note {

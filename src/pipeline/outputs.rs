@@ -19,6 +19,17 @@ pub(crate) struct Outputs {
     pub rejects: Option<OutputName>,
 }
 
+impl Outputs {
+    /// Otherwise the mistake would show only on the first day that has a reject.
+    pub(super) fn ensure_distinct(&self) -> Result<(), Error> {
+        let (Some(valid), Some(rejects)) = (&self.valid, &self.rejects) else { return Ok(()) };
+        if valid.text.value == "/dev/null" || valid.path(&valid.text.value) != rejects.path(&rejects.text.value) {
+            return Ok(());
+        }
+        Err(rejects.mistake(format!("valid and rejects are both \"{}\"; give each its own name", valid.text.value)))
+    }
+}
+
 /// A path that may hold `{EXPR}`.
 #[derive(Debug, Clone)]
 pub(crate) struct OutputName {
@@ -120,9 +131,9 @@ impl OutputName {
                 TextPart::Literal(text) => filled.push_str(text),
                 TextPart::Value(expression) => {
                     let mut items = Vec::new();
-                    expression
-                        .evaluate(&Env::new(&tree, now), &Focus::default(), &mut items)
-                        .map_err(|error| mistake(error.to_string()))?;
+                    expression.evaluate(&Env::new(&tree, now), &Focus::default(), &mut items).map_err(|error| {
+                        mistake(format!("{error}; this name may use parameters and $source or $file, but no data"))
+                    })?;
                     for item in &items {
                         filled.push_str(&one_segment(&item.text(&tree).map_err(|error| mistake(error.to_string()))?));
                     }

@@ -190,8 +190,11 @@ impl Loader<'_> {
 
     /// The key of the rule's first check, if its keys go together.
     fn first_check(&self, settings: &Located<RuleSettings>) -> Result<&'static str, Error> {
+        let leaves_record = settings.field.as_ref().is_some_and(|field| field.trim_start().starts_with(".."));
         let companions = [
             ("restate", "equals", settings.restate && settings.equals.is_none()),
+            // Only the envelope is written anew, and only a rule with a context runs there.
+            ("restate", "context", settings.restate && settings.context.is_none() && leaves_record),
             ("unit", "length", settings.unit.is_some() && settings.length.is_none()),
             ("format", "type", settings.format.is_some() && settings.kind.is_none()),
         ];

@@ -22,11 +22,10 @@ mod trial;
 mod verify;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 pub(crate) use checks::shaped_like;
-pub(crate) use matched::{Matched, Unmatched};
-pub(crate) use runner::{Runner, TreeRunner};
+pub(crate) use matched::Matched;
+pub(crate) use runner::Runner;
 pub(crate) use shares::Shares;
 pub(crate) use trial::Broken;
 pub(crate) use verify::element_paths;
@@ -85,10 +84,5 @@ impl Rules {
     /// Those of `unique` and `refers-to`. A key's `constraint` and `table` are positions in this list.
     pub(crate) fn constraints(&self) -> &[Constraint] {
         &self.constraints
-    }
-
-    /// In the order of the files. [`Broken::rule`] is a position among them.
-    pub(crate) fn ids(&self) -> impl ExactSizeIterator<Item = &Arc<str>> {
-        self.rules.iter().map(|rule| &rule.id)
     }
 }

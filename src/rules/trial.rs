@@ -13,7 +13,7 @@ use crate::xpath::{EvalError, Failure, Item};
 /// A rule that failed.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Broken {
-    /// The rule's position among [`Rules::ids`]. The assertions of Schematron files are numbered on from there.
+    /// The rule's position among the YAML rules. The assertions of Schematron files are numbered on from there.
     pub rule: usize,
     pub context: NodeId,
     pub fault: Fault,

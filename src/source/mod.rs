@@ -16,8 +16,8 @@ mod workbook;
 pub(crate) use column::{Column, TextColumn};
 pub(crate) use delimited::{DelimitedSettings, Dialect};
 pub(crate) use header::name_of_header;
-pub(crate) use join::{Duplicate, Keys, LookupJoin, Match, ParentJoin};
-pub(crate) use spelling::{BadSpelling, ColumnType, Misfit, Spelling, SpellingSettings, looks_grouped};
+pub(crate) use join::{Keys, LookupJoin, Match, ParentJoin};
+pub(crate) use spelling::{ColumnType, Misfit, Spelling, SpellingSettings, looks_grouped};
 pub(crate) use table::{CellKind, Table, TableBuilder};
 pub(crate) use workbook::SheetChoice;
 

@@ -77,17 +77,18 @@ struct Computed<'a> {
     usage: Usage,
 }
 
-/// Makes every column readable and every join, given the types that the template wants. Returns the sources that
+/// Makes every column readable and every join, given the types that the template wants. Returns what the
 /// computed columns read.
 pub(in crate::generate) fn prepare(
     sources: &mut Sources,
     settings: &[SourceSettings],
     (flow, params, now): (&Path, &[(String, String)], Now),
     wanted: HashMap<(SourceId, u16), ColumnType>,
-) -> Result<Vec<SourceId>, Error> {
+) -> Result<Vec<(SourceId, u16, Usage)>, Error> {
     let mut names = Names { wanted, ..Names::new(sources, params) };
     let mut pending = compile_computed(&mut names, settings, flow)?;
-    let read_by_columns = pending.iter().flat_map(|computed| computed.usage.sources.clone()).collect();
+    let read_by_columns =
+        pending.iter().map(|computed| (computed.source, computed.column, computed.usage.clone())).collect();
     let wanted = names.wanted;
     for (id, settings) in (0..=u8::MAX).map(SourceId).zip(settings) {
         settle_spellings(sources, id, settings, &wanted, flow)?;

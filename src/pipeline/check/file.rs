@@ -103,6 +103,7 @@ impl<'p> FileCheck<'_, 'p> {
 
     fn try_check(&self, judge: &mut Judge<'p>, path: &Path) -> Result<Checked, Error> {
         let valid = self.plan.outputs.valid.as_ref().map(|valid| self.plan.path_for(valid, path)).transpose()?;
+        valid.iter().try_for_each(|valid| self.session.staging.ensure_no_input(valid))?;
         valid.iter().for_each(|valid| self.session.staging.remove(valid));
         let file = match self.plan.opened.open(path)? {
             Ok(file) => file,

@@ -82,6 +82,7 @@ impl CheckPlan {
             )));
         }
         self.outputs.rejects.iter().try_for_each(|name| name.reject_format(RejectFormat::Xml).map(drop))?;
+        self.outputs.ensure_distinct()?;
         let Some(valid) = &self.outputs.valid else { return Ok(()) };
         if self.files.len() > 1 && !valid.text.value.contains('{') {
             return Err(valid.mistake(format!(

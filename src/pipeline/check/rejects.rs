@@ -159,6 +159,7 @@ pub(super) fn write<'a>(
             .flat_map(|(file, rejects)| rejects.iter().map(|reject| (file.input.file.as_str(), reject)))
             .collect();
         if rejects.is_empty() {
+            session.staging.ensure_no_input(&path)?;
             session.staging.remove(&path);
             continue;
         }

@@ -5,7 +5,7 @@ use hashbrown::{HashMap, HashSet};
 use crate::pipeline::checks::Checks;
 use crate::pipeline::evidence::Evidence;
 use crate::pipeline::judge::{Case, Judge, Reach, Verdicts, records_under};
-use crate::pipeline::ledger::{Ledger, Note, NoteId};
+use crate::pipeline::ledger::{AFTER_REMOVAL, Ledger, Note, NoteId};
 use crate::pipeline::order::Unexpected;
 use crate::pipeline::view::{Cascade, Changes, MOST_RESTATING_ROUNDS, RESTATE_ADVICE, View, group_of, record_of};
 use crate::read::Envelope;
@@ -50,7 +50,11 @@ impl<'p> Settler<'_, 'p> {
                 let mut verdicts = Verdicts::default();
                 self.judge.records(case, &mut verdicts, &mut |_, _, _| {})?;
                 evidence = Evidence::new(self.checks.constraints(self.schema));
+                let first_note = self.ledger.len();
                 evidence.add(verdicts, self.ledger);
+                if !is_as_it_came {
+                    self.ledger.blame_removal(first_note);
+                }
             }
             let mut review = self.judge.review(case, &evidence.shares)?;
             let is_current = self.ledger.rejected() == rejected_before;
@@ -147,7 +151,7 @@ impl Round<'_, '_, '_> {
             if self.drop_if_empty(group) {
                 return;
             }
-            note.append(", now that rejects are taken out");
+            note.append(AFTER_REMOVAL);
         }
         let Settler { ledger, settlement, .. } = self.settler;
         if let Some(cause) = ledger.add_outside(note)

@@ -107,6 +107,7 @@ pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> R
         checks.verify(root, declarations, generator.record_paths())?;
     }
     let run = Run { plan, session, generator: &generator };
+    outputs.ensure_distinct()?;
     run.ensure_valid_name()?;
     let reject_paths = run.reject_paths()?;
 
@@ -163,7 +164,11 @@ impl<'p> Run<'p> {
                 earlier => {
                     let parts = self.parts(self.plan.split.filter(|_| needs_seats), |record| ledger.accepts(record));
                     let outcasts = self.parts(None, |record| !ledger.accepts(record));
+                    let first_note = ledger.len();
                     let (mut evidence, spool) = self.judge_records(worker, reach, parts, &mut ledger)?;
+                    if earlier.is_some() {
+                        ledger.blame_removal(first_note);
+                    }
                     self.judge_outcasts(
                         worker,
                         reach,

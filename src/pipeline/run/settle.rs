@@ -140,7 +140,9 @@ impl<'a, 'p> Settler<'a, 'p> {
             let shown = Paths::new(view.tree(), Numbering::None);
             let noted = |fault: crate::record::Fault| (view.original(fault.node), Note::of_fault(fault, &shown));
             found = review.disorder.faults.drain(..).map(noted).collect();
-            for unexpected in review.disorder.unexpected.drain(..) {
+            // Only sound groups have a claim to a place.
+            let is_sound = found.is_empty() && flaws.is_empty();
+            for unexpected in review.disorder.unexpected.drain(..).filter(|_| is_sound) {
                 let (node, note) = noted(unexpected.fault);
                 let row = unexpected.record.and_then(|record| self.run.generator.first_row(record));
                 let origin = row.map_or(note.origin, |row| Place::Row(row).into());

@@ -27,15 +27,11 @@ impl Run<'_> {
         if self.table_output()?.is_some() {
             return Ok(());
         }
-        let advice = match self.generator.file_name_is_fixed() {
-            true if self.plan.split.is_some() => {
-                "split writes several files; put {$part} in the name of the valid output"
-            }
-            true if self.generator.documents.len() > 1 => {
-                "the template gives several documents; put a column that tells them apart in the name of the valid output, as in out/{id}.xml"
-            }
-            _ => return Ok(()),
-        };
+        if !self.generator.file_name_is_fixed() || self.generator.documents.len() <= 1 {
+            return Ok(());
+        }
+        let advice = "the template gives several documents; put a column that tells them apart in the name of the \
+                      valid output, as in out/{id}.xml";
         Err(valid.mistake(advice.to_owned()))
     }
 
@@ -83,6 +79,13 @@ impl Run<'_> {
 
     pub(super) fn write_valid(self, settled: &Settled, remarks: &mut Vec<String>) -> Result<(), Error> {
         let table = self.table_output()?;
+        if let (None, Some(valid), true) = (table, &self.plan.outputs.valid, self.generator.file_name_is_fixed())
+            && settled.files.len() > 1
+        {
+            return Err(
+                valid.mistake("split writes several files; put {$part} in the name of the valid output".to_owned())
+            );
+        }
         table.map_or_else(
             || self.ensure_distinct_names(settled),
             |destination| self.write_tables(destination, settled),

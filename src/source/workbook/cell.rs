@@ -99,8 +99,8 @@ fn moment(serial: f64, is_duration: bool, format: &NumberFormat, counts_from_190
     let start: Date = match day {
         0 if !format.shows_date => return Some(time.to_string()),
         0.. if counts_from_1904 => date(1904, 1, 1),
-        ..=0 | FALSE_LEAP_DAY => return None,
-        1..FALSE_LEAP_DAY => date(1899, 12, 31),
+        _ if day <= 0 || day == FALSE_LEAP_DAY => return None,
+        _ if day < FALSE_LEAP_DAY => date(1899, 12, 31),
         _ => date(1899, 12, 30),
     };
     let date = start.checked_add(SignedDuration::from_hours(day * 24)).ok()?;
