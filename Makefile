@@ -7,7 +7,7 @@ endif
 
 DEMO := samples/orders
 
-.PHONY: demo install test browser-test saxon-test conformance lint setup setup-test
+.PHONY: demo install test browser-test saxon-test conformance integration integration-postgres lint setup setup-test
 
 # A debug build: it is quicker to make, and the tests share it.
 demo: setup
@@ -36,6 +36,13 @@ saxon-test:
 conformance:
 	@scripts/setup.sh conformance
 	cargo test --locked --lib --tests -- --ignored conformance
+
+# Runs against real servers, which it starts on loopback and stops again.
+integration: integration-postgres
+
+integration-postgres:
+	@scripts/setup.sh postgres
+	scripts/with-postgres.sh cargo test --locked --test cli -- --ignored database::postgres
 
 lint: setup
 	cargo fmt --check

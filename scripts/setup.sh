@@ -2,7 +2,7 @@
 # Installs the system packages that xmlgate needs and this machine lacks. It says what it installs first.
 #
 #   scripts/setup.sh          for building
-#   scripts/setup.sh test     for the tests too; or, in place of test, browser, saxon or conformance
+#   scripts/setup.sh test     for the tests too; or, in place of test, browser, saxon, postgres or conformance
 set -eu
 
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -26,6 +26,7 @@ need() {
 }
 has_deb() { dpkg-query -W -f '${Status}' "$1" | grep -q 'ok installed'; }
 has_browser() { has "${CHROMIUM:-chromium}" || has chromium-browser || has google-chrome; }
+has_postgres() { has initdb || ls /usr/lib/postgresql/*/bin/initdb; }
 has_libxml2() { pkg-config --exists libxml-2.0; }
 has_libxslt() { pkg-config --exists libexslt; }
 has_saxon() { [ -f "${XMLGATE_SAXON:-/usr/share/java/Saxon-HE.jar}" ]; }
@@ -38,6 +39,7 @@ if [ "$(uname)" = Darwin ]; then
     has brew || fail "Homebrew is needed for libxml2; install it from https://brew.sh, then try again"
     need pkgconf has pkg-config
     need libxml2 brew list libxml2
+    [ "$goal" != postgres ] || need postgresql has_postgres
     need libxslt brew list libxslt
     # shellcheck disable=SC2086 # a list of words
     install_missing() { brew install $missing; }
@@ -54,6 +56,7 @@ elif has apt-get; then
     [ "$goal" != saxon ] || { need default-jre-headless has java; need libsaxonhe-java has_saxon; }
     [ "$goal" != browser ] || need chromium has_browser
     [ "$goal" != conformance ] || need python3-jsonschema has jsonschema
+    [ "$goal" != postgres ] || { need postgresql has_postgres; need openssl has openssl; }
     # shellcheck disable=SC2086 # a list of words
     install_missing() {
         # One source that cannot be reached fails the update, though the packages may well be found.
@@ -72,6 +75,7 @@ elif has dnf; then
     fi
     [ "$goal" != browser ] || need chromium has_browser
     [ "$goal" != conformance ] || need python3-jsonschema has jsonschema
+    [ "$goal" != postgres ] || { need postgresql-server has_postgres; need openssl has openssl; }
     # shellcheck disable=SC2086 # a list of words
     install_missing() { as_root dnf install -y $missing; }
 else

@@ -35,6 +35,9 @@ pub enum Error {
     /// An output that must not be written, such as one that is also an input.
     #[error("{0}")]
     Output(Mistake),
+    /// A database that cannot be reached, or that refuses a query or a load.
+    #[error("{0}")]
+    Database(Mistake),
     /// A file could not be read.
     #[error("cannot read {}: {source}", path.display())]
     Read {

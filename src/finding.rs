@@ -45,6 +45,8 @@ pub struct Finding {
     pub field: Option<String>,
     /// The key of the record.
     pub record: Option<String>,
+    /// In a database, the key of the row, such as `order_id=A-101 no=2`.
+    pub key: Option<String>,
     /// The path of the node in the XML.
     pub path: Option<String>,
     /// The value at fault, as it came.

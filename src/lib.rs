@@ -23,6 +23,7 @@
 
 mod causes;
 mod charset;
+mod database;
 mod error;
 mod finding;
 mod flow;

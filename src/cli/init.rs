@@ -10,6 +10,7 @@ Examples:
   xmlgate init --xsd sitemap.xsd --from pages.csv sitemap
   xmlgate init --xsd pain.001.001.09.xsd payments
   xmlgate init --from orders.csv --from lines.csv orders
+  xmlgate init --from sqlite:shop.db --table orders --table lines orders
   xmlgate init --from sample.xml orders";
 
 /// Writes a first flow, template and rules, from an XSD, tables or sample XML
@@ -28,9 +29,12 @@ pub struct Init {
     /// An OASIS catalog, for XSDs that import by URL
     #[arg(long, value_name = "FILE")]
     catalog: Vec<PathBuf>,
-    /// A table to read rows from, or a sample of the XML to write
-    #[arg(long, value_name = "FILE")]
+    /// A table or a database to read rows from, or a sample of the XML to write
+    #[arg(long, value_name = "FILE|URL")]
     from: Vec<PathBuf>,
+    /// A table of that database; name the outermost first
+    #[arg(long, value_name = "NAME")]
+    table: Vec<String>,
     /// The encoding of the tables [default: UTF-8]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
@@ -40,7 +44,7 @@ impl Init {
     pub fn execute(self) -> Result<bool, Error> {
         let mut options = InitOptions::default();
         (options.xsd, options.root, options.catalogs) = (self.xsd, self.root, self.catalog);
-        (options.from, options.encoding) = (self.from, self.encoding);
+        (options.from, options.tables, options.encoding) = (self.from, self.table, self.encoding);
         let scaffold = xmlgate::init(&self.folder, &options)?;
         let next = scaffold.written.first().map(|flow| format!("next: xmlgate run {}", flow.display()));
         print(&lines(summary(&scaffold).chain(next)))

@@ -11,10 +11,12 @@ mod run;
 mod schema;
 mod shared;
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use regex::Regex;
 
 const EXAMPLES_AND_EXIT_CODES: &str = "\
 Examples:
@@ -48,7 +50,15 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| {
+        if let Cow::Owned(message) = without_passwords(&error.to_string())
+            && error.use_stderr()
+        {
+            let _ = write!(io::stderr(), "{message}");
+            std::process::exit(error.exit_code());
+        }
+        error.exit()
+    });
     // Without the handler, an interrupted run leaves files that the next one sweeps up.
     let _ = xmlgate::discard_staged_on_interrupt();
     let passed = match arguments.command {
@@ -64,8 +74,14 @@ pub fn main() -> ExitCode {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),
         Err(error) => {
-            let _ = writeln!(io::stderr(), "error: {}", xmlgate::printable(&error.to_string()));
+            let _ = writeln!(io::stderr(), "error: {}", xmlgate::printable(&without_passwords(&error.to_string())));
             ExitCode::from(2)
         }
     }
+}
+
+/// An error repeats a URL that was given in the place of something else, such as a file.
+fn without_passwords(message: &str) -> Cow<'_, str> {
+    let password = Regex::new(r"(:/+[^\s:/@]*:)\S+(@)|([?&]password=)\S+");
+    password.map_or(message.into(), |password| password.replace_all(message, "$1$3***$2"))
 }

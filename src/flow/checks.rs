@@ -28,7 +28,7 @@ impl Flow {
         let (mut plans, mut loader) = (Vec::new(), Loader::default());
         for (settings, Inputs(files)) in chosen {
             read.extend(files.iter().map(|(file, _)| file.clone()));
-            let (checks, outputs, tolerance) = (settings.checks(read)?, settings.outputs(), settings.tolerance());
+            let (checks, outputs, tolerance) = (settings.checks(read)?, settings.outputs()?, settings.tolerance());
             let stylesheet =
                 settings.xslt().map(|path| loader.load(&path, &settings.params, settings.now)).transpose()?;
             read.extend(stylesheet.iter().flat_map(|sheet| sheet.files()).cloned());

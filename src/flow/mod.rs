@@ -1,6 +1,7 @@
 //! The YAML that a user writes, and the options that override it, compiled into the pipeline's plans and run.
 
 mod checks;
+mod databases;
 mod inputs;
 mod options;
 mod redact;
@@ -107,7 +108,7 @@ impl Flow {
         if !options.redact && !self.spec.redact {
             return self.run_as(&settings, &reports, None);
         }
-        let generated = settings.outputs().valid.filter(|_| self.generates());
+        let generated = settings.outputs()?.valid.filter(|_| self.generates());
         let redaction = Redaction::new(generated.as_ref(), reports.iter().map(|(path, _)| path.clone()).collect());
         let mut result = self.run_as(&settings, &reports, Some(&redaction));
         match &mut result {
@@ -159,6 +160,7 @@ impl Flow {
         let template = sources::template(template, &self.file)?;
         let sources = sources::compile(&self.spec.sources, &template, settings)?;
         read.extend(sources.iter().map(|source| source.file.clone()).chain([template.file.clone()]));
+        read.extend(sources.iter().filter_map(|source| Some(source.selection.as_ref()?.database.file()?.to_owned())));
         let output = &self.spec.output;
         Ok(RunPlan {
             flow: self.file.clone(),
@@ -166,7 +168,7 @@ impl Flow {
             sources,
             template,
             checks: settings.checks(read)?,
-            outputs: settings.outputs(),
+            outputs: settings.outputs()?,
             tolerance: settings.tolerance(),
             split: output.split,
             pass_through: output.pass_through.0.clone(),

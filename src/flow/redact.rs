@@ -21,7 +21,7 @@ impl Redaction {
     /// `valid` names the documents that are generated.
     pub(super) fn new(valid: Option<&OutputName>, reports: Vec<PathBuf>) -> Self {
         let pattern = valid.filter(|name| name.text.replace("{$part}", "").contains('{'));
-        Self { pattern: pattern.map(|name| name.folder.join(&name.text.value).display().to_string()), reports }
+        Self { pattern: pattern.map(|name| name.path(&name.text.value).display().to_string()), reports }
     }
 
     /// The pattern, for a name that it could have made.
@@ -41,6 +41,7 @@ impl Redaction {
     pub(super) fn outcome(&self, outcome: &mut Outcome) {
         for finding in &mut outcome.findings {
             finding.message = finding.masked_message();
+            finding.key = None;
             finding.masked = Some(finding.message.clone());
             (finding.value, finding.record, finding.detail, finding.excerpt) = (None, None, None, None);
         }
@@ -55,7 +56,9 @@ impl Redaction {
 
     pub(super) fn error(&self, error: &mut Error) {
         match error {
-            Error::Source(mistake) => mistake.message = without_quoted(without_headers(&mistake.message)),
+            Error::Source(mistake) | Error::Database(mistake) => {
+                mistake.message = without_quoted(without_headers(&mistake.message))
+            }
             Error::Flow(mistake) | Error::Template(mistake) => {
                 mistake.message = without_headers(&mistake.message).to_owned();
             }

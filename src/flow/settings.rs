@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::inputs::Wanted;
 use super::options::Options;
-use super::spec::FlowSpec;
+use super::spec::{FlowSpec, OutputPlace};
 use crate::error::{Error, Mistake};
 use crate::pipeline::{CheckSettings, Checks, CompiledSchemas, OutputName, Outputs, Tolerance};
 use crate::report::ReportFormat;
@@ -153,7 +153,12 @@ impl<'a> Settings<'a> {
 
     pub(super) fn given_name(&self, text: &str) -> OutputName {
         let text = Located { value: text.to_owned(), line: 0 };
-        OutputName { text, flow: self.flow.to_owned(), folder: self.options.out_dir.clone().unwrap_or_default() }
+        OutputName {
+            text,
+            flow: self.flow.to_owned(),
+            folder: self.options.out_dir.clone().unwrap_or_default(),
+            database: None,
+        }
     }
 
     pub(super) fn saved_name(&self, text: &Located<String>) -> OutputName {
@@ -161,22 +166,27 @@ impl<'a> Settings<'a> {
             text: text.clone(),
             flow: self.flow.to_owned(),
             folder: self.out_dir().unwrap_or_else(|| self.folder().to_owned()),
+            database: None,
         }
     }
 
-    pub(super) fn outputs(&self) -> Outputs {
-        let name = |given: &Option<String>, saved: Option<&Located<String>>| {
-            given.as_deref().map(|text| self.given_name(text)).or(saved.map(|text| self.saved_name(text)))
+    pub(super) fn outputs(&self) -> Result<Outputs, Error> {
+        let name = |given: &Option<String>, saved: Option<&OutputPlace>| {
+            given
+                .as_deref()
+                .map(|text| self.given_output(text))
+                .or_else(|| saved.map(|place| self.saved_output(place)))
+                .transpose()
         };
-        let valid = name(&self.options.valid, self.said(|spec| spec.valid.as_ref().or(spec.output.valid.as_ref())));
+        let valid = name(&self.options.valid, self.said(|spec| spec.valid.as_ref().or(spec.output.valid.as_ref())))?;
         let rejects =
-            name(&self.options.rejects, self.said(|spec| spec.rejects.as_ref().or(spec.output.rejects.as_ref())));
+            name(&self.options.rejects, self.said(|spec| spec.rejects.as_ref().or(spec.output.rejects.as_ref())))?;
         if valid.is_some()
             || rejects.is_some()
             || self.out_dir().is_none()
             || self.specs.iter().any(|spec| !spec.tables.0.is_empty())
         {
-            return Outputs { valid, rejects };
+            return Ok(Outputs { valid, rejects });
         }
         // A folder alone asks for both outputs, under plain names.
         let [valid, rejects] = match self.specs[0].template {
@@ -186,7 +196,7 @@ impl<'a> Settings<'a> {
             None => ["{$file}.valid.xml", "{$file}.rejects.xml"],
         }
         .map(|text| Some(self.saved_name(&Located { value: text.to_owned(), line: 0 })));
-        Outputs { valid, rejects }
+        Ok(Outputs { valid, rejects })
     }
 
     pub(super) fn reports(&self) -> Result<Vec<(PathBuf, ReportFormat)>, Error> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::settings::{Settings, ensure_variable_name};
 use super::spec::{ColumnSpec, SourceSpec, Sources};
 use crate::charset::Charset;
+use crate::database::Selection;
 use crate::error::Error;
 use crate::generate::{self, ColumnSettings, JoinKind, JoinSettings, SourceSettings, TemplateSource};
 use crate::record::SourceId;
@@ -74,9 +75,11 @@ fn source(
     };
     let given =
         settings.options.sources.iter().rev().find(|(given, _)| given == &name.value).map(|(_, file)| file.clone());
+    let selection = settings.selection(name, spec, (given.as_deref(), own_file.map(PathBuf::as_path)))?;
     let own_file =
         own_file.map(|file| if file == Path::new("-") { file.clone() } else { settings.folder().join(file) });
-    let file = given
+    let file = (selection.as_ref().map(Selection::place))
+        .or(given)
         .or(own_file)
         .ok_or_else(|| mistake(format!("{0} has no file; name one, or give --source {0}=FILE", name.value)))?;
     if spec.columns.0.len() > MOST_DECLARED_COLUMNS {
@@ -90,6 +93,7 @@ fn source(
     Ok(SourceSettings {
         name: name.clone(),
         file,
+        selection,
         sheet: spec.sheet.clone(),
         delimited: DelimitedSettings { delimiter, encoding: spec.encoding, expected: Vec::new() },
         join: join(name, spec, names, settings)?,

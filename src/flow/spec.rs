@@ -35,8 +35,8 @@ pub(super) struct FlowSpec {
     pub max_rejects: Option<MaxRejects>,
     pub allow_empty: Option<bool>,
     pub output: OutputSpec,
-    pub valid: Option<Located<String>>,
-    pub rejects: Option<Located<String>>,
+    pub valid: Option<OutputPlace>,
+    pub rejects: Option<OutputPlace>,
     pub report: OneOrMany<Located<String>>,
     pub out_dir: Option<PathBuf>,
     pub format: Option<ReportFormat>,
@@ -49,8 +49,8 @@ pub(super) struct FlowSpec {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct OutputSpec {
-    pub valid: Option<Located<String>>,
-    pub rejects: Option<Located<String>>,
+    pub valid: Option<OutputPlace>,
+    pub rejects: Option<OutputPlace>,
     pub report: OneOrMany<Located<String>>,
     pub out_dir: Option<PathBuf>,
     pub split: Option<NonZeroUsize>,
@@ -58,6 +58,16 @@ pub(super) struct OutputSpec {
     pub append: Option<bool>,
     pub indent: Option<bool>,
     pub encoding: Option<Charset>,
+}
+
+/// The name of a file, or a place that is none.
+pub(super) type OutputPlace = Located<ShortOr<String, PlaceSpec>>;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct PlaceSpec {
+    pub db: Option<String>,
+    pub table: Option<String>,
 }
 
 pub(super) type Fields = OrderedMap<Located<String>>;
@@ -69,8 +79,8 @@ pub(super) struct TableSpec {
     pub when: Option<Located<String>>,
     #[serde(default)]
     pub fields: Fields,
-    pub valid: Option<Located<String>>,
-    pub rejects: Option<Located<String>>,
+    pub valid: Option<OutputPlace>,
+    pub rejects: Option<OutputPlace>,
 }
 
 pub(super) type Sources = OrderedMap<ShortOr<PathBuf, SourceSpec>>;
@@ -79,6 +89,9 @@ pub(super) type Sources = OrderedMap<ShortOr<PathBuf, SourceSpec>>;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct SourceSpec {
     pub file: Option<PathBuf>,
+    pub db: Option<String>,
+    pub table: Option<String>,
+    pub query: Option<String>,
     pub parent: Option<Located<String>>,
     pub lookup: Option<Located<String>>,
     pub key: Option<Located<ShortOr<OneOrMany<String>, OrderedMap<String>>>>,

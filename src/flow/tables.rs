@@ -59,7 +59,8 @@ impl Settings<'_> {
             let says_xml = record.is_some() || !fields.0.is_empty();
             let is_xml = file.extension().is_some_and(|extension| extension == "xml")
                 || says_xml && TableFormat::of(file).is_none();
-            is_xml.then(|| (name.value.clone(), self.mapping_spec(record.as_ref(), None, fields)))
+            (is_xml && source.selection.is_none())
+                .then(|| (name.value.clone(), self.mapping_spec(record.as_ref(), None, fields)))
         };
         specs.0.iter().zip(sources).filter_map(mapping).collect()
     }
@@ -116,8 +117,10 @@ impl Settings<'_> {
             let own_name = Located { value: format!("{}.csv", name.value), line: name.line };
             plan.tables.push(TableEnd {
                 mapping: Mapping::new(self.mapping_spec(Some(record), when.as_ref(), fields))?,
-                valid: Some(self.saved_name(valid.as_ref().unwrap_or(&own_name))),
-                rejects: rejects.as_ref().map(|text| self.saved_name(text)),
+                valid: Some(
+                    valid.as_ref().map_or_else(|| Ok(self.saved_name(&own_name)), |place| self.saved_output(place))?,
+                ),
+                rejects: rejects.as_ref().map(|place| self.saved_output(place)).transpose()?,
             });
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::database::Database;
 use crate::error::{Error, Mistake};
 use crate::record::Tree;
 use crate::report::ReportFormat;
@@ -38,6 +39,8 @@ pub(crate) struct OutputName {
     pub flow: PathBuf,
     /// What a relative name is relative to.
     pub folder: PathBuf,
+    /// `text` names a table of this database.
+    pub database: Option<Database>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,15 +50,19 @@ pub(super) enum RejectFormat {
 }
 
 impl OutputName {
-    pub(super) fn mistake(&self, message: String) -> Error {
+    pub(crate) fn mistake(&self, message: String) -> Error {
         match self.text.line {
             0 => Error::Usage(message),
             line => Error::Flow(Mistake::at(&self.flow, line, message)),
         }
     }
 
-    pub(super) fn path(&self, filled: &str) -> PathBuf {
-        if filled == "-" { filled.into() } else { self.folder.join(filled) }
+    pub(crate) fn path(&self, filled: &str) -> PathBuf {
+        match &self.database {
+            Some(database) => database.place(filled),
+            None if filled == "-" => filled.into(),
+            None => self.folder.join(filled),
+        }
     }
 
     fn extension(&self) -> String {
@@ -70,7 +77,9 @@ impl OutputName {
     /// XML file, such as `track.gpx`.
     pub(crate) fn names_table(&self) -> bool {
         let name = Path::new(self.text.value.strip_suffix(".gz").unwrap_or(&self.text.value));
-        TableFormat::of(name).is_some() || matches!(&*self.extension(), "json" | "xls" | "ods")
+        self.database.is_some()
+            || TableFormat::of(name).is_some()
+            || matches!(&*self.extension(), "json" | "xls" | "ods")
     }
 
     /// Standard output or a device, whose name picks no format.
@@ -94,7 +103,8 @@ impl OutputName {
     }
 
     pub(super) fn reject_format(&self, of_standard_output: RejectFormat) -> Result<RejectFormat, Error> {
-        if let Some(format) = self.table_format() {
+        // A database has no format; it takes the rows that a table of any format would.
+        if let Some(format) = self.database.as_ref().map(|_| TableFormat::Csv).or(self.table_format()) {
             return Ok(RejectFormat::Table(format));
         }
         match &*self.extension() {

@@ -58,12 +58,13 @@ impl Session {
 
     /// Writes the reports, and puts every output in place.
     pub(crate) fn finish(self, mut outcome: Outcome, reports: &[(PathBuf, ReportFormat)]) -> Result<Outcome, Error> {
+        let transactions = self.staging.load(outcome.passed(), &mut outcome.remarks)?;
         for (path, format) in reports {
             let mut file = self.staging.create(path)?;
             format.write(&outcome, &mut file).map_err(Error::writing(path))?;
             file.finish()?;
         }
-        outcome.written = self.staging.commit()?;
+        outcome.written = self.staging.commit_with(transactions)?;
         // Threads stage files in any order.
         outcome
             .written

@@ -39,6 +39,8 @@ struct Finding<'a> {
     cell: Option<&'a str>,
     field: Option<&'a str>,
     record: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    key: Option<&'a str>,
     path: Option<&'a str>,
     value: Option<&'a str>,
     message: &'a str,
@@ -66,6 +68,7 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         cell: finding.cell.as_deref(),
         field: finding.field.as_deref(),
         record: finding.record.as_deref(),
+        key: finding.key.as_deref(),
         path: finding.path.as_deref(),
         value: finding.value.as_deref(),
         message: &finding.message,

@@ -14,6 +14,7 @@ const INPUT_HEADER: [&str; 6] = ["input", "read", "valid", "rejected", "skipped"
 fn texts(finding: &Finding) -> [String; 11] {
     let Finding { severity, rule, file, line, column, cell, field, record, path, value, message, .. } = finding.clone();
     let [line, column] = [line, column].map(|number| number.map(|number| number.to_string()));
+    let cell = cell.or(finding.key.clone());
     let [line, column, cell, field, record, path, value] =
         [line, column, cell, field, record, path, value].map(Option::unwrap_or_default);
     [severity.to_string(), rule, file, line, column, cell, field, record, path, value, message]

@@ -82,8 +82,10 @@ pub(super) fn reason(finding: &Finding) -> String {
 }
 
 fn context(finding: &Finding) -> Option<String> {
+    let in_key = finding.key.as_ref().and_then(|key| key.split_once('=')).map(|(_, value)| value);
+    let record = finding.record.iter().filter(|record| Some(record.as_str()) != in_key);
     let parts: Vec<&str> =
-        finding.cell.iter().chain(&finding.record).chain(&finding.path).map(String::as_str).collect();
+        finding.cell.iter().chain(&finding.key).chain(record).chain(&finding.path).map(String::as_str).collect();
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 

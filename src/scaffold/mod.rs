@@ -2,6 +2,7 @@
 //!
 //! Nothing here runs a flow or judges data. What it guesses, it says in a note.
 
+mod database;
 mod files;
 mod infer;
 mod init;

@@ -1,4 +1,5 @@
 //! Finds how tables belong together, from the columns that they share and only where the data bears it out.
+//! Where a database declares foreign keys among them, those decide.
 
 use std::cmp::Reverse;
 
@@ -30,6 +31,7 @@ pub(super) struct Join {
     rows: usize,
     unmatched: usize,
     blank: usize,
+    is_nullable: bool,
 }
 
 /// Rows of `many` name rows of `one`.
@@ -46,17 +48,23 @@ struct Link {
     named: usize,
     /// The key is named after the table, as `order_id` is after `orders`.
     is_namesake: bool,
+    /// The data alone would make it a key.
+    is_borne_out: bool,
+    /// A database lets the key be blank.
+    is_nullable: bool,
 }
 
 /// The join of each table. `can_nest` says whether rows of the second table can stand inside a row of the first.
 pub(super) fn find(tables: &[Given], can_nest: impl Fn(usize, usize) -> bool) -> Vec<Option<Join>> {
-    let pairs = (0..tables.len()).flat_map(|one| (0..tables.len()).map(move |many| (one, many)));
-    let mut links: Vec<Link> =
-        pairs.filter(|(one, many)| one != many).filter_map(|(one, many)| best_link(tables, one, many)).collect();
-    links.sort_by_key(|link| Reverse((link.distinct, link.is_namesake, link.named, Reverse(link.unmatched))));
+    let is_declared = tables.iter().any(|table| !table.references.is_empty());
+    let mut links = if is_declared { declared_links(tables) } else { likely_links(tables) };
+    // A table that is given later goes around an earlier one only if that is a mere list of details.
+    let is_detail = |link: &Link| !link.is_nullable && links.iter().all(|other| other.one != link.many);
+    let may_nest =
+        |link: &&Link| (!is_declared || link.one < link.many || is_detail(link)) && can_nest(link.one, link.many);
 
     let mut joins: Vec<Option<Join>> = tables.iter().map(|_| None).collect();
-    for link in links.iter().filter(|link| can_nest(link.one, link.many)) {
+    for link in links.iter().filter(may_nest) {
         if joins[link.many].is_none() && top(&joins, link.one) != link.many {
             joins[link.many] = Some(link.join(JoinKind::Parent));
         }
@@ -70,6 +78,26 @@ pub(super) fn find(tables: &[Given], can_nest: impl Fn(usize, usize) -> bool) ->
         }
     }
     joins
+}
+
+fn likely_links(tables: &[Given]) -> Vec<Link> {
+    let pairs = (0..tables.len()).flat_map(|one| (0..tables.len()).map(move |many| (one, many)));
+    let mut links: Vec<Link> =
+        pairs.filter(|(one, many)| one != many).filter_map(|(one, many)| best_link(tables, one, many)).collect();
+    links.sort_by_key(|link| Reverse((link.distinct, link.is_namesake, link.named, Reverse(link.unmatched))));
+    links
+}
+
+fn declared_links(tables: &[Given]) -> Vec<Link> {
+    let mut links = Vec::new();
+    for (many, table) in tables.iter().enumerate() {
+        links.extend(table.references.iter().map(|reference| Link {
+            is_nullable: reference.is_nullable,
+            ..Link::measure(tables, reference.target, many, reference.key.clone())
+        }));
+    }
+    links.sort_by_key(|link| link.one);
+    links
 }
 
 /// A table, its owner, and so on.
@@ -96,13 +124,13 @@ fn best_link(tables: &[Given], one: usize, many: usize) -> Option<Link> {
         pairs.extend(targets.iter().enumerate().filter(|(_, target)| is_meant(target)).map(|(at, _)| (own, at)));
     }
     let keys = pairs.iter().map(|&pair| vec![pair]).chain((pairs.len() > 1).then(|| pairs.clone()));
-    let links = keys.filter_map(|key| Link::measure(tables, one, many, key));
+    let links = keys.map(|key| Link::measure(tables, one, many, key)).filter(|link| link.is_borne_out);
     links
         .min_by_key(|link| Reverse((link.distinct, link.is_namesake, Reverse(link.key.len()), Reverse(link.unmatched))))
 }
 
 impl Link {
-    fn measure(tables: &[Given], one: usize, many: usize, key: Vec<(usize, usize)>) -> Option<Self> {
+    fn measure(tables: &[Given], one: usize, many: usize, key: Vec<(usize, usize)>) -> Self {
         let (own, target): (Vec<usize>, Vec<usize>) = key.iter().copied().unzip();
         let is_filled = |cells: &Vec<&str>| !cells.iter().any(|cell| is_blank(cell));
         let keys: HashSet<Vec<&str>> = tables[one].rows(&target).filter(is_filled).collect();
@@ -127,7 +155,7 @@ impl Link {
             false => distinct == 100 && unmatched == 0 && named.len() < rows && keys.len() > 1,
         };
         let named = percent(named.len(), keys.len());
-        is_borne_out.then_some(Self { one, many, key, rows, unmatched, blank, distinct, named, is_namesake })
+        Self { one, many, key, rows, unmatched, blank, distinct, named, is_namesake, is_borne_out, is_nullable: false }
     }
 
     fn join(&self, kind: JoinKind) -> Join {
@@ -135,7 +163,15 @@ impl Link {
             JoinKind::Parent => (self.one, self.key.clone()),
             JoinKind::Lookup => (self.many, self.key.iter().map(|&(many, one)| (one, many)).collect()),
         };
-        Join { kind, owner, key, rows: self.rows, unmatched: self.unmatched, blank: self.blank }
+        Join {
+            kind,
+            owner,
+            key,
+            rows: self.rows,
+            unmatched: self.unmatched,
+            blank: self.blank,
+            is_nullable: self.is_nullable,
+        }
     }
 }
 
@@ -146,7 +182,7 @@ impl Join {
 
     /// Whether some rows of the owner name no row of this lookup, by leaving the key blank.
     pub(super) fn is_optional(&self) -> bool {
-        self.kind == JoinKind::Lookup && self.blank > 0
+        self.kind == JoinKind::Lookup && (self.blank > 0 || self.is_nullable)
     }
 
     /// What was decided about `table`, and on what evidence.

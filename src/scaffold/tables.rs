@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
 
+use super::database::{Reference, Stored};
 use super::files::plain_name;
 use super::names::{Namer, folded, identifier, looks_like_key, singular};
 use crate::charset::Charset;
@@ -18,6 +19,9 @@ pub(super) struct Given {
     pub table: Table,
     /// Those that an expression can read.
     pub columns: Vec<Column>,
+    /// None for a file.
+    pub stored: Option<Stored>,
+    pub references: Vec<Reference>,
 }
 
 pub(super) struct Column {
@@ -43,7 +47,11 @@ impl Given {
         notes: &mut Vec<String>,
     ) -> Result<Self, Error> {
         let table = Table::read(path, &DelimitedSettings { encoding, ..DelimitedSettings::default() })?;
-        let mut columns = Vec::new();
+        Self::new(table, &plain_name(path).file_stem().unwrap_or_default().to_string_lossy(), variables, notes)
+    }
+
+    pub(super) fn new(table: Table, name: &str, variables: &mut Namer, notes: &mut Vec<String>) -> Result<Self, Error> {
+        let (path, mut columns) = (table.file(), Vec::new());
         for (index, header) in (0..).zip(table.headers()) {
             let reads_it = |name: &String| is_ncname(name) && matches!(table.column(name), Ok(Some(at)) if at == index);
             match identifier(header).into_iter().chain([name_of_header(header)]).find(reads_it) {
@@ -60,8 +68,7 @@ impl Given {
         if columns.is_empty() {
             return Err(Error::Source(Mistake::at(path, table.header_line(), "no column has a name of its own")));
         }
-        let stem = plain_name(path).file_stem().unwrap_or_default().to_string_lossy();
-        Ok(Self { name: variables.identifier(&stem), table, columns })
+        Ok(Self { name: variables.identifier(name), table, columns, stored: None, references: Vec::new() })
     }
 
     pub(super) fn file(&self) -> std::path::Display<'_> {

@@ -1,5 +1,6 @@
 //! Writes outputs: a file for each kind, and the staging that makes them appear together.
 
+mod database;
 mod folder;
 mod interrupt;
 mod staging;
@@ -8,6 +9,7 @@ mod table;
 mod turn;
 mod xml;
 
+pub(crate) use database::LoadWriter;
 pub use interrupt::discard_staged_on_interrupt;
 pub(crate) use staging::{StagedFile, Staging};
 pub(crate) use table::delimited::RowWriter;

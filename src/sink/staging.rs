@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
+use super::database::{Loads, Transactions};
 use super::folder::{self, Identity, Owners, Stage};
 use super::stream::{is_stdout, is_stream, pour};
 use super::turn::Turn;
@@ -50,6 +51,7 @@ pub(crate) struct Staging {
     /// The file that the run adds to, and whether it may be written yet. Until then it counts as an input.
     claimed: OnceLock<(Identity, PathBuf, AtomicBool)>,
     staged: Arc<Mutex<Staged>>,
+    pub loads: Loads,
 }
 
 #[derive(Debug, Default)]
@@ -100,7 +102,13 @@ impl Staging {
         let mut live = locked(&LIVE);
         live.retain(|staged| staged.strong_count() > 0);
         live.push(Arc::downgrade(&staged));
-        Self { inputs: inputs.to_vec(), inputs_by_identity: OnceLock::new(), claimed: OnceLock::new(), staged }
+        Self {
+            inputs: inputs.to_vec(),
+            inputs_by_identity: OnceLock::new(),
+            claimed: OnceLock::new(),
+            staged,
+            loads: Loads::default(),
+        }
     }
 
     /// The input that is this file.
@@ -210,8 +218,18 @@ impl Staging {
         }
     }
 
+    /// Loads the database tables, for [`Self::commit_with`]. Valid rows are left out unless the run `has_passed`.
+    pub(crate) fn load(&self, has_passed: bool, remarks: &mut Vec<String>) -> Result<Transactions, Error> {
+        self.loads.begin(&self.inputs, has_passed, remarks)
+    }
+
     /// Puts all outputs in place, or none. Gives their paths in the order in which they were created.
     pub(crate) fn commit(self) -> Result<Vec<PathBuf>, Error> {
+        self.commit_with(Transactions::default())
+    }
+
+    /// As [`Self::commit`]. The databases commit last, since files can be put back.
+    pub(crate) fn commit_with(self, transactions: Transactions) -> Result<Vec<PathBuf>, Error> {
         let outputs = std::mem::take(&mut locked(&self.staged).outputs);
         if let Some(open) = outputs.iter().find(|output| !output.is_finished.load(Ordering::Acquire)) {
             return Err(Error::Output(Mistake::in_file(&open.path, "this output was not written to its end")));
@@ -230,7 +248,7 @@ impl Staging {
 
         let mut staged = locked(&self.staged);
         let mut done = Vec::new();
-        if let Err(error) = staged.put_in_place(&outputs, &unwanted, &mut done) {
+        if let Err(error) = staged.put_in_place(&outputs, &unwanted, &mut done).and_then(|()| transactions.commit()) {
             done.into_iter().rev().for_each(Step::undo);
             return Err(error);
         }

@@ -5,6 +5,8 @@
 
 mod append;
 mod cases;
+#[cfg(all(feature = "postgres", feature = "sqlite"))]
+mod database;
 mod docs;
 mod encodings;
 mod excel;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::database::Selection;
 use crate::record::SourceId;
 use crate::source::{ColumnType, DelimitedSettings, SpellingSettings};
 use crate::yaml::Located;
@@ -10,6 +11,8 @@ use crate::yaml::Located;
 pub(crate) struct SourceSettings {
     pub name: Located<String>,
     pub file: PathBuf,
+    /// What to read, if it is in a database. `file` is then only its name in messages.
+    pub selection: Option<Selection>,
     /// Of a workbook.
     pub sheet: Option<String>,
     pub delimited: DelimitedSettings,

@@ -39,7 +39,12 @@ impl Verdict {
 }
 
 pub(super) fn check(plan: &CheckPlan, name: &str, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
-    if let Some(shared) = plan.outputs.rejects.iter().find(|name| plan.files.len() > 1 && !name.text.contains('{')) {
+    if let Some(shared) = plan
+        .outputs
+        .rejects
+        .iter()
+        .find(|name| plan.files.len() > 1 && !name.text.contains('{') && name.database.is_none())
+    {
         return Err(shared.mistake(format!(
             "{} tables cannot share one reject output; put {{$file}} in its name",
             plan.files.len()
@@ -182,7 +187,7 @@ impl Documents<'_> {
     fn write_rejects(&self, plan: &CheckPlan, session: &Session, rejects: &[&Verdict]) -> Result<(), Error> {
         let Some(name) = &plan.outputs.rejects else { return Ok(()) };
         let (table, path) = (self.table, plan.path_for(name, self.path())?);
-        if rejects.is_empty() {
+        if rejects.is_empty() && name.database.is_none() {
             session.staging.remove(&path);
             return Ok(());
         }
@@ -195,6 +200,9 @@ impl Documents<'_> {
         });
         let (sheet, header) = (super::stem_of(self.path()), table.headers().iter().map(String::as_str).collect());
         let tables = vec![RejectTable { name: &sheet, header, dialect: table.dialect(), rows: Box::new(rows) }];
+        if let Some(database) = &name.database {
+            return session.staging.loads.rejects(database, &path, tables);
+        }
         let (findings, mut file) =
             (rejects.iter().flat_map(|verdict| &verdict.findings), session.staging.create(&path)?);
         write_reject_tables(name.reject_table_format()?, tables, findings, &mut file).map_err(Error::writing(&path))?;

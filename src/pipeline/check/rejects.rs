@@ -158,6 +158,11 @@ pub(super) fn write<'a>(
             .iter()
             .flat_map(|(file, rejects)| rejects.iter().map(|reject| (file.input.file.as_str(), reject)))
             .collect();
+        // Without fields, a file that has no rows tells no columns.
+        if let Some(database) = name.database.as_ref().filter(|_| !rejects.is_empty() || !columns.header.is_empty()) {
+            session.staging.loads.rejects(database, &path, vec![as_table(&rejects, columns, files.len() > 1)])?;
+            continue;
+        }
         if rejects.is_empty() {
             session.staging.ensure_no_input(&path)?;
             session.staging.remove(&path);

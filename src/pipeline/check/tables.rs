@@ -48,7 +48,7 @@ pub(super) struct Tables<'p> {
 
 struct Table<'p> {
     end: &'p TableEnd,
-    destination: Option<Destination>,
+    destination: Option<Destination<'p>>,
     /// Rows whose columns and verdicts are known at once are encoded as they are made.
     encoding: Option<(TableFormat, RowEncoder)>,
     reject_format: Option<TableFormat>,

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use crate::database::Database;
 use crate::error::Error;
 use crate::pipeline::outputs::OutputName;
-use crate::sink::{RowEncoder, Staging, TableFormat, TableWriter, TerminalTable};
+use crate::sink::{LoadWriter, RowEncoder, Staging, TableFormat, TableWriter, TerminalTable};
 
 /// How rows are written to an output whose name does not say, such as standard output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -28,13 +29,17 @@ pub(in crate::pipeline) trait RowSink {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::pipeline) enum Destination {
+pub(in crate::pipeline) enum Destination<'a> {
     File(TableFormat),
+    Database(&'a Database),
     Terminal,
 }
 
-impl Destination {
-    pub(in crate::pipeline) fn of(name: &OutputName, unnamed: RowFormat) -> Result<Self, Error> {
+impl<'a> Destination<'a> {
+    pub(in crate::pipeline) fn of(name: &'a OutputName, unnamed: RowFormat) -> Result<Self, Error> {
+        if let Some(database) = &name.database {
+            return Ok(Self::Database(database));
+        }
         match (name.table_format(), unnamed) {
             (Some(format), _) => Ok(Self::File(format)),
             (None, _) if !name.is_stream() => Err(name.mistake(format!(
@@ -54,10 +59,10 @@ impl Destination {
         path: &Path,
         header: &[String],
     ) -> Result<Box<dyn RowSink>, Error> {
-        let file = staging.create(path)?;
         Ok(match self {
-            Self::File(format) => Box::new(TableWriter::new(file, format, header)?),
-            Self::Terminal => Box::new(TerminalTable::new(file, header)),
+            Self::File(format) => Box::new(TableWriter::new(staging.create(path)?, format, header)?),
+            Self::Terminal => Box::new(TerminalTable::new(staging.create(path)?, header)),
+            Self::Database(database) => Box::new(staging.loads.valid(database, path, header)?),
         })
     }
 
@@ -69,6 +74,16 @@ impl Destination {
 }
 
 impl RowSink for TableWriter {
+    fn write_row(&mut self, cells: &mut dyn Iterator<Item = Option<&str>>) -> Result<(), Error> {
+        Self::write_row(self, cells)
+    }
+
+    fn finish(self: Box<Self>) -> Result<(), Error> {
+        Self::finish(*self)
+    }
+}
+
+impl RowSink for LoadWriter {
     fn write_row(&mut self, cells: &mut dyn Iterator<Item = Option<&str>>) -> Result<(), Error> {
         Self::write_row(self, cells)
     }

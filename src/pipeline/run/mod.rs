@@ -9,6 +9,9 @@ mod valid;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use hashbrown::HashMap;
 
 use super::checks::Checks;
 use super::evidence::Evidence;
@@ -20,6 +23,7 @@ use super::session::Session;
 use super::tolerance::Tolerance;
 use super::view::{Cascade, RECORD_NODES};
 use crate::charset::Charset;
+use crate::database;
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::generate::{Builder, Fate, Generator, Part, Recipe, SourceSettings, TemplateSource, row_of};
@@ -83,7 +87,14 @@ impl From<OutOfReach> for Interruption {
 
 pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
     let RunPlan { checks, outputs, .. } = plan;
-    let read_xml = |source: &SourceSettings| {
+    let selected = plan.sources.iter().filter_map(|source| Some((&source.name.value, source.selection.as_ref()?)));
+    let (names, selections): (Vec<_>, Vec<_>) = selected.unzip();
+    let selected: HashMap<_, _> = names.into_iter().zip(database::read_all(&selections, &checks.params)?).collect();
+    let selected = Mutex::new(selected);
+    let read_other = |source: &SourceSettings| {
+        if let Some(table) = selected.lock().unwrap_or_else(PoisonError::into_inner).remove(&source.name.value) {
+            return Some(Ok(table));
+        }
         let (_, mapping) = plan.mappings.iter().find(|(name, _)| *name == source.name.value)?;
         Some(read_source(&source.file, mapping, session.jobs, plan.tolerance.allow_empty))
     };
@@ -91,7 +102,7 @@ pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> R
     let recipe = Recipe {
         flow: &plan.flow,
         sources: &plan.sources,
-        read_other: &read_xml,
+        read_other: &read_other,
         template: &plan.template,
         params: &checks.params,
         now: checks.now,

@@ -113,6 +113,8 @@ pub(super) fn findings(
     });
     add_excerpts(generator, ledger, &excerpts.among(&findings), &mut findings);
     for ((_, note), finding) in ledger.notes().zip(&mut findings) {
+        let key = row_of(note.origin).and_then(|row| generator.sources[row.source].table.key(row.row));
+        finding.key = key.as_deref().map(clipped);
         if let Place::Cell(cell) = note.origin.place()
             && let Some((line, column)) = generator.sources[cell.row.source].table.place(cell.row.row, cell.column)
         {

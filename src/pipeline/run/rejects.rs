@@ -42,7 +42,8 @@ impl Run<'_> {
             sources.entry(name.fill(&checks.params, Some(("source", &source.name)), checks.now)?).or_default().push(id);
         }
         // Tables have different columns, so each gets its own file: `rejects.csv` becomes `rejects.orders.csv`.
-        let holds_several = matches!(format, RejectFormat::Xml | RejectFormat::Table(TableFormat::Xlsx));
+        let holds_several =
+            name.database.is_some() || matches!(format, RejectFormat::Xml | RejectFormat::Table(TableFormat::Xlsx));
         if let Some((shared, ids)) = sources
             .first_key_value()
             .filter(|(path, ids)| !holds_several && ids.len() > 1 && path.extension().is_some())
@@ -87,6 +88,10 @@ impl Run<'_> {
         rows: &[(RowId, Why)],
         reasons: &Reasons<'_>,
     ) -> Result<(), Error> {
+        if let Some(database) = self.plan.outputs.rejects.as_ref().and_then(|name| name.database.as_ref()) {
+            let tables = sources.iter().map(|&source| reasons.table(source, rows));
+            return self.session.staging.loads.rejects(database, path, tables.collect());
+        }
         if rows.is_empty() {
             self.session.staging.remove(path);
             return Ok(());

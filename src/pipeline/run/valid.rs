@@ -21,7 +21,7 @@ use crate::sink::XmlOutput;
 
 const XML_COLUMN: &str = "xml";
 
-impl Run<'_> {
+impl<'p> Run<'p> {
     pub(super) fn ensure_valid_name(self) -> Result<(), Error> {
         let Some(valid) = &self.plan.outputs.valid else { return Ok(()) };
         if self.table_output()?.is_some() {
@@ -36,7 +36,7 @@ impl Run<'_> {
     }
 
     /// None unless each document is a row of a table.
-    fn table_output(self) -> Result<Option<Destination>, Error> {
+    fn table_output(self) -> Result<Option<Destination<'p>>, Error> {
         let RunPlan { outputs, pass_through, encoding, flow, .. } = self.plan;
         let is_table = |name: &&OutputName| name.names_table() || name.is_stream() && !pass_through.is_empty();
         let Some(valid) = outputs.valid.as_ref().filter(is_table) else { return Ok(None) };
@@ -55,7 +55,7 @@ impl Run<'_> {
     }
 
     /// Documents whose outputs have one name share that table.
-    fn write_tables(self, destination: Destination, settled: &Settled) -> Result<(), Error> {
+    fn write_tables(self, destination: Destination<'_>, settled: &Settled) -> Result<(), Error> {
         let names = self.plan.pass_through.iter().map(|name| name.value.clone());
         let header: Vec<String> = names.chain([XML_COLUMN.to_owned()]).collect();
         let mut tables: BTreeMap<&Path, Vec<&Finished>> = BTreeMap::new();

@@ -18,7 +18,7 @@ mod starter;
 use std::path::{Path, PathBuf};
 
 use super::names::Namer;
-use super::{Scaffold, files, infer, tables};
+use super::{Scaffold, database, files, infer, tables};
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
 use crate::record::Name;
@@ -42,6 +42,8 @@ pub struct InitOptions {
     pub catalogs: Vec<PathBuf>,
     /// Tables to read rows from, and samples of the XML to write.
     pub from: Vec<PathBuf>,
+    /// The tables to read, where `from` has the URL of a database.
+    pub tables: Vec<String>,
     /// The encoding of the tables; by default UTF-8, or what a byte order mark says.
     pub encoding: Option<String>,
 }
@@ -70,8 +72,10 @@ pub fn init(folder: &Path, options: &InitOptions) -> Result<Scaffold, Error> {
 
 fn plan(options: &InitOptions) -> Result<Plan, Error> {
     let refuse = |message: &str| Err(Error::Usage(message.to_owned()));
-    let (tables, samples): (Vec<_>, Vec<_>) = options.from.iter().cloned().partition(|path| files::is_table(path));
-    let (has_xsd, has_tables, has_samples) = (!options.xsd.is_empty(), !tables.is_empty(), !samples.is_empty());
+    let (urls, from): (Vec<_>, Vec<_>) = options.from.iter().cloned().partition(|from| database::is_url(from));
+    let (tables, samples): (Vec<_>, Vec<_>) = from.into_iter().partition(|path| files::is_table(path));
+    let has_tables = !tables.is_empty() || !urls.is_empty() || !options.tables.is_empty();
+    let (has_xsd, has_samples) = (!options.xsd.is_empty(), !samples.is_empty());
     match (has_xsd, has_tables, has_samples) {
         (false, false, false) => return refuse("init needs something to start from; give --xsd, --from or both"),
         (true, true, true) => return refuse("the XSD says where the columns go, so leave out the sample XML"),
@@ -81,7 +85,9 @@ fn plan(options: &InitOptions) -> Result<Plan, Error> {
     let encoding = options.encoding.as_deref().map(Charset::for_label).transpose();
     let encoding = encoding.map_err(|unknown| Error::Usage(unknown.to_string()))?;
     let mut plan = Plan { variables: Namer::of_variables(), ..Plan::default() };
-    let tables = tables::read(&tables, encoding, &mut plan.variables, &mut plan.notes)?;
+    let stored = database::read(&urls, &options.tables, &mut plan.variables, &mut plan.notes)?;
+    let in_files = tables::read(&tables, encoding, &mut plan.variables, &mut plan.notes)?;
+    let tables: Vec<_> = stored.into_iter().chain(in_files).collect();
 
     let schemas = match (has_xsd, has_tables && has_samples) {
         (true, _) => Some(Schemas::load(&options.xsd, &options.catalogs)?),

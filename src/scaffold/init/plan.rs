@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use super::InitOptions;
 use super::draft::{Draft, harmless, placeholder};
 use crate::error::Error;
+use crate::scaffold::database::{Stored, Url};
 use crate::scaffold::names::{Namer, identifier};
 use crate::scaffold::relations::{Join, JoinKind};
 use crate::scaffold::tables::Given;
@@ -34,10 +35,15 @@ pub(super) struct Plan {
 
 pub(super) struct Source {
     pub name: String,
-    /// The user's file; without one, it is `NAME.csv` in the folder.
-    pub given: Option<PathBuf>,
+    /// The user's table; without one, it is `NAME.csv` in the folder.
+    pub given: Option<Place>,
     /// Further keys of the flow, with their values in YAML.
     pub keys: Vec<(&'static str, String)>,
+}
+
+pub(super) enum Place {
+    File(PathBuf),
+    Database(Stored),
 }
 
 pub(super) struct Param {
@@ -68,7 +74,8 @@ impl Plan {
             keys.extend(join.is_optional().then(|| ("optional", "true".to_owned())));
             self.notes.push(join.explained(given, owner));
         }
-        self.sources.push(Source { name: given.name.clone(), given: Some(given.table.file().to_owned()), keys });
+        let place = given.stored.clone().map_or_else(|| Place::File(given.table.file().to_owned()), Place::Database);
+        self.sources.push(Source { name: given.name.clone(), given: Some(place), keys });
     }
 
     /// Adds a parameter for the value at `path`, and gives the placeholder that reads it.
@@ -90,11 +97,12 @@ impl Plan {
 
     fn flow(&self, folder: &Path, options: &InitOptions) -> Result<String, Error> {
         let folder = resolved(folder).map_err(Error::writing(folder))?;
-        let path = |file: &PathBuf| {
+        let reach = |file: &PathBuf| {
             let relative = relative(&resolved(file).map_err(Error::reading(file))?, &folder);
             let unfit = || Error::Usage(format!("a flow cannot name {}, whose path is not UTF-8", file.display()));
-            relative.to_str().map(scalar).ok_or_else(unfit)
+            relative.to_str().map(str::to_owned).ok_or_else(unfit)
         };
+        let path = |file: &PathBuf| reach(file).map(|relative| scalar(&relative));
         let mut out = String::new();
         if !self.params.is_empty() {
             out += "params:\n";
@@ -105,12 +113,24 @@ impl Plan {
         }
         out += "sources:\n";
         for source in &self.sources {
-            let file = source.given.as_ref().map_or_else(|| Ok(scalar(&format!("{}.csv", source.name))), path)?;
-            let encoding = options.encoding.as_deref().filter(|_| source.given.is_some());
-            let mut keys = source.keys.clone();
-            keys.extend(encoding.map(|encoding| ("encoding", scalar(encoding))));
-            let lead = if keys.is_empty() { " " } else { "\n    file: " };
-            _ = writeln!(out, "  {}:{lead}{file}", scalar(&source.name));
+            let mut keys = match &source.given {
+                None => vec![("file", scalar(&format!("{}.csv", source.name)))],
+                Some(Place::File(file)) => vec![("file", path(file)?)],
+                Some(Place::Database(Stored { url, table })) => {
+                    let url = match url {
+                        Url::File(file) => format!("sqlite:{}", reach(file)?),
+                        Url::Text(url) => url.clone(),
+                    };
+                    vec![("db", scalar(&url)), ("table", scalar(table))]
+                }
+            };
+            let encoding = options.encoding.as_deref().filter(|_| matches!(source.given, Some(Place::File(_))));
+            keys.extend(source.keys.iter().cloned().chain(encoding.map(|encoding| ("encoding", scalar(encoding)))));
+            if let [(_, file)] = &keys[..] {
+                _ = writeln!(out, "  {}: {file}", scalar(&source.name));
+                continue;
+            }
+            _ = writeln!(out, "  {}:", scalar(&source.name));
             keys.iter().for_each(|(key, value)| _ = writeln!(out, "    {key}: {value}"));
         }
         _ = writeln!(out, "template: {TEMPLATE}");

@@ -74,6 +74,8 @@ pub(crate) struct Table {
     sheets: Sheets,
     /// For each cell of an XML file, the line and the character where its element starts.
     places: Vec<(u64, u64)>,
+    /// In a database, the columns that tell which row is meant.
+    key: Vec<u16>,
     remarks: Vec<String>,
     is_fed_back: bool,
 }
@@ -151,6 +153,16 @@ impl Table {
     /// Whether it is a reject file, and so holds only some rows of another table.
     pub(super) fn is_fed_back(&self) -> bool {
         self.is_fed_back
+    }
+
+    pub(crate) fn with_key(self, key: Vec<u16>) -> Self {
+        Self { key, ..self }
+    }
+
+    /// Such as `order_id=A-101 no=2`, if it is from a database.
+    pub(crate) fn key(&self, row: u32) -> Option<String> {
+        let part = |&column: &u16| format!("{}={}", self.headers[usize::from(column)], self.cell(row, column));
+        (!self.key.is_empty()).then(|| self.key.iter().map(part).collect::<Vec<_>>().join(" "))
     }
 
     /// What the user should know about how it was read.
@@ -234,6 +246,7 @@ impl TableBuilder {
             unusable: HashMap::new(),
             sheets: Sheets::default(),
             places: Vec::new(),
+            key: Vec::new(),
             remarks: Vec::new(),
             is_fed_back: false,
         };
@@ -338,7 +351,7 @@ impl TableBuilder {
         Ok(())
     }
 
-    /// Ends the row of an XML record, which has every cell and counts even if all are blank. See [`Table::place`].
+    /// Ends the row of an XML record or of a database, which has every cell and counts even if all are blank. See [`Table::place`].
     pub(crate) fn end_record(&mut self, line: u64, places: impl Iterator<Item = (u64, u64)>) {
         self.table.places.extend(places);
         self.count_row(line);

@@ -1,0 +1,134 @@
+//! SQLite and PostgreSQL: their URLs, their connections, and their rows as tables.
+//!
+//! A connection is one transaction, which is undone unless it is committed. No password is in any name or message
+//! that leaves this module. What to load, and when to commit it, is for `sink` to say.
+
+mod keys;
+#[cfg(feature = "postgres")]
+mod postgres;
+mod selection;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+mod url;
+#[cfg(any(feature = "postgres", feature = "sqlite"))]
+mod values;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Mistake};
+use crate::source::Table;
+pub(crate) use keys::ForeignKey;
+pub(crate) use selection::{Rows, Selection, read_all};
+pub(crate) use url::{Database, split_table};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    /// Everything that is read comes from one snapshot, and nothing can be changed.
+    Read,
+    Write,
+}
+
+/// A row to insert. `None` is NULL.
+pub(crate) type Row = Vec<Option<String>>;
+
+/// A transaction that has begun. Tables and columns are named as they stand in SQL.
+pub(crate) trait Connection {
+    /// The rows of a query, as the table `place`. Each `:name` is bound to the last of `params` that has the name.
+    fn read(&mut self, place: &Path, query: &str, params: &[(String, String)]) -> Result<Table, Failure>;
+    fn execute(&mut self, sql: &str) -> Result<(), Failure>;
+    fn insert(
+        &mut self,
+        table: &str,
+        columns: &[String],
+        rows: &mut dyn Iterator<Item = io::Result<Row>>,
+    ) -> Result<(), Failure>;
+    fn commit(&mut self) -> Result<(), Failure>;
+}
+
+/// What a database refused, or why it cannot be reached.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Failure(String);
+
+impl Failure {
+    pub(crate) fn at(self, place: &Path) -> Error {
+        Error::Database(Mistake::in_file(place, self.0))
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(if let Error::Source(mistake) = error { mistake.message } else { error.to_string() })
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl Database {
+    pub(crate) fn connect(&self, access: Access) -> Result<Box<dyn Connection>, Error> {
+        let connected: Result<Box<dyn Connection>, Failure> = match (self, access) {
+            #[cfg(feature = "sqlite")]
+            (Self::Sqlite(file), _) => sqlite::Sqlite::open(file, access).map(|open| Box::new(open) as _),
+            #[cfg(feature = "postgres")]
+            (Self::Postgres(server), _) => postgres::Postgres::connect(server, access).map(|open| Box::new(open) as _),
+            #[cfg(not(feature = "sqlite"))]
+            (Self::Sqlite(_), _) => Err(lacking("sqlite")),
+            #[cfg(not(feature = "postgres"))]
+            (Self::Postgres(_), _) => Err(lacking("postgres")),
+        };
+        connected.map_err(|failure| failure.at(Path::new(&self.to_string())))
+    }
+
+    /// What messages and reports call a table or a query, such as `shop.db#orders`.
+    pub(crate) fn place(&self, name: &str) -> PathBuf {
+        format!("{self}#{name}").into()
+    }
+
+    /// The name in one of its [`Self::place`]s.
+    pub(crate) fn name_in(&self, place: &Path) -> String {
+        let place = place.to_string_lossy();
+        place.strip_prefix(&*self.place("").to_string_lossy()).unwrap_or(&place).to_owned()
+    }
+
+    /// A table's name as it stands in SQL. In PostgreSQL a dot follows the schema, unless it is inside quotes.
+    pub(crate) fn table_in_sql(&self, name: &str) -> String {
+        let part = |part: &str| match part.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(inner) => identifier(&inner.replace("\"\"", "\"")),
+            None => identifier(part),
+        };
+        let is_outside_quotes = |&dot: &usize| name[..dot].matches('"').count().is_multiple_of(2);
+        match (self, name.match_indices('.').map(|(dot, _)| dot).find(is_outside_quotes)) {
+            (Self::Postgres(_), Some(dot)) => format!("{}.{}", part(&name[..dot]), part(&name[dot + 1..])),
+            _ => part(name),
+        }
+    }
+}
+
+/// A name as it stands in SQL, whatever it holds.
+pub(crate) fn identifier(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+#[cfg(not(all(feature = "postgres", feature = "sqlite")))]
+fn lacking(feature: &str) -> Failure {
+    Failure(format!("this build of xmlgate lacks the Cargo feature {feature}; install it with --features {feature}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_is_quoted_part_by_part() {
+        let in_sql = |url, name| Database::parse(url, Path::new("")).unwrap().table_in_sql(name);
+        assert_eq!(in_sql("postgres://h/d", "Sales.order lines"), r#""Sales"."order lines""#);
+        assert_eq!(in_sql("postgres://h/d", r#""a.b"."c""d""#), r#""a.b"."c""d""#);
+        assert_eq!(in_sql("postgres://h/d", r#"t"; drop table t; --"#), r#""t""; drop table t; --""#);
+        assert_eq!(in_sql("sqlite:d", "a.b"), r#""a.b""#);
+    }
+}

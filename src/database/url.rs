@@ -1,0 +1,226 @@
+//! Takes a database's URL apart, so that its password can be kept out of everything that is shown.
+//!
+//! No message here repeats a URL or a piece of one: in a URL that is wrong, any piece may be the password.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+const POSTGRES_SCHEMES: [&str; 2] = ["postgres://", "postgresql://"];
+const SQLITE_SCHEME: &str = "sqlite:";
+const IN_OPTION: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'/');
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Database {
+    Sqlite(PathBuf),
+    Postgres(Server),
+}
+
+/// The parts of a PostgreSQL URL, decoded.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Server {
+    /// Hosts, ports and the database, as they are written.
+    pub(super) address: String,
+    /// What follows `?`, after the user and the password.
+    pub(super) options: Vec<(String, String)>,
+    /// What the files of certificates are relative to.
+    pub(super) folder: PathBuf,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum BadUrl {
+    #[error("the database's URL reads the environment variable {0}, which is not set")]
+    Unset(String),
+    #[error("in the database's URL, ${{ must be followed by the name of an environment variable and }}")]
+    Variable,
+    #[error("the database's URL must be sqlite:FILE or postgres://USER@HOST:PORT/DATABASE")]
+    Scheme,
+    #[error(
+        "the database's URL must be postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE; \
+         percent-encode any of @ : / ? # & % in the password"
+    )]
+    Shape,
+}
+
+/// The URL and the table in `URL#TABLE`. None for the name of a file.
+pub(crate) fn split_table(text: &str) -> Option<(&str, Option<&str>)> {
+    let is_url = POSTGRES_SCHEMES.into_iter().chain([SQLITE_SCHEME]).any(|scheme| after(scheme, text).is_some());
+    let split = text.rsplit_once('#').filter(|(url, table)| {
+        let ends_in_password = url.rsplit(['?', '&']).next().is_some_and(|option| option.starts_with("password="));
+        !table.contains(['@', '&']) && !ends_in_password
+    });
+    (is_url || text.starts_with("${") && split.is_some())
+        .then(|| split.map_or((text, None), |(url, table)| (url, Some(table))))
+}
+
+fn after<'a>(scheme: &str, url: &'a str) -> Option<&'a str> {
+    url.split_at_checked(scheme.len()).filter(|(start, _)| start.eq_ignore_ascii_case(scheme)).map(|(_, rest)| rest)
+}
+
+impl Database {
+    /// `${NAME}` reads the environment. Files are relative to `folder`.
+    pub(crate) fn parse(url: &str, folder: &Path) -> Result<Self, BadUrl> {
+        let url = expanded(url, |name| std::env::var(name).ok())?;
+        if let Some(file) = after(SQLITE_SCHEME, &url).map(|rest| rest.strip_prefix("//").unwrap_or(rest)) {
+            return if file.is_empty() { Err(BadUrl::Scheme) } else { Ok(Self::Sqlite(folder.join(file))) };
+        }
+        let rest = POSTGRES_SCHEMES.into_iter().find_map(|scheme| after(scheme, &url)).ok_or(BadUrl::Scheme)?;
+        Server::parse(rest, folder).map(Self::Postgres).ok_or(BadUrl::Shape)
+    }
+
+    pub(crate) fn file(&self) -> Option<&Path> {
+        if let Self::Sqlite(file) = self { Some(file) } else { None }
+    }
+
+    pub(crate) fn has_password(&self) -> bool {
+        matches!(self, Self::Postgres(server) if server.options.iter().any(|(name, _)| name == "password"))
+    }
+
+    /// A URL that a flow in any folder can hold: `typed` if its variables keep the password out of it.
+    pub(crate) fn url_to_save(&self, typed: &str) -> String {
+        let Self::Postgres(server) = self else { return typed.to_owned() };
+        let is_file =
+            |name: &str, value: &str| ["sslrootcert", "sslcert", "sslkey"].contains(&name) && value != "system";
+        let is_safe = |literal: &str| {
+            let names_file = server.options.iter().any(|(name, value)| is_file(name, value) && !value.starts_with('/'));
+            literal.is_empty()
+                || !names_file && Self::parse(literal, Path::new("")).is_ok_and(|rest| !rest.has_password())
+        };
+        if expanded(typed, |_| Some(String::new())).is_ok_and(|literal| is_safe(&literal)) {
+            return typed.to_owned();
+        }
+        let option = |(name, value): &(String, String)| {
+            let file = std::path::absolute(value).ok().filter(|_| is_file(name, value));
+            let value = file.map_or(value.clone(), |file| file.display().to_string());
+            format!("{name}={}", utf8_percent_encode(&value, IN_OPTION))
+        };
+        let options: Vec<_> = server.options.iter().filter(|(name, _)| name != "password").map(option).collect();
+        format!("{self}{}{}", if options.is_empty() { "" } else { "?" }, options.join("&"))
+    }
+
+    /// Whether one connection can serve both.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Sqlite(own), Self::Sqlite(other)) => {
+                let real = |file: &PathBuf| file.canonicalize().or_else(|_| std::path::absolute(file)).ok();
+                own == other || real(own).is_some_and(|own| Some(own) == real(other))
+            }
+            (Self::Postgres(own), Self::Postgres(other)) => {
+                (&own.address, &own.options) == (&other.address, &other.options)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// A variable that stands for the password is taken as it is, whatever characters it holds.
+fn expanded(url: &str, variable: impl Fn(&str) -> Option<String>) -> Result<String, BadUrl> {
+    let (mut done, mut rest) = (String::new(), url.trim());
+    while let Some((before, opened)) = rest.split_once("${") {
+        let is_name =
+            |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let (name, behind) = opened.split_once('}').filter(|(name, _)| is_name(name)).ok_or(BadUrl::Variable)?;
+        let value = variable(name).ok_or_else(|| BadUrl::Unset(name.to_owned()))?;
+        done.push_str(before);
+        let follows_user =
+            done.split_once("://").is_some_and(|(_, user)| user.contains(':')) && behind.starts_with('@');
+        if follows_user || done.ends_with("password=") {
+            done.extend(utf8_percent_encode(&value, NON_ALPHANUMERIC));
+        } else {
+            done.push_str(&value);
+        }
+        rest = behind;
+    }
+    Ok(done + rest)
+}
+
+impl Server {
+    /// Allows for a password that is not percent-encoded: it runs to the last `@` before the options.
+    fn parse(url: &str, folder: &Path) -> Option<Self> {
+        let is_option = |name: &str| name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+        let starts_options = |&mark: &usize| url[mark + 1..].split_once('=').is_some_and(|(name, _)| is_option(name));
+        let end = url.match_indices('?').map(|(mark, _)| mark).find(starts_options).unwrap_or(url.len());
+        let (account, address) = url[..end].rsplit_once('@').unwrap_or(("", &url[..end]));
+        let (user, password) = account.split_once(':').unwrap_or((account, ""));
+        let mut options = vec![("user", user), ("password", password)];
+        for option in url[end..].get(1..).unwrap_or_default().split_terminator('&') {
+            options.push(option.split_once('=')?);
+        }
+        let has_sound_port = |host: &str| {
+            let port = host.rsplit(']').next().and_then(|rest| rest.split_once(':'));
+            port.is_none_or(|(_, port)| port.parse::<u16>().is_ok())
+        };
+        let has_sound_ports = address.split('/').next()?.split(',').all(has_sound_port);
+        let decoded = |(name, value): (&str, &str)| {
+            Some((name.to_owned(), percent_decode_str(value).decode_utf8().ok()?.into_owned()))
+        };
+        let options = options.into_iter().filter(|(_, value)| !value.is_empty()).map(decoded).collect::<Option<_>>()?;
+        let is_sound = has_sound_ports && !address.contains(['?', '#', '&', '=', ';', ' ']);
+        is_sound.then(|| Self { address: address.to_owned(), options, folder: folder.to_owned() })
+    }
+}
+
+impl fmt::Display for Database {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sqlite(file) => file.display().fmt(out),
+            Self::Postgres(server) => write!(out, "{}{}", POSTGRES_SCHEMES[0], server.address),
+        }
+    }
+}
+
+impl fmt::Debug for Database {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn password_in(url: &str) -> Option<String> {
+        let Ok(Database::Postgres(server)) = Database::parse(url, Path::new("")) else { return None };
+        assert_eq!(format!("{:?}", Database::Postgres(server.clone())), "postgres://host:5/db");
+        server.options.into_iter().rfind(|(name, _)| name == "password").map(|(_, value)| value)
+    }
+
+    #[test]
+    fn a_password_is_found_wherever_it_stands_and_whatever_it_holds() {
+        for password in ["plain", "a@b", "a/b", "a:b", "a?b", "a#b", "@/:?#", "1/2@3"] {
+            assert_eq!(password_in(&format!("postgres://me:{password}@host:5/db")).unwrap(), password);
+            assert_eq!(password_in(&format!("POSTGRESQL://host:5/db?user=a@b&password={password}")).unwrap(), password);
+        }
+        assert_eq!(password_in("postgres://me:a%40b@host:5/db?sslmode=require").unwrap(), "a@b");
+    }
+
+    #[test]
+    fn a_url_whose_password_could_pass_for_its_address_is_refused() {
+        for url in ["postgres://me:secret/db", "postgres://me:se?cr=et@host/db", "postgres://host/db?Password=secret"] {
+            assert_eq!(Database::parse(url, Path::new("")), Err(BadUrl::Shape), "{url}");
+        }
+    }
+
+    #[test]
+    fn a_variable_is_a_whole_password_or_a_piece_of_the_url() {
+        let expand = |url| expanded(url, |name| (name == "V").then(|| "a:%41".to_owned()));
+        assert_eq!(
+            expand("postgres://me:${V}@h?password=${V}").unwrap(),
+            "postgres://me:a%3A%2541@h?password=a%3A%2541"
+        );
+        assert_eq!(expand("postgres://${V}@h").unwrap(), "postgres://a:%41@h");
+        assert_eq!(expand("${W}"), Err(BadUrl::Unset("W".to_owned())));
+        assert_eq!(expand("postgres://me:a${b@h/d"), Err(BadUrl::Variable));
+    }
+
+    #[test]
+    fn the_end_of_a_password_is_never_taken_for_a_table() {
+        assert_eq!(split_table("postgres://me:a#b@h/d#t"), Some(("postgres://me:a#b@h/d", Some("t"))));
+        for url in ["postgres://me:a#b@h/d", "postgres://h/d?password=a#b", "postgres://h/d?password=a#b&user=me"] {
+            assert_eq!(split_table(url), Some((url, None)));
+        }
+        assert_eq!(split_table("${DB}#t"), Some(("${DB}", Some("t"))));
+        assert_eq!(split_table("orders#1.csv"), None);
+    }
+}

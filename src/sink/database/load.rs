@@ -1,0 +1,82 @@
+//! Adds the waiting rows to their tables, and makes the tables that are missing.
+
+use std::io::{self, BufReader};
+use std::path::PathBuf;
+
+use super::{Load, Role, SOURCE_COLUMN};
+use crate::database::{Access, Connection, Database, Failure, Row, identifier};
+use crate::error::Error;
+use crate::source::feedback::ADDED_COLUMNS;
+use crate::wording::counted;
+
+/// Tables that are loaded. Dropped without a commit, it leaves them as they were.
+#[derive(Default)]
+pub(crate) struct Transactions(Vec<(Database, Box<dyn Connection>)>);
+
+impl Transactions {
+    pub(super) fn begin(mut loads: Vec<Load>, remarks: &mut Vec<String>) -> Result<Self, Error> {
+        let mut transactions = Self::default();
+        while !loads.is_empty() {
+            let first = loads.remove(0);
+            let mut shares: Vec<Load> = loads.extract_if(.., |load| load.shares_table_with(&first)).collect();
+            shares.insert(0, first);
+            let Load { database, place, .. } = &shares[0];
+            load_table(transactions.connection_to(database)?, &shares).map_err(|failure| failure.at(place))?;
+            let rows = shares.iter().map(|load| load.rows).sum();
+            remarks.extend((rows > 0).then(|| format!("{}: loaded {}", place.display(), counted(rows, "row"))));
+        }
+        Ok(transactions)
+    }
+
+    fn connection_to(&mut self, database: &Database) -> Result<&mut dyn Connection, Error> {
+        let position = self.0.iter().position(|(open, _)| open.is_same_as(database)).unwrap_or(self.0.len());
+        if position == self.0.len() {
+            self.0.push((database.clone(), database.connect(Access::Write)?));
+        }
+        Ok(&mut *self.0[position].1)
+    }
+
+    pub(crate) fn commit(self) -> Result<(), Error> {
+        self.0.into_iter().try_for_each(|(database, mut connection)| {
+            connection.commit().map_err(|failure| failure.at(&PathBuf::from(database.to_string())))
+        })
+    }
+}
+
+/// `shares` all go to one table.
+fn load_table(connection: &mut dyn Connection, shares: &[Load]) -> Result<(), Failure> {
+    let Load { database, place, role, .. } = &shares[0];
+    let name = database.name_in(place);
+    let (table, mut columns) = (database.table_in_sql(&name), database.columns(connection, &name)?);
+    if columns.is_empty() {
+        for column in shares.iter().flat_map(|load| &load.columns) {
+            if matching(&columns, column).is_none() {
+                columns.push(column.clone());
+            }
+        }
+        let added = |column: &str| {
+            let mut added = [SOURCE_COLUMN].into_iter().chain(ADDED_COLUMNS);
+            added.position(|name| *role == Role::Rejects && name == column)
+        };
+        columns.sort_by_key(|column| added(column));
+        let declaration = |column: &String| {
+            let is_line = *role == Role::Rejects && column == ADDED_COLUMNS[0];
+            format!("{} {}", identifier(column), if is_line { "bigint" } else { "text" })
+        };
+        let declarations: Vec<String> = columns.iter().map(declaration).collect();
+        connection.execute(&format!("create table {table} ({})", declarations.join(", ")))?;
+    }
+    for load in shares {
+        let in_sql = |column: &String| identifier(matching(&columns, column).unwrap_or(column));
+        let rows = serde_json::Deserializer::from_reader(BufReader::new(load.spool.get_ref())).into_iter::<Row>();
+        let mut rows = rows.map(|row| row.map_err(io::Error::from));
+        connection.insert(&table, &load.columns.iter().map(in_sql).collect::<Vec<_>>(), &mut rows)?;
+    }
+    Ok(())
+}
+
+/// Names match whatever their case, as headers do.
+fn matching<'a>(columns: &'a [String], name: &str) -> Option<&'a String> {
+    let loosely = || columns.iter().find(|column| column.to_lowercase() == name.to_lowercase());
+    columns.iter().find(|&column| column == name).or_else(loosely)
+}

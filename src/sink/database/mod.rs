@@ -1,0 +1,147 @@
+//! Holds the rows for database tables back until the run has its verdict, then loads them.
+//!
+//! Each database gets one transaction, which begins only then, so that no table is locked while records are judged.
+
+mod load;
+
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use hashbrown::HashSet;
+
+use super::RejectTable;
+use crate::database::Database;
+use crate::error::{Error, Mistake};
+use crate::source::feedback::{ADDED_COLUMNS, UNUSABLE_CELL};
+pub(crate) use load::Transactions;
+
+/// Tells the rejects of several sources apart in one table.
+const SOURCE_COLUMN: &str = "_source";
+
+/// The rows that wait for their tables.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Loads(Arc<Mutex<Vec<Load>>>);
+
+#[derive(Debug)]
+struct Load {
+    database: Database,
+    place: PathBuf,
+    role: Role,
+    columns: Vec<String>,
+    /// A JSON array for each row.
+    spool: BufWriter<File>,
+    rows: usize,
+}
+
+/// In the order in which databases commit: whoever reads valid rows may pass them on at once.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    Rejects,
+    Valid,
+}
+
+/// The rows of one table, being written. They count only once [`Self::finish`] is called.
+pub(crate) struct LoadWriter {
+    load: Load,
+    loads: Loads,
+}
+
+impl Loads {
+    /// `place` is one of the database's.
+    pub(crate) fn valid(&self, database: &Database, place: &Path, header: &[String]) -> Result<LoadWriter, Error> {
+        self.writer(database, place, Role::Valid, column_names(header.iter().map(String::as_str), &[]))
+    }
+
+    /// The table has the columns of all `tables`, and is made even if none has a row.
+    pub(crate) fn rejects(&self, database: &Database, place: &Path, tables: Vec<RejectTable<'_>>) -> Result<(), Error> {
+        let is_shared = tables.len() > 1;
+        let added: Vec<&str> = is_shared.then_some(SOURCE_COLUMN).into_iter().chain(ADDED_COLUMNS).collect();
+        for table in tables {
+            let mut writer = self.writer(database, place, Role::Rejects, column_names(table.header, &added))?;
+            for row in table.rows {
+                // PostgreSQL cannot hold the character for which the row may have been rejected.
+                let cells = row.cells.into_iter().map(|cell| match cell.contains('\0') {
+                    true => (cell.replace('\0', "\u{FFFD}") + UNUSABLE_CELL).into(),
+                    false => cell,
+                });
+                let added = [row.line.to_string().into(), row.reasons.join("; ").into()];
+                let cells: Vec<_> = cells.chain(is_shared.then_some(table.name.into())).chain(added).collect();
+                writer.write_row(cells.iter().map(|cell| Some(&**cell)))?;
+            }
+            writer.finish()?;
+        }
+        Ok(())
+    }
+
+    fn writer(&self, database: &Database, place: &Path, role: Role, columns: Vec<String>) -> Result<LoadWriter, Error> {
+        let spool = BufWriter::new(tempfile::tempfile().map_err(Error::writing(&std::env::temp_dir()))?);
+        let load = Load { database: database.clone(), place: place.to_owned(), role, columns, spool, rows: 0 };
+        Ok(LoadWriter { load, loads: self.clone() })
+    }
+
+    /// Loads every table, but commits none. Tells `remarks` what each gets.
+    pub(super) fn begin(
+        &self,
+        inputs: &[PathBuf],
+        has_passed: bool,
+        remarks: &mut Vec<String>,
+    ) -> Result<Transactions, Error> {
+        let mut loads = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        for load in &loads {
+            let refuse = |message| Err(Error::Output(Mistake::in_file(&load.place, message)));
+            if inputs.contains(&load.place) {
+                return refuse("this table is also an input; load another");
+            }
+            if loads.iter().any(|other| other.role != load.role && other.shares_table_with(load)) {
+                return refuse("valid rows and rejects would share this table; give each its own");
+            }
+        }
+        let withheld = loads.extract_if(.., |load| load.role == Role::Valid && !has_passed);
+        let mut withheld: Vec<_> =
+            withheld.map(|load| format!("{}: not loaded, since the run failed", load.place.display())).collect();
+        withheld.dedup();
+        remarks.append(&mut withheld);
+        loads.sort_by_key(|load| load.role);
+        Transactions::begin(loads, remarks)
+    }
+}
+
+impl Load {
+    fn shares_table_with(&self, other: &Self) -> bool {
+        self.database.name_in(&self.place) == other.database.name_in(&other.place)
+            && self.database.is_same_as(&other.database)
+    }
+}
+
+impl LoadWriter {
+    /// An empty value is NULL.
+    pub(crate) fn write_row<'a>(&mut self, cells: impl Iterator<Item = Option<&'a str>>) -> Result<(), Error> {
+        let cells: Vec<_> = cells.map(|cell| cell.filter(|text| !text.is_empty())).collect();
+        self.load.rows += 1;
+        serde_json::to_writer(&mut self.load.spool, &cells)
+            .map_err(io::Error::from)
+            .map_err(Error::writing(&self.load.place))
+    }
+
+    pub(crate) fn finish(mut self) -> Result<(), Error> {
+        let spool = &mut self.load.spool;
+        spool.flush().and_then(|()| spool.rewind()).map_err(Error::writing(&self.load.place))?;
+        self.loads.0.lock().unwrap_or_else(PoisonError::into_inner).push(self.load);
+        Ok(())
+    }
+}
+
+/// `headers`, then `added`. A file's headers may be blank or equal, as those of a database may not.
+fn column_names<'a>(headers: impl IntoIterator<Item = &'a str>, added: &[&str]) -> Vec<String> {
+    let mut taken: HashSet<String> = added.iter().map(|name| name.to_lowercase()).collect();
+    let name = |(position, header): (usize, &str)| {
+        let mut name = if header.trim().is_empty() { format!("column_{position}") } else { header.trim().to_owned() };
+        while !taken.insert(name.to_lowercase()) {
+            name = format!("{name}_{position}");
+        }
+        name
+    };
+    (1..).zip(headers).map(name).chain(added.iter().map(|&name| name.to_owned())).collect()
+}
