@@ -93,7 +93,7 @@ pub fn one_table_takes_one_role(site: &Site) {
     let error = |options: &str| site.run(&format!("run f.yaml {options}")).exits(2).stderr;
     assert_eq!(error("--valid \"$DB#t\""), "error: DB#t: this table is also an input; load another\n");
     assert_eq!(
-        error("--valid \"$DB#u\" --rejects \"$DB#u\""),
+        error("--valid \"$DB#u\" --rejects \"$DB#{'u'}\""),
         "error: DB#u: valid rows and rejects would share this table; give each its own\n"
     );
     site.run("run f.yaml --valid \"$DB#u\" --rejects \"$DB#v\"").exits(0);
