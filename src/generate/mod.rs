@@ -105,7 +105,7 @@ impl<'x> Generator<'x> {
         let schema = choose_schema(root.name, &root.declarations)
             .map_err(|message| template.mistake(Template::ROOT, message))?;
         let declaration = schema.and_then(|schema| schema.root(root.name));
-        template::conform(&mut template, declaration, recipe.appends, &mut names)?;
+        template::conform(&mut template, declaration, recipe.appends)?;
         template::choose_records(&mut template, &sources, |template, id| {
             recipe.record.is_some_and(|record| is_named(template, id, record, recipe.now))
         })?;
@@ -117,13 +117,17 @@ impl<'x> Generator<'x> {
             return Err(template.mistake(Template::ROOT, message));
         }
         ensure_encodable(&template, recipe.encoding)?;
-        let file_name =
+        let mut file_name =
             recipe.file_name.map(|name| compile_file_name(name, recipe.flow, &mut template, &mut names)).transpose()?;
 
         let passed = passed::find(recipe, &mut template, &sources)?;
-        let wanted = names.wanted;
+        let mut asked = rows::Asked::default();
+        template::note_demands(&mut template, &mut asked);
+        if let Some(name) = &mut file_name {
+            name.note_demands(&mut asked);
+        }
         let read_by_columns =
-            rows::prepare(&mut sources, recipe.sources, (recipe.flow, recipe.params, recipe.now), wanted)?;
+            rows::prepare(&mut sources, recipe.sources, (recipe.flow, recipe.params, recipe.now), asked)?;
         ensure_all_used(
             recipe,
             &sources,

@@ -7,6 +7,7 @@ use super::{Generator, Part, Recipe};
 use crate::error::{Error, Mistake};
 use crate::record::SourceId;
 use crate::wording::quoted;
+use crate::xpath::Form;
 
 /// Finds each column, first in the source that the root repeats over.
 pub(super) fn find(
@@ -21,7 +22,7 @@ pub(super) fn find(
         let mistake = |message| Error::Flow(Mistake::at(recipe.flow, name.line, format!("in pass-through: {message}")));
         let mut found = candidates.iter().filter_map(|&source| {
             let column = sources.find_column(source, name, None).transpose()?;
-            Some(column.map(|column| ColumnSlot { source, column, is_many: false, as_text: true }))
+            Some(column.map(|column| ColumnSlot::new(source, column, Form::Text)))
         });
         let slot =
             found.next().unwrap_or_else(|| Err(sources.no_such_column(name, &candidates[..1]))).map_err(mistake)?;

@@ -17,7 +17,7 @@ pub(crate) use column::{Column, TextColumn};
 pub(crate) use delimited::{DelimitedSettings, Dialect};
 pub(crate) use header::name_of_header;
 pub(crate) use join::{Keys, LookupJoin, Match, ParentJoin};
-pub(crate) use spelling::{ColumnType, Misfit, Spelling, SpellingSettings, looks_grouped};
+pub(crate) use spelling::{ColumnType, Misfit, Spelling, SpellingSettings, looks_grouped, truth_of_word};
 pub(crate) use table::{CellKind, Table, TableBuilder};
 pub(crate) use workbook::SheetChoice;
 

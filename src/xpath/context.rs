@@ -110,8 +110,6 @@ pub(crate) struct ColumnUse {
     pub step: bool,
     /// It is the whole first argument of a function over many values, such as `sum`.
     pub many: bool,
-    /// It is read as a number.
-    pub number: bool,
 }
 
 /// Gives the values of what a [`Scope`] resolved. Each method appends to `out` and leaves the rest of it alone.

@@ -138,22 +138,9 @@ impl Expression {
         if let Op::Column(column) = self.root.op { Some(column.slot) } else { None }
     }
 
-    /// The slots of the columns whose cells can be its result, unchanged: both of `(paid, due)[1]`.
-    pub(crate) fn passed_columns(&self) -> Vec<u32> {
-        let (mut slots, mut results) = (Vec::new(), vec![&self.root]);
-        while let Some(result) = results.pop() {
-            let operands = result.operands.iter();
-            match &result.op {
-                Op::Column(column) => slots.push(column.slot),
-                Op::Sequence | Op::Cached { .. } | Op::Total(_) => results.extend(operands),
-                Op::Filter => results.extend(operands.take(1)),
-                Op::Path | Op::For | Op::Let => results.extend(operands.last()),
-                Op::If => results.extend(operands.clone().skip(1).step_by(2).chain(operands.last())),
-                Op::Call(function, _) if ["min", "max", "head"].contains(&function.name) => results.extend(operands),
-                _ => {}
-            }
-        }
-        slots
+    /// The column's slot, if the expression is a path that ends in one.
+    pub(crate) fn last_column(&self) -> Option<u32> {
+        if let Op::Column(column) = self.root.steps().last()?.op { Some(column.slot) } else { None }
     }
 
     /// Whether it reads the position or the size of the focus that it is given.

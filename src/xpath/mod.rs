@@ -7,6 +7,7 @@
 mod builder;
 mod compile;
 mod context;
+mod demand;
 mod error;
 mod eval;
 mod expression;
@@ -28,6 +29,7 @@ mod value;
 
 pub(crate) use builder::{Builder, Code};
 pub(crate) use context::{Column, ColumnUse, Dialect, Env, Focus, Host, Now, Scope, StaticContext, Variable};
+pub(crate) use demand::{Demand, Demands, Form, Order};
 pub(crate) use error::{EvalError, Failure, SyntaxError};
 pub(crate) use eval::Subject;
 pub(crate) use expression::{Direction, Expression, order};

@@ -5,6 +5,7 @@
 
 mod append;
 mod cases;
+mod column_types;
 #[cfg(all(feature = "postgres", feature = "sqlite"))]
 mod database;
 mod docs;

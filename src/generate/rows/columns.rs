@@ -5,15 +5,16 @@ use std::path::Path;
 use hashbrown::HashMap;
 
 use super::scope::no_tree;
+use super::types::{Asked, Basis, demand_of};
 use super::{
-    Column, ColumnSettings, Enclosing, Harm, Made, Member, Names, RowFault, Scope, Source, SourceSettings, Sources,
-    Usage, cell_origin, joins, row_of,
+    Column, ColumnSettings, ColumnSlot, Enclosing, Harm, Made, Member, Names, RowFault, Scope, Source, SourceSettings,
+    Sources, Usage, cell_origin, joins, row_of,
 };
 use crate::error::{Error, Mistake};
 use crate::generate::OtherReader;
 use crate::record::{Place, RowId, SourceId, Wording, is_blank};
 use crate::source::{ColumnType, SheetChoice, Spelling, SpellingSettings, Table};
-use crate::xpath::{EvalError, Expression, Item, Now};
+use crate::xpath::{Demand, Demands, EvalError, Expression, Form, Item, Now, Order};
 
 /// Reads each table on a thread of its own, `jobs` at a time.
 pub(in crate::generate) fn read_tables(
@@ -38,20 +39,23 @@ pub(in crate::generate) fn read_tables(
     let mut sources = Sources { list: Vec::new(), faults: Vec::new(), remarks: Vec::new() };
     for ((id, settings), table) in (0..=u8::MAX).map(SourceId).zip(settings).zip(tables) {
         let table = table?;
-        let in_file = (0..).zip(table.headers()).map(|(cell, name)| (name.trim(), Some(cell), false));
+        let in_file = (0..).zip(table.headers()).map(|(cell, name)| (name.trim(), Some(cell)));
         let computed = settings
             .columns
             .iter()
             .filter(|column| column.value.is_some())
-            .map(|column| (column.name.value.as_str(), None, true));
+            .map(|column| (column.name.value.as_str(), None));
         let columns = in_file
             .chain(computed)
-            .map(|(name, cell, is_declared)| Column {
+            .map(|(name, cell)| Column {
                 name: name.to_owned(),
                 cell,
                 made: None,
                 spelling: None,
-                is_declared,
+                made_of_text: None,
+                kind: None,
+                basis: Basis::Inferred,
+                has_truth_words: false,
             })
             .collect();
         let flaws = table.flaws().iter().map(|flaw| {
@@ -74,6 +78,8 @@ struct Computed<'a> {
     column: u16,
     settings: &'a ColumnSettings,
     expression: Expression,
+    /// The same over the cells as they came, if a type that is only inferred can make that differ.
+    over_text: Option<Expression>,
     usage: Usage,
 }
 
@@ -83,20 +89,24 @@ pub(in crate::generate) fn prepare(
     sources: &mut Sources,
     settings: &[SourceSettings],
     (flow, params, now): (&Path, &[(String, String)], Now),
-    wanted: HashMap<(SourceId, u16), ColumnType>,
+    mut asked: Asked,
 ) -> Result<Vec<(SourceId, u16, Usage)>, Error> {
-    let mut names = Names { wanted, ..Names::new(sources, params) };
+    let mut names = Names::new(sources, params);
     let mut pending = compile_computed(&mut names, settings, flow)?;
     let read_by_columns =
         pending.iter().map(|computed| (computed.source, computed.column, computed.usage.clone())).collect();
-    let wanted = names.wanted;
+    note_demands(&mut pending, &mut asked);
+    for ((id, column), (kind, basis)) in asked.types(sources, settings)? {
+        let column = &mut sources.list[id.index()].columns[usize::from(column)];
+        (column.kind, column.basis) = (Some(kind), basis);
+    }
     for (id, settings) in (0..=u8::MAX).map(SourceId).zip(settings) {
-        settle_spellings(sources, id, settings, &wanted, flow)?;
+        settle_spellings(sources, id, settings, &asked, flow)?;
     }
     // Columns that read only their own row come before the joins, so that a key can be computed.
-    compute_ready(sources, &mut pending, now, |computed| computed.usage.sources.is_empty());
+    compute_ready(sources, &mut pending, (now, &asked), |computed| computed.usage.sources.is_empty())?;
     joins::make(sources, settings, flow)?;
-    compute_ready(sources, &mut pending, now, |_| true);
+    compute_ready(sources, &mut pending, (now, &asked), |_| true)?;
     match pending.first() {
         None => Ok(read_by_columns),
         Some(Computed { settings: ColumnSettings { name, .. }, .. }) => {
@@ -120,17 +130,73 @@ fn compile_computed<'a>(
             let enclosing = Enclosing { loops: &[Some(source)], computing: Some((source, column)) };
             let compiled = names.compile(enclosing, |context| Expression::compile(&text.value, context));
             let compiled = compiled.map_err(|error| Error::Flow(Mistake::at(flow, text.line, error.message)))?;
-            all.push(Computed { source, column, settings, expression: compiled.value, usage: compiled.usage });
+            all.push(Computed {
+                source,
+                column,
+                settings,
+                expression: compiled.value,
+                over_text: None,
+                usage: compiled.usage,
+            });
         }
     }
     Ok(all)
+}
+
+/// Passes what is asked of each computed column on to the columns that it reads.
+fn note_demands(all: &mut [Computed<'_>], asked: &mut Asked) {
+    let mut passed: Vec<Option<Demand>> = vec![None; all.len()];
+    let links: Vec<u32> = all.iter().map(|_| asked.comparison()).collect();
+    let mut has_changed = true;
+    while std::mem::take(&mut has_changed) {
+        for ((computed, passed), &link) in all.iter_mut().zip(&mut passed).zip(&links) {
+            let own = asked.of((computed.source, computed.column));
+            let demand = match computed.settings.kind {
+                // It reads a spelling of its own.
+                Some(_) if computed.settings.spelling != SpellingSettings::default() => Demand::default(),
+                Some(kind) => demand_of(kind),
+                None if own.form <= Form::Written && !own.truth => Demand::of(Form::Written),
+                // It shares its type with the columns whose cells it passes on.
+                None => Demand { form: Form::Settled, truth: false, comparisons: vec![link], ..own },
+            };
+            if passed.as_ref() != Some(&demand) {
+                let slot = ColumnSlot::new(computed.source, computed.column, Form::Text);
+                asked.ask(slot, &Demand { comparisons: demand.comparisons.clone(), ..Demand::default() });
+                computed.expression.demand(&demand, asked);
+                (*passed, has_changed) = (Some(demand), true);
+            }
+        }
+    }
+    for computed in all.iter_mut().filter(|computed| computed.settings.kind.is_none()) {
+        let (mut over_text, mut as_text, mut as_settled) =
+            (computed.expression.clone(), Slots::default(), Slots::default());
+        over_text.demand(&Demand::of(Form::Settled), &mut as_settled);
+        over_text.demand(&Demand::default(), &mut as_text);
+        computed.over_text = (as_text.0 != as_settled.0).then_some(over_text);
+    }
+}
+
+/// The slots that an expression reads under some demand, which is asked of no column.
+#[derive(Default)]
+struct Slots(Vec<u32>);
+
+impl Demands for Slots {
+    fn column(&mut self, slot: u32, demand: &Demand) -> u32 {
+        let slot = ColumnSlot::unpack(slot).reading(demand).pack();
+        self.0.push(slot);
+        slot
+    }
+
+    fn comparison(&mut self) -> u32 {
+        0
+    }
 }
 
 fn settle_spellings(
     sources: &mut Sources,
     id: SourceId,
     settings: &SourceSettings,
-    wanted: &HashMap<(SourceId, u16), ColumnType>,
+    asked: &Asked,
     flow: &Path,
 ) -> Result<(), Error> {
     let mut declared = HashMap::new();
@@ -142,9 +208,9 @@ fn settle_spellings(
     let undeclared = SpellingSettings::default();
     for column in 0..sources[id].table.headers().len() as u16 {
         let declaration = declared.get(&column);
-        let own_kind = declaration.and_then(|declaration| declaration.kind);
-        let Some(kind) = own_kind.or(wanted.get(&(id, column)).copied()).filter(|&kind| kind != ColumnType::Text)
-        else {
+        let (demand, own_kind) = (asked.of((id, column)), declaration.and_then(|declaration| declaration.kind));
+        sources.list[id.index()].meet(column, &demand)?;
+        let Some(kind) = sources[id].columns[usize::from(column)].kind.filter(|&kind| kind != ColumnType::Text) else {
             continue;
         };
         let source = &sources.list[id.index()];
@@ -158,7 +224,13 @@ fn settle_spellings(
             let name = &source.columns[usize::from(column)].name;
             sources.remarks.push(format!("{}: {name} is read as {description}", source.table.file().display()));
         }
-        if own_kind.is_some() || !spelling.is_plain() {
+        // Nothing later would notice a cell that is no number or no boolean in these uses.
+        let must_fit = if kind == ColumnType::Boolean {
+            demand.truth
+        } else {
+            kind.is_number() && demand.order >= Order::Compared
+        };
+        if own_kind.is_some() || must_fit || !spelling.is_plain() {
             let made = make_column(source.len(), |row, text| match source.table.complaint(row, column) {
                 Some(complaint) => Err(complaint),
                 None if is_blank(source.table.cell(row, column)) => Ok(()),
@@ -197,8 +269,7 @@ impl Sources {
                 self.add_fault(RowFault::new(row, origin, Harm::BadCell, Wording::AboutValue(misfit.clone())));
             }
         }
-        let column = &mut self.list[source.index()].columns[usize::from(column)];
-        (column.made, column.is_declared) = (Some(made), is_declared);
+        self.list[source.index()].columns[usize::from(column)].made = Some(made);
     }
 }
 
@@ -206,9 +277,9 @@ impl Sources {
 fn compute_ready(
     sources: &mut Sources,
     pending: &mut Vec<Computed<'_>>,
-    now: Now,
+    (now, asked): (Now, &Asked),
     may_start: impl Fn(&Computed<'_>) -> bool,
-) {
+) -> Result<(), Error> {
     loop {
         let is_ready = |computed: &Computed<'_>| {
             let mut read = computed.usage.loop_columns.iter().chain(&computed.usage.other_columns);
@@ -216,13 +287,15 @@ fn compute_ready(
                 && !read
                     .any(|slot| pending.iter().any(|other| (other.source, other.column) == (slot.source, slot.column)))
         };
-        let Some(index) = pending.iter().position(is_ready) else { return };
-        compute(sources, &pending.remove(index), now);
+        let Some(index) = pending.iter().position(is_ready) else { return Ok(()) };
+        let computed = pending.remove(index);
+        compute(sources, &computed, now);
+        sources.list[computed.source.index()].meet(computed.column, &asked.of((computed.source, computed.column)))?;
     }
 }
 
 fn compute(sources: &mut Sources, computed: &Computed<'_>, now: Now) {
-    let Computed { source, column, settings, expression, usage } = computed;
+    let Computed { source, column, settings, expression, over_text, usage } = computed;
     let spelling = settings
         .kind
         .filter(|&kind| kind != ColumnType::Text)
@@ -246,7 +319,20 @@ fn compute(sources: &mut Sources, computed: &Computed<'_>, now: Now) {
             }
         }
     });
+    let made_of_text = over_text.as_ref().map(|expression| {
+        make_column(rows, |row, text| {
+            scope.leave_all();
+            scope.enter(Member::Row(RowId { source: *source, row }), row as usize + 1, rows as usize);
+            let outcome = scope.evaluate(expression, |items| single_text(items, text));
+            outcome.map_err(|error| format!("cannot be computed: {error}"))
+        })
+    });
     drop(scope);
+    let own = &mut sources.list[source.index()].columns[usize::from(*column)];
+    if made_of_text.is_none() {
+        own.basis = Basis::Declared;
+    }
+    own.made_of_text = made_of_text;
     // The cell that made it fail is the one to fix, and it is reported once.
     let name = &settings.name.value;
     let reported: HashMap<_, _> = sources.faults.iter().map(|fault| fault.origin).zip(0usize..).collect();

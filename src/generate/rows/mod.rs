@@ -6,19 +6,23 @@ mod joins;
 mod names;
 mod scope;
 mod settings;
+mod types;
 
 use std::borrow::Cow;
 
 use hashbrown::HashMap;
 
 use crate::record::{CellId, Origin, Place, RowId, SourceId};
-use crate::source::{LookupJoin, Match, ParentJoin, Spelling, Table, TextColumn};
+use crate::source::{ColumnType, LookupJoin, Match, ParentJoin, Spelling, Table, TextColumn};
+use crate::xpath::Form;
 pub(super) use columns::{prepare, read_tables, single_text};
 pub(super) use faults::wording_of;
 pub(crate) use faults::{Harm, RowFault};
 pub(super) use names::{ColumnSlot, Compiled, Enclosing, Names, Usage};
 pub(super) use scope::{Member, RowList, Scope, WrittenRows, distinct, no_tree};
 pub(crate) use settings::{ColumnSettings, JoinKind, JoinSettings, SourceSettings};
+use types::Basis;
+pub(super) use types::{Asked, demand_of};
 
 pub(crate) struct Sources {
     list: Vec<Source>,
@@ -53,8 +57,12 @@ struct Column {
     made: Option<Made>,
     /// How its text cells write numbers, dates or booleans.
     spelling: Option<Spelling>,
-    /// Its type comes from the flow, so that it holds also where the XSD wants text.
-    is_declared: bool,
+    /// What a computed column gives for the cells as they came, where that can differ from `made`.
+    made_of_text: Option<Made>,
+    kind: Option<ColumnType>,
+    basis: Basis,
+    /// It has no type, but its cells are all words for true and false.
+    has_truth_words: bool,
 }
 
 #[derive(Default)]
@@ -125,7 +133,7 @@ impl Source {
     /// The cell in the file, or the value of a computed column.
     pub(super) fn as_it_came(&self, row: u32, column: u16) -> &str {
         if self.is_computed(column) {
-            self.value(row, column, true).unwrap_or_default()
+            self.value(row, column, Form::Text).unwrap_or_default()
         } else {
             self.table.cell(row, column)
         }
@@ -169,11 +177,26 @@ impl Source {
         }
     }
 
-    /// The cell's value, or why it has none. `as_text` passes over a spelling that only the XSD suggested.
+    fn is_boolean(&self, column: u16) -> bool {
+        let column = &self.columns[usize::from(column)];
+        column.kind == Some(ColumnType::Boolean) || column.has_truth_words
+    }
+
+    /// The cell's value in this form, or why it has none.
     #[inline]
-    fn value(&self, row: u32, column: u16, as_text: bool) -> Result<&str, Cow<'_, str>> {
-        let Column { made, is_declared, .. } = &self.columns[usize::from(column)];
-        match made.as_ref().filter(|_| !as_text || *is_declared) {
+    fn value(&self, row: u32, column: u16, form: Form) -> Result<&str, Cow<'_, str>> {
+        let Column { made, made_of_text, kind, basis, .. } = &self.columns[usize::from(column)];
+        let is_settled = |made: &&Made| match form {
+            _ if *basis == Basis::Declared => true,
+            Form::Text => false,
+            Form::Written => *basis == Basis::Inferred,
+            Form::BesideNumber => kind.is_some_and(ColumnType::is_number),
+            Form::BesideBoolean => *kind == Some(ColumnType::Boolean),
+            Form::BesideMoment => kind.is_some_and(ColumnType::is_moment),
+            Form::Tried => !made.misfits.contains_key(&row),
+            Form::Settled => true,
+        };
+        match made.as_ref().and_then(|made| Some(made).filter(is_settled).or(made_of_text.as_ref())) {
             None if self.table.unusable(row, column).is_none() => Ok(self.table.cell(row, column)),
             None => Err(self.table.complaint(row, column).unwrap_or_default().into()),
             Some(made) if made.misfits.is_empty() => Ok(made.values.get(row)),

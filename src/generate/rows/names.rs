@@ -1,12 +1,10 @@
 //! Resolves the sources and columns that expressions name, before the first row.
 
-use hashbrown::HashMap;
-
 use super::Sources;
 use crate::record::SourceId;
-use crate::source::{ColumnType, name_of_header};
+use crate::source::name_of_header;
 use crate::wording::{did_you_mean, suggestion};
-use crate::xpath::{self, ColumnUse, Dialect, StaticContext, SyntaxError};
+use crate::xpath::{self, ColumnUse, Demand, Dialect, Form, StaticContext, SyntaxError};
 
 /// The variable slot of `$part`. A source's slot is its id.
 pub(super) const PART: u32 = u32::MAX;
@@ -18,13 +16,23 @@ pub(in crate::generate) struct ColumnSlot {
     pub column: u16,
     /// In a group, every row's cell and not the first one's.
     pub is_many: bool,
-    /// It goes where the XSD wants text.
-    pub as_text: bool,
+    pub form: Form,
+    /// A boolean column gives its truth value.
+    pub as_truth: bool,
 }
 
 impl ColumnSlot {
+    pub(in crate::generate) fn new(source: SourceId, column: u16, form: Form) -> Self {
+        Self { source, column, is_many: false, form, as_truth: false }
+    }
+
+    pub(super) fn reading(self, demand: &Demand) -> Self {
+        Self { form: demand.form, as_truth: demand.truth, ..self }
+    }
+
     pub(super) fn pack(self) -> u32 {
-        u32::from(self.as_text) << 25
+        (self.form as u32) << 26
+            | u32::from(self.as_truth) << 25
             | u32::from(self.is_many) << 24
             | u32::from(self.source.0) << 16
             | u32::from(self.column)
@@ -36,7 +44,8 @@ impl ColumnSlot {
             source: SourceId((slot >> 16) as u8),
             column: slot as u16,
             is_many: slot >> 24 & 1 == 1,
-            as_text: slot >> 25 == 1,
+            as_truth: slot >> 25 & 1 == 1,
+            form: Form::ALL[(slot >> 26) as usize],
         }
     }
 }
@@ -45,8 +54,6 @@ impl ColumnSlot {
 pub(in crate::generate) struct Names<'a> {
     pub sources: &'a Sources,
     pub params: &'a [(String, String)],
-    /// The types that the XSD or arithmetic suggests for columns.
-    pub wanted: HashMap<(SourceId, u16), ColumnType>,
 }
 
 /// Where an expression stands.
@@ -85,7 +92,7 @@ pub(in crate::generate) struct Compiled<T> {
 
 impl<'a> Names<'a> {
     pub(in crate::generate) fn new(sources: &'a Sources, params: &'a [(String, String)]) -> Self {
-        Self { sources, params, wanted: HashMap::new() }
+        Self { sources, params }
     }
 
     pub(in crate::generate) fn compile<T>(
@@ -101,13 +108,6 @@ impl<'a> Names<'a> {
             .with_scope(&mut resolver);
         let value = compile(&mut context)?;
         Ok(Compiled { value, usage: resolver.usage })
-    }
-
-    pub(in crate::generate) fn want(&mut self, slot: ColumnSlot, kind: ColumnType) {
-        let wanted = self.wanted.entry((slot.source, slot.column)).or_insert(kind);
-        if *wanted == ColumnType::Integer && kind == ColumnType::Decimal {
-            *wanted = kind;
-        }
     }
 }
 
@@ -151,7 +151,7 @@ impl Sources {
 }
 
 struct Resolver<'r, 'a> {
-    names: &'r mut Names<'a>,
+    names: &'r Names<'a>,
     enclosing: Enclosing<'r>,
     usage: Usage,
 }
@@ -180,10 +180,7 @@ impl xpath::Scope for Resolver<'_, '_> {
         for &(depth, source) in &candidates {
             let except = self.enclosing.computing.filter(|&(own, _)| own == source).map(|(_, column)| column);
             let Some(column) = sources.find_column(source, name, except)? else { continue };
-            let slot = ColumnSlot { source, column, is_many: how.many, as_text: false };
-            if how.number {
-                self.names.want(slot, ColumnType::Decimal);
-            }
+            let slot = ColumnSlot { is_many: how.many, ..ColumnSlot::new(source, column, Form::Written) };
             let used = if depth.is_none() { &mut self.usage.loop_columns } else { &mut self.usage.other_columns };
             used.push(slot);
             return Ok(xpath::Column { slot: slot.pack(), focus: depth });

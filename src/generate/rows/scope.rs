@@ -10,7 +10,8 @@ use smallvec::SmallVec;
 use super::names::{ColumnSlot, PART};
 use super::{Harm, JoinKind, Sources, cell_origin};
 use crate::record::{Origin, Place, RowId, SourceId, Tree, is_blank};
-use crate::xpath::{Env, EvalError, Expression, Focus, Host, Item, Now};
+use crate::source::truth_of_word;
+use crate::xpath::{Env, EvalError, Expression, Focus, Form, Host, Item, Now};
 
 pub(in crate::generate) type RowList = SmallVec<[u32; 8]>;
 
@@ -263,7 +264,7 @@ impl Sources {
     #[inline]
     pub(in crate::generate) fn read(&self, slot: ColumnSlot, row: u32) -> Result<(&str, Origin), EvalError> {
         let (source, origin) = (&self[slot.source], cell_origin(slot.source, row, slot.column));
-        match source.value(row, slot.column, slot.as_text) {
+        match source.value(row, slot.column, slot.form) {
             Ok(text) => Ok((if is_blank(text) { "" } else { text }, origin)),
             Err(misfit) => {
                 let name = &source.columns[usize::from(slot.column)].name;
@@ -302,8 +303,13 @@ impl<'a, 's: 'a> Host<'a> for Scope<'s> {
 
     fn cell(&self, slot: u32, row: Option<RowId>, out: &mut Vec<Item<'a>>) -> Result<(), EvalError> {
         let slot = ColumnSlot::unpack(slot);
-        let mut push =
-            |(text, origin): (&'s str, Origin)| out.extend((!text.is_empty()).then(|| Item::cell(text, origin)));
+        let as_truth = slot.as_truth && self.sources[slot.source].is_boolean(slot.column);
+        let slot = if as_truth { ColumnSlot { form: Form::Settled, ..slot } } else { slot };
+        let item = |text: &'s str, origin| match as_truth {
+            true => Item::Boolean(truth_of_word(text.trim()).unwrap_or(text.trim() == "1")),
+            false => Item::cell(text, origin),
+        };
+        let mut push = |(text, origin): (&'s str, Origin)| out.extend((!text.is_empty()).then(|| item(text, origin)));
         match row {
             Some(row) => push(self.sources.read(slot, row.row)?),
             None if slot.is_many => {

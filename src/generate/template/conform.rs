@@ -3,7 +3,7 @@
 
 use super::{Blank, Content, ElementId, Piece, Template, Text};
 use crate::error::Error;
-use crate::generate::rows::Names;
+use crate::generate::rows::demand_of;
 use crate::record::{Name, XSI_NAMESPACE};
 use crate::source::ColumnType;
 use crate::wording::suggestion;
@@ -13,7 +13,6 @@ pub(in crate::generate) fn conform<'x>(
     template: &mut Template<'x>,
     root: Option<Declaration<'x>>,
     appends: bool,
-    names: &mut Names<'_>,
 ) -> Result<(), Error> {
     template.elements[0].declaration = root;
     for id in 0..template.elements.len() as ElementId {
@@ -21,14 +20,14 @@ pub(in crate::generate) fn conform<'x>(
         // A type that the data picks is not known before the first row.
         let Some(declaration) = with_written_type(template, id, declared) else { continue };
         template.elements[id as usize].declaration = Some(declaration);
-        attributes(template, id, declaration, names)?;
+        attributes(template, id, declaration)?;
         children(template, id, declaration)?;
         let may_exist = |step: ElementId| template[step].repeat.is_none() || template[step].key.is_some();
         if !appends || !template.lineage(id).all(may_exist) {
             ensure_complete(template, id, declaration)?;
         }
         if let [Content::Text(text)] = &mut template.elements[id as usize].content[..] {
-            suggest_type(text, declaration.value_kind(), names);
+            suggest_type(text, declaration.value_kind());
         }
     }
     declare_nil(template);
@@ -49,19 +48,14 @@ fn with_written_type<'x>(template: &Template<'x>, id: ElementId, declared: Decla
     declared.with_type(Name::new(namespace, prefix, local))
 }
 
-fn attributes(
-    template: &mut Template<'_>,
-    id: ElementId,
-    declaration: Declaration<'_>,
-    names: &mut Names<'_>,
-) -> Result<(), Error> {
+fn attributes(template: &mut Template<'_>, id: ElementId, declaration: Declaration<'_>) -> Result<(), Error> {
     let element = template[id].name;
     for index in 0..template[id].attributes.len() {
         let attribute = &mut template.elements[id as usize].attributes[index];
         let name = attribute.name;
         if let Some(declared) = declaration.attribute(name) {
             attribute.is_required = declared.required;
-            suggest_type(&mut attribute.value, declared.kind, names);
+            suggest_type(&mut attribute.value, declared.kind);
         } else if name.namespace().as_str() != XSI_NAMESPACE && !declaration.attribute_wildcard_takes(name) {
             let advice = advice(name, declaration.attributes().map(|declared| declared.name).collect());
             return Err(template.mistake(id, format!("the XSD has no attribute {name} on {element}{advice}")));
@@ -142,7 +136,7 @@ fn advice(name: Name, allowed: Vec<Name>) -> String {
     }
 }
 
-fn suggest_type(text: &mut Text, kind: ValueKind, names: &mut Names<'_>) {
+fn suggest_type(text: &mut Text, kind: ValueKind) {
     let kind = match kind {
         ValueKind::Integer => ColumnType::Integer,
         ValueKind::Decimal | ValueKind::Float => ColumnType::Decimal,
@@ -150,16 +144,9 @@ fn suggest_type(text: &mut Text, kind: ValueKind, names: &mut Names<'_>) {
         ValueKind::Date => ColumnType::Date,
         ValueKind::DateTime => ColumnType::DateTime,
         ValueKind::Time => ColumnType::Time,
-        ValueKind::Text => {
-            for piece in &mut text.pieces {
-                if let Piece::Column(slot) = piece {
-                    slot.as_text = true;
-                }
-            }
-            return;
-        }
+        ValueKind::Text => ColumnType::Text,
     };
-    text.columns.iter().for_each(|&slot| names.want(slot, kind));
+    text.place = demand_of(kind);
 }
 
 /// Declares `xsi` once, on the root, if a blank can be written as nil.

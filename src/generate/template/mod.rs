@@ -1,6 +1,7 @@
 //! A template, compiled: the output as the receiver's sample shows it, with expressions where values go.
 
 mod conform;
+mod demands;
 mod parse;
 mod records;
 mod text;
@@ -14,6 +15,7 @@ use crate::record::{Name, SourceId};
 use crate::xpath::{Direction, Expression};
 use crate::xsd::Declaration;
 pub(super) use conform::conform;
+pub(super) use demands::note_demands;
 pub(super) use parse::{column_hints, parse};
 pub(super) use records::choose_records;
 pub(super) use text::{Piece, Text};

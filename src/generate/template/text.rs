@@ -2,14 +2,14 @@
 
 use crate::generate::rows::{ColumnSlot, Compiled, Enclosing, Names, Scope, Usage, no_tree, single_text};
 use crate::record::Origin;
-use crate::xpath::{EvalError, Expression, SyntaxError, TextPart, TextTemplate};
+use crate::xpath::{Demand, EvalError, Expression, Form, SyntaxError, TextPart, TextTemplate};
 
 pub(in crate::generate) struct Text {
     pub written: String,
     pub usage: Usage,
     pub pieces: Vec<Piece>,
-    /// The columns whose cells can be the whole text, unchanged.
-    pub columns: Vec<ColumnSlot>,
+    /// What the XSD asks of it.
+    pub place: Demand,
     /// The column that it is worked out from, if it reads only one.
     pub only_column: Option<ColumnSlot>,
     /// It reads rows by their source's name, `$part` or its position.
@@ -39,8 +39,7 @@ impl Text {
             // Inside a loop over a source, `$source/column` is the column of that loop.
             let (source, name) = innermost?;
             let step = value.text().trim().strip_prefix('$')?.strip_prefix(name.as_str())?.strip_prefix('/')?;
-            let &[slot] = &value.passed_columns()[..] else { return None };
-            let slot = Some(ColumnSlot::unpack(slot))
+            let slot = Some(ColumnSlot::unpack(value.last_column()?))
                 .filter(|slot| slot.source == source && !step.contains(['[', '(', '/', ' ']))?;
             usage.loop_columns.push(slot);
             Some(slot)
@@ -50,11 +49,6 @@ impl Text {
             TextPart::Value(value) => as_column(&value).map_or(Piece::Value(value), Piece::Column),
         };
         let pieces: Vec<Piece> = value.into_parts().into_iter().map(piece).collect();
-        let columns = match &pieces[..] {
-            [Piece::Column(slot)] => vec![*slot],
-            [Piece::Value(value)] => value.passed_columns().into_iter().map(ColumnSlot::unpack).collect(),
-            _ => Vec::new(),
-        };
         let mut read = usage.loop_columns.iter().chain(&usage.other_columns).copied();
         let only_column =
             read.next().filter(|first| read.all(|other| (other.source, other.column) == (first.source, first.column)));
@@ -62,7 +56,7 @@ impl Text {
             written: text.to_owned(),
             usage: usage.clone(),
             pieces,
-            columns,
+            place: Demand::of(Form::Written),
             only_column,
             depends_on_others: usage.part || !usage.sources.is_empty(),
         };

@@ -29,6 +29,11 @@ fn meaning(words: [&str; 2], value: &str) -> Option<&'static str> {
     words.iter().position(|word| word.eq_ignore_ascii_case(value)).map(|index| WORDS[0][index])
 }
 
+/// What a word for true or false means, in any of the spellings. Digits are no words.
+pub(crate) fn truth_of_word(value: &str) -> Option<bool> {
+    WORDS.iter().find_map(|&words| meaning(words, value)).map(|meant| meant == "true")
+}
+
 impl BooleanSpelling {
     pub(super) const PLAIN: Self = Self(None);
 

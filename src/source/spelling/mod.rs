@@ -15,6 +15,7 @@ mod typed;
 use serde::Deserialize;
 
 use self::boolean::BooleanSpelling;
+pub(crate) use self::boolean::truth_of_word;
 use self::moment::MomentSpelling;
 use self::number::NumberSpelling;
 pub(crate) use self::number::looks_grouped;
@@ -52,11 +53,11 @@ impl ColumnType {
         }
     }
 
-    fn is_number(self) -> bool {
+    pub(crate) fn is_number(self) -> bool {
         matches!(self, Self::Integer | Self::Decimal)
     }
 
-    fn is_moment(self) -> bool {
+    pub(crate) fn is_moment(self) -> bool {
         matches!(self, Self::Date | Self::DateTime | Self::Time)
     }
 }

@@ -4,11 +4,9 @@ use crate::record::{NodeKind, SourceId};
 use crate::wording::{did_you_mean, suggestion};
 use crate::xpath::functions::Gives;
 use crate::xpath::syntax::{Axis, Expr, Op, Step};
-use crate::xpath::{ColumnUse, Item, StaticContext, SyntaxError, limits};
+use crate::xpath::{ColumnUse, StaticContext, SyntaxError, limits};
 
 const OVER_MANY: [&str; 7] = ["count", "sum", "avg", "min", "max", "distinct-values", "string-join"];
-const OVER_NUMBERS: [&str; 8] =
-    ["sum", "avg", "round", "round-half-to-even", "abs", "floor", "ceiling", "format-number"];
 
 pub(super) fn bind(root: &mut Expr, text: &str, context: &mut StaticContext<'_>) -> Result<(), SyntaxError> {
     let dot = context.context_row;
@@ -41,7 +39,7 @@ impl Binder<'_, '_> {
         }
         self.depth += 1;
         for index in 0..expr.operands.len() {
-            self.bind_operand(expr, index, dot, how)?;
+            self.bind_operand(expr, index, dot)?;
         }
         self.depth -= 1;
         expr.rows = match expr.op {
@@ -52,19 +50,13 @@ impl Binder<'_, '_> {
         Ok(())
     }
 
-    fn bind_operand(
-        &mut self,
-        expr: &mut Expr,
-        index: usize,
-        dot: Option<SourceId>,
-        how: ColumnUse,
-    ) -> Result<(), SyntaxError> {
+    fn bind_operand(&mut self, expr: &mut Expr, index: usize, dot: Option<SourceId>) -> Result<(), SyntaxError> {
         let inner_focus = (index >= expr.operands_in_focus())
             .then(|| expr.operands[if matches!(expr.op, Op::Path) { index - 1 } else { 0 }].rows);
         let (foci, locals) = (self.foci.len(), self.locals.len());
         self.foci.extend(inner_focus.flatten());
         self.locals.extend(expr.binds_for(index).then(|| expr.operands[0].rows));
-        let how = operand_use(expr, index, how);
+        let how = operand_use(expr, index);
         self.bind(&mut expr.operands[index], inner_focus.unwrap_or(dot), how)?;
         self.foci.truncate(foci);
         self.locals.truncate(locals);
@@ -126,45 +118,10 @@ impl Binder<'_, '_> {
     }
 }
 
-/// How a column is used that is the operand of this index, when `expr` itself is used as `outer` says.
-fn operand_use(expr: &Expr, index: usize, outer: ColumnUse) -> ColumnUse {
-    let is_first_argument_of =
-        |names: &[&str]| index == 0 && matches!(expr.op, Op::Call(function, _) if names.contains(&function.name));
-    let number = match &expr.op {
-        Op::Arithmetic(_) => !expr.operands.iter().any(is_temporal),
-        Op::Sign { .. } => true,
-        Op::Compare(..) => is_numeric_literal(&expr.operands[1 - index]),
-        Op::Sequence => outer.number,
-        Op::Filter => outer.number && index == 0,
-        Op::Path => outer.number && index + 1 == expr.operands.len(),
-        Op::If => outer.number && is_result(expr, index),
-        _ => is_first_argument_of(&OVER_NUMBERS),
-    };
-    ColumnUse { step: index > 0 && matches!(expr.op, Op::Path), many: is_first_argument_of(&OVER_MANY), number }
-}
-
-fn is_numeric_literal(expr: &Expr) -> bool {
-    match expr.op {
-        Op::Sign { .. } => is_numeric_literal(&expr.operands[0]),
-        _ => matches!(expr.op, Op::Literal(Item::Number(_))),
-    }
-}
-
-/// Whether it plainly gives a date or a duration, beside which a column may be a date.
-fn is_temporal(expr: &Expr) -> bool {
-    match &expr.op {
-        Op::Cast(to) => to.target.is_temporal(),
-        Op::Call(function, _) => function.name.starts_with("current-"),
-        Op::Arithmetic(operators) if operators.len() == 1 && operators[0].symbol() == "*" => {
-            expr.operands.iter().any(is_temporal)
-        }
-        _ => false,
-    }
-}
-
-/// Whether the operand of an `if` is a result and no condition.
-fn is_result(conditional: &Expr, index: usize) -> bool {
-    index % 2 == 1 || index + 1 == conditional.operands.len()
+/// How a column is used that is the operand of this index.
+fn operand_use(expr: &Expr, index: usize) -> ColumnUse {
+    let many = index == 0 && matches!(expr.op, Op::Call(function, _) if OVER_MANY.contains(&function.name));
+    ColumnUse { step: index > 0 && matches!(expr.op, Op::Path), many }
 }
 
 fn rows_of(expr: &Expr) -> Option<SourceId> {
@@ -173,7 +130,7 @@ fn rows_of(expr: &Expr) -> Option<SourceId> {
         Op::Sequence | Op::Combine(_) => true,
         Op::Filter | Op::Treat(_) => index == 0,
         Op::Path | Op::Map | Op::For | Op::Let => index + 1 == expr.operands.len(),
-        Op::If => is_result(expr, index),
+        Op::If => expr.is_result(index),
         Op::Call(function, _) if function.name == "insert-before" => index != 1,
         Op::Call(function, _) => function.gives == Gives::Items && index == 0,
         _ => false,

@@ -191,6 +191,11 @@ impl Expr {
         }
     }
 
+    /// Whether the operand of an `if` is a result and no condition.
+    pub(super) fn is_result(&self, index: usize) -> bool {
+        index % 2 == 1 || index + 1 == self.operands.len()
+    }
+
     /// Whether the operand of this index sees one more variable.
     pub(super) fn binds_for(&self, index: usize) -> bool {
         index == 1 && matches!(self.op, Op::For | Op::Let | Op::Some | Op::Every)

@@ -1,0 +1,167 @@
+//! Decides the type of each column from what the flow declares, what expressions ask of it, and what it holds.
+
+use std::collections::BTreeMap;
+
+use super::{ColumnSlot, Source, SourceSettings, Sources};
+use crate::error::{Error, Mistake};
+use crate::record::{SourceId, is_blank};
+use crate::source::{ColumnType, Spelling, SpellingSettings, Table, truth_of_word};
+use crate::xpath::{Demand, Demands, Form, Order, Type};
+
+/// So many filled cells show whether a column can hold numbers or dates at all.
+const SAMPLE: usize = 100;
+
+pub(super) type ColumnId = (SourceId, u16);
+
+/// How far a column's type reaches.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Basis {
+    /// It is only compared or sorted as one, and is written as it came.
+    Compared,
+    /// The XSD or a calculation wants it. Where text is wanted, the cell stays as it came.
+    Inferred,
+    /// It holds in every use.
+    Declared,
+}
+
+/// All that the expressions of a flow ask of its columns.
+#[derive(Default)]
+pub(in crate::generate) struct Asked {
+    columns: BTreeMap<ColumnId, Demand>,
+    comparisons: u32,
+}
+
+impl Demands for Asked {
+    fn column(&mut self, slot: u32, demand: &Demand) -> u32 {
+        self.ask(ColumnSlot::unpack(slot), demand).pack()
+    }
+
+    fn comparison(&mut self) -> u32 {
+        self.comparisons += 1;
+        self.comparisons
+    }
+}
+
+impl Asked {
+    /// Gives the slot that reads the column as `demand` says.
+    pub(in crate::generate) fn ask(&mut self, slot: ColumnSlot, demand: &Demand) -> ColumnSlot {
+        self.columns.entry((slot.source, slot.column)).or_default().merge(demand);
+        slot.reading(demand)
+    }
+
+    pub(super) fn of(&self, column: ColumnId) -> Demand {
+        self.columns.get(&column).cloned().unwrap_or_default()
+    }
+
+    /// The columns that have a type.
+    pub(super) fn types(&self, sources: &Sources, settings: &[SourceSettings]) -> Result<Types, Error> {
+        let wanted = |(&column, demand): (&ColumnId, &Demand)| {
+            let kind = TYPES.iter().find(|(_, kind)| Some(*kind) == demand.kind)?.0;
+            Some((column, (kind, Basis::Inferred)))
+        };
+        let mut types: Types = self.columns.iter().filter_map(wanted).collect();
+        for ((id, source), settings) in sources.iter().zip(settings) {
+            let mut computed = source.table.headers().len() as u16..;
+            for column in &settings.columns {
+                let index =
+                    if column.value.is_some() { computed.next() } else { source.table.column(&column.name.value)? };
+                types.extend(index.zip(column.kind).map(|(index, kind)| ((id, index), (kind, Basis::Declared))));
+            }
+        }
+        self.spread(&mut types);
+        for (&(id, column), demand) in &self.columns {
+            if demand.order > Order::None && !types.contains_key(&(id, column)) && !sources[id].is_computed(column) {
+                let kind = apparent_type(&sources[id].table, column)?;
+                types.extend(kind.map(|kind| ((id, column), (kind, Basis::Compared))));
+            }
+        }
+        self.spread(&mut types);
+        Ok(types)
+    }
+
+    /// A column that is compared with a typed one takes its type.
+    fn spread(&self, types: &mut Types) {
+        loop {
+            let type_beside = |demand: &Demand| {
+                let shares = |other: &Demand| other.comparisons.iter().any(|id| demand.comparisons.contains(id));
+                let others = self.columns.iter().filter(|(_, other)| shares(other));
+                others.filter_map(|(other, _)| Some(types.get(other)?.0)).find(|&kind| kind != ColumnType::Text)
+            };
+            let mut untyped = self.columns.iter().filter(|(column, _)| !types.contains_key(column));
+            let Some((column, kind)) = untyped.find_map(|(&column, demand)| Some((column, type_beside(demand)?)))
+            else {
+                return;
+            };
+            types.insert(column, (if kind.is_number() { ColumnType::Decimal } else { kind }, Basis::Compared));
+        }
+    }
+}
+
+pub(super) type Types = BTreeMap<ColumnId, (ColumnType, Basis)>;
+
+const TYPES: [(ColumnType, Type); 6] = [
+    (ColumnType::Integer, Type::Integer),
+    (ColumnType::Decimal, Type::Decimal),
+    (ColumnType::Boolean, Type::Boolean),
+    (ColumnType::Date, Type::Date),
+    (ColumnType::DateTime, Type::DateTime),
+    (ColumnType::Time, Type::Time),
+];
+
+/// What a place of this type asks of its value.
+pub(in crate::generate) fn demand_of(kind: ColumnType) -> Demand {
+    TYPES.iter().find(|(own, _)| *own == kind).map(|&(_, kind)| Demand::typed(kind)).unwrap_or_default()
+}
+
+/// The type that at least half of the filled cells have, in whatever spelling.
+fn apparent_type(table: &Table, column: u16) -> Result<Option<ColumnType>, Error> {
+    let filled = || (0..table.len()).filter(|&row| !is_blank(table.cell(row, column))).take(SAMPLE);
+    let is_common = |count: usize| count > 0 && count * 2 >= filled().count();
+    if !is_common(filled().filter(|&row| table.cell(row, column).bytes().any(|byte| byte.is_ascii_digit())).count()) {
+        return Ok(None);
+    }
+    for kind in [ColumnType::Decimal, ColumnType::Date, ColumnType::DateTime, ColumnType::Time] {
+        let spelling = Spelling::settle(table, column, kind, &SpellingSettings::default())?;
+        let fits = |&row: &u32| spelling.convert_cell(table, row, column, &mut String::new()).is_ok();
+        // Dates with times may well be at midnight, so a date must fit throughout if it is to beat them.
+        let has_times = || (0..table.len()).any(|row| table.cell(row, column).contains(':') && !fits(&row));
+        if is_common(filled().filter(fits).count()) && !(kind == ColumnType::Date && has_times()) {
+            return Ok(Some(kind));
+        }
+    }
+    Ok(None)
+}
+
+impl Source {
+    /// Refuses what the column's values cannot answer, and notes whether it is tested by its value.
+    pub(super) fn meet(&mut self, column: u16, demand: &Demand) -> Result<(), Error> {
+        let refusal = |problem: String| Err(Error::Source(Mistake::in_file(self.table.file(), problem)));
+        let (name, kind) = (self.column_name(column), self.columns[usize::from(column)].kind);
+        if demand.order == Order::WithMisspelled && kind.is_some_and(|kind| kind != ColumnType::Text) {
+            return refusal(format!(
+                "{name} holds numbers or dates, and is compared by < or > with text that is not in XML's spelling; \
+                 write the value like 1234.5, 2026-01-31 or 12:00:00, or give {name} `type: text`"
+            ));
+        }
+        if !demand.truth || kind.is_some() {
+            return Ok(());
+        }
+        // `NO` is a country and `F` a sex too, so such words alone do not show that the column is boolean.
+        let (mut telling, mut negative, mut others) = (0_u64, 0_u64, 0_u64);
+        for value in (0..self.len()).filter_map(|row| self.value(row, column, Form::Text).ok()).map(str::trim) {
+            let truth = truth_of_word(value);
+            telling += u64::from(truth == Some(true) || value.eq_ignore_ascii_case("false"));
+            negative += u64::from(truth == Some(false));
+            others += u64::from(truth.is_none() && !value.is_empty());
+        }
+        if negative > 0 && telling > 0 && others == 0 {
+            self.columns[usize::from(column)].has_truth_words = true;
+        } else if negative > 0 && (others == 0 || (telling > 0 && telling + negative >= others)) {
+            return refusal(format!(
+                "{name} is tested for being true, and it is not clear whether its cells mean yes and no; \
+                 give it `type: boolean`, or write exists({name}) to ask whether it is filled"
+            ));
+        }
+        Ok(())
+    }
+}

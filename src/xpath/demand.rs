@@ -1,0 +1,327 @@
+//! Works out what an expression asks of each column that it reads, from what is asked of its result.
+//!
+//! A demand runs down through whatever passes a cell on unchanged: sequences, branches, variables and `.`.
+//! What a column's type then is, and so what each [`Form`] gives, is for the host to say.
+
+use super::syntax::{Expr, Op};
+use super::value::{Comparison, Moment, Type};
+use super::{Expression, Item};
+
+const OVER_NUMBERS: [&str; 8] =
+    ["sum", "avg", "round", "round-half-to-even", "abs", "floor", "ceiling", "format-number"];
+/// Their result is made of the items of their first argument.
+const PASSING: [&str; 12] = [
+    "head",
+    "tail",
+    "reverse",
+    "unordered",
+    "trace",
+    "subsequence",
+    "remove",
+    "zero-or-one",
+    "exactly-one",
+    "one-or-more",
+    "data",
+    "distinct-values",
+];
+
+/// Which of a cell's two spellings is read. Where one value has several uses, the later form holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+pub(crate) enum Form {
+    /// As it came.
+    #[default]
+    Text,
+    /// It is written to a place of no known type.
+    Written,
+    /// These three are compared with a literal in XML's spelling of that type: settled if the column has the type.
+    BesideNumber,
+    BesideBoolean,
+    BesideMoment,
+    /// Settled, or as it came if it does not fit.
+    Tried,
+    Settled,
+}
+
+impl Form {
+    /// In the order of their numbers.
+    pub(crate) const ALL: [Self; 7] = [
+        Self::Text,
+        Self::Written,
+        Self::BesideNumber,
+        Self::BesideBoolean,
+        Self::BesideMoment,
+        Self::Tried,
+        Self::Settled,
+    ];
+}
+
+/// What is asked of a value. The default asks nothing but its text.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Demand {
+    pub form: Form,
+    /// It is tested for being true.
+    pub truth: bool,
+    pub kind: Option<Type>,
+    pub order: Order,
+    /// The comparisons that it is a side of. Values that share one should share a type.
+    pub comparisons: Vec<u32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub(crate) enum Order {
+    #[default]
+    None,
+    /// Numbers and dates must be recognized as such: it is sorted, say.
+    ByValue,
+    /// It is a side of `<` or `>`.
+    Compared,
+    /// The other side is a literal such as `31.01.2026`, which can be ordered only as text.
+    WithMisspelled,
+}
+
+impl Demand {
+    pub(crate) fn of(form: Form) -> Self {
+        Self { form, ..Self::default() }
+    }
+
+    pub(crate) fn typed(kind: Type) -> Self {
+        Self { kind: Some(kind), ..Self::of(Form::Settled) }
+    }
+
+    pub(crate) fn truth() -> Self {
+        Self { truth: true, ..Self::default() }
+    }
+
+    pub(crate) fn by_value() -> Self {
+        Self { order: Order::ByValue, ..Self::of(Form::Settled) }
+    }
+
+    pub(crate) fn merge(&mut self, other: &Self) {
+        (self.form, self.order) = (self.form.max(other.form), self.order.max(other.order));
+        self.truth |= other.truth;
+        self.kind = match (self.kind, other.kind) {
+            (Some(Type::Integer), Some(Type::Decimal)) => other.kind,
+            _ => self.kind.or(other.kind),
+        };
+        self.comparisons.extend(&other.comparisons);
+        self.comparisons.sort_unstable();
+        self.comparisons.dedup();
+    }
+}
+
+/// Hears the demands on columns.
+pub(crate) trait Demands {
+    /// Gives the slot that this reference is to read from now on.
+    fn column(&mut self, slot: u32, demand: &Demand) -> u32;
+
+    /// A number that no other comparison has.
+    fn comparison(&mut self) -> u32;
+}
+
+impl Expression {
+    /// Tells `host` what is asked of each column if `result` is asked of the whole. Returns what is asked of `.`.
+    pub(crate) fn demand(&mut self, result: &Demand, host: &mut dyn Demands) -> Demand {
+        let mut walk = Walk { host, locals: Vec::new(), dot: None };
+        walk.visit(&mut self.root, result);
+        walk.dot.unwrap_or_default()
+    }
+}
+
+struct Walk<'w> {
+    host: &'w mut dyn Demands,
+    /// What is asked so far of each variable, innermost last.
+    locals: Vec<Demand>,
+    dot: Option<Demand>,
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, expr: &mut Expr, outer: &Demand) {
+        match &mut expr.op {
+            Op::Column(column) => column.slot = self.host.column(column.slot, outer),
+            Op::ContextItem => self.dot.get_or_insert_default().merge(outer),
+            Op::Local(index) => self.locals.iter_mut().rev().skip(*index).take(1).for_each(|local| local.merge(outer)),
+            Op::For | Op::Let | Op::Some | Op::Every => {
+                let is_test = matches!(expr.op, Op::Some | Op::Every);
+                self.locals.push(Demand::default());
+                self.visit(&mut expr.operands[1], &if is_test { Demand::truth() } else { outer.clone() });
+                let variable = self.locals.pop().unwrap_or_default();
+                self.visit(&mut expr.operands[0], &variable);
+            }
+            Op::Path | Op::Map => {
+                let mut demand = outer.clone();
+                for step in expr.operands[1..].iter_mut().rev() {
+                    demand = self.in_own_focus(step, &demand).unwrap_or_default();
+                }
+                self.visit(&mut expr.operands[0], &demand);
+            }
+            Op::Filter => {
+                let mut demand = outer.clone();
+                for predicate in &mut expr.operands[1..] {
+                    if let Some(dot) = self.in_own_focus(predicate, &Demand::truth()) {
+                        // `flag[. = 'false']` asks whether there is such a cell.
+                        demand.truth = false;
+                        demand.merge(&dot);
+                    }
+                }
+                self.visit(&mut expr.operands[0], &demand);
+            }
+            Op::Compare(Comparison::General | Comparison::Value, relation) => {
+                let (is_ordering, id) = (relation.needs_order(), self.host.comparison());
+                let sides = [1, 0].map(|other| beside(&expr.operands[other], is_ordering, id));
+                expr.operands.iter_mut().zip(&sides).for_each(|(side, demand)| self.visit(side, demand));
+            }
+            Op::Call(function, _) if ["min", "max"].contains(&function.name) => {
+                let mut demand = Demand { comparisons: vec![self.host.comparison()], ..Demand::by_value() };
+                demand.merge(outer);
+                expr.operands.iter_mut().for_each(|operand| self.visit(operand, &demand));
+            }
+            _ => {
+                let has_temporal = matches!(expr.op, Op::Arithmetic(_)) && expr.operands.iter().any(is_temporal);
+                for index in 0..expr.operands.len() {
+                    let demand = if has_temporal { Demand::by_value() } else { of_operand(expr, index, outer) };
+                    self.visit(&mut expr.operands[index], &demand);
+                }
+            }
+        }
+    }
+
+    /// Returns what is asked of the `.` of `expr`, if it reads it.
+    fn in_own_focus(&mut self, expr: &mut Expr, demand: &Demand) -> Option<Demand> {
+        let outer = self.dot.take();
+        self.visit(expr, demand);
+        std::mem::replace(&mut self.dot, outer)
+    }
+}
+
+fn of_operand(expr: &Expr, index: usize, outer: &Demand) -> Demand {
+    match &expr.op {
+        Op::If if !expr.is_result(index) => Demand::truth(),
+        Op::Or | Op::And => Demand::truth(),
+        Op::If | Op::Sequence | Op::Treat(_) => outer.clone(),
+        Op::Arithmetic(_) | Op::Sign { .. } => Demand::typed(Type::Decimal),
+        Op::Range => Demand::typed(Type::Integer),
+        Op::Cast(to) => column_type(to.target).map_or_else(|| through_text(outer), Demand::typed),
+        Op::Castable(to) => column_type(to.target).map(tried).unwrap_or_default(),
+        Op::Call(function, _) => of_argument(function.name, index, outer),
+        _ => Demand::of(Form::Written),
+    }
+}
+
+fn of_argument(function: &str, index: usize, outer: &Demand) -> Demand {
+    match (function, index) {
+        ("not" | "boolean", _) => Demand::truth(),
+        ("number", _) => tried(Type::Decimal),
+        ("string" | "normalize-space", _) => through_text(outer),
+        // As for `{day}T00:00:00`: the parts of a typed value are in XML's spelling.
+        ("concat", _) if outer.kind.is_some() => Demand::of(Form::Written),
+        ("insert-before", 0 | 2) | ("sum", 1) => outer.clone(),
+        ("count" | "index-of" | "deep-equal", _) => Demand::of(Form::Written),
+        ("dateTime", _) => Demand::typed(if index == 0 { Type::Date } else { Type::Time }),
+        (_, 0) if PASSING.contains(&function) => outer.clone(),
+        (_, 0) if OVER_NUMBERS.contains(&function) => Demand::typed(Type::Decimal),
+        (_, 0) => moment_taken_by(function).map(Demand::typed).unwrap_or_default(),
+        _ => Demand::default(),
+    }
+}
+
+fn tried(kind: Type) -> Demand {
+    Demand { form: Form::Tried, ..Demand::typed(kind) }
+}
+
+/// What a function that only makes text of its argument passes down.
+fn through_text(outer: &Demand) -> Demand {
+    if outer.form > Form::Written { Demand { truth: false, ..outer.clone() } } else { Demand::default() }
+}
+
+/// The type that ends a name such as `format-date`, `year-from-date` or `adjust-date-to-timezone`.
+fn moment_taken_by(function: &str) -> Option<Type> {
+    match function.trim_end_matches("-to-timezone").rsplit_once('-')?.1 {
+        "date" => Some(Type::Date),
+        "dateTime" => Some(Type::DateTime),
+        "time" => Some(Type::Time),
+        _ => None,
+    }
+}
+
+/// The type that a column has whose cells are values of `kind`.
+fn column_type(kind: Type) -> Option<Type> {
+    match kind.primitive() {
+        Type::Decimal | Type::Integer | Type::Float | Type::Double => Some(Type::Decimal),
+        kind @ (Type::Boolean | Type::Date | Type::DateTime | Type::Time) => Some(kind),
+        _ => None,
+    }
+}
+
+/// The type that `expr` plainly gives.
+fn type_of(expr: &Expr) -> Option<Type> {
+    match &expr.op {
+        Op::Literal(item) => Some(item.atomic_type()),
+        Op::Constant(values) => values.items.first().map(Item::atomic_type),
+        Op::Cast(to) => Some(to.target),
+        Op::Sign { .. } => Some(Type::Decimal),
+        Op::Arithmetic(_) if expr.operands.iter().any(is_temporal) => Some(Type::Duration),
+        Op::Arithmetic(_) => Some(Type::Decimal),
+        Op::Call(function, _) => match function.name {
+            "true" | "false" | "not" | "boolean" => Some(Type::Boolean),
+            "number" | "count" | "string-length" => Some(Type::Decimal),
+            "format-number" => Some(Type::String),
+            name if OVER_NUMBERS.contains(&name) => Some(Type::Decimal),
+            name if name.starts_with("current-") => moment_taken_by(name),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// Whether it plainly gives a date or a duration, beside which a column may be a date.
+fn is_temporal(expr: &Expr) -> bool {
+    type_of(expr).is_some_and(Type::is_temporal)
+}
+
+/// What is asked of one side of a comparison whose other side is `other`.
+fn beside(other: &Expr, is_ordering: bool, comparison: u32) -> Demand {
+    match type_of(other) {
+        Some(kind) if kind.is_temporal() => return Demand::by_value(),
+        kind => {
+            if let Some(kind) = kind.and_then(column_type) {
+                return Demand::typed(kind);
+            }
+        }
+    }
+    let literals = match &other.op {
+        Op::Literal(item) => std::slice::from_ref(item),
+        Op::Constant(values) => &values.items[..],
+        _ => &[],
+    };
+    let texts = literals.iter().filter_map(|item| match item {
+        Item::String(text, _) | Item::Untyped(text) => Some(text.trim()),
+        _ => None,
+    });
+    let is_misspelled = |text: &str| {
+        // `2026-01` is the start of a date in XML's spelling, and orders as one.
+        let starts_date = text.len() == 7 && Moment::parse(&format!("{text}-01"), Type::Date).is_some();
+        text.starts_with(|first: char| first.is_ascii_digit()) && form_beside(text) == Form::Text && !starts_date
+    };
+    let order = match is_ordering {
+        true if texts.clone().any(is_misspelled) => Order::WithMisspelled,
+        true => Order::Compared,
+        false => Order::None,
+    };
+    match texts.map(form_beside).max().filter(|_| !is_ordering) {
+        Some(form) => Demand::of(form),
+        None => Demand { order, comparisons: vec![comparison], ..Demand::of(Form::Settled) },
+    }
+}
+
+fn form_beside(literal: &str) -> Form {
+    let digits = literal.strip_prefix(['-', '+']).unwrap_or(literal).replacen('.', "", 1);
+    if matches!(literal, "true" | "false") {
+        Form::BesideBoolean
+    } else if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        Form::BesideNumber
+    } else if [Type::Date, Type::DateTime, Type::Time].iter().any(|&kind| Moment::parse(literal, kind).is_some()) {
+        Form::BesideMoment
+    } else {
+        Form::Text
+    }
+}
