@@ -11,6 +11,7 @@ use crate::generate::{self, ColumnSettings, JoinKind, JoinSettings, SourceSettin
 use crate::record::SourceId;
 use crate::source::{ColumnType, DelimitedSettings, Spelling, SpellingSettings};
 use crate::wording::suggestion;
+use crate::xpath::bare_names;
 use crate::yaml::{Located, ShortOr};
 
 const MOST_SOURCES: usize = 255;
@@ -50,7 +51,10 @@ pub(super) fn compile(
     ensure_no_circle(&sources, settings)?;
     let mut hints = generate::column_hints(template);
     for source in &sources {
-        hints.extend(source.columns.iter().map(|column| column.name.value.clone()));
+        hints.extend(source.columns.iter().flat_map(|column| match &column.value {
+            Some(expression) => bare_names(expression),
+            None => vec![column.name.value.clone()],
+        }));
         hints.extend(source.join.iter().flat_map(|join| join.own_columns.iter().chain(&join.owner_columns)).cloned());
     }
     sources.iter_mut().for_each(|source| source.delimited.expected.clone_from(&hints));

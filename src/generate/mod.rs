@@ -92,7 +92,7 @@ pub(crate) struct Generator<'x> {
 
 /// The column names that a template seems to use, which help to find a table's header.
 pub(crate) fn column_hints(template: &TemplateSource) -> Vec<String> {
-    template::column_hints(&template.xml).collect()
+    template::column_hints(&template.xml)
 }
 
 impl<'x> Generator<'x> {

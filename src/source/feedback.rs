@@ -3,6 +3,7 @@
 //! Both directions are here so that they cannot drift apart. `sink` writes the file.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use super::header::filled_width;
 use super::{Table, TableBuilder, is_blank};
@@ -89,13 +90,34 @@ pub(super) fn data_width(headers: &[String]) -> Option<usize> {
     (is_added && !data.is_empty()).then_some(data.len())
 }
 
+/// What the reasons in a reject file tell of how its source was read.
+#[derive(Debug)]
+pub(super) struct FirstRun {
+    /// What follows "written like" in them.
+    examples: BTreeSet<String>,
+}
+
+impl FirstRun {
+    fn of(table: &Table) -> Self {
+        let reasons =
+            (0..table.len()).filter_map(|row| table.cells_as_they_came(row).filter(|cell| !is_blank(cell)).last());
+        let examples = reasons.flat_map(|reasons| reasons.split(" written like ").skip(1));
+        Self { examples: examples.map(|rest| rest.chars().take("31/12/2026".len()).collect()).collect() }
+    }
+
+    /// Whether some cell was rejected for not being written like an example that has this in it.
+    pub(super) fn asked_for(&self, part: &str) -> bool {
+        self.examples.iter().any(|example| example.contains(part))
+    }
+}
+
 /// The rows of a reject file as they were in its source, with the fixes made since. Any other table is left alone.
 pub(super) fn restore(table: Table) -> Result<Table, Error> {
     let Some(width) = data_width(table.headers()) else { return Ok(table) };
     // Only delimited text needs a guard: elsewhere a cell says for itself that it is text.
     let unguarded: fn(&str) -> &str = if table.dialect().is_some() { unguarded } else { |cell| cell };
     let headers = table.headers()[..width].iter().map(|header| unguarded(header).to_owned()).collect();
-    let mut builder = TableBuilder::fed_back(&table, headers)?;
+    let mut builder = TableBuilder::fed_back(&table, headers, FirstRun::of(&table))?;
     builder.follow_sheet(&table, 0);
     for row in 0..table.len() {
         builder.follow_sheet(&table, row);

@@ -1,8 +1,11 @@
 //! Matches the names that a flow uses to the headers that people write, and finds the header under title rows.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use super::{feedback, is_blank};
+use crate::error::{Error, Mistake};
+use crate::wording::counted;
 
 /// The name by which an expression reads a column: `Hours of Operation` is `Hours_of_Operation`.
 pub(crate) fn name_of_header(header: &str) -> String {
@@ -61,12 +64,39 @@ pub(super) struct HeaderRow {
     pub index: usize,
     /// How many of the expected names it has.
     pub known_names: usize,
+    /// The first row above it that looks like a row of the table, and not like a title.
+    pub rival: Option<usize>,
+}
+
+/// The rows above a header, by their lines.
+#[derive(Debug)]
+pub(super) struct Titles {
+    pub lines: Vec<u64>,
+    /// See [`HeaderRow::rival`].
+    pub rival: Option<u64>,
+}
+
+impl Titles {
+    /// The note for the summary. It is an error if passing over them might lose a row.
+    pub(super) fn pass_over(&self, file: &Path, header_line: u64) -> Result<Option<String>, Error> {
+        if let Some(line) = self.rival {
+            let message = format!(
+                "line {header_line} looks like the header, but line {line} above it is as full and so is no title; \
+                 move the header to the top, remove line {line}, or check the column names if line {line} is the header"
+            );
+            return Err(Error::Source(Mistake::at(file, header_line, message)));
+        }
+        let rows = counted(self.lines.len(), "row");
+        let note =
+            |first| format!("the header is on line {header_line}; passed over {rows} above it, from line {first} on");
+        Ok(self.lines.first().map(note))
+    }
 }
 
 /// Finds the header among the first rows of a table, none of which is empty.
 pub(super) fn find(rows: &[Vec<String>], expected: &[String]) -> Option<HeaderRow> {
     if feedback::data_width(rows.first()?).is_some() {
-        return Some(HeaderRow { index: 0, known_names: usize::MAX });
+        return Some(HeaderRow { index: 0, known_names: usize::MAX, rival: None });
     }
     let expected: HashSet<String> = expected.iter().map(|name| loosest(name)).collect();
     let known_names = |row: &Vec<String>| {
@@ -79,14 +109,31 @@ pub(super) fn find(rows: &[Vec<String>], expected: &[String]) -> Option<HeaderRo
     let by_names = known.iter().position(|&count| count == most)?;
     // A row of data may name columns too, so a full row above it with any known name stays the header.
     let index = if known[by_shape] == most || known[by_shape] > 0 && by_shape < by_names { by_shape } else { by_names };
-    Some(HeaderRow { index, known_names: known[index] })
+    let rival = rows[..index].iter().position(|row| !is_title(row, &rows[index], known[index]));
+    Some(HeaderRow { index, known_names: known[index], rival })
+}
+
+fn is_title(row: &[String], header: &[String], known_names: usize) -> bool {
+    let is_as_wide = (filled_width(header)..=header.len()).contains(&filled_width(row));
+    // A heading, or a label and its value, fills a table of one or two columns. There all names must vouch for the header.
+    let is_narrow_and_known = filled(header) <= 2 && known_names == filled(header);
+    let is_label = |cell: &String| {
+        let first_word = cell.split_whitespace().next().unwrap_or_default();
+        !first_word.contains(|character: char| character.is_ascii_digit())
+    };
+    !is_as_wide
+        || filled(row) < filled(header)
+        || is_narrow_and_known && row.iter().find(|cell| !is_blank(cell)).is_some_and(is_label)
+}
+
+fn filled(row: &[String]) -> usize {
+    row.iter().filter(|cell| !is_blank(cell)).count()
 }
 
 /// A title has fewer cells than the table below it, or fewer that are filled.
 fn first_full_row(rows: &[Vec<String>]) -> usize {
-    let filled = |row: &Vec<String>| row.iter().filter(|cell| !is_blank(cell)).count();
     let usual = most_common(rows.iter().map(Vec::len)).unwrap_or_default();
-    let fullest = rows.iter().filter(|row| row.len() == usual).map(filled).max().unwrap_or_default();
+    let fullest = rows.iter().filter(|row| row.len() == usual).map(|row| filled(row)).max().unwrap_or_default();
     let is_full = |row: &Vec<String>| filled(row) >= fullest || filled(row) > (fullest / 2).max(2);
     let first = rows.iter().position(is_full).unwrap_or_default();
     // A full row with a number in it is data, under a header that leaves some columns unnamed.

@@ -1,6 +1,7 @@
 //! Reads JSON Lines into a [`Table`]: a row for each object, and a column for each key that any of them has.
 //!
-//! Numbers stay as they are written. A line that is no object stays too, with a flaw.
+//! Keys that differ only in case or outer spaces are one column. Numbers stay as they are written. A line that
+//! is no object stays too, with a flaw.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -57,7 +58,16 @@ enum Slot<'a> {
 pub(super) fn read(reader: impl Read, path: &Path, settings: &DelimitedSettings) -> Result<Table, Error> {
     let text = text_of(reader, path, settings)?;
     let lines = || (1..).zip(text.lines()).filter(|(_, line)| !is_blank(line));
-    let mut headers = keys(lines().map(|(_, line)| line));
+    let spellings = keys(lines().map(|(_, line)| line));
+    let (mut headers, mut by_folded) = (Vec::new(), HashMap::new());
+    let mut columns: HashMap<&str, usize> = HashMap::new();
+    for key in &spellings {
+        let column = by_folded.entry(folded(key)).or_insert_with(|| {
+            headers.push(key.clone());
+            headers.len() - 1
+        });
+        columns.insert(key, *column);
+    }
     if headers.is_empty() {
         if let Some((line, _)) = lines().next() {
             let message = r#"no line is a JSON object with keys; expected one on each line, like {"id": 1}"#;
@@ -67,7 +77,6 @@ pub(super) fn read(reader: impl Read, path: &Path, settings: &DelimitedSettings)
         headers =
             settings.expected.iter().cloned().chain([String::new()]).collect::<BTreeSet<_>>().into_iter().collect();
     }
-    let columns: HashMap<&str, usize> = headers.iter().map(String::as_str).zip(0..).collect();
     let mut builder = TableBuilder::new(path, 1, headers.clone())?;
     let mut slots = vec![Slot::Absent; headers.len()];
     for (number, line) in lines() {
@@ -123,6 +132,24 @@ fn keys<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
     }
     keys.sort_by_key(|key| ADDED_COLUMNS.iter().position(|added| added == key));
     keys
+}
+
+fn folded(key: &str) -> String {
+    key.trim().to_lowercase()
+}
+
+/// What follows `key` in a line that is no JSON object.
+pub(super) fn values_in_broken_line(line: &str, key: &str) -> Vec<String> {
+    let key = folded(key);
+    let value_after = |(colon, _): (usize, &str)| {
+        line[..colon].trim_end().strip_suffix('"')?.rsplit('"').next().filter(|name| folded(name) == key)?;
+        let rest = line[colon + 1..].trim_start();
+        match String::deserialize(&mut serde_json::Deserializer::from_str(rest)) {
+            Ok(text) => Some(text),
+            Err(_) => Some(rest.trim_start_matches('"').split([',', '}', ' ', '"']).next()?.to_owned()),
+        }
+    };
+    line.match_indices(':').filter_map(value_after).collect()
 }
 
 fn push(slot: Slot<'_>, builder: &mut TableBuilder) -> Result<(), Error> {

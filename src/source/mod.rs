@@ -9,6 +9,7 @@ mod format;
 mod header;
 mod join;
 mod json_lines;
+mod misplaced;
 mod spelling;
 mod table;
 mod workbook;

@@ -143,6 +143,18 @@ impl Expression {
         if let Op::Column(column) = self.root.steps().last()?.op { Some(column.slot) } else { None }
     }
 
+    /// The slots of all the columns that it reads.
+    pub(crate) fn columns_read(&self) -> Vec<u32> {
+        let (mut slots, mut pending) = (Vec::new(), vec![&self.root]);
+        while let Some(expr) = pending.pop() {
+            if let Op::Column(column) = &expr.op {
+                slots.push(column.slot);
+            }
+            pending.extend(&expr.operands);
+        }
+        slots
+    }
+
     /// Whether it reads the position or the size of the focus that it is given.
     pub(crate) fn uses_position(&self) -> bool {
         self.reads_position
@@ -156,6 +168,17 @@ impl Expression {
     /// The location paths in it.
     pub(crate) fn paths(&self) -> Vec<LocationPath> {
         outline::paths(&self.root)
+    }
+
+    /// Those that [`Self::paths`] starts from a variable, with the way to that variable's nodes before them.
+    pub(crate) fn paths_behind_variables(&self) -> Vec<LocationPath> {
+        outline::paths_behind_variables(&self.root)
+    }
+
+    /// For a part of an expression that is to run on many nodes.
+    pub(crate) fn remembering_shared(mut self) -> Self {
+        compile::remember_shared(&mut self.root);
+        self
     }
 
     /// The steps of a path such as `Line[Sku]/@no`, each to be run on the nodes of the one before. `None` unless

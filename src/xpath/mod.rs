@@ -4,6 +4,7 @@
 //! never made up from part of a document: what would look into a gap gives [`EvalError::OutOfReach`].
 //! `docs/expressions.md` describes the language and how [`Dialect::Gate`] differs from the standard.
 
+mod bare_names;
 mod builder;
 mod compile;
 mod context;
@@ -27,6 +28,7 @@ mod total;
 mod vacuous;
 mod value;
 
+pub(crate) use bare_names::bare_names;
 pub(crate) use builder::{Builder, Code};
 pub(crate) use context::{Column, ColumnUse, Dialect, Env, Focus, Host, Now, Scope, StaticContext, Variable};
 pub(crate) use demand::{Demand, Demands, Form, Order};

@@ -91,3 +91,83 @@ impl LocationPath {
         }
     }
 }
+
+/// The paths that go on from a variable of `for`, `let`, `some` or `every`, each spelled out from the focus of `expr`.
+pub(super) fn paths_behind_variables(expr: &Expr) -> Vec<LocationPath> {
+    let mut tracer = Tracer::default();
+    tracer.visit(expr, &Trace::from(PathStart::Context));
+    tracer.found
+}
+
+/// The way to the nodes that an expression gives.
+#[derive(Clone)]
+struct Trace {
+    path: LocationPath,
+    is_behind_variable: bool,
+}
+
+impl From<PathStart> for Trace {
+    fn from(start: PathStart) -> Self {
+        Self { path: LocationPath { start, steps: Vec::new() }, is_behind_variable: false }
+    }
+}
+
+#[derive(Default)]
+struct Tracer {
+    /// Innermost last.
+    variables: Vec<LocationPath>,
+    found: Vec<LocationPath>,
+}
+
+impl Tracer {
+    fn visit(&mut self, expr: &Expr, focus: &Trace) -> Trace {
+        let trace = self.follow(expr, focus.clone());
+        self.note(&trace);
+        trace
+    }
+
+    fn note(&mut self, trace: &Trace) {
+        if trace.is_behind_variable && !trace.path.steps.is_empty() && self.found.last() != Some(&trace.path) {
+            self.found.push(trace.path.clone());
+        }
+    }
+
+    fn follow(&mut self, expr: &Expr, mut focus: Trace) -> Trace {
+        let expr = expr.unwrapped();
+        let (trace, others) = match (&expr.op, &expr.operands[..]) {
+            (Op::ContextItem, _) => return focus,
+            (Op::Root, _) => return PathStart::Root.into(),
+            (&Op::Local(index), _) => {
+                let path = self.variables.iter().rev().nth(index).cloned();
+                return path.map_or(PathStart::Unknown.into(), |path| Trace { path, is_behind_variable: true });
+            }
+            (Op::Path | Op::Map, steps) => {
+                return steps.iter().fold(focus, |so_far, step| {
+                    if step.unwrapped().as_step().is_none() {
+                        self.note(&so_far);
+                    }
+                    self.follow(step, so_far)
+                });
+            }
+            (Op::For | Op::Let | Op::Some | Op::Every, [value, body]) => {
+                let value = self.visit(value, &focus);
+                self.variables.push(value.path);
+                let result = self.visit(body, &focus);
+                self.variables.pop();
+                return if matches!(expr.op, Op::For | Op::Let) { result } else { PathStart::Unknown.into() };
+            }
+            (Op::Step(step), predicates) => {
+                let (axis, test, offset) = (step.axis, step.test, expr.span.start);
+                focus.path.steps.push(PathStep { axis, test, offset, nested: Vec::new() });
+                (focus, predicates)
+            }
+            (Op::Filter, [items, predicates @ ..]) => (self.follow(items, focus), predicates),
+            (_, operands) => {
+                operands.iter().for_each(|operand| _ = self.visit(operand, &focus));
+                return PathStart::Unknown.into();
+            }
+        };
+        others.iter().for_each(|predicate| _ = self.visit(predicate, &trace));
+        trace
+    }
+}

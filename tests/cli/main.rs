@@ -32,5 +32,6 @@ mod samples;
 mod schematron;
 mod snapshot;
 mod traps;
+mod untidy_tables;
 mod work;
 mod xslt;

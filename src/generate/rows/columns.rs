@@ -67,7 +67,8 @@ pub(in crate::generate) fn read_tables(
         sources.remarks.extend(table.remarks().iter().map(|remark| format!("{}: {remark}", table.file().display())));
         let owner = settings.join.as_ref().map(|join| (join.owner, join.kind));
         let harm = vec![None; table.len() as usize];
-        sources.list.push(Source { name: settings.name.value.clone(), table, owner, join: None, columns, harm });
+        let name = settings.name.value.clone();
+        sources.list.push(Source { name, table, owner, join: None, claims: Vec::new(), columns, harm });
         flaws.into_iter().for_each(|flaw| sources.add_fault(flaw));
     }
     Ok(sources)

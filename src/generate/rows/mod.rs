@@ -18,6 +18,7 @@ use crate::xpath::Form;
 pub(super) use columns::{prepare, read_tables, single_text};
 pub(super) use faults::wording_of;
 pub(crate) use faults::{Harm, RowFault};
+pub(super) use joins::Claim;
 pub(super) use names::{ColumnSlot, Compiled, Enclosing, Names, Usage};
 pub(super) use scope::{Member, RowList, Scope, WrittenRows, distinct, no_tree};
 pub(crate) use settings::{ColumnSettings, JoinKind, JoinSettings, SourceSettings};
@@ -38,6 +39,8 @@ pub(crate) struct Source {
     /// The source whose rows this one's belong to, or are looked up by.
     pub(super) owner: Option<(SourceId, JoinKind)>,
     join: Option<Join>,
+    /// The rows of its parent that its flawed rows could belong to.
+    pub(super) claims: Vec<Claim>,
     /// The table's columns, then the computed ones.
     columns: Vec<Column>,
     /// By row; the worst that is wrong with the row itself.

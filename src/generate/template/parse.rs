@@ -9,23 +9,40 @@ use crate::generate::rows::{Compiled, Enclosing, Names, Usage};
 use crate::libxml::{self, Handler, StartTag, Stop};
 use crate::record::{Name, SourceId, XSI_NAMESPACE};
 use crate::wording::suggestion;
-use crate::xpath::{Direction, Expression, StaticContext, SyntaxError};
+use crate::xpath::{Direction, Expression, StaticContext, SyntaxError, bare_names};
 
 const NAMESPACE: &str = "urn:xmlgate";
 const DIRECTIVES: [&str; 7] = ["each", "group-by", "sort-by", "if", "empty", "key", "record"];
 const MOST_DEPTH: usize = 100;
 
-/// The words of a template's placeholders, among which are the columns that it needs.
-pub(in crate::generate) fn column_hints(xml: &str) -> impl Iterator<Item = String> {
-    let placeholders = xml.split('{').skip(1).filter_map(|rest| rest.split('}').next());
-    placeholders
-        .flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'))
-        .filter(|word| !word.is_empty())
-        .map(str::to_owned)
+/// The names in a template's expressions, among which are the columns that it needs. [`parse`] reports its mistakes.
+pub(in crate::generate) fn column_hints(xml: &str) -> Vec<String> {
+    let xml = without_lead(xml);
+    let Some(document) = too_deep_at(xml).is_none().then(|| Document::parse(xml).ok()).flatten() else {
+        return Vec::new();
+    };
+    let in_placeholders = |text: &str| {
+        let text = text.replace("{{", "");
+        text.split('{').skip(1).filter_map(|rest| rest.split('}').next()).flat_map(bare_names).collect()
+    };
+    let mut names = Vec::new();
+    for node in document.descendants() {
+        names.extend(node.text().filter(|_| node.is_text()).map_or_else(Vec::new, in_placeholders));
+        names.extend(node.attributes().flat_map(|attribute| match (attribute.namespace(), attribute.name()) {
+            (Some(NAMESPACE), "empty" | "record") => Vec::new(),
+            (Some(NAMESPACE), _) => bare_names(attribute.value()),
+            _ => in_placeholders(attribute.value()),
+        }));
+    }
+    names
+}
+
+fn without_lead(xml: &str) -> &str {
+    xml.trim_start_matches(|start: char| start.is_whitespace() || start == '\u{FEFF}')
 }
 
 pub(in crate::generate) fn parse<'x>(source: &TemplateSource, names: &mut Names<'_>) -> Result<Template<'x>, Error> {
-    let xml = source.xml.trim_start_matches(|start: char| start.is_whitespace() || start == '\u{FEFF}');
+    let xml = without_lead(&source.xml);
     let first_line = source.first_line + line_ends(&source.xml.as_bytes()[..source.xml.len() - xml.len()]);
     let mut parser =
         Parser { source, xml, first_line, names, elements: Vec::new(), loops: Vec::new(), loop_sources: Vec::new() };

@@ -6,7 +6,7 @@ use super::DelimitedSettings;
 use super::split::Splitter;
 use crate::source::column::TextColumn;
 use crate::source::feedback::ADDED_COLUMNS;
-use crate::source::header::{self, HeaderRow, filled_width, most_common};
+use crate::source::header::{self, HeaderRow, Titles, filled_width, most_common};
 use crate::source::is_blank;
 
 const SAMPLE_ROWS: usize = 100;
@@ -18,6 +18,7 @@ pub(super) struct Layout {
     pub splitter: Splitter,
     pub headers: Vec<String>,
     pub header_line: u64,
+    pub titles: Titles,
     /// The number of cells in a sound row: more than the headers if only the rows end in a delimiter.
     pub row_width: usize,
     pub data: Position,
@@ -67,7 +68,7 @@ impl Layout {
         let readings = readings.into_iter().flatten();
         let (sample, header) = readings.min_by_key(|(sample, header)| Reverse(sample.merit(*header, usual)))?;
         // A header with an open quote in it would pass for one column under any other delimiter.
-        Some(sample.into_layout(header.index)).filter(|layout| layout.headers.len() > 1 || !is_unreadable)
+        Some(sample.into_layout(header)).filter(|layout| layout.headers.len() > 1 || !is_unreadable)
     }
 }
 
@@ -114,7 +115,7 @@ impl Sample {
         (header.known_names, splits, fitting * 100 / table.len(), Reverse(header.index), width, is_usual)
     }
 
-    fn into_layout(mut self, header: usize) -> Layout {
+    fn into_layout(mut self, HeaderRow { index: header, rival, .. }: HeaderRow) -> Layout {
         let rows = self.rows.split_off(header + 1);
         let mut headers = self.rows.swap_remove(header);
         let named = filled_width(&headers);
@@ -132,7 +133,9 @@ impl Sample {
         };
         headers.truncate(row_width);
         let place = &self.places[header];
-        Layout { splitter: self.splitter, headers, header_line: place.line, row_width, data: place.next }
+        let lines: Vec<u64> = self.places[..header].iter().map(|place| place.line).collect();
+        let titles = Titles { rival: rival.map(|row| lines[row]), lines };
+        Layout { splitter: self.splitter, headers, header_line: place.line, titles, row_width, data: place.next }
     }
 }
 

@@ -75,7 +75,10 @@ impl Table {
             return Err(refuse("the header has NUL bytes; if the file is UTF-16, set `encoding: UTF-16`"));
         }
         let dialect = Dialect { delimiter: layout.splitter.delimiter, charset, has_bom: bom_length > 0 };
-        let builder = TableBuilder::new(path, layout.header_line, layout.headers.clone())?;
+        let mut builder = TableBuilder::new(path, layout.header_line, layout.headers.clone())?;
+        if let Some(note) = layout.titles.pass_over(path, layout.header_line)? {
+            builder.remark(note);
+        }
         input.read_rows(&layout, builder.with_dialect(Some(dialect)))
     }
 }

@@ -155,7 +155,7 @@ impl Spelling {
         let settled = match declared.reading {
             Reading::Number(spelling) => spelling.settle(cells, number::Habit::of(table)).map(Reading::Number),
             Reading::Boolean(_) => Ok(Reading::Boolean(BooleanSpelling::settle(cells))),
-            Reading::Moment(_) => MomentSpelling::settle(kind, cells).map(Reading::Moment),
+            Reading::Moment(_) => MomentSpelling::settle(kind, cells, table.first_run()).map(Reading::Moment),
             given @ (Reading::Text | Reading::Pattern(_)) => Ok(given),
         };
         let reading = settled.map_err(|Ambiguity { row, question }| {
@@ -172,7 +172,10 @@ impl Spelling {
 
     /// For the summary, such as `numbers written like 1.234,50`.
     pub(crate) fn describe(&self) -> Option<String> {
-        self.unlike_xml().or_else(|| self.has_outer_spaces.then(|| "values without their outer spaces".to_owned()))
+        let voted = if let Reading::Number(spelling) = self.reading { spelling.describe_vote() } else { None };
+        voted
+            .or_else(|| self.unlike_xml())
+            .or_else(|| self.has_outer_spaces.then(|| "values without their outer spaces".to_owned()))
     }
 
     /// Appends the cell in XML's spelling; nothing if it is blank or does not fit.

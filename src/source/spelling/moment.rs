@@ -2,6 +2,7 @@
 
 use super::calendar::{Date, Form, Moment, is_plain, is_real_plain_date, scan, time_format};
 use super::{Ambiguity, ColumnType, is_settled};
+use crate::source::feedback::FirstRun;
 
 /// The cells of one form, and what they say about the order of day and month.
 struct Evidence<'a> {
@@ -33,7 +34,7 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    fn is_month_first(&self) -> Result<bool, Ambiguity> {
+    fn is_month_first(&self, first_run: Option<&FirstRun>) -> Result<bool, Ambiguity> {
         let (days, months) = (self.day_first, self.month_first);
         let (Form::YearLast(mark), Some((row, value))) = (self.form, self.ambiguous) else { return Ok(months > days) };
         // Wherever dates are written with points, the day comes first; one slip does not change that.
@@ -42,7 +43,10 @@ impl<'a> Evidence<'a> {
             '.' if months > days => months > 1 && is_settled(months, days),
             _ => is_settled(days.max(months), days.min(months)),
         };
-        if is_decided {
+        // A reject file is rich in the order that its source did not have.
+        let other_order = if months > days { format!("31{mark}12{mark}2026") } else { format!("12{mark}31{mark}2026") };
+        let may_differ = first_run.is_some_and(|first_run| days.min(months) > 0 || first_run.asked_for(&other_order));
+        if is_decided && !may_differ {
             return Ok(months > days);
         }
         let time = time_format(value);
@@ -68,7 +72,11 @@ impl MomentSpelling {
     }
 
     /// The form that most cells have.
-    pub(super) fn settle<'a>(kind: ColumnType, cells: impl Iterator<Item = (u32, &'a str)>) -> Result<Self, Ambiguity> {
+    pub(super) fn settle<'a>(
+        kind: ColumnType,
+        cells: impl Iterator<Item = (u32, &'a str)>,
+        first_run: Option<&FirstRun>,
+    ) -> Result<Self, Ambiguity> {
         let (mut plain, mut others) = (0, Vec::<Evidence>::new());
         for (row, value) in cells {
             if is_plain(kind, value) {
@@ -85,7 +93,7 @@ impl MomentSpelling {
         let beats_plain =
             |best: &&Evidence| best.count + u64::from(matches!(best.form, Form::Clock | Form::YearFirst('-'))) > plain;
         match others.iter().rev().max_by_key(|evidence| evidence.count).filter(beats_plain) {
-            Some(best) => Ok(Self { kind, form: best.form, is_month_first: best.is_month_first()? }),
+            Some(best) => Ok(Self { kind, form: best.form, is_month_first: best.is_month_first(first_run)? }),
             None => Ok(Self::plain(kind)),
         }
     }

@@ -49,6 +49,11 @@ impl Mark {
 pub(super) enum Habit {
     Point,
     MaybeComma,
+    /// A reject file is rich in wrong spellings, and the cells that told how its source meant `1.234` are gone.
+    /// `had_points` if nothing speaks against a source with the usual decimal points.
+    FedBack {
+        had_points: bool,
+    },
 }
 
 impl Habit {
@@ -59,9 +64,12 @@ impl Habit {
                 .is_some_and(|number| number.decimal == Some(Mark::Comma) && !number.is_ambiguous())
         };
         let mut cells = (0..table.len().min(HABIT_ROWS)).flat_map(|row| table.cells_as_they_came(row));
-        match table.dialect().map(|dialect| dialect.delimiter) {
-            // The cells that told how its source meant `1.234` are gone.
-            _ if table.is_fed_back() => Self::MaybeComma,
+        let delimiter = table.dialect().map(|dialect| dialect.delimiter);
+        if let Some(first_run) = table.first_run() {
+            let had_commas = ["234,", "1.234"].into_iter().any(|part| first_run.asked_for(part));
+            return Self::FedBack { had_points: delimiter == Some(b',') && !had_commas };
+        }
+        match delimiter {
             None if table.sheet().is_some() && cells.any(has_decimal_comma) => Self::MaybeComma,
             None | Some(b',') => Self::Point,
             Some(delimiter) if delimiter == b';' || cells.any(has_decimal_comma) => Self::MaybeComma,
@@ -225,7 +233,11 @@ impl Evidence {
             against += if mark == Mark::Point { ambiguous_commas.count } else { 0 };
         }
         let can_only_group = is_integer && habit == Habit::Point && in_favour == 0;
-        if can_only_group || is_enough && is_settled(in_favour, against) {
+        let may_decide = match habit {
+            Habit::FedBack { had_points } => had_points && commas + ambiguous_commas.count == 0,
+            Habit::Point | Habit::MaybeComma => true,
+        };
+        if can_only_group || may_decide && is_enough && is_settled(in_favour, against) {
             return Ok(mark);
         }
         let mark = seen.text();
@@ -233,6 +245,17 @@ impl Evidence {
             "a number with decimals or one with thousands; set `decimal: \"{mark}\"` or `thousands: \"{mark}\"` for the column"
         );
         Err(Ambiguity { row, question })
+    }
+
+    /// How the other cells decided those that read two ways, where the file's habit alone did not.
+    fn vote(&self, habit: Habit) -> Option<Vote> {
+        let [points, commas, ..] = self.decimal;
+        match habit {
+            _ if self.ambiguous.iter().all(|seen| seen.count == 0) => None,
+            _ if points > 0 && commas > 0 => Some(Vote::Split),
+            Habit::Point if commas == 0 => None,
+            _ => Some(Vote::Undisputed),
+        }
     }
 
     /// The mark that the column's large numbers group with, unless those that do are exceptions.
@@ -250,6 +273,12 @@ impl Evidence {
     }
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Vote {
+    Undisputed,
+    Split,
+}
+
 #[derive(Debug, Clone, Copy)]
 pub(super) struct NumberSpelling {
     kind: ColumnType,
@@ -261,6 +290,7 @@ pub(super) struct NumberSpelling {
     has_zero_fractions: bool,
     has_exponents: bool,
     has_minus_sign: bool,
+    vote: Option<Vote>,
 }
 
 impl NumberSpelling {
@@ -288,6 +318,7 @@ impl NumberSpelling {
             has_zero_fractions: false,
             has_exponents: false,
             has_minus_sign: false,
+            vote: None,
         })
     }
 
@@ -311,6 +342,7 @@ impl NumberSpelling {
         let is_integer = self.kind == ColumnType::Integer;
         if !self.is_decimal_given {
             self.decimal = evidence.decimal_mark(habit, is_integer, !self.is_thousands_given)?;
+            self.vote = evidence.vote(habit).filter(|_| !self.is_thousands_given);
         }
         if !self.is_thousands_given {
             self.thousands = evidence.thousands_mark(self.decimal);
@@ -339,7 +371,22 @@ impl NumberSpelling {
         if self.has_exponents {
             return Some("numbers written like 1.23450E+03".to_owned());
         }
-        (!self.is_plain()).then(|| format!("{}s written like {}", self.kind.noun(), self.example()))
+        (!self.is_plain()).then(|| self.named())
+    }
+
+    fn named(self) -> String {
+        format!("{}s written like {}", self.kind.noun(), self.example())
+    }
+
+    /// The spelling, even if it is XML's own, where some cells were decided by others.
+    pub(super) fn describe_vote(self) -> Option<String> {
+        let named = self.describe().unwrap_or_else(|| self.named());
+        Some(match self.vote? {
+            Vote::Undisputed => named,
+            Vote::Split => format!(
+                "{named}, but its cells disagree: check those like 1.234 or 1,234, which read two ways, and set `decimal`"
+            ),
+        })
     }
 
     pub(super) fn convert(self, value: &str, out: &mut String) -> Result<(), String> {

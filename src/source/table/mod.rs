@@ -10,6 +10,7 @@ use hashbrown::HashMap;
 
 pub(super) use self::sheets::Sheets;
 use super::column::{Column, Full, TextColumn};
+use super::feedback::FirstRun;
 use super::{Dialect, feedback, header, is_blank};
 use crate::error::{Error, Mistake};
 use crate::wording::{counted, quoted};
@@ -77,7 +78,7 @@ pub(crate) struct Table {
     /// In a database, the columns that tell which row is meant.
     key: Vec<u16>,
     remarks: Vec<String>,
-    is_fed_back: bool,
+    first_run: Option<FirstRun>,
 }
 
 impl Table {
@@ -150,9 +151,9 @@ impl Table {
         self.places.get(self.position(row, column)).copied().filter(|_| usize::from(column) < self.headers.len())
     }
 
-    /// Whether it is a reject file, and so holds only some rows of another table.
-    pub(super) fn is_fed_back(&self) -> bool {
-        self.is_fed_back
+    /// There is one if it is a reject file, and so holds only some rows of another table.
+    pub(super) fn first_run(&self) -> Option<&FirstRun> {
+        self.first_run.as_ref()
     }
 
     pub(crate) fn with_key(self, key: Vec<u16>) -> Self {
@@ -248,7 +249,7 @@ impl TableBuilder {
             places: Vec::new(),
             key: Vec::new(),
             remarks: Vec::new(),
-            is_fed_back: false,
+            first_run: None,
         };
         Ok(Self { table, missing_cells: 0 })
     }
@@ -263,9 +264,9 @@ impl TableBuilder {
     }
 
     /// For the rows of a reject file, under the headers that they had in their source.
-    pub(super) fn fed_back(table: &Table, headers: Vec<String>) -> Result<Self, Error> {
+    pub(super) fn fed_back(table: &Table, headers: Vec<String>, first_run: FirstRun) -> Result<Self, Error> {
         let mut builder = Self::new(table.file(), table.header_line(), headers)?.with_dialect(table.dialect);
-        builder.table.is_fed_back = true;
+        builder.table.first_run = Some(first_run);
         builder.table.remarks.clone_from(&table.remarks);
         builder.table.sheets.columns.clone_from(&table.sheets.columns);
         Ok(builder)

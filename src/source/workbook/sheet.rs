@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::rows::{Row, Rows};
 use crate::error::{Error, Mistake};
+use crate::source::header::Titles;
 use crate::source::table::Sheets;
 use crate::source::{Table, TableBuilder, header, is_blank};
 use crate::wording::{counted, quoted};
@@ -30,7 +31,7 @@ impl<'p> Assembly<'p> {
         {
             head.extend(Some(row).filter(|row| !named_columns(row).is_empty()));
         }
-        let Some(position) = header_among(&head, expected) else {
+        let Some((position, titles)) = header_among(&head, expected) else {
             let message = format!("sheet {} is empty; expected a header and rows", quoted(&rows.sheet));
             return Err(Error::Source(Mistake::in_file(path, message)));
         };
@@ -38,6 +39,9 @@ impl<'p> Assembly<'p> {
         let (numbers, headers) = columns.iter().cloned().unzip();
         let builder = TableBuilder::new(path, head[position].line, headers)?.with_sheet_columns(numbers);
         let mut assembly = Self { path, builder, columns, strays: (0, String::new()) };
+        if let Some(note) = titles.pass_over(path, head[position].line)? {
+            assembly.builder.remark(format!("in sheet {}, {note}", rows.sheet));
+        }
         assembly.builder.start_sheet(&rows.sheet);
         head[position + 1..].iter().try_for_each(|row| assembly.add(row, &rows.sheet))?;
         assembly.add_all(rows)?;
@@ -96,14 +100,17 @@ fn named_columns(row: &Row<'_>) -> Vec<(u16, String)> {
     named.map(|(column, cell)| (*column, cell.text.to_string())).collect()
 }
 
-fn header_among(head: &[Row<'_>], expected: &[String]) -> Option<usize> {
+fn header_among(head: &[Row<'_>], expected: &[String]) -> Option<(usize, Titles)> {
     let used: BTreeSet<u16> = head.iter().flat_map(|row| row.cells.iter().map(|&(column, _)| column)).collect();
     let texts = |row: &Row<'_>| {
         let mut cells = row.cells.iter().peekable();
         let text = |&used: &u16| cells.next_if(|(column, _)| *column == used).map(|(_, cell)| cell.text.to_string());
         used.iter().map(text).map(Option::unwrap_or_default).collect()
     };
-    let found = header::find(&head.iter().map(texts).collect::<Vec<_>>(), expected)?.index;
+    let found = header::find(&head.iter().map(texts).collect::<Vec<_>>(), expected)?;
     // Of a header in tiers, whose merged cells reach down, the lowest names the columns.
-    head.iter().rposition(|row| row.line <= head[found].last_line)
+    let position = head.iter().rposition(|row| row.line <= head[found.index].last_line)?;
+    let rival = found.rival.map(|row| &head[row]).filter(|row| row.last_line < head[found.index].line);
+    let lines = head[..position].iter().map(|row| row.line).collect();
+    Some((position, Titles { lines, rival: rival.map(|row| row.line) }))
 }

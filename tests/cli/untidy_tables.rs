@@ -1,0 +1,150 @@
+//! Tables whose rows, headers or spellings are untidy: none may lose a row or change a value in silence.
+
+use crate::work::{Run, Work, unindented};
+
+const ORDERS: &str = r#"<O g:each="$o" id="{oid}"><L g:each="$l">{amt}</L></O>"#;
+const EACH_AMOUNT: &str = r#"<T g:each="$p">{amt}</T>"#;
+
+fn run(work: &Work, sources: &str, records: &str) -> Run {
+    work.write("t.xml", format!(r#"<R xmlns:g="urn:xmlgate">{records}</R>"#));
+    let output = r#"output: {valid: v.xml, rejects: "{$source}.rej.csv"}"#;
+    work.write("f.yaml", format!("sources: {{{sources}}}\ntemplate: t.xml\n{output}\n"));
+    work.run("run f.yaml --format json")
+}
+
+fn written(work: &Work) -> String {
+    let xml = unindented(&work.read("v.xml"));
+    xml.split_once("<R>").unwrap().1.trim_end_matches("</R>").to_owned()
+}
+
+fn notes(run: &Run) -> Vec<String> {
+    let remarks = run.json()["remarks"].as_array().cloned().unwrap_or_default();
+    remarks.iter().map(|remark| remark.as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_broken_child_row_rejects_every_parent_whose_key_it_could_hold() {
+    for (broken, kept) in [
+        ("bolts, large,A,5", "B C"),
+        ("A,5", "B C"),
+        ("bolts,A", "B C"),
+        ("bolts,B,A,5", "C"),
+        ("bolts,A,5,B,", "C"),
+        ("\"bolts,A,5\npins,A,7\nnuts 2\",B,6", "C"),
+    ] {
+        let work = Work::new();
+        work.write("o.csv", "oid\nA\nB\nC\n")
+            .write("l.csv", format!("desc,oid,amt\nok,A,1\n{broken}\nok,B,1\nok,C,1\n"));
+        run(&work, "o: o.csv, l: {file: l.csv, parent: o, key: oid}", ORDERS).exits(1);
+        let kept: String = kept.split(' ').map(|id| format!(r#"<O id="{id}"><L>1</L></O>"#)).collect();
+        assert_eq!(written(&work), kept, "{broken}");
+        assert!(work.read("o.rej.csv").lines().skip(1).all(|row| row.contains("l.csv:3: ")), "{broken}");
+    }
+}
+
+#[test]
+fn a_key_of_several_columns_or_with_a_delimiter_is_found_in_a_broken_row() {
+    let work = Work::new();
+    work.write("o.csv", "oid,year\n\"A,1\",26\n\"A,1\",27\n").write("l.csv", "oid,year,amt\nA,1,26,5\n\"A,1\",27,6\n");
+    run(&work, "o: o.csv, l: {file: l.csv, parent: o, key: [oid, year]}", ORDERS).exits(1);
+    assert_eq!(written(&work), r#"<O id="A,1"><L>6</L></O>"#);
+}
+
+#[test]
+fn a_json_line_that_is_cut_off_rejects_the_parent_that_it_names() {
+    let work = Work::new();
+    work.write("o.csv", "oid\n1\n2\nC\n")
+        .write("l.jsonl", "{\"oid\":1,\"amt\":\n{\"oid\":2,\"amt\":2}\n{\"OID\": \"C\" \"amt\":3}\n");
+    run(&work, "o: o.csv, l: {file: l.jsonl, parent: o, key: oid}", ORDERS).exits(1);
+    assert_eq!(written(&work), r#"<O id="2"><L>2</L></O>"#);
+}
+
+#[test]
+fn a_broken_row_rejects_every_group_that_is_a_record_and_whose_key_it_could_hold() {
+    let work = Work::new();
+    work.write("p.csv", "desc,oid,amt\nok,A,1\nbolts, large,A,5\nok,B,2\n");
+    let groups = r#"<O g:each="$p" g:group-by="oid" id="{oid}"><L g:each="$p">{amt}</L></O>"#;
+    assert_eq!(run(&work, "p: p.csv", groups).exits(1).counts(), [[3, 1, 2, 0]]);
+    assert_eq!(written(&work), r#"<O id="B"><L>2</L></O>"#);
+    assert!(work.read("p.rej.csv").contains("ok,A,1,2,\"p.csv:3: the row has 4 cells, but the header has 3\""));
+
+    let rows = r#"<O g:each="$p" g:group-by="oid"><L g:each="$p" g:record="true">{amt}</L></O>"#;
+    assert_eq!(run(&work, "p: p.csv", rows).exits(1).counts(), [[3, 2, 1, 0]]);
+}
+
+#[test]
+fn a_literal_in_an_expression_does_not_pick_the_header() {
+    let work = Work::new();
+    work.write("p.csv", "a,b\n1,2\nx,div\n5,6\n");
+    let run = run(&work, "p: p.csv", r#"<T g:each="$p">{position() * 2 div 1}{'x'}</T>"#).exits(0);
+    assert_eq!((run.counts(), notes(&run)), (vec![[3, 3, 0, 0]], vec![]));
+}
+
+#[test]
+fn a_full_row_above_the_header_stops_the_run() {
+    for (table, text) in [
+        ("1,a\n2,b\nid,name\n3,c\n", "{id}{name}"),
+        ("nme,b\nx,y\nname,z\nw,v\n", "{name}"),
+        ("Al,x,y\nBo,x,y\nname,a,b\nZed,x,y\n", "{name}{a}{b}"),
+    ] {
+        let work = Work::new();
+        work.write("p.csv", table);
+        let run = run(&work, "p: p.csv", &format!(r#"<T g:each="$p">{text}</T>"#)).exits(2);
+        assert!(run.stderr.contains("p.csv:3: line 3 looks like the header, but line 1 above it"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn title_rows_are_named_in_the_summary() {
+    let work = Work::new();
+    work.write("p.csv", "Report,Staff\nScope,all\n\nkind,amt\na,1\n");
+    let run = run(&work, "p: p.csv", r#"<T g:each="$p" g:if="kind = 'a'">{amt}</T>"#).exits(0);
+    assert_eq!(notes(&run), ["p.csv: the header is on line 4; passed over 2 rows above it, from line 1 on"]);
+}
+
+#[test]
+fn the_wrong_spellings_in_a_reject_file_do_not_decide_a_cell_that_reads_two_ways() {
+    let many = |row: &str| row.repeat(30);
+    for (kind, lines, question) in [
+        ("decimal", format!("oid;amt\n1;1.234\n1;2.5\n{}", many("2;2,50\n")), "decimals or one with thousands"),
+        ("decimal", format!("oid;amt\n1;1.234\n1;2,5\n{}", many("2;2.50\n")), "decimals or one with thousands"),
+        ("decimal", format!("oid,amt\n1,1.234\n1,2.5\n{}", many("2,\"2,50\"\n")), "decimals or one with thousands"),
+        (
+            "date",
+            format!("oid,amt\n1,03/04/2026\n1,12/31/2026\n{}", many("2,31/12/2026\n")),
+            "day first or month first",
+        ),
+    ] {
+        let work = Work::new();
+        work.write("o.csv", "oid\n1\n2\n").write("l.csv", &lines);
+        let sources = format!("o: o.csv, l: {{file: l.csv, parent: o, key: oid, columns: {{amt: {kind}}}}}");
+        run(&work, &sources, ORDERS).exits(1);
+        work.write("o.csv", work.read("o.rej.csv")).write("l.csv", work.read("l.rej.csv"));
+        assert!(run(&work, &sources, ORDERS).exits(2).stderr.contains(question), "{lines}");
+    }
+}
+
+#[test]
+fn a_spelling_that_decided_a_cell_is_named_even_if_it_is_xmls_own() {
+    let named = "p.csv: amt is read as numbers written like 1234.50";
+    let split = ", but its cells disagree: check those like 1.234 or 1,234, which read two ways, and set `decimal`";
+    for (table, expected) in [
+        ("id;amt\n1;1.234\n2;2.5\n", vec![named.to_owned()]),
+        ("id;amt\n1;1.234\n2;2.5\n3;2.5\n4;2.5\n5;2,5\n", vec![format!("{named}{split}")]),
+        ("id;amt\n1;1.23\n2;2.5\n", vec![]),
+        ("id,amt\n1,1.234\n2,2.5\n", vec![]),
+    ] {
+        let work = Work::new();
+        work.write("p.csv", table);
+        assert_eq!(notes(&run(&work, "p: {file: p.csv, columns: {amt: decimal}}", EACH_AMOUNT)), expected, "{table}");
+    }
+}
+
+#[test]
+fn json_keys_that_differ_in_case_or_outer_spaces_are_one_column() {
+    let work = Work::new();
+    work.write("p.jsonl", "{\"amt\":5}\n{\"Amt\":7}\n{\" amt \":8}\n{\"amt\":1,\"AMT\":2}\n");
+    let findings = run(&work, "p: p.jsonl", EACH_AMOUNT).exits(1).findings(&["line", "message"]);
+    assert_eq!(findings, [r#"4 amt is "2", which is one of two values for this key; keep one"#]);
+    assert_eq!(written(&work), "<T>5</T><T>7</T><T>8</T>");
+}
