@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::checks::{Assert, Equals, RefersTo, Required, Unique, ValueCheck};
 use super::formula::{Formula, Message};
-use super::rule::{Field, Rule};
+use super::rule::{Field, Rule, When};
 use super::schematron::Schematron;
 use super::selector::Selector;
 use super::settings::{FileSettings, RuleSettings};
@@ -147,7 +147,7 @@ impl Loader<'_> {
         let own_context = settings.context.as_ref().map(|text| self.selector("context", text)).transpose()?;
         let mut formula =
             |key, text: &Option<_>| text.as_ref().map(|text| self.formula(key, text, Stake::Verdict)).transpose();
-        let when = formula("when", &settings.when)?;
+        let when = formula("when", &settings.when)?.map(When::new);
         let field = formula("field", &settings.field)?.map(Field::new);
         let equals = formula("equals", &settings.equals)?.map(|expected| Equals::new(expected, settings.restate));
         let constraint = |loader: &mut Self, target: &str| {

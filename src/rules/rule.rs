@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::checks::{Assert, Equals, RefersTo, Required, Scope, StepsOutside, Unique, ValueCheck};
 use super::formula::{Formula, Message};
+use super::matched::WhenSeen;
 use super::trial::{Trial, Value};
 use crate::finding::Severity;
 use crate::record::OutOfReach;
-use crate::xpath::Item;
+use crate::xpath::{Expression, Item};
 
 pub(super) struct Rule {
     pub id: Arc<str>,
@@ -21,7 +22,7 @@ pub(super) struct Rule {
     pub has_own_context: bool,
     /// An XSD declares its context and its field, so data without them is no sign of a slip.
     pub is_declared: AtomicBool,
-    pub when: Option<Formula>,
+    pub when: Option<When>,
     pub message: Option<Message>,
     pub field: Option<Field>,
     pub required: Option<Required>,
@@ -44,6 +45,42 @@ impl Field {
     }
 }
 
+pub(super) struct When {
+    pub formula: Formula,
+    /// The paths that it reads from the rule's context.
+    pub paths: Vec<Formula>,
+    /// An XSD declares them all.
+    pub is_declared: AtomicBool,
+}
+
+impl When {
+    pub(super) fn new(formula: Formula) -> Self {
+        let paths = formula.parts(formula.expression.nodes_read().into_iter().map(Expression::remembering_shared));
+        Self { paths, formula, is_declared: false.into() }
+    }
+
+    /// Until it first holds, notes which of its paths match. `items` is a buffer.
+    fn holds<'a>(
+        &self,
+        trial: &mut Trial<'_, 'a>,
+        seen: &mut WhenSeen,
+        items: &mut Vec<Item<'a>>,
+    ) -> Result<bool, OutOfReach> {
+        let context = Item::Node(trial.context);
+        let holds = trial.test(&self.formula, &context)? == Some(true);
+        seen.has_held |= holds;
+        if !seen.has_held && !self.is_declared.load(Ordering::Relaxed) {
+            seen.has_matched.resize(self.paths.len(), false);
+            for (path, has_matched) in self.paths.iter().zip(&mut seen.has_matched) {
+                *has_matched =
+                    *has_matched || trial.evaluator.evaluate(path, &context, items).is_err() || !items.is_empty();
+                items.clear();
+            }
+        }
+        Ok(holds)
+    }
+}
+
 /// What one worker keeps for a rule.
 #[derive(Default)]
 pub(super) struct RuleState {
@@ -51,6 +88,7 @@ pub(super) struct RuleState {
     pub value_checks: Vec<ValueCheck>,
     pub has_run: bool,
     pub has_field_matched: bool,
+    pub when: WhenSeen,
     pub of_tree: TreeState,
 }
 
@@ -77,7 +115,7 @@ impl Rule {
         state.has_run = true;
         items.clear();
         let applies = match &self.when {
-            Some(when) => trial.test(when, &context)? == Some(true),
+            Some(when) => when.holds(trial, &mut state.when, items)?,
             None => true,
         };
         let Some(field) = &self.field else {

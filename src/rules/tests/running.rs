@@ -81,7 +81,8 @@ fn a_record_is_named_by_the_key_or_by_its_id() {
 
 #[test]
 fn a_field_or_a_context_that_no_worker_met_is_listed() {
-    let rules = "rules:\n- {field: a, length: 1}\n- {field: b, length: 1, when: x}\n- {field: c, length: 1}\n- {context: d, assert: a}";
+    let rules = "rules:\n- {field: a, length: 1}\n- {field: b, length: 1, when: x}\n- {field: c, length: 1}\n- {context: d, assert: a}\n\
+                 - {assert: a, when: a = 'x' or b = 'x'}\n- {assert: b, when: b or c}\n- {assert: ., when: 'not(c)'}";
     let (rules, mut matched) = (load(rules).unwrap(), Matched::default());
     for xml in ["<r><a/></r>", "<r><b/></r>"] {
         let ((tree, records), mut runner) = (with_records(&rules, xml), Runner::new(&rules, Now::default()));
@@ -95,6 +96,7 @@ fn a_field_or_a_context_that_no_worker_met_is_listed() {
             .map(|rule| format!("{}:{} {}: {}", rule.file.display(), rule.line, rule.id, rule.message))
             .collect::<Vec<_>>(),
         [
+            "r.yaml:3 b-length: in when, x never matched, so the rule checked nothing; check its spelling",
             "r.yaml:4 c-length: field c never matched, so the rule checked nothing; check its spelling",
             "r.yaml:5 a-assert: context d never matched, so the rule checked nothing; check its spelling"
         ]

@@ -144,7 +144,11 @@ impl Outline<'_> {
 
     /// Where each path of the expression leads.
     fn hold(&self, key: &str, expression: &Expression, focus: &Places) -> Result<Vec<Places>, String> {
-        let ends: Result<_, _> = expression.paths().iter().map(|path| self.follow(path, focus)).collect();
+        let follow = |paths: Vec<LocationPath>| -> Result<Vec<Places>, String> {
+            paths.iter().map(|path| self.follow(path, focus)).collect()
+        };
+        let ends =
+            follow(expression.paths()).and_then(|ends| follow(expression.paths_behind_variables()).and(Ok(ends)));
         ends.map_err(|reason| format!("in {key} {}: {reason}", one_line(expression.text())))
     }
 
@@ -170,9 +174,15 @@ impl Outline<'_> {
             .assert
             .as_ref()
             .map(|assert| ("assert", &assert.whole, if assert.runs_on_items { &items } else { context }));
-        let when = rule.when.as_ref().map(|when| ("when", when, context));
+        if let Some(when) = &rule.when {
+            let ends = hold("when", &when.formula, context)?;
+            // A path from a variable or a function has no known end, but those that give it its nodes have.
+            let mut known = when.formula.expression.paths().into_iter().zip(&ends);
+            let is_declared = known.all(|(path, end)| path.start == PathStart::Unknown || end.are_declared());
+            when.is_declared.fetch_or(is_declared, Ordering::Relaxed);
+        }
         let equals = rule.equals.as_ref().map(|equals| ("equals", &equals.expected, context));
-        for (key, formula, focus) in [when, equals, assert].into_iter().flatten() {
+        for (key, formula, focus) in [equals, assert].into_iter().flatten() {
             hold(key, formula, focus)?;
         }
         rule.is_declared.fetch_or(is_declared, Ordering::Relaxed);

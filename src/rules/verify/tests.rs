@@ -56,6 +56,18 @@ fn a_path_that_the_xsd_cannot_hold_is_a_mistake_with_a_suggestion() {
             "field: ., when: 'Line[Sk = 1]'",
             r#"in when Line[Sk = 1]: the XSD has no Sk in Line; it has: @no, Sku, Part"#,
         ),
+        (
+            "field: ., assert: 'every $l in Line satisfies not($l/Skuu)'",
+            r#"in assert every $l in Line satisfies not($l/Skuu): the XSD has no Skuu in Line; did you mean "Sku"?"#,
+        ),
+        (
+            "field: 'let $o := . return Line[$o/Seler]'",
+            r#"in field let $o := . return Line[$o/Seler]: the XSD has no Seler in Order; did you mean "Seller"?"#,
+        ),
+        (
+            "field: 'for $l in Line, $p in $l/Part return $p/(Skuu + 1)'",
+            r#"in field for $l in Line, $p in $l/Part return $p/(Skuu + 1): the XSD has no Skuu in Part; did you mean "Sku"?"#,
+        ),
         ("field: Line, assert: Skuu", r#"in assert Skuu: the XSD has no Skuu in Line; did you mean "Sku"?"#),
         ("field: ., equals: ../Cuont", r#"in equals ../Cuont: the XSD has no Cuont in Batch; did you mean "Count"?"#),
         (
@@ -100,6 +112,9 @@ fn a_path_that_some_valid_document_has_is_no_mistake() {
         "preceding-sibling::Count",
         "(Customer | Seller)/Name",
         "for $l in Line return $l/Sku",
+        "some $l in Line, $c in Customer satisfies Seller[Name = $c/Name or $l/../@id = $l/Sku]",
+        "every $p in (Customer, Line) satisfies $p/Name or $p/Sku",
+        "(for $l in Line return $l/Part)/Sku",
         "*[self::Line]/Sku",
         "descendant-or-self::Order/@id",
         "/Batch/Order/Line/(Sku, @no)",
