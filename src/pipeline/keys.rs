@@ -2,6 +2,7 @@
 //!
 //! Of two records with one key, the first sound one stays. A record that refers to a rejected one is rejected too.
 
+use std::collections::VecDeque;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -226,12 +227,11 @@ impl<'c> Keys<'c> {
         }
         let envelope = self.append(envelope);
         let mut breaches = Vec::new();
-        let mut breach = |index: u32, note| breaches.push(Breach { position: (index - envelope.start) as usize, note });
         let mut held = HashMap::new();
         for index in envelope.clone().filter(|&index| self.key(index).role == KeyRole::Unique) {
             let holder = *held.entry(self.slot_of(index)).or_insert(index);
             if holder != index {
-                breach(index, self.repeated(index, holder));
+                breaches.push((index, self.repeated(index, holder)));
             }
         }
         let mut present: Vec<u32> =
@@ -243,7 +243,14 @@ impl<'c> Keys<'c> {
         }
         present.retain(|&index| self.key(index).record.is_some_and(|record| ledger.accepts(record)));
         present.extend(envelope.clone());
+        breaches.extend(self.follow_references(present, ledger));
+        breaches.into_iter().map(|(index, note)| Breach { position: (index - envelope.start) as usize, note }).collect()
+    }
 
+    /// Rejects the records that refer to nothing among the `present` uses, then those that referred to them. Returns
+    /// the envelope's references that are left dangling.
+    fn follow_references(&mut self, present: Vec<u32>, ledger: &mut Ledger) -> Vec<(u32, Note)> {
+        let mut breaches = Vec::new();
         let mut referred: HashMap<u32, Referred> = HashMap::new();
         for &index in present.iter().filter(|&&index| self.key(index).role == KeyRole::Reference) {
             referred.entry(self.slot_of(index)).or_default().references.push(index);
@@ -251,7 +258,7 @@ impl<'c> Keys<'c> {
         for &index in present.iter().filter(|&&index| self.key(index).role != KeyRole::Reference) {
             referred.entry(self.slot_of(index)).and_modify(|slot| slot.declarers += 1);
         }
-        let mut dangling: std::collections::VecDeque<u32> = present.into();
+        let mut dangling: VecDeque<u32> = present.into();
         dangling.retain(|&index| {
             self.key(index).role == KeyRole::Reference && referred[&self.slot_of(index)].declarers == 0
         });
@@ -259,7 +266,7 @@ impl<'c> Keys<'c> {
             let note = self.dangling(index, ledger);
             self.uses.stored[index as usize].is_reported = true;
             let Some(record) = note.record else {
-                breach(index, note);
+                breaches.push((index, note));
                 continue;
             };
             let was_accepted = ledger.accepts(record);

@@ -6,15 +6,16 @@ use std::path::PathBuf;
 use hashbrown::HashMap;
 
 use super::{Run, Worker, notes};
-use crate::generate::{Detail, FlawKind, Group, Part};
+use crate::generate::{Builder, Detail, Flaw, FlawKind, Group, Part};
 use crate::pipeline::evidence::Evidence;
 use crate::pipeline::judge::{Case, Reach};
 use crate::pipeline::ledger::{Ledger, Note, NoteId};
+use crate::pipeline::order::{Disorder, Unexpected};
 use crate::pipeline::outputs::one_segment;
 use crate::pipeline::view::{
     Cascade, Changes, MOST_RESTATING_ROUNDS, RECORD_NODES, RESTATE_ADVICE, View, group_of, record_of,
 };
-use crate::record::{NodeId, Numbering, Origin, OutOfReach, Paths, Place, Tree, Wording};
+use crate::record::{Fault, NodeId, Numbering, Origin, OutOfReach, Paths, Place, Tree, Wording};
 use crate::rules::Broken;
 use crate::xpath::EvalError;
 
@@ -45,8 +46,17 @@ pub(super) fn unless_blocked(mut files: Vec<Finished>, ledger: &mut Ledger) -> V
     files
 }
 
-/// By rule and group: whether a rule that failed could not be judged.
-type FailedRules = HashMap<(usize, u32), bool>;
+/// What a rule said before any record was rejected or split off.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum AsItCame {
+    Held,
+    Failed,
+    /// A record had no sound value for one of its totals.
+    Unjudged,
+}
+
+/// By rule and group; those that held are left out.
+type FailedRules = HashMap<(usize, u32), AsItCame>;
 
 pub(super) struct Settler<'a, 'p> {
     run: Run<'p>,
@@ -65,6 +75,21 @@ struct Draft<'d> {
     part: &'d Part,
     tree: &'d Tree,
     groups: HashMap<u32, Group>,
+    /// Part of its envelope could not be built.
+    is_flawed: bool,
+}
+
+/// What the checks say about a draft's envelope.
+#[derive(Default)]
+struct Judged {
+    /// Each with its node of the draft.
+    found: Vec<(NodeId, Note)>,
+    changes: Changes,
+    unsettled: Vec<Note>,
+}
+
+fn noted(view: &View<'_>, fault: Fault) -> (NodeId, Note) {
+    (view.original(fault.node), Note::of_fault(fault, &Paths::new(view.tree(), Numbering::None)))
 }
 
 impl<'a, 'p> Settler<'a, 'p> {
@@ -117,74 +142,22 @@ impl<'a, 'p> Settler<'a, 'p> {
     fn try_file(&mut self, part: &Part) -> Result<Option<Finished>, OutOfReach> {
         let (rejected_before, detail, mut tree) = (self.ledger.rejected(), self.detail(), Tree::default());
         let groups = self.worker.builder.document(&mut tree, part, detail);
-        let draft = Draft { part, tree: &tree, groups: groups.into_iter().map(|group| (group.shell, group)).collect() };
-        let paths = Paths::new(&tree, Numbering::None);
-        let (mut flaws, omissions) =
-            (std::mem::take(&mut self.worker.builder.flaws), std::mem::take(&mut self.worker.builder.omissions));
+        let mut flaws = std::mem::take(&mut self.worker.builder.flaws);
+        let omissions = std::mem::take(&mut self.worker.builder.omissions);
         flaws.retain(|flaw| record_of(&tree, flaw.node).is_none());
-        // A total that fails on some records says nothing about the envelope.
-        let spoils_totals = flaws.iter().any(|flaw| matches!(flaw.kind, FlawKind::InRecord { .. }));
-        flaws.retain(|flaw| !spoils_totals || matches!(flaw.kind, FlawKind::InRecord { .. }));
+        let groups = groups.into_iter().map(|group| (group.shell, group)).collect();
+        let draft = Draft { part, tree: &tree, groups, is_flawed: !flaws.is_empty() };
 
-        let (mut changes, mut view) = (Changes::default(), View::unchanged(&tree));
-        let (mut found, mut unsettled) = (Vec::new(), Vec::new());
-        for round in (0..=MOST_RESTATING_ROUNDS).filter(|_| !spoils_totals) {
-            let case = Case {
-                tree: view.tree(),
-                schema: self.run.generator.schema,
-                reach: self.reach,
-                numbering: Numbering::None,
-                document: part.document,
-            };
-            let mut review = self.worker.judge.review(case, &self.evidence.shares)?;
-            let shown = Paths::new(view.tree(), Numbering::None);
-            let noted = |fault: crate::record::Fault| (view.original(fault.node), Note::of_fault(fault, &shown));
-            found = review.disorder.faults.drain(..).map(noted).collect();
-            // Only sound groups have a claim to a place.
-            let is_sound = found.is_empty() && flaws.is_empty();
-            for unexpected in review.disorder.unexpected.drain(..).filter(|_| is_sound) {
-                let (node, note) = noted(unexpected.fault);
-                let row = unexpected.record.and_then(|record| self.run.generator.first_row(record));
-                let origin = row.map_or(note.origin, |row| Place::Row(row).into());
-                found.push((node, Note { record: unexpected.record, origin, value: None, ..note }));
-            }
-            // Totals are judged around the records that keep their place.
-            let is_in_order = found.iter().all(|(_, note)| note.record.is_none());
-            let restated_before = changes.restated.clone();
-            unsettled.clear();
-            for Broken { rule, context, fault, restated, .. } in review.broken.drain(..).filter(|_| is_in_order) {
-                let (context, (node, mut note)) = (view.original(context), noted(fault));
-                match (self.fate_as_it_came(&draft, rule, context)?, restated.filter(|_| round < MOST_RESTATING_ROUNDS))
-                {
-                    (Some(false), _) => found.push((context, note)),
-                    (unjudged, Some(text)) => {
-                        changes.restated.insert(node, text);
-                        if unjudged.is_some() && note.is_error() {
-                            note.append(", and it cannot be judged as it came, since a rejected record has no sound value for it");
-                            self.note_once(note, true);
-                        }
-                    }
-                    (_, None) if note.is_error() => {
-                        note.append(&format!("; {RESTATE_ADVICE}"));
-                        unsettled.push(note);
-                    }
-                    (_, None) => found.push((context, note)),
-                }
-            }
-            if changes.restated == restated_before {
-                if is_in_order {
-                    let (uses, nodes) = self.worker.judge.keys_of(case, &review, |_| true);
-                    let breaches = self.evidence.keys.settle(uses, part.records.iter().copied(), self.ledger);
-                    found.extend(
-                        breaches.into_iter().map(|breach| (view.original(nodes[breach.position]), breach.note)),
-                    );
-                }
-                break;
-            }
-            view = View::new(&tree, &changes, self.ledger);
-        }
-        notes::amend(&mut found, &flaws, &omissions, &paths);
-        found.into_iter().for_each(|(node, note)| self.reject_around(&draft, node, note));
+        let is_in_record = |flaw: &Flaw| matches!(flaw.kind, FlawKind::InRecord { .. });
+        let (mut judged, restated) = if flaws.iter().any(is_in_record) {
+            // A total that fails on some records says nothing about the envelope.
+            flaws.retain(is_in_record);
+            (Judged::default(), None)
+        } else {
+            self.judge_restating(&draft)?
+        };
+        notes::amend(&mut judged.found, &flaws, &omissions, &Paths::new(&tree, Numbering::None));
+        judged.found.into_iter().for_each(|(node, note)| self.reject_around(&draft, node, note));
         if self.ledger.rejected() > rejected_before {
             return Ok(None);
         }
@@ -195,13 +168,86 @@ impl<'a, 'p> Settler<'a, 'p> {
                 return Ok(None);
             }
         };
-        let remark = path.as_ref().and_then(|path| changes.remark(&tree, path));
-        let restated = view.into_changed();
-        Ok(Some(Finished { part: part.clone(), path, envelope: restated.unwrap_or(tree), remark, unsettled }))
+        let remark = path.as_ref().and_then(|path| judged.changes.remark(&tree, path));
+        let envelope = restated.unwrap_or(tree);
+        Ok(Some(Finished { part: part.clone(), path, envelope, remark, unsettled: judged.unsettled }))
     }
 
-    /// None if the rule held before any record was rejected or split off, else whether it could not be judged.
-    fn fate_as_it_came(&mut self, draft: &Draft<'_>, rule: usize, context: NodeId) -> Result<Option<bool>, OutOfReach> {
+    /// Judges the envelope until no total needs restating. Also returns its tree, if restating changed it.
+    fn judge_restating(&mut self, draft: &Draft<'_>) -> Result<(Judged, Option<Tree>), OutOfReach> {
+        let (mut judged, mut view) = (Judged::default(), View::unchanged(draft.tree));
+        for round in 0..=MOST_RESTATING_ROUNDS {
+            let (schema, document) = (self.run.generator.schema, draft.part.document);
+            let case = Case { tree: view.tree(), schema, reach: self.reach, numbering: Numbering::None, document };
+            let mut review = self.worker.judge.review(case, &self.evidence.shares)?;
+            judged.found = self.faults_of_xsd(draft, &view, std::mem::take(&mut review.disorder));
+            judged.unsettled.clear();
+            // Totals and keys are judged around the records that keep their place.
+            if judged.found.iter().any(|(_, note)| note.record.is_some()) {
+                break;
+            }
+            let restated_before = judged.changes.restated.clone();
+            for mut broken in review.broken.drain(..) {
+                broken.restated.take_if(|_| round == MOST_RESTATING_ROUNDS);
+                self.answer_broken(draft, &view, broken, &mut judged)?;
+            }
+            if judged.changes.restated == restated_before {
+                let (uses, nodes) = self.worker.judge.keys_of(case, &review, |_| true);
+                let breaches = self.evidence.keys.settle(uses, draft.part.records.iter().copied(), self.ledger);
+                judged
+                    .found
+                    .extend(breaches.into_iter().map(|breach| (view.original(nodes[breach.position]), breach.note)));
+                break;
+            }
+            view = View::new(draft.tree, &judged.changes, self.ledger);
+        }
+        Ok((judged, view.into_changed()))
+    }
+
+    fn faults_of_xsd(&self, draft: &Draft<'_>, view: &View<'_>, disorder: Disorder) -> Vec<(NodeId, Note)> {
+        // Only sound groups have a claim to a place.
+        if draft.is_flawed || !disorder.faults.is_empty() {
+            return disorder.faults.into_iter().map(|fault| noted(view, fault)).collect();
+        }
+        let at_its_row = |Unexpected { fault, record }| {
+            let (node, note) = noted(view, fault);
+            let row = record.and_then(|record| self.run.generator.first_row(record));
+            let origin = row.map_or(note.origin, |row| Place::Row(row).into());
+            (node, Note { record, origin, value: None, ..note })
+        };
+        disorder.unexpected.into_iter().map(at_its_row).collect()
+    }
+
+    /// A rule that held as the rows came is restated, or blocks the file. One that did not rejects its group.
+    fn answer_broken(
+        &mut self,
+        draft: &Draft<'_>,
+        view: &View<'_>,
+        broken: Broken,
+        judged: &mut Judged,
+    ) -> Result<(), OutOfReach> {
+        let (context, (node, mut note)) = (view.original(broken.context), noted(view, broken.fault));
+        match (self.fate_as_it_came(draft, broken.rule, context)?, broken.restated) {
+            (AsItCame::Failed, _) => judged.found.push((context, note)),
+            (before, Some(text)) => {
+                judged.changes.restated.insert(node, text);
+                if before == AsItCame::Unjudged && note.is_error() {
+                    note.append(
+                        ", and it cannot be judged as it came, since a rejected record has no sound value for it",
+                    );
+                    self.note_once(note, true);
+                }
+            }
+            (_, None) if note.is_error() => {
+                note.append(&format!("; {RESTATE_ADVICE}"));
+                judged.unsettled.push(note);
+            }
+            (_, None) => judged.found.push((context, note)),
+        }
+        Ok(())
+    }
+
+    fn fate_as_it_came(&mut self, draft: &Draft<'_>, rule: usize, context: NodeId) -> Result<AsItCame, OutOfReach> {
         let document = draft.part.document;
         if self.as_it_came.as_ref().is_none_or(|&(known, _)| known != document) {
             let whole = Part {
@@ -213,12 +259,17 @@ impl<'a, 'p> Settler<'a, 'p> {
             self.worker.builder.document(&mut tree, &whole, detail);
             let broken = self.worker.judge.broken_rules(&tree, &self.evidence.shares)?;
             let by_group = |broken: Broken| {
-                ((broken.rule, tree.shell(group_of(&tree, broken.context)).unwrap_or(0)), broken.unjudged)
+                let fate = if broken.unjudged { AsItCame::Unjudged } else { AsItCame::Failed };
+                ((broken.rule, tree.shell(group_of(&tree, broken.context)).unwrap_or(0)), fate)
             };
             self.as_it_came = Some((document, broken.into_iter().map(by_group).collect()));
         }
         let group = draft.tree.shell(group_of(draft.tree, context)).unwrap_or(0);
-        Ok(self.as_it_came.as_ref().and_then(|(_, broken)| broken.get(&(rule, group)).copied()))
+        Ok(self
+            .as_it_came
+            .as_ref()
+            .and_then(|(_, broken)| broken.get(&(rule, group)).copied())
+            .unwrap_or(AsItCame::Held))
     }
 
     /// A fault in the envelope rejects the records of the nearest group.
@@ -257,11 +308,7 @@ impl<'a, 'p> Settler<'a, 'p> {
 
 impl Run<'_> {
     /// None when no valid output is wanted.
-    pub(super) fn valid_path(
-        self,
-        builder: &mut crate::generate::Builder<'_>,
-        part: &Part,
-    ) -> Option<Result<PathBuf, EvalError>> {
+    pub(super) fn valid_path(self, builder: &mut Builder<'_>, part: &Part) -> Option<Result<PathBuf, EvalError>> {
         let sample = self.generator.documents.get(part.document as usize).map(|records| records.start);
         let name = self.generator.file_name(builder, part, sample, one_segment)?;
         self.plan.outputs.valid.as_ref().map(|valid| name.map(|name| valid.path(&name)))

@@ -1,0 +1,253 @@
+//! What libxml2 calls while it parses. Each callback checks our limits and passes the event on.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::io;
+use std::ptr;
+
+use crate::libxml::error::{Diagnostic, structured};
+use crate::libxml::limits::{
+    ENTITY_REFERENCE_BYTES, Limit, MOST_ATTRIBUTES, MOST_DECLARATIONS, MOST_DEPTH, MOST_VALUE_BYTES,
+};
+use crate::libxml::malformed::wrong_start;
+use crate::libxml::{ffi, owned_text};
+
+use super::{Handler, Open, StartTag, State, Stop, malformed};
+
+pub(super) fn callbacks<H: Handler>() -> ffi::xmlSAXHandler {
+    // SAFETY: the table holds optional functions, an integer and a pointer, for all of which zero is valid.
+    let none: ffi::xmlSAXHandler = unsafe { std::mem::zeroed() };
+    ffi::xmlSAXHandler {
+        initialized: ffi::XML_SAX2_MAGIC,
+        // These two make the empty document that holds the internal entities.
+        startDocument: Some(ffi::xmlSAX2StartDocument),
+        internalSubset: Some(ffi::xmlSAX2InternalSubset),
+        endDocument: Some(end_document::<H>),
+        entityDecl: Some(declare_entity::<H>),
+        getEntity: Some(entity::<H, false>),
+        getParameterEntity: Some(entity::<H, true>),
+        startElementNs: Some(start_element::<H>),
+        endElementNs: Some(end_element::<H>),
+        characters: Some(characters::<H>),
+        ignorableWhitespace: Some(characters::<H>),
+        cdataBlock: Some(characters::<H>),
+        comment: Some(comment::<H>),
+        processingInstruction: Some(instruction::<H>),
+        serror: structured(error::<H>),
+        ..none
+    }
+}
+
+/// # Safety
+/// `context` is a parser context made by or for [`parse`] with this `H`, and no other callback is running on it.
+#[inline]
+unsafe fn state<'a, H>(context: *mut c_void) -> &'a mut State<'a, H> {
+    // SAFETY: `parse` put its state in `_private`.
+    unsafe { &mut *(*context.cast::<ffi::xmlParserCtxt>())._private.cast() }
+}
+
+pub(super) unsafe extern "C" fn read<H: Handler>(state: *mut c_void, buffer: *mut c_char, room: c_int) -> c_int {
+    // SAFETY: `parse` gave its state as the I/O context, and libxml2 gives a buffer of `room` bytes, which is
+    // zeroed before a slice is made of it.
+    let (state, buffer) = unsafe {
+        let room = usize::try_from(room).unwrap_or(0);
+        buffer.write_bytes(0, room);
+        (&mut *state.cast::<State<'_, H>>(), std::slice::from_raw_parts_mut(buffer.cast::<u8>(), room))
+    };
+    let mut filled = 0;
+    state.guarded(|state| {
+        state.ensure_pending_fits()?;
+        // The parser takes a short read for the end of the file in places.
+        while let count @ 1.. = state.input.read(&mut buffer[filled..]).map_err(Stop::Io)? {
+            filled += count;
+        }
+        if let Some(wrong) = (state.bytes_read == 0).then(|| wrong_start(&buffer[..filled])).flatten() {
+            filled = 0;
+            return Err(Stop::Malformed(wrong));
+        }
+        state.bytes_read += filled as u64;
+        state.bytes_since_event += filled;
+        Ok(())
+    });
+    filled as c_int
+}
+
+unsafe extern "C" fn start_element<H: Handler>(
+    context: *mut c_void,
+    local: *const u8,
+    prefix: *const u8,
+    namespace: *const u8,
+    declaration_count: c_int,
+    declarations: *mut *const u8,
+    attribute_count: c_int,
+    defaulted: c_int,
+    attributes: *mut *const u8,
+) {
+    // SAFETY: libxml2 passes its context, dictionary strings, two pointers for each declaration (prefix, namespace)
+    // and five for each attribute (local name, prefix, namespace, start and end of the value). The values outlive
+    // the handler's call, after which the list that calls them `'static` is emptied.
+    unsafe {
+        state::<H>(context).guarded(|state| {
+            (state.bytes_since_event, state.text_bytes) = (0, 0);
+            let is_from_entity = context != state.parser.cast() || (*state.parser).inputNr > 1;
+            let (offset, before) = state.position();
+            // The parser stands at the end of the tag, and no `<` can lie inside one.
+            let length = before.iter().rev().position(|&byte| byte == b'<').filter(|_| !is_from_entity);
+            let offset = offset - length.map_or(0, |length| length as u64 + 1);
+            let in_scope = state.open.last().map_or(0, |open| open.declarations) + declaration_count as usize;
+            match () {
+                () if state.open.len() == MOST_DEPTH => return Err(malformed(offset, Limit::Depth)),
+                () if attribute_count as usize > MOST_ATTRIBUTES => return Err(malformed(offset, Limit::Attributes)),
+                () if in_scope > MOST_DECLARATIONS => return Err(malformed(offset, Limit::Declarations)),
+                () => {}
+            }
+            state.declarations.clear();
+            for index in 0..declaration_count as usize {
+                let [prefix, namespace] = *declarations.cast::<[*const u8; 2]>().add(index);
+                let declaration = state.name([namespace, prefix, ptr::null()])?;
+                state.declarations.push(declaration);
+            }
+            for index in 0..attribute_count as usize {
+                let [local, prefix, namespace, start, end] = *attributes.cast::<[*const u8; 5]>().add(index);
+                let value = state.utf8(std::slice::from_raw_parts(start, end.addr() - start.addr()))?;
+                let name = state.name([namespace, prefix, local])?;
+                state.attributes.push((name, value));
+            }
+            if defaulted > 0 {
+                let added = state.attributes.iter().rev().take(defaulted as usize);
+                let bytes: usize = added.map(|(name, value)| name.qualified().len() + value.len()).sum();
+                state.grow(bytes as u64)?;
+            }
+            let name = state.name([namespace, prefix, local])?;
+            state.open.push(Open { name, offset, declarations: in_scope });
+            let (declarations, attributes) = (&state.declarations[..], &state.attributes[..]);
+            let handled = state.handler.start(&StartTag { name, declarations, attributes, offset, is_from_entity });
+            state.attributes.clear();
+            handled
+        });
+    }
+}
+
+unsafe extern "C" fn end_element<H: Handler>(context: *mut c_void, _: *const u8, _: *const u8, _: *const u8) {
+    // SAFETY: libxml2 passes its context.
+    unsafe { state::<H>(context) }.guarded(|state| {
+        (state.bytes_since_event, state.text_bytes) = (0, 0);
+        state.open.pop();
+        let offset = state.position().0;
+        state.handler.end(offset)
+    });
+}
+
+/// libxml2 2.9 takes a NUL after the root element for the end of the file.
+unsafe extern "C" fn end_document<H: Handler>(context: *mut c_void) {
+    // SAFETY: libxml2 passes its context.
+    unsafe { state::<H>(context) }
+        .guarded(|state| state.scene(context).wrong_character().map_or(Ok(()), |wrong| Err(Stop::Malformed(wrong))));
+}
+
+unsafe extern "C" fn characters<H: Handler>(context: *mut c_void, text: *const u8, length: c_int) {
+    // SAFETY: libxml2 passes its context and `length` bytes.
+    let (state, text) = unsafe { (state::<H>(context), std::slice::from_raw_parts(text, length as usize)) };
+    state.guarded(|state| {
+        state.bytes_since_event = 0;
+        state.text_bytes += text.len();
+        if state.text_bytes > MOST_VALUE_BYTES {
+            return Err(state.refuse_content(Limit::Value));
+        }
+        let text = state.utf8(text)?;
+        state.handler.text(text)
+    });
+}
+
+unsafe extern "C" fn comment<H: Handler>(context: *mut c_void, text: *const u8) {
+    // SAFETY: a comment is passed like an instruction with no target.
+    unsafe { instruction::<H>(context, ptr::null(), text) }
+}
+
+unsafe extern "C" fn instruction<H: Handler>(context: *mut c_void, target: *const u8, text: *const u8) {
+    // SAFETY: libxml2 passes its context, a dictionary string and a NUL-terminated one; either may be null.
+    unsafe {
+        state::<H>(context).guarded(|state| {
+            state.bytes_since_event = 0;
+            if (*state.parser).inSubset != 0 {
+                return Ok(());
+            }
+            let text = if text.is_null() { "" } else { state.utf8(CStr::from_ptr(text.cast()).to_bytes())? };
+            let target = state.name([ptr::null(), ptr::null(), target])?;
+            state.handler.remark(target, text)
+        });
+    }
+}
+
+unsafe extern "C" fn declare_entity<H: Handler>(
+    context: *mut c_void,
+    name: *const u8,
+    kind: c_int,
+    public_id: *const u8,
+    system_id: *const u8,
+    content: *mut u8,
+) {
+    // SAFETY: libxml2 passes its context and NUL-terminated strings, which go on unchanged to its own callback.
+    unsafe {
+        if system_id.is_null() && public_id.is_null() {
+            ffi::xmlSAX2EntityDecl(context, name, kind, public_id, system_id, content);
+        } else {
+            // libxml2 never learns of it, so nothing can make it load one.
+            state::<H>(context).external_entities.insert(owned_text(name.cast()));
+        }
+    }
+}
+
+unsafe extern "C" fn entity<H: Handler, const IS_PARAMETER: bool>(
+    context: *mut c_void,
+    name: *const u8,
+) -> ffi::xmlEntityPtr {
+    // SAFETY: libxml2 passes its context and a NUL-terminated name; the entity that it finds is null or alive.
+    unsafe {
+        let lookup = if IS_PARAMETER { ffi::xmlSAX2GetParameterEntity } else { ffi::xmlSAX2GetEntity };
+        let entity = lookup(context, name);
+        let state = state::<H>(context);
+        state.guarded(|state| {
+            let Some(entity) = entity.as_ref() else {
+                let name = owned_text(name.cast());
+                if !state.external_entities.contains(&name) {
+                    return Ok(());
+                }
+                let message = format!(
+                    "the entity {name} lies in another file, and those are never loaded; put its text in this file"
+                );
+                return Err(state.refuse(message));
+            };
+            state.grow(u64::from(entity.length.unsigned_abs()) + ENTITY_REFERENCE_BYTES)
+        });
+        if state.stop.is_none() {
+            return entity;
+        }
+        // Given none, libxml2 would look the entity up by itself and go on expanding it.
+        (*context.cast::<ffi::xmlParserCtxt>()).wellFormed = 0;
+        if IS_PARAMETER { ptr::null_mut() } else { ffi::xmlGetPredefinedEntity(c"gt".as_ptr().cast()) }
+    }
+}
+
+unsafe extern "C" fn error<H: Handler>(context: *mut c_void, error: *const ffi::xmlError) {
+    // SAFETY: libxml2 passes its context, whose `_private` is null only while `parse` is making it, and an error.
+    let (state, diagnostic, names) = unsafe {
+        if context.is_null() || (*context.cast::<ffi::xmlParserCtxt>())._private.is_null() {
+            return;
+        }
+        (state::<H>(context), Diagnostic::copy(error), [(*error).str1, (*error).str2].map(|text| owned_text(text)))
+    };
+    let is_fault = match diagnostic.code {
+        // A namespace is a name, whether or not it reads as a URI.
+        ffi::xmlParserErrors_XML_WAR_NS_URI | ffi::xmlParserErrors_XML_WAR_NS_URI_RELATIVE => false,
+        // Only a warning when there is an external DTD, but the text would be lost.
+        ffi::xmlParserErrors_XML_WAR_UNDECLARED_ENTITY | ffi::xmlParserErrors_XML_ERR_UNDECLARED_ENTITY => true,
+        _ => !diagnostic.is_warning,
+    };
+    if !is_fault {
+        return;
+    }
+    state.guarded(|state| match diagnostic.code {
+        ffi::xmlParserErrors_XML_ERR_NO_MEMORY => Err(Stop::Io(io::ErrorKind::OutOfMemory.into())),
+        _ => Err(Stop::Malformed(state.scene(context).explain(diagnostic, names))),
+    });
+}

@@ -1,0 +1,287 @@
+//! libxml2's SAX parser, as events with byte offsets.
+//!
+//! It reads UTF-8 only, stops at the first well-formedness error, never loads anything external, and holds
+//! documents to our own limits in place of libxml2's.
+
+mod callbacks;
+
+use std::any::Any;
+use std::ffi::{CStr, c_int, c_void};
+use std::io::{self, Read};
+use std::panic::{self, AssertUnwindSafe};
+use std::ptr;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::limits::{Limit, MOST_ATTRIBUTES, MOST_DECLARATIONS, MOST_NAMES, MOST_VALUE_BYTES, allows_growth};
+use super::malformed::{Malformed, NOT_UTF8, Scene};
+use super::{ffi, init};
+use crate::record::Name;
+use callbacks::{callbacks, read};
+
+const RECENT_NAMES: usize = 256;
+/// More than libxml2 reads beyond the end of a value.
+const READ_AHEAD_BYTES: usize = 64 * 1024;
+
+/// Receives a document's events in order. An error stops the parser.
+pub(crate) trait Handler {
+    fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop>;
+    /// `offset` is just past the element's last `>`.
+    fn end(&mut self, offset: u64) -> Result<(), Stop>;
+    /// One text may come in several pieces.
+    fn text(&mut self, _text: &str) -> Result<(), Stop> {
+        Ok(())
+    }
+    /// A processing instruction, or with [`Name::NONE`] a comment.
+    fn remark(&mut self, _target: Name, _text: &str) -> Result<(), Stop> {
+        Ok(())
+    }
+}
+
+/// Takes no interest in what a document holds.
+impl Handler for () {
+    fn start(&mut self, _: &StartTag<'_>) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    fn end(&mut self, _: u64) -> Result<(), Stop> {
+        Ok(())
+    }
+}
+
+pub(crate) struct StartTag<'a> {
+    pub name: Name,
+    pub declarations: &'a [Name],
+    pub attributes: &'a [(Name, &'a str)],
+    /// Of its `<`. For a tag that an entity holds, just past the reference.
+    pub offset: u64,
+    pub is_from_entity: bool,
+}
+
+/// Why a document was not read to its end.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    Malformed(Malformed),
+    Io(io::Error),
+    /// The handler has seen enough, and knows why.
+    Halted,
+}
+
+/// An element whose end tag is still to come.
+#[derive(Clone, Copy)]
+struct Open {
+    name: Name,
+    offset: u64,
+    /// Its own and its ancestors'.
+    declarations: usize,
+}
+
+struct State<'a, H> {
+    handler: &'a mut H,
+    input: &'a mut dyn Read,
+    parser: *mut ffi::xmlParserCtxt,
+    /// libxml2 interns its strings, so their addresses identify a name.
+    names: HashMap<[*const u8; 3], Name>,
+    /// The last name seen for each value of a few bits of its address, which saves most look-ups in `names`.
+    recent_names: [([*const u8; 3], Name); RECENT_NAMES],
+    declarations: Vec<Name>,
+    /// Only the allocation is kept between tags.
+    attributes: Vec<(Name, &'static str)>,
+    external_entities: HashSet<String>,
+    open: Vec<Open>,
+    bytes_read: u64,
+    bytes_since_event: usize,
+    text_bytes: usize,
+    /// By entities and default attributes.
+    added_bytes: u64,
+    stop: Option<Stop>,
+    panic: Option<Box<dyn Any + Send>>,
+}
+
+/// Parses `input`, which is UTF-8 whatever its declaration says, and has no BOM.
+pub(crate) fn parse<H: Handler>(input: &mut dyn Read, handler: &mut H) -> Result<(), Stop> {
+    init();
+    let mut state = State {
+        handler,
+        input,
+        parser: ptr::null_mut(),
+        names: HashMap::with_capacity(64),
+        recent_names: [([ptr::null(); 3], Name::NONE); RECENT_NAMES],
+        declarations: Vec::new(),
+        attributes: Vec::new(),
+        external_entities: HashSet::new(),
+        open: Vec::with_capacity(16),
+        bytes_read: 0,
+        bytes_since_event: 0,
+        text_bytes: 0,
+        added_bytes: 0,
+        stop: None,
+        panic: None,
+    };
+    let options = ffi::xmlParserOption_XML_PARSE_NOENT
+        | ffi::xmlParserOption_XML_PARSE_NONET
+        | ffi::xmlParserOption_XML_PARSE_HUGE
+        | ffi::xmlParserOption_XML_PARSE_IGNORE_ENC;
+    let shared = &raw mut state;
+    // SAFETY: `state` outlives the parser, which is freed here, and is reached only through `shared` meanwhile.
+    // libxml2 copies the table of callbacks. With no user data, each callback gets a parser context, whose
+    // `_private` is `shared` also in the contexts that libxml2 makes for entities.
+    let is_well_formed = unsafe {
+        let mut callbacks = callbacks::<H>();
+        let encoding = ffi::xmlCharEncoding_XML_CHAR_ENCODING_NONE;
+        let parser =
+            ffi::xmlCreateIOParserCtxt(&mut callbacks, ptr::null_mut(), Some(read::<H>), None, shared.cast(), encoding);
+        if parser.is_null() {
+            return Err(Stop::Io(io::ErrorKind::OutOfMemory.into()));
+        }
+        (*shared).parser = parser;
+        (*parser)._private = shared.cast();
+        ffi::xmlCtxtUseOptions(parser, options as c_int);
+        let status = ffi::xmlParseDocument(parser);
+        ffi::xmlFreeDoc((*parser).myDoc);
+        ffi::xmlFreeParserCtxt(parser);
+        status == 0
+    };
+    if let Some(payload) = state.panic {
+        panic::resume_unwind(payload);
+    }
+    match state.stop {
+        Some(stop) => Err(stop),
+        None if is_well_formed && state.open.is_empty() => Ok(()),
+        None => Err(malformed(state.bytes_read, "the file is not well-formed XML")),
+    }
+}
+
+fn malformed(offset: u64, message: impl ToString) -> Stop {
+    Stop::Malformed(Malformed::at(offset, message.to_string()))
+}
+
+impl<H: Handler> State<'_, H> {
+    /// Runs one callback, unless an earlier one failed. After a failure the input reads as ended, which winds the
+    /// parser down; `xmlStopParser` would free a buffer that it still uses.
+    #[inline]
+    fn guarded(&mut self, callback: impl FnOnce(&mut Self) -> Result<(), Stop>) {
+        if self.stop.is_some() {
+            return;
+        }
+        match panic::catch_unwind(AssertUnwindSafe(|| callback(self))) {
+            Ok(Ok(())) => {}
+            Ok(Err(stop)) => self.stop = Some(stop),
+            Err(payload) => (self.stop, self.panic) = (Some(Stop::Halted), Some(payload)),
+        }
+    }
+
+    /// The offset of the parser in the file, and the bytes before it that are still in its buffer.
+    #[inline]
+    fn position(&self) -> (u64, &[u8]) {
+        // SAFETY: callbacks run while the parser is alive. Its first input is the file, where `base..cur` is
+        // readable; a halted parser may have them out of order, which is checked.
+        unsafe {
+            let Some(input) = self.parser.as_ref().filter(|p| p.inputNr > 0).and_then(|p| (*p.inputTab).as_ref())
+            else {
+                return (self.bytes_read, &[]);
+            };
+            if input.base.is_null() || input.cur < input.base {
+                return (self.bytes_read, &[]);
+            }
+            let buffered = std::slice::from_raw_parts(input.base, input.cur.addr() - input.base.addr());
+            ((input.consumed as usize + buffered.len()) as u64, buffered)
+        }
+    }
+
+    /// Not for use while the parser waits for input, when its buffer may have moved.
+    #[cold]
+    fn scene(&self, context: *mut c_void) -> Scene<'_> {
+        let (offset, before) = self.position();
+        // SAFETY: as in `position`; `cur..end` is readable too.
+        unsafe {
+            let parser = &*self.parser;
+            let input = (parser.inputNr > 0).then(|| (*parser.inputTab).as_ref()).flatten();
+            let after = match input.filter(|input| !input.cur.is_null() && input.cur <= input.end) {
+                Some(input) => std::slice::from_raw_parts(input.cur, input.end.addr() - input.cur.addr()),
+                None => &[],
+            };
+            let open = self.open.last().map(|open| (open.name, open.offset));
+            let is_in_entity = context != self.parser.cast() || parser.inputNr > 1;
+            Scene { offset, before, after, open, is_in_entity, is_in_dtd: parser.inSubset != 0 }
+        }
+    }
+
+    #[cold]
+    fn refuse(&self, message: impl ToString) -> Stop {
+        malformed(self.position().0, message)
+    }
+
+    /// A refusal at the start of the open element.
+    #[cold]
+    fn refuse_content(&self, limit: Limit) -> Stop {
+        malformed(self.open.last().map_or(0, |open| open.offset), limit)
+    }
+
+    fn grow(&mut self, bytes: u64) -> Result<(), Stop> {
+        self.added_bytes += bytes;
+        if allows_growth(self.added_bytes, self.bytes_read) { Ok(()) } else { Err(self.refuse(Limit::Growth)) }
+    }
+
+    /// Stops a value or a tag that is far past a limit while libxml2 is still gathering it.
+    fn ensure_pending_fits(&self) -> Result<(), Stop> {
+        // SAFETY: the parser is alive, or null while `parse` is making it.
+        let Some(parser) = (unsafe { self.parser.as_ref() }) else { return Ok(()) };
+        // Room for five pointers an attribute is doubled as needed, and some versions count a declaration twice.
+        let (attributes, declarations) = (parser.maxatts as usize / 20, parser.nsNr as usize / 2);
+        let within_tag = self.bytes_read.saturating_sub(1);
+        match () {
+            () if self.bytes_since_event > MOST_VALUE_BYTES + READ_AHEAD_BYTES => {
+                Err(self.refuse_content(Limit::Value))
+            }
+            () if attributes > MOST_ATTRIBUTES => Err(malformed(within_tag, Limit::Attributes)),
+            () if declarations > MOST_DECLARATIONS => Err(malformed(within_tag, Limit::Declarations)),
+            () => Ok(()),
+        }
+    }
+
+    /// # Safety
+    /// Each part is null or a string from the parser's dictionary.
+    #[inline(always)]
+    unsafe fn name(&mut self, parts: [*const u8; 3]) -> Result<Name, Stop> {
+        let slot = parts[2].addr() % RECENT_NAMES;
+        let ([namespace, prefix, local], name) = self.recent_names[slot];
+        if local == parts[2] && prefix == parts[1] && namespace == parts[0] {
+            return Ok(name);
+        }
+        // SAFETY: the caller's promise is passed on.
+        let name = unsafe { self.intern(parts) }?;
+        self.recent_names[slot] = (parts, name);
+        Ok(name)
+    }
+
+    /// # Safety
+    /// As for [`Self::name`].
+    #[inline(never)]
+    unsafe fn intern(&mut self, parts: [*const u8; 3]) -> Result<Name, Stop> {
+        if let Some(&name) = self.names.get(&parts) {
+            return Ok(name);
+        }
+        if self.names.len() == MOST_NAMES {
+            return Err(self.refuse(Limit::Names));
+        }
+        // SAFETY: dictionary strings end in a NUL.
+        let text = |part: *const u8| unsafe { CStr::from_ptr(part.cast()) }.to_string_lossy();
+        let [namespace, prefix, local] = parts.map(|part| if part.is_null() { "".into() } else { text(part) });
+        Ok(*self.names.entry(parts).or_insert(Name::new(&namespace, &prefix, &local)))
+    }
+
+    #[inline(always)]
+    fn utf8<'t>(&self, bytes: &'t [u8]) -> Result<&'t str, Stop> {
+        if bytes.is_ascii() {
+            // SAFETY: ASCII is UTF-8.
+            return Ok(unsafe { std::str::from_utf8_unchecked(bytes) });
+        }
+        self.beyond_ascii(bytes)
+    }
+
+    #[inline(never)]
+    fn beyond_ascii<'t>(&self, bytes: &'t [u8]) -> Result<&'t str, Stop> {
+        std::str::from_utf8(bytes).map_err(|_| self.refuse(NOT_UTF8))
+    }
+}
