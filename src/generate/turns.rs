@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::rows::{Harm, Member, Scope, no_tree, single_text};
 use super::template::{Element, Loop};
@@ -62,6 +62,9 @@ pub(super) fn arrange(
             arranger.at(member, position, size, |scope| scope.test(condition)).unwrap_or(true)
         });
     }
+    // A cell that fails several keys is one thing to fix.
+    let mut seen = HashSet::new();
+    arranger.mishaps.retain(|Mishap { member, error }| seen.insert((member.first_row(), error.to_string())));
     arranger.mishaps
 }
 

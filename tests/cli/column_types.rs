@@ -107,3 +107,26 @@ fn columns_are_ordered_by_their_values() {
     assert_eq!(values("a;b\n2,5;2,5\n", "", "", "<A>{a}</A><X>{a = b}</X>"), "2.5|true");
     fails(1, run("a,b\n5,4\n5,n/a\n", "", "", "<X>{a > b}</X>"), "b is \"n/a\"");
 }
+
+#[test]
+fn a_finding_tells_the_cell_from_what_was_made_of_it() {
+    let work = Work::new();
+    work.write("p.csv", "first;last;amt\nAl;Toolongname;8,5\n").write(
+        "flow.yaml",
+        "sources: {p: {file: p.csv, columns: {amt: {type: decimal}}}}\noutput: {valid: out.xml, rejects: bad.csv}\n\
+         template: '<R xmlns:g=\"urn:xmlgate\"><T g:each=\"$p\"><Nm>{first} {last}</Nm><A>{amt}</A></T></R>'\n\
+         rules: rules.yaml\n",
+    );
+    work.write("rules.yaml", "rules: [{field: Nm, length: {max: 5}}, {field: A, length: {max: 2}}]");
+    let messages = work.run("run flow.yaml --format json").exits(1).findings(&["message"]).join("\n");
+    for start in ["Nm (made with first) is \"Al Toolongname\"", "amt is \"8,5\", read as \"8.5\""] {
+        assert!(messages.contains(start), "{messages}");
+    }
+}
+
+#[test]
+fn a_cell_that_fails_two_keys_is_one_finding() {
+    let (_, work) = run("d\n31.12.2026\n32.12.2026\n", "", "g:group-by=\"d\" g:sort-by=\"d\"", "<D>{d}</D>");
+    let messages = work.run("run flow.yaml --format json").exits(1).findings(&["message"]);
+    assert_eq!(messages.len(), 1, "{messages:?}");
+}

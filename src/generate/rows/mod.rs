@@ -101,6 +101,11 @@ impl Sources {
         order
     }
 
+    /// Whether `text` is the cell's value in XML's spelling.
+    pub(crate) fn is_value_of(&self, cell: CellId, text: &str) -> bool {
+        self[cell.row.source].value(cell.row.row, cell.column, Form::Settled).is_ok_and(|value| value == text)
+    }
+
     /// The name of a cell's column, its number in the file, and its text there.
     pub(crate) fn describe(&self, cell: CellId) -> (&str, Option<u64>, Option<&str>) {
         let source = &self[cell.row.source];

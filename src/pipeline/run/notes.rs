@@ -6,6 +6,7 @@ use crate::generate::{Flaw, FlawKind, Generator, Omission, row_of};
 use crate::pipeline::excerpts::{self, Excerpts};
 use crate::pipeline::ledger::{Ledger, Note, NoteId, clipped};
 use crate::record::{NodeId, Origin, Paths, Place, Wording};
+use crate::wording::quoted;
 
 /// Notes each row fault, and rejects the records that it touches. Returns the notes in the order of the faults.
 pub(super) fn reject_faulty_rows(generator: &Generator<'_>, ledger: &mut Ledger) -> Vec<NoteId> {
@@ -101,7 +102,18 @@ pub(super) fn findings(
             return Finding { file, line, cell: address(None), ..note.finding(note.node_name()) };
         };
         let (name, column, as_it_came) = generator.sources.describe(cell);
-        let finding = Finding { file, line, column, cell: address(column), ..note.finding(Some(name)) };
+        let mut finding = Finding { file, line, column, cell: address(column), ..note.finding(Some(name)) };
+        // What is complained of may be another text than the cell's.
+        if let (Wording::AboutValue(complaint), Some(value), Some(came)) = (&note.wording, &note.value, as_it_came)
+            && let Some(rest) = complaint.strip_prefix(&format!("is {}", quoted(value)))
+            && value.trim() != clipped(came).trim()
+        {
+            if generator.sources.is_value_of(cell, value) {
+                finding.message = format!("{name} is {}, read as {}{rest}", quoted(came), quoted(value));
+            } else if let Some(node) = note.node_name().filter(|_| !came.contains(value.as_str())) {
+                finding.message = format!("{node} (made with {name}) {complaint}");
+            }
+        }
         Finding { value: as_it_came.map(clipped).or(finding.value.clone()), ..finding }
     };
     let mut findings: Vec<Finding> = ledger.notes().map(|(_, note)| finding(note)).collect();
