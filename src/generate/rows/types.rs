@@ -148,7 +148,10 @@ impl Source {
         }
         // `NO` is a country and `F` a sex too, so such words alone do not show that the column is boolean.
         let (mut telling, mut negative, mut others) = (0_u64, 0_u64, 0_u64);
-        for value in (0..self.len()).filter_map(|row| self.value(row, column, Form::Text).ok()).map(str::trim) {
+        let values = || (0..self.len()).filter_map(|row| self.value(row, column, Form::Text).ok()).map(str::trim);
+        // Ones and zeros may be a flag or a count.
+        let may_be_flag = values().all(|value| matches!(value, "" | "0" | "1")) && values().any(|value| value == "0");
+        for value in values() {
             let truth = truth_of_word(value);
             telling += u64::from(truth == Some(true) || value.eq_ignore_ascii_case("false"));
             negative += u64::from(truth == Some(false));
@@ -156,7 +159,7 @@ impl Source {
         }
         if negative > 0 && telling > 0 && others == 0 {
             self.columns[usize::from(column)].has_truth_words = true;
-        } else if negative > 0 && (others == 0 || (telling > 0 && telling + negative >= others)) {
+        } else if may_be_flag || (negative > 0 && (others == 0 || (telling > 0 && telling + negative >= others))) {
             return refusal(format!(
                 "{name} is tested for being true, and it is not clear whether its cells mean yes and no; \
                  give it `type: boolean`, or write exists({name}) to ask whether it is filled"
