@@ -6,8 +6,15 @@ export PKG_CONFIG_PATH := $(shell brew --prefix)/opt/libxml2/lib/pkgconfig:$(she
 endif
 
 DEMO := samples/orders
+PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 
-.PHONY: demo install test browser-test saxon-test conformance integration integration-postgres lint setup setup-test
+# $(call venv,NAME,PACKAGES): a Python environment of that name, with those packages.
+venv = scripts/setup.sh python && { [ -x $(TARGET)/venv/$(1)/bin/pip ] || python3 -m venv $(TARGET)/venv/$(1); } \
+	&& $(TARGET)/venv/$(1)/bin/pip install --quiet --no-compile $(2)
+
+.PHONY: demo install test browser-test saxon-test conformance integration integration-postgres integration-queue
+.PHONY: spark wheel lint setup setup-test
 
 # A debug build: it is quicker to make, and the tests share it.
 demo: setup
@@ -38,16 +45,40 @@ conformance:
 	cargo test --locked --lib --tests -- --ignored conformance
 
 # Runs against real servers, which it starts on loopback and stops again.
-integration: integration-postgres
+integration: integration-postgres integration-queue
 
 integration-postgres:
 	@scripts/setup.sh postgres
 	scripts/with-postgres.sh cargo test --locked --test cli -- --ignored database::postgres
 
+# One test restarts the broker, so they take turns.
+integration-queue:
+	@scripts/setup.sh queue
+	cargo test --locked --test cli --no-run
+	scripts/rabbitmq.sh with cargo test --locked --test cli -- --ignored queue:: --test-threads 1
+
+# Runs the Spark example on two executors, and compares its rows with those of one process.
+spark: setup
+	@scripts/setup.sh spark
+	cargo build --locked
+	@$(call venv,spark,pyspark==4.3.0 $(PYTHON_LINTERS))
+	$(TARGET)/venv/spark/bin/mypy
+	PATH="$(TARGET)/debug:$(TARGET)/venv/spark/bin:$$PATH" PYTHONPATH=samples/spark PYTHONDONTWRITEBYTECODE=1 \
+	SPARK_LOCAL_IP=127.0.0.1 SPARK_LOCAL_HOSTNAME=127.0.0.1 SPARK_SCALA_VERSION=2.13 python tests/spark/compare.py
+
+# Leaves the wheel in target/wheels.
+wheel: setup
+	@$(call venv,wheel,'maturin[patchelf]==1.17.3')
+	PATH="$(TARGET)/venv/wheel/bin:$$PATH" maturin build $(or $(WHEEL_FLAGS),--release)
+
 lint: setup
 	cargo fmt --check
 	cargo check --locked
 	cargo clippy --locked --all-targets -- -D warnings
+	@$(call venv,lint,$(PYTHON_LINTERS))
+	$(TARGET)/venv/lint/bin/ruff format --check
+	$(TARGET)/venv/lint/bin/ruff check
+	$(TARGET)/venv/lint/bin/mypy
 
 setup:
 	@scripts/setup.sh

@@ -2,7 +2,8 @@
 # Installs the system packages that xmlgate needs and this machine lacks. It says what it installs first.
 #
 #   scripts/setup.sh          for building
-#   scripts/setup.sh test     for the tests too; or, in place of test, browser, saxon, postgres or conformance
+#   scripts/setup.sh test     for the tests too; or, in place of test, browser, saxon, postgres, queue,
+#                             spark, python or conformance
 set -eu
 
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -29,6 +30,7 @@ has_browser() { has "${CHROMIUM:-chromium}" || has chromium-browser || has googl
 has_postgres() { has initdb || ls /usr/lib/postgresql/*/bin/initdb; }
 has_libxml2() { pkg-config --exists libxml-2.0; }
 has_libxslt() { pkg-config --exists libexslt; }
+has_rabbitmq() { [ -x "${RABBITMQ_SERVER:-/usr/lib/rabbitmq/bin/rabbitmq-server}" ]; }
 has_saxon() { [ -f "${XMLGATE_SAXON:-/usr/share/java/Saxon-HE.jar}" ]; }
 
 has cargo || fail "Rust 1.95 or later is needed; install it from https://rustup.rs, then try again"
@@ -54,6 +56,9 @@ elif has apt-get; then
         need python3 has python3
     fi
     [ "$goal" != saxon ] || { need default-jre-headless has java; need libsaxonhe-java has_saxon; }
+    [ "$goal" != queue ] || { need rabbitmq-server has_rabbitmq; need openssl has openssl; need procps has pgrep; }
+    [ "$goal" != spark ] || need default-jre-headless has java
+    [ "$goal" != python ] || need python3-venv python3 -m ensurepip --version
     [ "$goal" != browser ] || need chromium has_browser
     [ "$goal" != conformance ] || need python3-jsonschema has jsonschema
     [ "$goal" != postgres ] || { need postgresql has_postgres; need openssl has openssl; }
@@ -87,3 +92,4 @@ if [ -n "$missing" ]; then
     install_missing
 fi
 [ "$goal" != saxon ] || has_saxon || fail "install a JDK, and name the jar of Saxon-HE in XMLGATE_SAXON"
+[ "$goal" != queue ] || has_rabbitmq || fail "install RabbitMQ, and name its start script in RABBITMQ_SERVER"

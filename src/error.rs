@@ -38,6 +38,14 @@ pub enum Error {
     /// A database that cannot be reached, or that refuses a query or a load.
     #[error("{0}")]
     Database(Mistake),
+    /// A queue could not be reached, or refused a message.
+    #[error("queue {queue}: {message}")]
+    Queue {
+        /// Its address and its broker, without the password.
+        queue: String,
+        /// What happened.
+        message: String,
+    },
     /// A file could not be read.
     #[error("cannot read {}: {source}", path.display())]
     Read {

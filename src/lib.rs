@@ -24,6 +24,7 @@
 mod causes;
 mod charset;
 mod database;
+mod environment;
 mod error;
 mod finding;
 mod flow;
@@ -32,6 +33,8 @@ mod libxml;
 mod mask;
 mod outcome;
 mod pipeline;
+#[cfg_attr(not(feature = "amqp"), expect(dead_code))]
+mod queue;
 mod read;
 mod record;
 mod report;
@@ -49,6 +52,7 @@ mod yaml;
 pub use error::{Error, Mistake};
 pub use finding::{Finding, Severity};
 pub use flow::{Flow, Options, flow_schema};
+pub use libxml::libxml2_version;
 pub use outcome::{Input, Outcome};
 pub use pipeline::{BadMaxRejects, MaxRejects, Progress, RowFormat};
 pub use report::{ReportFormat, Terminal, printable, write_findings};

@@ -32,7 +32,7 @@ Exit codes:
 /// Generates XML from rows, checks XML against an XSD and content rules, and routes every row to a valid or a reject
 /// output.
 #[derive(Parser)]
-#[command(name = "xmlgate", version, after_help = EXAMPLES_AND_EXIT_CODES)]
+#[command(name = "xmlgate", version = version(), after_help = EXAMPLES_AND_EXIT_CODES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -47,6 +47,11 @@ enum Command {
     Extract(extract::Extract),
     Schema(schema::Schema),
     Completions(completions::Completions),
+}
+
+/// Verdicts and speed depend on the libxml2 in use.
+fn version() -> &'static str {
+    format!("{} (libxml2 {})", env!("CARGO_PKG_VERSION"), xmlgate::libxml2_version()).leak()
 }
 
 pub fn main() -> ExitCode {

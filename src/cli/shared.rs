@@ -52,6 +52,9 @@ pub struct Shared {
     /// The folder that relative output names are in
     #[arg(long, value_name = "DIR", help_heading = "Outputs")]
     out_dir: Option<PathBuf>,
+    /// Takes a JSON row from each line of standard input, and writes its verdict as a line of JSON
+    #[arg(long, conflicts_with_all = ["valid", "rejects", "out_dir"], help_heading = "Outputs")]
+    stream: bool,
     /// How to print the outcome [default: text]
     #[arg(long, value_enum, help_heading = "Outputs")]
     format: Option<Format>,
@@ -105,7 +108,7 @@ impl Shared {
         options.params.clone_from(&self.set);
         options.now.clone_from(&self.now);
         (options.max_rejects, options.allow_empty, options.jobs) = (self.max_rejects, self.allow_empty, self.jobs);
-        options.redact = self.redact;
+        (options.redact, options.stream) = (self.redact, self.stream);
         options
     }
 

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use crate::environment::{BadVariable, expanded};
+
 const POSTGRES_SCHEMES: [&str; 2] = ["postgres://", "postgresql://"];
 const SQLITE_SCHEME: &str = "sqlite:";
 const IN_OPTION: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'/');
@@ -30,10 +32,8 @@ pub(crate) struct Server {
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum BadUrl {
-    #[error("the database's URL reads the environment variable {0}, which is not set")]
-    Unset(String),
-    #[error("in the database's URL, ${{ must be followed by the name of an environment variable and }}")]
-    Variable,
+    #[error("the database's {0}")]
+    Variable(#[from] BadVariable),
     #[error("the database's URL must be sqlite:FILE or postgres://USER@HOST:PORT/DATABASE")]
     Scheme,
     #[error(
@@ -114,27 +114,6 @@ impl Database {
     }
 }
 
-/// A variable that stands for the password is taken as it is, whatever characters it holds.
-fn expanded(url: &str, variable: impl Fn(&str) -> Option<String>) -> Result<String, BadUrl> {
-    let (mut done, mut rest) = (String::new(), url.trim());
-    while let Some((before, opened)) = rest.split_once("${") {
-        let is_name =
-            |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        let (name, behind) = opened.split_once('}').filter(|(name, _)| is_name(name)).ok_or(BadUrl::Variable)?;
-        let value = variable(name).ok_or_else(|| BadUrl::Unset(name.to_owned()))?;
-        done.push_str(before);
-        let follows_user =
-            done.split_once("://").is_some_and(|(_, user)| user.contains(':')) && behind.starts_with('@');
-        if follows_user || done.ends_with("password=") {
-            done.extend(utf8_percent_encode(&value, NON_ALPHANUMERIC));
-        } else {
-            done.push_str(&value);
-        }
-        rest = behind;
-    }
-    Ok(done + rest)
-}
-
 impl Server {
     /// Allows for a password that is not percent-encoded: it runs to the last `@` before the options.
     fn parse(url: &str, folder: &Path) -> Option<Self> {
@@ -200,18 +179,6 @@ mod tests {
         for url in ["postgres://me:secret/db", "postgres://me:se?cr=et@host/db", "postgres://host/db?Password=secret"] {
             assert_eq!(Database::parse(url, Path::new("")), Err(BadUrl::Shape), "{url}");
         }
-    }
-
-    #[test]
-    fn a_variable_is_a_whole_password_or_a_piece_of_the_url() {
-        let expand = |url| expanded(url, |name| (name == "V").then(|| "a:%41".to_owned()));
-        assert_eq!(
-            expand("postgres://me:${V}@h?password=${V}").unwrap(),
-            "postgres://me:a%3A%2541@h?password=a%3A%2541"
-        );
-        assert_eq!(expand("postgres://${V}@h").unwrap(), "postgres://a:%41@h");
-        assert_eq!(expand("${W}"), Err(BadUrl::Unset("W".to_owned())));
-        assert_eq!(expand("postgres://me:a${b@h/d"), Err(BadUrl::Variable));
     }
 
     #[test]

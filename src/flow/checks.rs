@@ -27,28 +27,7 @@ impl Flow {
         let is_only_file = chosen.iter().map(|(_, files)| files.0.len()).sum::<usize>() == 1;
         let (mut plans, mut loader) = (Vec::new(), Loader::default());
         for (settings, Inputs(files)) in chosen {
-            read.extend(files.iter().map(|(file, _)| file.clone()));
-            let (checks, outputs, tolerance) = (settings.checks(read)?, settings.outputs()?, settings.tolerance());
-            let stylesheet =
-                settings.xslt().map(|path| loader.load(&path, &settings.params, settings.now)).transpose()?;
-            read.extend(stylesheet.iter().flat_map(|sheet| sheet.files()).cloned());
-            let (column, row_format) = (settings.column(), settings.options.row_format.unwrap_or_default());
-            let (tables, opened, remarks) = Default::default();
-            let mut plan = CheckPlan {
-                files,
-                is_only_file,
-                stylesheet,
-                checks,
-                outputs,
-                tables,
-                row_format,
-                column,
-                opened,
-                remarks,
-                tolerance,
-            };
-            if self.extracts { settings.add_extraction(&mut plan) } else { settings.add_tables(&mut plan) }?;
-            plans.push(plan);
+            plans.push(self.check_plan(&settings, files, is_only_file, &mut loader, read)?);
         }
         // An extraction never claimed to check.
         let is_check = |plan: &&CheckPlan| plan.tables.iter().all(|table| table.mapping.is_of_check());
@@ -60,6 +39,37 @@ impl Flow {
             outcome.remarks.push(format!("well-formed only: {why} {}", listed(files)));
         }
         Ok(plans)
+    }
+
+    pub(super) fn check_plan(
+        &self,
+        settings: &Settings<'_>,
+        files: Vec<(PathBuf, Option<u64>)>,
+        is_only_file: bool,
+        loader: &mut Loader,
+        read: &mut Vec<PathBuf>,
+    ) -> Result<CheckPlan, Error> {
+        read.extend(files.iter().map(|(file, _)| file.clone()));
+        let (checks, outputs, tolerance) = (settings.checks(read)?, settings.outputs()?, settings.tolerance());
+        let stylesheet = settings.xslt().map(|path| loader.load(&path, &settings.params, settings.now)).transpose()?;
+        read.extend(stylesheet.iter().flat_map(|sheet| sheet.files()).cloned());
+        let (column, row_format) = (settings.column(), settings.options.row_format.unwrap_or_default());
+        let (tables, opened, remarks) = Default::default();
+        let mut plan = CheckPlan {
+            files,
+            is_only_file,
+            stylesheet,
+            checks,
+            outputs,
+            tables,
+            row_format,
+            column,
+            opened,
+            remarks,
+            tolerance,
+        };
+        if self.extracts { settings.add_extraction(&mut plan) } else { settings.add_tables(&mut plan) }?;
+        Ok(plan)
     }
 
     fn files_by_check<'a>(

@@ -59,8 +59,20 @@ impl Settings<'_> {
         let name = |text: &String| self.saved_name(&Located { value: text.clone(), line: place.line });
         match &place.value {
             ShortOr::Short(text) => with_any_database(name(text)),
-            ShortOr::Full(PlaceSpec { db: Some(url), table: Some(table) }) => in_database(name(table), url),
-            ShortOr::Full(_) => Err(self.mistake(place.line, "an output in a database needs both db and table")),
+            ShortOr::Full(PlaceSpec {
+                db: Some(url),
+                table: Some(table),
+                queue: None,
+                address: None,
+                reconnect: None,
+            }) => in_database(name(table), url),
+            ShortOr::Full(PlaceSpec { queue: None, address: None, reconnect: None, .. }) => {
+                Err(self.mistake(place.line, "an output in a database needs both db and table"))
+            }
+            ShortOr::Full(_) => {
+                Err(self
+                    .mistake(place.line, "an output is a file, {db, table}, or for the whole flow {queue, address}"))
+            }
         }
     }
 }

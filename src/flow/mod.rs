@@ -3,7 +3,11 @@
 mod checks;
 mod databases;
 mod inputs;
+mod letters;
+mod lines;
+mod messages;
 mod options;
+mod queues;
 mod redact;
 mod settings;
 mod sources;
@@ -18,6 +22,7 @@ use crate::outcome::Outcome;
 use crate::pipeline::{self, Excerpts, RunPlan, Session};
 use crate::report::ReportFormat;
 use crate::yaml::{self, Located};
+use messages::Stream;
 pub use options::Options;
 use redact::Redaction;
 use settings::Settings;
@@ -126,6 +131,20 @@ impl Flow {
     ) -> Result<Outcome, Error> {
         let mut read = vec![self.file.clone()];
         let mut outcome = Outcome { time: settings.now.timestamp(), ..Outcome::default() };
+        if settings.streams() {
+            self.stream(settings, redaction, &mut read, &mut outcome, (lines::STANDARD.as_ref(), lines::pump))?;
+            let mut outcome = Session::new(&read, 1, None).finish(outcome, reports)?;
+            outcome.written.push(lines::STANDARD.into());
+            return Ok(outcome);
+        }
+        let inlet = settings.inlet()?;
+        let mut outlets = settings.outlets(inlet.as_ref())?;
+        if let Some(inlet) = inlet {
+            let pump = |stream: &mut Stream<'_, '_>| inlet.pump(stream, &mut outlets);
+            self.stream(settings, redaction, &mut read, &mut outcome, (inlet.queue.address.as_ref(), pump))?;
+            outcome.remarks.extend(outlets.remarks());
+            return Session::new(&read, 1, None).finish(outcome, reports);
+        }
         let (generating, checking) = match &self.spec.template {
             Some(template) => (Some(self.run_plan(settings, template, &mut read)?), Vec::new()),
             None => (None, self.check_plans(settings, &mut read, &mut outcome)?),
@@ -143,6 +162,8 @@ impl Flow {
             return Err(Error::Unread { files, outcome: Box::new(outcome) });
         }
         redaction.iter().for_each(|redaction| redaction.outcome(&mut outcome));
+        outlets.send_batch(&session.take_held()?, outcome.passed())?;
+        outcome.remarks.extend(outlets.remarks());
         session.finish(outcome, reports)
     }
 

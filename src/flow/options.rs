@@ -37,6 +37,9 @@ pub struct Options {
     pub valid: Option<String>,
     /// The name of the reject output. It may hold `{$source}` or `{$file}`.
     pub rejects: Option<String>,
+    /// Takes a JSON row, or a list of them, from each line of standard input, and writes its verdict and its outputs
+    /// as a line of JSON to standard output. The flow's own input and outputs are passed over.
+    pub stream: bool,
     /// The names of reports, each of which picks its format.
     pub reports: Vec<String>,
     /// The folder that relative output names are in.

@@ -10,9 +10,10 @@ use super::spec::{FlowSpec, OutputPlace};
 use crate::error::{Error, Mistake};
 use crate::pipeline::{CheckSettings, Checks, CompiledSchemas, OutputName, Outputs, Tolerance};
 use crate::report::ReportFormat;
+use crate::sink::Side;
 use crate::wording::suggestion;
 use crate::xpath::Now;
-use crate::yaml::{Located, OneOrMany};
+use crate::yaml::{Located, OneOrMany, ShortOr};
 
 /// More threads than this gain nothing, and each holds its own buffers.
 const MOST_JOBS: usize = 256;
@@ -140,8 +141,8 @@ impl<'a> Settings<'a> {
         let input = self.said(|spec| spec.input.as_ref());
         let excluded: Vec<&String> = self.specs.iter().flat_map(|spec| &spec.exclude.0).collect();
         let line = input.map_or(1, |input| input.line);
-        Wanted::new(self.folder(), input.map_or(&[], |input| &input.value.0), &excluded, line)
-            .map_err(|problem| self.mistake(line, problem))
+        let files = if let Some(ShortOr::Short(files)) = input.map(|input| &input.value) { &files.0[..] } else { &[] };
+        Wanted::new(self.folder(), files, &excluded, line).map_err(|problem| self.mistake(line, problem))
     }
 
     fn out_dir(&self) -> Option<PathBuf> {
@@ -171,16 +172,26 @@ impl<'a> Settings<'a> {
     }
 
     pub(super) fn outputs(&self) -> Result<Outputs, Error> {
-        let name = |given: &Option<String>, saved: Option<&OutputPlace>| {
+        let name = |side, given: &Option<String>, saved: Option<&OutputPlace>| {
+            if let Some(held) = self.held_name(side) {
+                return Ok(Some(self.given_name(&held)));
+            }
             given
                 .as_deref()
                 .map(|text| self.given_output(text))
                 .or_else(|| saved.map(|place| self.saved_output(place)))
                 .transpose()
         };
-        let valid = name(&self.options.valid, self.said(|spec| spec.valid.as_ref().or(spec.output.valid.as_ref())))?;
-        let rejects =
-            name(&self.options.rejects, self.said(|spec| spec.rejects.as_ref().or(spec.output.rejects.as_ref())))?;
+        let valid = name(
+            Side::Valid,
+            &self.options.valid,
+            self.said(|spec| spec.valid.as_ref().or(spec.output.valid.as_ref())),
+        )?;
+        let rejects = name(
+            Side::Rejects,
+            &self.options.rejects,
+            self.said(|spec| spec.rejects.as_ref().or(spec.output.rejects.as_ref())),
+        )?;
         if valid.is_some()
             || rejects.is_some()
             || self.out_dir().is_none()
@@ -201,6 +212,7 @@ impl<'a> Settings<'a> {
 
     pub(super) fn reports(&self) -> Result<Vec<(PathBuf, ReportFormat)>, Error> {
         let names: Vec<OutputName> = match &self.options.reports[..] {
+            [] if self.options.stream => Vec::new(),
             [] => self
                 .specs
                 .iter()

@@ -85,6 +85,7 @@ fn source(
     let file = (selection.as_ref().map(Selection::place))
         .or(given)
         .or(own_file)
+        .or_else(|| (spec.queue.is_some() || settings.streams() && spec.lookup.is_none()).then(|| "-".into()))
         .ok_or_else(|| mistake(format!("{0} has no file; name one, or give --source {0}=FILE", name.value)))?;
     if spec.columns.0.len() > MOST_DECLARED_COLUMNS {
         return Err(mistake(format!("a source has at most {MOST_DECLARED_COLUMNS} entries under columns")));

@@ -1,6 +1,6 @@
 //! A flow file's keys.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -18,7 +18,7 @@ pub(super) struct FlowSpec {
     pub params: OrderedMap<String>,
     pub sources: Sources,
     pub template: Option<Located<String>>,
-    pub input: Option<Located<OneOrMany<String>>>,
+    pub input: Option<Located<ShortOr<OneOrMany<String>, QueueSpec>>>,
     pub exclude: OneOrMany<String>,
     pub checks: Vec<Located<FlowSpec>>,
     pub xslt: Option<PathBuf>,
@@ -40,6 +40,7 @@ pub(super) struct FlowSpec {
     pub report: OneOrMany<Located<String>>,
     pub out_dir: Option<PathBuf>,
     pub format: Option<ReportFormat>,
+    pub stream: bool,
     pub quiet: bool,
     pub redact: bool,
     pub jobs: Option<NonZeroUsize>,
@@ -68,6 +69,19 @@ pub(super) type OutputPlace = Located<ShortOr<String, PlaceSpec>>;
 pub(super) struct PlaceSpec {
     pub db: Option<String>,
     pub table: Option<String>,
+    pub queue: Option<Located<String>>,
+    pub address: Option<String>,
+    pub reconnect: Option<Located<String>>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct QueueSpec {
+    pub queue: Located<String>,
+    pub address: Option<String>,
+    pub idle: Option<Located<String>>,
+    pub max_messages: Option<NonZeroU64>,
+    pub reconnect: Option<Located<String>>,
 }
 
 pub(super) type Fields = OrderedMap<Located<String>>;
@@ -92,6 +106,11 @@ pub(super) struct SourceSpec {
     pub db: Option<String>,
     pub table: Option<String>,
     pub query: Option<String>,
+    pub queue: Option<Located<String>>,
+    pub address: Option<String>,
+    pub idle: Option<Located<String>>,
+    pub max_messages: Option<NonZeroU64>,
+    pub reconnect: Option<Located<String>>,
     pub parent: Option<Located<String>>,
     pub lookup: Option<Located<String>>,
     pub key: Option<Located<ShortOr<OneOrMany<String>, OrderedMap<String>>>>,
@@ -152,11 +171,22 @@ impl FlowSpec {
             Some("this check has no input; name its files")
         } else if self.template.is_some() || !self.sources.0.is_empty() || !self.checks.is_empty() {
             Some("a check has no sources, template or checks of its own")
+        } else if self.stream || self.names_queue() {
+            Some("queues and stream are for a flow with one check, or for all checks together")
         } else if has_report || self.format.is_some() || self.quiet || self.redact || self.jobs.is_some() {
             Some("report, format, quiet, redact and jobs are for all checks together; move them to the top")
         } else {
             self.output.stray_key().or(self.doubled_key())
         }
+    }
+
+    fn names_queue(&self) -> bool {
+        let outputs = [&self.valid, &self.rejects, &self.output.valid, &self.output.rejects];
+        matches!(self.input.as_deref(), Some(ShortOr::Full(_)))
+            || outputs
+                .into_iter()
+                .flatten()
+                .any(|output| matches!(output.value, ShortOr::Full(PlaceSpec { queue: Some(_), .. })))
     }
 
     fn doubled_key(&self) -> Option<&'static str> {
@@ -167,6 +197,35 @@ impl FlowSpec {
             self.out_dir.is_some() && output.out_dir.is_some(),
         ];
         doubled.contains(&true).then_some("an output is named both at the top and under output; keep one")
+    }
+}
+
+impl PlaceSpec {
+    /// None unless it names a queue, and nothing else.
+    pub(super) fn queue_spec(&self) -> Option<QueueSpec> {
+        let queue = self.queue.clone().filter(|_| self.db.is_none() && self.table.is_none())?;
+        let (address, reconnect) = (self.address.clone(), self.reconnect.clone());
+        Some(QueueSpec { queue, address, idle: None, max_messages: None, reconnect })
+    }
+}
+
+impl SourceSpec {
+    pub(super) fn queue_spec(&self) -> Result<Option<QueueSpec>, &'static str> {
+        let (address, idle, reconnect) = (self.address.clone(), self.idle.clone(), self.reconnect.clone());
+        let max_messages = self.max_messages;
+        match self.queue.clone() {
+            Some(_) if self.file.is_some() || self.db.is_some() => {
+                Err("a source that is a queue has no file and no db")
+            }
+            Some(_) if self.record.is_some() || !self.fields.0.is_empty() => {
+                Err("the messages of a source are JSON rows; to check XML messages, name the queue under input")
+            }
+            Some(queue) => Ok(Some(QueueSpec { queue, address, idle, max_messages, reconnect })),
+            None if address.is_some() || idle.is_some() || max_messages.is_some() || reconnect.is_some() => {
+                Err("address, idle, max-messages and reconnect go with queue")
+            }
+            None => Ok(None),
+        }
     }
 }
 

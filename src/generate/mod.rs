@@ -29,7 +29,7 @@ use crate::yaml::Located;
 pub(crate) use build::{Builder, Detail, Flaw, FlawKind, Group, Omission, Seat};
 pub(crate) use fates::{Fate, Why};
 use layout::Layout;
-pub(crate) use rows::{ColumnSettings, JoinKind, JoinSettings, SourceSettings, Sources, row_of};
+pub(crate) use rows::{ColumnSettings, JoinKind, JoinSettings, SourceSettings, Sources, lacking_column, row_of};
 use rows::{ColumnSlot, Enclosing, Names};
 pub(crate) use shape::{Measure, Numbering, Shape, Total, Value};
 pub(crate) use template::TemplateSource;
@@ -79,6 +79,7 @@ pub(crate) struct Generator<'x> {
     template: Template<'x>,
     file_name: Option<Text>,
     passed: Vec<ColumnSlot>,
+    asked: rows::Asked,
     now: Now,
     layout: Layout,
     ties: Ties,
@@ -95,10 +96,15 @@ pub(crate) fn column_hints(template: &TemplateSource) -> Vec<String> {
     template::column_hints(&template.xml)
 }
 
+/// The table of each source.
+pub(crate) fn read_tables(recipe: &Recipe<'_>) -> Result<Vec<Table>, Error> {
+    rows::read_tables(recipe.sources, recipe.read_other, recipe.jobs).map(Sources::into_tables)
+}
+
 impl<'x> Generator<'x> {
     /// Reads the sources, and finds every mistake of the flow and the template before it builds anything.
     pub(crate) fn new(recipe: &Recipe<'_>, choose_schema: SchemaChoice<'_, 'x>) -> Result<Self, Error> {
-        let mut sources = rows::read_tables(recipe.sources, recipe.read_other, recipe.jobs)?;
+        let sources = rows::read_tables(recipe.sources, recipe.read_other, recipe.jobs)?;
         let mut names = Names::new(&sources, recipe.params);
         let mut template = template::parse(recipe.template, &mut names)?;
         let root = &template[Template::ROOT];
@@ -126,8 +132,23 @@ impl<'x> Generator<'x> {
         if let Some(name) = &mut file_name {
             name.note_demands(&mut asked);
         }
+        Self::lay_out(recipe, sources, (template, schema), (file_name, passed, asked))
+    }
+
+    /// Reads the sources anew, and keeps the compiled template. Their columns must be as they were.
+    pub(crate) fn with_new_rows(self, recipe: &Recipe<'_>) -> Result<Self, Error> {
+        let sources = rows::read_tables(recipe.sources, recipe.read_other, recipe.jobs)?;
+        Self::lay_out(recipe, sources, (self.template, self.schema), (self.file_name, self.passed, self.asked))
+    }
+
+    fn lay_out(
+        recipe: &Recipe<'_>,
+        mut sources: Sources,
+        (template, schema): (Template<'x>, Option<&'x Schema>),
+        (file_name, passed, asked): (Option<Text>, Vec<ColumnSlot>, rows::Asked),
+    ) -> Result<Self, Error> {
         let read_by_columns =
-            rows::prepare(&mut sources, recipe.sources, (recipe.flow, recipe.params, recipe.now), asked)?;
+            rows::prepare(&mut sources, recipe.sources, (recipe.flow, recipe.params, recipe.now), asked.clone())?;
         ensure_all_used(
             recipe,
             &sources,
@@ -151,6 +172,7 @@ impl<'x> Generator<'x> {
             template,
             file_name,
             passed,
+            asked,
             now: recipe.now,
             layout,
             ties,

@@ -35,6 +35,18 @@ fn init() {
     });
 }
 
+/// The version of the libxml2 that is loaded, such as `2.9.14`. It may be newer than the one of the build.
+pub fn libxml2_version() -> String {
+    unsafe extern "C" {
+        // Its accessor is not in every version, and the variable is not in every version's headers.
+        static xmlParserVersion: *const c_char;
+    }
+    // SAFETY: libxml2 points the variable at a string literal, and never changes it.
+    let digits = unsafe { owned_text(xmlParserVersion) };
+    let number = digits.split(|letter: char| !letter.is_ascii_digit()).next().and_then(|text| text.parse::<u32>().ok());
+    number.map_or(digits, |number| format!("{}.{}.{}", number / 10_000, number / 100 % 100, number % 100))
+}
+
 /// A copy of a C string; empty for null.
 ///
 /// # Safety

@@ -82,6 +82,10 @@ impl Checks {
         })
     }
 
+    pub(crate) fn schemas(&self) -> Option<Arc<Schemas>> {
+        self.schemas.clone()
+    }
+
     pub(crate) fn files_read(&self) -> Vec<PathBuf> {
         self.rules.files_read().to_vec()
     }
@@ -115,10 +119,20 @@ impl Checks {
 
     /// The schema for this root element, none if there are no XSDs, or why it is the wrong root.
     pub(super) fn schema_for(&self, root: Name, declarations: &[Name]) -> Result<Option<&Schema>, String> {
+        self.schema_among(self.schemas.as_deref(), root, declarations)
+    }
+
+    /// As [`Self::schema_for`], with a borrow of [`Self::schemas`] that can outlast that of the checks.
+    pub(super) fn schema_among<'x>(
+        &self,
+        schemas: Option<&'x Schemas>,
+        root: Name,
+        declarations: &[Name],
+    ) -> Result<Option<&'x Schema>, String> {
         let is_root = |wanted: &str| {
             [root.local().as_str(), &format!("{{{}}}{}", root.namespace(), root.local())].contains(&wanted)
         };
-        match (&self.schemas, self.root.as_deref()) {
+        match (schemas, self.root.as_deref()) {
             (Some(schemas), wanted) => schemas.for_root(root, declarations, wanted).map(Some),
             (None, Some(wanted)) if !is_root(wanted) => Err(format!("the root element is {root}; expected {wanted}")),
             (None, _) => Ok(None),

@@ -9,7 +9,7 @@ use super::excerpts::Excerpts;
 use crate::error::Error;
 use crate::outcome::Outcome;
 use crate::report::ReportFormat;
-use crate::sink::Staging;
+use crate::sink::{Held, Staging};
 
 /// Hears how far a run is, as work done and work in all. It is called from several threads.
 #[derive(Clone)]
@@ -54,6 +54,11 @@ impl Session {
                 (self.done.fetch_add(work, Ordering::Relaxed) + work, self.total.load(Ordering::Relaxed));
             listener(done.min(total), total);
         }
+    }
+
+    /// The outputs that become messages.
+    pub(crate) fn take_held(&self) -> Result<Vec<Held>, Error> {
+        self.staging.take_held()
     }
 
     /// Writes the reports, and puts every output in place.

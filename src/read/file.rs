@@ -84,6 +84,11 @@ impl XmlFile {
         }
     }
 
+    /// A document as bytes, in the encoding that it declares. The errors are as those of [`Self::open`].
+    pub(crate) fn of_bytes(path: &Path, bytes: &[u8]) -> Result<Result<Self, CharsetError>, Error> {
+        Self::sorted(path, Self::decode(path, bytes))
+    }
+
     fn open_file(path: &Path) -> Result<Self, TranscodeError> {
         let file = File::open(path).map_err(TranscodeError::Read)?;
         let metadata = file.metadata().map_err(TranscodeError::Read)?;

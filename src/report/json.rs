@@ -29,7 +29,7 @@ struct Input<'a> {
 }
 
 #[derive(Serialize)]
-struct Finding<'a> {
+pub(crate) struct Finding<'a> {
     severity: String,
     rule: &'a str,
     file: &'a str,
@@ -59,30 +59,36 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         rejected: input.rejected,
         skipped: input.skipped,
     });
-    let findings = outcome.findings.iter().map(|finding| Finding {
-        severity: finding.severity.to_string(),
-        rule: &finding.rule,
-        file: &finding.file,
-        line: finding.line,
-        column: finding.column,
-        cell: finding.cell.as_deref(),
-        field: finding.field.as_deref(),
-        record: finding.record.as_deref(),
-        key: finding.key.as_deref(),
-        path: finding.path.as_deref(),
-        value: finding.value.as_deref(),
-        message: &finding.message,
-        detail: finding.detail.as_deref(),
-        transformed: finding.is_transformed,
-    });
     let report = Report {
         version: VERSION,
         passed: outcome.passed(),
         well_formed_only: outcome.well_formed_only,
         inputs: inputs.collect(),
         remarks: &outcome.remarks,
-        findings: findings.collect(),
+        findings: findings(&outcome.findings),
     };
     serde_json::to_writer_pretty(&mut *out, &report)?;
     writeln!(out)
+}
+
+pub(crate) fn findings(findings: &[crate::Finding]) -> Vec<Finding<'_>> {
+    findings
+        .iter()
+        .map(|finding| Finding {
+            severity: finding.severity.to_string(),
+            rule: &finding.rule,
+            file: &finding.file,
+            line: finding.line,
+            column: finding.column,
+            cell: finding.cell.as_deref(),
+            field: finding.field.as_deref(),
+            record: finding.record.as_deref(),
+            key: finding.key.as_deref(),
+            path: finding.path.as_deref(),
+            value: finding.value.as_deref(),
+            message: &finding.message,
+            detail: finding.detail.as_deref(),
+            transformed: finding.is_transformed,
+        })
+        .collect()
 }

@@ -1,6 +1,7 @@
 //! Removes staged outputs when the process is told to stop.
 
 use std::io;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
@@ -8,13 +9,38 @@ use signal_hook::low_level::emulate_default_handler;
 
 use super::staging;
 
+static LISTENERS: AtomicUsize = AtomicUsize::new(0);
+static IS_REQUESTED: AtomicBool = AtomicBool::new(false);
+
+/// While there is one, the first signal only asks for a stop, so that the work in hand can be finished.
+pub(crate) struct StopRequest(());
+
+impl StopRequest {
+    pub(crate) fn listen() -> Self {
+        LISTENERS.fetch_add(1, Ordering::SeqCst);
+        Self(())
+    }
+
+    pub(crate) fn is_made(&self) -> bool {
+        IS_REQUESTED.load(Ordering::SeqCst)
+    }
+}
+
+impl Drop for StopRequest {
+    fn drop(&mut self) {
+        LISTENERS.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
 /// Makes Ctrl-C and SIGTERM remove all unfinished outputs before they end the process. A signal that comes while
-/// outputs are being put in place waits until they all are. For a program to call once, at its start.
+/// outputs are being put in place waits until they all are. A run that reads a queue takes the first signal as a
+/// request to finish. For a program to call once, at its start.
 pub fn discard_staged_on_interrupt() -> io::Result<()> {
     // With SIGXFSZ caught, a file size limit is an ordinary write error.
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGXFSZ])?;
     let watch = move || {
-        if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
+        let only_asks = || LISTENERS.load(Ordering::SeqCst) > 0 && !IS_REQUESTED.swap(true, Ordering::SeqCst);
+        if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ && !only_asks()) {
             staging::discard_all_and(|| {
                 _ = emulate_default_handler(signal);
                 std::process::exit(128 + signal)

@@ -2,6 +2,7 @@
 
 mod database;
 mod folder;
+mod held;
 mod interrupt;
 mod staging;
 mod stream;
@@ -10,6 +11,8 @@ mod turn;
 mod xml;
 
 pub(crate) use database::LoadWriter;
+pub(crate) use held::{Held, Side};
+pub(crate) use interrupt::StopRequest;
 pub use interrupt::discard_staged_on_interrupt;
 pub(crate) use staging::{StagedFile, Staging};
 pub(crate) use table::delimited::RowWriter;

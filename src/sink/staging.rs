@@ -9,7 +9,7 @@ mod tests;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Read, Seek, Write};
 use std::os::unix::fs::{FileTypeExt, MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,6 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use super::database::{Loads, Transactions};
 use super::folder::{self, Identity, Owners, Stage};
+use super::held::{Held, is_held};
 use super::stream::{is_stdout, is_stream, pour};
 use super::turn::Turn;
 use crate::error::{Error, Mistake};
@@ -175,7 +176,7 @@ impl Staging {
         let (file, destination) = if is_stream(path, earlier.as_ref()) {
             let takes_many = !is_stdout(path) && earlier.is_some_and(|metadata| metadata.file_type().is_char_device());
             let is_same = |other: &Output| other.path == path || is_stdout(&other.path) && is_stdout(path);
-            if !takes_many && staged.outputs.iter().any(is_same) {
+            if !takes_many && !is_held(path) && staged.outputs.iter().any(is_same) {
                 return Err(twice());
             }
             let spool = tempfile::tempfile().map_err(Error::writing(&std::env::temp_dir()))?;
@@ -221,6 +222,22 @@ impl Staging {
     /// Loads the database tables, for [`Self::commit_with`]. Valid rows are left out unless the run `has_passed`.
     pub(crate) fn load(&self, has_passed: bool, remarks: &mut Vec<String>) -> Result<Transactions, Error> {
         self.loads.begin(&self.inputs, has_passed, remarks)
+    }
+
+    /// Takes out the outputs that become messages, in the order in which they were created.
+    pub(crate) fn take_held(&self) -> Result<Vec<Held>, Error> {
+        let mut held = Vec::new();
+        for Output { path, destination, .. } in
+            locked(&self.staged).outputs.extract_if(.., |output| is_held(&output.path))
+        {
+            let (Destination::Stream(mut spool), mut bytes) = (destination, Vec::new()) else { continue };
+            spool
+                .rewind()
+                .and_then(|()| spool.read_to_end(&mut bytes))
+                .map_err(Error::reading(&std::env::temp_dir()))?;
+            held.push(Held { path, bytes });
+        }
+        Ok(held)
     }
 
     /// Puts all outputs in place, or none. Gives their paths in the order in which they were created.

@@ -91,7 +91,7 @@ pub(super) fn data_width(headers: &[String]) -> Option<usize> {
 }
 
 /// What the reasons in a reject file tell of how its source was read.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct FirstRun {
     /// What follows "written like" in them.
     examples: BTreeSet<String>,

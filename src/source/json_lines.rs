@@ -58,28 +58,37 @@ enum Slot<'a> {
 pub(super) fn read(reader: impl Read, path: &Path, settings: &DelimitedSettings) -> Result<Table, Error> {
     let text = text_of(reader, path, settings)?;
     let lines = || (1..).zip(text.lines()).filter(|(_, line)| !is_blank(line));
-    let spellings = keys(lines().map(|(_, line)| line));
+    let mut spellings = keys(lines().map(|(_, line)| line));
+    if spellings.is_empty() {
+        if let Some((line, _)) = lines().next() {
+            let message = r#"no line is a JSON object with keys; expected one on each line, like {"id": 1}"#;
+            return Err(Error::Source(Mistake::at(path, line, message)));
+        }
+        // With no row to name the columns, the flow may have those that it asks for.
+        spellings =
+            settings.expected.iter().cloned().chain([String::new()]).collect::<BTreeSet<_>>().into_iter().collect();
+    }
+    table(path, &spellings, lines())
+}
+
+/// `spellings` has every key of the `lines`, each of which comes with its number.
+pub(super) fn table<'a>(
+    path: &Path,
+    spellings: &[String],
+    lines: impl Iterator<Item = (u64, &'a str)>,
+) -> Result<Table, Error> {
     let (mut headers, mut by_folded) = (Vec::new(), HashMap::new());
     let mut columns: HashMap<&str, usize> = HashMap::new();
-    for key in &spellings {
+    for key in spellings {
         let column = by_folded.entry(folded(key)).or_insert_with(|| {
             headers.push(key.clone());
             headers.len() - 1
         });
         columns.insert(key, *column);
     }
-    if headers.is_empty() {
-        if let Some((line, _)) = lines().next() {
-            let message = r#"no line is a JSON object with keys; expected one on each line, like {"id": 1}"#;
-            return Err(Error::Source(Mistake::at(path, line, message)));
-        }
-        // With no row to name the columns, the flow may have those that it asks for.
-        headers =
-            settings.expected.iter().cloned().chain([String::new()]).collect::<BTreeSet<_>>().into_iter().collect();
-    }
     let mut builder = TableBuilder::new(path, 1, headers.clone())?;
     let mut slots = vec![Slot::Absent; headers.len()];
-    for (number, line) in lines() {
+    for (number, line) in lines {
         match serde_json::from_str(line) {
             Ok(Members(members)) => {
                 slots.fill(Slot::Absent);
@@ -121,7 +130,7 @@ fn text_of(reader: impl Read, path: &Path, settings: &DelimitedSettings) -> Resu
 }
 
 /// In the order in which they first appear, but with those that a reject file adds at the end.
-fn keys<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
+pub(super) fn keys<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
     let (mut seen, mut keys) = (hashbrown::HashSet::new(), Vec::new());
     for Members(members) in lines.filter_map(|line| serde_json::from_str(line).ok()) {
         for (Text(key), _) in members {

@@ -26,11 +26,16 @@ mod mistakes;
 mod pitfalls;
 mod promises;
 mod properties;
+#[cfg(feature = "amqp")]
+mod queue;
+#[cfg(feature = "amqp")]
+mod queue_client;
 mod reports;
 mod reports_terminal;
 mod samples;
 mod schematron;
 mod snapshot;
+mod stream;
 mod traps;
 mod untidy_tables;
 mod work;

@@ -19,6 +19,7 @@ pub(super) use columns::{prepare, read_tables, single_text};
 pub(super) use faults::wording_of;
 pub(crate) use faults::{Harm, RowFault};
 pub(super) use joins::Claim;
+pub(crate) use names::lacking_column;
 pub(super) use names::{ColumnSlot, Compiled, Enclosing, Names, Usage};
 pub(super) use scope::{Member, RowList, Scope, WrittenRows, distinct, no_tree};
 pub(crate) use settings::{ColumnSettings, JoinKind, JoinSettings, SourceSettings};
@@ -78,6 +79,10 @@ struct Made {
 impl Sources {
     pub(crate) fn iter(&self) -> impl Iterator<Item = (SourceId, &Source)> {
         (0..=u8::MAX).map(SourceId).zip(&self.list)
+    }
+
+    pub(super) fn into_tables(self) -> Vec<Table> {
+        self.list.into_iter().map(|source| source.table).collect()
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -150,6 +150,12 @@ impl Sources {
     }
 }
 
+/// The name in a message of [`Sources::no_such_column`], if it was looked for in `file`.
+pub(crate) fn lacking_column(message: &str, file: &std::path::Path) -> Option<String> {
+    let (name, files) = message.split_once("there is no column \"")?.1.split_once("\" in ")?;
+    files.split(';').next()?.split(" or ").any(|looked_in| file == looked_in).then(|| name.to_owned())
+}
+
 struct Resolver<'r, 'a> {
     names: &'r Names<'a>,
     enclosing: Enclosing<'r>,

@@ -25,7 +25,7 @@ pub(super) enum Basis {
 }
 
 /// All that the expressions of a flow ask of its columns.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::generate) struct Asked {
     columns: BTreeMap<ColumnId, Demand>,
     comparisons: u32,

@@ -38,7 +38,14 @@ impl Verdict {
     }
 }
 
-pub(super) fn check(plan: &CheckPlan, name: &str, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
+/// `given` is the table of the one file, if that is read already.
+pub(super) fn check(
+    plan: &CheckPlan,
+    name: &str,
+    mut given: Option<Table>,
+    session: &Session,
+    outcome: &mut Outcome,
+) -> Result<(), Error> {
     if let Some(shared) = plan
         .outputs
         .rejects
@@ -55,7 +62,8 @@ pub(super) fn check(plan: &CheckPlan, name: &str, session: &Session, outcome: &m
     let (verified, mut has_documents) = (Default::default(), false);
     let check = FileCheck { plan, session, jobs: 1, verified: &verified, tables: None };
     for (path, _) in &plan.files {
-        let table = Table::read(path, &DelimitedSettings { expected: vec![name.to_owned()], ..Default::default() })?;
+        let settings = DelimitedSettings { expected: vec![name.to_owned()], ..Default::default() };
+        let table = given.take().map_or_else(|| Table::read(path, &settings), Ok)?;
         let Some(column) = table.column(name)? else {
             let advice = suggestion(name, "the columns are", table.headers().iter().map(String::as_str));
             return Err(Error::Source(Mistake::at(

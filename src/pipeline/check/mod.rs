@@ -4,6 +4,7 @@ mod column;
 mod extraction;
 mod file;
 mod findings;
+mod message;
 mod outcasts;
 mod pieces;
 mod records;
@@ -24,6 +25,7 @@ use crate::error::Error;
 use crate::outcome::Outcome;
 use crate::xslt::Stylesheet;
 use file::{Checked, FileCheck};
+pub(super) use message::{check_document, check_rows};
 pub(crate) use tables::TableEnd;
 use tables::Tables;
 
@@ -98,7 +100,7 @@ impl CheckPlan {
 pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) -> Result<Vec<String>, Error> {
     plan.ensure_sound()?;
     if let Some(name) = &plan.column {
-        return column::check(plan, name, session, outcome).map(|()| Vec::new());
+        return column::check(plan, name, None, session, outcome).map(|()| Vec::new());
     }
     outcome.remarks.extend_from_slice(&plan.remarks);
     let tables = Tables::new(plan, session)?;

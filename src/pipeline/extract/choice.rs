@@ -18,6 +18,10 @@ use crate::xslt::Stylesheet;
 pub(crate) struct Opened(Mutex<HashMap<PathBuf, Result<XmlFile, CharsetError>>>);
 
 impl Opened {
+    pub(in crate::pipeline) fn keep(&mut self, path: &Path, file: Result<XmlFile, CharsetError>) {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned(), file);
+    }
+
     pub(in crate::pipeline) fn open(&self, path: &Path) -> Result<Result<XmlFile, CharsetError>, Error> {
         let kept = self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(path);
         kept.map_or_else(|| XmlFile::open(path), Ok)
@@ -48,7 +52,7 @@ pub(crate) fn pick_record(
             _ => {}
         }
         if size.is_none() {
-            opened.0.get_mut().unwrap_or_else(PoisonError::into_inner).insert(path.clone(), file);
+            opened.keep(path, file);
         }
     }
     pick(&census).map_err(|choices| {

@@ -1,6 +1,7 @@
 //! `run`: rows in, each record generated and judged, and the accepted ones written inside envelopes that fit them.
 
 mod append;
+mod generators;
 mod notes;
 mod records;
 mod rejects;
@@ -29,7 +30,9 @@ use crate::finding::Finding;
 use crate::generate::{Builder, Fate, Generator, Part, Recipe, SourceSettings, TemplateSource, row_of};
 use crate::outcome::{Input, Outcome};
 use crate::record::{OutOfReach, Place, Tree, Wording};
+use crate::xsd::Schemas;
 use crate::yaml::Located;
+pub(super) use generators::Generators;
 use records::Spool;
 use settle::{Finished, Settler};
 
@@ -86,6 +89,25 @@ impl From<OutOfReach> for Interruption {
 }
 
 pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
+    let schemas = plan.checks.schemas();
+    run_with(plan, session, outcome, |recipe| compile(recipe, &plan.checks, schemas.as_deref())).map(drop)
+}
+
+fn compile<'x>(recipe: &Recipe<'_>, checks: &Checks, schemas: Option<&'x Schemas>) -> Result<Generator<'x>, Error> {
+    let generator = Generator::new(recipe, &|root, declarations| checks.schema_among(schemas, root, declarations))?;
+    if let (Some(root), declarations) = generator.root() {
+        checks.verify(root, declarations, generator.record_paths())?;
+    }
+    Ok(generator)
+}
+
+/// Gives back the generator that `make` gave.
+fn run_with<'x>(
+    plan: &RunPlan,
+    session: &Session,
+    outcome: &mut Outcome,
+    make: impl FnOnce(&Recipe<'_>) -> Result<Generator<'x>, Error>,
+) -> Result<Generator<'x>, Error> {
     let RunPlan { checks, outputs, .. } = plan;
     let selected = plan.sources.iter().filter_map(|source| Some((&source.name.value, source.selection.as_ref()?)));
     let (names, selections): (Vec<_>, Vec<_>) = selected.unzip();
@@ -113,10 +135,7 @@ pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> R
         appends: existing.is_some(),
         jobs: session.jobs,
     };
-    let generator = Generator::new(&recipe, &|root, declarations| checks.schema_for(root, declarations))?;
-    if let (Some(root), declarations) = generator.root() {
-        checks.verify(root, declarations, generator.record_paths())?;
-    }
+    let generator = make(&recipe)?;
     let run = Run { plan, session, generator: &generator };
     outputs.ensure_distinct()?;
     run.ensure_valid_name()?;
@@ -136,7 +155,7 @@ pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> R
     let findings = notes::findings(&generator, &settled.ledger, &places, session.excerpts);
     run.write_rejects(&reject_paths, &settled, &fates, &findings)?;
     run.sum_up(&settled.ledger, &fates, findings, outcome);
-    Ok(())
+    Ok(generator)
 }
 
 impl<'p> Run<'p> {

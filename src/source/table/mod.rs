@@ -41,7 +41,7 @@ pub(crate) enum CellKind {
 }
 
 /// A row that came with the wrong number of cells.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Ragged {
     row: u32,
     count: usize,
@@ -56,7 +56,7 @@ struct LineRun {
     line: u64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Table {
     file: PathBuf,
     headers: Vec<String>,

@@ -1,0 +1,111 @@
+//! Turns the outputs of a batch into messages. The same batch always gives the same ids.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::messages::Judged;
+use crate::queue::{Content, Delivery, Letter};
+use crate::sink::{Held, Side};
+use crate::source::feedback::ADDED_COLUMNS;
+
+const REASONS: &str = ADDED_COLUMNS[1];
+/// Brokers limit the size of a message's properties.
+const MOST_REASON_BYTES: usize = 8_000;
+
+#[derive(Default)]
+pub(super) struct Post<'d> {
+    pub valid: Vec<Letter<'d>>,
+    pub rejects: Vec<Letter<'d>>,
+}
+
+impl<'d> Post<'d> {
+    /// The outputs of a run on files. `generates` says that its valid rows hold documents.
+    pub(super) fn of_files(outputs: &[Held], passed: bool, generates: bool) -> Self {
+        let valid = if passed { letters(outputs, Side::Valid, generates) } else { Vec::new() };
+        let mut post = Self { valid, rejects: letters(outputs, Side::Rejects, generates) };
+        let mut seen: HashMap<String, u64> = HashMap::new();
+        for letter in post.valid.iter_mut().chain(&mut post.rejects) {
+            let properties = letter.properties.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_bytes()]);
+            let id = digest(letter.content.iter().map(|content| &content.bytes[..]).chain(properties));
+            // Two equal rows are two rows, and a receiver must not take the second for a repeat.
+            letter.id = match seen.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1) {
+                1 => id,
+                count => format!("{id}#{count}"),
+            };
+        }
+        post
+    }
+
+    /// Adds the outputs of one message. If none of it goes on, it is a reject as it came, so that no part is lost.
+    pub(super) fn add(&mut self, delivery: &'d Delivery, Judged { verdict, reasons }: &Judged, generates: bool) {
+        let (input, outputs) = (&verdict.input, &verdict.outputs);
+        let mut valid = letters(outputs, Side::Valid, generates);
+        let mut rejects = letters(outputs, Side::Rejects, generates);
+        if !input.passed || input.rejected > 0 && valid.is_empty() {
+            let properties = vec![reasons_property(reasons)];
+            (valid, rejects) = (Vec::new(), vec![Letter { id: String::new(), content: None, properties, cause: None }]);
+        }
+        let id = delivery.id().unwrap_or_else(|| digest(delivery.body().bytes()));
+        let is_alone = valid.len() + rejects.len() == 1;
+        for (letter, number) in valid.iter_mut().chain(&mut rejects).zip(1..) {
+            (letter.id, letter.cause) = (if is_alone { id.clone() } else { format!("{id}#{number}") }, Some(delivery));
+        }
+        self.valid.append(&mut valid);
+        self.rejects.append(&mut rejects);
+    }
+}
+
+/// A letter for each row and each document, as yet without its id.
+fn letters<'d>(outputs: &[Held], side: Side, generates: bool) -> Vec<Letter<'d>> {
+    let letter = |media_type, bytes: &[u8], properties| Letter {
+        id: String::new(),
+        content: Some(Content { media_type, bytes: bytes.to_vec() }),
+        properties,
+        cause: None,
+    };
+    let mut letters = Vec::new();
+    for held in outputs.iter().filter(|held| held.is_on(side)) {
+        let Some(rows) = held.rows() else {
+            letters.push(letter("application/xml", &held.bytes, Vec::new()));
+            continue;
+        };
+        letters.extend(rows.map(|row| match side {
+            Side::Valid if generates => {
+                let mut cells = text_cells(row);
+                let document = cells.remove("xml").unwrap_or_default();
+                letter("application/xml", document.as_bytes(), cells.into_iter().collect())
+            }
+            Side::Valid => letter("application/json", row, Vec::new()),
+            Side::Rejects => {
+                let reasons = reasons_property(&text_cells(row).remove(REASONS).unwrap_or_default());
+                letter("application/json", row, vec![reasons, ("_source".to_owned(), held.stem())])
+            }
+        }));
+    }
+    letters
+}
+
+/// The members of a row that are text.
+fn text_cells(row: &[u8]) -> BTreeMap<String, String> {
+    let cells: BTreeMap<String, &serde_json::value::RawValue> = serde_json::from_slice(row).unwrap_or_default();
+    let text = |(name, cell): (String, &serde_json::value::RawValue)| match serde_json::from_str(cell.get()) {
+        Ok(Value::String(text)) => Some((name, text)),
+        _ => None,
+    };
+    cells.into_iter().filter_map(text).collect()
+}
+
+fn reasons_property(reasons: &str) -> (String, String) {
+    (REASONS.to_owned(), reasons[..reasons.floor_char_boundary(MOST_REASON_BYTES)].to_owned())
+}
+
+fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
+    let mut hash = Sha256::new();
+    for part in parts {
+        hash.update((part.len() as u64).to_be_bytes());
+        hash.update(part);
+    }
+    hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,175 @@
+//! A flow's queues: their keys, the one that it takes messages from, and those that its outputs go to.
+//!
+//! A message is settled only after the broker has confirmed all of its outputs, so a crash repeats it and loses nothing.
+
+use std::num::NonZeroU64;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::letters::Post;
+use super::messages::Stream;
+use super::settings::Settings;
+use super::spec::{QueueSpec, SourceSpec};
+use crate::environment::expanded;
+use crate::error::Error;
+use crate::queue::{Broker, Consumer, Letter, Producer, Queue};
+use crate::sink::{Held, Side, StopRequest};
+use crate::wording::counted;
+use crate::yaml::{Located, ShortOr};
+
+const USUAL_RECONNECT: Duration = Duration::from_secs(120);
+
+pub(super) fn names_queue(source: &ShortOr<PathBuf, SourceSpec>) -> bool {
+    matches!(source, ShortOr::Full(SourceSpec { queue: Some(_), .. }))
+}
+
+/// The queue that a flow reads, and when to stop.
+pub(super) struct Inlet {
+    pub queue: Queue,
+    idle: Option<Duration>,
+    max_messages: u64,
+}
+
+/// The queues that a flow writes to.
+pub(super) struct Outlets {
+    valid: Option<Outlet>,
+    rejects: Option<Outlet>,
+    /// The valid rows hold documents.
+    generates: bool,
+}
+
+struct Outlet {
+    queue: Queue,
+    producer: Producer,
+    sent: usize,
+}
+
+impl Settings<'_> {
+    fn queue(&self, spec: &QueueSpec) -> Result<Queue, Error> {
+        let url = &spec.queue;
+        let mistake = |message: String| self.mistake(url.line, message);
+        let address = spec.address.clone().filter(|address| !address.is_empty());
+        let address =
+            address.ok_or_else(|| mistake("queue is the broker's URL; name the queue with address".into()))?;
+        let text =
+            expanded(url, |name| std::env::var(name).ok()).map_err(|bad| mistake(format!("the queue's {bad}")))?;
+        let reconnect = self.duration(spec.reconnect.as_ref())?.unwrap_or(USUAL_RECONNECT);
+        Ok(Queue { broker: Broker::parse(&text).map_err(mistake)?, address, reconnect })
+    }
+
+    fn duration(&self, text: Option<&Located<String>>) -> Result<Option<Duration>, Error> {
+        let Some(text) = text else { return Ok(None) };
+        let in_seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        let duration = in_seconds.or_else(|| text.parse::<jiff::SignedDuration>().ok()?.try_into().ok());
+        let message = || format!("\"{}\" is no length of time; write it like 500ms, 30s or 5m", text.value);
+        duration.map(Some).ok_or_else(|| self.mistake(text.line, message()))
+    }
+
+    /// None if the flow names no queue to read, or the options put something else in its place.
+    pub(super) fn inlet(&self) -> Result<Option<Inlet>, Error> {
+        let (spec, options) = (self.specs[0], self.options);
+        let mut specs = Vec::new();
+        if let Some(ShortOr::Full(queue)) = spec.input.as_deref() {
+            specs.push(queue.clone());
+        }
+        for (name, source) in &spec.sources.0 {
+            let ShortOr::Full(source) = source else { continue };
+            let is_replaced = options.sources.iter().any(|(given, _)| *given == name.value);
+            specs.extend(
+                source.queue_spec().map_err(|problem| self.mistake(name.line, problem))?.filter(|_| !is_replaced),
+            );
+        }
+        match &specs[..] {
+            [] => Ok(None),
+            [spec] => Ok(Some(Inlet {
+                queue: self.queue(spec)?,
+                idle: self.duration(spec.idle.as_ref())?,
+                max_messages: spec.max_messages.map_or(u64::MAX, NonZeroU64::get),
+            })),
+            [_, second, ..] => Err(self.mistake(second.queue.line, "a flow reads one queue; run a flow for each")),
+        }
+    }
+
+    /// The queue of this output, unless the options name another output.
+    pub(super) fn output_queue(&self, side: Side) -> Option<QueueSpec> {
+        let (spec, options) = (self.specs[self.specs.len() - 1], self.options);
+        let (given, saved) = match side {
+            Side::Valid => (&options.valid, spec.valid.as_ref().or(spec.output.valid.as_ref())),
+            Side::Rejects => (&options.rejects, spec.rejects.as_ref().or(spec.output.rejects.as_ref())),
+        };
+        match &saved?.value {
+            ShortOr::Full(place) if given.is_none() => place.queue_spec(),
+            _ => None,
+        }
+    }
+
+    /// Connects to the output queues, so that a wrong URL shows before any work is done.
+    pub(super) fn outlets(&self, inlet: Option<&Inlet>) -> Result<Outlets, Error> {
+        let queue = |side| {
+            let Some(spec) = self.output_queue(side) else { return Ok(None) };
+            let (queue, line) = (self.queue(&spec)?, spec.queue.line);
+            if inlet.is_some_and(|inlet| inlet.queue.name() == queue.name()) {
+                return Err(self.mistake(line, "this output is also the queue that is read; send it elsewhere"));
+            }
+            Ok(Some(queue))
+        };
+        let (valid, rejects) = (queue(Side::Valid)?, queue(Side::Rejects)?);
+        if inlet.is_some() && (valid.is_none() || rejects.is_none()) {
+            let message = "a message that is read leaves its queue, so valid and rejects must both be queues; \
+                           write each as {queue: URL, address: NAME}";
+            return Err(Error::Usage(message.to_owned()));
+        }
+        let open = |queue: Queue| Producer::open(&queue).map(|producer| Outlet { queue, producer, sent: 0 });
+        let generates = self.specs[0].template.is_some();
+        Ok(Outlets { valid: valid.map(open).transpose()?, rejects: rejects.map(open).transpose()?, generates })
+    }
+}
+
+impl Outlets {
+    /// Sends the outputs of a run on files.
+    pub(super) fn send_batch(&mut self, outputs: &[Held], passed: bool) -> Result<(), Error> {
+        self.send(&Post::of_files(outputs, passed, self.generates))
+    }
+
+    /// The rejects go first: if they cannot be sent, the next system has got nothing yet.
+    fn send(&mut self, post: &Post<'_>) -> Result<(), Error> {
+        self.rejects.iter_mut().try_for_each(|outlet| outlet.send(&post.rejects))?;
+        self.valid.iter_mut().try_for_each(|outlet| outlet.send(&post.valid))
+    }
+
+    pub(super) fn remarks(&self) -> impl Iterator<Item = String> {
+        let outlets = self.valid.iter().chain(&self.rejects);
+        outlets.map(|outlet| format!("sent {} to {}", counted(outlet.sent, "message"), outlet.queue.name()))
+    }
+}
+
+impl Outlet {
+    fn send(&mut self, letters: &[Letter<'_>]) -> Result<(), Error> {
+        self.producer.send(letters).map(|()| self.sent += letters.len())
+    }
+}
+
+impl Inlet {
+    pub(super) fn pump(&self, stream: &mut Stream<'_, '_>, outlets: &mut Outlets) -> Result<(), Error> {
+        let stop = StopRequest::listen();
+        let (mut consumer, mut settled) = (Consumer::open(&self.queue)?, 0);
+        loop {
+            let lot = consumer.receive(self.max_messages - settled, self.idle, &|| stop.is_made())?;
+            if lot.is_empty() {
+                return Ok(());
+            }
+            let (mut post, mut verdicts) = (Post::default(), Vec::new());
+            for (number, delivery) in (settled + 1..).zip(&lot) {
+                let judged = stream.judge(number, &delivery.body())?;
+                post.add(delivery, &judged, outlets.generates);
+                verdicts.push(judged.verdict);
+            }
+            outlets.send(&post)?;
+            // A lot that comes again is counted then.
+            if consumer.settle(&lot) {
+                settled += lot.len() as u64;
+                verdicts.into_iter().for_each(|verdict| stream.count(verdict));
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Stands in for the queue in a build without the `amqp` feature. No value of these types can be made.
+
+use std::fmt;
+use std::time::Duration;
+
+use super::{Letter, Queue};
+use crate::error::Error;
+use crate::source::Body;
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Absent {}
+
+pub(crate) use {Absent as Broker, Absent as Consumer, Absent as Delivery, Absent as Producer};
+
+impl Absent {
+    pub(crate) fn parse(_: &str) -> Result<Self, String> {
+        Err("this xmlgate is built without queues; build it with the feature amqp".to_owned())
+    }
+
+    pub(crate) fn open(queue: &Queue) -> Result<Self, Error> {
+        match queue.broker {}
+    }
+
+    pub(crate) fn send(&mut self, _: &[Letter<'_>]) -> Result<(), Error> {
+        match *self {}
+    }
+
+    pub(crate) fn receive(&mut self, _: u64, _: Option<Duration>, _: &dyn Fn() -> bool) -> Result<Vec<Self>, Error> {
+        match *self {}
+    }
+
+    pub(crate) fn settle(&mut self, _: &[Self]) -> bool {
+        match *self {}
+    }
+
+    pub(crate) fn id(&self) -> Option<String> {
+        match *self {}
+    }
+
+    pub(crate) fn body(&self) -> Body<'_> {
+        match *self {}
+    }
+}
+
+impl fmt::Display for Absent {
+    fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {}
+    }
+}

@@ -1,0 +1,51 @@
+//! Outputs that become messages and no files. The pipeline writes them like any other, under names that no file can have.
+
+use std::path::{Path, PathBuf};
+
+const FOLDER: &str = "/dev/null/held";
+
+pub(crate) struct Held {
+    pub(super) path: PathBuf,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Side {
+    Valid,
+    Rejects,
+}
+
+impl Side {
+    fn folder(self) -> &'static str {
+        match self {
+            Self::Valid => "valid",
+            Self::Rejects => "rejects",
+        }
+    }
+
+    /// The name of an output that is held. The end of `file_name` picks its format.
+    pub(crate) fn held_name(self, file_name: &str) -> String {
+        format!("{FOLDER}/{}/{file_name}", self.folder())
+    }
+}
+
+pub(super) fn is_held(path: &Path) -> bool {
+    path.starts_with(FOLDER)
+}
+
+impl Held {
+    pub(crate) fn is_on(&self, side: Side) -> bool {
+        self.path.parent().is_some_and(|folder| folder.ends_with(side.folder()))
+    }
+
+    /// Its name without the extension.
+    pub(crate) fn stem(&self) -> String {
+        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Each row as a JSON object; none if it is a document.
+    pub(crate) fn rows(&self) -> Option<impl Iterator<Item = &[u8]>> {
+        let lines = self.bytes.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
+        (self.path.extension()? == "jsonl").then_some(lines)
+    }
+}

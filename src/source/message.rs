@@ -1,0 +1,62 @@
+//! The body of one message, and its rows: a JSON object, or a list of them.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use serde_json::value::RawValue;
+
+use super::{Table, header, json_lines};
+use crate::error::{Error, Mistake};
+
+const EXPECTED: &str = r#"expected a JSON object like {"id": 1}, or a list of them"#;
+
+pub(crate) enum Body<'a> {
+    Bytes(Cow<'a, [u8]>),
+    /// Decoded already, whatever it says of its encoding.
+    #[cfg_attr(not(feature = "amqp"), expect(dead_code))]
+    Text(&'a str),
+    /// One of the queue protocol's own structures.
+    #[cfg_attr(not(feature = "amqp"), expect(dead_code))]
+    Other,
+}
+
+impl Body<'_> {
+    pub(crate) fn bytes(&self) -> Option<&[u8]> {
+        match self {
+            Self::Bytes(bytes) => Some(bytes),
+            Self::Text(text) => Some(text.as_bytes()),
+            Self::Other => None,
+        }
+    }
+}
+
+impl Table {
+    /// Every row is on line `number`. Each of `needed` that no row has is a blank column, and is returned.
+    pub(crate) fn of_message<'n>(
+        name: &Path,
+        number: u64,
+        bytes: &[u8],
+        needed: &'n [String],
+    ) -> Result<(Self, Vec<&'n String>), Error> {
+        let refuse =
+            |problem: &str| Error::Source(Mistake::at(name, number, format!("the message {problem}; {EXPECTED}")));
+        let text = str::from_utf8(bytes).map_err(|_| refuse("is not UTF-8"))?.trim_start_matches('\u{FEFF}');
+        let not_json = |error: serde_json::Error| refuse(&format!("is not JSON: {error}"));
+        let whole: &RawValue = serde_json::from_str(text).map_err(not_json)?;
+        let rows: Vec<&RawValue> =
+            if whole.get().starts_with('[') { serde_json::from_str(text).map_err(not_json)? } else { vec![whole] };
+        let mut headers = json_lines::keys(rows.iter().map(|row| row.get()));
+        if headers.is_empty() {
+            return Err(refuse("holds no row"));
+        }
+        let lacking: Vec<_> = needed.iter().filter(|name| header::closest(&headers, name).is_empty()).collect();
+        // The columns that a reject adds stay last.
+        let at = super::feedback::data_width(&headers).unwrap_or(headers.len());
+        headers.splice(at..at, lacking.iter().map(|&name| name.clone()));
+        let table = json_lines::table(name, &headers, rows.iter().map(|row| (number, row.get())))?;
+        if table.len() < rows.len() as u32 {
+            return Err(refuse("has a row whose values are all blank"));
+        }
+        Ok((table, lacking))
+    }
+}
