@@ -222,7 +222,7 @@ fn what_version_1_lacks_is_never_passed_over() {
     let stderr = with(r#"<xsl:for-each-group select="a" group-by="."/>"#).exits(2).stderr;
     assert!(stderr.starts_with("error: s.xsl:2: XSLT 1.0 has no xsl:for-each-group"), "{stderr}");
     let stdout = with(r#"<xsl:if test="ends-with(a, 'x')"/>"#).exits(1).stdout;
-    assert!(stdout.contains("failed on this file") && stdout.contains("ends-with"), "{stdout}");
+    assert!(stdout.contains("error[xslt]") && stdout.contains("ends-with"), "{stdout}");
 }
 
 #[test]
