@@ -5,7 +5,7 @@
 
 use super::{Diagnostic, ffi};
 use crate::charset::line_ends;
-use crate::record::{Name, first_forbidden};
+use crate::record::{Name, is_forbidden};
 use crate::wording::quoted;
 
 pub(super) const NOT_UTF8: &str = "the bytes here do not match the declared encoding, UTF-8; save the file as UTF-8, \
@@ -176,7 +176,9 @@ impl Scene<'_> {
     pub(super) fn wrong_character(&self) -> Option<Malformed> {
         let next = self.after[..self.after.len().min(4)].utf8_chunks().next()?;
         let Some(character) = next.valid().chars().next() else { return Some(self.here(NOT_UTF8)) };
-        first_forbidden(character.encode_utf8(&mut [0; 4]))?;
+        if !is_forbidden(character) {
+            return None;
+        }
         Some(self.here(format!("the character U+{:04X} is not allowed in XML; remove it", u32::from(character))))
     }
 

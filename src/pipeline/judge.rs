@@ -8,6 +8,7 @@ use super::checks::Checks;
 use super::keys::{Texts, Use, Uses};
 use super::ledger::{Note, clipped, simple_value};
 use super::order::{Disorder, Gaps};
+use crate::error::Error;
 use crate::record::{
     Judgement, KeyUse, Name, NodeId, NodeKind, Numbering, OutOfReach, Paths, Step, Symbol, Tree, Visit,
 };
@@ -29,6 +30,18 @@ impl Reach {
 
     pub(super) fn holds_records(self) -> bool {
         self >= Self::Document
+    }
+}
+
+/// Why an attempt at one reach gave no result.
+pub(super) enum Interruption {
+    OutOfReach,
+    Error(Error),
+}
+
+impl From<OutOfReach> for Interruption {
+    fn from(_: OutOfReach) -> Self {
+        Self::OutOfReach
     }
 }
 

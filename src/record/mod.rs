@@ -16,5 +16,5 @@ pub(crate) use origin::{CellId, Origin, Place, RowId, SourceId};
 pub(crate) use path::{Numbering, Paths};
 pub(crate) use tree::{NodeId, NodeKind, OutOfReach, Step, Tree, Visit};
 pub(crate) use writer::{
-    Layout, escape_attribute, escape_text, first_forbidden, is_blank, write_node, write_with_gaps,
+    Layout, escape_attribute, escape_text, first_forbidden, is_blank, is_forbidden, write_node, write_with_gaps,
 };

@@ -17,14 +17,18 @@ pub(crate) fn is_blank(text: &str) -> bool {
     !text.as_bytes().first().is_some_and(u8::is_ascii_graphic) && text.trim().is_empty()
 }
 
-/// The first character that XML 1.0 cannot hold in any spelling, and its position counted from 1.
+/// Whether XML 1.0 cannot hold the character in any spelling.
+pub(crate) fn is_forbidden(character: char) -> bool {
+    matches!(character, '\0'..='\u{8}' | '\u{B}' | '\u{C}' | '\u{E}'..='\u{1F}' | '\u{FFFE}' | '\u{FFFF}')
+}
+
+/// The first forbidden character, and its position counted from 1.
 #[inline]
 pub(crate) fn first_forbidden(text: &str) -> Option<(char, usize)> {
     // 0xEF starts U+FFFE and U+FFFF.
     if !text.bytes().fold(false, |suspect, byte| suspect | (byte < 0x20) | (byte == 0xEF)) {
         return None;
     }
-    let is_forbidden = |character| matches!(character, '\0'..='\u{8}' | '\u{B}' | '\u{C}' | '\u{E}'..='\u{1F}' | '\u{FFFE}' | '\u{FFFF}');
     text.chars().zip(1..).find(|&(character, _)| is_forbidden(character))
 }
 

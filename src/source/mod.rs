@@ -15,6 +15,7 @@ mod spelling;
 mod table;
 mod workbook;
 
+pub(crate) use crate::record::is_blank;
 pub(crate) use column::{Column, TextColumn};
 pub(crate) use delimited::{DelimitedSettings, Dialect};
 pub(crate) use header::name_of_header;
@@ -23,9 +24,3 @@ pub(crate) use message::Body;
 pub(crate) use spelling::{ColumnType, Misfit, Spelling, SpellingSettings, looks_grouped, truth_of_word};
 pub(crate) use table::{CellKind, Table, TableBuilder};
 pub(crate) use workbook::SheetChoice;
-
-/// Whether a cell is empty or only white space.
-#[inline]
-pub(crate) fn is_blank(cell: &str) -> bool {
-    !cell.as_bytes().first().is_some_and(u8::is_ascii_graphic) && cell.trim_start().is_empty()
-}

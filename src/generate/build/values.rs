@@ -3,7 +3,7 @@
 use super::{Builder, Flaw, FlawKind, Omission, Yield, described};
 use crate::generate::rows::cell_origin;
 use crate::generate::template::{Element, Piece, Text};
-use crate::record::{NodeId, NodeKind, Origin, Tree, Wording, first_forbidden};
+use crate::record::{NodeId, NodeKind, Origin, Tree, Wording, first_forbidden, is_forbidden};
 use crate::wording::quoted;
 use crate::xpath::EvalError;
 
@@ -95,7 +95,6 @@ impl<'g> Builder<'g> {
                     quoted(&value),
                     u32::from(character)
                 );
-                let is_forbidden = |character: char| first_forbidden(character.encode_utf8(&mut [0; 4])).is_some();
                 self.text.push_str(&value.replace(is_forbidden, "\u{FFFD}"));
                 filled.flaws.push((
                     origin,

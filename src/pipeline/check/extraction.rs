@@ -1,6 +1,6 @@
 //! Makes the rows of one file: by themselves when there is nothing to judge, else beside the verdicts on its records.
 
-use super::file::{Checked, FileCheck, Interruption, Reading, wrong_root};
+use super::file::{Checked, FileCheck, Reading, wrong_root};
 use super::findings;
 use super::outcasts::Outcasts;
 use super::records::{Discard, record_test};
@@ -9,6 +9,7 @@ use crate::error::Error;
 use crate::finding::Finding;
 use crate::outcome::Input;
 use crate::pipeline::extract::{Crop, Failure, no_match, rows};
+use crate::pipeline::judge::Interruption;
 use crate::pipeline::judge::Judge;
 use crate::pipeline::ledger::Note;
 use crate::read::{self, Delivery, XmlFile};

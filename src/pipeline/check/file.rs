@@ -14,12 +14,12 @@ use crate::error::Error;
 use crate::finding::Finding;
 use crate::libxml::{Malformed, Stop};
 use crate::outcome::Input;
-use crate::pipeline::judge::{Judge, Reach};
+use crate::pipeline::judge::{Interruption, Judge, Reach};
 use crate::pipeline::ledger::{Ledger, Note, See};
 use crate::pipeline::session::Session;
 use crate::pipeline::transform::{Output, Transformed, transform};
 use crate::read::{self, Edit, Envelope, XmlFile};
-use crate::record::{Name, NodeKind, OutOfReach, Place, Tree, Wording};
+use crate::record::{Name, NodeKind, Place, Tree, Wording};
 use crate::sink::XmlOutput;
 
 #[derive(Default)]
@@ -46,18 +46,6 @@ pub(super) struct Reading {
     pub records: u32,
     pub settlement: Settlement,
     pub is_malformed: bool,
-}
-
-/// Why a reading gave no result.
-pub(super) enum Interruption {
-    OutOfReach,
-    Error(Error),
-}
-
-impl From<OutOfReach> for Interruption {
-    fn from(_: OutOfReach) -> Self {
-        Self::OutOfReach
-    }
 }
 
 pub(super) struct FileCheck<'a, 'p> {

@@ -2,10 +2,10 @@
 
 use hashbrown::HashMap;
 
-use super::file::{FileCheck, Interruption, Reading, wrong_root};
+use super::file::{FileCheck, Reading, wrong_root};
 use crate::libxml::Stop;
 use crate::pipeline::checks::Checks;
-use crate::pipeline::judge::{Case, Judge, Reach, Verdicts};
+use crate::pipeline::judge::{Case, Interruption, Judge, Reach, Verdicts};
 use crate::pipeline::keys::{Keys, Uses};
 use crate::pipeline::session::Session;
 use crate::pipeline::workers::{Queue, with_queue};

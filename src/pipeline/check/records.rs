@@ -1,11 +1,11 @@
 //! Checks a file as records and their envelope.
 
-use super::file::{FileCheck, Interruption, Reading, wrong_root};
+use super::file::{FileCheck, Reading, wrong_root};
 use super::settle::Settler;
 use crate::libxml::Stop;
 use crate::pipeline::checks::Checks;
 use crate::pipeline::evidence::Evidence;
-use crate::pipeline::judge::{Case, Judge, Reach, Verdicts, records_in};
+use crate::pipeline::judge::{Case, Interruption, Judge, Reach, Verdicts, records_in};
 use crate::pipeline::ledger::{Ledger, Note};
 use crate::pipeline::session::Session;
 use crate::pipeline::workers::{Queue, with_queue};

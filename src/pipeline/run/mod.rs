@@ -17,7 +17,7 @@ use hashbrown::HashMap;
 use super::checks::Checks;
 use super::evidence::Evidence;
 use super::extract::{MappingSpec, read_source};
-use super::judge::{Judge, Reach};
+use super::judge::{Interruption, Judge, Reach};
 use super::ledger::{Ledger, Note, NoteId, See};
 use super::outputs::Outputs;
 use super::session::Session;
@@ -29,7 +29,7 @@ use crate::error::Error;
 use crate::finding::Finding;
 use crate::generate::{Builder, Fate, Generator, Part, Recipe, SourceSettings, TemplateSource, row_of};
 use crate::outcome::{Input, Outcome};
-use crate::record::{OutOfReach, Place, Tree, Wording};
+use crate::record::{Place, Tree, Wording};
 use crate::xsd::Schemas;
 use crate::yaml::Located;
 pub(super) use generators::Generators;
@@ -75,17 +75,6 @@ struct Settled {
     row_notes: Vec<NoteId>,
     files: Vec<Finished>,
     spool: Option<Spool>,
-}
-
-enum Interruption {
-    OutOfReach,
-    Error(Error),
-}
-
-impl From<OutOfReach> for Interruption {
-    fn from(_: OutOfReach) -> Self {
-        Self::OutOfReach
-    }
 }
 
 pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {

@@ -12,7 +12,7 @@ use crate::finding::Finding;
 use crate::generate::{Builder, Fate, JoinKind, Seat, Why, row_of};
 use crate::pipeline::ledger::NoteId;
 use crate::pipeline::outputs::RejectFormat;
-use crate::record::{Layout, Name, NodeKind, Origin, Place, RowId, SourceId, Tree, first_forbidden};
+use crate::record::{Layout, Name, NodeKind, Origin, Place, RowId, SourceId, Tree, is_forbidden};
 use crate::sink::{RejectRow, RejectTable, RejectsXml, TableFormat, standalone, write_reject_tables};
 use crate::source::CellKind;
 use crate::source::feedback::squared;
@@ -141,9 +141,7 @@ impl Run<'_> {
 
     fn row_as_xml(self, row: RowId) -> String {
         let source = &self.generator.sources[row.source];
-        let held = |text: &str| {
-            text.replace(|character: char| first_forbidden(character.encode_utf8(&mut [0; 4])).is_some(), "\u{FFFD}")
-        };
+        let held = |text: &str| text.replace(is_forbidden, "\u{FFFD}");
         let mut tree = Tree::default();
         let top = tree.open(Name::new("", "", "row"), Origin::UNKNOWN);
         tree.add_value(NodeKind::Attribute, Name::new("", "", "source"), &source.name, Origin::UNKNOWN);

@@ -2,7 +2,7 @@
 
 use super::item::row_has_no_value;
 use super::{Duration, Item, Moment, Number, Operator, Text, Type, trim};
-use crate::record::{NodeKind, Origin, Tree};
+use crate::record::{NodeKind, Origin, Tree, is_blank};
 use crate::xpath::error::Outcome;
 use crate::xpath::{Dialect, Env, EvalError};
 
@@ -53,7 +53,6 @@ impl<'a> Semantics<'a> {
     /// Whether the item stands for no number or date at all: untyped white space, in [`Dialect::Gate`].
     #[inline(always)]
     pub(crate) fn is_blank(self, item: &Item<'_>) -> bool {
-        let is_blank = |text: &str| !text.starts_with(|first: char| first.is_ascii_graphic()) && text.trim().is_empty();
         self.is_gate() && matches!(self.untyped(item), Ok(Some(text)) if is_blank(text))
     }
 
