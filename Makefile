@@ -7,6 +7,8 @@ endif
 
 DEMO := samples/orders
 PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0
+BENCH_CLIENT := pika==1.5.2
+BENCH_PEERS := duckdb==2.0.1 lxml==6.2.1 saxonche==13.1.1
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 
 # $(call venv,NAME,PACKAGES): a Python environment of that name, with those packages.
@@ -14,7 +16,7 @@ venv = scripts/setup.sh python && { [ -x $(TARGET)/venv/$(1)/bin/pip ] || python
 	&& $(TARGET)/venv/$(1)/bin/pip install --quiet --no-compile $(2)
 
 .PHONY: demo install test browser-test saxon-test conformance integration integration-postgres integration-queue
-.PHONY: spark wheel lint setup setup-test
+.PHONY: bench bench-smoke spark wheel lint setup setup-test setup-bench
 
 # A debug build: it is quicker to make, and the tests share it.
 demo: setup
@@ -66,6 +68,23 @@ spark: setup
 	PATH="$(TARGET)/debug:$(TARGET)/venv/spark/bin:$$PATH" PYTHONPATH=samples/spark PYTHONDONTWRITEBYTECODE=1 \
 	SPARK_LOCAL_IP=127.0.0.1 SPARK_LOCAL_HOSTNAME=127.0.0.1 SPARK_SCALA_VERSION=2.13 python tests/spark/compare.py
 
+# $(call benches,CARGO FLAGS,PROFILE FOLDER): builds xmlgate and benches/library.rs, and times them beside both servers.
+benches = cargo build --locked $(1) --bin xmlgate --bench library \
+	&& library=$$(cargo build --locked $(1) --bin xmlgate --bench library --quiet --message-format json \
+		| sed -n 's/.*"executable":"\([^"]*library-[^"]*\)".*/\1/p') \
+	&& scripts/with-postgres.sh scripts/rabbitmq.sh with \
+		$(TARGET)/venv/bench/bin/python -B -m benches --binary $(TARGET)/$(2)/xmlgate --library "$$library"
+
+# Prints every figure of docs/speed.md. BENCH takes options: make bench BENCH='--only race --seed 7'
+bench: setup-bench
+	@$(call venv,bench,$(BENCH_CLIENT) $(BENCH_PEERS))
+	@$(call benches,--release,release) $(BENCH)
+
+# Sees that each case still does its work, on tiny inputs and with the debug build.
+bench-smoke: setup-bench
+	@$(call venv,bench,$(BENCH_CLIENT))
+	@$(call benches,,debug) --smoke
+
 # Leaves the wheel in target/wheels.
 wheel: setup
 	@$(call venv,wheel,'maturin[patchelf]==1.17.3')
@@ -85,3 +104,6 @@ setup:
 
 setup-test:
 	@scripts/setup.sh test
+
+setup-bench:
+	@for goal in bench saxon postgres queue; do scripts/setup.sh $$goal || exit; done

@@ -3,7 +3,7 @@
 #
 #   scripts/setup.sh          for building
 #   scripts/setup.sh test     for the tests too; or, in place of test, browser, saxon, postgres, queue,
-#                             spark, python or conformance
+#                             spark, python, bench or conformance
 set -eu
 
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -59,6 +59,7 @@ elif has apt-get; then
     [ "$goal" != queue ] || { need rabbitmq-server has_rabbitmq; need openssl has openssl; need procps has pgrep; }
     [ "$goal" != spark ] || need default-jre-headless has java
     [ "$goal" != python ] || need python3-venv python3 -m ensurepip --version
+    [ "$goal" != bench ] || need time test -x /usr/bin/time
     [ "$goal" != browser ] || need chromium has_browser
     [ "$goal" != conformance ] || need python3-jsonschema has jsonschema
     [ "$goal" != postgres ] || { need postgresql has_postgres; need openssl has openssl; }
@@ -78,6 +79,7 @@ elif has dnf; then
         need libxml2 has xmllint
         need python3 has python3
     fi
+    [ "$goal" != bench ] || need time test -x /usr/bin/time
     [ "$goal" != browser ] || need chromium has_browser
     [ "$goal" != conformance ] || need python3-jsonschema has jsonschema
     [ "$goal" != postgres ] || { need postgresql-server has_postgres; need openssl has openssl; }

@@ -1,0 +1,148 @@
+"""Documents and flows of other shapes than the orders have."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from random import Random
+
+from ..data.audit import audit
+from ..data.orders import failing_orders, orders
+from ..data.payments import payments
+from ..data.wide import wide
+from ..job import Case, Job, holds
+from ..store import PROJECT, Store
+from .flows import LINES, ORDERS, check_orders, document_flow, document_totals, run_batch
+
+PAYMENTS = 200_000
+PAIN_XSD = f"{PROJECT}/schemas/pain.001.001.09.reduced.xsd"
+SEPA_RULES = f"{PROJECT}/rules/sepa.yaml"
+WIDE_ROWS = 5000
+
+
+def pain_xsd(store: Store) -> Job:
+    return Job(store.get(payments, PAYMENTS), f"check payments.xml --xsd {PAIN_XSD}", (1, 0))
+
+
+def pain_rules(store: Store) -> Job:
+    data = store.get(payments, PAYMENTS)
+    return Job(data, f"check payments.xml --xsd {PAIN_XSD} --rules {SEPA_RULES}", (data.facts.records, 0))
+
+
+def pain_run(stem: str, store: Store, sort: str = "", **output: int) -> Job:
+    """The SEPA sample's template: a lookup, groups with totals, and records inside them."""
+
+    def sorted_template(template: Path, copy: Path) -> None:
+        copy.write_text(template.read_text().replace('g:record="true"', f'g:record="true" {sort}'))
+
+    data = store.get(payments, PAYMENTS)
+    columns = {"amount": {"type": "decimal", "decimal": ","}, "date": {"type": "date", "format": "%d.%m.%Y"}}
+    keys = {
+        "params": {"message": "M1", "sender": "Eastmere Holding"},
+        "sources": {
+            "payments": {"file": "payments.csv", "columns": columns},
+            "debtors": {"file": "debtors.csv", "lookup": "payments", "key": {"code": "debtor"}},
+        },
+        "template": data.derived(f"{stem}.template.xml", f"{PROJECT}/samples/sepa/template.xml", sorted_template),
+        "xsd": PAIN_XSD,
+        "rules": SEPA_RULES,
+        "output": {"valid": "out/pain-{$part}.xml", **output},
+    }
+    count = holds("pain-*.xml", "<CdtTrfTxInf>", data.facts.records)
+    return Job(data, f"run {data.yaml(stem, keys)} --now 2027-03-01T09:30:00Z", (data.facts.rows, 0), [count])
+
+
+def audit_keys(store: Store) -> Job:
+    data = store.get(audit, ORDERS)
+    count = holds("report.csv", "\nerror,", data.facts.faulty)
+    return Job(data, "check audit.xml --xsd audit.xsd --report out/report.csv", (0, 1), [count], exit_code=1)
+
+
+def audit_records(store: Store) -> Job:
+    data = store.get(audit, ORDERS)
+    arguments = "check audit.xml --xsd audit.xsd --record Invoice --valid out/valid.xml"
+    count = holds("valid.xml", "<Invoice>", data.facts.sound)
+    return Job(data, arguments, (data.facts.sound, data.facts.faulty), [count], exit_code=1)
+
+
+def shuffled_children(store: Store) -> Job:
+    def shuffle(table: Path, copy: Path) -> None:
+        header, *rows = table.read_bytes().splitlines(keepends=True)
+        Random(store.seed).shuffle(rows)
+        copy.write_bytes(header + b"".join(rows))
+
+    data = store.get(orders, ORDERS)
+    lines = {"file": data.derived("shuffled.csv", "lines.csv", shuffle), **LINES}
+    return run_batch(data, "shuffled", sources={"orders": "orders.csv", "lines": lines})
+
+
+def one_row_documents(store: Store) -> Job:
+    data = store.get(orders, 20_000)
+    flow, totals = document_flow(data, "one-row", "orders.csv", {"valid": "out/{order_id}.xml"}), document_totals(data)
+    return Job(data, f"run {flow}", totals, [holds("ORD-*.xml", "<Order ", totals[0])])
+
+
+def all_fail_check(store: Store) -> Job:
+    return check_orders(store.get(failing_orders, ORDERS), "")
+
+
+def all_fail_run(store: Store) -> Job:
+    return replace(run_batch(store.get(failing_orders, ORDERS), "run", **{"max-rejects": 0}), exit_code=1)
+
+
+def wide_run(store: Store) -> Job:
+    data = store.get(wide, WIDE_ROWS)
+    keys = {
+        "sources": {"wide": "wide.csv"},
+        "template": "wide.template.xml",
+        "xsd": "wide.xsd",
+        "valid": "out/wide.xml",
+    }
+    rows = data.facts.records
+    return Job(data, f"run {data.yaml('run', keys)}", (rows, 0), [holds("wide.xml", "<Row>", rows)])
+
+
+def wide_check(store: Store) -> Job:
+    return Job(store.get(wide, WIDE_ROWS), "check wide.xml --xsd wide.xsd", (1, 0))
+
+
+def wide_extract(store: Store) -> Job:
+    data = store.get(wide, WIDE_ROWS)
+    rows = data.facts.records
+    return Job(data, "extract wide.xml --record Row -o out/wide.csv", (rows, 0), [holds("wide.csv", "\n", rows + 1)])
+
+
+def utf16_check(store: Store) -> Job:
+    def recode(file: Path, copy: Path) -> None:
+        with file.open(encoding="utf-8") as source, copy.open("w", encoding="utf-16") as out:
+            out.write(source.readline().replace("UTF-8", "UTF-16"))
+            out.writelines(source)
+
+    data = store.get(orders, ORDERS)
+    return Job(data, f"check {data.derived('utf-16.xml', 'clean.xml', recode)} --xsd orders.xsd", (1, 0))
+
+
+def utf16_run(store: Store) -> Job:
+    data = store.get(orders, ORDERS)
+    job = run_batch(data, "to-utf-16", output={"valid": "out/orders.xml", "encoding": "UTF-16"})
+    # In either byte order.
+    return replace(job, counts=[holds("orders.xml", "\0".join("<Order "), data.facts.sound)])
+
+
+CASES: dict[str, Case] = {
+    "pain-xsd": pain_xsd,
+    "pain-rules": pain_rules,
+    "groups": partial(pain_run, "groups"),
+    "sorted": partial(pain_run, "sorted", sort='g:sort-by="amount descending, id"'),
+    "split": partial(pain_run, "split", split=1000),
+    "audit-keys": audit_keys,
+    "audit-records": audit_records,
+    "shuffled-children": shuffled_children,
+    "one-row-documents": one_row_documents,
+    "all-fail-check": all_fail_check,
+    "all-fail-run": all_fail_run,
+    "wide-run": wide_run,
+    "wide-check": wide_check,
+    "wide-extract": wide_extract,
+    "utf-16-check": utf16_check,
+    "utf-16-run": utf16_run,
+}

@@ -1,0 +1,120 @@
+"""The same rows from each kind of source. The plain CSV files are in command/run."""
+
+from functools import partial
+
+from ..data.orders import documents, orders
+from ..data.tables import as_gzip, json_rows, rows_of
+from ..job import Case, Job, holds
+from ..servers import Broker, Postgres
+from ..store import Data, Store
+from .flows import CHECKS, LINES, ORDERS, document_flow, document_totals, run_batch
+
+MESSAGES = 10_000
+
+
+def from_both(data: Data, stem: str, orders: dict[str, str], lines: dict[str, str]) -> Job:
+    return run_batch(data, f"from-{stem}", sources={"orders": orders, "lines": lines | LINES})
+
+
+def files(ending: str, store: Store, **keys: str) -> Job:
+    data = store.get(orders, ORDERS)
+    return from_both(data, ending, *({"file": data.table(name, ending), **keys} for name in ["orders", "lines"]))
+
+
+def sqlite(store: Store) -> Job:
+    data = store.get(orders, ORDERS)
+    tables = ({"db": f"sqlite:{data.table(name, 'db')}", "table": name} for name in ["orders", "lines"])
+    return from_both(data, "sqlite", *tables)
+
+
+def postgres(store: Store) -> Job:
+    server, data = Postgres(), store.get(orders, ORDERS)
+    for name in ["orders", "lines"]:
+        server.load(data.folder / f"{name}.csv")
+    return from_both(data, "postgres", *({"db": server.url, "table": name} for name in ["orders", "lines"]))
+
+
+def xml(store: Store) -> Job:
+    order = {"order_id": "@id", "date": "Date", "status": "Status", "note": "Note", "total": "Total"}
+    order |= {
+        "currency": "Total/@currency",
+        "name": "Customer/Name",
+        "email": "Customer/Email",
+        "iban": "Customer/IBAN",
+    }
+    order |= {name: f"Customer/Address/{name.title().replace('_', '')}" for name in ["city", "post_code", "country"]}
+    line = {"order_id": "../@id", "no": "@no", "sku": "Sku", "quantity": "Quantity", "price": "Price"}
+    sources = {
+        "orders": {"file": "dirty.xml", "record": "/OrderBatch/Order", "fields": order},
+        "lines": {"file": "dirty.xml", "record": "/OrderBatch/Order/Line", "fields": line, **LINES},
+    }
+    return run_batch(store.get(orders, ORDERS), "from-xml", sources=sources)
+
+
+def gzipped_xml(store: Store) -> Job:
+    data = store.get(orders, ORDERS)
+    return Job(data, f"check {data.derived('clean.xml.gz', 'clean.xml', as_gzip)} --xsd orders.xsd", (1, 0))
+
+
+def standard_input(store: Store) -> Job:
+    return Job(store.get(orders, ORDERS), "check - --xsd orders.xsd < clean.xml", (1, 0))
+
+
+def stream_rows(store: Store) -> Job:
+    data = store.get(orders, ORDERS // 5)
+    flow, totals = document_flow(data, "stream", "orders.csv", {"pass-through": ["order_id"]}), document_totals(data)
+    arguments = f"run {flow} --stream < {data.table('orders', 'jsonl')} > out/verdicts.jsonl"
+    return Job(data, arguments, totals, [holds("verdicts.jsonl", "<Order ", totals[0])])
+
+
+def stream_documents(store: Store) -> Job:
+    data = store.get(documents, ORDERS // 5)
+    rows, facts = data.table("documents", "jsonl"), data.facts
+    arguments = f"check --column xml {CHECKS} --max-rejects 100% --stream < {rows} > out/verdicts.jsonl"
+    return Job(data, arguments, (facts.sound, facts.faulty), [holds("verdicts.jsonl", '"rejects":[]', facts.sound)])
+
+
+def queue_rows(store: Store) -> Job:
+    broker, data = Broker(), store.get(orders, MESSAGES)
+    source = {**broker.queue("in"), "max-messages": data.facts.records}
+    flow = document_flow(
+        data, "from-queue", source, {"valid": broker.queue("valid"), "rejects": broker.queue("rejects")}
+    )
+    valid, rejected = document_totals(data)
+    counts = [broker.messages("valid", valid), broker.messages("rejects", rejected)]
+    return Job(
+        data,
+        f"run {flow}",
+        (valid, rejected),
+        counts,
+        prepare=lambda: broker.fill("in", json_rows(data.folder / "orders.csv")),
+    )
+
+
+def queue_documents(store: Store) -> Job:
+    broker, data = Broker(), store.get(documents, MESSAGES)
+    facts, (_, *rows) = data.facts, rows_of(data.folder / "documents.csv")
+    keys = {"input": {**broker.queue("in"), "max-messages": facts.records}, "xsd": "orders.xsd"}
+    outputs = {"valid": broker.queue("valid"), "rejects": broker.queue("rejects")}
+    flow = data.yaml("from-queue", {**keys, "rules": "orders.rules.yaml", **outputs})
+    counts = [broker.messages("valid", facts.sound), broker.messages("rejects", facts.faulty)]
+    totals, exit_code = (facts.sound, facts.faulty), int(facts.faulty > 0)
+    return Job(data, f"run {flow}", totals, counts, exit_code, lambda: broker.fill("in", (text for _, text in rows)))
+
+
+CASES: dict[str, Case] = {
+    "tsv": partial(files, "tsv"),
+    "csv-gz": partial(files, "csv.gz"),
+    "windows-1252": partial(files, "1252.csv", encoding="windows-1252"),
+    "jsonl": partial(files, "jsonl"),
+    "xlsx": partial(files, "xlsx"),
+    "sqlite": sqlite,
+    "postgres": postgres,
+    "xml": xml,
+    "xml-gz": gzipped_xml,
+    "stdin": standard_input,
+    "stream-rows": stream_rows,
+    "stream-documents": stream_documents,
+    "queue-rows": queue_rows,
+    "queue-documents": queue_documents,
+}

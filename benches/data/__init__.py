@@ -1,0 +1,1 @@
+"""Seeded workloads. Each writes its files into a folder, and returns the right answers."""

@@ -1,0 +1,65 @@
+"""The main jobs and shapes at ten times their size, and `run` with little memory."""
+
+import hashlib
+import sys
+from dataclasses import replace
+
+from .cases import CASES
+from .job import Job
+from .measure import Runner
+from .sheet import Sheet, print_table, seconds
+from .store import Store
+
+FACTOR = 10
+MOST_RATIO = 12
+LITTLE_MEMORY = "--memory 128MiB"
+
+# With the most MiB at the larger size, for the jobs that hold neither keys nor findings.
+GROWN: dict[str, int | None] = {
+    "command/run": None,
+    "command/check-xsd": 64,
+    "command/check-rules": None,
+    "command/check-small-files": 64,
+    "command/check-schematron": 96,
+    "command/extract-csv": 64,
+    **{name: None for name in CASES if name.startswith("shape/")},
+    "shape/pain-xsd": 64,
+    "shape/utf-16-check": 64,
+}
+SPILLED = ["command/run", "shape/shuffled-children", "shape/sorted", "shape/all-fail-run"]
+
+
+def digests(job: Job) -> dict[str, bytes]:
+    return {file.name: hashlib.sha256(file.read_bytes()).digest() for file in (job.data.folder / "out").iterdir()}
+
+
+def print_growth(store: Store, runner: Runner, sheet: Sheet) -> None:
+    rows = []
+    for case, most_mib in GROWN.items():
+        if not sheet.wants(name := f"growth/{case}"):
+            continue
+        with sheet.trying(name):
+            plain, grown = (runner.cost(CASES[case](sized)) for sized in [store, store.scaled(FACTOR)])
+            ratio = grown.wall / plain.wall
+            sheet.target(ratio <= MOST_RATIO, f"{name}: {ratio:.1f} times the time, over {MOST_RATIO}")
+            sheet.target(most_mib is None or grown.mib <= most_mib, f"{name}: {grown.mib:.0f} MiB, over {most_mib}")
+            peaks = [f"{cost.mib:.0f} MiB" for cost in [plain, grown]]
+            rows.append([case, seconds(plain.wall), seconds(grown.wall), f"{ratio:.1f}", *peaks])
+    print_table("At ten times the size", ["Case", "1x", "10x", "Ratio", "Peak at 1x", "At 10x"], rows)
+
+
+def print_spilled(store: Store, runner: Runner, sheet: Sheet) -> None:
+    rows = []
+    for case in SPILLED:
+        if not sheet.wants(name := f"memory/{case}"):
+            continue
+        with sheet.trying(name):
+            job = CASES[case](store.scaled(FACTOR))
+            usual, expected = runner.cost(job), digests(job)
+            spilled = runner.cost(replace(job, arguments=f"{job.arguments} {LITTLE_MEMORY}"))
+            if not expected or digests(job) != expected:
+                sys.exit(f"{name}: the outputs differ with {LITTLE_MEMORY}")
+            costs = [text for cost in [usual, spilled] for text in [seconds(cost.wall), f"{cost.mib:.0f} MiB"]]
+            rows.append([case, *costs, "The same bytes"])
+    header = ["Case", "By default", "Peak", f"`{LITTLE_MEMORY}`", "Peak", "Outputs"]
+    print_table("At ten times the size, with little memory", header, rows)

@@ -1,0 +1,131 @@
+"""Times xmlgate in turn with its peers, and holds each ratio against its target."""
+
+import shlex
+import shutil
+import statistics
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from random import Random
+
+from .cases import CASES
+from .data.facts import Facts
+from .data.invoices import invoices
+from .job import Job, NotRun
+from .measure import Runner, measure, median
+from .sheet import Sheet, print_table, seconds
+from .store import BENCHES, PROJECT, Store
+
+PEERS = BENCHES / "peers"
+PYTHON = shlex.quote(sys.executable)
+XMLLINT = "xmllint --nonet --noout --schema"
+SAX = f"{XMLLINT} orders.xsd --sax"
+SAXON = "java -jar /usr/share/java/Saxon-HE.jar"
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    command: str
+    # How many times as fast xmlgate must be.
+    target: float | None
+
+
+@dataclass(frozen=True)
+class Race:
+    job: Job
+    most_mib: int
+    peers: list[Peer]
+    # Short runs need more rounds for a steady median.
+    repeats: int = 1
+
+
+def on_case(case: str, most_mib: int, *peers: Peer) -> Callable[[Store], Race]:
+    return lambda store: Race(CASES[f"command/{case}"](store), most_mib, list(peers))
+
+
+def saxon_schematron(rules: Path) -> Peer:
+    return Peer("Saxon", f"{PYTHON} {PEERS}/schematron_saxon.py {rules} invoices/*.xml", 5)
+
+
+def public(corpus: Path | None, path: str) -> Path:
+    if corpus is None:
+        raise NotRun(f"needs --corpus, a folder with {path}")
+    return corpus / path
+
+
+def en16931(corpus: Path | None, store: Store) -> Race:
+    examples = sorted(public(corpus, "en16931-ubl/examples").glob("ubl-tc434-*.xml"))
+    rules = public(corpus, "en16931-ubl/schematron/preprocessed/EN16931-UBL-validation-preprocessed.sch")
+
+    def public_invoices(folder: Path, count: int, _: Random) -> Facts:
+        (folder / "invoices").mkdir()
+        for number in range(count):
+            shutil.copyfile(examples[number % len(examples)], folder / "invoices" / f"{number:04}.xml")
+        return Facts(records=count)
+
+    data = store.get(public_invoices, 1000)
+    return Race(Job(data, f"check invoices --rules {rules}", (data.facts.records, 0)), 96, [saxon_schematron(rules)])
+
+
+def start_up(xsd: Path, invoice: Path, target: float | None, store: Store) -> Race:
+    job = Job(store.get(invoices, 1000), f"check {invoice} --xsd {xsd}", (1, 0))
+    return Race(job, 64, [Peer("xmllint", f"{XMLLINT} {xsd} {invoice}", target)], repeats=10)
+
+
+def start_up_ubl(corpus: Path | None, store: Store) -> Race:
+    xsd = public(corpus, "ubl-2.1/maindoc/UBL-Invoice-2.1.xsd")
+    return start_up(xsd, public(corpus, "ubl-2.1/examples/UBL-Invoice-2.1-Example.xml"), 0.5, store)
+
+
+def races(corpus: Path | None) -> Mapping[str, Callable[[Store], Race]]:
+    return {
+        "race/run": on_case(
+            "run",
+            160,
+            Peer("DuckDB + xmllint", f"{PYTHON} {PEERS}/run_duckdb.py", 2),
+            Peer("lxml", f"{PYTHON} {PEERS}/run_lxml.py", 6),
+        ),
+        "race/xsd": on_case(
+            "check-xsd",
+            64,
+            Peer("xmllint --sax", f"{SAX} clean.xml", 1.6),
+            Peer("xmllint --stream", f"{XMLLINT} orders.xsd --stream clean.xml", 2.5),
+        ),
+        "race/rules": on_case(
+            "check-rules",
+            96,
+            Peer("xmllint + Saxon", f"{SAX} dirty.xml; {SAXON} -s:dirty.xml -xsl:{PEERS}/rules.xsl", 6),
+        ),
+        "race/small": on_case("check-small-files", 64, Peer("xmllint --sax", f"{SAX} small/*.xml", 1.6)),
+        "race/extract": on_case("extract-csv", 64, Peer("lxml iterparse", f"{PYTHON} {PEERS}/extract_lxml.py", 4)),
+        "race/schematron": on_case("check-schematron", 96, saxon_schematron(PROJECT / "rules/ubl-invoice.sch")),
+        "race/en16931": partial(en16931, corpus),
+        "race/start-up": partial(
+            start_up, PROJECT / "schemas/ubl-invoice/invoice.xsd", Path("invoices/0000.xml"), None
+        ),
+        "race/start-up-ubl": partial(start_up_ubl, corpus),
+    }
+
+
+def print_races(store: Store, runner: Runner, sheet: Sheet, corpus: Path | None) -> None:
+    rows = []
+    for name, make in races(corpus).items():
+        if not sheet.wants(name):
+            continue
+        with sheet.trying(name):
+            race = make(store)
+            for peer in race.peers:
+                pairs = [
+                    (runner.once(race.job), measure(peer.command, race.job.data.folder)[0])
+                    for _ in range(runner.rounds * race.repeats)
+                ]
+                ratio = statistics.median(theirs.wall / ours.wall for ours, theirs in pairs)
+                ours, theirs = (median(costs) for costs in zip(*pairs, strict=True))
+                sheet.target(ratio >= (peer.target or 0), f"{name}: {ratio:.2f}x {peer.name}, not {peer.target}x")
+                sheet.target(ours.mib <= race.most_mib, f"{name}: {ours.mib:.0f} MiB, over {race.most_mib}")
+                memory, target = f"{ours.mib:.0f} of {race.most_mib} MiB", str(peer.target or "None")
+                rows.append([name, seconds(ours.wall), memory, peer.name, seconds(theirs.wall), f"{ratio:.1f}", target])
+    print_table("Beside peers", ["Job", "xmlgate", "Peak memory", "Peer", "Its time", "Ratio", "Target"], rows)
