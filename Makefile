@@ -88,6 +88,7 @@ bench-smoke: setup-bench
 # Leaves the wheel in target/wheels.
 wheel: setup
 	@$(call venv,wheel,'maturin[patchelf]==1.17.3')
+	scripts/licences.sh third-party
 	PATH="$(TARGET)/venv/wheel/bin:$$PATH" maturin build $(or $(WHEEL_FLAGS),--release)
 
 lint: setup

@@ -29,13 +29,16 @@ jobs:
           scripts/setup.sh
           prefix=$(brew --prefix)
           echo "PKG_CONFIG_PATH=$prefix/opt/libxml2/lib/pkgconfig:$prefix/opt/libxslt/lib/pkgconfig" >> "$GITHUB_ENV"
+      - name: Gather the licences of what the wheel carries
+        if: runner.os == 'macOS'
+        run: scripts/licences.sh third-party
       # On Linux the build runs in a container with an old C library, so that the wheel runs on old systems.
       - uses: PyO3/maturin-action@v1
         with:
           maturin-version: v1.17.3
           args: --release --out dist
           manylinux: 2_28
-          before-script-linux: dnf install -y clang-devel libxml2-devel libxslt-devel
+          before-script-linux: dnf install -y clang-devel libxml2-devel libxslt-devel && scripts/licences.sh third-party
       - name: Run the main sample with the installed wheel
         run: |
           pip install --no-index dist/*.whl
