@@ -9,10 +9,10 @@
 
 - id: xmlgate-all
   name: xmlgate (every file)
-  description: Runs all the checks of xmlgate.yaml when a document, a schema or a rule changes.
+  description: Runs all the checks of xmlgate.yaml on every commit, whatever the names of their files end in.
   entry: xmlgate check --quiet
   language: rust
-  files: (?i)\.(xml(\.gz)?|xsd|sch|ya?ml)$
+  always_run: true
   pass_filenames: false
 
 - id: xmlgate-system

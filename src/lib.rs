@@ -19,7 +19,7 @@
 //! ReportFormat::Json.write(&outcome, &mut std::io::stdout())?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-#![warn(missing_docs)]
+#![warn(missing_docs, unreachable_pub)]
 
 mod causes;
 mod charset;

@@ -1,4 +1,5 @@
 //! The `xmlgate` command.
+#![warn(unreachable_pub)]
 
 mod cli;
 

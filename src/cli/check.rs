@@ -18,13 +18,14 @@ Examples:
   xmlgate check 'out/**/*.xml' --xsd orders.xsd --report report.html --report junit.xml
   gunzip -c batch.xml.gz | xmlgate check - --xsd orders.xsd --redact
   xmlgate check                  runs the checks saved in ./xmlgate.yaml
-  xmlgate check a.xml b.xml      runs those of them whose input matches each file";
+  xmlgate check a.xml b.xml      runs those of them whose input matches each file
+  xmlgate run ci/checks.yaml     runs the checks saved in another file";
 
 /// Checks XML files against an XSD and content rules, and routes every record
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Check {
-    /// Files, folders or globs; - is standard input
+#[command(alias = "validate", after_help = EXAMPLES)]
+pub(super) struct Check {
+    /// Files, folders (their .xml and .xml.gz files) or globs; - is standard input
     #[arg(value_name = "FILE|DIR|GLOB|-")]
     inputs: Vec<PathBuf>,
     /// A column of the valid output and the rejects, when they are tables [default: every attribute and leaf]
@@ -38,10 +39,16 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn execute(self) -> Result<bool, Error> {
+    pub(super) fn execute(self) -> Result<bool, Error> {
         let mut options = self.shared.options();
         (options.fields, options.column) = (self.field, self.column);
-        let uses_saved = options.xsd.is_empty() && options.rules.is_empty() && Path::new(SAVED_CHECKS).exists();
+        let wants_saved = options.xsd.is_empty() && options.rules.is_empty();
+        let uses_saved = wants_saved && Path::new(SAVED_CHECKS).exists();
+        if wants_saved && !uses_saved && self.inputs.is_empty() && !options.stream {
+            return Err(Error::Usage(format!(
+                "name the files to check, or - for standard input; this folder has no {SAVED_CHECKS} with saved checks"
+            )));
+        }
         let flow = if uses_saved { Flow::load(SAVED_CHECKS)?.only(self.inputs) } else { Flow::check(self.inputs) };
         if flow.generates() {
             return Err(Error::Usage(format!(

@@ -16,13 +16,13 @@ Examples:
 /// Prints a script that completes commands and flags in a shell
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Completions {
+pub(super) struct Completions {
     /// The shell
     shell: Shell,
 }
 
 impl Completions {
-    pub fn execute(self) -> Result<bool, Error> {
+    pub(super) fn execute(self) -> Result<bool, Error> {
         // The generator panics when it cannot write, as into a closed pipe.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Arguments::command(), "xmlgate", &mut script);

@@ -19,7 +19,7 @@ Examples:
 /// Turns XML files into a table, with a row for each element of a loop
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Extract {
+pub(super) struct Extract {
     /// Files, folders or globs; - is standard input
     #[arg(value_name = "FILE|DIR|GLOB|-", required = true)]
     inputs: Vec<PathBuf>,
@@ -82,7 +82,7 @@ enum Format {
 }
 
 /// A path alone is its own name.
-pub fn field(text: &str) -> Result<(String, String), String> {
+pub(super) fn field(text: &str) -> Result<(String, String), String> {
     match text.split_once('=') {
         Some((name, expression)) if !name.contains('[') || name.ends_with(']') => {
             Ok((name.to_owned(), expression.to_owned()))
@@ -92,7 +92,7 @@ pub fn field(text: &str) -> Result<(String, String), String> {
 }
 
 impl Extract {
-    pub fn execute(self) -> Result<bool, Error> {
+    pub(super) fn execute(self) -> Result<bool, Error> {
         let has_file = self.output.as_deref().is_some_and(|name| name != "-" && !name.starts_with("/dev/"));
         if has_file && self.format.is_some() {
             return Err(Error::Usage(

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use xmlgate::Error;
 
-use super::init::{lines, print, summary};
+use super::init::{lines, summary};
+use super::output::print_text;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,7 +17,7 @@ Examples:
 /// Prints an XSD that the given XML files pass, or one for the XML that tables make
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Infer {
+pub(super) struct Infer {
     /// XML files or tables; - is XML on standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
@@ -26,12 +27,12 @@ pub struct Infer {
 }
 
 impl Infer {
-    pub fn execute(self) -> Result<bool, Error> {
+    pub(super) fn execute(self) -> Result<bool, Error> {
         if let Some(output) = self.output.filter(|output| output.as_os_str() != "-") {
-            return print(&lines(summary(&xmlgate::infer_to(&self.files, &output)?)));
+            return print_text(&lines(summary(&xmlgate::infer_to(&self.files, &output)?))).map(|()| true);
         }
         let inferred = xmlgate::infer(&self.files)?;
         let _ = io::stderr().write_all(lines(inferred.notes.iter().map(|note| format!("note: {note}"))).as_bytes());
-        print(&inferred.xsd)
+        print_text(&inferred.xsd).map(|()| true)
     }
 }

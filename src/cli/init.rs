@@ -1,9 +1,10 @@
 //! `xmlgate init`.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use xmlgate::{Error, InitOptions, Scaffold, printable};
+
+use super::output::print_text;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,7 +17,7 @@ Examples:
 /// Writes a first flow, template and rules, from an XSD, tables or sample XML
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Init {
+pub(super) struct Init {
     /// The folder to write into; nothing in it is overwritten
     #[arg(value_name = "DIR")]
     folder: PathBuf,
@@ -41,28 +42,20 @@ pub struct Init {
 }
 
 impl Init {
-    pub fn execute(self) -> Result<bool, Error> {
+    pub(super) fn execute(self) -> Result<bool, Error> {
         let mut options = InitOptions::default();
         (options.xsd, options.root, options.catalogs) = (self.xsd, self.root, self.catalog);
         (options.from, options.tables, options.encoding) = (self.from, self.table, self.encoding);
         let scaffold = xmlgate::init(&self.folder, &options)?;
         let next = scaffold.written.first().map(|flow| format!("next: xmlgate run {}", flow.display()));
-        print(&lines(summary(&scaffold).chain(next)))
+        print_text(&lines(summary(&scaffold).chain(next))).map(|()| true)
     }
 }
 
-pub fn summary(scaffold: &Scaffold) -> impl Iterator<Item = String> {
+pub(super) fn summary(scaffold: &Scaffold) -> impl Iterator<Item = String> {
     scaffold.notes.iter().cloned().chain(scaffold.written.iter().map(|path| format!("wrote {}", path.display())))
 }
 
-pub fn lines(lines: impl Iterator<Item = String>) -> String {
+pub(super) fn lines(lines: impl Iterator<Item = String>) -> String {
     lines.map(|line| format!("{}\n", printable(&line))).collect()
-}
-
-/// A closed pipe is no failure.
-pub fn print(text: &str) -> Result<bool, Error> {
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(source) if source.kind() != io::ErrorKind::BrokenPipe => Err(Error::Write { path: "-".into(), source }),
-        _ => Ok(true),
-    }
 }

@@ -54,7 +54,7 @@ fn version() -> &'static str {
     format!("{} (libxml2 {})", env!("CARGO_PKG_VERSION"), xmlgate::libxml2_version()).leak()
 }
 
-pub fn main() -> ExitCode {
+pub(super) fn main() -> ExitCode {
     let arguments = Arguments::try_parse().unwrap_or_else(|error| {
         if let Cow::Owned(message) = without_passwords(&error.to_string())
             && error.use_stderr()

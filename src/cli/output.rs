@@ -14,7 +14,7 @@ const LOG_WIDTH: usize = 140;
 const MOST_SUMMARY_BYTES: usize = 1_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
-pub enum Colour {
+pub(super) enum Colour {
     #[default]
     Auto,
     Always,
@@ -22,7 +22,7 @@ pub enum Colour {
 }
 
 /// How an outcome is printed.
-pub struct Printer {
+pub(super) struct Printer {
     pub format: ReportFormat,
     pub is_quiet: bool,
     pub colour: Colour,
@@ -30,7 +30,7 @@ pub struct Printer {
 
 impl Printer {
     /// Which stream gets the outcome is known only after the run.
-    pub fn may_show_source(&self) -> bool {
+    pub(super) fn may_show_source(&self) -> bool {
         self.format == ReportFormat::Text && [Term::stdout(), Term::stderr()].iter().any(|to| self.screen(to).is_some())
     }
 
@@ -42,7 +42,7 @@ impl Printer {
         (stream.is_term() || self.colour == Colour::Always).then_some(Terminal { width, colour })
     }
 
-    pub fn print(&self, outcome: &Outcome) -> Result<(), Error> {
+    pub(super) fn print(&self, outcome: &Outcome) -> Result<(), Error> {
         // Standard output may carry the data itself.
         let carries_data = outcome.written.iter().any(|path| path.as_os_str() == "-");
         let stream = if carries_data { Term::stderr() } else { Term::stdout() };
@@ -78,11 +78,11 @@ fn add_job_summary(outcome: &Outcome, path: &Path) -> io::Result<()> {
     File::options().append(true).create(true).open(path)?.write_all(&markdown)
 }
 
-pub fn print_text(text: &str) -> Result<(), Error> {
+pub(super) fn print_text(text: &str) -> Result<(), Error> {
     unless_reader_left(io::stdout().write_all(text.as_bytes()))
 }
 
-pub fn unless_reader_left(printed: io::Result<()>) -> Result<(), Error> {
+pub(super) fn unless_reader_left(printed: io::Result<()>) -> Result<(), Error> {
     match printed {
         Err(source) if source.kind() != io::ErrorKind::BrokenPipe => Err(Error::Write { path: "-".into(), source }),
         _ => Ok(()),

@@ -8,15 +8,15 @@ use xmlgate::Progress;
 
 const PATIENCE: Duration = Duration::from_millis(500);
 
-pub struct Bar(ProgressBar);
+pub(super) struct Bar(ProgressBar);
 
 impl Bar {
-    pub fn on_terminal() -> Option<Self> {
+    pub(super) fn on_terminal() -> Option<Self> {
         let style = ProgressStyle::with_template("{wide_bar} {percent:>3}% {elapsed}").ok()?;
         io::stderr().is_terminal().then(|| Self(ProgressBar::no_length().with_style(style)))
     }
 
-    pub fn listener(&self) -> Progress {
+    pub(super) fn listener(&self) -> Progress {
         let bar = self.0.clone();
         Progress::new(move |done, total| {
             if bar.elapsed() > PATIENCE {

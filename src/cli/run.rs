@@ -15,21 +15,33 @@ Examples:
 /// Generates XML from rows as a flow says, checks it, and routes every row
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Run {
+pub(super) struct Run {
     /// The flow file
     #[arg(value_name = "FLOW.yaml")]
     flow: PathBuf,
     /// Reads one of the flow's sources from another file; - is standard input
-    #[arg(long, value_name = "NAME=FILE", value_parser = assignment)]
+    #[arg(long, value_name = "NAME=FILE", value_parser = source)]
     source: Vec<(String, String)>,
     #[command(flatten)]
     shared: Shared,
 }
 
+fn source(text: &str) -> Result<(String, String), String> {
+    assignment(text).map_err(|_| "write it as NAME=FILE, with a name from the flow's sources".to_owned())
+}
+
 impl Run {
-    pub fn execute(self) -> Result<bool, Error> {
+    pub(super) fn execute(self) -> Result<bool, Error> {
         let mut options = self.shared.options();
         options.sources = self.source.into_iter().map(|(name, file)| (name, file.into())).collect();
-        self.shared.execute(&Flow::load(&self.flow)?, options)
+        let given: Vec<_> = options.sources.iter().filter_map(|(_, file)| file.canonicalize().ok()).collect();
+        let mut passed = self.shared.execute(&Flow::load(&self.flow)?, options);
+        // A reject file that is fed back from where it lies is in the way of the next one.
+        if let Err(Error::Output(mistake)) = &mut passed
+            && mistake.file.canonicalize().is_ok_and(|output| given.contains(&output))
+        {
+            mistake.message += ", as with --out-dir retry";
+        }
+        passed
     }
 }

@@ -15,7 +15,7 @@ An editor with the YAML language server then completes and checks a file that st
 /// Prints the JSON Schema of a flow or a rules file, for editors
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Schema {
+pub(super) struct Schema {
     /// The kind of file
     kind: Kind,
 }
@@ -29,7 +29,7 @@ enum Kind {
 }
 
 impl Schema {
-    pub fn execute(self) -> Result<bool, Error> {
+    pub(super) fn execute(self) -> Result<bool, Error> {
         let schema = match self.kind {
             Kind::Flow => xmlgate::flow_schema(),
             Kind::Rules => xmlgate::rules_schema(),

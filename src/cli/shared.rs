@@ -9,9 +9,9 @@ use super::output::{Colour, Printer};
 use super::progress::Bar;
 
 #[derive(clap::Args)]
-pub struct Shared {
+pub(super) struct Shared {
     /// An XSD; among several, the root element picks
-    #[arg(long, value_name = "FILE", help_heading = "Checks")]
+    #[arg(long, alias = "schema", value_name = "FILE", help_heading = "Checks")]
     xsd: Vec<PathBuf>,
     /// A stylesheet that each XML input goes through before it is checked
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
@@ -28,7 +28,7 @@ pub struct Shared {
     /// An OASIS catalog, for XSDs that import by URL
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
     catalog: Vec<PathBuf>,
-    /// The element that is accepted or rejected as one, such as /Batch/Order
+    /// The element that is accepted or rejected as one, such as /Batch/Order; rules run on each
     #[arg(long, value_name = "PATH", help_heading = "Checks")]
     record: Option<String>,
     /// Binds a prefix for --record and --field
@@ -46,7 +46,7 @@ pub struct Shared {
     /// Where the rejects go, with their reasons: .csv .xlsx .jsonl .xml
     #[arg(long, value_name = "OUT", help_heading = "Outputs")]
     rejects: Option<String>,
-    /// A file for every finding: .html .xlsx .csv .md .json .junit.xml .sarif .gitlab.json .svrl
+    /// A file for every finding: .html .xlsx .csv .md .json .junit.xml .sarif .sarif.json .gitlab.json .svrl
     #[arg(long, value_name = "FILE", help_heading = "Outputs")]
     report: Vec<String>,
     /// The folder that relative output names are in
@@ -85,13 +85,13 @@ enum Format {
     Github,
 }
 
-pub fn assignment(text: &str) -> Result<(String, String), String> {
+pub(super) fn assignment(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
 }
 
 impl Shared {
-    pub fn options(&self) -> Options {
+    pub(super) fn options(&self) -> Options {
         let mut options = Options::default();
         options.xsd.clone_from(&self.xsd);
         options.xslt.clone_from(&self.xslt);
@@ -113,7 +113,7 @@ impl Shared {
     }
 
     /// Whether the data passed.
-    pub fn execute(&self, flow: &Flow, mut options: Options) -> Result<bool, Error> {
+    pub(super) fn execute(&self, flow: &Flow, mut options: Options) -> Result<bool, Error> {
         let format = self.format.map(|format| match format {
             Format::Text => ReportFormat::Text,
             Format::Json => ReportFormat::Json,

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use hashbrown::HashSet;
+
 use super::Flow;
 use super::inputs::{Inputs, Wanted, absolute};
 use super::settings::Settings;
@@ -31,14 +33,29 @@ impl Flow {
         }
         // An extraction never claimed to check.
         let is_check = |plan: &&CheckPlan| plan.tables.iter().all(|table| table.mapping.is_of_check());
-        let lax: Vec<_> = plans.iter().filter(is_check).filter(|plan| plan.checks.is_well_formed_only()).collect();
+        let (lax, strict): (Vec<_>, Vec<_>) =
+            plans.iter().filter(is_check).partition(|plan| plan.checks.is_well_formed_only());
         outcome.well_formed_only = !lax.is_empty() && lax.len() == plans.len();
-        if !lax.is_empty() && !self.spec.checks.is_empty() {
-            let files = lax.iter().flat_map(|plan| &plan.files).map(|(file, _)| file.to_string_lossy());
-            let why = format!("no check of {} has an XSD or rules for", self.file.display());
-            outcome.remarks.push(format!("well-formed only: {why} {}", listed(files)));
-        }
+        outcome.remarks.extend(self.remark_on(&lax, &strict));
         Ok(plans)
+    }
+
+    /// Names the files that only `lax` checks take, or a schema that was given as if it were one of them.
+    fn remark_on(&self, lax: &[&CheckPlan], strict: &[&CheckPlan]) -> Option<String> {
+        let mut files: Vec<&PathBuf> = lax.iter().flat_map(|plan| &plan.files).map(|(file, _)| file).collect();
+        if self.spec.checks.is_empty() {
+            let is_xsd = |file: &&PathBuf| file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("xsd"));
+            let xsd = self.named.iter().find(is_xsd).filter(|_| !files.iter().all(is_xsd))?.display();
+            return Some(format!("{xsd} is checked as a document; to check the others against it, write --xsd {xsd}"));
+        }
+        if files.is_empty() {
+            return None;
+        }
+        let mut seen: HashSet<_> = strict.iter().flat_map(|plan| &plan.files).map(|(file, _)| absolute(file)).collect();
+        files.retain(|file| seen.insert(absolute(file)));
+        let names = listed(files.iter().map(|file| file.to_string_lossy()));
+        let why = format!("no check of {} has an XSD or rules for", self.file.display());
+        (!files.is_empty()).then(|| format!("well-formed only: {why} {names}"))
     }
 
     pub(super) fn check_plan(

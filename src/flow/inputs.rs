@@ -40,10 +40,7 @@ impl Inputs {
             };
             found.retain(|(file, _)| file == name || outputs.is_empty() || !outputs.contains(&absolute(file)));
             if found.is_empty() && !allow_empty {
-                return Err(Error::Usage(format!(
-                    "no XML file matches {}; if that is in order, say so with allow-empty",
-                    name.display()
-                )));
+                return Err(no_match(name));
             }
             files.append(&mut found);
         }
@@ -59,6 +56,21 @@ impl Inputs {
     }
 }
 
+fn no_match(name: &Path) -> Error {
+    let others = if name.is_dir() { Pattern::of(name).walk(|_| true, |_| true) } else { Vec::new() };
+    let advice = match others.iter().find_map(|(file, _)| file.extension()) {
+        Some(ending) => {
+            let glob = name.join("**/*").with_extension(ending);
+            format!(
+                "a folder gives only .xml and .xml.gz files, so name others by a glob, such as '{}'",
+                glob.display()
+            )
+        }
+        None => "if that is in order, say so with allow-empty".to_owned(),
+    };
+    Error::Usage(format!("no XML file matches {}; {advice}", name.display()))
+}
+
 fn is_xml(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     name.ends_with(".xml") || name.ends_with(".xml.gz")
@@ -66,6 +78,20 @@ fn is_xml(file: &Path) -> bool {
 
 pub(super) fn absolute(path: &Path) -> PathBuf {
     without_dots(&std::path::absolute(Path::new(".").join(path)).unwrap_or_default())
+}
+
+/// `file`, which is relative to `folder`. Messages then name `data.csv`, and not `job/../data.csv`.
+pub(super) fn inside(folder: &Path, file: impl AsRef<Path>) -> PathBuf {
+    let (mut folder, mut file) = (folder, file.as_ref());
+    // Above a link lies the parent of its target.
+    while let (Ok(rest), Some(parent)) = (file.strip_prefix(".."), folder.parent())
+        && !rest.as_os_str().is_empty()
+        && folder.file_name().is_some()
+        && !folder.is_symlink()
+    {
+        (folder, file) = (parent, rest);
+    }
+    folder.join(file)
 }
 
 fn glob(text: &str) -> Result<Glob, globset::Error> {
@@ -99,7 +125,7 @@ impl Pattern {
             return Ok(Vec::new());
         }
         let matches =
-            |path: &Path| path.strip_prefix(&self.fixed).is_ok_and(|inside| inside != "" && matcher.is_match(inside));
+            |path: &Path| path.strip_prefix(&self.fixed).is_ok_and(|below| below != "" && matcher.is_match(below));
         let depth = if self.rest.contains("**") { usize::MAX } else { self.rest.split('/').count() };
         Ok(self.walk(
             |file| matches(file) || (is_xml(file) && file.ancestors().any(matches)),
@@ -144,10 +170,10 @@ pub(super) struct Wanted {
 impl Wanted {
     pub(super) fn new(folder: &Path, input: &[String], exclude: &[&String], line: u64) -> Result<Self, String> {
         let names: Vec<_> =
-            input.iter().map(|name| if name == "-" { name.into() } else { folder.join(name) }).collect();
+            input.iter().map(|name| if name == "-" { name.into() } else { inside(folder, name) }).collect();
         let excluded: Vec<_> = exclude.iter().map(|name| folder.join(name)).collect();
         let [included, excluded] = [(&names, XML_FILES), (&excluded, "**")]
-            .map(|(patterns, inside)| globs(patterns, inside).map_err(|error| error.to_string()));
+            .map(|(patterns, below)| globs(patterns, below).map_err(|error| error.to_string()));
         Ok(Self { names, included: included?, excluded: excluded?, line })
     }
 
@@ -169,14 +195,14 @@ impl Wanted {
     }
 }
 
-/// Each pattern, and what `inside` matches in a folder of that name.
-fn globs(patterns: &[PathBuf], inside: &str) -> Result<GlobSet, globset::Error> {
+/// Each pattern, and what `below` matches in a folder of that name.
+fn globs(patterns: &[PathBuf], below: &str) -> Result<GlobSet, globset::Error> {
     let mut set = GlobSetBuilder::new();
     for Pattern { fixed, rest } in patterns.iter().map(|pattern| Pattern::of(pattern)) {
         let start = globset::escape(&absolute(&fixed).to_string_lossy());
         let whole = format!("{}/{rest}", start.trim_end_matches('/'));
         let whole = whole.trim_end_matches('/');
-        set.add(glob(&format!("{whole}/{inside}"))?).add(glob(whole)?);
+        set.add(glob(&format!("{whole}/{below}"))?).add(glob(whole)?);
     }
     set.build()
 }

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::inputs::Wanted;
+use super::inputs::{Wanted, inside};
 use super::options::Options;
 use super::spec::{FlowSpec, OutputPlace};
 use crate::error::{Error, Mistake};
@@ -107,7 +107,7 @@ impl<'a> Settings<'a> {
 
     fn files(&self, given: &[PathBuf], key: impl Fn(&'a FlowSpec) -> &'a OneOrMany<PathBuf>) -> Vec<PathBuf> {
         match self.said(|spec| Some(&key(spec).0).filter(|files| !files.is_empty())) {
-            Some(files) if given.is_empty() => files.iter().map(|file| self.folder().join(file)).collect(),
+            Some(files) if given.is_empty() => files.iter().map(|file| inside(self.folder(), file)).collect(),
             _ => given.to_vec(),
         }
     }
@@ -117,12 +117,17 @@ impl<'a> Settings<'a> {
         let options = self.options;
         let (xsd, catalogs) =
             (self.files(&options.xsd, |spec| &spec.xsd), self.files(&options.catalogs, |spec| &spec.catalog));
+        let rules = self.files(&options.rules, |spec| &spec.rules);
+        if let Some(folder) = xsd.iter().chain(&rules).find(|file| file.is_dir()) {
+            let advice = "name each XSD or rules file, in a list or with the flag repeated";
+            return Err(Error::Usage(format!("{} is a folder; {advice}", folder.display())));
+        }
         let checks = Checks::load(&CheckSettings {
             xsd: &xsd,
             catalogs: &catalogs,
             compiled: &self.compiled,
             root: options.root.as_deref().or(self.said(|spec| spec.root.as_deref())),
-            rules: &self.files(&options.rules, |spec| &spec.rules),
+            rules: &rules,
             phase: options.phase.as_deref().or(self.said(|spec| spec.phase.as_deref())),
             record: options.record.as_deref().or(self.said(|spec| spec.record.as_deref())),
             namespaces: &self.namespaces(),
@@ -134,7 +139,10 @@ impl<'a> Settings<'a> {
     }
 
     pub(super) fn xslt(&self) -> Option<PathBuf> {
-        self.options.xslt.clone().or_else(|| self.said(|spec| spec.xslt.as_ref()).map(|file| self.folder().join(file)))
+        self.options
+            .xslt
+            .clone()
+            .or_else(|| self.said(|spec| spec.xslt.as_ref()).map(|file| inside(self.folder(), file)))
     }
 
     pub(super) fn wanted(&self) -> Result<Wanted, Error> {

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::inputs::inside;
 use super::settings::{Settings, ensure_variable_name};
 use super::spec::{ColumnSpec, SourceSpec, Sources};
 use crate::charset::Charset;
 use crate::database::Selection;
-use crate::error::Error;
+use crate::error::{Error, Mistake};
 use crate::generate::{self, ColumnSettings, JoinKind, JoinSettings, SourceSettings, TemplateSource};
 use crate::record::SourceId;
 use crate::source::{ColumnType, DelimitedSettings, Spelling, SpellingSettings};
@@ -23,10 +24,10 @@ pub(super) fn template(template: &Located<String>, flow: &Path) -> Result<Templa
     if template.trim_start().starts_with('<') {
         return Ok(TemplateSource { file: flow.to_owned(), xml: template.value.clone(), first_line: template.line });
     }
-    let file = flow.parent().unwrap_or(Path::new("")).join(&template.value);
+    let file = inside(flow.parent().unwrap_or(Path::new("")), &template.value);
     let bytes = std::fs::read(&file).map_err(Error::reading(&file))?;
     let xml = Charset::decode_xml(&bytes)
-        .map_err(|error| Error::Template(crate::Mistake::at(&file, error.line(), error.to_string())))?;
+        .map_err(|error| Error::Template(Mistake::at(&file, error.line(), error.to_string())))?;
     Ok(TemplateSource { xml: xml.into_owned(), file, first_line: 1 })
 }
 
@@ -81,7 +82,7 @@ fn source(
         settings.options.sources.iter().rev().find(|(given, _)| given == &name.value).map(|(_, file)| file.clone());
     let selection = settings.selection(name, spec, (given.as_deref(), own_file.map(PathBuf::as_path)))?;
     let own_file =
-        own_file.map(|file| if file == Path::new("-") { file.clone() } else { settings.folder().join(file) });
+        own_file.map(|file| if file == Path::new("-") { file.clone() } else { inside(settings.folder(), file) });
     let file = (selection.as_ref().map(Selection::place))
         .or(given)
         .or(own_file)

@@ -71,7 +71,7 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out)
 }
 
-pub(crate) fn findings(findings: &[crate::Finding]) -> Vec<Finding<'_>> {
+pub(crate) fn findings(findings: &[crate::finding::Finding]) -> Vec<Finding<'_>> {
     findings
         .iter()
         .map(|finding| Finding {

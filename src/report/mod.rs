@@ -72,6 +72,10 @@ impl ReportFormat {
     pub(crate) fn of(path: &Path) -> Result<Self, String> {
         // With a dot in front, `junit.xml` is a JUnit report too.
         let name = format!(".{}", path.file_name().unwrap_or_default().to_string_lossy().to_lowercase());
+        // GitLab's own name for it. Any other JSON would leave its widget empty without a word.
+        if name == ".gl-code-quality-report.json" {
+            return Ok(Self::Gitlab);
+        }
         ENDINGS.iter().find(|(ending, _)| name.ends_with(ending)).map(|&(_, format)| format).ok_or_else(|| {
             let endings: Vec<&str> = ENDINGS.iter().map(|&(ending, _)| ending).collect();
             format!("\"{}\" names no format for a report; end it in one of {}", path.display(), endings.join(" "))

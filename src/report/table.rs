@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use crate::causes::{self, Cause};
 use crate::finding::Finding;
 use crate::outcome::Outcome;
 use crate::sink::{Book, Cell, Look, RowWriter, Sheets, fitted};
@@ -9,6 +10,7 @@ use crate::sink::{Book, Cell, Look, RowWriter, Sheets, fitted};
 const HEADER: [&str; 11] =
     ["severity", "rule", "file", "line", "column", "cell", "field", "record", "path", "value", "message"];
 const INPUT_HEADER: [&str; 6] = ["input", "read", "valid", "rejected", "skipped", "result"];
+const CAUSE_HEADER: [&str; 5] = ["count", "severity", "rule", "field", "cause"];
 
 /// In the order of [`HEADER`].
 fn texts(finding: &Finding) -> [String; 11] {
@@ -26,7 +28,7 @@ pub(super) fn write_csv(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()
     outcome.findings.iter().try_for_each(|finding| writer.write_row(texts(finding)))
 }
 
-/// A sheet of findings, and one of the totals of each input.
+/// A sheet each for the findings, the totals of each input, and the causes.
 pub(super) fn write_xlsx(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let mut book = Book::new()?;
     let mut findings = Sheets::new(&mut book, "Findings", &HEADER)?;
@@ -49,9 +51,22 @@ pub(super) fn write_xlsx(outcome: &Outcome, out: &mut dyn Write) -> io::Result<(
         inputs.write_row(&mut book, &[Cell::Text(&input.file, Look::Plain), read, valid, rejected, skipped, result])?;
     }
     inputs.finish(&mut book)?;
+    write_causes(outcome, &mut book)?;
 
     // The workbook's writer must be one that can go to another thread.
     let mut bytes = Vec::new();
     book.save(&mut bytes)?;
     out.write_all(&bytes)
+}
+
+fn write_causes(outcome: &Outcome, book: &mut Book) -> io::Result<()> {
+    let mut sheets = Sheets::new(book, "Causes", &CAUSE_HEADER)?;
+    for Cause { title, members, first } in causes::of(&outcome.findings) {
+        let severity = first.severity.to_string();
+        let texts = [&*severity, &first.rule, first.field.as_deref().unwrap_or_default(), &title];
+        let texts = texts.map(|text| fitted(text, "…"));
+        let [severity, rule, field, title] = texts.each_ref().map(|text| Cell::Text(text, Look::Prose));
+        sheets.write_row(book, &[Cell::count(members.len() as u64), severity, rule, field, title])?;
+    }
+    sheets.finish(book)
 }

@@ -200,9 +200,10 @@ impl Loader<'_> {
         ];
         let complaint = match (companions.into_iter().find(|&(.., is_alone)| is_alone), settings.first_check()) {
             (Some((key, needed, _)), _) => format!("{key} needs {needed} in the same rule"),
-            (_, None) => "the rule has no check; add one of required, length, regex, one-of, range, type, checksum, \
-                          unique, refers-to, equals, assert"
-                .to_owned(),
+            (_, None) => {
+                let keys: Vec<&str> = settings.checks().map(|(key, _)| key).collect();
+                format!("the rule has no check; add one of {}", keys.join(", "))
+            }
             (_, Some(check)) if check != "assert" && settings.field.is_none() => {
                 format!("{check} needs a field to check, such as field: Customer/Name")
             }

@@ -52,6 +52,11 @@ pub(super) struct RuleSettings {
 impl RuleSettings {
     /// The key of its first check.
     pub(super) fn first_check(&self) -> Option<&'static str> {
+        self.checks().find(|&(_, is_given)| is_given).map(|(key, _)| key)
+    }
+
+    /// The key of every check that there is, and whether the rule has it.
+    pub(super) fn checks(&self) -> impl Iterator<Item = (&'static str, bool)> {
         let checks = [
             ("required", self.required),
             ("length", self.length.is_some()),
@@ -65,6 +70,6 @@ impl RuleSettings {
             ("equals", self.equals.is_some()),
             ("assert", self.assert.is_some()),
         ];
-        checks.into_iter().find(|&(_, is_given)| is_given).map(|(key, _)| key)
+        checks.into_iter()
     }
 }

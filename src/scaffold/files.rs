@@ -8,18 +8,10 @@ use crate::libxml::{Handler, Stop};
 use crate::read::{Spot, XmlFile, locate};
 use crate::sink::Staging;
 
-const TABLE_ENDINGS: [&str; 14] =
-    ["csv", "tsv", "tab", "txt", "json", "jsonl", "ndjson", "xlsx", "xlsm", "xltx", "xltm", "xls", "xlsb", "ods"];
-
 /// The name of a file without its folder and without `.gz`.
 pub(super) fn plain_name(path: &Path) -> &Path {
     let is_packed = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
     Path::new(if is_packed { path.file_stem() } else { path.file_name() }.unwrap_or_default())
-}
-
-/// Any other file is XML, which goes by many endings.
-pub(super) fn is_table(path: &Path) -> bool {
-    plain_name(path).extension().is_some_and(|own| TABLE_ENDINGS.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
 }
 
 /// Streams a file through `handler`. A file that is not well-formed is an error, with its line.

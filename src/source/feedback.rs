@@ -95,14 +95,20 @@ pub(super) fn data_width(headers: &[String]) -> Option<usize> {
 pub(super) struct FirstRun {
     /// What follows "written like" in them.
     examples: BTreeSet<String>,
+    /// Some cell was rejected for not being a date in XML's spelling.
+    pub asked_for_plain_date: bool,
 }
 
 impl FirstRun {
     fn of(table: &Table) -> Self {
         let reasons =
             (0..table.len()).filter_map(|row| table.cells_as_they_came(row).filter(|cell| !is_blank(cell)).last());
-        let examples = reasons.flat_map(|reasons| reasons.split(" written like ").skip(1));
-        Self { examples: examples.map(|rest| rest.chars().take("31/12/2026".len()).collect()).collect() }
+        let asks_for_plain = |reasons: &str| reasons.contains(" like 2026-12-31") || reasons.contains(" as 2026-12-31");
+        let examples = reasons.clone().flat_map(|reasons| reasons.split(" written like ").skip(1));
+        Self {
+            examples: examples.map(|rest| rest.chars().take("31/12/2026".len()).collect()).collect(),
+            asked_for_plain_date: reasons.clone().any(asks_for_plain),
+        }
     }
 
     /// Whether some cell was rejected for not being written like an example that has this in it.

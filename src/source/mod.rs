@@ -18,6 +18,7 @@ mod workbook;
 pub(crate) use crate::record::is_blank;
 pub(crate) use column::{Column, TextColumn};
 pub(crate) use delimited::{DelimitedSettings, Dialect};
+pub(crate) use format::{is_table, is_workbook};
 pub(crate) use header::name_of_header;
 pub(crate) use join::{Keys, LookupJoin, Match, ParentJoin};
 pub(crate) use message::Body;

@@ -20,7 +20,7 @@ const HOSTILE: [&str; 10] = [
 ];
 
 /// Each sheet's name and cells. None of them is a formula.
-fn sheets_of(work: &Work, name: &str) -> Vec<(String, Vec<Vec<Data>>)> {
+pub fn sheets_of(work: &Work, name: &str) -> Vec<(String, Vec<Vec<Data>>)> {
     let mut book: Xlsx<_> = calamine::open_workbook(work.path(name)).unwrap();
     for name in book.sheet_names() {
         assert!(book.worksheet_formula(&name).unwrap().is_empty());
@@ -33,7 +33,7 @@ fn texts(row: &[Data]) -> Vec<String> {
 }
 
 /// Saves the workbook anew, with `after` typed into each cell that starts with `before`.
-fn retype(work: &Work, name: &str, before: &str, after: &str) {
+pub fn retype(work: &Work, name: &str, before: &str, after: &str) {
     let sheets = sheets_of(work, name);
     let sheets = sheets.iter().map(|(name, rows)| {
         let rows: Vec<Vec<Cell>> =

@@ -129,6 +129,16 @@ impl Sources {
         }
     }
 
+    /// Says how to write a header such as `Amount (EUR)`, if a placeholder of `text` is just that.
+    pub(in crate::generate) fn blame_header(&self, text: &str, mut error: SyntaxError) -> SyntaxError {
+        let mut headers = self.iter().flat_map(|(_, source)| source.table.headers()).map(|header| header.trim());
+        let is_copied = |header: &&str| name_of_header(header) != *header && text.contains(&format!("{{{header}}}"));
+        if let Some(header) = headers.find(is_copied) {
+            error.message = format!("\"{header}\" is no name; write this column as {}", name_of_header(header));
+        }
+        error
+    }
+
     pub(in crate::generate) fn no_such_column(&self, name: &str, among: &[SourceId]) -> String {
         let elsewhere = self.iter().find(|&(id, _)| {
             !among.contains(&id) && self.find_column(id, name, None).is_ok_and(|found| found.is_some())

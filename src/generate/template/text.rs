@@ -29,7 +29,8 @@ impl Text {
         names: &mut Names<'_>,
         enclosing: Enclosing<'_>,
     ) -> Result<Compiled<Self>, SyntaxError> {
-        let Compiled { value, mut usage } = names.compile(enclosing, |context| TextTemplate::compile(text, context))?;
+        let compiled = names.compile(enclosing, |context| TextTemplate::compile(text, context));
+        let Compiled { value, mut usage } = compiled.map_err(|error| names.sources.blame_header(text, error))?;
         let innermost =
             enclosing.loops.iter().flatten().next_back().map(|&source| (source, &names.sources[source].name));
         let mut as_column = |value: &Expression| {

@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 
 use super::{RunPlan, compile, run_with};
 use crate::error::{Error, Mistake};
+use crate::finding::Severity;
 use crate::generate::{self, Generator, Recipe, SourceSettings};
 use crate::outcome::Outcome;
 use crate::pipeline::session::Session;
@@ -45,7 +46,7 @@ impl<'x> Generators<'x> {
             let lacking = generate::lacking_column(&error.to_string(), &file).filter(|name| !needed.contains(name));
             needed.push(lacking.ok_or(error)?);
         }
-        match outcome.findings.into_iter().find(|finding| finding.severity == crate::Severity::Error) {
+        match outcome.findings.into_iter().find(|finding| finding.severity == Severity::Error) {
             None => Ok((generators, needed)),
             Some(finding) => Err(Error::Source(Mistake {
                 file: finding.file.into(),

@@ -111,7 +111,10 @@ pub(super) fn findings(
             if generator.sources.is_value_of(cell, value) {
                 finding.message = format!("{name} is {}, read as {}{rest}", quoted(came), quoted(value));
             } else if let Some(node) = note.node_name().filter(|_| !came.contains(value.as_str())) {
-                finding.message = format!("{node} (made with {name}) {complaint}");
+                finding.message = match node == name {
+                    true => format!("{name} is {}, written as {}{rest}", quoted(came), quoted(value)),
+                    false => format!("{node} (made with {name}) {complaint}"),
+                };
             }
         }
         Finding { value: as_it_came.map(clipped).or(finding.value.clone()), ..finding }

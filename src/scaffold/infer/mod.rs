@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use super::names::Namer;
 use super::{Scaffold, files, tables};
 use crate::error::Error;
+use crate::source::is_table;
 use shape::{Reach, Shapes};
 
 /// An XSD in one document.
@@ -61,7 +62,7 @@ pub(super) fn documents(
 }
 
 fn shapes_of(inputs: &[PathBuf], reach: Reach, notes: &mut Vec<String>) -> Result<Shapes, Error> {
-    match (inputs.iter().find(|path| files::is_table(path)), inputs.iter().find(|path| !files::is_table(path))) {
+    match (inputs.iter().find(|path| is_table(path)), inputs.iter().find(|path| !is_table(path))) {
         (None, None) => Err(Error::Usage("name the XML files or the tables to infer an XSD from".to_owned())),
         (None, Some(_)) => survey::shapes_of(inputs, reach),
         (Some(_), None) => Ok(rows::shapes_of(&tables::read(inputs, None, &mut Namer::of_variables(), notes)?, notes)),

@@ -22,6 +22,7 @@ use super::{Scaffold, database, files, infer, tables};
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
 use crate::record::Name;
+use crate::source::is_table;
 use crate::wording::listed;
 use crate::xsd::Schemas;
 use outline::Outline;
@@ -73,7 +74,7 @@ pub fn init(folder: &Path, options: &InitOptions) -> Result<Scaffold, Error> {
 fn plan(options: &InitOptions) -> Result<Plan, Error> {
     let refuse = |message: &str| Err(Error::Usage(message.to_owned()));
     let (urls, from): (Vec<_>, Vec<_>) = options.from.iter().cloned().partition(|from| database::is_url(from));
-    let (tables, samples): (Vec<_>, Vec<_>) = from.into_iter().partition(|path| files::is_table(path));
+    let (tables, samples): (Vec<_>, Vec<_>) = from.into_iter().partition(|path| is_table(path));
     let has_tables = !tables.is_empty() || !urls.is_empty() || !options.tables.is_empty();
     let (has_xsd, has_samples) = (!options.xsd.is_empty(), !samples.is_empty());
     match (has_xsd, has_tables, has_samples) {

@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::scaffold::names::folded;
 use crate::scaffold::relations::{self, JoinKind};
 use crate::scaffold::tables::Given;
-use crate::wording::{did_you_mean, quoted};
+use crate::wording::{counted, did_you_mean, quoted};
 
 /// A note names this many of the places that a column fits.
 const SHOWN_PLACES: usize = 3;
@@ -193,7 +193,15 @@ impl Placer<'_, '_> {
         for column in 0..given.columns.len() {
             let (file, header) = (given.file(), quoted(given.header(column)));
             if let Some(&place) = self.places.get(&(table, column)) {
-                plan.notes.push(format!("{file}: {header} goes to {}", outline.path(place)));
+                // The payee's IBAN fits the payer's account just as well by its name.
+                let is_rival = |other: &&NodeId| {
+                    outline[**other].key == outline[place].key && !self.bindings.values.contains_key(*other)
+                };
+                let doubt = match self.homes.fits[table][column].iter().filter(is_rival).count() {
+                    0 => String::new(),
+                    rivals => format!("; check that, since its name also fits {}", counted(rivals, "other place")),
+                };
+                plan.notes.push(format!("{file}: {header} goes to {}{doubt}", outline.path(place)));
                 continue;
             }
             let best = self.best_places(table, column);

@@ -10,6 +10,7 @@ use crate::scaffold::database::{Stored, Url};
 use crate::scaffold::names::{Namer, identifier};
 use crate::scaffold::relations::{Join, JoinKind};
 use crate::scaffold::tables::Given;
+use crate::source;
 use crate::wording::is_unprintable;
 
 const FLOW: &str = "flow.yaml";
@@ -145,7 +146,11 @@ impl Plan {
             }
         }
         _ = writeln!(out, "rules: {RULES}\noutput:\n  valid: {}", self.valid_name());
-        Ok(out + "  rejects: out/{$source}.rejects.csv\n")
+        // Whoever keeps rows in a workbook fixes them in one.
+        let is_workbook =
+            |source: &Source| matches!(&source.given, Some(Place::File(file)) if source::is_workbook(file));
+        let rejects = if self.sources.iter().any(is_workbook) { "rejects.xlsx" } else { "{$source}.rejects.csv" };
+        Ok(format!("{out}  rejects: out/{rejects}\n"))
     }
 
     fn valid_name(&self) -> String {

@@ -64,11 +64,13 @@ pub(super) struct MomentSpelling {
     kind: ColumnType,
     form: Form,
     is_month_first: bool,
+    /// XML's spelling is read beside `form`.
+    takes_plain: bool,
 }
 
 impl MomentSpelling {
     pub(super) fn plain(kind: ColumnType) -> Self {
-        Self { kind, form: Form::Plain, is_month_first: false }
+        Self { kind, form: Form::Plain, is_month_first: false, takes_plain: false }
     }
 
     /// The form that most cells have.
@@ -77,10 +79,13 @@ impl MomentSpelling {
         cells: impl Iterator<Item = (u32, &'a str)>,
         first_run: Option<&FirstRun>,
     ) -> Result<Self, Ambiguity> {
+        // A reject file has stored dates in XML's spelling, which says nothing of how the typed ones are spelled.
+        let takes_plain =
+            kind != ColumnType::Time && first_run.is_some_and(|first_run| !first_run.asked_for_plain_date);
         let (mut plain, mut others) = (0, Vec::<Evidence>::new());
         for (row, value) in cells {
             if is_plain(kind, value) {
-                plain += 1;
+                plain += u64::from(!takes_plain);
             } else if let Some((form, moment)) = scan(kind, value) {
                 let known = others.iter().position(|evidence| evidence.form == form).unwrap_or_else(|| {
                     others.push(Evidence::new(form));
@@ -93,7 +98,9 @@ impl MomentSpelling {
         let beats_plain =
             |best: &&Evidence| best.count + u64::from(matches!(best.form, Form::Clock | Form::YearFirst('-'))) > plain;
         match others.iter().rev().max_by_key(|evidence| evidence.count).filter(beats_plain) {
-            Some(best) => Ok(Self { kind, form: best.form, is_month_first: best.is_month_first(first_run)? }),
+            Some(best) => {
+                Ok(Self { kind, form: best.form, is_month_first: best.is_month_first(first_run)?, takes_plain })
+            }
             None => Ok(Self::plain(kind)),
         }
     }
@@ -127,6 +134,9 @@ impl MomentSpelling {
         if self.form == Form::Plain && self.kind == ColumnType::Date && is_real_plain_date(value) {
             out.push_str(value);
             return Ok(());
+        }
+        if self.takes_plain && is_plain(self.kind, value) {
+            return Self::plain(self.kind).convert(value, out);
         }
         let fits =
             |&(form, _): &(Form, Moment)| form == self.form || self.form == Form::Plain && is_plain(self.kind, value);
