@@ -4,6 +4,7 @@
 //! [`work::Work`] folder.
 
 mod append;
+mod architecture;
 mod cases;
 mod column_types;
 #[cfg(all(feature = "postgres", feature = "sqlite"))]
@@ -15,6 +16,7 @@ mod excel_rejects;
 mod extract;
 mod extract_routing;
 mod faults;
+mod first_steps;
 mod fuzz;
 mod gate;
 mod html;

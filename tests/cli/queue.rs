@@ -6,7 +6,9 @@ use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
+use crate::docs;
 use crate::queue_client::{Got, bytes, drain, put, take_until, value};
+use crate::samples::project_copy;
 use crate::work::{Work, project};
 
 const URL: &str = "'amqp://gate:${BROKER_PASSWORD}@127.0.0.1:${BROKER_PORT}'";
@@ -96,6 +98,20 @@ fn documents_pass_as_they_came_without_the_rejects_that_are_allowed() {
     let rejects = shown(&drain("xml-rejects"));
     assert!(rejects[0].starts_with("2#2 ") && rejects[0].contains("<b>0</b>"), "{rejects:?}");
     assert_eq!(rejects[1..], ["3 <a><b>0</b><b>0</b></a>", "4 <a>"]);
+}
+
+#[test]
+#[ignore = "needs a broker"]
+fn the_flows_of_the_manual_run() {
+    put("payments", [(1, bytes(r#"{"id": "P1", "iban": "NL87TEST0000002005", "amount": 5.10}"#))]);
+    let work = project_copy();
+    put("orders", [(1, bytes(&work.read("samples/order-gate/batch.xml")))]);
+    for (start, code) in [("sources:", 0), ("input:", 1)] {
+        work.write("flow.yaml", docs::block("docs/queues.md", start));
+        work.shell(&format!("MQ_URL={} xmlgate run flow.yaml", URL.replace('\'', ""))).exits(code);
+    }
+    assert_eq!(shown(&drain("payments-xml")), [r#"1 <Payment id="P1" to="NL87TEST0000002005">5.10</Payment>"#]);
+    assert_eq!(drain("orders-rejects").len(), 1);
 }
 
 #[test]

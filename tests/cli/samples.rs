@@ -30,9 +30,10 @@ fn every_sample_runs_and_is_listed() {
         let command = if sample.path().join("flow.yaml").exists() { "run flow.yaml" } else { "check" };
         let script = format!("cd samples/{name} && xmlgate {command} --now 2027-03-01T09:30:00Z");
         failures.extend(snapshot::differences(&project_copy(), &script, &project("tests/samples").join(&name)));
-        if !listing.contains(&format!("[{name}]")) {
-            failures.push(format!("samples/README.md does not list {name}"));
-        }
+        let row = listing.lines().find(|row| row.starts_with(&format!("| [{name}]")));
+        let cells: Vec<_> =
+            row.unwrap_or_else(|| panic!("samples/README.md does not list {name}")).split('|').collect();
+        project_copy().shell(cells[3].trim().trim_matches('`')).exits(cells[4].trim().parse().unwrap());
     }
     assert!(failures.is_empty(), "\n{}\n", failures.join("\n\n"));
 }
