@@ -107,8 +107,8 @@ fn the_flows_of_the_manual_run() {
     let work = project_copy();
     put("orders", [(1, bytes(&work.read("samples/order-gate/batch.xml")))]);
     for (start, code) in [("sources:", 0), ("input:", 1)] {
-        work.write("flow.yaml", docs::block("docs/queues.md", start));
-        work.shell(&format!("MQ_URL={} xmlgate run flow.yaml", URL.replace('\'', ""))).exits(code);
+        work.write("flow.yaml", docs::block("docs/queues.md", start).replace("\"${MQ_URL}\"", URL));
+        work.run("run flow.yaml").exits(code);
     }
     assert_eq!(shown(&drain("payments-xml")), [r#"1 <Payment id="P1" to="NL87TEST0000002005">5.10</Payment>"#]);
     assert_eq!(drain("orders-rejects").len(), 1);
