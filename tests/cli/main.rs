@@ -40,5 +40,7 @@ mod snapshot;
 mod stream;
 mod traps;
 mod untidy_tables;
+#[cfg(target_os = "linux")]
+mod wheel;
 mod work;
 mod xslt;

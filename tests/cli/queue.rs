@@ -105,7 +105,7 @@ fn documents_pass_as_they_came_without_the_rejects_that_are_allowed() {
 fn the_flows_of_the_manual_run() {
     put("payments", [(1, bytes(r#"{"id": "P1", "iban": "NL87TEST0000002005", "amount": 5.10}"#))]);
     let work = project_copy();
-    put("orders", [(1, bytes(&work.read("samples/order-gate/batch.xml")))]);
+    put("orders", [(1, bytes(work.read("samples/order-gate/batch.xml")))]);
     for (start, code) in [("sources:", 0), ("input:", 1)] {
         work.write("flow.yaml", docs::block("docs/queues.md", start).replace("\"${MQ_URL}\"", URL));
         work.run("run flow.yaml").exits(code);
