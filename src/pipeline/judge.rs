@@ -277,32 +277,18 @@ fn nearest_id(tree: &Tree, node: NodeId) -> Option<&str> {
     attributes.find(|&attribute| tree.name(attribute).qualified() == "id").map(|id| tree.text(id))
 }
 
-/// The children of shells, from `top` down, in document order.
-fn under_shells(tree: &Tree, top: NodeId) -> Vec<NodeId> {
-    let mut nodes = Vec::new();
-    tree.walk(top, |step| match step {
-        Step::Enter(node) if matches!(tree.kind(node), NodeKind::Document | NodeKind::Element | NodeKind::Gap) => {
-            nodes.push(node);
-            if tree.shell(node).is_some() { Visit::Inside } else { Visit::Past }
-        }
-        _ => Visit::Past,
-    });
-    nodes
-}
-
 fn shells_in(tree: &Tree) -> impl Iterator<Item = (NodeId, u32)> {
-    under_shells(tree, NodeId::DOCUMENT).into_iter().skip(1).filter_map(|node| Some((node, tree.shell(node)?)))
+    tree.under_shells(NodeId::DOCUMENT).skip(1).filter_map(|node| Some((node, tree.shell(node)?)))
 }
 
 /// The records that the tree itself holds.
 pub(super) fn records_in(tree: &Tree, top: NodeId) -> impl Iterator<Item = (NodeId, u32)> {
-    under_shells(tree, top).into_iter().filter_map(|node| Some((node, tree.record(node)?)))
+    tree.under_shells(top).filter_map(|node| Some((node, tree.record(node)?)))
 }
 
 /// Each record under `top`, with its node or the gap that stands for it.
 pub(super) fn records_under(tree: &Tree, top: NodeId) -> impl Iterator<Item = (NodeId, u32)> {
-    under_shells(tree, top)
-        .into_iter()
+    tree.under_shells(top)
         .flat_map(|node| tree.gap_records(node).chain(tree.record(node)).map(move |record| (node, record)))
 }
 

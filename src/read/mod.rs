@@ -11,6 +11,7 @@ mod pieces;
 mod records;
 mod slices;
 mod tag;
+mod text;
 
 use crate::libxml::{Malformed, StartTag, Stop};
 use crate::record::{NodeId, NodeKind, Origin, Place, Tree};
@@ -22,6 +23,7 @@ pub(crate) use locate::{Position, Spot, locate};
 pub(crate) use pieces::{Piece, PieceSink, read_pieces};
 pub(crate) use records::{Delivery, Envelope, RecordSink, RecordTest, read_records, read_root};
 pub(crate) use slices::{Outline, Slice, read_slices, start_of};
+pub(crate) use text::Indentation;
 
 /// A batch is handed on at about this size, which stays in a core's cache.
 const BATCH_BYTES: usize = 256 * 1024;
@@ -32,7 +34,7 @@ fn at(offset: u64) -> Origin {
     Place::Byte(offset).into()
 }
 
-#[inline]
+#[inline(always)]
 fn open(tree: &mut Tree, tag: &StartTag<'_>) -> NodeId {
     let element = tree.open(tag.name, at(tag.offset));
     tag.declarations.iter().for_each(|&declaration| tree.declare(declaration));

@@ -2,7 +2,8 @@
 
 use hashbrown::HashMap;
 
-use super::{BATCH_BYTES, XmlFile, at, ensure_room, open};
+use super::text::{Indentation, PendingText};
+use super::{BATCH_BYTES, XmlFile, ensure_room, open};
 use crate::libxml::{self, Handler, StartTag, Stop};
 use crate::record::{Name, NodeId, NodeKind, Tree};
 
@@ -32,7 +33,7 @@ pub(crate) fn read_pieces(file: &XmlFile, sink: &mut dyn PieceSink) -> Result<()
         whole: None,
         cut_at: BATCH_BYTES,
         offset: 0,
-        follows_element: false,
+        text: PendingText::new(Indentation::ValuesOnly),
     };
     libxml::parse(&mut file.reader().map_err(Stop::Io)?, &mut reader)?;
     reader.sink.take(Piece { tree: reader.tree, first_new_shell: reader.first_new_shell }, file.len()).map(drop)
@@ -47,7 +48,7 @@ struct Reader<'a> {
     whole: Option<NodeId>,
     cut_at: usize,
     offset: u64,
-    follows_element: bool,
+    text: PendingText,
 }
 
 impl Reader<'_> {
@@ -101,14 +102,16 @@ fn count_children(tree: &Tree, shell: NodeId, next: &mut Tree) {
 impl Handler for Reader<'_> {
     #[inline]
     fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
-        (self.offset, self.follows_element) = (tag.offset, false);
+        self.text.before_start_tag(&mut self.tree, self.offset);
+        self.offset = tag.offset;
         open(&mut self.tree, tag);
         Ok(())
     }
 
     #[inline]
     fn end(&mut self, offset: u64) -> Result<(), Stop> {
-        (self.offset, self.follows_element) = (offset, true);
+        self.text.before_end_tag(&mut self.tree, self.offset);
+        self.offset = offset;
         self.tree.close();
         if self.tree.bytes() < self.cut_at {
             return Ok(());
@@ -119,12 +122,7 @@ impl Handler for Reader<'_> {
 
     #[inline]
     fn text(&mut self, text: &str) -> Result<(), Stop> {
-        // White space beside an element means nothing to an XSD, and is a third of all nodes.
-        if self.follows_element && text.bytes().all(|byte| byte <= b' ') {
-            return Ok(());
-        }
-        self.follows_element = false;
-        self.tree.add_text(text, at(self.offset));
+        self.text.add(&mut self.tree, text);
         ensure_room(&self.tree, self.offset)
     }
 }

@@ -2,16 +2,20 @@
 
 use std::ops::Range;
 
-use hashbrown::HashMap;
-
-use super::{BATCH_BYTES, XmlFile, at, ensure_room, open};
+use super::text::{Indentation, PendingText};
+use super::{BATCH_BYTES, XmlFile, at, ensure_room, open, start_of};
 use crate::libxml::{self, Handler, StartTag, Stop};
-use crate::record::{Context, Name, NodeId, NodeKind, Place, Surroundings, Tree};
+use crate::record::{Context, Name, NodeId, NodeKind, Series, Surroundings, Tree};
 
 /// Says whether an element, of which only the start tag has been read, is a record.
 pub(crate) type RecordTest<'a> = &'a dyn Fn(&Tree, NodeId) -> bool;
 
 pub(crate) trait RecordSink {
+    /// In records. In the envelope it always has nodes.
+    fn indentation(&self) -> Indentation {
+        Indentation::Nodes
+    }
+
     /// Takes a batch that ends at `offset`, and gives back a tree to fill next.
     fn take(&mut self, batch: Tree, offset: u64) -> Result<Tree, Stop>;
 }
@@ -31,10 +35,10 @@ pub(crate) enum Delivery<'a> {
 pub(crate) struct Envelope {
     /// A shell's number is its position in this tree.
     pub tree: Tree,
-    /// By record number.
-    pub records: Vec<Range<u64>>,
-    /// Where each element outside the records ends.
-    ends: HashMap<NodeId, u64>,
+    record_starts: Series,
+    record_lengths: Series,
+    /// By node, where each element outside the records ends; 0 for other nodes.
+    ends: Vec<u64>,
     /// An entity holds one of those elements or a record, so that its bytes cannot be told apart.
     pub has_entity_markup: bool,
 }
@@ -42,8 +46,35 @@ pub(crate) struct Envelope {
 impl Envelope {
     /// The bytes of an element outside the records.
     pub(crate) fn extent(&self, element: NodeId) -> Option<Range<u64>> {
-        let Place::Byte(start) = self.tree.origin(element).place() else { return None };
-        Some(start..*self.ends.get(&element)?)
+        let start = start_of(&self.tree, element);
+        self.ends.get(element.index()).filter(|&&end| end > 0).map(|&end| start..end)
+    }
+
+    /// How many records have started.
+    pub(crate) fn records(&self) -> u32 {
+        self.record_starts.len() as u32
+    }
+
+    /// The bytes of the record with this number.
+    pub(crate) fn record_extent(&self, record: u32) -> Option<Range<u64>> {
+        let start = self.record_starts.get(record as usize)?;
+        Some(start..start + self.record_lengths.get(record as usize)?)
+    }
+
+    /// The last record that starts at `offset` or before it.
+    pub(crate) fn record_from(&self, offset: u64) -> Option<u32> {
+        let mut later = 0..self.records();
+        while !later.is_empty() {
+            let middle = later.start.midpoint(later.end);
+            let has_started = self.record_starts.get(middle as usize) <= Some(offset);
+            later = if has_started { middle + 1..later.end } else { later.start..middle };
+        }
+        later.start.checked_sub(1)
+    }
+
+    fn end_element(&mut self, element: NodeId, offset: u64) {
+        self.ends.resize(self.ends.len().max(element.index() + 1), 0);
+        self.ends[element.index()] = offset;
     }
 }
 
@@ -60,6 +91,7 @@ pub(crate) fn read_records<'a>(
     };
     let mut reader = Reader {
         is_record,
+        text: PendingText::new(sink.as_ref().map_or(Indentation::Nodes, |sink| sink.indentation())),
         sink,
         complete,
         context: Context::new(if complete.is_some() { Surroundings::Envelope } else { Surroundings::Ancestors }),
@@ -100,6 +132,8 @@ struct Reader<'a> {
     context: Context,
     envelope: Envelope,
     batch: Tree,
+    /// Of the batch.
+    text: PendingText,
     /// None while the batch is empty.
     cut_at: Option<usize>,
     depth_in_record: usize,
@@ -108,10 +142,16 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     #[inline]
-    fn tree(&mut self) -> &mut Tree {
-        if self.depth_in_record > 0 && self.sink.is_some() { &mut self.batch } else { &mut self.envelope.tree }
+    fn is_in_batch(&self) -> bool {
+        self.depth_in_record > 0 && self.sink.is_some()
     }
 
+    #[inline]
+    fn tree(&mut self) -> &mut Tree {
+        if self.is_in_batch() { &mut self.batch } else { &mut self.envelope.tree }
+    }
+
+    #[inline(never)]
     fn start_in_envelope(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
         self.envelope.has_entity_markup |= tag.is_from_entity;
         let tree = &mut self.envelope.tree;
@@ -125,8 +165,8 @@ impl Reader<'_> {
             tree.mark_shell(ancestor, ancestor.index() as u32);
             ancestor = tree.parent(ancestor).unwrap_or(NodeId::DOCUMENT);
         }
-        let number = self.envelope.records.len() as u32;
-        self.envelope.records.push(tag.offset..tag.offset);
+        let number = self.envelope.record_starts.len() as u32;
+        self.envelope.record_starts.push(tag.offset);
         self.depth_in_record = 1;
         if self.sink.is_none() {
             tree.mark_record(element, number);
@@ -142,6 +182,7 @@ impl Reader<'_> {
         }
         self.context.enter(&mut self.batch, self.complete.unwrap_or(tree), gap);
         self.cut_at.get_or_insert_with(|| BATCH_BYTES + 4 * self.context.bytes());
+        self.text.before_start_tag(&mut self.batch, tag.offset);
         let record = open(&mut self.batch, tag);
         self.batch.mark_record(record, number);
         Ok(())
@@ -160,6 +201,9 @@ impl Reader<'_> {
 impl Handler for Reader<'_> {
     #[inline]
     fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
+        if self.is_in_batch() {
+            self.text.before_start_tag(&mut self.batch, self.offset);
+        }
         self.offset = tag.offset;
         if self.depth_in_record == 0 {
             self.start_in_envelope(tag)?;
@@ -172,18 +216,20 @@ impl Handler for Reader<'_> {
 
     #[inline]
     fn end(&mut self, offset: u64) -> Result<(), Stop> {
+        if self.is_in_batch() {
+            self.text.before_end_tag(&mut self.batch, self.offset);
+        }
         self.offset = offset;
         let tree = self.tree();
         let element = tree.current();
         tree.close();
         ensure_room(tree, offset)?;
         match self.depth_in_record {
-            0 => _ = self.envelope.ends.insert(element, offset),
+            0 => self.envelope.end_element(element, offset),
             1 => {
+                let start = start_of(self.tree(), element);
+                self.envelope.record_lengths.push(offset.saturating_sub(start));
                 self.depth_in_record = 0;
-                if let Some(record) = self.envelope.records.last_mut() {
-                    record.end = offset;
-                }
                 if self.cut_at.is_some_and(|cut_at| self.batch.bytes() >= cut_at) {
                     self.flush()?;
                 }
@@ -196,14 +242,18 @@ impl Handler for Reader<'_> {
     #[inline]
     fn text(&mut self, text: &str) -> Result<(), Stop> {
         let offset = self.offset;
-        let tree = self.tree();
-        tree.add_text(text, at(offset));
-        ensure_room(tree, offset)
+        if self.is_in_batch() {
+            self.text.add(&mut self.batch, text);
+        } else {
+            self.envelope.tree.add_text(text, at(offset));
+        }
+        ensure_room(self.tree(), offset)
     }
 
     fn remark(&mut self, target: Name, text: &str) -> Result<(), Stop> {
         let offset = self.offset;
         let kind = if target == Name::NONE { NodeKind::Comment } else { NodeKind::Instruction };
+        self.text.before_remark(&mut self.batch, offset);
         let tree = self.tree();
         tree.add_value(kind, target, text, at(offset));
         ensure_room(tree, offset)

@@ -6,6 +6,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
+use super::text::{Indentation, PendingText};
 use super::{BATCH_BYTES, RecordTest, XmlFile, at, ensure_room, open};
 use crate::libxml::{self, Handler, StartTag, Stop};
 use crate::record::{Name, NodeId, NodeKind, Place, Symbol, Tree};
@@ -56,12 +57,22 @@ pub(crate) fn read_slices(
     file: &XmlFile,
     stays_whole: RecordTest<'_>,
     outline: Option<&Outline>,
+    indentation: Indentation,
     sink: SliceSink<'_>,
 ) -> Result<(), Stop> {
     let tree = Tree::with_room(file.len().min(BATCH_BYTES as u64) as usize);
     let slice = Slice { tree, copies: Vec::new() };
-    let mut reader =
-        Reader { stays_whole, outline, sink, slice, shells: Vec::new(), whole: None, cut_at: BATCH_BYTES, offset: 0 };
+    let mut reader = Reader {
+        stays_whole,
+        outline,
+        sink,
+        slice,
+        shells: Vec::new(),
+        whole: None,
+        cut_at: BATCH_BYTES,
+        offset: 0,
+        text: PendingText::new(indentation),
+    };
     libxml::parse(&mut file.reader().map_err(Stop::Io)?, &mut reader)?;
     (reader.sink)(reader.slice, file.len()).map(drop)
 }
@@ -70,7 +81,7 @@ impl Outline {
     /// Keeps the children that have one of these local names.
     pub(crate) fn read(file: &XmlFile, stays_whole: RecordTest<'_>, names: &HashSet<Symbol>) -> Result<Self, Stop> {
         let mut outline = Self::default();
-        read_slices(file, stays_whole, None, &mut |Slice { tree, .. }, _| {
+        read_slices(file, stays_whole, None, Indentation::Nodes, &mut |Slice { tree, .. }, _| {
             for shell in tree.subtree(NodeId::DOCUMENT).skip(1).filter(|&node| tree.shell(node).is_some()) {
                 outline.add_children(&tree, shell, names);
             }
@@ -126,6 +137,7 @@ struct Reader<'a, 's> {
     whole: Option<NodeId>,
     cut_at: usize,
     offset: u64,
+    text: PendingText,
 }
 
 impl Reader<'_, '_> {
@@ -213,6 +225,7 @@ impl Reader<'_, '_> {
 impl Handler for Reader<'_, '_> {
     #[inline]
     fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
+        self.text.before_start_tag(&mut self.slice.tree, self.offset);
         self.offset = tag.offset;
         open(&mut self.slice.tree, tag);
         Ok(())
@@ -220,6 +233,7 @@ impl Handler for Reader<'_, '_> {
 
     #[inline]
     fn end(&mut self, offset: u64) -> Result<(), Stop> {
+        self.text.before_end_tag(&mut self.slice.tree, self.offset);
         self.offset = offset;
         let current = self.slice.tree.current();
         if let Some(shell) = self.shells.pop_if(|shell| shell.node == current) {
@@ -235,12 +249,13 @@ impl Handler for Reader<'_, '_> {
 
     #[inline]
     fn text(&mut self, text: &str) -> Result<(), Stop> {
-        self.slice.tree.add_text(text, at(self.offset));
+        self.text.add(&mut self.slice.tree, text);
         ensure_room(&self.slice.tree, self.offset)
     }
 
     fn remark(&mut self, target: Name, text: &str) -> Result<(), Stop> {
         let kind = if target == Name::NONE { NodeKind::Comment } else { NodeKind::Instruction };
+        self.text.before_remark(&mut self.slice.tree, self.offset);
         self.slice.tree.add_value(kind, target, text, at(self.offset));
         ensure_room(&self.slice.tree, self.offset)
     }

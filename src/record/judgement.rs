@@ -58,7 +58,7 @@ pub(crate) struct Constraint {
 }
 
 /// What a node's value does in a table of keys.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum KeyRole {
     /// Enters the table, where it must not be yet.
     Unique,

@@ -6,6 +6,7 @@ mod judgement;
 mod name;
 mod origin;
 mod path;
+mod series;
 mod tree;
 mod writer;
 
@@ -14,6 +15,7 @@ pub(crate) use judgement::{Constraint, Fault, Judgement, KeyRole, KeyUse, Wordin
 pub(crate) use name::{Name, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
 pub(crate) use origin::{CellId, Origin, Place, RowId, SourceId};
 pub(crate) use path::{Numbering, Paths};
+pub(crate) use series::Series;
 pub(crate) use tree::{NodeId, NodeKind, OutOfReach, Step, Tree, Visit};
 pub(crate) use writer::{
     Layout, escape_attribute, escape_text, first_forbidden, is_blank, is_forbidden, write_node, write_with_gaps,

@@ -1,11 +1,11 @@
 //! The path of a node, as findings show it.
 
-use std::cell::OnceCell;
-use std::fmt::Write;
+use std::cell::RefCell;
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
-use super::{NodeId, NodeKind, Tree};
+use super::{NodeId, NodeKind, Symbol, Tree};
 
 /// Which steps of a path say their position among siblings of the same name, as in `sale[2]`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,13 +21,12 @@ pub(crate) enum Numbering {
 pub(crate) struct Paths<'t> {
     tree: &'t Tree,
     numbering: Numbering,
-    /// By node; 0 for an only child of its name. Worked out for the whole tree when the first is needed.
-    positions: OnceCell<Vec<u32>>,
+    positions: RefCell<Positions>,
 }
 
 impl<'t> Paths<'t> {
     pub(crate) fn new(tree: &'t Tree, numbering: Numbering) -> Self {
-        Self { tree, numbering, positions: OnceCell::new() }
+        Self { tree, numbering, positions: RefCell::default() }
     }
 
     pub(crate) fn tree(&self) -> &'t Tree {
@@ -35,13 +34,14 @@ impl<'t> Paths<'t> {
     }
 
     pub(crate) fn of(&self, node: NodeId) -> String {
-        let mut steps: Vec<NodeId> = std::iter::once(node).chain(self.tree.ancestors(node)).collect();
+        let mut steps: SmallVec<[NodeId; 16]> = std::iter::once(node).chain(self.tree.ancestors(node)).collect();
         steps.reverse();
-        let mut path = String::new();
+        let mut path =
+            String::with_capacity(steps.iter().map(|&step| self.tree.name(step).qualified().len() + 2).sum());
         for step in steps {
             let name = self.tree.name(step);
             match self.tree.kind(step) {
-                NodeKind::Attribute => _ = write!(path, "/@{name}"),
+                NodeKind::Attribute => path.extend(["/@", name.qualified()]),
                 NodeKind::Element => self.push_step(&mut path, step, 0),
                 _ => {}
             }
@@ -58,21 +58,37 @@ impl<'t> Paths<'t> {
     }
 
     fn push_step(&self, path: &mut String, step: NodeId, further: u32) {
-        let _ = write!(path, "/{}", self.tree.name(step));
+        path.extend(["/", self.tree.name(step).qualified()]);
         let is_plain = self.tree.shell(step).is_none() && self.tree.record(step).is_none();
         if self.numbering == Numbering::All || (self.numbering == Numbering::InsideRecords && is_plain) {
-            let position = self.positions.get_or_init(|| positions(self.tree))[step.index()];
+            let position = self.positions.borrow_mut().of(self.tree, step);
             if position > 0 {
-                let _ = write!(path, "[{}]", position + further);
+                path.extend(["[", itoa::Buffer::new().format(position + further), "]"]);
             }
         }
     }
 }
 
-fn positions(tree: &Tree) -> Vec<u32> {
-    let mut positions = vec![0; tree.len()];
-    let mut seen = HashMap::new();
-    for parent in tree.subtree(NodeId::DOCUMENT).filter(|&node| tree.kind(node) == NodeKind::Element) {
+/// Works out the positions of all children of a parent when the first is needed.
+#[derive(Default)]
+struct Positions {
+    /// By node; 0 for an only child of its name.
+    known: Vec<Option<u32>>,
+    /// For each name among the children so far, the first that has it and how many do.
+    seen: HashMap<(Symbol, Symbol), (NodeId, u32)>,
+}
+
+impl Positions {
+    fn of(&mut self, tree: &Tree, node: NodeId) -> u32 {
+        self.known.resize(tree.len(), None);
+        if let (None, Some(parent)) = (self.known[node.index()], tree.parent(node)) {
+            self.count_children(tree, parent);
+        }
+        self.known[node.index()].unwrap_or(0)
+    }
+
+    fn count_children(&mut self, tree: &Tree, parent: NodeId) {
+        let Self { known, seen } = self;
         for child in tree.members(parent) {
             let count = match tree.kind(child) {
                 NodeKind::Element => 1,
@@ -81,15 +97,12 @@ fn positions(tree: &Tree) -> Vec<u32> {
             };
             let (first, total) =
                 seen.entry((tree.name(child).local(), tree.name(child).namespace())).or_insert((child, 0));
-            positions[child.index()] = if *total > 0 { *total + 1 } else { 0 };
+            known[child.index()] = Some(if *total > 0 { *total + 1 } else { 0 });
             *total += count;
             if *total > 1 {
-                positions[first.index()] = 1;
+                known[first.index()] = Some(1);
             }
         }
-        if !seen.is_empty() {
-            seen.clear();
-        }
+        seen.clear();
     }
-    positions
 }

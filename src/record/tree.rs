@@ -9,6 +9,7 @@ use std::ops::Range;
 use super::{Name, Origin, Symbol};
 
 mod edit;
+mod handover;
 
 pub(crate) use edit::{Step, Visit};
 
@@ -173,6 +174,16 @@ impl Tree {
         self.siblings_from(id.0 + 1, self.end(id))
     }
 
+    /// `top`, and the members of the shells from there down, in document order.
+    #[inline]
+    pub(crate) fn under_shells(&self, top: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        let next = move |&id: &NodeId| {
+            let next = if self.shell(id).is_some() { id.0 + 1 } else { self.end(id) };
+            (next < self.end(top)).then_some(NodeId(next))
+        };
+        std::iter::successors(Some(top), next)
+    }
+
     /// The members of the same parent that come after `id`.
     #[inline]
     pub(crate) fn later_siblings(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
@@ -245,6 +256,12 @@ impl Tree {
             NodeKind::Namespace => node.name.namespace().as_str(),
             NodeKind::Gap => "",
         }
+    }
+
+    /// What an element holds before its first child element, whether or not that has nodes.
+    pub(crate) fn leading_text(&self, id: NodeId) -> &str {
+        let first = self.child_elements(id).next();
+        first.map_or(self.text(id), |first| &self.text[self.node(id).start as usize..self.node(first).start as usize])
     }
 
     /// Whether a closed element holds one text node and nothing else, not even an attribute.
@@ -374,6 +391,24 @@ impl Tree {
             _ if text.is_empty() => {}
             _ => _ = self.push(NodeKind::Text, Name::NONE, origin, start..self.text.len()),
         }
+    }
+
+    /// Adds to the string value of the open elements, without a node.
+    #[inline(always)]
+    pub(crate) fn add_loose_text(&mut self, text: &str) {
+        self.text.push_str(text);
+    }
+
+    /// Whether the last so many bytes of text are white space.
+    #[inline(always)]
+    pub(crate) fn ends_in_white_space(&self, bytes: usize) -> bool {
+        self.text.as_bytes()[self.text.len() - bytes..].iter().all(|&byte| byte <= b' ')
+    }
+
+    /// Gives the last so many bytes of text, which are loose, a node.
+    #[inline(always)]
+    pub(crate) fn cover_loose_text(&mut self, bytes: usize, origin: Origin) {
+        self.push(NodeKind::Text, Name::NONE, origin, self.text.len() - bytes..self.text.len());
     }
 
     /// Adds a gap, or lengthens the one before it.

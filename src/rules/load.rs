@@ -125,6 +125,7 @@ impl Loader<'_> {
             let rule = self.rule(rule, record, ids)?;
             self.rules.rules.push(rule);
         }
+        self.rules.sees_text_nodes |= self.names.sees_text_nodes;
         Ok(())
     }
 

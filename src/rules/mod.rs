@@ -51,6 +51,7 @@ pub(crate) struct Rules {
     record: Option<Written<Pattern>>,
     key: Option<Written<Expression>>,
     files_read: Vec<PathBuf>,
+    sees_text_nodes: bool,
 }
 
 /// Something that a rules file says, and where.
@@ -69,6 +70,11 @@ impl<T> Written<T> {
 impl Rules {
     pub(crate) fn is_empty(&self) -> bool {
         self.rules.is_empty() && self.schematrons.is_empty()
+    }
+
+    /// Whether a rule can tell which text has nodes of its own.
+    pub(crate) fn sees_text_nodes(&self) -> bool {
+        self.sees_text_nodes || !self.schematrons.is_empty()
     }
 
     /// The rules files, what they include, and their code lists.

@@ -1,9 +1,10 @@
 //! What each record adds to each total, by record number.
 //!
-//! Equal neighbours are stored once, so a plain count takes no room, and a sum takes 12 bytes a record.
+//! A plain count takes half a byte a record, and a sum of amounts about four.
 
 use std::ops::Range;
 
+use crate::record::Series;
 use crate::xpath::Share;
 
 /// A share that was never set is unknown.
@@ -23,12 +24,9 @@ impl Shares {
     pub(crate) fn append(&mut self, other: Self) {
         let first = self.records;
         for (index, theirs) in other.columns.iter().enumerate() {
-            let (column, mut start) = (self.column(index), first);
-            for (&end, &code) in theirs.ends.iter().zip(&theirs.codes) {
-                if let Some(share) = theirs.decoded(code) {
-                    column.set(start..first + end, share);
-                }
-                start = first + end;
+            let column = self.column(index);
+            for record in 0..theirs.len() {
+                theirs.get(record).into_iter().for_each(|share| column.set(first + record, share));
             }
         }
         self.records += other.records;
@@ -38,7 +36,7 @@ impl Shares {
     #[inline]
     pub(super) fn set(&mut self, column: usize, share: Share) {
         let record = self.records;
-        self.column(column).set(record..record + 1, share);
+        self.column(column).set(record, share);
     }
 
     pub(super) fn end_record(&mut self) {
@@ -46,16 +44,9 @@ impl Shares {
     }
 
     /// `None` if the share of one of the records is unknown.
-    pub(super) fn merged(&self, column: usize, records: Range<u32>) -> Option<Share> {
+    pub(super) fn merged(&self, column: usize, mut records: Range<u32>) -> Option<Share> {
         let column = self.columns.get(column)?;
-        let (mut sum, mut next) = (Share::default(), records.start);
-        let mut run = column.ends.partition_point(|&end| end <= next);
-        while next < records.end {
-            let (end, share) = (records.end.min(*column.ends.get(run)?), column.decoded(column.codes[run])?);
-            sum = (next..end).fold(sum, |sum, _| sum.merge(share));
-            (next, run) = (end, run + 1);
-        }
-        Some(sum)
+        records.try_fold(Share::default(), |sum, record| Some(sum.merge(column.get(record)?)))
     }
 
     #[inline]
@@ -67,50 +58,49 @@ impl Shares {
     }
 }
 
-const UNKNOWN: u64 = u64::MAX;
-/// Marks a code that is a position in [`Column::wide`].
-const WIDE: u64 = 1 << 63;
+/// The shapes of a share that is not known, and of one in [`Column::wide`]. Those of packed shares follow them.
+const UNKNOWN: u64 = 0;
+const WIDE: u64 = 1;
+const PACKED: u64 = 2;
 
-/// Runs of records that have the same share.
+/// The shares in one total. It reaches only as far as the last that is known.
 #[derive(Debug, Default)]
 struct Column {
-    /// The number of the record after each run.
-    ends: Vec<u32>,
-    codes: Vec<u64>,
-    /// The shares that do not fit a code.
+    shapes: Series,
+    /// For a wide share, its position.
+    digits: Series,
     wide: Vec<Share>,
 }
 
 impl Column {
-    #[inline]
-    fn set(&mut self, records: Range<u32>, share: Share) {
-        if self.ends.last().copied().unwrap_or(0) < records.start {
-            self.extend_to(records.start, UNKNOWN);
-        }
-        let code = share.packed().unwrap_or_else(|| {
-            self.wide.push(share);
-            WIDE | (self.wide.len() as u64 - 1)
-        });
-        self.extend_to(records.end, code);
+    fn len(&self) -> u32 {
+        self.shapes.len() as u32
     }
 
     #[inline]
-    fn extend_to(&mut self, end: u32, code: u64) {
-        match self.ends.last_mut() {
-            Some(last) if self.codes.last() == Some(&code) => *last = end,
-            _ => {
-                self.ends.push(end);
-                self.codes.push(code);
+    fn set(&mut self, record: u32, share: Share) {
+        (self.len()..record).for_each(|_| self.push(UNKNOWN, 0));
+        match share.packed() {
+            Some((shape, digits)) => self.push(PACKED + shape, digits),
+            None => {
+                self.push(WIDE, self.wide.len() as u64);
+                self.wide.push(share);
             }
         }
     }
 
     #[inline]
-    fn decoded(&self, code: u64) -> Option<Share> {
-        match code {
-            UNKNOWN => None,
-            WIDE.. => Some(self.wide[(code - WIDE) as usize]),
-            _ => Some(Share::unpacked(code)),
+    fn push(&mut self, shape: u64, digits: u64) {
+        self.shapes.push(shape);
+        self.digits.push(digits);
+    }
+
+    #[inline]
+    fn get(&self, record: u32) -> Option<Share> {
+        match (self.shapes.get(record as usize)?, self.digits.get(record as usize)?) {
+            (UNKNOWN, _) => None,
+            (WIDE, position) => Some(self.wide[position as usize]),
+            (shape, digits) => Some(Share::unpacked(shape - PACKED, digits)),
         }
     }
 }

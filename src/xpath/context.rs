@@ -23,6 +23,8 @@ pub(crate) struct StaticContext<'a> {
     pub(super) declarations: Option<&'a mut dyn Declarations>,
     /// Values are converted as in XPath 1.0.
     pub(super) is_version_1: bool,
+    /// Something that was compiled with it can tell which text has nodes of its own.
+    pub sees_text_nodes: bool,
 }
 
 impl<'a> StaticContext<'a> {
@@ -35,6 +37,7 @@ impl<'a> StaticContext<'a> {
             context_row: None,
             declarations: None,
             is_version_1: false,
+            sees_text_nodes: false,
         }
     }
 

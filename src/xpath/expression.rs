@@ -160,6 +160,11 @@ impl Expression {
         self.reads_position
     }
 
+    /// Whether it can tell which text has nodes of its own.
+    pub(crate) fn sees_text_nodes(&self) -> bool {
+        self.root.sees_text_nodes()
+    }
+
     /// The aggregates in it that can be added up record by record.
     pub(crate) fn totals(&self) -> &[Total] {
         &self.totals

@@ -52,6 +52,10 @@ impl Pattern {
         self.expression.text()
     }
 
+    pub(crate) fn sees_text_nodes(&self) -> bool {
+        self.expression.sees_text_nodes()
+    }
+
     pub(crate) fn matches(&self, env: &Env<'_>, node: NodeId) -> Result<bool, EvalError> {
         let local = env.tree.name(node).local();
         for alternative in &self.alternatives {

@@ -92,15 +92,15 @@ impl Share {
         })
     }
 
-    /// The share in 62 bits, if it is a count or an ordinary sum. Unlike shares, codes tell `5.0` from `5.00`.
+    /// The share as its shape and its digits, if it is a count or an ordinary sum. Neighbours mostly have one shape.
     #[inline]
-    pub(crate) fn packed(self) -> Option<u64> {
+    pub(crate) fn packed(self) -> Option<(u64, u64)> {
         match self.0 {
-            Held::Nothing => Some(0),
-            Held::Count(count) if count < 1 << 61 => Some(count << 1),
-            Held::Sum { value, terms, exact: true } if terms < 1 << 10 && value.mantissa().unsigned_abs() < 1 << 45 => {
-                let (digits, sign) = (value.mantissa().unsigned_abs() as u64, u64::from(value.mantissa() < 0));
-                Some(digits << 17 | sign << 16 | u64::from(terms) << 6 | u64::from(value.scale()) << 1 | 1)
+            Held::Nothing => Some((0, 0)),
+            Held::Count(count) => Some((0, count)),
+            Held::Sum { value, terms, exact: true } => {
+                let shape = u64::from(terms) << 6 | u64::from(value.mantissa() < 0) << 5 | u64::from(value.scale());
+                Some((shape, value.mantissa().unsigned_abs().try_into().ok()?))
             }
             _ => None,
         }
@@ -108,14 +108,14 @@ impl Share {
 
     /// Undoes [`Self::packed`].
     #[inline]
-    pub(crate) fn unpacked(code: u64) -> Self {
-        Self(match code {
-            0 => Held::Nothing,
-            _ if code & 1 == 0 => Held::Count(code >> 1),
+    pub(crate) fn unpacked(shape: u64, digits: u64) -> Self {
+        Self(match (shape, digits) {
+            (0, 0) => Held::Nothing,
+            (0, count) => Held::Count(count),
             _ => {
-                let (digits, is_negative, places) = (code >> 17, code >> 16 & 1 == 1, (code >> 1 & 31) as u32);
+                let (is_negative, places) = (shape >> 5 & 1 == 1, (shape & 31) as u32);
                 let value = Decimal::from_parts(digits as u32, (digits >> 32) as u32, 0, is_negative, places);
-                Held::Sum { value, terms: (code >> 6 & 1023) as u32, exact: true }
+                Held::Sum { value, terms: (shape >> 6) as u32, exact: true }
             }
         })
     }

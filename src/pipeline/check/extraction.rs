@@ -74,9 +74,11 @@ impl<'p> FileCheck<'_, 'p> {
         // Whatever stops this reading also stops the next, which reports it.
         let (envelope, _) = read::read_records(file, &record_test(&self.plan.checks), Delivery::Batches(&mut Discard));
         let record_at = |offset: u64| {
-            let record = envelope.records.partition_point(|record| record.start <= offset).checked_sub(1)?;
-            let extent = &envelope.records[record];
-            (extent.start == offset || extent.contains(&offset)).then_some(record as u32)
+            let record = envelope.record_from(offset)?;
+            envelope
+                .record_extent(record)
+                .filter(|extent| extent.start == offset || extent.contains(&offset))
+                .map(|_| record)
         };
         let placed = faulty.flat_map(|(packed, notes)| {
             let record = rows(packed).next().and_then(|row| record_at(row.offset));

@@ -197,10 +197,9 @@ impl<'p> FileCheck<'_, 'p> {
     ) -> Result<(), Error> {
         let Reading { ledger, envelope, settlement, .. } = reading;
         let tree = &envelope.tree;
-        let records = (0..)
-            .zip(&envelope.records)
-            .filter(|&(record, _)| !ledger.accepts(record))
-            .map(|(_, element)| element.clone());
+        let records = (0..envelope.records())
+            .filter(|&record| !ledger.accepts(record))
+            .filter_map(|record| envelope.record_extent(record));
         let removed = settlement.changes.removed.iter().filter_map(|&node| envelope.extent(node));
         let mut edits: Vec<Edit> = records.chain(removed).map(|element| Edit::Remove { element }).collect();
         for (&node, text) in &settlement.changes.restated {

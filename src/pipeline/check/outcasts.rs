@@ -25,7 +25,7 @@ impl Outcasts {
             return Self::default();
         };
         // A file that was read in pieces is one record, with no extent. One that an entity holds has no length.
-        let extent = |record: u32| match envelope.records.get(record as usize) {
+        let extent = |record: u32| match envelope.record_extent(record) {
             Some(extent) => extent.start..extent.end.max(extent.start + 1),
             None => 0..u64::MAX,
         };

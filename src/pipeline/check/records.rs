@@ -9,7 +9,7 @@ use crate::pipeline::judge::{Case, Interruption, Judge, Reach, Verdicts, records
 use crate::pipeline::ledger::{Ledger, Note};
 use crate::pipeline::session::Session;
 use crate::pipeline::workers::{Queue, with_queue};
-use crate::read::{self, Delivery, Envelope, RecordSink, XmlFile};
+use crate::read::{self, Delivery, Envelope, Indentation, RecordSink, XmlFile};
 use crate::record::{NodeId, NodeKind, Numbering, OutOfReach, Paths, Tree, Wording};
 use crate::wording::did_you_mean;
 use crate::xpath::Env;
@@ -26,6 +26,10 @@ pub(super) fn record_test(checks: &Checks) -> impl Fn(&Tree, NodeId) -> bool {
 pub(super) struct Discard;
 
 impl RecordSink for Discard {
+    fn indentation(&self) -> Indentation {
+        Indentation::ValuesOnly
+    }
+
     fn take(&mut self, batch: Tree, _: u64) -> Result<Tree, Stop> {
         Ok(batch)
     }
@@ -54,7 +58,7 @@ impl<'p> FileCheck<'_, 'p> {
             }
             Reach::Document | Reach::Undivided => read::read_records(file, &is_record, Delivery::Inline),
         };
-        let records = envelope.records.len() as u32;
+        let records = envelope.records();
         if let Err(stop) = ended {
             return Reading::stopped(stop, file, records);
         }
@@ -92,6 +96,7 @@ impl<'p> FileCheck<'_, 'p> {
             read => read.map(|(envelope, _)| envelope.tree),
         };
         let work = |judge: &mut Judge<'p>, tree: Tree| {
+            tree.fetch();
             let mut verdicts =
                 Verdicts::from(records_in(&tree, NodeId::DOCUMENT).next().map_or(0, |(_, record)| record));
             let case = Case { tree: &tree, schema, reach, numbering: Numbering::InsideRecords, document: 0 };
@@ -99,8 +104,15 @@ impl<'p> FileCheck<'_, 'p> {
             (tree, judged.map(|()| verdicts))
         };
         with_queue(self.jobs, judge, &|| Judge::new(checks), &work, |queue| {
-            let mut collector =
-                Collector { session: self.session, queue, ledger, evidence, spare: Vec::new(), offset: 0 };
+            let mut collector = Collector {
+                indentation: Indentation::for_reader(checks.rules.sees_text_nodes()),
+                session: self.session,
+                queue,
+                ledger,
+                evidence,
+                spare: Vec::new(),
+                offset: 0,
+            };
             let delivery = match &complete {
                 Some(envelope) => Delivery::BatchesWith(envelope, &mut collector),
                 None => Delivery::Batches(&mut collector),
@@ -115,6 +127,7 @@ impl<'p> FileCheck<'_, 'p> {
 }
 
 struct Collector<'a, 'q, 'p> {
+    indentation: Indentation,
     session: &'a Session,
     queue: &'a mut Queue<'q, Judge<'p>, Tree, Done>,
     ledger: &'a mut Ledger,
@@ -132,13 +145,17 @@ impl Collector<'_, '_, '_> {
 }
 
 impl RecordSink for Collector<'_, '_, '_> {
+    fn indentation(&self) -> Indentation {
+        self.indentation
+    }
+
     fn take(&mut self, batch: Tree, offset: u64) -> Result<Tree, Stop> {
         self.session.advance(offset.saturating_sub(std::mem::replace(&mut self.offset, offset)));
         self.queue.give(batch);
         while let Some(done) = self.queue.ready() {
             self.collect(done)?;
         }
-        Ok(self.spare.pop().unwrap_or_default())
+        Ok(self.spare.pop().map(Tree::reclaimed).unwrap_or_default())
     }
 }
 

@@ -35,7 +35,7 @@ pub(super) struct Settler<'a, 'p> {
 
 impl<'p> Settler<'_, 'p> {
     pub(super) fn settle(&mut self, mut evidence: Evidence<'p>) -> Result<(), OutOfReach> {
-        let (base, records) = (&self.envelope.tree, self.envelope.records.len());
+        let (base, records) = (&self.envelope.tree, self.envelope.records() as usize);
         let paths = Paths::new(base, Numbering::All);
         let (mut view, mut is_as_it_came) = (View::unchanged(base), true);
         let (mut rejected_before, mut restating_rounds) = (0, 0);
@@ -180,7 +180,7 @@ impl Round<'_, '_, '_> {
             // Only sound records have a claim to a place.
             Some(_) if !is_current => {}
             Some(record) => {
-                let origin = Place::Byte(self.settler.envelope.records[record as usize].start).into();
+                let origin = Place::Byte(self.settler.envelope.record_extent(record).unwrap_or_default().start).into();
                 self.settler.ledger.add(Note {
                     origin,
                     path: self.paths.of_record(node, record),

@@ -14,7 +14,7 @@ use crate::libxml::Stop;
 use crate::pipeline::judge::Reach;
 use crate::pipeline::ledger::Note;
 use crate::pipeline::workers::with_queue;
-use crate::read::{self, Outline, Slice, XmlFile, start_of};
+use crate::read::{self, Indentation, Outline, Slice, XmlFile, start_of};
 use crate::record::{NodeId, Tree};
 use crate::sink::RowEncoder;
 use crate::xpath::{Env, EvalError, Focus};
@@ -111,6 +111,7 @@ impl Reaper<'_> {
         outline: Option<&Outline>,
     ) -> Result<Vec<Crop>, Failure> {
         let work = |bytes: &mut Vec<u8>, slice: Slice| {
+            slice.tree.fetch();
             let crops: Result<Vec<Crop>, Failure> =
                 self.loops.iter().map(|each| self.crop(each, &slice, bytes)).collect();
             (slice.tree, crops)
@@ -122,7 +123,8 @@ impl Reaper<'_> {
                 Ok(tree)
             };
             let (mut spare, mut failure, mut passed) = (Vec::new(), None, 0);
-            let ended = read::read_slices(file, stays_whole, outline, &mut |slice, offset| {
+            let indentation = Indentation::for_reader(self.loops.iter().any(|each| each.mapping.sees_text_nodes()));
+            let ended = read::read_slices(file, stays_whole, outline, indentation, &mut |slice, offset| {
                 (self.advance)(offset.saturating_sub(std::mem::replace(&mut passed, offset)));
                 queue.give(slice);
                 while let Some(done) = queue.ready() {
@@ -134,7 +136,7 @@ impl Reaper<'_> {
                         }
                     }
                 }
-                Ok(spare.pop().unwrap_or_default())
+                Ok(spare.pop().map(Tree::reclaimed).unwrap_or_default())
             });
             if let Some(failure) = failure {
                 return Err(failure);

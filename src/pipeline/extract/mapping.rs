@@ -187,6 +187,10 @@ impl Mapping {
         !self.expressions().any(Expression::uses_position)
     }
 
+    pub(super) fn sees_text_nodes(&self) -> bool {
+        self.expressions().any(Expression::sees_text_nodes) || self.record.iter().any(Pattern::sees_text_nodes)
+    }
+
     /// For an element of which only the start tag is known.
     pub(super) fn may_be_row(&self, tree: &Tree, element: NodeId) -> bool {
         match &self.record {

@@ -44,6 +44,7 @@ pub(super) fn prepare(
         version_1::convert(root);
     }
     simplify::simplify(root, within)?;
+    context.sees_text_nodes |= root.sees_text_nodes();
     context.declarations.as_deref_mut().map_or(Ok(()), |declarations| link::link(root, declarations))
 }
 

@@ -217,6 +217,28 @@ impl Expr {
             || self.operands.iter().any(Self::reads_current)
     }
 
+    /// Whether it can tell a text node from the same text in the string value of its parent.
+    pub(super) fn sees_text_nodes(&self) -> bool {
+        // What `//` meets is of no account to a step that goes down from it.
+        let is_passed_over = |index: usize| {
+            let goes_down =
+                |next: &Self| next.as_step().is_some_and(|next| matches!(next.axis, Axis::Child | Axis::Attribute));
+            matches!((&self.op, &self.operands[index].op), (Op::Path, Op::Step(Step::ANY_DEPTH)))
+                && self.operands[index].operands.is_empty()
+                && self.operands.get(index + 1).is_some_and(goes_down)
+        };
+        let may_give_text = |Step { axis, test }: &Step| {
+            matches!(test.kind, None | Some(NodeKind::Text))
+                && !matches!(
+                    axis,
+                    Axis::Parent | Axis::Itself | Axis::Ancestor | Axis::AncestorOrSelf | Axis::Attribute
+                )
+        };
+        self.as_step().is_some_and(may_give_text)
+            || self.is_call("deep-equal")
+            || (0..self.operands.len()).any(|index| !is_passed_over(index) && self.operands[index].sees_text_nodes())
+    }
+
     /// Whether its value can change while its focus stays the same.
     pub(super) fn is_variable(&self) -> bool {
         self.outer_variables() > 0 || self.reads_current()

@@ -142,7 +142,8 @@ impl<'a> Subject<'a> {
         let (tree, must_be_empty) = (self.tree, self.schema.automaton(self.typed.type_id).is_empty());
         let mut texts =
             tree.members(self.node).filter(|&member| tree.kind(member) == NodeKind::Text).map(|text| tree.text(text));
-        texts.find(|text| must_be_empty || !text.trim_ascii().is_empty())
+        let leading = must_be_empty.then(|| tree.leading_text(self.node)).filter(|text| !text.is_empty());
+        leading.or_else(|| texts.find(|text| must_be_empty || !text.trim_ascii().is_empty()))
     }
 
     fn missing_attribute(&self, error: &Diagnostic) -> Option<Name> {

@@ -30,7 +30,7 @@ pub(super) fn edits(existing: &Existing<'_>, outcome: &Outcome<'_>, indents: boo
     let reread = reaches_into_records.then(|| existing.with_all_extents()).transpose()?;
     let envelope = reread.as_ref().unwrap_or(&existing.envelope);
     let extent = |element| {
-        let of_record = || old.record(element).map(|record| existing.envelope.records[record as usize].clone());
+        let of_record = || old.record(element).and_then(|record| existing.envelope.record_extent(record));
         envelope
             .extent(element)
             .or_else(of_record)

@@ -1,0 +1,280 @@
+//! Decides what must be unique and what must be referred to, across records, in near-linear time.
+//!
+//! Of two records with one key, the first sound one stays. A record that refers to a rejected one is rejected too.
+
+mod uses;
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use hashbrown::{HashMap, HashSet, HashTable};
+
+use super::ledger::{Ledger, Note, See};
+use crate::record::{Constraint, KeyRole, Wording};
+use crate::wording::quoted;
+pub(super) use uses::{Texts, Use, Uses};
+
+/// One value of one table in one scope, known by the position of its first use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Slot(u32);
+
+/// Who has entered a slot. The fields are positions of uses.
+#[derive(Debug, Clone, Copy)]
+struct Entrants {
+    /// The use that made it unique.
+    holder: Option<u32>,
+    /// The last one, sound or not.
+    declarer: Option<u32>,
+}
+
+/// A use in the envelope that breaks its constraint.
+pub(super) struct Breach {
+    /// Its position among the uses given.
+    pub position: usize,
+    pub note: Note,
+}
+
+/// Those of the rules are numbered first, then those of the XSD.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Constraints<'c> {
+    pub of_rules: &'c [Constraint],
+    pub of_schema: &'c [Constraint],
+}
+
+impl<'c> Constraints<'c> {
+    fn get(self, number: u32) -> &'c Constraint {
+        let number = number as usize;
+        self.of_rules.get(number).unwrap_or_else(|| &self.of_schema[number - self.of_rules.len()])
+    }
+}
+
+pub(super) struct Keys<'c> {
+    constraints: Constraints<'c>,
+    uses: Uses,
+    /// Those of records come first, in the order of the records.
+    record_uses: u32,
+    has_references: bool,
+    slots: HashTable<Slot>,
+    /// Only where the first use does not tell them, as it does for nearly all keys.
+    entrants: HashMap<Slot, Entrants>,
+    /// The references that were found to dangle.
+    reported: HashSet<u32>,
+}
+
+impl<'c> Keys<'c> {
+    pub(super) fn new(constraints: Constraints<'c>) -> Self {
+        let (uses, slots, entrants, reported) = Default::default();
+        Self { constraints, uses, record_uses: 0, has_references: false, slots, entrants, reported }
+    }
+
+    fn is_reference(&self, index: u32) -> bool {
+        self.uses.role(index) == KeyRole::Reference
+    }
+
+    fn is_unique(&self, index: u32) -> bool {
+        self.uses.role(index) == KeyRole::Unique
+    }
+
+    fn slot_of(&self, index: u32) -> Slot {
+        let found = self.slots.find(self.uses.hash(index), |slot| self.uses.are_of_one_value(slot.0, index));
+        found.copied().unwrap_or(Slot(index))
+    }
+
+    fn entrants(&self, slot @ Slot(first): Slot) -> Entrants {
+        self.entrants.get(&slot).copied().unwrap_or_else(|| Entrants {
+            holder: (first < self.record_uses && self.is_unique(first)).then_some(first),
+            declarer: (!self.is_reference(first)).then_some(first),
+        })
+    }
+
+    /// Stores the uses. They must then [enter](Self::enter) in turn.
+    fn append(&mut self, more: Uses) -> Range<u32> {
+        let Self { uses, slots, .. } = self;
+        let first = uses.len() as u32;
+        uses.append(more);
+        let added = first..uses.len() as u32;
+        if slots.len() + added.len() > slots.capacity() {
+            // In the order of their uses, the hashes are read from memory in one sweep.
+            let mut known = vec![false; first as usize];
+            let room = (slots.len() + added.len()).max(slots.capacity() + 1);
+            std::mem::take(slots).into_iter().for_each(|Slot(index)| known[index as usize] = true);
+            slots.reserve(room, |slot| uses.hash(slot.0));
+            for index in (0..first).filter(|&index| known[index as usize]) {
+                slots.insert_unique(uses.hash(index), Slot(index), |slot| uses.hash(slot.0));
+            }
+        }
+        added
+    }
+
+    /// Files a use under its value. Returns the slot, if this use declares a value that was met before.
+    #[inline]
+    fn enter(&mut self, index: u32) -> Option<Slot> {
+        let Self { uses, slots, .. } = self;
+        let entry =
+            slots.entry(uses.hash(index), |slot| uses.are_of_one_value(slot.0, index), |slot| uses.hash(slot.0));
+        let (slot, is_reference) = (*entry.or_insert(Slot(index)).get(), self.is_reference(index));
+        self.has_references |= is_reference;
+        if slot == Slot(index) || is_reference {
+            return None;
+        }
+        self.entrants.insert(slot, Entrants { declarer: Some(index), ..self.entrants(slot) });
+        Some(slot)
+    }
+
+    /// Adds the uses of the next records, whose other faults are in the ledger, and rejects those that repeat a key.
+    /// A whole document that is one record may come in pieces.
+    pub(super) fn claim(&mut self, more: Uses, ledger: &mut Ledger) {
+        let added = self.append(more);
+        self.record_uses = added.end;
+        for index in added {
+            let Some(slot) = self.enter(index).filter(|_| self.is_unique(index)) else { continue };
+            let stands = |&holder: &u32| {
+                let owner = self.uses.record(holder);
+                owner == self.uses.record(index) || owner.is_none_or(|owner| ledger.accepts(owner))
+            };
+            match self.entrants(slot).holder.filter(stands) {
+                Some(holder) => _ = ledger.add(self.repeated(index, holder)),
+                None => _ = self.entrants.insert(slot, Entrants { holder: Some(index), declarer: Some(index) }),
+            }
+        }
+    }
+
+    /// Adds uses that claim nothing, such as those of records that were rejected beforehand, so that a reference to
+    /// one can name the cause.
+    pub(super) fn declare(&mut self, more: Uses) -> Range<u32> {
+        let added = self.append(more);
+        added.clone().for_each(|index| _ = self.enter(index));
+        added
+    }
+
+    fn uses_of(&self, record: u32) -> impl Iterator<Item = u32> {
+        let later = self.uses.before(record, self.record_uses)..self.record_uses;
+        later.take_while(move |&index| self.uses.record(index) == Some(record))
+    }
+
+    /// Decides one output file, which holds `envelope` and those of `records` that are accepted: rejects each record
+    /// that repeats a key of the envelope or refers to nothing in the file, and so on down the chain.
+    pub(super) fn settle(
+        &mut self,
+        envelope: Uses,
+        records: impl Iterator<Item = u32>,
+        ledger: &mut Ledger,
+    ) -> Vec<Breach> {
+        if envelope.len() == 0 && !self.has_references {
+            return Vec::new();
+        }
+        let envelope = self.declare(envelope);
+        let mut breaches = Vec::new();
+        let mut held = HashMap::new();
+        for index in envelope.clone().filter(|&index| self.is_unique(index)) {
+            let holder = *held.entry(self.slot_of(index)).or_insert(index);
+            if holder != index {
+                breaches.push((index, self.repeated(index, holder)));
+            }
+        }
+        let mut present: Vec<u32> =
+            records.filter(|&record| ledger.accepts(record)).flat_map(|record| self.uses_of(record)).collect();
+        for &index in present.iter().filter(|&&index| !held.is_empty() && self.is_unique(index)) {
+            if let Some(&holder) = held.get(&self.slot_of(index)) {
+                ledger.add(self.repeated(index, holder));
+            }
+        }
+        present.retain(|&index| self.uses.record(index).is_some_and(|record| ledger.accepts(record)));
+        present.extend(envelope.clone());
+        if self.has_references {
+            breaches.extend(self.follow_references(&present, ledger));
+        }
+        breaches.into_iter().map(|(index, note)| Breach { position: (index - envelope.start) as usize, note }).collect()
+    }
+
+    /// Rejects the records that refer to nothing among the `present` uses, then those that referred to them. Returns
+    /// the envelope's references that are left dangling.
+    fn follow_references(&mut self, present: &[u32], ledger: &mut Ledger) -> Vec<(u32, Note)> {
+        let references = present.iter().filter(|&&index| self.is_reference(index));
+        let mut references: Vec<(Slot, u32)> = references.map(|&index| (self.slot_of(index), index)).collect();
+        let mut declarers: HashMap<Slot, u32> = HashMap::new();
+        references.iter().for_each(|&(slot, _)| _ = declarers.insert(slot, 0));
+        for &index in present.iter().filter(|&&index| !self.is_reference(index)) {
+            declarers.entry(self.slot_of(index)).and_modify(|count| *count += 1);
+        }
+        let mut dangling: VecDeque<u32> =
+            references.iter().filter(|(slot, _)| declarers[slot] == 0).map(|&(_, index)| index).collect();
+        if !dangling.is_empty() {
+            references.sort_by_key(|&(slot, _)| slot);
+        }
+        let mut breaches = Vec::new();
+        while let Some(index) = dangling.pop_front() {
+            let note = self.dangling(index, ledger);
+            self.reported.insert(index);
+            let Some(record) = note.record else {
+                breaches.push((index, note));
+                continue;
+            };
+            let was_accepted = ledger.accepts(record);
+            ledger.add(note);
+            if !was_accepted || ledger.accepts(record) {
+                continue;
+            }
+            for slot in self.uses_of(record).filter(|&own| !self.is_reference(own)).map(|own| self.slot_of(own)) {
+                let Some(count) = declarers.get_mut(&slot) else { continue };
+                *count -= 1;
+                if *count == 0 {
+                    let later = references[references.partition_point(|&(other, _)| other < slot)..].iter();
+                    let orphans = later.take_while(|&&(other, _)| other == slot).map(|&(_, index)| index);
+                    dangling
+                        .extend(orphans.filter(|&index| self.uses.record(index).is_none_or(|own| ledger.accepts(own))));
+                }
+            }
+        }
+        breaches
+    }
+
+    /// Reports the references to nothing at all in records that were rejected for something else.
+    pub(super) fn report_the_rest(&self, ledger: &mut Ledger) {
+        for index in (0..self.record_uses).filter(|&index| self.has_references && self.is_reference(index)) {
+            if self.entrants(self.slot_of(index)).declarer.is_none() && !self.reported.contains(&index) {
+                ledger.add(self.dangling(index, ledger));
+            }
+        }
+    }
+
+    fn repeated(&self, index: u32, holder: u32) -> Note {
+        self.note(index, "which must be unique and is already used", Some(See::Place(self.uses.get(holder).origin)))
+    }
+
+    fn dangling(&self, index: u32, ledger: &Ledger) -> Note {
+        let target = &self.constraints.get(self.uses.get(index).constraint).target;
+        let Entrants { holder, declarer } = self.entrants(self.slot_of(index));
+        let Some(declarer) = holder.or(declarer).map(|declarer| self.uses.get(declarer)) else {
+            return self.note(index, &format!("which matches no {target}"), None);
+        };
+        match declarer.record.and_then(|record| ledger.cause(record)) {
+            Some(cause) => {
+                let complaint = format!("but the {target} that it names is rejected because of a fault");
+                self.note(index, &complaint, Some(See::Cause(ledger.first_cause(cause))))
+            }
+            None => {
+                let complaint = format!("but the same output file does not hold the {target} that it names, which is");
+                self.note(index, &complaint, Some(See::Place(declarer.origin)))
+            }
+        }
+    }
+
+    fn note(&self, index: u32, complaint: &str, see: Option<See>) -> Note {
+        let (key, texts) = (self.uses.get(index), self.uses.texts(index));
+        let constraint = self.constraints.get(key.constraint);
+        let (wording, see) = match texts.message {
+            "" => (Wording::AboutValue(format!("is {}, {complaint}", quoted(texts.written))), see),
+            message => (Wording::Authored(message.to_owned()), None),
+        };
+        Note {
+            severity: constraint.severity,
+            path: key.path.to_string(),
+            value: Some(texts.written.to_owned()),
+            record: key.record,
+            key: Some(texts.record_key.to_owned()).filter(|key| !key.is_empty()),
+            see,
+            ..Note::error(constraint.rule.clone(), key.origin, wording)
+        }
+    }
+}
