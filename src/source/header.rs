@@ -1,11 +1,15 @@
 //! Matches the names that a flow uses to the headers that people write, and finds the header under title rows.
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::path::Path;
 
 use super::{feedback, is_blank};
 use crate::error::{Error, Mistake};
 use crate::wording::counted;
+
+/// More rows than these above the header of a narrow table, and like those below it, are data.
+const MOST_HEADINGS: usize = 3;
 
 /// The name by which an expression reads a column: `Hours of Operation` is `Hours_of_Operation`.
 pub(crate) fn name_of_header(header: &str) -> String {
@@ -81,8 +85,9 @@ impl Titles {
     pub(super) fn pass_over(&self, file: &Path, header_line: u64) -> Result<Option<String>, Error> {
         if let Some(line) = self.rival {
             let message = format!(
-                "line {header_line} looks like the header, but line {line} above it is as full and so is no title; \
-                 move the header to the top, remove line {line}, or check the column names if line {line} is the header"
+                "line {header_line} looks like the header, but line {line} above it could be a row of the table; \
+                 move the header to the top, remove line {line} if it is a title, or check the column names if it is \
+                 the header"
             );
             return Err(Error::Source(Mistake::at(file, header_line, message)));
         }
@@ -93,8 +98,13 @@ impl Titles {
     }
 }
 
-/// Finds the header among the first rows of a table, none of which is empty.
-pub(super) fn find(rows: &[Vec<String>], expected: &[String]) -> Option<HeaderRow> {
+/// Finds the header among the first rows of a table, none of which is empty. `follows_gap` says whether an empty line
+/// stands between a row and the one before it.
+pub(super) fn find(
+    rows: &[Vec<String>],
+    expected: &[String],
+    follows_gap: impl Fn(usize) -> bool,
+) -> Option<HeaderRow> {
     if feedback::data_width(rows.first()?).is_some() {
         return Some(HeaderRow { index: 0, known_names: usize::MAX, rival: None });
     }
@@ -109,21 +119,71 @@ pub(super) fn find(rows: &[Vec<String>], expected: &[String]) -> Option<HeaderRo
     let by_names = known.iter().position(|&count| count == most)?;
     // A row of data may name columns too, so a full row above it with any known name stays the header.
     let index = if known[by_shape] == most || known[by_shape] > 0 && by_shape < by_names { by_shape } else { by_names };
-    let rival = rows[..index].iter().position(|row| !is_title(row, &rows[index], known[index]));
+    let is_double_spaced = index + 1 < rows.len() && follows_gap(index + 1);
+    let is_set_apart = index > 0 && follows_gap(index) && !is_double_spaced;
+    let candidate = Candidate { rows, index, known_names: known[index], is_set_apart };
+    let rival = rows[..index].iter().position(|row| !candidate.has_as_title(row));
     Some(HeaderRow { index, known_names: known[index], rival })
 }
 
-fn is_title(row: &[String], header: &[String], known_names: usize) -> bool {
-    let is_as_wide = (filled_width(header)..=header.len()).contains(&filled_width(row));
-    // A heading, or a label and its value, fills a table of one or two columns. There all names must vouch for the header.
-    let is_narrow_and_known = filled(header) <= 2 && known_names == filled(header);
-    let is_label = |cell: &String| {
-        let first_word = cell.split_whitespace().next().unwrap_or_default();
-        !first_word.contains(|character: char| character.is_ascii_digit())
-    };
-    !is_as_wide
-        || filled(row) < filled(header)
-        || is_narrow_and_known && row.iter().find(|cell| !is_blank(cell)).is_some_and(is_label)
+/// The row that is taken for the header.
+struct Candidate<'r> {
+    rows: &'r [Vec<String>],
+    index: usize,
+    known_names: usize,
+    /// An empty line parts it from the rows above.
+    is_set_apart: bool,
+}
+
+impl Candidate<'_> {
+    /// Whether a row above it can be passed over.
+    fn has_as_title(&self, row: &[String]) -> bool {
+        let header = &self.rows[self.index];
+        let is_like_data = || !self.is_set_apart && self.is_like_rows_below(row);
+        let is_as_wide = (filled_width(header)..=header.len()).contains(&filled_width(row));
+        if !is_as_wide || filled(row) < filled(header) {
+            return !(is_like_data() && self.is_sorted_in());
+        }
+        // A heading, or a label and its value, fills a table of one or two columns. There all names must vouch for the header.
+        let is_narrow_and_known = filled(header) <= 2 && self.known_names == filled(header);
+        let is_label = |cell: &String| !has_digit(cell.split_whitespace().next().unwrap_or_default());
+        // Any heading is like the rows of a table of words, so there it takes more to doubt one.
+        let may_be_heading = || self.index <= MOST_HEADINGS && !self.is_sorted_in();
+        is_narrow_and_known
+            && row.iter().find(|cell| !is_blank(cell)).is_some_and(is_label)
+            && (!is_like_data() || may_be_heading())
+    }
+
+    /// Whether each column has a cell below the header that is blank, words or has digits, as this row's cell does.
+    fn is_like_rows_below(&self, row: &[String]) -> bool {
+        let (header, below) = (&self.rows[self.index], &self.rows[self.index + 1..]);
+        let look = |row: &[String], column: usize| row.get(column).map(|cell| (is_blank(cell), has_digit(cell)));
+        let is_like = |column| below.iter().any(|other| look(other, column) == look(row, column));
+        if below.is_empty() { filled(row) >= filled(header) } else { (0..header.len()).all(is_like) }
+    }
+
+    /// Whether some column is in order, up or down, with the header as one of its rows.
+    fn is_sorted_in(&self) -> bool {
+        // Programs disagree on case and punctuation, and so a few rows away from the header may be out of order.
+        let collations: [fn(&str) -> String; 3] =
+            [str::to_owned, str::to_lowercase, |cell| cell.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")];
+        let is_sorted = |column: usize, collate: fn(&str) -> String| {
+            let keys: Vec<String> =
+                self.rows.iter().map(|row| collate(row.get(column).map_or("", String::as_str))).collect();
+            [Ordering::Less, Ordering::Greater].into_iter().any(|order| {
+                let slips = keys.windows(2).filter(|pair| pair[1].cmp(&pair[0]) == order).count();
+                let header = &keys[self.index];
+                slips <= keys.len() / 10
+                    && keys[..self.index].iter().all(|key| !key.is_empty() && key.cmp(header) == order)
+                    && keys.get(self.index + 1).is_none_or(|key| key.is_empty() || key.cmp(header) != order)
+            })
+        };
+        (0..self.rows[self.index].len()).any(|column| collations.iter().any(|&collate| is_sorted(column, collate)))
+    }
+}
+
+fn has_digit(text: &str) -> bool {
+    text.contains(|character: char| character.is_ascii_digit())
 }
 
 fn filled(row: &[String]) -> usize {

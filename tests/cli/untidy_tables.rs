@@ -95,6 +95,38 @@ fn a_full_row_above_the_header_stops_the_run() {
 }
 
 #[test]
+fn a_table_of_words_that_was_sorted_with_its_header_stops_the_run() {
+    let both = "{name}{city}";
+    for (table, text, line) in [
+        ("Al\nBo\nname\nZed\n", "{name}", 3),
+        ("Zed\nname\nBo\nAl\n", "{name}", 2),
+        ("Al\nZed\nname\n", "{name}", 3),
+        ("Zed\nAl\nCy\nBo\nname\nEd\n", "{name}", 5),
+        ("Al,Rome\nname,city\nZed,Oslo\n", both, 2),
+        ("Zed,Bern\nname,city\nAl,Oslo\nBo,Rome\n", both, 2),
+        ("Al,\nname,city\nPat,\nZed,Oslo\n", both, 2),
+        ("Al,Rome\n\nname,city\n\nZed,Oslo\n", both, 3),
+    ] {
+        let work = Work::new();
+        work.write("p.csv", table);
+        let run = run(&work, "p: p.csv", &format!(r#"<T g:each="$p">{text}</T>"#)).exits(2);
+        assert!(run.stderr.contains(&format!("line {line} looks like the header, but line 1 above")), "{table}");
+    }
+    for (table, text) in [
+        ("All staff\nname\nAl\nZed\n", "{name}"),
+        ("All staff\n\nname\nPat\nZed\n", "{name}"),
+        ("All staff\nname\nP1\nP2\n", "{name}"),
+        ("All staff,\nname,city\nPat,Rome\nZed,Oslo\n", both),
+        ("Made on,2026-01-31\nname,city\nPat,Rome\nZed,Oslo\n", both),
+    ] {
+        let work = Work::new();
+        work.write("p.csv", table);
+        let run = run(&work, "p: p.csv", &format!(r#"<T g:each="$p">{text}</T>"#)).exits(0);
+        assert_eq!(run.counts(), [[2, 2, 0, 0]], "{table}");
+    }
+}
+
+#[test]
 fn title_rows_are_named_in_the_summary() {
     let work = Work::new();
     work.write("p.csv", "Report,Staff\nScope,all\n\nkind,amt\na,1\n");

@@ -57,7 +57,8 @@ impl Layout {
         };
         let read = |delimiter, spaced| {
             let sample = Sample::read(Splitter { delimiter, spaced }, head, is_last, start);
-            header::find(&sample.rows, &settings.expected).map(|header| (sample, header))
+            let follows_gap = |row: usize| sample.places[row].line > sample.places[row - 1].next.line;
+            header::find(&sample.rows, &settings.expected, follows_gap).map(|header| (sample, header))
         };
         let best_spacing = |delimiter| {
             let spaced = read(delimiter, true).filter(|(sample, header)| sample.is_spaced(header.index));

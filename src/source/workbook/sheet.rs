@@ -107,7 +107,8 @@ fn header_among(head: &[Row<'_>], expected: &[String]) -> Option<(usize, Titles)
         let text = |&used: &u16| cells.next_if(|(column, _)| *column == used).map(|(_, cell)| cell.text.to_string());
         used.iter().map(text).map(Option::unwrap_or_default).collect()
     };
-    let found = header::find(&head.iter().map(texts).collect::<Vec<_>>(), expected)?;
+    let follows_gap = |row: usize| head[row].line > head[row - 1].last_line + 1;
+    let found = header::find(&head.iter().map(texts).collect::<Vec<_>>(), expected, follows_gap)?;
     // Of a header in tiers, whose merged cells reach down, the lowest names the columns.
     let position = head.iter().rposition(|row| row.line <= head[found.index].last_line)?;
     let rival = found.rival.map(|row| &head[row]).filter(|row| row.last_line < head[found.index].line);
