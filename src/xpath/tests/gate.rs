@@ -43,6 +43,26 @@ fn arithmetic_is_exact_and_keeps_its_places() {
 }
 
 #[test]
+fn text_that_is_a_number_is_ordered_as_one_however_it_was_made() {
+    check(
+        gate,
+        &[
+            ("normalize-space(n[1]) < n[2]", "true"),
+            ("concat(n[1], '') lt substring('A10', 2)", "true"),
+            ("n[2] > '9'", "true"),
+            ("'9x' < '10x'", "false"),
+            ("string(id) = '731'", "false"),
+            ("compare(n[1], n[2])", "1"),
+            ("max((string(n[1]), string(n[2])))", "10"),
+            ("min((string(id), '800', '1000'))", "00731"),
+            ("concat(big, '0') > '9'", "true"),
+            ("concat('-', big, '1') < concat('-', big, '0')", "true"),
+            ("long < '0.2' and long > '-0'", "true"),
+        ],
+    );
+}
+
+#[test]
 fn no_digit_is_lost_silently() {
     let too_long = "error: more digits than the 28";
     check(

@@ -57,7 +57,7 @@ impl<'a> Semantics<'a> {
         let order = match (self.textual(a)?, self.textual(b)?) {
             (Some(x), Some(y)) if !needs_order => return Ok((x == y) == (relation == Relation::Equal)),
             _ if is_blank() => return Ok(false),
-            (Some(x), Some(y)) => Some(self.order_as_numbers(a, b)?.unwrap_or_else(|| x.cmp(y))),
+            (Some(x), Some(y)) => Some(self.order_as_numbers(x, y).unwrap_or_else(|| x.cmp(y))),
             _ if how == Comparison::General || self.is_gate() => self.order_coerced(a, b, needs_order)?,
             _ => self.order_typed(a, b, needs_order)?,
         };
@@ -78,25 +78,32 @@ impl<'a> Semantics<'a> {
         if let Ok(Item::Number(number)) = self.cast(item, Type::Double) { number.to_double() } else { f64::NAN }
     }
 
-    /// The order of `<`, made total for sorting: NaN is first, and untyped numbers come before other text.
+    /// The order of `<`, made total for sorting: NaN is first, and text that is a number comes before other text.
     pub(crate) fn sort_order(self, a: &Item<'a>, b: &Item<'a>) -> Outcome<Ordering> {
         let is_nan = |item: &Item<'_>| matches!(item, Item::Number(number) if number.is_nan());
         Ok(match (self.textual(a)?, self.textual(b)?) {
-            (Some(x), Some(y)) => self
-                .order_as_numbers(a, b)?
-                .unwrap_or_else(|| (!self.spells_number(a), x).cmp(&(!self.spells_number(b), y))),
+            (Some(x), Some(y)) => {
+                self.order_as_numbers(x, y).unwrap_or_else(|| (!is_decimal(x), x).cmp(&(!is_decimal(y), y)))
+            }
             _ => self.order_coerced(a, b, true)?.unwrap_or_else(|| is_nan(b).cmp(&is_nan(a))),
         })
     }
 
     /// Whether the item is untyped text that is spelled as a decimal.
     pub(crate) fn spells_number(self, item: &Item<'_>) -> bool {
-        matches!(self.untyped(item), Ok(Some(text)) if decimal::parse(text) != Err(NotDecimal::Spelling))
+        matches!(self.untyped(item), Ok(Some(text)) if is_decimal(text))
     }
 
-    fn order_as_numbers(self, a: &Item<'a>, b: &Item<'a>) -> Outcome<Option<Ordering>> {
-        let both_numbers = self.is_gate() && self.spells_number(a) && self.spells_number(b);
-        Ok(if both_numbers { self.number(a)?.compare(self.number(b)?) } else { None })
+    /// In [`Dialect::Gate`](crate::xpath::Dialect::Gate), if both texts are decimals, however they were made.
+    fn order_as_numbers(self, a: &str, b: &str) -> Option<Ordering> {
+        if !self.is_gate() {
+            return None;
+        }
+        match (decimal::parse(a), decimal::parse(b)) {
+            (Ok(x), Ok(y)) => Some(x.cmp(&y)),
+            (Err(NotDecimal::Spelling), _) | (_, Err(NotDecimal::Spelling)) => None,
+            _ => Some(order_of_long_decimals(a, b)),
+        }
     }
 
     /// Untyped text takes the type of the other item.
@@ -138,4 +145,21 @@ impl<'a> Semantics<'a> {
             },
         }
     }
+}
+
+fn is_decimal(text: &str) -> bool {
+    decimal::parse(text) != Err(NotDecimal::Spelling)
+}
+
+/// Joined keys can have more digits than arithmetic allows, and still have an order.
+#[cold]
+fn order_of_long_decimals(a: &str, b: &str) -> Ordering {
+    let [(a_sign, a), (b_sign, b)] = [a, b].map(str::trim).map(|text| {
+        let unsigned = text.trim_start_matches(['+', '-']);
+        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+        let (whole, fraction) = (whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
+        let sign = if text.starts_with('-') { -1 } else { 1 };
+        (if whole.is_empty() && fraction.is_empty() { 0 } else { sign }, (whole.len(), whole, fraction))
+    });
+    a_sign.cmp(&b_sign).then_with(|| if a_sign < 0 { b.cmp(&a) } else { a.cmp(&b) })
 }
