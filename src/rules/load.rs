@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::checks::{Assert, Equals, RefersTo, Required, Unique, ValueCheck};
 use super::formula::{Formula, Message};
-use super::rule::{Field, Rule, When};
+use super::rule::{Field, Rule};
 use super::schematron::Schematron;
 use super::selector::Selector;
 use super::settings::{FileSettings, RuleSettings};
@@ -148,7 +148,7 @@ impl Loader<'_> {
         let own_context = settings.context.as_ref().map(|text| self.selector("context", text)).transpose()?;
         let mut formula =
             |key, text: &Option<_>| text.as_ref().map(|text| self.formula(key, text, Stake::Verdict)).transpose();
-        let when = formula("when", &settings.when)?.map(When::new);
+        let when = formula("when", &settings.when)?;
         let field = formula("field", &settings.field)?.map(Field::new);
         let equals = formula("equals", &settings.equals)?.map(|expected| Equals::new(expected, settings.restate));
         let constraint = |loader: &mut Self, target: &str| {
@@ -186,7 +186,9 @@ impl Loader<'_> {
             equals,
             unique,
             refers_to,
-        })
+            probes: Vec::new(),
+        }
+        .with_probes())
     }
 
     /// The key of the rule's first check, if its keys go together.

@@ -1,15 +1,18 @@
-//! Finds the rules that checked nothing. With no XSD to hold paths against, that is the only sign of a misspelled one.
+//! Finds the rules and paths that matched nothing. With no XSD to hold paths against, that is the only sign of a misspelled one.
 
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::Rules;
-use super::rule::{RuleState, When};
+use super::probe::Sighting;
+use super::rule::{Rule, RuleState};
+use crate::record::{NodeId, Tree};
+use crate::xpath::{Env, Now};
 
 /// How far each rule ever got. The default is that of a run with no data.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Matched(Vec<(Reached, WhenSeen)>);
+pub(crate) struct Matched(Vec<(Reached, Vec<Sighting>)>);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Reached {
@@ -19,28 +22,6 @@ enum Reached {
     Field,
 }
 
-/// What came of a rule's `when`.
-#[derive(Debug, Clone, Default)]
-pub(super) struct WhenSeen {
-    pub has_held: bool,
-    /// For each of its paths. Empty until it has been false.
-    pub has_matched: Vec<bool>,
-}
-
-impl WhenSeen {
-    fn merge(&mut self, other: &Self) {
-        self.has_held |= other.has_held;
-        self.has_matched.resize(self.has_matched.len().max(other.has_matched.len()), false);
-        self.has_matched.iter_mut().zip(&other.has_matched).for_each(|(own, theirs)| *own |= theirs);
-    }
-
-    /// The first path that never matched, if the condition never held.
-    fn path_to_blame<'r>(&self, when: &'r When) -> Option<&'r str> {
-        let unmatched = self.has_matched.iter().position(|has_matched| !has_matched)?;
-        (!self.has_held && !when.is_declared.load(Ordering::Relaxed)).then(|| when.paths[unmatched].text())
-    }
-}
-
 impl Matched {
     pub(super) fn of(states: &[RuleState]) -> Self {
         let reached = |state: &RuleState| match (state.has_run, state.has_field_matched) {
@@ -48,19 +29,20 @@ impl Matched {
             (true, _) => Reached::Context,
             _ => Reached::Nothing,
         };
-        Self(states.iter().map(|state| (reached(state), state.when.clone())).collect())
+        Self(states.iter().map(|state| (reached(state), state.sightings.clone())).collect())
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {
         self.0.resize_with(self.0.len().max(other.0.len()), Default::default);
-        for ((reached, when), (their_reached, their_when)) in self.0.iter_mut().zip(&other.0) {
+        for ((reached, sightings), (their_reached, theirs)) in self.0.iter_mut().zip(&other.0) {
             *reached = (*reached).max(*their_reached);
-            when.merge(their_when);
+            sightings.resize(sightings.len().max(theirs.len()), Sighting::Unknown);
+            sightings.iter_mut().zip(theirs).for_each(|(own, &their)| *own = their.max(*own));
         }
     }
 }
 
-/// A rule that checked nothing.
+/// A rule that checked nothing, or has a path that never matched.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Unmatched<'r> {
     pub id: &'r Arc<str>,
@@ -70,12 +52,33 @@ pub(crate) struct Unmatched<'r> {
 }
 
 impl Rules {
+    /// Looks in `tree` for the paths that are neither declared nor met so far.
+    pub(super) fn look_for_paths(&self, states: &mut [RuleState], tree: &Tree, now: Now) {
+        for (rule, state) in self.rules.iter().zip(states) {
+            let mut contexts = None;
+            for (probe, sighting) in rule.probes.iter().zip(&mut state.sightings) {
+                if *sighting != Sighting::Met && !probe.is_declared.load(Ordering::Relaxed) {
+                    let contexts = contexts.get_or_insert_with(|| self.contexts(rule, &Env::new(tree, now)));
+                    *sighting = probe.look(tree, contexts).max(*sighting);
+                }
+            }
+        }
+    }
+
+    fn contexts(&self, rule: &Rule, env: &Env<'_>) -> Vec<NodeId> {
+        let nodes = env.tree.subtree(NodeId::DOCUMENT);
+        match rule.context {
+            Some(selector) => self.selectors[selector].among(env, nodes).map(|(node, _)| node).collect(),
+            None => nodes.filter(|&node| env.tree.record(node).is_some()).collect(),
+        }
+    }
+
     /// Leaves out a rule whose paths [`Self::verify`] found declared, and one that has no path to blame because it
     /// names no context and had no record to run on.
     pub(crate) fn never_matched(&self, matched: &Matched) -> Vec<Unmatched<'_>> {
-        let unseen = (Reached::Nothing, WhenSeen::default());
+        let unseen = (Reached::Nothing, Vec::new());
         let unmatched = self.rules.iter().enumerate().filter_map(|(index, rule)| {
-            let (reached, when) = matched.0.get(index).unwrap_or(&unseen);
+            let (reached, sightings) = matched.0.get(index).unwrap_or(&unseen);
             let context = || rule.context.map(|selector| self.selectors[selector].text());
             let own = match reached {
                 _ if rule.is_declared.load(Ordering::Relaxed) => None,
@@ -85,10 +88,26 @@ impl Rules {
                 Reached::Context => rule.field.as_ref().map(|field| ("field", field.formula.text())),
                 Reached::Field => None,
             };
-            let (key, path) = own.or_else(|| Some(("in when,", when.path_to_blame(rule.when.as_ref()?)?)))?;
-            let message = format!("{key} {path} never matched, so the rule checked nothing; check its spelling");
+            let message = match own {
+                Some((key, path)) => format!("{key} {path} never matched, so the rule checked nothing"),
+                None => missed_paths(rule, sightings).filter(|_| *reached > Reached::Nothing)?,
+            } + "; check its spelling";
             Some(Unmatched { id: &rule.id, file: &rule.file, line: rule.line, message })
         });
         unmatched.collect()
     }
+}
+
+fn missed_paths(rule: &Rule, sightings: &[Sighting]) -> Option<String> {
+    let mut missed: Vec<(&str, String)> = Vec::new();
+    for (probe, &sighting) in rule.probes.iter().zip(sightings) {
+        if let Sighting::Missed(step) = sighting
+            && !probe.is_declared.load(Ordering::Relaxed)
+            && let Some(path) = probe.spelled(step).filter(|path| missed.iter().all(|(_, known)| known != path))
+        {
+            missed.push((probe.key, path));
+        }
+    }
+    let told: Vec<String> = missed.iter().map(|(key, path)| format!("in {key}, {path} never matched")).collect();
+    (!told.is_empty()).then(|| told.join(", and "))
 }

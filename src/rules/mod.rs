@@ -7,6 +7,7 @@ mod checks;
 mod formula;
 mod load;
 mod matched;
+mod probe;
 mod rule;
 mod runner;
 mod schematron;

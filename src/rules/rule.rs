@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use super::checks::{Assert, Equals, RefersTo, Required, Scope, StepsOutside, Unique, ValueCheck};
 use super::formula::{Formula, Message};
-use super::matched::WhenSeen;
+use super::probe::{Probe, Sighting};
 use super::trial::{Trial, Value};
 use crate::finding::Severity;
 use crate::record::OutOfReach;
-use crate::xpath::{Expression, Item};
+use crate::xpath::{Item, LocationPath, PathStart};
 
 pub(super) struct Rule {
     pub id: Arc<str>,
@@ -22,7 +22,7 @@ pub(super) struct Rule {
     pub has_own_context: bool,
     /// An XSD declares its context and its field, so data without them is no sign of a slip.
     pub is_declared: AtomicBool,
-    pub when: Option<When>,
+    pub when: Option<Formula>,
     pub message: Option<Message>,
     pub field: Option<Field>,
     pub required: Option<Required>,
@@ -31,6 +31,8 @@ pub(super) struct Rule {
     pub refers_to: Option<RefersTo>,
     pub equals: Option<Equals>,
     pub assert: Option<Assert>,
+    /// The paths in its expressions.
+    pub probes: Vec<Probe>,
 }
 
 pub(super) struct Field {
@@ -45,42 +47,6 @@ impl Field {
     }
 }
 
-pub(super) struct When {
-    pub formula: Formula,
-    /// The paths that it reads from the rule's context.
-    pub paths: Vec<Formula>,
-    /// An XSD declares them all.
-    pub is_declared: AtomicBool,
-}
-
-impl When {
-    pub(super) fn new(formula: Formula) -> Self {
-        let paths = formula.parts(formula.expression.nodes_read().into_iter().map(Expression::remembering_shared));
-        Self { paths, formula, is_declared: false.into() }
-    }
-
-    /// Until it first holds, notes which of its paths match. `items` is a buffer.
-    fn holds<'a>(
-        &self,
-        trial: &mut Trial<'_, 'a>,
-        seen: &mut WhenSeen,
-        items: &mut Vec<Item<'a>>,
-    ) -> Result<bool, OutOfReach> {
-        let context = Item::Node(trial.context);
-        let holds = trial.test(&self.formula, &context)? == Some(true);
-        seen.has_held |= holds;
-        if !seen.has_held && !self.is_declared.load(Ordering::Relaxed) {
-            seen.has_matched.resize(self.paths.len(), false);
-            for (path, has_matched) in self.paths.iter().zip(&mut seen.has_matched) {
-                *has_matched =
-                    *has_matched || trial.evaluator.evaluate(path, &context, items).is_err() || !items.is_empty();
-                items.clear();
-            }
-        }
-        Ok(holds)
-    }
-}
-
 /// What one worker keeps for a rule.
 #[derive(Default)]
 pub(super) struct RuleState {
@@ -88,7 +54,8 @@ pub(super) struct RuleState {
     pub value_checks: Vec<ValueCheck>,
     pub has_run: bool,
     pub has_field_matched: bool,
-    pub when: WhenSeen,
+    /// For each probe.
+    pub sightings: Vec<Sighting>,
     pub of_tree: TreeState,
 }
 
@@ -101,7 +68,33 @@ pub(super) struct TreeState {
 
 impl Rule {
     pub(super) fn new_state(&self) -> RuleState {
-        RuleState { value_checks: self.value_checks.clone(), ..RuleState::default() }
+        let sightings = vec![Sighting::Unknown; self.probes.len()];
+        RuleState { value_checks: self.value_checks.clone(), sightings, ..RuleState::default() }
+    }
+
+    /// The expressions that decide it, each with its key.
+    pub(super) fn formulas(&self) -> impl Iterator<Item = (&'static str, &Formula)> {
+        let all = [
+            ("field", self.field.as_ref().map(|field| &field.formula)),
+            ("when", self.when.as_ref()),
+            ("equals", self.equals.as_ref().map(|equals| &equals.expected)),
+            ("assert", self.assert.as_ref().map(|assert| &assert.whole)),
+        ];
+        all.into_iter().filter_map(|(key, formula)| Some((key, formula?)))
+    }
+
+    pub(super) fn with_probes(self) -> Self {
+        let context = LocationPath { start: PathStart::Context, steps: Vec::new() };
+        let items = self.field.as_ref().map(|field| &field.formula.expression).and_then(|field| match field.text() {
+            "." => Some(context.clone()),
+            _ => field.plain_steps().and(field.paths().pop()),
+        });
+        let runs_on_items = self.assert.as_ref().is_some_and(|assert| assert.runs_on_items);
+        let probes = self.formulas().flat_map(|(key, formula)| {
+            let focus = if key == "assert" && runs_on_items { items.as_ref() } else { Some(&context) };
+            Probe::all_of(key, &formula.expression, focus)
+        });
+        Self { probes: probes.collect(), ..self }
     }
 
     /// `items` is a buffer.
@@ -115,7 +108,7 @@ impl Rule {
         state.has_run = true;
         items.clear();
         let applies = match &self.when {
-            Some(when) => when.holds(trial, &mut state.when, items)?,
+            Some(when) => trial.test(when, &context)? == Some(true),
             None => true,
         };
         let Some(field) = &self.field else {

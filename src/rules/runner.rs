@@ -32,6 +32,7 @@ impl<'r> Runner<'r> {
     /// Keep the result for all records of the tree. It remembers what they share, such as the value of `/a/b/@id`;
     /// with a new one for each record, a rule that reads the whole document takes quadratic time.
     pub(crate) fn on<'a>(&'a mut self, tree: &'a Tree) -> TreeRunner<'a> {
+        self.rules.look_for_paths(&mut self.states, tree, self.now);
         self.with(Evaluator { env: Env::new(tree, self.now), gaps: None })
     }
 
@@ -60,6 +61,7 @@ impl<'r> Runner<'r> {
         shares: &Shares,
         judgement: &mut Judgement,
     ) -> Result<Vec<Broken>, OutOfReach> {
+        self.rules.look_for_paths(&mut self.states, tree, self.now);
         let of_schematron = self.rules.run_schematron(tree, self.now, || outside_records(tree))?;
         if self.rules.selectors.is_empty() {
             return Ok(of_schematron);

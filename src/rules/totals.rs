@@ -113,7 +113,7 @@ impl Anchor {
         let (None, Some(when), Some(context)) = (self.applies, &rules.rules[total.rule].when, self.context) else {
             return Ok(self.applies.unwrap_or(true));
         };
-        match evaluator.test(&when.formula, &Item::Node(context)) {
+        match evaluator.test(when, &Item::Node(context)) {
             Err(EvalError::OutOfReach) => Err(OutOfReach),
             outcome => Ok(*self.applies.insert(outcome != Ok(false))),
         }

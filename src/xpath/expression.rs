@@ -180,12 +180,6 @@ impl Expression {
         outline::paths_behind_variables(&self.root)
     }
 
-    /// For a part of an expression that is to run on many nodes.
-    pub(crate) fn remembering_shared(mut self) -> Self {
-        compile::remember_shared(&mut self.root);
-        self
-    }
-
     /// The steps of a path such as `Line[Sku]/@no`, each to be run on the nodes of the one before. `None` unless
     /// each is a step along an axis, or a leading `/`, and none is the "any node" of `//@no`.
     pub(crate) fn plain_steps(&self) -> Option<Vec<Self>> {
@@ -201,8 +195,8 @@ impl Expression {
     }
 }
 
-/// Orders two items as `<` does in [`Dialect::Gate`]. So that the order is total, untyped numbers come before all
-/// other untyped text, and NaN before all numbers.
+/// Orders two items as `<` does in [`Dialect::Gate`]. So that the order is total, text that is a number comes before
+/// all other text, and NaN before all numbers.
 pub(crate) fn order<'a>(a: &Item<'a>, b: &Item<'a>, env: &Env<'a>) -> Result<Ordering, EvalError> {
     Semantics::new(env, Dialect::Gate).sort_order(a, b)
 }

@@ -24,6 +24,7 @@ mod html_browser;
 mod infer;
 mod init;
 mod limits;
+mod misspelled_rules;
 mod mistakes;
 mod pitfalls;
 mod promises;

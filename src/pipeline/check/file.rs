@@ -152,7 +152,17 @@ impl<'p> FileCheck<'_, 'p> {
         let checks = &self.plan.checks;
         let is_plain = checks.record().is_none() && checks.rules.is_empty() && faults.is_empty();
         if !is_plain {
-            self.verify_paths(&read::read_root(file))?;
+            let start = read::read_root(file);
+            self.verify_paths(&start)?;
+            match self.verify_prefixes(&start) {
+                // The root of another document may declare it.
+                Err(error) if !self.plan.is_only_file || self.plan.column.is_some() => {
+                    let mut reading = Reading::default();
+                    reading.reject_all(Note { rule: "xml".into(), ..wrong_root(&start, error.to_string()) });
+                    return Ok(reading);
+                }
+                verified => verified?,
+            }
         }
         for reach in Reach::ALL {
             let attempt = match reach {
@@ -186,6 +196,12 @@ impl<'p> FileCheck<'_, 'p> {
             verified.insert(names);
         }
         Ok(())
+    }
+
+    fn verify_prefixes(&self, start: &Tree) -> Result<(), Error> {
+        let checks = &self.plan.checks;
+        let Some(root) = start.root_element().filter(|_| checks.schema_of(start).is_ok()) else { return Ok(()) };
+        checks.rules.verify_prefixes(&start.declarations(root).collect::<Vec<_>>())
     }
 
     fn write_valid(

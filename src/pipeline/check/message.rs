@@ -21,7 +21,7 @@ pub(in crate::pipeline) fn check_document(
         _ => XmlFile::of_bytes(name, body.bytes().unwrap_or_default())?,
     };
     plan.opened.keep(name, file);
-    plan.files = vec![(name.to_owned(), None)];
+    (plan.files, plan.is_only_file) = (vec![(name.to_owned(), None)], false);
     check(plan, session, outcome).map(drop)
 }
 

@@ -84,9 +84,11 @@ pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> R
 
 fn compile<'x>(recipe: &Recipe<'_>, checks: &Checks, schemas: Option<&'x Schemas>) -> Result<Generator<'x>, Error> {
     let generator = Generator::new(recipe, &|root, declarations| checks.schema_among(schemas, root, declarations))?;
-    if let (Some(root), declarations) = generator.root() {
+    let (root, declarations) = generator.root();
+    if let Some(root) = root {
         checks.verify(root, declarations, generator.record_paths())?;
     }
+    checks.rules.verify_prefixes(declarations)?;
     Ok(generator)
 }
 

@@ -96,9 +96,11 @@ fn a_field_or_a_context_that_no_worker_met_is_listed() {
             .map(|rule| format!("{}:{} {}: {}", rule.file.display(), rule.line, rule.id, rule.message))
             .collect::<Vec<_>>(),
         [
-            "r.yaml:3 b-length: in when, x never matched, so the rule checked nothing; check its spelling",
+            "r.yaml:3 b-length: in when, x never matched; check its spelling",
             "r.yaml:4 c-length: field c never matched, so the rule checked nothing; check its spelling",
-            "r.yaml:5 a-assert: context d never matched, so the rule checked nothing; check its spelling"
+            "r.yaml:5 a-assert: context d never matched, so the rule checked nothing; check its spelling",
+            "r.yaml:7 b-assert: in when, c never matched; check its spelling",
+            "r.yaml:8 assert: in when, c never matched; check its spelling"
         ]
     );
 }

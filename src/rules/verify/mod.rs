@@ -4,6 +4,7 @@
 //! [`Rules::never_matched`] keeps watch instead.
 
 mod outline;
+mod prefixes;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -170,20 +171,13 @@ impl Outline<'_> {
                 unique.scope.get_or_init(|| Scope::of_field(repeats));
             }
         }
-        let assert = rule
-            .assert
-            .as_ref()
-            .map(|assert| ("assert", &assert.whole, if assert.runs_on_items { &items } else { context }));
-        if let Some(when) = &rule.when {
-            let ends = hold("when", &when.formula, context)?;
-            // A path from a variable or a function has no known end, but those that give it its nodes have.
-            let mut known = when.formula.expression.paths().into_iter().zip(&ends);
-            let is_declared = known.all(|(path, end)| path.start == PathStart::Unknown || end.are_declared());
-            when.is_declared.fetch_or(is_declared, Ordering::Relaxed);
+        let runs_on_items = rule.assert.as_ref().is_some_and(|assert| assert.runs_on_items);
+        for (key, formula) in rule.formulas().filter(|&(key, _)| key != "field") {
+            hold(key, formula, if key == "assert" && runs_on_items { &items } else { context })?;
         }
-        let equals = rule.equals.as_ref().map(|equals| ("equals", &equals.expected, context));
-        for (key, formula, focus) in [equals, assert].into_iter().flatten() {
-            hold(key, formula, focus)?;
+        for probe in &rule.probes {
+            let is_declared = self.follow(&probe.path, context).is_ok_and(|end| end.are_declared());
+            probe.is_declared.fetch_or(is_declared, Ordering::Relaxed);
         }
         rule.is_declared.fetch_or(is_declared, Ordering::Relaxed);
         Ok(())

@@ -73,11 +73,7 @@ impl Outline<'_> {
         let space = match self.prefixes.iter().find(|declared| declared.prefix() == prefix) {
             Some(declared) => Space::Exactly(declared.namespace()),
             None if self.prefixes.is_empty() => Space::Any,
-            None => {
-                return Err(format!(
-                    "the prefix \"{prefix}\" is not declared on the root element; add it under namespaces:"
-                ));
-            }
+            None => return Err(super::prefixes::complaint(prefix)),
         };
         Ok(NodeTest { space, ..test })
     }

@@ -36,6 +36,10 @@ impl Axis {
         ("preceding", Self::Preceding),
     ];
 
+    pub(crate) fn name(self) -> &'static str {
+        Self::NAMED.iter().find(|&&(_, axis)| axis == self).map_or("", |&(name, _)| name)
+    }
+
     /// Whether it stays within the node that it starts from.
     pub(crate) fn is_downward(self) -> bool {
         matches!(self, Self::Child | Self::Attribute | Self::Itself | Self::Descendant | Self::DescendantOrSelf)
