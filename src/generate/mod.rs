@@ -9,6 +9,7 @@ mod passed;
 mod rows;
 mod shape;
 mod stale_totals;
+mod taint;
 mod template;
 mod ties;
 mod turns;
@@ -87,7 +88,7 @@ pub(crate) struct Generator<'x> {
     is_tied: Vec<bool>,
     /// How many elements of the template have records in them.
     holders: u32,
-    tainted: HashMap<RowId, Vec<usize>>,
+    tainted: taint::Tainted,
     may_share_rows: bool,
 }
 
@@ -181,7 +182,7 @@ impl<'x> Generator<'x> {
         };
         generator.ensure_no_stale_total(&read_by_columns)?;
         generator.tie_unjoined_rows();
-        generator.tainted = generator.spread_faults();
+        generator.spread_faults();
         generator.may_share_rows = generator.find_shared_rows();
         Ok(generator)
     }

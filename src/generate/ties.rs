@@ -2,9 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hashbrown::HashMap;
-
-use super::rows::{Claim, ColumnSlot, JoinKind, Member, RowList, Scope, Sources};
+use super::rows::{JoinKind, Member, RowList, Scope, Sources};
 use super::template::{ElementId, Role, Template};
 use super::{Builder, Generator, Seat};
 use crate::record::{RowId, SourceId, Tree};
@@ -190,54 +188,5 @@ impl Generator<'_> {
                 self.visit_rows(record, source, extent, &mut |row| visit(RowId { source, row }));
             }
         }
-    }
-
-    /// For each row that a row fault rejects, the positions of those faults: a row's own, those of the rows that it
-    /// looks up, and those of its children, unless the children are records of their own. A row whose cells may be
-    /// out of place counts for every parent and every record's group whose key it could hold.
-    pub(super) fn spread_faults(&self) -> HashMap<RowId, Vec<usize>> {
-        let mut tainted: HashMap<RowId, Vec<usize>> = HashMap::new();
-        for (position, fault) in self.sources.faults().iter().enumerate() {
-            tainted.entry(fault.row).or_default().push(position);
-        }
-        for (source, columns) in self.template.records().filter_map(|record| self.grouping(record)) {
-            pass_on(&mut tainted, &self.sources.claims_in_groups(source, columns), source, source);
-        }
-        for source in self.sources.top_down().into_iter().rev() {
-            let Some((owner, kind)) = self.sources[source].owner else { continue };
-            let stands_alone = self.ties.any(source, |tie| matches!(tie, Tie::Own | Tie::Above))
-                && !self.ties.any(source, |tie| tie == Tie::Below);
-            if (kind == JoinKind::Parent && stands_alone) || !tainted.keys().any(|row| row.source == source) {
-                continue;
-            }
-            for owner_row in 0..self.sources[owner].len() {
-                self.sources[source].rows_under(owner_row, |row| {
-                    if let Some(faults) = tainted.get(&RowId { source, row }).cloned() {
-                        tainted.entry(RowId { source: owner, row: owner_row }).or_default().extend(faults);
-                    }
-                });
-            }
-            pass_on(&mut tainted, &self.sources[source].claims, source, owner);
-        }
-        tainted
-    }
-
-    /// For a record that is a group of rows: their source, and its columns that this key and those around it read.
-    fn grouping(&self, record: ElementId) -> Option<(SourceId, Vec<u16>)> {
-        let source = self.template[record].repeat.as_ref().filter(|repeat| !repeat.group_by.is_empty())?.source?;
-        let loops = self.template.lineage(record).filter_map(|id| self.template[id].repeat.as_ref());
-        let slots = loops.flat_map(|repeat| &repeat.group_by).flat_map(|key| key.columns_read());
-        let own = slots.map(ColumnSlot::unpack).filter(|slot| slot.source == source);
-        Some((source, own.map(|slot| slot.column).collect()))
-    }
-}
-
-/// Gives each claimed row of `to` the faults of the row of `from` that claims it.
-fn pass_on(tainted: &mut HashMap<RowId, Vec<usize>>, claims: &[Claim], from: SourceId, to: SourceId) {
-    for claim in claims {
-        let mut faults = tainted.get(&RowId { source: from, row: claim.broken }).cloned().unwrap_or_default();
-        let known = tainted.entry(RowId { source: to, row: claim.claimed }).or_default();
-        faults.retain(|fault| !known.contains(fault));
-        known.extend(faults);
     }
 }

@@ -89,10 +89,8 @@ impl Note {
 
     pub(super) fn append(&mut self, words: &str) {
         // A message that ends with another place cannot go on after it.
-        if let (Wording::AboutValue(text) | Wording::Whole(text) | Wording::Authored(text), None) =
-            (&mut self.wording, self.see)
-        {
-            text.push_str(words);
+        if self.see.is_none() {
+            self.wording.append(words);
         }
     }
 

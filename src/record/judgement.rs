@@ -17,6 +17,13 @@ pub(crate) enum Wording {
     Authored(String),
 }
 
+impl Wording {
+    pub(crate) fn append(&mut self, words: &str) {
+        let (Self::AboutValue(text) | Self::Whole(text) | Self::Authored(text)) = self;
+        text.push_str(words);
+    }
+}
+
 /// Something wrong with one node.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Fault {

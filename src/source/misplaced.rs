@@ -3,10 +3,11 @@
 //! It errs towards too many values: whatever such a row could belong to must not pass without it.
 
 use super::feedback::UNREAD_LINE;
-use super::{Table, json_lines};
+use super::{Table, is_blank, json_lines};
 
 /// A value that unquoted delimiters cut up is put together from at most this many cells.
 const MOST_PIECES: usize = 4;
+const SAMPLE_ROWS: usize = 1000;
 
 impl Table {
     /// For a row that has a flaw.
@@ -28,6 +29,69 @@ impl Table {
         values.sort_unstable();
         values.dedup();
         values
+    }
+
+    /// Whether the row is too short, or is a line that could not be taken apart.
+    pub(crate) fn lacks_cells(&self, row: u32) -> bool {
+        self.cells_as_they_came(row).count() < self.headers().len() || self.cell(row, 0).contains(UNREAD_LINE)
+    }
+
+    /// The row before or after a short one, if a line break in a cell may have made the two of one.
+    pub(crate) fn other_half(&self, row: u32) -> Option<u32> {
+        let (width, count) = (self.headers().len(), |row| self.cells_as_they_came(row).count());
+        let mut near = row.checked_sub(1).into_iter().chain([row + 1]).filter(|&other| other < self.len());
+        near.find(|&other| count(other) < width && count(row) + count(other) == width + 1)
+    }
+}
+
+/// Whether each column holds whole numbers, other numbers or dates, or words.
+pub(crate) struct Looks<'t> {
+    table: &'t Table,
+    /// By column and [`Look`].
+    seen: Vec<[bool; 3]>,
+}
+
+#[derive(Clone, Copy)]
+enum Look {
+    Digits,
+    Figures,
+    Words,
+}
+
+impl Look {
+    fn of(cell: &str) -> Self {
+        match cell.trim() {
+            cell if cell.bytes().all(|byte| byte.is_ascii_digit()) => Self::Digits,
+            cell if cell.contains(char::is_alphabetic) => Self::Words,
+            _ => Self::Figures,
+        }
+    }
+}
+
+impl<'t> Looks<'t> {
+    /// Learns from the first of `rows`.
+    pub(crate) fn of(table: &'t Table, rows: &[u32]) -> Self {
+        let mut seen = vec![[false; 3]; table.headers().len()];
+        for &row in rows.iter().take(SAMPLE_ROWS) {
+            let filled = table.cells_as_they_came(row).zip(&mut seen).filter(|(cell, _)| !is_blank(cell));
+            filled.for_each(|(cell, seen)| seen[Look::of(cell) as usize] = true);
+        }
+        Self { table, seen }
+    }
+
+    /// Whether all that a row which lacks cells has could be of other columns than `column`.
+    pub(crate) fn fit_without(&self, row: u32, column: u16) -> bool {
+        let (table, column) = (self.table, usize::from(column));
+        if let Some((line, _)) = table.cell(row, 0).split_once(UNREAD_LINE) {
+            return table
+                .headers()
+                .get(column)
+                .is_none_or(|key| json_lines::values_in_broken_line(line, key).is_empty());
+        }
+        let mut others = self.seen.iter().enumerate().filter(|&(other, _)| other != column);
+        table
+            .cells_as_they_came(row)
+            .all(|cell| others.any(|(_, seen)| is_blank(cell) || seen[Look::of(cell) as usize]))
     }
 }
 

@@ -22,6 +22,7 @@ pub(crate) use format::{is_table, is_workbook};
 pub(crate) use header::name_of_header;
 pub(crate) use join::{Keys, LookupJoin, Match, ParentJoin};
 pub(crate) use message::Body;
+pub(crate) use misplaced::Looks;
 pub(crate) use spelling::{ColumnType, Misfit, Spelling, SpellingSettings, looks_grouped, truth_of_word};
 pub(crate) use table::{CellKind, Table, TableBuilder};
 pub(crate) use workbook::SheetChoice;

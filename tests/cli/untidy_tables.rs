@@ -43,6 +43,46 @@ fn a_broken_child_row_rejects_every_parent_whose_key_it_could_hold() {
 }
 
 #[test]
+fn a_child_row_that_has_lost_its_key_rejects_every_parent_that_may_lack_it() {
+    let groups = r#"<O g:each="$l" g:group-by="oid" id="{oid}"><L g:each="$l">{amt}</L></O>"#;
+    let ids = regex::Regex::new(r#"id="(\d)""#).unwrap();
+    for (broken, last, of_parents, of_groups) in [
+        ("bolts,77", 4, "1 4", "1 4"),
+        ("bolts", 4, "1 4", "1 4"),
+        ("bolts,1", 4, "4", "4"),
+        ("bolts,2", 4, "1 3 4 5", "1 3 4"),
+        ("bolts,77", 1, "", ""),
+        ("long\nbolts,2,7", 1, "", ""),
+        ("bolts,2,7,x", 1, "1 3 4 5", "1 3"),
+    ] {
+        for (sources, template, expected) in
+            [("o: o.csv, l: {file: l.csv, parent: o, key: oid}", ORDERS, of_parents), ("l: l.csv", groups, of_groups)]
+        {
+            let work = Work::new();
+            work.write("o.csv", "oid\n1\n2\n3\n4\n5\n");
+            work.write("l.csv", format!("desc,oid,amt\nok,1,1\nok,1,1\nok,2,1\n{broken}\nok,3,1\nok,{last},1\n"));
+            run(&work, sources, template).exits(1);
+            let xml = if work.path("v.xml").exists() { written(&work) } else { String::new() };
+            let kept: Vec<_> = ids.captures_iter(&xml).map(|id| id[1].to_owned()).collect();
+            assert_eq!(kept.join(" "), expected, "{broken} {sources}");
+        }
+    }
+}
+
+#[test]
+fn a_row_that_a_line_break_cuts_in_two_rejects_only_its_parent() {
+    let work = Work::new();
+    work.write("o.csv", "oid\nA\nB\n").write("l.csv", "oid,desc,amt\nA,ok,1\nB,ok,2\nA,long\nbolts,5\n");
+    run(&work, "o: o.csv, l: {file: l.csv, parent: o, key: oid}", ORDERS).exits(1);
+    assert_eq!(written(&work), r#"<O id="B"><L>2</L></O>"#);
+
+    work.write("l.csv", "oid,desc,amt\nA,ok,1\nB,ok,2\nbolts,5\n");
+    let findings = run(&work, "o: o.csv, l: {file: l.csv, parent: o, key: oid}", ORDERS).findings(&["message"]);
+    let lost = "its key may be lost, so each row of o.csv that it could belong to is rejected with it";
+    assert_eq!(findings, [format!("the row has 2 cells, but the header has 3; {lost}")]);
+}
+
+#[test]
 fn a_key_of_several_columns_or_with_a_delimiter_is_found_in_a_broken_row() {
     let work = Work::new();
     work.write("o.csv", "oid,year\n\"A,1\",26\n\"A,1\",27\n").write("l.csv", "oid,year,amt\nA,1,26,5\n\"A,1\",27,6\n");

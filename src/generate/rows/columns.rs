@@ -68,7 +68,7 @@ pub(in crate::generate) fn read_tables(
         let owner = settings.join.as_ref().map(|join| (join.owner, join.kind));
         let harm = vec![None; table.len() as usize];
         let name = settings.name.value.clone();
-        sources.list.push(Source { name, table, owner, join: None, claims: Vec::new(), columns, harm });
+        sources.list.push(Source { name, table, owner, join: None, claims: Default::default(), columns, harm });
         flaws.into_iter().for_each(|flaw| sources.add_fault(flaw));
     }
     Ok(sources)

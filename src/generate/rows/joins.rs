@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 
-use super::{Harm, Join, JoinKind, JoinSettings, RowFault, SourceSettings, Sources, cell_origin};
+use super::{Claims, Harm, Join, JoinKind, JoinSettings, RowFault, SourceSettings, Sources, cell_origin};
 use crate::error::{Error, Mistake};
 use crate::record::{RowId, SourceId, Wording, is_blank};
 use crate::source::{Keys, LookupJoin, Match, ParentJoin};
@@ -22,7 +22,7 @@ pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Pa
             JoinKind::Parent => join_to_parent(&own, &owner, parent_keys.insert((owner.source, owner.columns.clone()))),
             JoinKind::Lookup => look_up(&own, &owner, settings),
         };
-        let claims = if settings.kind == JoinKind::Parent { own.claims_on(&owner) } else { Vec::new() };
+        let claims = if settings.kind == JoinKind::Parent { own.claims_on(&owner) } else { Claims::default() };
         let unusable: Vec<RowFault> = own.unusable_keys().chain(owner.unusable_keys()).collect();
         let keyless: HashSet<RowId> = unusable.iter().map(|fault| fault.row).collect();
         sources.list[id.index()].join = Some(join);
@@ -76,26 +76,11 @@ fn look_up(lookup: &Side<'_>, user: &Side<'_>, settings: &JoinSettings) -> (Join
     (Join::Lookup(join), faults)
 }
 
-/// A row whose cells may be out of place, and a row whose key it could hold.
-#[derive(Debug, Clone, Copy)]
-pub(in crate::generate) struct Claim {
-    pub broken: u32,
-    pub claimed: u32,
-}
-
-impl Sources {
-    /// The claims of a source's rows on the others, when these columns group them.
-    pub(in crate::generate) fn claims_in_groups(&self, source: SourceId, columns: Vec<u16>) -> Vec<Claim> {
-        let side = Side { sources: self, source, columns };
-        side.claims_on(&side)
-    }
-}
-
 /// The key columns of one source.
-struct Side<'a> {
-    sources: &'a Sources,
-    source: SourceId,
-    columns: Vec<u16>,
+pub(super) struct Side<'a> {
+    pub sources: &'a Sources,
+    pub source: SourceId,
+    pub columns: Vec<u16>,
 }
 
 impl<'a> Side<'a> {
@@ -133,7 +118,7 @@ impl<'a> Side<'a> {
     }
 
     /// Keys are text as it came, whatever type their column has.
-    fn values(&self, column: u16) -> crate::source::Column<'a> {
+    pub(super) fn values(&self, column: u16) -> crate::source::Column<'a> {
         let source = &self.sources.list[self.source.index()];
         match source.columns[usize::from(column)].made.as_ref().filter(|_| source.is_computed(column)) {
             Some(made) => made.values.values(),
@@ -143,39 +128,6 @@ impl<'a> Side<'a> {
 
     fn keys(&self) -> Keys<'a> {
         Keys::new(self.columns.iter().map(|&column| self.values(column)))
-    }
-
-    /// For each sound row of `other`, the first flawed row of this side that could hold its key.
-    fn claims_on(&self, other: &Self) -> Vec<Claim> {
-        let source = &self.sources[self.source];
-        let mut flawed: Vec<u32> = source.table.flaws().iter().map(|flaw| flaw.row).collect();
-        flawed.dedup();
-        if flawed.is_empty() {
-            return Vec::new();
-        }
-        let holders_by_value = |&column: &u16| {
-            let mut holders: HashMap<String, Vec<u32>> = HashMap::new();
-            for &row in &flawed {
-                let values = if source.is_computed(column) {
-                    let cells = source.table.cells_as_they_came(row);
-                    cells.chain([self.values(column).get(row)]).map(str::to_owned).collect()
-                } else {
-                    source.table.could_hold(row, column)
-                };
-                values.into_iter().for_each(|value| holders.entry(value).or_default().push(row));
-            }
-            holders
-        };
-        let parts: Vec<_> = self.columns.iter().map(holders_by_value).zip(&other.columns).collect();
-        let claim = |claimed: u32| {
-            let holders = parts.iter().map(|(holders, column)| holders.get(other.values(**column).get(claimed)));
-            let holders: Vec<&Vec<u32>> = holders.collect::<Option<_>>()?;
-            let holds_all = |row: &&u32| holders.iter().all(|rows| rows.binary_search(row).is_ok());
-            let &broken = holders.iter().min_by_key(|rows| rows.len())?.iter().find(holds_all)?;
-            Some(Claim { broken, claimed })
-        };
-        let is_sound = |&row: &u32| other.sources.harm(RowId { source: other.source, row }) < Some(Harm::Broken);
-        (0..other.sources[other.source].len()).filter(is_sound).filter_map(claim).collect()
     }
 
     fn fault(&self, row: u32, harm: Harm, complaint: &str) -> RowFault {

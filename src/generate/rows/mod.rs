@@ -1,5 +1,6 @@
 //! The sources of a flow as expressions see them: tables with their columns settled and their joins made.
 
+mod claims;
 mod columns;
 mod faults;
 mod joins;
@@ -15,10 +16,10 @@ use hashbrown::HashMap;
 use crate::record::{CellId, Origin, Place, RowId, SourceId};
 use crate::source::{ColumnType, LookupJoin, Match, ParentJoin, Spelling, Table, TextColumn};
 use crate::xpath::Form;
+pub(super) use claims::Claims;
 pub(super) use columns::{prepare, read_tables, single_text};
 pub(super) use faults::wording_of;
 pub(crate) use faults::{Harm, RowFault};
-pub(super) use joins::Claim;
 pub(crate) use names::lacking_column;
 pub(super) use names::{ColumnSlot, Compiled, Enclosing, Names, Usage};
 pub(super) use scope::{Member, RowList, Scope, WrittenRows, distinct, no_tree};
@@ -41,7 +42,7 @@ pub(crate) struct Source {
     pub(super) owner: Option<(SourceId, JoinKind)>,
     join: Option<Join>,
     /// The rows of its parent that its flawed rows could belong to.
-    pub(super) claims: Vec<Claim>,
+    pub(super) claims: Claims,
     /// The table's columns, then the computed ones.
     columns: Vec<Column>,
     /// By row; the worst that is wrong with the row itself.

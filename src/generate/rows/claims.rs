@@ -1,0 +1,167 @@
+//! Which parents or groups a broken row could belong to. None of them may pass without it.
+//!
+//! A row claims each key that its cells could hold. One that may have lost its key claims more: the keys of the rows
+//! around it and those that have no rows, if the table keeps each key's rows together, and else every key.
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::joins::Side;
+use super::{Harm, Sources};
+use crate::record::{RowId, SourceId};
+use crate::source::{Looks, Table};
+
+#[derive(Debug, Default)]
+pub(in crate::generate) struct Claims {
+    pub list: Vec<Claim>,
+    /// The broken rows that may have lost their key.
+    pub keyless: Vec<u32>,
+}
+
+/// A row whose cells may be out of place, and a row that has a key which it could have had.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::generate) struct Claim {
+    pub broken: u32,
+    pub claimed: u32,
+}
+
+type Key<'a> = SmallVec<[&'a str; 2]>;
+
+impl Sources {
+    /// The claims of a source's rows on the others, when these columns group them.
+    pub(in crate::generate) fn claims_in_groups(&self, source: SourceId, columns: Vec<u16>) -> Claims {
+        let side = Side { sources: self, source, columns };
+        side.claims_on(&side)
+    }
+}
+
+impl<'a> Side<'a> {
+    /// Gives each sound row of `other` at most one claim.
+    pub(super) fn claims_on(&self, other: &Self) -> Claims {
+        let mut broken: Vec<u32> = self.table().flaws().iter().map(|flaw| flaw.row).collect();
+        broken.dedup();
+        if broken.is_empty() || self.columns.is_empty() {
+            return Claims::default();
+        }
+        let mut case = Case::new(self, other, &broken);
+        let keyless = case.keyless(&broken);
+        case.claim_for(&keyless);
+        let is_sound = |&row: &u32| other.sources.harm(RowId { source: other.source, row }) < Some(Harm::Broken);
+        let claim = |claimed| Some(Claim { broken: case.keys.get(&other.key(claimed))?.claimant?, claimed });
+        Claims { list: (0..other.table().len()).filter(is_sound).filter_map(claim).collect(), keyless }
+    }
+
+    fn table(&self) -> &'a Table {
+        &self.sources.list[self.source.index()].table
+    }
+
+    fn key(&self, row: u32) -> Key<'a> {
+        self.columns.iter().map(|&column| self.values(column).get(row)).collect()
+    }
+
+    /// For each value that a broken row could hold in this column, those rows, in order.
+    fn holders(&self, column: u16, broken: &[u32]) -> HashMap<String, Vec<u32>> {
+        let mut holders: HashMap<String, Vec<u32>> = HashMap::new();
+        for &row in broken {
+            let values = if self.sources[self.source].is_computed(column) {
+                let cells = self.table().cells_as_they_came(row);
+                cells.chain([self.values(column).get(row)]).map(str::to_owned).collect()
+            } else {
+                self.table().could_hold(row, column)
+            };
+            values.into_iter().for_each(|value| holders.entry(value).or_default().push(row));
+        }
+        holders
+    }
+}
+
+#[derive(Default)]
+struct Standing {
+    claimant: Option<u32>,
+    /// A whole row of the claiming side has this key.
+    has_rows: bool,
+}
+
+/// The broken rows of one side, and the keys of the other.
+struct Case<'s, 'a> {
+    own: &'s Side<'a>,
+    /// Both sides are one table, so a key that no other row has is a group of its own.
+    is_grouping: bool,
+    keys: HashMap<Key<'a>, Standing>,
+    /// By broken row, the keys that its cells could hold.
+    held: HashMap<u32, Vec<Key<'a>>>,
+    /// The rows that are not broken.
+    whole: Vec<u32>,
+    /// The rows of each key follow each other, and some key has several.
+    is_in_runs: bool,
+}
+
+impl<'s, 'a> Case<'s, 'a> {
+    fn new(own: &'s Side<'a>, other: &Side<'a>, broken: &[u32]) -> Self {
+        let is_whole = |row: &u32| broken.binary_search(row).is_err();
+        let is_grouping = own.source == other.source;
+        let others = (0..other.table().len()).filter(|row| !is_grouping || is_whole(row));
+        let mut keys: HashMap<_, _> = others.map(|row| (other.key(row), Standing::default())).collect();
+
+        let holders: Vec<_> = own.columns.iter().map(|&column| own.holders(column, broken)).collect();
+        let mut held: HashMap<u32, Vec<Key<'a>>> = HashMap::new();
+        for (key, standing) in &mut keys {
+            let parts = holders.iter().zip(key).map(|(holders, &part)| holders.get(part));
+            let Some(parts) = parts.collect::<Option<Vec<_>>>() else { continue };
+            let fewest = parts.iter().copied().min_by_key(|rows| rows.len()).into_iter().flatten();
+            for &row in fewest.filter(|row| parts.iter().all(|rows| rows.binary_search(row).is_ok())) {
+                standing.claimant.get_or_insert(row);
+                held.entry(row).or_default().push(key.clone());
+            }
+        }
+
+        let whole: Vec<u32> = (0..own.table().len()).filter(is_whole).collect();
+        let (mut has_long_run, mut is_scattered) = (false, false);
+        for run in whole.chunk_by(|&a, &b| own.key(a) == own.key(b)) {
+            has_long_run |= run.len() > 1;
+            if let Some(standing) = keys.get_mut(&own.key(run[0])) {
+                is_scattered |= std::mem::replace(&mut standing.has_rows, true);
+            }
+        }
+        Self { own, is_grouping, keys, held, whole, is_in_runs: has_long_run && !is_scattered }
+    }
+
+    fn keyless(&self, broken: &[u32]) -> Vec<u32> {
+        let (table, looks) = (self.own.table(), Looks::of(self.own.table(), &self.whole));
+        let held = |row: u32| self.held.get(&row).map_or(&[][..], Vec::as_slice);
+        let has_lost_key = |&row: &u32| {
+            let is_whole_without_key = || self.own.columns.iter().any(|&column| looks.fit_without(row, column));
+            // An amount can happen to be the number of some other parent.
+            let is_by_chance = |key: &Key<'a>| {
+                key.iter().all(|part| part.bytes().all(|byte| byte.is_ascii_digit()))
+                    && self.keys[key].has_rows
+                    && !self.keys_around(row).any(|near| near == *key)
+            };
+            match held(row) {
+                _ if table.other_half(row).is_some_and(|other| !held(other).is_empty()) => false,
+                [] => !self.is_grouping || is_whole_without_key(),
+                keys => keys.iter().all(is_by_chance) && is_whole_without_key(),
+            }
+        };
+        broken.iter().copied().filter(|&row| table.lacks_cells(row)).filter(has_lost_key).collect()
+    }
+
+    /// Those of the nearest whole rows before and after a broken one.
+    fn keys_around(&self, row: u32) -> impl Iterator<Item = Key<'a>> {
+        let after = self.whole.partition_point(|&other| other < row);
+        let places = after.checked_sub(1).into_iter().chain([after]);
+        places.filter_map(|place| Some(self.own.key(*self.whole.get(place)?)))
+    }
+
+    fn claim_for(&mut self, keyless: &[u32]) {
+        let Some(&first) = keyless.first() else { return };
+        for &row in keyless {
+            for key in self.keys_around(row).collect::<Vec<_>>() {
+                self.keys.entry(key).and_modify(|standing| _ = standing.claimant.get_or_insert(row));
+            }
+        }
+        for standing in self.keys.values_mut().filter(|standing| !self.is_in_runs || !standing.has_rows) {
+            standing.claimant.get_or_insert(first);
+        }
+    }
+}
