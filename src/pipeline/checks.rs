@@ -141,7 +141,9 @@ impl Checks {
 
     pub(super) fn schema_of(&self, tree: &Tree) -> Result<Option<&Schema>, String> {
         let Some(root) = tree.root_element() else { return Ok(None) };
+        let by_type = || self.schemas.as_deref()?.for_typed_root(tree, self.root.as_deref());
         self.schema_for(tree.name(root), &tree.declarations(root).collect::<Vec<_>>())
+            .or_else(|why| by_type().map(Some).ok_or(why))
     }
 
     pub(super) fn constraints<'c>(&'c self, schema: Option<&'c Schema>) -> Constraints<'c> {

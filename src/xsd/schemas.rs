@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::XSD_NAMESPACE;
 use super::content::in_namespace;
 use super::load::load;
 use super::schema::Schema;
 use crate::error::Error;
-use crate::record::Name;
+use crate::record::{Name, Tree};
 use crate::wording::{listed, suggestion};
 
 /// The schemas that the given XSDs make. XSDs that define nothing differently are one schema.
@@ -52,6 +53,21 @@ impl Schemas {
             )),
             None => Ok(schema),
         }
+    }
+
+    /// The one schema that defines the type which an undeclared root names by `xsi:type`. A built-in type says nothing
+    /// about the document, and a declared namesake shows that the root's namespace is wrong.
+    pub(crate) fn for_typed_root(&self, tree: &Tree, wanted: Option<&str>) -> Option<&Schema> {
+        let root = tree.root_element().filter(|&root| wanted.is_none_or(|wanted| is_named(tree.name(root), wanted)))?;
+        if self.roots().iter().any(|declared| declared.local() == tree.name(root).local()) {
+            return None;
+        }
+        let defines = |schema: &&Schema| {
+            let named = tree.attribute(root, schema.xsi_type).and_then(|named| schema.instance_type(tree, named));
+            named.and_then(|id| schema.model[id].name).is_some_and(|name| name.namespace().as_str() != XSD_NAMESPACE)
+        };
+        let mut defining = self.0.iter().filter(defines);
+        defining.next().filter(|_| defining.next().is_none())
     }
 
     fn no_match(&self, name: Name, declarations: &[Name]) -> String {

@@ -51,6 +51,24 @@ fn refused<'a>(base: &str, facet: &str, values: &[&'a str]) -> Vec<&'a str> {
 }
 
 #[test]
+fn an_undeclared_root_is_judged_by_a_type_that_the_xsd_defines() {
+    let xsd = schema(
+        "<xs:complexType name='T'><xs:sequence><xs:element name='e' type='xs:int' maxOccurs='9'/></xs:sequence>\
+         </xs:complexType><xs:element name='other' type='T'/>",
+    );
+    let document = |kind: &str, content: &str| {
+        let xs = "http://www.w3.org/2001/XMLSchema";
+        format!("<r xmlns:xs='{xs}' xmlns:xsi='{xs}-instance' xsi:type='{kind}'>{content}</r>")
+    };
+    assert_eq!(findings(&xsd, &document("T", "<e>1</e>")), [""; 0]);
+    assert_eq!(findings(&xsd, &document("T", "<e>1</e><e>x</e>")), ["1 e is \"x\"; expected an integer"]);
+    assert_eq!(findings(&xsd, &document("T", "<e>1</e><f/>")), ["1 unexpected f in r; expected there: e"]);
+    for kind in ["xs:anyType", "U"] {
+        assert!(findings(&xsd, &document(kind, "<e>1</e>"))[0].contains("is not declared in the XSD"));
+    }
+}
+
+#[test]
 fn a_stray_element_hides_no_later_fault() {
     assert_eq!(
         findings(&list_of("type='xs:int'>", ""), "<r><e>1</e>\n<stray/>\n<e>x</e></r>"),
