@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 
+use super::rivals::Rivalry;
 use crate::finding::{Assertion, Finding, Severity};
 use crate::mask;
 use crate::record::{Fault, NodeId, NodeKind, Origin, Paths, Tree, Wording};
@@ -155,9 +156,14 @@ pub(super) struct Ledger {
     warned: HashSet<(Arc<str>, Origin, Option<u32>, String)>,
     /// Errors that fail the input whatever `max-rejects` allows.
     fatal: Vec<NoteId>,
+    pub rivalry: Rivalry,
 }
 
 impl Ledger {
+    pub(super) fn new(rivalry: Rivalry) -> Self {
+        Self { rivalry, ..Self::default() }
+    }
+
     /// Keeps a note. An error rejects the note's record.
     pub(super) fn add(&mut self, note: Note) -> Option<NoteId> {
         if !note.is_error()

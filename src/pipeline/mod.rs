@@ -14,6 +14,7 @@ mod keys;
 mod ledger;
 mod order;
 mod outputs;
+mod rivals;
 mod run;
 mod session;
 mod tolerance;

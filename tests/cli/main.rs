@@ -15,6 +15,7 @@ mod excel;
 mod excel_rejects;
 mod extract;
 mod extract_routing;
+mod fair_rejects;
 mod faults;
 mod first_steps;
 mod fuzz;

@@ -16,6 +16,7 @@ use crate::libxml::{Malformed, Stop};
 use crate::outcome::Input;
 use crate::pipeline::judge::{Interruption, Judge, Reach};
 use crate::pipeline::ledger::{Ledger, Note, See};
+use crate::pipeline::rivals::until_fair;
 use crate::pipeline::session::Session;
 use crate::pipeline::transform::{Output, Transformed, transform};
 use crate::read::{self, Edit, Envelope, XmlFile};
@@ -168,7 +169,7 @@ impl<'p> FileCheck<'_, 'p> {
             let attempt = match reach {
                 Reach::Ancestors if is_plain => self.read_pieces(judge, file),
                 Reach::Ancestors | Reach::Envelope if checks.record().is_none() => continue,
-                _ => self.read_records(judge, file, reach, faults),
+                _ => until_fair(|rivalry| self.read_records(judge, file, reach, faults, rivalry)),
             };
             match attempt {
                 Ok(reading) => return Ok(reading),
@@ -233,6 +234,12 @@ impl<'p> FileCheck<'_, 'p> {
         let mut output = XmlOutput::create(&self.session.staging, path)?;
         read::copy_edited(file, &edits, &mut output).map_err(Error::writing(path))?;
         output.finish()
+    }
+}
+
+impl AsMut<Ledger> for Reading {
+    fn as_mut(&mut self) -> &mut Ledger {
+        &mut self.ledger
     }
 }
 

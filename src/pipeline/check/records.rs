@@ -7,6 +7,7 @@ use crate::pipeline::checks::Checks;
 use crate::pipeline::evidence::Evidence;
 use crate::pipeline::judge::{Case, Interruption, Judge, Reach, Verdicts, records_in};
 use crate::pipeline::ledger::{Ledger, Note};
+use crate::pipeline::rivals::Rivalry;
 use crate::pipeline::session::Session;
 use crate::pipeline::workers::{Queue, with_queue};
 use crate::read::{self, Delivery, Envelope, Indentation, RecordSink, XmlFile};
@@ -42,12 +43,13 @@ impl<'p> FileCheck<'_, 'p> {
         file: &XmlFile,
         reach: Reach,
         faults: &[Note],
+        rivalry: Rivalry,
     ) -> Result<Reading, Interruption> {
         let checks = &self.plan.checks;
         let (is_record, start) = (record_test(checks), read::read_root(file));
         let chosen = checks.schema_of(&start);
         let schema = chosen.clone().unwrap_or_default();
-        let (mut ledger, mut evidence) = (Ledger::default(), Evidence::new(checks.constraints(schema)));
+        let (mut ledger, mut evidence) = (Ledger::new(rivalry), Evidence::new(checks.constraints(schema)));
         for fault in faults.iter().cloned() {
             _ = if fault.record.is_some() { ledger.add(fault) } else { ledger.add_outside(fault) };
         }

@@ -130,10 +130,15 @@ impl<'c> Keys<'c> {
             let Some(slot) = self.enter(index).filter(|_| self.is_unique(index)) else { continue };
             let stands = |&holder: &u32| {
                 let owner = self.uses.record(holder);
-                owner == self.uses.record(index) || owner.is_none_or(|owner| ledger.accepts(owner))
+                owner == self.uses.record(index)
+                    || (owner.is_none_or(|owner| ledger.accepts(owner)) && !ledger.rivalry.yields(owner))
             };
             match self.entrants(slot).holder.filter(stands) {
-                Some(holder) => _ = ledger.add(self.repeated(index, holder)),
+                Some(_) if ledger.rivalry.yields(self.uses.record(index)) => {}
+                Some(holder) => {
+                    let note = ledger.add(self.repeated(index, holder));
+                    ledger.note_repeat(note, self.uses.record(holder));
+                }
                 None => _ = self.entrants.insert(slot, Entrants { holder: Some(index), declarer: Some(index) }),
             }
         }

@@ -20,6 +20,7 @@ use super::extract::{MappingSpec, read_source};
 use super::judge::{Interruption, Judge, Reach};
 use super::ledger::{Ledger, Note, NoteId, See};
 use super::outputs::Outputs;
+use super::rivals::until_fair;
 use super::session::Session;
 use super::tolerance::Tolerance;
 use super::view::{Cascade, RECORD_NODES};
@@ -75,6 +76,12 @@ struct Settled {
     row_notes: Vec<NoteId>,
     files: Vec<Finished>,
     spool: Option<Spool>,
+}
+
+impl AsMut<Ledger> for Settled {
+    fn as_mut(&mut self) -> &mut Ledger {
+        &mut self.ledger
+    }
 }
 
 pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
@@ -157,7 +164,7 @@ impl<'p> Run<'p> {
     fn settle(self) -> Result<Settled, Error> {
         let mut worker = self.worker();
         for reach in Reach::ALL {
-            match self.attempt(&mut worker, reach) {
+            match until_fair(|rivalry| self.attempt(&mut worker, reach, Ledger::new(rivalry))) {
                 Ok(settled) => return Ok(settled),
                 Err(Interruption::Error(error)) => return Err(error),
                 Err(Interruption::OutOfReach) => {}
@@ -166,8 +173,8 @@ impl<'p> Run<'p> {
         Err(Error::Usage("the rules could not be checked on the whole document".to_owned()))
     }
 
-    fn attempt(self, worker: &mut Worker<'p>, reach: Reach) -> Result<Settled, Interruption> {
-        let (generator, mut ledger) = (self.generator, Ledger::default());
+    fn attempt(self, worker: &mut Worker<'p>, reach: Reach, mut ledger: Ledger) -> Result<Settled, Interruption> {
+        let generator = self.generator;
         let row_notes = notes::reject_faulty_rows(generator, &mut ledger);
         let reads_envelope =
             reach > Reach::Ancestors || (!self.plan.checks.rules.is_empty() && generator.ancestors_need_seats());

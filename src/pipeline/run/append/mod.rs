@@ -21,6 +21,7 @@ use crate::generate::{Detail, Group, Part, Shape};
 use crate::pipeline::evidence::Evidence;
 use crate::pipeline::judge::Reach;
 use crate::pipeline::ledger::Ledger;
+use crate::pipeline::rivals::until_fair;
 use crate::pipeline::view::{Cascade, Changes, RECORD_NODES, View};
 use crate::read::{self, Edit, XmlFile};
 use crate::record::{NodeId, Tree};
@@ -62,6 +63,18 @@ struct Appended {
     remarks: Vec<String>,
 }
 
+struct Tried {
+    settled: Settled,
+    /// None if every record is rejected.
+    appended: Option<Appended>,
+}
+
+impl AsMut<Ledger> for Tried {
+    fn as_mut(&mut self) -> &mut Ledger {
+        &mut self.settled.ledger
+    }
+}
+
 impl Run<'_> {
     /// Judges the run's records as a part of `file`, and writes that file with those that pass.
     pub(super) fn append(self, file: &XmlFile, shape: &Shape<'_>, remarks: &mut Vec<String>) -> Result<Settled, Error> {
@@ -69,16 +82,17 @@ impl Run<'_> {
         let mut worker = self.worker();
         self.generator.pick_rows();
         for reach in Reach::ALL.into_iter().filter(|reach| reach.holds_records()) {
-            let (ledger, noted, emptied, broken_before) = Default::default();
-            let (worker, existing) = (&mut worker, &existing);
-            let appender =
-                Appender { run: self, worker, reach, existing, shape, ledger, noted, emptied, broken_before };
-            match appender.settle() {
-                Ok((settled, None)) => {
+            let outcome = until_fair(|rivalry| {
+                let (ledger, (noted, emptied, broken_before)) = (Ledger::new(rivalry), Default::default());
+                let (worker, existing) = (&mut worker, &existing);
+                Appender { run: self, worker, reach, existing, shape, ledger, noted, emptied, broken_before }.settle()
+            });
+            match outcome {
+                Ok(Tried { settled, appended: None }) => {
                     remarks.push(format!("{}: nothing was appended, and the file is as it was", file.path.display()));
                     return Ok(settled);
                 }
-                Ok((settled, Some(appended))) => {
+                Ok(Tried { settled, appended: Some(appended) }) => {
                     self.session.staging.release_claimed();
                     let mut output = XmlOutput::create(&self.session.staging, &file.path)?;
                     read::copy_edited(file, &appended.edits, &mut output).map_err(Error::writing(&file.path))?;
@@ -95,7 +109,7 @@ impl Run<'_> {
 }
 
 impl Appender<'_, '_> {
-    fn settle(mut self) -> Result<(Settled, Option<Appended>), Interruption> {
+    fn settle(mut self) -> Result<Tried, Interruption> {
         let run = self.run;
         let row_notes = notes::reject_faulty_rows(run.generator, &mut self.ledger);
         // A record that completes an existing element cannot be judged without it.
@@ -114,7 +128,7 @@ impl Appender<'_, '_> {
             let nodes = self.existing.tree().len() + part.records.len() * RECORD_NODES;
             cascade.ends(nodes, part.records.into_iter(), &mut self.ledger);
         };
-        Ok((Settled { ledger: self.ledger, row_notes, files: Vec::new(), spool: None }, appended))
+        Ok(Tried { settled: Settled { ledger: self.ledger, row_notes, files: Vec::new(), spool: None }, appended })
     }
 
     /// None if it rejected records.

@@ -1,0 +1,59 @@
+//! No record is rejected, and no total is thrown off, by a record that is rejected itself.
+
+use crate::work::{Run, Work, unindented};
+
+const UNIQUE_AND_REFERS: &str =
+    "record: /R/T\nrules: [{field: '@ref', refers-to: /R/T/@id}, {field: '@id', unique: true}]";
+
+/// The content of the root `R` of a file.
+fn content(work: &Work, file: &str) -> String {
+    let xml = unindented(&work.read(file)).replace('"', "'");
+    xml.split_once("<R>").unwrap().1.trim_end_matches("</R>").to_owned()
+}
+
+fn check(records: &str, rules: &str) -> (String, Vec<String>) {
+    let work = Work::new();
+    work.write("in.xml", format!("<R>{records}</R>")).write("r.yaml", rules);
+    let run = work.run("check in.xml --rules r.yaml --valid v.xml --format json").exits(1);
+    (content(&work, "v.xml"), run.findings(&["rule"]))
+}
+
+fn run(work: &Work, rows: &str, keys: &str, records: &str) -> Run {
+    work.write("p.csv", rows).write("t.xml", format!(r#"<R xmlns:g="urn:xmlgate">{records}</R>"#));
+    work.write("f.yaml", format!("sources: {{p: p.csv}}\ntemplate: t.xml\nvalid: 'v{{$part}}.xml'\n{keys}"));
+    work.run("run f.yaml --format json")
+}
+
+#[test]
+fn a_duplicate_stays_when_the_first_record_goes_with_its_group() {
+    let rules = "record: T\nrules: [{context: G, field: '@k', required: true}, {field: '@id', unique: true}]";
+    let sound = "<G k='b'><T id='1'/><T id='2'/></G>";
+    assert_eq!(check(&format!("<G><T id='1'/></G>{sound}"), rules), (sound.to_owned(), vec!["k-required".to_owned()]));
+
+    let (work, groups) = (Work::new(), r#"<G g:each="$p" g:group-by="k" k="{k}"><T g:each="$p" id="{id}"/></G>"#);
+    work.write("r.yaml", rules);
+    assert_eq!(run(&work, "k,id\n,1\nb,1\nb,2\n", "rules: r.yaml", groups).counts(), [[3, 2, 1, 0]]);
+    assert_eq!(content(&work, "v1.xml"), sound);
+}
+
+#[test]
+fn a_duplicate_stays_when_those_before_it_refer_to_nothing() {
+    let (dangling, sound) = ("<T id='1' ref='9'/>", "<T id='1'/><T id='2' ref='1'/>");
+    assert_eq!(check(&format!("{dangling}{sound}"), UNIQUE_AND_REFERS).1, ["ref-refers-to"]);
+    let (valid, rules) = check(&format!("{}{sound}<T id='1' late='x'/>", dangling.repeat(20)), UNIQUE_AND_REFERS);
+    assert_eq!((&*valid, rules.last().map(String::as_str)), (sound, Some("id-unique")));
+}
+
+#[test]
+fn a_record_that_is_rejected_only_through_its_duplicate_lets_no_key_in_twice() {
+    let rules = "record: T\nrules: [{field: '@ref', refers-to: T/@name}, {field: '@id', unique: true}]";
+    assert_eq!(check("<T id='1' ref='b'/><T id='1' name='b'/><T id='2'/>", rules).0, "<T id='2'/>");
+}
+
+#[test]
+fn an_appended_duplicate_stays_when_the_first_refers_to_nothing() {
+    let (work, records) = (Work::new(), r#"<T g:each="$p" id="{id}" ref="{ref}"/>"#);
+    work.write("r.yaml", UNIQUE_AND_REFERS).write("v1.xml", "<R><T id='0'/></R>");
+    run(&work, "id,ref\n1,9\n1,0\n", "rules: r.yaml\noutput: {append: true}", records).exits(1);
+    assert_eq!(content(&work, "v1.xml"), "<T id='0'/><T id='1' ref='0'/>");
+}
