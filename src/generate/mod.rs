@@ -3,6 +3,7 @@
 //! Everything is compiled and laid out first, so that any record can then be built alone, on any thread.
 
 mod build;
+mod cuts;
 mod fates;
 mod layout;
 mod passed;

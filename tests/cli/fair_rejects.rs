@@ -1,5 +1,6 @@
 //! No record is rejected, and no total is thrown off, by a record that is rejected itself.
 
+use crate::traps::schema;
 use crate::work::{Run, Work, unindented};
 
 const UNIQUE_AND_REFERS: &str =
@@ -20,7 +21,8 @@ fn check(records: &str, rules: &str) -> (String, Vec<String>) {
 
 fn run(work: &Work, rows: &str, keys: &str, records: &str) -> Run {
     work.write("p.csv", rows).write("t.xml", format!(r#"<R xmlns:g="urn:xmlgate">{records}</R>"#));
-    work.write("f.yaml", format!("sources: {{p: p.csv}}\ntemplate: t.xml\nvalid: 'v{{$part}}.xml'\n{keys}"));
+    let part = if keys.contains("split") { "{$part}" } else { "1" };
+    work.write("f.yaml", format!("sources: {{p: p.csv}}\ntemplate: t.xml\nvalid: 'v{part}.xml'\n{keys}"));
     work.run("run f.yaml --format json")
 }
 
@@ -56,4 +58,37 @@ fn an_appended_duplicate_stays_when_the_first_refers_to_nothing() {
     work.write("r.yaml", UNIQUE_AND_REFERS).write("v1.xml", "<R><T id='0'/></R>");
     run(&work, "id,ref\n1,9\n1,0\n", "rules: r.yaml\noutput: {append: true}", records).exits(1);
     assert_eq!(content(&work, "v1.xml"), "<T id='0'/><T id='1' ref='0'/>");
+}
+
+#[test]
+fn a_split_ends_a_file_early_rather_than_leave_a_group_too_small() {
+    for (fewest_groups, fewest_rows, split, keys, expected) in [
+        (1, 2, 3, "aabbb", "aa | bbb"),
+        (1, 2, 3, "aaaa", "aa | aa"),
+        (1, 3, 4, "aaaaaaaaa", "aaa | aaa | aaa"),
+        (1, 2, 4, "aabbbb", "aa bb | bb"),
+        (2, 1, 3, "abcd", "a b | c d"),
+        (1, 2, 2, "aaa", "aa"),
+    ] {
+        let list = |name: &str, fewest: u32, content: &str| {
+            format!(
+                "<xs:complexType><xs:sequence><xs:element name='{name}' minOccurs='{fewest}' maxOccurs='unbounded'>\
+                 {content}</xs:element></xs:sequence></xs:complexType>"
+            )
+        };
+        let content_of_root = list("G", fewest_groups, &list("T", fewest_rows, ""));
+        // With `$part` in it, a record is built for its file.
+        for text in ["{k}", "{k}{substring('', $part)}"] {
+            let work = Work::new();
+            work.write("s.xsd", schema(&format!("<xs:element name='R'>{content_of_root}</xs:element>")));
+            let rows: String = keys.chars().flat_map(|key| [key, '\n']).collect();
+            let groups = format!(r#"<G g:each="$p" g:group-by="k"><T g:each="$p" g:record="true">{text}</T></G>"#);
+            let ran = run(&work, &format!("k\n{rows}"), &format!("xsd: s.xsd\noutput: {{split: {split}}}"), &groups);
+            let files = work.files().into_keys().filter(|name| name.starts_with('v'));
+            let letters =
+                |name: String| content(&work, &name).replace("</G><G>", " ").replace(['<', '>', '/', 'G', 'T'], "");
+            assert_eq!(files.map(letters).collect::<Vec<_>>().join(" | "), expected);
+            assert!(ran.findings(&["message"]).iter().all(|message| message.ends_with("choose another split")));
+        }
+    }
 }

@@ -96,6 +96,7 @@ fn children<'x>(template: &mut Template<'x>, id: ElementId, declaration: Declara
         };
         let element = &mut template.elements[child as usize];
         element.declaration = declared;
+        element.repeat.iter_mut().for_each(|repeat| repeat.fewest = declaration.fewest(name));
         if element.blank == Some(Blank::Nil) && declared.is_some_and(|declared| !declared.is_nillable()) {
             return Err(
                 template.mistake(child, format!("g:empty is \"nil\", but the XSD does not make {name} nillable"))

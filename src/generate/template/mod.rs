@@ -110,6 +110,8 @@ pub(super) struct Loop {
     pub uses_position: bool,
     /// Its rows are written: no loop in it picks among them.
     pub writes_rows: bool,
+    /// How many turns the XSD needs in one parent, if there are any.
+    pub fewest: u32,
 }
 
 impl Loop {

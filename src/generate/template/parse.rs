@@ -269,6 +269,7 @@ impl Parser<'_, '_, '_> {
                 read_once,
                 uses_position: false,
                 writes_rows: true,
+                fewest: 1,
             });
             let sort_by = self.keys(id, get("sort-by"))?;
             if let Some(repeat) = &mut self.elements[id as usize].repeat {

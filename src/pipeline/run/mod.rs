@@ -239,7 +239,7 @@ impl<'p> Run<'p> {
         parts
     }
 
-    /// Moves records from `waiting` until the part is full.
+    /// Moves records from `waiting` until the part is full, or as full as the XSD lets it end.
     fn fill(
         self,
         part: &mut Part,
@@ -256,6 +256,10 @@ impl<'p> Run<'p> {
                 part.records.push(record);
             }
             waiting.next();
+        }
+        if let Some(split) = split.filter(|_| waiting.start < waiting.end) {
+            let kept = self.generator.cut(&part.records, waiting.clone().filter(|&record| counts(record)), split.get());
+            waiting.start = part.records.drain(kept..).next().unwrap_or(waiting.start);
         }
     }
 

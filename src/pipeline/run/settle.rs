@@ -273,16 +273,28 @@ impl<'a, 'p> Settler<'a, 'p> {
     }
 
     /// A fault in the envelope rejects the records of the nearest group.
-    fn reject_around(&mut self, draft: &Draft<'_>, node: NodeId, note: Note) {
+    fn reject_around(&mut self, draft: &Draft<'_>, node: NodeId, mut note: Note) {
         if let Some(record) = note.record.or_else(|| record_of(draft.tree, node)) {
             self.ledger.add(Note { record: Some(record), ..note });
             return;
         }
         let group = draft.tree.shell(group_of(draft.tree, node)).and_then(|shell| draft.groups.get(&shell));
         let records = &draft.part.records[group.map_or(0..draft.part.records.len(), |group| group.records.clone())];
+        if note.missing.is_some() && records.first().is_some_and(|&first| self.was_split_before(first)) {
+            note.append("; split has put the others into the file before, so choose another split");
+        }
         if let Some(cause) = self.note_once(note, !group.is_some_and(|group| group.is_repeated)) {
             records.iter().for_each(|&record| self.ledger.reject(record, cause));
         }
+    }
+
+    /// Whether the accepted record before this one has the same parent.
+    fn was_split_before(&self, record: u32) -> bool {
+        let generator = self.run.generator;
+        let siblings =
+            (0..record).rev().take_while(|&other| generator.siblings_key(other) == generator.siblings_key(record));
+        let most = self.run.plan.split.filter(|_| !generator.root_is_record()).map_or(0, std::num::NonZeroUsize::get);
+        siblings.take(most).any(|other| self.ledger.accepts(other))
     }
 
     fn reject_unnamed(&mut self, part: &Part, error: EvalError) {

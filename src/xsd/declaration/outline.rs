@@ -41,6 +41,21 @@ pub(crate) enum PartKind<'s> {
     Choice(Vec<Part<'s>>),
 }
 
+impl Part<'_> {
+    /// None if it has no such element.
+    fn fewest(&self, name: Name) -> Option<u32> {
+        let times = self.occurs.min.max(1);
+        match &self.kind {
+            PartKind::Element(usage) => usage.declaration.name().is(name).then_some(times),
+            PartKind::Any(_) => None,
+            PartKind::Choice(parts) if parts.len() > 1 => parts.iter().filter_map(|part| part.fewest(name)).min(),
+            PartKind::Sequence(parts) | PartKind::Choice(parts) => {
+                Some(parts.iter().filter_map(|part| part.fewest(name)).min()?.saturating_mul(times))
+            }
+        }
+    }
+}
+
 /// An element at one place in its parent.
 #[derive(Clone, Copy)]
 pub(crate) struct Usage<'s> {
@@ -170,6 +185,11 @@ impl<'s> Declaration<'s> {
 
     pub(crate) fn content(self) -> Option<Part<'s>> {
         self.schema.model[self.type_id].particle.as_ref().map(|particle| self.schema.part(particle))
+    }
+
+    /// How many children of this name it needs if it has any. In doubt it says too few.
+    pub(crate) fn fewest(self, name: Name) -> u32 {
+        self.content().and_then(|content| content.fewest(name)).unwrap_or(1)
     }
 
     /// Whether text may stand among the children.
