@@ -46,11 +46,13 @@ pub(crate) fn of(findings: &[Finding]) -> Vec<Cause<'_>> {
 
 /// The message without its values, and without the suggestion that only some values earn.
 fn words_of(finding: &Finding) -> String {
-    finding.masked_message().replace("; did you mean \"***\"?", "")
+    const SUGGESTION: &str = "; did you mean \"***\"?";
+    let words = finding.masked_message();
+    if words.contains(SUGGESTION) { words.replace(SUGGESTION, "") } else { words }
 }
 
 fn is_number_part(character: char) -> bool {
-    character.is_ascii_digit() || VARIES.starts_with(character)
+    character.is_ascii_digit() || VARIES.chars().next() == Some(character)
 }
 
 /// Runs of digits, and the words between them.
@@ -70,7 +72,9 @@ pub(crate) fn gist(finding: &Finding) -> String {
 
 /// Numbers in a message are lines and lengths as often as limits.
 fn shape(words: &str) -> String {
-    pieces(words).map(|piece| if piece.starts_with(is_number_part) { "0" } else { piece }).collect()
+    let mut shape = String::with_capacity(words.len());
+    shape.extend(pieces(words).map(|piece| if piece.starts_with(is_number_part) { "0" } else { piece }));
+    shape
 }
 
 /// Names findings so that a CI system knows them again in the next run, when lines and records have moved.
@@ -89,8 +93,13 @@ impl Fingerprints {
             hash.update([0]);
         }
         let earlier = self.0.entry(hash.clone().finalize().into()).and_modify(|count| *count += 1).or_default();
-        hash.chain_update(earlier.to_le_bytes()).finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+        short_digest(hash.chain_update(earlier.to_le_bytes()))
     }
+}
+
+/// The first half of a hash, in hexadecimal.
+pub(crate) fn short_digest(hash: Sha256) -> String {
+    format!("{:032x}", hash.finalize()[..16].iter().fold(0, |number, &byte| number << 8 | u128::from(byte)))
 }
 
 #[cfg(test)]

@@ -45,7 +45,7 @@ pub(crate) fn without_quoted(message: &str) -> String {
 
 /// Nothing, unless every quote opens or closes as those around a value do.
 fn pair_by_pair(mut rest: &str) -> Option<String> {
-    let mut masked = String::new();
+    let mut masked = String::with_capacity(rest.len());
     while let Some((words, quoted)) = rest.split_once('"') {
         let mut is_escaped = false;
         let end = quoted.find(|character| {

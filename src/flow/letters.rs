@@ -6,6 +6,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::messages::Judged;
+use crate::causes::short_digest;
 use crate::queue::{Content, Delivery, Letter};
 use crate::sink::{Held, Side};
 use crate::source::feedback::ADDED_COLUMNS;
@@ -107,5 +108,5 @@ fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
         hash.update((part.len() as u64).to_be_bytes());
         hash.update(part);
     }
-    hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    short_digest(hash)
 }

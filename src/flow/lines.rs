@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::messages::{Judged, Stream};
 use crate::error::Error;
-use crate::report::json_findings;
+use crate::report::JsonFindings;
 use crate::sink::Side;
 use crate::source::Body;
 
@@ -16,12 +16,12 @@ use crate::source::Body;
 pub(super) const STANDARD: &str = "-";
 
 #[derive(Serialize)]
-struct Answer<'a, F> {
+struct Answer<'a> {
     line: u64,
     passed: bool,
     valid: Vec<&'a RawValue>,
     rejects: Vec<Reject<'a>>,
-    findings: F,
+    findings: JsonFindings<'a>,
 }
 
 #[derive(Serialize)]
@@ -68,7 +68,7 @@ fn answer(line: u64, message: &[u8], Judged { verdict, reasons }: &Judged, out: 
     if rejects.is_empty() && verdict.input.rejected > 0 {
         rejects.push(Reject::Whole { _message: &text, _line: line, _reasons: reasons });
     }
-    let (passed, findings) = (verdict.input.passed, json_findings(&verdict.findings));
+    let (passed, findings) = (verdict.input.passed, JsonFindings(&verdict.findings));
     serde_json::to_writer(&mut *out, &Answer { line, passed, valid: rows(Side::Valid)?, rejects, findings })?;
     writeln!(out)
 }

@@ -2,27 +2,50 @@
 
 use std::io::{self, Write};
 
-use serde::Serializer;
-use serde_json::json;
+use serde::ser::{Serialize, SerializeSeq, Serializer};
 
+use super::json::{Only, write_pretty};
 use super::paths::Checkout;
-use super::text::{printable, reason};
+use super::text::{harmless, reason};
 use crate::causes::Fingerprints;
-use crate::finding::Severity;
+use crate::finding::{Finding, Severity};
 use crate::outcome::Outcome;
 
+#[derive(serde::Serialize)]
+struct Issue<'a> {
+    check_name: &'a str,
+    description: &'a str,
+    fingerprint: &'a str,
+    location: Location<'a>,
+    severity: &'a str,
+}
+
+#[derive(serde::Serialize)]
+struct Location<'a> {
+    lines: Only<u64>,
+    path: &'a str,
+}
+
+struct Issues<'a>(&'a [Finding]);
+
+impl Serialize for Issues<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let (checkout, mut fingerprints) = (Checkout::current(), Fingerprints::default());
+        let mut issues = out.serialize_seq(Some(self.0.len()))?;
+        for finding in self.0 {
+            let path = &checkout.relative(&finding.file);
+            issues.serialize_element(&Issue {
+                check_name: &finding.rule,
+                description: &harmless(&reason(finding)),
+                fingerprint: &fingerprints.next(path, finding),
+                location: Location { lines: Only("begin", finding.place_in_file().0.unwrap_or(1)), path },
+                severity: if finding.severity == Severity::Error { "major" } else { "minor" },
+            })?;
+        }
+        issues.end()
+    }
+}
+
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-    let (checkout, mut fingerprints) = (Checkout::current(), Fingerprints::default());
-    let issues = outcome.findings.iter().map(|finding| {
-        let path = checkout.relative(&finding.file);
-        json!({
-            "description": printable(&reason(finding)),
-            "check_name": finding.rule,
-            "fingerprint": fingerprints.next(&path, finding),
-            "severity": if finding.severity == Severity::Error { "major" } else { "minor" },
-            "location": {"path": path, "lines": {"begin": finding.place_in_file().0.unwrap_or(1)}},
-        })
-    });
-    serde_json::Serializer::pretty(&mut *out).collect_seq(issues)?;
-    writeln!(out)
+    write_pretty(&Issues(&outcome.findings), out)
 }

@@ -1,8 +1,8 @@
 //! The JSON report. Its own types keep its fields apart from those of the library.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::outcome::Outcome;
 
@@ -15,7 +15,7 @@ struct Report<'a> {
     well_formed_only: bool,
     inputs: Vec<Input<'a>>,
     remarks: &'a [String],
-    findings: Vec<Finding<'a>>,
+    findings: Findings<'a>,
 }
 
 #[derive(Serialize)]
@@ -29,8 +29,8 @@ struct Input<'a> {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Finding<'a> {
-    severity: String,
+struct Finding<'a> {
+    severity: &'a str,
     rule: &'a str,
     file: &'a str,
     line: Option<u64>,
@@ -65,17 +65,18 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         well_formed_only: outcome.well_formed_only,
         inputs: inputs.collect(),
         remarks: &outcome.remarks,
-        findings: findings(&outcome.findings),
+        findings: Findings(&outcome.findings),
     };
-    serde_json::to_writer_pretty(&mut *out, &report)?;
-    writeln!(out)
+    write_pretty(&report, out)
 }
 
-pub(crate) fn findings(findings: &[crate::finding::Finding]) -> Vec<Finding<'_>> {
-    findings
-        .iter()
-        .map(|finding| Finding {
-            severity: finding.severity.to_string(),
+/// Each is put in its form as it is written, since there may be millions.
+pub(crate) struct Findings<'a>(pub &'a [crate::finding::Finding]);
+
+impl Serialize for Findings<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.0.iter().map(|finding| Finding {
+            severity: finding.severity.name(),
             rule: &finding.rule,
             file: &finding.file,
             line: finding.line,
@@ -89,6 +90,24 @@ pub(crate) fn findings(findings: &[crate::finding::Finding]) -> Vec<Finding<'_>>
             message: &finding.message,
             detail: finding.detail.as_deref(),
             transformed: finding.is_transformed,
-        })
-        .collect()
+        }))
+    }
+}
+
+/// An object with one member.
+pub(super) struct Only<T>(pub &'static str, pub T);
+
+impl<T: Serialize> Serialize for Only<T> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map([(self.0, &self.1)])
+    }
+}
+
+/// Any report in JSON.
+pub(super) fn write_pretty(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    // JSON is written a few bytes at a time, too few for a call through `dyn` each.
+    let mut out = BufWriter::new(out);
+    serde_json::to_writer_pretty(&mut out, value)?;
+    writeln!(out)?;
+    out.into_inner().map(drop).map_err(io::IntoInnerError::into_error)
 }

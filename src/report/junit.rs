@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use hashbrown::{HashMap, HashSet};
 
 use super::paths::Checkout;
-use super::text::{line_in, printable};
+use super::text::{harmless, line_in};
 use crate::finding::{Finding, Severity};
 use crate::outcome::{Input, Outcome};
 use crate::record::escape_attribute;
@@ -68,7 +68,7 @@ fn failure<'a>(input: &Input, findings: &[&'a Finding]) -> (&'a str, String) {
 }
 
 fn escaped(text: &str) -> String {
-    let mut escaped = String::new();
-    escape_attribute(&printable(text), &mut escaped);
+    let mut escaped = String::with_capacity(2 * text.len());
+    escape_attribute(&harmless(text), &mut escaped);
     escaped
 }

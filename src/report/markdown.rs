@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::paths::Checkout;
-use super::text::{inputs_shown, place_in, printable, reason, verdict};
+use super::text::{harmless, inputs_shown, place_in, reason, verdict};
 use crate::causes;
 use crate::outcome::Outcome;
 use crate::wording::counted;
@@ -14,7 +14,7 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let (checkout, findings) = (Checkout::current(), &outcome.findings);
     writeln!(out, "## {} xmlgate {}\n", if outcome.passed() { "✅" } else { "❌" }, verdict(outcome))?;
     writeln!(out, "| Input | Read | Valid | Rejected | Skipped | Result |\n| --- | ---: | ---: | ---: | ---: | --- |")?;
-    for input in inputs_shown(&outcome.inputs, |file| checkout.relative(file)) {
+    for input in inputs_shown(&outcome.inputs, |file| checkout.relative(file).to_string()) {
         let (file, result) = (escaped(&input.file), if input.passed { "passed" } else { "**failed**" });
         let counts = [input.read(), input.valid, input.rejected, input.skipped].map(|count| count.to_string());
         writeln!(out, "| {file} | {} | {result} |", counts.join(" | "))?;
@@ -51,16 +51,22 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
 fn escaped(text: &str) -> String {
     /// Shows as nothing, and keeps an address or a name from being linked.
     const WORD_JOINER: &str = "&#8288;";
-    let mut escaped = String::new();
-    for character in printable(text).chars() {
-        match character {
-            '<' => escaped.push_str("&lt;"),
-            '>' => escaped.push_str("&gt;"),
-            '&' => escaped.push_str("&amp;"),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => escaped.extend(['\\', character]),
-            '@' | '#' => escaped.push_str(&format!("{character}{WORD_JOINER}")),
-            _ => escaped.push(character),
-        }
+    let (text, mut escaped) = (harmless(text), String::with_capacity(2 * text.len()));
+    let mut copied = 0;
+    for (at, byte) in text.bytes().enumerate() {
+        let mark = || &text[at..=at];
+        let pieces = match byte {
+            b'<' => ["&lt;", ""],
+            b'>' => ["&gt;", ""],
+            b'&' => ["&amp;", ""],
+            b'\\' | b'`' | b'*' | b'_' | b'[' | b']' | b'|' | b'~' | b'$' => ["\\", mark()],
+            b'@' | b'#' => [mark(), WORD_JOINER],
+            b':' if text[at..].starts_with("://") => [":", WORD_JOINER],
+            b'.' if text[..at].ends_with("www") => [WORD_JOINER, "."],
+            _ => continue,
+        };
+        escaped.extend([&text[copied..at], pieces[0], pieces[1]]);
+        copied = at + 1;
     }
-    escaped.replace("://", &format!(":{WORD_JOINER}//")).replace("www.", &format!("www{WORD_JOINER}."))
+    escaped + &text[copied..]
 }

@@ -17,7 +17,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use crate::outcome::Outcome;
-pub(crate) use json::findings as json_findings;
+pub(crate) use json::Findings as JsonFindings;
 pub(crate) use paths::without_dots;
 pub use terminal::Terminal;
 pub(crate) use text::MOST_SHOWN;

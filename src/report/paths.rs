@@ -1,7 +1,9 @@
 //! Paths as a CI system wants them: relative to the checkout, so that it can link a finding to its file.
 
+use std::cell::RefCell;
 use std::env;
 use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
 
 /// Where GitHub Actions and GitLab CI say that the checkout is.
 const CHECKOUT_VARIABLES: [&str; 2] = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"];
@@ -9,6 +11,8 @@ const CHECKOUT_VARIABLES: [&str; 2] = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"];
 pub(super) struct Checkout {
     root: PathBuf,
     working_folder: PathBuf,
+    /// The last file and its relative path, since findings come file by file.
+    last: RefCell<Option<(String, Rc<str>)>>,
 }
 
 impl Checkout {
@@ -17,10 +21,16 @@ impl Checkout {
         let working_folder = env::current_dir().unwrap_or_default();
         let mut roots = CHECKOUT_VARIABLES.iter().filter_map(|name| Path::new(&env::var_os(name)?).canonicalize().ok());
         let root = roots.find(|root| working_folder.starts_with(root)).unwrap_or_else(|| working_folder.clone());
-        Self { root, working_folder }
+        Self { root, working_folder, last: RefCell::default() }
     }
 
-    pub(super) fn relative(&self, file: &str) -> String {
+    pub(super) fn relative(&self, file: &str) -> Rc<str> {
+        let mut last = self.last.borrow_mut();
+        last.take_if(|(known, _)| known != file);
+        Rc::clone(&last.get_or_insert_with(|| (file.to_owned(), self.work_out(file).into())).1)
+    }
+
+    fn work_out(&self, file: &str) -> String {
         if file == "-" || file.contains("://") {
             return file.to_owned();
         }

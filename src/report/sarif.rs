@@ -1,14 +1,17 @@
 //! SARIF 2.1.0, for code scanning and editors.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use super::json::{Only, write_pretty};
 use super::paths::Checkout;
-use super::text::{printable, reason};
+use super::text::{harmless, reason};
 use crate::causes::Fingerprints;
 use crate::finding::Finding;
 use crate::outcome::Outcome;
@@ -32,22 +35,57 @@ struct Run<'a> {
     results: Results<'a>,
 }
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry<'a> {
+    level: &'a str,
+    locations: [Location<'a>; 1],
+    message: Only<Cow<'a, str>>,
+    partial_fingerprints: Only<String>,
+    rule_id: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Location<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    logical_locations: Option<[Only<&'a str>; 1]>,
+    physical_location: PhysicalLocation<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PhysicalLocation<'a> {
+    artifact_location: Only<Cow<'a, str>>,
+    region: Region,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Region {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    start_column: Option<u64>,
+    start_line: u64,
+}
+
 /// Made one at a time as they are written, since there may be millions.
 struct Results<'a>(&'a [Finding]);
 
 impl Serialize for Results<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let (checkout, mut fingerprints) = (Checkout::current(), Fingerprints::default());
-        out.collect_seq(self.0.iter().map(|finding| {
+        let mut results = out.serialize_seq(Some(self.0.len()))?;
+        for finding in self.0 {
             let file = checkout.relative(&finding.file);
-            json!({
-                "ruleId": finding.rule,
-                "level": finding.severity.to_string(),
-                "message": {"text": plain_text(&reason(finding))},
-                "locations": [location(&file, finding)],
-                "partialFingerprints": {"xmlgate/v1": fingerprints.next(&file, finding)},
-            })
-        }))
+            results.serialize_element(&Entry {
+                level: finding.severity.name(),
+                locations: [location(&file, finding)],
+                message: Only("text", plain_text(&reason(finding))),
+                partial_fingerprints: Only("xmlgate/v1", fingerprints.next(&file, finding)),
+                rule_id: &finding.rule,
+            })?;
+        }
+        results.end()
     }
 }
 
@@ -57,8 +95,7 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let rules: Vec<Value> = ids.into_iter().map(rule).collect();
     let tool = json!({"driver": {"name": "xmlgate", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
     let run = Run { tool, column_kind: "unicodeCodePoints", results: Results(&outcome.findings) };
-    serde_json::to_writer_pretty(&mut *out, &Log { schema: SCHEMA, version: "2.1.0", runs: [run] })?;
-    writeln!(out)
+    write_pretty(&Log { schema: SCHEMA, version: "2.1.0", runs: [run] }, out)
 }
 
 fn description(rule: &str) -> String {
@@ -71,22 +108,22 @@ fn description(rule: &str) -> String {
     }
 }
 
-fn location(file: &str, finding: &Finding) -> Value {
-    let (line, column) = finding.place_in_file();
-    let mut region = json!({"startLine": line.unwrap_or(1)});
-    if let Some(column) = column {
-        region["startColumn"] = column.into();
+fn location<'a>(file: &'a str, finding: &'a Finding) -> Location<'a> {
+    let (line, start_column) = finding.place_in_file();
+    Location {
+        logical_locations: finding.path.as_deref().map(|path| [Only("fullyQualifiedName", path)]),
+        physical_location: PhysicalLocation {
+            artifact_location: Only("uri", utf8_percent_encode(file, ESCAPED_IN_URI).into()),
+            region: Region { start_column, start_line: line.unwrap_or(1) },
+        },
     }
-    let uri = utf8_percent_encode(file, ESCAPED_IN_URI).to_string();
-    let mut location = json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}});
-    if let Some(path) = &finding.path {
-        location["logicalLocations"] = json!([{"fullyQualifiedName": path}]);
-    }
-    location
 }
 
 /// Even in plain text, SARIF reads `[text](target)` as a link and `{0}` as an argument.
-fn plain_text(message: &str) -> String {
-    let text = printable(message).replace('{', "{{").replace('}', "}}");
-    if text.contains("](") { text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") } else { text }
+fn plain_text(message: &str) -> Cow<'_, str> {
+    let mut text = harmless(message);
+    if memchr::memchr2(b'{', b'}', text.as_bytes()).is_some() {
+        text = text.replace('{', "{{").replace('}', "}}").into();
+    }
+    if text.contains("](") { text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").into() } else { text }
 }

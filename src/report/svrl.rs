@@ -3,7 +3,7 @@
 
 use std::io::{self, Write};
 
-use super::printable;
+use super::text::harmless;
 use crate::finding::{Assertion, Finding};
 use crate::outcome::Outcome;
 use crate::record::{escape_attribute, escape_text};
@@ -46,10 +46,10 @@ fn write_rule(findings: &[&Finding], out: &mut dyn Write) -> io::Result<()> {
         let is_report = assertion.is_some_and(|assertion| assertion.is_report);
         let name = if is_report { "svrl:successful-report" } else { "svrl:failed-assert" };
         let (severity, [line, column]) =
-            (finding.severity.to_string(), [finding.line, finding.column].map(|number| Some(number?.to_string())));
+            (finding.severity.name(), [finding.line, finding.column].map(|number| Some(number?.to_string())));
         let attributes = attributes(&[
             ("id", Some(&finding.rule)),
-            ("flag", written(|assertion| &assertion.flag).or(Some(&severity))),
+            ("flag", written(|assertion| &assertion.flag).or(Some(severity))),
             ("role", written(|assertion| &assertion.role)),
             ("see", written(|assertion| &assertion.see)),
             ("location", finding.path.as_deref().or(Some("/"))),
@@ -58,7 +58,7 @@ fn write_rule(findings: &[&Finding], out: &mut dyn Write) -> io::Result<()> {
             ("g:column", column.as_deref()),
         ]);
         let mut text = String::new();
-        escape_text(&printable(&finding.message), &mut text);
+        escape_text(&harmless(&finding.message), &mut text);
         writeln!(out, "  <{name}{attributes}>\n    <svrl:text>{text}</svrl:text>\n  </{name}>")?;
     }
     Ok(())
@@ -66,10 +66,12 @@ fn write_rule(findings: &[&Finding], out: &mut dyn Write) -> io::Result<()> {
 
 /// Those that have a value, each after a space.
 fn attributes(attributes: &[(&str, Option<&str>)]) -> String {
-    let mut text = String::new();
+    let mut text = String::with_capacity(256);
     for (name, value) in attributes.iter().filter_map(|&(name, value)| Some((name, value?))) {
         text.extend([" ", name, "=\""]);
-        escape_attribute(&printable(&value.replace(['\t', '\n', '\r'], " ")), &mut text);
+        let is_one_line = memchr::memchr3(b'\t', b'\n', b'\r', value.as_bytes()).is_none();
+        let on_one_line = if is_one_line { value } else { &value.replace(['\t', '\n', '\r'], " ") };
+        escape_attribute(&harmless(on_one_line), &mut text);
         text.push('"');
     }
     text

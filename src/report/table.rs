@@ -1,5 +1,6 @@
 //! The findings as a table, a row for each, in CSV or in a workbook. No cell is a formula.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use crate::causes::{self, Cause};
@@ -13,13 +14,12 @@ const INPUT_HEADER: [&str; 6] = ["input", "read", "valid", "rejected", "skipped"
 const CAUSE_HEADER: [&str; 5] = ["count", "severity", "rule", "field", "cause"];
 
 /// In the order of [`HEADER`].
-fn texts(finding: &Finding) -> [String; 11] {
-    let Finding { severity, rule, file, line, column, cell, field, record, path, value, message, .. } = finding.clone();
-    let [line, column] = [line, column].map(|number| number.map(|number| number.to_string()));
-    let cell = cell.or(finding.key.clone());
-    let [line, column, cell, field, record, path, value] =
-        [line, column, cell, field, record, path, value].map(Option::unwrap_or_default);
-    [severity.to_string(), rule, file, line, column, cell, field, record, path, value, message]
+fn texts(finding: &Finding) -> [Cow<'_, str>; 11] {
+    let Finding { severity, rule, file, line, column, cell, key, field, record, path, value, message, .. } = finding;
+    let [line, column] = [line, column].map(|number| number.map_or(Cow::default(), |number| number.to_string().into()));
+    let [cell, field, record, path, value] = [if cell.is_some() { cell } else { key }, field, record, path, value]
+        .map(|text| text.as_deref().unwrap_or_default().into());
+    [severity.name().into(), rule.into(), file.into(), line, column, cell, field, record, path, value, message.into()]
 }
 
 pub(super) fn write_csv(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
@@ -33,13 +33,14 @@ pub(super) fn write_xlsx(outcome: &Outcome, out: &mut dyn Write) -> io::Result<(
     let mut book = Book::new()?;
     let mut findings = Sheets::new(&mut book, "Findings", &HEADER)?;
     for finding in &outcome.findings {
-        let texts = texts(finding).map(|text| fitted(&text, "…").into_owned());
-        let cells = HEADER.iter().zip(&texts).map(|(&name, text)| match (name, text.parse()) {
-            ("line" | "column", Ok(number)) => Cell::count(number),
-            ("message", _) => Cell::Text(text, Look::Prose),
-            _ => Cell::Text(text, Look::Plain),
+        let texts = texts(finding);
+        let texts = texts.each_ref().map(|text| fitted(text, "…"));
+        let cells: [Cell<'_>; 11] = std::array::from_fn(|column| match (HEADER[column], &texts[column]) {
+            ("line" | "column", text) if let Ok(number) = text.parse() => Cell::count(number),
+            ("message", text) => Cell::Text(text, Look::Prose),
+            (_, text) => Cell::Text(text, Look::Plain),
         });
-        findings.write_row(&mut book, &cells.collect::<Vec<_>>())?;
+        findings.write_row(&mut book, &cells)?;
     }
     findings.finish(&mut book)?;
 

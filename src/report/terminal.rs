@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use super::text::{self, place_in, printable};
+use super::text::{self, harmless, place_in, printable};
 use crate::finding::{Excerpt, Finding, Lines, Row, Severity};
 use crate::outcome::Outcome;
 
@@ -78,8 +78,12 @@ fn row_as_line(row: &Row, line: u64) -> Lines {
 impl Lines {
     /// With nothing in them that a terminal would obey, but for the ends of lines.
     pub(super) fn printable(&self) -> Self {
-        let [before, marked, after] = [&self.before, &self.marked, &self.after]
-            .map(|text| text.replace('\t', "    ").split('\n').map(printable).collect::<Vec<_>>().join("\n"));
+        let [before, marked, after] = [&self.before, &self.marked, &self.after].map(|text| {
+            let mut shown = String::with_capacity(text.len());
+            text.replace('\t', "    ").split('\n').for_each(|line| shown.extend([&*harmless(line), "\n"]));
+            shown.pop();
+            shown
+        });
         Self { first_line: self.first_line, before, marked, after }
     }
 }

@@ -1,10 +1,12 @@
 //! The report for a terminal or a log.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use comfy_table::{CellAlignment, Table, presets};
+use smallvec::{SmallVec, smallvec};
 
 use crate::finding::{Finding, Severity};
 use crate::outcome::{Input, Outcome};
@@ -15,6 +17,16 @@ pub(crate) const MOST_SHOWN: usize = 20;
 
 /// The text with nothing in it that a terminal would obey.
 pub fn printable(text: &str) -> String {
+    harmless(text).into_owned()
+}
+
+/// As [`printable`], with no copy of a text that is so already.
+pub(super) fn harmless(text: &str) -> Cow<'_, str> {
+    // With no early exit, the bytes are compared many at a time.
+    let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte));
+    if is_plain || !text.contains(is_unprintable) {
+        return text.into();
+    }
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         if is_unprintable(character) {
@@ -23,7 +35,7 @@ pub fn printable(text: &str) -> String {
             shown.push(character);
         }
     }
-    shown
+    shown.into()
 }
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
@@ -68,25 +80,28 @@ pub(super) fn write_first(
 
 /// The whole finding, with `file` as the name of its file.
 pub(super) fn line_in(file: &str, finding: &Finding) -> String {
-    format!("{}: {}[{}]: {}", place_in(file, finding), finding.severity, finding.rule, reason(finding))
+    [&place_in(file, finding), ": ", finding.severity.name(), "[", &finding.rule, "]: ", &reason(finding)].concat()
 }
 
 /// `orders.csv:18:2`.
 pub(super) fn place_in(file: &str, finding: &Finding) -> String {
-    finding.line.iter().chain(&finding.column).fold(file.to_owned(), |place, number| format!("{place}:{number}"))
+    let mut place = file.to_owned();
+    for &number in finding.line.iter().chain(&finding.column) {
+        place.extend([":", itoa::Buffer::new().format(number)]);
+    }
+    place
 }
 
 /// The message, and what it is about.
 pub(super) fn reason(finding: &Finding) -> String {
-    context(finding).map_or_else(|| finding.message.clone(), |context| format!("{} ({context})", finding.message))
-}
-
-fn context(finding: &Finding) -> Option<String> {
     let in_key = finding.key.as_ref().and_then(|key| key.split_once('=')).map(|(_, value)| value);
     let record = finding.record.iter().filter(|record| Some(record.as_str()) != in_key);
-    let parts: Vec<&str> =
-        finding.cell.iter().chain(&finding.key).chain(record).chain(&finding.path).map(String::as_str).collect();
-    (!parts.is_empty()).then(|| parts.join(", "))
+    let mut parts: SmallVec<[&str; 10]> = smallvec![finding.message.as_str()];
+    for about in finding.cell.iter().chain(&finding.key).chain(record).chain(&finding.path) {
+        parts.extend([if parts.len() == 1 { " (" } else { ", " }, about]);
+    }
+    parts.extend((parts.len() > 1).then_some(")"));
+    parts.concat()
 }
 
 fn write_list(out: &mut dyn Write, mut lines: impl Iterator<Item = String>, noun: &str) -> io::Result<()> {

@@ -1,14 +1,14 @@
 //! The findings as JSON for the page's script, which describes the same shapes.
 
 use std::hash::Hash;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use hashbrown::HashMap;
 use serde::Serialize;
 
 use crate::causes::Cause;
 use crate::finding::{Excerpt, Finding, Lines};
-use crate::report::text::printable;
+use crate::report::text::{harmless, printable};
 
 /// Excerpts come in blocks of this many, each parsed only when it is looked at.
 const BLOCK: usize = 1000;
@@ -30,7 +30,7 @@ struct Text<'a>(&'a str);
 
 impl Serialize for Text<'_> {
     fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.serialize_str(&printable(self.0))
+        out.serialize_str(&harmless(self.0))
     }
 }
 
@@ -114,8 +114,28 @@ fn block(findings: &[Finding]) -> Block<'_> {
     Block { excerpts: excerpts.collect(), headers: headers.items.into_iter().map(texts).collect() }
 }
 
-/// With no `<` in it, nothing can end the element or open a comment.
 fn write_json(id: &str, value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    let json = serde_json::to_string(value)?.replace('<', "\\u003c");
-    writeln!(out, r#"<script type="application/json" id="{id}">{json}</script>"#)
+    write!(out, r#"<script type="application/json" id="{id}">"#)?;
+    let mut json = BufWriter::new(InScript(out));
+    serde_json::to_writer(&mut json, value)?;
+    writeln!(json.into_inner().map_err(io::IntoInnerError::into_error)?.0, "</script>")
+}
+
+/// Passes JSON on with no `<` in it, so that nothing can end the element or open a comment.
+struct InScript<'a>(&'a mut dyn Write);
+
+impl Write for InScript<'_> {
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        let mut written = 0;
+        for at in memchr::memchr_iter(b'<', json) {
+            self.0.write_all(&json[written..at])?;
+            self.0.write_all(b"\\u003c")?;
+            written = at + 1;
+        }
+        self.0.write_all(&json[written..]).map(|()| json.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
