@@ -16,6 +16,8 @@ mod values;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use smallvec::SmallVec;
+
 use crate::error::{Error, Mistake};
 use crate::source::Table;
 pub(crate) use keys::ForeignKey;
@@ -29,20 +31,20 @@ pub(crate) enum Access {
     Write,
 }
 
-/// A row to insert. `None` is NULL.
-pub(crate) type Row = Vec<Option<String>>;
+/// A row to insert. An empty value is NULL.
+pub(crate) type Row<'a> = SmallVec<[&'a str; 32]>;
+
+/// Lends one row after the other.
+pub(crate) trait NewRows {
+    fn next(&mut self) -> io::Result<Option<Row<'_>>>;
+}
 
 /// A transaction that has begun. Tables and columns are named as they stand in SQL.
 pub(crate) trait Connection {
     /// The rows of a query, as the table `place`. Each `:name` is bound to the last of `params` that has the name.
     fn read(&mut self, place: &Path, query: &str, params: &[(String, String)]) -> Result<Table, Failure>;
     fn execute(&mut self, sql: &str) -> Result<(), Failure>;
-    fn insert(
-        &mut self,
-        table: &str,
-        columns: &[String],
-        rows: &mut dyn Iterator<Item = io::Result<Row>>,
-    ) -> Result<(), Failure>;
+    fn insert(&mut self, table: &str, columns: &[String], rows: &mut dyn NewRows) -> Result<(), Failure>;
     fn commit(&mut self) -> Result<(), Failure>;
 }
 

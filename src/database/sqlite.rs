@@ -1,7 +1,6 @@
 //! A SQLite file. It stores no decimals, booleans or dates, so a column's declared type says how to spell them.
 
 use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -11,7 +10,7 @@ use rusqlite::types::{Value, ValueRef};
 use rusqlite::{OpenFlags, params_from_iter};
 
 use super::values::{self, Results};
-use super::{Access, Connection, Failure, Row};
+use super::{Access, Connection, Failure, NewRows};
 use crate::source::{CellKind, Table};
 
 /// How long another program's transaction is waited for.
@@ -94,17 +93,14 @@ impl Connection for Sqlite {
         Ok(self.connection.execute_batch(sql)?)
     }
 
-    fn insert(
-        &mut self,
-        table: &str,
-        columns: &[String],
-        rows: &mut dyn Iterator<Item = io::Result<Row>>,
-    ) -> Result<(), Failure> {
+    fn insert(&mut self, table: &str, columns: &[String], rows: &mut dyn NewRows) -> Result<(), Failure> {
         let places = vec!["?"; columns.len()].join(", ");
         let sql = format!("insert into {table} ({}) values ({places})", columns.join(", "));
         let mut statement = self.connection.prepare(&sql)?;
-        for (number, row) in (1u64..).zip(rows) {
-            statement.execute(params_from_iter(row?)).map_err(|error| Failure(format!("{error} (row {number})")))?;
+        for number in 1u64.. {
+            let Some(row) = rows.next()? else { break };
+            let values = row.iter().map(|&cell| Some(cell).filter(|cell| !cell.is_empty()));
+            statement.execute(params_from_iter(values)).map_err(|error| Failure(format!("{error} (row {number})")))?;
         }
         Ok(())
     }

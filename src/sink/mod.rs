@@ -8,6 +8,7 @@ mod staging;
 mod stream;
 mod table;
 mod turn;
+mod waiting;
 mod xml;
 
 pub(crate) use database::LoadWriter;

@@ -6,7 +6,6 @@ mod types;
 
 use std::error::Error as _;
 use std::fmt::Write;
-use std::io;
 use std::path::Path;
 use std::pin::pin;
 use std::time::Duration;
@@ -23,7 +22,7 @@ use self::tls::Tls;
 use self::types::{Raw, Wire};
 use super::url::Server;
 use super::values::{self, Results};
-use super::{Access, Connection, Failure, Row};
+use super::{Access, Connection, Failure, NewRows};
 use crate::source::Table;
 use crate::wording::quoted;
 
@@ -142,17 +141,12 @@ impl Connection for Postgres {
         self.run(async |client| Ok(client.batch_execute(sql).await?))
     }
 
-    fn insert(
-        &mut self,
-        table: &str,
-        columns: &[String],
-        rows: &mut dyn Iterator<Item = io::Result<Row>>,
-    ) -> Result<(), Failure> {
+    fn insert(&mut self, table: &str, columns: &[String], rows: &mut dyn NewRows) -> Result<(), Failure> {
         self.run(async |client| {
             let mut copy = pin!(client.copy_in(&format!("copy {table} ({}) from stdin", columns.join(", "))).await?);
             let mut chunk = Vec::new();
-            for row in rows {
-                push_copy_line(&row?, &mut chunk);
+            while let Some(row) = rows.next()? {
+                push_copy_line(&row, &mut chunk);
                 if chunk.len() >= COPY_CHUNK_BYTES {
                     copy.send(Bytes::from(std::mem::take(&mut chunk))).await?;
                 }
@@ -173,22 +167,26 @@ impl Connection for Postgres {
 }
 
 /// A row in the text format of `COPY`.
-fn push_copy_line(row: &Row, out: &mut Vec<u8>) {
+fn push_copy_line(row: &[&str], out: &mut Vec<u8>) {
     for (position, cell) in row.iter().enumerate() {
         out.extend((position > 0).then_some(b'\t'));
-        let Some(text) = cell else {
+        if cell.is_empty() {
             out.extend(b"\\N");
-            continue;
-        };
-        for byte in text.bytes() {
-            match byte {
-                b'\\' => out.extend(b"\\\\"),
-                b'\t' => out.extend(b"\\t"),
-                b'\n' => out.extend(b"\\n"),
-                b'\r' => out.extend(b"\\r"),
-                _ => out.push(byte),
-            }
         }
+        let mut copied = 0;
+        for (at, byte) in cell.bytes().enumerate() {
+            let letter = match byte {
+                b'\\' => b'\\',
+                b'\t' => b't',
+                b'\n' => b'n',
+                b'\r' => b'r',
+                _ => continue,
+            };
+            out.extend(&cell.as_bytes()[copied..at]);
+            out.extend([b'\\', letter]);
+            copied = at + 1;
+        }
+        out.extend(&cell.as_bytes()[copied..]);
     }
     out.push(b'\n');
 }

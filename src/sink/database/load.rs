@@ -1,11 +1,12 @@
 //! Adds the waiting rows to their tables, and makes the tables that are missing.
 
-use std::io::{self, BufReader};
+use std::io::BufReader;
 use std::path::PathBuf;
 
-use super::{Load, Role, SOURCE_COLUMN};
-use crate::database::{Access, Connection, Database, Failure, Row, identifier};
+use super::{Load, Role, SOURCE_COLUMN, SPOOL_BUFFER_BYTES};
+use crate::database::{Access, Connection, Database, Failure, identifier};
 use crate::error::Error;
+use crate::sink::waiting::WaitingRows;
 use crate::source::feedback::ADDED_COLUMNS;
 use crate::wording::counted;
 
@@ -68,8 +69,7 @@ fn load_table(connection: &mut dyn Connection, shares: &[Load]) -> Result<(), Fa
     }
     for load in shares {
         let in_sql = |column: &String| identifier(matching(&columns, column).unwrap_or(column));
-        let rows = serde_json::Deserializer::from_reader(BufReader::new(load.spool.get_ref())).into_iter::<Row>();
-        let mut rows = rows.map(|row| row.map_err(io::Error::from));
+        let mut rows = WaitingRows::new(BufReader::with_capacity(SPOOL_BUFFER_BYTES, load.spool.get_ref()));
         connection.insert(&table, &load.columns.iter().map(in_sql).collect::<Vec<_>>(), &mut rows)?;
     }
     Ok(())

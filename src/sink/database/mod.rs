@@ -5,13 +5,13 @@
 mod load;
 
 use std::fs::File;
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hashbrown::HashSet;
 
-use super::RejectTable;
+use super::{RejectTable, waiting};
 use crate::database::Database;
 use crate::error::{Error, Mistake};
 use crate::source::feedback::{ADDED_COLUMNS, UNUSABLE_CELL};
@@ -19,6 +19,7 @@ pub(crate) use load::Transactions;
 
 /// Tells the rejects of several sources apart in one table.
 const SOURCE_COLUMN: &str = "_source";
+const SPOOL_BUFFER_BYTES: usize = 64 << 10;
 
 /// The rows that wait for their tables.
 #[derive(Debug, Clone, Default)]
@@ -30,7 +31,7 @@ struct Load {
     place: PathBuf,
     role: Role,
     columns: Vec<String>,
-    /// A JSON array for each row.
+    /// The rows, as [`waiting`] has them.
     spool: BufWriter<File>,
     rows: usize,
 }
@@ -46,6 +47,7 @@ enum Role {
 pub(crate) struct LoadWriter {
     load: Load,
     loads: Loads,
+    row: Vec<u8>,
 }
 
 impl Loads {
@@ -76,9 +78,10 @@ impl Loads {
     }
 
     fn writer(&self, database: &Database, place: &Path, role: Role, columns: Vec<String>) -> Result<LoadWriter, Error> {
-        let spool = BufWriter::new(tempfile::tempfile().map_err(Error::writing(&std::env::temp_dir()))?);
+        let file = tempfile::tempfile().map_err(Error::writing(&std::env::temp_dir()))?;
+        let spool = BufWriter::with_capacity(SPOOL_BUFFER_BYTES, file);
         let load = Load { database: database.clone(), place: place.to_owned(), role, columns, spool, rows: 0 };
-        Ok(LoadWriter { load, loads: self.clone() })
+        Ok(LoadWriter { load, loads: self.clone(), row: Vec::new() })
     }
 
     /// Loads every table, but commits none. Tells `remarks` what each gets.
@@ -118,11 +121,10 @@ impl Load {
 impl LoadWriter {
     /// An empty value is NULL.
     pub(crate) fn write_row<'a>(&mut self, cells: impl Iterator<Item = Option<&'a str>>) -> Result<(), Error> {
-        let cells: Vec<_> = cells.map(|cell| cell.filter(|text| !text.is_empty())).collect();
+        self.row.clear();
+        waiting::encode(cells, &mut self.row);
         self.load.rows += 1;
-        serde_json::to_writer(&mut self.load.spool, &cells)
-            .map_err(io::Error::from)
-            .map_err(Error::writing(&self.load.place))
+        self.load.spool.write_all(&self.row).map_err(Error::writing(&self.load.place))
     }
 
     pub(crate) fn finish(mut self) -> Result<(), Error> {

@@ -16,7 +16,7 @@ pub(super) fn encode_exact<'a>(cells: impl IntoIterator<Item = Option<&'a str>>,
         if index > 0 {
             out.push(delimiter);
         }
-        if cell.bytes().any(|byte| byte == delimiter || matches!(byte, b'"' | b'\r' | b'\n')) {
+        if has_any(cell, [delimiter, b'"', b'\r', b'\n']) {
             for piece in cell.split('"') {
                 out.push(b'"');
                 out.extend_from_slice(piece.as_bytes());
@@ -28,6 +28,11 @@ pub(super) fn encode_exact<'a>(cells: impl IntoIterator<Item = Option<&'a str>>,
     }
     // An empty line would not be read as a row.
     out.extend_from_slice(if out.len() == start { b"\"\"\n" } else { b"\n" });
+}
+
+/// With no early exit, the bytes are compared many at a time.
+fn has_any<const N: usize>(cell: &str, marks: [u8; N]) -> bool {
+    cell.bytes().fold(false, |found, byte| marks.iter().fold(found, |found, &mark| found | (byte == mark)))
 }
 
 /// Writes rows with formulas guarded. Each row is one write, so `out` should be buffered.
@@ -67,18 +72,24 @@ impl<W: Write> RowWriter<W> {
     fn push_cell(&mut self, cell: &str) {
         let Dialect { delimiter, charset, .. } = self.dialect;
         // A spreadsheet may split on another delimiter than ours, and find a formula behind it.
-        let hides_formula = cell.split([',', ';', '\t']).skip(1).any(|piece| guarded(piece) != piece);
+        let hides_formula =
+            || has_any(cell, *b",;\t") && cell.split([',', ';', '\t']).skip(1).any(|piece| guarded(piece) != piece);
         let is_quoted =
-            hides_formula || cell.starts_with('\u{FEFF}') || cell.contains(['"', '\r', '\n', char::from(delimiter)]);
+            has_any(cell, [delimiter, b'"', b'\r', b'\n']) || cell.starts_with('\u{FEFF}') || hides_formula();
         let quote = if is_quoted { "\"" } else { "" };
         self.line.push_str(quote);
-        for character in cell.chars() {
+        let mut rest = cell;
+        while let Some((at, character)) =
+            rest.char_indices().find(|&(_, next)| next == '"' || !next.is_ascii() && !charset.can_encode(next))
+        {
+            self.line.push_str(&rest[..at]);
             match character {
                 '"' => self.line.push_str("\"\""),
-                _ if character.is_ascii() || charset.can_encode(character) => self.line.push(character),
                 _ => _ = write!(self.line, "\\u{:04X}", u32::from(character)),
             }
+            rest = &rest[at + character.len_utf8()..];
         }
+        self.line.push_str(rest);
         self.line.push_str(quote);
     }
 }

@@ -63,7 +63,7 @@ pub(super) fn push(value: &(impl Serialize + ?Sized), out: &mut Vec<u8>) {
 
 /// Also escapes what JSON allows but some readers take for a line end, or a terminal obeys.
 fn push_text(text: &str, out: &mut Vec<u8>) {
-    if text.is_ascii() || !text.contains(is_unprintable) {
+    if text.is_ascii() || !text.contains(|character| character >= ' ' && is_unprintable(character)) {
         return push(text, out);
     }
     for character in serde_json::Value::from(text).to_string().chars() {

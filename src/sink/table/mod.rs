@@ -11,12 +11,13 @@ pub(super) mod terminal;
 mod tests;
 pub(super) mod workbook;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use self::json_lines::Keys;
 use self::workbook::{Book, Sheets};
 use super::StagedFile;
+use super::waiting::{self, WaitingRows};
 use crate::error::Error;
 pub(crate) use rejects::{RejectRow, RejectTable, write_reject_tables};
 
@@ -49,7 +50,7 @@ pub(crate) struct RowEncoder(Encoding);
 enum Encoding {
     Delimited(u8),
     JsonLines(Keys),
-    /// A sheet is written by one thread, so its rows wait as JSON arrays.
+    /// A sheet is written by one thread, so its rows wait as [`waiting`] has them.
     Waiting,
 }
 
@@ -68,10 +69,7 @@ impl RowEncoder {
         match &self.0 {
             Encoding::Delimited(delimiter) => delimited::encode_exact(cells, *delimiter, out),
             Encoding::JsonLines(keys) => keys.encode(cells.into_iter().map(Into::into), out),
-            Encoding::Waiting => {
-                let cells: Vec<&str> = cells.into_iter().map(Option::unwrap_or_default).collect();
-                json_lines::push(&cells, out);
-            }
+            Encoding::Waiting => waiting::encode(cells, out),
         }
     }
 }
@@ -119,9 +117,7 @@ impl TableWriter {
     pub(crate) fn append(&mut self, rows: &[u8]) -> Result<(), Error> {
         match &mut self.workbook {
             None => self.file.write_all(rows),
-            Some((book, sheets)) => serde_json::Deserializer::from_slice(rows)
-                .into_iter::<Vec<String>>()
-                .try_for_each(|cells| -> io::Result<()> { sheets.write_exact(book, &cells?) }),
+            Some((book, sheets)) => sheets.write_exact(book, &mut WaitingRows::new(rows)),
         }
         .map_err(Error::writing(&self.path))
     }

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
+
+use hashbrown::HashMap;
 
 use super::workbook::{Book, Cell, Look, Sheets, failure, fitted};
 use super::{RejectRow, RejectTable};
@@ -59,11 +60,9 @@ fn write_row(book: &mut Book, sheets: &mut Sheets, row: &RejectRow<'_>) -> io::R
         let is_bad = row.bad_cells.contains(&position) || matches!(text, Cow::Owned(_));
         let look = if is_bad { Look::Bad } else { Look::Plain };
         // As text, `1.234` could be a thousand and more. As a number, `1.230` would lose a place.
-        let stays_number = looks_grouped(text) && !text.ends_with('0') && row.typed_cells.contains(&position);
-        match text.parse() {
-            Ok(number) if stays_number => Cell::Number(number, look),
-            _ => Cell::Text(text, look),
-        }
+        let stays_number = row.typed_cells.contains(&position) && looks_grouped(text) && !text.ends_with('0');
+        let number = stays_number.then(|| text.parse().ok()).flatten();
+        number.map_or(Cell::Text(text, look), |number| Cell::Number(number, look))
     });
     let reasons = row.reasons.join("\n");
     let reasons = fitted(&reasons, "…");

@@ -8,6 +8,7 @@ use std::io::{self, Write};
 
 use rust_xlsxwriter::{Color, DocProperties, ExcelDateTime, Format, FormatAlign, Workbook, Worksheet, XlsxError};
 
+use crate::database::NewRows;
 use crate::source::feedback::sheet_name;
 use crate::wording::quoted;
 
@@ -90,6 +91,8 @@ pub(crate) struct Book {
     styles: [Style; 5],
     /// In lower case, as Excel compares them.
     names: HashSet<String>,
+    /// For each sheet, how many of its columns have the style of plain text.
+    text_columns: Vec<u16>,
 }
 
 impl Book {
@@ -99,7 +102,7 @@ impl Book {
         workbook.set_properties(&DocProperties::new().set_creation_datetime(&fixed_time));
         workbook.set_zip_compression_level(ZIP_LEVEL);
         let styles = [Look::Plain, Look::Bad, Look::Prose, Look::Header, Look::Title].map(Style::of);
-        Ok(Self { workbook, styles, names: HashSet::new() })
+        Ok(Self { workbook, styles, names: HashSet::new(), text_columns: Vec::new() })
     }
 
     /// Adds a sheet, and gives its position.
@@ -113,7 +116,15 @@ impl Book {
         }
         let sheet = self.workbook.add_worksheet_with_constant_memory().map_err(failure)?;
         sheet.set_name(free).map_err(failure)?.set_landscape().set_print_fit_to_pages(1, 0).set_header("&L&A&R&P");
+        self.text_columns.push(0);
         Ok(self.names.len() - 1)
+    }
+
+    /// Gives the first columns the style of plain text, which their cells take unless they have another.
+    fn make_text_columns(&mut self, position: usize, count: u16) -> Result<(), XlsxError> {
+        let (sheet, style) = (self.workbook.worksheet_from_index(position)?, &self.styles[Look::Plain as usize]);
+        self.text_columns[position] = count;
+        (0..count).try_for_each(|column| sheet.set_column_format(column, &style.text).map(drop))
     }
 
     pub(crate) fn sheet(&mut self, position: usize) -> io::Result<&mut Worksheet> {
@@ -122,6 +133,7 @@ impl Book {
 
     /// Writes a row below those that the sheet has.
     pub(crate) fn write_row(&mut self, sheet: usize, row: u32, cells: &[Cell<'_>]) -> io::Result<()> {
+        let text_columns = self.text_columns[sheet];
         let sheet = self.workbook.worksheet_from_index(sheet).map_err(failure)?;
         // Not every spreadsheet makes room for wrapped text by itself.
         if let Some(lines @ 2..) = cells.iter().map(Cell::lines).max() {
@@ -130,7 +142,10 @@ impl Book {
         for (column, cell) in (0..=u16::MAX).zip(cells) {
             match *cell {
                 Cell::Text("", Look::Plain | Look::Prose) => continue,
-                Cell::Text(text, look) => write_text(sheet, row, column, text, &self.styles[look as usize]),
+                Cell::Text(text, look) => {
+                    let is_as_column = look == Look::Plain && column < text_columns;
+                    write_text(sheet, (row, column), text, &self.styles[look as usize], is_as_column)
+                }
                 Cell::Number(number, look) => {
                     sheet.write_number_with_format(row, column, number, &self.styles[look as usize].number).map(drop)
                 }
@@ -145,14 +160,25 @@ impl Book {
     }
 }
 
-fn write_text(sheet: &mut Worksheet, row: u32, column: u16, text: &str, style: &Style) -> Result<(), XlsxError> {
-    let format = if text.starts_with(['=', '+', '-', '@', '\'']) { &style.guarded } else { &style.text };
+fn write_text(
+    sheet: &mut Worksheet,
+    (row, column): (u32, u16),
+    text: &str,
+    style: &Style,
+    is_as_column: bool,
+) -> Result<(), XlsxError> {
+    let is_guarded = text.starts_with(['=', '+', '-', '@', '\'']);
+    let format = if is_guarded { &style.guarded } else { &style.text };
     // A control character is written as `_x000D_`, whose underscore would complete a `_x0041` before it.
     let is_escaped = |character: char| character < ' ' || matches!(character, '\u{FFFE}' | '\u{FFFF}');
     if text.contains("_x") && text.contains(is_escaped) {
         let font = Format::new();
         let runs: Vec<_> = text.split_inclusive('_').map(|run| (&font, run)).collect();
         return sheet.write_rich_string_with_format(row, column, &runs, format).map(drop);
+    }
+    // Looking a format up takes as long as all else that is done for a cell.
+    if is_as_column && !is_guarded {
+        return sheet.write_string(row, column, text).map(drop);
     }
     sheet.write_string_with_format(row, column, text, format).map(drop)
 }
@@ -202,7 +228,8 @@ impl Sheets {
         let sheet = book.add_sheet(&self.name, self.parts.len() as u32 + 1)?;
         self.parts.push((sheet, 0));
         let header: Vec<_> = self.header.iter().map(|name| Cell::Text(name, Look::Header)).collect();
-        book.write_row(sheet, 0, &header)
+        book.write_row(sheet, 0, &header)?;
+        book.make_text_columns(sheet, header.len() as u16).map_err(failure)
     }
 
     pub(crate) fn write_row(&mut self, book: &mut Book, cells: &[Cell<'_>]) -> io::Result<()> {
@@ -222,8 +249,16 @@ impl Sheets {
         book.write_row(sheet, row, cells)
     }
 
-    /// Writes a row of data, of which nothing may be cut.
-    pub(super) fn write_exact(&mut self, book: &mut Book, cells: &[String]) -> io::Result<()> {
+    /// Writes rows of data, of which nothing may be cut.
+    pub(super) fn write_exact(&mut self, book: &mut Book, rows: &mut impl NewRows) -> io::Result<()> {
+        while let Some(cells) = rows.next()? {
+            self.ensure_fit(&cells)?;
+            self.write_row(book, &cells.iter().map(|cell| Cell::Text(cell, Look::Plain)).collect::<Vec<_>>())?;
+        }
+        Ok(())
+    }
+
+    fn ensure_fit(&self, cells: &[&str]) -> io::Result<()> {
         if let Some((name, long)) = self.header.iter().zip(cells).find(|(_, cell)| !fits(cell)) {
             let row = self.parts.iter().map(|&(_, last)| u64::from(last)).sum::<u64>() + 1;
             return Err(io::Error::other(format!(
@@ -233,15 +268,14 @@ impl Sheets {
                 long.encode_utf16().count()
             )));
         }
-        self.write_row(book, &cells.iter().map(|cell| Cell::Text(cell, Look::Plain)).collect::<Vec<_>>())
+        Ok(())
     }
 
     pub(crate) fn finish(self, book: &mut Book) -> io::Result<()> {
         let Some(last_column) = self.header.len().checked_sub(1) else { return Ok(()) };
-        let text = book.styles[Look::Plain as usize].text.clone();
         let dress = |sheet: &mut Worksheet, last_row: u32| {
             for (column, &width) in (0..=u16::MAX).zip(&self.widths) {
-                sheet.set_column_width(column, width as f64 + 2.0)?.set_column_format(column, &text)?;
+                sheet.set_column_width(column, width as f64 + 2.0)?;
             }
             sheet.set_freeze_panes(1, 0)?.set_repeat_rows(0, 0)?.autofilter(0, 0, last_row, last_column as u16)?;
             // Excel's offer to turn these cells into numbers would cost them their zeros.
