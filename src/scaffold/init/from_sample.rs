@@ -80,22 +80,28 @@ impl<'a> Place<'a> {
 /// Lines up the children of all instances, and says whether that keeps their order.
 fn places<'a>(instances: &[Instance<'a>]) -> (Vec<Place<'a>>, bool) {
     let (mut kinds, mut successions) = (HashMap::new(), Successions::default());
-    let mut sequences: Vec<Vec<(usize, &Piece)>> = Vec::new();
-    for (_, element) in instances {
+    // Each piece, after the position of its parent and its kind.
+    let mut all: Vec<(usize, usize, &Piece)> = Vec::new();
+    for (parent, (_, element)) in instances.iter().enumerate() {
         let pieces = element.content.iter().filter(|piece| !matches!(piece, Piece::Text(text) if is_blank(text)));
         let kind_of = |piece: &'a Piece| {
             let next = kinds.len();
-            (*kinds.entry(piece.element().map(|child| (child.name, &child.declarations))).or_insert(next), piece)
+            (
+                parent,
+                *kinds.entry(piece.element().map(|child| (child.name, &child.declarations))).or_insert(next),
+                piece,
+            )
         };
-        let sequence = sequences.push_mut(pieces.map(kind_of).collect());
-        sequence.windows(2).for_each(|pair| successions.note(pair[0].0, pair[1].0));
+        let start = all.len();
+        all.extend(pieces.map(kind_of));
+        all[start..].windows(2).for_each(|pair| successions.note(pair[0].1, pair[1].1));
     }
     let order: Vec<usize> = successions.groups(kinds.len()).concat();
     let line_up = |keeps_order: bool| {
         let mut places: Vec<Place<'a>> = order.iter().map(|&kind| Place { kind, ..Place::default() }).collect();
-        for (parent, sequence) in sequences.iter().enumerate() {
+        for sequence in all.chunk_by(|a, b| a.0 == b.0) {
             let mut at = 0;
-            for &(kind, piece) in sequence {
+            for &(parent, kind, piece) in sequence {
                 let start = if keeps_order { at } else { 0 };
                 // A place holds one text for each parent.
                 let is_full = |place: &Place<'_>| {

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use compact_str::CompactString;
+
 use super::outline::MOST_DEPTH;
 use crate::error::{Error, Mistake};
 use crate::libxml::{Handler, StartTag, Stop};
@@ -16,19 +18,23 @@ pub(super) struct Samples {
     pub prolog: String,
     /// The comments, and the other processing instructions.
     pub remarks: usize,
-    open: Vec<Element>,
+    /// Each with the position in `pieces` where its content starts.
+    open: Vec<(Element, usize)>,
+    /// The content of all open elements.
+    pieces: Vec<Piece>,
 }
 
 pub(super) struct Element {
     pub name: Name,
-    pub declarations: Vec<Name>,
-    pub attributes: Vec<(Name, String)>,
-    pub content: Vec<Piece>,
+    pub declarations: Box<[Name]>,
+    pub attributes: Box<[(Name, CompactString)]>,
+    /// Without the white space that only lays out its children.
+    pub content: Box<[Piece]>,
 }
 
 pub(super) enum Piece {
     Element(Element),
-    Text(String),
+    Text(CompactString),
 }
 
 pub(super) fn read(files: &[PathBuf]) -> Result<Samples, Error> {
@@ -60,11 +66,15 @@ impl Element {
     }
 
     pub(super) fn has_words(&self) -> bool {
-        self.content.iter().any(|piece| matches!(piece, Piece::Text(text) if !text.trim_ascii().is_empty()))
+        self.content.iter().any(Piece::is_words)
     }
 }
 
 impl Piece {
+    fn is_words(&self) -> bool {
+        matches!(self, Self::Text(text) if !text.trim_ascii().is_empty())
+    }
+
     pub(super) fn element(&self) -> Option<&Element> {
         if let Self::Element(element) = self { Some(element) } else { None }
     }
@@ -75,26 +85,35 @@ impl Handler for Samples {
         if self.open.len() == MOST_DEPTH {
             return Err(Stop::Halted);
         }
-        let attributes = tag.attributes.iter().map(|&(name, value)| (name, value.to_owned())).collect();
-        let declarations = tag.declarations.to_vec();
-        self.open.push(Element { name: tag.name, declarations, attributes, content: Vec::new() });
+        let attributes = tag.attributes.iter().map(|&(name, value)| (name, value.into())).collect();
+        let element = Element { name: tag.name, declarations: tag.declarations.into(), attributes, content: [].into() };
+        self.open.push((element, self.pieces.len()));
         Ok(())
     }
 
     fn end(&mut self, _: u64) -> Result<(), Stop> {
-        let element = self.open.pop();
-        match self.open.last_mut() {
-            Some(parent) => parent.content.extend(element.map(Piece::Element)),
-            None => self.roots.extend(element),
+        let Some((mut element, start)) = self.open.pop() else { return Ok(()) };
+        let content = &self.pieces[start..];
+        let children = content.iter().filter_map(Piece::element).count();
+        if children > 0 && !content.iter().any(Piece::is_words) {
+            let mut kept = Vec::with_capacity(children);
+            kept.extend(self.pieces.drain(start..).filter(|piece| piece.element().is_some()));
+            element.content = kept.into();
+        } else {
+            element.content = self.pieces.drain(start..).collect();
+        }
+        match self.open.is_empty() {
+            true => self.roots.push(element),
+            false => self.pieces.push(Piece::Element(element)),
         }
         Ok(())
     }
 
     fn text(&mut self, text: &str) -> Result<(), Stop> {
-        let Some(element) = self.open.last_mut() else { return Ok(()) };
-        match element.content.last_mut() {
+        let Some(&(_, start)) = self.open.last() else { return Ok(()) };
+        match self.pieces[start..].last_mut() {
             Some(Piece::Text(earlier)) => earlier.push_str(text),
-            _ => element.content.push(Piece::Text(text.to_owned())),
+            _ => self.pieces.push(Piece::Text(text.into())),
         }
         Ok(())
     }
