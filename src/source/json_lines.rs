@@ -21,15 +21,20 @@ use super::{CellKind, DelimitedSettings, Table, TableBuilder, is_blank};
 use crate::charset::{Charset, TextReader, TranscodeError};
 use crate::error::{Error, Mistake};
 
+const EARLY_LINES: usize = 1000;
+
 #[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 /// An object's members as they are written, repeated keys included.
 struct Members<'a>(Vec<(Text<'a>, &'a RawValue)>);
 
+/// Room for the members of most objects.
+const USUAL_MEMBERS: usize = 24;
+
 impl<'a> Deserialize<'a> for Members<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Vec::new()))
+        deserializer.deserialize_map(Self(Vec::with_capacity(USUAL_MEMBERS)))
     }
 }
 
@@ -58,6 +63,13 @@ enum Slot<'a> {
 pub(super) fn read(reader: impl Read, path: &Path, settings: &DelimitedSettings) -> Result<Table, Error> {
     let text = text_of(reader, path, settings)?;
     let lines = || (1..).zip(text.lines()).filter(|(_, line)| !is_blank(line));
+    // Most files have every key near their start, and are then parsed once.
+    let early = keys(lines().take(EARLY_LINES).map(|(_, line)| line));
+    if !early.is_empty()
+        && let Some(table) = table_within(path, &early, lines())?
+    {
+        return Ok(table);
+    }
     let mut spellings = keys(lines().map(|(_, line)| line));
     if spellings.is_empty() {
         if let Some((line, _)) = lines().next() {
@@ -77,6 +89,15 @@ pub(super) fn table<'a>(
     spellings: &[String],
     lines: impl Iterator<Item = (u64, &'a str)>,
 ) -> Result<Table, Error> {
+    Ok(table_within(path, spellings, lines)?.expect("every key has a column"))
+}
+
+/// None if a line has a key that is not among the `spellings`.
+fn table_within<'a>(
+    path: &Path,
+    spellings: &[String],
+    lines: impl Iterator<Item = (u64, &'a str)>,
+) -> Result<Option<Table>, Error> {
     let (mut headers, mut by_folded) = (Vec::new(), HashMap::new());
     let mut columns: HashMap<&str, usize> = HashMap::new();
     for key in spellings {
@@ -94,7 +115,8 @@ pub(super) fn table<'a>(
                 slots.fill(Slot::Absent);
                 builder.expect_missing(slots.len().saturating_sub(members.len()), number)?;
                 for (Text(key), value) in members {
-                    let slot = &mut slots[columns[&*key]];
+                    let Some(&column) = columns.get(&*key) else { return Ok(None) };
+                    let slot = &mut slots[column];
                     *slot = if let Slot::Absent = slot { Slot::Once(value.get()) } else { Slot::Twice(value.get()) };
                 }
                 slots.iter().try_for_each(|&slot| push(slot, &mut builder))?;
@@ -108,7 +130,7 @@ pub(super) fn table<'a>(
         }
         builder.end_row(number)?;
     }
-    builder.finish()
+    builder.finish().map(Some)
 }
 
 fn text_of(reader: impl Read, path: &Path, settings: &DelimitedSettings) -> Result<String, Error> {
@@ -168,6 +190,9 @@ fn push(slot: Slot<'_>, builder: &mut TableBuilder) -> Result<(), Error> {
         Slot::Once(value @ ("true" | "false")) => builder.push_as(value, CellKind::Boolean),
         Slot::Once(value) if value.starts_with(['{', '[']) => {
             builder.push_unusable(value, "is a list or an object; expected text, a number, a boolean or null")
+        }
+        Slot::Once(value) if value.starts_with('"') && !value.contains('\\') => {
+            builder.push(&value[1..value.len() - 1])
         }
         Slot::Once(value) if value.starts_with('"') => match serde_json::from_str(value) {
             Ok(Text(text)) => builder.push(&text),

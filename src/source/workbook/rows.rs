@@ -44,6 +44,8 @@ pub(super) struct Rows<'a, 'b> {
     reaching: BTreeMap<u16, (u32, Cell<'a>)>,
     /// The first cell of the next row.
     ahead: Option<(Position, Cell<'a>)>,
+    /// How many cells the row before had.
+    last_width: usize,
     is_done: bool,
     /// Bytes of text that may still come: many cells can share one long text.
     budget: u64,
@@ -75,6 +77,7 @@ impl<'a, 'b> Rows<'a, 'b> {
             merged: HashMap::new(),
             reaching: BTreeMap::new(),
             ahead: None,
+            last_width: 0,
             is_done: false,
             budget: book.survey.budget,
         })
@@ -84,7 +87,8 @@ impl<'a, 'b> Rows<'a, 'b> {
     pub(super) fn next(&mut self) -> Result<Option<Row<'a>>, Error> {
         let first = if self.ahead.is_some() { self.ahead.take() } else { self.next_cell()? };
         let Some(((row, column), cell)) = first else { return Ok(None) };
-        let mut cells = vec![(column as u16, cell)];
+        let mut cells = Vec::with_capacity(self.last_width);
+        cells.push((column as u16, cell));
         while let Some(((next_row, column), cell)) = self.next_cell()? {
             if next_row > row {
                 self.ahead = Some(((next_row, column), cell));
@@ -95,6 +99,7 @@ impl<'a, 'b> Rows<'a, 'b> {
             }
             cells.push((column as u16, cell));
         }
+        self.last_width = cells.len();
         cells.sort_by_key(|&(column, _)| column);
         if cells.windows(2).any(|pair| pair[0].0 == pair[1].0) {
             return Err(damaged(self.path, format!("sheet {} has two cells in one place", quoted(&self.sheet))));
