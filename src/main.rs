@@ -3,6 +3,9 @@
 
 mod cli;
 
+#[global_allocator]
+static HEAP: xmlgate::Heap = xmlgate::Heap;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use xmlgate::{Error, Flow, MaxRejects, Options, ReportFormat, RowFormat};
+use xmlgate::{Error, Flow, MaxRejects, MemoryLimit, Options, ReportFormat, RowFormat};
 
 use super::output::{Colour, Printer, unless_reader_left};
 use super::progress::Bar;
@@ -71,6 +71,9 @@ pub(super) struct Extract {
     /// How many threads work [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Past this much memory, goes on in a temporary file [default: 512MiB]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<MemoryLimit>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -110,6 +113,7 @@ impl Extract {
         options.xslt = self.xslt;
         (options.namespaces, options.params, options.now) = (self.namespace, self.set, self.now);
         (options.valid, options.rejects, options.reports) = (self.output, self.rejects, self.report);
+        options.memory = self.memory;
         (options.max_rejects, options.allow_empty, options.jobs) = (self.max_rejects, self.allow_empty, self.jobs);
         options.redact = self.redact;
         let bar = Bar::on_terminal().filter(|_| has_file && !self.quiet);

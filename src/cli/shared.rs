@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use xmlgate::{Error, Flow, MaxRejects, Options, ReportFormat};
+use xmlgate::{Error, Flow, MaxRejects, MemoryLimit, Options, ReportFormat};
 
 use super::output::{Colour, Printer};
 use super::progress::Bar;
@@ -76,6 +76,9 @@ pub(super) struct Shared {
     /// How many threads work [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Past this much memory, goes on in a temporary file [default: 512MiB]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<MemoryLimit>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -107,6 +110,7 @@ impl Shared {
         options.out_dir.clone_from(&self.out_dir);
         options.params.clone_from(&self.set);
         options.now.clone_from(&self.now);
+        options.memory = self.memory;
         (options.max_rejects, options.allow_empty, options.jobs) = (self.max_rejects, self.allow_empty, self.jobs);
         (options.redact, options.stream) = (self.redact, self.stream);
         options

@@ -131,6 +131,7 @@ impl Flow {
     ) -> Result<Outcome, Error> {
         let mut read = vec![self.file.clone()];
         let mut outcome = Outcome { time: settings.now.timestamp(), ..Outcome::default() };
+        outcome.remarks.extend(settings.limit_memory().map(|excess| excess.to_string()));
         if settings.streams() {
             self.stream(settings, redaction, &mut read, &mut outcome, (lines::STANDARD.as_ref(), lines::pump))?;
             let mut outcome = Session::new(&read, 1, None).finish(outcome, reports)?;

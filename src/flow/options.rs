@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use crate::libxml::MemoryLimit;
 use crate::pipeline::{MaxRejects, Progress, RowFormat};
 
 /// Settings that outrank the flow's keys of the same names. Paths are relative to the working folder.
@@ -50,6 +51,8 @@ pub struct Options {
     pub allow_empty: bool,
     /// How many threads work; by default, one for each core.
     pub jobs: Option<NonZeroUsize>,
+    /// Past this much memory, the run goes on in a temporary file. It needs [`Heap`](crate::Heap) as the allocator.
+    pub memory: Option<MemoryLimit>,
     /// Values for the flow's `params`, by name.
     pub params: Vec<(String, String)>,
     /// Other files for the flow's `sources`, by name.

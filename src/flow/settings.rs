@@ -8,6 +8,7 @@ use super::inputs::{Wanted, inside};
 use super::options::Options;
 use super::spec::{FlowSpec, OutputPlace};
 use crate::error::{Error, Mistake};
+use crate::libxml::{Excess, Heap, MemoryLimit};
 use crate::pipeline::{CheckSettings, Checks, CompiledSchemas, OutputName, Outputs, Tolerance};
 use crate::report::ReportFormat;
 use crate::sink::Side;
@@ -96,6 +97,12 @@ impl<'a> Settings<'a> {
         let jobs =
             self.options.jobs.or(self.said(|spec| spec.jobs)).or_else(|| std::thread::available_parallelism().ok());
         jobs.map_or(1, NonZeroUsize::get).min(MOST_JOBS)
+    }
+
+    /// Gives a remark if a limit was asked for and cannot be kept.
+    pub(super) fn limit_memory(&self) -> Option<Excess> {
+        let given = self.options.memory.or(self.said(|spec| spec.memory));
+        Heap::limit(given.unwrap_or(MemoryLimit::DEFAULT)).err().filter(|_| given.is_some())
     }
 
     pub(super) fn tolerance(&self) -> Tolerance {

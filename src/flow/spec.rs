@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::charset::Charset;
 use crate::error::Mistake;
+use crate::libxml::MemoryLimit;
 use crate::pipeline::MaxRejects;
 use crate::report::ReportFormat;
 use crate::source::ColumnType;
@@ -44,6 +45,7 @@ pub(super) struct FlowSpec {
     pub quiet: bool,
     pub redact: bool,
     pub jobs: Option<NonZeroUsize>,
+    pub memory: Option<MemoryLimit>,
     pub now: Option<Located<String>>,
 }
 
@@ -173,8 +175,14 @@ impl FlowSpec {
             Some("a check has no sources, template or checks of its own")
         } else if self.stream || self.names_queue() {
             Some("queues and stream are for a flow with one check, or for all checks together")
-        } else if has_report || self.format.is_some() || self.quiet || self.redact || self.jobs.is_some() {
-            Some("report, format, quiet, redact and jobs are for all checks together; move them to the top")
+        } else if has_report
+            || self.format.is_some()
+            || self.quiet
+            || self.redact
+            || self.jobs.is_some()
+            || self.memory.is_some()
+        {
+            Some("report, format, quiet, redact, jobs and memory are for all checks together; move them to the top")
         } else {
             self.output.stray_key().or(self.doubled_key())
         }

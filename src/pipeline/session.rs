@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::excerpts::Excerpts;
 use crate::error::Error;
+use crate::libxml::Heap;
 use crate::outcome::Outcome;
 use crate::report::ReportFormat;
 use crate::sink::{Held, Staging};
@@ -63,6 +64,7 @@ impl Session {
 
     /// Writes the reports, and puts every output in place.
     pub(crate) fn finish(self, mut outcome: Outcome, reports: &[(PathBuf, ReportFormat)]) -> Result<Outcome, Error> {
+        outcome.remarks.extend(Heap::take_excess().map(|excess| excess.to_string()));
         let transactions = self.staging.load(outcome.passed(), &mut outcome.remarks)?;
         for (path, format) in reports {
             let mut file = self.staging.create(path)?;

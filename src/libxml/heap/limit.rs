@@ -1,0 +1,47 @@
+//! How much memory a run may take.
+
+use std::str::FromStr;
+
+use bytesize::ByteSize;
+
+/// The program itself and its schemas take most of this. A number without a unit is thus refused.
+const LEAST_BYTES: usize = 16_000_000;
+
+/// An amount of memory, past which a run goes on in a temporary file.
+///
+/// ```
+/// assert!("256MiB".parse::<xmlgate::MemoryLimit>().is_ok());
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub struct MemoryLimit(usize);
+
+/// Text that is no [`MemoryLimit`].
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("\"{0}\" is no limit on memory; write at least 16MB, with a unit, such as 256MiB or 2GB")]
+pub struct BadMemoryLimit(String);
+
+impl MemoryLimit {
+    pub(crate) const DEFAULT: Self = Self(512 << 20);
+
+    pub(super) fn bytes(self) -> usize {
+        self.0
+    }
+}
+
+impl FromStr for MemoryLimit {
+    type Err = BadMemoryLimit;
+
+    fn from_str(text: &str) -> Result<Self, BadMemoryLimit> {
+        let bytes = text.trim().parse::<ByteSize>().ok().map(|size| usize::try_from(size.0).unwrap_or(usize::MAX));
+        bytes.filter(|&bytes| bytes >= LEAST_BYTES).map(Self).ok_or_else(|| BadMemoryLimit(text.to_owned()))
+    }
+}
+
+impl TryFrom<String> for MemoryLimit {
+    type Error = BadMemoryLimit;
+
+    fn try_from(text: String) -> Result<Self, BadMemoryLimit> {
+        text.parse()
+    }
+}

@@ -1,0 +1,171 @@
+//! A heap that goes on in a temporary file past a limit.
+//!
+//! Tables, joins, groups, sort keys and findings are all plain values on the heap. So one mechanism spills them all,
+//! and no result can depend on whether they were spilled. Three eighths of the limit are ordinary memory; the rest is for
+//! the program, libxml2, and the pages of the file that are in use.
+
+mod file;
+mod keeper;
+mod limit;
+mod spill;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicIsize, AtomicUsize, Ordering::Relaxed};
+use std::{io, ptr};
+
+pub use limit::{BadMemoryLimit, MemoryLimit};
+use spill::Spill;
+
+/// A thread reports what it holds in steps of this size, so that threads do not fight over the count.
+const REPORT_BYTES: isize = 64 << 10;
+
+static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
+/// Bytes of ordinary memory.
+static HELD: AtomicIsize = AtomicIsize::new(0);
+static SPILL: OnceLock<Spill> = OnceLock::new();
+
+thread_local! {
+    static UNREPORTED: Cell<isize> = const { Cell::new(0) };
+}
+
+/// The allocator that keeps a program within [`Options::memory`](crate::Options::memory). It is the system's until
+/// that limit comes near, and then goes on in a nameless file in the temporary folder.
+///
+/// ```
+/// #[global_allocator]
+/// static HEAP: xmlgate::Heap = xmlgate::Heap;
+/// # fn main() {}
+/// ```
+///
+/// The limit is that of the whole process, and of the last run that started. A child of `fork` shares what was spilled.
+#[derive(Debug, Clone, Copy)]
+pub struct Heap;
+
+/// Why the limit could not be kept.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Excess {
+    #[error("memory has no limit, since this program does not use xmlgate::Heap as its allocator")]
+    OtherAllocator,
+    #[error(
+        "memory went past its limit, since {folder} takes no temporary file ({0}); set TMPDIR to a folder on a disk with room",
+        folder = std::env::temp_dir().display()
+    )]
+    NoFile(io::Error),
+}
+
+impl Heap {
+    pub(crate) fn limit(limit: MemoryLimit) -> Result<(), Excess> {
+        let before = UNREPORTED.get();
+        let probe = std::hint::black_box(Box::new(0_u8));
+        if UNREPORTED.get() == before && SPILL.get().is_none() {
+            return Err(Excess::OtherAllocator);
+        }
+        drop(probe);
+        SPILL.get_or_init(|| Spill::new(&LIMIT));
+        LIMIT.store(limit.bytes(), Relaxed);
+        Ok(())
+    }
+
+    /// Whether anything was ever spilled.
+    pub(crate) fn has_spilled() -> bool {
+        SPILL.get().is_some_and(Spill::is_used)
+    }
+
+    /// Says so if something had to stay in memory since the last call.
+    pub(crate) fn take_excess() -> Option<Excess> {
+        SPILL.get()?.take_failure().map(Excess::NoFile)
+    }
+}
+
+#[inline]
+fn count(bytes: isize) {
+    let unreported = UNREPORTED.get() + bytes;
+    if unreported.abs() < REPORT_BYTES {
+        UNREPORTED.set(unreported);
+    } else {
+        UNREPORTED.set(0);
+        HELD.fetch_add(unreported, Relaxed);
+    }
+}
+
+/// A block of `size` that adds `growth`, in the file; none if it belongs in ordinary memory, or the file has no room.
+/// Large blocks go first, since they are mostly read from end to end.
+#[inline]
+fn spilled(size: usize, growth: usize, align: usize) -> Option<*mut u8> {
+    let limit = LIMIT.load(Relaxed);
+    if size <= limit / 8 && growth.saturating_add_signed(HELD.load(Relaxed)) <= limit / 8 * 3 {
+        return None;
+    }
+    SPILL.get()?.allocate(size, align)
+}
+
+#[inline]
+fn owner_of(block: *mut u8) -> Option<&'static Spill> {
+    SPILL.get().filter(|spill| spill.holds(block))
+}
+
+// SAFETY: each block comes from `System` or from the spill, and its address tells which one it must go back to.
+// Nothing here allocates or unwinds.
+unsafe impl GlobalAlloc for Heap {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        spilled(layout.size(), layout.size(), layout.align()).unwrap_or_else(|| {
+            count(layout.size().cast_signed());
+            // SAFETY: the caller's promises are passed on.
+            unsafe { System.alloc(layout) }
+        })
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        if let Some(block) = spilled(layout.size(), layout.size(), layout.align()) {
+            // SAFETY: the block is new, and of this size.
+            unsafe { block.write_bytes(0, layout.size()) };
+            return block;
+        }
+        count(layout.size().cast_signed());
+        // SAFETY: the caller's promises are passed on.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        if let Some(spill) = owner_of(block) {
+            // SAFETY: the spill gave this block, for this layout.
+            return unsafe { spill.free(block, layout) };
+        }
+        count(-layout.size().cast_signed());
+        // SAFETY: any other block is the system's.
+        unsafe { System.dealloc(block, layout) }
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        let moved = match owner_of(block) {
+            // SAFETY: the spill gave this block, for this layout.
+            Some(spill) => match unsafe { spill.resize(block, layout, size) } {
+                Some(resized) => return resized,
+                // SAFETY: the caller promises a size that makes a layout.
+                None => unsafe { self.alloc(Layout::from_size_align_unchecked(size, layout.align())) },
+            },
+            None => match spilled(size, size.saturating_sub(layout.size()), layout.align()) {
+                Some(moved) => moved,
+                None => {
+                    count(size.cast_signed() - layout.size().cast_signed());
+                    // SAFETY: the block is the system's, and the caller's promises are passed on.
+                    return unsafe { System.realloc(block, layout, size) };
+                }
+            },
+        };
+        if !moved.is_null() {
+            // SAFETY: the two blocks are live and apart, and each has at least the bytes that are copied.
+            unsafe {
+                ptr::copy_nonoverlapping(block, moved, size.min(layout.size()));
+                self.dealloc(block, layout);
+            }
+        }
+        moved
+    }
+}
