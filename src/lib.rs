@@ -43,6 +43,7 @@ mod scaffold;
 mod sink;
 mod source;
 mod wording;
+mod workers;
 mod xpath;
 mod xsd;
 mod xsd_regex;

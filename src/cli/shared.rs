@@ -1,5 +1,6 @@
 //! The flags that `run` and `check` share, and how both print their outcome.
 
+use std::mem::ManuallyDrop;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -133,7 +134,8 @@ impl Shared {
         if let Err(Error::Unread { outcome, .. }) = &result {
             printer.print(outcome)?;
         }
-        let outcome = result?;
+        // The process ends sooner than a million findings are freed.
+        let outcome = ManuallyDrop::new(result?);
         printer.print(&outcome).map(|()| outcome.passed())
     }
 }

@@ -149,8 +149,7 @@ impl<'x> Generator<'x> {
         (template, schema): (Template<'x>, Option<&'x Schema>),
         (file_name, passed, asked): (Option<Text>, Vec<ColumnSlot>, rows::Asked),
     ) -> Result<Self, Error> {
-        let read_by_columns =
-            rows::prepare(&mut sources, recipe.sources, (recipe.flow, recipe.params, recipe.now), asked.clone())?;
+        let read_by_columns = rows::prepare(&mut sources, recipe, asked.clone())?;
         ensure_all_used(
             recipe,
             &sources,

@@ -1,11 +1,11 @@
 //! The turns of one loop: its rows or values, grouped, sorted and filtered.
 
-use std::cmp::Ordering;
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use hashbrown::{HashMap, HashSet};
 
-use super::rows::{Harm, Member, Scope, no_tree, single_text};
+use super::rows::{Harm, Member, RowList, Scope, no_tree, single_text};
 use super::template::{Element, Loop};
 use crate::record::{Origin, RowId, Wording, is_blank};
 use crate::wording::quoted;
@@ -48,6 +48,9 @@ pub(super) fn arrange(
     repeat: &Loop,
     turns: &mut Vec<Member>,
 ) -> Vec<Mishap> {
+    if repeat.group_by.is_empty() && repeat.sort_by.is_empty() && element.condition.is_none() {
+        return Vec::new();
+    }
     let mut arranger = Arranger { scope, mishaps: Vec::new() };
     if !repeat.group_by.is_empty() {
         *turns = arranger.grouped(&repeat.group_by, turns);
@@ -90,8 +93,10 @@ impl Arranger<'_, '_> {
     }
 
     fn grouped(&mut self, keys: &[Expression], members: &[Member]) -> Vec<Member> {
-        let mut groups: Vec<(&Member, Vec<u32>)> = Vec::new();
-        let (mut positions, mut key) = (HashMap::<String, usize>::new(), String::new());
+        let mut groups: Vec<(&Member, RowList)> = Vec::new();
+        let (mut positions, mut key) = (HashMap::<CompactString, usize>::new(), String::new());
+        // The rows of a group mostly stand together.
+        let (mut last_key, mut last_group) = (String::new(), 0);
         for (member, position) in members.iter().zip(1..) {
             key.clear();
             let known = self.at(member, position, members.len(), |scope| {
@@ -104,19 +109,23 @@ impl Arranger<'_, '_> {
                     Ok(())
                 })
             });
-            let group = known.map_or(groups.len(), |()| *positions.entry_ref(&key).or_insert(groups.len()));
+            if known.is_some() && key != last_key {
+                last_group = *positions.entry(key.as_str().into()).or_insert(groups.len());
+                std::mem::swap(&mut key, &mut last_key);
+            }
+            let group = known.map_or(groups.len(), |()| last_group);
             if group == groups.len() {
-                groups.push((member, Vec::new()));
+                groups.push((member, RowList::new()));
             }
             groups[group].1.extend(member.first_row().map(|row| row.row));
         }
         let sources = self.scope.sources;
-        let group = |(first, mut rows): (&Member, Vec<u32>)| {
+        let group = |(first, mut rows): (&Member, RowList)| {
             let Some(RowId { source, .. }) = first.first_row() else { return first.clone() };
             // The first row speaks for the group, which one with its cells out of place cannot do.
             let sound = rows.iter().position(|&row| sources.harm(RowId { source, row }) < Some(Harm::Broken));
             rows[..=sound.unwrap_or(0)].rotate_right(1);
-            Member::Group(source, rows.into())
+            Member::Group(source, rows[..].into())
         };
         groups.into_iter().map(group).collect()
     }
@@ -124,10 +133,10 @@ impl Arranger<'_, '_> {
     /// Blanks come first, and equal keys keep their order.
     fn sorted(&mut self, keys: &[(Expression, Direction)], members: &[Member]) -> Vec<Member> {
         let env = Env::new(no_tree(), Now::default());
-        let mut values: Vec<SortKey> = Vec::with_capacity(members.len() * keys.len());
+        let mut columns: Vec<Vec<SortKey>> = keys.iter().map(|_| Vec::with_capacity(members.len())).collect();
         let mut firsts: Vec<SortKey> = vec![None; keys.len()];
         for (member, position) in members.iter().zip(1..) {
-            for ((key, _), first) in keys.iter().zip(&mut firsts) {
+            for (((key, _), first), values) in keys.iter().zip(&mut firsts).zip(&mut columns) {
                 let value = self.at(member, position, members.len(), |scope| {
                     let value = scope.evaluate(key, |items| {
                         if items.len() > 1 {
@@ -144,18 +153,11 @@ impl Arranger<'_, '_> {
                 values.push(value.flatten());
             }
         }
-        let mut order: Vec<(&[SortKey], &Member)> = values.chunks(keys.len()).zip(members).collect();
-        order.sort_by(|(left, _), (right, _)| {
-            let mut orders = left.iter().zip(*right).zip(keys).map(|(pair, (_, direction))| {
-                let order = match pair {
-                    (Some(left), Some(right)) => xpath::order(left, right, &env).unwrap_or(Ordering::Equal),
-                    (left, right) => left.is_some().cmp(&right.is_some()),
-                };
-                if *direction == Direction::Descending { order.reverse() } else { order }
-            });
-            orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
-        });
-        order.into_iter().map(|(_, member)| member.clone()).collect()
+        let mut order: Vec<u32> = (0..members.len() as u32).collect();
+        for (values, (_, direction)) in columns.into_iter().zip(keys).rev() {
+            xpath::sort(&mut order, &values, *direction, &env);
+        }
+        order.into_iter().map(|position| members[position as usize].clone()).collect()
     }
 }
 

@@ -20,7 +20,6 @@ mod session;
 mod tolerance;
 mod transform;
 mod view;
-mod workers;
 
 pub(crate) use check::{CheckPlan, TableEnd, check};
 pub(crate) use checks::{CheckSettings, Checks, CompiledSchemas};

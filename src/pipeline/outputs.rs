@@ -87,6 +87,11 @@ impl OutputName {
         self.text.value == "-" || self.text.value.starts_with("/dev/") && self.extension().is_empty()
     }
 
+    /// Whether it becomes messages.
+    pub(super) fn is_held(&self) -> bool {
+        crate::sink::is_held(Path::new(&self.text.value))
+    }
+
     pub(crate) fn names_reject_table(&self) -> bool {
         matches!(self.reject_format(RejectFormat::Xml), Ok(RejectFormat::Table(_)))
     }

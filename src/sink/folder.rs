@@ -8,6 +8,7 @@ use std::fs::{self, File, Metadata, TryLockError};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const STAGE_PREFIX: &str = ".xmlgate-";
@@ -66,7 +67,9 @@ impl Owners {
 #[derive(Debug)]
 pub(super) struct Stage {
     pub folder: PathBuf,
-    hidden: tempfile::TempDir,
+    hidden: Arc<tempfile::TempDir>,
+    /// Tells apart the files of the folders that share `hidden`.
+    mark: String,
 }
 
 impl Stage {
@@ -79,17 +82,22 @@ impl Stage {
         }
         let hidden = tempfile::Builder::new().prefix(STAGE_PREFIX).suffix(STAGE_SUFFIX).tempdir_in(folder)?;
         owners.claim(hidden.path())?;
-        Ok(Self { folder: folder.to_owned(), hidden })
+        Ok(Self { folder: folder.to_owned(), hidden: Arc::new(hidden), mark: String::new() })
+    }
+
+    /// Lends this stage to a new folder below it, which has the same file system and hands down the same rights.
+    pub(super) fn lend(&self, folder: &Path, number: usize) -> Self {
+        Self { folder: folder.to_owned(), hidden: Arc::clone(&self.hidden), mark: number.to_string() }
     }
 
     /// Where an output waits. It has the output's name, so the file system itself says which names are the same.
     pub(super) fn waiting(&self, name: &OsStr) -> PathBuf {
-        self.hidden.path().join(name).with_added_extension("new")
+        self.hidden.path().join(name).with_added_extension(format!("new{}", self.mark))
     }
 
     /// Where an earlier output is kept until the commit is through.
     pub(super) fn kept(&self, name: &OsStr) -> PathBuf {
-        self.hidden.path().join(name).with_added_extension("old")
+        self.hidden.path().join(name).with_added_extension(format!("old{}", self.mark))
     }
 }
 

@@ -29,7 +29,7 @@ impl Side {
     }
 }
 
-pub(super) fn is_held(path: &Path) -> bool {
+pub(crate) fn is_held(path: &Path) -> bool {
     path.starts_with(FOLDER)
 }
 

@@ -12,7 +12,7 @@ mod waiting;
 mod xml;
 
 pub(crate) use database::LoadWriter;
-pub(crate) use held::{Held, Side};
+pub(crate) use held::{Held, Side, is_held};
 pub(crate) use interrupt::StopRequest;
 pub use interrupt::discard_staged_on_interrupt;
 pub(crate) use staging::{StagedFile, Staging};

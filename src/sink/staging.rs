@@ -25,6 +25,8 @@ use crate::error::{Error, Mistake};
 const MAX_LINKS: usize = 40;
 /// A commit locks this many folders, to stay within the limit on descriptors. Runs with the same outputs lock the same.
 const MAX_LOCKS: usize = 128;
+/// Removing a stage can wait for the disk, so further new folders use the stage of the folder above them.
+const MAX_OWN_STAGES: usize = 16;
 const BUFFER_BYTES: usize = 64 * 1024;
 
 /// Every staging of the process, for a signal to find.
@@ -306,7 +308,35 @@ impl Staged {
         let path = followed(path)?;
         let (parent, name) = path.parent().zip(path.file_name()).ok_or(ErrorKind::InvalidFilename)?;
         let parent = or_current(parent);
-        let missing: Vec<&Path> = parent.ancestors().take_while(|folder| !or_current(folder).exists()).collect();
+        Ok(Slot { folder: self.stage_in(parent)?, name: name.to_owned() })
+    }
+
+    /// Makes a folder, if it is not there, and its stage.
+    fn stage_in(&mut self, folder: &Path) -> io::Result<Identity> {
+        let (metadata, is_new) = match fs::metadata(folder) {
+            Ok(metadata) => (metadata, false),
+            Err(_) => {
+                let is_new = self.make(folder)?;
+                (fs::metadata(folder)?, is_new)
+            }
+        };
+        let identity = Identity::from(&metadata);
+        if !self.stages.contains_key(&identity) {
+            let stage = match folder.parent().filter(|_| is_new && self.stages.len() >= MAX_OWN_STAGES) {
+                Some(parent) => {
+                    let parent = self.stage_in(or_current(parent))?;
+                    self.stages[&parent].lend(folder, self.stages.len())
+                }
+                None => Stage::new(folder, &mut self.owners)?,
+            };
+            self.stages.insert(identity, stage);
+        }
+        Ok(identity)
+    }
+
+    /// Says whether it was this run that made it.
+    fn make(&mut self, folder: &Path) -> io::Result<bool> {
+        let missing: Vec<&Path> = folder.ancestors().take_while(|folder| !or_current(folder).exists()).collect();
         for folder in missing.into_iter().rev() {
             match fs::create_dir(folder) {
                 Ok(()) => self.made_folders.push(folder.to_owned()),
@@ -314,11 +344,7 @@ impl Staged {
                 Err(error) => return Err(error),
             }
         }
-        let folder = Identity::from(&fs::metadata(parent)?);
-        if !self.stages.contains_key(&folder) {
-            self.stages.insert(folder, Stage::new(parent, &mut self.owners)?);
-        }
-        Ok(Slot { folder, name: name.to_owned() })
+        Ok(self.made_folders.last().is_some_and(|made| made == folder))
     }
 
     fn put_in_place(
@@ -379,7 +405,8 @@ impl StagedFile {
         &self.path
     }
 
-    /// The file itself, with all that was written so far in it, so that `io::copy` can copy within the kernel.
+    /// The file itself, with all that was written so far in it, for a copy within the kernel.
+    #[cfg(target_os = "linux")]
     pub(crate) fn file(&mut self) -> io::Result<&mut File> {
         self.writer.flush()?;
         Ok(self.writer.get_mut())

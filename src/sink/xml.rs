@@ -1,8 +1,9 @@
 //! XML outputs: valid documents, and the file of rejected records.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Write};
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use flate2::Compression;
@@ -14,7 +15,8 @@ use crate::record::{Layout, Name, NodeId, NodeKind, Tree, write_node};
 use crate::wording::is_unprintable;
 
 /// Below this, a copy through the buffer is quicker than one within the kernel.
-const LONG_COPY_BYTES: u64 = 16 << 10;
+#[cfg(target_os = "linux")]
+const LONG_COPY_BYTES: usize = 16 << 10;
 
 /// A staged document, gzipped if its name says so.
 pub(crate) struct XmlOutput {
@@ -38,15 +40,24 @@ impl XmlOutput {
         Ok(Self { path: path.to_owned(), file })
     }
 
-    /// Appends these bytes of `spool`.
-    pub(crate) fn copy(&mut self, mut spool: &File, bytes: Range<u64>) -> io::Result<()> {
-        spool.seek(SeekFrom::Start(bytes.start))?;
-        let mut wanted = spool.take(bytes.end - bytes.start);
-        match &mut self.file {
-            Destination::Plain(file) if wanted.limit() > LONG_COPY_BYTES => io::copy(&mut wanted, file.file()?),
-            _ => io::copy(&mut wanted, self),
-        }?;
-        if wanted.limit() == 0 { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+    /// Appends these bytes of `spool`, which other threads may be reading too.
+    pub(crate) fn copy(&mut self, spool: &File, mut bytes: Range<u64>) -> io::Result<()> {
+        #[cfg(target_os = "linux")]
+        if let Destination::Plain(file) = &mut self.file {
+            // Whatever stops the kernel's copy is met again below, if it is an error.
+            while let left @ LONG_COPY_BYTES.. = (bytes.end - bytes.start) as usize
+                && let Ok(1..) = rustix::fs::copy_file_range(spool, Some(&mut bytes.start), file.file()?, None, left)
+            {
+            }
+        }
+        let mut buffer = vec![0; (bytes.end - bytes.start).min(1 << 16) as usize];
+        while !bytes.is_empty() {
+            buffer.truncate((bytes.end - bytes.start) as usize);
+            spool.read_exact_at(&mut buffer, bytes.start)?;
+            self.write_all(&buffer)?;
+            bytes.start += buffer.len() as u64;
+        }
+        Ok(())
     }
 
     pub(crate) fn finish(self) -> Result<(), Error> {

@@ -83,10 +83,17 @@ impl Index {
         Self { text, starts, rows, hasher, duplicates }
     }
 
+    /// Rows mostly come in the order of those that they name, so `last` and the row after it are tried first.
     #[inline]
-    fn find(&self, key: &[u8]) -> Option<u32> {
-        let has_key = |&row: &u32| self.text[self.starts[row as usize]..self.starts[row as usize + 1]] == *key;
-        self.rows.find(self.hasher.hash_one(key), has_key).copied()
+    fn find(&self, key: &[u8], last: &mut u32) -> Option<u32> {
+        let has_key = |&row: &u32| match self.starts.get(row as usize..row as usize + 2) {
+            Some(&[start, end]) => self.text[start..end] == *key,
+            _ => false,
+        };
+        let is_first = |&row: &u32| self.duplicates.binary_search_by_key(&row, |duplicate| duplicate.row).is_err();
+        let near = Some(*last).filter(has_key).or_else(|| Some(*last + 1).filter(has_key).filter(is_first));
+        *last = near.or_else(|| self.rows.find(self.hasher.hash_one(key), has_key).copied())?;
+        Some(*last)
     }
 }
 
@@ -104,8 +111,8 @@ pub(crate) struct ParentJoin {
 impl ParentJoin {
     pub(crate) fn new(parent: Keys, child: Keys) -> Self {
         let index = Index::new(&parent);
-        let mut buffer = Vec::new();
-        let parent_of = |row| child.get(row, &mut buffer).and_then(|key| index.find(key)).unwrap_or(NO_ROW);
+        let (mut buffer, mut last) = (Vec::new(), 0);
+        let parent_of = |row| child.get(row, &mut buffer).and_then(|key| index.find(key, &mut last)).unwrap_or(NO_ROW);
         let parents: Vec<u32> = (0..child.len()).map(parent_of).collect();
         let orphans: Vec<u32> = (0..child.len()).filter(|&row| parents[row as usize] == NO_ROW).collect();
 
@@ -168,8 +175,8 @@ impl LookupJoin {
         let index = Index::new(&lookup);
         let mut seconds = vec![NO_ROW; lookup.len() as usize];
         index.duplicates.iter().rev().for_each(|duplicate| seconds[duplicate.first as usize] = duplicate.row);
-        let mut buffer = Vec::new();
-        let matched = |row| match user.get(row, &mut buffer).map(|key| index.find(key)) {
+        let (mut buffer, mut last) = (Vec::new(), 0);
+        let matched = |row| match user.get(row, &mut buffer).map(|key| index.find(key, &mut last)) {
             None => Match::Blank,
             Some(None) => Match::None,
             Some(Some(first)) if seconds[first as usize] == NO_ROW => Match::One(first),

@@ -200,3 +200,8 @@ impl Expression {
 pub(crate) fn order<'a>(a: &Item<'a>, b: &Item<'a>, env: &Env<'a>) -> Result<Ordering, EvalError> {
     Semantics::new(env, Dialect::Gate).sort_order(a, b)
 }
+
+/// Puts `positions` in the [`order`] of their `items`. Blanks are the least, and equal items keep their order.
+pub(crate) fn sort<'a>(positions: &mut [u32], items: &[Option<Item<'a>>], direction: Direction, env: &Env<'a>) {
+    Semantics::new(env, Dialect::Gate).sort(positions, items, direction == Direction::Descending);
+}

@@ -34,7 +34,7 @@ pub(crate) use context::{Column, ColumnUse, Dialect, Env, Focus, Host, Now, Scop
 pub(crate) use demand::{Demand, Demands, Form, Order};
 pub(crate) use error::{EvalError, Failure, SyntaxError};
 pub(crate) use eval::Subject;
-pub(crate) use expression::{Direction, Expression, order};
+pub(crate) use expression::{Direction, Expression, order, sort};
 pub(crate) use library::{Declarations, Declared, Key, Library};
 pub(crate) use outline::{LocationPath, PathStart, PathStep};
 pub(crate) use pattern::Pattern;

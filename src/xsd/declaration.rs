@@ -160,6 +160,11 @@ impl<'s> Declaration<'s> {
         self.automaton().may_follow(earlier, later)
     }
 
+    /// Whether valid content can have the two, but only with `first` before `second`.
+    pub(crate) fn must_precede(self, first: Name, second: Name) -> bool {
+        self.automaton().must_precede(first, second)
+    }
+
     /// Whether every valid content has a child of this name.
     pub(crate) fn always_needs(self, name: Name) -> bool {
         self.automaton().always_needs(name)

@@ -14,6 +14,8 @@ use crate::xpath::EvalError;
 /// How much of a document is built.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub(crate) enum Detail {
+    /// As the next, without the attributes that hold totals. An XSD needs no more to judge a record.
+    Outline,
     /// Only the elements that have records in them.
     Ancestors,
     #[default]
@@ -199,7 +201,7 @@ impl Builder<'_> {
             self.scope.surround(records.clone());
         }
         self.envelope.open.push(Holder { element: id, frame, records: records.clone(), next: records.start });
-        let (node, result) = if self.envelope.detail == Detail::Ancestors {
+        let (node, result) = if matches!(self.envelope.detail, Detail::Outline | Detail::Ancestors) {
             self.bare_holder(tree, id)
         } else {
             self.instance(tree, id)

@@ -1,6 +1,6 @@
 //! Fills in the placeholders of text and attributes.
 
-use super::{Builder, Flaw, FlawKind, Omission, Yield, described};
+use super::{Builder, Detail, Flaw, FlawKind, Omission, Yield, described};
 use crate::generate::rows::cell_origin;
 use crate::generate::template::{Element, Piece, Text};
 use crate::record::{NodeId, NodeKind, Origin, Tree, Wording, first_forbidden, is_forbidden};
@@ -21,7 +21,8 @@ impl<'g> Builder<'g> {
         let node = tree.open(element.name, self.origin_of(element));
         element.declarations.iter().for_each(|&declaration| tree.declare(declaration));
         let mut result = Yield::Fixed;
-        for attribute in &element.attributes {
+        let is_bare = self.envelope.detail == Detail::Outline;
+        for attribute in element.attributes.iter().filter(|attribute| !(is_bare && attribute.value.depends_on_others)) {
             let filled = self.fill(&attribute.value, tree.origin(node));
             result = result.max(filled.result);
             if filled.result == Yield::Nothing && !attribute.is_required {

@@ -1,4 +1,4 @@
-//! Reads the tables, settles the spelling of their columns, and works out the computed ones.
+//! Reads the tables, and works out their computed columns.
 
 use std::path::Path;
 
@@ -8,15 +8,15 @@ use super::scope::no_tree;
 use super::types::{Asked, Basis, demand_of};
 use super::{
     Column, ColumnSettings, ColumnSlot, Enclosing, Harm, Made, Member, Names, RowFault, Scope, Source, SourceSettings,
-    Sources, Usage, cell_origin, joins, row_of,
+    Sources, Usage, cell_origin, joins, row_of, spellings,
 };
 use crate::error::{Error, Mistake};
-use crate::generate::OtherReader;
+use crate::generate::{OtherReader, Recipe};
 use crate::record::{Place, RowId, SourceId, Wording, is_blank};
 use crate::source::{ColumnType, SheetChoice, Spelling, SpellingSettings, Table};
-use crate::xpath::{Demand, Demands, EvalError, Expression, Form, Item, Now, Order};
+use crate::workers;
+use crate::xpath::{Demand, Demands, EvalError, Expression, Form, Item, Now};
 
-/// Reads each table on a thread of its own, `jobs` at a time.
 pub(in crate::generate) fn read_tables(
     settings: &[SourceSettings],
     read_other: OtherReader<'_>,
@@ -26,16 +26,7 @@ pub(in crate::generate) fn read_tables(
         let choice = SheetChoice { sheet: source.sheet.as_deref(), source: Some(&source.name) };
         read_other(source).unwrap_or_else(|| Table::read_sheet(&source.file, &source.delimited, choice))
     };
-    let mut tables = Vec::new();
-    for together in settings.chunks(jobs) {
-        std::thread::scope(|scope| {
-            let others: Vec<_> = together[1..].iter().map(|source| scope.spawn(move || read(source))).collect();
-            tables.push(read(&together[0]));
-            tables.extend(
-                others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-            );
-        });
-    }
+    let tables = workers::map(jobs, settings, read);
     let mut sources = Sources { list: Vec::new(), faults: Vec::new(), remarks: Vec::new() };
     for ((id, settings), table) in (0..=u8::MAX).map(SourceId).zip(settings).zip(tables) {
         let table = table?;
@@ -88,8 +79,7 @@ struct Computed<'a> {
 /// computed columns read.
 pub(in crate::generate) fn prepare(
     sources: &mut Sources,
-    settings: &[SourceSettings],
-    (flow, params, now): (&Path, &[(String, String)], Now),
+    &Recipe { sources: settings, flow, params, now, jobs, .. }: &Recipe<'_>,
     mut asked: Asked,
 ) -> Result<Vec<(SourceId, u16, Usage)>, Error> {
     let mut names = Names::new(sources, params);
@@ -101,9 +91,7 @@ pub(in crate::generate) fn prepare(
         let column = &mut sources.list[id.index()].columns[usize::from(column)];
         (column.kind, column.basis) = (Some(kind), basis);
     }
-    for (id, settings) in (0..=u8::MAX).map(SourceId).zip(settings) {
-        settle_spellings(sources, id, settings, &asked, flow)?;
-    }
+    spellings::settle(sources, settings, &asked, flow, jobs)?;
     // Columns that read only their own row come before the joins, so that a key can be computed.
     compute_ready(sources, &mut pending, (now, &asked), |computed| computed.usage.sources.is_empty())?;
     joins::make(sources, settings, flow)?;
@@ -193,58 +181,7 @@ impl Demands for Slots {
     }
 }
 
-fn settle_spellings(
-    sources: &mut Sources,
-    id: SourceId,
-    settings: &SourceSettings,
-    asked: &Asked,
-    flow: &Path,
-) -> Result<(), Error> {
-    let mut declared = HashMap::new();
-    for column in settings.columns.iter().filter(|column| column.value.is_none()) {
-        let mistake = |message| Error::Flow(Mistake::at(flow, column.name.line, message));
-        let found = sources[id].table.column(&column.name.value)?;
-        declared.insert(found.ok_or_else(|| mistake(sources.no_such_column(&column.name.value, &[id])))?, column);
-    }
-    let undeclared = SpellingSettings::default();
-    for column in 0..sources[id].table.headers().len() as u16 {
-        let declaration = declared.get(&column);
-        let (demand, own_kind) = (asked.of((id, column)), declaration.and_then(|declaration| declaration.kind));
-        sources.list[id.index()].meet(column, &demand)?;
-        let Some(kind) = sources[id].columns[usize::from(column)].kind.filter(|&kind| kind != ColumnType::Text) else {
-            continue;
-        };
-        let source = &sources.list[id.index()];
-        let spelling = Spelling::settle(
-            &source.table,
-            column,
-            kind,
-            declaration.map_or(&undeclared, |declaration| &declaration.spelling),
-        )?;
-        if let Some(description) = spelling.describe() {
-            let name = &source.columns[usize::from(column)].name;
-            sources.remarks.push(format!("{}: {name} is read as {description}", source.table.file().display()));
-        }
-        // Nothing later would notice a cell that is no number or no boolean in these uses.
-        let must_fit = if kind == ColumnType::Boolean {
-            demand.truth
-        } else {
-            kind.is_number() && demand.order >= Order::Compared
-        };
-        if own_kind.is_some() || must_fit || !spelling.is_plain() {
-            let made = make_column(source.len(), |row, text| match source.table.complaint(row, column) {
-                Some(complaint) => Err(complaint),
-                None if is_blank(source.table.cell(row, column)) => Ok(()),
-                None => spelling.convert_cell(&source.table, row, column, text).map_err(|misfit| misfit.to_string()),
-            });
-            sources.install(id, column, made, own_kind.is_some());
-        }
-        sources.list[id.index()].columns[usize::from(column)].spelling = Some(spelling);
-    }
-    Ok(())
-}
-
-fn make_column(rows: u32, mut value: impl FnMut(u32, &mut String) -> Result<(), String>) -> Made {
+pub(super) fn make_column(rows: u32, mut value: impl FnMut(u32, &mut String) -> Result<(), String>) -> Made {
     let (mut made, mut text) = (Made::default(), String::new());
     for row in 0..rows {
         text.clear();
@@ -261,7 +198,7 @@ fn make_column(rows: u32, mut value: impl FnMut(u32, &mut String) -> Result<(), 
 
 impl Sources {
     /// A cell that does not fit a declared column rejects its row even if nothing reads it.
-    fn install(&mut self, source: SourceId, column: u16, made: Made, is_declared: bool) {
+    pub(super) fn install(&mut self, source: SourceId, column: u16, made: Made, is_declared: bool) {
         let mut misfits: Vec<_> = made.misfits.iter().filter(|_| is_declared).collect();
         misfits.sort_unstable();
         for (&row, misfit) in misfits {

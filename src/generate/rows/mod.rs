@@ -7,6 +7,7 @@ mod joins;
 mod names;
 mod scope;
 mod settings;
+mod spellings;
 mod types;
 
 use std::borrow::Cow;

@@ -77,9 +77,7 @@ fn children<'x>(template: &mut Template<'x>, id: ElementId, declaration: Declara
             }
         };
         // Branches of a choice may stand in any order, since neither can follow the other.
-        let must_come_later = |&&(_, earlier): &&(ElementId, Name)| {
-            !declaration.may_follow(earlier, name) && declaration.may_follow(name, earlier)
-        };
+        let must_come_later = |&&(_, earlier): &&(ElementId, Name)| declaration.must_precede(name, earlier);
         if let Some(&(other, earlier)) = children[..position].iter().find(must_come_later) {
             let message = format!(
                 "the XSD wants {name} before {earlier} in {parent}; move it above line {}",

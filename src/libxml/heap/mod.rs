@@ -68,11 +68,6 @@ impl Heap {
         Ok(())
     }
 
-    /// Whether anything was ever spilled.
-    pub(crate) fn has_spilled() -> bool {
-        SPILL.get().is_some_and(Spill::is_used)
-    }
-
     /// Says so if something had to stay in memory since the last call.
     pub(crate) fn take_excess() -> Option<Excess> {
         SPILL.get()?.take_failure().map(Excess::NoFile)

@@ -47,10 +47,6 @@ impl Spill {
         Self { open, is_used: AtomicBool::new(false) }
     }
 
-    pub(super) fn is_used(&self) -> bool {
-        self.is_used.load(Relaxed)
-    }
-
     pub(super) fn take_failure(&self) -> Option<io::Error> {
         Some(FAILURE.swap(0, Relaxed)).filter(|&code| code != 0).map(io::Error::from_raw_os_error)
     }
@@ -63,7 +59,7 @@ impl Spill {
     #[inline(never)]
     pub(super) fn allocate(&self, size: usize, align: usize) -> Option<*mut u8> {
         let open = self.open.as_ref().map_err(|&error| fail(error)).ok()?;
-        if !self.is_used() {
+        if !self.is_used.load(Relaxed) {
             self.is_used.store(true, Relaxed);
             open.keeper.unpark();
         }

@@ -11,12 +11,12 @@ use crate::outcome::{Input, Outcome};
 use crate::pipeline::extract::Destination;
 use crate::pipeline::judge::Judge;
 use crate::pipeline::session::Session;
-use crate::pipeline::workers::with_queue;
 use crate::read::XmlFile;
 use crate::sink::{RejectRow, RejectTable, write_reject_tables};
 use crate::source::feedback::squared;
 use crate::source::{DelimitedSettings, Table, is_blank};
 use crate::wording::suggestion;
+use crate::workers::with_queue;
 
 /// Rows go to a worker in lots of about this size.
 const LOT_BYTES: usize = 64 << 10;

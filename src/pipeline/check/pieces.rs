@@ -8,9 +8,9 @@ use crate::pipeline::checks::Checks;
 use crate::pipeline::judge::{Case, Interruption, Judge, Reach, Verdicts};
 use crate::pipeline::keys::{Keys, Uses};
 use crate::pipeline::session::Session;
-use crate::pipeline::workers::{Queue, with_queue};
 use crate::read::{self, Piece, PieceSink, XmlFile};
 use crate::record::{NodeId, Numbering, OutOfReach, Tree};
+use crate::workers::{Queue, with_queue};
 use crate::xsd::{Schema, Shell};
 
 type Task<'p> = (Piece, &'p Schema);

@@ -9,10 +9,10 @@ use crate::pipeline::judge::{Case, Interruption, Judge, Reach, Verdicts, records
 use crate::pipeline::ledger::{Ledger, Note};
 use crate::pipeline::rivals::Rivalry;
 use crate::pipeline::session::Session;
-use crate::pipeline::workers::{Queue, with_queue};
 use crate::read::{self, Delivery, Envelope, Indentation, RecordSink, XmlFile};
 use crate::record::{NodeId, NodeKind, Numbering, OutOfReach, Paths, Tree, Wording};
 use crate::wording::did_you_mean;
+use crate::workers::{Queue, with_queue};
 use crate::xpath::Env;
 use crate::xsd::Schema;
 

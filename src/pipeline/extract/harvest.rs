@@ -13,10 +13,10 @@ use crate::error::Error;
 use crate::libxml::Stop;
 use crate::pipeline::judge::Reach;
 use crate::pipeline::ledger::Note;
-use crate::pipeline::workers::with_queue;
 use crate::read::{self, Indentation, Outline, Slice, XmlFile, start_of};
 use crate::record::{NodeId, Tree};
 use crate::sink::RowEncoder;
+use crate::workers::with_queue;
 use crate::xpath::{Env, EvalError, Focus};
 
 /// Rows go to the spool in runs of about this size.

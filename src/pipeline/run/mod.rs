@@ -6,6 +6,7 @@ mod notes;
 mod records;
 mod rejects;
 mod settle;
+mod spool;
 mod valid;
 
 use std::num::NonZeroUsize;
@@ -31,11 +32,12 @@ use crate::finding::Finding;
 use crate::generate::{Builder, Fate, Generator, Part, Recipe, SourceSettings, TemplateSource, row_of};
 use crate::outcome::{Input, Outcome};
 use crate::record::{Place, Tree, Wording};
+use crate::workers;
 use crate::xsd::Schemas;
 use crate::yaml::Located;
 pub(super) use generators::Generators;
-use records::Spool;
 use settle::{Finished, Settler};
+use spool::Spool;
 
 pub(crate) struct RunPlan {
     pub flow: PathBuf,
@@ -140,18 +142,23 @@ fn run_with<'x>(
     let reject_paths = run.reject_paths()?;
 
     outcome.remarks.extend(generator.sources.remarks.iter().cloned());
-    let settled = match (plan.append.then(|| generator.shape()).transpose()?, &existing) {
-        (Some(shape), Some(file)) => run.append(file, &shape, &mut outcome.remarks)?,
-        _ => {
-            let settled = run.settle()?;
-            run.write_valid(&settled, &mut outcome.remarks)?;
-            settled
-        }
+    let shape = plan.append.then(|| generator.shape()).transpose()?;
+    let appended = shape.as_ref().zip(existing.as_ref());
+    let mut settled = match appended {
+        Some((shape, file)) => run.append(file, shape, &mut outcome.remarks)?,
+        None => run.settle()?,
     };
-    let fates = generator.fates(|record| settled.ledger.accepts(record));
-    let places = append::Places::new(existing.as_ref(), &settled.ledger)?;
-    let findings = notes::findings(&generator, &settled.ledger, &places, session.excerpts);
-    run.write_rejects(&reject_paths, &settled, &fates, &findings)?;
+    let is_written = appended.is_some();
+    let write_valid = || if is_written { Ok(Vec::new()) } else { run.write_valid(&settled) };
+    let (remarks, accounts) = workers::both(run.writing_jobs(), write_valid, || {
+        let fates = generator.fates(|record| settled.ledger.accepts(record));
+        let places = append::Places::new(existing.as_ref(), &settled.ledger)?;
+        let findings = notes::findings(&generator, &settled.ledger, &places, session.excerpts);
+        run.write_rejects(&reject_paths, &settled, &fates, &findings).map(|()| (fates, findings))
+    });
+    settled.spool.take().into_iter().for_each(Spool::discard);
+    outcome.remarks.extend(remarks?);
+    let (fates, findings) = accounts?;
     run.sum_up(&settled.ledger, &fates, findings, outcome);
     Ok(generator)
 }
@@ -311,7 +318,7 @@ impl<'p> Run<'p> {
             outcome.inputs.push(input);
         }
         let mut findings: Vec<_> = ledger.notes().map(|(id, _)| source_of(id)).zip(findings).collect();
-        findings.sort_by_key(|(source, finding)| (*source, finding.line, finding.column));
+        findings.sort_by_cached_key(|(source, finding)| (*source, finding.line, finding.column));
         outcome.findings.extend(findings.into_iter().map(|(_, finding)| finding));
         outcome
             .findings

@@ -1,33 +1,22 @@
 //! Builds, judges and prints the records of a run on all workers. What is printed waits in a spool for its envelope.
 
-use std::fs::File;
-use std::io::Write;
-use std::ops::Range;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use super::spool::Spool;
 use super::{Interruption, Run, Worker, notes};
 use crate::error::Error;
 use crate::generate::{Detail, Part, Seat};
 use crate::pipeline::evidence::Evidence;
 use crate::pipeline::judge::{Case, Reach, Verdicts, records_in, records_under};
 use crate::pipeline::ledger::{Ledger, NoteId};
-use crate::pipeline::workers::with_queue;
 use crate::record::{Context, Layout, NodeId, Numbering, OutOfReach, Surroundings, Tree, write_node};
+use crate::workers::with_queue;
 
 const BATCH_RECORDS: usize = 256;
 /// A tree is judged at about this size, while it is still in the core's cache.
 const TREE_BYTES: usize = 128 << 10;
-
-pub(super) struct Spool {
-    pub file: File,
-    path: PathBuf,
-    /// By record; empty for one that was not printed.
-    pub extents: Vec<Range<u64>>,
-    len: u64,
-}
 
 enum Task {
     /// Records, each with its document and its gap in the envelope.
@@ -60,7 +49,7 @@ impl<'p> Run<'p> {
         self.session.expect(parts.iter().map(|part| part.records.len() as u64).sum());
         self.in_batches(worker, (reach, spool.is_some()), parts, |batch| {
             self.session.advance(u64::from(batch.verdicts.next_record - batch.verdicts.first_record));
-            spool.iter_mut().try_for_each(|spool| spool.add(&batch))?;
+            spool.iter_mut().try_for_each(|spool| spool.add(&batch.xml, &batch.ends))?;
             evidence.add(batch.verdicts, ledger);
             Ok(())
         })?;
@@ -98,7 +87,7 @@ impl<'p> Run<'p> {
         let Some(valid) = &self.plan.outputs.valid else { return Ok(None) };
         let path = valid.path(&valid.text.value);
         let file = self.session.staging.scratch(&path)?;
-        Ok(Some(Spool { file, path, extents: vec![0..0; self.generator.all_records().len()], len: 0 }))
+        Ok(Some(Spool::new(file, path, self.generator.all_records().len())))
     }
 
     fn in_batches(
@@ -111,8 +100,8 @@ impl<'p> Run<'p> {
         let work = |worker: &mut Worker<'p>, task| self.work(worker, task, reach, prints);
         with_queue(self.session.jobs, worker, &|| self.worker(), &work, |queue| {
             let mut collect = |batch: Result<Batch, OutOfReach>| collect(batch?).map_err(Interruption::Error);
-            for tasks in self.chunks(&parts) {
-                for task in self.tasks(queue.own, reach, tasks) {
+            for parts in self.chunks(&parts) {
+                for task in self.tasks(queue.own, reach, parts) {
                     queue.give(task);
                     std::iter::from_fn(|| queue.ready()).try_for_each(&mut collect)?;
                 }
@@ -126,43 +115,35 @@ impl<'p> Run<'p> {
         parts.chunks(if self.generator.root_is_record() { BATCH_RECORDS } else { 1 })
     }
 
-    fn tasks(self, worker: &mut Worker<'p>, reach: Reach, parts: &[Part]) -> Vec<Task> {
+    fn tasks(self, worker: &mut Worker<'p>, reach: Reach, parts: &[Part]) -> Box<dyn Iterator<Item = Task> + 'p> {
         let generator = self.generator;
         if reach.holds_records() {
-            return parts.iter().cloned().map(Task::Whole).collect();
+            return Box::new(Vec::from(parts).into_iter().map(Task::Whole));
         }
         let mut envelope = Tree::default();
         if generator.root_is_record() {
             let size = generator.documents.len() as u32;
-            let seats = parts.iter().map(|part| {
-                (
-                    Seat { record: part.records[0], position: part.document + 1, size, part: 1 },
-                    part.document,
-                    NodeId::DOCUMENT,
-                )
-            });
-            return vec![Task::Batch { envelope: Arc::new(envelope), seats: seats.collect() }];
+            let seat = |part: &Part| Seat { record: part.records[0], position: part.document + 1, size, part: 1 };
+            let seats = parts.iter().map(|part| (seat(part), part.document, NodeId::DOCUMENT)).collect();
+            return Box::new(std::iter::once(Task::Batch { envelope: Arc::new(envelope), seats }));
         }
-        let part = &parts[0];
-        worker.builder.document(
-            &mut envelope,
-            part,
-            if reach == Reach::Ancestors { Detail::Ancestors } else { Detail::Envelope },
-        );
+        let (&Part { document, number, .. }, is_bare) = (&parts[0], reach == Reach::Ancestors);
+        let ancestors = if self.plan.checks.rules.is_empty() { Detail::Outline } else { Detail::Ancestors };
+        worker.builder.document(&mut envelope, &parts[0], if is_bare { ancestors } else { Detail::Envelope });
         let placed: Vec<(NodeId, u32)> = records_under(&envelope, NodeId::DOCUMENT).collect();
         let siblings = placed.chunk_by(|a, b| generator.siblings_key(a.1) == generator.siblings_key(b.1));
-        let seat =
-            |(&(gap, record), position), size| (Seat { record, position, size, part: part.number }, part.document, gap);
-        let seats: Vec<_> = siblings
-            .flat_map(|siblings| siblings.iter().zip(1..).map(move |placed| seat(placed, siblings.len() as u32)))
-            .collect();
+        let sizes: Vec<u32> = siblings.map(|siblings| siblings.len() as u32).collect();
+        let positions = sizes.into_iter().flat_map(|size| (1..=size).map(move |position| (position, size)));
+        let mut seats = placed.into_iter().zip(positions).map(move |((gap, record), (position, size))| {
+            (Seat { record, position, size, part: number }, document, gap)
+        });
         // Each task copies the envelope around its records, which must not cost more than they do.
-        let records = if reach == Reach::Ancestors { BATCH_RECORDS } else { BATCH_RECORDS.max(envelope.len() / 16) };
+        let records = if is_bare { BATCH_RECORDS } else { BATCH_RECORDS.max(envelope.len() / 16) };
         let envelope = Arc::new(envelope);
-        seats
-            .chunks(records)
-            .map(|seats| Task::Batch { envelope: Arc::clone(&envelope), seats: seats.to_vec() })
-            .collect()
+        Box::new(std::iter::from_fn(move || {
+            let seats: Vec<_> = seats.by_ref().take(records).collect();
+            (!seats.is_empty()).then(|| Task::Batch { envelope: Arc::clone(&envelope), seats })
+        }))
     }
 
     fn work(self, worker: &mut Worker<'p>, task: Task, reach: Reach, prints: bool) -> Result<Batch, OutOfReach> {
@@ -249,17 +230,4 @@ impl<'p> Run<'p> {
 fn within<'a, T>(tree: &Tree, record: NodeId, sorted: &'a [T], node_of: impl Fn(&T) -> NodeId) -> &'a [T] {
     let rest = &sorted[sorted.partition_point(|item| node_of(item) < record)..];
     &rest[..rest.partition_point(|item| tree.contains(record, node_of(item)))]
-}
-
-impl Spool {
-    fn add(&mut self, batch: &Batch) -> Result<(), Error> {
-        self.file.write_all(&batch.xml).map_err(Error::writing(&self.path))?;
-        let mut start = self.len;
-        for &(record, end) in &batch.ends {
-            self.extents[record as usize] = start..self.len + end as u64;
-            start = self.len + end as u64;
-        }
-        self.len = start;
-        Ok(())
-    }
 }

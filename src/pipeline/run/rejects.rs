@@ -16,6 +16,7 @@ use crate::record::{Layout, Name, NodeKind, Origin, Place, RowId, SourceId, Tree
 use crate::sink::{RejectRow, RejectTable, RejectsXml, TableFormat, standalone, write_reject_tables};
 use crate::source::CellKind;
 use crate::source::feedback::squared;
+use crate::workers;
 
 /// A row names all its own faults, and this many from the other rows of its record.
 const MOST_OTHER_REASONS: usize = 3;
@@ -67,7 +68,7 @@ impl Run<'_> {
     ) -> Result<(), Error> {
         let Some(RejectPaths { format, sources }) = paths else { return Ok(()) };
         let reasons = Reasons::new(self, settled, findings);
-        for (path, sources) in sources {
+        let write = |(path, sources): (&PathBuf, &Vec<SourceId>)| {
             let rejected = |&source: &SourceId| {
                 (0..).zip(&fates[source.index()]).filter_map(move |(row, fate)| match fate {
                     Fate::Rejected(why) => Some((RowId { source, row }, *why)),
@@ -75,9 +76,9 @@ impl Run<'_> {
                 })
             };
             let rows: Vec<(RowId, Why)> = sources.iter().flat_map(rejected).collect();
-            self.write_one(path, *format, sources, &rows, &reasons)?;
-        }
-        Ok(())
+            self.write_one(path, *format, sources, &rows, &reasons)
+        };
+        workers::map(workers::jobs_for(findings.len(), self.writing_jobs()), sources, write).into_iter().collect()
     }
 
     fn write_one(

@@ -9,15 +9,16 @@ use std::path::Path;
 
 use hashbrown::HashMap;
 
-use super::records::Spool;
 use super::settle::Finished;
+use super::spool::Spool;
 use super::{Run, RunPlan, Settled};
 use crate::error::{Error, Mistake};
 use crate::generate::{Builder, Part};
 use crate::pipeline::extract::{Destination, RowFormat};
-use crate::pipeline::outputs::OutputName;
+use crate::pipeline::outputs::{OutputName, Outputs};
 use crate::record::{Layout, NodeId, Tree, write_with_gaps};
 use crate::sink::XmlOutput;
+use crate::workers;
 
 const XML_COLUMN: &str = "xml";
 
@@ -77,7 +78,8 @@ impl<'p> Run<'p> {
         Ok(())
     }
 
-    pub(super) fn write_valid(self, settled: &Settled, remarks: &mut Vec<String>) -> Result<(), Error> {
+    /// Gives the remarks on what was written.
+    pub(super) fn write_valid(self, settled: &Settled) -> Result<Vec<String>, Error> {
         let table = self.table_output()?;
         if let (None, Some(valid), true) = (table, &self.plan.outputs.valid, self.generator.file_name_is_fixed())
             && settled.files.len() > 1
@@ -86,24 +88,34 @@ impl<'p> Run<'p> {
                 valid.mistake("split writes several files; put {$part} in the name of the valid output".to_owned())
             );
         }
-        table.map_or_else(
-            || self.ensure_distinct_names(settled),
-            |destination| self.write_tables(destination, settled),
-        )?;
+        table.map_or_else(|| self.write_files(settled), |destination| self.write_tables(destination, settled))?;
+        let written = || settled.files.iter().filter(|file| file.path.is_some());
         let mut parts_written = vec![0; self.generator.documents.len().max(1)];
-        for file in &settled.files {
-            let Some(path) = &file.path else { continue };
-            if table.is_none() {
-                let mut output = XmlOutput::create(&self.session.staging, path)?;
-                self.write_document(&file.envelope, settled.spool.as_ref(), &mut output, XmlOutput::copy)
-                    .map_err(Error::writing(path))?;
-                output.finish()?;
-            }
-            remarks.extend(file.remark.clone());
-            parts_written[file.part.document as usize] = file.part.number;
-        }
+        written().for_each(|file| parts_written[file.part.document as usize] = file.part.number);
         self.remove_stale(&parts_written);
-        Ok(())
+        Ok(written().filter_map(|file| file.remark.clone()).collect())
+    }
+
+    fn write_files(self, settled: &Settled) -> Result<(), Error> {
+        self.ensure_distinct_names(settled)?;
+        let write = |file: &Finished| {
+            let Some(path) = &file.path else { return Ok(()) };
+            let mut output = XmlOutput::create(&self.session.staging, path)?;
+            self.write_document(&file.envelope, settled.spool.as_ref(), &mut output, XmlOutput::copy)
+                .map_err(Error::writing(path))?;
+            output.finish()
+        };
+        let jobs = self.writing_jobs();
+        let chunks = settled.files.chunks(settled.files.len() / (16 * jobs) + 1);
+        workers::map(jobs, chunks, |files| files.iter().try_for_each(write)).into_iter().collect()
+    }
+
+    /// Streams, messages and tables are delivered in the order in which they are written.
+    pub(super) fn writing_jobs(self) -> usize {
+        let Outputs { valid, rejects } = &self.plan.outputs;
+        let is_file = |name: &OutputName| name.database.is_none() && !name.is_stream() && !name.is_held();
+        let jobs = if valid.iter().chain(rejects).all(is_file) { self.session.jobs } else { 1 };
+        workers::jobs_for(self.generator.all_records().len(), jobs)
     }
 
     fn ensure_distinct_names(self, settled: &Settled) -> Result<(), Error> {
@@ -142,10 +154,10 @@ impl<'p> Run<'p> {
         let mut copies: Vec<(usize, Range<u64>)> = Vec::new();
         let layout = if self.plan.indent { Layout::Indented(0) } else { Layout::Flat };
         write_with_gaps(envelope, NodeId::DOCUMENT, layout, &mut text, &mut |gap, text| {
-            for extent in envelope.gap_records(gap).filter_map(|record| spool?.extents.get(record as usize)) {
+            if let Some(extent) = spool.map(|spool| spool.extent(envelope.gap_records(gap))) {
                 match copies.last_mut().filter(|(at, last)| *at == text.len() && last.end == extent.start) {
                     Some((_, last)) => last.end = extent.end,
-                    None => copies.push((text.len(), extent.clone())),
+                    None => copies.push((text.len(), extent)),
                 }
             }
         });

@@ -9,6 +9,7 @@ mod item;
 mod moment;
 mod number;
 mod semantics;
+mod sort;
 mod text;
 mod types;
 

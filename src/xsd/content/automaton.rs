@@ -285,6 +285,11 @@ impl Automaton {
             .map(|wildcard| Matched::Wildcard(wildcard.process))
     }
 
+    /// The leaves that declare `name`.
+    pub(super) fn leaves_for(&self, name: Name) -> impl Iterator<Item = u32> {
+        entries_for(&self.declared, name).map(|entry| entry.at)
+    }
+
     /// All that takes `name` at one place or another. Declarations come before wildcards.
     #[inline]
     pub(in crate::xsd) fn matches(&self, name: Name) -> impl Iterator<Item = Matched> {

@@ -13,6 +13,13 @@ struct Pair {
 }
 
 impl Automaton {
+    /// Whether valid content can have the two, but only with `first` before `second`.
+    pub(in crate::xsd) fn must_precede(&self, first: Name, second: Name) -> bool {
+        // What the schema declares later comes first only where both orders are allowed.
+        let is_declared_later = !self.has_wildcard() && self.leaves_for(first).min() > self.leaves_for(second).max();
+        !is_declared_later && !self.may_follow(second, first) && self.may_follow(first, second)
+    }
+
     /// Whether some valid content has `later` somewhere after `earlier`.
     pub(in crate::xsd) fn may_follow(&self, earlier: Name, later: Name) -> bool {
         self.pair_in(0, earlier, later).both

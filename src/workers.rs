@@ -13,7 +13,7 @@ use crossbeam_channel::{Receiver, Sender};
 const STACK_BYTES: usize = 16 << 20;
 
 /// Calls `body` with a queue. `work` runs with `own` on this thread, and with what `new_worker` makes on the others.
-pub(super) fn with_queue<W, T: Send, R: Send, Out>(
+pub(crate) fn with_queue<W, T: Send, R: Send, Out>(
     jobs: usize,
     own: &mut W,
     new_worker: &(dyn Fn() -> W + Sync),
@@ -41,7 +41,37 @@ pub(super) fn with_queue<W, T: Send, R: Send, Out>(
     })
 }
 
-pub(super) struct Queue<'a, W, T, R> {
+/// What `work` makes of each item, in their order.
+pub(crate) fn map<T: Send, R: Send>(
+    jobs: usize,
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    if jobs == 1 {
+        return items.into_iter().map(work).collect();
+    }
+    with_queue(jobs, &mut (), &|| (), &|(), item| work(item), |queue| {
+        items.into_iter().for_each(|item| queue.give(item));
+        std::iter::from_fn(|| queue.wait()).collect()
+    })
+}
+
+/// Does two things at once, if there are several `jobs`. Otherwise the first is done first.
+pub(crate) fn both<A: Send, B>(jobs: usize, first: impl Fn() -> A + Sync, second: impl FnOnce() -> B) -> (A, B) {
+    thread::scope(|scope| {
+        let spawn = || thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &first).ok();
+        let Some(other) = (jobs > 1).then(spawn).flatten() else { return (first(), second()) };
+        let second = second();
+        (other.join().unwrap_or_else(|payload| panic::resume_unwind(payload)), second)
+    })
+}
+
+/// One job for so few rows or records that starting a thread would take longer than they do.
+pub(crate) fn jobs_for(count: usize, jobs: usize) -> usize {
+    if count < 1000 { 1 } else { jobs }
+}
+
+pub(crate) struct Queue<'a, W, T, R> {
     /// This thread's worker, which is free between calls.
     pub own: &'a mut W,
     work: &'a (dyn Fn(&mut W, T) -> R + Sync),
@@ -56,7 +86,7 @@ pub(super) struct Queue<'a, W, T, R> {
 }
 
 impl<W, T, R> Queue<'_, W, T, R> {
-    pub(super) fn give(&mut self, task: T) {
+    pub(crate) fn give(&mut self, task: T) {
         if (1..self.jobs).contains(&self.given) {
             (self.spawn)();
         }
@@ -66,12 +96,12 @@ impl<W, T, R> Queue<'_, W, T, R> {
 
     /// The next result if it is ready. Call it until it gives none after each [`Self::give`]: it works or waits as
     /// long as too much is under way.
-    pub(super) fn ready(&mut self) -> Option<R> {
+    pub(crate) fn ready(&mut self) -> Option<R> {
         self.next(3 * (self.jobs - 1), 16 * self.jobs)
     }
 
     /// The next result, or none when all have been taken.
-    pub(super) fn wait(&mut self) -> Option<R> {
+    pub(crate) fn wait(&mut self) -> Option<R> {
         self.next(0, 0)
     }
 

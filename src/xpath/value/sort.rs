@@ -1,0 +1,117 @@
+//! Sorts many items by [`Semantics::sort_order`]. The head of each is worked out once and moves with it, so that a
+//! comparison seldom has to fetch the items and read them again.
+
+use std::cmp::Ordering;
+
+use rust_decimal::Decimal;
+
+use super::decimal::{self, NotDecimal};
+use super::{Item, Semantics};
+
+const HEAD_BYTES: usize = 18;
+
+/// Heads that differ are in the order of their items.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Head {
+    Blank,
+    Number(Decimal),
+    /// The first bytes, and the length as far as one more than those.
+    Text([u8; HEAD_BYTES], u8),
+    /// In two halves, which pack closer.
+    Instant(i64, u64),
+    Unknown,
+}
+
+impl Head {
+    fn is_all_of_it(self) -> bool {
+        match self {
+            Self::Text(_, length) => usize::from(length) <= HEAD_BYTES,
+            Self::Unknown => false,
+            _ => true,
+        }
+    }
+}
+
+impl<'a> Semantics<'a> {
+    /// Puts `positions` in the order of their `items`: blanks first, unless it `descends`. Equal ones keep their order.
+    pub(crate) fn sort(self, positions: &mut [u32], items: &[Option<Item<'a>>], descends: bool) {
+        let item = |position: u32| items[position as usize].as_ref();
+        let mut headed: Vec<(Head, u32)> = positions.iter().map(|&at| (self.head(item(at)), at)).collect();
+        let has = |kind: fn(&Head) -> bool| headed.iter().any(|(head, _)| kind(head));
+        // Text takes the type of a moment that it is compared with.
+        let is_mixed = has(|head| matches!(head, Head::Instant(..)))
+            && has(|head| matches!(head, Head::Text(..) | Head::Number(_)));
+        if is_mixed || has(|head| *head == Head::Unknown) {
+            headed.iter_mut().filter(|(head, _)| *head != Head::Blank).for_each(|(head, _)| *head = Head::Unknown);
+        }
+        headed.sort_by(|&(left, a), &(right, b)| {
+            let in_full = || self.sort_order(item(a)?, item(b)?).ok();
+            let order = left
+                .cmp(&right)
+                .then_with(|| if left.is_all_of_it() { Ordering::Equal } else { in_full().unwrap_or(Ordering::Equal) });
+            if descends { order.reverse() } else { order }
+        });
+        positions.iter_mut().zip(headed).for_each(|(position, (_, sorted))| *position = sorted);
+    }
+
+    fn head(self, item: Option<&Item<'a>>) -> Head {
+        match item {
+            None => Head::Blank,
+            Some(Item::Number(number)) => number.settled().map_or(Head::Unknown, Head::Number),
+            Some(Item::Moment(moment)) => {
+                let instant = moment.instant(self.zone);
+                Head::Instant((instant >> 64) as i64, instant as u64)
+            }
+            Some(Item::Untyped(text) | Item::String(text, _)) => match decimal::parse(text) {
+                Ok(number) => Head::Number(number),
+                Err(NotDecimal::Spelling) => {
+                    let (mut first, length) = ([0; HEAD_BYTES], text.len().min(HEAD_BYTES));
+                    first[..length].copy_from_slice(&text.as_bytes()[..length]);
+                    Head::Text(first, text.len().min(HEAD_BYTES + 1) as u8)
+                }
+                Err(_) => Head::Unknown,
+            },
+            Some(_) => Head::Unknown,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::{Origin, Tree};
+    use crate::xpath::value::Type;
+    use crate::xpath::{Dialect, Env, Now};
+
+    #[test]
+    fn heads_give_the_order_of_their_items() {
+        let tree = Tree::default();
+        let semantics = Semantics::new(&Env::new(&tree, Now::default()), Dialect::Gate);
+        let cells = |texts: &'static str| texts.split('|').map(|text| Item::cell(text, Origin::UNKNOWN));
+        let typed = |texts, kind| cells(texts).map(move |cell| semantics.cast(&cell, kind).unwrap());
+        let long =
+            "the same 18 bytes.b|the same 18 bytes.a|the same 18 bytes.|the same 18 bytes|a\0|a|É|1.10|1.1|-3|10|9";
+        let days = "2026-03-01|1969-12-31|2026-03-01+14:00|-0001-01-01";
+        let pools: [Vec<Item<'_>>; 5] = [
+            cells(long).collect(),
+            cells("7|-1234567890123456789012345678901234567890|x|0.5").collect(),
+            typed(days, Type::Date).collect(),
+            typed("2026-03-01|1969-12-31", Type::Date).chain(cells("2000-01-01")).collect(),
+            typed("1e3|NaN|-0.5", Type::Double).chain([Item::integer(12)]).collect(),
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+        for (pool, descends) in pools.iter().flat_map(|pool| [(pool, false), (pool, true)]) {
+            let items: Vec<_> = (0..200).map(|_| pool.get(random.usize(..=pool.len())).cloned()).collect();
+            let (mut found, mut expected): (Vec<u32>, Vec<u32>) = ((0..200).collect(), (0..200).collect());
+            semantics.sort(&mut found, &items, descends);
+            expected.sort_by(|&a, &b| {
+                let order = match (&items[a as usize], &items[b as usize]) {
+                    (Some(a), Some(b)) => semantics.sort_order(a, b).unwrap(),
+                    (a, b) => a.is_some().cmp(&b.is_some()),
+                };
+                if descends { order.reverse() } else { order }
+            });
+            assert_eq!(found, expected);
+        }
+    }
+}
