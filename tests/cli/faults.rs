@@ -119,3 +119,20 @@ fn a_closed_pipe_ends_quietly_with_the_verdict() {
         assert!(work.read("errors").lines().all(|line| !line.starts_with("error") && !line.contains("panic")));
     }
 }
+
+#[test]
+fn many_new_folders_get_their_own_documents_and_nothing_else() {
+    let work = Work::new();
+    let rows = |mark: &str| (0..1200).fold("id,mark\n".to_owned(), |rows, id| format!("{rows}{id},{mark}\n"));
+    let template = r#"<R xmlns:g="urn:xmlgate" g:each="$rows" id="{id}">{mark}</R>"#;
+    let output = "out/{id mod 3}/{id mod 60}/{id idiv 60}.xml";
+    work.write("flow.yaml", format!("sources: {{rows: rows.csv}}\ntemplate: '{template}'\nvalid: '{output}'"));
+    for mark in ["first", "second"] {
+        work.write("rows.csv", rows(mark)).run("run flow.yaml --jobs 3").exits(0);
+        assert_eq!(work.shell("find out ! -type d | wc -l; find . -name '.x*'").stdout.trim(), "1200");
+        for id in 0..1200 {
+            let expected = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<R id=\"{id}\">{mark}</R>\n");
+            assert_eq!(work.read(&format!("out/{}/{}/{}.xml", id % 3, id % 60, id / 60)), expected);
+        }
+    }
+}
