@@ -10,11 +10,50 @@ pub(in crate::generate) fn choose_records(
     sources: &Sources,
     is_named: impl Fn(&Template<'_>, ElementId) -> bool,
 ) -> Result<(), Error> {
-    let loops = || template.iter().filter_map(|(id, element)| Some((id, element.repeat.as_ref()?.says_record)));
-    let overlaps = |a: ElementId, b: ElementId| template[a].span.contains(&b) || template[b].span.contains(&a);
+    let mut chosen = asked_for(template, is_named)?;
+    add_outermost(template, sources, &mut chosen);
+    if chosen.is_empty() {
+        let example = sources.iter().next().map_or("rows", |(_, source)| &source.name);
+        let advice = match loops(template).next() {
+            Some(_) => "put g:record=\"true\" on the loop that each row becomes".to_owned(),
+            None => format!("put g:each=\"${example}\" on the element that each row becomes"),
+        };
+        return Err(template.mistake(Template::ROOT, format!("the template has no record; {advice}")));
+    }
+
+    let mut holders = 0;
+    for (id, element) in (0..).zip(&mut template.elements) {
+        if chosen.contains(&id) {
+            element.role = Role::Record;
+        } else if chosen.iter().any(|record| element.span.contains(record)) {
+            element.role = Role::Holder(holders);
+            holders += 1;
+        }
+    }
+    Ok(())
+}
+
+/// Each with what its `g:record` says.
+fn loops(template: &Template<'_>) -> impl Iterator<Item = (ElementId, Option<bool>)> {
+    template.iter().filter_map(|(id, element)| Some((id, element.repeat.as_ref()?.says_record)))
+}
+
+fn undecided(template: &Template<'_>) -> impl Iterator<Item = ElementId> {
+    loops(template).filter(|(_, says)| says.is_none()).map(|(id, _)| id)
+}
+
+fn overlaps(template: &Template<'_>, a: ElementId, b: ElementId) -> bool {
+    template[a].span.contains(&b) || template[b].span.contains(&a)
+}
+
+/// The loops that `g:record` marks, then those that the rules name.
+fn asked_for(
+    template: &Template<'_>,
+    is_named: impl Fn(&Template<'_>, ElementId) -> bool,
+) -> Result<Vec<ElementId>, Error> {
     let mut chosen: Vec<ElementId> = Vec::new();
-    for (id, _) in loops().filter(|&(_, says)| says == Some(true)) {
-        if let Some(&outer) = chosen.iter().find(|&&outer| overlaps(outer, id)) {
+    for (id, _) in loops(template).filter(|&(_, says)| says == Some(true)) {
+        if let Some(&outer) = chosen.iter().find(|&&outer| overlaps(template, outer, id)) {
             let message = format!(
                 "{} cannot be a record inside the record {}; keep one g:record",
                 template[id].name, template[outer].name
@@ -23,12 +62,16 @@ pub(in crate::generate) fn choose_records(
         }
         chosen.push(id);
     }
-    let undecided = || loops().filter(|(_, says)| says.is_none()).map(|(id, _)| id);
-    for id in undecided().filter(|&id| is_named(template, id)) {
-        if !chosen.iter().any(|&other| overlaps(other, id)) {
+    for id in undecided(template).filter(|&id| is_named(template, id)) {
+        if !chosen.iter().any(|&other| overlaps(template, other, id)) {
             chosen.push(id);
         }
     }
+    Ok(chosen)
+}
+
+/// Adds the outermost loops that are still free, but for summaries.
+fn add_outermost(template: &Template<'_>, sources: &Sources, chosen: &mut Vec<ElementId>) {
     // Beside a record that was asked for, another loop over the same rows sums them up, and is no record. One with a
     // filter of its own may want rows that the record leaves out.
     let family = |id: ElementId| sources.lineage(template[id].source()?).last();
@@ -53,30 +96,11 @@ pub(in crate::generate) fn choose_records(
     let is_summary = |id: ElementId| {
         asked_for.iter().any(|&record| sums_up(id, record)) || (!has_rows(id) && has_rows(Template::ROOT))
     };
-    for id in undecided().filter(|&id| is_outermost(id) && !is_summary(id)) {
-        if !chosen.iter().any(|&other| overlaps(other, id)) {
+    for id in undecided(template).filter(|&id| is_outermost(id) && !is_summary(id)) {
+        if !chosen.iter().any(|&other| overlaps(template, other, id)) {
             chosen.push(id);
         }
     }
-    if chosen.is_empty() {
-        let example = sources.iter().next().map_or("rows", |(_, source)| &source.name);
-        let advice = match loops().next() {
-            Some(_) => "put g:record=\"true\" on the loop that each row becomes".to_owned(),
-            None => format!("put g:each=\"${example}\" on the element that each row becomes"),
-        };
-        return Err(template.mistake(Template::ROOT, format!("the template has no record; {advice}")));
-    }
-
-    let mut holders = 0;
-    for (id, element) in (0..).zip(&mut template.elements) {
-        if chosen.contains(&id) {
-            element.role = Role::Record;
-        } else if chosen.iter().any(|record| element.span.contains(record)) {
-            element.role = Role::Holder(holders);
-            holders += 1;
-        }
-    }
-    Ok(())
 }
 
 /// The expressions that keep rows from a loop, its own and those around it.
