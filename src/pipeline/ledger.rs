@@ -104,10 +104,18 @@ impl Note {
     /// The reason in full. `subject` names the value.
     pub(super) fn message(&self, subject: Option<&str>) -> String {
         match &self.wording {
-            Wording::AboutValue(complaint) => format!("{} {complaint}", subject.unwrap_or("the value")),
+            Wording::AboutValue(complaint) => [subject.unwrap_or("the value"), " ", complaint].concat(),
             Wording::Whole(message) => message.clone(),
             Wording::Authored(message) => mask::with_values(message),
         }
+    }
+
+    /// As [`Self::finding`] about its own node, without a copy of its texts. The note keeps its place and its path.
+    pub(super) fn take_finding(&mut self) -> Finding {
+        let (value, detail, record) = (self.value.take(), self.detail.take(), self.key.take());
+        let finding = Finding { value, detail, record, ..self.finding(self.node_name()) };
+        self.wording = Wording::Whole(String::new());
+        finding
     }
 
     /// The finding, but for its place.
@@ -240,6 +248,10 @@ impl Ledger {
 
     pub(super) fn notes(&self) -> impl Iterator<Item = (NoteId, &Note)> {
         (0..).map(NoteId).zip(&self.notes)
+    }
+
+    pub(super) fn notes_mut(&mut self) -> &mut [Note] {
+        &mut self.notes
     }
 
     pub(super) fn note(&self, id: NoteId) -> &Note {

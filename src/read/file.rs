@@ -1,8 +1,11 @@
 //! An XML input as UTF-8 that can be read more than once.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+
+use tempfile::SpooledData;
 
 use crate::charset::{Charset, CharsetError, TranscodeError};
 use crate::error::Error;
@@ -13,7 +16,7 @@ const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 const HEAD_BYTES: u64 = 64 * 1024;
 const BUFFER_BYTES: usize = 64 * 1024;
 
-/// A plain UTF-8 file is read where it lies; anything else is first decoded into a temporary file.
+/// A plain UTF-8 file is read where it lies; anything else is first decoded, and unless it is short into a temporary file.
 /// Offsets count from after the byte order mark.
 #[derive(Debug)]
 pub(crate) struct XmlFile {
@@ -45,16 +48,7 @@ impl XmlFile {
     pub(crate) fn transformed(path: &Path, bytes: Vec<u8>) -> Result<Result<Self, CharsetError>, Error> {
         match Charset::of_xml(&bytes) {
             Ok((charset, 0)) if charset.is_utf8() => {
-                let (len, text) = (bytes.len() as u64, Text::InMemory(bytes));
-                Ok(Ok(Self {
-                    path: path.to_owned(),
-                    is_transformed: true,
-                    charset,
-                    bom: Vec::new(),
-                    text,
-                    start: 0,
-                    len,
-                }))
+                Ok(Ok(Self { is_transformed: true, ..Self::in_memory(path, bytes) }))
             }
             _ => Self::sorted(path, Self::decode(path, &bytes[..]).map(|file| Self { is_transformed: true, ..file })),
         }
@@ -71,7 +65,10 @@ impl XmlFile {
 
     /// A document that is text already, whatever its declaration says.
     pub(crate) fn of_text(path: &Path, text: &str) -> Self {
-        let bytes = text.trim_start_matches('\u{FEFF}').as_bytes().to_vec();
+        Self::in_memory(path, text.trim_start_matches('\u{FEFF}').as_bytes().to_vec())
+    }
+
+    fn in_memory(path: &Path, bytes: Vec<u8>) -> Self {
         let (path, len) = (path.to_owned(), bytes.len() as u64);
         Self {
             is_transformed: false,
@@ -125,18 +122,19 @@ impl XmlFile {
         };
         let head = read_head(&mut input, HEAD_BYTES)?;
         let (charset, bom_length) = Charset::of_xml(&head)?;
-        let mut text = tempfile::tempfile().map_err(TranscodeError::Write)?;
-        let mut writer = BufWriter::new(&text);
-        charset.transcode(head[bom_length..].chain(input), &mut writer)?;
-        writer.flush().map_err(TranscodeError::Write)?;
-        drop(writer);
-        let len = text.stream_position().map_err(TranscodeError::Write)?;
+        let mut spool = tempfile::spooled_tempfile(HEAD_BYTES as usize);
+        charset.transcode(head[bom_length..].chain(input), &mut spool)?;
+        let len = spool.stream_position().map_err(TranscodeError::Write)?;
+        let text = match spool.into_inner() {
+            SpooledData::InMemory(bytes) => Text::InMemory(bytes.into_inner()),
+            SpooledData::OnDisk(file) => Text::OnDisk(file),
+        };
         Ok(Self {
             path: path.to_owned(),
             is_transformed: false,
             charset,
             bom: head[..bom_length].to_vec(),
-            text: Text::OnDisk(text),
+            text,
             start: 0,
             len,
         })
@@ -151,6 +149,15 @@ impl XmlFile {
         let mut bytes = Vec::with_capacity(self.len as usize);
         self.reader()?.read_to_end(&mut bytes)?;
         Ok(bytes)
+    }
+
+    /// A file in memory that has only these stretches of the text.
+    pub(crate) fn only(&self, stretches: impl IntoIterator<Item = Range<u64>>) -> io::Result<Self> {
+        let mut bytes = Vec::new();
+        for Range { start, end } in stretches {
+            self.reader_at(start, 0)?.take(end - start).read_to_end(&mut bytes)?;
+        }
+        Ok(Self::in_memory(&self.path, bytes))
     }
 
     /// Whether its first line ends as on Windows.

@@ -9,6 +9,7 @@ mod file;
 mod locate;
 mod pieces;
 mod records;
+mod repeats;
 mod slices;
 mod tag;
 mod text;
@@ -21,7 +22,8 @@ pub(crate) use excerpt::lines_around;
 pub(crate) use file::XmlFile;
 pub(crate) use locate::{Position, Spot, locate};
 pub(crate) use pieces::{Piece, PieceSink, read_pieces};
-pub(crate) use records::{Delivery, Envelope, RecordSink, RecordTest, read_records, read_root};
+pub(crate) use records::{Delivery, Envelope, RecordTest, read_records, read_root};
+pub(crate) use repeats::Repeats;
 pub(crate) use slices::{Outline, Slice, read_slices, start_of};
 pub(crate) use text::Indentation;
 

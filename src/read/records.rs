@@ -10,22 +10,15 @@ use crate::record::{Context, Name, NodeId, NodeKind, Series, Surroundings, Tree}
 /// Says whether an element, of which only the start tag has been read, is a record.
 pub(crate) type RecordTest<'a> = &'a dyn Fn(&Tree, NodeId) -> bool;
 
-pub(crate) trait RecordSink {
-    /// In records. In the envelope it always has nodes.
-    fn indentation(&self) -> Indentation {
-        Indentation::Nodes
-    }
+/// Takes a batch that ends at an offset, and gives back a tree to fill next.
+type RecordSink<'a> = &'a mut dyn FnMut(Tree, u64) -> Result<Tree, Stop>;
 
-    /// Takes a batch that ends at `offset`, and gives back a tree to fill next.
-    fn take(&mut self, batch: Tree, offset: u64) -> Result<Tree, Stop>;
-}
-
-/// Where the records go.
+/// Where the records go. In the envelope, indentation always has nodes.
 pub(crate) enum Delivery<'a> {
     /// In batches, under their ancestors' start tags.
-    Batches(&'a mut dyn RecordSink),
+    Batches(Indentation, RecordSink<'a>),
     /// In batches, with the parts of the envelope beside their ancestors. It comes from an earlier reading.
-    BatchesWith(&'a Tree, &'a mut dyn RecordSink),
+    BatchesWith(&'a Tree, Indentation, RecordSink<'a>),
     /// They stay in the envelope's tree.
     Inline,
 }
@@ -41,6 +34,7 @@ pub(crate) struct Envelope {
     ends: Vec<u64>,
     /// An entity holds one of those elements or a record, so that its bytes cannot be told apart.
     pub has_entity_markup: bool,
+    pub has_dtd: bool,
 }
 
 impl Envelope {
@@ -59,6 +53,25 @@ impl Envelope {
     pub(crate) fn record_extent(&self, record: u32) -> Option<Range<u64>> {
         let start = self.record_starts.get(record as usize)?;
         Some(start..start + self.record_lengths.get(record as usize)?)
+    }
+
+    /// The stretches of the file that are left when all records but those that are `kept` are taken out.
+    pub(crate) fn stretches_keeping(&self, kept: impl Fn(u32) -> bool) -> Vec<Range<u64>> {
+        let (mut stretches, mut start, tree) = (Vec::new(), 0, &self.tree);
+        for holder in tree.under_shells(NodeId::DOCUMENT) {
+            let mut follows_cut = false;
+            for record in tree.gap_records(holder).chain(tree.record(holder)) {
+                let cut = self.record_extent(record).filter(|_| !kept(record));
+                if let Some(extent) = &cut {
+                    // Only white space lies between the records of one gap.
+                    stretches.extend((!follows_cut).then_some(start..extent.start));
+                    start = extent.end;
+                }
+                follows_cut = cut.is_some();
+            }
+        }
+        stretches.push(start..u64::MAX);
+        stretches
     }
 
     /// The last record that starts at `offset` or before it.
@@ -84,14 +97,14 @@ pub(crate) fn read_records<'a>(
     is_record: RecordTest<'a>,
     delivery: Delivery<'a>,
 ) -> (Envelope, Result<(), Stop>) {
-    let (sink, complete) = match delivery {
-        Delivery::Batches(sink) => (Some(sink), None),
-        Delivery::BatchesWith(envelope, sink) => (Some(sink), Some(envelope)),
-        Delivery::Inline => (None, None),
+    let (sink, indentation, complete) = match delivery {
+        Delivery::Batches(indentation, sink) => (Some(sink), indentation, None),
+        Delivery::BatchesWith(envelope, indentation, sink) => (Some(sink), indentation, Some(envelope)),
+        Delivery::Inline => (None, Indentation::Nodes, None),
     };
     let mut reader = Reader {
         is_record,
-        text: PendingText::new(sink.as_ref().map_or(Indentation::Nodes, |sink| sink.indentation())),
+        text: PendingText::new(indentation),
         sink,
         complete,
         context: Context::new(if complete.is_some() { Surroundings::Envelope } else { Surroundings::Ancestors }),
@@ -127,7 +140,7 @@ pub(crate) fn read_root(file: &XmlFile) -> Tree {
 
 struct Reader<'a> {
     is_record: RecordTest<'a>,
-    sink: Option<&'a mut dyn RecordSink>,
+    sink: Option<RecordSink<'a>>,
     complete: Option<&'a Tree>,
     context: Context,
     envelope: Envelope,
@@ -154,6 +167,7 @@ impl Reader<'_> {
     #[inline(never)]
     fn start_in_envelope(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
         self.envelope.has_entity_markup |= tag.is_from_entity;
+        self.envelope.has_dtd = tag.follows_dtd;
         let tree = &mut self.envelope.tree;
         let parent = tree.current();
         let element = open(tree, tag);
@@ -191,7 +205,7 @@ impl Reader<'_> {
     fn flush(&mut self) -> Result<(), Stop> {
         if let (Some(sink), Some(_)) = (&mut self.sink, self.cut_at.take()) {
             self.context.finish(&mut self.batch, self.complete.unwrap_or(&self.envelope.tree));
-            self.batch = sink.take(std::mem::take(&mut self.batch), self.offset)?;
+            self.batch = sink(std::mem::take(&mut self.batch), self.offset)?;
             self.context.restart(&mut self.batch);
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! The expressions and messages of rules, and what runs them.
 
+use super::Division;
 use super::totals::GapTotals;
 use crate::mask;
 use crate::record::OutOfReach;
@@ -35,6 +36,7 @@ pub(super) struct Evaluator<'a> {
     pub env: Env<'a>,
     /// On the envelope: what answers the totals hook of `env`.
     pub gaps: Option<&'a GapTotals<'a>>,
+    pub division: Division,
 }
 
 impl<'a> Evaluator<'a> {

@@ -11,6 +11,7 @@ use super::rule::{Field, Rule};
 use super::schematron::Schematron;
 use super::selector::Selector;
 use super::settings::{FileSettings, RuleSettings};
+use super::spread::Spread;
 use super::totals::{RuleTotal, Stake};
 use super::{Rules, Written};
 use crate::charset::Charset;
@@ -123,7 +124,7 @@ impl Loader<'_> {
         }
         for rule in settings.rules.iter().flatten() {
             let rule = self.rule(rule, record, ids)?;
-            self.rules.rules.push(rule);
+            self.rules.rules.push(Rule { spread: Spread::of(&rule), ..rule });
         }
         self.rules.sees_text_nodes |= self.names.sees_text_nodes;
         Ok(())
@@ -186,6 +187,7 @@ impl Loader<'_> {
             equals,
             unique,
             refers_to,
+            spread: None,
             probes: Vec::new(),
         }
         .with_probes())

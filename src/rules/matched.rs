@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::Rules;
 use super::probe::Sighting;
 use super::rule::{Rule, RuleState};
+use super::{Division, Rules};
 use crate::record::{NodeId, Tree};
 use crate::xpath::{Env, Now};
 
@@ -53,22 +53,23 @@ pub(crate) struct Unmatched<'r> {
 
 impl Rules {
     /// Looks in `tree` for the paths that are neither declared nor met so far.
-    pub(super) fn look_for_paths(&self, states: &mut [RuleState], tree: &Tree, now: Now) {
+    pub(super) fn look_for_paths(&self, states: &mut [RuleState], tree: &Tree, now: Now, division: Division) {
         for (rule, state) in self.rules.iter().zip(states) {
             let mut contexts = None;
             for (probe, sighting) in rule.probes.iter().zip(&mut state.sightings) {
                 if *sighting != Sighting::Met && !probe.is_declared.load(Ordering::Relaxed) {
-                    let contexts = contexts.get_or_insert_with(|| self.contexts(rule, &Env::new(tree, now)));
+                    let contexts = contexts.get_or_insert_with(|| self.contexts(rule, &Env::new(tree, now), division));
                     *sighting = probe.look(tree, contexts).max(*sighting);
                 }
             }
         }
     }
 
-    fn contexts(&self, rule: &Rule, env: &Env<'_>) -> Vec<NodeId> {
+    fn contexts(&self, rule: &Rule, env: &Env<'_>, division: Division) -> Vec<NodeId> {
         let nodes = env.tree.subtree(NodeId::DOCUMENT);
         match rule.context {
             Some(selector) => self.selectors[selector].among(env, nodes).map(|(node, _)| node).collect(),
+            None if division == Division::Parts => env.tree.root_element().into_iter().collect(),
             None => nodes.filter(|&node| env.tree.record(node).is_some()).collect(),
         }
     }

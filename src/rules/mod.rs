@@ -14,6 +14,7 @@ mod schematron;
 mod selector;
 mod settings;
 mod shares;
+mod spread;
 #[cfg(test)]
 mod testing;
 #[cfg(test)]
@@ -26,7 +27,7 @@ use std::path::PathBuf;
 
 pub(crate) use checks::shaped_like;
 pub(crate) use matched::Matched;
-pub(crate) use runner::Runner;
+pub(crate) use runner::{Division, Runner};
 pub(crate) use shares::Shares;
 pub(crate) use trial::Broken;
 pub(crate) use verify::element_paths;
@@ -73,9 +74,14 @@ impl Rules {
         self.rules.is_empty() && self.schematrons.is_empty()
     }
 
+    /// Schematron never runs on less than a whole document.
+    pub(crate) fn has_schematron(&self) -> bool {
+        !self.schematrons.is_empty()
+    }
+
     /// Whether a rule can tell which text has nodes of its own.
     pub(crate) fn sees_text_nodes(&self) -> bool {
-        self.sees_text_nodes || !self.schematrons.is_empty()
+        self.sees_text_nodes || self.has_schematron()
     }
 
     /// The rules files, what they include, and their code lists.

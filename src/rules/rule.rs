@@ -4,13 +4,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use super::Division;
 use super::checks::{Assert, Equals, RefersTo, Required, Scope, StepsOutside, Unique, ValueCheck};
 use super::formula::{Formula, Message};
 use super::probe::{Probe, Sighting};
+use super::spread::{Above, Spread};
 use super::trial::{Trial, Value};
 use crate::finding::Severity;
-use crate::record::OutOfReach;
-use crate::xpath::{Item, LocationPath, PathStart};
+use crate::record::{NodeId, OutOfReach};
+use crate::xpath::{DeadEnd, EvalError, Item, LocationPath, PathStart, Portion};
 
 pub(super) struct Rule {
     pub id: Arc<str>,
@@ -33,6 +35,7 @@ pub(super) struct Rule {
     pub assert: Option<Assert>,
     /// The paths in its expressions.
     pub probes: Vec<Probe>,
+    pub spread: Option<Spread>,
 }
 
 pub(super) struct Field {
@@ -114,6 +117,12 @@ impl Rule {
         let Some(field) = &self.field else {
             return self.assert.as_ref().filter(|_| applies).map_or(Ok(()), |assert| assert.check_context(trial));
         };
+        let is_above_parts = trial.evaluator.division == Division::Parts && trial.tree().has_gaps(trial.context);
+        if let Some(spread) = self.spread.as_ref().filter(|_| is_above_parts) {
+            let dead_ends = spread.gather(&trial.evaluator.env, trial.context, Portion::Envelope, items)?;
+            state.has_field_matched |= !items.is_empty();
+            return if applies { self.check_portion(trial, state, &dead_ends, items) } else { Ok(()) };
+        }
         if !applies {
             // A field that `when` passes over is still no misspelling.
             state.has_field_matched = state.has_field_matched
@@ -126,6 +135,55 @@ impl Rule {
             None => trial.evaluate(&field.formula, &context, items)?,
         };
         state.has_field_matched |= !items.is_empty() || !is_evaluated;
+        self.check_items(trial, state, field, items)
+    }
+
+    /// Runs on the items that lie in one part, for a context above it.
+    pub(super) fn run_in_part<'a>(
+        &self,
+        trial: &mut Trial<'_, 'a>,
+        state: &mut RuleState,
+        (above, part): (&mut Above, NodeId),
+        items: &mut Vec<Item<'a>>,
+    ) -> Result<(), OutOfReach> {
+        let Some(spread) = &self.spread else { return Ok(()) };
+        items.clear();
+        let dead_ends = spread.gather(&trial.evaluator.env, above.context, Portion::Record(part), items)?;
+        state.has_field_matched |= !items.is_empty();
+        if items.is_empty() && dead_ends.is_empty() {
+            return Ok(());
+        }
+        if let (None, Some(when)) = (above.applies, &self.when) {
+            // The envelope reports a failure.
+            match trial.evaluator.test(when, &Item::Node(above.context)) {
+                Err(EvalError::OutOfReach) => return Err(OutOfReach),
+                outcome => above.applies = Some(outcome == Ok(true)),
+            }
+        }
+        trial.enter(above.context);
+        if above.applies == Some(false) { Ok(()) } else { self.check_portion(trial, state, &dead_ends, items) }
+    }
+
+    fn check_portion<'a>(
+        &self,
+        trial: &mut Trial<'_, 'a>,
+        state: &mut RuleState,
+        dead_ends: &[DeadEnd],
+        items: &[Item<'a>],
+    ) -> Result<(), OutOfReach> {
+        let Some(field) = &self.field else { return Ok(()) };
+        self.required.iter().try_for_each(|required| required.check_found(trial, field, dead_ends, items))?;
+        self.check_items(trial, state, field, items)
+    }
+
+    #[inline]
+    fn check_items<'a>(
+        &self,
+        trial: &mut Trial<'_, 'a>,
+        state: &mut RuleState,
+        field: &Field,
+        items: &[Item<'a>],
+    ) -> Result<(), OutOfReach> {
         if self.reads_values() {
             self.check_values(trial, state, field, items)?;
         }

@@ -5,16 +5,27 @@ use std::borrow::Cow;
 use super::formula::Evaluator;
 use super::rule::{RuleState, TreeState};
 use super::selector::Selected;
+use super::spread::ContextsAbove;
 use super::totals::{Anchors, GapTotals};
 use super::trial::{Broken, Trial};
 use super::{Matched, Rules, Shares};
 use crate::record::{Judgement, NodeId, OutOfReach, Tree};
 use crate::xpath::{Env, Expression, Focus, Item, Now};
 
+/// What the records of a tree are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Division {
+    /// What a rule without a context runs on.
+    Records,
+    /// Mere parts of a document that is one record. A rule without a context runs on the root element.
+    Parts,
+}
+
 /// One worker's state.
 pub(crate) struct Runner<'r> {
     rules: &'r Rules,
     now: Now,
+
     key: Option<Cow<'r, Expression>>,
     states: Vec<RuleState>,
     /// For each selector, its nodes in the part that is being checked.
@@ -32,8 +43,13 @@ impl<'r> Runner<'r> {
     /// Keep the result for all records of the tree. It remembers what they share, such as the value of `/a/b/@id`;
     /// with a new one for each record, a rule that reads the whole document takes quadratic time.
     pub(crate) fn on<'a>(&'a mut self, tree: &'a Tree) -> TreeRunner<'a> {
-        self.rules.look_for_paths(&mut self.states, tree, self.now);
-        self.with(Evaluator { env: Env::new(tree, self.now), gaps: None })
+        self.on_divided(Division::Records, tree)
+    }
+
+    /// As [`Self::on`], for either division.
+    pub(crate) fn on_divided<'a>(&'a mut self, division: Division, tree: &'a Tree) -> TreeRunner<'a> {
+        self.rules.look_for_paths(&mut self.states, tree, self.now, division);
+        self.with(Evaluator { env: Env::new(tree, self.now), gaps: None, division })
     }
 
     fn with<'a>(&'a mut self, evaluator: Evaluator<'a>) -> TreeRunner<'a> {
@@ -45,6 +61,7 @@ impl<'r> Runner<'r> {
             selected: &mut self.selected,
             evaluator,
             anchors: Anchors::default(),
+            above: ContextsAbove::default(),
             items: Vec::new(),
             spare: Vec::new(),
             broken: Vec::new(),
@@ -61,14 +78,26 @@ impl<'r> Runner<'r> {
         shares: &Shares,
         judgement: &mut Judgement,
     ) -> Result<Vec<Broken>, OutOfReach> {
-        self.rules.look_for_paths(&mut self.states, tree, self.now);
+        self.check_around(Division::Records, tree, shares, judgement)
+    }
+
+    /// As [`Self::check_envelope`], for either division.
+    pub(crate) fn check_around(
+        &mut self,
+        division: Division,
+        tree: &Tree,
+        shares: &Shares,
+        judgement: &mut Judgement,
+    ) -> Result<Vec<Broken>, OutOfReach> {
+        self.rules.look_for_paths(&mut self.states, tree, self.now, division);
         let of_schematron = self.rules.run_schematron(tree, self.now, || outside_records(tree))?;
-        if self.rules.selectors.is_empty() {
+        if self.rules.selectors.is_empty() && division == Division::Records {
             return Ok(of_schematron);
         }
-        let gaps = GapTotals::new(self.rules, tree, shares);
+        let gaps = GapTotals::new(self.rules, tree, shares, division);
         let hook = |total, anchor| gaps.share(total, anchor);
-        let mut runner = self.with(Evaluator { env: Env::new(tree, self.now).with_totals(&hook), gaps: Some(&gaps) });
+        let mut runner =
+            self.with(Evaluator { env: Env::new(tree, self.now).with_totals(&hook), gaps: Some(&gaps), division });
         for (selector, selected) in runner.rules.selectors.iter().zip(runner.selected.iter_mut()) {
             selected.clear();
             selected.extend(selector.among(&runner.evaluator.env, outside_records(tree)));
@@ -130,6 +159,7 @@ pub(crate) struct TreeRunner<'a> {
     selected: &'a mut [Vec<Selected>],
     evaluator: Evaluator<'a>,
     anchors: Anchors,
+    above: ContextsAbove,
     items: Vec<Item<'a>>,
     spare: Vec<Item<'a>>,
     broken: Vec<Broken>,
@@ -194,13 +224,24 @@ impl<'a> TreeRunner<'a> {
     }
 
     fn run_rules(&mut self, record: Option<NodeId>, judgement: &mut Judgement) -> Result<(), OutOfReach> {
-        let Self { rules, states, selected, evaluator, items, spare, broken, .. } = self;
+        let Self { rules, states, selected, evaluator, items, spare, broken, above, .. } = self;
         broken.clear();
+        let (itself, part) = match (evaluator.division, record) {
+            (Division::Records, _) => (record, None),
+            (Division::Parts, None) => (evaluator.env.tree.root_element(), None),
+            (Division::Parts, Some(_)) => (None, record),
+        };
+        part.into_iter().try_for_each(|part| above.move_to(part, rules, &evaluator.env))?;
         let mut trial =
             Trial { rules, index: 0, context: NodeId::DOCUMENT, record, evaluator, judgement, broken, spare };
-        let itself = record.map(|record| (record, None));
+        let itself = itself.map(|context| (context, None));
         for (index, (rule, state)) in rules.rules.iter().zip(states.iter_mut()).enumerate() {
             trial.index = index;
+            if let Some(part) = part {
+                above.of_rules[index]
+                    .iter_mut()
+                    .try_for_each(|above| rule.run_in_part(&mut trial, state, (above, part), items))?;
+            }
             for (context, error) in rule.context.map_or(itself.as_slice(), |selector| &selected[selector]) {
                 trial.enter(*context);
                 match error.as_ref().zip(rule.context) {

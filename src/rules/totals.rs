@@ -6,7 +6,7 @@
 use std::cell::{Cell, OnceCell};
 
 use super::formula::Evaluator;
-use super::{Rules, Shares};
+use super::{Division, Rules, Shares};
 use crate::record::{Judgement, NodeId, OutOfReach, Tree};
 use crate::xpath::{EvalError, Item, Share, Total};
 
@@ -92,7 +92,10 @@ impl Anchor {
         evaluator: &Evaluator<'_>,
     ) -> Result<Option<Self>, OutOfReach> {
         let (rule, env) = (&rules.rules[total.rule], &evaluator.env);
-        let Some(selector) = rule.context else { return Ok(None) };
+        let Some(selector) = rule.context else {
+            return Ok((evaluator.division == Division::Parts)
+                .then(|| Self { context: env.tree.root_element(), applies: None }));
+        };
         let mut context = None;
         for (ancestor, error) in rules.selectors[selector].among(env, env.tree.ancestors(record)) {
             match error {
@@ -125,6 +128,7 @@ pub(super) struct GapTotals<'a> {
     rules: &'a Rules,
     tree: &'a Tree,
     shares: &'a Shares,
+    division: Division,
     /// The totals from the root, which every group may ask for.
     of_document: Vec<OnceCell<Option<Share>>>,
     /// Those of the rule and the formula that are running.
@@ -133,9 +137,17 @@ pub(super) struct GapTotals<'a> {
 }
 
 impl<'a> GapTotals<'a> {
-    pub(super) fn new(rules: &'a Rules, tree: &'a Tree, shares: &'a Shares) -> Self {
+    pub(super) fn new(rules: &'a Rules, tree: &'a Tree, shares: &'a Shares, division: Division) -> Self {
         let of_document = vec![OnceCell::new(); rules.totals.len()];
-        Self { rules, tree, shares, of_document, context: Cell::new(NodeId::DOCUMENT), first_total: Cell::new(0) }
+        Self {
+            rules,
+            tree,
+            shares,
+            division,
+            of_document,
+            context: Cell::new(NodeId::DOCUMENT),
+            first_total: Cell::new(0),
+        }
     }
 
     /// `total` counts within the formula that is running.
@@ -148,7 +160,9 @@ impl<'a> GapTotals<'a> {
         };
         let RuleTotal { rule, total, .. } = &self.rules.totals[column];
         let share = match total.is_absolute() {
-            true if self.rules.rules[*rule].has_own_context => *self.of_document[column].get_or_init(add_up),
+            true if self.rules.rules[*rule].has_own_context || self.division == Division::Parts => {
+                *self.of_document[column].get_or_init(add_up)
+            }
             false if anchor == self.context.get() => add_up(),
             // The shares were not worked out for this anchor.
             _ => return Err(EvalError::OutOfReach),

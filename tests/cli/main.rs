@@ -41,6 +41,7 @@ mod samples;
 mod schematron;
 mod snapshot;
 mod stream;
+mod streaming;
 mod traps;
 mod untidy_tables;
 #[cfg(target_os = "linux")]

@@ -120,7 +120,9 @@ unsafe extern "C" fn start_element<H: Handler>(
             let name = state.name([namespace, prefix, local])?;
             state.open.push(Open { name, offset, declarations: in_scope });
             let (declarations, attributes) = (&state.declarations[..], &state.attributes[..]);
-            let handled = state.handler.start(&StartTag { name, declarations, attributes, offset, is_from_entity });
+            let follows_dtd = !(*state.parser).intSubName.is_null();
+            let handled =
+                state.handler.start(&StartTag { name, declarations, attributes, offset, is_from_entity, follows_dtd });
             state.attributes.clear();
             handled
         });

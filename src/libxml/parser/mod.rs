@@ -56,6 +56,7 @@ pub(crate) struct StartTag<'a> {
     /// Of its `<`. For a tag that an entity holds, just past the reference.
     pub offset: u64,
     pub is_from_entity: bool,
+    pub follows_dtd: bool,
 }
 
 /// Why a document was not read to its end.

@@ -140,10 +140,10 @@ impl Documents<'_> {
             return Ok(vec![self.placed(finding, row, Some(self.column))]);
         }
         let file = XmlFile::of_text(table.file(), text);
-        let reading = check.read(judge, &file, &[])?;
+        let mut reading = check.read(judge, &file, &[])?;
         let mut findings =
-            findings::of(&file, &reading, "", check.session.excerpts).map_err(Error::reading(table.file()))?;
-        findings.sort_by_key(|finding| (finding.line, finding.column));
+            findings::of(&file, &mut reading, "", check.session.excerpts).map_err(Error::reading(table.file()))?;
+        findings::sort(&mut findings);
         let in_cell = |mut finding: Finding| {
             if let (Some(line), Some(column)) = (finding.line, finding.column) {
                 let place = format!("in {header} at {line}:{column}");

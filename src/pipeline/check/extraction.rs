@@ -1,9 +1,10 @@
 //! Makes the rows of one file: by themselves when there is nothing to judge, else beside the verdicts on its records.
 
+use super::batches::read_envelope;
 use super::file::{Checked, FileCheck, Reading, wrong_root};
 use super::findings;
 use super::outcasts::Outcasts;
-use super::records::{Discard, record_test};
+use super::records::record_test;
 use super::tables::{Share, Tables};
 use crate::error::Error;
 use crate::finding::Finding;
@@ -12,7 +13,7 @@ use crate::pipeline::extract::{Crop, Failure, no_match, rows};
 use crate::pipeline::judge::Interruption;
 use crate::pipeline::judge::Judge;
 use crate::pipeline::ledger::Note;
-use crate::read::{self, Delivery, XmlFile};
+use crate::read::{self, XmlFile};
 
 impl<'p> FileCheck<'_, 'p> {
     /// Each row counts as a record, and a fault in it rejects nothing else.
@@ -35,13 +36,13 @@ impl<'p> FileCheck<'_, 'p> {
         }
         input.passed = reading.ledger.fatal().is_empty() && self.plan.tolerance.allows(&input);
         let mut findings =
-            findings::of(file, &reading, &input.file, self.session.excerpts).map_err(Error::reading(&file.path))?;
+            findings::of(file, &mut reading, &input.file, self.session.excerpts).map_err(Error::reading(&file.path))?;
         let shares = match crops {
             Some(_) if lacks_rows => tables.unread(&[]),
             Some(crops) => tables.route(file, crops, (&reading, &Outcasts::default()), &findings)?,
             None => tables.unread(&findings),
         };
-        findings.sort_by_key(|finding| (finding.line, finding.column));
+        findings::sort(&mut findings);
         Ok(Checked { input, findings, shares, ..Checked::default() })
     }
 
@@ -72,7 +73,7 @@ impl<'p> FileCheck<'_, 'p> {
             return Vec::new();
         }
         // Whatever stops this reading also stops the next, which reports it.
-        let (envelope, _) = read::read_records(file, &record_test(&self.plan.checks), Delivery::Batches(&mut Discard));
+        let (envelope, _) = read_envelope(file, &record_test(&self.plan.checks));
         let record_at = |offset: u64| {
             let record = envelope.record_from(offset)?;
             envelope

@@ -1,7 +1,7 @@
 //! Checks one XML file, holding no more of it than its checks need, and writes its valid output.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use hashbrown::HashSet;
 
@@ -14,9 +14,9 @@ use crate::error::Error;
 use crate::finding::Finding;
 use crate::libxml::{Malformed, Stop};
 use crate::outcome::Input;
-use crate::pipeline::judge::{Interruption, Judge, Reach};
+use crate::pipeline::judge::{Interruption, Judge};
 use crate::pipeline::ledger::{Ledger, Note, See};
-use crate::pipeline::rivals::until_fair;
+
 use crate::pipeline::session::Session;
 use crate::pipeline::transform::{Output, Transformed, transform};
 use crate::read::{self, Edit, Envelope, XmlFile};
@@ -129,13 +129,13 @@ impl<'p> FileCheck<'_, 'p> {
         let mut input = Input { file: name, passed: false, valid: valid_records, rejected, skipped: 0 };
         input.passed = reading.ledger.fatal().is_empty() && self.plan.tolerance.allows(&input);
         let mut findings =
-            findings::of(&file, &reading, &input.file, self.session.excerpts).map_err(Error::reading(path))?;
+            findings::of(&file, &mut reading, &input.file, self.session.excerpts).map_err(Error::reading(path))?;
         let rejects = match self.plan.outputs.rejects {
             Some(_) if rejected > 0 => rejects::gather(self.plan, &file, &reading, &findings)?,
             _ => Vec::new(),
         };
         let shares = self.tables.map(|tables| self.shares(tables, &file, crops, &reading, &findings)).transpose()?;
-        findings.sort_by_key(|finding| (finding.line, finding.column));
+        findings::sort(&mut findings);
         let is_judged = reading.records > 0 && !reading.is_malformed;
         Ok(Checked {
             input,
@@ -146,63 +146,6 @@ impl<'p> FileCheck<'_, 'p> {
             is_judged,
             is_unread: false,
         })
-    }
-
-    /// `faults` are known beforehand, and reject their records before any other is judged against them.
-    pub(super) fn read(&self, judge: &mut Judge<'p>, file: &XmlFile, faults: &[Note]) -> Result<Reading, Error> {
-        let checks = &self.plan.checks;
-        let is_plain = checks.record().is_none() && checks.rules.is_empty() && faults.is_empty();
-        if !is_plain {
-            let start = read::read_root(file);
-            self.verify_paths(&start)?;
-            match self.verify_prefixes(&start) {
-                // The root of another document may declare it.
-                Err(error) if !self.plan.is_only_file || self.plan.column.is_some() => {
-                    let mut reading = Reading::default();
-                    reading.reject_all(Note { rule: "xml".into(), ..wrong_root(&start, error.to_string()) });
-                    return Ok(reading);
-                }
-                verified => verified?,
-            }
-        }
-        for reach in Reach::ALL {
-            let attempt = match reach {
-                Reach::Ancestors if is_plain => self.read_pieces(judge, file),
-                Reach::Ancestors | Reach::Envelope if checks.record().is_none() => continue,
-                _ => until_fair(|rivalry| self.read_records(judge, file, reach, faults, rivalry)),
-            };
-            match attempt {
-                Ok(reading) => return Ok(reading),
-                Err(Interruption::Error(error)) => return Err(error),
-                Err(Interruption::OutOfReach) => {}
-            }
-        }
-        let mut reading = Reading { records: 1, ..Reading::default() };
-        reading.reject_all(Note::error(
-            "xml",
-            Place::Byte(0).into(),
-            Wording::Whole("the file could not be checked".to_owned()),
-        ));
-        Ok(reading)
-    }
-
-    /// A path that the XSD cannot hold would let everything pass.
-    fn verify_paths(&self, start: &Tree) -> Result<(), Error> {
-        let checks = &self.plan.checks;
-        let (Some(root), Ok(Some(schema))) = (start.root_element(), checks.schema_of(start)) else { return Ok(()) };
-        let names: Vec<Name> = std::iter::once(start.name(root)).chain(start.declarations(root)).collect();
-        let mut verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(declaration) = schema.root(names[0]).filter(|_| !verified.contains(&names)) {
-            checks.verify(declaration, &names[1..], Vec::new())?;
-            verified.insert(names);
-        }
-        Ok(())
-    }
-
-    fn verify_prefixes(&self, start: &Tree) -> Result<(), Error> {
-        let checks = &self.plan.checks;
-        let Some(root) = start.root_element().filter(|_| checks.schema_of(start).is_ok()) else { return Ok(()) };
-        checks.rules.verify_prefixes(&start.declarations(root).collect::<Vec<_>>())
     }
 
     fn write_valid(

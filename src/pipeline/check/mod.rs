@@ -1,11 +1,15 @@
 //! `check`: XML files in, each record judged, and the files written again without their rejects.
 
+mod attempt;
+mod batches;
 mod column;
 mod extraction;
 mod file;
 mod findings;
 mod message;
+mod numbering;
 mod outcasts;
+mod parts;
 mod pieces;
 mod records;
 mod rejects;
@@ -115,7 +119,12 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
     let unread = checked.iter().filter(|file| file.is_unread).map(|file| file.input.file.clone()).collect();
     for file in checked {
         outcome.inputs.push(file.input);
-        outcome.findings.extend(file.findings);
+        if outcome.findings.is_empty() {
+            // A copy would hold those of a large file twice.
+            outcome.findings = file.findings;
+        } else {
+            outcome.findings.extend(file.findings);
+        }
         outcome.remarks.extend(file.remarks);
     }
     outcome.findings.extend(plan.checks.idle_rules().into_iter().filter(|_| has_records));

@@ -4,8 +4,6 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use hashbrown::HashMap;
-
 use super::CheckPlan;
 use super::file::{Checked, Reading};
 use super::records::record_test;
@@ -17,7 +15,7 @@ use crate::pipeline::judge::records_in;
 use crate::pipeline::ledger::{Note, NoteId};
 use crate::pipeline::outputs::{OutputName, RejectFormat};
 use crate::pipeline::session::Session;
-use crate::read::{self, Delivery, RecordSink, Spot, XmlFile, start_of};
+use crate::read::{self, Delivery, Indentation, Spot, XmlFile, start_of};
 use crate::record::{Layout, NodeId, Place, Tree};
 use crate::sink::{RejectRow, RejectTable, RejectsXml, standalone, write_reject_tables};
 
@@ -88,57 +86,48 @@ pub(super) fn locate(file: &XmlFile, rejects: &mut [Reject]) -> Result<(), Error
     Ok(())
 }
 
-/// The rejects as XML. Reads the file once more, since a record may be rejected long after its tree is gone.
+/// The rejects as XML. They are parsed once more, since a record may be rejected long after its tree is gone.
 pub(super) fn gather(
     plan: &CheckPlan,
     file: &XmlFile,
     reading: &Reading,
     findings: &[Finding],
 ) -> Result<Vec<Reject>, Error> {
-    if reading.is_malformed {
-        return Ok(findings.iter().map(Reject::unread).collect());
-    }
-    let reasons = reading.ledger.reasons().into_iter().collect();
-    let mut gatherer = Gatherer { reasons, reading, findings, rejects: Vec::new() };
-    if let (_, Err(Stop::Io(error))) =
-        read::read_records(file, &record_test(&plan.checks), Delivery::Batches(&mut gatherer))
+    let Reading { ledger, envelope, settlement, .. } = reading;
+    let reasons = if reading.is_malformed { Vec::new() } else { ledger.reasons() };
+    // What a DTD may add depends on how much was read, and records that its entities hold cannot be cut out.
+    let cuts = !envelope.has_dtd && reasons.len() < envelope.records() as usize / 2;
+    let only_rejects = cuts.then(|| file.only(envelope.stretches_keeping(|record| !ledger.accepts(record))));
+    let only_rejects = only_rejects.transpose().map_err(Error::reading(&file.path))?;
+
+    let (mut rejects, mut wanted) = (Vec::new(), reasons.iter().peekable());
+    let mut keep = |tree: &Tree, node, offset, reasons: &[NoteId]| {
+        let xml = standalone(tree, node, tree.ancestors(node).flat_map(|above| tree.declarations(above)), Layout::Flat);
+        rejects.push(Reject { xml, ..Reject::new(offset, reasons, reading, findings) });
+    };
+    let mut sink = |batch: Tree, _| {
+        for (node, number) in records_in(&batch, NodeId::DOCUMENT) {
+            if let Some((record, reasons)) = wanted.next_if(|&&(record, _)| cuts || record == number) {
+                keep(&batch, node, envelope.record_extent(*record).unwrap_or_default().start, reasons);
+            }
+        }
+        Ok(batch)
+    };
+    let (source, is_record) = (only_rejects.as_ref().unwrap_or(file), record_test(&plan.checks));
+    if !reasons.is_empty()
+        && let (_, Err(Stop::Io(error))) =
+            read::read_records(source, &is_record, Delivery::Batches(Indentation::Nodes, &mut sink))
     {
         return Err(Error::reading(&file.path)(error));
     }
-    for &(stray, reason) in &reading.settlement.strays {
-        gatherer.keep(&reading.envelope.tree, stray, &[reason]);
+    for &(stray, reason) in &settlement.strays {
+        keep(&envelope.tree, stray, start_of(&envelope.tree, stray), &[reason]);
     }
-    let mut rejects = gatherer.rejects;
     if rejects.is_empty() {
         return Ok(findings.iter().map(Reject::unread).collect());
     }
     rejects.sort_by_key(|reject| reject.offset);
     Ok(rejects)
-}
-
-struct Gatherer<'a> {
-    reasons: HashMap<u32, Vec<NoteId>>,
-    reading: &'a Reading,
-    findings: &'a [Finding],
-    rejects: Vec<Reject>,
-}
-
-impl Gatherer<'_> {
-    fn keep(&mut self, tree: &Tree, node: NodeId, reasons: &[NoteId]) {
-        let xml = standalone(tree, node, tree.ancestors(node).flat_map(|above| tree.declarations(above)), Layout::Flat);
-        self.rejects.push(Reject { xml, ..Reject::new(start_of(tree, node), reasons, self.reading, self.findings) });
-    }
-}
-
-impl RecordSink for Gatherer<'_> {
-    fn take(&mut self, batch: Tree, _: u64) -> Result<Tree, Stop> {
-        for (node, record) in records_in(&batch, NodeId::DOCUMENT) {
-            if let Some(reasons) = self.reasons.remove(&record) {
-                self.keep(&batch, node, &reasons);
-            }
-        }
-        Ok(batch)
-    }
 }
 
 /// Files whose reject outputs have one name share that output. `rejects` has those of each file of the plan.

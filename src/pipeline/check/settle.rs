@@ -4,7 +4,8 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::pipeline::checks::Checks;
 use crate::pipeline::evidence::Evidence;
-use crate::pipeline::judge::{Case, Judge, Reach, Verdicts, records_under};
+use crate::pipeline::judge::{Case, Judge, Reach, Review, Verdicts, records_under};
+use crate::pipeline::keys::Keys;
 use crate::pipeline::ledger::{AFTER_REMOVAL, Ledger, Note, NoteId};
 use crate::pipeline::order::Unexpected;
 use crate::pipeline::view::{Cascade, Changes, MOST_RESTATING_ROUNDS, RESTATE_ADVICE, View, group_of, record_of};
@@ -33,71 +34,29 @@ pub(super) struct Settler<'a, 'p> {
     pub wants_valid: bool,
 }
 
+/// What the rounds so far have shown.
+#[derive(Default)]
+struct History {
+    /// A round has ended, so the view is no longer the envelope as it came.
+    has_changed: bool,
+    /// When the view was made.
+    rejected: usize,
+    restating_rounds: usize,
+    /// By rule and context.
+    broken_as_it_came: HashSet<(usize, NodeId)>,
+}
+
 impl<'p> Settler<'_, 'p> {
     pub(super) fn settle(&mut self, mut evidence: Evidence<'p>) -> Result<(), OutOfReach> {
-        let (base, records) = (&self.envelope.tree, self.envelope.records() as usize);
-        let paths = Paths::new(base, Numbering::All);
-        let (mut view, mut is_as_it_came) = (View::unchanged(base), true);
-        let (mut rejected_before, mut restating_rounds) = (0, 0);
-        let mut broken_as_it_came = HashSet::new();
-        let mut cascade = Cascade::default();
+        let (base, records) = (&self.envelope.tree, self.envelope.records());
+        let (paths, mut view) = (Paths::new(base, Numbering::All), View::unchanged(base));
+        let (mut history, mut cascade) = (History::default(), Cascade::default());
         loop {
             let changes_before = self.settlement.changes.clone();
-            let numbering = if self.checks.record().is_some() { Numbering::InsideRecords } else { Numbering::All };
-            let case = Case { tree: view.tree(), schema: self.schema, reach: self.reach, numbering, document: 0 };
-            if self.reach.holds_records() {
-                // A record's rules may read the others, so each round judges them all anew.
-                let mut verdicts = Verdicts::default();
-                self.judge.records(case, &mut verdicts, &mut |_, _, _| {})?;
-                evidence = Evidence::new(self.checks.constraints(self.schema));
-                let first_note = self.ledger.len();
-                evidence.add(verdicts, self.ledger);
-                if !is_as_it_came {
-                    self.ledger.blame_removal(first_note);
-                }
-            }
-            let mut review = self.judge.review(case, &evidence.shares)?;
-            let is_current = self.ledger.rejected() == rejected_before;
-            let mut round = Round {
-                settler: self,
-                view: &view,
-                paths: &paths,
-                is_as_it_came,
-                has_survivors: HashMap::new(),
-                has_records: HashMap::new(),
-            };
-            if is_current || is_as_it_came {
-                review.disorder.faults.drain(..).for_each(|fault| round.fault(fault));
-                review.disorder.unexpected.drain(..).for_each(|unexpected| round.unexpected(unexpected, is_current));
-            }
-            let mut unsettled = Vec::new();
-            for broken in review.broken.drain(..) {
-                let rule = (broken.rule, view.original(broken.context));
-                if is_as_it_came {
-                    broken_as_it_came.extend((!broken.unjudged).then_some(rule));
-                    round.broken_as_it_came(broken);
-                } else if is_current && !broken_as_it_came.contains(&rule) {
-                    unsettled.extend(round.broken_by_removal(broken, restating_rounds < MOST_RESTATING_ROUNDS));
-                }
-            }
-            let removed = &round.settler.settlement.changes.removed;
-            let stays = |node| {
-                !base
-                    .ancestors(node)
-                    .chain([node])
-                    .any(|above| removed.contains(&above) && base.parent(above) != Some(NodeId::DOCUMENT))
-            };
-            let (uses, nodes) = round.settler.judge.keys_of(case, &review, |node| stays(view.original(node)));
-            for breach in evidence.keys.settle(uses, 0..records as u32, round.settler.ledger) {
-                round.note(view.original(nodes[breach.position]), breach.note);
-            }
-            if is_as_it_came {
-                evidence.keys.report_the_rest(self.ledger);
-            }
-
-            let has_new_rejects = self.ledger.rejected() > rejected_before
+            let unsettled = self.judge_view(&view, &paths, &mut evidence, &mut history)?;
+            let has_new_rejects = self.ledger.rejected() > history.rejected
                 || self.settlement.changes.removed.len() > changes_before.removed.len();
-            if self.ledger.rejected() == records {
+            if self.ledger.rejected() == records as usize {
                 return Ok(());
             }
             if !has_new_rejects && self.settlement.changes == changes_before {
@@ -105,13 +64,47 @@ impl<'p> Settler<'_, 'p> {
                 unsettled.into_iter().filter(|_| self.wants_valid).for_each(|note| _ = self.ledger.add_outside(note));
                 return Ok(());
             }
-            if cascade.ends(base.len() + records, 0..records as u32, self.ledger) {
+            if cascade.ends(base.len() + records as usize, 0..records, self.ledger) {
                 return Ok(());
             }
-            restating_rounds = if has_new_rejects { 0 } else { restating_rounds + 1 };
-            (rejected_before, is_as_it_came) = (self.ledger.rejected(), false);
+            history.restating_rounds = if has_new_rejects { 0 } else { history.restating_rounds + 1 };
+            (history.rejected, history.has_changed) = (self.ledger.rejected(), true);
             view = View::new(base, &self.settlement.changes, self.ledger);
         }
+    }
+
+    /// One round. Returns the notes for the rules that only the removal of rejects has broken, and that stay so.
+    fn judge_view(
+        &mut self,
+        view: &View<'_>,
+        paths: &Paths<'_>,
+        evidence: &mut Evidence<'p>,
+        history: &mut History,
+    ) -> Result<Vec<Note>, OutOfReach> {
+        let is_as_it_came = !history.has_changed;
+        let numbering = if self.checks.record().is_some() { Numbering::InsideRecords } else { Numbering::All };
+        let case = Case { tree: view.tree(), schema: self.schema, reach: self.reach, numbering, document: 0 };
+        if self.reach.holds_records() {
+            *evidence = self.judge_records(case, is_as_it_came)?;
+        }
+        let mut review = self.judge.review(case, &evidence.shares)?;
+        let (has_survivors, has_records) = Default::default();
+        let mut round = Round { settler: self, view, paths, is_as_it_came, has_survivors, has_records };
+        let unsettled = round.act_on(&mut review, history);
+        round.settle_keys(case, &review, &mut evidence.keys);
+        Ok(unsettled)
+    }
+
+    /// A record's rules may read the others, so where the tree holds them, each round judges them all anew.
+    fn judge_records(&mut self, case: Case<'_, 'p>, is_as_it_came: bool) -> Result<Evidence<'p>, OutOfReach> {
+        let mut verdicts = Verdicts::default();
+        self.judge.records(case, &mut verdicts, &mut |_, _, _| {})?;
+        let (mut evidence, first_note) = (Evidence::new(self.checks.constraints(self.schema)), self.ledger.len());
+        evidence.add(verdicts, self.ledger);
+        if !is_as_it_came {
+            self.ledger.blame_removal(first_note);
+        }
+        Ok(evidence)
     }
 }
 
@@ -127,7 +120,39 @@ struct Round<'r, 'a, 'p> {
     has_records: HashMap<NodeId, bool>,
 }
 
-impl Round<'_, '_, '_> {
+impl<'p> Round<'_, '_, 'p> {
+    fn act_on(&mut self, review: &mut Review, history: &mut History) -> Vec<Note> {
+        let is_current = self.settler.ledger.rejected() == history.rejected;
+        if is_current || self.is_as_it_came {
+            review.disorder.faults.drain(..).for_each(|fault| self.fault(fault));
+            review.disorder.unexpected.drain(..).for_each(|unexpected| self.unexpected(unexpected, is_current));
+        }
+        let mut unsettled = Vec::new();
+        for broken in review.broken.drain(..) {
+            let rule = (broken.rule, self.view.original(broken.context));
+            if self.is_as_it_came {
+                history.broken_as_it_came.extend((!broken.unjudged).then_some(rule));
+                self.broken_as_it_came(broken);
+            } else if is_current && !history.broken_as_it_came.contains(&rule) {
+                unsettled.extend(self.broken_by_removal(broken, history.restating_rounds < MOST_RESTATING_ROUNDS));
+            }
+        }
+        unsettled
+    }
+
+    fn settle_keys(&mut self, case: Case<'_, 'p>, review: &Review, keys: &mut Keys<'p>) {
+        let (base, view, removed) = (self.paths.tree(), self.view, &self.settler.settlement.changes.removed);
+        let goes = |node| removed.contains(&node) && base.parent(node) != Some(NodeId::DOCUMENT);
+        let stays = |node| !base.ancestors(node).chain([node]).any(goes);
+        let (uses, nodes) = self.settler.judge.keys_of(case, review, |node| stays(view.original(node)));
+        for breach in keys.settle(uses, 0..self.settler.envelope.records(), self.settler.ledger) {
+            self.note(view.original(nodes[breach.position]), breach.note);
+        }
+        if self.is_as_it_came {
+            keys.report_the_rest(self.settler.ledger);
+        }
+    }
+
     fn note_of(&self, fault: Fault) -> (NodeId, Note) {
         let node = self.view.original(fault.node);
         let shown = Note::of_fault(fault, &Paths::new(self.view.tree(), Numbering::None));

@@ -10,7 +10,7 @@ use std::ops::Range;
 use hashbrown::{HashMap, HashSet, HashTable};
 
 use super::ledger::{Ledger, Note, See};
-use crate::record::{Constraint, KeyRole, Wording};
+use crate::record::{Constraint, KeyRole, Place, Wording};
 use crate::wording::quoted;
 pub(super) use uses::{Texts, Use, Uses};
 
@@ -135,6 +135,10 @@ impl<'c> Keys<'c> {
             };
             match self.entrants(slot).holder.filter(stands) {
                 Some(_) if ledger.rivalry.yields(self.uses.record(index)) => {}
+                Some(holder) if self.comes_before(index, holder) => {
+                    ledger.add(self.repeated(holder, index));
+                    self.entrants.insert(slot, Entrants { holder: Some(index), declarer: Some(index) });
+                }
                 Some(holder) => {
                     let note = ledger.add(self.repeated(index, holder));
                     ledger.note_repeat(note, self.uses.record(holder));
@@ -142,6 +146,13 @@ impl<'c> Keys<'c> {
                 None => _ = self.entrants.insert(slot, Entrants { holder: Some(index), declarer: Some(index) }),
             }
         }
+    }
+
+    /// The envelope of a document that is one record is claimed after its parts, wherever it lies.
+    fn comes_before(&self, index: u32, holder: u32) -> bool {
+        let [own, other] = [index, holder].map(|index| self.uses.get(index));
+        own.record == other.record
+            && matches!([own, other].map(|key| key.origin.place()), [Place::Byte(own), Place::Byte(other)] if own < other)
     }
 
     /// Adds uses that claim nothing, such as those of records that were rejected beforehand, so that a reference to

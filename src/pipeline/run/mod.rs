@@ -170,14 +170,9 @@ impl<'p> Run<'p> {
 
     fn settle(self) -> Result<Settled, Error> {
         let mut worker = self.worker();
-        for reach in Reach::ALL {
-            match until_fair(|rivalry| self.attempt(&mut worker, reach, Ledger::new(rivalry))) {
-                Ok(settled) => return Ok(settled),
-                Err(Interruption::Error(error)) => return Err(error),
-                Err(Interruption::OutOfReach) => {}
-            }
-        }
-        Err(Error::Usage("the rules could not be checked on the whole document".to_owned()))
+        let settled =
+            Reach::widen(|reach| until_fair(|rivalry| self.attempt(&mut worker, reach, Ledger::new(rivalry))))?;
+        settled.ok_or_else(|| Error::Usage("the rules could not be checked on the whole document".to_owned()))
     }
 
     fn attempt(self, worker: &mut Worker<'p>, reach: Reach, mut ledger: Ledger) -> Result<Settled, Interruption> {

@@ -1,12 +1,13 @@
-//! Moves a tree into the cache of the core that takes it over.
+//! Moves a tree, or some of it, into the cache of the core that is about to need it.
 //!
-//! A walk waits for each line that another core holds, one after the other. In a sweep, many are on their way at once.
+//! A walk waits for each line that is not at hand, one after the other. In a sweep, many are on their way at once.
 
 use std::hint::black_box;
 
-use super::Tree;
+use super::{NodeId, Tree};
 
 const CACHE_LINE: usize = 64;
+const FIRST_NODES: usize = 12;
 
 impl Tree {
     /// For a tree that another thread has built, before it is read.
@@ -15,6 +16,15 @@ impl Tree {
         let of_text =
             [&self.text, &self.values].map(|text| text.bytes().step_by(CACHE_LINE).fold(0, |sum, byte| sum ^ byte));
         black_box((of_nodes, of_text));
+    }
+
+    /// For nodes that lie far apart in a large tree, before their first members are read.
+    pub(crate) fn fetch_starts(&self, nodes: impl Iterator<Item = NodeId>) {
+        let fetch = |id: NodeId| {
+            let first = self.nodes[id.index()..].iter().take(FIRST_NODES).fold(0, |sum, node| sum ^ node.end);
+            first ^ u32::from(self.text.as_bytes().get(self.node(id).start as usize).copied().unwrap_or(0))
+        };
+        black_box(nodes.fold(0, |sum, id| sum ^ fetch(id)));
     }
 
     /// For a tree that another thread has read, before it is filled again. It comes back empty.

@@ -5,7 +5,7 @@ use crate::rules::formula::Formula;
 use crate::rules::rule::Field;
 use crate::rules::trial::Trial;
 use crate::source::is_blank;
-use crate::xpath::Item;
+use crate::xpath::{DeadEnd, Item};
 
 pub(in crate::rules) struct Required {
     /// None for a field that is no path.
@@ -63,23 +63,43 @@ impl Required {
         if is_evaluated && self.steps.is_none() && items.is_empty() {
             report_nothing(trial, field, "gives nothing")?;
         }
-        for item in items.iter() {
-            match item.as_node() {
-                Some(node) if is_blank_node(trial, node)? => {
-                    trial.report(
-                        node,
-                        Wording::AboutValue("is required but blank".into()),
-                        std::slice::from_ref(item),
-                    )?;
-                }
-                None if item.text(trial.tree()).is_ok_and(|text| is_blank(&text)) => {
-                    report_nothing(trial, field, "is blank")?
-                }
-                _ => {}
-            }
-        }
-        Ok(is_evaluated)
+        report_blanks(trial, field, items).map(|()| is_evaluated)
     }
+
+    pub(in crate::rules) fn goes_by_steps(&self) -> bool {
+        self.steps.is_some()
+    }
+
+    /// As [`Self::gather`], where the steps have been followed already.
+    pub(in crate::rules) fn check_found<'a>(
+        &self,
+        trial: &mut Trial<'_, 'a>,
+        field: &Field,
+        dead_ends: &[DeadEnd],
+        items: &[Item<'a>],
+    ) -> Result<(), OutOfReach> {
+        let steps = self.steps.as_deref().unwrap_or_default();
+        for &DeadEnd { node, steps_left } in dead_ends {
+            report_missing(trial, field, &Item::Node(node), &steps[steps.len().saturating_sub(steps_left)..])?;
+        }
+        report_blanks(trial, field, items)
+    }
+}
+
+#[inline]
+fn report_blanks<'a>(trial: &mut Trial<'_, 'a>, field: &Field, items: &[Item<'a>]) -> Result<(), OutOfReach> {
+    for item in items {
+        match item.as_node() {
+            Some(node) if is_blank_node(trial, node)? => {
+                trial.report(node, Wording::AboutValue("is required but blank".into()), std::slice::from_ref(item))?;
+            }
+            None if item.text(trial.tree()).is_ok_and(|text| is_blank(&text)) => {
+                report_nothing(trial, field, "is blank")?
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 fn follow<'a>(

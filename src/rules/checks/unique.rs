@@ -8,6 +8,7 @@ use serde::Deserialize;
 use smallvec::SmallVec;
 
 use crate::record::{KeyRole, NodeId, OutOfReach};
+use crate::rules::Division;
 use crate::rules::rule::Field;
 use crate::rules::trial::{Trial, Value};
 use crate::xpath::{EvalError, Item};
@@ -71,7 +72,8 @@ impl Unique {
             Some(scope) => scope,
             None => *seen.insert(Scope::of_field(repeats_anywhere(trial, field)?)),
         };
-        let spans_records = trial.record.is_none() && trial.tree().shell(trial.context).is_some();
+        let may_span = trial.record.is_none() || trial.evaluator.division == Division::Parts;
+        let spans_records = may_span && trial.tree().shell(trial.context).is_some();
         let scope = match scope {
             Scope::Document => NodeId::DOCUMENT,
             Scope::Context if spans_records => trial.context,

@@ -11,7 +11,7 @@ mod version_1;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(super) use shared::{is_absolute, remember, remember_shared};
+pub(super) use shared::{ignores_focus, is_absolute, remember, remember_shared};
 
 use super::syntax::{Expr, Op};
 use super::{Dialect, Expression, StaticContext, SyntaxError, Total};

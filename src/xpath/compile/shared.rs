@@ -3,7 +3,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::xpath::eval::Anchor;
+use crate::xpath::eval::{Anchor, Join, Through};
 use crate::xpath::functions::Reads;
 use crate::xpath::syntax::{Axis, Expr, Op, Step};
 
@@ -45,11 +45,13 @@ pub(in crate::xpath) fn is_absolute(expr: &Expr) -> bool {
     matches!(depends(expr), Depends::Nothing | Depends::On(Anchor::Root))
 }
 
+pub(in crate::xpath) fn ignores_focus(expr: &Expr) -> bool {
+    depends(expr) == Depends::Nothing
+}
+
 /// `covered` is the anchor of a remembered expression around this one, with the same focus.
 fn visit(expr: &mut Expr, covered: Option<Anchor>) {
-    if matches!(expr.op, Op::Path) && depends(expr) != Depends::Focus {
-        split_before_variables(expr);
-    }
+    split_before_variables(expr);
     let anchor = match depends(expr) {
         _ if expr.operands.is_empty() || expr.is_variable() => None,
         Depends::Nothing => Some(Anchor::Nothing),
@@ -66,17 +68,29 @@ fn visit(expr: &mut Expr, covered: Option<Anchor>) {
     }
 }
 
-/// `//a[@b = $x]/c` becomes `(//a)[@b = $x]/c`, whose start can be remembered.
+/// `//a[@b = $x]/c` becomes `(//a)[@b = $x]/c`, whose start can be remembered. A start that is the context node's own
+/// is worth that only for a join in a loop.
 fn split_before_variables(path: &mut Expr) {
-    let Some(first @ 1..) = path.operands.iter().position(Expr::is_variable) else { return };
-    let mut start: Vec<Expr> = path.operands.drain(..first).collect();
-    let (next, span) = (&mut path.operands[0], path.span.clone());
-    if matches!(next.op, Op::Step(_)) && !next.operands.iter().any(Expr::is_positional) {
-        start.push(Expr::new(std::mem::replace(&mut next.op, Op::Filter), Vec::new(), next.span.clone()));
-        next.operands.insert(0, Expr::new(Op::Path, start, span));
-    } else {
-        path.operands.insert(0, Expr::new(Op::Path, start, span));
+    let Some(first) = path.steps().iter().position(Expr::is_variable) else { return };
+    let (next, is_own) = (&path.steps()[first], depends(path) == Depends::Focus);
+    let can_filter = next.as_step().is_some() && !next.operands.iter().any(Expr::is_positional);
+    let is_join = || can_filter && next.outer_variables() > 0 && Join::among(&next.operands, Through::Focus).is_some();
+    let is_worth_it = if is_own { path.steps()[0].as_step().is_some() && is_join() } else { first > 0 };
+    if !is_worth_it {
+        return;
     }
+    if path.as_step().is_some() {
+        path.wrap(Op::Path);
+    }
+    let mut start = Expr::new(Op::Path, path.operands.drain(..first).collect(), path.span.clone());
+    let next = &mut path.operands[0];
+    if can_filter {
+        start.operands.push(Expr::new(std::mem::replace(&mut next.op, Op::Filter), Vec::new(), next.span.clone()));
+    }
+    if is_own {
+        remember(&mut start, Anchor::Itself);
+    }
+    if can_filter { &mut next.operands } else { &mut path.operands }.insert(0, start);
 }
 
 fn depends(expr: &Expr) -> Depends {

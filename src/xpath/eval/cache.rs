@@ -7,7 +7,8 @@ use std::sync::OnceLock;
 use hashbrown::{HashMap, HashSet};
 use rust_decimal::Decimal;
 
-use super::Machine;
+use super::join::Indexes;
+use super::{Local, Machine};
 use crate::record::{NodeId, Tree};
 use crate::xpath::error::Outcome;
 use crate::xpath::syntax::{Expr, NodeTest, Op};
@@ -63,13 +64,14 @@ pub(in crate::xpath) struct Values {
     /// Each is made when first needed, and is `None` if an item does not fit it.
     texts: OnceLock<Option<HashSet<Box<str>>>>,
     numbers: OnceLock<Option<HashSet<Decimal>>>,
+    pub(super) indexes: Indexes,
 }
 
 impl Values {
     pub(in crate::xpath) fn new<'a>(items: impl Iterator<Item = Item<'a>>) -> Self {
         let items: Vec<_> = items.map(Item::into_owned).collect();
         let only_numbers = items.iter().all(|item| matches!(item, Item::Number(_)));
-        Self { items, only_numbers, texts: OnceLock::new(), numbers: OnceLock::new() }
+        Self { items, only_numbers, texts: OnceLock::new(), numbers: OnceLock::new(), indexes: Indexes::default() }
     }
 
     /// Whether `item = self`, if a set can tell.
@@ -96,6 +98,10 @@ impl<'a> Machine<'_, 'a> {
         match expr.op {
             Op::Cached { id, anchor } => self.look_up(id, anchor, &expr.operands[0], focus).transpose(),
             Op::Declared(variable) => self.declared_value(variable).map(Some),
+            Op::Local(index) => match &self.locals[self.locals.len() - 1 - index] {
+                Local::Kept(values) => Ok(Some(Rc::clone(values))),
+                _ => Ok(None),
+            },
             _ => Ok(None),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Machine, Values};
+use super::{Local, Machine, Values};
 use crate::record::NodeId;
 use crate::xpath::error::Outcome;
 use crate::xpath::functions::xslt::plain_text;
@@ -41,8 +41,10 @@ impl<'a> Machine<'_, 'a> {
     pub(super) fn push_invoked(&mut self, function: usize, arguments: &[Expr], focus: &Focus<'a>) -> Outcome<()> {
         let (session, mark) = (self.session()?, self.stack.len());
         let body = &session.library.functions[function];
-        let locals =
-            arguments.iter().map(|argument| self.push_span(argument, focus).map(Ok)).collect::<Outcome<_>>()?;
+        let locals = arguments
+            .iter()
+            .map(|argument| self.push_span(argument, focus).map(Local::OnStack))
+            .collect::<Outcome<_>>()?;
         let end = self.stack.len();
         let mut machine = Machine { locals, ..Machine::new(body, self.env, self.stack) };
         session.call(|| machine.push(&body.root, &Focus::default()))?;

@@ -8,6 +8,7 @@ mod axis;
 mod buffer;
 mod cache;
 mod declared;
+mod join;
 mod names;
 mod operators;
 mod path;
@@ -15,10 +16,12 @@ mod subjects;
 mod text_test;
 
 use std::ops::Range;
+use std::rc::Rc;
 
 pub(super) use axis::Gaps;
 pub(super) use buffer::Buffer;
 pub(super) use cache::{Anchor, Cache, Values};
+pub(super) use join::{Join, Through};
 pub(super) use names::NameIndex;
 use smallvec::SmallVec;
 pub(crate) use subjects::Subject;
@@ -28,7 +31,7 @@ use super::error::Outcome;
 use super::functions::{Body, Call, Function, Regex};
 use super::syntax::{Expr, Op};
 use super::value::{Comparison, Semantics};
-use super::{Column, Env, EvalError, Expression, Focus, Host, Item, limits};
+use super::{Column, Env, EvalError, Expression, Focus, Host, Item, Portion, limits};
 use crate::record::{NodeId, RowId};
 
 pub(super) struct Machine<'m, 'a> {
@@ -36,10 +39,18 @@ pub(super) struct Machine<'m, 'a> {
     env: &'m Env<'a>,
     pub semantics: Semantics<'a>,
     stack: &'m mut Vec<Item<'a>>,
-    /// Where on the stack the value of each variable is, innermost last. One that failed fails where it is read.
-    locals: SmallVec<[Outcome<Range<usize>>; 4]>,
+    /// Innermost last.
+    locals: SmallVec<[Local; 4]>,
     /// The rows that the expression has stepped into, innermost last.
     rows: SmallVec<[RowId; 4]>,
+}
+
+/// The value of a variable.
+enum Local {
+    OnStack(Range<usize>),
+    Kept(Rc<Values>),
+    /// It fails where it is read.
+    Failed(EvalError),
 }
 
 impl<'m, 'a> Machine<'m, 'a> {
@@ -95,7 +106,11 @@ impl<'m, 'a> Machine<'m, 'a> {
             Op::Constant(values) => self.stack.extend(values.items.iter().cloned()),
             Op::ContextItem => self.stack.push(focus.context_item()?.clone()),
             Op::Root => self.stack.push(Item::Node(self.env.tree.document_of(self.node_of(focus.context_item()?)?))),
-            Op::Local(index) => self.stack.extend_from_within(self.locals[self.locals.len() - 1 - index].clone()?),
+            Op::Local(index) => match &self.locals[self.locals.len() - 1 - index] {
+                Local::OnStack(items) => self.stack.extend_from_within(items.clone()),
+                Local::Kept(values) => self.stack.extend(values.items.iter().cloned()),
+                Local::Failed(error) => return Err(error.clone()),
+            },
             Op::Current => self.stack.push(Item::Node(self.session()?.current())),
             Op::Document(number) => self.stack.push(Item::Node(self.session()?.documents[*number])),
             Op::Variable(slot) => self.host()?.variable(*slot, self.rows.last().copied(), self.stack),
@@ -215,7 +230,7 @@ impl<'m, 'a> Machine<'m, 'a> {
         self.push(expr, focus).map(|()| start..self.stack.len())
     }
 
-    fn with_local<T>(&mut self, value: Outcome<Range<usize>>, run: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+    fn with_local<T>(&mut self, value: Local, run: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         self.locals.push(value);
         let outcome = run(self);
         self.locals.pop();
@@ -225,7 +240,7 @@ impl<'m, 'a> Machine<'m, 'a> {
     fn push_for(&mut self, input: &Expr, body: &Expr, focus: &Focus<'a>) -> Outcome<()> {
         let input = self.push_span(input, focus)?;
         for index in input.clone() {
-            self.with_local(Ok(index..index + 1), |machine| machine.push(body, focus))?;
+            self.with_local(Local::OnStack(index..index + 1), |machine| machine.push(body, focus))?;
             limits::check_items(self.stack.len())?;
         }
         self.stack.drain(input);
@@ -234,15 +249,18 @@ impl<'m, 'a> Machine<'m, 'a> {
 
     fn push_let(&mut self, value: &Expr, body: &Expr, focus: &Focus<'a>) -> Outcome<()> {
         let mark = self.stack.len();
-        let value = self.push_span(value, focus);
-        match &value {
-            Ok(_) => {}
+        let value = self.remembered(value, focus).and_then(|kept| match kept {
+            Some(values) => Ok(Local::Kept(values)),
+            None => self.push_span(value, focus).map(Local::OnStack),
+        });
+        let value = match value {
             // Standard rules are written for processors that work a variable out only when it is read.
             Err(EvalError::Failure(failure)) if !self.semantics.is_gate() && failure.code != limits::EXCEEDED => {
                 self.stack.truncate(mark);
+                Local::Failed(EvalError::Failure(failure))
             }
-            Err(error) => return Err(error.clone()),
-        }
+            value => value?,
+        };
         let end = self.stack.len();
         self.with_local(value, |machine| machine.push(body, focus))?;
         self.stack.drain(mark..end);
@@ -251,10 +269,12 @@ impl<'m, 'a> Machine<'m, 'a> {
 
     /// Gives `decisive` as soon as the condition does for an item.
     fn quantify(&mut self, decisive: bool, input: &Expr, condition: &Expr, focus: &Focus<'a>) -> Outcome<bool> {
-        let input = self.push_span(input, focus)?;
+        let (mark, tests) = (self.stack.len(), if decisive { std::slice::from_ref(condition) } else { &[] });
+        self.push_candidates(input, tests, Through::Variable, focus)?;
+        let input = mark..self.stack.len();
         let mut truth = !decisive;
         for index in input.clone() {
-            truth = self.with_local(Ok(index..index + 1), |machine| machine.test(condition, focus))?;
+            truth = self.with_local(Local::OnStack(index..index + 1), |machine| machine.test(condition, focus))?;
             if truth == decisive {
                 break;
             }
@@ -336,7 +356,7 @@ impl<'m, 'a> Machine<'m, 'a> {
         else {
             return self.push(call, focus);
         };
-        let share = hook(index, anchor)?.merge(total.gather(self.env, anchor, Gaps::PassOver)?);
+        let share = hook(index, anchor)?.merge(total.gather(self.env, anchor, Portion::Envelope)?);
         self.stack.extend(share.value(total.aggregate)?);
         Ok(())
     }

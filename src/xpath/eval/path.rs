@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use hashbrown::HashSet;
 
-use super::Machine;
 use super::axis::{Gaps, child_toward, push_axis, push_plain};
+use super::{Machine, Through};
 use crate::record::{NodeId, RowId};
 use crate::xpath::error::Outcome;
 use crate::xpath::syntax::{Axis, Expr, Op, SetOperator, Step};
@@ -14,6 +14,9 @@ use crate::xpath::{EvalError, Focus, Item, limits};
 
 /// Plain steps are walked by recursion, so many at a time.
 const PLAIN_RUN: usize = 8;
+/// The nodes of a longer one are not in the cache, and are fetched so many at a time.
+const LONG_SEQUENCE: usize = 2048;
+const FETCHED_AHEAD: usize = 32;
 
 #[inline]
 fn plain_run(steps: &[Expr]) -> usize {
@@ -202,8 +205,9 @@ impl<'a> Machine<'_, 'a> {
     }
 
     pub(super) fn push_filtered(&mut self, operands: &[Expr], focus: &Focus<'a>) -> Outcome<()> {
-        let input = self.push_span(&operands[0], focus)?;
-        self.filter(input.start, &operands[1..], operands[0].rows.is_some())
+        let mark = self.stack.len();
+        self.push_candidates(&operands[0], &operands[1..], Through::Focus, focus)?;
+        self.filter(mark, &operands[1..], operands[0].rows.is_some())
     }
 
     /// Keeps those of the items from `mark` on that pass all predicates.
@@ -212,6 +216,11 @@ impl<'a> Machine<'_, 'a> {
             let (end, fixed) = (self.stack.len(), fixed_position(predicate));
             let mut kept = mark;
             for index in mark..end {
+                if end - mark >= LONG_SEQUENCE && index % FETCHED_AHEAD == 0 {
+                    self.env
+                        .tree
+                        .fetch_starts(self.stack[index..end].iter().take(FETCHED_AHEAD).filter_map(Item::as_node));
+                }
                 let passes = match fixed {
                     Some(position) => position == index - mark + 1,
                     None => {

@@ -211,6 +211,13 @@ impl Expr {
         }
     }
 
+    /// Whether it reads the variable around it that has this index, from the innermost.
+    pub(super) fn reads_local(&self, wanted: usize) -> bool {
+        let in_operand =
+            |(index, operand): (usize, &Self)| operand.reads_local(wanted + usize::from(self.binds_for(index)));
+        matches!(self.op, Op::Local(index) if index == wanted) || self.operands.iter().enumerate().any(in_operand)
+    }
+
     /// Whether it reads the node that the rule is running on, if only through a variable.
     pub(super) fn reads_current(&self) -> bool {
         matches!(self.op, Op::Current | Op::Declared(Declared { of_current: true, .. }))

@@ -3,6 +3,7 @@
 mod conformance;
 mod formats;
 mod gate;
+mod joins;
 mod partial;
 mod patterns;
 mod robustness;

@@ -81,30 +81,28 @@ impl Run<'_> {
         let existing = Existing::read(file, &self.generator.record_paths(), shape)?;
         let mut worker = self.worker();
         self.generator.pick_rows();
-        for reach in Reach::ALL.into_iter().filter(|reach| reach.holds_records()) {
-            let outcome = until_fair(|rivalry| {
+        let result = Reach::widen(|reach| {
+            if !reach.holds_records() {
+                return Err(Interruption::OutOfReach);
+            }
+            until_fair(|rivalry| {
                 let (ledger, (noted, emptied, broken_before)) = (Ledger::new(rivalry), Default::default());
                 let (worker, existing) = (&mut worker, &existing);
                 Appender { run: self, worker, reach, existing, shape, ledger, noted, emptied, broken_before }.settle()
-            });
-            match outcome {
-                Ok(Tried { settled, appended: None }) => {
-                    remarks.push(format!("{}: nothing was appended, and the file is as it was", file.path.display()));
-                    return Ok(settled);
-                }
-                Ok(Tried { settled, appended: Some(appended) }) => {
-                    self.session.staging.release_claimed();
-                    let mut output = XmlOutput::create(&self.session.staging, &file.path)?;
-                    read::copy_edited(file, &appended.edits, &mut output).map_err(Error::writing(&file.path))?;
-                    output.finish()?;
-                    remarks.extend(appended.remarks);
-                    return Ok(settled);
-                }
-                Err(Interruption::Error(error)) => return Err(error),
-                Err(Interruption::OutOfReach) => {}
-            }
-        }
-        Err(Error::Usage("the rules could not be checked on the whole document".to_owned()))
+            })
+        })?;
+        let Tried { settled, appended } =
+            result.ok_or_else(|| Error::Usage("the rules could not be checked on the whole document".to_owned()))?;
+        let Some(appended) = appended else {
+            remarks.push(format!("{}: nothing was appended, and the file is as it was", file.path.display()));
+            return Ok(settled);
+        };
+        self.session.staging.release_claimed();
+        let mut output = XmlOutput::create(&self.session.staging, &file.path)?;
+        read::copy_edited(file, &appended.edits, &mut output).map_err(Error::writing(&file.path))?;
+        output.finish()?;
+        remarks.extend(appended.remarks);
+        Ok(settled)
     }
 }
 

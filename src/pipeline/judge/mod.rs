@@ -1,19 +1,20 @@
 //! One worker's XSD validator and rule runner, and what they say about records and envelopes.
 
+mod document;
+mod keeper;
+
 use std::sync::{Arc, PoisonError};
 
-use hashbrown::HashMap;
-
 use super::checks::Checks;
-use super::keys::{Texts, Use, Uses};
-use super::ledger::{Note, clipped, simple_value};
+use super::keys::Uses;
+use super::ledger::{Note, clipped};
 use super::order::{Disorder, Gaps};
 use crate::error::Error;
-use crate::record::{
-    Judgement, KeyUse, Name, NodeId, NodeKind, Numbering, OutOfReach, Paths, Step, Symbol, Tree, Visit,
-};
-use crate::rules::{Broken, Runner, Shares};
+use crate::record::{Judgement, NodeId, NodeKind, Numbering, OutOfReach, Paths, Step, Tree, Visit};
+use crate::rules::{Broken, Division, Runner, Shares};
 use crate::xsd::{Schema, Shell, Validator};
+pub(super) use document::{PartVerdicts, note_on_document};
+use keeper::KeyKeeper;
 
 /// How much of a document a record is judged with. Each is tried when the one before it was not enough.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +27,17 @@ pub(super) enum Reach {
 }
 
 impl Reach {
-    pub(super) const ALL: [Self; 4] = [Self::Ancestors, Self::Envelope, Self::Document, Self::Undivided];
+    /// The result of the first attempt that has enough of the document; none if even all of it was not enough.
+    pub(super) fn widen<T>(mut attempt: impl FnMut(Self) -> Result<T, Interruption>) -> Result<Option<T>, Error> {
+        for reach in [Self::Ancestors, Self::Envelope, Self::Document, Self::Undivided] {
+            match attempt(reach) {
+                Ok(result) => return Ok(Some(result)),
+                Err(Interruption::Error(error)) => return Err(error),
+                Err(Interruption::OutOfReach) => {}
+            }
+        }
+        Ok(None)
+    }
 
     pub(super) fn holds_records(self) -> bool {
         self >= Self::Document
@@ -94,11 +105,7 @@ pub(super) struct Judge<'p> {
 
 impl<'p> Judge<'p> {
     pub(super) fn new(checks: &'p Checks) -> Self {
-        let keeper = KeyKeeper {
-            rule_constraints: checks.rules.constraints().len() as u32,
-            paths: HashMap::new(),
-            steps: Vec::new(),
-        };
+        let keeper = KeyKeeper::new(checks.rules.constraints().len() as u32);
         let runner = Runner::new(&checks.rules, checks.now);
         Self { checks, validators: Vec::new(), runner, judgement: Judgement::default(), keeper, xsd_rule: "xsd".into() }
     }
@@ -149,41 +156,12 @@ impl<'p> Judge<'p> {
         Ok(())
     }
 
-    /// Judges a piece of a document that is one record, but for the order of its shells' children.
-    pub(super) fn piece(&mut self, case: Case<'_, 'p>, first_new_shell: u32) -> Result<Verdicts, OutOfReach> {
-        let mut out = Verdicts::default();
-        self.outside_records(case, first_new_shell)?;
-        let (tree, paths) = (case.tree, Paths::new(case.tree, case.numbering));
-        out.notes.extend(self.judgement.faults.drain(..).map(|fault| note_on_document(fault, &paths)));
-        for key in &self.judgement.keys {
-            self.keeper.keep(case, key, &self.judgement.key_text, (Some(0), nearest_id(tree, key.node)), &mut out.uses);
-        }
-        Ok(out)
-    }
-
-    /// Judges the order of the children that the shells of a piece have in it. `open` has the shells of earlier pieces.
-    pub(super) fn piece_order(
-        &mut self,
-        tree: &Tree,
-        schema: &'p Schema,
-        open: &mut HashMap<u32, Shell<'p>>,
-    ) -> Vec<Note> {
-        let (mut disorder, validator) = (Disorder::default(), validator_for(&mut self.validators, schema));
-        for (node, number) in shells_in(tree) {
-            let shell = open.entry(number).or_insert_with(|| Shell::open(schema, tree, node));
-            disorder.feed(shell, validator, (tree, node), Gaps::Judged, &self.xsd_rule);
-            if !tree.is_open(node) {
-                open.remove(&number);
-            }
-        }
-        let paths = Paths::new(tree, Numbering::All);
-        let faults =
-            disorder.faults.into_iter().chain(disorder.unexpected.into_iter().map(|unexpected| unexpected.fault));
-        faults.map(|fault| note_on_document(fault, &paths)).collect()
-    }
-
     /// Judges everything outside the records, and where the records stand.
     pub(super) fn review(&mut self, case: Case<'_, 'p>, shares: &Shares) -> Result<Review, OutOfReach> {
+        self.review_as(Division::Records, case, shares)
+    }
+
+    fn review_as(&mut self, division: Division, case: Case<'_, 'p>, shares: &Shares) -> Result<Review, OutOfReach> {
         self.outside_records(case, 0)?;
         let mut disorder = Disorder { faults: std::mem::take(&mut self.judgement.faults), ..Disorder::default() };
         if let Some(schema) = case.schema.filter(|_| case.reach != Reach::Undivided) {
@@ -198,7 +176,7 @@ impl<'p> Judge<'p> {
                 );
             }
         }
-        let broken = self.broken_rules(case.tree, shares)?;
+        let broken = self.runner.check_around(division, case.tree, shares, &mut self.judgement)?;
         Ok(Review { disorder, broken, keys: std::mem::take(&mut self.judgement) })
     }
 
@@ -267,11 +245,6 @@ fn validator_for<'a, 'p>(
     &mut validators[position].1
 }
 
-fn note_on_document(fault: crate::record::Fault, paths: &Paths<'_>) -> Note {
-    let key = nearest_id(paths.tree(), fault.node).map(clipped);
-    Note { record: Some(0), key, ..Note::of_fault(fault, paths) }
-}
-
 fn nearest_id(tree: &Tree, node: NodeId) -> Option<&str> {
     let mut attributes = std::iter::once(node).chain(tree.ancestors(node)).flat_map(|element| tree.attributes(element));
     attributes.find(|&attribute| tree.name(attribute).qualified() == "id").map(|id| tree.text(id))
@@ -290,65 +263,4 @@ pub(super) fn records_in(tree: &Tree, top: NodeId) -> impl Iterator<Item = (Node
 pub(super) fn records_under(tree: &Tree, top: NodeId) -> impl Iterator<Item = (NodeId, u32)> {
     tree.under_shells(top)
         .flat_map(|node| tree.gap_records(node).chain(tree.record(node)).map(move |record| (node, record)))
-}
-
-/// Copies the uses of keys out of a tree.
-struct KeyKeeper {
-    rule_constraints: u32,
-    paths: HashMap<Vec<Name>, Symbol>,
-    steps: Vec<Name>,
-}
-
-impl KeyKeeper {
-    fn number_after_rules(&self, keys: &mut [KeyUse]) {
-        for key in keys {
-            key.constraint += self.rule_constraints;
-            key.table += self.rule_constraints;
-        }
-    }
-
-    fn keep(
-        &mut self,
-        case: Case<'_, '_>,
-        key: &KeyUse,
-        text: &str,
-        (record, record_key): (Option<u32>, Option<&str>),
-        out: &mut Uses,
-    ) {
-        let tree = case.tree;
-        self.steps.clear();
-        self.steps.extend(std::iter::once(key.node).chain(tree.ancestors(key.node)).map(|step| tree.name(step)));
-        if tree.kind(key.node) == NodeKind::Attribute {
-            self.steps.push(Name::NONE);
-        }
-        let spell = || Symbol::new(&Paths::new(tree, Numbering::None).of(key.node));
-        let path = *self.paths.entry_ref(&self.steps[..]).or_insert_with(spell);
-        // The rules' keys span all documents of a run; IDs are unique in each.
-        let scope = match tree.shell(key.scope) {
-            Some(0) if key.constraint >= self.rule_constraints => u32::MAX - case.document,
-            shell => shell.unwrap_or_default(),
-        };
-        let canonical = &text[key.value.clone()];
-        let written = simple_value(tree, key.node)
-            .filter(|own| key.constraint >= self.rule_constraints && !own.is_empty())
-            .unwrap_or(canonical);
-        let texts = Texts {
-            canonical,
-            written,
-            record_key: record_key.unwrap_or_default(),
-            message: key.message.as_deref().unwrap_or_default(),
-        };
-        out.push(
-            Use {
-                origin: tree.origin(key.node),
-                path,
-                role: key.role,
-                constraint: key.constraint,
-                table: key.table,
-                scope,
-                record,
-            },
-            texts,
-        );
-    }
 }

@@ -1,0 +1,139 @@
+//! Checks a large file that has rules and no records, without holding it: its repeating elements stream as *parts*.
+//!
+//! The document stays one record, so nothing is taken out and the envelope is judged once.
+
+use std::cell::RefCell;
+
+use hashbrown::HashMap;
+
+use super::attempt::Attempt;
+use super::batches::read_envelope;
+use super::file::{Reading, wrong_root};
+use super::findings::offset;
+use super::numbering::RecordPaths;
+use crate::error::Error;
+use crate::pipeline::judge::{Case, Interruption, Judge, PartVerdicts, Reach, Review, note_on_document};
+use crate::pipeline::keys::{Keys, Uses};
+use crate::pipeline::ledger::{Ledger, Note, NoteId, See};
+use crate::pipeline::order::Unexpected;
+use crate::read::{Envelope, Repeats};
+use crate::record::{Judgement, NodeId, Numbering, OutOfReach, Paths, Place, Tree};
+use crate::rules::{Broken, Division, Runner, Shares};
+
+/// So much of a file is enough to try the rules on.
+const TRIAL_BYTES: u64 = 256 << 10;
+
+fn part_test() -> impl Fn(&Tree, NodeId) -> bool {
+    let repeats = RefCell::new(Repeats::default());
+    move |tree, element| repeats.borrow_mut().is_part(tree, element)
+}
+
+/// What is kept of the parts once their trees are gone.
+struct Gathered<'p> {
+    ledger: Ledger,
+    keys: Keys<'p>,
+    shares: Shares,
+    /// The part that each of these notes is on.
+    parts: Vec<(NoteId, u32)>,
+    unshared: Vec<(u32, Note)>,
+}
+
+impl Attempt<'_, '_> {
+    /// Tries the rules around the first parts, since the end of the file is a late place to learn that one needs them.
+    pub(super) fn rules_allow_parts(&self) -> Result<bool, Error> {
+        let checks = &self.check.plan.checks;
+        if checks.rules.has_schematron() {
+            return Ok(false);
+        }
+        let head = self.file.only(std::iter::once(0..TRIAL_BYTES)).map_err(Error::reading(&self.file.path))?;
+        let (Envelope { tree, .. }, _) = read_envelope(&head, &part_test());
+        let mut runner = Runner::new(&checks.rules, checks.now);
+        Ok(runner.check_around(Division::Parts, &tree, &Shares::default(), &mut Judgement::default()).is_ok())
+    }
+
+    pub(super) fn read_parts(&mut self, reach: Reach) -> Result<Reading, Interruption> {
+        let schema = self.schema.clone().unwrap_or_default();
+        let (ledger, shares, parts, unshared) = Default::default();
+        let keys = Keys::new(self.check.plan.checks.constraints(schema));
+        let mut gathered = Gathered { ledger, keys, shares, parts, unshared };
+        let (envelope, ended) = self.judge_batches(reach, &part_test(), Judge::parts, |batch| gathered.add(batch));
+        if let Err(stop) = ended {
+            return Reading::stopped(stop, self.file, 1);
+        }
+        let mut reading = Reading { records: 1, ..Reading::default() };
+        if let Err(message) = &self.schema {
+            reading.reject_all(wrong_root(&self.start, message.clone()));
+            return Ok(reading);
+        }
+        let case = Case { tree: &envelope.tree, schema, reach, numbering: Numbering::All, document: 0 };
+        let around = self.judge.around_parts(case, &gathered.shares);
+        let finished = around.and_then(|(review, uses)| gathered.finish(&envelope, review, uses));
+        reading.ledger = finished.inspect_err(|OutOfReach| self.needs_records = true)?;
+        if let Some(key) = self.judge.key_of_document(&envelope.tree) {
+            reading.ledger.notes_mut().iter_mut().for_each(|note| note.key = Some(key.clone()));
+        }
+        Ok(reading)
+    }
+}
+
+impl Gathered<'_> {
+    fn add(&mut self, batch: PartVerdicts) {
+        batch.notes.into_iter().for_each(|(part, note)| self.add_note(part, note));
+        self.keys.claim(batch.uses, &mut self.ledger);
+        self.shares.append(batch.shares);
+        self.unshared.extend(batch.unshared);
+    }
+
+    fn add_note(&mut self, part: u32, note: Note) {
+        self.parts.extend(self.ledger.add(note).map(|id| (id, part)));
+    }
+
+    fn finish(mut self, envelope: &Envelope, review: Review, uses: Uses) -> Result<Ledger, OutOfReach> {
+        let paths = Paths::new(&envelope.tree, Numbering::All);
+        review.disorder.faults.into_iter().for_each(|fault| _ = self.ledger.add(note_on_document(fault, &paths)));
+        for Unexpected { fault, record: part } in review.disorder.unexpected {
+            let (gap, mut note) = (fault.node, note_on_document(fault, &paths));
+            if let Some((part, extent)) = part.and_then(|part| Some((part, envelope.record_extent(part)?))) {
+                (note.origin, note.path, note.value) =
+                    (Place::Byte(extent.start).into(), paths.of_record(gap, part), None);
+            }
+            self.ledger.add(note);
+        }
+        for broken in review.broken {
+            if broken.unjudged {
+                let (part, note) = self.first_unshared(envelope, &broken).ok_or(OutOfReach)?;
+                self.add_note(part, note);
+            } else {
+                self.ledger.add(note_on_document(broken.fault, &paths));
+            }
+        }
+        let Self { mut ledger, mut keys, parts, .. } = self;
+        let of_parts = ledger.len();
+        keys.claim(uses, &mut ledger);
+        point_at_first_uses(ledger.notes_mut().split_at_mut(of_parts));
+        keys.settle(Uses::default(), 0..1, &mut ledger);
+        keys.report_the_rest(&mut ledger);
+        let paths = RecordPaths::new(&envelope.tree);
+        parts.into_iter().for_each(|(id, part)| paths.number(part, &mut ledger.note_mut(id).path));
+        Ok(ledger)
+    }
+
+    /// Why a total could not be worked out.
+    fn first_unshared(&self, envelope: &Envelope, broken: &Broken) -> Option<(u32, Note)> {
+        let context = envelope.extent(broken.context).unwrap_or(0..u64::MAX);
+        let later = &self.unshared[self.unshared.partition_point(|(_, note)| offset(note.origin) < context.start)..];
+        let mut inside = later.iter().take_while(|(_, note)| offset(note.origin) < context.end);
+        inside.find(|(_, note)| note.rule == broken.fault.rule).cloned()
+    }
+}
+
+/// What the parts took for the first use of a key may itself repeat one in the envelope.
+fn point_at_first_uses((of_parts, of_envelope): (&mut [Note], &mut [Note])) {
+    let earlier: HashMap<_, _> =
+        of_envelope.iter().map(|note| ((&note.rule, &note.value, note.origin), note.see)).collect();
+    for note in of_parts {
+        if let Some(See::Place(first)) = note.see {
+            note.see = earlier.get(&(&note.rule, &note.value, first)).copied().unwrap_or(note.see);
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Judges a document that is one record, a stretch at a time: in pieces by the XSD alone, or in parts with rules.
+
+use hashbrown::HashMap;
+
+use super::{Case, Judge, Review, Verdicts, nearest_id, records_in, shells_in, validator_for};
+use crate::pipeline::keys::Uses;
+use crate::pipeline::ledger::{Note, clipped};
+use crate::pipeline::order::{Disorder, Gaps};
+use crate::record::{Fault, Judgement, NodeId, Numbering, OutOfReach, Paths, Tree};
+use crate::rules::{Division, Shares};
+use crate::xsd::{Schema, Shell};
+
+/// What was found in a batch of parts. Each note comes with the number of its part.
+#[derive(Default)]
+pub(in crate::pipeline) struct PartVerdicts {
+    pub notes: Vec<(u32, Note)>,
+    /// Why a part has no share in a total. That is a fault only if the total is asked for.
+    pub unshared: Vec<(u32, Note)>,
+    pub uses: Uses,
+    pub shares: Shares,
+}
+
+impl<'p> Judge<'p> {
+    /// Judges a piece of a document that is one record, but for the order of its shells' children.
+    pub(in crate::pipeline) fn piece(
+        &mut self,
+        case: Case<'_, 'p>,
+        first_new_shell: u32,
+    ) -> Result<Verdicts, OutOfReach> {
+        let mut out = Verdicts::default();
+        self.outside_records(case, first_new_shell)?;
+        let paths = Paths::new(case.tree, case.numbering);
+        out.notes.extend(self.judgement.faults.drain(..).map(|fault| note_on_document(fault, &paths)));
+        self.keeper.keep_of_document(case, &self.judgement, &mut out.uses);
+        Ok(out)
+    }
+
+    /// Judges the order of the children that the shells of a piece have in it. `open` has the shells of earlier pieces.
+    pub(in crate::pipeline) fn piece_order(
+        &mut self,
+        tree: &Tree,
+        schema: &'p Schema,
+        open: &mut HashMap<u32, Shell<'p>>,
+    ) -> Vec<Note> {
+        let (mut disorder, validator) = (Disorder::default(), validator_for(&mut self.validators, schema));
+        for (node, number) in shells_in(tree) {
+            let shell = open.entry(number).or_insert_with(|| Shell::open(schema, tree, node));
+            disorder.feed(shell, validator, (tree, node), Gaps::Judged, &self.xsd_rule);
+            if !tree.is_open(node) {
+                open.remove(&number);
+            }
+        }
+        let paths = Paths::new(tree, Numbering::All);
+        let faults =
+            disorder.faults.into_iter().chain(disorder.unexpected.into_iter().map(|unexpected| unexpected.fault));
+        faults.map(|fault| note_on_document(fault, &paths)).collect()
+    }
+
+    /// Judges each part of a batch by itself.
+    pub(in crate::pipeline) fn parts(&mut self, case: Case<'_, 'p>) -> Result<PartVerdicts, OutOfReach> {
+        let Self { judgement, keeper, .. } = self;
+        let (tree, paths, mut out) = (case.tree, Paths::new(case.tree, case.numbering), PartVerdicts::default());
+        let mut validator = case.schema.map(|schema| validator_for(&mut self.validators, schema));
+        let mut runner = self.runner.on_divided(Division::Parts, tree);
+        for (node, part) in records_in(tree, NodeId::DOCUMENT) {
+            judgement.clear();
+            if let Some(validator) = &mut validator {
+                validator.check_subtree(tree, node, judgement)?;
+                keeper.number_after_rules(&mut judgement.keys);
+            }
+            runner.check_record(node, judgement)?;
+            keeper.keep_of_document(case, judgement, &mut out.uses);
+            out.notes.extend(judgement.faults.drain(..).map(|fault| (part, note_on_document(fault, &paths))));
+            runner.add_shares(node, &mut out.shares, judgement)?;
+            out.unshared.extend(judgement.faults.drain(..).map(|fault| (part, note_on_document(fault, &paths))));
+        }
+        Ok(out)
+    }
+
+    /// Judges the envelope around the parts, and gives the uses of keys in it.
+    pub(in crate::pipeline) fn around_parts(
+        &mut self,
+        case: Case<'_, 'p>,
+        shares: &Shares,
+    ) -> Result<(Review, Uses), OutOfReach> {
+        let (review, mut uses) = (self.review_as(Division::Parts, case, shares)?, Uses::default());
+        self.keeper.keep_of_document(case, &review.keys, &mut uses);
+        Ok((review, uses))
+    }
+
+    /// What the rules call the document, if anything.
+    pub(in crate::pipeline) fn key_of_document(&mut self, envelope: &Tree) -> Option<String> {
+        self.runner.on_divided(Division::Parts, envelope).key(envelope.root_element()?).as_deref().map(clipped)
+    }
+}
+
+impl super::KeyKeeper {
+    fn keep_of_document(&mut self, case: Case<'_, '_>, judgement: &Judgement, out: &mut Uses) {
+        for key in &judgement.keys {
+            self.keep(case, key, &judgement.key_text, (Some(0), nearest_id(case.tree, key.node)), out);
+        }
+    }
+}
+
+pub(in crate::pipeline) fn note_on_document(fault: Fault, paths: &Paths<'_>) -> Note {
+    let key = nearest_id(paths.tree(), fault.node).map(clipped);
+    Note { record: Some(0), key, ..Note::of_fault(fault, paths) }
+}

@@ -1,0 +1,72 @@
+//! Copies the uses of keys out of a tree.
+
+use hashbrown::HashMap;
+
+use super::Case;
+use crate::pipeline::keys::{Texts, Use, Uses};
+use crate::pipeline::ledger::simple_value;
+use crate::record::{KeyUse, Name, NodeKind, Numbering, Paths, Symbol};
+
+pub(super) struct KeyKeeper {
+    rule_constraints: u32,
+    paths: HashMap<Vec<Name>, Symbol>,
+    steps: Vec<Name>,
+}
+
+impl KeyKeeper {
+    pub(super) fn new(rule_constraints: u32) -> Self {
+        Self { rule_constraints, paths: HashMap::new(), steps: Vec::new() }
+    }
+
+    pub(super) fn number_after_rules(&self, keys: &mut [KeyUse]) {
+        for key in keys {
+            key.constraint += self.rule_constraints;
+            key.table += self.rule_constraints;
+        }
+    }
+
+    pub(super) fn keep(
+        &mut self,
+        case: Case<'_, '_>,
+        key: &KeyUse,
+        text: &str,
+        (record, record_key): (Option<u32>, Option<&str>),
+        out: &mut Uses,
+    ) {
+        let tree = case.tree;
+        self.steps.clear();
+        self.steps.extend(std::iter::once(key.node).chain(tree.ancestors(key.node)).map(|step| tree.name(step)));
+        if tree.kind(key.node) == NodeKind::Attribute {
+            self.steps.push(Name::NONE);
+        }
+        let spell = || Symbol::new(&Paths::new(tree, Numbering::None).of(key.node));
+        let path = *self.paths.entry_ref(&self.steps[..]).or_insert_with(spell);
+        // The rules' keys span all documents of a run; IDs are unique in each.
+        let scope = match tree.shell(key.scope) {
+            Some(0) if key.constraint >= self.rule_constraints => u32::MAX - case.document,
+            shell => shell.unwrap_or_default(),
+        };
+        let canonical = &text[key.value.clone()];
+        let written = simple_value(tree, key.node)
+            .filter(|own| key.constraint >= self.rule_constraints && !own.is_empty())
+            .unwrap_or(canonical);
+        let texts = Texts {
+            canonical,
+            written,
+            record_key: record_key.unwrap_or_default(),
+            message: key.message.as_deref().unwrap_or_default(),
+        };
+        out.push(
+            Use {
+                origin: tree.origin(key.node),
+                path,
+                role: key.role,
+                constraint: key.constraint,
+                table: key.table,
+                scope,
+                record,
+            },
+            texts,
+        );
+    }
+}

@@ -1,0 +1,174 @@
+//! Looks up `$all[@a = $b]` and `some $x in $all satisfies $x/@a = @b` in an index, where `$all` is kept for many
+//! evaluations and both sides are text.
+//!
+//! The index only leaves out items that would fail the test without an error. The rest are tested as always.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::{Local, Machine, Values};
+use crate::xpath::compile::ignores_focus;
+use crate::xpath::error::Outcome;
+use crate::xpath::syntax::{Expr, Op};
+use crate::xpath::value::{Comparison, Relation};
+use crate::xpath::{Focus, Item};
+
+/// A shorter sequence is searched item by item.
+const MANY_ITEMS: usize = 32;
+
+/// The positions of the items that have each key.
+type Index = HashMap<String, SmallVec<[u32; 2]>>;
+
+#[derive(Debug, Clone)]
+enum Indexed {
+    /// One search costs less than an index.
+    SearchedOnce,
+    /// None if a key is no text, or fails.
+    Built(Option<Arc<Index>>),
+}
+
+/// Those of one sequence, by the address of the key's expression.
+#[derive(Debug, Default)]
+pub(super) struct Indexes(Mutex<HashMap<usize, Indexed>>);
+
+/// How a test gets at each item.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::xpath) enum Through {
+    Focus,
+    Variable,
+}
+
+/// An equality among the tests of a sequence's items.
+pub(in crate::xpath) struct Join<'e> {
+    /// The tests before it. Like `key`, they depend on the item alone.
+    earlier: SmallVec<[&'e Expr; 2]>,
+    key: &'e Expr,
+    /// The same for all items.
+    wanted: &'e Expr,
+    /// `eq` fails on several values.
+    takes_one: bool,
+}
+
+impl<'e> Join<'e> {
+    pub(in crate::xpath) fn among(tests: &'e [Expr], through: Through) -> Option<Self> {
+        let reads_only_item = |expr: &Expr| match through {
+            Through::Focus => !expr.is_variable(),
+            Through::Variable => expr.outer_variables() <= 1 && !expr.reads_current() && ignores_focus(expr),
+        };
+        let ignores_item = |expr: &Expr| match through {
+            Through::Focus => ignores_focus(expr),
+            Through::Variable => !expr.reads_local(0),
+        };
+        let conjuncts =
+            |test: &'e Expr| if matches!(test.op, Op::And) { &test.operands } else { std::slice::from_ref(test) };
+        let mut earlier = SmallVec::new();
+        for test in tests.iter().take_while(|test| !test.is_positional()).flat_map(conjuncts) {
+            if reads_only_item(test) {
+                earlier.push(test);
+                continue;
+            }
+            let (Op::Compare(how, Relation::Equal), [left, right]) = (&test.op, &test.operands[..]) else {
+                return None;
+            };
+            let fits = |&(key, wanted): &(&Expr, &Expr)| reads_only_item(key) && ignores_item(wanted);
+            let (key, wanted) = [(left, right), (right, left)].into_iter().find(fits)?;
+            return (*how != Comparison::Node).then_some(Self {
+                earlier,
+                key,
+                wanted,
+                takes_one: *how == Comparison::Value,
+            });
+        }
+        None
+    }
+}
+
+impl<'a> Machine<'_, 'a> {
+    /// Pushes the items of `input` that may pass the `tests`, in order.
+    pub(super) fn push_candidates(
+        &mut self,
+        input: &Expr,
+        tests: &[Expr],
+        through: Through,
+        focus: &Focus<'a>,
+    ) -> Outcome<()> {
+        let Some(values) = self.remembered(input, focus)? else { return self.push(input, focus) };
+        let join = (values.items.len() >= MANY_ITEMS).then(|| Join::among(tests, through)).flatten();
+        match join.and_then(|join| self.look_up_join(&values, &join, through, focus)) {
+            Some(found) => self.stack.extend(found.into_iter().map(|at| values.items[at as usize].clone())),
+            None => self.stack.extend(values.items.iter().cloned()),
+        }
+        Ok(())
+    }
+
+    fn look_up_join(
+        &mut self,
+        values: &Values,
+        join: &Join<'_>,
+        through: Through,
+        focus: &Focus<'a>,
+    ) -> Option<Vec<u32>> {
+        let indexes = || values.indexes.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let address = std::ptr::from_ref(join.key).addr();
+        let known = indexes().get(&address).cloned();
+        let indexed = match known {
+            None => Indexed::SearchedOnce,
+            Some(Indexed::SearchedOnce) => Indexed::Built(self.index(values, join, through).map(Arc::new)),
+            Some(built) => built,
+        };
+        indexes().insert(address, indexed.clone());
+        let Indexed::Built(Some(index)) = indexed else { return None };
+        let mut found = Vec::new();
+        self.with_item(&values.items[0], through, focus, |machine, focus| {
+            machine.each_text(join.wanted, join.takes_one, focus, |text| {
+                found.extend(index.get(text).into_iter().flatten())
+            })
+        })?;
+        found.sort_unstable();
+        found.dedup();
+        Some(found)
+    }
+
+    fn index(&mut self, values: &Values, join: &Join<'_>, through: Through) -> Option<Index> {
+        let mut index = Index::new();
+        for (at, item) in (0..).zip(&values.items) {
+            self.with_item(item, through, &Focus::default(), |machine, focus| {
+                for test in &join.earlier {
+                    if !machine.test(test, focus).ok()? {
+                        return Some(());
+                    }
+                }
+                machine.each_text(join.key, join.takes_one, focus, |text| index.entry_ref(text).or_default().push(at))
+            })?;
+        }
+        Some(index)
+    }
+
+    /// Runs as a test of this item would, and leaves the stack as it was.
+    fn with_item(
+        &mut self,
+        item: &Item<'a>,
+        through: Through,
+        focus: &Focus<'a>,
+        run: impl FnOnce(&mut Self, &Focus<'a>) -> Option<()>,
+    ) -> Option<()> {
+        let mark = self.stack.len();
+        let outcome = match through {
+            Through::Focus => run(self, &Focus::on(item.clone())),
+            Through::Variable => {
+                self.stack.push(item.clone());
+                self.with_local(Local::OnStack(mark..mark + 1), |machine| Ok(run(machine, focus))).ok().flatten()
+            }
+        };
+        self.stack.truncate(mark);
+        outcome
+    }
+
+    /// None if the expression fails, or gives anything that would not be compared as text.
+    fn each_text(&mut self, expr: &Expr, takes_one: bool, focus: &Focus<'a>, mut take: impl FnMut(&str)) -> Option<()> {
+        let items = self.push_span(expr, focus).ok().filter(|items| !takes_one || items.len() <= 1)?;
+        self.stack[items].iter().try_for_each(|item| self.semantics.textual(item).ok()?.map(&mut take))
+    }
+}

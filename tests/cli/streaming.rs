@@ -1,0 +1,103 @@
+//! A file that streams gets the findings that it would get if it were held whole.
+
+use crate::work::Work;
+
+/// Holds of any document, and takes all of it to see.
+const NEEDS_EVERYTHING: &str = "- {id: whole, context: /*, assert: 'exists(descendant::*[last()])'}\n";
+
+const XSD: &str = r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema">
+  <xs:element name="file"><xs:complexType><xs:sequence>
+    <xs:element name="count"/>
+    <xs:element name="batch" maxOccurs="unbounded"><xs:complexType><xs:sequence>
+      <xs:element name="kind"/><xs:element name="sum"/>
+      <xs:element name="pay" maxOccurs="unbounded"><xs:complexType>
+        <xs:sequence>
+          <xs:element name="amount" type="xs:decimal"/><xs:element name="after"/>
+          <xs:element name="to"><xs:complexType><xs:sequence>
+            <xs:element name="name" minOccurs="0"/><xs:element name="note"/>
+          </xs:sequence></xs:complexType></xs:element>
+        </xs:sequence>
+        <xs:attribute name="no"/>
+      </xs:complexType></xs:element>
+    </xs:sequence></xs:complexType></xs:element>
+  </xs:sequence></xs:complexType></xs:element>
+</xs:schema>"#;
+
+/// Over 2 MB in batches of these sizes, in which about one payment in 500 has a fault of each kind.
+fn payments(sizes: &[usize]) -> String {
+    let (mut random, mut number) = (fastrand::Rng::with_seed(1), 0);
+    let mut xml = format!("<file>\n <count>{}</count>\n", sizes.iter().sum::<usize>() + 1);
+    let note = "words ".repeat(60);
+    for (batch, &size) in sizes.iter().enumerate() {
+        xml += &format!(" <batch>\n  <kind>{}</kind>\n  <sum>{}</sum>\n", batch % 2, 5 * size);
+        for _ in 0..size {
+            let mut is_faulty = || random.u32(..500) == 0;
+            number += 1;
+            let (no, after) = (if is_faulty() { 2 } else { number }, if is_faulty() { 0 } else { 1 });
+            let amount = if is_faulty() { "-1" } else { if batch == 1 && is_faulty() { "five" } else { "5" } };
+            let name = if is_faulty() { "" } else { if is_faulty() { "<name> </name>" } else { "<name>Ann</name>" } };
+            xml += &format!(
+                "  <pay no='{no}'>\n   <amount>{amount}</amount><after>{after}</after>\n   <to>{name}\n<note>{note}</note></to>\n  </pay>\n"
+            );
+        }
+        xml += " </batch>\n";
+    }
+    xml + "</file>\n"
+}
+
+#[test]
+fn rules_without_a_record_find_the_same_in_parts() {
+    let rules = "rules:
+- {id: count, field: count, equals: count(batch/pay)}
+- {id: sum, context: batch, field: sum, equals: sum(pay/amount)}
+- {id: own, context: pay, assert: amount != '-1', severity: warning}
+- {id: absolute, field: /file/batch/pay/amount, range: {min: 0}}
+- {id: anywhere, field: //to/name, required: true}
+- {id: steps, context: batch, field: pay/to/name, required: true}
+- {id: repeated, field: batch/pay/@no, unique: true}
+- {id: after, field: //after, refers-to: pay/@no}
+- {id: each, field: batch/pay/after, assert: . > 0}
+";
+    let with_headers =
+        format!("{rules}- {{id: kind, context: batch, when: kind = 1, field: pay/after, one-of: ['1']}}\n");
+    let work = Work::new();
+    work.write("pay.xsd", XSD);
+    for (sizes, rules, xsd) in [
+        (vec![5000], rules, "--xsd pay.xsd"),
+        (vec![1500, 2000, 3, 1500], &with_headers, "--xsd pay.xsd"),
+        (vec![10; 500], &with_headers, ""),
+    ] {
+        work.write("pay.xml", payments(&sizes)).write("parts.yaml", rules);
+        work.write("whole.yaml", format!("{rules}{NEEDS_EVERYTHING}"));
+        let [parts, whole] = ["parts", "whole"].map(|name| {
+            let mut outcome =
+                work.run(&format!("check pay.xml {xsd} --rules {name}.yaml --format json")).exits(1).json();
+            // Two findings on one node may come in either order.
+            outcome["findings"]
+                .as_array_mut()
+                .unwrap()
+                .sort_by_key(|finding| (finding["line"].as_u64(), finding.to_string()));
+            outcome
+        });
+        let findings = parts["findings"].as_array().unwrap();
+        findings.iter().zip(whole["findings"].as_array().unwrap()).for_each(|(one, other)| assert_eq!(one, other));
+        assert_eq!(parts, whole);
+        for rule in ["count", "sum", "own", "absolute", "anywhere", "steps", "repeated", "after", "each"] {
+            assert!(findings.iter().any(|finding| finding["rule"] == rule), "{rule} found nothing");
+        }
+    }
+}
+
+#[test]
+fn indentation_is_in_string_values_and_has_nodes_for_whatever_asks() {
+    let work = Work::new();
+    work.write("a.xml", "<r><o> <a>1</a>\n<b> </b> </o></r>");
+    for claim in
+        ["string-length(.) = 5", "count(text()) = 3", "count(node()) = 5", "count(.//following-sibling::a) = 1"]
+    {
+        work.write("rules.yaml", format!("record: o\nrules: [{{assert: '{claim}'}}]"));
+        work.run("check a.xml --rules rules.yaml").exits(0);
+        let extracted = work.run(&format!("extract a.xml --record o --field 'holds=({claim})' -o a.csv")).exits(0);
+        assert_eq!(work.read("a.csv").lines().collect::<Vec<_>>(), ["holds", "true"], "{claim}: {}", extracted.stderr);
+    }
+}
