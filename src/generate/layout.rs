@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::rows::{Harm, Member, RowFault, Scope, Sources, wording_of};
+use super::rows::{Harm, Member, RowFault, Scope, Sources, row_of, wording_of};
 use super::template::{ElementId, Loop, Role, Template};
-use super::turns;
+use super::turns::{self, Mishap};
 use crate::error::Error;
 use crate::record::RowId;
 use crate::xpath::{EvalError, Now};
@@ -20,6 +20,7 @@ pub(super) struct Layout {
 
 /// One turn of a loop. A frame over one row that has no records in it is also listed among the records, where it
 /// stands for that row and has no element of its own.
+#[derive(Clone)]
 pub(super) struct Turn {
     pub element: ElementId,
     pub member: Member,
@@ -83,6 +84,7 @@ impl Lister<'_, '_> {
         }
         for mishap in turns::arrange(&mut self.scope, element, repeat, &mut members) {
             match mishap.member.rows() {
+                Some(_) if element.role != Role::Record && self.blame_terms(id, repeat, &mishap)? => {}
                 Some((source, rows)) => {
                     rows.iter().try_for_each(|&row| self.blame(id, Some(RowId { source, row }), &mishap.error))?
                 }
@@ -147,6 +149,31 @@ impl Lister<'_, '_> {
         }
         members.append(&mut failed);
         Ok(members)
+    }
+
+    /// A total around the records that fails on the cells of some of them is their fault alone. Whether it was so.
+    fn blame_terms(&mut self, id: ElementId, repeat: &Loop, mishap: &Mishap) -> Result<bool, Error> {
+        let (element, row_at_fault) = (&self.template[id], |error: &EvalError| match error {
+            EvalError::Failure(failure) => row_of(failure.origin),
+            _ => None,
+        });
+        let is_of_records = |row: &RowId| {
+            let mut inside = self.template.subtree(id).iter();
+            inside.any(|inner| inner.role == Role::Record && inner.source() == Some(row.source))
+        };
+        let Some(RowId { source, .. }) = row_at_fault(&mishap.error).filter(is_of_records) else { return Ok(false) };
+        self.scope.enter(mishap.member.clone(), 1, 1);
+        let mut failures = Vec::new();
+        for row in self.scope.rows(source) {
+            self.scope.enter(Member::Group(source, [row].into()), 1, 1);
+            let mut expressions = repeat.sort_by.iter().map(|(key, _)| key).chain(&element.condition);
+            let failure = expressions.find_map(|expression| self.scope.evaluate(expression, |_| Ok(())).err());
+            failures.extend(failure.filter(|error| row_at_fault(error) == Some(RowId { source, row })));
+            self.scope.leave();
+        }
+        self.scope.leave();
+        failures.iter().try_for_each(|error| self.blame(id, row_at_fault(error), error))?;
+        Ok(!failures.is_empty())
     }
 
     /// With no row to blame, the template or a parameter is at fault.

@@ -7,6 +7,7 @@ mod cuts;
 mod fates;
 mod layout;
 mod passed;
+mod regroup;
 mod rows;
 mod shape;
 mod stale_totals;

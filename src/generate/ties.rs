@@ -91,6 +91,13 @@ impl Ties {
         self.of_loop.iter().filter_map(|ties| *ties.get(source.index())?).any(|tied| is_tie(tied.tie))
     }
 
+    /// `order` has the old number of each record.
+    pub(super) fn renumber(&mut self, order: &[u32]) {
+        for found in self.found.iter_mut().filter(|found| !found.is_empty()) {
+            *found = order.iter().map(|&record| std::mem::take(&mut found[record as usize])).collect();
+        }
+    }
+
     /// Notes that a loop wrote these rows.
     #[inline]
     pub(super) fn pick(&self, member: &Member) {

@@ -56,7 +56,7 @@ pub(super) fn arrange(
         *turns = arranger.grouped(&repeat.group_by, turns);
     }
     if !repeat.sort_by.is_empty() {
-        *turns = arranger.sorted(&repeat.sort_by, turns);
+        *turns = arranger.order(&repeat.sort_by, turns).into_iter().map(|at| turns[at as usize].clone()).collect();
     }
     if let Some(condition) = &element.condition {
         let (size, mut position) = (turns.len(), 0);
@@ -69,6 +69,11 @@ pub(super) fn arrange(
     let mut seen = HashSet::new();
     arranger.mishaps.retain(|Mishap { member, error }| seen.insert((member.first_row(), error.to_string())));
     arranger.mishaps
+}
+
+/// The positions of `members` in the order of their keys. A key that fails counts as blank.
+pub(super) fn order(scope: &mut Scope<'_>, keys: &[(Expression, Direction)], members: &[Member]) -> Vec<u32> {
+    Arranger { scope, mishaps: Vec::new() }.order(keys, members)
 }
 
 struct Arranger<'a, 's> {
@@ -131,7 +136,7 @@ impl Arranger<'_, '_> {
     }
 
     /// Blanks come first, and equal keys keep their order.
-    fn sorted(&mut self, keys: &[(Expression, Direction)], members: &[Member]) -> Vec<Member> {
+    fn order(&mut self, keys: &[(Expression, Direction)], members: &[Member]) -> Vec<u32> {
         let env = Env::new(no_tree(), Now::default());
         let mut columns: Vec<Vec<SortKey>> = keys.iter().map(|_| Vec::with_capacity(members.len())).collect();
         let mut firsts: Vec<SortKey> = vec![None; keys.len()];
@@ -157,7 +162,7 @@ impl Arranger<'_, '_> {
         for (values, (_, direction)) in columns.into_iter().zip(keys).rev() {
             xpath::sort(&mut order, &values, *direction, &env);
         }
-        order.into_iter().map(|position| members[position as usize].clone()).collect()
+        order
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use super::rivals::Rivalry;
 use crate::finding::{Assertion, Finding, Severity};
@@ -154,7 +154,7 @@ pub(super) fn clipped(value: &str) -> String {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Ledger {
     notes: Vec<Note>,
     /// By record; it reaches only as far as the last reject.
@@ -164,12 +164,26 @@ pub(super) struct Ledger {
     warned: HashSet<(Arc<str>, Origin, Option<u32>, String)>,
     /// Errors that fail the input whatever `max-rejects` allows.
     fatal: Vec<NoteId>,
+    /// Those of them that an earlier pass found, and that the next will find again.
+    carried: HashMap<(Origin, String), NoteId>,
     pub rivalry: Rivalry,
 }
 
 impl Ledger {
-    pub(super) fn new(rivalry: Rivalry) -> Self {
-        Self { rivalry, ..Self::default() }
+    pub(super) fn with(self, rivalry: Rivalry) -> Self {
+        Self { rivalry, ..self }
+    }
+
+    /// Makes it the start of another pass. `order` has the old number of each record.
+    pub(super) fn renumber(&mut self, order: &[u32]) {
+        let mut numbers = vec![0; order.len()];
+        order.iter().zip(0..).for_each(|(&old, new)| numbers[old as usize] = new);
+        let new = |record: Option<u32>| record.map(|old| numbers[old as usize]);
+        self.causes = order.iter().map(|&old| self.cause(old)).collect();
+        self.notes.iter_mut().for_each(|note| note.record = new(note.record));
+        self.warned =
+            self.warned.drain().map(|(rule, origin, record, text)| (rule, origin, new(record), text)).collect();
+        self.carried = self.fatal.iter().map(|&id| ((self.note(id).origin, self.note(id).message(None)), id)).collect();
     }
 
     /// Keeps a note. An error rejects the note's record.
@@ -188,6 +202,11 @@ impl Ledger {
 
     /// Keeps a note about something outside any record.
     pub(super) fn add_outside(&mut self, note: Note) -> Option<NoteId> {
+        if !self.carried.is_empty()
+            && let Some(&known) = self.carried.get(&(note.origin, note.message(None)))
+        {
+            return Some(known);
+        }
         let is_error = note.is_error();
         let id = self.add(note).filter(|_| is_error);
         self.fatal.extend(id);

@@ -92,3 +92,53 @@ fn a_split_ends_a_file_early_rather_than_leave_a_group_too_small() {
         }
     }
 }
+
+const AMOUNTS: &str = "id,k,amt\n1,a,10\n2,b,9\n4,b,100\n5,c,2.50\n6,c,20\n";
+const ROWS: &str = r#"<T g:each="$p" g:record="true" n="{position()}">{amt}</T>"#;
+
+/// Rejects amounts above 50.
+fn run_capped(work: &Work, rows: &str, group: &str, records: &str) -> Run {
+    work.write("r.yaml", "rules: [{field: ., range: {max: 50}}]");
+    run(work, rows, "rules: r.yaml", &format!(r#"<G g:each="$p" g:group-by="k" {group}>{records}</G>"#))
+}
+
+#[test]
+fn groups_are_sorted_by_the_totals_that_they_hold() {
+    let sums = |work: &Work| {
+        content(work, "v1.xml")
+            .split("s='")
+            .skip(1)
+            .map(|rest| rest[..rest.find('\'').unwrap()].to_owned())
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    let work = Work::new();
+    for key in ["sum($p/amt)", "sum(amt)", "concat(sum(amt), '')"] {
+        let ran = run_capped(&work, AMOUNTS, &format!(r#"g:sort-by="{key}" s="{{sum($p/amt)}}""#), ROWS);
+        assert_eq!((ran.counts(), ran.findings(&["line"])), (vec![[5, 4, 1, 0]], vec!["4".to_owned()]));
+        assert_eq!(sums(&work), "9 10 22.50");
+    }
+    let group = r#"g:sort-by="sum($p/amt) descending" s="{k}""#;
+    run_capped(&work, &AMOUNTS.replace("2,b,9", "2,b,10"), group, ROWS).exits(1);
+    assert_eq!(sums(&work), "c a b");
+    let ran = run_capped(&work, &format!("{AMOUNTS}7,c,n/a\n8,c,?\n9,a,1,1\n"), group, ROWS);
+    assert_eq!((ran.counts(), sums(&work)), (vec![[8, 4, 4, 0]], "c a b".to_owned()));
+    run_capped(&work, AMOUNTS, group, &ROWS.replace("$p", "$p[15 > amt]")).exits(0);
+    assert_eq!(sums(&work), "a b c");
+}
+
+#[test]
+fn a_group_whose_condition_needs_a_rejected_row_is_rejected_with_it() {
+    let work = Work::new();
+    let ran = run_capped(&work, &format!("{AMOUNTS}7,d,1\n"), r#"g:if="sum($p/amt) > 9""#, ROWS);
+    assert_eq!(ran.counts(), [[6, 3, 2, 1]]);
+    assert_eq!(
+        ran.findings(&["line", "message"])[0],
+        "3 the G that this row goes into is written only if sum($p/amt) > 9, which does not hold, now that rejects are taken out"
+    );
+    assert_eq!(content(&work, "v1.xml"), "<G><T n='1'>10</T></G><G><T n='1'>2.50</T><T n='2'>20</T></G>");
+    for (fewest, valid) in [(4, 4), (5, 0)] {
+        let wrapped = format!(r#"<W g:if="count($p) >= {fewest}">{ROWS}</W>"#);
+        assert_eq!(run(&work, AMOUNTS, "rules: r.yaml", &wrapped).counts(), [[5, valid, 5 - valid, 0]]);
+    }
+}

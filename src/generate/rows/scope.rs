@@ -66,6 +66,8 @@ pub(in crate::generate) struct Scope<'s> {
     links: Vec<Link>,
     /// Present in the envelope.
     pub written: Option<Rc<dyn WrittenRows + 's>>,
+    /// Rows that no name holds.
+    pub hides: Option<&'s dyn Fn(RowId) -> bool>,
     pub part: u32,
     /// Broken rows must reach the records that they reject, but no value may be read from them.
     pub sees_broken_rows: bool,
@@ -73,7 +75,7 @@ pub(in crate::generate) struct Scope<'s> {
 
 impl<'s> Scope<'s> {
     pub(in crate::generate) fn new(sources: &'s Sources, now: Now) -> Self {
-        Self { sources, now, links: Vec::new(), written: None, part: 1, sees_broken_rows: false }
+        Self { sources, now, links: Vec::new(), written: None, hides: None, part: 1, sees_broken_rows: false }
     }
 
     #[inline]
@@ -118,7 +120,15 @@ impl<'s> Scope<'s> {
 
     /// The rows that `$source` holds here.
     pub(in crate::generate) fn rows(&self, source: SourceId) -> RowList {
-        self.rows_within(source, self.links.len())
+        self.unhidden(source, self.rows_within(source, self.links.len()))
+    }
+
+    #[inline]
+    fn unhidden(&self, source: SourceId, mut rows: RowList) -> RowList {
+        if let Some(hides) = self.hides {
+            rows.retain(|&mut row| !hides(RowId { source, row }));
+        }
+        rows
     }
 
     fn rows_within(&self, source: SourceId, depth: usize) -> RowList {
@@ -295,7 +305,7 @@ impl<'a, 's: 'a> Host<'a> for Scope<'s> {
         }
         let source = SourceId(slot as u8);
         let rows = match focus.and_then(|focus| self.sources.beside(source, focus, self)) {
-            Some(rows) => self.only_written(source, rows),
+            Some(rows) => self.unhidden(source, self.only_written(source, rows)),
             None => self.rows(source),
         };
         out.extend(rows.into_iter().map(|row| Item::Row(RowId { source, row })));

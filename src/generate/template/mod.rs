@@ -178,6 +178,14 @@ impl<'x> Template<'x> {
         &self.elements[id as usize..self[id].span.end as usize]
     }
 
+    /// Whether an element in this one may pass rows over.
+    pub(super) fn filters_inside(&self, id: ElementId) -> bool {
+        self.subtree(id)[1..].iter().any(|inner| {
+            inner.condition.is_some()
+                || inner.repeat.as_ref().is_some_and(|repeat| repeat.source.is_some() && !repeat.is_whole_source)
+        })
+    }
+
     pub(super) fn records(&self) -> impl Iterator<Item = ElementId> + '_ {
         self.iter().filter(|(_, element)| element.role == Role::Record).map(|(id, _)| id)
     }

@@ -27,7 +27,7 @@ impl Attempt<'_, '_> {
     ) -> Result<Reading, Interruption> {
         let (plan, checks) = (self.check.plan, &self.check.plan.checks);
         let (is_record, schema) = (record_test(checks), self.schema.clone().unwrap_or_default());
-        let (mut ledger, mut evidence) = (Ledger::new(rivalry), Evidence::new(checks.constraints(schema)));
+        let (mut ledger, mut evidence) = (Ledger::default().with(rivalry), Evidence::new(checks.constraints(schema)));
         for fault in faults.iter().cloned() {
             _ = if fault.record.is_some() { ledger.add(fault) } else { ledger.add_outside(fault) };
         }

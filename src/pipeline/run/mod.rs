@@ -1,6 +1,7 @@
 //! `run`: rows in, each record generated and judged, and the accepted ones written inside envelopes that fit them.
 
 mod append;
+mod dependents;
 mod generators;
 mod notes;
 mod records;
@@ -19,9 +20,9 @@ use super::checks::Checks;
 use super::evidence::Evidence;
 use super::extract::{MappingSpec, read_source};
 use super::judge::{Interruption, Judge, Reach};
-use super::ledger::{Ledger, Note, NoteId, See};
+use super::ledger::{Ledger, NoteId};
 use super::outputs::Outputs;
-use super::rivals::until_fair;
+use super::rivals::{Rivalry, until_fair};
 use super::session::Session;
 use super::tolerance::Tolerance;
 use super::view::{Cascade, RECORD_NODES};
@@ -31,7 +32,7 @@ use crate::error::Error;
 use crate::finding::Finding;
 use crate::generate::{Builder, Fate, Generator, Part, Recipe, SourceSettings, TemplateSource, row_of};
 use crate::outcome::{Input, Outcome};
-use crate::record::{Place, Tree, Wording};
+use crate::record::Tree;
 use crate::workers;
 use crate::xsd::Schemas;
 use crate::yaml::Located;
@@ -135,20 +136,18 @@ fn run_with<'x>(
         appends: existing.is_some(),
         jobs: session.jobs,
     };
-    let generator = make(&recipe)?;
+    let mut generator = make(&recipe)?;
     let run = Run { plan, session, generator: &generator };
     outputs.ensure_distinct()?;
     run.ensure_valid_name()?;
     let reject_paths = run.reject_paths()?;
 
     outcome.remarks.extend(generator.sources.remarks.iter().cloned());
-    let shape = plan.append.then(|| generator.shape()).transpose()?;
-    let appended = shape.as_ref().zip(existing.as_ref());
-    let mut settled = match appended {
-        Some((shape, file)) => run.append(file, shape, &mut outcome.remarks)?,
-        None => run.settle()?,
+    let mut settled = match plan.append.then(|| generator.shape()).transpose()?.zip(existing.as_ref()) {
+        Some((shape, file)) => run.append(file, &shape, &mut outcome.remarks)?,
+        None => settle_in_order(plan, session, &mut generator)?,
     };
-    let is_written = appended.is_some();
+    let (run, is_written) = (Run { plan, session, generator: &generator }, existing.is_some());
     let write_valid = || if is_written { Ok(Vec::new()) } else { run.write_valid(&settled) };
     let (remarks, accounts) = workers::both(run.writing_jobs(), write_valid, || {
         let fates = generator.fates(|record| settled.ledger.accepts(record));
@@ -163,21 +162,46 @@ fn run_with<'x>(
     Ok(generator)
 }
 
+/// Where totals sort the groups, rejects can change their order, and the records that are left are then judged in that.
+fn settle_in_order(plan: &RunPlan, session: &Session, generator: &mut Generator<'_>) -> Result<Settled, Error> {
+    let mut settled = Run { plan, session, generator }.settle(None)?;
+    while let Some(order) = generator.resorted(|record| settled.ledger.accepts(record)) {
+        generator.renumber(&order);
+        settled.ledger.renumber(&order);
+        let rejected_before = settled.ledger.rejected();
+        settled = Run { plan, session, generator }.settle(Some(&settled))?;
+        if settled.ledger.rejected() == rejected_before {
+            break;
+        }
+    }
+    Ok(settled)
+}
+
 impl<'p> Run<'p> {
     fn worker(self) -> Worker<'p> {
         Worker { judge: Judge::new(&self.plan.checks), builder: Builder::new(self.generator), tree: Tree::default() }
     }
 
-    fn settle(self) -> Result<Settled, Error> {
+    /// `before` has the rejects of an earlier pass, in which the groups had another order.
+    fn settle(self, before: Option<&Settled>) -> Result<Settled, Error> {
         let mut worker = self.worker();
-        let settled =
-            Reach::widen(|reach| until_fair(|rivalry| self.attempt(&mut worker, reach, Ledger::new(rivalry))))?;
+        let settled = Reach::widen(|reach| until_fair(|rivalry| self.attempt(&mut worker, reach, before, rivalry)))?;
         settled.ok_or_else(|| Error::Usage("the rules could not be checked on the whole document".to_owned()))
     }
 
-    fn attempt(self, worker: &mut Worker<'p>, reach: Reach, mut ledger: Ledger) -> Result<Settled, Interruption> {
+    fn attempt(
+        self,
+        worker: &mut Worker<'p>,
+        reach: Reach,
+        before: Option<&Settled>,
+        rivalry: Rivalry,
+    ) -> Result<Settled, Interruption> {
         let generator = self.generator;
-        let row_notes = notes::reject_faulty_rows(generator, &mut ledger);
+        let mut ledger = before.map(|before| before.ledger.clone()).unwrap_or_default().with(rivalry);
+        let row_notes = match before {
+            Some(before) => before.row_notes.clone(),
+            None => notes::reject_faulty_rows(generator, &mut ledger),
+        };
         let reads_envelope =
             reach > Reach::Ancestors || (!self.plan.checks.rules.is_empty() && generator.ancestors_need_seats());
         if reads_envelope {
@@ -204,16 +228,16 @@ impl<'p> Run<'p> {
                         reach,
                         outcasts,
                         &mut evidence,
-                        earlier.is_none().then_some((&mut ledger, &row_notes[..])),
+                        (earlier.is_none() && before.is_none()).then_some((&mut ledger, &row_notes[..])),
                     )?;
                     (evidence, spool)
                 }
             };
-            self.reject_entangled(&mut ledger);
+            self.reject_dependents(&mut ledger);
             let is_stale = |ledger: &Ledger| needs_seats && ledger.rejected() > rejected_before;
             if !is_stale(&ledger) {
                 let files = Settler::new(self, worker, reach, &mut evidence, &mut ledger).files()?;
-                if !self.reject_entangled(&mut ledger) && !is_stale(&ledger) {
+                if !self.reject_dependents(&mut ledger) && !is_stale(&ledger) {
                     evidence.keys.report_the_rest(&mut ledger);
                     let files = settle::unless_blocked(files, &mut ledger);
                     return Ok(Settled { ledger, row_notes, files, spool });
@@ -263,28 +287,6 @@ impl<'p> Run<'p> {
             let kept = self.generator.cut(&part.records, waiting.clone().filter(|&record| counts(record)), split.get());
             waiting.start = part.records.drain(kept..).next().unwrap_or(waiting.start);
         }
-    }
-
-    /// Whether there were any.
-    fn reject_entangled(self, ledger: &mut Ledger) -> bool {
-        let rejected_before = ledger.rejected();
-        while let entangled @ [_, ..] = &self.generator.entangled(|record| ledger.accepts(record))[..] {
-            for &(record, other) in entangled {
-                let row = self.generator.first_row(record);
-                // The row has its finding already.
-                let is_in_row = |&cause: &NoteId| row.is_some() && row_of(ledger.note(cause).origin) == row;
-                if let Some(cause) = ledger.cause(other).filter(is_in_row) {
-                    ledger.reject(record, cause);
-                    continue;
-                }
-                let origin = row.map_or(Place::Unknown, Place::Row).into();
-                let wording =
-                    Wording::Whole("this row also goes into a record that is rejected because of a fault".to_owned());
-                let see = ledger.cause(other).map(|cause| See::Cause(ledger.first_cause(cause)));
-                ledger.add(Note { record: Some(record), see, ..Note::error("join", origin, wording) });
-            }
-        }
-        ledger.rejected() > rejected_before
     }
 
     fn sum_up(self, ledger: &Ledger, fates: &[Vec<Fate>], findings: Vec<Finding>, outcome: &mut Outcome) {

@@ -86,7 +86,7 @@ impl Run<'_> {
                 return Err(Interruption::OutOfReach);
             }
             until_fair(|rivalry| {
-                let (ledger, (noted, emptied, broken_before)) = (Ledger::new(rivalry), Default::default());
+                let (ledger, (noted, emptied, broken_before)) = (Ledger::default().with(rivalry), Default::default());
                 let (worker, existing) = (&mut worker, &existing);
                 Appender { run: self, worker, reach, existing, shape, ledger, noted, emptied, broken_before }.settle()
             })
@@ -118,7 +118,7 @@ impl Appender<'_, '_> {
         }
         let mut cascade = Cascade::default();
         let appended = loop {
-            run.reject_entangled(&mut self.ledger);
+            run.reject_dependents(&mut self.ledger);
             let Some(part) = run.parts(None, |record| self.ledger.accepts(record)).pop() else { break None };
             if let Some(appended) = self.try_part(&part)? {
                 break Some(appended);
