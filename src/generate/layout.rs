@@ -43,6 +43,13 @@ impl Layout {
         std::iter::successors(self.records[record as usize].frame, |&frame| self.frames[frame as usize].frame)
     }
 
+    /// Puts `scope` into the turns around a record.
+    #[inline]
+    pub(super) fn enter_frames(&self, record: u32, scope: &mut Scope<'_>) {
+        let frames: smallvec::SmallVec<[_; 4]> = self.frames_of(record).collect();
+        frames.into_iter().rev().for_each(|frame| scope.enter(self.frames[frame as usize].member.clone(), 1, 1));
+    }
+
     /// The records of each document.
     pub(super) fn documents(&self, template: &Template<'_>) -> Vec<Range<u32>> {
         let root = &template[Template::ROOT];

@@ -15,6 +15,7 @@ mod taint;
 mod template;
 mod ties;
 mod turns;
+mod twin_totals;
 mod written;
 
 use std::ops::Range;
@@ -83,6 +84,7 @@ pub(crate) struct Generator<'x> {
     file_name: Option<Text>,
     passed: Vec<ColumnSlot>,
     asked: rows::Asked,
+    computed: Vec<rows::ComputedColumn>,
     now: Now,
     layout: Layout,
     ties: Ties,
@@ -150,7 +152,7 @@ impl<'x> Generator<'x> {
         (template, schema): (Template<'x>, Option<&'x Schema>),
         (file_name, passed, asked): (Option<Text>, Vec<ColumnSlot>, rows::Asked),
     ) -> Result<Self, Error> {
-        let read_by_columns = rows::prepare(&mut sources, recipe, asked.clone())?;
+        let computed = rows::prepare(&mut sources, recipe, asked.clone())?;
         ensure_all_used(
             recipe,
             &sources,
@@ -158,7 +160,7 @@ impl<'x> Generator<'x> {
                 .elements
                 .iter()
                 .flat_map(|element| &element.usage.sources)
-                .chain(read_by_columns.iter().flat_map(|(_, _, usage)| &usage.sources))
+                .chain(computed.iter().flat_map(|column| &column.usage.sources))
                 .copied()
                 .collect(),
         )?;
@@ -175,13 +177,14 @@ impl<'x> Generator<'x> {
             file_name,
             passed,
             asked,
+            computed,
             now: recipe.now,
             layout,
             ties,
             tainted: HashMap::new(),
             may_share_rows: false,
         };
-        generator.ensure_no_stale_total(&read_by_columns)?;
+        generator.ensure_no_stale_total()?;
         generator.tie_unjoined_rows();
         generator.spread_faults();
         generator.may_share_rows = generator.find_shared_rows();

@@ -2,22 +2,19 @@
 //! envelope must not write it, or the total would not describe its file.
 
 use super::Generator;
-use super::rows::{ColumnSlot, Usage};
+use super::rows::{ColumnSlot, ComputedColumn, Usage};
 use super::template::Role;
 use super::ties::Tie;
 use crate::error::Error;
 use crate::record::SourceId;
 
-/// A computed column, by its source and position, and what it reads.
-type Computed = (SourceId, u16, Usage);
-
 impl Generator<'_> {
-    pub(super) fn ensure_no_stale_total(&self, computed: &[Computed]) -> Result<(), Error> {
+    pub(super) fn ensure_no_stale_total(&self) -> Result<(), Error> {
         let template = &self.template;
         let is_in_envelope = |id| template.lineage(id).all(|above| template[above].role != Role::Record);
         for (id, element) in template.iter().filter(|&(id, _)| is_in_envelope(id)) {
             for slot in columns_of(&element.usage) {
-                let Some(summed) = self.stale_source(slot, computed) else { continue };
+                let Some(summed) = self.stale_source(slot) else { continue };
                 let name = self.sources[slot.source].column_name(slot.column);
                 let message = format!(
                     "the computed column {name} reads ${0} before any of its rows is rejected or split off, so outside \
@@ -32,11 +29,13 @@ impl Generator<'_> {
     }
 
     /// A source that the column reads, at any remove, and whose rows may leave the file without the column's own row.
-    fn stale_source(&self, column: ColumnSlot, computed: &[Computed]) -> Option<SourceId> {
+    fn stale_source(&self, column: ColumnSlot) -> Option<SourceId> {
         let (mut waiting, mut seen) = (vec![(column.source, column.column)], Vec::new());
         while let Some(next) = waiting.pop() {
-            let found = computed.iter().find(|&&(source, column, _)| (source, column) == next);
-            let Some((own, _, usage)) = found.filter(|_| !seen.contains(&next)) else { continue };
+            let found = self.computed.iter().find(|computed| (computed.source, computed.column) == next);
+            let Some(ComputedColumn { source: own, usage, .. }) = found.filter(|_| !seen.contains(&next)) else {
+                continue;
+            };
             if let Some(&stale) = usage.sources.iter().find(|&&read| self.can_part(*own, read)) {
                 return Some(stale);
             }

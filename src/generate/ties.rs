@@ -22,7 +22,7 @@ pub(super) enum Tie {
 pub(super) struct Tied {
     pub tie: Tie,
     /// A loop in the record picks among these rows, and only those that it writes count.
-    is_picked: bool,
+    pub is_picked: bool,
 }
 
 pub(super) struct Ties {

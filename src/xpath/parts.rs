@@ -47,6 +47,21 @@ impl Expression {
         found
     }
 
+    /// The calls of `count`, `sum`, `avg`, `min` and `max` that can run by themselves, with its own focus.
+    pub(crate) fn aggregates(&self) -> Vec<Self> {
+        let (mut found, mut pending) = (Vec::new(), vec![&self.root]);
+        while let Some(expr) = pending.pop().map(Expr::unwrapped) {
+            if let Op::Call(function, _) = &expr.op
+                && ["count", "sum", "avg", "min", "max"].contains(&function.name)
+                && expr.outer_variables() == 0
+            {
+                found.push(self.sharing_totals(expr));
+            }
+            pending.extend(&expr.operands[..expr.operands_in_focus()]);
+        }
+        found
+    }
+
     /// Whether it is a value that is known without any data.
     pub(crate) fn is_constant(&self) -> bool {
         matches!(self.root.op, Op::Literal(_) | Op::Constant(_))

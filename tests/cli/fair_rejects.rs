@@ -142,3 +142,34 @@ fn a_group_whose_condition_needs_a_rejected_row_is_rejected_with_it() {
         assert_eq!(run(&work, AMOUNTS, "rules: r.yaml", &wrapped).counts(), [[5, valid, 5 - valid, 0]]);
     }
 }
+
+#[test]
+fn a_total_that_means_other_rows_in_a_record_than_outside_stops_the_run() {
+    let work = Work::new();
+    let groups = |inner: &str, least: u32| {
+        let records = format!(r#"<G g:each="$p" g:group-by="k" s="{{{inner}}}"><T g:each="$p[amt > {least}]"/></G>"#);
+        run(&work, AMOUNTS, "", &format!("<S>{{sum($p/amt)}}</S>\n{records}"))
+    };
+    assert_eq!(
+        groups("round(sum( $p/amt ), 2)", 9).exits(2).stderr,
+        "error: t.xml:2: sum( $p/amt ) takes in rows that no loop writes, such as line 3 of p.csv, while the same total on \
+         line 1 has only the rows that are written, so the two disagree; give this one the loop's filter, or write \
+         $p[true()] in it if it is meant to have them all\n"
+    );
+    assert!(!work.path("v1.xml").exists());
+    for (inner, least, of_b) in
+        [("sum($p[amt > 9]/amt)", 9, "100"), ("sum($p[true()]/amt)", 9, "109"), ("sum($p/amt)", 0, "109")]
+    {
+        groups(inner, least).exits(0);
+        assert!(content(&work, "v1.xml").contains(&format!("<G s='{of_b}'>")), "{inner}");
+    }
+
+    work.write("o.csv", "k\na\nb\nc\n").write(
+        "t.xml",
+        r#"<R xmlns:g="urn:xmlgate" s="{sum($p/amt)}">
+        <O g:each="$o" s="{total}"><T g:each="$p" g:if="amt > 9"/></O></R>"#,
+    );
+    let sources = "{o: {file: o.csv, columns: {total: {value: sum($p/amt)}}}, p: {file: p.csv, parent: o, key: k}}";
+    work.write("f.yaml", format!("sources: {sources}\ntemplate: t.xml"));
+    assert!(work.run("run f.yaml").exits(2).stderr.contains("so the two disagree"));
+}

@@ -87,8 +87,7 @@ impl<'g> Builder<'g> {
         let layout = &self.generator.layout;
         self.scope.leave_all();
         self.scope.part = seat.part;
-        let frames: smallvec::SmallVec<[_; 4]> = layout.frames_of(seat.record).collect();
-        frames.into_iter().rev().for_each(|frame| self.scope.enter(layout.frames[frame as usize].member.clone(), 1, 1));
+        layout.enter_frames(seat.record, &mut self.scope);
         self.record_in_scope(tree, seat)
     }
 

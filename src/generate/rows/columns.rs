@@ -65,6 +65,14 @@ pub(in crate::generate) fn read_tables(
     Ok(sources)
 }
 
+/// A computed column, and what it reads.
+pub(in crate::generate) struct ComputedColumn {
+    pub source: SourceId,
+    pub column: u16,
+    pub expression: Expression,
+    pub usage: Usage,
+}
+
 struct Computed<'a> {
     source: SourceId,
     column: u16,
@@ -81,12 +89,17 @@ pub(in crate::generate) fn prepare(
     sources: &mut Sources,
     &Recipe { sources: settings, flow, params, now, jobs, .. }: &Recipe<'_>,
     mut asked: Asked,
-) -> Result<Vec<(SourceId, u16, Usage)>, Error> {
+) -> Result<Vec<ComputedColumn>, Error> {
     let mut names = Names::new(sources, params);
     let mut pending = compile_computed(&mut names, settings, flow)?;
-    let read_by_columns =
-        pending.iter().map(|computed| (computed.source, computed.column, computed.usage.clone())).collect();
     note_demands(&mut pending, &mut asked);
+    let keep = |Computed { source, column, expression, usage, .. }: &Computed<'_>| ComputedColumn {
+        source: *source,
+        column: *column,
+        expression: expression.clone(),
+        usage: usage.clone(),
+    };
+    let columns = pending.iter().map(keep).collect();
     for ((id, column), (kind, basis)) in asked.types(sources, settings)? {
         let column = &mut sources.list[id.index()].columns[usize::from(column)];
         (column.kind, column.basis) = (Some(kind), basis);
@@ -97,7 +110,7 @@ pub(in crate::generate) fn prepare(
     joins::make(sources, settings, flow)?;
     compute_ready(sources, &mut pending, (now, &asked), |_| true)?;
     match pending.first() {
-        None => Ok(read_by_columns),
+        None => Ok(columns),
         Some(Computed { settings: ColumnSettings { name, .. }, .. }) => {
             let message =
                 format!("the computed column \"{}\" needs its own value, by way of other columns", name.value);

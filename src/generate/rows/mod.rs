@@ -18,7 +18,7 @@ use crate::record::{CellId, Origin, Place, RowId, SourceId};
 use crate::source::{ColumnType, LookupJoin, Match, ParentJoin, Spelling, Table, TextColumn};
 use crate::xpath::Form;
 pub(super) use claims::Claims;
-pub(super) use columns::{prepare, read_tables, single_text};
+pub(super) use columns::{ComputedColumn, prepare, read_tables, single_text};
 pub(super) use faults::wording_of;
 pub(crate) use faults::{Harm, RowFault};
 pub(crate) use names::lacking_column;

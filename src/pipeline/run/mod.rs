@@ -147,6 +147,7 @@ fn run_with<'x>(
         Some((shape, file)) => run.append(file, &shape, &mut outcome.remarks)?,
         None => settle_in_order(plan, session, &mut generator)?,
     };
+    generator.ensure_totals_agree(|record| settled.ledger.accepts(record))?;
     let (run, is_written) = (Run { plan, session, generator: &generator }, existing.is_some());
     let write_valid = || if is_written { Ok(Vec::new()) } else { run.write_valid(&settled) };
     let (remarks, accounts) = workers::both(run.writing_jobs(), write_valid, || {
