@@ -36,6 +36,12 @@ impl Table {
         self.cells_as_they_came(row).count() < self.headers().len() || self.cell(row, 0).contains(UNREAD_LINE)
     }
 
+    /// The first cell of a flawed row, which no stray delimiter can have moved. None if the row did not come apart.
+    pub(crate) fn leading_cell(&self, row: u32) -> Option<&str> {
+        let first = self.cell(row, 0);
+        (self.cells_as_they_came(row).nth(1).is_some() && !first.contains(UNREAD_LINE)).then_some(first)
+    }
+
     /// The row before or after a short one, if a line break in a cell may have made the two of one.
     pub(crate) fn other_half(&self, row: u32) -> Option<u32> {
         let (width, count) = (self.headers().len(), |row| self.cells_as_they_came(row).count());

@@ -83,6 +83,25 @@ fn a_row_that_a_line_break_cuts_in_two_rejects_only_its_parent() {
 }
 
 #[test]
+fn findings_about_joins_and_broken_rows_name_their_record_where_it_is_known() {
+    let work = Work::new();
+    work.write("o.csv", "oid,land\nA,x\nB,y\nC,x\nC,x\nD,x,more\nE,x\n").write("c.csv", "land\nx\n");
+    work.write("l.csv", "desc,oid,amt\nbolts, large,A,5\nok,Z,1\nbolts,C,E,1\n");
+    let sources = "o: o.csv, l: {file: l.csv, parent: o, key: oid}, c: {file: c.csv, lookup: o, key: land}";
+    assert_eq!(
+        run(&work, sources, ORDERS).exits(1).findings(&["file", "line", "rule", "record"]),
+        [
+            "o.csv 3 join B",
+            "o.csv 5 join C",
+            "o.csv 6 source D",
+            "l.csv 2 source A",
+            "l.csv 3 join -",
+            "l.csv 4 source -"
+        ]
+    );
+}
+
+#[test]
 fn a_key_of_several_columns_or_with_a_delimiter_is_found_in_a_broken_row() {
     let work = Work::new();
     work.write("o.csv", "oid,year\n\"A,1\",26\n\"A,1\",27\n").write("l.csv", "oid,year,amt\nA,1,26,5\n\"A,1\",27,6\n");

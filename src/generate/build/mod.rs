@@ -2,6 +2,7 @@
 //!
 //! Nothing is judged here, but what cannot be built is noted as a [`Flaw`], and the tree stays well-formed.
 
+mod alone;
 mod blanks;
 mod envelope;
 mod values;

@@ -4,6 +4,7 @@ mod append;
 mod dependents;
 mod generators;
 mod notes;
+mod record_keys;
 mod records;
 mod rejects;
 mod settle;
@@ -149,6 +150,7 @@ fn run_with<'x>(
     };
     generator.ensure_totals_agree(|record| settled.ledger.accepts(record))?;
     let (run, is_written) = (Run { plan, session, generator: &generator }, existing.is_some());
+    run.name_records(&mut settled);
     let write_valid = || if is_written { Ok(Vec::new()) } else { run.write_valid(&settled) };
     let (remarks, accounts) = workers::both(run.writing_jobs(), write_valid, || {
         let fates = generator.fates(|record| settled.ledger.accepts(record));

@@ -1,0 +1,53 @@
+//! Builds a record by itself, only so that its key can be read.
+
+use super::Builder;
+use crate::generate::rows::Member;
+use crate::generate::template::ElementId;
+use crate::record::{Name, NodeId, NodeKind, Origin, RowId, Tree};
+
+impl Builder<'_> {
+    /// Fills `tree` with a record under its ancestors.
+    pub(crate) fn record_alone(&mut self, tree: &mut Tree, record: u32) -> NodeId {
+        let layout = &self.generator.layout;
+        self.scope.leave_all();
+        layout.enter_frames(record, &mut self.scope);
+        let turn = &layout.records[record as usize];
+        self.under_ancestors(tree, turn.element, turn.member.clone())
+    }
+
+    /// The same for a row that is in no record, if an outermost loop would have made one of it.
+    pub(crate) fn row_alone(&mut self, tree: &mut Tree, row: RowId) -> Option<NodeId> {
+        let template = &self.generator.template;
+        let is_of_row = |&id: &ElementId| {
+            template[id]
+                .repeat
+                .as_ref()
+                .is_some_and(|repeat| repeat.source == Some(row.source) && repeat.group_by.is_empty())
+                && template.lineage(id).skip(1).all(|above| template[above].repeat.is_none())
+        };
+        let id = template.records().find(is_of_row)?;
+        self.scope.leave_all();
+        Some(self.under_ancestors(tree, id, Member::Row(row)))
+    }
+
+    fn under_ancestors(&mut self, tree: &mut Tree, id: ElementId, member: Member) -> NodeId {
+        let template = &self.generator.template;
+        tree.clear();
+        self.forget();
+        let ancestors: Vec<ElementId> = template.lineage(id).skip(1).collect();
+        for element in ancestors.iter().rev().map(|&ancestor| &template[ancestor]) {
+            tree.open(element.name, Origin::UNKNOWN);
+            element.declarations.iter().for_each(|&declaration| tree.declare(declaration));
+            for attribute in element.attributes.iter().filter(|attribute| !attribute.value.depends_on_others) {
+                self.text.clear();
+                if attribute.value.pieces.iter().all(|piece| piece.write(&self.scope, &mut self.text).is_ok()) {
+                    tree.add_value(NodeKind::Attribute, attribute.name, &self.text, Origin::UNKNOWN);
+                }
+            }
+            tree.add_gap(Name::NONE, 0..0);
+        }
+        let (node, _) = self.turn(tree, id, member, 1, 1);
+        ancestors.iter().for_each(|_| tree.close());
+        node
+    }
+}
