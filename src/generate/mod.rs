@@ -6,6 +6,7 @@ mod build;
 mod cuts;
 mod fates;
 mod layout;
+mod locality;
 mod passed;
 mod regroup;
 mod rows;
@@ -186,6 +187,7 @@ impl<'x> Generator<'x> {
         };
         generator.ensure_no_stale_total()?;
         generator.tie_unjoined_rows();
+        generator.shelve_rows(recipe.jobs);
         generator.spread_faults();
         generator.may_share_rows = generator.find_shared_rows();
         Ok(generator)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::text::{Indentation, PendingText};
 use super::{BATCH_BYTES, XmlFile, at, ensure_room, open, start_of};
-use crate::libxml::{self, Handler, StartTag, Stop};
+use crate::libxml::{self, Handler, Heap, StartTag, Stop};
 use crate::record::{Context, Name, NodeId, NodeKind, Series, Surroundings, Tree};
 
 /// Says whether an element, of which only the start tag has been read, is a record.
@@ -100,7 +100,10 @@ pub(crate) fn read_records<'a>(
     let (sink, indentation, complete) = match delivery {
         Delivery::Batches(indentation, sink) => (Some(sink), indentation, None),
         Delivery::BatchesWith(envelope, indentation, sink) => (Some(sink), indentation, Some(envelope)),
-        Delivery::Inline => (None, Indentation::Nodes, None),
+        Delivery::Inline => {
+            Heap::make_room(usize::MAX);
+            (None, Indentation::Nodes, None)
+        }
     };
     let mut reader = Reader {
         is_record,

@@ -1,5 +1,9 @@
 //! Many short texts in one buffer, and a view of one column of them.
 
+use std::sync::Arc;
+
+/// Rows are moved by way of this many piles, each of which is small enough to be read in any order.
+const PILES: usize = 32;
 /// Offsets are 32 bits wide.
 const MAX_BYTES: usize = u32::MAX as usize;
 
@@ -10,6 +14,8 @@ pub(crate) struct TextColumn {
     text: String,
     /// Where each text starts, and where the next one will.
     starts: Vec<u32>,
+    /// By row, where it is stored, if the rows were moved. Nothing is added after that.
+    shelves: Option<Arc<[u32]>>,
 }
 
 /// A [`TextColumn`] cannot take more text.
@@ -19,7 +25,7 @@ pub(crate) struct Full;
 
 impl Default for TextColumn {
     fn default() -> Self {
-        Self { text: String::new(), starts: vec![0] }
+        Self { text: String::new(), starts: vec![0], shelves: None }
     }
 }
 
@@ -33,7 +39,58 @@ impl TextColumn {
 
     #[inline]
     pub(crate) fn get(&self, row: u32) -> &str {
-        self.at(row as usize)
+        self.at(self.shelf(row))
+    }
+
+    #[inline]
+    pub(super) fn shelf(&self, row: u32) -> usize {
+        self.shelves.as_ref().map_or(row, |shelves| shelves[row as usize]) as usize
+    }
+
+    /// Moves each row to its place in `shelves`. The rows keep their numbers, and have equally many texts each.
+    pub(crate) fn shelve(&mut self, shelves: &Arc<[u32]>) {
+        let Some(width) = self.len().checked_div(shelves.len()) else { return };
+        let rows_per_pile = shelves.len().div_ceil(PILES);
+        let mut piles: Vec<_> = (0..PILES).map(|_| (self.with_room(1.1 / PILES as f64), Vec::new())).collect();
+        for (row, &shelf) in (0..).zip(shelves.iter()) {
+            let (pile, places) = &mut piles[shelf as usize / rows_per_pile];
+            pile.push_row(self, self.shelf(row), width);
+            places.push(shelf as usize % rows_per_pile);
+        }
+        self.truncate(0);
+        for (pile, places) in piles {
+            let mut rows = vec![0; places.len()];
+            places.into_iter().enumerate().for_each(|(row, place)| rows[place] = row);
+            rows.into_iter().for_each(|row| self.push_row(&pile, row, width));
+        }
+        self.shelves = Some(Arc::clone(shelves));
+    }
+
+    fn push_row(&mut self, other: &Self, shelf: usize, width: usize) {
+        let starts = &other.starts[shelf * width..=(shelf + 1) * width];
+        let offset = self.text.len() as u32;
+        self.text.push_str(&other.text[starts[0] as usize..starts[width] as usize]);
+        self.starts.extend(starts[1..].iter().map(|start| start - starts[0] + offset));
+    }
+
+    fn with_room(&self, times: f64) -> Self {
+        let mut empty = Self::default();
+        empty.reserve(self.room(times));
+        empty
+    }
+
+    /// For bytes and for texts, so many `times` what it holds.
+    pub(super) fn room(&self, times: f64) -> [usize; 2] {
+        [self.text.len(), self.starts.len()].map(|length| ((length as f64 * times) as usize).min(MAX_BYTES))
+    }
+
+    /// Growing step by step would copy a spilled table several times. It is only a hint, so it may fail.
+    pub(super) fn reserve(&mut self, [bytes, texts]: [usize; 2]) {
+        let _ = (self.text.try_reserve_exact(bytes), self.starts.try_reserve_exact(texts));
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.text.len() + size_of_val(&self.starts[..])
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -112,7 +169,7 @@ impl<'a> Column<'a> {
 
     #[inline]
     pub(crate) fn get(self, row: u32) -> &'a str {
-        self.cells.at(row as usize * self.stride + self.first)
+        self.cells.at(self.cells.shelf(row) * self.stride + self.first)
     }
 
     pub(crate) fn len(self) -> u32 {
@@ -123,6 +180,23 @@ impl<'a> Column<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn rows_keep_their_numbers_wherever_they_are_stored() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for (rows, width) in [(0, 2), (1, 1), (31, 3), (33, 1), (1000, 4)] {
+            let texts: Vec<String> = (0..rows * width).map(|at| format!("{at}{}", "é".repeat(at % 5))).collect();
+            let (mut cells, mut shelves) = (TextColumn::default(), (0..rows as u32).collect::<Vec<_>>());
+            texts.iter().for_each(|text| cells.push(text).unwrap());
+            for _ in 0..2 {
+                random.shuffle(&mut shelves);
+                cells.shelve(&shelves[..].into());
+                let cell = |at: usize| Column::new(&cells, at % width, width).get((at / width) as u32);
+                assert_eq!((0..texts.len()).map(cell).collect::<Vec<_>>(), texts);
+                assert!((0..rows).all(|row| cells.at(shelves[row] as usize * width) == texts[row * width]));
+            }
+        }
+    }
 
     #[test]
     fn a_run_is_split_wherever_its_separators_fall() {

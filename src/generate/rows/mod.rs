@@ -11,6 +11,7 @@ mod spellings;
 mod types;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
@@ -83,6 +84,10 @@ impl Sources {
         (0..=u8::MAX).map(SourceId).zip(&self.list)
     }
 
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Source> {
+        self.list.iter_mut()
+    }
+
     pub(super) fn into_tables(self) -> Vec<Table> {
         self.list.into_iter().map(|source| source.table).collect()
     }
@@ -134,6 +139,13 @@ impl std::ops::Index<SourceId> for Sources {
 impl Source {
     pub(crate) fn len(&self) -> u32 {
         self.harm.len() as u32
+    }
+
+    /// See [`TextColumn::shelve`].
+    pub(super) fn shelve(&mut self, shelves: &Arc<[u32]>) {
+        self.table.shelve(shelves);
+        let made = self.columns.iter_mut().flat_map(|column| [&mut column.made, &mut column.made_of_text]).flatten();
+        made.for_each(|made| made.values.shelve(shelves));
     }
 
     /// What a reject file must hold for a stored number or date to read back the same, if not the cell's own text.

@@ -24,7 +24,12 @@ pub struct BadMemoryLimit(String);
 impl MemoryLimit {
     pub(crate) const DEFAULT: Self = Self(512 << 20);
 
-    pub(super) fn bytes(self) -> usize {
+    /// What a job needs that holds nothing but its pieces. Its findings then spill early.
+    pub(crate) fn for_streaming(jobs: usize) -> Self {
+        Self((56 + 4 * jobs) << 20)
+    }
+
+    pub(super) const fn bytes(self) -> usize {
         self.0
     }
 }

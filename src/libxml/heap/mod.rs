@@ -21,7 +21,10 @@ use spill::Spill;
 /// A thread reports what it holds in steps of this size, so that threads do not fight over the count.
 const REPORT_BYTES: isize = 64 << 10;
 
-static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
+static LIMIT: AtomicUsize = AtomicUsize::new(MemoryLimit::DEFAULT.bytes());
+/// Between these, [`Heap::make_room`] moves the limit.
+static LEAST: AtomicUsize = AtomicUsize::new(0);
+static MOST: AtomicUsize = AtomicUsize::new(0);
 /// Bytes of ordinary memory.
 static HELD: AtomicIsize = AtomicIsize::new(0);
 static SPILL: OnceLock<Spill> = OnceLock::new();
@@ -56,7 +59,8 @@ pub(crate) enum Excess {
 }
 
 impl Heap {
-    pub(crate) fn limit(limit: MemoryLimit) -> Result<(), Excess> {
+    /// The limit starts at `least`, unless that is more than `most`.
+    pub(crate) fn limit(least: MemoryLimit, most: MemoryLimit) -> Result<(), Excess> {
         let before = UNREPORTED.get();
         let probe = std::hint::black_box(Box::new(0_u8));
         if UNREPORTED.get() == before && SPILL.get().is_none() {
@@ -64,8 +68,20 @@ impl Heap {
         }
         drop(probe);
         SPILL.get_or_init(|| Spill::new(&LIMIT));
-        LIMIT.store(limit.bytes(), Relaxed);
+        LEAST.store(least.bytes(), Relaxed);
+        MOST.store(most.bytes(), Relaxed);
+        LIMIT.store(least.min(most).bytes(), Relaxed);
         Ok(())
+    }
+
+    /// Raises the limit, as far as it may go, for this much that is read in no order and so would spill badly.
+    pub(crate) fn make_room(bytes: usize) {
+        let wanted = LEAST.load(Relaxed).saturating_add(bytes.saturating_mul(3));
+        LIMIT.fetch_max(wanted.min(MOST.load(Relaxed)), Relaxed);
+    }
+
+    pub(crate) fn limit_bytes() -> usize {
+        LIMIT.load(Relaxed)
     }
 
     /// Says so if something had to stay in memory since the last call.

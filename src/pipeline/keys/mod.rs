@@ -10,9 +10,13 @@ use std::ops::Range;
 use hashbrown::{HashMap, HashSet, HashTable};
 
 use super::ledger::{Ledger, Note, See};
+use crate::libxml::Heap;
 use crate::record::{Constraint, KeyRole, Place, Wording};
 use crate::wording::quoted;
 pub(super) use uses::{Texts, Use, Uses};
+
+/// Roughly, with its place in the index.
+const BYTES_PER_USE: usize = 64;
 
 /// One value of one table in one scope, known by the position of its first use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -126,6 +130,7 @@ impl<'c> Keys<'c> {
     pub(super) fn claim(&mut self, more: Uses, ledger: &mut Ledger) {
         let added = self.append(more);
         self.record_uses = added.end;
+        Heap::make_room(added.end as usize * BYTES_PER_USE);
         for index in added {
             let Some(slot) = self.enter(index).filter(|_| self.is_unique(index)) else { continue };
             let stands = |&holder: &u32| {

@@ -5,6 +5,7 @@
 mod sheets;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
@@ -105,6 +106,16 @@ impl Table {
         self.rows
     }
 
+    /// Roughly the memory that it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        self.cells.bytes()
+    }
+
+    /// See [`TextColumn::shelve`].
+    pub(crate) fn shelve(&mut self, shelves: &Arc<[u32]>) {
+        self.cells.shelve(shelves);
+    }
+
     /// A cell as it came; empty where a short row has none.
     #[inline]
     pub(crate) fn cell(&self, row: u32, column: u16) -> &str {
@@ -176,7 +187,7 @@ impl Table {
         let width = self.headers.len();
         let ragged = self.ragged.binary_search_by_key(&row, |ragged| ragged.row).map(|found| &self.ragged[found]);
         let (count, surplus) = ragged.map_or((width, 0), |ragged| (ragged.count, ragged.surplus));
-        self.cells.tail(row as usize * width).take(width).chain(self.surplus.tail(surplus)).take(count)
+        self.cells.tail(self.cells.shelf(row) * width).take(width).chain(self.surplus.tail(surplus)).take(count)
     }
 
     /// The line of the file where a row starts, counted from 1.

@@ -1,0 +1,51 @@
+//! Stores the rows of a large table in the order in which the records read them.
+//!
+//! Sorting, grouping and unsorted children make records jump about in their tables. That misses the cache, and where a
+//! table is spilled, it would wait for the disk at every row.
+
+use std::sync::Arc;
+
+use super::Generator;
+use super::ties::{Extent, Tie};
+use crate::libxml::Heap;
+use crate::record::SourceId;
+use crate::workers;
+
+const NO_SHELF: u32 = u32::MAX;
+/// Tables up to this part of the limit on memory stay at hand in any order.
+const SMALL_SHARE: usize = 16;
+/// A row this close to the one before is at hand.
+const NEAR_ROWS: u32 = 64;
+/// A table is left alone unless one row in this many is far from the one before.
+const ROWS_PER_JUMP: u32 = 16;
+
+impl Generator<'_> {
+    pub(super) fn shelve_rows(&mut self, jobs: usize) {
+        let small = Heap::limit_bytes() / SMALL_SHARE;
+        let shelves =
+            self.sources.iter().map(|(id, source)| (source.table.bytes() > small).then(|| self.shelves(id))?);
+        let shelves: Vec<_> = shelves.collect();
+        let moved = self.sources.iter_mut().zip(shelves).filter_map(|(source, shelves)| Some((source, shelves?)));
+        workers::map(jobs, moved, |(source, shelves)| source.shelve(&shelves));
+    }
+
+    /// By row, where to store it; none if the rows are in order as they are.
+    fn shelves(&self, source: SourceId) -> Option<Arc<[u32]>> {
+        if !self.ties.any(source, |tie| tie != Tie::LookedUp) {
+            return None;
+        }
+        let mut shelves = vec![NO_SHELF; self.sources[source].len() as usize];
+        let (mut next, mut last, mut jumps) = (0, 0, 0);
+        for record in self.all_records() {
+            self.visit_rows(record, source, Extent::All, &mut |row| {
+                if shelves[row as usize] == NO_SHELF {
+                    jumps += u32::from(row.abs_diff(std::mem::replace(&mut last, row)) > NEAR_ROWS);
+                    shelves[row as usize] = next;
+                    next += 1;
+                }
+            });
+        }
+        shelves.iter_mut().filter(|shelf| **shelf == NO_SHELF).zip(next..).for_each(|(shelf, spare)| *shelf = spare);
+        (jumps > next / ROWS_PER_JUMP).then(|| shelves.into())
+    }
+}
