@@ -20,7 +20,9 @@ use crate::error::Error;
 
 /// A broker that takes longer than this to answer counts as lost.
 const PATIENCE: Duration = Duration::from_secs(60);
-/// RabbitMQ 3 now and then ends a session without a word, so its answer is not awaited for long.
+/// RabbitMQ 3 often ends a session without a word, so its answer is not awaited for long.
+const SESSION_END: Duration = Duration::from_millis(250);
+/// For the answer that shows that the broker has read everything.
 const FAREWELL: Duration = Duration::from_secs(3);
 const PAUSE: Duration = Duration::from_millis(250);
 /// Asks a broker that also has topics for a queue, which keeps messages while nobody listens.
@@ -122,7 +124,7 @@ impl<L> Drop for Line<L> {
     fn drop(&mut self) {
         let Some(Open { link: _link, mut session, mut connection }) = self.open.take() else { return };
         let close = async {
-            _ = tokio::time::timeout(FAREWELL, session.end()).await;
+            _ = tokio::time::timeout(SESSION_END, session.end()).await;
             _ = tokio::time::timeout(FAREWELL, connection.close()).await;
         };
         self.runtime.block_on(close);

@@ -71,14 +71,12 @@ impl Consumer {
     /// Tells the broker that the last lot is dealt with. False if the connection is lost, and the lot comes again.
     pub(crate) fn settle(&mut self, lot: &[Delivery]) -> bool {
         let settled = self.0.once(async |receiver| {
-            for Delivery { info, message } in lot {
-                match message {
-                    Some(_) => receiver.accept(info.clone()).await?,
-                    // Its bytes are out of reach here; the broker can keep them as a dead letter.
-                    None => receiver.reject(info.clone(), None).await?,
-                }
+            let (readable, broken): (Vec<_>, Vec<_>) = lot.iter().partition(|delivery| delivery.message.is_some());
+            // Its bytes are out of reach here; the broker can keep them as a dead letter.
+            for delivery in broken {
+                receiver.reject(delivery.info.clone(), None).await?;
             }
-            Ok(())
+            Ok(receiver.accept_all(readable.into_iter().map(|delivery| delivery.info.clone())).await?)
         });
         settled.is_ok()
     }
