@@ -1,5 +1,6 @@
 //! The lines around a finding, cut down to what fits a screen.
 
+use std::borrow::Cow;
 use std::io::{self, Read};
 
 use super::{Position, XmlFile};
@@ -20,14 +21,16 @@ pub(crate) fn lines_around(file: &XmlFile, position: Position) -> io::Result<Lin
     let mut window = Vec::with_capacity(2 * WINDOW_BYTES as usize);
     file.reader_at(start, window.capacity())?.take(offset - start + WINDOW_BYTES).read_to_end(&mut window)?;
     let (before, after) = window.split_at(window.len().min((offset - start) as usize));
-    let [before, after] =
-        [before, after].map(|bytes| String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n"));
+    let [before, after] = [before, after].map(with_line_feeds);
 
-    let mut earlier: Vec<&str> = before.split('\n').collect();
-    let lead = earlier.pop().unwrap_or_default();
+    let mut lines = before.rsplit('\n');
+    let lead = lines.next().unwrap_or_default();
+    let mut earlier: Vec<&str> = lines.by_ref().take(CONTEXT_LINES).collect();
     // The window may start inside its first line.
-    let earlier =
-        &earlier[earlier.len().saturating_sub(CONTEXT_LINES).max(usize::from(start > 0)).min(earlier.len())..];
+    if start > 0 && lines.next().is_none() {
+        earlier.pop();
+    }
+    earlier.reverse();
     let mut later = after.split_terminator('\n');
     let own = later.next().unwrap_or_default();
     let (marked, trail) = own.split_at(node_length(own));
@@ -39,6 +42,12 @@ pub(crate) fn lines_around(file: &XmlFile, position: Position) -> io::Result<Lin
         marked,
         after: later.take(CONTEXT_LINES).fold(trail, |text, line| text + "\n" + &head(line, MOST_CHARACTERS)),
     })
+}
+
+/// The window may start or end inside a character.
+fn with_line_feeds(bytes: &[u8]) -> Cow<'_, str> {
+    let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
 }
 
 /// Of what `line` starts with: an element that holds only text, a tag, an attribute, or else one character.
