@@ -42,6 +42,7 @@ mod rules;
 mod scaffold;
 mod sink;
 mod source;
+mod warm;
 mod wording;
 mod workers;
 mod xpath;

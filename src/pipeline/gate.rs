@@ -65,7 +65,8 @@ impl<'x> Gate<'x> {
     /// `number` counts the messages from 1.
     pub(crate) fn judge(&mut self, number: u64, body: &Body<'_>, now: Now) -> Result<Verdict, Error> {
         self.checks().now = now;
-        let (session, mut outcome) = (Session::new(&[], 1, None), Outcome::default());
+        let (mut session, mut outcome) = (Session::new(&[], 1, None), Outcome::default());
+        session.staging.is_small = true;
         let Some(bytes) = body.bytes() else {
             return Ok(self.unreadable(number, "the message's body is neither text nor bytes".to_owned()));
         };

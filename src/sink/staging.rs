@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use super::database::{Loads, Transactions};
 use super::folder::{self, Identity, Owners, Stage};
 use super::held::{Held, is_held};
-use super::stream::{is_stdout, is_stream, pour};
+use super::stream::{is_stdout, is_stream, pour, spool};
 use super::turn::Turn;
 use crate::error::{Error, Mistake};
 
@@ -55,6 +55,8 @@ pub(crate) struct Staging {
     claimed: OnceLock<(Identity, PathBuf, AtomicBool)>,
     staged: Arc<Mutex<Staged>>,
     pub loads: Loads,
+    /// Its outputs are those of one message, and too small to be worth a file on a disk.
+    pub is_small: bool,
 }
 
 #[derive(Debug, Default)]
@@ -111,6 +113,7 @@ impl Staging {
             claimed: OnceLock::new(),
             staged,
             loads: Loads::default(),
+            is_small: false,
         }
     }
 
@@ -128,7 +131,7 @@ impl Staging {
 
     /// What is at `place`, where the output `path` will be, unless that is an input.
     fn earlier_at(&self, path: &Path, place: &Path) -> Result<Option<Metadata>, Error> {
-        let earlier = fs::metadata(place).ok();
+        let earlier = if is_held(place) { None } else { fs::metadata(place).ok() };
         let Some(input) = earlier.as_ref().and_then(|metadata| self.input(metadata)) else { return Ok(earlier) };
         let message = format!("this output is also the input {}; write it elsewhere", input.display());
         Err(Error::Output(Mistake::in_file(path, message)))
@@ -181,7 +184,7 @@ impl Staging {
             if !takes_many && !is_held(path) && staged.outputs.iter().any(is_same) {
                 return Err(twice());
             }
-            let spool = tempfile::tempfile().map_err(Error::writing(&std::env::temp_dir()))?;
+            let spool = spool(self.is_small)?;
             (spool.try_clone().map_err(Error::writing(path))?, Destination::Stream(spool))
         } else {
             let slot = staged.slot(path).map_err(Error::writing(path))?;
@@ -211,13 +214,16 @@ impl Staging {
 
     /// A file with no name, on the file system where the output `near` will be.
     pub(crate) fn scratch(&self, near: &Path) -> Result<File, Error> {
+        if self.is_small {
+            return spool(true);
+        }
         let is_file = !is_stream(near, fs::metadata(near).ok().as_ref());
         let folder = near.ancestors().map(or_current).find(|folder| is_file && folder.is_dir());
         // Where the system must name it for a moment, a signal waits for that moment to pass.
         let _staged = locked(&self.staged);
         match folder.map(tempfile::tempfile_in) {
             Some(Ok(file)) => Ok(file),
-            _ => tempfile::tempfile().map_err(Error::writing(&std::env::temp_dir())),
+            _ => spool(false),
         }
     }
 

@@ -4,6 +4,8 @@ use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Seek, Write};
 use std::path::Path;
 
+use crate::error::Error;
+
 pub(super) fn is_stdout(path: &Path) -> bool {
     path == Path::new("-") || path == Path::new("/dev/stdout")
 }
@@ -15,6 +17,16 @@ pub(super) fn is_stream(path: &Path, metadata: Option<&Metadata>) -> bool {
         || is_descriptor
         || super::held::is_held(path)
         || metadata.is_some_and(|metadata| !metadata.is_file() && !metadata.is_dir())
+}
+
+/// A file with no name. A small one is in memory where the system has such files, which are far quicker to make.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub(super) fn spool(is_small: bool) -> Result<File, Error> {
+    #[cfg(target_os = "linux")]
+    if is_small && let Ok(file) = rustix::fs::memfd_create("xmlgate", rustix::fs::MemfdFlags::CLOEXEC) {
+        return Ok(file.into());
+    }
+    tempfile::tempfile().map_err(Error::writing(&std::env::temp_dir()))
 }
 
 /// Copies a spool to its stream. A reader that has seen enough is no error.

@@ -2,9 +2,11 @@
 
 use regex::Regex;
 
+use crate::warm::Warm;
+
 #[derive(Clone)]
 pub(in crate::rules) struct Matches {
-    whole: Regex,
+    whole: Warm<Regex>,
     written: String,
 }
 
@@ -23,7 +25,7 @@ impl Matches {
         })?;
         let whole = Regex::new(&format!(r"\A(?:{parsed})\z"))
             .map_err(|_| format!("regex {written} is too large; use length in place of a long repeat"))?;
-        Ok(Self { whole, written: written.to_owned() })
+        Ok(Self { whole: Warm::new(whole), written: written.to_owned() })
     }
 
     pub(super) fn complaint(&self, value: &str) -> Option<String> {

@@ -11,6 +11,7 @@ use hashbrown::HashMap;
 use regex_automata::meta::Regex;
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Repetition};
 
+use crate::warm::Warm;
 use crate::xsd_regex::{Flavour, translate};
 
 const MAX_COMPILED_BYTES: usize = 128 << 20;
@@ -58,7 +59,7 @@ impl Matchers {
 
 #[derive(Debug, Clone)]
 struct Matcher {
-    regex: Regex,
+    regex: Warm<Regex>,
     /// In order, the first character of each stretch beyond ASCII, and the stand-in for that stretch.
     stretches: Vec<(char, char)>,
 }
@@ -76,7 +77,7 @@ impl Matcher {
         let narrowed = map_classes(&hir, &mut |class| class.intersect(&alphabet));
         let config = Regex::config().nfa_size_limit(Some(MAX_COMPILED_BYTES));
         let regex = Regex::builder().configure(config).build_from_hir(&narrowed).ok()?;
-        Some(Self { regex, stretches })
+        Some(Self { regex: Warm::new(regex), stretches })
     }
 
     #[inline]
