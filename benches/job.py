@@ -36,6 +36,11 @@ class Job:
     # Puts in place what the run uses up. It is not timed.
     prepare: Callable[[], object] = lambda: None
     through_library: bool = False
+    has_children: bool = True
+
+    @property
+    def xml_bytes(self) -> int:
+        return self.data.facts.xml_bytes - (0 if self.has_children else self.data.facts.child_bytes)
 
 
 Case = Callable[[Store], Job]

@@ -16,7 +16,7 @@ def print_ranking(store: Store, runner: Runner, sheet: Sheet) -> None:
         with sheet.trying(name):
             small = runner.cost(case(store.scaled(SMALL)))
             job = case(store)
-            large, size = runner.cost(job), job.data.facts.xml_bytes
+            large, size = runner.cost(job), job.xml_bytes
             per_byte = large.wall / size * 1e9
             costs = [seconds(large.wall), seconds(large.cpu), f"{large.mib:.0f} MiB"]
             costs += [seconds(small.wall), seconds(small.cpu), f"{small.mib:.0f} MiB"]

@@ -45,16 +45,20 @@ def run_batch(data: Data, stem: str, **changes: object) -> Job:
     return Job(data, f"run {batch_flow(data, stem, **changes)}", row_totals(data), counts)
 
 
-def document_flow(data: Data, stem: str, source: object, output: Mapping[str, object]) -> str:
+def document_flow(data: Data, stem: str, source: object, output: Mapping[str, object], **lookups: object) -> str:
     """It rejects the orders whose e-mail address is wrong."""
     rules = data.yaml("email", {"rules": [{"field": "Customer/Email", "regex": r"[^@\s]+@[^@\s]+\.[a-z]+"}]})
-    keys = {"sources": {"orders": source}, "template": DOCUMENT, "rules": rules, "max-rejects": "100%"}
+    keys = {"sources": {"orders": source, **lookups}, "template": DOCUMENT, "rules": rules, "max-rejects": "100%"}
     return data.yaml(stem, {**keys, "output": output})
 
 
 def document_totals(data: Data) -> tuple[int, int]:
     rejected = data.facts.faults.get("email", 0)
     return data.facts.records - rejected, rejected
+
+
+def run_documents(data: Data, arguments: str, *counts: Count) -> Job:
+    return Job(data, f"run {arguments}", document_totals(data), counts, has_children=False)
 
 
 def check_orders(data: Data, arguments: str, *counts: Count) -> Job:

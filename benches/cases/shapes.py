@@ -11,7 +11,7 @@ from ..data.payments import payments
 from ..data.wide import wide
 from ..job import Case, Job, holds
 from ..store import PROJECT, Store
-from .flows import LINES, ORDERS, check_orders, document_flow, document_totals, run_batch
+from .flows import LINES, ORDERS, check_orders, document_flow, document_totals, run_batch, run_documents
 
 PAYMENTS = 200_000
 PAIN_XSD = f"{PROJECT}/schemas/pain.001.001.09.reduced.xsd"
@@ -78,7 +78,7 @@ def shuffled_children(store: Store) -> Job:
 def one_row_documents(store: Store) -> Job:
     data = store.get(orders, 20_000)
     flow, totals = document_flow(data, "one-row", "orders.csv", {"valid": "out/{order_id}.xml"}), document_totals(data)
-    return Job(data, f"run {flow}", totals, [holds("ORD-*.xml", "<Order ", totals[0])])
+    return run_documents(data, flow, holds("ORD-*.xml", "<Order ", totals[0]))
 
 
 def all_fail_check(store: Store) -> Job:

@@ -9,7 +9,16 @@ from ..data.orders import failing_orders, orders
 from ..job import Case, Count, Job, holds, sqlite_rows
 from ..servers import Broker, Postgres
 from ..store import Data, Store
-from .flows import ORDERS, batch_flow, check_orders, document_flow, document_totals, row_totals, run_batch
+from .flows import (
+    ORDERS,
+    batch_flow,
+    check_orders,
+    document_flow,
+    document_totals,
+    row_totals,
+    run_batch,
+    run_documents,
+)
 from .sources import MESSAGES
 
 
@@ -36,7 +45,7 @@ def append(store: Store) -> Job:
 def valid_to(data: Data, stem: str, valid: object, count: Count) -> Job:
     """A row or a message for each order."""
     flow = document_flow(data, f"to-{stem}", "orders.csv", {"valid": valid, "pass-through": ["order_id"]})
-    return Job(data, f"run {flow}", document_totals(data), [count])
+    return run_documents(data, flow, count)
 
 
 def valid_file(ending: str, each_row: str, headers: int, store: Store) -> Job:

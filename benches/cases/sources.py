@@ -1,13 +1,15 @@
 """The same rows from each kind of source. The plain CSV files are in command/run."""
 
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
-from ..data.orders import documents, orders
+from ..data.orders import CITIES, documents, orders
 from ..data.tables import as_gzip, json_rows, rows_of
 from ..job import Case, Job, holds
 from ..servers import Broker, Postgres
 from ..store import Data, Store
-from .flows import CHECKS, LINES, ORDERS, document_flow, document_totals, run_batch
+from .flows import CHECKS, LINES, ORDERS, document_flow, document_totals, run_batch, run_documents
 
 MESSAGES = 10_000
 
@@ -60,11 +62,26 @@ def standard_input(store: Store) -> Job:
     return Job(store.get(orders, ORDERS), "check - --xsd orders.xsd < clean.xml", (1, 0))
 
 
+def stream(data: Data, stem: str, **lookups: object) -> Job:
+    flow = document_flow(data, stem, "orders.csv", {"pass-through": ["order_id"]}, **lookups)
+    arguments = f"{flow} --stream < {data.table('orders', 'jsonl')} > out/verdicts.jsonl"
+    return run_documents(data, arguments, holds("verdicts.jsonl", "<Order ", document_totals(data)[0]))
+
+
 def stream_rows(store: Store) -> Job:
-    data = store.get(orders, ORDERS // 5)
-    flow, totals = document_flow(data, "stream", "orders.csv", {"pass-through": ["order_id"]}), document_totals(data)
-    arguments = f"run {flow} --stream < {data.table('orders', 'jsonl')} > out/verdicts.jsonl"
-    return Job(data, arguments, totals, [holds("verdicts.jsonl", "<Order ", totals[0])])
+    return stream(store.get(orders, ORDERS // 5), "stream")
+
+
+def stream_lookup(store: Store) -> Job:
+    """Each message names one of 10,000 rows."""
+
+    def write_cities(_: Path, table: Path) -> None:
+        names = [city for city, _ in CITIES] + [f"Town {number}" for number in range(10_000)]
+        table.write_text("".join(f"{name}\n" for name in ["city", *names]), "utf-8")
+
+    data = store.get(orders, MESSAGES)
+    cities = {"file": data.derived("cities.csv", "orders.csv", write_cities), "lookup": "orders", "key": "city"}
+    return stream(data, "stream-lookup", cities=cities)
 
 
 def stream_documents(store: Store) -> Job:
@@ -81,14 +98,9 @@ def queue_rows(store: Store) -> Job:
         data, "from-queue", source, {"valid": broker.queue("valid"), "rejects": broker.queue("rejects")}
     )
     valid, rejected = document_totals(data)
-    counts = [broker.messages("valid", valid), broker.messages("rejects", rejected)]
-    return Job(
-        data,
-        f"run {flow}",
-        (valid, rejected),
-        counts,
-        prepare=lambda: broker.fill("in", json_rows(data.folder / "orders.csv")),
-    )
+    counts = [broker.messages("valid", valid), broker.messages("rejects", rejected), broker.messages("in", 0)]
+    job = run_documents(data, flow, *counts)
+    return replace(job, prepare=lambda: broker.fill("in", json_rows(data.folder / "orders.csv")))
 
 
 def queue_documents(store: Store) -> Job:
@@ -97,7 +109,7 @@ def queue_documents(store: Store) -> Job:
     keys = {"input": {**broker.queue("in"), "max-messages": facts.records}, "xsd": "orders.xsd"}
     outputs = {"valid": broker.queue("valid"), "rejects": broker.queue("rejects")}
     flow = data.yaml("from-queue", {**keys, "rules": "orders.rules.yaml", **outputs})
-    counts = [broker.messages("valid", facts.sound), broker.messages("rejects", facts.faulty)]
+    counts = [broker.messages("valid", facts.sound), broker.messages("rejects", facts.faulty), broker.messages("in", 0)]
     totals, exit_code = (facts.sound, facts.faulty), int(facts.faulty > 0)
     return Job(data, f"run {flow}", totals, counts, exit_code, lambda: broker.fill("in", (text for _, text in rows)))
 
@@ -114,6 +126,7 @@ CASES: dict[str, Case] = {
     "xml-gz": gzipped_xml,
     "stdin": standard_input,
     "stream-rows": stream_rows,
+    "stream-lookup": stream_lookup,
     "stream-documents": stream_documents,
     "queue-rows": queue_rows,
     "queue-documents": queue_documents,

@@ -13,6 +13,8 @@ class Facts:
     faulty_rows: int = 0
     # The size of all the records as XML in UTF-8.
     xml_bytes: int = 0
+    # How much of that is child rows.
+    child_bytes: int = 0
     faults: dict[str, int] = field(default_factory=dict)
 
     @property

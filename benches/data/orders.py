@@ -99,6 +99,7 @@ def orders(folder: Path, count: int, rng: Random, fault_rate: float = 0.01) -> F
                 write_line((order.fields["order_id"], no, *line))
             xml = order.xml().encode()
             facts.xml_bytes += dirty.write(xml)
+            facts.child_bytes += len(xml) - xml.index(b"    <Line ") - len("  </Order>\n")
             all_cents += order.cents
             if not order.fault:
                 clean.write(xml)

@@ -232,6 +232,15 @@ fn a_spelling_that_decided_a_cell_is_named_even_if_it_is_xmls_own() {
 }
 
 #[test]
+fn a_json_key_that_first_comes_late_in_the_file_is_a_column() {
+    let work = Work::new();
+    work.write("p.jsonl", "{\"amt\":5}\n".repeat(1500) + "{\"Amt\":7,\"late\":\"x\"}\n");
+    let template = r#"<T g:each="$p[late]" late="{late}">{amt}</T>"#;
+    assert_eq!(run(&work, "p: p.jsonl", template).exits(0).counts(), [[1501, 1, 0, 1500]]);
+    assert_eq!(written(&work), r#"<T late="x">7</T>"#);
+}
+
+#[test]
 fn json_keys_that_differ_in_case_or_outer_spaces_are_one_column() {
     let work = Work::new();
     work.write("p.jsonl", "{\"amt\":5}\n{\"Amt\":7}\n{\" amt \":8}\n{\"amt\":1,\"AMT\":2}\n");
