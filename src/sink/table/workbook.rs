@@ -19,6 +19,8 @@ const MOST_COLUMNS: usize = 16_384;
 const MOST_ROWS: u32 = if cfg!(test) { 8 } else { 1_048_576 };
 /// Columns are as wide as their cells in this many rows.
 const MEASURED_ROWS: u32 = 1000;
+/// So many rows of a sheet are as high as their text needs. The library keeps each height in memory until the end.
+const FITTED_ROWS: u32 = 10_000;
 const WIDEST_COLUMN: usize = 48;
 /// Room for a filter's button beside a header.
 const BUTTON_WIDTH: usize = 3;
@@ -136,7 +138,9 @@ impl Book {
         let text_columns = self.text_columns[sheet];
         let sheet = self.workbook.worksheet_from_index(sheet).map_err(failure)?;
         // Not every spreadsheet makes room for wrapped text by itself.
-        if let Some(lines @ 2..) = cells.iter().map(Cell::lines).max() {
+        if row <= FITTED_ROWS
+            && let Some(lines @ 2..) = cells.iter().map(Cell::lines).max()
+        {
             sheet.set_row_height(row, (lines.min(MOST_LINES) * LINE_POINTS + 1) as f64).map_err(failure)?;
         }
         for (column, cell) in (0..=u16::MAX).zip(cells) {
