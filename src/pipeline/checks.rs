@@ -4,6 +4,8 @@ use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use hashbrown::HashSet;
+
 use super::keys::Constraints;
 use crate::error::Error;
 use crate::finding::{Finding, Severity};
@@ -21,6 +23,8 @@ pub(crate) struct Checks {
     pub(super) params: Vec<(String, String)>,
     pub(super) now: Now,
     pub(super) matched: Mutex<Matched>,
+    /// The roots, each with its declarations, for which the rules' paths have been held against the XSD.
+    pub(super) verified: Mutex<HashSet<Vec<Name>>>,
 }
 
 /// The files and names that [`Checks`] are made from.
@@ -79,6 +83,7 @@ impl Checks {
             params: params.to_vec(),
             now,
             matched: Mutex::default(),
+            verified: Mutex::default(),
         })
     }
 

@@ -75,7 +75,7 @@ impl<'p> FileCheck<'_, 'p> {
     fn verify_paths(&self, schema: &Schema, start: &Tree) -> Result<(), Error> {
         let Some(root) = start.root_element() else { return Ok(()) };
         let names: Vec<Name> = std::iter::once(start.name(root)).chain(start.declarations(root)).collect();
-        let mut verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut verified = self.plan.checks.verified.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(declaration) = schema.root(names[0]).filter(|_| !verified.contains(&names)) {
             self.plan.checks.verify(declaration, &names[1..], Vec::new())?;
             verified.insert(names);

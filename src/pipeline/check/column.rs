@@ -59,8 +59,8 @@ pub(super) fn check(
     }
     plan.outputs.valid.iter().try_for_each(|name| Destination::of(name, plan.row_format).map(drop))?;
     plan.outputs.rejects.iter().try_for_each(|name| name.reject_table_format().map(drop))?;
-    let (verified, mut has_documents) = (Default::default(), false);
-    let check = FileCheck { plan, session, jobs: 1, verified: &verified, tables: None };
+    let mut has_documents = false;
+    let check = FileCheck { plan, session, jobs: 1, tables: None };
     for (path, _) in &plan.files {
         let settings = DelimitedSettings { expected: vec![name.to_owned()], ..Default::default() };
         let table = given.take().map_or_else(|| Table::read(path, &settings), Ok)?;

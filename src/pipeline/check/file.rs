@@ -1,9 +1,6 @@
 //! Checks one XML file, holding no more of it than its checks need, and writes its valid output.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-
-use hashbrown::HashSet;
 
 use super::rejects::{self, Reject};
 use super::settle::Settlement;
@@ -20,7 +17,7 @@ use crate::pipeline::ledger::{Ledger, Note, See};
 use crate::pipeline::session::Session;
 use crate::pipeline::transform::{Output, Transformed, transform};
 use crate::read::{self, Edit, Envelope, XmlFile};
-use crate::record::{Name, NodeKind, Place, Tree, Wording};
+use crate::record::{NodeKind, Place, Tree, Wording};
 use crate::sink::XmlOutput;
 
 #[derive(Default)]
@@ -53,8 +50,6 @@ pub(super) struct FileCheck<'a, 'p> {
     pub plan: &'p CheckPlan,
     pub session: &'a Session,
     pub jobs: usize,
-    /// The roots for which the rules' paths have been held against the XSD.
-    pub verified: &'a Mutex<HashSet<Vec<Name>>>,
     pub tables: Option<&'a Tables<'a>>,
 }
 

@@ -132,8 +132,7 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
 }
 
 fn check_files(plan: &CheckPlan, session: &Session, tables: Option<&Tables<'_>>) -> Result<Vec<Checked>, Error> {
-    let verified = Default::default();
-    let one = |jobs| FileCheck { plan, session, jobs, verified: &verified, tables };
+    let one = |jobs| FileCheck { plan, session, jobs, tables };
     let small_size = |index: usize| plan.files[index].1.filter(|&size| size < LARGE_BYTES && plan.files.len() > 1);
     let mut checked: Vec<Option<Checked>> = plan.files.iter().map(|_| None).collect();
     let mut judge = Judge::new(&plan.checks);
