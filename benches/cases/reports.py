@@ -23,8 +23,8 @@ CASES: dict[str, Case] = {
     "json": partial(report, "json", '"severity"', 0),
     "html": partial(report, "html", ',"ORD-', 0),
     "csv": partial(report, "csv", "\nerror,", 0),
-    # The headers of two sheets, and the input's totals.
-    "xlsx": partial(report, "xlsx", "<row ", 3),
+    # Only the sheet of findings has this column, which also has a header.
+    "xlsx": partial(report, "xlsx", '<c r="K', 1),
     "markdown": partial(report, "md", "(ORD-", 0),
     "junit": partial(report, "junit.xml", "(ORD-", 0),
     "sarif": partial(report, "sarif", '"ruleId"', 0),
