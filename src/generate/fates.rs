@@ -3,9 +3,9 @@
 use hashbrown::HashMap;
 
 use super::Generator;
-use super::rows::{Harm, JoinKind};
+use super::rows::Harm;
 use super::ties::{Extent, Tie};
-use crate::record::RowId;
+use crate::record::{RowId, SourceId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Fate {
@@ -96,33 +96,31 @@ impl Generator<'_> {
         let has_output = rejected.len() < self.layout.records.len();
         for source in self.sources.top_down() {
             let mut own = std::mem::take(&mut fates[source.index()]);
-            // Rows that no record has are written by the envelope, or read by expressions.
-            let is_untied = !self.ties.any(source, |_| true);
-            let is_used =
-                |row: u32| is_untied && has_output && self.ties.is_picked(RowId { source, row }).unwrap_or(true);
-            match self.sources[source].owner {
-                None => (0..)
-                    .zip(&mut own)
-                    .filter(|(row, fate)| **fate == Fate::Skipped && is_used(*row))
-                    .for_each(|(_, fate)| *fate = Fate::Valid),
-                Some((owner, kind)) => {
-                    for (owner_row, &above) in
-                        (0..).zip(&fates[owner.index()]).filter(|(_, fate)| is_untied || **fate != Fate::Valid)
-                    {
-                        self.sources[source].rows_under(owner_row, |row| match (above, &mut own[row as usize]) {
-                            (Fate::Rejected(_), fate @ (Fate::Skipped | Fate::Rejected(Why::Faults(_))))
-                                if kind == JoinKind::Parent =>
-                            {
-                                *fate = above
-                            }
-                            (Fate::Valid, fate @ Fate::Skipped) if is_used(row) => *fate = Fate::Valid,
-                            _ => {}
-                        });
-                    }
-                }
-            }
+            let of_owner = self.sources[source].owner.map(|(owner, _)| &fates[owner.index()][..]);
+            self.settle_the_rest(source, &mut own, of_owner, has_output);
             fates[source.index()] = own;
         }
         fates
+    }
+
+    /// Decides the rows that no record has decided: children share the reject of their parent, and the rows of a source
+    /// that no record has are valid where the envelope writes them or an expression reads them.
+    fn settle_the_rest(&self, source: SourceId, fates: &mut [Fate], of_owner: Option<&[Fate]>, has_output: bool) {
+        let is_untied = !self.ties.is_tied(source);
+        let is_used = |row| is_untied && has_output && self.ties.is_picked(RowId { source, row }).unwrap_or(true);
+        let Some(of_owner) = of_owner else {
+            let used = (0..).zip(fates).filter(|(row, fate)| **fate == Fate::Skipped && is_used(*row));
+            return used.for_each(|(_, fate)| *fate = Fate::Valid);
+        };
+        let is_child = self.sources[source].parent().is_some();
+        for (owner_row, &above) in (0..).zip(of_owner).filter(|(_, fate)| is_untied || **fate != Fate::Valid) {
+            self.sources[source].rows_under(owner_row, |row| match (above, &mut fates[row as usize]) {
+                (Fate::Rejected(_), fate @ (Fate::Skipped | Fate::Rejected(Why::Faults(_)))) if is_child => {
+                    *fate = above
+                }
+                (Fate::Valid, fate @ Fate::Skipped) if is_used(row) => *fate = Fate::Valid,
+                _ => {}
+            });
+        }
     }
 }

@@ -3,7 +3,6 @@
 
 use super::Generator;
 use super::rows::{ColumnSlot, ComputedColumn, Usage};
-use super::template::Role;
 use super::ties::Tie;
 use crate::error::Error;
 use crate::record::SourceId;
@@ -11,8 +10,7 @@ use crate::record::SourceId;
 impl Generator<'_> {
     pub(super) fn ensure_no_stale_total(&self) -> Result<(), Error> {
         let template = &self.template;
-        let is_in_envelope = |id| template.lineage(id).all(|above| template[above].role != Role::Record);
-        for (id, element) in template.iter().filter(|&(id, _)| is_in_envelope(id)) {
+        for (id, element) in template.iter().filter(|&(id, _)| !template.is_in_record(id)) {
             for slot in columns_of(&element.usage) {
                 let Some(summed) = self.stale_source(slot) else { continue };
                 let name = self.sources[slot.source].column_name(slot.column);

@@ -32,6 +32,8 @@ pub(super) struct Ties {
     picked: Vec<Vec<AtomicBool>>,
     /// By source and record: the rows that its loops pick from a source that no join ties to it. Empty for the others.
     found: Vec<Vec<RowList>>,
+    /// By source.
+    is_tied: Vec<bool>,
 }
 
 impl Ties {
@@ -78,12 +80,21 @@ impl Ties {
         let picked = sources.iter().map(|(id, source)| {
             (0..if is_picked(id) { source.len() } else { 0 }).map(|_| AtomicBool::new(false)).collect()
         });
-        Self { of_loop: of_loop.collect(), picked: picked.collect(), found: vec![Vec::new(); sources.len()] }
+        let found = vec![Vec::new(); sources.len()];
+        let mut ties = Self { of_loop: of_loop.collect(), picked: picked.collect(), found, is_tied: Vec::new() };
+        ties.is_tied = sources.iter().map(|(source, _)| ties.any(source, |_| true)).collect();
+        ties
     }
 
     #[inline]
     pub(super) fn of(&self, element: ElementId, source: SourceId) -> Option<Tied> {
         *self.of_loop[element as usize].get(source.index())?
+    }
+
+    /// Whether any record has rows of `source`.
+    #[inline]
+    pub(super) fn is_tied(&self, source: SourceId) -> bool {
+        self.is_tied[source.index()]
     }
 
     /// Whether any record has rows of `source` in this way.
@@ -122,6 +133,24 @@ pub(super) enum Extent {
 }
 
 impl Generator<'_> {
+    /// Builds every record once, to learn which rows the loops in them write. Until then no total is right.
+    pub(crate) fn pick_rows(&self) {
+        self.build_each(|| {});
+    }
+
+    /// Calls `then` after each record.
+    fn build_each(&self, mut then: impl FnMut()) {
+        let (mut builder, mut tree) = (Builder::new(self), Tree::default());
+        for record in self.all_records() {
+            if self.has_element(record) {
+                tree.clear();
+                builder.forget();
+                builder.record(&mut tree, Seat::alone(record));
+            }
+            then();
+        }
+    }
+
     /// A loop in a record may take the rows of a source with no join, all or some, as in `$lines[order = $id]`. Only
     /// building the records tells which rows each has.
     pub(super) fn tie_unjoined_rows(&mut self) {
@@ -131,32 +160,25 @@ impl Generator<'_> {
             let mut loops = template.iter().filter(|(_, element)| element.source() == Some(source)).peekable();
             loops.peek().is_some() && loops.all(|(id, _)| is_in_record(id))
         };
-        let untied = self.sources.iter().filter(|&(id, source)| source.owner.is_none() && !self.ties.any(id, |_| true));
+        let untied = self.sources.iter().filter(|&(id, source)| source.owner.is_none() && !self.ties.is_tied(id));
         let mut found: Vec<(SourceId, Vec<RowList>)> =
             untied.filter(|&(id, _)| is_only_in_records(id)).map(|(id, _)| (id, Vec::new())).collect();
         if found.is_empty() {
             return;
         }
-        let (mut builder, mut tree) = (Builder::new(self), Tree::default());
-        for record in self.all_records() {
-            if self.has_element(record) {
-                tree.clear();
-                builder.forget();
-                builder.record(&mut tree, Seat::alone(record));
-            }
+        self.build_each(|| {
             for (source, of_records) in &mut found {
                 let rows = (0..).zip(&self.ties.picked[source.index()]);
                 let picked = rows.filter(|(_, is_picked)| is_picked.swap(false, Ordering::Relaxed));
                 of_records.push(picked.map(|(row, _)| row).collect());
             }
-        }
-        drop(builder);
+        });
         for (source, of_records) in found {
             for record in self.template.records() {
                 self.ties.of_loop[record as usize][source.index()] = Some(Tied { tie: Tie::Above, is_picked: false });
             }
             self.ties.found[source.index()] = of_records;
-            self.is_tied[source.index()] = true;
+            self.ties.is_tied[source.index()] = true;
         }
     }
 

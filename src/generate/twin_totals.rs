@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::Generator;
 use super::rows::{Scope, no_tree};
-use super::template::{Content, Element, ElementId, Piece, Role};
+use super::template::{Content, Element, ElementId, Piece};
 use super::ties::{Extent, Tie};
 use super::written::Written;
 use crate::error::Error;
@@ -51,8 +51,7 @@ impl Generator<'_> {
         let (template, mut twins) = (&self.template, Vec::new());
         let bare = |total: &Expression| total.text().split_whitespace().collect::<String>();
         for record in template.records().filter(|&record| template.filters_inside(record)) {
-            let envelope =
-                template.iter().filter(|&(id, _)| template.lineage(id).all(|at| template[at].role != Role::Record));
+            let envelope = template.iter().filter(|&(id, _)| !template.is_in_record(id));
             let outside: Vec<(String, ElementId)> = envelope
                 .flat_map(|(id, element)| {
                     placeholders(element).flat_map(Expression::aggregates).map(move |total| (bare(&total), id))

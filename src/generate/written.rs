@@ -49,7 +49,7 @@ impl<'g> Written<'g> {
 
 impl WrittenRows for Written<'_> {
     fn decides(&self, source: SourceId) -> bool {
-        self.generator.is_tied[source.index()]
+        self.generator.ties.is_tied(source)
     }
 
     fn rows(&self, source: SourceId, records: Range<usize>) -> RowList {

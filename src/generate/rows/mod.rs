@@ -1,10 +1,12 @@
 //! The sources of a flow as expressions see them: tables with their columns settled and their joins made.
 
 mod claims;
-mod columns;
+mod computed;
 mod faults;
 mod joins;
+mod made;
 mod names;
+mod prepare;
 mod scope;
 mod settings;
 mod spellings;
@@ -19,12 +21,13 @@ use crate::record::{CellId, Origin, Place, RowId, SourceId};
 use crate::source::{ColumnType, LookupJoin, Match, ParentJoin, Spelling, Table, TextColumn};
 use crate::xpath::Form;
 pub(super) use claims::Claims;
-pub(super) use columns::{ComputedColumn, prepare, read_tables, single_text};
+pub(super) use computed::ComputedColumn;
 pub(super) use faults::wording_of;
 pub(crate) use faults::{Harm, RowFault};
 pub(crate) use names::lacking_column;
 pub(super) use names::{ColumnSlot, Compiled, Enclosing, Names, Usage};
-pub(super) use scope::{Member, RowList, Scope, WrittenRows, distinct, no_tree};
+pub(super) use prepare::prepare;
+pub(super) use scope::{Member, RowList, Scope, WrittenRows, distinct, no_tree, single_text};
 pub(crate) use settings::{ColumnSettings, JoinKind, JoinSettings, SourceSettings};
 use types::Basis;
 pub(super) use types::{Asked, demand_of};

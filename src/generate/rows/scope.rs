@@ -260,6 +260,21 @@ pub(in crate::generate) fn no_tree() -> &'static Tree {
     &EMPTY
 }
 
+/// The text of a result that must be one value. Cells that all say the same count as one.
+pub(in crate::generate) fn single_text(items: &[Item<'_>], out: &mut String) -> Result<(), EvalError> {
+    let Some((first, others)) = items.split_first() else { return Ok(()) };
+    let text = first.text(no_tree())?;
+    for other in others {
+        if other.text(no_tree())? != text {
+            let message =
+                format!("there are {} values where one is needed; use string-join(), sum() or g:each", items.len());
+            return Err(EvalError::new("XPTY0004", message).at(other.origin(no_tree())));
+        }
+    }
+    out.push_str(if is_blank(&text) { "" } else { &text });
+    Ok(())
+}
+
 /// Each row once, where it first stands.
 pub(in crate::generate) fn distinct(mut rows: RowList) -> RowList {
     rows.dedup();

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use hashbrown::HashMap;
 
-use super::columns::make_column;
+use super::made::make_column;
 use super::types::Asked;
 use super::{ColumnSettings, Made, SourceSettings, Sources};
 use crate::error::{Error, Mistake};

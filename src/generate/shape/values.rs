@@ -79,7 +79,7 @@ pub(super) fn of(generator: &Generator<'_>, id: ElementId, text: &Text, is_whole
         nearest.and_then(|above| template[above].repeat.as_ref()).is_some_and(|repeat| repeat.group_by.is_empty())
     };
     let grows = |source: SourceId| {
-        generator.is_tied[source.index()]
+        generator.ties.is_tied(source)
             && generator.sources[source].owner.is_none_or(|(_, kind)| kind == JoinKind::Parent)
     };
     let in_group = usage.loop_columns.iter().filter(|slot| slot.is_many).map(|slot| slot.source);

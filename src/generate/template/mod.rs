@@ -168,6 +168,16 @@ impl<'x> Template<'x> {
         std::iter::successors(Some(id), |&id| self[id].parent)
     }
 
+    /// From the root down to the element.
+    pub(super) fn path_to(&self, id: ElementId) -> impl Iterator<Item = ElementId> + use<> {
+        self.lineage(id).collect::<Vec<_>>().into_iter().rev()
+    }
+
+    /// Whether it is a record or lies in one.
+    pub(super) fn is_in_record(&self, id: ElementId) -> bool {
+        self.lineage(id).any(|above| self[above].role == Role::Record)
+    }
+
     /// The element itself, if it is a loop.
     pub(super) fn nearest_loop(&self, id: ElementId) -> Option<ElementId> {
         self.lineage(id).find(|&above| self[above].repeat.is_some())

@@ -1,69 +1,19 @@
-//! Reads the tables, and works out their computed columns.
+//! Compiles the computed columns, and works each out once the columns that it reads are there.
 
 use std::path::Path;
 
 use hashbrown::HashMap;
 
-use super::scope::no_tree;
+use super::made::make_column;
 use super::types::{Asked, Basis, demand_of};
 use super::{
-    Column, ColumnSettings, ColumnSlot, Enclosing, Harm, Made, Member, Names, RowFault, Scope, Source, SourceSettings,
-    Sources, Usage, cell_origin, joins, row_of, spellings,
+    ColumnSettings, ColumnSlot, Enclosing, Harm, Member, Names, RowFault, Scope, SourceSettings, Sources, Usage,
+    row_of, single_text,
 };
 use crate::error::{Error, Mistake};
-use crate::generate::{OtherReader, Recipe};
-use crate::record::{Place, RowId, SourceId, Wording, is_blank};
-use crate::source::{ColumnType, SheetChoice, Spelling, SpellingSettings, Table};
-use crate::workers;
-use crate::xpath::{Demand, Demands, EvalError, Expression, Form, Item, Now};
-
-pub(in crate::generate) fn read_tables(
-    settings: &[SourceSettings],
-    read_other: OtherReader<'_>,
-    jobs: usize,
-) -> Result<Sources, Error> {
-    let read = |source: &SourceSettings| {
-        let choice = SheetChoice { sheet: source.sheet.as_deref(), source: Some(&source.name) };
-        read_other(source).unwrap_or_else(|| Table::read_sheet(&source.file, &source.delimited, choice))
-    };
-    let tables = workers::map(jobs, settings, read);
-    let mut sources = Sources { list: Vec::new(), faults: Vec::new(), remarks: Vec::new() };
-    for ((id, settings), table) in (0..=u8::MAX).map(SourceId).zip(settings).zip(tables) {
-        let table = table?;
-        let in_file = (0..).zip(table.headers()).map(|(cell, name)| (name.trim(), Some(cell)));
-        let computed = settings
-            .columns
-            .iter()
-            .filter(|column| column.value.is_some())
-            .map(|column| (column.name.value.as_str(), None));
-        let columns = in_file
-            .chain(computed)
-            .map(|(name, cell)| Column {
-                name: name.to_owned(),
-                cell,
-                made: None,
-                spelling: None,
-                made_of_text: None,
-                kind: None,
-                basis: Basis::Inferred,
-                has_truth_words: false,
-            })
-            .collect();
-        let flaws = table.flaws().iter().map(|flaw| {
-            let row = RowId { source: id, row: flaw.row };
-            let origin = flaw.column.map_or(Place::Row(row).into(), |column| cell_origin(id, flaw.row, column));
-            RowFault::new(row, origin, Harm::Broken, Wording::Whole(flaw.message.clone()))
-        });
-        let flaws: Vec<RowFault> = flaws.collect();
-        sources.remarks.extend(table.remarks().iter().map(|remark| format!("{}: {remark}", table.file().display())));
-        let owner = settings.join.as_ref().map(|join| (join.owner, join.kind));
-        let harm = vec![None; table.len() as usize];
-        let name = settings.name.value.clone();
-        sources.list.push(Source { name, table, owner, join: None, claims: Default::default(), columns, harm });
-        flaws.into_iter().for_each(|flaw| sources.add_fault(flaw));
-    }
-    Ok(sources)
-}
+use crate::record::{RowId, SourceId, Wording};
+use crate::source::{ColumnType, Spelling, SpellingSettings};
+use crate::xpath::{Demand, Demands, EvalError, Expression, Form, Now};
 
 /// A computed column, and what it reads.
 pub(in crate::generate) struct ComputedColumn {
@@ -73,7 +23,8 @@ pub(in crate::generate) struct ComputedColumn {
     pub usage: Usage,
 }
 
-struct Computed<'a> {
+/// One that is still to be worked out.
+pub(super) struct Pending<'a> {
     source: SourceId,
     column: u16,
     settings: &'a ColumnSettings,
@@ -83,47 +34,29 @@ struct Computed<'a> {
     usage: Usage,
 }
 
-/// Makes every column readable and every join, given the types that the template wants. Returns what the
-/// computed columns read.
-pub(in crate::generate) fn prepare(
-    sources: &mut Sources,
-    &Recipe { sources: settings, flow, params, now, jobs, .. }: &Recipe<'_>,
-    mut asked: Asked,
-) -> Result<Vec<ComputedColumn>, Error> {
-    let mut names = Names::new(sources, params);
-    let mut pending = compile_computed(&mut names, settings, flow)?;
-    note_demands(&mut pending, &mut asked);
-    let keep = |Computed { source, column, expression, usage, .. }: &Computed<'_>| ComputedColumn {
-        source: *source,
-        column: *column,
-        expression: expression.clone(),
-        usage: usage.clone(),
-    };
-    let columns = pending.iter().map(keep).collect();
-    for ((id, column), (kind, basis)) in asked.types(sources, settings)? {
-        let column = &mut sources.list[id.index()].columns[usize::from(column)];
-        (column.kind, column.basis) = (Some(kind), basis);
+impl Pending<'_> {
+    pub(super) fn to_column(&self) -> ComputedColumn {
+        let Self { source, column, .. } = *self;
+        ComputedColumn { source, column, expression: self.expression.clone(), usage: self.usage.clone() }
     }
-    spellings::settle(sources, settings, &asked, flow, jobs)?;
-    // Columns that read only their own row come before the joins, so that a key can be computed.
-    compute_ready(sources, &mut pending, (now, &asked), |computed| computed.usage.sources.is_empty())?;
-    joins::make(sources, settings, flow)?;
-    compute_ready(sources, &mut pending, (now, &asked), |_| true)?;
-    match pending.first() {
-        None => Ok(columns),
-        Some(Computed { settings: ColumnSettings { name, .. }, .. }) => {
-            let message =
-                format!("the computed column \"{}\" needs its own value, by way of other columns", name.value);
-            Err(Error::Flow(Mistake::at(flow, name.line, message)))
-        }
+
+    pub(super) fn reads_only_its_row(&self) -> bool {
+        self.usage.sources.is_empty()
+    }
+
+    /// For one that never became ready.
+    pub(super) fn circular(&self, flow: &Path) -> Error {
+        let name = &self.settings.name;
+        let message = format!("the computed column \"{}\" needs its own value, by way of other columns", name.value);
+        Error::Flow(Mistake::at(flow, name.line, message))
     }
 }
 
-fn compile_computed<'a>(
+pub(super) fn compile<'a>(
     names: &mut Names<'_>,
     settings: &'a [SourceSettings],
     flow: &Path,
-) -> Result<Vec<Computed<'a>>, Error> {
+) -> Result<Vec<Pending<'a>>, Error> {
     let mut all = Vec::new();
     for (source, settings) in (0..=u8::MAX).map(SourceId).zip(settings) {
         let first = names.sources[source].table.headers().len() as u16;
@@ -132,7 +65,7 @@ fn compile_computed<'a>(
             let enclosing = Enclosing { loops: &[Some(source)], computing: Some((source, column)) };
             let compiled = names.compile(enclosing, |context| Expression::compile(&text.value, context));
             let compiled = compiled.map_err(|error| Error::Flow(Mistake::at(flow, text.line, error.message)))?;
-            all.push(Computed {
+            all.push(Pending {
                 source,
                 column,
                 settings,
@@ -146,7 +79,7 @@ fn compile_computed<'a>(
 }
 
 /// Passes what is asked of each computed column on to the columns that it reads.
-fn note_demands(all: &mut [Computed<'_>], asked: &mut Asked) {
+pub(super) fn note_demands(all: &mut [Pending<'_>], asked: &mut Asked) {
     let mut passed: Vec<Option<Demand>> = vec![None; all.len()];
     let links: Vec<u32> = all.iter().map(|_| asked.comparison()).collect();
     let mut has_changed = true;
@@ -194,45 +127,16 @@ impl Demands for Slots {
     }
 }
 
-pub(super) fn make_column(rows: u32, mut value: impl FnMut(u32, &mut String) -> Result<(), String>) -> Made {
-    let (mut made, mut text) = (Made::default(), String::new());
-    for row in 0..rows {
-        text.clear();
-        let stored = value(row, &mut text)
-            .and_then(|()| made.values.push(&text).map_err(|full| format!("cannot be kept: {full}")));
-        if let Err(misfit) = stored {
-            made.misfits.insert(row, misfit);
-            // There is always room for nothing.
-            let _ = made.values.push("");
-        }
-    }
-    made
-}
-
-impl Sources {
-    /// A cell that does not fit a declared column rejects its row even if nothing reads it.
-    pub(super) fn install(&mut self, source: SourceId, column: u16, made: Made, is_declared: bool) {
-        let mut misfits: Vec<_> = made.misfits.iter().filter(|_| is_declared).collect();
-        misfits.sort_unstable();
-        for (&row, misfit) in misfits {
-            let (origin, row) = (cell_origin(source, row, column), RowId { source, row });
-            if self.harm(row) <= Some(Harm::BadCell) {
-                self.add_fault(RowFault::new(row, origin, Harm::BadCell, Wording::AboutValue(misfit.clone())));
-            }
-        }
-        self.list[source.index()].columns[usize::from(column)].made = Some(made);
-    }
-}
-
 /// Computes each pending column that `may_start` and reads no other pending one.
-fn compute_ready(
+pub(super) fn compute_ready(
     sources: &mut Sources,
-    pending: &mut Vec<Computed<'_>>,
-    (now, asked): (Now, &Asked),
-    may_start: impl Fn(&Computed<'_>) -> bool,
+    pending: &mut Vec<Pending<'_>>,
+    now: Now,
+    asked: &Asked,
+    may_start: impl Fn(&Pending<'_>) -> bool,
 ) -> Result<(), Error> {
     loop {
-        let is_ready = |computed: &Computed<'_>| {
+        let is_ready = |computed: &Pending<'_>| {
             let mut read = computed.usage.loop_columns.iter().chain(&computed.usage.other_columns);
             may_start(computed)
                 && !read
@@ -245,8 +149,8 @@ fn compute_ready(
     }
 }
 
-fn compute(sources: &mut Sources, computed: &Computed<'_>, now: Now) {
-    let Computed { source, column, settings, expression, over_text, usage } = computed;
+fn compute(sources: &mut Sources, computed: &Pending<'_>, now: Now) {
+    let Pending { source, column, settings, expression, over_text, usage } = computed;
     let spelling = settings
         .kind
         .filter(|&kind| kind != ColumnType::Text)
@@ -304,19 +208,4 @@ fn compute(sources: &mut Sources, computed: &Computed<'_>, now: Now) {
         let columns = &mut sources.list[source.index()].columns;
         columns[usize::from(*column)].cell = columns[usize::from(only.column)].cell;
     }
-}
-
-/// The text of a result that must be one value. Cells that all say the same count as one.
-pub(in crate::generate) fn single_text(items: &[Item<'_>], out: &mut String) -> Result<(), EvalError> {
-    let Some((first, others)) = items.split_first() else { return Ok(()) };
-    let text = first.text(no_tree())?;
-    for other in others {
-        if other.text(no_tree())? != text {
-            let message =
-                format!("there are {} values where one is needed; use string-join(), sum() or g:each", items.len());
-            return Err(EvalError::new("XPTY0004", message).at(other.origin(no_tree())));
-        }
-    }
-    out.push_str(if is_blank(&text) { "" } else { &text });
-    Ok(())
 }

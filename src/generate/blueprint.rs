@@ -1,0 +1,155 @@
+//! Compiles what a flow says about generating against the headers and the XSD. No row is looked at.
+
+use std::path::Path;
+
+use super::passed;
+use super::rows::{Asked, ColumnSlot, ComputedColumn, Enclosing, JoinKind, Names, SourceSettings, Sources};
+use super::template::{self, ElementId, Template, TemplateSource, Text};
+use crate::charset::Charset;
+use crate::error::{Error, Mistake};
+use crate::record::{Name, Origin, SourceId, Tree};
+use crate::source::Table;
+use crate::xpath::{Env, Now, Pattern};
+use crate::xsd::Schema;
+use crate::yaml::Located;
+
+/// Reads a source that is no table file; none for one that is.
+pub(crate) type OtherReader<'a> = &'a (dyn Fn(&SourceSettings) -> Option<Result<Table, Error>> + Sync);
+
+/// What a flow says about generating.
+pub(crate) struct Recipe<'a> {
+    pub flow: &'a Path,
+    pub sources: &'a [SourceSettings],
+    pub read_other: OtherReader<'a>,
+    pub template: &'a TemplateSource,
+    pub params: &'a [(String, String)],
+    pub now: Now,
+    /// What the rules or `--record` call a record.
+    pub record: Option<&'a Pattern>,
+    /// The name of the valid output, with placeholders.
+    pub file_name: Option<&'a Located<String>>,
+    /// The columns to keep beside each document.
+    pub pass_through: &'a [Located<String>],
+    pub encoding: Charset,
+    /// It is added to a document that exists, which may have what the template leaves out.
+    pub appends: bool,
+    pub jobs: usize,
+}
+
+/// Picks the XSD for a root element with these namespace declarations, or says why there is none.
+pub(crate) type SchemaChoice<'a, 'x> = &'a dyn Fn(Name, &[Name]) -> Result<Option<&'x Schema>, String>;
+
+/// It serves any rows that have the same columns.
+pub(super) struct Blueprint<'x> {
+    pub template: Template<'x>,
+    pub schema: Option<&'x Schema>,
+    pub file_name: Option<Text>,
+    pub passed: Vec<ColumnSlot>,
+    pub asked: Asked,
+}
+
+impl<'x> Blueprint<'x> {
+    pub(super) fn compile(
+        recipe: &Recipe<'_>,
+        sources: &Sources,
+        choose_schema: SchemaChoice<'_, 'x>,
+    ) -> Result<Self, Error> {
+        let mut names = Names::new(sources, recipe.params);
+        let mut template = template::parse(recipe.template, &mut names)?;
+        let root = &template[Template::ROOT];
+        let schema = choose_schema(root.name, &root.declarations)
+            .map_err(|message| template.mistake(Template::ROOT, message))?;
+        let declaration = schema.and_then(|schema| schema.root(root.name));
+        template::conform(&mut template, declaration, recipe.appends)?;
+        template::choose_records(&mut template, sources, |template, id| {
+            recipe.record.is_some_and(|record| is_named(template, id, record, recipe.now))
+        })?;
+        // An XSD vouches for the path; a predicate can be tried only on data.
+        if let Some(record) = recipe.record.filter(|record| schema.is_none() && !record.text().contains('['))
+            && !template.iter().any(|(id, _)| is_named(&template, id, record, recipe.now))
+        {
+            let message = format!("the record path {} matches no element of the template", record.text());
+            return Err(template.mistake(Template::ROOT, message));
+        }
+        ensure_encodable(&template, recipe.encoding)?;
+        let mut file_name =
+            recipe.file_name.map(|name| compile_file_name(name, recipe.flow, &mut template, &mut names)).transpose()?;
+
+        let passed = passed::find(recipe, &mut template, sources)?;
+        let mut asked = Asked::default();
+        template::note_demands(&mut template, &mut asked);
+        if let Some(name) = &mut file_name {
+            name.note_demands(&mut asked);
+        }
+        Ok(Self { template, schema, file_name, passed, asked })
+    }
+
+    /// The rows of a source that nothing reads would vanish without a word.
+    pub(super) fn ensure_all_used(
+        &self,
+        recipe: &Recipe<'_>,
+        sources: &Sources,
+        computed: &[ComputedColumn],
+    ) -> Result<(), Error> {
+        let of_template = self.template.elements.iter().map(|element| &element.usage);
+        let usages = of_template.chain(computed.iter().map(|column| &column.usage));
+        let used: Vec<SourceId> =
+            usages.flat_map(|usage| &usage.sources).flat_map(|&read| sources.lineage(read)).collect();
+        for ((id, source), settings) in sources.iter().zip(recipe.sources) {
+            let is_lookup = source.owner.is_some_and(|(_, kind)| kind == JoinKind::Lookup);
+            if !is_lookup && !used.contains(&id) {
+                let message = format!(
+                    "the template never uses ${}; loop over it with g:each, or take it out of the flow",
+                    source.name
+                );
+                return Err(Error::Flow(Mistake::at(recipe.flow, settings.name.line, message)));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_named(template: &Template<'_>, id: ElementId, record: &Pattern, now: Now) -> bool {
+    let mut tree = Tree::default();
+    for element in template.path_to(id).map(|id| &template[id]) {
+        tree.open(element.name, Origin::UNKNOWN);
+        element.declarations.iter().for_each(|&declaration| tree.declare(declaration));
+    }
+    record.matches(&Env::new(&tree, now), tree.current()) == Ok(true)
+}
+
+/// Text can be written as character references; names cannot.
+fn ensure_encodable(template: &Template<'_>, encoding: Charset) -> Result<(), Error> {
+    for (id, element) in template.iter() {
+        let attributes = element.attributes.iter().map(|attribute| attribute.name.qualified());
+        let prolog = template.prolog.iter().flat_map(|(target, text)| [target.qualified(), text]);
+        let mut names = attributes
+            .chain(element.declarations.iter().map(|declared| declared.prefix().as_str()))
+            .chain([element.name.qualified()])
+            .chain(prolog);
+        if let Some(name) = names.find(|name| !name.chars().all(|character| encoding.can_encode(character))) {
+            return Err(template
+                .mistake(id, format!("\"{name}\" cannot be written in {}; choose another encoding", encoding.name())));
+        }
+    }
+    Ok(())
+}
+
+fn compile_file_name(
+    name: &Located<String>,
+    flow: &Path,
+    template: &mut Template<'_>,
+    names: &mut Names<'_>,
+) -> Result<Text, Error> {
+    let root = &mut template.elements[0];
+    let loops: Vec<_> = root.repeat.iter().map(|repeat| repeat.source).collect();
+    let compiled =
+        Text::compile(&name.value, names, Enclosing { loops: &loops, computing: None }).map_err(|error| {
+            let message = format!("in the name of the valid output: {}", error.message);
+            if name.line == 0 { Error::Usage(message) } else { Error::Flow(Mistake::at(flow, name.line, message)) }
+        })?;
+    if let Some(repeat) = &mut root.repeat {
+        compiled.usage.loop_columns.iter().for_each(|&slot| repeat.note_read(slot));
+    }
+    Ok(compiled.value)
+}

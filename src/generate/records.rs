@@ -1,0 +1,123 @@
+//! Answers the pipeline's questions about the records and their documents.
+
+use std::ops::Range;
+use std::path::Path;
+
+use super::template::{Content, ElementId, Role, Template};
+use super::ties::{Extent, Tie};
+use super::{Builder, Generator, Part};
+use crate::record::{Layout as Indent, Name, Origin, Place, RowId, SourceId};
+use crate::xpath::EvalError;
+use crate::xsd::Declaration;
+
+impl<'x> Generator<'x> {
+    pub(crate) fn all_records(&self) -> Range<u32> {
+        0..self.layout.records.len() as u32
+    }
+
+    /// Whether it is written as an element. The others stand for rows of the envelope that have no records.
+    #[inline]
+    pub(crate) fn has_element(&self, record: u32) -> bool {
+        self.template[self.layout.records[record as usize].element].role == Role::Record
+    }
+
+    /// The first row of a record, for findings that have no better place.
+    pub(crate) fn first_row(&self, record: u32) -> Option<RowId> {
+        let mut first = None;
+        self.visit_tied(record, &[Tie::Own], Extent::All, |row| first = first.or(Some(row)));
+        first
+    }
+
+    pub(super) fn owns_cell(&self, record: u32, origin: Origin) -> bool {
+        let mut owns = false;
+        if let Place::Cell(cell) = origin.place() {
+            self.visit_rows(record, cell.row.source, Extent::Written, &mut |row| owns |= row == cell.row.row);
+        }
+        owns
+    }
+
+    /// The source of the first record loop, or else the first source.
+    pub(crate) fn record_source(&self) -> Option<SourceId> {
+        let looped = self
+            .template
+            .records()
+            .flat_map(|record| self.template.lineage(record))
+            .find_map(|id| self.template[id].source());
+        looped.or(self.sources.iter().next().map(|(id, _)| id))
+    }
+
+    /// Each record is a whole document.
+    pub(crate) fn root_is_record(&self) -> bool {
+        self.template[Template::ROOT].role == Role::Record
+    }
+
+    pub(crate) fn template_file(&self) -> &Path {
+        &self.template.file
+    }
+
+    pub(crate) fn root(&self) -> (Option<Declaration<'x>>, &[Name]) {
+        let root = &self.template[Template::ROOT];
+        (root.declaration, &root.declarations)
+    }
+
+    /// The names from the root down to each record loop.
+    pub(crate) fn record_paths(&self) -> Vec<Vec<Name>> {
+        self.template
+            .records()
+            .map(|record| self.template.path_to(record).map(|id| self.template[id].name).collect())
+            .collect()
+    }
+
+    /// The namespace declarations of a record's ancestors, innermost first.
+    pub(crate) fn declarations_around(&self, record: u32) -> Vec<Name> {
+        let ancestors = self.template.lineage(self.layout.records[record as usize].element).skip(1);
+        ancestors.flat_map(|id| self.template[id].declarations.iter().copied()).collect()
+    }
+
+    /// How a record is laid out when the document is indented.
+    pub(crate) fn indent_of(&self, record: u32) -> Indent {
+        let mut ancestors = self.template.lineage(self.layout.records[record as usize].element).skip(1);
+        let is_mixed =
+            |id: ElementId| self.template[id].content.iter().any(|content| matches!(content, Content::Text(_)));
+        ancestors.try_fold(0, |depth, id| (!is_mixed(id)).then_some(depth + 1)).map_or(Indent::Flat, Indent::Indented)
+    }
+
+    /// Whether a record's content depends on which others are accepted.
+    pub(crate) fn records_need_seats(&self) -> bool {
+        self.template.records().any(|record| {
+            self.template[record].repeat.as_ref().is_some_and(|repeat| repeat.uses_position)
+                || self.template.subtree(record).iter().any(|element| element.usage.part)
+        })
+    }
+
+    /// Whether an attribute of a record's ancestor depends on which records are accepted.
+    pub(crate) fn ancestors_need_seats(&self) -> bool {
+        let holders = self.template.elements.iter().filter(|element| matches!(element.role, Role::Holder(_)));
+        holders.flat_map(|holder| &holder.attributes).any(|attribute| attribute.value.depends_on_others)
+    }
+
+    /// Records of one loop under one parent have the same answer; `position()` counts among them.
+    pub(crate) fn siblings_key(&self, record: u32) -> impl Eq + use<> {
+        let turn = &self.layout.records[record as usize];
+        (turn.element, turn.frame)
+    }
+
+    /// The name of a part's file. `sample` is any record of its document.
+    pub(crate) fn file_name(
+        &self,
+        builder: &mut Builder<'_>,
+        part: &Part,
+        sample: Option<u32>,
+        clean: fn(&str) -> String,
+    ) -> Option<Result<String, EvalError>> {
+        self.file_name.as_ref().map(|name| builder.file_name(name, part, sample, clean))
+    }
+
+    pub(crate) fn file_name_is_fixed(&self) -> bool {
+        self.file_name.as_ref().is_some_and(|name| !name.has_placeholders())
+    }
+
+    pub(crate) fn repeats_root(&self) -> bool {
+        self.template[Template::ROOT].repeat.is_some()
+    }
+}
