@@ -2,6 +2,7 @@
 //!
 //! A note is a finding whose place is still a node's origin. A record is rejected by exactly one note, its cause.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
@@ -12,11 +13,16 @@ use crate::mask;
 use crate::record::{Fault, NodeId, NodeKind, Origin, Paths, Tree, Wording};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct NoteId(u32);
+pub(super) struct NoteId(NonZeroU32);
 
 impl NoteId {
+    /// Counts from 1, so that a record's cause, or none, takes four bytes.
+    fn new(index: u32) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index))
+    }
+
     pub(super) fn index(self) -> usize {
-        self.0 as usize
+        self.0.get() as usize - 1
     }
 }
 
@@ -193,7 +199,7 @@ impl Ledger {
         {
             return None;
         }
-        let id = NoteId(self.notes.len() as u32);
+        let id = NoteId::new(self.notes.len() as u32);
         let rejected = note.record.filter(|_| note.is_error());
         self.notes.push(note);
         rejected.into_iter().for_each(|record| self.reject(record, id));
@@ -266,7 +272,7 @@ impl Ledger {
     }
 
     pub(super) fn notes(&self) -> impl Iterator<Item = (NoteId, &Note)> {
-        (0..).map(NoteId).zip(&self.notes)
+        (0..).map(NoteId::new).zip(&self.notes)
     }
 
     pub(super) fn notes_mut(&mut self) -> &mut [Note] {

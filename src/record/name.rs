@@ -1,12 +1,14 @@
 //! Interned names. They compare by address, and stay at that address for the life of the process, so that compiled
 //! expressions, every worker's trees and libxml2 can all hold them.
 
+use std::cell::RefCell;
 use std::ffi::CStr;
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{LazyLock, PoisonError, RwLock};
 
-use hashbrown::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::{HashMap, HashTable};
 
 pub(crate) const XML_NAMESPACE: &str = "http://www.w3.org/XML/1998/namespace";
 pub(crate) const XSI_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema-instance";
@@ -72,11 +74,30 @@ static NAMES: LazyLock<RwLock<HashMap<[Symbol; 3], Name>>> =
 /// All but [`Name::NONE`].
 static NAMES_BY_INDEX: RwLock<Vec<Name>> = RwLock::new(Vec::new());
 
+static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+
+thread_local! {
+    /// The names that this thread has asked for.
+    static MET: RefCell<HashTable<Name>> = const { RefCell::new(HashTable::new()) };
+}
+
 impl Name {
     /// The name of a node that has none.
     pub(crate) const NONE: Self = Self(&NO_NAME);
 
     pub(crate) fn new(namespace: &str, prefix: &str, local: &str) -> Self {
+        // Each document interns its names anew, and threads would wait for each other at the locks.
+        let hash = |parts: [&str; 3]| HASHER.hash_one(parts);
+        let (parts, parts_of) = ([namespace, prefix, local], |name: &Self| {
+            [name.namespace(), name.prefix(), name.local()].map(Symbol::as_str)
+        });
+        MET.with_borrow_mut(|met| {
+            let entry = met.entry(hash(parts), |name| parts_of(name) == parts, |name| hash(parts_of(name)));
+            *entry.or_insert_with(|| Self::intern(namespace, prefix, local)).get()
+        })
+    }
+
+    fn intern(namespace: &str, prefix: &str, local: &str) -> Self {
         let parts @ [namespace, prefix, local] = [namespace, prefix, local].map(Symbol::new);
         if let Some(&known) = NAMES.read().unwrap_or_else(PoisonError::into_inner).get(&parts) {
             return known;

@@ -26,7 +26,10 @@ impl Shares {
         for (index, theirs) in other.columns.iter().enumerate() {
             let column = self.column(index);
             for record in 0..theirs.len() {
-                theirs.get(record).into_iter().for_each(|share| column.set(first + record, share));
+                match theirs.packed(record) {
+                    Some(packed) => column.set_packed(first + record, packed),
+                    None => theirs.get(record).into_iter().for_each(|share| column.set(first + record, share)),
+                }
             }
         }
         self.records += other.records;
@@ -44,9 +47,23 @@ impl Shares {
     }
 
     /// `None` if the share of one of the records is unknown.
-    pub(super) fn merged(&self, column: usize, mut records: Range<u32>) -> Option<Share> {
+    pub(super) fn merged(&self, column: usize, records: Range<u32>) -> Option<Share> {
         let column = self.columns.get(column)?;
-        records.try_fold(Share::default(), |sum, record| Some(sum.merge(column.get(record)?)))
+        let (mut sum, mut run) = (Share::default(), (0, 0));
+        for record in records {
+            let packed = column.packed(record);
+            run = match packed.and_then(|packed| Share::merge_packed(run, packed)) {
+                Some(longer) => longer,
+                None => {
+                    sum = sum.merge(Share::unpacked(run.0, run.1));
+                    if packed.is_none() {
+                        sum = sum.merge(column.get(record)?);
+                    }
+                    packed.unwrap_or_default()
+                }
+            };
+        }
+        Some(sum.merge(Share::unpacked(run.0, run.1)))
     }
 
     #[inline]
@@ -79,20 +96,33 @@ impl Column {
 
     #[inline]
     fn set(&mut self, record: u32, share: Share) {
-        (self.len()..record).for_each(|_| self.push(UNKNOWN, 0));
         match share.packed() {
-            Some((shape, digits)) => self.push(PACKED + shape, digits),
+            Some(packed) => self.set_packed(record, packed),
             None => {
-                self.push(WIDE, self.wide.len() as u64);
+                self.store(record, WIDE, self.wide.len() as u64);
                 self.wide.push(share);
             }
         }
     }
 
     #[inline]
-    fn push(&mut self, shape: u64, digits: u64) {
+    fn set_packed(&mut self, record: u32, (shape, digits): (u64, u64)) {
+        self.store(record, PACKED + shape, digits);
+    }
+
+    #[inline]
+    fn store(&mut self, record: u32, shape: u64, digits: u64) {
+        for _ in self.len()..record {
+            self.shapes.push(UNKNOWN);
+            self.digits.push(0);
+        }
         self.shapes.push(shape);
         self.digits.push(digits);
+    }
+
+    #[inline]
+    fn packed(&self, record: u32) -> Option<(u64, u64)> {
+        Some((self.shapes.get(record as usize)?.checked_sub(PACKED)?, self.digits.get(record as usize)?))
     }
 
     #[inline]

@@ -106,6 +106,13 @@ impl Share {
         }
     }
 
+    /// What [`Self::merge`] gives, packed, if both have one sign and as many places.
+    #[inline]
+    pub(crate) fn merge_packed((shape, digits): (u64, u64), (other, more): (u64, u64)) -> Option<(u64, u64)> {
+        let terms = u32::try_from((shape >> 6) + (other >> 6)).ok().filter(|_| shape & 63 == other & 63)?;
+        Some((u64::from(terms) << 6 | shape & 63, digits.checked_add(more)?))
+    }
+
     /// Undoes [`Self::packed`].
     #[inline]
     pub(crate) fn unpacked(shape: u64, digits: u64) -> Self {

@@ -101,3 +101,30 @@ fn indentation_is_in_string_values_and_has_nodes_for_whatever_asks() {
         assert_eq!(work.read("a.csv").lines().collect::<Vec<_>>(), ["holds", "true"], "{claim}: {}", extracted.stderr);
     }
 }
+
+#[test]
+fn a_few_rejects_are_parsed_again_without_the_other_records() {
+    let work = Work::new();
+    let group = |bad: usize| {
+        let records =
+            (0..20).map(|n| format!("<o n='{n}'>\n <p:v>{}</p:v></o><!--{n}-->", if n == bad { "&lt;" } else { "1" }));
+        format!("<g xmlns:p='urn:{bad}'>{}<o n='20'/><o n='21'/></g>", records.collect::<String>())
+    };
+    let body = format!("<r>{}{}{}</r>", group(0), group(99), group(19));
+    work.write("rules.yaml", "record: o\nrules: [{field: '*', type: integer}]");
+    // With a DTD, all of the file is parsed again.
+    let [cut, whole] = ["", "<!DOCTYPE r>"].map(|start| {
+        work.write("a.xml", format!("{start}{body}"))
+            .run("check a.xml --rules rules.yaml --rejects rejects.xml")
+            .exits(1);
+        work.read("rejects.xml")
+    });
+    assert_eq!(cut, whole);
+    for (bad, count) in [(0, 1), (19, 1), (99, 0)] {
+        assert_eq!(
+            cut.matches(&format!("<o xmlns:p=\"urn:{bad}\" n=\"{bad}\">\n <p:v>&lt;</p:v></o>")).count(),
+            count,
+            "{cut}"
+        );
+    }
+}

@@ -126,7 +126,7 @@ impl<'p> FileCheck<'_, 'p> {
         let mut findings =
             findings::of(&file, &mut reading, &input.file, self.session.excerpts).map_err(Error::reading(path))?;
         let rejects = match self.plan.outputs.rejects {
-            Some(_) if rejected > 0 => rejects::gather(self.plan, &file, &reading, &findings)?,
+            Some(_) if rejected > 0 => rejects::gather(self.plan, self.jobs, &file, &reading, &findings)?,
             _ => Vec::new(),
         };
         let shares = self.tables.map(|tables| self.shares(tables, &file, crops, &reading, &findings)).transpose()?;

@@ -24,7 +24,7 @@ pub(super) fn of(file: &XmlFile, reading: &mut Reading, name: &str, excerpts: Ex
         return Ok(Vec::new());
     }
     let (positions, lines) = places(file, ledger)?;
-    let paths = RecordPaths::new(&envelope.tree);
+    let mut paths = RecordPaths::new(&envelope.tree);
     let mut findings = Vec::with_capacity(ledger.len());
     for (note, position) in ledger.notes_mut().iter_mut().zip(&positions) {
         let (line, column) = (Some(position.line), Some(position.column));
@@ -44,7 +44,7 @@ pub(super) fn of(file: &XmlFile, reading: &mut Reading, name: &str, excerpts: Ex
 fn places(file: &XmlFile, ledger: &Ledger) -> io::Result<(Vec<Position>, HashMap<u64, u64>)> {
     let own = ledger.notes().map(|(_, note)| Spot {
         offset: offset(note.origin),
-        attribute: note.path.rsplit_once("/@").map(|(_, name)| name),
+        attribute: note.path.rsplit_once('@').map(|(_, name)| name),
     });
     let seen = ledger.notes().filter_map(|(_, note)| match note.see? {
         See::Place(origin) => Some(Spot { offset: offset(origin), attribute: None }),

@@ -7,6 +7,8 @@ pub(super) struct RecordPaths<'t> {
     numbered: Paths<'t>,
     /// The gaps and the inline records, each after the number of its first record.
     holders: Vec<(u32, NodeId)>,
+    /// The last one that was asked about, and the plain path of its records.
+    latest: Option<(NodeId, String)>,
 }
 
 impl<'t> RecordPaths<'t> {
@@ -14,14 +16,16 @@ impl<'t> RecordPaths<'t> {
         let first_record = |node| envelope.gap_records(node).next().or(envelope.record(node));
         let holders = envelope.under_shells(NodeId::DOCUMENT).filter_map(|node| Some((first_record(node)?, node)));
         let [plain, numbered] = [Numbering::None, Numbering::All].map(|numbering| Paths::new(envelope, numbering));
-        Self { plain, numbered, holders: holders.collect() }
+        Self { plain, numbered, holders: holders.collect(), latest: None }
     }
 
     /// Leaves a path as it is unless it leads into the record.
-    pub(super) fn number(&self, record: u32, path: &mut String) {
+    pub(super) fn number(&mut self, record: u32, path: &mut String) {
         let earlier = &self.holders[..self.holders.partition_point(|&(first, _)| first <= record)];
-        if let Some(&(_, holder)) = earlier.last()
-            && let Some(inside) = path.strip_prefix(&self.plain.of_record(holder, record))
+        let Some(&(_, holder)) = earlier.last() else { return };
+        self.latest.take_if(|(latest, _)| *latest != holder);
+        let (_, plain) = self.latest.get_or_insert_with(|| (holder, self.plain.of_record(holder, record)));
+        if let Some(inside) = path.strip_prefix(plain.as_str())
             && (inside.is_empty() || inside.starts_with('/'))
         {
             *path = [&self.numbered.of_record(holder, record), inside].concat();

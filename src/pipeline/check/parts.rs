@@ -113,7 +113,7 @@ impl Gathered<'_> {
         point_at_first_uses(ledger.notes_mut().split_at_mut(of_parts));
         keys.settle(Uses::default(), 0..1, &mut ledger);
         keys.report_the_rest(&mut ledger);
-        let paths = RecordPaths::new(&envelope.tree);
+        let mut paths = RecordPaths::new(&envelope.tree);
         parts.into_iter().for_each(|(id, part)| paths.number(part, &mut ledger.note_mut(id).path));
         Ok(ledger)
     }

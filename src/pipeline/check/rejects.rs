@@ -18,6 +18,7 @@ use crate::pipeline::session::Session;
 use crate::read::{self, Delivery, Indentation, Spot, XmlFile, start_of};
 use crate::record::{Layout, NodeId, Place, Tree};
 use crate::sink::{RejectRow, RejectTable, RejectsXml, standalone, write_reject_tables};
+use crate::workers::with_queue;
 
 #[derive(Default)]
 pub(super) struct Reject {
@@ -89,6 +90,7 @@ pub(super) fn locate(file: &XmlFile, rejects: &mut [Reject]) -> Result<(), Error
 /// The rejects as XML. They are parsed once more, since a record may be rejected long after its tree is gone.
 pub(super) fn gather(
     plan: &CheckPlan,
+    jobs: usize,
     file: &XmlFile,
     reading: &Reading,
     findings: &[Finding],
@@ -100,29 +102,44 @@ pub(super) fn gather(
     let only_rejects = cuts.then(|| file.only(envelope.stretches_keeping(|record| !ledger.accepts(record))));
     let only_rejects = only_rejects.transpose().map_err(Error::reading(&file.path))?;
 
-    let (mut rejects, mut wanted) = (Vec::new(), reasons.iter().peekable());
-    let mut keep = |tree: &Tree, node, offset, reasons: &[NoteId]| {
+    let reject = |tree: &Tree, node, offset, reasons: &[NoteId]| {
         let xml = standalone(tree, node, tree.ancestors(node).flat_map(|above| tree.declarations(above)), Layout::Flat);
-        rejects.push(Reject { xml, ..Reject::new(offset, reasons, reading, findings) });
+        Reject { xml, ..Reject::new(offset, reasons, reading, findings) }
     };
-    let mut sink = |batch: Tree, _| {
-        for (node, number) in records_in(&batch, NodeId::DOCUMENT) {
-            if let Some((record, reasons)) = wanted.next_if(|&&(record, _)| cuts || record == number) {
-                keep(&batch, node, envelope.record_extent(*record).unwrap_or_default().start, reasons);
-            }
+    let of_batch = |(): &mut (), batch: Tree| {
+        batch.fetch();
+        let found = records_in(&batch, NodeId::DOCUMENT).filter_map(|(node, number)| {
+            let position =
+                if cuts { Ok(number as usize) } else { reasons.binary_search_by_key(&number, |(record, _)| *record) };
+            let (record, reasons) = reasons.get(position.ok()?)?;
+            Some(reject(&batch, node, envelope.record_extent(*record).unwrap_or_default().start, reasons))
+        });
+        (found.collect::<Vec<_>>(), batch)
+    };
+    let mut rejects = Vec::with_capacity(reasons.len());
+    if !reasons.is_empty() {
+        let (source, is_record) = (only_rejects.as_ref().unwrap_or(file), record_test(&plan.checks));
+        let (_, ended) = with_queue(jobs, &mut (), &|| (), &of_batch, |queue| {
+            let mut sink = |batch, _| {
+                queue.give(batch);
+                let done = std::iter::from_fn(|| queue.ready());
+                let spare = done.fold(None, |_, (found, tree)| {
+                    rejects.extend(found);
+                    Some(tree)
+                });
+                Ok(spare.map(Tree::reclaimed).unwrap_or_default())
+            };
+            let read = read::read_records(source, &is_record, Delivery::Batches(Indentation::Nodes, &mut sink));
+            std::iter::from_fn(|| queue.wait()).for_each(|(found, _)| rejects.extend(found));
+            read
+        });
+        if let Err(Stop::Io(error)) = ended {
+            return Err(Error::reading(&file.path)(error));
         }
-        Ok(batch)
-    };
-    let (source, is_record) = (only_rejects.as_ref().unwrap_or(file), record_test(&plan.checks));
-    if !reasons.is_empty()
-        && let (_, Err(Stop::Io(error))) =
-            read::read_records(source, &is_record, Delivery::Batches(Indentation::Nodes, &mut sink))
-    {
-        return Err(Error::reading(&file.path)(error));
     }
-    for &(stray, reason) in &settlement.strays {
-        keep(&envelope.tree, stray, start_of(&envelope.tree, stray), &[reason]);
-    }
+    let tree = &envelope.tree;
+    rejects
+        .extend(settlement.strays.iter().map(|&(stray, reason)| reject(tree, stray, start_of(tree, stray), &[reason])));
     if rejects.is_empty() {
         return Ok(findings.iter().map(Reject::unread).collect());
     }

@@ -80,8 +80,7 @@ impl<'c> Keys<'c> {
     }
 
     fn slot_of(&self, index: u32) -> Slot {
-        let found = self.slots.find(self.uses.hash(index), |slot| self.uses.are_of_one_value(slot.0, index));
-        found.copied().unwrap_or(Slot(index))
+        Slot(self.uses.first(index))
     }
 
     fn entrants(&self, slot @ Slot(first): Slot) -> Entrants {
@@ -99,11 +98,10 @@ impl<'c> Keys<'c> {
         let added = first..uses.len() as u32;
         if slots.len() + added.len() > slots.capacity() {
             // In the order of their uses, the hashes are read from memory in one sweep.
-            let mut known = vec![false; first as usize];
             let room = (slots.len() + added.len()).max(slots.capacity() + 1);
-            std::mem::take(slots).into_iter().for_each(|Slot(index)| known[index as usize] = true);
+            drop(std::mem::take(slots));
             slots.reserve(room, |slot| uses.hash(slot.0));
-            for index in (0..first).filter(|&index| known[index as usize]) {
+            for index in (0..first).filter(|&index| uses.first(index) == index) {
                 slots.insert_unique(uses.hash(index), Slot(index), |slot| uses.hash(slot.0));
             }
         }
@@ -118,7 +116,11 @@ impl<'c> Keys<'c> {
             slots.entry(uses.hash(index), |slot| uses.are_of_one_value(slot.0, index), |slot| uses.hash(slot.0));
         let (slot, is_reference) = (*entry.or_insert(Slot(index)).get(), self.is_reference(index));
         self.has_references |= is_reference;
-        if slot == Slot(index) || is_reference {
+        if slot == Slot(index) {
+            return None;
+        }
+        self.uses.follow(index, slot.0);
+        if is_reference {
             return None;
         }
         self.entrants.insert(slot, Entrants { declarer: Some(index), ..self.entrants(slot) });
@@ -168,8 +170,9 @@ impl<'c> Keys<'c> {
         added
     }
 
-    fn uses_of(&self, record: u32) -> impl Iterator<Item = u32> {
-        let later = self.uses.before(record, self.record_uses)..self.record_uses;
+    /// `guess` is where they may start.
+    fn uses_of(&self, record: u32, guess: u32) -> impl Iterator<Item = u32> {
+        let later = self.uses.before(record, self.record_uses, guess)..self.record_uses;
         later.take_while(move |&index| self.uses.record(index) == Some(record))
     }
 
@@ -193,8 +196,10 @@ impl<'c> Keys<'c> {
                 breaches.push((index, self.repeated(index, holder)));
             }
         }
-        let mut present: Vec<u32> =
-            records.filter(|&record| ledger.accepts(record)).flat_map(|record| self.uses_of(record)).collect();
+        let mut present: Vec<u32> = Vec::new();
+        for record in records.filter(|&record| ledger.accepts(record)) {
+            present.extend(self.uses_of(record, present.last().map_or(0, |last| last + 1)));
+        }
         for &index in present.iter().filter(|&&index| !held.is_empty() && self.is_unique(index)) {
             if let Some(&holder) = held.get(&self.slot_of(index)) {
                 ledger.add(self.repeated(index, holder));
@@ -236,7 +241,7 @@ impl<'c> Keys<'c> {
             if !was_accepted || ledger.accepts(record) {
                 continue;
             }
-            for slot in self.uses_of(record).filter(|&own| !self.is_reference(own)).map(|own| self.slot_of(own)) {
+            for slot in self.uses_of(record, 0).filter(|&own| !self.is_reference(own)).map(|own| self.slot_of(own)) {
                 let Some(count) = declarers.get_mut(&slot) else { continue };
                 *count -= 1;
                 if *count == 0 {

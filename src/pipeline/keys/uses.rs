@@ -67,8 +67,10 @@ struct Stored {
     /// Its texts reach to the start of the next.
     start: usize,
     record: u32,
+    /// Its number, doubled; one more where the use [follows](Uses::follow) another.
     kind: u32,
-    hash: u32,
+    /// Of its value; or the position of the use that it follows.
+    hash_or_first: u32,
 }
 
 const _: () = assert!(size_of::<Stored>() <= 28);
@@ -100,7 +102,13 @@ impl Uses {
         let Use { origin, path, role, constraint, table, scope, record } = key;
         let kind = self.number_of(Kind { path, role, constraint, table, scope, texts: kept });
         let hash = HASHER.hash_one((table, scope, canonical)) as u32;
-        self.stored.push(Stored { origin, start, record: record.unwrap_or(NO_RECORD), kind, hash });
+        self.stored.push(Stored {
+            origin,
+            start,
+            record: record.unwrap_or(NO_RECORD),
+            kind: 2 * kind,
+            hash_or_first: hash,
+        });
     }
 
     fn number_of(&mut self, kind: Kind) -> u32 {
@@ -129,13 +137,16 @@ impl Uses {
         let (shift, numbers): (_, Vec<u32>) =
             (self.text.len(), more.kinds.into_iter().map(|kind| self.number_of(kind)).collect());
         self.text.extend_from_slice(&more.text);
-        let moved =
-            |stored: Stored| Stored { start: stored.start + shift, kind: numbers[stored.kind as usize], ..stored };
+        let moved = |stored: Stored| Stored {
+            start: stored.start + shift,
+            kind: 2 * numbers[stored.kind as usize / 2],
+            ..stored
+        };
         self.stored.extend(more.stored.into_iter().map(moved));
     }
 
     fn kind(&self, index: u32) -> &Kind {
-        &self.kinds[self.stored[index as usize].kind as usize]
+        &self.kinds[self.stored[index as usize].kind as usize / 2]
     }
 
     pub(super) fn get(&self, index: u32) -> Use {
@@ -153,20 +164,35 @@ impl Uses {
     }
 
     /// How many of the first `count`, which are in the order of their records, come before this record.
-    pub(super) fn before(&self, record: u32, count: u32) -> u32 {
-        self.stored[..count as usize].partition_point(|stored| { stored.record } < record) as u32
+    pub(super) fn before(&self, record: u32, count: u32, guess: u32) -> u32 {
+        let (stored, is_earlier) = (&self.stored[..count as usize], |stored: &Stored| { stored.record } < record);
+        let (earlier, later) = stored.split_at(guess as usize);
+        let is_right = earlier.last().is_none_or(is_earlier) && !later.first().is_some_and(is_earlier);
+        if is_right { guess } else { stored.partition_point(is_earlier) as u32 }
     }
 
-    /// The same for uses that [are of one value](Self::are_of_one_value).
+    /// Notes that an earlier use is the first of this one's value. That takes the place of its hash.
+    pub(super) fn follow(&mut self, index: u32, first: u32) {
+        let stored = &mut self.stored[index as usize];
+        (stored.kind, stored.hash_or_first) = (stored.kind | 1, first);
+    }
+
+    /// The use that it follows, or itself.
+    pub(super) fn first(&self, index: u32) -> u32 {
+        let Stored { kind, hash_or_first, .. } = self.stored[index as usize];
+        if kind & 1 == 1 { hash_or_first } else { index }
+    }
+
+    /// Of a use that follows none.
     pub(super) fn hash(&self, index: u32) -> u64 {
-        u64::from(self.stored[index as usize].hash) * (1 << 32 | 1)
+        u64::from(self.stored[index as usize].hash_or_first) * (1 << 32 | 1)
     }
 
-    /// Whether both have the same value in the same table and scope.
+    /// Whether two that follow none have the same value in the same table and scope.
     #[inline]
     pub(super) fn are_of_one_value(&self, one: u32, other: u32) -> bool {
         let identity = |index| (self.kind(index).table, self.kind(index).scope, self.stored_texts(index).next());
-        one == other || (self.hash(one) == self.hash(other) && identity(one) == identity(other))
+        self.hash(one) == self.hash(other) && identity(one) == identity(other)
     }
 
     fn stored_texts(&self, index: u32) -> impl Iterator<Item = &[u8]> {
