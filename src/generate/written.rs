@@ -13,6 +13,7 @@ use crate::record::{RowId, SourceId};
 pub(super) struct Written<'g> {
     generator: &'g Generator<'g>,
     records: Vec<u32>,
+    pub extent: Extent,
     /// By source, gathered when an expression first asks.
     gathered: Vec<OnceCell<Gathered>>,
 }
@@ -29,6 +30,7 @@ impl<'g> Written<'g> {
         Self {
             generator,
             records: records.to_vec(),
+            extent: Extent::Written,
             gathered: generator.sources.iter().map(|_| OnceCell::new()).collect(),
         }
     }
@@ -39,7 +41,7 @@ impl<'g> Written<'g> {
                 (Vec::with_capacity(self.records.len()), Vec::with_capacity(self.records.len() + 1));
             for &record in &self.records {
                 starts.push(rows.len() as u32);
-                self.generator.visit_rows(record, source, Extent::Written, &mut |row| rows.push(row));
+                self.generator.visit_rows(record, source, self.extent, &mut |row| rows.push(row));
             }
             starts.push(rows.len() as u32);
             Gathered { rows, starts, set: OnceCell::new() }

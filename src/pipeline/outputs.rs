@@ -65,7 +65,7 @@ impl OutputName {
         }
     }
 
-    fn extension(&self) -> String {
+    pub(super) fn extension(&self) -> String {
         Path::new(&self.text.value).extension().unwrap_or_default().to_string_lossy().to_lowercase()
     }
 

@@ -64,11 +64,18 @@ struct NameData {
     prefix: Symbol,
     local: Symbol,
     qualified: &'static str,
+    tags: [&'static str; 2],
     index: usize,
 }
 
-static NO_NAME: NameData =
-    NameData { namespace: Symbol::EMPTY, prefix: Symbol::EMPTY, local: Symbol::EMPTY, qualified: "", index: 0 };
+static NO_NAME: NameData = NameData {
+    namespace: Symbol::EMPTY,
+    prefix: Symbol::EMPTY,
+    local: Symbol::EMPTY,
+    qualified: "",
+    tags: [""; 2],
+    index: 0,
+};
 static NAMES: LazyLock<RwLock<HashMap<[Symbol; 3], Name>>> =
     LazyLock::new(|| RwLock::new(HashMap::from([([Symbol::EMPTY; 3], Name::NONE)])));
 /// All but [`Name::NONE`].
@@ -105,8 +112,10 @@ impl Name {
         let mut names = NAMES.write().unwrap_or_else(PoisonError::into_inner);
         let index = names.len();
         *names.entry(parts).or_insert_with(|| {
-            let qualified = if prefix.is_empty() { local.as_str() } else { &*format!("{prefix}:{local}").leak() };
-            let name = Self(Box::leak(Box::new(NameData { namespace, prefix, local, qualified, index })));
+            let qualified = if prefix.is_empty() { local.to_string() } else { format!("{prefix}:{local}") };
+            let (start, end) = format!("<{qualified}></{qualified}>").leak().split_at(qualified.len() + 2);
+            let (qualified, tags) = (&start[1..start.len() - 1], [start, end]);
+            let name = Self(Box::leak(Box::new(NameData { namespace, prefix, local, qualified, tags, index })));
             NAMES_BY_INDEX.write().unwrap_or_else(PoisonError::into_inner).push(name);
             name
         })
@@ -133,6 +142,11 @@ impl Name {
     /// The name as written: `prefix:local`.
     pub(crate) fn qualified(self) -> &'static str {
         self.0.qualified
+    }
+
+    /// `<name>` and `</name>`.
+    pub(crate) fn tags(self) -> [&'static str; 2] {
+        self.0.tags
     }
 
     /// A small number, distinct for each name, for tables indexed by name.

@@ -117,10 +117,14 @@ fn write_element(
     out: &mut String,
     fill: &mut dyn FnMut(NodeId, &mut String),
 ) {
-    let name = tree.name(node).qualified();
+    let [start_tag, end_tag] = tree.name(node).tags();
     start_line(layout, out);
-    out.push('<');
-    out.push_str(name);
+    if tree.is_leaf(node) {
+        out.push_str(start_tag);
+        escape_text(tree.text(node), out);
+        return out.push_str(end_tag);
+    }
+    out.push_str(start_tag.strip_suffix('>').unwrap_or_default());
     let mut members = tree.members(node);
     let first_child = loop {
         match members.next() {
@@ -149,9 +153,7 @@ fn write_element(
     if inner != Layout::Flat {
         start_line(layout, out);
     }
-    out.push_str("</");
-    out.push_str(name);
-    out.push('>');
+    out.push_str(end_tag);
 }
 
 #[inline]

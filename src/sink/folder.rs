@@ -6,10 +6,13 @@
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, TryLockError};
 use std::io;
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+
+use rustix::fs::{AtFlags, CWD, linkat};
 
 const STAGE_PREFIX: &str = ".xmlgate-";
 const STAGE_SUFFIX: &str = ".staged";
@@ -123,7 +126,7 @@ fn sweep(folder: &Path) {
 pub(super) fn replace(new: &Path, target: &Path, kept: &Path) -> io::Result<PathBuf> {
     #[cfg(any(target_os = "linux", target_vendor = "apple"))]
     {
-        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        use rustix::fs::{RenameFlags, renameat_with};
         if renameat_with(CWD, new, CWD, target, RenameFlags::EXCHANGE).is_ok() {
             return Ok(new.to_owned());
         }
@@ -131,4 +134,11 @@ pub(super) fn replace(new: &Path, target: &Path, kept: &Path) -> io::Result<Path
     fs::hard_link(target, kept).or_else(|_| fs::copy(target, kept).map(drop))?;
     fs::rename(new, target)?;
     Ok(kept.to_owned())
+}
+
+/// Puts a file that has no name in the place of `waiting`, a file in a stage. Only Linux can.
+pub(super) fn put_nameless(file: &File, waiting: &Path) -> io::Result<()> {
+    let named = waiting.with_added_extension("adopted");
+    linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, &named, AtFlags::SYMLINK_FOLLOW)?;
+    replace(&named, waiting, &waiting.with_added_extension("empty")).map(drop)
 }

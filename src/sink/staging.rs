@@ -96,6 +96,8 @@ struct Slot {
 #[derive(Debug)]
 pub(crate) struct StagedFile {
     path: PathBuf,
+    /// In its stage; none for a stream.
+    waiting: Option<PathBuf>,
     writer: BufWriter<File>,
     is_finished: Arc<AtomicBool>,
 }
@@ -194,17 +196,21 @@ impl Staging {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(twice()),
                 created => created.map_err(Error::writing(path))?,
             };
-            if let Some(earlier) = earlier {
-                // Only root may give a file away, and some file systems have no permissions.
-                _ = fchown(&file, Some(earlier.uid()), Some(earlier.gid()))
-                    .or_else(|_| fchown(&file, None, Some(earlier.gid())));
-                _ = file.set_permissions(earlier.permissions());
-            }
+            earlier.iter().for_each(|earlier| take_rights(&file, earlier));
             (file, Destination::File(slot))
+        };
+        let waiting = match &destination {
+            Destination::File(slot) => Some(staged.stages[&slot.folder].waiting(&slot.name)),
+            Destination::Stream(_) => None,
         };
         let is_finished = Arc::<AtomicBool>::default();
         staged.outputs.push(Output { path: path.to_owned(), destination, is_finished: is_finished.clone() });
-        Ok(StagedFile { path: path.to_owned(), writer: BufWriter::with_capacity(BUFFER_BYTES, file), is_finished })
+        Ok(StagedFile {
+            path: path.to_owned(),
+            waiting,
+            writer: BufWriter::with_capacity(BUFFER_BYTES, file),
+            is_finished,
+        })
     }
 
     /// Has the commit remove an earlier file of this name, unless the run reads or writes it.
@@ -418,6 +424,18 @@ impl StagedFile {
         Ok(self.writer.get_mut())
     }
 
+    /// Before anything is written: makes the [`Staging::scratch`] of this output the output itself, and goes on where
+    /// that stands. Not every system can, and then nothing has changed.
+    pub(crate) fn adopt(&mut self, scratch: &File) -> io::Result<()> {
+        // Behind a link lies another folder, whose files get other rights.
+        let waiting = self.waiting.as_ref().filter(|_| !self.path.is_symlink()).ok_or(ErrorKind::Unsupported)?;
+        let adopted = scratch.try_clone()?;
+        take_rights(&adopted, &self.writer.get_ref().metadata()?);
+        folder::put_nameless(&adopted, waiting)?;
+        *self.writer.get_mut() = adopted;
+        Ok(())
+    }
+
     /// Closes the file.
     pub(crate) fn finish(mut self) -> Result<(), Error> {
         self.writer.flush().map_err(Error::writing(&self.path))?;
@@ -434,6 +452,12 @@ impl Write for StagedFile {
     fn flush(&mut self) -> io::Result<()> {
         self.writer.flush()
     }
+}
+
+/// Only root may give a file away, and some file systems have no permissions.
+fn take_rights(file: &File, model: &Metadata) {
+    _ = fchown(file, Some(model.uid()), Some(model.gid())).or_else(|_| fchown(file, None, Some(model.gid())));
+    _ = file.set_permissions(model.permissions());
 }
 
 fn or_current(folder: &Path) -> &Path {

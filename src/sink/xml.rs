@@ -40,6 +40,11 @@ impl XmlOutput {
         Ok(Self { path: path.to_owned(), file })
     }
 
+    /// See [`StagedFile::adopt`].
+    pub(crate) fn adopt(&mut self, scratch: &File) -> bool {
+        if let Destination::Plain(file) = &mut self.file { file.adopt(scratch).is_ok() } else { false }
+    }
+
     /// Appends these bytes of `spool`, which other threads may be reading too.
     pub(crate) fn copy(&mut self, spool: &File, mut bytes: Range<u64>) -> io::Result<()> {
         #[cfg(target_os = "linux")]

@@ -96,3 +96,29 @@ fn outputs(jobs: u32) -> (Files, BTreeSet<String>) {
     assert!(parts.iter().all(|part| part[1] == 250), "{parts:?}");
     (work.files(), skipped)
 }
+
+/// A large file's records are written before its head is known, behind room for the head that all rows would give.
+#[test]
+fn the_head_of_a_large_file_is_right_whether_or_not_rejects_shorten_it() {
+    let work = Work::new();
+    let template = r#"<R xmlns:g="urn:xmlgate" n="{count($rows)}"><T g:each="$rows" id="{id}"/><End/></R>"#;
+    work.write(
+        "flow.yaml",
+        format!("sources: {{rows: rows.csv}}\ntemplate: '{template}'\nrules: rules.yaml\nvalid: v.xml"),
+    );
+    work.write("rules.yaml", "rules: [{field: '@id', range: {min: 0}}, {field: '@id', unique: true}]");
+    work.shell("touch v.xml; chmod 640 v.xml").exits(0);
+    for sound in [900, 999, 1500] {
+        let ids = (0..sound).flat_map(|id| [Some(id), (id % 100 == 0).then_some(-1), (id % 256 == 0).then_some(id)]);
+        work.write("rows.csv", ids.flatten().fold("id\n-1\n".to_owned(), |rows, id| format!("{rows}{id}\n")));
+        work.run("run flow.yaml").exits(1);
+        let records: String = (0..sound).map(|id| format!("  <T id=\"{id}\"/>\n")).collect();
+        let expected =
+            format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<R n=\"{sound}\">\n{records}  <End/>\n</R>\n");
+        assert_eq!(work.read("v.xml"), expected);
+        assert_eq!(
+            work.shell("ls -A; find v.xml -perm 640 -links 1").stdout,
+            "flow.yaml\nrows.csv\nrules.yaml\nv.xml\nv.xml\n"
+        );
+    }
+}

@@ -7,6 +7,7 @@ use super::{Builder, Yield};
 use crate::generate::Part;
 use crate::generate::layout::FrameId;
 use crate::generate::template::{ElementId, Piece, Role, Template, Text};
+use crate::generate::ties::Extent;
 use crate::generate::written::Written;
 use crate::record::{NodeKind, Origin, Tree};
 use crate::xpath::EvalError;
@@ -20,6 +21,8 @@ pub(crate) enum Detail {
     Ancestors,
     #[default]
     Envelope,
+    /// The envelope before any record is built, as if their loops wrote every row.
+    Forecast,
     /// The records too, in place of gaps.
     Everything,
 }
@@ -79,8 +82,8 @@ impl Builder<'_> {
     pub(crate) fn document(&mut self, tree: &mut Tree, part: &Part, detail: Detail) -> Vec<Group> {
         tree.clear();
         self.forget();
-        self.start_part(part);
         self.envelope.detail = detail;
+        self.start_part(part);
         for (target, text) in &self.generator.template.prolog {
             tree.add_value(NodeKind::Instruction, *target, text, Origin::UNKNOWN);
         }
@@ -137,7 +140,11 @@ impl Builder<'_> {
     fn start_part(&mut self, part: &Part) {
         self.scope.leave_all();
         self.scope.part = part.number;
-        self.scope.written = Some(Rc::new(Written::new(self.generator, &part.records)));
+        let mut written = Written::new(self.generator, &part.records);
+        if self.envelope.detail == Detail::Forecast {
+            written.extent = Extent::All;
+        }
+        self.scope.written = Some(Rc::new(written));
         self.envelope.records.clone_from(&part.records);
     }
 

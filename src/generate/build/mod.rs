@@ -63,6 +63,8 @@ pub(crate) struct Builder<'g> {
     /// By loop and first record: the positions of turns that follow those of an existing document.
     pub positions: HashMap<(ElementId, u32), u32>,
     text: String,
+    /// Those of `text`, until it has a node.
+    flaws_of_text: Vec<(Origin, FlawKind)>,
     spare_lists: Vec<Vec<Member>>,
     /// Blank elements whose siblings will decide whether they stay, innermost last.
     undecided: Vec<NodeId>,
@@ -72,9 +74,22 @@ pub(crate) struct Builder<'g> {
 
 impl<'g> Builder<'g> {
     pub(crate) fn new(generator: &'g Generator<'g>) -> Self {
-        let (flaws, omissions, positions, text, spare_lists, undecided, decisions, envelope) = Default::default();
+        let (flaws, omissions, positions, text, flaws_of_text, spare_lists, undecided, decisions, envelope) =
+            Default::default();
         let scope = Scope::new(&generator.sources, generator.now);
-        Self { generator, scope, flaws, omissions, positions, text, spare_lists, undecided, decisions, envelope }
+        Self {
+            generator,
+            scope,
+            flaws,
+            omissions,
+            positions,
+            text,
+            flaws_of_text,
+            spare_lists,
+            undecided,
+            decisions,
+            envelope,
+        }
     }
 
     /// Call it with each new tree.
@@ -126,7 +141,7 @@ impl<'g> Builder<'g> {
         }
         let size = members.len();
         for (member, position) in members.drain(..).zip(1..) {
-            if repeat.writes_rows {
+            if repeat.writes_rows && self.envelope.detail != Detail::Forecast {
                 self.generator.ties.pick(&member);
             }
             result = result.max(given(self.turn(tree, id, member, position, size).1));

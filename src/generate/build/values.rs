@@ -13,7 +13,6 @@ struct Filled<'g> {
     cell: Option<&'g str>,
     origin: Origin,
     result: Yield,
-    flaws: Vec<(Origin, FlawKind)>,
 }
 
 impl<'g> Builder<'g> {
@@ -34,7 +33,7 @@ impl<'g> Builder<'g> {
             if filled.result == Yield::Nothing {
                 self.flaws.push(Flaw { node: added, origin: filled.origin, kind: FlawKind::Required });
             }
-            self.keep_flaws(added, filled.flaws);
+            self.keep_flaws(added);
         }
         (node, result)
     }
@@ -50,32 +49,32 @@ impl<'g> Builder<'g> {
         if filled.result != Yield::Nothing || !is_whole_content {
             tree.add_text(filled.cell.unwrap_or(&self.text), filled.origin);
         }
-        self.keep_flaws(node, filled.flaws);
+        self.keep_flaws(node);
         filled.result
     }
 
     #[inline]
-    fn keep_flaws(&mut self, node: NodeId, flaws: Vec<(Origin, FlawKind)>) {
-        if !flaws.is_empty() {
-            self.flaws.extend(flaws.into_iter().map(|(origin, kind)| Flaw { node, origin, kind }));
+    fn keep_flaws(&mut self, node: NodeId) {
+        if !self.flaws_of_text.is_empty() {
+            self.flaws.extend(self.flaws_of_text.drain(..).map(|(origin, kind)| Flaw { node, origin, kind }));
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn fill(&mut self, text: &Text, fallback: Origin) -> Filled<'g> {
         if let [Piece::Column(slot)] = text.pieces[..]
             && let Ok((cell, origin)) = self.scope.column(slot)
             && first_forbidden(cell).is_none()
         {
             let result = if cell.is_empty() { Yield::Nothing } else { Yield::Something };
-            return Filled { cell: Some(cell), origin, result, flaws: Vec::new() };
+            return Filled { cell: Some(cell), origin, result };
         }
         self.fill_pieces(text, fallback)
     }
 
     fn fill_pieces(&mut self, text: &Text, fallback: Origin) -> Filled<'g> {
         self.text.clear();
-        let mut filled = Filled { cell: None, origin: Origin::UNKNOWN, result: Yield::Fixed, flaws: Vec::new() };
+        let mut filled = Filled { cell: None, origin: Origin::UNKNOWN, result: Yield::Fixed };
         for piece in &text.pieces {
             let start = self.text.len();
             let origin = match piece.write(&self.scope, &mut self.text) {
@@ -85,7 +84,7 @@ impl<'g> Builder<'g> {
                 Err(error) => {
                     let flaws = self.flaws_of_failure(piece, error.at(fallback));
                     let origin = flaws.first().map_or(fallback, |&(origin, _)| origin);
-                    filled.flaws.extend(flaws);
+                    self.flaws_of_text.extend(flaws);
                     origin
                 }
             };
@@ -97,13 +96,16 @@ impl<'g> Builder<'g> {
                     u32::from(character)
                 );
                 self.text.push_str(&value.replace(is_forbidden, "\u{FFFD}"));
-                filled.flaws.push((
+                self.flaws_of_text.push((
                     origin,
                     FlawKind::Unbuilt { rule: "xml", wording: Wording::AboutValue(complaint), value: Some(value) },
                 ));
             }
-            let result =
-                if self.text.len() > start || !filled.flaws.is_empty() { Yield::Something } else { Yield::Nothing };
+            let result = if self.text.len() > start || !self.flaws_of_text.is_empty() {
+                Yield::Something
+            } else {
+                Yield::Nothing
+            };
             if result > filled.result {
                 (filled.result, filled.origin) = (result, origin);
             }

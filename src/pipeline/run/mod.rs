@@ -2,6 +2,7 @@
 
 mod append;
 mod dependents;
+mod frame;
 mod generators;
 mod notes;
 mod record_keys;

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::spool::Spool;
+use super::frame::Frame;
+use super::spool::{Printed, Spool};
 use super::{Interruption, Run, Worker, notes};
 use crate::error::Error;
 use crate::generate::{Detail, Part, Seat};
@@ -25,14 +26,16 @@ enum Task {
         seats: Vec<(Seat, u32, NodeId)>,
     },
     Whole(Part),
+    /// Finds how much room the spool should leave for the head of this file.
+    Head(Part),
 }
 
 #[derive(Default)]
 struct Batch {
     verdicts: Verdicts,
-    xml: Vec<u8>,
-    /// Where each record that is printed ends in `xml`.
-    ends: Vec<(u32, usize)>,
+    printed: Printed,
+    /// For [`Task::Head`].
+    head_bytes: Option<u64>,
 }
 
 impl<'p> Run<'p> {
@@ -48,10 +51,12 @@ impl<'p> Run<'p> {
         let mut spool = self.spool().map_err(Interruption::Error)?.filter(|_| !reach.holds_records());
         self.session.expect(parts.iter().map(|part| part.records.len() as u64).sum());
         self.in_batches(worker, (reach, spool.is_some()), parts, |batch| {
+            if let Some(bytes) = batch.head_bytes {
+                return spool.iter_mut().try_for_each(|spool| spool.leave_room(bytes));
+            }
             self.session.advance(u64::from(batch.verdicts.next_record - batch.verdicts.first_record));
-            spool.iter_mut().try_for_each(|spool| spool.add(&batch.xml, &batch.ends))?;
             evidence.add(batch.verdicts, ledger);
-            Ok(())
+            spool.as_mut().map_or(Ok(()), |spool| spool.add(batch.printed, |record| ledger.accepts(record)))
         })?;
         Ok((evidence, spool))
     }
@@ -100,6 +105,12 @@ impl<'p> Run<'p> {
         let work = |worker: &mut Worker<'p>, task| self.work(worker, task, reach, prints);
         with_queue(self.session.jobs, worker, &|| self.worker(), &work, |queue| {
             let mut collect = |batch: Result<Batch, OutOfReach>| collect(batch?).map_err(Interruption::Error);
+            if prints
+                && let [only] = &parts[..]
+                && self.may_adopt_spool(only)
+            {
+                queue.give(Task::Head(only.clone()));
+            }
             for parts in self.chunks(&parts) {
                 for task in self.tasks(queue.own, reach, parts) {
                     queue.give(task);
@@ -108,6 +119,12 @@ impl<'p> Run<'p> {
             }
             std::iter::from_fn(|| queue.wait()).try_for_each(collect)
         })
+    }
+
+    fn may_adopt_spool(self, part: &Part) -> bool {
+        let is_one_file = self.plan.split.is_none() && self.generator.file_name_is_fixed();
+        let is_plain = self.plan.outputs.valid.as_ref().is_some_and(|valid| valid.extension() == "xml");
+        is_one_file && is_plain && part.records.len() > BATCH_RECORDS && self.generator.has_one_gap()
     }
 
     /// Documents that are one record each have no envelope, so that many can share a task.
@@ -150,6 +167,10 @@ impl<'p> Run<'p> {
         let mut batch = Batch::default();
         let mut xml = String::new();
         match task {
+            Task::Head(part) => {
+                worker.builder.document(&mut worker.tree, &part, Detail::Forecast);
+                batch.head_bytes = Some(Frame::new(&worker.tree, self.plan).head().len() as u64);
+            }
             Task::Whole(part) => {
                 batch.verdicts = Verdicts::from(part.records[0]);
                 worker.builder.document(&mut worker.tree, &part, Detail::Everything);
@@ -177,13 +198,13 @@ impl<'p> Run<'p> {
                     context.finish(&mut worker.tree, &envelope);
                     self.judge_tree(worker, reach, document, &mut batch.verdicts)?;
                     if prints {
-                        self.print(&worker.tree, &mut xml, &mut batch, seats.len());
+                        self.print(&worker.tree, &mut xml, &mut batch.printed, seats.len());
                     }
                 }
             }
         }
         if self.plan.encoding.is_utf8() {
-            batch.xml = xml.into_bytes();
+            batch.printed.xml = xml.into_bytes();
         }
         Ok(batch)
     }
@@ -211,7 +232,7 @@ impl<'p> Run<'p> {
     }
 
     /// Adds to `xml`, or for another encoding than UTF-8 to the batch's own bytes.
-    fn print(self, tree: &Tree, xml: &mut String, batch: &mut Batch, records: usize) {
+    fn print(self, tree: &Tree, xml: &mut String, batch: &mut Printed, records: usize) {
         for (node, record) in records_in(tree, NodeId::DOCUMENT) {
             write_node(tree, node, if self.plan.indent { self.generator.indent_of(record) } else { Layout::Flat }, xml);
             if batch.ends.is_empty() {

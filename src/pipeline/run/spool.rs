@@ -1,7 +1,10 @@
 //! The printed records of a run, which wait in a nameless file for their envelopes.
+//!
+//! Where one file will hold them all, the spool starts with room for what will probably come before them. If that
+//! turns out to fit, the spool itself becomes the output, and nothing is copied.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -14,8 +17,16 @@ pub(super) struct Spool {
     pub file: File,
     /// Of the valid output, for errors.
     path: PathBuf,
-    /// Where each record starts, up to the last that is printed, and where that one ends.
+    /// Where each record starts, up to the last that is kept, and where that one ends.
     starts: Vec<u64>,
+}
+
+/// Records as they are written.
+#[derive(Default)]
+pub(super) struct Printed {
+    pub xml: Vec<u8>,
+    /// Each record, with the place in `xml` where it ends.
+    pub ends: Vec<(u32, usize)>,
 }
 
 impl Spool {
@@ -25,29 +36,60 @@ impl Spool {
         Self { file, path, starts }
     }
 
-    fn start(&self, record: u32) -> u64 {
-        self.starts[(record as usize).min(self.starts.len() - 1)]
+    fn end(&self) -> u64 {
+        self.starts[self.starts.len() - 1]
     }
 
-    /// Adds later records. `ends` has each with the place in `xml` where it ends.
-    pub(super) fn add(&mut self, xml: &[u8], ends: &[(u32, usize)]) -> Result<(), Error> {
-        let length = self.start(u32::MAX);
-        for &(record, end) in ends {
-            self.starts.resize(record as usize + 1, self.start(u32::MAX));
-            self.starts.push(length + end as u64);
+    /// Before the first record.
+    pub(super) fn leave_room(&mut self, bytes: u64) -> Result<(), Error> {
+        self.starts[0] = self.file.seek(SeekFrom::Start(bytes)).map_err(Error::writing(&self.path))?;
+        Ok(())
+    }
+
+    /// Adds those of some later records that it `keeps`.
+    pub(super) fn add(&mut self, printed: Printed, keeps: impl Fn(u32) -> bool) -> Result<(), Error> {
+        let (mut slices, mut start, mut run) = (Vec::new(), 0, 0);
+        for (record, end) in printed.ends {
+            if keeps(record) {
+                self.starts.resize(record as usize + 1, self.end());
+                self.starts.push(self.end() + (end - start) as u64);
+            } else {
+                slices.push(io::IoSlice::new(&printed.xml[std::mem::replace(&mut run, end)..start]));
+            }
+            start = end;
         }
-        self.file.write_all(xml).map_err(Error::writing(&self.path))
+        slices.push(io::IoSlice::new(&printed.xml[run..]));
+        slices.retain(|slice| !slice.is_empty());
+        write_all(&mut self.file, &mut slices).map_err(Error::writing(&self.path))
     }
 
-    /// The bytes of those of `records` that were printed.
-    pub(super) fn extent(&self, records: Range<u32>) -> Range<u64> {
-        self.start(records.start)..self.start(records.end)
+    /// The bytes of `records`; none if one of them is not here.
+    pub(super) fn extent(&self, records: Range<u32>) -> Option<Range<u64>> {
+        let starts = self.starts.get(records.start as usize..=records.end as usize)?;
+        starts.is_sorted_by(|a, b| a < b).then(|| starts[0]..starts[starts.len() - 1])
+    }
+
+    /// The bytes of all its records.
+    pub(super) fn whole(&self) -> Range<u64> {
+        self.starts[0]..self.end()
     }
 
     /// Frees the file while the run goes on.
     pub(super) fn discard(self) {
-        if self.start(u32::MAX) > SLOW_TO_FREE_BYTES {
+        if self.end() > SLOW_TO_FREE_BYTES {
             let _ = std::thread::Builder::new().spawn(move || drop(self));
         }
     }
+}
+
+fn write_all(file: &mut File, mut slices: &mut [io::IoSlice<'_>]) -> io::Result<()> {
+    while !slices.is_empty() {
+        match file.write_vectored(slices) {
+            Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+            Ok(written) => io::IoSlice::advance_slices(&mut slices, written),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
 }

@@ -9,6 +9,7 @@ use std::path::Path;
 
 use hashbrown::HashMap;
 
+use super::frame::Frame;
 use super::settle::Finished;
 use super::spool::Spool;
 use super::{Run, RunPlan, Settled};
@@ -16,7 +17,6 @@ use crate::error::{Error, Mistake};
 use crate::generate::{Builder, Part};
 use crate::pipeline::extract::{Destination, RowFormat};
 use crate::pipeline::outputs::{OutputName, Outputs};
-use crate::record::{Layout, NodeId, Tree, write_with_gaps};
 use crate::sink::XmlOutput;
 use crate::workers;
 
@@ -68,7 +68,8 @@ impl<'p> Run<'p> {
             let mut sink = destination.open(&self.session.staging, path, &header)?;
             for file in files {
                 xml.clear();
-                self.write_document(&file.envelope, settled.spool.as_ref(), &mut xml, append)
+                Frame::new(&file.envelope, self.plan)
+                    .write(settled.spool.as_ref(), &mut xml, append)
                     .map_err(Error::writing(path))?;
                 let xml = String::from_utf8_lossy(xml.trim_ascii_end());
                 sink.write_row(&mut self.generator.passed_cells(&file.part)?.into_iter().chain([Some(&*xml)]))?;
@@ -100,14 +101,22 @@ impl<'p> Run<'p> {
         self.ensure_distinct_names(settled)?;
         let write = |file: &Finished| {
             let Some(path) = &file.path else { return Ok(()) };
-            let mut output = XmlOutput::create(&self.session.staging, path)?;
-            self.write_document(&file.envelope, settled.spool.as_ref(), &mut output, XmlOutput::copy)
-                .map_err(Error::writing(path))?;
-            output.finish()
+            self.write_file(path, &Frame::new(&file.envelope, self.plan), settled.spool.as_ref())
         };
         let jobs = self.writing_jobs();
         let chunks = settled.files.chunks(settled.files.len() / (16 * jobs) + 1);
         workers::map(jobs, chunks, |files| files.iter().try_for_each(write)).into_iter().collect()
+    }
+
+    fn write_file(self, path: &Path, frame: &Frame, spool: Option<&Spool>) -> Result<(), Error> {
+        let staging = &self.session.staging;
+        let mut output = XmlOutput::create(staging, path)?;
+        match spool.filter(|spool| frame.fits(spool) && output.adopt(&spool.file)) {
+            Some(spool) => spool.file.write_all_at(frame.head(), 0).and_then(|()| output.write_all(&frame.tail)),
+            None => frame.write(spool, &mut output, XmlOutput::copy),
+        }
+        .map_err(Error::writing(path))?;
+        output.finish()
     }
 
     /// Streams, messages and tables are delivered in the order in which they are written.
@@ -132,45 +141,6 @@ impl<'p> Run<'p> {
                      put a value that tells them apart in the name of the valid output"
                 );
                 return Err(Error::Output(Mistake::in_file(path, message)));
-            }
-        }
-        Ok(())
-    }
-
-    fn write_document<W: Write>(
-        self,
-        envelope: &Tree,
-        spool: Option<&Spool>,
-        output: &mut W,
-        copy: fn(&mut W, &File, Range<u64>) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let encoding = self.plan.encoding;
-        let mut text = format!(
-            "<?xml version=\"1.0\" encoding=\"{}\"?>{}",
-            encoding.name(),
-            if self.plan.indent { "" } else { "\n" }
-        );
-        // Each stretch of the spool, with the length of the text that comes before it.
-        let mut copies: Vec<(usize, Range<u64>)> = Vec::new();
-        let layout = if self.plan.indent { Layout::Indented(0) } else { Layout::Flat };
-        write_with_gaps(envelope, NodeId::DOCUMENT, layout, &mut text, &mut |gap, text| {
-            if let Some(extent) = spool.map(|spool| spool.extent(envelope.gap_records(gap))) {
-                match copies.last_mut().filter(|(at, last)| *at == text.len() && last.end == extent.start) {
-                    Some((_, last)) => last.end = extent.end,
-                    None => copies.push((text.len(), extent)),
-                }
-            }
-        });
-        text.push('\n');
-        output.write_all(encoding.bom())?;
-        let (mut written, mut bytes) = (0, Vec::new());
-        for (at, extent) in copies.into_iter().chain([(text.len(), 0..0)]) {
-            bytes.clear();
-            encoding.encode(&text[written..at], &mut bytes);
-            output.write_all(&bytes)?;
-            written = at;
-            if let Some(spool) = spool.filter(|_| !extent.is_empty()) {
-                copy(output, &spool.file, extent)?;
             }
         }
         Ok(())
