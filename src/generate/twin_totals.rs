@@ -1,4 +1,4 @@
-//! Refuses a file in which one total means two things.
+//! Points out a total that means two things in one file.
 //!
 //! In a record, `$lines` holds all of its lines; outside, only those that are written. If a loop passes some over, the
 //! same total in both places does not add up, and only the template's author knows which one is meant.
@@ -10,7 +10,7 @@ use super::rows::{Scope, no_tree};
 use super::template::{Content, Element, ElementId, Piece};
 use super::ties::{Extent, Tie};
 use super::written::Written;
-use crate::error::Error;
+use crate::error::Mistake;
 use crate::record::RowId;
 use crate::xpath::{self, Env, Expression};
 
@@ -24,7 +24,7 @@ struct Twin {
 
 impl Generator<'_> {
     /// The accepted records must have been built, so that it is known which rows they write.
-    pub(crate) fn ensure_totals_agree(&self, accepts: impl Fn(u32) -> bool) -> Result<(), Error> {
+    pub(crate) fn remark_on_totals(&self, accepts: impl Fn(u32) -> bool) -> Option<String> {
         let twins = self.twins();
         for record in self.all_records().filter(|_| !twins.is_empty()).filter(|&record| accepts(record)) {
             let Some(row) = self.unwritten_row(record) else { continue };
@@ -41,10 +41,12 @@ impl Generator<'_> {
                     self.template[twin.outer].line,
                     self.sources[row.source].name,
                 );
-                return Err(self.template.mistake(twin.inner, message));
+                return Some(
+                    Mistake::at(&self.template.file, self.template[twin.inner].line.into(), message).to_string(),
+                );
             }
         }
-        Ok(())
+        None
     }
 
     fn twins(&self) -> Vec<Twin> {

@@ -4,14 +4,19 @@
 
 use std::sync::atomic::AtomicBool;
 
-use crate::record::{NodeId, NodeKind, Tree, XSI_NAMESPACE};
-use crate::xpath::{Axis, Expression, LocationPath, PathStart, PathStep, Space};
+use hashbrown::HashSet;
+
+use crate::record::{NodeId, NodeKind, Symbol, Tree, XSI_NAMESPACE};
+use crate::wording::did_you_mean;
+use crate::xpath::{Axis, Expression, LocationPath, PathStart, PathStep, Space, is_name_char};
 
 pub(super) struct Probe {
     /// The key of the rule that has it.
     pub key: &'static str,
     /// From the rule's context or from the root, with nothing nested.
     pub path: LocationPath,
+    /// The rule allows for data without it, so only a name that is nearly this one is a sign of a slip.
+    may_be_absent: bool,
     /// An XSD declares it, so data without it is no sign of a slip.
     pub is_declared: AtomicBool,
 }
@@ -29,11 +34,15 @@ pub(super) enum Sighting {
 impl Probe {
     /// `focus` leads from the rule's context to that of the expression, if it can be told how.
     pub(super) fn all_of(key: &'static str, expression: &Expression, focus: Option<&LocationPath>) -> Vec<Self> {
-        let mut found = Vec::new();
+        let (mut found, mut probes) = (Vec::new(), Vec::new());
         for path in expression.paths().iter().chain(&expression.paths_behind_variables()) {
             flatten(path, focus, &mut found);
+            let may_be_absent = key != "when" && allows_absence(expression.text(), path);
+            let probe =
+                |path: &LocationPath| Self { key, path: path.clone(), may_be_absent, is_declared: false.into() };
+            probes.extend(found[probes.len()..].iter().map(probe));
         }
-        found.into_iter().map(|path| Self { key, path, is_declared: false.into() }).collect()
+        probes
     }
 
     /// `contexts` are those of the rule in this tree.
@@ -54,10 +63,11 @@ impl Probe {
                 tree.kind(node) == NodeKind::Gap && (!is_one_level || test.could_match_gap(tree, node))
             };
             may_be_hidden |= !goes_on_elsewhere && nodes.iter().any(hides);
-            nodes.retain(|&node| test.matches(tree, node));
-            if nodes.is_empty() {
-                return if may_be_hidden { Sighting::Unknown } else { Sighting::Missed(position) };
+            if !nodes.iter().any(|&node| test.matches(tree, node)) {
+                let is_meant = self.may_be_absent && !has_near_miss(tree, &nodes, step);
+                return if may_be_hidden || is_meant { Sighting::Unknown } else { Sighting::Missed(position) };
             }
+            nodes.retain(|&node| test.matches(tree, node));
         }
         Sighting::Met
     }
@@ -70,6 +80,27 @@ impl Probe {
         let start = if self.path.start == PathStart::Root { "/" } else { "" };
         (test.local.is_some() && !is_xsi).then(|| format!("{start}{}", steps.join("/")))
     }
+}
+
+/// Whether `text` asks only if `path` is there, as in `not(Discount)`, or gives it a default, as in `(Discount, 0)[1]`.
+fn allows_absence(text: &str, path: &LocationPath) -> bool {
+    let Some((before, rest)) = path.steps.first().and_then(|step| text.split_at_checked(step.offset)) else {
+        return false;
+    };
+    let in_path = |character: char| is_name_char(character) || "/@:".contains(character);
+    let Some(call) = before.trim_end_matches(in_path).trim_end().strip_suffix('(') else { return false };
+    match (&call[call.trim_end_matches(is_name_char).len()..], rest.trim_start_matches(in_path).trim_start()) {
+        ("not" | "empty" | "exists" | "count", after) => after.starts_with(')'),
+        ("", after) => after.starts_with(','),
+        _ => false,
+    }
+}
+
+/// Whether one of `nodes` has nearly the name that `step` looks for, or that name in another namespace.
+fn has_near_miss(tree: &Tree, nodes: &[NodeId], step: &PathStep) -> bool {
+    let names: HashSet<Symbol> = nodes.iter().map(|&node| tree.name(node).local()).collect();
+    let is_near = |local: Symbol| !did_you_mean(local.as_str(), names.iter().map(|name| name.as_str())).is_empty();
+    step.test.local.is_some_and(|local| names.contains(&local) || is_near(local))
 }
 
 /// Adds the path and those nested in it, each spelled out from where `focus` starts.

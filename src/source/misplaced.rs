@@ -2,6 +2,8 @@
 //!
 //! It errs towards too many values: whatever such a row could belong to must not pass without it.
 
+use hashbrown::HashSet;
+
 use super::feedback::UNREAD_LINE;
 use super::{Table, is_blank, json_lines};
 
@@ -55,6 +57,8 @@ pub(crate) struct Looks<'t> {
     table: &'t Table,
     /// By column and [`Look`].
     seen: Vec<[bool; 3]>,
+    /// Of the first two columns, each cell without its digits.
+    stems: [HashSet<String>; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -82,7 +86,19 @@ impl<'t> Looks<'t> {
             let filled = table.cells_as_they_came(row).zip(&mut seen).filter(|(cell, _)| !is_blank(cell));
             filled.for_each(|(cell, seen)| seen[Look::of(cell) as usize] = true);
         }
-        Self { table, seen }
+        let stems = [0, table.headers().len().min(2) as u16 - 1]
+            .map(|column| rows.iter().take(SAMPLE_ROWS).map(|&row| stem(table.cell(row, column))).collect());
+        Self { table, seen, stems }
+    }
+
+    /// Whether a short row's first cell may be cut off or left out. Mostly it is the last cells that are lost, and a
+    /// footer has none of the table's.
+    pub(crate) fn may_lack_first_cell(&self, row: u32) -> bool {
+        let (table, [of_first, of_second]) = (self.table, &self.stems);
+        let (count, own) = (table.cells_as_they_came(row).count(), stem(table.cell(row, 0)));
+        let is_cut_off = count == 1 && of_first.iter().any(|stem| stem.starts_with(&own));
+        let is_one_short = count + 1 == table.headers().len() && (of_second.contains(&own) || !of_first.contains(&own));
+        is_cut_off || table.cell(row, 0).contains(UNREAD_LINE) || (is_one_short && self.fit_without(row, 0))
     }
 
     /// Whether all that a row which lacks cells has could be of other columns than `column`.
@@ -99,6 +115,10 @@ impl<'t> Looks<'t> {
             .cells_as_they_came(row)
             .all(|cell| others.any(|(_, seen)| is_blank(cell) || seen[Look::of(cell) as usize]))
     }
+}
+
+fn stem(cell: &str) -> String {
+    cell.trim().replace(|character: char| character.is_ascii_digit(), "")
 }
 
 /// The cells from the column's place counted from the left to its place counted from the right.

@@ -113,7 +113,7 @@ fn groups_are_sorted_by_the_totals_that_they_hold() {
             .join(" ")
     };
     let work = Work::new();
-    for key in ["sum($p/amt)", "sum(amt)", "concat(sum(amt), '')"] {
+    for key in ["sum($p/amt)", "sum(amt)", "xs:decimal(sum(amt))"] {
         let ran = run_capped(&work, AMOUNTS, &format!(r#"g:sort-by="{key}" s="{{sum($p/amt)}}""#), ROWS);
         assert_eq!((ran.counts(), ran.findings(&["line"])), (vec![[5, 4, 1, 0]], vec!["4".to_owned()]));
         assert_eq!(sums(&work), "9 10 22.50");
@@ -144,23 +144,28 @@ fn a_group_whose_condition_needs_a_rejected_row_is_rejected_with_it() {
 }
 
 #[test]
-fn a_total_that_means_other_rows_in_a_record_than_outside_stops_the_run() {
+fn a_total_that_means_other_rows_in_a_record_than_outside_is_pointed_out() {
     let work = Work::new();
+    let notes = || {
+        let printed = work.run("run f.yaml").exits(0).stdout;
+        printed.lines().filter(|line| line.starts_with("note")).collect::<String>()
+    };
     let groups = |inner: &str, least: u32| {
         let records = format!(r#"<G g:each="$p" g:group-by="k" s="{{{inner}}}"><T g:each="$p[amt > {least}]"/></G>"#);
-        run(&work, AMOUNTS, "", &format!("<S>{{sum($p/amt)}}</S>\n{records}"))
+        run(&work, AMOUNTS, "", &format!("<S>{{sum($p/amt)}}</S>\n{records}")).exits(0);
+        notes()
     };
     assert_eq!(
-        groups("round(sum( $p/amt ), 2)", 9).exits(2).stderr,
-        "error: t.xml:2: sum( $p/amt ) takes in rows that no loop writes, such as line 3 of p.csv, while the same total on \
+        groups("round(sum( $p/amt ), 2)", 9),
+        "note: t.xml:2: sum( $p/amt ) takes in rows that no loop writes, such as line 3 of p.csv, while the same total on \
          line 1 has only the rows that are written, so the two disagree; give this one the loop's filter, or write \
-         $p[true()] in it if it is meant to have them all\n"
+         $p[true()] in it if it is meant to have them all"
     );
-    assert!(!work.path("v1.xml").exists());
+    assert!(content(&work, "v1.xml").contains("<G s='109"));
     for (inner, least, of_b) in
         [("sum($p[amt > 9]/amt)", 9, "100"), ("sum($p[true()]/amt)", 9, "109"), ("sum($p/amt)", 0, "109")]
     {
-        groups(inner, least).exits(0);
+        assert_eq!(groups(inner, least), "");
         assert!(content(&work, "v1.xml").contains(&format!("<G s='{of_b}'>")), "{inner}");
     }
 
@@ -171,5 +176,5 @@ fn a_total_that_means_other_rows_in_a_record_than_outside_stops_the_run() {
     );
     let sources = "{o: {file: o.csv, columns: {total: {value: sum($p/amt)}}}, p: {file: p.csv, parent: o, key: k}}";
     work.write("f.yaml", format!("sources: {sources}\ntemplate: t.xml"));
-    assert!(work.run("run f.yaml").exits(2).stderr.contains("so the two disagree"));
+    assert!(notes().contains("so the two disagree"));
 }

@@ -15,6 +15,7 @@ fn warnings(rule: &str) -> Vec<String> {
 fn a_path_that_never_matched_is_reported_wherever_it_stands() {
     for (rule, expected) in [
         ("assert: not(Nope < 0)", "in assert, Nope"),
+        ("assert: not(../Head/Curr)", "in assert, ../Head/Curr"),
         ("assert: 'not(L[Nope = 1])'", "in assert, L/Nope"),
         ("assert: every $l in L satisfies not($l/@nope)", "in assert, L/@nope"),
         ("assert: not(../Head/Curr = 'X')", "in assert, ../Head/Curr"),
@@ -30,9 +31,10 @@ fn a_path_that_never_matched_is_reported_wherever_it_stands() {
 }
 
 #[test]
-fn a_path_that_matched_anywhere_is_not_reported() {
+fn a_path_that_matched_anywhere_or_may_be_absent_is_not_reported() {
     for rule in [
         "assert: A or B",
+        "assert: 'not(Discount) and empty(L/@void) and (Rebate, 0)[1] = 0'",
         "assert: 'not(L[Q = 7]) and not(@xsi:nil) and not(comment())'",
         "assert: '@id or ../Head/Cur or /R/Head/Cur'",
         "assert: not(preceding-sibling::T/A = 7)",

@@ -248,3 +248,18 @@ fn json_keys_that_differ_in_case_or_outer_spaces_are_one_column() {
     assert_eq!(findings, [r#"4 amt is "2", which is one of two values for this key; keep one"#]);
     assert_eq!(written(&work), "<T>5</T><T>7</T><T>8</T>");
 }
+
+#[test]
+fn a_footer_or_a_short_orphan_rejects_no_parent_but_a_row_cut_within_its_key_does() {
+    let work = Work::new();
+    let template = r#"<R xmlns:g="urn:xmlgate"><O g:each="$o"><L g:each="$l">{amt}</L></O></R>"#;
+    work.write(
+        "f.yaml",
+        format!("sources: {{o: o.csv, l: {{file: l.csv, parent: o, key: id}}}}\ntemplate: '{template}'"),
+    );
+    work.write("o.csv", "id\nA-1\nA-2\nA-3\n");
+    for (last, rejected) in [("4 rows", 0), ("A-9,bolt", 0), ("A-", 1), ("bolt,5", 1)] {
+        work.write("l.csv", format!("id,item,amt\nA-1,nut,1\nA-1,nut,2\nA-2,nut,3\nA-3,nut,4\n{last}\n"));
+        assert_eq!(work.run("run f.yaml --format json").exits(1).counts()[0], [3, 3 - rejected, rejected, 0], "{last}");
+    }
+}

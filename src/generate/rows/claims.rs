@@ -139,6 +139,7 @@ impl<'s, 'a> Case<'s, 'a> {
             };
             match held(row) {
                 _ if table.other_half(row).is_some_and(|other| !held(other).is_empty()) => false,
+                [] if self.own.columns.contains(&0) && !looks.may_lack_first_cell(row) => false,
                 [] => !self.is_grouping || is_whole_without_key(),
                 keys => keys.iter().all(is_by_chance) && is_whole_without_key(),
             }

@@ -149,7 +149,7 @@ fn run_with<'x>(
         Some((shape, file)) => run.append(file, &shape, &mut outcome.remarks)?,
         None => settle_in_order(plan, session, &mut generator)?,
     };
-    generator.ensure_totals_agree(|record| settled.ledger.accepts(record))?;
+    outcome.remarks.extend(generator.remark_on_totals(|record| settled.ledger.accepts(record)));
     let (run, is_written) = (Run { plan, session, generator: &generator }, existing.is_some());
     run.name_records(&mut settled);
     let write_valid = || if is_written { Ok(Vec::new()) } else { run.write_valid(&settled) };

@@ -62,10 +62,7 @@ fn extreme<'a>(call: &Call<'_, 'a>, wanted: Ordering) -> Outcome<Option<Item<'a>
     let Some(mut best) = values(call).next().map(read).transpose()? else { return Ok(None) };
     for item in values(call) {
         let item = read(item)?;
-        let order = match (&item, &best) {
-            (Item::String(..), Item::String(..)) if semantics.is_gate() => Some(semantics.sort_order(&item, &best)?),
-            _ => semantics.order_typed(&item, &best, true)?,
-        };
+        let order = semantics.order_typed(&item, &best, true)?;
         let is_wider = |wide| [&item, &best].iter().any(|one| one.atomic_type() == wide);
         let widest = [Type::Double, Type::Float].into_iter().find(|&wide| is_wider(wide));
         let is_mixed_uri = (item.atomic_type() == Type::AnyUri) != (best.atomic_type() == Type::AnyUri);

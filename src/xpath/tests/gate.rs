@@ -43,20 +43,17 @@ fn arithmetic_is_exact_and_keeps_its_places() {
 }
 
 #[test]
-fn text_that_is_a_number_is_ordered_as_one_however_it_was_made() {
+fn a_number_in_untyped_text_is_ordered_as_one_and_two_strings_as_text() {
     check(
         gate,
         &[
             ("normalize-space(n[1]) < n[2]", "true"),
-            ("concat(n[1], '') lt substring('A10', 2)", "true"),
             ("n[2] > '9'", "true"),
-            ("'9x' < '10x'", "false"),
+            ("'9' < '10'", "false"),
+            ("string(n[1]) lt string(n[2])", "false"),
             ("string(id) = '731'", "false"),
-            ("compare(n[1], n[2])", "1"),
-            ("max((string(n[1]), string(n[2])))", "10"),
-            ("min((string(id), '800', '1000'))", "00731"),
-            ("concat(big, '0') > '9'", "true"),
-            ("concat('-', big, '1') < concat('-', big, '0')", "true"),
+            ("max((string(n[1]), string(n[2])))", "9"),
+            ("big > '9'", "true"),
             ("long < '0.2' and long > '-0'", "true"),
         ],
     );

@@ -57,7 +57,10 @@ impl<'a> Semantics<'a> {
         let order = match (self.textual(a)?, self.textual(b)?) {
             (Some(x), Some(y)) if !needs_order => return Ok((x == y) == (relation == Relation::Equal)),
             _ if is_blank() => return Ok(false),
-            (Some(x), Some(y)) => Some(self.order_as_numbers(x, y).unwrap_or_else(|| x.cmp(y))),
+            (Some(x), Some(y)) => {
+                let is_untyped = [a, b].iter().any(|item| item.atomic_type() == Type::Untyped);
+                Some(is_untyped.then(|| self.order_as_numbers(x, y)).flatten().unwrap_or_else(|| x.cmp(y)))
+            }
             _ if how == Comparison::General || self.is_gate() => self.order_coerced(a, b, needs_order)?,
             _ => self.order_typed(a, b, needs_order)?,
         };
@@ -78,23 +81,24 @@ impl<'a> Semantics<'a> {
         if let Ok(Item::Number(number)) = self.cast(item, Type::Double) { number.to_double() } else { f64::NAN }
     }
 
-    /// The order of `<`, made total for sorting: NaN is first, and text that is a number comes before other text.
+    /// The order of `<`, made total for sorting: NaN is first, and untyped numbers come before other text.
     pub(crate) fn sort_order(self, a: &Item<'a>, b: &Item<'a>) -> Outcome<Ordering> {
         let is_nan = |item: &Item<'_>| matches!(item, Item::Number(number) if number.is_nan());
         Ok(match (self.textual(a)?, self.textual(b)?) {
-            (Some(x), Some(y)) => {
-                self.order_as_numbers(x, y).unwrap_or_else(|| (!is_decimal(x), x).cmp(&(!is_decimal(y), y)))
-            }
+            (Some(x), Some(y)) => match (self.spells_number(a), self.spells_number(b)) {
+                (true, true) => self.order_as_numbers(x, y).unwrap_or_else(|| x.cmp(y)),
+                (a_is_number, b_is_number) => (!a_is_number, x).cmp(&(!b_is_number, y)),
+            },
             _ => self.order_coerced(a, b, true)?.unwrap_or_else(|| is_nan(b).cmp(&is_nan(a))),
         })
     }
 
     /// Whether the item is untyped text that is spelled as a decimal.
     pub(crate) fn spells_number(self, item: &Item<'_>) -> bool {
-        matches!(self.untyped(item), Ok(Some(text)) if is_decimal(text))
+        matches!(self.untyped(item), Ok(Some(text)) if decimal::parse(text) != Err(NotDecimal::Spelling))
     }
 
-    /// In [`Dialect::Gate`](crate::xpath::Dialect::Gate), if both texts are decimals, however they were made.
+    /// In [`Dialect::Gate`](crate::xpath::Dialect::Gate), if both texts are decimals.
     fn order_as_numbers(self, a: &str, b: &str) -> Option<Ordering> {
         if !self.is_gate() {
             return None;
@@ -147,11 +151,7 @@ impl<'a> Semantics<'a> {
     }
 }
 
-fn is_decimal(text: &str) -> bool {
-    decimal::parse(text) != Err(NotDecimal::Spelling)
-}
-
-/// Joined keys can have more digits than arithmetic allows, and still have an order.
+/// A code can have more digits than arithmetic allows, and still have an order.
 #[cold]
 fn order_of_long_decimals(a: &str, b: &str) -> Ordering {
     let [(a_sign, a), (b_sign, b)] = [a, b].map(str::trim).map(|text| {

@@ -23,6 +23,12 @@ enum Head {
 }
 
 impl Head {
+    fn of_text(text: &str) -> Self {
+        let (mut first, length) = ([0; HEAD_BYTES], text.len().min(HEAD_BYTES));
+        first[..length].copy_from_slice(&text.as_bytes()[..length]);
+        Self::Text(first, text.len().min(HEAD_BYTES + 1) as u8)
+    }
+
     fn is_all_of_it(self) -> bool {
         match self {
             Self::Text(_, length) => usize::from(length) <= HEAD_BYTES,
@@ -62,13 +68,10 @@ impl<'a> Semantics<'a> {
                 let instant = moment.instant(self.zone);
                 Head::Instant((instant >> 64) as i64, instant as u64)
             }
-            Some(Item::Untyped(text) | Item::String(text, _)) => match decimal::parse(text) {
+            Some(Item::String(text, _)) => Head::of_text(text),
+            Some(Item::Untyped(text)) => match decimal::parse(text) {
                 Ok(number) => Head::Number(number),
-                Err(NotDecimal::Spelling) => {
-                    let (mut first, length) = ([0; HEAD_BYTES], text.len().min(HEAD_BYTES));
-                    first[..length].copy_from_slice(&text.as_bytes()[..length]);
-                    Head::Text(first, text.len().min(HEAD_BYTES + 1) as u8)
-                }
+                Err(NotDecimal::Spelling) => Head::of_text(text),
                 Err(_) => Head::Unknown,
             },
             Some(_) => Head::Unknown,
@@ -93,7 +96,7 @@ mod tests {
             "the same 18 bytes.b|the same 18 bytes.a|the same 18 bytes.|the same 18 bytes|a\0|a|É|1.10|1.1|-3|10|9";
         let days = "2026-03-01|1969-12-31|2026-03-01+14:00|-0001-01-01";
         let pools: [Vec<Item<'_>>; 5] = [
-            cells(long).collect(),
+            cells(long).chain(typed("10|9|a", Type::String)).collect(),
             cells("7|-1234567890123456789012345678901234567890|x|0.5").collect(),
             typed(days, Type::Date).collect(),
             typed("2026-03-01|1969-12-31", Type::Date).chain(cells("2000-01-01")).collect(),
