@@ -20,7 +20,7 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]
 
 @dataclass
 class Sheet:
-    # The beginnings of the names to run. None means all.
+    # The beginnings of the names to run. `None` is all.
     only: Sequence[str] | None
     tried: int = 0
     misses: list[str] = field(default_factory=list)
