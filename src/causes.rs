@@ -52,7 +52,7 @@ fn words_of(finding: &Finding) -> String {
 }
 
 fn is_number_part(character: char) -> bool {
-    character.is_ascii_digit() || VARIES.chars().next() == Some(character)
+    character.is_ascii_digit() || !character.is_ascii() && VARIES.starts_with(character)
 }
 
 /// Runs of digits, and the words between them.
