@@ -242,7 +242,7 @@ impl Tree {
     }
 
     /// The string value. That of an element with gaps lacks what they hold.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn text(&self, id: NodeId) -> &str {
         let node = self.node(id);
         match node.kind {

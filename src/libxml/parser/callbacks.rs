@@ -91,7 +91,7 @@ unsafe extern "C" fn start_element<H: Handler>(
             let is_from_entity = context != state.parser.cast() || (*state.parser).inputNr > 1;
             let (offset, before) = state.position();
             // The parser stands at the end of the tag, and no `<` can lie inside one.
-            let length = before.iter().rev().position(|&byte| byte == b'<').filter(|_| !is_from_entity);
+            let length = distance_to_tag_start(before).filter(|_| !is_from_entity);
             let offset = offset - length.map_or(0, |length| length as u64 + 1);
             let in_scope = state.open.last().map_or(0, |open| open.declarations) + declaration_count as usize;
             match () {
@@ -126,6 +126,19 @@ unsafe extern "C" fn start_element<H: Handler>(
             state.attributes.clear();
             handled
         });
+    }
+}
+
+/// How many bytes follow the last `<`. Most tags are short, and are searched in one step.
+#[inline(always)]
+fn distance_to_tag_start(before: &[u8]) -> Option<usize> {
+    const ONES: u128 = u128::MAX / 255;
+    let differences =
+        before.last_chunk().map_or(u128::MAX, |&last| u128::from_be_bytes(last) ^ (ONES * u128::from(b'<')));
+    // The lowest byte that is zero is the lowest that borrows.
+    match differences.wrapping_sub(ONES) & !differences & (ONES << 7) {
+        0 => memchr::memrchr(b'<', before).map(|start| before.len() - start - 1),
+        zeros => Some(zeros.trailing_zeros() as usize / 8),
     }
 }
 
@@ -252,4 +265,18 @@ unsafe extern "C" fn error<H: Handler>(context: *mut c_void, error: *const ffi::
         ffi::xmlParserErrors_XML_ERR_NO_MEMORY => Err(Stop::Io(io::ErrorKind::OutOfMemory.into())),
         _ => Err(Stop::Malformed(state.scene(context).explain(diagnostic, names))),
     });
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_last_angle_bracket_is_found_at_any_distance() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let mut byte = || if random.u8(..16) == 0 { b'<' } else { [b'=', b';', 0, 0xBC, 0xFF][random.usize(..5)] };
+            let bytes = [(); 40].map(|()| byte());
+            let before = &bytes[..random.usize(..=40)];
+            assert_eq!(super::distance_to_tag_start(before), before.iter().rev().position(|&byte| byte == b'<'));
+        }
+    }
 }

@@ -3,6 +3,8 @@
 //! The way starts at the nearest global declaration, inside a wrapper that takes anything. From there it opens the
 //! ancestors, each after the fewest *hollow* siblings: a start and an end tag, whose errors are dropped.
 
+use std::collections::VecDeque;
+
 use smallvec::SmallVec;
 
 use crate::libxml::{Complaint, Context, Diagnostic};
@@ -14,6 +16,7 @@ use crate::xsd::schema::{Schema, Typed};
 
 /// libxml2 remembers every child of a counted content model, so a parent is opened anew after this many.
 const CHILDREN_PER_OPENING: u32 = 4096;
+const MOST_CONFIRMED: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Level {
@@ -48,13 +51,16 @@ pub(super) struct Leader<'s> {
     pub context: Context<'s>,
     pub routes: Routes,
     open: Vec<Open>,
+    /// The latest children that libxml2 had nothing against. Groups are mostly alike, and it words an error for each
+    /// hollow child.
+    confirmed: VecDeque<(Way, Vec<Name>)>,
 }
 
 impl<'s> Leader<'s> {
     pub(super) fn new(schema: &'s Schema) -> Self {
         let mut context = Context::new(&schema.compiled);
         context.start(wrapper_name());
-        Self { schema, context, routes: Routes::default(), open: Vec::new() }
+        Self { schema, context, routes: Routes::default(), open: Vec::new(), confirmed: VecDeque::new() }
     }
 
     pub(super) fn restart(&mut self) {
@@ -128,6 +134,19 @@ impl<'s> Leader<'s> {
         let first = self.context.errors().drain(..).next();
         self.context.end();
         first
+    }
+
+    /// Whether libxml2 has nothing against these as the children of the last level.
+    pub(super) fn confirms(&mut self, way: &Way, children: Vec<Name>) -> bool {
+        if self.confirmed.iter().any(|known| known.1 == children && known.0 == *way) {
+            return true;
+        }
+        let fit = self.judge_children(way, children.iter().copied()).is_none();
+        if fit {
+            self.confirmed.truncate(MOST_CONFIRMED - 1);
+            self.confirmed.push_front((way.clone(), children));
+        }
+        fit
     }
 
     /// What libxml2 has against these as the children of the last level, if it can be led there.

@@ -57,16 +57,17 @@ impl<'s> Shell<'s> {
             .take()
             .and_then(|trace| runs.iter().try_fold(trace, |trace, run| extended(automaton, trace, run)));
         let children = self.trace.take_if(|_| last).map(|trace| trace.into_iter().map(|(name, _)| name));
-        let refusal = children.and_then(|children| leader.judge_children(&self.way, children));
+        if children.is_none_or(|children| leader.confirms(&self.way, children.collect())) {
+            return Vec::new();
+        }
         let (run, kind) = (runs.len(), Misplacement::MissingAtEnd);
-        let misplaced = |_| Misplaced {
+        vec![Misplaced {
             run,
             index_in_run: 0..0,
             kind,
             wording: Wording::Whole(unfit_children(level.name)),
             missing: None,
-        };
-        refusal.into_iter().map(misplaced).collect()
+        }]
     }
 }
 
