@@ -11,6 +11,7 @@ use crossbeam_channel::{Receiver, Sender};
 
 /// Trees are walked recursively, to a depth of 1,000.
 const STACK_BYTES: usize = 16 << 20;
+const UNDER_WAY_PER_JOB: usize = 16;
 
 /// Calls `body` with a queue. `work` runs with `own` on this thread, and with what `new_worker` makes on the others.
 pub(crate) fn with_queue<W, T: Send, R: Send, Out>(
@@ -97,7 +98,12 @@ impl<W, T, R> Queue<'_, W, T, R> {
     /// The next result if it is ready. Call it until it gives none after each [`Self::give`]: it works or waits as
     /// long as too much is under way.
     pub(crate) fn ready(&mut self) -> Option<R> {
-        self.next(3 * (self.jobs - 1), 16 * self.jobs)
+        self.next(3 * (self.jobs - 1), UNDER_WAY_PER_JOB * self.jobs)
+    }
+
+    /// Whether it was ever given as much as may be under way.
+    pub(crate) fn has_filled(&self) -> bool {
+        self.given >= UNDER_WAY_PER_JOB * self.jobs
     }
 
     /// The next result, or none when all have been taken.

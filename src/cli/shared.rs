@@ -77,7 +77,7 @@ pub(super) struct Shared {
     /// How many threads work [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Past this much memory, goes on in a temporary file [default: 512MiB]
+    /// Past this much memory, goes on in a temporary file [default for run: 512MiB]
     #[arg(long, value_name = "SIZE")]
     memory: Option<MemoryLimit>,
 }

@@ -102,9 +102,10 @@ impl<'a> Settings<'a> {
     /// Gives a remark if a limit was asked for and cannot be kept.
     pub(super) fn limit_memory(&self) -> Option<Excess> {
         let given = self.options.memory.or(self.said(|spec| spec.memory));
-        let most = given.unwrap_or(MemoryLimit::DEFAULT);
-        let streams = given.is_none() && self.specs[0].template.is_none();
-        let least = if streams { MemoryLimit::for_streaming(self.jobs()) } else { most };
+        let (least, most) = match given.or(self.specs[0].template.as_ref().map(|_| MemoryLimit::DEFAULT)) {
+            Some(limit) => (limit, limit),
+            None => (MemoryLimit::for_streaming(self.jobs()), MemoryLimit::MOST_FOR_CHECKS),
+        };
         Heap::limit(least, most).err().filter(|_| given.is_some())
     }
 

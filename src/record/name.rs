@@ -98,8 +98,11 @@ impl Name {
         let (parts, parts_of) = ([namespace, prefix, local], |name: &Self| {
             [name.namespace(), name.prefix(), name.local()].map(Symbol::as_str)
         });
+        // Comparing two empty texts reads from no real address, which takes some processors a hundred times as long.
+        let is_same = |(own, other): (&str, &str)| own.len() == other.len() && (own.is_empty() || own == other);
+        let is_it = |name: &Self| parts_of(name).into_iter().zip(parts).all(is_same);
         MET.with_borrow_mut(|met| {
-            let entry = met.entry(hash(parts), |name| parts_of(name) == parts, |name| hash(parts_of(name)));
+            let entry = met.entry(hash(parts), is_it, |name| hash(parts_of(name)));
             *entry.or_insert_with(|| Self::intern(namespace, prefix, local)).get()
         })
     }

@@ -114,7 +114,10 @@ impl<'p> Run<'p> {
             for parts in self.chunks(&parts) {
                 for task in self.tasks(queue.own, reach, parts) {
                     queue.give(task);
-                    std::iter::from_fn(|| queue.ready()).try_for_each(&mut collect)?;
+                    // While one thread is busy with the head, the others need enough to do.
+                    if queue.has_filled() {
+                        std::iter::from_fn(|| queue.ready()).try_for_each(&mut collect)?;
+                    }
                 }
             }
             std::iter::from_fn(|| queue.wait()).try_for_each(collect)
