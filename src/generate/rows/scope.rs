@@ -323,7 +323,9 @@ impl<'a, 's: 'a> Host<'a> for Scope<'s> {
             Some(rows) => self.unhidden(source, self.only_written(source, rows)),
             None => self.rows(source),
         };
-        out.extend(rows.into_iter().map(|row| Item::Row(RowId { source, row })));
+        // A step from the rows needs one place more.
+        out.reserve(rows.len() + 1);
+        out.extend(rows.iter().map(|&row| Item::Row(RowId { source, row })));
     }
 
     fn cell(&self, slot: u32, row: Option<RowId>, out: &mut Vec<Item<'a>>) -> Result<(), EvalError> {

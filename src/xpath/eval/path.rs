@@ -129,8 +129,21 @@ impl<'a> Machine<'_, 'a> {
     fn follow(&mut self, mark: usize, mut steps: &[Expr], mut on_rows: bool, gaps: Gaps) -> Outcome<()> {
         while let Some(step) = steps.first() {
             let (end, plain) = (self.stack.len(), if gaps == Gaps::Refuse { plain_run(steps) } else { 0 });
+            let mut replaced = mark;
             for index in mark..end {
                 match &step.op {
+                    // A cell takes the place of its row, so that a total over a large table needs no second list.
+                    Op::Column(column) if on_rows => {
+                        let item = &self.stack[index];
+                        self.rows.push(item.as_row().ok_or_else(|| self.semantics.expected("a row", item))?);
+                        let row = self.row_of(*column);
+                        self.rows.pop();
+                        self.host()?.cell(column.slot, row, self.stack)?;
+                        if self.stack.len() == end + 1 {
+                            self.stack.swap_remove(replaced);
+                            replaced += 1;
+                        }
+                    }
                     _ if plain > 0 => self.push_plain(&steps[..plain], self.node_of(&self.stack[index])?)?,
                     Op::Step(axis) => self.push_step(axis, &step.operands, self.node_of(&self.stack[index])?, gaps)?,
                     _ => {
@@ -142,7 +155,7 @@ impl<'a> Machine<'_, 'a> {
                 }
                 limits::check_items(self.stack.len())?;
             }
-            self.stack.drain(mark..end);
+            self.stack.drain(replaced..end);
             self.put_in_document_order(mark)?;
             (steps, on_rows) = (&steps[plain.max(1)..], step.rows.is_some());
         }
