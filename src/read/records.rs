@@ -55,6 +55,20 @@ impl Envelope {
         Some(start..start + self.record_lengths.get(record as usize)?)
     }
 
+    /// The record that this byte lies in.
+    pub(crate) fn record_at(&self, offset: u64) -> Option<u32> {
+        let mut among = 0..self.records();
+        while !among.is_empty() {
+            let middle = among.start.midpoint(among.end);
+            match self.record_extent(middle)? {
+                extent if offset < extent.start => among.end = middle,
+                extent if offset >= extent.end => among.start = middle + 1,
+                _ => return Some(middle),
+            }
+        }
+        None
+    }
+
     /// The stretches of the file that are left when all records but those that are `kept` are taken out.
     pub(crate) fn stretches_keeping(&self, kept: impl Fn(u32) -> bool) -> Vec<Range<u64>> {
         let (mut stretches, mut start, tree) = (Vec::new(), 0, &self.tree);

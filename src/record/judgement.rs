@@ -64,6 +64,9 @@ pub(crate) struct Constraint {
     pub target: String,
 }
 
+/// Parts the fields of a key in its value. XML cannot hold it.
+pub(crate) const FIELD_SEPARATOR: char = '\x1F';
+
 /// What a node's value does in a table of keys.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum KeyRole {
@@ -71,6 +74,8 @@ pub(crate) enum KeyRole {
     Unique,
     /// Enters the table, where it may be already.
     Target,
+    /// Comes into the table from a scope below. A value that comes from two, and is no target, matches nothing.
+    Inherited,
     /// Must be in the table by the end of the document.
     Reference,
 }

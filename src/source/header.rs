@@ -154,10 +154,13 @@ impl Candidate<'_> {
             && (!is_like_data() || may_be_heading())
     }
 
-    /// Whether each column has a cell below the header that is blank, words or has digits, as this row's cell does.
+    /// Whether each column has a cell below the header that is blank, words, or has digits in its first word or later, as this row's cell does.
     fn is_like_rows_below(&self, row: &[String]) -> bool {
         let (header, below) = (&self.rows[self.index], &self.rows[self.index + 1..]);
-        let look = |row: &[String], column: usize| row.get(column).map(|cell| (is_blank(cell), has_digit(cell)));
+        let first_word = |cell: &String| cell.split_whitespace().next().is_some_and(has_digit);
+        let look = |row: &[String], column: usize| {
+            row.get(column).map(|cell| (is_blank(cell), has_digit(cell), first_word(cell)))
+        };
         let is_like = |column| below.iter().any(|other| look(other, column) == look(row, column));
         if below.is_empty() { filled(row) >= filled(header) } else { (0..header.len()).all(is_like) }
     }

@@ -69,14 +69,18 @@ fn rules_without_a_record_find_the_same_in_parts() {
     ] {
         work.write("pay.xml", payments(&sizes)).write("parts.yaml", rules);
         work.write("whole.yaml", format!("{rules}{NEEDS_EVERYTHING}"));
+        let positions = regex::Regex::new(r"\[\d+]").unwrap();
+        let is_on_key = |message: &str| message.contains("must be unique") || message.contains("which matches no");
         let [parts, whole] = ["parts", "whole"].map(|name| {
             let mut outcome =
                 work.run(&format!("check pay.xml {xsd} --rules {name}.yaml --format json")).exits(1).json();
+            let findings = outcome["findings"].as_array_mut().unwrap();
+            // The path of a key has the position of its part, which a whole document does not have.
+            for finding in findings.iter_mut().filter(|finding| is_on_key(finding["message"].as_str().unwrap())) {
+                finding["path"] = positions.replace_all(finding["path"].as_str().unwrap(), "").into();
+            }
             // Two findings on one node may come in either order.
-            outcome["findings"]
-                .as_array_mut()
-                .unwrap()
-                .sort_by_key(|finding| (finding["line"].as_u64(), finding.to_string()));
+            findings.sort_by_key(|finding| (finding["line"].as_u64(), finding.to_string()));
             outcome
         });
         let findings = parts["findings"].as_array().unwrap();
@@ -127,4 +131,27 @@ fn a_few_rejects_are_parsed_again_without_the_other_records() {
             "{cut}"
         );
     }
+}
+
+#[test]
+fn a_reference_to_a_key_of_two_groups_fails_however_the_file_is_read() {
+    let xsd = r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:element name="R"><xs:complexType><xs:sequence>
+      <xs:element name="G" maxOccurs="unbounded"><xs:complexType><xs:sequence><xs:element name="I" maxOccurs="unbounded">
+        <xs:complexType><xs:attribute name="id"/><xs:attribute name="ref"/><xs:attribute name="pad"/></xs:complexType>
+      </xs:element></xs:sequence></xs:complexType>
+      <xs:key name="k"><xs:selector xpath="I"/><xs:field xpath="@id"/></xs:key></xs:element></xs:sequence></xs:complexType>
+      <xs:keyref name="r" refer="k"><xs:selector xpath="G/I"/><xs:field xpath="@ref"/></xs:keyref></xs:element></xs:schema>"#;
+    let (work, pad) = (Work::new(), "x".repeat(1000));
+    let many: String = (0..2200).map(|id| format!("<I id='k{id}' pad='{pad}'/>\n")).collect();
+    work.write("s.xsd", xsd).write("r.yaml", "rules: [{field: G/I/@id, required: true}]");
+    work.write("d.xml", format!("<R><G>{many}<I id='z' ref='k1'/></G><G><I id='k1'/><I id='y' ref='k2'/></G></R>"));
+    for flags in ["", "--rules r.yaml", "--record /R/G/I"] {
+        let run = work.run(&format!("check d.xml --xsd s.xsd --format json {flags}")).exits(1);
+        let [found] = &run.findings(&["line", "message"])[..] else { panic!("{flags}: {}", run.stdout) };
+        assert!(found.starts_with("2201 @ref is \"k1\", which matches more than one I/@id"), "{flags}: {found}");
+        assert!(flags.is_empty() || run.findings(&["path"]) == ["/R/G[1]/I[2201]/@ref"], "{}", run.stdout);
+    }
+
+    work.write("r.yaml", "rules: [{assert: 'count(G/text()) = 2200'}]");
+    work.run("check d.xml --rules r.yaml").exits(0);
 }

@@ -263,3 +263,24 @@ fn a_footer_or_a_short_orphan_rejects_no_parent_but_a_row_cut_within_its_key_doe
         assert_eq!(work.run("run f.yaml --format json").exits(1).counts()[0], [3, 3 - rejected, rejected, 0], "{last}");
     }
 }
+
+#[test]
+fn a_number_is_the_key_of_a_short_row_only_where_the_key_belongs() {
+    let work = Work::new();
+    work.write("o.csv", "oid\n1\n2\n3\n");
+    for (lines, kept) in [
+        ("sku,amt,oid\nA,5,1\nB,1,2\nC,3\nD,2,3\nE,1,3\n", r#"<O id="1"><L>5</L></O>"#),
+        ("oid,no,amt\n2,1,4\n1,1,5\n3,1,1\n1,2,6\n2,2\n", r#"<O id="1"><L>5</L><L>6</L></O><O id="3"><L>1</L></O>"#),
+    ] {
+        run(work.write("l.csv", lines), "o: o.csv, l: {file: l.csv, parent: o, key: oid}", ORDERS).exits(1);
+        assert_eq!(written(&work), kept);
+    }
+}
+
+#[test]
+fn a_title_with_a_year_is_no_row_of_a_table_that_is_sorted_newest_first() {
+    let work = Work::new();
+    work.write("t.csv", "Payments March 2026,\ndate,note\n2026-03-31,\n2026-03-25,late\n2026-03-01,\n");
+    let counts = run(&work, "t: t.csv", r#"<D g:each="$t" on="{date}" n="{note}"/>"#).exits(0).counts();
+    assert_eq!(counts, [[3, 3, 0, 0]]);
+}

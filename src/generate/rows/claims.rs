@@ -129,17 +129,18 @@ impl<'s, 'a> Case<'s, 'a> {
     fn keyless(&self, broken: &[u32]) -> Vec<u32> {
         let (table, looks) = (self.own.table(), Looks::of(self.own.table(), &self.whole));
         let held = |row: u32| self.held.get(&row).map_or(&[][..], Vec::as_slice);
+        let leads = self.own.columns.contains(&0);
         let has_lost_key = |&row: &u32| {
             let is_whole_without_key = || self.own.columns.iter().any(|&column| looks.fit_without(row, column));
             // An amount can happen to be the number of some other parent.
             let is_by_chance = |key: &Key<'a>| {
                 key.iter().all(|part| part.bytes().all(|byte| byte.is_ascii_digit()))
                     && self.keys[key].has_rows
-                    && !self.keys_around(row).any(|near| near == *key)
+                    && !(self.own.key(row) == *key && (leads || self.keys_around(row).any(|near| near == *key)))
             };
             match held(row) {
                 _ if table.other_half(row).is_some_and(|other| !held(other).is_empty()) => false,
-                [] if self.own.columns.contains(&0) && !looks.may_lack_first_cell(row) => false,
+                [] if leads && !looks.may_lack_first_cell(row) => false,
                 [] => !self.is_grouping || is_whole_without_key(),
                 keys => keys.iter().all(is_by_chance) && is_whole_without_key(),
             }

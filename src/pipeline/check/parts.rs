@@ -14,7 +14,7 @@ use super::numbering::RecordPaths;
 use crate::error::Error;
 use crate::pipeline::judge::{Case, Interruption, Judge, PartVerdicts, Reach, Review, note_on_document};
 use crate::pipeline::keys::{Keys, Uses};
-use crate::pipeline::ledger::{Ledger, Note, NoteId, See};
+use crate::pipeline::ledger::{Ledger, Note, See};
 use crate::pipeline::order::Unexpected;
 use crate::read::{Envelope, Repeats};
 use crate::record::{Judgement, NodeId, Numbering, OutOfReach, Paths, Place, Tree};
@@ -33,16 +33,15 @@ struct Gathered<'p> {
     ledger: Ledger,
     keys: Keys<'p>,
     shares: Shares,
-    /// The part that each of these notes is on.
-    parts: Vec<(NoteId, u32)>,
-    unshared: Vec<(u32, Note)>,
+    unshared: Vec<Note>,
 }
 
 impl Attempt<'_, '_> {
     /// Tries the rules around the first parts, since the end of the file is a late place to learn that one needs them.
     pub(super) fn rules_allow_parts(&self) -> Result<bool, Error> {
         let checks = &self.check.plan.checks;
-        if checks.rules.has_schematron() {
+        // The white space between parts is not kept.
+        if checks.rules.sees_text_nodes() {
             return Ok(false);
         }
         let head = self.file.only(std::iter::once(0..TRIAL_BYTES)).map_err(Error::reading(&self.file.path))?;
@@ -53,9 +52,9 @@ impl Attempt<'_, '_> {
 
     pub(super) fn read_parts(&mut self, reach: Reach) -> Result<Reading, Interruption> {
         let schema = self.schema.clone().unwrap_or_default();
-        let (ledger, shares, parts, unshared) = Default::default();
+        let (ledger, shares, unshared) = Default::default();
         let keys = Keys::new(self.check.plan.checks.constraints(schema));
-        let mut gathered = Gathered { ledger, keys, shares, parts, unshared };
+        let mut gathered = Gathered { ledger, keys, shares, unshared };
         let (envelope, ended) = self.judge_batches(reach, &part_test(), Judge::parts, |batch| gathered.add(batch));
         if let Err(stop) = ended {
             return Reading::stopped(stop, self.file, 1);
@@ -78,14 +77,10 @@ impl Attempt<'_, '_> {
 
 impl Gathered<'_> {
     fn add(&mut self, batch: PartVerdicts) {
-        batch.notes.into_iter().for_each(|(part, note)| self.add_note(part, note));
+        batch.notes.into_iter().for_each(|note| _ = self.ledger.add(note));
         self.keys.claim(batch.uses, &mut self.ledger);
         self.shares.append(batch.shares);
         self.unshared.extend(batch.unshared);
-    }
-
-    fn add_note(&mut self, part: u32, note: Note) {
-        self.parts.extend(self.ledger.add(note).map(|id| (id, part)));
     }
 
     fn finish(mut self, envelope: &Envelope, review: Review, uses: Uses) -> Result<Ledger, OutOfReach> {
@@ -101,29 +96,35 @@ impl Gathered<'_> {
         }
         for broken in review.broken {
             if broken.unjudged {
-                let (part, note) = self.first_unshared(envelope, &broken).ok_or(OutOfReach)?;
-                self.add_note(part, note);
+                let note = self.first_unshared(envelope, &broken).ok_or(OutOfReach)?;
+                self.ledger.add(note);
             } else {
                 self.ledger.add(note_on_document(broken.fault, &paths));
             }
         }
-        let Self { mut ledger, mut keys, parts, .. } = self;
+        let Self { mut ledger, mut keys, .. } = self;
         let of_parts = ledger.len();
         keys.claim(uses, &mut ledger);
         point_at_first_uses(ledger.notes_mut().split_at_mut(of_parts));
         keys.settle(Uses::default(), 0..1, &mut ledger);
         keys.report_the_rest(&mut ledger);
         let mut paths = RecordPaths::new(&envelope.tree);
-        parts.into_iter().for_each(|(id, part)| paths.number(part, &mut ledger.note_mut(id).path));
+        for note in ledger.notes_mut() {
+            if let Place::Byte(offset) = note.origin.place()
+                && let Some(part) = envelope.record_at(offset)
+            {
+                paths.number(part, &mut note.path);
+            }
+        }
         Ok(ledger)
     }
 
     /// Why a total could not be worked out.
-    fn first_unshared(&self, envelope: &Envelope, broken: &Broken) -> Option<(u32, Note)> {
+    fn first_unshared(&self, envelope: &Envelope, broken: &Broken) -> Option<Note> {
         let context = envelope.extent(broken.context).unwrap_or(0..u64::MAX);
-        let later = &self.unshared[self.unshared.partition_point(|(_, note)| offset(note.origin) < context.start)..];
-        let mut inside = later.iter().take_while(|(_, note)| offset(note.origin) < context.end);
-        inside.find(|(_, note)| note.rule == broken.fault.rule).cloned()
+        let later = &self.unshared[self.unshared.partition_point(|note| offset(note.origin) < context.start)..];
+        let mut inside = later.iter().take_while(|note| offset(note.origin) < context.end);
+        inside.find(|note| note.rule == broken.fault.rule).cloned()
     }
 }
 

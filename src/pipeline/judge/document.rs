@@ -10,12 +10,12 @@ use crate::record::{Fault, Judgement, NodeId, Numbering, OutOfReach, Paths, Tree
 use crate::rules::{Division, Shares};
 use crate::xsd::{Schema, Shell};
 
-/// What was found in a batch of parts. Each note comes with the number of its part.
+/// What was found in a batch of parts.
 #[derive(Default)]
 pub(in crate::pipeline) struct PartVerdicts {
-    pub notes: Vec<(u32, Note)>,
+    pub notes: Vec<Note>,
     /// Why a part has no share in a total. That is a fault only if the total is asked for.
-    pub unshared: Vec<(u32, Note)>,
+    pub unshared: Vec<Note>,
     pub uses: Uses,
     pub shares: Shares,
 }
@@ -62,7 +62,7 @@ impl<'p> Judge<'p> {
         let (tree, paths, mut out) = (case.tree, Paths::new(case.tree, case.numbering), PartVerdicts::default());
         let mut validator = case.schema.map(|schema| validator_for(&mut self.validators, schema));
         let mut runner = self.runner.on_divided(Division::Parts, tree);
-        for (node, part) in records_in(tree, NodeId::DOCUMENT) {
+        for (node, _) in records_in(tree, NodeId::DOCUMENT) {
             judgement.clear();
             if let Some(validator) = &mut validator {
                 validator.check_subtree(tree, node, judgement)?;
@@ -70,9 +70,9 @@ impl<'p> Judge<'p> {
             }
             runner.check_record(node, judgement)?;
             keeper.keep_of_document(case, judgement, &mut out.uses);
-            out.notes.extend(judgement.faults.drain(..).map(|fault| (part, note_on_document(fault, &paths))));
+            out.notes.extend(judgement.faults.drain(..).map(|fault| note_on_document(fault, &paths)));
             runner.add_shares(node, &mut out.shares, judgement)?;
-            out.unshared.extend(judgement.faults.drain(..).map(|fault| (part, note_on_document(fault, &paths))));
+            out.unshared.extend(judgement.faults.drain(..).map(|fault| note_on_document(fault, &paths)));
         }
         Ok(out)
     }

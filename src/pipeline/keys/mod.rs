@@ -11,7 +11,7 @@ use hashbrown::{HashMap, HashSet, HashTable};
 
 use super::ledger::{Ledger, Note, See};
 use crate::libxml::Heap;
-use crate::record::{Constraint, KeyRole, Place, Wording};
+use crate::record::{Constraint, FIELD_SEPARATOR, KeyRole, Place, Wording};
 use crate::wording::quoted;
 pub(super) use uses::{Texts, Use, Uses};
 
@@ -223,14 +223,20 @@ impl<'c> Keys<'c> {
         for &index in present.iter().filter(|&&index| !self.is_reference(index)) {
             declarers.entry(self.slot_of(index)).and_modify(|count| *count += 1);
         }
+        let ambiguous = self.ambiguous(present, &declarers);
+        let is_broken = |slot: &Slot| declarers[slot] == 0 || ambiguous.contains(slot);
         let mut dangling: VecDeque<u32> =
-            references.iter().filter(|(slot, _)| declarers[slot] == 0).map(|&(_, index)| index).collect();
+            references.iter().filter(|(slot, _)| is_broken(slot)).map(|&(_, index)| index).collect();
         if !dangling.is_empty() {
             references.sort_by_key(|&(slot, _)| slot);
         }
         let mut breaches = Vec::new();
         while let Some(index) = dangling.pop_front() {
-            let note = self.dangling(index, ledger);
+            let note = if ambiguous.contains(&self.slot_of(index)) {
+                self.note(index, &format!("which matches more than one {}", self.target(index)), None)
+            } else {
+                self.dangling(index, ledger)
+            };
             self.reported.insert(index);
             let Some(record) = note.record else {
                 breaches.push((index, note));
@@ -255,6 +261,22 @@ impl<'c> Keys<'c> {
         breaches
     }
 
+    /// The slots that are referred to, and that several `declarers` fill, each from a scope below.
+    fn ambiguous(&self, present: &[u32], declarers: &HashMap<Slot, u32>) -> HashSet<Slot> {
+        let with_role = |role| present.iter().filter(move |&&index| self.uses.role(index) == role);
+        let inherited = with_role(KeyRole::Inherited).map(|&index| self.slot_of(index));
+        let mut ambiguous: HashSet<Slot> = inherited.filter(|slot| declarers.get(slot) > Some(&1)).collect();
+        if !ambiguous.is_empty() {
+            with_role(KeyRole::Target).for_each(|&index| _ = ambiguous.remove(&self.slot_of(index)));
+        }
+        ambiguous
+    }
+
+    /// What a reference must match.
+    fn target(&self, index: u32) -> &str {
+        &self.constraints.get(self.uses.get(index).constraint).target
+    }
+
     /// Reports the references to nothing at all in records that were rejected for something else.
     pub(super) fn report_the_rest(&self, ledger: &mut Ledger) {
         for index in (0..self.record_uses).filter(|&index| self.has_references && self.is_reference(index)) {
@@ -269,7 +291,7 @@ impl<'c> Keys<'c> {
     }
 
     fn dangling(&self, index: u32, ledger: &Ledger) -> Note {
-        let target = &self.constraints.get(self.uses.get(index).constraint).target;
+        let target = self.target(index);
         let Entrants { holder, declarer } = self.entrants(self.slot_of(index));
         let Some(declarer) = holder.or(declarer).map(|declarer| self.uses.get(declarer)) else {
             return self.note(index, &format!("which matches no {target}"), None);
@@ -289,14 +311,15 @@ impl<'c> Keys<'c> {
     fn note(&self, index: u32, complaint: &str, see: Option<See>) -> Note {
         let (key, texts) = (self.uses.get(index), self.uses.texts(index));
         let constraint = self.constraints.get(key.constraint);
+        let written = texts.written.replace(FIELD_SEPARATOR, ", ");
         let (wording, see) = match texts.message {
-            "" => (Wording::AboutValue(format!("is {}, {complaint}", quoted(texts.written))), see),
+            "" => (Wording::AboutValue(format!("is {}, {complaint}", quoted(&written))), see),
             message => (Wording::Authored(message.to_owned()), None),
         };
         Note {
             severity: constraint.severity,
             path: key.path.to_string(),
-            value: Some(texts.written.to_owned()),
+            value: Some(written),
             record: key.record,
             key: Some(texts.record_key.to_owned()).filter(|key| !key.is_empty()),
             see,

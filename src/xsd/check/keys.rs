@@ -10,14 +10,11 @@ use hashbrown::hash_map::Entry;
 use smallvec::SmallVec;
 
 use super::complaint::Subject;
-use crate::record::{Fault, Judgement, KeyRole, KeyUse, NodeId, NodeKind, OutOfReach, Wording};
+use crate::record::{FIELD_SEPARATOR, Fault, Judgement, KeyRole, KeyUse, NodeId, NodeKind, OutOfReach, Wording};
 use crate::wording::{listed, quoted};
 use crate::xsd::model::{Category, Identity, Selection};
 use crate::xsd::schema::{Typed, namespace_at};
 use crate::xsd::value::{Literal, Simple, Values};
-
-/// Parts the fields of a key. XML cannot hold it.
-const FIELD_SEPARATOR: char = '\x1F';
 
 /// One worker's buffers.
 #[derive(Default)]
@@ -130,7 +127,8 @@ impl Keys {
         let above = self.scopes[..=depth]
             .iter()
             .flat_map(|(scope, constraints)| constraints.clone().map(|keyref| (*scope, keyref)));
-        let targets = above.filter(wants_target).map(|(scope, keyref)| (KeyRole::Target, scope, keyref, keyref));
+        let role_in = |scope| if scope == source { KeyRole::Target } else { KeyRole::Inherited };
+        let targets = above.filter(wants_target).map(|(scope, keyref)| (role_in(scope), scope, keyref, keyref));
         let mut is_kept = false;
         for (role, scope, constraint, table) in std::iter::once((role, source, constraint, own.table)).chain(targets) {
             let key = KeyUse { node, role, constraint, table, scope, value: start..self.text.len(), message: None };
