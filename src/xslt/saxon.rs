@@ -16,13 +16,15 @@ const JAR_VARIABLE: &str = "XMLGATE_SAXON";
 const DEBIAN_JAR: &str = "/usr/share/java/Saxon-HE.jar";
 const INSTALL: &str = "on Debian or Ubuntu run `sudo apt-get install libsaxonhe-java default-jre-headless`; elsewhere \
                        install a JDK (11 or later) and name Saxon-HE's jar in XMLGATE_SAXON";
-const JAVA_OPTIONS: [&str; 7] = [
+const JAVA_OPTIONS: [&str; 8] = [
     // Standard output carries the replies.
     "-Xlog:disable",
     "-XX:+DisplayVMOutputToStderr",
     "-XX:-UsePerfData",
     "-XX:MaxRAMPercentage=75",
     "-Xss16m",
+    // The second compiler, and the profiling for it, cost more than they gain in any but long runs.
+    "-XX:TieredStopAtLevel=1",
     // No name is ever looked up.
     "-Djdk.net.hosts.file=/dev/null",
     "-Djava.awt.headless=true",
