@@ -52,7 +52,7 @@ impl Results {
     #[inline]
     pub(super) fn end_row(&mut self) {
         self.rows += 1;
-        self.builder.end_record(self.rows, std::iter::empty());
+        self.builder.end_record(self.rows);
     }
 
     pub(super) fn finish(self) -> Result<Table, Failure> {

@@ -23,6 +23,8 @@ pub(crate) struct Position {
     pub offset: u64,
 }
 
+const START: Position = Position { line: 1, column: 1, offset: 0 };
+
 /// The position of each spot, in the order given.
 pub(crate) fn locate(file: &XmlFile, spots: &[Spot<'_>]) -> io::Result<Vec<Position>> {
     let mut offsets = Vec::with_capacity(spots.len());
@@ -33,10 +35,19 @@ pub(crate) fn locate(file: &XmlFile, spots: &[Spot<'_>]) -> io::Result<Vec<Posit
         };
         offsets.push((attribute.unwrap_or(spot.offset), index));
     }
-    offsets.sort_unstable();
+    let mut positions = vec![START; spots.len()];
+    locate_each(file, offsets, |index, position| positions[index] = position)?;
+    Ok(positions)
+}
 
-    let mut here = Position { line: 1, column: 1, offset: 0 };
-    let mut positions = vec![here; spots.len()];
+/// Hands `take` the position of each offset, with the number that it came with.
+pub(crate) fn locate_each(
+    file: &XmlFile,
+    mut offsets: Vec<(u64, usize)>,
+    mut take: impl FnMut(usize, Position),
+) -> io::Result<()> {
+    offsets.sort_unstable_by_key(|&(offset, _)| offset);
+    let mut here = START;
     let (mut reader, mut passed, mut follows_return) = (file.reader()?, 0, false);
     for (offset, index) in offsets {
         while passed < offset {
@@ -52,7 +63,7 @@ pub(crate) fn locate(file: &XmlFile, spots: &[Spot<'_>]) -> io::Result<Vec<Posit
             reader.consume(length);
             passed += length as u64;
         }
-        positions[index] = Position { offset, ..here };
+        take(index, Position { offset, ..here });
     }
-    Ok(positions)
+    Ok(())
 }

@@ -20,7 +20,7 @@ pub(crate) use census::{Census, ElementPath};
 pub(crate) use edit::{Edit, copy_edited};
 pub(crate) use excerpt::lines_around;
 pub(crate) use file::XmlFile;
-pub(crate) use locate::{Position, Spot, locate};
+pub(crate) use locate::{Position, Spot, locate, locate_each};
 pub(crate) use pieces::{Piece, PieceSink, read_pieces};
 pub(crate) use records::{Delivery, Envelope, RecordTest, read_records, read_root};
 pub(crate) use repeats::Repeats;

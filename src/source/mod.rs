@@ -24,5 +24,5 @@ pub(crate) use join::{Keys, LookupJoin, Match, ParentJoin};
 pub(crate) use message::Body;
 pub(crate) use misplaced::Looks;
 pub(crate) use spelling::{ColumnType, Misfit, Spelling, SpellingSettings, looks_grouped, truth_of_word};
-pub(crate) use table::{CellKind, Table, TableBuilder};
+pub(crate) use table::{CellKind, Places, Table, TableBuilder};
 pub(crate) use workbook::SheetChoice;

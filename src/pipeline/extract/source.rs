@@ -8,7 +8,7 @@ use crate::error::{Error, Mistake};
 use crate::libxml::Stop;
 use crate::pipeline::outputs::stem_of;
 use crate::read::{self, Census, Spot, XmlFile};
-use crate::source::{Table, TableBuilder};
+use crate::source::{Places, Table, TableBuilder};
 use crate::yaml::Located;
 
 /// A source that cannot be read ends the run. A record whose fields fail is a row with flaws.
@@ -67,22 +67,41 @@ fn table_of(file: &XmlFile, mapping: &Mapping, crop: &Crop, packed: &[u8]) -> Re
         leaves.add(all.iter().map(|&(row, _)| row));
         leaves.into_columns()
     });
-    // For each row its own place, then that of each cell. A missing value has the place of its row.
-    let (width, mut spots, mut levels) = (columns.header.len() + 1, Vec::new(), Levels::default());
-    for &(row, _) in &all {
-        let first = spots.len();
-        spots.resize(first + width, Spot { offset: row.offset, attribute: None });
-        columns.place(row, &mut levels, |column, entry| spots[first + 1 + column].offset = entry.offset);
-    }
-    let positions = read::locate(file, &spots).map_err(Error::reading(&file.path))?;
+    let (lines, places) = locate(file, &columns, all.iter().map(|&(row, _)| row))?;
+    let mut levels = Levels::default();
     let mut builder = TableBuilder::new(&file.path, 1, columns.header.clone())?;
-    for ((row, notes), positions) in all.into_iter().zip(positions.chunks(width)) {
+    for ((row, notes), line) in all.into_iter().zip(lines) {
         notes.iter().for_each(|note| builder.flaw(None, note.message(None)));
         columns
             .cells(row, &mut levels)
             .iter()
             .try_for_each(|cell| builder.push(cell.as_deref().unwrap_or_default()))?;
-        builder.end_record(positions[0].line, positions[1..].iter().map(|position| (position.line, position.column)));
+        builder.end_record(line);
     }
-    Ok(builder.finish_as_is())
+    Ok(builder.finish_as_is().with_places(places))
+}
+
+/// The line of each row, and the place of each cell. A missing value has the place of its row.
+fn locate<'r>(
+    file: &XmlFile,
+    columns: &Columns,
+    rows: impl ExactSizeIterator<Item = Row<'r>>,
+) -> Result<(Vec<u64>, Places), Error> {
+    let (width, mut levels) = (columns.header.len(), Levels::default());
+    let cells = rows.len() * width;
+    let (mut lines, mut places) = (vec![0; rows.len()], Places::new(cells));
+    // The rows are numbered on from the cells.
+    let mut offsets = Vec::with_capacity(cells + rows.len());
+    for (number, row) in rows.enumerate() {
+        offsets.push((row.offset, cells + number));
+        let first = offsets.len();
+        offsets.extend((0..width).map(|column| (row.offset, number * width + column)));
+        columns.place(row, &mut levels, |column, entry| offsets[first + column].0 = entry.offset);
+    }
+    read::locate_each(file, offsets, |number, position| match number.checked_sub(cells) {
+        Some(row) => lines[row] = position.line,
+        None => places.set(number, position.line, position.column),
+    })
+    .map_err(Error::reading(&file.path))?;
+    Ok((lines, places))
 }

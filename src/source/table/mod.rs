@@ -2,6 +2,7 @@
 //!
 //! Every row has a cell for each header. A row that came with more or fewer keeps them on the side, and has a flaw.
 
+mod places;
 mod sheets;
 
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+pub(crate) use self::places::Places;
 pub(super) use self::sheets::Sheets;
 use super::column::{Column, Full, TextColumn};
 use super::feedback::FirstRun;
@@ -74,8 +76,7 @@ pub(crate) struct Table {
     /// By position in [`Self::cells`], why a cell's text is not its value.
     unusable: HashMap<usize, &'static str>,
     sheets: Sheets,
-    /// For each cell of an XML file, the line and the character where its element starts.
-    places: Vec<(u64, u64)>,
+    places: Places,
     /// In a database, the columns that tell which row is meant.
     key: Vec<u16>,
     remarks: Vec<String>,
@@ -159,12 +160,16 @@ impl Table {
 
     /// The line and the character where a cell's element starts, if it is from XML.
     pub(crate) fn place(&self, row: u32, column: u16) -> Option<(u64, u64)> {
-        self.places.get(self.position(row, column)).copied().filter(|_| usize::from(column) < self.headers.len())
+        self.places.get(self.position(row, column)).filter(|_| usize::from(column) < self.headers.len())
     }
 
     /// There is one if it is a reject file, and so holds only some rows of another table.
     pub(super) fn first_run(&self) -> Option<&FirstRun> {
         self.first_run.as_ref()
+    }
+
+    pub(crate) fn with_places(self, places: Places) -> Self {
+        Self { places, ..self }
     }
 
     pub(crate) fn with_key(self, key: Vec<u16>) -> Self {
@@ -257,7 +262,7 @@ impl TableBuilder {
             kinds: Vec::new(),
             unusable: HashMap::new(),
             sheets: Sheets::default(),
-            places: Vec::new(),
+            places: Places::default(),
             key: Vec::new(),
             remarks: Vec::new(),
             first_run: None,
@@ -359,18 +364,13 @@ impl TableBuilder {
         if self.table.cells.len() - start != self.table.headers.len() {
             self.square_off(line)?;
         }
-        self.count_row(line);
+        self.end_record(line);
         Ok(())
     }
 
-    /// Ends the row of an XML record or of a database, which has every cell and counts even if all are blank. See [`Table::place`].
-    pub(crate) fn end_record(&mut self, line: u64, places: impl Iterator<Item = (u64, u64)>) {
-        self.table.places.extend(places);
-        self.count_row(line);
-    }
-
+    /// Ends the row of an XML record or of a database, which has every cell and counts even if all are blank.
     #[inline]
-    fn count_row(&mut self, line: u64) {
+    pub(crate) fn end_record(&mut self, line: u64) {
         let row = self.table.rows;
         if self.table.lines.last().is_none_or(|run| run.line + u64::from(row - run.row) != line) {
             self.table.lines.push(LineRun { row, line });

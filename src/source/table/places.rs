@@ -1,0 +1,42 @@
+//! Where in an XML file the element of each cell starts.
+
+use hashbrown::HashMap;
+
+/// By cell, row after row: a line and a character.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Places {
+    near: Vec<(u32, u32)>,
+    /// Those that need more than 32 bits, as in a file of gigabytes on one line.
+    far: HashMap<usize, (u64, u64)>,
+}
+
+impl Places {
+    pub(crate) fn new(cells: usize) -> Self {
+        Self { near: vec![(0, 0); cells], far: HashMap::new() }
+    }
+
+    pub(crate) fn set(&mut self, cell: usize, line: u64, character: u64) {
+        match (line.try_into(), character.try_into()) {
+            (Ok(line), Ok(character)) => self.near[cell] = (line, character),
+            _ => _ = self.far.insert(cell, (line, character)),
+        }
+    }
+
+    pub(super) fn get(&self, cell: usize) -> Option<(u64, u64)> {
+        let near = || self.near.get(cell).map(|&(line, character)| (line.into(), character.into()));
+        self.far.get(&cell).copied().or_else(near)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_place_past_32_bits_is_kept_whole() {
+        let mut places = Places::new(2);
+        places.set(0, 3, 4);
+        places.set(1, 1, 5_000_000_000);
+        assert_eq!([0, 1, 2].map(|cell| places.get(cell)), [Some((3, 4)), Some((1, 5_000_000_000)), None]);
+    }
+}
