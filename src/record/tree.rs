@@ -315,6 +315,14 @@ impl Tree {
         tree
     }
 
+    /// An empty tree that takes copies of both before it must grow.
+    pub(crate) fn with_room_for(first: &Self, second: &Self) -> Self {
+        let mut tree = Self::default();
+        tree.nodes.reserve(first.nodes.len() + second.nodes.len());
+        tree.text.reserve(first.text.len() + second.text.len());
+        tree
+    }
+
     pub(crate) fn clear(&mut self) {
         self.nodes.clear();
         self.text.clear();
@@ -421,7 +429,11 @@ impl Tree {
             last.stop = records.end;
             return;
         }
-        let mut id = self.push(NodeKind::Gap, name, Origin::UNKNOWN, records.start as usize..records.end as usize);
+        let gap = self.push(NodeKind::Gap, name, Origin::UNKNOWN, records.start as usize..records.end as usize);
+        self.note_gap_in(gap);
+    }
+
+    fn note_gap_in(&mut self, mut id: NodeId) {
         while !std::mem::replace(&mut self.nodes[id.index()].has_gaps, true) {
             id = NodeId(self.node(id).parent);
         }

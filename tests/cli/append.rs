@@ -252,3 +252,24 @@ fn what_cannot_be_appended_is_refused() {
         assert_eq!(work.read("out.xml"), "<r><dept/><dept/></r>");
     }
 }
+
+#[test]
+fn several_workers_find_what_one_does() {
+    let staff = |ids: std::ops::Range<u32>| ids.map(|id| format!(r#"<emp id="{id}"/>"#)).collect::<String>();
+    let old = format!(
+        r#"<r><dept no="1" name="a">{}</dept><dept no="2" name="b">{}</dept></r>"#,
+        staff(0..9),
+        staff(9..2000)
+    );
+    let rows = "dept,id\n1,1999\n1,x\n1,2000\n2,0\n2,y\n2,2001\n2,2000";
+    for jobs in [1, 3] {
+        let work = work(&old, rows, STAFF, "xsd: s.xsd");
+        let run =
+            work.write("s.xsd", staff_xsd("unbounded")).run(&format!("run flow.yaml --format json --jobs {jobs}"));
+        assert_eq!(run.exits(1).findings(&["line"]), ["2", "3", "5", "6", "8"]);
+        let with = |xml: &str, last: u32, new: u32| {
+            xml.replace(&staff(last..last + 1), &(staff(last..last + 1) + &staff(new..new + 1)))
+        };
+        assert_eq!(work.read("out.xml"), with(&with(&old, 8, 2000), 1999, 2001));
+    }
+}

@@ -117,6 +117,17 @@ impl<'p> Judge<'p> {
         out: &mut Verdicts,
         amend: Amend<'_>,
     ) -> Result<(), OutOfReach> {
+        self.some_records(case, records_in(case.tree, NodeId::DOCUMENT), out, amend)
+    }
+
+    /// As [`Self::records`], for these, which come in document order.
+    pub(super) fn some_records(
+        &mut self,
+        case: Case<'_, 'p>,
+        records: impl Iterator<Item = (NodeId, u32)>,
+        out: &mut Verdicts,
+        amend: Amend<'_>,
+    ) -> Result<(), OutOfReach> {
         let Self { judgement, keeper, .. } = self;
         let (tree, paths) = (case.tree, Paths::new(case.tree, case.numbering));
         let mut validator = case
@@ -125,7 +136,7 @@ impl<'p> Judge<'p> {
             .map(|schema| validator_for(&mut self.validators, schema));
         let mut runner = self.runner.on(tree);
         let mut notes = Vec::new();
-        for (node, record) in records_in(tree, NodeId::DOCUMENT) {
+        for (node, record) in records {
             judgement.clear();
             if let Some(validator) = &mut validator {
                 validator.check_subtree(tree, node, judgement)?;

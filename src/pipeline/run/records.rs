@@ -212,7 +212,7 @@ impl<'p> Run<'p> {
         Ok(batch)
     }
 
-    pub(super) fn judge_tree(
+    fn judge_tree(
         self,
         worker: &mut Worker<'p>,
         reach: Reach,
@@ -251,7 +251,7 @@ impl<'p> Run<'p> {
 }
 
 /// Those of a list in document order that lie in `record`.
-fn within<'a, T>(tree: &Tree, record: NodeId, sorted: &'a [T], node_of: impl Fn(&T) -> NodeId) -> &'a [T] {
+pub(super) fn within<'a, T>(tree: &Tree, record: NodeId, sorted: &'a [T], node_of: impl Fn(&T) -> NodeId) -> &'a [T] {
     let rest = &sorted[sorted.partition_point(|item| node_of(item) < record)..];
     &rest[..rest.partition_point(|item| tree.contains(record, node_of(item)))]
 }

@@ -83,15 +83,32 @@ impl Tree {
         self.current()
     }
 
-    /// Adds a copy of a node of `other` and all in it.
+    /// Adds a copy of a node of `other` and all in it. It must not be a document node.
     pub(crate) fn copy_subtree(&mut self, other: &Self, top: NodeId) {
-        other.walk(top, |step| {
-            match step {
-                Step::Enter(id) => self.copy_node(other, id),
-                Step::Leave(_) => self.close(),
+        if other.kind(top) != NodeKind::Element {
+            return self.copy_node(other, top);
+        }
+        let (first, end, text) = (self.nodes.len(), other.end(top), other.text(top));
+        let text_start = other.node(top).start;
+        let (new_id, new_text_start) = (|id: u32| id - top.0 + first as u32, self.text.len() as u32);
+        self.text.push_str(text);
+        self.nodes.extend_from_slice(&other.nodes[top.index()..end as usize]);
+        self.nodes[first].parent = top.0;
+        for node in &mut self.nodes[first..] {
+            if node.spans_text() {
+                let stop = if node.end == OPEN { text.len() as u32 } else { node.stop - text_start };
+                (node.start, node.stop) = (node.start - text_start + new_text_start, stop + new_text_start);
+            } else if matches!(node.kind, NodeKind::Attribute | NodeKind::Comment | NodeKind::Instruction) {
+                let start = self.values.len() as u32;
+                self.values.push_str(&other.values[node.start as usize..node.stop as usize]);
+                (node.start, node.stop) = (start, self.values.len() as u32);
             }
-            Visit::Inside
-        });
+            (node.parent, node.end) = (new_id(node.parent), new_id(node.end.min(end)));
+        }
+        self.nodes[first].parent = self.current;
+        if other.has_gaps(top) {
+            self.note_gap_in(self.current());
+        }
     }
 
     /// Adds a copy of `other` as a further document, for expressions that read several. Gives its document node.
@@ -144,4 +161,41 @@ pub(crate) enum Step {
 pub(crate) enum Visit {
     Inside,
     Past,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::{Layout, write_node};
+
+    #[test]
+    fn a_copied_subtree_reads_as_its_original() {
+        let inner = r#"<b xmlns:p="u" p:k="v">one<!--c--><c n="2">two</c><?i d?></b>"#;
+        let from = Tree::parse(&format!(r#"<a first="1">before{inner}after</a>"#));
+        let element = from.child_elements(from.root_element().unwrap()).next().unwrap();
+        let mut tree = Tree::default();
+        let root = tree.open(Name::new("", "", "r"), Origin::UNKNOWN);
+        tree.copy_subtree(&from, element);
+        tree.add_text("-", Origin::UNKNOWN);
+        tree.copy_subtree(&from, element);
+        tree.close();
+        let mut xml = String::new();
+        write_node(&tree, root, Layout::Flat, &mut xml);
+        assert_eq!((xml, tree.text(root)), (format!("<r>{inner}-{inner}</r>"), "onetwo-onetwo"));
+        assert!(tree.subtree(root).all(|node| tree.members(node).all(|member| tree.parent(member) == Some(node))));
+    }
+
+    #[test]
+    fn a_copy_of_an_open_element_is_closed_and_keeps_its_gaps() {
+        let (mut from, mut tree, name) = (Tree::default(), Tree::default(), Name::new("", "", "a"));
+        let element = from.open(name, Origin::UNKNOWN);
+        from.add_text("text", Origin::UNKNOWN);
+        from.add_gap(name, 3..5);
+        let root = tree.open(name, Origin::UNKNOWN);
+        let copy = tree.next_id();
+        tree.copy_subtree(&from, element);
+        tree.add_text("more", Origin::UNKNOWN);
+        assert_eq!((tree.is_open(copy), tree.text(copy), tree.has_gaps(root)), (false, "text", true));
+        assert_eq!(tree.children(copy).map(|child| tree.gap_records(child)).collect::<Vec<_>>(), [0..0, 3..5]);
+    }
 }

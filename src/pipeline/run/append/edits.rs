@@ -59,16 +59,14 @@ pub(super) fn edits(existing: &Existing<'_>, outcome: &Outcome<'_>, indents: boo
             None => Edit::Text { element: extent(node)?, name, text },
         });
     }
-    let style = Style::of(existing, indents)?;
+    let (style, mut laid_out) = (Style::of(existing, indents)?, Tree::default());
     for (&anchor, added) in &pairing.additions {
-        let parent = match anchor {
-            Anchor::First(parent) => parent,
-            Anchor::After(sibling) => old.parent(sibling).unwrap_or(sibling),
-        };
+        let parent = anchor.parent(old);
         let (lead, mut xml) = (style.lead_in(old, parent), String::new());
         for new in added {
             xml.push_str(&lead);
-            write_node(&style.laid_out(tree, shown[new], &lead), NodeId::DOCUMENT, Layout::Flat, &mut xml);
+            style.lay_out(tree, shown[new], &lead, &mut laid_out);
+            write_node(&laid_out, NodeId::DOCUMENT, Layout::Flat, &mut xml);
         }
         if old.children(parent).next().is_none() {
             xml.push_str(lead.strip_suffix(&style.step).unwrap_or_default());
@@ -112,33 +110,36 @@ impl Style {
         }
     }
 
-    /// A copy of a new element that comes after `lead`, with white space between its children.
-    fn laid_out(&self, tree: &Tree, top: NodeId, lead: &str) -> Tree {
-        // For each open element, what comes before its end tag; nothing where white space would be text.
-        let (mut copy, mut open) = (Tree::default(), Vec::<String>::new());
+    /// Makes `copy` that of a new element that comes after `lead`, with white space between its children.
+    fn lay_out(&self, tree: &Tree, top: NodeId, lead: &str, copy: &mut Tree) {
+        copy.clear();
+        // For each open element, how much of `space` comes before its end tag; none where white space would be text.
+        let (mut space, mut open) = (lead.to_owned(), Vec::<usize>::new());
         tree.walk(top, |step| {
             match step {
                 Step::Enter(node) if tree.kind(node) == NodeKind::Element => {
                     let own = match open.last() {
-                        Some(outer) if outer.is_empty() => String::new(),
-                        Some(outer) => outer.clone() + &self.step,
-                        None => lead.to_owned(),
+                        Some(0) => 0,
+                        Some(outer) => outer + self.step.len(),
+                        None => lead.len(),
                     };
-                    copy.add_text(if node == top { "" } else { &own }, Origin::UNKNOWN);
+                    if own > space.len() {
+                        space.push_str(&self.step);
+                    }
+                    copy.add_text(if node == top { "" } else { &space[..own] }, Origin::UNKNOWN);
                     let is_plain = |child| tree.kind(child) == NodeKind::Element;
                     let nests = tree.children(node).next().is_some() && tree.children(node).all(is_plain);
-                    open.push(if nests { own } else { String::new() });
+                    open.push(if nests { own } else { 0 });
                     copy.copy_node(tree, node);
                 }
                 Step::Enter(node) => copy.copy_node(tree, node),
                 Step::Leave(_) => {
-                    copy.add_text(&open.pop().unwrap_or_default(), Origin::UNKNOWN);
+                    copy.add_text(&space[..open.pop().unwrap_or_default()], Origin::UNKNOWN);
                     copy.close();
                 }
             }
             Visit::Inside
         });
-        copy
     }
 }
 

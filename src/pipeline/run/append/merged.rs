@@ -4,15 +4,15 @@ use hashbrown::{HashMap, HashSet};
 
 use super::pairing::Pairing;
 use super::places::Anchor;
+use crate::pipeline::judge::records_in;
 use crate::record::{Name, NodeId, NodeKind, Step, Tree, Visit};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Source {
     Old(NodeId),
     New(NodeId),
 }
 
-#[derive(Default)]
 pub(super) struct Merged {
     /// Its records and shells are numbered anew, in its own order.
     pub tree: Tree,
@@ -31,19 +31,27 @@ struct Merger<'a> {
     new: &'a Tree,
     pairing: &'a Pairing<'a>,
     totals: &'a HashMap<NodeId, String>,
+    /// The nodes that have a twin, a total or an addition in them. All other elements are copied as they are.
+    touched: HashSet<Source>,
     merged: Merged,
 }
 
 impl Merged {
     /// `totals` has the texts that replace those of new nodes and their twins.
     pub(super) fn new(old: &Tree, new: &Tree, pairing: &Pairing<'_>, totals: &HashMap<NodeId, String>) -> Self {
-        let merged = Self {
-            sources: vec![Source::Old(NodeId::DOCUMENT)],
+        let mut merged = Self {
+            tree: Tree::with_room_for(old, new),
+            sources: Vec::with_capacity(old.len() + new.len()),
             of_new: vec![None; new.len()],
             twins: pairing.twins.iter().map(|(&new, &old)| (old, new)).collect(),
-            ..Self::default()
+            owners: Vec::new(),
         };
-        let mut merger = Merger { old, new, pairing, totals, merged };
+        merged.sources.push(Source::Old(NodeId::DOCUMENT));
+        let parents = pairing.additions.keys().map(|anchor| anchor.parent(old));
+        let of_old = pairing.twins.values().chain(pairing.attributes.keys()).copied().chain(parents);
+        let of_old = of_old.flat_map(|node| old.ancestors(node).chain([node])).map(Source::Old);
+        let of_new = totals.keys().flat_map(|&node| new.ancestors(node).chain([node])).map(Source::New);
+        let mut merger = Merger { old, new, pairing, totals, touched: of_old.chain(of_new).collect(), merged };
         old.walk(NodeId::DOCUMENT, |step| merger.copy_old(step));
         merger.merged.number(new);
         merger.merged
@@ -79,11 +87,9 @@ impl Merged {
                 inner = above;
             }
         }
-        for node in self.tree.subtree(NodeId::DOCUMENT) {
-            if self.tree.record(node).is_some() {
-                self.tree.mark_record(node, self.owners.len() as u32);
-                self.owners.push(self.counterpart(node).and_then(|node| new.record(node)));
-            }
+        for (node, _) in records_in(&self.tree, NodeId::DOCUMENT).collect::<Vec<_>>() {
+            self.tree.mark_record(node, self.owners.len() as u32);
+            self.owners.push(self.counterpart(node).and_then(|node| new.record(node)));
         }
     }
 }
@@ -100,6 +106,12 @@ impl Merger<'_> {
             }
         };
         match old.kind(node) {
+            NodeKind::Element if !self.touched.contains(&Source::Old(node)) => {
+                self.merged.tree.copy_subtree(old, node);
+                self.merged.sources.extend(old.subtree(node).map(Source::Old));
+                self.add(Anchor::After(node));
+                return Visit::Past;
+            }
             NodeKind::Element => {
                 self.copy(Source::Old(node));
                 let in_tag = |&member: &NodeId| matches!(old.kind(member), NodeKind::Namespace | NodeKind::Attribute);
@@ -159,8 +171,17 @@ impl Merger<'_> {
         let (new, pairing) = (self.new, self.pairing);
         for &top in pairing.additions.get(&anchor).into_iter().flatten() {
             let declarations = self.lacking_declarations(top);
+            if !declarations.is_empty() {
+                self.touched.insert(Source::New(top));
+            }
             new.walk(top, |step| {
                 match step {
+                    Step::Enter(node)
+                        if new.kind(node) == NodeKind::Element && !self.touched.contains(&Source::New(node)) =>
+                    {
+                        self.add_as_it_is(node);
+                        return Visit::Past;
+                    }
                     Step::Enter(node) => self.copy(Source::New(node)),
                     Step::Leave(node) => {
                         self.restate(Source::New(node));
@@ -174,6 +195,14 @@ impl Merger<'_> {
                 Visit::Inside
             });
         }
+    }
+
+    fn add_as_it_is(&mut self, element: NodeId) {
+        let (Merged { tree, sources, of_new, .. }, new) = (&mut self.merged, self.new);
+        let copy = tree.next_id();
+        tree.copy_subtree(new, element);
+        sources.extend(new.subtree(element).map(Source::New));
+        new.subtree(element).zip(tree.subtree(copy)).for_each(|(node, copy)| of_new[node.index()] = Some(copy));
     }
 
     /// Those around a new element that it uses, and that the open element of the existing document does not share.

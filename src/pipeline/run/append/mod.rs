@@ -147,9 +147,9 @@ impl Appender<'_, '_> {
             pairing = pair(&tree)?;
         }
         let totals = Totals::new(existing.tree(), &tree, &pairing);
-        let mut merged = Merged::new(existing.tree(), &tree, &pairing, &totals.texts);
+        let merged = Merged::new(existing.tree(), &tree, &pairing, &totals.texts);
         let draft = Draft { part, tree: &tree, groups, pairing, totals };
-        let Some(changes) = self.judge(&draft, &mut merged)? else { return Ok(None) };
+        let Some(changes) = self.judge(&draft, &merged)? else { return Ok(None) };
         self.ensure_totals_known(&draft, &merged, &changes)?;
         self.appended(&draft, &merged, changes).map(Some).map_err(Interruption::Error)
     }

@@ -13,6 +13,16 @@ pub(super) enum Anchor {
     After(NodeId),
 }
 
+impl Anchor {
+    /// The element that it lies in.
+    pub(super) fn parent(self, tree: &Tree) -> NodeId {
+        match self {
+            Self::First(parent) => parent,
+            Self::After(sibling) => tree.parent(sibling).unwrap_or(sibling),
+        }
+    }
+}
+
 /// The child elements of an existing one.
 pub(super) struct Siblings<'t> {
     tree: &'t Tree,

@@ -6,13 +6,15 @@ use super::existing::offset_of;
 use super::merged::{Merged, Source};
 use super::{Appender, Draft};
 use crate::generate::{Flaw, FlawKind, Omission};
-use crate::pipeline::judge::{Case, Review, Verdicts};
+use crate::pipeline::judge::{Case, Judge, Review, Verdicts, records_in};
 use crate::pipeline::keys::{Keys, Use, Uses};
 use crate::pipeline::ledger::{Note, NoteId};
 use crate::pipeline::run::notes;
+use crate::pipeline::run::records::within;
 use crate::pipeline::view::{Changes, MOST_RESTATING_ROUNDS, View, group_of, record_of};
 use crate::record::{Fault, NodeId, Numbering, Origin, OutOfReach, Paths, Tree};
 use crate::rules::{Broken, Shares};
+use crate::workers;
 
 const RESTATE_ADVICE: &str =
     "; it held before this run's records were added; give the rule restate: true to write it anew";
@@ -26,15 +28,10 @@ pub(super) type Noted = HashMap<(Origin, String), NoteId>;
 impl<'p> Appender<'_, 'p> {
     /// What the rules restate, or None if records were rejected. Those with a fault of their own go first, since a
     /// fault around them may only follow from it.
-    pub(super) fn judge(&mut self, draft: &Draft<'_>, merged: &mut Merged) -> Result<Option<Changes>, OutOfReach> {
+    pub(super) fn judge(&mut self, draft: &Draft<'_>, merged: &Merged) -> Result<Option<Changes>, OutOfReach> {
         let rejected_before = self.ledger.rejected();
         let (flaws, omissions) = self.move_flaws(draft, merged);
-        let mut verdicts = Verdicts::default();
-        std::mem::swap(&mut self.worker.tree, &mut merged.tree);
-        let judged = self.run.judge_tree(self.worker, self.reach, 0, &mut verdicts);
-        std::mem::swap(&mut self.worker.tree, &mut merged.tree);
-        judged?;
-        let (merged, mut of_existing) = (&*merged, Vec::new());
+        let (verdicts, mut of_existing) = (self.judge_records(&merged.tree)?, Vec::new());
         for note in verdicts.notes {
             match note.record.and_then(|record| merged.owners[record as usize]) {
                 Some(record) if note.is_error() || offset_of(note.origin).is_none() => {
@@ -65,6 +62,34 @@ impl<'p> Appender<'_, 'p> {
             all.for_each(|(node, note)| self.blame(draft, merged, node, note));
         }
         Ok((self.ledger.rejected() == rejected_before).then_some(changes))
+    }
+
+    /// Each worker takes one stretch of the records. The verdicts have no shares, since the tree holds all records.
+    fn judge_records(&mut self, tree: &Tree) -> Result<Verdicts, OutOfReach> {
+        let (run, case, builder) = (self.run, self.case(tree), &mut self.worker.builder);
+        builder.flaws.sort_by_key(|flaw| flaw.node);
+        builder.omissions.sort_by_key(|omission| omission.parent);
+        let (flaws, omissions) = (&builder.flaws, &builder.omissions);
+        let records: Vec<_> = records_in(tree, NodeId::DOCUMENT).collect();
+        let judge = |stretch: &[(NodeId, u32)]| {
+            let mut verdicts = Verdicts::from(stretch[0].1);
+            let mut amend = |record, found: &mut Found, paths: &Paths<'_>| {
+                let omissions = within(tree, record, omissions, |omission| omission.parent);
+                notes::amend(found, within(tree, record, flaws, |flaw| flaw.node), omissions, paths);
+            };
+            let judged =
+                Judge::new(&run.plan.checks).some_records(case, stretch.iter().copied(), &mut verdicts, &mut amend);
+            judged.map(|()| verdicts)
+        };
+        let jobs = workers::jobs_for(records.len(), run.session.jobs);
+        let mut stretches = workers::map(jobs, records.chunks(records.len().div_ceil(jobs).max(1)), judge).into_iter();
+        let first = stretches.next().unwrap_or_else(|| Ok(Verdicts::default()))?;
+        stretches.try_fold(first, |mut all, verdicts| {
+            let Verdicts { notes, uses, .. } = verdicts?;
+            all.notes.extend(notes);
+            all.uses.extend(&uses, Some);
+            Ok(all)
+        })
     }
 
     /// Gives the builder's flaws and omissions their nodes in the merged document. Returns those of the envelope.
