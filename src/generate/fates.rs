@@ -2,25 +2,10 @@
 
 use hashbrown::HashMap;
 
-use super::Generator;
 use super::rows::Harm;
 use super::ties::{Extent, Tie};
+use super::{Fate, Generator, RowFates, Why};
 use crate::record::{RowId, SourceId};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Fate {
-    Valid,
-    Skipped,
-    Rejected(Why),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Why {
-    /// It is a row of this record.
-    Record(u32),
-    /// Row faults reject this row, which is itself or one that it belongs to.
-    Faults(RowId),
-}
 
 impl Generator<'_> {
     /// The positions of the row faults that reject a row.
@@ -62,8 +47,8 @@ impl Generator<'_> {
     }
 
     pub(super) fn find_shared_rows(&self) -> bool {
-        let mut seen: Vec<Vec<bool>> =
-            self.sources.iter().map(|(_, source)| vec![false; source.len() as usize]).collect();
+        let own_rows = |id| if self.ties.any(id, |tie| tie == Tie::Own) { self.sources[id].len() as usize } else { 0 };
+        let mut seen: Vec<Vec<bool>> = self.sources.iter().map(|(id, _)| vec![false; own_rows(id)]).collect();
         let mut is_shared = self.template.records().count() > 1;
         for record in self.all_records() {
             self.visit_tied(record, &[Tie::Own], Extent::All, |row| {
@@ -73,11 +58,10 @@ impl Generator<'_> {
         is_shared
     }
 
-    /// By source and row.
-    pub(crate) fn fates(&self, accepts: impl Fn(u32) -> bool) -> Vec<Vec<Fate>> {
-        let mut fates: Vec<Vec<Fate>> =
-            self.sources.iter().map(|(_, source)| vec![Fate::Skipped; source.len() as usize]).collect();
-        let mut set = |row: RowId, fate| fates[row.source.index()][row.row as usize] = fate;
+    /// By source.
+    pub(crate) fn fates(&self, accepts: impl Fn(u32) -> bool) -> Vec<RowFates> {
+        let mut fates: Vec<_> = self.sources.iter().map(|(_, source)| RowFates::all_skipped(source.len())).collect();
+        let mut set = |row: RowId, fate| fates[row.source.index()][row.row] = fate;
         // From the weakest claim on a row to the strongest.
         let rejected: Vec<u32> = self.all_records().rev().filter(|&record| !accepts(record)).collect();
         for &record in &rejected {
@@ -96,7 +80,7 @@ impl Generator<'_> {
         let has_output = rejected.len() < self.layout.records.len();
         for source in self.sources.top_down() {
             let mut own = std::mem::take(&mut fates[source.index()]);
-            let of_owner = self.sources[source].owner.map(|(owner, _)| &fates[owner.index()][..]);
+            let of_owner = self.sources[source].owner.map(|(owner, _)| &fates[owner.index()]);
             self.settle_the_rest(source, &mut own, of_owner, has_output);
             fates[source.index()] = own;
         }
@@ -105,16 +89,20 @@ impl Generator<'_> {
 
     /// Decides the rows that no record has decided: children share the reject of their parent, and the rows of a source
     /// that no record has are valid where the envelope writes them or an expression reads them.
-    fn settle_the_rest(&self, source: SourceId, fates: &mut [Fate], of_owner: Option<&[Fate]>, has_output: bool) {
+    fn settle_the_rest(&self, source: SourceId, fates: &mut RowFates, of_owner: Option<&RowFates>, has_output: bool) {
         let is_untied = !self.ties.is_tied(source);
         let is_used = |row| is_untied && has_output && self.ties.is_picked(RowId { source, row }).unwrap_or(true);
         let Some(of_owner) = of_owner else {
-            let used = (0..).zip(fates).filter(|(row, fate)| **fate == Fate::Skipped && is_used(*row));
-            return used.for_each(|(_, fate)| *fate = Fate::Valid);
+            for row in (0..self.sources[source].len()).filter(|&row| is_used(row)) {
+                if fates[row] == Fate::Skipped {
+                    fates[row] = Fate::Valid;
+                }
+            }
+            return;
         };
         let is_child = self.sources[source].parent().is_some();
-        for (owner_row, &above) in (0..).zip(of_owner).filter(|(_, fate)| is_untied || **fate != Fate::Valid) {
-            self.sources[source].rows_under(owner_row, |row| match (above, &mut fates[row as usize]) {
+        for (owner_row, above) in of_owner.unskipped().filter(|&(_, fate)| is_untied || fate != Fate::Valid) {
+            self.sources[source].rows_under(owner_row, |row| match (above, &mut fates[row]) {
                 (Fate::Rejected(_), fate @ (Fate::Skipped | Fate::Rejected(Why::Faults(_)))) if is_child => {
                     *fate = above
                 }

@@ -15,6 +15,7 @@ mod locality;
 mod passed;
 mod records;
 mod regroup;
+mod row_fates;
 mod rows;
 mod shape;
 mod stale_totals;
@@ -34,8 +35,8 @@ use crate::xsd::Schema;
 use blueprint::Blueprint;
 pub(crate) use blueprint::{Recipe, SchemaChoice};
 pub(crate) use build::{Builder, Detail, Flaw, FlawKind, Group, Omission, Seat};
-pub(crate) use fates::{Fate, Why};
 use layout::Layout;
+pub(crate) use row_fates::{Fate, RowFates, Why};
 use rows::ColumnSlot;
 pub(crate) use rows::{ColumnSettings, JoinKind, JoinSettings, SourceSettings, Sources, lacking_column, row_of};
 pub(crate) use shape::{Measure, Numbering, Shape, Total, Value};
@@ -78,20 +79,20 @@ pub(crate) fn column_hints(template: &TemplateSource) -> Vec<String> {
 
 /// The table of each source.
 pub(crate) fn read_tables(recipe: &Recipe<'_>) -> Result<Vec<Table>, Error> {
-    Sources::load(recipe).map(Sources::into_tables)
+    Sources::load(recipe, Vec::new()).map(Sources::into_tables)
 }
 
 impl<'x> Generator<'x> {
     /// Reads the sources, and finds every mistake of the flow and the template before it builds anything.
     pub(crate) fn new(recipe: &Recipe<'_>, choose_schema: SchemaChoice<'_, 'x>) -> Result<Self, Error> {
-        let sources = Sources::load(recipe)?;
+        let sources = Sources::load(recipe, Vec::new())?;
         let blueprint = Blueprint::compile(recipe, &sources, choose_schema)?;
         Self::lay_out(recipe, sources, blueprint)
     }
 
-    /// Reads the sources anew, and keeps the compiled template. Their columns must be as they were.
+    /// Reads the sources anew, and keeps the compiled template. Their columns, and the rows of lookups, must be as they were.
     pub(crate) fn with_new_rows(self, recipe: &Recipe<'_>) -> Result<Self, Error> {
-        let sources = Sources::load(recipe)?;
+        let sources = Sources::load(recipe, self.sources.into_kept(&self.computed))?;
         let Self { template, schema, file_name, passed, asked, .. } = self;
         Self::lay_out(recipe, sources, Blueprint { template, schema, file_name, passed, asked })
     }

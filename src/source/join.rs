@@ -166,15 +166,28 @@ pub(crate) enum Match {
     Two(u32, u32),
 }
 
+/// The rows of a lookup by key. It serves any number of tables that name them.
+pub(crate) struct LookupIndex {
+    index: Index,
+    /// By the first row of a key, the second.
+    seconds: Vec<u32>,
+}
+
+impl LookupIndex {
+    pub(crate) fn new(lookup: Keys) -> Self {
+        let index = Index::new(&lookup);
+        let mut seconds = vec![NO_ROW; lookup.len() as usize];
+        index.duplicates.iter().rev().for_each(|duplicate| seconds[duplicate.first as usize] = duplicate.row);
+        Self { index, seconds }
+    }
+}
+
 /// Each row of a table with the lookup row that it names.
 #[derive(Debug)]
 pub(crate) struct LookupJoin(Vec<Match>);
 
 impl LookupJoin {
-    pub(crate) fn new(lookup: Keys, user: Keys) -> Self {
-        let index = Index::new(&lookup);
-        let mut seconds = vec![NO_ROW; lookup.len() as usize];
-        index.duplicates.iter().rev().for_each(|duplicate| seconds[duplicate.first as usize] = duplicate.row);
+    pub(crate) fn new(LookupIndex { index, seconds }: &LookupIndex, user: Keys) -> Self {
         let (mut buffer, mut last) = (Vec::new(), 0);
         let matched = |row| match user.get(row, &mut buffer).map(|key| index.find(key, &mut last)) {
             None => Match::Blank,
@@ -218,7 +231,7 @@ mod tests {
         let lookup = [column("a,ab,x,x,x"), column("bc,c,1,1,1")];
         let user = [column("ab,a,a,x,abc"), column("c,bc,c,1,")];
         let join = LookupJoin::new(
-            Keys::new(lookup.iter().map(TextColumn::values)),
+            &LookupIndex::new(Keys::new(lookup.iter().map(TextColumn::values))),
             Keys::new(user.iter().map(TextColumn::values)),
         );
         let matches: Vec<Match> = (0..5).map(|row| join.matched(row)).collect();

@@ -2,7 +2,7 @@
 //! the whole.
 
 use super::Expression;
-use super::functions::Body;
+use super::functions::{Body, Reads};
 use super::syntax::{Axis, Expr, Op};
 
 impl Expression {
@@ -60,6 +60,18 @@ impl Expression {
             pending.extend(&expr.operands[..expr.operands_in_focus()]);
         }
         found
+    }
+
+    /// Whether it can give another value at another time.
+    pub(crate) fn reads_clock(&self) -> bool {
+        let mut pending = vec![&self.root];
+        while let Some(expr) = pending.pop() {
+            if matches!(&expr.op, Op::Call(function, _) if matches!(function.reads, Reads::Clock)) {
+                return true;
+            }
+            pending.extend(&expr.operands);
+        }
+        false
     }
 
     /// Whether it is a value that is known without any data.

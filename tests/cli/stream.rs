@@ -140,3 +140,71 @@ fn the_version_names_the_libxml2_in_use() {
     let expected = format!("xmlgate {} (libxml2 {})\n", env!("CARGO_PKG_VERSION"), installed.trim());
     assert_eq!(Work::new().run("--version").exits(0).stdout, expected);
 }
+
+/// Each verdict is also held against that of a run which sees only that line, and so has kept nothing.
+fn judged_alike(work: &Work, lines: &[&str]) -> Vec<String> {
+    let outlines = |input: String| -> Vec<String> {
+        verdicts(&work.write("in", input).run("run flow.yaml --stream < in")).iter().map(outline).collect()
+    };
+    let together = outlines(lines.join("\n"));
+    let alone = lines.iter().enumerate().flat_map(|(before, line)| outlines("\n".repeat(before) + line));
+    assert_eq!(together, alone.collect::<Vec<_>>());
+    together
+}
+
+#[test]
+fn lookups_keep_their_spellings_computed_keys_and_joins() {
+    let flow = r#"
+sources:
+  rows: {}
+  units: {file: units.csv, lookup: rows, key: {code: unit}, columns: {code: {value: upper-case(name)}}}
+  kinds: {file: kinds.csv, lookup: units, key: kind}
+template: |
+  <Item xmlns:g="urn:xmlgate" g:each="$rows" of="{$kinds/label}">{$units/factor * 2}</Item>
+output: {valid: unused.xml, indent: false}
+"#;
+    let work = Work::new();
+    work.write("flow.yaml", flow).write("kinds.csv", "kind,label\nm,mass\nl,length\n");
+    work.write("units.csv", "name;factor;kind\nlb;0,45;m\nft;0,3;l\nt;1000;m\nT;907,2;m\n");
+    let lines = ["LB", "FT", "T", "lb", "FT", "LB"].map(|unit| format!(r#"{{"unit": "{unit}"}}"#));
+    assert_eq!(
+        judged_alike(&work, &lines.each_ref().map(String::as_str)),
+        [
+            r#"1 true <Item of="mass">0.90</Item>"#,
+            r#"2 true <Item of="length">0.6</Item>"#,
+            r#"3 false unit is "T", which matches both line 4 and line 5 of units.csv"#,
+            r#"4 false unit is "lb", which matches no row of units.csv"#,
+            r#"5 true <Item of="length">0.6</Item>"#,
+            r#"6 true <Item of="mass">0.90</Item>"#,
+        ]
+    );
+}
+
+#[test]
+fn a_lookup_follows_the_message_where_it_depends_on_it() {
+    let flow = r#"
+sources:
+  rows: {}
+  limits: {file: limits.csv, lookup: rows, key: k}
+  notes: {file: notes.csv, lookup: rows, key: k, columns: {full: {value: "concat(note, $rows/v)"}}}
+template: |
+  <Item xmlns:g="urn:xmlgate" g:each="$rows" note="{$notes/full}">{v &lt; $limits/most}</Item>
+output: {valid: unused.xml, indent: false}
+"#;
+    let work = Work::new();
+    work.write("flow.yaml", flow)
+        .write("limits.csv", "k,most\na,10\nb,none\nc,any\n")
+        .write("notes.csv", "k,note\na,#\n");
+    let lines = ["9", "8", "0x", "7", "11", "y"].map(|value| format!(r#"{{"k": "a", "v": "{value}"}}"#));
+    assert_eq!(
+        judged_alike(&work, &lines.each_ref().map(String::as_str)),
+        [
+            r##"1 true <Item note="#9">true</Item>"##,
+            r##"2 true <Item note="#8">true</Item>"##,
+            r##"3 true <Item note="#0x">true</Item>"##,
+            r##"4 true <Item note="#7">true</Item>"##,
+            r##"5 true <Item note="#11">false</Item>"##,
+            r##"6 true <Item note="#y">false</Item>"##,
+        ]
+    );
+}

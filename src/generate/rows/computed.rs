@@ -25,7 +25,7 @@ pub(in crate::generate) struct ComputedColumn {
 
 /// One that is still to be worked out.
 pub(super) struct Pending<'a> {
-    source: SourceId,
+    pub source: SourceId,
     column: u16,
     settings: &'a ColumnSettings,
     expression: Expression,

@@ -7,13 +7,16 @@ use hashbrown::HashSet;
 use super::{Claims, Harm, Join, JoinKind, JoinSettings, RowFault, SourceSettings, Sources, cell_origin};
 use crate::error::{Error, Mistake};
 use crate::record::{RowId, SourceId, Wording, is_blank};
-use crate::source::{Keys, LookupJoin, Match, ParentJoin};
+use crate::source::{Keys, LookupIndex, LookupJoin, Match, ParentJoin};
 use crate::wording::quoted;
 
 pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Path) -> Result<(), Error> {
     let mut parent_keys = HashSet::new();
     for (id, settings) in (0..=u8::MAX).map(SourceId).zip(settings) {
         let Some(settings) = &settings.join else { continue };
+        if sources[id].is_kept() && sources[settings.owner].is_kept() {
+            continue;
+        }
         let side = |source, names| {
             Side::new(sources, source, names).map_err(|message| Error::Flow(Mistake::at(flow, settings.line, message)))
         };
@@ -59,7 +62,11 @@ fn join_to_parent(child: &Side<'_>, parent: &Side<'_>, is_first: bool) -> (Join,
 }
 
 fn look_up(lookup: &Side<'_>, user: &Side<'_>, settings: &JoinSettings) -> (Join, Vec<RowFault>) {
-    let join = LookupJoin::new(lookup.keys(), user.keys());
+    let index = || LookupIndex::new(lookup.keys());
+    let join = match &lookup.sources[lookup.source].kept {
+        Some(kept) => LookupJoin::new(kept.index.get_or_init(index), user.keys()),
+        None => LookupJoin::new(&index(), user.keys()),
+    };
     let line = |row| lookup.sources[lookup.source].table.line(row);
     let faults = (0..user.sources[user.source].len()).filter_map(|row| {
         let complaint = match join.matched(row) {
@@ -107,7 +114,8 @@ impl<'a> Side<'a> {
     /// A fault for each key cell whose text is not its value.
     fn unusable_keys(&self) -> impl Iterator<Item = RowFault> {
         let source = &self.sources[self.source];
-        let columns = self.columns.iter().filter(|&&column| !source.is_computed(column));
+        // A kept lookup has no fault.
+        let columns = self.columns.iter().filter(|&&column| !source.is_kept() && !source.is_computed(column));
         columns.flat_map(move |&column| {
             (0..source.len()).filter_map(move |row| {
                 let wording = Wording::AboutValue(source.table.complaint(row, column)?);

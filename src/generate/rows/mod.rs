@@ -4,6 +4,7 @@ mod claims;
 mod computed;
 mod faults;
 mod joins;
+mod kept;
 mod made;
 mod names;
 mod prepare;
@@ -13,7 +14,7 @@ mod spellings;
 mod types;
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
 
@@ -24,13 +25,14 @@ pub(super) use claims::Claims;
 pub(super) use computed::ComputedColumn;
 pub(super) use faults::wording_of;
 pub(crate) use faults::{Harm, RowFault};
+use kept::Kept;
 pub(crate) use names::lacking_column;
 pub(super) use names::{ColumnSlot, Compiled, Enclosing, Names, Usage};
 pub(super) use prepare::prepare;
 pub(super) use scope::{Member, RowList, Scope, WrittenRows, distinct, no_tree, single_text};
 pub(crate) use settings::{ColumnSettings, JoinKind, JoinSettings, SourceSettings};
-use types::Basis;
 pub(super) use types::{Asked, demand_of};
+use types::{Basis, OwnTypes};
 
 pub(crate) struct Sources {
     list: Vec<Source>,
@@ -52,6 +54,10 @@ pub(crate) struct Source {
     columns: Vec<Column>,
     /// By row; the worst that is wrong with the row itself.
     harm: Vec<Option<Harm>>,
+    /// What its columns were settled by.
+    types: OwnTypes,
+    /// It is a lookup that was made ready for earlier rows of its owner.
+    kept: Option<Kept>,
 }
 
 enum Join {
@@ -71,6 +77,8 @@ struct Column {
     made_of_text: Option<Made>,
     kind: Option<ColumnType>,
     basis: Basis,
+    /// The type that its cells seem to have, once that was asked.
+    apparent: OnceLock<Option<ColumnType>>,
     /// It has no type, but its cells are all words for true and false.
     has_truth_words: bool,
 }

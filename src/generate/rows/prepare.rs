@@ -1,7 +1,7 @@
 //! The steps from files to rows that expressions can read, in their order.
 
 use super::computed::{self, ComputedColumn, Pending};
-use super::types::{Asked, Basis};
+use super::types::{Asked, Basis, OwnTypes};
 use super::{Claims, Column, Harm, Names, RowFault, Source, SourceSettings, Sources, cell_origin, joins, spellings};
 use crate::error::Error;
 use crate::generate::Recipe;
@@ -10,26 +10,27 @@ use crate::source::{SheetChoice, Table};
 use crate::workers;
 
 impl Sources {
-    /// The tables as they came, with a fault for each broken row.
+    /// The tables as they came, with a fault for each broken row. A source that `kept` has is not read again.
     pub(in crate::generate) fn load(
         &Recipe { sources: settings, read_other, jobs, .. }: &Recipe<'_>,
+        mut kept: Vec<Option<Source>>,
     ) -> Result<Self, Error> {
-        let read = |source: &SourceSettings| {
+        kept.resize_with(settings.len(), || None);
+        let read = |(source, kept): (&SourceSettings, Option<Source>)| {
             let choice = SheetChoice { sheet: source.sheet.as_deref(), source: Some(&source.name) };
-            read_other(source).unwrap_or_else(|| Table::read_sheet(&source.file, &source.delimited, choice))
+            let table =
+                || read_other(source).unwrap_or_else(|| Table::read_sheet(&source.file, &source.delimited, choice));
+            kept.map_or_else(|| table().map(|table| Source::new(source, table)), Ok)
         };
         let mut sources = Self { list: Vec::new(), faults: Vec::new(), remarks: Vec::new() };
-        for (settings, table) in settings.iter().zip(workers::map(jobs, settings, read)) {
-            sources.add(settings, table?);
+        for source in workers::map(jobs, settings.iter().zip(kept), read) {
+            sources.add(source?);
         }
         Ok(sources)
     }
 
-    fn add(&mut self, settings: &SourceSettings, table: Table) {
-        let source = SourceId(self.list.len() as u8);
-        let in_file = (0..).zip(table.headers()).map(|(cell, name)| Column::new(name.trim(), Some(cell)));
-        let computed = settings.columns.iter().filter(|column| column.value.is_some());
-        let columns = in_file.chain(computed.map(|column| Column::new(&column.name.value, None))).collect();
+    fn add(&mut self, new: Source) {
+        let (source, table) = (SourceId(self.list.len() as u8), &new.table);
         let flaws = table.flaws().iter().map(|flaw| {
             let row = RowId { source, row: flaw.row };
             let origin = flaw.column.map_or(Place::Row(row).into(), |column| cell_origin(source, flaw.row, column));
@@ -37,18 +38,63 @@ impl Sources {
         });
         let flaws: Vec<RowFault> = flaws.collect();
         self.remarks.extend(table.remarks().iter().map(|remark| format!("{}: {remark}", table.file().display())));
-        let owner = settings.join.as_ref().map(|join| (join.owner, join.kind));
-        let (name, harm) = (settings.name.value.clone(), vec![None; table.len() as usize]);
-        self.list.push(Source { name, table, owner, join: None, claims: Claims::default(), columns, harm });
+        self.list.push(new);
         flaws.into_iter().for_each(|flaw| self.add_fault(flaw));
     }
 }
 
+impl Source {
+    fn new(settings: &SourceSettings, table: Table) -> Self {
+        Self {
+            name: settings.name.value.clone(),
+            owner: settings.join.as_ref().map(|join| (join.owner, join.kind)),
+            join: None,
+            claims: Claims::default(),
+            columns: unsettled_columns(settings, &table),
+            harm: vec![None; table.len() as usize],
+            table,
+            types: OwnTypes::new(),
+            kept: None,
+        }
+    }
+
+    /// A column of a lookup can take its type from one of the message, so a kept lookup may have to be settled anew.
+    fn give_types(&mut self, types: OwnTypes, settings: &SourceSettings) {
+        if self.is_kept() {
+            if types == self.types {
+                return;
+            }
+            (self.columns, self.join, self.kept) = (unsettled_columns(settings, &self.table), None, None);
+        }
+        for &(column, (kind, basis)) in &types {
+            let column = &mut self.columns[usize::from(column)];
+            (column.kind, column.basis) = (Some(kind), basis);
+        }
+        self.types = types;
+    }
+}
+
+fn unsettled_columns(settings: &SourceSettings, table: &Table) -> Vec<Column> {
+    let in_file = (0..).zip(table.headers()).map(|(cell, name)| Column::new(name.trim(), Some(cell)));
+    let computed = settings.columns.iter().filter(|column| column.value.is_some());
+    in_file.chain(computed.map(|column| Column::new(&column.name.value, None))).collect()
+}
+
 impl Column {
     fn new(name: &str, cell: Option<u16>) -> Self {
-        let (made, spelling, made_of_text, kind) = Default::default();
+        let (made, spelling, made_of_text, kind, apparent) = Default::default();
         let name = name.to_owned();
-        Self { name, cell, made, spelling, made_of_text, kind, basis: Basis::Inferred, has_truth_words: false }
+        Self {
+            name,
+            cell,
+            made,
+            spelling,
+            made_of_text,
+            kind,
+            basis: Basis::Inferred,
+            apparent,
+            has_truth_words: false,
+        }
     }
 }
 
@@ -61,10 +107,12 @@ pub(in crate::generate) fn prepare(
     let mut pending = computed::compile(&mut Names::new(sources, params), settings, flow)?;
     computed::note_demands(&mut pending, &mut asked);
     let columns = pending.iter().map(Pending::to_column).collect();
-    for ((id, column), (kind, basis)) in asked.types(sources, settings)? {
-        let column = &mut sources.list[id.index()].columns[usize::from(column)];
-        (column.kind, column.basis) = (Some(kind), basis);
+    let types = asked.types(sources, settings)?;
+    for ((id, source), settings) in (0..=u8::MAX).map(SourceId).zip(&mut sources.list).zip(settings) {
+        let own = types.range((id, 0)..=(id, u16::MAX)).map(|(&(_, column), &kind)| (column, kind));
+        source.give_types(own.collect(), settings);
     }
+    pending.retain(|column| !sources[column.source].is_kept());
     spellings::settle(sources, settings, &asked, flow, jobs)?;
     // Some come before the joins, so that a key can be computed.
     computed::compute_ready(sources, &mut pending, now, &asked, |column| column.reads_only_its_row())?;

@@ -32,6 +32,9 @@ pub(super) fn settle(
 ) -> Result<(), Error> {
     let mut all = Vec::new();
     for (source, settings) in (0..=u8::MAX).map(SourceId).zip(settings) {
+        if sources[source].is_kept() {
+            continue;
+        }
         let declared = declarations(sources, source, settings, flow)?;
         for column in 0..sources[source].table.headers().len() as u16 {
             let demand = asked.of((source, column));

@@ -71,7 +71,7 @@ impl Asked {
         self.spread(&mut types);
         for (&(id, column), demand) in &self.columns {
             if demand.order > Order::None && !types.contains_key(&(id, column)) && !sources[id].is_computed(column) {
-                let kind = apparent_type(&sources[id].table, column)?;
+                let kind = sources[id].apparent_type(column)?;
                 types.extend(kind.map(|kind| ((id, column), (kind, Basis::Compared))));
             }
         }
@@ -98,6 +98,8 @@ impl Asked {
 }
 
 pub(super) type Types = BTreeMap<ColumnId, (ColumnType, Basis)>;
+/// Those of one source, by column.
+pub(super) type OwnTypes = Vec<(u16, (ColumnType, Basis))>;
 
 const TYPES: [(ColumnType, Type); 6] = [
     (ColumnType::Integer, Type::Integer),
@@ -133,6 +135,12 @@ fn apparent_type(table: &Table, column: u16) -> Result<Option<ColumnType>, Error
 }
 
 impl Source {
+    fn apparent_type(&self, column: u16) -> Result<Option<ColumnType>, Error> {
+        let known = &self.columns[usize::from(column)].apparent;
+        let kind = known.get().map_or_else(|| apparent_type(&self.table, column), |&kind| Ok(kind))?;
+        Ok(*known.get_or_init(|| kind))
+    }
+
     /// Refuses what the column's values cannot answer, and notes whether it is tested by its value.
     pub(super) fn meet(&mut self, column: u16, demand: &Demand) -> Result<(), Error> {
         let refusal = |problem: String| Err(Error::Source(Mistake::in_file(self.table.file(), problem)));

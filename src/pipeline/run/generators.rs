@@ -1,4 +1,5 @@
-//! Runs one plan on many small tables. The template is compiled once for each set of columns, and lookups are read once.
+//! Runs one plan on many small tables. Lookups are read once; they are made ready, and the template is compiled, once for
+//! each set of columns.
 
 use hashbrown::HashMap;
 

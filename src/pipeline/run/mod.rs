@@ -32,7 +32,7 @@ use crate::charset::Charset;
 use crate::database;
 use crate::error::Error;
 use crate::finding::Finding;
-use crate::generate::{Builder, Fate, Generator, Part, Recipe, SourceSettings, TemplateSource, row_of};
+use crate::generate::{Builder, Fate, Generator, Part, Recipe, RowFates, SourceSettings, TemplateSource, row_of};
 use crate::outcome::{Input, Outcome};
 use crate::record::Tree;
 use crate::workers;
@@ -293,20 +293,22 @@ impl<'p> Run<'p> {
         }
     }
 
-    fn sum_up(self, ledger: &Ledger, fates: &[Vec<Fate>], findings: Vec<Finding>, outcome: &mut Outcome) {
+    fn sum_up(self, ledger: &Ledger, fates: &[RowFates], findings: Vec<Finding>, outcome: &mut Outcome) {
         let (generator, tolerance) = (self.generator, self.plan.tolerance);
         let source_of = |id| row_of(ledger.note(id).origin).map(|row| row.source);
         let is_empty = generator.all_records().is_empty() && !tolerance.allow_empty;
         for ((id, source), fates) in generator.sources.iter().zip(fates) {
-            let count = |wanted: Fate| fates.iter().filter(|&&fate| fate == wanted).count() as u64;
-            let (valid, skipped) = (count(Fate::Valid), count(Fate::Skipped));
-            let file = source.table.file().display().to_string();
-            let mut input =
-                Input { file, passed: false, valid, skipped, rejected: fates.len() as u64 - valid - skipped };
+            let (valid, rejected) = fates.unskipped().fold((0, 0), |(valid, rejected), (_, fate)| match fate {
+                Fate::Valid => (valid + 1, rejected),
+                _ => (valid, rejected + 1),
+            });
+            let (file, skipped) =
+                (source.table.file().display().to_string(), u64::from(source.len()) - valid - rejected);
+            let mut input = Input { file, passed: false, valid, skipped, rejected };
             let has_fatal = ledger.fatal().iter().any(|&note| source_of(note).is_none_or(|source| source == id));
             let lacks_records = is_empty && generator.record_source() == Some(id);
             if lacks_records {
-                let problem = if fates.is_empty() { "there are no rows" } else { "none of the rows gives a record" };
+                let problem = if source.len() == 0 { "there are no rows" } else { "none of the rows gives a record" };
                 let message = format!("{problem}; if that is in order, say so with allow-empty");
                 outcome.findings.push(Finding {
                     rule: "source".to_owned(),

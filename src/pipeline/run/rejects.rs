@@ -9,7 +9,7 @@ use hashbrown::{HashMap, HashSet};
 use super::{Run, Settled};
 use crate::error::Error;
 use crate::finding::Finding;
-use crate::generate::{Builder, Fate, JoinKind, Seat, Why, row_of};
+use crate::generate::{Builder, Fate, JoinKind, RowFates, Seat, Why, row_of};
 use crate::pipeline::ledger::NoteId;
 use crate::pipeline::outputs::RejectFormat;
 use crate::record::{Layout, Name, NodeKind, Origin, Place, RowId, SourceId, Tree, is_forbidden};
@@ -63,15 +63,15 @@ impl Run<'_> {
         self,
         paths: &Option<RejectPaths>,
         settled: &Settled,
-        fates: &[Vec<Fate>],
+        fates: &[RowFates],
         findings: &[Finding],
     ) -> Result<(), Error> {
         let Some(RejectPaths { format, sources }) = paths else { return Ok(()) };
         let reasons = Reasons::new(self, settled, findings);
         let write = |(path, sources): (&PathBuf, &Vec<SourceId>)| {
             let rejected = |&source: &SourceId| {
-                (0..).zip(&fates[source.index()]).filter_map(move |(row, fate)| match fate {
-                    Fate::Rejected(why) => Some((RowId { source, row }, *why)),
+                fates[source.index()].unskipped().filter_map(move |(row, fate)| match fate {
+                    Fate::Rejected(why) => Some((RowId { source, row }, why)),
                     _ => None,
                 })
             };

@@ -61,3 +61,9 @@ fn check(run: impl Fn(&str) -> Result<String, String>, cases: &[(&str, &str)]) {
         .collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
+
+#[test]
+fn the_clock_is_found_at_any_depth() {
+    assert!(compiled("concat('a', if (b) then year-from-date(current-date()) else 1)").reads_clock());
+    assert!(!compiled("year-from-date(xs:date(b))").reads_clock());
+}

@@ -1,0 +1,36 @@
+//! Keeps lookups ready from one message to the next, so that a message costs the same whatever their size.
+//!
+//! The steps of `prepare` pass over a kept lookup. So one is kept only where they would give the same again.
+
+use std::sync::OnceLock;
+
+use super::{ComputedColumn, JoinKind, Source, Sources};
+use crate::source::LookupIndex;
+
+#[derive(Default)]
+pub(super) struct Kept {
+    pub index: OnceLock<LookupIndex>,
+}
+
+impl Sources {
+    /// By source, those that can serve again as they are.
+    pub(in crate::generate) fn into_kept(self, computed: &[ComputedColumn]) -> Vec<Option<Source>> {
+        let can_change = |column: &ComputedColumn| !column.usage.sources.is_empty() || column.expression.reads_clock();
+        let mut is_lasting: Vec<bool> =
+            self.list.iter().map(|source| matches!(source.owner, Some((_, JoinKind::Lookup)))).collect();
+        let changing = computed.iter().filter(|column| can_change(column)).map(|column| column.source);
+        let faulty = self.faults.iter().map(|fault| fault.row.source);
+        changing.chain(faulty).for_each(|source| is_lasting[source.index()] = false);
+        let keep = |(mut source, is_lasting): (Source, bool)| {
+            source.kept.get_or_insert_default();
+            is_lasting.then_some(source)
+        };
+        self.list.into_iter().zip(is_lasting).map(keep).collect()
+    }
+}
+
+impl Source {
+    pub(super) fn is_kept(&self) -> bool {
+        self.kept.is_some()
+    }
+}
