@@ -239,7 +239,7 @@ impl<'p> Run<'p> {
         for (node, record) in records_in(tree, NodeId::DOCUMENT) {
             write_node(tree, node, if self.plan.indent { self.generator.indent_of(record) } else { Layout::Flat }, xml);
             if batch.ends.is_empty() {
-                xml.reserve((xml.len() * records * 3 / 2).min(4 << 20));
+                claim_room(xml, (xml.len() * records * 5 / 4).min(4 << 20));
             }
             if !self.plan.encoding.is_utf8() {
                 self.plan.encoding.encode(xml, &mut batch.xml);
@@ -248,6 +248,13 @@ impl<'p> Run<'p> {
             batch.ends.push((record, batch.xml.len() + xml.len()));
         }
     }
+}
+
+/// The buffer was last read on another core. Overwriting it in one go is quicker than fetching it line by line.
+fn claim_room(xml: &mut String, bytes: usize) {
+    let mut room = vec![1; bytes];
+    std::hint::black_box(&mut room).clear();
+    *xml = String::from_utf8(room).unwrap_or_default() + xml;
 }
 
 /// Those of a list in document order that lie in `record`.

@@ -4,11 +4,14 @@
 //! a pattern cannot tell apart share one stand-in, and the compiled pattern knows only the stand-ins.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use hashbrown::HashMap;
-use regex_automata::meta::Regex;
+use regex_automata::Anchored;
+use regex_automata::hybrid::dfa::{Cache, DFA};
+use regex_automata::nfa::thompson::{self, WhichCaptures};
+use regex_automata::util::start;
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Repetition};
 
 use crate::warm::Warm;
@@ -36,7 +39,7 @@ impl Pattern {
     }
 }
 
-/// One worker's copies of the compiled patterns: threads that share a `Regex` wait for each other.
+/// One worker's copies of the compiled patterns: threads that share one wait for each other.
 #[derive(Default)]
 pub(super) struct Matchers(Vec<Option<Matcher>>);
 
@@ -53,13 +56,13 @@ impl Matchers {
             Some(matcher) => matcher,
             unset => unset.insert(pattern.compiled.get_or_init(|| Matcher::compile(&pattern.translated)).clone()?),
         };
-        Some(matcher.regex.is_match(&*matcher.with_stand_ins(value)))
+        matcher.automaton.accepts(&matcher.with_stand_ins(value))
     }
 }
 
 #[derive(Debug, Clone)]
 struct Matcher {
-    regex: Warm<Regex>,
+    automaton: Warm<Automaton>,
     /// In order, the first character of each stretch beyond ASCII, and the stand-in for that stretch.
     stretches: Vec<(char, char)>,
 }
@@ -75,9 +78,7 @@ impl Matcher {
         let stand_ins = stretches.iter().map(|&(_, stand_in)| ClassUnicodeRange::new(stand_in, stand_in));
         let alphabet = ClassUnicode::new(stand_ins.chain([ClassUnicodeRange::new('\0', '\x7F')]));
         let narrowed = map_classes(&hir, &mut |class| class.intersect(&alphabet));
-        let config = Regex::config().nfa_size_limit(Some(MAX_COMPILED_BYTES));
-        let regex = Regex::builder().configure(config).build_from_hir(&narrowed).ok()?;
-        Some(Self { regex: Warm::new(regex), stretches })
+        Some(Self { automaton: Warm::new(Automaton::compile(&narrowed)?), stretches })
     }
 
     #[inline]
@@ -87,6 +88,40 @@ impl Matcher {
             earlier.checked_sub(1).map_or(character, |stretch| self.stretches[stretch].1)
         };
         if value.is_ascii() { Cow::Borrowed(value) } else { value.chars().map(stand_in).collect() }
+    }
+}
+
+/// A lazy DFA that is stepped directly. On values this short, setting up a search takes longer than the search.
+#[derive(Debug)]
+struct Automaton {
+    dfa: DFA,
+    states: Mutex<Cache>,
+}
+
+impl Automaton {
+    fn compile(anchored: &Hir) -> Option<Self> {
+        let config =
+            thompson::Config::new().nfa_size_limit(Some(MAX_COMPILED_BYTES)).which_captures(WhichCaptures::None);
+        let nfa = thompson::Compiler::new().configure(config).build_from_hir(anchored).ok()?;
+        DFA::builder().configure(DFA::config().skip_cache_capacity_check(true)).build_from_nfa(nfa).ok().map(Self::of)
+    }
+
+    fn of(dfa: DFA) -> Self {
+        Self { states: Mutex::new(dfa.create_cache()), dfa }
+    }
+
+    #[inline]
+    fn accepts(&self, value: &str) -> Option<bool> {
+        let states = &mut *self.states.lock().ok()?;
+        let start = self.dfa.start_state(states, &start::Config::new().anchored(Anchored::Yes)).ok()?;
+        let end = value.bytes().try_fold(start, |state, byte| self.dfa.next_state(states, state, byte)).ok()?;
+        Some(self.dfa.next_eoi_state(states, end).ok()?.is_match())
+    }
+}
+
+impl Clone for Automaton {
+    fn clone(&self) -> Self {
+        Self::of(self.dfa.clone())
     }
 }
 
