@@ -47,6 +47,7 @@ fn payments(sizes: &[usize]) -> String {
 
 #[test]
 fn rules_without_a_record_find_the_same_in_parts() {
+    let positions = regex::Regex::new(r"\[\d+]").unwrap();
     let rules = "rules:
 - {id: count, field: count, equals: count(batch/pay)}
 - {id: sum, context: batch, field: sum, equals: sum(pay/amount)}
@@ -69,7 +70,6 @@ fn rules_without_a_record_find_the_same_in_parts() {
     ] {
         work.write("pay.xml", payments(&sizes)).write("parts.yaml", rules);
         work.write("whole.yaml", format!("{rules}{NEEDS_EVERYTHING}"));
-        let positions = regex::Regex::new(r"\[\d+]").unwrap();
         let is_on_key = |message: &str| message.contains("must be unique") || message.contains("which matches no");
         let [parts, whole] = ["parts", "whole"].map(|name| {
             let mut outcome =

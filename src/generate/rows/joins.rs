@@ -115,7 +115,10 @@ impl<'a> Side<'a> {
     fn unusable_keys(&self) -> impl Iterator<Item = RowFault> {
         let source = &self.sources[self.source];
         // A kept lookup has no fault.
-        let columns = self.columns.iter().filter(|&&column| !source.is_kept() && !source.is_computed(column));
+        let columns = self
+            .columns
+            .iter()
+            .filter(|&&column| !source.is_kept() && source.table.has_unusable() && !source.is_computed(column));
         columns.flat_map(move |&column| {
             (0..source.len()).filter_map(move |row| {
                 let wording = Wording::AboutValue(source.table.complaint(row, column)?);

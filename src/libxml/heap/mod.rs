@@ -76,7 +76,7 @@ impl Heap {
 
     /// Raises the limit, as far as it may go, for this much that is read in no order and so would spill badly.
     pub(crate) fn make_room(bytes: usize) {
-        let wanted = LEAST.load(Relaxed).saturating_add(bytes.saturating_mul(3));
+        let wanted = LEAST.load(Relaxed).saturating_add(bytes.saturating_mul(2));
         LIMIT.fetch_max(wanted.min(MOST.load(Relaxed)), Relaxed);
     }
 

@@ -16,7 +16,7 @@ use crate::wording::quoted;
 pub(super) use uses::{Texts, Use, Uses};
 
 /// Roughly, with its place in the index.
-const BYTES_PER_USE: usize = 64;
+const BYTES_PER_USE: usize = 48;
 
 /// One value of one table in one scope, known by the position of its first use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -138,6 +138,10 @@ impl Table {
         if self.unusable.is_empty() { None } else { self.unusable.get(&self.position(row, column)).copied() }
     }
 
+    pub(crate) fn has_unusable(&self) -> bool {
+        !self.unusable.is_empty()
+    }
+
     /// What to say of an unusable cell, after its column's name.
     pub(crate) fn complaint(&self, row: u32, column: u16) -> Option<String> {
         self.unusable(row, column).map(|reason| format!("is {}, which {reason}", quoted(self.cell(row, column))))
