@@ -14,16 +14,19 @@ FACTOR = 10
 MOST_RATIO = 12
 LITTLE_MEMORY = "--memory 128MiB"
 
-# With the most MiB at the larger size, for the jobs that hold neither keys nor findings.
+# With the most MiB at the larger size, for `run` and for the checks that hold no keys.
 GROWN: dict[str, int | None] = {
-    "command/run": None,
+    "command/run": 512,
     "command/check-xsd": 64,
     "command/check-rules": None,
     "command/check-small-files": 64,
     "command/check-schematron": 96,
     "command/extract-csv": 64,
     **{name: None for name in CASES if name.startswith("shape/")},
+    **{f"shape/{name}": 512 for name in ["groups", "sorted", "split", "shuffled-children", "all-fail-run", "wide-run"]},
     "shape/pain-xsd": 64,
+    "shape/wide-check": 64,
+    "shape/wide-extract": 64,
     "shape/utf-16-check": 64,
 }
 SPILLED = ["command/run", "shape/shuffled-children", "shape/sorted", "shape/all-fail-run"]

@@ -1,5 +1,6 @@
 """Runs a command and takes its time and memory. A job that did not do its work ends the whole bench."""
 
+import os
 import re
 import resource
 import shlex
@@ -70,6 +71,8 @@ class Runner:
         shutil.rmtree(out, ignore_errors=True)
         out.mkdir()
         job.prepare()
+        # What earlier cases wrote must not go to the disk during this one.
+        os.sync()
         cost, printed = measure(command, job.data.folder, job.exit_code)
 
         rows = SUMMARY.findall(printed)

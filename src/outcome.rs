@@ -27,6 +27,15 @@ impl Outcome {
     pub fn passed(&self) -> bool {
         self.inputs.iter().all(|input| input.passed)
     }
+
+    pub(crate) fn add_findings(&mut self, findings: Vec<Finding>) {
+        if self.findings.is_empty() {
+            // A copy would hold those of a large input twice.
+            self.findings = findings;
+        } else {
+            self.findings.extend(findings);
+        }
+    }
 }
 
 /// What became of the rows of one source, or the records of one XML file.

@@ -1,14 +1,13 @@
 //! `xmlgate extract`.
 
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use xmlgate::{Error, Flow, MaxRejects, MemoryLimit, Options, ReportFormat, RowFormat};
+use xmlgate::{Error, Flow, MaxRejects, ReportFormat, RowFormat};
 
 use super::output::{Colour, Printer, unless_reader_left};
 use super::progress::Bar;
-use super::shared::assignment;
+use super::shared::{Running, assignment};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -56,24 +55,14 @@ pub(super) struct Extract {
     /// Passes when there are no files or rows
     #[arg(long)]
     allow_empty: bool,
-    /// Gives a parameter its value
-    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
-    set: Vec<(String, String)>,
-    /// What current-dateTime() gives
-    #[arg(long, value_name = "DATETIME")]
-    now: Option<String>,
     /// Prints only the rows, and the findings of a run that fails
     #[arg(long, short)]
     quiet: bool,
     /// Keeps data values out of findings and reports; the rows keep theirs
     #[arg(long)]
     redact: bool,
-    /// How many threads work [default: one for each core]
-    #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
-    /// Past this much memory, goes on in a temporary file
-    #[arg(long, value_name = "SIZE")]
-    memory: Option<MemoryLimit>,
+    #[command(flatten)]
+    running: Running,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -102,7 +91,7 @@ impl Extract {
                 "--format is for standard output; a file's extension picks its format".to_owned(),
             ));
         }
-        let mut options = Options::default();
+        let mut options = self.running.options();
         options.row_format = self.format.map(|format| match format {
             Format::Table => RowFormat::Terminal,
             Format::Csv => RowFormat::Csv,
@@ -111,10 +100,9 @@ impl Extract {
         });
         (options.record, options.fields, options.when) = (self.record, self.field, self.when);
         options.xslt = self.xslt;
-        (options.namespaces, options.params, options.now) = (self.namespace, self.set, self.now);
+        options.namespaces = self.namespace;
         (options.valid, options.rejects, options.reports) = (self.output, self.rejects, self.report);
-        options.memory = self.memory;
-        (options.max_rejects, options.allow_empty, options.jobs) = (self.max_rejects, self.allow_empty, self.jobs);
+        (options.max_rejects, options.allow_empty) = (self.max_rejects, self.allow_empty);
         options.redact = self.redact;
         let bar = Bar::on_terminal().filter(|_| has_file && !self.quiet);
         options.progress = bar.as_ref().map(Bar::listener);

@@ -68,6 +68,13 @@ pub(super) struct Shared {
     /// When to use colour; always also shows each finding's source in a log
     #[arg(long, value_name = "WHEN", value_enum, default_value_t, help_heading = "Outputs")]
     color: Colour,
+    #[command(flatten)]
+    running: Running,
+}
+
+// The flags that `extract` has too. As a doc comment, this would become the commands' help.
+#[derive(clap::Args)]
+pub(super) struct Running {
     /// Gives a parameter its value
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
@@ -80,6 +87,16 @@ pub(super) struct Shared {
     /// Past this much memory, goes on in a temporary file [default for run: 512MiB]
     #[arg(long, value_name = "SIZE")]
     memory: Option<MemoryLimit>,
+}
+
+impl Running {
+    pub(super) fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.params.clone_from(&self.set);
+        options.now.clone_from(&self.now);
+        (options.jobs, options.memory) = (self.jobs, self.memory);
+        options
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -96,7 +113,7 @@ pub(super) fn assignment(text: &str) -> Result<(String, String), String> {
 
 impl Shared {
     pub(super) fn options(&self) -> Options {
-        let mut options = Options::default();
+        let mut options = self.running.options();
         options.xsd.clone_from(&self.xsd);
         options.xslt.clone_from(&self.xslt);
         options.root.clone_from(&self.root);
@@ -109,10 +126,7 @@ impl Shared {
         options.rejects.clone_from(&self.rejects);
         options.reports.clone_from(&self.report);
         options.out_dir.clone_from(&self.out_dir);
-        options.params.clone_from(&self.set);
-        options.now.clone_from(&self.now);
-        options.memory = self.memory;
-        (options.max_rejects, options.allow_empty, options.jobs) = (self.max_rejects, self.allow_empty, self.jobs);
+        (options.max_rejects, options.allow_empty) = (self.max_rejects, self.allow_empty);
         (options.redact, options.stream) = (self.redact, self.stream);
         options
     }

@@ -11,6 +11,7 @@ use super::rivals::Rivalry;
 use crate::finding::{Assertion, Finding, Severity};
 use crate::mask;
 use crate::record::{Fault, NodeId, NodeKind, Origin, Paths, Tree, Wording};
+use crate::workers;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct NoteId(NonZeroU32);
@@ -56,6 +57,7 @@ pub(super) const AFTER_REMOVAL: &str = ", now that rejects are taken out";
 
 /// A finding keeps no more of a value than this; the file has the rest.
 const MOST_VALUE_BYTES: usize = 4096;
+const SLOW_TO_FREE_NOTES: usize = 10_000;
 
 impl Note {
     pub(super) fn error(rule: impl Into<Arc<str>>, origin: Origin, wording: Wording) -> Self {
@@ -294,6 +296,12 @@ impl Ledger {
 
     pub(super) fn note_mut(&mut self, id: NoteId) -> &mut Note {
         &mut self.notes[id.index()]
+    }
+
+    pub(super) fn discard(self) {
+        if self.notes.len() > SLOW_TO_FREE_NOTES {
+            workers::drop_aside(self);
+        }
     }
 
     pub(super) fn fatal(&self) -> &[NoteId] {

@@ -9,8 +9,8 @@ mod tests;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufWriter, ErrorKind, Read, Seek, Write};
-use std::os::unix::fs::{FileTypeExt, MetadataExt, fchown};
+use std::io::{self, ErrorKind, Read, Seek};
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
@@ -18,6 +18,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use super::database::{Loads, Transactions};
 use super::folder::{self, Identity, Owners, Stage};
 use super::held::{Held, is_held};
+use super::staged_file::{StagedFile, take_rights};
 use super::stream::{is_stdout, is_stream, pour, spool};
 use super::turn::Turn;
 use crate::error::{Error, Mistake};
@@ -29,7 +30,6 @@ const MAX_LOCKS: usize = 128;
 const MAX_OWN_STAGES: usize = 16;
 /// A shared stage makes names a few bytes longer.
 const LONG_NAME_BYTES: usize = 240;
-const BUFFER_BYTES: usize = 64 * 1024;
 
 /// Every staging of the process, for a signal to find.
 static LIVE: Mutex<Vec<Weak<Mutex<Staged>>>> = Mutex::new(Vec::new());
@@ -92,16 +92,6 @@ enum Destination {
 struct Slot {
     folder: Identity,
     name: OsString,
-}
-
-/// An output being written. It is buffered, and counts only once [`Self::finish`] is called.
-#[derive(Debug)]
-pub(crate) struct StagedFile {
-    path: PathBuf,
-    /// In its stage; none for a stream.
-    waiting: Option<PathBuf>,
-    writer: BufWriter<File>,
-    is_finished: Arc<AtomicBool>,
 }
 
 impl Staging {
@@ -207,12 +197,7 @@ impl Staging {
         };
         let is_finished = Arc::<AtomicBool>::default();
         staged.outputs.push(Output { path: path.to_owned(), destination, is_finished: is_finished.clone() });
-        Ok(StagedFile {
-            path: path.to_owned(),
-            waiting,
-            writer: BufWriter::with_capacity(BUFFER_BYTES, file),
-            is_finished,
-        })
+        Ok(StagedFile::new(path, waiting, file, is_finished))
     }
 
     /// Has the commit remove an earlier file of this name, unless the run reads or writes it.
@@ -411,55 +396,6 @@ impl Step {
             None => fs::remove_file(self.target),
         };
     }
-}
-
-impl StagedFile {
-    /// As the user spelled it.
-    pub(crate) fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// The file itself, with all that was written so far in it, for a copy within the kernel.
-    #[cfg(target_os = "linux")]
-    pub(crate) fn file(&mut self) -> io::Result<&mut File> {
-        self.writer.flush()?;
-        Ok(self.writer.get_mut())
-    }
-
-    /// Before anything is written: makes the [`Staging::scratch`] of this output the output itself, and goes on where
-    /// that stands. Not every system can, and then nothing has changed.
-    pub(crate) fn adopt(&mut self, scratch: &File) -> io::Result<()> {
-        // Behind a link lies another folder, whose files get other rights.
-        let waiting = self.waiting.as_ref().filter(|_| !self.path.is_symlink()).ok_or(ErrorKind::Unsupported)?;
-        let adopted = scratch.try_clone()?;
-        take_rights(&adopted, &self.writer.get_ref().metadata()?);
-        folder::put_nameless(&adopted, waiting)?;
-        *self.writer.get_mut() = adopted;
-        Ok(())
-    }
-
-    /// Closes the file.
-    pub(crate) fn finish(mut self) -> Result<(), Error> {
-        self.writer.flush().map_err(Error::writing(&self.path))?;
-        self.is_finished.store(true, Ordering::Release);
-        Ok(())
-    }
-}
-
-impl Write for StagedFile {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.writer.flush()
-    }
-}
-
-/// Only root may give a file away, and some file systems have no permissions.
-fn take_rights(file: &File, model: &Metadata) {
-    _ = fchown(file, Some(model.uid()), Some(model.gid())).or_else(|_| fchown(file, None, Some(model.gid())));
-    _ = file.set_permissions(model.permissions());
 }
 
 fn or_current(folder: &Path) -> &Path {

@@ -31,6 +31,7 @@ static SPILL: OnceLock<Spill> = OnceLock::new();
 
 thread_local! {
     static UNREPORTED: Cell<isize> = const { Cell::new(0) };
+    static STAYS_AT_HAND: Cell<bool> = const { Cell::new(false) };
 }
 
 /// The allocator that keeps a program within [`Options::memory`](crate::Options::memory). It is the system's until
@@ -80,6 +81,13 @@ impl Heap {
         LIMIT.fetch_max(wanted.min(MOST.load(Relaxed)), Relaxed);
     }
 
+    /// What `make` allocates is never spilled. It is for a small index that is written in no order all the time.
+    pub(crate) fn at_hand(make: impl FnOnce()) {
+        STAYS_AT_HAND.set(true);
+        make();
+        STAYS_AT_HAND.set(false);
+    }
+
     pub(crate) fn limit_bytes() -> usize {
         LIMIT.load(Relaxed)
     }
@@ -109,7 +117,7 @@ fn spilled(size: usize, growth: usize, align: usize) -> Option<*mut u8> {
     if size <= limit / 8 && growth.saturating_add_signed(HELD.load(Relaxed)) <= limit / 8 * 3 {
         return None;
     }
-    SPILL.get()?.allocate(size, align)
+    SPILL.get().filter(|_| !STAYS_AT_HAND.get())?.allocate(size, align)
 }
 
 #[inline]

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::file::FileCheck;
 use super::{CheckPlan, findings};
 use crate::error::{Error, Mistake};
+use crate::finding::sort_by_place;
 use crate::finding::{Finding, Severity};
 use crate::outcome::{Input, Outcome};
 use crate::pipeline::extract::Destination;
@@ -143,7 +144,7 @@ impl Documents<'_> {
         let mut reading = check.read(judge, &file, &[])?;
         let mut findings =
             findings::of(&file, &mut reading, "", check.session.excerpts).map_err(Error::reading(table.file()))?;
-        findings::sort(&mut findings);
+        sort_by_place(&mut findings, |_| ());
         let in_cell = |mut finding: Finding| {
             if let (Some(line), Some(column)) = (finding.line, finding.column) {
                 let place = format!("in {header} at {line}:{column}");

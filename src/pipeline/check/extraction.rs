@@ -7,7 +7,7 @@ use super::outcasts::Outcasts;
 use super::records::record_test;
 use super::tables::{Share, Tables};
 use crate::error::Error;
-use crate::finding::Finding;
+use crate::finding::{Finding, sort_by_place};
 use crate::outcome::Input;
 use crate::pipeline::extract::{Crop, Failure, no_match, rows};
 use crate::pipeline::judge::Interruption;
@@ -42,7 +42,7 @@ impl<'p> FileCheck<'_, 'p> {
             Some(crops) => tables.route(file, crops, (&reading, &Outcasts::default()), &findings)?,
             None => tables.unread(&findings),
         };
-        findings::sort(&mut findings);
+        sort_by_place(&mut findings, |_| ());
         Ok(Checked { input, findings, shares, ..Checked::default() })
     }
 

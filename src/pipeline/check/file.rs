@@ -8,7 +8,7 @@ use super::tables::{Share, Tables};
 use super::{CheckPlan, findings};
 use crate::charset::CharsetError;
 use crate::error::Error;
-use crate::finding::Finding;
+use crate::finding::{Finding, sort_by_place};
 use crate::libxml::{Malformed, Stop};
 use crate::outcome::Input;
 use crate::pipeline::judge::{Interruption, Judge};
@@ -130,8 +130,9 @@ impl<'p> FileCheck<'_, 'p> {
             _ => Vec::new(),
         };
         let shares = self.tables.map(|tables| self.shares(tables, &file, crops, &reading, &findings)).transpose()?;
-        findings::sort(&mut findings);
+        sort_by_place(&mut findings, |_| ());
         let is_judged = reading.records > 0 && !reading.is_malformed;
+        reading.ledger.discard();
         Ok(Checked {
             input,
             findings,

@@ -60,8 +60,3 @@ fn places(file: &XmlFile, ledger: &Ledger) -> io::Result<(Vec<Position>, HashMap
         causes.chain(ledger.len()..spots.len()).map(|index| (spots[index].offset, positions[index].line)).collect();
     Ok((positions, lines))
 }
-
-/// Puts them in the order of the file. A finding is too large to be moved more than once.
-pub(super) fn sort(findings: &mut [Finding]) {
-    findings.sort_by_cached_key(|finding| (finding.line, finding.column));
-}

@@ -119,12 +119,7 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
     let unread = checked.iter().filter(|file| file.is_unread).map(|file| file.input.file.clone()).collect();
     for file in checked {
         outcome.inputs.push(file.input);
-        if outcome.findings.is_empty() {
-            // A copy would hold those of a large file twice.
-            outcome.findings = file.findings;
-        } else {
-            outcome.findings.extend(file.findings);
-        }
+        outcome.add_findings(file.findings);
         outcome.remarks.extend(file.remarks);
     }
     outcome.findings.extend(plan.checks.idle_rules().into_iter().filter(|_| has_records));

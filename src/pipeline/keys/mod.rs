@@ -100,7 +100,7 @@ impl<'c> Keys<'c> {
             // In the order of their uses, the hashes are read from memory in one sweep.
             let room = (slots.len() + added.len()).max(slots.capacity() + 1);
             drop(std::mem::take(slots));
-            slots.reserve(room, |slot| uses.hash(slot.0));
+            Heap::at_hand(|| slots.reserve(room, |slot| uses.hash(slot.0)));
             for index in (0..first).filter(|&index| uses.first(index) == index) {
                 slots.insert_unique(uses.hash(index), Slot(index), |slot| uses.hash(slot.0));
             }

@@ -31,7 +31,7 @@ use super::view::{Cascade, RECORD_NODES};
 use crate::charset::Charset;
 use crate::database;
 use crate::error::Error;
-use crate::finding::Finding;
+use crate::finding::{self, Finding};
 use crate::generate::{Builder, Fate, Generator, Part, Recipe, RowFates, SourceSettings, TemplateSource, row_of};
 use crate::outcome::{Input, Outcome};
 use crate::record::Tree;
@@ -163,6 +163,7 @@ fn run_with<'x>(
     outcome.remarks.extend(remarks?);
     let (fates, findings) = accounts?;
     run.sum_up(&settled.ledger, &fates, findings, outcome);
+    settled.ledger.discard();
     Ok(generator)
 }
 
@@ -293,7 +294,7 @@ impl<'p> Run<'p> {
         }
     }
 
-    fn sum_up(self, ledger: &Ledger, fates: &[RowFates], findings: Vec<Finding>, outcome: &mut Outcome) {
+    fn sum_up(self, ledger: &Ledger, fates: &[RowFates], mut findings: Vec<Finding>, outcome: &mut Outcome) {
         let (generator, tolerance) = (self.generator, self.plan.tolerance);
         let source_of = |id| row_of(ledger.note(id).origin).map(|row| row.source);
         let is_empty = generator.all_records().is_empty() && !tolerance.allow_empty;
@@ -320,9 +321,9 @@ impl<'p> Run<'p> {
             input.passed = tolerance.allows(&input) && !has_fatal && !lacks_records;
             outcome.inputs.push(input);
         }
-        let mut findings: Vec<_> = ledger.notes().map(|(id, _)| source_of(id)).zip(findings).collect();
-        findings.sort_by_cached_key(|(source, finding)| (*source, finding.line, finding.column));
-        outcome.findings.extend(findings.into_iter().map(|(_, finding)| finding));
+        let sources: Vec<_> = ledger.notes().map(|(id, _)| source_of(id)).collect();
+        finding::sort_by_place(&mut findings, |position| sources[position]);
+        outcome.add_findings(findings);
         outcome
             .findings
             .extend(self.plan.checks.idle_rules().into_iter().filter(|_| !generator.all_records().is_empty()));

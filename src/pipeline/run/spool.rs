@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use crate::error::Error;
+use crate::workers;
 
 /// The system takes a while to free more than this.
 const SLOW_TO_FREE_BYTES: u64 = 8 << 20;
@@ -77,7 +78,7 @@ impl Spool {
     /// Frees the file while the run goes on.
     pub(super) fn discard(self) {
         if self.end() > SLOW_TO_FREE_BYTES {
-            let _ = std::thread::Builder::new().spawn(move || drop(self));
+            workers::drop_aside(self);
         }
     }
 }
