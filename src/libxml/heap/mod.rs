@@ -68,7 +68,7 @@ impl Heap {
             return Err(Excess::OtherAllocator);
         }
         drop(probe);
-        SPILL.get_or_init(|| Spill::new(&LIMIT));
+        SPILL.get_or_init(|| Spill::new(&LIMIT, &HELD));
         LEAST.store(least.bytes(), Relaxed);
         MOST.store(most.bytes(), Relaxed);
         LIMIT.store(least.min(most).bytes(), Relaxed);

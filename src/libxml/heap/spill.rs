@@ -4,7 +4,7 @@
 
 use std::alloc::Layout;
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU8, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicIsize, AtomicU8, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 use std::{io, ptr};
@@ -42,8 +42,8 @@ struct Open {
 }
 
 impl Spill {
-    pub(super) fn new(limit: &'static AtomicUsize) -> Self {
-        let open = Open::new(limit).map_err(|error| Errno::from_io_error(&error).unwrap_or(Errno::NOENT));
+    pub(super) fn new(limit: &'static AtomicUsize, held: &'static AtomicIsize) -> Self {
+        let open = Open::new(limit, held).map_err(|error| Errno::from_io_error(&error).unwrap_or(Errno::NOENT));
         Self { open, is_used: AtomicBool::new(false) }
     }
 
@@ -99,10 +99,10 @@ impl Spill {
 }
 
 impl Open {
-    fn new(limit: &'static AtomicUsize) -> io::Result<Self> {
+    fn new(limit: &'static AtomicUsize, held: &'static AtomicIsize) -> io::Result<Self> {
         let file: &MappedFile = Box::leak(Box::new(MappedFile::create()?));
         let pools = (0..POOLS).map(|pool| Mutex::new(Dlmalloc::new_with_allocator(Extents { file, pool }))).collect();
-        let keeper = thread::Builder::new().spawn(move || keep_within(limit, file))?.thread().clone();
+        let keeper = thread::Builder::new().spawn(move || keep_within(limit, held, file))?.thread().clone();
         let open = Self { file, pools, threads_seen: AtomicU8::new(0), keeper };
         // On macOS, the first use of a lock allocates.
         (0..POOLS).for_each(|pool| drop(open.pool(pool)));
