@@ -122,3 +122,28 @@ fn the_head_of_a_large_file_is_right_whether_or_not_rejects_shorten_it() {
         );
     }
 }
+
+#[test]
+fn records_are_judged_by_the_type_that_another_source_gives_their_parent() {
+    let of = |kind: &str| {
+        format!(r#"<xs:sequence><xs:element name="T" type="{kind}" maxOccurs="unbounded"/></xs:sequence>"#)
+    };
+    let (any, short) = (of("xs:string"), of("Code"));
+    let xsd = format!(
+        r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:element name="R" type="Any"/>
+        <xs:complexType name="Any">{any}</xs:complexType>
+        <xs:complexType name="Short"><xs:complexContent><xs:restriction base="Any">{short}</xs:restriction>
+        </xs:complexContent></xs:complexType>
+        <xs:simpleType name="Code"><xs:restriction base="xs:string"><xs:maxLength value="2"/></xs:restriction>
+        </xs:simpleType></xs:schema>"#
+    );
+    let xsi = r#"xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance""#;
+    let template = format!(r#"<R xmlns:g="urn:xmlgate" {xsi} xsi:type="{{$h/kind}}"><T g:each="$t">{{v}}</T></R>"#);
+    let work = Work::new();
+    work.write("s.xsd", xsd).write("t.csv", "v\nab\nlong\n").write("h.csv", "kind\nShort\n");
+    work.write("f.yaml", format!("sources: {{t: t.csv, h: h.csv}}\ntemplate: '{template}'\nxsd: s.xsd"));
+    assert_eq!(
+        work.run("run f.yaml --valid - --quiet").exits(1).stdout,
+        format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<R {xsi} xsi:type=\"Short\">\n  <T>ab</T>\n</R>\n")
+    );
+}

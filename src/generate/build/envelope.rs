@@ -15,7 +15,7 @@ use crate::xpath::EvalError;
 /// How much of a document is built.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub(crate) enum Detail {
-    /// As the next, without the attributes that hold totals. An XSD needs no more to judge a record.
+    /// As the next, without the attributes that hold totals. Those of `xsi` stay, since they pick a record's type.
     Outline,
     /// Only the elements that have records in them.
     Ancestors,
