@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::template::{Content, ElementId, Role, Template};
+use super::template::{Attribute, Content, ElementId, Role, Template};
 use super::ties::{Extent, Tie};
 use super::{Builder, Generator, Part};
 use crate::record::{Layout as Indent, Name, Origin, Place, RowId, SourceId};
@@ -95,10 +95,12 @@ impl<'x> Generator<'x> {
         })
     }
 
-    /// Whether an attribute of a record's ancestor depends on which records are accepted.
-    pub(crate) fn ancestors_need_seats(&self) -> bool {
+    /// Whether an attribute of a record's ancestor, which the rules or the XSD may read, depends on which records are
+    /// accepted.
+    pub(crate) fn ancestors_need_seats(&self, has_rules: bool) -> bool {
         let holders = self.template.elements.iter().filter(|element| matches!(element.role, Role::Holder(_)));
-        holders.flat_map(|holder| &holder.attributes).any(|attribute| attribute.value.depends_on_others)
+        let is_read = |attribute: &&Attribute| has_rules || (self.schema.is_some() && attribute.guides_xsd());
+        holders.flat_map(|holder| &holder.attributes).filter(is_read).any(|attribute| attribute.value.depends_on_others)
     }
 
     /// Records of one loop under one parent have the same answer; `position()` counts among them.

@@ -147,3 +147,36 @@ fn records_are_judged_by_the_type_that_another_source_gives_their_parent() {
         format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<R {xsi} xsi:type=\"Short\">\n  <T>ab</T>\n</R>\n")
     );
 }
+
+#[test]
+fn records_are_judged_under_the_attributes_that_their_parent_has_in_the_output() {
+    let of = |kind: &str| format!(r#"<xs:sequence><xs:element name="V" type="{kind}" maxOccurs="9"/></xs:sequence>"#);
+    let (any, small) = (of("xs:integer"), of("xs:byte"));
+    let xsd = format!(
+        r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:element name="R"><xs:complexType><xs:sequence>
+        <xs:element name="G" type="Any"/></xs:sequence></xs:complexType></xs:element>
+        <xs:complexType name="Any">{any}<xs:attribute name="n"/></xs:complexType>
+        <xs:complexType name="Small"><xs:complexContent><xs:restriction base="Any">{small}</xs:restriction>
+        </xs:complexContent></xs:complexType></xs:schema>"#
+    );
+    let work = Work::new();
+    work.write("s.xsd", xsd).write("r.yaml", "record: V\nrules: [{assert: '../@n > 2 or . < 100'}]");
+    // With fewer than three in its group, 1000 is too much.
+    for (attribute, checks) in [
+        ("xsi:type=\"{if (count($t) > 2) then 'Any' else 'Small'}\"", "--xsd s.xsd"),
+        ("xsi:type=\"{if (count(v) > 2) then 'Any' else 'Small'}\"", "--xsd s.xsd"),
+        ("n='{count(v)}'", "--xsd s.xsd --rules r.yaml"),
+    ] {
+        let template = format!(
+            "<R xmlns:g='urn:xmlgate' xmlns:xsi='http://www.w3.org/2001/XMLSchema-instance'>\
+             <G g:each='$t' g:group-by='k' {attribute}><V g:each='$t' g:record='true'>{{v}}</V></G></R>"
+        );
+        for (last, split, counts) in [("x", 9, [3, 1, 2, 0]), ("2", 2, [3, 2, 1, 0])] {
+            work.write("t.csv", format!("k,v\nA,1\nA,1000\nA,{last}\n")).write("t.xml", &template);
+            work.write("f.yaml", format!("sources: {{t: t.csv}}\ntemplate: t.xml\noutput: {{split: {split}}}"));
+            let run = work.run(&format!("run f.yaml {checks} --valid 'out/{{$part}}.xml' --format json"));
+            assert_eq!(run.exits(1).counts(), [counts], "{attribute}");
+            work.run(&format!("check out {checks}")).exits(0);
+        }
+    }
+}

@@ -3,7 +3,7 @@
 use super::{Builder, Detail, Flaw, FlawKind, Omission, Yield, described};
 use crate::generate::rows::cell_origin;
 use crate::generate::template::{Element, Piece, Text};
-use crate::record::{NodeId, NodeKind, Origin, Tree, Wording, XSI_NAMESPACE, first_forbidden, is_forbidden};
+use crate::record::{NodeId, NodeKind, Origin, Tree, Wording, first_forbidden, is_forbidden};
 use crate::wording::quoted;
 use crate::xpath::EvalError;
 
@@ -22,7 +22,7 @@ impl<'g> Builder<'g> {
         let mut result = Yield::Fixed;
         let is_bare = self.envelope.detail == Detail::Outline;
         for attribute in &element.attributes {
-            if is_bare && attribute.value.depends_on_others && attribute.name.namespace().as_str() != XSI_NAMESPACE {
+            if is_bare && attribute.value.depends_on_others && !attribute.guides_xsd() {
                 continue;
             }
             let filled = self.fill(&attribute.value, tree.origin(node));

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use super::rows::{ColumnSlot, Usage};
 use crate::error::{Error, Mistake};
-use crate::record::{Name, SourceId};
+use crate::record::{Name, SourceId, XSI_NAMESPACE};
 use crate::xpath::{Direction, Expression};
 use crate::xsd::Declaration;
 pub(super) use conform::conform;
@@ -87,6 +87,13 @@ pub(super) struct Attribute {
     pub name: Name,
     pub value: Text,
     pub is_required: bool,
+}
+
+impl Attribute {
+    /// Whether it can change what the XSD asks of the records in its element, as `xsi:type` does.
+    pub(super) fn guides_xsd(&self) -> bool {
+        self.name.namespace().as_str() == XSI_NAMESPACE
+    }
 }
 
 pub(super) enum Content {

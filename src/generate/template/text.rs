@@ -12,7 +12,7 @@ pub(in crate::generate) struct Text {
     pub place: Demand,
     /// The column that it is worked out from, if it reads only one.
     pub only_column: Option<ColumnSlot>,
-    /// It reads rows by their source's name, `$part` or its position.
+    /// It reads rows by their source's name, a column in all rows of a group, `$part` or its position.
     pub depends_on_others: bool,
 }
 
@@ -59,7 +59,9 @@ impl Text {
             pieces,
             place: Demand::of(Form::Written),
             only_column,
-            depends_on_others: usage.part || !usage.sources.is_empty(),
+            depends_on_others: usage.part
+                || !usage.sources.is_empty()
+                || usage.loop_columns.iter().any(|slot| slot.is_many),
         };
         text.depends_on_others |= text.uses_position();
         Ok(Compiled { value: text, usage })

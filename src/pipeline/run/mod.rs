@@ -208,7 +208,7 @@ impl<'p> Run<'p> {
             None => notes::reject_faulty_rows(generator, &mut ledger),
         };
         let reads_envelope =
-            reach > Reach::Ancestors || (!self.plan.checks.rules.is_empty() && generator.ancestors_need_seats());
+            reach > Reach::Ancestors || generator.ancestors_need_seats(!self.plan.checks.rules.is_empty());
         if reads_envelope {
             generator.pick_rows();
         }
