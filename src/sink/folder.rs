@@ -17,6 +17,10 @@ use rustix::fs::{AtFlags, CWD, linkat};
 const STAGE_PREFIX: &str = ".xmlgate-";
 const STAGE_SUFFIX: &str = ".staged";
 const OWNER: &str = "owner";
+const WAITING: &str = "new";
+const KEPT: &str = "old";
+/// A longer name may have no room for an extension.
+const LONG_NAME_BYTES: usize = 240;
 const LOCK_PATIENCE: Duration = Duration::from_secs(60);
 
 /// What a file is, however its path is spelled.
@@ -95,12 +99,30 @@ impl Stage {
 
     /// Where an output waits. It has the output's name, so the file system itself says which names are the same.
     pub(super) fn waiting(&self, name: &OsStr) -> PathBuf {
-        self.hidden.path().join(name).with_added_extension(format!("new{}", self.mark))
+        self.place(WAITING, name)
     }
 
     /// Where an earlier output is kept until the commit is through.
     pub(super) fn kept(&self, name: &OsStr) -> PathBuf {
-        self.hidden.path().join(name).with_added_extension(format!("old{}", self.mark))
+        self.place(KEPT, name)
+    }
+
+    /// Before the places of this name are used.
+    pub(super) fn make_room_for(&self, name: &OsStr) -> io::Result<()> {
+        let mut kinds = [WAITING, KEPT].into_iter();
+        kinds.try_for_each(|kind| self.folder_for(kind, name).map_or(Ok(()), fs::create_dir_all))
+    }
+
+    fn place(&self, kind: &str, name: &OsStr) -> PathBuf {
+        match self.folder_for(kind, name) {
+            Some(folder) => folder.join(name),
+            None => self.hidden.path().join(name).with_added_extension([kind, &self.mark].concat()),
+        }
+    }
+
+    /// A long name stays as it is, in a folder that says what the extension would.
+    fn folder_for(&self, kind: &str, name: &OsStr) -> Option<PathBuf> {
+        (name.len() > LONG_NAME_BYTES).then(|| self.hidden.path().join([kind, &self.mark].concat()))
     }
 }
 

@@ -28,8 +28,6 @@ const MAX_LINKS: usize = 40;
 const MAX_LOCKS: usize = 128;
 /// Removing a stage can wait for the disk, so further new folders use the stage of the folder above them.
 const MAX_OWN_STAGES: usize = 16;
-/// A shared stage makes names a few bytes longer.
-const LONG_NAME_BYTES: usize = 240;
 
 /// Every staging of the process, for a signal to find.
 static LIVE: Mutex<Vec<Weak<Mutex<Staged>>>> = Mutex::new(Vec::new());
@@ -306,12 +304,13 @@ impl Staged {
     fn slot(&mut self, path: &Path) -> io::Result<Slot> {
         let path = followed(path)?;
         let (parent, name) = path.parent().zip(path.file_name()).ok_or(ErrorKind::InvalidFilename)?;
-        let parent = or_current(parent);
-        Ok(Slot { folder: self.stage_in(parent, name.len() < LONG_NAME_BYTES)?, name: name.to_owned() })
+        let folder = self.stage_in(or_current(parent))?;
+        self.stages[&folder].make_room_for(name)?;
+        Ok(Slot { folder, name: name.to_owned() })
     }
 
     /// Makes a folder, if it is not there, and its stage.
-    fn stage_in(&mut self, folder: &Path, may_share: bool) -> io::Result<Identity> {
+    fn stage_in(&mut self, folder: &Path) -> io::Result<Identity> {
         let (metadata, is_new) = match fs::metadata(folder) {
             Ok(metadata) => (metadata, false),
             Err(_) => {
@@ -321,9 +320,9 @@ impl Staged {
         };
         let identity = Identity::from(&metadata);
         if !self.stages.contains_key(&identity) {
-            let stage = match folder.parent().filter(|_| may_share && is_new && self.stages.len() >= MAX_OWN_STAGES) {
+            let stage = match folder.parent().filter(|_| is_new && self.stages.len() >= MAX_OWN_STAGES) {
                 Some(parent) => {
-                    let parent = self.stage_in(or_current(parent), true)?;
+                    let parent = self.stage_in(or_current(parent))?;
                     self.stages[&parent].lend(folder, self.stages.len())
                 }
                 None => Stage::new(folder, &mut self.owners)?,

@@ -45,6 +45,29 @@ fn a_commit_writes_replaces_and_removes_together() {
 }
 
 #[test]
+fn the_longest_names_fit_in_any_number_of_new_folders() {
+    let folder = tempdir().unwrap();
+    // A folder may get its stage for a short name or for a long one.
+    let paths = |number: usize| {
+        let (within, mut lengths) = (folder.path().join(number.to_string()), [1, 240, 250, 255]);
+        lengths.rotate_left(number % 4);
+        lengths.map(|length| within.join("n".repeat(length)))
+    };
+    let paths: Vec<PathBuf> = (0..2 * MAX_OWN_STAGES).flat_map(paths).collect();
+    for round in ["first", "second"] {
+        let (staging, text) = (Staging::new(&[]), |path: &Path| format!("{round} {}", path.display()));
+        paths.iter().for_each(|path| stage(&staging, path, &text(path)));
+        assert!(staging.create(&paths[paths.len() - 2]).unwrap_err().to_string().contains("two outputs"));
+        staging.commit().unwrap();
+        assert!(paths.iter().all(|path| fs::read_to_string(path).unwrap() == text(path)));
+    }
+    let staging = Staging::new(&[]);
+    paths.iter().for_each(|path| staging.remove(path));
+    staging.commit().unwrap();
+    assert!(contents(&folder).split(' ').all(|entry| entry.trim_end_matches('/').parse::<usize>().is_ok()));
+}
+
+#[test]
 fn without_a_commit_nothing_is_left() {
     let folder = folder_with(&[("a", "old")]);
     let staging = Staging::new(&[]);
