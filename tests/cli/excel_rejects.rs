@@ -175,4 +175,9 @@ fn the_rejects_of_xml_files_go_to_a_workbook_too() {
     work.write("rules.yaml", "record: /a/b\nrules: [{field: n, type: integer}]");
     work.run("check a.xml --rules rules.yaml --rejects r.xlsx").exits(1);
     assert_eq!(texts(&sheets_of(&work, "r.xlsx")[1].1[1])[..3], ["008", "=2", "3"]);
+    let advice = |name| sheets_of(&work, name)[0].1[3][0].to_string();
+    assert!(advice("r.xlsx").starts_with("Fix the XML file"));
+    work.write("t.csv", "day\nnever\n").write("f.yaml", flow("{file: t.csv, columns: {day: date}}", "{day}"));
+    work.run("run f.yaml --rejects rows.xlsx").exits(1);
+    assert!(advice("rows.xlsx").starts_with("Fix the cells"));
 }

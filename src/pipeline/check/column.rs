@@ -208,7 +208,13 @@ impl Documents<'_> {
             ..RejectRow::default()
         });
         let (sheet, header) = (super::stem_of(self.path()), table.headers().iter().map(String::as_str).collect());
-        let tables = vec![RejectTable { name: &sheet, header, dialect: table.dialect(), rows: Box::new(rows) }];
+        let tables = vec![RejectTable {
+            name: &sheet,
+            header,
+            dialect: table.dialect(),
+            feeds_back: true,
+            rows: Box::new(rows),
+        }];
         if let Some(database) = &name.database {
             return session.staging.loads.rejects(database, &path, tables);
         }

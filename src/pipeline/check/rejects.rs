@@ -213,5 +213,5 @@ fn as_table<'a>(rejects: &'a [(&str, &Reject)], columns: &'a Columns, names_file
         }
     });
     let header = columns.header.iter().map(String::as_str).chain(names_file.then_some("_file")).collect();
-    RejectTable { name: "rejects", header, dialect: None, rows: Box::new(rows) }
+    RejectTable { name: "rejects", header, dialect: None, feeds_back: false, rows: Box::new(rows) }
 }

@@ -196,7 +196,13 @@ impl<'a> Reasons<'a> {
         let source = &self.run.generator.sources[id];
         let rows = rows.iter().filter(move |(row, _)| row.source == id).map(|&(row, why)| self.rejected_row(row, why));
         let header = source.table.headers().iter().map(String::as_str).collect();
-        RejectTable { name: &source.name, header, dialect: source.table.dialect(), rows: Box::new(rows) }
+        RejectTable {
+            name: &source.name,
+            header,
+            dialect: source.table.dialect(),
+            feeds_back: true,
+            rows: Box::new(rows),
+        }
     }
 
     fn rejected_row(&self, id: RowId, why: Why) -> RejectRow<'a> {

@@ -17,10 +17,15 @@ use crate::wording::counted;
 
 const MOST_CAUSES: usize = 1000;
 const SUMMARY_WIDTHS: [u8; 6] = [26, 10, 22, 22, 16, 74];
-const ADVICE: [&str; 3] = [
+const ADVICE_ON_ROWS: [&str; 3] = [
     "Each sheet holds rejected rows as they came. Red cells are at fault, and the last column says why.",
     "A row with no red cell has a fault as a whole, or belongs to a record that another row spoiled.",
     "Fix the cells, leave the sheet names, the header and the last two columns as they are, and save.",
+];
+const ADVICE_ON_RECORDS: [&str; 3] = [
+    "Each row shows a rejected record of an XML file. Red cells are at fault, and the last column says why.",
+    "A row with no red cell has a fault as a whole, in a value that has no column, or in the XML around it.",
+    "Fix the XML file, where _line says the record starts, and check it again. This workbook is not read back.",
 ];
 
 /// The errors of one cause in one table.
@@ -38,6 +43,7 @@ pub(super) fn write<'a>(
     let [usual, other] = SUMMARY_SHEETS;
     let is_taken = tables.iter().any(|table| table.name.eq_ignore_ascii_case(usual));
     let summary = book.add_sheet(if is_taken { other } else { usual }, 1)?;
+    let advice = if tables.iter().all(|table| table.feeds_back) { ADVICE_ON_ROWS } else { ADVICE_ON_RECORDS };
     let mut totals = Vec::new();
     for table in tables {
         let header: Vec<&str> = table.header.into_iter().chain(ADDED_COLUMNS).collect();
@@ -49,7 +55,7 @@ pub(super) fn write<'a>(
         sheets.finish(&mut book)?;
         totals.push((table.name, count));
     }
-    write_summary(&mut book, summary, &totals, &causes(findings))?;
+    write_summary(&mut book, summary, advice, &totals, &causes(findings))?;
     book.save(out)
 }
 
@@ -90,7 +96,13 @@ fn causes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Cause<'a>>
     causes
 }
 
-fn write_summary(book: &mut Book, sheet: usize, totals: &[(&str, u64)], causes: &[Cause<'_>]) -> io::Result<()> {
+fn write_summary(
+    book: &mut Book,
+    sheet: usize,
+    advice: [&str; 3],
+    totals: &[(&str, u64)],
+    causes: &[Cause<'_>],
+) -> io::Result<()> {
     for (column, width) in (0..).zip(SUMMARY_WIDTHS) {
         book.sheet(sheet)?.set_screen_gridlines(false).set_column_width(column, width).map_err(failure)?;
     }
@@ -99,7 +111,7 @@ fn write_summary(book: &mut Book, sheet: usize, totals: &[(&str, u64)], causes: 
     let heading = |name| Cell::Text(name, Look::Header);
     let total: u64 = totals.iter().map(|(_, count)| count).sum();
     add(&[Cell::Text(&counted(total as usize, "rejected row"), Look::Title)])?;
-    ADVICE.iter().try_for_each(|advice| add(&[Cell::Text(advice, Look::Plain)]))?;
+    advice.iter().try_for_each(|advice| add(&[Cell::Text(advice, Look::Plain)]))?;
     add(&[])?;
     add(&["Sheet", "Rows"].map(heading))?;
     for &(name, count) in totals {

@@ -18,6 +18,8 @@ pub(crate) struct RejectTable<'a> {
     pub header: Vec<&'a str>,
     /// That of its source, if that is delimited text.
     pub dialect: Option<Dialect>,
+    /// False for the rows that only show records of an XML file.
+    pub feeds_back: bool,
     pub rows: Box<dyn Iterator<Item = RejectRow<'a>> + 'a>,
 }
 

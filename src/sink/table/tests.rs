@@ -46,7 +46,13 @@ fn a_value_that_no_cell_holds_is_an_error() {
 fn rejects_past_the_last_row_go_on_in_other_sheets_and_all_feed_back() {
     for name in ["orders", "a_source_with_a_name_that_no_sheet_can_have", "summary"] {
         let row = |line: u64| RejectRow { cells: vec![format!("{line:03}").into()], line, ..RejectRow::default() };
-        let table = |name| RejectTable { name, header: vec!["id"], dialect: None, rows: Box::new((0..16).map(row)) };
+        let table = |name| RejectTable {
+            name,
+            header: vec!["id"],
+            dialect: None,
+            feeds_back: true,
+            rows: Box::new((0..16).map(row)),
+        };
         let mut file = tempfile::Builder::new().suffix(".xlsx").tempfile().unwrap();
         write_reject_tables(TableFormat::Xlsx, vec![table("other"), table(name)], [], &mut file).unwrap();
 
