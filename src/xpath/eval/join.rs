@@ -1,5 +1,5 @@
 //! Looks up `$all[@a = $b]` and `some $x in $all satisfies $x/@a = @b` in an index, where `$all` is kept for many
-//! evaluations and both sides are text.
+//! evaluations and both sides are text, or both can be read as numbers.
 //!
 //! The index only leaves out items that would fail the test without an error. The rest are tested as always.
 
@@ -12,26 +12,34 @@ use super::{Local, Machine, Values};
 use crate::xpath::compile::ignores_focus;
 use crate::xpath::error::Outcome;
 use crate::xpath::syntax::{Expr, Op};
-use crate::xpath::value::{Comparison, Relation};
+use crate::xpath::value::{Comparison, Number, Relation, Semantics};
 use crate::xpath::{Focus, Item};
 
 /// A shorter sequence is searched item by item.
 const MANY_ITEMS: usize = 32;
 
 /// The positions of the items that have each key.
-type Index = HashMap<String, SmallVec<[u32; 2]>>;
+type Index = HashMap<Vec<u8>, SmallVec<[u32; 2]>>;
+
+/// What the keys of an index are made of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum By {
+    Text,
+    /// The nearest double, which equal numbers share.
+    Number,
+}
 
 #[derive(Debug, Clone)]
 enum Indexed {
     /// One search costs less than an index.
     SearchedOnce,
-    /// None if a key is no text, or fails.
+    /// None if a key does not fit, or fails.
     Built(Option<Arc<Index>>),
 }
 
 /// Those of one sequence, by the address of the key's expression.
 #[derive(Debug, Default)]
-pub(super) struct Indexes(Mutex<HashMap<usize, Indexed>>);
+pub(super) struct Indexes(Mutex<HashMap<(usize, By), Indexed>>);
 
 /// How a test gets at each item.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -96,7 +104,10 @@ impl<'a> Machine<'_, 'a> {
     ) -> Outcome<()> {
         let Some(values) = self.remembered(input, focus)? else { return self.push(input, focus) };
         let join = (values.items.len() >= MANY_ITEMS).then(|| Join::among(tests, through)).flatten();
-        match join.and_then(|join| self.look_up_join(&values, &join, through, focus)) {
+        let look_up = |join| {
+            [By::Text, By::Number].into_iter().find_map(|by| self.look_up_join(&values, &join, through, by, focus))
+        };
+        match join.and_then(look_up) {
             Some(found) => self.stack.extend(found.into_iter().map(|at| values.items[at as usize].clone())),
             None => self.stack.extend(values.items.iter().cloned()),
         }
@@ -108,22 +119,23 @@ impl<'a> Machine<'_, 'a> {
         values: &Values,
         join: &Join<'_>,
         through: Through,
+        by: By,
         focus: &Focus<'a>,
     ) -> Option<Vec<u32>> {
         let indexes = || values.indexes.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let address = std::ptr::from_ref(join.key).addr();
+        let address = (std::ptr::from_ref(join.key).addr(), by);
         let known = indexes().get(&address).cloned();
         let indexed = match known {
             None => Indexed::SearchedOnce,
-            Some(Indexed::SearchedOnce) => Indexed::Built(self.index(values, join, through).map(Arc::new)),
+            Some(Indexed::SearchedOnce) => Indexed::Built(self.index(values, join, through, by).map(Arc::new)),
             Some(built) => built,
         };
         indexes().insert(address, indexed.clone());
         let Indexed::Built(Some(index)) = indexed else { return None };
         let mut found = Vec::new();
         self.with_item(&values.items[0], through, focus, |machine, focus| {
-            machine.each_text(join.wanted, join.takes_one, focus, |text| {
-                found.extend(index.get(text).into_iter().flatten())
+            machine.each_key(join.wanted, join.takes_one, by, focus, |key| {
+                found.extend(index.get(key).into_iter().flatten())
             })
         })?;
         found.sort_unstable();
@@ -131,7 +143,7 @@ impl<'a> Machine<'_, 'a> {
         Some(found)
     }
 
-    fn index(&mut self, values: &Values, join: &Join<'_>, through: Through) -> Option<Index> {
+    fn index(&mut self, values: &Values, join: &Join<'_>, through: Through, by: By) -> Option<Index> {
         let mut index = Index::new();
         for (at, item) in (0..).zip(&values.items) {
             self.with_item(item, through, &Focus::default(), |machine, focus| {
@@ -140,7 +152,7 @@ impl<'a> Machine<'_, 'a> {
                         return Some(());
                     }
                 }
-                machine.each_text(join.key, join.takes_one, focus, |text| index.entry_ref(text).or_default().push(at))
+                machine.each_key(join.key, join.takes_one, by, focus, |key| index.entry_ref(key).or_default().push(at))
             })?;
         }
         Some(index)
@@ -166,9 +178,35 @@ impl<'a> Machine<'_, 'a> {
         outcome
     }
 
-    /// None if the expression fails, or gives anything that would not be compared as text.
-    fn each_text(&mut self, expr: &Expr, takes_one: bool, focus: &Focus<'a>, mut take: impl FnMut(&str)) -> Option<()> {
+    /// None if the expression fails, or gives anything whose comparison could.
+    fn each_key(
+        &mut self,
+        expr: &Expr,
+        takes_one: bool,
+        by: By,
+        focus: &Focus<'a>,
+        mut take: impl FnMut(&[u8]),
+    ) -> Option<()> {
         let items = self.push_span(expr, focus).ok().filter(|items| !takes_one || items.len() <= 1)?;
-        self.stack[items].iter().try_for_each(|item| self.semantics.textual(item).ok()?.map(&mut take))
+        let semantics = self.semantics;
+        self.stack[items].iter().try_for_each(|item| match by {
+            By::Text => semantics.textual(item).ok()?.map(|text| take(text.as_bytes())),
+            By::Number => nearest_double(item, takes_one, semantics).map(|number| take(&number.to_ne_bytes())),
+        })
+    }
+}
+
+/// None if comparing the item with a number fails, or takes less than a double's precision.
+fn nearest_double<'a>(item: &Item<'a>, takes_one: bool, semantics: Semantics<'a>) -> Option<f64> {
+    if semantics.is_blank(item) {
+        // It can equal only another blank.
+        return Some(f64::NAN);
+    }
+    // By the standard, `eq` reads untyped text as a string.
+    let is_string = takes_one && !semantics.is_gate() && !matches!(item, Item::Number(_));
+    match semantics.number(item).ok().filter(|_| !is_string)? {
+        Number::Float(_) | Number::Inexact(_) => None,
+        // Adding zero takes the sign off a zero.
+        number => Some(number.to_double() + 0.0),
     }
 }

@@ -30,6 +30,32 @@ fn equal_texts_are_found_in_document_order() {
 }
 
 #[test]
+fn equal_numbers_are_found_whatever_their_type() {
+    check(
+        on_both_sides,
+        &[
+            ("for $b in (1, 2, 7.00, 8e0, -0e0, 0.5, xs:float(9)) return //x[@n = $b]/@n", "1 2 7 8 0 9"),
+            ("for $y in y[@b < 4] return //x[xs:integer(@n) eq $y/@b * 1.0 + 30]/@n", "30 31 32 33"),
+            ("for $b in (1, 2, 3) return //x[xs:float(@n div 10) = $b div 10]/@n", "1 2 3"),
+            ("for $b in (1, 2, 3) return count(//x[number(concat(@n, 'x')) = number(concat($b, 'x'))])", "0 0 0"),
+            (
+                "for $b in (1, 2, 3) return //x[xs:integer(@n) + 10000000000000000000 = $b + 10000000000000000000]/@n",
+                "1 2 3",
+            ),
+            ("count(y[some $x in //x satisfies $x/@a = @b - 38])", "2"),
+            ("for $b in (1, 2, '3') return //x[xs:integer(@n) = $b]", "error: cannot compare"),
+        ],
+    );
+}
+
+/// Without an index, this takes 400 million comparisons.
+#[test]
+fn a_join_of_many_numbers_ends() {
+    let xml = format!("<r>{}<x n=''/></r>", (0..20_000).map(|n| format!("<x n='{n}.0'/>")).collect::<String>());
+    assert_eq!(on_root(&xml, "sum(for $n in 1 to 20000 return count(//x[@n = $n]))", Dialect::Gate).unwrap(), "19999");
+}
+
+#[test]
 fn numbers_and_errors_are_left_to_the_comparison() {
     check(
         on_both_sides,
