@@ -155,3 +155,16 @@ fn a_reference_to_a_key_of_two_groups_fails_however_the_file_is_read() {
     work.write("r.yaml", "rules: [{assert: 'count(G/text()) = 2200'}]");
     work.run("check d.xml --rules r.yaml").exits(0);
 }
+
+#[test]
+fn a_total_that_cannot_be_worked_out_fails_once_and_only_where_its_rule_applies() {
+    let work = Work::new();
+    for pad in [0, 1000] {
+        let many = format!("<a n='1'>{}</a>", "x".repeat(pad)).repeat(2200);
+        work.write("d.xml", format!("<r><h><v>1</v></h>{many}<a n='x'/></r>"));
+        for (when, code, values) in [("v = 2", 0, &[][..]), ("v = 1", 1, &["x"])] {
+            work.write("r.yaml", format!("rules: [{{context: h, when: {when}, assert: v = sum(/r/a/@n)}}]"));
+            assert_eq!(work.run("check d.xml --rules r.yaml --format json").exits(code).findings(&["value"]), values);
+        }
+    }
+}

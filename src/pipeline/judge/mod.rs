@@ -144,7 +144,13 @@ impl<'p> Judge<'p> {
             }
             runner.check_record(node, judgement)?;
             (out.next_record..record).for_each(|_| out.shares.push_none());
-            runner.add_shares(node, &mut out.shares, judgement)?;
+            let is_root = tree.parent(node) == Some(NodeId::DOCUMENT);
+            // No total is made of the shares of a whole document, so one that fails would be a fault out of nothing.
+            if is_root && case.reach.holds_records() {
+                out.shares.push_none();
+            } else {
+                runner.add_shares(node, &mut out.shares, judgement)?;
+            }
             out.next_record = record + 1;
             notes.extend(judgement.faults.drain(..).map(|fault| (fault.node, Note::of_fault(fault, &paths))));
             amend(node, &mut notes, &paths);
@@ -153,7 +159,6 @@ impl<'p> Judge<'p> {
             }
             let key = runner.key(node);
             // Where the whole document is the record, the nearest id says more than the root's.
-            let is_root = tree.parent(node) == Some(NodeId::DOCUMENT);
             let key_of = |at| key.as_deref().or_else(|| nearest_id(tree, at).filter(|_| is_root));
             out.notes.extend(notes.drain(..).map(|(at, note)| Note {
                 record: Some(record),
