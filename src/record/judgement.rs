@@ -62,6 +62,8 @@ pub(crate) struct Constraint {
     pub severity: Severity,
     /// What the declared values are, for messages: `customer`, `Order/@id`, `ID`.
     pub target: String,
+    /// The fields that it reads, if they are several: `@region and @no`.
+    pub fields: Option<String>,
 }
 
 /// Parts the fields of a key in its value. XML cannot hold it.
@@ -93,6 +95,8 @@ pub(crate) struct KeyUse {
     pub scope: NodeId,
     /// Where the value, in a spelling that is equal exactly when values are, lies in [`Judgement::key_text`].
     pub value: Range<usize>,
+    /// Where the texts of its fields lie there, as they are written, if it has several.
+    pub fields: Range<usize>,
     /// The rule's own `message`, for when this use breaks the constraint.
     pub message: Option<Box<str>>,
 }

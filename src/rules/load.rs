@@ -158,6 +158,7 @@ impl Loader<'_> {
                 rule: id.clone(),
                 severity: settings.severity,
                 target: target.trim().to_owned(),
+                fields: None,
             });
             constraints.len() as u32 - 1
         };

@@ -175,7 +175,16 @@ impl<'t, 'a> Trial<'t, 'a> {
         let message = if role == KeyRole::Target { None } else { self.own_message(std::slice::from_ref(value.item))? };
         let (node, value) = (self.place_of(value.item), self.judgement.store_key(&value.as_key()));
         let message = message.map(String::into_boxed_str);
-        self.judgement.keys.push(KeyUse { node, role, constraint, table: constraint, scope, value, message });
+        self.judgement.keys.push(KeyUse {
+            node,
+            role,
+            constraint,
+            table: constraint,
+            scope,
+            value,
+            fields: 0..0,
+            message,
+        });
         Ok(())
     }
 }

@@ -63,12 +63,16 @@ pub(super) fn namespace_at(tree: &Tree, node: NodeId, prefix: &str) -> Option<Sy
 impl Schema {
     pub(super) fn new(assembly: &Assembly<'_>, compiled: CompiledSchema) -> Result<Self, Error> {
         let (model, rule) = (Model::build(assembly)?, Arc::<str>::from("xsd"));
-        let targets = model.identities.iter().map(|identity| match identity.category {
-            Category::Reference(key) => model.identities[key as usize].target(),
-            _ => identity.target(),
+        let constraint =
+            |target, fields| Constraint { rule: Arc::clone(&rule), severity: Severity::Error, target, fields };
+        let of_identities = model.identities.iter().map(|identity| {
+            let declaring = match identity.category {
+                Category::Reference(key) => &model.identities[key as usize],
+                _ => identity,
+            };
+            constraint(declaring.target(), (identity.fields.len() > 1).then(|| identity.shown_fields()))
         });
-        let constraint = |target| Constraint { rule: Arc::clone(&rule), severity: Severity::Error, target };
-        let constraints = targets.chain(["ID".to_owned()]).map(constraint).collect();
+        let constraints = of_identities.chain([constraint("ID".to_owned(), None)]).collect();
         let automata = model.type_ids().map(|_| OnceLock::new()).collect();
         let [xsi_type, xsi_nil] = ["type", "nil"].map(|local| Name::new(XSI_NAMESPACE, "xsi", local));
         Ok(Self { compiled, model, rule, xsi_type, xsi_nil, automata, constraints })

@@ -157,6 +157,27 @@ fn a_reference_to_a_key_of_two_groups_fails_however_the_file_is_read() {
 }
 
 #[test]
+fn a_key_of_two_fields_is_shown_whole_across_records() {
+    let xsd = r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:element name="R"><xs:complexType><xs:sequence>
+      <xs:element name="I" maxOccurs="unbounded"><xs:complexType><xs:attribute name="at"/>
+        <xs:attribute name="no" type="xs:integer"/><xs:attribute name="to" type="xs:integer"/></xs:complexType>
+      </xs:element></xs:sequence></xs:complexType>
+      <xs:key name="k"><xs:selector xpath="I"/><xs:field xpath="@at"/><xs:field xpath="@no"/></xs:key>
+      <xs:keyref name="r" refer="k"><xs:selector xpath="I"/><xs:field xpath="@at"/><xs:field xpath="@to"/></xs:keyref>
+      </xs:element></xs:schema>"#;
+    let work = Work::new();
+    work.write("s.xsd", xsd)
+        .write("d.xml", "<R>\n<I at='N' no='1'/>\n<I at='N' no='01'/>\n<I at='' no='2' to='3'/></R>");
+    assert_eq!(
+        work.run("check d.xml --xsd s.xsd --record I --format json").exits(1).findings(&["value", "message"]),
+        [
+            r#"N the key of @at and @no is "N", "01", which must be unique and is already used on line 2"#,
+            r#" the key of @at and @to is "", "3", which matches no I/@at and @no"#
+        ]
+    );
+}
+
+#[test]
 fn a_total_that_cannot_be_worked_out_fails_once_and_only_where_its_rule_applies() {
     let work = Work::new();
     for pad in [0, 1000] {

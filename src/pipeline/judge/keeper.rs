@@ -47,9 +47,8 @@ impl KeyKeeper {
             shell => shell.unwrap_or_default(),
         };
         let canonical = &text[key.value.clone()];
-        let written = simple_value(tree, key.node)
-            .filter(|own| key.constraint >= self.rule_constraints && !own.is_empty())
-            .unwrap_or(canonical);
+        let own = if key.fields.is_empty() { simple_value(tree, key.node) } else { Some(&text[key.fields.clone()]) };
+        let written = own.filter(|own| key.constraint >= self.rule_constraints && !own.is_empty()).unwrap_or(canonical);
         let texts = Texts {
             canonical,
             written,

@@ -12,7 +12,7 @@ use hashbrown::{HashMap, HashSet, HashTable};
 use super::ledger::{Ledger, Note, See};
 use crate::libxml::Heap;
 use crate::record::{Constraint, FIELD_SEPARATOR, KeyRole, Place, Wording};
-use crate::wording::quoted;
+use crate::wording::{listed, quoted};
 pub(super) use uses::{Texts, Use, Uses};
 
 /// Roughly, with its place in the index.
@@ -311,15 +311,17 @@ impl<'c> Keys<'c> {
     fn note(&self, index: u32, complaint: &str, see: Option<See>) -> Note {
         let (key, texts) = (self.uses.get(index), self.uses.texts(index));
         let constraint = self.constraints.get(key.constraint);
-        let written = texts.written.replace(FIELD_SEPARATOR, ", ");
-        let (wording, see) = match texts.message {
-            "" => (Wording::AboutValue(format!("is {}, {complaint}", quoted(&written))), see),
-            message => (Wording::Authored(message.to_owned()), None),
+        let values = || texts.written.split(FIELD_SEPARATOR);
+        let shown = listed(values().map(quoted));
+        let (wording, see) = match (texts.message, &constraint.fields) {
+            ("", None) => (Wording::AboutValue(format!("is {shown}, {complaint}")), see),
+            ("", Some(fields)) => (Wording::Whole(format!("the key of {fields} is {shown}, {complaint}")), see),
+            (message, _) => (Wording::Authored(message.to_owned()), None),
         };
         Note {
             severity: constraint.severity,
             path: key.path.to_string(),
-            value: Some(written),
+            value: values().next().map(str::to_owned),
             record: key.record,
             key: Some(texts.record_key.to_owned()).filter(|key| !key.is_empty()),
             see,

@@ -23,6 +23,8 @@ pub(super) struct Keys {
     scopes: Vec<(NodeId, Range<u32>)>,
     local: Vec<LocalUse>,
     text: String,
+    /// The fields of the latest key as they are written, if it has several.
+    fields: String,
 }
 
 /// A use whose scope is inside the subtree. Its value is in [`Keys::text`].
@@ -89,7 +91,8 @@ impl Keys {
                         continue;
                     }
                     let start = self.text.len();
-                    match search.spell(identity, node, values, &mut self.text)? {
+                    self.fields.clear();
+                    match search.spell(identity, node, values, [&mut self.text, &mut self.fields])? {
                         Ok(first_field) => self.enter(search, depth, constraint, (node, first_field), start, out),
                         Err(fault) => out.faults.extend(
                             fault
@@ -131,10 +134,11 @@ impl Keys {
         let targets = above.filter(wants_target).map(|(scope, keyref)| (role_in(scope), scope, keyref, keyref));
         let mut is_kept = false;
         for (role, scope, constraint, table) in std::iter::once((role, source, constraint, own.table)).chain(targets) {
-            let key = KeyUse { node, role, constraint, table, scope, value: start..self.text.len(), message: None };
+            let value = start..self.text.len();
+            let key = KeyUse { node, role, constraint, table, scope, value, fields: 0..0, message: None };
             if search.is_shell || scope < search.top.node || search.top.tree.shell(scope).is_some() {
-                let value = out.store_key(&self.text[start..]);
-                out.keys.push(KeyUse { value, ..key });
+                let (value, fields) = (out.store_key(&self.text[start..]), out.store_key(&self.fields));
+                out.keys.push(KeyUse { value, fields, ..key });
             } else {
                 self.local.push(LocalUse { key, selected, source });
                 is_kept = true;
@@ -182,12 +186,13 @@ fn is_known(search: Search<'_>, fault: &Fault, sorted: &[Fault]) -> bool {
 
 impl<'a> Search<'a> {
     /// Adds the key of a selected element to `text`, and gives its first field; or says what is wrong, if anything is.
+    /// Several fields also go into `written`.
     fn spell(
         &self,
         identity: &Identity,
         selected: NodeId,
         values: &mut Values,
-        text: &mut String,
+        [text, written]: [&mut String; 2],
     ) -> Result<Result<NodeId, Option<Box<Fault>>>, OutOfReach> {
         let (tree, is_key, key) = (self.top.tree, identity.category == Category::Key, &identity.name);
         let fault = |node, wording| Box::new(self.top.fault(node, Wording::Whole(wording), None));
@@ -213,6 +218,10 @@ impl<'a> Search<'a> {
                 ),
                 [Field { node, text: value, literal, simple: Some(simple), is_nil: false, .. }] => {
                     text.extend(first.map(|_| FIELD_SEPARATOR));
+                    if identity.fields.len() > 1 {
+                        written.extend(first.map(|_| FIELD_SEPARATOR));
+                        written.push_str(value);
+                    }
                     first.get_or_insert(*node);
                     let prefixes = |prefix: &str| {
                         literal

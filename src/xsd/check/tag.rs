@@ -216,6 +216,7 @@ impl Subject<'_> {
                     table: constraint,
                     scope: NodeId::DOCUMENT,
                     value,
+                    fields: 0..0,
                     message: None,
                 });
             }
