@@ -2,8 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hashbrown::HashSet;
+
 use super::ledger::{Ledger, Note};
-use crate::record::{NodeId, NodeKind, Origin, Step, Tree, Visit, Wording};
+use crate::record::{NodeId, NodeKind, Origin, Step, Symbol, Tree, Visit, Wording};
+use crate::rules::Rules;
 
 /// Totals that depend on restated totals settle in as many rounds as they are deep.
 pub(super) const MOST_RESTATING_ROUNDS: usize = 8;
@@ -127,6 +130,15 @@ pub(super) fn record_of(tree: &Tree, node: NodeId) -> Option<u32> {
 pub(super) const RESTATE_ADVICE: &str = "it held before rejects were taken out, so no valid file is written; fix the rejects, or have a YAML rule with restate: true write the total anew";
 
 impl Changes {
+    /// Whether the rules may judge a record otherwise, now that totals are restated.
+    pub(super) fn may_concern_records(&self, base: &Tree, rules: &Rules) -> bool {
+        // The text of an element is also part of those around it.
+        let holders = |node| base.ancestors(node).filter(move |_| base.kind(node) == NodeKind::Element).chain([node]);
+        let nodes = self.restated.keys().flat_map(|&node| holders(node));
+        let names: HashSet<Symbol> = nodes.map(|node| base.name(node).local()).collect();
+        !names.is_empty() && rules.may_read_outside(&Vec::from_iter(names))
+    }
+
     /// For the summary, if `output` has totals that were written anew.
     pub(super) fn remark(&self, base: &Tree, output: &std::path::Path) -> Option<String> {
         let is_written =

@@ -33,7 +33,7 @@ pub(crate) use trial::Broken;
 pub(crate) use verify::element_paths;
 
 use crate::error::{Error, Mistake};
-use crate::record::Constraint;
+use crate::record::{Constraint, Symbol};
 use crate::xpath::{Expression, Pattern};
 
 /// The JSON Schema of a rules file, for editors.
@@ -82,6 +82,18 @@ impl Rules {
     /// Whether a rule can tell which text has nodes of its own.
     pub(crate) fn sees_text_nodes(&self) -> bool {
         self.sees_text_nodes || self.has_schematron()
+    }
+
+    /// Whether a record's verdict may depend on the value of a node outside it that has one of these local names.
+    pub(crate) fn may_read_outside(&self, names: &[Symbol]) -> bool {
+        let reads = |rule: &rule::Rule| {
+            let restates = rule.equals.as_ref().is_some_and(|equals| equals.restates);
+            let mut formulas = rule.formulas().filter(|&(key, _)| !(restates && key == "field"));
+            formulas.any(|(_, formula)| formula.expression.may_read_outside(names))
+        };
+        self.has_schematron()
+            || self.rules.iter().any(reads)
+            || self.selectors.iter().any(|selector| selector.pattern.value.may_read(names))
     }
 
     /// The rules files, what they include, and their code lists.

@@ -9,7 +9,7 @@ use super::outline::{self, LocationPath};
 use super::syntax::{Axis, Expr, Op, Parser};
 use super::value::Semantics;
 use super::{Dialect, Env, EvalError, Focus, Item, StaticContext, SyntaxError, Total, compile};
-use crate::record::{NodeId, SourceId, Tree};
+use crate::record::{NodeId, SourceId, Symbol, Tree};
 
 /// Compiled once, and run from any thread.
 #[derive(Debug, Clone)]
@@ -163,6 +163,11 @@ impl Expression {
     /// Whether it can tell which text has nodes of its own.
     pub(crate) fn sees_text_nodes(&self) -> bool {
         self.root.sees_text_nodes()
+    }
+
+    /// Whether it may read the value of a node outside its context node that has one of these local names.
+    pub(crate) fn may_read_outside(&self, names: &[Symbol]) -> bool {
+        self.root.looks_outside() && self.root.may_read(names, true)
     }
 
     /// The aggregates in it that can be added up record by record.

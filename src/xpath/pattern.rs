@@ -56,6 +56,11 @@ impl Pattern {
         self.expression.sees_text_nodes()
     }
 
+    /// Whether a predicate may read the value of a node with one of these local names.
+    pub(crate) fn may_read(&self, names: &[Symbol]) -> bool {
+        self.expression.root.may_read(names, false)
+    }
+
     pub(crate) fn matches(&self, env: &Env<'_>, node: NodeId) -> Result<bool, EvalError> {
         let local = env.tree.name(node).local();
         for alternative in &self.alternatives {

@@ -180,3 +180,36 @@ fn records_are_judged_under_the_attributes_that_their_parent_has_in_the_output()
         }
     }
 }
+
+#[test]
+fn records_are_judged_by_the_totals_that_are_restated_around_them() {
+    let work = Work::new();
+    work.write("t.csv", "v\n1\n1000\nx\n").write("more.csv", "v\n2000\n3\n");
+    let flow = |start: &str, append: bool| {
+        let template = format!("{}<a g:each='$t'>{{v}}</a></r>", start.replace("<r", "<r xmlns:g='urn:xmlgate'"));
+        work.write("f.yaml", format!("sources: {{t: t.csv}}\ntemplate: \"{template}\"\noutput: {{append: {append}}}"));
+    };
+    // Three digits or more are for a file of exactly three records.
+    for (start, field, rule) in [
+        ("<r n='3'>", "@n", "assert: '../@n = 3 or string-length(.) < 3'"),
+        ("<r n='3'>", "@n", "context: 'r[@n != 3]/a', field: ., length: {max: 2}"),
+        ("<r><h><n>3</n></h>", "h/n", "field: ., length: {max: 2}, when: /r/h/n != 3"),
+        ("<r><h><n>3</n></h>", "h/n", "field: ., length: {max: 2}, when: normalize-space(../h) != '3'"),
+    ] {
+        let total = format!("context: /r, field: '{field}', equals: count(a), restate: true");
+        work.write("r.yaml", format!("record: a\nrules: [{{field: ., type: integer}}, {{{rule}}}, {{{total}}}]"));
+        work.write("d.xml", format!("{start}<a>1</a><a>1000</a><a>x</a></r>"));
+        let counts = |command: &str| {
+            let counts = work.run(&format!("{command} --rules r.yaml --valid v.xml --format json")).exits(1).counts();
+            work.run("check v.xml --rules r.yaml").exits(0);
+            counts
+        };
+        flow(start, false);
+        assert_eq!([counts("check d.xml"), counts("run f.yaml")], [[[3, 1, 2, 0]]; 2], "{rule}");
+        flow(start, true);
+        work.write("v.xml", format!("{start}<a>1</a><a>2</a><a>3</a></r>"));
+        assert_eq!(counts("run f.yaml --source t=more.csv"), [[2, 1, 1, 0]], "{rule}");
+        work.write("v.xml", format!("{start}<a>1</a><a>2</a><a>3000</a></r>"));
+        assert_eq!(counts("run f.yaml --source t=more.csv"), [[2, 0, 2, 0]], "{rule}");
+    }
+}

@@ -59,6 +59,10 @@ impl<'p> Settler<'_, 'p> {
             if self.ledger.rejected() == records as usize {
                 return Ok(());
             }
+            // Where the tree holds the records, the next round judges them anew.
+            if !self.reach.holds_records() && self.settlement.changes.may_concern_records(base, &self.checks.rules) {
+                return Err(OutOfReach);
+            }
             if !has_new_rejects && self.settlement.changes == changes_before {
                 self.settlement.is_blocked = !unsettled.is_empty();
                 unsettled.into_iter().filter(|_| self.wants_valid).for_each(|note| _ = self.ledger.add_outside(note));

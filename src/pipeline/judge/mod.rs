@@ -172,6 +172,18 @@ impl<'p> Judge<'p> {
         Ok(())
     }
 
+    /// The errors of records that were sound until totals were restated.
+    pub(super) fn records_again(&mut self, case: Case<'_, 'p>) -> Result<Vec<Note>, OutOfReach> {
+        if !case.reach.holds_records() {
+            return Err(OutOfReach);
+        }
+        let mut verdicts = Verdicts::default();
+        self.records(case, &mut verdicts, &mut |_, _, _| {})?;
+        verdicts.notes.retain(Note::is_error);
+        verdicts.notes.iter_mut().for_each(|note| note.append(", now that totals are restated"));
+        Ok(verdicts.notes)
+    }
+
     /// Judges everything outside the records, and where the records stand.
     pub(super) fn review(&mut self, case: Case<'_, 'p>, shares: &Shares) -> Result<Review, OutOfReach> {
         self.review_as(Division::Records, case, shares)

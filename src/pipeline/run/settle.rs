@@ -192,6 +192,10 @@ impl<'a, 'p> Settler<'a, 'p> {
                 self.answer_broken(draft, &view, broken, &mut judged)?;
             }
             if judged.changes.restated == restated_before {
+                if judged.changes.may_concern_records(draft.tree, &self.run.plan.checks.rules) {
+                    let notes = self.worker.judge.records_again(case)?;
+                    judged.found.extend(notes.into_iter().map(|note| (NodeId::DOCUMENT, note)));
+                }
                 let (uses, nodes) = self.worker.judge.keys_of(case, &review, |_| true);
                 let breaches = self.evidence.keys.settle(uses, draft.part.records.iter().copied(), self.ledger);
                 judged

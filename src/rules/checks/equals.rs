@@ -10,7 +10,7 @@ use crate::xpath::{Dialect, Item, Number, Type};
 
 pub(in crate::rules) struct Equals {
     pub expected: Formula,
-    restates: bool,
+    pub restates: bool,
 }
 
 impl Equals {

@@ -21,7 +21,7 @@ use super::eval::{Anchor, TextTest, Values};
 use super::functions::{CodeList, Function, Gives, Reads, Regex};
 use super::value::{Comparison, Operator, Relation, Type};
 use super::{Column, Declared, Item};
-use crate::record::{NodeKind, SourceId};
+use crate::record::{NodeKind, SourceId, Symbol};
 
 /// An operation and its operands. A chain such as `a + b + c` is one node, so its length costs no stack.
 #[derive(Debug, Clone)]
@@ -244,6 +244,27 @@ impl Expr {
         self.as_step().is_some_and(may_give_text)
             || self.is_call("deep-equal")
             || (0..self.operands.len()).any(|index| !is_passed_over(index) && self.operands[index].sees_text_nodes())
+    }
+
+    /// Whether it can get out of its context node.
+    pub(super) fn looks_outside(&self) -> bool {
+        matches!(self.op, Op::Root)
+            || self.as_step().is_some_and(|step| !step.axis.is_downward())
+            || self.operands.iter().any(Self::looks_outside)
+    }
+
+    /// Whether it may read the value of a node with one of these local names. The nodes that it gives count if they
+    /// `are_read`; those that a path only goes through do not.
+    pub(super) fn may_read(&self, names: &[Symbol], are_read: bool) -> bool {
+        let is_named = |step: &Step| step.test.local.is_none_or(|local| names.contains(&local));
+        let is_read = |index: usize| match self.op {
+            Op::Path => self.operands.get(index + 1).map_or(are_read, |next| next.unwrapped().as_step().is_none()),
+            Op::Cached { .. } | Op::Combine(_) => are_read,
+            _ => true,
+        };
+        (are_read && matches!(self.op, Op::Root))
+            || ((are_read || !self.operands.is_empty()) && self.as_step().is_some_and(is_named))
+            || self.operands.iter().enumerate().any(|(index, operand)| operand.may_read(names, is_read(index)))
     }
 
     /// Whether its value can change while its focus stays the same.

@@ -12,6 +12,17 @@ fn gate(text: &str) -> Result<String, String> {
 }
 
 #[test]
+fn only_what_a_path_ends_at_outside_its_context_is_read_there() {
+    let names = ["Header", "Count"].map(crate::record::Symbol::new);
+    let reads =
+        |text| Expression::compile(text, &mut StaticContext::new(Dialect::Gate)).unwrap().may_read_outside(&names);
+    assert!(
+        ["../Header/Count > 1", "string(/r/Header)", "../*", "../Header[. = 1]/Id", "string(/)"].into_iter().all(reads)
+    );
+    assert!(!["Count", "count(*)", "Id = ../Header/Id", "count(//Order)", "/r/Header/@id"].into_iter().any(reads));
+}
+
+#[test]
 fn arithmetic_is_exact_and_keeps_its_places() {
     check(
         gate,

@@ -61,6 +61,17 @@ impl<'p> Appender<'_, 'p> {
                 .chain(of_existing.into_iter().map(|(node, note)| (node, Note { record: None, ..note })));
             all.for_each(|(node, note)| self.blame(draft, merged, node, note));
         }
+        if self.ledger.rejected() == rejected_before
+            && changes.may_concern_records(&merged.tree, &self.run.plan.checks.rules)
+        {
+            let case = self.case(view.tree());
+            let notes = self.worker.judge.records_again(case)?.into_iter();
+            let owned = notes
+                .map(|note| Note { record: note.record.and_then(|record| merged.owners[record as usize]), ..note });
+            let (own, of_existing): (Vec<_>, Vec<_>) = owned.partition(|note| note.record.is_some());
+            let first = if own.is_empty() { of_existing } else { own };
+            first.into_iter().for_each(|note| self.blame(draft, merged, NodeId::DOCUMENT, note));
+        }
         Ok((self.ledger.rejected() == rejected_before).then_some(changes))
     }
 
