@@ -6,30 +6,34 @@ use hashbrown::HashMap;
 use sha2::{Digest, Sha256};
 
 use crate::finding::Finding;
+use crate::findings::Findings;
 use crate::mask::MASK;
 
 /// Stands for what differs between the findings of one cause.
 const VARIES: &str = "…";
 
-pub(crate) struct Cause<'a> {
+pub(crate) struct Cause {
     /// The message, with `…` wherever its findings differ.
     pub title: String,
     /// Indexes into the findings, in order.
     pub members: Vec<usize>,
-    pub first: &'a Finding,
+    pub first: Finding,
+    /// All have the same message.
+    is_uniform: bool,
 }
 
 /// Errors first, and then the commonest.
-pub(crate) fn of(findings: &[Finding]) -> Vec<Cause<'_>> {
-    let (mut causes, mut index_of) = (Vec::<Cause<'_>>::new(), HashMap::new());
-    for (index, finding) in findings.iter().enumerate() {
-        let words = words_of(finding);
-        let key = (finding.severity, &finding.rule, &finding.field, shape(&words));
+pub(crate) fn of(findings: &Findings) -> Vec<Cause> {
+    let (mut causes, mut index_of) = (Vec::new(), HashMap::new());
+    for (index, (finding, heading)) in findings.iter().zip(findings.headings()).enumerate() {
+        let words = words_of(&finding);
+        let key = (heading.severity, heading.rule, heading.field, shape(&words));
         let found = *index_of.entry(key).or_insert_with(|| {
-            causes.push(Cause { title: words.clone(), members: Vec::new(), first: finding });
+            causes.push(Cause { title: words.clone(), members: Vec::new(), first: finding.clone(), is_uniform: true });
             causes.len() - 1
         });
         let cause = &mut causes[found];
+        cause.is_uniform &= finding.message == cause.first.message;
         if cause.title != words {
             let kept = |(own, other)| if own == other { own } else { VARIES };
             cause.title = pieces(&cause.title).zip(pieces(&words)).map(kept).collect();
@@ -37,8 +41,7 @@ pub(crate) fn of(findings: &[Finding]) -> Vec<Cause<'_>> {
         cause.members.push(index);
     }
     for cause in &mut causes {
-        let is_uniform = cause.members.iter().all(|&member| findings[member].message == cause.first.message);
-        cause.title = if is_uniform { cause.first.message.clone() } else { cause.title.replace(MASK, VARIES) };
+        cause.title = if cause.is_uniform { cause.first.message.clone() } else { cause.title.replace(MASK, VARIES) };
     }
     causes.sort_by_key(|cause| (cause.first.severity, Reverse(cause.members.len())));
     causes
@@ -117,7 +120,8 @@ mod tests {
             "day is \"never\"",
         ];
         let findings = messages.map(|message| Finding { message: message.to_owned(), ..Finding::default() });
-        let causes: Vec<_> = of(&findings).into_iter().map(|cause| (cause.title, cause.members)).collect();
+        let causes: Vec<_> =
+            of(&findings.into_iter().collect()).into_iter().map(|cause| (cause.title, cause.members)).collect();
         let expected = [
             ("zip is \"…\", which has … characters; expected 5", vec![1, 2, 3]),
             ("code is \"…\"; allowed: A, B", vec![0, 4]),

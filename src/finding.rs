@@ -82,22 +82,6 @@ impl Finding {
     }
 }
 
-/// Sorts by `input`, which is told from a position in the list, and then by line and column. Findings are large and can be
-/// millions, so each is moved once.
-pub(crate) fn sort_by_place<K: Ord>(findings: &mut [Finding], input: impl Fn(usize) -> K) {
-    let places = findings.iter().enumerate().map(|(at, finding)| (input(at), finding.line, finding.column, at));
-    let mut places: Vec<_> = places.collect();
-    places.sort();
-    let mut order: Vec<usize> = places.into_iter().map(|(.., at)| at).collect();
-    for at in 0..order.len() {
-        // What stood at an earlier position has been swapped away, and `order` tells where to.
-        while order[at] < at {
-            order[at] = order[order[at]];
-        }
-        findings.swap(at, order[at]);
-    }
-}
-
 /// The source of a finding, as it came.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Excerpt {
@@ -139,24 +123,4 @@ pub(crate) struct Assertion {
     pub context: String,
     /// The id of its pattern.
     pub pattern: Option<String>,
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn findings_are_sorted_by_input_and_place_and_else_keep_their_order() {
-        let mut random = fastrand::Rng::with_seed(2);
-        let inputs: Vec<u8> = (0..500).map(|_| random.u8(..3)).collect();
-        let finding = |(at, input): (usize, &u8)| {
-            let line = Some(random.u64(..40)).filter(|&line| line > 0);
-            Finding { file: input.to_string(), line, message: at.to_string(), ..Finding::default() }
-        };
-        let mut findings: Vec<Finding> = inputs.iter().enumerate().map(finding).collect();
-        let mut expected = findings.clone();
-        expected.sort_by_key(|finding| (finding.file.clone(), finding.line));
-        sort_by_place(&mut findings, |at| inputs[at]);
-        assert_eq!(findings, expected);
-    }
 }

@@ -27,11 +27,13 @@ mod database;
 mod environment;
 mod error;
 mod finding;
+mod findings;
 mod flow;
 mod generate;
 mod libxml;
 mod mask;
 mod outcome;
+mod packed;
 mod pipeline;
 #[cfg_attr(not(feature = "amqp"), expect(dead_code))]
 mod queue;

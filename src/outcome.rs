@@ -1,8 +1,10 @@
 //! What a run found and wrote.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use crate::finding::Finding;
+use crate::findings::Findings;
 
 /// The result of a run that could be done, whether or not the data passed.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
@@ -10,7 +12,8 @@ use crate::finding::Finding;
 pub struct Outcome {
     /// Each source or XML file, in the order given.
     pub inputs: Vec<Input>,
-    /// Every finding, by input and then by position.
+    /// Every finding, by input and then by position, unless [`Options::pack_findings`](crate::Options::pack_findings)
+    /// is set.
     pub findings: Vec<Finding>,
     /// How the data was read or rewritten: the spellings of columns, and restated totals.
     pub remarks: Vec<String>,
@@ -18,6 +21,8 @@ pub struct Outcome {
     pub written: Vec<PathBuf>,
     /// There was neither an XSD nor a rule to check against.
     pub well_formed_only: bool,
+    /// The findings, as a run adds them and as the reports read them.
+    pub(crate) packed: Findings,
     /// The run's `now`.
     pub(crate) time: jiff::Timestamp,
 }
@@ -28,13 +33,23 @@ impl Outcome {
         self.inputs.iter().all(|input| input.passed)
     }
 
-    pub(crate) fn add_findings(&mut self, findings: Vec<Finding>) {
+    /// Every finding, whether they are packed or not.
+    pub fn each_finding(&self) -> impl Iterator<Item = Finding> {
+        self.findings.iter().cloned().chain(self.packed.iter())
+    }
+
+    pub(crate) fn unpack(&mut self) {
+        self.findings = std::mem::take(&mut self.packed).iter().collect();
+    }
+
+    /// As a report reads it. The caller may have changed the list of findings since the run.
+    pub(crate) fn all_packed(&self) -> Cow<'_, Self> {
         if self.findings.is_empty() {
-            // A copy would hold those of a large input twice.
-            self.findings = findings;
-        } else {
-            self.findings.extend(findings);
+            return Cow::Borrowed(self);
         }
+        let (inputs, remarks, written) = (self.inputs.clone(), self.remarks.clone(), self.written.clone());
+        let (findings, packed) = (Vec::new(), self.each_finding().collect());
+        Cow::Owned(Self { inputs, findings, remarks, written, packed, ..*self })
     }
 }
 

@@ -1,6 +1,5 @@
 //! The flags that `run` and `check` share, and how both print their outcome.
 
-use std::mem::ManuallyDrop;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -92,6 +91,7 @@ pub(super) struct Running {
 impl Running {
     pub(super) fn options(&self) -> Options {
         let mut options = Options::default();
+        options.pack_findings = true;
         options.params.clone_from(&self.set);
         options.now.clone_from(&self.now);
         (options.jobs, options.memory) = (self.jobs, self.memory);
@@ -148,8 +148,7 @@ impl Shared {
         if let Err(Error::Unread { outcome, .. }) = &result {
             printer.print(outcome)?;
         }
-        // The process ends sooner than a million findings are freed.
-        let outcome = ManuallyDrop::new(result?);
+        let outcome = result?;
         printer.print(&outcome).map(|()| outcome.passed())
     }
 }

@@ -4,11 +4,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::redact::Redaction;
+use super::redact::{Redaction, redacted};
 use super::settings::Settings;
 use super::{Flow, lines};
 use crate::error::Error;
 use crate::finding::{Finding, Severity};
+use crate::findings::Findings;
 use crate::generate::JoinKind;
 use crate::outcome::{Input, Outcome};
 use crate::pipeline::{Gate, RunPlan, Verdict};
@@ -27,7 +28,7 @@ pub(super) struct Stream<'a, 'x> {
     now: Option<Now>,
     redaction: Option<&'a Redaction>,
     total: Input,
-    findings: Vec<Finding>,
+    findings: Findings,
     findings_left_out: usize,
 }
 
@@ -90,7 +91,7 @@ impl Flow {
         let is_fixed = settings.options.now.is_some() || self.spec.now.is_some();
         let total = Input { file: name.display().to_string(), passed: true, ..Input::default() };
         let now = is_fixed.then_some(settings.now);
-        let mut stream = Stream { gate, now, redaction, total, findings: Vec::new(), findings_left_out: 0 };
+        let mut stream = Stream { gate, now, redaction, total, findings: Findings::default(), findings_left_out: 0 };
         pump(&mut stream)?;
         stream.sum_up(settings.tolerance().allow_empty, outcome);
         Ok(())
@@ -119,11 +120,9 @@ impl Stream<'_, '_> {
     pub(super) fn judge(&mut self, number: u64, body: &Body<'_>) -> Result<Judged, Error> {
         let mut verdict = self.gate.judge(number, body, self.now.unwrap_or_else(Now::system))?;
         let errors = verdict.findings.iter().filter(|finding| finding.severity == Severity::Error);
-        let reasons = errors.map(|finding| finding.message.as_str()).collect::<Vec<_>>().join("; ");
-        if let Some(redaction) = self.redaction {
-            let mut shown = Outcome { findings: verdict.findings, ..Outcome::default() };
-            redaction.outcome(&mut shown);
-            verdict.findings = shown.findings;
+        let reasons = errors.map(|finding| finding.message).collect::<Vec<_>>().join("; ");
+        if self.redaction.is_some() {
+            verdict.findings = redacted(&verdict.findings);
         }
         Ok(Judged { verdict, reasons })
     }
@@ -136,7 +135,7 @@ impl Stream<'_, '_> {
         self.total.skipped += input.skipped;
         let room = MOST_FINDINGS - self.findings.len();
         self.findings_left_out += findings.len().saturating_sub(room);
-        self.findings.extend(findings.into_iter().take(room));
+        self.findings.extend(findings.iter().take(room));
     }
 
     fn sum_up(mut self, allow_empty: bool, outcome: &mut Outcome) {
@@ -144,14 +143,14 @@ impl Stream<'_, '_> {
             let problem = if self.total.skipped == 0 { "there were no rows" } else { "none of the rows gave a record" };
             let message = format!("{problem}; if that is in order, say so with allow-empty");
             let file = self.total.file.clone();
-            self.findings.push(Finding { rule: "source".to_owned(), file, message, ..Finding::default() });
+            self.findings.push(&Finding { rule: "source".to_owned(), file, message, ..Finding::default() });
             self.total.passed = false;
         }
         if self.findings_left_out > 0 {
             let left_out = self.findings_left_out;
             outcome.remarks.push(format!("the last {left_out} findings are not listed; each reject has its reasons"));
         }
-        (outcome.inputs, outcome.findings) = (vec![self.total], self.findings);
+        (outcome.inputs, outcome.packed) = (vec![self.total], self.findings);
         self.gate.sum_up(outcome);
     }
 }

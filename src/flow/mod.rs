@@ -108,6 +108,17 @@ impl Flow {
 
     /// Does the job, and writes its outputs. Bad data is in the outcome; after an error, no output has changed.
     pub fn run(&self, options: &Options) -> Result<Outcome, Error> {
+        let mut result = self.run_packed(options);
+        match &mut result {
+            _ if options.pack_findings => {}
+            Ok(outcome) => outcome.unpack(),
+            Err(Error::Unread { outcome, .. }) => outcome.unpack(),
+            Err(_) => {}
+        }
+        result
+    }
+
+    fn run_packed(&self, options: &Options) -> Result<Outcome, Error> {
         let settings = Settings::new(&self.file, vec![&self.spec], options)?;
         let reports = settings.reports()?;
         if !options.redact && !self.spec.redact {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Mistake};
+use crate::findings::Findings;
 use crate::mask::without_quoted;
 use crate::outcome::Outcome;
 use crate::pipeline::OutputName;
@@ -39,12 +40,7 @@ impl Redaction {
     }
 
     pub(super) fn outcome(&self, outcome: &mut Outcome) {
-        for finding in &mut outcome.findings {
-            finding.message = finding.masked_message();
-            finding.key = None;
-            finding.masked = Some(finding.message.clone());
-            (finding.value, finding.record, finding.detail, finding.excerpt) = (None, None, None, None);
-        }
+        outcome.packed = redacted(&outcome.packed);
         for remark in &mut outcome.remarks {
             // A remark on an output starts with its name.
             let mut ends = remark.rmatch_indices(": ").map(|(end, _)| end);
@@ -73,6 +69,15 @@ impl Redaction {
             _ => {}
         }
     }
+}
+
+pub(super) fn redacted(findings: &Findings) -> Findings {
+    findings.edited(|finding| {
+        finding.message = finding.masked_message();
+        finding.key = None;
+        finding.masked = Some(finding.message.clone());
+        (finding.value, finding.record, finding.detail, finding.excerpt) = (None, None, None, None);
+    })
 }
 
 fn without_headers(message: &str) -> &str {

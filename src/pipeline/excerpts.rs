@@ -1,8 +1,12 @@
 //! Which findings get an excerpt of their source: only those that something will show.
 
+use std::collections::BinaryHeap;
 use std::sync::Arc;
 
-use crate::finding::{Finding, Row};
+use hashbrown::HashMap;
+
+use crate::finding::Row;
+use crate::findings::Findings;
 use crate::report::MOST_SHOWN;
 use crate::source::Table;
 
@@ -19,17 +23,17 @@ pub(crate) enum Excerpts {
     All,
 }
 
-impl Excerpts {
-    /// The indexes of the findings that get one.
-    pub(super) fn among(self, findings: &[Finding]) -> Vec<usize> {
-        let mut chosen: Vec<usize> = (0..if self == Self::None { 0 } else { findings.len() }).collect();
-        if self != Self::First {
-            return chosen;
+/// The indexes of the findings that [`Excerpts::First`] means.
+pub(super) fn first_shown(findings: &Findings) -> Vec<usize> {
+    let mut firsts: HashMap<_, BinaryHeap<_>> = HashMap::new();
+    for (index, finding) in findings.headings().enumerate() {
+        let first = firsts.entry((finding.file, finding.severity)).or_default();
+        first.push((finding.line, finding.column, index));
+        if first.len() > MOST_SHOWN {
+            first.pop();
         }
-        let kind = |index: usize| (&findings[index].file, findings[index].severity);
-        chosen.sort_by_key(|&index| (kind(index), findings[index].line, findings[index].column));
-        chosen.chunk_by(|&a, &b| kind(a) == kind(b)).flat_map(|run| run.iter().copied().take(MOST_SHOWN)).collect()
     }
+    firsts.into_values().flatten().map(|(.., index)| index).collect()
 }
 
 /// `headers` are the table's, and `at_fault` is the index of a cell.

@@ -11,6 +11,7 @@ use super::run::{Generators, RunPlan};
 use super::session::Session;
 use crate::error::Error;
 use crate::finding::{Finding, Severity};
+use crate::findings::Findings;
 use crate::outcome::{Input, Outcome};
 use crate::sink::Held;
 use crate::source::{Body, Table};
@@ -21,7 +22,7 @@ use crate::xsd::Schemas;
 pub(crate) struct Verdict {
     /// The rows or records of the message, and whether it passed.
     pub input: Input,
-    pub findings: Vec<Finding>,
+    pub findings: Findings,
     pub outputs: Vec<Held>,
 }
 
@@ -99,11 +100,11 @@ impl<'x> Gate<'x> {
             Err(error) => return Err(error),
         }
         let idle = self.checks().idle_rules();
-        outcome.findings.retain(|finding| !idle.contains(finding));
+        let findings = outcome.packed.iter().filter(|finding| !idle.contains(finding)).collect();
         let own = if let Job::Generate(generators) = &self.job { generators.streamed } else { 0 };
         let input = Input { passed: outcome.passed(), ..outcome.inputs.swap_remove(own) };
         self.has_judged |= input.valid > 0;
-        Ok(Verdict { input, findings: outcome.findings, outputs: session.take_held()? })
+        Ok(Verdict { input, findings, outputs: session.take_held()? })
     }
 
     fn unreadable(&self, number: u64, message: String) -> Verdict {
@@ -114,7 +115,7 @@ impl<'x> Gate<'x> {
             Job::Check(plan) => plan.tolerance.allows(&input),
         };
         let finding = Finding { rule: "source".to_owned(), file, line: Some(number), message, ..Finding::default() };
-        Verdict { input, findings: vec![finding], outputs: Vec::new() }
+        Verdict { input, findings: Findings::from_iter([finding]), outputs: Vec::new() }
     }
 
     /// Adds what can be said only of all messages together: the columns and the rules that none of them touched.
@@ -123,13 +124,13 @@ impl<'x> Gate<'x> {
         if !self.has_judged {
             return;
         }
-        outcome.findings.extend(self.unseen.iter().map(|name| Finding {
+        outcome.packed.extend(self.unseen.iter().map(|name| Finding {
             severity: Severity::Warning,
             rule: "source".to_owned(),
             file: self.name.display().to_string(),
             message: format!("no message had the key {}, so it was blank in all; check its spelling", quoted(name)),
             ..Finding::default()
         }));
-        outcome.findings.extend(self.checks().idle_rules());
+        outcome.packed.extend(self.checks().idle_rules());
     }
 }

@@ -5,7 +5,8 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::ledger::{Ledger, NoteId};
+use super::ledger::Ledger;
+use super::note::NoteId;
 
 /// Each try judges the whole input.
 const MOST_TRIES: usize = 8;
@@ -34,8 +35,8 @@ impl Rivalry {
 impl Ledger {
     /// Says that `note` is about a key which `holder` has.
     pub(super) fn note_repeat(&mut self, note: Option<NoteId>, holder: Option<u32>) {
-        if let Some((note, holder)) = note.zip(holder).filter(|&(note, _)| self.note(note).is_error())
-            && let Some(duplicate) = self.note(note).record.filter(|&duplicate| duplicate != holder)
+        if let Some((note, holder)) = note.zip(holder).filter(|&(note, _)| self.stub(note).is_error())
+            && let Some(duplicate) = self.stub(note).record.filter(|&duplicate| duplicate != holder)
         {
             self.rivalry.repeats.push(Repeat { holder, duplicate, note });
         }
@@ -57,7 +58,7 @@ impl Ledger {
         let told: HashSet<u32> = self.rivalry.repeats.iter().map(|repeat| repeat.duplicate).collect();
         for repeat in earlier.rivalry.repeats.iter().filter(|repeat| !told.contains(&repeat.duplicate)) {
             if !self.accepts(repeat.duplicate) {
-                let note = self.add(earlier.note(repeat.note).clone());
+                let note = self.add(earlier.note(repeat.note));
                 self.note_repeat(note, Some(repeat.holder));
             }
         }

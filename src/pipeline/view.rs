@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hashbrown::HashSet;
 
-use super::ledger::{Ledger, Note};
+use super::ledger::Ledger;
+use super::note::Note;
 use crate::record::{NodeId, NodeKind, Origin, Step, Symbol, Tree, Visit, Wording};
 use crate::rules::Rules;
 

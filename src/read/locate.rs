@@ -26,16 +26,17 @@ pub(crate) struct Position {
 const START: Position = Position { line: 1, column: 1, offset: 0 };
 
 /// The position of each spot, in the order given.
-pub(crate) fn locate(file: &XmlFile, spots: &[Spot<'_>]) -> io::Result<Vec<Position>> {
-    let mut offsets = Vec::with_capacity(spots.len());
-    for (index, spot) in spots.iter().enumerate() {
+pub(crate) fn locate<'a>(file: &XmlFile, spots: impl IntoIterator<Item = Spot<'a>>) -> io::Result<Vec<Position>> {
+    let spots = spots.into_iter();
+    let mut offsets = Vec::with_capacity(spots.size_hint().0);
+    for (index, spot) in spots.enumerate() {
         let attribute = match spot.attribute {
             Some(name) => Tag::read(file, spot.offset)?.attribute(name).map(|attribute| attribute.start),
             None => None,
         };
         offsets.push((attribute.unwrap_or(spot.offset), index));
     }
-    let mut positions = vec![START; spots.len()];
+    let mut positions = vec![START; offsets.len()];
     locate_each(file, offsets, |index, position| positions[index] = position)?;
     Ok(positions)
 }

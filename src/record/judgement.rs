@@ -18,6 +18,20 @@ pub(crate) enum Wording {
 }
 
 impl Wording {
+    pub(crate) fn text(&self) -> &str {
+        let (Self::AboutValue(text) | Self::Whole(text) | Self::Authored(text)) = self;
+        text
+    }
+
+    /// Other words of the same sort.
+    pub(crate) fn with_text(&self, text: String) -> Self {
+        match self {
+            Self::AboutValue(_) => Self::AboutValue(text),
+            Self::Whole(_) => Self::Whole(text),
+            Self::Authored(_) => Self::Authored(text),
+        }
+    }
+
     pub(crate) fn append(&mut self, words: &str) {
         let (Self::AboutValue(text) | Self::Whole(text) | Self::Authored(text)) = self;
         text.push_str(words);

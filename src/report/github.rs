@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use super::paths::Checkout;
 use super::text::{self, printable};
 use crate::finding::{Finding, Severity};
+use crate::findings::Findings;
 use crate::outcome::Outcome;
 
 /// GitHub shows this many errors of a step, and as many warnings, and drops the rest without a word.
@@ -14,7 +15,7 @@ const MOST_OF_A_SEVERITY: usize = 10;
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let checkout = Checkout::current();
-    let shown = [Severity::Error, Severity::Warning].map(|severity| spread(&outcome.findings, severity)).concat();
+    let shown = [Severity::Error, Severity::Warning].map(|severity| spread(&outcome.packed, severity)).concat();
     for finding in &shown {
         let file = checkout.relative(&finding.file);
         let (line, column) = finding.place_in_file();
@@ -23,8 +24,8 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         let (title, message) = (property(&format!("xmlgate {}", finding.rule)), data(&text::reason(finding)));
         writeln!(out, "::{} file={}{position},title={title}::{message}", finding.severity, property(&file))?;
     }
-    if shown.len() < outcome.findings.len() {
-        let (shown, all) = (shown.len(), outcome.findings.len());
+    if shown.len() < outcome.packed.len() {
+        let (shown, all) = (shown.len(), outcome.packed.len());
         writeln!(out, "::notice title=xmlgate::{shown} of {all} findings are annotated; --report gives them all")?;
     }
     let mut totals = Vec::new();
@@ -35,16 +36,16 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// Each file's first finding before any file's second, so that one bad file hides no other.
-fn spread(findings: &[Finding], severity: Severity) -> Vec<&Finding> {
+fn spread(findings: &Findings, severity: Severity) -> Vec<Finding> {
     let mut counts: HashMap<&str, usize> = HashMap::new();
-    let of_severity = findings.iter().enumerate().filter(|(_, finding)| finding.severity == severity);
-    let mut ranked: Vec<(usize, usize)> = of_severity
-        .map(|(index, finding)| (*counts.entry(&finding.file).and_modify(|count| *count += 1).or_default(), index))
-        .collect();
+    let rank =
+        |index| (*counts.entry(findings.heading(index).file).and_modify(|count| *count += 1).or_default(), index);
+    let mut ranked: Vec<(usize, usize)> =
+        findings.of_severity(severity).map(rank).filter(|&(rank, _)| rank < MOST_OF_A_SEVERITY).collect();
     ranked.sort_unstable();
     ranked.truncate(MOST_OF_A_SEVERITY);
     ranked.sort_unstable_by_key(|&(_, index)| index);
-    ranked.into_iter().map(|(_, index)| &findings[index]).collect()
+    ranked.into_iter().map(|(_, index)| findings.get(index)).collect()
 }
 
 fn data(text: &str) -> String {

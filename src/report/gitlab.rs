@@ -8,7 +8,8 @@ use super::json::{Only, write_pretty};
 use super::paths::Checkout;
 use super::text::{harmless, reason};
 use crate::causes::Fingerprints;
-use crate::finding::{Finding, Severity};
+use crate::finding::Severity;
+use crate::findings::Findings;
 use crate::outcome::Outcome;
 
 #[derive(serde::Serialize)]
@@ -26,13 +27,14 @@ struct Location<'a> {
     path: &'a str,
 }
 
-struct Issues<'a>(&'a [Finding]);
+struct Issues<'a>(&'a Findings);
 
 impl Serialize for Issues<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let (checkout, mut fingerprints) = (Checkout::current(), Fingerprints::default());
         let mut issues = out.serialize_seq(Some(self.0.len()))?;
-        for finding in self.0 {
+        for finding in self.0.iter() {
+            let finding = &finding;
             let path = &checkout.relative(&finding.file);
             issues.serialize_element(&Issue {
                 check_name: &finding.rule,
@@ -47,5 +49,5 @@ impl Serialize for Issues<'_> {
 }
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-    write_pretty(&Issues(&outcome.findings), out)
+    write_pretty(&Issues(&outcome.packed), out)
 }

@@ -2,8 +2,11 @@
 
 use std::io::{self, BufWriter, Write};
 
+use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
+use crate::finding::Finding;
+use crate::findings::Findings;
 use crate::outcome::Outcome;
 
 const VERSION: u32 = 1;
@@ -15,7 +18,7 @@ struct Report<'a> {
     well_formed_only: bool,
     inputs: Vec<Input<'a>>,
     remarks: &'a [String],
-    findings: Findings<'a>,
+    findings: JsonFindings<'a>,
 }
 
 #[derive(Serialize)]
@@ -29,7 +32,7 @@ struct Input<'a> {
 }
 
 #[derive(Serialize)]
-struct Finding<'a> {
+struct Entry<'a> {
     severity: &'a str,
     rule: &'a str,
     file: &'a str,
@@ -65,17 +68,25 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         well_formed_only: outcome.well_formed_only,
         inputs: inputs.collect(),
         remarks: &outcome.remarks,
-        findings: Findings(&outcome.findings),
+        findings: JsonFindings(&outcome.packed),
     };
     write_pretty(&report, out)
 }
 
 /// Each is put in its form as it is written, since there may be millions.
-pub(crate) struct Findings<'a>(pub &'a [crate::finding::Finding]);
+pub(crate) struct JsonFindings<'a>(pub &'a Findings);
 
-impl Serialize for Findings<'_> {
+impl Serialize for JsonFindings<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_seq(self.0.iter().map(|finding| Finding {
+        let mut list = out.serialize_seq(Some(self.0.len()))?;
+        self.0.iter().try_for_each(|finding| list.serialize_element(&Entry::of(&finding)))?;
+        list.end()
+    }
+}
+
+impl<'a> Entry<'a> {
+    fn of(finding: &'a Finding) -> Self {
+        Self {
             severity: finding.severity.name(),
             rule: &finding.rule,
             file: &finding.file,
@@ -90,7 +101,7 @@ impl Serialize for Findings<'_> {
             message: &finding.message,
             detail: finding.detail.as_deref(),
             transformed: finding.is_transformed,
-        }))
+        }
     }
 }
 

@@ -6,7 +6,8 @@ use hashbrown::{HashMap, HashSet};
 
 use super::paths::Checkout;
 use super::text::{harmless, line_in};
-use crate::finding::{Finding, Severity};
+use crate::finding::Severity;
+use crate::findings::Findings;
 use crate::outcome::{Input, Outcome};
 use crate::record::escape_attribute;
 use crate::wording::counted;
@@ -19,15 +20,16 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let mut names = HashSet::new();
     let files: Vec<&str> =
         outcome.inputs.iter().map(|input| input.file.as_str()).filter(|&file| names.insert(file)).collect();
-    let (mut of_failed, mut others) = (HashMap::<&str, Vec<&Finding>>::new(), Vec::new());
-    for finding in &outcome.findings {
-        match failed.contains_key(finding.file.as_str()) {
-            true => of_failed.entry(&finding.file).or_default().push(finding),
-            false => others.push(finding),
+    let (findings, mut of_failed, mut others) = (&outcome.packed, HashMap::<&str, Vec<usize>>::new(), Vec::new());
+    for (index, finding) in findings.headings().enumerate() {
+        match failed.contains_key(finding.file) {
+            true => of_failed.entry(finding.file).or_default().push(index),
+            false => others.push(index),
         }
     }
-    let write_lines = |findings: &[&Finding], out: &mut dyn Write| {
-        let mut lines = findings.iter().map(|finding| line_in(&checkout.relative(&finding.file), finding));
+    let write_lines = |indexes: &[usize], out: &mut dyn Write| {
+        let chosen = indexes.iter().map(|&index| findings.get(index));
+        let mut lines = chosen.map(|finding| line_in(&checkout.relative(&finding.file), &finding));
         lines.try_for_each(|line| writeln!(out, "{}", escaped(&line)))
     };
 
@@ -46,10 +48,10 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "/>")?;
             continue;
         };
-        let findings = of_failed.get(file).map_or(&[][..], Vec::as_slice);
-        let (kind, message) = failure(input, findings);
+        let own = of_failed.get(file).map_or(&[][..], Vec::as_slice);
+        let (kind, message) = failure(input, findings, own);
         write!(out, ">\n      <failure type=\"{}\" message=\"{}\">", escaped(kind), escaped(&message))?;
-        write_lines(findings, out)?;
+        write_lines(own, out)?;
         writeln!(out, "</failure>\n    </testcase>")?;
     }
     write!(out, "    <system-out>")?;
@@ -57,13 +59,16 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "</system-out>\n    <system-err/>\n  </testsuite>\n</testsuites>")
 }
 
-/// Its type and its message.
-fn failure<'a>(input: &Input, findings: &[&'a Finding]) -> (&'a str, String) {
-    let errors: Vec<_> = findings.iter().filter(|finding| finding.severity == Severity::Error).collect();
-    match errors[..] {
-        [] => ("rejects", format!("{} of {} rejected, for faults in other files", input.rejected, input.read())),
-        [only] => (&only.rule, only.message.clone()),
-        [first, ..] => (&first.rule, format!("{}; the first: {}", counted(errors.len(), "error"), first.message)),
+/// Its type and its message. `own` are the indexes of the input's findings.
+fn failure<'a>(input: &Input, findings: &'a Findings, own: &[usize]) -> (&'a str, String) {
+    let mut errors = own.iter().filter(|&&index| findings.heading(index).severity == Severity::Error);
+    let Some(&first) = errors.next() else {
+        return ("rejects", format!("{} of {} rejected, for faults in other files", input.rejected, input.read()));
+    };
+    let (rule, message) = (findings.heading(first).rule, findings.reason(first).message);
+    match errors.count() {
+        0 => (rule, message),
+        more => (rule, format!("{}; the first: {message}", counted(1 + more, "error"))),
     }
 }
 

@@ -11,7 +11,7 @@ use crate::wording::counted;
 const MOST_CAUSES: usize = 50;
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-    let (checkout, findings) = (Checkout::current(), &outcome.findings);
+    let (checkout, findings) = (Checkout::current(), &outcome.packed);
     writeln!(out, "## {} xmlgate {}\n", if outcome.passed() { "✅" } else { "❌" }, verdict(outcome))?;
     writeln!(out, "| Input | Read | Valid | Rejected | Skipped | Result |\n| --- | ---: | ---: | ---: | ---: | --- |")?;
     for input in inputs_shown(&outcome.inputs, |file| checkout.relative(file).to_string()) {
@@ -24,7 +24,7 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "\n### {}, {}\n", counted(findings.len(), "finding"), counted(causes.len(), "cause"))?;
         writeln!(out, "| Count | Severity | Rule | Cause | First at |\n| ---: | --- | --- | --- | --- |")?;
         for cause in causes.iter().take(MOST_CAUSES) {
-            let place = place_in(&checkout.relative(&cause.first.file), cause.first);
+            let place = place_in(&checkout.relative(&cause.first.file), &cause.first);
             let cells = [&cause.first.rule, &cause.title, &place].map(|cell| escaped(cell)).join(" | ");
             writeln!(out, "| {} | {} | {cells} |", cause.members.len(), cause.first.severity)?;
         }
@@ -38,9 +38,9 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     }
     writeln!(out, "\n<details><summary>Every finding</summary>\n")?;
     writeln!(out, "| Where | Severity | Rule | Finding |\n| --- | --- | --- | --- |")?;
-    for finding in findings {
+    for finding in findings.iter() {
         let [place, rule, reason] =
-            [&place_in(&checkout.relative(&finding.file), finding), &finding.rule, &reason(finding)]
+            [&place_in(&checkout.relative(&finding.file), &finding), &finding.rule, &reason(&finding)]
                 .map(|cell| escaped(cell));
         writeln!(out, "| {place} | {} | {rule} | {reason} |", finding.severity)?;
     }

@@ -17,7 +17,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use crate::outcome::Outcome;
-pub(crate) use json::Findings as JsonFindings;
+pub(crate) use json::JsonFindings;
 pub(crate) use paths::without_dots;
 pub use terminal::Terminal;
 pub(crate) use text::MOST_SHOWN;
@@ -84,6 +84,7 @@ impl ReportFormat {
 
     /// Prints `outcome` to `out`, which should be buffered.
     pub fn write(self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+        let outcome = &outcome.all_packed();
         match self {
             Self::Text => text::write(outcome, out),
             Self::Json => json::write(outcome, out),

@@ -14,6 +14,7 @@ use super::paths::Checkout;
 use super::text::{harmless, reason};
 use crate::causes::Fingerprints;
 use crate::finding::Finding;
+use crate::findings::Findings;
 use crate::outcome::Outcome;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -69,13 +70,14 @@ struct Region {
 }
 
 /// Made one at a time as they are written, since there may be millions.
-struct Results<'a>(&'a [Finding]);
+struct Results<'a>(&'a Findings);
 
 impl Serialize for Results<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let (checkout, mut fingerprints) = (Checkout::current(), Fingerprints::default());
         let mut results = out.serialize_seq(Some(self.0.len()))?;
-        for finding in self.0 {
+        for finding in self.0.iter() {
+            let finding = &finding;
             let file = checkout.relative(&finding.file);
             results.serialize_element(&Entry {
                 level: finding.severity.name(),
@@ -90,11 +92,11 @@ impl Serialize for Results<'_> {
 }
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-    let ids: BTreeSet<&str> = outcome.findings.iter().map(|finding| finding.rule.as_str()).collect();
+    let ids: BTreeSet<&str> = outcome.packed.headings().map(|finding| finding.rule).collect();
     let rule = |id| json!({"id": id, "shortDescription": {"text": description(id)}});
     let rules: Vec<Value> = ids.into_iter().map(rule).collect();
     let tool = json!({"driver": {"name": "xmlgate", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
-    let run = Run { tool, column_kind: "unicodeCodePoints", results: Results(&outcome.findings) };
+    let run = Run { tool, column_kind: "unicodeCodePoints", results: Results(&outcome.packed) };
     write_pretty(&Log { schema: SCHEMA, version: "2.1.0", runs: [run] }, out)
 }
 

@@ -13,34 +13,35 @@ const START: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{START}")?;
-    if outcome.findings.is_empty() {
+    if outcome.packed.is_empty() {
         writeln!(out, "  <svrl:active-pattern/>")?;
     }
-    for of_file in outcome.findings.chunk_by(|a, b| a.file == b.file) {
-        let mut findings: Vec<&Finding> = of_file.iter().collect();
-        findings.sort_by_key(|finding| pattern(finding));
-        for of_pattern in findings.chunk_by(|a, b| pattern(a) == pattern(b)) {
-            let attributes = attributes(&[("name", pattern(of_pattern[0])), ("documents", Some(&of_pattern[0].file))]);
-            writeln!(out, "  <svrl:active-pattern{attributes}/>")?;
-            for of_rule in of_pattern.chunk_by(|a, b| (context(a), &a.path) == (context(b), &b.path)) {
-                write_rule(of_rule, out)?;
-            }
+    let findings = &outcome.packed;
+    let file = |index: usize| findings.heading(index).file;
+    let pattern = |index: usize| findings.heading(index).assertion?.pattern.as_deref();
+    let mut order: Vec<usize> = (0..findings.len()).collect();
+    for of_file in order.chunk_by_mut(|&a, &b| file(a) == file(b)) {
+        of_file.sort_by_key(|&index| pattern(index));
+        for of_pattern in of_file.chunk_by(|&a, &b| pattern(a) == pattern(b)) {
+            let (name, document) = (pattern(of_pattern[0]), file(of_pattern[0]));
+            writeln!(out, "  <svrl:active-pattern{}/>", attributes(&[("name", name), ("documents", Some(document))]))?;
+            write_rules(of_pattern.iter().map(|&index| findings.get(index)), out)?;
         }
     }
     writeln!(out, "</svrl:schematron-output>")
-}
-
-fn pattern(finding: &Finding) -> Option<&str> {
-    finding.assertion.as_ref()?.pattern.as_deref()
 }
 
 fn context(finding: &Finding) -> &str {
     finding.assertion.as_ref().map_or("/", |assertion| &assertion.context)
 }
 
-fn write_rule(findings: &[&Finding], out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "  <svrl:fired-rule{}/>", attributes(&[("context", Some(context(findings[0])))]))?;
+fn write_rules(findings: impl Iterator<Item = Finding>, out: &mut dyn Write) -> io::Result<()> {
+    let mut last: Option<Finding> = None;
     for finding in findings {
+        if last.take().is_none_or(|last| (context(&last), &last.path) != (context(&finding), &finding.path)) {
+            writeln!(out, "  <svrl:fired-rule{}/>", attributes(&[("context", Some(context(&finding)))]))?;
+        }
+        let finding = last.insert(finding);
         let assertion = finding.assertion.as_deref();
         let written = |part: fn(&Assertion) -> &Option<String>| assertion.and_then(|written| part(written).as_deref());
         let is_report = assertion.is_some_and(|assertion| assertion.is_report);

@@ -9,6 +9,7 @@ use comfy_table::{CellAlignment, Table, presets};
 use smallvec::{SmallVec, smallvec};
 
 use crate::finding::{Finding, Severity};
+use crate::findings::Findings;
 use crate::outcome::{Input, Outcome};
 use crate::wording::{counted, is_unprintable};
 
@@ -40,7 +41,7 @@ pub(super) fn harmless(text: &str) -> Cow<'_, str> {
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     write_findings(outcome, out)?;
-    if !outcome.findings.is_empty() {
+    if !outcome.packed.is_empty() {
         writeln!(out)?;
     }
     write_totals(outcome, out)?;
@@ -50,8 +51,8 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
 /// The tables, the notes and the files written.
 pub(super) fn write_totals(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}", inputs_table(&outcome.inputs))?;
-    if !outcome.findings.is_empty() {
-        writeln!(out, "{}", rules_table(&outcome.findings))?;
+    if !outcome.packed.is_empty() {
+        writeln!(out, "{}", rules_table(&outcome.packed))?;
     }
     write_list(out, outcome.remarks.iter().map(|remark| format!("note: {remark}")), "notes")?;
     let written = outcome.written.iter().filter(|path| path.as_os_str() != "-");
@@ -68,11 +69,11 @@ pub(super) fn write_first(
     out: &mut dyn Write,
     shown: impl Fn(&Finding) -> String,
 ) -> io::Result<()> {
-    let of = |severity| outcome.findings.iter().filter(move |finding| finding.severity == severity);
-    for finding in of(Severity::Error).chain(of(Severity::Warning)).take(MOST_SHOWN) {
-        writeln!(out, "{}", shown(finding))?;
+    let findings = &outcome.all_packed().packed;
+    for index in findings.of_severity(Severity::Error).chain(findings.of_severity(Severity::Warning)).take(MOST_SHOWN) {
+        writeln!(out, "{}", shown(&findings.get(index)))?;
     }
-    match outcome.findings.len().saturating_sub(MOST_SHOWN) {
+    match findings.len().saturating_sub(MOST_SHOWN) {
         0 => Ok(()),
         more => writeln!(out, "... and {more} more; --report or --format json gives them all"),
     }
@@ -156,10 +157,10 @@ fn inputs_table(inputs: &[Input]) -> Table {
 }
 
 /// The rules with the most findings first.
-fn rules_table(findings: &[Finding]) -> Table {
+fn rules_table(findings: &Findings) -> Table {
     let mut counts: BTreeMap<&str, [usize; 2]> = BTreeMap::new();
-    for finding in findings {
-        counts.entry(&finding.rule).or_default()[usize::from(finding.severity == Severity::Warning)] += 1;
+    for finding in findings.headings() {
+        counts.entry(finding.rule).or_default()[usize::from(finding.severity == Severity::Warning)] += 1;
     }
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|&(_, counts)| std::cmp::Reverse(counts));

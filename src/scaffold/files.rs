@@ -22,7 +22,7 @@ pub(super) fn read_xml(path: &Path, handler: &mut impl Handler) -> Result<(), Er
         Err(Stop::Io(error)) => Err(Error::reading(path)(error)),
         Err(Stop::Malformed(malformed)) => {
             let spot = Spot { offset: malformed.offset, attribute: None };
-            let line = locate(&file, &[spot]).map_err(Error::reading(path))?[0].line;
+            let line = locate(&file, [spot]).map_err(Error::reading(path))?[0].line;
             Err(Error::Source(Mistake::at(path, line, malformed.message)))
         }
     }

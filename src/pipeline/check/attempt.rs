@@ -6,7 +6,7 @@ use super::LARGE_BYTES;
 use super::file::{FileCheck, Reading, wrong_root};
 use crate::error::Error;
 use crate::pipeline::judge::{Interruption, Judge, Reach};
-use crate::pipeline::ledger::Note;
+use crate::pipeline::note::Note;
 use crate::pipeline::rivals::until_fair;
 use crate::read::{self, XmlFile};
 use crate::record::{Name, Place, Tree, Wording};

@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::path::Path;
 
+use super::CheckPlan;
 use super::file::FileCheck;
-use super::{CheckPlan, findings};
 use crate::error::{Error, Mistake};
-use crate::finding::sort_by_place;
 use crate::finding::{Finding, Severity};
+use crate::findings::Findings;
 use crate::outcome::{Input, Outcome};
 use crate::pipeline::extract::Destination;
 use crate::pipeline::judge::Judge;
@@ -27,15 +27,26 @@ struct Documents<'a> {
     column: u16,
 }
 
-/// The findings on a row that has any.
-struct Verdict {
-    row: u32,
-    findings: Vec<Finding>,
+/// What was found in a stretch of rows.
+#[derive(Default)]
+struct Verdicts {
+    findings: Findings,
+    /// Each rejected row, with the indexes of its findings.
+    rejects: Vec<(u32, Range<usize>)>,
 }
 
-impl Verdict {
-    fn errors(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| finding.severity == Severity::Error)
+impl Verdicts {
+    fn add(&mut self, row: u32, findings: Vec<Finding>) {
+        if findings.iter().any(|finding| finding.severity == Severity::Error) {
+            self.rejects.push((row, self.findings.len()..self.findings.len() + findings.len()));
+        }
+        self.findings.extend(findings);
+    }
+
+    fn append(&mut self, later: Self) {
+        let first = self.findings.len();
+        self.rejects.extend(later.rejects.into_iter().map(|(row, own)| (row, first + own.start..first + own.end)));
+        self.findings.append(later.findings);
     }
 }
 
@@ -75,13 +86,12 @@ pub(super) fn check(
         };
         let documents = Documents { table: &table, column };
         let verdicts = documents.judge(&check)?;
-        let rejects: Vec<&Verdict> = verdicts.iter().filter(|verdict| verdict.errors().next().is_some()).collect();
-        let (rejected, file) = (rejects.len() as u64, path.display().to_string());
+        let (rejected, file) = (verdicts.rejects.len() as u64, path.display().to_string());
         let mut input = Input { file, passed: false, valid: u64::from(table.len()) - rejected, rejected, skipped: 0 };
         let lacks_rows = table.len() == 0 && !plan.tolerance.allow_empty;
         if lacks_rows {
             let message = "there are no rows; if that is in order, say so with allow-empty".to_owned();
-            outcome.findings.push(Finding {
+            outcome.packed.push(&Finding {
                 rule: "source".to_owned(),
                 file: input.file.clone(),
                 message,
@@ -90,31 +100,30 @@ pub(super) fn check(
         }
         input.passed = plan.tolerance.allows(&input) && !lacks_rows;
         has_documents |= input.valid > 0;
-        documents.write_valid(plan, session, &input, &rejects)?;
-        documents.write_rejects(plan, session, &rejects)?;
+        documents.write_valid(plan, session, &input, &verdicts)?;
+        documents.write_rejects(plan, session, &verdicts)?;
         outcome.remarks.extend(table.remarks().iter().map(|remark| format!("{}: {remark}", input.file)));
         outcome.inputs.push(input);
-        outcome.findings.extend(verdicts.into_iter().flat_map(|verdict| verdict.findings));
+        outcome.packed.append(verdicts.findings);
     }
-    outcome.findings.extend(plan.checks.idle_rules().into_iter().filter(|_| has_documents));
+    outcome.packed.extend(plan.checks.idle_rules().into_iter().filter(|_| has_documents));
     Ok(())
 }
 
 impl Documents<'_> {
-    fn judge<'p>(&self, check: &FileCheck<'_, 'p>) -> Result<Vec<Verdict>, Error> {
+    fn judge<'p>(&self, check: &FileCheck<'_, 'p>) -> Result<Verdicts, Error> {
         let (checks, rows) = (&check.plan.checks, self.table.len());
-        let work = |judge: &mut Judge<'p>, lot: Range<u32>| -> Result<Vec<Verdict>, Error> {
-            let mut verdicts = Vec::new();
-            for row in lot.clone() {
-                let findings = self.findings(check, judge, row)?;
-                verdicts.extend((!findings.is_empty()).then_some(Verdict { row, findings }));
+        let work = |judge: &mut Judge<'p>, lot: Range<u32>| -> Result<Verdicts, Error> {
+            let mut verdicts = Verdicts::default();
+            for row in lot {
+                verdicts.add(row, self.findings(check, judge, row)?);
             }
             Ok(verdicts)
         };
         check.session.expect((0..rows).map(|row| self.table.cell(row, self.column).len() as u64).sum());
         with_queue(check.session.jobs, &mut Judge::new(checks), &|| Judge::new(checks), &work, |queue| {
-            let (mut verdicts, mut start, mut bytes) = (Vec::new(), 0, 0);
-            let mut keep = |lot: Result<Vec<Verdict>, Error>| lot.map(|lot| verdicts.extend(lot));
+            let (mut verdicts, mut start, mut bytes) = (Verdicts::default(), 0, 0);
+            let mut keep = |lot: Result<Verdicts, Error>| lot.map(|lot| verdicts.append(lot));
             for row in 0..rows {
                 bytes += self.table.cell(row, self.column).len() + 256;
                 if bytes >= LOT_BYTES || row + 1 == rows {
@@ -141,10 +150,8 @@ impl Documents<'_> {
             return Ok(vec![self.placed(finding, row, Some(self.column))]);
         }
         let file = XmlFile::of_text(table.file(), text);
-        let mut reading = check.read(judge, &file, &[])?;
-        let mut findings =
-            findings::of(&file, &mut reading, "", check.session.excerpts).map_err(Error::reading(table.file()))?;
-        sort_by_place(&mut findings, |_| ());
+        let mut findings = check.findings(&file, &check.read(judge, &file, &[])?, "")?;
+        findings.sort_by_place(|_| ());
         let in_cell = |mut finding: Finding| {
             if let (Some(line), Some(column)) = (finding.line, finding.column) {
                 let place = format!("in {header} at {line}:{column}");
@@ -153,7 +160,7 @@ impl Documents<'_> {
             }
             self.placed(finding, row, Some(self.column))
         };
-        Ok(findings.into_iter().map(in_cell).collect())
+        Ok(findings.iter().map(in_cell).collect())
     }
 
     fn placed(&self, finding: Finding, row: u32, column: Option<u16>) -> Finding {
@@ -177,7 +184,7 @@ impl Documents<'_> {
         plan: &CheckPlan,
         session: &Session,
         input: &Input,
-        rejects: &[&Verdict],
+        verdicts: &Verdicts,
     ) -> Result<(), Error> {
         let Some(name) = &plan.outputs.valid else { return Ok(()) };
         let path = plan.path_for(name, self.path())?;
@@ -186,26 +193,30 @@ impl Documents<'_> {
             return Ok(());
         }
         let mut sink = Destination::of(name, plan.row_format)?.open(&session.staging, &path, self.table.headers())?;
-        let mut rejected = rejects.iter().map(|verdict| verdict.row).peekable();
+        let mut rejected = verdicts.rejects.iter().map(|&(row, _)| row).peekable();
         for row in (0..self.table.len()).filter(|row| rejected.next_if_eq(row).is_none()) {
             sink.write_row(&mut self.table.cells_as_they_came(row).map(Some))?;
         }
         sink.finish()
     }
 
-    fn write_rejects(&self, plan: &CheckPlan, session: &Session, rejects: &[&Verdict]) -> Result<(), Error> {
+    fn write_rejects(&self, plan: &CheckPlan, session: &Session, verdicts: &Verdicts) -> Result<(), Error> {
         let Some(name) = &plan.outputs.rejects else { return Ok(()) };
         let (table, path) = (self.table, plan.path_for(name, self.path())?);
+        let Verdicts { findings, rejects } = verdicts;
         if rejects.is_empty() && name.database.is_none() {
             session.staging.remove(&path);
             return Ok(());
         }
-        let rows = rejects.iter().map(|verdict| RejectRow {
-            cells: squared(table, verdict.row),
-            line: table.line(verdict.row),
-            reasons: verdict.errors().map(|finding| finding.message.clone()).collect(),
-            bad_cells: verdict.errors().filter_map(|finding| Some(table.position_of(finding.column?))).collect(),
-            ..RejectRow::default()
+        let rows = rejects.iter().map(|(row, own)| {
+            let errors = || own.clone().filter(|&index| findings.heading(index).severity == Severity::Error);
+            RejectRow {
+                cells: squared(table, *row),
+                line: table.line(*row),
+                reasons: errors().map(|index| findings.reason(index).message).collect(),
+                bad_cells: errors().filter_map(|at| Some(table.position_of(findings.heading(at).column?))).collect(),
+                ..RejectRow::default()
+            }
         });
         let (sheet, header) = (super::stem_of(self.path()), table.headers().iter().map(String::as_str).collect());
         let tables = vec![RejectTable {
@@ -218,9 +229,9 @@ impl Documents<'_> {
         if let Some(database) = &name.database {
             return session.staging.loads.rejects(database, &path, tables);
         }
-        let (findings, mut file) =
-            (rejects.iter().flat_map(|verdict| &verdict.findings), session.staging.create(&path)?);
-        write_reject_tables(name.reject_table_format()?, tables, findings, &mut file).map_err(Error::writing(&path))?;
+        let mut file = session.staging.create(&path)?;
+        write_reject_tables(name.reject_table_format()?, tables, findings.iter(), &mut file)
+            .map_err(Error::writing(&path))?;
         file.finish()
     }
 }

@@ -2,17 +2,16 @@
 
 use super::batches::read_envelope;
 use super::file::{Checked, FileCheck, Reading, wrong_root};
-use super::findings;
 use super::outcasts::Outcasts;
 use super::records::record_test;
 use super::tables::{Share, Tables};
 use crate::error::Error;
-use crate::finding::{Finding, sort_by_place};
+use crate::findings::Findings;
 use crate::outcome::Input;
 use crate::pipeline::extract::{Crop, Failure, no_match, rows};
 use crate::pipeline::judge::Interruption;
 use crate::pipeline::judge::Judge;
-use crate::pipeline::ledger::Note;
+use crate::pipeline::note::Note;
 use crate::read::{self, XmlFile};
 
 impl<'p> FileCheck<'_, 'p> {
@@ -35,14 +34,13 @@ impl<'p> FileCheck<'_, 'p> {
             reading.ledger.add_outside(on_root(file, no_match(self.plan.tables[0].mapping.record_text(), file)?));
         }
         input.passed = reading.ledger.fatal().is_empty() && self.plan.tolerance.allows(&input);
-        let mut findings =
-            findings::of(file, &mut reading, &input.file, self.session.excerpts).map_err(Error::reading(&file.path))?;
+        let mut findings = self.findings(file, &reading, &input.file)?;
         let shares = match crops {
-            Some(_) if lacks_rows => tables.unread(&[]),
+            Some(_) if lacks_rows => tables.unread(&Findings::default()),
             Some(crops) => tables.route(file, crops, (&reading, &Outcasts::default()), &findings)?,
             None => tables.unread(&findings),
         };
-        sort_by_place(&mut findings, |_| ());
+        findings.sort_by_place(|_| ());
         Ok(Checked { input, findings, shares, ..Checked::default() })
     }
 
@@ -95,13 +93,13 @@ impl<'p> FileCheck<'_, 'p> {
         file: &XmlFile,
         crops: Option<Vec<Crop>>,
         reading: &Reading,
-        findings: &[Finding],
+        findings: &Findings,
     ) -> Result<Vec<Share>, Error> {
         let outcasts = Outcasts::of(reading);
         let crops = match crops {
             _ if reading.is_malformed => return Ok(tables.unread(findings)),
             Some(crops) => crops,
-            None if outcasts.is_empty() => return Ok(tables.unread(&[])),
+            None if outcasts.is_empty() => return Ok(tables.unread(&Findings::default())),
             None => match tables.harvest(file, self.jobs, Some(&outcasts)) {
                 Ok(crops) => crops,
                 Err(failure) => return unreadable(failure, file).map(|_| tables.unread(findings)),

@@ -2,17 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
+use super::CheckPlan;
 use super::rejects::{self, Reject};
 use super::settle::Settlement;
 use super::tables::{Share, Tables};
-use super::{CheckPlan, findings};
 use crate::charset::CharsetError;
 use crate::error::Error;
-use crate::finding::{Finding, sort_by_place};
+use crate::finding::Finding;
+use crate::findings::Findings;
 use crate::libxml::{Malformed, Stop};
 use crate::outcome::Input;
 use crate::pipeline::judge::{Interruption, Judge};
-use crate::pipeline::ledger::{Ledger, Note, See};
+use crate::pipeline::ledger::Ledger;
+use crate::pipeline::note::{Note, See};
 
 use crate::pipeline::session::Session;
 use crate::pipeline::transform::{Output, Transformed, transform};
@@ -23,7 +25,7 @@ use crate::sink::XmlOutput;
 #[derive(Default)]
 pub(super) struct Checked {
     pub input: Input,
-    pub findings: Vec<Finding>,
+    pub findings: Findings,
     pub remarks: Vec<String>,
     /// For a reject output that is XML.
     pub rejects: Vec<Reject>,
@@ -75,10 +77,10 @@ impl<'p> FileCheck<'_, 'p> {
     }
 
     fn rejected_by(&self, finding: Finding) -> Checked {
-        let (file, findings) = (finding.file.clone(), vec![finding]);
+        let (file, findings) = (finding.file.clone(), Findings::from_iter([finding]));
         Checked {
             input: Input { file, rejected: 1, ..Input::default() },
-            rejects: findings.iter().map(Reject::unread).collect(),
+            rejects: Reject::unread(&findings),
             shares: self.tables.map(|tables| tables.unread(&findings)).unwrap_or_default(),
             findings,
             ..Checked::default()
@@ -104,12 +106,14 @@ impl<'p> FileCheck<'_, 'p> {
             Output::Malformed => self.route(judge, file, None)?,
             Output::Failed(finding) => self.rejected_by(*finding),
         };
-        checked.findings.splice(..0, messages);
+        let mut findings = Findings::from_iter(messages);
+        findings.append(checked.findings);
+        checked.findings = findings;
         Ok(checked)
     }
 
     fn route(&self, judge: &mut Judge<'p>, file: XmlFile, valid: Option<PathBuf>) -> Result<Checked, Error> {
-        let (path, name) = (&file.path, file.path.display().to_string());
+        let name = file.path.display().to_string();
         if let Some(tables) = self.tables.filter(|_| self.plan.only_extracts()) {
             return self.extract(tables, &file);
         }
@@ -123,16 +127,14 @@ impl<'p> FileCheck<'_, 'p> {
         let rejected = rejected + reading.settlement.strays.len() as u64;
         let mut input = Input { file: name, passed: false, valid: valid_records, rejected, skipped: 0 };
         input.passed = reading.ledger.fatal().is_empty() && self.plan.tolerance.allows(&input);
-        let mut findings =
-            findings::of(&file, &mut reading, &input.file, self.session.excerpts).map_err(Error::reading(path))?;
+        let mut findings = self.findings(&file, &reading, &input.file)?;
         let rejects = match self.plan.outputs.rejects {
             Some(_) if rejected > 0 => rejects::gather(self.plan, self.jobs, &file, &reading, &findings)?,
             _ => Vec::new(),
         };
         let shares = self.tables.map(|tables| self.shares(tables, &file, crops, &reading, &findings)).transpose()?;
-        sort_by_place(&mut findings, |_| ());
+        findings.sort_by_place(|_| ());
         let is_judged = reading.records > 0 && !reading.is_malformed;
-        reading.ledger.discard();
         Ok(Checked {
             input,
             findings,

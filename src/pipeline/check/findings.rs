@@ -4,11 +4,14 @@ use std::io;
 
 use hashbrown::HashMap;
 
-use super::file::Reading;
+use super::file::{FileCheck, Reading};
 use super::numbering::RecordPaths;
+use crate::error::Error;
 use crate::finding::{Excerpt, Finding};
-use crate::pipeline::excerpts::Excerpts;
-use crate::pipeline::ledger::{Ledger, See};
+use crate::findings::Findings;
+use crate::pipeline::ledger::Ledger;
+use crate::pipeline::note::{Note, NoteId, See};
+use crate::pipeline::placer::Placer;
 use crate::pipeline::transform;
 use crate::read::{Position, Spot, XmlFile, lines_around, locate};
 use crate::record::{Origin, Place};
@@ -17,46 +20,65 @@ pub(super) fn offset(origin: Origin) -> u64 {
     if let Place::Byte(offset) = origin.place() { offset } else { 0 }
 }
 
-/// One for each note, in the same order. The notes give up their words and values.
-pub(super) fn of(file: &XmlFile, reading: &mut Reading, name: &str, excerpts: Excerpts) -> io::Result<Vec<Finding>> {
-    let Reading { ledger, envelope, .. } = reading;
-    if ledger.len() == 0 {
-        return Ok(Vec::new());
+struct XmlPlacer<'a> {
+    file: &'a XmlFile,
+    name: &'a str,
+    positions: &'a [Position],
+    lines: &'a HashMap<u64, u64>,
+    paths: RecordPaths<'a>,
+}
+
+impl FileCheck<'_, '_> {
+    /// One for each note, in the same order.
+    pub(super) fn findings(&self, file: &XmlFile, reading: &Reading, name: &str) -> Result<Findings, Error> {
+        let Reading { ledger, envelope, .. } = reading;
+        if ledger.len() == 0 {
+            return Ok(Findings::default());
+        }
+        let (positions, lines) = &places(file, ledger).map_err(Error::reading(&file.path))?;
+        let new_placer = || XmlPlacer { file, name, positions, lines, paths: RecordPaths::new(&envelope.tree) };
+        ledger.findings(self.jobs, self.session.excerpts, new_placer)
     }
-    let (positions, lines) = places(file, ledger)?;
-    let mut paths = RecordPaths::new(&envelope.tree);
-    let mut findings = Vec::with_capacity(ledger.len());
-    for (note, position) in ledger.notes_mut().iter_mut().zip(&positions) {
-        let (line, column) = (Some(position.line), Some(position.column));
-        let mut finding = Finding { file: name.to_owned(), line, column, ..note.take_finding() };
-        note.record.zip(finding.path.as_mut()).into_iter().for_each(|(record, path)| paths.number(record, path));
-        findings.push(finding);
+}
+
+impl Placer for XmlPlacer<'_> {
+    fn finding(&mut self, id: NoteId, note: Note) -> Finding {
+        let (record, Position { line, column, .. }) = (note.record, self.positions[id.index()]);
+        let mut finding = note.into_finding(None);
+        record.zip(finding.path.as_mut()).into_iter().for_each(|(record, path)| self.paths.number(record, path));
+        Finding { file: self.name.to_owned(), line: Some(line), column: Some(column), ..finding }
     }
-    for index in excerpts.among(&findings).into_iter().filter(|_| file.len() > 0) {
-        findings[index].excerpt = Some(Box::new(Excerpt::Lines(lines_around(file, positions[index])?)));
+
+    fn place_of(&self, origin: Origin, _: &Finding) -> String {
+        format!("on line {}", self.lines.get(&offset(origin)).unwrap_or(&1))
     }
-    ledger.link(&mut findings, |origin, _| format!("on line {}", lines.get(&offset(origin)).unwrap_or(&1)));
-    findings.iter_mut().filter(|_| file.is_transformed).for_each(transform::mark);
-    Ok(findings)
+
+    fn finish(&self, id: NoteId, finding: &mut Finding, has_excerpt: bool) -> Result<(), Error> {
+        if has_excerpt && self.file.len() > 0 {
+            let lines = lines_around(self.file, self.positions[id.index()]).map_err(Error::reading(&self.file.path))?;
+            finding.excerpt = Some(Box::new(Excerpt::Lines(lines)));
+        }
+        if self.file.is_transformed {
+            transform::mark(finding);
+        }
+        Ok(())
+    }
 }
 
 /// The position of each note, and by offset the line of each place that a note refers to.
 fn places(file: &XmlFile, ledger: &Ledger) -> io::Result<(Vec<Position>, HashMap<u64, u64>)> {
-    let own = ledger.notes().map(|(_, note)| Spot {
-        offset: offset(note.origin),
-        attribute: note.path.rsplit_once('@').map(|(_, name)| name),
-    });
-    let seen = ledger.notes().filter_map(|(_, note)| match note.see? {
-        See::Place(origin) => Some(Spot { offset: offset(origin), attribute: None }),
+    let own = ledger.stubs().map(|(_, note)| Spot { offset: offset(note.origin), attribute: note.attribute() });
+    let seen = ledger.stubs().filter_map(|(_, note)| match note.see? {
+        See::Place(origin) => Some(offset(origin)),
         See::Cause(_) => None,
     });
-    let spots: Vec<Spot<'_>> = own.chain(seen).collect();
-    let positions = locate(file, &spots)?;
-    let causes = ledger.notes().filter_map(|(_, note)| match note.see? {
-        See::Cause(cause) => Some(cause.index()),
+    let seen: Vec<u64> = seen.collect();
+    let positions = locate(file, own.chain(seen.iter().map(|&offset| Spot { offset, attribute: None })))?;
+    let causes = ledger.stubs().filter_map(|(_, note)| match note.see? {
+        See::Cause(cause) => Some((offset(ledger.stub(cause).origin), &positions[cause.index()])),
         See::Place(_) => None,
     });
-    let lines =
-        causes.chain(ledger.len()..spots.len()).map(|index| (spots[index].offset, positions[index].line)).collect();
+    let named = causes.chain(seen.into_iter().zip(&positions[ledger.len()..]));
+    let lines = named.map(|(offset, position)| (offset, position.line)).collect();
     Ok((positions, lines))
 }

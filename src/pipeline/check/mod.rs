@@ -119,10 +119,10 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
     let unread = checked.iter().filter(|file| file.is_unread).map(|file| file.input.file.clone()).collect();
     for file in checked {
         outcome.inputs.push(file.input);
-        outcome.add_findings(file.findings);
+        outcome.packed.append(file.findings);
         outcome.remarks.extend(file.remarks);
     }
-    outcome.findings.extend(plan.checks.idle_rules().into_iter().filter(|_| has_records));
+    outcome.packed.extend(plan.checks.idle_rules().into_iter().filter(|_| has_records));
     Ok(unread)
 }
 

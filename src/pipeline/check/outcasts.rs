@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::file::Reading;
-use crate::pipeline::ledger::NoteId;
+use crate::pipeline::note::NoteId;
 
 /// In the order of the file, and apart from each other.
-type Stretches = Vec<(Range<u64>, Vec<NoteId>)>;
+type Stretches = Vec<(Range<u64>, SmallVec<[NoteId; 4]>)>;
 
 #[derive(Default)]
 pub(super) struct Outcasts {
@@ -20,7 +22,7 @@ impl Outcasts {
         let Reading { ledger, envelope, settlement, .. } = reading;
         let reasons = ledger.reasons();
         let Some(first) =
-            reasons.first().map(|(_, reasons)| reasons[0]).or(settlement.strays.first().map(|stray| stray.1))
+            reasons.groups().next().map(|(_, reasons)| reasons[0]).or(settlement.strays.first().map(|stray| stray.1))
         else {
             return Self::default();
         };
@@ -29,9 +31,9 @@ impl Outcasts {
             Some(extent) => extent.start..extent.end.max(extent.start + 1),
             None => 0..u64::MAX,
         };
-        let records: Stretches = reasons.into_iter().map(|(record, reasons)| (extent(record), reasons)).collect();
+        let records: Stretches = reasons.groups().map(|(record, reasons)| (extent(record), reasons.into())).collect();
         if records.len() == reading.records as usize {
-            return Self { records, around: vec![(0..u64::MAX, vec![first])] };
+            return Self { records, around: vec![(0..u64::MAX, smallvec![first])] };
         }
         let strays: hashbrown::HashMap<_, _> = settlement.strays.iter().copied().collect();
         let mut around = Stretches::new();
@@ -40,7 +42,7 @@ impl Outcasts {
             let inside = records.get(records.partition_point(|(record, _)| record.start < extent.start));
             let cause = strays.get(&node).copied().or(inside.map(|(_, reasons)| reasons[0])).unwrap_or(first);
             if around.last().is_none_or(|(outer, _)| outer.end <= extent.start) {
-                around.push((extent, vec![cause]));
+                around.push((extent, smallvec![cause]));
             }
         }
         Self { records, around }

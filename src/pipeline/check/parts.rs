@@ -14,7 +14,8 @@ use super::numbering::RecordPaths;
 use crate::error::Error;
 use crate::pipeline::judge::{Case, Interruption, Judge, PartVerdicts, Reach, Review, note_on_document};
 use crate::pipeline::keys::{Keys, Uses};
-use crate::pipeline::ledger::{Ledger, Note, See};
+use crate::pipeline::ledger::Ledger;
+use crate::pipeline::note::{Note, NoteId, See};
 use crate::pipeline::order::Unexpected;
 use crate::read::{Envelope, Repeats};
 use crate::record::{Judgement, NodeId, Numbering, OutOfReach, Paths, Place, Tree};
@@ -69,7 +70,7 @@ impl Attempt<'_, '_> {
         let finished = around.and_then(|(review, uses)| gathered.finish(&envelope, review, uses));
         reading.ledger = finished.inspect_err(|OutOfReach| self.needs_records = true)?;
         if let Some(key) = self.judge.key_of_document(&envelope.tree) {
-            reading.ledger.notes_mut().iter_mut().for_each(|note| note.key = Some(key.clone()));
+            reading.ledger.edit_all(|note| note.key = Some(key.clone()));
         }
         Ok(reading)
     }
@@ -105,17 +106,17 @@ impl Gathered<'_> {
         let Self { mut ledger, mut keys, .. } = self;
         let of_parts = ledger.len();
         keys.claim(uses, &mut ledger);
-        point_at_first_uses(ledger.notes_mut().split_at_mut(of_parts));
+        point_at_first_uses(&mut ledger, of_parts);
         keys.settle(Uses::default(), 0..1, &mut ledger);
         keys.report_the_rest(&mut ledger);
         let mut paths = RecordPaths::new(&envelope.tree);
-        for note in ledger.notes_mut() {
+        ledger.edit_all(|note| {
             if let Place::Byte(offset) = note.origin.place()
                 && let Some(part) = envelope.record_at(offset)
             {
                 paths.number(part, &mut note.path);
             }
-        }
+        });
         Ok(ledger)
     }
 
@@ -129,12 +130,14 @@ impl Gathered<'_> {
 }
 
 /// What the parts took for the first use of a key may itself repeat one in the envelope.
-fn point_at_first_uses((of_parts, of_envelope): (&mut [Note], &mut [Note])) {
-    let earlier: HashMap<_, _> =
-        of_envelope.iter().map(|note| ((&note.rule, &note.value, note.origin), note.see)).collect();
-    for note in of_parts {
-        if let Some(See::Place(first)) = note.see {
-            note.see = earlier.get(&(&note.rule, &note.value, first)).copied().unwrap_or(note.see);
+fn point_at_first_uses(ledger: &mut Ledger, of_parts: usize) {
+    let of_envelope = (of_parts..ledger.len()).map(|index| ledger.note(NoteId::new(index)));
+    let earlier: HashMap<_, _> = of_envelope.map(|note| ((note.rule, note.value, note.origin), note.see)).collect();
+    for id in (0..of_parts).map(NoteId::new).take_while(|_| !earlier.is_empty()) {
+        if let Note { see: Some(See::Place(first)), rule, value, .. } = ledger.note(id)
+            && let Some(&see) = earlier.get(&(rule, value, first))
+        {
+            ledger.edit(id, |note| note.see = see);
         }
     }
 }

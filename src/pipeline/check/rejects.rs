@@ -8,15 +8,15 @@ use super::CheckPlan;
 use super::file::{Checked, Reading};
 use super::records::record_test;
 use crate::error::Error;
-use crate::finding::Finding;
+use crate::findings::Findings;
 use crate::libxml::Stop;
 use crate::pipeline::extract::{Columns, Entry, Levels, Row, rows};
 use crate::pipeline::judge::records_in;
-use crate::pipeline::ledger::{Note, NoteId};
+use crate::pipeline::note::{Note, NoteId};
 use crate::pipeline::outputs::{OutputName, RejectFormat};
 use crate::pipeline::session::Session;
 use crate::read::{self, Delivery, Indentation, Spot, XmlFile, start_of};
-use crate::record::{Layout, NodeId, Place, Tree};
+use crate::record::{Layout, NodeId, Origin, Place, Tree};
 use crate::sink::{RejectRow, RejectTable, RejectsXml, standalone, write_reject_tables};
 use crate::workers::with_queue;
 
@@ -34,11 +34,11 @@ pub(super) struct Reject {
 
 impl Reject {
     /// `findings` has one for each note of the reading.
-    pub(super) fn new(offset: u64, reasons: &[NoteId], reading: &Reading, findings: &[Finding]) -> Self {
-        let bad_nodes = reasons.iter().filter_map(|&id| bad_node(reading.ledger.note(id))).collect();
-        let findings = reasons.iter().map(|id| &findings[id.index()]);
-        let mut reasons: Vec<_> =
-            findings.map(|finding| (finding.line.unwrap_or(1), finding.message.clone())).collect();
+    pub(super) fn new(offset: u64, reasons: &[NoteId], reading: &Reading, findings: &Findings) -> Self {
+        let bad_nodes = reasons.iter().map(|&id| reading.ledger.stub(id));
+        let bad_nodes = bad_nodes.filter_map(|note| bad_node(note.origin, note.node_name())).collect();
+        let findings = reasons.iter().map(|id| findings.reason(id.index()));
+        let mut reasons: Vec<_> = findings.map(|finding| (finding.line.unwrap_or(1), finding.message)).collect();
         reasons.sort_by_key(|&(line, _)| line);
         Self { offset, reasons, bad_nodes, ..Self::default() }
     }
@@ -46,13 +46,14 @@ impl Reject {
     /// For a row that is in no record.
     pub(super) fn of_notes(offset: u64, notes: &[Note]) -> Self {
         let reasons = notes.iter().map(|note| (1, note.message(None))).collect();
-        Self { offset, reasons, bad_nodes: notes.iter().filter_map(bad_node).collect(), ..Self::default() }
+        let bad_nodes = notes.iter().filter_map(|note| bad_node(note.origin, note.node_name())).collect();
+        Self { offset, reasons, bad_nodes, ..Self::default() }
     }
 
     /// For a file of which no record could be read.
-    pub(super) fn unread(finding: &Finding) -> Self {
-        let line = finding.line.unwrap_or(1);
-        Self { line, reasons: vec![(line, finding.message.clone())], ..Self::default() }
+    pub(super) fn unread(findings: &Findings) -> Vec<Self> {
+        let reasons = findings.iter().map(|finding| (finding.line.unwrap_or(1), finding.message));
+        reasons.map(|reason| Self { line: reason.0, reasons: vec![reason], ..Self::default() }).collect()
     }
 
     pub(super) fn with_row(self, packed: &[u8]) -> Self {
@@ -71,8 +72,8 @@ impl Reject {
     }
 }
 
-fn bad_node(note: &Note) -> Option<(Place, String)> {
-    Some((note.origin.place(), note.node_name()?.to_owned()))
+fn bad_node(origin: Origin, name: Option<&str>) -> Option<(Place, String)> {
+    Some((origin.place(), name?.to_owned()))
 }
 
 /// Puts them in the order of the file, and gives each its line.
@@ -81,8 +82,8 @@ pub(super) fn locate(file: &XmlFile, rejects: &mut [Reject]) -> Result<(), Error
         return Ok(());
     }
     rejects.sort_by_key(|reject| reject.offset);
-    let spots: Vec<Spot<'_>> = rejects.iter().map(|reject| Spot { offset: reject.offset, attribute: None }).collect();
-    let positions = read::locate(file, &spots).map_err(Error::reading(&file.path))?;
+    let spots = rejects.iter().map(|reject| Spot { offset: reject.offset, attribute: None });
+    let positions = read::locate(file, spots).map_err(Error::reading(&file.path))?;
     rejects.iter_mut().zip(positions).for_each(|(reject, position)| reject.line = position.line);
     Ok(())
 }
@@ -93,10 +94,11 @@ pub(super) fn gather(
     jobs: usize,
     file: &XmlFile,
     reading: &Reading,
-    findings: &[Finding],
+    findings: &Findings,
 ) -> Result<Vec<Reject>, Error> {
     let Reading { ledger, envelope, settlement, .. } = reading;
-    let reasons = if reading.is_malformed { Vec::new() } else { ledger.reasons() };
+    let by_record = ledger.reasons();
+    let reasons: Vec<_> = by_record.groups().take_while(|_| !reading.is_malformed).collect();
     // What a DTD may add depends on how much was read, and records that its entities hold cannot be cut out.
     let cuts = !envelope.has_dtd && reasons.len() < envelope.records() as usize / 2;
     let only_rejects = cuts.then(|| file.only(envelope.stretches_keeping(|record| !ledger.accepts(record))));
@@ -141,7 +143,7 @@ pub(super) fn gather(
     rejects
         .extend(settlement.strays.iter().map(|&(stray, reason)| reject(tree, stray, start_of(tree, stray), &[reason])));
     if rejects.is_empty() {
-        return Ok(findings.iter().map(Reject::unread).collect());
+        return Ok(Reject::unread(findings));
     }
     rejects.sort_by_key(|reject| reject.offset);
     Ok(rejects)
@@ -178,7 +180,7 @@ pub(super) fn write<'a>(
         match format {
             RejectFormat::Xml => write_xml(&rejects, &mut file),
             RejectFormat::Table(format) => {
-                let findings = files.iter().flat_map(|(file, _)| &file.findings);
+                let findings = files.iter().flat_map(|(file, _)| file.findings.iter());
                 write_reject_tables(format, vec![as_table(&rejects, columns, files.len() > 1)], findings, &mut file)
             }
         }

@@ -10,6 +10,7 @@ use super::outcasts::Outcasts;
 use super::rejects::{self, Reject};
 use crate::error::Error;
 use crate::finding::Finding;
+use crate::findings::Findings;
 use crate::outcome::Outcome;
 use crate::pipeline::extract::{
     Columns, Crop, Destination, Failure, Leaves, Levels, Loop, Mapping, Reaper, Spool, no_match, rows,
@@ -94,8 +95,8 @@ impl<'p> Tables<'p> {
     }
 
     /// For a file that gave no rows. Its findings stand for them among the rejects.
-    pub(super) fn unread(&self, findings: &[Finding]) -> Vec<Share> {
-        let share = |_| Share { rejects: findings.iter().map(Reject::unread).collect(), ..Share::default() };
+    pub(super) fn unread(&self, findings: &Findings) -> Vec<Share> {
+        let share = |_| Share { rejects: Reject::unread(findings), ..Share::default() };
         self.tables.iter().map(share).collect()
     }
 
@@ -105,7 +106,7 @@ impl<'p> Tables<'p> {
         file: &XmlFile,
         crops: Vec<Crop>,
         (reading, outcasts): (&Reading, &Outcasts),
-        findings: &[Finding],
+        findings: &Findings,
     ) -> Result<Vec<Share>, Error> {
         let mut shares = Vec::new();
         for (Table { end, .. }, crop) in self.tables.iter().zip(crops) {
@@ -146,7 +147,7 @@ impl<'p> Tables<'p> {
             }
             rejects::locate(file, &mut rejects)?;
             if rejects.is_empty() && end.mapping.is_of_check() && !outcasts.is_empty() {
-                rejects = findings.iter().map(Reject::unread).collect();
+                rejects = Reject::unread(findings);
             }
             if reading.settlement.is_blocked {
                 valid.clear();
@@ -169,7 +170,7 @@ impl<'p> Tables<'p> {
                     message,
                     ..Finding::default()
                 };
-                first.findings.push(finding);
+                first.findings.push(&finding);
                 checked.iter_mut().for_each(|file| file.input.passed = false);
             }
             let shares: Vec<&Share> = checked.iter().map(|file| &file.shares[position]).collect();

@@ -12,7 +12,7 @@ use super::spool::Spool;
 use crate::error::Error;
 use crate::libxml::{Heap, Stop};
 use crate::pipeline::judge::Reach;
-use crate::pipeline::ledger::Note;
+use crate::pipeline::note::Note;
 use crate::read::{self, Indentation, Outline, Slice, XmlFile, start_of};
 use crate::record::{NodeId, Tree};
 use crate::sink::RowEncoder;

@@ -11,7 +11,7 @@ use super::leaves;
 use super::packed::{Entry, pack_row};
 use crate::error::{Error, Mistake};
 use crate::pipeline::checks::Checks;
-use crate::pipeline::ledger::{Note, clipped};
+use crate::pipeline::note::{Note, clipped};
 use crate::read::start_of;
 use crate::record::{NodeId, NodeKind, Numbering, Paths, Symbol, Tree, Wording, XSI_NAMESPACE};
 use crate::sink::RowEncoder;

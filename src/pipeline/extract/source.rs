@@ -41,7 +41,7 @@ pub(in crate::pipeline) fn read_source(
         Err(Failure::Stopped(Stop::Io(error))) => return Err(Error::reading(path)(error)),
         Err(Failure::Stopped(Stop::Halted)) => return Err(refuse("its fields could not be read".to_owned())),
         Err(Failure::Stopped(Stop::Malformed(malformed))) => {
-            let line = read::locate(&file, &[Spot { offset: malformed.offset, attribute: None }])
+            let line = read::locate(&file, [Spot { offset: malformed.offset, attribute: None }])
                 .map_err(Error::reading(path))?[0]
                 .line;
             return Err(Error::Source(Mistake::at(path, line, malformed.message)));

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::{Case, Judge, Review, Verdicts, nearest_id, records_in, shells_in, validator_for};
 use crate::pipeline::keys::Uses;
-use crate::pipeline::ledger::{Note, clipped};
+use crate::pipeline::note::{Note, clipped};
 use crate::pipeline::order::{Disorder, Gaps};
 use crate::record::{Fault, Judgement, NodeId, Numbering, OutOfReach, Paths, Tree};
 use crate::rules::{Division, Shares};

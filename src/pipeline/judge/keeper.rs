@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::Case;
 use crate::pipeline::keys::{Texts, Use, Uses};
-use crate::pipeline::ledger::simple_value;
+use crate::pipeline::note::simple_value;
 use crate::record::{KeyUse, Name, NodeKind, Numbering, Paths, Symbol};
 
 pub(super) struct KeyKeeper {

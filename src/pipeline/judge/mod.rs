@@ -7,7 +7,7 @@ use std::sync::{Arc, PoisonError};
 
 use super::checks::Checks;
 use super::keys::Uses;
-use super::ledger::{Note, clipped};
+use super::note::{Note, clipped};
 use super::order::{Disorder, Gaps};
 use crate::error::Error;
 use crate::record::{Judgement, NodeId, NodeKind, Numbering, OutOfReach, Paths, Step, Tree, Visit};

@@ -9,7 +9,8 @@ use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet, HashTable};
 
-use super::ledger::{Ledger, Note, See};
+use super::ledger::Ledger;
+use super::note::{Note, See};
 use crate::libxml::Heap;
 use crate::record::{Constraint, FIELD_SEPARATOR, KeyRole, Place, Wording};
 use crate::wording::{listed, quoted};

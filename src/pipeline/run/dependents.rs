@@ -2,7 +2,8 @@
 
 use super::Run;
 use crate::generate::row_of;
-use crate::pipeline::ledger::{AFTER_REMOVAL, Ledger, Note, NoteId, See};
+use crate::pipeline::ledger::Ledger;
+use crate::pipeline::note::{AFTER_REMOVAL, Note, NoteId, See};
 use crate::record::{Place, Wording};
 
 impl Run<'_> {
@@ -37,7 +38,7 @@ impl Run<'_> {
             for &(record, other) in entangled {
                 let row = self.generator.first_row(record);
                 // The row has its finding already.
-                let is_in_row = |&cause: &NoteId| row.is_some() && row_of(ledger.note(cause).origin) == row;
+                let is_in_row = |&cause: &NoteId| row.is_some() && row_of(ledger.stub(cause).origin) == row;
                 if let Some(cause) = ledger.cause(other).filter(is_in_row) {
                     ledger.reject(record, cause);
                     continue;

@@ -2,6 +2,7 @@
 
 mod append;
 mod dependents;
+mod findings;
 mod frame;
 mod generators;
 mod notes;
@@ -22,7 +23,8 @@ use super::checks::Checks;
 use super::evidence::Evidence;
 use super::extract::{MappingSpec, read_source};
 use super::judge::{Interruption, Judge, Reach};
-use super::ledger::{Ledger, NoteId};
+use super::ledger::Ledger;
+use super::note::NoteId;
 use super::outputs::Outputs;
 use super::rivals::{Rivalry, until_fair};
 use super::session::Session;
@@ -31,7 +33,8 @@ use super::view::{Cascade, RECORD_NODES};
 use crate::charset::Charset;
 use crate::database;
 use crate::error::Error;
-use crate::finding::{self, Finding};
+use crate::finding::Finding;
+use crate::findings::Findings;
 use crate::generate::{Builder, Fate, Generator, Part, Recipe, RowFates, SourceSettings, TemplateSource, row_of};
 use crate::outcome::{Input, Outcome};
 use crate::record::Tree;
@@ -156,14 +159,13 @@ fn run_with<'x>(
     let (remarks, accounts) = workers::both(run.writing_jobs(), write_valid, || {
         let fates = generator.fates(|record| settled.ledger.accepts(record));
         let places = append::Places::new(existing.as_ref(), &settled.ledger)?;
-        let findings = notes::findings(&generator, &settled.ledger, &places, session.excerpts);
+        let findings = run.findings(&settled.ledger, &places)?;
         run.write_rejects(&reject_paths, &settled, &fates, &findings).map(|()| (fates, findings))
     });
     settled.spool.take().into_iter().for_each(Spool::discard);
     outcome.remarks.extend(remarks?);
     let (fates, findings) = accounts?;
     run.sum_up(&settled.ledger, &fates, findings, outcome);
-    settled.ledger.discard();
     Ok(generator)
 }
 
@@ -294,9 +296,9 @@ impl<'p> Run<'p> {
         }
     }
 
-    fn sum_up(self, ledger: &Ledger, fates: &[RowFates], mut findings: Vec<Finding>, outcome: &mut Outcome) {
+    fn sum_up(self, ledger: &Ledger, fates: &[RowFates], mut findings: Findings, outcome: &mut Outcome) {
         let (generator, tolerance) = (self.generator, self.plan.tolerance);
-        let source_of = |id| row_of(ledger.note(id).origin).map(|row| row.source);
+        let source_of = |id| row_of(ledger.stub(id).origin).map(|row| row.source);
         let is_empty = generator.all_records().is_empty() && !tolerance.allow_empty;
         for ((id, source), fates) in generator.sources.iter().zip(fates) {
             let (valid, rejected) = fates.unskipped().fold((0, 0), |(valid, rejected), (_, fate)| match fate {
@@ -311,7 +313,7 @@ impl<'p> Run<'p> {
             if lacks_records {
                 let problem = if source.len() == 0 { "there are no rows" } else { "none of the rows gives a record" };
                 let message = format!("{problem}; if that is in order, say so with allow-empty");
-                outcome.findings.push(Finding {
+                outcome.packed.push(&Finding {
                     rule: "source".to_owned(),
                     file: input.file.clone(),
                     message,
@@ -321,11 +323,10 @@ impl<'p> Run<'p> {
             input.passed = tolerance.allows(&input) && !has_fatal && !lacks_records;
             outcome.inputs.push(input);
         }
-        let sources: Vec<_> = ledger.notes().map(|(id, _)| source_of(id)).collect();
-        finding::sort_by_place(&mut findings, |position| sources[position]);
-        outcome.add_findings(findings);
+        findings.sort_by_place(|index| source_of(NoteId::new(index)));
+        outcome.packed.append(findings);
         outcome
-            .findings
+            .packed
             .extend(self.plan.checks.idle_rules().into_iter().filter(|_| !generator.all_records().is_empty()));
         outcome.well_formed_only |= self.plan.checks.is_well_formed_only();
     }

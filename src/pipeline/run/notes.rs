@@ -1,12 +1,9 @@
-//! Notes on generated XML, and how they lead back to the source cells.
+//! Notes on generated XML that no check makes: faulty rows, and what could not be built.
 
-use super::append::Places;
-use crate::finding::{Excerpt, Finding};
-use crate::generate::{Flaw, FlawKind, Generator, Omission, row_of};
-use crate::pipeline::excerpts::{self, Excerpts};
-use crate::pipeline::ledger::{Ledger, Note, NoteId, clipped};
-use crate::record::{NodeId, Origin, Paths, Place, Wording};
-use crate::wording::quoted;
+use crate::generate::{Flaw, FlawKind, Generator, Omission};
+use crate::pipeline::ledger::Ledger;
+use crate::pipeline::note::{Note, NoteId, clipped};
+use crate::record::{NodeId, Paths, Wording};
 
 /// Notes each row fault, and rejects the records that it touches. Returns the notes in the order of the faults.
 pub(super) fn reject_faulty_rows(generator: &Generator<'_>, ledger: &mut Ledger) -> Vec<NoteId> {
@@ -70,82 +67,5 @@ fn note_of_flaw(flaw: &Flaw, paths: &Paths<'_>) -> Note {
         value: value.as_deref().map(clipped),
         record,
         ..Note::error(rule, flaw.origin, wording)
-    }
-}
-
-/// The file and line that an origin lies on.
-fn line_of(generator: &Generator<'_>, origin: Origin) -> (String, Option<u64>) {
-    let template = || generator.template_file().display().to_string();
-    match (row_of(origin), origin.place()) {
-        (Some(row), _) => {
-            let table = &generator.sources[row.source].table;
-            (table.file().display().to_string(), Some(table.line(row.row)))
-        }
-        (None, Place::TemplateLine(line)) => (template(), Some(u64::from(line))),
-        (None, _) => (template(), None),
-    }
-}
-
-/// One for each note, in the same order.
-pub(super) fn findings(
-    generator: &Generator<'_>,
-    ledger: &Ledger,
-    existing: &Places,
-    excerpts: Excerpts,
-) -> Vec<Finding> {
-    let place_of = |origin| existing.line_of(origin).unwrap_or_else(|| line_of(generator, origin));
-    let finding = |note: &Note| {
-        let (file, line) = place_of(note.origin);
-        let address =
-            |column| row_of(note.origin).and_then(|row| generator.sources[row.source].table.address(row.row, column));
-        let Place::Cell(cell) = note.origin.place() else {
-            return Finding { file, line, cell: address(None), ..note.finding(note.node_name()) };
-        };
-        let (name, column, as_it_came) = generator.sources.describe(cell);
-        let mut finding = Finding { file, line, column, cell: address(column), ..note.finding(Some(name)) };
-        // What is complained of may be another text than the cell's.
-        if let (Wording::AboutValue(complaint), Some(value), Some(came)) = (&note.wording, &note.value, as_it_came)
-            && let Some(rest) = complaint.strip_prefix(&format!("is {}", quoted(value)))
-            && value.trim() != clipped(came).trim()
-        {
-            if generator.sources.is_value_of(cell, value) {
-                finding.message = format!("{name} is {}, read as {}{rest}", quoted(came), quoted(value));
-            } else if let Some(node) = note.node_name().filter(|_| !came.contains(value.as_str())) {
-                finding.message = match node == name {
-                    true => format!("{name} is {}, written as {}{rest}", quoted(came), quoted(value)),
-                    false => format!("{node} (made with {name}) {complaint}"),
-                };
-            }
-        }
-        Finding { value: as_it_came.map(clipped).or(finding.value.clone()), ..finding }
-    };
-    let mut findings: Vec<Finding> = ledger.notes().map(|(_, note)| finding(note)).collect();
-    existing.add_columns(&mut findings);
-    ledger.link(&mut findings, |origin, from| match place_of(origin) {
-        (file, Some(line)) if file == from.file => format!("on line {line}"),
-        (file, Some(line)) => format!("on line {line} of {file}"),
-        (file, None) => format!("in {file}"),
-    });
-    add_excerpts(generator, ledger, &excerpts.among(&findings), &mut findings);
-    for ((_, note), finding) in ledger.notes().zip(&mut findings) {
-        let key = row_of(note.origin).and_then(|row| generator.sources[row.source].table.key(row.row));
-        finding.key = key.as_deref().map(clipped);
-        if let Place::Cell(cell) = note.origin.place()
-            && let Some((line, column)) = generator.sources[cell.row.source].table.place(cell.row.row, cell.column)
-        {
-            (finding.line, finding.column) = (Some(line), Some(column));
-        }
-    }
-    findings
-}
-
-fn add_excerpts(generator: &Generator<'_>, ledger: &Ledger, chosen: &[usize], findings: &mut [Finding]) {
-    let headers: Vec<_> = generator.sources.iter().map(|(_, source)| source.table.headers().into()).collect();
-    let rows: Vec<_> = ledger.notes().map(|(_, note)| row_of(note.origin)).collect();
-    for (index, row) in chosen.iter().filter_map(|&index| Some((index, rows[index]?))) {
-        let table = &generator.sources[row.source].table;
-        let at_fault = findings[index].column.map(|number| table.position_of(number));
-        let excerpt = excerpts::row(table, &headers[row.source.index()], row.row, at_fault);
-        findings[index].excerpt = Some(Box::new(Excerpt::Row(excerpt)));
     }
 }

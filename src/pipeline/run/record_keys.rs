@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::{Run, Settled};
 use crate::generate::{Builder, row_of};
-use crate::pipeline::ledger::{NoteId, clipped};
+use crate::pipeline::note::{NoteId, clipped};
 use crate::record::{NodeId, Place, RowId, Tree};
 use crate::rules::Runner;
 
@@ -21,9 +21,9 @@ struct Namer<'p> {
 
 impl Run<'_> {
     pub(super) fn name_records(self, Settled { ledger, row_notes, .. }: &mut Settled) {
-        let unnamed = ledger.notes().filter(|(_, note)| {
-            note.key.is_none()
-                && (matches!(&*note.rule, "source" | "join") || matches!(note.origin.place(), Place::Row(_)))
+        let unnamed = ledger.stubs().filter(|&(id, note)| {
+            (matches!(note.rule(), "source" | "join") || matches!(note.origin.place(), Place::Row(_)))
+                && ledger.note(id).key.is_none()
         });
         let unnamed: Vec<NoteId> = unnamed.map(|(id, _)| id).collect();
         if unnamed.is_empty() {
@@ -41,8 +41,8 @@ impl Run<'_> {
         let (builder, runner) = (Builder::new(generator), Runner::new(&checks.rules, checks.now));
         let mut namer = Namer { run: self, builder, runner, tree: Tree::default(), known: HashMap::new() };
         for id in unnamed {
-            let note = ledger.note_mut(id);
-            note.key = match (note.record, rejected_by.get(&id)) {
+            let note = ledger.stub(id);
+            let key = match (note.record, rejected_by.get(&id)) {
                 (Some(record), _) => namer.of_record(record),
                 (None, Some(records)) => namer.of_only(records),
                 (None, None) if row_notes.binary_search(&id).is_ok() => {
@@ -50,6 +50,9 @@ impl Run<'_> {
                 }
                 (None, None) => None,
             };
+            if key.is_some() {
+                ledger.edit(id, |note| note.key = key);
+            }
         }
     }
 }

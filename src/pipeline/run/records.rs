@@ -11,7 +11,8 @@ use crate::error::Error;
 use crate::generate::{Detail, Part, Seat};
 use crate::pipeline::evidence::Evidence;
 use crate::pipeline::judge::{Case, Reach, Verdicts, records_in, records_under};
-use crate::pipeline::ledger::{Ledger, NoteId};
+use crate::pipeline::ledger::Ledger;
+use crate::pipeline::note::NoteId;
 use crate::record::{Context, Layout, NodeId, Numbering, OutOfReach, Surroundings, Tree, write_node};
 use crate::workers::with_queue;
 
@@ -78,8 +79,7 @@ impl<'p> Run<'p> {
             let Some((ledger, row_notes)) = &mut report else { return Ok(()) };
             for note in batch.verdicts.notes {
                 if let Some(&fault) = by_origin.get(&note.origin) {
-                    let known = ledger.note_mut(row_notes[fault]);
-                    (known.path, known.key) = (note.path, note.key);
+                    ledger.edit(row_notes[fault], |known| (known.path, known.key) = (note.path, note.key));
                 } else if !note.record.is_some_and(|record| self.generator.is_beyond_checking(record)) {
                     ledger.add(note);
                 }

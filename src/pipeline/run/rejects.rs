@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
+use smallvec::SmallVec;
 
 use super::{Run, Settled};
 use crate::error::Error;
-use crate::finding::Finding;
+use crate::findings::{Findings, Reason};
 use crate::generate::{Builder, Fate, JoinKind, RowFates, Seat, Why, row_of};
-use crate::pipeline::ledger::NoteId;
+use crate::pipeline::ledger::NotesBy;
+use crate::pipeline::note::NoteId;
 use crate::pipeline::outputs::RejectFormat;
 use crate::record::{Layout, Name, NodeKind, Origin, Place, RowId, SourceId, Tree, is_forbidden};
 use crate::sink::{RejectRow, RejectTable, RejectsXml, TableFormat, standalone, write_reject_tables};
@@ -29,9 +31,10 @@ pub(super) struct RejectPaths {
 struct Reasons<'a> {
     run: Run<'a>,
     settled: &'a Settled,
-    findings: &'a [Finding],
-    of_record: HashMap<u32, Vec<NoteId>>,
-    in_row: HashMap<RowId, Vec<NoteId>>,
+    fates: &'a [RowFates],
+    findings: &'a Findings,
+    of_record: NotesBy<u32>,
+    in_row: NotesBy<RowId>,
 }
 
 impl Run<'_> {
@@ -64,20 +67,11 @@ impl Run<'_> {
         paths: &Option<RejectPaths>,
         settled: &Settled,
         fates: &[RowFates],
-        findings: &[Finding],
+        findings: &Findings,
     ) -> Result<(), Error> {
         let Some(RejectPaths { format, sources }) = paths else { return Ok(()) };
-        let reasons = Reasons::new(self, settled, findings);
-        let write = |(path, sources): (&PathBuf, &Vec<SourceId>)| {
-            let rejected = |&source: &SourceId| {
-                fates[source.index()].unskipped().filter_map(move |(row, fate)| match fate {
-                    Fate::Rejected(why) => Some((RowId { source, row }, why)),
-                    _ => None,
-                })
-            };
-            let rows: Vec<(RowId, Why)> = sources.iter().flat_map(rejected).collect();
-            self.write_one(path, *format, sources, &rows, &reasons)
-        };
+        let reasons = Reasons::new(self, settled, fates, findings);
+        let write = |(path, sources): (&PathBuf, &Vec<SourceId>)| self.write_one(path, *format, sources, &reasons);
         workers::map(workers::jobs_for(findings.len(), self.writing_jobs()), sources, write).into_iter().collect()
     }
 
@@ -86,38 +80,37 @@ impl Run<'_> {
         path: &Path,
         format: RejectFormat,
         sources: &[SourceId],
-        rows: &[(RowId, Why)],
         reasons: &Reasons<'_>,
     ) -> Result<(), Error> {
         if let Some(database) = self.plan.outputs.rejects.as_ref().and_then(|name| name.database.as_ref()) {
-            let tables = sources.iter().map(|&source| reasons.table(source, rows));
+            let tables = sources.iter().map(|&source| reasons.table(source));
             return self.session.staging.loads.rejects(database, path, tables.collect());
         }
-        if rows.is_empty() {
+        let has_rows = |&source: &SourceId| reasons.rejected(source).next().is_some();
+        if !sources.iter().any(has_rows) {
             self.session.staging.remove(path);
             return Ok(());
         }
         let mut file = self.session.staging.create(path)?;
         match format {
-            RejectFormat::Xml => self.write_records(rows, reasons, &mut file),
+            RejectFormat::Xml => self.write_records(sources, reasons, &mut file),
             RejectFormat::Table(format) => {
-                let has_rows = |&source: &SourceId| rows.iter().any(|(row, _)| row.source == source);
                 // An empty sheet lets all the sources of a record be fed back from the one workbook.
                 let is_part_of_records = |source: &SourceId| {
                     self.plan.sources[source.index()].join.as_ref().is_none_or(|join| join.kind == JoinKind::Parent)
                 };
                 let is_wanted = |id: &&SourceId| has_rows(id) || format == TableFormat::Xlsx && is_part_of_records(id);
-                let tables = sources.iter().filter(is_wanted).map(|&source| reasons.table(source, rows));
-                write_reject_tables(format, tables.collect(), reasons.findings, &mut file)
+                let tables = sources.iter().filter(is_wanted).map(|&source| reasons.table(source));
+                write_reject_tables(format, tables.collect(), reasons.findings.iter(), &mut file)
             }
         }
         .map_err(Error::writing(path))?;
         file.finish()
     }
 
-    /// Each record of these rows, then the rows that are in none.
-    fn write_records(self, rows: &[(RowId, Why)], reasons: &Reasons<'_>, out: &mut impl Write) -> io::Result<()> {
-        let generator = self.generator;
+    /// Each record of their rejected rows, then the rows that are in none.
+    fn write_records(self, sources: &[SourceId], reasons: &Reasons<'_>, out: &mut impl Write) -> io::Result<()> {
+        let (generator, rows) = (self.generator, || sources.iter().flat_map(|&source| reasons.rejected(source)));
         let record_of = |why| {
             if let Why::Record(record) = why {
                 Some(record).filter(|&record| generator.has_element(record))
@@ -125,7 +118,7 @@ impl Run<'_> {
                 None
             }
         };
-        let records: std::collections::BTreeSet<u32> = rows.iter().filter_map(|&(_, why)| record_of(why)).collect();
+        let records: std::collections::BTreeSet<u32> = rows().filter_map(|(_, why)| record_of(why)).collect();
         let (mut writer, mut builder, mut tree) = (RejectsXml::start(out)?, Builder::new(generator), Tree::default());
         for record in records {
             tree.clear();
@@ -134,7 +127,7 @@ impl Run<'_> {
             let xml = standalone(&tree, node, generator.declarations_around(record), Layout::Indented(1));
             writer.add(reasons.notes(Why::Record(record)).iter().map(|&note| reasons.located(note)), &xml)?;
         }
-        for &(row, why) in rows.iter().filter(|&&(_, why)| record_of(why).is_none()) {
+        for (row, why) in rows().filter(|&(_, why)| record_of(why).is_none()) {
             writer.add(reasons.notes(why).iter().map(|&note| reasons.located(note)), &self.row_as_xml(row))?;
         }
         writer.end()
@@ -160,31 +153,35 @@ impl Run<'_> {
 }
 
 impl<'a> Reasons<'a> {
-    fn new(run: Run<'a>, settled: &'a Settled, findings: &'a [Finding]) -> Self {
-        let mut of_record: HashMap<u32, Vec<NoteId>> = settled.ledger.reasons().into_iter().collect();
-        for (&record, notes) in &mut of_record {
-            notes.extend(run.generator.faults_of_record(record).into_iter().map(|fault| settled.row_notes[fault]));
-            notes.sort_unstable();
-            notes.dedup();
-        }
-        let mut in_row: HashMap<RowId, Vec<NoteId>> = HashMap::new();
-        for (id, note) in settled.ledger.notes().filter(|(_, note)| note.is_error()) {
-            row_of(note.origin).into_iter().for_each(|row| in_row.entry(row).or_default().push(id));
-        }
-        Self { run, settled, findings, of_record, in_row }
+    fn new(run: Run<'a>, settled: &'a Settled, fates: &'a [RowFates], findings: &'a Findings) -> Self {
+        let errors = settled.ledger.stubs().filter(|(_, note)| note.is_error());
+        let in_row = errors.filter_map(|(id, note)| Some((row_of(note.origin)?, id))).collect();
+        Self { run, settled, fates, findings, of_record: settled.ledger.reasons(), in_row }
     }
 
-    fn notes(&self, why: Why) -> std::borrow::Cow<'_, [NoteId]> {
+    fn rejected(&self, source: SourceId) -> impl Iterator<Item = (RowId, Why)> {
+        self.fates[source.index()].unskipped().filter_map(move |(row, fate)| match fate {
+            Fate::Rejected(why) => Some((RowId { source, row }, why)),
+            _ => None,
+        })
+    }
+
+    fn notes(&self, why: Why) -> SmallVec<[NoteId; 4]> {
+        let (generator, note_of) = (self.run.generator, |&fault: &usize| self.settled.row_notes[fault]);
         match why {
-            Why::Record(record) => self.of_record.get(&record).map_or(&[][..], Vec::as_slice).into(),
-            Why::Faults(row) => {
-                self.run.generator.faults_of_row(row).iter().map(|&fault| self.settled.row_notes[fault]).collect()
+            Why::Record(record) => {
+                let mut notes = SmallVec::from_slice(self.of_record.of(record));
+                notes.extend(generator.faults_of_record(record).iter().map(note_of));
+                notes.sort_unstable();
+                notes.dedup();
+                notes
             }
+            Why::Faults(row) => generator.faults_of_row(row).iter().map(note_of).collect(),
         }
     }
 
     fn located(&self, note: NoteId) -> String {
-        let Finding { file, line, cell, message, .. } = &self.findings[note.index()];
+        let Reason { file, line, cell, message } = self.findings.reason(note.index());
         if let Some(cell) = cell {
             return format!("{cell}: {message}");
         }
@@ -192,9 +189,9 @@ impl<'a> Reasons<'a> {
         line.map_or_else(|| format!("{file}: {message}"), |line| format!("{file}:{line}: {message}"))
     }
 
-    fn table(&'a self, id: SourceId, rows: &'a [(RowId, Why)]) -> RejectTable<'a> {
+    fn table(&'a self, id: SourceId) -> RejectTable<'a> {
         let source = &self.run.generator.sources[id];
-        let rows = rows.iter().filter(move |(row, _)| row.source == id).map(|&(row, why)| self.rejected_row(row, why));
+        let rows = self.rejected(id).map(|(row, why)| self.rejected_row(row, why));
         let header = source.table.headers().iter().map(String::as_str).collect();
         RejectTable {
             name: &source.name,
@@ -207,15 +204,14 @@ impl<'a> Reasons<'a> {
 
     fn rejected_row(&self, id: RowId, why: Why) -> RejectRow<'a> {
         let (source, row) = (&self.run.generator.sources[id.source], id.row);
-        let table = &source.table;
+        let (table, own_notes) = (&source.table, self.in_row.of(id));
         let mut rejected = RejectRow {
             cells: squared(table, row),
             line: table.line(row),
-            reasons: self.of_row(id, why),
+            reasons: self.of_row(own_notes, why),
             ..RejectRow::default()
         };
-        let own_notes = self.in_row.get(&id).into_iter().flatten();
-        let bad_numbers = own_notes.filter_map(|&note| match self.settled.ledger.note(note).origin.place() {
+        let bad_numbers = own_notes.iter().filter_map(|&note| match self.settled.ledger.stub(note).origin.place() {
             Place::Cell(cell) => self.run.generator.sources.describe(cell).1,
             _ => None,
         });
@@ -231,14 +227,15 @@ impl<'a> Reasons<'a> {
         rejected
     }
 
-    fn of_row(&self, row: RowId, why: Why) -> Vec<String> {
-        let own = self.in_row.get(&row).map_or(&[][..], Vec::as_slice);
+    fn of_row(&self, own: &[NoteId], why: Why) -> Vec<String> {
         let all = self.notes(why);
         let mut others = all.iter().filter(|note| !own.contains(note));
-        let mut reasons: Vec<String> = own.iter().map(|note| self.findings[note.index()].message.clone()).collect();
+        let mut reasons: Vec<String> = own.iter().map(|note| self.findings.reason(note.index()).message).collect();
         // A row that is in several records has the same fault in each.
-        let mut seen = HashSet::new();
-        reasons.retain(|reason| seen.insert(reason.clone()));
+        if reasons.len() > 1 {
+            let mut seen = HashSet::new();
+            reasons.retain(|reason| seen.insert(reason.clone()));
+        }
         reasons.extend(others.by_ref().take(MOST_OTHER_REASONS).map(|&note| self.located(note)));
         reasons.extend(others.next().map(|_| "and more in the report".to_owned()));
         reasons

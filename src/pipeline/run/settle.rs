@@ -9,7 +9,8 @@ use super::{Run, Worker, notes};
 use crate::generate::{Builder, Detail, Flaw, FlawKind, Group, Part};
 use crate::pipeline::evidence::Evidence;
 use crate::pipeline::judge::{Case, Reach};
-use crate::pipeline::ledger::{Ledger, Note, NoteId};
+use crate::pipeline::ledger::Ledger;
+use crate::pipeline::note::{Note, NoteId};
 use crate::pipeline::order::{Disorder, Unexpected};
 use crate::pipeline::outputs::one_segment;
 use crate::pipeline::view::{

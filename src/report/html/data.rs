@@ -5,9 +5,11 @@ use std::io::{self, BufWriter, Write};
 
 use hashbrown::HashMap;
 use serde::Serialize;
+use serde::ser::SerializeSeq;
 
 use crate::causes::Cause;
 use crate::finding::{Excerpt, Finding, Lines};
+use crate::findings::Findings;
 use crate::report::text::{harmless, printable};
 
 /// Excerpts come in blocks of this many, each parsed only when it is looked at.
@@ -19,12 +21,43 @@ struct Data<'a> {
     files: Vec<String>,
     /// Severity, rule and field.
     causes: Vec<[String; 3]>,
-    findings: Vec<Entry<'a>>,
+    findings: Entries<'a>,
 }
 
 /// Cause, file, line, column, cell, record, path, value and message. A list is a third the size of an object.
 #[derive(Serialize)]
 struct Entry<'a>(usize, usize, Option<u64>, Option<u64>, Text<'a>, Text<'a>, Text<'a>, Text<'a>, Text<'a>);
+
+/// Made one at a time as they are written, since there may be millions.
+struct Entries<'a> {
+    findings: &'a Findings,
+    /// By finding.
+    causes: Vec<usize>,
+    files: HashMap<&'a str, usize>,
+}
+
+impl Serialize for Entries<'_> {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut list = out.serialize_seq(Some(self.findings.len()))?;
+        for (finding, &cause) in self.findings.iter().zip(&self.causes) {
+            let [cell, record, path, value] = [&finding.cell, &finding.record, &finding.path, &finding.value]
+                .map(|text| Text(text.as_deref().unwrap_or_default()));
+            let (file, message) = (self.files[finding.file.as_str()], Text(&finding.message));
+            list.serialize_element(&Entry(
+                cause,
+                file,
+                finding.line,
+                finding.column,
+                cell,
+                record,
+                path,
+                value,
+                message,
+            ))?;
+        }
+        list.end()
+    }
+}
 
 struct Text<'a>(&'a str);
 
@@ -66,30 +99,27 @@ impl<T: Copy + Eq + Hash> Shared<T> {
     }
 }
 
-pub(super) fn write(findings: &[Finding], causes: &[Cause<'_>], out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(findings: &Findings, causes: &[Cause], out: &mut dyn Write) -> io::Result<()> {
     let mut cause_of = vec![0; findings.len()];
     for (index, cause) in causes.iter().enumerate() {
         cause.members.iter().for_each(|&member| cause_of[member] = index);
     }
     let mut files = Shared::new();
-    let entries = findings.iter().zip(cause_of).map(|(finding, cause)| {
-        let [cell, record, path, value] = [&finding.cell, &finding.record, &finding.path, &finding.value]
-            .map(|text| Text(text.as_deref().unwrap_or_default()));
-        let file = files.index(finding.file.as_str());
-        Entry(cause, file, finding.line, finding.column, cell, record, path, value, Text(&finding.message))
-    });
-    let kind = |Cause { first, .. }: &Cause<'_>| {
+    findings.headings().for_each(|finding| _ = files.index(finding.file));
+    let kind = |Cause { first, .. }: &Cause| {
         [&first.severity.to_string(), &first.rule, first.field.as_deref().unwrap_or_default()].map(printable)
     };
     let data = Data {
         block: BLOCK,
         causes: causes.iter().map(kind).collect(),
-        findings: entries.collect(),
+        findings: Entries { findings, causes: cause_of, files: files.indexes },
         files: files.items.into_iter().map(printable).collect(),
     };
     write_json("data", &data, out)?;
-    let mut blocks = findings.chunks(BLOCK).enumerate();
-    blocks.try_for_each(|(index, findings)| write_json(&format!("excerpts-{index}"), &block(findings), out))
+    let mut rest = findings.iter();
+    (0..findings.len().div_ceil(BLOCK)).try_for_each(|index| {
+        write_json(&format!("excerpts-{index}"), &block(&rest.by_ref().take(BLOCK).collect::<Vec<_>>()), out)
+    })
 }
 
 fn block(findings: &[Finding]) -> Block<'_> {

@@ -39,11 +39,11 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
 <main>
 "#
     )?;
-    let causes = causes::of(&outcome.findings);
+    let causes = causes::of(&outcome.packed);
     overview::write(outcome, &causes, out)?;
-    if !outcome.findings.is_empty() {
+    if !outcome.packed.is_empty() {
         out.write_all(TABLE.as_bytes())?;
-        data::write(&outcome.findings, &causes, out)?;
+        data::write(&outcome.packed, &causes, out)?;
         writeln!(out, "<script>{SCRIPT}</script>")?;
     }
     writeln!(out, "</main>\n</body>\n</html>")

@@ -9,6 +9,7 @@ use hashbrown::HashSet;
 use super::escaped;
 use crate::causes::Cause;
 use crate::finding::{Finding, Severity};
+use crate::findings::Findings;
 use crate::outcome::{Input, Outcome};
 use crate::report::text::{place_in, sum_of};
 
@@ -19,14 +20,14 @@ const EXAMPLE_CHARACTERS: usize = 60;
 /// A longer list is folded.
 const MOST_UNFOLDED: usize = 10;
 
-pub(super) fn write(outcome: &Outcome, causes: &[Cause<'_>], out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(outcome: &Outcome, causes: &[Cause], out: &mut dyn Write) -> io::Result<()> {
     write_verdict(outcome, out)?;
     write_inputs(outcome, out)?;
     if causes.is_empty() {
         return Ok(());
     }
     write_chart(causes, out)?;
-    write_causes(&outcome.findings, causes, out)
+    write_causes(&outcome.packed, causes, out)
 }
 
 /// `12,345`.
@@ -54,7 +55,7 @@ fn write_verdict(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     }
     writeln!(out, r#"<header class="{class}"><h1>{title}</h1><p>{summary}</p>"#)?;
     writeln!(out, r#"<p class="stamp">xmlgate report, {}</p></header>"#, outcome.time.strftime("%Y-%m-%d %H:%M UTC"))?;
-    let of = |severity| outcome.findings.iter().filter(|finding| finding.severity == severity).count() as u64;
+    let of = |severity| outcome.packed.of_severity(severity).count() as u64;
     let totals = [
         ("Read", total.read(), ""),
         ("Valid", total.valid, "passed"),
@@ -105,7 +106,7 @@ fn write_input_table(inputs: &[&Input], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "</tbody></table>")
 }
 
-fn write_chart(causes: &[Cause<'_>], out: &mut dyn Write) -> io::Result<()> {
+fn write_chart(causes: &[Cause], out: &mut dyn Write) -> io::Result<()> {
     let mut counts = BTreeMap::new();
     for Cause { first, members, .. } in causes {
         let field = first.field.as_deref().unwrap_or_default();
@@ -133,17 +134,18 @@ fn write_chart(causes: &[Cause<'_>], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "</section>")
 }
 
-fn write_causes(findings: &[Finding], causes: &[Cause<'_>], out: &mut dyn Write) -> io::Result<()> {
+fn write_causes(findings: &Findings, causes: &[Cause], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, r#"<section><h2>{}</h2><ol class="causes">"#, count_of(causes.len(), "cause"))?;
     for (index, cause) in causes.iter().enumerate().take(MOST_CAUSES) {
-        let (Finding { severity, rule, .. }, count) = (cause.first, number(cause.members.len() as u64));
+        let (Finding { severity, rule, .. }, count) = (&cause.first, number(cause.members.len() as u64));
         writeln!(out, r#"<li class="{severity}"><b class="count">{count}</b><div>"#)?;
         writeln!(out, r##"<a href="#findings" data-cause="{index}">{}</a>"##, escaped(&cause.title))?;
         write!(out, r#"<p><b class="tag {severity}">{severity}: {}</b>"#, escaped(rule))?;
         let mut values = HashSet::new();
-        let members = cause.members.iter().map(|&member| &findings[member]);
-        for example in members.filter(|finding| values.insert((&finding.value, &finding.file))).take(MOST_EXAMPLES) {
-            write!(out, " <span>{}{}</span>", value_of(example), escaped(&place_in(&example.file, example)))?;
+        let members = cause.members.iter().map(|&member| findings.get(member));
+        let distinct = members.filter(|finding| values.insert((finding.value.clone(), finding.file.clone())));
+        for example in distinct.take(MOST_EXAMPLES) {
+            write!(out, " <span>{}{}</span>", value_of(&example), escaped(&place_in(&example.file, &example)))?;
         }
         writeln!(out, "</p></div></li>")?;
     }

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::path::Path;
 
+use compact_str::CompactString;
 use hashbrown::HashMap;
 
 use super::workbook::{Book, Cell, Look, Sheets, failure, fitted};
@@ -29,14 +30,14 @@ const ADVICE_ON_RECORDS: [&str; 3] = [
 ];
 
 /// The errors of one cause in one table.
-struct Cause<'a> {
-    first: &'a Finding,
+struct Cause {
+    first: Finding,
     count: u64,
 }
 
-pub(super) fn write<'a>(
+pub(super) fn write(
     tables: Vec<RejectTable<'_>>,
-    findings: impl IntoIterator<Item = &'a Finding>,
+    findings: impl IntoIterator<Item = Finding>,
     out: impl Write + Send,
 ) -> io::Result<()> {
     let mut book = Book::new()?;
@@ -76,15 +77,15 @@ fn write_row(book: &mut Book, sheets: &mut Sheets, row: &RejectRow<'_>) -> io::R
 }
 
 /// The most common first.
-fn causes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Cause<'a>> {
+fn causes(findings: impl IntoIterator<Item = Finding>) -> Vec<Cause> {
     let (mut causes, mut positions) = (Vec::new(), HashMap::new());
     for finding in findings.into_iter().filter(|finding| finding.severity == Severity::Error) {
         let sheet = finding.cell.as_ref().and_then(|cell| cell.rsplit_once('!')).map(|(sheet, _)| sheet);
-        let position = *positions
-            .entry((&finding.file, sheet, &finding.rule, &finding.field, gist(finding)))
-            .or_insert(causes.len());
+        let texts = [Some(&*finding.file), sheet, Some(&finding.rule), finding.field.as_deref()];
+        let key = (texts.map(|text| text.map(CompactString::from)), gist(&finding));
+        let position = *positions.entry(key).or_insert(causes.len());
         if position == causes.len() {
-            causes.push(Cause { first: finding, count: 0 });
+            causes.push(Cause { first: finding.clone(), count: 0 });
         }
         let cause = &mut causes[position];
         cause.count += 1;
@@ -92,7 +93,9 @@ fn causes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Cause<'a>>
             cause.first = finding;
         }
     }
-    causes.sort_by_key(|Cause { first, count }| (Reverse(*count), &first.file, first.line, first.column, &first.rule));
+    causes.sort_by_cached_key(|Cause { first, count }| {
+        (Reverse(*count), first.file.clone(), first.line, first.column, first.rule.clone())
+    });
     causes
 }
 
@@ -101,7 +104,7 @@ fn write_summary(
     sheet: usize,
     advice: [&str; 3],
     totals: &[(&str, u64)],
-    causes: &[Cause<'_>],
+    causes: &[Cause],
 ) -> io::Result<()> {
     for (column, width) in (0..).zip(SUMMARY_WIDTHS) {
         book.sheet(sheet)?.set_screen_gridlines(false).set_column_width(column, width).map_err(failure)?;

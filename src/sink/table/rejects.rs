@@ -36,10 +36,10 @@ pub(crate) struct RejectRow<'a> {
 }
 
 /// Writes the tables to one file. A workbook has a sheet for each, and a summary of the errors among `findings`.
-pub(crate) fn write_reject_tables<'a>(
+pub(crate) fn write_reject_tables(
     format: TableFormat,
     tables: Vec<RejectTable<'_>>,
-    findings: impl IntoIterator<Item = &'a Finding>,
+    findings: impl IntoIterator<Item = Finding>,
     out: &mut (impl Write + Send),
 ) -> io::Result<()> {
     match format {

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use hashbrown::HashMap;
 
 use crate::error::{Error, Mistake};
-use crate::finding::Finding;
 use crate::generate::Shape;
 use crate::libxml::Stop;
-use crate::pipeline::ledger::{Ledger, See};
+use crate::pipeline::ledger::Ledger;
+use crate::pipeline::note::{NoteId, See};
 use crate::pipeline::run::RunPlan;
 use crate::pipeline::session::Session;
 use crate::read::{self, Delivery, Envelope, Position, Spot, XmlFile};
@@ -97,7 +97,7 @@ fn read_whole(file: &XmlFile, is_record: read::RecordTest<'_>) -> Result<Envelop
 }
 
 fn unfit_at(file: &XmlFile, offset: u64, problem: &str) -> Error {
-    let positions = read::locate(file, &[Spot { offset, attribute: None }]).unwrap_or_default();
+    let positions = read::locate(file, [Spot { offset, attribute: None }]).unwrap_or_default();
     unfit(file.path.clone(), positions.first().map(|position| position.line), problem)
 }
 
@@ -111,28 +111,26 @@ pub(super) fn offset_of(origin: Origin) -> Option<u64> {
 pub(in crate::pipeline::run) struct Places {
     file: String,
     lines: HashMap<Origin, u64>,
-    /// By the position of the note.
-    of_notes: Vec<(usize, Position)>,
+    of_notes: HashMap<NoteId, Position>,
 }
 
 impl Places {
     pub(in crate::pipeline::run) fn new(file: Option<&XmlFile>, ledger: &Ledger) -> Result<Self, Error> {
         let Some(file) = file else { return Ok(Self::default()) };
-        let own =
-            ledger.notes().map(|(id, note)| (Some(id), note.origin, note.path.rsplit_once("/@").map(|(_, name)| name)));
-        let seen = ledger.notes().filter_map(|(_, note)| match note.see {
+        let own = ledger.stubs().map(|(id, note)| (Some(id), note.origin, note.attribute()));
+        let seen = ledger.stubs().filter_map(|(_, note)| match note.see {
             Some(See::Place(origin)) => Some((None, origin, None)),
             _ => None,
         });
         let (named, spots): (Vec<_>, Vec<_>) = (own.chain(seen))
             .filter_map(|(id, origin, attribute)| Some(((id, origin), Spot { offset: offset_of(origin)?, attribute })))
             .unzip();
-        let positions = read::locate(file, &spots).map_err(Error::reading(&file.path))?;
+        let positions = read::locate(file, spots).map_err(Error::reading(&file.path))?;
         let found = || named.iter().zip(&positions);
         Ok(Self {
             file: file.path.display().to_string(),
             lines: found().map(|(&(_, origin), position)| (origin, position.line)).collect(),
-            of_notes: found().filter_map(|(&(id, _), &position)| Some((id?.index(), position))).collect(),
+            of_notes: found().filter_map(|(&(id, _), &position)| Some((id?, position))).collect(),
         })
     }
 
@@ -140,10 +138,7 @@ impl Places {
         self.lines.get(&origin).map(|&line| (self.file.clone(), Some(line)))
     }
 
-    /// `findings` has one for each note.
-    pub(in crate::pipeline::run) fn add_columns(&self, findings: &mut [Finding]) {
-        for &(index, Position { line, column, .. }) in &self.of_notes {
-            (findings[index].line, findings[index].column) = (Some(line), Some(column));
-        }
+    pub(in crate::pipeline::run) fn position_of(&self, note: NoteId) -> Option<Position> {
+        self.of_notes.get(&note).copied()
     }
 }

@@ -11,7 +11,7 @@ use super::places::{Anchor, Siblings};
 use super::totals::Tally;
 use crate::error::{Error, Mistake};
 use crate::generate::{Generator, Numbering as Counting, Shape, Value};
-use crate::pipeline::ledger::{Note, See, clipped};
+use crate::pipeline::note::{Note, See, clipped};
 use crate::record::{NodeId, NodeKind, Numbering, Paths, Tree, Wording};
 use crate::wording::{counted, quoted};
 

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::pairing::{Pair, Pairing, own_text};
 use crate::generate::{Measure, Total};
-use crate::pipeline::ledger::{Note, clipped};
+use crate::pipeline::note::{Note, clipped};
 use crate::record::{NodeId, Numbering, Paths, Tree, Wording};
 use crate::rules::shaped_like;
 use crate::wording::quoted;

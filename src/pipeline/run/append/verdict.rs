@@ -8,7 +8,7 @@ use super::{Appender, Draft};
 use crate::generate::{Flaw, FlawKind, Omission};
 use crate::pipeline::judge::{Case, Judge, Review, Verdicts, records_in};
 use crate::pipeline::keys::{Keys, Use, Uses};
-use crate::pipeline::ledger::{Note, NoteId};
+use crate::pipeline::note::{Note, NoteId};
 use crate::pipeline::run::notes;
 use crate::pipeline::run::records::within;
 use crate::pipeline::view::{Changes, MOST_RESTATING_ROUNDS, View, group_of, record_of};
