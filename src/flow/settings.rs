@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use super::inputs::{Wanted, inside};
 use super::options::Options;
@@ -94,8 +95,9 @@ impl<'a> Settings<'a> {
     }
 
     pub(super) fn jobs(&self) -> usize {
-        let jobs =
-            self.options.jobs.or(self.said(|spec| spec.jobs)).or_else(|| std::thread::available_parallelism().ok());
+        // Asking reads several files of the system.
+        static CORES: LazyLock<Option<NonZeroUsize>> = LazyLock::new(|| std::thread::available_parallelism().ok());
+        let jobs = self.options.jobs.or(self.said(|spec| spec.jobs)).or_else(|| *CORES);
         jobs.map_or(1, NonZeroUsize::get).min(MOST_JOBS)
     }
 

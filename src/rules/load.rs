@@ -1,7 +1,7 @@
 //! Compiles rules files. Every mistake that needs neither data nor an XSD is found here.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use hashbrown::HashMap;
 
@@ -60,8 +60,10 @@ impl Rules {
         Ok(rules)
     }
 
-    pub(super) fn default_key() -> Option<Expression> {
-        Expression::compile(DEFAULT_KEY, &mut StaticContext::new(Dialect::Gate)).ok()
+    pub(super) fn default_key() -> Option<&'static Expression> {
+        static COMPILED: LazyLock<Option<Expression>> =
+            LazyLock::new(|| Expression::compile(DEFAULT_KEY, &mut StaticContext::new(Dialect::Gate)).ok());
+        COMPILED.as_ref()
     }
 }
 

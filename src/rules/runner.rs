@@ -25,8 +25,7 @@ pub(crate) enum Division {
 pub(crate) struct Runner<'r> {
     rules: &'r Rules,
     now: Now,
-
-    key: Option<Cow<'r, Expression>>,
+    key: Option<&'r Expression>,
     states: Vec<RuleState>,
     /// For each selector, its nodes in the part that is being checked.
     selected: Vec<Vec<Selected>>,
@@ -34,8 +33,7 @@ pub(crate) struct Runner<'r> {
 
 impl<'r> Runner<'r> {
     pub(crate) fn new(rules: &'r Rules, now: Now) -> Self {
-        let key =
-            rules.key.as_ref().map(|key| Cow::Borrowed(&key.value)).or_else(|| Rules::default_key().map(Cow::Owned));
+        let key = rules.key.as_ref().map(|key| &key.value).or_else(|| Rules::default_key());
         let states = rules.rules.iter().map(|rule| rule.new_state()).collect();
         Self { rules, now, key, states, selected: vec![Vec::new(); rules.selectors.len()] }
     }
@@ -56,7 +54,7 @@ impl<'r> Runner<'r> {
         self.states.iter_mut().for_each(|state| state.of_tree = TreeState::default());
         TreeRunner {
             rules: self.rules,
-            key: self.key.as_deref(),
+            key: self.key,
             states: &mut self.states,
             selected: &mut self.selected,
             evaluator,

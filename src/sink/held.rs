@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-const FOLDER: &str = "/dev/null/held";
+const FOLDER: &str = "/dev/null/held/";
 
 pub(crate) struct Held {
     pub(super) path: PathBuf,
@@ -25,12 +25,12 @@ impl Side {
 
     /// The name of an output that is held. The end of `file_name` picks its format.
     pub(crate) fn held_name(self, file_name: &str) -> String {
-        format!("{FOLDER}/{}/{file_name}", self.folder())
+        format!("{FOLDER}{}/{file_name}", self.folder())
     }
 }
 
 pub(crate) fn is_held(path: &Path) -> bool {
-    path.starts_with(FOLDER)
+    path.as_os_str().as_encoded_bytes().starts_with(FOLDER.as_bytes())
 }
 
 impl Held {

@@ -4,13 +4,16 @@ use std::fs::{File, Metadata};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use super::folder;
+use super::staging::locked;
 use crate::error::Error;
 
 const BUFFER_BYTES: usize = 64 * 1024;
+
+/// None until its output is finished. Then it has the bytes of one that is held in memory.
+pub(super) type Receipt = Arc<Mutex<Option<Vec<u8>>>>;
 
 /// An output being written. It is buffered, and counts only once [`Self::finish`] is called.
 #[derive(Debug)]
@@ -18,13 +21,16 @@ pub(crate) struct StagedFile {
     path: PathBuf,
     /// In its stage; none for a stream.
     waiting: Option<PathBuf>,
-    writer: BufWriter<File>,
-    is_finished: Arc<AtomicBool>,
+    /// None for one that is held in memory.
+    writer: Option<BufWriter<File>>,
+    held: Vec<u8>,
+    receipt: Receipt,
 }
 
 impl StagedFile {
-    pub(super) fn new(path: &Path, waiting: Option<PathBuf>, file: File, is_finished: Arc<AtomicBool>) -> Self {
-        Self { path: path.to_owned(), waiting, writer: BufWriter::with_capacity(BUFFER_BYTES, file), is_finished }
+    pub(super) fn new(path: &Path, waiting: Option<PathBuf>, file: Option<File>, receipt: Receipt) -> Self {
+        let writer = file.map(|file| BufWriter::with_capacity(BUFFER_BYTES, file));
+        Self { path: path.to_owned(), waiting, writer, held: Vec::new(), receipt }
     }
 
     /// As the user spelled it.
@@ -34,38 +40,39 @@ impl StagedFile {
 
     /// The file itself, with all that was written so far in it, for a copy within the kernel.
     #[cfg(target_os = "linux")]
-    pub(crate) fn file(&mut self) -> io::Result<&mut File> {
-        self.writer.flush()?;
-        Ok(self.writer.get_mut())
+    pub(crate) fn file(&mut self) -> io::Result<Option<&mut File>> {
+        self.flush()?;
+        Ok(self.writer.as_mut().map(BufWriter::get_mut))
     }
 
     /// Before anything is written: makes the [scratch file](super::Staging::scratch) of this output the output itself, and goes on where
     /// that stands. Not every system can, and then nothing has changed.
     pub(crate) fn adopt(&mut self, scratch: &File) -> io::Result<()> {
         // Behind a link lies another folder, whose files get other rights.
-        let waiting = self.waiting.as_ref().filter(|_| !self.path.is_symlink()).ok_or(ErrorKind::Unsupported)?;
+        let waiting = self.waiting.as_ref().filter(|_| !self.path.is_symlink());
+        let (waiting, writer) = waiting.zip(self.writer.as_mut()).ok_or(ErrorKind::Unsupported)?;
         let adopted = scratch.try_clone()?;
-        take_rights(&adopted, &self.writer.get_ref().metadata()?);
+        take_rights(&adopted, &writer.get_ref().metadata()?);
         folder::put_nameless(&adopted, waiting)?;
-        *self.writer.get_mut() = adopted;
+        *writer.get_mut() = adopted;
         Ok(())
     }
 
     /// Closes the file.
     pub(crate) fn finish(mut self) -> Result<(), Error> {
-        self.writer.flush().map_err(Error::writing(&self.path))?;
-        self.is_finished.store(true, Ordering::Release);
+        self.flush().map_err(Error::writing(&self.path))?;
+        *locked(&self.receipt) = Some(self.held);
         Ok(())
     }
 }
 
 impl Write for StagedFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer.write(bytes)
+        self.writer.as_mut().map_or_else(|| self.held.write(bytes), |writer| writer.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.writer.flush()
+        self.writer.as_mut().map_or(Ok(()), Write::flush)
     }
 }
 

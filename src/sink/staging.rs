@@ -9,7 +9,7 @@ mod tests;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Read, Seek};
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use super::database::{Loads, Transactions};
 use super::folder::{self, Identity, Owners, Stage};
 use super::held::{Held, is_held};
-use super::staged_file::{StagedFile, take_rights};
+use super::staged_file::{Receipt, StagedFile, take_rights};
 use super::stream::{is_stdout, is_stream, pour, spool};
 use super::turn::Turn;
 use crate::error::{Error, Mistake};
@@ -32,7 +32,7 @@ const MAX_OWN_STAGES: usize = 16;
 /// Every staging of the process, for a signal to find.
 static LIVE: Mutex<Vec<Weak<Mutex<Staged>>>> = Mutex::new(Vec::new());
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -55,7 +55,7 @@ pub(crate) struct Staging {
     claimed: OnceLock<(Identity, PathBuf, AtomicBool)>,
     staged: Arc<Mutex<Staged>>,
     pub loads: Loads,
-    /// Its outputs are those of one message, and too small to be worth a file on a disk.
+    /// It is for one message, whose scratch files are too small to be worth a place on a disk.
     pub is_small: bool,
 }
 
@@ -75,7 +75,7 @@ struct Output {
     /// As the user spelled it.
     path: PathBuf,
     destination: Destination,
-    is_finished: Arc<AtomicBool>,
+    receipt: Receipt,
 }
 
 #[derive(Debug)]
@@ -83,6 +83,8 @@ enum Destination {
     File(Slot),
     /// Standard output, a device or a pipe: it cannot be replaced, so this spool is copied to it.
     Stream(File),
+    /// It becomes messages.
+    Held,
 }
 
 /// A name in a folder that has a stage.
@@ -170,14 +172,16 @@ impl Staging {
             return Err(refuse("this is a folder; expected the name of a file"));
         }
         let mut staged = locked(&self.staged);
-        let (file, destination) = if is_stream(path, earlier.as_ref()) {
+        let (file, destination) = if is_held(path) {
+            (None, Destination::Held)
+        } else if is_stream(path, earlier.as_ref()) {
             let takes_many = !is_stdout(path) && earlier.is_some_and(|metadata| metadata.file_type().is_char_device());
             let is_same = |other: &Output| other.path == path || is_stdout(&other.path) && is_stdout(path);
-            if !takes_many && !is_held(path) && staged.outputs.iter().any(is_same) {
+            if !takes_many && staged.outputs.iter().any(is_same) {
                 return Err(twice());
             }
-            let spool = spool(self.is_small)?;
-            (spool.try_clone().map_err(Error::writing(path))?, Destination::Stream(spool))
+            let spool = spool(false)?;
+            (Some(spool.try_clone().map_err(Error::writing(path))?), Destination::Stream(spool))
         } else {
             let slot = staged.slot(path).map_err(Error::writing(path))?;
             // A path like `new/../in.csv` leads somewhere only now that its folders are made.
@@ -187,15 +191,15 @@ impl Staging {
                 created => created.map_err(Error::writing(path))?,
             };
             earlier.iter().for_each(|earlier| take_rights(&file, earlier));
-            (file, Destination::File(slot))
+            (Some(file), Destination::File(slot))
         };
         let waiting = match &destination {
             Destination::File(slot) => Some(staged.stages[&slot.folder].waiting(&slot.name)),
-            Destination::Stream(_) => None,
+            Destination::Stream(_) | Destination::Held => None,
         };
-        let is_finished = Arc::<AtomicBool>::default();
-        staged.outputs.push(Output { path: path.to_owned(), destination, is_finished: is_finished.clone() });
-        Ok(StagedFile::new(path, waiting, file, is_finished))
+        let receipt = Receipt::default();
+        staged.outputs.push(Output { path: path.to_owned(), destination, receipt: receipt.clone() });
+        Ok(StagedFile::new(path, waiting, file, receipt))
     }
 
     /// Has the commit remove an earlier file of this name, unless the run reads or writes it.
@@ -225,18 +229,12 @@ impl Staging {
 
     /// Takes out the outputs that become messages, in the order in which they were created.
     pub(crate) fn take_held(&self) -> Result<Vec<Held>, Error> {
-        let mut held = Vec::new();
-        for Output { path, destination, .. } in
-            locked(&self.staged).outputs.extract_if(.., |output| is_held(&output.path))
-        {
-            let (Destination::Stream(mut spool), mut bytes) = (destination, Vec::new()) else { continue };
-            spool
-                .rewind()
-                .and_then(|()| spool.read_to_end(&mut bytes))
-                .map_err(Error::reading(&std::env::temp_dir()))?;
-            held.push(Held { path, bytes });
-        }
-        Ok(held)
+        let take = |Output { path, receipt, .. }| match locked(&receipt).take() {
+            Some(bytes) => Ok(Held { path, bytes }),
+            None => Err(unfinished(&path)),
+        };
+        let is_held = |output: &mut Output| matches!(output.destination, Destination::Held);
+        locked(&self.staged).outputs.extract_if(.., is_held).map(take).collect()
     }
 
     /// Puts all outputs in place, or none. Gives their paths in the order in which they were created.
@@ -247,8 +245,8 @@ impl Staging {
     /// As [`Self::commit`]. The databases commit last, since files can be put back.
     pub(crate) fn commit_with(self, transactions: Transactions) -> Result<Vec<PathBuf>, Error> {
         let outputs = std::mem::take(&mut locked(&self.staged).outputs);
-        if let Some(open) = outputs.iter().find(|output| !output.is_finished.load(Ordering::Acquire)) {
-            return Err(Error::Output(Mistake::in_file(&open.path, "this output was not written to its end")));
+        if let Some(open) = outputs.iter().find(|output| locked(&output.receipt).is_none()) {
+            return Err(unfinished(&open.path));
         }
         let unwanted = self.unwanted_slots()?;
         // Streams go first, since they cannot be taken back, and with nothing locked, since they may wait for a reader.
@@ -395,6 +393,10 @@ impl Step {
             None => fs::remove_file(self.target),
         };
     }
+}
+
+fn unfinished(path: &Path) -> Error {
+    Error::Output(Mistake::in_file(path, "this output was not written to its end"))
 }
 
 fn or_current(folder: &Path) -> &Path {

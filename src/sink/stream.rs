@@ -12,10 +12,10 @@ pub(super) fn is_stdout(path: &Path) -> bool {
 
 /// A descriptor that the shell opened is a stream even when a file is behind it.
 pub(super) fn is_stream(path: &Path, metadata: Option<&Metadata>) -> bool {
-    let is_descriptor = ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start));
-    is_stdout(path)
-        || is_descriptor
-        || super::held::is_held(path)
+    let is_descriptor = || ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start));
+    super::held::is_held(path)
+        || is_stdout(path)
+        || is_descriptor()
         || metadata.is_some_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
 

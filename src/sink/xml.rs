@@ -51,7 +51,8 @@ impl XmlOutput {
         if let Destination::Plain(file) = &mut self.file {
             // Whatever stops the kernel's copy is met again below, if it is an error.
             while let left @ LONG_COPY_BYTES.. = (bytes.end - bytes.start) as usize
-                && let Ok(1..) = rustix::fs::copy_file_range(spool, Some(&mut bytes.start), file.file()?, None, left)
+                && let Some(file) = file.file()?
+                && let Ok(1..) = rustix::fs::copy_file_range(spool, Some(&mut bytes.start), file, None, left)
             {
             }
         }

@@ -49,7 +49,8 @@ impl Table {
         if headers.is_empty() {
             return Err(refuse("holds no row"));
         }
-        let lacking: Vec<_> = needed.iter().filter(|name| header::closest(&headers, name).is_empty()).collect();
+        let is_lacking = |name: &&String| !headers.contains(name) && header::closest(&headers, name).is_empty();
+        let lacking: Vec<_> = needed.iter().filter(is_lacking).collect();
         // The columns that a reject adds stay last.
         let at = super::feedback::data_width(&headers).unwrap_or(headers.len());
         headers.splice(at..at, lacking.iter().map(|&name| name.clone()));
