@@ -74,14 +74,13 @@ impl Rules {
         self.rules.is_empty() && self.schematrons.is_empty()
     }
 
-    /// Schematron never runs on less than a whole document.
     pub(crate) fn has_schematron(&self) -> bool {
         !self.schematrons.is_empty()
     }
 
     /// Whether a rule can tell which text has nodes of its own.
     pub(crate) fn sees_text_nodes(&self) -> bool {
-        self.sees_text_nodes || self.has_schematron()
+        self.sees_text_nodes || self.schematrons.iter().any(|schematron| schematron.sees_text_nodes)
     }
 
     /// Whether a record's verdict may depend on the value of a node outside it that has one of these local names.

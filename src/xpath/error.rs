@@ -89,6 +89,14 @@ impl EvalError {
     }
 }
 
+/// None for a failure, for those that can do without the value, but not take a guess at it.
+pub(crate) fn unless_failed<T>(outcome: Result<T, EvalError>) -> Result<Option<T>, OutOfReach> {
+    match outcome {
+        Err(EvalError::OutOfReach) => Err(OutOfReach),
+        outcome => Ok(outcome.ok()),
+    }
+}
+
 impl From<OutOfReach> for EvalError {
     fn from(_: OutOfReach) -> Self {
         Self::OutOfReach

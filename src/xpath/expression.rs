@@ -9,7 +9,7 @@ use super::outline::{self, LocationPath};
 use super::syntax::{Axis, Expr, Op, Parser};
 use super::value::Semantics;
 use super::{Dialect, Env, EvalError, Focus, Item, StaticContext, SyntaxError, Total, compile};
-use crate::record::{NodeId, SourceId, Symbol, Tree};
+use crate::record::{NodeId, OutOfReach, SourceId, Symbol, Tree};
 
 /// Compiled once, and run from any thread.
 #[derive(Debug, Clone)]
@@ -110,10 +110,17 @@ impl Expression {
 
     /// The focus on `node` in a walk of the whole document, where an element stands among its sibling elements.
     #[inline]
-    pub(crate) fn focus_in_walk(&self, tree: &Tree, node: NodeId) -> Focus<'static> {
-        let Some(parent) = tree.parent(node).filter(|_| self.reads_position) else { return Focus::node(node) };
+    pub(crate) fn focus_in_walk(&self, tree: &Tree, node: NodeId) -> Result<Focus<'static>, OutOfReach> {
+        let Some(parent) = tree.parent(node).filter(|_| self.reads_position) else { return Ok(Focus::node(node)) };
+        if tree.has_gaps(parent) {
+            return Err(OutOfReach);
+        }
         let peers = || tree.members(parent).filter(|&peer| tree.kind(peer) == tree.kind(node));
-        Focus { position: peers().take_while(|&peer| peer <= node).count(), size: peers().count(), ..Focus::node(node) }
+        Ok(Focus {
+            position: peers().take_while(|&peer| peer <= node).count(),
+            size: peers().count(),
+            ..Focus::node(node)
+        })
     }
 
     /// Whether it gives the same on all nodes of a document.
@@ -122,10 +129,15 @@ impl Expression {
     }
 
     /// What a test that came out as `truth` is about, the likeliest first.
-    pub(crate) fn subjects<'a>(&self, env: &Env<'a>, focus: &Focus<'a>, truth: bool) -> Vec<Subject> {
+    pub(crate) fn subjects<'a>(
+        &self,
+        env: &Env<'a>,
+        focus: &Focus<'a>,
+        truth: bool,
+    ) -> Result<Vec<Subject>, OutOfReach> {
         let mut found = Vec::new();
-        Machine::new(self, env, &mut Vec::new()).find_subjects(&self.root, focus, truth, &mut found);
-        found
+        Machine::new(self, env, &mut Vec::new()).find_subjects(&self.root, focus, truth, &mut found)?;
+        Ok(found)
     }
 
     /// The source whose rows it gives, if it gives rows.

@@ -34,7 +34,7 @@ pub(crate) use builder::{Builder, Code};
 pub(crate) use context::{Column, ColumnUse, Dialect, Env, Focus, Host, Now, Scope, StaticContext, Variable};
 pub(crate) use demand::{Demand, Demands, Form, Order};
 pub(crate) use descent::{DeadEnd, Descent, Portion};
-pub(crate) use error::{EvalError, Failure, SyntaxError};
+pub(crate) use error::{EvalError, Failure, SyntaxError, unless_failed};
 pub(crate) use eval::Subject;
 pub(crate) use expression::{Direction, Expression, order, sort};
 pub(crate) use library::{Declarations, Declared, Key, Library};

@@ -1,4 +1,4 @@
-//! A library at work on one whole document: its variables and keys, each worked out when first read.
+//! A library at work on one tree: its variables and keys, each worked out when first read.
 
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
@@ -15,6 +15,9 @@ use crate::record::{NodeId, OutOfReach, Symbol, Tree};
 /// More than the deepest expression needs, and the size of each further piece of stack.
 const STACK_NEEDED: usize = 1 << 20;
 const STACK_PIECE: usize = 8 << 20;
+
+/// Each tree gets a copy of the library's documents. With more nodes in them, the whole document costs less than its parts.
+const MOST_NODES_FOR_PARTS: usize = 10_000;
 
 /// The nodes of a key, in document order, by the type and the spelling of their values.
 pub(super) type KeyTable = HashMap<(Type, String), Vec<NodeId>>;
@@ -37,7 +40,8 @@ pub(crate) struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub(crate) fn new(library: &'a Library, tree: &'a Tree) -> Result<Self, OutOfReach> {
-        if tree.has_gaps(NodeId::DOCUMENT) {
+        let library_nodes: usize = library.documents.iter().map(Tree::len).sum();
+        if tree.has_gaps(NodeId::DOCUMENT) && library_nodes > MOST_NODES_FOR_PARTS {
             return Err(OutOfReach);
         }
         let mut tree = Cow::Borrowed(tree);
@@ -60,10 +64,15 @@ impl<'a> Session<'a> {
         Env { session: Some(self), ..Env::new(&self.tree, now) }
     }
 
-    /// Whether no node has this local name.
+    /// Whether the whole document is known to have no node of this local name.
     #[inline]
     pub(crate) fn lacks(&self, local: Symbol) -> bool {
         self.names.lacks(local)
+    }
+
+    /// Whether a failure stands. It may not if a path was run that the whole document would have ruled out by its names.
+    pub(crate) fn vouches_for_failures(&self) -> bool {
+        !self.names.was_in_doubt.get()
     }
 
     /// Makes `node` what `current()` gives.

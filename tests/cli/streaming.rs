@@ -189,3 +189,35 @@ fn a_total_that_cannot_be_worked_out_fails_once_and_only_where_its_rule_applies(
         }
     }
 }
+
+#[test]
+fn schematron_finds_the_same_in_batches() {
+    let schema = |more: &str| {
+        format!(
+            r#"<schema xmlns="http://purl.oclc.org/dsdl/schematron" queryBinding="xslt2"><pattern>
+              <rule context="amount"><assert id="amount" test="xs:decimal(.) > 0">Of <value-of select="../@no"/>.</assert></rule>
+              <rule context="pay"><assert id="kind" test="after = 1 or ../kind = 1" subject="after"/></rule>
+              <rule context="count"><assert id="count" test=". &lt; 9" role="warning"/></rule>
+              {more}</pattern></schema>"#
+        )
+    };
+    let work = Work::new();
+    work.write("pay.xml", payments(&[1500, 2000, 3, 1500])).write("batches.sch", schema(""));
+    work.write("whole.sch", schema(r#"<rule context="file"><assert test=".//pay"/></rule>"#));
+    let [batches, whole] = ["batches", "whole"].map(|name| {
+        let run = work.run(&format!("check pay.xml --record pay --rules {name}.sch --valid valid.xml --format json"));
+        (run.exits(1).json(), work.read("valid.xml"))
+    });
+    assert!(batches == whole);
+    for rule in ["amount", "kind", "count"] {
+        assert!(whole.0["findings"].as_array().unwrap().iter().any(|finding| finding["rule"] == rule), "{rule}");
+    }
+}
+
+#[test]
+fn a_record_sees_what_stands_beside_the_root_element() {
+    let work = Work::new();
+    work.write("a.xml", "<?mark a?><r><o/></r><!--end-->");
+    work.write("rules.yaml", "record: o\nrules: [{assert: '/processing-instruction() and /comment()'}]");
+    assert_eq!(work.run("check a.xml --rules rules.yaml --format json").exits(0).counts(), [[1, 1, 0, 0]]);
+}

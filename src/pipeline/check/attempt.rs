@@ -4,12 +4,14 @@ use std::sync::PoisonError;
 
 use super::LARGE_BYTES;
 use super::file::{FileCheck, Reading, wrong_root};
+use super::records::record_test;
 use crate::error::Error;
 use crate::pipeline::judge::{Interruption, Judge, Reach};
 use crate::pipeline::note::Note;
 use crate::pipeline::rivals::until_fair;
 use crate::read::{self, XmlFile};
 use crate::record::{Name, Place, Tree, Wording};
+use crate::rules::Division;
 use crate::xsd::Schema;
 
 /// What all readings of one file have in common.
@@ -53,6 +55,8 @@ impl<'p> FileCheck<'_, 'p> {
         if is_one_record {
             let may_be_parted = !checks.rules.is_empty() && faults.is_empty() && file.len() >= LARGE_BYTES;
             attempt.needs_records = !(may_be_parted && attempt.rules_allow_parts()?);
+        } else if checks.rules.has_schematron() && file.len() >= LARGE_BYTES {
+            attempt.needs_records = !attempt.rules_allow_gaps(Division::Records, &record_test(checks))?;
         }
         let reading = Reach::widen(|reach| match reach.holds_records() {
             false if attempt.needs_records => Err(Interruption::OutOfReach),

@@ -17,7 +17,7 @@ use crate::pipeline::keys::{Keys, Uses};
 use crate::pipeline::ledger::Ledger;
 use crate::pipeline::note::{Note, NoteId, See};
 use crate::pipeline::order::Unexpected;
-use crate::read::{Envelope, Repeats};
+use crate::read::{Envelope, RecordTest, Repeats};
 use crate::record::{Judgement, NodeId, Numbering, OutOfReach, Paths, Place, Tree};
 use crate::rules::{Broken, Division, Runner, Shares};
 
@@ -38,17 +38,21 @@ struct Gathered<'p> {
 }
 
 impl Attempt<'_, '_> {
-    /// Tries the rules around the first parts, since the end of the file is a late place to learn that one needs them.
     pub(super) fn rules_allow_parts(&self) -> Result<bool, Error> {
+        // The white space between parts is not kept. Schematron tells its nodes apart by the records that they are in.
+        let rules = &self.check.plan.checks.rules;
+        Ok(!rules.sees_text_nodes()
+            && !rules.has_schematron()
+            && self.rules_allow_gaps(Division::Parts, &part_test())?)
+    }
+
+    /// Tries the rules around the first gaps, since the end of the file is a late place to learn that one needs them filled.
+    pub(super) fn rules_allow_gaps(&self, division: Division, is_gap: RecordTest<'_>) -> Result<bool, Error> {
         let checks = &self.check.plan.checks;
-        // The white space between parts is not kept.
-        if checks.rules.sees_text_nodes() {
-            return Ok(false);
-        }
         let head = self.file.only(std::iter::once(0..TRIAL_BYTES)).map_err(Error::reading(&self.file.path))?;
-        let (Envelope { tree, .. }, _) = read_envelope(&head, &part_test());
+        let (Envelope { tree, .. }, _) = read_envelope(&head, is_gap);
         let mut runner = Runner::new(&checks.rules, checks.now);
-        Ok(runner.check_around(Division::Parts, &tree, &Shares::default(), &mut Judgement::default()).is_ok())
+        Ok(runner.check_around(division, &tree, &Shares::default(), &mut Judgement::default()).is_ok())
     }
 
     pub(super) fn read_parts(&mut self, reach: Reach) -> Result<Reading, Interruption> {

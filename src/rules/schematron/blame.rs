@@ -4,8 +4,8 @@
 //! of many cells, so there it is the first value that the failed test turned on.
 
 use super::Check;
-use crate::record::{NodeId, Place, Tree};
-use crate::xpath::{Env, Focus, Subject};
+use crate::record::{NodeId, OutOfReach, Place, Tree};
+use crate::xpath::{Env, Focus, Subject, unless_failed};
 
 pub(super) struct Blame {
     pub node: NodeId,
@@ -13,25 +13,26 @@ pub(super) struct Blame {
     pub missing: Option<String>,
 }
 
-pub(super) fn of_check(check: &Check, env: &Env<'_>, context: NodeId) -> Blame {
+pub(super) fn of_check(check: &Check, env: &Env<'_>, context: NodeId) -> Result<Blame, OutOfReach> {
     let (tree, mut named) = (env.tree, Vec::new());
     let is_near = |node| is_in_same_part(tree, context, node);
     let at = |node| Blame { node, missing: None };
-    let has_subject =
-        check.subject.as_ref().is_some_and(|path| path.evaluate(env, &Focus::node(context), &mut named).is_ok());
-    if let Some(subject) = named.first().and_then(|item| item.as_node()).filter(|&node| has_subject && is_near(node)) {
-        return at(subject);
+    if let Some(path) = &check.subject {
+        unless_failed(path.evaluate(env, &Focus::node(context), &mut named))?;
+    }
+    if let Some(subject) = named.first().and_then(|item| item.as_node()).filter(|&node| is_near(node)) {
+        return Ok(at(subject));
     }
     if tree.root_element().is_none_or(|root| matches!(tree.origin(root).place(), Place::Byte(_))) {
-        return at(context);
+        return Ok(at(context));
     }
-    let mut subjects = check.test.subjects(env, &check.test.focus_in_walk(tree, context), check.written.is_report);
+    let mut subjects = check.test.subjects(env, &check.test.focus_in_walk(tree, context)?, check.written.is_report)?;
     subjects.sort_by_key(|subject| *subject != Subject::Node(context));
     let blame = subjects.into_iter().find_map(|subject| match subject {
         Subject::Node(node) => (is_near(node) && tree.child_elements(node).next().is_none()).then(|| at(node)),
         Subject::Missing(node, path) => is_near(node).then_some(Blame { node, missing: Some(path) }),
     });
-    blame.unwrap_or(at(context))
+    Ok(blame.unwrap_or(at(context)))
 }
 
 /// Whether both are in one record, or outside the records in one group, so that a fault on either rejects the same.

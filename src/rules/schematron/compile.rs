@@ -43,7 +43,14 @@ impl Schematron {
         if rules.iter().all(|rule| rule.checks.is_empty()) {
             return Err(phase.unwrap_or(schema).mistake("no assert or report is active, so nothing would be checked"));
         }
-        Ok(Self { dispatch: Dispatch::new(&rules), rules, library: scope.library, files_read: reader.paths(), phases })
+        Ok(Self {
+            dispatch: Dispatch::new(&rules),
+            rules,
+            library: scope.library,
+            sees_text_nodes: scope.sees_text_nodes,
+            files_read: reader.paths(),
+            phases,
+        })
     }
 }
 

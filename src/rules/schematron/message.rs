@@ -4,9 +4,9 @@ use super::element::{Element, Kind};
 use super::scope::Scope;
 use crate::error::Error;
 use crate::mask;
-use crate::record::NodeId;
+use crate::record::{NodeId, OutOfReach};
 use crate::wording::is_unprintable;
-use crate::xpath::{Env, Expression};
+use crate::xpath::{Env, EvalError, Expression};
 
 #[derive(Default)]
 pub(super) struct Message(Vec<Part>);
@@ -41,14 +41,16 @@ impl Message {
     }
 
     /// On one line. A value that cannot be worked out says why, so that the finding is not lost over its wording.
-    pub(super) fn fill(&self, env: &Env<'_>, node: NodeId) -> String {
+    pub(super) fn fill(&self, env: &Env<'_>, node: NodeId) -> Result<String, OutOfReach> {
         let (mut text, mut items) = (String::new(), Vec::new());
         for part in &self.0 {
             match part {
                 Part::Text(literal) => text.push_str(&harmless(literal)),
                 Part::Value(value) => {
-                    if let Err(error) = value.evaluate(env, &value.focus_in_walk(env.tree, node), &mut items) {
-                        mask::push_value(&mut text, &harmless(&format!("({error})")));
+                    match value.evaluate(env, &value.focus_in_walk(env.tree, node)?, &mut items) {
+                        Ok(()) => {}
+                        Err(EvalError::OutOfReach) => return Err(OutOfReach),
+                        Err(error) => mask::push_value(&mut text, &harmless(&format!("({error})"))),
                     }
                     // Only `name` gives nodes.
                     items.drain(..).for_each(|item| match item.as_node() {
@@ -58,7 +60,7 @@ impl Message {
                 }
             }
         }
-        text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
+        Ok(text.split_ascii_whitespace().collect::<Vec<_>>().join(" "))
     }
 }
 

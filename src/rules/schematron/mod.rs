@@ -1,4 +1,4 @@
-//! ISO Schematron, compiled for our own XPath engine and run in one walk of a whole document.
+//! ISO Schematron, compiled for our own XPath engine and run in one walk of a tree.
 //!
 //! Whatever cannot be run as the standard has it is a mistake at load, with its file and line, and an expression that
 //! fails on the data is a fault. So no rule passes for not having been understood.
@@ -29,6 +29,7 @@ pub(super) struct Schematron {
     /// In the order of the schema, so those of a pattern are side by side.
     rules: Vec<Rule>,
     dispatch: dispatch::Dispatch,
+    pub sees_text_nodes: bool,
     /// The schema, its includes and its code lists.
     pub files_read: Vec<PathBuf>,
     /// The ids of its phases.

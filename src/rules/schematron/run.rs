@@ -1,11 +1,11 @@
-//! Runs a schema on the nodes of a whole document.
+//! Runs a schema on some nodes of a tree.
 
 use std::sync::Arc;
 
 use super::blame::{self, Blame};
 use super::{Check, Schematron};
 use crate::finding::Severity;
-use crate::record::{Fault, NodeId, OutOfReach, Tree, Wording};
+use crate::record::{Fault, NodeId, NodeKind, OutOfReach, Tree, Wording};
 use crate::wording::shortened;
 use crate::xpath::{Env, EvalError, Now, Session};
 
@@ -18,12 +18,19 @@ impl Schematron {
         nodes: impl Iterator<Item = NodeId>,
         mut report: impl FnMut(usize, NodeId, Fault),
     ) -> Result<(), OutOfReach> {
-        let mut nodes = nodes.peekable();
+        let mut nodes = nodes.filter(|&node| tree.kind(node) != NodeKind::Gap).peekable();
         if nodes.peek().is_none() {
             return Ok(());
         }
+        // The white space between records is not kept.
+        if self.sees_text_nodes && tree.has_gaps(NodeId::DOCUMENT) {
+            return Err(OutOfReach);
+        }
         let session = Session::new(&self.library, tree)?;
         let env = session.env(now);
+        let failure = |error, id: &Arc<str>, what: &str, node| {
+            session.vouches_for_failures().then(|| failure(error, id, what, env.tree, node)).ok_or(OutOfReach)?
+        };
         for node in nodes {
             session.visit(node);
             let mut matched_pattern = None;
@@ -36,7 +43,7 @@ impl Schematron {
                     Ok(false) => continue,
                     Err(error) => {
                         let what = format!("whether the rule for {} applies", shortened(rule.context.text()));
-                        report(rule.number, node, failure(error, &rule.id, &what, env.tree, node)?);
+                        report(rule.number, node, failure(error, &rule.id, &what, node)?);
                         continue;
                     }
                 }
@@ -44,11 +51,11 @@ impl Schematron {
                     if needs.iter().any(|&local| session.lacks(local)) {
                         continue;
                     }
-                    match check.test.test(&env, &check.test.focus_in_walk(tree, node)) {
+                    match check.test.test(&env, &check.test.focus_in_walk(tree, node)?) {
                         Ok(truth) if truth != check.written.is_report => {}
-                        Ok(_) => report(number, node, check.fault(&env, node)),
+                        Ok(_) => report(number, node, check.fault(&env, node)?),
                         Err(error) => {
-                            let fault = failure(error, &check.id, &shortened(check.test.text()), env.tree, node)?;
+                            let fault = failure(error, &check.id, &shortened(check.test.text()), node)?;
                             report(number, node, fault);
                         }
                     }
@@ -61,17 +68,22 @@ impl Schematron {
 
 impl Check {
     #[cold]
-    fn fault(&self, env: &Env<'_>, context: NodeId) -> Fault {
-        let mut words = self.message.fill(env, context);
+    fn fault(&self, env: &Env<'_>, context: NodeId) -> Result<Fault, OutOfReach> {
+        let mut words = self.message.fill(env, context)?;
         if words.is_empty() {
             words = format!("{} is {}", shortened(self.test.text()), self.written.is_report);
         }
         for diagnostic in &self.diagnostics {
-            words.extend([" (", &diagnostic.fill(env, context), ")"]);
+            words.extend([" (", &diagnostic.fill(env, context)?, ")"]);
         }
-        let Blame { node, missing } = blame::of_check(self, env, context);
+        let Blame { node, missing } = blame::of_check(self, env, context)?;
         let assertion = Some(self.written.clone());
-        Fault { severity: self.severity, missing, assertion, ..Fault::new(node, &self.id, Wording::Authored(words)) }
+        Ok(Fault {
+            severity: self.severity,
+            missing,
+            assertion,
+            ..Fault::new(node, &self.id, Wording::Authored(words))
+        })
     }
 }
 

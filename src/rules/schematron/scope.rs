@@ -17,6 +17,8 @@ pub(super) struct Scope<'r, 'a> {
     pub library: Library,
     /// The query binding is XSLT 1.0.
     pub is_version_1: bool,
+    /// An expression so far can tell which text has nodes of its own.
+    pub sees_text_nodes: bool,
     /// From `<ns>`.
     pub namespaces: Vec<(String, String)>,
     /// Of two with one name the later holds.
@@ -32,7 +34,17 @@ pub(super) struct Scope<'r, 'a> {
 impl<'r, 'a> Scope<'r, 'a> {
     pub(super) fn new(reader: &'r Reader<'a>, is_version_1: bool) -> Self {
         let (namespaces, variables, functions, keys, documents) = Default::default();
-        Self { reader, library: Library::default(), is_version_1, namespaces, variables, functions, keys, documents }
+        Self {
+            reader,
+            library: Library::default(),
+            is_version_1,
+            sees_text_nodes: false,
+            namespaces,
+            variables,
+            functions,
+            keys,
+            documents,
+        }
     }
 
     /// Makes `$name` known, and gives the variable that is still to be defined.
@@ -83,7 +95,10 @@ impl<'r, 'a> Scope<'r, 'a> {
         let context = StaticContext::new(Dialect::Standard).with_namespaces(&self.prefixes(element));
         let context = context.with_version_1(self.is_version_1);
         let mut names = Names { scope: self, element: element.with_params(&[]) };
-        compile(text, &mut context.with_declarations(&mut names)).map_err(|error| element.mistake_in(attribute, error))
+        let mut context = context.with_declarations(&mut names);
+        let (compiled, sees_text_nodes) = (compile(text, &mut context), context.sees_text_nodes);
+        self.sees_text_nodes |= sees_text_nodes;
+        compiled.map_err(|error| element.mistake_in(attribute, error))
     }
 
     pub(super) fn expression(&mut self, element: &Element<'a, '_>, attribute: &str) -> Result<Expression, Error> {

@@ -117,7 +117,13 @@ fn earlier_siblings(tree: &Tree, parent: NodeId, node: NodeId) -> impl Iterator<
 #[inline]
 fn check_children(tree: &Tree, parent: NodeId, test: &NodeTest) -> Result<(), OutOfReach> {
     let hides = |child| tree.kind(child) == NodeKind::Gap && test.could_match_gap(tree, child);
-    if tree.has_gaps(parent) && tree.members(parent).any(hides) { Err(OutOfReach) } else { Ok(()) }
+    // A batch lacks the comments and instructions beside the root element, and has no gap for them.
+    let is_beside_root = || parent == NodeId::DOCUMENT && test.kind != Some(NodeKind::Element);
+    if tree.has_gaps(parent) && (is_beside_root() || tree.members(parent).any(hides)) {
+        Err(OutOfReach)
+    } else {
+        Ok(())
+    }
 }
 
 /// Pushes what a run of [plain](Expr::is_plain_step) steps gives, with nothing in between.

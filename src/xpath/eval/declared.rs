@@ -28,7 +28,7 @@ impl<'a> Machine<'_, 'a> {
         }
         let value = session.call(|| {
             session.visit(node);
-            let focus = definition.focus_in_walk(self.env.tree, node);
+            let focus = definition.focus_in_walk(self.env.tree, node)?;
             let mut machine = Machine::new(definition, self.env, self.stack);
             machine
                 .remembered(&definition.root, &focus)?
@@ -103,6 +103,9 @@ impl<'a> Machine<'_, 'a> {
 
     fn key_table(&self, key: usize, document: NodeId) -> Outcome<Rc<KeyTable>> {
         let session = self.session()?;
+        if self.env.tree.has_gaps(document) {
+            return Err(EvalError::OutOfReach);
+        }
         if let Some(known) = session.keys.borrow().get(&(key, document)) {
             return known.clone();
         }

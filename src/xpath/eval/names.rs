@@ -1,4 +1,6 @@
-//! The nodes of a whole document by local name, so that a step need not walk what it cannot match.
+//! The nodes of a tree by local name, so that a step need not walk what it cannot match.
+
+use std::cell::Cell;
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -11,16 +13,21 @@ pub(super) const LARGE_SUBTREE: usize = 256;
 /// So are those whose name occurs more often than this in the subtree.
 const FEW_NODES: usize = 16;
 
-/// Each list is in document order.
-pub(in crate::xpath) struct NameIndex(HashMap<Symbol, SmallVec<[NodeId; 4]>>);
+pub(in crate::xpath) struct NameIndex {
+    /// Each list is in document order.
+    named: HashMap<Symbol, SmallVec<[NodeId; 4]>>,
+    has_gaps: bool,
+    /// A name was asked for that only a gap could hold.
+    pub was_in_doubt: Cell<bool>,
+}
 
 impl NameIndex {
     pub(in crate::xpath) fn new(tree: &Tree, nodes: impl Iterator<Item = NodeId>) -> Self {
-        let mut index = Self(HashMap::with_capacity(128));
+        let mut named: HashMap<_, SmallVec<_>> = HashMap::with_capacity(128);
         for node in nodes.filter(|&node| !tree.name(node).local().is_empty()) {
-            index.0.entry(tree.name(node).local()).or_default().push(node);
+            named.entry(tree.name(node).local()).or_default().push(node);
         }
-        index
+        Self { named, has_gaps: tree.has_gaps(NodeId::DOCUMENT), was_in_doubt: Cell::new(false) }
     }
 
     /// Whether a step asks for a name that no node has, so that the path gives nothing.
@@ -31,7 +38,12 @@ impl NameIndex {
 
     #[inline]
     pub(in crate::xpath) fn lacks(&self, local: Symbol) -> bool {
-        !self.0.contains_key(&local)
+        let is_absent = !self.named.contains_key(&local);
+        if is_absent && self.has_gaps {
+            self.was_in_doubt.set(true);
+            return false;
+        }
+        is_absent
     }
 
     /// The elements of a step in document order, where the index finds them faster than a walk.
@@ -43,11 +55,12 @@ impl NameIndex {
         node: NodeId,
     ) -> Option<impl DoubleEndedIterator<Item = NodeId> + 'i> {
         let is_worth_it = match step.axis {
-            Axis::Child => tree.subtree(node).size_hint().0 >= LARGE_SUBTREE,
-            axis => matches!(axis, Axis::Descendant | Axis::Following | Axis::Preceding),
+            Axis::Child => tree.subtree(node).size_hint().0 >= LARGE_SUBTREE && !tree.has_gaps(node),
+            Axis::Descendant => !tree.has_gaps(node),
+            axis => matches!(axis, Axis::Following | Axis::Preceding) && !self.has_gaps,
         };
         let local = step.test.local.filter(|_| is_worth_it && step.test.kind == Some(NodeKind::Element))?;
-        let named = self.0.get(&local).map_or(&[][..], |nodes| nodes);
+        let named = self.named.get(&local).map_or(&[][..], |nodes| nodes);
         let up_to_start = |outer| named.partition_point(|&other| other <= outer);
         let up_to_end = |outer| named.partition_point(|&other| other < outer || tree.contains(outer, other));
         let candidates = match step.axis {

@@ -1,10 +1,10 @@
 //! Finds the nodes that a test is about, so that a finding can point closer than at the node that the rule ran on.
 
 use super::Machine;
-use crate::record::NodeId;
+use crate::record::{NodeId, OutOfReach};
 use crate::xpath::syntax::{Expr, Op};
 use crate::xpath::value::Relation;
-use crate::xpath::{Focus, Item};
+use crate::xpath::{Focus, Item, unless_failed};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Subject {
@@ -22,7 +22,7 @@ impl<'a> Machine<'_, 'a> {
         focus: &Focus<'a>,
         truth: bool,
         found: &mut Vec<Subject>,
-    ) {
+    ) -> Result<(), OutOfReach> {
         let expr = expr.unwrapped();
         let mut operands: Vec<&Expr> = expr.operands[..expr.operands_in_focus()].iter().collect();
         let is_closed = expr.outer_variables() == 0;
@@ -33,35 +33,45 @@ impl<'a> Machine<'_, 'a> {
             Op::Declared(variable) if variable.of_current => {
                 if let (Ok(definition), Ok(session)) = (self.definition(*variable), self.session()) {
                     let mut machine = Machine::new(definition, self.env, self.stack);
-                    let _ = session.call(|| {
-                        machine.find_subjects(&definition.root, &Focus::node(session.current()), truth, found);
-                        Ok(())
-                    });
+                    let focus = Focus::node(session.current());
+                    unless_failed(session.call(|| Ok(machine.find_subjects(&definition.root, &focus, truth, found)?)))?;
                 }
             }
             Op::And | Op::Or if is_closed => {
-                operands.retain(|operand| self.test(operand, focus) != Ok(!truth));
+                for operand in std::mem::take(&mut operands) {
+                    operands.extend((unless_failed(self.test(operand, focus))? != Some(!truth)).then_some(operand));
+                }
                 operands.sort_by_key(|operand| !truth && is_exemption(operand));
             }
-            Op::If if is_closed => operands.splice(..0, self.branch(&expr.operands, focus).ok()).for_each(drop),
+            Op::If if is_closed => {
+                operands.splice(..0, unless_failed(self.branch(&expr.operands, focus))?).for_each(drop)
+            }
             _ => {}
         }
         let truth = truth != expr.is_call("not");
-        operands.into_iter().for_each(|operand| self.find_subjects(operand, focus, truth, found));
+        operands.into_iter().try_for_each(|operand| self.find_subjects(operand, focus, truth, found))
     }
 
-    fn find_in_path(&mut self, path: &Expr, focus: &Focus<'a>, truth: bool, found: &mut Vec<Subject>) {
+    fn find_in_path(
+        &mut self,
+        path: &Expr,
+        focus: &Focus<'a>,
+        truth: bool,
+        found: &mut Vec<Subject>,
+    ) -> Result<(), OutOfReach> {
         // A last step such as `xs:decimal(Amount)` reads the nodes that matter.
         if let (Op::Path, [leading @ .., last]) = (&path.op, &path.operands[..])
             && matches!(last.op, Op::Call(..) | Op::Cast(_) | Op::Compare(..) | Op::Arithmetic(_))
         {
             let mark = self.stack.len();
-            if let (Ok(()), &[Item::Node(node)]) = (self.push_path(leading, focus), &self.stack[mark..]) {
-                self.find_subjects(last, &Focus::node(node), truth, found);
+            if let (Some(()), &[Item::Node(node)]) =
+                (unless_failed(self.push_path(leading, focus))?, &self.stack[mark..])
+            {
+                self.find_subjects(last, &Focus::node(node), truth, found)?;
             }
-            return;
+            return Ok(());
         }
-        let Ok(items) = self.push_span(path, focus) else { return };
+        let Some(items) = unless_failed(self.push_span(path, focus))? else { return Ok(()) };
         match (&self.stack[items], &focus.item) {
             (&[Item::Node(node)], _) => found.push(Subject::Node(node)),
             ([], &Some(Item::Node(from))) if !truth && path.steps().iter().all(Expr::is_plain_step) => {
@@ -69,6 +79,7 @@ impl<'a> Machine<'_, 'a> {
             }
             _ => {}
         }
+        Ok(())
     }
 
     /// Follows the steps for as long as each gives one node.

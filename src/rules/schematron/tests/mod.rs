@@ -130,15 +130,37 @@ fn each_node_is_checked_once_in_its_record_or_in_the_envelope() {
 }
 
 #[test]
-fn a_part_of_a_document_is_out_of_reach() {
-    let rules = loaded(&schema(&rule("b", "<assert test='true()'/>")));
+fn a_record_is_judged_apart_only_if_nothing_reads_the_rest() {
     let mut tree = Tree::default();
     tree.open(Name::new("", "", "a"), Default::default());
     tree.add_gap(Name::NONE, 0..0);
     let record = tree.open(Name::new("", "", "b"), Default::default());
     tree.mark_record(record, 0);
-    let outcome = Runner::new(&rules, Now::default()).on(&tree).check_record(record, &mut Judgement::default());
-    assert_eq!(outcome, Err(OutOfReach));
+    let faults = |assert: &str| {
+        let rules = loaded(&schema(&format!("<xsl:key name='k' match='b' use='1'/>{}", rule("b", assert))));
+        let mut judgement = Judgement::default();
+        let outcome = Runner::new(&rules, Now::default()).on(&tree).check_record(record, &mut judgement);
+        outcome.map(|()| judgement.faults.len())
+    };
+    let of_test = |test: &str| faults(&format!("<assert test=\"{test}\"/>"));
+    assert_eq!(["parent::a", "not(c)", "c", "1 idiv count(*)"].map(of_test), [Ok(0), Ok(0), Ok(1), Ok(1)]);
+    let reading_the_rest = [
+        "not(../c)",
+        "not(//c)",
+        "count(/a/b) = 1",
+        "not(following::b)",
+        "position() = 1",
+        "count(key('k', 1)) = 1",
+        "not(/comment())",
+        "not(text())",
+        // Whether this path is run at all depends on a `c` anywhere.
+        "self::b[1 idiv count(*)]/c",
+    ];
+    reading_the_rest.iter().for_each(|test| assert_eq!(of_test(test), Err(OutOfReach), "{test}"));
+    for assert in ["<assert test='c'><value-of select='../c'/></assert>", "<assert test='c' subject='../b[1]'/>"] {
+        assert_eq!(faults(assert), Err(OutOfReach), "{assert}");
+    }
+    assert_eq!(of_test("c and ../c"), Err(OutOfReach), "the cell to blame");
 }
 
 /// Where a test fails on a generated order, each of whose values came from a cell.
