@@ -39,7 +39,7 @@ use layout::Layout;
 pub(crate) use row_fates::{Fate, RowFates, Why};
 use rows::ColumnSlot;
 pub(crate) use rows::{ColumnSettings, JoinKind, JoinSettings, SourceSettings, Sources, lacking_column, row_of};
-pub(crate) use shape::{Measure, Numbering, Shape, Total, Value};
+pub(crate) use shape::{Measure, Numbering, Shape, Sketch, Total, Value};
 pub(crate) use template::TemplateSource;
 use template::{Role, Template, Text};
 use ties::Ties;

@@ -21,7 +21,7 @@ impl<'p> Evidence<'p> {
         verdicts.notes.into_iter().for_each(|note| _ = ledger.add(note));
         self.keys.claim(verdicts.uses, ledger);
         (self.next_record..verdicts.first_record).for_each(|_| self.shares.push_none());
-        self.shares.append(verdicts.shares);
+        self.shares.append(&verdicts.shares);
         self.next_record = verdicts.next_record;
     }
 }

@@ -1,5 +1,6 @@
 //! Copies an XML file byte for byte, but for the elements taken out or put in and the values written anew.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, Read, Write};
 use std::ops::Range;
 
@@ -44,16 +45,16 @@ pub(crate) enum Edit {
     },
 }
 
-struct Splice {
+struct Splice<'e> {
     range: Range<u64>,
-    text: String,
+    text: Cow<'e, str>,
 }
 
 /// Writes `file` with `edits`, in its own encoding. An edit inside a removed element is passed over.
 pub(crate) fn copy_edited(file: &XmlFile, edits: &[Edit], out: &mut dyn Write) -> io::Result<()> {
     let mut splices = edits.iter().map(|edit| splice(file, edit)).collect::<io::Result<Vec<_>>>()?;
     splices.sort_by_key(|splice| splice.range.start);
-    splices.push(Splice { range: file.len()..file.len(), text: String::new() });
+    splices.push(Splice { range: file.len()..file.len(), text: "".into() });
 
     out.write_all(&file.bom)?;
     let mut encoder = Encoder { file, out, unfinished: Vec::new(), encoded: Vec::new() };
@@ -78,7 +79,7 @@ pub(crate) fn copy_edited(file: &XmlFile, edits: &[Edit], out: &mut dyn Write) -
     Ok(())
 }
 
-fn splice(file: &XmlFile, edit: &Edit) -> io::Result<Splice> {
+fn splice<'e>(file: &XmlFile, edit: &'e Edit) -> io::Result<Splice<'e>> {
     let mut text = String::new();
     let range = match edit {
         Edit::Remove { element } => {
@@ -117,12 +118,9 @@ fn splice(file: &XmlFile, edit: &Edit) -> io::Result<Splice> {
             text = if tag.is_empty_element { format!(">{xml}</{name}>") } else { xml.clone() };
             tag.end - if tag.is_empty_element { 2 } else { 0 }..tag.end
         }
-        Edit::Insert { offset, xml } => {
-            text.push_str(xml);
-            *offset..*offset
-        }
+        Edit::Insert { offset, xml } => return Ok(Splice { range: *offset..*offset, text: xml.into() }),
     };
-    Ok(Splice { range, text })
+    Ok(Splice { range, text: text.into() })
 }
 
 /// Turns UTF-8, cut anywhere, back into the file's encoding.

@@ -13,6 +13,8 @@ pub(crate) type RecordTest<'a> = &'a dyn Fn(&Tree, NodeId) -> bool;
 /// Takes a batch that ends at an offset, and gives back a tree to fill next.
 type RecordSink<'a> = &'a mut dyn FnMut(Tree, u64) -> Result<Tree, Stop>;
 
+type Reducer<'a> = &'a mut dyn FnMut(&mut Tree, NodeId);
+
 /// Where the records go. In the envelope, indentation always has nodes.
 pub(crate) enum Delivery<'a> {
     /// In batches, under their ancestors' start tags.
@@ -21,6 +23,8 @@ pub(crate) enum Delivery<'a> {
     BatchesWith(&'a Tree, Indentation, RecordSink<'a>),
     /// They stay in the envelope's tree.
     Inline,
+    /// They stay there as this leaves each, which gets it as the newest element.
+    Reduced(Reducer<'a>),
 }
 
 /// A document without its records, and where everything lies in the file.
@@ -106,11 +110,12 @@ impl Envelope {
 }
 
 /// The envelope comes back also when the file is malformed, as far as it was read.
-pub(crate) fn read_records<'a>(
+pub(crate) fn read_records(
     file: &XmlFile,
-    is_record: RecordTest<'a>,
-    delivery: Delivery<'a>,
+    is_record: RecordTest<'_>,
+    delivery: Delivery<'_>,
 ) -> (Envelope, Result<(), Stop>) {
+    let mut reduce = None;
     let (sink, indentation, complete) = match delivery {
         Delivery::Batches(indentation, sink) => (Some(sink), indentation, None),
         Delivery::BatchesWith(envelope, indentation, sink) => (Some(sink), indentation, Some(envelope)),
@@ -118,11 +123,16 @@ pub(crate) fn read_records<'a>(
             Heap::make_room(usize::MAX);
             (None, Indentation::Nodes, None)
         }
+        Delivery::Reduced(reducer) => {
+            reduce = Some(reducer);
+            (None, Indentation::Nodes, None)
+        }
     };
     let mut reader = Reader {
         is_record,
         text: PendingText::new(indentation),
         sink,
+        reduce,
         complete,
         context: Context::new(if complete.is_some() { Surroundings::Envelope } else { Surroundings::Ancestors }),
         envelope: Envelope::default(),
@@ -155,9 +165,10 @@ pub(crate) fn read_root(file: &XmlFile) -> Tree {
     root.0
 }
 
-struct Reader<'a> {
-    is_record: RecordTest<'a>,
+struct Reader<'t, 'a> {
+    is_record: RecordTest<'t>,
     sink: Option<RecordSink<'a>>,
+    reduce: Option<Reducer<'a>>,
     complete: Option<&'a Tree>,
     context: Context,
     envelope: Envelope,
@@ -170,7 +181,7 @@ struct Reader<'a> {
     offset: u64,
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     #[inline]
     fn is_in_batch(&self) -> bool {
         self.depth_in_record > 0 && self.sink.is_some()
@@ -229,7 +240,7 @@ impl Reader<'_> {
     }
 }
 
-impl Handler for Reader<'_> {
+impl Handler for Reader<'_, '_> {
     #[inline]
     fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
         if self.is_in_batch() {
@@ -261,6 +272,9 @@ impl Handler for Reader<'_> {
                 let start = start_of(self.tree(), element);
                 self.envelope.record_lengths.push(offset.saturating_sub(start));
                 self.depth_in_record = 0;
+                if let Some(reduce) = &mut self.reduce {
+                    reduce(&mut self.envelope.tree, element);
+                }
                 if self.cut_at.is_some_and(|cut_at| self.batch.bytes() >= cut_at) {
                     self.flush()?;
                 }

@@ -21,7 +21,7 @@ impl Shares {
     }
 
     /// Adds the records of the next batch.
-    pub(crate) fn append(&mut self, other: Self) {
+    pub(crate) fn append(&mut self, other: &Self) {
         let first = self.records;
         for (index, theirs) in other.columns.iter().enumerate() {
             let column = self.column(index);

@@ -273,3 +273,30 @@ fn several_workers_find_what_one_does() {
         assert_eq!(work.read("out.xml"), with(&with(&old, 8, 2000), 1999, 2001));
     }
 }
+
+#[test]
+fn batches_give_what_one_tree_does() {
+    let emps = |ids: std::ops::Range<u32>| -> String {
+        ids.map(|id| format!("\n  <emp id=\"{id}\">\n   <pay>2</pay><note>a</note>\n  </emp>")).collect()
+    };
+    let old = format!(
+        "<r>\n <n>3000</n>\n <dept no='1' pay='4000'>{}\n </dept>\n <dept no='2' pay='2000'>{}\n </dept>\n</r>",
+        emps(0..2000),
+        emps(2000..3000)
+    );
+    let body = r#"<dept g:each="$t" g:group-by="dept" g:key="dept" no="{dept}" pay="{sum($t/pay)}">"#.to_owned()
+        + r#"<emp g:each="$t" id="{id}" at="{position()}"><pay>{pay}</pay><note>b</note></emp></dept>"#;
+    // The first hundred repeat a key, and a hundred of the others have no pay.
+    let rows: String = (2900..4000).map(|id| format!("{},{id},{}\n", 3 - id % 3, id % 10)).collect();
+    let rules = "record: emp\nrules:\n- {field: '@id', unique: true}\n- {assert: pay > 0}
+- {context: /r, field: n, equals: count(dept/emp), restate: true}\n";
+    let needs_one_tree = "- {context: /r, assert: 'exists(descendant::*[last()])'}";
+    let [batches, whole] = [rules.to_owned(), format!("{rules}{needs_one_tree}")].map(|rules| {
+        let work = work(&old, &format!("dept,id,pay\n{rows}"), &body, "rules: r.yaml");
+        let run = append(work.write("r.yaml", rules)).exits(1);
+        (run.counts(), run.findings(&["line", "path"]), work.read("out.xml"))
+    });
+    assert_eq!(batches.0, [[1100, 900, 200, 0]]);
+    assert!(batches.2.contains("<n>3900</n>"));
+    assert!(batches == whole);
+}

@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::{Builder, Yield};
-use crate::generate::Part;
 use crate::generate::layout::FrameId;
 use crate::generate::template::{ElementId, Piece, Role, Template, Text};
 use crate::generate::ties::Extent;
 use crate::generate::written::Written;
+use crate::generate::{Part, Sketch};
 use crate::record::{NodeKind, Origin, Tree};
 use crate::xpath::EvalError;
 
@@ -42,6 +42,11 @@ impl Seat {
     pub(crate) fn alone(record: u32) -> Self {
         Self { record, position: 1, size: 1, part: 1 }
     }
+
+    /// `seats` are in the order of their records.
+    pub(crate) fn of(record: u32, seats: &[Self]) -> Self {
+        seats[seats.partition_point(|seat| seat.record < record)]
+    }
 }
 
 /// An element with records in it.
@@ -61,6 +66,9 @@ pub(super) struct State {
     /// The holders that are open, each with its frame and the records in it that are not yet placed.
     open: Vec<Holder>,
     groups: Vec<Group>,
+    /// What each record is reduced to, and the seats of those that were.
+    sketch: Option<Sketch>,
+    seats: Vec<Seat>,
 }
 
 struct Holder {
@@ -96,6 +104,15 @@ impl Builder<'_> {
         self.around_records(tree, Template::ROOT);
         self.end_part();
         std::mem::take(&mut self.envelope.groups)
+    }
+
+    /// The document with its records, or with only a sketch of each. Then their flaws are not kept, and their seats come
+    /// back, to build them again.
+    pub(crate) fn sketched(&mut self, tree: &mut Tree, part: &Part, sketch: Option<Sketch>) -> (Vec<Group>, Vec<Seat>) {
+        self.envelope.sketch = sketch;
+        let groups = self.document(tree, part, Detail::Everything);
+        self.envelope.sketch = None;
+        (groups, std::mem::take(&mut self.envelope.seats))
     }
 
     /// Fills in the name of a part's file. `clean` gets the text of each placeholder. `sample` is a record of its
@@ -244,7 +261,15 @@ impl Builder<'_> {
             let record = self.envelope.records[at];
             if self.envelope.detail == Detail::Everything {
                 let position = self.positions.get(&(id, record)).copied().unwrap_or(position);
-                self.record_in_scope(tree, Seat { record, position, size, part });
+                let (seat, flaws, omissions) =
+                    (Seat { record, position, size, part }, self.flaws.len(), self.omissions.len());
+                let node = self.record_in_scope(tree, seat);
+                if let Some(sketch) = &mut self.envelope.sketch {
+                    sketch.reduce(tree, node);
+                    self.flaws.truncate(flaws);
+                    self.omissions.truncate(omissions);
+                    self.envelope.seats.push(seat);
+                }
             } else {
                 tree.add_gap(name, record..record + 1);
             }

@@ -1,6 +1,7 @@
 //! What `append` must know of a template: which elements are the same as existing ones, and which values are totals.
 
 mod keys;
+mod sketch;
 mod values;
 
 use super::Generator;
@@ -8,6 +9,7 @@ use super::template::{Content, ElementId, Role, Template};
 use crate::error::Error;
 use crate::record::{Name, NodeId, Tree};
 use crate::xsd::Declaration;
+pub(crate) use sketch::Sketch;
 pub(crate) use values::{Measure, Total, Value};
 
 /// One element of the template.

@@ -84,7 +84,7 @@ impl Gathered<'_> {
     fn add(&mut self, batch: PartVerdicts) {
         batch.notes.into_iter().for_each(|note| _ = self.ledger.add(note));
         self.keys.claim(batch.uses, &mut self.ledger);
-        self.shares.append(batch.shares);
+        self.shares.append(&batch.shares);
         self.unshared.extend(batch.unshared);
     }
 

@@ -82,6 +82,14 @@ impl Verdicts {
     pub(super) fn from(first_record: u32) -> Self {
         Self { first_record, next_record: first_record, ..Self::default() }
     }
+
+    /// Adds those on the records that come next.
+    pub(super) fn extend(&mut self, next: &Self) {
+        self.notes.extend_from_slice(&next.notes);
+        self.uses.extend(&next.uses, Some);
+        self.shares.append(&next.shares);
+        self.next_record = next.next_record;
+    }
 }
 
 /// What was found in an envelope.

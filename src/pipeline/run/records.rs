@@ -212,7 +212,7 @@ impl<'p> Run<'p> {
         Ok(batch)
     }
 
-    fn judge_tree(
+    pub(super) fn judge_tree(
         self,
         worker: &mut Worker<'p>,
         reach: Reach,

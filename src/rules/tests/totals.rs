@@ -29,7 +29,7 @@ fn stream(runner: &mut Runner<'_>, whole: &Tree, records: &[NodeId]) -> Result<(
             on_batch.add_shares(record, &mut more, &mut judgement)?;
         }
         faults.extend(judgement.faults.iter().map(|fault| words(&batch, fault)));
-        shares.append(more);
+        shares.append(&more);
     }
     Ok((faults, shares))
 }
@@ -107,7 +107,7 @@ fn a_record_without_a_tree_has_an_unknown_share() {
         (with_records(&rules, "<r><p/><p/><p/></r>"), Runner::new(&rules, Now::default()));
     let mut shares = Shares::default();
     shares.push_none();
-    shares.append(stream(&mut runner, &whole, &records[1..2]).unwrap().1);
+    shares.append(&stream(&mut runner, &whole, &records[1..2]).unwrap().1);
     shares.push_none();
     let mut is_judged =
         |only: u32| verdicts(&mut runner, &copied(&whole, &|record| record == only, true), &shares).unwrap().is_empty();

@@ -4,18 +4,20 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
+use super::Draft;
 use super::existing::Existing;
 use super::merged::{Merged, Source};
-use super::pairing::Pairing;
 use super::places::Anchor;
 use crate::error::Error;
+use crate::generate::{Builder, Seat};
+use crate::pipeline::run::Run;
 use crate::pipeline::view::View;
 use crate::read::Edit;
-use crate::record::{Layout, NodeId, NodeKind, Origin, Step, Tree, Visit, write_node};
+use crate::record::{Layout, NodeId, NodeKind, Origin, Step, Tree, Visit, write_node, write_with_gaps};
 
 /// What is to be written.
 pub(super) struct Outcome<'a> {
-    pub pairing: &'a Pairing<'a>,
+    pub draft: &'a Draft<'a>,
     pub merged: &'a Merged,
     /// The merged document, with what the rules restated.
     pub view: &'a View<'a>,
@@ -23,8 +25,8 @@ pub(super) struct Outcome<'a> {
     pub restated: &'a BTreeMap<NodeId, String>,
 }
 
-pub(super) fn edits(existing: &Existing<'_>, outcome: &Outcome<'_>, indents: bool) -> Result<Vec<Edit>, Error> {
-    let Outcome { pairing, merged, view, restated } = *outcome;
+pub(super) fn edits(run: Run<'_>, existing: &Existing<'_>, outcome: &Outcome<'_>) -> Result<Vec<Edit>, Error> {
+    let Outcome { draft: draft @ Draft { pairing, .. }, merged, view, restated } = *outcome;
     let (old, tree) = (existing.tree(), view.tree());
     let reaches_into_records = pairing.twins.values().any(|&twin| old.record(twin).is_some());
     let reread = reaches_into_records.then(|| existing.with_all_extents()).transpose()?;
@@ -59,14 +61,31 @@ pub(super) fn edits(existing: &Existing<'_>, outcome: &Outcome<'_>, indents: boo
             None => Edit::Text { element: extent(node)?, name, text },
         });
     }
-    let (style, mut laid_out) = (Style::of(existing, indents)?, Tree::default());
+    let (style, mut laid_out) = (Style::of(existing, run.plan.indent)?, Tree::default());
+    let (mut builder, mut built, mut record_laid_out) = (Builder::new(run.generator), Tree::default(), Tree::default());
+    let mut write_record = |record: u32, lead: &str, xml: &mut String| {
+        built.clear();
+        builder.forget();
+        let node = builder.record(&mut built, Seat::of(record, &draft.seats));
+        style.lay_out(&built, node, lead, &mut record_laid_out);
+        xml.push_str(lead);
+        write_node(&record_laid_out, NodeId::DOCUMENT, Layout::Flat, xml);
+    };
     for (&anchor, added) in &pairing.additions {
         let parent = anchor.parent(old);
         let (lead, mut xml) = (style.lead_in(old, parent), String::new());
         for new in added {
+            if let Some(record) = draft.tree.record(*new).filter(|_| existing.sketch.is_some()) {
+                write_record(record, &lead, &mut xml);
+                continue;
+            }
             xml.push_str(&lead);
-            style.lay_out(tree, shown[new], &lead, &mut laid_out);
-            write_node(&laid_out, NodeId::DOCUMENT, Layout::Flat, &mut xml);
+            let mut leads = style.lay_out(tree, shown[new], &lead, &mut laid_out).into_iter();
+            write_with_gaps(&laid_out, NodeId::DOCUMENT, Layout::Flat, &mut xml, &mut |gap, xml| {
+                let lead = leads.next().unwrap_or_default();
+                let records = laid_out.gap_records(gap).filter_map(|record| merged.owners[record as usize]);
+                records.for_each(|record| write_record(record, &lead, xml));
+            });
         }
         if old.children(parent).next().is_none() {
             xml.push_str(lead.strip_suffix(&style.step).unwrap_or_default());
@@ -111,13 +130,15 @@ impl Style {
     }
 
     /// Makes `copy` that of a new element that comes after `lead`, with white space between its children.
-    fn lay_out(&self, tree: &Tree, top: NodeId, lead: &str, copy: &mut Tree) {
+    /// Returns, for each gap in it, what is to come before each of its records.
+    fn lay_out(&self, tree: &Tree, top: NodeId, lead: &str, copy: &mut Tree) -> Vec<String> {
         copy.clear();
         // For each open element, how much of `space` comes before its end tag; none where white space would be text.
         let (mut space, mut open) = (lead.to_owned(), Vec::<usize>::new());
+        let (is_plain, mut leads) = (|node| matches!(tree.kind(node), NodeKind::Element | NodeKind::Gap), Vec::new());
         tree.walk(top, |step| {
             match step {
-                Step::Enter(node) if tree.kind(node) == NodeKind::Element => {
+                Step::Enter(node) if is_plain(node) => {
                     let own = match open.last() {
                         Some(0) => 0,
                         Some(outer) => outer + self.step.len(),
@@ -126,10 +147,13 @@ impl Style {
                     if own > space.len() {
                         space.push_str(&self.step);
                     }
-                    copy.add_text(if node == top { "" } else { &space[..own] }, Origin::UNKNOWN);
-                    let is_plain = |child| tree.kind(child) == NodeKind::Element;
-                    let nests = tree.children(node).next().is_some() && tree.children(node).all(is_plain);
-                    open.push(if nests { own } else { 0 });
+                    if tree.kind(node) == NodeKind::Gap {
+                        leads.push(space[..own].to_owned());
+                    } else {
+                        copy.add_text(if node == top { "" } else { &space[..own] }, Origin::UNKNOWN);
+                        let nests = tree.children(node).next().is_some() && tree.children(node).all(is_plain);
+                        open.push(if nests { own } else { 0 });
+                    }
                     copy.copy_node(tree, node);
                 }
                 Step::Enter(node) => copy.copy_node(tree, node),
@@ -140,6 +164,7 @@ impl Style {
             }
             Visit::Inside
         });
+        leads
     }
 }
 

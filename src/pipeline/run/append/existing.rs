@@ -1,12 +1,13 @@
-//! The document that a run adds to: claimed, read whole, and named in findings.
+//! The document that a run adds to: claimed, read, and named in findings.
 
 use std::path::PathBuf;
 
 use hashbrown::HashMap;
 
 use crate::error::{Error, Mistake};
-use crate::generate::Shape;
+use crate::generate::{Shape, Sketch};
 use crate::libxml::Stop;
+use crate::pipeline::judge::Interruption;
 use crate::pipeline::ledger::Ledger;
 use crate::pipeline::note::{NoteId, See};
 use crate::pipeline::run::RunPlan;
@@ -46,18 +47,34 @@ pub(super) struct Existing<'f> {
     /// Its records are the elements that lie where the template's do.
     pub envelope: Envelope,
     pub root: NodeId,
+    /// What the tree has of each record, unless it has all.
+    pub sketch: Option<Sketch>,
+    /// How many the whole document has.
+    pub nodes: usize,
+    record_paths: &'f [Vec<Name>],
 }
 
 impl<'f> Existing<'f> {
-    pub(super) fn read(file: &'f XmlFile, record_paths: &[Vec<Name>], shape: &Shape<'_>) -> Result<Self, Error> {
-        let is_record = |tree: &Tree, node| {
-            let lineage = || std::iter::once(node).chain(tree.ancestors(node)).map(|step| tree.name(step));
-            let is_at = |path: &Vec<Name>| lineage().zip(path.iter().rev().chain([&Name::NONE])).all(|(a, &b)| a.is(b));
-            record_paths.iter().any(is_at)
+    pub(super) fn read(
+        file: &'f XmlFile,
+        record_paths: &'f [Vec<Name>],
+        shape: &Shape<'_>,
+        mut sketch: Option<Sketch>,
+    ) -> Result<Self, Error> {
+        let (is_record, mut dropped) = (record_test(record_paths), 0);
+        let envelope = match &mut sketch {
+            None => read_envelope(file, &is_record, Delivery::Inline)?,
+            Some(sketch) => {
+                let mut reduce = |tree: &mut Tree, record| {
+                    let whole = tree.len();
+                    sketch.reduce(tree, record);
+                    dropped += whole - tree.len();
+                };
+                read_envelope(file, &is_record, Delivery::Reduced(&mut reduce))?
+            }
         };
-        let envelope = read_whole(file, &is_record)?;
-        let root = envelope.tree.root_element().unwrap_or(NodeId::DOCUMENT);
-        let existing = Self { file, envelope, root };
+        let (root, nodes) = (envelope.tree.root_element().unwrap_or(NodeId::DOCUMENT), envelope.tree.len() + dropped);
+        let existing = Self { file, envelope, root, sketch, nodes, record_paths };
         let found = existing.tree().name(root);
         if !found.is(shape.name) {
             let spelled = |name: Name| match name.namespace().as_str() {
@@ -76,7 +93,17 @@ impl<'f> Existing<'f> {
 
     /// The same nodes, with the extent of every element, also of those in records.
     pub(super) fn with_all_extents(&self) -> Result<Envelope, Error> {
-        read_whole(self.file, &|_, _| false)
+        read_envelope(self.file, &|_, _| false, Delivery::Inline)
+    }
+
+    /// For the records that the tree has only sketches of.
+    pub(super) fn read_again(&self, delivery: Delivery<'_>) -> Result<(), Interruption> {
+        match read::read_records(self.file, &record_test(self.record_paths), delivery) {
+            (again, Ok(())) if again.records() == self.envelope.records() => Ok(()),
+            (_, Err(Stop::Halted)) => Err(Interruption::OutOfReach),
+            (_, Err(Stop::Io(error))) => Err(Interruption::Error(Error::reading(&self.file.path)(error))),
+            _ => Err(Interruption::Error(unfit(self.file.path.clone(), None, "it changed while it was read"))),
+        }
     }
 
     pub(super) fn unfit(&self, node: NodeId, problem: &str) -> Error {
@@ -84,8 +111,16 @@ impl<'f> Existing<'f> {
     }
 }
 
-fn read_whole(file: &XmlFile, is_record: read::RecordTest<'_>) -> Result<Envelope, Error> {
-    match read::read_records(file, is_record, Delivery::Inline) {
+fn record_test(record_paths: &[Vec<Name>]) -> impl Fn(&Tree, NodeId) -> bool {
+    move |tree, node| {
+        let lineage = || std::iter::once(node).chain(tree.ancestors(node)).map(|step| tree.name(step));
+        let is_at = |path: &Vec<Name>| lineage().zip(path.iter().rev().chain([&Name::NONE])).all(|(a, &b)| a.is(b));
+        record_paths.iter().any(is_at)
+    }
+}
+
+fn read_envelope(file: &XmlFile, is_record: read::RecordTest<'_>, delivery: Delivery<'_>) -> Result<Envelope, Error> {
+    match read::read_records(file, is_record, delivery) {
         (envelope, Ok(())) if envelope.has_entity_markup => {
             Err(unfit(file.path.clone(), None, "entities hold elements in it; expand them"))
         }

@@ -1,11 +1,14 @@
 //! The existing document with this run's additions and totals in it, as one tree for the judge.
+//!
+//! Where the two have only sketches of their records, this one has gaps.
 
 use hashbrown::{HashMap, HashSet};
 
+use super::existing::Existing;
 use super::pairing::Pairing;
 use super::places::Anchor;
 use crate::pipeline::judge::records_in;
-use crate::record::{Name, NodeId, NodeKind, Step, Tree, Visit};
+use crate::record::{Name, NodeId, NodeKind, OutOfReach, Step, Tree, Visit};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Source {
@@ -14,7 +17,7 @@ pub(super) enum Source {
 }
 
 pub(super) struct Merged {
-    /// Its records and shells are numbered anew, in its own order.
+    /// Its records and shells are numbered anew. Of the records in gaps, the existing ones come first.
     pub tree: Tree,
     /// By node.
     sources: Vec<Source>,
@@ -24,6 +27,8 @@ pub(super) struct Merged {
     twins: HashMap<NodeId, NodeId>,
     /// By record of this tree, the record of the run that it is or takes in.
     pub owners: Vec<Option<u32>>,
+    /// By record of this tree, the gap that stands for it. Empty if the tree holds the records.
+    pub gaps: Vec<NodeId>,
 }
 
 struct Merger<'a> {
@@ -33,28 +38,40 @@ struct Merger<'a> {
     totals: &'a HashMap<NodeId, String>,
     /// The nodes that have a twin, a total or an addition in them. All other elements are copied as they are.
     touched: HashSet<Source>,
+    leaves_gaps: bool,
+    /// A sketch was not enough.
+    is_out_of_reach: bool,
     merged: Merged,
 }
 
 impl Merged {
     /// `totals` has the texts that replace those of new nodes and their twins.
-    pub(super) fn new(old: &Tree, new: &Tree, pairing: &Pairing<'_>, totals: &HashMap<NodeId, String>) -> Self {
+    pub(super) fn new(
+        existing: &Existing<'_>,
+        new: &Tree,
+        pairing: &Pairing<'_>,
+        totals: &HashMap<NodeId, String>,
+    ) -> Result<Self, OutOfReach> {
+        let (old, leaves_gaps) = (existing.tree(), existing.sketch.is_some());
+        let in_gaps = if leaves_gaps { existing.envelope.records() as usize } else { 0 };
         let mut merged = Self {
             tree: Tree::with_room_for(old, new),
             sources: Vec::with_capacity(old.len() + new.len()),
             of_new: vec![None; new.len()],
             twins: pairing.twins.iter().map(|(&new, &old)| (old, new)).collect(),
-            owners: Vec::new(),
+            owners: vec![None; in_gaps],
+            gaps: vec![NodeId::DOCUMENT; in_gaps],
         };
         merged.sources.push(Source::Old(NodeId::DOCUMENT));
         let parents = pairing.additions.keys().map(|anchor| anchor.parent(old));
         let of_old = pairing.twins.values().chain(pairing.attributes.keys()).copied().chain(parents);
         let of_old = of_old.flat_map(|node| old.ancestors(node).chain([node])).map(Source::Old);
         let of_new = totals.keys().flat_map(|&node| new.ancestors(node).chain([node])).map(Source::New);
-        let mut merger = Merger { old, new, pairing, totals, touched: of_old.chain(of_new).collect(), merged };
+        let touched = of_old.chain(of_new).collect();
+        let mut merger = Merger { old, new, pairing, totals, touched, leaves_gaps, is_out_of_reach: false, merged };
         old.walk(NodeId::DOCUMENT, |step| merger.copy_old(step));
-        merger.merged.number(new);
-        merger.merged
+        merger.merged.number(old, new);
+        if merger.is_out_of_reach { Err(OutOfReach) } else { Ok(merger.merged) }
     }
 
     pub(super) fn source(&self, node: NodeId) -> Source {
@@ -73,17 +90,22 @@ impl Merged {
         }
     }
 
-    fn number(&mut self, new: &Tree) {
-        let tree = &mut self.tree;
+    fn number(&mut self, old: &Tree, new: &Tree) {
+        let Self { tree, sources, .. } = self;
+        // An existing shell has one number whatever is added, so that the scopes of its keys stay the same.
+        let number = |shell: NodeId| match sources[shell.index()] {
+            Source::Old(node) => node.index() as u32,
+            Source::New(node) => (old.len() + node.index()) as u32,
+        };
         for node in tree.subtree(NodeId::DOCUMENT).skip(1) {
             if tree.shell(node).is_some() {
-                tree.mark_shell(node, node.index() as u32);
-            } else if tree.record(node).is_none() {
+                tree.mark_shell(node, number(node));
+            } else if tree.record(node).is_none() && tree.kind(node) != NodeKind::Gap {
                 continue;
             }
             let mut inner = node;
             while let Some(above) = tree.parent(inner).filter(|&above| tree.shell(above).is_none()) {
-                tree.mark_shell(above, above.index() as u32);
+                tree.mark_shell(above, number(above));
                 inner = above;
             }
         }
@@ -106,7 +128,12 @@ impl Merger<'_> {
             }
         };
         match old.kind(node) {
-            NodeKind::Element if !self.touched.contains(&Source::Old(node)) => {
+            NodeKind::Element if let Some(record) = old.record(node).filter(|_| self.leaves_gaps) => {
+                self.merged.gaps[record as usize] = self.add_gap(old.name(node), record, Source::Old(node));
+                self.add(Anchor::After(node));
+                return Visit::Past;
+            }
+            NodeKind::Element if self.stays_as_it_is(old, node, Source::Old(node)) => {
                 self.merged.tree.copy_subtree(old, node);
                 self.merged.sources.extend(old.subtree(node).map(Source::Old));
                 self.add(Anchor::After(node));
@@ -124,6 +151,17 @@ impl Merger<'_> {
             _ => self.copy(Source::Old(node)),
         }
         Visit::Inside
+    }
+
+    fn stays_as_it_is(&self, tree: &Tree, element: NodeId, source: Source) -> bool {
+        !(self.touched.contains(&source) || (self.leaves_gaps && tree.shell(element).is_some()))
+    }
+
+    fn add_gap(&mut self, name: Name, record: u32, source: Source) -> NodeId {
+        let Merged { tree, sources, .. } = &mut self.merged;
+        tree.add_gap(name, record..record + 1);
+        sources.resize(tree.len(), source);
+        tree.subtree(NodeId::DOCUMENT).next_back().unwrap_or(NodeId::DOCUMENT)
     }
 
     fn twin_of(&self, source: Source) -> Option<NodeId> {
@@ -176,8 +214,14 @@ impl Merger<'_> {
             }
             new.walk(top, |step| {
                 match step {
+                    Step::Enter(node) if self.leaves_gaps && new.record(node).is_some() => {
+                        let gap = self.add_gap(new.name(node), self.merged.owners.len() as u32, Source::New(node));
+                        self.merged.gaps.push(gap);
+                        self.merged.owners.push(new.record(node));
+                        return Visit::Past;
+                    }
                     Step::Enter(node)
-                        if new.kind(node) == NodeKind::Element && !self.touched.contains(&Source::New(node)) =>
+                        if new.kind(node) == NodeKind::Element && self.stays_as_it_is(new, node, Source::New(node)) =>
                     {
                         self.add_as_it_is(node);
                         return Visit::Past;
@@ -206,7 +250,7 @@ impl Merger<'_> {
     }
 
     /// Those around a new element that it uses, and that the open element of the existing document does not share.
-    fn lacking_declarations(&self, top: NodeId) -> Vec<Name> {
+    fn lacking_declarations(&mut self, top: NodeId) -> Vec<Name> {
         let (new, tree) = (self.new, &self.merged.tree);
         let mut prefixes: HashSet<_> = new.declarations(top).map(Name::prefix).collect();
         let around = new.ancestors(top).flat_map(|above| new.declarations(above)).chain([Name::NONE]);
@@ -224,6 +268,11 @@ impl Merger<'_> {
                 _ => !declared.prefix().is_empty() && new.text(node).contains(&start),
             })
         };
-        around.filter(|declared| prefixes.insert(declared.prefix())).filter(differs).filter(is_used).collect()
+        let mut lacking: Vec<Name> =
+            around.filter(|declared| prefixes.insert(declared.prefix())).filter(differs).collect();
+        let has_sketches = self.leaves_gaps && new.record(top).or(new.shell(top)).is_some();
+        self.is_out_of_reach |= has_sketches && !lacking.is_empty();
+        lacking.retain(is_used);
+        lacking
     }
 }

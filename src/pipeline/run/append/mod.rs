@@ -2,7 +2,10 @@
 //!
 //! The run's own document is built as ever, paired with the existing one, and the two are judged as one. Whatever is
 //! wrong rejects new records, and the rest is tried again. The existing bytes are copied, but for the totals.
+//!
+//! Of each record, the trees hold only a sketch for as long as that is enough; `batches` then judges the records.
 
+mod batches;
 mod edits;
 mod existing;
 mod merged;
@@ -12,12 +15,13 @@ mod totals;
 mod verdict;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
 
 use super::{Interruption, Run, Settled, Worker, notes};
 use crate::error::{Error, Mistake};
-use crate::generate::{Detail, Group, Part, Shape};
+use crate::generate::{Group, Part, Seat, Shape, Sketch};
 use crate::pipeline::evidence::Evidence;
 use crate::pipeline::judge::Reach;
 use crate::pipeline::ledger::Ledger;
@@ -28,9 +32,10 @@ use crate::record::{NodeId, Tree};
 use crate::rules::Shares;
 use crate::sink::XmlOutput;
 use crate::wording::{counted, listed};
+use crate::workers;
 use existing::Existing;
 pub(super) use existing::{Places, claim};
-use merged::Merged;
+use merged::{Merged, Source};
 use pairing::{Pairer, Pairing};
 use totals::Totals;
 
@@ -44,7 +49,8 @@ struct Appender<'a, 'p> {
     noted: verdict::Noted,
     /// The groups whose records are all rejected; None stands for the whole run.
     emptied: HashSet<Option<u32>>,
-    broken_before: Option<HashSet<(usize, NodeId)>>,
+    broken_before: Option<HashSet<(usize, Source)>>,
+    as_it_came: Option<Rc<verdict::AsItCame>>,
 }
 
 /// One try, with the records that are accepted so far.
@@ -53,6 +59,8 @@ struct Draft<'d> {
     /// The run's own document.
     tree: &'d Tree,
     groups: HashMap<u32, Group>,
+    /// Of the records that are sketched.
+    seats: Vec<Seat>,
     pairing: Pairing<'d>,
     totals: Totals<'d>,
 }
@@ -78,17 +86,34 @@ impl AsMut<Ledger> for Tried {
 impl Run<'_> {
     /// Judges the run's records as a part of `file`, and writes that file with those that pass.
     pub(super) fn append(self, file: &XmlFile, shape: &Shape<'_>, remarks: &mut Vec<String>) -> Result<Settled, Error> {
-        let existing = Existing::read(file, &self.generator.record_paths(), shape)?;
-        let mut worker = self.worker();
-        self.generator.pick_rows();
+        let record_paths = self.generator.record_paths();
+        let read = |sketch| Existing::read(file, &record_paths, shape, sketch);
+        let jobs = workers::jobs_for(self.generator.all_records().len(), self.session.jobs);
+        let ((), existing) = workers::both(jobs, || self.generator.pick_rows(), || read(Sketch::of(shape)));
+        let (mut existing, mut worker) = (existing?, self.worker());
         let result = Reach::widen(|reach| {
-            if !reach.holds_records() {
-                return Err(Interruption::OutOfReach);
+            match (reach.holds_records(), &existing.sketch) {
+                (false, None) => return Err(Interruption::OutOfReach),
+                (true, Some(_)) => existing = read(None).map_err(Interruption::Error)?,
+                _ => {}
             }
             until_fair(|rivalry| {
-                let (ledger, (noted, emptied, broken_before)) = (Ledger::default().with(rivalry), Default::default());
+                let (ledger, (noted, emptied, broken_before, as_it_came)) =
+                    (Ledger::default().with(rivalry), Default::default());
                 let (worker, existing) = (&mut worker, &existing);
-                Appender { run: self, worker, reach, existing, shape, ledger, noted, emptied, broken_before }.settle()
+                Appender {
+                    run: self,
+                    worker,
+                    reach,
+                    existing,
+                    shape,
+                    ledger,
+                    noted,
+                    emptied,
+                    broken_before,
+                    as_it_came,
+                }
+                .settle()
             })
         })?;
         let Tried { settled, appended } =
@@ -123,7 +148,7 @@ impl Appender<'_, '_> {
             if let Some(appended) = self.try_part(&part)? {
                 break Some(appended);
             }
-            let nodes = self.existing.tree().len() + part.records.len() * RECORD_NODES;
+            let nodes = self.existing.nodes + part.records.len() * RECORD_NODES;
             cascade.ends(nodes, part.records.into_iter(), &mut self.ledger);
         };
         Ok(Tried { settled: Settled { ledger: self.ledger, row_notes, files: Vec::new(), spool: None }, appended })
@@ -132,9 +157,15 @@ impl Appender<'_, '_> {
     /// None if it rejected records.
     fn try_part(&mut self, part: &Part) -> Result<Option<Appended>, Interruption> {
         let (generator, existing, shape, mut tree) = (self.run.generator, self.existing, self.shape, Tree::default());
-        let pair = |tree: &Tree| Pairer::pair(generator, existing, tree, shape).map_err(Interruption::Error);
+        let is_record = |tree: &Tree, new, old| tree.record(new).or(existing.tree().record(old)).is_some();
+        let pair = |tree: &Tree| match Pairer::pair(generator, existing, tree, shape) {
+            paired if existing.sketch.is_none() => paired.map_err(Interruption::Error),
+            Ok(pairing) if !pairing.twins.iter().any(|(&new, &old)| is_record(tree, new, old)) => Ok(pairing),
+            // It has looked into sketches, or may have.
+            _ => Err(Interruption::OutOfReach),
+        };
         self.worker.builder.positions.clear();
-        let mut groups = self.build(part, &mut tree);
+        let (mut groups, mut seats) = self.build(part, &mut tree);
         let mut pairing = pair(&tree)?;
         // Only now is it known how many came before each new turn of a loop.
         if !pairing.positions.is_empty() {
@@ -143,20 +174,20 @@ impl Appender<'_, '_> {
             let positions =
                 pairing.positions.iter().filter_map(|&(node, id, at)| Some(((id, first_record(node)?), at)));
             self.worker.builder.positions = positions.collect();
-            groups = self.build(part, &mut tree);
+            (groups, seats) = self.build(part, &mut tree);
             pairing = pair(&tree)?;
         }
         let totals = Totals::new(existing.tree(), &tree, &pairing);
-        let merged = Merged::new(existing.tree(), &tree, &pairing, &totals.texts);
-        let draft = Draft { part, tree: &tree, groups, pairing, totals };
-        let Some(changes) = self.judge(&draft, &merged)? else { return Ok(None) };
-        self.ensure_totals_known(&draft, &merged, &changes)?;
+        let merged = Merged::new(existing, &tree, &pairing, &totals.texts)?;
+        let draft = Draft { part, tree: &tree, groups, seats, pairing, totals };
+        let Some((changes, shares)) = self.judge(&draft, &merged)? else { return Ok(None) };
+        self.ensure_totals_known(&draft, &merged, &changes, &shares)?;
         self.appended(&draft, &merged, changes).map(Some).map_err(Interruption::Error)
     }
 
-    fn build(&mut self, part: &Part, tree: &mut Tree) -> HashMap<u32, Group> {
-        let groups = self.worker.builder.document(tree, part, Detail::Everything);
-        groups.into_iter().map(|group| (group.shell, group)).collect()
+    fn build(&mut self, part: &Part, tree: &mut Tree) -> (HashMap<u32, Group>, Vec<Seat>) {
+        let (groups, seats) = self.worker.builder.sketched(tree, part, self.existing.sketch.clone());
+        (groups.into_iter().map(|group| (group.shell, group)).collect(), seats)
     }
 
     /// A value that cannot be added up is right only if a rule would restate it, which a wrong one in its place shows.
@@ -165,6 +196,7 @@ impl Appender<'_, '_> {
         draft: &Draft<'_>,
         merged: &Merged,
         changes: &Changes,
+        shares: &Shares,
     ) -> Result<(), Interruption> {
         let unknown = draft.totals.unknown.iter().filter_map(|tally| Some((merged.of_new(tally.new)?, tally.line)));
         let mut unknown: BTreeMap<NodeId, u64> =
@@ -172,7 +204,7 @@ impl Appender<'_, '_> {
         if !unknown.is_empty() {
             let wrong = unknown.keys().map(|&node| (node, format!("{}?", merged.tree.text(node)))).collect();
             let view = View::new(&merged.tree, &Changes { restated: wrong, ..Changes::default() }, &Ledger::default());
-            let broken = self.worker.judge.broken_rules(view.tree(), &Shares::default())?;
+            let broken = self.worker.judge.broken_rules(view.tree(), shares)?;
             for broken in broken.into_iter().filter(|broken| broken.restated.is_some()) {
                 unknown.remove(&view.original(broken.fault.node));
             }
@@ -198,7 +230,7 @@ impl Appender<'_, '_> {
                 changes.restated.entry(node).or_insert_with(|| text.clone());
             }
         }
-        let outcome = edits::Outcome { pairing: &draft.pairing, merged, view: &view, restated: &changes.restated };
+        let outcome = edits::Outcome { draft, merged, view: &view, restated: &changes.restated };
         let (path, kept) = (&self.existing.file.path, &draft.pairing.kept);
         let kept = (!kept.is_empty()).then(|| format!("{}: kept the existing {}", path.display(), listed(kept)));
         let new_parents = draft.pairing.new_parents.iter().map(|(name, &count)| {
@@ -209,7 +241,7 @@ impl Appender<'_, '_> {
             )
         });
         Ok(Appended {
-            edits: edits::edits(self.existing, &outcome, self.run.plan.indent)?,
+            edits: edits::edits(self.run, self.existing, &outcome)?,
             remarks: changes.remark(&merged.tree, path).into_iter().chain(kept).chain(new_parents).collect(),
         })
     }

@@ -1,18 +1,22 @@
 //! Judges the merged document, and puts each fault on rows of this run: what exists stays.
 
+use std::rc::Rc;
+
 use hashbrown::{HashMap, HashSet};
 
 use super::existing::offset_of;
 use super::merged::{Merged, Source};
+use super::pairing::Pairing;
 use super::{Appender, Draft};
 use crate::generate::{Flaw, FlawKind, Omission};
-use crate::pipeline::judge::{Case, Judge, Review, Verdicts, records_in};
+use crate::pipeline::judge::{Case, Interruption, Judge, Reach, Review, Verdicts, records_in};
 use crate::pipeline::keys::{Keys, Use, Uses};
 use crate::pipeline::note::{Note, NoteId};
+use crate::pipeline::order::Unexpected;
 use crate::pipeline::run::notes;
 use crate::pipeline::run::records::within;
 use crate::pipeline::view::{Changes, MOST_RESTATING_ROUNDS, View, group_of, record_of};
-use crate::record::{Fault, NodeId, Numbering, Origin, OutOfReach, Paths, Tree};
+use crate::record::{Fault, NodeId, NodeKind, Numbering, Origin, OutOfReach, Paths, Tree};
 use crate::rules::{Broken, Shares};
 use crate::workers;
 
@@ -25,13 +29,23 @@ type Found = Vec<(NodeId, Note)>;
 /// A fault in the existing document shows again in each round, and is noted once.
 pub(super) type Noted = HashMap<(Origin, String), NoteId>;
 
+/// The existing document with gaps for its records, and the verdicts on them while nothing is added.
+pub(super) struct AsItCame {
+    merged: Merged,
+    verdicts: Verdicts,
+}
+
 impl<'p> Appender<'_, 'p> {
-    /// What the rules restate, or None if records were rejected. Those with a fault of their own go first, since a
+    /// What the rules restate, and the shares of the records in gaps; or None if records were rejected. Those with a fault of their own go first, since a
     /// fault around them may only follow from it.
-    pub(super) fn judge(&mut self, draft: &Draft<'_>, merged: &Merged) -> Result<Option<Changes>, OutOfReach> {
+    pub(super) fn judge(
+        &mut self,
+        draft: &Draft<'_>,
+        merged: &Merged,
+    ) -> Result<Option<(Changes, Shares)>, Interruption> {
         let rejected_before = self.ledger.rejected();
         let (flaws, omissions) = self.move_flaws(draft, merged);
-        let (verdicts, mut of_existing) = (self.judge_records(&merged.tree)?, Vec::new());
+        let (verdicts, mut of_existing) = (self.judge_records(draft, merged)?, Vec::new());
         for note in verdicts.notes {
             match note.record.and_then(|record| merged.owners[record as usize]) {
                 Some(record) if note.is_error() || offset_of(note.origin).is_none() => {
@@ -42,7 +56,7 @@ impl<'p> Appender<'_, 'p> {
         }
         draft.pairing.conflicts.iter().for_each(|(node, note)| self.blame_new(draft, *node, note.clone()));
 
-        let (changes, view, review, mut found) = self.review(merged)?;
+        let (changes, view, review, mut found) = self.review(merged, &verdicts.shares, rejected_before)?;
         notes::amend(&mut found, &flaws, &omissions, &Paths::new(&merged.tree, Numbering::None));
         found.extend(self.settle_keys(draft, merged, (&view, &review), &verdicts.uses));
         found.extend(draft.totals.stale.iter().map(|note| (NodeId::DOCUMENT, note.clone())));
@@ -72,11 +86,36 @@ impl<'p> Appender<'_, 'p> {
             let first = if own.is_empty() { of_existing } else { own };
             first.into_iter().for_each(|note| self.blame(draft, merged, NodeId::DOCUMENT, note));
         }
-        Ok((self.ledger.rejected() == rejected_before).then_some(changes))
+        Ok((self.ledger.rejected() == rejected_before).then_some((changes, verdicts.shares)))
     }
 
-    /// Each worker takes one stretch of the records. The verdicts have no shares, since the tree holds all records.
-    fn judge_records(&mut self, tree: &Tree) -> Result<Verdicts, OutOfReach> {
+    fn judge_records(&mut self, draft: &Draft<'_>, merged: &Merged) -> Result<Verdicts, Interruption> {
+        if self.reach.holds_records() {
+            return Ok(self.judge_stretches(&merged.tree)?);
+        }
+        let is_attribute = |&node: &NodeId| draft.tree.kind(node) == NodeKind::Attribute;
+        let keeps_start_tags = draft.pairing.attributes.is_empty() && !draft.totals.texts.keys().any(is_attribute);
+        let mut all = Verdicts::default();
+        if keeps_start_tags && self.reach == Reach::Ancestors {
+            all.extend(&self.as_it_came()?.verdicts);
+        } else {
+            all = self.judge_existing(merged)?;
+        }
+        self.judge_added(merged, &draft.seats, &mut all)?;
+        Ok(all)
+    }
+
+    fn as_it_came(&mut self) -> Result<Rc<AsItCame>, Interruption> {
+        if let Some(known) = &self.as_it_came {
+            return Ok(Rc::clone(known));
+        }
+        let merged = Merged::new(self.existing, &Tree::default(), &Pairing::default(), &HashMap::new())?;
+        let verdicts = self.judge_existing(&merged)?;
+        Ok(Rc::clone(self.as_it_came.insert(Rc::new(AsItCame { merged, verdicts }))))
+    }
+
+    /// Each worker takes one stretch of the records that the tree holds.
+    fn judge_stretches(&mut self, tree: &Tree) -> Result<Verdicts, OutOfReach> {
         let (run, case, builder) = (self.run, self.case(tree), &mut self.worker.builder);
         builder.flaws.sort_by_key(|flaw| flaw.node);
         builder.omissions.sort_by_key(|omission| omission.parent);
@@ -96,9 +135,7 @@ impl<'p> Appender<'_, 'p> {
         let mut stretches = workers::map(jobs, records.chunks(records.len().div_ceil(jobs).max(1)), judge).into_iter();
         let first = stretches.next().unwrap_or_else(|| Ok(Verdicts::default()))?;
         stretches.try_fold(first, |mut all, verdicts| {
-            let Verdicts { notes, uses, .. } = verdicts?;
-            all.notes.extend(notes);
-            all.uses.extend(&uses, Some);
+            all.extend(&verdicts?);
             Ok(all)
         })
     }
@@ -129,11 +166,24 @@ impl<'p> Appender<'_, 'p> {
     }
 
     /// Judges all outside the records, until the rules have nothing more to restate.
-    fn review<'m>(&mut self, merged: &'m Merged) -> Result<(Changes, View<'m>, Review, Found), OutOfReach> {
+    fn review<'m>(
+        &mut self,
+        merged: &'m Merged,
+        shares: &Shares,
+        rejected_before: usize,
+    ) -> Result<(Changes, View<'m>, Review, Found), Interruption> {
         let (mut changes, mut view, mut round) = (Changes::default(), View::unchanged(&merged.tree), 0);
         loop {
             let case = self.case(view.tree());
-            let mut review = self.worker.judge.review(case, &Shares::default())?;
+            let mut review = self.worker.judge.review(case, shares)?;
+            // Only the record itself can show why it is out of place, or spoils a total although it stays.
+            let is_misplaced = |child: &Unexpected| view.tree().kind(child.fault.node) == NodeKind::Gap;
+            let is_spoilt = |broken: &Broken| broken.unjudged && self.ledger.rejected() == rejected_before;
+            if !self.reach.holds_records()
+                && (review.disorder.unexpected.iter().any(is_misplaced) || review.broken.iter().any(is_spoilt))
+            {
+                return Err(Interruption::OutOfReach);
+            }
             let paths = Paths::new(view.tree(), Numbering::None);
             let noted = |fault: Fault| (view.original(fault.node), Note::of_fault(fault, &paths));
             let unexpected = review.disorder.unexpected.drain(..).map(|unexpected| unexpected.fault);
@@ -142,7 +192,7 @@ impl<'p> Appender<'_, 'p> {
             for Broken { rule, context, fault, restated, .. } in review.broken.drain(..) {
                 let (context, (node, mut note)) = (view.original(context), noted(fault));
                 let held = match merged.source(context) {
-                    Source::Old(old) => Some(!self.broken_before()?.contains(&(rule, old))),
+                    old @ Source::Old(_) => Some(!self.broken_before()?.contains(&(rule, old))),
                     Source::New(_) => None,
                 };
                 let may_restate =
@@ -164,10 +214,17 @@ impl<'p> Appender<'_, 'p> {
     }
 
     /// By rule and context, what the existing document broke as it came.
-    fn broken_before(&mut self) -> Result<&HashSet<(usize, NodeId)>, OutOfReach> {
+    fn broken_before(&mut self) -> Result<&HashSet<(usize, Source)>, Interruption> {
         if self.broken_before.is_none() {
-            let broken = self.worker.judge.broken_rules(self.existing.tree(), &Shares::default())?;
-            self.broken_before = Some(broken.into_iter().map(|broken| (broken.rule, broken.context)).collect());
+            let with_gaps = (!self.reach.holds_records()).then(|| self.as_it_came()).transpose()?;
+            let broken = match with_gaps.as_deref() {
+                Some(AsItCame { merged, verdicts }) => {
+                    self.worker.judge.broken_rules(&merged.tree, &verdicts.shares)?
+                }
+                None => self.worker.judge.broken_rules(self.existing.tree(), &Shares::default())?,
+            };
+            let source = |node| with_gaps.as_ref().map_or(Source::Old(node), |known| known.merged.source(node));
+            self.broken_before = Some(broken.into_iter().map(|broken| (broken.rule, source(broken.context))).collect());
         }
         Ok(self.broken_before.get_or_insert_default())
     }

@@ -1,0 +1,73 @@
+//! Reduces a record to the little that `append` reads of it when it only adds others: its keys, and what totals count.
+
+use super::{Field, Measure, Shape, Value};
+use crate::record::{Name, NodeId, NodeKind, Step, Tree, Visit};
+
+/// What is kept of a record beside its start tag. It goes by names alone, so it may keep more than is read.
+#[derive(Clone, Default)]
+pub(crate) struct Sketch {
+    /// The elements on the way to a field.
+    ways: Vec<Name>,
+    /// The elements whose text is read, which are kept whole.
+    values: Vec<Name>,
+    spare: Tree,
+}
+
+impl Sketch {
+    /// None if more is read: of a record that is written once, or of an element around records.
+    pub(crate) fn of(root: &Shape<'_>) -> Option<Self> {
+        let (mut sketch, mut holders) = (Self::default(), Vec::new());
+        // Each with the nearest loop around it, where the witnesses of its totals start.
+        let mut pending = vec![(root, root.name)];
+        while let Some((shape, outer)) = pending.pop() {
+            shape.key.iter().for_each(|field| sketch.keep(field, Some(shape.name)));
+            if shape.is_record {
+                shape.repeat?;
+                continue;
+            }
+            let scope = if shape.repeat.is_some() { shape.name } else { outer };
+            for value in shape.attributes.iter().map(|(_, value)| value).chain(&shape.text) {
+                let Value::OfRows(Some(total)) = value else { continue };
+                let read = Some(scope).filter(|_| total.measure == Measure::Sum);
+                total.witnesses.iter().for_each(|field| sketch.keep(field, read));
+            }
+            sketch.values.extend(matches!(shape.text, Some(Value::OfRows(_))).then_some(shape.name));
+            holders.extend(shape.holds_records.then_some(shape.name));
+            pending.extend(shape.children.iter().map(|child| (child, scope)));
+        }
+        (!holders.into_iter().any(|holder| is_among(holder, &sketch.values))).then_some(sketch)
+    }
+
+    /// `read_from` is the element where the field starts, unless it is only counted.
+    fn keep(&mut self, field: &Field, read_from: Option<Name>) {
+        self.ways.extend(&field.steps);
+        let top = read_from.filter(|_| field.attribute.is_none());
+        self.values.extend(top.map(|top| field.steps.last().copied().unwrap_or(top)));
+    }
+
+    /// `record` is the newest element of the tree, and closed. It keeps its id.
+    pub(crate) fn reduce(&mut self, tree: &mut Tree, record: NodeId) {
+        let Self { ways, values, spare } = self;
+        spare.clear();
+        let copy = spare.next_id();
+        tree.walk(record, |step| {
+            match step {
+                Step::Leave(_) => spare.close(),
+                Step::Enter(node) if tree.kind(node) != NodeKind::Element => {}
+                Step::Enter(node) if is_among(tree.name(node), values) => spare.copy_subtree(tree, node),
+                Step::Enter(node) if node == record || is_among(tree.name(node), ways) => {
+                    spare.copy_start_tag(tree, node);
+                    return Visit::Inside;
+                }
+                Step::Enter(_) => {}
+            }
+            Visit::Past
+        });
+        tree.drop_newest(record);
+        tree.copy_subtree(spare, copy);
+    }
+}
+
+fn is_among(name: Name, names: &[Name]) -> bool {
+    names.iter().any(|&other| other.is(name))
+}
