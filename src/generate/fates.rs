@@ -61,7 +61,7 @@ impl Generator<'_> {
     /// By source.
     pub(crate) fn fates(&self, accepts: impl Fn(u32) -> bool) -> Vec<RowFates> {
         let mut fates: Vec<_> = self.sources.iter().map(|(_, source)| RowFates::all_skipped(source.len())).collect();
-        let mut set = |row: RowId, fate| fates[row.source.index()][row.row] = fate;
+        let mut set = |row: RowId, fate| fates[row.source.index()].set(row.row, fate);
         // From the weakest claim on a row to the strongest.
         let rejected: Vec<u32> = self.all_records().rev().filter(|&record| !accepts(record)).collect();
         for &record in &rejected {
@@ -94,19 +94,19 @@ impl Generator<'_> {
         let is_used = |row| is_untied && has_output && self.ties.is_picked(RowId { source, row }).unwrap_or(true);
         let Some(of_owner) = of_owner else {
             for row in (0..self.sources[source].len()).filter(|&row| is_used(row)) {
-                if fates[row] == Fate::Skipped {
-                    fates[row] = Fate::Valid;
+                if fates.get(row) == Fate::Skipped {
+                    fates.set(row, Fate::Valid);
                 }
             }
             return;
         };
         let is_child = self.sources[source].parent().is_some();
         for (owner_row, above) in of_owner.unskipped().filter(|&(_, fate)| is_untied || fate != Fate::Valid) {
-            self.sources[source].rows_under(owner_row, |row| match (above, &mut fates[row]) {
-                (Fate::Rejected(_), fate @ (Fate::Skipped | Fate::Rejected(Why::Faults(_)))) if is_child => {
-                    *fate = above
+            self.sources[source].rows_under(owner_row, |row| match (above, fates.get(row)) {
+                (Fate::Rejected(_), Fate::Skipped | Fate::Rejected(Why::Faults(_))) if is_child => {
+                    fates.set(row, above)
                 }
-                (Fate::Valid, fate @ Fate::Skipped) if is_used(row) => *fate = Fate::Valid,
+                (Fate::Valid, Fate::Skipped) if is_used(row) => fates.set(row, Fate::Valid),
                 _ => {}
             });
         }

@@ -1,6 +1,9 @@
 //! Lists the records of a run in the order of the output, before any is built.
 
 use std::ops::Range;
+use std::sync::Arc;
+
+use smallvec::smallvec;
 
 use super::rows::{Harm, Member, RowFault, Scope, Sources, row_of, wording_of};
 use super::template::{ElementId, Loop, Role, Template};
@@ -149,7 +152,7 @@ impl Lister<'_, '_> {
         }
         let mut members = Vec::new();
         if !others.is_empty() {
-            self.scope.enter(Member::Group(source, others.into()), 1, 1);
+            self.scope.enter(Member::Group(source, Arc::new(others.into())), 1, 1);
             let tried = turns::members(&self.scope, repeat, &mut members);
             self.scope.leave();
             tried.or_else(|error| self.blame(id, self.scope.row(), &error))?;
@@ -172,7 +175,7 @@ impl Lister<'_, '_> {
         self.scope.enter(mishap.member.clone(), 1, 1);
         let mut failures = Vec::new();
         for row in self.scope.rows(source) {
-            self.scope.enter(Member::Group(source, [row].into()), 1, 1);
+            self.scope.enter(Member::Group(source, Arc::new(smallvec![row])), 1, 1);
             let mut expressions = repeat.sort_by.iter().map(|(key, _)| key).chain(&element.condition);
             let failure = expressions.find_map(|expression| self.scope.evaluate(expression, |_| Ok(())).err());
             failures.extend(failure.filter(|error| row_at_fault(error) == Some(RowId { source, row })));

@@ -5,6 +5,8 @@
 
 use std::sync::Arc;
 
+use hashbrown::HashMap;
+
 use super::Generator;
 use super::ties::{Extent, Tie};
 use crate::libxml::Heap;
@@ -22,11 +24,12 @@ const ROWS_PER_JUMP: u32 = 16;
 impl Generator<'_> {
     pub(super) fn shelve_rows(&mut self, jobs: usize) {
         let small = Heap::limit_bytes() / SMALL_SHARE;
-        let shelves =
-            self.sources.iter().map(|(id, source)| (source.table.bytes() > small).then(|| self.shelves(id))?);
-        let shelves: Vec<_> = shelves.collect();
-        let moved = self.sources.iter_mut().zip(shelves).filter_map(|(source, shelves)| Some((source, shelves?)));
-        workers::map(jobs, moved, |(source, shelves)| source.shelve(&shelves));
+        let large = self.sources.iter().filter(|(_, source)| source.table.bytes() > small);
+        let shelves = workers::map(jobs, large, |(id, _)| Some((id.index(), self.shelves(id)?)));
+        let shelves: HashMap<_, _> = shelves.into_iter().flatten().collect();
+        let moved = self.sources.iter_mut().enumerate().filter_map(|(at, source)| Some((source, shelves.get(&at)?)));
+        let texts = moved.flat_map(|(source, shelves)| source.texts_mut().map(move |texts| (texts, shelves)));
+        workers::map(jobs, texts, |(texts, shelves)| texts.shelve(shelves));
     }
 
     /// By row, where to store it; none if the rows are in order as they are.
@@ -46,6 +49,6 @@ impl Generator<'_> {
             });
         }
         shelves.iter_mut().filter(|shelf| **shelf == NO_SHELF).zip(next..).for_each(|(shelf, spare)| *shelf = spare);
-        (jumps > next / ROWS_PER_JUMP).then(|| shelves.into())
+        (jumps > next / ROWS_PER_JUMP).then(|| Heap::at_hand(|| shelves.into()))
     }
 }

@@ -51,9 +51,9 @@ impl<'x> Generator<'x> {
         self.template[Template::ROOT].role == Role::Record
     }
 
-    /// Whether all records stand in a row, with no part of the envelope among them.
-    pub(crate) fn has_one_gap(&self) -> bool {
-        self.layout.frames.is_empty() && self.template.records().count() == 1
+    /// How many turns the loops around the records take.
+    pub(crate) fn groups(&self) -> usize {
+        self.layout.frames.len()
     }
 
     pub(crate) fn template_file(&self) -> &Path {

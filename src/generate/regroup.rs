@@ -38,7 +38,7 @@ impl Generator<'_> {
             return Vec::new();
         }
         let fates = self.fates(&accepts);
-        let is_rejected = |row: RowId| matches!(fates[row.source.index()][row.row], Fate::Rejected(_));
+        let is_rejected = |row: RowId| matches!(fates[row.source.index()].get(row.row), Fate::Rejected(_));
         let (mut scope, mut lapses) = (Scope::new(&self.sources, self.now), Vec::new());
         scope.hides = Some(&is_rejected);
         self.walk(&mut scope, &mut |scope, id, stretches| {

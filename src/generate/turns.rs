@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 use hashbrown::{HashMap, HashSet};
+use typed_arena::Arena;
 
 use super::rows::{Harm, Member, RowList, Scope, no_tree, single_text};
 use super::template::{Element, Loop};
@@ -81,7 +82,7 @@ struct Arranger<'a, 's> {
     mishaps: Vec<Mishap>,
 }
 
-type SortKey = Option<Item<'static>>;
+type SortKey<'a> = Option<Item<'a>>;
 
 impl Arranger<'_, '_> {
     fn at<T>(
@@ -130,16 +131,21 @@ impl Arranger<'_, '_> {
             // The first row speaks for the group, which one with its cells out of place cannot do.
             let sound = rows.iter().position(|&row| sources.harm(RowId { source, row }) < Some(Harm::Broken));
             rows[..=sound.unwrap_or(0)].rotate_right(1);
-            Member::Group(source, rows[..].into())
+            Member::Group(source, Arc::new(rows))
         };
         groups.into_iter().map(group).collect()
     }
 
     /// Blanks come first, and equal keys keep their order.
     fn order(&mut self, keys: &[(Expression, Direction)], members: &[Member]) -> Vec<u32> {
+        let texts = Arena::new();
+        let kept = |item: &Item<'_>| match item {
+            Item::Untyped(text) => Item::cell(texts.alloc_str(text), text.origin),
+            other => other.clone().into_owned(),
+        };
         let env = Env::new(no_tree(), Now::default());
-        let mut columns: Vec<Vec<SortKey>> = keys.iter().map(|_| Vec::with_capacity(members.len())).collect();
-        let mut firsts: Vec<SortKey> = vec![None; keys.len()];
+        let mut columns: Vec<Vec<SortKey<'_>>> = keys.iter().map(|_| Vec::with_capacity(members.len())).collect();
+        let mut firsts: Vec<SortKey<'_>> = vec![None; keys.len()];
         for (member, position) in members.iter().zip(1..) {
             for (((key, _), first), values) in keys.iter().zip(&mut firsts).zip(&mut columns) {
                 let value = self.at(member, position, members.len(), |scope| {
@@ -147,7 +153,7 @@ impl Arranger<'_, '_> {
                         if items.len() > 1 {
                             single_text(items, &mut String::new())?;
                         }
-                        Ok(items.first().map(|item| item.clone().into_owned()))
+                        Ok(items.first().map(kept))
                     })?;
                     // Values that can each be compared with the first can be compared with each other.
                     if let Some(value) = &value {

@@ -51,17 +51,18 @@ impl TextColumn {
     pub(crate) fn shelve(&mut self, shelves: &Arc<[u32]>) {
         let Some(width) = self.len().checked_div(shelves.len()) else { return };
         let rows_per_pile = shelves.len().div_ceil(PILES);
-        let mut piles: Vec<_> = (0..PILES).map(|_| (self.with_room(1.1 / PILES as f64), Vec::new())).collect();
+        let mut piles: Vec<_> =
+            (0..PILES).map(|_| (self.with_room(1.1 / PILES as f64), Vec::with_capacity(rows_per_pile))).collect();
         for (row, &shelf) in (0..).zip(shelves.iter()) {
             let (pile, places) = &mut piles[shelf as usize / rows_per_pile];
             pile.push_row(self, self.shelf(row), width);
-            places.push(shelf as usize % rows_per_pile);
+            places.push(shelf % rows_per_pile as u32);
         }
         self.truncate(0);
         for (pile, places) in piles {
-            let mut rows = vec![0; places.len()];
-            places.into_iter().enumerate().for_each(|(row, place)| rows[place] = row);
-            rows.into_iter().for_each(|row| self.push_row(&pile, row, width));
+            let mut rows = vec![0_u32; places.len()];
+            places.into_iter().zip(0..).for_each(|(place, row)| rows[place as usize] = row);
+            rows.into_iter().for_each(|row| self.push_row(&pile, row as usize, width));
         }
         self.shelves = Some(Arc::clone(shelves));
     }

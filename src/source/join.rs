@@ -10,8 +10,10 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
 use super::{Column, is_blank};
+use crate::workers;
 
 const NO_ROW: u32 = u32::MAX;
+const LOT_ROWS: usize = 50_000;
 
 /// The columns, all of one table, that make up each row's key.
 #[derive(Debug, Clone)]
@@ -109,11 +111,14 @@ pub(crate) struct ParentJoin {
 }
 
 impl ParentJoin {
-    pub(crate) fn new(parent: Keys, child: Keys) -> Self {
-        let index = Index::new(&parent);
-        let (mut buffer, mut last) = (Vec::new(), 0);
-        let parent_of = |row| child.get(row, &mut buffer).and_then(|key| index.find(key, &mut last)).unwrap_or(NO_ROW);
-        let parents: Vec<u32> = (0..child.len()).map(parent_of).collect();
+    pub(crate) fn new(parent: Keys, child: Keys, jobs: usize) -> Self {
+        let (index, mut parents) = (Index::new(&parent), vec![NO_ROW; child.len() as usize]);
+        workers::map(jobs, parents.chunks_mut(LOT_ROWS).zip((0..).step_by(LOT_ROWS)), |(parents, first_row)| {
+            let (mut buffer, mut last) = (Vec::new(), 0);
+            for (parent, row) in parents.iter_mut().zip(first_row..) {
+                *parent = child.get(row, &mut buffer).and_then(|key| index.find(key, &mut last)).unwrap_or(NO_ROW);
+            }
+        });
         let orphans: Vec<u32> = (0..child.len()).filter(|&row| parents[row as usize] == NO_ROW).collect();
 
         // A counting sort: each group's end is counted down to its start as its rows are placed, last row first.
@@ -155,13 +160,12 @@ impl ParentJoin {
     }
 }
 
-/// The lookup rows that one key names.
+/// Why a key names no single row of a lookup.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Match {
+pub(crate) enum Miss {
     /// The key, or a part of it, is blank.
     Blank,
     None,
-    One(u32),
     /// The first two of several.
     Two(u32, u32),
 }
@@ -184,23 +188,32 @@ impl LookupIndex {
 
 /// Each row of a table with the lookup row that it names.
 #[derive(Debug)]
-pub(crate) struct LookupJoin(Vec<Match>);
+pub(crate) struct LookupJoin(Vec<u32>);
 
 impl LookupJoin {
-    pub(crate) fn new(LookupIndex { index, seconds }: &LookupIndex, user: Keys) -> Self {
+    /// `missed` hears of each row that names no single one, in their order.
+    pub(crate) fn new(
+        LookupIndex { index, seconds }: &LookupIndex,
+        user: Keys,
+        mut missed: impl FnMut(u32, Miss),
+    ) -> Self {
         let (mut buffer, mut last) = (Vec::new(), 0);
-        let matched = |row| match user.get(row, &mut buffer).map(|key| index.find(key, &mut last)) {
-            None => Match::Blank,
-            Some(None) => Match::None,
-            Some(Some(first)) if seconds[first as usize] == NO_ROW => Match::One(first),
-            Some(Some(first)) => Match::Two(first, seconds[first as usize]),
+        let matched = |row| {
+            let miss = match user.get(row, &mut buffer).map(|key| index.find(key, &mut last)) {
+                None => Miss::Blank,
+                Some(None) => Miss::None,
+                Some(Some(first)) if seconds[first as usize] == NO_ROW => return first,
+                Some(Some(first)) => Miss::Two(first, seconds[first as usize]),
+            };
+            missed(row, miss);
+            NO_ROW
         };
         Self((0..user.len()).map(matched).collect())
     }
 
     #[inline]
-    pub(crate) fn matched(&self, user_row: u32) -> Match {
-        self.0[user_row as usize]
+    pub(crate) fn matched(&self, user_row: u32) -> Option<u32> {
+        Some(self.0[user_row as usize]).filter(|&row| row != NO_ROW)
     }
 }
 
@@ -218,7 +231,7 @@ mod tests {
     #[test]
     fn children_keep_their_order_and_go_to_the_first_parent() {
         let (parents, children) = (column("b,a,,b,c, "), column("a,b,x,a,,b,A,a "));
-        let join = ParentJoin::new(Keys::new([parents.values()]), Keys::new([children.values()]));
+        let join = ParentJoin::new(Keys::new([parents.values()]), Keys::new([children.values()]), 1);
         let groups: Vec<&[u32]> = (0..6).map(|row| join.children(row)).collect();
         assert_eq!(groups, [&[1, 5][..], &[0, 3], &[], &[], &[], &[]]);
         assert_eq!(join.duplicates(), [Duplicate { row: 3, first: 0 }]);
@@ -230,11 +243,13 @@ mod tests {
     fn the_parts_of_a_key_do_not_run_together() {
         let lookup = [column("a,ab,x,x,x"), column("bc,c,1,1,1")];
         let user = [column("ab,a,a,x,abc"), column("c,bc,c,1,")];
+        let mut misses = Vec::new();
         let join = LookupJoin::new(
             &LookupIndex::new(Keys::new(lookup.iter().map(TextColumn::values))),
             Keys::new(user.iter().map(TextColumn::values)),
+            |row, miss| misses.push((row, miss)),
         );
-        let matches: Vec<Match> = (0..5).map(|row| join.matched(row)).collect();
-        assert_eq!(matches, [Match::One(1), Match::One(0), Match::None, Match::Two(2, 3), Match::Blank]);
+        assert_eq!([0, 1, 2, 3, 4].map(|row| join.matched(row)), [Some(1), Some(0), None, None, None]);
+        assert_eq!(misses, [(2, Miss::None), (3, Miss::Two(2, 3)), (4, Miss::Blank)]);
     }
 }

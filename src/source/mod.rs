@@ -20,7 +20,7 @@ pub(crate) use column::{Column, TextColumn};
 pub(crate) use delimited::{DelimitedSettings, Dialect};
 pub(crate) use format::{is_table, is_workbook};
 pub(crate) use header::name_of_header;
-pub(crate) use join::{Keys, LookupIndex, LookupJoin, Match, ParentJoin};
+pub(crate) use join::{Keys, LookupIndex, LookupJoin, Miss, ParentJoin};
 pub(crate) use message::Body;
 pub(crate) use misplaced::Looks;
 pub(crate) use spelling::{ColumnType, Misfit, Spelling, SpellingSettings, looks_grouped, truth_of_word};

@@ -7,10 +7,10 @@ use hashbrown::HashSet;
 use super::{Claims, Harm, Join, JoinKind, JoinSettings, RowFault, SourceSettings, Sources, cell_origin};
 use crate::error::{Error, Mistake};
 use crate::record::{RowId, SourceId, Wording, is_blank};
-use crate::source::{Keys, LookupIndex, LookupJoin, Match, ParentJoin};
+use crate::source::{Keys, LookupIndex, LookupJoin, Miss, ParentJoin};
 use crate::wording::quoted;
 
-pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Path) -> Result<(), Error> {
+pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Path, jobs: usize) -> Result<(), Error> {
     let mut parent_keys = HashSet::new();
     for (id, settings) in (0..=u8::MAX).map(SourceId).zip(settings) {
         let Some(settings) = &settings.join else { continue };
@@ -22,7 +22,9 @@ pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Pa
         };
         let (own, owner) = (side(id, &settings.own_columns)?, side(settings.owner, &settings.owner_columns)?);
         let (join, faults) = match settings.kind {
-            JoinKind::Parent => join_to_parent(&own, &owner, parent_keys.insert((owner.source, owner.columns.clone()))),
+            JoinKind::Parent => {
+                join_to_parent(&own, &owner, parent_keys.insert((owner.source, owner.columns.clone())), jobs)
+            }
             JoinKind::Lookup => look_up(&own, &owner, settings),
         };
         let claims = if settings.kind == JoinKind::Parent { own.claims_on(&owner) } else { Claims::default() };
@@ -47,8 +49,8 @@ pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Pa
 }
 
 /// Of several joins to one key of a parent, the first reports its duplicates.
-fn join_to_parent(child: &Side<'_>, parent: &Side<'_>, is_first: bool) -> (Join, Vec<RowFault>) {
-    let join = ParentJoin::new(parent.keys(), child.keys());
+fn join_to_parent(child: &Side<'_>, parent: &Side<'_>, is_first: bool, jobs: usize) -> (Join, Vec<RowFault>) {
+    let join = ParentJoin::new(parent.keys(), child.keys(), jobs);
     let duplicates = join.duplicates().iter().filter(|_| is_first).map(|duplicate| {
         let first = parent.sources[parent.source].table.line(duplicate.first);
         parent.fault(duplicate.row, Harm::Detached, &format!("which is already the key of the row on line {first}"))
@@ -62,24 +64,22 @@ fn join_to_parent(child: &Side<'_>, parent: &Side<'_>, is_first: bool) -> (Join,
 }
 
 fn look_up(lookup: &Side<'_>, user: &Side<'_>, settings: &JoinSettings) -> (Join, Vec<RowFault>) {
-    let index = || LookupIndex::new(lookup.keys());
-    let join = match &lookup.sources[lookup.source].kept {
-        Some(kept) => LookupJoin::new(kept.index.get_or_init(index), user.keys()),
-        None => LookupJoin::new(&index(), user.keys()),
-    };
+    let (index, mut faults) = (|| LookupIndex::new(lookup.keys()), Vec::new());
     let line = |row| lookup.sources[lookup.source].table.line(row);
-    let faults = (0..user.sources[user.source].len()).filter_map(|row| {
-        let complaint = match join.matched(row) {
-            Match::One(_) => return None,
-            Match::Blank if settings.is_optional => return None,
-            Match::Blank | Match::None => format!("which matches no row of {}", lookup.file()),
-            Match::Two(first, second) => {
+    let missed = |row, miss| {
+        let complaint = match miss {
+            Miss::Blank if settings.is_optional => return,
+            Miss::Blank | Miss::None => format!("which matches no row of {}", lookup.file()),
+            Miss::Two(first, second) => {
                 format!("which matches both line {} and line {} of {}", line(first), line(second), lookup.file())
             }
         };
-        Some(user.fault(row, Harm::Broken, &complaint))
-    });
-    let faults = faults.collect();
+        faults.push(user.fault(row, Harm::Broken, &complaint));
+    };
+    let join = match &lookup.sources[lookup.source].kept {
+        Some(kept) => LookupJoin::new(kept.index.get_or_init(index), user.keys(), missed),
+        None => LookupJoin::new(&index(), user.keys(), missed),
+    };
     (Join::Lookup(join), faults)
 }
 

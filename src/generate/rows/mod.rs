@@ -14,12 +14,12 @@ mod spellings;
 mod types;
 
 use std::borrow::Cow;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
 use crate::record::{CellId, Origin, Place, RowId, SourceId};
-use crate::source::{ColumnType, LookupJoin, Match, ParentJoin, Spelling, Table, TextColumn};
+use crate::source::{ColumnType, LookupJoin, ParentJoin, Spelling, Table, TextColumn};
 use crate::xpath::Form;
 pub(super) use claims::Claims;
 pub(super) use computed::ComputedColumn;
@@ -152,11 +152,10 @@ impl Source {
         self.harm.len() as u32
     }
 
-    /// See [`TextColumn::shelve`].
-    pub(super) fn shelve(&mut self, shelves: &Arc<[u32]>) {
-        self.table.shelve(shelves);
+    /// All that holds a text for each row.
+    pub(super) fn texts_mut(&mut self) -> impl Iterator<Item = &mut TextColumn> {
         let made = self.columns.iter_mut().flat_map(|column| [&mut column.made, &mut column.made_of_text]).flatten();
-        made.for_each(|made| made.values.shelve(shelves));
+        std::iter::once(self.table.cells_mut()).chain(made.map(|made| &mut made.values))
     }
 
     /// What a reject file must hold for a stored number or date to read back the same, if not the cell's own text.
@@ -206,11 +205,7 @@ impl Source {
                 let is_attached = |&&row: &&u32| self.harm[row as usize] != Some(Harm::Detached);
                 join.children(owner_row).iter().filter(is_attached).for_each(|&row| visit(row));
             }
-            Some(Join::Lookup(join)) => {
-                if let Match::One(row) = join.matched(owner_row) {
-                    visit(row);
-                }
-            }
+            Some(Join::Lookup(join)) => join.matched(owner_row).into_iter().for_each(visit),
             None => {}
         }
     }

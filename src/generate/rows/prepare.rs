@@ -116,7 +116,7 @@ pub(in crate::generate) fn prepare(
     spellings::settle(sources, settings, &asked, flow, jobs)?;
     // Some come before the joins, so that a key can be computed.
     computed::compute_ready(sources, &mut pending, now, &asked, |column| column.reads_only_its_row())?;
-    joins::make(sources, settings, flow)?;
+    joins::make(sources, settings, flow, jobs)?;
     computed::compute_ready(sources, &mut pending, now, &asked, |_| true)?;
     pending.first().map_or(Ok(columns), |column| Err(column.circular(flow)))
 }

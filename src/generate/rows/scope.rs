@@ -20,7 +20,7 @@ pub(in crate::generate) type RowList = SmallVec<[u32; 8]>;
 pub(in crate::generate) enum Member {
     Row(RowId),
     /// Never empty.
-    Group(SourceId, Arc<[u32]>),
+    Group(SourceId, Arc<RowList>),
     Value(Arc<Item<'static>>),
 }
 
@@ -278,8 +278,18 @@ pub(in crate::generate) fn single_text(items: &[Item<'_>], out: &mut String) -> 
 /// Each row once, where it first stands.
 pub(in crate::generate) fn distinct(mut rows: RowList) -> RowList {
     rows.dedup();
-    if !rows.is_sorted() {
-        let mut seen = HashSet::new();
+    if rows.is_sorted() {
+        return rows;
+    }
+    let words = rows.iter().max().map_or(0, |&last| last as usize / 64 + 1);
+    if words <= rows.len() {
+        let mut seen = vec![0_u64; words];
+        rows.retain(|&mut row| {
+            let (word, bit) = (&mut seen[row as usize / 64], 1 << (row % 64));
+            std::mem::replace(word, *word | bit) & bit == 0
+        });
+    } else {
+        let mut seen = HashSet::with_capacity(rows.len());
         rows.retain(|row| seen.insert(*row));
     }
     rows

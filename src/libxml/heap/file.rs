@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::sync::atomic::{AtomicU8, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 
 use memmap2::{MmapOptions, MmapRaw, UncheckedAdvice};
 use rustix::fs::{FallocateFlags, fallocate};
@@ -17,6 +17,8 @@ pub(super) struct MappedFile {
     file: File,
     map: MmapRaw,
     length: Mutex<usize>,
+    /// The file has grown by a block of several extents.
+    has_grown: Condvar,
     /// By extent.
     owners: Box<[AtomicU8]>,
 }
@@ -25,7 +27,8 @@ impl MappedFile {
     pub(super) fn create() -> io::Result<Self> {
         let file = tempfile::tempfile()?;
         let map = MmapOptions::new().len(MOST_EXTENTS * EXTENT_BYTES).map_raw(&file)?;
-        Ok(Self { file, map, length: Mutex::new(0), owners: (0..MOST_EXTENTS).map(|_| AtomicU8::new(0)).collect() })
+        let owners = (0..MOST_EXTENTS).map(|_| AtomicU8::new(0)).collect();
+        Ok(Self { file, map, length: Mutex::new(0), has_grown: Condvar::new(), owners })
     }
 
     /// Adds `bytes` of zeros, a multiple of [`EXTENT_BYTES`]. The disk is claimed now, since a full one would
@@ -39,7 +42,25 @@ impl MappedFile {
         }
         owners.iter().for_each(|extent| extent.store(owner, Ordering::Relaxed));
         *length = end;
+        if bytes > EXTENT_BYTES {
+            self.has_grown.notify_one();
+        }
         Ok(self.map.as_mut_ptr().wrapping_add(start))
+    }
+
+    /// For a thread of its own. Has the system make the pages of each large block while the first of them are being filled.
+    #[cfg(target_os = "linux")]
+    pub(super) fn prepare_pages(&self) -> ! {
+        // Other threads cannot map memory during a step.
+        const STEP_BYTES: usize = 1 << 20;
+        let mut ready = 0;
+        loop {
+            let length = self.length.lock().unwrap_or_else(PoisonError::into_inner);
+            let end = *self.has_grown.wait_while(length, |end| *end == ready).unwrap_or_else(PoisonError::into_inner);
+            for start in (std::mem::replace(&mut ready, end)..end).step_by(STEP_BYTES) {
+                let _ = self.map.advise_range(memmap2::Advice::PopulateRead, start, STEP_BYTES);
+            }
+        }
     }
 
     /// Whose extent an address lies in; none outside the file.

@@ -1,8 +1,8 @@
 //! A heap that goes on in a temporary file past a limit.
 //!
 //! Tables, joins, groups, sort keys and findings are all plain values on the heap. So one mechanism spills them all,
-//! and no result can depend on whether they were spilled. Three eighths of the limit are ordinary memory; the rest is for
-//! the program, libxml2, and the pages of the file that are in use.
+//! and no result can depend on whether they were spilled. Under half of the limit is ordinary memory; the rest is for the
+//! program, libxml2, and the pages of the file that are in use.
 
 mod file;
 mod keeper;
@@ -20,6 +20,11 @@ use spill::Spill;
 
 /// A thread reports what it holds in steps of this size, so that threads do not fight over the count.
 const REPORT_BYTES: isize = 64 << 10;
+
+/// Roughly what the code, the stacks and a schema take.
+const PROGRAM_BYTES: usize = 24 << 20;
+/// Most blocks under this size are soon freed, which is quicker in ordinary memory. So they have some room of their own.
+const SMALL_BYTES: usize = 8 << 10;
 
 static LIMIT: AtomicUsize = AtomicUsize::new(MemoryLimit::DEFAULT.bytes());
 /// Between these, [`Heap::make_room`] moves the limit.
@@ -68,7 +73,7 @@ impl Heap {
             return Err(Excess::OtherAllocator);
         }
         drop(probe);
-        SPILL.get_or_init(|| Spill::new(&LIMIT, &HELD));
+        SPILL.get_or_init(|| Spill::new(&LIMIT));
         LEAST.store(least.bytes(), Relaxed);
         MOST.store(most.bytes(), Relaxed);
         LIMIT.store(least.min(most).bytes(), Relaxed);
@@ -81,11 +86,18 @@ impl Heap {
         LIMIT.fetch_max(wanted.min(MOST.load(Relaxed)), Relaxed);
     }
 
-    /// What `make` allocates is never spilled. It is for a small index that is written in no order all the time.
-    pub(crate) fn at_hand(make: impl FnOnce()) {
+    /// What `make` allocates is never spilled. It is for a small index that is used in no order all the time.
+    pub(crate) fn at_hand<T>(make: impl FnOnce() -> T) -> T {
         STAYS_AT_HAND.set(true);
-        make();
+        let made = make();
         STAYS_AT_HAND.set(false);
+        made
+    }
+
+    /// For each turn of a loop that reads a few bytes from many places. It brings spilled pages back faster than
+    /// another thread could be sure to notice.
+    pub(crate) fn pace() {
+        SPILL.get().and_then(Spill::keeper).into_iter().for_each(keeper::Keeper::look_if_due);
     }
 
     pub(crate) fn limit_bytes() -> usize {
@@ -114,7 +126,8 @@ fn count(bytes: isize) {
 #[inline]
 fn spilled(size: usize, growth: usize, align: usize) -> Option<*mut u8> {
     let limit = LIMIT.load(Relaxed);
-    if size <= limit / 8 && growth.saturating_add_signed(HELD.load(Relaxed)) <= limit / 8 * 3 {
+    let share = limit.saturating_sub(PROGRAM_BYTES) / 8 * 3 + if size < SMALL_BYTES { limit / 16 } else { 0 };
+    if size <= limit / 8 && growth.saturating_add_signed(HELD.load(Relaxed)) <= share {
         return None;
     }
     SPILL.get().filter(|_| !STAYS_AT_HAND.get())?.allocate(size, align)

@@ -1,10 +1,10 @@
 //! Blocks in the mapped file.
 //!
-//! All but [`Spill::new`] is called by the allocator, and so must not allocate.
+//! What the allocator calls must not allocate.
 
 use std::alloc::Layout;
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicIsize, AtomicU8, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU8, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 use std::{io, ptr};
@@ -13,7 +13,7 @@ use dlmalloc::Dlmalloc;
 use rustix::io::Errno;
 
 use super::file::{EXTENT_BYTES, MappedFile};
-use super::keeper::keep_within;
+use super::keeper::Keeper;
 
 /// Threads take small blocks from different pools, so that they do not wait for each other.
 const POOLS: u8 = 16;
@@ -38,17 +38,24 @@ struct Open {
     file: &'static MappedFile,
     pools: Vec<Mutex<Dlmalloc<Extents>>>,
     threads_seen: AtomicU8,
-    keeper: Thread,
+    keeper: &'static Keeper,
+    /// Sleeps until the file is first used.
+    watcher: Thread,
 }
 
 impl Spill {
-    pub(super) fn new(limit: &'static AtomicUsize, held: &'static AtomicIsize) -> Self {
-        let open = Open::new(limit, held).map_err(|error| Errno::from_io_error(&error).unwrap_or(Errno::NOENT));
+    pub(super) fn new(limit: &'static AtomicUsize) -> Self {
+        let open = Open::new(limit).map_err(|error| Errno::from_io_error(&error).unwrap_or(Errno::NOENT));
         Self { open, is_used: AtomicBool::new(false) }
     }
 
     pub(super) fn take_failure(&self) -> Option<io::Error> {
         Some(FAILURE.swap(0, Relaxed)).filter(|&code| code != 0).map(io::Error::from_raw_os_error)
+    }
+
+    /// None while nothing was spilled.
+    pub(super) fn keeper(&self) -> Option<&Keeper> {
+        Some(self.open.as_ref().ok().filter(|_| self.is_used.load(Relaxed))?.keeper)
     }
 
     #[inline]
@@ -61,7 +68,7 @@ impl Spill {
         let open = self.open.as_ref().map_err(|&error| fail(error)).ok()?;
         if !self.is_used.load(Relaxed) {
             self.is_used.store(true, Relaxed);
-            open.keeper.unpark();
+            open.watcher.unpark();
         }
         if OWN_POOL.get() == 0 {
             OWN_POOL.set(1 + open.threads_seen.fetch_add(1, Relaxed) % (POOLS - 1));
@@ -99,11 +106,18 @@ impl Spill {
 }
 
 impl Open {
-    fn new(limit: &'static AtomicUsize, held: &'static AtomicIsize) -> io::Result<Self> {
+    fn new(limit: &'static AtomicUsize) -> io::Result<Self> {
         let file: &MappedFile = Box::leak(Box::new(MappedFile::create()?));
         let pools = (0..POOLS).map(|pool| Mutex::new(Dlmalloc::new_with_allocator(Extents { file, pool }))).collect();
-        let keeper = thread::Builder::new().spawn(move || keep_within(limit, held, file))?.thread().clone();
-        let open = Self { file, pools, threads_seen: AtomicU8::new(0), keeper };
+        let keeper: &Keeper = Box::leak(Box::new(Keeper::new(file, limit)));
+        let watch = move || {
+            thread::park();
+            #[cfg(target_os = "linux")]
+            let _ = thread::Builder::new().spawn(|| file.prepare_pages());
+            keeper.watch()
+        };
+        let watcher = thread::Builder::new().spawn(watch)?.thread().clone();
+        let open = Self { file, pools, threads_seen: AtomicU8::new(0), keeper, watcher };
         // On macOS, the first use of a lock allocates.
         (0..POOLS).for_each(|pool| drop(open.pool(pool)));
         file.extend(0, 0)?;

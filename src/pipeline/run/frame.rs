@@ -3,15 +3,17 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 
 use super::RunPlan;
 use super::spool::Spool;
 use crate::record::{Layout, NodeId, Tree, write_with_gaps};
+use crate::sink::XmlOutput;
 
 pub(super) struct Frame {
     /// Each gap's records, with the bytes that come before them.
     gaps: Vec<(Vec<u8>, Range<u32>)>,
-    pub tail: Vec<u8>,
+    tail: Vec<u8>,
 }
 
 impl Frame {
@@ -29,41 +31,60 @@ impl Frame {
         Self { gaps, tail: bytes }
     }
 
-    /// What comes before the first record.
-    pub(super) fn head(&self) -> &[u8] {
-        self.gaps.first().map_or(&[], |(head, _)| head)
+    /// The first record of each gap, with what comes before it.
+    pub(super) fn into_forecast(self) -> Vec<(u32, Vec<u8>)> {
+        self.gaps.into_iter().map(|(before, records)| (records.start, before)).collect()
     }
 
-    /// The stretches of `spool` to copy, each with the bytes that come before it.
-    fn stretches(&self, spool: Option<&Spool>) -> io::Result<Vec<(&[u8], Range<u64>)>> {
+    /// Finds its records in `spool`.
+    pub(super) fn around<'a>(&'a self, spool: Option<&'a Spool>) -> io::Result<Document<'a>> {
         let mut stretches: Vec<(&[u8], Range<u64>)> = Vec::new();
         for (before, records) in &self.gaps {
-            let extent = spool.and_then(|spool| spool.extent(records.clone()));
-            let extent = extent.ok_or_else(|| io::Error::other("an accepted record was not kept"))?;
-            match stretches.last_mut().filter(|(_, last)| before.is_empty() && last.end == extent.start) {
-                Some((_, last)) => last.end = extent.end,
-                None => stretches.push((before, extent)),
+            let extents = spool.and_then(|spool| spool.extents(records.clone()));
+            let mut before = &before[..];
+            for extent in extents.ok_or_else(|| io::Error::other("an accepted record was not kept"))? {
+                match stretches.last_mut().filter(|(_, last)| before.is_empty() && last.end == extent.start) {
+                    Some((_, last)) => last.end = extent.end,
+                    None => stretches.push((std::mem::take(&mut before), extent)),
+                }
             }
         }
-        Ok(stretches)
+        Ok(Document { spool, stretches, tail: &self.tail })
+    }
+}
+
+pub(super) struct Document<'a> {
+    spool: Option<&'a Spool>,
+    /// Those of the spool, each with the bytes that come before it.
+    stretches: Vec<(&'a [u8], Range<u64>)>,
+    tail: &'a [u8],
+}
+
+impl Document<'_> {
+    /// Where the spool has just the room for the envelope, it becomes the output.
+    pub(super) fn write_to(&self, output: &mut XmlOutput) -> io::Result<()> {
+        let end = self
+            .stretches
+            .iter()
+            .try_fold(0, |end, (before, extent)| (end + before.len() as u64 == extent.start).then_some(extent.end));
+        let Some(spool) = self.spool.filter(|spool| end == Some(spool.end()) && output.adopt(&spool.file)) else {
+            return self.copy_to(output, XmlOutput::copy);
+        };
+        for (before, extent) in &self.stretches {
+            spool.file.write_all_at(before, extent.start - before.len() as u64)?;
+        }
+        output.write_all(self.tail)
     }
 
-    /// Whether `spool` is this document, but for the head that it has room for and the tail.
-    pub(super) fn fits(&self, spool: &Spool) -> bool {
-        let is_whole = |extent: &Range<u64>| *extent == spool.whole() && extent.start == self.head().len() as u64;
-        self.stretches(Some(spool)).is_ok_and(|stretches| matches!(&stretches[..], [(_, only)] if is_whole(only)))
-    }
-
-    pub(super) fn write<W: Write>(
+    pub(super) fn copy_to<W: Write>(
         &self,
-        spool: Option<&Spool>,
         output: &mut W,
         copy: fn(&mut W, &File, Range<u64>) -> io::Result<()>,
     ) -> io::Result<()> {
-        for (before, extent) in self.stretches(spool)? {
+        for (before, extent) in &self.stretches {
             output.write_all(before)?;
-            spool.iter().try_for_each(|spool| copy(output, &spool.file, extent.clone()))?;
+            self.spool.iter().try_for_each(|spool| copy(output, &spool.file, extent.clone()))?;
         }
-        output.write_all(&self.tail)
+        output.write_all(self.tail)
     }
 }

@@ -17,6 +17,8 @@ use crate::record::{Context, Layout, NodeId, Numbering, OutOfReach, Surroundings
 use crate::workers::with_queue;
 
 const BATCH_RECORDS: usize = 256;
+/// With fewer, the spool is copied.
+const RECORDS_PER_GROUP: usize = 50;
 /// A tree is judged at about this size, while it is still in the core's cache.
 const TREE_BYTES: usize = 128 << 10;
 
@@ -27,16 +29,16 @@ enum Task {
         seats: Vec<(Seat, u32, NodeId)>,
     },
     Whole(Part),
-    /// Finds how much room the spool should leave for the head of this file.
-    Head(Part),
+    /// Finds where the spool should leave room for the envelope of this file.
+    Forecast(Part),
 }
 
 #[derive(Default)]
 struct Batch {
     verdicts: Verdicts,
     printed: Printed,
-    /// For [`Task::Head`].
-    head_bytes: Option<u64>,
+    /// For [`Task::Forecast`].
+    forecast: Option<Vec<(u32, Vec<u8>)>>,
 }
 
 impl<'p> Run<'p> {
@@ -52,8 +54,9 @@ impl<'p> Run<'p> {
         let mut spool = self.spool().map_err(Interruption::Error)?.filter(|_| !reach.holds_records());
         self.session.expect(parts.iter().map(|part| part.records.len() as u64).sum());
         self.in_batches(worker, (reach, spool.is_some()), parts, |batch| {
-            if let Some(bytes) = batch.head_bytes {
-                return spool.iter_mut().try_for_each(|spool| spool.leave_room(bytes));
+            if let Some((forecast, spool)) = batch.forecast.zip(spool.as_mut()) {
+                spool.leave_room(forecast);
+                return Ok(());
             }
             self.session.advance(u64::from(batch.verdicts.next_record - batch.verdicts.first_record));
             evidence.add(batch.verdicts, ledger);
@@ -109,12 +112,12 @@ impl<'p> Run<'p> {
                 && let [only] = &parts[..]
                 && self.may_adopt_spool(only)
             {
-                queue.give(Task::Head(only.clone()));
+                queue.give(Task::Forecast(only.clone()));
             }
             for parts in self.chunks(&parts) {
                 for task in self.tasks(queue.own, reach, parts) {
                     queue.give(task);
-                    // While one thread is busy with the head, the others need enough to do.
+                    // While one thread is busy with the forecast, the others need enough to do.
                     if queue.has_filled() {
                         std::iter::from_fn(|| queue.ready()).try_for_each(&mut collect)?;
                     }
@@ -125,9 +128,10 @@ impl<'p> Run<'p> {
     }
 
     fn may_adopt_spool(self, part: &Part) -> bool {
-        let is_one_file = self.plan.split.is_none() && self.generator.file_name_is_fixed();
         let is_plain = self.plan.outputs.valid.as_ref().is_some_and(|valid| valid.extension() == "xml");
-        is_one_file && is_plain && part.records.len() > BATCH_RECORDS && self.generator.has_one_gap()
+        // The envelope is then built twice, which must cost less than a copy of the records.
+        let is_worth_it = part.records.len() > BATCH_RECORDS.max(self.generator.groups() * RECORDS_PER_GROUP);
+        self.plan.split.is_none() && is_plain && is_worth_it
     }
 
     /// Documents that are one record each have no envelope, so that many can share a task.
@@ -170,9 +174,10 @@ impl<'p> Run<'p> {
         let mut batch = Batch::default();
         let mut xml = String::new();
         match task {
-            Task::Head(part) => {
-                worker.builder.document(&mut worker.tree, &part, Detail::Forecast);
-                batch.head_bytes = Some(Frame::new(&worker.tree, self.plan).head().len() as u64);
+            Task::Forecast(part) => {
+                let mut envelope = Tree::default();
+                worker.builder.document(&mut envelope, &part, Detail::Forecast);
+                batch.forecast = Some(Frame::new(&envelope, self.plan).into_forecast());
             }
             Task::Whole(part) => {
                 batch.verdicts = Verdicts::from(part.records[0]);

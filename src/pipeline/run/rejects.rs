@@ -11,6 +11,7 @@ use super::{Run, Settled};
 use crate::error::Error;
 use crate::findings::{Findings, Reason};
 use crate::generate::{Builder, Fate, JoinKind, RowFates, Seat, Why, row_of};
+use crate::libxml::Heap;
 use crate::pipeline::ledger::NotesBy;
 use crate::pipeline::note::NoteId;
 use crate::pipeline::outputs::RejectFormat;
@@ -121,6 +122,7 @@ impl Run<'_> {
         let records: std::collections::BTreeSet<u32> = rows().filter_map(|(_, why)| record_of(why)).collect();
         let (mut writer, mut builder, mut tree) = (RejectsXml::start(out)?, Builder::new(generator), Tree::default());
         for record in records {
+            Heap::pace();
             tree.clear();
             builder.forget();
             let node = builder.record(&mut tree, Seat::alone(record));
@@ -203,6 +205,7 @@ impl<'a> Reasons<'a> {
     }
 
     fn rejected_row(&self, id: RowId, why: Why) -> RejectRow<'a> {
+        Heap::pace();
         let (source, row) = (&self.run.generator.sources[id.source], id.row);
         let (table, own_notes) = (&source.table, self.in_row.of(id));
         let mut rejected = RejectRow {

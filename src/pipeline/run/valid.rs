@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -69,7 +69,8 @@ impl<'p> Run<'p> {
             for file in files {
                 xml.clear();
                 Frame::new(&file.envelope, self.plan)
-                    .write(settled.spool.as_ref(), &mut xml, append)
+                    .around(settled.spool.as_ref())
+                    .and_then(|document| document.copy_to(&mut xml, append))
                     .map_err(Error::writing(path))?;
                 let xml = String::from_utf8_lossy(xml.trim_ascii_end());
                 sink.write_row(&mut self.generator.passed_cells(&file.part)?.into_iter().chain([Some(&*xml)]))?;
@@ -109,13 +110,8 @@ impl<'p> Run<'p> {
     }
 
     fn write_file(self, path: &Path, frame: &Frame, spool: Option<&Spool>) -> Result<(), Error> {
-        let staging = &self.session.staging;
-        let mut output = XmlOutput::create(staging, path)?;
-        match spool.filter(|spool| frame.fits(spool) && output.adopt(&spool.file)) {
-            Some(spool) => spool.file.write_all_at(frame.head(), 0).and_then(|()| output.write_all(&frame.tail)),
-            None => frame.write(spool, &mut output, XmlOutput::copy),
-        }
-        .map_err(Error::writing(path))?;
+        let mut output = XmlOutput::create(&self.session.staging, path)?;
+        frame.around(spool).and_then(|document| document.write_to(&mut output)).map_err(Error::writing(path))?;
         output.finish()
     }
 

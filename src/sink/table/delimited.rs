@@ -78,18 +78,19 @@ impl<W: Write> RowWriter<W> {
             has_any(cell, [delimiter, b'"', b'\r', b'\n']) || cell.starts_with('\u{FEFF}') || hides_formula();
         let quote = if is_quoted { "\"" } else { "" };
         self.line.push_str(quote);
-        let mut rest = cell;
-        while let Some((at, character)) =
-            rest.char_indices().find(|&(_, next)| next == '"' || !next.is_ascii() && !charset.can_encode(next))
-        {
-            self.line.push_str(&rest[..at]);
-            match character {
-                '"' => self.line.push_str("\"\""),
-                _ => _ = write!(self.line, "\\u{:04X}", u32::from(character)),
+        for (index, piece) in cell.split('"').enumerate() {
+            self.line.push_str(if index == 0 { "" } else { "\"\"" });
+            if charset.is_utf8() || piece.is_ascii() {
+                self.line.push_str(piece);
+                continue;
             }
-            rest = &rest[at + character.len_utf8()..];
+            for character in piece.chars() {
+                match charset.can_encode(character) {
+                    true => self.line.push(character),
+                    false => _ = write!(self.line, "\\u{:04X}", u32::from(character)),
+                }
+            }
         }
-        self.line.push_str(rest);
         self.line.push_str(quote);
     }
 }

@@ -6,7 +6,6 @@ mod places;
 mod sheets;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use hashbrown::HashMap;
 
@@ -112,9 +111,9 @@ impl Table {
         self.cells.bytes()
     }
 
-    /// See [`TextColumn::shelve`].
-    pub(crate) fn shelve(&mut self, shelves: &Arc<[u32]>) {
-        self.cells.shelve(shelves);
+    /// For [`TextColumn::shelve`].
+    pub(crate) fn cells_mut(&mut self) -> &mut TextColumn {
+        &mut self.cells
     }
 
     /// A cell as it came; empty where a short row has none.

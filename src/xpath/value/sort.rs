@@ -17,12 +17,16 @@ enum Head {
     Number(Decimal),
     /// The first bytes, and the length as far as one more than those.
     Text([u8; HEAD_BYTES], u8),
-    /// In two halves, which pack closer.
-    Instant(i64, u64),
+    /// An instant, or a number in the smallest unit that any has. It is in two halves, which pack closer.
+    Whole(i64, u64),
     Unknown,
 }
 
 impl Head {
+    fn whole(number: i128) -> Self {
+        Self::Whole((number >> 64) as i64, number as u64)
+    }
+
     fn of_text(text: &str) -> Self {
         let (mut first, length) = ([0; HEAD_BYTES], text.len().min(HEAD_BYTES));
         first[..length].copy_from_slice(&text.as_bytes()[..length]);
@@ -45,11 +49,12 @@ impl<'a> Semantics<'a> {
         let mut headed: Vec<(Head, u32)> = positions.iter().map(|&at| (self.head(item(at)), at)).collect();
         let has = |kind: fn(&Head) -> bool| headed.iter().any(|(head, _)| kind(head));
         // Text takes the type of a moment that it is compared with.
-        let is_mixed = has(|head| matches!(head, Head::Instant(..)))
-            && has(|head| matches!(head, Head::Text(..) | Head::Number(_)));
+        let is_mixed =
+            has(|head| matches!(head, Head::Whole(..))) && has(|head| matches!(head, Head::Text(..) | Head::Number(_)));
         if is_mixed || has(|head| *head == Head::Unknown) {
             headed.iter_mut().filter(|(head, _)| *head != Head::Blank).for_each(|(head, _)| *head = Head::Unknown);
         }
+        make_numbers_whole(&mut headed);
         headed.sort_by(|&(left, a), &(right, b)| {
             let in_full = || self.sort_order(item(a)?, item(b)?).ok();
             let order = left
@@ -64,10 +69,7 @@ impl<'a> Semantics<'a> {
         match item {
             None => Head::Blank,
             Some(Item::Number(number)) => number.settled().map_or(Head::Unknown, Head::Number),
-            Some(Item::Moment(moment)) => {
-                let instant = moment.instant(self.zone);
-                Head::Instant((instant >> 64) as i64, instant as u64)
-            }
+            Some(Item::Moment(moment)) => Head::whole(moment.instant(self.zone)),
             Some(Item::String(text, _)) => Head::of_text(text),
             Some(Item::Untyped(text)) => match decimal::parse(text) {
                 Ok(number) => Head::Number(number),
@@ -75,6 +77,22 @@ impl<'a> Semantics<'a> {
                 Err(_) => Head::Unknown,
             },
             Some(_) => Head::Unknown,
+        }
+    }
+}
+
+/// Whole numbers compare several times faster. All stay as they are unless all can be made so.
+fn make_numbers_whole(headed: &mut [(Head, u32)]) {
+    let scale_of = |&(head, _): &(Head, u32)| match head {
+        Head::Blank => Some(0),
+        // With nine more digits, any mantissa still fits.
+        Head::Number(number) => Some(number.scale()).filter(|&scale| scale <= 9),
+        _ => None,
+    };
+    let Some(scale) = headed.iter().try_fold(0, |most, entry| Some(scale_of(entry)?.max(most))) else { return };
+    for (head, _) in headed {
+        if let Head::Number(number) = *head {
+            *head = Head::whole(number.mantissa() * 10_i128.pow(scale - number.scale()));
         }
     }
 }
@@ -95,7 +113,10 @@ mod tests {
         let long =
             "the same 18 bytes.b|the same 18 bytes.a|the same 18 bytes.|the same 18 bytes|a\0|a|É|1.10|1.1|-3|10|9";
         let days = "2026-03-01|1969-12-31|2026-03-01+14:00|-0001-01-01";
-        let pools: [Vec<Item<'_>>; 5] = [
+        let pools: [Vec<Item<'_>>; 7] = [
+            cells("7|-0.5|-0|0.0|7.000|1.000000001|-79228162514264337593543950335|79228162514264337593543950335")
+                .collect(),
+            cells("7|0.0000000001|79228162514264337593543950335").collect(),
             cells(long).chain(typed("10|9|a", Type::String)).collect(),
             cells("7|-1234567890123456789012345678901234567890|x|0.5").collect(),
             typed(days, Type::Date).collect(),
