@@ -56,7 +56,7 @@ impl Findings {
         self.sort_by_key(|findings, index| {
             let Heading { line, column, .. } = findings.heading(index);
             // Both count from 1.
-            (input(index), line.unwrap_or(0), column.unwrap_or(0))
+            (input(index), (line.unwrap_or(0), column.unwrap_or(0)))
         });
     }
 }

@@ -106,9 +106,11 @@ impl<T: Pack> Packed<T> {
     }
 
     /// `key` gets each item's index. Equal items keep their order.
-    pub(crate) fn sort_by_key<K: Ord>(&mut self, key: impl Fn(&Self, usize) -> K) {
-        if !(0..self.len()).is_sorted_by_key(|index| key(self, index)) {
+    pub(crate) fn sort_by_key<Group: Ord, K: Ord>(&mut self, key: impl Fn(&Self, usize) -> (Group, K)) {
+        if !(0..self.len()).map(|index| key(self, index)).is_sorted() {
             let mut keyed: Vec<_> = (0..self.len()).map(|index| (key(self, index), self.items[index])).collect();
+            // Groups are few, and each is mostly in order already. Once they are apart, the sort can tell.
+            keyed.sort_by(|((a, _), _), ((b, _), _)| a.cmp(b));
             keyed.sort_by(|(a, _), (b, _)| a.cmp(b));
             self.items.iter_mut().zip(keyed).for_each(|(item, (_, slot))| *item = slot);
         }
@@ -278,8 +280,8 @@ mod tests {
             }
         }
         assert!(packed.iter().eq(plain.iter().cloned()));
-        packed.sort_by_key(|packed, index| packed.open(index).0.0);
-        plain.sort_by_key(|&(kind, _)| kind);
+        packed.sort_by_key(|packed, index| (packed.open(index).0.0, packed.get(index).1.len()));
+        plain.sort_by_key(|(kind, text)| (*kind, text.len()));
         assert!(packed.iter().eq(plain));
     }
 }

@@ -29,7 +29,16 @@ impl Generator<'_> {
         let shelves: HashMap<_, _> = shelves.into_iter().flatten().collect();
         let moved = self.sources.iter_mut().enumerate().filter_map(|(at, source)| Some((source, shelves.get(&at)?)));
         let texts = moved.flat_map(|(source, shelves)| source.texts_mut().map(move |texts| (texts, shelves)));
-        workers::map(jobs, texts, |(texts, shelves)| texts.shelve(shelves));
+        workers::map(jobs, texts, |(texts, shelves)| texts.shelve(shelves, jobs));
+    }
+
+    /// Looks up where the rows of these records are stored, which is still in no order. All at once, the misses overlap.
+    pub(crate) fn fetch_rows(&self, records: impl Iterator<Item = u32> + Clone) {
+        for (id, shelves) in self.sources.iter().filter_map(|(id, source)| Some((id, source.table.shelves()?))) {
+            let mut rows = Vec::new();
+            records.clone().for_each(|record| self.visit_rows(record, id, Extent::All, &mut |row| rows.push(row)));
+            std::hint::black_box(rows.iter().fold(0, |bits, &row| bits ^ shelves[row as usize]));
+        }
     }
 
     /// By row, where to store it; none if the rows are in order as they are.

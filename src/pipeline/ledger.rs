@@ -9,6 +9,7 @@ use foldhash::quality::FixedState;
 use hashbrown::HashMap;
 
 use super::note::{AFTER_REMOVAL, Note, NoteId, See, Stub};
+use super::notes_by::NotesBy;
 use super::rivals::Rivalry;
 use crate::packed::Packed;
 use crate::record::Origin;
@@ -110,7 +111,7 @@ impl Ledger {
     }
 
     /// Each rejected record with the notes that say why, its cause first.
-    pub(super) fn reasons(&self) -> NotesBy<u32> {
+    pub(super) fn reasons(&self) -> NotesBy {
         let causes = (0..).zip(&self.causes).filter_map(|(record, &cause)| Some((record, cause?)));
         let errors = self.stubs().filter(|(_, note)| note.is_error());
         let others = errors.filter_map(|(id, note)| {
@@ -152,34 +153,5 @@ impl Ledger {
 
     pub(super) fn fatal(&self) -> &[NoteId] {
         &self.fatal
-    }
-}
-
-/// Notes in groups, such as those of each record. Within a group they keep their order.
-pub(super) struct NotesBy<K> {
-    /// Sorted, with one for each note.
-    keys: Vec<K>,
-    notes: Vec<NoteId>,
-}
-
-impl<K: Ord + Copy> FromIterator<(K, NoteId)> for NotesBy<K> {
-    fn from_iter<I: IntoIterator<Item = (K, NoteId)>>(pairs: I) -> Self {
-        let mut pairs: Vec<_> = pairs.into_iter().collect();
-        pairs.sort_by_key(|&(key, _)| key);
-        let (keys, notes) = pairs.into_iter().unzip();
-        Self { keys, notes }
-    }
-}
-
-impl<K: Ord + Copy> NotesBy<K> {
-    pub(super) fn of(&self, key: K) -> &[NoteId] {
-        let start = self.keys.partition_point(|&other| other < key);
-        &self.notes[start..][..self.keys[start..].iter().take_while(|&&other| other == key).count()]
-    }
-
-    /// In the order of their keys.
-    pub(super) fn groups(&self) -> impl Iterator<Item = (K, &[NoteId])> {
-        let mut rest = &self.notes[..];
-        self.keys.chunk_by(K::eq).filter_map(move |run| Some((run[0], rest.split_off(..run.len())?)))
     }
 }

@@ -13,6 +13,7 @@ mod judge;
 mod keys;
 mod ledger;
 mod note;
+mod notes_by;
 mod order;
 mod outputs;
 mod placer;

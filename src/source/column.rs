@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::workers::with_queue;
+
 /// Rows are moved by way of this many piles, each of which is small enough to be read in any order.
 const PILES: usize = 32;
 /// Offsets are 32 bits wide.
@@ -47,8 +49,13 @@ impl TextColumn {
         self.shelves.as_ref().map_or(row, |shelves| shelves[row as usize]) as usize
     }
 
+    /// By row, where it is stored, if the rows were moved.
+    pub(crate) fn shelves(&self) -> Option<&[u32]> {
+        self.shelves.as_deref()
+    }
+
     /// Moves each row to its place in `shelves`. The rows keep their numbers, and have equally many texts each.
-    pub(crate) fn shelve(&mut self, shelves: &Arc<[u32]>) {
+    pub(crate) fn shelve(&mut self, shelves: &Arc<[u32]>, jobs: usize) {
         let Some(width) = self.len().checked_div(shelves.len()) else { return };
         let rows_per_pile = shelves.len().div_ceil(PILES);
         let mut piles: Vec<_> =
@@ -59,11 +66,16 @@ impl TextColumn {
             places.push(shelf % rows_per_pile as u32);
         }
         self.truncate(0);
-        for (pile, places) in piles {
-            let mut rows = vec![0_u32; places.len()];
+        let sorted = |(): &mut (), (pile, places): (Self, Vec<u32>)| {
+            let (mut rows, mut sorted) = (vec![0_u32; places.len()], pile.with_room(1.0));
             places.into_iter().zip(0..).for_each(|(place, row)| rows[place as usize] = row);
-            rows.into_iter().for_each(|row| self.push_row(&pile, row as usize, width));
-        }
+            rows.into_iter().for_each(|row| sorted.push_row(&pile, row as usize, width));
+            sorted
+        };
+        with_queue(jobs, &mut (), &|| (), &sorted, |queue| {
+            piles.into_iter().for_each(|pile| queue.give(pile));
+            std::iter::from_fn(|| queue.wait()).for_each(|sorted| self.push_row(&sorted, 0, sorted.len()));
+        });
         self.shelves = Some(Arc::clone(shelves));
     }
 
@@ -189,9 +201,9 @@ mod tests {
             let texts: Vec<String> = (0..rows * width).map(|at| format!("{at}{}", "é".repeat(at % 5))).collect();
             let (mut cells, mut shelves) = (TextColumn::default(), (0..rows as u32).collect::<Vec<_>>());
             texts.iter().for_each(|text| cells.push(text).unwrap());
-            for _ in 0..2 {
+            for jobs in 1..=2 {
                 random.shuffle(&mut shelves);
-                cells.shelve(&shelves[..].into());
+                cells.shelve(&shelves[..].into(), jobs);
                 let cell = |at: usize| Column::new(&cells, at % width, width).get((at / width) as u32);
                 assert_eq!((0..texts.len()).map(cell).collect::<Vec<_>>(), texts);
                 assert!((0..rows).all(|row| cells.at(shelves[row] as usize * width) == texts[row * width]));

@@ -1,5 +1,7 @@
 //! What an expression is compiled against, and what it runs against.
 
+use smallvec::SmallVec;
+
 use super::eval::Cache;
 use super::value::{Moment, Type};
 use super::{Declarations, EvalError, Item, Session, Share};
@@ -115,10 +117,13 @@ pub(crate) struct ColumnUse {
     pub many: bool,
 }
 
-/// Gives the values of what a [`Scope`] resolved. Each method appends to `out` and leaves the rest of it alone.
+/// Gives the values of what a [`Scope`] resolved. A method that has an `out` appends to it, and leaves the rest alone.
 pub(crate) trait Host<'a> {
     /// `focus` is the innermost row that the expression itself has stepped into.
     fn variable(&self, slot: u32, focus: Option<RowId>, out: &mut Vec<Item<'a>>);
+
+    /// What [`Host::variable`] gives for a variable that holds rows, as their numbers.
+    fn rows(&self, slot: u32, focus: Option<RowId>) -> SmallVec<[u32; 8]>;
 
     /// Appends nothing for a blank cell. `row` is `None` for a column of the host's enclosing loop.
     fn cell(&self, slot: u32, row: Option<RowId>, out: &mut Vec<Item<'a>>) -> Result<(), EvalError>;

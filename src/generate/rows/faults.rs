@@ -41,8 +41,10 @@ impl Sources {
     }
 
     pub(super) fn worsen(&mut self, row: RowId, harm: Harm) {
-        let known = &mut self.list[row.source.index()].harm[row.row as usize];
-        *known = (*known).max(Some(harm));
+        let source = &mut self.list[row.source.index()];
+        for known in [&mut source.harm[row.row as usize], &mut source.worst_harm] {
+            *known = (*known).max(Some(harm));
+        }
     }
 
     pub(crate) fn faults(&self) -> &[RowFault] {

@@ -54,6 +54,7 @@ pub(crate) struct Source {
     columns: Vec<Column>,
     /// By row; the worst that is wrong with the row itself.
     harm: Vec<Option<Harm>>,
+    worst_harm: Option<Harm>,
     /// What its columns were settled by.
     types: OwnTypes,
     /// It is a lookup that was made ready for earlier rows of its owner.
@@ -202,7 +203,7 @@ impl Source {
     pub(super) fn rows_under(&self, owner_row: u32, mut visit: impl FnMut(u32)) {
         match &self.join {
             Some(Join::Parent(join)) => {
-                let is_attached = |&&row: &&u32| self.harm[row as usize] != Some(Harm::Detached);
+                let is_attached = |&&row: &&u32| self.worst_harm != Some(Harm::Detached) || self.harm[row as usize] != Some(Harm::Detached);
                 join.children(owner_row).iter().filter(is_attached).for_each(|&row| visit(row));
             }
             Some(Join::Lookup(join)) => join.matched(owner_row).into_iter().for_each(visit),

@@ -52,6 +52,7 @@ impl Source {
             claims: Claims::default(),
             columns: unsettled_columns(settings, &table),
             harm: vec![None; table.len() as usize],
+            worst_harm: None,
             table,
             types: OwnTypes::new(),
             kept: None,

@@ -328,14 +328,18 @@ impl<'a, 's: 'a> Host<'a> for Scope<'s> {
         if slot == PART {
             return out.push(Item::integer(i64::from(self.part)));
         }
-        let source = SourceId(slot as u8);
-        let rows = match focus.and_then(|focus| self.sources.beside(source, focus, self)) {
-            Some(rows) => self.unhidden(source, self.only_written(source, rows)),
-            None => self.rows(source),
-        };
+        let (source, rows) = (SourceId(slot as u8), Host::rows(self, slot, focus));
         // A step from the rows needs one place more.
         out.reserve(rows.len() + 1);
         out.extend(rows.iter().map(|&row| Item::Row(RowId { source, row })));
+    }
+
+    fn rows(&self, slot: u32, focus: Option<RowId>) -> RowList {
+        let source = SourceId(slot as u8);
+        match focus.and_then(|focus| self.sources.beside(source, focus, self)) {
+            Some(rows) => self.unhidden(source, self.only_written(source, rows)),
+            None => Scope::rows(self, source),
+        }
     }
 
     fn cell(&self, slot: u32, row: Option<RowId>, out: &mut Vec<Item<'a>>) -> Result<(), EvalError> {

@@ -10,6 +10,8 @@ use rustix::fs::{FallocateFlags, fallocate};
 use rustix::io::Errno;
 
 pub(super) const EXTENT_BYTES: usize = 8 << 20;
+/// The owner of the extents of large blocks.
+pub(super) const LARGE_POOL: u8 = 0;
 /// Only addresses are set aside for it: the file grows as it is used.
 const MOST_EXTENTS: usize = if usize::BITS < 64 { 128 } else { 32 << 10 };
 
@@ -17,7 +19,7 @@ pub(super) struct MappedFile {
     file: File,
     map: MmapRaw,
     length: Mutex<usize>,
-    /// The file has grown by a block of several extents.
+    /// The file has grown for a large block.
     has_grown: Condvar,
     /// By extent.
     owners: Box<[AtomicU8]>,
@@ -42,7 +44,7 @@ impl MappedFile {
         }
         owners.iter().for_each(|extent| extent.store(owner, Ordering::Relaxed));
         *length = end;
-        if bytes > EXTENT_BYTES {
+        if owner == LARGE_POOL {
             self.has_grown.notify_one();
         }
         Ok(self.map.as_mut_ptr().wrapping_add(start))

@@ -12,12 +12,12 @@ use std::{io, ptr};
 use dlmalloc::Dlmalloc;
 use rustix::io::Errno;
 
-use super::file::{EXTENT_BYTES, MappedFile};
+use super::file::{EXTENT_BYTES, LARGE_POOL, MappedFile};
 use super::keeper::Keeper;
 
 /// Threads take small blocks from different pools, so that they do not wait for each other.
 const POOLS: u8 = 16;
-/// Blocks of this size all come from the first pool, where any thread can use one again.
+/// Blocks of this size all come from one pool, where any thread can use one again.
 const LARGE_BYTES: usize = 1 << 20;
 
 /// The number of the system's last refusal, or 0.
@@ -73,7 +73,7 @@ impl Spill {
         if OWN_POOL.get() == 0 {
             OWN_POOL.set(1 + open.threads_seen.fetch_add(1, Relaxed) % (POOLS - 1));
         }
-        let mut pool = open.pool(if size < LARGE_BYTES { OWN_POOL.get() } else { 0 })?;
+        let mut pool = open.pool(if size < LARGE_BYTES { OWN_POOL.get() } else { LARGE_POOL })?;
         // SAFETY: the alignment is that of a layout.
         Some(unsafe { pool.malloc(size, align) }).filter(|block| !block.is_null())
     }

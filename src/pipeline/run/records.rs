@@ -186,6 +186,7 @@ impl<'p> Run<'p> {
             }
             Task::Batch { envelope, seats } => {
                 batch.verdicts = Verdicts::from(seats[0].0.record);
+                self.generator.fetch_rows(seats.iter().map(|(seat, ..)| seat.record));
                 let mut context = Context::new(if reach == Reach::Ancestors {
                     Surroundings::Ancestors
                 } else {

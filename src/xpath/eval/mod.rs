@@ -12,6 +12,7 @@ mod join;
 mod names;
 mod operators;
 mod path;
+mod row_totals;
 mod subjects;
 mod text_test;
 
@@ -301,6 +302,9 @@ impl<'m, 'a> Machine<'m, 'a> {
         arguments: &[Expr],
         focus: &Focus<'a>,
     ) -> Outcome<()> {
+        if self.env.host.is_some() && self.push_row_total(function, arguments, focus)? {
+            return Ok(());
+        }
         let mark = self.stack.len();
         let mut ends = SmallVec::<[usize; 8]>::new();
         for argument in arguments {

@@ -34,10 +34,16 @@ fn cell(slot: u32, row: Option<RowId>) -> CellId {
 
 impl<'a> Host<'a> for Tables {
     fn variable(&self, slot: u32, focus: Option<RowId>, out: &mut Vec<Item<'a>>) {
+        out.extend(
+            self.rows(slot, focus).into_iter().map(|row| Item::Row(RowId { source: SourceId(slot as u8), row })),
+        );
+    }
+
+    fn rows(&self, slot: u32, focus: Option<RowId>) -> smallvec::SmallVec<[u32; 8]> {
         let order = focus.filter(|row| slot == 1 && row.source.0 == 0).map(|order| order.row.to_string());
         let rows =
             CELLS[slot as usize].iter().zip(0..).filter(|(cells, _)| order.as_ref().is_none_or(|own| cells[0] == own));
-        out.extend(rows.map(|(_, row)| Item::Row(RowId { source: SourceId(slot as u8), row })));
+        rows.map(|(_, row)| row).collect()
     }
 
     fn cell(&self, slot: u32, row: Option<RowId>, out: &mut Vec<Item<'a>>) -> Result<(), EvalError> {
