@@ -30,6 +30,7 @@ mod finding;
 mod findings;
 mod flow;
 mod generate;
+mod grouped;
 mod libxml;
 mod mask;
 mod outcome;

@@ -67,6 +67,12 @@ impl<T: Pack> Packed<T> {
         self.items[index] = self.store(item);
     }
 
+    pub(crate) fn edit(&mut self, index: usize, change: impl FnOnce(&mut T)) {
+        let mut item = self.get(index);
+        change(&mut item);
+        self.replace(index, &item);
+    }
+
     pub(crate) fn get(&self, index: usize) -> T {
         let (model, mut from) = self.open(index);
         T::unpack(model, &mut from)
@@ -92,8 +98,16 @@ impl<T: Pack> Packed<T> {
         self.iter().map(changed).collect()
     }
 
+    /// `keeps` gets each item's index.
+    pub(crate) fn retain(&mut self, mut keeps: impl FnMut(&Self, usize) -> bool) {
+        self.items = (0..self.len()).filter(|&index| keeps(self, index)).map(|index| self.items[index]).collect();
+    }
+
     /// Copies no item.
     pub(crate) fn append(&mut self, mut other: Self) {
+        if other.is_empty() {
+            return;
+        }
         if self.is_empty() {
             *self = other;
             return;
@@ -173,6 +187,18 @@ impl<T: Pack + Eq> Eq for Packed<T> {}
 impl<T: Pack + fmt::Debug> fmt::Debug for Packed<T> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_list().entries(self.iter()).finish()
+    }
+}
+
+impl Pack for String {
+    fn kind(&self) -> impl Hash + Eq {}
+
+    fn pack(&self, model: &Self, out: &mut Packer<'_>) {
+        out.text(self, model);
+    }
+
+    fn unpack(model: &Self, from: &mut Unpacker<'_>) -> Self {
+        from.text(model)
     }
 }
 

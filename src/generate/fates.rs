@@ -10,7 +10,7 @@ use crate::record::{RowId, SourceId};
 impl Generator<'_> {
     /// The positions of the row faults that reject a row.
     pub(crate) fn faults_of_row(&self, row: RowId) -> &[usize] {
-        self.tainted.get(&row).map_or(&[], Vec::as_slice)
+        self.tainted.of(row)
     }
 
     /// The positions of the row faults that reject a record.
@@ -24,7 +24,7 @@ impl Generator<'_> {
 
     /// Whether building the record would only give findings that follow from a row fault.
     pub(crate) fn is_beyond_checking(&self, record: u32) -> bool {
-        self.faults_of_record(record).iter().any(|&fault| self.sources.faults()[fault].harm > Harm::BadCell)
+        self.faults_of_record(record).iter().any(|&fault| self.sources.faults().harm(fault) > Harm::BadCell)
     }
 
     /// Each accepted record that has a row of a rejected one, with that record. A row cannot be in both outputs.
@@ -72,7 +72,7 @@ impl Generator<'_> {
                 set(row, Fate::Valid)
             });
         }
-        self.tainted.keys().for_each(|&row| set(row, Fate::Rejected(Why::Faults(row))));
+        self.tainted.rows().for_each(|row| set(row, Fate::Rejected(Why::Faults(row))));
         for &record in &rejected {
             self.visit_tied(record, &[Tie::Own], Extent::All, |row| set(row, Fate::Rejected(Why::Record(record))));
         }

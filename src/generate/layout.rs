@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::smallvec;
 
-use super::rows::{Harm, Member, RowFault, Scope, Sources, row_of, wording_of};
+use super::rows::{Harm, Member, RowFault, RowFaults, Scope, Sources, row_of, wording_of};
 use super::template::{ElementId, Loop, Role, Template};
 use super::turns::{self, Mishap};
 use crate::error::Error;
@@ -33,10 +33,10 @@ pub(super) struct Turn {
 
 impl Layout {
     /// Also returns what is wrong with rows that could not be placed.
-    pub(super) fn new(template: &Template<'_>, sources: &Sources, now: Now) -> Result<(Self, Vec<RowFault>), Error> {
+    pub(super) fn new(template: &Template<'_>, sources: &Sources, now: Now) -> Result<(Self, RowFaults), Error> {
         let mut scope = Scope::new(sources, now);
         scope.sees_broken_rows = true;
-        let mut lister = Lister { template, scope, layout: Self::default(), faults: Vec::new() };
+        let mut lister = Lister { template, scope, layout: Self::default(), faults: RowFaults::default() };
         lister.list(Template::ROOT, None)?;
         Ok((lister.layout, lister.faults))
     }
@@ -76,7 +76,7 @@ struct Lister<'a, 's> {
     template: &'a Template<'a>,
     scope: Scope<'s>,
     layout: Layout,
-    faults: Vec<RowFault>,
+    faults: RowFaults,
 }
 
 impl Lister<'_, '_> {
@@ -194,7 +194,7 @@ impl Lister<'_, '_> {
         let sources = self.scope.sources;
         if sources.harm(row) < Some(Harm::Broken) {
             let fault = RowFault::new(row, failure.origin, Harm::Broken, wording_of(failure));
-            self.faults.push(RowFault { value: failure.value.clone(), ..fault });
+            self.faults.push(&RowFault { value: failure.value.clone(), ..fault });
         }
         Ok(())
     }

@@ -38,7 +38,7 @@ pub(crate) use build::{Builder, Detail, Flaw, FlawKind, Group, Omission, Seat};
 use layout::Layout;
 pub(crate) use row_fates::{Fate, RowFates, Why};
 use rows::ColumnSlot;
-pub(crate) use rows::{ColumnSettings, JoinKind, JoinSettings, SourceSettings, Sources, lacking_column, row_of};
+pub(crate) use rows::{ByRow, ColumnSettings, JoinKind, JoinSettings, SourceSettings, Sources, lacking_column, row_of};
 pub(crate) use shape::{Measure, Numbering, Shape, Sketch, Total, Value};
 pub(crate) use template::TemplateSource;
 use template::{Role, Template, Text};
@@ -102,7 +102,7 @@ impl<'x> Generator<'x> {
         blueprint.ensure_all_used(recipe, &sources, &computed)?;
         let Blueprint { template, schema, file_name, passed, asked } = blueprint;
         let (layout, faults) = Layout::new(&template, &sources, recipe.now)?;
-        faults.into_iter().for_each(|fault| sources.add_fault(fault));
+        faults.iter().for_each(|fault| sources.add_fault(fault));
         let ties = Ties::new(&template, &sources);
         let mut generator = Self {
             schema,
@@ -117,7 +117,7 @@ impl<'x> Generator<'x> {
             now: recipe.now,
             layout,
             ties,
-            tainted: taint::Tainted::new(),
+            tainted: taint::Tainted::default(),
             may_share_rows: false,
         };
         generator.ensure_no_stale_total()?;

@@ -1,31 +1,30 @@
 //! Spreads the faults of rows to the rows that cannot pass without them.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::Generator;
-use super::rows::{Claims, ColumnSlot, JoinKind};
+use super::rows::{ByRow, Claims, ColumnSlot, JoinKind};
 use super::template::ElementId;
 use super::ties::Tie;
 use crate::record::{RowId, SourceId};
 
 /// For each row that a row fault rejects, the positions of those faults.
-pub(super) type Tainted = HashMap<RowId, Vec<usize>>;
+pub(super) type Tainted = ByRow<usize>;
 
 impl Generator<'_> {
     /// A row is rejected by its own faults, those of the rows that it looks up, and those of its children, unless the
     /// children are records of their own. A broken row counts for every parent and every record's group that it claims.
     pub(super) fn spread_faults(&mut self) {
-        let (mut tainted, mut keyless) = (Tainted::new(), HashMap::new());
-        for (position, fault) in self.sources.faults().iter().enumerate() {
-            tainted.entry(fault.row).or_default().push(position);
-        }
+        let (mut tainted, mut keyless) = (self.sources.faults().rows().zip(0..).collect(), HashMap::new());
         let mut pass_on = |tainted: &mut Tainted, claims: &Claims, from: SourceId, to: SourceId| {
+            let mut added = Vec::new();
             for claim in &claims.list {
-                let mut faults = tainted.get(&RowId { source: from, row: claim.broken }).cloned().unwrap_or_default();
-                let known = tainted.entry(RowId { source: to, row: claim.claimed }).or_default();
-                faults.retain(|fault| !known.contains(fault));
-                known.extend(faults);
+                let claimed = RowId { source: to, row: claim.claimed };
+                let known: HashSet<_> = tainted.of(claimed).iter().collect();
+                let faults = tainted.of(RowId { source: from, row: claim.broken }).iter();
+                added.extend(faults.filter(|fault| !known.contains(fault)).map(|&fault| (claimed, fault)));
             }
+            tainted.add(added);
             keyless.extend(claims.keyless.iter().map(|&row| (RowId { source: from, row }, to)));
         };
         for (source, columns) in self.template.records().filter_map(|record| self.grouping(record)) {
@@ -35,16 +34,16 @@ impl Generator<'_> {
             let Some((owner, kind)) = self.sources[source].owner else { continue };
             let stands_alone = self.ties.any(source, |tie| matches!(tie, Tie::Own | Tie::Above))
                 && !self.ties.any(source, |tie| tie == Tie::Below);
-            if (kind == JoinKind::Parent && stands_alone) || !tainted.keys().any(|row| row.source == source) {
+            if (kind == JoinKind::Parent && stands_alone) || !tainted.rows().any(|row| row.source == source) {
                 continue;
             }
-            for owner_row in 0..self.sources[owner].len() {
-                self.sources[source].rows_under(owner_row, |row| {
-                    if let Some(faults) = tainted.get(&RowId { source, row }).cloned() {
-                        tainted.entry(RowId { source: owner, row: owner_row }).or_default().extend(faults);
-                    }
+            let mut added = Vec::new();
+            for owner_row in (0..self.sources[owner].len()).map(|row| RowId { source: owner, row }) {
+                self.sources[source].rows_under(owner_row.row, |row| {
+                    added.extend(tainted.of(RowId { source, row }).iter().map(|&fault| (owner_row, fault)));
                 });
             }
+            tainted.add(added);
             pass_on(&mut tainted, &self.sources[source].claims, source, owner);
         }
         self.tainted = tainted;
@@ -60,7 +59,7 @@ impl Generator<'_> {
             };
             let words = format!("; its key may be lost, so each {whole} that it could belong to is rejected with it");
             if let Some(&fault) = self.faults_of_row(row).first() {
-                self.sources.faults[fault].wording.append(&words);
+                self.sources.faults.edit(fault, |fault| fault.wording.append(&words));
             }
         }
     }

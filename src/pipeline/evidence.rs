@@ -18,7 +18,7 @@ impl<'p> Evidence<'p> {
 
     /// Takes the verdicts on the next records.
     pub(super) fn add(&mut self, verdicts: Verdicts, ledger: &mut Ledger) {
-        verdicts.notes.into_iter().for_each(|note| _ = ledger.add(note));
+        ledger.add_all(verdicts.notes);
         self.keys.claim(verdicts.uses, ledger);
         (self.next_record..verdicts.first_record).for_each(|_| self.shares.push_none());
         self.shares.append(&verdicts.shares);

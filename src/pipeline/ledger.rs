@@ -2,15 +2,12 @@
 //!
 //! A record is rejected by exactly one note, its cause.
 
-use std::collections::BTreeSet;
-use std::hash::BuildHasher;
-
-use foldhash::quality::FixedState;
 use hashbrown::HashMap;
 
 use super::note::{AFTER_REMOVAL, Note, NoteId, See, Stub};
-use super::notes_by::NotesBy;
 use super::rivals::Rivalry;
+use super::warned::Warned;
+use crate::grouped::Grouped;
 use crate::packed::Packed;
 use crate::record::Origin;
 
@@ -20,9 +17,7 @@ pub(super) struct Ledger {
     /// By record; it reaches only as far as the last reject.
     causes: Vec<Option<NoteId>>,
     rejected: usize,
-    /// What is checked again after a reject must not warn twice. Each warning is here as its record and a hash, in the order
-    /// in which records come, so that this can spill.
-    warned: BTreeSet<(Option<u32>, u64)>,
+    warned: Warned,
     /// Errors that fail the input whatever `max-rejects` allows.
     fatal: Vec<NoteId>,
     /// Those of them that an earlier pass found, and that the next will find again.
@@ -42,21 +37,35 @@ impl Ledger {
         let new = |record: Option<u32>| record.map(|old| numbers[old as usize]);
         self.causes = order.iter().map(|&old| self.cause(old)).collect();
         self.edit_all(|note| note.record = new(note.record));
-        self.warned = self.warned.iter().map(|&(record, hash)| (new(record), hash)).collect();
+        self.warned.renumber(new);
         self.carried = self.fatal.iter().map(|&id| ((self.stub(id).origin, self.note(id).message(None)), id)).collect();
     }
 
     /// Keeps a note. An error rejects the note's record.
     pub(super) fn add(&mut self, note: Note) -> Option<NoteId> {
-        let hash = || FixedState::default().hash_one((&note.rule, note.origin, note.message(None)));
-        if !note.is_error() && !self.warned.insert((note.record, hash())) {
+        if !note.is_error() && !self.warned.add(&note) {
             return None;
         }
-        let id = NoteId::new(self.notes.len());
-        let rejected = note.record.filter(|_| note.is_error());
         self.notes.push(&note);
-        rejected.into_iter().for_each(|record| self.reject(record, id));
-        Some(id)
+        self.reject_from(self.len() - 1);
+        Some(NoteId::new(self.len() - 1))
+    }
+
+    /// As [`Self::add`], for notes that a worker has packed.
+    pub(super) fn add_all(&mut self, mut notes: Packed<Note>) {
+        notes.retain(|notes, index| {
+            Stub::of(notes, NoteId::new(index)).is_error() || self.warned.add(&notes.get(index))
+        });
+        let first = self.len();
+        self.notes.append(notes);
+        self.reject_from(first);
+    }
+
+    fn reject_from(&mut self, first_note: usize) {
+        for id in (first_note..self.len()).map(NoteId::new) {
+            let note = self.stub(id);
+            note.record.filter(|_| note.is_error()).into_iter().for_each(|record| self.reject(record, id));
+        }
     }
 
     /// Keeps a note about something outside any record.
@@ -111,7 +120,7 @@ impl Ledger {
     }
 
     /// Each rejected record with the notes that say why, its cause first.
-    pub(super) fn reasons(&self) -> NotesBy {
+    pub(super) fn reasons(&self) -> Grouped<NoteId> {
         let causes = (0..).zip(&self.causes).filter_map(|(record, &cause)| Some((record, cause?)));
         let errors = self.stubs().filter(|(_, note)| note.is_error());
         let others = errors.filter_map(|(id, note)| {
@@ -142,9 +151,7 @@ impl Ledger {
     }
 
     pub(super) fn edit(&mut self, id: NoteId, change: impl FnOnce(&mut Note)) {
-        let mut note = self.note(id);
-        change(&mut note);
-        self.notes.replace(id.index(), &note);
+        self.notes.edit(id.index(), change);
     }
 
     pub(super) fn edit_all(&mut self, change: impl FnMut(&mut Note)) {

@@ -13,7 +13,6 @@ mod judge;
 mod keys;
 mod ledger;
 mod note;
-mod notes_by;
 mod order;
 mod outputs;
 mod placer;
@@ -23,6 +22,7 @@ mod session;
 mod tolerance;
 mod transform;
 mod view;
+mod warned;
 
 pub(crate) use check::{CheckPlan, TableEnd, check};
 pub(crate) use checks::{CheckSettings, Checks, CompiledSchemas};

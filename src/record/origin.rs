@@ -37,7 +37,7 @@ pub(crate) enum Place {
 }
 
 /// A [`Place`] in the eight bytes that each node can spare.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Origin(u64);
 
 const TAG_SHIFT: u32 = 60;

@@ -2,13 +2,11 @@
 
 use std::path::Path;
 
-use hashbrown::HashMap;
-
 use super::made::make_column;
 use super::types::{Asked, Basis, demand_of};
 use super::{
-    ColumnSettings, ColumnSlot, Enclosing, Harm, Member, Names, RowFault, Scope, SourceSettings, Sources, Usage,
-    row_of, single_text,
+    ColumnSettings, ColumnSlot, Enclosing, Harm, Member, Names, RowFault, RowFaults, Scope, SourceSettings, Sources,
+    Usage, row_of, single_text,
 };
 use crate::error::{Error, Mistake};
 use crate::record::{RowId, SourceId, Wording};
@@ -156,15 +154,24 @@ fn compute(sources: &mut Sources, computed: &Pending<'_>, now: Now) {
         .filter(|&kind| kind != ColumnType::Text)
         .and_then(|kind| Spelling::declared(kind, &settings.spelling).ok());
     let rows = sources[*source].len();
-    let (mut scope, mut blamed, mut unconverted) = (Scope::new(sources, now), Vec::new(), String::new());
-    let mut made = make_column(rows, |row, text| {
+    let (mut scope, mut blamed, mut unconverted) = (Scope::new(sources, now), RowFaults::default(), String::new());
+    let name = &settings.name.value;
+    let made = make_column(rows, |row, text| {
         let row = RowId { source: *source, row };
         scope.leave_all();
         scope.enter(Member::Row(row), row.row as usize + 1, rows as usize);
         unconverted.clear();
-        if let Err(error) = scope.evaluate(expression, |items| single_text(items, &mut unconverted)) {
-            blamed.push((row, error.clone()));
-            return Err(format!("cannot be computed: {error}"));
+        match scope.evaluate(expression, |items| single_text(items, &mut unconverted)) {
+            Ok(()) => {}
+            Err(EvalError::Failure(failure)) => {
+                let wording = Wording::Whole(format!("{name} cannot be computed: {}", failure.message));
+                blamed.push(&RowFault {
+                    value: failure.value,
+                    ..RowFault::new(row, failure.origin, Harm::Broken, wording)
+                });
+                return Ok(());
+            }
+            Err(error) => return Err(format!("cannot be computed: {error}")),
         }
         match spelling.as_ref().filter(|_| !unconverted.is_empty()) {
             Some(spelling) => spelling.convert(&unconverted, text).map_err(|misfit| misfit.to_string()),
@@ -189,18 +196,13 @@ fn compute(sources: &mut Sources, computed: &Pending<'_>, now: Now) {
     }
     own.made_of_text = made_of_text;
     // The cell that made it fail is the one to fix, and it is reported once.
-    let name = &settings.name.value;
-    let reported: HashMap<_, _> = sources.faults.iter().map(|fault| fault.origin).zip(0usize..).collect();
-    for (row, error) in blamed {
-        let EvalError::Failure(failure) = error else { continue };
-        let wording = Wording::Whole(format!("{name} cannot be computed: {}", failure.message));
-        let fault = RowFault { value: failure.value, ..RowFault::new(row, failure.origin, Harm::Broken, wording) };
-        made.misfits.remove(&row.row);
-        let is_reported = reported.contains_key(&fault.origin) && row_of(fault.origin) == Some(row);
-        match sources.harm(row) {
-            Some(Harm::Broken | Harm::Detached) => {}
-            _ if is_reported => sources.faults[reported[&fault.origin]].harm = Harm::Broken,
-            _ => sources.add_fault(fault),
+    let reported = sources.faults.by_origin();
+    for fault in blamed.iter() {
+        let known = reported.at(fault.origin).filter(|_| row_of(fault.origin) == Some(fault.row));
+        match (sources.harm(fault.row), known) {
+            (Some(Harm::Broken | Harm::Detached), _) => {}
+            (_, Some(known)) => sources.faults.edit(known, |known| known.harm = Harm::Broken),
+            (_, None) => sources.add_fault(fault),
         }
     }
     sources.install(*source, *column, made, true);

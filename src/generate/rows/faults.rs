@@ -1,12 +1,15 @@
 //! What is wrong with a row, whatever the template makes of it.
 
-use super::{Sources, row_of};
+use std::hash::Hash;
+
+use super::{ByRow, Sources, row_of};
+use crate::packed::{Pack, Packed, Packer, Unpacker};
 use crate::record::{Origin, Place, RowId, Wording};
 use crate::wording::quoted;
 use crate::xpath::Failure;
 
 /// From the least to the worst.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Harm {
     /// The rest of its record can still be checked.
     BadCell,
@@ -34,10 +37,63 @@ impl RowFault {
     }
 }
 
+impl Pack for RowFault {
+    fn kind(&self) -> impl Hash + Eq {
+        let column = if let Place::Cell(cell) = self.origin.place() { Some(cell.column) } else { None };
+        (self.row.source, self.harm, self.rule, std::mem::discriminant(&self.wording), column)
+    }
+
+    fn pack(&self, model: &Self, out: &mut Packer<'_>) {
+        out.put((self.row.row, self.origin));
+        out.text(self.wording.text(), model.wording.text());
+        out.optional(&self.value, &model.value);
+    }
+
+    fn unpack(model: &Self, from: &mut Unpacker<'_>) -> Self {
+        let ((row, origin), wording) = (from.take(), model.wording.with_text(from.text(model.wording.text())));
+        Self { row: RowId { row, ..model.row }, origin, wording, value: from.optional(&model.value), ..*model }
+    }
+}
+
+/// Every row of a table can have one, as when a join has the wrong key.
+pub(crate) type RowFaults = Packed<RowFault>;
+
+impl RowFaults {
+    pub(in crate::generate) fn harm(&self, position: usize) -> Harm {
+        self.open(position).0.harm
+    }
+
+    /// The row and the origin of one.
+    fn place(&self, position: usize) -> (RowId, Origin) {
+        let (model, mut from) = self.open(position);
+        let (row, origin) = from.take();
+        (RowId { row, ..model.row }, origin)
+    }
+
+    /// The row that each rejects.
+    pub(in crate::generate) fn rows(&self) -> impl Iterator<Item = RowId> {
+        (0..self.len()).map(|position| self.place(position).0)
+    }
+
+    pub(crate) fn by_origin(&self) -> FaultsByOrigin {
+        let origins = (0..self.len()).map(|position| (self.place(position).1, position));
+        FaultsByOrigin(origins.filter_map(|found| Some((row_of(found.0)?, found))).collect())
+    }
+}
+
+pub(crate) struct FaultsByOrigin(ByRow<(Origin, usize)>);
+
+impl FaultsByOrigin {
+    /// The position of the last fault there.
+    pub(crate) fn at(&self, origin: Origin) -> Option<usize> {
+        self.0.of(row_of(origin)?).iter().rfind(|found| found.0 == origin).map(|found| found.1)
+    }
+}
+
 impl Sources {
     pub(in crate::generate) fn add_fault(&mut self, fault: RowFault) {
         self.worsen(fault.row, fault.harm);
-        self.faults.push(fault);
+        self.faults.push(&fault);
     }
 
     pub(super) fn worsen(&mut self, row: RowId, harm: Harm) {
@@ -47,7 +103,7 @@ impl Sources {
         }
     }
 
-    pub(crate) fn faults(&self) -> &[RowFault] {
+    pub(crate) fn faults(&self) -> &RowFaults {
         &self.faults
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use hashbrown::HashSet;
 
-use super::{Claims, Harm, Join, JoinKind, JoinSettings, RowFault, SourceSettings, Sources, cell_origin};
+use super::{Claims, Harm, Join, JoinKind, JoinSettings, RowFault, RowFaults, SourceSettings, Sources, cell_origin};
 use crate::error::{Error, Mistake};
 use crate::record::{RowId, SourceId, Wording, is_blank};
 use crate::source::{Keys, LookupIndex, LookupJoin, Miss, ParentJoin};
@@ -37,7 +37,7 @@ pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Pa
                 sources.add_fault(fault);
             }
         }
-        for fault in faults {
+        for fault in faults.iter() {
             // The key of a row with the wrong number of cells means nothing.
             match sources[fault.row.source].table.flaws_of(fault.row.row) {
                 [] if !keyless.contains(&fault.row) => sources.add_fault(fault),
@@ -49,22 +49,20 @@ pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Pa
 }
 
 /// Of several joins to one key of a parent, the first reports its duplicates.
-fn join_to_parent(child: &Side<'_>, parent: &Side<'_>, is_first: bool, jobs: usize) -> (Join, Vec<RowFault>) {
+fn join_to_parent(child: &Side<'_>, parent: &Side<'_>, is_first: bool, jobs: usize) -> (Join, RowFaults) {
     let join = ParentJoin::new(parent.keys(), child.keys(), jobs);
     let duplicates = join.duplicates().iter().filter(|_| is_first).map(|duplicate| {
         let first = parent.sources[parent.source].table.line(duplicate.first);
         parent.fault(duplicate.row, Harm::Detached, &format!("which is already the key of the row on line {first}"))
     });
-    let orphans = join
-        .orphans()
-        .iter()
-        .map(|&row| child.fault(row, Harm::Detached, &format!("which matches no row of {}", parent.file())));
+    let complaint = format!("which matches no row of {}", parent.file());
+    let orphans = join.orphans().iter().map(|&row| child.fault(row, Harm::Detached, &complaint));
     let faults = duplicates.chain(orphans).collect();
     (Join::Parent(join), faults)
 }
 
-fn look_up(lookup: &Side<'_>, user: &Side<'_>, settings: &JoinSettings) -> (Join, Vec<RowFault>) {
-    let (index, mut faults) = (|| LookupIndex::new(lookup.keys()), Vec::new());
+fn look_up(lookup: &Side<'_>, user: &Side<'_>, settings: &JoinSettings) -> (Join, RowFaults) {
+    let (index, mut faults) = (|| LookupIndex::new(lookup.keys()), RowFaults::default());
     let line = |row| lookup.sources[lookup.source].table.line(row);
     let missed = |row, miss| {
         let complaint = match miss {
@@ -74,7 +72,7 @@ fn look_up(lookup: &Side<'_>, user: &Side<'_>, settings: &JoinSettings) -> (Join
                 format!("which matches both line {} and line {} of {}", line(first), line(second), lookup.file())
             }
         };
-        faults.push(user.fault(row, Harm::Broken, &complaint));
+        faults.push(&user.fault(row, Harm::Broken, &complaint));
     };
     let join = match &lookup.sources[lookup.source].kept {
         Some(kept) => LookupJoin::new(kept.index.get_or_init(index), user.keys(), missed),

@@ -19,7 +19,7 @@ impl Sources {
         let mut is_lasting: Vec<bool> =
             self.list.iter().map(|source| matches!(source.owner, Some((_, JoinKind::Lookup)))).collect();
         let changing = computed.iter().filter(|column| can_change(column)).map(|column| column.source);
-        let faulty = self.faults.iter().map(|fault| fault.row.source);
+        let faulty = self.faults.rows().map(|row| row.source);
         changing.chain(faulty).for_each(|source| is_lasting[source.index()] = false);
         let keep = |(mut source, is_lasting): (Source, bool)| {
             source.kept.get_or_insert_default();

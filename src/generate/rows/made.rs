@@ -1,32 +1,53 @@
 //! Columns whose values are not the table's cells: respelled, or computed.
 
-use super::{Harm, Made, RowFault, Sources, cell_origin};
+use super::{Harm, RowFault, Sources, cell_origin};
+use crate::grouped::Grouped;
+use crate::packed::Packed;
 use crate::record::{RowId, SourceId, Wording};
+use crate::source::TextColumn;
+
+#[derive(Default)]
+pub(super) struct Made {
+    /// Empty for a misfit.
+    pub values: TextColumn,
+    /// Why a row has no value. The words follow the column's name.
+    misfits: Packed<String>,
+    misfit_of_row: Grouped<u32>,
+}
+
+impl Made {
+    #[inline]
+    pub(super) fn value(&self, row: u32) -> Result<&str, String> {
+        match self.values.get(row) {
+            "" if let [misfit] = self.misfit_of_row.of(row) => Err(self.misfits.get(*misfit as usize)),
+            value => Ok(value),
+        }
+    }
+}
 
 pub(super) fn make_column(rows: u32, mut value: impl FnMut(u32, &mut String) -> Result<(), String>) -> Made {
-    let (mut made, mut text) = (Made::default(), String::new());
+    let (mut made, mut text, mut misfit_rows) = (Made::default(), String::new(), Vec::new());
     for row in 0..rows {
         text.clear();
         let stored = value(row, &mut text)
             .and_then(|()| made.values.push(&text).map_err(|full| format!("cannot be kept: {full}")));
         if let Err(misfit) = stored {
-            made.misfits.insert(row, misfit);
+            misfit_rows.push(row);
+            made.misfits.push(&misfit);
             // There is always room for nothing.
             let _ = made.values.push("");
         }
     }
-    made
+    Made { misfit_of_row: misfit_rows.into_iter().zip(0..).collect(), ..made }
 }
 
 impl Sources {
     /// A cell that does not fit a declared column rejects its row even if nothing reads it.
     pub(super) fn install(&mut self, source: SourceId, column: u16, made: Made, is_declared: bool) {
-        let mut misfits: Vec<_> = made.misfits.iter().filter(|_| is_declared).collect();
-        misfits.sort_unstable();
-        for (&row, misfit) in misfits {
+        for ((row, _), misfit) in made.misfit_of_row.groups().zip(made.misfits.iter()).take_while(|_| is_declared) {
             let (origin, row) = (cell_origin(source, row, column), RowId { source, row });
             if self.harm(row) <= Some(Harm::BadCell) {
-                self.add_fault(RowFault::new(row, origin, Harm::BadCell, Wording::AboutValue(misfit.clone())));
+                self.add_fault(RowFault::new(row, origin, Harm::BadCell, Wording::AboutValue(misfit)));
             }
         }
         self.list[source.index()].columns[usize::from(column)].made = Some(made);

@@ -1,5 +1,6 @@
 //! The sources of a flow as expressions see them: tables with their columns settled and their joins made.
 
+mod by_row;
 mod claims;
 mod computed;
 mod faults;
@@ -16,16 +17,16 @@ mod types;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use hashbrown::HashMap;
-
 use crate::record::{CellId, Origin, Place, RowId, SourceId};
 use crate::source::{ColumnType, LookupJoin, ParentJoin, Spelling, Table, TextColumn};
 use crate::xpath::Form;
+pub(crate) use by_row::ByRow;
 pub(super) use claims::Claims;
 pub(super) use computed::ComputedColumn;
 pub(super) use faults::wording_of;
-pub(crate) use faults::{Harm, RowFault};
+pub(crate) use faults::{Harm, RowFault, RowFaults};
 use kept::Kept;
+use made::Made;
 pub(crate) use names::lacking_column;
 pub(super) use names::{ColumnSlot, Compiled, Enclosing, Names, Usage};
 pub(super) use prepare::prepare;
@@ -37,7 +38,7 @@ use types::{Basis, OwnTypes};
 pub(crate) struct Sources {
     list: Vec<Source>,
     /// What is wrong with rows before any is turned into XML.
-    pub(super) faults: Vec<RowFault>,
+    pub(super) faults: RowFaults,
     /// How the columns that are not in XML's own spelling were read.
     pub remarks: Vec<String>,
 }
@@ -82,13 +83,6 @@ struct Column {
     apparent: OnceLock<Option<ColumnType>>,
     /// It has no type, but its cells are all words for true and false.
     has_truth_words: bool,
-}
-
-#[derive(Default)]
-struct Made {
-    values: TextColumn,
-    /// By row: why there is no value. The words follow the column's name.
-    misfits: HashMap<u32, String>,
 }
 
 impl Sources {
@@ -203,7 +197,9 @@ impl Source {
     pub(super) fn rows_under(&self, owner_row: u32, mut visit: impl FnMut(u32)) {
         match &self.join {
             Some(Join::Parent(join)) => {
-                let is_attached = |&&row: &&u32| self.worst_harm != Some(Harm::Detached) || self.harm[row as usize] != Some(Harm::Detached);
+                let is_attached = |&&row: &&u32| {
+                    self.worst_harm != Some(Harm::Detached) || self.harm[row as usize] != Some(Harm::Detached)
+                };
                 join.children(owner_row).iter().filter(is_attached).for_each(|&row| visit(row));
             }
             Some(Join::Lookup(join)) => join.matched(owner_row).into_iter().for_each(visit),
@@ -227,14 +223,13 @@ impl Source {
             Form::BesideNumber => kind.is_some_and(ColumnType::is_number),
             Form::BesideBoolean => *kind == Some(ColumnType::Boolean),
             Form::BesideMoment => kind.is_some_and(ColumnType::is_moment),
-            Form::Tried => !made.misfits.contains_key(&row),
+            Form::Tried => made.value(row).is_ok(),
             Form::Settled => true,
         };
         match made.as_ref().and_then(|made| Some(made).filter(is_settled).or(made_of_text.as_ref())) {
             None if self.table.unusable(row, column).is_none() => Ok(self.table.cell(row, column)),
             None => Err(self.table.complaint(row, column).unwrap_or_default().into()),
-            Some(made) if made.misfits.is_empty() => Ok(made.values.get(row)),
-            Some(made) => made.misfits.get(&row).map_or_else(|| Ok(made.values.get(row)), |misfit| Err(misfit.into())),
+            Some(made) => made.value(row).map_err(Cow::Owned),
         }
     }
 }

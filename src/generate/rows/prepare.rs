@@ -2,7 +2,9 @@
 
 use super::computed::{self, ComputedColumn, Pending};
 use super::types::{Asked, Basis, OwnTypes};
-use super::{Claims, Column, Harm, Names, RowFault, Source, SourceSettings, Sources, cell_origin, joins, spellings};
+use super::{
+    Claims, Column, Harm, Names, RowFault, RowFaults, Source, SourceSettings, Sources, cell_origin, joins, spellings,
+};
 use crate::error::Error;
 use crate::generate::Recipe;
 use crate::record::{Place, RowId, SourceId, Wording};
@@ -22,7 +24,7 @@ impl Sources {
                 || read_other(source).unwrap_or_else(|| Table::read_sheet(&source.file, &source.delimited, choice));
             kept.map_or_else(|| table().map(|table| Source::new(source, table)), Ok)
         };
-        let mut sources = Self { list: Vec::new(), faults: Vec::new(), remarks: Vec::new() };
+        let mut sources = Self { list: Vec::new(), faults: RowFaults::default(), remarks: Vec::new() };
         for source in workers::map(jobs, settings.iter().zip(kept), read) {
             sources.add(source?);
         }
@@ -36,10 +38,10 @@ impl Sources {
             let origin = flaw.column.map_or(Place::Row(row).into(), |column| cell_origin(source, flaw.row, column));
             RowFault::new(row, origin, Harm::Broken, Wording::Whole(flaw.message.clone()))
         });
-        let flaws: Vec<RowFault> = flaws.collect();
+        let flaws: RowFaults = flaws.collect();
         self.remarks.extend(table.remarks().iter().map(|remark| format!("{}: {remark}", table.file().display())));
         self.list.push(new);
-        flaws.into_iter().for_each(|flaw| self.add_fault(flaw));
+        flaws.iter().for_each(|flaw| self.add_fault(flaw));
     }
 }
 

@@ -2,16 +2,15 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU8, Ordering};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use memmap2::{MmapOptions, MmapRaw, UncheckedAdvice};
 use rustix::fs::{FallocateFlags, fallocate};
 use rustix::io::Errno;
 
 pub(super) const EXTENT_BYTES: usize = 8 << 20;
-/// The owner of the extents of large blocks.
-pub(super) const LARGE_POOL: u8 = 0;
 /// Only addresses are set aside for it: the file grows as it is used.
 const MOST_EXTENTS: usize = if usize::BITS < 64 { 128 } else { 32 << 10 };
 
@@ -19,8 +18,6 @@ pub(super) struct MappedFile {
     file: File,
     map: MmapRaw,
     length: Mutex<usize>,
-    /// The file has grown for a large block.
-    has_grown: Condvar,
     /// By extent.
     owners: Box<[AtomicU8]>,
 }
@@ -30,7 +27,7 @@ impl MappedFile {
         let file = tempfile::tempfile()?;
         let map = MmapOptions::new().len(MOST_EXTENTS * EXTENT_BYTES).map_raw(&file)?;
         let owners = (0..MOST_EXTENTS).map(|_| AtomicU8::new(0)).collect();
-        Ok(Self { file, map, length: Mutex::new(0), has_grown: Condvar::new(), owners })
+        Ok(Self { file, map, length: Mutex::new(0), owners })
     }
 
     /// Adds `bytes` of zeros, a multiple of [`EXTENT_BYTES`]. The disk is claimed now, since a full one would
@@ -44,25 +41,19 @@ impl MappedFile {
         }
         owners.iter().for_each(|extent| extent.store(owner, Ordering::Relaxed));
         *length = end;
-        if owner == LARGE_POOL {
-            self.has_grown.notify_one();
-        }
         Ok(self.map.as_mut_ptr().wrapping_add(start))
     }
 
-    /// For a thread of its own. Has the system make the pages of each large block while the first of them are being filled.
-    #[cfg(target_os = "linux")]
-    pub(super) fn prepare_pages(&self) -> ! {
-        // Other threads cannot map memory during a step.
-        const STEP_BYTES: usize = 1 << 20;
-        let mut ready = 0;
-        loop {
-            let length = self.length.lock().unwrap_or_else(PoisonError::into_inner);
-            let end = *self.has_grown.wait_while(length, |end| *end == ready).unwrap_or_else(PoisonError::into_inner);
-            for start in (std::mem::replace(&mut ready, end)..end).step_by(STEP_BYTES) {
-                let _ = self.map.advise_range(memmap2::Advice::PopulateRead, start, STEP_BYTES);
-            }
-        }
+    /// Has the system make the pages at these addresses now, where it can.
+    pub(super) fn make_pages(&self, addresses: Range<usize>) {
+        #[cfg(target_os = "linux")]
+        let _ = self.map.advise_range(
+            memmap2::Advice::PopulateRead,
+            addresses.start - self.map.as_ptr().addr(),
+            addresses.len(),
+        );
+        #[cfg(not(target_os = "linux"))]
+        drop(addresses);
     }
 
     /// Whose extent an address lies in; none outside the file.

@@ -25,6 +25,8 @@ const REPORT_BYTES: isize = 64 << 10;
 const PROGRAM_BYTES: usize = 24 << 20;
 /// Most blocks under this size are soon freed, which is quicker in ordinary memory. So they have some room of their own.
 const SMALL_BYTES: usize = 8 << 10;
+/// The system gives blocks up to this size without a lock, but takes one to resize them.
+const QUICK_BYTES: usize = 512;
 
 static LIMIT: AtomicUsize = AtomicUsize::new(MemoryLimit::DEFAULT.bytes());
 /// Between these, [`Heap::make_room`] moves the limit.
@@ -98,6 +100,12 @@ impl Heap {
     /// another thread could be sure to notice.
     pub(crate) fn pace() {
         SPILL.get().and_then(Spill::keeper).into_iter().for_each(keeper::Keeper::look_if_due);
+    }
+
+    /// Says that a block of this many `bytes` will now be filled. If it is spilled, another thread has the system make its
+    /// pages meanwhile.
+    pub(crate) fn will_fill(block: *const u8, bytes: usize) {
+        owner_of(block.cast_mut()).into_iter().for_each(|spill| spill.prepare(block.addr()..block.addr() + bytes));
     }
 
     pub(crate) fn limit_bytes() -> usize {
@@ -175,12 +183,14 @@ unsafe impl GlobalAlloc for Heap {
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller promises a size that makes a layout.
+        let new = || unsafe { self.alloc(Layout::from_size_align_unchecked(size, layout.align())) };
         let moved = match owner_of(block) {
+            _ if size <= QUICK_BYTES => new(),
             // SAFETY: the spill gave this block, for this layout.
             Some(spill) => match unsafe { spill.resize(block, layout, size) } {
                 Some(resized) => return resized,
-                // SAFETY: the caller promises a size that makes a layout.
-                None => unsafe { self.alloc(Layout::from_size_align_unchecked(size, layout.align())) },
+                None => new(),
             },
             None => match spilled(size, size.saturating_sub(layout.size()), layout.align()) {
                 Some(moved) => moved,

@@ -4,21 +4,25 @@
 
 use std::alloc::Layout;
 use std::cell::Cell;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU8, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, Thread};
 use std::{io, ptr};
 
 use dlmalloc::Dlmalloc;
 use rustix::io::Errno;
 
-use super::file::{EXTENT_BYTES, LARGE_POOL, MappedFile};
+use super::file::{EXTENT_BYTES, MappedFile};
 use super::keeper::Keeper;
 
 /// Threads take small blocks from different pools, so that they do not wait for each other.
 const POOLS: u8 = 16;
-/// Blocks of this size all come from one pool, where any thread can use one again.
+/// Blocks of this size all come from the first pool, where any thread can use one again.
 const LARGE_BYTES: usize = 1 << 20;
+/// At a time. Other threads cannot map memory meanwhile.
+const PREPARED_BYTES: usize = 1 << 20;
 
 /// The number of the system's last refusal, or 0.
 static FAILURE: AtomicI32 = AtomicI32::new(0);
@@ -41,6 +45,8 @@ struct Open {
     keeper: &'static Keeper,
     /// Sleeps until the file is first used.
     watcher: Thread,
+    /// To the thread that makes pages ahead of their use, once there is one.
+    wanted: OnceLock<Sender<Range<usize>>>,
 }
 
 impl Spill {
@@ -58,6 +64,24 @@ impl Spill {
         Some(self.open.as_ref().ok().filter(|_| self.is_used.load(Relaxed))?.keeper)
     }
 
+    /// For the addresses of one of its blocks.
+    pub(super) fn prepare(&self, addresses: Range<usize>) {
+        let Ok(&Open { file, keeper, ref wanted, .. }) = self.open.as_ref() else { return };
+        let start = || {
+            let (sender, blocks) = mpsc::channel::<Range<usize>>();
+            let _ = thread::Builder::new().spawn(move || {
+                for block in blocks {
+                    for start in block.clone().step_by(PREPARED_BYTES) {
+                        file.make_pages(start..block.end.min(start + PREPARED_BYTES));
+                        keeper.look_if_due();
+                    }
+                }
+            });
+            sender
+        };
+        let _ = wanted.get_or_init(start).send(addresses);
+    }
+
     #[inline]
     pub(super) fn holds(&self, block: *mut u8) -> bool {
         self.open.as_ref().is_ok_and(|open| open.file.owner(block).is_some())
@@ -73,7 +97,7 @@ impl Spill {
         if OWN_POOL.get() == 0 {
             OWN_POOL.set(1 + open.threads_seen.fetch_add(1, Relaxed) % (POOLS - 1));
         }
-        let mut pool = open.pool(if size < LARGE_BYTES { OWN_POOL.get() } else { LARGE_POOL })?;
+        let mut pool = open.pool(if size < LARGE_BYTES { OWN_POOL.get() } else { 0 })?;
         // SAFETY: the alignment is that of a layout.
         Some(unsafe { pool.malloc(size, align) }).filter(|block| !block.is_null())
     }
@@ -112,12 +136,10 @@ impl Open {
         let keeper: &Keeper = Box::leak(Box::new(Keeper::new(file, limit)));
         let watch = move || {
             thread::park();
-            #[cfg(target_os = "linux")]
-            let _ = thread::Builder::new().spawn(|| file.prepare_pages());
             keeper.watch()
         };
         let watcher = thread::Builder::new().spawn(watch)?.thread().clone();
-        let open = Self { file, pools, threads_seen: AtomicU8::new(0), keeper, watcher };
+        let open = Self { file, pools, threads_seen: AtomicU8::new(0), keeper, watcher, wanted: OnceLock::new() };
         // On macOS, the first use of a lock allocates.
         (0..POOLS).for_each(|pool| drop(open.pool(pool)));
         file.extend(0, 0)?;

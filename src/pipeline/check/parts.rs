@@ -82,7 +82,7 @@ impl Attempt<'_, '_> {
 
 impl Gathered<'_> {
     fn add(&mut self, batch: PartVerdicts) {
-        batch.notes.into_iter().for_each(|note| _ = self.ledger.add(note));
+        self.ledger.add_all(batch.notes);
         self.keys.claim(batch.uses, &mut self.ledger);
         self.shares.append(&batch.shares);
         self.unshared.extend(batch.unshared);

@@ -97,7 +97,8 @@ impl<'p> Collector<'_, '_, 'p> {
         let (verdicts, ledger) = (verdicts?, &mut self.reading.ledger);
         if let Some(Checking { schema, keys, open }) = &mut self.checking {
             let misplaced = self.queue.own.piece_order(&tree, schema, open);
-            verdicts.notes.into_iter().chain(misplaced).for_each(|note| _ = ledger.add(note));
+            ledger.add_all(verdicts.notes);
+            misplaced.into_iter().for_each(|note| _ = ledger.add(note));
             keys.claim(verdicts.uses, ledger);
         }
         self.spare.push(tree);

@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 
 use super::{Case, Judge, Review, Verdicts, nearest_id, records_in, shells_in, validator_for};
+use crate::packed::Packed;
 use crate::pipeline::keys::Uses;
 use crate::pipeline::note::{Note, clipped};
 use crate::pipeline::order::{Disorder, Gaps};
@@ -13,7 +14,7 @@ use crate::xsd::{Schema, Shell};
 /// What was found in a batch of parts.
 #[derive(Default)]
 pub(in crate::pipeline) struct PartVerdicts {
-    pub notes: Vec<Note>,
+    pub notes: Packed<Note>,
     /// Why a part has no share in a total. That is a fault only if the total is asked for.
     pub unshared: Vec<Note>,
     pub uses: Uses,

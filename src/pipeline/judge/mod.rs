@@ -10,6 +10,7 @@ use super::keys::Uses;
 use super::note::{Note, clipped};
 use super::order::{Disorder, Gaps};
 use crate::error::Error;
+use crate::packed::Packed;
 use crate::record::{Judgement, NodeId, NodeKind, Numbering, OutOfReach, Paths, Step, Tree, Visit};
 use crate::rules::{Broken, Division, Runner, Shares};
 use crate::xsd::{Schema, Shell, Validator};
@@ -70,7 +71,7 @@ pub(super) struct Case<'t, 'p> {
 /// What was found in a stretch of records.
 #[derive(Default)]
 pub(super) struct Verdicts {
-    pub notes: Vec<Note>,
+    pub notes: Packed<Note>,
     pub uses: Uses,
     /// Of the records from `first_record` to `next_record`.
     pub shares: Shares,
@@ -85,7 +86,7 @@ impl Verdicts {
 
     /// Adds those on the records that come next.
     pub(super) fn extend(&mut self, next: &Self) {
-        self.notes.extend_from_slice(&next.notes);
+        self.notes.append(next.notes.clone());
         self.uses.extend(&next.uses, Some);
         self.shares.append(&next.shares);
         self.next_record = next.next_record;
@@ -187,9 +188,9 @@ impl<'p> Judge<'p> {
         }
         let mut verdicts = Verdicts::default();
         self.records(case, &mut verdicts, &mut |_, _, _| {})?;
-        verdicts.notes.retain(Note::is_error);
-        verdicts.notes.iter_mut().for_each(|note| note.append(", now that totals are restated"));
-        Ok(verdicts.notes)
+        let mut errors: Vec<Note> = verdicts.notes.iter().filter(Note::is_error).collect();
+        errors.iter_mut().for_each(|note| note.append(", now that totals are restated"));
+        Ok(errors)
     }
 
     /// Judges everything outside the records, and where the records stand.

@@ -10,7 +10,7 @@ pub(super) fn reject_faulty_rows(generator: &Generator<'_>, ledger: &mut Ledger)
     let faults = generator.sources.faults().iter();
     let notes = faults.map(|fault| Note {
         value: fault.value.as_deref().map(clipped),
-        ..Note::error(fault.rule, fault.origin, fault.wording.clone())
+        ..Note::error(fault.rule, fault.origin, fault.wording)
     });
     let notes: Vec<NoteId> = notes.filter_map(|note| ledger.add(note)).collect();
     for record in generator.all_records().filter(|_| !notes.is_empty()) {

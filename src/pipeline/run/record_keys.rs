@@ -4,12 +4,14 @@ use hashbrown::HashMap;
 
 use super::{Run, Settled};
 use crate::generate::{Builder, row_of};
+use crate::grouped::Grouped;
 use crate::pipeline::note::{NoteId, clipped};
 use crate::record::{NodeId, Place, RowId, Tree};
 use crate::rules::Runner;
 
 /// A broken row is in a group of its own beside the one that it belongs to. With more, its record is not known.
 const MOST_CANDIDATES: usize = 2;
+const MOST_KNOWN: usize = 10_000;
 
 struct Namer<'p> {
     run: Run<'p>,
@@ -30,25 +32,26 @@ impl Run<'_> {
             return;
         }
         let (generator, checks) = (self.generator, &self.plan.checks);
-        let mut rejected_by: HashMap<NoteId, Vec<u32>> = HashMap::new();
-        for record in generator.all_records().filter(|&record| !ledger.accepts(record) && generator.has_element(record))
-        {
-            for fault in generator.faults_of_record(record) {
-                let records = rejected_by.entry(row_notes[fault]).or_default();
-                records.extend((records.last() != Some(&record)).then_some(record));
-            }
-        }
+        let rejects =
+            generator.all_records().filter(|&record| !ledger.accepts(record) && generator.has_element(record));
+        let causes = |record| {
+            let mut faults = generator.faults_of_record(record);
+            faults.sort_unstable();
+            faults.dedup();
+            let note_of = |fault: usize| row_notes[fault].index() as u32;
+            faults.into_iter().map(note_of).zip(std::iter::repeat(record))
+        };
+        let rejected_by: Grouped<u32> = rejects.flat_map(causes).collect();
         let (builder, runner) = (Builder::new(generator), Runner::new(&checks.rules, checks.now));
         let mut namer = Namer { run: self, builder, runner, tree: Tree::default(), known: HashMap::new() };
         for id in unnamed {
             let note = ledger.stub(id);
-            let key = match (note.record, rejected_by.get(&id)) {
+            let key = match (note.record, rejected_by.of(id.index() as u32)) {
                 (Some(record), _) => namer.of_record(record),
-                (None, Some(records)) => namer.of_only(records),
-                (None, None) if row_notes.binary_search(&id).is_ok() => {
+                (None, []) if row_notes.binary_search(&id).is_ok() => {
                     row_of(note.origin).and_then(|row| namer.of_row(row))
                 }
-                (None, None) => None,
+                (None, records) => namer.of_only(records),
             };
             if key.is_some() {
                 ledger.edit(id, |note| note.key = key);
@@ -68,6 +71,9 @@ impl Namer<'_> {
         if !self.known.contains_key(&record) && self.run.generator.has_element(record) {
             let node = self.builder.record_alone(&mut self.tree, record);
             let key = self.key(node, self.run.generator.first_row(record));
+            if self.known.len() >= MOST_KNOWN {
+                self.known.clear();
+            }
             self.known.insert(record, key);
         }
         self.known.get(&record)?.clone()

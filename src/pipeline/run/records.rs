@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
-
 use super::frame::Frame;
 use super::spool::{Printed, Spool};
 use super::{Interruption, Run, Worker, notes};
@@ -75,13 +73,12 @@ impl<'p> Run<'p> {
         evidence: &mut Evidence<'p>,
         mut report: Option<(&mut Ledger, &[NoteId])>,
     ) -> Result<(), Interruption> {
-        let faults = self.generator.sources.faults().iter();
-        let by_origin: HashMap<_, usize> = faults.map(|fault| fault.origin).zip(0..).collect();
+        let faults = self.generator.sources.faults().by_origin();
         self.in_batches(worker, (reach, false), parts, |batch| {
             evidence.keys.declare(batch.verdicts.uses);
             let Some((ledger, row_notes)) = &mut report else { return Ok(()) };
-            for note in batch.verdicts.notes {
-                if let Some(&fault) = by_origin.get(&note.origin) {
+            for note in batch.verdicts.notes.iter() {
+                if let Some(fault) = faults.at(note.origin) {
                     ledger.edit(row_notes[fault], |known| (known.path, known.key) = (note.path, note.key));
                 } else if !note.record.is_some_and(|record| self.generator.is_beyond_checking(record)) {
                     ledger.add(note);

@@ -10,10 +10,10 @@ use smallvec::SmallVec;
 use super::{Run, Settled};
 use crate::error::Error;
 use crate::findings::{Findings, Reason};
-use crate::generate::{Builder, Fate, JoinKind, RowFates, Seat, Why, row_of};
+use crate::generate::{Builder, ByRow, Fate, JoinKind, RowFates, Seat, Why, row_of};
+use crate::grouped::Grouped;
 use crate::libxml::Heap;
 use crate::pipeline::note::NoteId;
-use crate::pipeline::notes_by::NotesBy;
 use crate::pipeline::outputs::RejectFormat;
 use crate::record::{Layout, Name, NodeKind, Origin, Place, RowId, SourceId, Tree, is_forbidden};
 use crate::sink::{RejectRow, RejectTable, RejectsXml, TableFormat, standalone, write_reject_tables};
@@ -34,9 +34,8 @@ struct Reasons<'a> {
     settled: &'a Settled,
     fates: &'a [RowFates],
     findings: &'a Findings,
-    of_record: NotesBy,
-    /// By source.
-    in_row: Vec<NotesBy>,
+    of_record: Grouped<NoteId>,
+    in_row: ByRow<NoteId>,
 }
 
 impl Run<'_> {
@@ -157,11 +156,8 @@ impl Run<'_> {
 
 impl<'a> Reasons<'a> {
     fn new(run: Run<'a>, settled: &'a Settled, fates: &'a [RowFates], findings: &'a Findings) -> Self {
-        let mut in_row = vec![Vec::new(); fates.len()];
-        for (id, note) in settled.ledger.stubs().filter(|(_, note)| note.is_error()) {
-            row_of(note.origin).into_iter().for_each(|row| in_row[row.source.index()].push((row.row, id)));
-        }
-        let in_row = in_row.into_iter().map(NotesBy::from_iter).collect();
+        let errors = settled.ledger.stubs().filter(|(_, note)| note.is_error());
+        let in_row = errors.filter_map(|(id, note)| Some((row_of(note.origin)?, id))).collect();
         Self { run, settled, fates, findings, of_record: settled.ledger.reasons(), in_row }
     }
 
@@ -211,7 +207,7 @@ impl<'a> Reasons<'a> {
     fn rejected_row(&self, id: RowId, why: Why) -> RejectRow<'a> {
         Heap::pace();
         let (source, row) = (&self.run.generator.sources[id.source], id.row);
-        let (table, own_notes) = (&source.table, self.in_row[id.source.index()].of(row));
+        let (table, own_notes) = (&source.table, self.in_row.of(id));
         let mut rejected = RejectRow {
             cells: squared(table, row),
             line: table.line(row),

@@ -46,7 +46,7 @@ impl<'p> Appender<'_, 'p> {
         let rejected_before = self.ledger.rejected();
         let (flaws, omissions) = self.move_flaws(draft, merged);
         let (verdicts, mut of_existing) = (self.judge_records(draft, merged)?, Vec::new());
-        for note in verdicts.notes {
+        for note in verdicts.notes.iter() {
             match note.record.and_then(|record| merged.owners[record as usize]) {
                 Some(record) if note.is_error() || offset_of(note.origin).is_none() => {
                     self.ledger.add(Note { record: Some(record), ..note });
