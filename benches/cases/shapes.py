@@ -6,12 +6,12 @@ from pathlib import Path
 from random import Random
 
 from ..data.audit import audit
-from ..data.orders import failing_orders, orders
+from ..data.orders import XSD_FAULTS, failing_orders, orders
 from ..data.payments import payments
 from ..data.wide import wide
 from ..job import Case, Job, holds
 from ..store import PROJECT, Store
-from .flows import LINES, ORDERS, check_orders, document_flow, document_totals, run_batch, run_documents
+from .flows import LINES, ORDERS, batch_flow, check_orders, document_flow, document_totals, run_batch, run_documents
 
 PAYMENTS = 200_000
 PAIN_XSD = f"{PROJECT}/schemas/pain.001.001.09.reduced.xsd"
@@ -89,6 +89,38 @@ def all_fail_run(store: Store) -> Job:
     return replace(run_batch(store.get(failing_orders, ORDERS), "run", **{"max-rejects": 0}), exit_code=1)
 
 
+def all_fail_xsd(store: Store) -> Job:
+    data = store.get(failing_orders, ORDERS)
+    rejected = sum(data.facts.faults.get(fault, 0) for fault in XSD_FAULTS)
+    return Job(
+        data, "check dirty.xml --xsd orders.xsd --record Order", (data.facts.records - rejected, rejected), [], 1
+    )
+
+
+def all_warn(store: Store) -> Job:
+    data = store.get(orders, ORDERS)
+    rules = {"record": "Order", "rules": [{"field": "Status", "one-of": ["OPEN"], "severity": "warning"}]}
+    count = holds("report.csv", "\nwarning,", data.facts.records)
+    arguments = f"check dirty.xml --rules {data.yaml('warn', rules)} --report out/report.csv"
+    return Job(data, arguments, (data.facts.records, 0), [count])
+
+
+def all_orphans(store: Store) -> Job:
+    """The join has the wrong key, so no line finds its order."""
+    data = store.get(orders, ORDERS)
+    lines = {"file": "lines.csv", **LINES, "key": {"sku": "order_id"}}
+    flow = batch_flow(data, "orphans", sources={"orders": "orders.csv", "lines": lines})
+    return Job(data, f"run {flow}", (0, data.facts.rows), [holds("*.rejects.csv", "\nORD-", data.facts.rows)])
+
+
+def all_misfits(store: Store) -> Job:
+    """A column is declared with the wrong type."""
+    data = store.get(orders, ORDERS)
+    table = {"file": "orders.csv", "columns": {"city": {"type": "integer"}}}
+    flow = batch_flow(data, "misfits", sources={"orders": table, "lines": {"file": "lines.csv", **LINES}})
+    return Job(data, f"run {flow}", (0, data.facts.rows), [holds("*.rejects.csv", "\nORD-", data.facts.rows)])
+
+
 def wide_run(store: Store) -> Job:
     data = store.get(wide, WIDE_ROWS)
     keys = {
@@ -140,6 +172,10 @@ CASES: dict[str, Case] = {
     "one-row-documents": one_row_documents,
     "all-fail-check": all_fail_check,
     "all-fail-run": all_fail_run,
+    "all-fail-xsd": all_fail_xsd,
+    "all-warn": all_warn,
+    "all-orphans": all_orphans,
+    "all-misfits": all_misfits,
     "wide-run": wide_run,
     "wide-check": wide_check,
     "wide-extract": wide_extract,

@@ -16,8 +16,8 @@ from .values import NAMES, date, money
 
 CITIES = [("Antwerp", "BE"), ("Köln", "DE"), ("Lyon", "FR"), ("Århus", "DK")]
 NOTES = ["", "", "", "Leave at <reception>", 'Ring "twice"']
-# The XSD finds the first three, and the rules the others.
-FAULTS = ["date", "status", "quantity", "email", "postcode", "total"]
+XSD_FAULTS = ["date", "status", "quantity"]
+FAULTS = [*XSD_FAULTS, "email", "postcode", "total"]
 TAIL = "</OrderBatch>\n"
 
 

@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 use super::Generator;
 use super::ties::{Extent, Tie};
 use crate::libxml::Heap;
-use crate::record::SourceId;
+use crate::record::{RowId, SourceId};
 use crate::workers;
 
 const NO_SHELF: u32 = u32::MAX;
@@ -32,12 +32,14 @@ impl Generator<'_> {
         workers::map(jobs, texts, |(texts, shelves)| texts.shelve(shelves, jobs));
     }
 
-    /// Looks up where the rows of these records are stored, which is still in no order. All at once, the misses overlap.
+    /// Brings into the cache what is still kept by row number of these records' rows. All at once, the misses overlap.
     pub(crate) fn fetch_rows(&self, records: impl Iterator<Item = u32> + Clone) {
         for (id, shelves) in self.sources.iter().filter_map(|(id, source)| Some((id, source.table.shelves()?))) {
             let mut rows = Vec::new();
             records.clone().for_each(|record| self.visit_rows(record, id, Extent::All, &mut |row| rows.push(row)));
-            std::hint::black_box(rows.iter().fold(0, |bits, &row| bits ^ shelves[row as usize]));
+            for row in rows {
+                std::hint::black_box((shelves[row as usize], self.ties.is_picked(RowId { source: id, row })));
+            }
         }
     }
 

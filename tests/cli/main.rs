@@ -24,6 +24,7 @@ mod html;
 mod html_browser;
 mod infer;
 mod init;
+mod large_runs;
 mod limits;
 mod memory;
 mod misspelled_rules;

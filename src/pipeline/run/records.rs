@@ -183,14 +183,15 @@ impl<'p> Run<'p> {
             }
             Task::Batch { envelope, seats } => {
                 batch.verdicts = Verdicts::from(seats[0].0.record);
-                self.generator.fetch_rows(seats.iter().map(|(seat, ..)| seat.record));
                 let mut context = Context::new(if reach == Reach::Ancestors {
                     Surroundings::Ancestors
                 } else {
                     Surroundings::Envelope
                 });
-                let mut waiting = seats.iter().peekable();
+                let (mut waiting, mut records_in_tree) = (seats.iter().peekable(), seats.len());
                 while let Some(&&(_, document, gap)) = waiting.peek() {
+                    self.generator.fetch_rows(waiting.clone().take(records_in_tree).map(|(seat, ..)| seat.record));
+                    records_in_tree = 0;
                     context.restart(&mut worker.tree);
                     worker.builder.forget();
                     context.enter(&mut worker.tree, &envelope, gap);
@@ -200,6 +201,7 @@ impl<'p> Run<'p> {
                     {
                         context.enter(&mut worker.tree, &envelope, gap);
                         worker.builder.record(&mut worker.tree, seat);
+                        records_in_tree += 1;
                     }
                     context.finish(&mut worker.tree, &envelope);
                     self.judge_tree(worker, reach, document, &mut batch.verdicts)?;
