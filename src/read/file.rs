@@ -1,8 +1,9 @@
 //! An XML input as UTF-8 that can be read more than once.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::SpooledData;
@@ -172,7 +173,7 @@ impl XmlFile {
         libxml::parse(&mut self.reader().map_err(Stop::Io)?, handler)
     }
 
-    /// The text from its start. Only one reader may be in use at a time.
+    /// The text from its start.
     pub(super) fn reader(&self) -> io::Result<Box<dyn BufRead + '_>> {
         self.reader_at(0, BUFFER_BYTES)
     }
@@ -181,10 +182,21 @@ impl XmlFile {
         match &self.text {
             Text::InMemory(bytes) => Ok(Box::new(bytes.get((self.start + offset) as usize..).unwrap_or_default())),
             Text::OnDisk(file) => {
-                (&*file).seek(SeekFrom::Start(self.start + offset))?;
-                Ok(Box::new(BufReader::with_capacity(buffer, file)))
+                Ok(Box::new(BufReader::with_capacity(buffer, Cursor { file, offset: self.start + offset })))
             }
         }
+    }
+}
+
+/// It keeps its own place, so that several threads can read one file.
+struct Cursor<'a> {
+    file: &'a File,
+    offset: u64,
+}
+
+impl Read for Cursor<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.file.read_at(buffer, self.offset).inspect(|&count| self.offset += count as u64)
     }
 }
 

@@ -95,3 +95,13 @@ fn each_of_many_findings_keeps_its_own_place_value_and_reason() {
         assert_eq!(work.read("r.csv"), format!("group,v,_line,_reasons\n{rejects}"));
     }
 }
+
+#[test]
+fn workers_that_read_one_file_for_their_excerpts_each_get_their_own_lines() {
+    let (work, values) = (Work::new(), (1..=9000).map(|value| format!("<v>-{value}</v>\n")).collect::<String>());
+    work.write("in.xml", format!("<r>\n{values}</r>")).write("rules.yaml", "rules:\n- {field: ., range: {min: 0}}");
+    work.run("check in.xml --record v --rules rules.yaml --report r.html --jobs 4").exits(1);
+    let excerpt = regex::Regex::new(r#"\\n","\\u003cv>-(\d+)"#).unwrap();
+    let page = work.read("r.html");
+    assert!(excerpt.captures_iter(&page).map(|marked| marked[1].parse::<u32>().unwrap()).eq(1..=9000));
+}
