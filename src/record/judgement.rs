@@ -130,6 +130,15 @@ impl Judgement {
         self.key_text.len() - value.len()..self.key_text.len()
     }
 
+    pub(crate) fn append(&mut self, later: Self) {
+        let moved = |text: Range<usize>| text.start + self.key_text.len()..text.end + self.key_text.len();
+        let keys =
+            later.keys.into_iter().map(|key| KeyUse { value: moved(key.value), fields: moved(key.fields), ..key });
+        self.keys.extend(keys);
+        self.key_text.push_str(&later.key_text);
+        self.faults.extend(later.faults);
+    }
+
     pub(crate) fn clear(&mut self) {
         self.faults.clear();
         self.keys.clear();

@@ -12,6 +12,7 @@ use hashbrown::hash_table::Entry;
 use smallvec::SmallVec;
 
 use super::{Column, is_blank};
+use crate::libxml::Heap;
 use crate::workers;
 
 const NO_ROW: u32 = u32::MAX;
@@ -132,6 +133,7 @@ impl ParentJoin {
             for (parents, first_row) in parents.chunks_mut(FETCHED_ROWS).zip((first_row..).step_by(FETCHED_ROWS)) {
                 let (rows, before) = (first_row..first_row + parents.len() as u32, last);
                 if is_scattered {
+                    Heap::pace();
                     index.fetch(&child, rows.clone(), &mut buffer);
                 }
                 for (parent, row) in parents.iter_mut().zip(rows) {

@@ -1,5 +1,5 @@
-//! Runs with enough rows for what only large ones do: an output that is written in place, totals that are added up in
-//! lots, and findings that are made on several workers.
+//! Jobs with enough rows for what only large ones do: an output that is written in place, totals that are added up in
+//! lots, and envelopes and findings that are shared among workers.
 
 use std::fmt::Write;
 
@@ -104,4 +104,35 @@ fn workers_that_read_one_file_for_their_excerpts_each_get_their_own_lines() {
     let excerpt = regex::Regex::new(r#"\\n","\\u003cv>-(\d+)"#).unwrap();
     let page = work.read("r.html");
     assert!(excerpt.captures_iter(&page).map(|marked| marked[1].parse::<u32>().unwrap()).eq(1..=9000));
+}
+
+#[test]
+fn thousands_of_small_groups_are_judged_as_a_few_are() {
+    let xsd = r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:element name="r"><xs:complexType><xs:sequence>
+        <xs:element name="g" maxOccurs="unbounded"><xs:complexType><xs:sequence>
+          <xs:element name="id" type="xs:int"/><xs:element name="name"/><xs:element name="v" maxOccurs="9"/>
+        </xs:sequence></xs:complexType></xs:element></xs:sequence></xs:complexType>
+        <xs:unique name="once"><xs:selector xpath="g"/><xs:field xpath="id"/></xs:unique></xs:element></xs:schema>"#;
+    let group = |line: u32| match line {
+        2000 => "<g><id>x</id><name>2000</name><v/></g>\n".to_owned(),
+        4000 => "<g><id>4000</id><v/></g>\n".to_owned(),
+        5000 => "<g><id>0003000</id><name>5000</name><v/></g>\n".to_owned(),
+        6000 => "<g><id>6000</id><name>7</name><v/></g>\n".to_owned(),
+        _ => format!("<g><id>{line}</id><name>{line}</name><v/></g>\n"),
+    };
+    let (work, groups) = (Work::new(), (2..=6001).map(group).collect::<String>());
+    work.write("in.xml", format!("<r>\n{groups}</r>")).write("s.xsd", xsd);
+    work.write("rules.yaml", "record: v\nrules:\n- {id: named, context: g, field: name, unique: true}");
+    let sound: String = (2..=6001).filter(|line| ![2000, 4000, 5000, 6000].contains(line)).map(group).collect();
+    for jobs in [1, 3] {
+        let flags = format!("--xsd s.xsd --rules rules.yaml --valid v.xml --format json --jobs {jobs}");
+        let expected = [
+            r#"2000 id is "x"; expected an integer"#,
+            "4000 g needs name before v",
+            r#"5000 id is "0003000", which must be unique and is already used on line 3000"#,
+            r#"6000 name is "7", which must be unique and is already used on line 7"#,
+        ];
+        assert_eq!(work.run(&format!("check in.xml {flags}")).exits(1).findings(&["line", "message"]), expected);
+        assert_eq!(work.read("v.xml"), format!("<r>\n{sound}</r>"));
+    }
 }

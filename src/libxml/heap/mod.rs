@@ -96,8 +96,8 @@ impl Heap {
         made
     }
 
-    /// For each turn of a loop that reads a few bytes from many places. It brings spilled pages back faster than
-    /// another thread could be sure to notice.
+    /// For each turn of a loop that keeps all cores busy, or reads a few bytes from many places. It brings spilled
+    /// pages back faster than another thread could be sure to notice.
     pub(crate) fn pace() {
         SPILL.get().and_then(Spill::keeper).into_iter().for_each(keeper::Keeper::look_if_due);
     }

@@ -30,6 +30,7 @@ pub(super) struct Attempt<'a, 'p> {
 impl<'p> FileCheck<'_, 'p> {
     /// `faults` are known beforehand, and reject their records before any other is judged against them.
     pub(super) fn read(&self, judge: &mut Judge<'p>, file: &XmlFile, faults: &[Note]) -> Result<Reading, Error> {
+        judge.jobs = self.jobs;
         let checks = &self.plan.checks;
         let is_one_record = checks.record().is_none();
         if is_one_record && checks.rules.is_empty() && faults.is_empty() {

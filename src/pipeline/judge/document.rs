@@ -2,7 +2,8 @@
 
 use hashbrown::HashMap;
 
-use super::{Case, Judge, Review, Verdicts, nearest_id, records_in, shells_in, validator_for};
+use super::envelope::outside_records;
+use super::{Case, Judge, Review, Verdicts, nearest_id, records_in, validator_for};
 use crate::packed::Packed;
 use crate::pipeline::keys::Uses;
 use crate::pipeline::note::{Note, clipped};
@@ -29,10 +30,10 @@ impl<'p> Judge<'p> {
         first_new_shell: u32,
     ) -> Result<Verdicts, OutOfReach> {
         let mut out = Verdicts::default();
-        self.outside_records(case, first_new_shell)?;
+        let mut judgement = self.content(case, &outside_records(case, first_new_shell))?;
         let paths = Paths::new(case.tree, case.numbering);
-        out.notes.extend(self.judgement.faults.drain(..).map(|fault| note_on_document(fault, &paths)));
-        self.keeper.keep_of_document(case, &self.judgement, &mut out.uses);
+        out.notes.extend(judgement.faults.drain(..).map(|fault| note_on_document(fault, &paths)));
+        self.keeper.keep_of_document(case, &judgement, &mut out.uses);
         Ok(out)
     }
 
@@ -93,6 +94,10 @@ impl<'p> Judge<'p> {
     pub(in crate::pipeline) fn key_of_document(&mut self, envelope: &Tree) -> Option<String> {
         self.runner.on_divided(Division::Parts, envelope).key(envelope.root_element()?).as_deref().map(clipped)
     }
+}
+
+fn shells_in(tree: &Tree) -> impl Iterator<Item = (NodeId, u32)> {
+    tree.under_shells(NodeId::DOCUMENT).skip(1).filter_map(|node| Some((node, tree.shell(node)?)))
 }
 
 impl super::KeyKeeper {

@@ -1,6 +1,7 @@
 //! One worker's XSD validator and rule runner, and what they say about records and envelopes.
 
 mod document;
+mod envelope;
 mod keeper;
 
 use std::sync::{Arc, PoisonError};
@@ -8,13 +9,14 @@ use std::sync::{Arc, PoisonError};
 use super::checks::Checks;
 use super::keys::Uses;
 use super::note::{Note, clipped};
-use super::order::{Disorder, Gaps};
 use crate::error::Error;
+use crate::libxml::Heap;
 use crate::packed::Packed;
-use crate::record::{Judgement, NodeId, NodeKind, Numbering, OutOfReach, Paths, Step, Tree, Visit};
-use crate::rules::{Broken, Division, Runner, Shares};
-use crate::xsd::{Schema, Shell, Validator};
+use crate::record::{Judgement, NodeId, Numbering, OutOfReach, Paths, Tree};
+use crate::rules::{Broken, Runner, Shares};
+use crate::xsd::{Schema, Validator};
 pub(super) use document::{PartVerdicts, note_on_document};
+pub(super) use envelope::Review;
 use keeper::KeyKeeper;
 
 /// How much of a document a record is judged with. Each is tried when the one before it was not enough.
@@ -93,18 +95,13 @@ impl Verdicts {
     }
 }
 
-/// What was found in an envelope.
-pub(super) struct Review {
-    pub disorder: Disorder,
-    pub broken: Vec<Broken>,
-    keys: Judgement,
-}
-
 /// Changes the notes on one record, each of which comes with its node.
 pub(super) type Amend<'a> = &'a mut dyn FnMut(NodeId, &mut Vec<(NodeId, Note)>, &Paths<'_>);
 
 pub(super) struct Judge<'p> {
     checks: &'p Checks,
+    /// How many workers it may start for a large envelope.
+    pub jobs: usize,
     validators: Vec<(&'p Schema, Validator<'p>)>,
     runner: Runner<'p>,
     judgement: Judgement,
@@ -116,7 +113,15 @@ impl<'p> Judge<'p> {
     pub(super) fn new(checks: &'p Checks) -> Self {
         let keeper = KeyKeeper::new(checks.rules.constraints().len() as u32);
         let runner = Runner::new(&checks.rules, checks.now);
-        Self { checks, validators: Vec::new(), runner, judgement: Judgement::default(), keeper, xsd_rule: "xsd".into() }
+        Self {
+            checks,
+            jobs: 1,
+            validators: Vec::new(),
+            runner,
+            judgement: Judgement::default(),
+            keeper,
+            xsd_rule: "xsd".into(),
+        }
     }
 
     /// Judges each record of the tree by itself.
@@ -137,6 +142,7 @@ impl<'p> Judge<'p> {
         out: &mut Verdicts,
         amend: Amend<'_>,
     ) -> Result<(), OutOfReach> {
+        Heap::pace();
         let Self { judgement, keeper, .. } = self;
         let (tree, paths) = (case.tree, Paths::new(case.tree, case.numbering));
         let mut validator = case
@@ -193,30 +199,6 @@ impl<'p> Judge<'p> {
         Ok(errors)
     }
 
-    /// Judges everything outside the records, and where the records stand.
-    pub(super) fn review(&mut self, case: Case<'_, 'p>, shares: &Shares) -> Result<Review, OutOfReach> {
-        self.review_as(Division::Records, case, shares)
-    }
-
-    fn review_as(&mut self, division: Division, case: Case<'_, 'p>, shares: &Shares) -> Result<Review, OutOfReach> {
-        self.outside_records(case, 0)?;
-        let mut disorder = Disorder { faults: std::mem::take(&mut self.judgement.faults), ..Disorder::default() };
-        if let Some(schema) = case.schema.filter(|_| case.reach != Reach::Undivided) {
-            let validator = validator_for(&mut self.validators, schema);
-            for (node, _) in shells_in(case.tree) {
-                disorder.feed(
-                    &mut Shell::open(schema, case.tree, node),
-                    validator,
-                    (case.tree, node),
-                    Gaps::Records,
-                    &self.xsd_rule,
-                );
-            }
-        }
-        let broken = self.runner.check_around(division, case.tree, shares, &mut self.judgement)?;
-        Ok(Review { disorder, broken, keys: std::mem::take(&mut self.judgement) })
-    }
-
     pub(super) fn broken_rules(&mut self, envelope: &Tree, shares: &Shares) -> Result<Vec<Broken>, OutOfReach> {
         self.runner.check_envelope(envelope, shares, &mut self.judgement)
     }
@@ -234,34 +216,6 @@ impl<'p> Judge<'p> {
             nodes.push(key.node);
         }
         (uses, nodes)
-    }
-
-    /// Starts the judgement anew with what the XSD says of the shells from `first_shell` on, and of the whole
-    /// elements in shells that are no records.
-    fn outside_records(&mut self, case: Case<'_, 'p>, first_shell: u32) -> Result<(), OutOfReach> {
-        let Self { judgement, .. } = self;
-        judgement.clear();
-        let Some(validator) = case.schema.map(|schema| validator_for(&mut self.validators, schema)) else {
-            return Ok(());
-        };
-        let (tree, mut result) = (case.tree, Ok(()));
-        tree.walk(NodeId::DOCUMENT, |step| {
-            let Step::Enter(node) = step else { return Visit::Past };
-            let is_divided = case.reach != Reach::Undivided;
-            let (checked, visit) = match (tree.kind(node), tree.shell(node).filter(|_| is_divided)) {
-                (NodeKind::Document, _) => (Ok(()), Visit::Inside),
-                (NodeKind::Element, Some(shell)) if shell < first_shell => (Ok(()), Visit::Inside),
-                (NodeKind::Element, Some(_)) => (validator.check_shell(tree, node, judgement), Visit::Inside),
-                (NodeKind::Element, None) if !is_divided || tree.record(node).is_none() => {
-                    (validator.check_subtree(tree, node, judgement), Visit::Past)
-                }
-                _ => (Ok(()), Visit::Past),
-            };
-            result = result.and(checked);
-            visit
-        });
-        self.keeper.number_after_rules(&mut judgement.keys);
-        result
     }
 }
 
@@ -285,10 +239,6 @@ fn validator_for<'a, 'p>(
 fn nearest_id(tree: &Tree, node: NodeId) -> Option<&str> {
     let mut attributes = std::iter::once(node).chain(tree.ancestors(node)).flat_map(|element| tree.attributes(element));
     attributes.find(|&attribute| tree.name(attribute).qualified() == "id").map(|id| tree.text(id))
-}
-
-fn shells_in(tree: &Tree) -> impl Iterator<Item = (NodeId, u32)> {
-    tree.under_shells(NodeId::DOCUMENT).skip(1).filter_map(|node| Some((node, tree.shell(node)?)))
 }
 
 /// The records that the tree itself holds.

@@ -186,7 +186,9 @@ fn settle_in_order(plan: &RunPlan, session: &Session, generator: &mut Generator<
 
 impl<'p> Run<'p> {
     fn worker(self) -> Worker<'p> {
-        Worker { judge: Judge::new(&self.plan.checks), builder: Builder::new(self.generator), tree: Tree::default() }
+        let mut judge = Judge::new(&self.plan.checks);
+        judge.jobs = self.session.jobs;
+        Worker { judge, builder: Builder::new(self.generator), tree: Tree::default() }
     }
 
     /// `before` has the rejects of an earlier pass, in which the groups had another order.
