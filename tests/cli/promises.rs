@@ -195,6 +195,8 @@ fn records_are_judged_by_the_totals_that_are_restated_around_them() {
         ("<r n='3'>", "@n", "context: 'r[@n != 3]/a', field: ., length: {max: 2}"),
         ("<r><h><n>3</n></h>", "h/n", "field: ., length: {max: 2}, when: /r/h/n != 3"),
         ("<r><h><n>3</n></h>", "h/n", "field: ., length: {max: 2}, when: normalize-space(../h) != '3'"),
+        ("<r><h><n>3</n></h>", "h/n", "field: ., length: {max: 2}, when: root()/r/h/n != 3"),
+        ("<r><n xml:id='total'>3</n>", "n", "field: ., length: {max: 2}, when: id('total') != 3"),
     ] {
         let total = format!("context: /r, field: '{field}', equals: count(a), restate: true");
         work.write("r.yaml", format!("record: a\nrules: [{{field: ., type: integer}}, {{{rule}}}, {{{total}}}]"));

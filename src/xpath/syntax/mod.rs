@@ -246,9 +246,14 @@ impl Expr {
             || (0..self.operands.len()).any(|index| !is_passed_over(index) && self.operands[index].sees_text_nodes())
     }
 
+    /// Whether it gives nodes that no step leads to, as `/`, `root()` and `id()` do.
+    fn leaps(&self) -> bool {
+        matches!(self.op, Op::Root | Op::Call(Function { gives: Gives::Nodes, .. }, _))
+    }
+
     /// Whether it can get out of its context node.
     pub(super) fn looks_outside(&self) -> bool {
-        matches!(self.op, Op::Root)
+        self.leaps()
             || self.as_step().is_some_and(|step| !step.axis.is_downward())
             || self.operands.iter().any(Self::looks_outside)
     }
@@ -262,7 +267,7 @@ impl Expr {
             Op::Cached { .. } | Op::Combine(_) => are_read,
             _ => true,
         };
-        (are_read && matches!(self.op, Op::Root))
+        (are_read && self.leaps())
             || ((are_read || !self.operands.is_empty()) && self.as_step().is_some_and(is_named))
             || self.operands.iter().enumerate().any(|(index, operand)| operand.may_read(names, is_read(index)))
     }
