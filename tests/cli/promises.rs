@@ -215,3 +215,16 @@ fn records_are_judged_by_the_totals_that_are_restated_around_them() {
         assert_eq!(counts("run f.yaml --source t=more.csv"), [[2, 0, 2, 0]], "{rule}");
     }
 }
+
+#[test]
+fn documents_without_records_each_get_a_file_of_their_own() {
+    let work = Work::new();
+    work.write("t.csv", "id\na\nb\n").write("u.csv", "id,v\n");
+    work.write("t.xml", "<r xmlns:g='urn:xmlgate' g:each='$t' id='{id}'><v g:each='$u' g:record='true'>{v}</v></r>");
+    work.write("f.yaml", "sources: {t: t.csv, u: {file: u.csv, parent: t, key: id}}\ntemplate: t.xml");
+    work.run("run f.yaml --allow-empty --valid '{id}.xml'").exits(0);
+    for id in ["a", "b"] {
+        let expected = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<r id=\"{id}\"/>\n");
+        assert_eq!(work.read(&format!("{id}.xml")), expected);
+    }
+}

@@ -63,17 +63,22 @@ pub(super) struct Document<'a> {
 impl Document<'_> {
     /// Where the spool has just the room for the envelope, it becomes the output.
     pub(super) fn write_to(&self, output: &mut XmlOutput) -> io::Result<()> {
-        let end = self
-            .stretches
-            .iter()
-            .try_fold(0, |end, (before, extent)| (end + before.len() as u64 == extent.start).then_some(extent.end));
-        let Some(spool) = self.spool.filter(|spool| end == Some(spool.end()) && output.adopt(&spool.file)) else {
+        let Some(spool) = self.spool.filter(|spool| self.fills(spool) && output.adopt(&spool.file)) else {
             return self.copy_to(output, XmlOutput::copy);
         };
         for (before, extent) in &self.stretches {
             spool.file.write_all_at(before, extent.start - before.len() as u64)?;
         }
         output.write_all(self.tail)
+    }
+
+    /// Whether `spool` is this document, but for what goes in its room and the tail. At most one document can say so,
+    /// since it takes all the records: an empty spool would fit every document that has none.
+    fn fills(&self, spool: &Spool) -> bool {
+        let follow = |end, (before, extent): &(&[u8], Range<u64>)| {
+            (end + before.len() as u64 == extent.start).then_some(extent.end)
+        };
+        !self.stretches.is_empty() && self.stretches.iter().try_fold(0, follow) == Some(spool.end())
     }
 
     pub(super) fn copy_to<W: Write>(
