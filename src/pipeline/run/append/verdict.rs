@@ -93,6 +93,8 @@ impl<'p> Appender<'_, 'p> {
         if self.reach.holds_records() {
             return Ok(self.judge_stretches(&merged.tree)?);
         }
+        // A rule around the records that needs them says so now, before they are all judged in vain.
+        self.worker.judge.broken_rules(&merged.tree, &Shares::default())?;
         let is_attribute = |&node: &NodeId| draft.tree.kind(node) == NodeKind::Attribute;
         let keeps_start_tags = draft.pairing.attributes.is_empty() && !draft.totals.texts.keys().any(is_attribute);
         let mut all = Verdicts::default();
