@@ -148,6 +148,17 @@ fn a_chain_of_references_and_a_run_of_strays_take_linear_time() {
 }
 
 #[test]
+fn the_rows_of_one_large_rejected_record_get_their_reasons_in_linear_time() {
+    let (work, rows) = (Work::new(), 150_000);
+    work.write("t.csv", format!("id,v\na,x\n{}b,2\n", "a,1\n".repeat(rows)));
+    work.write("t.xml", "<r xmlns:g='urn:xmlgate'><g g:each='$t' g:group-by='id'>{count($t)}</g></r>");
+    work.write("f.yaml", "sources: {t: {file: t.csv, columns: {v: {type: integer}}}}\ntemplate: t.xml");
+    capped(&work, "run f.yaml --rejects bad.csv").exits(1);
+    let reason = r#","t.csv:2: v is ""x"", which is not a whole number""#;
+    assert_eq!(work.read("bad.csv").lines().filter(|row| row.ends_with(reason)).count(), rows);
+}
+
+#[test]
 fn rejects_that_keep_causing_rejects_end_in_one_finding() {
     let work = Work::new();
     work.write("rules.yaml", "record: /r/e\nrules:\n- {assert: '@n = 0 or preceding-sibling::e[1]/@n = @n - 1'}");

@@ -127,10 +127,10 @@ impl Run<'_> {
             builder.forget();
             let node = builder.record(&mut tree, Seat::alone(record));
             let xml = standalone(&tree, node, generator.declarations_around(record), Layout::Indented(1));
-            writer.add(reasons.notes(Why::Record(record)).iter().map(|&note| reasons.located(note)), &xml)?;
+            writer.add(reasons.notes(Why::Record(record)).map(|note| reasons.located(note)), &xml)?;
         }
         for (row, why) in rows().filter(|&(_, why)| record_of(why).is_none()) {
-            writer.add(reasons.notes(why).iter().map(|&note| reasons.located(note)), &self.row_as_xml(row))?;
+            writer.add(reasons.notes(why).map(|note| reasons.located(note)), &self.row_as_xml(row))?;
         }
         writer.end()
     }
@@ -158,7 +158,15 @@ impl<'a> Reasons<'a> {
     fn new(run: Run<'a>, settled: &'a Settled, fates: &'a [RowFates], findings: &'a Findings) -> Self {
         let errors = settled.ledger.stubs().filter(|(_, note)| note.is_error());
         let in_row = errors.filter_map(|(id, note)| Some((row_of(note.origin)?, id))).collect();
-        Self { run, settled, fates, findings, of_record: settled.ledger.reasons(), in_row }
+        let with_row_faults = |(record, notes): (u32, &[NoteId])| {
+            let mut notes = SmallVec::<[NoteId; 4]>::from_slice(notes);
+            notes.extend(run.generator.faults_of_record(record).into_iter().map(|fault| settled.row_notes[fault]));
+            notes.sort_unstable();
+            notes.dedup();
+            std::iter::repeat(record).zip(notes)
+        };
+        let of_record = settled.ledger.reasons().groups().flat_map(with_row_faults).collect();
+        Self { run, settled, fates, findings, of_record, in_row }
     }
 
     fn rejected(&self, source: SourceId) -> impl Iterator<Item = (RowId, Why)> {
@@ -168,18 +176,13 @@ impl<'a> Reasons<'a> {
         })
     }
 
-    fn notes(&self, why: Why) -> SmallVec<[NoteId; 4]> {
-        let (generator, note_of) = (self.run.generator, |&fault: &usize| self.settled.row_notes[fault]);
-        match why {
-            Why::Record(record) => {
-                let mut notes = SmallVec::from_slice(self.of_record.of(record));
-                notes.extend(generator.faults_of_record(record).iter().map(note_of));
-                notes.sort_unstable();
-                notes.dedup();
-                notes
-            }
-            Why::Faults(row) => generator.faults_of_row(row).iter().map(note_of).collect(),
-        }
+    /// It is asked for each row of a record, so it must not take the time to go through them.
+    fn notes(&self, why: Why) -> impl Iterator<Item = NoteId> {
+        let (notes, faults): (&[_], &[_]) = match why {
+            Why::Record(record) => (self.of_record.of(record), &[]),
+            Why::Faults(row) => (&[], self.run.generator.faults_of_row(row)),
+        };
+        notes.iter().copied().chain(faults.iter().map(|&fault| self.settled.row_notes[fault]))
     }
 
     fn located(&self, note: NoteId) -> String {
@@ -231,15 +234,14 @@ impl<'a> Reasons<'a> {
     }
 
     fn of_row(&self, own: &[NoteId], why: Why) -> Vec<String> {
-        let all = self.notes(why);
-        let mut others = all.iter().filter(|note| !own.contains(note));
+        let mut others = self.notes(why).filter(|note| !own.contains(note));
         let mut reasons: Vec<String> = own.iter().map(|note| self.findings.reason(note.index()).message).collect();
         // A row that is in several records has the same fault in each.
         if reasons.len() > 1 {
             let mut seen = HashSet::new();
             reasons.retain(|reason| seen.insert(reason.clone()));
         }
-        reasons.extend(others.by_ref().take(MOST_OTHER_REASONS).map(|&note| self.located(note)));
+        reasons.extend(others.by_ref().take(MOST_OTHER_REASONS).map(|note| self.located(note)));
         reasons.extend(others.next().map(|_| "and more in the report".to_owned()));
         reasons
     }
