@@ -228,3 +228,33 @@ fn documents_without_records_each_get_a_file_of_their_own() {
         assert_eq!(work.read(&format!("{id}.xml")), expected);
     }
 }
+
+#[test]
+fn keys_that_are_made_of_a_restated_total_are_decided_again() {
+    let work = Work::new();
+    let total = "{context: g, field: '@n', equals: count(a), restate: true}";
+    let flow = |append: bool| {
+        let group = "<g g:each='$t' g:group-by='g' g:key='g' id='{g}' n='2'><a g:each='$t' g:record='true'>{v}</a></g>";
+        let group = if append { group.to_owned() } else { group.replace(" g:key='g'", "") };
+        let template = format!("<r xmlns:g='urn:xmlgate'><k>2</k>{group}</r>");
+        work.write("f.yaml", format!("sources: {{t: t.csv}}\ntemplate: \"{template}\"\noutput: {{append: {append}}}"));
+    };
+    let counts = || {
+        let counts = work.run("run f.yaml --rules r.yaml --valid v.xml --format json").exits(1).counts();
+        work.run("check v.xml --rules r.yaml").exits(0);
+        counts
+    };
+    // Both rules hold for as long as each `n` stays as it came.
+    for (rule, valid, existing) in [
+        ("field: ../@n * ., unique: true", 3, "<g id='A' n='1'><a>1</a></g><g id='B' n='1'><a>4</a></g>"),
+        ("field: ../@n + 0, refers-to: /r/k", 2, "<g id='A' n='2'><a>1</a><a>3</a></g>"),
+    ] {
+        work.write("r.yaml", format!("record: a\nrules: [{{field: ., type: integer}}, {{{rule}}}, {total}]"));
+        flow(false);
+        work.write("t.csv", "g,v\nA,1\nA,3\nB,2\nB,x\nC,5\nC,x\n");
+        assert_eq!(counts(), [[6, valid, 6 - valid, 0]], "{rule}");
+        flow(true);
+        work.write("t.csv", "g,v\nA,2\n").write("v.xml", format!("<r><k>2</k>{existing}</r>"));
+        assert_eq!(counts(), [[1, 0, 1, 0]], "{rule}");
+    }
+}

@@ -187,8 +187,8 @@ impl<'p> Judge<'p> {
         Ok(())
     }
 
-    /// The errors of records that were sound until totals were restated.
-    pub(super) fn records_again(&mut self, case: Case<'_, 'p>) -> Result<Vec<Note>, OutOfReach> {
+    /// The errors of records that were sound until totals were restated, and the keys that they have now.
+    pub(super) fn records_again(&mut self, case: Case<'_, 'p>) -> Result<(Vec<Note>, Uses), OutOfReach> {
         if !case.reach.holds_records() {
             return Err(OutOfReach);
         }
@@ -196,7 +196,7 @@ impl<'p> Judge<'p> {
         self.records(case, &mut verdicts, &mut |_, _, _| {})?;
         let mut errors: Vec<Note> = verdicts.notes.iter().filter(Note::is_error).collect();
         errors.iter_mut().for_each(|note| note.append(", now that totals are restated"));
-        Ok(errors)
+        Ok((errors, verdicts.uses))
     }
 
     pub(super) fn broken_rules(&mut self, envelope: &Tree, shares: &Shares) -> Result<Vec<Broken>, OutOfReach> {

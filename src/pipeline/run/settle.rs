@@ -8,7 +8,8 @@ use hashbrown::HashMap;
 use super::{Run, Worker, notes};
 use crate::generate::{Builder, Detail, Flaw, FlawKind, Group, Part};
 use crate::pipeline::evidence::Evidence;
-use crate::pipeline::judge::{Case, Reach};
+use crate::pipeline::judge::{Case, Reach, Review};
+use crate::pipeline::keys::Keys;
 use crate::pipeline::ledger::Ledger;
 use crate::pipeline::note::{Note, NoteId};
 use crate::pipeline::order::{Disorder, Unexpected};
@@ -193,20 +194,40 @@ impl<'a, 'p> Settler<'a, 'p> {
                 self.answer_broken(draft, &view, broken, &mut judged)?;
             }
             if judged.changes.restated == restated_before {
-                if judged.changes.may_concern_records(draft.tree, &self.run.plan.checks.rules) {
-                    let notes = self.worker.judge.records_again(case)?;
-                    judged.found.extend(notes.into_iter().map(|note| (NodeId::DOCUMENT, note)));
-                }
-                let (uses, nodes) = self.worker.judge.keys_of(case, &review, |_| true);
-                let breaches = self.evidence.keys.settle(uses, draft.part.records.iter().copied(), self.ledger);
-                judged
-                    .found
-                    .extend(breaches.into_iter().map(|breach| (view.original(nodes[breach.position]), breach.note)));
+                self.judge_as_restated(draft, (&view, case, &review), &mut judged)?;
                 break;
             }
             view = View::new(draft.tree, &judged.changes, self.ledger);
         }
         Ok((judged, view.into_changed()))
+    }
+
+    /// Decides the keys, and judges the records again if they may read a total that was restated.
+    fn judge_as_restated(
+        &mut self,
+        draft: &Draft<'_>,
+        (view, case, review): (&View<'_>, Case<'_, 'p>, &Review),
+        judged: &mut Judged,
+    ) -> Result<(), OutOfReach> {
+        let (judge, checks, rejected_before) = (&mut self.worker.judge, &self.run.plan.checks, self.ledger.rejected());
+        let again = judged.changes.may_concern_records(draft.tree, &checks.rules).then(|| judge.records_again(case));
+        let (errors, uses_now) = again.transpose()?.unzip();
+        judged.found.extend(errors.into_iter().flatten().map(|note| (NodeId::DOCUMENT, note)));
+        let mut settle = |keys: &mut Keys<'p>, ledger: &mut Ledger| {
+            let (uses, nodes) = judge.keys_of(case, review, |_| true);
+            let breaches = keys.settle(uses, draft.part.records.iter().copied(), ledger).into_iter();
+            breaches.map(move |breach| (view.original(nodes[breach.position]), breach.note))
+        };
+        judged.found.extend(settle(&mut self.evidence.keys, self.ledger));
+        // The keys as they came go first, since only they can lead a reference to a rejected record.
+        let is_sound =
+            self.ledger.rejected() == rejected_before && !judged.found.iter().any(|(_, note)| note.is_error());
+        if let Some(uses) = uses_now.filter(|_| is_sound) {
+            let mut keys = Keys::new(checks.constraints(case.schema));
+            keys.claim(uses, self.ledger);
+            judged.found.extend(settle(&mut keys, self.ledger));
+        }
+        Ok(())
     }
 
     fn faults_of_xsd(&self, draft: &Draft<'_>, view: &View<'_>, disorder: Disorder) -> Vec<(NodeId, Note)> {

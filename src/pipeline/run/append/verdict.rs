@@ -79,12 +79,16 @@ impl<'p> Appender<'_, 'p> {
             && changes.may_concern_records(&merged.tree, &self.run.plan.checks.rules)
         {
             let case = self.case(view.tree());
-            let notes = self.worker.judge.records_again(case)?.into_iter();
-            let owned = notes
+            let (notes, uses) = self.worker.judge.records_again(case)?;
+            let owned = (notes.into_iter())
                 .map(|note| Note { record: note.record.and_then(|record| merged.owners[record as usize]), ..note });
             let (own, of_existing): (Vec<_>, Vec<_>) = owned.partition(|note| note.record.is_some());
             let first = if own.is_empty() { of_existing } else { own };
             first.into_iter().for_each(|note| self.blame(draft, merged, NodeId::DOCUMENT, note));
+            if self.ledger.rejected() == rejected_before {
+                let breaches = self.settle_keys(draft, merged, (&view, &review), &uses);
+                breaches.into_iter().for_each(|(node, note)| self.blame(draft, merged, node, note));
+            }
         }
         Ok((self.ledger.rejected() == rejected_before).then_some((changes, verdicts.shares)))
     }
