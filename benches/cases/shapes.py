@@ -28,13 +28,13 @@ def pain_rules(store: Store) -> Job:
     return Job(data, f"check payments.xml --xsd {PAIN_XSD} --rules {SEPA_RULES}", (data.facts.records, 0))
 
 
-def pain_run(stem: str, store: Store, sort: str = "", **output: int) -> Job:
+def pain_run(stem: str, store: Store, edit: tuple[str, str] = ("", ""), rows: int = PAYMENTS, **output: int) -> Job:
     """The SEPA sample's template: a lookup, groups with totals, and records inside them."""
 
-    def sorted_template(template: Path, copy: Path) -> None:
-        copy.write_text(template.read_text().replace('g:record="true"', f'g:record="true" {sort}'))
+    def edited(template: Path, copy: Path) -> None:
+        copy.write_text(template.read_text().replace(*edit))
 
-    data = store.get(payments, PAYMENTS)
+    data = store.get(payments, rows)
     columns = {"amount": {"type": "decimal", "decimal": ","}, "date": {"type": "date", "format": "%d.%m.%Y"}}
     keys = {
         "params": {"message": "M1", "sender": "Eastmere Holding"},
@@ -42,7 +42,7 @@ def pain_run(stem: str, store: Store, sort: str = "", **output: int) -> Job:
             "payments": {"file": "payments.csv", "columns": columns},
             "debtors": {"file": "debtors.csv", "lookup": "payments", "key": {"code": "debtor"}},
         },
-        "template": data.derived(f"{stem}.template.xml", f"{PROJECT}/samples/sepa/template.xml", sorted_template),
+        "template": data.derived(f"{stem}.template.xml", f"{PROJECT}/samples/sepa/template.xml", edited),
         "xsd": PAIN_XSD,
         "rules": SEPA_RULES,
         "output": {"valid": "out/pain-{$part}.xml", **output},
@@ -164,7 +164,8 @@ CASES: dict[str, Case] = {
     "pain-xsd": pain_xsd,
     "pain-rules": pain_rules,
     "groups": partial(pain_run, "groups"),
-    "sorted": partial(pain_run, "sorted", sort='g:sort-by="amount descending, id"'),
+    "sorted": partial(pain_run, "sorted", edit=("g:record=", 'g:sort-by="amount descending, id" g:record=')),
+    "small-groups": partial(pain_run, "small-groups", edit=("debtor, date", "id"), rows=PAYMENTS // 2),
     "split": partial(pain_run, "split", split=1000),
     "audit-keys": audit_keys,
     "audit-records": audit_records,

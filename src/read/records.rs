@@ -140,6 +140,7 @@ pub(crate) fn read_records(
         cut_at: None,
         depth_in_record: 0,
         offset: 0,
+        file_bytes: file.len(),
     };
     let parsed = file.reader().map_err(Stop::Io).and_then(|mut text| libxml::parse(&mut text, &mut reader));
     let finished = parsed.and_then(|()| reader.flush());
@@ -179,6 +180,7 @@ struct Reader<'t, 'a> {
     cut_at: Option<usize>,
     depth_in_record: usize,
     offset: u64,
+    file_bytes: u64,
 }
 
 impl Reader<'_, '_> {
@@ -207,6 +209,7 @@ impl Reader<'_, '_> {
             tree.mark_shell(ancestor, ancestor.index() as u32);
             ancestor = tree.parent(ancestor).unwrap_or(NodeId::DOCUMENT);
         }
+        tree.expect(tag.offset, self.file_bytes);
         let number = self.envelope.record_starts.len() as u32;
         self.envelope.record_starts.push(tag.offset);
         self.depth_in_record = 1;

@@ -106,6 +106,24 @@ impl Tree {
         NodeId(self.nodes.len() as u32)
     }
 
+    /// Makes room in a large tree that holds the part `done` of `all` that it will. Growing step by step would copy it
+    /// several times, which is slow once it is spilled. It is only a hint, so it may fail.
+    #[inline]
+    pub(crate) fn expect(&mut self, done: u64, all: u64) {
+        const LARGE_NODES: usize = 100_000;
+        /// The first part of a document may be unlike the rest.
+        const MOST_GROWTH: f64 = 16.0;
+        if self.nodes.len() < LARGE_NODES {
+            return;
+        }
+        let more = |length: usize, capacity: usize| {
+            let growth = (all.saturating_sub(done) as f64 / done as f64 * 1.1).min(MOST_GROWTH);
+            if capacity - length < length / 16 { (length as f64 * growth) as usize } else { 0 }
+        };
+        let _ = self.nodes.try_reserve(more(self.nodes.len(), self.nodes.capacity()));
+        let _ = self.text.try_reserve(more(self.text.len(), self.text.capacity()));
+    }
+
     /// Roughly the memory in use.
     pub(crate) fn bytes(&self) -> usize {
         self.nodes.len() * size_of::<Node>() + self.text.len() + self.values.len()

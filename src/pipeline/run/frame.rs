@@ -11,9 +11,9 @@ use crate::record::{Layout, NodeId, Tree, write_with_gaps};
 use crate::sink::XmlOutput;
 
 pub(super) struct Frame {
-    /// Each gap's records, with the bytes that come before them.
-    gaps: Vec<(Vec<u8>, Range<u32>)>,
-    tail: Vec<u8>,
+    bytes: Vec<u8>,
+    /// Each gap's records, with those of the bytes that come before them.
+    gaps: Vec<(Range<usize>, Range<u32>)>,
 }
 
 impl Frame {
@@ -21,19 +21,20 @@ impl Frame {
         let (layout, line_end) = if plan.indent { (Layout::Indented(0), "") } else { (Layout::Flat, "\n") };
         let mut text = format!("<?xml version=\"1.0\" encoding=\"{}\"?>{line_end}", plan.encoding.name());
         let (mut gaps, mut bytes) = (Vec::new(), plan.encoding.bom().to_vec());
+        let mut start = 0;
         write_with_gaps(envelope, NodeId::DOCUMENT, layout, &mut text, &mut |gap, text| {
             plan.encoding.encode(text, &mut bytes);
             text.clear();
-            gaps.push((std::mem::take(&mut bytes), envelope.gap_records(gap)));
+            gaps.push((std::mem::replace(&mut start, bytes.len())..bytes.len(), envelope.gap_records(gap)));
         });
         text.push('\n');
         plan.encoding.encode(&text, &mut bytes);
-        Self { gaps, tail: bytes }
+        Self { bytes, gaps }
     }
 
     /// The first record of each gap, with what comes before it.
-    pub(super) fn into_forecast(self) -> Vec<(u32, Vec<u8>)> {
-        self.gaps.into_iter().map(|(before, records)| (records.start, before)).collect()
+    pub(super) fn forecast(&self) -> Vec<(u32, Vec<u8>)> {
+        self.gaps.iter().map(|(before, records)| (records.start, self.bytes[before.clone()].to_vec())).collect()
     }
 
     /// Finds its records in `spool`.
@@ -41,7 +42,7 @@ impl Frame {
         let mut stretches: Vec<(&[u8], Range<u64>)> = Vec::new();
         for (before, records) in &self.gaps {
             let extents = spool.and_then(|spool| spool.extents(records.clone()));
-            let mut before = &before[..];
+            let mut before = &self.bytes[before.clone()];
             for extent in extents.ok_or_else(|| io::Error::other("an accepted record was not kept"))? {
                 match stretches.last_mut().filter(|(_, last)| before.is_empty() && last.end == extent.start) {
                     Some((_, last)) => last.end = extent.end,
@@ -49,7 +50,8 @@ impl Frame {
                 }
             }
         }
-        Ok(Document { spool, stretches, tail: &self.tail })
+        let tail = &self.bytes[self.gaps.last().map_or(0, |(before, _)| before.end)..];
+        Ok(Document { spool, stretches, tail })
     }
 }
 

@@ -174,7 +174,7 @@ impl<'p> Run<'p> {
             Task::Forecast(part) => {
                 let mut envelope = Tree::default();
                 worker.builder.document(&mut envelope, &part, Detail::Forecast);
-                batch.forecast = Some(Frame::new(&envelope, self.plan).into_forecast());
+                batch.forecast = Some(Frame::new(&envelope, self.plan).forecast());
             }
             Task::Whole(part) => {
                 batch.verdicts = Verdicts::from(part.records[0]);
