@@ -11,8 +11,6 @@ use crate::workers::with_queue;
 use crate::xsd::Shell;
 
 const LOT_ELEMENTS: usize = 5000;
-/// Each keeps a type for every node of the envelope.
-const MOST_JOBS: usize = 4;
 
 /// What was found in an envelope.
 pub(in crate::pipeline) struct Review {
@@ -45,7 +43,7 @@ impl<'p> Judge<'p> {
         let (Found { content: mut keys, order }, broken) = if elements.len() <= LOT_ELEMENTS {
             (by_xsd(self, &elements)?, by_rules(self)?)
         } else {
-            with_queue(self.jobs.min(MOST_JOBS), self, &|| Self::new(checks), &by_xsd, |queue| {
+            with_queue(self.jobs, self, &|| Self::new(checks), &by_xsd, |queue| {
                 elements.chunks(LOT_ELEMENTS).for_each(|lot| queue.give(lot));
                 let (broken, mut all) = (by_rules(queue.own)?, Found::default());
                 while let Some(Found { content, order }) = queue.wait().transpose()? {

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::frame::Frame;
 use super::spool::{Printed, Spool};
 use super::{Interruption, Run, Worker, notes};
 use crate::error::Error;
@@ -174,7 +173,7 @@ impl<'p> Run<'p> {
             Task::Forecast(part) => {
                 let mut envelope = Tree::default();
                 worker.builder.document(&mut envelope, &part, Detail::Forecast);
-                batch.forecast = Some(Frame::new(&envelope, self.plan).forecast());
+                batch.forecast = Some(self.frame(&envelope).forecast());
             }
             Task::Whole(part) => {
                 batch.verdicts = Verdicts::from(part.records[0]);

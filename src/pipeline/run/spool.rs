@@ -47,6 +47,10 @@ impl Spool {
         self.starts[self.starts.len() - 1]
     }
 
+    pub(super) fn has_room(&self) -> bool {
+        !self.rooms.is_empty()
+    }
+
     /// Before the first record.
     pub(super) fn leave_room(&mut self, forecast: Vec<(u32, Vec<u8>)>) {
         self.forecast = forecast.into_iter().peekable();

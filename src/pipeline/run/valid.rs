@@ -9,9 +9,7 @@ use std::path::Path;
 
 use hashbrown::HashMap;
 
-use super::frame::Frame;
 use super::settle::Finished;
-use super::spool::Spool;
 use super::{Run, RunPlan, Settled};
 use crate::error::{Error, Mistake};
 use crate::generate::{Builder, Part};
@@ -68,9 +66,8 @@ impl<'p> Run<'p> {
             let mut sink = destination.open(&self.session.staging, path, &header)?;
             for file in files {
                 xml.clear();
-                Frame::new(&file.envelope, self.plan)
-                    .around(settled.spool.as_ref())
-                    .and_then(|document| document.copy_to(&mut xml, append))
+                self.frame(&file.envelope)
+                    .copy_to(settled.spool.as_ref(), &mut xml, append)
                     .map_err(Error::writing(path))?;
                 let xml = String::from_utf8_lossy(xml.trim_ascii_end());
                 sink.write_row(&mut self.generator.passed_cells(&file.part)?.into_iter().chain([Some(&*xml)]))?;
@@ -102,17 +99,13 @@ impl<'p> Run<'p> {
         self.ensure_distinct_names(settled)?;
         let write = |file: &Finished| {
             let Some(path) = &file.path else { return Ok(()) };
-            self.write_file(path, &Frame::new(&file.envelope, self.plan), settled.spool.as_ref())
+            let mut output = XmlOutput::create(&self.session.staging, path)?;
+            self.frame(&file.envelope).write_to(settled.spool.as_ref(), &mut output).map_err(Error::writing(path))?;
+            output.finish()
         };
         let jobs = self.writing_jobs();
         let chunks = settled.files.chunks(settled.files.len() / (16 * jobs) + 1);
         workers::map(jobs, chunks, |files| files.iter().try_for_each(write)).into_iter().collect()
-    }
-
-    fn write_file(self, path: &Path, frame: &Frame, spool: Option<&Spool>) -> Result<(), Error> {
-        let mut output = XmlOutput::create(&self.session.staging, path)?;
-        frame.around(spool).and_then(|document| document.write_to(&mut output)).map_err(Error::writing(path))?;
-        output.finish()
     }
 
     /// Streams, messages and tables are delivered in the order in which they are written.

@@ -10,10 +10,11 @@ use hashbrown::hash_map::Entry;
 use smallvec::SmallVec;
 
 use super::complaint::Subject;
+use super::types::Types;
 use crate::record::{FIELD_SEPARATOR, Fault, Judgement, KeyRole, KeyUse, NodeId, NodeKind, OutOfReach, Wording};
 use crate::wording::{listed, quoted};
 use crate::xsd::model::{Category, Identity, Selection};
-use crate::xsd::schema::{Typed, namespace_at};
+use crate::xsd::schema::namespace_at;
 use crate::xsd::value::{Literal, Simple, Values};
 
 /// One worker's buffers.
@@ -51,8 +52,7 @@ struct Field<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
     pub top: Subject<'a>,
-    /// By node, for the ancestors and for all that was walked.
-    pub typed: &'a [Option<Typed>],
+    pub typed: &'a Types,
     pub is_shell: bool,
 }
 
@@ -72,7 +72,7 @@ impl Keys {
             return Ok(());
         }
         let scope = |node: NodeId| {
-            Some((node, model.identities_of(typed[node.index()]?.element))).filter(|(_, own)| !own.is_empty())
+            Some((node, model.identities_of(typed.of(node)?.element))).filter(|(_, own)| !own.is_empty())
         };
         self.scopes.clear();
         self.scopes.extend(tree.ancestors(top.node).filter_map(scope));
@@ -80,7 +80,7 @@ impl Keys {
         self.local.clear();
         self.text.clear();
         let earlier = first_fault..out.faults.len();
-        for node in tree.subtree(top.node).filter(|node| typed[node.index()].is_some()) {
+        for node in tree.subtree(top.node).take(typed.len()).filter(|&node| typed.of(node).is_some()) {
             while self.scopes.pop_if(|(scope, _)| !tree.contains(*scope, node)).is_some() {}
             self.scopes.extend(scope(node));
             for depth in 0..self.scopes.len() {
@@ -247,7 +247,7 @@ impl<'a> Search<'a> {
         for path in &selection.paths {
             for node in path.elements(tree, selected)? {
                 // The children of a shell have not been walked.
-                let typed = match self.typed[node.index()] {
+                let typed = match self.typed.of(node) {
                     None if self.is_shell => schema.locate(tree, node)?.0.typed(),
                     known => known,
                 };

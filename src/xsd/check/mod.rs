@@ -5,6 +5,7 @@ mod keys;
 mod leader;
 mod shell;
 mod tag;
+mod types;
 mod validator;
 
 pub(crate) use shell::Shell;

@@ -9,6 +9,7 @@ use super::complaint::{Subject, detail, undeclared, unfit_children};
 use super::keys::{Keys, Search};
 use super::leader::{Leader, Way, way_to};
 use super::tag::Start;
+use super::types::Types;
 use crate::libxml::{Complaint, Diagnostic};
 use crate::record::{Fault, Judgement, Name, NodeId, NodeKind, OutOfReach, Tree, Wording};
 use crate::xsd::content::{Change, Matched, Misplacement, Parent, Run, State, diagnose, repair};
@@ -22,8 +23,7 @@ pub(crate) struct Validator<'s> {
     pub(super) leader: Leader<'s>,
     values: Values,
     keys: Keys,
-    /// By node, what the elements of the subtree and its ancestors are judged by.
-    typed: Vec<Option<Typed>>,
+    typed: Types,
     /// The rest of the walk, last first.
     tasks: Vec<Task>,
     deferred: VecDeque<Deferred>,
@@ -55,7 +55,8 @@ impl<'s> Validator<'s> {
             return Err(OutOfReach);
         }
         let first_fault = out.faults.len();
-        let Some(subject) = self.locate(tree, node, out)? else { return Ok(()) };
+        let last = tree.subtree(node).next_back().unwrap_or(node);
+        let Some(subject) = self.locate(tree, node, last, out)? else { return Ok(()) };
         self.deferred.clear();
         self.walk(subject, out)?;
         while let Some(job) = self.deferred.pop_front() {
@@ -88,7 +89,7 @@ impl<'s> Validator<'s> {
     /// It is out of reach if its value, its being nil or a key depends on what lies in it.
     pub(crate) fn check_shell(&mut self, tree: &Tree, node: NodeId, out: &mut Judgement) -> Result<(), OutOfReach> {
         let first_fault = out.faults.len();
-        let Some(subject) = self.locate(tree, node, out)? else { return Ok(()) };
+        let Some(subject) = self.locate(tree, node, node, out)? else { return Ok(()) };
         let is_childless = self.schema.automaton(subject.typed.type_id).is_empty();
         if is_childless || subject.preset().is_some() || self.schema.is_nil(tree, node) {
             return Err(OutOfReach);
@@ -99,11 +100,12 @@ impl<'s> Validator<'s> {
         self.keys.check(Search { top: subject, typed: &self.typed, is_shell: true }, first_fault, &mut self.values, out)
     }
 
-    /// Notes what the node and its ancestors are judged by, and forgets what is known of all below it.
+    /// Notes what the node and its ancestors are judged by. The nodes up to `last` will be walked.
     fn locate<'t>(
         &mut self,
         tree: &'t Tree,
         node: NodeId,
+        last: NodeId,
         out: &mut Judgement,
     ) -> Result<Option<Subject<'t>>, OutOfReach>
     where
@@ -113,10 +115,7 @@ impl<'s> Validator<'s> {
         if standing == Standing::Undeclared {
             out.faults.push(undeclared(self.schema, tree, node, None));
         }
-        self.typed.resize(tree.len().max(self.typed.len()), None);
-        let last = tree.subtree(node).next_back().unwrap_or(node);
-        self.typed[node.index()..=last.index()].fill(None);
-        ancestry.into_iter().for_each(|(node, typed)| self.typed[node.index()] = Some(typed));
+        self.typed.start(node, last.index() - node.index() + 1, ancestry);
         Ok(self.subject(tree, node))
     }
 
@@ -125,12 +124,12 @@ impl<'s> Validator<'s> {
     where
         's: 't,
     {
-        self.typed[node.index()].map(|typed| Subject { schema: self.schema, tree, node, typed })
+        self.typed.of(node).map(|typed| Subject { schema: self.schema, tree, node, typed })
     }
 
     fn way(&self, tree: &Tree, node: NodeId) -> Way {
         let upwards = std::iter::once(node).chain(tree.ancestors(node));
-        way_to(self.schema, tree, upwards.map_while(|node| Some((node, self.typed[node.index()]?))))
+        way_to(self.schema, tree, upwards.map_while(|node| Some((node, self.typed.of(node)?))))
     }
 
     /// Leads libxml2 to the element and gives it the start tag.
@@ -183,7 +182,7 @@ impl<'s> Validator<'s> {
             && tree.is_leaf(node)
         {
             let typed = Typed { element: Some(id), type_id: self.schema.model[id].type_id };
-            self.typed[node.index()] = Some(typed);
+            self.typed.set(node, typed);
             let subject = Subject { schema: self.schema, tree, node, typed };
             let start = subject.judge_leaf(simple, &mut self.leader.context, &mut self.values, out)?;
             return self.content(subject, start, out);
@@ -191,7 +190,7 @@ impl<'s> Validator<'s> {
         match self.schema.standing(tree, node, matched) {
             // libxml2 does not let `xsi:type` satisfy a strict wildcard, as the standard does.
             Standing::Typed(typed) if typed.element.is_some() || matched != Matched::Wildcard(Process::Strict) => {
-                self.typed[node.index()] = Some(typed);
+                self.typed.set(node, typed);
                 let subject = Subject { schema: self.schema, tree, node, typed };
                 let start = subject.start(&mut self.leader.context, &mut self.values, out);
                 self.content(subject, start, out)
@@ -207,7 +206,7 @@ impl<'s> Validator<'s> {
     fn defer(&mut self, tree: &Tree, node: NodeId, matched: Matched, error: Option<&Diagnostic>, out: &mut Judgement) {
         match self.schema.standing(tree, node, matched) {
             Standing::Typed(typed) => {
-                self.typed[node.index()] = Some(typed);
+                self.typed.set(node, typed);
                 self.deferred.push_back(Deferred::Subtree(node));
             }
             Standing::Undeclared => out.faults.push(undeclared(self.schema, tree, node, error)),
