@@ -107,9 +107,9 @@ impl Tree {
     }
 
     /// Makes room in a large tree that holds the part `done` of `all` that it will. Growing step by step would copy it
-    /// several times, which is slow once it is spilled. It is only a hint, so it may fail.
+    /// several times, which is slow once it is spilled. It is only a hint, so it may fail. `will_fill` hears of the new nodes' bytes.
     #[inline]
-    pub(crate) fn expect(&mut self, done: u64, all: u64) {
+    pub(crate) fn expect(&mut self, done: u64, all: u64, will_fill: fn(*const u8, usize)) {
         const LARGE_NODES: usize = 100_000;
         /// The first part of a document may be unlike the rest.
         const MOST_GROWTH: f64 = 16.0;
@@ -120,7 +120,10 @@ impl Tree {
             let growth = (all.saturating_sub(done) as f64 / done as f64 * 1.1).min(MOST_GROWTH);
             if capacity - length < length / 16 { (length as f64 * growth) as usize } else { 0 }
         };
-        let _ = self.nodes.try_reserve(more(self.nodes.len(), self.nodes.capacity()));
+        let nodes = more(self.nodes.len(), self.nodes.capacity());
+        if nodes > self.nodes.capacity() - self.nodes.len() && self.nodes.try_reserve(nodes).is_ok() {
+            will_fill(self.nodes.as_ptr_range().end.cast(), nodes * size_of::<Node>());
+        }
         let _ = self.text.try_reserve(more(self.text.len(), self.text.capacity()));
     }
 

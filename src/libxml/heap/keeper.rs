@@ -11,7 +11,7 @@ use rustix::time::{ClockId, clock_gettime};
 use super::file::MappedFile;
 
 /// About as fast as pages come back, when a few bytes of each are read.
-const BYTES_PER_MICROSECOND: usize = 128 << 10;
+const BYTES_PER_MICROSECOND: usize = 256 << 10;
 const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
 /// The pages that are being written would come right back, so a release must free more than those.
 const LEAST_RELEASE_BYTES: usize = 10 << 20;
