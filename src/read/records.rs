@@ -209,7 +209,7 @@ impl Reader<'_, '_> {
             tree.mark_shell(ancestor, ancestor.index() as u32);
             ancestor = tree.parent(ancestor).unwrap_or(NodeId::DOCUMENT);
         }
-        tree.expect(tag.offset, self.file_bytes, Heap::will_fill);
+        tree.make_room(tag.offset, self.file_bytes, Heap::will_fill);
         let number = self.envelope.record_starts.len() as u32;
         self.envelope.record_starts.push(tag.offset);
         self.depth_in_record = 1;

@@ -202,7 +202,7 @@ impl Builder<'_> {
             for ((frame, records), position) in turns.into_iter().zip(1..) {
                 let Some(turn) = frame.map(|frame| &layout.frames[frame as usize]) else { continue };
                 let later = self.positions.get(&(id, self.envelope.records[records.start]));
-                tree.expect(records.start as u64, self.envelope.records.len() as u64, Heap::will_fill);
+                tree.make_room(records.start as u64, self.envelope.records.len() as u64, Heap::will_fill);
                 self.scope.enter(turn.member.clone(), later.map_or(position, |&later| later as usize), size);
                 self.holder(tree, id, frame, records);
                 self.scope.leave();
