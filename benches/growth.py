@@ -1,12 +1,13 @@
 """The main jobs and shapes at ten times their size, and `run` with little memory."""
 
 import hashlib
+import statistics
 import sys
 from dataclasses import replace
 
 from .cases import CASES
 from .job import Job
-from .measure import Runner
+from .measure import Cost, Runner, median
 from .sheet import Sheet, print_table, seconds
 from .store import Store
 
@@ -39,14 +40,22 @@ def digests(job: Job) -> dict[str, bytes]:
     return {file.name: hashlib.sha256(file.read_bytes()).digest() for file in (job.data.folder / "out").iterdir()}
 
 
+def in_turn(runner: Runner, plain: Job, grown: Job) -> tuple[Cost, Cost, float]:
+    """The cost of each, and the median of the rounds' ratios. A machine's speed drifts, so the two sizes take turns."""
+    # This brings the inputs into the page cache.
+    runner.once(grown)
+    rounds = [(runner.once(plain), runner.once(grown)) for _ in range(runner.rounds)]
+    ratio = statistics.median(large.wall / small.wall for small, large in rounds)
+    return median([small for small, _ in rounds]), median([large for _, large in rounds]), ratio
+
+
 def print_growth(store: Store, runner: Runner, sheet: Sheet) -> None:
     rows = []
     for case, most_mib in GROWN.items():
         if not sheet.wants(name := f"growth/{case}"):
             continue
         with sheet.trying(name):
-            plain, grown = (runner.cost(CASES[case](sized)) for sized in [store, store.scaled(FACTOR)])
-            ratio = grown.wall / plain.wall
+            plain, grown, ratio = in_turn(runner, CASES[case](store), CASES[case](store.scaled(FACTOR)))
             sheet.target(ratio <= MOST_RATIO, f"{name}: {ratio:.1f} times the time, over {MOST_RATIO}")
             sheet.target(most_mib is None or grown.mib <= most_mib, f"{name}: {grown.mib:.0f} MiB, over {most_mib}")
             peaks = [f"{cost.mib:.0f} MiB" for cost in [plain, grown]]

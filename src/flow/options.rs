@@ -63,7 +63,7 @@ pub struct Options {
     pub redact: bool,
     /// Keeps the source of the first findings, for [`Terminal`](crate::Terminal) to show.
     pub excerpts: bool,
-    /// Keeps the findings packed, in a tenth of the memory. [`Outcome::findings`](crate::Outcome::findings) is then empty,
+    /// Keeps the findings packed, in a fraction of the memory. [`Outcome::findings`](crate::Outcome::findings) is then empty,
     /// and [`Outcome::each_finding`](crate::Outcome::each_finding) and the reports give them.
     pub pack_findings: bool,
     /// Hears how far the run is.

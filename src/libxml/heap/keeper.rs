@@ -1,6 +1,6 @@
 //! Keeps too many pages of the mapped file from staying in the process.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -13,8 +13,10 @@ use super::file::MappedFile;
 /// About as fast as pages come back, when a few bytes of each are read.
 const BYTES_PER_MICROSECOND: usize = 256 << 10;
 const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
+/// Each time that the watcher wakes, it takes the core from a worker.
+const HELPED_PAUSE: Duration = Duration::from_millis(2);
 /// The pages that are being written would come right back, so a release must free more than those.
-const LEAST_RELEASE_BYTES: usize = 10 << 20;
+const LEAST_RELEASE_BYTES: usize = 8 << 20;
 /// Pages that are read in no order come right back too, at several times the cost of their release. So that this cannot
 /// stall a run, releasing takes at most one part in this many of its CPU time, after a burst.
 const TIME_SHARE: u32 = 12;
@@ -26,6 +28,8 @@ pub(super) struct Keeper {
     start: Instant,
     /// When the next look is due, in microseconds from the start.
     due: AtomicU64,
+    /// Other threads are looking too.
+    is_helped: AtomicBool,
     account: Mutex<Account>,
 }
 
@@ -40,19 +44,29 @@ struct Account {
 
 impl Keeper {
     pub(super) fn new(file: &'static MappedFile, limit: &'static AtomicUsize) -> Self {
-        Self { file, limit, start: Instant::now(), due: AtomicU64::new(0), account: Mutex::default() }
+        let (due, is_helped, account) = Default::default();
+        Self { file, limit, start: Instant::now(), due, is_helped, account }
     }
 
     /// For a thread of its own.
     pub(super) fn watch(&self) -> ! {
         loop {
             self.look_if_due();
-            thread::sleep(Duration::from_micros(self.due.load(Relaxed)).saturating_sub(self.start.elapsed()));
+            let pause = Duration::from_micros(self.due.load(Relaxed)).saturating_sub(self.start.elapsed());
+            thread::sleep(if self.is_helped.swap(false, Relaxed) { pause.max(HELPED_PAUSE) } else { pause });
         }
     }
 
+    /// For any other thread, which should call it often.
+    pub(super) fn help(&self) {
+        if !self.is_helped.load(Relaxed) {
+            self.is_helped.store(true, Relaxed);
+        }
+        self.look_if_due();
+    }
+
     /// Releases the file's pages if the process is near its limit. While one thread does, the others wait here.
-    pub(super) fn look_if_due(&self) {
+    fn look_if_due(&self) {
         let is_due = || self.start.elapsed() >= Duration::from_micros(self.due.load(Relaxed));
         let Some(mut account) = is_due().then(|| self.account.lock().unwrap_or_else(PoisonError::into_inner)) else {
             return;

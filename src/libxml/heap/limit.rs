@@ -29,7 +29,7 @@ impl MemoryLimit {
 
     /// What a job needs that holds nothing but its pieces. Its findings then spill early.
     pub(crate) fn for_streaming(jobs: usize) -> Self {
-        Self((48 + 8 * jobs) << 20)
+        Self((40 + 8 * jobs) << 20)
     }
 
     pub(super) const fn bytes(self) -> usize {

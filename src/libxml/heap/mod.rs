@@ -99,7 +99,7 @@ impl Heap {
     /// For each turn of a loop that keeps all cores busy, or reads a few bytes from many places. It brings spilled
     /// pages back faster than another thread could be sure to notice.
     pub(crate) fn pace() {
-        SPILL.get().and_then(Spill::keeper).into_iter().for_each(keeper::Keeper::look_if_due);
+        SPILL.get().and_then(Spill::keeper).into_iter().for_each(keeper::Keeper::help);
     }
 
     /// Says that a block of this many `bytes` will now be filled. If it is spilled, another thread has the system make its

@@ -73,7 +73,7 @@ impl Spill {
                 for block in blocks {
                     for start in block.clone().step_by(PREPARED_BYTES) {
                         file.make_pages(start..block.end.min(start + PREPARED_BYTES));
-                        keeper.look_if_due();
+                        keeper.help();
                     }
                 }
             });
