@@ -54,6 +54,12 @@ pub enum Error {
         /// What the system said.
         source: io::Error,
     },
+    /// A file changed while the run read it, so what was checked may not be what it holds.
+    #[error("{} changed during the run, so no output is written; run again when it is complete", path.display())]
+    Changed {
+        /// The file.
+        path: PathBuf,
+    },
     /// Some of several files could not be read. The others were checked all the same.
     #[error("cannot read {}; the other files were checked, and no output is written", listed(files))]
     Unread {

@@ -58,7 +58,7 @@ pub use error::{Error, Mistake};
 pub use finding::{Finding, Severity};
 pub use flow::{Flow, Options, flow_schema};
 pub use libxml::{BadMemoryLimit, Heap, MemoryLimit, libxml2_version};
-pub use outcome::{Input, Outcome};
+pub use outcome::{FileAction, FileChange, Input, Outcome};
 pub use pipeline::{BadMaxRejects, MaxRejects, Progress, RowFormat};
 pub use report::{ReportFormat, Terminal, printable, write_findings};
 pub use rules::rules_schema;

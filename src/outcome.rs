@@ -19,6 +19,8 @@ pub struct Outcome {
     pub remarks: Vec<String>,
     /// The files written. With `redact`, a name that is made from data is given as its pattern.
     pub written: Vec<PathBuf>,
+    /// What became of each file that was already at the name of an output.
+    pub earlier_files: Vec<FileChange>,
     /// There was neither an XSD nor a rule to check against.
     pub well_formed_only: bool,
     /// The findings, as a run adds them and as the reports read them.
@@ -49,7 +51,8 @@ impl Outcome {
         }
         let (inputs, remarks, written) = (self.inputs.clone(), self.remarks.clone(), self.written.clone());
         let (findings, packed) = (Vec::new(), self.each_finding().collect());
-        Cow::Owned(Self { inputs, findings, remarks, written, packed, ..*self })
+        let earlier_files = self.earlier_files.clone();
+        Cow::Owned(Self { inputs, findings, remarks, written, earlier_files, packed, ..*self })
     }
 }
 
@@ -65,7 +68,7 @@ pub struct Input {
     pub valid: u64,
     /// Rows or records that were rejected.
     pub rejected: u64,
-    /// Rows that the template filters out, their children, and unused lookup rows.
+    /// Rows that the template filters out, their children, unused lookup rows, and what `once` has sent before.
     pub skipped: u64,
 }
 
@@ -74,4 +77,28 @@ impl Input {
     pub fn read(&self) -> u64 {
         self.valid + self.rejected + self.skipped
     }
+}
+
+/// What a run did with a file that was at the name of one of its outputs.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FileChange {
+    /// Its name before the run.
+    pub file: PathBuf,
+    /// What was done.
+    pub action: FileAction,
+}
+
+/// What can become of an earlier file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FileAction {
+    /// A new file took its place.
+    Replaced,
+    /// It was the same output of an earlier run, and this run has none.
+    Removed,
+    /// It has this name now.
+    SetAside(PathBuf),
+    /// It stays, though it is no output of this run.
+    Left,
 }

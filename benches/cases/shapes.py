@@ -37,7 +37,7 @@ def pain_run(stem: str, store: Store, edit: tuple[str, str] = ("", ""), rows: in
     data = store.get(payments, rows)
     columns = {"amount": {"type": "decimal", "decimal": ","}, "date": {"type": "date", "format": "%d.%m.%Y"}}
     keys = {
-        "params": {"message": "M1", "sender": "Eastmere Holding"},
+        "params": {"message": "M1", "sender": "Eastmere Holding", "run": "1"},
         "sources": {
             "payments": {"file": "payments.csv", "columns": columns},
             "debtors": {"file": "debtors.csv", "lookup": "payments", "key": {"code": "debtor"}},

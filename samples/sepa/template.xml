@@ -1,14 +1,14 @@
 <Document xmlns="urn:iso:std:iso:20022:tech:xsd:pain.001.001.09" xmlns:g="urn:xmlgate">
   <CstmrCdtTrfInitn>
     <GrpHdr>
-      <MsgId>{$message}-{$part}</MsgId>
+      <MsgId>{$message}-{$run}-{$part}</MsgId>
       <CreDtTm>{current-dateTime()}</CreDtTm>
       <NbOfTxs>{count($payments)}</NbOfTxs>
       <CtrlSum>{sum($payments/amount)}</CtrlSum>
       <InitgPty><Nm>{$sender}</Nm></InitgPty>
     </GrpHdr>
     <PmtInf g:each="$payments" g:group-by="debtor, date">
-      <PmtInfId>{$message}-{$part}-{position()}</PmtInfId>
+      <PmtInfId>{$message}-{$run}-{$part}-{position()}</PmtInfId>
       <PmtMtd>TRF</PmtMtd>
       <NbOfTxs>{count($payments)}</NbOfTxs>
       <CtrlSum>{sum($payments/amount)}</CtrlSum>

@@ -46,6 +46,9 @@ pub(super) struct Extract {
     /// Where the rows go whose fields fail, with their reasons
     #[arg(long, value_name = "OUT")]
     rejects: Option<String>,
+    /// Where the rows go that --when skips
+    #[arg(long, value_name = "FILE", requires = "when")]
+    skipped: Option<String>,
     /// A file for every finding
     #[arg(long, value_name = "FILE")]
     report: Vec<String>,
@@ -103,7 +106,7 @@ impl Extract {
         options.namespaces = self.namespace;
         (options.valid, options.rejects, options.reports) = (self.output, self.rejects, self.report);
         (options.max_rejects, options.allow_empty) = (self.max_rejects, self.allow_empty);
-        options.redact = self.redact;
+        (options.skipped, options.redact) = (self.skipped, self.redact);
         let bar = Bar::on_terminal().filter(|_| has_file && !self.quiet);
         options.progress = bar.as_ref().map(Bar::listener);
         let printer = Printer { format: ReportFormat::Text, is_quiet: self.quiet, colour: Colour::Auto };

@@ -19,9 +19,12 @@ pub(super) struct Run {
     /// The flow file
     #[arg(value_name = "FLOW.yaml")]
     flow: PathBuf,
-    /// Reads one of the flow's sources from another file; - is standard input
+    /// Reads one of the flow's sources from another file, or if repeated from several; - is standard input
     #[arg(long, value_name = "NAME=FILE", value_parser = source)]
     source: Vec<(String, String)>,
+    /// Of a reject table that is fed back, takes the rows whose _run starts with this
+    #[arg(long, value_name = "RUN")]
+    pick_run: Option<String>,
     #[command(flatten)]
     shared: Shared,
 }
@@ -34,6 +37,7 @@ impl Run {
     pub(super) fn execute(self) -> Result<bool, Error> {
         let mut options = self.shared.options();
         options.sources = self.source.into_iter().map(|(name, file)| (name, file.into())).collect();
+        options.pick_run = self.pick_run;
         let given: Vec<_> = options.sources.iter().filter_map(|(_, file)| file.canonicalize().ok()).collect();
         let mut passed = self.shared.execute(&Flow::load(&self.flow)?, options);
         // A reject file that is fed back from where it lies is in the way of the next one.

@@ -46,6 +46,9 @@ pub(super) struct Shared {
     /// Where the rejects go, with their reasons: .csv .xlsx .jsonl .xml
     #[arg(long, value_name = "OUT", help_heading = "Outputs")]
     rejects: Option<String>,
+    /// Where the skipped rows go, each with what left it out: .csv .xlsx .jsonl
+    #[arg(long, value_name = "FILE", help_heading = "Outputs")]
+    skipped: Option<String>,
     /// A file for every finding: .html .xlsx .csv .md .json .junit.xml .sarif .sarif.json .gitlab.json .svrl
     #[arg(long, value_name = "FILE", help_heading = "Outputs")]
     report: Vec<String>,
@@ -53,7 +56,7 @@ pub(super) struct Shared {
     #[arg(long, value_name = "DIR", help_heading = "Outputs")]
     out_dir: Option<PathBuf>,
     /// Takes a JSON row from each line of standard input, and writes its verdict as a line of JSON
-    #[arg(long, conflicts_with_all = ["valid", "rejects", "out_dir"], help_heading = "Outputs")]
+    #[arg(long, conflicts_with_all = ["valid", "rejects", "skipped", "out_dir"], help_heading = "Outputs")]
     stream: bool,
     /// How to print the outcome [default: text]
     #[arg(long, value_enum, help_heading = "Outputs")]
@@ -124,6 +127,7 @@ impl Shared {
         options.namespaces.clone_from(&self.namespace);
         options.valid.clone_from(&self.valid);
         options.rejects.clone_from(&self.rejects);
+        options.skipped.clone_from(&self.skipped);
         options.reports.clone_from(&self.report);
         options.out_dir.clone_from(&self.out_dir);
         (options.max_rejects, options.allow_empty) = (self.max_rejects, self.allow_empty);

@@ -3,6 +3,7 @@
 //! A connection is one transaction, which is undone unless it is committed. No password is in any name or message
 //! that leaves this module. What to load, and when to commit it, is for `sink` to say.
 
+mod commit_token;
 mod keys;
 #[cfg(feature = "postgres")]
 mod postgres;
@@ -20,6 +21,7 @@ use smallvec::SmallVec;
 
 use crate::error::{Error, Mistake};
 use crate::source::Table;
+pub(crate) use commit_token::CommitToken;
 pub(crate) use keys::ForeignKey;
 pub(crate) use selection::{Rows, Selection, read_all};
 pub(crate) use url::{Database, split_table};

@@ -84,8 +84,15 @@ impl Flow {
             opened,
             remarks,
             tolerance,
+            once: None,
         };
         if self.extracts { settings.add_extraction(&mut plan) } else { settings.add_tables(&mut plan) }?;
+        settings.add_once(&mut plan)?;
+        if let Some(name) = &plan.outputs.skipped {
+            let message = "a check skips rows only on their way into a table, by when or once; leave out skipped, or \
+                           name it beside the table's valid output";
+            return Err(name.mistake(message.to_owned()));
+        }
         Ok(plan)
     }
 

@@ -6,6 +6,7 @@ mod inputs;
 mod letters;
 mod lines;
 mod messages;
+mod once;
 mod options;
 mod queues;
 mod redact;
@@ -13,14 +14,16 @@ mod settings;
 mod sources;
 mod spec;
 mod tables;
+mod unused;
 
 use std::path::{Path, PathBuf};
 
 use crate::charset::Charset;
 use crate::error::Error;
 use crate::outcome::Outcome;
-use crate::pipeline::{self, Excerpts, RunPlan, Session};
+use crate::pipeline::{self, Ending, Excerpts, RunPlan, Session};
 use crate::report::ReportFormat;
+use crate::sink::{Inputs, Journal};
 use crate::yaml::{self, Located};
 use messages::Stream;
 pub use options::Options;
@@ -119,14 +122,15 @@ impl Flow {
     }
 
     fn run_packed(&self, options: &Options) -> Result<Outcome, Error> {
-        let settings = Settings::new(&self.file, vec![&self.spec], options)?;
+        let mut settings = Settings::new(&self.file, vec![&self.spec], options)?;
+        let journal = settings.open_journal()?;
         let reports = settings.reports()?;
         if !options.redact && !self.spec.redact {
-            return self.run_as(&settings, &reports, None);
+            return self.run_as(&settings, &reports, journal, None);
         }
         let generated = settings.outputs()?.valid.filter(|_| self.generates());
         let redaction = Redaction::new(generated.as_ref(), reports.iter().map(|(path, _)| path.clone()).collect());
-        let mut result = self.run_as(&settings, &reports, Some(&redaction));
+        let mut result = self.run_as(&settings, &reports, journal, Some(&redaction));
         match &mut result {
             Ok(outcome) => outcome.written.iter_mut().for_each(|path| redaction.path(path)),
             Err(error) => redaction.error(error),
@@ -138,45 +142,64 @@ impl Flow {
         &self,
         settings: &Settings<'_>,
         reports: &[(PathBuf, ReportFormat)],
+        journal: Option<Journal>,
         redaction: Option<&Redaction>,
     ) -> Result<Outcome, Error> {
         let mut read = vec![self.file.clone()];
         let mut outcome = Outcome { time: settings.now.timestamp(), ..Outcome::default() };
         outcome.remarks.extend(settings.limit_memory().map(|excess| excess.to_string()));
         if settings.streams() {
+            settings.ensure_options_fit_stream()?;
+            settings.ensure_options_fit_messages()?;
             self.stream(settings, redaction, &mut read, &mut outcome, (lines::STANDARD.as_ref(), lines::pump))?;
-            let mut outcome = Session::new(&read, 1, None).finish(outcome, reports)?;
+            let mut outcome = Session::new(&read, 1, None).finish(outcome, Ending { reports, ..Ending::default() })?;
             outcome.written.push(lines::STANDARD.into());
             return Ok(outcome);
         }
         let inlet = settings.inlet()?;
         let mut outlets = settings.outlets(inlet.as_ref())?;
         if let Some(inlet) = inlet {
+            settings.ensure_options_fit_messages()?;
             let pump = |stream: &mut Stream<'_, '_>| inlet.pump(stream, &mut outlets);
             self.stream(settings, redaction, &mut read, &mut outcome, (inlet.queue.address.as_ref(), pump))?;
             outcome.remarks.extend(outlets.remarks());
-            return Session::new(&read, 1, None).finish(outcome, reports);
+            return Session::new(&read, 1, None).finish(outcome, Ending { reports, ..Ending::default() });
         }
         let (generating, checking) = match &self.spec.template {
             Some(template) => (Some(self.run_plan(settings, template, &mut read)?), Vec::new()),
             None => (None, self.check_plans(settings, &mut read, &mut outcome)?),
         };
-        let mut session = Session::new(&read, settings.jobs(), settings.options.progress.clone());
+        settings.ensure_options_used(generating.as_ref(), &checking, &read)?;
+        outcome.remarks.extend(generating.iter().flat_map(|plan| settings.unused_keys(plan)));
+        let selections =
+            generating.iter().flat_map(|plan| &plan.sources).filter_map(|source| source.selection.as_ref());
+        let databases = selections.filter_map(|selection| selection.database.file());
+        let inputs =
+            Inputs::new(&read, settings.jobs()).with_databases(databases.chain(journal.as_ref().map(Journal::path)));
+        let progress = settings.options.progress.clone();
+        let mut session = Session::with_policy(inputs, settings.policy()?, journal, settings.jobs(), progress);
         session.excerpts = match redaction {
             None if reports.iter().any(|&(_, format)| format == ReportFormat::Html) => Excerpts::All,
             None if settings.options.excerpts => Excerpts::First,
             _ => Excerpts::None,
         };
-        generating.iter().try_for_each(|plan| pipeline::run(plan, &session, &mut outcome))?;
-        let unread = checking.iter().map(|plan| pipeline::check(plan, &session, &mut outcome));
-        let files = unread.collect::<Result<Vec<_>, _>>()?.concat();
+        let mut work = || {
+            generating.iter().try_for_each(|plan| pipeline::run(plan, &session, &mut outcome))?;
+            let unread = checking.iter().map(|plan| pipeline::check(plan, &session, &mut outcome));
+            Ok(unread.collect::<Result<Vec<_>, _>>()?.concat())
+        };
+        let files = work().or_else(|error| session.ensure_inputs_unchanged().and(Err(error)))?;
         if !files.is_empty() {
             return Err(Error::Unread { files, outcome: Box::new(outcome) });
         }
         redaction.iter().for_each(|redaction| redaction.outcome(&mut outcome));
-        outlets.send_batch(&session.take_held()?, outcome.passed())?;
-        outcome.remarks.extend(outlets.remarks());
-        session.finish(outcome, reports)
+        let (held, passed) = (session.take_held()?, outcome.passed());
+        outcome.remarks.extend(outlets.batch_remarks(&held, passed));
+        let has_queue = outlets.has_any();
+        let mut send = || outlets.send_batch(&held, passed);
+        let redact = |path: &mut PathBuf| redaction.iter().for_each(|redaction| redaction.path(path));
+        let messages = has_queue.then_some((&held[..], &mut send as _));
+        session.finish(outcome, Ending { reports, messages, redact: Some(&redact) })
     }
 
     fn run_plan(
@@ -192,8 +215,9 @@ impl Flow {
         }
         let template = sources::template(template, &self.file)?;
         let sources = sources::compile(&self.spec.sources, &template, settings)?;
-        read.extend(sources.iter().map(|source| source.file.clone()).chain([template.file.clone()]));
-        read.extend(sources.iter().filter_map(|source| Some(source.selection.as_ref()?.database.file()?.to_owned())));
+        read.extend(
+            sources.iter().flat_map(|source| source.files()).map(Path::to_owned).chain([template.file.clone()]),
+        );
         let output = &self.spec.output;
         Ok(RunPlan {
             flow: self.file.clone(),
@@ -206,6 +230,9 @@ impl Flow {
             split: output.split,
             pass_through: output.pass_through.0.clone(),
             append: output.append.unwrap_or(false),
+            once: settings.once_key(),
+            picked_run: settings.options.pick_run.clone(),
+            record_is_given: settings.options.record.is_some(),
             indent: output.indent.unwrap_or(true),
             encoding: output.encoding.unwrap_or_default(),
         })

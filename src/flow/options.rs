@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use crate::error::Error;
 use crate::libxml::MemoryLimit;
 use crate::pipeline::{MaxRejects, Progress, RowFormat};
 
@@ -38,6 +39,8 @@ pub struct Options {
     pub valid: Option<String>,
     /// The name of the reject output. It may hold `{$source}` or `{$file}`.
     pub rejects: Option<String>,
+    /// The name of the output for skipped rows, as for `rejects`.
+    pub skipped: Option<String>,
     /// Takes a JSON row, or a list of them, from each line of standard input, and writes its verdict and its outputs
     /// as a line of JSON to standard output. The flow's own input and outputs are passed over.
     pub stream: bool,
@@ -55,8 +58,10 @@ pub struct Options {
     pub memory: Option<MemoryLimit>,
     /// Values for the flow's `params`, by name.
     pub params: Vec<(String, String)>,
-    /// Other files for the flow's `sources`, by name.
+    /// Other files for the flow's `sources`, by name. Several files of one name are read one after the other.
     pub sources: Vec<(String, PathBuf)>,
+    /// Of a reject table that is fed back, the rows whose `_run` starts with this.
+    pub pick_run: Option<String>,
     /// What `current-dateTime()` gives, such as `2027-01-31T12:00:00Z`; by default, the clock's time.
     pub now: Option<String>,
     /// Keeps data values out of the outcome, the reports and errors. Valid and reject outputs keep theirs.
@@ -68,4 +73,19 @@ pub struct Options {
     pub pack_findings: bool,
     /// Hears how far the run is.
     pub progress: Option<Progress>,
+}
+
+impl Options {
+    /// Of two values for one name, one would be passed over.
+    pub(super) fn ensure_nothing_twice(&self) -> Result<(), Error> {
+        for (flag, pairs) in [("--set", &self.params), ("--namespace", &self.namespaces)] {
+            let is_repeat = |&(position, (name, _)): &(usize, &(String, _))| {
+                pairs[..position].iter().any(|(other, _)| other == name)
+            };
+            if let Some((_, (name, _))) = pairs.iter().enumerate().find(is_repeat) {
+                return Err(Error::Usage(format!("{flag} names \"{name}\" twice; keep one")));
+            }
+        }
+        Ok(())
+    }
 }

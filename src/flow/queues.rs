@@ -126,6 +126,17 @@ impl Settings<'_> {
 }
 
 impl Outlets {
+    pub(super) fn has_any(&self) -> bool {
+        self.valid.is_some() || self.rejects.is_some()
+    }
+
+    /// What [`Self::send_batch`] will have sent. The reports are written before, since messages cannot be taken back.
+    pub(super) fn batch_remarks(&self, outputs: &[Held], passed: bool) -> Vec<String> {
+        let post = Post::of_files(outputs, passed, self.generates);
+        let sides = [(&self.valid, post.valid.len()), (&self.rejects, post.rejects.len())];
+        sides.into_iter().filter_map(|(outlet, count)| Some(outlet.as_ref()?.remark(count))).collect()
+    }
+
     /// Sends the outputs of a run on files.
     pub(super) fn send_batch(&mut self, outputs: &[Held], passed: bool) -> Result<(), Error> {
         self.send(&Post::of_files(outputs, passed, self.generates))
@@ -139,11 +150,15 @@ impl Outlets {
 
     pub(super) fn remarks(&self) -> impl Iterator<Item = String> {
         let outlets = self.valid.iter().chain(&self.rejects);
-        outlets.map(|outlet| format!("sent {} to {}", counted(outlet.sent, "message"), outlet.queue.name()))
+        outlets.map(|outlet| outlet.remark(outlet.sent))
     }
 }
 
 impl Outlet {
+    fn remark(&self, count: usize) -> String {
+        format!("sent {} to {}", counted(count, "message"), self.queue.name())
+    }
+
     fn send(&mut self, letters: &[Letter<'_>]) -> Result<(), Error> {
         self.producer.send(letters).map(|()| self.sent += letters.len())
     }

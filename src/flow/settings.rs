@@ -37,6 +37,7 @@ impl<'a> Settings<'a> {
     pub(super) fn new(flow: &'a Path, specs: Vec<&'a FlowSpec>, options: &'a Options) -> Result<Self, Error> {
         let mut settings =
             Self { flow, specs, options, params: Vec::new(), now: Now::system(), compiled: Rc::default() };
+        options.ensure_nothing_twice()?;
         settings.params = settings.params()?;
         let no_time = |text: &str| format!("\"{text}\" is no date and time; write it like 2027-01-31T12:00:00Z");
         if let Some(text) = &options.now {
@@ -213,12 +214,18 @@ impl<'a> Settings<'a> {
             &self.options.rejects,
             self.said(|spec| spec.rejects.as_ref().or(spec.output.rejects.as_ref())),
         )?;
+        let skipped =
+            match (&self.options.skipped, self.said(|spec| spec.skipped.as_ref().or(spec.output.skipped.as_ref()))) {
+                (Some(text), _) => Some(self.given_output(text)?),
+                (None, Some(place)) if !self.options.stream => Some(self.saved_output(place)?),
+                (None, _) => None,
+            };
         if valid.is_some()
             || rejects.is_some()
             || self.out_dir().is_none()
             || self.specs.iter().any(|spec| !spec.tables.0.is_empty())
         {
-            return Ok(Outputs { valid, rejects });
+            return Ok(Outputs { valid, rejects, skipped });
         }
         // A folder alone asks for both outputs, under plain names.
         let [valid, rejects] = match self.specs[0].template {
@@ -228,7 +235,7 @@ impl<'a> Settings<'a> {
             None => ["{$file}.valid.xml", "{$file}.rejects.xml"],
         }
         .map(|text| Some(self.saved_name(&Located { value: text.to_owned(), line: 0 })));
-        Ok(Outputs { valid, rejects })
+        Ok(Outputs { valid, rejects, skipped })
     }
 
     pub(super) fn reports(&self) -> Result<Vec<(PathBuf, ReportFormat)>, Error> {

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use hashbrown::HashSet;
+
 use super::inputs::inside;
 use super::settings::{Settings, ensure_variable_name};
 use super::spec::{ColumnSpec, SourceSpec, Sources};
 use crate::charset::Charset;
-use crate::database::Selection;
+use crate::database::{Selection, split_table};
 use crate::error::{Error, Mistake};
 use crate::generate::{self, ColumnSettings, JoinKind, JoinSettings, SourceSettings, TemplateSource};
 use crate::record::SourceId;
@@ -78,8 +80,9 @@ fn source(
         ShortOr::Short(file) => (Some(file), &short),
         ShortOr::Full(spec) => (spec.file.as_ref(), spec),
     };
-    let given =
-        settings.options.sources.iter().rev().find(|(given, _)| given == &name.value).map(|(_, file)| file.clone());
+    let mut given_files = given_files(&name.value, settings)?.into_iter();
+    let given = given_files.next();
+    let is_given = given.is_some();
     let selection = settings.selection(name, spec, (given.as_deref(), own_file.map(PathBuf::as_path)))?;
     let own_file =
         own_file.map(|file| if file == Path::new("-") { file.clone() } else { inside(settings.folder(), file) });
@@ -99,6 +102,8 @@ fn source(
     Ok(SourceSettings {
         name: name.clone(),
         file,
+        more_files: given_files.collect(),
+        is_given,
         selection,
         sheet: spec.sheet.clone(),
         delimited: DelimitedSettings { delimiter, encoding: spec.encoding, expected: Vec::new() },
@@ -110,6 +115,25 @@ fn source(
             .map(|(name, spec)| column(name, spec).map_err(|problem| settings.mistake(name.line, problem)))
             .collect::<Result<_, _>>()?,
     })
+}
+
+/// The files that the options name for a source.
+fn given_files(source: &str, settings: &Settings<'_>) -> Result<Vec<PathBuf>, Error> {
+    let given = settings.options.sources.iter().filter(|(name, _)| name == source);
+    let files: Vec<PathBuf> = given.map(|(_, file)| file.clone()).collect();
+    let mut seen = HashSet::new();
+    for file in files.iter().filter(|_| files.len() > 1) {
+        if file.to_str().and_then(split_table).is_some() {
+            let message = format!("--source names {source} twice, and one is a database; join the tables in a query");
+            return Err(Error::Usage(message));
+        }
+        if !seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
+            let message =
+                format!("--source names {} twice for {source}, so its rows would go out twice", file.display());
+            return Err(Error::Usage(message));
+        }
+    }
+    Ok(files)
 }
 
 fn delimiter(text: &str) -> Result<u8, String> {
@@ -126,6 +150,9 @@ fn join(
     names: &[&str],
     settings: &Settings<'_>,
 ) -> Result<Option<JoinSettings>, Error> {
+    if spec.only_used && spec.lookup.is_none() {
+        return Err(settings.mistake(name.line, "only-used goes with lookup"));
+    }
     let (kind, owner, key) = match (&spec.parent, &spec.lookup, &spec.key) {
         (None, None, None) if !spec.optional => return Ok(None),
         (Some(parent), None, Some(key)) if !spec.optional => (JoinKind::Parent, parent, key),
@@ -159,6 +186,7 @@ fn join(
         own_columns,
         owner_columns,
         is_optional: spec.optional,
+        only_used: spec.only_used,
         line: key.line,
     }))
 }

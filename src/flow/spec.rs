@@ -38,6 +38,7 @@ pub(super) struct FlowSpec {
     pub output: OutputSpec,
     pub valid: Option<OutputPlace>,
     pub rejects: Option<OutputPlace>,
+    pub skipped: Option<OutputPlace>,
     pub report: OneOrMany<Located<String>>,
     pub out_dir: Option<PathBuf>,
     pub format: Option<ReportFormat>,
@@ -54,13 +55,23 @@ pub(super) struct FlowSpec {
 pub(super) struct OutputSpec {
     pub valid: Option<OutputPlace>,
     pub rejects: Option<OutputPlace>,
+    pub skipped: Option<OutputPlace>,
     pub report: OneOrMany<Located<String>>,
     pub out_dir: Option<PathBuf>,
     pub split: Option<NonZeroUsize>,
     pub pass_through: OneOrMany<Located<String>>,
     pub append: Option<bool>,
+    pub once: Option<Located<OnceSpec>>,
+    pub partial: Option<bool>,
     pub indent: Option<bool>,
     pub encoding: Option<Charset>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct OnceSpec {
+    pub key: OneOrMany<String>,
+    pub journal: PathBuf,
 }
 
 /// The name of a file, or a place that is none.
@@ -97,6 +108,7 @@ pub(super) struct TableSpec {
     pub fields: Fields,
     pub valid: Option<OutputPlace>,
     pub rejects: Option<OutputPlace>,
+    pub skipped: Option<OutputPlace>,
 }
 
 pub(super) type Sources = OrderedMap<ShortOr<PathBuf, SourceSpec>>;
@@ -117,6 +129,7 @@ pub(super) struct SourceSpec {
     pub lookup: Option<Located<String>>,
     pub key: Option<Located<ShortOr<OneOrMany<String>, OrderedMap<String>>>>,
     pub optional: bool,
+    pub only_used: bool,
     pub sheet: Option<String>,
     pub record: Option<Located<String>>,
     pub fields: Fields,
@@ -149,6 +162,9 @@ impl FlowSpec {
                 Some("fields, tables and column go with input; a source that is XML has its own record and fields")
             }
             (Some(_), false, false, true) => None,
+            (None, true, false, false) if self.output.once.is_some() => {
+                Some("once is for a flow with one input, not for checks")
+            }
             (None, true, true, true) | (None, true, false, false) => self.output.stray_key(),
             (Some(_), true, false, true) => {
                 Some("the flow has a template but no sources; name the tables under sources")
@@ -175,6 +191,8 @@ impl FlowSpec {
             Some("a check has no sources, template or checks of its own")
         } else if self.stream || self.names_queue() {
             Some("queues and stream are for a flow with one check, or for all checks together")
+        } else if self.output.once.is_some() || self.output.partial.is_some() {
+            Some("once is for a flow with one input, and partial for all checks together; move it to the top")
         } else if has_report
             || self.format.is_some()
             || self.quiet
@@ -202,6 +220,7 @@ impl FlowSpec {
         let doubled = [
             self.valid.is_some() && output.valid.is_some(),
             self.rejects.is_some() && output.rejects.is_some(),
+            self.skipped.is_some() && output.skipped.is_some(),
             self.out_dir.is_some() && output.out_dir.is_some(),
         ];
         doubled.contains(&true).then_some("an output is named both at the top and under output; keep one")

@@ -91,7 +91,37 @@ impl Settings<'_> {
             plan.row_format = RowFormat::Terminal;
         }
         let valid = plan.outputs.valid.take().unwrap_or_else(|| self.given_name("-"));
-        plan.tables.push(TableEnd { mapping, valid: Some(valid), rejects: plan.outputs.rejects.take() });
+        let (rejects, skipped) = (plan.outputs.rejects.take(), plan.outputs.skipped.take());
+        plan.tables.push(TableEnd { name: String::new(), mapping, valid: Some(valid), rejects, skipped });
+        Ok(())
+    }
+
+    /// Once the plan has its tables. A part of the key is an expression on the record, or the name of a field.
+    pub(super) fn add_once(&self, plan: &mut CheckPlan) -> Result<(), Error> {
+        let Some(key) = self.once_key() else { return Ok(()) };
+        if plan.outputs.valid.is_some() || plan.tables.iter().all(|table| table.valid.is_none()) {
+            let message = "in a check, once keeps records from being loaded twice, so each valid output must be a \
+                           table of their fields, such as {db: URL, table: NAME}";
+            return Err(self.mistake(key.0[0].line, message));
+        }
+        let of_tables = || plan.tables.iter().map(|table| table.mapping.record_text()).collect::<Vec<_>>().join(" | ");
+        let record = plan.checks.record_text().map_or_else(of_tables, str::to_owned);
+        let own = plan
+            .tables
+            .iter()
+            .find(|table| plan.checks.record_text().is_none_or(|own| own == table.mapping.record_text()));
+        let field = |part: &Located<String>| {
+            let text = own.and_then(|table| table.mapping.field(part)).unwrap_or(part);
+            (part.value.clone(), text.clone())
+        };
+        let record = Located { value: record, line: key.0[0].line };
+        let spec = self.mapping_spec(Some(&record), None, &Fields::default());
+        let spec = MappingSpec { fields: key.0.iter().map(field).collect(), ..spec };
+        let mapping = match plan.checks.record_text() {
+            Some(_) => Mapping::of_check(MappingSpec { record: None, ..spec }, &plan.checks)?,
+            None => Mapping::of_outermost(spec)?,
+        };
+        plan.once = Some((key, mapping));
         Ok(())
     }
 
@@ -107,15 +137,19 @@ impl Settings<'_> {
         let valid = plan.outputs.valid.take_if(|name| name.names_table() || has_fields && name.is_stream());
         let rejects = plan.outputs.rejects.take_if(|name| name.names_reject_table() || has_fields && name.is_stream());
         if valid.is_some() || rejects.is_some() {
-            plan.tables.push(TableEnd { mapping: Mapping::of_check(spec, &plan.checks)?, valid, rejects });
+            let (mapping, skipped) =
+                (Mapping::of_check(spec, &plan.checks)?, plan.outputs.skipped.take_if(|_| valid.is_some()));
+            plan.tables.push(TableEnd { name: String::new(), mapping, valid, rejects, skipped });
         } else if has_fields {
             return Err(Error::Usage(
                 "fields are the columns of a table, but no output is one; name one, as in --valid rows.csv".to_owned(),
             ));
         }
-        for (name, TableSpec { record, when, fields, valid, rejects }) in tables.into_iter().flatten() {
+        for (name, TableSpec { record, when, fields, valid, rejects, skipped }) in tables.into_iter().flatten() {
             let own_name = Located { value: format!("{}.csv", name.value), line: name.line };
             plan.tables.push(TableEnd {
+                name: name.value.clone(),
+                skipped: skipped.as_ref().map(|place| self.saved_output(place)).transpose()?,
                 mapping: Mapping::new(self.mapping_spec(Some(record), when.as_ref(), fields))?,
                 valid: Some(
                     valid.as_ref().map_or_else(|| Ok(self.saved_name(&own_name)), |place| self.saved_output(place))?,

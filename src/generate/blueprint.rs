@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::passed;
 use super::rows::{Asked, ColumnSlot, ComputedColumn, Enclosing, JoinKind, Names, SourceSettings, Sources};
-use super::template::{self, ElementId, Template, TemplateSource, Text};
+use super::template::{self, ElementId, Role, Template, TemplateSource, Text};
+use super::{once, passed};
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
 use crate::record::{Name, Origin, SourceId, Tree};
@@ -13,8 +13,8 @@ use crate::xpath::{Env, Now, Pattern};
 use crate::xsd::Schema;
 use crate::yaml::Located;
 
-/// Reads a source that is no table file; none for one that is.
-pub(crate) type OtherReader<'a> = &'a (dyn Fn(&SourceSettings) -> Option<Result<Table, Error>> + Sync);
+/// Reads a file of a source that is no table file; none for one that is.
+pub(crate) type OtherReader<'a> = &'a (dyn Fn(&SourceSettings, &Path) -> Option<Result<Table, Error>> + Sync);
 
 /// What a flow says about generating.
 pub(crate) struct Recipe<'a> {
@@ -26,6 +26,12 @@ pub(crate) struct Recipe<'a> {
     pub now: Now,
     /// What the rules or `--record` call a record.
     pub record: Option<&'a Pattern>,
+    /// `record` comes from the options, and so must take effect.
+    pub record_is_given: bool,
+    /// The parts of the key of `once`.
+    pub once: &'a [Located<String>],
+    /// The start of the `_run` whose rejects are fed back.
+    pub picked_run: Option<&'a str>,
     /// The name of the valid output, with placeholders.
     pub file_name: Option<&'a Located<String>>,
     /// The columns to keep beside each document.
@@ -45,6 +51,7 @@ pub(super) struct Blueprint<'x> {
     pub schema: Option<&'x Schema>,
     pub file_name: Option<Text>,
     pub passed: Vec<ColumnSlot>,
+    pub keys: once::Keys,
     pub asked: Asked,
 }
 
@@ -61,7 +68,9 @@ impl<'x> Blueprint<'x> {
             .map_err(|message| template.mistake(Template::ROOT, message))?;
         let declaration = schema.and_then(|schema| schema.root(root.name));
         template::conform(&mut template, declaration, recipe.appends)?;
-        template::choose_records(&mut template, sources, |template, id| {
+        let only_used =
+            |source: SourceId| recipe.sources[source.index()].join.as_ref().is_some_and(|join| join.only_used);
+        template::choose_records(&mut template, sources, only_used, |template, id| {
             recipe.record.is_some_and(|record| is_named(template, id, record, recipe.now))
         })?;
         // An XSD vouches for the path; a predicate can be tried only on data.
@@ -71,17 +80,32 @@ impl<'x> Blueprint<'x> {
             let message = format!("the record path {} matches no element of the template", record.text());
             return Err(template.mistake(Template::ROOT, message));
         }
+        if let Some(record) = recipe.record.filter(|_| recipe.record_is_given) {
+            let is_kept_whole = |id| template[id].role == Role::Record || template.wholes.contains(&id);
+            if !template.iter().any(|(id, _)| is_kept_whole(id) && is_named(&template, id, record, recipe.now)) {
+                let own = template.records().next().expect("a template has a record");
+                let message = format!(
+                    "--record {} cannot take effect, since the record here is {}; name a loop or an element around \
+                     the loops, and take out any g:record that says otherwise",
+                    record.text(),
+                    template[own].name
+                );
+                return Err(template.mistake(own, message));
+            }
+        }
         ensure_encodable(&template, recipe.encoding)?;
         let mut file_name =
             recipe.file_name.map(|name| compile_file_name(name, recipe.flow, &mut template, &mut names)).transpose()?;
 
         let passed = passed::find(recipe, &mut template, sources)?;
+        let mut keys = once::Keys::compile(recipe.once, recipe.flow, &mut template, &mut names)?;
         let mut asked = Asked::default();
         template::note_demands(&mut template, &mut asked);
+        keys.note_demands(&mut asked);
         if let Some(name) = &mut file_name {
             name.note_demands(&mut asked);
         }
-        Ok(Self { template, schema, file_name, passed, asked })
+        Ok(Self { template, schema, file_name, passed, keys, asked })
     }
 
     /// The rows of a source that nothing reads would vanish without a word.

@@ -90,9 +90,12 @@ impl Generator<'_> {
     /// Decides the rows that no record has decided: children share the reject of their parent, and the rows of a source
     /// that no record has are valid where the envelope writes them or an expression reads them.
     fn settle_the_rest(&self, source: SourceId, fates: &mut RowFates, of_owner: Option<&RowFates>, has_output: bool) {
-        let is_untied = !self.ties.is_tied(source);
+        let is_listed = self.sources[source].is_listed;
+        let is_untied = !self.ties.is_tied(source) || is_listed;
         let is_used = |row| is_untied && has_output && self.ties.is_picked(RowId { source, row }).unwrap_or(true);
-        let Some(of_owner) = of_owner else {
+        let heads_list =
+            is_listed && self.sources[source].owner.is_some_and(|(owner, _)| !self.sources[owner].is_listed);
+        let Some(of_owner) = of_owner.filter(|_| !heads_list) else {
             for row in (0..self.sources[source].len()).filter(|&row| is_used(row)) {
                 if fates.get(row) == Fate::Skipped {
                     fates.set(row, Fate::Valid);

@@ -11,13 +11,17 @@ mod build;
 mod cuts;
 mod fates;
 mod layout;
+mod lists;
 mod locality;
+mod once;
 mod passed;
 mod records;
 mod regroup;
+mod retry;
 mod row_fates;
 mod rows;
 mod shape;
+mod skips;
 mod stale_totals;
 mod taint;
 mod template;
@@ -36,10 +40,14 @@ use blueprint::Blueprint;
 pub(crate) use blueprint::{Recipe, SchemaChoice};
 pub(crate) use build::{Builder, Detail, Flaw, FlawKind, Group, Omission, Seat};
 use layout::Layout;
+pub(crate) use once::{Keyed, Refusal};
 pub(crate) use row_fates::{Fate, RowFates, Why};
 use rows::ColumnSlot;
-pub(crate) use rows::{ByRow, ColumnSettings, JoinKind, JoinSettings, SourceSettings, Sources, lacking_column, row_of};
-pub(crate) use shape::{Measure, Numbering, Shape, Sketch, Total, Value};
+pub(crate) use rows::{
+    ByRow, ColumnSettings, JoinKind, JoinSettings, Source, SourceSettings, Sources, lacking_column, row_of,
+};
+pub(crate) use shape::{Measure, Numbering, Shape, Sketch, Total, Value, key_parts};
+pub(crate) use skips::Skips;
 pub(crate) use template::TemplateSource;
 use template::{Role, Template, Text};
 use ties::Ties;
@@ -58,6 +66,9 @@ pub(crate) struct Generator<'x> {
     pub schema: Option<&'x Schema>,
     /// The records of each document.
     pub documents: Vec<Range<u32>>,
+    /// With `once`, by record: its entry for the journal, or why it may not go out. See [`Self::keyed_records`].
+    pub keyed: Vec<Option<Result<Keyed, Refusal>>>,
+    keys: once::Keys,
     template: Template<'x>,
     file_name: Option<Text>,
     passed: Vec<ColumnSlot>,
@@ -93,14 +104,15 @@ impl<'x> Generator<'x> {
     /// Reads the sources anew, and keeps the compiled template. Their columns, and the rows of lookups, must be as they were.
     pub(crate) fn with_new_rows(self, recipe: &Recipe<'_>) -> Result<Self, Error> {
         let sources = Sources::load(recipe, self.sources.into_kept(&self.computed))?;
-        let Self { template, schema, file_name, passed, asked, .. } = self;
-        Self::lay_out(recipe, sources, Blueprint { template, schema, file_name, passed, asked })
+        let Self { template, schema, file_name, passed, keys, asked, .. } = self;
+        Self::lay_out(recipe, sources, Blueprint { template, schema, file_name, passed, keys, asked })
     }
 
     fn lay_out(recipe: &Recipe<'_>, mut sources: Sources, blueprint: Blueprint<'x>) -> Result<Self, Error> {
         let computed = rows::prepare(&mut sources, recipe, blueprint.asked.clone())?;
         blueprint.ensure_all_used(recipe, &sources, &computed)?;
-        let Blueprint { template, schema, file_name, passed, asked } = blueprint;
+        let Blueprint { template, schema, file_name, passed, keys, asked } = blueprint;
+        lists::mark(recipe, &template, &mut sources)?;
         let (layout, faults) = Layout::new(&template, &sources, recipe.now)?;
         faults.iter().for_each(|fault| sources.add_fault(fault));
         let ties = Ties::new(&template, &sources);
@@ -112,6 +124,8 @@ impl<'x> Generator<'x> {
             template,
             file_name,
             passed,
+            keys,
+            keyed: Vec::new(),
             asked,
             computed,
             now: recipe.now,

@@ -57,7 +57,7 @@ impl Generator<'_> {
                 quoted(source.as_it_came(first, column)),
                 source.table.line(first),
             );
-            Err(Error::Source(Mistake::at(source.table.file(), source.table.line(other), message)))
+            Err(Error::Source(Mistake::at(source.table.file_of(other), source.table.line(other), message)))
         };
         self.passed.iter().map(cell).collect()
     }

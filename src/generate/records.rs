@@ -28,6 +28,29 @@ impl<'x> Generator<'x> {
         first
     }
 
+    /// Its own rows, their children, and the rows around it.
+    pub(crate) fn rows_of(&self, record: u32) -> Vec<RowId> {
+        let mut rows = Vec::new();
+        self.visit_tied(record, &[Tie::Own, Tie::Above, Tie::Below], Extent::All, |row| rows.push(row));
+        rows
+    }
+
+    /// The records of each element that is accepted or rejected as one, though it is no loop.
+    pub(crate) fn wholes(&self) -> Vec<Vec<u32>> {
+        let mut wholes = Vec::new();
+        for &whole in &self.template.wholes {
+            let element_of = |record: &u32| self.layout.records[*record as usize].element;
+            let inside: Vec<u32> =
+                self.all_records().filter(|record| self.template[whole].span.contains(&element_of(record))).collect();
+            let frame_around = |record| {
+                self.layout.frames_of(record).find(|&frame| self.layout.frames[frame as usize].element < whole)
+            };
+            let instances = inside.chunk_by(|&one, &next| frame_around(one) == frame_around(next));
+            wholes.extend(instances.map(<[u32]>::to_vec));
+        }
+        wholes
+    }
+
     pub(super) fn owns_cell(&self, record: u32, origin: Origin) -> bool {
         let mut owns = false;
         if let Place::Cell(cell) = origin.place() {
@@ -122,6 +145,13 @@ impl<'x> Generator<'x> {
 
     pub(crate) fn file_name_is_fixed(&self) -> bool {
         self.file_name.as_ref().is_some_and(|name| !name.has_placeholders())
+    }
+
+    /// Whether the name of the valid output stands for a document's own rows, as `out/{id}.xml` does.
+    pub(crate) fn name_has_data(&self) -> bool {
+        self.file_name
+            .as_ref()
+            .is_some_and(|name| !name.usage.loop_columns.is_empty() || !name.usage.other_columns.is_empty())
     }
 
     pub(crate) fn repeats_root(&self) -> bool {

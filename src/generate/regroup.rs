@@ -84,10 +84,13 @@ impl Generator<'_> {
         (!order.iter().filter(|&&record| accepts(record)).is_sorted()).then_some(order)
     }
 
-    /// Gives the records the numbers of their positions in `order`.
+    /// Gives the records the numbers of their positions in `order`. Those that it lacks are dropped.
     pub(crate) fn renumber(&mut self, order: &[u32]) {
         self.layout.records = order.iter().map(|&record| self.layout.records[record as usize].clone()).collect();
         self.ties.renumber(order);
+        if !self.keyed.is_empty() {
+            self.keyed = order.iter().map(|&record| self.keyed[record as usize].take()).collect();
+        }
         self.documents = self.layout.documents(&self.template);
     }
 

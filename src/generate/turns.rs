@@ -9,6 +9,7 @@ use typed_arena::Arena;
 use super::rows::{Harm, Member, RowList, Scope, no_tree, single_text};
 use super::template::{Element, Loop};
 use crate::record::{Origin, RowId, Wording, is_blank};
+use crate::source::key::normalized;
 use crate::wording::quoted;
 use crate::xpath::{self, Direction, Env, EvalError, Expression, Item, Now};
 
@@ -101,6 +102,7 @@ impl Arranger<'_, '_> {
     fn grouped(&mut self, keys: &[Expression], members: &[Member]) -> Vec<Member> {
         let mut groups: Vec<(&Member, RowList)> = Vec::new();
         let (mut positions, mut key) = (HashMap::<CompactString, usize>::new(), String::new());
+        let mut part = String::new();
         // The rows of a group mostly stand together.
         let (mut last_key, mut last_group) = (String::new(), 0);
         for (member, position) in members.iter().zip(1..) {
@@ -108,7 +110,9 @@ impl Arranger<'_, '_> {
             let known = self.at(member, position, members.len(), |scope| {
                 keys.iter().try_for_each(|expression| {
                     let start = key.len();
-                    scope.evaluate(expression, |items| single_text(items, &mut key))?;
+                    part.clear();
+                    scope.evaluate(expression, |items| single_text(items, &mut part))?;
+                    key.push_str(&normalized(&part));
                     // The length keeps ("ab", "c") apart from ("a", "bc").
                     let length = key.len() - start;
                     key.extend((0..5).map(|septet| char::from((length >> (7 * septet)) as u8 & 0x7F)));
@@ -188,7 +192,11 @@ pub(super) fn differences(scope: &Scope<'_>, repeat: &Loop, member: &Member) -> 
     for row in others.iter().map(|&row| RowId { source, row }).filter(|&row| sources.harm(row) < Some(Harm::Broken)) {
         for &slot in &repeat.read_once {
             let (value, origin) = match (sources.read(slot, *first), sources.read(slot, row.row)) {
-                (Ok((expected, _)), Ok((found, _))) if expected == found => continue,
+                (Ok((expected, _)), Ok((found, _)))
+                    if expected == found || normalized(expected) == normalized(found) =>
+                {
+                    continue;
+                }
                 (Ok((expected, _)), Ok((found, origin))) => {
                     let line = sources[source].table.line(*first);
                     (

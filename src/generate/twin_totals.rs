@@ -37,7 +37,7 @@ impl Generator<'_> {
                      ${}[true()] in it if it is meant to have them all",
                     twin.total.text(),
                     table.line(row.row),
-                    table.file().display(),
+                    table.file_of(row.row).display(),
                     self.template[twin.outer].line,
                     self.sources[row.source].name,
                 );

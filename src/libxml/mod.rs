@@ -8,6 +8,7 @@ mod loader;
 mod malformed;
 mod parser;
 mod schema;
+mod signals;
 mod validator;
 mod xslt;
 
@@ -23,6 +24,7 @@ pub(crate) use loader::{served_index, served_url};
 pub(crate) use malformed::Malformed;
 pub(crate) use parser::{Handler, StartTag, Stop, parse};
 pub(crate) use schema::{CompiledSchema, TypedValue};
+pub(crate) use signals::is_signal_ignored;
 pub(crate) use validator::{Complaint, Context};
 pub(crate) use xslt::{Attempt, CompiledSheet};
 

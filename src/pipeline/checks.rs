@@ -99,6 +99,10 @@ impl Checks {
         self.record.as_ref().or(self.rules.record().map(|record| &record.value))
     }
 
+    pub(crate) fn record_text(&self) -> Option<&str> {
+        self.record().map(Pattern::text)
+    }
+
     /// Refuses paths that the XSD cannot hold. `records` has the paths of a template's records.
     pub(super) fn verify(
         &self,

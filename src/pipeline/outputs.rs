@@ -18,16 +18,23 @@ const MOST_NAME_BYTES: usize = 200;
 pub(crate) struct Outputs {
     pub valid: Option<OutputName>,
     pub rejects: Option<OutputName>,
+    pub skipped: Option<OutputName>,
 }
 
 impl Outputs {
     /// Otherwise the mistake would show only on the first day that has a reject.
     pub(super) fn ensure_distinct(&self) -> Result<(), Error> {
-        let (Some(valid), Some(rejects)) = (&self.valid, &self.rejects) else { return Ok(()) };
-        if valid.text.value == "/dev/null" || valid.path(&valid.text.value) != rejects.path(&rejects.text.value) {
-            return Ok(());
+        let named = [("valid", &self.valid), ("rejects", &self.rejects), ("skipped", &self.skipped)];
+        let named: Vec<_> = named.into_iter().filter_map(|(key, name)| Some((key, name.as_ref()?))).collect();
+        for (position, &(key, name)) in named.iter().enumerate().filter(|(_, (_, name))| name.text.value != "/dev/null")
+        {
+            let is_same = |(_, other): &&(_, &OutputName)| other.path(&other.text.value) == name.path(&name.text.value);
+            if let Some((other_key, other)) = named[..position].iter().find(is_same) {
+                let text = &other.text.value;
+                return Err(name.mistake(format!("{other_key} and {key} are both \"{text}\"; give each its own name")));
+            }
         }
-        Err(rejects.mistake(format!("valid and rejects are both \"{}\"; give each its own name", valid.text.value)))
+        Ok(())
     }
 }
 
@@ -92,6 +99,10 @@ impl OutputName {
         crate::sink::is_held(Path::new(&self.text.value))
     }
 
+    pub(super) fn is_file(&self) -> bool {
+        self.database.is_none() && !self.is_stream() && !self.is_held()
+    }
+
     pub(crate) fn names_reject_table(&self) -> bool {
         matches!(self.reject_format(RejectFormat::Xml), Ok(RejectFormat::Table(_)))
     }
@@ -101,7 +112,7 @@ impl OutputName {
         match self.reject_format(RejectFormat::Table(TableFormat::Csv)) {
             Ok(RejectFormat::Table(format)) => Ok(format),
             _ => Err(self.mistake(format!(
-                "these rejects are rows, so \"{}\" must end in .csv, .tsv, .jsonl or .xlsx",
+                "this output holds rows, so \"{}\" must end in .csv, .tsv, .jsonl or .xlsx",
                 self.text.value
             ))),
         }

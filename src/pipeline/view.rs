@@ -128,6 +128,8 @@ pub(super) fn record_of(tree: &Tree, node: NodeId) -> Option<u32> {
 }
 
 /// What `restate` does for a rule that only the removal of rejects has broken.
+pub(super) const GROUP_ADVICE: &str =
+    "it held before rejects were taken out, so the rest of its group is rejected too, to come back with the fix";
 pub(super) const RESTATE_ADVICE: &str = "it held before rejects were taken out, so no valid file is written; fix the rejects, or have a YAML rule with restate: true write the total anew";
 
 impl Changes {

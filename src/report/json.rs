@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use crate::finding::Finding;
 use crate::findings::Findings;
-use crate::outcome::Outcome;
+use crate::outcome::{FileAction, FileChange, Outcome};
 
 const VERSION: u32 = 1;
 
@@ -18,6 +18,8 @@ struct Report<'a> {
     well_formed_only: bool,
     inputs: Vec<Input<'a>>,
     remarks: &'a [String],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    earlier_files: Vec<EarlierFile>,
     findings: JsonFindings<'a>,
 }
 
@@ -29,6 +31,26 @@ struct Input<'a> {
     valid: u64,
     rejected: u64,
     skipped: u64,
+}
+
+#[derive(Serialize)]
+struct EarlierFile {
+    file: String,
+    action: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    new_name: Option<String>,
+}
+
+impl EarlierFile {
+    fn of(change: &FileChange) -> Self {
+        let (action, new_name) = match &change.action {
+            FileAction::Replaced => ("replaced", None),
+            FileAction::Removed => ("removed", None),
+            FileAction::SetAside(name) => ("set aside", Some(name.display().to_string())),
+            FileAction::Left => ("left", None),
+        };
+        Self { file: change.file.display().to_string(), action, new_name }
+    }
 }
 
 #[derive(Serialize)]
@@ -68,6 +90,7 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         well_formed_only: outcome.well_formed_only,
         inputs: inputs.collect(),
         remarks: &outcome.remarks,
+        earlier_files: outcome.earlier_files.iter().map(EarlierFile::of).collect(),
         findings: JsonFindings(&outcome.packed),
     };
     write_pretty(&report, out)

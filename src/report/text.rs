@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::finding::{Finding, Severity};
 use crate::findings::Findings;
-use crate::outcome::{Input, Outcome};
+use crate::outcome::{FileAction, FileChange, Input, Outcome};
 use crate::wording::{counted, is_unprintable};
 
 /// Of findings, and of the rows of each list.
@@ -56,7 +56,19 @@ pub(super) fn write_totals(outcome: &Outcome, out: &mut dyn Write) -> io::Result
     }
     write_list(out, outcome.remarks.iter().map(|remark| format!("note: {remark}")), "notes")?;
     let written = outcome.written.iter().filter(|path| path.as_os_str() != "-");
-    write_list(out, written.map(|path| format!("wrote {}", path.display())), "files")
+    write_list(out, written.map(|path| format!("wrote {}", path.display())), "files")?;
+    // This list is never cut short, since nothing else tells the user that a file is gone.
+    outcome.earlier_files.iter().try_for_each(|change| writeln!(out, "{}", printable(&what_became_of(change))))
+}
+
+fn what_became_of(change: &FileChange) -> String {
+    let file = change.file.display();
+    match &change.action {
+        FileAction::Replaced => format!("replaced the earlier {file}"),
+        FileAction::Removed => format!("removed the earlier {file}"),
+        FileAction::SetAside(name) => format!("set aside the earlier {file} as {}", name.display()),
+        FileAction::Left => format!("left {file} as it was; it is no output of this run"),
+    }
 }
 
 /// Prints the first findings, errors before warnings, each on a line.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{Error, Mistake};
 use crate::libxml::{Handler, Stop};
 use crate::read::{Spot, XmlFile, locate};
-use crate::sink::Staging;
+use crate::sink::{Inputs, Policy, Staging};
 
 /// The name of a file without its folder and without `.gz`.
 pub(super) fn plain_name(path: &Path) -> &Path {
@@ -29,7 +29,7 @@ pub(super) fn read_xml(path: &Path, handler: &mut impl Handler) -> Result<(), Er
 }
 
 pub(super) fn write_all(files: &[(PathBuf, String)], inputs: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
-    let staging = Staging::new(inputs);
+    let staging = Staging::new(Inputs::new(inputs, 1), Policy::default());
     for (path, text) in files {
         let mut file = staging.create(path)?;
         file.write_all(text.as_bytes()).map_err(Error::writing(path))?;

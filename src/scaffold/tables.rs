@@ -60,7 +60,7 @@ impl Given {
                 None => notes.push(format!(
                     "{}: column {} ({}) is left out, since it has no name of its own; rename it",
                     path.display(),
-                    table.cell_number(index),
+                    table.cell_number(0, index),
                     quoted(header)
                 )),
             }

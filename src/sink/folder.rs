@@ -1,13 +1,14 @@
 //! The hidden stage that a run keeps in each output folder, and the locks that keep runs apart.
 //!
 //! A stage holds an `owner` file that its run keeps locked. The system drops that lock when the run dies, which is
-//! how a later run tells leftovers from work in progress.
+//! how a later run tells leftovers from work in progress. The stage of a run with a journal also names that journal,
+//! which needs to see what is left in it. Only a run with the same journal removes it.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, Metadata, TryLockError};
+use std::fs::{self, File, Metadata, Permissions, TryLockError};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -17,10 +18,12 @@ use rustix::fs::{AtFlags, CWD, linkat};
 const STAGE_PREFIX: &str = ".xmlgate-";
 const STAGE_SUFFIX: &str = ".staged";
 const OWNER: &str = "owner";
+const JOURNAL: &str = "journal";
 const WAITING: &str = "new";
 const KEPT: &str = "old";
 /// A longer name may have no room for an extension.
 const LONG_NAME_BYTES: usize = 240;
+const MAX_LINKS: usize = 40;
 const LOCK_PATIENCE: Duration = Duration::from_secs(60);
 
 /// What a file is, however its path is spelled.
@@ -55,18 +58,25 @@ pub(super) fn lock(folder: &Path) -> io::Result<Option<File>> {
 /// The locked files that show a run to be alive. Stages share one through hard links, so that thousands of folders
 /// need no descriptor each.
 #[derive(Debug, Default)]
-pub(super) struct Owners(Vec<(PathBuf, File)>);
+pub(super) struct Owners {
+    files: Vec<(PathBuf, File)>,
+    /// The absolute path of the run's journal.
+    pub journal: Option<PathBuf>,
+}
 
 impl Owners {
     fn claim(&mut self, stage: &Path) -> io::Result<()> {
         let path = stage.join(OWNER);
-        if self.0.last().is_none_or(|(shared, _)| fs::hard_link(shared, &path).is_err()) {
+        if self.files.last().is_none_or(|(shared, _)| fs::hard_link(shared, &path).is_err()) {
             let file = File::create_new(&path)?;
             // Where this fails, a later run cannot lock it either, and leaves the stage alone.
             _ = file.try_lock();
-            self.0.push((path, file));
+            self.files.push((path, file));
         }
-        Ok(())
+        match &self.journal {
+            Some(journal) => fs::write(stage.join(JOURNAL), journal.as_os_str().as_encoded_bytes()),
+            None => Ok(()),
+        }
     }
 }
 
@@ -85,9 +95,11 @@ impl Stage {
         // Under the lock, no run is between making a stage and claiming it.
         let lock = lock(folder)?;
         if lock.is_some() {
-            sweep(folder);
+            sweep(folder, owners.journal.as_deref());
         }
-        let hidden = tempfile::Builder::new().prefix(STAGE_PREFIX).suffix(STAGE_SUFFIX).tempdir_in(folder)?;
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(STAGE_PREFIX).suffix(STAGE_SUFFIX).permissions(Permissions::from_mode(0o700));
+        let hidden = builder.tempdir_in(folder)?;
         owners.claim(hidden.path())?;
         Ok(Self { folder: folder.to_owned(), hidden: Arc::new(hidden), mark: String::new() })
     }
@@ -105,6 +117,20 @@ impl Stage {
     /// Where an earlier output is kept until the commit is through.
     pub(super) fn kept(&self, name: &OsStr) -> PathBuf {
         self.place(KEPT, name)
+    }
+
+    /// Where a file that the commit removes is kept until the commit is through.
+    pub(super) fn removed(&self, number: usize) -> PathBuf {
+        self.hidden.path().join(format!("{number}.removed"))
+    }
+
+    /// It is there for as long as the stage is whole.
+    pub(super) fn owner_file(&self) -> PathBuf {
+        self.hidden.path().join(OWNER)
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        self.hidden.path()
     }
 
     /// Before the places of this name are used.
@@ -127,7 +153,7 @@ impl Stage {
 }
 
 /// Leftovers do no harm, so failing to remove them is no error.
-fn sweep(folder: &Path) {
+fn sweep(folder: &Path, own_journal: Option<&Path>) {
     let is_stage = |name: &str| name.starts_with(STAGE_PREFIX) && name.ends_with(STAGE_SUFFIX);
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if entry.file_name().to_str().is_some_and(is_stage) && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
@@ -135,7 +161,11 @@ fn sweep(folder: &Path) {
                 Ok(owner) => owner.try_lock().is_ok(),
                 Err(error) => error.kind() == io::ErrorKind::NotFound,
             };
-            if is_dead {
+            let journal = fs::read(entry.path().join(JOURNAL)).ok().filter(|journal| !journal.is_empty());
+            if is_dead
+                && journal
+                    .is_none_or(|journal| Some(&*journal) == own_journal.map(|own| own.as_os_str().as_encoded_bytes()))
+            {
                 _ = fs::remove_dir_all(entry.path());
             }
         }
@@ -144,7 +174,7 @@ fn sweep(folder: &Path) {
 
 /// Puts `new` in the place of the file `target` in one step, and gives the path where the earlier file now is.
 ///
-/// An exchange is tried first: ext4 answers a rename over a file by writing the new one out, which takes longer.
+/// An exchange is tried first, since it needs no second name for the earlier file.
 pub(super) fn replace(new: &Path, target: &Path, kept: &Path) -> io::Result<PathBuf> {
     #[cfg(any(target_os = "linux", target_vendor = "apple"))]
     {
@@ -163,4 +193,19 @@ pub(super) fn put_nameless(file: &File, waiting: &Path) -> io::Result<()> {
     let named = waiting.with_added_extension("adopted");
     linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, &named, AtFlags::SYMLINK_FOLLOW)?;
     replace(&named, waiting, &waiting.with_added_extension("empty")).map(drop)
+}
+
+pub(super) fn or_current(folder: &Path) -> &Path {
+    if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
+}
+
+/// The path that a symbolic link leads to, whether a file is there or not.
+pub(super) fn followed(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let Ok(target) = fs::read_link(&path) else { return Ok(path) };
+        path.pop();
+        path.push(target);
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
 }

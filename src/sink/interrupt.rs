@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
@@ -32,12 +32,16 @@ impl Drop for StopRequest {
     }
 }
 
-/// Makes Ctrl-C and SIGTERM remove all unfinished outputs before they end the process. A signal that comes while
+/// Makes Ctrl-C, SIGTERM and SIGHUP remove all unfinished outputs before they end the process. A signal that comes while
 /// outputs are being put in place waits until they all are. A run that reads a queue takes the first signal as a
 /// request to finish. For a program to call once, at its start.
 pub fn discard_staged_on_interrupt() -> io::Result<()> {
     // With SIGXFSZ caught, a file size limit is an ordinary write error.
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGXFSZ])?;
+    // Under nohup, a hangup must not end the run.
+    if !crate::libxml::is_signal_ignored(SIGHUP) {
+        signals.add_signal(SIGHUP)?;
+    }
     let watch = move || {
         let only_asks = || LISTENERS.load(Ordering::SeqCst) > 0 && !IS_REQUESTED.swap(true, Ordering::SeqCst);
         if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ && !only_asks()) {

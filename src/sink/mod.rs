@@ -1,9 +1,16 @@
 //! Writes outputs: a file for each kind, and the staging that makes them appear together.
 
 mod database;
+mod durable;
+mod endings;
 mod folder;
 mod held;
+mod inputs;
 mod interrupt;
+#[cfg_attr(not(feature = "sqlite"), expect(dead_code))]
+mod journal;
+mod mark;
+mod part_names;
 mod staged_file;
 mod staging;
 mod stream;
@@ -13,13 +20,18 @@ mod waiting;
 mod xml;
 
 pub(crate) use database::LoadWriter;
+pub(crate) use endings::ensure_name_for_xml;
 pub(crate) use held::{Held, Side, is_held};
+pub(crate) use inputs::Inputs;
 pub(crate) use interrupt::StopRequest;
 pub use interrupt::discard_staged_on_interrupt;
+pub(crate) use journal::{Journal, JournalSettings, Status};
+pub(crate) use mark::Owner;
+pub(crate) use part_names::PartNames;
 pub(crate) use staged_file::StagedFile;
-pub(crate) use staging::Staging;
+pub(crate) use staging::{Policy, Purpose, Receivers, Role, SendMessages, Staging};
 pub(crate) use table::delimited::RowWriter;
 pub(crate) use table::terminal::TerminalTable;
 pub(crate) use table::workbook::{Book, Cell, Look, Sheets, fitted};
-pub(crate) use table::{RejectRow, RejectTable, RowEncoder, TableFormat, TableWriter, write_reject_tables};
+pub(crate) use table::{RejectRow, RejectTable, RowEncoder, RowsKind, TableFormat, TableWriter, write_reject_tables};
 pub(crate) use xml::{RejectsXml, XmlOutput, standalone};

@@ -1,26 +1,49 @@
 //! One output while it is written.
 
+use std::ffi::OsString;
 use std::fs::{File, Metadata};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::folder;
-use super::staging::locked;
+use super::mark::{Checksum, Mark, Owner};
 use crate::error::Error;
 
 const BUFFER_BYTES: usize = 64 * 1024;
 
-/// None until its output is finished. Then it has the bytes of one that is held in memory.
-pub(super) type Receipt = Arc<Mutex<Option<Vec<u8>>>>;
+/// None until its output is finished.
+pub(super) type Receipt = Arc<Mutex<Option<Finished>>>;
+
+#[derive(Debug)]
+pub(super) struct Finished {
+    /// The bytes of an output that is held in memory.
+    pub held: Vec<u8>,
+    /// Of a file that has a mark.
+    pub checksum: Checksum,
+}
+
+/// A file in its stage.
+#[derive(Debug)]
+pub(super) struct Waiting {
+    pub path: PathBuf,
+    /// The name that it will have.
+    pub name: OsString,
+    /// With one, the file gets a mark.
+    pub owner: Option<Owner>,
+}
+
+pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// An output being written. It is buffered, and counts only once [`Self::finish`] is called.
 #[derive(Debug)]
 pub(crate) struct StagedFile {
     path: PathBuf,
-    /// In its stage; none for a stream.
-    waiting: Option<PathBuf>,
+    /// None for a stream.
+    waiting: Option<Waiting>,
     /// None for one that is held in memory.
     writer: Option<BufWriter<File>>,
     held: Vec<u8>,
@@ -28,7 +51,7 @@ pub(crate) struct StagedFile {
 }
 
 impl StagedFile {
-    pub(super) fn new(path: &Path, waiting: Option<PathBuf>, file: Option<File>, receipt: Receipt) -> Self {
+    pub(super) fn new(path: &Path, waiting: Option<Waiting>, file: Option<File>, receipt: Receipt) -> Self {
         let writer = file.map(|file| BufWriter::with_capacity(BUFFER_BYTES, file));
         Self { path: path.to_owned(), waiting, writer, held: Vec::new(), receipt }
     }
@@ -53,7 +76,7 @@ impl StagedFile {
         let (waiting, writer) = waiting.zip(self.writer.as_mut()).ok_or(ErrorKind::Unsupported)?;
         let adopted = scratch.try_clone()?;
         take_rights(&adopted, &writer.get_ref().metadata()?);
-        folder::put_nameless(&adopted, waiting)?;
+        folder::put_nameless(&adopted, &waiting.path)?;
         *writer.get_mut() = adopted;
         Ok(())
     }
@@ -61,7 +84,12 @@ impl StagedFile {
     /// Closes the file.
     pub(crate) fn finish(mut self) -> Result<(), Error> {
         self.flush().map_err(Error::writing(&self.path))?;
-        *locked(&self.receipt) = Some(self.held);
+        let mut checksum = Checksum::default();
+        if let (Some(Waiting { name, owner: Some(owner), .. }), Some(writer)) = (&self.waiting, &self.writer) {
+            checksum = Checksum::of(writer.get_ref()).map_err(Error::writing(&self.path))?;
+            Mark::new(*owner, name, checksum).put_on(writer.get_ref());
+        }
+        *locked(&self.receipt) = Some(Finished { held: self.held, checksum });
         Ok(())
     }
 }

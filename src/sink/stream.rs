@@ -10,6 +10,11 @@ pub(super) fn is_stdout(path: &Path) -> bool {
     path == Path::new("-") || path == Path::new("/dev/stdout")
 }
 
+/// Whether what is written there goes nowhere.
+pub(super) fn is_discarded(path: &Path) -> bool {
+    path == Path::new("/dev/null")
+}
+
 /// A descriptor that the shell opened is a stream even when a file is behind it.
 pub(super) fn is_stream(path: &Path, metadata: Option<&Metadata>) -> bool {
     let is_descriptor = || ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start));
@@ -29,8 +34,8 @@ pub(super) fn spool(is_small: bool) -> Result<File, Error> {
     tempfile::tempfile().map_err(Error::writing(&std::env::temp_dir()))
 }
 
-/// Copies a spool to its stream. A reader that has seen enough is no error.
-pub(super) fn pour(mut spool: &File, path: &Path) -> io::Result<()> {
+/// Copies a spool to its stream. A reader that has seen enough is no error, unless all of it `must_arrive`.
+pub(super) fn pour(mut spool: &File, path: &Path, must_arrive: bool) -> io::Result<()> {
     spool.rewind()?;
     let poured = if is_stdout(path) {
         let mut stdout = io::stdout().lock();
@@ -38,5 +43,5 @@ pub(super) fn pour(mut spool: &File, path: &Path) -> io::Result<()> {
     } else {
         io::copy(&mut spool, &mut File::options().append(true).open(path)?).map(drop)
     };
-    poured.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    poured.or_else(|error| if error.kind() == ErrorKind::BrokenPipe && !must_arrive { Ok(()) } else { Err(error) })
 }

@@ -31,6 +31,7 @@ enum Destination {
 
 impl XmlOutput {
     pub(crate) fn create(staging: &Staging, path: &Path) -> Result<Self, Error> {
+        super::ensure_name_for_xml(path)?;
         let file = staging.create(path)?;
         let file = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
             Destination::Gzipped(Box::new(GzEncoder::new(file, Compression::default())))

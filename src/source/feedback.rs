@@ -3,15 +3,19 @@
 //! Both directions are here so that they cannot drift apart. `sink` writes the file.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 
+use super::first_run::FirstRun;
 use super::header::filled_width;
 use super::{Table, TableBuilder, is_blank};
-use crate::error::Error;
+use crate::error::{Error, Mistake};
 use crate::wording::is_unprintable;
 
 /// The columns that a reject file adds.
 pub(crate) const ADDED_COLUMNS: [&str; 2] = ["_line", "_reasons"];
+/// In a database, tells the rejects of several runs apart.
+pub(crate) const RUN_COLUMN: &str = "_run";
+/// In a database, tells the rejects of several sources apart.
+pub(crate) const SOURCE_COLUMN: &str = "_source";
 /// Stands in the first cell that a short row lacks.
 const MISSING_CELL: &str = "[missing cell]";
 /// Stands before each cell that a long row has beyond the last column.
@@ -83,56 +87,75 @@ pub(crate) fn squared(table: &Table, row: u32) -> Vec<Cow<'_, str>> {
     cells
 }
 
-/// The number of columns before the added ones, if these are the headers of a reject file.
-pub(super) fn data_width(headers: &[String]) -> Option<usize> {
-    let (data, added) = headers[..filled_width(headers)].split_last_chunk::<2>()?;
-    let is_added = added.iter().zip(ADDED_COLUMNS).all(|(header, name)| header.trim().eq_ignore_ascii_case(name));
-    (is_added && !data.is_empty()).then_some(data.len())
+/// Where a reject file has the columns that were added. People move them, and add their own.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct AddedColumns {
+    line: usize,
+    reasons: usize,
+    run: Option<usize>,
 }
 
-/// What the reasons in a reject file tell of how its source was read.
-#[derive(Debug, Clone)]
-pub(super) struct FirstRun {
-    /// What follows "written like" in them.
-    examples: BTreeSet<String>,
-    /// Some cell was rejected for not being a date in XML's spelling.
-    pub asked_for_plain_date: bool,
+impl AddedColumns {
+    /// None unless these are the headers of a reject file.
+    pub(super) fn of(headers: &[String]) -> Option<Self> {
+        let [line, reasons] = ADDED_COLUMNS.map(|name| position_of(headers, name));
+        let added = Self { line: line?, reasons: reasons?, run: position_of(headers, RUN_COLUMN) };
+        (0..filled_width(headers)).any(|column| !added.holds(column)).then_some(added)
+    }
+
+    pub(super) fn first(self) -> usize {
+        self.line.min(self.reasons)
+    }
+
+    fn holds(self, column: usize) -> bool {
+        column == self.line || column == self.reasons || Some(column) == self.run
+    }
 }
 
-impl FirstRun {
-    fn of(table: &Table) -> Self {
-        let reasons =
-            (0..table.len()).filter_map(|row| table.cells_as_they_came(row).filter(|cell| !is_blank(cell)).last());
-        let asks_for_plain = |reasons: &str| reasons.contains(" like 2026-12-31") || reasons.contains(" as 2026-12-31");
-        let examples = reasons.clone().flat_map(|reasons| reasons.split(" written like ").skip(1));
-        Self {
-            examples: examples.map(|rest| rest.chars().take("31/12/2026".len()).collect()).collect(),
-            asked_for_plain_date: reasons.clone().any(asks_for_plain),
-        }
-    }
+fn position_of(headers: &[String], name: &str) -> Option<usize> {
+    headers.iter().rposition(|header| header.trim().eq_ignore_ascii_case(name))
+}
 
-    /// Whether some cell was rejected for not being written like an example that has this in it.
-    pub(super) fn asked_for(&self, part: &str) -> bool {
-        self.examples.iter().any(|example| example.contains(part))
+/// The rows of several sources would all be read as those of one.
+fn ensure_one_source(table: &Table) -> Result<(), Error> {
+    let Some(column) = position_of(table.headers(), SOURCE_COLUMN) else { return Ok(()) };
+    if (1..table.len()).all(|row| table.cell(row, column as u16) == table.cell(0, column as u16)) {
+        return Ok(());
     }
+    let message = format!(
+        "these are the rejects of several sources; give each source a query that picks its rows by {SOURCE_COLUMN}"
+    );
+    Err(Error::Source(Mistake::in_file(table.file(), message)))
 }
 
 /// The rows of a reject file as they were in its source, with the fixes made since. Any other table is left alone.
 pub(super) fn restore(table: Table) -> Result<Table, Error> {
-    let Some(width) = data_width(table.headers()) else { return Ok(table) };
+    let Some(added) = AddedColumns::of(table.headers()) else { return Ok(table) };
+    ensure_one_source(&table)?;
+    let columns: Vec<usize> = (0..filled_width(table.headers())).filter(|&column| !added.holds(column)).collect();
+    let width = columns.len();
     // Only delimited text needs a guard: elsewhere a cell says for itself that it is text.
     let unguarded: fn(&str) -> &str = if table.dialect().is_some() { unguarded } else { |cell| cell };
-    let headers = table.headers()[..width].iter().map(|header| unguarded(header).to_owned()).collect();
-    let mut builder = TableBuilder::fed_back(&table, headers, FirstRun::of(&table))?;
+    let headers = columns.iter().map(|&column| unguarded(&table.headers()[column]).to_owned()).collect();
+    let (mut builder, mut first_run) = (TableBuilder::fed_back(&table, headers, &columns)?, FirstRun::default());
     builder.follow_sheet(&table, 0);
     for row in 0..table.len() {
         builder.follow_sheet(&table, row);
         let mut cells: Vec<&str> = table.cells_as_they_came(row).map(unguarded).collect();
         let is_ragged = cells.len() != table.headers().len();
+        let reasons = if is_ragged { cells.join(" ") } else { cells[added.reasons].to_owned() };
+        first_run.add((builder.len(), table.line(row)), &reasons, added.run.map(|run| table.cell(row, run as u16)));
         match cells[..] {
-            _ if !is_ragged => cells.truncate(width),
-            [_, .., line, _] if line.trim().parse::<u64>().is_ok() => cells.truncate(cells.len() - 2),
-            _ => {}
+            _ if !is_ragged => cells = columns.iter().map(|&column| cells[column]).collect(),
+            [_, .., line, _] if added.first() == width && line.trim().parse::<u64>().is_ok() => {
+                cells.truncate(cells.len() - 2)
+            }
+            _ if added.first() == width => {}
+            // The row may happen to have as many cells as there are columns, but they are not those columns' cells.
+            _ => {
+                builder.flaw(None, "the row does not have a cell for each header of the reject file".to_owned());
+                cells = columns.iter().filter_map(|&column| cells.get(column).copied()).collect();
+            }
         }
         let marks = [MISSING_CELL, EXTRA_CELL, UNREAD_LINE];
         if let Some(mark) = marks.into_iter().find(|mark| cells.iter().any(|c| c.contains(mark))) {
@@ -146,10 +169,11 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
             }
         }
         for flaw in table.flaws_of(row).iter().filter(|flaw| flaw.column.is_some()) {
-            builder.flaw(flaw.column, flaw.message.clone());
+            let column = columns.iter().position(|&column| Some(column as u16) == flaw.column);
+            builder.flaw(column.map(|column| column as u16), flaw.message.clone());
         }
         for (position, cell) in cells.into_iter().enumerate() {
-            let column = position as u16;
+            let column = columns.get(position).map_or(0, |&column| column as u16);
             let is_marked = cell.contains(UNUSABLE_CELL.trim());
             let reason = is_marked.then_some("is not fixed yet; type its value in place of all that the cell holds");
             match reason.or_else(|| table.unusable(row, column).filter(|_| !is_blank(cell))) {
@@ -160,7 +184,7 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
         }
         builder.end_row(table.line(row))?;
     }
-    Ok(builder.finish_as_is())
+    Ok(builder.finish_fed_back(first_run))
 }
 
 #[cfg(test)]

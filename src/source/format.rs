@@ -37,6 +37,10 @@ pub(crate) fn is_table(path: &Path) -> bool {
     Format::of(path).is_some()
 }
 
+pub(crate) fn is_delimited(path: &Path) -> bool {
+    Format::of(path).is_none_or(|format| format == Format::Delimited)
+}
+
 pub(crate) fn is_workbook(path: &Path) -> bool {
     Format::of(path) == Some(Format::Workbook)
 }

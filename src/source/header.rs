@@ -105,7 +105,7 @@ pub(super) fn find(
     expected: &[String],
     follows_gap: impl Fn(usize) -> bool,
 ) -> Option<HeaderRow> {
-    if feedback::data_width(rows.first()?).is_some() {
+    if feedback::AddedColumns::of(rows.first()?).is_some() {
         return Some(HeaderRow { index: 0, known_names: usize::MAX, rival: None });
     }
     let expected: HashSet<String> = expected.iter().map(|name| loosest(name)).collect();

@@ -1,8 +1,9 @@
 //! Matches the rows of two tables by key, in linear time and whatever their order.
 //!
-//! Keys are equal as exact text, and a key with a blank part matches nothing. What a row without a match means is
+//! Keys are compared as [`normalized`] gives them, and a key with a blank part matches nothing. What a row without a match means is
 //! the pipeline's job.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -11,7 +12,8 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use smallvec::SmallVec;
 
-use super::{Column, is_blank};
+use super::Column;
+use super::key::normalized;
 use crate::libxml::Heap;
 use crate::workers;
 
@@ -37,16 +39,19 @@ impl<'a> Keys<'a> {
     /// A row's key as one text, unless a part of it is blank.
     #[inline]
     fn get<'b>(&'b self, row: u32, buffer: &'b mut Vec<u8>) -> Option<&'b [u8]> {
-        let part = |column: &Column<'a>| Some(column.get(row)).filter(|cell| !is_blank(cell)).map(str::as_bytes);
-        if let [only] = &self.0[..] {
-            return part(only);
+        let part = |column: &Column<'a>| Some(normalized(column.get(row))).filter(|cell| !cell.is_empty());
+        if let [only] = &self.0[..]
+            && let Cow::Borrowed(key) = part(only)?
+        {
+            return Some(key.as_bytes());
         }
         buffer.clear();
         for column in &self.0 {
-            buffer.extend_from_slice(part(column)?);
+            buffer.extend_from_slice(part(column)?.as_bytes());
             // UTF-8 has no such byte, so parts cannot run into each other.
             buffer.push(0xFF);
         }
+        buffer.pop();
         Some(buffer)
     }
 }
@@ -256,9 +261,9 @@ mod tests {
         let (parents, children) = (column("b,a,,b,c, "), column("a,b,x,a,,b,A,a "));
         let join = ParentJoin::new(Keys::new([parents.values()]), Keys::new([children.values()]), 1);
         let groups: Vec<&[u32]> = (0..6).map(|row| join.children(row)).collect();
-        assert_eq!(groups, [&[1, 5][..], &[0, 3], &[], &[], &[], &[]]);
+        assert_eq!(groups, [&[1, 5][..], &[0, 3, 7], &[], &[], &[], &[]]);
         assert_eq!(join.duplicates(), [Duplicate { row: 3, first: 0 }]);
-        assert_eq!(join.orphans(), [2, 4, 6, 7]);
+        assert_eq!(join.orphans(), [2, 4, 6]);
         assert_eq!((join.parent(3), join.parent(2)), (Some(1), None));
     }
 

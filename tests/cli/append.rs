@@ -22,6 +22,11 @@ fn append(work: &Work) -> Run {
     work.run("run flow.yaml --format json")
 }
 
+/// A run that fails appends nothing, so this one allows any rejects.
+fn append_with_rejects(work: &Work) -> Run {
+    work.run("run flow.yaml --format json --max-rejects 100%").exits(0)
+}
+
 fn xsd(root: &str, constraints: &str) -> String {
     format!(
         r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:element name="r"><xs:complexType>{root}</xs:complexType>{constraints}</xs:element></xs:schema>"#
@@ -47,7 +52,7 @@ fn the_xsd_gives_the_place_and_the_old_key_stays() {
     let old = r#"<r><dept no="1" name="a"><head/><printer/></dept><dept no="2" name="b"><emp id="7"/></dept></r>"#;
     let rows = "dept,id,boss\n2,8,7\n1,07,\n1,9,8\n1,x,\n3,10,\n2,11,99";
     let work = work(old, rows, &STAFF.replace("/>", r#" boss="{boss}"/>"#), "xsd: s.xsd");
-    let run = append(work.write("s.xsd", staff_xsd("unbounded"))).exits(1);
+    let run = append_with_rejects(work.write("s.xsd", staff_xsd("unbounded")));
     assert_eq!(run.counts(), [[6, 2, 4, 0]]);
     assert_eq!(run.findings(&["file", "line", "column"]), ["t.csv 3 2", "t.csv 5 2", "t.csv 6 -", "t.csv 7 3"]);
     assert_eq!(
@@ -69,7 +74,7 @@ fn a_unique_rule_and_a_limit_reject_only_new_rows() {
     assert_eq!(append(&work).exits(1).findings(&["rule", "line", "column"]), ["once 2 2"]);
 
     work.write("out.xml", old).write("t.csv", "dept,id\n1,3\n1,4").write("flow.yaml", flow(STAFF, "xsd: s.xsd"));
-    assert_eq!(append(work.write("s.xsd", staff_xsd("2"))).exits(1).findings(&["file", "line"]), ["t.csv 3"]);
+    assert_eq!(append_with_rejects(work.write("s.xsd", staff_xsd("2"))).findings(&["file", "line"]), ["t.csv 3"]);
     assert_eq!(work.read("out.xml"), old.replace(r#"<emp id="1"/>"#, r#"<emp id="1"/><emp id="3"/>"#));
 }
 
@@ -165,7 +170,7 @@ fn a_record_with_a_key_completes_its_element_and_changes_no_value() {
     let old = r#"<r><p><name>a</name><age>3</age><cities><c>x</c></cities></p><p><name>b</name><age>4</age></p></r>"#;
     let body = r#"<p g:each="$t" g:key="name" tag="{tag}"><name>{name}</name><age>{age}</age><colours><c g:each="tokenize(colours, ' ')">{.}</c></colours></p>"#;
     let work = work(old, "name,age,tag,colours\na,,t,red blue\nb,5,,red\nc,6,,\na,3,,green", body, "");
-    let run = append(&work).exits(1);
+    let run = append_with_rejects(&work);
     assert_eq!(run.findings(&["rule", "line", "field"]), ["append 3 age", "append 5 name"]);
     assert_eq!(
         work.read("out.xml"),
@@ -176,7 +181,7 @@ fn a_record_with_a_key_completes_its_element_and_changes_no_value() {
 #[test]
 fn a_blank_or_ambiguous_key_rejects_its_rows() {
     let work = work(r#"<r><dept no="1"/><dept no="1"/><dept/></r>"#, "dept,id\n1,1\n,2\n2,3", STAFF, "");
-    let run = append(&work).exits(1);
+    let run = append_with_rejects(&work);
     assert_eq!((run.counts(), run.findings(&["line"])), (vec![[3, 1, 2, 0]], vec!["2".to_owned(), "3".to_owned()]));
     assert_eq!(run.json()["remarks"][0], "out.xml: added 1 dept element with a key that it did not have");
 }
@@ -264,9 +269,10 @@ fn several_workers_find_what_one_does() {
     let rows = "dept,id\n1,1999\n1,x\n1,2000\n2,0\n2,y\n2,2001\n2,2000";
     for jobs in [1, 3] {
         let work = work(&old, rows, STAFF, "xsd: s.xsd");
-        let run =
-            work.write("s.xsd", staff_xsd("unbounded")).run(&format!("run flow.yaml --format json --jobs {jobs}"));
-        assert_eq!(run.exits(1).findings(&["line"]), ["2", "3", "5", "6", "8"]);
+        let run = work
+            .write("s.xsd", staff_xsd("unbounded"))
+            .run(&format!("run flow.yaml --format json --max-rejects 5 --jobs {jobs}"));
+        assert_eq!(run.exits(0).findings(&["line"]), ["2", "3", "5", "6", "8"]);
         let with = |xml: &str, last: u32, new: u32| {
             xml.replace(&staff(last..last + 1), &(staff(last..last + 1) + &staff(new..new + 1)))
         };
@@ -293,7 +299,7 @@ fn batches_give_what_one_tree_does() {
     let needs_one_tree = "- {context: /r, assert: 'exists(descendant::*[last()])'}";
     let [batches, whole] = [rules.to_owned(), format!("{rules}{needs_one_tree}")].map(|rules| {
         let work = work(&old, &format!("dept,id,pay\n{rows}"), &body, "rules: r.yaml");
-        let run = append(work.write("r.yaml", rules)).exits(1);
+        let run = append_with_rejects(work.write("r.yaml", rules));
         (run.counts(), run.findings(&["line", "path"]), work.read("out.xml"))
     });
     assert_eq!(batches.0, [[1100, 900, 200, 0]]);

@@ -71,6 +71,7 @@ fn a_fixed_workbook_gives_the_missing_records() {
     assert_eq!(texts(&sheets[2].1[0]), ["id", "sum", "_line", "_reasons"]);
     assert_eq!(texts(&sheets[2].1[2]), ["00731", "three", "4", reason]);
 
+    work.shell("mv out.xml sent.xml").exits(0);
     let again = "run f.yaml --source t=r.xlsx --source lines=r.xlsx --format json";
     assert_eq!(work.run(again).exits(1).findings(&["cell"]), ["lines!B3"]);
     retype(&work, "r.xlsx", "three", "3");
@@ -90,6 +91,7 @@ fn stored_values_feed_back_unchanged_and_an_error_cell_stays_a_reject_until_it_i
     work.write("b.xlsx", workbook([sheet("S", rows)])).write("f.yaml", flow(source, "{id} {sum} {rate} {day}"));
     for name in ["r.xlsx", "r.csv", "r.jsonl"] {
         work.run(&format!("run f.yaml --rejects {name}")).exits(1);
+        work.shell("rm -f out.xml");
         let again = format!("run f.yaml --source t={name} --format json");
         assert_eq!(work.run(&again).exits(1).counts(), [[2, 0, 2, 0]], "{name}");
         match name {

@@ -84,8 +84,8 @@ fn a_file_that_breaks_off_late_puts_no_row_anywhere() {
         work.run(&format!("extract cut.xml good.xml --record /r/p {fields} -o out.csv")).exits(1);
         assert_eq!(work.read("out.csv"), "a\nkept\n");
     }
-    work.run("extract cut.xml --record /r/p --field a -o out.csv").exits(1);
-    assert!(!work.path("out.csv").exists());
+    work.run("extract cut.xml --record /r/p --field a -o none.csv").exits(1);
+    assert!(!work.path("none.csv").exists());
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn mistakes_are_refused_before_any_row() {
         ("extract in.xml --field 'a=sum('", "in the field a"),
         ("extract in.xml --field a=@a --field a=.", "two fields are named"),
         ("extract in.xml --record /r/p/@a", "must lead to elements"),
-        ("extract in.xml --rejects bad.xml", "these rejects are rows"),
+        ("extract in.xml --rejects bad.xml", "this output holds rows"),
         ("check in.xml --field @a --valid ok.xml", "no output is one"),
         ("check in.xml --valid ok.json", "names no format for a table"),
     ] {

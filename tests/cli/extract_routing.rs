@@ -121,7 +121,10 @@ fn an_xml_source_needs_no_settings_and_its_rejects_feed_back() {
     assert_eq!(work.run("run flow.yaml --format json").exits(1).counts(), [[3, 1, 2, 0]]);
     assert!(work.read("new.xml").contains("<q next=\"2\">Ayr</q>"));
     work.write("fixed.csv", work.read("bad.csv").replace("\nx,", "\n5,").replace("\n,", "\n6,"));
-    assert_eq!(work.run("run flow.yaml --source old=fixed.csv --format json").exits(0).counts(), [[2, 2, 0, 0]]);
+    assert_eq!(
+        work.run("run flow.yaml --source old=fixed.csv --out-dir retry --format json").exits(0).counts(),
+        [[2, 2, 0, 0]]
+    );
 
     let run = work.write("old.xml", "<r>\n<p no='1'/>\n<p></r>").run("run flow.yaml").exits(2);
     assert!(run.stderr.starts_with("error: old.xml:3: found \"</r>\"; expected \"</p>\""), "{}", run.stderr);

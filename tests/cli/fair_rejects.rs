@@ -56,7 +56,7 @@ fn a_record_that_is_rejected_only_through_its_duplicate_lets_no_key_in_twice() {
 fn an_appended_duplicate_stays_when_the_first_refers_to_nothing() {
     let (work, records) = (Work::new(), r#"<T g:each="$p" id="{id}" ref="{ref}"/>"#);
     work.write("r.yaml", UNIQUE_AND_REFERS).write("v1.xml", "<R><T id='0'/></R>");
-    run(&work, "id,ref\n1,9\n1,0\n", "rules: r.yaml\noutput: {append: true}", records).exits(1);
+    run(&work, "id,ref\n1,9\n1,0\n", "rules: r.yaml\nmax-rejects: 1\noutput: {append: true}", records).exits(0);
     assert_eq!(content(&work, "v1.xml"), "<T id='0'/><T id='1' ref='0'/>");
 }
 

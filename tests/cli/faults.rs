@@ -22,7 +22,11 @@ fn job() -> Work {
     work
 }
 
+/// As they are when they replace those of an earlier run, which the report tells.
 fn outputs_of(work: &Work, batch: &str) -> Files {
+    if !work.path("out").exists() {
+        work.run("run flow.yaml").exits(0);
+    }
     work.run(&format!("run flow.yaml --set batch={batch}")).exits(0);
     files_in(&work.path("out"))
 }

@@ -38,6 +38,8 @@ mod queue;
 mod queue_client;
 mod reports;
 mod reports_terminal;
+#[cfg(all(target_os = "linux", feature = "sqlite"))]
+mod routine;
 mod samples;
 mod schematron;
 mod snapshot;

@@ -164,11 +164,12 @@ fn loops_side_by_side_make_no_pairs_and_lose_no_orphan() {
     assert_eq!(
         run.findings(&["file", "line", "message"]),
         [
-            r#"depots.csv 5 depot is "D1", which is already the key of the row on line 2"#,
+            r#"depots.csv 2 depot is "D1", which is also the key of another row, on line 5; give each its own"#,
+            r#"depots.csv 5 depot is "D1", which is also the key of another row, on line 2; give each its own"#,
             r#"drivers.csv 4 depot is "D9", which matches no row of depots.csv"#
         ]
     );
-    assert_eq!(run.counts(), [[4, 3, 1, 0], [4, 3, 1, 0], [4, 4, 0, 0]]);
+    assert_eq!(run.counts(), [[4, 2, 2, 0], [4, 1, 3, 0], [4, 1, 3, 0]]);
     assert_invalid(&work, &["wrong-empty-wrapper.xml", "wrong-unsorted-groups.xml"]);
 }
 

@@ -11,7 +11,9 @@ use crate::work::{Work, files_in, project};
 pub fn project_copy() -> Work {
     let work = Work::new();
     for folder in ["samples", "schemas", "rules"] {
-        for (name, content) in files_in(&project(folder)).iter().filter(|(name, _)| !name.contains("/out/")) {
+        for (name, content) in
+            files_in(&project(folder)).iter().filter(|(name, _)| !name.contains("/out/") && !name.ends_with("sent.db"))
+        {
             work.write(&format!("{folder}/{name}"), content);
         }
     }

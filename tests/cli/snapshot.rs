@@ -1,7 +1,8 @@
 //! Compares all that a command did with a folder of expected files.
 //!
 //! The folder holds `exit_code`, `stdout` and `stderr` (absent when empty), each file that the command wrote or
-//! changed, and `removed`, which lists the files that it deleted. With `BLESS=1` the folder is written anew.
+//! changed, and `removed`, which lists the files that it deleted. A SQLite file is there as the text of its rows.
+//! With `BLESS=1` the folder is written anew.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -40,6 +41,9 @@ fn effects(work: &Work, script: &str) -> Files {
     let mut files = work.files();
     let removed = before.keys().filter(|name| !files.contains_key(*name)).map(|name| format!("{name}\n")).collect();
     files.retain(|name, content| before.get(name) != Some(content));
+    for (name, content) in files.iter_mut().filter(|(_, content)| content.starts_with(b"SQLite format 3\0")) {
+        *content = rows_of(&work.path(name)).into_bytes();
+    }
     let exit_code = format!("{}\n", run.code);
     for (name, text) in [("exit_code", exit_code), ("stdout", run.stdout), ("stderr", run.stderr), ("removed", removed)]
     {
@@ -48,6 +52,39 @@ fn effects(work: &Work, script: &str) -> Files {
         }
     }
     files
+}
+
+/// The bytes of a database differ from one version of SQLite to the next.
+#[cfg(feature = "sqlite")]
+fn rows_of(database: &Path) -> String {
+    use rusqlite::types::Value;
+
+    let connection = rusqlite::Connection::open(database).unwrap();
+    let select = |query: &str| -> Vec<String> {
+        let mut statement = connection.prepare(query).unwrap();
+        let shown = |value| match value {
+            Value::Text(text) => text,
+            Value::Blob(bytes) => bytes.iter().map(|byte| format!("{byte:02x}")).collect(),
+            Value::Integer(number) => number.to_string(),
+            other => format!("{other:?}"),
+        };
+        let columns = 0..statement.column_count();
+        let rows =
+            statement.query_map([], |row| Ok(Vec::from_iter(columns.clone().map(|at| shown(row.get_unwrap(at))))));
+        rows.unwrap().map(|row| row.unwrap().join("|")).collect()
+    };
+    // The table of commits holds a time and an absolute path.
+    let tables =
+        select("select name from sqlite_schema where type = 'table' and name <> '_xmlgate_commits' order by 1");
+    tables
+        .iter()
+        .map(|table| format!("# {table}\n{}\n", select(&format!("select * from \"{table}\"")).join("\n")))
+        .collect()
+}
+
+#[cfg(not(feature = "sqlite"))]
+fn rows_of(database: &Path) -> String {
+    panic!("{} needs the feature sqlite", database.display())
 }
 
 fn first_difference(wanted: &[u8], actual: &[u8]) -> String {

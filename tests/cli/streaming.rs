@@ -206,7 +206,7 @@ fn schematron_finds_the_same_in_batches() {
     work.write("whole.sch", schema(r#"<rule context="file"><assert test=".//pay"/></rule>"#));
     let [batches, whole] = ["batches", "whole"].map(|name| {
         let run = work.run(&format!("check pay.xml --record pay --rules {name}.sch --valid valid.xml --format json"));
-        (run.exits(1).json(), work.read("valid.xml"))
+        (run.exits(1).json(), work.shell("cat valid.xml && rm valid.xml").exits(0).stdout)
     });
     assert!(batches == whole);
     for rule in ["amount", "kind", "count"] {

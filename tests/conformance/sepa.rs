@@ -22,6 +22,8 @@ fn each_part_of_a_split_has_its_own_totals() {
 fn totals_by_file(split: u32) -> Vec<Vec<String>> {
     let (work, xsd) = (Work::new(), shared("corpus/pain.001.001.09/pain.001.001.09.xsd"));
     work.copy(&project("samples/sepa"), "samples/sepa").copy(&project("rules"), "rules");
+    // Someone may have run the sample.
+    _ = std::fs::remove_file(work.path("samples/sepa/sent.db"));
     let flow = "samples/sepa/flow.yaml";
     work.write(flow, work.read(flow).replace("split: 1000", &format!("split: {split}")));
     let run = work.run(&format!("run {flow} --xsd '{}' --out-dir done --format json", xsd.display())).exits(0);

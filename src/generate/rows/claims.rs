@@ -3,12 +3,15 @@
 //! A row claims each key that its cells could hold. One that may have lost its key claims more: the keys of the rows
 //! around it and those that have no rows, if the table keeps each key's rows together, and else every key.
 
+use std::borrow::Cow;
+
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::joins::Side;
 use super::{Harm, Sources};
 use crate::record::{RowId, SourceId};
+use crate::source::key::normalized;
 use crate::source::{Looks, Table};
 
 #[derive(Debug, Default)]
@@ -25,7 +28,7 @@ pub(in crate::generate) struct Claim {
     pub claimed: u32,
 }
 
-type Key<'a> = SmallVec<[&'a str; 2]>;
+type Key<'a> = SmallVec<[Cow<'a, str>; 2]>;
 
 impl Sources {
     /// The claims of a source's rows on the others, when these columns group them.
@@ -56,20 +59,23 @@ impl<'a> Side<'a> {
     }
 
     fn key(&self, row: u32) -> Key<'a> {
-        self.columns.iter().map(|&column| self.values(column).get(row)).collect()
+        self.columns.iter().map(|&column| normalized(self.values(column).get(row))).collect()
     }
 
     /// For each value that a broken row could hold in this column, those rows, in order.
     fn holders(&self, column: u16, broken: &[u32]) -> HashMap<String, Vec<u32>> {
         let mut holders: HashMap<String, Vec<u32>> = HashMap::new();
         for &row in broken {
-            let values = if self.sources[self.source].is_computed(column) {
+            let values: Vec<String> = if self.sources[self.source].is_computed(column) {
                 let cells = self.table().cells_as_they_came(row);
                 cells.chain([self.values(column).get(row)]).map(str::to_owned).collect()
             } else {
-                self.table().could_hold(row, column)
+                self.table().could_hold(row, column).into_iter().collect()
             };
-            values.into_iter().for_each(|value| holders.entry(value).or_default().push(row));
+            for value in values {
+                let rows = holders.entry(normalized(&value).into_owned()).or_default();
+                rows.extend((rows.last() != Some(&row)).then_some(row));
+            }
         }
         holders
     }
@@ -106,7 +112,7 @@ impl<'s, 'a> Case<'s, 'a> {
         let holders: Vec<_> = own.columns.iter().map(|&column| own.holders(column, broken)).collect();
         let mut held: HashMap<u32, Vec<Key<'a>>> = HashMap::new();
         for (key, standing) in &mut keys {
-            let parts = holders.iter().zip(key).map(|(holders, &part)| holders.get(part));
+            let parts = holders.iter().zip(key).map(|(holders, part)| holders.get(&**part));
             let Some(parts) = parts.collect::<Option<Vec<_>>>() else { continue };
             let fewest = parts.iter().copied().min_by_key(|rows| rows.len()).into_iter().flatten();
             for &row in fewest.filter(|row| parts.iter().all(|rows| rows.binary_search(row).is_ok())) {

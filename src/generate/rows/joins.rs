@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use super::{Claims, Harm, Join, JoinKind, JoinSettings, RowFault, RowFaults, SourceSettings, Sources, cell_origin};
 use crate::error::{Error, Mistake};
 use crate::record::{RowId, SourceId, Wording, is_blank};
+use crate::source::key::{self, normalized};
 use crate::source::{Keys, LookupIndex, LookupJoin, Miss, ParentJoin};
 use crate::wording::quoted;
 
@@ -51,14 +52,60 @@ pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Pa
 /// Of several joins to one key of a parent, the first reports its duplicates.
 fn join_to_parent(child: &Side<'_>, parent: &Side<'_>, is_first: bool, jobs: usize) -> (Join, RowFaults) {
     let join = ParentJoin::new(parent.keys(), child.keys(), jobs);
-    let duplicates = join.duplicates().iter().filter(|_| is_first).map(|duplicate| {
-        let first = parent.sources[parent.source].table.line(duplicate.first);
-        parent.fault(duplicate.row, Harm::Detached, &format!("which is already the key of the row on line {first}"))
-    });
-    let complaint = format!("which matches no row of {}", parent.file());
-    let orphans = join.orphans().iter().map(|&row| child.fault(row, Harm::Detached, &complaint));
-    let faults = duplicates.chain(orphans).collect();
+    let mut faults = RowFaults::default();
+    if is_first {
+        reject_duplicates(&join, parent, &mut faults);
+    }
+    reject_orphans(&join, child, parent, &mut faults);
     (Join::Parent(join), faults)
+}
+
+/// A parent that only repeats an earlier one is rejected alone. If they differ, nothing says whose the children are.
+fn reject_duplicates(join: &ParentJoin, parent: &Side<'_>, faults: &mut RowFaults) {
+    let table = &parent.sources[parent.source].table;
+    let cells = |row| table.cells_as_they_came(row).map(normalized);
+    // By the first row of a key, the first that differs from it.
+    let mut differing: HashMap<u32, u32> = HashMap::new();
+    for duplicate in join.duplicates().iter().filter(|duplicate| cells(duplicate.row).ne(cells(duplicate.first))) {
+        differing.entry(duplicate.first).or_insert(duplicate.row);
+    }
+    let shared =
+        |other| format!("which is also the key of another row, on {}; give each its own", table.place_of(other));
+    for duplicate in join.duplicates() {
+        if differing.get(&duplicate.first) == Some(&duplicate.row) {
+            faults.push(&parent.fault(duplicate.first, Harm::Broken, &shared(duplicate.row)));
+        }
+        let complaint = match differing.contains_key(&duplicate.first) {
+            true => shared(duplicate.first),
+            false => format!("which is already the key of the row on {}", table.place_of(duplicate.first)),
+        };
+        faults.push(&parent.fault(duplicate.row, Harm::Detached, &complaint));
+    }
+}
+
+/// A parent whose key an orphan nearly has may be incomplete without it, and so is rejected too.
+fn reject_orphans(join: &ParentJoin, child: &Side<'_>, parent: &Side<'_>, faults: &mut RowFaults) {
+    let mut similar: HashMap<Vec<String>, Vec<u32>> = HashMap::new();
+    if !join.orphans().is_empty() {
+        similar.extend(join.orphans().iter().filter_map(|&row| Some((child.folded_key(row)?, Vec::new()))));
+        for row in 0..parent.sources[parent.source].len() {
+            if let Some(rows) = parent.folded_key(row).and_then(|key| similar.get_mut(&key)) {
+                rows.push(row);
+            }
+        }
+    }
+    let (unmatched, mut rejected) = (format!("which matches no row of {}", parent.file()), HashSet::new());
+    for &row in join.orphans() {
+        let Some(parents @ &[first, ..]) = child.folded_key(row).map(|key| &similar[&key][..]) else {
+            faults.push(&child.fault(row, Harm::Detached, &unmatched));
+            continue;
+        };
+        faults.push(&child.fault(row, Harm::Detached, &child.near_miss(row, parent, first)));
+        if rejected.insert(first) {
+            faults
+                .extend(parents.iter().map(|&own| parent.fault(own, Harm::Broken, &parent.near_miss(own, child, row))));
+        }
+    }
 }
 
 fn look_up(lookup: &Side<'_>, user: &Side<'_>, settings: &JoinSettings) -> (Join, RowFaults) {
@@ -137,6 +184,28 @@ impl<'a> Side<'a> {
 
     fn keys(&self) -> Keys<'a> {
         Keys::new(self.columns.iter().map(|&column| self.values(column)))
+    }
+
+    /// None if a part is blank.
+    fn folded_key(&self, row: u32) -> Option<Vec<String>> {
+        let part = |&column| Some(key::folded(self.values(column).get(row))).filter(|part| !part.is_empty());
+        self.columns.iter().map(part).collect()
+    }
+
+    /// The complaint about a key that nearly is that of a row on the other side.
+    fn near_miss(&self, row: u32, other: &Self, other_row: u32) -> String {
+        let text = |side: &Self, row| {
+            side.columns.iter().map(|&column| normalized(side.values(column).get(row))).collect::<Vec<_>>().join(", ")
+        };
+        let (own, theirs, table) = (text(self, row), text(other, other_row), &other.sources[other.source].table);
+        format!(
+            "which differs only in {} from {} on line {} of {}; the rows may belong together, so both are rejected \
+             until their keys are the same or clearly differ",
+            key::difference(&own, &theirs),
+            quoted(&theirs),
+            table.line(other_row),
+            table.file_of(other_row).display()
+        )
     }
 
     fn fault(&self, row: u32, harm: Harm, complaint: &str) -> RowFault {

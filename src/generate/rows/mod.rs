@@ -48,6 +48,8 @@ pub(crate) struct Source {
     pub table: Table,
     /// The source whose rows this one's belong to, or are looked up by.
     pub(super) owner: Option<(SourceId, JoinKind)>,
+    /// The envelope lists all of its rows, or all of those that it hangs from.
+    pub(super) is_listed: bool,
     join: Option<Join>,
     /// The rows of its parent that its flawed rows could belong to.
     pub(super) claims: Claims,
@@ -126,10 +128,10 @@ impl Sources {
 
     /// The name of a cell's column, its number in the file, and its text there.
     pub(crate) fn describe(&self, cell: CellId) -> (&str, Option<u64>, Option<&str>) {
-        let source = &self[cell.row.source];
+        let (source, row) = (&self[cell.row.source], cell.row.row);
         let column = &source.columns[usize::from(cell.column)];
         let as_it_came = (column.cell == Some(cell.column)).then(|| source.table.cell(cell.row.row, cell.column));
-        (&column.name, column.cell.map(|cell| source.table.cell_number(cell)), as_it_came)
+        (&column.name, column.cell.map(|cell| source.table.cell_number(row, cell)), as_it_came)
     }
 }
 
@@ -168,6 +170,20 @@ impl Source {
             self.value(row, column, Form::Text).unwrap_or_default()
         } else {
             self.table.cell(row, column)
+        }
+    }
+
+    /// A cell in the form that stays the same when a spreadsheet saves its file again.
+    pub(super) fn comparable(&self, row: u32, column: u16) -> &str {
+        let own = &self.columns[usize::from(column)];
+        let is_number =
+            own.kind.is_some_and(ColumnType::is_number) && matches!(own.basis, Basis::Declared | Basis::Inferred);
+        match self.value(row, column, Form::Written) {
+            Ok(number) if is_number && number.contains('.') && !number.contains(['e', 'E']) => {
+                number.trim_end_matches('0').trim_end_matches('.')
+            }
+            Ok(value) => value,
+            Err(_) => self.table.cell(row, column),
         }
     }
 

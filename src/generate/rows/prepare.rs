@@ -14,19 +14,29 @@ use crate::workers;
 impl Sources {
     /// The tables as they came, with a fault for each broken row. A source that `kept` has is not read again.
     pub(in crate::generate) fn load(
-        &Recipe { sources: settings, read_other, jobs, .. }: &Recipe<'_>,
+        &Recipe { sources: settings, read_other, picked_run, jobs, .. }: &Recipe<'_>,
         mut kept: Vec<Option<Source>>,
     ) -> Result<Self, Error> {
         kept.resize_with(settings.len(), || None);
-        let read = |(source, kept): (&SourceSettings, Option<Source>)| {
+        let read = |(source, kept): (&SourceSettings, &Option<Source>)| {
             let choice = SheetChoice { sheet: source.sheet.as_deref(), source: Some(&source.name) };
             let table =
-                || read_other(source).unwrap_or_else(|| Table::read_sheet(&source.file, &source.delimited, choice));
-            kept.map_or_else(|| table().map(|table| Source::new(source, table)), Ok)
+                |file| read_other(source, file).unwrap_or_else(|| Table::read_sheet(file, &source.delimited, choice));
+            if kept.is_some() { Ok(Vec::new()) } else { source.files().map(table).collect() }
         };
+        let mut tables: Vec<Vec<Table>> =
+            workers::map(jobs, settings.iter().zip(&kept), read).into_iter().collect::<Result<_, _>>()?;
+        Table::prepare_retry(&mut tables.iter_mut().flatten().collect::<Vec<_>>(), picked_run)?;
         let mut sources = Self { list: Vec::new(), faults: RowFaults::default(), remarks: Vec::new() };
-        for source in workers::map(jobs, settings.iter().zip(kept), read) {
-            sources.add(source?);
+        for ((settings, kept), mut tables) in settings.iter().zip(kept).zip(tables) {
+            for table in kept.iter().map(|kept| &kept.table).chain(&tables) {
+                let located = |remark| format!("{}: {remark}", table.file().display());
+                sources.remarks.extend(table.remarks().iter().map(located));
+            }
+            sources.add(match kept {
+                Some(kept) => kept,
+                None => Source::new(settings, tables.remove(0).followed_by(tables)?),
+            });
         }
         Ok(sources)
     }
@@ -39,7 +49,6 @@ impl Sources {
             RowFault::new(row, origin, Harm::Broken, Wording::Whole(flaw.message.clone()))
         });
         let flaws: RowFaults = flaws.collect();
-        self.remarks.extend(table.remarks().iter().map(|remark| format!("{}: {remark}", table.file().display())));
         self.list.push(new);
         flaws.iter().for_each(|flaw| self.add_fault(flaw));
     }
@@ -50,6 +59,7 @@ impl Source {
         Self {
             name: settings.name.value.clone(),
             owner: settings.join.as_ref().map(|join| (join.owner, join.kind)),
+            is_listed: false,
             join: None,
             claims: Claims::default(),
             columns: unsettled_columns(settings, &table),

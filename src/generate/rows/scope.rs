@@ -137,6 +137,12 @@ impl<'s> Scope<'s> {
         let under_owner = |depth| owner.map(|owner| self.under(source, &self.rows_within(owner, depth)));
         for (at, link) in self.links[..depth].iter().enumerate().rev() {
             let rows = match (link, &self.written) {
+                (Link::Around(_), Some(_)) if sources[source].is_listed && self.is_around_all(at) => {
+                    match owner.filter(|&owner| sources[owner].is_listed) {
+                        Some(_) => under_owner(at + 1),
+                        None => Some(self.all_rows(source)),
+                    }
+                }
                 (Link::Around(records), Some(written)) if written.decides(source) => {
                     return written.rows(source, records.clone());
                 }
@@ -167,6 +173,16 @@ impl<'s> Scope<'s> {
                 return rows;
             }
         }
+        self.all_rows(source)
+    }
+
+    /// Whether the link at this position is the envelope of the whole file.
+    fn is_around_all(&self, at: usize) -> bool {
+        !self.links[..at].iter().any(|link| matches!(link, Link::Around(_)))
+    }
+
+    fn all_rows(&self, source: SourceId) -> RowList {
+        let sources = self.sources;
         let worst = if self.sees_broken_rows { Some(Harm::Broken) } else { None };
         (0..sources[source].len()).filter(|&row| sources.harm(RowId { source, row }) <= worst).collect()
     }
@@ -201,7 +217,9 @@ impl<'s> Scope<'s> {
     }
 
     fn only_written(&self, source: SourceId, mut rows: RowList) -> RowList {
-        if let Some(written) = self.written.as_ref().filter(|written| written.decides(source)) {
+        if let Some(written) =
+            self.written.as_ref().filter(|written| written.decides(source) && !self.sources[source].is_listed)
+        {
             rows.retain(|&mut row| written.holds(RowId { source, row }));
         }
         rows

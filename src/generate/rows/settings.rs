@@ -1,6 +1,6 @@
 //! What a flow says about its sources.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::database::Selection;
 use crate::record::SourceId;
@@ -11,6 +11,10 @@ use crate::yaml::Located;
 pub(crate) struct SourceSettings {
     pub name: Located<String>,
     pub file: PathBuf,
+    /// Further files, whose rows follow those of the first.
+    pub more_files: Vec<PathBuf>,
+    /// The options name its files, and not the flow.
+    pub is_given: bool,
     /// What to read, if it is in a database. `file` is then only its name in messages.
     pub selection: Option<Selection>,
     /// Of a workbook.
@@ -18,6 +22,12 @@ pub(crate) struct SourceSettings {
     pub delimited: DelimitedSettings,
     pub join: Option<JoinSettings>,
     pub columns: Vec<ColumnSettings>,
+}
+
+impl SourceSettings {
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        [&self.file].into_iter().chain(&self.more_files).map(PathBuf::as_path)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,6 +46,8 @@ pub(crate) struct JoinSettings {
     pub owner_columns: Vec<String>,
     /// A row of the owner whose key is blank looks nothing up.
     pub is_optional: bool,
+    /// A loop beside the records writes only the rows that they look up.
+    pub only_used: bool,
     pub line: u64,
 }
 

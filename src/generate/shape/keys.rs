@@ -8,25 +8,13 @@ use crate::wording::listed;
 
 pub(super) fn fields(template: &Template<'_>, id: ElementId) -> Result<Vec<Field>, Error> {
     let Some(key) = &template[id].key else { return Ok(Vec::new()) };
-    let is_once = |inner: ElementId| {
-        template.lineage(inner).take_while(|&step| step != id).all(|step| template[step].repeat.is_none())
-    };
-    let written: Vec<(Field, &Text)> = (template[id].span.clone().filter(|&inner| is_once(inner)))
-        .flat_map(|inner| {
-            template[inner].values().map(move |(name, text)| (Field::between(template, id, inner, name), text))
-        })
-        .collect();
+    let written = written_once(template, id);
     let field = |part: &str| {
         let holds_it = |(_, text): &&(Field, &Text)| {
             let placeholder = text.written.trim().strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
             placeholder.is_some_and(|placeholder| plain(placeholder) == plain(part))
         };
-        let is_named = |(field, _): &&(Field, &Text)| {
-            [Name::qualified, |name: Name| name.local().as_str()]
-                .into_iter()
-                .any(|spell| path(field, spell) == part.trim())
-        };
-        let found = written.iter().find(holds_it).or_else(|| written.iter().find(is_named));
+        let found = written.iter().find(holds_it).or_else(|| written.iter().find(|(field, _)| is_at(field, part)));
         found.map(|(field, _)| field.clone()).ok_or_else(|| {
             let (name, part) = (template[id].name, part.trim());
             let paths = listed(written.iter().map(|(field, _)| path(field, Name::qualified)));
@@ -36,11 +24,32 @@ pub(super) fn fields(template: &Template<'_>, id: ElementId) -> Result<Vec<Field
             template.mistake(id, format!("{problem}; write it in an attribute or a child{choices}"))
         })
     };
-    parts(key).into_iter().map(field).collect()
+    key_parts(key).into_iter().map(field).collect()
+}
+
+/// What the element writes at `path`, such as `@no` or `Account/IBAN`.
+pub(in crate::generate) fn written_at<'t>(template: &'t Template<'_>, id: ElementId, path: &str) -> Option<&'t Text> {
+    written_once(template, id).into_iter().find(|(field, _)| is_at(field, path)).map(|(_, text)| text)
+}
+
+/// The values in an element that lie in no further loop.
+fn written_once<'t>(template: &'t Template<'_>, id: ElementId) -> Vec<(Field, &'t Text)> {
+    let is_once = |inner: ElementId| {
+        template.lineage(inner).take_while(|&step| step != id).all(|step| template[step].repeat.is_none())
+    };
+    (template[id].span.clone().filter(|&inner| is_once(inner)))
+        .flat_map(|inner| {
+            template[inner].values().map(move |(name, text)| (Field::between(template, id, inner, name), text))
+        })
+        .collect()
+}
+
+fn is_at(field: &Field, wanted: &str) -> bool {
+    [Name::qualified, |name: Name| name.local().as_str()].into_iter().any(|spell| path(field, spell) == wanted.trim())
 }
 
 /// The list, cut at the commas that lie in no brackets and no quotes.
-fn parts(list: &str) -> Vec<&str> {
+pub(crate) fn key_parts(list: &str) -> Vec<&str> {
     let (mut depth, mut quote) = (0, None);
     let separates = |letter: char| {
         match (quote, letter) {

@@ -9,6 +9,8 @@ use super::template::{Content, ElementId, Role, Template};
 use crate::error::Error;
 use crate::record::{Name, NodeId, Tree};
 use crate::xsd::Declaration;
+pub(crate) use keys::key_parts;
+pub(super) use keys::written_at;
 pub(crate) use sketch::Sketch;
 pub(crate) use values::{Measure, Total, Value};
 

@@ -40,6 +40,8 @@ pub(super) struct Template<'x> {
     pub prolog: Vec<(Name, String)>,
     /// `xsi:nil`, with a prefix that the root declares if it can be written.
     pub nil: Name,
+    /// Elements that are no loops but were named as the record. All records in one are rejected if any is.
+    pub wholes: Vec<ElementId>,
 }
 
 pub(super) struct Element<'x> {

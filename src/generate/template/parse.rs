@@ -60,6 +60,7 @@ pub(in crate::generate) fn parse<'x>(source: &TemplateSource, names: &mut Names<
     let prolog =
         instructions.map(|pi| (Name::new("", "", pi.target), pi.value.unwrap_or_default().to_owned())).collect();
     Ok(Template {
+        wholes: Vec::new(),
         file: source.file.clone(),
         elements: parser.elements,
         prolog,

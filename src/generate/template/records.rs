@@ -1,17 +1,20 @@
 //! Decides which loops are records: the units that are accepted or rejected.
 
-use super::{ElementId, Role, Template};
+use super::{Element, ElementId, Role, Template};
 use crate::error::Error;
 use crate::generate::rows::Sources;
+use crate::record::SourceId;
 
 /// `is_named` says whether the rules or `--record` call the element a record; `g:record` outranks it.
+/// `is_only_used` says whether a source is a lookup that follows the records.
 pub(in crate::generate) fn choose_records(
     template: &mut Template<'_>,
     sources: &Sources,
+    is_only_used: impl Fn(SourceId) -> bool,
     is_named: impl Fn(&Template<'_>, ElementId) -> bool,
 ) -> Result<(), Error> {
-    let mut chosen = asked_for(template, is_named)?;
-    add_outermost(template, sources, &mut chosen);
+    let mut chosen = asked_for(template, &is_named)?;
+    add_outermost(template, sources, is_only_used, &mut chosen);
     if chosen.is_empty() {
         let example = sources.iter().next().map_or("rows", |(_, source)| &source.name);
         let advice = match loops(template).next() {
@@ -30,6 +33,14 @@ pub(in crate::generate) fn choose_records(
             holders += 1;
         }
     }
+    let is_whole = |id: ElementId| {
+        let says_otherwise =
+            |inner: &Element<'_>| inner.repeat.as_ref().is_some_and(|own| own.says_record == Some(true));
+        matches!(template[id].role, Role::Holder(_))
+            && template[id].repeat.is_none()
+            && !template.subtree(id).iter().any(says_otherwise)
+    };
+    template.wholes = template.iter().map(|(id, _)| id).filter(|&id| is_whole(id) && is_named(template, id)).collect();
     Ok(())
 }
 
@@ -71,7 +82,12 @@ fn asked_for(
 }
 
 /// Adds the outermost loops that are still free, but for summaries.
-fn add_outermost(template: &Template<'_>, sources: &Sources, chosen: &mut Vec<ElementId>) {
+fn add_outermost(
+    template: &Template<'_>,
+    sources: &Sources,
+    is_only_used: impl Fn(SourceId) -> bool,
+    chosen: &mut Vec<ElementId>,
+) {
     // Beside a record that was asked for, another loop over the same rows sums them up, and is no record. One with a
     // filter of its own may want rows that the record leaves out.
     let family = |id: ElementId| sources.lineage(template[id].source()?).last();
@@ -93,8 +109,11 @@ fn add_outermost(template: &Template<'_>, sources: &Sources, chosen: &mut Vec<El
     };
     // Beside loops over rows, one over mere values has no row to reject: it belongs to the envelope.
     let has_rows = |id: ElementId| template.subtree(id).iter().any(|element| element.source().is_some());
+    let holds_other_loop = |id: ElementId| template.subtree(id)[1..].iter().any(|inner| inner.source().is_some());
     let is_summary = |id: ElementId| {
-        asked_for.iter().any(|&record| sums_up(id, record)) || (!has_rows(id) && has_rows(Template::ROOT))
+        asked_for.iter().any(|&record| sums_up(id, record))
+            || template[id].source().is_some_and(&is_only_used) && !holds_other_loop(id)
+            || (!has_rows(id) && has_rows(Template::ROOT))
     };
     for id in undecided(template).filter(|&id| is_outermost(id) && !is_summary(id)) {
         if !chosen.iter().any(|&other| overlaps(template, other, id)) {

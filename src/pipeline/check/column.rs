@@ -13,9 +13,9 @@ use crate::pipeline::extract::Destination;
 use crate::pipeline::judge::Judge;
 use crate::pipeline::session::Session;
 use crate::read::XmlFile;
-use crate::sink::{RejectRow, RejectTable, write_reject_tables};
+use crate::sink::{RejectRow, RejectTable, Role, RowsKind};
 use crate::source::feedback::squared;
-use crate::source::{DelimitedSettings, Table, is_blank};
+use crate::source::{DelimitedSettings, NOTHING_WRITTEN, Table, is_blank};
 use crate::wording::suggestion;
 use crate::workers::with_queue;
 
@@ -71,11 +71,15 @@ pub(super) fn check(
     }
     plan.outputs.valid.iter().try_for_each(|name| Destination::of(name, plan.row_format).map(drop))?;
     plan.outputs.rejects.iter().try_for_each(|name| name.reject_table_format().map(drop))?;
-    let mut has_documents = false;
+    let (mut has_documents, mut judged) = (false, Vec::new());
     let check = FileCheck { plan, session, jobs: 1, tables: None };
     for (path, _) in &plan.files {
         let settings = DelimitedSettings { expected: vec![name.to_owned()], ..Default::default() };
-        let table = given.take().map_or_else(|| Table::read(path, &settings), Ok)?;
+        let mut table = given.take().map_or_else(|| Table::read(path, &settings), Ok)?;
+        Table::prepare_retry(&mut [&mut table], None)?;
+        if table.is_reject_file() {
+            session.staging.note_retry();
+        }
         let Some(column) = table.column(name)? else {
             let advice = suggestion(name, "the columns are", table.headers().iter().map(String::as_str));
             return Err(Error::Source(Mistake::at(
@@ -101,9 +105,16 @@ pub(super) fn check(
         input.passed = plan.tolerance.allows(&input) && !lacks_rows;
         has_documents |= input.valid > 0;
         documents.write_valid(plan, session, &input, &verdicts)?;
-        documents.write_rejects(plan, session, &verdicts)?;
         outcome.remarks.extend(table.remarks().iter().map(|remark| format!("{}: {remark}", input.file)));
         outcome.inputs.push(input);
+        let table = if verdicts.rejects.is_empty() { table.only_rows(|_| false)? } else { table };
+        judged.push((table, column, verdicts));
+    }
+    // Only now is it known whether the sound rows go out.
+    let is_withheld =
+        has_documents && !outcome.passed() && plan.outputs.valid.iter().any(|name| session.withholds(name));
+    for (table, column, verdicts) in judged {
+        Documents { table: &table, column }.write_rejects(plan, session, &verdicts, is_withheld)?;
         outcome.packed.append(verdicts.findings);
     }
     outcome.packed.extend(plan.checks.idle_rules().into_iter().filter(|_| has_documents));
@@ -164,7 +175,7 @@ impl Documents<'_> {
     }
 
     fn placed(&self, finding: Finding, row: u32, column: Option<u16>) -> Finding {
-        let (table, number) = (self.table, column.map(|column| self.table.cell_number(column)));
+        let (table, number) = (self.table, column.map(|column| self.table.cell_number(row, column)));
         Finding {
             file: table.file().display().to_string(),
             line: Some(table.line(row)),
@@ -188,8 +199,8 @@ impl Documents<'_> {
     ) -> Result<(), Error> {
         let Some(name) = &plan.outputs.valid else { return Ok(()) };
         let path = plan.path_for(name, self.path())?;
+        plan.declare(session, (name, &path), Role::Valid, [self.path()])?;
         if input.valid == 0 && !input.passed {
-            session.staging.remove(&path);
             return Ok(());
         }
         let mut sink = Destination::of(name, plan.row_format)?.open(&session.staging, &path, self.table.headers())?;
@@ -200,12 +211,18 @@ impl Documents<'_> {
         sink.finish()
     }
 
-    fn write_rejects(&self, plan: &CheckPlan, session: &Session, verdicts: &Verdicts) -> Result<(), Error> {
+    fn write_rejects(
+        &self,
+        plan: &CheckPlan,
+        session: &Session,
+        verdicts: &Verdicts,
+        is_withheld: bool,
+    ) -> Result<(), Error> {
         let Some(name) = &plan.outputs.rejects else { return Ok(()) };
         let (table, path) = (self.table, plan.path_for(name, self.path())?);
         let Verdicts { findings, rejects } = verdicts;
+        plan.declare(session, (name, &path), Role::Rejects, [self.path()])?;
         if rejects.is_empty() && name.database.is_none() {
-            session.staging.remove(&path);
             return Ok(());
         }
         let rows = rejects.iter().map(|(row, own)| {
@@ -213,8 +230,13 @@ impl Documents<'_> {
             RejectRow {
                 cells: squared(table, *row),
                 line: table.line(*row),
-                reasons: errors().map(|index| findings.reason(index).message).collect(),
-                bad_cells: errors().filter_map(|at| Some(table.position_of(findings.heading(at).column?))).collect(),
+                reasons: errors()
+                    .map(|index| findings.reason(index).message)
+                    .chain(is_withheld.then(|| NOTHING_WRITTEN.to_owned()))
+                    .collect(),
+                bad_cells: errors()
+                    .filter_map(|at| Some(table.position_of(*row, findings.heading(at).column?)))
+                    .collect(),
                 ..RejectRow::default()
             }
         });
@@ -223,15 +245,9 @@ impl Documents<'_> {
             name: &sheet,
             header,
             dialect: table.dialect(),
-            feeds_back: true,
+            kind: RowsKind::Rejected,
             rows: Box::new(rows),
         }];
-        if let Some(database) = &name.database {
-            return session.staging.loads.rejects(database, &path, tables);
-        }
-        let mut file = session.staging.create(&path)?;
-        write_reject_tables(name.reject_table_format()?, tables, findings.iter(), &mut file)
-            .map_err(Error::writing(&path))?;
-        file.finish()
+        session.write_rows((name, &path), tables, findings.iter())
     }
 }

@@ -4,11 +4,11 @@ use super::batches::read_envelope;
 use super::file::{Checked, FileCheck, Reading, wrong_root};
 use super::outcasts::Outcasts;
 use super::records::record_test;
-use super::tables::{Share, Tables};
+use super::tables::{self, Rows, Share, Tables};
 use crate::error::Error;
 use crate::findings::Findings;
 use crate::outcome::Input;
-use crate::pipeline::extract::{Crop, Failure, no_match, rows};
+use crate::pipeline::extract::{Failure, no_match, rows};
 use crate::pipeline::judge::Interruption;
 use crate::pipeline::judge::Judge;
 use crate::pipeline::note::Note;
@@ -18,14 +18,14 @@ impl<'p> FileCheck<'_, 'p> {
     /// Each row counts as a record, and a fault in it rejects nothing else.
     pub(super) fn extract(&self, tables: &Tables<'_>, file: &XmlFile) -> Result<Checked, Error> {
         let mut input = Input { file: file.path.display().to_string(), ..Input::default() };
-        let (mut reading, crops) = match tables.harvest(file, self.jobs, None) {
+        let (mut reading, crops) = match tables.harvest_all(file, self.jobs) {
             Ok(crops) => (Reading::default(), Some(crops)),
             Err(failure) => (unreadable(failure, file)?, None),
         };
         input.rejected = reading.records.into();
-        for crop in crops.iter().flatten() {
-            input.valid += crop.sound;
-            input.skipped += crop.skipped;
+        for (crop, sorted) in crops.iter().flatten() {
+            input.valid += crop.sound - sorted.skipped.len() as u64;
+            input.skipped += crop.skipped + sorted.skipped.len() as u64;
             input.rejected += crop.faulty.len() as u64;
             crop.faulty.iter().flat_map(|(_, notes)| notes).for_each(|note| _ = reading.ledger.add(note.clone()));
         }
@@ -41,7 +41,13 @@ impl<'p> FileCheck<'_, 'p> {
             None => tables.unread(&findings),
         };
         findings.sort_by_place(|_| ());
-        Ok(Checked { input, findings, shares, ..Checked::default() })
+        Ok(Checked {
+            input,
+            findings,
+            skipped_once: tables::skipped_records(&shares, true),
+            shares,
+            ..Checked::default()
+        })
     }
 
     /// Judges the file. A field that fails rejects the record that its row is in, so such rows are made first.
@@ -49,11 +55,11 @@ impl<'p> FileCheck<'_, 'p> {
         &self,
         judge: &mut Judge<'p>,
         file: &XmlFile,
-    ) -> Result<(Reading, Option<Vec<Crop>>), Error> {
+    ) -> Result<(Reading, Option<Vec<Rows>>), Error> {
         let Some(tables) = self.tables.filter(|tables| tables.come_first()) else {
             return Ok((self.read(judge, file, &[])?, None));
         };
-        let crops = match tables.harvest(file, self.jobs, None) {
+        let crops = match tables.harvest_all(file, self.jobs) {
             Ok(crops) => crops,
             Err(failure) => return Ok((unreadable(failure, file)?, None)),
         };
@@ -65,8 +71,8 @@ impl<'p> FileCheck<'_, 'p> {
         Ok((reading, Some(crops)))
     }
 
-    fn faults_by_record(&self, file: &XmlFile, crops: &[Crop]) -> Vec<Note> {
-        let mut faulty = crops.iter().flat_map(|crop| &crop.faulty).peekable();
+    fn faults_by_record(&self, file: &XmlFile, crops: &[Rows]) -> Vec<Note> {
+        let mut faulty = crops.iter().flat_map(|(crop, _)| &crop.faulty).peekable();
         if faulty.peek().is_none() {
             return Vec::new();
         }
@@ -91,7 +97,7 @@ impl<'p> FileCheck<'_, 'p> {
         &self,
         tables: &Tables<'_>,
         file: &XmlFile,
-        crops: Option<Vec<Crop>>,
+        crops: Option<Vec<Rows>>,
         reading: &Reading,
         findings: &Findings,
     ) -> Result<Vec<Share>, Error> {
@@ -101,7 +107,7 @@ impl<'p> FileCheck<'_, 'p> {
             Some(crops) => crops,
             None if outcasts.is_empty() => return Ok(tables.unread(&Findings::default())),
             None => match tables.harvest(file, self.jobs, Some(&outcasts)) {
-                Ok(crops) => crops,
+                Ok(crops) => crops.into_iter().map(|crop| (crop, Default::default())).collect(),
                 Err(failure) => return unreadable(failure, file).map(|_| tables.unread(findings)),
             },
         };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::CheckPlan;
 use super::rejects::{self, Reject};
 use super::settle::Settlement;
-use super::tables::{Share, Tables};
+use super::tables::{self, Share, Tables};
 use crate::charset::CharsetError;
 use crate::error::Error;
 use crate::finding::Finding;
@@ -15,12 +15,12 @@ use crate::outcome::Input;
 use crate::pipeline::judge::{Interruption, Judge};
 use crate::pipeline::ledger::Ledger;
 use crate::pipeline::note::{Note, See};
-
+use crate::pipeline::once::SkipCounts;
 use crate::pipeline::session::Session;
 use crate::pipeline::transform::{Output, Transformed, transform};
 use crate::read::{self, Edit, Envelope, XmlFile};
 use crate::record::{NodeKind, Place, Tree, Wording};
-use crate::sink::XmlOutput;
+use crate::sink::{Role, XmlOutput};
 
 #[derive(Default)]
 pub(super) struct Checked {
@@ -31,6 +31,7 @@ pub(super) struct Checked {
     pub rejects: Vec<Reject>,
     /// One for each table of the plan.
     pub shares: Vec<Share>,
+    pub skipped_once: SkipCounts,
     /// The rules ran on it.
     pub is_judged: bool,
     /// The system could not read it, which is no verdict on its data.
@@ -89,8 +90,9 @@ impl<'p> FileCheck<'_, 'p> {
 
     fn try_check(&self, judge: &mut Judge<'p>, path: &Path) -> Result<Checked, Error> {
         let valid = self.plan.outputs.valid.as_ref().map(|valid| self.plan.path_for(valid, path)).transpose()?;
-        valid.iter().try_for_each(|valid| self.session.staging.ensure_no_input(valid))?;
-        valid.iter().for_each(|valid| self.session.staging.remove(valid));
+        if let Some((name, valid)) = self.plan.outputs.valid.as_ref().zip(valid.as_deref()) {
+            self.plan.declare(self.session, (name, valid), Role::Valid, [path])?;
+        }
         let file = match self.plan.opened.open(path)? {
             Ok(file) => file,
             Err(error @ CharsetError::BadByte { .. }) => {
@@ -126,24 +128,20 @@ impl<'p> FileCheck<'_, 'p> {
         }
         let rejected = rejected + reading.settlement.strays.len() as u64;
         let mut input = Input { file: name, passed: false, valid: valid_records, rejected, skipped: 0 };
-        input.passed = reading.ledger.fatal().is_empty() && self.plan.tolerance.allows(&input);
         let mut findings = self.findings(&file, &reading, &input.file)?;
         let rejects = match self.plan.outputs.rejects {
             Some(_) if rejected > 0 => rejects::gather(self.plan, self.jobs, &file, &reading, &findings)?,
             _ => Vec::new(),
         };
         let shares = self.tables.map(|tables| self.shares(tables, &file, crops, &reading, &findings)).transpose()?;
+        let shares = shares.unwrap_or_default();
+        let skipped_once = tables::skipped_records(&shares, self.plan.checks.record().is_some());
+        input.skipped = (skipped_once.sent + skipped_once.repeated) as u64;
+        input.valid -= input.skipped;
+        input.passed = reading.ledger.fatal().is_empty() && self.plan.tolerance.allows(&input);
         findings.sort_by_place(|_| ());
         let is_judged = reading.records > 0 && !reading.is_malformed;
-        Ok(Checked {
-            input,
-            findings,
-            remarks,
-            rejects,
-            shares: shares.unwrap_or_default(),
-            is_judged,
-            is_unread: false,
-        })
+        Ok(Checked { input, findings, remarks, rejects, shares, skipped_once, is_judged, is_unread: false })
     }
 
     fn write_valid(

@@ -8,6 +8,7 @@ mod file;
 mod findings;
 mod message;
 mod numbering;
+mod once;
 mod outcasts;
 mod parts;
 mod pieces;
@@ -19,13 +20,15 @@ mod tables;
 use std::path::{Path, PathBuf};
 
 use super::checks::Checks;
-use super::extract::{Columns, Opened, RowFormat};
+use super::extract::{Columns, Mapping, Opened, RowFormat};
 use super::judge::Judge;
+use super::once::{OnceKey, SkipCounts};
 use super::outputs::{OutputName, Outputs, RejectFormat, stem_of};
 use super::session::Session;
 use super::tolerance::Tolerance;
 use crate::error::Error;
 use crate::outcome::Outcome;
+use crate::sink::{Owner, Purpose, Role, ensure_name_for_xml};
 use crate::workers::with_queue;
 use crate::xslt::Stylesheet;
 use file::{Checked, FileCheck};
@@ -56,11 +59,29 @@ pub(crate) struct CheckPlan {
     /// On what was chosen for the user.
     pub remarks: Vec<String>,
     pub tolerance: Tolerance,
+    /// The key of `once`, and the table that gives it: a row for each record, and a field for each part.
+    pub once: Option<(OnceKey, Mapping)>,
 }
 
 impl CheckPlan {
     fn path_for(&self, name: &OutputName, input: &Path) -> Result<PathBuf, Error> {
         name.fill(&self.checks.params, Some(("file", &stem_of(input))), self.checks.now)
+    }
+
+    /// Says what the output at `path`, which these inputs share, is for.
+    fn declare<'a>(
+        &self,
+        session: &Session,
+        (name, path): (&OutputName, &Path),
+        role: Role,
+        inputs: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<(), Error> {
+        if name.database.is_some() || name.is_held() {
+            return Ok(());
+        }
+        let owner =
+            if name.text.contains("$file") { Owner::named_after(inputs) } else { Owner::new("").made_from(inputs) };
+        session.staging.declare(path, Purpose { role, owner })
     }
 
     /// There is nothing to judge, and only tables to write.
@@ -90,6 +111,9 @@ impl CheckPlan {
         self.outputs.rejects.iter().try_for_each(|name| name.reject_format(RejectFormat::Xml).map(drop))?;
         self.outputs.ensure_distinct()?;
         let Some(valid) = &self.outputs.valid else { return Ok(()) };
+        if self.column.is_none() {
+            ensure_name_for_xml(&valid.path(&valid.text.value))?;
+        }
         if self.files.len() > 1 && !valid.text.value.contains('{') {
             return Err(valid.mistake(format!(
                 "{} files cannot share one valid output; put {{$file}} in its name",
@@ -107,14 +131,18 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
         return column::check(plan, name, None, session, outcome).map(|()| Vec::new());
     }
     outcome.remarks.extend_from_slice(&plan.remarks);
+    if let Some((journal, (key, _))) = session.journal.as_ref().zip(plan.once.as_ref()) {
+        journal.ensure_key(&key.text())?;
+    }
     let tables = Tables::new(plan, session)?;
     session.expect(plan.files.iter().filter_map(|&(_, size)| size).sum());
     let mut checked = check_files(plan, session, tables.as_ref())?;
     if let Some(name) = &plan.outputs.rejects {
         let rejects = checked.iter().map(|file| (file, &file.rejects[..]));
-        rejects::write(plan, session, (name, RejectFormat::Xml), &Columns::named(Vec::new()), rejects)?;
+        rejects::write(plan, session, (name, RejectFormat::Xml, Role::Rejects), &Columns::named(Vec::new()), rejects)?;
     }
     tables.iter().try_for_each(|tables| tables.write(&mut checked, outcome))?;
+    outcome.remarks.extend(checked.iter().map(|file| file.skipped_once).sum::<SkipCounts>().remark());
     let has_records = checked.iter().any(|file| file.is_judged);
     let unread = checked.iter().filter(|file| file.is_unread).map(|file| file.input.file.clone()).collect();
     for file in checked {
@@ -128,7 +156,9 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
 
 fn check_files(plan: &CheckPlan, session: &Session, tables: Option<&Tables<'_>>) -> Result<Vec<Checked>, Error> {
     let one = |jobs| FileCheck { plan, session, jobs, tables };
-    let small_size = |index: usize| plan.files[index].1.filter(|&size| size < LARGE_BYTES && plan.files.len() > 1);
+    // With `once`, a file is held against the records of those before it.
+    let side_by_side = plan.files.len() > 1 && plan.once.is_none();
+    let small_size = |index: usize| plan.files[index].1.filter(|&size| size < LARGE_BYTES && side_by_side);
     let mut checked: Vec<Option<Checked>> = plan.files.iter().map(|_| None).collect();
     let mut judge = Judge::new(&plan.checks);
 

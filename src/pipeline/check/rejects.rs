@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::CheckPlan;
 use super::file::{Checked, Reading};
@@ -17,7 +17,7 @@ use crate::pipeline::outputs::{OutputName, RejectFormat};
 use crate::pipeline::session::Session;
 use crate::read::{self, Delivery, Indentation, Spot, XmlFile, start_of};
 use crate::record::{Layout, NodeId, Origin, Place, Tree};
-use crate::sink::{RejectRow, RejectTable, RejectsXml, standalone, write_reject_tables};
+use crate::sink::{RejectRow, RejectTable, RejectsXml, Role, RowsKind, standalone};
 use crate::workers::with_queue;
 
 #[derive(Default)]
@@ -48,6 +48,10 @@ impl Reject {
         let reasons = notes.iter().map(|note| (1, note.message(None))).collect();
         let bad_nodes = notes.iter().filter_map(|note| bad_node(note.origin, note.node_name())).collect();
         Self { offset, reasons, bad_nodes, ..Self::default() }
+    }
+
+    pub(super) fn skipped(row: Row<'_>, reason: &str) -> Self {
+        Self { offset: row.offset, reasons: vec![(1, reason.to_owned())], ..Self::default() }.with_row(row.packed)
     }
 
     /// For a file of which no record could be read.
@@ -153,7 +157,7 @@ pub(super) fn gather(
 pub(super) fn write<'a>(
     plan: &CheckPlan,
     session: &Session,
-    (name, format): (&OutputName, RejectFormat),
+    (name, format, role): (&OutputName, RejectFormat, Role),
     columns: &Columns,
     rejects: impl Iterator<Item = (&'a Checked, &'a [Reject])>,
 ) -> Result<(), Error> {
@@ -166,26 +170,20 @@ pub(super) fn write<'a>(
             .iter()
             .flat_map(|(file, rejects)| rejects.iter().map(|reject| (file.input.file.as_str(), reject)))
             .collect();
+        plan.declare(session, (name, &path), role, files.iter().map(|(file, _)| Path::new(&file.input.file)))?;
         // Without fields, a file that has no rows tells no columns.
-        if let Some(database) = name.database.as_ref().filter(|_| !rejects.is_empty() || !columns.header.is_empty()) {
-            session.staging.loads.rejects(database, &path, vec![as_table(&rejects, columns, files.len() > 1)])?;
+        if rejects.is_empty() && (name.database.is_none() || columns.header.is_empty()) {
             continue;
         }
-        if rejects.is_empty() {
-            session.staging.ensure_no_input(&path)?;
-            session.staging.remove(&path);
+        if format == RejectFormat::Xml && name.database.is_none() {
+            let mut file = session.staging.create(&path)?;
+            write_xml(&rejects, &mut file).map_err(Error::writing(&path))?;
+            file.finish()?;
             continue;
         }
-        let mut file = session.staging.create(&path)?;
-        match format {
-            RejectFormat::Xml => write_xml(&rejects, &mut file),
-            RejectFormat::Table(format) => {
-                let findings = files.iter().flat_map(|(file, _)| file.findings.iter());
-                write_reject_tables(format, vec![as_table(&rejects, columns, files.len() > 1)], findings, &mut file)
-            }
-        }
-        .map_err(Error::writing(&path))?;
-        file.finish()?;
+        let kind = if role == Role::Skipped { RowsKind::Skipped } else { RowsKind::RejectedRecords };
+        let table = RejectTable { kind, ..as_table(&rejects, columns, files.len() > 1) };
+        session.write_rows((name, &path), vec![table], files.iter().flat_map(|(file, _)| file.findings.iter()))?;
     }
     Ok(())
 }
@@ -215,5 +213,5 @@ fn as_table<'a>(rejects: &'a [(&str, &Reject)], columns: &'a Columns, names_file
         }
     });
     let header = columns.header.iter().map(String::as_str).chain(names_file.then_some("_file")).collect();
-    RejectTable { name: "rejects", header, dialect: None, feeds_back: false, rows: Box::new(rows) }
+    RejectTable { name: "rejects", header, dialect: None, kind: RowsKind::RejectedRecords, rows: Box::new(rows) }
 }

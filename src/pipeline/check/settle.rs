@@ -9,7 +9,9 @@ use crate::pipeline::keys::Keys;
 use crate::pipeline::ledger::Ledger;
 use crate::pipeline::note::{AFTER_REMOVAL, Note, NoteId};
 use crate::pipeline::order::Unexpected;
-use crate::pipeline::view::{Cascade, Changes, MOST_RESTATING_ROUNDS, RESTATE_ADVICE, View, group_of, record_of};
+use crate::pipeline::view::{
+    Cascade, Changes, GROUP_ADVICE, MOST_RESTATING_ROUNDS, RESTATE_ADVICE, View, group_of, record_of,
+};
 use crate::read::Envelope;
 use crate::record::{Fault, NodeId, NodeKind, Numbering, OutOfReach, Paths, Place};
 use crate::rules::Broken;
@@ -249,7 +251,31 @@ impl<'p> Round<'_, '_, 'p> {
         if !note.is_error() || self.drop_if_empty(group) {
             return None;
         }
+        if self.may_repeat(group) {
+            self.reject_group(group, note);
+            return None;
+        }
         note.append(&format!("; {RESTATE_ADVICE}"));
         Some(note)
+    }
+
+    /// Whether the document can do without the group, since other records lie beside it.
+    fn may_repeat(&self, group: NodeId) -> bool {
+        let base = self.paths.tree();
+        let has_twin = |node: NodeId| {
+            let mut siblings = base.parent(node).into_iter().flat_map(|parent| base.children(parent));
+            siblings.any(|other| other != node && base.shell(other).is_some() && base.name(other).is(base.name(node)))
+        };
+        base.ancestors(group).chain([group]).any(has_twin)
+    }
+
+    fn reject_group(&mut self, group: NodeId, mut note: Note) {
+        note.append(&format!("; {GROUP_ADVICE}"));
+        let Settler { ledger, settlement, .. } = self.settler;
+        if let Some(cause) = ledger.add(note)
+            && settlement.changes.removed.insert(group)
+        {
+            records_under(self.paths.tree(), group).for_each(|(_, record)| ledger.reject(record, cause));
+        }
     }
 }

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use hashbrown::{HashMap, HashSet};
 
 use super::CheckPlan;
 use super::file::{Checked, Reading};
+use super::once::{Skip, Sorted, Sorter};
 use super::outcasts::Outcasts;
 use super::rejects::{self, Reject};
 use crate::error::Error;
@@ -15,24 +18,37 @@ use crate::outcome::Outcome;
 use crate::pipeline::extract::{
     Columns, Crop, Destination, Failure, Leaves, Levels, Loop, Mapping, Reaper, Spool, no_match, rows,
 };
+use crate::pipeline::once::SkipCounts;
 use crate::pipeline::outputs::{OutputName, RejectFormat};
 use crate::pipeline::session::Session;
 use crate::read::{XmlFile, start_of};
-use crate::sink::{RowEncoder, TableFormat, TableWriter};
+use crate::sink::{Role, RowEncoder, TableFormat, TableWriter};
 use crate::wording::listed;
 
 /// A table, and where its rows go.
 pub(crate) struct TableEnd {
+    /// Its key under `tables`; empty for the check's own.
+    pub name: String,
     pub mapping: Mapping,
     pub valid: Option<OutputName>,
     pub rejects: Option<OutputName>,
+    pub skipped: Option<OutputName>,
 }
+
+/// The rows that one file gives one table, with what the journal says of them.
+pub(super) type Rows = (Crop, Sorted);
 
 /// The rows that one file gives one table, once they have their verdicts.
 #[derive(Default)]
 pub(super) struct Share {
     valid: Vec<Range<u64>>,
     rejects: Vec<Reject>,
+    /// Only if they are written.
+    skipped: Vec<Reject>,
+    /// By where it starts, each record that `once` skipped here, and whether it repeats one of this run.
+    skipped_once: HashMap<u64, bool>,
+    /// Where the records start that go out now.
+    sent: HashSet<u64>,
     /// By field: some row has a value for it.
     is_filled: Vec<bool>,
     has_matches: bool,
@@ -63,9 +79,10 @@ impl<'p> Tables<'p> {
         };
         let table = |end: &'p TableEnd| {
             let destination = end.valid.as_ref().map(|name| Destination::of(name, plan.row_format)).transpose()?;
-            let header = end.mapping.header().filter(|_| plan.only_extracts());
+            let header = end.mapping.header().filter(|_| plan.only_extracts() && plan.once.is_none());
             let encoding = destination.zip(header).and_then(|(destination, header)| destination.encoder(&header));
             let reject_format = end.rejects.as_ref().map(OutputName::reject_table_format).transpose()?;
+            end.skipped.as_ref().map(OutputName::reject_table_format).transpose()?;
             Ok(Table { end, destination, encoding, reject_format })
         };
         let tables = plan.tables.iter().map(table).collect::<Result<_, Error>>()?;
@@ -94,6 +111,47 @@ impl<'p> Tables<'p> {
         Reaper { loops: &loops, spool: &self.spool, jobs, advance: &advance }.harvest(file)
     }
 
+    /// Makes all rows, and holds them against the journal if there is one.
+    pub(super) fn harvest_all(&self, file: &XmlFile, jobs: usize) -> Result<Vec<Rows>, Failure> {
+        let mut crops = self.harvest(file, jobs, None)?;
+        let mut sorted = match self.session.journal.as_ref().zip(self.plan.once.as_ref()) {
+            Some((journal, (_, key))) => {
+                Sorter { plan: self.plan, key, journal, spool: &self.spool, file }.sort(&mut crops, jobs)?
+            }
+            None => Vec::new(),
+        };
+        sorted.resize_with(crops.len(), Sorted::default);
+        Ok(crops.into_iter().zip(sorted).collect())
+    }
+
+    /// The rows that `when` leaves out. They are made only if they are to be written.
+    fn filtered_rows(&self, end: &TableEnd, file: &XmlFile, crop: &Crop) -> Result<Vec<Reject>, Error> {
+        let Some((mapping, reason)) = end.mapping.inverse(&super::stem_of(&file.path))? else { return Ok(Vec::new()) };
+        let loops = [Loop { mapping: &mapping, encoder: None, only: None }];
+        let reaper = Reaper { loops: &loops, spool: &self.spool, jobs: self.session.jobs, advance: &|_| {} };
+        let left_out = match reaper.harvest(file) {
+            Ok(mut crops) => crops.remove(0),
+            Err(Failure::Error(error)) => return Err(error),
+            Err(_) => {
+                return Err(Error::Usage(format!(
+                    "the rows that when leaves out of {} cannot be made",
+                    file.path.display()
+                )));
+            }
+        };
+        let mut skipped = Vec::new();
+        self.spool.read(&left_out.extents, |bytes| {
+            skipped.extend(rows(bytes).map(|row| Reject::skipped(row, &reason)));
+            Ok(())
+        })?;
+        // A row on which `when` itself fails is a reject.
+        let rejected: HashSet<u64> =
+            crop.faulty.iter().flat_map(|(packed, _)| rows(packed)).map(|row| row.offset).collect();
+        let faulty = left_out.faulty.iter().flat_map(|(packed, _)| rows(packed));
+        skipped.extend(faulty.filter(|row| !rejected.contains(&row.offset)).map(|row| Reject::skipped(row, &reason)));
+        Ok(skipped)
+    }
+
     /// For a file that gave no rows. Its findings stand for them among the rejects.
     pub(super) fn unread(&self, findings: &Findings) -> Vec<Share> {
         let share = |_| Share { rejects: Reject::unread(findings), ..Share::default() };
@@ -104,27 +162,33 @@ impl<'p> Tables<'p> {
     pub(super) fn route(
         &self,
         file: &XmlFile,
-        crops: Vec<Crop>,
+        crops: Vec<Rows>,
         (reading, outcasts): (&Reading, &Outcasts),
         findings: &Findings,
     ) -> Result<Vec<Share>, Error> {
         let mut shares = Vec::new();
-        for (Table { end, .. }, crop) in self.tables.iter().zip(crops) {
+        for (Table { end, .. }, (crop, sorted)) in self.tables.iter().zip(crops) {
             let has_matches = crop.matched() > 0;
             let needs_hint = !has_matches && !end.mapping.is_of_check() && self.plan.files[0].0 == file.path;
             let hint = needs_hint.then(|| no_match(end.mapping.record_text(), file)).transpose()?;
-            let (mut valid, mut rejects) = (crop.extents, Vec::new());
+            let wants_filtered = end.skipped.is_some() && crop.skipped > 0;
+            let mut skipped = if wants_filtered { self.filtered_rows(end, file, &crop)? } else { Vec::new() };
+            let (mut valid, mut rejects, mut skipped_once) = (crop.extents, Vec::new(), HashMap::new());
             let mut reject = |reject: &dyn Fn() -> Reject| rejects.extend(end.rejects.is_some().then(reject));
-            if !outcasts.is_empty() {
+            if !outcasts.is_empty() || !sorted.skipped.is_empty() {
                 let mut accepted = Vec::new();
                 self.spool.read(&std::mem::take(&mut valid), |bytes| {
                     accepted.clear();
                     for row in rows(bytes) {
-                        match outcasts.reasons_at(row.offset) {
-                            Some(reasons) => {
+                        match (outcasts.reasons_at(row.offset), sorted.skipped.get(&row.offset)) {
+                            (Some(reasons), _) => {
                                 reject(&|| Reject::new(row.offset, reasons, reading, findings).with_row(row.packed))
                             }
-                            None => accepted.extend_from_slice(row.packed),
+                            (None, Some(Skip { record, is_repeat, reason })) => {
+                                skipped_once.extend(record.map(|record| (record, *is_repeat)));
+                                skipped.extend(end.skipped.is_some().then(|| Reject::skipped(row, reason)));
+                            }
+                            (None, None) => accepted.extend_from_slice(row.packed),
                         }
                     }
                     valid.extend(self.spool.add(&accepted)?);
@@ -152,7 +216,23 @@ impl<'p> Tables<'p> {
             if reading.settlement.is_blocked {
                 valid.clear();
             }
-            shares.push(Share { valid, rejects, is_filled: crop.is_filled, has_matches, hint });
+            rejects::locate(file, &mut skipped)?;
+            let goes_out =
+                |(start, _): &(u64, _)| !reading.settlement.is_blocked && outcasts.reasons_at(*start).is_none();
+            let (sent, entries): (HashSet<u64>, Vec<_>) = sorted.new.into_iter().filter(goes_out).unzip();
+            if let Some((journal, name)) = self.session.journal.as_ref().zip(end.valid.as_ref()) {
+                journal.add(&self.plan.path_for(name, &file.path)?, &end.name, entries);
+            }
+            shares.push(Share {
+                valid,
+                rejects,
+                skipped,
+                skipped_once,
+                sent,
+                is_filled: crop.is_filled,
+                has_matches,
+                hint,
+            });
         }
         Ok(shares)
     }
@@ -179,7 +259,18 @@ impl<'p> Tables<'p> {
             self.write_valid(table, &columns, checked.iter().map(|file| file.input.passed).zip(shares))?;
             if let (Some(name), Some(format)) = (&table.end.rejects, table.reject_format) {
                 let rejects = checked.iter().map(|file| (file, &file.shares[position].rejects[..]));
-                rejects::write(self.plan, self.session, (name, RejectFormat::Table(format)), &columns, rejects)?;
+                rejects::write(
+                    self.plan,
+                    self.session,
+                    (name, RejectFormat::Table(format), Role::Rejects),
+                    &columns,
+                    rejects,
+                )?;
+            }
+            if let Some(name) = &table.end.skipped {
+                let skipped = checked.iter().map(|file| (file, &file.shares[position].skipped[..]));
+                let format = RejectFormat::Table(name.reject_table_format()?);
+                rejects::write(self.plan, self.session, (name, format, Role::Skipped), &columns, skipped)?;
             }
         }
         Ok(())
@@ -195,7 +286,7 @@ impl<'p> Tables<'p> {
                 leaves.add(rows(bytes));
                 Ok(())
             })?;
-            leaves.add(share.rejects.iter().map(Reject::row));
+            leaves.add(share.rejects.iter().chain(&share.skipped).map(Reject::row));
         }
         Ok(leaves.into_columns())
     }
@@ -209,17 +300,20 @@ impl<'p> Tables<'p> {
     ) -> Result<(), Error> {
         let (Some(name), Some(destination)) = (&table.end.valid, table.destination) else { return Ok(()) };
         let staging = &self.session.staging;
-        let mut outputs: BTreeMap<PathBuf, (bool, Vec<&Range<u64>>)> = BTreeMap::new();
+        let mut outputs: BTreeMap<PathBuf, (bool, Vec<&Range<u64>>, Vec<&Path>)> = BTreeMap::new();
         for ((passed, share), (file, _)) in shares.zip(&self.plan.files) {
-            let (any_passed, extents) = outputs.entry(self.plan.path_for(name, file)?).or_default();
+            let (any_passed, extents, inputs) = outputs.entry(self.plan.path_for(name, file)?).or_default();
             *any_passed |= passed;
             extents.extend(&share.valid);
+            inputs.push(file);
         }
-        for (path, (any_passed, extents)) in outputs {
-            // A header alone would look like a sound result.
-            if columns.header.is_empty() || extents.is_empty() && !any_passed {
-                staging.remove(&path);
-            } else if let Some((format, _)) = table.encoding {
+        for (path, (any_passed, extents, inputs)) in outputs {
+            self.plan.declare(self.session, (name, &path), Role::Valid, inputs)?;
+            // A header alone would look like a sound result, or with `once` like something new.
+            if columns.header.is_empty() || extents.is_empty() && (!any_passed || self.plan.once.is_some()) {
+                continue;
+            }
+            if let Some((format, _)) = table.encoding {
                 let mut writer = TableWriter::new(staging.create(&path)?, format, &columns.header)?;
                 self.spool.read(extents, |bytes| writer.append(bytes))?;
                 writer.finish()?;
@@ -235,6 +329,18 @@ impl<'p> Tables<'p> {
         }
         Ok(())
     }
+}
+
+/// The records of one file of which `once` skipped rows, and none goes out. Unless it `has_records`, the file is one.
+pub(super) fn skipped_records(shares: &[Share], has_records: bool) -> SkipCounts {
+    let mut skipped: HashMap<u64, bool> = shares.iter().flat_map(|share| share.skipped_once.clone()).collect();
+    skipped.retain(|record, _| !shares.iter().any(|share| share.sent.contains(record)));
+    if !has_records {
+        let is_skipped = !skipped.is_empty() && shares.iter().all(|share| share.sent.is_empty());
+        return SkipCounts { sent: usize::from(is_skipped), repeated: 0 };
+    }
+    let repeated = skipped.values().filter(|&&is_repeat| is_repeat).count();
+    SkipCounts { sent: skipped.len() - repeated, repeated }
 }
 
 fn remarks(end: &TableEnd, columns: &Columns, shares: &[&Share]) -> impl Iterator<Item = String> + use<> {

@@ -137,7 +137,25 @@ impl Mapping {
         Ok(if reads_file { Cow::Owned(self.clone().with_file(stem)?) } else { Cow::Borrowed(self) })
     }
 
-    pub(in crate::pipeline) fn record_text(&self) -> &str {
+    /// For the key of `once`: its rows are the outermost elements at its record path.
+    pub(crate) fn of_outermost(spec: MappingSpec) -> Result<Self, Error> {
+        Ok(Self { is_of_check: true, ..Self::new(spec)? })
+    }
+
+    /// The mapping of the rows that `when` leaves out of the file `stem`, and the reason to give for them.
+    pub(in crate::pipeline) fn inverse(&self, stem: &str) -> Result<Option<(Self, String)>, Error> {
+        let Some(Located { value: when, line }) = &self.spec.when else { return Ok(None) };
+        let mut inverse = self.clone();
+        inverse.spec.when = Some(Located { value: format!("not(({when}))"), line: *line });
+        Ok(Some((inverse.with_file(stem)?, format!("when=\"{}\" leaves it out", when.trim()))))
+    }
+
+    /// The expression of the field that has this name.
+    pub(crate) fn field(&self, name: &str) -> Option<&Located<String>> {
+        self.spec.fields.iter().find(|(own, _)| own == name).map(|(_, text)| text)
+    }
+
+    pub(crate) fn record_text(&self) -> &str {
         self.record.as_ref().map_or("/*", Pattern::text)
     }
 

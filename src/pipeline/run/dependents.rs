@@ -12,7 +12,7 @@ impl Run<'_> {
         let rejected_before = ledger.rejected();
         loop {
             self.reject_entangled(ledger);
-            if !self.reject_lapsed(ledger) {
+            if !self.reject_lapsed(ledger) && !self.reject_wholes(ledger) {
                 return ledger.rejected() > rejected_before;
             }
         }
@@ -28,6 +28,17 @@ impl Run<'_> {
                 ledger.add(Note::error("source", origin, Wording::Whole(lapse.complaint + AFTER_REMOVAL)))
             {
                 lapse.records.into_iter().for_each(|record| ledger.reject(record, cause));
+            }
+        }
+        ledger.rejected() > rejected_before
+    }
+
+    /// An element that was named as the record, and is no loop, is rejected with all that it holds. Whether any was.
+    fn reject_wholes(self, ledger: &mut Ledger) -> bool {
+        let rejected_before = ledger.rejected();
+        for records in self.generator.wholes() {
+            if let Some(cause) = records.iter().find_map(|&record| ledger.cause(record)) {
+                records.iter().for_each(|&record| ledger.reject(record, cause));
             }
         }
         ledger.rejected() > rejected_before

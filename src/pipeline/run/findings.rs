@@ -20,8 +20,8 @@ struct CellPlacer<'a> {
     generator: &'a Generator<'a>,
     ledger: &'a Ledger,
     existing: &'a Places,
-    /// By source.
-    files: &'a [String],
+    /// By source, then by file.
+    files: &'a [Vec<String>],
     headers: &'a [Arc<[String]>],
 }
 
@@ -32,8 +32,11 @@ impl Run<'_> {
             return Ok(Findings::default());
         }
         let tables = self.generator.sources.iter().map(|(_, source)| &source.table);
-        let (files, headers): (Vec<_>, Vec<_>) =
-            tables.map(|table| (table.file().display().to_string(), Arc::from(table.headers()))).unzip();
+        let (files, headers): (Vec<_>, Vec<_>) = tables
+            .map(|table| {
+                (table.files().iter().map(|(file, _)| file.display().to_string()).collect(), Arc::from(table.headers()))
+            })
+            .unzip();
         let placer = CellPlacer { generator: self.generator, ledger, existing, files: &files, headers: &headers };
         ledger.findings(self.session.jobs, self.session.excerpts, || placer)
     }
@@ -45,7 +48,8 @@ impl CellPlacer<'_> {
         let template = || self.generator.template_file().display().to_string();
         self.existing.line_of(origin).unwrap_or_else(|| match (row_of(origin), origin.place()) {
             (Some(row), _) => {
-                (self.files[row.source.index()].clone(), Some(self.generator.sources[row.source].table.line(row.row)))
+                let table = &self.generator.sources[row.source].table;
+                (self.files[row.source.index()][table.file_index(row.row)].clone(), Some(table.line(row.row)))
             }
             (None, Place::TemplateLine(line)) => (template(), Some(u64::from(line))),
             (None, _) => (template(), None),
@@ -104,7 +108,7 @@ impl Placer for CellPlacer<'_> {
         let Some(row) = row_of(origin) else { return Ok(()) };
         let table = &self.generator.sources[row.source].table;
         if has_excerpt {
-            let at_fault = finding.column.map(|number| table.position_of(number));
+            let at_fault = finding.column.map(|number| table.position_of(row.row, number));
             let excerpt = excerpts::row(table, &self.headers[row.source.index()], row.row, at_fault);
             finding.excerpt = Some(Box::new(Excerpt::Row(excerpt)));
         }

@@ -1,6 +1,8 @@
 //! Runs one plan on many small tables. Lookups are read once; they are made ready, and the template is compiled, once for
 //! each set of columns.
 
+use std::path::Path;
+
 use hashbrown::HashMap;
 
 use super::{RunPlan, compile, run_with};
@@ -36,6 +38,12 @@ impl<'x> Generators<'x> {
         // A message that the template filters out is skipped.
         plan.tolerance.allow_empty = true;
         plan.sources[streamed].selection = None;
+        if let Some(source) = plan.sources.iter().find(|source| !source.more_files.is_empty()) {
+            return Err(Error::Usage(format!(
+                "beside messages, a source has one file; name one for {}",
+                source.name.value
+            )));
+        }
         let file = plan.sources[streamed].file.clone();
         let without_rows = |columns: &[String]| {
             TableBuilder::new(&file, 1, [columns, &[String::new()]].concat()).map(TableBuilder::finish_as_is)
@@ -73,11 +81,13 @@ impl<'x> Generators<'x> {
             let position = |source: &SourceSettings| plan.sources.iter().position(|other| other.name == source.name);
             let given = |source: &SourceSettings| (position(source) == Some(*streamed)).then(|| Ok(table.clone()));
             if tables.is_empty() {
-                let read_other = &|source: &SourceSettings| given(source).or_else(|| (recipe.read_other)(source));
+                let read_other =
+                    &|source: &SourceSettings, file: &Path| given(source).or_else(|| (recipe.read_other)(source, file));
                 *tables = generate::read_tables(&Recipe { read_other, ..*recipe })?;
             }
-            let read_other =
-                &|source: &SourceSettings| given(source).or_else(|| Some(Ok(tables[position(source)?].clone())));
+            let read_other = &|source: &SourceSettings, _: &Path| {
+                given(source).or_else(|| Some(Ok(tables[position(source)?].clone())))
+            };
             let recipe = Recipe { read_other, ..*recipe };
             match by_columns.remove(&columns) {
                 Some(generator) => generator.with_new_rows(&recipe),

@@ -1,20 +1,24 @@
 //! `run`: rows in, each record generated and judged, and the accepted ones written inside envelopes that fit them.
 
+mod accounts;
 mod append;
 mod dependents;
 mod findings;
 mod frame;
 mod generators;
+mod names;
 mod notes;
+mod once;
 mod record_keys;
 mod records;
 mod rejects;
 mod settle;
+mod skipped;
 mod spool;
 mod valid;
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use hashbrown::HashMap;
@@ -25,18 +29,17 @@ use super::extract::{MappingSpec, read_source};
 use super::judge::{Interruption, Judge, Reach};
 use super::ledger::Ledger;
 use super::note::NoteId;
+use super::once::OnceKey;
 use super::outputs::Outputs;
 use super::rivals::{Rivalry, until_fair};
-use super::session::Session;
+use super::session::{Session, WITHHELD};
 use super::tolerance::Tolerance;
 use super::view::{Cascade, RECORD_NODES};
 use crate::charset::Charset;
 use crate::database;
 use crate::error::Error;
-use crate::finding::Finding;
-use crate::findings::Findings;
-use crate::generate::{Builder, Fate, Generator, Part, Recipe, RowFates, SourceSettings, TemplateSource, row_of};
-use crate::outcome::{Input, Outcome};
+use crate::generate::{Builder, Generator, Part, Recipe, SourceSettings, TemplateSource};
+use crate::outcome::Outcome;
 use crate::record::Tree;
 use crate::workers;
 use crate::xsd::Schemas;
@@ -60,6 +63,11 @@ pub(crate) struct RunPlan {
     pub pass_through: Vec<Located<String>>,
     /// The records are added to the valid output that is there.
     pub append: bool,
+    pub once: Option<OnceKey>,
+    /// The start of the `_run` whose rejects are fed back.
+    pub picked_run: Option<String>,
+    /// The options name the record, and not the flow or its rules.
+    pub record_is_given: bool,
     pub indent: bool,
     pub encoding: Charset,
 }
@@ -119,12 +127,12 @@ fn run_with<'x>(
     let (names, selections): (Vec<_>, Vec<_>) = selected.unzip();
     let selected: HashMap<_, _> = names.into_iter().zip(database::read_all(&selections, &checks.params)?).collect();
     let selected = Mutex::new(selected);
-    let read_other = |source: &SourceSettings| {
+    let read_other = |source: &SourceSettings, file: &Path| {
         if let Some(table) = selected.lock().unwrap_or_else(PoisonError::into_inner).remove(&source.name.value) {
             return Some(Ok(table));
         }
         let (_, mapping) = plan.mappings.iter().find(|(name, _)| *name == source.name.value)?;
-        Some(read_source(&source.file, mapping, session.jobs, plan.tolerance.allow_empty))
+        Some(read_source(file, mapping, session.jobs, plan.tolerance.allow_empty))
     };
     let existing = append::claim(plan, session)?;
     let recipe = Recipe {
@@ -135,6 +143,9 @@ fn run_with<'x>(
         params: &checks.params,
         now: checks.now,
         record: checks.record(),
+        record_is_given: plan.record_is_given,
+        once: plan.once.as_ref().map_or(&[], |key| &key.0),
+        picked_run: plan.picked_run.as_deref(),
         file_name: outputs.valid.as_ref().map(|valid| &valid.text),
         pass_through: &plan.pass_through,
         encoding: existing.as_ref().map_or(plan.encoding, |file| file.charset),
@@ -142,30 +153,58 @@ fn run_with<'x>(
         jobs: session.jobs,
     };
     let mut generator = make(&recipe)?;
+    let had_records = !generator.all_records().is_empty();
+    if generator.is_retry() {
+        session.staging.note_retry();
+        generator.confine_retry(&plan.sources, plan.once.is_some())?;
+    }
+    let sent = match session.journal.as_ref().zip(plan.once.as_ref()) {
+        Some((journal, key)) => once::skip_sent(&mut generator, (journal, &key.text()), outputs.skipped.is_some())?,
+        None => once::Skipped::default(),
+    };
     let run = Run { plan, session, generator: &generator };
     outputs.ensure_distinct()?;
     run.ensure_valid_name()?;
-    let reject_paths = run.reject_paths()?;
+    let (reject_files, skipped_files) = (run.reject_files()?, run.skipped_files()?);
 
-    outcome.remarks.extend(generator.sources.remarks.iter().cloned());
+    outcome.remarks.extend(generator.sources.remarks.iter().cloned().chain(sent.counts.remark()));
+    let mut on_valid = Vec::new();
     let mut settled = match plan.append.then(|| generator.shape()).transpose()?.zip(existing.as_ref()) {
-        Some((shape, file)) => run.append(file, &shape, &mut outcome.remarks)?,
+        Some((shape, file)) => run.append(file, &shape, &mut on_valid)?,
         None => settle_in_order(plan, session, &mut generator)?,
     };
     outcome.remarks.extend(generator.remark_on_totals(|record| settled.ledger.accepts(record)));
     let (run, is_written) = (Run { plan, session, generator: &generator }, existing.is_some());
     run.name_records(&mut settled);
     let write_valid = || if is_written { Ok(Vec::new()) } else { run.write_valid(&settled) };
+    let has_sound_records = settled.ledger.rejected() < generator.all_records().len();
+    let is_blocked = has_sound_records && !is_written && settled.files.is_empty();
     let (remarks, accounts) = workers::both(run.writing_jobs(), write_valid, || {
         let fates = generator.fates(|record| settled.ledger.accepts(record));
+        let accounts = run.accounts(&settled.ledger, &fates, had_records);
+        let is_withheld = |valid| !accounts.passed() && has_sound_records && (is_blocked || session.withholds(valid));
+        let is_withheld = outputs.valid.as_ref().is_some_and(is_withheld);
         let places = append::Places::new(existing.as_ref(), &settled.ledger)?;
         let findings = run.findings(&settled.ledger, &places)?;
-        run.write_rejects(&reject_paths, &settled, &fates, &findings).map(|()| (fates, findings))
+        if let Some(files) = &reject_files {
+            run.write_rejects(files, &settled, (&fates, &findings), is_withheld)?;
+        }
+        if let Some(files) = &skipped_files {
+            run.write_skipped(files, &fates, &sent.rows)?;
+        }
+        Ok((accounts, findings, is_withheld))
     });
-    settled.spool.take().into_iter().for_each(Spool::discard);
-    outcome.remarks.extend(remarks?);
-    let (fates, findings) = accounts?;
-    run.sum_up(&settled.ledger, &fates, findings, outcome);
+    if let Some(spool) = settled.spool.take() {
+        spool.discard();
+    }
+    on_valid.extend(remarks?);
+    let (accounts, findings, is_withheld) = accounts?;
+    if !is_withheld {
+        outcome.remarks.append(&mut on_valid);
+    } else if is_blocked {
+        outcome.remarks.push(WITHHELD.to_owned());
+    }
+    run.sum_up(&settled.ledger, accounts, findings, outcome);
     Ok(generator)
 }
 
@@ -296,40 +335,5 @@ impl<'p> Run<'p> {
             let kept = self.generator.cut(&part.records, waiting.clone().filter(|&record| counts(record)), split.get());
             waiting.start = part.records.drain(kept..).next().unwrap_or(waiting.start);
         }
-    }
-
-    fn sum_up(self, ledger: &Ledger, fates: &[RowFates], mut findings: Findings, outcome: &mut Outcome) {
-        let (generator, tolerance) = (self.generator, self.plan.tolerance);
-        let source_of = |id| row_of(ledger.stub(id).origin).map(|row| row.source);
-        let is_empty = generator.all_records().is_empty() && !tolerance.allow_empty;
-        for ((id, source), fates) in generator.sources.iter().zip(fates) {
-            let (valid, rejected) = fates.unskipped().fold((0, 0), |(valid, rejected), (_, fate)| match fate {
-                Fate::Valid => (valid + 1, rejected),
-                _ => (valid, rejected + 1),
-            });
-            let (file, skipped) =
-                (source.table.file().display().to_string(), u64::from(source.len()) - valid - rejected);
-            let mut input = Input { file, passed: false, valid, skipped, rejected };
-            let has_fatal = ledger.fatal().iter().any(|&note| source_of(note).is_none_or(|source| source == id));
-            let lacks_records = is_empty && generator.record_source() == Some(id);
-            if lacks_records {
-                let problem = if source.len() == 0 { "there are no rows" } else { "none of the rows gives a record" };
-                let message = format!("{problem}; if that is in order, say so with allow-empty");
-                outcome.packed.push(&Finding {
-                    rule: "source".to_owned(),
-                    file: input.file.clone(),
-                    message,
-                    ..Finding::default()
-                });
-            }
-            input.passed = tolerance.allows(&input) && !has_fatal && !lacks_records;
-            outcome.inputs.push(input);
-        }
-        findings.sort_by_place(|index| source_of(NoteId::new(index)));
-        outcome.packed.append(findings);
-        outcome
-            .packed
-            .extend(self.plan.checks.idle_rules().into_iter().filter(|_| !generator.all_records().is_empty()));
-        outcome.well_formed_only |= self.plan.checks.is_well_formed_only();
     }
 }

@@ -1,11 +1,12 @@
 //! Notes on generated XML that no check makes: faulty rows, and what could not be built.
 
-use crate::generate::{Flaw, FlawKind, Generator, Omission};
+use crate::generate::{Flaw, FlawKind, Generator, Omission, Refusal};
 use crate::pipeline::ledger::Ledger;
 use crate::pipeline::note::{Note, NoteId, clipped};
+use crate::pipeline::once;
 use crate::record::{NodeId, Paths, Wording};
 
-/// Notes each row fault, and rejects the records that it touches. Returns the notes in the order of the faults.
+/// Notes each row fault, and rejects the records that it touches and those that `once` refuses. Returns the notes in the order of the faults.
 pub(super) fn reject_faulty_rows(generator: &Generator<'_>, ledger: &mut Ledger) -> Vec<NoteId> {
     let faults = generator.sources.faults().iter();
     let notes = faults.map(|fault| Note {
@@ -16,6 +17,11 @@ pub(super) fn reject_faulty_rows(generator: &Generator<'_>, ledger: &mut Ledger)
     for record in generator.all_records().filter(|_| !notes.is_empty()) {
         if let Some(&fault) = generator.faults_of_record(record).first() {
             ledger.reject(record, notes[fault]);
+        }
+    }
+    for (record, keyed) in (0..).zip(&generator.keyed) {
+        if let Some(Err(Refusal { origin, wording })) = keyed {
+            ledger.add(Note { record: Some(record), ..Note::error(once::RULE, *origin, wording.clone()) });
         }
     }
     notes

@@ -24,7 +24,7 @@ struct Namer<'p> {
 impl Run<'_> {
     pub(super) fn name_records(self, Settled { ledger, row_notes, .. }: &mut Settled) {
         let unnamed = ledger.stubs().filter(|&(id, note)| {
-            (matches!(note.rule(), "source" | "join") || matches!(note.origin.place(), Place::Row(_)))
+            (matches!(note.rule(), "source" | "join" | "once") || matches!(note.origin.place(), Place::Row(_)))
                 && ledger.note(id).key.is_none()
         });
         let unnamed: Vec<NoteId> = unnamed.map(|(id, _)| id).collect();

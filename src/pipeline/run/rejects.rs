@@ -10,23 +10,25 @@ use smallvec::SmallVec;
 use super::{Run, Settled};
 use crate::error::Error;
 use crate::findings::{Findings, Reason};
-use crate::generate::{Builder, ByRow, Fate, JoinKind, RowFates, Seat, Why, row_of};
+use crate::generate::{Builder, ByRow, Fate, JoinKind, RowFates, Seat, Source, Why, row_of};
 use crate::grouped::Grouped;
 use crate::libxml::Heap;
 use crate::pipeline::note::NoteId;
-use crate::pipeline::outputs::RejectFormat;
+use crate::pipeline::outputs::{OutputName, RejectFormat};
 use crate::record::{Layout, Name, NodeKind, Origin, Place, RowId, SourceId, Tree, is_forbidden};
-use crate::sink::{RejectRow, RejectTable, RejectsXml, TableFormat, standalone, write_reject_tables};
-use crate::source::CellKind;
+use crate::sink::{Purpose, RejectRow, RejectTable, RejectsXml, Role, RowsKind, TableFormat, standalone};
 use crate::source::feedback::squared;
+use crate::source::{CellKind, NOTHING_WRITTEN};
 use crate::workers;
 
 /// A row names all its own faults, and this many from the other rows of its record.
 const MOST_OTHER_REASONS: usize = 3;
 
-pub(super) struct RejectPaths {
+/// Where the rejected or the skipped rows of each source go.
+pub(super) struct RowFiles {
+    pub name: OutputName,
     format: RejectFormat,
-    sources: BTreeMap<PathBuf, Vec<SourceId>>,
+    pub sources: BTreeMap<PathBuf, Vec<SourceId>>,
 }
 
 struct Reasons<'a> {
@@ -36,12 +38,23 @@ struct Reasons<'a> {
     findings: &'a Findings,
     of_record: Grouped<NoteId>,
     in_row: ByRow<NoteId>,
+    /// The sound rows are in no output either.
+    is_withheld: bool,
 }
 
 impl Run<'_> {
-    pub(super) fn reject_paths(self) -> Result<Option<RejectPaths>, Error> {
+    pub(super) fn reject_files(self) -> Result<Option<RowFiles>, Error> {
         let Some(name) = &self.plan.outputs.rejects else { return Ok(None) };
-        let (format, checks) = (name.reject_format(RejectFormat::Table(TableFormat::Csv))?, &self.plan.checks);
+        self.row_files(name, name.reject_format(RejectFormat::Table(TableFormat::Csv))?, Role::Rejects).map(Some)
+    }
+
+    pub(super) fn skipped_files(self) -> Result<Option<RowFiles>, Error> {
+        let Some(name) = &self.plan.outputs.skipped else { return Ok(None) };
+        self.row_files(name, RejectFormat::Table(name.reject_table_format()?), Role::Skipped).map(Some)
+    }
+
+    fn row_files(self, name: &OutputName, format: RejectFormat, role: Role) -> Result<RowFiles, Error> {
+        let checks = &self.plan.checks;
         let mut sources: BTreeMap<PathBuf, Vec<SourceId>> = BTreeMap::new();
         for (id, source) in self.generator.sources.iter() {
             sources.entry(name.fill(&checks.params, Some(("source", &source.name)), checks.now)?).or_default().push(id);
@@ -59,53 +72,58 @@ impl Run<'_> {
             };
             sources = ids.iter().map(own_path).collect();
         }
-        sources.keys().try_for_each(|path| self.session.staging.ensure_no_input(path))?;
-        Ok(Some(RejectPaths { format, sources }))
+        if name.database.is_none() && !name.is_held() {
+            let purpose = Purpose { role, owner: self.owner() };
+            sources.keys().try_for_each(|path| self.session.staging.declare(path, purpose))?;
+        }
+        Ok(RowFiles { name: name.clone(), format, sources })
     }
 
     pub(super) fn write_rejects(
         self,
-        paths: &Option<RejectPaths>,
+        files: &RowFiles,
         settled: &Settled,
-        fates: &[RowFates],
-        findings: &Findings,
+        (fates, findings): (&[RowFates], &Findings),
+        is_withheld: bool,
     ) -> Result<(), Error> {
-        let Some(RejectPaths { format, sources }) = paths else { return Ok(()) };
-        let reasons = Reasons::new(self, settled, fates, findings);
-        let write = |(path, sources): (&PathBuf, &Vec<SourceId>)| self.write_one(path, *format, sources, &reasons);
-        workers::map(workers::jobs_for(findings.len(), self.writing_jobs()), sources, write).into_iter().collect()
+        let reasons = Reasons { is_withheld, ..Reasons::new(self, settled, fates, findings) };
+        let write = |(path, sources): (&PathBuf, &Vec<SourceId>)| self.write_one(files, path, sources, &reasons);
+        workers::map(workers::jobs_for(findings.len(), self.writing_jobs()), &files.sources, write)
+            .into_iter()
+            .collect()
     }
 
     fn write_one(
         self,
+        &RowFiles { ref name, format, .. }: &RowFiles,
         path: &Path,
-        format: RejectFormat,
         sources: &[SourceId],
         reasons: &Reasons<'_>,
     ) -> Result<(), Error> {
-        if let Some(database) = self.plan.outputs.rejects.as_ref().and_then(|name| name.database.as_ref()) {
-            let tables = sources.iter().map(|&source| reasons.table(source));
-            return self.session.staging.loads.rejects(database, path, tables.collect());
-        }
-        let has_rows = |&source: &SourceId| reasons.rejected(source).next().is_some();
-        if !sources.iter().any(has_rows) {
-            self.session.staging.remove(path);
+        let has_rows = |source: SourceId| reasons.rejected(source).next().is_some();
+        let has_any = sources.iter().any(|&source| has_rows(source));
+        // A table without rows lets all the sources of a record be fed back together.
+        let is_wanted = |&source: &SourceId| match format {
+            _ if name.database.is_some() || has_rows(source) => true,
+            RejectFormat::Xml => false,
+            RejectFormat::Table(TableFormat::Xlsx) if has_any => {
+                self.plan.sources[source.index()].join.as_ref().is_none_or(|join| join.kind == JoinKind::Parent)
+            }
+            RejectFormat::Table(_) => {
+                let mut rejected = self.generator.sources.iter().map(|(id, _)| id).filter(|&id| has_rows(id));
+                name.is_file() && rejected.any(|rejected| self.generator.comes_back_with(source, rejected))
+            }
+        };
+        let wanted: Vec<SourceId> = sources.iter().copied().filter(is_wanted).collect();
+        if wanted.is_empty() {
             return Ok(());
         }
-        let mut file = self.session.staging.create(path)?;
-        match format {
-            RejectFormat::Xml => self.write_records(sources, reasons, &mut file),
-            RejectFormat::Table(format) => {
-                // An empty sheet lets all the sources of a record be fed back from the one workbook.
-                let is_part_of_records = |source: &SourceId| {
-                    self.plan.sources[source.index()].join.as_ref().is_none_or(|join| join.kind == JoinKind::Parent)
-                };
-                let is_wanted = |id: &&SourceId| has_rows(id) || format == TableFormat::Xlsx && is_part_of_records(id);
-                let tables = sources.iter().filter(is_wanted).map(|&source| reasons.table(source));
-                write_reject_tables(format, tables.collect(), reasons.findings.iter(), &mut file)
-            }
+        if format != RejectFormat::Xml {
+            let tables = wanted.into_iter().map(|source| reasons.table(source)).collect();
+            return self.session.write_rows((name, path), tables, reasons.findings.iter());
         }
-        .map_err(Error::writing(path))?;
+        let mut file = self.session.staging.create(path)?;
+        self.write_records(sources, reasons, &mut file).map_err(Error::writing(path))?;
         file.finish()
     }
 
@@ -166,7 +184,7 @@ impl<'a> Reasons<'a> {
             std::iter::repeat(record).zip(notes)
         };
         let of_record = settled.ledger.reasons().groups().flat_map(with_row_faults).collect();
-        Self { run, settled, fates, findings, of_record, in_row }
+        Self { run, settled, fates, findings, of_record, in_row, is_withheld: false }
     }
 
     fn rejected(&self, source: SourceId) -> impl Iterator<Item = (RowId, Why)> {
@@ -202,7 +220,7 @@ impl<'a> Reasons<'a> {
             name: &source.name,
             header,
             dialect: source.table.dialect(),
-            feeds_back: true,
+            kind: RowsKind::Rejected,
             rows: Box::new(rows),
         }
     }
@@ -211,31 +229,26 @@ impl<'a> Reasons<'a> {
         Heap::pace();
         let (source, row) = (&self.run.generator.sources[id.source], id.row);
         let (table, own_notes) = (&source.table, self.in_row.of(id));
-        let mut rejected = RejectRow {
-            cells: squared(table, row),
-            line: table.line(row),
-            reasons: self.of_row(own_notes, why),
-            ..RejectRow::default()
-        };
+        let mut reasons = self.of_row(own_notes, why, self.run.plan.sources[id.source.index()].more_files.is_empty());
+        reasons.extend(self.is_withheld.then(|| NOTHING_WRITTEN.to_owned()));
         let bad_numbers = own_notes.iter().filter_map(|&note| match self.settled.ledger.stub(note).origin.place() {
             Place::Cell(cell) => self.run.generator.sources.describe(cell).1,
             _ => None,
         });
-        rejected.bad_cells = bad_numbers.map(|number| table.position_of(number)).collect();
-        for (column, position) in (0..).zip(0..rejected.cells.len()) {
-            if table.kind(row, column) != CellKind::Text || source.has_decimals(row, column) {
-                match source.respelled(row, column) {
-                    Some(text) => rejected.cells[position] = text.into(),
-                    None => rejected.typed_cells.push(position),
-                }
-            }
-        }
-        rejected
+        let bad_cells = bad_numbers.map(|number| table.position_of(row, number)).collect();
+        RejectRow { reasons, bad_cells, ..row_as_it_came(source, row) }
     }
 
-    fn of_row(&self, own: &[NoteId], why: Why) -> Vec<String> {
+    /// `_line` says enough only where the source `has_one_file`.
+    fn of_row(&self, own: &[NoteId], why: Why, has_one_file: bool) -> Vec<String> {
         let mut others = self.notes(why).filter(|note| !own.contains(note));
-        let mut reasons: Vec<String> = own.iter().map(|note| self.findings.reason(note.index()).message).collect();
+        let mut reasons: Vec<String> = own
+            .iter()
+            .map(|&note| match has_one_file {
+                true => self.findings.reason(note.index()).message,
+                false => self.located(note),
+            })
+            .collect();
         // A row that is in several records has the same fault in each.
         if reasons.len() > 1 {
             let mut seen = HashSet::new();
@@ -245,4 +258,19 @@ impl<'a> Reasons<'a> {
         reasons.extend(others.next().map(|_| "and more in the report".to_owned()));
         reasons
     }
+}
+
+/// With no reasons yet.
+pub(super) fn row_as_it_came(source: &Source, row: u32) -> RejectRow<'_> {
+    let table = &source.table;
+    let mut came = RejectRow { cells: squared(table, row), line: table.line(row), ..RejectRow::default() };
+    for (column, position) in (0..).zip(0..came.cells.len()) {
+        if table.kind(row, column) != CellKind::Text || source.has_decimals(row, column) {
+            match source.respelled(row, column) {
+                Some(text) => came.cells[position] = text.into(),
+                None => came.typed_cells.push(position),
+            }
+        }
+    }
+    came
 }

@@ -15,7 +15,7 @@ use crate::pipeline::note::{Note, NoteId};
 use crate::pipeline::order::{Disorder, Unexpected};
 use crate::pipeline::outputs::one_segment;
 use crate::pipeline::view::{
-    Cascade, Changes, MOST_RESTATING_ROUNDS, RECORD_NODES, RESTATE_ADVICE, View, group_of, record_of,
+    Cascade, Changes, GROUP_ADVICE, MOST_RESTATING_ROUNDS, RECORD_NODES, RESTATE_ADVICE, View, group_of, record_of,
 };
 use crate::record::{Fault, NodeId, Numbering, Origin, OutOfReach, Paths, Place, Tree, Wording};
 use crate::rules::Broken;
@@ -79,6 +79,13 @@ struct Draft<'d> {
     groups: HashMap<u32, Group>,
     /// Part of its envelope could not be built.
     is_flawed: bool,
+}
+
+impl Draft<'_> {
+    /// The nearest element with records in it.
+    fn group_of(&self, node: NodeId) -> Option<&Group> {
+        self.groups.get(&self.tree.shell(group_of(self.tree, node))?)
+    }
 }
 
 /// What the checks say about a draft's envelope.
@@ -244,7 +251,8 @@ impl<'a, 'p> Settler<'a, 'p> {
         disorder.unexpected.into_iter().map(at_its_row).collect()
     }
 
-    /// A rule that held as the rows came is restated, or blocks the file. One that did not rejects its group.
+    /// A rule that held as the rows came is restated if it can be. Otherwise it rejects its group, or outside any
+    /// group blocks the file.
     fn answer_broken(
         &mut self,
         draft: &Draft<'_>,
@@ -263,6 +271,10 @@ impl<'a, 'p> Settler<'a, 'p> {
                     );
                     self.note_once(note, true);
                 }
+            }
+            (_, None) if note.is_error() && draft.group_of(context).is_some_and(|group| group.is_repeated) => {
+                note.append(&format!("; {GROUP_ADVICE}"));
+                judged.found.push((context, note));
             }
             (_, None) if note.is_error() => {
                 note.append(&format!("; {RESTATE_ADVICE}"));
@@ -304,7 +316,7 @@ impl<'a, 'p> Settler<'a, 'p> {
             self.ledger.add(Note { record: Some(record), ..note });
             return;
         }
-        let group = draft.tree.shell(group_of(draft.tree, node)).and_then(|shell| draft.groups.get(&shell));
+        let group = draft.group_of(node);
         let records = &draft.part.records[group.map_or(0..draft.part.records.len(), |group| group.records.clone())];
         if note.missing.is_some() && records.first().is_some_and(|&first| self.was_split_before(first)) {
             note.append("; split has put the others into the file before, so choose another split");

@@ -15,7 +15,7 @@ use crate::error::{Error, Mistake};
 use crate::generate::{Builder, Part};
 use crate::pipeline::extract::{Destination, RowFormat};
 use crate::pipeline::outputs::{OutputName, Outputs};
-use crate::sink::XmlOutput;
+use crate::sink::{XmlOutput, ensure_name_for_xml};
 use crate::workers;
 
 const XML_COLUMN: &str = "xml";
@@ -26,6 +26,7 @@ impl<'p> Run<'p> {
         if self.table_output()?.is_some() {
             return Ok(());
         }
+        ensure_name_for_xml(&valid.path(&valid.text.value))?;
         if !self.generator.file_name_is_fixed() || self.generator.documents.len() <= 1 {
             return Ok(());
         }
@@ -61,10 +62,12 @@ impl<'p> Run<'p> {
         for (path, file) in settled.files.iter().filter_map(|file| Some((file.path.as_deref()?, file))) {
             tables.entry(path).or_default().push(file);
         }
-        let mut xml = Vec::new();
+        let (mut xml, mut builder, owner) = (Vec::new(), Builder::new(self.generator), self.owner());
         for (path, files) in tables {
+            self.declare_valid(&mut builder, (&files[0].part, path), owner)?;
             let mut sink = destination.open(&self.session.staging, path, &header)?;
             for file in files {
+                self.note_sending(path, &file.part.records);
                 xml.clear();
                 self.frame(&file.envelope)
                     .copy_to(settled.spool.as_ref(), &mut xml, append)
@@ -88,31 +91,35 @@ impl<'p> Run<'p> {
             );
         }
         table.map_or_else(|| self.write_files(settled), |destination| self.write_tables(destination, settled))?;
-        let written = || settled.files.iter().filter(|file| file.path.is_some());
-        let mut parts_written = vec![0; self.generator.documents.len().max(1)];
-        written().for_each(|file| parts_written[file.part.document as usize] = file.part.number);
-        self.remove_stale(&parts_written);
-        Ok(written().filter_map(|file| file.remark.clone()).collect())
+        self.declare_unwritten(settled);
+        Ok(settled.files.iter().filter_map(|file| file.remark.clone()).collect())
     }
 
     fn write_files(self, settled: &Settled) -> Result<(), Error> {
         self.ensure_distinct_names(settled)?;
-        let write = |file: &Finished| {
+        let owner = self.owner();
+        let write = |builder: &mut Builder<'_>, file: &Finished| {
             let Some(path) = &file.path else { return Ok(()) };
+            self.declare_valid(builder, (&file.part, path), owner)?;
+            self.note_sending(path, &file.part.records);
             let mut output = XmlOutput::create(&self.session.staging, path)?;
             self.frame(&file.envelope).write_to(settled.spool.as_ref(), &mut output).map_err(Error::writing(path))?;
             output.finish()
         };
         let jobs = self.writing_jobs();
         let chunks = settled.files.chunks(settled.files.len() / (16 * jobs) + 1);
-        workers::map(jobs, chunks, |files| files.iter().try_for_each(write)).into_iter().collect()
+        let write_all = |files: &[Finished]| {
+            let mut builder = Builder::new(self.generator);
+            files.iter().try_for_each(|file| write(&mut builder, file))
+        };
+        workers::map(jobs, chunks, write_all).into_iter().collect()
     }
 
     /// Streams, messages and tables are delivered in the order in which they are written.
     pub(super) fn writing_jobs(self) -> usize {
-        let Outputs { valid, rejects } = &self.plan.outputs;
-        let is_file = |name: &OutputName| name.database.is_none() && !name.is_stream() && !name.is_held();
-        let jobs = if valid.iter().chain(rejects).all(is_file) { self.session.jobs } else { 1 };
+        let Outputs { valid, rejects, skipped } = &self.plan.outputs;
+        let jobs =
+            if valid.iter().chain(rejects).chain(skipped).all(OutputName::is_file) { self.session.jobs } else { 1 };
         workers::jobs_for(self.generator.all_records().len(), jobs)
     }
 
@@ -120,7 +127,7 @@ impl<'p> Run<'p> {
         let start = |part: &Part| {
             let row = self.generator.first_row(*part.records.first()?)?;
             let table = &self.generator.sources[row.source].table;
-            Some(format!("{}:{}", table.file().display(), table.line(row.row)))
+            Some(format!("{}:{}", table.file_of(row.row).display(), table.line(row.row)))
         };
         let mut named = HashMap::new();
         for (path, part) in settled.files.iter().filter_map(|file| Some((file.path.as_ref()?, &file.part))) {
@@ -133,27 +140,6 @@ impl<'p> Run<'p> {
             }
         }
         Ok(())
-    }
-
-    /// An earlier run may have left a document that is now rejected, or more parts than there are now.
-    fn remove_stale(self, parts_written: &[u32]) {
-        let mut builder = Builder::new(self.generator);
-        for (document, &written) in
-            (0..).zip(parts_written).filter(|&(_, &written)| written == 0 || self.plan.split.is_some())
-        {
-            let records: Vec<u32> =
-                self.generator.documents.get(document as usize).cloned().unwrap_or_default().take(1).collect();
-            let mut last = None;
-            for number in written + 1.. {
-                let path = self
-                    .valid_path(&mut builder, &Part { document, number, records: records.clone() })
-                    .and_then(Result::ok);
-                match path.filter(|path| path.is_file() && last.as_ref() != Some(path)) {
-                    Some(path) => self.session.staging.remove(last.insert(path)),
-                    None => break,
-                }
-            }
-        }
     }
 }
 

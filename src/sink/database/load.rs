@@ -1,18 +1,27 @@
 //! Adds the waiting rows to their tables, and makes the tables that are missing.
 
+use std::collections::BTreeMap;
 use std::io::BufReader;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{Load, Role, SOURCE_COLUMN, SPOOL_BUFFER_BYTES};
+use super::{Load, Role, SPOOL_BUFFER_BYTES};
 use crate::database::{Access, Connection, Database, Failure, identifier};
 use crate::error::Error;
+use crate::sink::journal::Evidence;
 use crate::sink::waiting::WaitingRows;
-use crate::source::feedback::ADDED_COLUMNS;
+use crate::source::feedback::{ADDED_COLUMNS, RUN_COLUMN, SOURCE_COLUMN};
 use crate::wording::counted;
 
 /// Tables that are loaded. Dropped without a commit, it leaves them as they were.
 #[derive(Default)]
-pub(crate) struct Transactions(Vec<(Database, Box<dyn Connection>)>);
+pub(crate) struct Transactions(Vec<Transaction>);
+
+struct Transaction {
+    database: Database,
+    connection: Box<dyn Connection>,
+    /// The places of the valid outputs that it loads.
+    valid: Vec<PathBuf>,
+}
 
 impl Transactions {
     pub(super) fn begin(mut loads: Vec<Load>, remarks: &mut Vec<String>) -> Result<Self, Error> {
@@ -21,24 +30,44 @@ impl Transactions {
             let first = loads.remove(0);
             let mut shares: Vec<Load> = loads.extract_if(.., |load| load.shares_table_with(&first)).collect();
             shares.insert(0, first);
-            let Load { database, place, .. } = &shares[0];
-            load_table(transactions.connection_to(database)?, &shares).map_err(|failure| failure.at(place))?;
+            let Load { database, place, role, .. } = &shares[0];
+            let transaction = transactions.of(database)?;
+            load_table(&mut *transaction.connection, &shares).map_err(|failure| failure.at(place))?;
+            if *role == Role::Valid {
+                transaction.valid.extend(shares.iter().map(|load| load.place.clone()));
+            }
             let rows = shares.iter().map(|load| load.rows).sum();
             remarks.extend((rows > 0).then(|| format!("{}: loaded {}", place.display(), counted(rows, "row"))));
         }
         Ok(transactions)
     }
 
-    fn connection_to(&mut self, database: &Database) -> Result<&mut dyn Connection, Error> {
-        let position = self.0.iter().position(|(open, _)| open.is_same_as(database)).unwrap_or(self.0.len());
+    fn of(&mut self, database: &Database) -> Result<&mut Transaction, Error> {
+        let position = self.0.iter().position(|open| open.database.is_same_as(database)).unwrap_or(self.0.len());
         if position == self.0.len() {
-            self.0.push((database.clone(), database.connect(Access::Write)?));
+            let connection = database.connect(Access::Write)?;
+            self.0.push(Transaction { database: database.clone(), connection, valid: Vec::new() });
         }
-        Ok(&mut *self.0[position].1)
+        Ok(&mut self.0[position])
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// For each valid output, how a later run with this `journal` can tell whether it was committed.
+    pub(in crate::sink) fn evidence(&mut self, journal: &Path) -> Result<BTreeMap<PathBuf, Evidence>, Error> {
+        let mut evidence = BTreeMap::new();
+        for Transaction { database, connection, valid } in self.0.iter_mut().filter(|open| !open.valid.is_empty()) {
+            let token = database.commit_token(&mut **connection, journal).map_err(|failure| failure.at(&valid[0]))?;
+            let found = Evidence::Table { database: database.lasting_name(), token };
+            evidence.extend(valid.iter().map(|place| (place.clone(), found.clone())));
+        }
+        Ok(evidence)
     }
 
     pub(crate) fn commit(self) -> Result<(), Error> {
-        self.0.into_iter().try_for_each(|(database, mut connection)| {
+        self.0.into_iter().try_for_each(|Transaction { database, mut connection, .. }| {
             connection.commit().map_err(|failure| failure.at(&PathBuf::from(database.to_string())))
         })
     }
@@ -56,7 +85,7 @@ fn load_table(connection: &mut dyn Connection, shares: &[Load]) -> Result<(), Fa
             }
         }
         let added = |column: &str| {
-            let mut added = [SOURCE_COLUMN].into_iter().chain(ADDED_COLUMNS);
+            let mut added = [SOURCE_COLUMN].into_iter().chain(ADDED_COLUMNS).chain([RUN_COLUMN]);
             added.position(|name| *role == Role::Rejects && name == column)
         };
         columns.sort_by_key(|column| added(column));
@@ -66,6 +95,12 @@ fn load_table(connection: &mut dyn Connection, shares: &[Load]) -> Result<(), Fa
         };
         let declarations: Vec<String> = columns.iter().map(declaration).collect();
         connection.execute(&format!("create table {table} ({})", declarations.join(", ")))?;
+    } else if *role == Role::Rejects && matching(&columns, RUN_COLUMN).is_none() {
+        connection.execute(&format!("alter table {table} add column {RUN_COLUMN} text")).map_err(|failure| {
+            Failure::from(std::io::Error::other(format!(
+                "{failure}; a reject table needs the text column {RUN_COLUMN}"
+            )))
+        })?;
     }
     for load in shares {
         let in_sql = |column: &String| identifier(matching(&columns, column).unwrap_or(column));

@@ -7,23 +7,26 @@ mod load;
 use std::fs::File;
 use std::io::{BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use hashbrown::HashSet;
 
+use super::staged_file::locked;
 use super::{RejectTable, waiting};
 use crate::database::Database;
 use crate::error::{Error, Mistake};
-use crate::source::feedback::{ADDED_COLUMNS, UNUSABLE_CELL};
+use crate::source::feedback::{ADDED_COLUMNS, RUN_COLUMN, SOURCE_COLUMN, UNUSABLE_CELL};
 pub(crate) use load::Transactions;
 
-/// Tells the rejects of several sources apart in one table.
-const SOURCE_COLUMN: &str = "_source";
 const SPOOL_BUFFER_BYTES: usize = 64 << 10;
 
 /// The rows that wait for their tables.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Loads(Arc<Mutex<Vec<Load>>>);
+pub(crate) struct Loads {
+    waiting: Arc<Mutex<Vec<Load>>>,
+    /// What the run's rejects have in `_run`. It is the clock's time, which `--now` must not make the same for two runs.
+    run: Arc<OnceLock<String>>,
+}
 
 #[derive(Debug)]
 struct Load {
@@ -59,7 +62,9 @@ impl Loads {
     /// The table has the columns of all `tables`, and is made even if none has a row.
     pub(crate) fn rejects(&self, database: &Database, place: &Path, tables: Vec<RejectTable<'_>>) -> Result<(), Error> {
         let is_shared = tables.len() > 1;
-        let added: Vec<&str> = is_shared.then_some(SOURCE_COLUMN).into_iter().chain(ADDED_COLUMNS).collect();
+        let added: Vec<&str> =
+            is_shared.then_some(SOURCE_COLUMN).into_iter().chain(ADDED_COLUMNS).chain([RUN_COLUMN]).collect();
+        let run = self.run.get_or_init(|| format!("{:.6}", jiff::Timestamp::now()));
         for table in tables {
             let mut writer = self.writer(database, place, Role::Rejects, column_names(table.header, &added))?;
             for row in table.rows {
@@ -68,7 +73,7 @@ impl Loads {
                     true => (cell.replace('\0', "\u{FFFD}") + UNUSABLE_CELL).into(),
                     false => cell,
                 });
-                let added = [row.line.to_string().into(), row.reasons.join("; ").into()];
+                let added = [row.line.to_string().into(), row.reasons.join("; ").into(), run.into()];
                 let cells: Vec<_> = cells.chain(is_shared.then_some(table.name.into())).chain(added).collect();
                 writer.write_row(cells.iter().map(|cell| Some(&**cell)))?;
             }
@@ -84,6 +89,10 @@ impl Loads {
         Ok(LoadWriter { load, loads: self.clone(), row: Vec::new() })
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        locked(&self.waiting).is_empty()
+    }
+
     /// Loads every table, but commits none. Tells `remarks` what each gets.
     pub(super) fn begin(
         &self,
@@ -91,7 +100,7 @@ impl Loads {
         has_passed: bool,
         remarks: &mut Vec<String>,
     ) -> Result<Transactions, Error> {
-        let mut loads = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut loads = std::mem::take(&mut *locked(&self.waiting));
         for load in &loads {
             let refuse = |message| Err(Error::Output(Mistake::in_file(&load.place, message)));
             if inputs.contains(&load.place) {
@@ -130,7 +139,7 @@ impl LoadWriter {
     pub(crate) fn finish(mut self) -> Result<(), Error> {
         let spool = &mut self.load.spool;
         spool.flush().and_then(|()| spool.rewind()).map_err(Error::writing(&self.load.place))?;
-        self.loads.0.lock().unwrap_or_else(PoisonError::into_inner).push(self.load);
+        locked(&self.loads.waiting).push(self.load);
         Ok(())
     }
 }

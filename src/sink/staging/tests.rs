@@ -8,8 +8,25 @@ use std::process::{Child, Command, Stdio};
 use tempfile::{TempDir, tempdir};
 
 use super::*;
+use crate::sink::Owner;
+
+fn staging_for(inputs: &[PathBuf]) -> Staging {
+    Staging::new(Inputs::new(inputs, 1), Policy::default())
+}
+
+fn valid() -> Purpose {
+    Purpose { role: Role::Valid, owner: Owner::new("") }
+}
+
+/// As an earlier run would have left it.
+fn write_earlier(path: impl AsRef<Path>, text: &str) {
+    let staging = staging_for(&[]);
+    stage(&staging, path, text);
+    staging.commit().unwrap();
+}
 
 fn stage(staging: &Staging, path: impl AsRef<Path>, text: &str) {
+    staging.declare_unwritten(path.as_ref(), valid());
     let mut file = staging.create(path.as_ref()).unwrap();
     file.write_all(text.as_bytes()).unwrap();
     file.finish().unwrap();
@@ -33,12 +50,15 @@ fn contents(folder: impl AsRef<Path>) -> String {
 
 #[test]
 fn a_commit_writes_replaces_and_removes_together() {
-    let folder = folder_with(&[("a", "old"), ("stale", "old"), ("input", "in")]);
+    let folder = folder_with(&[("a", "old"), ("input", "in")]);
     let at = |name| folder.path().join(name);
-    let staging = Staging::new(&[at("input")]);
+    write_earlier(at("stale"), "old");
+    let staging = staging_for(&[at("input")]);
     stage(&staging, at("a"), "new");
     stage(&staging, at("x/y/b"), "new");
-    ["a", "stale", "stale", "input", "absent", "nowhere/absent"].into_iter().for_each(|name| staging.remove(&at(name)));
+    ["a", "stale", "stale", "input", "absent", "nowhere/absent"]
+        .into_iter()
+        .for_each(|name| staging.declare_unwritten(&at(name), valid()));
     assert_eq!(fs::read_to_string(at("a")).unwrap(), "old");
     assert_eq!(staging.commit().unwrap(), [at("a"), at("x/y/b")]);
     assert_eq!(contents(&folder), "a=new input=in x/ x/y/ x/y/b=new");
@@ -55,14 +75,14 @@ fn the_longest_names_fit_in_any_number_of_new_folders() {
     };
     let paths: Vec<PathBuf> = (0..2 * MAX_OWN_STAGES).flat_map(paths).collect();
     for round in ["first", "second"] {
-        let (staging, text) = (Staging::new(&[]), |path: &Path| format!("{round} {}", path.display()));
+        let (staging, text) = (staging_for(&[]), |path: &Path| format!("{round} {}", path.display()));
         paths.iter().for_each(|path| stage(&staging, path, &text(path)));
         assert!(staging.create(&paths[paths.len() - 2]).unwrap_err().to_string().contains("two outputs"));
         staging.commit().unwrap();
         assert!(paths.iter().all(|path| fs::read_to_string(path).unwrap() == text(path)));
     }
-    let staging = Staging::new(&[]);
-    paths.iter().for_each(|path| staging.remove(path));
+    let staging = staging_for(&[]);
+    paths.iter().for_each(|path| staging.declare_unwritten(path, valid()));
     staging.commit().unwrap();
     assert!(contents(&folder).split(' ').all(|entry| entry.trim_end_matches('/').parse::<usize>().is_ok()));
 }
@@ -70,7 +90,7 @@ fn the_longest_names_fit_in_any_number_of_new_folders() {
 #[test]
 fn without_a_commit_nothing_is_left() {
     let folder = folder_with(&[("a", "old")]);
-    let staging = Staging::new(&[]);
+    let staging = staging_for(&[]);
     stage(&staging, folder.path().join("a"), "new");
     stage(&staging, folder.path().join("x/y/b"), "new");
     staging.scratch(&folder.path().join("z/c")).unwrap().write_all(b"spool").unwrap();
@@ -80,10 +100,11 @@ fn without_a_commit_nothing_is_left() {
 
 #[test]
 fn a_commit_that_fails_half_way_is_undone() {
-    let folder = folder_with(&[("a", "old"), ("stale", "old")]);
-    let staging = Staging::new(&[]);
+    let folder = folder_with(&[("a", "old")]);
+    write_earlier(folder.path().join("stale"), "old");
+    let staging = staging_for(&[]);
     ["a", "x/b", "c"].into_iter().for_each(|name| stage(&staging, folder.path().join(name), "new"));
-    staging.remove(&folder.path().join("stale"));
+    staging.declare_unwritten(&folder.path().join("stale"), valid());
     fs::create_dir(folder.path().join("c")).unwrap();
     assert!(matches!(staging.commit(), Err(Error::Write { path, .. }) if path.ends_with("c")));
     assert_eq!(contents(&folder), "a=old c/ stale=old");
@@ -92,7 +113,7 @@ fn a_commit_that_fails_half_way_is_undone() {
 #[test]
 fn an_unfinished_output_is_never_put_in_place() {
     let folder = folder_with(&[("a", "old")]);
-    let staging = Staging::new(&[]);
+    let staging = staging_for(&[]);
     staging.create(&folder.path().join("a")).unwrap().write_all(b"half").unwrap();
     assert!(matches!(staging.commit(), Err(Error::Output(_))));
     assert_eq!(contents(&folder), "a=old");
@@ -105,7 +126,7 @@ fn an_input_or_a_taken_name_is_refused_however_it_is_spelled() {
     symlink("input", at("soft")).unwrap();
     symlink("out", at("to-out")).unwrap();
     fs::hard_link(at("input"), at("hard")).unwrap();
-    let staging = Staging::new(&[at("input")]);
+    let staging = staging_for(&[at("input")]);
     stage(&staging, at("out"), "new");
     for name in ["input", "soft", "hard", "./out", "to-out", "x/../out", "y/../input", "."] {
         assert!(matches!(staging.create(&at(name)), Err(Error::Output(_))), "{name}");
@@ -120,7 +141,7 @@ fn links_are_written_through_and_permissions_stay() {
     fs::set_permissions(at("real"), fs::Permissions::from_mode(0o640)).unwrap();
     symlink("real", at("link")).unwrap();
     symlink("later", at("dangling")).unwrap();
-    let staging = Staging::new(&[]);
+    let staging = staging_for(&[]);
     stage(&staging, at("link"), "1");
     stage(&staging, at("dangling"), "2");
     staging.commit().unwrap();
@@ -133,7 +154,7 @@ fn a_named_pipe_is_written_to_and_its_reader_may_leave_early() {
     let folder = tempdir().unwrap();
     let pipe = folder.path().join("pipe");
     assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-    let staging = Staging::new(&[]);
+    let staging = staging_for(&[]);
     stage(&staging, &pipe, &"data".repeat(100_000));
     let head = std::thread::scope(|scope| {
         let reader = scope.spawn(|| io::read_to_string(File::open(&pipe).unwrap().take(4)).unwrap());
@@ -151,7 +172,7 @@ fn runs_on_the_same_outputs_do_not_mix() {
     for _ in 0..5 {
         let ready = std::sync::Barrier::new(2);
         let run = |text: &str, names: Vec<&PathBuf>| {
-            let staging = Staging::new(&[]);
+            let staging = staging_for(&[]);
             names.into_iter().for_each(|name| stage(&staging, name, text));
             ready.wait();
             staging.commit().unwrap();
@@ -170,7 +191,7 @@ fn run_in_progress(folder: impl FnOnce() -> TempDir) -> (TempDir, Child) {
     const FOLDER: &str = "XMLGATE_TEST_STAGE_IN";
     if let Some(folder) = std::env::var_os(FOLDER).map(PathBuf::from) {
         crate::sink::discard_staged_on_interrupt().unwrap();
-        let staging = Staging::new(&[]);
+        let staging = staging_for(&[]);
         ["a", "x/b"].into_iter().for_each(|name| stage(&staging, folder.join(name), "new"));
         println!("is staged");
         _ = io::stdin().read_line(&mut String::new());
@@ -199,7 +220,7 @@ fn an_interrupt_leaves_no_trace() {
 fn leftovers_are_swept_once_their_run_is_dead() {
     let (folder, mut child) = run_in_progress(|| folder_with(&[("a", "old")]));
     let next_run = || {
-        let staging = Staging::new(&[]);
+        let staging = staging_for(&[]);
         ["c", "x/c"].into_iter().for_each(|name| stage(&staging, folder.path().join(name), "next"));
         staging.commit().unwrap();
         contents(&folder)

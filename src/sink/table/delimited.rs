@@ -122,7 +122,13 @@ mod tests {
         };
         let (header, rows) =
             (table.headers().iter().map(String::as_str).collect(), Box::new((0..table.len()).map(row)));
-        let tables = vec![RejectTable { name: "t", header, dialect: table.dialect(), feeds_back: true, rows }];
+        let tables = vec![RejectTable {
+            name: "t",
+            header,
+            dialect: table.dialect(),
+            kind: crate::sink::RowsKind::Rejected,
+            rows,
+        }];
         write_reject_tables(TableFormat::Csv, tables, [], &mut bytes).unwrap();
         bytes
     }

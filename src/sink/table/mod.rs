@@ -19,7 +19,7 @@ use self::workbook::{Book, Sheets};
 use super::StagedFile;
 use super::waiting::{self, WaitingRows};
 use crate::error::Error;
-pub(crate) use rejects::{RejectRow, RejectTable, write_reject_tables};
+pub(crate) use rejects::{RejectRow, RejectTable, RowsKind, write_reject_tables};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum TableFormat {

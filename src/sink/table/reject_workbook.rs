@@ -9,7 +9,7 @@ use compact_str::CompactString;
 use hashbrown::HashMap;
 
 use super::workbook::{Book, Cell, Look, Sheets, failure, fitted};
-use super::{RejectRow, RejectTable};
+use super::{RejectRow, RejectTable, RowsKind};
 use crate::causes::gist;
 use crate::finding::{Finding, Severity};
 use crate::source::feedback::{ADDED_COLUMNS, SUMMARY_SHEETS, UNUSABLE_CELL};
@@ -28,6 +28,11 @@ const ADVICE_ON_RECORDS: [&str; 3] = [
     "A row with no red cell has a fault as a whole, in a value that has no column, or in the XML around it.",
     "Fix the XML file, where _line says the record starts, and check it again. This workbook is not read back.",
 ];
+const ADVICE_ON_SKIPPED: [&str; 3] = [
+    "Each sheet holds skipped rows as they came, and the last column says what left them out.",
+    "They are in no valid output of this run, and count as no rejects.",
+    "Nothing needs fixing, unless a row here should have gone out.",
+];
 
 /// The errors of one cause in one table.
 struct Cause {
@@ -44,7 +49,7 @@ pub(super) fn write(
     let [usual, other] = SUMMARY_SHEETS;
     let is_taken = tables.iter().any(|table| table.name.eq_ignore_ascii_case(usual));
     let summary = book.add_sheet(if is_taken { other } else { usual }, 1)?;
-    let advice = if tables.iter().all(|table| table.feeds_back) { ADVICE_ON_ROWS } else { ADVICE_ON_RECORDS };
+    let kind = tables.first().map_or(RowsKind::Rejected, |table| table.kind);
     let mut totals = Vec::new();
     for table in tables {
         let header: Vec<&str> = table.header.into_iter().chain(ADDED_COLUMNS).collect();
@@ -56,7 +61,7 @@ pub(super) fn write(
         sheets.finish(&mut book)?;
         totals.push((table.name, count));
     }
-    write_summary(&mut book, summary, advice, &totals, &causes(findings))?;
+    write_summary(&mut book, summary, kind, &totals, &causes(findings))?;
     book.save(out)
 }
 
@@ -102,7 +107,7 @@ fn causes(findings: impl IntoIterator<Item = Finding>) -> Vec<Cause> {
 fn write_summary(
     book: &mut Book,
     sheet: usize,
-    advice: [&str; 3],
+    kind: RowsKind,
     totals: &[(&str, u64)],
     causes: &[Cause],
 ) -> io::Result<()> {
@@ -112,13 +117,21 @@ fn write_summary(
     let mut rows = 0..;
     let mut add = |cells: &[Cell<'_>]| book.write_row(sheet, rows.next().unwrap_or_default(), cells);
     let heading = |name| Cell::Text(name, Look::Header);
+    let (noun, advice) = match kind {
+        RowsKind::Rejected => ("rejected row", ADVICE_ON_ROWS),
+        RowsKind::RejectedRecords => ("rejected row", ADVICE_ON_RECORDS),
+        RowsKind::Skipped => ("skipped row", ADVICE_ON_SKIPPED),
+    };
     let total: u64 = totals.iter().map(|(_, count)| count).sum();
-    add(&[Cell::Text(&counted(total as usize, "rejected row"), Look::Title)])?;
+    add(&[Cell::Text(&counted(total as usize, noun), Look::Title)])?;
     advice.iter().try_for_each(|advice| add(&[Cell::Text(advice, Look::Plain)]))?;
     add(&[])?;
     add(&["Sheet", "Rows"].map(heading))?;
     for &(name, count) in totals {
         add(&[Cell::Text(name, Look::Plain), Cell::count(count)])?;
+    }
+    if kind == RowsKind::Skipped {
+        return Ok(());
     }
     add(&[])?;
     add(&["File", "Errors", "Field", "Rule", "First at", "Example"].map(heading))?;

@@ -18,9 +18,17 @@ pub(crate) struct RejectTable<'a> {
     pub header: Vec<&'a str>,
     /// That of its source, if that is delimited text.
     pub dialect: Option<Dialect>,
-    /// False for the rows that only show records of an XML file.
-    pub feeds_back: bool,
+    pub kind: RowsKind,
     pub rows: Box<dyn Iterator<Item = RejectRow<'a>> + 'a>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum RowsKind {
+    /// They can be fixed and fed back.
+    Rejected,
+    /// They only show the rejected records of an XML file.
+    RejectedRecords,
+    Skipped,
 }
 
 #[derive(Debug, Default)]

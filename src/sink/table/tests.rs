@@ -5,7 +5,7 @@ use crate::sink::Staging;
 use crate::source::{DelimitedSettings, SheetChoice, Table};
 
 fn write(path: &Path, rows: &[[Option<&str>; 2]]) -> Result<(), Error> {
-    let staging = Staging::new(&[]);
+    let staging = Staging::new(Default::default(), Default::default());
     let mut writer = TableWriter::new(staging.create(path)?, TableFormat::of(path).unwrap(), &["id", "note"])?;
     let (encoder, mut bytes) = (RowEncoder::new(TableFormat::of(path).unwrap(), &["id", "note"]), Vec::new());
     writer.write_row(rows[0])?;
@@ -50,7 +50,7 @@ fn rejects_past_the_last_row_go_on_in_other_sheets_and_all_feed_back() {
             name,
             header: vec!["id"],
             dialect: None,
-            feeds_back: true,
+            kind: crate::sink::RowsKind::Rejected,
             rows: Box::new((0..16).map(row)),
         };
         let mut file = tempfile::Builder::new().suffix(".xlsx").tempfile().unwrap();

@@ -160,7 +160,7 @@ impl Spelling {
         };
         let reading = settled.map_err(|Ambiguity { row, question }| {
             let message = format!("{name} is {}, which could be {question}", quoted(values.get(row)));
-            Error::Source(Mistake::at(table.file(), table.line(row), message))
+            Error::Source(Mistake::at(table.file_of(row), table.line(row), message))
         })?;
         Ok(Self { kind, reading, has_outer_spaces, recasts })
     }

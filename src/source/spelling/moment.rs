@@ -2,7 +2,7 @@
 
 use super::calendar::{Date, Form, Moment, is_plain, is_real_plain_date, scan, time_format};
 use super::{Ambiguity, ColumnType, is_settled};
-use crate::source::feedback::FirstRun;
+use crate::source::first_run::FirstRun;
 
 /// The cells of one form, and what they say about the order of day and month.
 struct Evidence<'a> {

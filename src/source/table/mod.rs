@@ -2,6 +2,7 @@
 //!
 //! Every row has a cell for each header. A row that came with more or fewer keeps them on the side, and has a flaw.
 
+mod combine;
 mod places;
 mod sheets;
 
@@ -9,10 +10,11 @@ use std::path::{Path, PathBuf};
 
 use hashbrown::HashMap;
 
+use self::combine::FileRows;
 pub(crate) use self::places::Places;
 pub(super) use self::sheets::Sheets;
 use super::column::{Column, Full, TextColumn};
-use super::feedback::FirstRun;
+use super::first_run::FirstRun;
 use super::{Dialect, feedback, header, is_blank};
 use crate::error::{Error, Mistake};
 use crate::wording::{counted, quoted};
@@ -60,7 +62,10 @@ struct LineRun {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Table {
+    /// The first, if it has the rows of several.
     file: PathBuf,
+    /// Empty unless it has the rows of several.
+    files: Vec<FileRows>,
     headers: Vec<String>,
     header_line: u64,
     dialect: Option<Dialect>,
@@ -163,7 +168,11 @@ impl Table {
 
     /// Such as `Loans!B5`, if it is from a workbook. `cell_number` is as in a finding.
     pub(crate) fn address(&self, row: u32, cell_number: Option<u64>) -> Option<String> {
-        Some(Sheets::address(self.sheets.holding(row)?, self.line(row), cell_number.map(|number| (number - 1) as u16)))
+        Some(Sheets::address(
+            self.sheets_of(row).holding(row)?,
+            self.line(row),
+            cell_number.map(|number| (number - 1) as u16),
+        ))
     }
 
     /// The line and the character where a cell's element starts, if it is from XML.
@@ -210,14 +219,14 @@ impl Table {
     }
 
     /// A column's number in a finding, counted from 1.
-    pub(crate) fn cell_number(&self, column: u16) -> u64 {
-        u64::from(self.sheets.columns.get(usize::from(column)).copied().unwrap_or(column)) + 1
+    pub(crate) fn cell_number(&self, row: u32, column: u16) -> u64 {
+        u64::from(self.sheets_of(row).columns.get(usize::from(column)).copied().unwrap_or(column)) + 1
     }
 
     /// The position in a row of the cell that has this number in a finding.
-    pub(crate) fn position_of(&self, cell_number: u64) -> usize {
+    pub(crate) fn position_of(&self, row: u32, cell_number: u64) -> usize {
         let column = cell_number.saturating_sub(1) as usize;
-        self.sheets.columns.iter().position(|&own| usize::from(own) == column).unwrap_or(column)
+        self.sheets_of(row).columns.iter().position(|&own| usize::from(own) == column).unwrap_or(column)
     }
 
     /// The column that `name` means. It is an error if two fit equally well.
@@ -258,6 +267,7 @@ impl TableBuilder {
         }
         let table = Table {
             file: file.to_owned(),
+            files: Vec::new(),
             headers,
             header_line,
             dialect: None,
@@ -287,13 +297,21 @@ impl TableBuilder {
         self.table.cells.push(cell).map_err(|full| self.too_big(full))
     }
 
-    /// For the rows of a reject file, under the headers that they had in their source.
-    pub(super) fn fed_back(table: &Table, headers: Vec<String>, first_run: FirstRun) -> Result<Self, Error> {
+    /// For the rows of a reject file, under the headers that they had in their source. Those are its `columns`.
+    pub(super) fn fed_back(table: &Table, headers: Vec<String>, columns: &[usize]) -> Result<Self, Error> {
         let mut builder = Self::new(table.file(), table.header_line(), headers)?.with_dialect(table.dialect);
-        builder.table.first_run = Some(first_run);
         builder.table.remarks.clone_from(&table.remarks);
-        builder.table.sheets.columns.clone_from(&table.sheets.columns);
-        Ok(builder)
+        let in_file = |&column: &usize| table.sheets.columns.get(column).copied().unwrap_or(column as u16);
+        Ok(builder.with_sheet_columns(columns.iter().map(in_file).collect()))
+    }
+
+    pub(super) fn finish_fed_back(self, first_run: FirstRun) -> Table {
+        Table { first_run: Some(first_run), ..self.table }
+    }
+
+    /// The number of rows so far.
+    pub(super) fn len(&self) -> u32 {
+        self.table.rows
     }
 
     /// `columns` are the sheet's, counted from 0.

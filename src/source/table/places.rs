@@ -16,6 +16,9 @@ impl Places {
     }
 
     pub(crate) fn set(&mut self, cell: usize, line: u64, character: u64) {
+        if cell >= self.near.len() {
+            self.near.resize(cell + 1, (0, 0));
+        }
         match (line.try_into(), character.try_into()) {
             (Ok(line), Ok(character)) => self.near[cell] = (line, character),
             _ => _ = self.far.insert(cell, (line, character)),
@@ -23,7 +26,9 @@ impl Places {
     }
 
     pub(super) fn get(&self, cell: usize) -> Option<(u64, u64)> {
-        let near = || self.near.get(cell).map(|&(line, character)| (line.into(), character.into()));
+        let near = || {
+            self.near.get(cell).filter(|place| place.0 > 0).map(|&(line, character)| (line.into(), character.into()))
+        };
         self.far.get(&cell).copied().or_else(near)
     }
 }

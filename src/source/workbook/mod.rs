@@ -120,7 +120,7 @@ impl Book<'_> {
 
     fn holds_rejects(&mut self, sheet: &str) -> Result<bool, Error> {
         let first = Rows::glance(self, sheet)?.next()?.into_iter().flat_map(|row| row.cells);
-        Ok(feedback::data_width(&first.map(|(_, cell)| cell.text.into_owned()).collect::<Vec<_>>()).is_some())
+        Ok(feedback::AddedColumns::of(&first.map(|(_, cell)| cell.text.into_owned()).collect::<Vec<_>>()).is_some())
     }
 
     fn refuse(&self, problem: &str, advice: &str) -> Error {

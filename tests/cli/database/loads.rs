@@ -36,7 +36,7 @@ pub fn documents_and_rejects_go_to_tables_that_are_made(site: &Site) {
     );
     let reason = "n is \"x\", which is not a whole number";
     assert_eq!(
-        site.rows("select * from bad"),
+        site.rows("select * from bad").replace(&format!("|{}", site.rows("select distinct _run from bad")), "\n"),
         format!("B|NULL|NULL|orders|3|lines.csv:4: {reason}\nB|NULL|x|lines|4|{reason}\n")
     );
     site.run("run f.yaml --rejects \"$DB#{\\$source}_bad\"").exits(0);
@@ -84,7 +84,7 @@ pub fn extracted_rows_keep_their_values_under_any_name(site: &Site) {
 pub fn a_reject_table_feeds_back(site: &Site) {
     site.flow("table: bad, columns: {n: integer}", "{n}{text}").work.write("t.csv", "n,text\n1,a\nx,b\n3,c\0\n");
     site.run("run f.yaml --source t=t.csv --rejects \"$DB#bad\"").exits(1);
-    site.sql("update bad set n = '2' where n = 'x'");
+    site.sql("update bad set n = '2' where n = 'x'").work.shell("mv out.xml sent.xml");
     assert_eq!(site.records("--max-rejects 1"), ["2b"]);
 }
 

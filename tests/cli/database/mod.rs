@@ -3,6 +3,7 @@
 mod init;
 mod loads;
 mod postgres;
+mod retries;
 mod sources;
 mod sqlite;
 
@@ -130,6 +131,8 @@ macro_rules! on_each_site {
             loads::a_failed_load_leaves_tables_and_files_as_they_were,
             loads::extracted_rows_keep_their_values_under_any_name,
             loads::a_reject_table_feeds_back,
+            retries::a_reject_table_of_several_runs_needs_one_picked,
+            retries::the_rejects_of_a_load_that_failed_do_not_feed_back_alone,
             loads::one_table_takes_one_role
         );
     };

@@ -171,3 +171,10 @@ fn a_password_works_in_each_place_and_is_shown_in_none() {
     assert_eq!(wrong.stderr, "error: DB: password authentication failed for user \"tester\"\n");
     site.run(&format!("run f.yaml --source 't={}?password=a&s3cret=b'", site.name())).exits(2);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs a server"]
+fn with_once_a_kill_at_any_step_loads_each_record_once() {
+    super::retries::survives_every_kill(&Site::postgres());
+}

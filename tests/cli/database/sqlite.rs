@@ -40,8 +40,12 @@ fn the_file_of_a_source_is_never_overwritten() {
     let site = Site::sqlite();
     site.sql("create table t (id); insert into t values (1)").flow("table: t", "{id}");
     assert_eq!(
-        site.run("run f.yaml --valid d.db").exits(2).stderr,
-        "error: DB: this output is also the input DB; write it elsewhere\n"
+        site.work
+            .shell("ln d.db d.xml; DB=sqlite:d.db xmlgate run f.yaml --valid d.xml")
+            .exits(2)
+            .stderr
+            .replace("d.db", "DB"),
+        "error: d.xml: this output is also the input DB; write it elsewhere\n"
     );
 }
 

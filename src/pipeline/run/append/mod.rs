@@ -30,7 +30,7 @@ use crate::pipeline::view::{Cascade, Changes, RECORD_NODES, View};
 use crate::read::{self, Edit, XmlFile};
 use crate::record::{NodeId, Tree};
 use crate::rules::Shares;
-use crate::sink::XmlOutput;
+use crate::sink::{Purpose, Role, XmlOutput};
 use crate::wording::{counted, listed};
 use crate::workers;
 use existing::Existing;
@@ -123,6 +123,10 @@ impl Run<'_> {
             return Ok(settled);
         };
         self.session.staging.release_claimed();
+        self.session.staging.declare(&file.path, Purpose { role: Role::Valid, owner: self.owner() })?;
+        let accepted: Vec<u32> =
+            self.generator.all_records().filter(|&record| settled.ledger.accepts(record)).collect();
+        self.note_sending(&file.path, &accepted);
         let mut output = XmlOutput::create(&self.session.staging, &file.path)?;
         read::copy_edited(file, &appended.edits, &mut output).map_err(Error::writing(&file.path))?;
         output.finish()?;

@@ -13,6 +13,7 @@ use crate::error::{Error, Mistake};
 use crate::generate::{Generator, Numbering as Counting, Shape, Value};
 use crate::pipeline::note::{Note, See, clipped};
 use crate::record::{NodeId, NodeKind, Numbering, Paths, Tree, Wording};
+use crate::source::key::normalized;
 use crate::wording::{counted, quoted};
 
 #[derive(Debug, Clone, Copy)]
@@ -335,7 +336,9 @@ fn agrees(tree: &Tree, element: NodeId, shape: &Shape<'_>) -> bool {
 }
 
 fn key_of(tree: &Tree, element: NodeId, shape: &Shape<'_>) -> Vec<String> {
-    let first = |nodes: Vec<NodeId>| nodes.first().map(|&node| own_text(tree, node)).unwrap_or_default();
+    let first = |nodes: Vec<NodeId>| {
+        nodes.first().map(|&node| normalized(&own_text(tree, node)).into_owned()).unwrap_or_default()
+    };
     shape.key.iter().map(|field| first(field.nodes(tree, element))).collect()
 }
 

@@ -1,0 +1,97 @@
+//! The files that a run reads. None may be written by the run, and none may change while it lasts.
+
+use std::collections::HashMap;
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use super::folder::Identity;
+use crate::error::Error;
+use crate::workers;
+
+/// Fewer files than this are looked at by one thread.
+const BATCH_FILES: usize = 512;
+
+#[derive(Debug, Default)]
+pub(crate) struct Inputs {
+    files: Vec<Input>,
+    /// Made when an output first has an earlier file, which a gate over many files never has.
+    by_identity: OnceLock<HashMap<Identity, usize>>,
+    jobs: usize,
+}
+
+#[derive(Debug)]
+pub(super) struct Input {
+    pub path: PathBuf,
+    /// None for what is no plain file.
+    state: Option<State>,
+    /// A database is read in a transaction, so others may write to it meanwhile.
+    may_change: bool,
+}
+
+/// The time of the last change of status is there since, unlike that of the content, no program can set it back.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct State {
+    identity: Identity,
+    length: u64,
+    changed: (i64, i64),
+}
+
+impl State {
+    fn of(path: &Path) -> Option<Self> {
+        let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
+        let file = fs::metadata(path).ok().filter(Metadata::is_file)?;
+        Some(Self { identity: (&file).into(), length: file.len(), changed: (file.ctime(), file.ctime_nsec()) })
+    }
+}
+
+impl Input {
+    pub(super) fn new(path: &Path) -> Self {
+        Self { path: path.to_owned(), state: State::of(path), may_change: false }
+    }
+
+    pub(super) fn identity(&self) -> Option<Identity> {
+        self.state.map(|state| state.identity)
+    }
+
+    pub(super) fn ensure_unchanged(&self) -> Result<(), Error> {
+        if self.may_change || self.state.is_none() || State::of(&self.path) == self.state {
+            return Ok(());
+        }
+        Err(Error::Changed { path: self.path.clone() })
+    }
+}
+
+impl Inputs {
+    /// Call it before the files are read.
+    pub(crate) fn new(paths: &[PathBuf], jobs: usize) -> Self {
+        let jobs = jobs.min(paths.len() / BATCH_FILES + 1);
+        let look = |paths: &[PathBuf]| paths.iter().map(|path| Input::new(path)).collect::<Vec<_>>();
+        let files = workers::map(jobs, paths.chunks(BATCH_FILES), look).into_iter().flatten().collect();
+        Self { files, by_identity: OnceLock::new(), jobs }
+    }
+
+    pub(crate) fn with_databases<'a>(mut self, files: impl IntoIterator<Item = &'a Path>) -> Self {
+        self.files.extend(files.into_iter().map(|path| Input { may_change: true, ..Input::new(path) }));
+        self
+    }
+
+    pub(super) fn paths(&self) -> Vec<PathBuf> {
+        self.files.iter().map(|input| input.path.clone()).collect()
+    }
+
+    /// The input that is this file.
+    pub(super) fn find(&self, file: &Metadata) -> Option<&Path> {
+        let identities = || self.files.iter().zip(0..).filter_map(|(input, index)| Some((input.identity()?, index)));
+        let index = self.by_identity.get_or_init(|| identities().collect()).get(&file.into())?;
+        Some(&self.files[*index].path)
+    }
+
+    /// The file that the run `appends_to` is watched from when the run has its turn, and so not here.
+    pub(super) fn ensure_unchanged(&self, appends_to: Option<&Input>) -> Result<(), Error> {
+        let is_watched = |input: &&Input| appends_to.is_none_or(|own| own.path != input.path);
+        let check = |files: &[Input]| files.iter().filter(is_watched).try_for_each(Input::ensure_unchanged);
+        workers::map(self.jobs, self.files.chunks(BATCH_FILES), check).into_iter().collect()
+    }
+}

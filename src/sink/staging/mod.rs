@@ -1,0 +1,371 @@
+//! Holds a run's outputs back until all are written, then puts them in place together.
+//!
+//! Whenever the run stops, each output name has a whole file: the earlier one or the new one. `plan` decides what
+//! becomes of earlier files, and `commit` carries that out. What is written is not this module's business.
+
+mod commit;
+mod plan;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use super::database::{Loads, Transactions};
+use super::folder::{Identity, Owners, Stage, followed, or_current};
+use super::held::{Held, is_held};
+use super::inputs::{Input, Inputs};
+use super::part_names::PartNames;
+use super::staged_file::{Receipt, StagedFile, Waiting, locked, take_rights};
+use super::stream::{is_stdout, is_stream, spool};
+use super::turn::Turn;
+use crate::error::{Error, Mistake};
+pub(crate) use commit::{Receivers, SendMessages};
+pub(crate) use plan::{Policy, Purpose, Role};
+
+/// Removing a stage can wait for the disk, so further new folders use the stage of the folder above them.
+const MAX_OWN_STAGES: usize = 16;
+
+/// Every staging of the process, for a signal to find.
+static LIVE: Mutex<Vec<Weak<Mutex<Staged>>>> = Mutex::new(Vec::new());
+
+/// Removes all that is staged, and calls `end` while nothing more can be.
+pub(super) fn discard_all_and(end: impl FnOnce()) {
+    let live = locked(&LIVE);
+    let stagings: Vec<_> = live.iter().filter_map(Weak::upgrade).collect();
+    let mut guards: Vec<_> = stagings.iter().map(|staged| locked(staged)).collect();
+    guards.iter_mut().for_each(|staged| staged.discard());
+    end();
+}
+
+/// The outputs of one run. Dropped without a commit, it leaves nothing.
+#[derive(Debug)]
+pub(crate) struct Staging {
+    inputs: Inputs,
+    policy: Policy,
+    /// Some rows come from a reject file.
+    is_retry: AtomicBool,
+    /// The file that the run adds to, and whether it may be written yet. Until then it counts as an input.
+    claimed: OnceLock<(Input, AtomicBool)>,
+    staged: Arc<Mutex<Staged>>,
+    pub loads: Loads,
+    /// It is for one message, whose scratch files are too small to be worth a place on a disk.
+    pub is_small: bool,
+}
+
+#[derive(Debug, Default)]
+struct Staged {
+    outputs: Vec<Output>,
+    declared: BTreeMap<PathBuf, Purpose>,
+    declared_parts: Vec<(PartNames, Purpose)>,
+    /// In the order in which every run locks them.
+    stages: BTreeMap<Identity, Stage>,
+    owners: Owners,
+    made_folders: Vec<PathBuf>,
+    turn: Option<Turn>,
+    /// The journal needs the stages to find out what went out, so they outlive a run that ends now.
+    is_evidence: bool,
+}
+
+#[derive(Debug)]
+struct Output {
+    /// As the user spelled it.
+    path: PathBuf,
+    /// None for a report.
+    purpose: Option<Purpose>,
+    destination: Destination,
+    receipt: Receipt,
+}
+
+impl Output {
+    fn role(&self) -> Option<Role> {
+        self.purpose.map(|purpose| purpose.role)
+    }
+}
+
+#[derive(Debug)]
+enum Destination {
+    File(Slot),
+    /// Standard output, a device or a pipe: it cannot be replaced, so this spool is copied to it.
+    Stream(File),
+    /// It becomes messages.
+    Held,
+}
+
+/// A name in a folder that has a stage.
+#[derive(Debug)]
+struct Slot {
+    folder: Identity,
+    name: OsString,
+}
+
+impl Staging {
+    /// No output may be one of `inputs`.
+    pub(crate) fn new(inputs: Inputs, policy: Policy) -> Self {
+        let staged = Arc::default();
+        let mut live = locked(&LIVE);
+        live.retain(|staged| staged.strong_count() > 0);
+        live.push(Arc::downgrade(&staged));
+        let (is_retry, claimed, loads) = Default::default();
+        Self { inputs, policy, is_retry, claimed, staged, loads, is_small: false }
+    }
+
+    /// Before any output is created: says which journal decides what becomes of this run's stages if it dies.
+    pub(crate) fn answer_to(&self, journal: &Path) {
+        locked(&self.staged).owners.journal = Some(journal.to_owned());
+    }
+
+    pub(crate) fn policy(&self) -> Policy {
+        self.policy
+    }
+
+    /// Says that the run feeds rejects back.
+    pub(crate) fn note_retry(&self) {
+        self.is_retry.store(true, Ordering::Relaxed);
+    }
+
+    fn is_retry(&self) -> bool {
+        self.is_retry.load(Ordering::Relaxed)
+    }
+
+    /// The input that is this file.
+    fn input(&self, file: &Metadata) -> Option<&Path> {
+        match self.claimed.get() {
+            Some((claimed, is_released)) if claimed.identity() == Some(file.into()) => {
+                (!is_released.load(Ordering::Acquire)).then_some(&claimed.path)
+            }
+            _ => self.inputs.find(file),
+        }
+    }
+
+    /// What was checked must be what the files hold, and all of it.
+    pub(crate) fn ensure_inputs_unchanged(&self) -> Result<(), Error> {
+        let claimed = self.claimed.get().map(|(claimed, _)| claimed);
+        claimed.map_or(Ok(()), Input::ensure_unchanged)?;
+        self.inputs.ensure_unchanged(claimed)
+    }
+
+    /// What is at `place`, where the output `path` will be, unless that is an input.
+    fn earlier_at(&self, path: &Path, place: &Path) -> Result<Option<Metadata>, Error> {
+        let earlier = if is_held(place) { None } else { fs::metadata(place).ok() };
+        let Some(input) = earlier.as_ref().and_then(|metadata| self.input(metadata)) else { return Ok(earlier) };
+        let message = format!("this output is also the input {}; write it elsewhere", input.display());
+        Err(Error::Output(Mistake::in_file(path, message)))
+    }
+
+    /// Says what a name is for, before it is created. If the run does not write it, the commit deals with any earlier
+    /// file of that name. It is refused here if it is an input, so that the mistake shows whatever the data is.
+    pub(crate) fn declare(&self, path: &Path, purpose: Purpose) -> Result<(), Error> {
+        if is_held(path) {
+            return Ok(());
+        }
+        if !self.policy.appends || purpose.role != Role::Valid {
+            self.earlier_at(path, path)?;
+        }
+        self.declare_unwritten(path, purpose);
+        Ok(())
+    }
+
+    /// As [`Self::declare`], for a name from rejected data, which may happen to be that of an input.
+    pub(crate) fn declare_unwritten(&self, path: &Path, purpose: Purpose) {
+        locked(&self.staged).declared.insert(path.to_owned(), purpose);
+    }
+
+    /// Declares every part of a document, however many an earlier run wrote.
+    pub(crate) fn declare_parts(&self, names: PartNames, purpose: Purpose) {
+        locked(&self.staged).declared_parts.push((names, purpose));
+    }
+
+    /// Waits until no other run adds to the output at `path`, and keeps them all out until this one ends. Says whether
+    /// there is a file, which is then neither replaced nor removed before [`Self::release_claimed`].
+    pub(crate) fn claim(&self, path: &Path) -> Result<bool, Error> {
+        let earlier = fs::metadata(path).ok();
+        if is_stream(path, earlier.as_ref()) || earlier.is_some_and(|metadata| metadata.is_dir()) {
+            return Err(Error::Output(Mistake::in_file(path, "this is no file, so nothing can be appended to it")));
+        }
+        let (folder, name) = {
+            let mut staged = locked(&self.staged);
+            let slot = staged.slot(path).map_err(Error::writing(path))?;
+            (staged.stages[&slot.folder].folder.clone(), slot.name)
+        };
+        let turn = Turn::take(&folder, &name).map_err(Error::writing(path))?;
+        locked(&self.staged).turn = Some(turn);
+        match fs::metadata(path) {
+            Ok(_) => Ok(self.claimed.set((Input::new(path), AtomicBool::default())).is_ok()),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+            Err(error) => Err(Error::reading(path)(error)),
+        }
+    }
+
+    /// Lets the claimed file be written, also if it is an input.
+    pub(crate) fn release_claimed(&self) {
+        if let Some((_, is_released)) = self.claimed.get() {
+            is_released.store(true, Ordering::Release);
+        }
+    }
+
+    /// Starts an output. `-` is standard output.
+    pub(crate) fn create(&self, path: &Path) -> Result<StagedFile, Error> {
+        let refuse = |message: &str| Error::Output(Mistake::in_file(path, message));
+        let twice = || refuse("two outputs have this name; give each its own");
+        let earlier_at = |place: &Path| self.earlier_at(path, place);
+        let earlier = earlier_at(if is_stdout(path) { Path::new("/dev/stdout") } else { path })?;
+        if earlier.as_ref().is_some_and(Metadata::is_dir) || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(refuse("this is a folder; expected the name of a file"));
+        }
+        let mut staged = locked(&self.staged);
+        let (file, destination) = if is_held(path) {
+            (None, Destination::Held)
+        } else if is_stream(path, earlier.as_ref()) {
+            let takes_many = !is_stdout(path) && earlier.is_some_and(|metadata| metadata.file_type().is_char_device());
+            let is_same = |other: &Output| other.path == path || is_stdout(&other.path) && is_stdout(path);
+            if !takes_many && staged.outputs.iter().any(is_same) {
+                return Err(twice());
+            }
+            let spool = spool(false)?;
+            (Some(spool.try_clone().map_err(Error::writing(path))?), Destination::Stream(spool))
+        } else {
+            let slot = staged.slot(path).map_err(Error::writing(path))?;
+            // A path like `new/../in.csv` leads somewhere only now that its folders are made.
+            let earlier = earlier_at(path)?;
+            let file = match File::create_new(staged.stages[&slot.folder].waiting(&slot.name)) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(twice()),
+                created => created.map_err(Error::writing(path))?,
+            };
+            earlier.iter().for_each(|earlier| take_rights(&file, earlier));
+            (Some(file), Destination::File(slot))
+        };
+        let purpose = staged.declared.get(path).copied();
+        let waiting = match &destination {
+            Destination::File(Slot { folder, name }) => Some(Waiting {
+                path: staged.stages[folder].waiting(name),
+                name: name.clone(),
+                owner: purpose.map(|purpose| purpose.owner),
+            }),
+            Destination::Stream(_) | Destination::Held => None,
+        };
+        let receipt = Receipt::default();
+        staged.outputs.push(Output { path: path.to_owned(), purpose, destination, receipt: receipt.clone() });
+        Ok(StagedFile::new(path, waiting, file, receipt))
+    }
+
+    /// A file with no name, on the file system where the output `near` will be.
+    pub(crate) fn scratch(&self, near: &Path) -> Result<File, Error> {
+        if self.is_small {
+            return spool(true);
+        }
+        let is_file = !is_stream(near, fs::metadata(near).ok().as_ref());
+        let folder = near.ancestors().map(or_current).find(|folder| is_file && folder.is_dir());
+        // Where the system must name it for a moment, a signal waits for that moment to pass.
+        let _staged = locked(&self.staged);
+        match folder.map(tempfile::tempfile_in) {
+            Some(Ok(file)) => Ok(file),
+            _ => spool(false),
+        }
+    }
+
+    /// Loads the database tables, for the commit. Valid rows are left out unless the run `has_passed`.
+    pub(crate) fn load(&self, has_passed: bool, remarks: &mut Vec<String>) -> Result<Transactions, Error> {
+        if self.loads.is_empty() {
+            return Ok(Transactions::default());
+        }
+        self.loads.begin(&self.inputs.paths(), has_passed, remarks)
+    }
+
+    /// Takes out the outputs that become messages, in the order in which they were created.
+    pub(crate) fn take_held(&self) -> Result<Vec<Held>, Error> {
+        let take = |Output { path, receipt, .. }| match locked(&receipt).take() {
+            Some(finished) => Ok(Held { path, bytes: finished.held }),
+            None => Err(unfinished(&path)),
+        };
+        let is_held = |output: &mut Output| matches!(output.destination, Destination::Held);
+        locked(&self.staged).outputs.extract_if(.., is_held).map(take).collect()
+    }
+
+    /// For outputs that nothing else depends on. Gives their paths in the order in which they were created.
+    pub(crate) fn commit(self) -> Result<Vec<PathBuf>, Error> {
+        let (written, _) = self.plan_commit(true, jiff::Timestamp::now())?.finish(Receivers::default())?;
+        Ok(written)
+    }
+}
+
+impl Drop for Staging {
+    fn drop(&mut self) {
+        locked(&self.staged).discard();
+    }
+}
+
+impl Staged {
+    /// Where `path` leads, with its folder and that folder's stage made.
+    fn slot(&mut self, path: &Path) -> io::Result<Slot> {
+        let path = followed(path)?;
+        let (parent, name) = path.parent().zip(path.file_name()).ok_or(ErrorKind::InvalidFilename)?;
+        let folder = self.stage_in(or_current(parent))?;
+        self.stages[&folder].make_room_for(name)?;
+        Ok(Slot { folder, name: name.to_owned() })
+    }
+
+    /// Makes a folder, if it is not there, and its stage.
+    fn stage_in(&mut self, folder: &Path) -> io::Result<Identity> {
+        let (metadata, is_new) = match fs::metadata(folder) {
+            Ok(metadata) => (metadata, false),
+            Err(_) => {
+                let is_new = self.make(folder)?;
+                (fs::metadata(folder)?, is_new)
+            }
+        };
+        let identity = Identity::from(&metadata);
+        if !self.stages.contains_key(&identity) {
+            let stage = match folder.parent().filter(|_| is_new && self.stages.len() >= MAX_OWN_STAGES) {
+                Some(parent) => {
+                    let parent = self.stage_in(or_current(parent))?;
+                    self.stages[&parent].lend(folder, self.stages.len())
+                }
+                None => Stage::new(folder, &mut self.owners)?,
+            };
+            self.stages.insert(identity, stage);
+        }
+        Ok(identity)
+    }
+
+    /// Says whether it was this run that made it.
+    fn make(&mut self, folder: &Path) -> io::Result<bool> {
+        let missing: Vec<&Path> = folder.ancestors().take_while(|folder| !or_current(folder).exists()).collect();
+        for folder in missing.into_iter().rev() {
+            match fs::create_dir(folder) {
+                Ok(()) => self.made_folders.push(folder.to_owned()),
+                Err(_) if folder.is_dir() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(self.made_folders.last().is_some_and(|made| made == folder))
+    }
+
+    /// Those in which a commit changes names.
+    fn folders(&self) -> Vec<PathBuf> {
+        let above_new = self.made_folders.iter().filter_map(|folder| Some(or_current(folder.parent()?).to_owned()));
+        self.stages.values().map(|stage| stage.folder.clone()).chain(above_new).collect()
+    }
+
+    fn discard(&mut self) {
+        let stages = std::mem::take(&mut self.stages);
+        if self.is_evidence {
+            std::mem::forget(stages);
+        } else {
+            drop(stages);
+        }
+        self.turn = None;
+        // One that holds an output is not empty, and so stays.
+        self.made_folders.drain(..).rev().for_each(|folder| _ = fs::remove_dir(folder));
+    }
+}
+
+fn unfinished(path: &Path) -> Error {
+    Error::Output(Mistake::in_file(path, "this output was not written to its end"))
+}

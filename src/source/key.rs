@@ -1,0 +1,53 @@
+//! When two keys are the same, for joins, groups, `append` and the journal alike.
+
+use std::borrow::Cow;
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+/// The key without what nobody can see: outer spaces, and the choice between `ö` and `o` with a combining mark.
+#[inline]
+pub(crate) fn normalized(key: &str) -> Cow<'_, str> {
+    if key.is_ascii() {
+        return key.trim().into();
+    }
+    let key = key.trim_matches(|letter: char| letter.is_whitespace() || matches!(letter, '\u{200B}' | '\u{FEFF}'));
+    if is_nfc(key) { key.into() } else { key.nfc().collect::<String>().into() }
+}
+
+/// The key in lower case and without leading zeros. A spreadsheet or a typist changes both, but they may also tell two
+/// keys apart, so keys that are equal only in this form are in doubt.
+pub(crate) fn folded(key: &str) -> String {
+    let key = normalized(key).to_lowercase();
+    let (mut folded, mut letters) = (String::with_capacity(key.len()), key.chars().peekable());
+    while let Some(letter) = letters.next() {
+        let is_inside_number = folded.ends_with(|last: char| last.is_ascii_digit() || matches!(last, '.' | ','));
+        if letter != '0' || is_inside_number || !letters.peek().is_some_and(char::is_ascii_digit) {
+            folded.push(letter);
+        }
+    }
+    folded
+}
+
+/// How two keys differ that are equal when [`folded`].
+pub(crate) fn difference(one: &str, other: &str) -> &'static str {
+    let [one, other] = [one, other].map(|key| normalized(key).to_lowercase());
+    if one == other { "letter case" } else { "leading zeros" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spaces_and_unicode_forms_make_no_difference() {
+        for key in ["Köln", " Köln\t", "\u{A0}Ko\u{308}ln\u{202F}", "\u{FEFF}Köln\u{200B}"] {
+            assert_eq!(normalized(key), "Köln");
+        }
+    }
+
+    #[test]
+    fn only_leading_zeros_are_folded() {
+        let folded = ["007", "INV-0010", "000", "100", "1.05", "0.5", "A0"].map(folded);
+        assert_eq!(folded, ["7", "inv-10", "0", "100", "1.05", "0.5", "a0"]);
+    }
+}

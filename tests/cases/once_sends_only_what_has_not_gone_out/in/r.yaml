@@ -1,0 +1,1 @@
+rules: [{id: pos, field: ".", range: {min: 0}}]

@@ -1,0 +1,4 @@
+<Orders>
+<Order id="1"/>
+<Order id="2"/>
+</Orders>
