@@ -64,6 +64,7 @@ pub use report::{ReportFormat, Terminal, printable, write_findings};
 pub use rules::rules_schema;
 pub use scaffold::{Inferred, InitOptions, Scaffold, infer, infer_to, init};
 pub use sink::discard_staged_on_interrupt;
+pub use source::HiddenRows;
 
 /// Runs the examples of that page.
 #[cfg(doctest)]

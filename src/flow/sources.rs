@@ -106,7 +106,7 @@ fn source(
         is_given,
         selection,
         sheet: spec.sheet.clone(),
-        delimited: DelimitedSettings { delimiter, encoding: spec.encoding, expected: Vec::new() },
+        delimited: DelimitedSettings { delimiter, encoding: spec.encoding, expected: Vec::new(), hidden: spec.hidden },
         join: join(name, spec, names, settings)?,
         columns: spec
             .columns

@@ -10,7 +10,7 @@ use crate::error::Mistake;
 use crate::libxml::MemoryLimit;
 use crate::pipeline::MaxRejects;
 use crate::report::ReportFormat;
-use crate::source::ColumnType;
+use crate::source::{ColumnType, HiddenRows};
 use crate::yaml::{Located, OneOrMany, OrderedMap, ShortOr};
 
 #[derive(Debug, Default, Deserialize)]
@@ -33,6 +33,7 @@ pub(super) struct FlowSpec {
     pub tables: OrderedMap<TableSpec>,
     pub namespaces: OrderedMap<String>,
     pub column: Option<String>,
+    pub hidden: Option<HiddenRows>,
     pub max_rejects: Option<MaxRejects>,
     pub allow_empty: Option<bool>,
     pub output: OutputSpec,
@@ -131,6 +132,7 @@ pub(super) struct SourceSpec {
     pub optional: bool,
     pub only_used: bool,
     pub sheet: Option<String>,
+    pub hidden: Option<HiddenRows>,
     pub record: Option<Located<String>>,
     pub fields: Fields,
     pub delimiter: Option<Located<String>>,
@@ -160,6 +162,9 @@ impl FlowSpec {
                 if !self.fields.0.is_empty() || !self.tables.0.is_empty() || self.column.is_some() =>
             {
                 Some("fields, tables and column go with input; a source that is XML has its own record and fields")
+            }
+            (Some(_), false, false, true) if self.hidden.is_some() => {
+                Some("hidden goes under the source that it is for")
             }
             (Some(_), false, false, true) => None,
             (None, true, false, false) if self.output.once.is_some() => {

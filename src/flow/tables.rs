@@ -6,7 +6,7 @@ use super::settings::Settings;
 use super::spec::{Fields, SourceSpec, Sources, TableSpec};
 use crate::error::Error;
 use crate::generate::SourceSettings;
-use crate::pipeline::{CheckPlan, Mapping, MappingSpec, RowFormat, TableEnd, pick_record};
+use crate::pipeline::{CheckPlan, DocumentColumn, Mapping, MappingSpec, RowFormat, TableEnd, pick_record};
 use crate::sink::TableFormat;
 use crate::yaml::{Located, ShortOr};
 
@@ -23,8 +23,9 @@ impl Settings<'_> {
             .collect()
     }
 
-    pub(super) fn column(&self) -> Option<String> {
-        self.options.column.clone().or(self.said(|spec| spec.column.clone()))
+    pub(super) fn column(&self) -> Option<DocumentColumn> {
+        let name = self.options.column.clone().or(self.said(|spec| spec.column.clone()))?;
+        Some(DocumentColumn { name, hidden: self.said(|spec| spec.hidden) })
     }
 
     /// Whether the records of a check are asked for as rows.
@@ -133,6 +134,9 @@ impl Settings<'_> {
         if plan.column.is_some() {
             let message = "with column, each row keeps its own columns; leave out fields and tables";
             return if has_fields || tables.is_some() { Err(Error::Usage(message.to_owned())) } else { Ok(()) };
+        }
+        if self.specs.first().is_some_and(|spec| spec.hidden.is_some()) {
+            return Err(Error::Usage("hidden is for the rows of a workbook, and so goes with column".to_owned()));
         }
         let valid = plan.outputs.valid.take_if(|name| name.names_table() || has_fields && name.is_stream());
         let rejects = plan.outputs.rejects.take_if(|name| name.names_reject_table() || has_fields && name.is_stream());

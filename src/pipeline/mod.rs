@@ -25,7 +25,7 @@ mod transform;
 mod view;
 mod warned;
 
-pub(crate) use check::{CheckPlan, TableEnd, check};
+pub(crate) use check::{CheckPlan, DocumentColumn, TableEnd, check};
 pub(crate) use checks::{CheckSettings, Checks, CompiledSchemas};
 pub(crate) use excerpts::Excerpts;
 pub use extract::RowFormat;

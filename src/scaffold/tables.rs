@@ -9,8 +9,8 @@ use super::files::plain_name;
 use super::names::{Namer, folded, identifier, looks_like_key, singular};
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
-use crate::source::{DelimitedSettings, Table, is_blank, name_of_header};
-use crate::wording::quoted;
+use crate::source::{DelimitedSettings, HiddenRows, Table, is_blank, name_of_header};
+use crate::wording::{counted, quoted};
 use crate::xpath::is_ncname;
 
 pub(super) struct Given {
@@ -46,7 +46,16 @@ impl Given {
         variables: &mut Namer,
         notes: &mut Vec<String>,
     ) -> Result<Self, Error> {
-        let table = Table::read(path, &DelimitedSettings { encoding, ..DelimitedSettings::default() })?;
+        // No row is written here, and hidden rows show what a column may hold as well as any.
+        let settings = DelimitedSettings { encoding, hidden: Some(HiddenRows::Read), ..DelimitedSettings::default() };
+        let table = Table::read(path, &settings)?;
+        if table.hidden_rows() > 0 {
+            notes.push(format!(
+                "{}: looked at {} too; a flow must say `hidden: read` or `hidden: skip` for this source",
+                path.display(),
+                counted(table.hidden_rows() as usize, "hidden row")
+            ));
+        }
         Self::new(table, &plain_name(path).file_stem().unwrap_or_default().to_string_lossy(), variables, notes)
     }
 

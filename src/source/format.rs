@@ -63,7 +63,7 @@ impl Table {
         let file = File::open(path).map_err(Error::reading(path))?;
         match Format::of(path).unwrap_or(Format::Delimited) {
             Format::Delimited => Self::read_from(file, path, settings),
-            Format::Workbook => workbook::read(file, path, choice, &settings.expected),
+            Format::Workbook => workbook::read(file, path, choice, settings),
             Format::JsonLines => json_lines::read(file, path, settings),
             Format::Json => {
                 let message = "a .json file is not read as a table; write one object on each line, and name it .jsonl";

@@ -1,8 +1,11 @@
 //! Matches the names that a flow uses to the headers that people write, and finds the header under title rows.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::path::Path;
+
+use unicode_normalization::UnicodeNormalization;
 
 use super::{feedback, is_blank};
 use crate::error::{Error, Mistake};
@@ -11,9 +14,29 @@ use crate::wording::counted;
 /// More rows than these above the header of a narrow table, and like those below it, are data.
 const MOST_HEADINGS: usize = 3;
 
+/// The byte order mark of UTF-8, read as windows-1252.
+pub(super) const MISREAD_BOM: &str = "ï»¿";
+
+/// A header without outer spaces, and without the byte order mark of a file that was joined or pasted.
+#[inline]
+pub(super) fn trimmed(header: &str) -> &str {
+    header.trim_start_matches('\u{FEFF}').trim_start_matches(MISREAD_BOM).trim()
+}
+
+/// The text in Unicode's composed form, in which `o` with a combining diaeresis is `ö`.
+fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
+/// What is equal for names that differ only in case, outer spaces or Unicode form.
+pub(super) fn folded(name: &str) -> String {
+    composed(trimmed(name)).to_lowercase()
+}
+
 /// The name by which an expression reads a column: `Hours of Operation` is `Hours_of_Operation`.
 pub(crate) fn name_of_header(header: &str) -> String {
-    let name = with_underscores(header.trim(), |character| is_word_character(character) || "-.".contains(character));
+    let keeps = |character| is_word_character(character) || "-.".contains(character);
+    let name = with_underscores(&composed(trimmed(header)), keeps);
     if name.starts_with(|first: char| first.is_ascii_digit() || "-.".contains(first)) {
         format!("_{name}")
     } else {
@@ -23,12 +46,14 @@ pub(crate) fn name_of_header(header: &str) -> String {
 
 /// The positions of the headers that are closest to `name`, by the strictest likeness that any of them has.
 pub(super) fn closest(headers: &[String], name: &str) -> Vec<usize> {
-    let likenesses: [fn(&str) -> String; 5] = [
+    let likenesses: [fn(&str) -> String; 7] = [
         str::to_owned,
+        |text| composed(text).into_owned(),
         name_of_header,
-        |text| text.trim().to_lowercase(),
+        folded,
         |text| name_of_header(text).to_lowercase(),
         loosest,
+        compatible,
     ];
     let alike = |form: fn(&str) -> String| {
         let wanted = form(name);
@@ -39,8 +64,14 @@ pub(super) fn closest(headers: &[String], name: &str) -> Vec<usize> {
 
 /// Makes `Unit-Price (EUR)` equal to `unit_price_eur`.
 fn loosest(text: &str) -> String {
-    let text = text.trim().trim_end_matches([')', ']', '）', '.', ':', '?']);
+    let text = composed(trimmed(text));
+    let text = text.trim_end_matches([')', ']', '）', '.', ':', '?']);
     name_of_header(&with_underscores(text, |character| character != '_' && is_word_character(character))).to_lowercase()
+}
+
+/// As [`loosest`], and makes full-width letters, half-width kana, ligatures and `ß` equal to the plain ones.
+fn compatible(text: &str) -> String {
+    loosest(&trimmed(text).nfkc().collect::<String>().to_uppercase())
 }
 
 fn is_word_character(character: char) -> bool {
@@ -108,10 +139,13 @@ pub(super) fn find(
     if feedback::AddedColumns::of(rows.first()?).is_some() {
         return Some(HeaderRow { index: 0, known_names: usize::MAX, rival: None });
     }
-    let expected: HashSet<String> = expected.iter().map(|name| loosest(name)).collect();
+    let expected: HashSet<String> = expected.iter().flat_map(|name| [loosest(name), compatible(name)]).collect();
+    let known_name = |cell: &String| {
+        let mut forms = std::iter::once(loosest(cell)).chain((!cell.is_ascii()).then(|| compatible(cell)));
+        forms.find(|name| expected.contains(name))
+    };
     let known_names = |row: &Vec<String>| {
-        let names = row.iter().filter(|_| !expected.is_empty()).map(|cell| loosest(cell));
-        names.filter(|name| expected.contains(name)).collect::<HashSet<_>>().len()
+        if expected.is_empty() { 0 } else { row.iter().filter_map(known_name).collect::<HashSet<_>>().len() }
     };
     let known: Vec<usize> = rows.iter().map(known_names).collect();
     let most = *known.iter().max()?;
@@ -119,11 +153,22 @@ pub(super) fn find(
     let by_names = known.iter().position(|&count| count == most)?;
     // A row of data may name columns too, so a full row above it with any known name stays the header.
     let index = if known[by_shape] == most || known[by_shape] > 0 && by_shape < by_names { by_shape } else { by_names };
+    // A later copy of the header looks fuller if a page number stands beside it.
+    let is_first_copy = |&row: &usize| known[row] == known[index] && is_repeated_by(&rows[row], &rows[index]);
+    let index = (0..index).find(is_first_copy).unwrap_or(index);
     let is_double_spaced = index + 1 < rows.len() && follows_gap(index + 1);
     let is_set_apart = index > 0 && follows_gap(index) && !is_double_spaced;
     let candidate = Candidate { rows, index, known_names: known[index], is_set_apart };
     let rival = rows[..index].iter().position(|row| !candidate.has_as_title(row));
     Some(HeaderRow { index, known_names: known[index], rival })
+}
+
+/// Whether `later` has all names of `row` in their places, and at most one cell more.
+fn is_repeated_by(row: &[String], later: &[String]) -> bool {
+    let is_there = |(at, cell): (usize, &String)| {
+        is_blank(cell) || later.get(at).is_some_and(|other| folded(other) == folded(cell))
+    };
+    filled(row) >= 2 && filled(row) + 1 >= filled(later) && row.iter().enumerate().all(is_there)
 }
 
 /// The row that is taken for the header.
@@ -235,6 +280,7 @@ mod tests {
         assert_eq!(name_of_header("Nº de Identificação"), "N_de_Identificação");
         assert_eq!(found("id,2026", "_2026"), [1]);
         assert_eq!(found("id,Größe", "GRÖßE"), [1]);
+        assert_eq!(found("id,GRÖSSE", "Größe"), [1]);
     }
 
     #[test]

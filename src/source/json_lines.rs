@@ -1,6 +1,6 @@
 //! Reads JSON Lines into a [`Table`]: a row for each object, and a column for each key that any of them has.
 //!
-//! Keys that differ only in case or outer spaces are one column. Numbers stay as they are written. A line that
+//! Keys that differ only in case, outer spaces or Unicode form are one column. Numbers stay as they are written. A line that
 //! is no object stays too, with a flaw.
 
 use std::borrow::Cow;
@@ -17,6 +17,7 @@ use serde_json::value::RawValue;
 use super::column::Full;
 use super::feedback::{ADDED_COLUMNS, UNREAD_LINE};
 use super::format::unpacked;
+use super::header::folded;
 use super::{CellKind, DelimitedSettings, Table, TableBuilder, is_blank};
 use crate::charset::{Charset, TextReader, TranscodeError};
 use crate::error::{Error, Mistake};
@@ -163,10 +164,6 @@ pub(super) fn keys<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
     }
     keys.sort_by_key(|key| ADDED_COLUMNS.iter().position(|added| added == key));
     keys
-}
-
-fn folded(key: &str) -> String {
-    key.trim().to_lowercase()
 }
 
 /// What follows `key` in a line that is no JSON object.

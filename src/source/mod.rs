@@ -13,9 +13,11 @@ mod json_lines;
 pub(crate) mod key;
 mod message;
 mod misplaced;
+mod repeated_header;
 pub(crate) mod sent;
 mod spelling;
 mod table;
+mod totals_row;
 mod workbook;
 
 pub(crate) use crate::record::is_blank;
@@ -29,4 +31,5 @@ pub(crate) use message::Body;
 pub(crate) use misplaced::Looks;
 pub(crate) use spelling::{ColumnType, Misfit, Spelling, SpellingSettings, looks_grouped, truth_of_word};
 pub(crate) use table::{CellKind, Places, Table, TableBuilder};
+pub use workbook::HiddenRows;
 pub(crate) use workbook::SheetChoice;

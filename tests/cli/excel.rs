@@ -1,6 +1,9 @@
 //! Workbooks as sources.
 
-use std::io::{Cursor, Write};
+mod formats;
+mod hidden_rows;
+
+use std::io::{Cursor, Read, Write};
 
 use rust_xlsxwriter::{Format, Formula, Workbook, Worksheet};
 
@@ -44,6 +47,20 @@ pub fn workbook(sheets: impl IntoIterator<Item = Worksheet>) -> Vec<u8> {
     book.save_to_buffer().unwrap()
 }
 
+/// The workbook with one of its parts edited, for what the library does not write.
+fn with_part(book: &[u8], name: &str, edit: impl Fn(String) -> String) -> Vec<u8> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(book)).unwrap();
+    let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for index in 0..archive.len() {
+        let (mut part, mut text) = (archive.by_index(index).unwrap(), String::new());
+        part.read_to_string(&mut text).unwrap();
+        let own = part.name().unwrap();
+        writer.start_file(&*own, zip::write::SimpleFileOptions::default()).unwrap();
+        writer.write_all(if own == name { edit(text) } else { text }.as_bytes()).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
+}
+
 /// A flow over the source `t`, whose output has a `<r>` with `text` for each row.
 pub fn flow(source: &str, text: &str) -> String {
     format!(
@@ -84,7 +101,7 @@ fn stored_values_come_out_in_the_spelling_of_xml() {
         &[Text(""), Text("text"), Text(" 7E10 ")],
     ];
     let mut loans = sheet("Loans", rows);
-    loans.set_row_hidden(4).unwrap().set_column_hidden(1).unwrap();
+    loans.set_column_hidden(1).unwrap();
     let work = work_on(workbook([loans]), "b.xlsx", "{what}={value}");
     work.run("run f.yaml").exits(0);
     let expected = "date=2026-02-03|moment=2026-02-03T18:00:00|time=18:00:00|code=00731|share=0.21|sum=0.3|\

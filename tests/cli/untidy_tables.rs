@@ -1,5 +1,7 @@
 //! Tables whose rows, headers or spellings are untidy: none may lose a row or change a value in silence.
 
+mod headers;
+
 use crate::work::{Run, Work, unindented};
 
 const ORDERS: &str = r#"<O g:each="$o" id="{oid}"><L g:each="$l">{amt}</L></O>"#;

@@ -5,6 +5,7 @@
 mod alone;
 mod blanks;
 mod envelope;
+mod totals_row;
 mod values;
 
 use hashbrown::HashMap;
@@ -160,15 +161,16 @@ impl<'g> Builder<'g> {
     ) -> (NodeId, Yield) {
         let repeat = self.generator.template[id].repeat.as_ref().filter(|repeat| !repeat.read_once.is_empty());
         let differences = repeat.map(|repeat| turns::differences(&self.scope, repeat, &member)).unwrap_or_default();
-        let parent = tree.current();
+        let (parent, totals) = (tree.current(), self.totals_row_in(id, &member));
         self.scope.enter(member, position, size);
         let (node, result) = self.instance(tree, id);
         self.scope.leave();
         let is_record = self.generator.template[id].role == Role::Record;
-        let result = if differences.is_empty() { result } else { Yield::Something };
-        for difference in differences {
-            let kind = FlawKind::Unbuilt { rule: "source", wording: difference.wording, value: None };
-            self.flaws.push(Flaw { node: if is_record { node } else { parent }, origin: difference.origin, kind });
+        let result = if differences.is_empty() && totals.is_none() { result } else { Yield::Something };
+        let differences = differences.into_iter().map(|difference| (difference.origin, difference.wording));
+        for (origin, wording) in differences.chain(totals) {
+            let kind = FlawKind::Unbuilt { rule: "source", wording, value: None };
+            self.flaws.push(Flaw { node: if is_record { node } else { parent }, origin, kind });
         }
         (node, result)
     }

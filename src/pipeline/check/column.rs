@@ -15,7 +15,7 @@ use crate::pipeline::session::Session;
 use crate::read::XmlFile;
 use crate::sink::{RejectRow, RejectTable, Role, RowsKind};
 use crate::source::feedback::squared;
-use crate::source::{DelimitedSettings, NOTHING_WRITTEN, Table, is_blank};
+use crate::source::{DelimitedSettings, HiddenRows, NOTHING_WRITTEN, Table, is_blank};
 use crate::wording::suggestion;
 use crate::workers::with_queue;
 
@@ -50,6 +50,12 @@ impl Verdicts {
     }
 }
 
+/// The column of a table that holds a document in each row.
+pub(crate) struct DocumentColumn {
+    pub name: String,
+    pub hidden: Option<HiddenRows>,
+}
+
 /// `given` is the table of the one file, if that is read already.
 pub(super) fn check(
     plan: &CheckPlan,
@@ -74,7 +80,8 @@ pub(super) fn check(
     let (mut has_documents, mut judged) = (false, Vec::new());
     let check = FileCheck { plan, session, jobs: 1, tables: None };
     for (path, _) in &plan.files {
-        let settings = DelimitedSettings { expected: vec![name.to_owned()], ..Default::default() };
+        let hidden = plan.column.as_ref().and_then(|column| column.hidden);
+        let settings = DelimitedSettings { expected: vec![name.to_owned()], hidden, ..Default::default() };
         let mut table = given.take().map_or_else(|| Table::read(path, &settings), Ok)?;
         Table::prepare_retry(&mut [&mut table], None)?;
         if table.is_reject_file() {
@@ -91,7 +98,8 @@ pub(super) fn check(
         let documents = Documents { table: &table, column };
         let verdicts = documents.judge(&check)?;
         let (rejected, file) = (verdicts.rejects.len() as u64, path.display().to_string());
-        let mut input = Input { file, passed: false, valid: u64::from(table.len()) - rejected, rejected, skipped: 0 };
+        let skipped = u64::from(table.skipped_rows());
+        let mut input = Input { file, passed: false, valid: u64::from(table.len()) - rejected, rejected, skipped };
         let lacks_rows = table.len() == 0 && !plan.tolerance.allow_empty;
         if lacks_rows {
             let message = "there are no rows; if that is in order, say so with allow-empty".to_owned();

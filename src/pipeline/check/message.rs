@@ -34,5 +34,5 @@ pub(in crate::pipeline) fn check_rows(
 ) -> Result<(), Error> {
     plan.ensure_sound()?;
     plan.files = vec![(table.file().to_owned(), None)];
-    column::check(plan, plan.column.as_deref().unwrap_or_default(), Some(table), session, outcome)
+    column::check(plan, plan.column.as_ref().map_or("", |column| &column.name), Some(table), session, outcome)
 }

@@ -31,6 +31,7 @@ use crate::outcome::Outcome;
 use crate::sink::{Owner, Purpose, Role, ensure_name_for_xml};
 use crate::workers::with_queue;
 use crate::xslt::Stylesheet;
+pub(crate) use column::DocumentColumn;
 use file::{Checked, FileCheck};
 pub(super) use message::{check_document, check_rows};
 pub(crate) use tables::TableEnd;
@@ -54,7 +55,7 @@ pub(crate) struct CheckPlan {
     pub tables: Vec<TableEnd>,
     pub row_format: RowFormat,
     /// The files are tables, and this column holds a document in each row.
-    pub column: Option<String>,
+    pub column: Option<DocumentColumn>,
     pub opened: Opened,
     /// On what was chosen for the user.
     pub remarks: Vec<String>,
@@ -127,8 +128,8 @@ impl CheckPlan {
 /// Returns the names of the files that could not be read.
 pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) -> Result<Vec<String>, Error> {
     plan.ensure_sound()?;
-    if let Some(name) = &plan.column {
-        return column::check(plan, name, None, session, outcome).map(|()| Vec::new());
+    if let Some(column) = &plan.column {
+        return column::check(plan, &column.name, None, session, outcome).map(|()| Vec::new());
     }
     outcome.remarks.extend_from_slice(&plan.remarks);
     if let Some((journal, (key, _))) = session.journal.as_ref().zip(plan.once.as_ref()) {

@@ -16,7 +16,7 @@ pub(super) fn encode_exact<'a>(cells: impl IntoIterator<Item = Option<&'a str>>,
         if index > 0 {
             out.push(delimiter);
         }
-        if has_any(cell, [delimiter, b'"', b'\r', b'\n']) {
+        if has_any(cell, [delimiter, b'"', b'\r', b'\n']) || index == 0 && cell.starts_with('\u{FEFF}') {
             for piece in cell.split('"') {
                 out.push(b'"');
                 out.extend_from_slice(piece.as_bytes());
@@ -196,7 +196,7 @@ mod tests {
             let text: String = [&header].into_iter().chain(&cells).map(line).collect();
             let (charset, mut bytes) = (Charset::for_label(label).unwrap(), Vec::new());
             charset.encode(&format!("{bom}{text}"), &mut bytes);
-            let settings = DelimitedSettings { delimiter: Some(delimiter), encoding: Some(charset), expected: header.clone() };
+            let settings = DelimitedSettings { delimiter: Some(delimiter), encoding: Some(charset), expected: header.clone(), hidden: None };
             let source = read(&bytes, &settings);
 
             let back = read(&rejects(&source, &reasons), &DelimitedSettings { encoding: Some(charset), ..Default::default() });

@@ -1,6 +1,7 @@
 //! Reads CSV and its relatives, as people save them, into a [`Table`].
 //!
-//! The text goes by in chunks, so a file is in memory once. No row below the header is dropped unless it is empty.
+//! The text goes by in chunks, so a file is in memory once. No row below the header is dropped unless it is empty
+//! or repeats the header.
 
 mod layout;
 mod split;
@@ -14,15 +15,16 @@ use self::layout::Layout;
 use self::split::{Row, Stop};
 use super::column::{Full, TextColumn};
 use super::format::unpacked;
-use super::header::filled_width;
-use super::{Table, TableBuilder, is_blank};
+use super::header::{MISREAD_BOM, filled_width};
+use super::repeated_header::RepeatedHeaders;
+use super::{HiddenRows, Table, TableBuilder, is_blank};
 use crate::charset::{Charset, TextReader, TranscodeError};
 use crate::error::{Error, Mistake};
 
 /// The layout is found from at least this much text.
 const HEAD_BYTES: usize = 128 * 1024;
 
-/// What a flow says about a delimited file.
+/// What a flow says about how to read a table file.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct DelimitedSettings {
     /// Found from the file when not given.
@@ -31,6 +33,8 @@ pub(crate) struct DelimitedSettings {
     pub encoding: Option<Charset>,
     /// Names that the flow may use as columns. They help to find the header and the delimiter, and need not be there.
     pub expected: Vec<String>,
+    /// For a workbook. When it is not given, a hidden row of data is an error.
+    pub hidden: Option<HiddenRows>,
 }
 
 /// How a delimited file is written.
@@ -68,7 +72,7 @@ impl Table {
         let declared = settings.encoding.unwrap_or_default().widened();
         let (charset, bom_length) = Charset::of_bom(&head).unwrap_or((declared, 0));
         let reader = TextReader::new(charset, head[bom_length..].chain(bytes));
-        let mut input = Input { path, reader, text: String::new(), is_last: false };
+        let mut input = Input { path, reader, text: String::new(), is_last: false, is_utf8: charset.is_utf8() };
 
         let layout = input.find_layout(settings)?;
         if layout.headers.iter().any(|header| header.contains('\0')) {
@@ -89,6 +93,7 @@ struct Input<'a, R> {
     /// What is read but not yet split.
     text: String,
     is_last: bool,
+    is_utf8: bool,
 }
 
 impl<R: Read> Input<'_, R> {
@@ -135,9 +140,20 @@ impl<R: Read> Input<'_, R> {
     fn read_rows(mut self, layout: &Layout, mut builder: TableBuilder) -> Result<Table, Error> {
         let (mut offset, mut line) = (layout.data.offset, layout.data.line);
         let (named, mut is_sized) = (filled_width(&layout.headers), false);
+        let mut repeated = RepeatedHeaders::new(&layout.headers);
         while offset < self.text.len() || !self.is_last {
             let (text, start) = (&self.text[offset..], builder.row_start());
+            if text.starts_with(MISREAD_BOM) && !self.is_utf8 {
+                let message =
+                    "a UTF-8 file starts on this line, inside a file with another encoding; save all of it as UTF-8";
+                return Err(Error::Source(Mistake::at(self.path, line, message)));
+            }
             match layout.splitter.row(text, self.is_last, builder.cells()) {
+                Ok(row) if repeated.passes_over(builder.cells().tail(start).enumerate(), self.path, line)? => {
+                    builder.cells().truncate(start);
+                    offset += row.length;
+                    line += row.inner_lines + 1;
+                }
                 Ok(row) => {
                     if row.tall_cell.or(row.garbled_cell).is_some() {
                         doubt_quotes(&row, &text[..row.length], line, layout, &mut builder);
@@ -161,6 +177,9 @@ impl<R: Read> Input<'_, R> {
                 }
                 Err(stop) => return Err(self.stopped(&stop, line)),
             }
+        }
+        if let Some(note) = repeated.note() {
+            builder.remark(note);
         }
         builder.finish()
     }

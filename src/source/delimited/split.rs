@@ -52,6 +52,8 @@ impl From<Full> for Stop {
 impl Splitter {
     /// Pushes the cells of the first row of `text`, which is all that is left of the file if `is_last`.
     pub(super) fn row(self, text: &str, is_last: bool, cells: &mut TextColumn) -> Result<Row, Stop> {
+        // Where files were joined, the byte order mark of a later one starts a row.
+        let (length, text) = (text.len(), text.trim_start_matches('\u{FEFF}'));
         let bytes = text.as_bytes();
         let first_cell = cells.len();
         let mut row = Row::default();
@@ -85,6 +87,7 @@ impl Splitter {
             [b'\r', b'\n', ..] => end + 2,
             _ => end + 1,
         };
+        row.length += length - text.len();
         Ok(row)
     }
 

@@ -15,6 +15,7 @@ pub(crate) use self::places::Places;
 pub(super) use self::sheets::Sheets;
 use super::column::{Column, Full, TextColumn};
 use super::first_run::FirstRun;
+use super::totals_row::TotalsRow;
 use super::{Dialect, feedback, header, is_blank};
 use crate::error::{Error, Mistake};
 use crate::wording::{counted, quoted};
@@ -84,6 +85,9 @@ pub(crate) struct Table {
     /// In a database, the columns that tell which row is meant.
     key: Vec<u16>,
     remarks: Vec<String>,
+    totals_row: Option<TotalsRow>,
+    hidden_rows: u32,
+    skipped_rows: u32,
     first_run: Option<FirstRun>,
 }
 
@@ -109,6 +113,21 @@ impl Table {
     /// The number of data rows.
     pub(crate) fn len(&self) -> u32 {
         self.rows
+    }
+
+    /// How many rows of a workbook are hidden or filtered out.
+    pub(crate) fn hidden_rows(&self) -> u32 {
+        self.hidden_rows
+    }
+
+    /// How many of those were left out. They are not among its rows.
+    pub(crate) fn skipped_rows(&self) -> u32 {
+        self.skipped_rows
+    }
+
+    #[inline]
+    pub(crate) fn totals_row(&self) -> Option<TotalsRow> {
+        self.totals_row
     }
 
     /// Roughly the memory that it takes.
@@ -283,6 +302,9 @@ impl TableBuilder {
             places: Places::default(),
             key: Vec::new(),
             remarks: Vec::new(),
+            totals_row: None,
+            hidden_rows: 0,
+            skipped_rows: 0,
             first_run: None,
         };
         Ok(Self { table, missing_cells: 0 })
@@ -301,6 +323,7 @@ impl TableBuilder {
     pub(super) fn fed_back(table: &Table, headers: Vec<String>, columns: &[usize]) -> Result<Self, Error> {
         let mut builder = Self::new(table.file(), table.header_line(), headers)?.with_dialect(table.dialect);
         builder.table.remarks.clone_from(&table.remarks);
+        (builder.table.hidden_rows, builder.table.skipped_rows) = (table.hidden_rows, table.skipped_rows);
         let in_file = |&column: &usize| table.sheets.columns.get(column).copied().unwrap_or(column as u16);
         Ok(builder.with_sheet_columns(columns.iter().map(in_file).collect()))
     }
@@ -331,6 +354,10 @@ impl TableBuilder {
         {
             self.start_sheet(name);
         }
+    }
+
+    pub(super) fn count_hidden_rows(&mut self, count: u32, are_skipped: bool) {
+        (self.table.hidden_rows, self.table.skipped_rows) = (count, if are_skipped { count } else { 0 });
     }
 
     pub(super) fn remark(&mut self, remark: String) {
@@ -406,7 +433,9 @@ impl TableBuilder {
 
     /// The table, as it was before it was rejected if it is a reject file.
     pub(crate) fn finish(self) -> Result<Table, Error> {
-        feedback::restore(self.table)
+        let table = feedback::restore(self.table)?;
+        let is_from_spreadsheet = table.dialect.is_some() || table.sheet().is_some();
+        Ok(Table { totals_row: if is_from_spreadsheet { TotalsRow::of(&table) } else { None }, ..table })
     }
 
     pub(crate) fn finish_as_is(self) -> Table {

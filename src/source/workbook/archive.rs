@@ -20,7 +20,9 @@ const CHUNK_BYTES: u64 = 256 * 1024;
 const OVERLAP_BYTES: usize = 32;
 
 static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
-    RegexSet::new([r"[<:]f[ \t\r\n/>]", "mergeCell", r#"fullCalcOnLoad=["'](1|true)"#]).expect("the patterns are sound")
+    let hides = r#"hidden[ \t\r\n]*=[ \t\r\n]*["'][^0f]|[ \t\r\n]ht[ \t\r\n]*=[ \t\r\n]*["']0"#;
+    RegexSet::new([r"[<:]f[ \t\r\n/>]", "mergeCell", r#"fullCalcOnLoad=["'](1|true)"#, hides])
+        .expect("the patterns are sound")
 });
 
 #[derive(Debug, thiserror::Error)]
@@ -41,11 +43,12 @@ pub(super) enum Problem {
     Damaged(String),
 }
 
-/// Formulas and merged cells each cost a pass over a sheet, which a workbook without them is spared.
+/// Formulas, merged cells and hidden rows each cost a pass over a sheet, which a workbook without them is spared.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Survey {
     pub has_formulas: bool,
     pub has_merged_cells: bool,
+    pub may_hide_rows: bool,
     /// The program that wrote it left the calculating to Excel.
     pub awaits_calculation: bool,
     /// The most that it may unpack to.
@@ -74,7 +77,7 @@ impl Survey {
             return Err(Problem::NoWorkbook);
         }
         let budget = SURE_BYTES.max(bytes.len() as u64 * MOST_GROWTH);
-        let (mut left, mut found, mut chunk) = (budget, [false; 3], Vec::new());
+        let (mut left, mut found, mut chunk) = (budget, [false; 4], Vec::new());
         for index in 0..archive.len() {
             let mut part = archive.by_index(index).map_err(|error| damaged(error.into()))?;
             if part.size() > left {
@@ -87,8 +90,8 @@ impl Survey {
                 chunk.drain(..chunk.len().saturating_sub(OVERLAP_BYTES));
             }
         }
-        let [has_formulas, has_merged_cells, awaits_calculation] = found;
-        Ok(Self { has_formulas, has_merged_cells, awaits_calculation, budget })
+        let [has_formulas, has_merged_cells, awaits_calculation, may_hide_rows] = found;
+        Ok(Self { has_formulas, has_merged_cells, awaits_calculation, may_hide_rows, budget })
     }
 }
 

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use calamine::DataRef;
 use jiff::SignedDuration;
-use jiff::civil::{Date, Time, date};
+use jiff::civil::{Date, DateTime, Time, date};
 
-use super::number_format::NumberFormat;
+use super::number_format::{Meaning, NumberFormat};
 use crate::source::CellKind;
 use crate::source::spelling::without_exponent;
 
@@ -38,19 +38,29 @@ impl<'a> Cell<'a> {
     pub(super) fn of(data: DataRef<'a>, format: &NumberFormat, counts_from_1904: bool) -> Self {
         match data {
             DataRef::Empty => Self::new("", CellKind::Text),
-            DataRef::SharedString(text) => Self::new(text, CellKind::Text),
-            DataRef::String(text) | DataRef::DurationIso(text) => Self::new(text, CellKind::Text),
+            DataRef::SharedString(text) => Self::text(text.into(), format),
+            DataRef::String(text) | DataRef::DurationIso(text) => Self::text(text.into(), format),
             DataRef::Bool(value) => Self::new(if value { "true" } else { "false" }, CellKind::Boolean),
-            DataRef::Int(value) => number(value as f64, format),
-            DataRef::Float(value) => number(value, format),
-            DataRef::DateTimeIso(text) => Self::new(text, CellKind::Moment),
-            DataRef::DateTime(serial) => {
-                match moment(serial.as_f64(), serial.is_duration(), format, counts_from_1904) {
-                    Some(text) => Self::new(text, CellKind::Moment),
-                    None => Self::unusable(serial.as_f64().to_string(), "is formatted as a date but is no real date"),
-                }
-            }
+            DataRef::Int(value) => Self::of_number(value as f64, format, counts_from_1904),
+            DataRef::Float(value) => Self::of_number(value, format, counts_from_1904),
+            // calamine judges by a format's first section alone, and lacks some built-in formats.
+            DataRef::DateTime(serial) => Self::of_number(serial.as_f64(), format, counts_from_1904),
+            DataRef::DateTimeIso(text) => Self::new(iso_moment(text, format.section(1.0).meaning), CellKind::Moment),
             DataRef::Error(error) => Self::unusable(error.to_string(), "is an Excel error; fix the cell's formula"),
+        }
+    }
+
+    fn text(text: Cow<'a, str>, format: &NumberFormat) -> Self {
+        Self::new(format.padded_text(&text).map_or(text, Cow::Owned), CellKind::Text)
+    }
+
+    fn of_number(value: f64, format: &NumberFormat, counts_from_1904: bool) -> Self {
+        match format.section(value).meaning {
+            Meaning::Number | Meaning::Padded | Meaning::ZeroFilled => number(value, format),
+            meaning => match moment(value, meaning, counts_from_1904) {
+                Some(text) => Self::new(text, CellKind::Moment),
+                None => Self::unusable(value.to_string(), "is formatted as a date but is no real date"),
+            },
         }
     }
 }
@@ -70,16 +80,23 @@ fn number(value: f64, format: &NumberFormat) -> Cell<'static> {
         }
         text = without_exponent(&format!("{value:.*e}", DIGITS - 1)).map_or(text, without_last_zeros);
     }
-    if let Some(places) = format.places.filter(|&places| places <= 6 && digits(&text) >= DIGITS - 1)
+    let section = format.section(value);
+    if let Some(places) = section.places.filter(|&places| places <= 6 && digits(&text) >= DIGITS - 1)
         && let Ok(shown) = format!("{value:.places$}").parse::<f64>()
         && (shown - value).abs() < NOISE
     {
         text = (shown + 0.0).to_string();
     }
-    match format.padded(value, &text) {
-        Some(shown) if shown.parse() == text.parse::<f64>() => Cell::new(shown, CellKind::Number),
-        Some(shown) => Cell::new(shown, CellKind::Text),
-        None => Cell::new(text, CellKind::Number),
+    match section.meaning {
+        Meaning::Padded => {
+            let shown = format.padded(value, &text);
+            let is_number = shown.parse() == text.parse::<f64>();
+            Cell::new(shown, if is_number { CellKind::Number } else { CellKind::Text })
+        }
+        Meaning::ZeroFilled => {
+            Cell::unusable(text, "has as many leading zeros as its column is wide; give it a format such as 00000")
+        }
+        _ => Cell::new(text, CellKind::Number),
     }
 }
 
@@ -88,23 +105,40 @@ fn without_last_zeros(number: String) -> String {
 }
 
 /// A time of day that the format hides is kept, so that it is not lost unseen.
-fn moment(serial: f64, is_duration: bool, format: &NumberFormat, counts_from_1904: bool) -> Option<String> {
+fn moment(serial: f64, meaning: Meaning, counts_from_1904: bool) -> Option<String> {
     let milliseconds = Some((serial * DAY_MILLISECONDS as f64).round()).filter(|count| count.abs() < 1e15)? as i64;
-    let (day, is_time) = (milliseconds.div_euclid(DAY_MILLISECONDS), format.shows_time && !format.shows_date);
+    let day = milliseconds.div_euclid(DAY_MILLISECONDS);
     // A sum of hours runs past midnight without becoming a day in 1900.
-    if is_duration || is_time && day != 0 && day <= FALSE_LEAP_DAY {
+    if meaning == Meaning::Duration || meaning == Meaning::Time && day != 0 && day <= FALSE_LEAP_DAY {
         return Some(SignedDuration::from_millis(milliseconds).to_string());
     }
     let time = Time::midnight() + SignedDuration::from_millis(milliseconds.rem_euclid(DAY_MILLISECONDS));
     let start: Date = match day {
-        0 if !format.shows_date => return Some(time.to_string()),
+        0 if meaning == Meaning::Time || meaning == Meaning::DateOrTime && milliseconds > 0 => {
+            return Some(time.to_string());
+        }
         0.. if counts_from_1904 => date(1904, 1, 1),
         _ if day <= 0 || day == FALSE_LEAP_DAY => return None,
         _ if day < FALSE_LEAP_DAY => date(1899, 12, 31),
         _ => date(1899, 12, 30),
     };
     let date = start.checked_add(SignedDuration::from_hours(day * 24)).ok()?;
-    Some(if format.shows_time || time != Time::midnight() { format!("{date}T{time}") } else { date.to_string() })
+    Some(spelled(date.to_datetime(time), meaning))
+}
+
+fn spelled(moment: DateTime, meaning: Meaning) -> String {
+    let has_time = matches!(meaning, Meaning::Time | Meaning::DateTime) || moment.time() != Time::midnight();
+    if has_time { moment.to_string() } else { moment.date().to_string() }
+}
+
+/// A strict workbook stores dates as ISO 8601 text, and may put a time of day on the day before day 1.
+fn iso_moment(text: String, meaning: Meaning) -> String {
+    let has_zone = text.split_once('T').is_some_and(|(_, time)| time.contains(['Z', '+', '-']));
+    match text.parse::<DateTime>() {
+        Ok(moment) if !has_zone && meaning == Meaning::Time && moment.year() < 1900 => moment.time().to_string(),
+        Ok(moment) if !has_zone && meaning == Meaning::Date => spelled(moment, meaning),
+        _ => text,
+    }
 }
 
 #[cfg(test)]
@@ -153,7 +187,8 @@ mod tests {
             (2_958_466.0, "yyyy-mm-dd", false, None),
             (1e300, "yyyy-mm-dd", false, None),
         ] {
-            assert_eq!(moment(serial, false, &NumberFormat::parse(code), from_1904).as_deref(), text, "{serial}");
+            let meaning = NumberFormat::parse(code).section(serial).meaning;
+            assert_eq!(moment(serial, meaning, from_1904).as_deref(), text, "{serial}");
         }
     }
 }

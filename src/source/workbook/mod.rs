@@ -4,6 +4,7 @@
 
 mod archive;
 mod cell;
+mod hidden;
 mod number_format;
 mod rows;
 mod sheet;
@@ -14,10 +15,11 @@ use std::path::Path;
 use calamine::{Reader, SheetType, SheetVisible, Xlsx};
 
 use self::archive::Survey;
+pub use self::hidden::HiddenRows;
 use self::rows::Rows;
 use self::sheet::Assembly;
-use super::Table;
 use super::feedback::{self, SUMMARY_SHEETS};
+use super::{DelimitedSettings, Table, header};
 use crate::error::{Error, Mistake};
 use crate::wording::{did_you_mean, listed, quoted};
 
@@ -32,21 +34,27 @@ pub(crate) struct SheetChoice<'a> {
 
 struct Book<'a> {
     path: &'a Path,
+    bytes: &'a [u8],
     xlsx: Xlsx<Cursor<&'a [u8]>>,
     survey: Survey,
     /// Those that hold cells, unlike a chart's.
     sheets: Vec<calamine::Sheet>,
 }
 
-pub(super) fn read(file: impl Read, path: &Path, choice: SheetChoice<'_>, expected: &[String]) -> Result<Table, Error> {
+pub(super) fn read(
+    file: impl Read,
+    path: &Path,
+    choice: SheetChoice<'_>,
+    settings: &DelimitedSettings,
+) -> Result<Table, Error> {
     let bytes = archive::bytes_of(file, path)?;
     let survey = Survey::of(&bytes).map_err(|problem| Error::Source(Mistake::in_file(path, problem.to_string())))?;
     let xlsx = Xlsx::new(Cursor::new(&bytes[..])).map_err(|error| damaged(path, error))?;
     let sheets = xlsx.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).cloned().collect();
-    let mut book = Book { path, xlsx, survey, sheets };
+    let mut book = Book { path, bytes: &bytes, xlsx, survey, sheets };
 
     let name = book.choose(choice)?;
-    let mut assembly = Assembly::start(path, &mut Rows::of(&mut book, &name)?, expected)?;
+    let mut assembly = Assembly::start(path, &mut Rows::of(&mut book, &name)?, settings)?;
     // A long name is cut to make room for the suffix, so it is the source's name that leads to the next sheet.
     let table = choice.source.filter(|&source| feedback::sheet_name(source, 1) == name).unwrap_or(&name);
     for part in 2.. {
@@ -90,10 +98,10 @@ impl Book<'_> {
         }
     }
 
-    /// The sheet of this name, whatever its case and outer spaces.
+    /// The sheet of this name, whatever its case, outer spaces and Unicode form.
     fn find(&self, name: &str) -> Option<String> {
         let names = || self.sheets.iter().map(|sheet| &sheet.name);
-        let loosely = || names().find(|other| other.trim().to_lowercase() == name.trim().to_lowercase());
+        let loosely = || names().find(|other| header::folded(other) == header::folded(name));
         names().find(|other| *other == name).or_else(loosely).cloned()
     }
 

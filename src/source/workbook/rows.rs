@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 
 use super::cell::Cell;
 use super::number_format::NumberFormat;
-use super::{Book, damaged};
+use super::{Book, damaged, hidden};
 use crate::error::{Error, Mistake};
 use crate::source::CellKind;
 use crate::wording::quoted;
@@ -28,6 +28,8 @@ pub(super) struct Row<'a> {
     pub cells: Vec<(u16, Cell<'a>)>,
     /// The last line of the merged cells that start here.
     pub last_line: u64,
+    /// Someone hid it, or a filter does.
+    pub is_hidden: bool,
 }
 
 pub(super) struct Rows<'a, 'b> {
@@ -35,6 +37,10 @@ pub(super) struct Rows<'a, 'b> {
     path: &'b Path,
     reader: XlsxCellReader<'a, Cursor<&'b [u8]>>,
     formats: Vec<NumberFormat>,
+    /// For a cell that has none of the `formats`.
+    general: NumberFormat,
+    /// The lines of the hidden rows, in order.
+    hidden: Vec<u64>,
     counts_from_1904: bool,
     /// The formulas that have no result.
     uncalculated: HashMap<Position, String>,
@@ -59,10 +65,12 @@ impl<'a, 'b> Rows<'a, 'b> {
         let ranges = ranges.transpose().map_err(|error| damaged(path, error))?.unwrap_or_default();
         let tall = ranges.iter().filter(|range| range.end.0 > range.start.0);
         let merged = tall.map(|range| (range.start, range.end.0)).collect();
-        Ok(Self { uncalculated, merged, ..Self::glance(book, sheet)? })
+        let hidden = book.survey.may_hide_rows.then(|| hidden::lines(book.bytes, sheet));
+        let hidden = hidden.transpose().map_err(|error| damaged(path, error))?.unwrap_or_default();
+        Ok(Self { uncalculated, merged, hidden, ..Self::glance(book, sheet)? })
     }
 
-    /// For a look at the first row: quick, but blind to formulas and merged cells.
+    /// For a look at the first row: quick, but blind to formulas, merged cells and hidden rows.
     pub(super) fn glance(book: &'a mut Book<'b>, sheet: &str) -> Result<Self, Error> {
         let (path, counts_from_1904) = (book.path, book.xlsx.has_1904_epoch());
         let reader = book.xlsx.worksheet_cells_reader(sheet).map_err(|error| damaged(path, error))?;
@@ -70,7 +78,9 @@ impl<'a, 'b> Rows<'a, 'b> {
         Ok(Self {
             sheet: sheet.to_owned(),
             path,
-            formats: codes.map(|format| NumberFormat::parse(format.map_or("", |format| &format.format_code))).collect(),
+            formats: codes.map(|format| format.map(NumberFormat::of).unwrap_or_default()).collect(),
+            general: NumberFormat::default(),
+            hidden: Vec::new(),
             reader,
             counts_from_1904,
             uncalculated: HashMap::new(),
@@ -110,18 +120,19 @@ impl<'a, 'b> Rows<'a, 'b> {
             let message = "the sheet repeats so much text that it is far larger than its file; save it as CSV";
             Error::Source(Mistake::in_file(self.path, message))
         })?;
-        Ok(Some(Row { line: u64::from(row) + 1, cells, last_line: u64::from(last_row) + 1 }))
+        let line = u64::from(row) + 1;
+        let is_hidden = self.hidden.binary_search(&line).is_ok();
+        Ok(Some(Row { line, cells, last_line: u64::from(last_row) + 1, is_hidden }))
     }
 
     fn next_cell(&mut self) -> Result<Option<(Position, Cell<'a>)>, Error> {
-        let general = NumberFormat::default();
         while !self.is_done {
             let Some((stored, style)) =
                 self.reader.next_cell_with_style_id().map_err(|error| damaged(self.path, error))?
             else {
                 break;
             };
-            let (position, format) = (stored.get_position(), self.formats.get(style).unwrap_or(&general));
+            let (position, format) = (stored.get_position(), self.formats.get(style).unwrap_or(&self.general));
             let cell = match self.uncalculated.remove(&position) {
                 Some(formula) => {
                     Cell::unusable(formula, "is a formula with no saved result; open and save it in Excel")

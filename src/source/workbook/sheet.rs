@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::HiddenRows;
 use super::rows::{Row, Rows};
 use crate::error::{Error, Mistake};
 use crate::source::header::Titles;
+use crate::source::repeated_header::RepeatedHeaders;
 use crate::source::table::Sheets;
-use crate::source::{Table, TableBuilder, header, is_blank};
+use crate::source::{DelimitedSettings, Table, TableBuilder, header, is_blank};
 use crate::wording::{counted, quoted};
 
 /// The header is among this many rows.
@@ -20,25 +22,42 @@ pub(super) struct Assembly<'p> {
     columns: Vec<(u16, String)>,
     /// How many cells lie under no header, and where the first one is.
     strays: (usize, String),
+    repeated: RepeatedHeaders,
+    /// What the `hidden` key says.
+    choice: Option<HiddenRows>,
+    /// How many rows of data are hidden.
+    hidden: u32,
+    /// The sheet and the line of the first of them.
+    first_hidden: Option<(String, u64)>,
 }
 
 impl<'p> Assembly<'p> {
     /// Reads the whole of the table's first sheet.
-    pub(super) fn start(path: &'p Path, rows: &mut Rows<'_, '_>, expected: &[String]) -> Result<Self, Error> {
+    pub(super) fn start(path: &'p Path, rows: &mut Rows<'_, '_>, settings: &DelimitedSettings) -> Result<Self, Error> {
         let mut head = Vec::new();
         while head.len() < HEAD_ROWS
             && let Some(row) = rows.next()?
         {
             head.extend(Some(row).filter(|row| !named_columns(row).is_empty()));
         }
-        let Some((position, titles)) = header_among(&head, expected) else {
+        let Some((position, titles)) = header_among(&head, &settings.expected) else {
             let message = format!("sheet {} is empty; expected a header and rows", quoted(&rows.sheet));
             return Err(Error::Source(Mistake::in_file(path, message)));
         };
         let columns = named_columns(&head[position]);
-        let (numbers, headers) = columns.iter().cloned().unzip();
+        let (numbers, headers): (_, Vec<String>) = columns.iter().cloned().unzip();
+        let repeated = RepeatedHeaders::new(&headers);
         let builder = TableBuilder::new(path, head[position].line, headers)?.with_sheet_columns(numbers);
-        let mut assembly = Self { path, builder, columns, strays: (0, String::new()) };
+        let mut assembly = Self {
+            path,
+            builder,
+            columns,
+            strays: (0, String::new()),
+            repeated,
+            choice: settings.hidden,
+            hidden: 0,
+            first_hidden: None,
+        };
         if let Some(note) = titles.pass_over(path, head[position].line)? {
             assembly.builder.remark(format!("in sheet {}, {note}", rows.sheet));
         }
@@ -62,6 +81,24 @@ impl<'p> Assembly<'p> {
         if let (count @ 1.., first) = &self.strays {
             self.builder.remark(format!("passed over {} under no header, from {first} on", counted(*count, "cell")));
         }
+        if let Some(note) = self.repeated.note() {
+            self.builder.remark(note);
+        }
+        if let Some((sheet, line)) = &self.first_hidden {
+            let (rows, first) = (counted(self.hidden as usize, "hidden row"), Sheets::address(sheet, *line, None));
+            match self.choice {
+                Some(HiddenRows::Read) => self.builder.remark(format!("read {rows}, from {first} on")),
+                Some(HiddenRows::Skip) => self.builder.remark(format!("skipped {rows}, from {first} on")),
+                None => {
+                    let message = format!(
+                        "the table has {rows}, from {first} on, as a filter may leave them; say with `hidden: read` \
+                         or `hidden: skip` whether they count, or show all rows and save the workbook"
+                    );
+                    return Err(Error::Source(Mistake::at(self.path, *line, message)));
+                }
+            }
+        }
+        self.builder.count_hidden_rows(self.hidden, self.choice == Some(HiddenRows::Skip));
         self.builder.finish()
     }
 
@@ -73,10 +110,22 @@ impl<'p> Assembly<'p> {
     }
 
     fn add(&mut self, row: &Row<'_>, sheet: &str) -> Result<(), Error> {
+        let position_of = |column: &u16| self.columns.binary_search_by_key(column, |&(column, _)| column).ok();
+        let own = row.cells.iter().filter_map(|(column, cell)| Some((position_of(column)?, &*cell.text)));
+        if self.repeated.passes_over(own.clone(), self.path, row.line)? {
+            return Ok(());
+        }
+        if row.is_hidden && own.clone().any(|(_, text)| !is_blank(text)) {
+            self.hidden += 1;
+            self.first_hidden.get_or_insert_with(|| (sheet.to_owned(), row.line));
+            if self.choice != Some(HiddenRows::Read) {
+                return Ok(());
+            }
+        }
         self.builder.expect_missing(self.columns.len().saturating_sub(row.cells.len()), row.line)?;
         let mut filled = 0;
         for (column, cell) in &row.cells {
-            let Ok(position) = self.columns.binary_search_by_key(column, |&(column, _)| column) else {
+            let Some(position) = position_of(column) else {
                 if self.strays.0 == 0 {
                     self.strays.1 = Sheets::address(sheet, row.line, Some(*column));
                 }

@@ -1,0 +1,93 @@
+//! Rows that are hidden or filtered out, and rows that repeat the header.
+
+use rust_xlsxwriter::{FilterCondition, Worksheet};
+
+use super::Cell::*;
+use super::{flow, records, sheet, with_part, work_on, workbook};
+
+fn loans() -> Worksheet {
+    let rows: &[&[_]] = &[
+        &[Text("Loans by branch")],
+        &[Text("id"), Text("state"), Text("doc")],
+        &[Text("a"), Text("open"), Text("<a/>")],
+        &[Text("b"), Text("paid"), Text("<b")],
+        &[],
+        &[Text("c"), Text("open"), Text("<c/>")],
+    ];
+    sheet("My loans", rows)
+}
+
+fn filtered() -> Vec<u8> {
+    let mut sheet = loans();
+    sheet.autofilter(1, 0, 5, 2).unwrap().filter_column(1, &FilterCondition::new().add_list_filter("open")).unwrap();
+    workbook([sheet])
+}
+
+const REFUSAL: &str = "error: b.xlsx:4: the table has 1 hidden row, from 'My loans'!4:4 on, as a filter may leave them; \
+                       say with `hidden: read` or `hidden: skip` whether they count, or show all rows and save the \
+                       workbook\n";
+
+#[test]
+fn a_hidden_row_ends_the_run_until_the_flow_decides() {
+    let edited = |to: &'static str| {
+        with_part(&workbook([loans()]), "xl/worksheets/sheet1.xml", move |xml| xml.replace(r#"<row r="4""#, to))
+    };
+    for book in [filtered(), edited(r#"<row hidden='true'"#), edited(r#"<row r="4" ht="0" customHeight="1""#)] {
+        let work = work_on(book, "b.xlsx", "{id}{state}");
+        assert_eq!(work.run("run f.yaml").exits(2).stderr, REFUSAL);
+        assert!(!work.path("out.xml").exists());
+        for (choice, verb, ids) in [("read", "read", "aopen bpaid copen"), ("skip", "skipped", "aopen copen")] {
+            work.write("f.yaml", flow(&format!("{{file: b.xlsx, hidden: {choice}}}"), "{id}{state}"));
+            let run = work.run("run f.yaml --format json").exits(0);
+            assert_eq!(run.json()["remarks"][1], format!("b.xlsx: {verb} 1 hidden row, from 'My loans'!4:4 on"));
+            assert_eq!(records(&work).join(" "), ids);
+        }
+    }
+}
+
+#[test]
+fn hidden_titles_empty_rows_columns_and_other_sheets_ask_nothing() {
+    let (mut own, mut other) = (loans(), sheet("Other", &[&[Text("id")], &[Text("x")], &[Text("y")]]));
+    own.set_name("T").unwrap().set_row_hidden(0).unwrap().set_row_hidden(4).unwrap().set_column_hidden(1).unwrap();
+    other.set_row_hidden(2).unwrap();
+    let work = work_on(workbook([other, own]), "b.xlsx", "{id}{state}");
+    work.run("run f.yaml").exits(0);
+    assert_eq!(records(&work), ["aopen", "bpaid", "copen"]);
+}
+
+#[test]
+fn a_check_of_a_column_decides_by_the_same_key() {
+    let work = work_on(filtered(), "b.xlsx", "{id}");
+    assert_eq!(work.run("check b.xlsx --column doc").exits(2).stderr, REFUSAL);
+    for (choice, code, counts) in [("read", 1, [3, 2, 1, 0]), ("skip", 0, [3, 2, 0, 1])] {
+        work.write("c.yaml", format!("{{input: b.xlsx, column: doc, hidden: {choice}}}"));
+        assert_eq!(work.run("run c.yaml --format json").exits(code).counts(), [counts]);
+    }
+}
+
+#[test]
+fn init_and_infer_look_at_hidden_rows_and_leave_the_decision_to_the_flow() {
+    let work = work_on(filtered(), "b.xlsx", "{id}");
+    let note = "b.xlsx: looked at 1 hidden row too; a flow must say `hidden: read` or `hidden: skip` for this source";
+    for command in ["infer b.xlsx -o b.xsd", "init job --from b.xlsx"] {
+        let run = work.run(command).exits(0);
+        assert!((run.stdout + &run.stderr).contains(note), "{command}");
+    }
+    assert!(work.run("run job/flow.yaml").exits(2).stderr.contains("`hidden: skip`"));
+}
+
+#[test]
+fn a_repeated_header_is_passed_over_and_a_sheet_matches_in_any_unicode_form() {
+    let rows: &[&[_]] = &[
+        &[Text(""), Text("id"), Text("Größe")],
+        &[Text(""), Text("a"), Text("L")],
+        &[Text(""), Text("\u{FEFF}id"), Text("Größe")],
+        &[Text(""), Text("id"), Text("M")],
+        &[Text("page 2"), Text("ï»¿ID "), Text("Gro\u{308}ße")],
+    ];
+    let sheets = [sheet("Ko\u{308}ln", rows), sheet("Bonn", rows)];
+    let work = work_on(workbook(sheets), "{file: b.xlsx, sheet: Köln}", "{id} {Größe}");
+    let run = work.run("run f.yaml --format json").exits(0);
+    assert_eq!(run.json()["remarks"], serde_json::json!(["b.xlsx: passed over 2 repeated headers, from line 3 on"]));
+    assert_eq!(records(&work), ["a L", "id M"]);
+}
