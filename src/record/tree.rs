@@ -13,6 +13,7 @@ mod handover;
 mod room;
 #[cfg(test)]
 mod testing;
+mod white_space;
 
 pub(crate) use edit::{Step, Visit};
 
@@ -68,6 +69,7 @@ struct Node {
     kind: NodeKind,
     role: Role,
     has_gaps: bool,
+    keeps_text: bool,
 }
 
 const OPEN: u32 = u32::MAX;
@@ -261,6 +263,11 @@ impl Tree {
         }
     }
 
+    /// Where an element's string value starts in that of `outer`, which holds it.
+    pub(crate) fn text_offset(&self, outer: NodeId, element: NodeId) -> u32 {
+        self.node(element).start - self.node(outer).start
+    }
+
     /// What an element holds before its first child element, whether or not that has nodes.
     pub(crate) fn leading_text(&self, id: NodeId) -> &str {
         let first = self.child_elements(id).next();
@@ -342,6 +349,7 @@ impl Tree {
             kind,
             role,
             has_gaps: false,
+            keeps_text: false,
         });
         NodeId(id)
     }

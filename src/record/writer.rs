@@ -7,7 +7,7 @@ use super::{NodeId, NodeKind, Tree};
 pub(crate) enum Layout {
     /// None is added.
     Flat,
-    /// Each element starts a line, this many levels in, except where it stands among text.
+    /// Each element starts a line, this many levels in, except in mixed content and under `xml:space="preserve"`.
     Indented(usize),
 }
 
@@ -138,6 +138,7 @@ fn write_element(
     out.push('>');
     let is_text = |child| tree.kind(child) == NodeKind::Text;
     let inner = match layout {
+        Layout::Indented(_) if tree.keeps_text(node) => Layout::Flat,
         Layout::Indented(depth) if !is_text(first_child) && !tree.later_siblings(first_child).any(is_text) => {
             Layout::Indented(depth + 1)
         }

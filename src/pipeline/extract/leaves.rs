@@ -1,11 +1,13 @@
 //! The columns of a table that names no fields: every attribute and leaf that any of its rows has.
 //!
 //! A column is named by its path from the row's element. What repeats gets numbered columns, and if those would be too
-//! many, its values share a cell. No value is left out.
+//! many, its values share a cell. No value is left out. An element that has text of its own in any row gives all of
+//! its text in every row.
 
 use std::borrow::Cow;
 
 use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use super::mapping::value_of;
 use super::packed::{Entry, Row};
@@ -13,17 +15,23 @@ use crate::record::{Name, NodeId, NodeKind, Step, Tree, Visit, XSI_NAMESPACE};
 
 const MOST_NUMBERED_COLUMNS: usize = 1000;
 
-/// Packs an entry for `record`, and for each element and attribute in it.
+/// Packs an entry for `record`, and for each element and attribute in it. The row's text must be that of `record`.
 pub(super) fn pack(tree: &Tree, record: NodeId, out: &mut Vec<u8>) {
-    let mut depth = 0;
+    // For each open element, whether `xml:space="preserve"` holds.
+    let mut preserves: SmallVec<[bool; 32]> = SmallVec::new();
     tree.walk(record, |step| {
+        let depth = preserves.len() as u16;
         match step {
-            Step::Leave(_) => depth -= 1,
+            Step::Leave(_) => _ = preserves.pop(),
             Step::Enter(node) if tree.kind(node) == NodeKind::Element => {
-                let is_text = |child| tree.kind(child) == NodeKind::Text && !tree.is_white_space(child);
-                let has_value = tree.child_elements(node).next().is_none() || tree.children(node).any(is_text);
-                Entry::new(tree, node, depth, value_of(tree, node).filter(|_| has_value)).pack(out);
-                depth += 1;
+                let is_preserved = match preserves.last() {
+                    Some(&outer) => tree.says_preserve(node).unwrap_or(outer),
+                    None => tree.preserves_space(node),
+                };
+                let mut entry = Entry::new(tree, node, depth, value_of(tree, node));
+                entry.has_text = if is_preserved { tree.has_own_text(node) } else { tree.has_words(node) };
+                entry.pack_in_row_text(tree.text_offset(record, node), out);
+                preserves.push(is_preserved);
             }
             Step::Enter(node) if tree.kind(node) == NodeKind::Attribute && is_data(tree.name(node)) => {
                 Entry::new(tree, node, depth, Some(tree.text(node))).pack(out);
@@ -121,7 +129,7 @@ impl Leaves {
                     path
                 }
             };
-            self.paths[path].has_text |= entry.value.is_some_and(|value| !value.trim_ascii().is_empty());
+            self.paths[path].has_text |= entry.has_text;
             levels.enter(depth, path, 0);
         }
     }

@@ -287,7 +287,8 @@ impl Mapping {
             }
         }
         let pack = |out: &mut Vec<u8>| {
-            pack_row(start_of(tree, node), out, |out| {
+            let text = if self.fields.is_empty() { tree.text(node) } else { "" };
+            pack_row(start_of(tree, node), text, out, |out| {
                 if self.fields.is_empty() {
                     leaves::pack(tree, node, out);
                 }
