@@ -68,6 +68,7 @@ impl<'x> Blueprint<'x> {
             .map_err(|message| template.mistake(Template::ROOT, message))?;
         let declaration = schema.and_then(|schema| schema.root(root.name));
         template::conform(&mut template, declaration, recipe.appends)?;
+        template::drop_layout(&mut template, schema);
         let only_used =
             |source: SourceId| recipe.sources[source.index()].join.as_ref().is_some_and(|join| join.only_used);
         template::choose_records(&mut template, sources, only_used, |template, id| {
@@ -92,6 +93,12 @@ impl<'x> Blueprint<'x> {
                 );
                 return Err(template.mistake(own, message));
             }
+        }
+        if !recipe.encoding.is_portable() && !recipe.appends {
+            let name = recipe.encoding.name();
+            let message =
+                format!("Java's XML parser cannot read a file in {name}; choose another encoding, such as UTF-8");
+            return Err(Error::Flow(Mistake::in_file(recipe.flow, message)));
         }
         ensure_encodable(&template, recipe.encoding)?;
         let mut file_name =

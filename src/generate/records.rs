@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::template::{Attribute, Content, ElementId, Role, Template};
+use super::template::{Attribute, ElementId, Role, Template};
 use super::ties::{Extent, Tie};
 use super::{Builder, Generator, Part};
 use crate::record::{Layout as Indent, Name, Origin, Place, RowId, SourceId};
@@ -105,9 +105,8 @@ impl<'x> Generator<'x> {
     /// How a record is laid out when the document is indented.
     pub(crate) fn indent_of(&self, record: u32) -> Indent {
         let mut ancestors = self.template.lineage(self.layout.records[record as usize].element).skip(1);
-        let is_mixed =
-            |id: ElementId| self.template[id].content.iter().any(|content| matches!(content, Content::Text(_)));
-        ancestors.try_fold(0, |depth, id| (!is_mixed(id)).then_some(depth + 1)).map_or(Indent::Flat, Indent::Indented)
+        let deeper = |depth, id: ElementId| (!self.template[id].keeps_text).then_some(depth + 1);
+        ancestors.try_fold(0, deeper).map_or(Indent::Flat, Indent::Indented)
     }
 
     /// Whether a record's content depends on which others are accepted.

@@ -1,12 +1,12 @@
 //! An XML input as UTF-8 that can be read more than once.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use tempfile::SpooledData;
+use tempfile::{SpooledData, SpooledTempFile};
 
 use crate::charset::{Charset, CharsetError, TranscodeError};
 use crate::error::Error;
@@ -27,6 +27,8 @@ pub(crate) struct XmlFile {
     pub charset: Charset,
     pub bom: Vec<u8>,
     text: Text,
+    /// The bytes that the text was decoded from, unless they are UTF-8.
+    original: Option<Text>,
     start: u64,
     len: u64,
 }
@@ -35,6 +37,24 @@ pub(crate) struct XmlFile {
 enum Text {
     InMemory(Vec<u8>),
     OnDisk(File),
+}
+
+impl From<SpooledTempFile> for Text {
+    fn from(spool: SpooledTempFile) -> Self {
+        match spool.into_inner() {
+            SpooledData::InMemory(bytes) => Self::InMemory(bytes.into_inner()),
+            SpooledData::OnDisk(file) => Self::OnDisk(file),
+        }
+    }
+}
+
+impl Text {
+    fn reader_at(&self, offset: u64, buffer: usize) -> Box<dyn BufRead + '_> {
+        match self {
+            Self::InMemory(bytes) => Box::new(bytes.get(offset as usize..).unwrap_or_default()),
+            Self::OnDisk(file) => Box::new(BufReader::with_capacity(buffer, Cursor { file, offset })),
+        }
+    }
 }
 
 impl XmlFile {
@@ -77,6 +97,7 @@ impl XmlFile {
             charset: Charset::UTF_8,
             bom: Vec::new(),
             text: Text::InMemory(bytes),
+            original: None,
             start: 0,
             len,
         }
@@ -105,6 +126,7 @@ impl XmlFile {
                     charset,
                     bom,
                     text,
+                    original: None,
                     start,
                     len: size.saturating_sub(start),
                 });
@@ -124,18 +146,18 @@ impl XmlFile {
         let head = read_head(&mut input, HEAD_BYTES)?;
         let (charset, bom_length) = Charset::of_xml(&head)?;
         let mut spool = tempfile::spooled_tempfile(HEAD_BYTES as usize);
-        charset.transcode(head[bom_length..].chain(input), &mut spool)?;
+        let copy = (!charset.is_utf8()).then(|| tempfile::spooled_tempfile(HEAD_BYTES as usize));
+        let mut input = Tee { input: head[bom_length..].chain(input), copy, failure: None };
+        charset.transcode(&mut input, &mut spool)?;
+        input.failure.map_or(Ok(()), Err).map_err(TranscodeError::Write)?;
         let len = spool.stream_position().map_err(TranscodeError::Write)?;
-        let text = match spool.into_inner() {
-            SpooledData::InMemory(bytes) => Text::InMemory(bytes.into_inner()),
-            SpooledData::OnDisk(file) => Text::OnDisk(file),
-        };
         Ok(Self {
             path: path.to_owned(),
             is_transformed: false,
             charset,
             bom: head[..bom_length].to_vec(),
-            text,
+            text: spool.into(),
+            original: input.copy.map(Text::from),
             start: 0,
             len,
         })
@@ -168,6 +190,13 @@ impl XmlFile {
         Ok(line.ends_with(b"\r\n"))
     }
 
+    /// Whether it declares XML 1.1.
+    pub(super) fn is_version_1_1(&self) -> io::Result<bool> {
+        let mut head = Vec::new();
+        self.reader_at(0, 256)?.take(256).read_until(b'>', &mut head)?;
+        Ok(head.starts_with(b"<?xml") && head.windows(5).any(|word| word == b"\"1.1\"" || word == b"'1.1'"))
+    }
+
     /// Gives all of the file's events to `handler`.
     pub(crate) fn parse(&self, handler: &mut impl Handler) -> Result<(), Stop> {
         libxml::parse(&mut self.reader().map_err(Stop::Io)?, handler)
@@ -179,12 +208,30 @@ impl XmlFile {
     }
 
     pub(super) fn reader_at(&self, offset: u64, buffer: usize) -> io::Result<Box<dyn BufRead + '_>> {
-        match &self.text {
-            Text::InMemory(bytes) => Ok(Box::new(bytes.get((self.start + offset) as usize..).unwrap_or_default())),
-            Text::OnDisk(file) => {
-                Ok(Box::new(BufReader::with_capacity(buffer, Cursor { file, offset: self.start + offset })))
-            }
+        Ok(self.text.reader_at(self.start + offset, buffer))
+    }
+
+    /// The bytes in the file's own encoding, from after the byte order mark.
+    pub(super) fn original(&self) -> io::Result<Box<dyn BufRead + '_>> {
+        self.original.as_ref().map_or_else(|| self.reader(), |bytes| Ok(bytes.reader_at(0, BUFFER_BYTES)))
+    }
+}
+
+/// Keeps a copy of what is read.
+struct Tee<R> {
+    input: R,
+    copy: Option<SpooledTempFile>,
+    /// An error in writing the copy, which must not pass for one of the input.
+    failure: Option<io::Error>,
+}
+
+impl<R: Read> Read for Tee<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.input.read(buffer)?;
+        if let (Some(copy), None) = (&mut self.copy, &self.failure) {
+            self.failure = copy.write_all(&buffer[..count]).err();
         }
+        Ok(count)
     }
 }
 

@@ -3,6 +3,7 @@
 //! Nothing is judged here but well-formedness.
 
 mod census;
+mod copier;
 mod edit;
 mod excerpt;
 mod file;

@@ -101,6 +101,9 @@ pub(crate) fn standalone(
 ) -> String {
     let mut copy = Tree::default();
     let top = copy.open(tree.name(element), tree.origin(element));
+    if tree.keeps_text(element) {
+        copy.keep_text(top);
+    }
     let mut prefixes = hashbrown::HashSet::new();
     let declarations = tree.declarations(element).chain(inherited);
     declarations.filter(|declared| prefixes.insert(declared.prefix())).for_each(|declared| copy.declare(declared));

@@ -1,5 +1,7 @@
 //! XML as people save it: in any encoding, with any line ends, gzipped or piped, and at times not well-formed.
 
+mod outputs;
+
 use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};

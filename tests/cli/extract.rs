@@ -1,5 +1,7 @@
 //! `xmlgate extract`, and flows that write several tables.
 
+mod mixed_content;
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};

@@ -18,6 +18,9 @@ struct Filled<'g> {
 impl<'g> Builder<'g> {
     pub(super) fn start_tag(&mut self, tree: &mut Tree, element: &Element<'_>) -> (NodeId, Yield) {
         let node = tree.open(element.name, self.origin_of(element));
+        if element.keeps_text {
+            tree.keep_text(node);
+        }
         element.declarations.iter().for_each(|&declaration| tree.declare(declaration));
         let mut result = Yield::Fixed;
         let is_bare = self.envelope.detail == Detail::Outline;

@@ -5,6 +5,7 @@ mod demands;
 mod parse;
 mod records;
 mod text;
+mod white_space;
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -19,6 +20,7 @@ pub(super) use demands::note_demands;
 pub(super) use parse::{column_hints, parse};
 pub(super) use records::choose_records;
 pub(super) use text::{Piece, Text};
+pub(super) use white_space::drop_layout;
 
 /// A template's XML, from a file of its own or from inside a flow.
 #[derive(Debug)]
@@ -53,6 +55,10 @@ pub(super) struct Element<'x> {
     pub declarations: Vec<Name>,
     pub attributes: Vec<Attribute>,
     pub content: Vec<Content>,
+    /// `xml:space="preserve"` holds for it, or may.
+    pub preserves_space: bool,
+    /// No white space may be added anywhere in it.
+    pub keeps_text: bool,
     pub repeat: Option<Loop>,
     pub condition: Option<Expression>,
     /// `g:key`, as it is written.

@@ -7,7 +7,7 @@ use crate::charset::line_ends;
 use crate::error::{Error, Mistake};
 use crate::generate::rows::{Compiled, Enclosing, Names, Usage};
 use crate::libxml::{self, Handler, StartTag, Stop};
-use crate::record::{Name, SourceId, XSI_NAMESPACE};
+use crate::record::{Name, SourceId, XML_NAMESPACE, XSI_NAMESPACE};
 use crate::wording::suggestion;
 use crate::xpath::{Direction, Expression, StaticContext, SyntaxError, bare_names};
 
@@ -102,6 +102,10 @@ fn too_deep_at(xml: &str) -> Option<usize> {
     depth.1
 }
 
+fn has_words(element: Node<'_, '_>) -> bool {
+    element.children().filter(Node::is_text).any(|text| !text.text().unwrap_or_default().trim_ascii().is_empty())
+}
+
 struct Parser<'p, 'n, 'x> {
     source: &'p TemplateSource,
     xml: &'p str,
@@ -148,6 +152,7 @@ impl Parser<'_, '_, '_> {
             own.uri() != NAMESPACE
                 && !node.parent().is_some_and(|parent| parent.namespaces().any(|outer| outer == *own))
         };
+        let space = node.ancestors().find_map(|outer| outer.attribute((XML_NAMESPACE, "space")));
         self.elements.push(Element {
             name,
             line: self.line(start) as u32,
@@ -160,6 +165,8 @@ impl Parser<'_, '_, '_> {
                 .collect(),
             attributes: Vec::new(),
             content: Vec::new(),
+            preserves_space: space.is_some_and(|space| space.trim() != "default"),
+            keeps_text: false,
             repeat: None,
             condition: None,
             key: node.attribute((NAMESPACE, "key")).map(str::to_owned),
@@ -191,13 +198,12 @@ impl Parser<'_, '_, '_> {
         Ok(id)
     }
 
-    /// Comments are dropped, and so is the white space that lays a template out.
+    /// Comments are dropped, and so are the line breaks around a value. Only the XSD can tell whether white space
+    /// beside child elements is text, so that stays for now.
     fn content(&mut self, node: Node<'_, '_>, id: ElementId) -> Result<(), Error> {
-        let has_elements = node.children().any(|child| child.is_element());
-        let is_mixed = has_elements
-            && node
-                .children()
-                .any(|child| child.is_text() && !child.text().unwrap_or_default().trim_ascii().is_empty());
+        let is_exact = self.elements[id as usize].preserves_space
+            || node.children().any(|child| child.is_element())
+            || node.parent().is_some_and(has_words);
         let (mut text, mut offset) = (String::new(), node.range().start);
         for child in node.children().map(Some).chain([None]) {
             if let Some(piece) = child.filter(Node::is_text) {
@@ -208,9 +214,8 @@ impl Parser<'_, '_, '_> {
                 continue;
             }
             let lead = text.len() - text.trim_ascii_start().len();
-            let is_laid_out =
-                has_elements || text[..lead].contains('\n') || text[text.trim_ascii_end().len()..].contains('\n');
-            let (kept, skipped) = if is_laid_out && !is_mixed { (text.trim_ascii(), lead) } else { (&*text, 0) };
+            let is_laid_out = text[..lead].contains('\n') || text[text.trim_ascii_end().len()..].contains('\n');
+            let (kept, skipped) = if is_laid_out && !is_exact { (text.trim_ascii(), lead) } else { (&*text, 0) };
             if !kept.is_empty() {
                 let compiled = self.text(id, kept, offset + skipped)?;
                 self.elements[id as usize].content.push(Content::Text(compiled));

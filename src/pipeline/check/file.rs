@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::CheckPlan;
 use super::rejects::{self, Reject};
 use super::settle::Settlement;
 use super::tables::{self, Share, Tables};
+use super::{CheckPlan, cuts};
 use crate::charset::CharsetError;
 use crate::error::Error;
 use crate::finding::Finding;
@@ -153,11 +153,12 @@ impl<'p> FileCheck<'_, 'p> {
     ) -> Result<(), Error> {
         let Reading { ledger, envelope, settlement, .. } = reading;
         let tree = &envelope.tree;
-        let records = (0..envelope.records())
-            .filter(|&record| !ledger.accepts(record))
-            .filter_map(|record| envelope.record_extent(record));
-        let removed = settlement.changes.removed.iter().filter_map(|&node| envelope.extent(node));
-        let mut edits: Vec<Edit> = records.chain(removed).map(|element| Edit::Remove { element }).collect();
+        let schema = tree.root_element().and_then(|root| {
+            let declarations: Vec<_> = tree.declarations(root).collect();
+            self.plan.checks.schema_for(tree.name(root), &declarations).ok()?
+        });
+        let removed = settlement.changes.removed.iter().copied();
+        let mut edits = cuts::removals(envelope, schema, |record| ledger.accepts(record), removed);
         for (&node, text) in &settlement.changes.restated {
             let (name, text, is_attribute) = (tree.name(node), text.clone(), tree.kind(node) == NodeKind::Attribute);
             let owner = if is_attribute { tree.parent(node).unwrap_or(node) } else { node };

@@ -3,6 +3,7 @@
 mod attempt;
 mod batches;
 mod column;
+mod cuts;
 mod extraction;
 mod file;
 mod findings;

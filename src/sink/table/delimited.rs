@@ -64,7 +64,7 @@ impl<W: Write> RowWriter<W> {
         // An empty line would not be read as a row.
         self.line.push_str(if self.line.is_empty() { "\"\"\n" } else { "\n" });
         self.bytes.clear();
-        self.dialect.charset.encode(&self.line, &mut self.bytes);
+        self.dialect.charset.encode_text(&self.line, &mut self.bytes);
         self.line.clear();
         self.out.write_all(&self.bytes)
     }
@@ -85,7 +85,7 @@ impl<W: Write> RowWriter<W> {
                 continue;
             }
             for character in piece.chars() {
-                match charset.can_encode(character) {
+                match charset.has(character) {
                     true => self.line.push(character),
                     false => _ = write!(self.line, "\\u{:04X}", u32::from(character)),
                 }
@@ -195,7 +195,7 @@ mod tests {
             let header = ["id", "=b", "c"].map(str::to_owned).to_vec();
             let text: String = [&header].into_iter().chain(&cells).map(line).collect();
             let (charset, mut bytes) = (Charset::for_label(label).unwrap(), Vec::new());
-            charset.encode(&format!("{bom}{text}"), &mut bytes);
+            charset.encode_text(&format!("{bom}{text}"), &mut bytes);
             let settings = DelimitedSettings { delimiter: Some(delimiter), encoding: Some(charset), expected: header.clone(), hidden: None };
             let source = read(&bytes, &settings);
 

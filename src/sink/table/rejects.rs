@@ -59,9 +59,19 @@ pub(crate) fn write_reject_tables(
 }
 
 fn write_delimited(table: RejectTable<'_>, delimiter: u8, out: &mut impl Write) -> io::Result<()> {
-    let mut writer = RowWriter::with_dialect(out, table.dialect.unwrap_or(Dialect { delimiter, ..Dialect::default() }));
+    let (mut dialect, mut rows) = (table.dialect.unwrap_or(Dialect { delimiter, ..Dialect::default() }), table.rows);
+    if !dialect.charset.is_reversible() {
+        // A cell must read back as it came, and a byte order mark outranks the source's `encoding`.
+        let all: Vec<RejectRow<'_>> = rows.collect();
+        let cells = table.header.iter().copied().chain(all.iter().flat_map(|row| &row.cells).map(|cell| &**cell));
+        if !cells.flat_map(str::chars).all(|character| character.is_ascii() || dialect.charset.has(character)) {
+            dialect = Dialect { delimiter: dialect.delimiter, has_bom: true, ..Dialect::default() };
+        }
+        rows = Box::new(all.into_iter());
+    }
+    let mut writer = RowWriter::with_dialect(out, dialect);
     writer.write_row(table.header.into_iter().chain(ADDED_COLUMNS))?;
-    for row in table.rows {
+    for row in rows {
         let added = [row.line.to_string().into(), row.reasons.join("; ").into()];
         writer.write_row(row.cells.into_iter().chain(added))?;
     }

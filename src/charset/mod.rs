@@ -3,11 +3,15 @@
 //! Nothing is guessed and nothing is replaced: a byte that does not fit is an error that names its line.
 //! `encoding_rs` does the work. It follows browsers, which read ISO-8859-1 as windows-1252; XML does not.
 
+mod portable;
+
 use std::borrow::Cow;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use encoding_rs::{Decoder, DecoderResult, EncoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{
+    Decoder, DecoderResult, EncoderResult, Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252,
+};
 
 use crate::error::{Error, Mistake};
 use crate::wording::{quoted, suggestion};
@@ -38,6 +42,8 @@ enum Subset {
     Ascii,
     Latin1,
     Latin5,
+    Gb2312,
+    Tis620,
 }
 
 /// Why bytes cannot be read as text.
@@ -90,6 +96,8 @@ impl Charset {
             "windows-1252" if lower.contains("ascii") || lower.starts_with("ansi") => Some(Subset::Ascii),
             "windows-1252" if !lower.contains("1252") => Some(Subset::Latin1),
             "windows-1254" if !lower.contains("1254") => Some(Subset::Latin5),
+            "GBK" if !lower.contains("gbk") => Some(Subset::Gb2312),
+            "windows-874" if !lower.contains("874") => Some(Subset::Tis620),
             _ => None,
         };
         Ok(Self { encoding, subset })
@@ -125,6 +133,8 @@ impl Charset {
             Some(Subset::Ascii) => "US-ASCII",
             Some(Subset::Latin1) => "ISO-8859-1",
             Some(Subset::Latin5) => "ISO-8859-9",
+            Some(Subset::Gb2312) => "GB2312",
+            Some(Subset::Tis620) => "TIS-620",
             None if self.is_utf16() => "UTF-16",
             None => self.encoding.name(),
         }
@@ -138,6 +148,20 @@ impl Charset {
         self.encoding == UTF_16LE || self.encoding == UTF_16BE
     }
 
+    fn is_unicode(self) -> bool {
+        self.is_utf8() || self.is_utf16()
+    }
+
+    /// Whether every character that can be decoded can be encoded too.
+    pub(crate) fn is_reversible(self) -> bool {
+        self.is_unicode() || self.encoding.is_single_byte()
+    }
+
+    /// Whether escape sequences change what the bytes after them mean.
+    pub(crate) fn has_shifts(self) -> bool {
+        self.encoding == ISO_2022_JP
+    }
+
     /// The mark that a file in this encoding must start with: empty for all but UTF-16.
     pub(crate) fn bom(self) -> &'static [u8] {
         match self.encoding {
@@ -147,50 +171,60 @@ impl Charset {
         }
     }
 
-    pub(crate) fn can_encode(self, character: char) -> bool {
-        self.is_utf8() || self.is_utf16() || self.encode_character(character, &mut [0; 16]).is_some()
+    /// Whether the encoding has a code for the character, in the tables that we read files with.
+    pub(crate) fn has(self, character: char) -> bool {
+        self.is_unicode() || self.code_of(character).is_some()
     }
 
-    /// Appends `text`. A character that the encoding lacks becomes `&#8364;`, which is right only in XML text and
-    /// attribute values: elsewhere, ask [`Self::can_encode`] first.
-    pub(crate) fn encode(self, text: &str, out: &mut Vec<u8>) {
-        if self.is_utf8() {
-            return out.extend_from_slice(text.as_bytes());
+    /// Appends XML. A character that other parsers would not read back becomes `&#8364;`, which is right only in text
+    /// and attribute values: elsewhere, ask [`Self::can_encode`] first.
+    pub(crate) fn encode(self, xml: &str, out: &mut Vec<u8>) {
+        let mut start = 0;
+        if !self.is_unicode() {
+            // All other ASCII is the same in every encoding.
+            let in_doubt = |byte: u8| !byte.is_ascii() || byte == b'\\' || byte == b'~';
+            let mut from = 0;
+            while let Some(ahead) = xml.as_bytes()[from..].iter().position(|&byte| in_doubt(byte))
+                && let Some(character) = xml[from + ahead..].chars().next()
+            {
+                let at = from + ahead;
+                from = at + character.len_utf8();
+                if !self.can_encode(character) {
+                    self.encode_text(&xml[start..at], out);
+                    _ = write!(out, "&#{};", u32::from(character));
+                    start = from;
+                }
+            }
         }
+        self.encode_text(&xml[start..], out);
+    }
+
+    /// Appends plain text, of which the encoding must [have](Self::has) every character.
+    pub(crate) fn encode_text(self, text: &str, out: &mut Vec<u8>) {
         if self.is_utf16() {
             let to_bytes = if self.encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
-            return out.extend(text.encode_utf16().flat_map(to_bytes));
-        }
-        let mut rest = text;
-        loop {
-            let (ascii, other) = rest.split_at(Encoding::ascii_valid_up_to(rest.as_bytes()));
-            out.extend_from_slice(ascii.as_bytes());
-            let Some(character) = other.chars().next() else { return };
-            match self.encode_character(character, &mut [0; 16]) {
-                Some(bytes) => out.extend_from_slice(bytes),
-                None => _ = write!(out, "&#{};", u32::from(character)),
-            }
-            rest = &other[character.len_utf8()..];
+            out.extend(text.encode_utf16().flat_map(to_bytes));
+        } else {
+            out.extend_from_slice(&self.encoding.encode(text).0);
         }
     }
 
-    fn encode_character(self, character: char, buffer: &mut [u8; 16]) -> Option<&[u8]> {
-        if let (Some(Subset::Latin1 | Subset::Latin5), '\u{80}'..='\u{9F}') = (self.subset, character) {
-            buffer[0] = character as u8;
-            return Some(&buffer[..1]);
-        }
-        let mut utf8 = [0; 4];
+    /// The last four bytes that stand for a character, as a number. None if the encoding lacks the character.
+    fn code_of(self, character: char) -> Option<u32> {
+        let (mut utf8, mut buffer) = ([0; 4], [0; 16]);
         let text = &*character.encode_utf8(&mut utf8);
-        let (result, _, length) = self.encoding.new_encoder().encode_from_utf8_without_replacement(text, buffer, true);
+        let mut encoder = self.encoding.new_encoder();
+        let (result, _, length) = encoder.encode_from_utf8_without_replacement(text, &mut buffer, true);
         let bytes = &buffer[..length];
-        let exact = match self.subset {
+        let is_exact = match self.subset {
             Some(Subset::Ascii) => character.is_ascii(),
             Some(Subset::Latin1 | Subset::Latin5) => !matches!(bytes, [0x80..=0x9F]),
-            None if self.encoding.is_single_byte() => true,
+            _ if self.encoding.is_single_byte() => true,
             // The Japanese encoders put a look-alike for a few characters, such as `\` for `¥`.
-            None => self.encoding.decode_without_bom_handling(bytes).0 == text,
+            _ => self.encoding.decode_without_bom_handling(bytes).0 == text,
         };
-        (result == EncoderResult::InputEmpty && exact).then_some(bytes)
+        let code = bytes.iter().fold(0, |code, &byte| code << 8 | u32::from(byte));
+        (result == EncoderResult::InputEmpty && is_exact).then_some(code)
     }
 
     /// The text of `bytes`, which start after any byte order mark.
@@ -282,6 +316,25 @@ impl<R: Read> TextReader<R> {
         self.ended = self.bytes.len() < CHUNK_BYTES;
         self.decoding.push(&self.bytes, self.ended, &mut self.text)?;
         Ok(Some(&self.text))
+    }
+}
+
+/// Measures a stream of sound bytes as UTF-8.
+pub(crate) struct TextLength {
+    decoding: Decoding,
+    text: String,
+}
+
+impl TextLength {
+    pub(crate) fn new(charset: Charset) -> Self {
+        Self { decoding: Decoding::new(charset), text: String::new() }
+    }
+
+    /// The length of the characters that the next `bytes` complete.
+    pub(crate) fn of(&mut self, bytes: &[u8]) -> usize {
+        self.text.clear();
+        self.decoding.decode(bytes, false, &mut self.text);
+        self.text.len()
     }
 }
 
