@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use xmlgate::{Error, Flow};
+use xmlgate::{Error, Flow, HiddenRows};
 
 use super::shared::Shared;
 
@@ -34,6 +34,9 @@ pub(super) struct Check {
     /// The inputs are tables, and this column holds a document in each row
     #[arg(long, value_name = "NAME", conflicts_with = "field")]
     column: Option<String>,
+    /// With --column: what becomes of the rows of a workbook that are hidden or filtered out
+    #[arg(long, value_parser = ["read", "skip"], requires = "column")]
+    hidden: Option<String>,
     #[command(flatten)]
     shared: Shared,
 }
@@ -42,6 +45,7 @@ impl Check {
     pub(super) fn execute(self) -> Result<bool, Error> {
         let mut options = self.shared.options();
         (options.fields, options.column) = (self.field, self.column);
+        options.hidden = self.hidden.map(|choice| if choice == "read" { HiddenRows::Read } else { HiddenRows::Skip });
         let wants_saved = options.xsd.is_empty() && options.rules.is_empty();
         let uses_saved = wants_saved && Path::new(SAVED_CHECKS).exists();
         if wants_saved && !uses_saved && self.inputs.is_empty() && !options.stream {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crate::error::Error;
 use crate::libxml::MemoryLimit;
 use crate::pipeline::{MaxRejects, Progress, RowFormat};
+use crate::source::HiddenRows;
 
 /// Settings that outrank the flow's keys of the same names. Paths are relative to the working folder.
 #[derive(Debug, Clone, Default)]
@@ -33,6 +34,8 @@ pub struct Options {
     pub namespaces: Vec<(String, String)>,
     /// The files to check are tables, and this column holds a document in each row.
     pub column: Option<String>,
+    /// What becomes of the hidden rows of a workbook whose `column` is checked.
+    pub hidden: Option<HiddenRows>,
     /// How rows are written to standard output.
     pub row_format: Option<RowFormat>,
     /// The name of the valid output. It may hold `{EXPR}`.

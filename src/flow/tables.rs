@@ -25,7 +25,7 @@ impl Settings<'_> {
 
     pub(super) fn column(&self) -> Option<DocumentColumn> {
         let name = self.options.column.clone().or(self.said(|spec| spec.column.clone()))?;
-        Some(DocumentColumn { name, hidden: self.said(|spec| spec.hidden) })
+        Some(DocumentColumn { name, hidden: self.options.hidden.or(self.said(|spec| spec.hidden)) })
     }
 
     /// Whether the records of a check are asked for as rows.

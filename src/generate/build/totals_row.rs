@@ -13,7 +13,7 @@ impl Builder<'_> {
     pub(super) fn totals_row_in(&self, id: ElementId, member: &Member) -> Option<(Origin, Wording)> {
         let (source, rows) = member.rows()?;
         let (table, template) = (&self.generator.sources[source].table, &self.generator.template);
-        let totals = table.totals_row().filter(|totals| rows.contains(&totals.row))?;
+        let totals = table.totals_rows().iter().find(|totals| rows.contains(&totals.row))?;
         let label = table.cell(totals.row, totals.label).trim();
         let literals = [format!("'{label}'"), format!("\"{label}\"")];
         let mut filters = template.lineage(id).flat_map(|outer| {

@@ -31,12 +31,13 @@ impl Run<'_> {
             let has_fatal = ledger.fatal().iter().any(|&note| source_of(note).is_none_or(|source| source == id));
             let lacks_records = !had_records && !tolerance.allow_empty && generator.record_source() == Some(id);
             let mut unskipped = fates.unskipped().peekable();
-            for (file, rows) in source.table.files() {
+            for (index, (file, rows)) in source.table.files().into_iter().enumerate() {
                 let mut input = Input { file: file.display().to_string(), ..Input::default() };
                 while let Some((_, fate)) = unskipped.next_if(|(row, _)| rows.contains(row)) {
                     *(if fate == Fate::Valid { &mut input.valid } else { &mut input.rejected }) += 1;
                 }
-                input.skipped = rows.len() as u64 - input.valid - input.rejected;
+                input.skipped =
+                    rows.len() as u64 + u64::from(source.table.skipped_rows_of(index)) - input.valid - input.rejected;
                 input.passed = tolerance.allows(&input) && !has_fatal && !lacks_records;
                 if lacks_records {
                     let problem = if rows.is_empty() { "there are no rows" } else { "none of the rows gives a record" };

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
 use crate::rules::load::Loader;
-use crate::source::{DelimitedSettings, Table, is_blank};
+use crate::source::{DelimitedSettings, HiddenRows, Table, is_blank};
 use crate::wording::{did_you_mean, listed, quoted, suggestion};
 use crate::yaml::{Located, OneOrMany, ShortOr};
 
@@ -22,6 +22,7 @@ pub(in crate::rules) struct CodeFile {
     file: PathBuf,
     column: Option<String>,
     encoding: Option<Charset>,
+    hidden: Option<HiddenRows>,
 }
 
 #[derive(Clone)]
@@ -63,7 +64,12 @@ impl CodeFile {
     fn read(&self, line: u64, loader: &mut Loader<'_>) -> Result<Vec<String>, Error> {
         let path = loader.file.parent().unwrap_or(Path::new("")).join(&self.file);
         let expected = self.column.iter().cloned().collect();
-        let settings = DelimitedSettings { encoding: self.encoding, expected, ..DelimitedSettings::default() };
+        let settings = DelimitedSettings {
+            encoding: self.encoding,
+            hidden: self.hidden,
+            expected,
+            ..DelimitedSettings::default()
+        };
         let table = Table::read(&path, &settings).map_err(|error| match error {
             Error::Read { .. } => loader.mistake(line, error.to_string()),
             other => other,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::{CellKind, Flaw, LineRun, Ragged, Sheets, Table, TableBuilder};
+use super::{CellKind, Flaw, LineRun, Ragged, Sheets, Table, TableBuilder, TotalsRow};
 use crate::error::{Error, Mistake};
 use crate::source::column::Full;
 use crate::source::{Dialect, header};
@@ -14,6 +14,7 @@ use crate::wording::quoted;
 pub(super) struct FileRows {
     first_row: u32,
     file: PathBuf,
+    skipped_rows: u32,
     /// Its rows count from the start of the whole table, and its columns are in that table's order.
     sheets: Sheets,
 }
@@ -30,7 +31,11 @@ impl Table {
             let in_file = |&column: &u16| table.sheets.columns.get(usize::from(column)).copied().unwrap_or(column);
             let starts = table.sheets.starts.iter().map(|(row, name)| (first_row + row, name.clone())).collect();
             let sheets = Sheets { starts, columns: columns.iter().map(in_file).collect() };
-            all.files.push(FileRows { first_row, file: table.file.clone(), sheets });
+            all.files.push(FileRows { first_row, file: table.file.clone(), skipped_rows: table.skipped_rows, sheets });
+            for &TotalsRow { row, label } in &table.totals_rows {
+                let label = columns.iter().position(|&column| column == label).expect("each column has its place");
+                all.totals_rows.push(TotalsRow { row: first_row + row, label: label as u16 });
+            }
             (0..table.rows).try_for_each(|row| all.copy_row(table, row, &columns)).map_err(|full| all.refuse(full))?;
             match (&mut all.first_run, &table.first_run) {
                 (Some(known), Some(more)) => known.merge(more),
@@ -46,10 +51,16 @@ impl Table {
         Ok(all)
     }
 
+    /// With its columns in the order that `model` has them in.
+    pub(crate) fn in_columns_of(self, model: &Self) -> Result<Self, Error> {
+        model.without_rows()?.followed_by(vec![self])
+    }
+
     pub(crate) fn only_rows(&self, keeps: impl Fn(u32) -> bool) -> Result<Self, Error> {
         let (mut some, columns) = (self.without_rows()?, Vec::from_iter(0..self.headers.len() as u16));
         some.sheets.starts.extend(self.sheets.starts.first().cloned());
         some.sheets.columns.clone_from(&self.sheets.columns);
+        some.skipped_rows = self.skipped_rows;
         some.first_run.clone_from(&self.first_run);
         let mut rows = (0..self.rows).filter(|&row| keeps(row));
         rows.try_for_each(|row| some.copy_row(self, row, &columns)).map_err(|full| some.refuse(full))?;
@@ -63,6 +74,11 @@ impl Table {
         }
         let ends = self.files.iter().skip(1).map(|next| next.first_row).chain([self.rows]);
         self.files.iter().zip(ends).map(|(own, end)| (&*own.file, own.first_row..end)).collect()
+    }
+
+    /// How many hidden rows were left out of the file at this position among [`Self::files`].
+    pub(crate) fn skipped_rows_of(&self, file: usize) -> u32 {
+        self.files.get(file).map_or(self.skipped_rows, |own| own.skipped_rows)
     }
 
     /// The position among [`Self::files`] of the one that a row is in.

@@ -85,7 +85,8 @@ pub(crate) struct Table {
     /// In a database, the columns that tell which row is meant.
     key: Vec<u16>,
     remarks: Vec<String>,
-    totals_row: Option<TotalsRow>,
+    /// At most one for each file.
+    totals_rows: Vec<TotalsRow>,
     hidden_rows: u32,
     skipped_rows: u32,
     first_run: Option<FirstRun>,
@@ -126,8 +127,8 @@ impl Table {
     }
 
     #[inline]
-    pub(crate) fn totals_row(&self) -> Option<TotalsRow> {
-        self.totals_row
+    pub(crate) fn totals_rows(&self) -> &[TotalsRow] {
+        &self.totals_rows
     }
 
     /// Roughly the memory that it takes.
@@ -302,7 +303,7 @@ impl TableBuilder {
             places: Places::default(),
             key: Vec::new(),
             remarks: Vec::new(),
-            totals_row: None,
+            totals_rows: Vec::new(),
             hidden_rows: 0,
             skipped_rows: 0,
             first_run: None,
@@ -435,7 +436,8 @@ impl TableBuilder {
     pub(crate) fn finish(self) -> Result<Table, Error> {
         let table = feedback::restore(self.table)?;
         let is_from_spreadsheet = table.dialect.is_some() || table.sheet().is_some();
-        Ok(Table { totals_row: if is_from_spreadsheet { TotalsRow::of(&table) } else { None }, ..table })
+        let totals_row = if is_from_spreadsheet { TotalsRow::of(&table) } else { None };
+        Ok(Table { totals_rows: Vec::from_iter(totals_row), ..table })
     }
 
     pub(crate) fn finish_as_is(self) -> Table {

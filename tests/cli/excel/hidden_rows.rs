@@ -41,6 +41,7 @@ fn a_hidden_row_ends_the_run_until_the_flow_decides() {
             let run = work.run("run f.yaml --format json").exits(0);
             assert_eq!(run.json()["remarks"][1], format!("b.xlsx: {verb} 1 hidden row, from 'My loans'!4:4 on"));
             assert_eq!(records(&work).join(" "), ids);
+            assert_eq!(run.counts(), [if choice == "read" { [3, 3, 0, 0] } else { [3, 2, 0, 1] }]);
         }
     }
 }
@@ -62,6 +63,18 @@ fn a_check_of_a_column_decides_by_the_same_key() {
     for (choice, code, counts) in [("read", 1, [3, 2, 1, 0]), ("skip", 0, [3, 2, 0, 1])] {
         work.write("c.yaml", format!("{{input: b.xlsx, column: doc, hidden: {choice}}}"));
         assert_eq!(work.run("run c.yaml --format json").exits(code).counts(), [counts]);
+        let by_flag = work.run(&format!("check b.xlsx --column doc --hidden {choice} --format json"));
+        assert_eq!(by_flag.exits(code).counts(), [counts]);
+    }
+}
+
+#[test]
+fn the_table_of_a_one_of_decides_by_the_same_key() {
+    let work = work_on(filtered(), "b.xlsx", "{id}");
+    work.write("a.xml", "<a>b</a>");
+    for (key, code) in [("", 2), (", hidden: read", 0), (", hidden: skip", 1)] {
+        work.write("r.yaml", format!("rules: [{{field: '.', one-of: {{file: b.xlsx, column: id{key}}}}}]"));
+        work.run("check a.xml --rules r.yaml").exits(code);
     }
 }
 

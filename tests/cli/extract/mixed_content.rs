@@ -53,6 +53,22 @@ fn generated_text_is_the_templates_whether_or_not_the_output_is_indented() {
 }
 
 #[test]
+fn append_adds_no_white_space_to_text() {
+    let work = Work::new();
+    work.write("m.xsd", XSD).write("t.csv", "a\nA\n");
+    for (xsd, body, existing, texts) in [
+        ("xsd: m.xsd", "<p g:each='$t'><b>{a}</b><b>4</b></p>", "<p><b>x</b></p>", &["x", "A4"][..]),
+        ("xsd: m.xsd", "<p><b g:each='$t'>{a}</b></p>", "<p>\n<b>x</b></p>", &["\nxA"]),
+        ("", "<p><b g:each='$t'>{a}</b></p>", "<p xml:space='preserve'>\n<b>x</b></p>", &["\nxA"]),
+    ] {
+        work.write("t.xml", format!("<L xmlns:g='urn:xmlgate'>{body}</L>"));
+        work.write("f.yaml", format!("sources: {{t: t.csv}}\ntemplate: t.xml\noutput: {{append: true}}\n{xsd}"));
+        work.write("v.xml", format!("<L>\n  {existing}\n</L>")).run("run f.yaml --valid v.xml").exits(0);
+        assert_eq!(texts_of_p(&work.read("v.xml")), texts, "{body}");
+    }
+}
+
+#[test]
 fn a_rejected_record_keeps_its_text_too() {
     let work = Work::new();
     let template = "<L xmlns:g='urn:xmlgate'><p g:each='$t'><b>A</b><x>{a}</x></p></L>";

@@ -73,7 +73,8 @@ pub(super) fn edits(run: Run<'_>, existing: &Existing<'_>, outcome: &Outcome<'_>
     };
     for (&anchor, added) in &pairing.additions {
         let parent = anchor.parent(old);
-        let (lead, mut xml) = (style.lead_in(old, parent), String::new());
+        let is_in_text = added.iter().filter_map(|&new| draft.tree.parent(new)).any(|twin| draft.tree.keeps_text(twin));
+        let (lead, mut xml) = (if is_in_text { String::new() } else { style.lead_in(old, parent) }, String::new());
         for new in added {
             if let Some(record) = draft.tree.record(*new).filter(|_| existing.sketch.is_some()) {
                 write_record(record, &lead, &mut xml);
@@ -122,7 +123,7 @@ impl Style {
     /// What comes before each new child of an existing element.
     fn lead_in(&self, tree: &Tree, parent: NodeId) -> String {
         match first_lead(tree, parent) {
-            _ if has_text(tree, parent) => String::new(),
+            _ if tree.has_words(parent) || tree.preserves_space(parent) => String::new(),
             Some(lead) => lead.to_owned(),
             None if !self.breaks_lines || tree.child_elements(parent).next().is_some() => String::new(),
             None => format!("\n{}", self.step.repeat(tree.ancestors(parent).count())),
@@ -152,7 +153,7 @@ impl Style {
                     } else {
                         copy.add_text(if node == top { "" } else { &space[..own] }, Origin::UNKNOWN);
                         let nests = tree.children(node).next().is_some() && tree.children(node).all(is_plain);
-                        open.push(if nests { own } else { 0 });
+                        open.push(if nests && !tree.keeps_text(node) { own } else { 0 });
                     }
                     copy.copy_node(tree, node);
                 }
@@ -166,10 +167,6 @@ impl Style {
         });
         leads
     }
-}
-
-fn has_text(tree: &Tree, element: NodeId) -> bool {
-    tree.children(element).any(|child| tree.kind(child) == NodeKind::Text && !tree.is_white_space(child))
 }
 
 /// The line break and the indent before an element's first child element.
