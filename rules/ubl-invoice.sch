@@ -15,7 +15,8 @@
 
   <xsl:function name="house:cents" as="xs:decimal?">
     <xsl:param name="amount" as="xs:decimal?"/>
-    <xsl:sequence select="round($amount * 100) div 100"/>
+    <!-- A half goes away from zero, so that a credit is the exact opposite of its invoice. -->
+    <xsl:sequence select="round(abs($amount) * 100) div (if ($amount lt 0) then -100 else 100)"/>
   </xsl:function>
 
   <pattern id="content">

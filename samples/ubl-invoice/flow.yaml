@@ -17,13 +17,13 @@ sources:
       vat:
         value: >-
           sum(for $rate in distinct-values($lines/rate)
-              return round(sum($lines[rate = $rate]/amount) * $rate div 100, 2))
+              return round(sum($lines[rate = $rate]/amount) * $rate div 100, 2, 'half-away-from-zero'))
   lines:
     file: lines.csv
     parent: invoices
     key: invoice
     columns:
-      amount: {value: "round(quantity * price, 2)"}
+      amount: {value: "round(quantity * price, 2, 'half-away-from-zero')"}
       # 7 and 7.0 are one rate.
       rate: {value: "round(vat_percent, 2)"}
       category: {value: "if (vat_percent = 0) then 'Z' else 'S'"}

@@ -49,7 +49,7 @@
     <cbc:TaxAmount currencyID="{currency}">{vat}</cbc:TaxAmount>
     <cac:TaxSubtotal g:each="$lines" g:group-by="rate" g:sort-by="rate">
       <cbc:TaxableAmount currencyID="{currency}">{sum($lines/amount)}</cbc:TaxableAmount>
-      <cbc:TaxAmount currencyID="{currency}">{round(sum($lines/amount) * rate div 100, 2)}</cbc:TaxAmount>
+      <cbc:TaxAmount currencyID="{currency}">{round(sum($lines/amount) * rate div 100, 2, 'half-away-from-zero')}</cbc:TaxAmount>
       <cac:TaxCategory>
         <cbc:ID>{category}</cbc:ID>
         <cbc:Percent>{rate}</cbc:Percent>

@@ -7,6 +7,7 @@ use crate::record::Tree;
 use crate::xpath::eval::{Machine, TextTest, Values};
 use crate::xpath::functions::{Reads, Regex};
 use crate::xpath::syntax::{Axis, Expr, Op, Step};
+use crate::xpath::value::Rounding;
 use crate::xpath::{Dialect, Env, Expression, Focus, Item, Now, SyntaxError};
 
 pub(super) fn simplify(expr: &mut Expr, within: &Expression) -> Result<(), SyntaxError> {
@@ -15,6 +16,7 @@ pub(super) fn simplify(expr: &mut Expr, within: &Expression) -> Result<(), Synta
     }
     match expr.op {
         Op::Path => join_descents(&mut expr.operands),
+        Op::Call(..) if expr.is_call("round") => prepare_rounding(&mut expr.operands)?,
         Op::Call(..) => compile_regex(expr)?,
         _ => {}
     }
@@ -49,6 +51,22 @@ fn join_descents(steps: &mut Vec<Expr>) {
         }
         joins
     });
+}
+
+/// Refuses a literal mode that does not exist. In the form with a mode, a literal `()` stands for an argument's default.
+/// An argument that turns out empty at run time is an error, so that a blank cell never picks how to round.
+fn prepare_rounding(arguments: &mut Vec<Expr>) -> Result<(), SyntaxError> {
+    let is_omitted = |argument: &Expr| matches!(argument.op, Op::Sequence) && argument.operands.is_empty();
+    let [_, places, mode] = &mut arguments[..] else { return Ok(()) };
+    if is_omitted(places) {
+        places.op = Op::Literal(Item::integer(0));
+    }
+    if is_omitted(mode) {
+        arguments.pop();
+    } else if let Some(name) = mode.as_text() {
+        Rounding::named(name).map_err(|error| SyntaxError::new(mode.span.start, error.to_string()))?;
+    }
+    Ok(())
 }
 
 fn compile_regex(call: &mut Expr) -> Result<(), SyntaxError> {

@@ -94,7 +94,7 @@ impl<'p> Picture<'p> {
         };
         let places = self.most_places.min(Decimal::MAX_SCALE as usize) as i32;
         let plain = match decimal {
-            Some(decimal) => decimal.round(places, Rounding::HalfEven, Dialect::Standard)?.text()?,
+            Some(decimal) => decimal.round(places, Rounding::HalfToEven, Dialect::Standard)?.text()?,
             None => number.to_double().to_string(),
         };
         let (whole, fraction) = plain.split_once('.').unwrap_or((&plain, ""));

@@ -13,8 +13,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     Function::one("floor", 1, 1, Atomic, |call| round(call, Rounding::Floor)),
     Function::one("ceiling", 1, 1, Atomic, |call| round(call, Rounding::Ceiling)),
-    Function::one("round", 1, 2, Atomic, |call| round(call, Rounding::HalfUp)),
-    Function::one("round-half-to-even", 1, 2, Atomic, |call| round(call, Rounding::HalfEven)),
+    Function::one("round", 1, 3, Atomic, |call| {
+        if !call.has(2) {
+            return round(call, Rounding::HalfToCeiling);
+        }
+        let mode = call.required_text(2)?;
+        round(call, Rounding::named(&mode).map_err(|error| error.at(mode.origin))?)
+    }),
+    Function::one("round-half-to-even", 1, 2, Atomic, |call| round(call, Rounding::HalfToEven)),
 ];
 
 /// Outside the standard, what can be an exact decimal is one.

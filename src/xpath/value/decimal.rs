@@ -4,7 +4,7 @@
 
 use rust_decimal::Decimal;
 
-use super::trim;
+use super::{Rounding, trim};
 
 /// So many digits always fit a `u64`.
 const SHORT_DIGITS: usize = 19;
@@ -13,15 +13,6 @@ const SHORT_DIGITS: usize = 19;
 pub(crate) enum NotDecimal {
     Spelling,
     TooManyDigits,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Rounding {
-    /// A half goes towards positive infinity.
-    HalfUp,
-    HalfEven,
-    Floor,
-    Ceiling,
 }
 
 /// Reads an `xs:decimal`, keeping its places.
@@ -137,12 +128,7 @@ pub(crate) fn round(value: Decimal, places: i32, rounding: Rounding) -> Option<D
     let Ok(dropped @ 1..) = u32::try_from(i64::from(value.scale()) - i64::from(places)) else { return Some(value) };
     let unit = 10i128.pow(dropped.min(36));
     let (below, rest) = (value.mantissa().div_euclid(unit), value.mantissa().rem_euclid(unit));
-    let up = match rounding {
-        Rounding::HalfUp => rest * 2 >= unit,
-        Rounding::HalfEven => rest * 2 > unit || (rest * 2 == unit && below % 2 != 0),
-        Rounding::Floor => false,
-        Rounding::Ceiling => rest > 0,
-    };
+    let up = rest > 0 && rounding.goes_up((rest * 2).cmp(&unit), value.is_sign_negative(), below % 2 != 0);
     match (below + i128::from(up), u32::try_from(places)) {
         (kept, Ok(places)) => fit(kept, places),
         (0, Err(_)) => Some(Decimal::ZERO),
@@ -157,7 +143,7 @@ pub(crate) fn settle(value: Decimal, places: i32) -> Decimal {
     const GUARD_PLACES: i32 = 6;
     let whole_digits = value.trunc().mantissa().unsigned_abs().checked_ilog10().map_or(0, |log| log as i32 + 1);
     let kept = (TRUSTED_DIGITS - whole_digits).max(places.saturating_add(GUARD_PLACES));
-    round(value, kept, Rounding::HalfEven).unwrap_or(value)
+    round(value, kept, Rounding::HalfToEven).unwrap_or(value)
 }
 
 /// The nearest double.

@@ -4,9 +4,8 @@ use std::fmt;
 
 use rust_decimal::Decimal;
 
-use super::decimal::{self, Rounding};
 use super::number::division_by_zero;
-use super::{Number, Operator, Type};
+use super::{Number, Operator, Rounding, Type, decimal};
 use crate::xpath::EvalError;
 use crate::xpath::error::Outcome;
 
@@ -20,12 +19,12 @@ pub(crate) struct Duration {
 
 impl Duration {
     pub(crate) fn of_months(months: Decimal) -> Outcome<Self> {
-        let whole = decimal::round(months, 0, Rounding::HalfUp).and_then(|whole| whole.mantissa().try_into().ok());
+        let whole = decimal::round(months, 0, Rounding::HalfToCeiling).and_then(|whole| whole.mantissa().try_into().ok());
         Ok(Self { kind: Type::YearMonthDuration, months: whole.ok_or_else(too_long)?, seconds: Decimal::ZERO })
     }
 
     pub(crate) fn of_seconds(seconds: Decimal) -> Outcome<Self> {
-        let seconds = decimal::round(seconds, 9, Rounding::HalfEven).filter(|kept| kept.abs() <= i64::MAX.into());
+        let seconds = decimal::round(seconds, 9, Rounding::HalfToEven).filter(|kept| kept.abs() <= i64::MAX.into());
         Ok(Self { kind: Type::DayTimeDuration, months: 0, seconds: seconds.ok_or_else(too_long)?.normalize() })
     }
 

@@ -7,8 +7,8 @@ use std::fmt::{Display, LowerExp};
 
 use rust_decimal::Decimal;
 
-use super::decimal::{self, NotDecimal, Rounding};
-use super::{Type, trim};
+use super::decimal::{self, NotDecimal};
+use super::{Rounding, Type, trim};
 use crate::xpath::error::Outcome;
 use crate::xpath::{Dialect, EvalError};
 
@@ -276,11 +276,10 @@ impl Number {
 }
 
 fn round_floating(value: f64, places: i32, rounding: Rounding) -> f64 {
-    let whole = |value: f64| match rounding {
-        Rounding::HalfUp => value.floor() + f64::from(value - value.floor() >= 0.5),
-        Rounding::HalfEven => value.round_ties_even(),
-        Rounding::Floor => value.floor(),
-        Rounding::Ceiling => value.ceil(),
+    let whole = |value: f64| {
+        let lower = value.floor();
+        let to_midpoint = value.total_cmp(&(lower + 0.5));
+        lower + f64::from(value > lower && rounding.goes_up(to_midpoint, value < 0.0, lower % 2.0 != 0.0))
     };
     let in_decimal = || decimal::round(Decimal::from_f64_retain(value)?, places, rounding).map(decimal::to_double);
     let scaled = || {
