@@ -6,12 +6,12 @@ use compact_str::CompactString;
 use hashbrown::{HashMap, HashSet};
 use typed_arena::Arena;
 
-use super::rows::{Harm, Member, RowList, Scope, no_tree, single_text};
+use super::rows::{ColumnSlot, Harm, Member, RowList, Scope, no_tree, single_text};
 use super::template::{Element, Loop};
 use crate::record::{Origin, RowId, Wording, is_blank};
 use crate::source::key::normalized;
 use crate::wording::quoted;
-use crate::xpath::{self, Direction, Env, EvalError, Expression, Item, Now};
+use crate::xpath::{self, Direction, Env, EvalError, Expression, Form, Item, Now};
 
 /// A key or a condition failed on this member. It stays among the turns, so that its record is rejected whole.
 pub(super) struct Mishap {
@@ -197,6 +197,7 @@ pub(super) fn differences(scope: &Scope<'_>, repeat: &Loop, member: &Member) -> 
                 {
                     continue;
                 }
+                _ if are_same_value(scope, slot, [*first, row.row]) => continue,
                 (Ok((expected, _)), Ok((found, origin))) => {
                     let line = sources[source].table.line(*first);
                     (
@@ -222,4 +223,12 @@ pub(super) fn differences(scope: &Scope<'_>, repeat: &Loop, member: &Member) -> 
         }
     }
     differences
+}
+
+/// Whether a column's cells in two rows are equal for `=`, as `7` and `7.0` are in a column of numbers.
+fn are_same_value(scope: &Scope<'_>, slot: ColumnSlot, rows: [u32; 2]) -> bool {
+    let read = |row| scope.sources.read(ColumnSlot { form: Form::Settled, ..slot }, row);
+    let [Ok((a, a_origin)), Ok((b, b_origin))] = rows.map(read) else { return false };
+    let env = Env::new(no_tree(), Now::default()).with_types(scope);
+    xpath::are_equal(&Item::cell(a, a_origin), &Item::cell(b, b_origin), &env)
 }

@@ -66,7 +66,7 @@ impl Checks {
         if let (Some(schemas), Some(root)) = (&schemas, root) {
             schemas.check_root_name(root).map_err(Error::Usage)?;
         }
-        let rules = Rules::load(rules, params, phase)?;
+        let rules = Rules::load(rules, params, phase)?.with_schemas(schemas.clone());
         let compile = |text| {
             let mut context = StaticContext::new(Dialect::Gate)
                 .with_namespaces(namespaces)

@@ -153,7 +153,7 @@ impl Loader<'_> {
             |key, text: &Option<_>| text.as_ref().map(|text| self.formula(key, text, Stake::Verdict)).transpose();
         let when = formula("when", &settings.when)?;
         let field = formula("field", &settings.field)?.map(Field::new);
-        let equals = formula("equals", &settings.equals)?.map(|expected| Equals::new(expected, settings.restate));
+        let equals = formula("equals", &settings.equals)?.map(|expected| Equals::new(expected, settings));
         let constraint = |loader: &mut Self, target: &str| {
             let constraints = &mut loader.rules.constraints;
             constraints.push(Constraint {

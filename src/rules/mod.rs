@@ -21,9 +21,11 @@ mod testing;
 mod tests;
 mod totals;
 mod trial;
+mod value_types;
 mod verify;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub(crate) use checks::shaped_like;
 pub(crate) use matched::Matched;
@@ -35,6 +37,7 @@ pub(crate) use verify::element_paths;
 use crate::error::{Error, Mistake};
 use crate::record::{Constraint, Symbol};
 use crate::xpath::{Expression, Pattern};
+use crate::xsd::Schemas;
 
 /// The JSON Schema of a rules file, for editors.
 pub fn rules_schema() -> String {
@@ -54,6 +57,7 @@ pub(crate) struct Rules {
     key: Option<Written<Expression>>,
     files_read: Vec<PathBuf>,
     sees_text_nodes: bool,
+    value_types: value_types::XsdTypes,
 }
 
 /// Something that a rules file says, and where.
@@ -70,6 +74,11 @@ impl<T> Written<T> {
 }
 
 impl Rules {
+    /// Has `=` and `equals` compare values by the types that these schemas give them.
+    pub(crate) fn with_schemas(self, schemas: Option<Arc<Schemas>>) -> Self {
+        Self { value_types: value_types::XsdTypes(schemas), ..self }
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.rules.is_empty() && self.schematrons.is_empty()
     }

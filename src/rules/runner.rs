@@ -47,7 +47,7 @@ impl<'r> Runner<'r> {
     /// As [`Self::on`], for either division.
     pub(crate) fn on_divided<'a>(&'a mut self, division: Division, tree: &'a Tree) -> TreeRunner<'a> {
         self.rules.look_for_paths(&mut self.states, tree, self.now, division);
-        self.with(Evaluator { env: Env::new(tree, self.now), gaps: None, division })
+        self.with(Evaluator { env: self.rules.env(tree, self.now), gaps: None, division })
     }
 
     fn with<'a>(&'a mut self, evaluator: Evaluator<'a>) -> TreeRunner<'a> {
@@ -94,8 +94,11 @@ impl<'r> Runner<'r> {
         }
         let gaps = GapTotals::new(self.rules, tree, shares, division);
         let hook = |total, anchor| gaps.share(total, anchor);
-        let mut runner =
-            self.with(Evaluator { env: Env::new(tree, self.now).with_totals(&hook), gaps: Some(&gaps), division });
+        let mut runner = self.with(Evaluator {
+            env: self.rules.env(tree, self.now).with_totals(&hook),
+            gaps: Some(&gaps),
+            division,
+        });
         for (selector, selected) in runner.rules.selectors.iter().zip(runner.selected.iter_mut()) {
             selected.clear();
             selected.extend(selector.among(&runner.evaluator.env, outside_records(tree)));
@@ -112,6 +115,10 @@ impl<'r> Runner<'r> {
 }
 
 impl Rules {
+    fn env<'a>(&'a self, tree: &'a Tree, now: Now) -> Env<'a> {
+        Env::new(tree, now).with_types(&self.value_types)
+    }
+
     /// What the Schematron files find on some nodes of a whole document, in the order of those nodes.
     fn run_schematron<N: Iterator<Item = NodeId>>(
         &self,

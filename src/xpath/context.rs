@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::eval::Cache;
 use super::value::{Moment, Type};
 use super::{Declarations, EvalError, Item, Session, Share};
-use crate::record::{NodeId, Origin, RowId, SourceId, Symbol, Tree};
+use crate::record::{CellId, NodeId, Origin, RowId, SourceId, Symbol, Tree};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -117,8 +117,20 @@ pub(crate) struct ColumnUse {
     pub many: bool,
 }
 
+/// Says which type a flow or an XSD gives to text that expressions see as untyped. Comparisons ask it.
+pub(crate) trait ValueTypes {
+    /// [`Type::String`] stands for a column that is declared as text.
+    fn of_cell(&self, _cell: CellId) -> Option<Type> {
+        None
+    }
+
+    fn of_node(&self, _tree: &Tree, _node: NodeId) -> Option<Type> {
+        None
+    }
+}
+
 /// Gives the values of what a [`Scope`] resolved. A method that has an `out` appends to it, and leaves the rest alone.
-pub(crate) trait Host<'a> {
+pub(crate) trait Host<'a>: ValueTypes {
     /// `focus` is the innermost row that the expression itself has stepped into.
     fn variable(&self, slot: u32, focus: Option<RowId>, out: &mut Vec<Item<'a>>);
 
@@ -176,6 +188,7 @@ pub(crate) struct Env<'a> {
     pub tree: &'a Tree,
     pub host: Option<&'a dyn Host<'a>>,
     pub now: Now,
+    pub(super) types: Option<&'a dyn ValueTypes>,
     pub(super) totals: Option<TotalsHook<'a>>,
     pub(super) cache: Cache,
     pub(super) session: Option<&'a Session<'a>>,
@@ -183,11 +196,15 @@ pub(crate) struct Env<'a> {
 
 impl<'a> Env<'a> {
     pub(crate) fn new(tree: &'a Tree, now: Now) -> Self {
-        Self { tree, host: None, now, totals: None, cache: Cache::default(), session: None }
+        Self { tree, host: None, now, types: None, totals: None, cache: Cache::default(), session: None }
     }
 
     pub(crate) fn with_host(self, host: &'a dyn Host<'a>) -> Self {
-        Self { host: Some(host), ..self }
+        Self { host: Some(host), ..self.with_types(host) }
+    }
+
+    pub(crate) fn with_types(self, types: &'a dyn ValueTypes) -> Self {
+        Self { types: Some(types), ..self }
     }
 
     pub(crate) fn with_totals(self, totals: TotalsHook<'a>) -> Self {

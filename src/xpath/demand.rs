@@ -200,6 +200,7 @@ fn of_operand(expr: &Expr, index: usize, outer: &Demand) -> Demand {
         Op::If | Op::Sequence | Op::Treat(_) => outer.clone(),
         Op::Arithmetic(_) | Op::Sign { .. } => Demand::typed(Type::Decimal),
         Op::Range => Demand::typed(Type::Integer),
+        Op::Cast(to) if to.target == Type::String => through_string(outer),
         Op::Cast(to) => column_type(to.target).map_or_else(|| through_text(outer), Demand::typed),
         Op::Castable(to) => column_type(to.target).map(tried).unwrap_or_default(),
         Op::Call(function, _) => of_argument(function.name, index, outer),
@@ -211,7 +212,8 @@ fn of_argument(function: &str, index: usize, outer: &Demand) -> Demand {
     match (function, index) {
         ("not" | "boolean", _) => Demand::truth(),
         ("number", _) => tried(Type::Decimal),
-        ("string" | "normalize-space", _) => through_text(outer),
+        ("string", _) => through_string(outer),
+        ("normalize-space", _) => through_text(outer),
         // As for `{day}T00:00:00`: the parts of a typed value are in XML's spelling.
         ("concat", _) if outer.kind.is_some() => Demand::of(Form::Written),
         ("insert-before", 0 | 2) | ("sum", 1) => outer.clone(),
@@ -231,6 +233,15 @@ fn tried(kind: Type) -> Demand {
 /// What a function that only makes text of its argument passes down.
 fn through_text(outer: &Demand) -> Demand {
     if outer.form > Form::Written { Demand { truth: false, ..outer.clone() } } else { Demand::default() }
+}
+
+/// `string()` asks for the order of text, so being ordered says nothing of its argument.
+fn through_string(outer: &Demand) -> Demand {
+    match outer.order {
+        Order::None => through_text(outer),
+        _ if outer.kind.is_none() => Demand::default(),
+        _ => Demand { order: Order::None, ..through_text(outer) },
+    }
 }
 
 /// The type that ends a name such as `format-date`, `year-from-date` or `adjust-date-to-timezone`.
@@ -280,6 +291,9 @@ fn is_temporal(expr: &Expr) -> bool {
 
 /// What is asked of one side of a comparison whose other side is `other`.
 fn beside(other: &Expr, is_ordering: bool, comparison: u32) -> Demand {
+    if is_ordering && other.is_explicit_string() {
+        return Demand::default();
+    }
     match type_of(other) {
         Some(kind) if kind.is_temporal() => return Demand::by_value(),
         kind => {

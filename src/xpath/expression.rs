@@ -5,11 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::eval::{Buffer, Machine, Subject};
+use super::functions::keys;
 use super::outline::{self, LocationPath};
 use super::syntax::{Axis, Expr, Op, Parser};
-use super::value::Semantics;
+use super::value::{Comparison, Relation, Semantics, Type};
 use super::{Dialect, Env, EvalError, Focus, Item, StaticContext, SyntaxError, Total, compile};
-use crate::record::{NodeId, OutOfReach, SourceId, Symbol, Tree};
+use crate::record::{NodeId, Origin, OutOfReach, SourceId, Symbol, Tree};
 
 /// Compiled once, and run from any thread.
 #[derive(Debug, Clone)]
@@ -83,6 +84,21 @@ impl Expression {
 
     pub(super) fn with_root(self, root: Expr) -> Self {
         Self { reads_position: root.uses_position(), root, ..self }
+    }
+
+    /// Makes it give what [`sort`] orders: for a text, the number or the instant that it spells.
+    pub(crate) fn make_sort_key(&mut self) {
+        self.root.wrap(Op::Call(&keys::SORT_KEY, None));
+    }
+
+    /// Makes it give one text for all the spellings of a value that `=` finds equal.
+    pub(crate) fn make_group_key(&mut self) {
+        self.root.wrap(Op::Call(&keys::GROUP_KEY, None));
+    }
+
+    /// Whether the whole expression is a call of `string()` or `xs:string()`.
+    pub(crate) fn is_explicit_string(&self) -> bool {
+        self.root.is_explicit_string()
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -212,8 +228,17 @@ impl Expression {
     }
 }
 
-/// Orders two items as `<` does in [`Dialect::Gate`]. So that the order is total, text that is a number comes before
-/// all other text, and NaN before all numbers.
+/// The value of this type that the text spells in XML.
+pub(crate) fn cast(text: &str, kind: Type, env: &Env<'_>) -> Option<Item<'static>> {
+    Semantics::new(env, Dialect::Gate).cast(&Item::cell(text, Origin::UNKNOWN), kind).ok().map(Item::into_owned)
+}
+
+/// Whether `a = b` in [`Dialect::Gate`]. Items that cannot be compared are not equal.
+pub(crate) fn are_equal<'a>(a: &Item<'a>, b: &Item<'a>, env: &Env<'a>) -> bool {
+    Semantics::new(env, Dialect::Gate).relates(a, Relation::Equal, b, Comparison::General) == Ok(true)
+}
+
+/// Orders two values or sort keys: numbers, with NaN first, then dates, times, durations and text.
 pub(crate) fn order<'a>(a: &Item<'a>, b: &Item<'a>, env: &Env<'a>) -> Result<Ordering, EvalError> {
     Semantics::new(env, Dialect::Gate).sort_order(a, b)
 }

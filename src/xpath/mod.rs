@@ -31,12 +31,14 @@ mod value;
 
 pub(crate) use bare_names::bare_names;
 pub(crate) use builder::{Builder, Code};
-pub(crate) use context::{Column, ColumnUse, Dialect, Env, Focus, Host, Now, Scope, StaticContext, Variable};
+pub(crate) use context::{
+    Column, ColumnUse, Dialect, Env, Focus, Host, Now, Scope, StaticContext, ValueTypes, Variable,
+};
 pub(crate) use demand::{Demand, Demands, Form, Order};
 pub(crate) use descent::{DeadEnd, Descent, Portion};
 pub(crate) use error::{EvalError, Failure, SyntaxError, unless_failed};
 pub(crate) use eval::Subject;
-pub(crate) use expression::{Direction, Expression, order, sort};
+pub(crate) use expression::{Direction, Expression, are_equal, cast, order, sort};
 pub(crate) use library::{Declarations, Declared, Key, Library};
 pub(crate) use outline::{LocationPath, PathStart, PathStep};
 pub(crate) use pattern::Pattern;
@@ -45,4 +47,4 @@ pub(crate) use share::Share;
 pub(crate) use syntax::{Axis, NodeTest, Space};
 pub(crate) use text_template::{TextPart, TextTemplate};
 pub(crate) use total::Total;
-pub(crate) use value::{Item, Moment, Number, Operator, Type, is_name_char, is_ncname};
+pub(crate) use value::{Item, Moment, Number, Operator, Type, calendar, is_name_char, is_ncname, is_near_value};

@@ -3,7 +3,7 @@
 use rust_decimal::Decimal;
 
 use super::error::Outcome;
-use super::value::{Number, Operator, Semantics, Text, decimal};
+use super::value::{Moment, Number, Operator, Reading, Semantics, Text, Type, calendar, decimal};
 use super::{Dialect, EvalError, Item};
 use crate::record::Origin;
 
@@ -33,7 +33,7 @@ impl Aggregate {
     }
 }
 
-/// Holds a date with a time and `Z`, and still keeps a share at 24 bytes.
+/// The most bytes that keep a share at 24.
 const SHORT_TEXT: usize = 21;
 
 /// The default is that of no records.
@@ -61,8 +61,28 @@ enum Held {
         bytes: [u8; SHORT_TEXT],
         greatest: bool,
     },
+    /// A date or a time. Its fields stand side by side, as a [`Moment`] here would make a share larger.
+    Moment {
+        kind: Type,
+        /// In UTC.
+        seconds: i64,
+        nanos: u32,
+        /// Minutes ahead of UTC, also where the text has no time zone.
+        offset: i16,
+        zone: ZoneSpelling,
+        /// The digits of the fraction of a second.
+        places: u8,
+        greatest: bool,
+    },
     /// More than a share can hold. Only the whole document gives the value, or the error with its place.
     Untold,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum ZoneSpelling {
+    Absent,
+    Z,
+    Offset,
 }
 
 impl Share {
@@ -87,6 +107,13 @@ impl Share {
             }
             (Held::Text { bytes: a, greatest }, Held::Text { bytes: b, .. }) => {
                 Held::Text { bytes: extreme(a, b, greatest), greatest }
+            }
+            (
+                a @ Held::Moment { kind, seconds, nanos, greatest, .. },
+                b @ Held::Moment { kind: other_kind, seconds: other_seconds, nanos: other_nanos, .. },
+            ) if kind == other_kind => {
+                let own = (seconds, nanos);
+                if extreme(own, (other_seconds, other_nanos), greatest) == own { a } else { b }
             }
             _ => Held::Untold,
         })
@@ -151,6 +178,20 @@ impl Share {
                 Item::Number(if aggregate == Aggregate::Average { average()? } else { sum })
             }
             (Held::Number { value, .. }, _) => Item::Number(Number::Decimal(value)),
+            (Held::Moment { kind, seconds, nanos, offset, zone, places, .. }, _) => {
+                let mut text =
+                    Moment { kind, seconds: seconds + i64::from(offset) * 60, nanos: 0, zone: None }.to_string();
+                if places > 0 {
+                    text += &format!(".{nanos:09}")[..=usize::from(places)];
+                }
+                let (sign, minutes) = (if offset < 0 { '-' } else { '+' }, offset.abs());
+                match zone {
+                    ZoneSpelling::Absent => {}
+                    ZoneSpelling::Z => text.push('Z'),
+                    ZoneSpelling::Offset => text += &format!("{sign}{:02}:{:02}", minutes / 60, minutes % 60),
+                }
+                Item::Untyped(Text::copied(&text, Origin::UNKNOWN))
+            }
             (Held::Text { bytes, .. }, _) => {
                 Item::Untyped(Text::copied(String::from_utf8_lossy(&bytes).trim_end_matches('\0'), Origin::UNKNOWN))
             }
@@ -167,12 +208,7 @@ fn extreme<T: Ord>(a: T, b: T, greatest: bool) -> T {
 fn held(aggregate: Aggregate, semantics: Semantics<'_>, item: &Item<'_>) -> Outcome<Held> {
     let (adds, greatest) = (matches!(aggregate, Aggregate::Sum | Aggregate::Average), aggregate == Aggregate::Greatest);
     let number = match (item, semantics.untyped(item)?) {
-        (_, Some(text)) if !adds && !semantics.spells_number(item) => {
-            let mut bytes = [0; SHORT_TEXT];
-            let Some(start) = bytes.get_mut(..text.len()) else { return Ok(Held::Untold) };
-            start.copy_from_slice(text.as_bytes());
-            return Ok(Held::Text { bytes, greatest });
-        }
+        (_, Some(text)) if !adds && !semantics.spells_number(item) => return Ok(held_text(text, semantics, greatest)),
         (Item::Number(_), _) | (_, Some(_)) => semantics.number(item)?,
         _ => return Ok(Held::Untold),
     };
@@ -182,4 +218,32 @@ fn held(aggregate: Aggregate, semantics: Semantics<'_>, item: &Item<'_>) -> Outc
         (_, Some(value)) => Held::Number { value, greatest },
         (_, None) => Held::Untold,
     })
+}
+
+/// The share of a text that is no decimal in a minimum or a maximum, if the text can be made again from it.
+fn held_text(text: &str, semantics: Semantics<'_>, greatest: bool) -> Held {
+    match Reading::of(text) {
+        Reading::Words if text.len() <= SHORT_TEXT => {
+            let mut bytes = [0; SHORT_TEXT];
+            bytes[..text.len()].copy_from_slice(text.as_bytes());
+            Held::Text { bytes, greatest }
+        }
+        Reading::Moment(Moment { kind, seconds, nanos, zone }) => {
+            let fraction = text.split_once('.').map_or("", |(_, fraction)| fraction);
+            let places = fraction.bytes().take_while(u8::is_ascii_digit).count();
+            let is_hour_24 = text.contains("T24") || (kind == Type::Time && text.starts_with("24"));
+            if !calendar::is_plain(kind, text) || places > 9 || is_hour_24 || text.ends_with("-00:00") {
+                return Held::Untold;
+            }
+            let offset = zone.unwrap_or(semantics.zone);
+            let zone = match zone {
+                None => ZoneSpelling::Absent,
+                Some(_) if text.ends_with('Z') => ZoneSpelling::Z,
+                Some(_) => ZoneSpelling::Offset,
+            };
+            let seconds = seconds - i64::from(offset) * 60;
+            Held::Moment { kind, seconds, nanos, offset, zone, places: places as u8, greatest }
+        }
+        _ => Held::Untold,
+    }
 }

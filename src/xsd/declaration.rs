@@ -4,9 +4,9 @@ pub(crate) mod outline;
 
 use super::content::{Automaton, Matched, Slot, blanks_to_keep};
 use super::model::{Attribute, ElementId, TypeId};
-use super::schema::Schema;
-use super::value::{Primitive, Simple};
-use crate::record::Name;
+use super::schema::{Schema, namespace_at};
+use super::value::{Builtin, Primitive, Simple, Values};
+use crate::record::{Name, NodeId, NodeKind, Tree};
 
 /// An element declaration, with the type that the element has.
 #[derive(Clone, Copy)]
@@ -48,14 +48,18 @@ pub(crate) struct AttributeDeclaration {
 
 impl ValueKind {
     fn of(simple: &Simple) -> Self {
-        match simple.builtin().map(|builtin| builtin.primitive) {
-            Some(Primitive::Integer) => Self::Integer,
-            Some(Primitive::Decimal) => Self::Decimal,
-            Some(Primitive::Float | Primitive::Double) => Self::Float,
-            Some(Primitive::Boolean) => Self::Boolean,
-            Some(Primitive::Date) => Self::Date,
-            Some(Primitive::DateTime) => Self::DateTime,
-            Some(Primitive::Time) => Self::Time,
+        simple.builtin().map_or(Self::Text, Self::of_builtin)
+    }
+
+    fn of_builtin(builtin: Builtin) -> Self {
+        match builtin.primitive {
+            Primitive::Integer => Self::Integer,
+            Primitive::Decimal => Self::Decimal,
+            Primitive::Float | Primitive::Double => Self::Float,
+            Primitive::Boolean => Self::Boolean,
+            Primitive::Date => Self::Date,
+            Primitive::DateTime => Self::DateTime,
+            Primitive::Time => Self::Time,
             _ => Self::Text,
         }
     }
@@ -71,6 +75,26 @@ impl Schema {
     /// The global element of this name.
     pub(crate) fn root(&self, name: Name) -> Option<Declaration<'_>> {
         self.model.global_element(name).map(|element| self.declaration(element))
+    }
+
+    /// The kind of the value of an element, an attribute or a text node. In a union, it is that of the member that
+    /// takes the value.
+    pub(crate) fn kind_of_value(&self, tree: &Tree, node: NodeId) -> ValueKind {
+        let simple = || {
+            let element = if tree.kind(node) == NodeKind::Element { node } else { tree.parent(node)? };
+            let type_id = self.locate(tree, element).ok()?.0.typed()?.type_id;
+            match tree.kind(node) {
+                NodeKind::Attribute => Some(&*self.model.attribute(type_id, tree.name(node))?.simple),
+                _ => self.model[type_id].simple.as_deref(),
+            }
+        };
+        let mut kind = ValueKind::Text;
+        if let Some(simple) = simple() {
+            let prefixes = |prefix: &str| namespace_at(tree, node, prefix);
+            let mut note = |builtin, _: &str| kind = ValueKind::of_builtin(builtin);
+            Values::default().for_each_atom(simple, tree.text(node), &prefixes, &mut note);
+        }
+        kind
     }
 
     fn declaration(&self, element: ElementId) -> Declaration<'_> {

@@ -119,8 +119,8 @@ pub(in crate::generate) fn prepare(
 ) -> Result<Vec<ComputedColumn>, Error> {
     let mut pending = computed::compile(&mut Names::new(sources, params), settings, flow)?;
     computed::note_demands(&mut pending, &mut asked);
-    let columns = pending.iter().map(Pending::to_column).collect();
-    let types = asked.types(sources, settings)?;
+    let columns: Vec<_> = pending.iter().map(Pending::to_column).collect();
+    let types = asked.types(sources, settings, &columns)?;
     for ((id, source), settings) in (0..=u8::MAX).map(SourceId).zip(&mut sources.list).zip(settings) {
         let own = types.range((id, 0)..=(id, u16::MAX)).map(|(&(_, column), &kind)| (column, kind));
         source.give_types(own.collect(), settings);

@@ -11,7 +11,7 @@ use crate::error::{Error, Mistake};
 use crate::record::{SourceId, is_blank};
 use crate::source::{ColumnType, Spelling, SpellingSettings, Table};
 use crate::workers;
-use crate::xpath::Order;
+use crate::xpath::{Order, is_near_value};
 
 /// A column of numbers, dates or booleans.
 struct Typed<'a> {
@@ -42,7 +42,9 @@ pub(super) fn settle(
             let (kind, must_fit) = match sources[source].columns[usize::from(column)].kind {
                 None | Some(ColumnType::Text) => continue,
                 Some(ColumnType::Boolean) => (ColumnType::Boolean, demand.truth),
-                Some(kind) => (kind, kind.is_number() && demand.order >= Order::Compared),
+                Some(kind) => {
+                    (kind, kind.is_number() && has_no_order_for_text(&sources[source].table, column, demand.order))
+                }
             };
             all.push(Typed { source, column, kind, declaration: declared.get(&column).copied(), must_fit });
         }
@@ -62,6 +64,13 @@ pub(super) fn settle(
         sources.list[typed.source.index()].columns[usize::from(typed.column)].spelling = Some(spelling);
     }
     Ok(())
+}
+
+/// Whether a cell that is no number cannot be ordered with the numbers of its column. Sorting puts words such as `n/a`
+/// after them, but that would be the wrong place for `5 boxes`.
+fn has_no_order_for_text(table: &Table, column: u16, order: Order) -> bool {
+    order >= Order::Compared
+        || (order == Order::ByValue && (0..table.len()).any(|row| is_near_value(table.cell(row, column))))
 }
 
 /// What the flow says about a table's own columns.

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::{ColumnSlot, Source, SourceSettings, Sources};
+use hashbrown::HashSet;
+
+use super::{ColumnSlot, ComputedColumn, Scope, Source, SourceSettings, Sources};
 use crate::error::{Error, Mistake};
-use crate::record::{SourceId, is_blank};
+use crate::record::{CellId, SourceId, is_blank};
 use crate::source::{ColumnType, Spelling, SpellingSettings, Table, truth_of_word};
-use crate::xpath::{Demand, Demands, Form, Order, Type};
+use crate::wording::quoted;
+use crate::xpath::{Demand, Demands, Form, Order, Type, ValueTypes, is_near_value};
 
 /// So many filled cells show whether a column can hold numbers or dates at all.
 const SAMPLE: usize = 100;
@@ -54,9 +57,14 @@ impl Asked {
     }
 
     /// The columns that have a type.
-    pub(super) fn types(&self, sources: &Sources, settings: &[SourceSettings]) -> Result<Types, Error> {
+    pub(super) fn types(
+        &self,
+        sources: &Sources,
+        settings: &[SourceSettings],
+        computed: &[ComputedColumn],
+    ) -> Result<Types, Error> {
         let wanted = |(&column, demand): (&ColumnId, &Demand)| {
-            let kind = TYPES.iter().find(|(_, kind)| Some(*kind) == demand.kind)?.0;
+            let kind = TYPES.into_iter().find(|kind| Some(kind.atomic_type()) == demand.kind)?;
             Some((column, (kind, Basis::Inferred)))
         };
         let mut types: Types = self.columns.iter().filter_map(wanted).collect();
@@ -66,6 +74,17 @@ impl Asked {
                 let index =
                     if column.value.is_some() { computed.next() } else { source.table.column(&column.name.value)? };
                 types.extend(index.zip(column.kind).map(|(index, kind)| ((id, index), (kind, Basis::Declared))));
+            }
+        }
+        // A computed column is text for ordering if it is made by `string()`, or is a copy of a column of text.
+        for ComputedColumn { source, column, expression, .. } in computed {
+            let copied = expression.as_column().map(ColumnSlot::unpack);
+            let is_text =
+                |slot: ColumnSlot| matches!(types.get(&(slot.source, slot.column)), Some((ColumnType::Text, _)));
+            if self.of((*source, *column)).order > Order::None
+                && (expression.is_explicit_string() || copied.is_some_and(is_text))
+            {
+                types.entry((*source, *column)).or_insert((ColumnType::Text, Basis::Declared));
             }
         }
         self.spread(&mut types);
@@ -101,37 +120,60 @@ pub(super) type Types = BTreeMap<ColumnId, (ColumnType, Basis)>;
 /// Those of one source, by column.
 pub(super) type OwnTypes = Vec<(u16, (ColumnType, Basis))>;
 
-const TYPES: [(ColumnType, Type); 6] = [
-    (ColumnType::Integer, Type::Integer),
-    (ColumnType::Decimal, Type::Decimal),
-    (ColumnType::Boolean, Type::Boolean),
-    (ColumnType::Date, Type::Date),
-    (ColumnType::DateTime, Type::DateTime),
-    (ColumnType::Time, Type::Time),
+/// All but text.
+pub(super) const TYPES: [ColumnType; 6] = [
+    ColumnType::Integer,
+    ColumnType::Decimal,
+    ColumnType::DateTime,
+    ColumnType::Date,
+    ColumnType::Time,
+    ColumnType::Boolean,
 ];
 
 /// What a place of this type asks of its value.
 pub(in crate::generate) fn demand_of(kind: ColumnType) -> Demand {
-    TYPES.iter().find(|(own, _)| *own == kind).map(|&(_, kind)| Demand::typed(kind)).unwrap_or_default()
+    if kind == ColumnType::Text { Demand::default() } else { Demand::typed(kind.atomic_type()) }
+}
+
+/// The rows of the first filled cells, and those of the first cells that all differ. In the second, a stand-in such as
+/// `n/a` counts once, however many rows have it.
+fn samples<'t>(rows: u32, cell: impl Fn(u32) -> &'t str) -> [Vec<u32>; 2] {
+    let filled = || (0..rows).filter(|&row| !is_blank(cell(row)));
+    let mut seen = HashSet::new();
+    [filled().take(SAMPLE).collect(), filled().filter(|&row| seen.insert(cell(row))).take(SAMPLE).collect()]
+}
+
+/// Whether at least half of one of the samples pass the test.
+fn is_common(samples: &[Vec<u32>; 2], test: impl Fn(u32) -> bool) -> bool {
+    samples.iter().any(|rows| !rows.is_empty() && rows.iter().filter(|&&row| test(row)).count() * 2 >= rows.len())
 }
 
 /// The type that at least half of the filled cells have, in whatever spelling.
 fn apparent_type(table: &Table, column: u16) -> Result<Option<ColumnType>, Error> {
-    let filled = || (0..table.len()).filter(|&row| !is_blank(table.cell(row, column))).take(SAMPLE);
-    let is_common = |count: usize| count > 0 && count * 2 >= filled().count();
-    if !is_common(filled().filter(|&row| table.cell(row, column).bytes().any(|byte| byte.is_ascii_digit())).count()) {
+    let samples = samples(table.len(), |row| table.cell(row, column));
+    if !is_common(&samples, |row| table.cell(row, column).bytes().any(|byte| byte.is_ascii_digit())) {
         return Ok(None);
     }
     for kind in [ColumnType::Decimal, ColumnType::Date, ColumnType::DateTime, ColumnType::Time] {
         let spelling = Spelling::settle(table, column, kind, &SpellingSettings::default())?;
-        let fits = |&row: &u32| spelling.convert_cell(table, row, column, &mut String::new()).is_ok();
+        let fits = |row: u32| spelling.convert_cell(table, row, column, &mut String::new()).is_ok();
         // Dates with times may well be at midnight, so a date must fit throughout if it is to beat them.
-        let has_times = || (0..table.len()).any(|row| table.cell(row, column).contains(':') && !fits(&row));
-        if is_common(filled().filter(fits).count()) && !(kind == ColumnType::Date && has_times()) {
+        let has_times = || (0..table.len()).any(|row| table.cell(row, column).contains(':') && !fits(row));
+        if is_common(&samples, fits) && !(kind == ColumnType::Date && has_times()) {
             return Ok(Some(kind));
         }
     }
     Ok(None)
+}
+
+/// A type that a column only seems to have does not count: it says how to order the cells, not which are equal.
+impl ValueTypes for Scope<'_> {
+    #[inline]
+    fn of_cell(&self, cell: CellId) -> Option<Type> {
+        let &(_, (kind, basis)) =
+            self.sources[cell.row.source].types.iter().find(|(column, _)| *column == cell.column)?;
+        (basis != Basis::Compared).then(|| kind.atomic_type())
+    }
 }
 
 impl Source {
@@ -139,6 +181,20 @@ impl Source {
         let known = &self.columns[usize::from(column)].apparent;
         let kind = known.get().map_or_else(|| apparent_type(&self.table, column), |&kind| Ok(kind))?;
         Ok(*known.get_or_init(|| kind))
+    }
+
+    /// Refuses to order a column with no type whose cells are mostly nearly numbers, as amounts with a unit are.
+    fn ensure_has_order(&self, column: u16) -> Result<(), Error> {
+        let cell = |row| self.value(row, column, Form::Settled).unwrap_or_default();
+        let samples = samples(self.len(), cell);
+        let example = samples[1].iter().copied().find(|&row| is_near_value(cell(row)));
+        let Some(row) = example.filter(|_| is_common(&samples, |row| is_near_value(cell(row)))) else { return Ok(()) };
+        let (name, value) = (self.column_name(column), quoted(cell(row)));
+        let message = format!(
+            "{name} is {value}, which is not written like 1234.5 or 2026-12-31, so the column has no order; \
+             order by a plain value that is made from it, or give it `type: text` to order it as text"
+        );
+        Err(Error::Source(Mistake::at(self.table.file(), self.table.line(row), message)))
     }
 
     /// Refuses what the column's values cannot answer, and notes whether it is tested by its value.
@@ -150,6 +206,9 @@ impl Source {
                 "{name} holds numbers or dates, and is compared by < or > with text that is not in XML's spelling; \
                  write the value like 1234.5, 2026-01-31 or 12:00:00, or give {name} `type: text`"
             ));
+        }
+        if demand.order > Order::None && kind.is_none() {
+            self.ensure_has_order(column)?;
         }
         if !demand.truth || kind.is_some() {
             return Ok(());

@@ -22,9 +22,11 @@ pub(in crate::generate) fn note_demands(template: &mut Template<'_>, asked: &mut
         if let Some(repeat) = &mut element.repeat {
             for key in &mut repeat.group_by {
                 dot.merge(&key.demand(&Demand::of(Form::Written), asked));
+                key.make_group_key();
             }
             for (key, _) in &mut repeat.sort_by {
                 dot.merge(&key.demand(&Demand::by_value(), asked));
+                key.make_sort_key();
             }
             dot = repeat.each.demand(&dot, asked);
         }

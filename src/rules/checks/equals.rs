@@ -2,20 +2,26 @@
 
 use std::cmp::Ordering;
 
+use super::kind::Kind;
 use crate::record::{NodeKind, OutOfReach};
 use crate::rules::formula::Formula;
+use crate::rules::settings::RuleSettings;
 use crate::rules::trial::{Trial, Value, one_line};
 use crate::wording::quoted;
-use crate::xpath::{Dialect, Item, Number, Type};
+use crate::xpath::{self, Dialect, Item, Number, Type};
 
 pub(in crate::rules) struct Equals {
     pub expected: Formula,
     pub restates: bool,
+    /// The rule's `type`.
+    kind: Option<Kind>,
 }
 
 impl Equals {
-    pub(in crate::rules) fn new(expected: Formula, restates: bool) -> Self {
-        Self { expected, restates }
+    pub(in crate::rules) fn new(expected: Formula, rule: &RuleSettings) -> Self {
+        // A `type` that cannot be compiled is reported with the checks of values.
+        let kind = rule.kind.as_ref().and_then(|kind| Kind::compile(kind.value, rule.format.as_deref().cloned()).ok());
+        Self { expected, restates: rule.restate, kind }
     }
 
     pub(in crate::rules) fn check<'a>(
@@ -38,7 +44,14 @@ impl Equals {
         for value in values {
             let is_equal = match &expected {
                 Item::Number(number) => Ok(is_number(&value.text, *number)),
-                other => other.text(trial.tree()).map(|text| text == value.text),
+                other => other.text(trial.tree()).map(|text| {
+                    text == value.text
+                        || xpath::are_equal(value.item, other, &trial.evaluator.env)
+                        || self
+                            .kind
+                            .as_ref()
+                            .is_some_and(|kind| kind.are_equal(&value.text, &text, &trial.evaluator.env))
+                }),
             };
             match is_equal.and_then(|is_equal| (!is_equal).then(|| trial.evaluator.shown(&expected)).transpose()) {
                 Ok(None) => {}

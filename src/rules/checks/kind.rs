@@ -1,6 +1,7 @@
 //! `type`: the value is a number, a boolean or a date, spelled as in XML or as `format` says.
 
 use crate::source::{ColumnType, Misfit, Spelling, SpellingSettings};
+use crate::xpath::{self, Env};
 
 #[derive(Clone)]
 pub(in crate::rules) struct Kind {
@@ -23,6 +24,16 @@ impl Kind {
         self.converted.clear();
         self.spelling.convert(value, &mut self.converted)?;
         Ok(&self.converted)
+    }
+
+    /// Whether two texts are the same value of this type. Each is spelled as the rule says, or else as in XML.
+    pub(super) fn are_equal(&self, a: &str, b: &str, env: &Env<'_>) -> bool {
+        let [a, b] = [a, b].map(|text| {
+            let mut converted = String::new();
+            let text = if self.spelling.convert(text, &mut converted).is_ok() { &converted } else { text };
+            xpath::cast(text, self.name.atomic_type(), env)
+        });
+        a.zip(b).is_some_and(|(a, b)| xpath::are_equal(&a, &b, env))
     }
 
     pub(super) fn complaint(&mut self, value: &str) -> Option<String> {

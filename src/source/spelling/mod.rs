@@ -4,7 +4,6 @@
 //! differ, the user is asked. Digits are moved as text, so nothing is rounded.
 
 mod boolean;
-mod calendar;
 mod moment;
 mod number;
 mod pattern;
@@ -24,6 +23,7 @@ pub(super) use self::typed::without_exponent;
 use super::Table;
 use crate::error::{Error, Mistake};
 use crate::wording::quoted;
+use crate::xpath::Type;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -50,6 +50,20 @@ impl ColumnType {
             Self::Date => "date",
             Self::DateTime => "date and time",
             Self::Time => "time",
+        }
+    }
+
+    /// The type that its values have in expressions.
+    #[inline]
+    pub(crate) fn atomic_type(self) -> Type {
+        match self {
+            Self::Text => Type::String,
+            Self::Integer => Type::Integer,
+            Self::Decimal => Type::Decimal,
+            Self::Boolean => Type::Boolean,
+            Self::Date => Type::Date,
+            Self::DateTime => Type::DateTime,
+            Self::Time => Type::Time,
         }
     }
 

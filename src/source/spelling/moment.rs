@@ -1,8 +1,8 @@
 //! Settles which form a column's dates and times have, and whether the day or the month comes first.
 
-use super::calendar::{Date, Form, Moment, is_plain, is_real_plain_date, scan, time_format};
 use super::{Ambiguity, ColumnType, is_settled};
 use crate::source::first_run::FirstRun;
+use crate::xpath::calendar::{Date, Form, Moment, is_plain, is_real_plain_date, scan, time_format};
 
 /// The cells of one form, and what they say about the order of day and month.
 struct Evidence<'a> {
@@ -84,9 +84,9 @@ impl MomentSpelling {
             kind != ColumnType::Time && first_run.is_some_and(|first_run| !first_run.asked_for_plain_date);
         let (mut plain, mut others) = (0, Vec::<Evidence>::new());
         for (row, value) in cells {
-            if is_plain(kind, value) {
+            if is_plain(kind.atomic_type(), value) {
                 plain += u64::from(!takes_plain);
-            } else if let Some((form, moment)) = scan(kind, value) {
+            } else if let Some((form, moment)) = scan(kind.atomic_type(), value) {
                 let known = others.iter().position(|evidence| evidence.form == form).unwrap_or_else(|| {
                     others.push(Evidence::new(form));
                     others.len() - 1
@@ -135,12 +135,15 @@ impl MomentSpelling {
             out.push_str(value);
             return Ok(());
         }
-        if self.takes_plain && is_plain(self.kind, value) {
+        if self.takes_plain && is_plain(self.kind.atomic_type(), value) {
             return Self::plain(self.kind).convert(value, out);
         }
-        let fits =
-            |&(form, _): &(Form, Moment)| form == self.form || self.form == Form::Plain && is_plain(self.kind, value);
-        let Some((_, mut moment)) = scan(self.kind, value).filter(fits) else { return Err(self.reason(value)) };
+        let fits = |&(form, _): &(Form, Moment)| {
+            form == self.form || self.form == Form::Plain && is_plain(self.kind.atomic_type(), value)
+        };
+        let Some((_, mut moment)) = scan(self.kind.atomic_type(), value).filter(fits) else {
+            return Err(self.reason(value));
+        };
         if self.is_month_first {
             moment.date = moment.date.map(Date::swapped);
         }
@@ -149,7 +152,7 @@ impl MomentSpelling {
         {
             return Err(self.reason(value));
         }
-        moment.write(self.kind, out)
+        moment.write(self.kind.atomic_type(), out)
     }
 
     #[cold]

@@ -4,8 +4,8 @@ use jiff::civil::date;
 use jiff::fmt::strtime::{self, BrokenDownTime};
 use jiff::tz::{self, TimeZone};
 
-use super::calendar::{Date, Moment, Time, Zone};
 use super::{BadSpelling, ColumnType};
+use crate::xpath::calendar::{Date, Moment, Time, Zone};
 
 #[derive(Debug, Clone)]
 pub(super) struct Pattern {
@@ -71,7 +71,7 @@ impl Pattern {
         if moment.zone.is_none() && (self.format.ends_with('Z') || self.format.ends_with("UTC")) {
             moment.zone = Some(Zone::Utc);
         }
-        moment.write(self.kind, out)
+        moment.write(self.kind.atomic_type(), out)
     }
 
     /// strftime is lenient: it reads `26` as the year 26, `2026111` as a date, and second 60 as 59.

@@ -7,10 +7,13 @@ use crate::record::Tree;
 use crate::xpath::eval::{Machine, TextTest, Values};
 use crate::xpath::functions::{Reads, Regex};
 use crate::xpath::syntax::{Axis, Expr, Op, Step};
-use crate::xpath::value::Rounding;
+use crate::xpath::value::{Relation, Rounding};
 use crate::xpath::{Dialect, Env, Expression, Focus, Item, Now, SyntaxError};
 
 pub(super) fn simplify(expr: &mut Expr, within: &Expression) -> Result<(), SyntaxError> {
+    if let (Dialect::Gate, Op::Compare(_, Relation::Equal | Relation::NotEqual)) = (within.dialect, &expr.op) {
+        expr.operands.iter_mut().for_each(untype_literals);
+    }
     for operand in &mut expr.operands {
         simplify(operand, within)?;
     }
@@ -29,6 +32,16 @@ pub(super) fn simplify(expr: &mut Expr, within: &Expression) -> Result<(), Synta
         }
     }
     Ok(())
+}
+
+/// A literal in an equality is untyped, as a parameter is. So `amount = '5.0'` compares numbers if `amount` has that
+/// type, which the result of a text function never does.
+fn untype_literals(expr: &mut Expr) {
+    match &mut expr.op {
+        Op::Literal(Item::String(text, _)) => expr.op = Op::Literal(Item::Untyped(text.clone())),
+        Op::Sequence => expr.operands.iter_mut().for_each(untype_literals),
+        _ => {}
+    }
 }
 
 /// `//b` is `descendant::b` unless a predicate counts positions, and likewise for each side of `//(b | c)`.

@@ -6,13 +6,14 @@ use std::sync::OnceLock;
 
 use hashbrown::{HashMap, HashSet};
 use rust_decimal::Decimal;
+use smallvec::SmallVec;
 
 use super::join::Indexes;
 use super::{Local, Machine};
 use crate::record::{NodeId, Tree};
 use crate::xpath::error::Outcome;
 use crate::xpath::syntax::{Expr, NodeTest, Op};
-use crate::xpath::value::Semantics;
+use crate::xpath::value::{Comparison, Relation, Semantics, ValueKey};
 use crate::xpath::{Focus, Item};
 
 /// Under an anchor of fewer nodes, working a value out again costs less than keeping it.
@@ -64,6 +65,8 @@ pub(in crate::xpath) struct Values {
     /// Each is made when first needed, and is `None` if an item does not fit it.
     texts: OnceLock<Option<HashSet<Box<str>>>>,
     numbers: OnceLock<Option<HashSet<Decimal>>>,
+    /// The positions of the texts that spell each value.
+    spellings: OnceLock<HashMap<ValueKey, SmallVec<[usize; 1]>>>,
     pub(super) indexes: Indexes,
 }
 
@@ -71,11 +74,12 @@ impl Values {
     pub(in crate::xpath) fn new<'a>(items: impl Iterator<Item = Item<'a>>) -> Self {
         let items: Vec<_> = items.map(Item::into_owned).collect();
         let only_numbers = items.iter().all(|item| matches!(item, Item::Number(_)));
-        Self { items, only_numbers, texts: OnceLock::new(), numbers: OnceLock::new(), indexes: Indexes::default() }
+        let (texts, numbers, spellings, indexes) = Default::default();
+        Self { items, only_numbers, texts, numbers, spellings, indexes }
     }
 
     /// Whether `item = self`, if a set can tell.
-    pub(super) fn contains(&self, item: &Item<'_>, semantics: Semantics<'_>) -> Option<bool> {
+    pub(super) fn contains<'a>(&self, item: &Item<'a>, semantics: Semantics<'a>) -> Option<bool> {
         if self.items.len() < SHORT_SEQUENCE {
             return None;
         }
@@ -83,11 +87,29 @@ impl Values {
         let number = |item: &Item<'_>| semantics.number(item).ok()?.exact();
         let all_numbers = || self.items.iter().filter(|own| !semantics.is_blank(own)).map(number).collect();
         match (semantics.textual(item).ok()?, self.texts.get_or_init(all_texts)) {
-            (Some(text), Some(texts)) => Some(texts.contains(text)),
+            (Some(text), Some(texts)) => Some(texts.contains(text) || self.has_other_spelling(item, text, semantics)),
             // Untyped text is compared as a number only with a number.
             (Some(_), None) if !self.only_numbers => None,
             _ => Some(self.numbers.get_or_init(all_numbers).as_ref()?.contains(&number(item)?)),
         }
+    }
+
+    /// Whether one of its texts is the same value as `item`, whose `text` is not among them.
+    fn has_other_spelling<'a>(&self, item: &Item<'a>, text: &str, semantics: Semantics<'a>) -> bool {
+        let Some(key) = semantics.spelled_key(text) else { return false };
+        let spellings = self.spellings.get_or_init(|| {
+            let mut spellings = HashMap::<_, SmallVec<_>>::new();
+            for (position, own) in self.items.iter().enumerate() {
+                if let Some(key) = semantics.textual(own).ok().flatten().and_then(|text| semantics.spelled_key(text)) {
+                    spellings.entry(key).or_default().push(position);
+                }
+            }
+            spellings
+        });
+        let is_equal = |&position: &usize| {
+            semantics.relates(item, Relation::Equal, &self.items[position], Comparison::General) == Ok(true)
+        };
+        spellings.get(&key).is_some_and(|positions| positions.iter().any(is_equal))
     }
 }
 

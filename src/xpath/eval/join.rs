@@ -24,6 +24,7 @@ type Index = HashMap<Vec<u8>, SmallVec<[u32; 2]>>;
 /// What the keys of an index are made of.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum By {
+    /// The text or, outside the standard, the value that it may spell.
     Text,
     /// The nearest double, which equal numbers share.
     Number,
@@ -190,7 +191,14 @@ impl<'a> Machine<'_, 'a> {
         let items = self.push_span(expr, focus).ok().filter(|items| !takes_one || items.len() <= 1)?;
         let semantics = self.semantics;
         self.stack[items].iter().try_for_each(|item| match by {
-            By::Text => semantics.textual(item).ok()?.map(|text| take(text.as_bytes())),
+            By::Text => semantics.textual(item).ok()?.map(|text| match semantics.spelled_key(text) {
+                Some(key) => {
+                    let mut value = String::new();
+                    key.write(&mut value);
+                    take(value.as_bytes());
+                }
+                None => take(text.as_bytes()),
+            }),
             By::Number => nearest_double(item, takes_one, semantics).map(|number| take(&number.to_ne_bytes())),
         })
     }

@@ -6,7 +6,7 @@ use super::Gives::Atomic;
 use super::{Call, Function, just};
 use crate::xpath::Item;
 use crate::xpath::error::Outcome;
-use crate::xpath::value::{Number, Operator, Type};
+use crate::xpath::value::{Number, Operator, Reading, Type};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::one("count", 1, 1, Atomic, |call| just(call.items.len())),
@@ -54,6 +54,9 @@ fn add_up<'a>(call: &Call<'_, 'a>) -> Outcome<Option<(Item<'a>, usize)>> {
 fn extreme<'a>(call: &Call<'_, 'a>, wanted: Ordering) -> Outcome<Option<Item<'a>>> {
     call.check_collation(1)?;
     let semantics = call.semantics;
+    if semantics.is_gate() && values(call).all(|item| matches!(semantics.textual(item), Ok(Some(_)))) {
+        return extreme_text(call, wanted);
+    }
     let untyped_as = untyped_reading(call);
     let read = |item: &Item<'a>| match semantics.untyped(item)? {
         Some(_) => semantics.cast(item, untyped_as),
@@ -76,15 +79,41 @@ fn extreme<'a>(call: &Call<'_, 'a>, wanted: Ordering) -> Outcome<Option<Item<'a>
     just(best)
 }
 
-/// Outside the standard, untyped values take the type of the others, and stay text if none is a number.
+/// Outside the standard, texts are ordered as `<` orders them. Untyped text that is a number gives that number, and any
+/// other value is given as it is written.
+fn extreme_text<'a>(call: &Call<'_, 'a>, wanted: Ordering) -> Outcome<Option<Item<'a>>> {
+    let semantics = call.semantics;
+    let is_text = values(call).any(|item| semantics.is_explicit_text(item));
+    let has_number = !is_text && values(call).any(|item| semantics.spells_number(item));
+    let mut best: Option<(&Item<'a>, &str)> = None;
+    for item in values(call) {
+        let Some(text) = semantics.textual(item)? else { continue };
+        if has_number && item.atomic_type() == Type::Untyped && !Reading::of(text).is_number() {
+            semantics.number(item)?;
+        }
+        let order = match best {
+            None => wanted,
+            Some((_, other)) if is_text => text.cmp(other),
+            Some(other) => semantics.order_texts((item, text), other)?,
+        };
+        if order == wanted {
+            best = Some((item, text));
+        }
+    }
+    let value = |(item, _): (&Item<'a>, &str)| match has_number && semantics.spells_number(item) {
+        true => semantics.cast(item, Type::Decimal),
+        false => semantics.atomize(item),
+    };
+    best.map(value).transpose()
+}
+
+/// Outside the standard, untyped values take the type of the others.
 fn untyped_reading(call: &Call<'_, '_>) -> Type {
     if !call.semantics.is_gate() {
         return Type::Double;
     }
     match values(call).map(Item::atomic_type).find(|&kind| kind != Type::Untyped).map(Type::primitive) {
         Some(Type::Float | Type::Double) => Type::Decimal,
-        Some(typed) => typed,
-        None if values(call).any(|item| call.semantics.spells_number(item)) => Type::Decimal,
-        None => Type::Untyped,
+        typed => typed.unwrap_or(Type::Untyped),
     }
 }

@@ -103,7 +103,9 @@ impl<'c, 'a> Call<'c, 'a> {
         match item.atomic_type() {
             own if own.is_a(wanted) => Ok(Some(item.clone())),
             Type::Untyped if wanted != Type::QName => self.semantics.cast(item, wanted).map(Some),
-            Type::String if self.semantics.is_gate() => self.semantics.cast(item, wanted).map(Some),
+            Type::String | Type::ExplicitString if self.semantics.is_gate() => {
+                self.semantics.cast(item, wanted).map(Some)
+            }
             _ => Err(self.expected(&wanted.described(), item)),
         }
     }

@@ -6,6 +6,7 @@ mod code_list;
 mod dates;
 mod format_date;
 mod format_number;
+pub(super) mod keys;
 mod nodes;
 mod numbers;
 mod regex;

@@ -11,7 +11,7 @@ use super::nodes::nodes_are_equal;
 use super::{Call, Function, Reads, just};
 use crate::record::Symbol;
 use crate::xpath::error::Outcome;
-use crate::xpath::value::{Comparison, Number, Relation, Semantics, Type};
+use crate::xpath::value::{Comparison, Number, Relation, Semantics, Type, ValueKey};
 use crate::xpath::{EvalError, Item};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -125,6 +125,15 @@ enum Identity<'k> {
     Binary(Type, &'k [u8]),
 }
 
+impl From<ValueKey> for Identity<'_> {
+    fn from(key: ValueKey) -> Self {
+        match key {
+            ValueKey::Number(number) => Self::Decimal(number),
+            ValueKey::Moment(kind, instant) => Self::Moment(kind, instant),
+        }
+    }
+}
+
 fn distinct_values<'a>(call: &Call<'_, 'a>, out: &mut Vec<Item<'a>>) -> Outcome<()> {
     call.check_collation(1)?;
     let (semantics, items) = (call.semantics, call.sequence(0));
@@ -148,7 +157,9 @@ fn distinct_values<'a>(call: &Call<'_, 'a>, out: &mut Vec<Item<'a>>) -> Outcome<
             Item::Binary(bytes, kind) => Identity::Binary(*kind, bytes),
             _ => Identity::Text(semantics.textual(item)?.unwrap_or_default()),
         };
-        if seen.insert(identity) {
+        // Outside the standard, a text may also equal an earlier one by its value, as it does for `=`.
+        let by_value = if matches!(identity, Identity::Text(_)) { semantics.value_key(item) } else { None };
+        if seen.insert(identity) && by_value.is_none_or(|key| seen.insert(key.into())) {
             out.push(semantics.atomize(item)?);
         }
     }

@@ -25,7 +25,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         join(call, call.sequence(0), &separator)
     }),
     Function::one("string", 0, 1, NoNumber, |call| match call.optional(0)? {
-        Some(item) => just(call.semantics.string(item)?),
+        Some(item) => call.semantics.explicit_string(item).map(Some),
         None => just(""),
     })
     .reading(Reads::ContextByDefault),

@@ -182,6 +182,10 @@ impl Expr {
         matches!(self.op, Op::Call(function, _) if function.name == name)
     }
 
+    pub(super) fn is_explicit_string(&self) -> bool {
+        self.is_call("string") || matches!(self.op, Op::Cast(SingleType { target: Type::String, .. }))
+    }
+
     /// How many of the first operands run with this expression's own focus.
     pub(super) fn operands_in_focus(&self) -> usize {
         match self.op {

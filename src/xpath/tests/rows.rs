@@ -32,6 +32,8 @@ fn cell(slot: u32, row: Option<RowId>) -> CellId {
     CellId { row: row.unwrap_or(RowId { source: SourceId(0), row: 1 }), column: slot as u16 % 2 }
 }
 
+impl ValueTypes for Tables {}
+
 impl<'a> Host<'a> for Tables {
     fn variable(&self, slot: u32, focus: Option<RowId>, out: &mut Vec<Item<'a>>) {
         out.extend(

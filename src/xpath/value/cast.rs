@@ -13,6 +13,7 @@ impl<'a> Semantics<'a> {
     pub(crate) fn cast(self, item: &Item<'a>, target: Type) -> Outcome<Item<'a>> {
         let cast = match (item, self.textual(item)?) {
             _ if target == Type::Untyped => self.string(item).map(Item::Untyped),
+            _ if target == Type::String && self.is_gate() => self.explicit_string(item),
             _ if target.is_a(Type::String) => restrict(&self.string(item)?, target),
             (Item::String(_, Type::AnyUri), _) if target != Type::AnyUri => Err(self.cannot_cast(item, target)),
             (_, Some(_)) if target == Type::AnyUri => Ok(Item::String(self.string(item)?.edited(collapse), target)),

@@ -2,7 +2,6 @@
 
 use std::cmp::Ordering;
 
-use super::decimal::{self, NotDecimal};
 use super::{Item, Semantics, Type};
 use crate::xpath::EvalError;
 use crate::xpath::error::Outcome;
@@ -55,12 +54,11 @@ impl<'a> Semantics<'a> {
         let needs_order = relation.needs_order();
         let is_blank = || self.is_blank(a) || self.is_blank(b);
         let order = match (self.textual(a)?, self.textual(b)?) {
-            (Some(x), Some(y)) if !needs_order => return Ok((x == y) == (relation == Relation::Equal)),
-            _ if is_blank() => return Ok(false),
-            (Some(x), Some(y)) => {
-                let is_untyped = [a, b].iter().any(|item| item.atomic_type() == Type::Untyped);
-                Some(is_untyped.then(|| self.order_as_numbers(x, y)).flatten().unwrap_or_else(|| x.cmp(y)))
+            (Some(x), Some(y)) if !needs_order => {
+                return Ok(self.texts_are_equal((a, x), (b, y)) == (relation == Relation::Equal));
             }
+            _ if is_blank() => return Ok(false),
+            (Some(x), Some(y)) => Some(self.order_texts((a, x), (b, y))?),
             _ if how == Comparison::General || self.is_gate() => self.order_coerced(a, b, needs_order)?,
             _ => self.order_typed(a, b, needs_order)?,
         };
@@ -81,38 +79,9 @@ impl<'a> Semantics<'a> {
         if let Ok(Item::Number(number)) = self.cast(item, Type::Double) { number.to_double() } else { f64::NAN }
     }
 
-    /// The order of `<`, made total for sorting: NaN is first, and untyped numbers come before other text.
-    pub(crate) fn sort_order(self, a: &Item<'a>, b: &Item<'a>) -> Outcome<Ordering> {
-        let is_nan = |item: &Item<'_>| matches!(item, Item::Number(number) if number.is_nan());
-        Ok(match (self.textual(a)?, self.textual(b)?) {
-            (Some(x), Some(y)) => match (self.spells_number(a), self.spells_number(b)) {
-                (true, true) => self.order_as_numbers(x, y).unwrap_or_else(|| x.cmp(y)),
-                (a_is_number, b_is_number) => (!a_is_number, x).cmp(&(!b_is_number, y)),
-            },
-            _ => self.order_coerced(a, b, true)?.unwrap_or_else(|| is_nan(b).cmp(&is_nan(a))),
-        })
-    }
-
-    /// Whether the item is untyped text that is spelled as a decimal.
-    pub(crate) fn spells_number(self, item: &Item<'_>) -> bool {
-        matches!(self.untyped(item), Ok(Some(text)) if decimal::parse(text) != Err(NotDecimal::Spelling))
-    }
-
-    /// In [`Dialect::Gate`](crate::xpath::Dialect::Gate), if both texts are decimals.
-    fn order_as_numbers(self, a: &str, b: &str) -> Option<Ordering> {
-        if !self.is_gate() {
-            return None;
-        }
-        match (decimal::parse(a), decimal::parse(b)) {
-            (Ok(x), Ok(y)) => Some(x.cmp(&y)),
-            (Err(NotDecimal::Spelling), _) | (_, Err(NotDecimal::Spelling)) => None,
-            _ => Some(order_of_long_decimals(a, b)),
-        }
-    }
-
     /// Untyped text takes the type of the other item.
     #[inline]
-    fn order_coerced(self, a: &Item<'a>, b: &Item<'a>, needs_order: bool) -> Outcome<Option<Ordering>> {
+    pub(super) fn order_coerced(self, a: &Item<'a>, b: &Item<'a>, needs_order: bool) -> Outcome<Option<Ordering>> {
         match (a, b) {
             (Item::Node(_) | Item::Untyped(_), Item::Number(y)) => Ok(self.number(a)?.compare(*y)),
             (Item::Number(x), Item::Node(_) | Item::Untyped(_)) => Ok(x.compare(self.number(b)?)),
@@ -149,17 +118,4 @@ impl<'a> Semantics<'a> {
             },
         }
     }
-}
-
-/// A code can have more digits than arithmetic allows, and still have an order.
-#[cold]
-fn order_of_long_decimals(a: &str, b: &str) -> Ordering {
-    let [(a_sign, a), (b_sign, b)] = [a, b].map(str::trim).map(|text| {
-        let unsigned = text.trim_start_matches(['+', '-']);
-        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-        let (whole, fraction) = (whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
-        let sign = if text.starts_with('-') { -1 } else { 1 };
-        (if whole.is_empty() && fraction.is_empty() { 0 } else { sign }, (whole.len(), whole, fraction))
-    });
-    a_sign.cmp(&b_sign).then_with(|| if a_sign < 0 { b.cmp(&a) } else { a.cmp(&b) })
 }

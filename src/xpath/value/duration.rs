@@ -19,7 +19,8 @@ pub(crate) struct Duration {
 
 impl Duration {
     pub(crate) fn of_months(months: Decimal) -> Outcome<Self> {
-        let whole = decimal::round(months, 0, Rounding::HalfToCeiling).and_then(|whole| whole.mantissa().try_into().ok());
+        let whole =
+            decimal::round(months, 0, Rounding::HalfToCeiling).and_then(|whole| whole.mantissa().try_into().ok());
         Ok(Self { kind: Type::YearMonthDuration, months: whole.ok_or_else(too_long)?, seconds: Decimal::ZERO })
     }
 

@@ -2,9 +2,9 @@
 
 use super::item::row_has_no_value;
 use super::{Duration, Item, Moment, Number, Operator, Text, Type, trim};
-use crate::record::{NodeKind, Origin, Tree, is_blank};
+use crate::record::{NodeKind, Origin, Place, Tree, is_blank};
 use crate::xpath::error::Outcome;
-use crate::xpath::{Dialect, Env, EvalError};
+use crate::xpath::{Dialect, Env, EvalError, ValueTypes};
 
 /// All that an operation on items depends on beside the items.
 #[derive(Clone, Copy)]
@@ -13,12 +13,13 @@ pub(crate) struct Semantics<'a> {
     pub dialect: Dialect,
     /// The time zone of a date that has none.
     pub zone: i16,
+    types: Option<&'a dyn ValueTypes>,
 }
 
 impl<'a> Semantics<'a> {
     #[inline]
     pub(crate) fn new(env: &Env<'a>, dialect: Dialect) -> Self {
-        Self { tree: env.tree, dialect, zone: env.now.0.zone.unwrap_or(0) }
+        Self { tree: env.tree, dialect, zone: env.now.0.zone.unwrap_or(0), types: env.types }
     }
 
     #[inline]
@@ -75,6 +76,30 @@ impl<'a> Semantics<'a> {
             Item::Untyped(text) | Item::String(text, _) => text.clone(),
             _ => Text::copied(&item.text(self.tree)?, Origin::UNKNOWN),
         })
+    }
+
+    /// What `string()` gives.
+    pub(crate) fn explicit_string(self, item: &Item<'a>) -> Outcome<Item<'a>> {
+        Ok(Item::String(self.string(item)?, if self.is_gate() { Type::ExplicitString } else { Type::String }))
+    }
+
+    /// The type that the XSD gives a node, or that the column has from which a text was taken.
+    pub(super) fn known_type(self, item: &Item<'_>) -> Option<Type> {
+        match (item, item.origin(self.tree).place()) {
+            (Item::Node(node), _) => self.types?.of_node(self.tree, *node),
+            (_, Place::Cell(cell)) => self.types?.of_cell(cell),
+            _ => None,
+        }
+    }
+
+    /// Whether `string()` or a column's `type: text` asks for the item to be compared as text.
+    #[inline]
+    pub(crate) fn is_explicit_text(self, item: &Item<'_>) -> bool {
+        match item {
+            Item::String(_, kind) if *kind != Type::String => true,
+            Item::String(..) | Item::Untyped(_) => self.known_type(item) == Some(Type::String),
+            _ => false,
+        }
     }
 
     /// A number, or untyped text read as one.

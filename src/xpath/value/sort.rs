@@ -48,9 +48,10 @@ impl<'a> Semantics<'a> {
         let item = |position: u32| items[position as usize].as_ref();
         let mut headed: Vec<(Head, u32)> = positions.iter().map(|&at| (self.head(item(at)), at)).collect();
         let has = |kind: fn(&Head) -> bool| headed.iter().any(|(head, _)| kind(head));
-        // Text takes the type of a moment that it is compared with.
-        let is_mixed =
-            has(|head| matches!(head, Head::Whole(..))) && has(|head| matches!(head, Head::Text(..) | Head::Number(_)));
+        // Instants have heads that order them only among their own kind.
+        let mut kinds = items.iter().flatten().map(Item::atomic_type);
+        let is_mixed = has(|head| matches!(head, Head::Whole(..)))
+            && kinds.next().is_some_and(|first| kinds.any(|kind| kind != first));
         if is_mixed || has(|head| *head == Head::Unknown) {
             headed.iter_mut().filter(|(head, _)| *head != Head::Blank).for_each(|(head, _)| *head = Head::Unknown);
         }
@@ -120,7 +121,10 @@ mod tests {
             cells(long).chain(typed("10|9|a", Type::String)).collect(),
             cells("7|-1234567890123456789012345678901234567890|x|0.5").collect(),
             typed(days, Type::Date).collect(),
-            typed("2026-03-01|1969-12-31", Type::Date).chain(cells("2000-01-01")).collect(),
+            typed("2026-03-01|1969-12-31", Type::Date)
+                .chain(typed("10:00:00", Type::Time))
+                .chain(cells("n/a|7"))
+                .collect(),
             typed("1e3|NaN|-0.5", Type::Double).chain([Item::integer(12)]).collect(),
         ];
         let mut random = fastrand::Rng::with_seed(1);

@@ -24,6 +24,8 @@ atomic_types! {
     AnyAtomic "anyAtomicType" AnyAtomic,
     Untyped "untypedAtomic" AnyAtomic,
     String "string" AnyAtomic,
+    // A string that `string()` or `xs:string()` gave outside the standard. It is compared as text, whatever it spells.
+    ExplicitString "string" String,
     NormalizedString "normalizedString" String,
     Token "token" NormalizedString,
     Language "language" Token,
@@ -114,7 +116,7 @@ impl Type {
     /// A value of this type, in the words of a message.
     pub(crate) fn described(self) -> String {
         let words = match self {
-            Self::Untyped | Self::String => "text",
+            Self::Untyped | Self::String | Self::ExplicitString => "text",
             Self::Boolean => "true or false",
             Self::Float | Self::Double | Self::Decimal => "a number",
             Self::Integer => "a whole number",

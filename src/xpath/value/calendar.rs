@@ -1,10 +1,11 @@
 //! Reads one date or time in the spellings that need no `format`, and writes it as XML wants it.
 //!
 //! A year has four digits, since `03/04/05` has too many readings. Time zones are kept and never applied.
+//! Tables settle their columns with it, and expressions use it to order text that no column has settled.
 
 use std::fmt::Write;
 
-use super::ColumnType;
+use super::Type;
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -23,7 +24,7 @@ const MONTHS: [&str; 12] = [
 
 /// How the date is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Form {
+pub(crate) enum Form {
     /// Just as XML wants it.
     Plain,
     /// A time with no date.
@@ -36,21 +37,21 @@ pub(super) enum Form {
 
 /// A date and a time as written, which may not exist.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Moment<'a> {
+pub(crate) struct Moment<'a> {
     pub date: Option<Date>,
     pub time: Option<Time<'a>>,
     pub zone: Option<Zone>,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Date {
+pub(crate) struct Date {
     pub year: u32,
     pub month: u32,
     pub day: u32,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Time<'a> {
+pub(crate) struct Time<'a> {
     pub hour: u32,
     pub minute: u32,
     pub second: u32,
@@ -58,17 +59,17 @@ pub(super) struct Time<'a> {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Zone {
+pub(crate) enum Zone {
     Utc,
     Offset { sign: char, hours: u32, minutes: u32 },
 }
 
 impl Date {
-    pub(super) fn is_real(self) -> bool {
+    pub(crate) fn is_real(self) -> bool {
         self.year > 0 && jiff::civil::Date::new(self.year as i16, self.month as i8, self.day as i8).is_ok()
     }
 
-    pub(super) fn swapped(self) -> Self {
+    pub(crate) fn swapped(self) -> Self {
         Self { month: self.day, day: self.month, ..self }
     }
 }
@@ -90,7 +91,7 @@ fn push_pair(out: &mut String, before: &str, number: u32) {
 
 impl Moment<'_> {
     /// Appends the parts that `kind` has, in XML's spelling, or says why that would change the value.
-    pub(super) fn write(self, kind: ColumnType, out: &mut String) -> Result<(), String> {
+    pub(crate) fn write(self, kind: Type, out: &mut String) -> Result<(), String> {
         if let Some(date) = self.date {
             if !date.is_real() {
                 return Err("is not a real date".to_owned());
@@ -102,7 +103,7 @@ impl Moment<'_> {
         }
         match self.time {
             Some(time) if !time.is_real() => return Err("is not a real time of day".to_owned()),
-            Some(time) if kind != ColumnType::Date => {
+            Some(time) if kind != Type::Date => {
                 push_pair(out, if self.date.is_some() { "T" } else { "" }, time.hour);
                 push_pair(out, ":", time.minute);
                 push_pair(out, ":", time.second);
@@ -111,7 +112,7 @@ impl Moment<'_> {
             Some(time) if time.hour != 0 || !time.is_on_the_hour() => {
                 return Err("has a time of day that a date would lose".to_owned());
             }
-            None if kind != ColumnType::Date => return Err("has no time of day".to_owned()),
+            None if kind != Type::Date => return Err("has no time of day".to_owned()),
             _ => {}
         }
         match self.zone {
@@ -242,10 +243,10 @@ impl<'a> Scanner<'a> {
     }
 }
 
-pub(super) fn scan(kind: ColumnType, value: &str) -> Option<(Form, Moment<'_>)> {
+pub(crate) fn scan(kind: Type, value: &str) -> Option<(Form, Moment<'_>)> {
     let mut scanner = Scanner(value);
     let (mut form, mut moment) = (Form::Clock, Moment::default());
-    if kind == ColumnType::Time {
+    if kind == Type::Time {
         moment.time = Some(scanner.time()?);
     } else {
         (form, moment.date) = scanner.date().map(|(form, date)| (form, Some(date)))?;
@@ -263,7 +264,7 @@ pub(super) fn scan(kind: ColumnType, value: &str) -> Option<(Form, Moment<'_>)> 
 
 /// Whether a value has the shape that XML wants, be it real or not.
 #[inline]
-pub(super) fn is_plain(kind: ColumnType, value: &str) -> bool {
+pub(crate) fn is_plain(kind: Type, value: &str) -> bool {
     #[inline]
     fn after<'a, const N: usize>(shape: &[u8; N], text: &'a [u8]) -> Option<&'a [u8]> {
         let (head, rest) = text.split_first_chunk::<N>()?;
@@ -271,12 +272,12 @@ pub(super) fn is_plain(kind: ColumnType, value: &str) -> bool {
         head.iter().zip(shape).all(fits).then_some(rest)
     }
     let rest = match kind {
-        ColumnType::Date => after(b"0000-00-00", value.as_bytes()),
-        ColumnType::DateTime => after(b"0000-00-00T00:00:00", value.as_bytes()),
+        Type::Date => after(b"0000-00-00", value.as_bytes()),
+        Type::DateTime => after(b"0000-00-00T00:00:00", value.as_bytes()),
         _ => after(b"00:00:00", value.as_bytes()),
     };
     let zone = rest.map(|rest| match rest {
-        [b'.', b'0'..=b'9', more @ ..] if kind != ColumnType::Date => {
+        [b'.', b'0'..=b'9', more @ ..] if kind != Type::Date => {
             &more[more.iter().take_while(|byte| byte.is_ascii_digit()).count()..]
         }
         _ => rest,
@@ -290,16 +291,16 @@ pub(super) fn is_plain(kind: ColumnType, value: &str) -> bool {
 
 /// The commonest cell of all, which needs no scanning.
 #[inline]
-pub(super) fn is_real_plain_date(value: &str) -> bool {
+pub(crate) fn is_real_plain_date(value: &str) -> bool {
     let number = |digits: &[u8]| digits.iter().fold(0, |number, digit| number * 10 + u32::from(digit - b'0'));
     let bytes = value.as_bytes();
     bytes.len() == 10
-        && is_plain(ColumnType::Date, value)
+        && is_plain(Type::Date, value)
         && Date { year: number(&bytes[..4]), month: number(&bytes[5..7]), day: number(&bytes[8..]) }.is_real()
 }
 
 /// The strftime codes for what follows the date in `value`.
-pub(super) fn time_format(value: &str) -> String {
+pub(crate) fn time_format(value: &str) -> String {
     let mut scanner = Scanner(value);
     scanner.date();
     let gap = scanner.run(|byte| !byte.is_ascii_digit());

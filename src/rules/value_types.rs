@@ -1,0 +1,26 @@
+//! Tells the expressions of YAML rules which nodes the XSD makes numbers, dates or booleans.
+
+use std::sync::Arc;
+
+use crate::record::{NodeId, Tree};
+use crate::xpath::{Type, ValueTypes};
+use crate::xsd::{Schemas, ValueKind};
+
+#[derive(Default)]
+pub(super) struct XsdTypes(pub Option<Arc<Schemas>>);
+
+impl ValueTypes for XsdTypes {
+    fn of_node(&self, tree: &Tree, node: NodeId) -> Option<Type> {
+        let schemas = self.0.as_ref()?;
+        let schema = schemas.for_root(tree.name(tree.root_element()?), &[], None).ok();
+        Some(match schema.or_else(|| schemas.for_typed_root(tree, None))?.kind_of_value(tree, node) {
+            ValueKind::Text => return None,
+            ValueKind::Integer => Type::Integer,
+            ValueKind::Decimal | ValueKind::Float => Type::Decimal,
+            ValueKind::Boolean => Type::Boolean,
+            ValueKind::Date => Type::Date,
+            ValueKind::DateTime => Type::DateTime,
+            ValueKind::Time => Type::Time,
+        })
+    }
+}
