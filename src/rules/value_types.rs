@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::record::{NodeId, Tree};
+use crate::source::ColumnType;
 use crate::xpath::{Type, ValueTypes};
 use crate::xsd::{Schemas, ValueKind};
 
@@ -13,14 +14,7 @@ impl ValueTypes for XsdTypes {
     fn of_node(&self, tree: &Tree, node: NodeId) -> Option<Type> {
         let schemas = self.0.as_ref()?;
         let schema = schemas.for_root(tree.name(tree.root_element()?), &[], None).ok();
-        Some(match schema.or_else(|| schemas.for_typed_root(tree, None))?.kind_of_value(tree, node) {
-            ValueKind::Text => return None,
-            ValueKind::Integer => Type::Integer,
-            ValueKind::Decimal | ValueKind::Float => Type::Decimal,
-            ValueKind::Boolean => Type::Boolean,
-            ValueKind::Date => Type::Date,
-            ValueKind::DateTime => Type::DateTime,
-            ValueKind::Time => Type::Time,
-        })
+        let kind = schema.or_else(|| schemas.for_typed_root(tree, None))?.kind_of_value(tree, node);
+        (kind != ValueKind::Text).then(|| ColumnType::from(kind).atomic_type())
     }
 }

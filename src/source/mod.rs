@@ -29,7 +29,9 @@ pub(crate) use header::name_of_header;
 pub(crate) use join::{Keys, LookupIndex, LookupJoin, Miss, ParentJoin};
 pub(crate) use message::Body;
 pub(crate) use misplaced::Looks;
-pub(crate) use spelling::{ColumnType, Misfit, Spelling, SpellingSettings, looks_grouped, truth_of_word};
+pub(crate) use spelling::{
+    AlternativeSpellings, ColumnType, Misfit, Spelling, SpellingSettings, looks_grouped, truth_of_word,
+};
 pub(crate) use table::{CellKind, Places, Table, TableBuilder};
 pub use workbook::HiddenRows;
 pub(crate) use workbook::SheetChoice;

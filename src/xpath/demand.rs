@@ -4,7 +4,7 @@
 //! What a column's type then is, and so what each [`Form`] gives, is for the host to say.
 
 use super::syntax::{Expr, Op};
-use super::value::{Comparison, Moment, Type};
+use super::value::{Comparison, Moment, Type, is_space};
 use super::{Expression, Item};
 
 const OVER_NUMBERS: [&str; 8] =
@@ -40,11 +40,13 @@ pub(crate) enum Form {
     /// Settled, or as it came if it does not fit.
     Tried,
     Settled,
+    /// Settled by whichever of its [`Alternatives`] fits it.
+    Alternative,
 }
 
 impl Form {
     /// In the order of their numbers.
-    pub(crate) const ALL: [Self; 7] = [
+    pub(crate) const ALL: [Self; 8] = [
         Self::Text,
         Self::Written,
         Self::BesideNumber,
@@ -52,6 +54,7 @@ impl Form {
         Self::BesideMoment,
         Self::Tried,
         Self::Settled,
+        Self::Alternative,
     ];
 }
 
@@ -62,9 +65,40 @@ pub(crate) struct Demand {
     /// It is tested for being true.
     pub truth: bool,
     pub kind: Option<Type>,
+    pub alternatives: Alternatives,
     pub order: Order,
     /// The comparisons that it is a side of. Values that share one should share a type.
     pub comparisons: Vec<u32>,
+}
+
+/// The types that a value can have where no one type is asked of it: in a union or a list, or under an `xsi:type` that
+/// the data picks. They give its column no type, since some of the cells may rightly be words.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Alternatives {
+    /// [`Type::String`] is among them if the items of a list can be words.
+    pub kinds: Vec<Type>,
+    pub list: ListUse,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub(crate) enum ListUse {
+    #[default]
+    None,
+    /// The value is a whole list.
+    Whole,
+    /// It is joined with other values to make one.
+    Part,
+}
+
+impl Alternatives {
+    pub(crate) fn merge(&mut self, other: &Self) {
+        for &kind in &other.kinds {
+            if !self.kinds.contains(&kind) {
+                self.kinds.push(kind);
+            }
+        }
+        self.list = self.list.max(other.list);
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
@@ -88,6 +122,20 @@ impl Demand {
         Self { kind: Some(kind), ..Self::of(Form::Settled) }
     }
 
+    pub(crate) fn any_of(alternatives: Alternatives) -> Self {
+        Self { alternatives, ..Self::of(Form::Alternative) }
+    }
+
+    /// What it asks of each of several values that are joined into one. `is_spaced` if white space parts the value from
+    /// the others, so that it gives whole items of a list.
+    pub(crate) fn of_part(&self, is_spaced: bool) -> Option<Self> {
+        if is_spaced && self.alternatives.list != ListUse::None {
+            return Some(Self::any_of(Alternatives { list: ListUse::Part, ..self.alternatives.clone() }));
+        }
+        // As for `{day}T00:00:00`: the parts of a typed value are in XML's spelling.
+        (self.kind.is_some() || self.form == Form::Alternative).then(|| Self::of(Form::Written))
+    }
+
     pub(crate) fn truth() -> Self {
         Self { truth: true, ..Self::default() }
     }
@@ -99,6 +147,7 @@ impl Demand {
     pub(crate) fn merge(&mut self, other: &Self) {
         (self.form, self.order) = (self.form.max(other.form), self.order.max(other.order));
         self.truth |= other.truth;
+        self.alternatives.merge(&other.alternatives);
         self.kind = match (self.kind, other.kind) {
             (Some(Type::Integer), Some(Type::Decimal)) => other.kind,
             _ => self.kind.or(other.kind),
@@ -194,6 +243,7 @@ impl Walk<'_> {
 }
 
 fn of_operand(expr: &Expr, index: usize, outer: &Demand) -> Demand {
+    let literal = |index: usize| expr.operands.get(index).and_then(Expr::as_text).unwrap_or_default();
     match &expr.op {
         Op::If if !expr.is_result(index) => Demand::truth(),
         Op::Or | Op::And => Demand::truth(),
@@ -203,6 +253,14 @@ fn of_operand(expr: &Expr, index: usize, outer: &Demand) -> Demand {
         Op::Cast(to) if to.target == Type::String => through_string(outer),
         Op::Cast(to) => column_type(to.target).map_or_else(|| through_text(outer), Demand::typed),
         Op::Castable(to) => column_type(to.target).map(tried).unwrap_or_default(),
+        Op::Call(..) if expr.is_call("concat") => {
+            let is_spaced = index.checked_sub(1).is_none_or(|before| literal(before).ends_with(is_space))
+                && (index + 1 == expr.operands.len() || literal(index + 1).starts_with(is_space));
+            outer.of_part(is_spaced).unwrap_or_default()
+        }
+        Op::Call(..) if expr.is_call("string-join") && index == 0 && literal(1).starts_with(is_space) => {
+            outer.of_part(true).unwrap_or_default()
+        }
         Op::Call(function, _) => of_argument(function.name, index, outer),
         _ => Demand::of(Form::Written),
     }
@@ -214,8 +272,6 @@ fn of_argument(function: &str, index: usize, outer: &Demand) -> Demand {
         ("number", _) => tried(Type::Decimal),
         ("string", _) => through_string(outer),
         ("normalize-space", _) => through_text(outer),
-        // As for `{day}T00:00:00`: the parts of a typed value are in XML's spelling.
-        ("concat", _) if outer.kind.is_some() => Demand::of(Form::Written),
         ("insert-before", 0 | 2) | ("sum", 1) => outer.clone(),
         ("count" | "index-of" | "deep-equal", _) => Demand::of(Form::Written),
         ("dateTime", _) => Demand::typed(if index == 0 { Type::Date } else { Type::Time }),
@@ -239,7 +295,7 @@ fn through_text(outer: &Demand) -> Demand {
 fn through_string(outer: &Demand) -> Demand {
     match outer.order {
         Order::None => through_text(outer),
-        _ if outer.kind.is_none() => Demand::default(),
+        _ if outer.kind.is_none() && outer.form != Form::Alternative => Demand::default(),
         _ => Demand { order: Order::None, ..through_text(outer) },
     }
 }

@@ -6,6 +6,7 @@
 
 mod bare_names;
 mod builder;
+mod choice;
 mod compile;
 mod context;
 mod demand;
@@ -31,10 +32,11 @@ mod value;
 
 pub(crate) use bare_names::bare_names;
 pub(crate) use builder::{Builder, Code};
+pub(crate) use choice::TextIn;
 pub(crate) use context::{
     Column, ColumnUse, Dialect, Env, Focus, Host, Now, Scope, StaticContext, ValueTypes, Variable,
 };
-pub(crate) use demand::{Demand, Demands, Form, Order};
+pub(crate) use demand::{Alternatives, Demand, Demands, Form, ListUse, Order};
 pub(crate) use descent::{DeadEnd, Descent, Portion};
 pub(crate) use error::{EvalError, Failure, SyntaxError, unless_failed};
 pub(crate) use eval::Subject;

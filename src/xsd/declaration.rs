@@ -1,6 +1,9 @@
 //! What templates and rule paths may ask of the schema.
 
+mod members;
 pub(crate) mod outline;
+
+pub(crate) use members::Member;
 
 use super::content::{Automaton, Matched, Slot, blanks_to_keep};
 use super::model::{Attribute, ElementId, TypeId};
@@ -28,7 +31,7 @@ pub(crate) enum Child<'s> {
 /// The kinds of value whose spelling in a table can differ from that in XML.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum ValueKind {
-    /// Also lists, unions and all other types.
+    /// Also all other types. So are lists and unions, of which [`Member`] tells more.
     Text,
     Integer,
     Decimal,
@@ -122,6 +125,11 @@ impl<'s> Declaration<'s> {
         let model = &self.schema.model;
         let type_id = model.named_type(xsi_type.namespace(), xsi_type.local().as_str())?;
         model.is_derived(type_id, model[self.element].type_id).then_some(Self { type_id, ..self })
+    }
+
+    /// What an `xsi:type` must say to give it this type, unless the type has no name.
+    pub(crate) fn type_name(self) -> Option<Name> {
+        self.schema.model[self.type_id].name
     }
 
     /// The element as it is, then with each type that `xsi:type` could give it.

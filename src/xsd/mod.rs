@@ -18,7 +18,7 @@ mod value;
 
 pub(crate) use check::{Shell, Validator};
 pub(crate) use content::{Misplacement, Run, Slot};
-pub(crate) use declaration::{Child, Declaration, ValueKind, outline};
+pub(crate) use declaration::{Child, Declaration, Member, ValueKind, outline};
 pub(crate) use load::{File, Files, XSD_NAMESPACE, local_path};
 pub(crate) use schema::Schema;
 pub(crate) use schemas::Schemas;

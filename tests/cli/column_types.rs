@@ -1,5 +1,8 @@
 //! What expressions see of a column: its truth, its text as it came, or its settled value.
 
+mod ordering;
+mod unions;
+
 use crate::work::{Run, Work, unindented};
 
 const XSD: &str = r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:element name="R"><xs:complexType>

@@ -90,7 +90,7 @@ pub(super) fn note_demands(all: &mut [Pending<'_>], asked: &mut Asked) {
                 Some(kind) => demand_of(kind),
                 None if own.form <= Form::Written && !own.truth => Demand::of(Form::Written),
                 // It shares its type with the columns whose cells it passes on.
-                None => Demand { form: Form::Settled, truth: false, comparisons: vec![link], ..own },
+                None => Demand { form: own.form.max(Form::Settled), truth: false, comparisons: vec![link], ..own },
             };
             if passed.as_ref() != Some(&demand) {
                 let slot = ColumnSlot::new(computed.source, computed.column, Form::Text);

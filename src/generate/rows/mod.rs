@@ -32,7 +32,7 @@ pub(super) use names::{ColumnSlot, Compiled, Enclosing, Names, Usage};
 pub(super) use prepare::prepare;
 pub(super) use scope::{Member, RowList, Scope, WrittenRows, distinct, no_tree, single_text};
 pub(crate) use settings::{ColumnSettings, JoinKind, JoinSettings, SourceSettings};
-pub(super) use types::{Asked, demand_of};
+pub(super) use types::{Asked, demand_of, expression_of};
 use types::{Basis, OwnTypes};
 
 pub(crate) struct Sources {
@@ -79,6 +79,8 @@ struct Column {
     spelling: Option<Spelling>,
     /// What a computed column gives for the cells as they came, where that can differ from `made`.
     made_of_text: Option<Made>,
+    /// Its cells for [`Form::Alternative`], where some differ from those of the table.
+    made_for_alternatives: Option<Made>,
     kind: Option<ColumnType>,
     basis: Basis,
     /// The type that its cells seem to have, once that was asked.
@@ -123,7 +125,9 @@ impl Sources {
 
     /// Whether `text` is the cell's value in XML's spelling.
     pub(crate) fn is_value_of(&self, cell: CellId, text: &str) -> bool {
-        self[cell.row.source].value(cell.row.row, cell.column, Form::Settled).is_ok_and(|value| value == text)
+        let gives =
+            |form| self[cell.row.source].value(cell.row.row, cell.column, form).is_ok_and(|value| value == text);
+        gives(Form::Settled) || gives(Form::Alternative)
     }
 
     /// The name of a cell's column, its number in the file, and its text there.
@@ -151,7 +155,11 @@ impl Source {
 
     /// All that holds a text for each row.
     pub(super) fn texts_mut(&mut self) -> impl Iterator<Item = &mut TextColumn> {
-        let made = self.columns.iter_mut().flat_map(|column| [&mut column.made, &mut column.made_of_text]).flatten();
+        let made = self
+            .columns
+            .iter_mut()
+            .flat_map(|column| [&mut column.made, &mut column.made_of_text, &mut column.made_for_alternatives])
+            .flatten();
         std::iter::once(self.table.cells_mut()).chain(made.map(|made| &mut made.values))
     }
 
@@ -231,7 +239,9 @@ impl Source {
     /// The cell's value in this form, or why it has none.
     #[inline]
     fn value(&self, row: u32, column: u16, form: Form) -> Result<&str, Cow<'_, str>> {
-        let Column { made, made_of_text, kind, basis, .. } = &self.columns[usize::from(column)];
+        let Column { made, made_of_text, made_for_alternatives, kind, basis, .. } = &self.columns[usize::from(column)];
+        let is_of_table = || *basis != Basis::Declared && !self.is_computed(column);
+        let made = if form == Form::Alternative && is_of_table() { made_for_alternatives } else { made };
         let is_settled = |made: &&Made| match form {
             _ if *basis == Basis::Declared => true,
             Form::Text => false,
@@ -240,7 +250,7 @@ impl Source {
             Form::BesideBoolean => *kind == Some(ColumnType::Boolean),
             Form::BesideMoment => kind.is_some_and(ColumnType::is_moment),
             Form::Tried => made.value(row).is_ok(),
-            Form::Settled => true,
+            Form::Settled | Form::Alternative => true,
         };
         match made.as_ref().and_then(|made| Some(made).filter(is_settled).or(made_of_text.as_ref())) {
             None if self.table.unusable(row, column).is_none() => Ok(self.table.cell(row, column)),

@@ -95,7 +95,7 @@ fn unsettled_columns(settings: &SourceSettings, table: &Table) -> Vec<Column> {
 
 impl Column {
     fn new(name: &str, cell: Option<u16>) -> Self {
-        let (made, spelling, made_of_text, kind, apparent) = Default::default();
+        let (made, spelling, made_of_text, made_for_alternatives, kind, apparent) = Default::default();
         let name = name.to_owned();
         Self {
             name,
@@ -103,6 +103,7 @@ impl Column {
             made,
             spelling,
             made_of_text,
+            made_for_alternatives,
             kind,
             basis: Basis::Inferred,
             apparent,

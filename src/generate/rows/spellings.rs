@@ -9,9 +9,9 @@ use super::types::Asked;
 use super::{ColumnSettings, Made, SourceSettings, Sources};
 use crate::error::{Error, Mistake};
 use crate::record::{SourceId, is_blank};
-use crate::source::{ColumnType, Spelling, SpellingSettings, Table};
+use crate::source::{AlternativeSpellings, ColumnType, Spelling, SpellingSettings, Table};
 use crate::workers;
-use crate::xpath::{Order, is_near_value};
+use crate::xpath::{Alternatives, Order, is_near_value};
 
 /// A column of numbers, dates or booleans.
 struct Typed<'a> {
@@ -23,6 +23,14 @@ struct Typed<'a> {
     must_fit: bool,
 }
 
+/// A column that goes where the XSD takes several types, or a list.
+struct Mixed<'a> {
+    source: SourceId,
+    column: u16,
+    alternatives: Alternatives,
+    declaration: Option<&'a ColumnSettings>,
+}
+
 pub(super) fn settle(
     sources: &mut Sources,
     settings: &[SourceSettings],
@@ -30,7 +38,7 @@ pub(super) fn settle(
     flow: &Path,
     jobs: usize,
 ) -> Result<(), Error> {
-    let mut all = Vec::new();
+    let (mut all, mut mixed) = (Vec::new(), Vec::new());
     for (source, settings) in (0..=u8::MAX).map(SourceId).zip(settings) {
         if sources[source].is_kept() {
             continue;
@@ -39,6 +47,11 @@ pub(super) fn settle(
         for column in 0..sources[source].table.headers().len() as u16 {
             let demand = asked.of((source, column));
             sources.list[source.index()].meet(column, &demand)?;
+            let declaration = declared.get(&column).copied();
+            if !demand.alternatives.kinds.is_empty() && declaration.is_none_or(|declaration| declaration.kind.is_none())
+            {
+                mixed.push(Mixed { source, column, alternatives: demand.alternatives.clone(), declaration });
+            }
             let (kind, must_fit) = match sources[source].columns[usize::from(column)].kind {
                 None | Some(ColumnType::Text) => continue,
                 Some(ColumnType::Boolean) => (ColumnType::Boolean, demand.truth),
@@ -46,24 +59,39 @@ pub(super) fn settle(
                     (kind, kind.is_number() && has_no_order_for_text(&sources[source].table, column, demand.order))
                 }
             };
-            all.push(Typed { source, column, kind, declaration: declared.get(&column).copied(), must_fit });
+            all.push(Typed { source, column, kind, declaration, must_fit });
         }
     }
-    let jobs = workers::jobs_for(all.iter().map(|typed| sources[typed.source].len() as usize).sum(), jobs);
+    let sources_read = all.iter().map(|typed| typed.source).chain(mixed.iter().map(|mixed| mixed.source));
+    let jobs = workers::jobs_for(sources_read.map(|source| sources[source].len() as usize).sum(), jobs);
     let settled = workers::map(jobs, &all, |typed| typed.settle(&sources[typed.source].table));
     for (typed, settled) in all.iter().zip(settled) {
-        let ((spelling, made), source) = (settled?, &sources[typed.source]);
-        if let Some(description) = spelling.describe() {
-            let (file, name) = (source.table.file().display(), source.column_name(typed.column));
-            let remark = format!("{file}: {name} is read as {description}");
-            sources.remarks.push(remark);
-        }
+        let (spelling, made) = settled?;
         if let Some(made) = made {
             sources.install(typed.source, typed.column, made, typed.is_declared());
         }
-        sources.list[typed.source.index()].columns[usize::from(typed.column)].spelling = Some(spelling);
+        note_spelling(sources, typed.source, typed.column, spelling);
+    }
+    let settled = workers::map(jobs, &mixed, |mixed| mixed.settle(&sources[mixed.source].table));
+    for (&Mixed { source, column, .. }, settled) in mixed.iter().zip(settled) {
+        let (spellings, made) = settled?;
+        sources.list[source.index()].columns[usize::from(column)].made_for_alternatives = made;
+        spellings.into_iter().for_each(|spelling| note_spelling(sources, source, column, spelling));
     }
     Ok(())
+}
+
+/// Names the spelling in the summary. Reject files are written by the first spelling of a column.
+fn note_spelling(sources: &mut Sources, source: SourceId, column: u16, spelling: Spelling) {
+    let source = &mut sources.list[source.index()];
+    if let Some(description) = spelling.describe() {
+        let remark =
+            format!("{}: {} is read as {description}", source.table.file().display(), source.column_name(column));
+        if !sources.remarks.contains(&remark) {
+            sources.remarks.push(remark);
+        }
+    }
+    source.columns[usize::from(column)].spelling.get_or_insert(spelling);
 }
 
 /// Whether a cell that is no number cannot be ordered with the numbers of its column. Sorting puts words such as `n/a`
@@ -106,5 +134,24 @@ impl Typed<'_> {
             })
         });
         Ok((spelling, made))
+    }
+}
+
+impl Mixed<'_> {
+    /// Gives the spellings that its cells have, and the values in XML's spelling, unless the cells themselves can serve.
+    fn settle(&self, table: &Table) -> Result<(Vec<Spelling>, Option<Made>), Error> {
+        let (column, undeclared) = (self.column, SpellingSettings::default());
+        let settings = self.declaration.map_or(&undeclared, |declaration| &declaration.spelling);
+        let mut spellings = AlternativeSpellings::settle(table, column, &self.alternatives, settings)?;
+        let mut differs = false;
+        let made = make_column(table.len(), |row, text| {
+            let outcome = match table.complaint(row, column) {
+                Some(complaint) => Err(complaint),
+                None => spellings.convert_cell(table, row, column, text).map_err(|misfit| misfit.to_string()),
+            };
+            differs |= outcome.is_err() || text != table.cell(row, column);
+            outcome
+        });
+        Ok((spellings.into_used(), differs.then_some(made)))
     }
 }

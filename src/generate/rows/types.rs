@@ -9,7 +9,7 @@ use crate::error::{Error, Mistake};
 use crate::record::{CellId, SourceId, is_blank};
 use crate::source::{ColumnType, Spelling, SpellingSettings, Table, truth_of_word};
 use crate::wording::quoted;
-use crate::xpath::{Demand, Demands, Form, Order, Type, ValueTypes, is_near_value};
+use crate::xpath::{Demand, Demands, Expression, Form, Order, Type, ValueTypes, is_near_value};
 
 /// So many filled cells show whether a column can hold numbers or dates at all.
 const SAMPLE: usize = 100;
@@ -64,7 +64,7 @@ impl Asked {
         computed: &[ComputedColumn],
     ) -> Result<Types, Error> {
         let wanted = |(&column, demand): (&ColumnId, &Demand)| {
-            let kind = TYPES.into_iter().find(|kind| Some(kind.atomic_type()) == demand.kind)?;
+            let kind = ColumnType::VALUES.into_iter().find(|kind| Some(kind.atomic_type()) == demand.kind)?;
             Some((column, (kind, Basis::Inferred)))
         };
         let mut types: Types = self.columns.iter().filter_map(wanted).collect();
@@ -120,19 +120,14 @@ pub(super) type Types = BTreeMap<ColumnId, (ColumnType, Basis)>;
 /// Those of one source, by column.
 pub(super) type OwnTypes = Vec<(u16, (ColumnType, Basis))>;
 
-/// All but text.
-pub(super) const TYPES: [ColumnType; 6] = [
-    ColumnType::Integer,
-    ColumnType::Decimal,
-    ColumnType::DateTime,
-    ColumnType::Date,
-    ColumnType::Time,
-    ColumnType::Boolean,
-];
-
 /// What a place of this type asks of its value.
 pub(in crate::generate) fn demand_of(kind: ColumnType) -> Demand {
     if kind == ColumnType::Text { Demand::default() } else { Demand::typed(kind.atomic_type()) }
+}
+
+/// An expression that reads a column as this slot does.
+pub(in crate::generate) fn expression_of(slot: ColumnSlot) -> Expression {
+    Expression::of_column(slot.pack())
 }
 
 /// The rows of the first filled cells, and those of the first cells that all differ. In the second, a stand-in such as

@@ -3,6 +3,7 @@
 //! One reading holds for the whole column. A cell that does not fit it is a [`Misfit`]; where two readings fit and
 //! differ, the user is asked. Digits are moved as text, so nothing is rounded.
 
+mod alternatives;
 mod boolean;
 mod moment;
 mod number;
@@ -13,6 +14,7 @@ mod typed;
 
 use serde::Deserialize;
 
+pub(crate) use self::alternatives::AlternativeSpellings;
 use self::boolean::BooleanSpelling;
 pub(crate) use self::boolean::truth_of_word;
 use self::moment::MomentSpelling;
@@ -24,6 +26,7 @@ use super::Table;
 use crate::error::{Error, Mistake};
 use crate::wording::quoted;
 use crate::xpath::Type;
+use crate::xsd::ValueKind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -40,7 +43,25 @@ pub(crate) enum ColumnType {
     Time,
 }
 
+impl From<ValueKind> for ColumnType {
+    fn from(kind: ValueKind) -> Self {
+        match kind {
+            ValueKind::Text => Self::Text,
+            ValueKind::Integer => Self::Integer,
+            ValueKind::Decimal | ValueKind::Float => Self::Decimal,
+            ValueKind::Boolean => Self::Boolean,
+            ValueKind::Date => Self::Date,
+            ValueKind::DateTime => Self::DateTime,
+            ValueKind::Time => Self::Time,
+        }
+    }
+}
+
 impl ColumnType {
+    /// All but text. A cell that fits several of them is taken for the first.
+    pub(crate) const VALUES: [Self; 6] =
+        [Self::Decimal, Self::Integer, Self::DateTime, Self::Date, Self::Time, Self::Boolean];
+
     fn noun(self) -> &'static str {
         match self {
             Self::Text => "text",
@@ -149,6 +170,17 @@ impl Spelling {
         kind: ColumnType,
         settings: &SpellingSettings,
     ) -> Result<Self, Error> {
+        Self::settle_items(table, column, kind, settings, std::iter::once)
+    }
+
+    /// As [`Self::settle`], where a cell holds the values that `items` gives for it.
+    fn settle_items<'t, I: Iterator<Item = &'t str>>(
+        table: &'t Table,
+        column: u16,
+        kind: ColumnType,
+        settings: &SpellingSettings,
+        items: impl Fn(&'t str) -> I,
+    ) -> Result<Self, Error> {
         let name = table.headers()[usize::from(column)].trim().escape_debug();
         let declared = Self::declared(kind, settings)
             .map_err(|bad| Error::Source(Mistake::in_file(table.file(), format!("column {name}: {bad}"))))?;
@@ -166,6 +198,7 @@ impl Spelling {
             has_outer_spaces |= value.len() != cell.len();
             Some((row, value))
         });
+        let cells = cells.flat_map(|(row, value)| items(value).map(move |item| (row, item)));
         let settled = match declared.reading {
             Reading::Number(spelling) => spelling.settle(cells, number::Habit::of(table)).map(Reading::Number),
             Reading::Boolean(_) => Ok(Reading::Boolean(BooleanSpelling::settle(cells))),

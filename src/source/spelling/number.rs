@@ -140,6 +140,11 @@ pub(crate) fn looks_grouped(value: &str) -> bool {
     Number::scan(value).is_some_and(|number| number.decimal == Some(Mark::Point) && number.is_ambiguous())
 }
 
+/// Whether a value is a number in any spelling.
+pub(super) fn is_number(value: &str) -> bool {
+    Number::scan(value).is_some()
+}
+
 /// A number with an exponent, written out. `None` if that takes zeros which may stand for lost digits: `1.23E+11`.
 fn written_out(value: &str) -> Option<String> {
     let (mantissa, power) = value.split_once(['E', 'e'])?;

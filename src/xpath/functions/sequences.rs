@@ -158,8 +158,8 @@ fn distinct_values<'a>(call: &Call<'_, 'a>, out: &mut Vec<Item<'a>>) -> Outcome<
             _ => Identity::Text(semantics.textual(item)?.unwrap_or_default()),
         };
         // Outside the standard, a text may also equal an earlier one by its value, as it does for `=`.
-        let by_value = if matches!(identity, Identity::Text(_)) { semantics.value_key(item) } else { None };
-        if seen.insert(identity) && by_value.is_none_or(|key| seen.insert(key.into())) {
+        let is_text = matches!(identity, Identity::Text(_));
+        if seen.insert(identity) && (!is_text || semantics.value_key(item).is_none_or(|key| seen.insert(key.into()))) {
             out.push(semantics.atomize(item)?);
         }
     }

@@ -54,18 +54,128 @@ fn arithmetic_is_exact_and_keeps_its_places() {
 }
 
 #[test]
-fn a_number_in_untyped_text_is_ordered_as_one_and_two_strings_as_text() {
+fn text_is_ordered_by_its_value_unless_string_asks_for_text() {
     check(
         gate,
         &[
             ("normalize-space(n[1]) < n[2]", "true"),
             ("n[2] > '9'", "true"),
-            ("'9' < '10'", "false"),
+            ("normalize-space(n[1]) < normalize-space(n[2])", "true"),
+            ("max(tokenize('9 10'))", "10"),
+            ("string(n[1]) < n[2]", "false"),
+            ("xs:string(n[1]) < '10'", "false"),
+            ("string(p) instance of xs:string", "true"),
             ("string(n[1]) lt string(n[2])", "false"),
             ("string(id) = '731'", "false"),
             ("max((string(n[1]), string(n[2])))", "9"),
             ("big > '9'", "true"),
             ("long < '0.2' and long > '-0'", "true"),
+        ],
+    );
+}
+
+/// Runs an expression on the elements `a` and `b`.
+fn on_pair(text: &str) -> Result<String, String> {
+    let [a, expression, b] = text.split(" | ").collect::<Vec<_>>()[..] else { panic!("{text} has no three parts") };
+    on_root(&format!("<o><a>{a}</a><b>{b}</b></o>"), expression, Dialect::Gate)
+}
+
+#[test]
+fn times_are_compared_as_instants() {
+    check(
+        on_pair,
+        &[
+            ("2027-03-01T23:30:00-05:00 | a > b | 2027-03-02T01:00:00Z", "true"),
+            ("2027-03-02T01:00:00Z | a lt b | 2027-03-02T01:00:00.5Z", "true"),
+            ("2027-03-02T01:00:00.50Z | a = b, a != b, a eq b | 2027-03-02T02:00:00.5+01:00", "true false true"),
+            ("2027-03-02T01:00:00Z | string(a) = b, string(a) > b | 2027-03-02T01:00:00.0Z", "false true"),
+            ("2027-03-01 23:30-05 | a > b | 2027-03-02 01:00:00+0000", "true"),
+            ("10:00:00+02:00 | a < b, a = '08:00:00Z' | 09:00:00Z", "true true"),
+            ("9:30 | a < b | 10:00", "true"),
+            ("11:00 PM | a < b | 24:00", "true"),
+            // The clock of the tests is an hour ahead of UTC.
+            ("2027-03-02T01:30:00 | a < b | 2027-03-02T01:00:00Z", "true"),
+            ("2027-03-01T00:30:00+09:00 | a >= b, a >= '2027-03', a < '2028' | 2027-03-01", "true true true"),
+            ("31.12.2026 | a < b | 01.01.2027", "true"),
+            ("PT9M | a < b | PT1H", "true"),
+            ("1.5E3 | a > b, max((a, b)) | 200", "true 1.5E3"),
+            ("10:00:00.50-05:00 | max((a, b)), min((a, b)) | 14:00:00Z", "10:00:00.50-05:00 14:00:00Z"),
+            ("10:00:00Z | count(distinct-values((a, b))), index-of((a, b), b) | 11:00:00+01:00", "1 1 2"),
+            ("10:00:00Z | a = ('1', '2', '3', '4', '5', '6', '7', '11:00:00+01:00') | x", "true"),
+        ],
+    );
+}
+
+#[test]
+fn text_that_has_no_order_is_refused_and_words_are_not() {
+    check(
+        on_pair,
+        &[
+            ("€9 | a < b | €10", "error: \"€9\" is not written like 1234.5"),
+            ("9 | a < b | 10 kg", "error: \"10 kg\" is not written like 1234.5"),
+            ("9 boxes | max((a, b)) | 10 boxes", "error: has no order"),
+            ("9,50 | upper-case(a) < upper-case(b) | 10,50", "error: has no order"),
+            ("€9 | a < b | n/a", "error: has no order"),
+            ("03/04/2026 | a < b | 04/03/2026", "error: has no order"),
+            ("P1M | a < b | P30D", "error: have no order"),
+            ("10:00:00 | a < b | 2027-03-01", "error: have no order"),
+            ("n/a | a > b | 5", "error: \"n/a\" is not a number"),
+            ("2027-02-30 | a > b | 2027-02-01", "error: \"2027-02-30\" is not a date"),
+            ("€9 | string(a) < string(b), max((string(a), string(b))) | €10", "false €9"),
+            ("€9 | translate(a, '€', '') < translate(b, '€', '') | €10", "true"),
+            ("3M | a < b, a < 'M', min((a, b)) | Acme", "true true 3M"),
+            ("B-10 | a < b | B-9", "true"),
+        ],
+    );
+}
+
+#[test]
+fn the_standard_compares_untyped_text_by_code_point() {
+    let xml = "<o><a>10:00:00+02:00</a><b>08:00:00Z</b><c>€9</c><d>€10</d></o>";
+    check(
+        |text| on_root(xml, text, Dialect::Standard),
+        &[
+            ("a > b, a = b, count(distinct-values((a, b)))", "true false 2"),
+            ("c > d", "true"),
+            ("max((a, b))", "error: not a number"),
+        ],
+    );
+}
+
+#[test]
+fn round_has_the_modes_of_xpath_4() {
+    let modes = [
+        ("floor", "-1.8 -1.3 -1.3 1.2 1.2 1.7 2.0"),
+        ("ceiling", "-1.7 -1.2 -1.2 1.3 1.3 1.8 2.0"),
+        ("toward-zero", "-1.7 -1.2 -1.2 1.2 1.2 1.7 2.0"),
+        ("away-from-zero", "-1.8 -1.3 -1.3 1.3 1.3 1.8 2.0"),
+        ("half-to-floor", "-1.8 -1.3 -1.2 1.2 1.3 1.7 2.0"),
+        ("half-to-ceiling", "-1.7 -1.2 -1.2 1.3 1.3 1.8 2.0"),
+        ("half-toward-zero", "-1.7 -1.2 -1.2 1.2 1.3 1.7 2.0"),
+        ("half-away-from-zero", "-1.8 -1.3 -1.2 1.3 1.3 1.8 2.0"),
+        ("half-to-even", "-1.8 -1.2 -1.2 1.2 1.3 1.8 2.0"),
+    ];
+    let ways = [
+        "round(., 1, MODE)",
+        "round(xs:double(.), 1, MODE)",
+        "round(xs:double(. * 10), 0, MODE) div 10",
+        "round(. * 1000, -2, MODE) div 1000",
+    ];
+    for ((mode, expected), way) in modes.into_iter().flat_map(|mode| ways.map(|way| (mode, way))) {
+        let rounded = way.replace("MODE", &format!("'{mode}'"));
+        let text = format!("(-1.75, -1.25, -1.21, 1.25, 1.26, 1.75, 2) ! format-number({rounded}, '0.0')");
+        assert_eq!(gate(&text).as_deref(), Ok(expected), "{text}");
+    }
+    check(
+        gate,
+        &[
+            ("round(-2.5), round(-2.5, (), 'floor'), round(-2.5, 0, ())", "-2 -3 -2"),
+            ("round(-0.004, 2, 'half-away-from-zero'), round(5, 2, 'ceiling')", "0.00 5.00"),
+            ("round(1 div 3 * 3, 2, 'toward-zero')", "1.00"),
+            ("round(blank, 2, 'floor')", ""),
+            ("if (true()) then 1 else round(p, 2, 'half-away-from-0')", "error: did you mean \"half-away-from-zero\"?"),
+            ("round(p, 2, no)", "error: \"n/a\" is no rounding mode"),
+            ("round(p, absent, 'floor')", "error: expects one value as argument 2"),
         ],
     );
 }
@@ -203,7 +313,7 @@ fn a_mistake_is_found_at_compile_time_with_a_suggestion() {
             ("strng-length(p)", "error: did you mean \"string-length\"?"),
             ("upper(p)", "error: did you mean \"upper-case\"?"),
             ("p cast as xs:decmal", "error: did you mean \"xs:decimal\"?"),
-            ("round()", "error: takes 1 to 2 arguments, not 0"),
+            ("round()", "error: takes 1 to 3 arguments, not 0"),
             ("p == 1", "error: write = to compare"),
             ("if (p) then 1", "error: else ()"),
             ("1 < 2 < 3", "error: chained"),

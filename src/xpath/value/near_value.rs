@@ -6,14 +6,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Signs and codes of currencies that stand before or after an amount, in lower case.
+/// Codes and short names of currencies that stand before or after an amount, in lower case.
 const CURRENCIES: &str = "aed ars aud bgn brl cad chf clp cny cop czk dkk egp eur gbp hkd huf idr ils inr isk jpy krw \
     mxn myr ngn nok nzd php pln rmb ron rsd rub sar sek sgd thb try twd uah usd vnd zar \
-    fr sfr kr rs rp rm zł kč ft lei euro euros 円 元";
+    fr sfr kr rs rp rm zł kč ft lei euro euros";
 
 /// In lower case. Those of one letter count only after a space, since `12g` is also a house number.
 const UNITS: &str = "mg g kg t lb lbs oz mm cm dm m km in ft yd mi m2 m3 ml cl dl l hl gal ms s sec min h hr hrs \
-    kb mb gb tb kib mib gib w kw mw wh kwh mwh v hz khz mhz ghz bar psi px pc pcs stk k x mio bn";
+    kb mb gb tb kib mib gib w kw mw wh kwh mwh v hz khz mhz ghz bar psi px pc pcs stk k mio bn";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Likelihood {
@@ -26,7 +26,7 @@ pub(crate) enum Likelihood {
 static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)^
         [-+−(~≈<>≤≥\s]*
-        (?: (?<before> \p{L}{0,3} \p{Sc} | \p{L}{1,4} \.? ) (?<gap> \s* ) (?<sign> [-−(] )? )?
+        (?: (?<before> \p{L}{0,3} \p{Sc} | \p{L}{1,4} \.? ) (?<gap> \s* ) [-−(]? )?
         (?<digits> (?: [0-9]{1,3} (?: [.,'’\s] [0-9]{2,3} )* [.,'’\s] [0-9]{3} | [0-9]+ ) (?: [.,] [0-9]+ )?
                  | [.,] [0-9]+ )
         (?: [.,] [-–]+ )? \)?
@@ -44,14 +44,14 @@ static NEAR_MOMENT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// How surely a text that is no number or date stands for one. `None` for all other text.
 pub(super) fn likelihood(text: &str) -> Option<Likelihood> {
+    // Most codes are letters and then digits, as in `A17` and `USD-17`, and need no closer look.
+    let (letters, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_alphabetic).count());
+    if !letters.is_empty() && rest.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') {
+        let is_amount = !rest.starts_with('0') && !rest.contains('-') && is_listed(CURRENCIES, letters);
+        return is_amount.then_some(Likelihood::Certain);
+    }
     if !AMOUNT.is_match(text) {
         return NEAR_MOMENT.is_match(text).then_some(Likelihood::Possible);
-    }
-    // Most codes are letters and then digits, and need no closer look.
-    let letters = text.trim_end_matches(|last: char| last.is_ascii_digit() || last == '-');
-    if !letters.is_empty() && letters.bytes().all(|byte| byte.is_ascii_alphabetic()) && !is_listed(CURRENCIES, letters)
-    {
-        return None;
     }
     let parts = AMOUNT.captures(text)?;
     let part = |name| parts.name(name).map_or("", |found| found.as_str());
@@ -67,8 +67,6 @@ pub(super) fn likelihood(text: &str) -> Option<Likelihood> {
     match (before, after) {
         ("", "") => Some(Likelihood::Certain),
         ("", _) => likelihood_of_unit(digits, after, !part("space").is_empty()),
-        // `USD-17` is a code.
-        _ if part("gap").is_empty() && !part("sign").is_empty() && !has_marks => None,
         _ if is_listed(CURRENCIES, before) => Some(Likelihood::Certain),
         (_, "") if has_marks && !part("gap").is_empty() && before.len() <= 3 => Some(Likelihood::Possible),
         _ => None,
@@ -97,12 +95,12 @@ fn likelihood_of_unit(digits: &str, unit: &str, is_spaced: bool) -> Option<Likel
 /// A currency sign, or a sign for a share or for degrees.
 fn is_symbol(character: char) -> bool {
     matches!(character, '$' | '%' | '°' | '‰' | '¢'..='¥' | '֏' | '؋' | '৳' | '฿' | '៛' | '\u{20A0}'..='\u{20CF}' | '﷼')
-        || matches!(character, '＄' | '￠' | '￡' | '￥' | '￦')
+        || matches!(character, '円' | '元' | '＄' | '￠' | '￡' | '￥' | '￦')
 }
 
 fn is_listed(list: &str, word: &str) -> bool {
-    let word = word.trim_end_matches('.').to_lowercase();
-    list.split_ascii_whitespace().any(|listed| listed == word)
+    let word = word.trim_end_matches('.');
+    list.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 #[cfg(test)]

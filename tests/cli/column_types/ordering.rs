@@ -1,0 +1,163 @@
+//! How cells and nodes are ordered and compared: times as instants, and amounts with a sign or a unit not at all.
+
+use super::{fails, run, values};
+use crate::work::Work;
+
+const EVENTS: &str =
+    "id,at\nlast,2027-03-01T23:30:00-05:00\nsecond,2027-03-02T01:00:00.50Z\nfirst,2027-03-02T01:00:00Z\n";
+
+fn sorted(rows: &str, columns: &str, key: &str) -> String {
+    values(rows, columns, &format!("g:sort-by=\"{key}\""), "<X>{id}</X>")
+}
+
+#[test]
+fn times_are_instants_whatever_says_that_they_are_times() {
+    let spaced = EVENTS.replace('T', " ");
+    let clocks = "id,at\nlast,09:30:00-05:00\nsecond,11:00:00.5+01:00\nfirst,10:00:00Z\n";
+    let dotted = "id,at\nlast,01.03.2027 23:30 -0500\nsecond,02.03.2027 01:00:00.5Z\nfirst,02.03.2027 01:00Z\n";
+    for (rows, kind) in [(EVENTS, "datetime"), (&spaced, "datetime"), (dotted, "datetime"), (clocks, "time")] {
+        for declared in [String::new(), format!(", at: {kind}")] {
+            let columns = format!("copy: {{value: at}}{declared}");
+            for key in ["at", "copy", "normalize-space(at)", "concat(at, '')"] {
+                assert_eq!(sorted(rows, &columns, key), "first|second|last", "{key} of {rows}");
+            }
+        }
+    }
+    assert_eq!(sorted(EVENTS, "", "at descending"), "last|second|first");
+    assert_eq!(sorted(EVENTS, "at: text", "at"), "last|second|first");
+    let tests = "<X>{late} {at = '2027-03-02T02:00:00.5+01:00'}</X>";
+    assert_eq!(
+        values(EVENTS, "late: {value: \"at > '2027-03-02T03:00:00Z'\"}", "", tests),
+        "true false|false true|false false"
+    );
+}
+
+#[test]
+fn a_time_without_a_zone_is_sorted_in_that_of_the_run() {
+    let (_, work) =
+        run("id,at\nutc,2027-03-02T01:00:00Z\nlocal,2027-03-02T02:00:00\n", "", "g:sort-by=\"at\"", "<X>{id}</X>");
+    for (now, first) in [("2027-01-01T00:00:00Z", "utc"), ("2027-01-01T00:00:00+02:00", "local")] {
+        let xml = work.run(&format!("run flow.yaml --valid - --quiet --now {now}")).exits(0).stdout;
+        assert_eq!(xml.split(['<', '>']).find(|text| ["utc", "local"].contains(text)), Some(first));
+    }
+}
+
+#[test]
+fn a_column_of_amounts_with_a_sign_or_a_unit_has_no_order() {
+    let uses = [("g:sort-by=\"a\"", "{id}"), ("", "{a > b}"), ("", "{max((a, b))}"), ("g:sort-by=\"copy\"", "{id}")];
+    for [small, large] in
+        [["€9", "€10"], ["9,50 €", "10,50 €"], ["9 kg", "10 kg"], ["9%", "10%"], ["9 boxes", "10 boxes"]]
+    {
+        let rows = format!("id;a;b\nsmall;{small};{large}\nlarge;{large};{small}\n");
+        for (directives, value) in uses {
+            let words = format!("p.csv:2: a is \"{small}\", which is not written like 1234.5");
+            fails(2, run(&rows, "copy: {value: a}", directives, &format!("<X>{value}</X>")), &words);
+        }
+        let asks_for_text =
+            [("", "string(a)"), ("a: text", "a"), ("c: {value: string(a)}", "c"), ("a: text, c: {value: a}", "c")];
+        for (columns, key) in asks_for_text {
+            assert_eq!(sorted(&rows, columns, key), "large|small", "{columns} {key}");
+        }
+        assert_eq!(
+            values(&rows, "a: text, b: text", "", &format!("<X>{{a > b}} {{max((a, b)) = '{small}'}}</X>")),
+            "true true|false true"
+        );
+        assert_eq!(sorted(&rows, "", "replace(a, ',50|[^0-9]', '')"), "small|large");
+    }
+}
+
+#[test]
+fn one_amount_with_a_unit_among_numbers_is_a_reject() {
+    for odd in ["€20", "20 boxes"] {
+        let rows = format!("id,a\nx,100\ny,{odd}\nz,3\n");
+        fails(
+            1,
+            run(&rows, "", "g:sort-by=\"a\"", "<X>{id}</X>"),
+            &format!("p.csv:3:2: error[source]: a is \"{odd}\""),
+        );
+    }
+}
+
+#[test]
+fn names_and_codes_are_ordered_as_text_and_a_declared_text_always_is() {
+    assert_eq!(sorted("id\nZeta\n7 Up\nAcme\n3M\nBeta\n", "", "id"), "3M|7 Up|Acme|Beta|Zeta");
+    assert_eq!(sorted("id\nB-9\nB-10\n9a\n10b\n", "", "id"), "10b|9a|B-10|B-9");
+    assert_eq!(sorted("id\n10\nn/a\n9\n", "", "id"), "9|10|n/a");
+    assert_eq!(sorted("id\n9\n10\n", "id: text", "id"), "10|9");
+}
+
+#[test]
+fn a_stand_in_that_fills_most_of_a_column_does_not_hide_its_type() {
+    let rows = format!("id;a\n{}jan;15.01.2027\ndec;31.12.2026\n", "x;open\n".repeat(150));
+    assert_eq!(values(&rows, "", "g:if=\"a != 'open'\"", "<X>{a > '2027-01-01'}</X>"), "true|false");
+}
+
+#[test]
+fn a_typed_column_is_equal_and_grouped_by_value() {
+    let rows = "id;rate;other\na;7;7,00\nb;7,0;7\nc;19;7\n";
+    assert_eq!(
+        values(rows, "rate: decimal", "", "<X>{rate = other} {rate = '7.00'}</X>"),
+        "true true|true true|false false"
+    );
+    assert_eq!(values("a,b\n007,7\n", "", "g:sort-by=\"a\"", "<X>{a = b} {a = '7'}</X>"), "false false");
+    for columns in ["rate: decimal", ""] {
+        assert_eq!(values(rows, columns, "g:group-by=\"rate\"", "<A>{rate}</A><X>{count($p)}</X>"), "7|2|19|1");
+    }
+    let counts = "<X>{string-join(for $r in distinct-values($p/rate) return count($p[rate = $r]), ' ')}</X>";
+    assert_eq!(values(rows, "rate: decimal", "g:group-by=\"1\"", counts), "2 1");
+}
+
+const TRIPS: &str = r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:element name="R"><xs:complexType>
+<xs:sequence><xs:element name="T" maxOccurs="unbounded"><xs:complexType><xs:sequence>
+<xs:element name="Net" type="xs:decimal"/><xs:element name="Code" type="xs:string"/><xs:element name="At" type="xs:dateTime"/>
+</xs:sequence><xs:attribute name="paid" type="xs:decimal"/><xs:attribute name="open" type="xs:boolean"/>
+</xs:complexType></xs:element></xs:sequence></xs:complexType></xs:element></xs:schema>"#;
+
+#[test]
+fn rules_compare_by_the_types_of_the_xsd() {
+    let work = Work::new();
+    let xml = r#"<R><T paid="5.00" open="1"><Net>5.0</Net><Code>007</Code><At>2027-03-02T02:00:00+01:00</At></T></R>"#;
+    let rules = r#"record: /R/T
+rules:
+  - {id: numbers, assert: "Net = @paid"}
+  - {id: booleans, assert: "@open = 'true'"}
+  - {id: equals, field: Net, equals: "@paid"}
+  - {id: typed-equals, field: Net, type: decimal, equals: "@paid"}
+  - {id: instant, field: At, equals: "'2027-03-02T01:00:00Z'"}
+  - {id: code, assert: "Code = '7'"}
+  - {id: places, assert: "Net = format-number(Net, '0.00')"}
+"#;
+    work.write("s.xsd", TRIPS).write("a.xml", xml).write("rules.yaml", rules);
+    let failed = |xsd: &str| {
+        let mut rules =
+            work.run(&format!("check a.xml --rules rules.yaml --format json {xsd}")).exits(1).findings(&["rule"]);
+        rules.sort();
+        rules
+    };
+    assert_eq!(failed("--xsd s.xsd"), ["code", "places"]);
+    assert_eq!(failed(""), ["booleans", "code", "equals", "numbers", "places"]);
+}
+
+#[test]
+fn totals_and_searches_over_many_records_go_by_instants() {
+    let times = (0..60).map(|minute| {
+        format!("<T><At>2027-03-02T01:{minute:02}:00Z</At><Ref>2027-03-02T02:{minute:02}:00+01:00</Ref></T>")
+    });
+    let [first, last] = ["2027-03-02T08:59:59.250+08:00", "2027-03-01T23:30:00-05:00"];
+    let ends = [last, first].map(|at| format!("<T><At>{at}</At><Ref>{at}</Ref></T>"));
+    let work = Work::new();
+    work.write("a.xml", format!("<R from='{first}' to='{last}'>{}</R>", times.chain(ends).collect::<String>()));
+    let rules = [
+        r#"{context: /R, assert: "string(min(T/At)) = @from and string(max(T/At)) = @to"}"#,
+        r#"{assert: "Ref = /R/T/At"}"#,
+        r#"{assert: "let $ref := Ref return count(/R/T[At = $ref]) = 1"}"#,
+    ];
+    for rule in rules {
+        work.write("rules.yaml", format!("record: /R/T\nrules: [{rule}]"));
+        assert_eq!(
+            work.run("check a.xml --rules rules.yaml --format json").exits(0).counts(),
+            [[62, 62, 0, 0]],
+            "{rule}"
+        );
+    }
+}
