@@ -3,7 +3,7 @@
 mod ordering;
 mod unions;
 
-use crate::work::{Run, Work, unindented};
+use crate::work::{Run, Work, project, unindented};
 
 const XSD: &str = r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:element name="R"><xs:complexType>
 <xs:sequence><xs:element name="T" minOccurs="0" maxOccurs="unbounded"><xs:complexType><xs:sequence>
@@ -132,4 +132,19 @@ fn a_cell_that_fails_two_keys_is_one_finding() {
     let (_, work) = run("d\n31.12.2026\n32.12.2026\n", "", "g:group-by=\"d\" g:sort-by=\"d\"", "<D>{d}</D>");
     let messages = work.run("run flow.yaml --format json").exits(1).findings(&["message"]);
     assert_eq!(messages.len(), 1, "{messages:?}");
+}
+
+#[test]
+fn the_ubl_sample_rounds_a_credit_to_the_opposite_of_its_invoice() {
+    let work = Work::new();
+    for folder in ["samples/ubl-invoice", "schemas/ubl-invoice", "rules"] {
+        work.copy(&project(folder), folder);
+    }
+    let lines = "invoice,item,quantity,unit,price,vat_percent\n2026-0101,Repair,1.25,HUR,69.196,25\n\
+                 2026-0102,Repair,-1.25,HUR,69.196,25\n2026-0103,Tape,1,H87,1,25\n2026-0104,Tape,1,H87,1,25\n";
+    work.write("samples/ubl-invoice/lines.csv", lines).run("run samples/ubl-invoice/flow.yaml").exits(0);
+    for (invoice, payable) in [("2026-0101", "108.13"), ("2026-0102", "-108.13")] {
+        let xml = work.read(&format!("samples/ubl-invoice/out/{invoice}.xml"));
+        assert!(xml.contains(&format!(">{payable}</cbc:PayableAmount>")), "{xml}");
+    }
 }

@@ -138,7 +138,7 @@ impl Typed<'_> {
 }
 
 impl Mixed<'_> {
-    /// Gives the spellings that its cells have, and the values in XML's spelling, unless the cells themselves can serve.
+    /// Gives the spellings of its cells, and the values in XML's spelling, unless the cells themselves can serve.
     fn settle(&self, table: &Table) -> Result<(Vec<Spelling>, Option<Made>), Error> {
         let (column, undeclared) = (self.column, SpellingSettings::default());
         let settings = self.declaration.map_or(&undeclared, |declaration| &declaration.spelling);

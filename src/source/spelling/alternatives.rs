@@ -1,8 +1,8 @@
 //! Settles a column whose cells can be of several types, or lists of values.
 //!
-//! Each type has one spelling for the whole column, as a plain type has. A cell that is of none of them stays as it came,
-//! since a union may take words. One that is a number or a date in another spelling is a misfit: as it came, the XSD
-//! could take it for a different value.
+//! Each type has one spelling for the whole column, as a plain type has. A cell that is of none of them stays as it
+//! came, since a union may take words. One that is a number or a date in another spelling is a misfit: as it came, the
+//! XSD could take it for a different value.
 
 use super::number::is_number;
 use super::{ColumnType, Misfit, Spelling, SpellingSettings, trimmed};

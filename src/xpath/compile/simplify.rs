@@ -66,7 +66,7 @@ fn join_descents(steps: &mut Vec<Expr>) {
     });
 }
 
-/// Refuses a literal mode that does not exist. In the form with a mode, a literal `()` stands for an argument's default.
+/// Refuses a literal mode that does not exist. In the form with a mode, a literal `()` stands for a default.
 /// An argument that turns out empty at run time is an error, so that a blank cell never picks how to round.
 fn prepare_rounding(arguments: &mut Vec<Expr>) -> Result<(), SyntaxError> {
     let is_omitted = |argument: &Expr| matches!(argument.op, Op::Sequence) && argument.operands.is_empty();

@@ -6,10 +6,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Codes and short names of currencies that stand before or after an amount, in lower case.
-const CURRENCIES: &str = "aed ars aud bgn brl cad chf clp cny cop czk dkk egp eur gbp hkd huf idr ils inr isk jpy krw \
-    mxn myr ngn nok nzd php pln rmb ron rsd rub sar sek sgd thb try twd uah usd vnd zar \
-    fr sfr kr rs rp rm zł kč ft lei euro euros";
+/// Codes and short names of currencies, in lower case. Codes that are also common words, such as `ALL` and `TOP`, are
+/// left out.
+const CURRENCIES: &str = "aed afn ang aoa ars aud awg azn bbd bdt bgn bhd bif bmd bnd brl bsd btn bwp byn bzd cad \
+    cdf chf clp cny cop crc cve czk djf dkk dop dzd egp ern etb eur fjd gbp ghs gmd gnf gtq gyd hkd hnl htg huf idr \
+    ils inr iqd irr isk jmd jod jpy kes kgs khr kmf krw kwd kyd kzt lak lbp lkr lrd lsl lyd mdl mga mkd mmk mnt mru \
+    mur mvr mwk mxn myr mzn nad ngn nio nok npr nzd omr pab pgk php pkr pln pyg qar rmb ron rsd rub rwf sar sbd scr \
+    sdg sek sgd srd syp szl thb tjs tmt tnd try ttd twd tzs uah ugx usd uyu uzs ves vnd vuv wst xaf xcd xof xpf yer \
+    zar zmw fr sfr kr rs rp rm zł kč ft lei euro euros";
 
 /// In lower case. Those of one letter count only after a space, since `12g` is also a house number.
 const UNITS: &str = "mg g kg t lb lbs oz mm cm dm m km in ft yd mi m2 m3 ml cl dl l hl gal ms s sec min h hr hrs \
@@ -50,9 +54,19 @@ pub(super) fn likelihood(text: &str) -> Option<Likelihood> {
         let is_amount = !rest.starts_with('0') && !rest.contains('-') && is_listed(CURRENCIES, letters);
         return is_amount.then_some(Likelihood::Certain);
     }
-    if !AMOUNT.is_match(text) {
-        return NEAR_MOMENT.is_match(text).then_some(Likelihood::Possible);
-    }
+    // An amount may have a remark after it, as in `10 kg (gross)`.
+    let starts_with_amount = || {
+        let mut starts = text.match_indices(' ').take(2).map(|(end, _)| &text[..end]);
+        starts.any(|start| {
+            start.contains(|character: char| character.is_alphabetic() || is_symbol(character))
+                && likelihood_of_amount(start) == Some(Likelihood::Certain)
+        })
+    };
+    likelihood_of_amount(text)
+        .or_else(|| (NEAR_MOMENT.is_match(text) || starts_with_amount()).then_some(Likelihood::Possible))
+}
+
+fn likelihood_of_amount(text: &str) -> Option<Likelihood> {
     let parts = AMOUNT.captures(text)?;
     let part = |name| parts.name(name).map_or("", |found| found.as_str());
     let (before, digits, after) = (part("before"), part("digits"), part("after"));
@@ -61,7 +75,7 @@ pub(super) fn likelihood(text: &str) -> Option<Likelihood> {
         return Some(Likelihood::Certain);
     }
     // Codes and telephone numbers have leading zeros, and amounts do not.
-    if digits.len() > 1 && digits.starts_with('0') && !has_marks {
+    if digits.len() > 1 && digits.starts_with('0') && !has_marks && !is_listed(UNITS, after) {
         return None;
     }
     match (before, after) {
@@ -119,6 +133,7 @@ mod tests {
         all_read_as(
             Reading::NearValue(Certain),
             "€5|€ 9,50|9,50\u{A0}€|$1,200.50|-$5|$-5|($5.00)|US$ 5|R$5|£.50|¥1000|₹1,23,456|5%|12.5 %|-3°C|500円|\
+             KES 900|1000 XOF|010 kg|\
              EUR 5|EUR5|EUR -5|5 EUR|5EUR|1200 EUR|CHF 1'234.50|Fr. 5.-|kr 99|12 zł|5 kg|5kg|1500 kg|5 KG|0.5l|700 g|\
              10 m²|90 km/h|5 €/h|500MB|12,50|1,234.50|1 234|(5)|5-|−5|<5|03/04/2026|12/31/2026 10:00",
         );
@@ -128,7 +143,7 @@ mod tests {
     fn a_number_beside_an_unknown_word_may_be_one() {
         all_read_as(
             Reading::NearValue(Possible),
-            "7 Up|3M|500g|1234 KG|5 boxes|12 Stück|8 fl oz|1st|XOF 12.50|3/4/26|37:30",
+            "7 Up|3M|500g|1234 KG|5 boxes|12 Stück|8 fl oz|1st|TOP 12.50|$1.2M USD|10 kg (gross)|3/4/26|37:30",
         );
     }
 

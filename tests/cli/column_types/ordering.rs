@@ -107,7 +107,7 @@ fn a_typed_column_is_equal_and_grouped_by_value() {
     assert_eq!(values(rows, "rate: decimal", "g:group-by=\"1\"", counts), "2 1");
 }
 
-const TRIPS: &str = r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:element name="R"><xs:complexType>
+const TYPED: &str = r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:element name="R"><xs:complexType>
 <xs:sequence><xs:element name="T" maxOccurs="unbounded"><xs:complexType><xs:sequence>
 <xs:element name="Net" type="xs:decimal"/><xs:element name="Code" type="xs:string"/><xs:element name="At" type="xs:dateTime"/>
 </xs:sequence><xs:attribute name="paid" type="xs:decimal"/><xs:attribute name="open" type="xs:boolean"/>
@@ -127,7 +127,7 @@ rules:
   - {id: code, assert: "Code = '7'"}
   - {id: places, assert: "Net = format-number(Net, '0.00')"}
 "#;
-    work.write("s.xsd", TRIPS).write("a.xml", xml).write("rules.yaml", rules);
+    work.write("s.xsd", TYPED).write("a.xml", xml).write("rules.yaml", rules);
     let failed = |xsd: &str| {
         let mut rules =
             work.run(&format!("check a.xml --rules rules.yaml --format json {xsd}")).exits(1).findings(&["rule"]);
