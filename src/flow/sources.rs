@@ -218,9 +218,10 @@ fn column(name: &Located<String>, spec: &ShortOr<ColumnType, ColumnSpec>) -> Res
             (spec.kind, spelling, spec.value.clone())
         }
     };
+    let is_kind_implied = kind.is_none();
     let kind = kind.or_else(|| implied_type(&spelling));
     Spelling::declared(kind.unwrap_or_default(), &spelling).map_err(|bad| format!("column {}: {bad}", name.value))?;
-    Ok(ColumnSettings { name: name.clone(), kind, spelling, value })
+    Ok(ColumnSettings { name: name.clone(), kind, is_kind_implied, spelling, value })
 }
 
 /// `decimal: ","` alone says that a column holds numbers, and `format` that it holds dates or times.

@@ -55,6 +55,8 @@ pub(crate) struct JoinSettings {
 pub(crate) struct ColumnSettings {
     pub name: Located<String>,
     pub kind: Option<ColumnType>,
+    /// The flow gives no `type`, so any type comes from `decimal`, `thousands` or `format`.
+    pub is_kind_implied: bool,
     pub spelling: SpellingSettings,
     /// The expression of a computed column.
     pub value: Option<Located<String>>,

@@ -5,7 +5,7 @@ use std::path::Path;
 use hashbrown::HashMap;
 
 use super::made::make_column;
-use super::types::Asked;
+use super::types::{Asked, Basis};
 use super::{ColumnSettings, Made, SourceSettings, Sources};
 use crate::error::{Error, Mistake};
 use crate::record::{SourceId, is_blank};
@@ -19,6 +19,8 @@ struct Typed<'a> {
     column: u16,
     kind: ColumnType,
     declaration: Option<&'a ColumnSettings>,
+    /// Its type holds in every use.
+    is_declared: bool,
     /// Nothing later would notice a cell that does not fit its type.
     must_fit: bool,
 }
@@ -48,8 +50,8 @@ pub(super) fn settle(
             let demand = asked.of((source, column));
             sources.list[source.index()].meet(column, &demand)?;
             let declaration = declared.get(&column).copied();
-            if !demand.alternatives.kinds.is_empty() && declaration.is_none_or(|declaration| declaration.kind.is_none())
-            {
+            let is_declared = sources[source].columns[usize::from(column)].basis == Basis::Declared;
+            if !demand.alternatives.kinds.is_empty() && !is_declared {
                 mixed.push(Mixed { source, column, alternatives: demand.alternatives.clone(), declaration });
             }
             let (kind, must_fit) = match sources[source].columns[usize::from(column)].kind {
@@ -59,7 +61,7 @@ pub(super) fn settle(
                     (kind, kind.is_number() && has_no_order_for_text(&sources[source].table, column, demand.order))
                 }
             };
-            all.push(Typed { source, column, kind, declaration, must_fit });
+            all.push(Typed { source, column, kind, declaration, is_declared, must_fit });
         }
     }
     let sources_read = all.iter().map(|typed| typed.source).chain(mixed.iter().map(|mixed| mixed.source));
@@ -68,7 +70,7 @@ pub(super) fn settle(
     for (typed, settled) in all.iter().zip(settled) {
         let (spelling, made) = settled?;
         if let Some(made) = made {
-            sources.install(typed.source, typed.column, made, typed.is_declared());
+            sources.install(typed.source, typed.column, made, typed.is_declared);
         }
         note_spelling(sources, typed.source, typed.column, spelling);
     }
@@ -117,16 +119,12 @@ fn declarations<'a>(
 }
 
 impl Typed<'_> {
-    fn is_declared(&self) -> bool {
-        self.declaration.is_some_and(|declaration| declaration.kind.is_some())
-    }
-
     /// Also gives the values in XML's spelling, unless the cells themselves can serve.
     fn settle(&self, table: &Table) -> Result<(Spelling, Option<Made>), Error> {
         let (column, undeclared) = (self.column, SpellingSettings::default());
         let settings = self.declaration.map_or(&undeclared, |declaration| &declaration.spelling);
         let spelling = Spelling::settle(table, column, self.kind, settings)?;
-        let made = (self.is_declared() || self.must_fit || !spelling.is_plain()).then(|| {
+        let made = (self.is_declared || self.must_fit || !spelling.is_plain()).then(|| {
             make_column(table.len(), |row, text| match table.complaint(row, column) {
                 Some(complaint) => Err(complaint),
                 None if is_blank(table.cell(row, column)) => Ok(()),

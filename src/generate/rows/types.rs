@@ -73,7 +73,11 @@ impl Asked {
             for column in &settings.columns {
                 let index =
                     if column.value.is_some() { computed.next() } else { source.table.column(&column.name.value)? };
-                types.extend(index.zip(column.kind).map(|(index, kind)| ((id, index), (kind, Basis::Declared))));
+                let Some((index, kind)) = index.zip(column.kind) else { continue };
+                // Under a union or a list, `thousands` says how numbers are spelled, not that each cell is one.
+                let has_alternatives = !self.of((id, index)).alternatives.kinds.is_empty();
+                let is_open = column.is_kind_implied && column.value.is_none() && has_alternatives;
+                types.insert((id, index), (kind, if is_open { Basis::Inferred } else { Basis::Declared }));
             }
         }
         // A computed column is text for ordering if it is made by `string()`, or is a copy of a column of text.

@@ -1,13 +1,11 @@
 //! Holds a template against the XSD before the first row, and learns from the XSD what to do with blanks and which
 //! columns are numbers, dates or booleans.
 
-use super::{Blank, Content, ElementId, Piece, Template, Text};
+use super::{Blank, ElementId, Piece, Template};
 use crate::error::Error;
-use crate::generate::rows::demand_of;
 use crate::record::{Name, XSI_NAMESPACE};
-use crate::source::ColumnType;
 use crate::wording::suggestion;
-use crate::xsd::{Child, Declaration, ValueKind};
+use crate::xsd::{Child, Declaration};
 
 pub(in crate::generate) fn conform<'x>(
     template: &mut Template<'x>,
@@ -25,9 +23,6 @@ pub(in crate::generate) fn conform<'x>(
         let may_exist = |step: ElementId| template[step].repeat.is_none() || template[step].key.is_some();
         if !appends || !template.lineage(id).all(may_exist) {
             ensure_complete(template, id, declaration)?;
-        }
-        if let [Content::Text(text)] = &mut template.elements[id as usize].content[..] {
-            suggest_type(text, declaration.value_kind());
         }
     }
     declare_nil(template);
@@ -55,7 +50,6 @@ fn attributes(template: &mut Template<'_>, id: ElementId, declaration: Declarati
         let name = attribute.name;
         if let Some(declared) = declaration.attribute(name) {
             attribute.is_required = declared.required;
-            suggest_type(&mut attribute.value, declared.kind);
         } else if name.namespace().as_str() != XSI_NAMESPACE && !declaration.attribute_wildcard_takes(name) {
             let advice = advice(name, declaration.attributes().map(|declared| declared.name).collect());
             return Err(template.mistake(id, format!("the XSD has no attribute {name} on {element}{advice}")));
@@ -133,19 +127,6 @@ fn advice(name: Name, allowed: Vec<Name>) -> String {
         Some(&twin) => format!(" with {}; it wants it in {}", described(name), described(twin)),
         None => suggestion(name.local().as_str(), "it allows", allowed.iter().map(|allowed| allowed.local().as_str())),
     }
-}
-
-fn suggest_type(text: &mut Text, kind: ValueKind) {
-    let kind = match kind {
-        ValueKind::Integer => ColumnType::Integer,
-        ValueKind::Decimal | ValueKind::Float => ColumnType::Decimal,
-        ValueKind::Boolean => ColumnType::Boolean,
-        ValueKind::Date => ColumnType::Date,
-        ValueKind::DateTime => ColumnType::DateTime,
-        ValueKind::Time => ColumnType::Time,
-        ValueKind::Text => ColumnType::Text,
-    };
-    text.place = demand_of(kind);
 }
 
 /// Declares `xsi` once, on the root, if a blank can be written as nil.

@@ -120,3 +120,19 @@ fn a_computed_type_picks_whether_a_cell_is_a_value_or_text() {
         fails(2, run(declared, "kind;a\ndecimal;1.500\n", "", "xsi:type='xs:{kind}'>{a}"), "which could be");
     }
 }
+
+#[test]
+fn a_setting_decides_the_spelling_and_only_a_type_forbids_words() {
+    let (declared, rows) = (union("xs:decimal xs:date Word"), cells("1.500|N/A"));
+    assert_eq!(written(run(&declared, &rows, "a: {thousands: '.'}", ">{a}")), "1500|N/A");
+    fails(1, run(&declared, &rows, "a: {type: decimal, thousands: '.'}", ">{a}"), "a is \"N/A\"");
+    let rows = cells("03/04/2026|N/A");
+    assert_eq!(written(run(&declared, &rows, "a: {format: '%m/%d/%Y'}", ">{a}")), "2026-03-04|N/A");
+    for (settings, cell, expected) in
+        [("thousands: '.'", "1.500 2.750", "1500 2750"), ("decimal: ',', thousands: ''", "1 234,5", "1 234.5")]
+    {
+        assert_eq!(written(run(&list("xs:decimal"), &cells(cell), &format!("a: {{{settings}}}"), ">{a}")), expected);
+    }
+    let (rows, element) = ("kind;a\nFirm;1.500\nPerson;1.500\n", "xsi:type='{kind}'><A>{a}</A>");
+    assert_eq!(written(run("type='Party'>", rows, "a: {thousands: '.'}", element)), "1500|1.500");
+}

@@ -104,3 +104,13 @@ fn a_repeated_header_is_passed_over_and_a_sheet_matches_in_any_unicode_form() {
     assert_eq!(run.json()["remarks"], serde_json::json!(["b.xlsx: passed over 2 repeated headers, from line 3 on"]));
     assert_eq!(records(&work), ["a L", "id M"]);
 }
+
+#[test]
+fn the_rows_that_are_skipped_as_hidden_are_among_the_skipped_rows() {
+    let work = work_on(filtered(), "{file: b.xlsx, hidden: skip}", "{id}");
+    work.run("run f.yaml --skipped skipped.csv").exits(0);
+    assert_eq!(
+        work.read("skipped.csv"),
+        "id,state,doc,_line,_reasons\nb,paid,<b,4,\"the row is hidden, and the source says hidden: skip\"\n"
+    );
+}
