@@ -11,22 +11,27 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.*;
 import java.net.*;
 import java.util.*;
-import javax.xml.parsers.SAXParserFactory;
+import javax.xml.parsers.*;
 import javax.xml.transform.*;
 import javax.xml.transform.sax.SAXSource;
 import javax.xml.transform.stream.StreamSource;
+import net.sf.saxon.Configuration;
 import net.sf.saxon.om.StructuredQName;
 import net.sf.saxon.s9api.*;
+import net.sf.saxon.trans.ConfigurationReader;
 import net.sf.saxon.trans.XPathException;
+import net.sf.saxon.tree.util.DocumentNumberAllocator;
 import net.sf.saxon.value.DateTimeValue;
-import org.xml.sax.InputSource;
-import org.xml.sax.XMLReader;
+import org.xml.sax.*;
+import org.xml.sax.helpers.*;
 
 @SuppressWarnings({"deprecation", "removal"})
 public class Driver implements ErrorListener {
     static final String FEATURE = "http://saxon.sf.net/feature/";
     static final String LOAD_DTD = "http://apache.org/xml/features/nonvalidating/load-external-dtd";
     static final String NO_NETWORK = "a stylesheet cannot use the network";
+    static final String NO_ENTITIES = "a stylesheet cannot use an external entity";
+    static final String NO_CONFIGURATION = "a stylesheet cannot configure Saxon";
 
     static class Sheet {
         XsltExecutable executable;
@@ -36,7 +41,7 @@ public class Driver implements ErrorListener {
 
     final DataInputStream in = new DataInputStream(new BufferedInputStream(System.in));
     final DataOutputStream out = new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));
-    final Processor processor = new Processor(false);
+    final Processor processor = new Processor(new GuardedConfiguration());
     final List<Sheet> sheets = new ArrayList<>();
     TransformerException firstError;
     boolean isTerminated;
@@ -46,7 +51,9 @@ public class Driver implements ErrorListener {
     public static void main(String[] arguments) throws Exception {
         System.setOut(System.err);
         forbidTheNetwork();
-        System.setProperty("javax.xml.parsers.SAXParserFactory", SAXParserFactory.newDefaultInstance().getClass().getName());
+        System.setProperty("javax.xml.parsers.SAXParserFactory", GuardedFactory.class.getName());
+        // Java looks the factory up with this loader, and only the driver's own knows it.
+        Thread.currentThread().setContextClassLoader(Driver.class.getClassLoader());
         System.setProperty("javax.xml.accessExternalDTD", "");
         new Driver().serve();
     }
@@ -64,10 +71,9 @@ public class Driver implements ErrorListener {
     }
 
     void serve() throws Exception {
+        processor.getUnderlyingConfiguration().setProcessor(processor);
         // This also turns off xsl:result-document and the reading of the environment.
         processor.getUnderlyingConfiguration().setConfigurationProperty(FEATURE + "allow-external-functions", false);
-        String parserFeature = FEATURE + "parserFeature?uri=" + URLEncoder.encode(LOAD_DTD, UTF_8);
-        processor.getUnderlyingConfiguration().setConfigurationProperty(parserFeature, false);
         send("ready");
         while (true) {
             out.flush();
@@ -133,16 +139,82 @@ public class Driver implements ErrorListener {
 
     // An input has passed xmlgate's own limits, which are higher than Java's.
     static XMLReader reader() throws Exception {
-        SAXParserFactory factory = SAXParserFactory.newDefaultInstance();
-        factory.setNamespaceAware(true);
-        XMLReader reader = factory.newSAXParser().getXMLReader();
-        reader.setFeature(LOAD_DTD, false);
-        reader.setFeature("http://xml.org/sax/features/external-general-entities", false);
-        reader.setFeature("http://xml.org/sax/features/external-parameter-entities", false);
+        XMLReader reader = new GuardedReader();
         for (String limit : List.of("entityExpansionLimit", "totalEntitySizeLimit", "maxGeneralEntitySizeLimit", "maxElementDepth")) {
             reader.setProperty("http://www.oracle.com/xml/jaxp/properties/" + limit, "0");
         }
         return reader;
+    }
+
+    // transform() can take a configuration, which may name a log file to write, or another parser. Saxon has no setting
+    // against that, but it asks the current configuration for this allocator before it applies anything of the new one.
+    static class GuardedConfiguration extends Configuration {
+        static final StackWalker STACK = StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
+
+        public DocumentNumberAllocator getDocumentNumberAllocator() {
+            if (STACK.getCallerClass() == ConfigurationReader.class) {
+                refusal = NO_CONFIGURATION;
+                throw new IllegalArgumentException(NO_CONFIGURATION);
+            }
+            return super.getDocumentNumberAllocator();
+        }
+    }
+
+    // Saxon 12 gives each parser a resolver of its own, which outranks Java's limits on external entities. This parser
+    // keeps the decision to itself.
+    static class GuardedReader extends XMLFilterImpl {
+        // parse-xml-fragment() passes its argument to the parser as an entity of this name.
+        static final String FRAGMENT = "http://www.saxonica.com/parse-xml-fragment/actual.xml";
+
+        GuardedReader() throws SAXException {
+            SAXParserFactory factory = SAXParserFactory.newDefaultInstance();
+            factory.setNamespaceAware(true);
+            try {
+                setParent(factory.newSAXParser().getXMLReader());
+            } catch (ParserConfigurationException failure) {
+                throw new SAXException(failure);
+            }
+            setFeature(LOAD_DTD, false);
+        }
+
+        // If it saw a resolver, parse-xml-fragment() would take an unguarded parser instead.
+        public EntityResolver getEntityResolver() {
+            return null;
+        }
+
+        public InputSource resolveEntity(String publicId, String systemId) throws SAXException, IOException {
+            InputSource fragment = FRAGMENT.equals(systemId) ? super.resolveEntity(publicId, systemId) : null;
+            if (fragment != null) return fragment;
+            refusal = NO_ENTITIES;
+            throw new SAXException(NO_ENTITIES);
+        }
+    }
+
+    // Saxon makes every parser through this factory, for whichever function or module wants it.
+    public static class GuardedFactory extends SAXParserFactory {
+        public SAXParser newSAXParser() throws SAXException {
+            XMLReader reader = new GuardedReader();
+            return new SAXParser() {
+                public XMLReader getXMLReader() { return reader; }
+                public org.xml.sax.Parser getParser() { return new XMLReaderAdapter(reader); }
+                public boolean isNamespaceAware() { return true; }
+                public boolean isValidating() { return false; }
+                public Object getProperty(String name) throws SAXNotRecognizedException, SAXNotSupportedException {
+                    return reader.getProperty(name);
+                }
+                public void setProperty(String name, Object value) throws SAXNotRecognizedException, SAXNotSupportedException {
+                    reader.setProperty(name, value);
+                }
+            };
+        }
+
+        public boolean getFeature(String name) throws SAXNotRecognizedException {
+            throw new SAXNotRecognizedException(name);
+        }
+
+        public void setFeature(String name, boolean value) throws SAXNotRecognizedException {
+            throw new SAXNotRecognizedException(name);
+        }
     }
 
     void fail(Throwable failure) throws IOException {
