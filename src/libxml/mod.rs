@@ -26,7 +26,7 @@ pub(crate) use parser::{Handler, StartTag, Stop, parse};
 pub(crate) use schema::{CompiledSchema, TypedValue};
 pub(crate) use signals::is_signal_ignored;
 pub(crate) use validator::{Complaint, Context};
-pub(crate) use xslt::{Attempt, CompiledSheet};
+pub(crate) use xslt::{Attempt, CompiledSheet, Helper, Helpers, Host, SheetElement};
 
 /// Prepares libxml2's globals, which is not safe to do from two threads at once.
 fn init() {

@@ -11,39 +11,43 @@ static HEADING: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(r"^(?:(?:compilation |runtime )?error)(?:: (?:file (\S+)(?: line (\d+))? ?)?(?:element \S+)?)?$").ok()
 });
 
+/// These are put around the content of each `xsl:message`, to tell it from errors. XML can hold neither.
+pub(super) const MESSAGE_START: &str = "\x02";
+pub(super) const MESSAGE_END: &str = "\x03";
+
 pub(super) struct Log {
     /// The first error. Those after it follow from it.
     pub trouble: Option<Trouble>,
-    /// What was printed before it.
     pub messages: Vec<String>,
 }
 
 impl Log {
-    pub(super) fn read(text: &str) -> Self {
-        let (mut messages, mut causes) = (Vec::<String>::new(), Vec::new());
-        let mut lines = text.lines().filter(|line| !line.trim().is_empty());
-        while let Some(line) = lines.next() {
-            if let Some(heading) = HEADING.as_ref().and_then(|heading| heading.captures(line)) {
-                let place = heading.get(1).zip(heading.get(2).and_then(|line| line.as_str().parse().ok()));
-                let message = explained(lines.next().unwrap_or_default(), &causes);
-                let place = place.map(|(url, line)| (url.as_str().to_owned(), line));
-                return Self { trouble: Some(Trouble { place, message }), messages };
-            }
-            if let Some(cause) =
-                ["XPath error : ", "xmlXPathCompOpEval: "].iter().find_map(|lead| line.strip_prefix(lead))
-            {
-                causes.push(cause);
-            } else if !causes.is_empty() {
-                // The expression again, with a mark under it.
-            } else if let Some(last) = messages.last_mut().filter(|_| line.starts_with([' ', '\t'])) {
-                last.extend([" ", &one_line(line)]);
-            } else {
-                messages.push(one_line(line));
-            }
+    pub(super) fn read(mut text: &str) -> Self {
+        let (mut messages, mut errors) = (Vec::new(), String::new());
+        while let Some((before, rest)) = text.split_once(MESSAGE_START) {
+            let (message, after) = rest.split_once(MESSAGE_END).unwrap_or((rest, ""));
+            errors.push_str(before);
+            messages.push(one_line(message));
+            text = after;
         }
-        // An error in a test, a pattern or a sort key gets no heading.
-        Self { trouble: causes.first().map(|cause| Trouble { place: None, message: one_line(cause) }), messages }
+        errors.push_str(text);
+        Self { trouble: first_error(&errors), messages }
     }
+}
+
+fn first_error(errors: &str) -> Option<Trouble> {
+    let mut lines = errors.lines().filter(|line| !line.trim().is_empty());
+    let (first, mut causes) = (lines.clone().next()?, Vec::new());
+    while let Some(line) = lines.next() {
+        if let Some(heading) = HEADING.as_ref().and_then(|heading| heading.captures(line)) {
+            let place = heading.get(1).zip(heading.get(2).and_then(|line| line.as_str().parse().ok()));
+            let message = explained(lines.next().unwrap_or_default(), &causes);
+            return Some(Trouble { place: place.map(|(url, line)| (url.as_str().to_owned(), line)), message });
+        }
+        causes.extend(["XPath error : ", "xmlXPathCompOpEval: "].iter().find_map(|lead| line.strip_prefix(lead)));
+    }
+    // An error in a test, a pattern or a sort key gets no heading.
+    Some(Trouble { place: None, message: one_line(causes.first().unwrap_or(&first)) })
 }
 
 /// The error in words for a user, with what XPath said before it.

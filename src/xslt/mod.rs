@@ -2,8 +2,12 @@
 //!
 //! A sheet reads local files and nothing else, and writes none. What it makes is not judged here.
 
+mod expression;
+mod grammar;
 mod log;
 mod modules;
+mod numbers;
+mod rewrite;
 mod saxon;
 mod version_1;
 

@@ -8,15 +8,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use roxmltree::Node;
 use typed_arena::Arena;
 
+use super::grammar::{self, NAMESPACE, Names};
 use crate::error::{Error, Mistake};
 use crate::record::XML_NAMESPACE;
 use crate::xsd::{Files, local_path};
 
-const NAMESPACE: &str = "http://www.w3.org/1999/XSL/Transform";
-const ELEMENTS_OF_VERSION_1: &str = "apply-imports apply-templates attribute attribute-set call-template choose comment \
-    copy copy-of decimal-format element fallback for-each if import include key message namespace-alias number \
-    otherwise output param preserve-space processing-instruction sort strip-space stylesheet template text transform \
-    value-of variable when with-param";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 pub(super) struct Modules {
@@ -24,7 +20,7 @@ pub(super) struct Modules {
     pub files: Vec<PathBuf>,
     /// The first place that asks for more than XSLT 1.0, with words that say so.
     pub later_version: Option<Mistake>,
-    /// The first instruction that XSLT 1.0 lacks. libxslt would pass over it without a word.
+    /// The first thing that XSLT 1.0 lacks. libxslt would pass over it without a word.
     unknown: Option<Mistake>,
 }
 
@@ -33,7 +29,7 @@ impl Modules {
         let (texts, parsed) = (Arena::new(), Arena::new());
         let (mut files, mut seen) = (Files::new(&texts, &parsed), hashbrown::HashSet::new());
         let mut modules = Self { files: vec![sheet.to_owned()], later_version: None, unknown: None };
-        let mut next = 0;
+        let (mut next, mut names) = (0, Names::default());
         while let Some(path) = modules.files.get(next).cloned() {
             next += 1;
             let file = files.read(&path).map_err(|error| match error {
@@ -43,18 +39,17 @@ impl Modules {
             // A module that includes itself is the engine's to report.
             if seen.insert(std::ptr::from_ref(file)) {
                 modules.read(&path, file.xml.root_element())?;
+                names.add(&path, file.xml.root_element());
             }
         }
-        match modules.unknown.take().filter(|_| modules.later_version.is_none()) {
+        match modules.unknown.take().or_else(|| names.undeclared()).filter(|_| modules.later_version.is_none()) {
             Some(mistake) => Err(Error::Stylesheet(mistake)),
             None => Ok(modules),
         }
     }
 
     fn read(&mut self, path: &Path, root: Node<'_, '_>) -> Result<(), Error> {
-        let at = |node: Node<'_, '_>, message: String| {
-            Mistake::at(path, root.document().text_pos_at(node.range().start).row.into(), message)
-        };
+        let at = |node, message| grammar::mistake_at(path, node, message);
         let refuse = |node, message| Err(Error::Stylesheet(at(node, message)));
         if version(root).is_none() {
             let name = root.tag_name().name();
@@ -65,8 +60,7 @@ impl Modules {
         if let Some((node, version)) = versions.find(|(_, text)| text.parse().is_ok_and(|number: f64| number >= 2.0)) {
             self.later_version.get_or_insert(at(node, format!("this stylesheet is XSLT {version}")));
         }
-        if let Some(node) = root.descendants().find(|&node| is_beyond_version_1(node)) {
-            let problem = format!("XSLT 1.0 has no xsl:{}", node.tag_name().name());
+        if let Some((node, problem)) = root.descendants().find_map(|node| Some((node, grammar::problem(node)?))) {
             self.unknown.get_or_insert(at(node, format!("{problem}; if this is XSLT 2.0 or 3.0, say so with version")));
         }
         let is_link =
@@ -92,14 +86,6 @@ impl Modules {
         let identity = path.canonicalize().ok();
         self.files.iter().find(|file| file.canonicalize().ok() == identity).cloned().unwrap_or(path)
     }
-}
-
-/// Unless it, or an instruction around it, says what to do in its place.
-fn is_beyond_version_1(node: Node<'_, '_>) -> bool {
-    let has_fallback = |above: Node<'_, '_>| above.children().any(|child| child.has_tag_name((NAMESPACE, "fallback")));
-    node.tag_name().namespace() == Some(NAMESPACE)
-        && !ELEMENTS_OF_VERSION_1.split(' ').any(|name| name == node.tag_name().name())
-        && !node.ancestors().any(has_fallback)
 }
 
 /// The version of XSLT that an element asks for. That of `xsl:output` is one of XML or HTML.

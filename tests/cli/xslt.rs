@@ -1,5 +1,8 @@
 //! `--xslt`. What both engines must do is written once, and runs as XSLT 1.0 and, with `make saxon-test`, as 2.0.
 
+mod guards;
+mod version_1;
+
 use std::net::TcpListener;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -2,6 +2,10 @@
 //!
 //! libxslt gets each document as text from the caller, and may write nothing, so it opens no file and no connection.
 
+mod document;
+mod functions;
+mod stream;
+
 use std::cell::RefCell;
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::ptr::{self, NonNull};
@@ -9,11 +13,17 @@ use std::sync::{Once, PoisonError, RwLock};
 
 use super::loader::serving;
 use super::{ffi, init, owned_text};
+use document::Document;
+pub(crate) use document::SheetElement;
+pub(crate) use functions::{Helper, Helpers};
+use stream::Stream;
 
 /// libxslt stops at 3000 nested templates, which take more stack than a thread has.
 const STACK_BYTES: usize = 256 << 20;
 /// Of `xsltSecurityOption`: to write a file, to make a folder, and to write to the network.
 const WRITING: [c_int; 3] = [2, 3, 5];
+/// Of `xsltLoadType`: a module that is included or imported.
+const LOAD_MODULE: c_int = 1;
 
 type Opaque = *mut c_void;
 type Printer = unsafe extern "C" fn(Opaque, *const c_char, ...);
@@ -48,24 +58,45 @@ unsafe extern "C" {
     fn xsltSaveResultToFile(stream: *mut libc::FILE, result: ffi::xmlDocPtr, sheet: Opaque) -> c_int;
 }
 
-/// libxslt has one printer of compile errors for the whole process, so a compilation runs alone.
-static COMPILING: RwLock<()> = RwLock::new(());
+/// libxslt has one printer for the whole process, for compile errors and some of EXSLT's. Who reads it runs alone.
+static SHARED_PRINTER: RwLock<()> = RwLock::new(());
 
 /// Gives the text at a URL, or says why not. The text is well-formed, and within the limits of [`super::parse`].
 pub(crate) type Fetch = fn(&str) -> Result<String, String>;
 
+/// What libxslt calls back.
+#[derive(Clone, Copy)]
+pub(crate) struct Host {
+    pub fetch: Fetch,
+    /// Gets each element of each module before it is compiled.
+    pub prepare: fn(&mut SheetElement<'_>),
+    pub helpers: Helpers,
+}
+
+/// The work that runs on a thread.
+struct Work {
+    host: Host,
+    refusal: Option<String>,
+    is_log_incomplete: bool,
+}
+
 thread_local! {
-    /// The work that runs on this thread: how it fetches, and the first reason why it could not.
-    static FETCHING: RefCell<Option<(Fetch, Option<String>)>> = const { RefCell::new(None) };
+    static WORK: RefCell<Option<Work>> = const { RefCell::new(None) };
+}
+
+fn host() -> Option<Host> {
+    WORK.with_borrow(|work| work.as_ref().map(|work| work.host))
 }
 
 /// What came of some work of libxslt.
 pub(crate) struct Attempt<T> {
     pub result: Option<T>,
-    /// Its errors and the sheet's messages, as it prints them.
+    /// Its errors and the sheet's messages, as it prints them. After some errors there is a result all the same.
     pub log: String,
     /// Why a document could not be fetched. libxslt goes on without it, so there may be a result all the same.
     pub refusal: Option<String>,
+    /// An error went to the printer that all threads share, so the log lacks it.
+    is_log_incomplete: bool,
 }
 
 /// A compiled stylesheet, which all workers share.
@@ -77,26 +108,19 @@ unsafe impl Send for CompiledSheet {}
 unsafe impl Sync for CompiledSheet {}
 
 impl CompiledSheet {
-    pub(crate) fn compile(url: &str, fetch: Fetch) -> Attempt<Self> {
-        let _alone = COMPILING.write().unwrap_or_else(PoisonError::into_inner);
-        attempt(fetch, |log| {
-            let document = fetched(url)?;
-            // SAFETY: the printer is reset before `log` is closed. A sheet owns its document; without one, it is ours.
-            let sheet = unsafe {
-                xsltSetGenericErrorFunc(log, printer());
-                let sheet = xsltParseStylesheetDoc(document.0.as_ptr());
-                xsltSetGenericErrorFunc(ptr::null_mut(), silence());
-                Self(NonNull::new(sheet)?)
-            };
+    pub(crate) fn compile(url: &str, host: Host) -> Attempt<Self> {
+        attempt_alone(host, |_| {
+            let document = fetched_module(url)?;
+            // SAFETY: the document is alive. A sheet owns its document; without one, it is ours.
+            let sheet = Self(NonNull::new(unsafe { xsltParseStylesheetDoc(document.0.as_ptr()) })?);
             std::mem::forget(document);
             Some(sheet)
         })
     }
 
     /// The result as `xsl:output` spells it. `xml` is as [`Fetch`] gives it; parameters are strings.
-    pub(crate) fn apply(&self, xml: &str, url: &str, params: &[(String, String)], fetch: Fetch) -> Attempt<Vec<u8>> {
-        let _beside_others = COMPILING.read().unwrap_or_else(PoisonError::into_inner);
-        attempt(fetch, |log| {
+    pub(crate) fn apply(&self, xml: &str, url: &str, params: &[(String, String)], host: Host) -> Attempt<Vec<u8>> {
+        let transform = |log| {
             let (source, output) = (Document::parse(xml, url)?, Stream::open()?);
             let context = Context::new(self, &source, log)?;
             params.iter().try_for_each(|(name, value)| context.set(name, value))?;
@@ -108,7 +132,12 @@ impl CompiledSheet {
             // SAFETY: the stream is open, and the result and the sheet are alive.
             let written = unsafe { xsltSaveResultToFile(output.file, result.0.as_ptr(), sheet) };
             (written >= 0).then(|| output.bytes())
-        })
+        };
+        let beside_others = SHARED_PRINTER.read().unwrap_or_else(PoisonError::into_inner);
+        let first = attempt(host, transform);
+        drop(beside_others);
+        // Only a run that has the shared printer to itself can learn the words of such an error.
+        if first.is_log_incomplete { attempt_alone(host, transform) } else { first }
     }
 }
 
@@ -119,28 +148,42 @@ impl Drop for CompiledSheet {
     }
 }
 
-/// Does `work` with a stream for errors, and with documents coming from `fetch` alone.
-fn attempt<T>(fetch: Fetch, work: impl FnOnce(Opaque) -> Option<T>) -> Attempt<T> {
+/// Does `work` with a stream for errors, and with documents coming from `host` alone.
+fn attempt<T>(host: Host, work: impl FnOnce(Opaque) -> Option<T>) -> Attempt<T> {
     static INSTALL: Once = Once::new();
     init();
-    // SAFETY: both functions have the signatures that libxslt asks for, and `Once` keeps other threads out.
+    // SAFETY: the callbacks have the signatures that libxslt asks for, and `Once` keeps other threads out.
     INSTALL.call_once(|| unsafe {
         xsltInit();
         exsltRegisterAll();
         xsltSetLoaderFunc(load);
-        xsltSetGenericErrorFunc(ptr::null_mut(), silence());
+        xsltSetGenericErrorFunc(ptr::null_mut(), recorder());
+        functions::register();
     });
     let Some(log) = Stream::open() else {
-        return Attempt { result: None, log: "out of memory".to_owned(), refusal: None };
+        return Attempt { result: None, log: "out of memory".to_owned(), refusal: None, is_log_incomplete: false };
     };
-    FETCHING.set(Some((fetch, None)));
+    WORK.set(Some(Work { host, refusal: None, is_log_incomplete: false }));
     // SAFETY: this thread's printer is reset below, before `log` is closed.
     unsafe { xmlSetGenericErrorFunc(log.file.cast(), Some(printer())) };
     let result = stacker::grow(STACK_BYTES, || serving(Vec::new(), || work(log.file.cast())));
     // SAFETY: no printer stands for libxml2's own.
     unsafe { xmlSetGenericErrorFunc(ptr::null_mut(), None) };
-    let refusal = FETCHING.take().and_then(|(_, refusal)| refusal);
-    Attempt { result, log: String::from_utf8_lossy(&log.bytes()).into_owned(), refusal }
+    let (refusal, is_log_incomplete) = WORK.take().map_or((None, false), |work| (work.refusal, work.is_log_incomplete));
+    Attempt { result, log: String::from_utf8_lossy(&log.bytes()).into_owned(), refusal, is_log_incomplete }
+}
+
+/// As [`attempt`], with what goes to the shared printer in the log too.
+fn attempt_alone<T>(host: Host, work: impl FnOnce(Opaque) -> Option<T>) -> Attempt<T> {
+    let _alone = SHARED_PRINTER.write().unwrap_or_else(PoisonError::into_inner);
+    attempt(host, |log| {
+        // SAFETY: the lock keeps other threads out of libxslt, and the printer is reset before `log` is closed.
+        unsafe { xsltSetGenericErrorFunc(log, printer()) };
+        let result = work(log);
+        // SAFETY: as above.
+        unsafe { xsltSetGenericErrorFunc(ptr::null_mut(), recorder()) };
+        result
+    })
 }
 
 /// Rust cannot define a function that takes C's variable arguments, but C has the one that is needed.
@@ -149,52 +192,41 @@ fn printer() -> Printer {
     unsafe { std::mem::transmute::<*const (), Printer>(libc::fprintf as *const ()) }
 }
 
-fn silence() -> Printer {
-    extern "C" fn ignore(_: Opaque, _: *const c_char) {}
+/// Stands in for the shared printer while threads run side by side, and notes only that it was called.
+fn recorder() -> Printer {
+    extern "C" fn record(_: Opaque, _: *const c_char) {
+        WORK.with_borrow_mut(|work| {
+            if let Some(work) = work {
+                work.is_log_incomplete = true;
+            }
+        });
+    }
     // SAFETY: in C's calling conventions the caller cleans up, so further arguments may be left unread.
-    unsafe { std::mem::transmute::<*const (), Printer>(ignore as *const ()) }
+    unsafe { std::mem::transmute::<*const (), Printer>(record as *const ()) }
 }
 
 fn fetched(url: &str) -> Option<Document> {
-    let (fetch, _) = FETCHING.with_borrow(Clone::clone)?;
-    let text = fetch(url).map_err(|reason| {
-        FETCHING.with_borrow_mut(|work| work.iter_mut().for_each(|(_, first)| _ = first.get_or_insert(reason.clone())))
-    });
-    Document::parse(&text.ok()?, url)
+    match (host()?.fetch)(url) {
+        Ok(text) => Document::parse(&text, url),
+        Err(reason) => WORK.with_borrow_mut(|work| {
+            work.as_mut()?.refusal.get_or_insert(reason);
+            None
+        }),
+    }
 }
 
-unsafe extern "C" fn load(url: *const c_char, _: Opaque, _: c_int, _: Opaque, _: c_int) -> ffi::xmlDocPtr {
+fn fetched_module(url: &str) -> Option<Document> {
+    let mut module = fetched(url)?;
+    module.for_each_element(host()?.prepare);
+    Some(module)
+}
+
+unsafe extern "C" fn load(url: *const c_char, _: Opaque, _: c_int, _: Opaque, kind: c_int) -> ffi::xmlDocPtr {
     // SAFETY: libxslt passes null or a C string.
-    let document = fetched(&unsafe { owned_text(url) });
+    let url = unsafe { owned_text(url) };
+    let document = if kind == LOAD_MODULE { fetched_module(&url) } else { fetched(&url) };
     // libxslt takes the document over.
     document.map_or(ptr::null_mut(), |document| std::mem::ManuallyDrop::new(document).0.as_ptr())
-}
-
-struct Document(NonNull<ffi::xmlDoc>);
-
-impl Document {
-    fn parse(text: &str, url: &str) -> Option<Self> {
-        let options = ffi::xmlParserOption_XML_PARSE_NOENT
-            | ffi::xmlParserOption_XML_PARSE_DTDATTR
-            | ffi::xmlParserOption_XML_PARSE_NOCDATA
-            | ffi::xmlParserOption_XML_PARSE_NONET
-            | ffi::xmlParserOption_XML_PARSE_HUGE
-            | ffi::xmlParserOption_XML_PARSE_IGNORE_ENC
-            | ffi::xmlParserOption_XML_PARSE_NOERROR
-            | ffi::xmlParserOption_XML_PARSE_NOWARNING;
-        let (url, length) = (CString::new(url).ok()?, c_int::try_from(text.len()).ok()?);
-        // SAFETY: `text` has that length, `url` is a C string, and both are copied.
-        let raw =
-            unsafe { ffi::xmlReadMemory(text.as_ptr().cast(), length, url.as_ptr(), ptr::null(), options as c_int) };
-        NonNull::new(raw).map(Self)
-    }
-}
-
-impl Drop for Document {
-    fn drop(&mut self) {
-        // SAFETY: `self` is the only owner.
-        unsafe { ffi::xmlFreeDoc(self.0.as_ptr()) }
-    }
 }
 
 /// One transformation. The borrows keep the sheet and the source alive while libxslt points into them.
@@ -229,45 +261,6 @@ impl Drop for Context<'_> {
         unsafe {
             xsltFreeTransformContext(self.raw);
             xsltFreeSecurityPrefs(self.preferences);
-        }
-    }
-}
-
-/// A C stream that writes to memory.
-struct Stream {
-    file: *mut libc::FILE,
-    /// Where C keeps the address and the length of what was written.
-    written: *mut (*mut c_char, usize),
-}
-
-impl Stream {
-    fn open() -> Option<Self> {
-        let written = Box::into_raw(Box::new((ptr::null_mut(), 0)));
-        // SAFETY: both places stay valid until `drop` has closed the stream.
-        let file = unsafe { libc::open_memstream(&raw mut (*written).0, &raw mut (*written).1) };
-        Some(Self { file, written }).filter(|stream| !stream.file.is_null())
-    }
-
-    fn bytes(&self) -> Vec<u8> {
-        // SAFETY: the stream is open, and after a flush the buffer has that length.
-        unsafe {
-            let (flushed, (start, length)) = (libc::fflush(self.file), *self.written);
-            if flushed != 0 || start.is_null() {
-                return Vec::new();
-            }
-            std::slice::from_raw_parts(start.cast(), length).to_vec()
-        }
-    }
-}
-
-impl Drop for Stream {
-    fn drop(&mut self) {
-        // SAFETY: `self` is the only owner of the stream, of its buffer (null or from `malloc`) and of the box.
-        unsafe {
-            if !self.file.is_null() {
-                libc::fclose(self.file);
-            }
-            libc::free(Box::from_raw(self.written).0.cast());
         }
     }
 }
