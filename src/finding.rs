@@ -1,6 +1,7 @@
 //! One thing that is wrong with the data, and where to fix it.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::mask;
@@ -63,6 +64,7 @@ pub struct Finding {
     pub detail: Option<String>,
     /// Its line, column, path and value are those of the XML that a stylesheet made of the file.
     pub is_transformed: bool,
+    pub(crate) namespaces: StepNamespaces,
     pub(crate) assertion: Option<Arc<Assertion>>,
     /// The message without its values, where they are not those in quotes.
     pub(crate) masked: Option<String>,
@@ -79,6 +81,40 @@ impl Finding {
     /// The message with a mask in place of each data value.
     pub(crate) fn masked_message(&self) -> String {
         self.masked.clone().unwrap_or_else(|| mask::without_quoted(&self.message))
+    }
+}
+
+/// The namespace of each step of a path, as far as the path's nodes exist. The default says that they are not known.
+///
+/// The text is interned, so values compare by address and a finding pays nothing for its own.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct StepNamespaces(Option<&'static str>);
+
+impl StepNamespaces {
+    /// XML cannot hold this character.
+    const TERMINATOR: &str = "\x1F";
+
+    pub(crate) fn new<'a>(steps: impl Iterator<Item = &'a str>, intern: impl FnOnce(&str) -> &'static str) -> Self {
+        Self(Some(intern(&steps.flat_map(|namespace| [namespace, Self::TERMINATOR]).collect::<String>())))
+    }
+
+    /// The namespace of a step that has none is empty.
+    pub(crate) fn steps(self) -> Option<impl Iterator<Item = &'static str>> {
+        self.0.map(|text| text.split_terminator(Self::TERMINATOR))
+    }
+}
+
+impl PartialEq for StepNamespaces {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.map(str::as_ptr) == other.0.map(str::as_ptr)
+    }
+}
+
+impl Eq for StepNamespaces {}
+
+impl Hash for StepNamespaces {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.map(str::as_ptr).hash(state);
     }
 }
 
@@ -123,4 +159,6 @@ pub(crate) struct Assertion {
     pub context: String,
     /// The id of its pattern.
     pub pattern: Option<String>,
+    /// The prefixes that its schema declares, each with its namespace.
+    pub prefixes: Arc<[(String, String)]>,
 }

@@ -65,7 +65,7 @@ impl Pack for Finding {
     fn kind(&self) -> impl Hash + Eq {
         let assertion = self.assertion.as_ref().map(Arc::as_ptr);
         let headers = self.row().map(|row| Arc::as_ptr(&row.headers));
-        (self.severity, &self.rule, &self.file, &self.field, self.is_transformed, assertion, headers)
+        (self.severity, &self.rule, &self.file, &self.field, self.is_transformed, self.namespaces, assertion, headers)
     }
 
     fn pack(&self, model: &Self, out: &mut Packer<'_>) {
@@ -108,6 +108,7 @@ impl Pack for Finding {
             message,
             detail,
             is_transformed: model.is_transformed,
+            namespaces: model.namespaces,
             assertion: model.assertion.clone(),
             masked,
             excerpt: excerpt.map(Box::new),
@@ -158,6 +159,7 @@ mod tests {
             message,
             detail,
             is_transformed: random.bool(),
+            namespaces: Default::default(),
             assertion: None,
             masked,
             excerpt: excerpt.map(Box::new),

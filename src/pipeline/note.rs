@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::finding::{Assertion, Finding, Severity};
+use crate::finding::{Assertion, Finding, Severity, StepNamespaces};
 use crate::mask;
 use crate::packed::{Pack, Packed, Packer, Unpacker};
 use crate::record::{Fault, NodeId, NodeKind, Origin, Paths, Tree, Wording};
@@ -33,6 +33,7 @@ pub(super) struct Note {
     pub wording: Wording,
     /// Of the node; empty for a row that never became one.
     pub path: String,
+    pub namespaces: StepNamespaces,
     /// From there to what the node lacks.
     pub missing: Option<String>,
     pub value: Option<String>,
@@ -73,6 +74,7 @@ impl Note {
             origin,
             wording,
             path: String::new(),
+            namespaces: StepNamespaces::default(),
             missing: None,
             value: None,
             detail: None,
@@ -90,6 +92,7 @@ impl Note {
         Self {
             severity: fault.severity,
             path: paths.of(fault.node),
+            namespaces: paths.namespaces(fault.node),
             value,
             missing: fault.missing,
             detail: fault.detail,
@@ -143,6 +146,7 @@ impl Note {
             field,
             record: self.key,
             path: Some(path).filter(|path| !path.is_empty()),
+            namespaces: self.namespaces,
             value: self.value,
             message,
             detail: self.detail,
@@ -156,7 +160,7 @@ impl Note {
 impl Pack for Note {
     fn kind(&self) -> impl Hash + Eq {
         let (wording, assertion) = (std::mem::discriminant(&self.wording), self.assertion.as_ref().map(Arc::as_ptr));
-        (self.severity, &self.rule, wording, assertion, self.node_name(), self.attribute())
+        (self.severity, &self.rule, wording, assertion, self.namespaces, self.node_name(), self.attribute())
     }
 
     fn pack(&self, model: &Self, out: &mut Packer<'_>) {
@@ -177,6 +181,7 @@ impl Pack for Note {
             origin,
             wording: model.wording.with_text(from.text(model.wording.text())),
             path: from.text(&model.path),
+            namespaces: model.namespaces,
             missing: from.optional(&model.missing),
             value: from.optional(&model.value),
             detail: from.optional(&model.detail),

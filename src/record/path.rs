@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::{NodeId, NodeKind, Symbol, Tree};
+use crate::finding::StepNamespaces;
 
 /// Which steps of a path say their position among siblings of the same name, as in `sale[2]`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,11 +23,13 @@ pub(crate) struct Paths<'t> {
     tree: &'t Tree,
     numbering: Numbering,
     positions: RefCell<Positions>,
+    /// Interning takes a lock that all workers share, so each list of namespaces is interned once.
+    namespaces: RefCell<HashMap<SmallVec<[Symbol; 8]>, StepNamespaces>>,
 }
 
 impl<'t> Paths<'t> {
     pub(crate) fn new(tree: &'t Tree, numbering: Numbering) -> Self {
-        Self { tree, numbering, positions: RefCell::default() }
+        Self { tree, numbering, positions: RefCell::default(), namespaces: RefCell::default() }
     }
 
     pub(crate) fn tree(&self) -> &'t Tree {
@@ -47,6 +50,27 @@ impl<'t> Paths<'t> {
             }
         }
         path
+    }
+
+    /// The namespaces of the steps in [`Self::of`].
+    pub(crate) fn namespaces(&self, node: NodeId) -> StepNamespaces {
+        let is_step = |&step: &NodeId| matches!(self.tree.kind(step), NodeKind::Element | NodeKind::Attribute);
+        self.namespaces_of(std::iter::once(node).chain(self.tree.ancestors(node)).filter(is_step))
+    }
+
+    /// The namespaces of the steps in [`Self::of_record`].
+    pub(crate) fn namespaces_of_record(&self, gap: NodeId) -> StepNamespaces {
+        self.namespaces_of(
+            std::iter::once(gap).chain(self.tree.ancestors(gap)).filter(|&step| step != NodeId::DOCUMENT),
+        )
+    }
+
+    fn namespaces_of(&self, upwards: impl Iterator<Item = NodeId>) -> StepNamespaces {
+        let upwards = upwards.map(|step| self.tree.name(step).namespace()).collect();
+        *self.namespaces.borrow_mut().entry(upwards).or_insert_with_key(|upwards| {
+            let steps = upwards.iter().rev().map(|namespace| namespace.as_str());
+            StepNamespaces::new(steps, |text| Symbol::new(text).as_str())
+        })
     }
 
     /// The path of the record with this number, which `gap` stands for among others.

@@ -2,12 +2,10 @@
 
 use std::io::{self, Write};
 
-use hashbrown::HashMap;
-
 use super::paths::Checkout;
+use super::sample::sample;
 use super::text::{self, printable};
-use crate::finding::{Finding, Severity};
-use crate::findings::Findings;
+use crate::finding::Severity;
 use crate::outcome::Outcome;
 
 /// GitHub shows this many errors of a step, and as many warnings, and drops the rest without a word.
@@ -15,13 +13,15 @@ const MOST_OF_A_SEVERITY: usize = 10;
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let checkout = Checkout::current();
-    let shown = [Severity::Error, Severity::Warning].map(|severity| spread(&outcome.packed, severity)).concat();
-    for finding in &shown {
+    let shown = [Severity::Error, Severity::Warning]
+        .map(|severity| sample(&outcome.packed, severity, MOST_OF_A_SEVERITY))
+        .concat();
+    for finding in shown.iter().map(|&index| outcome.packed.get(index)) {
         let file = checkout.relative(&finding.file);
         let (line, column) = finding.place_in_file();
         let positions = [("line", line), ("col", column)];
         let position: String = positions.iter().filter_map(|&(key, at)| Some(format!(",{key}={}", at?))).collect();
-        let (title, message) = (property(&format!("xmlgate {}", finding.rule)), data(&text::reason(finding)));
+        let (title, message) = (property(&format!("xmlgate {}", finding.rule)), data(&text::reason(&finding)));
         writeln!(out, "::{} file={}{position},title={title}::{message}", finding.severity, property(&file))?;
     }
     if shown.len() < outcome.packed.len() {
@@ -33,19 +33,6 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     writeln!(totals, "{}", text::verdict(outcome))?;
     // The runner also obeys an older form of command, anywhere in a line that is no annotation.
     out.write_all(String::from_utf8_lossy(&totals).replace("##[", "## [").as_bytes())
-}
-
-/// Each file's first finding before any file's second, so that one bad file hides no other.
-fn spread(findings: &Findings, severity: Severity) -> Vec<Finding> {
-    let mut counts: HashMap<&str, usize> = HashMap::new();
-    let rank =
-        |index| (*counts.entry(findings.heading(index).file).and_modify(|count| *count += 1).or_default(), index);
-    let mut ranked: Vec<(usize, usize)> =
-        findings.of_severity(severity).map(rank).filter(|&(rank, _)| rank < MOST_OF_A_SEVERITY).collect();
-    ranked.sort_unstable();
-    ranked.truncate(MOST_OF_A_SEVERITY);
-    ranked.sort_unstable_by_key(|&(_, index)| index);
-    ranked.into_iter().map(|(_, index)| findings.get(index)).collect()
 }
 
 fn data(text: &str) -> String {

@@ -7,6 +7,7 @@ mod json;
 mod junit;
 mod markdown;
 mod paths;
+mod sample;
 mod sarif;
 mod svrl;
 mod table;
@@ -43,7 +44,7 @@ pub enum ReportFormat {
     Junit,
     /// For a job summary or a comment.
     Markdown,
-    /// For code scanning: SARIF 2.1.0.
+    /// For code scanning: SARIF 2.1.0, with at most 25,000 findings.
     Sarif,
     /// For Schematron tools: every finding.
     Svrl,

@@ -11,13 +11,16 @@ use serde_json::{Value, json};
 
 use super::json::{Only, write_pretty};
 use super::paths::Checkout;
+use super::sample::sample;
 use super::text::{harmless, reason};
 use crate::causes::Fingerprints;
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::findings::Findings;
 use crate::outcome::Outcome;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+/// GitHub refuses a file whose run has more results.
+const MOST_RESULTS: usize = 25_000;
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 #[derive(Serialize)]
@@ -33,6 +36,10 @@ struct Log<'a> {
 struct Run<'a> {
     tool: Value,
     column_kind: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    invocations: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    properties: Option<Value>,
     results: Results<'a>,
 }
 
@@ -69,15 +76,18 @@ struct Region {
     start_line: u64,
 }
 
-/// Made one at a time as they are written, since there may be millions.
-struct Results<'a>(&'a Findings);
+/// Made one at a time as they are written.
+struct Results<'a> {
+    findings: &'a Findings,
+    shown: &'a [usize],
+}
 
 impl Serialize for Results<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let (checkout, mut fingerprints) = (Checkout::current(), Fingerprints::default());
-        let mut results = out.serialize_seq(Some(self.0.len()))?;
-        for finding in self.0.iter() {
-            let finding = &finding;
+        let mut results = out.serialize_seq(Some(self.shown.len()))?;
+        for &index in self.shown {
+            let finding = &self.findings.get(index);
             let file = checkout.relative(&finding.file);
             results.serialize_element(&Entry {
                 level: finding.severity.name(),
@@ -92,11 +102,22 @@ impl Serialize for Results<'_> {
 }
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-    let ids: BTreeSet<&str> = outcome.packed.headings().map(|finding| finding.rule).collect();
+    let findings = &outcome.packed;
+    let mut shown = sample(findings, Severity::Error, MOST_RESULTS);
+    shown.extend(sample(findings, Severity::Warning, MOST_RESULTS - shown.len()));
+    shown.sort_unstable();
+    let ids: BTreeSet<&str> = shown.iter().map(|&index| findings.heading(index).rule).collect();
     let rule = |id| json!({"id": id, "shortDescription": {"text": description(id)}});
     let rules: Vec<Value> = ids.into_iter().map(rule).collect();
     let tool = json!({"driver": {"name": "xmlgate", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
-    let run = Run { tool, column_kind: "unicodeCodePoints", results: Results(&outcome.packed) };
+    let results = Results { findings, shown: &shown };
+    let mut run = Run { tool, column_kind: "unicodeCodePoints", invocations: None, properties: None, results };
+    if shown.len() < findings.len() {
+        let text = format!("{} of {} findings are listed; a .json report has them all", shown.len(), findings.len());
+        let notice = json!({"level": "warning", "message": {"text": text}});
+        run.invocations = Some(json!([{"executionSuccessful": true, "toolExecutionNotifications": [notice]}]));
+        run.properties = Some(json!({"totalFindings": findings.len()}));
+    }
     write_pretty(&Log { schema: SCHEMA, version: "2.1.0", runs: [run] }, out)
 }
 

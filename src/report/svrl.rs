@@ -1,10 +1,12 @@
 //! The Schematron Validation Report Language. Findings that come from no Schematron are failed assertions too, so a
 //! report without any means that nothing was found.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::text::harmless;
 use crate::finding::{Assertion, Finding};
+use crate::findings::Findings;
 use crate::outcome::Outcome;
 use crate::record::{escape_attribute, escape_text};
 
@@ -13,6 +15,10 @@ const START: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{START}")?;
+    for (prefix, uri) in prefixes(&outcome.packed) {
+        let attributes = attributes(&[("prefix", Some(prefix)), ("uri", Some(uri))]);
+        writeln!(out, "  <svrl:ns-prefix-in-attribute-values{attributes}/>")?;
+    }
     if outcome.packed.is_empty() {
         writeln!(out, "  <svrl:active-pattern/>")?;
     }
@@ -29,6 +35,43 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         }
     }
     writeln!(out, "</svrl:schematron-output>")
+}
+
+/// Those of the tests and contexts. Where two schemas bind one prefix, the first counts.
+fn prefixes(findings: &Findings) -> BTreeMap<&str, &str> {
+    let (mut prefixes, mut last) = (BTreeMap::new(), None);
+    for declared in findings.headings().filter_map(|finding| Some(&*finding.assertion?.prefixes)) {
+        if last.replace(declared.as_ptr()) != Some(declared.as_ptr()) {
+            for (prefix, uri) in declared {
+                prefixes.entry(prefix.as_str()).or_insert(uri.as_str());
+            }
+        }
+    }
+    prefixes
+}
+
+/// The finding's path as XPath 1.0 without prefixes, since a document may bind a prefix differently at each step.
+/// For a node that is missing, it is the path of the element that lacks it.
+fn location(finding: &Finding) -> String {
+    let (mut location, mut namespaces) = (String::new(), finding.namespaces.steps());
+    for step in finding.path.iter().flat_map(|path| path.split('/').skip(1)) {
+        let (axis, step) = step.strip_prefix('@').map_or(("/", step), |name| ("/@", name));
+        let (name, position) = step.split_at(step.find('[').unwrap_or(step.len()));
+        let local = name.split_once(':').map_or(name, |(_, local)| local);
+        let test = match namespaces.as_mut().map(Iterator::next) {
+            Some(None) => break,
+            Some(Some("")) => local.to_owned(),
+            Some(Some(uri)) => format!("*[local-name()='{local}' and namespace-uri()={}]", literal(uri)),
+            None => format!("*[name()='{name}']"),
+        };
+        location.extend([axis, &test, position]);
+    }
+    if location.is_empty() { "/".to_owned() } else { location }
+}
+
+/// XPath 1.0 has no escape for a quote.
+fn literal(text: &str) -> String {
+    if text.contains('\'') { format!("concat('{}')", text.replace('\'', "', \"'\", '")) } else { format!("'{text}'") }
 }
 
 fn context(finding: &Finding) -> &str {
@@ -53,7 +96,7 @@ fn write_rules(findings: impl Iterator<Item = Finding>, out: &mut dyn Write) -> 
             ("flag", written(|assertion| &assertion.flag).or(Some(severity))),
             ("role", written(|assertion| &assertion.role)),
             ("see", written(|assertion| &assertion.see)),
-            ("location", finding.path.as_deref().or(Some("/"))),
+            ("location", Some(&location(finding))),
             ("test", Some(assertion.map_or("false()", |assertion| &assertion.test))),
             ("g:line", line.as_deref()),
             ("g:column", column.as_deref()),

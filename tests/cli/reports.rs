@@ -1,5 +1,8 @@
 //! What all reports promise: data stays text, `--redact` leaves no value in them, and CI systems can place findings.
 
+mod limits;
+mod svrl;
+
 use calamine::Reader;
 use serde_json::Value;
 

@@ -1,5 +1,7 @@
 //! Schematron through the binary: routing, phases and SVRL.
 
+mod forms;
+
 use crate::work::Work;
 
 const RULES: &str = r#"<schema xmlns="http://purl.oclc.org/dsdl/schematron" queryBinding="xslt2">

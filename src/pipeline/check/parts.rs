@@ -96,6 +96,7 @@ impl Gathered<'_> {
             if let Some((part, extent)) = part.and_then(|part| Some((part, envelope.record_extent(part)?))) {
                 (note.origin, note.path, note.value) =
                     (Place::Byte(extent.start).into(), paths.of_record(gap, part), None);
+                note.namespaces = paths.namespaces_of_record(gap);
             }
             self.ledger.add(note);
         }

@@ -216,6 +216,7 @@ impl<'p> Round<'_, '_, 'p> {
                 self.settler.ledger.add(Note {
                     origin,
                     path: self.paths.of_record(node, record),
+                    namespaces: self.paths.namespaces_of_record(node),
                     value: None,
                     record: Some(record),
                     ..note

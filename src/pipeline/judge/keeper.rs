@@ -3,13 +3,14 @@
 use hashbrown::HashMap;
 
 use super::Case;
+use crate::finding::StepNamespaces;
 use crate::pipeline::keys::{Texts, Use, Uses};
 use crate::pipeline::note::simple_value;
 use crate::record::{KeyUse, Name, NodeKind, Numbering, Paths, Symbol};
 
 pub(super) struct KeyKeeper {
     rule_constraints: u32,
-    paths: HashMap<Vec<Name>, Symbol>,
+    paths: HashMap<Vec<Name>, (Symbol, StepNamespaces)>,
     steps: Vec<Name>,
 }
 
@@ -39,8 +40,11 @@ impl KeyKeeper {
         if tree.kind(key.node) == NodeKind::Attribute {
             self.steps.push(Name::NONE);
         }
-        let spell = || Symbol::new(&Paths::new(tree, Numbering::None).of(key.node));
-        let path = *self.paths.entry_ref(&self.steps[..]).or_insert_with(spell);
+        let spell = || {
+            let paths = Paths::new(tree, Numbering::None);
+            (Symbol::new(&paths.of(key.node)), paths.namespaces(key.node))
+        };
+        let (path, namespaces) = *self.paths.entry_ref(&self.steps[..]).or_insert_with(spell);
         // The rules' keys span all documents of a run; IDs are unique in each.
         let scope = match tree.shell(key.scope) {
             Some(0) if key.constraint >= self.rule_constraints => u32::MAX - case.document,
@@ -59,6 +63,7 @@ impl KeyKeeper {
             Use {
                 origin: tree.origin(key.node),
                 path,
+                namespaces,
                 role: key.role,
                 constraint: key.constraint,
                 table: key.table,

@@ -336,6 +336,7 @@ impl<'c> Keys<'c> {
         Note {
             severity: constraint.severity,
             path: key.path.to_string(),
+            namespaces: key.namespaces,
             value: values().next().map(str::to_owned),
             record: key.record,
             key: Some(texts.record_key.to_owned()).filter(|key| !key.is_empty()),

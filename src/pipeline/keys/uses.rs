@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+use crate::finding::StepNamespaces;
 use crate::record::{KeyRole, Origin, Symbol};
 
 static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
@@ -23,6 +24,7 @@ const NO_RECORD: u32 = u32::MAX;
 pub(in crate::pipeline) struct Use {
     pub origin: Origin,
     pub path: Symbol,
+    pub namespaces: StepNamespaces,
     pub role: KeyRole,
     pub constraint: u32,
     pub table: u32,
@@ -53,6 +55,7 @@ enum Kept {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 struct Kind {
     path: Symbol,
+    namespaces: StepNamespaces,
     role: KeyRole,
     constraint: u32,
     table: u32,
@@ -99,8 +102,8 @@ impl Uses {
                 Kept::Apart
             }
         });
-        let Use { origin, path, role, constraint, table, scope, record } = key;
-        let kind = self.number_of(Kind { path, role, constraint, table, scope, texts: kept });
+        let Use { origin, path, namespaces, role, constraint, table, scope, record } = key;
+        let kind = self.number_of(Kind { path, namespaces, role, constraint, table, scope, texts: kept });
         let hash = HASHER.hash_one((table, scope, canonical)) as u32;
         self.stored.push(Stored {
             origin,
@@ -150,9 +153,9 @@ impl Uses {
     }
 
     pub(super) fn get(&self, index: u32) -> Use {
-        let (origin, &Kind { path, role, constraint, table, scope, .. }) =
+        let (origin, &Kind { path, namespaces, role, constraint, table, scope, .. }) =
             (self.stored[index as usize].origin, self.kind(index));
-        Use { origin, path, role, constraint, table, scope, record: self.record(index) }
+        Use { origin, path, namespaces, role, constraint, table, scope, record: self.record(index) }
     }
 
     pub(super) fn role(&self, index: u32) -> KeyRole {
@@ -236,6 +239,7 @@ mod tests {
                 let key = Use {
                     origin,
                     path,
+                    namespaces: StepNamespaces::default(),
                     role: KeyRole::Unique,
                     constraint,
                     table,

@@ -7,19 +7,19 @@ use typed_arena::Arena;
 
 use super::dispatch::Dispatch;
 use super::element::{Element, Kind, Param, Reader, SCHEMATRON_NAMESPACE};
+use super::marks::Marks;
 use super::message::Message;
 use super::scope::Scope;
 use super::{Check, Rule, Schematron};
 use crate::error::Error;
-use crate::finding::{Assertion, Severity};
+use crate::finding::Assertion;
 use crate::wording::suggestion;
 use crate::xpath::{Declared, Key};
 
 const ALL_PATTERNS: &str = "#ALL";
+const DEFAULT_PHASE: &str = "#DEFAULT";
 /// The id of an assertion when neither it, its rule nor its pattern has one.
 const NO_ID: &str = "schematron";
-const ERROR_WORDS: [&str; 2] = ["fatal", "error"];
-const WARNING_WORDS: [&str; 6] = ["warning", "warn", "info", "information", "informational", "hint"];
 
 type Top<'a> = Element<'a, 'static>;
 
@@ -34,12 +34,16 @@ impl Schematron {
         let mut phases: Vec<String> =
             parts.phases.iter().map(|phase| phase.required_word("id")).collect::<Result<_, _>>()?;
         phases.push(ALL_PATTERNS.to_owned());
-        let phase = phase.filter(|&asked| phases.iter().any(|known| known == asked)).map(str::to_owned);
-        let phase = match phase.or_else(|| schema.word("defaultPhase")).filter(|phase| phase != ALL_PATTERNS) {
+        let asked = phase.filter(|&asked| phases.iter().any(|known| known == asked)).map(str::to_owned);
+        if phase == Some(DEFAULT_PHASE) {
+            phases.push(DEFAULT_PHASE.to_owned());
+        }
+        let phase = match asked.or_else(|| schema.word("defaultPhase")).filter(|phase| phase != ALL_PATTERNS) {
             Some(id) => Some(find(&parts.phases, &id, "phase", &schema)?),
             None => None,
         };
-        let rules = Compiler { scope: &mut scope, parts: &parts }.rules(phase)?;
+        let prefixes = scope.namespaces.as_slice().into();
+        let rules = Compiler { scope: &mut scope, parts: &parts, prefixes }.rules(phase)?;
         if rules.iter().all(|rule| rule.checks.is_empty()) {
             return Err(phase.unwrap_or(schema).mistake("no assert or report is active, so nothing would be checked"));
         }
@@ -132,6 +136,7 @@ type Globals<'a, 'p> = Vec<(Element<'a, 'p>, (String, Declared))>;
 struct Compiler<'c, 'r, 'a> {
     scope: &'c mut Scope<'r, 'a>,
     parts: &'c Parts<'a>,
+    prefixes: Arc<[(String, String)]>,
 }
 
 impl<'a> Compiler<'_, '_, 'a> {
@@ -308,10 +313,11 @@ impl<'a> Compiler<'_, '_, 'a> {
             see: element.word("see"),
             context: rule.context.text().to_owned(),
             pattern: instance.id.clone(),
+            prefixes: Arc::clone(&self.prefixes),
         };
         Ok(Check {
             id: element.word("id").map_or_else(|| rule.id.clone(), Arc::from),
-            severity: severity(element).or_else(|| severity(of_rule)).unwrap_or_default(),
+            marks: Marks::compile([element, of_rule], self.scope)?,
             subject: with_subject.map(|holder| self.scope.expression(holder, "subject")).transpose()?,
             message: Message::compile(element, self.scope)?,
             written: Arc::new(written),
@@ -319,12 +325,4 @@ impl<'a> Compiler<'_, '_, 'a> {
             diagnostics,
         })
     }
-}
-
-/// What the first attribute says that names a severity.
-fn severity(element: &Element<'_, '_>) -> Option<Severity> {
-    ["severity", "flag", "role"].into_iter().find_map(|attribute| match element.word(attribute)?.to_lowercase() {
-        word if ERROR_WORDS.contains(&word.as_str()) => Some(Severity::Error),
-        word => WARNING_WORDS.contains(&word.as_str()).then_some(Severity::Warning),
-    })
 }

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use roxmltree::Node;
 use typed_arena::Arena;
 
+use super::xinclude::XINCLUDE_NAMESPACE;
 use crate::error::{Error, Mistake};
-use crate::record::{Name, NodeKind, Origin, Tree};
+use crate::record::{Name, NodeKind, Origin, Tree, XML_NAMESPACE};
 use crate::xpath::is_name_char;
 use crate::xsd::{File, Files, local_path};
 
@@ -27,6 +28,10 @@ const UNSUPPORTED_ATTRIBUTES: [&str; 10] = [
     "expand-text",
     "use-when",
 ];
+/// Schematron 1.5 and 1.6.
+const OLD_NAMESPACE: &str = "http://www.ascc.net/xml/schematron";
+/// Passing over one of these would leave something unchecked.
+const CHECKING_ELEMENTS: [&str; 6] = ["pattern", "rule", "assert", "report", "include", "extends"];
 /// Includes, extensions or instructions within one another.
 const MOST_DEPTH: usize = 64;
 
@@ -60,9 +65,7 @@ impl<'a> Reader<'a> {
 
     /// The root element of the file that a reference in `from` names.
     pub(super) fn referred(&self, from: &Element<'a, '_>, reference: &str) -> Result<Element<'a, 'static>, String> {
-        let path =
-            if reference.is_empty() { Some(from.file.path.clone()) } else { local_path(&from.file.path, reference) };
-        let path = path.ok_or_else(|| {
+        let path = from.path_of(reference).ok_or_else(|| {
             format!(
                 "{reference} is not a local file, and nothing is fetched; save it beside the rules and name that file"
             )
@@ -83,7 +86,11 @@ impl<'a> Reader<'a> {
     /// The Schematron and XSLT elements in `parent`, each include replaced by what it names. Others are remarks.
     pub(super) fn children<'p>(&self, parent: &Element<'a, 'p>) -> Result<Vec<Element<'a, 'p>>, Error> {
         let mut children = Vec::new();
-        for mut child in parent.nodes().filter(|child| child.kind() != Kind::Foreign) {
+        for mut child in self.nodes(parent)? {
+            if child.kind() == Kind::Foreign {
+                child.check_namespace()?;
+                continue;
+            }
             while child.kind() == Kind::Sch("include") {
                 let included = self.follow(&child)?;
                 if included.kind() == Kind::Foreign {
@@ -111,6 +118,7 @@ impl<'a> Reader<'a> {
 pub(super) enum Kind<'a> {
     Sch(&'a str),
     Xsl(&'a str),
+    XInclude,
     /// An element of another namespace, or no element.
     Foreign,
 }
@@ -134,13 +142,18 @@ impl<'a, 'p> Element<'a, 'p> {
         match self.node.tag_name().namespace() {
             Some(SCHEMATRON_NAMESPACE) => Kind::Sch(self.node.tag_name().name()),
             Some(XSLT_NAMESPACE) => Kind::Xsl(self.node.tag_name().name()),
+            Some(XINCLUDE_NAMESPACE) if self.node.tag_name().name() == "include" => Kind::XInclude,
             _ => Kind::Foreign,
         }
     }
 
     /// Its name, for a message.
     pub(super) fn tag(&self) -> String {
-        let prefix = if matches!(self.kind(), Kind::Xsl(_)) { "xsl:" } else { "" };
+        let prefix = match self.kind() {
+            Kind::Xsl(_) => "xsl:",
+            Kind::XInclude => "xi:",
+            Kind::Sch(_) | Kind::Foreign => "",
+        };
         format!("<{prefix}{}>", self.node.tag_name().name())
     }
 
@@ -148,6 +161,21 @@ impl<'a, 'p> Element<'a, 'p> {
     pub(super) fn nodes(&self) -> impl Iterator<Item = Self> + use<'a, 'p> {
         let parent = *self;
         self.node.children().filter(|node| node.is_element() || node.is_text()).map(move |node| parent.at(node))
+    }
+
+    /// Whether it lies in the text of an assertion or a diagnostic, where any markup may stand.
+    pub(super) fn is_in_message(&self) -> bool {
+        self.node.ancestors().any(|node| matches!(self.at(node).kind(), Kind::Sch("assert" | "report" | "diagnostic")))
+    }
+
+    /// The file that a reference in it names, under each `xml:base` around it. Any URL but `file:` has none.
+    pub(super) fn path_of(&self, reference: &str) -> Option<PathBuf> {
+        let own = self.file.path.clone();
+        if reference.is_empty() {
+            return Some(own);
+        }
+        let bases: Vec<_> = self.node.ancestors().filter_map(|node| node.attribute((XML_NAMESPACE, "base"))).collect();
+        bases.into_iter().rev().chain([reference]).try_fold(own, |base, reference| local_path(&base, reference))
     }
 
     /// Another node of the same file.
@@ -215,6 +243,16 @@ impl<'a, 'p> Element<'a, 'p> {
             }
         }
         filled.into()
+    }
+
+    /// A forgotten prefix must not turn an assertion into a remark.
+    fn check_namespace(&self) -> Result<(), Error> {
+        let name = self.node.tag_name();
+        if CHECKING_ELEMENTS.contains(&name.name()) && matches!(name.namespace(), None | Some("" | OLD_NAMESPACE)) {
+            let problem = format!("{} would not run; put it in the namespace {SCHEMATRON_NAMESPACE}", self.tag());
+            return Err(self.mistake(problem));
+        }
+        Ok(())
     }
 
     fn check_attributes(&self) -> Result<(), Error> {

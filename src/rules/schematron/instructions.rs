@@ -103,6 +103,9 @@ impl<'a> Body<'_, '_, 'a> {
         let is_let = matches!(variable.kind(), Kind::Sch(_));
         let attribute = if is_let { "value" } else { "select" };
         let is_xslt = |node: roxmltree::Node<'a, 'a>| matches!(variable.at(node).kind(), Kind::Xsl(_));
+        if let Some(link) = variable.node.descendants().find(|&node| variable.at(node).kind() == Kind::XInclude) {
+            return Err(variable.at(link).unsupported("a variable; read the file with document()"));
+        }
         let is_literal_xml =
             variable.node.first_element_child().is_some() && !variable.node.descendants().skip(1).any(is_xslt);
         let value = match variable.has("as") {

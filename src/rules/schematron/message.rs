@@ -23,7 +23,7 @@ impl Message {
     }
 
     fn add_content<'a>(&mut self, parent: &Element<'a, '_>, scope: &mut Scope<'_, 'a>) -> Result<(), Error> {
-        for node in parent.deeper(*parent)?.nodes() {
+        for node in scope.reader.nodes(&parent.deeper(*parent)?)? {
             match (node.text(), node.kind()) {
                 (Some(text), _) => self.0.push(Part::Text(text.into_owned())),
                 (_, Kind::Sch("value-of") | Kind::Xsl("value-of")) => self.0.push(Part::Value(scope.value(&node)?)),

@@ -8,18 +8,20 @@ mod compile;
 mod dispatch;
 mod element;
 mod instructions;
+mod marks;
 mod message;
 mod run;
 mod scope;
 #[cfg(test)]
 mod tests;
+mod xinclude;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::finding::{Assertion, Severity};
+use crate::finding::Assertion;
 use crate::record::Symbol;
 use crate::xpath::{Expression, Library, Pattern};
 
@@ -65,7 +67,7 @@ impl Rule {
 /// An `assert` or a `report`.
 struct Check {
     id: Arc<str>,
-    severity: Severity,
+    marks: marks::Marks,
     test: Expression,
     subject: Option<Expression>,
     message: message::Message,

@@ -77,11 +77,11 @@ impl Check {
             words.extend([" (", &diagnostic.fill(env, context)?, ")"]);
         }
         let Blame { node, missing } = blame::of_check(self, env, context)?;
-        let assertion = Some(self.written.clone());
+        let (severity, assertion) = self.marks.at(env, context, &self.written)?;
         Ok(Fault {
-            severity: self.severity,
+            severity,
             missing,
-            assertion,
+            assertion: Some(assertion),
             ..Fault::new(node, &self.id, Wording::Authored(words))
         })
     }
