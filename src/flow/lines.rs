@@ -14,6 +14,8 @@ use crate::source::Body;
 
 /// The name of standard input and output.
 pub(super) const STANDARD: &str = "-";
+/// The answer to this line also describes the flow, so that a caller can ask before it sends any row.
+const NO_ROWS: &[u8] = b"[]";
 
 #[derive(Serialize)]
 struct Answer<'a> {
@@ -22,6 +24,8 @@ struct Answer<'a> {
     valid: Vec<&'a RawValue>,
     rejects: Vec<Reject<'a>>,
     findings: JsonFindings<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    across_rows: Option<&'a [String]>,
 }
 
 #[derive(Serialize)]
@@ -69,6 +73,7 @@ fn answer(line: u64, message: &[u8], Judged { verdict, reasons }: &Judged, out: 
         rejects.push(Reject::Whole { _message: &text, _line: line, _reasons: reasons });
     }
     let (passed, findings) = (verdict.input.passed, JsonFindings(&verdict.findings));
-    serde_json::to_writer(&mut *out, &Answer { line, passed, valid: rows(Side::Valid)?, rejects, findings })?;
+    let (valid, across_rows) = (rows(Side::Valid)?, (message == NO_ROWS).then_some(&*verdict.across_rows));
+    serde_json::to_writer(&mut *out, &Answer { line, passed, valid, rejects, findings, across_rows })?;
     writeln!(out)
 }

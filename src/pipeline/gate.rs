@@ -4,7 +4,9 @@
 //! What is wrong with one message is its verdict, and never stops the stream.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::across::across_rows;
 use super::check::{self, CheckPlan};
 use super::checks::Checks;
 use super::run::{Generators, RunPlan};
@@ -24,6 +26,8 @@ pub(crate) struct Verdict {
     pub input: Input,
     pub findings: Findings,
     pub outputs: Vec<Held>,
+    /// The parts of the flow that look at several rows, and that saw only those of this message.
+    pub across_rows: Arc<[String]>,
 }
 
 enum Job<'x> {
@@ -40,6 +44,7 @@ pub(crate) struct Gate<'x> {
     /// Those that no message has had so far.
     unseen: Vec<String>,
     has_judged: bool,
+    across_rows: Arc<[String]>,
 }
 
 impl<'x> Gate<'x> {
@@ -47,13 +52,15 @@ impl<'x> Gate<'x> {
     pub(crate) fn generating(plan: RunPlan, streamed: usize, schemas: Option<&'x Schemas>) -> Result<Self, Error> {
         let name = plan.sources[streamed].file.clone();
         let (generators, needed) = Generators::new(plan, streamed, schemas)?;
-        Ok(Self { job: Job::Generate(generators.into()), name, unseen: needed.clone(), needed, has_judged: false })
+        let across_rows = across_rows(&generators.plan, streamed).into();
+        let job = Job::Generate(generators.into());
+        Ok(Self { job, name, unseen: needed.clone(), needed, has_judged: false, across_rows })
     }
 
     /// The messages are documents, or with the plan's `column` rows that hold one.
     pub(crate) fn checking(plan: CheckPlan, name: &Path) -> Self {
         let (needed, name) = (plan.column.iter().map(|column| column.name.clone()).collect(), name.to_owned());
-        Self { job: Job::Check(plan.into()), name, needed, unseen: Vec::new(), has_judged: false }
+        Self { job: Job::Check(plan.into()), name, needed, unseen: Vec::new(), has_judged: false, across_rows: Arc::default() }
     }
 
     fn checks(&mut self) -> &mut Checks {
@@ -104,7 +111,7 @@ impl<'x> Gate<'x> {
         let own = if let Job::Generate(generators) = &self.job { generators.streamed } else { 0 };
         let input = Input { passed: outcome.passed(), ..outcome.inputs.swap_remove(own) };
         self.has_judged |= input.valid > 0;
-        Ok(Verdict { input, findings, outputs: session.take_held()? })
+        Ok(Verdict { input, findings, outputs: session.take_held()?, across_rows: Arc::clone(&self.across_rows) })
     }
 
     fn unreadable(&self, number: u64, message: String) -> Verdict {
@@ -115,7 +122,8 @@ impl<'x> Gate<'x> {
             Job::Check(plan) => plan.tolerance.allows(&input),
         };
         let finding = Finding { rule: "source".to_owned(), file, line: Some(number), message, ..Finding::default() };
-        Verdict { input, findings: Findings::from_iter([finding]), outputs: Vec::new() }
+        let (findings, across_rows) = (Findings::from_iter([finding]), Arc::clone(&self.across_rows));
+        Verdict { input, findings, outputs: Vec::new(), across_rows }
     }
 
     /// Adds what can be said only of all messages together: the columns and the rules that none of them touched.

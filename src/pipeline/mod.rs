@@ -3,6 +3,7 @@
 //! Each record is judged for its content first, then for uniqueness among the sound ones, then for its references.
 //! The envelope is judged last, around the records that are left, so that what is written is what was checked.
 
+mod across;
 mod check;
 mod checks;
 mod evidence;

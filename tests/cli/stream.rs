@@ -1,5 +1,7 @@
 //! `--stream`: a message on each line of standard input, and its verdict on a line of standard output.
 
+mod across_rows;
+
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 

@@ -1,4 +1,7 @@
-"""Runs the Spark example on two executors, and compares its rows with those of one xmlgate process on a CSV file."""
+"""Runs the Spark example on two executors, and compares its rows with those of one xmlgate process on a CSV file.
+
+It also sends typed columns through, and leaves out a key that the flow needs.
+"""
 
 from __future__ import annotations
 
@@ -14,11 +17,33 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import xmlgate_spark
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 SAMPLE = Path(xmlgate_spark.__file__).parent
 COLUMNS = ["account", "reference", "iban", "amount"]
 ROWS = 10_000
+# An expression of Spark SQL, and the text that it must be in the XML. The session's time zone is Berlin's.
+TYPED = {
+    "timestamp'2027-03-01 08:30:00.123456Z'": "2027-03-01T09:30:00.123456+01:00",
+    "timestamp'2027-10-31 01:30:00.5Z'": "2027-10-31T02:30:00.500+01:00",
+    "timestamp'2027-10-31 00:30:00Z'": "2027-10-31T02:30:00.000+02:00",
+    "timestamp_ntz'2027-03-01 08:30:00.000001'": "2027-03-01T08:30:00.000001",
+    "date'2027-03-01'": "2027-03-01",
+    "cast(0 as decimal(38, 18))": "0.000000000000000000",
+    "cast('0.00000012' as decimal(10, 8))": "0.00000012",
+    "cast('1.5' as decimal(10, 3))": "1.500",
+    "cast('12345678901234567890.123456789012345678' as decimal(38, 18))": "12345678901234567890.123456789012345678",
+    "12500000.5D": "12500000.5",
+    "2E23D": "200000000000000000000000",
+    "0.00001D": "0.00001",
+    "0D": "0.0",
+    "0.1F": "0.1",
+    "12500000F": "12500000",
+    "double('-Infinity')": "-INF",
+    "9223372036854775807L": "9223372036854775807",
+    "'1.0E7'": "1.0E7",
+    "1E7D": "10000000",
+}
 
 
 def write_transfers(path: Path) -> None:
@@ -42,6 +67,34 @@ def tally(rows: Iterable[Mapping[str, str]], columns: Sequence[str]) -> Counter[
     return Counter(tuple(cell(row, column) for column in columns) for row in rows)
 
 
+def check_typed_values(session: SparkSession, folder: Path) -> None:
+    """The flow looks at one row at a time, so it runs with a key and without."""
+    elements = "".join(f"<v>{{c{number}}}</v>" for number in range(len(TYPED)))
+    template = f"<all xmlns:g='urn:xmlgate'><row g:each='$rows'>{elements}</row></all>"
+    folder.mkdir()
+    (folder / "flow.yaml").write_text(json.dumps({"sources": {"rows": {}}, "template": template}), encoding="utf-8")
+    rows = session.range(1).selectExpr(*(f"{value} as c{number}" for number, value in enumerate(TYPED)))
+    # A nested column that the flow does not read must not be in the way.
+    rows = rows.selectExpr("*", "named_struct('a', array(1E7D, null), 'b', map('k', 0.5)) as nested")
+    for key in [], ["c0"]:
+        valid, rejects = xmlgate_spark.gate(rows, folder / "flow.yaml", keep=[], key=key)
+        written = [text for row in valid.collect() for text in re.findall("<v>(.*?)</v>", row.xml)]
+        if written != list(TYPED.values()):
+            sys.exit(f"typed values changed: {written}; rejects: {rejects.collect()}")
+    print(f"typed values: all {len(TYPED)} are exact")
+
+
+def check_refusal(transfers: DataFrame) -> None:
+    try:
+        xmlgate_spark.gate(transfers, SAMPLE / "flow.yaml", keep=["account"])
+    except ValueError as refusal:
+        if "in: the rule reference, g:group-by on Transfers" not in str(refusal):
+            raise
+        print(f"without a key: {refusal}")
+    else:
+        sys.exit("a flow with checks across rows ran without a key")
+
+
 def main() -> None:
     spark = SparkSession.builder.master("local-cluster[2,1,1024]").appName("xmlgate-compare")
     for name, value in {
@@ -50,6 +103,7 @@ def main() -> None:
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.adaptive.enabled": "false",
+        "spark.sql.session.timeZone": "Europe/Berlin",
         "spark.sql.shuffle.partitions": "4",
         "spark.sql.files.maxPartitionBytes": "150000",
         "spark.scheduler.minRegisteredResourcesRatio": "1",
@@ -76,6 +130,8 @@ def main() -> None:
                 only = [list(one - other)[:3] for one, other in [(alone, spread), (spread, alone)]]
                 sys.exit(f"{name} differ; only in one process: {only[0]}; only on Spark: {only[1]}")
             print(f"{name}: the same {alone.total()} rows from Spark and from one process")
+        check_refusal(transfers)
+        check_typed_values(session, work / "typed")
         executors = session.sparkContext.defaultParallelism
         if executors != 2:
             sys.exit(f"the job ran on {executors} executors; expected 2")
