@@ -32,13 +32,25 @@ inputs:
 runs:
   using: composite
   steps:
+    # A cached program needs them as much as a build does: it loads libxml2 and libxslt when it starts.
+    - name: Install the system's libraries
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/setup.sh"'
+
+    # The libraries are in the key, since a program that was built for other versions of them may not start.
     - id: source
       name: Identify the source of xmlgate
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        hash=$(find Cargo.toml Cargo.lock src -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
-        echo "key=xmlgate-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-$hash" >>"$GITHUB_OUTPUT"
+        hash=$(find Cargo.toml Cargo.lock build.rs Makefile src -type f | LC_ALL=C sort | git hash-object --stdin-paths |
+          git hash-object --stdin)
+        if [ "$RUNNER_OS" = macOS ]; then
+          prefix=$(brew --prefix)
+          export PKG_CONFIG_PATH="$prefix/opt/libxml2/lib/pkgconfig:$prefix/opt/libxslt/lib/pkgconfig"
+        fi
+        libraries=$(pkg-config --modversion libxml-2.0 libxslt | tr '\n' -)
+        echo "key=xmlgate-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-$libraries$hash" >>"$GITHUB_OUTPUT"
 
     - name: Restore xmlgate
       id: cache

@@ -40,8 +40,18 @@ find_licence() {
         texts="$texts $(grep -oE '/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]' "$texts" | sort -u)"
     else
         source=$(rpm --query --file --queryformat '%{SOURCERPM}' "$1")
-        texts=$(rpm --query --file --list "$1" | grep -iE "$is_licence" || true)
+        # A package marks its licence under any name: zlib's is README. An older one has it among its documents.
+        marked=$(rpm --query --file --licensefiles "$1" || true)
+        named=$(rpm --query --file --list "$1" | grep -iE "/share/licenses/|$is_licence" || true)
+        texts=$(printf '%s\n' "$marked" "$named" | sort -u | only_files)
     fi
+}
+
+# rpm also lists folders, and documents that a small image has left out.
+only_files() {
+    while read -r path; do
+        if [ -f "$path" ]; then echo "$path"; fi
+    done
 }
 
 with_heading() {

@@ -38,7 +38,13 @@ jobs:
           maturin-version: v1.17.3
           args: --release --out dist
           manylinux: 2_28
-          before-script-linux: dnf install -y clang-devel libxml2-devel libxslt-devel && scripts/licences.sh third-party
+          # Small images leave out documents, and some packages keep their licence among those.
+          before-script-linux: |
+            set -e
+            dnf install -y --setopt=tsflags= clang-devel libxml2-devel libxslt-devel
+            dnf upgrade -y --setopt=tsflags= libxml2 libxslt xz-libs zlib libgcrypt libgpg-error
+            dnf reinstall -y --setopt=tsflags= libxml2 libxslt xz-libs zlib libgcrypt libgpg-error
+            scripts/licences.sh third-party
       - name: Run the main sample with the installed wheel
         run: |
           pip install --no-index dist/*.whl

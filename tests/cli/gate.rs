@@ -1,5 +1,7 @@
 //! `xmlgate check` as a gate: which files get which checks, and how the command ends.
 
+mod action;
+
 use std::os::unix::fs::symlink;
 
 use crate::work::{Run, Work, project};

@@ -17,3 +17,37 @@ fn each_library_that_the_program_loads_has_its_licence() {
         assert!(work.read(&format!("licences/{name}.txt")).to_lowercase().contains("warrant"), "{name}");
     }
 }
+
+/// Answers as rpm does on AlmaLinux 8, where zlib's licence is a README. `$ABSENT` is a package that has none.
+const RPM: &str = r#"#!/bin/sh
+for library; do :; done
+package=$(basename "$library" | sed 's/\..*//')
+case $package in libz) name=README ;; *) name=COPYING ;; esac
+[ "$package" != "${ABSENT-}" ] || name=left-out
+folder=$PWD_OF_TEST/share/licenses/$package
+mkdir -p "$folder"
+[ $name = left-out ] || echo "The terms of $package" >"$folder/$name"
+case $* in
+*--queryformat*) printf '%s' "$package-1.src.rpm" ;;
+*--licensefiles*) echo "$folder/$name" ;;
+*--list*) printf '%s\n' "$library" "$folder" "$folder/$name" "$PWD_OF_TEST/doc/NOTICE" ;;
+esac
+"#;
+
+#[test]
+fn with_rpm_a_licence_is_found_under_any_name_and_a_missing_one_stops_the_build() {
+    let work = Work::new();
+    work.write("bin/rpm", RPM).write("bin/cargo", "#!/bin/sh\necho 'itoa v1.0.0 MIT'\n");
+    // The script takes dpkg if it finds it, so it gets only the programs that it needs.
+    let tools = "awk basename cat dirname grep ldd mkdir pkg-config realpath rm sed sort uname";
+    work.shell(&format!("chmod +x bin/* && for tool in {tools}; do ln -s \"$(command -v $tool)\" bin/; done")).exits(0);
+    let script = format!("PWD_OF_TEST=$PWD PATH=$PWD/bin '{}' licences", project("scripts/licences.sh").display());
+    let stderr = work.shell(&format!("ABSENT=libz {script}")).exits(1).stderr;
+    assert!(stderr.starts_with("error: libz-1.src.rpm has no licence file for "), "{stderr}");
+    work.shell(&script).exits(0);
+    assert_eq!(
+        work.read("licences/libz.txt"),
+        "libz.so.1 is built from: libz-1.src.rpm\n\n==> README <==\nThe terms of libz\n"
+    );
+    assert!(work.read("licences/libxml2.txt").ends_with("\n\n==> COPYING <==\nThe terms of libxml2\n"));
+}
