@@ -60,7 +60,14 @@ impl<'x> Gate<'x> {
     /// The messages are documents, or with the plan's `column` rows that hold one.
     pub(crate) fn checking(plan: CheckPlan, name: &Path) -> Self {
         let (needed, name) = (plan.column.iter().map(|column| column.name.clone()).collect(), name.to_owned());
-        Self { job: Job::Check(plan.into()), name, needed, unseen: Vec::new(), has_judged: false, across_rows: Arc::default() }
+        Self {
+            job: Job::Check(plan.into()),
+            name,
+            needed,
+            unseen: Vec::new(),
+            has_judged: false,
+            across_rows: Arc::default(),
+        }
     }
 
     fn checks(&mut self) -> &mut Checks {

@@ -3,6 +3,7 @@
 //! A mistake in a rules file is found before any data is read, and every rule that fails is reported. What spans
 //! records is only noted here, as keys and as [`Shares`] of totals: the pipeline decides it.
 
+mod across;
 mod checks;
 mod formula;
 mod load;

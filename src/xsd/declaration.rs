@@ -165,10 +165,6 @@ impl<'s> Declaration<'s> {
         self.schema.model[self.type_id].simple.is_some()
     }
 
-    pub(crate) fn value_kind(self) -> ValueKind {
-        self.schema.model[self.type_id].simple.as_deref().map_or(ValueKind::Text, ValueKind::of)
-    }
-
     pub(crate) fn attributes(self) -> impl Iterator<Item = AttributeDeclaration> {
         self.schema.model[self.type_id].attributes.iter().map(AttributeDeclaration::of)
     }

@@ -1,5 +1,4 @@
-//! Holds a template against the XSD before the first row, and learns from the XSD what to do with blanks and which
-//! columns are numbers, dates or booleans.
+//! Holds a template against the XSD before the first row, and learns from the XSD what to do with blanks.
 
 use super::{Blank, ElementId, Piece, Template};
 use crate::error::Error;

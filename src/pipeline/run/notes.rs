@@ -70,6 +70,7 @@ fn note_of_flaw(flaw: &Flaw, paths: &Paths<'_>) -> Note {
     };
     Note {
         path: paths.of(flaw.node),
+        namespaces: paths.namespaces(flaw.node),
         value: value.as_deref().map(clipped),
         record,
         ..Note::error(rule, flaw.origin, wording)

@@ -3,8 +3,6 @@
 //! Whatever cannot be run as the standard has it is a mistake at load, with its file and line, and an expression that
 //! fails on the data is a fault. So no rule passes for not having been understood.
 
-#[path = "../across.rs"]
-mod across;
 mod blame;
 mod compile;
 mod dispatch;

@@ -60,7 +60,7 @@ fn children_and_attributes_come_through_inheritance_and_substitution() {
     let (base, more) = (root(&schemas), root(&schemas).with_type(name("More")).unwrap());
     assert_eq!(base.variants().map(names).collect::<Vec<_>>(), [vec!["member"], vec!["member", "extra"]]);
     let Child::Declared(member) = base.child(name("member")) else { panic!("member is a substitute") };
-    assert!(member.is_nillable() && member.has_simple_content() && member.value_kind() == ValueKind::Decimal);
+    assert!(member.is_nillable() && member.has_simple_content());
     assert!(matches!([base, more].map(|parent| parent.child(name("other"))), [Child::Forbidden, Child::Wildcard]));
     let on = more.attribute(name("on")).unwrap();
     assert_eq!((on.required, on.kind, more.attributes().count()), (true, ValueKind::Date, 1));
