@@ -7,6 +7,7 @@ use super::formula::{Evaluator, Formula};
 use super::rule::Rule;
 use super::totals::UNKNOWN_SHARE;
 use crate::record::{Fault, Judgement, KeyRole, KeyUse, NodeId, OutOfReach, Tree, Wording};
+use crate::source::key::normalized;
 use crate::wording::quoted;
 use crate::xpath::{EvalError, Failure, Item};
 
@@ -30,10 +31,10 @@ pub(super) struct Value<'v, 'a> {
 }
 
 impl Value<'_, '_> {
-    /// The text, but for a computed number, whose places do not count.
+    /// The text as the key of a join would be, but for a computed number, whose places do not count.
     pub(super) fn as_key(&self) -> Cow<'_, str> {
         let number = if let Item::Number(number) = self.item { number.exact() } else { None };
-        number.map_or(Cow::Borrowed(&self.text), |number| number.normalize().to_string().into())
+        number.map_or_else(|| normalized(&self.text), |number| number.normalize().to_string().into())
     }
 }
 

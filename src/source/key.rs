@@ -1,4 +1,4 @@
-//! When two keys are the same, for joins, groups, `append` and the journal alike.
+//! When two keys are the same, for joins, groups, rules, `append` and the journal alike.
 
 use std::borrow::Cow;
 

@@ -1,0 +1,5 @@
+<r>
+<a id="Köln"/>
+<a id="Köln "/>
+<a id="B" ref=" Köln"/>
+</r>
