@@ -7,7 +7,7 @@ endif
 
 DEMO := samples/orders
 PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0
-BENCH_CLIENT := pika==1.5.2
+QUEUE_CLIENT := pika==1.5.2
 BENCH_PEERS := duckdb==2.0.1 lxml==6.2.1 saxonche==13.1.1
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 
@@ -16,7 +16,7 @@ venv = scripts/setup.sh python && { [ -x $(TARGET)/venv/$(1)/bin/pip ] || python
 	&& $(TARGET)/venv/$(1)/bin/pip install --quiet --no-compile $(2)
 
 .PHONY: demo install test browser-test saxon-test conformance integration integration-postgres integration-queue
-.PHONY: bench bench-smoke spark wheel lint setup setup-test setup-bench
+.PHONY: integration-queue-3 integration-queue-4 build-queue-tests bench bench-smoke spark wheel lint setup setup-test setup-bench
 
 # A debug build: it is quicker to make, and the tests share it.
 demo: setup
@@ -36,10 +36,13 @@ browser-test:
 	@scripts/setup.sh browser
 	cargo test --locked --test cli -- --ignored html::
 
-# XSLT 2.0 and 3.0, which need Java.
+# XSLT 2.0 and 3.0, which need Java: on Debian's Saxon, and on Saxon 12.
 saxon-test:
 	@scripts/setup.sh saxon
 	cargo test --locked --test cli -- --ignored saxon
+	@scripts/setup.sh saxon-12
+	jar=$$(ls $(TARGET)/conda/saxon-12/lib/SaxonHE/saxon-he-12*.jar) \
+		&& XMLGATE_SAXON="$$jar" cargo test --locked --test cli -- --ignored saxon
 
 # Reads the public schemas, test suites and workload in ../shared.
 conformance:
@@ -53,11 +56,24 @@ integration-postgres:
 	@scripts/setup.sh postgres
 	scripts/with-postgres.sh cargo test --locked --test cli -- --ignored database::postgres
 
+integration-queue: integration-queue-3 integration-queue-4
+
 # One test restarts the broker, so they take turns.
-integration-queue:
+queue-tests = BROKER_PYTHON=$(TARGET)/venv/queue/bin/python scripts/rabbitmq.sh with \
+	cargo test --locked --test cli -- --ignored queue:: --test-threads 1
+
+integration-queue-3: build-queue-tests
 	@scripts/setup.sh queue
+	$(queue-tests)
+
+integration-queue-4: build-queue-tests
+	@scripts/setup.sh queue-4
+	RABBITMQ_CONDA=$(TARGET)/conda/rabbitmq-4 $(queue-tests)
+
+# The tests use pika where they need a client of AMQP 0-9-1.
+build-queue-tests:
+	@$(call venv,queue,$(QUEUE_CLIENT))
 	cargo test --locked --test cli --no-run
-	scripts/rabbitmq.sh with cargo test --locked --test cli -- --ignored queue:: --test-threads 1
 
 # Runs the Spark example on two executors, and compares its rows with those of one process.
 spark: setup
@@ -77,12 +93,12 @@ benches = cargo build --locked $(1) --bin xmlgate --bench library \
 
 # Prints every figure of docs/speed.md. BENCH takes options: make bench BENCH='--only race --seed 7'
 bench: setup-bench
-	@$(call venv,bench,$(BENCH_CLIENT) $(BENCH_PEERS))
+	@$(call venv,bench,$(QUEUE_CLIENT) $(BENCH_PEERS))
 	@$(call benches,--release,release) $(BENCH)
 
 # Sees that each case still does its work, on tiny inputs and with the debug build.
 bench-smoke: setup-bench
-	@$(call venv,bench,$(BENCH_CLIENT))
+	@$(call venv,bench,$(QUEUE_CLIENT))
 	@$(call benches,,debug) --smoke
 
 # Leaves the wheel in target/wheels.

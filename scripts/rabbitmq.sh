@@ -4,7 +4,9 @@
 #   scripts/rabbitmq.sh with COMMAND...   starts it, runs the command, and always stops and removes it
 #   scripts/rabbitmq.sh restart           for that command: stops the broker and starts it again, with its data
 #
-# The command finds the node in BROKER_PORT, BROKER_TLS_PORT, BROKER_CERTIFICATE and BROKER_PASSWORD; the user is gate.
+# It is the system's RabbitMQ, or that of the conda environment in RABBITMQ_CONDA. The command finds the node in
+# BROKER_PORT, BROKER_TLS_PORT, BROKER_CERTIFICATE and BROKER_PASSWORD, and its major version in BROKER_VERSION.
+# The user is gate.
 set -eu
 
 fail() { echo "rabbitmq: $*" >&2; exit 1; }
@@ -72,6 +74,12 @@ CONFIG
     export RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS='+sbwt none +sbwtdcpu none +sbwtdio none -kernel inet_dist_use_interface {127,0,0,1}'
 }
 
+if [ -n "${RABBITMQ_CONDA:-}" ]; then
+    # It needs the Erlang that came with it.
+    PATH=$RABBITMQ_CONDA/bin:$PATH
+    RABBITMQ_SERVER=$RABBITMQ_CONDA/lib/rabbitmq/sbin/rabbitmq-server
+fi
+
 case ${1:-} in
 with)
     shift
@@ -89,6 +97,8 @@ with)
         sleep 0.1
     done
     start
+    BROKER_VERSION=$(sed -n 's/.*Starting RabbitMQ \([0-9]*\)\..*/\1/p' "$BROKER_HOME/log")
+    export BROKER_VERSION
     "$@"
     ;;
 restart)

@@ -2,8 +2,10 @@
 # Installs the system packages that xmlgate needs and this machine lacks. It says what it installs first.
 #
 #   scripts/setup.sh          for building
-#   scripts/setup.sh test     for the tests too; or, in place of test, browser, saxon, postgres, queue,
-#                             spark, python, bench or conformance
+#   scripts/setup.sh test     for the tests too; or, in place of test, browser, saxon, saxon-12, postgres, queue,
+#                             queue-4, spark, python, bench or conformance
+#
+# Saxon 12 and RabbitMQ 4 come from conda-forge, and go into the folder conda of Cargo's target folder.
 set -eu
 
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -33,6 +35,21 @@ has_libxslt() { pkg-config --exists libexslt; }
 has_rabbitmq() { [ -x "${RABBITMQ_SERVER:-/usr/lib/rabbitmq/bin/rabbitmq-server}" ]; }
 has_saxon() { [ -f "${XMLGATE_SAXON:-/usr/share/java/Saxon-HE.jar}" ]; }
 
+# from_conda_forge FOLDER VERSIONED-PACKAGE OPTION...
+from_conda_forge() {
+    prefix=${CARGO_TARGET_DIR:-$(cd "$(dirname "$0")/.." && pwd)/target}/conda/$1
+    package=$2
+    shift 2
+    # The mark is made last, so an install that was cut short is done again.
+    [ ! -f "$prefix/installed-$package" ] || return 0
+    has micromamba || fail "these tests need $package from conda-forge, and micromamba is missing to install it;" \
+        "put micromamba on the PATH (its manual says how, or run: brew install micromamba), then try again"
+    echo "setup: installing $package from conda-forge into $prefix"
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" "$package"
+    : >"$prefix/installed-$package"
+}
+
 has cargo || fail "Rust 1.95 or later is needed; install it from https://rustup.rs, then try again"
 goal=${1:-build}
 
@@ -55,6 +72,9 @@ elif has apt-get; then
         need libxml2-utils has xmllint
         need python3 has python3
     fi
+    [ "$goal" != test ] || need strace has strace
+    [ "$goal" != saxon-12 ] || need default-jre-headless has java
+    [ "$goal" != queue-4 ] || { need openssl has openssl; need procps has pgrep; }
     [ "$goal" != saxon ] || { need default-jre-headless has java; need libsaxonhe-java has_saxon; }
     [ "$goal" != queue ] || { need rabbitmq-server has_rabbitmq; need openssl has openssl; need procps has pgrep; }
     [ "$goal" != spark ] || need default-jre-headless has java
@@ -79,6 +99,7 @@ elif has dnf; then
         need libxml2 has xmllint
         need python3 has python3
     fi
+    [ "$goal" != test ] || need strace has strace
     [ "$goal" != bench ] || need time test -x /usr/bin/time
     [ "$goal" != browser ] || need chromium has_browser
     [ "$goal" != conformance ] || need python3-jsonschema has jsonschema
@@ -95,3 +116,6 @@ if [ -n "$missing" ]; then
 fi
 [ "$goal" != saxon ] || has_saxon || fail "install a JDK, and name the jar of Saxon-HE in XMLGATE_SAXON"
 [ "$goal" != queue ] || has_rabbitmq || fail "install RabbitMQ, and name its start script in RABBITMQ_SERVER"
+# The system's Java runs it, so conda-forge's is left out.
+[ "$goal" != saxon-12 ] || from_conda_forge saxon-12 saxon-he=12 --no-deps
+[ "$goal" != queue-4 ] || from_conda_forge rabbitmq-4 rabbitmq-server=4
