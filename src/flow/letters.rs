@@ -14,6 +14,8 @@ use crate::source::feedback::ADDED_COLUMNS;
 const REASONS: &str = ADDED_COLUMNS[1];
 /// Brokers limit the size of a message's properties.
 const MOST_REASON_BYTES: usize = 8_000;
+/// Leaves room for a number within the 255 bytes that AMQP 0-9-1 allows an id.
+const MOST_ID_BYTES: usize = 245;
 
 #[derive(Default)]
 pub(super) struct Post<'d> {
@@ -31,10 +33,10 @@ impl<'d> Post<'d> {
             let properties = letter.properties.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_bytes()]);
             let id = digest(letter.content.iter().map(|content| &content.bytes[..]).chain(properties));
             // Two equal rows are two rows, and a receiver must not take the second for a repeat.
-            letter.id = match seen.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            letter.id = Some(match seen.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1) {
                 1 => id,
                 count => format!("{id}#{count}"),
-            };
+            });
         }
         post
     }
@@ -46,25 +48,38 @@ impl<'d> Post<'d> {
         let mut rejects = letters(outputs, Side::Rejects, generates);
         if !input.passed || input.rejected > 0 && valid.is_empty() {
             let properties = vec![reasons_property(reasons)];
-            (valid, rejects) = (Vec::new(), vec![Letter { id: String::new(), content: None, properties, cause: None }]);
+            (valid, rejects) = (Vec::new(), vec![Letter { properties, ..Letter::default() }]);
         }
-        let id = delivery.id().unwrap_or_else(|| digest(delivery.body().bytes()));
-        let is_alone = valid.len() + rejects.len() == 1;
+        let (own_id, is_alone) = (delivery.id(), valid.len() + rejects.len() == 1);
+        let id = match &own_id {
+            Some(id) if id.len() > MOST_ID_BYTES => digest([id.as_bytes()]),
+            Some(id) => id.clone(),
+            None => digest(delivery.identifying_parts().iter().map(Vec::as_slice)),
+        };
         for (letter, number) in valid.iter_mut().chain(&mut rejects).zip(1..) {
-            (letter.id, letter.cause) = (if is_alone { id.clone() } else { format!("{id}#{number}") }, Some(delivery));
+            letter.cause = Some(delivery);
+            letter.id = match (is_alone, &own_id) {
+                (true, Some(_)) => None,
+                (true, None) => Some(id.clone()),
+                (false, _) => Some(format!("{id}#{number}")),
+            };
         }
         self.valid.append(&mut valid);
         self.rejects.append(&mut rejects);
+    }
+
+    /// The message that each letter was made from which the broker has not confirmed.
+    pub(super) fn unsent_causes(&self) -> impl Iterator<Item = &'d Delivery> {
+        self.valid.iter().chain(&self.rejects).filter(|letter| !letter.is_sent).filter_map(|letter| letter.cause)
     }
 }
 
 /// A letter for each row and each document, as yet without its id.
 fn letters<'d>(outputs: &[Held], side: Side, generates: bool) -> Vec<Letter<'d>> {
     let letter = |media_type, bytes: &[u8], properties| Letter {
-        id: String::new(),
         content: Some(Content { media_type, bytes: bytes.to_vec() }),
         properties,
-        cause: None,
+        ..Letter::default()
     };
     let mut letters = Vec::new();
     for held in outputs.iter().filter(|held| held.is_on(side)) {

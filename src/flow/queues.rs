@@ -2,6 +2,7 @@
 //!
 //! A message is settled only after the broker has confirmed all of its outputs, so a crash repeats it and loses nothing.
 
+use std::io::Write;
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,12 +13,13 @@ use super::settings::Settings;
 use super::spec::{QueueSpec, SourceSpec};
 use crate::environment::expanded;
 use crate::error::Error;
-use crate::queue::{Broker, Consumer, Letter, Producer, Queue};
+use crate::queue::{Broker, Consumer, Delivery, Letter, Producer, Queue};
 use crate::sink::{Held, Side, StopRequest};
 use crate::wording::counted;
 use crate::yaml::{Located, ShortOr};
 
 const USUAL_RECONNECT: Duration = Duration::from_secs(120);
+const STOPPED_WHILE_FULL: &str = "it was full when the run was stopped; the messages in hand are back on their queue";
 
 pub(super) fn names_queue(source: &ShortOr<PathBuf, SourceSpec>) -> bool {
     matches!(source, ShortOr::Full(SourceSpec { queue: Some(_), .. }))
@@ -42,6 +44,10 @@ struct Outlet {
     queue: Queue,
     producer: Producer,
     sent: usize,
+    /// The user has been told that the queue was full.
+    was_full: bool,
+    /// It was still full when the run ended.
+    is_full: bool,
 }
 
 impl Settings<'_> {
@@ -108,7 +114,7 @@ impl Settings<'_> {
         let queue = |side| {
             let Some(spec) = self.output_queue(side) else { return Ok(None) };
             let (queue, line) = (self.queue(&spec)?, spec.queue.line);
-            if inlet.is_some_and(|inlet| inlet.queue.name() == queue.name()) {
+            if inlet.is_some_and(|inlet| inlet.queue.is_same_as(&queue)) {
                 return Err(self.mistake(line, "this output is also the queue that is read; send it elsewhere"));
             }
             Ok(Some(queue))
@@ -119,7 +125,9 @@ impl Settings<'_> {
                            write each as {queue: URL, address: NAME}";
             return Err(Error::Usage(message.to_owned()));
         }
-        let open = |queue: Queue| Producer::open(&queue).map(|producer| Outlet { queue, producer, sent: 0 });
+        let open = |queue: Queue| {
+            Producer::open(&queue).map(|producer| Outlet { queue, producer, sent: 0, was_full: false, is_full: false })
+        };
         let generates = self.specs[0].template.is_some();
         Ok(Outlets { valid: valid.map(open).transpose()?, rejects: rejects.map(open).transpose()?, generates })
     }
@@ -137,20 +145,34 @@ impl Outlets {
         sides.into_iter().filter_map(|(outlet, count)| Some(outlet.as_ref()?.remark(count))).collect()
     }
 
-    /// Sends the outputs of a run on files.
+    /// Sends the outputs of a run on files. A full queue is waited for as long as a lost connection is.
     pub(super) fn send_batch(&mut self, outputs: &[Held], passed: bool) -> Result<(), Error> {
-        self.send(&Post::of_files(outputs, passed, self.generates))
+        self.send(&mut Post::of_files(outputs, passed, self.generates), &|queue, waited| waited < queue.reconnect)?;
+        let Some(Outlet { queue, sent, .. }) = self.full() else { return Ok(()) };
+        let (sent, waited) = (counted(*sent, "message"), queue.reconnect);
+        Err(queue.error(format!("the queue took {sent}, and then stayed full for {waited:?}")))
     }
 
     /// The rejects go first: if they cannot be sent, the next system has got nothing yet.
-    fn send(&mut self, post: &Post<'_>) -> Result<(), Error> {
-        self.rejects.iter_mut().try_for_each(|outlet| outlet.send(&post.rejects))?;
-        self.valid.iter_mut().try_for_each(|outlet| outlet.send(&post.valid))
+    fn send(&mut self, post: &mut Post<'_>, waits: &dyn Fn(&Queue, Duration) -> bool) -> Result<(), Error> {
+        for (outlet, letters) in [(&mut self.rejects, &mut post.rejects), (&mut self.valid, &mut post.valid)] {
+            let Some(outlet) = outlet else { continue };
+            outlet.send(letters, waits)?;
+            if outlet.is_full {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn full(&self) -> Option<&Outlet> {
+        self.valid.iter().chain(&self.rejects).find(|outlet| outlet.is_full)
     }
 
     pub(super) fn remarks(&self) -> impl Iterator<Item = String> {
         let outlets = self.valid.iter().chain(&self.rejects);
-        outlets.map(|outlet| outlet.remark(outlet.sent))
+        let sent = outlets.map(|outlet| outlet.remark(outlet.sent));
+        sent.chain(self.full().map(|outlet| format!("{}: {STOPPED_WHILE_FULL}", outlet.queue.name())))
     }
 }
 
@@ -159,8 +181,17 @@ impl Outlet {
         format!("sent {} to {}", counted(count, "message"), self.queue.name())
     }
 
-    fn send(&mut self, letters: &[Letter<'_>]) -> Result<(), Error> {
-        self.producer.send(letters).map(|()| self.sent += letters.len())
+    fn send(&mut self, letters: &mut [Letter<'_>], waits: &dyn Fn(&Queue, Duration) -> bool) -> Result<(), Error> {
+        self.producer.send(letters, &mut |waited| {
+            // The summary comes too late to say why a run stands still.
+            if !std::mem::replace(&mut self.was_full, true) {
+                _ = writeln!(std::io::stderr(), "note: {} is full; waiting for room", self.queue.name());
+            }
+            waits(&self.queue, waited)
+        })?;
+        let sent = letters.iter().filter(|letter| letter.is_sent).count();
+        (self.sent, self.is_full) = (self.sent + sent, sent < letters.len());
+        Ok(())
     }
 }
 
@@ -174,16 +205,32 @@ impl Inlet {
                 return Ok(());
             }
             let (mut post, mut verdicts) = (Post::default(), Vec::new());
-            for (number, delivery) in (settled + 1..).zip(&lot) {
-                let judged = stream.judge(number, &delivery.body())?;
+            let judged = (settled + 1..).zip(&lot).try_for_each(|(number, delivery)| {
+                let judged = stream.judge(number, delivery.body())?;
                 post.add(delivery, &judged, outlets.generates);
                 verdicts.push(judged.verdict);
-            }
-            outlets.send(&post)?;
+                Ok(())
+            });
+            let sent = outlets.send(&mut post, &|_, _| !stop.is_made()).and(judged);
+
+            // A message is done when it is judged and all of its outputs are confirmed, even if others have failed.
+            let is_done = |delivery: &&Delivery| !post.unsent_causes().any(|cause| std::ptr::eq(cause, *delivery));
+            let (judged, unjudged) = lot.split_at(verdicts.len());
+            let (done, mut left): (Vec<_>, Vec<_>) = judged.iter().partition(is_done);
+            left.extend(unjudged);
             // A lot that comes again is counted then.
-            if consumer.settle(&lot) {
-                settled += lot.len() as u64;
-                verdicts.into_iter().for_each(|verdict| stream.count(verdict));
+            if consumer.settle(&done) {
+                settled += done.len() as u64;
+                for (_, verdict) in judged.iter().zip(verdicts).filter(|(delivery, _)| is_done(delivery)) {
+                    stream.count(verdict);
+                }
+            }
+            if sent.is_err() || !left.is_empty() {
+                consumer.give_back(&left);
+                return match outlets.full() {
+                    Some(Outlet { queue, .. }) if settled == 0 => Err(queue.error(STOPPED_WHILE_FULL.to_owned())),
+                    _ => sent,
+                };
             }
         }
     }

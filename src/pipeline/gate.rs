@@ -82,8 +82,9 @@ impl<'x> Gate<'x> {
         self.checks().now = now;
         let (mut session, mut outcome) = (Session::new(&[], 1, None), Outcome::default());
         session.staging.is_small = true;
-        let Some(bytes) = body.bytes() else {
-            return Ok(self.unreadable(number, "the message's body is neither text nor bytes".to_owned()));
+        let bytes = match body.bytes() {
+            Ok(bytes) => bytes,
+            Err(reason) => return Ok(self.unreadable(number, reason.to_owned())),
         };
         let mut rows = || {
             let (table, lacking) = Table::of_message(&self.name, number, bytes, &self.needed)?;

@@ -21,7 +21,7 @@ impl Absent {
         match queue.broker {}
     }
 
-    pub(crate) fn send(&mut self, _: &[Letter<'_>]) -> Result<(), Error> {
+    pub(crate) fn send(&mut self, _: &mut [Letter<'_>], _: &mut dyn FnMut(Duration) -> bool) -> Result<(), Error> {
         match *self {}
     }
 
@@ -29,7 +29,15 @@ impl Absent {
         match *self {}
     }
 
-    pub(crate) fn settle(&mut self, _: &[Self]) -> bool {
+    pub(crate) fn settle(&mut self, _: &[&Self]) -> bool {
+        match *self {}
+    }
+
+    pub(crate) fn give_back(self, _: &[&Self]) {
+        match self {}
+    }
+
+    pub(crate) fn identifying_parts(&self) -> Vec<Vec<u8>> {
         match *self {}
     }
 
@@ -37,7 +45,7 @@ impl Absent {
         match *self {}
     }
 
-    pub(crate) fn body(&self) -> Body<'_> {
+    pub(crate) fn body(&self) -> &Body<'_> {
         match *self {}
     }
 }

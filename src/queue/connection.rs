@@ -15,6 +15,7 @@ use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::pki_types::ServerName;
 use tokio_rustls::rustls::{ClientConfig, RootCertStore, crypto};
 
+use super::relay::Relay;
 use super::{Broker, Queue};
 use crate::error::Error;
 
@@ -24,7 +25,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const SESSION_END: Duration = Duration::from_millis(250);
 /// For the answer that shows that the broker has read everything.
 const FAREWELL: Duration = Duration::from_secs(3);
-const PAUSE: Duration = Duration::from_millis(250);
+pub(super) const PAUSE: Duration = Duration::from_millis(250);
 /// Asks a broker that also has topics for a queue, which keeps messages while nobody listens.
 pub(super) const QUEUE_CAPABILITY: &str = "queue";
 
@@ -39,7 +40,16 @@ impl<E: Display> From<E> for Trouble {
 
 /// A sender or a receiver.
 pub(super) trait Link: Sized {
-    async fn attach(session: &mut SessionHandle<()>, name: String, address: &str) -> Result<Self, Trouble>;
+    async fn attach(connected: Connected<'_>, address: &str) -> Result<Self, Trouble>;
+}
+
+/// A new connection, for a link to attach to.
+pub(super) struct Connected<'a> {
+    pub connection: &'a mut ConnectionHandle<()>,
+    pub session: &'a mut SessionHandle<()>,
+    /// A name for the link that no other has.
+    pub name: String,
+    pub relay: Relay,
 }
 
 struct Open<L> {
@@ -72,6 +82,10 @@ impl<L: Link> Line<L> {
         Ok(line)
     }
 
+    pub(super) fn is_connected(&self) -> bool {
+        self.open.is_some()
+    }
+
     /// Connects if need be, and does `work`. A failure ends the connection.
     pub(super) fn once<T>(&mut self, work: impl AsyncFnOnce(&mut L) -> Result<T, Trouble>) -> Result<T, Trouble> {
         let attempt = async {
@@ -102,7 +116,13 @@ impl<L: Link> Line<L> {
         &mut self,
         work: impl AsyncFnOnce(&mut L) -> Result<T, Trouble>,
     ) -> Result<Option<T>, Error> {
-        match self.once(work) {
+        let result = self.once(work);
+        self.tolerate(result)
+    }
+
+    /// The second half of [`Self::attempt`], for a caller that first looks at the result.
+    pub(super) fn tolerate<T>(&mut self, result: Result<T, Trouble>) -> Result<Option<T>, Error> {
+        match result {
             Ok(done) => {
                 self.lost = None;
                 Ok(Some(done))
@@ -143,12 +163,13 @@ async fn connect<L: Link>(Queue { broker, address, .. }: &Queue) -> Result<Open<
         .hostname(hostname.as_str())
         .idle_time_out(PATIENCE.as_millis() as u32)
         .sasl_profile(sasl_profile(broker));
-    let opened = if broker.uses_tls {
-        builder.open_with_stream(tls()?.connect(ServerName::try_from(host.to_owned())?, socket).await?).await
+    let relay = Relay::default();
+    let stream = if broker.uses_tls {
+        relay.start(tls()?.connect(ServerName::try_from(host.to_owned())?, socket).await?)
     } else {
-        builder.open_with_stream(socket).await
+        relay.start(socket)
     };
-    let mut connection = opened.map_err(|error| match error {
+    let mut connection = builder.open_with_stream(stream).await.map_err(|error| match error {
         OpenError::SaslError { .. } => Trouble("the broker refused the user or the password".to_owned()),
         OpenError::ProtocolHeaderMismatch(_) => Trouble(
             "the server does not answer in AMQP 1.0; RabbitMQ 3 needs its plugin rabbitmq_amqp1_0, and a TLS port amqps://"
@@ -157,7 +178,9 @@ async fn connect<L: Link>(Queue { broker, address, .. }: &Queue) -> Result<Open<
         other => other.into(),
     })?;
     let mut session = Session::begin(&mut connection).await?;
-    Ok(Open { link: L::attach(&mut session, name, address).await?, session, connection })
+    let link =
+        L::attach(Connected { connection: &mut connection, session: &mut session, name, relay }, address).await?;
+    Ok(Open { link, session, connection })
 }
 
 fn sasl_profile(broker: &Broker) -> SaslProfile {

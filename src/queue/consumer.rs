@@ -1,63 +1,68 @@
 //! Takes messages from a queue, in lots. Until a lot is settled, the broker gives it out again if this process dies.
+//!
+//! A quorum queue of RabbitMQ 4 drops a message that it has given out 20 times, whether or not anyone looked at it.
+//! So no more is asked for than will be handled, and all that was asked for is settled before the link closes.
 
-use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use fe2o3_amqp::Receiver;
-use fe2o3_amqp::link::RecvError;
-use fe2o3_amqp::link::delivery::DeliveryInfo;
-use fe2o3_amqp::session::SessionHandle;
+use fe2o3_amqp::link::receiver::CreditMode;
 use fe2o3_amqp::types::definitions::SenderSettleMode;
-use fe2o3_amqp::types::messaging::{self, AmqpValue, Message, MessageId, Source, TerminusDurability};
+use fe2o3_amqp::types::messaging::{Body, Source, TerminusDurability};
 use fe2o3_amqp::types::primitives::{Symbol, Value};
 use tokio::time::timeout;
 
-use super::Queue;
-use super::connection::{Line, Link, QUEUE_CAPABILITY, Trouble};
+use super::connection::{Connected, Line, Link, QUEUE_CAPABILITY, Trouble};
+use super::relay::Relay;
+use super::{Delivery, Producer, Queue};
 use crate::error::Error;
-use crate::source::Body;
 
-/// Half of the link's credit, so that the next lot arrives while this one is checked.
+/// The most messages that are in hand at once.
 const LOT: u64 = 100;
 /// How often a consumer that waits looks whether it is to stop.
 const POLL: Duration = Duration::from_millis(100);
 /// A lot ends when no further message comes in this time.
 const GAP: Duration = Duration::from_millis(1);
+/// How long the broker has to confirm that it will send nothing more.
+const DRAIN: Duration = Duration::from_secs(5);
 
-pub(super) type AnyMessage = Message<messaging::Body<Value>>;
-
-pub(crate) struct Consumer(Line<Receiver>);
-
-pub(crate) struct Delivery {
-    info: DeliveryInfo,
-    /// None if it breaks the protocol's own encoding.
-    pub(super) message: Option<AnyMessage>,
+pub(crate) struct Consumer {
+    line: Line<Reader>,
+    /// It has told the broker to send nothing more.
+    has_ended: bool,
 }
 
-impl Link for Receiver {
-    async fn attach(session: &mut SessionHandle<()>, name: String, address: &str) -> Result<Self, Trouble> {
+struct Reader {
+    receiver: Receiver,
+    relay: Relay,
+}
+
+impl Link for Reader {
+    async fn attach(Connected { session, name, relay, .. }: Connected<'_>, address: &str) -> Result<Self, Trouble> {
         let source = Source::builder().address(address).durable(TerminusDurability::Configuration);
         let source = source.capabilities(vec![Symbol::from(QUEUE_CAPABILITY)]).build();
-        let link = Self::builder().name(name).source(source).sender_settle_mode(SenderSettleMode::Unsettled);
-        Ok(link.auto_accept(false).attach(session).await?)
+        let link = Receiver::builder().name(name).source(source).sender_settle_mode(SenderSettleMode::Unsettled);
+        let receiver = link.credit_mode(CreditMode::Manual).auto_accept(false).attach(session).await?;
+        Ok(Self { receiver, relay })
     }
 }
 
 impl Consumer {
     pub(crate) fn open(queue: &Queue) -> Result<Self, Error> {
-        Line::open(queue).map(Self)
+        Line::open(queue).map(|line| Self { line, has_ended: false })
     }
 
-    /// At most `most` messages. None when the queue has been empty for `idle`, or when it is told to stop.
+    /// `wanted` is how many messages the run may still take. None come when the queue has been empty for `idle`, or
+    /// when it is told to stop, once those that were on their way have been returned.
     pub(crate) fn receive(
         &mut self,
-        most: u64,
+        wanted: u64,
         idle: Option<Duration>,
         is_stopped: &dyn Fn() -> bool,
     ) -> Result<Vec<Delivery>, Error> {
         let mut empty_since = Instant::now();
-        while most > 0 && !is_stopped() {
-            match self.0.attempt(async |receiver| next_lot(receiver, most.min(LOT)).await)? {
+        while wanted > 0 && !self.has_ended && !is_stopped() {
+            match self.line.attempt(async |reader| reader.next_lot(wanted.min(LOT) as u32).await)? {
                 Some(lot) if !lot.is_empty() => return Ok(lot),
                 Some(_) if idle.is_some_and(|idle| empty_since.elapsed() >= idle) => break,
                 Some(_) => {}
@@ -65,57 +70,84 @@ impl Consumer {
                 None => empty_since = Instant::now(),
             }
         }
-        Ok(Vec::new())
+        Ok(self.end())
     }
 
-    /// Tells the broker that the last lot is dealt with. False if the connection is lost, and the lot comes again.
-    pub(crate) fn settle(&mut self, lot: &[Delivery]) -> bool {
-        let settled = self.0.once(async |receiver| {
-            let (readable, broken): (Vec<_>, Vec<_>) = lot.iter().partition(|delivery| delivery.message.is_some());
-            // Its bytes are out of reach here; the broker can keep them as a dead letter.
-            for delivery in broken {
-                receiver.reject(delivery.info.clone(), None).await?;
-            }
-            Ok(receiver.accept_all(readable.into_iter().map(|delivery| delivery.info.clone())).await?)
-        });
-        settled.is_ok()
-    }
-}
-
-async fn next_lot(receiver: &mut Receiver, most: u64) -> Result<Vec<Delivery>, Trouble> {
-    let mut lot = Vec::new();
-    while (lot.len() as u64) < most {
-        let Ok(received) = timeout(if lot.is_empty() { POLL } else { GAP }, receiver.recv()).await else { break };
-        lot.push(match received.map(fe2o3_amqp::Delivery::into_parts) {
-            Ok((info, message)) => Delivery { info, message: Some(message) },
-            Err(RecvError::MessageDecode(error)) => Delivery { info: error.info, message: None },
-            Err(error) => return Err(error.into()),
-        });
-    }
-    Ok(lot)
-}
-
-impl Delivery {
-    /// The id that its sender gave it.
-    pub(crate) fn id(&self) -> Option<String> {
-        let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-        let id = match self.message.as_ref()?.properties.as_ref()?.message_id.as_ref()? {
-            MessageId::String(text) => text.clone(),
-            MessageId::Ulong(number) => number.to_string(),
-            MessageId::Uuid(uuid) => hex(uuid.as_inner()),
-            MessageId::Binary(bytes) => hex(bytes),
-        };
-        Some(id).filter(|id| !id.is_empty())
-    }
-
-    pub(crate) fn body(&self) -> Body<'_> {
-        match self.message.as_ref().map(|message| &message.body) {
-            Some(messaging::Body::Value(AmqpValue(Value::String(text)))) => Body::Text(text),
-            Some(messaging::Body::Value(AmqpValue(Value::Binary(bytes)))) => Body::Bytes(Cow::Borrowed(bytes)),
-            Some(messaging::Body::Data(sections)) => {
-                Body::Bytes(sections.iter().map(|section| &section.0[..]).collect::<Vec<_>>().concat().into())
-            }
-            Some(_) | None => Body::Other,
+    /// Tells the broker to send nothing more, and gives the messages that were on their way.
+    fn end(&mut self) -> Vec<Delivery> {
+        if std::mem::replace(&mut self.has_ended, true) || !self.line.is_connected() {
+            return Vec::new();
         }
+        // If the connection is lost now, the broker takes them back by itself.
+        self.line.once(async |reader| reader.drain().await).unwrap_or_default()
+    }
+
+    /// Tells the broker that these are dealt with. False if the connection is lost, and they come again.
+    pub(crate) fn settle(&mut self, done: &[&Delivery]) -> bool {
+        let infos = done.iter().map(|delivery| delivery.info.clone());
+        self.line.is_connected() && self.line.once(async |reader| Ok(reader.receiver.accept_all(infos).await?)).is_ok()
+    }
+
+    /// Leaves these on the queue for a later run, and any that were on their way.
+    ///
+    /// A release counts as a failed delivery too. So a message that has failed before is put on the queue anew, with
+    /// its count at zero, and run after run can end this way without harm. If that is refused, it is released.
+    pub(crate) fn give_back(mut self, unhandled: &[&Delivery]) {
+        let late = self.end();
+        if !self.line.is_connected() {
+            return;
+        }
+        let (worn, mut released): (Vec<&Delivery>, Vec<_>) =
+            unhandled.iter().copied().chain(&late).partition(|delivery| delivery.message().has_failed_deliveries());
+        let mut renewed = Vec::new();
+        for (delivery, is_copied) in worn.iter().zip(Producer::copy_to(&self.line.queue, &worn)) {
+            if is_copied { &mut renewed } else { &mut released }.push(*delivery);
+        }
+        if self.settle(&renewed) {
+            let infos = released.iter().map(|delivery| delivery.info.clone());
+            _ = self.line.once(async |reader| Ok(reader.receiver.release_all(infos).await?));
+        }
+    }
+}
+
+impl Reader {
+    /// Asks for `credit` messages, unless some that it asked for have yet to come.
+    async fn next_lot(&mut self, credit: u32) -> Result<Vec<Delivery>, Trouble> {
+        if self.receiver.credit() == 0 {
+            self.receiver.set_credit(credit).await?;
+        }
+        let mut lot = Vec::new();
+        while self.receiver.credit() > 0
+            && let Some(delivery) = self.next(if lot.is_empty() { POLL } else { GAP }).await?
+        {
+            lot.push(delivery);
+        }
+        Ok(lot)
+    }
+
+    /// Has the broker use up the credit that is left, or give it up.
+    async fn drain(&mut self) -> Result<Vec<Delivery>, Trouble> {
+        let (mut lot, deadline) = (Vec::new(), Instant::now() + DRAIN);
+        if self.receiver.credit() > 0 {
+            self.relay.incoming().is_drained = false;
+            self.receiver.drain().await?;
+        }
+        while self.receiver.credit() > 0 && !self.is_drained() && Instant::now() < deadline {
+            lot.extend(self.next(GAP).await?);
+        }
+        Ok(lot)
+    }
+
+    fn is_drained(&self) -> bool {
+        let incoming = self.relay.incoming();
+        incoming.is_drained && incoming.messages.is_empty()
+    }
+
+    async fn next(&mut self, patience: Duration) -> Result<Option<Delivery>, Trouble> {
+        let Ok(received) = timeout(patience, self.receiver.recv::<Body<Value>>()).await else { return Ok(None) };
+        let (info, _empty) = received?.into_parts();
+        let encoded =
+            self.relay.incoming().messages.pop_front().ok_or("the broker sent a frame that cannot be read")?;
+        Ok(Some(Delivery::new(info, encoded)))
     }
 }

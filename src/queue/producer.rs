@@ -1,114 +1,183 @@
 //! Puts durable messages on a queue, and waits until the broker has confirmed each.
 
-use fe2o3_amqp::link::receiver::CreditMode;
-use fe2o3_amqp::session::SessionHandle;
-use fe2o3_amqp::types::definitions::SenderSettleMode;
-use fe2o3_amqp::types::messaging::{Body, Data, Header, Message, Outcome, Properties, Target, TerminusDurability};
-use fe2o3_amqp::types::primitives::{Binary, SimpleValue, Symbol};
-use fe2o3_amqp::{Receiver, Sender};
+use std::time::{Duration, Instant};
 
-use super::connection::{Line, Link, QUEUE_CAPABILITY, Trouble};
-use super::consumer::AnyMessage;
-use super::{Content, Letter, Queue};
+use fe2o3_amqp::Sender;
+use fe2o3_amqp::types::definitions::{AmqpError, ErrorCondition, SenderSettleMode};
+use fe2o3_amqp::types::messaging::{Data, Outcome, Rejected, Target, TerminusDurability};
+use fe2o3_amqp::types::primitives::{Binary, Symbol};
+
+use super::connection::{Connected, Line, Link, PAUSE, QUEUE_CAPABILITY, Trouble};
+use super::delivery::Delivery;
+use super::encoding::Encoded;
+use super::message::Property;
+use super::probe::{Probe, REPORTS_UNROUTABLE};
+use super::{Letter, Queue};
 use crate::error::Error;
+use crate::source::feedback::ADDED_COLUMNS;
 
 /// The most messages that wait for their confirmation, and so the most that a lost connection repeats.
 const WINDOW: usize = 200;
+/// The longest pause between two tries at a full queue.
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+const NO_ROUTE: &str =
+    "the broker has no queue for a message to this address; make the queue, or bind one to the exchange";
 
-/// RabbitMQ 3 confirms a message to such an address, and drops it, when there is no such queue.
-const EXISTING_QUEUE: &str = "/amq/queue/";
-
-pub(crate) struct Producer(Line<Sender>);
-
-impl Link for Sender {
-    async fn attach(session: &mut SessionHandle<()>, name: String, address: &str) -> Result<Self, Trouble> {
-        let target = Target::builder().address(address).durable(TerminusDurability::Configuration);
-        let target = target.capabilities(vec![Symbol::from(QUEUE_CAPABILITY)]).build();
-        let link = Self::builder().name(name).target(target).sender_settle_mode(SenderSettleMode::Unsettled);
-        Ok(link.attach(session).await?)
-    }
+pub(crate) struct Producer {
+    line: Line<Writer>,
+    probe: Option<Line<Probe>>,
+    /// How many more messages go one by one. A queue that is nearly full could take a later one in place of an earlier.
+    one_by_one: usize,
 }
 
-/// A reader that asks for no message. Unlike a sender, it is refused if its queue does not exist.
-struct Probe;
+struct Writer {
+    sender: Sender,
+    rabbitmq_version: Option<(u32, u32)>,
+}
 
-impl Link for Probe {
-    async fn attach(session: &mut SessionHandle<()>, name: String, address: &str) -> Result<Self, Trouble> {
-        let link = Receiver::builder().name(name).source(address).credit_mode(CreditMode::Manual);
-        link.attach(session).await.map(|_| Self).map_err(|error| {
-            Trouble(format!(
-                "the queue must exist, and this user must be allowed to read it, which shows that it does ({error})"
-            ))
-        })
+/// How an attempt to send some messages ended.
+enum Attempt {
+    Taken,
+    QueueFull,
+    ConnectionLost,
+}
+
+impl Link for Writer {
+    async fn attach(Connected { session, name, relay, .. }: Connected<'_>, address: &str) -> Result<Self, Trouble> {
+        let target = Target::builder().address(address).durable(TerminusDurability::Configuration);
+        let target = target.capabilities(vec![Symbol::from(QUEUE_CAPABILITY)]).build();
+        let link = Sender::builder().name(name).target(target).sender_settle_mode(SenderSettleMode::Unsettled);
+        let sender = link.attach(session).await?;
+        Ok(Self { sender, rabbitmq_version: relay.incoming().rabbitmq_version })
     }
 }
 
 impl Producer {
     pub(crate) fn open(queue: &Queue) -> Result<Self, Error> {
-        if queue.address.starts_with(EXISTING_QUEUE) {
-            Line::<Probe>::open(queue)?;
-        }
-        Line::open(queue).map(Self)
+        let mut line = Line::<Writer>::open(queue)?;
+        let version = line.once(async |writer| Ok(writer.rabbitmq_version)).map_err(|Trouble(why)| queue.error(why))?;
+        let probe =
+            if version.is_some_and(|version| version < REPORTS_UNROUTABLE) { Probe::open(queue)? } else { None };
+        Ok(Self { line, probe, one_by_one: 0 })
     }
 
-    /// When it returns without an error, the broker has every letter, some of them perhaps twice.
-    pub(crate) fn send(&mut self, letters: &[Letter<'_>]) -> Result<(), Error> {
-        for window in letters.chunks(WINDOW) {
-            let outcomes = loop {
-                if let Some(outcomes) = self.0.attempt(async |sender| transfer(sender, window).await)? {
-                    break outcomes;
+    /// Marks each letter that the broker confirms; it may have some of them twice. While the queue is full, `waits`
+    /// is asked with the time that it has been. If it says no, this returns with letters that are not sent.
+    pub(crate) fn send(
+        &mut self,
+        letters: &mut [Letter<'_>],
+        waits: &mut dyn FnMut(Duration) -> bool,
+    ) -> Result<(), Error> {
+        let (mut first, mut full_since) = (0, None);
+        while let Some(unsent) = letters[first..].iter().position(|letter| !letter.is_sent) {
+            first += unsent;
+            let size = if self.one_by_one > 0 { 1 } else { WINDOW };
+            match self.attempt(letters[first..].iter_mut().filter(|letter| !letter.is_sent).take(size).collect())? {
+                Attempt::Taken => (self.one_by_one, full_since) = (self.one_by_one.saturating_sub(1), None),
+                Attempt::ConnectionLost => self.one_by_one = self.one_by_one.max(WINDOW),
+                Attempt::QueueFull => {
+                    let waited = full_since.get_or_insert_with(Instant::now).elapsed();
+                    if !waits(waited) {
+                        break;
+                    }
+                    self.one_by_one = self.one_by_one.max(WINDOW);
+                    std::thread::sleep(waited.clamp(PAUSE, LONGEST_PAUSE));
                 }
-            };
-            if let Some(refusal) = outcomes.iter().find(|outcome| !outcome.is_accepted()) {
-                let said = if let Outcome::Rejected(rejected) = refusal { rejected.error.as_ref() } else { None };
-                let why = said.map_or("see that the queue exists and has room".to_owned(), ToString::to_string);
-                return Err(self.0.queue.error(format!("the broker did not accept a message; {why}")));
             }
+        }
+        Ok(())
+    }
+
+    fn attempt(&mut self, window: Vec<&mut Letter<'_>>) -> Result<Attempt, Error> {
+        let (messages, mut outcomes) = (window.iter().map(|letter| encoded(letter)).collect(), Vec::new());
+        let (is_new_connection, mut reached) = (!self.line.is_connected(), None);
+        let result = self.line.once(async |writer| {
+            reached = writer.rabbitmq_version;
+            writer.transfer(messages, &mut outcomes).await
+        });
+        // RabbitMQ 3 ends the connection when a queue refuses a message. That loses the confirmations of the other
+        // messages under way, which then come twice, so from now on there are no others.
+        let is_refused = result.is_err() && is_new_connection && matches!(reached, Some((3, _)));
+        if is_refused {
+            self.one_by_one = usize::MAX;
+        }
+        let is_lost = self.line.tolerate(if is_refused { Ok(()) } else { result })?.is_none();
+        if let Some(probe) = self.probe.as_mut().filter(|_| outcomes.iter().any(Outcome::is_accepted))
+            && probe.attempt(async |probe| probe.check().await)?.is_none()
+        {
+            return Ok(Attempt::ConnectionLost);
+        }
+        for (letter, outcome) in window.into_iter().zip(&outcomes) {
+            letter.is_sent = outcome.is_accepted();
+        }
+        if let Some(problem) = outcomes.iter().find_map(lasting_refusal) {
+            return Err(self.line.queue.error(problem));
+        }
+        Ok(if is_lost {
+            Attempt::ConnectionLost
+        } else if is_refused || !outcomes.iter().all(Outcome::is_accepted) {
+            Attempt::QueueFull
+        } else {
+            Attempt::Taken
+        })
+    }
+
+    /// Tries once to put a copy of each on `queue`, and says of each whether that is confirmed.
+    pub(super) fn copy_to(queue: &Queue, deliveries: &[&Delivery]) -> Vec<bool> {
+        let copies = deliveries.iter().map(|delivery| delivery.message().forwarded().encode()).collect();
+        let mut outcomes = Vec::new();
+        // Copies to an exchange would reach its other queues as well.
+        if !deliveries.is_empty()
+            && queue.queue_name().is_some()
+            && let Ok(mut line) = Line::<Writer>::open(queue)
+        {
+            _ = line.once(async |writer| writer.transfer(copies, &mut outcomes).await);
+        }
+        (0..deliveries.len()).map(|at| outcomes.get(at).is_some_and(Outcome::is_accepted)).collect()
+    }
+}
+
+impl Writer {
+    /// After a failure, `outcomes` holds those of the first messages, as far as they came.
+    async fn transfer(&mut self, messages: Vec<Vec<u8>>, outcomes: &mut Vec<Outcome>) -> Result<(), Trouble> {
+        let mut pending = Vec::new();
+        for message in messages {
+            // The relay takes this wrapping off.
+            pending.push(self.sender.send_batchable(Data(Binary::from(message))).await?);
+        }
+        for outcome in pending {
+            outcomes.push(outcome.await?);
         }
         Ok(())
     }
 }
 
-async fn transfer(sender: &mut Sender, letters: &[Letter<'_>]) -> Result<Vec<Outcome>, Trouble> {
-    let (mut pending, mut outcomes) = (Vec::new(), Vec::new());
-    for letter in letters {
-        pending.push(sender.send_batchable(message(letter)).await?);
+/// Why the broker did not take a message, unless the reason is a lack of room.
+fn lasting_refusal(outcome: &Outcome) -> Option<String> {
+    let is_full = ErrorCondition::AmqpError(AmqpError::ResourceLimitExceeded);
+    match outcome {
+        Outcome::Released(_) => Some(NO_ROUTE.to_owned()),
+        Outcome::Rejected(Rejected { error: Some(error) }) if error.condition != is_full => {
+            Some(format!("the broker did not accept a message; {error}"))
+        }
+        _ => None,
     }
-    for outcome in pending {
-        outcomes.push(outcome.await?);
-    }
-    Ok(outcomes)
 }
 
-fn message(letter: &Letter<'_>) -> AnyMessage {
-    let cause = letter.cause.and_then(|cause| cause.message.as_ref());
-    let came = cause.and_then(|cause| cause.properties.clone()).unwrap_or_default();
-    let data = |bytes: &[u8]| Body::Data(vec![Data(Binary::from(bytes))].into());
-    let (body, content_type, content_encoding) = match (&letter.content, cause) {
-        (Some(Content { media_type, bytes }), _) => (data(bytes), Some(Symbol::from(*media_type)), None),
-        (None, Some(cause)) if !cause.body.is_empty() => (cause.body.clone(), came.content_type, came.content_encoding),
-        (None, _) => (data(&[]), None, None),
-    };
-    let mut own = cause.and_then(|cause| cause.application_properties.clone()).unwrap_or_default();
+fn encoded(letter: &Letter<'_>) -> Vec<u8> {
+    let mut message = letter.cause.map(Delivery::message).unwrap_or_default().forwarded();
+    if let Some(id) = &letter.id {
+        message.set(Property::MessageId, Encoded::string(id));
+    }
+    if let Some(content) = &letter.content
+        && !letter.cause.is_some_and(|cause| cause.decodes_to(&content.bytes))
+    {
+        message.set_content(content.media_type, &content.bytes);
+    }
     // A reject that is fed back must not carry its old reasons on.
-    own.0.shift_remove(crate::source::feedback::ADDED_COLUMNS[1]);
+    message.set_application_property(ADDED_COLUMNS[1], None);
     for (name, value) in &letter.properties {
-        own.0.insert(name.clone(), SimpleValue::String(value.clone()));
+        message.set_application_property(name, Some(value));
     }
-    Message {
-        header: Some(Header { durable: true, ..Header::default() }),
-        delivery_annotations: None,
-        message_annotations: None,
-        properties: Some(Properties {
-            message_id: Some(letter.id.clone().into()),
-            correlation_id: came.correlation_id,
-            reply_to: came.reply_to,
-            content_type,
-            content_encoding,
-            ..Properties::default()
-        }),
-        application_properties: Some(own).filter(|own| !own.0.is_empty()),
-        body,
-        footer: None,
-    }
+    message.encode()
 }

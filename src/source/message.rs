@@ -14,18 +14,18 @@ pub(crate) enum Body<'a> {
     Bytes(Cow<'a, [u8]>),
     /// Decoded already, whatever it says of its encoding.
     #[cfg_attr(not(feature = "amqp"), expect(dead_code))]
-    Text(&'a str),
-    /// One of the queue protocol's own structures.
+    Text(Cow<'a, str>),
+    /// Why it gives neither.
     #[cfg_attr(not(feature = "amqp"), expect(dead_code))]
-    Other,
+    Unreadable(String),
 }
 
 impl Body<'_> {
-    pub(crate) fn bytes(&self) -> Option<&[u8]> {
+    pub(crate) fn bytes(&self) -> Result<&[u8], &str> {
         match self {
-            Self::Bytes(bytes) => Some(bytes),
-            Self::Text(text) => Some(text.as_bytes()),
-            Self::Other => None,
+            Self::Bytes(bytes) => Ok(bytes),
+            Self::Text(text) => Ok(text.as_bytes()),
+            Self::Unreadable(reason) => Err(reason),
         }
     }
 }

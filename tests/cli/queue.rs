@@ -1,6 +1,10 @@
 //! Queues as source and as sink. The ignored tests need the broker that `make integration-queue` starts.
 
+mod metadata;
+mod no_loss;
+
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
 use std::process::{Child, Command, Stdio};
 
@@ -41,8 +45,28 @@ struct Consumer(Child);
 
 impl Consumer {
     fn start(work: &Work) -> Self {
+        Self(Self::command(work).spawn().unwrap())
+    }
+
+    /// Returns when the consumer says that it waits for room. The rest of what it says follows.
+    fn start_until_full(work: &Work) -> (Self, impl Read + use<>) {
+        let mut consumer = Self(Self::command(work).stderr(Stdio::piped()).spawn().unwrap());
+        let (mut errors, mut line) = (BufReader::new(consumer.0.stderr.take().unwrap()), String::new());
+        errors.read_line(&mut line).unwrap();
+        assert!(line.starts_with("note: ") && line.ends_with(" is full; waiting for room\n"), "{line}");
+        (consumer, errors)
+    }
+
+    fn command(work: &Work) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_xmlgate"));
-        Self(command.args(["run", "flow.yaml"]).current_dir(work.path("")).stdout(Stdio::null()).spawn().unwrap())
+        command.args(["run", "flow.yaml"]).current_dir(work.path("")).stdout(Stdio::null());
+        command
+    }
+
+    /// Asks it to finish, and gives its exit code.
+    fn stop(mut self) -> Option<i32> {
+        kill_process(Pid::from_child(&self.0), Signal::TERM).unwrap();
+        self.0.wait().unwrap().code()
     }
 }
 
@@ -185,7 +209,7 @@ fn no_message_is_lost_when_a_consumer_is_killed_and_the_broker_restarts() {
         (flow("crash", &rows_from("crash", "reconnect: 5m")), BTreeSet::new(), BTreeSet::new());
 
     // The survivor shows that it is connected before the other starts.
-    let mut survivor = Consumer::start(&work);
+    let survivor = Consumer::start(&work);
     publish(0..10);
     collect("crash-valid", &mut valid, 9);
     let victim = Consumer::start(&work);
@@ -200,8 +224,7 @@ fn no_message_is_lost_when_a_consumer_is_killed_and_the_broker_restarts() {
     collect("crash-rejects", &mut rejects, 1_000);
     let (expected_rejects, expected_valid) = (0..10_000).partition(|id| id % 10 == 0);
     assert_eq!((valid, rejects), (expected_valid, expected_rejects));
-    kill_process(Pid::from_child(&survivor.0), Signal::TERM).unwrap();
-    assert_eq!(survivor.0.wait().unwrap().code(), Some(1));
+    assert_eq!(survivor.stop(), Some(1));
 }
 
 #[test]

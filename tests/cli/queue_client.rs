@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::env;
+use std::process::Command;
 use std::time::Duration;
 
 use fe2o3_amqp::connection::ConnectionHandle;
@@ -21,7 +22,7 @@ const FAREWELL: Duration = Duration::from_secs(3);
 /// Put behind what a queue holds, so that its end is known without waiting.
 const END: &str = "end of the queue";
 
-fn setting(name: &str) -> String {
+pub fn setting(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("{name} is not set; run `make integration-queue`"))
 }
 
@@ -57,18 +58,40 @@ fn connected<T>(work: impl AsyncFnOnce(&mut SessionHandle<()>) -> T) -> T {
     runtime.block_on(async { tokio::time::timeout(PATIENCE, all).await }).expect("the messages did not come")
 }
 
+/// Runs Python statements that have pika's `channel`, for what only AMQP 0-9-1 can do, and gives what they print.
+#[track_caller]
+pub fn with_pika(statements: &str) -> String {
+    let script = format!(
+        "import os, pika\n\
+         login = pika.PlainCredentials('gate', os.environ['BROKER_PASSWORD'])\n\
+         broker = pika.ConnectionParameters('127.0.0.1', int(os.environ['BROKER_PORT']), '/', login)\n\
+         connection = pika.BlockingConnection(broker)\n\
+         channel = connection.channel()\n\
+         channel.confirm_delivery()\n\
+         {statements}\n\
+         connection.close()"
+    );
+    let output = Command::new(setting("BROKER_PYTHON")).args(["-c", &script]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
 /// Sends bodies with their ids.
 pub fn put(address: &str, messages: impl IntoIterator<Item = (impl ToString, Body<Value>)>) {
+    let message = |(id, body): (String, _)| {
+        let header = Header { durable: true, ..Header::default() };
+        Message::builder().header(header).properties(Properties::builder().message_id(id).build()).body(body).build()
+    };
+    put_messages(address, messages.into_iter().map(|(id, body)| message((id.to_string(), body))));
+}
+
+pub fn put_messages(address: &str, messages: impl IntoIterator<Item = Message<Body<Value>>>) {
     connected(async |session| {
         let target = Target::builder().address(address).durable(TerminusDurability::Configuration).build();
         let link = Sender::builder().name("put").target(target).sender_settle_mode(SenderSettleMode::Unsettled);
         let (mut sender, mut pending) = (link.attach(session).await.unwrap(), Vec::new());
-        for (id, body) in messages {
-            let message = Message::builder()
-                .header(Header { durable: true, ..Header::default() })
-                .properties(Properties::builder().message_id(id.to_string()).build())
-                .body(body);
-            pending.push(sender.send_batchable(message.build()).await.unwrap());
+        for message in messages {
+            pending.push(sender.send_batchable(message).await.unwrap());
         }
         for outcome in pending {
             assert!(outcome.await.unwrap().is_accepted());
@@ -78,6 +101,10 @@ pub fn put(address: &str, messages: impl IntoIterator<Item = (impl ToString, Bod
 
 /// Takes messages until one `is_last`.
 pub fn take_until(address: &str, mut is_last: impl FnMut(Got) -> bool) {
+    take_messages_until(address, |message| is_last(got(message)));
+}
+
+pub fn take_messages_until(address: &str, mut is_last: impl FnMut(Message<Body<Value>>) -> bool) {
     connected(async |session| {
         let source = Source::builder().address(address).durable(TerminusDurability::Configuration).build();
         let link = Receiver::builder().name("take").source(source).sender_settle_mode(SenderSettleMode::Unsettled);
@@ -85,7 +112,7 @@ pub fn take_until(address: &str, mut is_last: impl FnMut(Got) -> bool) {
         loop {
             let (info, message) = receiver.recv::<Body<Value>>().await.unwrap().into_parts();
             receiver.accept(info).await.unwrap();
-            if is_last(got(message)) {
+            if is_last(message) {
                 break;
             }
         }
