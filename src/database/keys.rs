@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::{Connection, Database, Failure};
+use super::url::file_identity;
+use super::{Access, Connection, Database, Failure, Rows, unquoted};
+use crate::error::Error;
 use crate::source::Table;
 
 /// A question in the words of each database. SQLite reads the bare name of each table, PostgreSQL that in SQL.
@@ -37,6 +39,19 @@ const FOREIGN_KEYS: Question = Question {
                where k.conrelid = to_regclass(:table) and k.confrelid = to_regclass(:target) order by k.oid, pair.place",
 };
 
+/// The server, by the moment at which it started, then the database, the schema and the table, which need not exist.
+const POSTGRES_TABLE_ID: &str = "
+    select concat_ws('.', extract(epoch from pg_postmaster_start_time()), quote_ident(current_database()),
+        quote_ident(coalesce(
+            (select nspname from pg_class c join pg_namespace n on n.oid = relnamespace where c.oid = to_regclass(:table)),
+            case when cardinality(parts) > 1 then parts[1]::name else current_schema() end)),
+        quote_ident(parts[cardinality(parts)]::name))
+    from parse_ident(:table) parts";
+
+/// Equal for two names of one table, however the table and its database are spelled.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct TableId(String);
+
 pub(crate) struct ForeignKey {
     /// A position among the tables asked about.
     pub target: usize,
@@ -67,6 +82,36 @@ impl Database {
         Ok(keys)
     }
 
+    pub(crate) fn table_id(&self, connection: &mut dyn Connection, table: &str) -> Result<TableId, Failure> {
+        if let Some(id) = self.sqlite_table_id(table) {
+            return Ok(id);
+        }
+        let answer =
+            connection.read(Path::new(""), POSTGRES_TABLE_ID, &[("table".into(), self.table_in_sql(table))])?;
+        Ok(TableId(first_column(&answer).concat()))
+    }
+
+    /// SQLite ignores the case of ASCII letters, and of no others.
+    fn sqlite_table_id(&self, table: &str) -> Option<TableId> {
+        Some(TableId(format!("{:?} {}", file_identity(self.file()?), unquoted(table).to_ascii_lowercase())))
+    }
+
+    /// Those of its [`Self::sources`] that are whole tables and could be in this database.
+    pub(crate) fn source_table_ids(&self) -> Result<Vec<TableId>, Error> {
+        let mut ids = Vec::new();
+        for source in self.sources.iter().filter(|source| source.database.file().is_some() == self.file().is_some()) {
+            let (database, Rows::Table(table)) = (&source.database, &source.rows) else { continue };
+            // Another user or another search path may find another table under the name, so each asks for itself.
+            ids.push(match database.sqlite_table_id(table) {
+                Some(id) => id,
+                None => database
+                    .table_id(&mut *database.connect(Access::Read)?, table)
+                    .map_err(|failure| failure.at(&source.place()))?,
+            });
+        }
+        Ok(ids)
+    }
+
     /// Empty if there is no such table.
     pub(crate) fn columns(&self, connection: &mut dyn Connection, table: &str) -> Result<Vec<String>, Failure> {
         self.ask(connection, &COLUMNS, &[("table", table)]).map(|answer| first_column(&answer))
@@ -85,7 +130,7 @@ impl Database {
         let is_sqlite = self.file().is_some();
         let param = |&(param, table): &(&str, &str)| {
             let sql = self.table_in_sql(table);
-            (param.to_owned(), if is_sqlite { sql[1..sql.len() - 1].replace("\"\"", "\"") } else { sql })
+            (param.to_owned(), if is_sqlite { unquoted(&sql) } else { sql })
         };
         let params: Vec<_> = tables.iter().map(param).collect();
         connection.read(Path::new(""), if is_sqlite { question.sqlite } else { question.postgres }, &params)

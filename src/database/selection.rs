@@ -7,13 +7,13 @@ use crate::error::Error;
 use crate::source::Table;
 
 /// Some rows of a database.
-#[derive(Debug)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Selection {
     pub database: Database,
     pub rows: Rows,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Rows {
     /// All of a table or a view, in the order of its primary key.
     Table(String),

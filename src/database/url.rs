@@ -3,6 +3,7 @@
 //! No message here repeats a URL or a piece of one: in a URL that is wrong, any piece may be the password.
 
 use std::fmt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
@@ -14,14 +15,14 @@ const SQLITE_SCHEME: &str = "sqlite:";
 const IN_OPTION: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'/');
 
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) enum Database {
+pub(super) enum Location {
     Sqlite(PathBuf),
     Postgres(Server),
 }
 
 /// The parts of a PostgreSQL URL, decoded.
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Server {
+pub(super) struct Server {
     /// Hosts, ports and the database, as they are written.
     pub(super) address: String,
     /// What follows `?`, after the user and the password.
@@ -41,6 +42,10 @@ pub(crate) enum BadUrl {
          percent-encode any of @ : / ? # & % in the password"
     )]
     Shape,
+    #[error(
+        "the database's URL must be sqlite:FILE, with the name of a file alone: no options after ?, file: or :memory:"
+    )]
+    SqliteUri,
 }
 
 /// The URL and the table in `URL#TABLE`. None for the name of a file.
@@ -58,30 +63,30 @@ fn after<'a>(scheme: &str, url: &'a str) -> Option<&'a str> {
     url.split_at_checked(scheme.len()).filter(|(start, _)| start.eq_ignore_ascii_case(scheme)).map(|(_, rest)| rest)
 }
 
-impl Database {
-    /// `${NAME}` reads the environment. Files are relative to `folder`.
-    pub(crate) fn parse(url: &str, folder: &Path) -> Result<Self, BadUrl> {
+impl Location {
+    pub(super) fn parse(url: &str, folder: &Path) -> Result<Self, BadUrl> {
         let url = expanded(url, |name| std::env::var(name).ok())?;
         if let Some(file) = after(SQLITE_SCHEME, &url).map(|rest| rest.strip_prefix("//").unwrap_or(rest)) {
-            return if file.is_empty() { Err(BadUrl::Scheme) } else { Ok(Self::Sqlite(folder.join(file))) };
+            let has_options = file.split_once('?').is_some_and(|(_, options)| options.contains('='));
+            return match file {
+                "" => Err(BadUrl::Scheme),
+                _ if has_options || file.starts_with("file:") || file == ":memory:" => Err(BadUrl::SqliteUri),
+                _ => Ok(Self::Sqlite(folder.join(file))),
+            };
         }
         let rest = POSTGRES_SCHEMES.into_iter().find_map(|scheme| after(scheme, &url)).ok_or(BadUrl::Scheme)?;
         Server::parse(rest, folder).map(Self::Postgres).ok_or(BadUrl::Shape)
     }
 
-    pub(crate) fn file(&self) -> Option<&Path> {
-        if let Self::Sqlite(file) = self { Some(file) } else { None }
-    }
-
-    pub(crate) fn has_password(&self) -> bool {
+    pub(super) fn has_password(&self) -> bool {
         matches!(self, Self::Postgres(server) if server.options.iter().any(|(name, _)| name == "password"))
     }
 
-    /// A URL that a flow in any folder can hold: `typed` if its variables keep the password out of it.
-    pub(crate) fn url_to_save(&self, typed: &str) -> String {
+    pub(super) fn url_to_save(&self, typed: &str) -> String {
         let Self::Postgres(server) = self else { return typed.to_owned() };
-        let is_file =
-            |name: &str, value: &str| ["sslrootcert", "sslcert", "sslkey"].contains(&name) && value != "system";
+        let is_file = |name: &str, value: &str| {
+            ["sslrootcert", "sslcert", "sslkey", "passfile"].contains(&name) && value != "system"
+        };
         let is_safe = |literal: &str| {
             let names_file = server.options.iter().any(|(name, value)| is_file(name, value) && !value.starts_with('/'));
             literal.is_empty()
@@ -96,16 +101,18 @@ impl Database {
             format!("{name}={}", utf8_percent_encode(&value, IN_OPTION))
         };
         let options: Vec<_> = server.options.iter().filter(|(name, _)| name != "password").map(option).collect();
-        format!("{self}{}{}", if options.is_empty() { "" } else { "?" }, options.join("&"))
+        format!(
+            "{}{}{}{}",
+            POSTGRES_SCHEMES[0],
+            server.address,
+            if options.is_empty() { "" } else { "?" },
+            options.join("&")
+        )
     }
 
-    /// Whether one connection can serve both.
-    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Sqlite(own), Self::Sqlite(other)) => {
-                let real = |file: &PathBuf| file.canonicalize().or_else(|_| std::path::absolute(file)).ok();
-                own == other || real(own).is_some_and(|own| Some(own) == real(other))
-            }
+            (Self::Sqlite(own), Self::Sqlite(other)) => file_identity(own) == file_identity(other),
             (Self::Postgres(own), Self::Postgres(other)) => {
                 (&own.address, &own.options) == (&other.address, &other.options)
             }
@@ -114,7 +121,68 @@ impl Database {
     }
 }
 
+/// Equal for two names of one file. A file that does not exist has only its name.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum FileIdentity {
+    Stored { device: u64, inode: u64 },
+    Missing(PathBuf),
+}
+
+pub(super) fn file_identity(file: &Path) -> FileIdentity {
+    match file.metadata() {
+        Ok(found) => FileIdentity::Stored { device: found.dev(), inode: found.ino() },
+        Err(_) => FileIdentity::Missing(std::path::absolute(file).unwrap_or_else(|_| file.to_owned())),
+    }
+}
+
 impl Server {
+    /// A setting, from where libpq takes it: the last option of its name, the rest of the URL, or the environment.
+    pub(super) fn setting(&self, name: &str) -> Option<String> {
+        let option = self.options.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.clone());
+        let found = option.or_else(|| self.in_address(name)).or_else(|| std::env::var(Self::variable(name)?).ok());
+        found.filter(|value| !value.is_empty())
+    }
+
+    /// The environment variable for a setting, if libpq has one.
+    pub(super) fn variable(setting: &str) -> Option<String> {
+        Some(match setting {
+            "fallback_application_name" | "replication" | "sslpassword" | "tcp_user_timeout" => return None,
+            _ if setting.starts_with("keepalives") => return None,
+            "dbname" => "PGDATABASE".to_owned(),
+            "application_name" => "PGAPPNAME".to_owned(),
+            "connect_timeout" => "PGCONNECT_TIMEOUT".to_owned(),
+            _ => format!("PG{}", setting.replace('_', "").to_uppercase()),
+        })
+    }
+
+    /// The `host`, the `port` or the `dbname` that stands before the options. Commas separate several hosts or ports.
+    fn in_address(&self, name: &str) -> Option<String> {
+        let (hosts, database) = self.address.split_once('/').unwrap_or((&self.address, ""));
+        let text = match name {
+            "host" => hosts.split(',').map(|host| host_and_port(host).0).collect::<Vec<_>>().join(","),
+            "port" => hosts.split(',').map(|host| host_and_port(host).1.unwrap_or("")).collect::<Vec<_>>().join(","),
+            "dbname" => database.to_owned(),
+            _ => return None,
+        };
+        (!text.is_empty()).then(|| percent_decode_str(&text).decode_utf8_lossy().into_owned())
+    }
+
+    /// The hosts, ports and database that are connected to, wherever they are set.
+    fn shown(&self) -> String {
+        let host = self.setting("host").or_else(|| self.setting("hostaddr"));
+        let settings = [host, self.setting("port"), self.setting("dbname")];
+        if settings == ["host", "port", "dbname"].map(|name| self.in_address(name)) {
+            return self.address.clone();
+        }
+        let [hosts, ports, database] = settings.map(Option::unwrap_or_default);
+        let with_port = |(host, port): (&str, &str)| {
+            let host = if host.contains(':') { format!("[{host}]") } else { host.replace('/', "%2F") };
+            if port.is_empty() { host } else { format!("{host}:{port}") }
+        };
+        let hosts: Vec<_> = hosts.split(',').zip(ports.split(',').cycle()).map(with_port).collect();
+        format!("{}/{database}", hosts.join(","))
+    }
+
     /// Allows for a password that is not percent-encoded: it runs to the last `@` before the options.
     fn parse(url: &str, folder: &Path) -> Option<Self> {
         let is_option = |name: &str| name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
@@ -126,30 +194,37 @@ impl Server {
         for option in url[end..].get(1..).unwrap_or_default().split_terminator('&') {
             options.push(option.split_once('=')?);
         }
-        let has_sound_port = |host: &str| {
-            let port = host.rsplit(']').next().and_then(|rest| rest.split_once(':'));
-            port.is_none_or(|(_, port)| port.parse::<u16>().is_ok())
-        };
+        let has_sound_port = |host| host_and_port(host).1.is_none_or(|port| port.parse::<u16>().is_ok());
         let has_sound_ports = address.split('/').next()?.split(',').all(has_sound_port);
         let decoded = |(name, value): (&str, &str)| {
             Some((name.to_owned(), percent_decode_str(value).decode_utf8().ok()?.into_owned()))
         };
-        let options = options.into_iter().filter(|(_, value)| !value.is_empty()).map(decoded).collect::<Option<_>>()?;
+        options.retain(|&(name, value)| !value.is_empty() || !["user", "password"].contains(&name));
+        let options = options.into_iter().map(decoded).collect::<Option<_>>()?;
         let is_sound = has_sound_ports && !address.contains(['?', '#', '&', '=', ';', ' ']);
         is_sound.then(|| Self { address: address.to_owned(), options, folder: folder.to_owned() })
     }
 }
 
-impl fmt::Display for Database {
+/// An IPv6 address stands in brackets.
+fn host_and_port(text: &str) -> (&str, Option<&str>) {
+    match text.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        Some((host, "")) => (host, None),
+        Some((host, rest)) => (host, Some(rest.strip_prefix(':').unwrap_or(rest))),
+        None => text.split_once(':').map_or((text, None), |(host, port)| (host, Some(port))),
+    }
+}
+
+impl fmt::Display for Location {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Sqlite(file) => file.display().fmt(out),
-            Self::Postgres(server) => write!(out, "{}{}", POSTGRES_SCHEMES[0], server.address),
+            Self::Postgres(server) => write!(out, "{}{}", POSTGRES_SCHEMES[0], server.shown()),
         }
     }
 }
 
-impl fmt::Debug for Database {
+impl fmt::Debug for Location {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, out)
     }
@@ -160,8 +235,8 @@ mod tests {
     use super::*;
 
     fn password_in(url: &str) -> Option<String> {
-        let Ok(Database::Postgres(server)) = Database::parse(url, Path::new("")) else { return None };
-        assert_eq!(format!("{:?}", Database::Postgres(server.clone())), "postgres://host:5/db");
+        let Ok(Location::Postgres(server)) = Location::parse(url, Path::new("")) else { return None };
+        assert_eq!(format!("{:?}", Location::Postgres(server.clone())), "postgres://host:5/db");
         server.options.into_iter().rfind(|(name, _)| name == "password").map(|(_, value)| value)
     }
 
@@ -177,7 +252,7 @@ mod tests {
     #[test]
     fn a_url_whose_password_could_pass_for_its_address_is_refused() {
         for url in ["postgres://me:secret/db", "postgres://me:se?cr=et@host/db", "postgres://host/db?Password=secret"] {
-            assert_eq!(Database::parse(url, Path::new("")), Err(BadUrl::Shape), "{url}");
+            assert_eq!(Location::parse(url, Path::new("")), Err(BadUrl::Shape), "{url}");
         }
     }
 

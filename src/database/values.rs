@@ -22,7 +22,7 @@ pub(super) type Unusable = &'static str;
 impl Results {
     pub(super) fn new(place: &Path, columns: Vec<String>) -> Result<Self, Failure> {
         if columns.is_empty() {
-            return Err(Failure("the query gives no columns; expected a SELECT".to_owned()));
+            return Err(Failure::new("the query gives no columns; expected a SELECT".to_owned()));
         }
         Ok(Self { builder: TableBuilder::new(place, 1, columns)?, rows: 0, spelled: String::new() })
     }
@@ -91,6 +91,6 @@ pub(super) fn param<'a>(name: &str, params: &'a [(String, String)]) -> Result<&'
     params.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.as_str()).ok_or_else(|| {
         let names = params.iter().map(|(name, _)| name.as_str());
         let advice = if params.is_empty() { String::new() } else { suggestion(name, "it has", names) };
-        Failure(format!("the query reads :{name}, which is not among the params of the flow{advice}"))
+        Failure::new(format!("the query reads :{name}, which is not among the params of the flow{advice}"))
     })
 }

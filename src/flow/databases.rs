@@ -43,7 +43,7 @@ impl Settings<'_> {
             return Err(mistake("sheet, record and fields are for files"));
         }
         let folder = if given.is_some() { Path::new("") } else { self.folder() };
-        let database = Database::parse(url, folder).map_err(|bad| mistake(&bad.to_string()))?;
+        let database = self.database(url, folder).map_err(|problem| mistake(&problem))?;
         let rows = table.map(|table| Rows::Table(table.to_owned())).or(own_rows);
         let advice = if spec.db.is_some() { "say what to read, with table or query" } else { NO_TABLE };
         Ok(Some(Selection { database, rows: rows.ok_or_else(|| mistake(advice))? }))
@@ -51,21 +51,21 @@ impl Settings<'_> {
 
     /// A valid or reject output from the options.
     pub(super) fn given_output(&self, text: &str) -> Result<OutputName, Error> {
-        with_any_database(self.given_name(text))
+        self.with_any_database(self.given_name(text))
     }
 
     /// A valid or reject output from the flow.
     pub(super) fn saved_output(&self, place: &OutputPlace) -> Result<OutputName, Error> {
         let name = |text: &String| self.saved_name(&Located { value: text.clone(), line: place.line });
         match &place.value {
-            ShortOr::Short(text) => with_any_database(name(text)),
+            ShortOr::Short(text) => self.with_any_database(name(text)),
             ShortOr::Full(PlaceSpec {
                 db: Some(url),
                 table: Some(table),
                 queue: None,
                 address: None,
                 reconnect: None,
-            }) => in_database(name(table), url),
+            }) => self.in_database(name(table), url),
             ShortOr::Full(PlaceSpec { queue: None, address: None, reconnect: None, .. }) => {
                 Err(self.mistake(place.line, "an output in a database needs both db and table"))
             }
@@ -75,19 +75,40 @@ impl Settings<'_> {
             }
         }
     }
-}
 
-fn with_any_database(mut name: OutputName) -> Result<OutputName, Error> {
-    let text = name.text.value.clone();
-    let Some((url, table)) = split_table(&text) else { return Ok(name) };
-    name.text.value = table.ok_or_else(|| name.mistake(NO_TABLE.to_owned()))?.to_owned();
-    in_database(name, url)
-}
-
-fn in_database(table: OutputName, url: &str) -> Result<OutputName, Error> {
-    if table.text.is_empty() {
-        return Err(table.mistake("the name of the table is empty".to_owned()));
+    fn with_any_database(&self, mut name: OutputName) -> Result<OutputName, Error> {
+        let text = name.text.value.clone();
+        let Some((url, table)) = split_table(&text) else { return Ok(name) };
+        name.text.value = table.ok_or_else(|| name.mistake(NO_TABLE.to_owned()))?.to_owned();
+        self.in_database(name, url)
     }
-    let database = Database::parse(url, &table.folder).map_err(|bad| table.mistake(bad.to_string()))?;
-    Ok(OutputName { database: Some(database), ..table })
+
+    fn in_database(&self, table: OutputName, url: &str) -> Result<OutputName, Error> {
+        if table.text.is_empty() {
+            return Err(table.mistake("the name of the table is empty".to_owned()));
+        }
+        let mut database = self.database(url, &table.folder).map_err(|problem| table.mistake(problem))?;
+        database.sources = self.selections()?;
+        Ok(OutputName { database: Some(database), ..table })
+    }
+
+    fn database(&self, url: &str, folder: &Path) -> Result<Database, String> {
+        let mut database = Database::parse(url, folder).map_err(|bad| bad.to_string())?;
+        database.redacts = self.options.redact || self.specs[0].redact;
+        Ok(database)
+    }
+
+    /// What the flow's sources read from databases.
+    fn selections(&self) -> Result<Vec<Selection>, Error> {
+        let (mut selections, short) = (Vec::new(), SourceSpec::default());
+        for (name, spec) in &self.specs[0].sources.0 {
+            let (own_file, spec) = match spec {
+                ShortOr::Short(file) => (Some(file.as_path()), &short),
+                ShortOr::Full(spec) => (spec.file.as_deref(), spec),
+            };
+            let given = self.options.sources.iter().rfind(|(given, _)| *given == name.value);
+            selections.extend(self.selection(name, spec, (given.map(|(_, file)| file.as_path()), own_file))?);
+        }
+        Ok(selections)
+    }
 }

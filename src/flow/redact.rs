@@ -52,8 +52,10 @@ impl Redaction {
 
     pub(super) fn error(&self, error: &mut Error) {
         match error {
-            Error::Source(mistake) | Error::Database(mistake) => {
-                mistake.message = without_quoted(without_headers(&mistake.message))
+            Error::Source(mistake) => mistake.message = without_quoted(without_headers(&mistake.message)),
+            Error::Database(Mistake { file, message, .. }) => {
+                *message = without_quoted(without_headers(message));
+                self.path(file);
             }
             Error::Flow(mistake) | Error::Template(mistake) => {
                 mistake.message = without_headers(&mistake.message).to_owned();

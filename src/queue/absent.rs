@@ -17,6 +17,10 @@ impl Absent {
         Err("this xmlgate is built without queues; build it with the feature amqp".to_owned())
     }
 
+    pub(super) fn without_user(&self, _: String) -> String {
+        match *self {}
+    }
+
     pub(crate) fn open(queue: &Queue) -> Result<Self, Error> {
         match queue.broker {}
     }

@@ -5,6 +5,8 @@ use std::fmt;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use crate::mask::MASK;
+
 const FORM: &str = "write it like amqp://user:${PASSWORD}@host:5672/virtual-host, or with amqps for TLS";
 
 #[derive(Clone, PartialEq, Eq)]
@@ -49,6 +51,12 @@ impl Broker {
             login: Some(login).filter(|login| !login.user.is_empty()),
         })
     }
+
+    /// RabbitMQ names the user when it refuses a queue or a virtual host.
+    pub(super) fn without_user(&self, message: String) -> String {
+        let Some(Login { user, .. }) = &self.login else { return message };
+        message.replace(&format!("user '{user}'"), &format!("user '{MASK}'"))
+    }
 }
 
 impl fmt::Display for Broker {
@@ -67,6 +75,13 @@ mod tests {
         let broker = Broker::parse("amqps://ann:p%40ss@[::1]/sales").unwrap();
         assert_eq!(broker.to_string(), "amqps://[::1]:5671/sales");
         assert_eq!(broker.login.unwrap().password, "p@ss");
+    }
+
+    #[test]
+    fn a_refusal_is_shown_without_the_user() {
+        let refusal = "access to queue 'ann' in vhost '/' refused for user 'ann'".to_owned();
+        let shown = Broker::parse("amqp://ann:x@host").unwrap().without_user(refusal);
+        assert_eq!(shown, "access to queue 'ann' in vhost '/' refused for user '***'");
     }
 
     #[test]

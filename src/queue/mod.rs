@@ -66,7 +66,7 @@ impl Queue {
     }
 
     pub(crate) fn error(&self, message: String) -> Error {
-        Error::Queue { queue: self.name(), message }
+        Error::Queue { queue: self.name(), message: self.broker.without_user(message) }
     }
 }
 

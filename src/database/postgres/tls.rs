@@ -1,24 +1,19 @@
 //! TLS to a PostgreSQL server, with the meaning that libpq gives to `sslmode`.
 
-use std::io;
-use std::pin::Pin;
+use std::path::Path;
 use std::sync::Arc;
-use std::task::{Context, Poll};
 
-use futures_util::future::BoxFuture;
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio_postgres::Socket;
 use tokio_postgres::config::SslMode;
-use tokio_postgres::tls::{ChannelBinding, MakeTlsConnect, TlsConnect, TlsStream};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use tokio_rustls::rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use tokio_rustls::rustls::client::{WantsClientCert, verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use tokio_rustls::rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use tokio_rustls::rustls::server::ParsedCertificate;
 use tokio_rustls::rustls::{
-    self, CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
+    self, CertificateError, ClientConfig, ConfigBuilder, DigitallySignedStruct, RootCertStore, SignatureScheme,
+    SupportedProtocolVersion,
 };
 
 use crate::database::Failure;
@@ -27,70 +22,133 @@ use crate::database::url::Server;
 /// The `sslrootcert` that stands for the system's authorities.
 const SYSTEM: &str = "system";
 
-#[derive(Clone)]
 pub(super) struct Tls {
-    pub mode: SslMode,
-    connector: TlsConnector,
-    host: String,
+    /// The way to connect first, and the way to try if the server's `pg_hba.conf` refuses that.
+    pub modes: (SslMode, Option<SslMode>),
+    /// A handshake that fails is a reason to try the second way too.
+    pub is_optional: bool,
+    pub checks_name: bool,
+    pub binds_channel: bool,
+    pub connector: TlsConnector,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Checks {
     Nothing,
+    /// That the server owns its certificate, on which channel binding rests.
+    Ownership,
     Issuer,
     IssuerAndName,
 }
 
 impl Tls {
     pub(super) fn new(server: &Server) -> Result<Self, Failure> {
-        let root = server.option("sslrootcert");
-        let root_file = root.as_deref().filter(|&root| root != SYSTEM);
-        let default = if root.as_deref() == Some(SYSTEM) { "verify-full" } else { "prefer" };
-        let unasked = if root.is_some() { Checks::Issuer } else { Checks::Nothing };
-        let refuse = |message: &str| Err(Failure(message.to_owned()));
-        let (mode, checks) = match server.option("sslmode").as_deref().unwrap_or(default) {
-            "disable" => (SslMode::Disable, Checks::Nothing),
-            "allow" | "prefer" => (SslMode::Prefer, unasked),
-            "require" => (SslMode::Require, unasked),
-            "verify-ca" => (SslMode::Require, Checks::Issuer),
-            "verify-full" => (SslMode::Require, Checks::IssuerAndName),
-            _ => return refuse("sslmode must be disable, prefer, require, verify-ca or verify-full"),
+        // A setting, or else the file that libpq looks for, if that exists.
+        let file = |setting: &str, usual: &str| {
+            let usual = || Some(std::env::home_dir()?.join(".postgresql").join(usual)).filter(|file| file.exists());
+            server.setting(setting).map(|file| server.folder.join(file)).or_else(usual)
         };
-        let certificates = |file: &str| {
-            let read = CertificateDer::pem_file_iter(server.folder.join(file)).and_then(Iterator::collect);
-            read.map_err(|error| Failure(format!("cannot read the certificates in {file}: {error}")))
+        let named_root = server.setting("sslrootcert");
+        let is_system = named_root.as_deref() == Some(SYSTEM);
+        let root_file = file("sslrootcert", "root.crt").filter(|_| !is_system);
+        let binds_channel = server.setting("channel_binding").as_deref() == Some("require");
+        let is_required = server.setting("requiressl").is_some_and(|value| value.starts_with('1'));
+        let default = if is_system {
+            "verify-full"
+        } else if is_required {
+            "require"
+        } else {
+            "prefer"
         };
-        let trusted: Vec<CertificateDer<'_>> = match (checks, root_file) {
-            (Checks::Nothing, _) => Vec::new(),
+        let unasked = if is_system || root_file.is_some() {
+            Checks::Issuer
+        } else if binds_channel {
+            Checks::Ownership
+        } else {
+            Checks::Nothing
+        };
+        let refuse = |message: &str| Err(Failure::new(message.to_owned()));
+        let (modes, checks) = match server.setting("sslmode").as_deref().unwrap_or(default) {
+            "disable" => ((SslMode::Disable, None), Checks::Nothing),
+            "allow" => ((SslMode::Disable, Some(SslMode::Require)), unasked),
+            "prefer" => ((SslMode::Prefer, Some(SslMode::Disable)), unasked),
+            "require" => ((SslMode::Require, None), unasked),
+            "verify-ca" => ((SslMode::Require, None), Checks::Issuer),
+            "verify-full" => ((SslMode::Require, None), Checks::IssuerAndName),
+            _ => return refuse("sslmode must be disable, allow, prefer, require, verify-ca or verify-full"),
+        };
+        let trusted = match (checks, &root_file) {
+            (Checks::Nothing | Checks::Ownership, _) => Vec::new(),
+            _ if file("sslcrl", "root.crl").is_some() || server.setting("sslcrldir").is_some() => {
+                return refuse(
+                    "xmlgate cannot check revocation lists, as sslcrl, sslcrldir or ~/.postgresql/root.crl ask",
+                );
+            }
             (_, Some(file)) => certificates(file)?,
             (Checks::IssuerAndName, None) => rustls_native_certs::load_native_certs().certs,
             (Checks::Issuer, None) => {
                 return refuse("a public authority signs for anyone; name yours with sslrootcert, or use verify-full");
             }
         };
-        #[allow(deprecated, reason = "the other provider is a large C library, which takes minutes to build")]
-        let (provider, mut roots) = (Arc::new(crypto::ring::default_provider()), RootCertStore::empty());
-        roots.add_parsable_certificates(trusted.iter().cloned());
-        let verifier = Verifier { checks, trusted, roots, algorithms: provider.signature_verification_algorithms };
-        let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
-        let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
-        let mut config = match (server.option("sslcert"), server.option("sslkey")) {
-            (None, None) => builder.with_no_client_auth(),
+        let builder = verifying(checks, trusted, &protocol_versions(server)?)?;
+        let is_sent = modes != (SslMode::Disable, None) && server.setting("sslcertmode").as_deref() != Some("disable");
+        let mut config = match (file("sslcert", "postgresql.crt").filter(|_| is_sent), file("sslkey", "postgresql.key"))
+        {
+            (None, _) => builder.with_no_client_auth(),
             (Some(certificate), Some(key)) => {
-                let read = PrivateKeyDer::from_pem_file(server.folder.join(&key));
-                let key = read.map_err(|error| Failure(format!("cannot read the key in {key}: {error}")))?;
+                let unread = |error| Failure::new(format!("cannot read the key in {}: {error}", key.display()));
+                let key = PrivateKeyDer::from_pem_file(&key).map_err(unread)?;
                 builder.with_client_auth_cert(certificates(&certificate)?, key)?
             }
-            _ => return refuse("sslcert and sslkey go together"),
+            (Some(_), None) => return refuse("a client certificate needs its key; name that with sslkey"),
         };
         config.alpn_protocols = vec![b"postgresql".to_vec()];
-        Ok(Self { mode, connector: Arc::new(config).into(), host: String::new() })
+        config.enable_sni = server.setting("sslsni").is_none_or(|value| value.starts_with('1'));
+        Ok(Self {
+            modes,
+            // Whoever names an authority wants no connection that escapes it, though libpq would make one.
+            is_optional: named_root.is_none(),
+            checks_name: checks == Checks::IssuerAndName,
+            binds_channel,
+            connector: Arc::new(config).into(),
+        })
     }
+}
+
+fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, Failure> {
+    let read = CertificateDer::pem_file_iter(file).and_then(Iterator::collect);
+    read.map_err(|error| Failure::new(format!("cannot read the certificates in {}: {error}", file.display())))
+}
+
+fn protocol_versions(server: &Server) -> Result<Vec<&'static SupportedProtocolVersion>, Failure> {
+    let minor = |setting: &str, default| match server.setting(setting) {
+        None => Ok(default),
+        Some(name) => ["TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3"]
+            .iter()
+            .position(|known| known.eq_ignore_ascii_case(&name))
+            .ok_or_else(|| Failure::new(format!("{setting} must be a version such as TLSv1.3"))),
+    };
+    let allowed = minor("ssl_min_protocol_version", 2)?..=minor("ssl_max_protocol_version", 3)?;
+    let versions = [(2, &rustls::version::TLS12), (3, &rustls::version::TLS13)];
+    Ok(versions.into_iter().filter(|(minor, _)| allowed.contains(minor)).map(|(_, version)| version).collect())
+}
+
+fn verifying(
+    checks: Checks,
+    trusted: Vec<CertificateDer<'static>>,
+    versions: &[&'static SupportedProtocolVersion],
+) -> Result<ConfigBuilder<ClientConfig, WantsClientCert>, Failure> {
+    #[allow(deprecated, reason = "the other provider is a large C library, which takes minutes to build")]
+    let (provider, mut roots) = (Arc::new(crypto::ring::default_provider()), RootCertStore::empty());
+    roots.add_parsable_certificates(trusted.iter().cloned());
+    let verifier = Verifier { checks, trusted, roots, algorithms: provider.signature_verification_algorithms };
+    let builder = ClientConfig::builder_with_provider(provider).with_protocol_versions(versions)?;
+    Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)))
 }
 
 impl From<rustls::Error> for Failure {
     fn from(error: rustls::Error) -> Self {
-        Self(format!("cannot set up TLS: {error}"))
+        Self::new(format!("cannot set up TLS: {error}"))
     }
 }
 
@@ -111,7 +169,7 @@ impl ServerCertVerifier for Verifier {
         _ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        if self.checks != Checks::Nothing {
+        if matches!(self.checks, Checks::Issuer | Checks::IssuerAndName) {
             let parsed = ParsedCertificate::try_from(own)?;
             match verify_server_cert_signed_by_trust_anchor(&parsed, &self.roots, chain, now, self.algorithms.all) {
                 // A self-signed certificate is refused for being an authority's, though it is the very one named.
@@ -155,60 +213,5 @@ impl Verifier {
         verify: impl FnOnce() -> Result<HandshakeSignatureValid, rustls::Error>,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
         if self.checks == Checks::Nothing { Ok(HandshakeSignatureValid::assertion()) } else { verify() }
-    }
-}
-
-impl MakeTlsConnect<Socket> for Tls {
-    type Stream = Stream;
-    type TlsConnect = Self;
-    type Error = io::Error;
-
-    fn make_tls_connect(&mut self, host: &str) -> io::Result<Self> {
-        Ok(Self { host: host.to_owned(), ..self.clone() })
-    }
-}
-
-impl TlsConnect<Socket> for Tls {
-    type Stream = Stream;
-    type Error = io::Error;
-    type Future = BoxFuture<'static, io::Result<Stream>>;
-
-    fn connect(self, socket: Socket) -> Self::Future {
-        Box::pin(async move {
-            let name = ServerName::try_from(self.host).map_err(io::Error::other)?;
-            self.connector.connect(name, socket).await.map(Stream)
-        })
-    }
-}
-
-pub(super) struct Stream(tokio_rustls::client::TlsStream<Socket>);
-
-impl TlsStream for Stream {
-    fn channel_binding(&self) -> ChannelBinding {
-        ChannelBinding::none()
-    }
-}
-
-impl AsyncRead for Stream {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_read(context, buffer)
-    }
-}
-
-impl AsyncWrite for Stream {
-    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.0).poll_write(context, bytes)
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_flush(context)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_shutdown(context)
     }
 }

@@ -5,8 +5,8 @@ use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use super::{Load, Role, SPOOL_BUFFER_BYTES};
-use crate::database::{Access, Connection, Database, Failure, identifier};
-use crate::error::Error;
+use crate::database::{Access, Connection, Database, Failure, TableId, identifier};
+use crate::error::{Error, Mistake};
 use crate::sink::journal::Evidence;
 use crate::sink::waiting::WaitingRows;
 use crate::source::feedback::{ADDED_COLUMNS, RUN_COLUMN, SOURCE_COLUMN};
@@ -24,12 +24,9 @@ struct Transaction {
 }
 
 impl Transactions {
-    pub(super) fn begin(mut loads: Vec<Load>, remarks: &mut Vec<String>) -> Result<Self, Error> {
+    pub(super) fn begin(loads: Vec<Load>, remarks: &mut Vec<String>) -> Result<Self, Error> {
         let mut transactions = Self::default();
-        while !loads.is_empty() {
-            let first = loads.remove(0);
-            let mut shares: Vec<Load> = loads.extract_if(.., |load| load.shares_table_with(&first)).collect();
-            shares.insert(0, first);
+        for shares in transactions.by_table(loads)? {
             let Load { database, place, role, .. } = &shares[0];
             let transaction = transactions.of(database)?;
             load_table(&mut *transaction.connection, &shares).map_err(|failure| failure.at(place))?;
@@ -40,6 +37,29 @@ impl Transactions {
             remarks.extend((rows > 0).then(|| format!("{}: loaded {}", place.display(), counted(rows, "row"))));
         }
         Ok(transactions)
+    }
+
+    /// Groups the loads by the table that each names. Only its database knows which names are those of one table.
+    fn by_table(&mut self, loads: Vec<Load>) -> Result<Vec<Vec<Load>>, Error> {
+        let (mut tables, mut sources) = (Vec::<(TableId, Vec<Load>)>::new(), Vec::new());
+        for load in loads {
+            let Load { database, place, role, .. } = &load;
+            if !self.0.iter().any(|open| open.database.is_same_as(database)) {
+                sources.extend(database.source_table_ids()?);
+            }
+            let id = database.table_id(&mut *self.of(database)?.connection, &database.name_in(place));
+            let id = id.map_err(|failure| failure.at(place))?;
+            let refuse = |message| Err(Error::Output(Mistake::in_file(place, message)));
+            match tables.iter_mut().find(|(known, _)| *known == id) {
+                _ if sources.contains(&id) => return refuse("this table is also an input; load another"),
+                Some((_, shares)) if shares[0].role != *role => {
+                    return refuse("valid rows and rejects would share this table; give each its own");
+                }
+                Some((_, shares)) => shares.push(load),
+                None => tables.push((id, vec![load])),
+            }
+        }
+        Ok(tables.into_iter().map(|(_, shares)| shares).collect())
     }
 
     fn of(&mut self, database: &Database) -> Result<&mut Transaction, Error> {

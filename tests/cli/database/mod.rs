@@ -1,5 +1,6 @@
 //! Databases as sources and outputs. What both kinds must do is written once, and run on each.
 
+mod exact;
 mod init;
 mod loads;
 mod postgres;
@@ -53,7 +54,7 @@ impl Site {
 
     /// Runs `xmlgate`. In what it prints, the database's name reads `DB`.
     fn run(&self, arguments: &str) -> Run {
-        let run = self.work.shell(&format!("export DB='{}'; xmlgate {arguments}", self.url()));
+        let run = self.work.shell(&format!("export HOME=$PWD DB='{}'; xmlgate {arguments}", self.url()));
         let shown = |text: String| {
             assert!(!text.contains("s3cret"), "the password is in:\n{text}");
             text.replace(&self.name(), "DB")
@@ -133,7 +134,11 @@ macro_rules! on_each_site {
             loads::a_reject_table_feeds_back,
             retries::a_reject_table_of_several_runs_needs_one_picked,
             retries::the_rejects_of_a_load_that_failed_do_not_feed_back_alone,
-            loads::one_table_takes_one_role
+            loads::one_table_takes_one_role,
+            exact::a_table_that_drops_rows_is_not_loaded,
+            exact::a_view_is_loaded,
+            exact::binary_values_come_back_as_they_were,
+            exact::redact_holds_for_the_words_of_the_database
         );
     };
 }

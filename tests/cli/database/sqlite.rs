@@ -1,5 +1,6 @@
 //! SQLite, and the mistakes that are found before any database is reached.
 
+use super::exact::{Stored, assert_loads};
 use super::{Site, on_each_site};
 
 on_each_site!(Site::sqlite());
@@ -58,6 +59,7 @@ fn a_mistake_names_its_line_and_no_password() {
         ("{db: 'postgres://me:s3cret/d', table: t}", "the database's URL must be postgres://"),
         ("{db: '${NOT_SET}', table: t}", "the database's URL reads the environment variable NOT_SET, which is not set"),
         ("postgres://me:s3cret@h/d", "name the table after the database's URL"),
+        ("{db: 'sqlite:file:d', table: t}", "the database's URL must be sqlite:FILE, with the name of a file alone"),
         ("{db: 'sqlite:d'}", "say what to read, with table or query"),
         ("{db: 'sqlite:d', table: t, query: q}", "table and query both say what to read; keep one"),
         ("{db: 'sqlite:d', file: t.csv}", "file and db both say where to read; keep one"),
@@ -74,5 +76,101 @@ fn a_mistake_names_its_line_and_no_password() {
         for url in ["postgres://me:s3cret@h/d", "postgres://h/d?password=s3cret"] {
             site.run(&arguments.replace("URL", &format!("'{url}'"))).exits(2);
         }
+    }
+}
+
+#[test]
+fn a_value_is_stored_as_it_is_or_refused() {
+    use Stored::*;
+    let (rounds, number) = (Refused("would round"), Refused("would turn into a number"));
+    assert_loads(
+        &Site::sqlite(),
+        &[
+            ("text", "00731", As("00731")),
+            ("", "1.10", As("1.10")),
+            ("integer", "00731", As("731")),
+            ("integer", "9223372036854775807", As("9223372036854775807")),
+            ("integer", "9223372036854775809", rounds),
+            ("numeric", "1234567890123456789.0", As("1234567890123456789")),
+            ("decimal(20,0)", "12345678901234567890", rounds),
+            ("decimal(20,2)", "123456789012345678.91", rounds),
+            ("decimal(9,2)", "5.80", As("5.80")),
+            ("decimal(9,2)", "1.239", As("1.239")),
+            ("real", "0.30000000000000004", As("0.30000000000000004")),
+            ("real", "9007199254740993", rounds),
+            ("double", "1e400", rounds),
+            ("double", "1e-400", rounds),
+            ("string", "00731", number),
+            ("string", "731", As("731")),
+            ("uuid", "7E10", number),
+            ("json", "1.10", number),
+            ("date", "2027-01-31", As("2027-01-31")),
+            ("datetime", "2027-01-31T12:00:00.1234567+01:00", As("2027-01-31T12:00:00.1234567+01:00")),
+            ("boolean", "true", As("true")),
+            ("blob", "no Base64!", As("no Base64!")),
+        ],
+    );
+}
+
+#[test]
+fn no_row_is_dropped_no_digit_lost_and_no_source_loaded() {
+    let site = Site::sqlite();
+    site.work.write("a.xml", r#"<r><x id="1" v="00731"/><x id="1" v="12345678901234567890"/></r>"#);
+    site.sql(
+        "create table ignores (id text unique on conflict ignore, v text);
+         create table replaces (id text unique on conflict replace, v text);
+         create table narrow (id text, v decimal(20,0));
+         create table any_value (id any, v any) strict;
+         create table orders (id, v, xml); insert into orders values (1, 2, null)",
+    );
+    let extract = |output| site.run(&format!("extract a.xml --record /r/x --field id=@id --field v=@v -o '{output}'"));
+    for table in ["ignores", "replaces"] {
+        let error = extract(format!("sqlite:d.db#{table}")).exits(2).stderr;
+        assert_eq!(error, format!("error: DB#{table}: UNIQUE constraint failed: {table}.id (row 2)\n"));
+    }
+    assert_eq!(
+        extract("sqlite:d.db#narrow".into()).exits(2).stderr,
+        "error: DB#narrow: in row 2, v is \"12345678901234567890\", which a column of type decimal(20,0) would round; \
+         change the value or the column's type\n"
+    );
+    assert_eq!(site.rows("select * from ignores union all select * from replaces union all select * from narrow"), "");
+    extract("sqlite:d.db#any_value".into()).exits(0);
+    assert_eq!(site.rows("select v from any_value"), "00731\n12345678901234567890\n");
+
+    assert!(extract("sqlite:d.db?mode=rw#t".into()).exits(2).stderr.contains("no options after ?"));
+    assert_eq!(site.work.files().into_keys().collect::<Vec<_>>(), ["a.xml", "d.db"]);
+
+    site.flow("table: orders", "{id}").work.shell("ln -s d.db soft.db && ln d.db hard.db").exits(0);
+    for output in ["d.db#Orders", "./d.db#orders", "d.db#\"ORDERS\"", "soft.db#orders", "hard.db#orders"] {
+        let error = site.run(&format!("run f.yaml --valid 'sqlite:{output}'")).exits(2).stderr;
+        assert!(error.ends_with(": this table is also an input; load another\n"), "{error}");
+    }
+    assert_eq!(
+        site.run("run f.yaml --valid sqlite:new.db#out --rejects sqlite:./new.db#OUT").exits(2).stderr,
+        "error: new.db#out: valid rows and rejects would share this table; give each its own\n"
+    );
+    assert_eq!(site.rows("select count(*) from orders"), "1\n");
+}
+
+#[test]
+fn a_param_is_compared_as_what_the_other_side_is() {
+    let site = Site::sqlite();
+    site.sql(
+        "create table t (id, price real, day text, code text, loose);
+         insert into t values (1, 2.5, '2027-03-04', '2.50', '007'), (2, 1.25, '2026-03-04', '2.5', '7')",
+    );
+    for (condition, value) in [
+        ("price * 1 >= :p", "2.50"),
+        (":p < price * 2", "2.50"),
+        ("price >= :p", "2.50"),
+        ("code = :p", "2.50"),
+        ("loose = :p", "007"),
+        ("strftime('%Y', day) = :p", "2027"),
+        (":p <= substr(day, 1, 4)", "2027"),
+        ("day || '' > :p", "2027"),
+        ("length(trim(code)) = :p", "4"),
+    ] {
+        site.flow(&format!("query: \"select id from t where {condition}\""), "{id}");
+        assert_eq!(site.records(&format!("--set p={value}")), ["1"], "{condition}");
     }
 }

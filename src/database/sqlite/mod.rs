@@ -1,14 +1,18 @@
 //! A SQLite file. It stores no decimals, booleans or dates, so a column's declared type says how to spell them.
 
+mod insert;
+mod params;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::civil::{Date, Time};
 use rusqlite::config::DbConfig;
-use rusqlite::types::{Value, ValueRef};
-use rusqlite::{OpenFlags, params_from_iter};
+use rusqlite::types::ValueRef;
+use rusqlite::{OpenFlags, ffi};
 
+use self::params::Program;
 use super::values::{self, Results};
 use super::{Access, Connection, Failure, NewRows};
 use crate::source::{CellKind, Table};
@@ -37,12 +41,29 @@ impl Drop for Made {
 
 impl From<rusqlite::Error> for Failure {
     fn from(error: rusqlite::Error) -> Self {
-        Self(match error {
+        Self::new(match error {
             rusqlite::Error::SqlInputError { msg, .. } => msg,
             rusqlite::Error::MultipleStatement => "the query has several statements; expected one".to_owned(),
             other => other.to_string(),
         })
     }
+}
+
+/// For an error that comes while rows are worked on. A trigger or a function may put data into its message.
+fn failure_with_data(error: rusqlite::Error) -> Failure {
+    let without_data = match error.sqlite_error().map(|error| error.extended_code.get()) {
+        // These messages name only the constraint or its columns.
+        Some(
+            ffi::SQLITE_CONSTRAINT_CHECK
+            | ffi::SQLITE_CONSTRAINT_FOREIGNKEY
+            | ffi::SQLITE_CONSTRAINT_NOTNULL
+            | ffi::SQLITE_CONSTRAINT_PRIMARYKEY
+            | ffi::SQLITE_CONSTRAINT_UNIQUE,
+        )
+        | None => return error.into(),
+        Some(code) => format!("SQLite refused with code {code}, in words that may hold data"),
+    };
+    Failure::from(error).or_without_data(without_data)
 }
 
 impl Sqlite {
@@ -51,7 +72,7 @@ impl Sqlite {
         let (file, mut made) = (Path::new(".").join(file), Made::default());
         let (flags, begin) = match access {
             Access::Read => {
-                fs::metadata(&file).map_err(|error| Failure(format!("cannot open the database: {error}")))?;
+                fs::metadata(&file).map_err(|error| Failure::new(format!("cannot open the database: {error}")))?;
                 (OpenFlags::SQLITE_OPEN_READ_ONLY, "begin")
             }
             Access::Write => {
@@ -76,11 +97,12 @@ impl Connection for Sqlite {
         let mut results = Results::new(place, statement.column_names().map(str::to_owned).collect())?;
         for index in 1..=statement.parameter_count() {
             let name = statement.parameter_name(index).and_then(|name| name.strip_prefix(':'));
-            let name = name.ok_or_else(|| Failure("write each parameter of the query as :name".to_owned()))?;
-            statement.raw_bind_parameter(index, bound(values::param(name, params)?))?;
+            let name = name.ok_or_else(|| Failure::new("write each parameter of the query as :name".to_owned()))?;
+            let value = Program::of(&self.connection, query)?.bound(index, values::param(name, params)?);
+            statement.raw_bind_parameter(index, value)?;
         }
         let mut rows = statement.raw_query();
-        while let Some(row) = rows.next()? {
+        while let Some(row) = rows.next().map_err(failure_with_data)? {
             for (column, declared) in declared.iter().enumerate() {
                 declared.push(row.get_ref(column)?, &mut results)?;
             }
@@ -94,28 +116,12 @@ impl Connection for Sqlite {
     }
 
     fn insert(&mut self, table: &str, columns: &[String], rows: &mut dyn NewRows) -> Result<(), Failure> {
-        let places = vec!["?"; columns.len()].join(", ");
-        let sql = format!("insert into {table} ({}) values ({places})", columns.join(", "));
-        let mut statement = self.connection.prepare(&sql)?;
-        for number in 1u64.. {
-            let Some(row) = rows.next()? else { break };
-            let values = row.iter().map(|&cell| Some(cell).filter(|cell| !cell.is_empty()));
-            statement.execute(params_from_iter(values)).map_err(|error| Failure(format!("{error} (row {number})")))?;
-        }
-        Ok(())
+        insert::insert(&self.connection, table, columns, rows)
     }
 
     fn commit(&mut self) -> Result<(), Failure> {
         self.execute("commit").map(|()| self.made.0.clear())
     }
-}
-
-/// SQLite ranks any text above any number, so a number is bound as one, if that keeps its spelling.
-fn bound(text: &str) -> Value {
-    let whole = text.parse::<i64>().ok().filter(|number| number.to_string() == text);
-    let is_same = |number: &f64| text.contains('.') && number.to_string() == text;
-    let real = || text.parse::<f64>().ok().filter(is_same).map(Value::Real);
-    whole.map(Value::Integer).or_else(real).unwrap_or_else(|| Value::Text(text.to_owned()))
 }
 
 #[derive(Clone, Copy)]

@@ -1,5 +1,8 @@
 //! PostgreSQL, on the server that `scripts/with-postgres.sh` starts.
 
+mod loads;
+mod settings;
+
 use super::{Site, on_each_site, server};
 
 on_each_site!(Site::postgres(), #[ignore = "needs PostgreSQL"]);
@@ -168,7 +171,7 @@ fn a_password_works_in_each_place_and_is_shown_in_none() {
         .shell(&format!("PGPASSWORD='{password}' xmlgate run f.yaml --source t={}", with_account("tester")))
         .exits(1);
     let wrong = site.run(&format!("run f.yaml --source t={}", with_account("tester:s3cret"))).exits(2);
-    assert_eq!(wrong.stderr, "error: DB: password authentication failed for user \"tester\"\n");
+    assert_eq!(wrong.stderr, "error: DB: the server refused the user or the password\n");
     site.run(&format!("run f.yaml --source 't={}?password=a&s3cret=b'", site.name())).exits(2);
 }
 
