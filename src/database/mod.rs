@@ -86,8 +86,7 @@ impl Failure {
     }
 
     /// Adds words that hold no data.
-    #[cfg(any(feature = "postgres", feature = "sqlite"))]
-    fn with(self, words: &str) -> Self {
+    pub(crate) fn with(self, words: &str) -> Self {
         Self { message: self.message + words, without_data: self.without_data.map(|message| message + words) }
     }
 

@@ -75,6 +75,10 @@ impl Transactions {
         self.0.is_empty()
     }
 
+    pub(in crate::sink) fn load_valid_rows(&self) -> bool {
+        self.0.iter().any(|open| !open.valid.is_empty())
+    }
+
     /// For each valid output, how a later run with this `journal` can tell whether it was committed.
     pub(in crate::sink) fn evidence(&mut self, journal: &Path) -> Result<BTreeMap<PathBuf, Evidence>, Error> {
         let mut evidence = BTreeMap::new();
@@ -116,11 +120,10 @@ fn load_table(connection: &mut dyn Connection, shares: &[Load]) -> Result<(), Fa
         let declarations: Vec<String> = columns.iter().map(declaration).collect();
         connection.execute(&format!("create table {table} ({})", declarations.join(", ")))?;
     } else if *role == Role::Rejects && matching(&columns, RUN_COLUMN).is_none() {
-        connection.execute(&format!("alter table {table} add column {RUN_COLUMN} text")).map_err(|failure| {
-            Failure::from(std::io::Error::other(format!(
-                "{failure}; a reject table needs the text column {RUN_COLUMN}"
-            )))
-        })?;
+        let advice = format!("; a reject table needs the text column {RUN_COLUMN}, so add it");
+        connection
+            .execute(&format!("alter table {table} add column {RUN_COLUMN} text"))
+            .map_err(|failure| failure.with(&advice))?;
     }
     for load in shares {
         let in_sql = |column: &String| identifier(matching(&columns, column).unwrap_or(column));

@@ -193,6 +193,10 @@ impl Commit<'_> {
         if is_flushed {
             durable::flush(&staged.folders())?;
         }
+        // Valid rows go out last, so that nothing can fail after them.
+        if !receivers.transactions.load_valid_rows() && receivers.messages.is_some() {
+            std::mem::take(&mut receivers.transactions).commit()?;
+        }
         // A queue that is full is waited for, and a signal must be able to end that.
         drop(staged);
         receivers.messages.as_mut().map_or(Ok(()), |(_, send)| send())

@@ -41,7 +41,7 @@ pub fn documents_and_rejects_go_to_tables_that_are_made(site: &Site) {
     );
     site.run("run f.yaml --rejects \"$DB#{\\$source}_bad\"").exits(0);
     assert_eq!(site.rows("select id from docs"), "A\nC\nA\nC\n");
-    assert_eq!(site.rows("select * from lines_bad"), format!("B|x|4|{reason}\n"));
+    assert_eq!(site.rows("select id, n, _line, _reasons from lines_bad"), format!("B|x|4|{reason}\n"));
 }
 
 pub fn a_failed_batch_loads_only_its_rejects(site: &Site) {

@@ -164,7 +164,10 @@ fn a_reject_file_reads_back_also_where_its_encoding_cannot_be_written() {
         let source = format!("{{file: t.csv, encoding: {label}, columns: {{n: integer}}}}");
         work.write("f.yaml", crate::excel::flow(&source, "{v}")).write("t.csv", [b"n,v\nx,", cell, b"\n"].concat());
         work.run("run f.yaml --rejects r.csv").exits(1);
-        work.shell("LC_ALL=C sed 's/^x,/1,/' r.csv > fixed.csv && rm -f out.xml && xmlgate run f.yaml --source t=fixed.csv").exits(0);
+        work.shell(
+            "LC_ALL=C sed 's/^x,/1,/' r.csv > fixed.csv && rm -f out.xml && xmlgate run f.yaml --source t=fixed.csv",
+        )
+        .exits(0);
         assert_eq!(crate::excel::records(&work), [text]);
     }
 }

@@ -1,0 +1,4 @@
+<r>
+<a id="Köln"/>
+<a id="B" ref=" Köln"/>
+</r>
