@@ -97,8 +97,14 @@ impl Consumer {
         if !self.line.is_connected() {
             return;
         }
-        let (worn, mut released): (Vec<&Delivery>, Vec<_>) =
-            unhandled.iter().copied().chain(&late).partition(|delivery| delivery.message().has_failed_deliveries());
+        // RabbitMQ 3 sets no limit by itself, and a copy would lack what its plugin does not pass on.
+        let version = self.line.once(async |reader| Ok(reader.relay.incoming().rabbitmq_version));
+        let renews = !matches!(version, Ok(Some((3, _))));
+        let (worn, mut released): (Vec<&Delivery>, Vec<_>) = unhandled
+            .iter()
+            .copied()
+            .chain(&late)
+            .partition(|delivery| renews && delivery.message().has_failed_deliveries());
         let mut renewed = Vec::new();
         for (delivery, is_copied) in worn.iter().zip(Producer::copy_to(&self.line.queue, &worn)) {
             if is_copied { &mut renewed } else { &mut released }.push(*delivery);

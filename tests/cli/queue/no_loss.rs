@@ -105,7 +105,8 @@ fn runs_that_are_stopped_while_the_output_is_full_lose_nothing() {
     let (input, valid) = (declare_input("stopped"), declare("stopped-full", &with_room_for(0)));
     fill(&input, 50);
     let work = between("stopped", &input, "idle: 30s", &valid);
-    for _ in 0..RUNS {
+    // RabbitMQ 3 takes seconds over each refusal, and has no limit to outlast.
+    for _ in 0..if setting("BROKER_VERSION") == "3" { 1 } else { RUNS } {
         let (consumer, errors) = Consumer::start_until_full(&work);
         assert_eq!(consumer.stop(), Some(2));
         let error = std::io::read_to_string(errors).unwrap();
