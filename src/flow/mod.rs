@@ -218,18 +218,19 @@ impl Flow {
         read.extend(
             sources.iter().flat_map(|source| source.files()).map(Path::to_owned).chain([template.file.clone()]),
         );
-        let output = &self.spec.output;
+        let (output, mut outputs) = (&self.spec.output, settings.outputs()?);
+        outputs.valid.take_if(|_| settings.is_dry_run());
         Ok(RunPlan {
             flow: self.file.clone(),
             mappings: settings.source_mappings(&self.spec.sources, &sources),
             sources,
             template,
             checks: settings.checks(read)?,
-            outputs: settings.outputs()?,
+            outputs,
             tolerance: settings.tolerance(),
             split: output.split,
             pass_through: output.pass_through.0.clone(),
-            append: output.append.unwrap_or(false),
+            append: settings.policy()?.appends,
             once: settings.once_key(),
             picked_run: settings.options.pick_run.clone(),
             record_is_given: settings.options.record.is_some(),

@@ -40,6 +40,9 @@ impl<'a> Settings<'a> {
         if self.params.iter().any(|(name, _)| name == RUN) || spec.sources.0.iter().any(|(name, _)| name.value == RUN) {
             return refuse("with once, $run counts the runs; give the parameter or the source run another name");
         }
+        if once.journal.to_string_lossy().contains('{') {
+            return refuse("the name of the journal takes no {EXPR}: all runs of the flow must share one");
+        }
         let file = inside(self.folder(), &once.journal);
         let databases = self.output_databases()?;
         let is_journal =
@@ -49,11 +52,19 @@ impl<'a> Settings<'a> {
         }
         let journal = Journal::open(JournalSettings { file: &file, databases, now: self.now.timestamp() })?;
         self.params.push((RUN.to_owned(), journal.run().to_string()));
+        if self.reports()?.iter().any(|(report, _)| absolute(report).ok() == absolute(&file).ok()) {
+            return Err(self.mistake(once.line, "the journal is also a report; give it a file of its own"));
+        }
         Ok(Some(journal))
     }
 
+    /// Whether the run only shows what `once` would do.
+    pub(super) fn is_dry_run(&self) -> bool {
+        self.once().is_some() && self.options.valid.as_deref() == Some("/dev/null")
+    }
+
     pub(super) fn policy(&self) -> Result<Policy, Error> {
-        let appends = self.said(|spec| spec.output.append).unwrap_or(false);
+        let appends = self.said(|spec| spec.output.append).unwrap_or(false) && !self.is_dry_run();
         let is_in_database = |name: &OutputName| name.database.is_some();
         let loads_table = self.each_check()?.iter().try_fold(false, |loads, check| {
             Ok::<_, Error>(loads || check.valid_outputs()?.iter().any(is_in_database))

@@ -122,7 +122,14 @@ impl Settings<'_> {
             Some(_) => Mapping::of_check(MappingSpec { record: None, ..spec }, &plan.checks)?,
             None => Mapping::of_outermost(spec)?,
         };
-        plan.once = Some((key, mapping));
+        if let Some(part) = mapping.varying_field() {
+            let message = format!(
+                "in the key of once, {part}: a record must have the same key in every run, so it cannot come from a \
+                 position, the time or $run"
+            );
+            return Err(self.mistake(key.0[0].line, message));
+        }
+        plan.once = Some(mapping);
         Ok(())
     }
 

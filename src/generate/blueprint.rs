@@ -69,9 +69,12 @@ impl<'x> Blueprint<'x> {
         let declaration = schema.and_then(|schema| schema.root(root.name));
         template::conform(&mut template, declaration, recipe.appends)?;
         template::drop_layout(&mut template, schema);
-        let only_used =
-            |source: SourceId| recipe.sources[source.index()].join.as_ref().is_some_and(|join| join.only_used);
-        template::choose_records(&mut template, sources, only_used, |template, id| {
+        // With `once`, a list whose rows were records would be in the first file alone.
+        let is_list = |source: SourceId| {
+            let join = recipe.sources[source.index()].join.as_ref();
+            join.is_some_and(|join| join.only_used || join.kind == JoinKind::Lookup && !recipe.once.is_empty())
+        };
+        template::choose_records(&mut template, sources, is_list, |template, id| {
             recipe.record.is_some_and(|record| is_named(template, id, record, recipe.now))
         })?;
         // An XSD vouches for the path; a predicate can be tried only on data.
@@ -105,7 +108,7 @@ impl<'x> Blueprint<'x> {
             recipe.file_name.map(|name| compile_file_name(name, recipe.flow, &mut template, &mut names)).transpose()?;
 
         let passed = passed::find(recipe, &mut template, sources)?;
-        let mut keys = once::Keys::compile(recipe.once, recipe.flow, &mut template, &mut names)?;
+        let mut keys = once::Keys::compile(recipe, &mut template, &mut names)?;
         let mut asked = Asked::default();
         template::note_demands(&mut template, &mut asked);
         keys.note_demands(&mut asked);

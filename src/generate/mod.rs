@@ -10,6 +10,7 @@ mod blueprint;
 mod build;
 mod cuts;
 mod fates;
+mod fingerprint;
 mod layout;
 mod lists;
 mod locality;
@@ -136,6 +137,7 @@ impl<'x> Generator<'x> {
         };
         generator.ensure_no_stale_total()?;
         generator.tie_unjoined_rows();
+        generator.ensure_fit_for_once(recipe.flow)?;
         generator.shelve_rows(recipe.jobs);
         generator.spread_faults();
         generator.may_share_rows = generator.find_shared_rows();

@@ -39,7 +39,7 @@ impl Generator<'_> {
                     );
                     (other, advice)
                 }
-                None if !has_journal && self.is_in_records(id, &[Tie::Own]) => {
+                None if !has_journal && self.is_in_records(id, &[Tie::Own]) && !self.is_looked_up(id) => {
                     let advice = format!(
                         "the records of {name} would go out a second time; give its rejects too, with --source \
                          {name}=FILE, even if that file has no rows"
@@ -67,7 +67,15 @@ impl Generator<'_> {
         let is_above = |upper, lower| self.sources.ancestry(lower).any(|above| above == upper);
         let has_records = self.is_in_records(rejected, &[Tie::Own, Tie::Above]);
         is_above(rejected, source)
-            || has_records && !is_above(source, rejected) && self.is_in_records(source, &[Tie::Own, Tie::Below])
+            || has_records
+                && !is_above(source, rejected)
+                && !self.is_looked_up(source)
+                && self.is_in_records(source, &[Tie::Own, Tie::Below])
+    }
+
+    /// The rows of a lookup are needed in every run, also where a loop lists them as records.
+    fn is_looked_up(&self, source: SourceId) -> bool {
+        self.sources.lineage(source).count() > self.sources.ancestry(source).count()
     }
 
     fn is_in_records(&self, source: SourceId, ties: &[Tie]) -> bool {

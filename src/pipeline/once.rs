@@ -10,12 +10,6 @@ pub(super) const RULE: &str = "once";
 #[derive(Debug, Clone, Default)]
 pub(crate) struct OnceKey(pub Vec<Located<String>>);
 
-impl OnceKey {
-    pub(super) fn text(&self) -> String {
-        self.0.iter().map(|part| part.trim()).collect::<Vec<_>>().join(", ")
-    }
-}
-
 /// How many records were skipped.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct SkipCounts {

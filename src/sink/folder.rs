@@ -152,11 +152,14 @@ impl Stage {
     }
 }
 
+pub(super) fn is_stage(name: &OsStr) -> bool {
+    name.to_str().is_some_and(|name| name.starts_with(STAGE_PREFIX) && name.ends_with(STAGE_SUFFIX))
+}
+
 /// Leftovers do no harm, so failing to remove them is no error.
 fn sweep(folder: &Path, own_journal: Option<&Path>) {
-    let is_stage = |name: &str| name.starts_with(STAGE_PREFIX) && name.ends_with(STAGE_SUFFIX);
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_name().to_str().is_some_and(is_stage) && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+        if is_stage(&entry.file_name()) && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             let is_dead = match File::open(entry.path().join(OWNER)) {
                 Ok(owner) => owner.try_lock().is_ok(),
                 Err(error) => error.kind() == io::ErrorKind::NotFound,

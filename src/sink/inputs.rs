@@ -77,10 +77,6 @@ impl Inputs {
         self
     }
 
-    pub(super) fn paths(&self) -> Vec<PathBuf> {
-        self.files.iter().map(|input| input.path.clone()).collect()
-    }
-
     /// The input that is this file.
     pub(super) fn find(&self, file: &Metadata) -> Option<&Path> {
         let identities = || self.files.iter().zip(0..).filter_map(|(input, index)| Some((input.identity()?, index)));

@@ -40,6 +40,12 @@ impl Owner {
         Self { inputs: hash_paths(inputs), ..self }
     }
 
+    /// With the values that picked its rows among those of its inputs.
+    pub(crate) fn with_params<'a>(self, values: impl Iterator<Item = &'a str>) -> Self {
+        let values: Vec<&[u8]> = values.map(str::as_bytes).collect();
+        Self { inputs: hash([&self.inputs[..]].into_iter().chain(values)), ..self }
+    }
+
     pub(crate) fn with_inputs_of(self, other: Self) -> Self {
         Self { inputs: other.inputs, ..self }
     }
@@ -48,7 +54,12 @@ impl Owner {
 fn hash_paths<'a>(paths: impl IntoIterator<Item = &'a Path>) -> [u8; 8] {
     let folder = std::env::current_dir().unwrap_or_default();
     let absolute = |path: &Path| folder.join(path).components().collect::<std::path::PathBuf>();
-    hash(paths.into_iter().map(|path| absolute(path).into_os_string().into_encoded_bytes()))
+    let name = |path: &Path| match path == Path::new("-") || path.starts_with("/dev") {
+        // Nothing says that a pipe has the same rows as last time.
+        true => jiff::Timestamp::now().to_string().into_bytes(),
+        false => absolute(path).into_os_string().into_encoded_bytes(),
+    };
+    hash(paths.into_iter().map(name))
 }
 
 fn hash(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> [u8; 8] {

@@ -8,7 +8,7 @@ use super::first_run::FirstRun;
 use super::header::filled_width;
 use super::{Table, TableBuilder, is_blank};
 use crate::error::{Error, Mistake};
-use crate::wording::is_unprintable;
+use crate::wording::{is_unprintable, quoted};
 
 /// The columns that a reject file adds.
 pub(crate) const ADDED_COLUMNS: [&str; 2] = ["_line", "_reasons"];
@@ -24,6 +24,9 @@ const EXTRA_CELL: &str = "[extra cell]";
 pub(super) const UNREAD_LINE: &str = "[unread line]";
 /// Follows a cell whose text is not its value, such as an Excel error, so that it is a reject until it is typed anew.
 pub(crate) const UNUSABLE_CELL: &str = " [retype this cell]";
+/// Follows the key in the reason of a parent that only repeats another. That one may have gone out with all their
+/// children, so the row stays a reject for as long as it has that key.
+pub(crate) const REPEATED_KEY: &str = "which is already the key of";
 const GUARD: char = '\'';
 /// The name of a reject workbook's first sheet, and its name when a source has taken that.
 pub(crate) const SUMMARY_SHEETS: [&str; 2] = ["Summary", "Summary of rejects"];
@@ -156,6 +159,15 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
                 builder.flaw(None, "the row does not have a cell for each header of the reject file".to_owned());
                 cells = columns.iter().filter_map(|&column| cells.get(column).copied()).collect();
             }
+        }
+        if reasons.contains(REPEATED_KEY)
+            && let Some(key) =
+                cells.iter().map(|cell| quoted(cell)).find(|key| reasons.contains(&format!("{key}, {REPEATED_KEY}")))
+        {
+            builder.flaw(
+                None,
+                format!("the row still has {key}, {REPEATED_KEY} another row; delete it, or give it its own"),
+            );
         }
         let marks = [MISSING_CELL, EXTRA_CELL, UNREAD_LINE];
         if let Some(mark) = marks.into_iter().find(|mark| cells.iter().any(|c| c.contains(mark))) {

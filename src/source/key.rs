@@ -14,10 +14,20 @@ pub(crate) fn normalized(key: &str) -> Cow<'_, str> {
     if is_nfc(key) { key.into() } else { key.nfc().collect::<String>().into() }
 }
 
-/// The key in lower case and without leading zeros. A spreadsheet or a typist changes both, but they may also tell two
-/// keys apart, so keys that are equal only in this form are in doubt.
+/// The key in lower case and without leading zeros, or those that end the decimals of a number. A spreadsheet or a typist
+/// changes these, but they may also tell two keys apart, so keys that are equal only in this form are in doubt.
 pub(crate) fn folded(key: &str) -> String {
-    let key = normalized(key).to_lowercase();
+    let key = without_leading_zeros(&normalized(key).to_lowercase());
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    match key.trim_start_matches('-').split_once(['.', ',']) {
+        Some((whole, decimals)) if is_digits(whole) && is_digits(decimals) => {
+            key.trim_end_matches('0').trim_end_matches(['.', ',']).to_owned()
+        }
+        _ => key,
+    }
+}
+
+fn without_leading_zeros(key: &str) -> String {
     let (mut folded, mut letters) = (String::with_capacity(key.len()), key.chars().peekable());
     while let Some(letter) = letters.next() {
         let is_inside_number = folded.ends_with(|last: char| last.is_ascii_digit() || matches!(last, '.' | ','));
@@ -31,7 +41,13 @@ pub(crate) fn folded(key: &str) -> String {
 /// How two keys differ that are equal when [`folded`].
 pub(crate) fn difference(one: &str, other: &str) -> &'static str {
     let [one, other] = [one, other].map(|key| normalized(key).to_lowercase());
-    if one == other { "letter case" } else { "leading zeros" }
+    if one == other {
+        "letter case"
+    } else if without_leading_zeros(&one) == without_leading_zeros(&other) {
+        "leading zeros"
+    } else {
+        "zeros after the decimal mark"
+    }
 }
 
 #[cfg(test)]
@@ -46,8 +62,8 @@ mod tests {
     }
 
     #[test]
-    fn only_leading_zeros_are_folded() {
-        let folded = ["007", "INV-0010", "000", "100", "1.05", "0.5", "A0"].map(folded);
-        assert_eq!(folded, ["7", "inv-10", "0", "100", "1.05", "0.5", "a0"]);
+    fn only_zeros_that_do_not_change_a_number_are_folded() {
+        let folded = ["007", "INV-0010", "000", "100", "1.05", "0.5", "A0", "19,90", "50.00"].map(folded);
+        assert_eq!(folded, ["7", "inv-10", "0", "100", "1.05", "0.5", "a0", "19,9", "50"]);
     }
 }

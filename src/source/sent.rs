@@ -6,9 +6,19 @@ use sha2::{Digest, Sha256};
 
 use super::key;
 use crate::wording::quoted;
+use crate::xpath::{Expression, is_name_char};
 
 /// Stands between the parts of a key. No XML can hold it.
 const SEPARATOR: &str = "\u{1F}";
+
+/// Whether an expression can give another value for the same data in the next run.
+pub(crate) fn varies_by_run(expression: &Expression) -> bool {
+    expression.uses_position() || expression.reads_clock() || reads_variable(expression, "$run")
+}
+
+pub(crate) fn reads_variable(expression: &Expression, variable: &str) -> bool {
+    expression.text().split(variable).skip(1).any(|after| !after.starts_with(is_name_char))
+}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Entry {
@@ -37,7 +47,7 @@ impl RecordKey {
     }
 
     pub(crate) fn folded(&self) -> String {
-        key::folded(&self.0)
+        self.0.split(SEPARATOR).map(key::folded).collect::<Vec<_>>().join(SEPARATOR)
     }
 }
 

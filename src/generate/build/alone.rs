@@ -1,4 +1,4 @@
-//! Builds a record by itself, only so that its key can be read.
+//! Builds a record by itself, only so that its keys can be read.
 
 use super::Builder;
 use crate::generate::rows::Member;
@@ -8,11 +8,21 @@ use crate::record::{Name, NodeId, NodeKind, Origin, RowId, Tree};
 impl Builder<'_> {
     /// Fills `tree` with a record under its ancestors.
     pub(crate) fn record_alone(&mut self, tree: &mut Tree, record: u32) -> NodeId {
+        self.record_under_ancestors(tree, record, None)
+    }
+
+    /// As [`Self::record_alone`], with no gaps around it. It has a position of its own, so a value made from that differs
+    /// from those of other records.
+    pub(crate) fn record_as_document(&mut self, tree: &mut Tree, record: u32) -> NodeId {
+        self.record_under_ancestors(tree, record, Some(record as usize + 1))
+    }
+
+    fn record_under_ancestors(&mut self, tree: &mut Tree, record: u32, position: Option<usize>) -> NodeId {
         let layout = &self.generator.layout;
         self.scope.leave_all();
         layout.enter_frames(record, &mut self.scope);
         let turn = &layout.records[record as usize];
-        self.under_ancestors(tree, turn.element, turn.member.clone())
+        self.under_ancestors(tree, turn.element, turn.member.clone(), position)
     }
 
     /// The same for a row that is in no record, if an outermost loop would have made one of it.
@@ -27,10 +37,11 @@ impl Builder<'_> {
         };
         let id = template.records().find(is_of_row)?;
         self.scope.leave_all();
-        Some(self.under_ancestors(tree, id, Member::Row(row)))
+        Some(self.under_ancestors(tree, id, Member::Row(row), None))
     }
 
-    fn under_ancestors(&mut self, tree: &mut Tree, id: ElementId, member: Member) -> NodeId {
+    /// Without a `position`, gaps stand for all else in the document.
+    fn under_ancestors(&mut self, tree: &mut Tree, id: ElementId, member: Member, position: Option<usize>) -> NodeId {
         let template = &self.generator.template;
         tree.clear();
         self.forget();
@@ -44,9 +55,11 @@ impl Builder<'_> {
                     tree.add_value(NodeKind::Attribute, attribute.name, &self.text, Origin::UNKNOWN);
                 }
             }
-            tree.add_gap(Name::NONE, 0..0);
+            if position.is_none() {
+                tree.add_gap(Name::NONE, 0..0);
+            }
         }
-        let (node, _) = self.turn(tree, id, member, 1, 1);
+        let (node, _) = self.turn(tree, id, member, position.unwrap_or(1), position.unwrap_or(1));
         ancestors.iter().for_each(|_| tree.close());
         node
     }

@@ -7,6 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use super::{Claims, Harm, Join, JoinKind, JoinSettings, RowFault, RowFaults, SourceSettings, Sources, cell_origin};
 use crate::error::{Error, Mistake};
 use crate::record::{RowId, SourceId, Wording, is_blank};
+use crate::source::feedback::REPEATED_KEY;
 use crate::source::key::{self, normalized};
 use crate::source::{Keys, LookupIndex, LookupJoin, Miss, ParentJoin};
 use crate::wording::quoted;
@@ -77,7 +78,7 @@ fn reject_duplicates(join: &ParentJoin, parent: &Side<'_>, faults: &mut RowFault
         }
         let complaint = match differing.contains_key(&duplicate.first) {
             true => shared(duplicate.first),
-            false => format!("which is already the key of the row on {}", table.place_of(duplicate.first)),
+            false => format!("{REPEATED_KEY} the row on {}", table.place_of(duplicate.first)),
         };
         faults.push(&parent.fault(duplicate.row, Harm::Detached, &complaint));
     }

@@ -6,15 +6,15 @@ use crate::generate::rows::Sources;
 use crate::record::SourceId;
 
 /// `is_named` says whether the rules or `--record` call the element a record; `g:record` outranks it.
-/// `is_only_used` says whether a source is a lookup that follows the records.
+/// `is_list` says whether a loop over a source is only a list beside the records.
 pub(in crate::generate) fn choose_records(
     template: &mut Template<'_>,
     sources: &Sources,
-    is_only_used: impl Fn(SourceId) -> bool,
+    is_list: impl Fn(SourceId) -> bool,
     is_named: impl Fn(&Template<'_>, ElementId) -> bool,
 ) -> Result<(), Error> {
     let mut chosen = asked_for(template, &is_named)?;
-    add_outermost(template, sources, is_only_used, &mut chosen);
+    add_outermost(template, sources, is_list, &mut chosen);
     if chosen.is_empty() {
         let example = sources.iter().next().map_or("rows", |(_, source)| &source.name);
         let advice = match loops(template).next() {
@@ -85,7 +85,7 @@ fn asked_for(
 fn add_outermost(
     template: &Template<'_>,
     sources: &Sources,
-    is_only_used: impl Fn(SourceId) -> bool,
+    is_list: impl Fn(SourceId) -> bool,
     chosen: &mut Vec<ElementId>,
 ) {
     // Beside a record that was asked for, another loop over the same rows sums them up, and is no record. One with a
@@ -112,7 +112,7 @@ fn add_outermost(
     let holds_other_loop = |id: ElementId| template.subtree(id)[1..].iter().any(|inner| inner.source().is_some());
     let is_summary = |id: ElementId| {
         asked_for.iter().any(|&record| sums_up(id, record))
-            || template[id].source().is_some_and(&is_only_used) && !holds_other_loop(id)
+            || template[id].source().is_some_and(&is_list) && !holds_other_loop(id)
             || (!has_rows(id) && has_rows(Template::ROOT))
     };
     for id in undecided(template).filter(|&id| is_outermost(id) && !is_summary(id)) {

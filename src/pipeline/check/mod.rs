@@ -23,7 +23,7 @@ use std::path::{Path, PathBuf};
 use super::checks::Checks;
 use super::extract::{Columns, Mapping, Opened, RowFormat};
 use super::judge::Judge;
-use super::once::{OnceKey, SkipCounts};
+use super::once::SkipCounts;
 use super::outputs::{OutputName, Outputs, RejectFormat, stem_of};
 use super::session::Session;
 use super::tolerance::Tolerance;
@@ -61,8 +61,8 @@ pub(crate) struct CheckPlan {
     /// On what was chosen for the user.
     pub remarks: Vec<String>,
     pub tolerance: Tolerance,
-    /// The key of `once`, and the table that gives it: a row for each record, and a field for each part.
-    pub once: Option<(OnceKey, Mapping)>,
+    /// The table that gives the key of `once`: a row for each record, and a field for each part.
+    pub once: Option<Mapping>,
 }
 
 impl CheckPlan {
@@ -133,8 +133,9 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
         return column::check(plan, &column.name, None, session, outcome).map(|()| Vec::new());
     }
     outcome.remarks.extend_from_slice(&plan.remarks);
-    if let Some((journal, (key, _))) = session.journal.as_ref().zip(plan.once.as_ref()) {
-        journal.ensure_key(&key.text())?;
+    if let Some((journal, key)) = session.journal.as_ref().zip(plan.once.as_ref()) {
+        journal.ensure_key(&key.field_texts().join(", "))?;
+        journal.ensure_tables(&plan.tables.iter().map(|table| &*table.name).collect::<Vec<_>>())?;
     }
     let tables = Tables::new(plan, session)?;
     session.expect(plan.files.iter().filter_map(|&(_, size)| size).sum());

@@ -137,6 +137,7 @@ impl Sorter<'_> {
 
     fn units(&self, end: &TableEnd, crop: &Crop, records: &[Keyed]) -> Result<Vec<Unit>, Error> {
         let (mut units, header) = (Vec::<Unit>::new(), end.mapping.header());
+        let steady = end.mapping.steady_fields();
         self.spool.read(&crop.extents, |bytes| {
             for row in rows(bytes) {
                 let record = record_at(records, row.offset);
@@ -146,7 +147,7 @@ impl Sorter<'_> {
                 }
                 let unit = units.last_mut().expect("one was pushed if there was none");
                 unit.rows.push(row.offset);
-                unit.fingerprints.push(fingerprint(row, header.as_deref()));
+                unit.fingerprints.push(fingerprint(row, header.as_deref(), &steady));
             }
             Ok(())
         })?;
@@ -226,8 +227,9 @@ fn record_at(records: &[Keyed], offset: u64) -> Option<usize> {
     records[last].extent.contains(&offset).then_some(last)
 }
 
-/// Without a header, a value goes by its node's name and its place among the row's values.
-fn fingerprint(row: Row<'_>, header: Option<&[String]>) -> Fingerprint {
+/// Without a header, a value goes by its node's name and its place among the row's values. With one, only the
+/// `steady` fields count.
+fn fingerprint(row: Row<'_>, header: Option<&[String]>, steady: &[bool]) -> Fingerprint {
     let values = row.entries().map(|entry| entry.value.unwrap_or_default());
     let Some(header) = header else {
         let name = |(index, entry): (usize, crate::pipeline::extract::Entry<'_>)| match entry.is_attribute {
@@ -237,7 +239,8 @@ fn fingerprint(row: Row<'_>, header: Option<&[String]>) -> Fingerprint {
         let names: Vec<String> = row.entries().enumerate().map(name).collect();
         return Fingerprint::of_row(names.iter().map(String::as_str).zip(values));
     };
-    Fingerprint::of_row(header.iter().map(String::as_str).zip(values))
+    let cells = header.iter().map(String::as_str).zip(values).zip(steady);
+    Fingerprint::of_row(cells.filter(|&(_, &is_steady)| is_steady).map(|(cell, _)| cell))
 }
 
 fn lines_of(file: &XmlFile, offsets: &[u64]) -> Result<Vec<u64>, Error> {

@@ -115,7 +115,7 @@ impl<'p> Tables<'p> {
     pub(super) fn harvest_all(&self, file: &XmlFile, jobs: usize) -> Result<Vec<Rows>, Failure> {
         let mut crops = self.harvest(file, jobs, None)?;
         let mut sorted = match self.session.journal.as_ref().zip(self.plan.once.as_ref()) {
-            Some((journal, (_, key))) => {
+            Some((journal, key)) => {
                 Sorter { plan: self.plan, key, journal, spool: &self.spool, file }.sort(&mut crops, jobs)?
             }
             None => Vec::new(),
@@ -298,16 +298,22 @@ impl<'p> Tables<'p> {
         columns: &Columns,
         shares: impl Iterator<Item = (bool, &'s Share)>,
     ) -> Result<(), Error> {
+        #[derive(Default)]
+        struct Output<'a> {
+            any_passed: bool,
+            extents: Vec<&'a Range<u64>>,
+            inputs: Vec<&'a Path>,
+        }
         let (Some(name), Some(destination)) = (&table.end.valid, table.destination) else { return Ok(()) };
         let staging = &self.session.staging;
-        let mut outputs: BTreeMap<PathBuf, (bool, Vec<&Range<u64>>, Vec<&Path>)> = BTreeMap::new();
+        let mut outputs: BTreeMap<PathBuf, Output<'_>> = BTreeMap::new();
         for ((passed, share), (file, _)) in shares.zip(&self.plan.files) {
-            let (any_passed, extents, inputs) = outputs.entry(self.plan.path_for(name, file)?).or_default();
+            let Output { any_passed, extents, inputs } = outputs.entry(self.plan.path_for(name, file)?).or_default();
             *any_passed |= passed;
             extents.extend(&share.valid);
             inputs.push(file);
         }
-        for (path, (any_passed, extents, inputs)) in outputs {
+        for (path, Output { any_passed, extents, inputs }) in outputs {
             self.plan.declare(self.session, (name, &path), Role::Valid, inputs)?;
             // A header alone would look like a sound result, or with `once` like something new.
             if columns.header.is_empty() || extents.is_empty() && (!any_passed || self.plan.once.is_some()) {

@@ -15,6 +15,7 @@ use crate::pipeline::note::{Note, clipped};
 use crate::read::start_of;
 use crate::record::{NodeId, NodeKind, Numbering, Paths, Symbol, Tree, Wording, XSI_NAMESPACE};
 use crate::sink::RowEncoder;
+use crate::source::sent::{reads_variable, varies_by_run};
 use crate::wording::{quoted, shortened};
 use crate::xpath::{
     Axis, Dialect, Env, EvalError, Expression, Focus, Item, LocationPath, Now, Pattern, StaticContext, SyntaxError,
@@ -148,6 +149,20 @@ impl Mapping {
         let mut inverse = self.clone();
         inverse.spec.when = Some(Located { value: format!("not(({when}))"), line: *line });
         Ok(Some((inverse.with_file(stem)?, format!("when=\"{}\" leaves it out", when.trim()))))
+    }
+
+    /// By field, whether it gives the same for the same record in every run, whichever file that is in.
+    pub(in crate::pipeline) fn steady_fields(&self) -> Vec<bool> {
+        self.fields.iter().map(|field| !varies_by_run(field) && !reads_variable(field, "$file")).collect()
+    }
+
+    /// The first field that can give another value for the same file in the next run.
+    pub(crate) fn varying_field(&self) -> Option<&str> {
+        self.fields.iter().find(|field| varies_by_run(field)).map(Expression::text)
+    }
+
+    pub(in crate::pipeline) fn field_texts(&self) -> Vec<&str> {
+        self.fields.iter().map(|field| field.text().trim()).collect()
     }
 
     /// The expression of the field that has this name.

@@ -158,8 +158,8 @@ fn run_with<'x>(
         session.staging.note_retry();
         generator.confine_retry(&plan.sources, plan.once.is_some())?;
     }
-    let sent = match session.journal.as_ref().zip(plan.once.as_ref()) {
-        Some((journal, key)) => once::skip_sent(&mut generator, (journal, &key.text()), outputs.skipped.is_some())?,
+    let sent = match &session.journal {
+        Some(journal) => once::skip_sent(&mut generator, journal, checks, outputs.skipped.is_some())?,
         None => once::Skipped::default(),
     };
     let run = Run { plan, session, generator: &generator };

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Run, Settled};
+use crate::database::Rows;
 use crate::error::Error;
 use crate::generate::{Builder, Part};
 use crate::pipeline::outputs::one_segment;
@@ -20,7 +21,15 @@ impl Run<'_> {
     /// For an output whose name says nothing about the rows in it.
     pub(super) fn owner(self) -> Owner {
         let files = self.plan.sources.iter().flat_map(|source| source.files());
-        Owner::new("").made_from(files)
+        // A query gives other rows for other parameters, under the same name.
+        let selections = self.plan.sources.iter().filter_map(|source| source.selection.as_ref());
+        let queries = selections.filter_map(|selection| match &selection.rows {
+            Rows::Query { sql, .. } => Some(sql),
+            Rows::Table(_) => None,
+        });
+        let params = &self.plan.checks.params;
+        let bound = queries.flat_map(|sql| params.iter().filter(move |(name, _)| sql.contains(&format!(":{name}"))));
+        Owner::new("").made_from(files).with_params(bound.map(|(_, value)| value.as_str()))
     }
 
     /// Before the file of `part` is created at `path`. `of_run` is what [`Self::owner`] gives.

@@ -24,10 +24,13 @@ struct Transaction {
 }
 
 impl Transactions {
-    pub(super) fn begin(loads: Vec<Load>, remarks: &mut Vec<String>) -> Result<Self, Error> {
+    pub(super) fn begin(loads: Vec<Load>, has_passed: bool, remarks: &mut Vec<String>) -> Result<Self, Error> {
         let mut transactions = Self::default();
         for shares in transactions.by_table(loads)? {
             let Load { database, place, role, .. } = &shares[0];
+            if *role == Role::Valid && !has_passed {
+                continue;
+            }
             let transaction = transactions.of(database)?;
             load_table(&mut *transaction.connection, &shares).map_err(|failure| failure.at(place))?;
             if *role == Role::Valid {

@@ -14,7 +14,7 @@ use hashbrown::HashSet;
 use super::staged_file::locked;
 use super::{RejectTable, waiting};
 use crate::database::Database;
-use crate::error::{Error, Mistake};
+use crate::error::Error;
 use crate::source::feedback::{ADDED_COLUMNS, RUN_COLUMN, SOURCE_COLUMN, UNUSABLE_CELL};
 pub(crate) use load::Transactions;
 
@@ -94,36 +94,21 @@ impl Loads {
     }
 
     /// Loads every table, but commits none. Tells `remarks` what each gets.
-    pub(super) fn begin(
-        &self,
-        inputs: &[PathBuf],
-        has_passed: bool,
-        remarks: &mut Vec<String>,
-    ) -> Result<Transactions, Error> {
+    pub(super) fn begin(&self, has_passed: bool, remarks: &mut Vec<String>) -> Result<Transactions, Error> {
         let mut loads = std::mem::take(&mut *locked(&self.waiting));
-        for load in &loads {
-            let refuse = |message| Err(Error::Output(Mistake::in_file(&load.place, message)));
-            if inputs.contains(&load.place) {
-                return refuse("this table is also an input; load another");
-            }
-            if loads.iter().any(|other| other.role != load.role && other.shares_table_with(load)) {
-                return refuse("valid rows and rejects would share this table; give each its own");
-            }
+        if !has_passed {
+            let valid = loads.iter().filter(|load| load.role == Role::Valid);
+            let mut withheld: Vec<_> =
+                valid.map(|load| format!("{}: not loaded, since the run failed", load.place.display())).collect();
+            withheld.dedup();
+            remarks.append(&mut withheld);
+            // A database that gets rejects must still say whether their table is that of the valid rows.
+            let rejects = loads.iter().filter(|load| load.role == Role::Rejects);
+            let open: Vec<_> = rejects.map(|load| load.database.clone()).collect();
+            loads.retain(|load| open.iter().any(|database| database.is_same_as(&load.database)));
         }
-        let withheld = loads.extract_if(.., |load| load.role == Role::Valid && !has_passed);
-        let mut withheld: Vec<_> =
-            withheld.map(|load| format!("{}: not loaded, since the run failed", load.place.display())).collect();
-        withheld.dedup();
-        remarks.append(&mut withheld);
         loads.sort_by_key(|load| load.role);
-        Transactions::begin(loads, remarks)
-    }
-}
-
-impl Load {
-    fn shares_table_with(&self, other: &Self) -> bool {
-        self.database.name_in(&self.place) == other.database.name_in(&other.place)
-            && self.database.is_same_as(&other.database)
+        Transactions::begin(loads, has_passed, remarks)
     }
 }
 

@@ -16,6 +16,10 @@ impl Store {
         match *self {}
     }
 
+    pub(super) fn tables(&self) -> Result<Vec<String>, StoreError> {
+        match *self {}
+    }
+
     pub(super) fn last_run(&self) -> Result<u64, StoreError> {
         match *self {}
     }

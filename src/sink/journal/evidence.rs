@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::database::{CommitToken, Database};
 use crate::error::Error;
-use crate::sink::folder::Stage;
+use crate::sink::folder::{Stage, is_stage};
 use crate::sink::mark::Checksum;
 
 /// The journal holds it as JSON, so its shape is part of the journal's format.
@@ -28,6 +28,15 @@ impl Evidence {
     pub(in crate::sink) fn of_file(stage: &Stage, name: &OsStr, checksum: Checksum) -> io::Result<Self> {
         let (staged, target) = (absolute(stage.waiting(name))?, absolute(stage.folder.join(name))?);
         Ok(Self::File { owner_file: absolute(stage.owner_file())?, staged, target, checksum })
+    }
+
+    /// For the evidence of a dead run, whose folder a later one may never write to. Leftovers do no harm.
+    pub(super) fn remove_stage(&self) {
+        if let Self::File { owner_file, .. } = self
+            && let Some(stage) = owner_file.parent().filter(|stage| stage.file_name().is_some_and(is_stage))
+        {
+            _ = std::fs::remove_dir_all(stage);
+        }
     }
 
     /// None if it cannot be told. `databases` are those that the flow writes to, which the journal has no password for.

@@ -97,7 +97,7 @@ impl Journal {
         let state =
             Mutex::new(State { store, key: String::new(), batches: Vec::new(), index: HashMap::new(), indexed: 0 });
         let mut journal = Self { file: file.to_owned(), path, databases, now, run: 0, state, _turn: turn };
-        journal.settle_pending()?;
+        journal.settle_pending()?.iter().for_each(Evidence::remove_stage);
         let last_run = locked(&journal.state).store.last_run().map_err(failed(file))?;
         journal.run = last_run + 1;
         Ok(journal)
@@ -122,6 +122,23 @@ impl Journal {
             "the journal has the keys that {known} gave, so with {key} every record could go out again; if the two \
              give the same keys, run this SQL on the journal: update settings set key = '{}'",
             key.replace('\'', "''")
+        );
+        Err(Error::Database(Mistake::in_file(&self.file, message)))
+    }
+
+    /// For a check with these tables. One that was renamed would be loaded all over again.
+    pub(crate) fn ensure_tables(&self, tables: &[&str]) -> Result<(), Error> {
+        let known = locked(&self.state).store.tables().map_err(failed(&self.file))?;
+        let gone = known.iter().find(|known| !tables.contains(&known.as_str()));
+        let Some((gone, new)) = gone.zip(tables.iter().find(|&&table| !known.iter().any(|known| known == table)))
+        else {
+            return Ok(());
+        };
+        let [gone, new] = [gone, *new].map(|name| format!("'{}'", name.replace('\'', "''")));
+        let message = format!(
+            "the journal has the records of the table {gone}, which the flow no longer has, and none of {new}; if that is \
+             its new name, run this SQL on the journal: update records set for_table = {new} where for_table = {gone}; if \
+             not, delete those records"
         );
         Err(Error::Database(Mistake::in_file(&self.file, message)))
     }
@@ -181,25 +198,28 @@ impl Journal {
     /// Notes the pending outputs as sent, or after a failure those of them that went out all the same.
     pub(super) fn end_run(&self, is_delivered: bool) -> Result<(), Error> {
         if !is_delivered {
-            return self.settle_pending();
+            return self.settle_pending().map(drop);
         }
         let store = &mut locked(&self.state).store;
         let sent: Vec<i64> = store.pending().map_err(failed(&self.file))?.iter().map(|output| output.id).collect();
         store.settle(&sent, &[]).map_err(failed(&self.file))
     }
 
-    fn settle_pending(&self) -> Result<(), Error> {
+    /// Gives the evidence that is no longer needed.
+    fn settle_pending(&self) -> Result<Vec<Evidence>, Error> {
         let store = &mut locked(&self.state).store;
         let (mut sent, mut unsent, mut unknown) = (Vec::new(), Vec::new(), None);
+        let mut used = Vec::new();
         for Pending { id, delivery, evidence } in store.pending().map_err(failed(&self.file))? {
-            match evidence.map_or(Ok(Some(false)), |evidence| evidence.went_out(&self.databases))? {
+            match evidence.as_ref().map_or(Ok(Some(false)), |evidence| evidence.went_out(&self.databases))? {
                 Some(true) => sent.push(id),
                 Some(false) => unsent.push(id),
                 None => unknown = unknown.or(Some(delivery)),
             }
+            used.extend(evidence);
         }
         store.settle(&sent, &unsent).map_err(failed(&self.file))?;
-        let Some(Delivery { run, output }) = unknown else { return Ok(()) };
+        let Some(Delivery { run, output }) = unknown else { return Ok(used) };
         let message = format!(
             "run {run} was stopped while it wrote to {}, and only the receiver can tell whether that arrived; if it \
              did, run this SQL on the journal: update outputs set state = 'sent' where state = 'pending'; if it did \

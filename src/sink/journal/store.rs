@@ -16,7 +16,7 @@ const VERSION: i64 = 1;
 const PATIENCE: Duration = Duration::from_secs(30);
 
 const TABLES: &str = "
-    create table settings (key text not null);
+    create table settings (key text not null, last_run integer not null default 0);
     create table outputs (
         id integer primary key,
         run integer not null,
@@ -92,11 +92,23 @@ impl Store {
         Ok(connection.query_one("select key from settings", [], |row| row.get(0))?)
     }
 
+    /// Those that it has records for.
+    pub(super) fn tables(&self) -> Result<Vec<String>, StoreError> {
+        let Some(connection) = &self.connection else { return Ok(Vec::new()) };
+        // The index leads from one to the next, where `distinct` would read every record.
+        let mut select = connection.prepare(
+            "with recursive known (name) as (
+                select min(for_table) from records
+                union all select (select min(for_table) from records where for_table > name) from known where name is not null
+            ) select name from known where name is not null",
+        )?;
+        Ok(select.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
     /// 0 before the first.
     pub(super) fn last_run(&self) -> Result<u64, StoreError> {
         let Some(connection) = &self.connection else { return Ok(0) };
-        let last: Option<u32> = connection.query_one("select max(run) from outputs", [], |row| row.get(0))?;
-        Ok(last.map_or(0, u64::from))
+        Ok(connection.query_one("select last_run from settings", [], |row| row.get::<_, u32>(0))?.into())
     }
 
     /// For each entry, the records that went out with its key, or with one that differs in case or leading zeros.
@@ -140,10 +152,11 @@ impl Store {
                 transaction.execute_batch(TABLES)?;
                 transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
                 transaction.pragma_update(None, "user_version", VERSION)?;
-                transaction.execute("insert into settings values (?)", [key])?;
+                transaction.execute("insert into settings (key) values (?)", [key])?;
             }
             let mut add_output = transaction.prepare("insert into outputs values (null, ?, ?, ?, 'pending', ?)")?;
-            let mut add_record = transaction.prepare("insert into records values (?, ?, ?, ?, ?)")?;
+            // A parent comes again with each of its later records.
+            let mut add_record = transaction.prepare("insert or ignore into records values (?, ?, ?, ?, ?)")?;
             let (mut ids, time) = (HashMap::new(), format!("{time:.0}"));
             for Batch { output, table, entries } in batches {
                 if !ids.contains_key(output) {
@@ -180,6 +193,12 @@ impl Store {
     pub(super) fn settle(&mut self, sent: &[i64], unsent: &[i64]) -> Result<(), StoreError> {
         let Some(connection) = &mut self.connection else { return Ok(()) };
         let transaction = connection.transaction()?;
+        // A run's number is used up once an output of it went out, even if the user takes that back later.
+        let count_run = "update settings set last_run = max(last_run, (select max(run) from outputs where id in (select \
+                         value from json_each(?))))";
+        if !sent.is_empty() {
+            transaction.execute(count_run, [serde_json::to_string(sent)?])?;
+        }
         let statements = [
             ("update outputs set state = 'sent', evidence = null where id", sent),
             ("delete from records where output", unsent),

@@ -275,7 +275,7 @@ impl Staging {
         if self.loads.is_empty() {
             return Ok(Transactions::default());
         }
-        self.loads.begin(&self.inputs.paths(), has_passed, remarks)
+        self.loads.begin(has_passed, remarks)
     }
 
     /// Takes out the outputs that become messages, in the order in which they were created.

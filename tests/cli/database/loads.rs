@@ -96,6 +96,11 @@ pub fn one_table_takes_one_role(site: &Site) {
         error("--valid \"$DB#u\" --rejects \"$DB#{'u'}\""),
         "error: DB#u: valid rows and rejects would share this table; give each its own\n"
     );
+    site.work.write("broken.csv", "id\n1,2\n");
+    assert_eq!(
+        error("--source t=broken.csv --max-rejects 0 --valid \"$DB#u\" --rejects \"$DB#U\""),
+        "error: DB#u: valid rows and rejects would share this table; give each its own\n"
+    );
     site.run("run f.yaml --valid \"$DB#u\" --rejects \"$DB#v\"").exits(0);
     assert_eq!(site.rows("select (select count(*) from u), count(*) from v"), "1|0\n");
 }

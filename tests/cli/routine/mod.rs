@@ -3,6 +3,7 @@
 //! The single steps of that routine are folders of `tests/cases`. Here are those that need timing or chance.
 
 mod crashes;
+mod once;
 mod options;
 mod races;
 mod random;
