@@ -2,6 +2,7 @@
 //!
 //! A sheet reads local files and nothing else, and writes none. What it makes is not judged here.
 
+mod addition;
 mod expression;
 mod grammar;
 mod log;

@@ -53,3 +53,19 @@ pub(super) fn exact_sum(values: &mut dyn Iterator<Item = String>) -> Option<Stri
     }
     Some(sum.to_string())
 }
+
+/// A difference of floats has the error of its larger term, which 15 digits no longer hide: `100.10 - 100` would be
+/// `0.0999999999999943`. It is none unless both terms stand for decimal numbers, and one has a fraction.
+pub(super) fn exact_addition(a: f64, b: f64) -> Option<String> {
+    if a.fract() == 0.0 && b.fract() == 0.0 {
+        return None;
+    }
+    Some(as_decimal(a)?.checked_add(as_decimal(b)?)?.normalize().to_string())
+}
+
+/// The decimal number that a float differs from only in its last bits. With all 15 digits, `1 div 3` would have one.
+fn as_decimal(number: f64) -> Option<Decimal> {
+    let short: f64 = format!("{number:.*e}", DIGITS - 2).parse().ok()?;
+    let is_close = (short - number).abs() <= 2.0 * f64::EPSILON * number.abs();
+    is_close.then(|| Decimal::from_str_exact(&short.to_string()).ok())?
+}

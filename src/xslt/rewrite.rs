@@ -3,6 +3,7 @@
 //! libxslt has no hook for the spelling of numbers, so each expression whose value becomes text is wrapped in a call of
 //! a [`Helper`]. An expression that cannot be taken apart is left as it is, for libxslt to report.
 
+use super::addition;
 use super::expression::{name_at_end, outside_literals};
 use super::grammar::NAMESPACE;
 use super::log::{MESSAGE_END, MESSAGE_START};
@@ -75,6 +76,7 @@ struct Call<'a> {
 
 /// Wraps the arguments of the calls in an expression or a pattern. It is none if the parentheses do not match.
 fn expression(text: &str, resolve: Resolve<'_>) -> Option<String> {
+    let text = &addition::as_calls(text).unwrap_or_else(|| text.to_owned());
     let (mut out, mut copied, mut open) = (String::new(), 0, Vec::new());
     for (at, character) in outside_literals(text).filter(|(_, character)| matches!(character, '(' | ',' | ')')) {
         out.push_str(&text[copied..at]);

@@ -19,6 +19,7 @@ const HOST: Host = Host {
         text: numbers::text,
         check: numbers::check,
         sum: numbers::exact_sum,
+        add: numbers::exact_addition,
         expression: rewrite::dynamic_expression,
     },
 };

@@ -1,6 +1,6 @@
 //! XPath functions through which the host takes over libxml2's handling of numbers.
 //!
-//! Each takes one argument and changes it in place on the stack, since the functions that push and pop have different
+//! Each changes its first argument in place on the stack, since the functions that push and pop have different
 //! names in different versions of libxml2.
 
 use std::ffi::{CString, c_char, c_int};
@@ -27,6 +27,9 @@ pub(crate) enum Helper {
     Check,
     /// As `sum()`.
     Sum,
+    /// As `+` and `-`, with two arguments.
+    Add,
+    Subtract,
     /// Prepares the text of an expression.
     Expression,
 }
@@ -38,6 +41,8 @@ impl Helper {
             Self::Text => "xml:gate-text",
             Self::Check => "xml:gate-check",
             Self::Sum => "xml:gate-sum",
+            Self::Add => "xml:gate-add",
+            Self::Subtract => "xml:gate-subtract",
             Self::Expression => "xml:gate-expression",
         }
     }
@@ -51,12 +56,20 @@ pub(crate) struct Helpers {
     pub check: fn(f64) -> Result<(), String>,
     /// The sum as text. With none, libxml2's own stands.
     pub sum: fn(&mut dyn Iterator<Item = String>) -> Option<String>,
+    /// As [`Self::sum`], of two numbers.
+    pub add: fn(f64, f64) -> Option<String>,
     pub expression: fn(&str) -> String,
 }
 
 pub(super) fn register() {
-    let all: [(Helper, Function); 4] =
-        [(Helper::Text, text), (Helper::Check, check), (Helper::Sum, sum), (Helper::Expression, expression)];
+    let all: [(Helper, Function); 6] = [
+        (Helper::Text, text),
+        (Helper::Check, check),
+        (Helper::Sum, sum),
+        (Helper::Add, add::<1>),
+        (Helper::Subtract, add::<-1>),
+        (Helper::Expression, expression),
+    ];
     for (helper, function) in all {
         let name = CString::new(helper.name().trim_start_matches("xml:")).expect("the names hold no NUL");
         // SAFETY: both names are C strings, which are copied, and the function has the signature of an XPath function.
@@ -159,6 +172,26 @@ unsafe extern "C" fn sum(parser: ffi::xmlXPathParserContextPtr, arguments: c_int
             result.floatval = ffi::xmlXPathStringEvalNumber(exact.as_ptr().cast());
         }
     }
+}
+
+unsafe extern "C" fn add<const SIGN: i8>(parser: ffi::xmlXPathParserContextPtr, arguments: c_int) {
+    // SAFETY: libxml2 is the caller, and has put the arguments on the stack. The second is taken off, and `number()`
+    // replaces the first with a number, or sets an error.
+    let (second, call) = unsafe {
+        if arguments != 2 {
+            return ffi::xmlXPathErr(parser, ffi::xmlXPathError_XPATH_INVALID_ARITY as c_int);
+        }
+        let second = ffi::xmlXPathPopNumber(parser) * f64::from(SIGN);
+        ffi::xmlXPathNumberFunction(parser, 1);
+        (second, Call::new(parser, 1))
+    };
+    let Some(mut call) = call else { return };
+    let first = call.value().floatval;
+    call.value().floatval = match (call.helpers.add)(first, second).and_then(|exact| CString::new(exact).ok()) {
+        // SAFETY: `exact` is a C string. libxml2 reads it for the same reason as in `sum`.
+        Some(exact) => unsafe { ffi::xmlXPathStringEvalNumber(exact.as_ptr().cast()) },
+        None => first + second,
+    };
 }
 
 unsafe extern "C" fn expression(parser: ffi::xmlXPathParserContextPtr, arguments: c_int) {

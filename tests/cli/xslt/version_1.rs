@@ -73,6 +73,27 @@ fn a_sum_is_exact() {
 }
 
 #[test]
+fn a_difference_of_decimals_is_exact_and_operators_keep_their_order() {
+    let xml = "<r><a>100.10</a><b>100</b><a-b>7</a-b><div>4</div><or>2</or></r>";
+    let cases = [
+        ("a - b", "0.1"),
+        ("-b+a", "0.1"),
+        ("a - b - 0.1", "0"),
+        ("a - b = 0.1 and 0.1 + 0.2 &lt;= 0.3", "true"),
+        ("3 * 33.37 - b", "0.11"),
+        ("concat(a - b, ' - ', 1000000.01 - 1000000)", "0.1 - 0.01"),
+        ("10 - 2 - 3 + 2 * 3 - -1 - 7 mod 4", "9"),
+        ("a-b - 1", "6"),
+        ("div div div - or", "-1"),
+        ("*[last() - 1] * 2 - count(child::*|@*)-(1 - 2)", "4"),
+        ("1 - 1 != 2 - 2 or or - 2", "false"),
+        ("(1 div 3 + 0) * 3", "1"),
+        ("concat(z - 1, 1 div 0 - 0.5, true() + '1')", "NaNInfinity2"),
+    ];
+    assert_values("", xml, &cases.map(|(expression, value)| (value_of(expression), value)));
+}
+
+#[test]
 fn a_number_that_has_lost_digits_is_a_finding() {
     for expression in ["number(.)", "format-number(., '0')", "12345678901234.56 + 0.01"] {
         let run = run_with("", &value_of(expression), "<r>12345678901234567891</r>").exits(1);
