@@ -83,8 +83,12 @@ impl NumberFormat {
         let is_minus = |mark: char| matches!(mark, '-' | '−');
         match in_brackets.or(shown.strip_prefix(is_minus)).or(shown.strip_suffix(is_minus)) {
             Some(bare) => format!("-{}", bare.trim_matches(is_minus).trim()),
-            // The section has its own words for the sign, such as `CR`, or its own place for the minus.
-            None if !section.words().eq(first.words()) && section.words().next().is_some() => shown,
+            // Words that only negative numbers have, such as `CR` or `▲`, stand for the minus.
+            None if first.words().next().is_none() && section.words().next().is_some() => {
+                format!("-{}", section.without_literals().display(unsigned))
+            }
+            None if !section.words().eq(first.words()) => format!("-{shown}"),
+            // The section has its own place for the minus.
             None if shown.matches(is_minus).count() > first.display(unsigned).matches(is_minus).count() => shown,
             None => format!("-{shown}"),
         }

@@ -215,6 +215,11 @@ impl Section {
         self.tokens.iter().filter_map(literal).filter(is_word)
     }
 
+    pub(super) fn without_literals(&self) -> Self {
+        let tokens = self.tokens.iter().copied().filter(|token| literal(token).is_none()).collect();
+        Self { tokens, ..self.clone() }
+    }
+
     /// `unsigned` as the section shows it, but not rounded and with no marks between the thousands.
     pub(super) fn display(&self, unsigned: &str) -> String {
         let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
