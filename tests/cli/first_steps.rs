@@ -120,11 +120,11 @@ fn a_date_that_was_rejected_among_plain_ones_stays_a_reject() {
 }
 
 #[test]
-fn init_says_when_a_name_fits_other_places_and_rejects_to_a_workbook() {
+fn init_does_not_guess_whose_account_a_column_is_and_rejects_to_a_workbook() {
     let work = project_copy();
     work.write("a.xlsx", workbook([sheet("a", &[&[Text("IBAN")], &[Text("NL87TEST0000002005")]])]));
     let run = work.run("init --xsd schemas/pain.001.001.09.reduced.xsd --from a.xlsx job").exits(0);
-    assert!(run.stdout.contains("/IBAN; check that, since its name also fits 1 other place\n"), "{}", run.stdout);
+    assert!(run.stdout.contains("\"IBAN\" is not placed: it fits "), "{}", run.stdout);
     assert!(work.read("job/flow.yaml").ends_with("rejects: out/rejects.xlsx\n"));
 }
 

@@ -115,8 +115,16 @@ impl Placer<'_, '_> {
                 new_steps == 0 && outline[place].key == name && !self.is_lookup(table)
             });
         }
-        let best = ranked.iter().map(|&(rank, ..)| rank).min();
-        ranked.into_iter().filter(|&(rank, ..)| Some(rank) == best).map(|(_, place, _)| place).collect()
+        let Some(&(best, first, best_steps)) = ranked.iter().min_by_key(|&&(rank, ..)| rank) else { return Vec::new() };
+        // Only a name tells the payer's IBAN from the payee's: neither being nearer nor being required does.
+        let is_outside = !outline.contains(home, first);
+        let is_named = !is_outside && outline[home].key.contains(&noun);
+        let is_rival = |place: NodeId, new_steps: usize| {
+            let is_twin = outline[place].key == outline[first].key && outline.contains(home, place);
+            !is_named && is_twin && (is_outside || new_steps <= best_steps)
+        };
+        ranked.retain(|&(rank, place, new_steps)| rank == best || rank.0 == best.0 && is_rival(place, new_steps));
+        ranked.into_iter().map(|(_, place, _)| place).collect()
     }
 
     /// The placed columns of a table whose place passes `test`.
