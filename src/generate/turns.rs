@@ -170,6 +170,8 @@ impl Arranger<'_, '_> {
         }
         let mut order: Vec<u32> = (0..members.len() as u32).collect();
         for (values, (_, direction)) in columns.into_iter().zip(keys).rev() {
+            let refused = xpath::misordered(&values, &env).into_iter();
+            self.mishaps.extend(refused.map(|(at, error)| Mishap { member: members[at].clone(), error }));
             xpath::sort(&mut order, &values, *direction, &env);
         }
         order

@@ -154,8 +154,17 @@ pub(super) fn find(
     // A row of data may name columns too, so a full row above it with any known name stays the header.
     let index = if known[by_shape] == most || known[by_shape] > 0 && by_shape < by_names { by_shape } else { by_names };
     // A later copy of the header looks fuller if a page number stands beside it.
-    let is_first_copy = |&row: &usize| known[row] == known[index] && is_repeated_by(&rows[row], &rows[index]);
-    let index = (0..index).find(is_first_copy).unwrap_or(index);
+    let is_first_copy = |row: usize| known[row] == known[index] && is_repeated_by(&rows[row], &rows[index]);
+    // So does that of a joined export with more columns. A summary above the table shares only a few of its names.
+    let heads_earlier_export = |row: usize| {
+        let (earlier, later) = (&rows[row], &rows[index]);
+        let shared = shared_names(earlier, later);
+        row + 1 < index
+            && shared >= 2
+            && shared * 2 >= filled(earlier).min(filled(later))
+            && (known[row] == known[index] || shared * 2 > filled(later))
+    };
+    let index = (0..index).find(|&row| is_first_copy(row) || heads_earlier_export(row)).unwrap_or(index);
     let is_double_spaced = index + 1 < rows.len() && follows_gap(index + 1);
     let is_set_apart = index > 0 && follows_gap(index) && !is_double_spaced;
     let candidate = Candidate { rows, index, known_names: known[index], is_set_apart };
@@ -169,6 +178,26 @@ fn is_repeated_by(row: &[String], later: &[String]) -> bool {
         is_blank(cell) || later.get(at).is_some_and(|other| folded(other) == folded(cell))
     };
     filled(row) >= 2 && filled(row) + 1 >= filled(later) && row.iter().enumerate().all(is_there)
+}
+
+/// How many names two rows have in common, in any order. A row with a number in it has no names.
+fn shared_names(one: &[String], other: &[String]) -> usize {
+    if one.iter().chain(other).any(|cell| starts_as_number(trimmed(cell))) {
+        return 0;
+    }
+    let names = |row: &[String]| row.iter().filter(|cell| !is_blank(cell)).map(|cell| folded(cell)).collect();
+    let (one, other): (HashSet<_>, HashSet<_>) = (names(one), names(other));
+    one.intersection(&other).count()
+}
+
+/// Whether a cell starts as amounts and dates do. A year can be the name of a column.
+#[inline]
+pub(super) fn starts_as_number(cell: &str) -> bool {
+    match cell.as_bytes() {
+        [b'1', b'9', b'0'..=b'9', b'0'..=b'9'] | [b'2', b'0', b'0'..=b'9', b'0'..=b'9'] => false,
+        [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => true,
+        _ => false,
+    }
 }
 
 /// The row that is taken for the header.

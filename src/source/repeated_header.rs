@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::decompose_canonical;
+use unicode_normalization::char::decompose_compatible;
 
-use super::header::{folded, trimmed};
+use super::header::{self, starts_as_number, trimmed};
 use super::is_blank;
 use crate::error::{Error, Mistake};
 use crate::wording::counted;
@@ -15,8 +15,10 @@ pub(super) struct RepeatedHeaders {
     names: Vec<(usize, String)>,
     /// The header of a table of one column. There a value that differs from it in case is more likely data.
     only: Option<String>,
-    /// By the last byte of its code point, whether a name starts with a letter. Most rows fail this test at once.
+    /// By the last byte of its code point, whether a name starts with a letter. Most cells fail this test at once.
     initials: [bool; 256],
+    /// Whether the first row of data has a number, once that row was read.
+    has_numbers: Option<bool>,
     count: usize,
     first_line: Option<u64>,
 }
@@ -30,11 +32,11 @@ impl RepeatedHeaders {
         for (_, header) in named() {
             initials[initial(trimmed(header))] = true;
         }
-        Self { names, only, initials, count: 0, first_line: None }
+        Self { names, only, initials, has_numbers: None, count: 0, first_line: None }
     }
 
     /// Whether the row on `line` repeats the header. Each of its `cells` comes with its position.
-    /// The header in another order is an error, since the rows below it would be read into the wrong columns.
+    /// A header with other columns is an error, since the rows below it would be read into the wrong ones.
     #[inline]
     pub(super) fn passes_over<'a>(
         &mut self,
@@ -42,26 +44,45 @@ impl RepeatedHeaders {
         file: &Path,
         line: u64,
     ) -> Result<bool, Error> {
-        let mut found = Vec::new();
+        let (mut found, mut filled, mut has_digits) = (Vec::new(), 0, false);
         for (position, cell) in cells.filter(|(_, cell)| !is_blank(cell)) {
             let cell = trimmed(cell);
-            if !self.initials[initial(cell)] || !self.is_name(cell) {
+            filled += 1;
+            if self.initials[initial(cell)] && self.is_name(cell) {
+                found.push((position, folded(cell)));
+            } else if self.only.is_some() || starts_as_number(cell) && self.is_named(position) {
+                self.has_numbers.get_or_insert(true);
                 return Ok(false);
+            } else {
+                has_digits |= cell.starts_with(|first: char| first.is_ascii_digit());
             }
-            found.push((position, folded(cell)));
         }
-        if found.is_empty() || found.len() != self.names.len() {
-            return Ok(false);
-        } else if found == self.names {
+        if !found.is_empty() && found == self.names {
             self.count += 1;
             self.first_line.get_or_insert(line);
             return Ok(true);
-        } else if self.only.is_some() || sorted(&found) != sorted(&self.names) {
+        } else if filled < 2 || self.only.is_some() {
             return Ok(false);
         }
-        let message = "this row repeats the header with its columns in other places; put the columns of the rows \
-                       below it in the order of the first header";
+        // One name alone may be a value, unless the row is full and lacks the numbers that the table has.
+        let lacks_numbers = *self.has_numbers.get_or_insert(has_digits) && !has_digits;
+        let fewest = if lacks_numbers && filled >= self.names.len() { 1 } else { 2 };
+        let shared = distinct(&found).len();
+        if shared < fewest || shared * 2 < filled.min(self.names.len()) {
+            return Ok(false);
+        }
+        let message = if filled == self.names.len() && distinct(&found) == distinct(&self.names) {
+            "this row repeats the header with its columns in other places; put the columns of the rows below it in \
+             the order of the first header"
+        } else {
+            "this row looks like a header with other columns than the first; give the rows below it the columns of \
+             the first header, or put them in a file of their own"
+        };
         Err(Error::Source(Mistake::at(file, line, message)))
+    }
+
+    fn is_named(&self, position: usize) -> bool {
+        self.names.binary_search_by_key(&position, |&(position, _)| position).is_ok()
     }
 
     fn is_name(&self, cell: &str) -> bool {
@@ -84,17 +105,26 @@ impl RepeatedHeaders {
     }
 }
 
+/// The same for names that differ in case, or in Unicode form, as full-width letters do.
+fn folded(name: &str) -> String {
+    header::folded(&name.nfkc().collect::<String>())
+}
+
 /// The same for first letters that differ in case or Unicode form.
 #[inline]
 fn initial(text: &str) -> usize {
     let Some(first) = text.chars().next() else { return 0 };
+    if first.is_ascii() {
+        return usize::from(first.to_ascii_lowercase() as u8);
+    }
     let mut base = None;
-    decompose_canonical(first, |part| _ = base.get_or_insert(part));
+    decompose_compatible(first, |part| _ = base.get_or_insert(part));
     usize::from(base.unwrap_or(first).to_lowercase().next().unwrap_or(first) as u8)
 }
 
-fn sorted(names: &[(usize, String)]) -> Vec<&str> {
+fn distinct(names: &[(usize, String)]) -> Vec<&str> {
     let mut names: Vec<&str> = names.iter().map(|(_, name)| name.as_str()).collect();
     names.sort_unstable();
+    names.dedup();
     names
 }

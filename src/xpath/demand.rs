@@ -3,9 +3,13 @@
 //! A demand runs down through whatever passes a cell on unchanged: sequences, branches, variables and `.`.
 //! What a column's type then is, and so what each [`Form`] gives, is for the host to say.
 
+use std::fmt::Debug;
+use std::sync::Arc;
+
 use super::syntax::{Expr, Op};
 use super::value::{Comparison, Moment, Type, is_space};
-use super::{Expression, Item};
+use super::{Env, Expression, Focus, Item, Now};
+use crate::record::Tree;
 
 const OVER_NUMBERS: [&str; 8] =
     ["sum", "avg", "round", "round-half-to-even", "abs", "floor", "ceiling", "format-number"];
@@ -24,6 +28,9 @@ const PASSING: [&str; 12] = [
     "data",
     "distinct-values",
 ];
+
+/// Their result is a part of the text of their first argument, or that text with changes.
+const EDITING: [&str; 6] = ["translate", "replace", "substring", "substring-before", "substring-after", "tokenize"];
 
 /// Which of a cell's two spellings is read. Where one value has several uses, the later form holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -67,8 +74,21 @@ pub(crate) struct Demand {
     pub kind: Option<Type>,
     pub alternatives: Alternatives,
     pub order: Order,
+    pub in_number: InNumber,
     /// The comparisons that it is a side of. Values that share one should share a type.
     pub comparisons: Vec<u32>,
+}
+
+/// Whether a number is made from the text of a value, as in `-{amount}` or `max(translate(price, '€', ''))`. No
+/// spelling is settled for such text, so a `1.500` in it must not be in doubt.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub(crate) enum InNumber {
+    #[default]
+    No,
+    /// From its [`Form::Written`].
+    Written,
+    /// From its [`Form::Text`].
+    Text,
 }
 
 /// The types that a value can have where no one type is asked of it: in a union or a list, or under an `xsi:type` that
@@ -78,7 +98,31 @@ pub(crate) struct Alternatives {
     /// [`Type::String`] is among them if the items of a list can be words.
     pub kinds: Vec<Type>,
     pub list: ListUse,
+    pub earlier_texts: Vec<EarlierText>,
 }
+
+/// Whether a type takes a text. It keeps its compiled patterns between calls.
+pub(crate) type TextTest = Box<dyn FnMut(&str) -> bool>;
+
+/// A type of the schema whose values have only one spelling.
+pub(crate) trait TextCheck: Debug + Send + Sync {
+    fn test(&self) -> TextTest;
+}
+
+/// A type of text that a union tries before one of its other types.
+#[derive(Debug, Clone)]
+pub(crate) struct EarlierText {
+    pub before: Type,
+    pub check: Arc<dyn TextCheck>,
+}
+
+impl PartialEq for EarlierText {
+    fn eq(&self, other: &Self) -> bool {
+        self.before == other.before && Arc::ptr_eq(&self.check, &other.check)
+    }
+}
+
+impl Eq for EarlierText {}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
 pub(crate) enum ListUse {
@@ -95,6 +139,11 @@ impl Alternatives {
         for &kind in &other.kinds {
             if !self.kinds.contains(&kind) {
                 self.kinds.push(kind);
+            }
+        }
+        for text in &other.earlier_texts {
+            if !self.earlier_texts.contains(text) {
+                self.earlier_texts.push(text.clone());
             }
         }
         self.list = self.list.max(other.list);
@@ -133,7 +182,21 @@ impl Demand {
             return Some(Self::any_of(Alternatives { list: ListUse::Part, ..self.alternatives.clone() }));
         }
         // As for `{day}T00:00:00`: the parts of a typed value are in XML's spelling.
-        (self.kind.is_some() || self.form == Form::Alternative).then(|| Self::of(Form::Written))
+        let in_number = if self.reads_decimal() { InNumber::Written } else { InNumber::No };
+        (self.kind.is_some() || self.form == Form::Alternative).then(|| Self { in_number, ..Self::of(Form::Written) })
+    }
+
+    /// Whether a point in the value is taken for a decimal one.
+    fn reads_decimal(&self) -> bool {
+        self.kind == Some(Type::Decimal)
+            || self.alternatives.kinds.contains(&Type::Decimal)
+            || self.in_number > InNumber::No
+    }
+
+    /// What it asks of the text that a function makes the value from.
+    fn of_edited(&self) -> Self {
+        let is_number = self.reads_decimal() || self.order > Order::None;
+        Self { in_number: if is_number { InNumber::Text } else { InNumber::No }, ..Self::default() }
     }
 
     pub(crate) fn truth() -> Self {
@@ -147,6 +210,7 @@ impl Demand {
     pub(crate) fn merge(&mut self, other: &Self) {
         (self.form, self.order) = (self.form.max(other.form), self.order.max(other.order));
         self.truth |= other.truth;
+        self.in_number = self.in_number.max(other.in_number);
         self.alternatives.merge(&other.alternatives);
         self.kind = match (self.kind, other.kind) {
             (Some(Type::Integer), Some(Type::Decimal)) => other.kind,
@@ -170,7 +234,8 @@ pub(crate) trait Demands {
 impl Expression {
     /// Tells `host` what is asked of each column if `result` is asked of the whole. Returns what is asked of `.`.
     pub(crate) fn demand(&mut self, result: &Demand, host: &mut dyn Demands) -> Demand {
-        let mut walk = Walk { host, locals: Vec::new(), dot: None };
+        let within = Self::empty(self.dialect, &self.source, self.span.clone());
+        let mut walk = Walk { host, within, locals: Vec::new(), dot: None };
         walk.visit(&mut self.root, result);
         walk.dot.unwrap_or_default()
     }
@@ -178,6 +243,8 @@ impl Expression {
 
 struct Walk<'w> {
     host: &'w mut dyn Demands,
+    /// It has the text and the dialect of the expression.
+    within: Expression,
     /// What is asked so far of each variable, innermost last.
     locals: Vec<Demand>,
     dot: Option<Demand>,
@@ -224,6 +291,15 @@ impl Walk<'_> {
                 demand.merge(outer);
                 expr.operands.iter_mut().for_each(|operand| self.visit(operand, &demand));
             }
+            Op::Call(function, _) if EDITING.contains(&function.name) => {
+                let mut demand = outer.of_edited();
+                if demand.in_number > InNumber::No && self.deals_with_points(expr) {
+                    demand.in_number = InNumber::No;
+                }
+                for operand in &mut expr.operands {
+                    self.visit(operand, &std::mem::take(&mut demand));
+                }
+            }
             _ => {
                 let has_temporal = matches!(expr.op, Op::Arithmetic(_)) && expr.operands.iter().any(is_temporal);
                 for index in 0..expr.operands.len() {
@@ -232,6 +308,20 @@ impl Walk<'_> {
                 }
             }
         }
+    }
+
+    /// Whether a call of an [`EDITING`] function takes the point out of `1.500`, or cuts the text there.
+    fn deals_with_points(&self, call: &Expr) -> bool {
+        const NUMBER: &str = "1.500";
+        if !call.is_call("translate") && !call.is_call("replace") {
+            return matches!(call.operands.get(1).and_then(Expr::as_text), Some("." | r"\."));
+        } else if call.operands[1..].iter().any(|operand| operand.as_text().is_none()) {
+            return false;
+        }
+        let (mut trial, tree, mut items) = (call.clone(), Tree::default(), Vec::new());
+        trial.operands[0] = Expr::new(Op::Literal(NUMBER.into()), Vec::new(), call.span.clone());
+        let outcome = self.within.part(trial).evaluate(&Env::new(&tree, Now::default()), &Focus::default(), &mut items);
+        outcome.is_ok() && matches!(&items[..], [Item::String(text, _)] if !text.contains(NUMBER))
     }
 
     /// Returns what is asked of the `.` of `expr`, if it reads it.
@@ -256,7 +346,7 @@ fn of_operand(expr: &Expr, index: usize, outer: &Demand) -> Demand {
         Op::Call(..) if expr.is_call("concat") => {
             let is_spaced = index.checked_sub(1).is_none_or(|before| literal(before).ends_with(is_space))
                 && (index + 1 == expr.operands.len() || literal(index + 1).starts_with(is_space));
-            outer.of_part(is_spaced).unwrap_or_default()
+            outer.of_part(is_spaced).unwrap_or_else(|| outer.of_edited())
         }
         Op::Call(..) if expr.is_call("string-join") && index == 0 && literal(1).starts_with(is_space) => {
             outer.of_part(true).unwrap_or_default()
@@ -272,6 +362,9 @@ fn of_argument(function: &str, index: usize, outer: &Demand) -> Demand {
         ("number", _) => tried(Type::Decimal),
         ("string", _) => through_string(outer),
         ("normalize-space", _) => through_text(outer),
+        ("upper-case" | "lower-case" | "normalize-unicode" | "string-join", 0) if outer.reads_decimal() => {
+            outer.of_edited()
+        }
         ("insert-before", 0 | 2) | ("sum", 1) => outer.clone(),
         ("count" | "index-of" | "deep-equal", _) => Demand::of(Form::Written),
         ("dateTime", _) => Demand::typed(if index == 0 { Type::Date } else { Type::Time }),
@@ -288,7 +381,7 @@ fn tried(kind: Type) -> Demand {
 
 /// What a function that only makes text of its argument passes down.
 fn through_text(outer: &Demand) -> Demand {
-    if outer.form > Form::Written { Demand { truth: false, ..outer.clone() } } else { Demand::default() }
+    if outer.form > Form::Written { Demand { truth: false, ..outer.clone() } } else { outer.of_edited() }
 }
 
 /// `string()` asks for the order of text, so being ordered says nothing of its argument.

@@ -243,6 +243,11 @@ pub(crate) fn order<'a>(a: &Item<'a>, b: &Item<'a>, env: &Env<'a>) -> Result<Ord
     Semantics::new(env, Dialect::Gate).sort_order(a, b)
 }
 
+/// The positions of the sort keys that [`sort`] would order as text and wrongly, each with the reason.
+pub(crate) fn misordered<'a>(keys: &[Option<Item<'a>>], env: &Env<'a>) -> Vec<(usize, EvalError)> {
+    Semantics::new(env, Dialect::Gate).misordered(keys)
+}
+
 /// Puts `positions` in the [`order`] of their `items`. Blanks are the least, and equal items keep their order.
 pub(crate) fn sort<'a>(positions: &mut [u32], items: &[Option<Item<'a>>], direction: Direction, env: &Env<'a>) {
     Semantics::new(env, Dialect::Gate).sort(positions, items, direction == Direction::Descending);

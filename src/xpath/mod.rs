@@ -20,6 +20,7 @@ mod limits;
 mod outline;
 mod parts;
 mod pattern;
+mod selection;
 mod session;
 mod share;
 mod syntax;
@@ -36,11 +37,13 @@ pub(crate) use choice::TextIn;
 pub(crate) use context::{
     Column, ColumnUse, Dialect, Env, Focus, Host, Now, Scope, StaticContext, ValueTypes, Variable,
 };
-pub(crate) use demand::{Alternatives, Demand, Demands, Form, ListUse, Order};
+pub(crate) use demand::{
+    Alternatives, Demand, Demands, EarlierText, Form, InNumber, ListUse, Order, TextCheck, TextTest,
+};
 pub(crate) use descent::{DeadEnd, Descent, Portion};
 pub(crate) use error::{EvalError, Failure, SyntaxError, unless_failed};
 pub(crate) use eval::Subject;
-pub(crate) use expression::{Direction, Expression, are_equal, cast, order, sort};
+pub(crate) use expression::{Direction, Expression, are_equal, cast, misordered, order, sort};
 pub(crate) use library::{Declarations, Declared, Key, Library};
 pub(crate) use outline::{LocationPath, PathStart, PathStep};
 pub(crate) use pattern::Pattern;
@@ -49,4 +52,6 @@ pub(crate) use share::Share;
 pub(crate) use syntax::{Axis, NodeTest, Space};
 pub(crate) use text_template::{TextPart, TextTemplate};
 pub(crate) use total::Total;
-pub(crate) use value::{Item, Moment, Number, Operator, Type, calendar, is_name_char, is_ncname, is_near_value};
+pub(crate) use value::{
+    Item, Moment, Number, Operator, Type, calendar, is_name_char, is_ncname, is_near_value, may_be_value,
+};

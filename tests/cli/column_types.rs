@@ -148,3 +148,26 @@ fn the_ubl_sample_rounds_a_credit_to_the_opposite_of_its_invoice() {
         assert!(xml.contains(&format!(">{payable}</cbc:PayableAmount>")), "{xml}");
     }
 }
+
+#[test]
+fn a_tiny_float_is_rounded_in_its_direction() {
+    let body = "<X>{round(1e-300, 2, 'ceiling')} {round(-1e-300, 2, 'floor')} {round(1e-300, 2)}</X>";
+    assert_eq!(values("id\n1\n", "", "", body), "0.01 -0.01 0");
+}
+
+#[test]
+fn a_cell_of_white_space_is_kept_where_white_space_is_text() {
+    for (body, expected) in [
+        ("<t xml:space='preserve'>{a}</t>", "<t xml:space=\"preserve\">  </t>"),
+        ("<t><b>Mira</b>{a}<b>Holt</b></t>", "<t><b>Mira</b>  <b>Holt</b></t>"),
+        ("<t><b>Mira</b>{if (id) then ' ' else ''}<b>Holt</b></t>", "<t><b>Mira</b> <b>Holt</b></t>"),
+        ("<t>{a}</t><u>{id}</u>", "<u>1</u>"),
+    ] {
+        let work = Work::new();
+        let template = format!("<R xmlns:g='urn:xmlgate'><T g:each='$p'>{body}</T></R>");
+        work.write("p.csv", "id,a\n1,\"  \"\n").write("t.xml", template);
+        work.write("f.yaml", "sources: {p: p.csv}\ntemplate: t.xml\noutput: {indent: false}\n");
+        let xml = work.run("run f.yaml --valid - --quiet").exits(0).stdout;
+        assert!(xml.contains(&format!("<T>{expected}</T>")), "{xml}");
+    }
+}

@@ -3,7 +3,7 @@
 use super::Builder;
 use crate::generate::rows::{Member, cell_origin};
 use crate::generate::template::ElementId;
-use crate::record::{Origin, Wording};
+use crate::record::{Origin, Wording, is_blank};
 use crate::source::name_of_header;
 use crate::wording::quoted;
 
@@ -13,23 +13,28 @@ impl Builder<'_> {
     pub(super) fn totals_row_in(&self, id: ElementId, member: &Member) -> Option<(Origin, Wording)> {
         let (source, rows) = member.rows()?;
         let (table, template) = (&self.generator.sources[source].table, &self.generator.template);
-        let totals = table.totals_rows().iter().find(|totals| rows.contains(&totals.row))?;
-        let label = table.cell(totals.row, totals.label).trim();
-        let literals = [format!("'{label}'"), format!("\"{label}\"")];
-        let mut filters = template.lineage(id).flat_map(|outer| {
-            template[outer].repeat.iter().map(|repeat| &repeat.each).chain(&template[outer].condition)
-        });
-        let is_asked_for = filters.any(|filter| literals.iter().any(|literal| filter.text().contains(literal)));
-        if is_asked_for || !template[id].repeat.as_ref()?.writes_rows {
+        let all = table.totals_rows();
+        if all.is_empty() || !template[id].repeat.as_ref()?.writes_rows {
             return None;
         }
+        let is_asked_for = |label: &str| {
+            let loops =
+                template.lineage(id).map(|outer| &template[outer]).filter(|outer| outer.source() == Some(source));
+            let mut filters =
+                loops.flat_map(|outer| outer.repeat.iter().map(|repeat| &repeat.each).chain(&outer.condition));
+            filters.any(|filter| filter.selects_text(label))
+        };
+        let totals = rows.iter().filter_map(|row| Some(all[all.binary_search_by_key(row, |totals| totals.row).ok()?]));
+        let (totals, label) = totals
+            .map(|totals| (totals, table.cell(totals.row, totals.label)))
+            .find(|(_, label)| !is_asked_for(label))?;
         let column = name_of_header(&table.headers()[usize::from(totals.label)]);
-        let complaint = format!(
-            "is {}, and the row looks like the totals of the table; remove it, or name it in the loop's filter, as in \
-             [not({column} = {})]",
-            quoted(label),
-            quoted(label)
-        );
+        let (shown, advice) = if is_blank(label) {
+            ("blank".to_owned(), format!("leave it out with the loop's filter, as in [exists({column})]"))
+        } else {
+            (quoted(label), format!("name it in the loop's filter, as in [not({column} = {})]", quoted(label)))
+        };
+        let complaint = format!("is {shown}, and the row looks like the totals of the table; remove it, or {advice}");
         Some((cell_origin(source, totals.row, totals.label), Wording::AboutValue(complaint)))
     }
 }

@@ -5,7 +5,7 @@ use crate::generate::rows::cell_origin;
 use crate::generate::template::{Element, Piece, Text};
 use crate::record::{NodeId, NodeKind, Origin, Tree, Wording, first_forbidden, is_forbidden};
 use crate::wording::quoted;
-use crate::xpath::EvalError;
+use crate::xpath::{EvalError, Form};
 
 /// A text with its placeholders filled in.
 struct Filled<'g> {
@@ -71,6 +71,7 @@ impl<'g> Builder<'g> {
         if let [Piece::Column(slot)] = text.pieces[..]
             && let Ok((cell, origin)) = self.scope.column(slot)
             && first_forbidden(cell).is_none()
+            && !(cell.is_empty() && text.keeps_white_space)
         {
             let result = if cell.is_empty() { Yield::Nothing } else { Yield::Something };
             return Filled { cell: Some(cell), origin, result };
@@ -83,7 +84,16 @@ impl<'g> Builder<'g> {
         let mut filled = Filled { cell: None, origin: Origin::UNKNOWN, result: Yield::Fixed };
         for piece in &text.pieces {
             let start = self.text.len();
-            let origin = match piece.write(&self.scope, &mut self.text) {
+            let written = piece.write(&self.scope, &mut self.text);
+            // White space is no number or date, whatever `xml:space` says.
+            if text.keeps_white_space
+                && self.text.len() == start
+                && text.place.form <= Form::Written
+                && let Ok(origin) = written
+            {
+                piece.write_white_space(&self.scope, origin, &mut self.text);
+            }
+            let origin = match written {
                 Ok(_) if matches!(piece, Piece::Literal(_)) => continue,
                 Ok(Origin::UNKNOWN) => self.only_cell_read(text).unwrap_or(fallback),
                 Ok(origin) => origin,

@@ -88,7 +88,9 @@ pub(super) fn note_demands(all: &mut [Pending<'_>], asked: &mut Asked) {
                 // It reads a spelling of its own.
                 Some(_) if computed.settings.spelling != SpellingSettings::default() => Demand::default(),
                 Some(kind) => demand_of(kind),
-                None if own.form <= Form::Written && !own.truth => Demand::of(Form::Written),
+                None if own.form <= Form::Written && !own.truth => {
+                    Demand { in_number: own.in_number, ..Demand::of(Form::Written) }
+                }
                 // It shares its type with the columns whose cells it passes on.
                 None => Demand { form: own.form.max(Form::Settled), truth: false, comparisons: vec![link], ..own },
             };

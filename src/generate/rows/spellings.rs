@@ -11,7 +11,7 @@ use crate::error::{Error, Mistake};
 use crate::record::{SourceId, is_blank};
 use crate::source::{AlternativeSpellings, ColumnType, Spelling, SpellingSettings, Table};
 use crate::workers;
-use crate::xpath::{Alternatives, Order, is_near_value};
+use crate::xpath::{Alternatives, Order, may_be_value};
 
 /// A column of numbers, dates or booleans.
 struct Typed<'a> {
@@ -100,7 +100,7 @@ fn note_spelling(sources: &mut Sources, source: SourceId, column: u16, spelling:
 /// after them, but that would be the wrong place for `5 boxes`.
 fn has_no_order_for_text(table: &Table, column: u16, order: Order) -> bool {
     order >= Order::Compared
-        || (order == Order::ByValue && (0..table.len()).any(|row| is_near_value(table.cell(row, column))))
+        || (order == Order::ByValue && (0..table.len()).any(|row| may_be_value(table.cell(row, column))))
 }
 
 /// What the flow says about a table's own columns.

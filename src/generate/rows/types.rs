@@ -9,7 +9,7 @@ use crate::error::{Error, Mistake};
 use crate::record::{CellId, SourceId, is_blank};
 use crate::source::{ColumnType, Spelling, SpellingSettings, Table, truth_of_word};
 use crate::wording::quoted;
-use crate::xpath::{Demand, Demands, Expression, Form, Order, Type, ValueTypes, is_near_value};
+use crate::xpath::{Demand, Demands, Expression, Form, InNumber, Order, Type, ValueTypes, is_near_value};
 
 /// So many filled cells show whether a column can hold numbers or dates at all.
 const SAMPLE: usize = 100;
@@ -208,6 +208,15 @@ impl Source {
         }
         if demand.order > Order::None && kind.is_none() {
             self.ensure_has_order(column)?;
+        }
+        let is_settled = kind.is_some_and(|kind| kind != ColumnType::Text)
+            && match self.columns[usize::from(column)].basis {
+                Basis::Declared => true,
+                Basis::Inferred => demand.in_number == InNumber::Written,
+                Basis::Compared => false,
+            };
+        if demand.in_number > InNumber::No && !is_settled && !self.is_computed(column) {
+            Spelling::ensure_points_are_decimal(&self.table, column)?;
         }
         if !demand.truth || kind.is_some() {
             return Ok(());

@@ -70,13 +70,13 @@ impl Text {
     fn note_demands_at(&mut self, place: Option<Place>, asked: &mut Asked) -> Demand {
         let Some(Place { demand, only_in }) = place else { return self.note_demands(asked) };
         let Some(cases) = only_in else {
-            self.place = demand;
+            *self.place = demand;
             return self.note_demands(asked);
         };
-        self.place = Demand::default();
+        *self.place = Demand::default();
         let mut dot = self.note_demands(asked);
         let as_text: Vec<_> = self.pieces.iter().map(expression).collect();
-        self.place = demand;
+        *self.place = demand;
         dot.merge(&self.note_demands(asked));
         for (piece, as_text) in self.pieces.iter_mut().zip(as_text) {
             if let Some((as_value, as_text)) = expression(piece).zip(as_text) {

@@ -1,19 +1,21 @@
 //! Text with placeholders: the content of an element, the value of an attribute, or the name of an output.
 
 use crate::generate::rows::{ColumnSlot, Compiled, Enclosing, Names, Scope, Usage, no_tree, single_text};
-use crate::record::Origin;
-use crate::xpath::{Demand, EvalError, Expression, Form, SyntaxError, TextPart, TextTemplate};
+use crate::record::{Origin, Place};
+use crate::xpath::{Demand, EvalError, Expression, Form, Item, SyntaxError, TextPart, TextTemplate};
 
 pub(in crate::generate) struct Text {
     pub written: String,
     pub usage: Usage,
     pub pieces: Vec<Piece>,
     /// What the XSD asks of it.
-    pub place: Demand,
+    pub place: Box<Demand>,
     /// The column that it is worked out from, if it reads only one.
     pub only_column: Option<ColumnSlot>,
     /// It reads rows by their source's name, a column in all rows of a group, `$part` or its position.
     pub depends_on_others: bool,
+    /// It stands where white space is text, so a value of only that is written.
+    pub keeps_white_space: bool,
 }
 
 pub(in crate::generate) enum Piece {
@@ -57,8 +59,9 @@ impl Text {
             written: text.to_owned(),
             usage: usage.clone(),
             pieces,
-            place: Demand::of(Form::Written),
+            place: Box::new(Demand::of(Form::Written)),
             only_column,
+            keeps_white_space: false,
             depends_on_others: usage.part
                 || !usage.sources.is_empty()
                 || usage.loop_columns.iter().any(|slot| slot.is_many),
@@ -77,6 +80,21 @@ impl Text {
 }
 
 impl Piece {
+    /// Appends the white space that [`Self::write`] took for a blank from `origin`.
+    #[cold]
+    pub(in crate::generate) fn write_white_space(&self, scope: &Scope<'_>, origin: Origin, out: &mut String) {
+        let text = match (self, origin.place()) {
+            (Self::Column(_), Place::Cell(cell)) => scope.sources.describe(cell).2.map(str::to_owned),
+            (Self::Value(expression), _) => {
+                let first =
+                    |items: &[Item<'_>]| items.first().map(|item| Ok(item.text(no_tree())?.to_string())).transpose();
+                scope.evaluate(expression, first).ok().flatten()
+            }
+            _ => None,
+        };
+        out.extend(text);
+    }
+
     /// Appends the piece's text, which is nothing for a blank, and says where it came from.
     pub(in crate::generate) fn write(&self, scope: &Scope<'_>, out: &mut String) -> Result<Origin, EvalError> {
         match self {

@@ -31,6 +31,11 @@ pub(in crate::generate) fn drop_layout(template: &mut Template<'_>, schema: Opti
         if has_children && !is_text {
             element.content.retain(|content| matches!(content, Content::Element(_)));
         }
+        for content in &mut element.content {
+            if let Content::Text(text) = content {
+                text.keeps_white_space = is_text;
+            }
+        }
         // Indentation anywhere below mixed content would become a part of its text.
         element.keeps_text = is_text || is_among_text;
     }

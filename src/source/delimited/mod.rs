@@ -150,6 +150,7 @@ impl<R: Read> Input<'_, R> {
             }
             match layout.splitter.row(text, self.is_last, builder.cells()) {
                 Ok(row) if repeated.passes_over(builder.cells().tail(start).enumerate(), self.path, line)? => {
+                    builder.repeat_header();
                     builder.cells().truncate(start);
                     offset += row.length;
                     line += row.inner_lines + 1;

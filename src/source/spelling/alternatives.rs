@@ -4,12 +4,14 @@
 //! came, since a union may take words. One that is a number or a date in another spelling is a misfit: as it came, the
 //! XSD could take it for a different value.
 
+use std::cell::RefCell;
+
 use super::number::is_number;
 use super::{ColumnType, Misfit, Spelling, SpellingSettings, trimmed};
 use crate::error::{Error, Mistake};
 use crate::source::{CellKind, Table};
 use crate::wording::quoted;
-use crate::xpath::{Alternatives, ListUse, Type, calendar};
+use crate::xpath::{Alternatives, ListUse, TextTest, Type, calendar};
 
 pub(crate) struct AlternativeSpellings {
     /// In the order in which they are tried, each with whether it has read a value.
@@ -17,6 +19,23 @@ pub(crate) struct AlternativeSpellings {
     splitter: Splitter,
     /// The items of a list can be words.
     takes_words: bool,
+    earlier_texts: EarlierTexts,
+}
+
+/// Each type of text that a union tries first, after the type that it comes before.
+struct EarlierTexts(RefCell<Vec<(Type, TextTest)>>);
+
+impl EarlierTexts {
+    fn new(alternatives: &Alternatives) -> Self {
+        let tests = alternatives.earlier_texts.iter().map(|text| (text.before, text.check.test()));
+        Self(RefCell::new(tests.collect()))
+    }
+
+    /// Whether the XSD takes the item as text before it tries this type.
+    fn take(&self, item: &str, kind: ColumnType) -> bool {
+        let is_meant = |behind: Type| behind == kind.atomic_type() || kind.is_number() && behind == Type::Integer;
+        self.0.borrow_mut().iter_mut().any(|(behind, takes)| is_meant(*behind) && takes(item))
+    }
 }
 
 /// Cuts a cell into its values.
@@ -56,17 +75,21 @@ impl AlternativeSpellings {
         };
         if splitter.is_list && (has(Type::Decimal) || has(Type::Integer)) && settings.thousands.is_none() {
             ensure_spaces_part_items(table, column, alternatives.list)?;
+            if alternatives.list == ListUse::Whole && settings.decimal.is_none() {
+                ensure_commas_part_no_items(table, column, has(Type::Decimal))?;
+            }
         }
         let is_wanted =
             |kind: &ColumnType| has(kind.atomic_type()) && !(*kind == ColumnType::Integer && has(Type::Decimal));
-        let mut spellings = Vec::new();
+        let (mut spellings, earlier_texts) = (Vec::new(), EarlierTexts::new(alternatives));
         for kind in ColumnType::VALUES.into_iter().filter(is_wanted) {
             // A word such as `0000-00-00` has no say in how dates are spelled, nor has a value of another type.
             let has_say = |item: &&str| {
                 let is_date_time = kind == ColumnType::Date
                     && has(Type::DateTime)
                     && real_moment(ColumnType::DateTime, item).is_some();
-                !kind.is_moment() || (real_moment(kind, item).is_some() && !is_date_time)
+                (!kind.is_moment() || (real_moment(kind, item).is_some() && !is_date_time))
+                    && !earlier_texts.take(item, kind)
             };
             let settle = |settings| {
                 Spelling::settle_items(table, column, kind, settings, |cell| splitter.items(cell).filter(has_say))
@@ -79,7 +102,7 @@ impl AlternativeSpellings {
             };
             spellings.push((spelling, false));
         }
-        Ok(Self { spellings, splitter, takes_words: has(Type::String) })
+        Ok(Self { spellings, splitter, takes_words: has(Type::String), earlier_texts })
     }
 
     /// Appends a cell with each of its values in XML's spelling.
@@ -124,6 +147,9 @@ impl AlternativeSpellings {
             if spelling.kind == ColumnType::DateTime && has_dates && !item.contains(':') {
                 continue;
             }
+            if self.earlier_texts.take(item, spelling.kind) {
+                break;
+            }
             match convert(spelling) {
                 Ok(()) => {
                     *is_used = true;
@@ -166,13 +192,29 @@ fn ensure_spaces_part_items(table: &Table, column: u16, list: ListUse) -> Result
     let in_doubt = spaced().find(|(_, cell)| list == ListUse::Part || cell.contains(','));
     match in_doubt.filter(|_| spaced().all(|(_, cell)| is_number(cell))) {
         None => Ok(()),
-        Some((row, cell)) => {
-            let (name, cell) = (table.headers()[usize::from(column)].trim().escape_debug(), quoted(cell));
-            let message = format!(
-                "{name} is {cell}, which could be one number or a list of several; \
-                 set `thousands: \" \"` or `thousands: \"\"` for the column"
-            );
-            Err(Error::Source(Mistake::at(table.file(), table.line(row), message)))
-        }
+        Some((row, _)) => Err(one_or_several(table, row, column, ' ')),
     }
+}
+
+/// People write lists with commas, so in a list `100,200,300` is one number or three.
+fn ensure_commas_part_no_items(table: &Table, column: u16, has_decimals: bool) -> Result<(), Error> {
+    let groups_with_comma = |item: &str| {
+        let Some((_, rest)) = item.split_once(',') else { return false };
+        is_number(item) && (rest.contains([',', '.']) || !has_decimals && rest.len() == 3)
+    };
+    match (0..table.len()).find(|&row| table.cell(row, column).split_ascii_whitespace().any(groups_with_comma)) {
+        None => Ok(()),
+        Some(row) => Err(one_or_several(table, row, column, ',')),
+    }
+}
+
+fn one_or_several(table: &Table, row: u32, column: u16, mark: char) -> Error {
+    let name = table.headers()[usize::from(column)].trim().escape_debug();
+    let cell = quoted(trimmed(table.cell(row, column)));
+    let advice = match mark {
+        ' ' => "set `thousands: \" \"` or `thousands: \"\"` for the column",
+        _ => "put spaces between the items, or set `thousands: \",\"` for the column",
+    };
+    let message = format!("{name} is {cell}, which could be one number or a list of several; {advice}");
+    Error::Source(Mistake::at(table.file_of(row), table.line(row), message))
 }

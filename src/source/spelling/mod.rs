@@ -22,7 +22,7 @@ use self::number::NumberSpelling;
 pub(crate) use self::number::looks_grouped;
 use self::pattern::Pattern;
 pub(super) use self::typed::without_exponent;
-use super::Table;
+use super::{CellKind, Table};
 use crate::error::{Error, Mistake};
 use crate::wording::quoted;
 use crate::xpath::Type;
@@ -210,6 +210,30 @@ impl Spelling {
             Error::Source(Mistake::at(table.file_of(row), table.line(row), message))
         })?;
         Ok(Self { kind, reading, has_outer_spaces, recasts })
+    }
+
+    /// Fails if a cell has a number such as `1.500` in its text, and the column does not show that the point is a
+    /// decimal one.
+    pub(crate) fn ensure_points_are_decimal(table: &Table, column: u16) -> Result<(), Error> {
+        fn numbers(cell: &str) -> impl Iterator<Item = &str> {
+            let runs = cell.split(|character| !matches!(character, '0'..='9' | '.' | ','));
+            runs.map(|run| run.trim_end_matches(['.', ','])).filter(|run| !run.is_empty())
+        }
+        let spelled = (0..table.len()).filter(|&row| table.kind(row, column) == CellKind::Text);
+        let mut in_doubt =
+            spelled.filter_map(|row| Some((row, numbers(table.cell(row, column)).find(|run| looks_grouped(run))?)));
+        let Some((row, number)) = in_doubt.next() else { return Ok(()) };
+        let spelling = Self::settle_items(table, column, ColumnType::Decimal, &SpellingSettings::default(), numbers);
+        if spelling.is_ok_and(|spelling| spelling.reads_as_decimals(number)) {
+            return Ok(());
+        }
+        let (name, cell) =
+            (table.headers()[usize::from(column)].trim().escape_debug(), quoted(table.cell(row, column)));
+        let message = format!(
+            "{name} is {cell}, and a number is made from that text, in which {number} could have decimals or thousands; \
+             set `decimal: \".\"` or `thousands: \".\"` for the column, or for a computed column that holds just the number"
+        );
+        Err(Error::Source(Mistake::at(table.file_of(row), table.line(row), message)))
     }
 
     /// Whether [`Self::convert`] leaves every cell that fits as it is. Some cells may still not fit.

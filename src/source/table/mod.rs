@@ -85,7 +85,7 @@ pub(crate) struct Table {
     /// In a database, the columns that tell which row is meant.
     key: Vec<u16>,
     remarks: Vec<String>,
-    /// At most one for each file.
+    /// In the order of the rows.
     totals_rows: Vec<TotalsRow>,
     hidden_rows: u32,
     skipped_rows: u32,
@@ -277,6 +277,8 @@ impl Table {
 pub(crate) struct TableBuilder {
     table: Table,
     missing_cells: usize,
+    /// The rows that follow a repeated header.
+    export_starts: Vec<u32>,
 }
 
 impl TableBuilder {
@@ -308,7 +310,7 @@ impl TableBuilder {
             skipped_rows: 0,
             first_run: None,
         };
-        Ok(Self { table, missing_cells: 0 })
+        Ok(Self { table, missing_cells: 0, export_starts: Vec::new() })
     }
 
     pub(super) fn with_dialect(mut self, dialect: Option<Dialect>) -> Self {
@@ -359,6 +361,10 @@ impl TableBuilder {
 
     pub(super) fn count_hidden_rows(&mut self, count: u32, are_skipped: bool) {
         (self.table.hidden_rows, self.table.skipped_rows) = (count, if are_skipped { count } else { 0 });
+    }
+
+    pub(super) fn repeat_header(&mut self) {
+        self.export_starts.push(self.table.rows);
     }
 
     pub(super) fn remark(&mut self, remark: String) {
@@ -436,8 +442,8 @@ impl TableBuilder {
     pub(crate) fn finish(self) -> Result<Table, Error> {
         let table = feedback::restore(self.table)?;
         let is_from_spreadsheet = table.dialect.is_some() || table.sheet().is_some();
-        let totals_row = if is_from_spreadsheet { TotalsRow::of(&table) } else { None };
-        Ok(Table { totals_rows: Vec::from_iter(totals_row), ..table })
+        let totals_rows = if is_from_spreadsheet { TotalsRow::all_of(&table, &self.export_starts) } else { Vec::new() };
+        Ok(Table { totals_rows, ..table })
     }
 
     pub(crate) fn finish_as_is(self) -> Table {

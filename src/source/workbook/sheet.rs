@@ -112,7 +112,10 @@ impl<'p> Assembly<'p> {
     fn add(&mut self, row: &Row<'_>, sheet: &str) -> Result<(), Error> {
         let position_of = |column: &u16| self.columns.binary_search_by_key(column, |&(column, _)| column).ok();
         let own = row.cells.iter().filter_map(|(column, cell)| Some((position_of(column)?, &*cell.text)));
-        if self.repeated.passes_over(own.clone(), self.path, row.line)? {
+        // The header of a joined export may have some of the names outside the table's columns.
+        let all = row.cells.iter().map(|(column, cell)| (position_of(column).unwrap_or(usize::MAX), &*cell.text));
+        if self.repeated.passes_over(all, self.path, row.line)? {
+            self.builder.repeat_header();
             return Ok(());
         }
         if row.is_hidden && own.clone().any(|(_, text)| !is_blank(text)) {

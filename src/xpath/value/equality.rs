@@ -39,7 +39,8 @@ impl<'a> Semantics<'a> {
         let is_text = |item: &Item<'_>| {
             self.is_explicit_text(item) || matches!((item, key), (Item::String(..), ValueKey::Number(_)))
         };
-        !is_text(a) && !is_text(b) && (self.is_compared_by(key, a) || self.is_compared_by(key, b))
+        let is_by_value = self.has_type_of(key, a) || self.has_type_of(key, b) || is_time(key, x) && is_time(key, y);
+        !is_text(a) && !is_text(b) && is_by_value
     }
 
     /// The value that the text would be if it had the right type. Texts with different keys are never equal.
@@ -50,7 +51,9 @@ impl<'a> Semantics<'a> {
             _ if !self.is_gate() => return None,
             b"true" => return Some(ValueKey::Number(Decimal::ONE)),
             b"false" => return Some(ValueKey::Number(Decimal::ZERO)),
-            [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => Reading::of_number(text).or_else(|| Reading::of_moment(text))?,
+            [b'0'..=b'9' | b'+' | b'-' | b'.', ..] | [_, _, _, b',', ..] => {
+                Reading::of_number(text).or_else(|| Reading::of_moment(text))?
+            }
             _ => return None,
         };
         match reading {
@@ -66,19 +69,25 @@ impl<'a> Semantics<'a> {
             Item::Number(number) => number.exact().map(ValueKey::Number),
             Item::Moment(moment) => Some(ValueKey::Moment(moment.kind, moment.instant(self.zone))),
             _ => {
-                let key = self.spelled_key(self.textual(item).ok()??)?;
-                (!self.is_explicit_text(item) && self.is_compared_by(key, item)).then_some(key)
+                let text = self.textual(item).ok()??;
+                let key = self.spelled_key(text)?;
+                (!self.is_explicit_text(item) && (is_time(key, text) || self.has_type_of(key, item))).then_some(key)
             }
         }
     }
 
-    fn is_compared_by(self, key: ValueKey, item: &Item<'_>) -> bool {
+    fn has_type_of(self, key: ValueKey, item: &Item<'_>) -> bool {
         // What a text function makes of a cell does not have the cell's type.
         let known = || if matches!(item, Item::String(..)) { None } else { self.known_type(item) };
         match key {
             ValueKey::Number(_) => matches!(known(), Some(Type::Integer | Type::Decimal | Type::Boolean)),
-            ValueKey::Moment(Type::Date, _) => known() == Some(Type::Date),
-            ValueKey::Moment(..) => true,
+            ValueKey::Moment(kind, _) => known() == Some(kind),
         }
     }
+}
+
+/// Whether its spelling alone shows a text to be a time, or a date with one. `1:10` may as well be a scale or a verse.
+fn is_time(key: ValueKey, text: &str) -> bool {
+    let is_bare = || text.trim_ascii().split_once(':').is_some_and(|(_, rest)| rest.len() == 2);
+    matches!(key, ValueKey::Moment(kind, _) if kind != Type::Date && !(kind == Type::Time && is_bare()))
 }

@@ -281,7 +281,9 @@ fn round_floating(value: f64, places: i32, rounding: Rounding) -> f64 {
         let to_midpoint = value.total_cmp(&(lower + 0.5));
         lower + f64::from(value > lower && rounding.goes_up(to_midpoint, value < 0.0, lower % 2.0 != 0.0))
     };
-    let in_decimal = || decimal::round(Decimal::from_f64_retain(value)?, places, rounding).map(decimal::to_double);
+    // A value that is too small for a decimal still lies on one side of zero.
+    let visible = if value != 0.0 && value.abs() < 2e-28 { 2e-28_f64.copysign(value) } else { value };
+    let in_decimal = || decimal::round(Decimal::from_f64_retain(visible)?, places, rounding).map(decimal::to_double);
     let scaled = || {
         let unit = 10f64.powi(-places.max(-308));
         Some(whole(value / unit) * unit).filter(|rounded| rounded.is_finite())

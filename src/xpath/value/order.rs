@@ -9,6 +9,7 @@ use rust_decimal::Decimal;
 
 use super::decimal::{self, NotDecimal};
 use super::near_value::Likelihood;
+use super::quantity;
 use super::{Duration, Item, Moment, Number, Reading, Semantics, Type};
 use crate::xpath::EvalError;
 use crate::xpath::error::Outcome;
@@ -52,6 +53,11 @@ impl<'a> Semantics<'a> {
         if let Some(order) = by_value {
             return Ok(order);
         }
+        let as_code = |own: Reading, other: Reading| match own {
+            Reading::NearValue(Likelihood::Unlikely) if !other.is_number() => Reading::Words,
+            _ => own,
+        };
+        let (left, right) = (as_code(left, right), as_code(right, left));
         self.check_is_words((a, left), (b, right))?;
         self.check_is_words((b, right), (a, left))?;
         if left.is_value() && right.is_value() {
@@ -59,7 +65,21 @@ impl<'a> Semantics<'a> {
             let message = format!("{x} and {y} have no order; use string() to order them as text");
             return Err(EvalError::wrong_type(message).about(a.0, self.tree).about(b.0, self.tree));
         }
+        if quantity::is_misordered(a.1, b.1) {
+            return Err(no_order(a.1).about(a.0, self.tree).about(b.0, self.tree));
+        }
         Ok(a.1.cmp(b.1))
+    }
+
+    /// The sort keys that are like amounts and that [`Self::sort_order`] could put in a wrong order, by their positions.
+    pub(crate) fn misordered(self, keys: &[Option<Item<'a>>]) -> Vec<(usize, EvalError)> {
+        let text_at = |position: usize| {
+            let key = keys[position].as_ref().filter(|key| !self.is_explicit_text(key))?;
+            Some((key, self.textual(key).ok()??))
+        };
+        let texts = (0..keys.len()).filter_map(|position| Some((position, text_at(position)?.1)));
+        let refusal = |position| text_at(position).map(|(key, text)| (position, no_order(text).about(key, self.tree)));
+        quantity::misordered(texts).into_iter().filter_map(refusal).collect()
     }
 
     /// Fails if ordering the first as text, beside the second, could give a wrong answer.
@@ -118,7 +138,7 @@ impl<'a> Semantics<'a> {
                 Item::Duration(Duration::of_seconds(duration.seconds + months)?)
             }
             Reading::NearValue(Likelihood::Certain) => return Err(no_order(text).about(item, self.tree)),
-            Reading::NearValue(Likelihood::Possible) | Reading::Words => item.clone(),
+            Reading::NearValue(_) | Reading::Words => item.clone(),
         })
     }
 

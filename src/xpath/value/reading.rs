@@ -1,5 +1,7 @@
 //! What a text is, going by its spelling alone.
 
+use std::borrow::Cow;
+
 use rust_decimal::Decimal;
 
 use super::calendar::{self, Form};
@@ -48,8 +50,9 @@ impl Reading {
         }
     }
 
-    /// In any spelling that a table may use without a `format`.
+    /// In any spelling that a table may use without a `format`, and in those of [`in_table_spelling`].
     pub(super) fn of_moment(text: &str) -> Option<Self> {
+        let text = &*in_table_spelling(text);
         let kind = match text.as_bytes() {
             [_, b':', ..] | [_, _, b':', ..] => Type::Time,
             _ if text.contains('T') => Type::DateTime,
@@ -83,6 +86,28 @@ impl Reading {
     }
 }
 
+/// Respells the time stamps of mail and HTTP (`Mon, 01 Mar 2027 09:30:00 GMT`), of Java
+/// (`2027-03-01T09:30+01:00[Europe/Paris]`) and of ISO 8601's basic format (`20270301T093000Z`).
+fn in_table_spelling(text: &str) -> Cow<'_, str> {
+    const WEEKDAYS: [&[u8]; 7] = [b"Mon", b"Tue", b"Wed", b"Thu", b"Fri", b"Sat", b"Sun"];
+    let bytes = text.as_bytes();
+    let are_digits = |from: usize, to: usize| bytes.get(from..to).is_some_and(|run| run.iter().all(u8::is_ascii_digit));
+    if let [.., b']'] = bytes
+        && let Some((stamp, _)) = text.split_once('[')
+        && calendar::scan(Type::DateTime, stamp).is_some_and(|(_, moment)| moment.zone.is_some())
+    {
+        stamp.into()
+    } else if bytes.get(8) == Some(&b'T') && are_digits(0, 8) && are_digits(9, 13) {
+        let before_seconds = if are_digits(13, 15) { ":" } else { "" };
+        format!("{}:{}{before_seconds}{}", &text[..11], &text[11..13], &text[13..]).into()
+    } else if bytes.get(..3).is_some_and(|start| WEEKDAYS.contains(&start)) {
+        let after_day = text.split_once(", ").filter(|(day, _)| day.len() == 3 || day.ends_with("day"));
+        after_day.map_or(text, |(_, date)| date.trim_start()).into()
+    } else {
+        text.into()
+    }
+}
+
 /// Whether the text has the characters of a number with an exponent. It saves making an error for every other text.
 fn is_scientific(text: &str) -> bool {
     let is_part = |byte: u8| matches!(byte, b'0'..=b'9' | b'.' | b'+' | b'-' | b'e' | b'E');
@@ -98,5 +123,10 @@ fn parse_moment(text: &str, kind: Type) -> Option<Moment> {
 
 /// Whether the text seems to stand for a number or a date that cannot be read from it, as `€5` and `5 boxes` do.
 pub(crate) fn is_near_value(text: &str) -> bool {
+    matches!(Reading::of(text), Reading::NearValue(Likelihood::Possible | Likelihood::Certain))
+}
+
+/// As [`is_near_value`], for a text among numbers, where `EUR5` is no code.
+pub(crate) fn may_be_value(text: &str) -> bool {
     matches!(Reading::of(text), Reading::NearValue(_))
 }

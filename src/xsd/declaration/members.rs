@@ -1,16 +1,42 @@
 //! The atomic types that a value can have, through all unions and lists.
 
+use std::sync::Arc;
+
 use super::{Declaration, ValueKind};
 use crate::record::Name;
-use crate::xsd::value::{Facet, Simple, Variety};
+use crate::xpath::{TextCheck, TextTest};
+use crate::xsd::value::{Facet, Simple, Traits, Values, Variety};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub(crate) struct Member<'s> {
     pub kind: ValueKind,
     /// It is the type of the items of a list.
     pub is_item: bool,
     /// All that it takes, if the schema lists that.
     pub only: Option<Vec<&'s str>>,
+    /// The types of text that come before it in a union, and so get any value that they take.
+    pub behind: Vec<TextType>,
+}
+
+/// A member of a union whose values have only one spelling.
+#[derive(Debug, Clone)]
+pub(crate) struct TextType(Arc<Simple>);
+
+impl TextCheck for TextType {
+    fn test(&self) -> TextTest {
+        let (simple, mut values) = (self.0.clone(), Values::default());
+        Box::new(move |text| values.takes(&simple, text))
+    }
+}
+
+impl TextType {
+    fn takes_all(&self) -> bool {
+        let is_string = |name: &str| matches!(name, "string" | "normalizedString" | "token");
+        self.0.builtin().is_some_and(|builtin| is_string(builtin.name.as_str()))
+            && self.0.facets.is_empty()
+            && self.0.patterns.is_empty()
+            && !self.0.traits.has(Traits::FOREIGN_PATTERN)
+    }
 }
 
 impl<'s> Declaration<'s> {
@@ -18,7 +44,9 @@ impl<'s> Declaration<'s> {
     pub(crate) fn value_members(self) -> Vec<Member<'s>> {
         match self.schema.model[self.type_id].simple.as_deref() {
             Some(simple) => members(simple),
-            None if self.is_mixed() => vec![Member { kind: ValueKind::Text, is_item: false, only: None }],
+            None if self.is_mixed() => {
+                vec![Member { kind: ValueKind::Text, is_item: false, only: None, behind: Vec::new() }]
+            }
             None => Vec::new(),
         }
     }
@@ -37,9 +65,36 @@ fn members(simple: &Simple) -> Vec<Member<'_>> {
                 Facet::Enumeration(listed) => Some(listed.literals.iter().map(|literal| &*literal.text).collect()),
                 _ => None,
             });
-            vec![Member { kind: ValueKind::of_builtin(*builtin), is_item: false, only }]
+            vec![Member { kind: ValueKind::of_builtin(*builtin), is_item: false, only, behind: Vec::new() }]
         }
         Variety::List(item) => members(item).into_iter().map(|member| Member { is_item: true, ..member }).collect(),
-        Variety::Union(all) => all.iter().flat_map(|member| members(member)).collect(),
+        Variety::Union(all) => {
+            let mut found = Vec::new();
+            add_members_of_union(all, &mut Vec::new(), &mut found);
+            found
+        }
+    }
+}
+
+/// A value has the first type that takes it, so nothing after a plain string is ever reached.
+fn add_members_of_union<'s>(all: &'s [Arc<Simple>], texts: &mut Vec<TextType>, found: &mut Vec<Member<'s>>) {
+    for simple in all {
+        if texts.last().is_some_and(TextType::takes_all) {
+            return;
+        }
+        if let Variety::Union(inner) = &simple.variety
+            && simple.facets.is_empty()
+            && simple.patterns.is_empty()
+        {
+            add_members_of_union(inner, texts, found);
+            continue;
+        }
+        for mut member in members(simple) {
+            member.behind.extend_from_slice(texts);
+            found.push(member);
+        }
+        if simple.builtin().is_some() && ValueKind::of(simple) == ValueKind::Text {
+            texts.push(TextType(simple.clone()));
+        }
     }
 }

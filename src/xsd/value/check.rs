@@ -188,6 +188,11 @@ impl Values {
         });
     }
 
+    /// Whether a union would give the text to this member.
+    pub(in crate::xsd) fn takes(&mut self, member: &std::sync::Arc<Simple>, text: &str) -> bool {
+        self.member(std::slice::from_ref(member), text, &|_| None).is_ok()
+    }
+
     /// Visits the value, or each item of a list, normalised and with the type that it has in the end.
     pub(in crate::xsd) fn for_each_atom(
         &mut self,

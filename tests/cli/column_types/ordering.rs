@@ -161,3 +161,80 @@ fn totals_and_searches_over_many_records_go_by_instants() {
         );
     }
 }
+
+#[test]
+fn a_number_that_is_made_from_text_must_not_read_two_ways() {
+    let (euros, plain) = ("id;a\n1;€1.500\n2;€900\n", "id;a\n1;1.500\n2;900\n");
+    for (rows, body) in [
+        (euros, "<X>{max((translate(a, '€', ''), '1'))}</X>"),
+        (euros, "<X>{xs:decimal(substring(copy, 2)) * 2}</X>"),
+        (euros, "<A>{replace(a, '[^0-9.]', '')}</A>"),
+        (plain, "<A>-{a}</A>"),
+        (plain, "<A>{concat('-', a)}</A>"),
+    ] {
+        fails(2, run(rows, "copy: {value: a}", "", body), "1.500 could have decimals or thousands");
+    }
+    assert_eq!(values(euros, "", "", "<A>{translate(a, '€.', '')}</A><X>{substring(a, 2)}</X>"), "1500|1.500|900|900");
+    assert_eq!(sorted(euros, "n: {value: \"translate(a, '€', '')\", thousands: '.'}", "n"), "2|1");
+    assert_eq!(values(plain, "a: {thousands: '.'}", "", "<A>-{a}</A>"), "-1500|-900");
+    assert_eq!(values(&euros.replace(';', ","), "", "", "<A>{translate(a, '€', '')}</A>"), "1.500|900");
+}
+
+#[test]
+fn amounts_and_dates_that_would_be_in_a_wrong_order_as_text_are_refused() {
+    for [small, large] in [
+        ["R5000.00", "R20000.00"],
+        ["R5000", "R20000"],
+        ["EUR5", "EUR10"],
+        ["S/ 5000", "S/ 20000"],
+        ["5000 Dollar", "20000 Dollar"],
+        ["5000 Stück", "20000 Stück"],
+        ["15-FEB-27", "01-MAR-27"],
+        ["15.2.27", "1.3.27"],
+        ["12/2026", "03/2027"],
+    ] {
+        let rows = format!("id;a;b\nsmall;{small};{large}\nlarge;{large};{small}\n");
+        for (directives, value) in [("g:sort-by=\"a\"", "{id}"), ("", "{a > b}"), ("", "{max((a, b))}")] {
+            let (run, work) = run(&rows, "", directives, &format!("<X>{value}</X>"));
+            assert!(run.code > 0 && (run.stdout + &run.stderr).contains("has no order"), "{small} {value}");
+            assert!(!work.path("out.xml").exists() || !work.read("out.xml").contains("<X>"), "{small} {value}");
+        }
+        assert_eq!(sorted(&rows, "", "string(a)"), "large|small");
+    }
+}
+
+#[test]
+fn the_time_stamps_of_other_standards_are_instants() {
+    for [first, last] in [
+        ["20270301T100000+0100", "20270301T093000Z"],
+        ["Sun, 28 Feb 2027 09:30:00 GMT", "Mon, 01 Mar 2027 09:30:00 +0100"],
+        ["2027-03-01T10:00+01:00[Europe/Paris]", "2027-03-01T09:30:00Z[UTC]"],
+    ] {
+        let rows = format!("id;a;b\nlast;{last};{first}\nfirst;{first};{last}\n");
+        assert_eq!(values(&rows, "", "g:sort-by=\"a\"", "<X>{id} {a > b}</X>"), "first false|last true");
+    }
+}
+
+#[test]
+fn codes_that_start_like_a_currency_are_sorted_as_text() {
+    for codes in [
+        "FT27001|FT27002",
+        "RP1001|RP1002",
+        "SAR100|SAR101",
+        "E14|N1|RM1|RM10|RM2|SW1",
+        "RM1 1AA|RM10 7AB|RM2 5XY",
+        "DE11|FR12|IT13",
+        "10115 Berlin|10117 Berlin|80331 München",
+        "12 Main Street|9 Main Street",
+        "E11.65|R10.13|R10.9",
+    ] {
+        let rows = codes.rsplit('|').fold("id;n\n".to_owned(), |rows, code| format!("{rows}{code};1\n"));
+        assert_eq!(sorted(&rows, "", "id"), codes);
+    }
+}
+
+#[test]
+fn hours_and_minutes_alone_are_equal_by_value_only_in_a_column_of_times() {
+    let counts = |columns| values("id,a\n1,1:10\n2,01:10\n", columns, "g:group-by=\"a\"", "<X>{count($p)}</X>");
+    assert_eq!([counts(""), counts("a: time")], ["1|1", "2"]);
+}

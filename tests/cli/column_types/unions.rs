@@ -7,6 +7,7 @@ const TYPES: &str = r#"
 <xs:simpleType name="Blank"><xs:restriction base="xs:string"><xs:length value="0"/></xs:restriction></xs:simpleType>
 <xs:simpleType name="Word"><xs:restriction base="xs:string">
   <xs:enumeration value="N/A"/><xs:enumeration value="0000-00-00"/></xs:restriction></xs:simpleType>
+<xs:simpleType name="Code"><xs:restriction base="xs:string"><xs:pattern value="[0-9]{8}"/></xs:restriction></xs:simpleType>
 <xs:simpleType name="NumberOrWord"><xs:union memberTypes="xs:decimal Word"/></xs:simpleType>
 <xs:complexType name="Party" abstract="true"/>
 <xs:complexType name="Firm"><xs:complexContent><xs:extension base="Party"><xs:sequence>
@@ -58,7 +59,13 @@ fn a_union_has_a_spelling_for_each_type_and_leaves_words_alone() {
         ("xs:decimal Blank", "1.500|2.750,50", "1500|2750.50"),
         ("xs:integer xs:double", "1.500|2.750,50", "1500|2750.50"),
         ("NumberOrWord Blank", "1.500|N/A|2.750,50", "1500|N/A|2750.50"),
-        ("xs:string xs:decimal", "1.500|ask, 1,5 each|2.750,50", "1500|ask, 1,5 each|2750.50"),
+        ("xs:string xs:date", "20270301|REF-1", "20270301|REF-1"),
+        ("xs:string xs:integer", "100 200|REF-1", "100 200|REF-1"),
+        ("xs:token xs:decimal", "1.500|12,5", "1.500|12,5"),
+        ("xs:date xs:string xs:decimal", "31.12.2026|1.500", "2026-12-31|1.500"),
+        ("Code xs:date", "20270301|31.12.2026", "20270301|2026-12-31"),
+        ("Code xs:date", "20270301|20270302", "20270301|20270302"),
+        ("xs:decimal xs:string", "1.500|ask, 1,5 each|2.750,50", "1500|ask, 1,5 each|2750.50"),
         ("xs:integer xs:string", "12|v 1|1.5", "12|v 1|1.5"),
         ("xs:date Word", "31.12.2026|0000-00-00|N/A", "2026-12-31|0000-00-00|N/A"),
         ("xs:date xs:gYear xs:gYearMonth", "31.12.2026|2026|2026-12", "2026-12-31|2026|2026-12"),
@@ -103,6 +110,15 @@ fn the_items_of_a_list_are_settled_one_by_one() {
     assert_eq!(written(run(&list("NumberOrWord"), &cells("1,5 N/A 2,5"), "", ">{a}")), "1.5 N/A 2.5");
     assert_eq!(written(run(&list("xs:date"), &cells("31.12.2026 01.02.2027"), "", ">{a}")), "2026-12-31 2027-02-01");
     assert_eq!(written(run(&list("xs:date"), &cells("31 Dec 2026"), "", ">{a}")), "2026-12-31");
+}
+
+#[test]
+fn commas_in_a_list_are_not_taken_for_thousands_marks_unasked() {
+    for (item, cell) in [("xs:integer", "100,200,300"), ("xs:integer", "101,202"), ("xs:decimal", "100,200,300")] {
+        let rows = format!("id,a\n1,\"{cell}\"\n");
+        fails(2, run(&list(item), &rows, "", ">{a}"), "one number or a list of several");
+        assert_eq!(written(run(&list(item), &rows, "a: {thousands: ','}", ">{a}")), cell.replace(',', ""));
+    }
 }
 
 #[test]

@@ -114,3 +114,32 @@ fn the_rows_that_are_skipped_as_hidden_are_among_the_skipped_rows() {
         "id,state,doc,_line,_reasons\nb,paid,<b,4,\"the row is hidden, and the source says hidden: skip\"\n"
     );
 }
+
+#[test]
+fn a_total_is_a_reject_whether_or_not_it_counts_the_hidden_rows() {
+    for (choice, total, written) in [("skip", 7.0, "A1 C4"), ("read", 5.0, "A1 B2 C4")] {
+        let rows: &[&[_]] = &[
+            &[Text("who"), Text("sum")],
+            &[Text("A"), Number(1.0)],
+            &[Text("B"), Number(2.0)],
+            &[Text("C"), Number(4.0)],
+            &[Text("Total"), Number(total)],
+        ];
+        let mut payments = sheet("T", rows);
+        payments.set_row_hidden(2).unwrap();
+        let work = work_on(workbook([payments]), &format!("{{file: b.xlsx, hidden: {choice}}}"), "{who}{sum}");
+        assert_eq!(work.run("run f.yaml --rejects r.csv --format json").exits(1).findings(&["line"]), ["5"]);
+        assert_eq!(records(&work).join(" "), written);
+    }
+}
+
+#[test]
+fn a_second_header_with_other_columns_ends_the_run() {
+    for second in [["sum", "who", "memo"], ["memo", "who", "sum"]] {
+        let second = second.map(Text);
+        let rows: &[&[_]] =
+            &[&[Text("who"), Text("sum")], &[Text("A"), Number(1.0)], &second, &[Number(2.0), Text("B"), Text("x")]];
+        let stderr = work_on(workbook([sheet("T", rows)]), "b.xlsx", "{who}{sum}").run("run f.yaml").exits(2).stderr;
+        assert!(stderr.starts_with("error: b.xlsx:3: this row looks like a header with other columns"), "{stderr}");
+    }
+}

@@ -46,13 +46,34 @@ fn a_joined_file_with_another_order_or_encoding_ends_the_run() {
 }
 
 #[test]
+fn a_joined_file_with_other_columns_ends_the_run() {
+    for table in [
+        "name,amt\nA,10\namt,name,memo\n20,B,x\n",
+        "name,amt,fee,note\nA,10,1,x\nname,fee,amt,memo\nB,2,20,y\n",
+        "name,amt,fee\nA,10,1\namt,name\n20,B\n",
+        "name,amt\nA,10\namount,name\n20,B\n",
+    ] {
+        assert_eq!(
+            work_on(table, "t.csv", "{name} {amt}").run("run f.yaml").exits(2).stderr,
+            "error: t.csv:3: this row looks like a header with other columns than the first; give the rows below it \
+             the columns of the first header, or put them in a file of their own\n",
+            "{table}"
+        );
+    }
+    let work =
+        work_on("account,currency\n7,EUR\n\nday,name,amt,currency,account\n1,A,10,EUR,7\n", "t.csv", "{name} {amt}");
+    work.run("run f.yaml").exits(0);
+    assert_eq!(records(&work), ["A 10"]);
+}
+
+#[test]
 fn a_name_matches_its_header_in_any_unicode_form() {
     let twins =
         [("Größe", "Gro\u{308}ße"), ("ガス", "カ\u{3099}ス"), ("값", "\u{1100}\u{1161}\u{11B9}"), ("ID", "ＩＤ")];
     for (header, name) in twins.into_iter().flat_map(|(one, other)| [(one, other), (other, one)]) {
         let source = format!("{{file: t.csv, columns: {{{name}: integer}}}}");
         let work = work_on(format!("A title\nno,{header}\n1,2\nno,{name}\n"), &source, &format!("{{{name}}}"));
-        work.run("run f.yaml --max-rejects 1").exits(0);
+        work.run("run f.yaml").exits(0);
         assert_eq!(records(&work), ["2"], "{header}");
     }
     let work = work_on("", "t.jsonl", "{Größe}");
@@ -81,8 +102,42 @@ fn a_totals_row_is_a_reject_unless_the_loop_names_it() {
 
 #[test]
 fn a_row_that_only_has_the_name_total_is_data() {
-    for table in ["who,sum\nA,1\nB,2\nTotal,7\n", "who,sum\nA,1\nTotal,1\nB,2\nTotal,4\n"] {
+    for table in [
+        "who,sum,kind,month\nA,10,partial,3\nB,77,total,3\nC,5,partial,3\n",
+        "no,who,kind,sum\n1,A,partial,10\n2,B,partial,5\n3,C,total,77\n",
+        "kind,who,sum\npartial,A,1\npartial,B,1\ntotal,C,2\ntotal,D,9\ntotal,E,4\n",
+        "who,sum\nA,10\nB,20\nTotal Energies,45\n",
+        "who,sum\nA,10\n,10\n",
+        "who,sum\nA,10\nsum,2000\n",
+        "who,sum,fee,kind\nA,10,1,fee\nB,,,fee\n",
+        "who,sum\nA,1\nB,2\nTotal,7\n",
+        "who,sum\nA,1\nTotal,1\nB,2\nTotal,4\n",
+    ] {
         let run = work_on(table, "t.csv", "{who} {sum}").run("run f.yaml --format json").exits(0);
         assert_eq!(run.counts()[0][1], table.lines().count() as u64 - 1);
+    }
+}
+
+#[test]
+fn every_row_that_sums_up_others_is_a_reject_and_stays_one() {
+    for (rows, filter, written, lines) in [
+        ("A,10|B,20|Total ,30", "[not(who = 'Total')]", "A B", "4"),
+        ("A,10|B,20|Total ,30", "[who != 'Total']", "A B", "4"),
+        ("A,10|B,20|Total,30|who,sum|C,1|D,2|Total,3", "", "A B C D", "4 8"),
+        ("A,10|B,20|,30|who,sum|C,1|D,2|E,4|F,8|G,9", "", "A B C D E F G", "4"),
+        ("A,10|B,20|Subtotal,30|C,1|Subtotal,1|Total,31", "[not(who = 'Subtotal')]", "A B C", "7"),
+        ("A,10|B,20|North total,30|C,1|D,2|South total,3|Grand Total,33", "", "A B C D", "4 7 8"),
+        ("A,10|B,20|Total EUR,30", "", "A B", "4"),
+        ("A,10|B,(2)|Total amount:,8", "", "A B", "4"),
+        ("A,10|B,20|,30", "", "A B", "4"),
+        ("Total Energies,7|B,20|Total,27", "", "Total Energies B", "4"),
+    ] {
+        let work = work_on(format!("who,sum\n{}\n", rows.replace('|', "\n")), "t.csv", "{who}");
+        let text = "{who}{substring(sum, 9)}";
+        work.write("f.yaml", flow("t.csv", text).replace("\"$t\"", &format!("\"$t{filter}\"")));
+        let run = work.run("run f.yaml --rejects r.csv --format json").exits(1);
+        assert_eq!((&*run.findings(&["line"]).join(" "), &*records(&work).join(" ")), (lines, written), "{rows}");
+        let again = work.run("run f.yaml --source t=r.csv --valid again.xml --format json").exits(1);
+        assert_eq!(again.counts()[0][1], 0, "{rows}");
     }
 }

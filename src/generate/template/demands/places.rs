@@ -1,10 +1,12 @@
 //! Works out what the XSD asks of each value of a template, with every type that a computed `xsi:type` could pick.
 
+use std::sync::Arc;
+
 use crate::generate::rows::demand_of;
 use crate::generate::template::{Content, ElementId, Piece, Template, Text};
 use crate::record::{Name, XSI_NAMESPACE};
 use crate::source::{ColumnType, truth_of_word};
-use crate::xpath::{Alternatives, Demand, ListUse, TextIn, Type};
+use crate::xpath::{Alternatives, Demand, EarlierText, ListUse, TextIn, Type};
 use crate::xsd::{Child, Declaration, Member, ValueKind};
 
 pub(super) struct Place {
@@ -187,7 +189,9 @@ fn alternatives(members: &[Member<'_>]) -> Alternatives {
             continue;
         }
         let list = if member.is_item { ListUse::Whole } else { ListUse::None };
-        alternatives.merge(&Alternatives { kinds: vec![kind], list });
+        let earlier_texts =
+            member.behind.iter().map(|text| EarlierText { before: kind, check: Arc::new(text.clone()) }).collect();
+        alternatives.merge(&Alternatives { kinds: vec![kind], list, earlier_texts });
     }
     alternatives
 }
