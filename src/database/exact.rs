@@ -4,8 +4,6 @@ use std::borrow::Cow;
 use std::fmt::LowerExp;
 use std::str::FromStr;
 
-use base64::Engine;
-
 use super::Failure;
 use crate::wording::quoted;
 
@@ -92,11 +90,6 @@ impl<'a> Decimal<'a> {
 /// What both databases skip around a number.
 fn is_space(character: char) -> bool {
     matches!(character, ' ' | '\t'..='\r')
-}
-
-/// The bytes of `xs:base64Binary`, which may be broken into lines.
-pub(super) fn from_base64(text: &str) -> Option<Vec<u8>> {
-    base64::engine::general_purpose::STANDARD.decode(text.replace(is_space, "")).ok()
 }
 
 #[cfg(test)]

@@ -20,6 +20,12 @@ const BATCH_BYTES: usize = 4 << 20;
 /// `COPY` takes neither a plain view nor a table with row-level security.
 const NEEDS_INSERT: &str = "select relkind = 'v' or relrowsecurity from pg_class where oid = $1::text::regclass";
 
+/// The rows that this transaction has inserted into a table and into those that inherit from it.
+const INSERTED: &str = "
+    with recursive family(id) as (
+        select $1::text::regclass::oid union select inhrelid from pg_inherits join family on inhparent = id)
+    select sum(pg_stat_get_xact_tuples_inserted(id))::bigint from family";
+
 type Cells<'a> = SmallVec<[Cow<'a, str>; 32]>;
 
 /// Rows whose values are spelled as the server needs them.
@@ -34,7 +40,7 @@ impl CheckedRows<'_> {
         let Some(row) = self.rows.next()? else { return Ok(None) };
         self.count += 1;
         let mut cells = Cells::new();
-        for (cell, column) in row.into_iter().zip(&self.columns) {
+        for (cell, column) in row.into_iter().zip(&mut self.columns) {
             cells.push(column.value_for(cell, self.count)?);
         }
         Ok(Some(cells))
@@ -50,12 +56,21 @@ pub(super) async fn insert(
     let needs_insert = client.query_one(NEEDS_INSERT, &[&table]).await?.try_get(0)?;
     let mut rows = CheckedRows { rows, columns: columns::of(client, table, names).await?, count: 0 };
     let target = format!("{table} ({})", names.join(", "));
+    let earlier = inserted(client, table).await?;
     let stored = if needs_insert {
         by_insert(client, &target, &mut rows).await?
     } else {
         by_copy(client, &target, &mut rows).await?
     };
-    exact::ensure_all_stored(rows.count, stored)
+    for column in &rows.columns {
+        column.ensure_times_exist(client).await?;
+    }
+    // The statement does not count a row that a trigger moves to a child table.
+    exact::ensure_all_stored(rows.count, stored.max(inserted(client, table).await?.saturating_sub(earlier)))
+}
+
+async fn inserted(client: &Client, table: &str) -> Result<u64, Failure> {
+    Ok(client.query_one(INSERTED, &[&table]).await?.try_get::<_, i64>(0)?.unsigned_abs())
 }
 
 /// Gives the number of rows that the server has stored.

@@ -4,6 +4,7 @@ mod columns;
 mod connect;
 mod errors;
 mod insert;
+mod local_times;
 mod params;
 mod password_file;
 mod settings;

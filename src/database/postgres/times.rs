@@ -8,16 +8,18 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tokio_postgres::types::Type;
 
+use super::local_times::LocalTime;
 use crate::database::exact::{Change, ROUNDS};
 
 /// The server counts in microseconds.
 const MOST_PLACES: usize = 6;
+const NOT_ISO: Change = "takes only in a form such as 2027-01-31T12:00:00";
 
 static MOMENT: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?x-u) ^
+    let pattern = r"(?xi-u) ^
         (?<date> \d{4,}-\d\d-\d\d | \d{8} )? [T\ ]?
-        (?<time> \d\d?:\d\d (?: :(?<seconds>\d\d) (?: \.(?<fraction>\d+) )? )? )?
-        \ ? (?<zone> Z | UTC | [+-]\d\d (?: :?\d\d )? )? $";
+        (?<time> (?: \d\d?: | \d\d ) (?<minutes>\d\d) (?: :?(?<seconds>\d\d) (?: \.(?<fraction>\d+) )? )? )?
+        \ ? (?<zone> Z | UTC | GMT | [+-]\d\d (?: :?\d\d ){0,2} | (?<region> [a-z]+ / [\w/+-]+ ) )? $";
     Regex::new(pattern).expect("the pattern is sound")
 });
 
@@ -26,6 +28,16 @@ static DURATION: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?-u)^-?P(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)(?:\.(\d+))?S)?)?$";
     Regex::new(pattern).expect("the pattern is sound")
 });
+
+/// In the server's own spellings of a duration: a fraction with its unit, or a unit below the second.
+static SMALL_PART: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?i-u)\.(?<fraction>\d*)\s*(?<unit>[a-z]*)|(?:\b|\d)(?:ms|us|millis|micros)";
+    Regex::new(pattern).expect("the pattern is sound")
+});
+
+/// The units that are a fixed number of seconds, so that a fraction of one needs no more places in seconds.
+const FIXED_UNITS: &str =
+    "s sec secs second seconds min mins minute minutes h hr hrs hour hours d day days w week weeks";
 
 /// The parts that a column keeps.
 #[derive(Clone, Copy)]
@@ -50,12 +62,17 @@ impl Moment {
         Some(Self { has_date, has_time, has_zone, places: modifier.try_into().unwrap_or(MOST_PLACES) })
     }
 
-    pub(super) fn check(self, text: &str) -> Result<(), Change> {
-        let Some(parts) = MOMENT.captures(text.trim()) else {
-            let is_infinite = ["infinity", "-infinity"].contains(&text);
-            return if is_infinite { Ok(()) } else { Err("takes only in a form such as 2027-01-31T12:00:00") };
+    /// Gives a time that the server will place in a time zone, where it may not exist.
+    pub(super) fn check(self, text: &str) -> Result<Option<LocalTime<'_>>, Change> {
+        let text = text.trim();
+        let Some(parts) = MOMENT.captures(text) else {
+            return if ["infinity", "-infinity"].contains(&text) { Ok(None) } else { Err(NOT_ISO) };
         };
         let part = |name| parts.name(name).map_or("", |part| part.as_str());
+        // The server would take six digits for a date, and guess its century.
+        if self.has_date && part("date").is_empty() {
+            return Err(NOT_ISO);
+        }
         if !self.has_zone && !part("zone").is_empty() {
             Err("would store without its time zone")
         } else if !self.has_date && !part("date").is_empty() {
@@ -64,8 +81,11 @@ impl Moment {
             Err("would store without its time")
         } else if part("seconds") == "60" || places(part("fraction")) > self.places {
             Err(ROUNDS)
+        } else if self.has_date && self.has_zone && part("zone") == part("region") {
+            let hour = parts.name("minutes").map_or(text, |minutes| &text[..minutes.start()]);
+            Ok(Some(LocalTime { text, hour, zone: part("region") }))
         } else {
-            Ok(())
+            Ok(None)
         }
     }
 }
@@ -90,14 +110,24 @@ impl Interval {
 
     pub(super) fn check(self, text: &str) -> Result<(), Change> {
         let Some(parts) = DURATION.captures(text) else {
-            // The server's own spellings, such as `3 days`, lose nothing without a fraction in a column of all units.
-            let is_whole = self.units == 6 && self.places == MOST_PLACES && !text.contains('.');
-            return if is_whole { Ok(()) } else { Err("takes only in a form such as P1DT2H30M") };
+            return if self.keeps_own_spelling(text) { Ok(()) } else { Err("takes only in a form such as P1DT2H30M") };
         };
         let part = |group| parts.get(group).map_or("", |part| part.as_str());
         let loses_unit = (self.units + 1..=6).any(|unit| places(part(unit)) > 0);
         let most_places = if self.units == 6 { self.places } else { 0 };
         if loses_unit || places(part(7)) > most_places { Err(ROUNDS) } else { Ok(()) }
+    }
+
+    /// Whether it is sure to keep one of the server's other spellings, such as `3 days 02:00:00.5`.
+    fn keeps_own_spelling(self, text: &str) -> bool {
+        let is_kept = |part: regex::Captures<'_>| {
+            let Some(fraction) = part.name("fraction") else { return self.places == MOST_PLACES };
+            // A number without a unit counts seconds, unless it follows a `P`.
+            let is_fixed = FIXED_UNITS.split(' ').any(|unit| unit.eq_ignore_ascii_case(&part["unit"]))
+                || part["unit"].is_empty() && !text.contains('P');
+            is_fixed && places(fraction.as_str()) <= self.places
+        };
+        self.units == 6 && SMALL_PART.captures_iter(text).all(is_kept)
     }
 }
 

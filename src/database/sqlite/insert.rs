@@ -2,6 +2,9 @@
 //!
 //! SQLite turns any text that looks like a number into one, unless the column's declared type asks for text.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use rusqlite::types::Value;
 use rusqlite::{Connection, OptionalExtension};
 
@@ -36,9 +39,8 @@ const NUMBER_TYPES: [&str; 21] = [
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Affinity {
-    /// Text stays text.
+    /// Text stays text, as it does in a `blob` column too.
     Text,
-    Blob,
     Real,
     /// An integer if it is one, or else a real.
     Numeric,
@@ -93,13 +95,30 @@ pub(super) fn insert(
 
 impl Target {
     fn of(connection: &Connection, table: &str) -> Result<Self, Failure> {
-        let query = "select list.type = 'view', strict, sql like '%conflict%'
+        let query = "select list.type = 'view', strict, coalesce(sql, '')
                      from pragma_table_list(?) list join sqlite_schema own using (name) where own.type != 'trigger'";
         let found = connection.query_row(query, [unquoted(table)], |row| {
-            Ok(Self { is_view: row.get(0)?, is_strict: row.get(1)?, has_conflict_clause: row.get(2)? })
+            Ok(Self {
+                is_view: row.get(0)?,
+                is_strict: row.get(1)?,
+                has_conflict_clause: has_conflict_clause(&row.get::<_, String>(2)?),
+            })
         });
         Ok(found.optional()?.unwrap_or_default())
     }
+}
+
+/// Whether the definition of a table says to ignore or to replace a row, outside its quotes and comments.
+fn has_conflict_clause(definition: &str) -> bool {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [
+            r#"(?s)'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|--[^\n]*|/\*.*?\*/"#,
+            r"(?i-u)\bon\s+conflict\s+(?:ignore|replace)\b",
+        ]
+        .map(|pattern| Regex::new(pattern).expect("the pattern is sound"))
+    });
+    let [quoted, clause] = &*PATTERNS;
+    clause.is_match(&quoted.replace_all(definition, " "))
 }
 
 impl Column {
@@ -109,10 +128,8 @@ impl Column {
         let has = |parts: &[&str]| parts.iter().any(|part| declared.contains(part));
         let affinity = if has(&["int"]) {
             Affinity::Numeric
-        } else if has(&["char", "clob", "text"]) || declared.is_empty() || is_strict && declared == "any" {
+        } else if has(&["char", "clob", "text", "blob"]) || declared.is_empty() || is_strict && declared == "any" {
             Affinity::Text
-        } else if has(&["blob"]) {
-            Affinity::Blob
         } else if has(&["real", "floa", "doub"]) {
             Affinity::Real
         } else {
@@ -127,7 +144,6 @@ impl Column {
         let number = match self.affinity {
             _ if cell.is_empty() => return Ok(Some(Value::Null)),
             Affinity::Text => None,
-            Affinity::Blob => return Ok(exact::from_base64(cell).map(Value::Blob)),
             Affinity::Real | Affinity::Numeric => Decimal::parse(cell),
         };
         let Some(number) = number else { return Ok(None) };

@@ -76,9 +76,14 @@ pub fn a_view_is_loaded(site: &Site) {
 }
 
 pub fn binary_values_come_back_as_they_were(site: &Site) {
-    let (kind, hex) = if site.postgres.is_some() { ("bytea", "upper(encode(v, 'hex'))") } else { ("blob", "hex(v)") };
-    load(site.sql(&format!("create table t (v {kind})")), "t", &["AP8Q", "AP8Q\nXA=="], "").exits(0);
-    assert_eq!(site.rows(&format!("select {hex} from t")), "00FF10\n00FF105C\n");
+    if site.postgres.is_none() {
+        let texts = ["AP8Q", "John Doe1", "NO93 8601 1117 947X", "test", "1234", "hello"];
+        load(site.sql("create table t (v blob)"), "t", &texts, "").exits(0);
+        assert_eq!(site.rows("select v from t where typeof(v) = 'text'"), texts.join("\n") + "\n");
+        return assert_eq!(site.flow("table: t", "{v}").records(""), texts);
+    }
+    load(site.sql("create table t (v bytea)"), "t", &["AP8Q", "AP8Q\n  XA=="], "").exits(0);
+    assert_eq!(site.rows("select encode(v, 'hex') from t"), "00ff10\n00ff105c\n");
     assert_eq!(site.flow("table: t", "{v}").records(""), ["AP8Q", "AP8QXA=="]);
 }
 

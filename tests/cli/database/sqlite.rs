@@ -1,6 +1,6 @@
 //! SQLite, and the mistakes that are found before any database is reached.
 
-use super::exact::{Stored, assert_loads};
+use super::exact::{Stored, assert_loads, load};
 use super::{Site, on_each_site};
 
 on_each_site!(Site::sqlite());
@@ -150,6 +150,18 @@ fn no_row_is_dropped_no_digit_lost_and_no_source_loaded() {
         "error: new.db#out: valid rows and rejects would share this table; give each its own\n"
     );
     assert_eq!(site.rows("select count(*) from orders"), "1\n");
+}
+
+#[test]
+fn a_trigger_keeps_its_own_conflict_clause() {
+    let site = Site::sqlite();
+    site.sql(
+        "create table t (v text, conflict_flag text default 'on conflict replace' /* on conflict ignore */);
+         create table seen (v text primary key);
+         create trigger a after insert on t begin insert or ignore into seen values (new.v); end",
+    );
+    load(&site, "t", &["a", "a"], "").exits(0);
+    assert_eq!(site.rows("select (select count(*) from t), count(*) from seen"), "2|1\n");
 }
 
 #[test]

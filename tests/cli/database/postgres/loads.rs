@@ -68,6 +68,30 @@ fn a_value_is_stored_as_it_is_or_refused() {
             ("numeric(6, 2)[]", "[0:0]={1.555}", rounds),
             ("tsrange", "[\"2027-01-31 12:00+01\",)", zone),
             ("daterange", "empty", As("empty")),
+            ("daterange[]", r#"{"[2027-01-01,2027-02-01)",empty}"#, As(r#"{"[2027-01-01,2027-02-01)",empty}"#)),
+            ("daterange[]", r#"{"[2027-01-01T12:00,2027-02-01)"}"#, Refused("would store without its time;")),
+            ("timestamptz", "20270131T120000Z", As("2027-01-31T12:00:00Z")),
+            ("timestamptz", "20270131T1200+0100", As("2027-01-31T11:00:00Z")),
+            ("timestamptz", "2027-01-31Z", As("2027-01-31T00:00:00Z")),
+            ("timestamptz", "2027-01-31 12:00:00 Europe/Oslo", As("2027-01-31T11:00:00Z")),
+            ("timestamptz", "2027-03-28 02:30:00 Europe/Oslo", Refused("skip that time")),
+            ("timestamp", "20270131T120000.5", As("2027-01-31T12:00:00.5")),
+            ("timestamp", "20270131T120000Z", zone),
+            ("timestamp", "121212", not_iso),
+            ("time", "120000", As("12:00:00")),
+            ("interval", "1 day 02:00:00.5", As("P1DT2H0.5S")),
+            ("interval", "1.5 hours", As("PT1H30M")),
+            ("interval", "02:00:00.1234567", not_iso),
+            ("interval(3)", "2 days 1.125 seconds", As("P2DT1.125S")),
+            ("interval(0)", "5ms", not_iso),
+            ("bytea", "John Doe1", Refused("takes only as Base64")),
+            ("jsonb", r#"{"a": 1e400, "\u0061": 2}"#, Refused("two equal keys")),
+            ("jsonb", r#"{"a": {"b\\": 1}, "b\\": 2}"#, As(r#"{"a": {"b\\": 1}, "b\\": 2}"#)),
+            ("point", "(0.1, -2)", As("(0.1,-2)")),
+            ("point", "(0.12345678901234567890,1)", rounds),
+            ("polygon[]", r#"{"((0,0),(1,0.12345678901234567890))"}"#, rounds),
+            ("oid", "4294967295", As("4294967295")),
+            ("oid", "-1", Refused("might read as another number")),
             ("names", "(a,1)", As("(a,1)")),
             ("item", "(a,1.555)", Refused("might change in one of its fields")),
         ],
@@ -118,4 +142,37 @@ fn a_redacted_refusal_keeps_its_place_and_its_kind() {
         "error: DB#t: a value does not fit its type (SQLSTATE 22P02, line 2, column v)\n"
     );
     assert_eq!(error(&["7", "7"]), "error: DB#t: a key is a duplicate (SQLSTATE 23505, line 2, constraint t_v_key)\n");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_time_that_the_clocks_skip_is_refused() {
+    let site = Site::postgres();
+    site.sql("create table t (v timestamptz)");
+    let in_oslo = |values: &[&str]| load_into(&site, "$DB?options=-c%20timezone%3DEurope/Oslo#t", values, "");
+    assert_eq!(
+        in_oslo(&["2027-03-28T01:59:59", "2027-03-28T02:30:00", "2027-03-28T03:00:00"]).exits(2).stderr,
+        "error: DB#t: in row 2, v is \"2027-03-28T02:30:00\", which a column of type timestamp with time zone would \
+         move, since the clocks of its time zone skip that time; change the value or the column's type\n"
+    );
+    in_oslo(&["2027-03-28T01:59:59", "2027-03-28T03:00:00", "2027-03-28T02:30:00Z"]).exits(0);
+    assert_eq!(site.rows("select (v at time zone 'UTC')::time from t"), "00:59:59\n01:00:00\n02:30:00\n");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn rows_that_a_trigger_moves_to_child_tables_count_as_stored() {
+    let site = Site::postgres();
+    site.sql(
+        "create table t (v text); create table child () inherits (t); create table grandchild () inherits (child);
+         create function f() returns trigger language plpgsql as $$ begin
+             if new.v = 'here' then return new; end if;
+             if new.v <> 'nowhere' then insert into grandchild values (new.*); end if;
+             return null;
+         end $$;
+         create trigger a before insert on t for each row execute function f()",
+    );
+    load(&site, "t", &["here", "a", "b"], "").exits(0);
+    assert!(load(&site, "t", &["here", "c", "nowhere"], "").exits(2).stderr.contains("would keep 2 of 3 rows"));
+    assert_eq!(site.rows("select v from t order by v"), "a\nb\nhere\n");
 }
