@@ -44,12 +44,21 @@ impl<'d> Post<'d> {
     /// Adds the outputs of one message. If none of it goes on, it is a reject as it came, so that no part is lost.
     pub(super) fn add(&mut self, delivery: &'d Delivery, Judged { verdict, reasons }: &Judged, generates: bool) {
         let (input, outputs) = (&verdict.input, &verdict.outputs);
-        let mut valid = letters(outputs, Side::Valid, generates);
-        let mut rejects = letters(outputs, Side::Rejects, generates);
+        let valid = letters(outputs, Side::Valid, generates);
+        let rejects = letters(outputs, Side::Rejects, generates);
         if !input.passed || input.rejected > 0 && valid.is_empty() {
-            let properties = vec![reasons_property(reasons)];
-            (valid, rejects) = (Vec::new(), vec![Letter { properties, ..Letter::default() }]);
+            return self.add_reject(delivery, reasons);
         }
+        self.add_letters(delivery, valid, rejects);
+    }
+
+    /// Adds a message as it came to the rejects.
+    pub(super) fn add_reject(&mut self, delivery: &'d Delivery, reasons: &str) {
+        let properties = vec![reasons_property(reasons)];
+        self.add_letters(delivery, Vec::new(), vec![Letter { properties, ..Letter::default() }]);
+    }
+
+    fn add_letters(&mut self, delivery: &'d Delivery, mut valid: Vec<Letter<'d>>, mut rejects: Vec<Letter<'d>>) {
         let (own_id, is_alone) = (delivery.id(), valid.len() + rejects.len() == 1);
         let id = match &own_id {
             Some(id) if id.len() > MOST_ID_BYTES => digest([id.as_bytes()]),

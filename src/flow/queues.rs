@@ -13,13 +13,15 @@ use super::settings::Settings;
 use super::spec::{QueueSpec, SourceSpec};
 use crate::environment::expanded;
 use crate::error::Error;
-use crate::queue::{Broker, Consumer, Delivery, Letter, Producer, Queue};
+use crate::queue::{Broker, Consumer, Delivery, Letter, NotRenewed, Producer, Queue};
 use crate::sink::{Held, Side, StopRequest};
 use crate::wording::counted;
 use crate::yaml::{Located, ShortOr};
 
 const USUAL_RECONNECT: Duration = Duration::from_secs(120);
-const STOPPED_WHILE_FULL: &str = "it was full when the run was stopped; the messages in hand are back on their queue";
+const STOPPED_WHILE_FULL: &str = "it was full when the run was stopped, so the messages in hand were not sent to it";
+const NEAR_DELIVERY_LIMIT: &str =
+    "its outputs could not be sent, and its queue was about to drop it after too many deliveries; send it again";
 
 pub(super) fn names_queue(source: &ShortOr<PathBuf, SourceSpec>) -> bool {
     matches!(source, ShortOr::Full(SourceSpec { queue: Some(_), .. }))
@@ -165,6 +167,16 @@ impl Outlets {
         Ok(())
     }
 
+    /// Tries once to put a message on the queue of the rejects, and says whether that is confirmed.
+    fn reject(&mut self, delivery: &Delivery, reasons: &str) -> bool {
+        let Some(outlet) = &mut self.rejects else { return false };
+        let mut post = Post::default();
+        post.add_reject(delivery, reasons);
+        // The run is ending for another failure, which is the one to report.
+        _ = outlet.producer.send(&mut post.rejects, &mut |_| false);
+        post.unsent_causes().next().is_none()
+    }
+
     fn full(&self) -> Option<&Outlet> {
         self.valid.iter().chain(&self.rejects).find(|outlet| outlet.is_full)
     }
@@ -196,6 +208,25 @@ impl Outlet {
 }
 
 impl Inlet {
+    /// Warns of the messages that their queue may drop. True if some went to the rejects for that reason.
+    fn give_back(&self, consumer: Consumer, left: &[&Delivery], outlets: &mut Outlets) -> bool {
+        let NotRenewed { released, moved } =
+            consumer.give_back(left, &mut |delivery| outlets.reject(delivery, NEAR_DELIVERY_LIMIT));
+        let warn = |count: usize, consequence: &str| {
+            let (queue, messages) = (self.queue.name(), counted(count, "message"));
+            if count > 0 {
+                _ = writeln!(std::io::stderr(), "warning: {queue} took no fresh copy of {messages}, {consequence}");
+            }
+        };
+        warn(
+            released,
+            "which it may drop at its delivery limit; mend the output before the next run, \
+             and give this queue a dead-letter exchange",
+        );
+        warn(moved, "which went to the rejects so as not to be dropped; mend the output, and send from there again");
+        moved > 0
+    }
+
     pub(super) fn pump(&self, stream: &mut Stream<'_, '_>, outlets: &mut Outlets) -> Result<(), Error> {
         let stop = StopRequest::listen();
         let (mut consumer, mut settled) = (Consumer::open(&self.queue)?, 0);
@@ -226,9 +257,11 @@ impl Inlet {
                 }
             }
             if sent.is_err() || !left.is_empty() {
-                consumer.give_back(&left);
+                let has_moved = self.give_back(consumer, &left, outlets);
                 return match outlets.full() {
-                    Some(Outlet { queue, .. }) if settled == 0 => Err(queue.error(STOPPED_WHILE_FULL.to_owned())),
+                    Some(Outlet { queue, .. }) if settled == 0 || has_moved => {
+                        Err(queue.error(STOPPED_WHILE_FULL.to_owned()))
+                    }
                     _ => sent,
                 };
             }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::{Letter, Queue};
+use super::{Letter, NotRenewed, Queue};
 use crate::error::Error;
 use crate::source::Body;
 
@@ -37,7 +37,7 @@ impl Absent {
         match *self {}
     }
 
-    pub(crate) fn give_back(self, _: &[&Self]) {
+    pub(crate) fn give_back(self, _: &[&Self], _: &mut dyn FnMut(&Self) -> bool) -> NotRenewed {
         match self {}
     }
 

@@ -14,11 +14,13 @@ use tokio::time::timeout;
 
 use super::connection::{Connected, Line, Link, QUEUE_CAPABILITY, Trouble};
 use super::relay::Relay;
-use super::{Delivery, Producer, Queue};
+use super::{Delivery, NotRenewed, Producer, Queue};
 use crate::error::Error;
 
 /// The most messages that are in hand at once.
 const LOT: u64 = 100;
+/// After this many deliveries, a message is not released again. The rest of the 20 are for processes that are killed.
+const NEAR_LIMIT: u64 = 15;
 /// How often a consumer that waits looks whether it is to stop.
 const POLL: Duration = Duration::from_millis(100);
 /// A lot ends when no further message comes in this time.
@@ -30,6 +32,7 @@ pub(crate) struct Consumer {
     line: Line<Reader>,
     /// It has told the broker to send nothing more.
     has_ended: bool,
+    settled: u64,
 }
 
 struct Reader {
@@ -49,7 +52,7 @@ impl Link for Reader {
 
 impl Consumer {
     pub(crate) fn open(queue: &Queue) -> Result<Self, Error> {
-        Line::open(queue).map(|line| Self { line, has_ended: false })
+        Line::open(queue).map(|line| Self { line, has_ended: false, settled: 0 })
     }
 
     /// `wanted` is how many messages the run may still take. None come when the queue has been empty for `idle`, or
@@ -60,9 +63,11 @@ impl Consumer {
         idle: Option<Duration>,
         is_stopped: &dyn Fn() -> bool,
     ) -> Result<Vec<Delivery>, Error> {
+        // It asks for no more than the outputs have taken so far, so a run that cannot send wears out one message only.
+        let credit = wanted.min(self.settled.clamp(1, LOT)) as u32;
         let mut empty_since = Instant::now();
         while wanted > 0 && !self.has_ended && !is_stopped() {
-            match self.line.attempt(async |reader| reader.next_lot(wanted.min(LOT) as u32).await)? {
+            match self.line.attempt(async |reader| reader.next_lot(credit).await)? {
                 Some(lot) if !lot.is_empty() => return Ok(lot),
                 Some(_) if idle.is_some_and(|idle| empty_since.elapsed() >= idle) => break,
                 Some(_) => {}
@@ -84,6 +89,7 @@ impl Consumer {
 
     /// Tells the broker that these are dealt with. False if the connection is lost, and they come again.
     pub(crate) fn settle(&mut self, done: &[&Delivery]) -> bool {
+        self.settled += done.len() as u64;
         let infos = done.iter().map(|delivery| delivery.info.clone());
         self.line.is_connected() && self.line.once(async |reader| Ok(reader.receiver.accept_all(infos).await?)).is_ok()
     }
@@ -91,11 +97,16 @@ impl Consumer {
     /// Leaves these on the queue for a later run, and any that were on their way.
     ///
     /// A release counts as a failed delivery too. So a message that has failed before is put on the queue anew, with
-    /// its count at zero, and run after run can end this way without harm. If that is refused, it is released.
-    pub(crate) fn give_back(mut self, unhandled: &[&Delivery]) {
-        let late = self.end();
+    /// its count at zero. That cannot wait, since the broker does not tell a limit that a policy sets. If the copy is
+    /// refused, the message is released; or, near the usual limit, offered to `move_away`, which says if it took it.
+    pub(crate) fn give_back(
+        mut self,
+        unhandled: &[&Delivery],
+        move_away: &mut dyn FnMut(&Delivery) -> bool,
+    ) -> NotRenewed {
+        let (late, mut not_renewed) = (self.end(), NotRenewed::default());
         if !self.line.is_connected() {
-            return;
+            return not_renewed;
         }
         // RabbitMQ 3 sets no limit by itself, and a copy would lack what its plugin does not pass on.
         let version = self.line.once(async |reader| Ok(reader.relay.incoming().rabbitmq_version));
@@ -104,15 +115,24 @@ impl Consumer {
             .iter()
             .copied()
             .chain(&late)
-            .partition(|delivery| renews && delivery.message().has_failed_deliveries());
-        let mut renewed = Vec::new();
-        for (delivery, is_copied) in worn.iter().zip(Producer::copy_to(&self.line.queue, &worn)) {
-            if is_copied { &mut renewed } else { &mut released }.push(*delivery);
+            .partition(|delivery| renews && delivery.message().failed_deliveries() > 0);
+        let mut replaced = Vec::new();
+        for (&delivery, is_copied) in worn.iter().zip(Producer::copy_to(&self.line.queue, &worn)) {
+            if is_copied {
+                replaced.push(delivery);
+            } else if delivery.message().failed_deliveries() >= NEAR_LIMIT && move_away(delivery) {
+                not_renewed.moved += 1;
+                replaced.push(delivery);
+            } else {
+                not_renewed.released += 1;
+                released.push(delivery);
+            }
         }
-        if self.settle(&renewed) {
+        if self.settle(&replaced) {
             let infos = released.iter().map(|delivery| delivery.info.clone());
             _ = self.line.once(async |reader| Ok(reader.receiver.release_all(infos).await?));
         }
+        not_renewed
     }
 }
 

@@ -105,6 +105,14 @@ impl<'a> Encoded<'a> {
         self.0[0] == NULL
     }
 
+    /// A number that is never negative, in whichever type of integer: RabbitMQ counts in signed ones.
+    pub(super) fn as_count(&self) -> Option<u64> {
+        match *self.0 {
+            [0x51 | 0x54 | 0x55 | 0x61 | 0x71 | 0x81, ref bytes @ ..] => Some(big_endian(bytes)),
+            _ => self.as_unsigned(),
+        }
+    }
+
     pub(super) fn is_true(&self) -> bool {
         matches!(*self.0, [TRUE] | [BOOLEAN, 1])
     }

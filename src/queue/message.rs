@@ -119,12 +119,25 @@ impl<'a> Message<'a> {
         self
     }
 
-    /// Whether the queue counts how often it has given this message out, and has done so before.
-    pub(super) fn has_failed_deliveries(&self) -> bool {
-        let has = |name| self.annotations.iter().chain(&self.application_properties).any(|(key, _)| is_key(key, name));
-        let count = self.header.get(DELIVERY_COUNT).and_then(Encoded::as_unsigned);
+    /// As [`Self::forwarded`], but with its user id if the broker will take that from `user`.
+    pub(super) fn copied_by(self, user: Option<&str>) -> Self {
+        let own_id = self.get(Property::UserId).filter(|id| id.as_binary() == user.map(str::as_bytes)).cloned();
+        let mut copy = self.forwarded();
+        copy.set(Property::UserId, own_id.unwrap_or(Encoded::NULL));
+        copy
+    }
+
+    /// How often the queue has given this message out before. Zero if it does not count that.
+    pub(super) fn failed_deliveries(&self) -> u64 {
+        let find =
+            |name| self.annotations.iter().chain(&self.application_properties).find(|(key, _)| is_key(key, name));
+        if find(STREAM_OFFSET).is_some() {
+            return 0;
+        }
         let is_repeated = !self.header.get(FIRST_ACQUIRER).is_some_and(Encoded::is_true);
-        (count > Some(0) || is_repeated && (has("x-delivery-count") || has("x-acquired-count"))) && !has(STREAM_OFFSET)
+        let annotated = ["x-delivery-count", "x-acquired-count"].into_iter().filter_map(find).filter(|_| is_repeated);
+        let counts = annotated.map(|(_, count)| count.as_count().unwrap_or(1));
+        counts.chain(self.header.get(DELIVERY_COUNT).and_then(Encoded::as_unsigned)).max().unwrap_or(0)
     }
 
     pub(super) fn get(&self, property: Property) -> Option<&Encoded<'a>> {
@@ -187,7 +200,7 @@ mod tests {
             let at = at % bytes.len();
             bytes[at] = byte;
             let message = Message::parse(&bytes[..bytes.len() - cut]);
-            _ = (message.payload(), message.has_failed_deliveries());
+            _ = (message.payload(), message.failed_deliveries());
             prop_assert!(Message::of_sections(&message.forwarded().encode()).is_some());
         }
     }

@@ -70,6 +70,15 @@ impl Queue {
     }
 }
 
+/// The messages that were given back, and whose count of deliveries could not be started anew.
+#[derive(Default)]
+pub(crate) struct NotRenewed {
+    /// These are on their queue, one delivery nearer to its limit.
+    pub released: usize,
+    /// These were near the limit, and are somewhere else now.
+    pub moved: usize,
+}
+
 /// A message to send.
 #[derive(Default)]
 pub(crate) struct Letter<'d> {

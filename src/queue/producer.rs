@@ -22,6 +22,8 @@ const WINDOW: usize = 200;
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 const NO_ROUTE: &str =
     "the broker has no queue for a message to this address; make the queue, or bind one to the exchange";
+const REFUSED_BY_EXCHANGE: &str = "the broker did not accept a message; see that each queue of the exchange has room. \
+                                   Those that took it will get it again from the next run, with the same id";
 
 pub(crate) struct Producer {
     line: Line<Writer>,
@@ -62,7 +64,8 @@ impl Producer {
     }
 
     /// Marks each letter that the broker confirms; it may have some of them twice. While the queue is full, `waits`
-    /// is asked with the time that it has been. If it says no, this returns with letters that are not sent.
+    /// is asked with the time that it has been. If it says no, this returns with letters that are not sent. An
+    /// exchange is never waited for.
     pub(crate) fn send(
         &mut self,
         letters: &mut [Letter<'_>],
@@ -75,6 +78,10 @@ impl Producer {
             match self.attempt(letters[first..].iter_mut().filter(|letter| !letter.is_sent).take(size).collect())? {
                 Attempt::Taken => (self.one_by_one, full_since) = (self.one_by_one.saturating_sub(1), None),
                 Attempt::ConnectionLost => self.one_by_one = self.one_by_one.max(WINDOW),
+                // The exchange's other queues have taken the message, and would get it again with each try.
+                Attempt::QueueFull if self.line.queue.queue_name().is_none() => {
+                    return Err(self.line.queue.error(REFUSED_BY_EXCHANGE.to_owned()));
+                }
                 Attempt::QueueFull => {
                     let waited = full_since.get_or_insert_with(Instant::now).elapsed();
                     if !waits(waited) {
@@ -124,7 +131,8 @@ impl Producer {
 
     /// Tries once to put a copy of each on `queue`, and says of each whether that is confirmed.
     pub(super) fn copy_to(queue: &Queue, deliveries: &[&Delivery]) -> Vec<bool> {
-        let copies = deliveries.iter().map(|delivery| delivery.message().forwarded().encode()).collect();
+        let user = queue.broker.login.as_ref().map(|login| login.user.as_str());
+        let copies = deliveries.iter().map(|delivery| delivery.message().copied_by(user).encode()).collect();
         let mut outcomes = Vec::new();
         // Copies to an exchange would reach its other queues as well.
         if !deliveries.is_empty()

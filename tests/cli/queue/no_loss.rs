@@ -110,9 +110,82 @@ fn runs_that_are_stopped_while_the_output_is_full_lose_nothing() {
         let (consumer, errors) = Consumer::start_until_full(&work);
         assert_eq!(consumer.stop(), Some(2));
         let error = std::io::read_to_string(errors).unwrap();
-        assert!(error.ends_with("the messages in hand are back on their queue\n"), "{error}");
+        assert!(error.ends_with("the messages in hand were not sent to it\n"), "{error}");
     }
     assert_eq!(sorted(ids_in("stopped")), Vec::from_iter(0..50));
+}
+
+#[test]
+#[ignore = "needs a broker"]
+fn a_bounded_input_that_takes_no_copy_loses_nothing() {
+    let input = declare("bounded", "{'x-queue-type': 'quorum', 'x-max-length': 5, 'x-overflow': 'reject-publish'}");
+    let work = between("bounded", &input, "idle: 30s", &declare("bounded-full", &with_room_for(0)));
+    let refill = |first: u32| -> u32 {
+        let publish = "channel.basic_publish('', 'bounded', '{\"id\": 1, \"amount\": 1}', \
+                       pika.BasicProperties(message_id=str(id), delivery_mode=2))";
+        let script =
+            format!("try:\n  for id in range({first}, 999): {publish}\nexcept pika.exceptions.NackError: print(id)");
+        with_pika(&script).trim().parse().unwrap()
+    };
+    let (is_old, mut count, mut errors) = (setting("BROKER_VERSION") == "3", refill(0), String::new());
+    for _ in 0..if is_old { 1 } else { 23 } {
+        let (consumer, rest) = Consumer::start_until_full(&work);
+        count = refill(count);
+        assert_eq!(consumer.stop(), Some(2));
+        errors += &std::io::read_to_string(rest).unwrap();
+    }
+    let rejects = drain("bounded-rejects");
+    assert_eq!(rejects.len(), usize::from(!is_old), "{errors}");
+    assert!(rejects.iter().all(|got| got.properties["_reasons"].contains("about to drop it")));
+    for warning in ["of 1 message, which it may drop", "of 1 message, which went to the rejects"] {
+        assert_eq!(errors.contains(warning), !is_old, "{errors}");
+    }
+    let ids = rejects.iter().map(|got| got.id.parse().unwrap()).chain(ids_in("bounded"));
+    assert_eq!(sorted(ids.collect()), Vec::from_iter(0..count));
+}
+
+#[test]
+#[ignore = "needs a broker"]
+fn runs_that_cannot_send_copy_one_message_and_leave_the_others_alone() {
+    let (input, valid) = (declare_input("nested"), declare("nested-full", &with_room_for(0)));
+    with_pika(
+        "for id in '012': channel.basic_publish('', 'nested', '{\"id\": 1, \"amount\": 1}', \
+         pika.BasicProperties(message_id=id, user_id='gate', headers={'tags': ['a'], 'k': 'v'}))",
+    );
+    let work = between("nested", &input, "idle: 30s", &valid);
+    for _ in 0..2 {
+        let (consumer, _errors) = Consumer::start_until_full(&work);
+        assert_eq!(consumer.stop(), Some(2));
+    }
+    let left = with_pika(
+        "while (p := channel.basic_get('nested', auto_ack=True)[1]): \
+         print(p.message_id, p.user_id, p.headers['k'], p.headers.get('tags'))",
+    );
+    let expected = match setting("BROKER_VERSION").as_str() {
+        "3" => "0 gate v ['a']\n1 gate v ['a']\n2 gate v ['a']\n",
+        _ => "1 gate v ['a']\n2 gate v ['a']\n0 gate v None\n",
+    };
+    assert_eq!(left, expected);
+}
+
+#[test]
+#[ignore = "needs a broker"]
+fn a_refusal_from_an_exchange_is_not_tried_again() {
+    let input = declare_input("fan");
+    declare("fan-bank", "None");
+    declare("fan-audit", &with_room_for(0));
+    with_pika(
+        "channel.exchange_declare('fan', 'fanout')\nfor queue in ['fan-bank', 'fan-audit']: channel.queue_bind(queue, 'fan')",
+    );
+    fill(&input, 3);
+    let error = between("fan", &input, "idle: 30s", "/exchange/fan/key").run("run flow.yaml").exits(2).stderr;
+    let is_old = setting("BROKER_VERSION") == "3";
+    assert!(
+        error.contains(if is_old { "before 3.12 drops" } else { "each queue of the exchange has room" }),
+        "{error}"
+    );
+    assert_eq!(ids_in("fan-bank"), Vec::from_iter((!is_old).then_some(0)));
+    assert_eq!(ids_in("fan"), [0, 1, 2]);
 }
 
 #[test]
