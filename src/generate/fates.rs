@@ -3,8 +3,9 @@
 use hashbrown::HashMap;
 
 use super::rows::Harm;
+use super::template::Role;
 use super::ties::{Extent, Tie};
-use super::{Fate, Generator, RowFates, Why};
+use super::{Fate, Generator, Lineage, RowFates, Why};
 use crate::record::{RowId, SourceId};
 
 impl Generator<'_> {
@@ -61,6 +62,7 @@ impl Generator<'_> {
     /// By source.
     pub(crate) fn fates(&self, accepts: impl Fn(u32) -> bool) -> Vec<RowFates> {
         let mut fates: Vec<_> = self.sources.iter().map(|(_, source)| RowFates::all_skipped(source.len())).collect();
+        let lineage = self.lineage();
         let mut set = |row: RowId, fate| fates[row.source.index()].set(row.row, fate);
         // From the weakest claim on a row to the strongest.
         let rejected: Vec<u32> = self.all_records().rev().filter(|&record| !accepts(record)).collect();
@@ -68,9 +70,8 @@ impl Generator<'_> {
             self.visit_tied(record, &[Tie::Above], Extent::All, |row| set(row, Fate::Rejected(Why::Record(record))));
         }
         for record in self.all_records().filter(|&record| accepts(record)) {
-            self.visit_tied(record, &[Tie::Own, Tie::Above, Tie::Below, Tie::LookedUp], Extent::Written, |row| {
-                set(row, Fate::Valid)
-            });
+            let ties = [Tie::Own, Tie::Above, Tie::Below, Tie::LookedUp];
+            self.visit_tied(record, &ties, Extent::Written(&lineage), |row| set(row, Fate::Valid));
         }
         self.tainted.rows().for_each(|row| set(row, Fate::Rejected(Why::Faults(row))));
         for &record in &rejected {
@@ -81,18 +82,52 @@ impl Generator<'_> {
         for source in self.sources.top_down() {
             let mut own = std::mem::take(&mut fates[source.index()]);
             let of_owner = self.sources[source].owner.map(|(owner, _)| &fates[owner.index()]);
-            self.settle_the_rest(source, &mut own, of_owner, has_output);
+            let written = self.written_by_loops(source, &lineage, &accepts);
+            let is_written = |row: u32| has_output && written.as_ref().is_none_or(|written| written[row as usize]);
+            self.settle_the_rest(source, &mut own, of_owner, is_written);
             fates[source.index()] = own;
         }
         fates
     }
 
+    /// By row, whether an accepted record or an envelope wrote it. None where the records decide the rows of the
+    /// source, and where no loop repeats over them.
+    fn written_by_loops(
+        &self,
+        source: SourceId,
+        lineage: &Lineage,
+        accepts: impl Fn(u32) -> bool,
+    ) -> Option<Vec<bool>> {
+        let mut elements = self.template.elements.iter();
+        let is_looped = elements.any(|element| element.role == Role::Plain && element.source() == Some(source));
+        if !is_looped || !self.is_untied(source) {
+            return None;
+        }
+        let accepted = self.all_records().filter(|&record| accepts(record));
+        let of_records = accepted.flat_map(|record| lineage.rows(record, source)).copied();
+        let mut written = vec![false; self.sources[source].len() as usize];
+        for row in of_records.chain(lineage.rows_of_envelopes(source)) {
+            written[row as usize] = true;
+        }
+        Some(written)
+    }
+
+    fn is_untied(&self, source: SourceId) -> bool {
+        !self.ties.is_tied(source) || self.sources[source].is_listed
+    }
+
     /// Decides the rows that no record has decided: children share the reject of their parent, and the rows of a source
     /// that no record has are valid where the envelope writes them or an expression reads them.
-    fn settle_the_rest(&self, source: SourceId, fates: &mut RowFates, of_owner: Option<&RowFates>, has_output: bool) {
+    fn settle_the_rest(
+        &self,
+        source: SourceId,
+        fates: &mut RowFates,
+        of_owner: Option<&RowFates>,
+        is_written: impl Fn(u32) -> bool,
+    ) {
         let is_listed = self.sources[source].is_listed;
-        let is_untied = !self.ties.is_tied(source) || is_listed;
-        let is_used = |row| is_untied && has_output && self.ties.is_picked(RowId { source, row }).unwrap_or(true);
+        let is_untied = self.is_untied(source);
+        let is_used = |row| is_untied && is_written(row);
         let heads_list =
             is_listed && self.sources[source].owner.is_some_and(|(owner, _)| !self.sources[owner].is_listed);
         let Some(of_owner) = of_owner.filter(|_| !heads_list) else {

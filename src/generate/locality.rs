@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 use super::Generator;
 use super::ties::{Extent, Tie};
 use crate::libxml::Heap;
-use crate::record::{RowId, SourceId};
+use crate::record::SourceId;
 use crate::workers;
 
 const NO_SHELF: u32 = u32::MAX;
@@ -38,7 +38,7 @@ impl Generator<'_> {
             let mut rows = Vec::new();
             records.clone().for_each(|record| self.visit_rows(record, id, Extent::All, &mut |row| rows.push(row)));
             for row in rows {
-                std::hint::black_box((shelves[row as usize], self.ties.is_picked(RowId { source: id, row })));
+                std::hint::black_box(shelves[row as usize]);
             }
         }
     }

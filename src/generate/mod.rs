@@ -3,14 +3,16 @@
 //! Everything is compiled and laid out first, so that any record can then be built alone, on any thread.
 //!
 //! The way of a row: `rows` reads, types and joins it, and `layout` gives it to a record. `ties` says which other rows go
-//! with that record, and `taint` which faults reject it unseen. `build` makes the XML. Once the pipeline has judged that,
-//! `regroup` asks the groups again, and `fates` calls the row valid, rejected or skipped.
+//! with that record, and `taint` which faults reject it unseen. `build` makes the XML, and `lineage` keeps which rows
+//! it wrote. Once the pipeline has judged that, `regroup` asks the groups again, and `fates` calls the row valid, rejected
+//! or skipped.
 
 mod blueprint;
 mod build;
 mod cuts;
 mod fates;
 mod layout;
+mod lineage;
 mod lists;
 mod locality;
 mod once;
@@ -31,6 +33,7 @@ mod twin_totals;
 mod written;
 
 use std::ops::Range;
+use std::sync::{Arc, RwLock};
 
 use crate::error::Error;
 use crate::source::Table;
@@ -40,6 +43,7 @@ use blueprint::Blueprint;
 pub(crate) use blueprint::{Recipe, SchemaChoice};
 pub(crate) use build::{Builder, Detail, Flaw, FlawKind, Group, Omission, Seat};
 use layout::Layout;
+pub(crate) use lineage::{Lineage, WrittenRow};
 pub(crate) use once::{Keyed, Refusal};
 pub(crate) use row_fates::{Fate, RowFates, Why};
 use rows::ColumnSlot;
@@ -77,6 +81,7 @@ pub(crate) struct Generator<'x> {
     now: Now,
     layout: Layout,
     ties: Ties,
+    lineage: RwLock<Arc<Lineage>>,
     /// How many elements of the template have records in them.
     holders: u32,
     tainted: taint::Tainted,
@@ -131,6 +136,7 @@ impl<'x> Generator<'x> {
             now: recipe.now,
             layout,
             ties,
+            lineage: RwLock::default(),
             tainted: taint::Tainted::default(),
             may_share_rows: false,
         };

@@ -37,10 +37,11 @@ pub(super) fn find(
 impl Generator<'_> {
     /// The cell of each pass-through column, as it came. It must be the same in all rows of the part.
     pub(crate) fn passed_cells(&self, part: &Part) -> Result<Vec<Option<&str>>, Error> {
+        let lineage = self.lineage();
         let cell = |&ColumnSlot { source: id, column, .. }: &ColumnSlot| {
             let (source, mut first, mut other) = (&self.sources[id], None, None);
             for &record in &part.records {
-                self.visit_rows(record, id, Extent::Written, &mut |row| {
+                self.visit_rows(record, id, Extent::Written(&lineage), &mut |row| {
                     let first = *first.get_or_insert(row);
                     other =
                         other.or((source.as_it_came(row, column) != source.as_it_came(first, column)).then_some(row));

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::template::{Attribute, ElementId, Role, Template};
 use super::ties::{Extent, Tie};
-use super::{Builder, Generator, Part};
+use super::{Builder, Generator, Part, Seat};
 use crate::record::{Layout as Indent, Name, Origin, Place, RowId, SourceId};
 use crate::xpath::EvalError;
 use crate::xsd::Declaration;
@@ -54,7 +54,8 @@ impl<'x> Generator<'x> {
     pub(super) fn owns_cell(&self, record: u32, origin: Origin) -> bool {
         let mut owns = false;
         if let Place::Cell(cell) = origin.place() {
-            self.visit_rows(record, cell.row.source, Extent::Written, &mut |row| owns |= row == cell.row.row);
+            let lineage = self.lineage();
+            self.visit_rows(record, cell.row.source, Extent::Written(&lineage), &mut |row| owns |= row == cell.row.row);
         }
         owns
     }
@@ -129,6 +130,34 @@ impl<'x> Generator<'x> {
     pub(crate) fn siblings_key(&self, record: u32) -> impl Eq + use<> {
         let turn = &self.layout.records[record as usize];
         (turn.element, turn.frame)
+    }
+
+    /// What `position()` and `last()` give in each of the records of one file.
+    pub(crate) fn positions(&self, records: &mut dyn Iterator<Item = u32>) -> impl Iterator<Item = (u32, u32)> + use<> {
+        let (mut sizes, mut latest) = (Vec::new(), None);
+        for key in records.map(|record| Some(self.siblings_key(record))) {
+            match sizes.last_mut() {
+                Some(size) if key == latest => *size += 1,
+                _ => sizes.push(1),
+            }
+            latest = key;
+        }
+        sizes.into_iter().flat_map(|size| (1..=size).map(move |position| (position, size)))
+    }
+
+    /// Where each record of a file stands. A record that is a whole document counts among the documents.
+    pub(crate) fn seats(&self, part: &Part) -> impl Iterator<Item = Seat> {
+        let records = part.records.iter().copied().filter(|&record| self.has_element(record));
+        self.positions(&mut records.clone()).zip(records).map(|(among_siblings, record)| {
+            let (position, size) =
+                if self.root_is_record() { (part.document + 1, self.documents.len() as u32) } else { among_siblings };
+            Seat { record, position, size, part: part.number }
+        })
+    }
+
+    /// A document with all its records, as one file.
+    pub(crate) fn whole(&self, document: u32) -> Part {
+        Part { document, number: 1, records: self.documents[document as usize].clone().collect() }
     }
 
     /// The name of a part's file. `sample` is any record of its document.

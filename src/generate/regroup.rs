@@ -72,7 +72,7 @@ impl Generator<'_> {
         }
         let accepted: Vec<u32> = self.all_records().filter(|&record| accepts(record)).collect();
         let mut scope = Scope::new(&self.sources, self.now);
-        scope.written = Some(std::rc::Rc::new(Written::new(self, &accepted)));
+        scope.written = Some(std::rc::Rc::new(Written::new(self, &accepted, Some(self.lineage()))));
         scope.surround(0..accepted.len());
         let order = self.walk(&mut scope, &mut |scope, id, stretches| {
             let Some(keys) = keys_of(id) else { return };
@@ -88,6 +88,7 @@ impl Generator<'_> {
     pub(crate) fn renumber(&mut self, order: &[u32]) {
         self.layout.records = order.iter().map(|&record| self.layout.records[record as usize].clone()).collect();
         self.ties.renumber(order);
+        self.keep_lineage(Default::default());
         if !self.keyed.is_empty() {
             self.keyed = order.iter().map(|&record| self.keyed[record as usize].take()).collect();
         }

@@ -1,11 +1,9 @@
 //! Which rows go with each record: they are written with it, and rejected with it.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use super::rows::{JoinKind, Member, RowList, Scope, Sources};
+use super::rows::{JoinKind, RowList, Scope, Sources};
 use super::template::{ElementId, Role, Template};
-use super::{Builder, Generator, Seat};
-use crate::record::{RowId, SourceId, Tree};
+use super::{Generator, Lineage, Part, Seat};
+use crate::record::{RowId, SourceId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tie {
@@ -28,8 +26,6 @@ pub(super) struct Tied {
 pub(super) struct Ties {
     /// For each loop that is or holds records, by source.
     of_loop: Vec<Vec<Option<Tied>>>,
-    /// By source and row: a loop has written it. Empty for a source that no such loop repeats over.
-    picked: Vec<Vec<AtomicBool>>,
     /// By source and record: the rows that its loops pick from a source that no join ties to it. Empty for the others.
     found: Vec<Vec<RowList>>,
     /// By source.
@@ -74,14 +70,8 @@ impl Ties {
             }
             ties
         });
-        let is_picked = |source| {
-            template.elements.iter().any(|element| element.role == Role::Plain && element.source() == Some(source))
-        };
-        let picked = sources.iter().map(|(id, source)| {
-            (0..if is_picked(id) { source.len() } else { 0 }).map(|_| AtomicBool::new(false)).collect()
-        });
         let found = vec![Vec::new(); sources.len()];
-        let mut ties = Self { of_loop: of_loop.collect(), picked: picked.collect(), found, is_tied: Vec::new() };
+        let mut ties = Self { of_loop: of_loop.collect(), found, is_tied: Vec::new() };
         ties.is_tied = sources.iter().map(|(source, _)| ties.any(source, |_| true)).collect();
         ties
     }
@@ -108,49 +98,17 @@ impl Ties {
             *found = order.iter().map(|&record| std::mem::take(&mut found[record as usize])).collect();
         }
     }
-
-    /// Notes that a loop wrote these rows.
-    #[inline]
-    pub(super) fn pick(&self, member: &Member) {
-        if let Some((source, rows)) = member.rows() {
-            rows.iter().for_each(|&row| self.picked[source.index()][row as usize].store(true, Ordering::Relaxed));
-        }
-    }
-
-    /// None for a source that no loop in a record or beside the records repeats over.
-    #[inline]
-    pub(super) fn is_picked(&self, row: RowId) -> Option<bool> {
-        Some(self.picked[row.source.index()].get(row.row as usize)?.load(Ordering::Relaxed))
-    }
 }
 
 /// Which of a record's rows are meant.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Extent {
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Extent<'l> {
     All,
     /// Without those that the template filters out.
-    Written,
+    Written(&'l Lineage),
 }
 
 impl Generator<'_> {
-    /// Builds every record once, to learn which rows the loops in them write. Until then no total is right.
-    pub(crate) fn pick_rows(&self) {
-        self.build_each(|| {});
-    }
-
-    /// Calls `then` after each record.
-    fn build_each(&self, mut then: impl FnMut()) {
-        let (mut builder, mut tree) = (Builder::new(self), Tree::default());
-        for record in self.all_records() {
-            if self.has_element(record) {
-                tree.clear();
-                builder.forget();
-                builder.record(&mut tree, Seat::alone(record));
-            }
-            then();
-        }
-    }
-
     /// A loop in a record may take the rows of a source with no join, all or some, as in `$lines[order = $id]`. Only
     /// building the records tells which rows each has.
     pub(super) fn tie_unjoined_rows(&mut self) {
@@ -161,19 +119,26 @@ impl Generator<'_> {
             loops.peek().is_some() && loops.all(|(id, _)| is_in_record(id))
         };
         let untied = self.sources.iter().filter(|&(id, source)| source.owner.is_none() && !self.ties.is_tied(id));
-        let mut found: Vec<(SourceId, Vec<RowList>)> =
-            untied.filter(|&(id, _)| is_only_in_records(id)).map(|(id, _)| (id, Vec::new())).collect();
-        if found.is_empty() {
+        let unjoined: Vec<SourceId> = untied.map(|(id, _)| id).filter(|&id| is_only_in_records(id)).collect();
+        if unjoined.is_empty() {
             return;
         }
-        self.build_each(|| {
-            for (source, of_records) in &mut found {
-                let rows = (0..).zip(&self.ties.picked[source.index()]);
-                let picked = rows.filter(|(_, is_picked)| is_picked.swap(false, Ordering::Relaxed));
-                of_records.push(picked.map(|(row, _)| row).collect());
-            }
-        });
-        for (source, of_records) in found {
+        let records = self.all_records().filter(|&record| self.has_element(record));
+        let mut lineages = vec![self.trace_at(records.map(Seat::alone))];
+        // A record has the rows that it writes where it stands, and those that it would write as the only one.
+        if self.records_need_seats() {
+            let documents: Vec<Part> = (0..self.documents.len() as u32).map(|document| self.whole(document)).collect();
+            lineages.push(self.trace(&documents));
+        }
+        for source in unjoined {
+            let rows_of = |record| {
+                let mut rows: RowList =
+                    lineages.iter().flat_map(|lineage| lineage.rows(record, source)).copied().collect();
+                rows.sort_unstable();
+                rows.dedup();
+                rows
+            };
+            let of_records = self.all_records().map(rows_of).collect();
             for record in self.template.records() {
                 self.ties.of_loop[record as usize][source.index()] = Some(Tied { tie: Tie::Above, is_picked: false });
             }
@@ -183,15 +148,19 @@ impl Generator<'_> {
     }
 
     /// Calls `visit` with the record's rows of `source`. One that it has by several ways may come several times.
-    pub(super) fn visit_rows(&self, record: u32, source: SourceId, extent: Extent, visit: &mut dyn FnMut(u32)) {
+    pub(super) fn visit_rows(&self, record: u32, source: SourceId, extent: Extent<'_>, visit: &mut dyn FnMut(u32)) {
         let turn = &self.layout.records[record as usize];
         let Some(tied) = self.ties.of(turn.element, source) else { return };
-        if let Some(rows) = self.ties.found[source.index()].get(record as usize) {
+        if let Some(found) = self.ties.found[source.index()].get(record as usize) {
+            let rows = if let Extent::Written(lineage) = extent { lineage.rows(record, source) } else { found };
             return rows.iter().copied().for_each(visit);
         }
-        let only_picked = tied.is_picked && extent == Extent::Written;
+        let written = match extent {
+            Extent::Written(lineage) if tied.is_picked => Some(lineage.rows(record, source)),
+            _ => None,
+        };
         let mut keep = |row| {
-            if !only_picked || self.ties.is_picked(RowId { source, row }) == Some(true) {
+            if written.is_none_or(|written| written.binary_search(&row).is_ok()) {
                 visit(row);
             }
         };
@@ -210,7 +179,7 @@ impl Generator<'_> {
     }
 
     /// Calls `visit` with every row that the record has by one of these ties.
-    pub(super) fn visit_tied(&self, record: u32, ties: &[Tie], extent: Extent, mut visit: impl FnMut(RowId)) {
+    pub(super) fn visit_tied(&self, record: u32, ties: &[Tie], extent: Extent<'_>, mut visit: impl FnMut(RowId)) {
         let element = self.layout.records[record as usize].element;
         for (source, _) in self.sources.iter() {
             if self.ties.of(element, source).is_some_and(|tied| ties.contains(&tied.tie)) {

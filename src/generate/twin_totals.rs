@@ -76,13 +76,13 @@ impl Generator<'_> {
 
     /// The first of a record's rows that its loops pass over.
     fn unwritten_row(&self, record: u32) -> Option<RowId> {
-        let mut first = None;
+        let (mut first, lineage) = (None, self.lineage());
         self.visit_tied(record, &[Tie::Own, Tie::Below], Extent::All, |row| {
             let is_filtered = self
                 .ties
                 .of(self.layout.records[record as usize].element, row.source)
                 .is_some_and(|tied| tied.is_picked);
-            first = first.or((is_filtered && self.ties.is_picked(row) == Some(false)).then_some(row));
+            first = first.or((is_filtered && !lineage.wrote(record, row)).then_some(row));
         });
         first
     }
@@ -95,7 +95,7 @@ impl Generator<'_> {
         let value =
             |scope: &Scope<'_>| scope.evaluate(total, |items| Ok(items.first().map(|item| item.clone().into_owned())));
         let of_all = value(&scope);
-        scope.written = Some(Rc::new(Written::new(self, &[record])));
+        scope.written = Some(Rc::new(Written::new(self, &[record], Some(self.lineage()))));
         scope.surround(0..1);
         match (of_all, value(&scope)) {
             (Ok(Some(all)), Ok(Some(written))) => {

@@ -2,18 +2,20 @@
 
 use std::cell::OnceCell;
 use std::ops::Range;
+use std::sync::Arc;
 
 use hashbrown::HashSet;
 
-use super::Generator;
 use super::rows::{RowList, WrittenRows, distinct};
 use super::ties::Extent;
+use super::{Generator, Lineage};
 use crate::record::{RowId, SourceId};
 
 pub(super) struct Written<'g> {
     generator: &'g Generator<'g>,
     records: Vec<u32>,
-    pub extent: Extent,
+    /// Without one, every row of a record counts as written.
+    lineage: Option<Arc<Lineage>>,
     /// By source, gathered when an expression first asks.
     gathered: Vec<OnceCell<Gathered>>,
 }
@@ -26,11 +28,11 @@ struct Gathered {
 }
 
 impl<'g> Written<'g> {
-    pub(super) fn new(generator: &'g Generator<'g>, records: &[u32]) -> Self {
+    pub(super) fn new(generator: &'g Generator<'g>, records: &[u32], lineage: Option<Arc<Lineage>>) -> Self {
         Self {
             generator,
             records: records.to_vec(),
-            extent: Extent::Written,
+            lineage,
             gathered: generator.sources.iter().map(|_| OnceCell::new()).collect(),
         }
     }
@@ -39,9 +41,10 @@ impl<'g> Written<'g> {
         self.gathered[source.index()].get_or_init(|| {
             let (mut rows, mut starts) =
                 (Vec::with_capacity(self.records.len()), Vec::with_capacity(self.records.len() + 1));
+            let extent = self.lineage.as_deref().map_or(Extent::All, Extent::Written);
             for &record in &self.records {
                 starts.push(rows.len() as u32);
-                self.generator.visit_rows(record, source, self.extent, &mut |row| rows.push(row));
+                self.generator.visit_rows(record, source, extent, &mut |row| rows.push(row));
             }
             starts.push(rows.len() as u32);
             Gathered { rows, starts, set: OnceCell::new() }

@@ -25,6 +25,12 @@ pub(super) struct Ledger {
     pub rivalry: Rivalry,
 }
 
+impl AsMut<Self> for Ledger {
+    fn as_mut(&mut self) -> &mut Self {
+        self
+    }
+}
+
 impl Ledger {
     pub(super) fn with(self, rivalry: Rivalry) -> Self {
         Self { rivalry, ..self }

@@ -6,6 +6,7 @@
 mod across;
 mod check;
 mod checks;
+mod engine;
 mod evidence;
 mod excerpts;
 mod extract;

@@ -65,34 +65,61 @@ impl Ledger {
     }
 }
 
-/// `judge` gives its ledger the [`Rivalry`]. It is called once, unless a duplicate was wronged.
-pub(super) fn until_fair<T: AsMut<Ledger>, E>(mut judge: impl FnMut(Rivalry) -> Result<T, E>) -> Result<T, E> {
-    let mut best = judge(Rivalry::default())?;
-    // Those that passed when they yielded.
-    let (mut yielding, mut sound) = (HashSet::new(), HashSet::new());
-    for _ in 1..MOST_TRIES {
-        let mut wronged = best.as_mut().wronged();
-        wronged.retain(|repeat| !sound.contains(&repeat.holder));
-        if wronged.is_empty() {
-            break;
-        }
-        // All rivals but the last yield at once, so that a long line of faulty ones takes no try each.
-        let mut last: HashMap<u32, u32> = HashMap::new();
-        for repeat in &wronged {
-            yielding.insert(last.insert(repeat.holder, repeat.duplicate).unwrap_or(repeat.holder));
-        }
-        yielding.retain(|record| !sound.contains(record));
-        let mut tried = judge(Rivalry { yielding: yielding.clone(), repeats: Vec::new() })?;
-        let ledger = tried.as_mut();
-        let passed: Vec<u32> = yielding.iter().copied().filter(|&record| ledger.accepts(record)).collect();
-        if !passed.is_empty() {
-            sound.extend(passed);
-        } else if wronged.iter().any(|repeat| ledger.accepts(repeat.duplicate)) {
-            ledger.keep_repeats_of(best.as_mut());
-            best = tried;
-        } else {
-            break;
-        }
+/// The passes that are made because a rejected record had kept a later one from its key.
+pub(super) struct KeyRetries<T> {
+    best: Option<T>,
+    tries: usize,
+    /// Those of the best pass.
+    wronged: Vec<Repeat>,
+    yielding: HashSet<u32>,
+    /// Those that passed when they yielded.
+    sound: HashSet<u32>,
+}
+
+impl<T> Default for KeyRetries<T> {
+    fn default() -> Self {
+        Self { best: None, tries: 0, wronged: Vec::new(), yielding: HashSet::new(), sound: HashSet::new() }
     }
-    Ok(best)
+}
+
+impl<T: AsMut<Ledger>> KeyRetries<T> {
+    /// What the ledger of the next pass starts with.
+    pub(super) fn rivalry(&self) -> Rivalry {
+        Rivalry { yielding: self.yielding.clone(), repeats: Vec::new() }
+    }
+
+    /// Takes the result of a pass. Gives the best one so far, or None if another pass may do better.
+    pub(super) fn conclude(&mut self, mut tried: T) -> Option<T> {
+        self.tries += 1;
+        let mut best = match self.best.take() {
+            None => tried,
+            Some(mut best) => {
+                let ledger = tried.as_mut();
+                let passed: Vec<u32> = self.yielding.iter().copied().filter(|&record| ledger.accepts(record)).collect();
+                if !passed.is_empty() {
+                    self.sound.extend(passed);
+                    best
+                } else if self.wronged.iter().any(|repeat| ledger.accepts(repeat.duplicate)) {
+                    ledger.keep_repeats_of(best.as_mut());
+                    tried
+                } else {
+                    return Some(best);
+                }
+            }
+        };
+        self.wronged = best.as_mut().wronged();
+        self.wronged.retain(|repeat| !self.sound.contains(&repeat.holder));
+        if self.wronged.is_empty() || self.tries == MOST_TRIES {
+            return Some(best);
+        }
+        // When several records share a key, all but the last give it up in one pass. Otherwise each faulty one would
+        // cost a pass of its own.
+        let mut last: HashMap<u32, u32> = HashMap::new();
+        for repeat in &self.wronged {
+            self.yielding.insert(last.insert(repeat.holder, repeat.duplicate).unwrap_or(repeat.holder));
+        }
+        self.yielding.retain(|record| !self.sound.contains(record));
+        self.best = Some(best);
+        None
+    }
 }

@@ -5,46 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use hashbrown::HashSet;
 
 use super::ledger::Ledger;
-use super::note::Note;
-use crate::record::{NodeId, NodeKind, Origin, Step, Symbol, Tree, Visit, Wording};
+use crate::record::{NodeId, NodeKind, Step, Symbol, Tree, Visit};
 use crate::rules::Rules;
-
-/// Totals that depend on restated totals settle in as many rounds as they are deep.
-pub(super) const MOST_RESTATING_ROUNDS: usize = 8;
-
-/// Rejects that break the envelope cause further rejects, and each such round reads the whole document again. So
-/// that the time stays linear, there are this many rounds, or more while they have read few nodes in all.
-const MOST_ROUNDS: usize = 32;
-const FREE_NODES: usize = 5_000_000;
-
-/// What a generated record is counted as, since its tree is not kept.
-pub(super) const RECORD_NODES: usize = 20;
-
-/// Counts the rounds of one document's cascade of rejects.
-#[derive(Default)]
-pub(super) struct Cascade {
-    rounds: usize,
-    nodes: usize,
-}
-
-impl Cascade {
-    /// Counts a round over so many nodes. If it was the last one, rejects all `records` and says so.
-    pub(super) fn ends(&mut self, nodes: usize, records: impl Iterator<Item = u32>, ledger: &mut Ledger) -> bool {
-        (self.rounds, self.nodes) = (self.rounds + 1, self.nodes + nodes);
-        if self.rounds < MOST_ROUNDS || self.nodes <= FREE_NODES {
-            return false;
-        }
-        let message = format!(
-            "taking rejects out has caused further rejects {} times over, so all other records are rejected too; \
-             fix the first fault",
-            self.rounds
-        );
-        if let Some(cause) = ledger.add_outside(Note::error("xml", Origin::UNKNOWN, Wording::Whole(message))) {
-            records.for_each(|record| ledger.reject(record, cause));
-        }
-        true
-    }
-}
 
 /// Changes to an envelope, by its nodes.
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
@@ -126,11 +88,6 @@ pub(super) fn group_of(tree: &Tree, node: NodeId) -> NodeId {
 pub(super) fn record_of(tree: &Tree, node: NodeId) -> Option<u32> {
     std::iter::once(node).chain(tree.ancestors(node)).find_map(|above| tree.record(above))
 }
-
-/// What `restate` does for a rule that only the removal of rejects has broken.
-pub(super) const GROUP_ADVICE: &str =
-    "it held before rejects were taken out, so the rest of its group is rejected too, to come back with the fix";
-pub(super) const RESTATE_ADVICE: &str = "it held before rejects were taken out, so no valid file is written; fix the rejects, or have a YAML rule with restate: true write the total anew";
 
 impl Changes {
     /// Whether the rules may judge a record otherwise, now that totals are restated.

@@ -88,6 +88,11 @@ impl Rules {
         !self.schematrons.is_empty()
     }
 
+    /// Whether a rule may run elsewhere than on the records that the rules name.
+    pub(crate) fn has_contexts(&self) -> bool {
+        self.has_schematron() || self.rules.iter().any(|rule| rule.has_own_context)
+    }
+
     /// Whether a rule can tell which text has nodes of its own.
     pub(crate) fn sees_text_nodes(&self) -> bool {
         self.sees_text_nodes || self.schematrons.iter().any(|schematron| schematron.sees_text_nodes)

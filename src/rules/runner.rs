@@ -130,7 +130,8 @@ impl Rules {
         let mut first = self.rules.len();
         for schematron in &self.schematrons {
             schematron.check(tree, now, nodes(), |number, context, fault| {
-                broken.push(Broken { rule: first + number, context, fault, unjudged: false, restated: None });
+                let rule = first + number;
+                broken.push(Broken { rule, context, fault, unjudged: false, field: None, restated: None });
             })?;
             first += schematron.numbers();
         }

@@ -20,6 +20,25 @@ impl Shares {
         self.end_record();
     }
 
+    /// Adds those of a batch that starts with the record `first`. The records before it that are lacking have no shares.
+    pub(crate) fn append_at(&mut self, first: u32, other: &Self) {
+        self.records = self.records.max(first);
+        self.append(other);
+    }
+
+    /// These shares, with those of `other` where one is unknown.
+    pub(crate) fn or(&self, other: &Self) -> Self {
+        let mut all = Self { records: self.records.max(other.records), columns: Vec::new() };
+        for index in 0..self.columns.len().max(other.columns.len()) {
+            for record in 0..all.records {
+                if let Some(share) = [self, other].iter().find_map(|shares| shares.columns.get(index)?.get(record)) {
+                    all.column(index).set(record, share);
+                }
+            }
+        }
+        all
+    }
+
     /// Adds the records of the next batch.
     pub(crate) fn append(&mut self, other: &Self) {
         let first = self.records;

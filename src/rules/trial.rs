@@ -19,6 +19,8 @@ pub(crate) struct Broken {
     pub fault: Fault,
     /// The rule could not be worked out because of what a record holds. It can be, once that record is gone.
     pub unjudged: bool,
+    /// The node that the rule's `field` names, in a rule of the envelope that has one.
+    pub field: Option<NodeId>,
     /// With `restate`: the text that the fault's node should have.
     pub restated: Option<String>,
 }
@@ -155,12 +157,17 @@ impl<'t, 'a> Trial<'t, 'a> {
         let EvalError::Failure(failure) = error else { return Err(OutOfReach) };
         let fault = self.rule().fault_of(&failure, within, self.context, self.tree());
         let unjudged = failure.code == UNKNOWN_SHARE || (self.record.is_none() && self.is_in_a_record(fault.node));
-        self.add(fault).unjudged = unjudged;
+        let paths = self.rule().field.as_ref().filter(|_| self.record.is_none()).map(|field| &field.nodes_read);
+        let field = paths.and_then(|paths| self.first_node(paths, &Item::Node(self.context)));
+        let broken = self.add(fault);
+        (broken.unjudged, broken.field) = (unjudged, field);
         Ok(())
     }
 
     fn add(&mut self, fault: Fault) -> &mut Broken {
-        self.broken.push_mut(Broken { rule: self.index, context: self.context, fault, unjudged: false, restated: None })
+        let field = (self.record.is_none() && self.rule().field.is_some()).then_some(fault.node);
+        let (rule, context) = (self.index, self.context);
+        self.broken.push_mut(Broken { rule, context, fault, unjudged: false, field, restated: None })
     }
 
     /// Leaves a value for the pipeline to decide.

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Builder, Yield};
 use crate::generate::layout::FrameId;
 use crate::generate::template::{ElementId, Piece, Role, Template, Text};
-use crate::generate::ties::Extent;
 use crate::generate::written::Written;
-use crate::generate::{Part, Sketch};
+use crate::generate::{Lineage, Part, Sketch};
 use crate::libxml::Heap;
 use crate::record::{NodeKind, Origin, Tree};
 use crate::xpath::EvalError;
@@ -64,6 +64,7 @@ pub(crate) struct Group {
 pub(super) struct State {
     pub records: Vec<u32>,
     pub detail: Detail,
+    document: u32,
     /// The holders that are open, each with its frame and the records in it that are not yet placed.
     open: Vec<Holder>,
     groups: Vec<Group>,
@@ -89,10 +90,21 @@ impl State {
 impl Builder<'_> {
     /// Fills `tree` with the document of `part`, and returns its groups.
     pub(crate) fn document(&mut self, tree: &mut Tree, part: &Part, detail: Detail) -> Vec<Group> {
+        self.document_from(self.generator.lineage(), tree, part, detail)
+    }
+
+    /// As [`Self::document`], with totals over the rows of another lineage than the generator's.
+    pub(crate) fn document_from(
+        &mut self,
+        lineage: Arc<Lineage>,
+        tree: &mut Tree,
+        part: &Part,
+        detail: Detail,
+    ) -> Vec<Group> {
         tree.clear();
         self.forget();
         self.envelope.detail = detail;
-        self.start_part(part);
+        self.start_part(part, lineage);
         for (target, text) in &self.generator.template.prolog {
             tree.add_value(NodeKind::Instruction, *target, text, Origin::UNKNOWN);
         }
@@ -125,7 +137,7 @@ impl Builder<'_> {
         sample: Option<u32>,
         clean: fn(&str) -> String,
     ) -> Result<String, EvalError> {
-        self.start_part(part);
+        self.start_part(part, self.generator.lineage());
         let layout = &self.generator.layout;
         let root_turn = sample.and_then(|record| {
             let outermost = layout.frames_of(record).last().map(|frame| &layout.frames[frame as usize]);
@@ -155,14 +167,12 @@ impl Builder<'_> {
         filled.map(|()| whole).map_err(|error| error.at(row))
     }
 
-    fn start_part(&mut self, part: &Part) {
+    fn start_part(&mut self, part: &Part, lineage: Arc<Lineage>) {
         self.scope.leave_all();
         self.scope.part = part.number;
-        let mut written = Written::new(self.generator, &part.records);
-        if self.envelope.detail == Detail::Forecast {
-            written.extent = Extent::All;
-        }
-        self.scope.written = Some(Rc::new(written));
+        let lineage = (self.envelope.detail != Detail::Forecast).then_some(lineage);
+        self.scope.written = Some(Rc::new(Written::new(self.generator, &part.records, lineage)));
+        self.envelope.document = part.document;
         self.envelope.records.clone_from(&part.records);
     }
 
@@ -256,10 +266,14 @@ impl Builder<'_> {
 
     fn place_records(&mut self, tree: &mut Tree, id: ElementId, records: Range<usize>) {
         let name = self.generator.template[id].name;
-        let (size, part) = (records.len() as u32, self.scope.part);
+        let part = self.scope.part;
+        let (first, size) = match id {
+            Template::ROOT => (self.envelope.document + 1, self.generator.documents.len() as u32),
+            _ => (1, records.len() as u32),
+        };
         // Inside a record, `$name` is not narrowed to what is written.
         let written = self.scope.written.take();
-        for (at, position) in records.zip(1..) {
+        for (at, position) in records.zip(first..) {
             let record = self.envelope.records[at];
             if self.envelope.detail == Detail::Everything {
                 let position = self.positions.get(&(id, record)).copied().unwrap_or(position);

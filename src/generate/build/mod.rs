@@ -10,11 +10,10 @@ mod values;
 
 use hashbrown::HashMap;
 
-use super::Generator;
 use super::rows::{Member, Scope, wording_of};
 use super::template::{Content, Element, ElementId, Role};
-use super::turns;
-use crate::record::{Name, NodeId, Origin, Place, Tree, Wording};
+use super::{Generator, WrittenRow, turns};
+use crate::record::{Name, NodeId, Origin, Place, RowId, Tree, Wording};
 use crate::xpath::EvalError;
 use crate::xsd::Slot;
 pub(crate) use envelope::{Detail, Group, Seat};
@@ -61,6 +60,9 @@ pub(crate) struct Builder<'g> {
     /// Since the last [`Self::forget`].
     pub flaws: Vec<Flaw>,
     pub omissions: Vec<Omission>,
+    pub written: Vec<WrittenRow>,
+    /// The record that is being built.
+    record: Option<u32>,
     /// By loop and first record: the positions of turns that follow those of an existing document.
     pub positions: HashMap<(ElementId, u32), u32>,
     text: String,
@@ -83,6 +85,8 @@ impl<'g> Builder<'g> {
             scope,
             flaws,
             omissions,
+            written: Vec::new(),
+            record: None,
             positions,
             text,
             flaws_of_text,
@@ -97,6 +101,7 @@ impl<'g> Builder<'g> {
     pub(crate) fn forget(&mut self) {
         self.flaws.clear();
         self.omissions.clear();
+        self.written.clear();
     }
 
     /// Adds a record to the open element of `tree`.
@@ -110,7 +115,9 @@ impl<'g> Builder<'g> {
 
     fn record_in_scope(&mut self, tree: &mut Tree, seat: Seat) -> NodeId {
         let turn = &self.generator.layout.records[seat.record as usize];
+        self.record = Some(seat.record);
         let (node, _) = self.turn(tree, turn.element, turn.member.clone(), seat.position as usize, seat.size as usize);
+        self.record = None;
         tree.mark_record(node, seat.record);
         node
     }
@@ -142,8 +149,11 @@ impl<'g> Builder<'g> {
         }
         let size = members.len();
         for (member, position) in members.drain(..).zip(1..) {
-            if repeat.writes_rows && self.envelope.detail != Detail::Forecast {
-                self.generator.ties.pick(&member);
+            if repeat.writes_rows
+                && let Some((source, rows)) = member.rows()
+            {
+                let record = self.record;
+                self.written.extend(rows.iter().map(|&row| WrittenRow { record, row: RowId { source, row } }));
             }
             result = result.max(given(self.turn(tree, id, member, position, size).1));
         }

@@ -6,9 +6,10 @@ use super::LARGE_BYTES;
 use super::file::{FileCheck, Reading, wrong_root};
 use super::records::record_test;
 use crate::error::Error;
+use crate::pipeline::engine::{Document, decide};
 use crate::pipeline::judge::{Interruption, Judge, Reach};
 use crate::pipeline::note::Note;
-use crate::pipeline::rivals::until_fair;
+use crate::pipeline::rivals::Rivalry;
 use crate::read::{self, XmlFile};
 use crate::record::{Name, Place, Tree, Wording};
 use crate::rules::Division;
@@ -25,6 +26,20 @@ pub(super) struct Attempt<'a, 'p> {
     pub schema: Result<Option<&'p Schema>, String>,
     /// The envelope has looked into a record, so no more of it around the records will help.
     pub needs_records: bool,
+    /// They are known beforehand, and reject their records before any other is validated against them.
+    pub faults: &'a [Note],
+}
+
+impl Document for Attempt<'_, '_> {
+    type Decided = Reading;
+
+    fn pass(&mut self, context: Reach, duplicates: Rivalry) -> Result<Reading, Interruption> {
+        match context.holds_records() {
+            false if self.needs_records => Err(Interruption::OutOfReach),
+            false if self.check.plan.checks.record().is_none() => self.read_parts(context),
+            _ => self.read_records(context, duplicates),
+        }
+    }
 }
 
 impl<'p> FileCheck<'_, 'p> {
@@ -52,19 +67,14 @@ impl<'p> FileCheck<'_, 'p> {
             }
             verified => verified?,
         }
-        let mut attempt = Attempt { check: self, judge, file, start, schema, needs_records: false };
+        let mut attempt = Attempt { check: self, judge, file, start, schema, needs_records: false, faults };
         if is_one_record {
             let may_be_parted = !checks.rules.is_empty() && faults.is_empty() && file.len() >= LARGE_BYTES;
             attempt.needs_records = !(may_be_parted && attempt.rules_allow_parts()?);
         } else if checks.rules.has_schematron() && file.len() >= LARGE_BYTES {
             attempt.needs_records = !attempt.rules_allow_gaps(Division::Records, &record_test(checks))?;
         }
-        let reading = Reach::widen(|reach| match reach.holds_records() {
-            false if attempt.needs_records => Err(Interruption::OutOfReach),
-            false if is_one_record => attempt.read_parts(reach),
-            _ => until_fair(|rivalry| attempt.read_records(reach, faults, rivalry)),
-        })?;
-        Ok(reading.unwrap_or_else(|| {
+        Ok(decide(&mut attempt)?.unwrap_or_else(|| {
             let (mut reading, message) = (Reading::default(), "the file could not be checked".to_owned());
             reading.reject_all(Note::error("xml", Place::Byte(0).into(), Wording::Whole(message)));
             reading

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::draft::Settlement;
 use super::rejects::{self, Reject};
-use super::settle::Settlement;
 use super::tables::{self, Share, Tables};
 use super::{CheckPlan, cuts};
 use crate::charset::CharsetError;

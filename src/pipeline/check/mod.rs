@@ -4,6 +4,7 @@ mod attempt;
 mod batches;
 mod column;
 mod cuts;
+mod draft;
 mod extraction;
 mod file;
 mod findings;
@@ -15,7 +16,6 @@ mod parts;
 mod pieces;
 mod records;
 mod rejects;
-mod settle;
 mod tables;
 
 use std::path::{Path, PathBuf};

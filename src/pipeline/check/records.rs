@@ -1,8 +1,8 @@
 //! Checks a file as records and their envelope.
 
 use super::attempt::Attempt;
+use super::draft::Parsed;
 use super::file::{Reading, wrong_root};
-use super::settle::Settler;
 use crate::pipeline::checks::Checks;
 use crate::pipeline::evidence::Evidence;
 use crate::pipeline::judge::{Case, Interruption, Judge, Reach, Verdicts, records_in};
@@ -20,16 +20,11 @@ pub(super) fn record_test(checks: &Checks) -> impl Fn(&Tree, NodeId) -> bool {
 }
 
 impl Attempt<'_, '_> {
-    pub(super) fn read_records(
-        &mut self,
-        reach: Reach,
-        faults: &[Note],
-        rivalry: Rivalry,
-    ) -> Result<Reading, Interruption> {
+    pub(super) fn read_records(&mut self, reach: Reach, rivalry: Rivalry) -> Result<Reading, Interruption> {
         let (plan, checks) = (self.check.plan, &self.check.plan.checks);
         let (is_record, schema) = (record_test(checks), self.schema.clone().unwrap_or_default());
         let (mut ledger, mut evidence) = (Ledger::default().with(rivalry), Evidence::new(checks.constraints(schema)));
-        for fault in faults.iter().cloned() {
+        for fault in self.faults.iter().cloned() {
             _ = if fault.record.is_some() { ledger.add(fault) } else { ledger.add_outside(fault) };
         }
         let (envelope, ended) = if reach.holds_records() && self.schema.is_ok() {
@@ -51,9 +46,8 @@ impl Attempt<'_, '_> {
             ledger.add_outside(no_records(checks, &envelope.tree));
         }
         let wants_valid = plan.outputs.valid.is_some() || plan.has_valid_table();
-        let mut settler =
-            Settler { checks, judge: self.judge, schema, reach, envelope, ledger, settlement, wants_valid };
-        settler.settle(evidence).inspect_err(|OutOfReach| self.needs_records = true)?;
+        let parsed = Parsed { checks, judge: self.judge, schema, reach, envelope, ledger };
+        *settlement = parsed.settle(evidence, wants_valid).inspect_err(|_| self.needs_records = true)?;
         if reach.holds_records() {
             self.check.session.advance(self.file.len());
         }

@@ -30,16 +30,13 @@ pub(super) enum Reach {
 }
 
 impl Reach {
-    /// The result of the first attempt that has enough of the document; none if even all of it was not enough.
-    pub(super) fn widen<T>(mut attempt: impl FnMut(Self) -> Result<T, Interruption>) -> Result<Option<T>, Error> {
-        for reach in [Self::Ancestors, Self::Envelope, Self::Document, Self::Undivided] {
-            match attempt(reach) {
-                Ok(result) => return Ok(Some(result)),
-                Err(Interruption::Error(error)) => return Err(error),
-                Err(Interruption::OutOfReach) => {}
-            }
+    pub(super) fn wider(self) -> Option<Self> {
+        match self {
+            Self::Ancestors => Some(Self::Envelope),
+            Self::Envelope => Some(Self::Document),
+            Self::Document => Some(Self::Undivided),
+            Self::Undivided => None,
         }
-        Ok(None)
     }
 
     pub(super) fn holds_records(self) -> bool {
@@ -185,18 +182,6 @@ impl<'p> Judge<'p> {
             }
         }
         Ok(())
-    }
-
-    /// The errors of records that were sound until totals were restated, and the keys that they have now.
-    pub(super) fn records_again(&mut self, case: Case<'_, 'p>) -> Result<(Vec<Note>, Uses), OutOfReach> {
-        if !case.reach.holds_records() {
-            return Err(OutOfReach);
-        }
-        let mut verdicts = Verdicts::default();
-        self.records(case, &mut verdicts, &mut |_, _, _| {})?;
-        let mut errors: Vec<Note> = verdicts.notes.iter().filter(Note::is_error).collect();
-        errors.iter_mut().for_each(|note| note.append(", now that totals are restated"));
-        Ok((errors, verdicts.uses))
     }
 
     pub(super) fn broken_rules(&mut self, envelope: &Tree, shares: &Shares) -> Result<Vec<Broken>, OutOfReach> {

@@ -76,6 +76,10 @@ impl<'c> Keys<'c> {
         Self { constraints, uses, record_uses: 0, has_references: false, slots, entrants, reported }
     }
 
+    pub(super) fn constraints(&self) -> Constraints<'c> {
+        self.constraints
+    }
+
     fn is_reference(&self, index: u32) -> bool {
         self.uses.role(index) == KeyRole::Reference
     }

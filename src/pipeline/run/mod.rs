@@ -2,50 +2,52 @@
 
 mod accounts;
 mod append;
+mod as_it_came;
 mod dependents;
+mod files;
 mod findings;
 mod frame;
+mod generated;
 mod generators;
+mod groups;
 mod names;
 mod notes;
 mod once;
 mod record_keys;
 mod records;
 mod rejects;
-mod settle;
 mod skipped;
 mod spool;
 mod valid;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use hashbrown::HashMap;
 
 use super::checks::Checks;
-use super::evidence::Evidence;
+use super::engine::{Document, decide};
 use super::extract::{MappingSpec, read_source};
-use super::judge::{Interruption, Judge, Reach};
+use super::judge::Judge;
 use super::ledger::Ledger;
 use super::note::NoteId;
 use super::once::OnceKey;
 use super::outputs::Outputs;
-use super::rivals::{Rivalry, until_fair};
 use super::session::{Session, WITHHELD};
 use super::tolerance::Tolerance;
-use super::view::{Cascade, RECORD_NODES};
 use crate::charset::Charset;
 use crate::database;
 use crate::error::Error;
-use crate::generate::{Builder, Generator, Part, Recipe, SourceSettings, TemplateSource};
+use crate::generate::{Builder, Generator, Lineage, Part, Recipe, SourceSettings, TemplateSource};
 use crate::outcome::Outcome;
 use crate::record::Tree;
 use crate::workers;
 use crate::xsd::Schemas;
 use crate::yaml::Located;
+use files::Finished;
+use generated::Generated;
 pub(super) use generators::Generators;
-use settle::{Finished, Settler};
 use spool::Spool;
 
 pub(crate) struct RunPlan {
@@ -92,6 +94,7 @@ struct Settled {
     row_notes: Vec<NoteId>,
     files: Vec<Finished>,
     spool: Option<Spool>,
+    lineage: Arc<Lineage>,
 }
 
 impl AsMut<Ledger> for Settled {
@@ -171,7 +174,7 @@ fn run_with<'x>(
     let mut on_valid = Vec::new();
     let mut settled = match plan.append.then(|| generator.shape()).transpose()?.zip(existing.as_ref()) {
         Some((shape, file)) => run.append(file, &shape, &mut on_valid)?,
-        None => settle_in_order(plan, session, &mut generator)?,
+        None => decided(&mut Generated { plan, session, generator: &mut generator, before: None })?,
     };
     outcome.remarks.extend(generator.remark_on_totals(|record| settled.ledger.accepts(record)));
     let (run, is_written) = (Run { plan, session, generator: &generator }, existing.is_some());
@@ -208,19 +211,8 @@ fn run_with<'x>(
     Ok(generator)
 }
 
-/// Where totals sort the groups, rejects can change their order, and the records that are left are then judged in that.
-fn settle_in_order(plan: &RunPlan, session: &Session, generator: &mut Generator<'_>) -> Result<Settled, Error> {
-    let mut settled = Run { plan, session, generator }.settle(None)?;
-    while let Some(order) = generator.resorted(|record| settled.ledger.accepts(record)) {
-        generator.renumber(&order);
-        settled.ledger.renumber(&order);
-        let rejected_before = settled.ledger.rejected();
-        settled = Run { plan, session, generator }.settle(Some(&settled))?;
-        if settled.ledger.rejected() == rejected_before {
-            break;
-        }
-    }
-    Ok(settled)
+fn decided<D: Document>(document: &mut D) -> Result<D::Decided, Error> {
+    decide(document)?.ok_or_else(|| Error::Usage("the rules could not be checked on the whole document".to_owned()))
 }
 
 impl<'p> Run<'p> {
@@ -228,72 +220,6 @@ impl<'p> Run<'p> {
         let mut judge = Judge::new(&self.plan.checks);
         judge.jobs = self.session.jobs;
         Worker { judge, builder: Builder::new(self.generator), tree: Tree::default() }
-    }
-
-    /// `before` has the rejects of an earlier pass, in which the groups had another order.
-    fn settle(self, before: Option<&Settled>) -> Result<Settled, Error> {
-        let mut worker = self.worker();
-        let settled = Reach::widen(|reach| until_fair(|rivalry| self.attempt(&mut worker, reach, before, rivalry)))?;
-        settled.ok_or_else(|| Error::Usage("the rules could not be checked on the whole document".to_owned()))
-    }
-
-    fn attempt(
-        self,
-        worker: &mut Worker<'p>,
-        reach: Reach,
-        before: Option<&Settled>,
-        rivalry: Rivalry,
-    ) -> Result<Settled, Interruption> {
-        let generator = self.generator;
-        let mut ledger = before.map(|before| before.ledger.clone()).unwrap_or_default().with(rivalry);
-        let row_notes = match before {
-            Some(before) => before.row_notes.clone(),
-            None => notes::reject_faulty_rows(generator, &mut ledger),
-        };
-        let reads_envelope =
-            reach > Reach::Ancestors || generator.ancestors_need_seats(!self.plan.checks.rules.is_empty());
-        if reads_envelope {
-            generator.pick_rows();
-        }
-        // A record that depends on which others are accepted is built and judged anew whenever that changes.
-        let needs_seats = reads_envelope || generator.records_need_seats();
-        let mut judged: Option<(Evidence<'p>, Option<Spool>)> = None;
-        let mut cascade = Cascade::default();
-        loop {
-            let rejected_before = ledger.rejected();
-            let (mut evidence, spool) = match judged.take() {
-                Some(judged) if !needs_seats => judged,
-                earlier => {
-                    let parts = self.parts(self.plan.split.filter(|_| needs_seats), |record| ledger.accepts(record));
-                    let outcasts = self.parts(None, |record| !ledger.accepts(record));
-                    let first_note = ledger.len();
-                    let (mut evidence, spool) = self.judge_records(worker, reach, parts, &mut ledger)?;
-                    if earlier.is_some() {
-                        ledger.blame_removal(first_note);
-                    }
-                    self.judge_outcasts(
-                        worker,
-                        reach,
-                        outcasts,
-                        &mut evidence,
-                        (earlier.is_none() && before.is_none()).then_some((&mut ledger, &row_notes[..])),
-                    )?;
-                    (evidence, spool)
-                }
-            };
-            self.reject_dependents(&mut ledger);
-            let is_stale = |ledger: &Ledger| needs_seats && ledger.rejected() > rejected_before;
-            if !is_stale(&ledger) {
-                let files = Settler::new(self, worker, reach, &mut evidence, &mut ledger).files()?;
-                if !self.reject_dependents(&mut ledger) && !is_stale(&ledger) {
-                    evidence.keys.report_the_rest(&mut ledger);
-                    let files = settle::unless_blocked(files, &mut ledger);
-                    return Ok(Settled { ledger, row_notes, files, spool });
-                }
-            }
-            cascade.ends(generator.all_records().len() * RECORD_NODES, generator.all_records(), &mut ledger);
-            judged = Some((evidence, spool));
-        }
     }
 
     /// The records that `counts`, file by file.

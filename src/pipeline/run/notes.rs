@@ -30,16 +30,7 @@ pub(super) fn reject_faulty_rows(generator: &Generator<'_>, ledger: &mut Ledger)
 /// Adds the flaws to what the checks noted about the same nodes, and drops the notes that only follow from them.
 pub(super) fn amend(notes: &mut Vec<(NodeId, Note)>, flaws: &[Flaw], omissions: &[Omission], paths: &Paths<'_>) {
     for (node, note) in notes.iter_mut() {
-        let Some(missing) = &note.missing else { continue };
-        let local = |step: &str| step.rsplit([':', '@']).next().map(str::to_owned);
-        let omitted = |step| {
-            omissions.iter().find(|omission| {
-                omission.parent == *node && local(step).as_deref() == Some(omission.name.local().as_str())
-            })
-        };
-        if let Some(omission) = missing.rsplit('/').find_map(omitted) {
-            note.origin = omission.origin;
-        }
+        lead_to_blank_cell(note, *node, omissions);
     }
     if flaws.is_empty() {
         return;
@@ -56,6 +47,18 @@ pub(super) fn amend(notes: &mut Vec<(NodeId, Note)>, flaws: &[Flaw], omissions: 
         if seen.insert((flaw.origin, note.message(None))) {
             notes.push((flaw.node, note));
         }
+    }
+}
+
+/// Where `node` lacks something because a cell is blank, gives the note the origin of that cell.
+pub(super) fn lead_to_blank_cell(note: &mut Note, node: NodeId, omissions: &[Omission]) {
+    let Some(missing) = &note.missing else { return };
+    let omitted = |step: &str| {
+        let local = step.rsplit([':', '@']).next();
+        omissions.iter().find(|omission| omission.parent == node && local == Some(omission.name.local().as_str()))
+    };
+    if let Some(omission) = missing.rsplit('/').find_map(omitted) {
+        note.origin = omission.origin;
     }
 }
 

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use super::spool::{Printed, Spool};
-use super::{Interruption, Run, Worker, notes};
+use super::{Run, Worker, notes};
 use crate::error::Error;
-use crate::generate::{Detail, Part, Seat};
+use crate::generate::{Detail, Lineage, Part, Seat, WrittenRow};
 use crate::pipeline::evidence::Evidence;
-use crate::pipeline::judge::{Case, Reach, Verdicts, records_in, records_under};
+use crate::pipeline::judge::{Case, Interruption, Reach, Verdicts, records_in, records_under};
+use crate::pipeline::keys::Keys;
 use crate::pipeline::ledger::Ledger;
 use crate::pipeline::note::NoteId;
 use crate::record::{Context, Layout, NodeId, Numbering, OutOfReach, Surroundings, Tree, write_node};
+use crate::rules::Shares;
 use crate::workers::with_queue;
 
 const BATCH_RECORDS: usize = 256;
@@ -34,6 +36,7 @@ enum Task {
 struct Batch {
     verdicts: Verdicts,
     printed: Printed,
+    written: Vec<WrittenRow>,
     /// For [`Task::Forecast`].
     forecast: Option<Vec<(u32, Vec<u8>)>>,
 }
@@ -45,17 +48,19 @@ impl<'p> Run<'p> {
         reach: Reach,
         parts: Vec<Part>,
         ledger: &mut Ledger,
+        lineage: &mut Lineage,
     ) -> Result<(Evidence<'p>, Option<Spool>), Interruption> {
         let mut evidence = Evidence::new(self.plan.checks.constraints(self.generator.schema));
         // Where the records stay in their document's tree, they are printed with it.
         let mut spool = self.spool().map_err(Interruption::Error)?.filter(|_| !reach.holds_records());
         self.session.expect(parts.iter().map(|part| part.records.len() as u64).sum());
-        self.in_batches(worker, (reach, spool.is_some()), parts, |batch| {
+        self.in_batches(worker, (reach, spool.is_some()), parts, |mut batch| {
             if let Some((forecast, spool)) = batch.forecast.zip(spool.as_mut()) {
                 spool.leave_room(forecast);
                 return Ok(());
             }
             self.session.advance(u64::from(batch.verdicts.next_record - batch.verdicts.first_record));
+            lineage.add_records(&mut batch.written);
             evidence.add(batch.verdicts, ledger);
             spool.as_mut().map_or(Ok(()), |spool| spool.add(batch.printed, |record| ledger.accepts(record)))
         })?;
@@ -63,18 +68,20 @@ impl<'p> Run<'p> {
     }
 
     /// Judges records that are rejected already: for their keys, so that a reference to one can name the cause, and
-    /// with `report` for their other faults.
+    /// with `report` for their other faults. Gives what they add to totals.
     pub(super) fn judge_outcasts(
         self,
         worker: &mut Worker<'p>,
         reach: Reach,
         parts: Vec<Part>,
-        evidence: &mut Evidence<'p>,
+        (keys, lineage): (&mut Keys<'p>, &mut Lineage),
         mut report: Option<(&mut Ledger, &[NoteId])>,
-    ) -> Result<(), Interruption> {
-        let faults = self.generator.sources.faults().by_origin();
-        self.in_batches(worker, (reach, false), parts, |batch| {
-            evidence.keys.declare(batch.verdicts.uses);
+    ) -> Result<Shares, Interruption> {
+        let (faults, mut shares) = (self.generator.sources.faults().by_origin(), Shares::default());
+        self.in_batches(worker, (reach, false), parts, |mut batch| {
+            keys.declare(batch.verdicts.uses);
+            lineage.add_records(&mut batch.written);
+            shares.append_at(batch.verdicts.first_record, &batch.verdicts.shares);
             let Some((ledger, row_notes)) = &mut report else { return Ok(()) };
             for note in batch.verdicts.notes.iter() {
                 if let Some(fault) = faults.at(note.origin) {
@@ -84,7 +91,8 @@ impl<'p> Run<'p> {
                 }
             }
             Ok(())
-        })
+        })?;
+        Ok(shares)
     }
 
     fn spool(self) -> Result<Option<Spool>, Error> {
@@ -142,18 +150,16 @@ impl<'p> Run<'p> {
         }
         let mut envelope = Tree::default();
         if generator.root_is_record() {
-            let size = generator.documents.len() as u32;
-            let seat = |part: &Part| Seat { record: part.records[0], position: part.document + 1, size, part: 1 };
-            let seats = parts.iter().map(|part| (seat(part), part.document, NodeId::DOCUMENT)).collect();
+            let of_part =
+                |part: &Part| generator.seats(part).next().map(|seat| (seat, part.document, NodeId::DOCUMENT));
+            let seats = parts.iter().filter_map(of_part).collect();
             return Box::new(std::iter::once(Task::Batch { envelope: Arc::new(envelope), seats }));
         }
         let (&Part { document, number, .. }, is_bare) = (&parts[0], reach == Reach::Ancestors);
         let ancestors = if self.plan.checks.rules.is_empty() { Detail::Outline } else { Detail::Ancestors };
         worker.builder.document(&mut envelope, &parts[0], if is_bare { ancestors } else { Detail::Envelope });
         let placed: Vec<(NodeId, u32)> = records_under(&envelope, NodeId::DOCUMENT).collect();
-        let siblings = placed.chunk_by(|a, b| generator.siblings_key(a.1) == generator.siblings_key(b.1));
-        let sizes: Vec<u32> = siblings.map(|siblings| siblings.len() as u32).collect();
-        let positions = sizes.into_iter().flat_map(|size| (1..=size).map(move |position| (position, size)));
+        let positions = generator.positions(&mut placed.iter().map(|&(_, record)| record));
         let mut seats = placed.into_iter().zip(positions).map(move |((gap, record), (position, size))| {
             (Seat { record, position, size, part: number }, document, gap)
         });
@@ -179,6 +185,7 @@ impl<'p> Run<'p> {
                 batch.verdicts = Verdicts::from(part.records[0]);
                 worker.builder.document(&mut worker.tree, &part, Detail::Everything);
                 self.judge_tree(worker, reach, part.document, &mut batch.verdicts)?;
+                batch.written.append(&mut worker.builder.written);
             }
             Task::Batch { envelope, seats } => {
                 batch.verdicts = Verdicts::from(seats[0].0.record);
@@ -204,6 +211,7 @@ impl<'p> Run<'p> {
                     }
                     context.finish(&mut worker.tree, &envelope);
                     self.judge_tree(worker, reach, document, &mut batch.verdicts)?;
+                    batch.written.append(&mut worker.builder.written);
                     if prints {
                         self.print(&worker.tree, &mut xml, &mut batch.printed, seats.len());
                     }

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use hashbrown::HashMap;
 
-use super::settle::Finished;
+use super::files::Finished;
 use super::{Run, RunPlan, Settled};
 use crate::error::{Error, Mistake};
 use crate::generate::{Builder, Part};

@@ -6,29 +6,32 @@
 //! Of each record, the trees hold only a sketch for as long as that is enough; `batches` then judges the records.
 
 mod batches;
+mod draft;
 mod edits;
 mod existing;
 mod merged;
 mod pairing;
 mod places;
+mod records;
 mod totals;
-mod verdict;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{Interruption, Run, Settled, Worker, notes};
+use super::{Run, Settled, Worker, decided, notes};
 use crate::error::{Error, Mistake};
-use crate::generate::{Group, Part, Seat, Shape, Sketch};
-use crate::pipeline::evidence::Evidence;
-use crate::pipeline::judge::Reach;
+use crate::generate::{Group, Lineage, Part, Seat, Shape, Sketch, WrittenRow};
+use crate::pipeline::engine::{Causes, Document, RECORD_NODES, Round, until_stable};
+use crate::pipeline::judge::{Interruption, Reach};
+use crate::pipeline::keys::Keys;
 use crate::pipeline::ledger::Ledger;
-use crate::pipeline::rivals::until_fair;
-use crate::pipeline::view::{Cascade, Changes, RECORD_NODES, View};
+use crate::pipeline::rivals::Rivalry;
+use crate::pipeline::view::{Changes, View};
 use crate::read::{self, Edit, XmlFile};
-use crate::record::{NodeId, Tree};
+use crate::record::{Name, NodeId, Tree};
 use crate::rules::Shares;
 use crate::sink::{Purpose, Role, XmlOutput};
 use crate::wording::{counted, listed};
@@ -39,6 +42,16 @@ use merged::{Merged, Source};
 use pairing::{Pairer, Pairing};
 use totals::Totals;
 
+/// The existing file and the records of the run, for the engine.
+struct Extended<'a, 'p> {
+    run: Run<'p>,
+    worker: Worker<'p>,
+    record_paths: &'a [Vec<Name>],
+    existing: Existing<'a>,
+    shape: &'a Shape<'a>,
+}
+
+/// One pass.
 struct Appender<'a, 'p> {
     run: Run<'p>,
     worker: &'a mut Worker<'p>,
@@ -46,11 +59,15 @@ struct Appender<'a, 'p> {
     existing: &'a Existing<'a>,
     shape: &'a Shape<'a>,
     ledger: Ledger,
-    noted: verdict::Noted,
-    /// The groups whose records are all rejected; None stands for the whole run.
-    emptied: HashSet<Option<u32>>,
+    causes: Causes,
     broken_before: Option<HashSet<(usize, Source)>>,
-    as_it_came: Option<Rc<verdict::AsItCame>>,
+    as_it_came: Option<Rc<records::AsItCame>>,
+}
+
+impl AsMut<Ledger> for Appender<'_, '_> {
+    fn as_mut(&mut self) -> &mut Ledger {
+        &mut self.ledger
+    }
 }
 
 /// One try, with the records that are accepted so far.
@@ -58,7 +75,7 @@ struct Draft<'d> {
     part: &'d Part,
     /// The run's own document.
     tree: &'d Tree,
-    groups: HashMap<u32, Group>,
+    groups: Vec<Group>,
     /// Of the records that are sketched.
     seats: Vec<Seat>,
     pairing: Pairing<'d>,
@@ -69,6 +86,7 @@ struct Draft<'d> {
 struct Appended {
     edits: Vec<Edit>,
     remarks: Vec<String>,
+    written: Vec<WrittenRow>,
 }
 
 struct Tried {
@@ -87,37 +105,16 @@ impl Run<'_> {
     /// Judges the run's records as a part of `file`, and writes that file with those that pass.
     pub(super) fn append(self, file: &XmlFile, shape: &Shape<'_>, remarks: &mut Vec<String>) -> Result<Settled, Error> {
         let record_paths = self.generator.record_paths();
-        let read = |sketch| Existing::read(file, &record_paths, shape, sketch);
-        let jobs = workers::jobs_for(self.generator.all_records().len(), self.session.jobs);
-        let ((), existing) = workers::both(jobs, || self.generator.pick_rows(), || read(Sketch::of(shape)));
-        let (mut existing, mut worker) = (existing?, self.worker());
-        let result = Reach::widen(|reach| {
-            match (reach.holds_records(), &existing.sketch) {
-                (false, None) => return Err(Interruption::OutOfReach),
-                (true, Some(_)) => existing = read(None).map_err(Interruption::Error)?,
-                _ => {}
-            }
-            until_fair(|rivalry| {
-                let (ledger, (noted, emptied, broken_before, as_it_came)) =
-                    (Ledger::default().with(rivalry), Default::default());
-                let (worker, existing) = (&mut worker, &existing);
-                Appender {
-                    run: self,
-                    worker,
-                    reach,
-                    existing,
-                    shape,
-                    ledger,
-                    noted,
-                    emptied,
-                    broken_before,
-                    as_it_came,
-                }
-                .settle()
-            })
-        })?;
-        let Tried { settled, appended } =
-            result.ok_or_else(|| Error::Usage("the rules could not be checked on the whole document".to_owned()))?;
+        let (generator, jobs) =
+            (self.generator, workers::jobs_for(self.generator.all_records().len(), self.session.jobs));
+        let trace = || generator.trace(&self.parts(None, |_| true));
+        let (lineage, existing) =
+            workers::both(jobs, trace, || Existing::read(file, &record_paths, shape, Sketch::of(shape)));
+        generator.keep_lineage(Arc::new(lineage));
+        let mut extended =
+            Extended { run: self, worker: self.worker(), record_paths: &record_paths, existing: existing?, shape };
+        let Tried { settled, appended } = decided(&mut extended)?;
+        generator.keep_lineage(Arc::clone(&settled.lineage));
         let Some(appended) = appended else {
             remarks.push(format!("{}: nothing was appended, and the file is as it was", file.path.display()));
             return Ok(settled);
@@ -135,6 +132,33 @@ impl Run<'_> {
     }
 }
 
+impl Document for Extended<'_, '_> {
+    type Decided = Tried;
+
+    fn pass(&mut self, context: Reach, duplicates: Rivalry) -> Result<Tried, Interruption> {
+        let Self { run, worker, record_paths, existing, shape } = self;
+        match (context.holds_records(), &existing.sketch) {
+            (false, None) => return Err(Interruption::OutOfReach),
+            (true, Some(_)) => {
+                *existing = Existing::read(existing.file, record_paths, shape, None).map_err(Interruption::Error)?;
+            }
+            _ => {}
+        }
+        let appender = Appender {
+            run: *run,
+            worker,
+            reach: context,
+            existing,
+            shape,
+            ledger: Ledger::default().with(duplicates),
+            causes: Causes::default(),
+            broken_before: None,
+            as_it_came: None,
+        };
+        appender.settle()
+    }
+}
+
 impl Appender<'_, '_> {
     fn settle(mut self) -> Result<Tried, Interruption> {
         let run = self.run;
@@ -142,20 +166,26 @@ impl Appender<'_, '_> {
         // A record that completes an existing element cannot be judged without it.
         if !has_keyed_record(self.shape) {
             let outcasts = run.parts(None, |record| !self.ledger.accepts(record));
-            let mut evidence = Evidence::new(run.plan.checks.constraints(run.generator.schema));
-            run.judge_outcasts(self.worker, self.reach, outcasts, &mut evidence, Some((&mut self.ledger, &row_notes)))?;
+            let kept = (&mut Keys::new(run.plan.checks.constraints(run.generator.schema)), &mut Lineage::default());
+            run.judge_outcasts(self.worker, self.reach, outcasts, kept, Some((&mut self.ledger, &row_notes)))?;
         }
-        let mut cascade = Cascade::default();
-        let appended = loop {
-            run.reject_dependents(&mut self.ledger);
-            let Some(part) = run.parts(None, |record| self.ledger.accepts(record)).pop() else { break None };
-            if let Some(appended) = self.try_part(&part)? {
-                break Some(appended);
-            }
-            let nodes = self.existing.nodes + part.records.len() * RECORD_NODES;
-            cascade.ends(nodes, part.records.into_iter(), &mut self.ledger);
+        let appended = until_stable(&mut self, Self::round)?;
+        let lineage = run.generator.complete_lineage(appended.as_ref().map_or(&[], |appended| &appended.written));
+        let settled = Settled { ledger: self.ledger, row_notes, files: Vec::new(), spool: None, lineage };
+        Ok(Tried { settled, appended })
+    }
+
+    /// Stable with None once no record is left.
+    fn round(&mut self) -> Result<Round<Option<Appended>>, Interruption> {
+        self.run.reject_dependents(&mut self.ledger);
+        let Some(part) = self.run.parts(None, |record| self.ledger.accepts(record)).pop() else {
+            return Ok(Round::Stable(None));
         };
-        Ok(Tried { settled: Settled { ledger: self.ledger, row_notes, files: Vec::new(), spool: None }, appended })
+        let nodes = self.existing.nodes + part.records.len() * RECORD_NODES;
+        Ok(match self.try_part(&part)? {
+            Some(appended) => Round::Stable(Some(appended)),
+            None => Round::Changed { nodes, records: part.records },
+        })
     }
 
     /// None if it rejected records.
@@ -173,25 +203,35 @@ impl Appender<'_, '_> {
         let mut pairing = pair(&tree)?;
         // Only now is it known how many came before each new turn of a loop.
         if !pairing.positions.is_empty() {
+            let starts: HashMap<u32, usize> = groups.iter().map(|group| (group.shell, group.records.start)).collect();
             let first_record =
-                |node| tree.record(node).or_else(|| Some(part.records[groups.get(&tree.shell(node)?)?.records.start]));
+                |node| tree.record(node).or_else(|| Some(part.records[*starts.get(&tree.shell(node)?)?]));
             let positions =
                 pairing.positions.iter().filter_map(|&(node, id, at)| Some(((id, first_record(node)?), at)));
             self.worker.builder.positions = positions.collect();
             (groups, seats) = self.build(part, &mut tree);
             pairing = pair(&tree)?;
         }
+        let written = self.worker.builder.written.drain(..).filter(|row| row.record.is_none()).collect();
         let totals = Totals::new(existing.tree(), &tree, &pairing);
         let merged = Merged::new(existing, &tree, &pairing, &totals.texts)?;
         let draft = Draft { part, tree: &tree, groups, seats, pairing, totals };
-        let Some((changes, shares)) = self.judge(&draft, &merged)? else { return Ok(None) };
-        self.ensure_totals_known(&draft, &merged, &changes, &shares)?;
-        self.appended(&draft, &merged, changes).map(Some).map_err(Interruption::Error)
+        let Some((passed, shares)) = self.validate(&draft, &merged)? else { return Ok(None) };
+        self.ensure_totals_known(&draft, &merged, &passed.changes, &shares)?;
+        passed.pending.report(true, &mut self.ledger);
+        self.appended(&draft, &merged, passed.changes, written).map(Some).map_err(Interruption::Error)
     }
 
-    fn build(&mut self, part: &Part, tree: &mut Tree) -> (HashMap<u32, Group>, Vec<Seat>) {
-        let (groups, seats) = self.worker.builder.sketched(tree, part, self.existing.sketch.clone());
-        (groups.into_iter().map(|group| (group.shell, group)).collect(), seats)
+    fn build(&mut self, part: &Part, tree: &mut Tree) -> (Vec<Group>, Vec<Seat>) {
+        let builder = &mut self.worker.builder;
+        // The totals depend on the rows that the records write, and those may depend on where the records stand now.
+        if self.run.generator.records_need_seats() {
+            builder.sketched(tree, part, self.existing.sketch.clone());
+            let mut lineage = Lineage::default();
+            lineage.add_records(&mut builder.written);
+            self.run.generator.keep_lineage(Arc::new(lineage));
+        }
+        builder.sketched(tree, part, self.existing.sketch.clone())
     }
 
     /// A value that cannot be added up is right only if a rule would restate it, which a wrong one in its place shows.
@@ -223,7 +263,13 @@ impl Appender<'_, '_> {
         Err(Interruption::Error(Error::Template(Mistake::at(self.run.generator.template_file(), line, message))))
     }
 
-    fn appended(&self, draft: &Draft<'_>, merged: &Merged, mut changes: Changes) -> Result<Appended, Error> {
+    fn appended(
+        &self,
+        draft: &Draft<'_>,
+        merged: &Merged,
+        mut changes: Changes,
+        written: Vec<WrittenRow>,
+    ) -> Result<Appended, Error> {
         let view = match changes.restated.is_empty() {
             true => View::unchanged(&merged.tree),
             false => View::new(&merged.tree, &changes, &Ledger::default()),
@@ -247,6 +293,7 @@ impl Appender<'_, '_> {
         Ok(Appended {
             edits: edits::edits(self.run, self.existing, &outcome)?,
             remarks: changes.remark(&merged.tree, path).into_iter().chain(kept).chain(new_parents).collect(),
+            written,
         })
     }
 }

@@ -1,0 +1,112 @@
+//! Which rows the loops of each record wrote.
+//!
+//! That can depend on the position of the record, and so on which others are rejected. Each pass over the records
+//! therefore gathers a [`Lineage`] of its own, and only that of the pass that is kept counts.
+
+use std::ops::Range;
+use std::sync::{Arc, PoisonError};
+
+use super::{Builder, Generator, Part, Seat};
+use crate::record::{RowId, SourceId, Tree};
+
+/// A row that a loop wrote.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct WrittenRow {
+    /// None in the envelope.
+    pub record: Option<u32>,
+    pub row: RowId,
+}
+
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Lineage {
+    /// By source.
+    of_records: Vec<RowsByRecord>,
+    of_envelopes: Vec<RowId>,
+}
+
+#[derive(Debug, Default, Clone)]
+struct RowsByRecord {
+    /// Those of one record stand together, in order.
+    rows: Vec<u32>,
+    /// By record, up to the last one that wrote a row.
+    spans: Vec<Range<u32>>,
+}
+
+impl Lineage {
+    /// Adds the rows that some records wrote. All those of one record must come in one call.
+    pub(crate) fn add_records(&mut self, written: &mut [WrittenRow]) {
+        for of_record in written.chunk_by_mut(|one, next| one.record == next.record) {
+            let Some(record) = of_record[0].record else { continue };
+            of_record.sort_unstable_by_key(|written| written.row);
+            for of_source in of_record.chunk_by(|one, next| one.row.source == next.row.source) {
+                let source = of_source[0].row.source.index();
+                if self.of_records.len() <= source {
+                    self.of_records.resize_with(source + 1, RowsByRecord::default);
+                }
+                self.of_records[source].set(record, of_source.iter().map(|written| written.row.row));
+            }
+        }
+    }
+
+    /// In order. A row that was written twice is there twice.
+    #[inline]
+    pub(super) fn rows(&self, record: u32, source: SourceId) -> &[u32] {
+        let Some(RowsByRecord { rows, spans }) = self.of_records.get(source.index()) else { return &[] };
+        spans.get(record as usize).map_or(&[], |span| &rows[span.start as usize..span.end as usize])
+    }
+
+    pub(super) fn wrote(&self, record: u32, row: RowId) -> bool {
+        self.rows(record, row.source).binary_search(&row.row).is_ok()
+    }
+
+    pub(super) fn rows_of_envelopes(&self, source: SourceId) -> impl Iterator<Item = u32> {
+        self.of_envelopes.iter().filter(move |row| row.source == source).map(|row| row.row)
+    }
+}
+
+impl RowsByRecord {
+    fn set(&mut self, record: u32, rows: impl Iterator<Item = u32>) {
+        let (record, start) = (record as usize, self.rows.len() as u32);
+        self.rows.extend(rows);
+        if self.spans.len() <= record {
+            self.spans.resize(record + 1, 0..0);
+        }
+        self.spans[record] = start..self.rows.len() as u32;
+    }
+}
+
+impl Generator<'_> {
+    /// The lineage that totals and the status of rows are worked out from.
+    pub(crate) fn lineage(&self) -> Arc<Lineage> {
+        Arc::clone(&self.lineage.read().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Replaces [`Self::lineage`].
+    pub(crate) fn keep_lineage(&self, lineage: Arc<Lineage>) {
+        *self.lineage.write().unwrap_or_else(PoisonError::into_inner) = lineage;
+    }
+
+    /// Adds the rows that the envelopes of the finished files wrote to [`Self::lineage`], and gives the result.
+    pub(crate) fn complete_lineage(&self, written: &[WrittenRow]) -> Arc<Lineage> {
+        let mut lineage = self.lineage.write().unwrap_or_else(PoisonError::into_inner);
+        let of_envelopes = written.iter().filter(|written| written.record.is_none()).map(|written| written.row);
+        Arc::make_mut(&mut lineage).of_envelopes = of_envelopes.collect();
+        Arc::clone(&lineage)
+    }
+
+    /// Builds the records of these files only to learn their lineage, for an envelope that is needed before they are.
+    pub(crate) fn trace<'a>(&self, parts: impl IntoIterator<Item = &'a Part>) -> Lineage {
+        self.trace_at(parts.into_iter().flat_map(|part| self.seats(part)))
+    }
+
+    pub(super) fn trace_at(&self, seats: impl Iterator<Item = Seat>) -> Lineage {
+        let (mut builder, mut tree, mut lineage) = (Builder::new(self), Tree::default(), Lineage::default());
+        for seat in seats {
+            tree.clear();
+            builder.forget();
+            builder.record(&mut tree, seat);
+            lineage.add_records(&mut builder.written);
+        }
+        lineage
+    }
+}
