@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::NodeId;
+use super::{Name, NodeId, NodeKind, Tree};
 use crate::finding::{Assertion, Severity};
+use crate::wording::{listed, quoted};
 
 /// The words of a fault.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -76,8 +77,52 @@ pub(crate) struct Constraint {
     pub severity: Severity,
     /// What the declared values are, for messages: `customer`, `Order/@id`, `ID`.
     pub target: String,
-    /// The fields that it reads, if they are several: `@region and @no`.
-    pub fields: Option<String>,
+    /// The fields that an identity constraint of the XSD reads: `@region and @no`.
+    pub fields: String,
+}
+
+/// How a value breaks its [`Constraint`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum KeyMismatch {
+    Duplicate,
+    /// It refers to several values.
+    Ambiguous,
+    Dangling,
+}
+
+/// The elements that a message about an identity constraint of the XSD names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct KeyOwners {
+    scope: Name,
+    selected: Name,
+    /// The value stands in the document, and is no default.
+    is_written: bool,
+}
+
+impl KeyOwners {
+    /// None unless the use is one of an identity constraint.
+    pub(crate) fn of(key: &KeyUse, tree: &Tree) -> Option<Self> {
+        let selected = tree.name(key.selected?);
+        let is_written = tree.kind(key.node) == NodeKind::Attribute || !tree.text(key.node).is_empty();
+        Some(Self { scope: tree.name(key.scope), selected, is_written })
+    }
+}
+
+impl Constraint {
+    /// The words for an identity constraint that is broken inside one record.
+    pub(crate) fn wording_in_record(&self, owners: KeyOwners, values: &[&str], mismatch: KeyMismatch) -> Wording {
+        let (how_many, demand) = match mismatch {
+            KeyMismatch::Duplicate => ("an earlier", "; each must be different"),
+            KeyMismatch::Ambiguous => ("more than one", ""),
+            KeyMismatch::Dangling => ("no", ""),
+        };
+        let shown = listed(values.iter().map(|value| quoted(value)));
+        let reason = format!("{shown}, which matches {how_many} {} in {}{demand}", self.target, owners.scope);
+        match values {
+            [_] if owners.is_written => Wording::AboutValue(format!("is {reason}")),
+            _ => Wording::Whole(format!("{} has the {} {reason}", owners.selected, self.fields)),
+        }
+    }
 }
 
 /// Parts the fields of a key in its value. XML cannot hold it.
@@ -100,6 +145,8 @@ pub(crate) enum KeyRole {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct KeyUse {
     pub node: NodeId,
+    /// The element that an identity constraint of the XSD has selected, or the scope that a value is inherited from.
+    pub selected: Option<NodeId>,
     pub role: KeyRole,
     /// The position of the constraint in its schema's or its rules' list.
     pub constraint: u32,
@@ -109,7 +156,7 @@ pub(crate) struct KeyUse {
     pub scope: NodeId,
     /// Where the value, in a spelling that is equal exactly when values are, lies in [`Judgement::key_text`].
     pub value: Range<usize>,
-    /// Where the texts of its fields lie there, as they are written, if it has several.
+    /// Where the texts of its fields lie there, as they are written, if it has several or its value is a default.
     pub fields: Range<usize>,
     /// The rule's own `message`, for when this use breaks the constraint.
     pub message: Option<Box<str>>,

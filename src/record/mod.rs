@@ -11,7 +11,9 @@ mod tree;
 mod writer;
 
 pub(crate) use context::{Context, Surroundings};
-pub(crate) use judgement::{Constraint, FIELD_SEPARATOR, Fault, Judgement, KeyRole, KeyUse, Wording};
+pub(crate) use judgement::{
+    Constraint, FIELD_SEPARATOR, Fault, Judgement, KeyMismatch, KeyOwners, KeyRole, KeyUse, Wording,
+};
 pub(crate) use name::{Name, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
 pub(crate) use origin::{CellId, Origin, Place, RowId, SourceId};
 pub(crate) use path::{Numbering, Paths};

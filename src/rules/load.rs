@@ -160,7 +160,7 @@ impl Loader<'_> {
                 rule: id.clone(),
                 severity: settings.severity,
                 target: target.trim().to_owned(),
-                fields: None,
+                fields: String::new(),
             });
             constraints.len() as u32 - 1
         };

@@ -13,6 +13,10 @@ use crate::xpath::{EvalError, Item, Share, Total};
 /// The code of the failure of a total that lacks a record's share.
 pub(super) const UNKNOWN_SHARE: &str = "unknown-share";
 
+pub(super) fn unknown_share() -> EvalError {
+    EvalError::new(UNKNOWN_SHARE, "what one of the records adds to it is not known")
+}
+
 pub(super) struct RuleTotal {
     pub rule: usize,
     pub total: Total,
@@ -167,6 +171,6 @@ impl<'a> GapTotals<'a> {
             // The shares were not worked out for this anchor.
             _ => return Err(EvalError::OutOfReach),
         };
-        share.ok_or_else(|| EvalError::new(UNKNOWN_SHARE, "what one of the records adds to it is not known"))
+        share.ok_or_else(unknown_share)
     }
 }

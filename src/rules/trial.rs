@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::Rules;
 use super::formula::{Evaluator, Formula};
 use super::rule::Rule;
-use super::totals::UNKNOWN_SHARE;
+use super::totals::{Stake, UNKNOWN_SHARE, unknown_share};
 use crate::record::{Fault, Judgement, KeyRole, KeyUse, NodeId, OutOfReach, Tree, Wording};
 use crate::wording::quoted;
 use crate::xpath::{EvalError, Failure, Item};
@@ -154,6 +154,7 @@ impl<'t, 'a> Trial<'t, 'a> {
     /// Reports that the expression with the text `within` failed on the data.
     #[cold]
     pub(super) fn report_error(&mut self, error: EvalError, within: &str) -> Result<(), OutOfReach> {
+        let error = if self.is_failure_of_share(&error, within) { unknown_share() } else { error };
         let EvalError::Failure(failure) = error else { return Err(OutOfReach) };
         let fault = self.rule().fault_of(&failure, within, self.context, self.tree());
         let unjudged = failure.code == UNKNOWN_SHARE || (self.record.is_none() && self.is_in_a_record(fault.node));
@@ -162,6 +163,21 @@ impl<'t, 'a> Trial<'t, 'a> {
         let broken = self.add(fault);
         (broken.unjudged, broken.field) = (unjudged, field);
         Ok(())
+    }
+
+    /// Whether a total of the envelope failed on a record that has this finding already. The envelope then says what it
+    /// would say if the record were not in its tree.
+    fn is_failure_of_share(&self, error: &EvalError, within: &str) -> bool {
+        let (EvalError::Failure(failure), None, tree) = (error, self.record, self.tree()) else { return false };
+        let mut around = failure.node.into_iter().flat_map(|node| tree.ancestors(node).chain([node]));
+        let Some(record) = around.find(|&outer| tree.record(outer).is_some()) else { return false };
+        let is_inside = tree.contains(self.context, record);
+        let anchor = if is_inside { self.context } else { NodeId::DOCUMENT };
+        self.rules.totals.iter().any(|own| {
+            (own.rule == self.index && own.within == within && own.stake == Stake::Verdict)
+                && (is_inside || own.total.is_absolute())
+                && own.total.share(&self.evaluator.env, anchor, record).is_err()
+        })
     }
 
     fn add(&mut self, fault: Fault) -> &mut Broken {
@@ -184,6 +200,7 @@ impl<'t, 'a> Trial<'t, 'a> {
         let message = message.map(String::into_boxed_str);
         self.judgement.keys.push(KeyUse {
             node,
+            selected: None,
             role,
             constraint,
             table: constraint,

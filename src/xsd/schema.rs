@@ -70,9 +70,9 @@ impl Schema {
                 Category::Reference(key) => &model.identities[key as usize],
                 _ => identity,
             };
-            constraint(declaring.target(), (identity.fields.len() > 1).then(|| identity.shown_fields()))
+            constraint(declaring.target(), identity.shown_fields())
         });
-        let constraints = of_identities.chain([constraint("ID".to_owned(), None)]).collect();
+        let constraints = of_identities.chain([constraint("ID".to_owned(), String::new())]).collect();
         let automata = model.type_ids().map(|_| OnceLock::new()).collect();
         let [xsi_type, xsi_nil] = ["type", "nil"].map(|local| Name::new(XSI_NAMESPACE, "xsi", local));
         Ok(Self { compiled, model, rule, xsi_type, xsi_nil, automata, constraints })

@@ -47,7 +47,6 @@ fn payments(sizes: &[usize]) -> String {
 
 #[test]
 fn rules_without_a_record_find_the_same_in_parts() {
-    let positions = regex::Regex::new(r"\[\d+]").unwrap();
     let rules = "rules:
 - {id: count, field: count, equals: count(batch/pay)}
 - {id: sum, context: batch, field: sum, equals: sum(pay/amount)}
@@ -70,15 +69,10 @@ fn rules_without_a_record_find_the_same_in_parts() {
     ] {
         work.write("pay.xml", payments(&sizes)).write("parts.yaml", rules);
         work.write("whole.yaml", format!("{rules}{NEEDS_EVERYTHING}"));
-        let is_on_key = |message: &str| message.contains("must be unique") || message.contains("which matches no");
         let [parts, whole] = ["parts", "whole"].map(|name| {
             let mut outcome =
                 work.run(&format!("check pay.xml {xsd} --rules {name}.yaml --format json")).exits(1).json();
             let findings = outcome["findings"].as_array_mut().unwrap();
-            // The path of a key has the position of its part, which a whole document does not have.
-            for finding in findings.iter_mut().filter(|finding| is_on_key(finding["message"].as_str().unwrap())) {
-                finding["path"] = positions.replace_all(finding["path"].as_str().unwrap(), "").into();
-            }
             // Two findings on one node may come in either order.
             findings.sort_by_key(|finding| (finding["line"].as_u64(), finding.to_string()));
             outcome
@@ -149,7 +143,7 @@ fn a_reference_to_a_key_of_two_groups_fails_however_the_file_is_read() {
         let run = work.run(&format!("check d.xml --xsd s.xsd --format json {flags}")).exits(1);
         let [found] = &run.findings(&["line", "message"])[..] else { panic!("{flags}: {}", run.stdout) };
         assert!(found.starts_with("2201 @ref is \"k1\", which matches more than one I/@id"), "{flags}: {found}");
-        assert!(flags.is_empty() || run.findings(&["path"]) == ["/R/G[1]/I[2201]/@ref"], "{}", run.stdout);
+        assert_eq!(run.findings(&["path"]), ["/R/G[1]/I[2201]/@ref"], "{flags}");
     }
 
     work.write("r.yaml", "rules: [{assert: 'count(G/text()) = 2200'}]");

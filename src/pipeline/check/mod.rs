@@ -14,6 +14,7 @@ mod once;
 mod outcasts;
 mod parts;
 mod pieces;
+mod positions;
 mod records;
 mod rejects;
 mod tables;

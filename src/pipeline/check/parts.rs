@@ -11,9 +11,10 @@ use super::batches::read_envelope;
 use super::file::{Reading, wrong_root};
 use super::findings::offset;
 use super::numbering::RecordPaths;
+use super::positions::{complete_notes, other_notes};
 use crate::error::Error;
 use crate::pipeline::judge::{Case, Interruption, Judge, PartVerdicts, Reach, Review, note_on_document};
-use crate::pipeline::keys::{Keys, Uses};
+use crate::pipeline::keys::{KeyNote, Keys, Uses};
 use crate::pipeline::ledger::Ledger;
 use crate::pipeline::note::{Note, NoteId, See};
 use crate::pipeline::order::Unexpected;
@@ -35,6 +36,14 @@ struct Gathered<'p> {
     keys: Keys<'p>,
     shares: Shares,
     unshared: Vec<Note>,
+}
+
+/// The notes on the whole document, and those of them that lack something.
+struct Finished {
+    ledger: Ledger,
+    key_notes: Vec<KeyNote>,
+    /// On parts that have no place where they stand.
+    unexpected: Vec<NoteId>,
 }
 
 impl Attempt<'_, '_> {
@@ -72,7 +81,12 @@ impl Attempt<'_, '_> {
         let case = Case { tree: &envelope.tree, schema, reach, numbering: Numbering::All, document: 0 };
         let around = self.judge.around_parts(case, &gathered.shares);
         let finished = around.and_then(|(review, uses)| gathered.finish(&envelope, review, uses));
-        reading.ledger = finished.inspect_err(|OutOfReach| self.needs_records = true)?;
+        let Finished { ledger, key_notes, unexpected } =
+            finished.inspect_err(|OutOfReach| self.needs_records = true)?;
+        reading.ledger = ledger;
+        if let Err(stop) = complete_notes(self.file, &key_notes, &unexpected, &mut reading.ledger) {
+            return Reading::stopped(stop, self.file, 1);
+        }
         if let Some(key) = self.judge.key_of_document(&envelope.tree) {
             reading.ledger.edit_all(|note| note.key = Some(key.clone()));
         }
@@ -88,17 +102,20 @@ impl Gathered<'_> {
         self.unshared.extend(batch.unshared);
     }
 
-    fn finish(mut self, envelope: &Envelope, review: Review, uses: Uses) -> Result<Ledger, OutOfReach> {
+    fn finish(mut self, envelope: &Envelope, review: Review, uses: Uses) -> Result<Finished, OutOfReach> {
         let paths = Paths::new(&envelope.tree, Numbering::All);
         review.disorder.faults.into_iter().for_each(|fault| _ = self.ledger.add(note_on_document(fault, &paths)));
+        let mut unexpected = Vec::new();
         for Unexpected { fault, record: part } in review.disorder.unexpected {
             let (gap, mut note) = (fault.node, note_on_document(fault, &paths));
             if let Some((part, extent)) = part.and_then(|part| Some((part, envelope.record_extent(part)?))) {
                 (note.origin, note.path, note.value) =
                     (Place::Byte(extent.start).into(), paths.of_record(gap, part), None);
                 note.namespaces = paths.namespaces_of_record(gap);
+                unexpected.extend(self.ledger.add(note));
+            } else {
+                self.ledger.add(note);
             }
-            self.ledger.add(note);
         }
         for broken in review.broken {
             if broken.unjudged {
@@ -112,17 +129,20 @@ impl Gathered<'_> {
         let of_parts = ledger.len();
         keys.claim(uses, &mut ledger);
         point_at_first_uses(&mut ledger, of_parts);
-        keys.settle(Uses::default(), 0..1, &mut ledger);
-        keys.report_the_rest(&mut ledger);
+        let key_notes = keys.finish_document(&mut ledger);
         let mut paths = RecordPaths::new(&envelope.tree);
+        let mut others = other_notes(ledger.len(), &key_notes).peekable();
+        let mut ids = (0..).map(NoteId::new);
         ledger.edit_all(|note| {
-            if let Place::Byte(offset) = note.origin.place()
+            if ids.next().is_some_and(|id| others.next_if_eq(&id).is_some())
+                && let Place::Byte(offset) = note.origin.place()
                 && let Some(part) = envelope.record_at(offset)
             {
                 paths.number(part, &mut note.path);
             }
         });
-        Ok(ledger)
+        drop(others);
+        Ok(Finished { ledger, key_notes, unexpected })
     }
 
     /// Why a total could not be worked out.

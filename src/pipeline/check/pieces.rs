@@ -3,10 +3,11 @@
 use hashbrown::HashMap;
 
 use super::file::{FileCheck, Reading, wrong_root};
+use super::positions::{FirstSiblings, complete_notes, other_notes};
 use crate::libxml::Stop;
 use crate::pipeline::checks::Checks;
 use crate::pipeline::judge::{Case, Interruption, Judge, Reach, Verdicts};
-use crate::pipeline::keys::{Keys, Uses};
+use crate::pipeline::keys::Keys;
 use crate::pipeline::session::Session;
 use crate::read::{self, Piece, PieceSink, XmlFile};
 use crate::record::{NodeId, Numbering, OutOfReach, Tree};
@@ -50,9 +51,12 @@ impl<'p> FileCheck<'_, 'p> {
                 collector.collect(done)?;
             }
             let Collector { mut reading, checking, .. } = collector;
-            if let Some(Checking { mut keys, .. }) = checking {
-                keys.settle(Uses::default(), 0..1, &mut reading.ledger);
-                keys.report_the_rest(&mut reading.ledger);
+            if let Some(Checking { keys, firsts, .. }) = checking {
+                let key_notes = keys.finish_document(&mut reading.ledger);
+                if let Err(stop) = complete_notes(file, &key_notes, &[], &mut reading.ledger) {
+                    return Reading::stopped(stop, file, 1);
+                }
+                firsts.number(other_notes(reading.ledger.len(), &key_notes), &mut reading.ledger);
             }
             Ok(reading)
         })
@@ -74,6 +78,7 @@ struct Checking<'p> {
     schema: &'p Schema,
     keys: Keys<'p>,
     open: HashMap<u32, Shell<'p>>,
+    firsts: FirstSiblings,
 }
 
 impl<'p> Collector<'_, '_, 'p> {
@@ -85,6 +90,7 @@ impl<'p> Collector<'_, '_, 'p> {
                         schema,
                         keys: Keys::new(self.checks.constraints(Some(schema))),
                         open: HashMap::new(),
+                        firsts: FirstSiblings::default(),
                     })
                 }
                 Err(message) => self.reading.reject_all(wrong_root(tree, message)),
@@ -95,7 +101,8 @@ impl<'p> Collector<'_, '_, 'p> {
 
     fn collect(&mut self, (tree, verdicts): Done) -> Result<(), OutOfReach> {
         let (verdicts, ledger) = (verdicts?, &mut self.reading.ledger);
-        if let Some(Checking { schema, keys, open }) = &mut self.checking {
+        if let Some(Checking { schema, keys, open, firsts }) = &mut self.checking {
+            firsts.observe(&tree);
             let misplaced = self.queue.own.piece_order(&tree, schema, open);
             ledger.add_all(verdicts.notes);
             misplaced.into_iter().for_each(|note| _ = ledger.add(note));

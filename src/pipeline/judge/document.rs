@@ -9,7 +9,7 @@ use crate::packed::Packed;
 use crate::pipeline::keys::Uses;
 use crate::pipeline::note::{Note, clipped};
 use crate::pipeline::order::{Disorder, Gaps};
-use crate::record::{Fault, Judgement, NodeId, Numbering, OutOfReach, Paths, Tree};
+use crate::record::{Fault, Judgement, KeyOwners, NodeId, Numbering, OutOfReach, Paths, Tree};
 use crate::rules::{Division, Shares};
 use crate::xsd::{Schema, Shell};
 
@@ -105,7 +105,8 @@ fn shells_in(tree: &Tree) -> impl Iterator<Item = (NodeId, u32)> {
 impl super::KeyKeeper {
     fn keep_of_document(&mut self, case: Case<'_, '_>, judgement: &Judgement, out: &mut Uses) {
         for key in &judgement.keys {
-            self.keep(case, key, &judgement.key_text, (Some(0), nearest_id(case.tree, key.node)), out);
+            let record = (Some(0), nearest_id(case.tree, key.node));
+            self.keep(case, key, &judgement.key_text, record, KeyOwners::of(key, case.tree), out);
         }
     }
 }

@@ -6,7 +6,7 @@ use super::Case;
 use crate::finding::StepNamespaces;
 use crate::pipeline::keys::{Texts, Use, Uses};
 use crate::pipeline::note::simple_value;
-use crate::record::{KeyUse, Name, NodeKind, Numbering, Paths, Symbol};
+use crate::record::{KeyOwners, KeyRole, KeyUse, Name, NodeKind, Numbering, Paths, Symbol};
 
 pub(super) struct KeyKeeper {
     rule_constraints: u32,
@@ -32,6 +32,7 @@ impl KeyKeeper {
         key: &KeyUse,
         text: &str,
         (record, record_key): (Option<u32>, Option<&str>),
+        owners: Option<KeyOwners>,
         out: &mut Uses,
     ) {
         let tree = case.tree;
@@ -52,22 +53,27 @@ impl KeyKeeper {
         };
         let canonical = &text[key.value.clone()];
         let own = if key.fields.is_empty() { simple_value(tree, key.node) } else { Some(&text[key.fields.clone()]) };
-        let written = own.filter(|own| key.constraint >= self.rule_constraints && !own.is_empty()).unwrap_or(canonical);
+        let is_shown =
+            |own: &&str| key.selected.is_some() || (key.constraint >= self.rule_constraints && !own.is_empty());
+        let written = own.filter(is_shown).unwrap_or(canonical);
         let texts = Texts {
             canonical,
             written,
             record_key: record_key.unwrap_or_default(),
             message: key.message.as_deref().unwrap_or_default(),
         };
+        // In a document that is one record, an inherited value is known by the scope that it comes from.
+        let source = key.selected.filter(|_| owners.is_some() && key.role == KeyRole::Inherited);
         out.push(
             Use {
-                origin: tree.origin(key.node),
+                origin: tree.origin(source.unwrap_or(key.node)),
                 path,
                 namespaces,
                 role: key.role,
                 constraint: key.constraint,
                 table: key.table,
                 scope,
+                owners,
                 record,
             },
             texts,

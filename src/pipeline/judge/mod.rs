@@ -178,7 +178,7 @@ impl<'p> Judge<'p> {
                 ..note
             }));
             for key in &judgement.keys {
-                keeper.keep(case, key, &judgement.key_text, (Some(record), key_of(key.node)), &mut out.uses);
+                keeper.keep(case, key, &judgement.key_text, (Some(record), key_of(key.node)), None, &mut out.uses);
             }
         }
         Ok(())
@@ -197,7 +197,7 @@ impl<'p> Judge<'p> {
     ) -> (Uses, Vec<NodeId>) {
         let (mut uses, mut nodes) = (Uses::default(), Vec::new());
         for key in review.keys.keys.iter().filter(|key| counts(key.node)) {
-            self.keeper.keep(case, key, &review.keys.key_text, (None, None), &mut uses);
+            self.keeper.keep(case, key, &review.keys.key_text, (None, None), None, &mut uses);
             nodes.push(key.node);
         }
         (uses, nodes)

@@ -11,9 +11,9 @@ use hashbrown::{HashMap, HashSet, HashTable};
 use smallvec::SmallVec;
 
 use super::ledger::Ledger;
-use super::note::{Note, See};
+use super::note::{Note, NoteId, See, clipped};
 use crate::libxml::Heap;
-use crate::record::{Constraint, FIELD_SEPARATOR, KeyRole, Place, Wording};
+use crate::record::{Constraint, FIELD_SEPARATOR, KeyMismatch, KeyRole, Place, Wording};
 use crate::wording::{listed, quoted};
 pub(super) use uses::{Texts, Use, Uses};
 
@@ -68,12 +68,21 @@ pub(super) struct Keys<'c> {
     entrants: HashMap<Slot, Entrants>,
     /// The references that were found to dangle.
     reported: HashSet<u32>,
+    notes: Vec<KeyNote>,
+}
+
+/// A note on a key. Its path has no positions, since those are not kept with the uses.
+#[derive(Clone, Copy)]
+pub(super) struct KeyNote {
+    pub id: NoteId,
+    /// It is about an identity constraint in a document that is one record.
+    pub is_identity: bool,
 }
 
 impl<'c> Keys<'c> {
     pub(super) fn new(constraints: Constraints<'c>) -> Self {
         let (uses, slots, entrants, reported) = Default::default();
-        Self { constraints, uses, record_uses: 0, has_references: false, slots, entrants, reported }
+        Self { constraints, uses, record_uses: 0, has_references: false, slots, entrants, reported, notes: Vec::new() }
     }
 
     pub(super) fn constraints(&self) -> Constraints<'c> {
@@ -162,11 +171,11 @@ impl<'c> Keys<'c> {
             match self.entrants(slot).holder.filter(stands) {
                 Some(_) if ledger.rivalry.yields(self.uses.record(index)) => {}
                 Some(holder) if self.comes_before(index, holder) => {
-                    ledger.add(self.repeated(holder, index));
+                    self.report(holder, self.repeated(holder, index), ledger);
                     self.entrants.insert(slot, Entrants { holder: Some(index), declarer: Some(index) });
                 }
                 Some(holder) => {
-                    let note = ledger.add(self.repeated(index, holder));
+                    let note = self.report(index, self.repeated(index, holder), ledger);
                     ledger.note_repeat(note, self.uses.record(holder));
                 }
                 None => _ = self.entrants.insert(slot, Entrants { holder: Some(index), declarer: Some(index) }),
@@ -232,6 +241,21 @@ impl<'c> Keys<'c> {
         breaches.into_iter().map(|(index, note)| Breach { position: (index - envelope.start) as usize, note }).collect()
     }
 
+    /// Reports the broken references of a document that is one record, and gives all notes on its keys.
+    pub(super) fn finish_document(mut self, ledger: &mut Ledger) -> Vec<KeyNote> {
+        if self.has_references {
+            // A value that one scope has twice was reported as a duplicate, and does not make a reference ambiguous too.
+            let (has_errors, mut sources) = (ledger.rejected() > 0, HashSet::new());
+            let counts = |&index: &u32| {
+                let is_inherited = self.uses.role(index) == KeyRole::Inherited;
+                !(has_errors && is_inherited) || sources.insert((self.slot_of(index), self.uses.get(index).origin))
+            };
+            let present: Vec<u32> = (0..self.record_uses).filter(counts).collect();
+            self.follow_references(&present, ledger);
+        }
+        self.notes
+    }
+
     /// Rejects the records that refer to nothing among the `present` uses, then those that referred to them. Returns
     /// the envelope's references that are left dangling.
     fn follow_references(&mut self, present: &[u32], ledger: &mut Ledger) -> Vec<(u32, Note)> {
@@ -252,7 +276,12 @@ impl<'c> Keys<'c> {
         let mut breaches = Vec::new();
         while let Some(index) = dangling.pop_front() {
             let note = if ambiguous.contains(&self.slot_of(index)) {
-                self.note(index, &format!("which matches more than one {}", self.target(index)), None)
+                self.note(
+                    index,
+                    KeyMismatch::Ambiguous,
+                    &format!("which matches more than one {}", self.target(index)),
+                    None,
+                )
             } else {
                 self.dangling(index, ledger)
             };
@@ -262,7 +291,7 @@ impl<'c> Keys<'c> {
                 continue;
             };
             let was_accepted = ledger.accepts(record);
-            ledger.add(note);
+            self.report(index, note, ledger);
             if !was_accepted || ledger.accepts(record) {
                 continue;
             }
@@ -305,43 +334,55 @@ impl<'c> Keys<'c> {
         }
     }
 
+    fn report(&mut self, index: u32, note: Note, ledger: &mut Ledger) -> Option<NoteId> {
+        let id = ledger.add(note)?;
+        self.notes.push(KeyNote { id, is_identity: self.uses.get(index).owners.is_some() });
+        Some(id)
+    }
+
     fn repeated(&self, index: u32, holder: u32) -> Note {
-        self.note(index, "which must be unique and is already used", Some(See::Place(self.uses.get(holder).origin)))
+        self.note(
+            index,
+            KeyMismatch::Duplicate,
+            "which must be unique and is already used",
+            Some(See::Place(self.uses.get(holder).origin)),
+        )
     }
 
     fn dangling(&self, index: u32, ledger: &Ledger) -> Note {
         let target = self.target(index);
         let Entrants { holder, declarer } = self.entrants(self.slot_of(index));
         let Some(declarer) = holder.or(declarer).map(|declarer| self.uses.get(declarer)) else {
-            return self.note(index, &format!("which matches no {target}"), None);
+            return self.note(index, KeyMismatch::Dangling, &format!("which matches no {target}"), None);
         };
         match declarer.record.and_then(|record| ledger.cause(record)) {
             Some(cause) => {
                 let complaint = format!("but the {target} that it names is rejected because of a fault");
-                self.note(index, &complaint, Some(See::Cause(ledger.first_cause(cause))))
+                self.note(index, KeyMismatch::Dangling, &complaint, Some(See::Cause(ledger.first_cause(cause))))
             }
             None => {
                 let complaint = format!("but the same output file does not hold the {target} that it names, which is");
-                self.note(index, &complaint, Some(See::Place(declarer.origin)))
+                self.note(index, KeyMismatch::Dangling, &complaint, Some(See::Place(declarer.origin)))
             }
         }
     }
 
-    fn note(&self, index: u32, complaint: &str, see: Option<See>) -> Note {
+    fn note(&self, index: u32, mismatch: KeyMismatch, complaint: &str, see: Option<See>) -> Note {
         let (key, texts) = (self.uses.get(index), self.uses.texts(index));
         let constraint = self.constraints.get(key.constraint);
-        let values = || texts.written.split(FIELD_SEPARATOR);
-        let shown = listed(values().map(quoted));
-        let (wording, see) = match (texts.message, &constraint.fields) {
-            ("", None) => (Wording::AboutValue(format!("is {shown}, {complaint}")), see),
-            ("", Some(fields)) => (Wording::Whole(format!("the key of {fields} is {shown}, {complaint}")), see),
-            (message, _) => (Wording::Authored(message.to_owned()), None),
+        let values: Vec<&str> = texts.written.split(FIELD_SEPARATOR).collect();
+        let shown = listed(values.iter().map(|value| quoted(value)));
+        let (wording, see) = match (key.owners, texts.message, &values[..]) {
+            (Some(owners), ..) => (constraint.wording_in_record(owners, &values, mismatch), None),
+            (None, "", [_]) => (Wording::AboutValue(format!("is {shown}, {complaint}")), see),
+            (None, "", _) => (Wording::Whole(format!("the key of {} is {shown}, {complaint}", constraint.fields)), see),
+            (None, message, _) => (Wording::Authored(message.to_owned()), None),
         };
         Note {
             severity: constraint.severity,
             path: key.path.to_string(),
             namespaces: key.namespaces,
-            value: values().next().map(str::to_owned),
+            value: Some(clipped(values[0])),
             record: key.record,
             key: Some(texts.record_key.to_owned()).filter(|key| !key.is_empty()),
             see,

@@ -9,7 +9,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use crate::finding::StepNamespaces;
-use crate::record::{KeyRole, Origin, Symbol};
+use crate::record::{KeyOwners, KeyRole, Origin, Symbol};
 
 static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
 
@@ -29,6 +29,8 @@ pub(in crate::pipeline) struct Use {
     pub constraint: u32,
     pub table: u32,
     pub scope: u32,
+    /// For an identity constraint in a document that is one record, and only comes in chunks.
+    pub owners: Option<KeyOwners>,
     /// None in the envelope.
     pub record: Option<u32>,
 }
@@ -60,6 +62,7 @@ struct Kind {
     constraint: u32,
     table: u32,
     scope: u32,
+    owners: Option<KeyOwners>,
     texts: [Kept; 3],
 }
 
@@ -102,8 +105,8 @@ impl Uses {
                 Kept::Apart
             }
         });
-        let Use { origin, path, namespaces, role, constraint, table, scope, record } = key;
-        let kind = self.number_of(Kind { path, namespaces, role, constraint, table, scope, texts: kept });
+        let Use { origin, path, namespaces, role, constraint, table, scope, owners, record } = key;
+        let kind = self.number_of(Kind { path, namespaces, role, constraint, table, scope, owners, texts: kept });
         let hash = HASHER.hash_one((table, scope, canonical)) as u32;
         self.stored.push(Stored {
             origin,
@@ -153,9 +156,9 @@ impl Uses {
     }
 
     pub(super) fn get(&self, index: u32) -> Use {
-        let (origin, &Kind { path, namespaces, role, constraint, table, scope, .. }) =
+        let (origin, &Kind { path, namespaces, role, constraint, table, scope, owners, .. }) =
             (self.stored[index as usize].origin, self.kind(index));
-        Use { origin, path, namespaces, role, constraint, table, scope, record: self.record(index) }
+        Use { origin, path, namespaces, role, constraint, table, scope, owners, record: self.record(index) }
     }
 
     pub(super) fn role(&self, index: u32) -> KeyRole {
@@ -244,6 +247,7 @@ mod tests {
                     constraint,
                     table,
                     scope,
+                    owners: None,
                     record: record.checked_sub(1),
                 };
                 let texts = Texts { canonical, written, record_key, message };

@@ -11,8 +11,9 @@ use smallvec::SmallVec;
 
 use super::complaint::Subject;
 use super::types::Types;
-use crate::record::{FIELD_SEPARATOR, Fault, Judgement, KeyRole, KeyUse, NodeId, NodeKind, OutOfReach, Wording};
-use crate::wording::{listed, quoted};
+use crate::record::{
+    FIELD_SEPARATOR, Fault, Judgement, KeyMismatch, KeyOwners, KeyRole, KeyUse, NodeId, OutOfReach, Wording,
+};
 use crate::xsd::model::{Category, Identity, Selection};
 use crate::xsd::schema::namespace_at;
 use crate::xsd::value::{Literal, Simple, Values};
@@ -24,14 +25,13 @@ pub(super) struct Keys {
     scopes: Vec<(NodeId, Range<u32>)>,
     local: Vec<LocalUse>,
     text: String,
-    /// The fields of the latest key as they are written, if it has several.
+    /// The fields of the latest key as they are written, if it has several or its value is a default.
     fields: String,
 }
 
 /// A use whose scope is inside the subtree. Its value is in [`Keys::text`].
 struct LocalUse {
     key: KeyUse,
-    selected: NodeId,
     /// The scope of the key that gave a target.
     source: NodeId,
 }
@@ -135,12 +135,13 @@ impl Keys {
         let mut is_kept = false;
         for (role, scope, constraint, table) in std::iter::once((role, source, constraint, own.table)).chain(targets) {
             let value = start..self.text.len();
-            let key = KeyUse { node, role, constraint, table, scope, value, fields: 0..0, message: None };
+            let selected = Some(if role == KeyRole::Inherited { source } else { selected });
+            let key = KeyUse { node, selected, role, constraint, table, scope, value, fields: 0..0, message: None };
             if search.is_shell || scope < search.top.node || search.top.tree.shell(scope).is_some() {
                 let (value, fields) = (out.store_key(&self.text[start..]), out.store_key(&self.fields));
                 out.keys.push(KeyUse { value, fields, ..key });
             } else {
-                self.local.push(LocalUse { key, selected, source });
+                self.local.push(LocalUse { key, source });
                 is_kept = true;
             }
         }
@@ -158,7 +159,7 @@ impl Keys {
             match sources.entry(slot(&used.key)) {
                 Entry::Vacant(vacant) => _ = vacant.insert(Some(source)),
                 Entry::Occupied(_) if used.key.role == KeyRole::Unique => {
-                    out.faults.push(search.broken(used, "an earlier")?)
+                    out.faults.push(search.broken(used, KeyMismatch::Duplicate)?)
                 }
                 Entry::Occupied(known) if [Some(scope), Some(source)].contains(known.get()) => {}
                 Entry::Occupied(mut known) => _ = known.insert((source == scope).then_some(scope)),
@@ -167,8 +168,8 @@ impl Keys {
         for used in self.local.iter().filter(|used| used.key.role == KeyRole::Reference) {
             match sources.get(&slot(&used.key)) {
                 Some(Some(_)) => {}
-                Some(None) => out.faults.push(search.broken(used, "more than one")?),
-                None => out.faults.push(search.broken(used, "no")?),
+                Some(None) => out.faults.push(search.broken(used, KeyMismatch::Ambiguous)?),
+                None => out.faults.push(search.broken(used, KeyMismatch::Dangling)?),
             }
         }
         Ok(())
@@ -186,7 +187,7 @@ fn is_known(search: Search<'_>, fault: &Fault, sorted: &[Fault]) -> bool {
 
 impl<'a> Search<'a> {
     /// Adds the key of a selected element to `text`, and gives its first field; or says what is wrong, if anything is.
-    /// Several fields also go into `written`.
+    /// Several fields, and a default, also go into `written`.
     fn spell(
         &self,
         identity: &Identity,
@@ -218,7 +219,7 @@ impl<'a> Search<'a> {
                 ),
                 [Field { node, text: value, literal, simple: Some(simple), is_nil: false, .. }] => {
                     text.extend(first.map(|_| FIELD_SEPARATOR));
-                    if identity.fields.len() > 1 {
+                    if identity.fields.len() > 1 || literal.is_some() {
                         written.extend(first.map(|_| FIELD_SEPARATOR));
                         written.push_str(value);
                     }
@@ -302,22 +303,16 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// The fault of a value that `how_many` of its table's values match.
-    fn broken(&self, used: &LocalUse, how_many: &str) -> Result<Fault, OutOfReach> {
-        let (Subject { schema, tree, .. }, key) = (self.top, &used.key);
-        let identity = &schema.model.identities[key.constraint as usize];
+    fn broken(&self, LocalUse { key, .. }: &LocalUse, mismatch: KeyMismatch) -> Result<Fault, OutOfReach> {
+        let Subject { schema, tree, .. } = self.top;
+        let (selected, owners) =
+            key.selected.zip(KeyOwners::of(key, tree)).expect("`enter` gave it a selected element");
         let mut values = Vec::new();
-        for selection in &identity.fields {
-            values.extend(self.fields(selection, used.selected)?.iter().map(|field| quoted(field.text)));
+        for selection in &schema.model.identities[key.constraint as usize].fields {
+            values.extend(self.fields(selection, selected)?.iter().map(|field| field.text));
         }
-        let (target, scope) = (&schema.constraints()[key.constraint as usize].target, tree.name(key.scope));
-        let demand = if key.role == KeyRole::Unique { "; each must be different" } else { "" };
-        let reason = format!("{}, which matches {how_many} {target} in {scope}{demand}", listed(&values));
-        let is_own_text = tree.kind(key.node) == NodeKind::Attribute || !tree.text(key.node).is_empty();
-        let wording = match values.len() {
-            1 if is_own_text => Wording::AboutValue(format!("is {reason}")),
-            _ => Wording::Whole(format!("{} has the {} {reason}", tree.name(used.selected), identity.shown_fields())),
-        };
-        Ok(self.top.fault(key.node, wording, None))
+        let wording = schema.constraints()[key.constraint as usize].wording_in_record(owners, &values, mismatch);
+        let default = values.first().filter(|&&first| first != tree.text(key.node));
+        Ok(Fault { value: default.map(|&value| value.to_owned()), ..self.top.fault(key.node, wording, None) })
     }
 }

@@ -211,6 +211,7 @@ impl Subject<'_> {
                 let value = out.store_key(atom);
                 out.keys.push(KeyUse {
                     node,
+                    selected: None,
                     role,
                     constraint,
                     table: constraint,

@@ -4,8 +4,10 @@
 //! leaves its folder behind.
 
 mod documents;
+mod engine;
 mod rows;
 mod schema;
+mod sizes;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
