@@ -45,6 +45,7 @@ mod rules;
 mod scaffold;
 mod sink;
 mod source;
+mod validate;
 mod warm;
 mod wording;
 mod workers;

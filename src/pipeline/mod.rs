@@ -16,7 +16,6 @@ mod keys;
 mod ledger;
 mod note;
 mod once;
-mod order;
 mod outputs;
 mod placer;
 mod rivals;

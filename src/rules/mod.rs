@@ -12,6 +12,7 @@ mod probe;
 mod rule;
 mod runner;
 mod schematron;
+mod schematron_runner;
 mod selector;
 mod settings;
 mod shares;
@@ -30,7 +31,8 @@ use std::sync::Arc;
 
 pub(crate) use checks::shaped_like;
 pub(crate) use matched::Matched;
-pub(crate) use runner::{Division, Runner};
+pub(crate) use runner::{Division, Runner, TreeRunner};
+pub(crate) use schematron_runner::{SchematronOnTree, SchematronRunner};
 pub(crate) use shares::Shares;
 pub(crate) use trial::Broken;
 pub(crate) use verify::element_paths;

@@ -1,4 +1,4 @@
-//! Runs the rules on records and on the envelope. Each context node belongs to one of the two, so no rule runs twice.
+//! Runs the YAML rules on records and on the envelope. Each context node belongs to one of the two, so no rule runs twice.
 
 use std::borrow::Cow;
 
@@ -23,7 +23,7 @@ pub(crate) enum Division {
 
 /// One worker's state.
 pub(crate) struct Runner<'r> {
-    rules: &'r Rules,
+    pub(super) rules: &'r Rules,
     now: Now,
     key: Option<&'r Expression>,
     states: Vec<RuleState>,
@@ -63,23 +63,12 @@ impl<'r> Runner<'r> {
             items: Vec::new(),
             spare: Vec::new(),
             broken: Vec::new(),
-            schematron_faults: None,
         }
     }
 
     /// Runs the rules whose context lies outside all records. Only keys go into `judgement`.
     ///
     /// The records that count are the inline ones and those of the gaps, whose numbers are positions in `shares`.
-    pub(crate) fn check_envelope(
-        &mut self,
-        tree: &Tree,
-        shares: &Shares,
-        judgement: &mut Judgement,
-    ) -> Result<Vec<Broken>, OutOfReach> {
-        self.check_around(Division::Records, tree, shares, judgement)
-    }
-
-    /// As [`Self::check_envelope`], for either division.
     pub(crate) fn check_around(
         &mut self,
         division: Division,
@@ -88,9 +77,8 @@ impl<'r> Runner<'r> {
         judgement: &mut Judgement,
     ) -> Result<Vec<Broken>, OutOfReach> {
         self.rules.look_for_paths(&mut self.states, tree, self.now, division);
-        let of_schematron = self.rules.run_schematron(tree, self.now, || outside_records(tree))?;
         if self.rules.selectors.is_empty() && division == Division::Records {
-            return Ok(of_schematron);
+            return Ok(Vec::new());
         }
         let gaps = GapTotals::new(self.rules, tree, shares, division);
         let hook = |total, anchor| gaps.share(total, anchor);
@@ -104,7 +92,6 @@ impl<'r> Runner<'r> {
             selected.extend(selector.among(&runner.evaluator.env, outside_records(tree)));
         }
         runner.run_rules(None, judgement)?;
-        runner.broken.extend(of_schematron);
         Ok(runner.broken)
     }
 
@@ -118,30 +105,10 @@ impl Rules {
     fn env<'a>(&'a self, tree: &'a Tree, now: Now) -> Env<'a> {
         Env::new(tree, now).with_types(&self.value_types)
     }
-
-    /// What the Schematron files find on some nodes of a whole document, in the order of those nodes.
-    fn run_schematron<N: Iterator<Item = NodeId>>(
-        &self,
-        tree: &Tree,
-        now: Now,
-        nodes: impl Fn() -> N,
-    ) -> Result<Vec<Broken>, OutOfReach> {
-        let mut broken = Vec::new();
-        let mut first = self.rules.len();
-        for schematron in &self.schematrons {
-            schematron.check(tree, now, nodes(), |number, context, fault| {
-                let rule = first + number;
-                broken.push(Broken { rule, context, fault, unjudged: false, field: None, restated: None });
-            })?;
-            first += schematron.numbers();
-        }
-        broken.sort_by_key(|broken| broken.context);
-        Ok(broken)
-    }
 }
 
 /// The document node is no part of the envelope when the root element is the record.
-fn outside_records(tree: &Tree) -> impl Iterator<Item = NodeId> {
+pub(super) fn outside_records(tree: &Tree) -> impl Iterator<Item = NodeId> {
     let is_all_record = tree.root_element().is_some_and(|root| tree.record(root).is_some());
     let mut nodes = tree.subtree(NodeId::DOCUMENT).take(if is_all_record { 0 } else { usize::MAX });
     std::iter::from_fn(move || {
@@ -169,8 +136,6 @@ pub(crate) struct TreeRunner<'a> {
     items: Vec<Item<'a>>,
     spare: Vec<Item<'a>>,
     broken: Vec<Broken>,
-    /// Those of all records of the tree, found in one walk when the first is checked.
-    schematron_faults: Option<Vec<Broken>>,
 }
 
 impl<'a> TreeRunner<'a> {
@@ -187,23 +152,6 @@ impl<'a> TreeRunner<'a> {
         }
         self.run_rules(Some(record), judgement)?;
         judgement.faults.extend(self.broken.drain(..).map(|broken| broken.fault));
-        if self.rules.schematrons.is_empty() { Ok(()) } else { self.add_schematron_faults(top, judgement) }
-    }
-
-    /// `top` is a record, or the document node if the root element is the record.
-    fn add_schematron_faults(&mut self, top: NodeId, judgement: &mut Judgement) -> Result<(), OutOfReach> {
-        let Env { tree, now, .. } = self.evaluator.env;
-        let is_top =
-            move |&node: &NodeId| if top == NodeId::DOCUMENT { node == top } else { tree.record(node).is_some() };
-        let in_records = || tree.subtree(NodeId::DOCUMENT).filter(is_top).flat_map(|record| tree.subtree(record));
-        let all = match &mut self.schematron_faults {
-            Some(known) => known,
-            unknown => unknown.insert(self.rules.run_schematron(tree, now, in_records)?),
-        };
-        let own = all[all.partition_point(|broken| broken.context < top)..].iter();
-        judgement
-            .faults
-            .extend(own.take_while(|broken| tree.contains(top, broken.context)).map(|broken| broken.fault.clone()));
         Ok(())
     }
 

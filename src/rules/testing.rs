@@ -40,9 +40,17 @@ pub(super) fn with_records(rules: &Rules, xml: &str) -> (Tree, Vec<NodeId>) {
 
 /// All faults and keys of a whole document.
 pub(super) fn judge(runner: &mut Runner<'_>, tree: &Tree, records: &[NodeId]) -> Judgement {
-    let (mut judgement, mut on_tree) = (Judgement::default(), runner.on(tree));
-    records.iter().for_each(|&record| on_tree.check_record(record, &mut judgement).unwrap());
-    let broken = runner.check_envelope(tree, &Shares::default(), &mut judgement).unwrap();
+    let schematron = super::SchematronRunner::new(runner.rules, Now::default());
+    let (mut judgement, mut on_tree, mut of_schematron) = (Judgement::default(), runner.on(tree), schematron.on(tree));
+    for &record in records {
+        on_tree.check_record(record, &mut judgement).unwrap();
+        if let Some(of_schematron) = &mut of_schematron {
+            of_schematron.check_record(record, &mut judgement).unwrap();
+        }
+    }
+    let mut broken =
+        runner.check_around(crate::rules::Division::Records, tree, &Shares::default(), &mut judgement).unwrap();
+    broken.extend(schematron.check_envelope(tree).unwrap());
     judgement.faults.extend(broken.into_iter().map(|Broken { fault, .. }| fault));
     judgement
 }

@@ -2,6 +2,8 @@
 //!
 //! The file is never built anew. A draft is a view of its envelope, and its findings name the nodes of the file.
 
+use std::cell::RefCell;
+
 use hashbrown::{HashMap, HashSet};
 
 use crate::pipeline::checks::Checks;
@@ -11,11 +13,11 @@ use crate::pipeline::judge::{Case, Interruption, Judge, Reach, Review, Verdicts,
 use crate::pipeline::keys::{Keys, Uses};
 use crate::pipeline::ledger::Ledger;
 use crate::pipeline::note::{AFTER_REMOVAL, Note, NoteId};
-use crate::pipeline::order::Unexpected;
 use crate::pipeline::view::{Changes, View, group_of, record_of};
 use crate::read::Envelope;
-use crate::record::{Fault, NodeId, NodeKind, Numbering, OutOfReach, Paths, Place, Tree};
+use crate::record::{Fault, Name, NodeId, NodeKind, Numbering, OutOfReach, Paths, Place, Tree};
 use crate::rules::Broken;
+use crate::validate::Unexpected;
 use crate::xsd::Schema;
 
 /// What must change in the file, beside its rejected records, for it to be valid.
@@ -48,6 +50,8 @@ struct Rounds<'a, 'p> {
     failed_as_it_came: HashSet<(usize, NodeId)>,
     /// The repeating groups whose totals lack the value of a rejected record.
     unchecked: Vec<(NodeId, NoteId)>,
+    /// By parent and name, whether there are several such groups. A parent may have millions of children.
+    repeats: RefCell<HashMap<(NodeId, Name), bool>>,
 }
 
 impl AsMut<Ledger> for Rounds<'_, '_> {
@@ -66,6 +70,7 @@ impl<'p> Parsed<'_, 'p> {
             causes: Causes::default(),
             failed_as_it_came: HashSet::new(),
             unchecked: Vec::new(),
+            repeats: RefCell::default(),
         };
         rounds.validate_as_it_came(&mut evidence)?;
         let has_rejects = rounds.file.ledger.rejected() > 0 || !rounds.settlement.changes.removed.is_empty();
@@ -167,8 +172,10 @@ impl<'p> Rounds<'_, 'p> {
     fn is_repeated(&self, group: NodeId) -> bool {
         let base = self.paths.tree();
         let is_one_of_several = |node: NodeId| {
-            let mut siblings = base.parent(node).into_iter().flat_map(|parent| base.children(parent));
-            siblings.any(|other| other != node && base.shell(other).is_some() && base.name(other).is(base.name(node)))
+            let (Some(parent), name) = (base.parent(node), base.name(node)) else { return false };
+            let mut groups =
+                base.children(parent).filter(|&child| base.shell(child).is_some() && base.name(child).is(name));
+            *self.repeats.borrow_mut().entry((parent, name)).or_insert_with(|| groups.nth(1).is_some())
         };
         base.ancestors(group).chain([group]).any(is_one_of_several)
     }

@@ -17,10 +17,10 @@ use crate::pipeline::judge::{Case, Interruption, Judge, PartVerdicts, Reach, Rev
 use crate::pipeline::keys::{KeyNote, Keys, Uses};
 use crate::pipeline::ledger::Ledger;
 use crate::pipeline::note::{Note, NoteId, See};
-use crate::pipeline::order::Unexpected;
 use crate::read::{Envelope, RecordTest, Repeats};
 use crate::record::{Judgement, NodeId, Numbering, OutOfReach, Paths, Place, Tree};
-use crate::rules::{Broken, Division, Runner, Shares};
+use crate::rules::{Broken, Division, Shares};
+use crate::validate::{Subject, Unexpected, Validators};
 
 /// So much of a file is enough to try the rules on.
 const TRIAL_BYTES: u64 = 256 << 10;
@@ -60,8 +60,10 @@ impl Attempt<'_, '_> {
         let checks = &self.check.plan.checks;
         let head = self.file.only(std::iter::once(0..TRIAL_BYTES)).map_err(Error::reading(&self.file.path))?;
         let (Envelope { tree, .. }, _) = read_envelope(&head, is_gap);
-        let mut runner = Runner::new(&checks.rules, checks.now);
-        Ok(runner.check_around(division, &tree, &Shares::default(), &mut Judgement::default()).is_ok())
+        // Validators of its own keep this trial out of what the rules are said to have matched.
+        let subject = Subject { tree: &tree, schema: None, division, is_undivided: false };
+        let mut validators = Validators::new(&checks.rules, checks.now);
+        Ok(validators.envelope(subject, &Shares::default(), &mut Judgement::default()).is_ok())
     }
 
     pub(super) fn read_parts(&mut self, reach: Reach) -> Result<Reading, Interruption> {

@@ -3,12 +3,11 @@
 use hashbrown::HashMap;
 
 use super::envelope::outside_records;
-use super::{Case, Judge, Review, Verdicts, nearest_id, records_in, validator_for};
+use super::{Case, Judge, Review, Verdicts, nearest_id, records_in};
 use crate::libxml::Heap;
 use crate::packed::Packed;
 use crate::pipeline::keys::Uses;
 use crate::pipeline::note::{Note, clipped};
-use crate::pipeline::order::{Disorder, Gaps};
 use crate::record::{Fault, Judgement, KeyOwners, NodeId, Numbering, OutOfReach, Paths, Tree};
 use crate::rules::{Division, Shares};
 use crate::xsd::{Schema, Shell};
@@ -30,8 +29,9 @@ impl<'p> Judge<'p> {
         case: Case<'_, 'p>,
         first_new_shell: u32,
     ) -> Result<Verdicts, OutOfReach> {
-        let mut out = Verdicts::default();
-        let mut judgement = self.content(case, &outside_records(case, first_new_shell))?;
+        let (subject, mut out, mut judgement) =
+            (case.subject(Division::Parts), Verdicts::default(), Judgement::default());
+        self.validators.xsd.content(subject, &outside_records(subject, first_new_shell), &mut judgement)?;
         let paths = Paths::new(case.tree, case.numbering);
         out.notes.extend(judgement.faults.drain(..).map(|fault| note_on_document(fault, &paths)));
         self.keeper.keep_of_document(case, &judgement, &mut out.uses);
@@ -45,14 +45,7 @@ impl<'p> Judge<'p> {
         schema: &'p Schema,
         open: &mut HashMap<u32, Shell<'p>>,
     ) -> Vec<Note> {
-        let (mut disorder, validator) = (Disorder::default(), validator_for(&mut self.validators, schema));
-        for (node, number) in shells_in(tree) {
-            let shell = open.entry(number).or_insert_with(|| Shell::open(schema, tree, node));
-            disorder.feed(shell, validator, (tree, node), Gaps::Judged, &self.xsd_rule);
-            if !tree.is_open(node) {
-                open.remove(&number);
-            }
-        }
+        let disorder = self.validators.xsd.order_in_chunk(tree, schema, open);
         let paths = Paths::new(tree, Numbering::All);
         let faults =
             disorder.faults.into_iter().chain(disorder.unexpected.into_iter().map(|unexpected| unexpected.fault));
@@ -64,18 +57,13 @@ impl<'p> Judge<'p> {
         Heap::pace();
         let Self { judgement, keeper, .. } = self;
         let (tree, paths, mut out) = (case.tree, Paths::new(case.tree, case.numbering), PartVerdicts::default());
-        let mut validator = case.schema.map(|schema| validator_for(&mut self.validators, schema));
-        let mut runner = self.runner.on_divided(Division::Parts, tree);
+        let mut validators = self.validators.records(case.subject(Division::Parts));
         for (node, _) in records_in(tree, NodeId::DOCUMENT) {
             judgement.clear();
-            if let Some(validator) = &mut validator {
-                validator.check_subtree(tree, node, judgement)?;
-                keeper.number_after_rules(&mut judgement.keys);
-            }
-            runner.check_record(node, judgement)?;
+            validators.validate(node, judgement)?;
             keeper.keep_of_document(case, judgement, &mut out.uses);
             out.notes.extend(judgement.faults.drain(..).map(|fault| note_on_document(fault, &paths)));
-            runner.add_shares(node, &mut out.shares, judgement)?;
+            validators.add_shares(node, &mut out.shares, judgement)?;
             out.unshared.extend(judgement.faults.drain(..).map(|fault| note_on_document(fault, &paths)));
         }
         Ok(out)
@@ -94,12 +82,13 @@ impl<'p> Judge<'p> {
 
     /// What the rules call the document, if anything.
     pub(in crate::pipeline) fn key_of_document(&mut self, envelope: &Tree) -> Option<String> {
-        self.runner.on_divided(Division::Parts, envelope).key(envelope.root_element()?).as_deref().map(clipped)
+        self.validators
+            .rules
+            .on_divided(Division::Parts, envelope)
+            .key(envelope.root_element()?)
+            .as_deref()
+            .map(clipped)
     }
-}
-
-fn shells_in(tree: &Tree) -> impl Iterator<Item = (NodeId, u32)> {
-    tree.under_shells(NodeId::DOCUMENT).skip(1).filter_map(|node| Some((node, tree.shell(node)?)))
 }
 
 impl super::KeyKeeper {

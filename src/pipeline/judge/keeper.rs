@@ -19,13 +19,6 @@ impl KeyKeeper {
         Self { rule_constraints, paths: HashMap::new(), steps: Vec::new() }
     }
 
-    pub(super) fn number_after_rules(&self, keys: &mut [KeyUse]) {
-        for key in keys {
-            key.constraint += self.rule_constraints;
-            key.table += self.rule_constraints;
-        }
-    }
-
     pub(super) fn keep(
         &mut self,
         case: Case<'_, '_>,

@@ -1,10 +1,10 @@
-//! One worker's XSD validator and rule runner, and what they say about records and envelopes.
+//! Has one worker's validators look at records and envelopes, and keeps what they find beyond the life of the tree.
 
 mod document;
 mod envelope;
 mod keeper;
 
-use std::sync::{Arc, PoisonError};
+use std::sync::PoisonError;
 
 use super::checks::Checks;
 use super::keys::Uses;
@@ -13,8 +13,9 @@ use crate::error::Error;
 use crate::libxml::Heap;
 use crate::packed::Packed;
 use crate::record::{Judgement, NodeId, Numbering, OutOfReach, Paths, Tree};
-use crate::rules::{Broken, Runner, Shares};
-use crate::xsd::{Schema, Validator};
+use crate::rules::{Broken, Division, Shares};
+use crate::validate::{Subject, Validators};
+use crate::xsd::Schema;
 pub(super) use document::{PartVerdicts, note_on_document};
 pub(super) use envelope::Review;
 use keeper::KeyKeeper;
@@ -67,6 +68,12 @@ pub(super) struct Case<'t, 'p> {
     pub document: u32,
 }
 
+impl<'t, 'p> Case<'t, 'p> {
+    fn subject(self, division: Division) -> Subject<'t, 'p> {
+        Subject { tree: self.tree, schema: self.schema, division, is_undivided: self.reach == Reach::Undivided }
+    }
+}
+
 /// What was found in a stretch of records.
 #[derive(Default)]
 pub(super) struct Verdicts {
@@ -99,26 +106,16 @@ pub(super) struct Judge<'p> {
     checks: &'p Checks,
     /// How many workers it may start for a large envelope.
     pub jobs: usize,
-    validators: Vec<(&'p Schema, Validator<'p>)>,
-    runner: Runner<'p>,
+    validators: Validators<'p>,
     judgement: Judgement,
     keeper: KeyKeeper,
-    xsd_rule: Arc<str>,
 }
 
 impl<'p> Judge<'p> {
     pub(super) fn new(checks: &'p Checks) -> Self {
         let keeper = KeyKeeper::new(checks.rules.constraints().len() as u32);
-        let runner = Runner::new(&checks.rules, checks.now);
-        Self {
-            checks,
-            jobs: 1,
-            validators: Vec::new(),
-            runner,
-            judgement: Judgement::default(),
-            keeper,
-            xsd_rule: "xsd".into(),
-        }
+        let validators = Validators::new(&checks.rules, checks.now);
+        Self { checks, jobs: 1, validators, judgement: Judgement::default(), keeper }
     }
 
     /// Judges each record of the tree by itself.
@@ -142,26 +139,18 @@ impl<'p> Judge<'p> {
         Heap::pace();
         let Self { judgement, keeper, .. } = self;
         let (tree, paths) = (case.tree, Paths::new(case.tree, case.numbering));
-        let mut validator = case
-            .schema
-            .filter(|_| case.reach != Reach::Undivided)
-            .map(|schema| validator_for(&mut self.validators, schema));
-        let mut runner = self.runner.on(tree);
+        let mut validators = self.validators.records(case.subject(Division::Records));
         let mut notes = Vec::new();
         for (node, record) in records {
             judgement.clear();
-            if let Some(validator) = &mut validator {
-                validator.check_subtree(tree, node, judgement)?;
-                keeper.number_after_rules(&mut judgement.keys);
-            }
-            runner.check_record(node, judgement)?;
+            validators.validate(node, judgement)?;
             (out.next_record..record).for_each(|_| out.shares.push_none());
             let is_root = tree.parent(node) == Some(NodeId::DOCUMENT);
             // No total is made of the shares of a whole document, so one that fails would be a fault out of nothing.
             if is_root && case.reach.holds_records() {
                 out.shares.push_none();
             } else {
-                runner.add_shares(node, &mut out.shares, judgement)?;
+                validators.add_shares(node, &mut out.shares, judgement)?;
             }
             out.next_record = record + 1;
             notes.extend(judgement.faults.drain(..).map(|fault| (fault.node, Note::of_fault(fault, &paths))));
@@ -169,7 +158,7 @@ impl<'p> Judge<'p> {
             if notes.is_empty() && judgement.keys.is_empty() {
                 continue;
             }
-            let key = runner.key(node);
+            let key = validators.name_of(node);
             // Where the whole document is the record, the nearest id says more than the root's.
             let key_of = |at| key.as_deref().or_else(|| nearest_id(tree, at).filter(|_| is_root));
             out.notes.extend(notes.drain(..).map(|(at, note)| Note {
@@ -185,7 +174,8 @@ impl<'p> Judge<'p> {
     }
 
     pub(super) fn broken_rules(&mut self, envelope: &Tree, shares: &Shares) -> Result<Vec<Broken>, OutOfReach> {
-        self.runner.check_envelope(envelope, shares, &mut self.judgement)
+        let subject = Subject { tree: envelope, schema: None, division: Division::Records, is_undivided: false };
+        self.validators.envelope(subject, shares, &mut Judgement::default())
     }
 
     /// The envelope's keys at the nodes that `counts`, and those nodes.
@@ -206,19 +196,8 @@ impl<'p> Judge<'p> {
 
 impl Drop for Judge<'_> {
     fn drop(&mut self) {
-        self.checks.matched.lock().unwrap_or_else(PoisonError::into_inner).merge(&self.runner.matched());
+        self.checks.matched.lock().unwrap_or_else(PoisonError::into_inner).merge(&self.validators.rules.matched());
     }
-}
-
-fn validator_for<'a, 'p>(
-    validators: &'a mut Vec<(&'p Schema, Validator<'p>)>,
-    schema: &'p Schema,
-) -> &'a mut Validator<'p> {
-    let position = validators.iter().position(|&(known, _)| std::ptr::eq(known, schema)).unwrap_or_else(|| {
-        validators.push((schema, Validator::new(schema)));
-        validators.len() - 1
-    });
-    &mut validators[position].1
 }
 
 fn nearest_id(tree: &Tree, node: NodeId) -> Option<&str> {

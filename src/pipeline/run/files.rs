@@ -16,11 +16,11 @@ use crate::pipeline::judge::{Case, Interruption, Judge, Reach, Review};
 use crate::pipeline::keys::{Keys, Uses};
 use crate::pipeline::ledger::Ledger;
 use crate::pipeline::note::Note;
-use crate::pipeline::order::Unexpected;
 use crate::pipeline::outputs::one_segment;
 use crate::pipeline::view::{View, record_of};
 use crate::record::{NodeId, Numbering, Origin, OutOfReach, Paths, Place, Tree, Wording};
 use crate::rules::{Broken, Shares};
+use crate::validate::Unexpected;
 use crate::xpath::EvalError;
 
 /// A file that keeps losing the records that it is topped up with is left short.

@@ -60,7 +60,11 @@ fn verdicts(runner: &mut Runner<'_>, tree: &Tree, shares: &Shares) -> Result<Vec
         let restated = restated.map(|text| format!(" => {text}")).unwrap_or_default();
         format!("{}{}{restated}", if unjudged { "unjudged: " } else { "" }, words(tree, &fault))
     };
-    Ok(runner.check_envelope(tree, shares, &mut Judgement::default())?.into_iter().map(told).collect())
+    Ok(runner
+        .check_around(crate::rules::Division::Records, tree, shares, &mut Judgement::default())?
+        .into_iter()
+        .map(told)
+        .collect())
 }
 
 /// The faults of the shares, then the verdicts on the envelope with the records that are `kept`.
@@ -97,7 +101,7 @@ fn a_share_that_fails_is_a_fault_of_its_record_and_leaves_the_total_unjudged() {
     assert_eq!(streamed(&rules, xml, &|record| record == 1).unwrap(), [fault]);
     assert_eq!(streamed(&rules, "<r s='1' draft=''><p>n/a</p></r>", &|_| true).unwrap(), [""; 0]);
     let inline = verdicts(&mut Runner::new(&rules, Now::default()), &with_records(&rules, xml).0, &Shares::default());
-    assert_eq!(inline.unwrap(), [format!("unjudged: {fault}")]);
+    assert_eq!(inline.unwrap(), [unjudged]);
 }
 
 #[test]

@@ -10,12 +10,12 @@ use crate::pipeline::judge::{Interruption, Judge, Review};
 use crate::pipeline::keys::{Keys, Use, Uses};
 use crate::pipeline::ledger::Ledger;
 use crate::pipeline::note::Note;
-use crate::pipeline::order::Unexpected;
 use crate::pipeline::run::groups::Groups;
 use crate::pipeline::run::notes;
 use crate::pipeline::view::{View, record_of};
 use crate::record::{NodeId, NodeKind, Numbering, Paths};
 use crate::rules::{Broken, Shares};
+use crate::validate::Unexpected;
 
 struct MergedDraft<'d, 'a, 'p> {
     appender: &'d mut Appender<'a, 'p>,

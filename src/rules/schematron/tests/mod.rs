@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::finding::Severity;
 use crate::record::{CellId, Judgement, Name, NodeId, NodeKind, OutOfReach, Place, RowId, SourceId, Tree};
 use crate::rules::testing::{judge, path, with_records, words};
-use crate::rules::{Rules, Runner};
+use crate::rules::{Rules, Runner, SchematronRunner};
 use crate::xpath::Now;
 
 const PREFIXES: &str = "xmlns:xsl='http://www.w3.org/1999/XSL/Transform' xmlns:u='urn:u'";
@@ -119,7 +119,7 @@ fn each_node_is_checked_once_in_its_record_or_in_the_envelope() {
     let rules = load(&[("r.sch", &schema(&content)), ("r.yaml", "record: /a/b")], None).unwrap();
     let (tree, records) = with_records(&rules, "<a><h/><b><c/></b><b/></a>");
     let (mut runner, mut judgement) = (Runner::new(&rules, Now::default()), Judgement::default());
-    runner.on(&tree).check_record(records[0], &mut judgement).unwrap();
+    SchematronRunner::new(&rules, Now::default()).on(&tree).unwrap().check_record(records[0], &mut judgement).unwrap();
     assert_eq!(
         judgement.faults.iter().map(|fault| path(&tree, fault.node)).collect::<Vec<_>>(),
         ["/a/b[1]", "/a/b[1]/c"]
@@ -139,7 +139,8 @@ fn a_record_is_judged_apart_only_if_nothing_reads_the_rest() {
     let faults = |assert: &str| {
         let rules = loaded(&schema(&format!("<xsl:key name='k' match='b' use='1'/>{}", rule("b", assert))));
         let mut judgement = Judgement::default();
-        let outcome = Runner::new(&rules, Now::default()).on(&tree).check_record(record, &mut judgement);
+        let outcome =
+            SchematronRunner::new(&rules, Now::default()).on(&tree).unwrap().check_record(record, &mut judgement);
         outcome.map(|()| judgement.faults.len())
     };
     let of_test = |test: &str| faults(&format!("<assert test=\"{test}\"/>"));

@@ -8,14 +8,14 @@ use crate::wording::quoted;
 use crate::xsd::{Misplacement, Run, Shell, Validator};
 
 /// A child that has no place where it stands.
-pub(super) struct Unexpected {
+pub(crate) struct Unexpected {
     /// Its node is the child, or the gap that stands for it.
     pub fault: Fault,
     pub record: Option<u32>,
 }
 
 #[derive(Default)]
-pub(super) struct Disorder {
+pub(crate) struct Disorder {
     /// What the shell lacks, and text where none may be.
     pub faults: Vec<Fault>,
     pub unexpected: Vec<Unexpected>,
@@ -23,7 +23,7 @@ pub(super) struct Disorder {
 
 /// What the gaps of a tree stand for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Gaps {
+pub(crate) enum Gaps {
     Records,
     /// Children that an earlier call was given.
     Judged,
@@ -31,7 +31,7 @@ pub(super) enum Gaps {
 
 impl Disorder {
     /// Gives `shell` the children that its `node` has in this tree.
-    pub(super) fn feed(
+    pub(crate) fn feed(
         &mut self,
         shell: &mut Shell<'_>,
         validator: &mut Validator<'_>,

@@ -1,0 +1,3 @@
+<Batch>
+  <Shop code="ok"><Order id="A"/><Order id="B"/></Shop>
+</Batch>

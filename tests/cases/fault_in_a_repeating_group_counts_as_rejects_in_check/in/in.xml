@@ -1,0 +1,4 @@
+<Batch>
+  <Shop code="ok"><Order id="A"/><Order id="B"/></Shop>
+  <Shop code="closed"><Order id="C"/></Shop>
+</Batch>

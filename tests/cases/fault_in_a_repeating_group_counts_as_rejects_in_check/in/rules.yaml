@@ -1,0 +1,3 @@
+record: Order
+rules:
+  - {id: code, context: Shop, field: "@code", one-of: [ok]}

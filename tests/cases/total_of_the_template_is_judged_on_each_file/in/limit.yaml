@@ -1,0 +1,2 @@
+rules:
+  - {id: limit, context: /Batch, assert: "count(Order) <= 2"}

@@ -1,0 +1,2 @@
+rules:
+  - {id: sum, context: /Batch, field: "@sum", equals: "sum(Order/@qty)"}

@@ -1,0 +1,4 @@
+<Batch n="2">
+<Order id="A" qty="1"/>
+<Order id="C" qty="1"/>
+</Batch>
