@@ -6,6 +6,7 @@
 mod across;
 mod check;
 mod checks;
+mod engine;
 mod evidence;
 mod excerpts;
 mod extract;
@@ -15,7 +16,6 @@ mod keys;
 mod ledger;
 mod note;
 mod once;
-mod order;
 mod outputs;
 mod placer;
 mod rivals;

@@ -12,6 +12,7 @@ mod probe;
 mod rule;
 mod runner;
 mod schematron;
+mod schematron_runner;
 mod selector;
 mod settings;
 mod shares;
@@ -30,7 +31,8 @@ use std::sync::Arc;
 
 pub(crate) use checks::shaped_like;
 pub(crate) use matched::Matched;
-pub(crate) use runner::{Division, Runner};
+pub(crate) use runner::{Division, Runner, TreeRunner};
+pub(crate) use schematron_runner::{SchematronOnTree, SchematronRunner};
 pub(crate) use shares::Shares;
 pub(crate) use trial::Broken;
 pub(crate) use verify::element_paths;
@@ -86,6 +88,11 @@ impl Rules {
 
     pub(crate) fn has_schematron(&self) -> bool {
         !self.schematrons.is_empty()
+    }
+
+    /// Whether a rule may run elsewhere than on the records that the rules name.
+    pub(crate) fn has_contexts(&self) -> bool {
+        self.has_schematron() || self.rules.iter().any(|rule| rule.has_own_context)
     }
 
     /// Whether a rule can tell which text has nodes of its own.

@@ -4,6 +4,7 @@ mod attempt;
 mod batches;
 mod column;
 mod cuts;
+mod draft;
 mod extraction;
 mod file;
 mod findings;
@@ -13,9 +14,9 @@ mod once;
 mod outcasts;
 mod parts;
 mod pieces;
+mod positions;
 mod records;
 mod rejects;
-mod settle;
 mod tables;
 
 use std::path::{Path, PathBuf};

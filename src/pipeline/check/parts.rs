@@ -11,15 +11,16 @@ use super::batches::read_envelope;
 use super::file::{Reading, wrong_root};
 use super::findings::offset;
 use super::numbering::RecordPaths;
+use super::positions::{complete_notes, other_notes};
 use crate::error::Error;
 use crate::pipeline::judge::{Case, Interruption, Judge, PartVerdicts, Reach, Review, note_on_document};
-use crate::pipeline::keys::{Keys, Uses};
+use crate::pipeline::keys::{KeyNote, Keys, Uses};
 use crate::pipeline::ledger::Ledger;
 use crate::pipeline::note::{Note, NoteId, See};
-use crate::pipeline::order::Unexpected;
 use crate::read::{Envelope, RecordTest, Repeats};
 use crate::record::{Judgement, NodeId, Numbering, OutOfReach, Paths, Place, Tree};
-use crate::rules::{Broken, Division, Runner, Shares};
+use crate::rules::{Broken, Division, Shares};
+use crate::validate::{Subject, Unexpected, Validators};
 
 /// So much of a file is enough to try the rules on.
 const TRIAL_BYTES: u64 = 256 << 10;
@@ -37,6 +38,14 @@ struct Gathered<'p> {
     unshared: Vec<Note>,
 }
 
+/// The notes on the whole document, and those of them that lack something.
+struct Finished {
+    ledger: Ledger,
+    key_notes: Vec<KeyNote>,
+    /// On parts that have no place where they stand.
+    unexpected: Vec<NoteId>,
+}
+
 impl Attempt<'_, '_> {
     pub(super) fn rules_allow_parts(&self) -> Result<bool, Error> {
         // The white space between parts is not kept. Schematron tells its nodes apart by the records that they are in.
@@ -51,8 +60,10 @@ impl Attempt<'_, '_> {
         let checks = &self.check.plan.checks;
         let head = self.file.only(std::iter::once(0..TRIAL_BYTES)).map_err(Error::reading(&self.file.path))?;
         let (Envelope { tree, .. }, _) = read_envelope(&head, is_gap);
-        let mut runner = Runner::new(&checks.rules, checks.now);
-        Ok(runner.check_around(division, &tree, &Shares::default(), &mut Judgement::default()).is_ok())
+        // Validators of its own keep this trial out of what the rules are said to have matched.
+        let subject = Subject { tree: &tree, schema: None, division, is_undivided: false };
+        let mut validators = Validators::new(&checks.rules, checks.now);
+        Ok(validators.envelope(subject, &Shares::default(), &mut Judgement::default()).is_ok())
     }
 
     pub(super) fn read_parts(&mut self, reach: Reach) -> Result<Reading, Interruption> {
@@ -72,7 +83,12 @@ impl Attempt<'_, '_> {
         let case = Case { tree: &envelope.tree, schema, reach, numbering: Numbering::All, document: 0 };
         let around = self.judge.around_parts(case, &gathered.shares);
         let finished = around.and_then(|(review, uses)| gathered.finish(&envelope, review, uses));
-        reading.ledger = finished.inspect_err(|OutOfReach| self.needs_records = true)?;
+        let Finished { ledger, key_notes, unexpected } =
+            finished.inspect_err(|OutOfReach| self.needs_records = true)?;
+        reading.ledger = ledger;
+        if let Err(stop) = complete_notes(self.file, &key_notes, &unexpected, &mut reading.ledger) {
+            return Reading::stopped(stop, self.file, 1);
+        }
         if let Some(key) = self.judge.key_of_document(&envelope.tree) {
             reading.ledger.edit_all(|note| note.key = Some(key.clone()));
         }
@@ -88,17 +104,20 @@ impl Gathered<'_> {
         self.unshared.extend(batch.unshared);
     }
 
-    fn finish(mut self, envelope: &Envelope, review: Review, uses: Uses) -> Result<Ledger, OutOfReach> {
+    fn finish(mut self, envelope: &Envelope, review: Review, uses: Uses) -> Result<Finished, OutOfReach> {
         let paths = Paths::new(&envelope.tree, Numbering::All);
         review.disorder.faults.into_iter().for_each(|fault| _ = self.ledger.add(note_on_document(fault, &paths)));
+        let mut unexpected = Vec::new();
         for Unexpected { fault, record: part } in review.disorder.unexpected {
             let (gap, mut note) = (fault.node, note_on_document(fault, &paths));
             if let Some((part, extent)) = part.and_then(|part| Some((part, envelope.record_extent(part)?))) {
                 (note.origin, note.path, note.value) =
                     (Place::Byte(extent.start).into(), paths.of_record(gap, part), None);
                 note.namespaces = paths.namespaces_of_record(gap);
+                unexpected.extend(self.ledger.add(note));
+            } else {
+                self.ledger.add(note);
             }
-            self.ledger.add(note);
         }
         for broken in review.broken {
             if broken.unjudged {
@@ -112,17 +131,20 @@ impl Gathered<'_> {
         let of_parts = ledger.len();
         keys.claim(uses, &mut ledger);
         point_at_first_uses(&mut ledger, of_parts);
-        keys.settle(Uses::default(), 0..1, &mut ledger);
-        keys.report_the_rest(&mut ledger);
+        let key_notes = keys.finish_document(&mut ledger);
         let mut paths = RecordPaths::new(&envelope.tree);
+        let mut others = other_notes(ledger.len(), &key_notes).peekable();
+        let mut ids = (0..).map(NoteId::new);
         ledger.edit_all(|note| {
-            if let Place::Byte(offset) = note.origin.place()
+            if ids.next().is_some_and(|id| others.next_if_eq(&id).is_some())
+                && let Place::Byte(offset) = note.origin.place()
                 && let Some(part) = envelope.record_at(offset)
             {
                 paths.number(part, &mut note.path);
             }
         });
-        Ok(ledger)
+        drop(others);
+        Ok(Finished { ledger, key_notes, unexpected })
     }
 
     /// Why a total could not be worked out.
