@@ -45,6 +45,7 @@ mod rules;
 mod scaffold;
 mod sink;
 mod source;
+mod spill;
 mod warm;
 mod wording;
 mod workers;
@@ -57,7 +58,7 @@ mod yaml;
 pub use error::{Error, Mistake};
 pub use finding::{Finding, Severity};
 pub use flow::{Flow, Options, flow_schema};
-pub use libxml::{BadMemoryLimit, Heap, MemoryLimit, libxml2_version};
+pub use libxml::libxml2_version;
 pub use outcome::{FileAction, FileChange, Input, Outcome};
 pub use pipeline::{BadMaxRejects, MaxRejects, Progress, RowFormat};
 pub use report::{ReportFormat, Terminal, printable, write_findings};
@@ -65,6 +66,7 @@ pub use rules::rules_schema;
 pub use scaffold::{Inferred, InitOptions, Scaffold, infer, infer_to, init};
 pub use sink::discard_staged_on_interrupt;
 pub use source::HiddenRows;
+pub use spill::{BadMemoryLimit, MemoryLimit};
 
 /// Runs the examples of that page.
 #[cfg(doctest)]

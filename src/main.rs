@@ -3,9 +3,6 @@
 
 mod cli;
 
-#[global_allocator]
-static HEAP: xmlgate::Heap = xmlgate::Heap;
-
 fn main() -> std::process::ExitCode {
     cli::main()
 }

@@ -147,7 +147,6 @@ impl Flow {
     ) -> Result<Outcome, Error> {
         let mut read = vec![self.file.clone()];
         let mut outcome = Outcome { time: settings.now.timestamp(), ..Outcome::default() };
-        outcome.remarks.extend(settings.limit_memory().map(|excess| excess.to_string()));
         if settings.streams() {
             settings.ensure_options_fit_stream()?;
             settings.ensure_options_fit_messages()?;

@@ -4,9 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use crate::error::Error;
-use crate::libxml::MemoryLimit;
 use crate::pipeline::{MaxRejects, Progress, RowFormat};
 use crate::source::HiddenRows;
+use crate::spill::MemoryLimit;
 
 /// Settings that outrank the flow's keys of the same names. Paths are relative to the working folder.
 #[derive(Debug, Clone, Default)]
@@ -57,7 +57,7 @@ pub struct Options {
     pub allow_empty: bool,
     /// How many threads work; by default, one for each core.
     pub jobs: Option<NonZeroUsize>,
-    /// Past this much memory, the run goes on in a temporary file. It needs [`Heap`](crate::Heap) as the allocator.
+    /// Past this much memory, the run goes on in a temporary file.
     pub memory: Option<MemoryLimit>,
     /// Values for the flow's `params`, by name.
     pub params: Vec<(String, String)>,

@@ -9,7 +9,6 @@ use super::inputs::{Wanted, inside};
 use super::options::Options;
 use super::spec::{FlowSpec, OutputPlace};
 use crate::error::{Error, Mistake};
-use crate::libxml::{Excess, Heap, MemoryLimit};
 use crate::pipeline::{CheckSettings, Checks, CompiledSchemas, OutputName, Outputs, Tolerance};
 use crate::report::ReportFormat;
 use crate::sink::Side;
@@ -100,16 +99,6 @@ impl<'a> Settings<'a> {
         static CORES: LazyLock<Option<NonZeroUsize>> = LazyLock::new(|| std::thread::available_parallelism().ok());
         let jobs = self.options.jobs.or(self.said(|spec| spec.jobs)).or_else(|| *CORES);
         jobs.map_or(1, NonZeroUsize::get).min(MOST_JOBS)
-    }
-
-    /// Gives a remark if a limit was asked for and cannot be kept.
-    pub(super) fn limit_memory(&self) -> Option<Excess> {
-        let given = self.options.memory.or(self.said(|spec| spec.memory));
-        let (least, most) = match given.or(self.specs[0].template.as_ref().map(|_| MemoryLimit::DEFAULT)) {
-            Some(limit) => (limit, limit),
-            None => (MemoryLimit::for_streaming(self.jobs()), MemoryLimit::MOST_FOR_CHECKS),
-        };
-        Heap::limit(least, most).err().filter(|_| given.is_some())
     }
 
     pub(super) fn tolerance(&self) -> Tolerance {

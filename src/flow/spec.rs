@@ -7,10 +7,10 @@ use serde::Deserialize;
 
 use crate::charset::Charset;
 use crate::error::Mistake;
-use crate::libxml::MemoryLimit;
 use crate::pipeline::MaxRejects;
 use crate::report::ReportFormat;
 use crate::source::{ColumnType, HiddenRows};
+use crate::spill::MemoryLimit;
 use crate::yaml::{Located, OneOrMany, OrderedMap, ShortOr};
 
 #[derive(Debug, Default, Deserialize)]

@@ -9,7 +9,6 @@ use hashbrown::HashMap;
 
 use super::Generator;
 use super::ties::{Extent, Tie};
-use crate::libxml::Heap;
 use crate::record::{RowId, SourceId};
 use crate::workers;
 
@@ -23,7 +22,7 @@ const ROWS_PER_JUMP: u32 = 16;
 
 impl Generator<'_> {
     pub(super) fn shelve_rows(&mut self, jobs: usize) {
-        let small = Heap::limit_bytes() / SMALL_SHARE;
+        let small = crate::spill::MemoryLimit::DEFAULT.bytes() / SMALL_SHARE;
         let large = self.sources.iter().filter(|(_, source)| source.table.bytes() > small);
         let shelves = workers::map(jobs, large, |(id, _)| Some((id.index(), self.shelves(id)?)));
         let shelves: HashMap<_, _> = shelves.into_iter().flatten().collect();
@@ -60,6 +59,6 @@ impl Generator<'_> {
             });
         }
         shelves.iter_mut().filter(|shelf| **shelf == NO_SHELF).zip(next..).for_each(|(shelf, spare)| *shelf = spare);
-        (jumps > next / ROWS_PER_JUMP).then(|| Heap::at_hand(|| shelves.into()))
+        (jumps > next / ROWS_PER_JUMP).then(|| shelves.into())
     }
 }

@@ -1,8 +1,7 @@
-//! Safe wrappers over libxml2, libxslt and the heap. This is the only module with `unsafe`.
+//! Safe wrappers over libxml2, libxslt and the C library. All `unsafe` is here, but for the mapping in `spill`.
 #![allow(unsafe_code)]
 
 mod error;
-mod heap;
 mod limits;
 mod loader;
 mod malformed;
@@ -18,8 +17,6 @@ use std::sync::Once;
 use libxml::bindings as ffi;
 
 pub(crate) use error::Diagnostic;
-pub(crate) use heap::Excess;
-pub use heap::{BadMemoryLimit, Heap, MemoryLimit};
 pub(crate) use loader::{served_index, served_url};
 pub(crate) use malformed::Malformed;
 pub(crate) use parser::{Handler, StartTag, Stop, parse};

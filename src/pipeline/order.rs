@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::libxml::Heap;
 use crate::record::{Fault, NodeId, NodeKind, Tree, Wording};
 use crate::wording::quoted;
 use crate::xsd::{Misplacement, Run, Shell, Validator};
@@ -43,7 +42,6 @@ impl Disorder {
         // Each child with its run, and its position there.
         let mut children: Vec<(usize, u32, NodeId)> = Vec::new();
         for child in tree.children(node) {
-            Heap::pace();
             let count = match tree.kind(child) {
                 NodeKind::Gap if gaps == Gaps::Records => tree.gap_records(child).len() as u32,
                 // One that began in an earlier piece is judged where it ends.

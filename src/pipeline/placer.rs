@@ -8,7 +8,6 @@ use super::note::{Note, NoteId, See};
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::findings::Findings;
-use crate::libxml::Heap;
 use crate::record::Origin;
 use crate::workers::with_queue;
 
@@ -31,7 +30,6 @@ impl Ledger {
         new_placer: impl Fn() -> P + Sync,
     ) -> Result<Findings, Error> {
         let finding = |placer: &mut P, index: usize, has_excerpt| {
-            Heap::pace();
             let mut finding = self.linked(placer, NoteId::new(index));
             placer.finish(NoteId::new(index), &mut finding, has_excerpt).map(|()| finding)
         };

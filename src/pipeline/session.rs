@@ -9,7 +9,6 @@ use super::excerpts::Excerpts;
 use super::outputs::OutputName;
 use crate::error::Error;
 use crate::finding::Finding;
-use crate::libxml::Heap;
 use crate::outcome::{FileChange, Outcome};
 use crate::report::ReportFormat;
 use crate::sink::{Held, Inputs, Journal, Policy, Receivers, RejectTable, SendMessages, Staging, write_reject_tables};
@@ -122,7 +121,6 @@ impl Session {
     /// Writes the reports, and puts every output in place.
     pub(crate) fn finish(self, mut outcome: Outcome, ending: Ending<'_>) -> Result<Outcome, Error> {
         let Ending { reports, messages, redact } = ending;
-        outcome.remarks.extend(Heap::take_excess().map(|excess| excess.to_string()));
         let transactions = self.staging.load(outcome.passed(), &mut outcome.remarks)?;
         let withholds = self.staging.policy().all_or_nothing || messages.is_some() && self.staging.policy().accumulates;
         if withholds

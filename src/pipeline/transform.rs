@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use crate::finding::{Finding, Severity};
-use crate::libxml::{self, Heap};
+use crate::libxml;
 use crate::mask;
 use crate::read::XmlFile;
 use crate::xslt::{Stylesheet, Transformation};
@@ -21,7 +21,6 @@ pub(super) enum Output {
 }
 
 pub(super) fn transform(sheet: &Stylesheet, input: &XmlFile) -> Result<Transformed, Error> {
-    Heap::make_room(usize::MAX);
     let bytes = input.bytes().map_err(Error::reading(&input.path))?;
     // Our own parser goes first, so that its limits, and its ban on external entities, hold for both engines.
     if libxml::parse(&mut &bytes[..], &mut ()).is_err() {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::text::{Indentation, PendingText};
 use super::{BATCH_BYTES, XmlFile, at, ensure_room, open, start_of};
-use crate::libxml::{self, Handler, Heap, StartTag, Stop};
+use crate::libxml::{self, Handler, StartTag, Stop};
 use crate::record::{Context, Name, NodeId, NodeKind, Series, Surroundings, Tree};
 
 /// Says whether an element, of which only the start tag has been read, is a record.
@@ -119,10 +119,7 @@ pub(crate) fn read_records(
     let (sink, indentation, complete) = match delivery {
         Delivery::Batches(indentation, sink) => (Some(sink), indentation, None),
         Delivery::BatchesWith(envelope, indentation, sink) => (Some(sink), indentation, Some(envelope)),
-        Delivery::Inline => {
-            Heap::make_room(usize::MAX);
-            (None, Indentation::Nodes, None)
-        }
+        Delivery::Inline => (None, Indentation::Nodes, None),
         Delivery::Reduced(reducer) => {
             reduce = Some(reducer);
             (None, Indentation::Nodes, None)
@@ -140,7 +137,6 @@ pub(crate) fn read_records(
         cut_at: None,
         depth_in_record: 0,
         offset: 0,
-        file_bytes: file.len(),
     };
     let parsed = file.reader().map_err(Stop::Io).and_then(|mut text| libxml::parse(&mut text, &mut reader));
     let finished = parsed.and_then(|()| reader.flush());
@@ -180,7 +176,6 @@ struct Reader<'t, 'a> {
     cut_at: Option<usize>,
     depth_in_record: usize,
     offset: u64,
-    file_bytes: u64,
 }
 
 impl Reader<'_, '_> {
@@ -209,7 +204,6 @@ impl Reader<'_, '_> {
             tree.mark_shell(ancestor, ancestor.index() as u32);
             ancestor = tree.parent(ancestor).unwrap_or(NodeId::DOCUMENT);
         }
-        tree.make_room(tag.offset, self.file_bytes, Heap::will_fill);
         let number = self.envelope.record_starts.len() as u32;
         self.envelope.record_starts.push(tag.offset);
         self.depth_in_record = 1;

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::libxml::Heap;
 use crate::workers::with_queue;
 
 /// Rows are moved by way of this many piles, each of which is small enough to be read in any order.
@@ -101,8 +100,6 @@ impl TextColumn {
     /// Growing step by step would copy a spilled table several times. It is only a hint, so it may fail.
     pub(super) fn reserve(&mut self, [bytes, texts]: [usize; 2]) {
         let _ = (self.text.try_reserve_exact(bytes), self.starts.try_reserve_exact(texts));
-        Heap::will_fill(self.text.as_ptr(), self.text.capacity());
-        Heap::will_fill(self.starts.as_ptr().cast(), self.starts.capacity() * size_of::<u32>());
     }
 
     pub(super) fn bytes(&self) -> usize {

@@ -14,7 +14,6 @@ use smallvec::SmallVec;
 
 use super::Column;
 use super::key::normalized;
-use crate::libxml::Heap;
 use crate::workers;
 
 const NO_ROW: u32 = u32::MAX;
@@ -138,7 +137,6 @@ impl ParentJoin {
             for (parents, first_row) in parents.chunks_mut(FETCHED_ROWS).zip((first_row..).step_by(FETCHED_ROWS)) {
                 let (rows, before) = (first_row..first_row + parents.len() as u32, last);
                 if is_scattered {
-                    Heap::pace();
                     index.fetch(&child, rows.clone(), &mut buffer);
                 }
                 for (parent, row) in parents.iter_mut().zip(rows) {

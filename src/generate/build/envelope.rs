@@ -9,7 +9,6 @@ use crate::generate::template::{ElementId, Piece, Role, Template, Text};
 use crate::generate::ties::Extent;
 use crate::generate::written::Written;
 use crate::generate::{Part, Sketch};
-use crate::libxml::Heap;
 use crate::record::{NodeKind, Origin, Tree};
 use crate::xpath::EvalError;
 
@@ -202,7 +201,6 @@ impl Builder<'_> {
             for ((frame, records), position) in turns.into_iter().zip(1..) {
                 let Some(turn) = frame.map(|frame| &layout.frames[frame as usize]) else { continue };
                 let later = self.positions.get(&(id, self.envelope.records[records.start]));
-                tree.make_room(records.start as u64, self.envelope.records.len() as u64, Heap::will_fill);
                 self.scope.enter(turn.member.clone(), later.map_or(position, |&later| later as usize), size);
                 self.holder(tree, id, frame, records);
                 self.scope.leave();

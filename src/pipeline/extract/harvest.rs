@@ -10,7 +10,7 @@ use hashbrown::HashSet;
 use super::mapping::{Made, Mapping, Tray, UNKNOWN_PREFIX};
 use super::spool::Spool;
 use crate::error::Error;
-use crate::libxml::{Heap, Stop};
+use crate::libxml::Stop;
 use crate::pipeline::judge::Reach;
 use crate::pipeline::note::Note;
 use crate::read::{self, Indentation, Outline, Slice, XmlFile, start_of};
@@ -101,7 +101,6 @@ impl Reaper<'_> {
                 result => return result,
             }
         }
-        Heap::make_room(usize::MAX);
         self.read(file, &|_, _| true, None)
     }
 

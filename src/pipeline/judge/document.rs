@@ -4,7 +4,6 @@ use hashbrown::HashMap;
 
 use super::envelope::outside_records;
 use super::{Case, Judge, Review, Verdicts, nearest_id, records_in, validator_for};
-use crate::libxml::Heap;
 use crate::packed::Packed;
 use crate::pipeline::keys::Uses;
 use crate::pipeline::note::{Note, clipped};
@@ -61,7 +60,6 @@ impl<'p> Judge<'p> {
 
     /// Judges each part of a batch by itself.
     pub(in crate::pipeline) fn parts(&mut self, case: Case<'_, 'p>) -> Result<PartVerdicts, OutOfReach> {
-        Heap::pace();
         let Self { judgement, keeper, .. } = self;
         let (tree, paths, mut out) = (case.tree, Paths::new(case.tree, case.numbering), PartVerdicts::default());
         let mut validator = case.schema.map(|schema| validator_for(&mut self.validators, schema));

@@ -3,7 +3,6 @@
 //! Where each group has only a record or two, that is half of the document, so it is shared among workers.
 
 use super::{Case, Judge, Reach, validator_for};
-use crate::libxml::Heap;
 use crate::pipeline::order::{Disorder, Gaps};
 use crate::record::{Judgement, NodeId, NodeKind, OutOfReach, Step, Visit};
 use crate::rules::{Broken, Division, Shares};
@@ -75,12 +74,9 @@ impl<'p> Judge<'p> {
     pub(super) fn content(&mut self, case: Case<'_, 'p>, elements: &[NodeId]) -> Result<Judgement, OutOfReach> {
         let mut judgement = Judgement::default();
         if let Some(validator) = case.schema.map(|schema| validator_for(&mut self.validators, schema)) {
-            elements.iter().try_for_each(|&node| {
-                Heap::pace();
-                match is_shell(case, node) {
-                    true => validator.check_shell(case.tree, node, &mut judgement),
-                    false => validator.check_subtree(case.tree, node, &mut judgement),
-                }
+            elements.iter().try_for_each(|&node| match is_shell(case, node) {
+                true => validator.check_shell(case.tree, node, &mut judgement),
+                false => validator.check_subtree(case.tree, node, &mut judgement),
             })?;
         }
         self.keeper.number_after_rules(&mut judgement.keys);

@@ -10,7 +10,6 @@ use super::checks::Checks;
 use super::keys::Uses;
 use super::note::{Note, clipped};
 use crate::error::Error;
-use crate::libxml::Heap;
 use crate::packed::Packed;
 use crate::record::{Judgement, NodeId, Numbering, OutOfReach, Paths, Tree};
 use crate::rules::{Broken, Runner, Shares};
@@ -142,7 +141,6 @@ impl<'p> Judge<'p> {
         out: &mut Verdicts,
         amend: Amend<'_>,
     ) -> Result<(), OutOfReach> {
-        Heap::pace();
         let Self { judgement, keeper, .. } = self;
         let (tree, paths) = (case.tree, Paths::new(case.tree, case.numbering));
         let mut validator = case

@@ -12,13 +12,10 @@ use smallvec::SmallVec;
 
 use super::ledger::Ledger;
 use super::note::{Note, See};
-use crate::libxml::Heap;
 use crate::record::{Constraint, FIELD_SEPARATOR, KeyRole, Place, Wording};
 use crate::wording::{listed, quoted};
 pub(super) use uses::{Texts, Use, Uses};
 
-/// Roughly, with its place in the index.
-const BYTES_PER_USE: usize = 48;
 /// So many are in the cache anyway.
 const CACHED_SLOTS: usize = 100_000;
 const FETCHED_USES: u32 = 64;
@@ -105,7 +102,7 @@ impl<'c> Keys<'c> {
             // In the order of their uses, the hashes are read from memory in one sweep.
             let room = (slots.len() + added.len()).max(slots.capacity() + 1);
             drop(std::mem::take(slots));
-            Heap::at_hand(|| slots.reserve(room, |slot| uses.hash(slot.0)));
+            slots.reserve(room, |slot| uses.hash(slot.0));
             for index in (0..first).filter(|&index| uses.first(index) == index) {
                 slots.insert_unique(uses.hash(index), Slot(index), |slot| uses.hash(slot.0));
             }
@@ -144,7 +141,6 @@ impl<'c> Keys<'c> {
     pub(super) fn claim(&mut self, more: Uses, ledger: &mut Ledger) {
         let added = self.append(more);
         self.record_uses = added.end;
-        Heap::make_room(added.end as usize * BYTES_PER_USE);
         for index in added.clone() {
             if self.slots.len() > CACHED_SLOTS && (index - added.start).is_multiple_of(FETCHED_USES) {
                 self.fetch(index..added.end.min(index + FETCHED_USES));

@@ -12,7 +12,6 @@ use crate::error::Error;
 use crate::findings::{Findings, Reason};
 use crate::generate::{Builder, ByRow, Fate, JoinKind, RowFates, Seat, Source, Why, row_of};
 use crate::grouped::Grouped;
-use crate::libxml::Heap;
 use crate::pipeline::note::NoteId;
 use crate::pipeline::outputs::{OutputName, RejectFormat};
 use crate::record::{Layout, Name, NodeKind, Origin, Place, RowId, SourceId, Tree, is_forbidden};
@@ -140,7 +139,6 @@ impl Run<'_> {
         let records: std::collections::BTreeSet<u32> = rows().filter_map(|(_, why)| record_of(why)).collect();
         let (mut writer, mut builder, mut tree) = (RejectsXml::start(out)?, Builder::new(generator), Tree::default());
         for record in records {
-            Heap::pace();
             tree.clear();
             builder.forget();
             let node = builder.record(&mut tree, Seat::alone(record));
@@ -226,7 +224,6 @@ impl<'a> Reasons<'a> {
     }
 
     fn rejected_row(&self, id: RowId, why: Why) -> RejectRow<'a> {
-        Heap::pace();
         let (source, row) = (&self.run.generator.sources[id.source], id.row);
         let (table, own_notes) = (&source.table, self.in_row.of(id));
         let mut reasons = self.of_row(own_notes, why, self.run.plan.sources[id.source.index()].more_files.is_empty());

@@ -24,15 +24,12 @@ pub struct BadMemoryLimit(String);
 impl MemoryLimit {
     pub(crate) const DEFAULT: Self = Self(512 << 20);
 
-    /// A check holds much only for keys or a whole document, and both spill badly.
-    pub(crate) const MOST_FOR_CHECKS: Self = Self(2 << 30);
-
     /// What a job needs that holds nothing but its pieces. Its findings then spill early.
     pub(crate) fn for_streaming(jobs: usize) -> Self {
         Self((40 + 8 * jobs) << 20)
     }
 
-    pub(super) const fn bytes(self) -> usize {
+    pub(crate) const fn bytes(self) -> usize {
         self.0
     }
 }
