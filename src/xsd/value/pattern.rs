@@ -4,10 +4,11 @@
 //! a pattern cannot tell apart share one stand-in, and the compiled pattern knows only the stand-ins.
 
 use std::borrow::Cow;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock};
 
 use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
 use regex_automata::Anchored;
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson::{self, WhichCaptures};
@@ -25,8 +26,8 @@ pub(in crate::xsd) struct Pattern {
     /// As the schema writes them.
     pub(super) written: String,
     translated: String,
-    /// A small number of its own, for each worker's table of matchers.
-    number: OnceLock<usize>,
+    /// No other pattern of the process has it. Each worker finds its matcher by it.
+    id: u64,
     compiled: OnceLock<Option<Matcher>>,
 }
 
@@ -35,26 +36,25 @@ impl Pattern {
     pub(in crate::xsd) fn new(written: &[&str], flavour: Flavour<'_>) -> Option<Self> {
         let translated = written.iter().map(|pattern| translate(pattern, flavour).ok());
         let translated = translated.collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())?.join("|");
-        Some(Self { written: written.join(" or "), translated, number: OnceLock::new(), compiled: OnceLock::new() })
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        Some(Self { written: written.join(" or "), translated, id, compiled: OnceLock::new() })
     }
 }
 
 /// One worker's copies of the compiled patterns: threads that share one wait for each other.
 #[derive(Default)]
-pub(super) struct Matchers(Vec<Option<Matcher>>);
+pub(super) struct Matchers(HashMap<u64, Matcher>);
 
 impl Matchers {
     /// `None` if the pattern is too large to compile.
     #[inline]
     pub(super) fn is_match(&mut self, pattern: &Pattern, value: &str) -> Option<bool> {
-        static USED: AtomicUsize = AtomicUsize::new(0);
-        let number = *pattern.number.get_or_init(|| USED.fetch_add(1, Ordering::Relaxed));
-        if number >= self.0.len() {
-            self.0.resize_with(number + 1, || None);
-        }
-        let matcher = match &mut self.0[number] {
-            Some(matcher) => matcher,
-            unset => unset.insert(pattern.compiled.get_or_init(|| Matcher::compile(&pattern.translated)).clone()?),
+        let matcher = match self.0.entry(pattern.id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert(pattern.compiled.get_or_init(|| Matcher::compile(&pattern.translated)).clone()?)
+            }
         };
         matcher.automaton.accepts(&matcher.with_stand_ins(value))
     }
@@ -161,5 +161,20 @@ fn map_classes(hir: &Hir, change: &mut dyn FnMut(&mut ClassUnicode)) -> Hir {
         HirKind::Concat(parts) => Hir::concat(parts.iter().map(|part| map_classes(part, change)).collect()),
         HirKind::Alternation(parts) => Hir::alternation(parts.iter().map(|part| map_classes(part, change)).collect()),
         _ => hir.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_worker_has_room_only_for_its_own_patterns_however_many_came_before() {
+        for number in 0..200 {
+            let (text, mut matchers) = (format!("a{number}"), Matchers::default());
+            let pattern = Pattern::new(&[&text], Flavour::Schema).unwrap();
+            assert_eq!([&text, "a"].map(|value| matchers.is_match(&pattern, value)), [Some(true), Some(false)]);
+            assert!(matchers.0.capacity() < 8);
+        }
     }
 }
