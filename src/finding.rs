@@ -64,7 +64,8 @@ pub struct Finding {
     pub detail: Option<String>,
     /// Its line, column, path and value are those of the XML that a stylesheet made of the file.
     pub is_transformed: bool,
-    pub(crate) namespaces: StepNamespaces,
+    /// The text of its [`StepNamespaces`]. It is a copy, since a finding outlives the names of its run.
+    pub(crate) namespaces: Option<Arc<str>>,
     pub(crate) assertion: Option<Arc<Assertion>>,
     /// The message without its values, where they are not those in quotes.
     pub(crate) masked: Option<String>,
@@ -78,6 +79,11 @@ impl Finding {
         if self.is_transformed { (None, None) } else { (self.line, self.column) }
     }
 
+    /// The namespace of each step of its path, if they are known. That of a step which has none is empty.
+    pub(crate) fn step_namespaces(&self) -> Option<impl Iterator<Item = &str>> {
+        self.namespaces.as_deref().map(|text| text.split_terminator(StepNamespaces::TERMINATOR))
+    }
+
     /// The message with a mask in place of each data value.
     pub(crate) fn masked_message(&self) -> String {
         self.masked.clone().unwrap_or_else(|| mask::without_quoted(&self.message))
@@ -86,7 +92,7 @@ impl Finding {
 
 /// The namespace of each step of a path, as far as the path's nodes exist. The default says that they are not known.
 ///
-/// The text is interned, so values compare by address and a finding pays nothing for its own.
+/// The text is interned, so values compare by address and a note pays nothing for its own.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct StepNamespaces(Option<&'static str>);
 
@@ -98,9 +104,8 @@ impl StepNamespaces {
         Self(Some(intern(&steps.flat_map(|namespace| [namespace, Self::TERMINATOR]).collect::<String>())))
     }
 
-    /// The namespace of a step that has none is empty.
-    pub(crate) fn steps(self) -> Option<impl Iterator<Item = &'static str>> {
-        self.0.map(|text| text.split_terminator(Self::TERMINATOR))
+    pub(crate) fn to_text(self) -> Option<Arc<str>> {
+        self.0.map(Arc::from)
     }
 }
 

@@ -57,6 +57,7 @@ mod yaml;
 
 pub use error::{Error, Mistake};
 pub use finding::{Finding, Severity};
+pub use findings::FindingList;
 pub use flow::{Flow, Options, flow_schema};
 pub use libxml::libxml2_version;
 pub use outcome::{FileAction, FileChange, Input, Outcome};
@@ -64,7 +65,7 @@ pub use pipeline::{BadMaxRejects, MaxRejects, Progress, RowFormat};
 pub use report::{ReportFormat, Terminal, printable, write_findings};
 pub use rules::rules_schema;
 pub use scaffold::{Inferred, InitOptions, Scaffold, infer, infer_to, init};
-pub use sink::discard_staged_on_interrupt;
+pub use sink::{discard_staged_on_interrupt, exit_on_out_of_memory};
 pub use source::HiddenRows;
 pub use spill::{BadMemoryLimit, MemoryLimit};
 

@@ -1,10 +1,9 @@
 //! What a run found and wrote.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 
 use crate::finding::Finding;
-use crate::findings::Findings;
+use crate::findings::FindingList;
 
 /// The result of a run that could be done, whether or not the data passed.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
@@ -12,9 +11,8 @@ use crate::findings::Findings;
 pub struct Outcome {
     /// Each source or XML file, in the order given.
     pub inputs: Vec<Input>,
-    /// Every finding, by input and then by position, unless [`Options::pack_findings`](crate::Options::pack_findings)
-    /// is set.
-    pub findings: Vec<Finding>,
+    /// Every finding, by input and then by position.
+    pub findings: FindingList,
     /// How the data was read or rewritten: the spellings of columns, and restated totals.
     pub remarks: Vec<String>,
     /// The files written. With `redact`, a name that is made from data is given as its pattern.
@@ -23,8 +21,6 @@ pub struct Outcome {
     pub earlier_files: Vec<FileChange>,
     /// There was neither an XSD nor a rule to check against.
     pub well_formed_only: bool,
-    /// The findings, as a run adds them and as the reports read them.
-    pub(crate) packed: Findings,
     /// The run's `now`.
     pub(crate) time: jiff::Timestamp,
 }
@@ -35,24 +31,9 @@ impl Outcome {
         self.inputs.iter().all(|input| input.passed)
     }
 
-    /// Every finding, whether they are packed or not.
+    /// Every finding, made one at a time, so that even millions take little memory.
     pub fn each_finding(&self) -> impl Iterator<Item = Finding> {
-        self.findings.iter().cloned().chain(self.packed.iter())
-    }
-
-    pub(crate) fn unpack(&mut self) {
-        self.findings = std::mem::take(&mut self.packed).iter().collect();
-    }
-
-    /// As a report reads it. The caller may have changed the list of findings since the run.
-    pub(crate) fn all_packed(&self) -> Cow<'_, Self> {
-        if self.findings.is_empty() {
-            return Cow::Borrowed(self);
-        }
-        let (inputs, remarks, written) = (self.inputs.clone(), self.remarks.clone(), self.written.clone());
-        let (findings, packed) = (Vec::new(), self.each_finding().collect());
-        let earlier_files = self.earlier_files.clone();
-        Cow::Owned(Self { inputs, findings, remarks, written, earlier_files, packed, ..*self })
+        self.findings.packed().iter()
     }
 }
 

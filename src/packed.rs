@@ -1,8 +1,12 @@
 //! A list of things that are much alike, such as findings, in a few dozen bytes each.
 //!
 //! The first item of each kind is kept whole, as the model of that kind. Every item is stored as what sets it apart from
-//! its model, and is made anew whenever it is read.
+//! its model, and is made anew whenever it is read. Those bytes are spooled in blocks, which go to disk past the
+//! run's limit on memory. Eight bytes for each item stay.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
 use std::fmt;
 use std::hash::{BuildHasher, Hash};
 
@@ -10,14 +14,22 @@ use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
-/// A block takes no item past this size, so that a long list never has to be moved as it grows.
+use crate::spill::Block;
+
+/// A block takes no item past this size.
 const BLOCK_BYTES: usize = 60 << 10;
+/// Fewer bytes are not worth a block of their own.
+const LEAST_BLOCK_BYTES: usize = 1 << 10;
+/// A list with at most this many items for each model is packed anew when it is appended, so that its models can go.
+const FEW_ITEMS_PER_MODEL: usize = 4;
+/// A sort holds the keys of this many items at a time.
+const SORTED_AT_ONCE: usize = if cfg!(test) { 500 } else { 50_000 };
 
 pub(crate) trait Pack: Clone {
     /// What it has in common with its model. It must cover all that [`Self::pack`] leaves out.
     fn kind(&self) -> impl Hash + Eq;
     fn pack(&self, model: &Self, out: &mut Packer<'_>);
-    fn unpack(model: &Self, from: &mut Unpacker<'_>) -> Self;
+    fn unpack<'a>(model: &'a Self, from: &mut Unpacker<'a>) -> Self;
 }
 
 #[derive(Clone)]
@@ -25,15 +37,17 @@ pub(crate) struct Packed<T> {
     models: Vec<T>,
     /// Indexes into `models`.
     by_kind: HashTable<usize>,
-    blocks: Vec<Block>,
+    blocks: Vec<Stored>,
+    /// The block after the last, which is still being filled. Its first model is the first of all.
+    open: Vec<u8>,
     items: Vec<Slot>,
 }
 
-#[derive(Clone, Default)]
-struct Block {
+#[derive(Clone)]
+struct Stored {
     /// Its items count their models from this one.
     first_model: usize,
-    bytes: Vec<u8>,
+    bytes: Block<[u8]>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,7 +58,7 @@ struct Slot {
 
 impl<T> Default for Packed<T> {
     fn default() -> Self {
-        Self { models: Vec::new(), by_kind: HashTable::new(), blocks: Vec::new(), items: Vec::new() }
+        Self { models: Vec::new(), by_kind: HashTable::new(), blocks: Vec::new(), open: Vec::new(), items: Vec::new() }
     }
 }
 
@@ -81,9 +95,12 @@ impl<T: Pack> Packed<T> {
     /// An item's model and bytes, to read only its first parts.
     pub(crate) fn open(&self, index: usize) -> (&T, Unpacker<'_>) {
         let Slot { block, start } = self.items[index];
-        let block = &self.blocks[block as usize];
-        let mut from = Unpacker(&block.bytes[start as usize..]);
-        (&self.models[block.first_model + from.take::<usize>()], from)
+        let (first_model, bytes) = match self.blocks.get(block as usize) {
+            Some(stored) => (stored.first_model, &stored.bytes[..]),
+            None => (0, &self.open[..]),
+        };
+        let mut from = Unpacker(&bytes[start as usize..]);
+        (&self.models[first_model + from.take::<usize>()], from)
     }
 
     pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = T> {
@@ -103,46 +120,75 @@ impl<T: Pack> Packed<T> {
         self.items = (0..self.len()).filter(|&index| keeps(self, index)).map(|index| self.items[index]).collect();
     }
 
-    /// Copies no item.
     pub(crate) fn append(&mut self, mut other: Self) {
-        if other.is_empty() {
-            return;
-        }
         if self.is_empty() {
             *self = other;
             return;
         }
-        let first_block = self.blocks.len() as u32;
+        if other.len() <= other.models.len() * FEW_ITEMS_PER_MODEL {
+            self.extend(other.iter());
+            return;
+        }
+        self.close_block();
+        other.close_block();
+        let (first_block, first_model) = (self.blocks.len() as u32, self.models.len());
         self.items.extend(other.items.iter().map(|&slot| Slot { block: first_block + slot.block, ..slot }));
-        other.blocks.iter_mut().for_each(|block| block.first_model += self.models.len());
         self.models.append(&mut other.models);
-        other.blocks.into_iter().for_each(|block| self.add_block(block));
+        let moved = |stored: Stored| Stored { first_model: first_model + stored.first_model, ..stored };
+        self.blocks.extend(other.blocks.into_iter().map(moved));
     }
 
     /// `key` gets each item's index. Equal items keep their order.
-    pub(crate) fn sort_by_key<Group: Ord, K: Ord>(&mut self, key: impl Fn(&Self, usize) -> (Group, K)) {
-        if !(0..self.len()).map(|index| key(self, index)).is_sorted() {
-            let mut keyed: Vec<_> = (0..self.len()).map(|index| (key(self, index), self.items[index])).collect();
-            // Groups are few, and each is mostly in order already. Once they are apart, the sort can tell.
-            keyed.sort_by(|((a, _), _), ((b, _), _)| a.cmp(b));
-            keyed.sort_by(|(a, _), (b, _)| a.cmp(b));
-            self.items.iter_mut().zip(keyed).for_each(|(item, (_, slot))| *item = slot);
+    ///
+    /// The keys of all items would take several times the memory of the list. So it sorts short runs, and merges them.
+    pub(crate) fn sort_by_key<K: Ord>(&mut self, key: impl Fn(&Self, usize) -> K) {
+        if (0..self.len()).map(|index| key(self, index)).is_sorted() {
+            return;
+        }
+        let keyed = |&index: &u32| (key(self, index as usize), index);
+        let mut order: Vec<u32> = (0..self.len() as u32).collect();
+        for run in order.chunks_mut(SORTED_AT_ONCE) {
+            let mut sorted: Vec<_> = run.iter().map(keyed).collect();
+            sorted.sort();
+            for (place, (_, index)) in run.iter_mut().zip(sorted) {
+                *place = index;
+            }
+        }
+        let mut runs: Vec<_> = order.chunks(SORTED_AT_ONCE).map(|run| run.iter().map(keyed)).collect();
+        let mut heads: BinaryHeap<_> = runs.iter_mut().filter_map(Iterator::next).map(Reverse).collect();
+        let mut items = Vec::with_capacity(self.len());
+        while let Some(mut least) = heads.peek_mut() {
+            let index = least.0.1 as usize;
+            items.push(self.items[index]);
+            match runs[index / SORTED_AT_ONCE].next() {
+                Some(next) => *least = Reverse(next),
+                None => _ = PeekMut::pop(least),
+            }
+        }
+        self.items = items;
+    }
+
+    /// For a list that is complete, and may wait among thousands of others: lets its last items go to disk too.
+    pub(crate) fn finish(&mut self) {
+        if self.open.len() > LEAST_BLOCK_BYTES {
+            self.close_block();
         }
     }
 
-    fn add_block(&mut self, block: Block) {
-        self.blocks.last_mut().into_iter().for_each(|full| full.bytes.shrink_to_fit());
-        self.blocks.push(block);
+    fn close_block(&mut self) {
+        let open = std::mem::take(&mut self.open);
+        if !open.is_empty() {
+            self.blocks.push(Stored { first_model: 0, bytes: Block::new(&open[..]) });
+        }
     }
 
     fn store(&mut self, item: &T) -> Slot {
-        if self.blocks.last().is_none_or(|last| last.first_model > 0 || last.bytes.len() > BLOCK_BYTES) {
-            self.add_block(Block::default());
+        if self.open.len() > BLOCK_BYTES {
+            self.close_block();
         }
-        let (model, block) = (self.model_of(item), self.blocks.len() - 1);
-        let bytes = &mut self.blocks[block].bytes;
-        let slot = Slot { block: block as u32, start: bytes.len() as u32 };
-        let mut out = Packer(bytes);
+        let model = self.model_of(item);
+        let slot = Slot { block: self.blocks.len() as u32, start: self.open.len() as u32 };
+        let mut out = Packer(&mut self.open);
         out.put(model);
         item.pack(&self.models[model], &mut out);
         slot
@@ -172,6 +218,7 @@ impl<T: Pack> FromIterator<T> for Packed<T> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         let mut packed = Self::default();
         packed.extend(items);
+        packed.finish();
         packed
     }
 }
@@ -212,6 +259,11 @@ impl Packer<'_> {
     pub(crate) fn put(&mut self, value: impl Serialize) {
         // Numbers and texts cannot fail to be written.
         *self.0 = postcard::to_extend(&value, std::mem::take(self.0)).unwrap_or_default();
+    }
+
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) {
+        self.put(bytes.len());
+        self.0.extend_from_slice(bytes);
     }
 
     pub(crate) fn text(&mut self, text: &str, model: &str) {
@@ -261,6 +313,7 @@ fn restored((start, end, middle): Difference<'_>, model: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::spill::Budget;
 
     impl Pack for (u8, String) {
         fn kind(&self) -> impl Hash + Eq {
@@ -278,7 +331,7 @@ mod tests {
 
     #[test]
     fn a_packed_list_does_what_a_plain_one_does() {
-        let mut random = fastrand::Rng::with_seed(5);
+        let (mut random, _entered) = (fastrand::Rng::with_seed(5), Budget::of_bytes(100_000).enter());
         // Some of these share their first byte, and some their last.
         let letters = ['a', 'b', 'é', 'è', 'ĩ', '€', '₭'];
         let item = |random: &mut fastrand::Rng| {
@@ -286,11 +339,11 @@ mod tests {
             (random.u8(..40), (0..length).map(|_| letters[random.usize(..letters.len())]).collect::<String>())
         };
         let (mut packed, mut plain) = (Packed::default(), Vec::new());
-        for _ in 0..3000 {
+        for _ in 0..1000 {
             let new = item(&mut random);
             match random.u8(..20) {
                 0 => {
-                    let more: Vec<_> = (0..random.usize(..4)).map(|_| item(&mut random)).collect();
+                    let more: Vec<_> = (0..[0, 1, 3, 300][random.usize(..4)]).map(|_| item(&mut random)).collect();
                     packed.append(more.iter().cloned().collect());
                     plain.extend(more);
                 }

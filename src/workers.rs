@@ -5,13 +5,41 @@
 
 use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
-use std::thread;
+use std::thread::{self, Scope, ScopedJoinHandle};
 
 use crossbeam_channel::{Receiver, Sender};
+use rustix::process::{Resource, getrlimit};
+
+use crate::spill::Budget;
 
 /// Trees are walked recursively, to a depth of 1,000.
 const STACK_BYTES: usize = 16 << 20;
+/// The C library sets these addresses aside for the heap of each thread.
+const HEAP_ADDRESS_BYTES: usize = 64 << 20;
 const UNDER_WAY_PER_JOB: usize = 16;
+
+/// How many threads fit the system's limits on this process. Each counts in full against `ulimit -d` and `ulimit -v`
+/// however little it uses, so together they get only a quarter of each.
+pub(crate) fn most_jobs() -> usize {
+    let fitting = |resource, bytes: usize| match getrlimit(resource).current.map(usize::try_from) {
+        Some(Ok(limit)) => limit / 4 / bytes,
+        _ => usize::MAX,
+    };
+    fitting(Resource::Data, STACK_BYTES).min(fitting(Resource::As, STACK_BYTES + HEAP_ADDRESS_BYTES)).max(1)
+}
+
+/// Starts a thread that works within this thread's budget of memory. Gives none if the system has no more threads.
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> Option<ScopedJoinHandle<'scope, T>> {
+    let budget = Budget::current();
+    let work = move || {
+        let _entered = budget.map(Budget::enter);
+        work()
+    };
+    thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok()
+}
 
 /// Calls `body` with a queue. `work` runs with `own` on this thread, and with what `new_worker` makes on the others.
 pub(crate) fn with_queue<W, T: Send, R: Send, Out>(
@@ -27,7 +55,7 @@ pub(crate) fn with_queue<W, T: Send, R: Send, Out>(
         let spawn = || {
             let (waiting, deliver) = (waiting.clone(), deliver.clone());
             // Without another thread, this one does all the work.
-            let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
+            spawn(scope, move || {
                 let mut worker = None;
                 for (number, task) in waiting {
                     let result =
@@ -60,8 +88,7 @@ pub(crate) fn map<T: Send, R: Send>(
 /// Does two things at once, if there are several `jobs`. Otherwise the first is done first.
 pub(crate) fn both<A: Send, B>(jobs: usize, first: impl Fn() -> A + Sync, second: impl FnOnce() -> B) -> (A, B) {
     thread::scope(|scope| {
-        let spawn = || thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &first).ok();
-        let Some(other) = (jobs > 1).then(spawn).flatten() else { return (first(), second()) };
+        let Some(other) = (jobs > 1).then(|| spawn(scope, &first)).flatten() else { return (first(), second()) };
         let second = second();
         (other.join().unwrap_or_else(|payload| panic::resume_unwind(payload)), second)
     })

@@ -119,7 +119,7 @@ impl Extract {
         let mut outcome = result?;
         if has_file {
             printer.print(&outcome)?;
-        } else if outcome.each_finding().next().is_some() {
+        } else if !outcome.findings.is_empty() {
             // Standard output is for rows, even when there are none.
             outcome.written.push("-".into());
             printer.print(&outcome)?;

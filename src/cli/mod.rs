@@ -65,7 +65,7 @@ pub(super) fn main() -> ExitCode {
         error.exit()
     });
     // Without the handler, an interrupted run leaves files that the next one sweeps up.
-    let _ = xmlgate::discard_staged_on_interrupt();
+    let _ = xmlgate::discard_staged_on_interrupt().and_then(|()| xmlgate::exit_on_out_of_memory());
     let passed = match arguments.command {
         Command::Run(run) => run.execute(),
         Command::Check(check) => check.execute(),

@@ -86,7 +86,7 @@ pub(super) struct Running {
     /// How many threads work [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Past this much memory, goes on in a temporary file [default for run: 512MiB]
+    /// Moves tables, findings and rejects to temporary files to stay within this much memory [default for run: 512MiB]
     #[arg(long, value_name = "SIZE")]
     memory: Option<MemoryLimit>,
 }
@@ -94,7 +94,6 @@ pub(super) struct Running {
 impl Running {
     pub(super) fn options(&self) -> Options {
         let mut options = Options::default();
-        options.pack_findings = true;
         options.params.clone_from(&self.set);
         options.now.clone_from(&self.now);
         (options.jobs, options.memory) = (self.jobs, self.memory);

@@ -11,6 +11,7 @@ use crate::error::Error;
 use crate::finding::{Finding, Severity};
 use crate::findings::Findings;
 use crate::generate::JoinKind;
+use crate::libxml::with_name_scope;
 use crate::outcome::{Input, Outcome};
 use crate::pipeline::{Gate, RunPlan, Verdict};
 use crate::sink::Side;
@@ -118,7 +119,8 @@ impl Flow {
 impl Stream<'_, '_> {
     /// `number` counts the messages from 1.
     pub(super) fn judge(&mut self, number: u64, body: &Body<'_>) -> Result<Judged, Error> {
-        let mut verdict = self.gate.judge(number, body, self.now.unwrap_or_else(Now::system))?;
+        let now = self.now.unwrap_or_else(Now::system);
+        let mut verdict = with_name_scope(|| self.gate.judge(number, body, now))?;
         let errors = verdict.findings.iter().filter(|finding| finding.severity == Severity::Error);
         let reasons = errors.map(|finding| finding.message).collect::<Vec<_>>().join("; ");
         if self.redaction.is_some() {
@@ -150,7 +152,8 @@ impl Stream<'_, '_> {
             let left_out = self.findings_left_out;
             outcome.remarks.push(format!("the last {left_out} findings are not listed; each reject has its reasons"));
         }
-        (outcome.inputs, outcome.packed) = (vec![self.total], self.findings);
+        outcome.inputs = vec![self.total];
+        *outcome.findings.packed_mut() = self.findings;
         self.gate.sum_up(outcome);
     }
 }

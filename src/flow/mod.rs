@@ -17,13 +17,16 @@ mod tables;
 mod unused;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::charset::Charset;
 use crate::error::Error;
+use crate::libxml::with_name_scope;
 use crate::outcome::Outcome;
 use crate::pipeline::{self, Ending, Excerpts, RunPlan, Session};
 use crate::report::ReportFormat;
 use crate::sink::{Inputs, Journal};
+use crate::spill::Budget;
 use crate::yaml::{self, Located};
 use messages::Stream;
 pub use options::Options;
@@ -111,17 +114,10 @@ impl Flow {
 
     /// Does the job, and writes its outputs. Bad data is in the outcome; after an error, no output has changed.
     pub fn run(&self, options: &Options) -> Result<Outcome, Error> {
-        let mut result = self.run_packed(options);
-        match &mut result {
-            _ if options.pack_findings => {}
-            Ok(outcome) => outcome.unpack(),
-            Err(Error::Unread { outcome, .. }) => outcome.unpack(),
-            Err(_) => {}
-        }
-        result
+        with_name_scope(|| self.run_in_scope(options))
     }
 
-    fn run_packed(&self, options: &Options) -> Result<Outcome, Error> {
+    fn run_in_scope(&self, options: &Options) -> Result<Outcome, Error> {
         let mut settings = Settings::new(&self.file, vec![&self.spec], options)?;
         let journal = settings.open_journal()?;
         let reports = settings.reports()?;
@@ -147,11 +143,17 @@ impl Flow {
     ) -> Result<Outcome, Error> {
         let mut read = vec![self.file.clone()];
         let mut outcome = Outcome { time: settings.now.timestamp(), ..Outcome::default() };
+        let budget = Budget::new(settings.memory());
+        let _entered = Arc::clone(&budget).enter();
+        let finish = |session: Session, mut outcome: Outcome, ending: Ending<'_>| {
+            outcome.remarks.extend(budget.failure().map(|failure| failure.to_string()));
+            session.finish(outcome, ending)
+        };
         if settings.streams() {
             settings.ensure_options_fit_stream()?;
             settings.ensure_options_fit_messages()?;
             self.stream(settings, redaction, &mut read, &mut outcome, (lines::STANDARD.as_ref(), lines::pump))?;
-            let mut outcome = Session::new(&read, 1, None).finish(outcome, Ending { reports, ..Ending::default() })?;
+            let mut outcome = finish(Session::new(&read, 1, None), outcome, Ending { reports, ..Ending::default() })?;
             outcome.written.push(lines::STANDARD.into());
             return Ok(outcome);
         }
@@ -162,7 +164,7 @@ impl Flow {
             let pump = |stream: &mut Stream<'_, '_>| inlet.pump(stream, &mut outlets);
             self.stream(settings, redaction, &mut read, &mut outcome, (inlet.queue.address.as_ref(), pump))?;
             outcome.remarks.extend(outlets.remarks());
-            return Session::new(&read, 1, None).finish(outcome, Ending { reports, ..Ending::default() });
+            return finish(Session::new(&read, 1, None), outcome, Ending { reports, ..Ending::default() });
         }
         let (generating, checking) = match &self.spec.template {
             Some(template) => (Some(self.run_plan(settings, template, &mut read)?), Vec::new()),
@@ -198,7 +200,7 @@ impl Flow {
         let mut send = || outlets.send_batch(&held, passed);
         let redact = |path: &mut PathBuf| redaction.iter().for_each(|redaction| redaction.path(path));
         let messages = has_queue.then_some((&held[..], &mut send as _));
-        session.finish(outcome, Ending { reports, messages, redact: Some(&redact) })
+        finish(session, outcome, Ending { reports, messages, redact: Some(&redact) })
     }
 
     fn run_plan(

@@ -57,7 +57,7 @@ pub struct Options {
     pub allow_empty: bool,
     /// How many threads work; by default, one for each core.
     pub jobs: Option<NonZeroUsize>,
-    /// Past this much memory, the run goes on in a temporary file.
+    /// The memory that the run should stay within. Tables, findings and rejects go to temporary files to that end.
     pub memory: Option<MemoryLimit>,
     /// Values for the flow's `params`, by name.
     pub params: Vec<(String, String)>,
@@ -71,9 +71,6 @@ pub struct Options {
     pub redact: bool,
     /// Keeps the source of the first findings, for [`Terminal`](crate::Terminal) to show.
     pub excerpts: bool,
-    /// Keeps the findings packed, in a fraction of the memory. [`Outcome::findings`](crate::Outcome::findings) is then empty,
-    /// and [`Outcome::each_finding`](crate::Outcome::each_finding) and the reports give them.
-    pub pack_findings: bool,
     /// Hears how far the run is.
     pub progress: Option<Progress>,
 }

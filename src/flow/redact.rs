@@ -40,7 +40,7 @@ impl Redaction {
     }
 
     pub(super) fn outcome(&self, outcome: &mut Outcome) {
-        outcome.packed = redacted(&outcome.packed);
+        *outcome.findings.packed_mut() = redacted(outcome.findings.packed());
         for remark in &mut outcome.remarks {
             // A remark on an output starts with its name.
             let mut ends = remark.rmatch_indices(": ").map(|(end, _)| end);

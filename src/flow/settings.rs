@@ -12,7 +12,9 @@ use crate::error::{Error, Mistake};
 use crate::pipeline::{CheckSettings, Checks, CompiledSchemas, OutputName, Outputs, Tolerance};
 use crate::report::ReportFormat;
 use crate::sink::Side;
+use crate::spill::MemoryLimit;
 use crate::wording::suggestion;
+use crate::workers;
 use crate::xpath::Now;
 use crate::yaml::{Located, OneOrMany, ShortOr};
 
@@ -98,7 +100,15 @@ impl<'a> Settings<'a> {
         // Asking reads several files of the system.
         static CORES: LazyLock<Option<NonZeroUsize>> = LazyLock::new(|| std::thread::available_parallelism().ok());
         let jobs = self.options.jobs.or(self.said(|spec| spec.jobs)).or_else(|| *CORES);
-        jobs.map_or(1, NonZeroUsize::get).min(MOST_JOBS)
+        jobs.map_or(1, NonZeroUsize::get).min(MOST_JOBS).min(workers::most_jobs())
+    }
+
+    pub(super) fn memory(&self) -> MemoryLimit {
+        match self.options.memory.or(self.said(|spec| spec.memory)) {
+            Some(given) => given,
+            None if self.specs[0].template.is_some() => MemoryLimit::DEFAULT,
+            None => MemoryLimit::for_streaming(self.jobs()),
+        }
     }
 
     pub(super) fn tolerance(&self) -> Tolerance {

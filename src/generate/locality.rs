@@ -10,11 +10,12 @@ use hashbrown::HashMap;
 use super::Generator;
 use super::ties::{Extent, Tie};
 use crate::record::{RowId, SourceId};
+use crate::spill::Budget;
 use crate::workers;
 
 const NO_SHELF: u32 = u32::MAX;
-/// Tables up to this part of the limit on memory stay at hand in any order.
-const SMALL_SHARE: usize = 16;
+/// A table that takes at most one part in this many of the budget is quick to read in any order.
+const SMALL_SHARE: usize = 4;
 /// A row this close to the one before is at hand.
 const NEAR_ROWS: u32 = 64;
 /// A table is left alone unless one row in this many is far from the one before.
@@ -22,7 +23,8 @@ const ROWS_PER_JUMP: u32 = 16;
 
 impl Generator<'_> {
     pub(super) fn shelve_rows(&mut self, jobs: usize) {
-        let small = crate::spill::MemoryLimit::DEFAULT.bytes() / SMALL_SHARE;
+        let Some(budget) = Budget::current() else { return };
+        let small = budget.most_bytes() / SMALL_SHARE;
         let large = self.sources.iter().filter(|(_, source)| source.table.bytes() > small);
         let shelves = workers::map(jobs, large, |(id, _)| Some((id.index(), self.shelves(id)?)));
         let shelves: HashMap<_, _> = shelves.into_iter().flatten().collect();

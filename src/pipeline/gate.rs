@@ -114,7 +114,7 @@ impl<'x> Gate<'x> {
             Err(error) => return Err(error),
         }
         let idle = self.checks().idle_rules();
-        let findings = outcome.packed.iter().filter(|finding| !idle.contains(finding)).collect();
+        let findings = outcome.each_finding().filter(|finding| !idle.contains(finding)).collect();
         let own = if let Job::Generate(generators) = &self.job { generators.streamed } else { 0 };
         let input = Input { passed: outcome.passed(), ..outcome.inputs.swap_remove(own) };
         self.has_judged |= input.valid > 0;
@@ -139,13 +139,13 @@ impl<'x> Gate<'x> {
         if !self.has_judged {
             return;
         }
-        outcome.packed.extend(self.unseen.iter().map(|name| Finding {
+        outcome.findings.packed_mut().extend(self.unseen.iter().map(|name| Finding {
             severity: Severity::Warning,
             rule: "source".to_owned(),
             file: self.name.display().to_string(),
             message: format!("no message had the key {}, so it was blank in all; check its spelling", quoted(name)),
             ..Finding::default()
         }));
-        outcome.packed.extend(self.checks().idle_rules());
+        outcome.findings.packed_mut().extend(self.checks().idle_rules());
     }
 }

@@ -146,7 +146,7 @@ impl Note {
             field,
             record: self.key,
             path: Some(path).filter(|path| !path.is_empty()),
-            namespaces: self.namespaces,
+            namespaces: self.namespaces.to_text(),
             value: self.value,
             message,
             detail: self.detail,

@@ -1,7 +1,7 @@
 //! An XML input as UTF-8 that can be read more than once.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -11,6 +11,7 @@ use tempfile::{SpooledData, SpooledTempFile};
 use crate::charset::{Charset, CharsetError, TranscodeError};
 use crate::error::Error;
 use crate::libxml::{self, Handler, Stop};
+use crate::spill::Budget;
 
 const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 /// A file that is shorter than this is read at once, and kept in memory.
@@ -174,13 +175,14 @@ impl XmlFile {
         Ok(bytes)
     }
 
-    /// A file in memory that has only these stretches of the text.
+    /// A file that has only these stretches of the text. Unless they are short, it is a temporary file.
     pub(crate) fn only(&self, stretches: impl IntoIterator<Item = Range<u64>>) -> io::Result<Self> {
-        let mut bytes = Vec::new();
+        let most_in_memory = Budget::current().map_or(usize::MAX, |budget| budget.most_bytes() / 2);
+        let (mut out, mut len) = (BufWriter::with_capacity(BUFFER_BYTES, SpooledTempFile::new(most_in_memory)), 0);
         for Range { start, end } in stretches {
-            self.reader_at(start, 0)?.take(end - start).read_to_end(&mut bytes)?;
+            len += io::copy(&mut self.reader_at(start, 0)?.take(end - start), &mut out)?;
         }
-        Ok(Self::in_memory(&self.path, bytes))
+        Ok(Self { text: out.into_inner()?.into(), len, ..Self::in_memory(&self.path, Vec::new()) })
     }
 
     /// Whether its first line ends as on Windows.

@@ -12,7 +12,7 @@ mod writer;
 
 pub(crate) use context::{Context, Surroundings};
 pub(crate) use judgement::{Constraint, FIELD_SEPARATOR, Fault, Judgement, KeyRole, KeyUse, Wording};
-pub(crate) use name::{Name, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
+pub(crate) use name::{Name, NameScope, Released, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
 pub(crate) use origin::{CellId, Origin, Place, RowId, SourceId};
 pub(crate) use path::{Numbering, Paths};
 pub(crate) use series::Series;

@@ -1,14 +1,23 @@
-//! Interned names. They compare by address, and stay at that address for the life of the process, so that compiled
-//! expressions, every worker's trees and libxml2 can all hold them.
+//! Interned names. They compare by address, so that compiled expressions, every worker's trees and libxml2 can all
+//! hold them.
+//!
+//! What `new` gives lasts for the life of the process. Data can bring ever new names, so what `of_data` gives may be
+//! freed when its run or its message ends, though its type says `'static`. **Whatever outlives a message, such as a
+//! cache in a compiled schema or an outcome, may keep a name from data only if [`Name::is_permanent`].**
 
+mod table;
+
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ffi::CStr;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::{LazyLock, PoisonError, RwLock};
+use std::sync::LazyLock;
 
 use foldhash::fast::RandomState;
-use hashbrown::{HashMap, HashTable};
+use hashbrown::HashTable;
+
+pub(crate) use table::{NameScope, Released};
 
 pub(crate) const XML_NAMESPACE: &str = "http://www.w3.org/XML/1998/namespace";
 pub(crate) const XSI_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema-instance";
@@ -17,37 +26,31 @@ pub(crate) const XSI_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema-instanc
 #[derive(Clone, Copy)]
 pub(crate) struct Symbol(&'static SymbolData);
 
-struct SymbolData {
-    text: &'static str,
-    c_text: &'static CStr,
+pub(crate) struct SymbolData {
+    text: Cow<'static, str>,
+    c_text: Cow<'static, CStr>,
 }
 
-static EMPTY_SYMBOL: SymbolData = SymbolData { text: "", c_text: c"" };
-static SYMBOLS: LazyLock<RwLock<HashMap<&'static str, Symbol>>> = LazyLock::new(RwLock::default);
+static EMPTY_SYMBOL: SymbolData = SymbolData { text: Cow::Borrowed(""), c_text: Cow::Borrowed(c"") };
 
 impl Symbol {
     pub(crate) const EMPTY: Self = Self(&EMPTY_SYMBOL);
 
     pub(crate) fn new(text: &str) -> Self {
-        if text.is_empty() {
-            return Self::EMPTY;
-        }
-        if let Some(&known) = SYMBOLS.read().unwrap_or_else(PoisonError::into_inner).get(text) {
-            return known;
-        }
-        let terminated: &'static str = format!("{text}\0").leak();
-        let text = &terminated[..text.len()];
-        let c_text = CStr::from_bytes_until_nul(terminated.as_bytes()).unwrap_or_default();
-        let mut symbols = SYMBOLS.write().unwrap_or_else(PoisonError::into_inner);
-        *symbols.entry(text).or_insert_with(|| Self(Box::leak(Box::new(SymbolData { text, c_text }))))
+        table::permanent_symbol(text)
+    }
+
+    /// For a text that comes from the data. It lasts at least as long as the thread's [`NameScope`].
+    pub(crate) fn of_data(text: &str) -> Self {
+        table::scoped_symbol(text)
     }
 
     pub(crate) fn as_str(self) -> &'static str {
-        self.0.text
+        &self.0.text
     }
 
     pub(crate) fn as_c_str(self) -> &'static CStr {
-        self.0.c_text
+        &self.0.c_text
     }
 
     pub(crate) fn is_empty(self) -> bool {
@@ -59,12 +62,12 @@ impl Symbol {
 #[derive(Clone, Copy)]
 pub(crate) struct Name(&'static NameData);
 
-struct NameData {
+pub(crate) struct NameData {
     namespace: Symbol,
     prefix: Symbol,
     local: Symbol,
-    qualified: &'static str,
-    tags: [&'static str; 2],
+    qualified: Cow<'static, str>,
+    tags: [Cow<'static, str>; 2],
     index: usize,
 }
 
@@ -72,19 +75,16 @@ static NO_NAME: NameData = NameData {
     namespace: Symbol::EMPTY,
     prefix: Symbol::EMPTY,
     local: Symbol::EMPTY,
-    qualified: "",
-    tags: [""; 2],
+    qualified: Cow::Borrowed(""),
+    tags: [Cow::Borrowed(""), Cow::Borrowed("")],
     index: 0,
 };
-static NAMES: LazyLock<RwLock<HashMap<[Symbol; 3], Name>>> =
-    LazyLock::new(|| RwLock::new(HashMap::from([([Symbol::EMPTY; 3], Name::NONE)])));
-/// All but [`Name::NONE`].
-static NAMES_BY_INDEX: RwLock<Vec<Name>> = RwLock::new(Vec::new());
 
 static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
 
 thread_local! {
-    /// The names that this thread has asked for.
+    /// The permanent names that this thread has asked for. Each document interns its names anew, and without this
+    /// threads would wait for each other at the table's lock.
     static MET: RefCell<HashTable<Name>> = const { RefCell::new(HashTable::new()) };
 }
 
@@ -93,41 +93,42 @@ impl Name {
     pub(crate) const NONE: Self = Self(&NO_NAME);
 
     pub(crate) fn new(namespace: &str, prefix: &str, local: &str) -> Self {
-        // Each document interns its names anew, and threads would wait for each other at the locks.
-        let hash = |parts: [&str; 3]| HASHER.hash_one(parts);
-        let (parts, parts_of) = ([namespace, prefix, local], |name: &Self| {
-            [name.namespace(), name.prefix(), name.local()].map(Symbol::as_str)
-        });
-        // Comparing two empty texts reads from no real address, which takes some processors a hundred times as long.
-        let is_same = |(own, other): (&str, &str)| own.len() == other.len() && (own.is_empty() || own == other);
-        let is_it = |name: &Self| parts_of(name).into_iter().zip(parts).all(is_same);
-        MET.with_borrow_mut(|met| {
-            let entry = met.entry(hash(parts), is_it, |name| hash(parts_of(name)));
-            *entry.or_insert_with(|| Self::intern(namespace, prefix, local)).get()
-        })
+        let parts = [namespace, prefix, local];
+        Self::met(parts).unwrap_or_else(|| Self::permanent(parts))
     }
 
-    fn intern(namespace: &str, prefix: &str, local: &str) -> Self {
-        let parts @ [namespace, prefix, local] = [namespace, prefix, local].map(Symbol::new);
-        if let Some(&known) = NAMES.read().unwrap_or_else(PoisonError::into_inner).get(&parts) {
-            return known;
-        }
-        let mut names = NAMES.write().unwrap_or_else(PoisonError::into_inner);
-        let index = names.len();
-        *names.entry(parts).or_insert_with(|| {
-            let qualified = if prefix.is_empty() { local.to_string() } else { format!("{prefix}:{local}") };
-            let (start, end) = format!("<{qualified}></{qualified}>").leak().split_at(qualified.len() + 2);
-            let (qualified, tags) = (&start[1..start.len() - 1], [start, end]);
-            let name = Self(Box::leak(Box::new(NameData { namespace, prefix, local, qualified, tags, index })));
-            NAMES_BY_INDEX.write().unwrap_or_else(PoisonError::into_inner).push(name);
-            name
-        })
+    /// For a name that comes from the data. It lasts at least as long as the thread's [`NameScope`].
+    pub(crate) fn of_data(namespace: &str, prefix: &str, local: &str) -> Self {
+        let parts = [namespace, prefix, local];
+        Self::met(parts).or_else(|| table::scoped_name(parts)).unwrap_or_else(|| Self::permanent(parts))
+    }
+
+    fn met(parts: [&str; 3]) -> Option<Self> {
+        // Comparing two empty texts reads from no real address, which takes some processors a hundred times as long.
+        let is_same = |(own, other): (&str, &str)| own.len() == other.len() && (own.is_empty() || own == other);
+        let is_it = |name: &Self| name.symbols().map(Symbol::as_str).into_iter().zip(parts).all(is_same);
+        MET.with_borrow(|met| met.find(HASHER.hash_one(parts), is_it).copied())
+    }
+
+    fn permanent(parts: [&str; 3]) -> Self {
+        let (name, hash) =
+            (table::permanent_name(parts), |name: &Self| HASHER.hash_one(name.symbols().map(Symbol::as_str)));
+        MET.with_borrow_mut(|met| _ = met.insert_unique(hash(&name), name, hash));
+        name
+    }
+
+    fn symbols(self) -> [Symbol; 3] {
+        [self.namespace(), self.prefix(), self.local()]
+    }
+
+    /// Whether it lasts for the life of the process.
+    pub(crate) fn is_permanent(self) -> bool {
+        table::is_permanent(self)
     }
 
     /// The name that has this [`Self::index`].
     pub(crate) fn with_index(index: usize) -> Self {
-        let names = NAMES_BY_INDEX.read().unwrap_or_else(PoisonError::into_inner);
-        index.checked_sub(1).and_then(|position| names.get(position).copied()).unwrap_or(Self::NONE)
+        table::name_with_index(index)
     }
 
     pub(crate) fn namespace(self) -> Symbol {
@@ -144,15 +145,15 @@ impl Name {
 
     /// The name as written: `prefix:local`.
     pub(crate) fn qualified(self) -> &'static str {
-        self.0.qualified
+        &self.0.qualified
     }
 
     /// `<name>` and `</name>`.
     pub(crate) fn tags(self) -> [&'static str; 2] {
-        self.0.tags
+        [&self.0.tags[0], &self.0.tags[1]]
     }
 
-    /// A small number, distinct for each name, for tables indexed by name.
+    /// A small number, distinct for each name that is in use, for tables indexed by name.
     pub(crate) fn index(self) -> usize {
         self.0.index
     }

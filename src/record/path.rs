@@ -69,7 +69,7 @@ impl<'t> Paths<'t> {
         let upwards = upwards.map(|step| self.tree.name(step).namespace()).collect();
         *self.namespaces.borrow_mut().entry(upwards).or_insert_with_key(|upwards| {
             let steps = upwards.iter().rev().map(|namespace| namespace.as_str());
-            StepNamespaces::new(steps, |text| Symbol::new(text).as_str())
+            StepNamespaces::new(steps, |text| Symbol::of_data(text).as_str())
         })
     }
 

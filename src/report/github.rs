@@ -14,9 +14,9 @@ const MOST_OF_A_SEVERITY: usize = 10;
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let checkout = Checkout::current();
     let shown = [Severity::Error, Severity::Warning]
-        .map(|severity| sample(&outcome.packed, severity, MOST_OF_A_SEVERITY))
+        .map(|severity| sample(outcome.findings.packed(), severity, MOST_OF_A_SEVERITY))
         .concat();
-    for finding in shown.iter().map(|&index| outcome.packed.get(index)) {
+    for finding in shown.iter().map(|&index| outcome.findings.packed().get(index)) {
         let file = checkout.relative(&finding.file);
         let (line, column) = finding.place_in_file();
         let positions = [("line", line), ("col", column)];
@@ -24,8 +24,8 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         let (title, message) = (property(&format!("xmlgate {}", finding.rule)), data(&text::reason(&finding)));
         writeln!(out, "::{} file={}{position},title={title}::{message}", finding.severity, property(&file))?;
     }
-    if shown.len() < outcome.packed.len() {
-        let (shown, all) = (shown.len(), outcome.packed.len());
+    if shown.len() < outcome.findings.len() {
+        let (shown, all) = (shown.len(), outcome.findings.len());
         writeln!(out, "::notice title=xmlgate::{shown} of {all} findings are annotated; --report gives them all")?;
     }
     let mut totals = Vec::new();

@@ -49,5 +49,5 @@ impl Serialize for Issues<'_> {
 }
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-    write_pretty(&Issues(&outcome.packed), out)
+    write_pretty(&Issues(outcome.findings.packed()), out)
 }

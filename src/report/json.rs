@@ -91,7 +91,7 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         inputs: inputs.collect(),
         remarks: &outcome.remarks,
         earlier_files: outcome.earlier_files.iter().map(EarlierFile::of).collect(),
-        findings: JsonFindings(&outcome.packed),
+        findings: JsonFindings(outcome.findings.packed()),
     };
     write_pretty(&report, out)
 }

@@ -20,7 +20,8 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let mut names = HashSet::new();
     let files: Vec<&str> =
         outcome.inputs.iter().map(|input| input.file.as_str()).filter(|&file| names.insert(file)).collect();
-    let (findings, mut of_failed, mut others) = (&outcome.packed, HashMap::<&str, Vec<usize>>::new(), Vec::new());
+    let (findings, mut of_failed, mut others) =
+        (outcome.findings.packed(), HashMap::<&str, Vec<usize>>::new(), Vec::new());
     for (index, finding) in findings.headings().enumerate() {
         match failed.contains_key(finding.file) {
             true => of_failed.entry(finding.file).or_default().push(index),

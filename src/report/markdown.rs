@@ -11,7 +11,7 @@ use crate::wording::counted;
 const MOST_CAUSES: usize = 50;
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-    let (checkout, findings) = (Checkout::current(), &outcome.packed);
+    let (checkout, findings) = (Checkout::current(), outcome.findings.packed());
     writeln!(out, "## {} xmlgate {}\n", if outcome.passed() { "✅" } else { "❌" }, verdict(outcome))?;
     writeln!(out, "| Input | Read | Valid | Rejected | Skipped | Result |\n| --- | ---: | ---: | ---: | ---: | --- |")?;
     for input in inputs_shown(&outcome.inputs, |file| checkout.relative(file).to_string()) {

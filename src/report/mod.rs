@@ -85,7 +85,6 @@ impl ReportFormat {
 
     /// Prints `outcome` to `out`, which should be buffered.
     pub fn write(self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-        let outcome = &outcome.all_packed();
         match self {
             Self::Text => text::write(outcome, out),
             Self::Json => json::write(outcome, out),

@@ -102,7 +102,7 @@ impl Serialize for Results<'_> {
 }
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-    let findings = &outcome.packed;
+    let findings = outcome.findings.packed();
     let mut shown = sample(findings, Severity::Error, MOST_RESULTS);
     shown.extend(sample(findings, Severity::Warning, MOST_RESULTS - shown.len()));
     shown.sort_unstable();

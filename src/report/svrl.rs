@@ -15,14 +15,14 @@ const START: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{START}")?;
-    for (prefix, uri) in prefixes(&outcome.packed) {
+    for (prefix, uri) in prefixes(outcome.findings.packed()) {
         let attributes = attributes(&[("prefix", Some(prefix)), ("uri", Some(uri))]);
         writeln!(out, "  <svrl:ns-prefix-in-attribute-values{attributes}/>")?;
     }
-    if outcome.packed.is_empty() {
+    if outcome.findings.is_empty() {
         writeln!(out, "  <svrl:active-pattern/>")?;
     }
-    let findings = &outcome.packed;
+    let findings = outcome.findings.packed();
     let file = |index: usize| findings.heading(index).file;
     let pattern = |index: usize| findings.heading(index).assertion?.pattern.as_deref();
     let mut order: Vec<usize> = (0..findings.len()).collect();
@@ -53,7 +53,7 @@ fn prefixes(findings: &Findings) -> BTreeMap<&str, &str> {
 /// The finding's path as XPath 1.0 without prefixes, since a document may bind a prefix differently at each step.
 /// For a node that is missing, it is the path of the element that lacks it.
 fn location(finding: &Finding) -> String {
-    let (mut location, mut namespaces) = (String::new(), finding.namespaces.steps());
+    let (mut location, mut namespaces) = (String::new(), finding.step_namespaces());
     for step in finding.path.iter().flat_map(|path| path.split('/').skip(1)) {
         let (axis, step) = step.strip_prefix('@').map_or(("/", step), |name| ("/@", name));
         let (name, position) = step.split_at(step.find('[').unwrap_or(step.len()));

@@ -25,14 +25,14 @@ fn texts(finding: &Finding) -> [Cow<'_, str>; 11] {
 pub(super) fn write_csv(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let mut writer = RowWriter::new(out);
     writer.write_row(HEADER)?;
-    outcome.packed.iter().try_for_each(|finding| writer.write_row(texts(&finding)))
+    outcome.each_finding().try_for_each(|finding| writer.write_row(texts(&finding)))
 }
 
 /// A sheet each for the findings, the totals of each input, and the causes.
 pub(super) fn write_xlsx(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let mut book = Book::new()?;
     let mut findings = Sheets::new(&mut book, "Findings", &HEADER)?;
-    for finding in outcome.packed.iter() {
+    for finding in outcome.each_finding() {
         let texts = texts(&finding);
         let texts = texts.each_ref().map(|text| fitted(text, "…"));
         let cells: [Cell<'_>; 11] = std::array::from_fn(|column| match (HEADER[column], &texts[column]) {
@@ -62,7 +62,7 @@ pub(super) fn write_xlsx(outcome: &Outcome, out: &mut dyn Write) -> io::Result<(
 
 fn write_causes(outcome: &Outcome, book: &mut Book) -> io::Result<()> {
     let mut sheets = Sheets::new(book, "Causes", &CAUSE_HEADER)?;
-    for Cause { title, members, first, .. } in causes::of(&outcome.packed) {
+    for Cause { title, members, first, .. } in causes::of(outcome.findings.packed()) {
         let severity = first.severity.to_string();
         let texts = [&*severity, &first.rule, first.field.as_deref().unwrap_or_default(), &title];
         let texts = texts.map(|text| fitted(text, "…"));

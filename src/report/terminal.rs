@@ -24,7 +24,6 @@ pub struct Terminal {
 impl Terminal {
     /// Prints the first findings, the totals, and the verdict.
     pub fn write(self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-        let outcome = &outcome.all_packed();
         self.write_findings(outcome, out)?;
         text::write_totals(outcome, out)?;
         let colour = if outcome.passed() { AnsiColor::Green } else { AnsiColor::Red };

@@ -41,7 +41,7 @@ pub(super) fn harmless(text: &str) -> Cow<'_, str> {
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     write_findings(outcome, out)?;
-    if !outcome.packed.is_empty() {
+    if !outcome.findings.is_empty() {
         writeln!(out)?;
     }
     write_totals(outcome, out)?;
@@ -51,8 +51,8 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
 /// The tables, the notes and the files written.
 pub(super) fn write_totals(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}", inputs_table(&outcome.inputs))?;
-    if !outcome.packed.is_empty() {
-        writeln!(out, "{}", rules_table(&outcome.packed))?;
+    if !outcome.findings.is_empty() {
+        writeln!(out, "{}", rules_table(outcome.findings.packed()))?;
     }
     write_list(out, outcome.remarks.iter().map(|remark| format!("note: {remark}")), "notes")?;
     let written = outcome.written.iter().filter(|path| path.as_os_str() != "-");
@@ -81,7 +81,7 @@ pub(super) fn write_first(
     out: &mut dyn Write,
     shown: impl Fn(&Finding) -> String,
 ) -> io::Result<()> {
-    let findings = &outcome.all_packed().packed;
+    let findings = outcome.findings.packed();
     for index in findings.of_severity(Severity::Error).chain(findings.of_severity(Severity::Warning)).take(MOST_SHOWN) {
         writeln!(out, "{}", shown(&findings.get(index)))?;
     }

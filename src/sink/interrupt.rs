@@ -8,9 +8,16 @@ use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
 use super::staging;
+use crate::libxml::{self, OutOfMemory};
 
 static LISTENERS: AtomicUsize = AtomicUsize::new(0);
 static IS_REQUESTED: AtomicBool = AtomicBool::new(false);
+pub(super) static OUT_OF_MEMORY: OutOfMemory = OutOfMemory {
+    is_too_late: AtomicBool::new(false),
+    has_happened: AtomicBool::new(false),
+    message: "error: the system gives this run no more memory; allow it more, or set a lower --memory or fewer --jobs\n",
+    exit_code: 2,
+};
 
 /// While there is one, the first signal only asks for a stop, so that the work in hand can be finished.
 pub(crate) struct StopRequest(());
@@ -39,17 +46,28 @@ pub fn discard_staged_on_interrupt() -> io::Result<()> {
     // With SIGXFSZ caught, a file size limit is an ordinary write error.
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGXFSZ])?;
     // Under nohup, a hangup must not end the run.
-    if !crate::libxml::is_signal_ignored(SIGHUP) {
+    if !libxml::is_signal_ignored(SIGHUP) {
         signals.add_signal(SIGHUP)?;
     }
     let watch = move || {
         let only_asks = || LISTENERS.load(Ordering::SeqCst) > 0 && !IS_REQUESTED.swap(true, Ordering::SeqCst);
-        if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ && !only_asks()) {
+        let lacks_memory = || OUT_OF_MEMORY.has_happened.load(Ordering::SeqCst);
+        if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ && (lacks_memory() || !only_asks())) {
             staging::discard_all_and(|| {
+                if lacks_memory() {
+                    signal_hook::low_level::exit(OUT_OF_MEMORY.exit_code);
+                }
                 _ = emulate_default_handler(signal);
                 std::process::exit(128 + signal)
             });
         }
     };
     std::thread::Builder::new().name("signals".to_owned()).spawn(watch).map(drop)
+}
+
+/// Makes a process that is refused memory remove its unfinished outputs and exit with code 2, where Rust would abort.
+/// Once any run has begun to put its outputs in place it still aborts, since code 2 says that none has changed. For a
+/// program that does one run to call at its start, after [`discard_staged_on_interrupt`].
+pub fn exit_on_out_of_memory() -> io::Result<()> {
+    libxml::exit_when_out_of_memory(&OUT_OF_MEMORY)
 }

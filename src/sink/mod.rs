@@ -24,7 +24,7 @@ pub(crate) use endings::ensure_name_for_xml;
 pub(crate) use held::{Held, Side, is_held};
 pub(crate) use inputs::Inputs;
 pub(crate) use interrupt::StopRequest;
-pub use interrupt::discard_staged_on_interrupt;
+pub use interrupt::{discard_staged_on_interrupt, exit_on_out_of_memory};
 pub(crate) use journal::{Journal, JournalSettings, Status};
 pub(crate) use mark::Owner;
 pub(crate) use part_names::PartNames;

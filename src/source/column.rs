@@ -1,23 +1,38 @@
-//! Many short texts in one buffer, and a view of one column of them.
+//! Many short texts in a few buffers, and a view of one column of them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use crate::spill::Block;
 use crate::workers::with_queue;
 
-/// Rows are moved by way of this many piles, each of which is small enough to be read in any order.
-const PILES: usize = 32;
+/// Rows are moved by way of this many partitions, each of which is small enough to be read in any order.
+const PARTITIONS: usize = 32;
 /// Offsets are 32 bits wide.
 const MAX_BYTES: usize = u32::MAX as usize;
+/// A page is stored as a whole, in memory or on disk, once it has this many texts.
+const PAGE_TEXTS: usize = 2048;
 
 /// A list of texts, each found by its position.
 #[derive(Debug, Clone)]
 pub(crate) struct TextColumn {
-    /// Each text is followed by one spare byte, so that a line of a file can be copied in with its delimiters.
+    pages: Vec<Page>,
+    /// The length of the text in all `pages`.
+    paged_bytes: usize,
+    /// The texts after the last page. Each is followed by one spare byte, so that a line of a file can be copied in
+    /// with its delimiters.
     text: String,
-    /// Where each text starts, and where the next one will.
+    /// Where each of those starts, and where the next one will.
     starts: Vec<u32>,
     /// By row, where it is stored, if the rows were moved. Nothing is added after that.
     shelves: Option<Arc<[u32]>>,
+}
+
+/// [`PAGE_TEXTS`] texts, laid out like those at the end of a [`TextColumn`].
+#[derive(Debug, Clone)]
+struct Page {
+    text: Block<str>,
+    starts: Block<[u32]>,
 }
 
 /// A [`TextColumn`] cannot take more text.
@@ -27,7 +42,7 @@ pub(crate) struct Full;
 
 impl Default for TextColumn {
     fn default() -> Self {
-        Self { text: String::new(), starts: vec![0], shelves: None }
+        Self { pages: Vec::new(), paged_bytes: 0, text: String::new(), starts: vec![0], shelves: None }
     }
 }
 
@@ -36,6 +51,7 @@ impl TextColumn {
     pub(crate) fn push(&mut self, value: &str) -> Result<(), Full> {
         self.append(value)?;
         self.starts.push(self.text.len() as u32);
+        self.store_full_pages();
         Ok(())
     }
 
@@ -57,57 +73,57 @@ impl TextColumn {
     /// Moves each row to its place in `shelves`. The rows keep their numbers, and have equally many texts each.
     pub(crate) fn shelve(&mut self, shelves: &Arc<[u32]>, jobs: usize) {
         let Some(width) = self.len().checked_div(shelves.len()) else { return };
-        let rows_per_pile = shelves.len().div_ceil(PILES);
-        let mut piles: Vec<_> =
-            (0..PILES).map(|_| (self.with_room(1.1 / PILES as f64), Vec::with_capacity(rows_per_pile))).collect();
+        let texts_of = |row: usize| row * width..(row + 1) * width;
+        let rows_each = shelves.len().div_ceil(PARTITIONS);
+        let mut partitions: Vec<_> =
+            (0..PARTITIONS).map(|_| (Self::default(), Vec::with_capacity(rows_each))).collect();
         for (row, &shelf) in (0..).zip(shelves.iter()) {
-            let (pile, places) = &mut piles[shelf as usize / rows_per_pile];
-            pile.push_row(self, self.shelf(row), width);
-            places.push(shelf % rows_per_pile as u32);
+            let (partition, places) = &mut partitions[shelf as usize / rows_each];
+            partition.extend_from(self, texts_of(self.shelf(row)));
+            places.push(shelf % rows_each as u32);
         }
-        self.truncate(0);
-        let sorted = |(): &mut (), (pile, places): (Self, Vec<u32>)| {
-            let (mut rows, mut sorted) = (vec![0_u32; places.len()], pile.with_room(1.0));
-            places.into_iter().zip(0..).for_each(|(place, row)| rows[place as usize] = row);
-            rows.into_iter().for_each(|row| sorted.push_row(&pile, row as usize, width));
+        *self = Self::default();
+        let sorted = |(): &mut (), (partition, places): (Self, Vec<u32>)| {
+            let (mut rows, mut sorted) = (vec![0_u32; places.len()], Self::default());
+            for (place, row) in places.into_iter().zip(0..) {
+                rows[place as usize] = row;
+            }
+            for row in rows {
+                sorted.extend_from(&partition, texts_of(row as usize));
+            }
             sorted
         };
         with_queue(jobs, &mut (), &|| (), &sorted, |queue| {
-            piles.into_iter().for_each(|pile| queue.give(pile));
-            std::iter::from_fn(|| queue.wait()).for_each(|sorted| self.push_row(&sorted, 0, sorted.len()));
+            for partition in partitions {
+                queue.give(partition);
+            }
+            while let Some(sorted) = queue.wait() {
+                self.extend_from(&sorted, 0..sorted.len());
+            }
         });
         self.shelves = Some(Arc::clone(shelves));
     }
 
-    fn push_row(&mut self, other: &Self, shelf: usize, width: usize) {
-        let starts = &other.starts[shelf * width..=(shelf + 1) * width];
-        let offset = self.text.len() as u32;
-        self.text.push_str(&other.text[starts[0] as usize..starts[width] as usize]);
-        self.starts.extend(starts[1..].iter().map(|start| start - starts[0] + offset));
-    }
-
-    fn with_room(&self, times: f64) -> Self {
-        let mut empty = Self::default();
-        empty.reserve(self.room(times));
-        empty
-    }
-
-    /// For bytes and for texts, so many `times` what it holds.
-    pub(super) fn room(&self, times: f64) -> [usize; 2] {
-        [self.text.len(), self.starts.len()].map(|length| ((length as f64 * times) as usize).min(MAX_BYTES))
-    }
-
-    /// Growing step by step would copy a spilled table several times. It is only a hint, so it may fail.
-    pub(super) fn reserve(&mut self, [bytes, texts]: [usize; 2]) {
-        let _ = (self.text.try_reserve_exact(bytes), self.starts.try_reserve_exact(texts));
+    /// Copies texts that are known to fit.
+    fn extend_from(&mut self, other: &Self, mut texts: Range<usize>) {
+        while !texts.is_empty() {
+            let ((text, starts), first) = (other.page_of(texts.start), texts.start % PAGE_TEXTS);
+            let count = texts.len().min(PAGE_TEXTS - first);
+            let (starts, offset) = (&starts[first..=first + count], self.text.len() as u32);
+            self.text.push_str(&text[starts[0] as usize..starts[count] as usize]);
+            self.starts.extend(starts[1..].iter().map(|start| start - starts[0] + offset));
+            self.store_full_pages();
+            texts.start += count;
+        }
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.text.len() + size_of_val(&self.starts[..])
+        self.paged_bytes + self.text.len() + self.len() * size_of::<u32>()
     }
 
+    #[inline]
     pub(crate) fn len(&self) -> usize {
-        self.starts.len() - 1
+        self.pages.len() * PAGE_TEXTS + self.starts.len() - 1
     }
 
     /// The whole list as a column.
@@ -117,7 +133,18 @@ impl TextColumn {
 
     #[inline]
     pub(super) fn at(&self, index: usize) -> &str {
-        &self.text[self.starts[index] as usize..self.starts[index + 1] as usize - 1]
+        debug_assert!(index < self.len());
+        let ((text, starts), index) = (self.page_of(index), index % PAGE_TEXTS);
+        &text[starts[index] as usize..starts[index + 1] as usize - 1]
+    }
+
+    /// The text and the starts among which `index` lies.
+    #[inline]
+    fn page_of(&self, index: usize) -> (&str, &[u32]) {
+        match self.pages.get(index / PAGE_TEXTS) {
+            Some(page) => (&page.text, &page.starts),
+            None => (&self.text, &self.starts),
+        }
     }
 
     /// The texts from `index` on.
@@ -148,22 +175,55 @@ impl TextColumn {
             }
         }
         self.starts.push(after + 1);
+        self.store_full_pages();
         Ok(())
     }
 
     pub(super) fn truncate(&mut self, len: usize) {
-        self.starts.truncate(len + 1);
-        self.text.truncate(self.starts[len] as usize);
+        while len < self.pages.len() * PAGE_TEXTS
+            && let Some(page) = self.pages.pop()
+        {
+            self.paged_bytes -= page.text.len();
+            (self.text, self.starts) = (page.text.to_string(), page.starts.to_vec());
+        }
+        let kept = len - self.pages.len() * PAGE_TEXTS;
+        self.starts.truncate(kept + 1);
+        self.text.truncate(self.starts[kept] as usize);
     }
 
     #[inline]
     fn append(&mut self, text: &str) -> Result<(), Full> {
-        if self.text.len() + text.len() >= MAX_BYTES {
+        if self.paged_bytes + self.text.len() + text.len() >= MAX_BYTES {
             return Err(Full);
         }
         self.text.push_str(text);
         self.text.push('\n');
         Ok(())
+    }
+
+    #[inline]
+    fn store_full_pages(&mut self) {
+        if self.starts.len() > PAGE_TEXTS {
+            self.store_pages();
+        }
+    }
+
+    #[cold]
+    fn store_pages(&mut self) {
+        let count = (self.starts.len() - 1) / PAGE_TEXTS * PAGE_TEXTS;
+        for first in (0..count).step_by(PAGE_TEXTS) {
+            let starts = &self.starts[first..=first + PAGE_TEXTS];
+            let text = Block::new(&self.text[starts[0] as usize..starts[PAGE_TEXTS] as usize]);
+            let starts: Vec<u32> = starts.iter().map(|start| start - starts[0]).collect();
+            self.pages.push(Page { text, starts: Block::new(&starts[..]) });
+        }
+        let bytes = self.starts[count];
+        self.paged_bytes += bytes as usize;
+        self.text.drain(..bytes as usize);
+        self.starts.drain(..count);
+        for start in &mut self.starts {
+            *start -= bytes;
+        }
     }
 }
 
@@ -193,11 +253,12 @@ impl<'a> Column<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::spill::Budget;
 
     #[test]
     fn rows_keep_their_numbers_wherever_they_are_stored() {
         let mut random = fastrand::Rng::with_seed(3);
-        for (rows, width) in [(0, 2), (1, 1), (31, 3), (33, 1), (1000, 4)] {
+        for (rows, width) in [(0, 2), (1, 1), (31, 3), (33, 1), (1000, 4), (3000, 7), (3, 5000)] {
             let texts: Vec<String> = (0..rows * width).map(|at| format!("{at}{}", "é".repeat(at % 5))).collect();
             let (mut cells, mut shelves) = (TextColumn::default(), (0..rows as u32).collect::<Vec<_>>());
             texts.iter().for_each(|text| cells.push(text).unwrap());
@@ -209,6 +270,29 @@ mod tests {
                 assert!((0..rows).all(|row| cells.at(shelves[row] as usize * width) == texts[row * width]));
             }
         }
+    }
+
+    #[test]
+    fn a_column_that_is_partly_spilled_does_what_a_plain_list_does() {
+        let (mut random, _entered) = (fastrand::Rng::with_seed(9), Budget::of_bytes(30_000).enter());
+        let (mut cells, mut plain) = (TextColumn::default(), Vec::new());
+        for step in 0..400 {
+            let count = if step % 10 == 0 { random.usize(..3 * PAGE_TEXTS) } else { random.usize(..40) };
+            let texts: Vec<String> = (0..=count).map(|at| format!("{step}{}", "é".repeat(at % 3))).collect();
+            match random.u8(..3) {
+                0 => texts.iter().for_each(|text| cells.push(text).unwrap()),
+                1 => cells.push_split(&texts.join(","), b',').unwrap(),
+                _ => {
+                    plain.truncate(plain.len().saturating_sub(count));
+                    cells.truncate(plain.len());
+                    continue;
+                }
+            }
+            plain.extend(texts);
+        }
+        assert!(cells.pages.len() > 10);
+        assert!(cells.tail(0).eq(&plain));
+        assert_eq!(cells.bytes(), plain.iter().map(|text| text.len() + 5).sum::<usize>());
     }
 
     #[test]

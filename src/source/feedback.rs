@@ -170,7 +170,7 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
         }
         for flaw in table.flaws_of(row).iter().filter(|flaw| flaw.column.is_some()) {
             let column = columns.iter().position(|&column| Some(column as u16) == flaw.column);
-            builder.flaw(column.map(|column| column as u16), flaw.message.clone());
+            builder.flaw(column.map(|column| column as u16), flaw.message.to_string());
         }
         for (position, cell) in cells.into_iter().enumerate() {
             let column = columns.get(position).map_or(0, |&column| column as u16);

@@ -7,7 +7,7 @@ use bytesize::ByteSize;
 /// The program itself and its schemas take most of this. A number without a unit is thus refused.
 const LEAST_BYTES: usize = 16_000_000;
 
-/// An amount of memory, past which a run goes on in a temporary file.
+/// An amount of memory, within which a run keeps its tables, findings and rejects by moving them to temporary files.
 ///
 /// ```
 /// assert!("256MiB".parse::<xmlgate::MemoryLimit>().is_ok());
@@ -24,12 +24,12 @@ pub struct BadMemoryLimit(String);
 impl MemoryLimit {
     pub(crate) const DEFAULT: Self = Self(512 << 20);
 
-    /// What a job needs that holds nothing but its pieces. Its findings then spill early.
+    /// The default of a check, which holds little but its findings and rejects.
     pub(crate) fn for_streaming(jobs: usize) -> Self {
         Self((40 + 8 * jobs) << 20)
     }
 
-    pub(crate) const fn bytes(self) -> usize {
+    pub(super) const fn bytes(self) -> usize {
         self.0
     }
 }

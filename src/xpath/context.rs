@@ -58,7 +58,7 @@ impl<'a> StaticContext<'a> {
     /// Gives each `$name` its untyped text, as for a flow's parameters.
     pub(crate) fn with_params(self, params: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
         params.into_iter().fold(self, |context, (name, text)| {
-            context.with_constant(name.as_ref(), Item::cell(Symbol::new(text.as_ref()).as_str(), Origin::UNKNOWN))
+            context.with_constant(name.as_ref(), Item::cell(Symbol::of_data(text.as_ref()).as_str(), Origin::UNKNOWN))
         })
     }
 

@@ -1,4 +1,11 @@
-//! `--memory`: past it a run goes on in a temporary file, and writes the same bytes.
+//! `--memory`: past it, tables, findings and rejects go to temporary files, and the run writes the same bytes.
+//!
+//! Memory is measured with `ulimit -d`, which on Linux caps ordinary memory and leaves mapped files alone.
+
+#[cfg(target_os = "linux")]
+mod limited;
+#[cfg(target_os = "linux")]
+mod streams;
 
 use std::fmt::Write;
 
@@ -48,17 +55,6 @@ fn what_is_spilled_gives_the_same_bytes() {
     assert_eq!(in_memory.len(), 5);
     assert!(outputs("one", "--memory 16MB --jobs 1") == in_memory);
     assert!(outputs("three", "--memory 16MiB --jobs 3") == in_memory);
-}
-
-/// `ulimit -d` caps ordinary memory, and leaves files alone.
-#[cfg(target_os = "linux")]
-#[test]
-fn a_table_that_is_larger_than_the_memory_goes_through() {
-    let work = job(10_000);
-    let capped =
-        |flags: &str| work.shell(&format!("ulimit -d 40000; xmlgate run flow.yaml --jobs 1 {flags} || exit $?"));
-    assert!(capped("--memory 1GB").stderr.starts_with("memory allocation of"));
-    assert_eq!(capped("--memory 16MB --format json --out-dir out").exits(1).counts()[0], [6000, 4800, 1200, 0]);
 }
 
 #[test]

@@ -46,7 +46,7 @@ impl Sources {
         let flaws = table.flaws().iter().map(|flaw| {
             let row = RowId { source, row: flaw.row };
             let origin = flaw.column.map_or(Place::Row(row).into(), |column| cell_origin(source, flaw.row, column));
-            RowFault::new(row, origin, Harm::Broken, Wording::Whole(flaw.message.clone()))
+            RowFault::new(row, origin, Harm::Broken, Wording::Whole(flaw.message.to_string()))
         });
         let flaws: RowFaults = flaws.collect();
         self.list.push(new);

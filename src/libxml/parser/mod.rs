@@ -269,7 +269,7 @@ impl<H: Handler> State<'_, H> {
         // SAFETY: dictionary strings end in a NUL.
         let text = |part: *const u8| unsafe { CStr::from_ptr(part.cast()) }.to_string_lossy();
         let [namespace, prefix, local] = parts.map(|part| if part.is_null() { "".into() } else { text(part) });
-        Ok(*self.names.entry(parts).or_insert(Name::new(&namespace, &prefix, &local)))
+        Ok(*self.names.entry(parts).or_insert(Name::of_data(&namespace, &prefix, &local)))
     }
 
     #[inline(always)]

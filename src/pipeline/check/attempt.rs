@@ -14,6 +14,8 @@ use crate::record::{Name, Place, Tree, Wording};
 use crate::rules::Division;
 use crate::xsd::Schema;
 
+const MOST_VERIFIED_ROOTS: usize = 1000;
+
 /// What all readings of one file have in common.
 pub(super) struct Attempt<'a, 'p> {
     pub check: &'a FileCheck<'a, 'p>,
@@ -83,7 +85,10 @@ impl<'p> FileCheck<'_, 'p> {
         let mut verified = self.plan.checks.verified.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(declaration) = schema.root(names[0]).filter(|_| !verified.contains(&names)) {
             self.plan.checks.verify(declaration, &names[1..], Vec::new())?;
-            verified.insert(names);
+            // The set outlives a message of a stream, and its roots may declare ever new prefixes.
+            if verified.len() < MOST_VERIFIED_ROOTS && names.iter().all(|name| name.is_permanent()) {
+                verified.insert(names);
+            }
         }
         Ok(())
     }

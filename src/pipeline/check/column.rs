@@ -103,7 +103,7 @@ pub(super) fn check(
         let lacks_rows = table.len() == 0 && !plan.tolerance.allow_empty;
         if lacks_rows {
             let message = "there are no rows; if that is in order, say so with allow-empty".to_owned();
-            outcome.packed.push(&Finding {
+            outcome.findings.packed_mut().push(&Finding {
                 rule: "source".to_owned(),
                 file: input.file.clone(),
                 message,
@@ -123,9 +123,9 @@ pub(super) fn check(
         has_documents && !outcome.passed() && plan.outputs.valid.iter().any(|name| session.withholds(name));
     for (table, column, verdicts) in judged {
         Documents { table: &table, column }.write_rejects(plan, session, &verdicts, is_withheld)?;
-        outcome.packed.append(verdicts.findings);
+        outcome.findings.packed_mut().append(verdicts.findings);
     }
-    outcome.packed.extend(plan.checks.idle_rules().into_iter().filter(|_| has_documents));
+    outcome.findings.packed_mut().extend(plan.checks.idle_rules().into_iter().filter(|_| has_documents));
     Ok(())
 }
 

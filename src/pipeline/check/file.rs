@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::rejects::{self, Reject};
+use super::rejects::{self, Reject, Rejects};
 use super::settle::Settlement;
 use super::tables::{self, Share, Tables};
 use super::{CheckPlan, cuts};
@@ -28,7 +28,7 @@ pub(super) struct Checked {
     pub findings: Findings,
     pub remarks: Vec<String>,
     /// For a reject output that is XML.
-    pub rejects: Vec<Reject>,
+    pub rejects: Rejects,
     /// One for each table of the plan.
     pub shares: Vec<Share>,
     pub skipped_once: SkipCounts,
@@ -131,7 +131,7 @@ impl<'p> FileCheck<'_, 'p> {
         let mut findings = self.findings(&file, &reading, &input.file)?;
         let rejects = match self.plan.outputs.rejects {
             Some(_) if rejected > 0 => rejects::gather(self.plan, self.jobs, &file, &reading, &findings)?,
-            _ => Vec::new(),
+            _ => Rejects::default(),
         };
         let shares = self.tables.map(|tables| self.shares(tables, &file, crops, &reading, &findings)).transpose()?;
         let shares = shares.unwrap_or_default();

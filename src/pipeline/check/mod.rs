@@ -140,7 +140,7 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
     session.expect(plan.files.iter().filter_map(|&(_, size)| size).sum());
     let mut checked = check_files(plan, session, tables.as_ref())?;
     if let Some(name) = &plan.outputs.rejects {
-        let rejects = checked.iter().map(|file| (file, &file.rejects[..]));
+        let rejects = checked.iter().map(|file| (file, &file.rejects));
         rejects::write(plan, session, (name, RejectFormat::Xml, Role::Rejects), &Columns::named(Vec::new()), rejects)?;
     }
     tables.iter().try_for_each(|tables| tables.write(&mut checked, outcome))?;
@@ -149,10 +149,10 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
     let unread = checked.iter().filter(|file| file.is_unread).map(|file| file.input.file.clone()).collect();
     for file in checked {
         outcome.inputs.push(file.input);
-        outcome.packed.append(file.findings);
+        outcome.findings.packed_mut().append(file.findings);
         outcome.remarks.extend(file.remarks);
     }
-    outcome.packed.extend(plan.checks.idle_rules().into_iter().filter(|_| has_records));
+    outcome.findings.packed_mut().extend(plan.checks.idle_rules().into_iter().filter(|_| has_records));
     Ok(unread)
 }
 

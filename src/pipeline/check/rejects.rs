@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 use super::CheckPlan;
@@ -10,6 +11,7 @@ use super::records::record_test;
 use crate::error::Error;
 use crate::findings::Findings;
 use crate::libxml::Stop;
+use crate::packed::{Pack, Packed, Packer, Unpacker};
 use crate::pipeline::extract::{Columns, Entry, Levels, Row, rows};
 use crate::pipeline::judge::records_in;
 use crate::pipeline::note::{Note, NoteId};
@@ -20,16 +22,75 @@ use crate::record::{Layout, NodeId, Origin, Place, Tree};
 use crate::sink::{RejectRow, RejectTable, RejectsXml, Role, RowsKind, standalone};
 use crate::workers::with_queue;
 
+/// The rejects of one file. Every record may be one, so they are spooled.
 #[derive(Default)]
+pub(super) struct Rejects {
+    packed: Packed<Reject>,
+    /// The line of each, once they are located.
+    lines: Vec<u64>,
+}
+
+#[derive(Clone, Default)]
 pub(super) struct Reject {
     offset: u64,
-    line: u64,
     /// Each with its line.
     reasons: Vec<(u64, String)>,
     xml: String,
     packed_row: Vec<u8>,
     /// The nodes at fault, each by where its element starts and by its name.
-    bad_nodes: Vec<(Place, String)>,
+    bad_nodes: Vec<(u64, String)>,
+}
+
+impl Rejects {
+    pub(super) fn is_empty(&self) -> bool {
+        self.packed.is_empty()
+    }
+
+    pub(super) fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.iter().map(|(reject, _)| reject.row())
+    }
+
+    /// Each with its line, which is 0 unless they are located.
+    fn iter(&self) -> impl Iterator<Item = (RejectView<'_>, u64)> {
+        let line = |index| self.lines.get(index).copied().unwrap_or(0);
+        (0..self.packed.len()).map(move |index| (self.packed.open(index).1.take(), line(index)))
+    }
+
+    /// Puts them in the order of the file, once all are there.
+    fn sort(&mut self) {
+        self.packed.finish();
+        self.packed.sort_by_key(|packed, index| packed.open(index).1.take::<u64>());
+    }
+}
+
+impl Extend<Reject> for Rejects {
+    fn extend<I: IntoIterator<Item = Reject>>(&mut self, rejects: I) {
+        self.packed.extend(rejects);
+    }
+}
+
+/// A packed [`Reject`], read where it lies.
+#[derive(Default, serde::Deserialize)]
+struct RejectView<'a> {
+    offset: u64,
+    reasons: Vec<(u64, &'a str)>,
+    xml: &'a str,
+    bad_nodes: Vec<(u64, &'a str)>,
+    packed_row: &'a [u8],
+}
+
+impl Pack for Reject {
+    fn kind(&self) -> impl Hash + Eq {}
+
+    fn pack(&self, _: &Self, out: &mut Packer<'_>) {
+        out.put((self.offset, &self.reasons, &self.xml, &self.bad_nodes));
+        out.bytes(&self.packed_row);
+    }
+
+    fn unpack(_: &Self, from: &mut Unpacker<'_>) -> Self {
+        let (offset, reasons, xml, bad_nodes, packed_row) = from.take();
+        Self { offset, reasons, xml, packed_row, bad_nodes }
+    }
 }
 
 impl Reject {
@@ -55,40 +116,46 @@ impl Reject {
     }
 
     /// For a file of which no record could be read.
-    pub(super) fn unread(findings: &Findings) -> Vec<Self> {
+    pub(super) fn unread(findings: &Findings) -> Rejects {
         let reasons = findings.iter().map(|finding| (finding.line.unwrap_or(1), finding.message));
-        reasons.map(|reason| Self { line: reason.0, reasons: vec![reason], ..Self::default() }).collect()
+        Rejects {
+            packed: reasons.map(|reason| Self { reasons: vec![reason], ..Self::default() }).collect(),
+            lines: findings.headings().map(|finding| finding.line.unwrap_or(1)).collect(),
+        }
     }
 
     pub(super) fn with_row(self, packed: &[u8]) -> Self {
         Self { packed_row: packed.to_vec(), ..self }
     }
+}
 
-    pub(super) fn row(&self) -> Row<'_> {
-        rows(&self.packed_row).next().unwrap_or_default()
+impl<'a> RejectView<'a> {
+    fn row(&self) -> Row<'a> {
+        rows(self.packed_row).next().unwrap_or_default()
     }
 
     fn is_at_fault(&self, entry: &Entry<'_>) -> bool {
         let is_node = |name: &str| {
             name.starts_with('@') == entry.is_attribute && name.trim_start_matches('@') == entry.name().qualified()
         };
-        self.bad_nodes.iter().any(|(place, name)| *place == Place::Byte(entry.offset) && is_node(name))
+        self.bad_nodes.iter().any(|&(offset, name)| offset == entry.offset && is_node(name))
     }
 }
 
-fn bad_node(origin: Origin, name: Option<&str>) -> Option<(Place, String)> {
-    Some((origin.place(), name?.to_owned()))
+fn bad_node(origin: Origin, name: Option<&str>) -> Option<(u64, String)> {
+    let Place::Byte(offset) = origin.place() else { return None };
+    Some((offset, name?.to_owned()))
 }
 
 /// Puts them in the order of the file, and gives each its line.
-pub(super) fn locate(file: &XmlFile, rejects: &mut [Reject]) -> Result<(), Error> {
+pub(super) fn locate(file: &XmlFile, rejects: &mut Rejects) -> Result<(), Error> {
     if rejects.is_empty() {
         return Ok(());
     }
-    rejects.sort_by_key(|reject| reject.offset);
-    let spots = rejects.iter().map(|reject| Spot { offset: reject.offset, attribute: None });
+    rejects.sort();
+    let spots = rejects.iter().map(|(reject, _)| Spot { offset: reject.offset, attribute: None });
     let positions = read::locate(file, spots).map_err(Error::reading(&file.path))?;
-    rejects.iter_mut().zip(positions).for_each(|(reject, position)| reject.line = position.line);
+    rejects.lines = positions.iter().map(|position| position.line).collect();
     Ok(())
 }
 
@@ -99,7 +166,7 @@ pub(super) fn gather(
     file: &XmlFile,
     reading: &Reading,
     findings: &Findings,
-) -> Result<Vec<Reject>, Error> {
+) -> Result<Rejects, Error> {
     let Reading { ledger, envelope, settlement, .. } = reading;
     let by_record = ledger.reasons();
     let reasons: Vec<_> = by_record.groups().take_while(|_| !reading.is_malformed).collect();
@@ -122,7 +189,7 @@ pub(super) fn gather(
         });
         (found.collect::<Vec<_>>(), batch)
     };
-    let mut rejects = Vec::with_capacity(reasons.len());
+    let mut rejects = Rejects::default();
     if !reasons.is_empty() {
         let (source, is_record) = (only_rejects.as_ref().unwrap_or(file), record_test(&plan.checks));
         let (_, ended) = with_queue(jobs, &mut (), &|| (), &of_batch, |queue| {
@@ -149,9 +216,12 @@ pub(super) fn gather(
     if rejects.is_empty() {
         return Ok(Reject::unread(findings));
     }
-    rejects.sort_by_key(|reject| reject.offset);
+    rejects.sort();
     Ok(rejects)
 }
+
+/// The name of a file, and one of its rejects with its line.
+type Located<'a> = (&'a str, (RejectView<'a>, u64));
 
 /// Files whose reject outputs have one name share that output. `rejects` has those of each file of the plan.
 pub(super) fn write<'a>(
@@ -159,46 +229,49 @@ pub(super) fn write<'a>(
     session: &Session,
     (name, format, role): (&OutputName, RejectFormat, Role),
     columns: &Columns,
-    rejects: impl Iterator<Item = (&'a Checked, &'a [Reject])>,
+    rejects: impl Iterator<Item = (&'a Checked, &'a Rejects)>,
 ) -> Result<(), Error> {
-    let mut outputs: BTreeMap<PathBuf, Vec<(&Checked, &[Reject])>> = BTreeMap::new();
+    let mut outputs: BTreeMap<PathBuf, Vec<(&Checked, &Rejects)>> = BTreeMap::new();
     for (file, (path, _)) in rejects.zip(&plan.files) {
         outputs.entry(plan.path_for(name, path)?).or_default().push(file);
     }
     for (path, files) in outputs {
-        let rejects: Vec<(&str, &Reject)> = files
-            .iter()
-            .flat_map(|(file, rejects)| rejects.iter().map(|reject| (file.input.file.as_str(), reject)))
-            .collect();
+        let rejects =
+            files.iter().flat_map(|(file, rejects)| rejects.iter().map(|reject| (file.input.file.as_str(), reject)));
         plan.declare(session, (name, &path), role, files.iter().map(|(file, _)| Path::new(&file.input.file)))?;
         // Without fields, a file that has no rows tells no columns.
-        if rejects.is_empty() && (name.database.is_none() || columns.header.is_empty()) {
+        if files.iter().all(|(_, rejects)| rejects.is_empty()) && (name.database.is_none() || columns.header.is_empty())
+        {
             continue;
         }
         if format == RejectFormat::Xml && name.database.is_none() {
             let mut file = session.staging.create(&path)?;
-            write_xml(&rejects, &mut file).map_err(Error::writing(&path))?;
+            write_xml(rejects, &mut file).map_err(Error::writing(&path))?;
             file.finish()?;
             continue;
         }
         let kind = if role == Role::Skipped { RowsKind::Skipped } else { RowsKind::RejectedRecords };
-        let table = RejectTable { kind, ..as_table(&rejects, columns, files.len() > 1) };
+        let table = RejectTable { kind, ..as_table(rejects, columns, files.len() > 1) };
         session.write_rows((name, &path), vec![table], files.iter().flat_map(|(file, _)| file.findings.iter()))?;
     }
     Ok(())
 }
 
-fn write_xml(rejects: &[(&str, &Reject)], out: &mut impl std::io::Write) -> std::io::Result<()> {
+fn write_xml<'a>(rejects: impl Iterator<Item = Located<'a>>, out: &mut impl std::io::Write) -> std::io::Result<()> {
     let mut writer = RejectsXml::start(out)?;
-    for (file, reject) in rejects {
-        writer.add(reject.reasons.iter().map(|(line, reason)| format!("{file}:{line}: {reason}")), &reject.xml)?;
+    for (file, (reject, _)) in rejects {
+        writer.add(reject.reasons.iter().map(|(line, reason)| format!("{file}:{line}: {reason}")), reject.xml)?;
     }
     writer.end()
 }
 
-fn as_table<'a>(rejects: &'a [(&str, &Reject)], columns: &'a Columns, names_file: bool) -> RejectTable<'a> {
+fn as_table<'a>(
+    rejects: impl Iterator<Item = Located<'a>> + 'a,
+    columns: &'a Columns,
+    names_file: bool,
+) -> RejectTable<'a> {
     let mut levels = Levels::default();
-    let rows = rejects.iter().map(move |&(file, reject)| {
+    let rows = rejects.map(move |(file, (reject, line))| {
         let mut bad_cells = Vec::new();
         columns.place(reject.row(), &mut levels, |column, entry| {
             bad_cells.extend(reject.is_at_fault(&entry).then_some(column))
@@ -206,8 +279,8 @@ fn as_table<'a>(rejects: &'a [(&str, &Reject)], columns: &'a Columns, names_file
         let cells = columns.cells(reject.row(), &mut levels).into_iter().map(Option::unwrap_or_default);
         RejectRow {
             cells: cells.chain(names_file.then_some(Cow::Borrowed(file))).collect(),
-            line: reject.line,
-            reasons: reject.reasons.iter().map(|(_, reason)| reason.clone()).collect(),
+            line,
+            reasons: reject.reasons.iter().map(|&(_, reason)| reason.to_owned()).collect(),
             bad_cells,
             ..RejectRow::default()
         }

@@ -10,7 +10,7 @@ use super::CheckPlan;
 use super::file::{Checked, Reading};
 use super::once::{Skip, Sorted, Sorter};
 use super::outcasts::Outcasts;
-use super::rejects::{self, Reject};
+use super::rejects::{self, Reject, Rejects};
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::findings::Findings;
@@ -42,9 +42,9 @@ pub(super) type Rows = (Crop, Sorted);
 #[derive(Default)]
 pub(super) struct Share {
     valid: Vec<Range<u64>>,
-    rejects: Vec<Reject>,
+    rejects: Rejects,
     /// Only if they are written.
-    skipped: Vec<Reject>,
+    skipped: Rejects,
     /// By where it starts, each record that `once` skipped here, and whether it repeats one of this run.
     skipped_once: HashMap<u64, bool>,
     /// Where the records start that go out now.
@@ -125,8 +125,10 @@ impl<'p> Tables<'p> {
     }
 
     /// The rows that `when` leaves out. They are made only if they are to be written.
-    fn filtered_rows(&self, end: &TableEnd, file: &XmlFile, crop: &Crop) -> Result<Vec<Reject>, Error> {
-        let Some((mapping, reason)) = end.mapping.inverse(&super::stem_of(&file.path))? else { return Ok(Vec::new()) };
+    fn filtered_rows(&self, end: &TableEnd, file: &XmlFile, crop: &Crop) -> Result<Rejects, Error> {
+        let Some((mapping, reason)) = end.mapping.inverse(&super::stem_of(&file.path))? else {
+            return Ok(Rejects::default());
+        };
         let loops = [Loop { mapping: &mapping, encoder: None, only: None }];
         let reaper = Reaper { loops: &loops, spool: &self.spool, jobs: self.session.jobs, advance: &|_| {} };
         let left_out = match reaper.harvest(file) {
@@ -139,7 +141,7 @@ impl<'p> Tables<'p> {
                 )));
             }
         };
-        let mut skipped = Vec::new();
+        let mut skipped = Rejects::default();
         self.spool.read(&left_out.extents, |bytes| {
             skipped.extend(rows(bytes).map(|row| Reject::skipped(row, &reason)));
             Ok(())
@@ -172,8 +174,8 @@ impl<'p> Tables<'p> {
             let needs_hint = !has_matches && !end.mapping.is_of_check() && self.plan.files[0].0 == file.path;
             let hint = needs_hint.then(|| no_match(end.mapping.record_text(), file)).transpose()?;
             let wants_filtered = end.skipped.is_some() && crop.skipped > 0;
-            let mut skipped = if wants_filtered { self.filtered_rows(end, file, &crop)? } else { Vec::new() };
-            let (mut valid, mut rejects, mut skipped_once) = (crop.extents, Vec::new(), HashMap::new());
+            let mut skipped = if wants_filtered { self.filtered_rows(end, file, &crop)? } else { Rejects::default() };
+            let (mut valid, mut rejects, mut skipped_once) = (crop.extents, Rejects::default(), HashMap::new());
             let mut reject = |reject: &dyn Fn() -> Reject| rejects.extend(end.rejects.is_some().then(reject));
             if !outcasts.is_empty() || !sorted.skipped.is_empty() {
                 let mut accepted = Vec::new();
@@ -258,7 +260,7 @@ impl<'p> Tables<'p> {
             outcome.remarks.extend(remarks(table.end, &columns, &shares));
             self.write_valid(table, &columns, checked.iter().map(|file| file.input.passed).zip(shares))?;
             if let (Some(name), Some(format)) = (&table.end.rejects, table.reject_format) {
-                let rejects = checked.iter().map(|file| (file, &file.shares[position].rejects[..]));
+                let rejects = checked.iter().map(|file| (file, &file.shares[position].rejects));
                 rejects::write(
                     self.plan,
                     self.session,
@@ -268,7 +270,7 @@ impl<'p> Tables<'p> {
                 )?;
             }
             if let Some(name) = &table.end.skipped {
-                let skipped = checked.iter().map(|file| (file, &file.shares[position].skipped[..]));
+                let skipped = checked.iter().map(|file| (file, &file.shares[position].skipped));
                 let format = RejectFormat::Table(name.reject_table_format()?);
                 rejects::write(self.plan, self.session, (name, format, Role::Skipped), &columns, skipped)?;
             }
@@ -286,7 +288,7 @@ impl<'p> Tables<'p> {
                 leaves.add(rows(bytes));
                 Ok(())
             })?;
-            leaves.add(share.rejects.iter().chain(&share.skipped).map(Reject::row));
+            leaves.add(share.rejects.rows().chain(share.skipped.rows()));
         }
         Ok(leaves.into_columns())
     }

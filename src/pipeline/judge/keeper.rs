@@ -42,7 +42,7 @@ impl KeyKeeper {
         }
         let spell = || {
             let paths = Paths::new(tree, Numbering::None);
-            (Symbol::new(&paths.of(key.node)), paths.namespaces(key.node))
+            (Symbol::of_data(&paths.of(key.node)), paths.namespaces(key.node))
         };
         let (path, namespaces) = *self.paths.entry_ref(&self.steps[..]).or_insert_with(spell);
         // The rules' keys span all documents of a run; IDs are unique in each.

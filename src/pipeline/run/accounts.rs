@@ -58,14 +58,14 @@ impl Run<'_> {
     pub(super) fn sum_up(self, ledger: &Ledger, accounts: Accounts, mut findings: Findings, outcome: &mut Outcome) {
         let sources = &self.generator.sources;
         outcome.inputs.extend(accounts.inputs);
-        outcome.packed.extend(accounts.empty);
+        outcome.findings.packed_mut().extend(accounts.empty);
         findings.sort_by_place(|index| {
             let row = row_of(ledger.stub(NoteId::new(index)).origin)?;
             Some((row.source, sources[row.source].table.file_index(row.row)))
         });
-        outcome.packed.append(findings);
+        outcome.findings.packed_mut().append(findings);
         if !self.generator.all_records().is_empty() {
-            outcome.packed.extend(self.plan.checks.idle_rules());
+            outcome.findings.packed_mut().extend(self.plan.checks.idle_rules());
         }
         outcome.well_formed_only |= self.plan.checks.is_well_formed_only();
     }

@@ -55,7 +55,7 @@ impl<'x> Generators<'x> {
             let lacking = generate::lacking_column(&error.to_string(), &file).filter(|name| !needed.contains(name));
             needed.push(lacking.ok_or(error)?);
         }
-        match outcome.packed.iter().find(|finding| finding.severity == Severity::Error) {
+        match outcome.each_finding().find(|finding| finding.severity == Severity::Error) {
             None => Ok((generators, needed)),
             Some(finding) => Err(Error::Source(Mistake {
                 file: finding.file.into(),

@@ -39,11 +39,11 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
 <main>
 "#
     )?;
-    let causes = causes::of(&outcome.packed);
+    let causes = causes::of(outcome.findings.packed());
     overview::write(outcome, &causes, out)?;
-    if !outcome.packed.is_empty() {
+    if !outcome.findings.is_empty() {
         out.write_all(TABLE.as_bytes())?;
-        data::write(&outcome.packed, &causes, out)?;
+        data::write(outcome.findings.packed(), &causes, out)?;
         writeln!(out, "<script>{SCRIPT}</script>")?;
     }
     writeln!(out, "</main>\n</body>\n</html>")

@@ -27,7 +27,7 @@ pub(super) fn write(outcome: &Outcome, causes: &[Cause], out: &mut dyn Write) ->
         return Ok(());
     }
     write_chart(causes, out)?;
-    write_causes(&outcome.packed, causes, out)
+    write_causes(outcome.findings.packed(), causes, out)
 }
 
 /// `12,345`.
@@ -55,7 +55,7 @@ fn write_verdict(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     }
     writeln!(out, r#"<header class="{class}"><h1>{title}</h1><p>{summary}</p>"#)?;
     writeln!(out, r#"<p class="stamp">xmlgate report, {}</p></header>"#, outcome.time.strftime("%Y-%m-%d %H:%M UTC"))?;
-    let of = |severity| outcome.packed.of_severity(severity).count() as u64;
+    let of = |severity| outcome.findings.packed().of_severity(severity).count() as u64;
     let totals = [
         ("Read", total.read(), ""),
         ("Valid", total.valid, "passed"),

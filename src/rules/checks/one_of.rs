@@ -76,7 +76,7 @@ impl CodeFile {
         })?;
         loader.note_read(&path);
         if let Some(flaw) = table.flaws().first() {
-            return Err(Error::Rules(Mistake::at(&path, table.line(flaw.row), flaw.message.clone())));
+            return Err(Error::Rules(Mistake::at(&path, table.line(flaw.row), flaw.message.to_string())));
         }
         let (file, headers) = (self.file.display(), || table.headers().iter().map(|header| header.trim()));
         let column = match &self.column {

@@ -137,7 +137,7 @@ impl Outline<'_> {
             (Some(local), Space::Inherited) => (local, [element.name.namespace(), Symbol::EMPTY]),
             _ => return true,
         };
-        namespaces.into_iter().map(|namespace| Name::new(namespace.as_str(), "", local.as_str())).any(|name| {
+        namespaces.into_iter().map(|namespace| Name::of_data(namespace.as_str(), "", local.as_str())).any(|name| {
             let is_declared = element.children.iter().any(|&child| self.elements[child].name.is(name));
             !is_declared && element.variants.iter().any(|variant| !matches!(variant.child(name), Child::Forbidden))
         })
@@ -153,7 +153,7 @@ impl Outline<'_> {
         let mut variants = owners.iter().flat_map(|&owner| &self.elements[owner].variants);
         let is_open = variants.any(|variant| match (test.local, test.space) {
             (Some(local), Space::Exactly(namespace)) => {
-                variant.attribute_wildcard_takes(Name::new(namespace.as_str(), "", local.as_str()))
+                variant.attribute_wildcard_takes(Name::of_data(namespace.as_str(), "", local.as_str()))
             }
             _ => variant.has_attribute_wildcard(),
         });

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 
 use super::plan::{Planner, Purpose, Role};
 use super::{Destination, Output, Slot, Staged, Staging, unfinished};
@@ -15,6 +16,7 @@ use crate::outcome::{FileAction, FileChange};
 use crate::sink::database::Transactions;
 use crate::sink::folder::{self, Identity, followed, or_current};
 use crate::sink::held::{Held, Side};
+use crate::sink::interrupt::OUT_OF_MEMORY;
 use crate::sink::journal::{Evidence, Journal};
 use crate::sink::staged_file::locked;
 use crate::sink::stream::{is_discarded, is_stream, pour};
@@ -150,6 +152,7 @@ impl Commit<'_> {
         if let Some(open) = self.outputs.iter().find(|output| locked(&output.receipt).is_none()) {
             return Err(unfinished(&open.path));
         }
+        OUT_OF_MEMORY.is_too_late.store(true, Ordering::SeqCst);
         let (journal, mut steps) = (receivers.journal, Vec::new());
         let result = self.deliver(&mut receivers, &mut steps);
         // A signal waits from here on, until the journal agrees with the outputs.

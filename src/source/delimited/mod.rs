@@ -139,7 +139,7 @@ impl<R: Read> Input<'_, R> {
 
     fn read_rows(mut self, layout: &Layout, mut builder: TableBuilder) -> Result<Table, Error> {
         let (mut offset, mut line) = (layout.data.offset, layout.data.line);
-        let (named, mut is_sized) = (filled_width(&layout.headers), false);
+        let named = filled_width(&layout.headers);
         let mut repeated = RepeatedHeaders::new(&layout.headers);
         while offset < self.text.len() || !self.is_last {
             let (text, start) = (&self.text[offset..], builder.row_start());
@@ -167,11 +167,6 @@ impl<R: Read> Input<'_, R> {
                 }
                 Err(Stop::NeedsMore) => {
                     builder.cells().truncate(start);
-                    if offset >= HEAD_BYTES / 2 && !std::mem::replace(&mut is_sized, true) {
-                        let bytes = std::fs::metadata(self.path).map_or(0, |file| file.len());
-                        let room = builder.cells().room(1.05 * bytes as f64 / offset as f64);
-                        builder.cells().reserve(room);
-                    }
                     self.text.drain(..std::mem::take(&mut offset));
                     self.read_more()?;
                 }

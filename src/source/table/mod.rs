@@ -7,6 +7,7 @@ mod places;
 mod sheets;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
@@ -23,14 +24,16 @@ use crate::wording::{counted, quoted};
 const MAX_COLUMNS: usize = 65_000;
 /// Short rows under a wide header must not turn a small file into gigabytes.
 const MAX_MISSING_CELLS: usize = 50_000_000;
+/// A flaw shares its message if one of so many before it has the same.
+const RECENT_FLAWS: usize = 8;
 
 /// Something that makes a row a reject before anything reads it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Flaw {
     pub row: u32,
     pub column: Option<u16>,
-    /// A whole sentence.
-    pub message: String,
+    /// A whole sentence. Every row may have the same.
+    pub message: Arc<str>,
 }
 
 /// What a cell was stored as. All but text are in XML's spelling.
@@ -404,6 +407,8 @@ impl TableBuilder {
     /// Gives the open row a flaw.
     pub(crate) fn flaw(&mut self, column: Option<u16>, message: String) {
         let column = column.filter(|&column| usize::from(column) < self.table.headers.len());
+        let same = self.table.flaws.iter().rev().take(RECENT_FLAWS).find(|flaw| *flaw.message == message);
+        let message = same.map_or_else(|| message.into(), |flaw| Arc::clone(&flaw.message));
         self.table.flaws.push(Flaw { row: self.table.rows, column, message });
     }
 

@@ -38,7 +38,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let (namespace, written) = (call.text(0)?, call.required_text(1)?);
         let parts = split_qname(&written).filter(|(prefix, _)| prefix.is_empty() || !namespace.is_empty());
         let (prefix, local) = parts.ok_or_else(|| not_a_qname(&written))?;
-        just(Item::QName(Name::new(&namespace, prefix, local)))
+        just(Item::QName(Name::of_data(&namespace, prefix, local)))
     }),
     Function::one("resolve-QName", 2, 2, NoNumber, resolve_qname),
     Function::one("prefix-from-QName", 1, 1, NoNumber, |call| {
@@ -139,7 +139,7 @@ fn resolve_qname<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
         None if !prefix.is_empty() => {
             Err(EvalError::bad_value("FONS0004", &written, "has a prefix that is not declared"))
         }
-        namespace => just(Item::QName(Name::new(namespace.map_or("", Symbol::as_str), prefix, local))),
+        namespace => just(Item::QName(Name::of_data(namespace.map_or("", Symbol::as_str), prefix, local))),
     }
 }
 

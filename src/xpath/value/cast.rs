@@ -44,7 +44,7 @@ impl<'a> Semantics<'a> {
                 binary::decode(spelled, target).map(|bytes| Item::Binary(Arc::new(bytes), target))
             }
             // A literal with a prefix is resolved when it is compiled.
-            Type::QName => is_ncname(spelled).then(|| Item::QName(Name::new("", "", spelled))),
+            Type::QName => is_ncname(spelled).then(|| Item::QName(Name::of_data("", "", spelled))),
             _ => Moment::parse(spelled, target).map(Item::Moment),
         };
         parsed.ok_or_else(|| not_a(text, target))
