@@ -94,11 +94,6 @@ pub(crate) fn both<A: Send, B>(jobs: usize, first: impl Fn() -> A + Sync, second
     })
 }
 
-/// Frees something large while the caller goes on, or ends the process.
-pub(crate) fn drop_aside(large: impl Send + 'static) {
-    let _ = thread::Builder::new().spawn(move || drop(large));
-}
-
 /// One job for so few rows or records that starting a thread would take longer than they do.
 pub(crate) fn jobs_for(count: usize, jobs: usize) -> usize {
     if count < 1000 { 1 } else { jobs }

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 
 use super::Generator;
 use super::ties::{Extent, Tie};
-use crate::record::{RowId, SourceId};
+use crate::record::SourceId;
 use crate::spill::Budget;
 use crate::workers;
 
@@ -31,17 +31,6 @@ impl Generator<'_> {
         let moved = self.sources.iter_mut().enumerate().filter_map(|(at, source)| Some((source, shelves.get(&at)?)));
         let texts = moved.flat_map(|(source, shelves)| source.texts_mut().map(move |texts| (texts, shelves)));
         workers::map(jobs, texts, |(texts, shelves)| texts.shelve(shelves, jobs));
-    }
-
-    /// Brings into the cache what is still kept by row number of these records' rows. All at once, the misses overlap.
-    pub(crate) fn fetch_rows(&self, records: impl Iterator<Item = u32> + Clone) {
-        for (id, shelves) in self.sources.iter().filter_map(|(id, source)| Some((id, source.table.shelves()?))) {
-            let mut rows = Vec::new();
-            records.clone().for_each(|record| self.visit_rows(record, id, Extent::All, &mut |row| rows.push(row)));
-            for row in rows {
-                std::hint::black_box((shelves[row as usize], self.ties.is_picked(RowId { source: id, row })));
-            }
-        }
     }
 
     /// By row, where to store it; none if the rows are in order as they are.

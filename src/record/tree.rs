@@ -9,7 +9,6 @@ use std::ops::Range;
 use super::{Name, Origin, Symbol};
 
 mod edit;
-mod handover;
 mod room;
 #[cfg(test)]
 mod testing;

@@ -65,11 +65,6 @@ impl TextColumn {
         self.shelves.as_ref().map_or(row, |shelves| shelves[row as usize]) as usize
     }
 
-    /// By row, where it is stored, if the rows were moved.
-    pub(crate) fn shelves(&self) -> Option<&[u32]> {
-        self.shelves.as_deref()
-    }
-
     /// Moves each row to its place in `shelves`. The rows keep their numbers, and have equally many texts each.
     pub(crate) fn shelve(&mut self, shelves: &Arc<[u32]>, jobs: usize) {
         let Some(width) = self.len().checked_div(shelves.len()) else { return };

@@ -5,12 +5,10 @@
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
-use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
-use smallvec::SmallVec;
 
 use super::Column;
 use super::key::normalized;
@@ -18,9 +16,6 @@ use crate::workers;
 
 const NO_ROW: u32 = u32::MAX;
 const LOT_ROWS: usize = 50_000;
-const FETCHED_ROWS: usize = 64;
-/// Parents this close together are in the cache.
-const NEAR_ROWS: u32 = 1000;
 
 /// The columns, all of one table, that make up each row's key.
 #[derive(Debug, Clone)]
@@ -95,15 +90,6 @@ impl Index {
         Self { text, starts, rows, hasher, duplicates }
     }
 
-    /// Brings into the cache what finding these rows' keys will read. Step by step for all, the misses overlap.
-    fn fetch(&self, keys: &Keys, rows: Range<u32>, buffer: &mut Vec<u8>) {
-        type Step<T> = SmallVec<[T; FETCHED_ROWS]>;
-        let hashes: Step<u64> = rows.filter_map(|row| Some(self.hasher.hash_one(keys.get(row, buffer)?))).collect();
-        let likely: Step<u32> = hashes.iter().filter_map(|&hash| self.rows.find(hash, |_| true).copied()).collect();
-        let starts: Step<usize> = likely.iter().map(|&row| self.starts[row as usize]).collect();
-        std::hint::black_box(starts.iter().fold(0, |bits, &start| bits ^ self.text[start]));
-    }
-
     /// Rows mostly come in the order of those that they name, so `last` and the row after it are tried first.
     #[inline]
     fn find(&self, key: &[u8], last: &mut u32) -> Option<u32> {
@@ -133,16 +119,9 @@ impl ParentJoin {
     pub(crate) fn new(parent: Keys, child: Keys, jobs: usize) -> Self {
         let (index, mut parents) = (Index::new(&parent), vec![NO_ROW; child.len() as usize]);
         workers::map(jobs, parents.chunks_mut(LOT_ROWS).zip((0..).step_by(LOT_ROWS)), |(parents, first_row)| {
-            let (mut buffer, mut last, mut is_scattered) = (Vec::new(), 0, false);
-            for (parents, first_row) in parents.chunks_mut(FETCHED_ROWS).zip((first_row..).step_by(FETCHED_ROWS)) {
-                let (rows, before) = (first_row..first_row + parents.len() as u32, last);
-                if is_scattered {
-                    index.fetch(&child, rows.clone(), &mut buffer);
-                }
-                for (parent, row) in parents.iter_mut().zip(rows) {
-                    *parent = child.get(row, &mut buffer).and_then(|key| index.find(key, &mut last)).unwrap_or(NO_ROW);
-                }
-                is_scattered = last.abs_diff(before) > NEAR_ROWS;
+            let (mut buffer, mut last) = (Vec::new(), 0);
+            for (parent, row) in parents.iter_mut().zip(first_row..) {
+                *parent = child.get(row, &mut buffer).and_then(|key| index.find(key, &mut last)).unwrap_or(NO_ROW);
             }
         });
         let orphans: Vec<u32> = (0..child.len()).filter(|&row| parents[row as usize] == NO_ROW).collect();

@@ -27,7 +27,6 @@ impl<'p> Attempt<'_, 'p> {
             read => read.map(|(envelope, _)| envelope.tree),
         };
         let work = |judge: &mut Judge<'p>, tree: Tree| {
-            tree.fetch();
             let case = Case { tree: &tree, schema, reach, numbering: Numbering::InsideRecords, document: 0 };
             let verdicts = judge_batch(judge, case);
             (tree, verdicts)
@@ -43,7 +42,7 @@ impl<'p> Attempt<'_, 'p> {
                 while let Some(done) = queue.ready() {
                     spare.push(collect(done)?);
                 }
-                Ok(spare.pop().map(Tree::reclaimed).unwrap_or_default())
+                Ok(spare.pop().map(Tree::cleared).unwrap_or_default())
             };
             let indentation = Indentation::for_reader(checks.rules.sees_text_nodes());
             let delivery = match &complete {

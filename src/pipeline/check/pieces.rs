@@ -20,7 +20,6 @@ impl<'p> FileCheck<'_, 'p> {
     pub(super) fn read_pieces(&self, judge: &mut Judge<'p>, file: &XmlFile) -> Result<Reading, Interruption> {
         let checks = &self.plan.checks;
         let work = |judge: &mut Judge<'p>, (piece, schema): Task<'p>| {
-            piece.tree.fetch();
             let case = Case {
                 tree: &piece.tree,
                 schema: Some(schema),
@@ -118,6 +117,6 @@ impl PieceSink for Collector<'_, '_, '_> {
         while let Some(done) = self.queue.ready() {
             self.collect(done).map_err(|OutOfReach| Stop::Halted)?;
         }
-        Ok(self.spare.pop().map(Tree::reclaimed).unwrap_or_default())
+        Ok(self.spare.pop().map(Tree::cleared).unwrap_or_default())
     }
 }

@@ -180,7 +180,6 @@ pub(super) fn gather(
         Reject { xml, ..Reject::new(offset, reasons, reading, findings) }
     };
     let of_batch = |(): &mut (), batch: Tree| {
-        batch.fetch();
         let found = records_in(&batch, NodeId::DOCUMENT).filter_map(|(node, number)| {
             let position =
                 if cuts { Ok(number as usize) } else { reasons.binary_search_by_key(&number, |(record, _)| *record) };
@@ -200,7 +199,7 @@ pub(super) fn gather(
                     rejects.extend(found);
                     Some(tree)
                 });
-                Ok(spare.map(Tree::reclaimed).unwrap_or_default())
+                Ok(spare.map(Tree::cleared).unwrap_or_default())
             };
             let read = read::read_records(source, &is_record, Delivery::Batches(Indentation::Nodes, &mut sink));
             std::iter::from_fn(|| queue.wait()).for_each(|(found, _)| rejects.extend(found));

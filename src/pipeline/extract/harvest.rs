@@ -111,7 +111,6 @@ impl Reaper<'_> {
         outline: Option<&Outline>,
     ) -> Result<Vec<Crop>, Failure> {
         let work = |bytes: &mut Vec<u8>, slice: Slice| {
-            slice.tree.fetch();
             let crops: Result<Vec<Crop>, Failure> =
                 self.loops.iter().map(|each| self.crop(each, &slice, bytes)).collect();
             (slice.tree, crops)
@@ -136,7 +135,7 @@ impl Reaper<'_> {
                         }
                     }
                 }
-                Ok(spare.pop().map(Tree::reclaimed).unwrap_or_default())
+                Ok(spare.pop().map(Tree::cleared).unwrap_or_default())
             });
             if let Some(failure) = failure {
                 return Err(failure);

@@ -8,17 +8,12 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet, HashTable};
-use smallvec::SmallVec;
 
 use super::ledger::Ledger;
 use super::note::{Note, See};
 use crate::record::{Constraint, FIELD_SEPARATOR, KeyRole, Place, Wording};
 use crate::wording::{listed, quoted};
 pub(super) use uses::{Texts, Use, Uses};
-
-/// So many are in the cache anyway.
-const CACHED_SLOTS: usize = 100_000;
-const FETCHED_USES: u32 = 64;
 
 /// One value of one table in one scope, known by the position of its first use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -110,13 +105,6 @@ impl<'c> Keys<'c> {
         added
     }
 
-    /// Brings into the cache what these uses will read as they enter. Step by step for all, the misses overlap.
-    fn fetch(&self, uses: Range<u32>) {
-        let likely = uses.filter_map(|index| self.slots.find(self.uses.hash(index), |_| true).copied());
-        let likely: SmallVec<[Slot; FETCHED_USES as usize]> = likely.collect();
-        self.uses.fetch(likely.iter().map(|slot| slot.0));
-    }
-
     /// Files a use under its value. Returns the slot, if this use declares a value that was met before.
     #[inline]
     fn enter(&mut self, index: u32) -> Option<Slot> {
@@ -142,9 +130,6 @@ impl<'c> Keys<'c> {
         let added = self.append(more);
         self.record_uses = added.end;
         for index in added.clone() {
-            if self.slots.len() > CACHED_SLOTS && (index - added.start).is_multiple_of(FETCHED_USES) {
-                self.fetch(index..added.end.min(index + FETCHED_USES));
-            }
             let Some(slot) = self.enter(index).filter(|_| self.is_unique(index)) else { continue };
             let stands = |&holder: &u32| {
                 let owner = self.uses.record(holder);

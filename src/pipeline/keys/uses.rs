@@ -198,12 +198,6 @@ impl Uses {
         self.hash(one) == self.hash(other) && identity(one) == identity(other)
     }
 
-    /// Brings these uses and their texts into the cache.
-    pub(super) fn fetch(&self, indexes: impl Iterator<Item = u32>) {
-        let firsts = indexes.filter_map(|index| self.text.get(self.stored[index as usize].start));
-        std::hint::black_box(firsts.fold(0, |bits, first| bits ^ first));
-    }
-
     fn stored_texts(&self, index: u32) -> impl Iterator<Item = &[u8]> {
         let end = self.stored.get(index as usize + 1).map_or(self.text.len(), |next| next.start);
         self.text[self.stored[index as usize].start..end].split(|&byte| byte == SEPARATOR)

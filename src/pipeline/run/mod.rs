@@ -194,9 +194,6 @@ fn run_with<'x>(
         }
         Ok((accounts, findings, is_withheld))
     });
-    if let Some(spool) = settled.spool.take() {
-        spool.discard();
-    }
     on_valid.extend(remarks?);
     let (accounts, findings, is_withheld) = accounts?;
     if !is_withheld {

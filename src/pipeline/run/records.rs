@@ -187,10 +187,8 @@ impl<'p> Run<'p> {
                 } else {
                     Surroundings::Envelope
                 });
-                let (mut waiting, mut records_in_tree) = (seats.iter().peekable(), seats.len());
+                let mut waiting = seats.iter().peekable();
                 while let Some(&&(_, document, gap)) = waiting.peek() {
-                    self.generator.fetch_rows(waiting.clone().take(records_in_tree).map(|(seat, ..)| seat.record));
-                    records_in_tree = 0;
                     context.restart(&mut worker.tree);
                     worker.builder.forget();
                     context.enter(&mut worker.tree, &envelope, gap);
@@ -200,7 +198,6 @@ impl<'p> Run<'p> {
                     {
                         context.enter(&mut worker.tree, &envelope, gap);
                         worker.builder.record(&mut worker.tree, seat);
-                        records_in_tree += 1;
                     }
                     context.finish(&mut worker.tree, &envelope);
                     self.judge_tree(worker, reach, document, &mut batch.verdicts)?;
@@ -243,7 +240,7 @@ impl<'p> Run<'p> {
         for (node, record) in records_in(tree, NodeId::DOCUMENT) {
             write_node(tree, node, if self.plan.indent { self.generator.indent_of(record) } else { Layout::Flat }, xml);
             if batch.ends.is_empty() {
-                claim_room(xml, (xml.len() * records * 5 / 4).min(4 << 20));
+                xml.reserve((xml.len() * records * 5 / 4).min(4 << 20));
             }
             if !self.plan.encoding.is_utf8() {
                 self.plan.encoding.encode(xml, &mut batch.xml);
@@ -252,13 +249,6 @@ impl<'p> Run<'p> {
             batch.ends.push((record, batch.xml.len() + xml.len()));
         }
     }
-}
-
-/// The buffer was last read on another core. Overwriting it in one go is quicker than fetching it line by line.
-fn claim_room(xml: &mut String, bytes: usize) {
-    let mut room = vec![1; bytes];
-    std::hint::black_box(&mut room).clear();
-    *xml = String::from_utf8(room).unwrap_or_default() + xml;
 }
 
 /// Those of a list in document order that lie in `record`.

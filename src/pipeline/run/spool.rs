@@ -11,10 +11,6 @@ use std::path::PathBuf;
 use std::vec;
 
 use crate::error::Error;
-use crate::workers;
-
-/// The system takes a while to free more than this.
-const SLOW_TO_FREE_BYTES: u64 = 8 << 20;
 
 pub(super) struct Spool {
     pub file: File,
@@ -91,13 +87,6 @@ impl Spool {
             .chain([(starts[starts.len() - 1], 0)])
             .scan(starts[0], |start, (room, bytes)| Some(std::mem::replace(start, room + bytes)..room));
         starts.is_sorted_by(|a, b| a < b).then(|| between.filter(|extent| !extent.is_empty()))
-    }
-
-    /// Frees the file while the run goes on.
-    pub(super) fn discard(self) {
-        if self.end() > SLOW_TO_FREE_BYTES {
-            workers::drop_aside(self);
-        }
     }
 }
 

@@ -3,6 +3,12 @@
 use super::Tree;
 
 impl Tree {
+    /// An empty tree with the room of this one.
+    pub(crate) fn cleared(mut self) -> Self {
+        self.clear();
+        self
+    }
+
     /// An empty tree that takes about this much XML before it must grow.
     pub(crate) fn with_room(xml_bytes: usize) -> Self {
         let mut tree = Self::default();

@@ -139,11 +139,6 @@ impl Table {
         self.cells.bytes()
     }
 
-    /// See [`TextColumn::shelves`].
-    pub(crate) fn shelves(&self) -> Option<&[u32]> {
-        self.cells.shelves()
-    }
-
     /// For [`TextColumn::shelve`].
     pub(crate) fn cells_mut(&mut self) -> &mut TextColumn {
         &mut self.cells

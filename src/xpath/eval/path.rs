@@ -14,9 +14,6 @@ use crate::xpath::{EvalError, Focus, Item, limits};
 
 /// Plain steps are walked by recursion, so many at a time.
 const PLAIN_RUN: usize = 8;
-/// The nodes of a longer one are not in the cache, and are fetched so many at a time.
-const LONG_SEQUENCE: usize = 2048;
-const FETCHED_AHEAD: usize = 32;
 
 #[inline]
 fn plain_run(steps: &[Expr]) -> usize {
@@ -229,11 +226,6 @@ impl<'a> Machine<'_, 'a> {
             let (end, fixed) = (self.stack.len(), fixed_position(predicate));
             let mut kept = mark;
             for index in mark..end {
-                if end - mark >= LONG_SEQUENCE && index % FETCHED_AHEAD == 0 {
-                    self.env
-                        .tree
-                        .fetch_starts(self.stack[index..end].iter().take(FETCHED_AHEAD).filter_map(Item::as_node));
-                }
                 let passes = match fixed {
                     Some(position) => position == index - mark + 1,
                     None => {

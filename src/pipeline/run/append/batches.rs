@@ -46,7 +46,7 @@ impl<'p> Appender<'_, 'p> {
                 while let Some(done) = queue.ready() {
                     spare.push(collect(done).map_err(|OutOfReach| Stop::Halted)?);
                 }
-                Ok(spare.pop().map(Tree::reclaimed).unwrap_or_default())
+                Ok(spare.pop().map(Tree::cleared).unwrap_or_default())
             };
             let indentation = Indentation::for_reader(self.run.plan.checks.rules.sees_text_nodes());
             self.existing.read_again(Delivery::Batches(indentation, &mut sink))?;
@@ -70,7 +70,6 @@ impl<'p> Appender<'_, 'p> {
 
 impl Stage<'_, '_> {
     fn existing(&mut self, batch: &Tree) -> Result<Verdicts, OutOfReach> {
-        batch.fetch();
         self.judge(records_in(batch, NodeId::DOCUMENT), |worker, node| worker.tree.copy_subtree(batch, node))
     }
 
