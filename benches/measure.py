@@ -61,11 +61,12 @@ class Runner:
     rounds: int
     shows_commands: bool
 
-    def once(self, job: Job) -> Cost:
+    def once(self, job: Job, limits: str = "") -> Cost:
+        """`limits` are shell commands that come before the job, such as `ulimit -d 1000;`."""
         program = self.library if job.through_library else self.binary
         if program is None:
             raise NotRun("needs --library, the program built from benches/library.rs")
-        command, out = f"{shlex.quote(str(program))} {job.arguments}", job.data.folder / "out"
+        command, out = f"{limits}{shlex.quote(str(program))} {job.arguments}", job.data.folder / "out"
         if self.shows_commands:
             print(f"cd {job.data.folder} && {command}", file=sys.stderr)
         shutil.rmtree(out, ignore_errors=True)
@@ -84,5 +85,5 @@ class Runner:
                 sys.exit(f"{command}\ngives {found} of {count.what}, not {count.expected}")
         return cost
 
-    def cost(self, job: Job) -> Cost:
-        return median([self.once(job) for _ in range(self.rounds)])
+    def cost(self, job: Job, limits: str = "") -> Cost:
+        return median([self.once(job, limits) for _ in range(self.rounds)])

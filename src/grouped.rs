@@ -1,6 +1,6 @@
 //! Small things in groups, each of which is found by a number, such as that of a record or a row.
 //!
-//! Unlike a map of lists, it is a few plain arrays that are read in the order of the numbers, and so spills well.
+//! Unlike a map of lists, it is a few plain arrays that are read in the order of the numbers, and so takes little memory.
 
 /// The groups of so many numbers are searched among each other.
 const STRIDE: u32 = 16;
@@ -23,7 +23,10 @@ impl<T> Default for Grouped<T> {
 impl<T> FromIterator<(u32, T)> for Grouped<T> {
     fn from_iter<I: IntoIterator<Item = (u32, T)>>(pairs: I) -> Self {
         let mut pairs: Vec<_> = pairs.into_iter().collect();
-        pairs.sort_by_key(|&(number, _)| number);
+        // A sort takes its scratch space even where there is nothing to do.
+        if !pairs.is_sorted_by_key(|&(number, _)| number) {
+            pairs.sort_by_key(|&(number, _)| number);
+        }
         let (numbers, items): (Vec<u32>, _) = pairs.into_iter().unzip();
         let mut starts = Vec::new();
         (0..).zip(&numbers).for_each(|(at, number)| starts.resize((number / STRIDE) as usize + 1, at));

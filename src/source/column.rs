@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::spill::Block;
+use crate::spill::{Block, Budget};
 use crate::workers::with_queue;
 
-/// Rows are moved by way of this many partitions, each of which is small enough to be read in any order.
-const PARTITIONS: usize = 32;
+/// Rows are moved by way of partitions, each of which is small enough to be read in any order.
+const MOST_PARTITIONS: usize = 32;
 /// Offsets are 32 bits wide.
 const MAX_BYTES: usize = u32::MAX as usize;
 /// A page is stored as a whole, in memory or on disk, once it has this many texts.
@@ -65,13 +65,17 @@ impl TextColumn {
         self.shelves.as_ref().map_or(row, |shelves| shelves[row as usize]) as usize
     }
 
-    /// Moves each row to its place in `shelves`. The rows keep their numbers, and have equally many texts each.
+    /// Moves each row to its place in `shelves`, unless the texts are too long for that. The rows keep their numbers, and have equally many texts each.
     pub(crate) fn shelve(&mut self, shelves: &Arc<[u32]>, jobs: usize) {
         let Some(width) = self.len().checked_div(shelves.len()) else { return };
         let texts_of = |row: usize| row * width..(row + 1) * width;
-        let rows_each = shelves.len().div_ceil(PARTITIONS);
-        let mut partitions: Vec<_> =
-            (0..PARTITIONS).map(|_| (Self::default(), Vec::with_capacity(rows_each))).collect();
+        let count = self.partitions();
+        // One partition would be read in no order too, so nothing would be gained.
+        if count == 1 {
+            return;
+        }
+        let rows_each = shelves.len().div_ceil(count);
+        let mut partitions: Vec<_> = (0..count).map(|_| (Self::default(), Vec::with_capacity(rows_each))).collect();
         for (row, &shelf) in (0..).zip(shelves.iter()) {
             let (partition, places) = &mut partitions[shelf as usize / rows_each];
             partition.extend_from(self, texts_of(self.shelf(row)));
@@ -97,6 +101,13 @@ impl TextColumn {
             }
         });
         self.shelves = Some(Arc::clone(shelves));
+    }
+
+    /// The last page of each partition stays in memory, in a buffer of up to twice its size. So long texts get fewer.
+    fn partitions(&self) -> usize {
+        let page_bytes = self.bytes().div_ceil(self.len().max(1)).max(1) * PAGE_TEXTS;
+        let room = Budget::current().map_or(usize::MAX, |budget| budget.most_bytes());
+        (room / (2 * page_bytes)).clamp(1, MOST_PARTITIONS)
     }
 
     /// Copies texts that are known to fit.
@@ -248,7 +259,6 @@ impl<'a> Column<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::spill::Budget;
 
     #[test]
     fn rows_keep_their_numbers_wherever_they_are_stored() {

@@ -1,7 +1,9 @@
 //! Ties the rows of sources together, and rejects those that cannot be tied.
 
+use std::hash::BuildHasher;
 use std::path::Path;
 
+use foldhash::fast::FixedState;
 use hashbrown::{HashMap, HashSet};
 
 use super::{Claims, Harm, Join, JoinKind, JoinSettings, RowFault, RowFaults, SourceSettings, Sources, cell_origin};
@@ -85,25 +87,30 @@ fn reject_duplicates(join: &ParentJoin, parent: &Side<'_>, faults: &mut RowFault
 
 /// A parent whose key an orphan nearly has may be incomplete without it, and so is rejected too.
 fn reject_orphans(join: &ParentJoin, child: &Side<'_>, parent: &Side<'_>, faults: &mut RowFaults) {
-    let mut similar: HashMap<Vec<String>, Vec<u32>> = HashMap::new();
-    if !join.orphans().is_empty() {
-        similar.extend(join.orphans().iter().filter_map(|&row| Some((child.folded_key(row)?, Vec::new()))));
-        for row in 0..parent.sources[parent.source].len() {
-            if let Some(rows) = parent.folded_key(row).and_then(|key| similar.get_mut(&key)) {
-                rows.push(row);
-            }
-        }
+    if join.orphans().is_empty() {
+        return;
     }
+    // Every row may be an orphan, so only the hashes of the folded keys are kept.
+    let hasher = FixedState::default();
+    let hashed = |row| Some((hasher.hash_one(parent.folded_key(row)?), row));
+    let mut by_hash: Vec<(u64, u32)> = (0..parent.sources[parent.source].len()).filter_map(hashed).collect();
+    by_hash.sort_unstable();
+    let similar = |key: Vec<String>| {
+        let hash = hasher.hash_one(&key);
+        let from_hash = by_hash[by_hash.partition_point(|other| other.0 < hash)..].iter();
+        let rows = from_hash.take_while(move |other| other.0 == hash).map(|other| other.1);
+        rows.filter(move |&row| parent.folded_key(row).as_ref() == Some(&key))
+    };
     let (unmatched, mut rejected) = (format!("which matches no row of {}", parent.file()), HashSet::new());
     for &row in join.orphans() {
-        let Some(parents @ &[first, ..]) = child.folded_key(row).map(|key| &similar[&key][..]) else {
+        let mut parents = child.folded_key(row).into_iter().flat_map(similar).peekable();
+        let Some(&first) = parents.peek() else {
             faults.push(&child.fault(row, Harm::Detached, &unmatched));
             continue;
         };
         faults.push(&child.fault(row, Harm::Detached, &child.near_miss(row, parent, first)));
         if rejected.insert(first) {
-            faults
-                .extend(parents.iter().map(|&own| parent.fault(own, Harm::Broken, &parent.near_miss(own, child, row))));
+            faults.extend(parents.map(|own| parent.fault(own, Harm::Broken, &parent.near_miss(own, child, row))));
         }
     }
 }
