@@ -45,6 +45,7 @@ mod rules;
 mod scaffold;
 mod sink;
 mod source;
+mod spill;
 mod validate;
 mod warm;
 mod wording;
@@ -57,15 +58,17 @@ mod yaml;
 
 pub use error::{Error, Mistake};
 pub use finding::{Finding, Severity};
+pub use findings::FindingList;
 pub use flow::{Flow, Options, flow_schema};
-pub use libxml::{BadMemoryLimit, Heap, MemoryLimit, libxml2_version};
+pub use libxml::libxml2_version;
 pub use outcome::{FileAction, FileChange, Input, Outcome};
 pub use pipeline::{BadMaxRejects, MaxRejects, Progress, RowFormat};
 pub use report::{ReportFormat, Terminal, printable, write_findings};
 pub use rules::rules_schema;
 pub use scaffold::{Inferred, InitOptions, Scaffold, infer, infer_to, init};
-pub use sink::discard_staged_on_interrupt;
+pub use sink::{discard_staged_on_interrupt, exit_on_out_of_memory};
 pub use source::HiddenRows;
+pub use spill::{BadMemoryLimit, MemoryLimit};
 
 /// Runs the examples of that page.
 #[cfg(doctest)]

@@ -9,13 +9,13 @@ use hashbrown::HashMap;
 
 use super::Generator;
 use super::ties::{Extent, Tie};
-use crate::libxml::Heap;
 use crate::record::SourceId;
+use crate::spill::Budget;
 use crate::workers;
 
 const NO_SHELF: u32 = u32::MAX;
-/// Tables up to this part of the limit on memory stay at hand in any order.
-const SMALL_SHARE: usize = 16;
+/// A table that takes at most one part in this many of the budget is quick to read in any order.
+const SMALL_SHARE: usize = 4;
 /// A row this close to the one before is at hand.
 const NEAR_ROWS: u32 = 64;
 /// A table is left alone unless one row in this many is far from the one before.
@@ -23,24 +23,14 @@ const ROWS_PER_JUMP: u32 = 16;
 
 impl Generator<'_> {
     pub(super) fn shelve_rows(&mut self, jobs: usize) {
-        let small = Heap::limit_bytes() / SMALL_SHARE;
+        let Some(budget) = Budget::current() else { return };
+        let small = budget.most_bytes() / SMALL_SHARE;
         let large = self.sources.iter().filter(|(_, source)| source.table.bytes() > small);
         let shelves = workers::map(jobs, large, |(id, _)| Some((id.index(), self.shelves(id)?)));
         let shelves: HashMap<_, _> = shelves.into_iter().flatten().collect();
         let moved = self.sources.iter_mut().enumerate().filter_map(|(at, source)| Some((source, shelves.get(&at)?)));
         let texts = moved.flat_map(|(source, shelves)| source.texts_mut().map(move |texts| (texts, shelves)));
         workers::map(jobs, texts, |(texts, shelves)| texts.shelve(shelves, jobs));
-    }
-
-    /// Brings into the cache what is still kept by row number of these records' rows. All at once, the misses overlap.
-    pub(crate) fn fetch_rows(&self, records: impl Iterator<Item = u32> + Clone) {
-        for (id, shelves) in self.sources.iter().filter_map(|(id, source)| Some((id, source.table.shelves()?))) {
-            let mut rows = Vec::new();
-            records.clone().for_each(|record| self.visit_rows(record, id, Extent::All, &mut |row| rows.push(row)));
-            for row in rows {
-                std::hint::black_box(shelves[row as usize]);
-            }
-        }
     }
 
     /// By row, where to store it; none if the rows are in order as they are.
@@ -60,6 +50,6 @@ impl Generator<'_> {
             });
         }
         shelves.iter_mut().filter(|shelf| **shelf == NO_SHELF).zip(next..).for_each(|(shelf, spare)| *shelf = spare);
-        (jumps > next / ROWS_PER_JUMP).then(|| Heap::at_hand(|| shelves.into()))
+        (jumps > next / ROWS_PER_JUMP).then(|| shelves.into())
     }
 }

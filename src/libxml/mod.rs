@@ -1,11 +1,11 @@
-//! Safe wrappers over libxml2, libxslt and the heap. This is the only module with `unsafe`.
+//! Safe wrappers over libxml2, libxslt and the C library. All `unsafe` is here, but for the mapping in `spill`.
 #![allow(unsafe_code)]
 
 mod error;
-mod heap;
 mod limits;
 mod loader;
 mod malformed;
+mod names;
 mod parser;
 mod schema;
 mod signals;
@@ -18,13 +18,12 @@ use std::sync::Once;
 use libxml::bindings as ffi;
 
 pub(crate) use error::Diagnostic;
-pub(crate) use heap::Excess;
-pub use heap::{BadMemoryLimit, Heap, MemoryLimit};
 pub(crate) use loader::{served_index, served_url};
 pub(crate) use malformed::Malformed;
+pub(crate) use names::with_name_scope;
 pub(crate) use parser::{Handler, StartTag, Stop, parse};
 pub(crate) use schema::{CompiledSchema, TypedValue};
-pub(crate) use signals::is_signal_ignored;
+pub(crate) use signals::{OutOfMemory, exit_when_out_of_memory, is_signal_ignored};
 pub(crate) use validator::{Complaint, Context};
 pub(crate) use xslt::{Attempt, CompiledSheet, Helper, Helpers, Host, SheetElement};
 

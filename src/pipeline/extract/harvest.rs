@@ -10,7 +10,7 @@ use hashbrown::HashSet;
 use super::mapping::{Made, Mapping, Tray, UNKNOWN_PREFIX};
 use super::spool::Spool;
 use crate::error::Error;
-use crate::libxml::{Heap, Stop};
+use crate::libxml::Stop;
 use crate::pipeline::judge::Reach;
 use crate::pipeline::note::Note;
 use crate::read::{self, Indentation, Outline, Slice, XmlFile, start_of};
@@ -101,7 +101,6 @@ impl Reaper<'_> {
                 result => return result,
             }
         }
-        Heap::make_room(usize::MAX);
         self.read(file, &|_, _| true, None)
     }
 
@@ -112,7 +111,6 @@ impl Reaper<'_> {
         outline: Option<&Outline>,
     ) -> Result<Vec<Crop>, Failure> {
         let work = |bytes: &mut Vec<u8>, slice: Slice| {
-            slice.tree.fetch();
             let crops: Result<Vec<Crop>, Failure> =
                 self.loops.iter().map(|each| self.crop(each, &slice, bytes)).collect();
             (slice.tree, crops)
@@ -137,7 +135,7 @@ impl Reaper<'_> {
                         }
                     }
                 }
-                Ok(spare.pop().map(Tree::reclaimed).unwrap_or_default())
+                Ok(spare.pop().map(Tree::cleared).unwrap_or_default())
             });
             if let Some(failure) = failure {
                 return Err(failure);

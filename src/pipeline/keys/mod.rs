@@ -8,20 +8,12 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet, HashTable};
-use smallvec::SmallVec;
 
 use super::ledger::Ledger;
 use super::note::{Note, NoteId, See, clipped};
-use crate::libxml::Heap;
 use crate::record::{Constraint, FIELD_SEPARATOR, KeyMismatch, KeyRole, Place, Wording};
 use crate::wording::{listed, quoted};
 pub(super) use uses::{Texts, Use, Uses};
-
-/// Roughly, with its place in the index.
-const BYTES_PER_USE: usize = 48;
-/// So many are in the cache anyway.
-const CACHED_SLOTS: usize = 100_000;
-const FETCHED_USES: u32 = 64;
 
 /// One value of one table in one scope, known by the position of its first use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -118,19 +110,12 @@ impl<'c> Keys<'c> {
             // In the order of their uses, the hashes are read from memory in one sweep.
             let room = (slots.len() + added.len()).max(slots.capacity() + 1);
             drop(std::mem::take(slots));
-            Heap::at_hand(|| slots.reserve(room, |slot| uses.hash(slot.0)));
+            slots.reserve(room, |slot| uses.hash(slot.0));
             for index in (0..first).filter(|&index| uses.first(index) == index) {
                 slots.insert_unique(uses.hash(index), Slot(index), |slot| uses.hash(slot.0));
             }
         }
         added
-    }
-
-    /// Brings into the cache what these uses will read as they enter. Step by step for all, the misses overlap.
-    fn fetch(&self, uses: Range<u32>) {
-        let likely = uses.filter_map(|index| self.slots.find(self.uses.hash(index), |_| true).copied());
-        let likely: SmallVec<[Slot; FETCHED_USES as usize]> = likely.collect();
-        self.uses.fetch(likely.iter().map(|slot| slot.0));
     }
 
     /// Files a use under its value. Returns the slot, if this use declares a value that was met before.
@@ -157,11 +142,7 @@ impl<'c> Keys<'c> {
     pub(super) fn claim(&mut self, more: Uses, ledger: &mut Ledger) {
         let added = self.append(more);
         self.record_uses = added.end;
-        Heap::make_room(added.end as usize * BYTES_PER_USE);
         for index in added.clone() {
-            if self.slots.len() > CACHED_SLOTS && (index - added.start).is_multiple_of(FETCHED_USES) {
-                self.fetch(index..added.end.min(index + FETCHED_USES));
-            }
             let Some(slot) = self.enter(index).filter(|_| self.is_unique(index)) else { continue };
             let stands = |&holder: &u32| {
                 let owner = self.uses.record(holder);

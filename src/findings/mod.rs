@@ -1,10 +1,18 @@
 //! A list of findings, packed, since there can be millions.
 
-use std::hash::Hash;
+mod list;
+
+use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
+
+use foldhash::fast::FixedState;
 
 use crate::finding::{Assertion, Excerpt, Finding, Lines, Row, Severity};
 use crate::packed::{Pack, Packed, Packer, Unpacker};
+pub use list::FindingList;
+
+/// Findings on one field share a model, since their words are alike. Fields can be ever new, and models must not be.
+const MODELS_PER_RULE: u64 = 256;
 
 pub(crate) type Findings = Packed<Finding>;
 
@@ -20,6 +28,16 @@ pub(crate) struct Heading<'a> {
     pub column: Option<u64>,
 }
 
+impl<'a> Heading<'a> {
+    #[inline]
+    fn unpack(model: &'a Finding, from: &mut Unpacker<'a>) -> Self {
+        let (line, column, file, field): (_, _, Option<_>, Option<_>) = from.take();
+        let (file, field) = (file.unwrap_or(model.file.as_str()), field.unwrap_or(model.field.as_deref()));
+        let assertion = model.assertion.as_deref();
+        Self { severity: model.severity, rule: &model.rule, file, field, assertion, line, column }
+    }
+}
+
 /// What a reject output says of a finding.
 pub(crate) struct Reason<'a> {
     pub file: &'a str,
@@ -30,10 +48,8 @@ pub(crate) struct Reason<'a> {
 
 impl Findings {
     pub(crate) fn heading(&self, index: usize) -> Heading<'_> {
-        let (Finding { severity, rule, file, field, assertion, .. }, mut from) = self.open(index);
-        let (line, column) = from.take();
-        let (field, assertion) = (field.as_deref(), assertion.as_deref());
-        Heading { severity: *severity, rule, file, field, assertion, line, column }
+        let (model, mut from) = self.open(index);
+        Heading::unpack(model, &mut from)
     }
 
     pub(crate) fn headings(&self) -> impl Iterator<Item = Heading<'_>> {
@@ -47,8 +63,8 @@ impl Findings {
 
     pub(crate) fn reason(&self, index: usize) -> Reason<'_> {
         let (model, mut from) = self.open(index);
-        let (line, _): (_, Option<u64>) = from.take();
-        Reason { file: &model.file, line, cell: from.optional(&model.cell), message: from.text(&model.message) }
+        let Heading { file, line, .. } = Heading::unpack(model, &mut from);
+        Reason { file, line, cell: from.optional(&model.cell), message: from.text(&model.message) }
     }
 
     /// Sorts by `input`, which is told from an index, and then by line and column.
@@ -65,14 +81,16 @@ impl Pack for Finding {
     fn kind(&self) -> impl Hash + Eq {
         let assertion = self.assertion.as_ref().map(Arc::as_ptr);
         let headers = self.row().map(|row| Arc::as_ptr(&row.headers));
-        (self.severity, &self.rule, &self.file, &self.field, self.is_transformed, self.namespaces, assertion, headers)
+        let field = FixedState::default().hash_one(&self.field) % MODELS_PER_RULE;
+        (self.severity, &self.rule, field, self.is_transformed, assertion, headers)
     }
 
     fn pack(&self, model: &Self, out: &mut Packer<'_>) {
-        out.put((self.line, self.column));
+        out.put((self.line, self.column, unless_same(&self.file, &model.file), unless_same(&self.field, &model.field)));
         out.optional(&self.cell, &model.cell);
         out.text(&self.message, &model.message);
         self.other_texts().into_iter().zip(model.other_texts()).for_each(|(own, other)| out.optional(own, other));
+        out.put(unless_same(self.namespaces.as_deref(), model.namespaces.as_deref()));
         match self.excerpt.as_deref() {
             Some(Excerpt::Row(Row { skipped, cells, marked, .. })) => out.put((skipped, cells, marked)),
             Some(Excerpt::Lines(lines)) => {
@@ -82,9 +100,14 @@ impl Pack for Finding {
         }
     }
 
-    fn unpack(model: &Self, from: &mut Unpacker<'_>) -> Self {
-        let ((line, column), cell, message) = (from.take(), from.optional(&model.cell), from.text(&model.message));
+    fn unpack<'a>(model: &'a Self, from: &mut Unpacker<'a>) -> Self {
+        let Heading { line, column, file, field, .. } = Heading::unpack(model, from);
+        let (cell, message) = (from.optional(&model.cell), from.text(&model.message));
         let [record, key, path, value, detail, masked] = model.other_texts().map(|other| from.optional(other));
+        let namespaces = match from.take::<Option<Option<&str>>>() {
+            Some(own) => own.map(Arc::from),
+            None => model.namespaces.clone(),
+        };
         let excerpt = match model.row() {
             Some(Row { headers, .. }) => {
                 let (skipped, cells, marked) = from.take();
@@ -96,11 +119,11 @@ impl Pack for Finding {
         Self {
             severity: model.severity,
             rule: model.rule.clone(),
-            file: model.file.clone(),
+            file: file.to_owned(),
             line,
             column,
             cell,
-            field: model.field.clone(),
+            field: field.map(str::to_owned),
             record,
             key,
             path,
@@ -108,12 +131,16 @@ impl Pack for Finding {
             message,
             detail,
             is_transformed: model.is_transformed,
-            namespaces: model.namespaces,
+            namespaces,
             assertion: model.assertion.clone(),
             masked,
             excerpt: excerpt.map(Box::new),
         }
     }
+}
+
+fn unless_same<T: PartialEq>(own: T, of_model: T) -> Option<T> {
+    (own != of_model).then_some(own)
 }
 
 impl Finding {
@@ -159,7 +186,7 @@ mod tests {
             message,
             detail,
             is_transformed: random.bool(),
-            namespaces: Default::default(),
+            namespaces: random.bool().then(|| "urn:a".repeat(random.usize(..3)).into()),
             assertion: None,
             masked,
             excerpt: excerpt.map(Box::new),
