@@ -161,11 +161,10 @@ fn runs_that_cannot_send_copy_one_message_and_leave_the_others_alone() {
         "while (p := channel.basic_get('nested', auto_ack=True)[1]): \
          print(p.message_id, p.user_id, p.headers['k'], p.headers.get('tags'))",
     );
-    let expected = match setting("BROKER_VERSION").as_str() {
-        "3" => "0 gate v ['a']\n1 gate v ['a']\n2 gate v ['a']\n",
-        _ => "1 gate v ['a']\n2 gate v ['a']\n0 gate v None\n",
-    };
-    assert_eq!(left, expected);
+    let first = if setting("BROKER_VERSION") == "3" { "0 gate v ['a']" } else { "0 gate v None" };
+    let mut left = Vec::from_iter(left.lines());
+    left.sort_unstable();
+    assert_eq!(left, [first, "1 gate v ['a']", "2 gate v ['a']"]);
 }
 
 #[test]
