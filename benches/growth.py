@@ -29,7 +29,7 @@ GROWN: dict[str, int | None] = {
     "command/extract-csv": 64,
     **{name: None for name in CASES if name.startswith("shape/")},
     **{f"shape/{name}": 512 for name in ["groups", "sorted", "split", "shuffled-children", "all-fail-run", "wide-run"]},
-    **{f"shape/{name}": 512 for name in ["all-orphans", "all-misfits"]},
+    **{f"shape/{name}": 512 for name in ["small-groups", "all-orphans", "all-misfits"]},
     "shape/all-fail-xsd": 64,
     "shape/all-warn": 96,
     "shape/pain-xsd": 64,
