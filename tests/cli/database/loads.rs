@@ -96,9 +96,11 @@ pub fn one_table_takes_one_role(site: &Site) {
         error("--valid \"$DB#u\" --rejects \"$DB#{'u'}\""),
         "error: DB#u: valid rows and rejects would share this table; give each its own\n"
     );
-    site.work.write("broken.csv", "id\n1,2\n");
+    // A run that fails loads no valid rows, but its rejects must not land in their table.
+    site.work.write("broken.csv", "id,n\n1,2\n3,4\n5,6,7\n");
+    site.run("run f.yaml --source t=broken.csv --valid \"$DB#u\" --rejects \"$DB#w\"").exits(1);
     assert_eq!(
-        error("--source t=broken.csv --max-rejects 0 --valid \"$DB#u\" --rejects \"$DB#U\""),
+        error("--source t=broken.csv --valid \"$DB#u\" --rejects \"$DB#{'u'}\""),
         "error: DB#u: valid rows and rejects would share this table; give each its own\n"
     );
     site.run("run f.yaml --valid \"$DB#u\" --rejects \"$DB#v\"").exits(0);
