@@ -56,7 +56,10 @@ integration-postgres:
 	@scripts/setup.sh postgres
 	scripts/with-postgres.sh cargo test --locked --test cli -- --ignored database::postgres
 
-integration-queue: integration-queue-3 integration-queue-4
+# The tests mostly wait, so the two brokers run side by side. Packages are installed one at a time before that.
+integration-queue:
+	@for goal in queue queue-4; do scripts/setup.sh $$goal || exit; done
+	$(MAKE) --jobs 2 integration-queue-3 integration-queue-4
 
 # One test restarts the broker, so they take turns.
 queue-tests = BROKER_PYTHON=$(TARGET)/venv/queue/bin/python scripts/rabbitmq.sh with \

@@ -1,5 +1,6 @@
 //! Turns the outputs of a batch into messages. The same batch always gives the same ids.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
@@ -9,6 +10,7 @@ use super::messages::Judged;
 use crate::causes::short_digest;
 use crate::queue::{Content, Delivery, Letter};
 use crate::sink::{Held, Side};
+use crate::source::NOTHING_WRITTEN;
 use crate::source::feedback::ADDED_COLUMNS;
 
 const REASONS: &str = ADDED_COLUMNS[1];
@@ -31,7 +33,9 @@ impl<'d> Post<'d> {
         let mut seen: HashMap<String, u64> = HashMap::new();
         for letter in post.valid.iter_mut().chain(&mut post.rejects) {
             let properties = letter.properties.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_bytes()]);
-            let id = digest(letter.content.iter().map(|content| &content.bytes[..]).chain(properties));
+            let parts = letter.content.iter().map(|content| &content.bytes[..]).chain(properties);
+            let parts: Vec<_> = parts.map(|part| if passed { part.into() } else { without_mark(part) }).collect();
+            let id = digest(parts.iter().map(|part| &**part));
             // Two equal rows are two rows, and a receiver must not take the second for a repeat.
             letter.id = Some(match seen.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1) {
                 1 => id,
@@ -80,6 +84,15 @@ impl<'d> Post<'d> {
     /// The message that each letter was made from which the broker has not confirmed.
     pub(super) fn unsent_causes(&self) -> impl Iterator<Item = &'d Delivery> {
         self.valid.iter().chain(&self.rejects).filter(|letter| !letter.is_sent).filter_map(|letter| letter.cause)
+    }
+}
+
+/// A reject of a failed run says that nothing valid went out. It must keep its id when the run is repeated and passes.
+fn without_mark(part: &[u8]) -> Cow<'_, [u8]> {
+    let mark = format!("; {NOTHING_WRITTEN}");
+    match memchr::memmem::rfind(part, mark.as_bytes()) {
+        Some(start) => [&part[..start], &part[start + mark.len()..]].concat().into(),
+        None => part.into(),
     }
 }
 

@@ -159,7 +159,9 @@ fn a_failed_file_sends_only_its_rejects_and_a_rerun_the_same_ids() {
     let valid = drain("file-valid");
     let id = &valid[0].id;
     assert_eq!(shown(&valid), [format!(r#"{id} <Pay id="a">1</Pay>"#), format!(r#"{id}#2 <Pay id="a">1</Pay>"#)]);
-    assert_eq!(drain("file-rejects"), rejects);
+    assert!(rejects[0].body.ends_with(r#"; [no valid rows were written]"}"#), "{rejects:?}");
+    let unmarked = shown(&rejects)[0].replace("; [no valid rows were written]", "");
+    assert_eq!(shown(&drain("file-rejects")), [unmarked]);
 }
 
 #[test]
