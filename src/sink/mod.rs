@@ -7,7 +7,6 @@ mod folder;
 mod held;
 mod inputs;
 mod interrupt;
-#[cfg_attr(not(feature = "sqlite"), expect(dead_code))]
 mod journal;
 mod mark;
 mod part_names;

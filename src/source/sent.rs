@@ -46,6 +46,7 @@ impl RecordKey {
         Self(format!("{SEPARATOR}{:x}{SEPARATOR}{nth}", u128::from_be_bytes(fingerprint.0)).into())
     }
 
+    #[cfg(feature = "sqlite")]
     pub(crate) fn folded(&self) -> String {
         self.0.split(SEPARATOR).map(key::folded).collect::<Vec<_>>().join(SEPARATOR)
     }
