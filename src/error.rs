@@ -4,8 +4,8 @@ use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::outcome::Outcome;
-use crate::wording::listed;
+use crate::model::outcome::Outcome;
+use crate::model::wording::listed;
 
 /// A reason why a run could not be done. Earlier outputs are untouched.
 #[derive(Debug, thiserror::Error)]

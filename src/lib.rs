@@ -21,54 +21,38 @@
 //! ```
 #![warn(missing_docs, unreachable_pub)]
 
-mod causes;
 mod charset;
-mod database;
-mod environment;
+mod config;
+mod connect;
+mod engine;
 mod error;
-mod finding;
-mod findings;
-mod flow;
 mod generate;
-mod grouped;
+mod input;
+mod job;
 mod libxml;
-mod mask;
-mod outcome;
-mod packed;
-mod pipeline;
-#[cfg_attr(not(feature = "amqp"), expect(dead_code))]
-mod queue;
-mod read;
-mod record;
+mod model;
+mod output;
 mod report;
-mod rules;
 mod scaffold;
-mod sink;
-mod source;
 mod spill;
 mod validate;
-mod warm;
-mod wording;
 mod workers;
 mod xpath;
-mod xsd;
-mod xsd_regex;
-mod xslt;
 mod yaml;
 
+pub use config::{Flow, Options, flow_schema};
 pub use error::{Error, Mistake};
-pub use finding::{Finding, Severity};
-pub use findings::FindingList;
-pub use flow::{Flow, Options, flow_schema};
+pub use input::table::HiddenRows;
+pub use job::{BadMaxRejects, MaxRejects, Progress, RowFormat};
 pub use libxml::libxml2_version;
-pub use outcome::{FileAction, FileChange, Input, Outcome};
-pub use pipeline::{BadMaxRejects, MaxRejects, Progress, RowFormat};
+pub use model::finding::{Finding, Severity};
+pub use model::findings::FindingList;
+pub use model::outcome::{FileAction, FileChange, Input, Outcome};
+pub use output::{discard_staged_on_interrupt, exit_on_out_of_memory};
 pub use report::{ReportFormat, Terminal, printable, write_findings};
-pub use rules::rules_schema;
 pub use scaffold::{Inferred, InitOptions, Scaffold, infer, infer_to, init};
-pub use sink::{discard_staged_on_interrupt, exit_on_out_of_memory};
-pub use source::HiddenRows;
 pub use spill::{BadMemoryLimit, MemoryLimit};
+pub use validate::rules::rules_schema;
 
 /// Runs the examples of that page.
 #[cfg(doctest)]

@@ -14,7 +14,7 @@ use encoding_rs::{
 };
 
 use crate::error::{Error, Mistake};
-use crate::wording::{quoted, suggestion};
+use crate::model::wording::{quoted, suggestion};
 
 const CHUNK_BYTES: usize = 64 * 1024;
 const COMMON_LABELS: [&str; 9] = [

@@ -7,10 +7,10 @@ use super::template::{self, ElementId, Role, Template, TemplateSource, Text};
 use super::{once, passed};
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
-use crate::record::{Name, Origin, SourceId, Tree};
-use crate::source::Table;
+use crate::input::table::Table;
+use crate::model::{Name, Origin, SourceId, Tree};
+use crate::validate::xsd::Schema;
 use crate::xpath::{Env, Now, Pattern};
-use crate::xsd::Schema;
 use crate::yaml::Located;
 
 /// Reads a file of a source that is no table file; none for one that is.

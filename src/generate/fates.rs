@@ -6,7 +6,7 @@ use super::rows::Harm;
 use super::template::Role;
 use super::ties::{Extent, Tie};
 use super::{Fate, Generator, Lineage, RowFates, Why};
-use crate::record::{RowId, SourceId};
+use crate::model::{RowId, SourceId};
 
 impl Generator<'_> {
     /// The positions of the row faults that reject a row.

@@ -10,9 +10,9 @@ use super::rows::{ColumnSlot, Member, Scope, Source, Usage, no_tree};
 use super::template::{Content, ElementId, Text};
 use super::ties::{Extent, Tie};
 use super::turns;
-use crate::record::{RowId, SourceId};
-use crate::source::name_of_header;
-use crate::source::sent::Fingerprint;
+use crate::input::table::name_of_header;
+use crate::input::table::sent::Fingerprint;
+use crate::model::{RowId, SourceId};
 
 pub(super) struct Fingerprints<'g> {
     generator: &'g Generator<'g>,

@@ -9,7 +9,7 @@ use super::rows::{Harm, Member, RowFault, RowFaults, Scope, Sources, row_of, wor
 use super::template::{ElementId, Loop, Role, Template};
 use super::turns::{self, Mishap};
 use crate::error::Error;
-use crate::record::RowId;
+use crate::model::RowId;
 use crate::xpath::{EvalError, Now};
 
 /// One turn of a loop that has records in it, by its position in [`Layout::frames`].

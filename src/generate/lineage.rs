@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::{Arc, PoisonError};
 
 use super::{Builder, Generator, Part, Seat};
-use crate::record::{RowId, SourceId, Tree};
+use crate::model::{RowId, SourceId, Tree};
 
 /// A row that a loop wrote.
 #[derive(Debug, Clone, Copy)]

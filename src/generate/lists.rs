@@ -4,7 +4,7 @@ use super::Recipe;
 use super::rows::{ColumnSlot, JoinKind, JoinSettings, Sources};
 use super::template::{ElementId, Role, Template};
 use crate::error::{Error, Mistake};
-use crate::record::SourceId;
+use crate::model::SourceId;
 
 /// Marks them in `sources`, with all that hangs from them.
 pub(super) fn mark(recipe: &Recipe<'_>, template: &Template<'_>, sources: &mut Sources) -> Result<(), Error> {

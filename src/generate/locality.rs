@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 
 use super::Generator;
 use super::ties::{Extent, Tie};
-use crate::record::SourceId;
+use crate::model::SourceId;
 use crate::spill::Budget;
 use crate::workers;
 

@@ -37,9 +37,9 @@ use std::ops::Range;
 use std::sync::{Arc, RwLock};
 
 use crate::error::Error;
-use crate::source::Table;
+use crate::input::table::Table;
+use crate::validate::xsd::Schema;
 use crate::xpath::Now;
-use crate::xsd::Schema;
 use blueprint::Blueprint;
 pub(crate) use blueprint::{Recipe, SchemaChoice};
 pub(crate) use build::{Builder, Detail, Flaw, FlawKind, Group, Omission, Seat};

@@ -12,8 +12,8 @@ use super::shape::written_at;
 use super::template::{ElementId, Piece, Role, Template, Text};
 use super::{Generator, Recipe};
 use crate::error::{Error, Mistake};
-use crate::record::{Origin, Place, RowId, SourceId, Wording};
-use crate::source::sent::{Entry, Fingerprint, RecordKey, varies_by_run};
+use crate::input::table::sent::{Entry, Fingerprint, RecordKey, varies_by_run};
+use crate::model::{Origin, Place, RowId, SourceId, Wording};
 use crate::xpath::EvalError;
 
 #[derive(Default)]

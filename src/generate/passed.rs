@@ -5,8 +5,8 @@ use super::template::Template;
 use super::ties::Extent;
 use super::{Generator, Part, Recipe};
 use crate::error::{Error, Mistake};
-use crate::record::SourceId;
-use crate::wording::quoted;
+use crate::model::SourceId;
+use crate::model::wording::quoted;
 use crate::xpath::Form;
 
 /// Finds each column, first in the source that the root repeats over.

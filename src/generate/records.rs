@@ -6,9 +6,9 @@ use std::path::Path;
 use super::template::{Attribute, ElementId, Role, Template};
 use super::ties::{Extent, Tie};
 use super::{Builder, Generator, Part, Seat};
-use crate::record::{Layout as Indent, Name, Origin, Place, RowId, SourceId};
+use crate::model::{Layout as Indent, Name, Origin, Place, RowId, SourceId};
+use crate::validate::xsd::Declaration;
 use crate::xpath::EvalError;
-use crate::xsd::Declaration;
 
 impl<'x> Generator<'x> {
     pub(crate) fn all_records(&self) -> Range<u32> {

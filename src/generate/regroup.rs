@@ -7,7 +7,7 @@ use super::rows::{ColumnSlot, Member, Scope};
 use super::template::{ElementId, Role, Template};
 use super::written::Written;
 use super::{Fate, Generator, turns};
-use crate::record::RowId;
+use crate::model::RowId;
 use crate::xpath::Expression;
 
 /// An element whose `g:if` no longer holds, with the records in it.

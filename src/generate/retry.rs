@@ -4,7 +4,7 @@ use super::Generator;
 use super::rows::SourceSettings;
 use super::ties::Tie;
 use crate::error::{Error, Mistake};
-use crate::record::SourceId;
+use crate::model::SourceId;
 
 impl Generator<'_> {
     /// Whether some source is a reject file.

@@ -1,6 +1,6 @@
 //! The fates of one source's rows. Those that are skipped, as most of a large lookup's are, cost next to nothing.
 
-use crate::record::RowId;
+use crate::model::RowId;
 
 const PAGE_ROWS: usize = 1024;
 
@@ -88,7 +88,7 @@ mod tests {
     #[test]
     fn rows_are_skipped_until_they_are_set() {
         let (mut fates, rejected) = (RowFates::all_skipped(5000), Fate::Rejected(Why::Record(7)));
-        let faulty = Fate::Rejected(Why::Faults(RowId { source: crate::record::SourceId(1), row: 3 }));
+        let faulty = Fate::Rejected(Why::Faults(RowId { source: crate::model::SourceId(1), row: 3 }));
         let expected = [(5, faulty), (1023, Fate::Valid), (1024, rejected), (4999, Fate::Valid)];
         expected.into_iter().rev().for_each(|(row, fate)| fates.set(row, fate));
         assert_eq!(fates.unskipped().collect::<Vec<_>>(), expected);

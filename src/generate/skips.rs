@@ -9,7 +9,7 @@ use super::row_fates::{Fate, RowFates};
 use super::rows::{JoinKind, Member, Scope};
 use super::template::{ElementId, Template};
 use super::turns;
-use crate::record::{RowId, SourceId};
+use crate::model::{RowId, SourceId};
 
 /// The reason of each skipped row.
 pub(crate) struct Skips<'g> {

@@ -5,7 +5,7 @@ use super::Generator;
 use super::rows::{ColumnSlot, ComputedColumn, Usage};
 use super::ties::Tie;
 use crate::error::Error;
-use crate::record::SourceId;
+use crate::model::SourceId;
 
 impl Generator<'_> {
     pub(super) fn ensure_no_stale_total(&self) -> Result<(), Error> {

@@ -6,7 +6,7 @@ use super::Generator;
 use super::rows::{ByRow, Claims, ColumnSlot, JoinKind};
 use super::template::ElementId;
 use super::ties::Tie;
-use crate::record::{RowId, SourceId};
+use crate::model::{RowId, SourceId};
 
 /// For each row that a row fault rejects, the positions of those faults.
 pub(super) type Tainted = ByRow<usize>;

@@ -3,7 +3,7 @@
 use super::rows::{JoinKind, RowList, Scope, Sources};
 use super::template::{ElementId, Role, Template};
 use super::{Generator, Lineage, Part, Seat};
-use crate::record::{RowId, SourceId};
+use crate::model::{RowId, SourceId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tie {

@@ -8,9 +8,9 @@ use typed_arena::Arena;
 
 use super::rows::{ColumnSlot, Harm, Member, RowList, Scope, no_tree, single_text};
 use super::template::{Element, Loop};
-use crate::record::{Origin, RowId, Wording, is_blank};
-use crate::source::key::normalized;
-use crate::wording::quoted;
+use crate::input::table::key::normalized;
+use crate::model::wording::quoted;
+use crate::model::{Origin, RowId, Wording, is_blank};
 use crate::xpath::{self, Direction, Env, EvalError, Expression, Form, Item, Now};
 
 /// A key or a condition failed on this member. It stays among the turns, so that its record is rejected whole.

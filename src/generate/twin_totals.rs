@@ -11,7 +11,7 @@ use super::template::{Content, Element, ElementId, Piece};
 use super::ties::{Extent, Tie};
 use super::written::Written;
 use crate::error::Mistake;
-use crate::record::RowId;
+use crate::model::RowId;
 use crate::xpath::{self, Env, Expression};
 
 /// A total that a record writes, and that the envelope writes too.

@@ -9,7 +9,7 @@ use hashbrown::HashSet;
 use super::rows::{RowList, WrittenRows, distinct};
 use super::ties::Extent;
 use super::{Generator, Lineage};
-use crate::record::{RowId, SourceId};
+use crate::model::{RowId, SourceId};
 
 pub(super) struct Written<'g> {
     generator: &'g Generator<'g>,

@@ -5,8 +5,8 @@
 
 use super::{Diagnostic, ffi};
 use crate::charset::line_ends;
-use crate::record::{Name, is_forbidden};
-use crate::wording::quoted;
+use crate::model::wording::quoted;
+use crate::model::{Name, is_forbidden};
 
 pub(super) const NOT_UTF8: &str = "the bytes here do not match the declared encoding, UTF-8; save the file as UTF-8, \
                                    or name its real encoding in the XML declaration";

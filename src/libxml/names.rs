@@ -1,6 +1,6 @@
 //! Frees the names that the parser and expressions have made from data, once their run or their message is over.
 
-use crate::record::{NameScope, Released};
+use crate::model::{NameScope, Released};
 
 /// Calls `work`, and then frees the names from data that only it has asked for on this thread.
 ///
@@ -12,7 +12,7 @@ pub(crate) fn with_name_scope<T>(work: impl FnOnce() -> T) -> T {
     let Released { symbols, names } = scope.close();
     // SAFETY: each pointer is that of a leaked box, which the table gives out once and has forgotten. No other scope
     // has asked for it. The trees, notes and workers of `work` are gone, and what outlives it keeps only permanent
-    // names, as `record::name` demands.
+    // names, as `model::name` demands.
     unsafe {
         names.into_iter().for_each(|name| drop(Box::from_raw(name)));
         symbols.into_iter().for_each(|symbol| drop(Box::from_raw(symbol)));

@@ -7,7 +7,7 @@ use std::ptr::{self, NonNull};
 use super::error::structured;
 use super::loader::{served_url, serving};
 use super::{Diagnostic, ffi, init};
-use crate::record::Symbol;
+use crate::model::Symbol;
 
 /// A compiled schema, which all workers share.
 pub(crate) struct CompiledSchema {

@@ -8,7 +8,7 @@ use std::ptr::{self, NonNull};
 use super::error::structured;
 use super::schema::collect;
 use super::{CompiledSchema, Diagnostic, ffi};
-use crate::record::{Name, Symbol};
+use crate::model::{Name, Symbol};
 
 /// What a validation error is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

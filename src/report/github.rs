@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use super::paths::Checkout;
 use super::sample::sample;
 use super::text::{self, printable};
-use crate::finding::Severity;
-use crate::outcome::Outcome;
+use crate::model::finding::Severity;
+use crate::model::outcome::Outcome;
 
 /// GitHub shows this many errors of a step, and as many warnings, and drops the rest without a word.
 const MOST_OF_A_SEVERITY: usize = 10;

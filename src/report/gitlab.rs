@@ -7,10 +7,10 @@ use serde::ser::{Serialize, SerializeSeq, Serializer};
 use super::json::{Only, write_pretty};
 use super::paths::Checkout;
 use super::text::{harmless, reason};
-use crate::causes::Fingerprints;
-use crate::finding::Severity;
-use crate::findings::Findings;
-use crate::outcome::Outcome;
+use crate::model::causes::Fingerprints;
+use crate::model::finding::Severity;
+use crate::model::findings::Findings;
+use crate::model::outcome::Outcome;
 
 #[derive(serde::Serialize)]
 struct Issue<'a> {

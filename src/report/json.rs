@@ -5,9 +5,9 @@ use std::io::{self, BufWriter, Write};
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
-use crate::finding::Finding;
-use crate::findings::Findings;
-use crate::outcome::{FileAction, FileChange, Outcome};
+use crate::model::finding::Finding;
+use crate::model::findings::Findings;
+use crate::model::outcome::{FileAction, FileChange, Outcome};
 
 const VERSION: u32 = 1;
 

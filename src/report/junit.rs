@@ -6,11 +6,11 @@ use hashbrown::{HashMap, HashSet};
 
 use super::paths::Checkout;
 use super::text::{harmless, line_in};
-use crate::finding::Severity;
-use crate::findings::Findings;
-use crate::outcome::{Input, Outcome};
-use crate::record::escape_attribute;
-use crate::wording::counted;
+use crate::model::escape_attribute;
+use crate::model::finding::Severity;
+use crate::model::findings::Findings;
+use crate::model::outcome::{Input, Outcome};
+use crate::model::wording::counted;
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let checkout = Checkout::current();

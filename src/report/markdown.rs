@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use super::paths::Checkout;
 use super::text::{harmless, inputs_shown, place_in, reason, verdict};
-use crate::causes;
-use crate::outcome::Outcome;
-use crate::wording::counted;
+use crate::model::causes;
+use crate::model::outcome::Outcome;
+use crate::model::wording::counted;
 
 const MOST_CAUSES: usize = 50;
 

@@ -17,7 +17,7 @@ mod text;
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::outcome::Outcome;
+use crate::model::outcome::Outcome;
 pub(crate) use json::JsonFindings;
 pub(crate) use paths::without_dots;
 pub use terminal::Terminal;

@@ -2,8 +2,8 @@
 
 use hashbrown::HashMap;
 
-use crate::finding::Severity;
-use crate::findings::Findings;
+use crate::model::finding::Severity;
+use crate::model::findings::Findings;
 
 /// The indexes of at most `limit` findings, in order. It takes each file's first finding before any file's second, so
 /// that one bad file hides no other.

@@ -13,10 +13,10 @@ use super::json::{Only, write_pretty};
 use super::paths::Checkout;
 use super::sample::sample;
 use super::text::{harmless, reason};
-use crate::causes::Fingerprints;
-use crate::finding::{Finding, Severity};
-use crate::findings::Findings;
-use crate::outcome::Outcome;
+use crate::model::causes::Fingerprints;
+use crate::model::finding::{Finding, Severity};
+use crate::model::findings::Findings;
+use crate::model::outcome::Outcome;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub refuses a file whose run has more results.

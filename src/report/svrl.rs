@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::text::harmless;
-use crate::finding::{Assertion, Finding};
-use crate::findings::Findings;
-use crate::outcome::Outcome;
-use crate::record::{escape_attribute, escape_text};
+use crate::model::finding::{Assertion, Finding};
+use crate::model::findings::Findings;
+use crate::model::outcome::Outcome;
+use crate::model::{escape_attribute, escape_text};
 
 const START: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 <svrl:schematron-output xmlns:svrl="http://purl.oclc.org/dsdl/svrl" xmlns:g="urn:xmlgate">"#;

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use crate::causes::{self, Cause};
-use crate::finding::Finding;
-use crate::outcome::Outcome;
-use crate::sink::{Book, Cell, Look, RowWriter, Sheets, fitted};
+use crate::model::causes::{self, Cause};
+use crate::model::finding::Finding;
+use crate::model::outcome::Outcome;
+use crate::output::{Book, Cell, Look, RowWriter, Sheets, fitted};
 
 const HEADER: [&str; 11] =
     ["severity", "rule", "file", "line", "column", "cell", "field", "record", "path", "value", "message"];

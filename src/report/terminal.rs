@@ -6,8 +6,8 @@ use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::text::{self, harmless, place_in, printable};
-use crate::finding::{Excerpt, Finding, Lines, Row, Severity};
-use crate::outcome::Outcome;
+use crate::model::finding::{Excerpt, Finding, Lines, Row, Severity};
+use crate::model::outcome::Outcome;
 
 const BETWEEN_CELLS: &str = " | ";
 

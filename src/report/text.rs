@@ -8,10 +8,10 @@ use std::io::{self, Write};
 use comfy_table::{CellAlignment, Table, presets};
 use smallvec::{SmallVec, smallvec};
 
-use crate::finding::{Finding, Severity};
-use crate::findings::Findings;
-use crate::outcome::{FileAction, FileChange, Input, Outcome};
-use crate::wording::{counted, is_unprintable};
+use crate::model::finding::{Finding, Severity};
+use crate::model::findings::Findings;
+use crate::model::outcome::{FileAction, FileChange, Input, Outcome};
+use crate::model::wording::{counted, is_unprintable};
 
 /// Of findings, and of the rows of each list.
 pub(crate) const MOST_SHOWN: usize = 20;

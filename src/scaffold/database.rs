@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::names::Namer;
 use super::tables::Given;
-use crate::database::{Access, Database, ForeignKey, Rows, Selection, split_table};
+use crate::connect::database::{Access, Database, ForeignKey, Rows, Selection, split_table};
 use crate::error::Error;
 
 /// Where a table is, for the flow to say.
@@ -62,7 +62,7 @@ pub(super) fn read(
     let (mut tables, mut keys) = (Vec::new(), Vec::new());
     for name in names {
         let selection = Selection { database: database.clone(), rows: Rows::Table(name.clone()) };
-        let at_table = |failure: crate::database::Failure| failure.at(&selection.place());
+        let at_table = |failure: crate::connect::database::Failure| failure.at(&selection.place());
         let table = selection.read(&mut *connection, &[]).map_err(at_table)?;
         keys.push(database.foreign_keys(&mut *connection, name, names).map_err(at_table)?);
         let given = Given::new(table, name.rsplit('.').next().unwrap_or(name), variables, notes)?;

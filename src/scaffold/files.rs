@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Mistake};
+use crate::input::xml::{Spot, XmlFile, locate};
 use crate::libxml::{Handler, Stop};
-use crate::read::{Spot, XmlFile, locate};
-use crate::sink::{Inputs, Policy, Staging};
+use crate::output::{Inputs, Policy, Staging};
 
 /// The name of a file without its folder and without `.gz`.
 pub(super) fn plain_name(path: &Path) -> &Path {

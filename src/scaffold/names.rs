@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 
-use crate::record::Symbol;
+use crate::model::Symbol;
 use crate::xpath::is_ncname;
 
 /// A name without its case, spaces and punctuation.

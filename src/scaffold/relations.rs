@@ -7,8 +7,8 @@ use hashbrown::HashSet;
 
 use super::names::{folded, looks_like_key};
 use super::tables::Given;
-use crate::source::is_blank;
-use crate::wording::counted;
+use crate::input::table::is_blank;
+use crate::model::wording::counted;
 
 /// Data that is yet to be checked has some duplicates and orphans. These shares, in percent, still make a key.
 const LEAST_DISTINCT: usize = 75;

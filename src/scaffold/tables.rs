@@ -9,8 +9,8 @@ use super::files::plain_name;
 use super::names::{Namer, folded, identifier, looks_like_key, singular};
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
-use crate::source::{DelimitedSettings, HiddenRows, Table, is_blank, name_of_header};
-use crate::wording::{counted, quoted};
+use crate::input::table::{DelimitedSettings, HiddenRows, Table, is_blank, name_of_header};
+use crate::model::wording::{counted, quoted};
 use crate::xpath::is_ncname;
 
 pub(super) struct Given {

@@ -6,7 +6,9 @@
 
 mod block;
 mod file;
+pub(crate) mod grouped;
 mod limit;
+pub(crate) mod packed;
 
 use std::cell::RefCell;
 use std::io;

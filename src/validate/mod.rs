@@ -4,18 +4,17 @@
 //! keys are unique across records, is for the pipeline to say.
 
 mod order;
-mod rules;
-mod schematron;
-mod xsd;
+pub(crate) mod rules;
+pub(crate) mod xsd;
 
 use std::borrow::Cow;
 
-use crate::record::{Judgement, NodeId, OutOfReach, Tree};
-use crate::rules::{Broken, Division, Rules, Runner, SchematronRunner, Shares};
+use crate::model::{Judgement, NodeId, OutOfReach, Tree};
+use crate::validate::rules::{Broken, Division, Rules, Runner, SchematronRunner, Shares};
+use crate::validate::xsd::Schema;
 use crate::xpath::Now;
-use crate::xsd::Schema;
 pub(crate) use order::{Disorder, Unexpected};
-use xsd::XsdValidator;
+use xsd::adapter::XsdValidator;
 
 /// A tree, and how it is divided.
 #[derive(Clone, Copy)]

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::record::{Fault, NodeId, NodeKind, Tree, Wording};
-use crate::wording::quoted;
-use crate::xsd::{Misplacement, Run, Shell, Validator};
+use crate::model::wording::quoted;
+use crate::model::{Fault, NodeId, NodeKind, Tree, Wording};
+use crate::validate::xsd::{Misplacement, Run, Shell, Validator};
 
 /// A child that has no place where it stands.
 pub(crate) struct Unexpected {

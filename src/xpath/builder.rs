@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::functions::xslt;
 use super::syntax::{Expr, Op, Parser};
 use super::{Dialect, Expression, Item, StaticContext, SyntaxError, compile};
-use crate::record::{Origin, Symbol};
+use crate::model::{Origin, Symbol};
 
 #[derive(Default)]
 pub(crate) struct Builder {

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::eval::Cache;
 use super::value::{Moment, Type};
 use super::{Declarations, EvalError, Item, Session, Share};
-use crate::record::{CellId, NodeId, Origin, RowId, SourceId, Symbol, Tree};
+use crate::model::{CellId, NodeId, Origin, RowId, SourceId, Symbol, Tree};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::syntax::{Expr, Op};
 use super::value::{Comparison, Moment, Type, is_space};
 use super::{Env, Expression, Focus, Item, Now};
-use crate::record::Tree;
+use crate::model::Tree;
 
 const OVER_NUMBERS: [&str; 8] =
     ["sum", "avg", "round", "round-half-to-even", "abs", "floor", "ceiling", "format-number"];

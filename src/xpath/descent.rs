@@ -7,7 +7,7 @@ use super::eval::{Buffer, Gaps, Machine};
 use super::functions::Gives;
 use super::syntax::{Expr, Op};
 use super::{Env, EvalError, Expression, Item};
-use crate::record::NodeId;
+use crate::model::NodeId;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Descent {

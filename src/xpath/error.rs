@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::Item;
-use crate::record::{NodeId, Origin, OutOfReach, Tree};
-use crate::wording::quoted;
+use crate::model::wording::quoted;
+use crate::model::{NodeId, Origin, OutOfReach, Tree};
 
 /// An expression that cannot be compiled.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

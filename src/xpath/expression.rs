@@ -10,7 +10,7 @@ use super::outline::{self, LocationPath};
 use super::syntax::{Axis, Expr, Op, Parser};
 use super::value::{Comparison, Relation, Semantics, Type};
 use super::{Dialect, Env, EvalError, Focus, Item, StaticContext, SyntaxError, Total, compile};
-use crate::record::{NodeId, Origin, OutOfReach, SourceId, Symbol, Tree};
+use crate::model::{NodeId, Origin, OutOfReach, SourceId, Symbol, Tree};
 
 /// Compiled once, and run from any thread.
 #[derive(Debug, Clone)]

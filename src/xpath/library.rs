@@ -5,7 +5,7 @@
 
 use super::syntax::Op;
 use super::{Expression, Pattern};
-use crate::record::{Name, Tree};
+use crate::model::{Name, Tree};
 
 #[derive(Debug, Default)]
 pub(crate) struct Library {

@@ -7,7 +7,7 @@ use super::functions::Gives;
 use super::outline::{self, LocationPath};
 use super::syntax::{Axis, Expr, NodeTest, Op, Step};
 use super::{Env, EvalError, Expression, Focus, StaticContext, SyntaxError};
-use crate::record::{NodeId, NodeKind, Symbol};
+use crate::model::{NodeId, NodeKind, Symbol};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Pattern {

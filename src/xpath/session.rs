@@ -10,7 +10,7 @@ use super::error::Outcome;
 use super::eval::{NameIndex, Values};
 use super::value::Type;
 use super::{Env, Library, Now, limits};
-use crate::record::{NodeId, OutOfReach, Symbol, Tree};
+use crate::model::{NodeId, OutOfReach, Symbol, Tree};
 
 /// More than the deepest expression needs, and the size of each further piece of stack.
 const STACK_NEEDED: usize = 1 << 20;

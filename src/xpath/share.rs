@@ -5,7 +5,7 @@ use rust_decimal::Decimal;
 use super::error::Outcome;
 use super::value::{Moment, Number, Operator, Reading, Semantics, Text, Type, calendar, decimal};
 use super::{Dialect, EvalError, Item};
-use crate::record::Origin;
+use crate::model::Origin;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Aggregate {

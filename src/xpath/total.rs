@@ -5,7 +5,7 @@ use super::share::Aggregate;
 use super::syntax::{Expr, Op};
 use super::value::Semantics;
 use super::{Descent, Dialect, Env, EvalError, Expression, Portion, Share};
-use crate::record::NodeId;
+use crate::model::NodeId;
 
 /// One `count(P)`, `sum(P)`, `avg(P)`, `min(P)`, `max(P)`, `exists(P)` or `empty(P)` of an expression.
 #[derive(Debug, Clone)]

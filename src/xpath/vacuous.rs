@@ -4,7 +4,7 @@
 use super::syntax::{Expr, Op};
 use super::value::Relation;
 use super::{Expression, Item};
-use crate::record::Symbol;
+use crate::model::Symbol;
 
 impl Expression {
     /// The test is true where no node has one of these local names. The likeliest to be absent come first.

@@ -10,7 +10,7 @@ use hashbrown::HashSet;
 use serde::de::{self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, Visitor};
 
 use super::{Slip, syntax};
-use crate::wording::quoted;
+use crate::model::wording::quoted;
 
 /// What a file may hold once its aliases are expanded.
 const MAX_VALUES: usize = 500_000;

@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use super::*;
-use crate::finding::Severity;
+use crate::model::finding::Severity;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -11,7 +11,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeser
 use super::Slip;
 use super::forms::{BY_SHAPE, LOCATED};
 use super::node::{Entry, Node, Value};
-use crate::wording::{quoted, suggestion};
+use crate::model::wording::{quoted, suggestion};
 
 pub(super) fn read<T: DeserializeOwned>(root: &Node) -> Result<T, Slip> {
     T::deserialize(Reader { value: &root.value, line: root.line.max(1), key: None })

@@ -207,7 +207,9 @@ fn every_command_has_examples_in_its_help_and_is_completed() {
 #[test]
 fn the_json_schemas_have_the_keys_that_the_reader_knows_and_every_description_has_its_key() {
     let work = with_files(&[("a.xml", GOOD), ("odd.yaml", "zzzzzz: 1")]);
-    for (kind, command) in [("flow", "run odd.yaml"), ("rules", "check a.xml --rules odd.yaml")] {
+    for (kind, module, command) in
+        [("flow", "config", "run odd.yaml"), ("rules", "validate/rules", "check a.xml --rules odd.yaml")]
+    {
         let schema = work.run(&format!("schema {kind}")).exits(0).json();
         let root = schema.pointer(&schema["allOf"][0]["$ref"].as_str().unwrap()[1..]).unwrap();
         let refusal = work.run(command).exits(2).stderr;
@@ -215,7 +217,7 @@ fn the_json_schemas_have_the_keys_that_the_reader_knows_and_every_description_ha
         known.split(", ").for_each(|key| assert!(root["properties"][key].is_object(), "{kind} lacks {key}"));
 
         let definitions = schema["definitions"].as_object().unwrap();
-        let file = format!("src/{kind}/keys.txt");
+        let file = format!("src/{module}/keys.txt");
         for (key, _) in
             std::fs::read_to_string(project(&file)).unwrap().lines().filter_map(|line| line.split_once(": "))
         {

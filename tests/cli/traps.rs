@@ -1,4 +1,4 @@
-//! What libxml2 alone gets wrong or hides, as seen through the command. `src/xsd/tests` has more forms of each.
+//! What libxml2 alone gets wrong or hides, as seen through the command. `src/validate/xsd/tests` has more forms of each.
 
 use std::io::ErrorKind;
 use std::net::TcpListener;

@@ -3,7 +3,7 @@
 use super::Builder;
 use crate::generate::rows::Member;
 use crate::generate::template::ElementId;
-use crate::record::{Name, NodeId, NodeKind, Origin, RowId, Tree};
+use crate::model::{Name, NodeId, NodeKind, Origin, RowId, Tree};
 
 impl Builder<'_> {
     /// Fills `tree` with a record under its ancestors.

@@ -2,8 +2,8 @@
 
 use super::{Builder, Flaw, FlawKind, Omission};
 use crate::generate::template::{Blank, ElementId};
-use crate::record::{NodeId, NodeKind, Tree};
-use crate::xsd::Slot;
+use crate::model::{NodeId, NodeKind, Tree};
+use crate::validate::xsd::Slot;
 
 /// Of a run of equal children, no content model that people write tells more than this many apart.
 const LONGEST_RUN: usize = 64;

@@ -9,7 +9,7 @@ use crate::generate::layout::FrameId;
 use crate::generate::template::{ElementId, Piece, Role, Template, Text};
 use crate::generate::written::Written;
 use crate::generate::{Lineage, Part, Sketch};
-use crate::record::{NodeKind, Origin, Tree};
+use crate::model::{NodeKind, Origin, Tree};
 use crate::xpath::EvalError;
 
 /// How much of a document is built.
@@ -161,7 +161,7 @@ impl Builder<'_> {
             }
             Ok(())
         });
-        let row = self.scope.row().map_or(Origin::UNKNOWN, |row| crate::record::Place::Row(row).into());
+        let row = self.scope.row().map_or(Origin::UNKNOWN, |row| crate::model::Place::Row(row).into());
         self.end_part();
         filled.map(|()| whole).map_err(|error| error.at(row))
     }
@@ -252,7 +252,7 @@ impl Builder<'_> {
         Yield::Something
     }
 
-    fn bare_holder(&mut self, tree: &mut Tree, id: ElementId) -> (crate::record::NodeId, Yield) {
+    fn bare_holder(&mut self, tree: &mut Tree, id: ElementId) -> (crate::model::NodeId, Yield) {
         let template = &self.generator.template;
         let started = self.start_tag(tree, &template[id]);
         for child in template[id].children().filter(|&child| template[child].role != Role::Plain) {

@@ -13,9 +13,9 @@ use hashbrown::HashMap;
 use super::rows::{Member, Scope, wording_of};
 use super::template::{Content, Element, ElementId, Role};
 use super::{Generator, WrittenRow, turns};
-use crate::record::{Name, NodeId, Origin, Place, RowId, Tree, Wording};
+use crate::model::{Name, NodeId, Origin, Place, RowId, Tree, Wording};
+use crate::validate::xsd::Slot;
 use crate::xpath::EvalError;
-use crate::xsd::Slot;
 pub(crate) use envelope::{Detail, Group, Seat};
 
 /// Why a node could not be built as the template says.

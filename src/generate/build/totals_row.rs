@@ -3,9 +3,9 @@
 use super::Builder;
 use crate::generate::rows::{Member, cell_origin};
 use crate::generate::template::ElementId;
-use crate::record::{Origin, Wording, is_blank};
-use crate::source::name_of_header;
-use crate::wording::quoted;
+use crate::input::table::name_of_header;
+use crate::model::wording::quoted;
+use crate::model::{Origin, Wording, is_blank};
 
 impl Builder<'_> {
     /// The cell to blame and the reason, if this turn of a loop writes a totals row that the template does not ask for.

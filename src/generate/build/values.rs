@@ -3,8 +3,8 @@
 use super::{Builder, Detail, Flaw, FlawKind, Omission, Yield, described};
 use crate::generate::rows::cell_origin;
 use crate::generate::template::{Element, Piece, Text};
-use crate::record::{NodeId, NodeKind, Origin, Tree, Wording, first_forbidden, is_forbidden};
-use crate::wording::quoted;
+use crate::model::wording::quoted;
+use crate::model::{NodeId, NodeKind, Origin, Tree, Wording, first_forbidden, is_forbidden};
 use crate::xpath::{EvalError, Form};
 
 /// A text with its placeholders filled in.

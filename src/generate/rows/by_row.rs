@@ -1,7 +1,7 @@
 //! Lists that some rows have, such as the faults of each.
 
-use crate::grouped::Grouped;
-use crate::record::{RowId, SourceId};
+use crate::model::{RowId, SourceId};
+use crate::spill::grouped::Grouped;
 
 /// By source.
 pub(crate) struct ByRow<T>(Vec<Grouped<T>>);

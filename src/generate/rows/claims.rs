@@ -10,9 +10,9 @@ use smallvec::SmallVec;
 
 use super::joins::Side;
 use super::{Harm, Sources};
-use crate::record::{RowId, SourceId};
-use crate::source::key::normalized;
-use crate::source::{Looks, Table};
+use crate::input::table::key::normalized;
+use crate::input::table::{Looks, Table};
+use crate::model::{RowId, SourceId};
 
 #[derive(Debug, Default)]
 pub(in crate::generate) struct Claims {

@@ -9,8 +9,8 @@ use super::{
     Usage, row_of, single_text,
 };
 use crate::error::{Error, Mistake};
-use crate::record::{RowId, SourceId, Wording};
-use crate::source::{ColumnType, Spelling, SpellingSettings};
+use crate::input::table::{ColumnType, Spelling, SpellingSettings};
+use crate::model::{RowId, SourceId, Wording};
 use crate::xpath::{Demand, Demands, EvalError, Expression, Form, Now};
 
 /// A computed column, and what it reads.

@@ -3,9 +3,9 @@
 use std::hash::Hash;
 
 use super::{ByRow, Sources, row_of};
-use crate::packed::{Pack, Packed, Packer, Unpacker};
-use crate::record::{Origin, Place, RowId, Wording};
-use crate::wording::quoted;
+use crate::model::wording::quoted;
+use crate::model::{Origin, Place, RowId, Wording};
+use crate::spill::packed::{Pack, Packed, Packer, Unpacker};
 use crate::xpath::Failure;
 
 /// From the least to the worst.

@@ -8,11 +8,11 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{Claims, Harm, Join, JoinKind, JoinSettings, RowFault, RowFaults, SourceSettings, Sources, cell_origin};
 use crate::error::{Error, Mistake};
-use crate::record::{RowId, SourceId, Wording, is_blank};
-use crate::source::feedback::REPEATED_KEY;
-use crate::source::key::{self, normalized};
-use crate::source::{Keys, LookupIndex, LookupJoin, Miss, ParentJoin};
-use crate::wording::quoted;
+use crate::input::table::feedback::REPEATED_KEY;
+use crate::input::table::key::{self, normalized};
+use crate::input::table::{Keys, LookupIndex, LookupJoin, Miss, ParentJoin};
+use crate::model::wording::quoted;
+use crate::model::{RowId, SourceId, Wording, is_blank};
 
 pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Path, jobs: usize) -> Result<(), Error> {
     let mut parent_keys = HashSet::new();
@@ -182,7 +182,7 @@ impl<'a> Side<'a> {
     }
 
     /// Keys are text as it came, whatever type their column has.
-    pub(super) fn values(&self, column: u16) -> crate::source::Column<'a> {
+    pub(super) fn values(&self, column: u16) -> crate::input::table::Column<'a> {
         let source = &self.sources.list[self.source.index()];
         match source.columns[usize::from(column)].made.as_ref().filter(|_| source.is_computed(column)) {
             Some(made) => made.values.values(),

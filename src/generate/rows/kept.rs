@@ -5,7 +5,7 @@
 use std::sync::OnceLock;
 
 use super::{ComputedColumn, JoinKind, Source, Sources};
-use crate::source::LookupIndex;
+use crate::input::table::LookupIndex;
 
 #[derive(Default)]
 pub(super) struct Kept {

@@ -1,10 +1,10 @@
 //! Columns whose values are not the table's cells: respelled, or computed.
 
 use super::{Harm, RowFault, Sources, cell_origin};
-use crate::grouped::Grouped;
-use crate::packed::Packed;
-use crate::record::{RowId, SourceId, Wording};
-use crate::source::TextColumn;
+use crate::input::table::TextColumn;
+use crate::model::{RowId, SourceId, Wording};
+use crate::spill::grouped::Grouped;
+use crate::spill::packed::Packed;
 
 #[derive(Default)]
 pub(super) struct Made {

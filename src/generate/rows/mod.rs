@@ -17,8 +17,8 @@ mod types;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use crate::record::{CellId, Origin, Place, RowId, SourceId};
-use crate::source::{ColumnType, LookupJoin, ParentJoin, Spelling, Table, TextColumn};
+use crate::input::table::{ColumnType, LookupJoin, ParentJoin, Spelling, Table, TextColumn};
+use crate::model::{CellId, Origin, Place, RowId, SourceId};
 use crate::xpath::Form;
 pub(crate) use by_row::ByRow;
 pub(super) use claims::Claims;

@@ -1,9 +1,9 @@
 //! Resolves the sources and columns that expressions name, before the first row.
 
 use super::Sources;
-use crate::record::SourceId;
-use crate::source::name_of_header;
-use crate::wording::{did_you_mean, suggestion};
+use crate::input::table::name_of_header;
+use crate::model::SourceId;
+use crate::model::wording::{did_you_mean, suggestion};
 use crate::xpath::{self, ColumnUse, Demand, Dialect, Form, StaticContext, SyntaxError};
 
 /// The variable slot of `$part`. A source's slot is its id.

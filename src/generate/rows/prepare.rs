@@ -7,8 +7,8 @@ use super::{
 };
 use crate::error::Error;
 use crate::generate::Recipe;
-use crate::record::{Place, RowId, SourceId, Wording};
-use crate::source::{SheetChoice, Table};
+use crate::input::table::{SheetChoice, Table};
+use crate::model::{Place, RowId, SourceId, Wording};
 use crate::workers;
 
 impl Sources {

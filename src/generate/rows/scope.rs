@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 
 use super::names::{ColumnSlot, PART};
 use super::{Harm, JoinKind, Sources, cell_origin};
-use crate::record::{Origin, Place, RowId, SourceId, Tree, is_blank};
-use crate::source::truth_of_word;
+use crate::input::table::truth_of_word;
+use crate::model::{Origin, Place, RowId, SourceId, Tree, is_blank};
 use crate::xpath::{Env, EvalError, Expression, Focus, Form, Host, Item, Now};
 
 pub(in crate::generate) type RowList = SmallVec<[u32; 8]>;

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::database::Selection;
-use crate::record::SourceId;
-use crate::source::{ColumnType, DelimitedSettings, SpellingSettings};
+use crate::connect::database::Selection;
+use crate::input::table::{ColumnType, DelimitedSettings, SpellingSettings};
+use crate::model::SourceId;
 use crate::yaml::Located;
 
 #[derive(Debug)]

@@ -8,8 +8,8 @@ use super::made::make_column;
 use super::types::{Asked, Basis};
 use super::{ColumnSettings, Made, SourceSettings, Sources};
 use crate::error::{Error, Mistake};
-use crate::record::{SourceId, is_blank};
-use crate::source::{AlternativeSpellings, ColumnType, Spelling, SpellingSettings, Table};
+use crate::input::table::{AlternativeSpellings, ColumnType, Spelling, SpellingSettings, Table};
+use crate::model::{SourceId, is_blank};
 use crate::workers;
 use crate::xpath::{Alternatives, Order, may_be_value};
 

@@ -6,9 +6,9 @@ use hashbrown::HashSet;
 
 use super::{ColumnSlot, ComputedColumn, Scope, Source, SourceSettings, Sources};
 use crate::error::{Error, Mistake};
-use crate::record::{CellId, SourceId, is_blank};
-use crate::source::{ColumnType, Spelling, SpellingSettings, Table, truth_of_word};
-use crate::wording::quoted;
+use crate::input::table::{ColumnType, Spelling, SpellingSettings, Table, truth_of_word};
+use crate::model::wording::quoted;
+use crate::model::{CellId, SourceId, is_blank};
 use crate::xpath::{Demand, Demands, Expression, Form, InNumber, Order, Type, ValueTypes, is_near_value};
 
 /// So many filled cells show whether a column can hold numbers or dates at all.

@@ -3,8 +3,8 @@
 use super::Field;
 use crate::error::Error;
 use crate::generate::template::{ElementId, Template, Text};
-use crate::record::Name;
-use crate::wording::listed;
+use crate::model::Name;
+use crate::model::wording::listed;
 
 pub(super) fn fields(template: &Template<'_>, id: ElementId) -> Result<Vec<Field>, Error> {
     let Some(key) = &template[id].key else { return Ok(Vec::new()) };

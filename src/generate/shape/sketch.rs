@@ -1,7 +1,7 @@
 //! Reduces a record to the little that `append` reads of it when it only adds others: its keys, and what totals count.
 
 use super::{Field, Measure, Shape, Value};
-use crate::record::{Name, NodeId, NodeKind, Step, Tree, Visit};
+use crate::model::{Name, NodeId, NodeKind, Step, Tree, Visit};
 
 /// What is kept of a record beside its start tag. It goes by names alone, so it may keep more than is read.
 #[derive(Clone, Default)]

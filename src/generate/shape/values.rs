@@ -8,7 +8,7 @@ use super::Field;
 use crate::generate::Generator;
 use crate::generate::rows::JoinKind;
 use crate::generate::template::{ElementId, Piece, Template, Text};
-use crate::record::SourceId;
+use crate::model::SourceId;
 
 /// `count` or `sum`, of rows or of a column, with at most one rounding around it.
 static TOTAL: LazyLock<Option<Regex>> = LazyLock::new(|| {

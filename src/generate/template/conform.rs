@@ -2,9 +2,9 @@
 
 use super::{Blank, ElementId, Piece, Template};
 use crate::error::Error;
-use crate::record::{Name, XSI_NAMESPACE};
-use crate::wording::suggestion;
-use crate::xsd::{Child, Declaration};
+use crate::model::wording::suggestion;
+use crate::model::{Name, XSI_NAMESPACE};
+use crate::validate::xsd::{Child, Declaration};
 
 pub(in crate::generate) fn conform<'x>(
     template: &mut Template<'x>,

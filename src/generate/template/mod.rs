@@ -12,9 +12,9 @@ use std::path::PathBuf;
 
 use super::rows::{ColumnSlot, Usage};
 use crate::error::{Error, Mistake};
-use crate::record::{Name, SourceId, XSI_NAMESPACE};
+use crate::model::{Name, SourceId, XSI_NAMESPACE};
+use crate::validate::xsd::Declaration;
 use crate::xpath::{Direction, Expression};
-use crate::xsd::Declaration;
 pub(super) use conform::conform;
 pub(super) use demands::note_demands;
 pub(super) use parse::{column_hints, parse};

@@ -7,8 +7,8 @@ use crate::charset::line_ends;
 use crate::error::{Error, Mistake};
 use crate::generate::rows::{Compiled, Enclosing, Names, Usage};
 use crate::libxml::{self, Handler, StartTag, Stop};
-use crate::record::{Name, SourceId, XML_NAMESPACE, XSI_NAMESPACE};
-use crate::wording::suggestion;
+use crate::model::wording::suggestion;
+use crate::model::{Name, SourceId, XML_NAMESPACE, XSI_NAMESPACE};
 use crate::xpath::{Direction, Expression, StaticContext, SyntaxError, bare_names};
 
 const NAMESPACE: &str = "urn:xmlgate";

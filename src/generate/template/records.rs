@@ -3,7 +3,7 @@
 use super::{Element, ElementId, Role, Template};
 use crate::error::Error;
 use crate::generate::rows::Sources;
-use crate::record::SourceId;
+use crate::model::SourceId;
 
 /// `is_named` says whether the rules or `--record` call the element a record; `g:record` outranks it.
 /// `is_list` says whether a loop over a source is only a list beside the records.

@@ -1,7 +1,7 @@
 //! Text with placeholders: the content of an element, the value of an attribute, or the name of an output.
 
 use crate::generate::rows::{ColumnSlot, Compiled, Enclosing, Names, Scope, Usage, no_tree, single_text};
-use crate::record::{Origin, Place};
+use crate::model::{Origin, Place};
 use crate::xpath::{Demand, EvalError, Expression, Form, Item, SyntaxError, TextPart, TextTemplate};
 
 pub(in crate::generate) struct Text {

@@ -4,8 +4,8 @@
 //! if the template has words or placeholders beside its children.
 
 use super::{Content, Element, ElementId, Piece, Template, Text};
-use crate::record::Name;
-use crate::xsd::{Child, Declaration, Schema, XSD_NAMESPACE};
+use crate::model::Name;
+use crate::validate::xsd::{Child, Declaration, Schema, XSD_NAMESPACE};
 
 /// Sets [`Element::keeps_text`], and leaves white space beside child elements only where that is set.
 pub(in crate::generate) fn drop_layout(template: &mut Template<'_>, schema: Option<&Schema>) {

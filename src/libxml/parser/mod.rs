@@ -16,7 +16,7 @@ use hashbrown::{HashMap, HashSet};
 use super::limits::{Limit, MOST_ATTRIBUTES, MOST_DECLARATIONS, MOST_NAMES, MOST_VALUE_BYTES, allows_growth};
 use super::malformed::{Malformed, NOT_UTF8, Scene};
 use super::{ffi, init};
-use crate::record::Name;
+use crate::model::Name;
 use callbacks::{callbacks, read};
 
 const RECENT_NAMES: usize = 256;

@@ -7,9 +7,9 @@ use hashbrown::HashMap;
 use serde::Serialize;
 use serde::ser::SerializeSeq;
 
-use crate::causes::Cause;
-use crate::finding::{Excerpt, Finding, Lines};
-use crate::findings::Findings;
+use crate::model::causes::Cause;
+use crate::model::finding::{Excerpt, Finding, Lines};
+use crate::model::findings::Findings;
 use crate::report::text::{harmless, printable};
 
 /// Excerpts come in blocks of this many, each parsed only when it is looked at.

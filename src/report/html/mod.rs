@@ -13,9 +13,9 @@ use base64::engine::general_purpose::STANDARD;
 use sha2::{Digest, Sha256};
 
 use super::text::printable;
-use crate::causes;
-use crate::outcome::Outcome;
-use crate::record::escape_attribute;
+use crate::model::causes;
+use crate::model::escape_attribute;
+use crate::model::outcome::Outcome;
 
 const STYLE: &str = include_str!("report.css");
 const SCRIPT: &str = include_str!("report.js");

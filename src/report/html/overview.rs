@@ -7,10 +7,10 @@ use std::io::{self, Write};
 use hashbrown::HashSet;
 
 use super::escaped;
-use crate::causes::Cause;
-use crate::finding::{Finding, Severity};
-use crate::findings::Findings;
-use crate::outcome::{Input, Outcome};
+use crate::model::causes::Cause;
+use crate::model::finding::{Finding, Severity};
+use crate::model::findings::Findings;
+use crate::model::outcome::{Input, Outcome};
 use crate::report::text::{place_in, sum_of};
 
 const MOST_BARS: usize = 12;

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use super::names::Namer;
 use super::{Scaffold, files, tables};
 use crate::error::Error;
-use crate::source::is_table;
+use crate::input::table::is_table;
 use shape::{Reach, Shapes};
 
 /// An XSD in one document.

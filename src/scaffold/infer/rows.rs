@@ -1,11 +1,11 @@
 //! The shapes of the XML that tables make.
 
 use super::shape::{Member, MemberKind, Role, ShapeId, Shapes};
-use crate::record::{Name, Symbol};
+use crate::input::table::is_blank;
+use crate::model::{Name, Symbol};
 use crate::scaffold::nesting::{Nesting, Rows};
 use crate::scaffold::relations::{self, Join};
 use crate::scaffold::tables::Given;
-use crate::source::is_blank;
 
 pub(super) fn shapes_of(tables: &[Given], notes: &mut Vec<String>) -> Shapes {
     let joins = relations::find(tables, |_, _| true);

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::values::ValueType;
-use crate::record::{Name, Symbol};
+use crate::model::{Name, Symbol};
 use crate::scaffold::order::Successions;
 
 pub(super) type ShapeId = usize;

@@ -11,10 +11,10 @@ use super::shape::{Attribute, Member, MemberKind, Reach, Role, ShapeId, Shapes};
 use super::values::{LONGEST_TYPED, ValueType};
 use crate::error::{Error, Mistake};
 use crate::libxml::{Handler, StartTag, Stop};
-use crate::record::{Name, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
+use crate::model::{Name, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
 use crate::scaffold::files::read_xml;
+use crate::validate::xsd::XSD_NAMESPACE;
 use crate::xpath::is_ncname;
-use crate::xsd::XSD_NAMESPACE;
 
 pub(super) fn shapes_of(files: &[PathBuf], reach: Reach) -> Result<Shapes, Error> {
     let mut survey = Survey::new(reach);

@@ -9,10 +9,10 @@ use hashbrown::HashMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::shape::{Member, MemberKind, Role, Shape, ShapeId, Shapes};
-use crate::record::{Name, Symbol, XML_NAMESPACE, XSI_NAMESPACE, escape_attribute};
+use crate::model::wording::listed;
+use crate::model::{Name, Symbol, XML_NAMESPACE, XSI_NAMESPACE, escape_attribute};
 use crate::scaffold::names::{Namer, initial};
-use crate::wording::listed;
-use crate::xsd::XSD_NAMESPACE;
+use crate::validate::xsd::XSD_NAMESPACE;
 
 /// A longer sequence takes a validator very long to compile, so it becomes a choice.
 const LONGEST_SEQUENCE: usize = 500;

@@ -1,7 +1,7 @@
 //! A template being put together, and how it is laid out as text.
 
-use crate::record::{escape_attribute, escape_text};
-use crate::wording::is_unprintable;
+use crate::model::wording::is_unprintable;
+use crate::model::{escape_attribute, escape_text};
 
 const WIDTH: usize = 120;
 const INDENT: &str = "  ";

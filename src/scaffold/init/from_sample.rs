@@ -8,11 +8,11 @@ use super::draft::{Draft, Item, each, literal, placeholder};
 use super::new_tables::NewTables;
 use super::plan::Plan;
 use super::sample::{Element, Piece, Samples};
-use crate::record::{Name, XSI_NAMESPACE};
+use crate::input::table::is_blank;
+use crate::model::wording::counted;
+use crate::model::{Name, XSI_NAMESPACE};
 use crate::scaffold::names::{folded, singular};
 use crate::scaffold::order::Successions;
-use crate::source::is_blank;
-use crate::wording::counted;
 
 /// Children that take turns need a place in the template for each turn. With more than this, they are sorted by name.
 const MOST_EXTRA_PLACES: usize = 64;

@@ -6,11 +6,11 @@ use hashbrown::HashMap;
 use super::draft::{Directive, Draft, Item, literal, placeholder};
 use super::outline::{Layout, LayoutKind, Node, NodeId, Outline, ROOT};
 use super::plan::Plan;
-use crate::record::{Name, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
+use crate::model::wording::listed;
+use crate::model::{Name, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
 use crate::scaffold::names::{Namer, initial};
-use crate::wording::listed;
-use crate::xsd::Schema;
-use crate::xsd::outline::Occurs;
+use crate::validate::xsd::Schema;
+use crate::validate::xsd::outline::Occurs;
 
 /// A comment quotes this many characters of the schema's documentation.
 const LONGEST_DOCUMENTATION: usize = 100;

@@ -21,10 +21,10 @@ use super::names::Namer;
 use super::{Scaffold, database, files, infer, tables};
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
-use crate::record::Name;
-use crate::source::is_table;
-use crate::wording::listed;
-use crate::xsd::Schemas;
+use crate::input::table::is_table;
+use crate::model::Name;
+use crate::model::wording::listed;
+use crate::validate::xsd::Schemas;
 use outline::Outline;
 use plan::Plan;
 

@@ -1,8 +1,8 @@
 //! The CSV files that `init` writes itself: empty ones to fill in, or ones that hold a sample's data.
 
 use super::plan::{Plan, Source, scalar};
+use crate::input::table::is_blank;
 use crate::scaffold::names::Namer;
-use crate::source::is_blank;
 
 #[derive(Default)]
 pub(super) struct NewTables<'a>(Vec<NewTable<'a>>);

@@ -10,10 +10,10 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 
 use crate::error::Error;
-use crate::record::{Name, Symbol};
+use crate::model::{Name, Symbol};
 use crate::scaffold::names::folded;
-use crate::xsd::outline::{Occurs, Part, PartKind, TypeKey, Usage, Value};
-use crate::xsd::{Declaration, Schema};
+use crate::validate::xsd::outline::{Occurs, Part, PartKind, TypeKey, Usage, Value};
+use crate::validate::xsd::{Declaration, Schema};
 
 /// That of a template.
 pub(super) const MOST_DEPTH: usize = 100;

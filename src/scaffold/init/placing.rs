@@ -10,10 +10,10 @@ use super::homes::{self, Homes, group_of};
 use super::outline::{NodeId, Outline, ROOT};
 use super::plan::Plan;
 use crate::error::Error;
+use crate::model::wording::{counted, did_you_mean, quoted};
 use crate::scaffold::names::folded;
 use crate::scaffold::relations::{self, JoinKind};
 use crate::scaffold::tables::Given;
-use crate::wording::{counted, did_you_mean, quoted};
 
 /// A note names this many of the places that a column fits.
 const SHOWN_PLACES: usize = 3;

@@ -6,12 +6,12 @@ use std::path::{Component, Path, PathBuf};
 use super::InitOptions;
 use super::draft::{Draft, harmless, placeholder};
 use crate::error::Error;
+use crate::input::table::is_workbook;
+use crate::model::wording::is_unprintable;
 use crate::scaffold::database::{Stored, Url};
 use crate::scaffold::names::{Namer, identifier};
 use crate::scaffold::relations::{Join, JoinKind};
 use crate::scaffold::tables::Given;
-use crate::source;
-use crate::wording::is_unprintable;
 
 const FLOW: &str = "flow.yaml";
 const TEMPLATE: &str = "template.xml";
@@ -147,8 +147,7 @@ impl Plan {
         }
         _ = writeln!(out, "rules: {RULES}\noutput:\n  valid: {}", self.valid_name());
         // Whoever keeps rows in a workbook fixes them in one.
-        let is_workbook =
-            |source: &Source| matches!(&source.given, Some(Place::File(file)) if source::is_workbook(file));
+        let is_workbook = |source: &Source| matches!(&source.given, Some(Place::File(file)) if is_workbook(file));
         let rejects = if self.sources.iter().any(is_workbook) { "rejects.xlsx" } else { "{$source}.rejects.csv" };
         Ok(format!("{out}  rejects: out/{rejects}\n"))
     }

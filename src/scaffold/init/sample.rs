@@ -7,7 +7,7 @@ use compact_str::CompactString;
 use super::outline::MOST_DEPTH;
 use crate::error::{Error, Mistake};
 use crate::libxml::{Handler, StartTag, Stop};
-use crate::record::Name;
+use crate::model::Name;
 use crate::scaffold::files::read_xml;
 
 #[derive(Default)]

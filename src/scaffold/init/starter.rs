@@ -10,7 +10,7 @@ use super::new_tables::NewTables;
 use super::outline::{NodeId, Outline, ROOT};
 use super::plan::Plan;
 use crate::error::Error;
-use crate::wording::listed;
+use crate::model::wording::listed;
 
 const SEARCHED_NODES: usize = 5000;
 /// Up to this many nodes, a schema is small. Its optional parts are written while the tables stay this few and narrow.

@@ -1,7 +1,7 @@
 //! Binds variables and columns, and works out which expressions give rows, and of which source.
 
-use crate::record::{NodeKind, SourceId};
-use crate::wording::{did_you_mean, suggestion};
+use crate::model::wording::{did_you_mean, suggestion};
+use crate::model::{NodeKind, SourceId};
 use crate::xpath::functions::Gives;
 use crate::xpath::syntax::{Axis, Expr, Op, Step};
 use crate::xpath::{ColumnUse, StaticContext, SyntaxError, limits};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::code_lists;
-use crate::record::Tree;
+use crate::model::Tree;
 use crate::xpath::eval::{Machine, TextTest, Values};
 use crate::xpath::functions::{Reads, Regex};
 use crate::xpath::syntax::{Axis, Expr, Op, Step};

@@ -2,7 +2,7 @@
 
 use std::iter::{once, successors};
 
-use crate::record::{NodeId, NodeKind, OutOfReach, Tree};
+use crate::model::{NodeId, NodeKind, OutOfReach, Tree};
 use crate::xpath::error::Outcome;
 use crate::xpath::syntax::{Axis, Expr, NodeTest, Step};
 use crate::xpath::{EvalError, Item};

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::join::Indexes;
 use super::{Local, Machine};
-use crate::record::{NodeId, Tree};
+use crate::model::{NodeId, Tree};
 use crate::xpath::error::Outcome;
 use crate::xpath::syntax::{Expr, NodeTest, Op};
 use crate::xpath::value::{Comparison, Relation, Semantics, ValueKey};

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Local, Machine, Values};
-use crate::record::NodeId;
+use crate::model::NodeId;
 use crate::xpath::error::Outcome;
 use crate::xpath::functions::xslt::plain_text;
 use crate::xpath::session::KeyTable;

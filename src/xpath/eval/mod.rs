@@ -33,7 +33,7 @@ use super::functions::{Body, Call, Function, Regex};
 use super::syntax::{Expr, Op};
 use super::value::{Comparison, Semantics};
 use super::{Column, Env, EvalError, Expression, Focus, Host, Item, Portion, limits};
-use crate::record::{NodeId, RowId};
+use crate::model::{NodeId, RowId};
 
 pub(super) struct Machine<'m, 'a> {
     expression: &'m Expression,

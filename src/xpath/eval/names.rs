@@ -5,7 +5,7 @@ use std::cell::Cell;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use crate::record::{NodeId, NodeKind, Symbol, Tree};
+use crate::model::{NodeId, NodeKind, Symbol, Tree};
 use crate::xpath::syntax::{Axis, Expr, Step};
 
 /// The children of a smaller subtree are found faster by a walk.

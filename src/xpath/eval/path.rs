@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 
 use super::axis::{Gaps, child_toward, push_axis, push_plain};
 use super::{Machine, Through};
-use crate::record::{NodeId, RowId};
+use crate::model::{NodeId, RowId};
 use crate::xpath::error::Outcome;
 use crate::xpath::syntax::{Axis, Expr, Op, SetOperator, Step};
 use crate::xpath::value::Number;

@@ -1,7 +1,7 @@
 //! Counts and sums over the rows of a source, without an item for each of them.
 
 use super::Machine;
-use crate::record::RowId;
+use crate::model::RowId;
 use crate::xpath::error::Outcome;
 use crate::xpath::functions::Function;
 use crate::xpath::syntax::{Expr, Op};

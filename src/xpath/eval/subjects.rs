@@ -1,7 +1,7 @@
 //! Finds the nodes that a test is about, so that a finding can point closer than at the node that the rule ran on.
 
 use super::Machine;
-use crate::record::{NodeId, OutOfReach};
+use crate::model::{NodeId, OutOfReach};
 use crate::xpath::syntax::{Expr, Op};
 use crate::xpath::value::Relation;
 use crate::xpath::{Focus, Item, unless_failed};

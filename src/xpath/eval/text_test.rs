@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use super::names::LARGE_SUBTREE;
-use crate::record::{NodeId, Tree};
+use crate::model::{NodeId, Tree};
 use crate::xpath::functions::upper_case;
 use crate::xpath::syntax::{Expr, NodeTest, Op, SingleType};
 use crate::xpath::value::{Comparison, Relation, Type, collapse};

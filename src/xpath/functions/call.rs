@@ -1,7 +1,7 @@
 //! The arguments of one call, converted to the types that a function asks for.
 
 use super::Regex;
-use crate::record::{Name, NodeId, Origin};
+use crate::model::{Name, NodeId, Origin};
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Duration, Moment, Number, Semantics, Text, Type};
 use crate::xpath::{EvalError, Focus, Item, Now};

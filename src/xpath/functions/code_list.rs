@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 
-use crate::record::Symbol;
+use crate::model::Symbol;
 
 #[derive(Debug)]
 pub(in crate::xpath) struct CodeList {

@@ -23,7 +23,7 @@ pub(super) use strings::upper_case;
 use super::Item;
 use super::error::Outcome;
 use super::value::Type;
-use crate::wording::did_you_mean;
+use crate::model::wording::did_you_mean;
 
 const FAMILIES: &[&[Function]] = &[
     aggregates::FUNCTIONS,

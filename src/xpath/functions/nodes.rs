@@ -5,7 +5,7 @@ use std::iter::once;
 use super::Gives::{NoNumber, Nodes};
 use super::Reads::ContextByDefault;
 use super::{Call, Function, just};
-use crate::record::{Name, NodeId, NodeKind, Origin, OutOfReach, Symbol, Tree, XML_NAMESPACE};
+use crate::model::{Name, NodeId, NodeKind, Origin, OutOfReach, Symbol, Tree, XML_NAMESPACE};
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Text, Type, is_space, split_qname, trim};
 use crate::xpath::{EvalError, Item};

@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::Gives::NoNumber;
 use super::{Call, Function, Reads, just};
+use crate::model::xsd_regex::{Flavour, translate};
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Text, collapse};
 use crate::xpath::{EvalError, Item, limits};
-use crate::xsd_regex::{Flavour, translate};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::one("matches", 2, 3, NoNumber, |call| {

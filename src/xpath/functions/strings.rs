@@ -8,7 +8,7 @@ use super::Gives::{Atomic, NoNumber};
 use super::call::CODEPOINT_COLLATION;
 use super::sequences::window;
 use super::{Call, Function, Reads, just};
-use crate::record::Origin;
+use crate::model::Origin;
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Text, collapse, trim};
 use crate::xpath::{EvalError, Item, limits};

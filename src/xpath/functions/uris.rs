@@ -8,7 +8,7 @@ use super::Gives::NoNumber;
 use super::Reads::ContextByDefault;
 use super::nodes::{upwards, xml_attribute};
 use super::{Call, Function, just};
-use crate::record::Origin;
+use crate::model::Origin;
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Text, Type};
 use crate::xpath::{EvalError, Item};

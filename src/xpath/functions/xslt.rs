@@ -2,7 +2,7 @@
 
 use super::Gives::{Atomic, Items, NoNumber};
 use super::{Function, just};
-use crate::record::Origin;
+use crate::model::Origin;
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Number, Semantics, Text};
 use crate::xpath::{Item, limits};

@@ -21,7 +21,7 @@ use super::eval::{Anchor, TextTest, Values};
 use super::functions::{CodeList, Function, Gives, Reads, Regex};
 use super::value::{Comparison, Operator, Relation, Type};
 use super::{Column, Declared, Item};
-use crate::record::{NodeKind, SourceId, Symbol};
+use crate::model::{NodeKind, SourceId, Symbol};
 
 /// An operation and its operands. A chain such as `a + b + c` is one node, so its length costs no stack.
 #[derive(Debug, Clone)]

@@ -1,6 +1,6 @@
 //! Axes, and the tests that pick nodes from them.
 
-use crate::record::{Name, NodeId, NodeKind, Symbol, Tree};
+use crate::model::{Name, NodeId, NodeKind, Symbol, Tree};
 use crate::xpath::EvalError;
 use crate::xpath::error::Outcome;
 

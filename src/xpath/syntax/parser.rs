@@ -2,8 +2,8 @@
 
 use super::cursor::{Cursor, Written};
 use super::{Expr, Op, SetOperator};
-use crate::record::{XML_NAMESPACE, XSI_NAMESPACE};
-use crate::wording::did_you_mean;
+use crate::model::wording::did_you_mean;
+use crate::model::{XML_NAMESPACE, XSI_NAMESPACE};
 use crate::xpath::functions::Function;
 use crate::xpath::value::{Comparison, Operator, Relation};
 use crate::xpath::{Declarations, Dialect, StaticContext, SyntaxError, limits};

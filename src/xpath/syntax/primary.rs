@@ -3,8 +3,8 @@
 use super::cursor::Written;
 use super::parser::{FUNCTION_NAMESPACE, Parsed, Parser, SCHEMA_NAMESPACE};
 use super::{Expr, Lookup, Op, SingleType};
-use crate::record::{Name, Symbol};
-use crate::wording::counted;
+use crate::model::wording::counted;
+use crate::model::{Name, Symbol};
 use crate::xpath::functions::{Function, Reads};
 use crate::xpath::value::{Number, Type};
 use crate::xpath::{Dialect, Item, SyntaxError};

@@ -3,8 +3,8 @@
 use super::cursor::Written;
 use super::parser::{Parsed, Parser, SCHEMA_NAMESPACE};
 use super::{Expr, NodeTest, Op, SingleType};
-use crate::record::{Name, Tree};
-use crate::wording::did_you_mean;
+use crate::model::wording::did_you_mean;
+use crate::model::{Name, Tree};
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Semantics, Type, split_qname, trim};
 use crate::xpath::{Item, SyntaxError};

@@ -3,8 +3,8 @@
 use super::cursor::Written;
 use super::parser::{Parsed, Parser, SCHEMA_NAMESPACE};
 use super::{Axis, Expr, NodeTest, Op, Space, Step};
-use crate::record::{NodeKind, Symbol};
-use crate::wording::suggestion;
+use crate::model::wording::suggestion;
+use crate::model::{NodeKind, Symbol};
 use crate::xpath::value::{Type, is_name_start, is_ncname, trim};
 use crate::xpath::{Dialect, SyntaxError};
 

@@ -1,7 +1,7 @@
 //! Where the dialect of templates and rules differs from the standard.
 
 use super::*;
-use crate::record::{Origin, Place};
+use crate::model::{Origin, Place};
 
 const ORDER: &str = "<o><p>0.10</p><q>5.70</q><code>7E10</code><id>00731</id><no>n/a</no><blank> </blank>\
     <n>9</n><n>10</n><n/><d>2026-02-01</d><d>2025-12-31</d><long>0.12345678901234567890123456789</long>\
@@ -13,7 +13,7 @@ fn gate(text: &str) -> Result<String, String> {
 
 #[test]
 fn only_what_a_path_ends_at_outside_its_context_is_read_there() {
-    let names = ["Header", "Count"].map(crate::record::Symbol::new);
+    let names = ["Header", "Count"].map(crate::model::Symbol::new);
     let reads =
         |text| Expression::compile(text, &mut StaticContext::new(Dialect::Gate)).unwrap().may_read_outside(&names);
     assert!(

@@ -12,7 +12,7 @@ mod standard;
 mod trees;
 
 use super::*;
-use crate::record::Tree;
+use crate::model::Tree;
 
 const NOW: &str = "2026-03-04T05:06:07+01:00";
 

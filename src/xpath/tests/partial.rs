@@ -1,7 +1,7 @@
 //! Trees with gaps, and the totals that are added up across them.
 
 use super::*;
-use crate::record::{Name, NodeId, NodeKind, Origin};
+use crate::model::{Name, NodeId, NodeKind, Origin};
 
 /// Amount and date of each record, by group.
 const GROUPS: [&[(&str, &str)]; 2] =

@@ -1,7 +1,7 @@
 //! Match patterns.
 
 use super::*;
-use crate::record::{NodeId, NodeKind};
+use crate::model::{NodeId, NodeKind};
 
 fn pattern(text: &str) -> Result<Pattern, String> {
     Pattern::compile(text, &mut StaticContext::new(Dialect::Gate)).map_err(|error| error.message)

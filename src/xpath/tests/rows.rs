@@ -1,7 +1,7 @@
 //! Expressions over rows, with orders and their lines as the host.
 
 use super::*;
-use crate::record::{CellId, Origin, Place, RowId, SourceId};
+use crate::model::{CellId, Origin, Place, RowId, SourceId};
 
 const NAMES: [&str; 2] = ["orders", "lines"];
 /// By source; the first column of a line is its order's row.

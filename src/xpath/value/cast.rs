@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Duration, Item, Moment, Number, Semantics, Text, Type, binary};
 use super::{collapse, decimal, is_name_char, is_name_start, is_ncname, is_space, trim};
-use crate::record::Name;
+use crate::model::Name;
 use crate::xpath::EvalError;
 use crate::xpath::error::Outcome;
 

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{Duration, Moment, Number, Text, Type, binary};
-use crate::record::{Name, NodeId, Origin, Place, RowId, Tree};
-use crate::wording::quoted;
+use crate::model::wording::quoted;
+use crate::model::{Name, NodeId, Origin, Place, RowId, Tree};
 use crate::xpath::EvalError;
 
 #[derive(Debug, Clone)]

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::wording::suggestion;
+use crate::model::wording::suggestion;
 use crate::xpath::EvalError;
 use crate::xpath::error::Outcome;
 

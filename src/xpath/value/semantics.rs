@@ -2,7 +2,7 @@
 
 use super::item::row_has_no_value;
 use super::{Duration, Item, Moment, Number, Operator, Text, Type, trim};
-use crate::record::{NodeKind, Origin, Place, Tree, is_blank};
+use crate::model::{NodeKind, Origin, Place, Tree, is_blank};
 use crate::xpath::error::Outcome;
 use crate::xpath::{Dialect, Env, EvalError, ValueTypes};
 

@@ -101,7 +101,7 @@ fn make_numbers_whole(headed: &mut [(Head, u32)]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::record::{Origin, Tree};
+    use crate::model::{Origin, Tree};
     use crate::xpath::value::Type;
     use crate::xpath::{Dialect, Env, Now};
 

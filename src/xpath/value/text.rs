@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use crate::record::Origin;
+use crate::model::Origin;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Text<'a> {

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use crate::generate::rows::demand_of;
 use crate::generate::template::{Content, ElementId, Piece, Template, Text};
-use crate::record::{Name, XSI_NAMESPACE};
-use crate::source::{ColumnType, truth_of_word};
+use crate::input::table::{ColumnType, truth_of_word};
+use crate::model::ValueKind;
+use crate::model::{Name, XSI_NAMESPACE};
+use crate::validate::xsd::{Child, Declaration, Member};
 use crate::xpath::{Alternatives, Demand, EarlierText, ListUse, TextIn, Type};
-use crate::xsd::{Child, Declaration, Member, ValueKind};
 
 pub(super) struct Place {
     pub demand: Demand,

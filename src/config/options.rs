@@ -1,0 +1,91 @@
+//! What a caller says about a run.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use crate::error::Error;
+use crate::input::table::HiddenRows;
+use crate::job::{MaxRejects, Progress, RowFormat};
+use crate::spill::MemoryLimit;
+
+/// Settings that outrank the flow's keys of the same names. Paths are relative to the working folder.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// A stylesheet that each XML input goes through before it is checked.
+    pub xslt: Option<PathBuf>,
+    /// XSDs, among which each document's root element picks.
+    pub xsd: Vec<PathBuf>,
+    /// The name that the root element must have.
+    pub root: Option<String>,
+    /// Rules files: YAML, or Schematron if the name ends in `.sch`.
+    pub rules: Vec<PathBuf>,
+    /// The Schematron phase to run, in place of each file's default.
+    pub phase: Option<String>,
+    /// OASIS catalogs, which map the URLs of imports to local files.
+    pub catalogs: Vec<PathBuf>,
+    /// The path of the element that is accepted or rejected as one.
+    pub record: Option<String>,
+    /// The columns of the tables that XML gives, each with its expression. By default, every attribute and leaf.
+    pub fields: Vec<(String, String)>,
+    /// An expression that an element must pass to give a row.
+    pub when: Option<String>,
+    /// Namespaces by prefix, for `record`, `fields` and `when`, beside those that the root element declares.
+    pub namespaces: Vec<(String, String)>,
+    /// The files to check are tables, and this column holds a document in each row.
+    pub column: Option<String>,
+    /// What becomes of the hidden rows of a workbook whose `column` is checked.
+    pub hidden: Option<HiddenRows>,
+    /// How rows are written to standard output.
+    pub row_format: Option<RowFormat>,
+    /// The name of the valid output. It may hold `{EXPR}`.
+    pub valid: Option<String>,
+    /// The name of the reject output. It may hold `{$source}` or `{$file}`.
+    pub rejects: Option<String>,
+    /// The name of the output for skipped rows, as for `rejects`.
+    pub skipped: Option<String>,
+    /// Takes a JSON row, or a list of them, from each line of standard input, and writes its verdict and its outputs
+    /// as a line of JSON to standard output. The flow's own input and outputs are passed over.
+    pub stream: bool,
+    /// The names of reports, each of which picks its format.
+    pub reports: Vec<String>,
+    /// The folder that relative output names are in.
+    pub out_dir: Option<PathBuf>,
+    /// The most rejects that an input may have and still pass.
+    pub max_rejects: Option<MaxRejects>,
+    /// No files, rows or records is no failure.
+    pub allow_empty: bool,
+    /// How many threads work; by default, one for each core.
+    pub jobs: Option<NonZeroUsize>,
+    /// The memory that the run should stay within. Tables, findings and rejects go to temporary files to that end.
+    pub memory: Option<MemoryLimit>,
+    /// Values for the flow's `params`, by name.
+    pub params: Vec<(String, String)>,
+    /// Other files for the flow's `sources`, by name. Several files of one name are read one after the other.
+    pub sources: Vec<(String, PathBuf)>,
+    /// Of a reject table that is fed back, the rows whose `_run` starts with this.
+    pub pick_run: Option<String>,
+    /// What `current-dateTime()` gives, such as `2027-01-31T12:00:00Z`; by default, the clock's time.
+    pub now: Option<String>,
+    /// Keeps data values out of the outcome, the reports and errors. Valid and reject outputs keep theirs.
+    pub redact: bool,
+    /// Keeps the source of the first findings, for [`Terminal`](crate::Terminal) to show.
+    pub excerpts: bool,
+    /// Hears how far the run is.
+    pub progress: Option<Progress>,
+}
+
+impl Options {
+    /// Of two values for one name, one would be passed over.
+    pub(super) fn ensure_nothing_twice(&self) -> Result<(), Error> {
+        for (flag, pairs) in [("--set", &self.params), ("--namespace", &self.namespaces)] {
+            let is_repeat = |&(position, (name, _)): &(usize, &(String, _))| {
+                pairs[..position].iter().any(|(other, _)| other == name)
+            };
+            if let Some((_, (name, _))) = pairs.iter().enumerate().find(is_repeat) {
+                return Err(Error::Usage(format!("{flag} names \"{name}\" twice; keep one")));
+            }
+        }
+        Ok(())
+    }
+}

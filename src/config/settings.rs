@@ -1,0 +1,266 @@
+//! Each setting from where it is said with the most weight: the options, else the check, else its flow.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use super::inputs::{Wanted, inside};
+use super::options::Options;
+use super::spec::{FlowSpec, OutputPlace};
+use crate::engine::checks::CheckSettings;
+use crate::engine::checks::Checks;
+use crate::engine::checks::CompiledSchemas;
+use crate::error::{Error, Mistake};
+use crate::job::{OutputName, Outputs, Tolerance};
+use crate::model::wording::suggestion;
+use crate::output::Side;
+use crate::report::ReportFormat;
+use crate::spill::MemoryLimit;
+use crate::workers;
+use crate::xpath::Now;
+use crate::yaml::{Located, OneOrMany, ShortOr};
+
+/// More threads than this gain nothing, and each holds its own buffers.
+const MOST_JOBS: usize = 256;
+/// Expressions have these variables already.
+const RESERVED_NAMES: [&str; 3] = ["part", "source", "file"];
+
+#[derive(Clone)]
+pub(super) struct Settings<'a> {
+    pub flow: &'a Path,
+    /// The one with the most weight first.
+    pub specs: Vec<&'a FlowSpec>,
+    pub options: &'a Options,
+    pub params: Vec<(String, String)>,
+    pub now: Now,
+    compiled: Rc<CompiledSchemas>,
+}
+
+impl<'a> Settings<'a> {
+    pub(super) fn new(flow: &'a Path, specs: Vec<&'a FlowSpec>, options: &'a Options) -> Result<Self, Error> {
+        let mut settings =
+            Self { flow, specs, options, params: Vec::new(), now: Now::system(), compiled: Rc::default() };
+        options.ensure_nothing_twice()?;
+        settings.params = settings.params()?;
+        let no_time = |text: &str| format!("\"{text}\" is no date and time; write it like 2027-01-31T12:00:00Z");
+        if let Some(text) = &options.now {
+            settings.now = Now::parse(text).ok_or_else(|| Error::Usage(no_time(text)))?;
+        } else if let Some(text) = settings.said(|spec| spec.now.as_ref()) {
+            settings.now = Now::parse(text).ok_or_else(|| settings.mistake(text.line, no_time(text)))?;
+        }
+        Ok(settings)
+    }
+
+    pub(super) fn within(&self, check: &'a FlowSpec) -> Result<Self, Error> {
+        let specs = [check].into_iter().chain(self.specs.iter().copied()).collect();
+        Ok(Self { compiled: Rc::clone(&self.compiled), ..Self::new(self.flow, specs, self.options)? })
+    }
+
+    pub(super) fn mistake(&self, line: u64, message: impl Into<String>) -> Error {
+        Error::Flow(Mistake::at(self.flow, line, message))
+    }
+
+    pub(super) fn said<T>(&self, key: impl Fn(&'a FlowSpec) -> Option<T>) -> Option<T> {
+        self.specs.iter().find_map(|spec| key(spec))
+    }
+
+    pub(super) fn folder(&self) -> &'a Path {
+        self.flow.parent().unwrap_or(Path::new(""))
+    }
+
+    fn params(&self) -> Result<Vec<(String, String)>, Error> {
+        let mut params = Vec::new();
+        for (name, value) in self.specs.iter().rev().flat_map(|spec| &spec.params.0) {
+            ensure_variable_name(name).map_err(|problem| self.mistake(name.line, problem))?;
+            params.push((name.value.clone(), value.clone()));
+        }
+        // A slip in a name would leave the flow's own value in place. With no flow there is none.
+        let top = self.specs[self.specs.len() - 1];
+        let declared: Vec<&str> = top
+            .checks
+            .iter()
+            .map(|check| &check.value)
+            .chain([top])
+            .flat_map(|spec| &spec.params.0)
+            .map(|(name, _)| name.as_str())
+            .collect();
+        for (name, value) in &self.options.params {
+            if self.flow.as_os_str().is_empty() || declared.contains(&name.as_str()) {
+                params.push((name.clone(), value.clone()));
+            } else {
+                let advice = suggestion(name, "it has", declared.iter().copied());
+                return Err(Error::Usage(format!(
+                    "--set names \"{name}\", which is not among the params of {}{advice}",
+                    self.flow.display()
+                )));
+            }
+        }
+        Ok(params)
+    }
+
+    pub(super) fn jobs(&self) -> usize {
+        // Asking reads several files of the system.
+        static CORES: LazyLock<Option<NonZeroUsize>> = LazyLock::new(|| std::thread::available_parallelism().ok());
+        let jobs = self.options.jobs.or(self.said(|spec| spec.jobs)).or_else(|| *CORES);
+        jobs.map_or(1, NonZeroUsize::get).min(MOST_JOBS).min(workers::most_jobs())
+    }
+
+    pub(super) fn memory(&self) -> MemoryLimit {
+        match self.options.memory.or(self.said(|spec| spec.memory)) {
+            Some(given) => given,
+            None if self.specs[0].template.is_some() => MemoryLimit::DEFAULT,
+            None => MemoryLimit::for_streaming(self.jobs()),
+        }
+    }
+
+    pub(super) fn tolerance(&self) -> Tolerance {
+        Tolerance {
+            max_rejects: self.options.max_rejects.or(self.said(|spec| spec.max_rejects)).unwrap_or_default(),
+            allow_empty: self.options.allow_empty || self.said(|spec| spec.allow_empty).unwrap_or(false),
+        }
+    }
+
+    fn files(&self, given: &[PathBuf], key: impl Fn(&'a FlowSpec) -> &'a OneOrMany<PathBuf>) -> Vec<PathBuf> {
+        match self.said(|spec| Some(&key(spec).0).filter(|files| !files.is_empty())) {
+            Some(files) if given.is_empty() => files.iter().map(|file| inside(self.folder(), file)).collect(),
+            _ => given.to_vec(),
+        }
+    }
+
+    /// Adds the files that the checks are made from to `read`.
+    pub(super) fn checks(&self, read: &mut Vec<PathBuf>) -> Result<Checks, Error> {
+        let options = self.options;
+        let (xsd, catalogs) =
+            (self.files(&options.xsd, |spec| &spec.xsd), self.files(&options.catalogs, |spec| &spec.catalog));
+        let rules = self.files(&options.rules, |spec| &spec.rules);
+        if let Some(folder) = xsd.iter().chain(&rules).find(|file| file.is_dir()) {
+            let advice = "name each XSD or rules file, in a list or with the flag repeated";
+            return Err(Error::Usage(format!("{} is a folder; {advice}", folder.display())));
+        }
+        let checks = Checks::load(&CheckSettings {
+            xsd: &xsd,
+            catalogs: &catalogs,
+            compiled: &self.compiled,
+            root: options.root.as_deref().or(self.said(|spec| spec.root.as_deref())),
+            rules: &rules,
+            phase: options.phase.as_deref().or(self.said(|spec| spec.phase.as_deref())),
+            record: options.record.as_deref().or(self.said(|spec| spec.record.as_deref())),
+            namespaces: &self.namespaces(),
+            params: &self.params,
+            now: self.now,
+        })?;
+        read.extend(xsd.into_iter().chain(catalogs).chain(checks.files_read()));
+        Ok(checks)
+    }
+
+    pub(super) fn xslt(&self) -> Option<PathBuf> {
+        self.options
+            .xslt
+            .clone()
+            .or_else(|| self.said(|spec| spec.xslt.as_ref()).map(|file| inside(self.folder(), file)))
+    }
+
+    pub(super) fn wanted(&self) -> Result<Wanted, Error> {
+        let input = self.said(|spec| spec.input.as_ref());
+        let excluded: Vec<&String> = self.specs.iter().flat_map(|spec| &spec.exclude.0).collect();
+        let line = input.map_or(1, |input| input.line);
+        let files = if let Some(ShortOr::Short(files)) = input.map(|input| &input.value) { &files.0[..] } else { &[] };
+        Wanted::new(self.folder(), files, &excluded, line).map_err(|problem| self.mistake(line, problem))
+    }
+
+    fn out_dir(&self) -> Option<PathBuf> {
+        let of_flow = self
+            .said(|spec| spec.out_dir.as_ref().or(spec.output.out_dir.as_ref()))
+            .map(|folder| self.folder().join(folder));
+        self.options.out_dir.clone().or(of_flow)
+    }
+
+    pub(super) fn given_name(&self, text: &str) -> OutputName {
+        let text = Located { value: text.to_owned(), line: 0 };
+        OutputName {
+            text,
+            flow: self.flow.to_owned(),
+            folder: self.options.out_dir.clone().unwrap_or_default(),
+            database: None,
+        }
+    }
+
+    pub(super) fn saved_name(&self, text: &Located<String>) -> OutputName {
+        OutputName {
+            text: text.clone(),
+            flow: self.flow.to_owned(),
+            folder: self.out_dir().unwrap_or_else(|| self.folder().to_owned()),
+            database: None,
+        }
+    }
+
+    pub(super) fn outputs(&self) -> Result<Outputs, Error> {
+        let name = |side, given: &Option<String>, saved: Option<&OutputPlace>| {
+            if let Some(held) = self.held_name(side) {
+                return Ok(Some(self.given_name(&held)));
+            }
+            given
+                .as_deref()
+                .map(|text| self.given_output(text))
+                .or_else(|| saved.map(|place| self.saved_output(place)))
+                .transpose()
+        };
+        let valid = name(
+            Side::Valid,
+            &self.options.valid,
+            self.said(|spec| spec.valid.as_ref().or(spec.output.valid.as_ref())),
+        )?;
+        let rejects = name(
+            Side::Rejects,
+            &self.options.rejects,
+            self.said(|spec| spec.rejects.as_ref().or(spec.output.rejects.as_ref())),
+        )?;
+        let skipped =
+            match (&self.options.skipped, self.said(|spec| spec.skipped.as_ref().or(spec.output.skipped.as_ref()))) {
+                (Some(text), _) => Some(self.given_output(text)?),
+                (None, Some(place)) if !self.options.stream => Some(self.saved_output(place)?),
+                (None, _) => None,
+            };
+        if valid.is_some()
+            || rejects.is_some()
+            || self.out_dir().is_none()
+            || self.specs.iter().any(|spec| !spec.tables.0.is_empty())
+        {
+            return Ok(Outputs { valid, rejects, skipped });
+        }
+        // A folder alone asks for both outputs, under plain names.
+        let [valid, rejects] = match self.specs[0].template {
+            Some(_) if self.specs[0].output.split.is_some() => ["valid-{$part}.xml", "{$source}.rejects.csv"],
+            Some(_) => ["valid.xml", "{$source}.rejects.csv"],
+            None if self.wants_rows() => ["{$file}.valid.csv", "{$file}.rejects.csv"],
+            None => ["{$file}.valid.xml", "{$file}.rejects.xml"],
+        }
+        .map(|text| Some(self.saved_name(&Located { value: text.to_owned(), line: 0 })));
+        Ok(Outputs { valid, rejects, skipped })
+    }
+
+    pub(super) fn reports(&self) -> Result<Vec<(PathBuf, ReportFormat)>, Error> {
+        let names: Vec<OutputName> = match &self.options.reports[..] {
+            [] if self.options.stream => Vec::new(),
+            [] => self
+                .specs
+                .iter()
+                .flat_map(|spec| spec.report.0.iter().chain(&spec.output.report.0))
+                .map(|text| self.saved_name(text))
+                .collect(),
+            given => given.iter().map(|text| self.given_name(text)).collect(),
+        };
+        names.iter().map(|name| name.report(&self.params, self.now)).collect()
+    }
+}
+
+pub(super) fn ensure_variable_name(name: &str) -> Result<(), String> {
+    let is_word = name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        && name.chars().all(|letter| letter.is_alphanumeric() || "_-.".contains(letter));
+    match is_word {
+        true if RESERVED_NAMES.contains(&name) => Err(format!("${name} has a meaning of its own; choose another name")),
+        true => Ok(()),
+        false => Err(format!("\"{name}\" cannot follow $ in an expression; use letters, digits and _")),
+    }
+}

@@ -1,0 +1,241 @@
+//! A flow's `sources` and `template`, checked and turned into the generator's settings.
+
+use std::path::{Path, PathBuf};
+
+use hashbrown::HashSet;
+
+use super::inputs::inside;
+use super::settings::{Settings, ensure_variable_name};
+use super::spec::{ColumnSpec, SourceSpec, Sources};
+use crate::charset::Charset;
+use crate::connect::database::{Selection, split_table};
+use crate::error::{Error, Mistake};
+use crate::generate::{self, ColumnSettings, JoinKind, JoinSettings, SourceSettings, TemplateSource};
+use crate::input::table::{ColumnType, DelimitedSettings, Spelling, SpellingSettings};
+use crate::model::SourceId;
+use crate::model::wording::suggestion;
+use crate::xpath::bare_names;
+use crate::yaml::{Located, ShortOr};
+
+const MOST_SOURCES: usize = 255;
+/// A table has at most 65,000 columns of its own, and all are numbered in 16 bits.
+const MOST_DECLARED_COLUMNS: usize = 500;
+
+/// `template` is a file's name, or the XML itself.
+pub(super) fn template(template: &Located<String>, flow: &Path) -> Result<TemplateSource, Error> {
+    if template.trim_start().starts_with('<') {
+        return Ok(TemplateSource { file: flow.to_owned(), xml: template.value.clone(), first_line: template.line });
+    }
+    let file = inside(flow.parent().unwrap_or(Path::new("")), &template.value);
+    let bytes = std::fs::read(&file).map_err(Error::reading(&file))?;
+    let xml = Charset::decode_xml(&bytes)
+        .map_err(|error| Error::Template(Mistake::at(&file, error.line(), error.to_string())))?;
+    Ok(TemplateSource { xml: xml.into_owned(), file, first_line: 1 })
+}
+
+pub(super) fn compile(
+    specs: &Sources,
+    template: &TemplateSource,
+    settings: &Settings<'_>,
+) -> Result<Vec<SourceSettings>, Error> {
+    let names: Vec<&str> = specs.0.iter().map(|(name, _)| name.as_str()).collect();
+    if let Some((unknown, _)) = settings.options.sources.iter().find(|(name, _)| !names.contains(&name.as_str())) {
+        let advice = suggestion(unknown, "it has", names.iter().copied());
+        return Err(Error::Usage(format!(
+            "--source names \"{unknown}\", which is no source of {}{advice}",
+            settings.flow.display()
+        )));
+    }
+    if let Some((name, _)) = specs.0.get(MOST_SOURCES) {
+        return Err(settings.mistake(name.line, format!("a flow has at most {MOST_SOURCES} sources")));
+    }
+    let mut sources =
+        specs.0.iter().map(|(name, spec)| source(name, spec, &names, settings)).collect::<Result<Vec<_>, _>>()?;
+    ensure_no_circle(&sources, settings)?;
+    let mut hints = generate::column_hints(template);
+    for source in &sources {
+        hints.extend(source.columns.iter().flat_map(|column| match &column.value {
+            Some(expression) => bare_names(expression),
+            None => vec![column.name.value.clone()],
+        }));
+        hints.extend(source.join.iter().flat_map(|join| join.own_columns.iter().chain(&join.owner_columns)).cloned());
+    }
+    sources.iter_mut().for_each(|source| source.delimited.expected.clone_from(&hints));
+    Ok(sources)
+}
+
+fn source(
+    name: &Located<String>,
+    spec: &ShortOr<PathBuf, SourceSpec>,
+    names: &[&str],
+    settings: &Settings<'_>,
+) -> Result<SourceSettings, Error> {
+    let mistake = |message: String| settings.mistake(name.line, message);
+    ensure_variable_name(name).map_err(mistake)?;
+    if settings.params.iter().any(|(param, _)| param == &name.value) {
+        return Err(mistake(format!("{} is both a source and a parameter; rename one", name.value)));
+    }
+    let short = SourceSpec::default();
+    let (own_file, spec) = match spec {
+        ShortOr::Short(file) => (Some(file), &short),
+        ShortOr::Full(spec) => (spec.file.as_ref(), spec),
+    };
+    let mut given_files = given_files(&name.value, settings)?.into_iter();
+    let given = given_files.next();
+    let is_given = given.is_some();
+    let selection = settings.selection(name, spec, (given.as_deref(), own_file.map(PathBuf::as_path)))?;
+    let own_file =
+        own_file.map(|file| if file == Path::new("-") { file.clone() } else { inside(settings.folder(), file) });
+    let file = (selection.as_ref().map(Selection::place))
+        .or(given)
+        .or(own_file)
+        .or_else(|| (spec.queue.is_some() || settings.streams() && spec.lookup.is_none()).then(|| "-".into()))
+        .ok_or_else(|| mistake(format!("{0} has no file; name one, or give --source {0}=FILE", name.value)))?;
+    if spec.columns.0.len() > MOST_DECLARED_COLUMNS {
+        return Err(mistake(format!("a source has at most {MOST_DECLARED_COLUMNS} entries under columns")));
+    }
+    let delimiter = spec
+        .delimiter
+        .as_ref()
+        .map(|text| delimiter(text).map_err(|problem| settings.mistake(text.line, problem)))
+        .transpose()?;
+    Ok(SourceSettings {
+        name: name.clone(),
+        file,
+        more_files: given_files.collect(),
+        is_given,
+        selection,
+        sheet: spec.sheet.clone(),
+        delimited: DelimitedSettings { delimiter, encoding: spec.encoding, expected: Vec::new(), hidden: spec.hidden },
+        join: join(name, spec, names, settings)?,
+        columns: spec
+            .columns
+            .0
+            .iter()
+            .map(|(name, spec)| column(name, spec).map_err(|problem| settings.mistake(name.line, problem)))
+            .collect::<Result<_, _>>()?,
+    })
+}
+
+/// The files that the options name for a source.
+fn given_files(source: &str, settings: &Settings<'_>) -> Result<Vec<PathBuf>, Error> {
+    let given = settings.options.sources.iter().filter(|(name, _)| name == source);
+    let files: Vec<PathBuf> = given.map(|(_, file)| file.clone()).collect();
+    let mut seen = HashSet::new();
+    for file in files.iter().filter(|_| files.len() > 1) {
+        if file.to_str().and_then(split_table).is_some() {
+            let message = format!("--source names {source} twice, and one is a database; join the tables in a query");
+            return Err(Error::Usage(message));
+        }
+        if !seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
+            let message =
+                format!("--source names {} twice for {source}, so its rows would go out twice", file.display());
+            return Err(Error::Usage(message));
+        }
+    }
+    Ok(files)
+}
+
+fn delimiter(text: &str) -> Result<u8, String> {
+    match text.to_lowercase().as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        [byte] if !b"\"\r\n".contains(byte) => Ok(text.as_bytes()[0]),
+        _ => Err(format!("the delimiter is \"{text}\"; it must be one ASCII character, or tab")),
+    }
+}
+
+fn join(
+    name: &Located<String>,
+    spec: &SourceSpec,
+    names: &[&str],
+    settings: &Settings<'_>,
+) -> Result<Option<JoinSettings>, Error> {
+    if spec.only_used && spec.lookup.is_none() {
+        return Err(settings.mistake(name.line, "only-used goes with lookup"));
+    }
+    let (kind, owner, key) = match (&spec.parent, &spec.lookup, &spec.key) {
+        (None, None, None) if !spec.optional => return Ok(None),
+        (Some(parent), None, Some(key)) if !spec.optional => (JoinKind::Parent, parent, key),
+        (None, Some(user), Some(key)) => (JoinKind::Lookup, user, key),
+        (Some(_), Some(lookup), _) => {
+            return Err(settings.mistake(lookup.line, "a source has a parent or is a lookup, not both"));
+        }
+        (_, None, _) if spec.optional => return Err(settings.mistake(name.line, "optional goes with lookup")),
+        (None, None, _) => {
+            return Err(settings.mistake(name.line, "key needs parent or lookup, to say which source it joins"));
+        }
+        (Some(owner), ..) | (_, Some(owner), _) => {
+            return Err(settings
+                .mistake(owner.line, format!("say with key which column joins {} to {}", name.value, owner.value)));
+        }
+    };
+    let Some(position) = names.iter().position(|&other| other == owner.value) else {
+        let advice = suggestion(owner, "the sources are", names.iter().copied());
+        return Err(settings.mistake(owner.line, format!("there is no source \"{}\"{advice}", owner.value)));
+    };
+    let (own_columns, owner_columns): (Vec<_>, Vec<_>) = match &key.value {
+        ShortOr::Short(columns) => (columns.0.clone(), columns.0.clone()),
+        ShortOr::Full(pairs) => pairs.0.iter().map(|(own, other)| (own.value.clone(), other.clone())).unzip(),
+    };
+    if own_columns.is_empty() {
+        return Err(settings.mistake(key.line, "key names no column"));
+    }
+    Ok(Some(JoinSettings {
+        kind,
+        owner: SourceId(position as u8),
+        own_columns,
+        owner_columns,
+        is_optional: spec.optional,
+        only_used: spec.only_used,
+        line: key.line,
+    }))
+}
+
+fn ensure_no_circle(sources: &[SourceSettings], settings: &Settings<'_>) -> Result<(), Error> {
+    for source in sources {
+        let mut owners =
+            std::iter::successors(Some(source), |source| Some(&sources[source.join.as_ref()?.owner.index()]));
+        if owners.nth(sources.len()).is_some() {
+            let message = format!(
+                "the joins of {} go round in a circle; to join a table to itself, list it under a second name",
+                source.name.value
+            );
+            return Err(settings.mistake(source.name.line, message));
+        }
+    }
+    Ok(())
+}
+
+fn column(name: &Located<String>, spec: &ShortOr<ColumnType, ColumnSpec>) -> Result<ColumnSettings, String> {
+    let (kind, spelling, value) = match spec {
+        ShortOr::Short(kind) => (Some(*kind), SpellingSettings::default(), None),
+        ShortOr::Full(spec) => {
+            let spelling = SpellingSettings {
+                decimal: spec.decimal.clone(),
+                thousands: spec.thousands.clone(),
+                format: spec.format.clone(),
+            };
+            (spec.kind, spelling, spec.value.clone())
+        }
+    };
+    let is_kind_implied = kind.is_none();
+    let kind = kind.or_else(|| implied_type(&spelling));
+    Spelling::declared(kind.unwrap_or_default(), &spelling).map_err(|bad| format!("column {}: {bad}", name.value))?;
+    Ok(ColumnSettings { name: name.clone(), kind, is_kind_implied, spelling, value })
+}
+
+/// `decimal: ","` alone says that a column holds numbers, and `format` that it holds dates or times.
+fn implied_type(spelling: &SpellingSettings) -> Option<ColumnType> {
+    let kinds = match spelling {
+        SpellingSettings { format: Some(_), .. } => &[ColumnType::DateTime, ColumnType::Date, ColumnType::Time][..],
+        SpellingSettings { decimal: None, thousands: None, .. } => &[],
+        _ => &[ColumnType::Decimal],
+    };
+    let has_time = spelling
+        .format
+        .as_ref()
+        .is_some_and(|format| ["%H", "%I", "%T", "%R"].iter().any(|field| format.contains(field)));
+    let mut kinds = kinds.iter().copied().filter(|&kind| kind != ColumnType::DateTime || has_time);
+    let first = kinds.clone().next();
+    kinds.find(|&kind| Spelling::declared(kind, spelling).is_ok()).or(first)
+}

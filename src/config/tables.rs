@@ -1,0 +1,173 @@
+//! The tables that XML gives, as outputs and as sources, from the flow's keys and the options.
+
+use std::path::Path;
+
+use super::settings::Settings;
+use super::spec::{Fields, SourceSpec, Sources, TableSpec};
+use crate::error::Error;
+use crate::generate::SourceSettings;
+use crate::job::{CheckPlan, DocumentColumn, Mapping, MappingSpec, RowFormat, TableEnd, pick_record};
+use crate::output::TableFormat;
+use crate::yaml::{Located, ShortOr};
+
+fn given(text: &str) -> Located<String> {
+    Located { value: text.to_owned(), line: 0 }
+}
+
+impl Settings<'_> {
+    pub(super) fn namespaces(&self) -> Vec<(String, String)> {
+        let saved = self.specs.iter().rev().flat_map(|spec| &spec.namespaces.0);
+        saved
+            .map(|(prefix, uri)| (prefix.value.clone(), uri.clone()))
+            .chain(self.options.namespaces.iter().cloned())
+            .collect()
+    }
+
+    pub(super) fn column(&self) -> Option<DocumentColumn> {
+        let name = self.options.column.clone().or(self.said(|spec| spec.column.clone()))?;
+        Some(DocumentColumn { name, hidden: self.options.hidden.or(self.said(|spec| spec.hidden)) })
+    }
+
+    /// Whether the records of a check are asked for as rows.
+    pub(super) fn wants_rows(&self) -> bool {
+        self.column().is_some() || !self.own_mapping_spec().fields.is_empty()
+    }
+
+    fn mapping_spec(
+        &self,
+        record: Option<&Located<String>>,
+        when: Option<&Located<String>>,
+        fields: &Fields,
+    ) -> MappingSpec {
+        MappingSpec {
+            flow: self.flow.to_owned(),
+            record: record.cloned(),
+            when: when.cloned(),
+            fields: fields.0.iter().map(|(name, text)| (name.value.clone(), text.clone())).collect(),
+            namespaces: self.namespaces(),
+            params: self.params.clone(),
+            now: self.now,
+        }
+    }
+
+    /// Of the sources that are XML. A table in the place of one, such as its reject file, is read as a table.
+    pub(super) fn source_mappings(&self, specs: &Sources, sources: &[SourceSettings]) -> Vec<(String, MappingSpec)> {
+        let short = SourceSpec::default();
+        let mapping = |((name, spec), source): (&(Located<String>, _), &SourceSettings)| {
+            let SourceSpec { record, fields, .. } = if let ShortOr::Full(spec) = spec { spec } else { &short };
+            let file = source.file.to_string_lossy().to_lowercase();
+            let file = Path::new(file.trim_end_matches(".gz"));
+            let says_xml = record.is_some() || !fields.0.is_empty();
+            let is_xml = file.extension().is_some_and(|extension| extension == "xml")
+                || says_xml && TableFormat::of(file).is_none();
+            (is_xml && source.selection.is_none())
+                .then(|| (name.value.clone(), self.mapping_spec(record.as_ref(), None, fields)))
+        };
+        specs.0.iter().zip(sources).filter_map(mapping).collect()
+    }
+
+    /// The fields of the valid output and the rejects.
+    fn own_mapping_spec(&self) -> MappingSpec {
+        let none = Fields::default();
+        let saved = self.said(|spec| Some(&spec.fields).filter(|fields| !fields.0.is_empty())).unwrap_or(&none);
+        let mut spec = self.mapping_spec(None, self.options.when.as_deref().map(given).as_ref(), saved);
+        if !self.options.fields.is_empty() {
+            spec.fields = self.options.fields.iter().map(|(name, text)| (name.clone(), given(text))).collect();
+        }
+        spec
+    }
+
+    /// Turns the plan's outputs into those of one table, whose rows are the elements that repeat.
+    pub(super) fn add_extraction(&self, plan: &mut CheckPlan) -> Result<(), Error> {
+        let record = match &self.options.record {
+            Some(record) => record.clone(),
+            None => {
+                let picked = pick_record(&plan.files, plan.stylesheet.as_ref(), &mut plan.opened)?;
+                plan.remarks.extend(picked.remark);
+                picked.record
+            }
+        };
+        let mapping = Mapping::new(MappingSpec { record: Some(given(&record)), ..self.own_mapping_spec() })?;
+        if plan.outputs.valid.is_none() && self.options.row_format.is_none() {
+            plan.row_format = RowFormat::Terminal;
+        }
+        let valid = plan.outputs.valid.take().unwrap_or_else(|| self.given_name("-"));
+        let (rejects, skipped) = (plan.outputs.rejects.take(), plan.outputs.skipped.take());
+        plan.tables.push(TableEnd { name: String::new(), mapping, valid: Some(valid), rejects, skipped });
+        Ok(())
+    }
+
+    /// Once the plan has its tables. A part of the key is an expression on the record, or the name of a field.
+    pub(super) fn add_once(&self, plan: &mut CheckPlan) -> Result<(), Error> {
+        let Some(key) = self.once_key() else { return Ok(()) };
+        if plan.outputs.valid.is_some() || plan.tables.iter().all(|table| table.valid.is_none()) {
+            let message = "in a check, once keeps records from being loaded twice, so each valid output must be a \
+                           table of their fields, such as {db: URL, table: NAME}";
+            return Err(self.mistake(key.0[0].line, message));
+        }
+        let of_tables = || plan.tables.iter().map(|table| table.mapping.record_text()).collect::<Vec<_>>().join(" | ");
+        let record = plan.checks.record_text().map_or_else(of_tables, str::to_owned);
+        let own = plan
+            .tables
+            .iter()
+            .find(|table| plan.checks.record_text().is_none_or(|own| own == table.mapping.record_text()));
+        let field = |part: &Located<String>| {
+            let text = own.and_then(|table| table.mapping.field(part)).unwrap_or(part);
+            (part.value.clone(), text.clone())
+        };
+        let record = Located { value: record, line: key.0[0].line };
+        let spec = self.mapping_spec(Some(&record), None, &Fields::default());
+        let spec = MappingSpec { fields: key.0.iter().map(field).collect(), ..spec };
+        let mapping = match plan.checks.record_text() {
+            Some(_) => Mapping::of_check(MappingSpec { record: None, ..spec }, &plan.checks)?,
+            None => Mapping::of_outermost(spec)?,
+        };
+        if let Some(part) = mapping.varying_field() {
+            let message = format!(
+                "in the key of once, {part}: a record must have the same key in every run, so it cannot come from a \
+                 position, the time or $run"
+            );
+            return Err(self.mistake(key.0[0].line, message));
+        }
+        plan.once = Some(mapping);
+        Ok(())
+    }
+
+    /// Adds the flow's `tables`, and one of the check's records if an output of the plan is a table.
+    pub(super) fn add_tables(&self, plan: &mut CheckPlan) -> Result<(), Error> {
+        let (spec, tables) =
+            (self.own_mapping_spec(), self.said(|spec| Some(&spec.tables.0).filter(|tables| !tables.is_empty())));
+        let has_fields = !spec.fields.is_empty() || spec.when.is_some();
+        if plan.column.is_some() {
+            let message = "with column, each row keeps its own columns; leave out fields and tables";
+            return if has_fields || tables.is_some() { Err(Error::Usage(message.to_owned())) } else { Ok(()) };
+        }
+        if self.specs.first().is_some_and(|spec| spec.hidden.is_some()) {
+            return Err(Error::Usage("hidden is for the rows of a workbook, and so goes with column".to_owned()));
+        }
+        let valid = plan.outputs.valid.take_if(|name| name.names_table() || has_fields && name.is_stream());
+        let rejects = plan.outputs.rejects.take_if(|name| name.names_reject_table() || has_fields && name.is_stream());
+        if valid.is_some() || rejects.is_some() {
+            let (mapping, skipped) =
+                (Mapping::of_check(spec, &plan.checks)?, plan.outputs.skipped.take_if(|_| valid.is_some()));
+            plan.tables.push(TableEnd { name: String::new(), mapping, valid, rejects, skipped });
+        } else if has_fields {
+            return Err(Error::Usage(
+                "fields are the columns of a table, but no output is one; name one, as in --valid rows.csv".to_owned(),
+            ));
+        }
+        for (name, TableSpec { record, when, fields, valid, rejects, skipped }) in tables.into_iter().flatten() {
+            let own_name = Located { value: format!("{}.csv", name.value), line: name.line };
+            plan.tables.push(TableEnd {
+                name: name.value.clone(),
+                skipped: skipped.as_ref().map(|place| self.saved_output(place)).transpose()?,
+                mapping: Mapping::new(self.mapping_spec(Some(record), when.as_ref(), fields))?,
+                valid: Some(
+                    valid.as_ref().map_or_else(|| Ok(self.saved_name(&own_name)), |place| self.saved_output(place))?,
+                ),
+                rejects: rejects.as_ref().map(|place| self.saved_output(place)).transpose()?,
+            });
+        }
+        Ok(())
+    }
+}

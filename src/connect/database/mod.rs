@@ -1,0 +1,219 @@
+//! SQLite and PostgreSQL: their URLs, their connections, and their rows as tables.
+//!
+//! A connection is one transaction, which is undone unless it is committed. No password is in any name or message
+//! that leaves this module. What to load, and when to commit it, is for `sink` to say.
+
+mod commit_token;
+#[cfg(any(feature = "postgres", feature = "sqlite"))]
+mod exact;
+mod keys;
+#[cfg(feature = "postgres")]
+mod postgres;
+mod redacting;
+mod selection;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+mod url;
+#[cfg(any(feature = "postgres", feature = "sqlite"))]
+mod values;
+
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+use smallvec::SmallVec;
+
+use crate::error::{Error, Mistake};
+use crate::input::table::Table;
+pub(crate) use commit_token::CommitToken;
+pub(crate) use keys::{ForeignKey, TableId};
+use redacting::Redacting;
+pub(crate) use selection::{Rows, Selection, read_all};
+pub(crate) use url::split_table;
+use url::{BadUrl, Location};
+
+/// A database, and what the run asks of every connection to it.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Database {
+    location: Location,
+    /// No failure may hold data.
+    pub redacts: bool,
+    /// For an output: what the run reads, in whichever database. No table among these may be loaded.
+    pub sources: Vec<Selection>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    /// Everything that is read comes from one snapshot, and nothing can be changed.
+    Read,
+    Write,
+}
+
+/// A row to insert. An empty value is NULL.
+pub(crate) type Row<'a> = SmallVec<[&'a str; 32]>;
+
+/// Lends one row after the other.
+pub(crate) trait NewRows {
+    fn next(&mut self) -> io::Result<Option<Row<'_>>>;
+}
+
+/// A transaction that has begun. Tables and columns are named as they stand in SQL.
+pub(crate) trait Connection {
+    /// The rows of a query, as the table `place`. Each `:name` is bound to the last of `params` that has the name.
+    fn read(&mut self, place: &Path, query: &str, params: &[(String, String)]) -> Result<Table, Failure>;
+    fn execute(&mut self, sql: &str) -> Result<(), Failure>;
+    /// Fails unless every row is stored, and every value as it is given.
+    fn insert(&mut self, table: &str, columns: &[String], rows: &mut dyn NewRows) -> Result<(), Failure>;
+    fn commit(&mut self) -> Result<(), Failure>;
+}
+
+/// What a database refused, or why it cannot be reached.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub(crate) struct Failure {
+    message: String,
+    /// Stands in for a message that may hold data outside our own quotes.
+    without_data: Option<String>,
+}
+
+impl Failure {
+    fn new(message: String) -> Self {
+        Self { message, without_data: None }
+    }
+
+    #[cfg(any(feature = "postgres", feature = "sqlite"))]
+    fn or_without_data(self, words: String) -> Self {
+        Self { without_data: Some(words), ..self }
+    }
+
+    /// Adds words that hold no data.
+    pub(crate) fn with(self, words: &str) -> Self {
+        Self { message: self.message + words, without_data: self.without_data.map(|message| message + words) }
+    }
+
+    fn redacted(self) -> Self {
+        Self::new(self.without_data.unwrap_or(self.message))
+    }
+
+    pub(crate) fn at(self, place: &Path) -> Error {
+        Error::Database(Mistake::in_file(place, self.message))
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::new(if let Error::Source(mistake) = error { mistake.message } else { error.to_string() })
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
+impl Database {
+    /// `${NAME}` reads the environment. Files are relative to `folder`.
+    pub(crate) fn parse(url: &str, folder: &Path) -> Result<Self, BadUrl> {
+        Location::parse(url, folder).map(|location| Self { location, redacts: false, sources: Vec::new() })
+    }
+
+    pub(crate) fn file(&self) -> Option<&Path> {
+        if let Location::Sqlite(file) = &self.location { Some(file) } else { None }
+    }
+
+    pub(crate) fn has_password(&self) -> bool {
+        self.location.has_password()
+    }
+
+    /// A URL that a flow in any folder can hold: `typed` if its variables keep the password out of it.
+    pub(crate) fn url_to_save(&self, typed: &str) -> String {
+        self.location.url_to_save(typed)
+    }
+
+    /// Whether one connection can serve both.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self.location.is_same_as(&other.location)
+    }
+
+    pub(crate) fn connect(&self, access: Access) -> Result<Box<dyn Connection>, Error> {
+        let connected: Result<Box<dyn Connection>, Failure> = match (&self.location, access) {
+            #[cfg(feature = "sqlite")]
+            (Location::Sqlite(file), _) => sqlite::Sqlite::open(file, access).map(|open| Box::new(open) as _),
+            #[cfg(feature = "postgres")]
+            (Location::Postgres(server), _) => {
+                postgres::Postgres::connect(server, access).map(|open| Box::new(open) as _)
+            }
+            #[cfg(not(feature = "sqlite"))]
+            (Location::Sqlite(_), _) => Err(lacking("sqlite")),
+            #[cfg(not(feature = "postgres"))]
+            (Location::Postgres(_), _) => Err(lacking("postgres")),
+        };
+        let connection = connected.map_err(|failure| failure.at(Path::new(&self.to_string())))?;
+        Ok(if self.redacts { Box::new(Redacting(connection)) } else { connection })
+    }
+
+    /// What messages and reports call a table or a query, such as `shop.db#orders`.
+    pub(crate) fn place(&self, name: &str) -> PathBuf {
+        format!("{self}#{name}").into()
+    }
+
+    /// The name in one of its [`Self::place`]s.
+    pub(crate) fn name_in(&self, place: &Path) -> String {
+        let place = place.to_string_lossy();
+        place.strip_prefix(&*self.place("").to_string_lossy()).unwrap_or(&place).to_owned()
+    }
+
+    /// A table's name as it stands in SQL. In PostgreSQL a dot follows the schema, unless it is inside quotes.
+    pub(crate) fn table_in_sql(&self, name: &str) -> String {
+        let part = |part: &str| identifier(&unquoted(part));
+        let is_outside_quotes = |&dot: &usize| name[..dot].matches('"').count().is_multiple_of(2);
+        match (&self.location, name.match_indices('.').map(|(dot, _)| dot).find(is_outside_quotes)) {
+            (Location::Postgres(_), Some(dot)) => format!("{}.{}", part(&name[..dot]), part(&name[dot + 1..])),
+            _ => part(name),
+        }
+    }
+}
+
+impl fmt::Display for Database {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.location.fmt(out)
+    }
+}
+
+impl fmt::Debug for Database {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}
+
+/// The name in an [`identifier`].
+fn unquoted(identifier: &str) -> String {
+    let inner = identifier.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inner.map_or_else(|| identifier.to_owned(), |inner| inner.replace("\"\"", "\""))
+}
+
+/// A name as it stands in SQL, whatever it holds.
+pub(crate) fn identifier(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+#[cfg(not(all(feature = "postgres", feature = "sqlite")))]
+fn lacking(feature: &str) -> Failure {
+    Failure::new(format!(
+        "this build of xmlgate lacks the Cargo feature {feature}; install it with --features {feature}"
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_is_quoted_part_by_part() {
+        let in_sql = |url, name| Database::parse(url, Path::new("")).unwrap().table_in_sql(name);
+        assert_eq!(in_sql("postgres://h/d", "Sales.order lines"), r#""Sales"."order lines""#);
+        assert_eq!(in_sql("postgres://h/d", r#""a.b"."c""d""#), r#""a.b"."c""d""#);
+        assert_eq!(in_sql("postgres://h/d", r#"t"; drop table t; --"#), r#""t""; drop table t; --""#);
+        assert_eq!(in_sql("sqlite:d", "a.b"), r#""a.b""#);
+    }
+}

@@ -1,0 +1,90 @@
+//! The server's errors as our failures: in full, without data for `redact`, and without the user after a failed login.
+
+use std::error::Error as _;
+
+use tokio_postgres::Error;
+use tokio_postgres::error::{DbError, ErrorPosition, SqlState};
+
+use crate::connect::database::Failure;
+use crate::model::mask::{MASK, without_quoted};
+use crate::model::wording::quoted;
+
+/// What the SQLSTATE codes that start in this way mean.
+const MEANINGS: [(&str, &str); 11] = [
+    ("22001", "a value is too long"),
+    ("22003", "a number is out of range"),
+    ("22", "a value does not fit its type"),
+    ("23502", "a value is missing"),
+    ("23503", "a foreign key has no match"),
+    ("23505", "a key is a duplicate"),
+    ("23", "a row breaks a constraint"),
+    ("42501", "the user lacks a right, or a row breaks a security policy"),
+    ("42", "a name is unknown, or the SQL is wrong"),
+    ("44", "a row breaks the view's check option"),
+    ("P0", "a function raised an error"),
+];
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let Some(refusal) = error.as_db_error() else {
+            return Self::new(match error.source() {
+                _ if error.is_closed() => "the connection to the server was lost".to_owned(),
+                Some(cause) => format!("{error}: {cause}"),
+                None => error.to_string(),
+            });
+        };
+        let details = copy_position(refusal).map(str::to_owned).into_iter().chain(refusal.detail().map(quoted));
+        let message = details.fold(refusal.message().to_owned(), |message, detail| format!("{message} ({detail})"));
+        let failure = Self::new(refusal.hint().into_iter().fold(message, |message, hint| format!("{message}; {hint}")));
+        // Such an error is about the text of the query, and comes before any row or parameter is read.
+        let is_about_query = matches!(refusal.position(), Some(ErrorPosition::Original(_)));
+        if is_about_query { failure } else { failure.or_without_data(without_data(refusal)) }
+    }
+}
+
+/// The table, line and column at which a `COPY` failed. What follows them is a value or a whole row.
+fn copy_position(refusal: &DbError) -> Option<&str> {
+    let context = refusal.where_().filter(|context| context.starts_with("COPY"))?;
+    context.split([':', '：', '"', '«', '»']).next().map(str::trim_end)
+}
+
+fn without_data(refusal: &DbError) -> String {
+    let code = refusal.code().code();
+    let meaning = MEANINGS.iter().find(|(start, _)| code.starts_with(start)).map_or("the server refused", |(_, it)| it);
+    // The table is left out, since its name may be made from data.
+    let position =
+        copy_position(refusal).and_then(|position| position.split_once(", ")).map(|(_, rest)| rest.to_owned());
+    // A function may fill these fields with what it likes.
+    let is_own = refusal.routine() != Some("exec_stmt_raise");
+    let names = [("column", refusal.column()), ("constraint", refusal.constraint())].into_iter();
+    let names = names.filter(|_| is_own).filter_map(|(kind, name)| Some(format!("{kind} {}", name?)));
+    let details: Vec<_> = [format!("SQLSTATE {code}")].into_iter().chain(position).chain(names).collect();
+    format!("{meaning} ({})", details.join(", "))
+}
+
+/// The server's own words would name the user, and any option that it refuses.
+pub(super) fn failed_login(error: Error, user: &str) -> Failure {
+    let Some(refusal) = error.as_db_error() else { return error.into() };
+    Failure::new(match *refusal.code() {
+        SqlState::INVALID_PASSWORD => "the server refused the user or the password".to_owned(),
+        SqlState::INVALID_AUTHORIZATION_SPECIFICATION => {
+            "the server does not let this user in; see that the role exists and may log in, and that pg_hba.conf \
+             allows it from this host with this sslmode"
+                .to_owned()
+        }
+        SqlState::INVALID_CATALOG_NAME => "the server has no such database".to_owned(),
+        _ => {
+            let words = without_quoted(refusal.message());
+            let words = words.split_inclusive(is_boundary).map(|word| match word.trim_end_matches(is_boundary) {
+                bare if bare == user => word.replacen(user, MASK, 1),
+                _ => word.to_owned(),
+            });
+            words.collect()
+        }
+    })
+}
+
+/// Servers in other languages and connection poolers put a name between other marks than quotes, or none.
+fn is_boundary(character: char) -> bool {
+    character.is_whitespace() || "«»„“”'():,".contains(character)
+}

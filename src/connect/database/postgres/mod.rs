@@ -1,0 +1,111 @@
+//! A PostgreSQL server. The client is asynchronous, and is driven on the calling thread.
+
+mod columns;
+mod connect;
+mod errors;
+mod insert;
+mod local_times;
+mod params;
+mod password_file;
+mod settings;
+mod times;
+mod tls;
+mod tls_stream;
+mod types;
+
+use std::path::Path;
+use std::pin::pin;
+use std::time::Duration;
+
+use futures_util::TryStreamExt;
+use tokio::runtime::{Builder, Runtime};
+use tokio::task::JoinHandle;
+use tokio_postgres::Client;
+
+use self::params::{AsText, Numbered};
+use self::settings::Settings;
+use self::types::{Raw, Wire};
+use super::url::Server;
+use super::values::{self, Results};
+use super::{Access, Connection, Failure, NewRows};
+use crate::input::table::Table;
+
+pub(super) struct Postgres {
+    /// None once the session is ending.
+    client: Option<Client>,
+    connection: JoinHandle<Result<(), tokio_postgres::Error>>,
+    runtime: Runtime,
+}
+
+impl Postgres {
+    pub(super) fn connect(server: &Server, access: Access) -> Result<Self, Failure> {
+        let settings = Settings::of(server)?;
+        let runtime = Builder::new_current_thread().enable_all().build()?;
+        let connect::Session { client, connection } = runtime.block_on(connect::connect(&settings))?;
+        let mut postgres = Self { client: Some(client), connection, runtime };
+        postgres.execute(match access {
+            // A scan that joins another in mid-table would give the rows in another order on each run.
+            Access::Read => "begin isolation level repeatable read read only; set local synchronize_seqscans = off",
+            // A constraint that waits for the commit would fail after another database has committed.
+            Access::Write => "begin; set constraints all immediate",
+        })?;
+        Ok(postgres)
+    }
+
+    fn run<T>(&self, work: impl AsyncFnOnce(&Client) -> Result<T, Failure>) -> Result<T, Failure> {
+        let client = self.client.as_ref().ok_or_else(|| Failure::new("the connection is closed".to_owned()))?;
+        self.runtime.block_on(work(client))
+    }
+}
+
+impl Drop for Postgres {
+    /// Takes leave, so that the server logs no broken connection. It undoes what is not committed.
+    fn drop(&mut self) {
+        self.client = None;
+        _ = self.runtime.block_on(async { tokio::time::timeout(Duration::from_secs(1), &mut self.connection).await });
+    }
+}
+
+impl Connection for Postgres {
+    fn read(&mut self, place: &Path, query: &str, params: &[(String, String)]) -> Result<Table, Failure> {
+        let Numbered { sql, names } = Numbered::of(query);
+        let bound = names.iter().map(|name| values::param(name, params).map(AsText)).collect::<Result<Vec<_>, _>>()?;
+        self.run(async |client| {
+            let mut statement = client.prepare(&sql).await?;
+            let mut results =
+                Results::new(place, statement.columns().iter().map(|column| column.name().to_owned()).collect())?;
+            if let Some(sql) = types::with_casts(&sql, statement.columns()) {
+                statement = client.prepare(&sql).await?;
+            }
+            let wires: Vec<Wire> =
+                statement.columns().iter().map(|column| Wire::of(column.type_()).unwrap_or_default()).collect();
+            let mut rows = pin!(client.query_raw(&statement, &bound).await?);
+            while let Some(row) = rows.try_next().await? {
+                for (column, wire) in wires.iter().enumerate() {
+                    wire.push(row.try_get::<_, Raw<'_>>(column)?, &mut results)?;
+                }
+                results.end_row();
+            }
+            results.finish()
+        })
+    }
+
+    fn execute(&mut self, sql: &str) -> Result<(), Failure> {
+        self.run(async |client| Ok(client.batch_execute(sql).await?))
+    }
+
+    fn insert(&mut self, table: &str, columns: &[String], rows: &mut dyn NewRows) -> Result<(), Failure> {
+        self.run(async |client| insert::insert(client, table, columns, rows).await)
+    }
+
+    fn commit(&mut self) -> Result<(), Failure> {
+        self.run(async |client| {
+            client.batch_execute("commit").await.map_err(|error| match error.as_db_error() {
+                Some(_) => error.into(),
+                None => {
+                    Failure::new("the connection was lost during the commit; see whether the rows are there".to_owned())
+                }
+            })
+        })
+    }
+}

@@ -1,0 +1,26 @@
+//! A connection for `redact`. A server's message can hold data in any form, so it is replaced, not searched.
+
+use std::path::Path;
+
+use super::{Connection, Failure, NewRows};
+use crate::input::table::Table;
+
+pub(super) struct Redacting(pub Box<dyn Connection>);
+
+impl Connection for Redacting {
+    fn read(&mut self, place: &Path, query: &str, params: &[(String, String)]) -> Result<Table, Failure> {
+        self.0.read(place, query, params).map_err(Failure::redacted)
+    }
+
+    fn execute(&mut self, sql: &str) -> Result<(), Failure> {
+        self.0.execute(sql).map_err(Failure::redacted)
+    }
+
+    fn insert(&mut self, table: &str, columns: &[String], rows: &mut dyn NewRows) -> Result<(), Failure> {
+        self.0.insert(table, columns, rows).map_err(Failure::redacted)
+    }
+
+    fn commit(&mut self) -> Result<(), Failure> {
+        self.0.commit().map_err(Failure::redacted)
+    }
+}

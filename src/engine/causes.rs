@@ -1,0 +1,50 @@
+//! Reports the violations that reject whole groups, each of them once.
+
+use hashbrown::HashMap;
+
+use crate::engine::ledger::Ledger;
+use crate::engine::note::{Note, NoteId};
+use crate::model::{Origin, Place};
+
+/// The same violation can show in several rounds, and in each file of a split document.
+#[derive(Default)]
+pub(crate) struct Causes {
+    reported: HashMap<Identity, Cause>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Identity {
+    origin: Origin,
+    message: String,
+    /// The rule and the path, for a node of an XML file, where all attributes of an element have one origin. A cell
+    /// that is written twice is still one thing to fix.
+    node: Option<String>,
+}
+
+struct Cause {
+    note: NoteId,
+    is_fatal: bool,
+}
+
+impl Causes {
+    /// Gives the note that rejects the records of the group, or None for a warning. In a group that repeats, an error
+    /// only counts as those rejects. Anywhere else it fails the input, whatever `max-rejects` allows.
+    pub(crate) fn report(&mut self, note: Note, is_repeated: bool, ledger: &mut Ledger) -> Option<NoteId> {
+        if !note.is_error() {
+            ledger.add(note);
+            return None;
+        }
+        let node = matches!(note.origin.place(), Place::Byte(_)).then(|| format!("{} {}", note.rule, note.path));
+        let identity = Identity { origin: note.origin, message: note.message(None), node };
+        if let Some(known) = self.reported.get_mut(&identity) {
+            if !is_repeated && !known.is_fatal {
+                ledger.make_fatal(known.note);
+                known.is_fatal = true;
+            }
+            return Some(known.note);
+        }
+        let note = if is_repeated { ledger.add(note) } else { ledger.add_outside(note) }?;
+        self.reported.insert(identity, Cause { note, is_fatal: !is_repeated });
+        Some(note)
+    }
+}

@@ -1,0 +1,48 @@
+//! Which findings get an excerpt of their source: only those that something will show.
+
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use crate::input::table::Table;
+use crate::model::finding::Row;
+use crate::model::findings::Findings;
+use crate::report::MOST_SHOWN;
+
+/// Of a wider row, an excerpt has those around the cell at fault.
+const MOST_CELLS: usize = 60;
+const MOST_CELL_BYTES: usize = 200;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) enum Excerpts {
+    #[default]
+    None,
+    /// Those that a terminal may show: the first errors and the first warnings of each file.
+    First,
+    All,
+}
+
+/// The indexes of the findings that [`Excerpts::First`] means.
+pub(crate) fn first_shown(findings: &Findings) -> Vec<usize> {
+    let mut firsts: HashMap<_, BinaryHeap<_>> = HashMap::new();
+    for (index, finding) in findings.headings().enumerate() {
+        let first = firsts.entry((finding.file, finding.severity)).or_default();
+        first.push((finding.line, finding.column, index));
+        if first.len() > MOST_SHOWN {
+            first.pop();
+        }
+    }
+    firsts.into_values().flatten().map(|(.., index)| index).collect()
+}
+
+/// `headers` are the table's, and `at_fault` is the index of a cell.
+pub(crate) fn row(table: &Table, headers: &Arc<[String]>, row: u32, at_fault: Option<usize>) -> Row {
+    let skipped = at_fault.unwrap_or(0).saturating_sub(MOST_CELLS / 2).min(headers.len().saturating_sub(MOST_CELLS));
+    let shortened = |cell: &str| match cell.floor_char_boundary(MOST_CELL_BYTES) {
+        end if end < cell.len() => format!("{}…", &cell[..end]),
+        _ => cell.to_owned(),
+    };
+    let cells = table.cells_as_they_came(row).skip(skipped).take(MOST_CELLS).map(shortened).collect();
+    Row { headers: Arc::clone(headers), skipped, cells, marked: at_fault.map(|cell| cell - skipped) }
+}

@@ -1,0 +1,75 @@
+//! Copies the uses of keys out of a tree.
+
+use hashbrown::HashMap;
+
+use super::Case;
+use crate::engine::keys::{Texts, Use, Uses};
+use crate::engine::note::simple_value;
+use crate::model::finding::StepNamespaces;
+use crate::model::{KeyOwners, KeyRole, KeyUse, Name, NodeKind, Numbering, Paths, Symbol};
+
+pub(super) struct KeyKeeper {
+    rule_constraints: u32,
+    paths: HashMap<Vec<Name>, (Symbol, StepNamespaces)>,
+    steps: Vec<Name>,
+}
+
+impl KeyKeeper {
+    pub(super) fn new(rule_constraints: u32) -> Self {
+        Self { rule_constraints, paths: HashMap::new(), steps: Vec::new() }
+    }
+
+    pub(super) fn keep(
+        &mut self,
+        case: Case<'_, '_>,
+        key: &KeyUse,
+        text: &str,
+        (record, record_key): (Option<u32>, Option<&str>),
+        owners: Option<KeyOwners>,
+        out: &mut Uses,
+    ) {
+        let tree = case.tree;
+        self.steps.clear();
+        self.steps.extend(std::iter::once(key.node).chain(tree.ancestors(key.node)).map(|step| tree.name(step)));
+        if tree.kind(key.node) == NodeKind::Attribute {
+            self.steps.push(Name::NONE);
+        }
+        let spell = || {
+            let paths = Paths::new(tree, Numbering::None);
+            (Symbol::of_data(&paths.of(key.node)), paths.namespaces(key.node))
+        };
+        let (path, namespaces) = *self.paths.entry_ref(&self.steps[..]).or_insert_with(spell);
+        // The rules' keys span all documents of a run; IDs are unique in each.
+        let scope = match tree.shell(key.scope) {
+            Some(0) if key.constraint >= self.rule_constraints => u32::MAX - case.document,
+            shell => shell.unwrap_or_default(),
+        };
+        let canonical = &text[key.value.clone()];
+        let own = if key.fields.is_empty() { simple_value(tree, key.node) } else { Some(&text[key.fields.clone()]) };
+        let is_shown =
+            |own: &&str| key.selected.is_some() || (key.constraint >= self.rule_constraints && !own.is_empty());
+        let written = own.filter(is_shown).unwrap_or(canonical);
+        let texts = Texts {
+            canonical,
+            written,
+            record_key: record_key.unwrap_or_default(),
+            message: key.message.as_deref().unwrap_or_default(),
+        };
+        // In a document that is one record, an inherited value is known by the scope that it comes from.
+        let source = key.selected.filter(|_| owners.is_some() && key.role == KeyRole::Inherited);
+        out.push(
+            Use {
+                origin: tree.origin(source.unwrap_or(key.node)),
+                path,
+                namespaces,
+                role: key.role,
+                constraint: key.constraint,
+                table: key.table,
+                scope,
+                owners,
+                record,
+            },
+            texts,
+        );
+    }
+}

@@ -1,0 +1,373 @@
+//! Decides what must be unique and what must be referred to, across records, in near-linear time.
+//!
+//! Of two records with one key, the first sound one stays. A record that refers to a rejected one is rejected too.
+
+mod uses;
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use hashbrown::{HashMap, HashSet, HashTable};
+
+use crate::engine::ledger::Ledger;
+use crate::engine::note::{Note, NoteId, See, clipped};
+use crate::model::wording::{listed, quoted};
+use crate::model::{Constraint, FIELD_SEPARATOR, KeyMismatch, KeyRole, Place, Wording};
+pub(crate) use uses::{Texts, Use, Uses};
+
+/// One value of one table in one scope, known by the position of its first use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Slot(u32);
+
+/// Who has entered a slot. The fields are positions of uses.
+#[derive(Debug, Clone, Copy)]
+struct Entrants {
+    /// The use that made it unique.
+    holder: Option<u32>,
+    /// The last one, sound or not.
+    declarer: Option<u32>,
+}
+
+/// A use in the envelope that breaks its constraint.
+pub(crate) struct Breach {
+    /// Its position among the uses given.
+    pub position: usize,
+    pub note: Note,
+}
+
+/// Those of the rules are numbered first, then those of the XSD.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Constraints<'c> {
+    pub of_rules: &'c [Constraint],
+    pub of_schema: &'c [Constraint],
+}
+
+impl<'c> Constraints<'c> {
+    fn get(self, number: u32) -> &'c Constraint {
+        let number = number as usize;
+        self.of_rules.get(number).unwrap_or_else(|| &self.of_schema[number - self.of_rules.len()])
+    }
+}
+
+pub(crate) struct Keys<'c> {
+    constraints: Constraints<'c>,
+    uses: Uses,
+    /// Those of records come first, in the order of the records.
+    record_uses: u32,
+    has_references: bool,
+    slots: HashTable<Slot>,
+    /// Only where the first use does not tell them, as it does for nearly all keys.
+    entrants: HashMap<Slot, Entrants>,
+    /// The references that were found to dangle.
+    reported: HashSet<u32>,
+    notes: Vec<KeyNote>,
+}
+
+/// A note on a key. Its path has no positions, since those are not kept with the uses.
+#[derive(Clone, Copy)]
+pub(crate) struct KeyNote {
+    pub id: NoteId,
+    /// It is about an identity constraint in a document that is one record.
+    pub is_identity: bool,
+}
+
+impl<'c> Keys<'c> {
+    pub(crate) fn new(constraints: Constraints<'c>) -> Self {
+        let (uses, slots, entrants, reported) = Default::default();
+        Self { constraints, uses, record_uses: 0, has_references: false, slots, entrants, reported, notes: Vec::new() }
+    }
+
+    pub(crate) fn constraints(&self) -> Constraints<'c> {
+        self.constraints
+    }
+
+    fn is_reference(&self, index: u32) -> bool {
+        self.uses.role(index) == KeyRole::Reference
+    }
+
+    fn is_unique(&self, index: u32) -> bool {
+        self.uses.role(index) == KeyRole::Unique
+    }
+
+    fn slot_of(&self, index: u32) -> Slot {
+        Slot(self.uses.first(index))
+    }
+
+    fn entrants(&self, slot @ Slot(first): Slot) -> Entrants {
+        self.entrants.get(&slot).copied().unwrap_or_else(|| Entrants {
+            holder: (first < self.record_uses && self.is_unique(first)).then_some(first),
+            declarer: (!self.is_reference(first)).then_some(first),
+        })
+    }
+
+    /// Stores the uses. They must then [enter](Self::enter) in turn.
+    fn append(&mut self, more: Uses) -> Range<u32> {
+        let Self { uses, slots, .. } = self;
+        let first = uses.len() as u32;
+        uses.append(more);
+        let added = first..uses.len() as u32;
+        if slots.len() + added.len() > slots.capacity() {
+            // In the order of their uses, the hashes are read from memory in one sweep.
+            let room = (slots.len() + added.len()).max(slots.capacity() + 1);
+            drop(std::mem::take(slots));
+            slots.reserve(room, |slot| uses.hash(slot.0));
+            for index in (0..first).filter(|&index| uses.first(index) == index) {
+                slots.insert_unique(uses.hash(index), Slot(index), |slot| uses.hash(slot.0));
+            }
+        }
+        added
+    }
+
+    /// Files a use under its value. Returns the slot, if this use declares a value that was met before.
+    #[inline]
+    fn enter(&mut self, index: u32) -> Option<Slot> {
+        let Self { uses, slots, .. } = self;
+        let entry =
+            slots.entry(uses.hash(index), |slot| uses.are_of_one_value(slot.0, index), |slot| uses.hash(slot.0));
+        let (slot, is_reference) = (*entry.or_insert(Slot(index)).get(), self.is_reference(index));
+        self.has_references |= is_reference;
+        if slot == Slot(index) {
+            return None;
+        }
+        self.uses.follow(index, slot.0);
+        if is_reference {
+            return None;
+        }
+        self.entrants.insert(slot, Entrants { declarer: Some(index), ..self.entrants(slot) });
+        Some(slot)
+    }
+
+    /// Adds the uses of the next records, whose other faults are in the ledger, and rejects those that repeat a key.
+    /// A whole document that is one record may come in pieces.
+    pub(crate) fn claim(&mut self, more: Uses, ledger: &mut Ledger) {
+        let added = self.append(more);
+        self.record_uses = added.end;
+        for index in added.clone() {
+            let Some(slot) = self.enter(index).filter(|_| self.is_unique(index)) else { continue };
+            let stands = |&holder: &u32| {
+                let owner = self.uses.record(holder);
+                owner == self.uses.record(index)
+                    || (owner.is_none_or(|owner| ledger.accepts(owner)) && !ledger.rivalry.yields(owner))
+            };
+            match self.entrants(slot).holder.filter(stands) {
+                Some(_) if ledger.rivalry.yields(self.uses.record(index)) => {}
+                Some(holder) if self.comes_before(index, holder) => {
+                    self.report(holder, self.repeated(holder, index), ledger);
+                    self.entrants.insert(slot, Entrants { holder: Some(index), declarer: Some(index) });
+                }
+                Some(holder) => {
+                    let note = self.report(index, self.repeated(index, holder), ledger);
+                    ledger.note_repeat(note, self.uses.record(holder));
+                }
+                None => _ = self.entrants.insert(slot, Entrants { holder: Some(index), declarer: Some(index) }),
+            }
+        }
+    }
+
+    /// The envelope of a document that is one record is claimed after its parts, wherever it lies.
+    fn comes_before(&self, index: u32, holder: u32) -> bool {
+        let [own, other] = [index, holder].map(|index| self.uses.get(index));
+        own.record == other.record
+            && matches!([own, other].map(|key| key.origin.place()), [Place::Byte(own), Place::Byte(other)] if own < other)
+    }
+
+    /// Adds uses that claim nothing, such as those of records that were rejected beforehand, so that a reference to
+    /// one can name the cause.
+    pub(crate) fn declare(&mut self, more: Uses) -> Range<u32> {
+        let added = self.append(more);
+        added.clone().for_each(|index| _ = self.enter(index));
+        added
+    }
+
+    /// `guess` is where they may start.
+    fn uses_of(&self, record: u32, guess: u32) -> impl Iterator<Item = u32> {
+        let later = self.uses.before(record, self.record_uses, guess)..self.record_uses;
+        later.take_while(move |&index| self.uses.record(index) == Some(record))
+    }
+
+    /// Decides one output file, which holds `envelope` and those of `records` that are accepted: rejects each record
+    /// that repeats a key of the envelope or refers to nothing in the file, and so on down the chain.
+    pub(crate) fn settle(
+        &mut self,
+        envelope: Uses,
+        records: impl Iterator<Item = u32>,
+        ledger: &mut Ledger,
+    ) -> Vec<Breach> {
+        if envelope.len() == 0 && !self.has_references {
+            return Vec::new();
+        }
+        let envelope = self.declare(envelope);
+        let mut breaches = Vec::new();
+        let mut held = HashMap::new();
+        for index in envelope.clone().filter(|&index| self.is_unique(index)) {
+            let holder = *held.entry(self.slot_of(index)).or_insert(index);
+            if holder != index {
+                breaches.push((index, self.repeated(index, holder)));
+            }
+        }
+        let mut present: Vec<u32> = Vec::new();
+        for record in records.filter(|&record| ledger.accepts(record)) {
+            present.extend(self.uses_of(record, present.last().map_or(0, |last| last + 1)));
+        }
+        for &index in present.iter().filter(|&&index| !held.is_empty() && self.is_unique(index)) {
+            if let Some(&holder) = held.get(&self.slot_of(index)) {
+                ledger.add(self.repeated(index, holder));
+            }
+        }
+        present.retain(|&index| self.uses.record(index).is_some_and(|record| ledger.accepts(record)));
+        present.extend(envelope.clone());
+        if self.has_references {
+            breaches.extend(self.follow_references(&present, ledger));
+        }
+        breaches.into_iter().map(|(index, note)| Breach { position: (index - envelope.start) as usize, note }).collect()
+    }
+
+    /// Reports the broken references of a document that is one record, and gives all notes on its keys.
+    pub(crate) fn finish_document(mut self, ledger: &mut Ledger) -> Vec<KeyNote> {
+        if self.has_references {
+            // A value that one scope has twice was reported as a duplicate, and does not make a reference ambiguous too.
+            let (has_errors, mut sources) = (ledger.rejected() > 0, HashSet::new());
+            let counts = |&index: &u32| {
+                let is_inherited = self.uses.role(index) == KeyRole::Inherited;
+                !(has_errors && is_inherited) || sources.insert((self.slot_of(index), self.uses.get(index).origin))
+            };
+            let present: Vec<u32> = (0..self.record_uses).filter(counts).collect();
+            self.follow_references(&present, ledger);
+        }
+        self.notes
+    }
+
+    /// Rejects the records that refer to nothing among the `present` uses, then those that referred to them. Returns
+    /// the envelope's references that are left dangling.
+    fn follow_references(&mut self, present: &[u32], ledger: &mut Ledger) -> Vec<(u32, Note)> {
+        let references = present.iter().filter(|&&index| self.is_reference(index));
+        let mut references: Vec<(Slot, u32)> = references.map(|&index| (self.slot_of(index), index)).collect();
+        let mut declarers: HashMap<Slot, u32> = HashMap::new();
+        references.iter().for_each(|&(slot, _)| _ = declarers.insert(slot, 0));
+        for &index in present.iter().filter(|&&index| !self.is_reference(index)) {
+            declarers.entry(self.slot_of(index)).and_modify(|count| *count += 1);
+        }
+        let ambiguous = self.ambiguous(present, &declarers);
+        let is_broken = |slot: &Slot| declarers[slot] == 0 || ambiguous.contains(slot);
+        let mut dangling: VecDeque<u32> =
+            references.iter().filter(|(slot, _)| is_broken(slot)).map(|&(_, index)| index).collect();
+        if !dangling.is_empty() {
+            references.sort_by_key(|&(slot, _)| slot);
+        }
+        let mut breaches = Vec::new();
+        while let Some(index) = dangling.pop_front() {
+            let note = if ambiguous.contains(&self.slot_of(index)) {
+                self.note(
+                    index,
+                    KeyMismatch::Ambiguous,
+                    &format!("which matches more than one {}", self.target(index)),
+                    None,
+                )
+            } else {
+                self.dangling(index, ledger)
+            };
+            self.reported.insert(index);
+            let Some(record) = note.record else {
+                breaches.push((index, note));
+                continue;
+            };
+            let was_accepted = ledger.accepts(record);
+            self.report(index, note, ledger);
+            if !was_accepted || ledger.accepts(record) {
+                continue;
+            }
+            for slot in self.uses_of(record, 0).filter(|&own| !self.is_reference(own)).map(|own| self.slot_of(own)) {
+                let Some(count) = declarers.get_mut(&slot) else { continue };
+                *count -= 1;
+                if *count == 0 {
+                    let later = references[references.partition_point(|&(other, _)| other < slot)..].iter();
+                    let orphans = later.take_while(|&&(other, _)| other == slot).map(|&(_, index)| index);
+                    dangling
+                        .extend(orphans.filter(|&index| self.uses.record(index).is_none_or(|own| ledger.accepts(own))));
+                }
+            }
+        }
+        breaches
+    }
+
+    /// The slots that are referred to, and that several `declarers` fill, each from a scope below.
+    fn ambiguous(&self, present: &[u32], declarers: &HashMap<Slot, u32>) -> HashSet<Slot> {
+        let with_role = |role| present.iter().filter(move |&&index| self.uses.role(index) == role);
+        let inherited = with_role(KeyRole::Inherited).map(|&index| self.slot_of(index));
+        let mut ambiguous: HashSet<Slot> = inherited.filter(|slot| declarers.get(slot) > Some(&1)).collect();
+        if !ambiguous.is_empty() {
+            with_role(KeyRole::Target).for_each(|&index| _ = ambiguous.remove(&self.slot_of(index)));
+        }
+        ambiguous
+    }
+
+    /// What a reference must match.
+    fn target(&self, index: u32) -> &str {
+        &self.constraints.get(self.uses.get(index).constraint).target
+    }
+
+    /// Reports the references to nothing at all in records that were rejected for something else.
+    pub(crate) fn report_the_rest(&self, ledger: &mut Ledger) {
+        for index in (0..self.record_uses).filter(|&index| self.has_references && self.is_reference(index)) {
+            if self.entrants(self.slot_of(index)).declarer.is_none() && !self.reported.contains(&index) {
+                ledger.add(self.dangling(index, ledger));
+            }
+        }
+    }
+
+    fn report(&mut self, index: u32, note: Note, ledger: &mut Ledger) -> Option<NoteId> {
+        let id = ledger.add(note)?;
+        self.notes.push(KeyNote { id, is_identity: self.uses.get(index).owners.is_some() });
+        Some(id)
+    }
+
+    fn repeated(&self, index: u32, holder: u32) -> Note {
+        self.note(
+            index,
+            KeyMismatch::Duplicate,
+            "which must be unique and is already used",
+            Some(See::Place(self.uses.get(holder).origin)),
+        )
+    }
+
+    fn dangling(&self, index: u32, ledger: &Ledger) -> Note {
+        let target = self.target(index);
+        let Entrants { holder, declarer } = self.entrants(self.slot_of(index));
+        let Some(declarer) = holder.or(declarer).map(|declarer| self.uses.get(declarer)) else {
+            return self.note(index, KeyMismatch::Dangling, &format!("which matches no {target}"), None);
+        };
+        match declarer.record.and_then(|record| ledger.cause(record)) {
+            Some(cause) => {
+                let complaint = format!("but the {target} that it names is rejected because of a fault");
+                self.note(index, KeyMismatch::Dangling, &complaint, Some(See::Cause(ledger.first_cause(cause))))
+            }
+            None => {
+                let complaint = format!("but the same output file does not hold the {target} that it names, which is");
+                self.note(index, KeyMismatch::Dangling, &complaint, Some(See::Place(declarer.origin)))
+            }
+        }
+    }
+
+    fn note(&self, index: u32, mismatch: KeyMismatch, complaint: &str, see: Option<See>) -> Note {
+        let (key, texts) = (self.uses.get(index), self.uses.texts(index));
+        let constraint = self.constraints.get(key.constraint);
+        let values: Vec<&str> = texts.written.split(FIELD_SEPARATOR).collect();
+        let shown = listed(values.iter().map(|value| quoted(value)));
+        let (wording, see) = match (key.owners, texts.message, &values[..]) {
+            (Some(owners), ..) => (constraint.wording_in_record(owners, &values, mismatch), None),
+            (None, "", [_]) => (Wording::AboutValue(format!("is {shown}, {complaint}")), see),
+            (None, "", _) => (Wording::Whole(format!("the key of {} is {shown}, {complaint}", constraint.fields)), see),
+            (None, message, _) => (Wording::Authored(message.to_owned()), None),
+        };
+        Note {
+            severity: constraint.severity,
+            path: key.path.to_string(),
+            namespaces: key.namespaces,
+            value: Some(clipped(values[0])),
+            record: key.record,
+            key: Some(texts.record_key.to_owned()).filter(|key| !key.is_empty()),
+            see,
+            ..Note::error(constraint.rule.clone(), key.origin, wording)
+        }
+    }
+}

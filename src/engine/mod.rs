@@ -1,0 +1,31 @@
+//! Decides which records are accepted, in the same way for `run`, `append` and `check`.
+//!
+//! [`decide`] makes passes over a [`Document`], and is the only place that starts again. In a pass the records are
+//! validated first, each by itself, and then the envelope as it came. After that, [`until_stable`] repeats rounds until
+//! one rejects nothing. Each round builds a [`Draft`] of an output file around the records that are still accepted, and
+//! gives it to [`validate`], where `policy` says what each broken rule leads to.
+//!
+//! Nothing is read, built or written here. Each command does that in its own implementations of the two traits.
+
+mod causes;
+pub(crate) mod checks;
+mod envelope;
+pub(crate) mod evidence;
+pub(crate) mod excerpts;
+pub(crate) mod judge;
+pub(crate) mod keys;
+pub(crate) mod ledger;
+pub(crate) mod note;
+mod passes;
+pub(crate) mod placer;
+mod policy;
+pub(crate) mod rivals;
+mod rounds;
+pub(crate) mod view;
+mod warned;
+
+pub(crate) use causes::Causes;
+pub(crate) use envelope::{Draft, Envelope, Passed, Pending, Validated, Violations, validate};
+pub(crate) use passes::{Document, decide};
+pub(crate) use policy::{Baseline, UNKNOWN_AS_IT_CAME};
+pub(crate) use rounds::{RECORD_NODES, Round, until_stable};

@@ -1,0 +1,232 @@
+//! A note is a finding whose place is still a node's origin.
+
+use std::hash::Hash;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::finding::{Assertion, Finding, Severity, StepNamespaces};
+use crate::model::mask;
+use crate::model::{Fault, NodeId, NodeKind, Origin, Paths, Tree, Wording};
+use crate::spill::packed::{Pack, Packed, Packer, Unpacker};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct NoteId(NonZeroU32);
+
+impl NoteId {
+    /// Counts from 1, so that a record's cause, or none, takes four bytes.
+    pub(crate) fn new(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    pub(crate) fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Note {
+    pub severity: Severity,
+    pub rule: Arc<str>,
+    pub origin: Origin,
+    pub wording: Wording,
+    /// Of the node; empty for a row that never became one.
+    pub path: String,
+    pub namespaces: StepNamespaces,
+    /// From there to what the node lacks.
+    pub missing: Option<String>,
+    pub value: Option<String>,
+    pub detail: Option<String>,
+    pub assertion: Option<Arc<Assertion>>,
+    pub record: Option<u32>,
+    pub key: Option<String>,
+    pub see: Option<See>,
+}
+
+/// What can be read of a packed note without making it anew.
+#[derive(Clone, Copy)]
+pub(crate) struct Stub<'a> {
+    pub origin: Origin,
+    pub record: Option<u32>,
+    pub see: Option<See>,
+    model: &'a Note,
+}
+
+/// Another place that the message ends with.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum See {
+    Place(Origin),
+    /// The first cause of a chain of rejects, with its message.
+    Cause(NoteId),
+}
+
+pub(crate) const AFTER_REMOVAL: &str = ", now that rejects are taken out";
+
+/// A finding keeps no more of a value than this; the file has the rest.
+const MOST_VALUE_BYTES: usize = 4096;
+
+impl Note {
+    pub(crate) fn error(rule: impl Into<Arc<str>>, origin: Origin, wording: Wording) -> Self {
+        Self {
+            severity: Severity::Error,
+            rule: rule.into(),
+            origin,
+            wording,
+            path: String::new(),
+            namespaces: StepNamespaces::default(),
+            missing: None,
+            value: None,
+            detail: None,
+            assertion: None,
+            record: None,
+            key: None,
+            see: None,
+        }
+    }
+
+    pub(crate) fn of_fault(fault: Fault, paths: &Paths<'_>) -> Self {
+        let tree = paths.tree();
+        let own_text = || simple_value(tree, fault.node).filter(|_| fault.missing.is_none());
+        let value = fault.value.as_deref().or_else(own_text).map(clipped);
+        Self {
+            severity: fault.severity,
+            path: paths.of(fault.node),
+            namespaces: paths.namespaces(fault.node),
+            value,
+            missing: fault.missing,
+            detail: fault.detail,
+            assertion: fault.assertion,
+            ..Self::error(fault.rule, tree.origin(fault.node), fault.wording)
+        }
+    }
+
+    pub(crate) fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    pub(crate) fn append(&mut self, words: &str) {
+        // A message that ends with another place cannot go on after it.
+        if self.see.is_none() {
+            self.wording.append(words);
+        }
+    }
+
+    /// The name of the node, or of the one that is missing.
+    pub(crate) fn node_name(&self) -> Option<&str> {
+        let step = self.missing.as_deref().unwrap_or(&self.path).rsplit('/').next()?;
+        step.split('[').next().filter(|name| !name.is_empty())
+    }
+
+    /// The node's name, if it is an attribute.
+    fn attribute(&self) -> Option<&str> {
+        self.path.rsplit('/').next()?.strip_prefix('@')
+    }
+
+    /// The reason in full. `subject` names the value.
+    pub(crate) fn message(&self, subject: Option<&str>) -> String {
+        match &self.wording {
+            Wording::AboutValue(complaint) => [subject.unwrap_or("the value"), " ", complaint].concat(),
+            Wording::Whole(message) => message.clone(),
+            Wording::Authored(message) => mask::with_values(message),
+        }
+    }
+
+    /// The finding, but for its place. Without a `column` to name the value, its node does.
+    pub(crate) fn into_finding(self, column: Option<&str>) -> Finding {
+        let field = column.or_else(|| self.node_name()).map(str::to_owned);
+        let message = self.message(field.as_deref());
+        let path = match self.missing {
+            Some(missing) => self.path + "/" + &missing,
+            None => self.path,
+        };
+        Finding {
+            severity: self.severity,
+            rule: String::from(&*self.rule),
+            field,
+            record: self.key,
+            path: Some(path).filter(|path| !path.is_empty()),
+            namespaces: self.namespaces.to_text(),
+            value: self.value,
+            message,
+            detail: self.detail,
+            assertion: self.assertion,
+            masked: if let Wording::Authored(words) = &self.wording { Some(mask::without_values(words)) } else { None },
+            ..Finding::default()
+        }
+    }
+}
+
+impl Pack for Note {
+    fn kind(&self) -> impl Hash + Eq {
+        let (wording, assertion) = (std::mem::discriminant(&self.wording), self.assertion.as_ref().map(Arc::as_ptr));
+        (self.severity, &self.rule, wording, assertion, self.namespaces, self.node_name(), self.attribute())
+    }
+
+    fn pack(&self, model: &Self, out: &mut Packer<'_>) {
+        out.put((self.origin, self.record, self.see));
+        out.text(self.wording.text(), model.wording.text());
+        out.text(&self.path, &model.path);
+        out.optional(&self.missing, &model.missing);
+        out.optional(&self.value, &model.value);
+        out.optional(&self.detail, &model.detail);
+        out.optional(&self.key, &model.key);
+    }
+
+    fn unpack(model: &Self, from: &mut Unpacker<'_>) -> Self {
+        let (origin, record, see) = from.take();
+        Self {
+            severity: model.severity,
+            rule: Arc::clone(&model.rule),
+            origin,
+            wording: model.wording.with_text(from.text(model.wording.text())),
+            path: from.text(&model.path),
+            namespaces: model.namespaces,
+            missing: from.optional(&model.missing),
+            value: from.optional(&model.value),
+            detail: from.optional(&model.detail),
+            assertion: model.assertion.clone(),
+            record,
+            key: from.optional(&model.key),
+            see,
+        }
+    }
+}
+
+impl<'a> Stub<'a> {
+    pub(crate) fn of(notes: &'a Packed<Note>, id: NoteId) -> Self {
+        let (model, mut from) = notes.open(id.index());
+        let (origin, record, see) = from.take();
+        Self { origin, record, see, model }
+    }
+
+    pub(crate) fn is_error(self) -> bool {
+        self.model.is_error()
+    }
+
+    pub(crate) fn rule(self) -> &'a str {
+        &self.model.rule
+    }
+
+    pub(crate) fn node_name(self) -> Option<&'a str> {
+        self.model.node_name()
+    }
+
+    pub(crate) fn attribute(self) -> Option<&'a str> {
+        self.model.attribute()
+    }
+}
+
+/// The text of a node that holds no elements.
+pub(crate) fn simple_value(tree: &Tree, node: NodeId) -> Option<&str> {
+    let is_simple =
+        tree.kind(node) != NodeKind::Document && !tree.has_gaps(node) && tree.child_elements(node).next().is_none();
+    is_simple.then(|| tree.text(node))
+}
+
+pub(crate) fn clipped(value: &str) -> String {
+    match value.floor_char_boundary(MOST_VALUE_BYTES) {
+        end if end < value.len() => format!("{}…", &value[..end]),
+        _ => value.to_owned(),
+    }
+}

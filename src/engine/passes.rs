@@ -1,0 +1,42 @@
+//! Makes passes over a document until the result of one can be kept.
+
+use crate::engine::judge::{Interruption, Reach};
+use crate::engine::ledger::Ledger;
+use crate::engine::rivals::{KeyRetries, Rivalry};
+use crate::error::Error;
+
+/// Records and their envelope: generated from rows, read from a file, or both.
+pub(crate) trait Document {
+    type Decided: AsMut<Ledger>;
+
+    /// Decides every record, with so much context around each. The ledger of the result must start with `duplicates`.
+    fn pass(&mut self, context: Reach, duplicates: Rivalry) -> Result<Self::Decided, Interruption>;
+
+    /// Gives the result back, or None if its rejects have changed the order of the records.
+    fn keep(&mut self, decided: Self::Decided) -> Option<Self::Decided> {
+        Some(decided)
+    }
+}
+
+/// Starts again when an expression needs more context, when a rejected record frees a key for a later one, and when
+/// the order of the records changes. None if even the whole document was not enough context.
+pub(crate) fn decide<D: Document>(document: &mut D) -> Result<Option<D::Decided>, Error> {
+    let (mut context, mut retries) = (Reach::Ancestors, KeyRetries::default());
+    loop {
+        context = match document.pass(context, retries.rivalry()) {
+            Err(Interruption::Error(error)) => return Err(error),
+            Err(Interruption::OutOfReach) => match context.wider() {
+                Some(wider) => wider,
+                None => return Ok(None),
+            },
+            Ok(decided) => {
+                let Some(best) = retries.conclude(decided) else { continue };
+                match document.keep(best) {
+                    Some(kept) => return Ok(Some(kept)),
+                    None => Reach::Ancestors,
+                }
+            }
+        };
+        retries = KeyRetries::default();
+    }
+}

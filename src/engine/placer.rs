@@ -1,0 +1,71 @@
+//! Turns the notes of a ledger into findings. Where each one lies, only its input can tell.
+
+use std::ops::Range;
+
+use crate::engine::excerpts::{self, Excerpts};
+use crate::engine::ledger::Ledger;
+use crate::engine::note::{Note, NoteId, See};
+use crate::error::Error;
+use crate::model::Origin;
+use crate::model::finding::Finding;
+use crate::model::findings::Findings;
+use crate::workers::with_queue;
+
+const LOT_NOTES: usize = 2000;
+
+pub(crate) trait Placer {
+    fn finding(&mut self, id: NoteId, note: Note) -> Finding;
+    /// Spells an origin as seen from a finding.
+    fn place_of(&self, origin: Origin, from: &Finding) -> String;
+    /// Adds what a message that cites this finding must not have.
+    fn finish(&self, id: NoteId, finding: &mut Finding, has_excerpt: bool) -> Result<(), Error>;
+}
+
+impl Ledger {
+    /// One for each note, in the same order.
+    pub(crate) fn findings<P: Placer>(
+        &self,
+        jobs: usize,
+        excerpts: Excerpts,
+        new_placer: impl Fn() -> P + Sync,
+    ) -> Result<Findings, Error> {
+        let finding = |placer: &mut P, index: usize, has_excerpt| {
+            let mut finding = self.linked(placer, NoteId::new(index));
+            placer.finish(NoteId::new(index), &mut finding, has_excerpt).map(|()| finding)
+        };
+        let of_lot = |placer: &mut P, lot: Range<usize>| -> Result<Findings, Error> {
+            lot.map(|index| finding(placer, index, excerpts == Excerpts::All)).collect()
+        };
+        let (mut findings, mut placer) = (Findings::default(), new_placer());
+        with_queue(jobs, &mut placer, &new_placer, &of_lot, |queue| {
+            for start in (0..self.len()).step_by(LOT_NOTES) {
+                queue.give(start..self.len().min(start + LOT_NOTES));
+            }
+            std::iter::from_fn(|| queue.wait()).try_for_each(|lot| lot.map(|lot| findings.append(lot)))
+        })?;
+        if excerpts == Excerpts::First {
+            for index in excerpts::first_shown(&findings) {
+                findings.replace(index, &finding(&mut placer, index, true)?);
+            }
+        }
+        Ok(findings)
+    }
+
+    /// With the end of its message, if that names another place.
+    fn linked(&self, placer: &mut impl Placer, id: NoteId) -> Finding {
+        let note = self.note(id);
+        let (see, mut finding) = (note.see, placer.finding(id, note));
+        let ending = match see {
+            None => return finding,
+            Some(See::Place(origin)) => placer.place_of(origin, &finding),
+            // A first cause has no cause itself.
+            Some(See::Cause(cause)) => {
+                let (place, first) = (placer.place_of(self.stub(cause).origin, &finding), self.linked(placer, cause));
+                finding.masked = Some(format!("{} {place}: {}", finding.masked_message(), first.masked_message()));
+                format!("{place}: {}", first.message)
+            }
+        };
+        finding.message.extend([" ", &ending]);
+        finding
+    }
+}

@@ -1,0 +1,92 @@
+//! Says what follows when an output file would break a rule of its envelope.
+
+use crate::engine::note::Note;
+
+/// Ends the message of a total that lacks the value of a rejected record.
+pub(crate) const UNKNOWN_AS_IT_CAME: &str =
+    ", and it cannot be judged as it came, since a rejected record has no sound value for it";
+
+const BEFORE_REJECTS: &str = "it held before rejects were taken out";
+const BEFORE_APPEND: &str = "it held before this run's records were added";
+const NOT_IN_A_RECORD: &str = "restate does not change a value inside a record";
+
+/// What the rule said of the input as it came.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Baseline {
+    /// It held until records were rejected or split off.
+    Held,
+    /// It held in the existing file, until records were appended.
+    HeldBeforeAppend,
+    /// A rejected record had no sound value for one of its totals.
+    Unknown,
+    /// Its context is new in the existing file.
+    Absent,
+    Failed,
+    /// It failed, and that needs no further finding.
+    Reported,
+}
+
+/// What `restate` can do for the value that breaks the rule.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Restatement {
+    Possible,
+    /// A record is written as it was validated, so its values stay.
+    InRecord,
+    None,
+}
+
+pub(super) enum Action {
+    Ignore,
+    Restate,
+    /// Restates the value, and still fails the input, since the value that it had was never checked.
+    RestateUnchecked(Note),
+    /// Reports it. An error rejects the records of the nearest group.
+    Report(Note),
+    /// Reports a warning, if this draft is the one that is written.
+    Warn(Note),
+    /// Rejects the rest of the group, which the file can do without.
+    RejectGroup(Note),
+    /// No valid file is written.
+    Block(Note),
+}
+
+/// `is_repeated` says whether the nearest group around the rule's context repeats.
+pub(super) fn action(
+    mut note: Note,
+    baseline: Baseline,
+    restatement: Restatement,
+    is_repeated: impl FnOnce() -> bool,
+) -> Action {
+    let is_in_record = restatement == Restatement::InRecord;
+    match baseline {
+        Baseline::Reported => Action::Ignore,
+        Baseline::Failed => Action::Report(note),
+        Baseline::Unknown if restatement == Restatement::Possible && note.is_error() => {
+            note.append(UNKNOWN_AS_IT_CAME);
+            Action::RestateUnchecked(note)
+        }
+        _ if restatement == Restatement::Possible => Action::Restate,
+        _ if !note.is_error() => Action::Warn(note),
+        Baseline::Absent => Action::Report(note),
+        Baseline::HeldBeforeAppend => {
+            let advice = if is_in_record { NOT_IN_A_RECORD } else { "give the rule restate: true to write it anew" };
+            note.append(&format!("; {BEFORE_APPEND}; {advice}"));
+            Action::Report(note)
+        }
+        Baseline::Held | Baseline::Unknown => {
+            note.append(&format!("; {BEFORE_REJECTS}"));
+            if is_in_record {
+                note.append(&format!(", and {NOT_IN_A_RECORD}"));
+            }
+            if is_repeated() {
+                note.append(", so the rest of its group is rejected too, to come back with the fix");
+                return Action::RejectGroup(note);
+            }
+            note.append(", so no valid file is written; fix the rejects");
+            if !is_in_record {
+                note.append(", or have a YAML rule with restate: true write the total anew");
+            }
+            Action::Block(note)
+        }
+    }
+}

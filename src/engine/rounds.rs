@@ -1,0 +1,51 @@
+//! Repeats a round for as long as rejects cause further rejects, within a budget.
+
+use crate::engine::judge::Interruption;
+use crate::engine::ledger::Ledger;
+use crate::engine::note::Note;
+use crate::model::{Origin, Wording};
+
+/// Each round may read the whole document. So that the time stays linear, there are this many rounds, or more while
+/// they have read few nodes in all.
+const MOST_ROUNDS: usize = 32;
+const FREE_NODES: usize = 5_000_000;
+
+/// What a generated record is counted as, since its tree is not kept.
+pub(crate) const RECORD_NODES: usize = 20;
+
+pub(crate) enum Round<T> {
+    /// It rejected nothing, so its result holds.
+    Stable(T),
+    /// It read so many nodes, and took something out. These records are rejected if the budget is spent.
+    Changed { nodes: usize, records: Vec<u32> },
+}
+
+/// `round` must be stable once all its records are rejected.
+pub(crate) fn until_stable<S: AsMut<Ledger>, T>(
+    state: &mut S,
+    mut round: impl FnMut(&mut S) -> Result<Round<T>, Interruption>,
+) -> Result<T, Interruption> {
+    let (mut rounds, mut nodes_read) = (0, 0);
+    loop {
+        let (nodes, records) = match round(state)? {
+            Round::Stable(result) => return Ok(result),
+            Round::Changed { nodes, records } => (nodes, records),
+        };
+        (rounds, nodes_read) = (rounds + 1, nodes_read + nodes);
+        if rounds >= MOST_ROUNDS && nodes_read > FREE_NODES {
+            give_up(state.as_mut(), rounds, &records);
+        }
+    }
+}
+
+fn give_up(ledger: &mut Ledger, rounds: usize, records: &[u32]) {
+    let message = format!(
+        "taking rejects out has caused further rejects {rounds} times over, so all other records are rejected too; \
+         fix the first fault"
+    );
+    if let Some(cause) = ledger.add_outside(Note::error("xml", Origin::UNKNOWN, Wording::Whole(message))) {
+        for &record in records {
+            ledger.reject(record, cause);
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The warnings that were given, so that what is checked again after a reject does not warn twice.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+
+use crate::engine::note::Note;
+use crate::model::Origin;
+
+const MOST_RECENT: usize = 1024;
+
+/// Its record, its origin, and a hash of its rule and its words. Warnings come nearly in this order.
+type Warning = (Option<u32>, Origin, u64);
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Warned {
+    /// Sorted. It only grows at its end, so it spills well.
+    early: Vec<Warning>,
+    /// The latest, and those that came out of order.
+    others: BTreeSet<Warning>,
+    recent: usize,
+}
+
+impl Warned {
+    /// Whether it is new.
+    pub(crate) fn add(&mut self, note: &Note) -> bool {
+        let warning = (note.record, note.origin, FixedState::default().hash_one((&note.rule, note.message(None))));
+        let is_early = self.early.last().is_some_and(|last| warning <= *last);
+        if is_early && self.early.binary_search(&warning).is_ok() || !self.others.insert(warning) {
+            return false;
+        }
+        self.recent = (self.recent + 1) % MOST_RECENT;
+        if self.recent == 0 {
+            self.early.extend(self.others.split_off(self.early.last().unwrap_or(&Warning::default())));
+        }
+        true
+    }
+
+    pub(crate) fn renumber(&mut self, new: impl Fn(Option<u32>) -> Option<u32>) {
+        self.early.extend(std::mem::take(&mut self.others));
+        self.early.iter_mut().for_each(|(record, ..)| *record = new(*record));
+        self.early.sort_unstable();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Place, Wording};
+
+    #[test]
+    fn only_the_first_of_equal_warnings_is_new() {
+        let (mut random, mut warned, mut seen) = (fastrand::Rng::with_seed(7), Warned::default(), BTreeSet::new());
+        for turn in 0..30_000 {
+            if turn == 20_000 {
+                warned.renumber(|record| record.map(|old| 9000 - old));
+                seen = seen.iter().map(|&(record, line, word)| (9000 - record, line, word)).collect();
+            }
+            let record = if random.u8(..10) == 0 { random.u32(..9000) } else { turn / 4 };
+            let (line, word) = (random.u32(..2), random.bool());
+            let note = Note::error("rule", Place::TemplateLine(line).into(), Wording::Whole(word.to_string()));
+            assert_eq!(warned.add(&Note { record: Some(record), ..note }), seen.insert((record, line, word)));
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Works out from the start of a delimited file what its delimiter is, where its header is and how wide its rows are.
+
+use std::cmp::Reverse;
+
+use super::DelimitedSettings;
+use super::split::Splitter;
+use crate::input::table::column::TextColumn;
+use crate::input::table::feedback::ADDED_COLUMNS;
+use crate::input::table::header::{self, HeaderRow, Titles, filled_width, most_common};
+use crate::input::table::is_blank;
+
+const SAMPLE_ROWS: usize = 100;
+/// Where two fit equally well, the one that is rarer in text comes first.
+const DELIMITERS: [u8; 4] = *b"\t;|,";
+
+#[derive(Debug)]
+pub(super) struct Layout {
+    pub splitter: Splitter,
+    pub headers: Vec<String>,
+    pub header_line: u64,
+    pub titles: Titles,
+    /// The number of cells in a sound row: more than the headers if only the rows end in a delimiter.
+    pub row_width: usize,
+    pub data: Position,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Position {
+    pub offset: usize,
+    pub line: u64,
+}
+
+/// The first rows that are not empty, as one splitter reads them.
+struct Sample {
+    splitter: Splitter,
+    rows: Vec<Vec<String>>,
+    places: Vec<Place>,
+}
+
+struct Place {
+    line: u64,
+    next: Position,
+    has_space: bool,
+    lacks_space: bool,
+}
+
+impl Layout {
+    /// `head` is the whole file if `is_last`. `usual` is the delimiter that the file's name suggests.
+    pub(super) fn find(head: &str, is_last: bool, usual: u8, settings: &DelimitedSettings) -> Option<Self> {
+        let (named, start) = match separator_line(head) {
+            Some((delimiter, offset)) => (Some(delimiter), Position { offset, line: 2 }),
+            None => (None, Position { offset: 0, line: 1 }),
+        };
+        let delimiters: Vec<u8> = match settings.delimiter.or(named) {
+            Some(given) => vec![given],
+            None => DELIMITERS.into_iter().chain(reject_file_delimiter(head)).collect(),
+        };
+        let read = |delimiter, spaced| {
+            let sample = Sample::read(Splitter { delimiter, spaced }, head, is_last, start);
+            let follows_gap = |row: usize| sample.places[row].line > sample.places[row - 1].next.line;
+            header::find(&sample.rows, &settings.expected, follows_gap).map(|header| (sample, header))
+        };
+        let best_spacing = |delimiter| {
+            let spaced = read(delimiter, true).filter(|(sample, header)| sample.is_spaced(header.index));
+            spaced.or_else(|| read(delimiter, false))
+        };
+        let readings: Vec<_> = delimiters.into_iter().map(best_spacing).collect();
+        let is_unreadable = readings.iter().any(Option::is_none);
+        let readings = readings.into_iter().flatten();
+        let (sample, header) = readings.min_by_key(|(sample, header)| Reverse(sample.merit(*header, usual)))?;
+        // A header with an open quote in it would pass for one column under any other delimiter.
+        Some(sample.into_layout(header)).filter(|layout| layout.headers.len() > 1 || !is_unreadable)
+    }
+}
+
+impl Sample {
+    fn read(splitter: Splitter, head: &str, is_last: bool, mut at: Position) -> Self {
+        let mut sample = Self { splitter, rows: Vec::new(), places: Vec::new() };
+        let mut cells = TextColumn::default();
+        while at.offset < head.len() && sample.rows.len() < SAMPLE_ROWS {
+            cells.truncate(0);
+            // A broken quote ends the sample; reading the rows reports it.
+            let Ok(row) = splitter.row(&head[at.offset..], is_last, &mut cells) else { break };
+            let next = Position { offset: at.offset + row.length, line: at.line + row.inner_lines + 1 };
+            if !cells.tail(0).all(is_blank) {
+                sample.rows.push(cells.tail(0).map(str::to_owned).collect());
+                sample.places.push(Place {
+                    line: at.line,
+                    next,
+                    has_space: row.has_space,
+                    lacks_space: row.lacks_space,
+                });
+            }
+            at = next;
+        }
+        sample
+    }
+
+    /// Whether the header and every row have a space after each delimiter, and not around each cell.
+    fn is_spaced(&self, header: usize) -> bool {
+        let names = &self.rows[header];
+        names.len() > 1
+            && names[..names.len() - 1].iter().all(|name| name.trim() == name)
+            && self.places[header..].iter().all(|place| !place.lacks_space)
+            && self.places[header].has_space
+    }
+
+    /// Greater is better.
+    fn merit(&self, header: HeaderRow, usual: u8) -> impl Ord + use<> {
+        let width = self.rows[header.index].len();
+        let table = &self.rows[header.index..];
+        let fitting = table.iter().filter(|row| row.len() == width).count();
+        // A lone row that splits, below others that do not, is data with a delimiter in it.
+        let splits = width > 1 && (header.index == 0 || fitting > 1 || header.known_names > 0);
+        let is_usual = !splits && self.splitter.delimiter == usual;
+        (header.known_names, splits, fitting * 100 / table.len(), Reverse(header.index), width, is_usual)
+    }
+
+    fn into_layout(mut self, HeaderRow { index: header, rival, .. }: HeaderRow) -> Layout {
+        let rows = self.rows.split_off(header + 1);
+        let mut headers = self.rows.swap_remove(header);
+        let named = filled_width(&headers);
+        let row_width = match most_common(rows.iter().map(Vec::len).filter(|&count| count >= named)) {
+            Some(usual) if usual < headers.len() => usual,
+            // An empty cell too many is also what an unquoted delimiter leaves, so it must be the file's habit.
+            Some(usual)
+                if rows.iter().all(|row| row.len() != headers.len())
+                    && rows.iter().filter(|row| row.len() == usual).count() > 1
+                    && rows.iter().all(|row| row.len() != usual || filled_width(row) <= headers.len()) =>
+            {
+                usual
+            }
+            _ => headers.len(),
+        };
+        headers.truncate(row_width);
+        let place = &self.places[header];
+        let lines: Vec<u64> = self.places[..header].iter().map(|place| place.line).collect();
+        let titles = Titles { rival: rival.map(|row| lines[row]), lines };
+        Layout { splitter: self.splitter, headers, header_line: place.line, titles, row_width, data: place.next }
+    }
+}
+
+/// The delimiter that a first line such as `sep=;` names, and that line's length.
+fn separator_line(head: &str) -> Option<(u8, usize)> {
+    let end = head.find(['\r', '\n'])?;
+    let (key, value) = head[..end].trim_start_matches('"').split_at_checked(4)?;
+    let (&delimiter, rest) = value.as_bytes().split_first()?;
+    // A spreadsheet that saves the file again pads this line like any other.
+    let is_padding = rest.iter().all(|&byte| byte == delimiter || b"\" ".contains(&byte));
+    let length = end + 1 + usize::from(head[end..].starts_with("\r\n"));
+    (key.eq_ignore_ascii_case("sep=") && super::can_delimit(delimiter) && is_padding).then_some((delimiter, length))
+}
+
+/// A reject file shows its delimiter between the added columns, however unusual it is.
+fn reject_file_delimiter(head: &str) -> Option<u8> {
+    let [line, reasons] = ADDED_COLUMNS;
+    let (before, _) = head.split_once(reasons)?;
+    let (&delimiter, before) = before.as_bytes().split_last()?;
+    (before.ends_with(line.as_bytes()) && super::can_delimit(delimiter)).then_some(delimiter)
+}

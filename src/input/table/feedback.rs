@@ -1,0 +1,216 @@
+//! What a reject file does to a row, and how reading it back undoes that.
+//!
+//! Both directions are here so that they cannot drift apart. `sink` writes the file.
+
+use std::borrow::Cow;
+
+use super::first_run::FirstRun;
+use super::header::filled_width;
+use super::{Table, TableBuilder, is_blank};
+use crate::error::{Error, Mistake};
+use crate::model::wording::{is_unprintable, quoted};
+
+/// The columns that a reject file adds.
+pub(crate) const ADDED_COLUMNS: [&str; 2] = ["_line", "_reasons"];
+/// In a database, tells the rejects of several runs apart.
+pub(crate) const RUN_COLUMN: &str = "_run";
+/// In a database, tells the rejects of several sources apart.
+pub(crate) const SOURCE_COLUMN: &str = "_source";
+/// Stands in the first cell that a short row lacks.
+const MISSING_CELL: &str = "[missing cell]";
+/// Stands before each cell that a long row has beyond the last column.
+const EXTRA_CELL: &str = "[extra cell]";
+/// Follows a whole line that could not be taken apart, and so stands in the first cell.
+pub(super) const UNREAD_LINE: &str = "[unread line]";
+/// Follows a cell whose text is not its value, such as an Excel error, so that it is a reject until it is typed anew.
+pub(crate) const UNUSABLE_CELL: &str = " [retype this cell]";
+/// Follows the key in the reason of a parent that only repeats another. That one may have gone out with all their
+/// children, so the row stays a reject for as long as it has that key.
+pub(crate) const REPEATED_KEY: &str = "which is already the key of";
+const GUARD: char = '\'';
+/// The name of a reject workbook's first sheet, and its name when a source has taken that.
+pub(crate) const SUMMARY_SHEETS: [&str; 2] = ["Summary", "Summary of rejects"];
+const MOST_SHEET_NAME_BYTES: usize = 31;
+
+/// What Excel lets a table's sheet be called. `part` counts from 1.
+pub(crate) fn sheet_name(table: &str, part: u32) -> String {
+    let name = table.replace(|letter| "*?:[]\\/'".contains(letter) || is_unprintable(letter), "_");
+    let suffix = if part > 1 { format!(" (continued {part})") } else { String::new() };
+    match MOST_SHEET_NAME_BYTES - suffix.len() {
+        // Excel keeps the name History for itself.
+        _ if name.is_empty() || name.eq_ignore_ascii_case("history") => format!("{name}_{suffix}"),
+        room if name.encode_utf16().count() <= room => name + &suffix,
+        room => {
+            // Long names that start alike must not end up equal.
+            let mut checksum = flate2::Crc::new();
+            checksum.update(table.as_bytes());
+            let start = &name[..name.floor_char_boundary(room - 5)];
+            format!("{start}~{:04x}{suffix}", checksum.sum() as u16)
+        }
+    }
+}
+
+/// The cell with an apostrophe before it if a spreadsheet would run it as a formula.
+pub(crate) fn guarded(cell: &str) -> Cow<'_, str> {
+    if needs_guard(cell) { format!("{GUARD}{cell}").into() } else { cell.into() }
+}
+
+fn unguarded(cell: &str) -> &str {
+    cell.strip_prefix(GUARD).filter(|rest| needs_guard(rest)).unwrap_or(cell)
+}
+
+/// Text that only looks guarded needs a guard too, or it would lose an apostrophe on the way back.
+fn needs_guard(cell: &str) -> bool {
+    let is_number = |text: &str| {
+        text.starts_with(|first: char| first.is_ascii_digit())
+            && text.chars().all(|character| character.is_ascii_digit() || ".,' \u{A0}\u{202F}".contains(character))
+    };
+    let text = cell.trim_start_matches([GUARD, ' ']);
+    text.starts_with(['=', '@', '\t', '\r']) || text.strip_prefix(['+', '-']).is_some_and(|rest| !is_number(rest))
+}
+
+/// A row with one cell for each header, so that the added columns line up. Marks show where it had more or fewer:
+/// unlike a count of delimiters, they survive a spreadsheet.
+pub(crate) fn squared(table: &Table, row: u32) -> Vec<Cow<'_, str>> {
+    let width = table.headers().len();
+    let mut came = table.cells_as_they_came(row);
+    let mut cells: Vec<Cow<str>> = came.by_ref().take(width).map(Cow::from).collect();
+    for (column, cell) in (0..).zip(&mut cells) {
+        if table.unusable(row, column).is_some() && !cell.ends_with(UNUSABLE_CELL) {
+            cell.to_mut().push_str(UNUSABLE_CELL);
+        }
+    }
+    for extra in came {
+        cells[width - 1].to_mut().extend([EXTRA_CELL, extra]);
+    }
+    if cells.len() < width {
+        cells.push(MISSING_CELL.into());
+        cells.resize(width, "".into());
+    }
+    cells
+}
+
+/// Where a reject file has the columns that were added. People move them, and add their own.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct AddedColumns {
+    line: usize,
+    reasons: usize,
+    run: Option<usize>,
+}
+
+impl AddedColumns {
+    /// None unless these are the headers of a reject file.
+    pub(super) fn of(headers: &[String]) -> Option<Self> {
+        let [line, reasons] = ADDED_COLUMNS.map(|name| position_of(headers, name));
+        let added = Self { line: line?, reasons: reasons?, run: position_of(headers, RUN_COLUMN) };
+        (0..filled_width(headers)).any(|column| !added.holds(column)).then_some(added)
+    }
+
+    pub(super) fn first(self) -> usize {
+        self.line.min(self.reasons)
+    }
+
+    fn holds(self, column: usize) -> bool {
+        column == self.line || column == self.reasons || Some(column) == self.run
+    }
+}
+
+fn position_of(headers: &[String], name: &str) -> Option<usize> {
+    headers.iter().rposition(|header| header.trim().eq_ignore_ascii_case(name))
+}
+
+/// The rows of several sources would all be read as those of one.
+fn ensure_one_source(table: &Table) -> Result<(), Error> {
+    let Some(column) = position_of(table.headers(), SOURCE_COLUMN) else { return Ok(()) };
+    if (1..table.len()).all(|row| table.cell(row, column as u16) == table.cell(0, column as u16)) {
+        return Ok(());
+    }
+    let message = format!(
+        "these are the rejects of several sources; give each source a query that picks its rows by {SOURCE_COLUMN}"
+    );
+    Err(Error::Source(Mistake::in_file(table.file(), message)))
+}
+
+/// The rows of a reject file as they were in its source, with the fixes made since. Any other table is left alone.
+pub(super) fn restore(table: Table) -> Result<Table, Error> {
+    let Some(added) = AddedColumns::of(table.headers()) else { return Ok(table) };
+    ensure_one_source(&table)?;
+    let columns: Vec<usize> = (0..filled_width(table.headers())).filter(|&column| !added.holds(column)).collect();
+    let width = columns.len();
+    // Only delimited text needs a guard: elsewhere a cell says for itself that it is text.
+    let unguarded: fn(&str) -> &str = if table.dialect().is_some() { unguarded } else { |cell| cell };
+    let headers = columns.iter().map(|&column| unguarded(&table.headers()[column]).to_owned()).collect();
+    let (mut builder, mut first_run) = (TableBuilder::fed_back(&table, headers, &columns)?, FirstRun::default());
+    builder.follow_sheet(&table, 0);
+    for row in 0..table.len() {
+        builder.follow_sheet(&table, row);
+        let mut cells: Vec<&str> = table.cells_as_they_came(row).map(unguarded).collect();
+        let is_ragged = cells.len() != table.headers().len();
+        let reasons = if is_ragged { cells.join(" ") } else { cells[added.reasons].to_owned() };
+        first_run.add((builder.len(), table.line(row)), &reasons, added.run.map(|run| table.cell(row, run as u16)));
+        match cells[..] {
+            _ if !is_ragged => cells = columns.iter().map(|&column| cells[column]).collect(),
+            [_, .., line, _] if added.first() == width && line.trim().parse::<u64>().is_ok() => {
+                cells.truncate(cells.len() - 2)
+            }
+            _ if added.first() == width => {}
+            // The row may happen to have as many cells as there are columns, but they are not those columns' cells.
+            _ => {
+                builder.flaw(None, "the row does not have a cell for each header of the reject file".to_owned());
+                cells = columns.iter().filter_map(|&column| cells.get(column).copied()).collect();
+            }
+        }
+        if reasons.contains(REPEATED_KEY)
+            && let Some(key) =
+                cells.iter().map(|cell| quoted(cell)).find(|key| reasons.contains(&format!("{key}, {REPEATED_KEY}")))
+        {
+            builder.flaw(
+                None,
+                format!("the row still has {key}, {REPEATED_KEY} another row; delete it, or give it its own"),
+            );
+        }
+        let marks = [MISSING_CELL, EXTRA_CELL, UNREAD_LINE];
+        if let Some(mark) = marks.into_iter().find(|mark| cells.iter().any(|c| c.contains(mark))) {
+            builder.flaw(None, format!("the row is not fixed yet: put its cells in their columns and remove {mark}"));
+            // With something typed beyond the mark, the row is kept as it stands, mark and all.
+            let filled = cells.iter().rposition(|cell| !cell.is_empty()).unwrap_or_default();
+            if filled > 0 && cells[filled] == MISSING_CELL {
+                cells.truncate(filled);
+            } else if let Some(last) = cells.pop() {
+                cells.extend(last.split(EXTRA_CELL));
+            }
+        }
+        for flaw in table.flaws_of(row).iter().filter(|flaw| flaw.column.is_some()) {
+            let column = columns.iter().position(|&column| Some(column as u16) == flaw.column);
+            builder.flaw(column.map(|column| column as u16), flaw.message.to_string());
+        }
+        for (position, cell) in cells.into_iter().enumerate() {
+            let column = columns.get(position).map_or(0, |&column| column as u16);
+            let is_marked = cell.contains(UNUSABLE_CELL.trim());
+            let reason = is_marked.then_some("is not fixed yet; type its value in place of all that the cell holds");
+            match reason.or_else(|| table.unusable(row, column).filter(|_| !is_blank(cell))) {
+                _ if position >= width => builder.push(cell)?,
+                Some(reason) => builder.push_unusable(cell, reason)?,
+                None => builder.push_as(cell, table.kind(row, column))?,
+            }
+        }
+        builder.end_row(table.line(row))?;
+    }
+    Ok(builder.finish_fed_back(first_run))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formulas_are_guarded_and_numbers_and_names_are_not() {
+        for formula in ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", " =1", "'=1", "-"] {
+            assert_eq!(guarded(formula), format!("'{formula}"));
+            assert_eq!(unguarded(&guarded(formula)), formula);
+        }
+        for text in ["-12.50", "+1 234,50", "'t Hooft", "'-5", "a=b", ""] {
+            assert_eq!((&*guarded(text), unguarded(text)), (text, text));
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Reads tables into memory, settles how their columns spell values, and joins them.
+//!
+//! Cells stay as they came. A row that is broken stays too, with a flaw; what becomes of it is the pipeline's job.
+
+mod column;
+mod delimited;
+pub(crate) mod feedback;
+mod first_run;
+mod format;
+mod header;
+mod join;
+mod json_lines;
+pub(crate) mod key;
+mod message;
+mod misplaced;
+mod repeated_header;
+pub(crate) mod sent;
+mod spelling;
+mod table;
+mod totals_row;
+mod workbook;
+
+pub(crate) use crate::model::is_blank;
+pub(crate) use column::{Column, TextColumn};
+pub(crate) use delimited::{DelimitedSettings, Dialect};
+pub(crate) use first_run::NOTHING_WRITTEN;
+pub(crate) use format::{is_delimited, is_table, is_workbook};
+pub(crate) use header::name_of_header;
+pub(crate) use join::{Keys, LookupIndex, LookupJoin, Miss, ParentJoin};
+pub(crate) use message::Body;
+pub(crate) use misplaced::Looks;
+pub(crate) use spelling::{
+    AlternativeSpellings, ColumnType, Misfit, Spelling, SpellingSettings, looks_grouped, truth_of_word,
+};
+pub(crate) use table::{CellKind, Places, Table, TableBuilder};
+pub use workbook::HiddenRows;
+pub(crate) use workbook::SheetChoice;

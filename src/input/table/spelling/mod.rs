@@ -1,0 +1,298 @@
+//! Settles how a column spells its numbers, dates or booleans, and gives each cell in XML's spelling.
+//!
+//! One reading holds for the whole column. A cell that does not fit it is a [`Misfit`]; where two readings fit and
+//! differ, the user is asked. Digits are moved as text, so nothing is rounded.
+
+mod alternatives;
+mod boolean;
+mod moment;
+mod number;
+mod pattern;
+#[cfg(test)]
+mod tests;
+mod typed;
+
+use serde::Deserialize;
+
+pub(crate) use self::alternatives::AlternativeSpellings;
+use self::boolean::BooleanSpelling;
+pub(crate) use self::boolean::truth_of_word;
+use self::moment::MomentSpelling;
+use self::number::NumberSpelling;
+pub(crate) use self::number::looks_grouped;
+use self::pattern::Pattern;
+pub(super) use self::typed::without_exponent;
+use super::{CellKind, Table};
+use crate::error::{Error, Mistake};
+use crate::model::ValueKind;
+use crate::model::wording::quoted;
+use crate::xpath::Type;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ColumnType {
+    #[default]
+    #[serde(alias = "string")]
+    Text,
+    Integer,
+    Decimal,
+    Boolean,
+    Date,
+    #[serde(alias = "dateTime")]
+    DateTime,
+    Time,
+}
+
+impl From<ValueKind> for ColumnType {
+    fn from(kind: ValueKind) -> Self {
+        match kind {
+            ValueKind::Text => Self::Text,
+            ValueKind::Integer => Self::Integer,
+            ValueKind::Decimal | ValueKind::Float => Self::Decimal,
+            ValueKind::Boolean => Self::Boolean,
+            ValueKind::Date => Self::Date,
+            ValueKind::DateTime => Self::DateTime,
+            ValueKind::Time => Self::Time,
+        }
+    }
+}
+
+impl ColumnType {
+    /// All but text. A cell that fits several of them is taken for the first.
+    pub(crate) const VALUES: [Self; 6] =
+        [Self::Decimal, Self::Integer, Self::DateTime, Self::Date, Self::Time, Self::Boolean];
+
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Text => "text",
+            Self::Integer => "whole number",
+            Self::Decimal => "number",
+            Self::Boolean => "boolean",
+            Self::Date => "date",
+            Self::DateTime => "date and time",
+            Self::Time => "time",
+        }
+    }
+
+    /// The type that its values have in expressions.
+    #[inline]
+    pub(crate) fn atomic_type(self) -> Type {
+        match self {
+            Self::Text => Type::String,
+            Self::Integer => Type::Integer,
+            Self::Decimal => Type::Decimal,
+            Self::Boolean => Type::Boolean,
+            Self::Date => Type::Date,
+            Self::DateTime => Type::DateTime,
+            Self::Time => Type::Time,
+        }
+    }
+
+    pub(crate) fn is_number(self) -> bool {
+        matches!(self, Self::Integer | Self::Decimal)
+    }
+
+    pub(crate) fn is_moment(self) -> bool {
+        matches!(self, Self::Date | Self::DateTime | Self::Time)
+    }
+}
+
+/// What a flow says about a column's spelling. The rest is settled from its cells.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct SpellingSettings {
+    /// `.` or `,`.
+    pub decimal: Option<String>,
+    /// `.`, `,`, `'`, a space, or nothing.
+    pub thousands: Option<String>,
+    /// A strftime format.
+    pub format: Option<String>,
+}
+
+/// Settings that describe no spelling.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct BadSpelling(String);
+
+/// A cell that is not spelled as its column is. The text follows a field's name.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("is {}, which {reason}", quoted(value))]
+pub(crate) struct Misfit {
+    value: String,
+    pub reason: String,
+}
+
+/// A cell that reads two ways, with nothing in its column to decide.
+struct Ambiguity {
+    row: u32,
+    /// The two readings, and the key that decides.
+    question: String,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Spelling {
+    kind: ColumnType,
+    reading: Reading,
+    has_outer_spaces: bool,
+    /// Some stored value is not written as the column's type is: a date at midnight, say.
+    recasts: bool,
+}
+
+#[derive(Debug, Clone)]
+enum Reading {
+    Text,
+    Number(NumberSpelling),
+    Boolean(BooleanSpelling),
+    Moment(MomentSpelling),
+    Pattern(Pattern),
+}
+
+impl Spelling {
+    /// XML's own spelling, but for what the settings say.
+    pub(crate) fn declared(kind: ColumnType, settings: &SpellingSettings) -> Result<Self, BadSpelling> {
+        if !kind.is_number() && (settings.decimal.is_some() || settings.thousands.is_some()) {
+            return Err(BadSpelling("`decimal` and `thousands` need `type: decimal` or `type: integer`".into()));
+        }
+        let reading = match (&settings.format, kind) {
+            (Some(format), _) if kind.is_moment() => Reading::Pattern(Pattern::new(kind, format)?),
+            (Some(_), _) => return Err(BadSpelling("`format` needs `type: date`, `datetime` or `time`".into())),
+            (None, ColumnType::Text) => Reading::Text,
+            (None, ColumnType::Boolean) => Reading::Boolean(BooleanSpelling::PLAIN),
+            (None, _) if kind.is_number() => Reading::Number(NumberSpelling::declared(kind, settings)?),
+            (None, _) => Reading::Moment(MomentSpelling::plain(kind)),
+        };
+        Ok(Self { kind, reading, has_outer_spaces: false, recasts: false })
+    }
+
+    /// The spelling that the settings and the cells of a column agree on.
+    pub(crate) fn settle(
+        table: &Table,
+        column: u16,
+        kind: ColumnType,
+        settings: &SpellingSettings,
+    ) -> Result<Self, Error> {
+        Self::settle_items(table, column, kind, settings, std::iter::once)
+    }
+
+    /// As [`Self::settle`], where a cell holds the values that `items` gives for it.
+    fn settle_items<'t, I: Iterator<Item = &'t str>>(
+        table: &'t Table,
+        column: u16,
+        kind: ColumnType,
+        settings: &SpellingSettings,
+        items: impl Fn(&'t str) -> I,
+    ) -> Result<Self, Error> {
+        let name = table.headers()[usize::from(column)].trim().escape_debug();
+        let declared = Self::declared(kind, settings)
+            .map_err(|bad| Error::Source(Mistake::in_file(table.file(), format!("column {name}: {bad}"))))?;
+        let mut has_outer_spaces = false;
+        let is_stored = |row| kind.is_stored_as(table.kind(row, column));
+        let recasts = (0..table.len()).any(|row| is_stored(row) && kind.recast(table.cell(row, column)).is_some());
+        // The cells of a flawed row may be in the wrong columns, so they have no say.
+        let mut flawed = table.flaws().iter().map(|flaw| flaw.row).peekable();
+        let values = table.values(column);
+        let cells = (0..table.len()).filter_map(|row| {
+            while flawed.next_if(|&flawed| flawed < row).is_some() {}
+            let (cell, is_sound) = (values.get(row), flawed.peek() != Some(&row));
+            let is_spelled = !is_stored(row) && table.unusable(row, column).is_none();
+            let value = Some(trimmed(cell)).filter(|value| is_sound && is_spelled && !value.is_empty())?;
+            has_outer_spaces |= value.len() != cell.len();
+            Some((row, value))
+        });
+        let cells = cells.flat_map(|(row, value)| items(value).map(move |item| (row, item)));
+        let settled = match declared.reading {
+            Reading::Number(spelling) => spelling.settle(cells, number::Habit::of(table)).map(Reading::Number),
+            Reading::Boolean(_) => Ok(Reading::Boolean(BooleanSpelling::settle(cells))),
+            Reading::Moment(_) => MomentSpelling::settle(kind, cells, table.first_run()).map(Reading::Moment),
+            given @ (Reading::Text | Reading::Pattern(_)) => Ok(given),
+        };
+        let reading = settled.map_err(|Ambiguity { row, question }| {
+            let message = format!("{name} is {}, which could be {question}", quoted(values.get(row)));
+            Error::Source(Mistake::at(table.file_of(row), table.line(row), message))
+        })?;
+        Ok(Self { kind, reading, has_outer_spaces, recasts })
+    }
+
+    /// Fails if a cell has a number such as `1.500` in its text, and the column does not show that the point is a
+    /// decimal one.
+    pub(crate) fn ensure_points_are_decimal(table: &Table, column: u16) -> Result<(), Error> {
+        fn numbers(cell: &str) -> impl Iterator<Item = &str> {
+            let runs = cell.split(|character| !matches!(character, '0'..='9' | '.' | ','));
+            runs.map(|run| run.trim_end_matches(['.', ','])).filter(|run| !run.is_empty())
+        }
+        let spelled = (0..table.len()).filter(|&row| table.kind(row, column) == CellKind::Text);
+        let mut in_doubt =
+            spelled.filter_map(|row| Some((row, numbers(table.cell(row, column)).find(|run| looks_grouped(run))?)));
+        let Some((row, number)) = in_doubt.next() else { return Ok(()) };
+        let spelling = Self::settle_items(table, column, ColumnType::Decimal, &SpellingSettings::default(), numbers);
+        if spelling.is_ok_and(|spelling| spelling.reads_as_decimals(number)) {
+            return Ok(());
+        }
+        let (name, cell) =
+            (table.headers()[usize::from(column)].trim().escape_debug(), quoted(table.cell(row, column)));
+        let message = format!(
+            "{name} is {cell}, and a number is made from that text, in which {number} could have decimals or thousands; \
+             set `decimal: \".\"` or `thousands: \".\"` for the column, or for a computed column that holds just the number"
+        );
+        Err(Error::Source(Mistake::at(table.file_of(row), table.line(row), message)))
+    }
+
+    /// Whether [`Self::convert`] leaves every cell that fits as it is. Some cells may still not fit.
+    pub(crate) fn is_plain(&self) -> bool {
+        !self.has_outer_spaces && !self.recasts && self.unlike_xml().is_none()
+    }
+
+    /// For the summary, such as `numbers written like 1.234,50`.
+    pub(crate) fn describe(&self) -> Option<String> {
+        let voted = if let Reading::Number(spelling) = self.reading { spelling.describe_vote() } else { None };
+        voted
+            .or_else(|| self.unlike_xml())
+            .or_else(|| self.has_outer_spaces.then(|| "values without their outer spaces".to_owned()))
+    }
+
+    /// Appends the cell in XML's spelling; nothing if it is blank or does not fit.
+    pub(crate) fn convert(&self, cell: &str, out: &mut String) -> Result<(), Misfit> {
+        let (value, length) = (trimmed(cell), out.len());
+        let converted = match &self.reading {
+            Reading::Text => {
+                out.push_str(cell);
+                Ok(())
+            }
+            _ if value.is_empty() => Ok(()),
+            Reading::Number(spelling) => spelling.convert(value, out),
+            Reading::Boolean(spelling) => spelling.convert(value, out),
+            Reading::Moment(spelling) => spelling.convert(value, out),
+            Reading::Pattern(pattern) => pattern.convert(value, out),
+        };
+        converted.map_err(|reason| {
+            out.truncate(length);
+            Misfit { value: cell.to_owned(), reason }
+        })
+    }
+
+    fn unlike_xml(&self) -> Option<String> {
+        match &self.reading {
+            Reading::Text => None,
+            Reading::Number(spelling) => spelling.describe(),
+            Reading::Boolean(spelling) => spelling.describe(),
+            Reading::Moment(spelling) => spelling.describe(),
+            Reading::Pattern(pattern) => Some(pattern.describe()),
+        }
+    }
+}
+
+#[inline]
+fn trimmed(cell: &str) -> &str {
+    match cell.as_bytes() {
+        [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => cell,
+        _ => cell.trim(),
+    }
+}
+
+/// Whether the cells that speak against a reading are few enough to be slips, and not a second spelling.
+fn is_settled(in_favour: u64, against: u64) -> bool {
+    match against {
+        0 => in_favour > 0,
+        1 => in_favour >= 3,
+        _ => in_favour >= against * 10,
+    }
+}

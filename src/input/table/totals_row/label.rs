@@ -1,0 +1,81 @@
+//! The words with which spreadsheets label a row of totals.
+
+/// In lower case.
+const LABELS: [&str; 41] = [
+    "total",
+    "totals",
+    "grand total",
+    "sum",
+    "sum total",
+    "summe",
+    "gesamt",
+    "gesamtsumme",
+    "gesamtbetrag",
+    "gesamtergebnis",
+    "ergebnis",
+    "insgesamt",
+    "total général",
+    "somme",
+    "total general",
+    "suma",
+    "total geral",
+    "totale",
+    "totaal",
+    "eindtotaal",
+    "totalt",
+    "summa",
+    "i alt",
+    "yhteensä",
+    "razem",
+    "celkem",
+    "итого",
+    "合計",
+    "合计",
+    "합계",
+    "subtotal",
+    "subtotals",
+    "sub-total",
+    "sub total",
+    "zwischensumme",
+    "sous-total",
+    "subtotale",
+    "subtotaal",
+    "delsumma",
+    "小計",
+    "小计",
+];
+const LONGEST_CELL: usize = 60;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Label {
+    /// `Total`, `Summe:`.
+    Whole,
+    /// `Total EUR` and `North total`, but also the firm `Total Energies`.
+    Partial,
+    Blank,
+}
+
+impl Label {
+    /// `None` for a blank cell too, since only the rest of its row can make that a label.
+    #[inline]
+    pub(super) fn of(cell: &str) -> Option<Self> {
+        if cell.len() > LONGEST_CELL {
+            return None;
+        }
+        let text = cell.trim_matches(|character: char| !character.is_alphanumeric());
+        let mut words = text.split(|character: char| !character.is_alphanumeric());
+        let has_word = words.next().is_some_and(is_listed) || words.next_back().is_some_and(is_listed);
+        if is_listed(text) { Some(Self::Whole) } else { has_word.then_some(Self::Partial) }
+    }
+}
+
+#[inline]
+fn is_listed(text: &str) -> bool {
+    if text.len() < 3 || text.ends_with(|last: char| last.is_ascii_digit()) {
+        false
+    } else if text.is_ascii() {
+        LABELS.iter().any(|label| label.eq_ignore_ascii_case(text))
+    } else {
+        LABELS.contains(&crate::input::table::header::folded(text).as_str())
+    }
+}

@@ -1,0 +1,169 @@
+//! Finds the header of a sheet, and makes a table of the columns that it names.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::HiddenRows;
+use super::rows::{Row, Rows};
+use crate::error::{Error, Mistake};
+use crate::input::table::header::Titles;
+use crate::input::table::repeated_header::RepeatedHeaders;
+use crate::input::table::table::Sheets;
+use crate::input::table::{DelimitedSettings, Table, TableBuilder, header, is_blank};
+use crate::model::wording::{counted, quoted};
+
+/// The header is among this many rows.
+const HEAD_ROWS: usize = 100;
+
+pub(super) struct Assembly<'p> {
+    path: &'p Path,
+    builder: TableBuilder,
+    /// The sheet's column for each of the table's, and its header.
+    columns: Vec<(u16, String)>,
+    /// How many cells lie under no header, and where the first one is.
+    strays: (usize, String),
+    repeated: RepeatedHeaders,
+    /// What the `hidden` key says.
+    choice: Option<HiddenRows>,
+    /// How many rows of data are hidden.
+    hidden: u32,
+    /// The sheet and the line of the first of them.
+    first_hidden: Option<(String, u64)>,
+}
+
+impl<'p> Assembly<'p> {
+    /// Reads the whole of the table's first sheet.
+    pub(super) fn start(path: &'p Path, rows: &mut Rows<'_, '_>, settings: &DelimitedSettings) -> Result<Self, Error> {
+        let mut head = Vec::new();
+        while head.len() < HEAD_ROWS
+            && let Some(row) = rows.next()?
+        {
+            head.extend(Some(row).filter(|row| !named_columns(row).is_empty()));
+        }
+        let Some((position, titles)) = header_among(&head, &settings.expected) else {
+            let message = format!("sheet {} is empty; expected a header and rows", quoted(&rows.sheet));
+            return Err(Error::Source(Mistake::in_file(path, message)));
+        };
+        let columns = named_columns(&head[position]);
+        let (numbers, headers): (_, Vec<String>) = columns.iter().cloned().unzip();
+        let repeated = RepeatedHeaders::new(&headers);
+        let builder = TableBuilder::new(path, head[position].line, headers)?.with_sheet_columns(numbers);
+        let mut assembly = Self {
+            path,
+            builder,
+            columns,
+            strays: (0, String::new()),
+            repeated,
+            choice: settings.hidden,
+            hidden: 0,
+            first_hidden: None,
+        };
+        if let Some(note) = titles.pass_over(path, head[position].line)? {
+            assembly.builder.remark(format!("in sheet {}, {note}", rows.sheet));
+        }
+        assembly.builder.start_sheet(&rows.sheet);
+        head[position + 1..].iter().try_for_each(|row| assembly.add(row, &rows.sheet))?;
+        assembly.add_all(rows)?;
+        Ok(assembly)
+    }
+
+    /// Reads a sheet in which the table goes on.
+    pub(super) fn go_on(&mut self, rows: &mut Rows<'_, '_>) -> Result<(), Error> {
+        if rows.next()?.is_some_and(|header| named_columns(&header) != self.columns) {
+            let message = format!("sheet {} continues a table but has another header", quoted(&rows.sheet));
+            return Err(Error::Source(Mistake::in_file(self.path, message + "; make them the same, or rename it")));
+        }
+        self.builder.start_sheet(&rows.sheet);
+        self.add_all(rows)
+    }
+
+    pub(super) fn finish(mut self) -> Result<Table, Error> {
+        if let (count @ 1.., first) = &self.strays {
+            self.builder.remark(format!("passed over {} under no header, from {first} on", counted(*count, "cell")));
+        }
+        if let Some(note) = self.repeated.note() {
+            self.builder.remark(note);
+        }
+        if let Some((sheet, line)) = &self.first_hidden {
+            let (rows, first) = (counted(self.hidden as usize, "hidden row"), Sheets::address(sheet, *line, None));
+            match self.choice {
+                Some(HiddenRows::Read) => self.builder.remark(format!("read {rows}, from {first} on")),
+                Some(HiddenRows::Skip) => self.builder.remark(format!("skipped {rows}, from {first} on")),
+                None => {
+                    let message = format!(
+                        "the table has {rows}, from {first} on, as a filter may leave them; say with `hidden: read` \
+                         or `hidden: skip` whether they count, or show all rows and save the workbook"
+                    );
+                    return Err(Error::Source(Mistake::at(self.path, *line, message)));
+                }
+            }
+        }
+        self.builder.count_hidden_rows(self.hidden, self.choice == Some(HiddenRows::Skip));
+        self.builder.finish()
+    }
+
+    fn add_all(&mut self, rows: &mut Rows<'_, '_>) -> Result<(), Error> {
+        while let Some(row) = rows.next()? {
+            self.add(&row, &rows.sheet)?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, row: &Row<'_>, sheet: &str) -> Result<(), Error> {
+        let position_of = |column: &u16| self.columns.binary_search_by_key(column, |&(column, _)| column).ok();
+        let own = row.cells.iter().filter_map(|(column, cell)| Some((position_of(column)?, &*cell.text)));
+        // The header of a joined export may have some of the names outside the table's columns.
+        let all = row.cells.iter().map(|(column, cell)| (position_of(column).unwrap_or(usize::MAX), &*cell.text));
+        if self.repeated.passes_over(all, self.path, row.line)? {
+            self.builder.repeat_header();
+            return Ok(());
+        }
+        if row.is_hidden && own.clone().any(|(_, text)| !is_blank(text)) {
+            self.hidden += 1;
+            self.first_hidden.get_or_insert_with(|| (sheet.to_owned(), row.line));
+            if self.choice != Some(HiddenRows::Read) {
+                return Ok(());
+            }
+        }
+        self.builder.expect_missing(self.columns.len().saturating_sub(row.cells.len()), row.line)?;
+        let mut filled = 0;
+        for (column, cell) in &row.cells {
+            let Some(position) = position_of(column) else {
+                if self.strays.0 == 0 {
+                    self.strays.1 = Sheets::address(sheet, row.line, Some(*column));
+                }
+                self.strays.0 += usize::from(!is_blank(&cell.text));
+                continue;
+            };
+            (filled..position).try_for_each(|_| self.builder.push(""))?;
+            match cell.kind {
+                Ok(kind) => self.builder.push_as(&cell.text, kind)?,
+                Err(reason) => self.builder.push_unusable(&cell.text, reason)?,
+            }
+            filled = position + 1;
+        }
+        (filled..self.columns.len()).try_for_each(|_| self.builder.push(""))?;
+        self.builder.end_row(row.line)
+    }
+}
+
+fn named_columns(row: &Row<'_>) -> Vec<(u16, String)> {
+    let named = row.cells.iter().filter(|(_, cell)| !is_blank(&cell.text));
+    named.map(|(column, cell)| (*column, cell.text.to_string())).collect()
+}
+
+fn header_among(head: &[Row<'_>], expected: &[String]) -> Option<(usize, Titles)> {
+    let used: BTreeSet<u16> = head.iter().flat_map(|row| row.cells.iter().map(|&(column, _)| column)).collect();
+    let texts = |row: &Row<'_>| {
+        let mut cells = row.cells.iter().peekable();
+        let text = |&used: &u16| cells.next_if(|(column, _)| *column == used).map(|(_, cell)| cell.text.to_string());
+        used.iter().map(text).map(Option::unwrap_or_default).collect()
+    };
+    let follows_gap = |row: usize| head[row].line > head[row - 1].last_line + 1;
+    let found = header::find(&head.iter().map(texts).collect::<Vec<_>>(), expected, follows_gap)?;
+    // Of a header in tiers, whose merged cells reach down, the lowest names the columns.
+    let position = head.iter().rposition(|row| row.line <= head[found.index].last_line)?;
+    let rival = found.rival.map(|row| &head[row]).filter(|row| row.last_line < head[found.index].line);
+    let lines = head[..position].iter().map(|row| row.line).collect();
+    Some((position, Titles { lines, rival: rival.map(|row| row.line) }))
+}

@@ -1,0 +1,95 @@
+//! Chooses parts for a file that names no records: the small elements that come in long runs.
+//!
+//! The choice is made at each start tag from what came before, so two readings of a file choose alike. It decides how
+//! much is held in memory, and nothing else.
+
+use hashbrown::HashSet;
+
+use super::start_of;
+use crate::model::{Name, NodeId, Tree};
+
+/// Siblings of one name are parts from so far after the first on. Those before stay in the envelope, with headers.
+const RUN_BYTES: u64 = 32 << 10;
+/// Between two of a run, siblings of so many other names may stand.
+const MOST_NAMES_BETWEEN: usize = 32;
+/// After a larger element, those of its name are taken apart, and not held whole.
+const MOST_PART_BYTES: u64 = 512 << 10;
+
+#[derive(Default)]
+pub(crate) struct Repeats {
+    /// Of the open elements' children, from the root down; each element's latest comes last.
+    runs: Vec<Run>,
+    /// The names of parts, each after that of its parent.
+    known: HashSet<[Name; 2]>,
+}
+
+struct Run {
+    parent: NodeId,
+    name: Name,
+    start: u64,
+    /// Where its last element starts.
+    latest: u64,
+}
+
+impl Repeats {
+    /// Is asked about each element outside the parts, in document order. The root element starts another reading.
+    pub(crate) fn is_part(&mut self, tree: &Tree, element: NodeId) -> bool {
+        let Some(parent) = tree.parent(element).filter(|&parent| parent != NodeId::DOCUMENT) else {
+            *self = Self::default();
+            return false;
+        };
+        let (name, offset) = (tree.name(element), start_of(tree, element));
+        let names = [tree.name(parent), name];
+        while self.runs.pop_if(|run| run.parent > parent || !tree.is_open(run.parent)).is_some() {}
+        if let Some(large) = self.runs.pop_if(|run| run.parent == parent && offset > run.latest + MOST_PART_BYTES) {
+            self.known.remove(&[names[0], large.name]);
+        }
+        let recent = self.runs.iter().enumerate().rev().take(MOST_NAMES_BETWEEN + 1);
+        let own = recent.take_while(|(_, run)| run.parent == parent).find(|(_, run)| run.name == name);
+        let start = own.map(|(position, _)| position).map_or(offset, |position| self.runs.remove(position).start);
+        self.runs.push(Run { parent, name, start, latest: offset });
+        if offset.saturating_sub(start) >= RUN_BYTES {
+            self.known.get_or_insert(names);
+        }
+        self.known.contains(&names)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::input::xml::{Delivery, Indentation, XmlFile, read_records};
+
+    /// The names of the parts without repeats, and how many bytes the envelope's tree takes.
+    fn parts_of(xml: &str) -> (Vec<&'static str>, usize) {
+        let (repeats, mut names) = (std::cell::RefCell::new(Repeats::default()), Vec::new());
+        let is_part = |tree: &Tree, element| repeats.borrow_mut().is_part(tree, element);
+        let mut sink = |batch: Tree, _| {
+            let parts = batch.subtree(NodeId::DOCUMENT).filter(|&node| batch.record(node).is_some());
+            names.extend(parts.map(|part| batch.name(part).qualified()));
+            Ok(batch)
+        };
+        let file = XmlFile::of_text("a.xml".as_ref(), xml);
+        let (envelope, ended) = read_records(&file, &is_part, Delivery::Batches(Indentation::Nodes, &mut sink));
+        ended.unwrap();
+        names.sort_unstable();
+        names.dedup();
+        (names, envelope.tree.bytes())
+    }
+
+    #[test]
+    fn the_outermost_small_elements_that_repeat_are_parts() {
+        let [a, b] = ["a", "b"].map(|name| format!("<{name}>{}</{name}>", "x".repeat(1000)));
+        let groups = |count: usize, size: usize| format!("<g><h/><h/>{}</g>", a.repeat(size)).repeat(count);
+        for (body, expected) in [
+            (groups(3, 1000), &["a"][..]),
+            (groups(1000, 3), &["g"]),
+            (groups(30, 100), &["a", "g"]),
+            (format!("{a}{b}").repeat(1000), &["a", "b"]),
+        ] {
+            let (names, held) = parts_of(&format!("<r><h/>{body}<t/></r>"));
+            assert_eq!(names, expected);
+            assert!(held < body.len() / 15, "{held} bytes for {expected:?}");
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Stylesheets: XSLT 1.0 in this process through libxslt, and later versions in one child process through Saxon.
+//!
+//! A sheet reads local files and nothing else, and writes none. What it makes is not judged here.
+
+mod addition;
+mod expression;
+mod grammar;
+mod log;
+mod modules;
+mod numbers;
+mod rewrite;
+mod saxon;
+mod version_1;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::error::{Error, Mistake};
+use crate::libxml::CompiledSheet;
+use crate::model::mask;
+use crate::model::wording::is_unprintable;
+use crate::xpath::Now;
+use modules::Modules;
+use saxon::Saxon;
+
+/// Loads the stylesheets of one run, which share one Saxon.
+#[derive(Default)]
+pub(crate) struct Loader {
+    saxon: Option<Arc<Saxon>>,
+}
+
+pub(crate) struct Stylesheet {
+    modules: Modules,
+    params: Vec<(String, String)>,
+    engine: Engine,
+}
+
+enum Engine {
+    Libxslt(CompiledSheet),
+    /// With the number under which Saxon keeps the sheet.
+    Saxon(Arc<Saxon>, u32),
+}
+
+/// What came of a stylesheet on one document. Its words are authored messages, as [`mask`] has them.
+pub(crate) struct Transformation {
+    /// The bytes as `xsl:output` spells them, or why there are none.
+    pub output: Result<Vec<u8>, String>,
+    /// Of each `xsl:message` that did not end it.
+    pub messages: Vec<String>,
+}
+
+/// An engine's error.
+struct Trouble {
+    /// The URL of a module, and a line in it.
+    place: Option<(String, u64)>,
+    message: String,
+}
+
+/// What an engine says, before it is put in a user's words.
+struct Reply {
+    output: Result<Vec<u8>, Failure>,
+    messages: Vec<String>,
+}
+
+enum Failure {
+    /// By its last message.
+    Terminated,
+    Trouble(Trouble),
+}
+
+impl Loader {
+    /// Of two parameters with one name, the later counts.
+    pub(crate) fn load(&mut self, path: &Path, params: &[(String, String)], now: Now) -> Result<Stylesheet, Error> {
+        let modules = Modules::find(path)?;
+        let params: Vec<_> = params.iter().cloned().collect::<BTreeMap<_, _>>().into_iter().collect();
+        let url = modules::url_of(path);
+        let engine = match &modules.later_version {
+            None => version_1::compile(&url).map(Engine::Libxslt),
+            Some(need) => {
+                let saxon = match &self.saxon {
+                    Some(saxon) => saxon,
+                    None => self.saxon.insert(Arc::new(Saxon::start(need)?)),
+                };
+                saxon.compile(&url, &params, now)?.map(|number| Engine::Saxon(Arc::clone(saxon), number))
+            }
+        };
+        let engine = engine.map_err(|Trouble { place, message }| {
+            Error::Stylesheet(match place {
+                Some((url, line)) => Mistake::at(&modules.path_of(&url), line, message),
+                None => Mistake::in_file(path, message),
+            })
+        })?;
+        Ok(Stylesheet { modules, params, engine })
+    }
+}
+
+impl Stylesheet {
+    pub(crate) fn path(&self) -> &Path {
+        &self.modules.files[0]
+    }
+
+    /// It and all that it includes or imports.
+    pub(crate) fn files(&self) -> &[PathBuf] {
+        &self.modules.files
+    }
+
+    /// `xml` is the text of the file at `path`, which [`crate::libxml::parse`] has accepted.
+    pub(crate) fn apply(&self, xml: &str, path: &Path) -> Result<Transformation, Error> {
+        let url = modules::url_of(path);
+        let Reply { output, mut messages } = match &self.engine {
+            Engine::Libxslt(sheet) => version_1::apply(sheet, xml, &url, &self.params),
+            Engine::Saxon(saxon, number) => saxon.apply(*number, xml, &url)?,
+        };
+        let sheet = self.path().display();
+        // What a sheet or an engine says may hold data anywhere.
+        let saying = |mut words: String, said: &str| {
+            mask::push_value(&mut words, said);
+            words
+        };
+        let output = output.map_err(|failure| match failure {
+            Failure::Terminated => match messages.pop() {
+                Some(message) => saying(format!("{sheet} stopped on this file: "), &message),
+                None => format!("{sheet} stopped on this file"),
+            },
+            Failure::Trouble(Trouble { place, message }) => {
+                let place = place.map(|(url, line)| format!("{}:{line}", self.modules.path_of(&url).display()));
+                saying(format!("{} failed on this file: ", place.unwrap_or_else(|| sheet.to_string())), &message)
+            }
+        });
+        let messages = messages.iter().map(|message| saying(format!("{sheet} says: "), message)).collect();
+        let output = output.and_then(|bytes| match bytes.trim_ascii() {
+            [] => Err(format!("{sheet} makes nothing of this file; check that its templates match the root element")),
+            _ => Ok(bytes),
+        });
+        Ok(Transformation { output, messages })
+    }
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ").replace(is_unprintable, "\u{FFFD}")
+}

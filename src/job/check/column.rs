@@ -1,0 +1,261 @@
+//! Checks tables of which one column holds an XML document in each row. A row goes where its document goes.
+
+use std::ops::Range;
+use std::path::Path;
+
+use super::CheckPlan;
+use super::file::FileCheck;
+use crate::engine::judge::Judge;
+use crate::error::{Error, Mistake};
+use crate::input::table::feedback::squared;
+use crate::input::table::{DelimitedSettings, HiddenRows, NOTHING_WRITTEN, Table, is_blank};
+use crate::input::xml::XmlFile;
+use crate::job::extract::Destination;
+use crate::job::session::Session;
+use crate::model::finding::{Finding, Severity};
+use crate::model::findings::Findings;
+use crate::model::outcome::{Input, Outcome};
+use crate::model::wording::suggestion;
+use crate::output::{RejectRow, RejectTable, Role, RowsKind};
+use crate::workers::with_queue;
+
+/// Rows go to a worker in lots of about this size.
+const LOT_BYTES: usize = 64 << 10;
+
+struct Documents<'a> {
+    table: &'a Table,
+    column: u16,
+}
+
+/// What was found in a stretch of rows.
+#[derive(Default)]
+struct Verdicts {
+    findings: Findings,
+    /// Each rejected row, with the indexes of its findings.
+    rejects: Vec<(u32, Range<usize>)>,
+}
+
+impl Verdicts {
+    fn add(&mut self, row: u32, findings: Vec<Finding>) {
+        if findings.iter().any(|finding| finding.severity == Severity::Error) {
+            self.rejects.push((row, self.findings.len()..self.findings.len() + findings.len()));
+        }
+        self.findings.extend(findings);
+    }
+
+    fn append(&mut self, later: Self) {
+        let first = self.findings.len();
+        self.rejects.extend(later.rejects.into_iter().map(|(row, own)| (row, first + own.start..first + own.end)));
+        self.findings.append(later.findings);
+    }
+}
+
+/// The column of a table that holds a document in each row.
+pub(crate) struct DocumentColumn {
+    pub name: String,
+    pub hidden: Option<HiddenRows>,
+}
+
+/// `given` is the table of the one file, if that is read already.
+pub(super) fn check(
+    plan: &CheckPlan,
+    name: &str,
+    mut given: Option<Table>,
+    session: &Session,
+    outcome: &mut Outcome,
+) -> Result<(), Error> {
+    if let Some(shared) = plan
+        .outputs
+        .rejects
+        .iter()
+        .find(|name| plan.files.len() > 1 && !name.text.contains('{') && name.database.is_none())
+    {
+        return Err(shared.mistake(format!(
+            "{} tables cannot share one reject output; put {{$file}} in its name",
+            plan.files.len()
+        )));
+    }
+    plan.outputs.valid.iter().try_for_each(|name| Destination::of(name, plan.row_format).map(drop))?;
+    plan.outputs.rejects.iter().try_for_each(|name| name.reject_table_format().map(drop))?;
+    let (mut has_documents, mut judged) = (false, Vec::new());
+    let check = FileCheck { plan, session, jobs: 1, tables: None };
+    for (path, _) in &plan.files {
+        let hidden = plan.column.as_ref().and_then(|column| column.hidden);
+        let settings = DelimitedSettings { expected: vec![name.to_owned()], hidden, ..Default::default() };
+        let mut table = given.take().map_or_else(|| Table::read(path, &settings), Ok)?;
+        Table::prepare_retry(&mut [&mut table], None)?;
+        if table.is_reject_file() {
+            session.staging.note_retry();
+        }
+        let Some(column) = table.column(name)? else {
+            let advice = suggestion(name, "the columns are", table.headers().iter().map(String::as_str));
+            return Err(Error::Source(Mistake::at(
+                path,
+                table.header_line(),
+                format!("there is no column \"{name}\"{advice}"),
+            )));
+        };
+        let documents = Documents { table: &table, column };
+        let verdicts = documents.judge(&check)?;
+        let (rejected, file) = (verdicts.rejects.len() as u64, path.display().to_string());
+        let skipped = u64::from(table.skipped_rows());
+        let mut input = Input { file, passed: false, valid: u64::from(table.len()) - rejected, rejected, skipped };
+        let lacks_rows = table.len() == 0 && !plan.tolerance.allow_empty;
+        if lacks_rows {
+            let message = "there are no rows; if that is in order, say so with allow-empty".to_owned();
+            outcome.findings.packed_mut().push(&Finding {
+                rule: "source".to_owned(),
+                file: input.file.clone(),
+                message,
+                ..Finding::default()
+            });
+        }
+        input.passed = plan.tolerance.allows(&input) && !lacks_rows;
+        has_documents |= input.valid > 0;
+        documents.write_valid(plan, session, &input, &verdicts)?;
+        outcome.remarks.extend(table.remarks().iter().map(|remark| format!("{}: {remark}", input.file)));
+        outcome.inputs.push(input);
+        let table = if verdicts.rejects.is_empty() { table.only_rows(|_| false)? } else { table };
+        judged.push((table, column, verdicts));
+    }
+    // Only now is it known whether the sound rows go out.
+    let is_withheld =
+        has_documents && !outcome.passed() && plan.outputs.valid.iter().any(|name| session.withholds(name));
+    for (table, column, verdicts) in judged {
+        Documents { table: &table, column }.write_rejects(plan, session, &verdicts, is_withheld)?;
+        outcome.findings.packed_mut().append(verdicts.findings);
+    }
+    outcome.findings.packed_mut().extend(plan.checks.idle_rules().into_iter().filter(|_| has_documents));
+    Ok(())
+}
+
+impl Documents<'_> {
+    fn judge<'p>(&self, check: &FileCheck<'_, 'p>) -> Result<Verdicts, Error> {
+        let (checks, rows) = (&check.plan.checks, self.table.len());
+        let work = |judge: &mut Judge<'p>, lot: Range<u32>| -> Result<Verdicts, Error> {
+            let mut verdicts = Verdicts::default();
+            for row in lot {
+                verdicts.add(row, self.findings(check, judge, row)?);
+            }
+            Ok(verdicts)
+        };
+        check.session.expect((0..rows).map(|row| self.table.cell(row, self.column).len() as u64).sum());
+        with_queue(check.session.jobs, &mut Judge::new(checks), &|| Judge::new(checks), &work, |queue| {
+            let (mut verdicts, mut start, mut bytes) = (Verdicts::default(), 0, 0);
+            let mut keep = |lot: Result<Verdicts, Error>| lot.map(|lot| verdicts.append(lot));
+            for row in 0..rows {
+                bytes += self.table.cell(row, self.column).len() + 256;
+                if bytes >= LOT_BYTES || row + 1 == rows {
+                    queue.give(start..row + 1);
+                    (start, bytes) = (row + 1, 0);
+                    std::iter::from_fn(|| queue.ready()).try_for_each(&mut keep)?;
+                }
+            }
+            std::iter::from_fn(|| queue.wait()).try_for_each(keep)?;
+            Ok(verdicts)
+        })
+    }
+
+    fn findings<'p>(&self, check: &FileCheck<'_, 'p>, judge: &mut Judge<'p>, row: u32) -> Result<Vec<Finding>, Error> {
+        let (table, header) = (self.table, self.table.headers()[usize::from(self.column)].trim());
+        let of_source =
+            |message: &str| Finding { rule: "source".to_owned(), message: message.to_owned(), ..Finding::default() };
+        if let flaws @ [_, ..] = table.flaws_of(row) {
+            return Ok(flaws.iter().map(|flaw| self.placed(of_source(&flaw.message), row, flaw.column)).collect());
+        }
+        let text = table.cell(row, self.column);
+        if is_blank(text) {
+            let finding = of_source(&format!("{header} is blank; expected an XML document"));
+            return Ok(vec![self.placed(finding, row, Some(self.column))]);
+        }
+        let file = XmlFile::of_text(table.file(), text);
+        let mut findings = check.findings(&file, &check.read(judge, &file, &[])?, "")?;
+        findings.sort_by_place(|_| ());
+        let in_cell = |mut finding: Finding| {
+            if let (Some(line), Some(column)) = (finding.line, finding.column) {
+                let place = format!("in {header} at {line}:{column}");
+                finding.masked = Some(format!("{place}: {}", finding.masked_message()));
+                finding.message = format!("{place}: {}", finding.message);
+            }
+            self.placed(finding, row, Some(self.column))
+        };
+        Ok(findings.iter().map(in_cell).collect())
+    }
+
+    fn placed(&self, finding: Finding, row: u32, column: Option<u16>) -> Finding {
+        let (table, number) = (self.table, column.map(|column| self.table.cell_number(row, column)));
+        Finding {
+            file: table.file().display().to_string(),
+            line: Some(table.line(row)),
+            column: number,
+            cell: table.address(row, number),
+            field: column.map(|column| table.headers()[usize::from(column)].trim().to_owned()),
+            ..finding
+        }
+    }
+
+    fn path(&self) -> &Path {
+        self.table.file()
+    }
+
+    fn write_valid(
+        &self,
+        plan: &CheckPlan,
+        session: &Session,
+        input: &Input,
+        verdicts: &Verdicts,
+    ) -> Result<(), Error> {
+        let Some(name) = &plan.outputs.valid else { return Ok(()) };
+        let path = plan.path_for(name, self.path())?;
+        plan.declare(session, (name, &path), Role::Valid, [self.path()])?;
+        if input.valid == 0 && !input.passed {
+            return Ok(());
+        }
+        let mut sink = Destination::of(name, plan.row_format)?.open(&session.staging, &path, self.table.headers())?;
+        let mut rejected = verdicts.rejects.iter().map(|&(row, _)| row).peekable();
+        for row in (0..self.table.len()).filter(|row| rejected.next_if_eq(row).is_none()) {
+            sink.write_row(&mut self.table.cells_as_they_came(row).map(Some))?;
+        }
+        sink.finish()
+    }
+
+    fn write_rejects(
+        &self,
+        plan: &CheckPlan,
+        session: &Session,
+        verdicts: &Verdicts,
+        is_withheld: bool,
+    ) -> Result<(), Error> {
+        let Some(name) = &plan.outputs.rejects else { return Ok(()) };
+        let (table, path) = (self.table, plan.path_for(name, self.path())?);
+        let Verdicts { findings, rejects } = verdicts;
+        plan.declare(session, (name, &path), Role::Rejects, [self.path()])?;
+        if rejects.is_empty() && name.database.is_none() {
+            return Ok(());
+        }
+        let rows = rejects.iter().map(|(row, own)| {
+            let errors = || own.clone().filter(|&index| findings.heading(index).severity == Severity::Error);
+            RejectRow {
+                cells: squared(table, *row),
+                line: table.line(*row),
+                reasons: errors()
+                    .map(|index| findings.reason(index).message)
+                    .chain(is_withheld.then(|| NOTHING_WRITTEN.to_owned()))
+                    .collect(),
+                bad_cells: errors()
+                    .filter_map(|at| Some(table.position_of(*row, findings.heading(at).column?)))
+                    .collect(),
+                ..RejectRow::default()
+            }
+        });
+        let (sheet, header) = (super::stem_of(self.path()), table.headers().iter().map(String::as_str).collect());
+        let tables = vec![RejectTable {
+            name: &sheet,
+            header,
+            dialect: table.dialect(),
+            kind: RowsKind::Rejected,
+            rows: Box::new(rows),
+        }];
+        session.write_rows((name, &path), tables, findings.iter())
+    }
+}

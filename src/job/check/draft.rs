@@ -1,0 +1,330 @@
+//! The envelope of a checked file, for the engine: first as it came, then without what is rejected.
+//!
+//! The file is never built anew. A draft is a view of its envelope, and its findings name the nodes of the file.
+
+use std::cell::RefCell;
+
+use hashbrown::{HashMap, HashSet};
+
+use crate::engine::checks::Checks;
+use crate::engine::evidence::Evidence;
+use crate::engine::judge::{Case, Interruption, Judge, Reach, Review, Verdicts, records_under};
+use crate::engine::keys::{Keys, Uses};
+use crate::engine::ledger::Ledger;
+use crate::engine::note::{AFTER_REMOVAL, Note, NoteId};
+use crate::engine::view::{Changes, View, group_of, record_of};
+use crate::engine::{self, Baseline, Causes, Draft, Passed, Round, Validated, Violations, until_stable};
+use crate::input::xml::Envelope;
+use crate::model::{Fault, Name, NodeId, NodeKind, Numbering, OutOfReach, Paths, Place, Tree};
+use crate::validate::Unexpected;
+use crate::validate::rules::Broken;
+use crate::validate::xsd::Schema;
+
+/// What must change in the file, beside its rejected records, for it to be valid.
+#[derive(Default)]
+pub(super) struct Settlement {
+    pub changes: Changes,
+    /// Unexpected elements among the records, each of which is a reject itself.
+    pub strays: Vec<(NodeId, NoteId)>,
+    /// What is left breaks a rule, so it must not be written.
+    pub is_blocked: bool,
+}
+
+/// A file whose records have been read.
+pub(super) struct Parsed<'a, 'p> {
+    pub checks: &'p Checks,
+    pub judge: &'a mut Judge<'p>,
+    pub schema: Option<&'p Schema>,
+    pub reach: Reach,
+    pub envelope: &'a Envelope,
+    pub ledger: &'a mut Ledger,
+}
+
+/// What lasts from one round to the next. Its nodes are those of the file's envelope.
+struct Rounds<'a, 'p> {
+    file: Parsed<'a, 'p>,
+    paths: Paths<'a>,
+    settlement: Settlement,
+    causes: Causes,
+    /// By rule and context.
+    failed_as_it_came: HashSet<(usize, NodeId)>,
+    /// The repeating groups whose totals lack the value of a rejected record.
+    unchecked: Vec<(NodeId, NoteId)>,
+    /// By parent and name, whether there are several such groups. A parent may have millions of children.
+    repeats: RefCell<HashMap<(NodeId, Name), bool>>,
+}
+
+impl AsMut<Ledger> for Rounds<'_, '_> {
+    fn as_mut(&mut self) -> &mut Ledger {
+        self.file.ledger
+    }
+}
+
+impl<'p> Parsed<'_, 'p> {
+    /// Decides the envelope and the keys. `evidence` is that of the records, unless the envelope holds them.
+    pub(super) fn settle(self, mut evidence: Evidence<'p>, wants_valid: bool) -> Result<Settlement, Interruption> {
+        let mut rounds = Rounds {
+            paths: Paths::new(&self.envelope.tree, Numbering::All),
+            file: self,
+            settlement: Settlement::default(),
+            causes: Causes::default(),
+            failed_as_it_came: HashSet::new(),
+            unchecked: Vec::new(),
+            repeats: RefCell::default(),
+        };
+        rounds.validate_as_it_came(&mut evidence)?;
+        let has_rejects = rounds.file.ledger.rejected() > 0 || !rounds.settlement.changes.removed.is_empty();
+        if has_rejects && let Some(passed) = until_stable(&mut rounds, |rounds| rounds.round(&mut evidence))? {
+            rounds.settlement.changes.restated = passed.changes.restated;
+            rounds.settlement.is_blocked = passed.pending.blocks();
+            passed.pending.report(wants_valid, rounds.file.ledger);
+        }
+        // A group that stays must not pass unchecked.
+        for (group, note) in std::mem::take(&mut rounds.unchecked) {
+            if rounds.has_accepted_records(group) {
+                rounds.file.ledger.make_fatal(note);
+            }
+        }
+        Ok(rounds.settlement)
+    }
+
+    fn case<'t>(&self, tree: &'t Tree) -> Case<'t, 'p> {
+        let numbering = if self.checks.record().is_some() { Numbering::InsideRecords } else { Numbering::All };
+        Case { tree, schema: self.schema, reach: self.reach, numbering, document: 0 }
+    }
+
+    fn validate_records(&mut self, case: Case<'_, 'p>) -> Result<Evidence<'p>, OutOfReach> {
+        let (mut verdicts, mut evidence) = (Verdicts::default(), Evidence::new(self.checks.constraints(self.schema)));
+        self.judge.records(case, &mut verdicts, &mut |_, _, _| {})?;
+        evidence.add(verdicts, self.ledger);
+        Ok(evidence)
+    }
+}
+
+impl<'p> Rounds<'_, 'p> {
+    fn validate_as_it_came(&mut self, evidence: &mut Evidence<'p>) -> Result<(), Interruption> {
+        let view = View::unchanged(self.paths.tree());
+        let case = self.file.case(view.tree());
+        if case.reach.holds_records() {
+            *evidence = self.file.validate_records(case)?;
+        }
+        let mut review = self.file.judge.review(case, &evidence.shares)?;
+        let mut draft = FileDraft::new(self, &view, &mut evidence.keys, 0);
+        draft.is_as_it_came = true;
+        let violations = draft.structure(&view, &mut review)?;
+        draft.reject_each(violations);
+        for Broken { rule, context, fault, unjudged, .. } in review.broken.drain(..) {
+            let (_, note) = draft.locate(&view, fault);
+            if unjudged {
+                draft.rounds.report_unchecked(context, note);
+            } else {
+                draft.rounds.failed_as_it_came.insert((rule, context));
+                draft.reject_at(context, note);
+            }
+        }
+        draft.reject(Vec::new(), &Validated { view: &view, case, review: &review });
+        evidence.keys.report_the_rest(self.file.ledger);
+        Ok(())
+    }
+
+    /// Stable with None once no record is left.
+    fn round(&mut self, evidence: &mut Evidence<'p>) -> Result<Round<Option<Passed>>, Interruption> {
+        let (base, records) = (self.paths.tree(), self.file.envelope.records());
+        let (rejected, removed) = (self.file.ledger.rejected(), self.settlement.changes.removed.len());
+        if rejected == records as usize {
+            return Ok(Round::Stable(None));
+        }
+        let remaining = View::new(base, &self.settlement.changes, self.file.ledger);
+        let case = self.file.case(remaining.tree());
+        // The rules of a record may read the others, so where the tree holds them, each round validates them all.
+        if case.reach.holds_records() {
+            let first_note = self.file.ledger.len();
+            *evidence = self.file.validate_records(case)?;
+            self.file.ledger.blame_removal(first_note);
+        }
+        let envelope = engine::Envelope { case, rules: &self.file.checks.rules, shares: &evidence.shares, rejected };
+        let passed = engine::validate(&mut FileDraft::new(self, &remaining, &mut evidence.keys, rejected), envelope)?;
+        Ok(match passed {
+            Some(mut passed) if self.settlement.changes.removed.len() == removed => {
+                let restated = passed.changes.restated.into_iter();
+                passed.changes.restated = restated.map(|(node, text)| (remaining.original(node), text)).collect();
+                Round::Stable(Some(passed))
+            }
+            _ => Round::Changed { nodes: base.len() + records as usize, records: (0..records).collect() },
+        })
+    }
+
+    /// The record that spoils a total is rejected. The others are not, but they do not pass unchecked.
+    fn report_unchecked(&mut self, context: NodeId, note: Note) {
+        let group = group_of(self.paths.tree(), context);
+        if note.is_error() && self.is_repeated(group) {
+            self.unchecked.extend(self.file.ledger.add(note).map(|note| (group, note)));
+        } else {
+            self.file.ledger.add_outside(note);
+        }
+    }
+
+    fn has_accepted_records(&self, group: NodeId) -> bool {
+        records_under(self.paths.tree(), group).any(|(_, record)| self.file.ledger.accepts(record))
+    }
+
+    /// Whether the group, or one around it, stands beside another of its name.
+    fn is_repeated(&self, group: NodeId) -> bool {
+        let base = self.paths.tree();
+        let is_one_of_several = |node: NodeId| {
+            let (Some(parent), name) = (base.parent(node), base.name(node)) else { return false };
+            let mut groups =
+                base.children(parent).filter(|&child| base.shell(child).is_some() && base.name(child).is(name));
+            *self.repeats.borrow_mut().entry((parent, name)).or_insert_with(|| groups.nth(1).is_some())
+        };
+        base.ancestors(group).chain([group]).any(is_one_of_several)
+    }
+}
+
+struct FileDraft<'r, 'a, 'p> {
+    rounds: &'r mut Rounds<'a, 'p>,
+    /// Its tree is that of the draft.
+    remaining: &'r View<'r>,
+    keys: &'r mut Keys<'p>,
+    is_as_it_came: bool,
+    /// It holds no rejected record.
+    is_current: bool,
+    /// By group, when that was first asked.
+    has_accepted_records: HashMap<NodeId, bool>,
+    /// By parent.
+    has_records: HashMap<NodeId, bool>,
+}
+
+impl<'r, 'a, 'p> FileDraft<'r, 'a, 'p> {
+    /// So many records are `rejected` and left out of `remaining`.
+    fn new(rounds: &'r mut Rounds<'a, 'p>, remaining: &'r View<'r>, keys: &'r mut Keys<'p>, rejected: usize) -> Self {
+        Self {
+            is_current: rounds.file.ledger.rejected() == rejected,
+            rounds,
+            remaining,
+            keys,
+            is_as_it_came: false,
+            has_accepted_records: HashMap::new(),
+            has_records: HashMap::new(),
+        }
+    }
+
+    /// The nearest group in the file's envelope, for a node of the draft.
+    fn group_of(&self, node: NodeId) -> NodeId {
+        group_of(self.rounds.paths.tree(), self.remaining.original(node))
+    }
+
+    /// Says that taking out rejects has caused an error. None if the group only lacks its records, and goes with them.
+    fn after_removal(&mut self, (node, mut note): (NodeId, Note)) -> Option<(NodeId, Note)> {
+        if !self.is_as_it_came && note.is_error() && record_of(self.remaining.tree(), node).is_none() {
+            if self.drop_if_empty(node) {
+                return None;
+            }
+            note.append(AFTER_REMOVAL);
+        }
+        Some((node, note))
+    }
+
+    fn unexpected(&mut self, view: &View<'_>, Unexpected { fault, record }: Unexpected) -> Option<(NodeId, Note)> {
+        let (node, note) = self.locate(view, fault);
+        let Rounds { file, paths, settlement, .. } = self.rounds;
+        let (base, original) = (paths.tree(), self.remaining.original(node));
+        let parent = base.parent(original).unwrap_or(original);
+        let is_record = |child| base.kind(child) == NodeKind::Gap || base.record(child).is_some();
+        let is_among_records = *self.has_records.entry(parent).or_insert_with(|| base.children(parent).any(is_record));
+        match record {
+            // Only sound records have a claim to a place.
+            Some(_) if !self.is_current => None,
+            Some(record) => {
+                let origin = Place::Byte(file.envelope.record_extent(record).unwrap_or_default().start).into();
+                let (path, namespaces) = (paths.of_record(original, record), paths.namespaces_of_record(original));
+                Some((node, Note { origin, path, namespaces, value: None, record: Some(record), ..note }))
+            }
+            None if base.shell(original).is_none() && is_among_records => {
+                if settlement.changes.removed.insert(original) {
+                    settlement.strays.extend(file.ledger.add(note).map(|id| (original, id)));
+                }
+                None
+            }
+            None if base.shell(original).is_some() && !self.is_current => None,
+            None => self.after_removal((node, note)),
+        }
+    }
+}
+
+impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
+    fn judge(&mut self) -> &mut Judge<'p> {
+        self.rounds.file.judge
+    }
+
+    fn ledger(&mut self) -> &mut Ledger {
+        self.rounds.file.ledger
+    }
+
+    fn locate(&self, view: &View<'_>, fault: Fault) -> (NodeId, Note) {
+        let node = view.original(fault.node);
+        let shown = Note::of_fault(fault, &Paths::new(view.tree(), Numbering::None));
+        (node, Note { path: self.rounds.paths.of(self.remaining.original(node)), ..shown })
+    }
+
+    fn structure(&mut self, view: &View<'_>, review: &mut Review) -> Result<Violations, Interruption> {
+        let (disorder, mut violations) = (std::mem::take(&mut review.disorder), Vec::new());
+        if self.is_current || self.is_as_it_came {
+            for fault in disorder.faults {
+                violations.extend(self.after_removal(self.locate(view, fault)));
+            }
+            for unexpected in disorder.unexpected {
+                violations.extend(self.unexpected(view, unexpected));
+            }
+        }
+        Ok(violations)
+    }
+
+    fn baseline(&mut self, broken: &Broken, context: NodeId) -> Result<Baseline, Interruption> {
+        let has_failed = self.rounds.failed_as_it_came.contains(&(broken.rule, self.remaining.original(context)));
+        // Where the draft still holds a rejected record, the next round asks the rule again.
+        Ok(if has_failed || !self.is_current { Baseline::Reported } else { Baseline::Held })
+    }
+
+    fn is_in_repeated_group(&self, node: NodeId) -> bool {
+        self.rounds.is_repeated(self.group_of(node))
+    }
+
+    fn drop_if_empty(&mut self, node: NodeId) -> bool {
+        let group = self.group_of(node);
+        let stays = *self.has_accepted_records.entry(group).or_insert_with(|| self.rounds.has_accepted_records(group));
+        if !stays {
+            self.rounds.settlement.changes.removed.insert(group);
+        }
+        !stays
+    }
+
+    fn reject_at(&mut self, node: NodeId, note: Note) {
+        if let Some(record) = note.record.or_else(|| record_of(self.remaining.tree(), node)) {
+            self.ledger().add(Note { record: Some(record), ..note });
+            return;
+        }
+        let (group, is_repeated) = (self.group_of(node), self.is_in_repeated_group(node));
+        let Rounds { file, paths, settlement, causes, .. } = self.rounds;
+        if let Some(cause) = causes.report(note, is_repeated, file.ledger)
+            && settlement.changes.removed.insert(group)
+        {
+            for (_, record) in records_under(paths.tree(), group) {
+                file.ledger.reject(record, cause);
+            }
+        }
+    }
+
+    fn check_keys(&mut self, validated: &Validated<'_, 'p>, restated: Option<Uses>) -> Violations {
+        let Rounds { file, paths, settlement, .. } = self.rounds;
+        let (base, remaining) = (paths.tree(), self.remaining);
+        let goes = |node| settlement.changes.removed.contains(&node) && base.parent(node) != Some(NodeId::DOCUMENT);
+        let stays = |node| {
+            let node = remaining.original(node);
+            !base.ancestors(node).chain([node]).any(goes)
+        };
+        let records = 0..file.envelope.records();
+        let violations = validated.check_keys((file.judge, file.ledger), (self.keys, restated), records, stays);
+        violations.into_iter().filter_map(|violation| self.after_removal(violation)).collect()
+    }
+}

@@ -1,0 +1,84 @@
+//! Turns the notes on an XML file into findings, with lines, columns and whole paths.
+
+use std::io;
+
+use hashbrown::HashMap;
+
+use super::file::{FileCheck, Reading};
+use super::numbering::RecordPaths;
+use crate::engine::ledger::Ledger;
+use crate::engine::note::{Note, NoteId, See};
+use crate::engine::placer::Placer;
+use crate::error::Error;
+use crate::input::xml::{Position, Spot, XmlFile, lines_around, locate};
+use crate::job::transform;
+use crate::model::finding::{Excerpt, Finding};
+use crate::model::findings::Findings;
+use crate::model::{Origin, Place};
+
+pub(super) fn offset(origin: Origin) -> u64 {
+    if let Place::Byte(offset) = origin.place() { offset } else { 0 }
+}
+
+struct XmlPlacer<'a> {
+    file: &'a XmlFile,
+    name: &'a str,
+    positions: &'a [Position],
+    lines: &'a HashMap<u64, u64>,
+    paths: RecordPaths<'a>,
+}
+
+impl FileCheck<'_, '_> {
+    /// One for each note, in the same order.
+    pub(super) fn findings(&self, file: &XmlFile, reading: &Reading, name: &str) -> Result<Findings, Error> {
+        let Reading { ledger, envelope, .. } = reading;
+        if ledger.len() == 0 {
+            return Ok(Findings::default());
+        }
+        let (positions, lines) = &places(file, ledger).map_err(Error::reading(&file.path))?;
+        let new_placer = || XmlPlacer { file, name, positions, lines, paths: RecordPaths::new(&envelope.tree) };
+        ledger.findings(self.jobs, self.session.excerpts, new_placer)
+    }
+}
+
+impl Placer for XmlPlacer<'_> {
+    fn finding(&mut self, id: NoteId, note: Note) -> Finding {
+        let (record, Position { line, column, .. }) = (note.record, self.positions[id.index()]);
+        let mut finding = note.into_finding(None);
+        record.zip(finding.path.as_mut()).into_iter().for_each(|(record, path)| self.paths.number(record, path));
+        Finding { file: self.name.to_owned(), line: Some(line), column: Some(column), ..finding }
+    }
+
+    fn place_of(&self, origin: Origin, _: &Finding) -> String {
+        format!("on line {}", self.lines.get(&offset(origin)).unwrap_or(&1))
+    }
+
+    fn finish(&self, id: NoteId, finding: &mut Finding, has_excerpt: bool) -> Result<(), Error> {
+        if has_excerpt && self.file.len() > 0 {
+            let lines = lines_around(self.file, self.positions[id.index()]).map_err(Error::reading(&self.file.path))?;
+            finding.excerpt = Some(Box::new(Excerpt::Lines(lines)));
+        }
+        if self.file.is_transformed {
+            transform::mark(finding);
+        }
+        Ok(())
+    }
+}
+
+/// The position of each note, and by offset the line of each place that a note refers to.
+fn places(file: &XmlFile, ledger: &Ledger) -> io::Result<(Vec<Position>, HashMap<u64, u64>)> {
+    let own = ledger.stubs().map(|(_, note)| Spot { offset: offset(note.origin), attribute: note.attribute() });
+    let seen = ledger.stubs().filter_map(|(_, note)| match note.see? {
+        See::Place(origin) => Some(offset(origin)),
+        See::Cause(_) => None,
+    });
+    let seen: Vec<u64> = seen.collect();
+    let positions = locate(file, own.chain(seen.iter().map(|&offset| Spot { offset, attribute: None })))?;
+    let causes = ledger.stubs().filter_map(|(_, note)| match note.see? {
+        See::Cause(cause) => Some((offset(ledger.stub(cause).origin), &positions[cause.index()])),
+        See::Place(_) => None,
+    });
+    let named = causes.chain(seen.into_iter().zip(&positions[ledger.len()..]));
+    let lines = named.map(|(offset, position)| (offset, position.line)).collect();
+    Ok((positions, lines))
+}

@@ -1,0 +1,150 @@
+//! Gives the paths in a file that was read in chunks the positions that they would have if it had been read whole.
+//!
+//! A chunk cannot know that an element will get a later sibling of its name, which makes `R` into `R[1]`. And a key is
+//! kept without the positions of its path, so those of the few keys that fail are found by reading the file again. So is
+//! the value of an unexpected element whose tree was gone by the time that it proved to be one.
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+
+use super::findings::offset;
+use crate::engine::keys::KeyNote;
+use crate::engine::ledger::Ledger;
+use crate::engine::note::{NoteId, clipped, simple_value};
+use crate::input::xml::{self, Piece, PieceSink, XmlFile, start_of};
+use crate::libxml::Stop;
+use crate::model::{Name, NodeId, NodeKind, Numbering, Paths, Symbol, Tree};
+
+/// The children of elements that span chunks, where they are the first of several with their name.
+#[derive(Default)]
+pub(super) struct FirstSiblings {
+    /// By open shell, and by the namespace and local name of a child.
+    open: HashMap<u32, HashMap<(Symbol, Symbol), Seen>>,
+    /// By the depth and the name of the step: from the start of each first sibling to that of the second, in order.
+    spans: HashMap<(usize, &'static str), Vec<Range<u64>>>,
+}
+
+#[derive(Clone, Copy)]
+enum Seen {
+    Once { name: Name, start: u64 },
+    Twice,
+}
+
+impl FirstSiblings {
+    /// Takes the chunks in the order of the file.
+    pub(super) fn observe(&mut self, chunk: &Tree) {
+        for (shell, number) in chunk.under_shells(NodeId::DOCUMENT).filter_map(|node| Some((node, chunk.shell(node)?)))
+        {
+            let (depth, seen) = (chunk.ancestors(shell).count() + 1, self.open.entry(number).or_default());
+            let mut repeated = None;
+            for child in chunk.child_elements(shell) {
+                let name = chunk.name(child);
+                if repeated == Some(name) {
+                    continue;
+                }
+                let start = start_of(chunk, child);
+                let known = seen.entry((name.namespace(), name.local())).or_insert(Seen::Once { name, start });
+                match *known {
+                    // An element that spans chunks is in each of them.
+                    Seen::Once { start: first, .. } if first == start => continue,
+                    Seen::Once { name, start: first } => {
+                        self.spans.entry((depth, name.qualified())).or_default().push(first..start);
+                    }
+                    Seen::Twice => {}
+                }
+                (*known, repeated) = (Seen::Twice, Some(name));
+            }
+            if !chunk.is_open(shell) {
+                self.open.remove(&number);
+            }
+        }
+    }
+
+    /// Adds `[1]` to each step that names one of them, in the paths of these notes.
+    pub(super) fn number(&self, notes: impl Iterator<Item = NoteId>, ledger: &mut Ledger) {
+        let holds = |spans: &Vec<Range<u64>>, offset| {
+            spans.get(spans.partition_point(|span| span.end <= offset)).is_some_and(|span| span.contains(&offset))
+        };
+        for id in notes {
+            let offset = offset(ledger.stub(id).origin);
+            if !self.spans.values().any(|spans| holds(spans, offset)) {
+                continue;
+            }
+            let path = ledger.note(id).path;
+            let steps = path.split('/').enumerate().map(|(depth, step)| match self.spans.get(&(depth, step)) {
+                Some(spans) if holds(spans, offset) => format!("{step}[1]"),
+                _ => step.to_owned(),
+            });
+            let numbered = steps.collect::<Vec<_>>().join("/");
+            if numbered != path {
+                ledger.edit(id, |note| note.path = numbered);
+            }
+        }
+    }
+}
+
+/// Those of the first `count` notes that are not about keys. `key_notes` are in the order of the ledger.
+pub(super) fn other_notes(count: usize, key_notes: &[KeyNote]) -> impl Iterator<Item = NoteId> {
+    (0..count).map(NoteId::new).filter(|id| key_notes.binary_search_by_key(id, |note| note.id).is_err())
+}
+
+/// Gives the notes on identity constraints their positions, and those on `unexpected` elements their values. The file
+/// is read again only if there are any.
+pub(super) fn complete_notes(
+    file: &XmlFile,
+    notes: &[KeyNote],
+    unexpected: &[NoteId],
+    ledger: &mut Ledger,
+) -> Result<(), Stop> {
+    let unexpected: HashMap<u64, NoteId> = unexpected.iter().map(|&id| (offset(ledger.stub(id).origin), id)).collect();
+    let mut wanted: HashMap<u64, Vec<NoteId>> = HashMap::new();
+    let of_identities = notes.iter().filter(|note| note.is_identity).map(|note| note.id);
+    for id in of_identities.clone() {
+        wanted.entry(offset(ledger.stub(id).origin)).or_default().push(id);
+    }
+    if wanted.is_empty() && unexpected.is_empty() {
+        return Ok(());
+    }
+    let mut finder = Finder { wanted, unexpected, ledger, firsts: FirstSiblings::default() };
+    xml::read_pieces(file, &mut finder)?;
+    finder.firsts.number(of_identities, finder.ledger);
+    Ok(())
+}
+
+struct Finder<'l> {
+    /// By the offset of their element.
+    wanted: HashMap<u64, Vec<NoteId>>,
+    unexpected: HashMap<u64, NoteId>,
+    ledger: &'l mut Ledger,
+    firsts: FirstSiblings,
+}
+
+impl PieceSink for Finder<'_> {
+    fn may_cut(&mut self, _: &Tree, _: NodeId) -> bool {
+        true
+    }
+
+    fn take(&mut self, Piece { tree, .. }: Piece, _: u64) -> Result<Tree, Stop> {
+        self.firsts.observe(&tree);
+        let [plain, numbered] = [Numbering::None, Numbering::All].map(|numbering| Paths::new(&tree, numbering));
+        for element in tree.subtree(NodeId::DOCUMENT).filter(|&node| tree.kind(node) == NodeKind::Element) {
+            if let Some(id) = self.unexpected.remove(&start_of(&tree, element)) {
+                self.ledger.edit(id, |note| note.value = simple_value(&tree, element).map(clipped));
+            }
+            let Some(notes) = self.wanted.get_mut(&start_of(&tree, element)) else { continue };
+            // The elements of an entity share one offset, so the path must agree too.
+            let own_path = plain.of(element);
+            notes.retain(|&id| {
+                let path = self.ledger.note(id).path;
+                let rest = path.strip_prefix(&own_path).filter(|rest| rest.is_empty() || rest.starts_with("/@"));
+                if let Some(rest) = rest {
+                    self.ledger.edit(id, |note| note.path = numbered.of(element) + rest);
+                }
+                rest.is_none()
+            });
+        }
+        drop((plain, numbered));
+        Ok(tree)
+    }
+}

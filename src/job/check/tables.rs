@@ -1,0 +1,365 @@
+//! The tables that XML files give. Each row goes where the record around it goes.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use hashbrown::{HashMap, HashSet};
+
+use super::CheckPlan;
+use super::file::{Checked, Reading};
+use super::once::{Skip, Sorted, Sorter};
+use super::outcasts::Outcasts;
+use super::rejects::{self, Reject, Rejects};
+use crate::error::Error;
+use crate::input::xml::{XmlFile, start_of};
+use crate::job::extract::{
+    Columns, Crop, Destination, Failure, Leaves, Levels, Loop, Mapping, Reaper, Spool, no_match, rows,
+};
+use crate::job::once::SkipCounts;
+use crate::job::outputs::{OutputName, RejectFormat};
+use crate::job::session::Session;
+use crate::model::finding::Finding;
+use crate::model::findings::Findings;
+use crate::model::outcome::Outcome;
+use crate::model::wording::listed;
+use crate::output::{Role, RowEncoder, TableFormat, TableWriter};
+
+/// A table, and where its rows go.
+pub(crate) struct TableEnd {
+    /// Its key under `tables`; empty for the check's own.
+    pub name: String,
+    pub mapping: Mapping,
+    pub valid: Option<OutputName>,
+    pub rejects: Option<OutputName>,
+    pub skipped: Option<OutputName>,
+}
+
+/// The rows that one file gives one table, with what the journal says of them.
+pub(super) type Rows = (Crop, Sorted);
+
+/// The rows that one file gives one table, once they have their verdicts.
+#[derive(Default)]
+pub(super) struct Share {
+    valid: Vec<Range<u64>>,
+    rejects: Rejects,
+    /// Only if they are written.
+    skipped: Rejects,
+    /// By where it starts, each record that `once` skipped here, and whether it repeats one of this run.
+    skipped_once: HashMap<u64, bool>,
+    /// Where the records start that go out now.
+    sent: HashSet<u64>,
+    /// By field: some row has a value for it.
+    is_filled: Vec<bool>,
+    has_matches: bool,
+    /// What to say if the loop matches nothing in any file.
+    hint: Option<String>,
+}
+
+pub(super) struct Tables<'p> {
+    plan: &'p CheckPlan,
+    session: &'p Session,
+    spool: Spool,
+    tables: Vec<Table<'p>>,
+}
+
+struct Table<'p> {
+    end: &'p TableEnd,
+    destination: Option<Destination<'p>>,
+    /// Rows whose columns and verdicts are known at once are encoded as they are made.
+    encoding: Option<(TableFormat, RowEncoder)>,
+    reject_format: Option<TableFormat>,
+}
+
+impl<'p> Tables<'p> {
+    /// None for a plan without tables.
+    pub(super) fn new(plan: &'p CheckPlan, session: &'p Session) -> Result<Option<Self>, Error> {
+        let Some(name) = plan.tables.iter().find_map(|end| end.valid.as_ref().or(end.rejects.as_ref())) else {
+            return Ok(None);
+        };
+        let table = |end: &'p TableEnd| {
+            let destination = end.valid.as_ref().map(|name| Destination::of(name, plan.row_format)).transpose()?;
+            let header = end.mapping.header().filter(|_| plan.only_extracts() && plan.once.is_none());
+            let encoding = destination.zip(header).and_then(|(destination, header)| destination.encoder(&header));
+            let reject_format = end.rejects.as_ref().map(OutputName::reject_table_format).transpose()?;
+            end.skipped.as_ref().map(OutputName::reject_table_format).transpose()?;
+            Ok(Table { end, destination, encoding, reject_format })
+        };
+        let tables = plan.tables.iter().map(table).collect::<Result<_, Error>>()?;
+        let near = name.path(&name.text.value);
+        Ok(Some(Self { plan, session, spool: Spool::new(session.staging.scratch(&near)?, near), tables }))
+    }
+
+    /// Whether the rows must be made before the records are judged. If not, only those of rejects are ever made.
+    pub(super) fn come_first(&self) -> bool {
+        self.plan.tables.iter().any(|end| end.valid.is_some() || end.mapping.can_fail())
+    }
+
+    pub(super) fn harvest(&self, file: &XmlFile, jobs: usize, only: Option<&Outcasts>) -> Result<Vec<Crop>, Failure> {
+        let stem = super::stem_of(&file.path);
+        let mappings = self.tables.iter().map(|table| table.end.mapping.for_file(&stem));
+        let mappings: Vec<_> = mappings.collect::<Result<_, _>>().map_err(Failure::Error)?;
+        let is_outcast = |offset| only.is_some_and(|outcasts| outcasts.reasons_at(offset).is_some());
+        let loops: Vec<Loop<'_>> = (mappings.iter().zip(&self.tables))
+            .map(|(mapping, table)| Loop {
+                mapping,
+                encoder: table.encoding.as_ref().map(|(_, encoder)| encoder),
+                only: if only.is_some() { Some(&is_outcast) } else { None },
+            })
+            .collect();
+        let advance = |bytes| self.session.advance(if self.plan.only_extracts() { bytes } else { 0 });
+        Reaper { loops: &loops, spool: &self.spool, jobs, advance: &advance }.harvest(file)
+    }
+
+    /// Makes all rows, and holds them against the journal if there is one.
+    pub(super) fn harvest_all(&self, file: &XmlFile, jobs: usize) -> Result<Vec<Rows>, Failure> {
+        let mut crops = self.harvest(file, jobs, None)?;
+        let mut sorted = match self.session.journal.as_ref().zip(self.plan.once.as_ref()) {
+            Some((journal, key)) => {
+                Sorter { plan: self.plan, key, journal, spool: &self.spool, file }.sort(&mut crops, jobs)?
+            }
+            None => Vec::new(),
+        };
+        sorted.resize_with(crops.len(), Sorted::default);
+        Ok(crops.into_iter().zip(sorted).collect())
+    }
+
+    /// The rows that `when` leaves out. They are made only if they are to be written.
+    fn filtered_rows(&self, end: &TableEnd, file: &XmlFile, crop: &Crop) -> Result<Rejects, Error> {
+        let Some((mapping, reason)) = end.mapping.inverse(&super::stem_of(&file.path))? else {
+            return Ok(Rejects::default());
+        };
+        let loops = [Loop { mapping: &mapping, encoder: None, only: None }];
+        let reaper = Reaper { loops: &loops, spool: &self.spool, jobs: self.session.jobs, advance: &|_| {} };
+        let left_out = match reaper.harvest(file) {
+            Ok(mut crops) => crops.remove(0),
+            Err(Failure::Error(error)) => return Err(error),
+            Err(_) => {
+                return Err(Error::Usage(format!(
+                    "the rows that when leaves out of {} cannot be made",
+                    file.path.display()
+                )));
+            }
+        };
+        let mut skipped = Rejects::default();
+        self.spool.read(&left_out.extents, |bytes| {
+            skipped.extend(rows(bytes).map(|row| Reject::skipped(row, &reason)));
+            Ok(())
+        })?;
+        // A row on which `when` itself fails is a reject.
+        let rejected: HashSet<u64> =
+            crop.faulty.iter().flat_map(|(packed, _)| rows(packed)).map(|row| row.offset).collect();
+        let faulty = left_out.faulty.iter().flat_map(|(packed, _)| rows(packed));
+        skipped.extend(faulty.filter(|row| !rejected.contains(&row.offset)).map(|row| Reject::skipped(row, &reason)));
+        Ok(skipped)
+    }
+
+    /// For a file that gave no rows. Its findings stand for them among the rejects.
+    pub(super) fn unread(&self, findings: &Findings) -> Vec<Share> {
+        let share = |_| Share { rejects: Reject::unread(findings), ..Share::default() };
+        self.tables.iter().map(share).collect()
+    }
+
+    /// Parts the rows of rejected records from the others. `findings` has one for each note of the reading.
+    pub(super) fn route(
+        &self,
+        file: &XmlFile,
+        crops: Vec<Rows>,
+        (reading, outcasts): (&Reading, &Outcasts),
+        findings: &Findings,
+    ) -> Result<Vec<Share>, Error> {
+        let mut shares = Vec::new();
+        for (Table { end, .. }, (crop, sorted)) in self.tables.iter().zip(crops) {
+            let has_matches = crop.matched() > 0;
+            let needs_hint = !has_matches && !end.mapping.is_of_check() && self.plan.files[0].0 == file.path;
+            let hint = needs_hint.then(|| no_match(end.mapping.record_text(), file)).transpose()?;
+            let wants_filtered = end.skipped.is_some() && crop.skipped > 0;
+            let mut skipped = if wants_filtered { self.filtered_rows(end, file, &crop)? } else { Rejects::default() };
+            let (mut valid, mut rejects, mut skipped_once) = (crop.extents, Rejects::default(), HashMap::new());
+            let mut reject = |reject: &dyn Fn() -> Reject| rejects.extend(end.rejects.is_some().then(reject));
+            if !outcasts.is_empty() || !sorted.skipped.is_empty() {
+                let mut accepted = Vec::new();
+                self.spool.read(&std::mem::take(&mut valid), |bytes| {
+                    accepted.clear();
+                    for row in rows(bytes) {
+                        match (outcasts.reasons_at(row.offset), sorted.skipped.get(&row.offset)) {
+                            (Some(reasons), _) => {
+                                reject(&|| Reject::new(row.offset, reasons, reading, findings).with_row(row.packed))
+                            }
+                            (None, Some(Skip { record, is_repeat, reason })) => {
+                                skipped_once.extend(record.map(|record| (record, *is_repeat)));
+                                skipped.extend(end.skipped.is_some().then(|| Reject::skipped(row, reason)));
+                            }
+                            (None, None) => accepted.extend_from_slice(row.packed),
+                        }
+                    }
+                    valid.extend(self.spool.add(&accepted)?);
+                    Ok(())
+                })?;
+            }
+            for (packed, notes) in &crop.faulty {
+                let offset = rows(packed).next().unwrap_or_default().offset;
+                reject(&|| match outcasts.reasons_at(offset) {
+                    Some(reasons) => Reject::new(offset, reasons, reading, findings).with_row(packed),
+                    None => Reject::of_notes(offset, notes).with_row(packed),
+                });
+            }
+            for &(stray, reason) in reading.settlement.strays.iter().filter(|_| end.mapping.is_of_check()) {
+                let (tree, reasons) = (&reading.envelope.tree, [reason]);
+                reject(&|| {
+                    Reject::new(start_of(tree, stray), &reasons, reading, findings)
+                        .with_row(&end.mapping.row_of_stray(tree, stray))
+                });
+            }
+            rejects::locate(file, &mut rejects)?;
+            if rejects.is_empty() && end.mapping.is_of_check() && !outcasts.is_empty() {
+                rejects = Reject::unread(findings);
+            }
+            if reading.settlement.is_blocked {
+                valid.clear();
+            }
+            rejects::locate(file, &mut skipped)?;
+            let goes_out =
+                |(start, _): &(u64, _)| !reading.settlement.is_blocked && outcasts.reasons_at(*start).is_none();
+            let (sent, entries): (HashSet<u64>, Vec<_>) = sorted.new.into_iter().filter(goes_out).unzip();
+            if let Some((journal, name)) = self.session.journal.as_ref().zip(end.valid.as_ref()) {
+                journal.add(&self.plan.path_for(name, &file.path)?, &end.name, entries);
+            }
+            shares.push(Share {
+                valid,
+                rejects,
+                skipped,
+                skipped_once,
+                sent,
+                is_filled: crop.is_filled,
+                has_matches,
+                hint,
+            });
+        }
+        Ok(shares)
+    }
+
+    /// Writes every table. One whose loop matches nothing in any file fails them all.
+    pub(super) fn write(&self, checked: &mut [Checked], outcome: &mut Outcome) -> Result<(), Error> {
+        for (position, table) in self.tables.iter().enumerate() {
+            let is_idle = !checked.iter().any(|file| file.shares[position].has_matches);
+            if let Some(first) = checked.first_mut().filter(|_| is_idle && !self.plan.tolerance.allow_empty)
+                && let Some(message) = first.shares[position].hint.take()
+            {
+                let finding = Finding {
+                    rule: "source".to_owned(),
+                    file: first.input.file.clone(),
+                    message,
+                    ..Finding::default()
+                };
+                first.findings.push(&finding);
+                checked.iter_mut().for_each(|file| file.input.passed = false);
+            }
+            let shares: Vec<&Share> = checked.iter().map(|file| &file.shares[position]).collect();
+            let columns = self.columns(table, &shares)?;
+            outcome.remarks.extend(remarks(table.end, &columns, &shares));
+            self.write_valid(table, &columns, checked.iter().map(|file| file.input.passed).zip(shares))?;
+            if let (Some(name), Some(format)) = (&table.end.rejects, table.reject_format) {
+                let rejects = checked.iter().map(|file| (file, &file.shares[position].rejects));
+                rejects::write(
+                    self.plan,
+                    self.session,
+                    (name, RejectFormat::Table(format), Role::Rejects),
+                    &columns,
+                    rejects,
+                )?;
+            }
+            if let Some(name) = &table.end.skipped {
+                let skipped = checked.iter().map(|file| (file, &file.shares[position].skipped));
+                let format = RejectFormat::Table(name.reject_table_format()?);
+                rejects::write(self.plan, self.session, (name, format, Role::Skipped), &columns, skipped)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn columns(&self, table: &Table<'_>, shares: &[&Share]) -> Result<Columns, Error> {
+        if let Some(header) = table.end.mapping.header() {
+            return Ok(Columns::named(header));
+        }
+        let mut leaves = Leaves::default();
+        for share in shares {
+            self.spool.read(&share.valid, |bytes| {
+                leaves.add(rows(bytes));
+                Ok(())
+            })?;
+            leaves.add(share.rejects.rows().chain(share.skipped.rows()));
+        }
+        Ok(leaves.into_columns())
+    }
+
+    /// Files whose valid outputs have one name share that output. `shares` says for each whether its file passed.
+    fn write_valid<'s>(
+        &self,
+        table: &Table<'_>,
+        columns: &Columns,
+        shares: impl Iterator<Item = (bool, &'s Share)>,
+    ) -> Result<(), Error> {
+        #[derive(Default)]
+        struct Output<'a> {
+            any_passed: bool,
+            extents: Vec<&'a Range<u64>>,
+            inputs: Vec<&'a Path>,
+        }
+        let (Some(name), Some(destination)) = (&table.end.valid, table.destination) else { return Ok(()) };
+        let staging = &self.session.staging;
+        let mut outputs: BTreeMap<PathBuf, Output<'_>> = BTreeMap::new();
+        for ((passed, share), (file, _)) in shares.zip(&self.plan.files) {
+            let Output { any_passed, extents, inputs } = outputs.entry(self.plan.path_for(name, file)?).or_default();
+            *any_passed |= passed;
+            extents.extend(&share.valid);
+            inputs.push(file);
+        }
+        for (path, Output { any_passed, extents, inputs }) in outputs {
+            self.plan.declare(self.session, (name, &path), Role::Valid, inputs)?;
+            // A header alone would look like a sound result, or with `once` like something new.
+            if columns.header.is_empty() || extents.is_empty() && (!any_passed || self.plan.once.is_some()) {
+                continue;
+            }
+            if let Some((format, _)) = table.encoding {
+                let mut writer = TableWriter::new(staging.create(&path)?, format, &columns.header)?;
+                self.spool.read(extents, |bytes| writer.append(bytes))?;
+                writer.finish()?;
+            } else {
+                let (mut sink, mut levels) = (destination.open(staging, &path, &columns.header)?, Levels::default());
+                self.spool.read(extents, |bytes| {
+                    rows(bytes).try_for_each(|row| {
+                        sink.write_row(&mut columns.cells(row, &mut levels).iter().map(Option::as_deref))
+                    })
+                })?;
+                sink.finish()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The records of one file of which `once` skipped rows, and none goes out. Unless it `has_records`, the file is one.
+pub(super) fn skipped_records(shares: &[Share], has_records: bool) -> SkipCounts {
+    let mut skipped: HashMap<u64, bool> = shares.iter().flat_map(|share| share.skipped_once.clone()).collect();
+    skipped.retain(|record, _| !shares.iter().any(|share| share.sent.contains(record)));
+    if !has_records {
+        let is_skipped = !skipped.is_empty() && shares.iter().all(|share| share.sent.is_empty());
+        return SkipCounts { sent: usize::from(is_skipped), repeated: 0 };
+    }
+    let repeated = skipped.values().filter(|&&is_repeat| is_repeat).count();
+    SkipCounts { sent: skipped.len() - repeated, repeated }
+}
+
+fn remarks(end: &TableEnd, columns: &Columns, shares: &[&Share]) -> impl Iterator<Item = String> + use<> {
+    let record = end.mapping.record_text();
+    let has_rows = shares.iter().any(|share| !share.valid.is_empty());
+    let is_filled = |field: usize| shares.iter().any(|share| share.is_filled.get(field) == Some(&true));
+    let named = columns.header.iter().enumerate().filter(|_| has_rows && end.mapping.header().is_some());
+    let idle: Vec<&String> = named.filter(|&(field, _)| !is_filled(field)).map(|(_, name)| name).collect();
+    let idle = (!idle.is_empty()).then(|| format!("no {record} has a value for {}; check the path", listed(idle)));
+    let shared = (columns.has_shared_cells && has_rows).then(|| {
+        format!("the values that repeat in a {record} share a cell, one on each line; for a row each, name their element as the record")
+    });
+    idle.into_iter().chain(shared)
+}

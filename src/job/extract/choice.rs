@@ -1,0 +1,124 @@
+//! Picks the element that repeats, and says which do when a record path is missing or matches nothing.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use hashbrown::HashMap;
+
+use crate::charset::CharsetError;
+use crate::error::Error;
+use crate::input::xml::{Census, ElementPath, XmlFile};
+use crate::input::xslt::Stylesheet;
+use crate::job::transform::{Output, transform};
+use crate::libxml::Stop;
+use crate::model::wording::{did_you_mean, listed};
+
+/// Inputs that were read once already and cannot be opened again, such as standard input.
+#[derive(Default)]
+pub(crate) struct Opened(Mutex<HashMap<PathBuf, Result<XmlFile, CharsetError>>>);
+
+impl Opened {
+    pub(in crate::job) fn keep(&mut self, path: &Path, file: Result<XmlFile, CharsetError>) {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned(), file);
+    }
+
+    pub(in crate::job) fn open(&self, path: &Path) -> Result<Result<XmlFile, CharsetError>, Error> {
+        let kept = self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(path);
+        kept.map_or_else(|| XmlFile::open(path), Ok)
+    }
+}
+
+pub(crate) struct Picked {
+    pub record: String,
+    /// Says which it is.
+    pub remark: Option<String>,
+}
+
+/// `files` has the size of each plain file.
+pub(crate) fn pick_record(
+    files: &[(PathBuf, Option<u64>)],
+    sheet: Option<&Stylesheet>,
+    opened: &mut Opened,
+) -> Result<Picked, Error> {
+    let mut census = Census::default();
+    for (path, size) in files {
+        let file = XmlFile::open(path)?;
+        // The next reading reports a file that cannot be transformed.
+        match (&file, sheet) {
+            (Ok(file), None) => count(&mut census, file)?,
+            (Ok(file), Some(sheet)) if let Output::Made(made) = transform(sheet, file)?.output => {
+                count(&mut census, &made)?
+            }
+            _ => {}
+        }
+        if size.is_none() {
+            opened.keep(path, file);
+        }
+    }
+    pick(&census).map_err(|choices| {
+        Error::Usage(format!("several elements repeat; name the one that is a row with --record: {choices}"))
+    })
+}
+
+/// The next reading reports a malformed file.
+pub(super) fn count(census: &mut Census, file: &XmlFile) -> Result<(), Error> {
+    match census.add(file) {
+        Err(Stop::Io(error)) => Err(Error::reading(&file.path)(error)),
+        _ => Ok(()),
+    }
+}
+
+/// The one outermost element that repeats, or else the root. The error lists the choices.
+pub(super) fn pick(census: &Census) -> Result<Picked, String> {
+    let repeating = || census.paths.iter().filter(|path| path.repeats);
+    let mut outermost: Vec<&ElementPath> =
+        repeating().filter(|path| census.lineage(path).skip(1).all(|above| !above.repeats)).collect();
+    // Beside elements with parts, a list of plain values is hardly the table that is meant.
+    if outermost.iter().any(|path| path.has_parts) {
+        outermost.retain(|path| path.has_parts);
+    }
+    match outermost[..] {
+        [] => {
+            let remark = "no element repeats, so each file is one row".to_owned();
+            Ok(Picked { record: "/*".to_owned(), remark: (!census.paths.is_empty()).then_some(remark) })
+        }
+        [only] => {
+            let record = census.spell(only);
+            let others = match described(census, repeating().filter(|&other| !std::ptr::eq(other, only))) {
+                none if none.is_empty() => none,
+                others => format!("; these repeat too: {others}"),
+            };
+            Ok(Picked { remark: Some(format!("each {record} is a row{others}")), record })
+        }
+        _ => Err(described(census, repeating())),
+    }
+}
+
+fn described<'a>(census: &Census, paths: impl Iterator<Item = &'a ElementPath>) -> String {
+    let mut paths: Vec<&ElementPath> = paths.collect();
+    // The list is cut short, and the outer ones matter most.
+    paths.sort_by_cached_key(|path| census.lineage(path).filter(|above| above.repeats).count());
+    listed(paths.into_iter().map(|path| format!("{} ({})", census.spell(path), path.count)))
+}
+
+/// The message for a record path that matches nothing in `file`.
+pub(in crate::job) fn no_match(record: &str, file: &XmlFile) -> Result<String, Error> {
+    const MOST_COMPARED: usize = 2000;
+    let mut census = Census::default();
+    count(&mut census, file)?;
+    let local = |step: &str| step.split('[').next().and_then(|name| name.rsplit(':').next()).map(str::to_lowercase);
+    let last = record.rsplit('/').next().and_then(local);
+    let paths: Vec<String> = census.paths.iter().take(MOST_COMPARED).map(|path| census.spell(path)).collect();
+    let mut alike = census.paths.iter().zip(&paths).filter(|(path, _)| local(&path.step) == last);
+    let is_as_deep = |path: &&str| path.matches('/').count() >= record.matches('/').count();
+    let advice = match alike.next() {
+        Some((_, path)) => format!("; did you mean \"{path}\"?"),
+        None => did_you_mean(record, paths.iter().map(String::as_str).filter(is_as_deep)),
+    };
+    let advice = match described(&census, census.paths.iter().filter(|path| path.repeats)) {
+        _ if !advice.is_empty() => advice,
+        none if none.is_empty() => "; if the file may be empty, say so with allow-empty".to_owned(),
+        repeating => format!("; these elements repeat: {repeating}"),
+    };
+    Ok(format!("no element matches the record path {record}{advice}"))
+}

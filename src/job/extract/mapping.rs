@@ -1,0 +1,404 @@
+//! Which elements are the rows of a table, and what its fields give for each.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use hashbrown::HashSet;
+use smallvec::SmallVec;
+
+use super::leaves;
+use super::packed::{Entry, pack_row};
+use crate::engine::checks::Checks;
+use crate::engine::note::{Note, clipped};
+use crate::error::{Error, Mistake};
+use crate::input::table::sent::{reads_variable, varies_by_run};
+use crate::input::xml::start_of;
+use crate::model::wording::{quoted, shortened};
+use crate::model::{NodeId, NodeKind, Numbering, Paths, Symbol, Tree, Wording, XSI_NAMESPACE};
+use crate::output::RowEncoder;
+use crate::xpath::{
+    Axis, Dialect, Env, EvalError, Expression, Focus, Item, LocationPath, Now, Pattern, StaticContext, SyntaxError,
+};
+use crate::yaml::Located;
+
+/// The code of a failure that every row of a file would have.
+pub(super) const UNKNOWN_PREFIX: &str = "XPST0081";
+
+/// What a flow or the options say about a table. Line 0 is the command line.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct MappingSpec {
+    pub flow: PathBuf,
+    pub record: Option<Located<String>>,
+    pub when: Option<Located<String>>,
+    /// With none, each attribute and leaf is a column.
+    pub fields: Vec<(String, Located<String>)>,
+    pub namespaces: Vec<(String, String)>,
+    pub params: Vec<(String, String)>,
+    pub now: Now,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Mapping {
+    spec: MappingSpec,
+    /// With none, the root element is the one row.
+    record: Option<Pattern>,
+    /// The local names that a row's element can have; none if it can have any.
+    names: Option<Vec<Symbol>>,
+    /// Its rows are the records of a check, so none lies in another.
+    is_of_check: bool,
+    when: Option<Expression>,
+    fields: Vec<Expression>,
+}
+
+/// What became of an element of the loop.
+pub(super) enum Made {
+    Row,
+    Skipped,
+    /// The row as far as it could be made, packed.
+    Faulty(Vec<u8>, Vec<Note>),
+}
+
+/// Where rows go.
+pub(super) struct Tray<'a> {
+    /// Without one, rows are packed.
+    pub encoder: Option<&'a RowEncoder>,
+    pub bytes: &'a mut Vec<u8>,
+    /// By field: some row has a value for it.
+    pub is_filled: &'a mut [bool],
+}
+
+impl MappingSpec {
+    fn compile<T>(
+        &self,
+        (what, text): (&str, &Located<String>),
+        file: &str,
+        compile: fn(&str, &mut StaticContext<'_>) -> Result<T, SyntaxError>,
+    ) -> Result<T, Error> {
+        let params = self.params.iter().map(|(name, value)| (name.as_str(), value.as_str())).chain([("file", file)]);
+        let mut context = StaticContext::new(Dialect::Gate).with_namespaces(&self.namespaces).with_params(params);
+        compile(text, &mut context)
+            .map_err(|error| self.mistake(text.line, format!("in {what} \"{}\": {error}", shortened(text))))
+    }
+
+    pub(super) fn mistake(&self, line: u64, message: String) -> Error {
+        if line == 0 { Error::Usage(message) } else { Error::Flow(Mistake::at(&self.flow, line, message)) }
+    }
+}
+
+impl Mapping {
+    pub(crate) fn new(spec: MappingSpec) -> Result<Self, Error> {
+        let mut seen = HashSet::new();
+        if let Some((name, text)) = spec.fields.iter().find(|(name, _)| name.trim().is_empty() || !seen.insert(name)) {
+            let problem = if name.trim().is_empty() {
+                "a field has no name".to_owned()
+            } else {
+                format!("two fields are named \"{name}\"")
+            };
+            return Err(spec.mistake(text.line, format!("{problem}; give each its own")));
+        }
+        let record = spec
+            .record
+            .as_ref()
+            .map(|text| spec.compile(("the record path", text), "", Pattern::compile))
+            .transpose()?;
+        if let (Some(record), Some(text)) = (&record, &spec.record)
+            && record.last_tests().iter().any(|test| test.kind.is_some_and(|kind| kind != NodeKind::Element))
+        {
+            let message = format!(
+                "the record path \"{}\" must lead to elements; name their attributes and text as fields",
+                text.value
+            );
+            return Err(spec.mistake(text.line, message));
+        }
+        drop(seen);
+        let names = record.as_ref().and_then(Pattern::last_local_names);
+        Self { spec, record, names, is_of_check: false, when: None, fields: Vec::new() }.with_file("")
+    }
+
+    /// For the records of a check.
+    pub(crate) fn of_check(spec: MappingSpec, checks: &Checks) -> Result<Self, Error> {
+        let (names, record) = (checks.record().and_then(Pattern::last_local_names), checks.record().cloned());
+        Ok(Self { record, names, is_of_check: true, ..Self::new(spec)? })
+    }
+
+    fn with_file(mut self, file: &str) -> Result<Self, Error> {
+        let spec = &self.spec;
+        self.when =
+            spec.when.as_ref().map(|text| spec.compile(("when", text), file, Expression::compile)).transpose()?;
+        let field =
+            |(name, text): &(String, _)| spec.compile((&format!("the field {name},"), text), file, Expression::compile);
+        self.fields = spec.fields.iter().map(field).collect::<Result<_, _>>()?;
+        Ok(self)
+    }
+
+    /// The mapping in which `$file` is `stem`.
+    pub(in crate::job) fn for_file(&self, stem: &str) -> Result<Cow<'_, Self>, Error> {
+        let reads_file = self.expressions().any(|expression| expression.text().contains("file"));
+        Ok(if reads_file { Cow::Owned(self.clone().with_file(stem)?) } else { Cow::Borrowed(self) })
+    }
+
+    /// For the key of `once`: its rows are the outermost elements at its record path.
+    pub(crate) fn of_outermost(spec: MappingSpec) -> Result<Self, Error> {
+        Ok(Self { is_of_check: true, ..Self::new(spec)? })
+    }
+
+    /// The mapping of the rows that `when` leaves out of the file `stem`, and the reason to give for them.
+    pub(in crate::job) fn inverse(&self, stem: &str) -> Result<Option<(Self, String)>, Error> {
+        let Some(Located { value: when, line }) = &self.spec.when else { return Ok(None) };
+        let mut inverse = self.clone();
+        inverse.spec.when = Some(Located { value: format!("not(({when}))"), line: *line });
+        Ok(Some((inverse.with_file(stem)?, format!("when=\"{}\" leaves it out", when.trim()))))
+    }
+
+    /// By field, whether it gives the same for the same record in every run, whichever file that is in.
+    pub(in crate::job) fn steady_fields(&self) -> Vec<bool> {
+        self.fields.iter().map(|field| !varies_by_run(field) && !reads_variable(field, "$file")).collect()
+    }
+
+    /// The first field that can give another value for the same file in the next run.
+    pub(crate) fn varying_field(&self) -> Option<&str> {
+        self.fields.iter().find(|field| varies_by_run(field)).map(Expression::text)
+    }
+
+    pub(in crate::job) fn field_texts(&self) -> Vec<&str> {
+        self.fields.iter().map(|field| field.text().trim()).collect()
+    }
+
+    /// The expression of the field that has this name.
+    pub(crate) fn field(&self, name: &str) -> Option<&Located<String>> {
+        self.spec.fields.iter().find(|(own, _)| own == name).map(|(_, text)| text)
+    }
+
+    pub(crate) fn record_text(&self) -> &str {
+        self.record.as_ref().map_or("/*", Pattern::text)
+    }
+
+    pub(crate) fn is_of_check(&self) -> bool {
+        self.is_of_check
+    }
+
+    /// None when the rows decide on the columns.
+    pub(in crate::job) fn header(&self) -> Option<Vec<String>> {
+        (!self.fields.is_empty()).then(|| self.spec.fields.iter().map(|(name, _)| name.clone()).collect())
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.fields.len()
+    }
+
+    /// Whether a row can be faulty.
+    pub(in crate::job) fn can_fail(&self) -> bool {
+        self.expressions().next().is_some()
+    }
+
+    pub(super) fn now(&self) -> Now {
+        self.spec.now
+    }
+
+    fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        self.when.iter().chain(&self.fields)
+    }
+
+    /// Adds the local names of the children that it may ask any element for. False if no slice of a document will do.
+    pub(super) fn add_wanted_names(&self, names: &mut HashSet<Symbol>) -> bool {
+        let mut paths: Vec<LocationPath> = self.expressions().flat_map(Expression::paths).collect();
+        // The steps of the record path itself go up from a row, and need no siblings.
+        let record_steps = self.record.iter().flat_map(Pattern::paths).flat_map(|path| path.steps);
+        paths.extend(record_steps.flat_map(|step| step.nested));
+        while let Some(path) = paths.pop() {
+            for step in path.steps {
+                if matches!(step.test.kind, Some(NodeKind::Comment | NodeKind::Instruction)) {
+                    return false;
+                }
+                let is_among_children =
+                    matches!(step.axis, Axis::Child | Axis::FollowingSibling | Axis::PrecedingSibling);
+                names.extend(step.test.local.filter(|_| is_among_children));
+                paths.extend(step.nested);
+            }
+        }
+        !self.expressions().any(Expression::uses_position)
+    }
+
+    pub(super) fn sees_text_nodes(&self) -> bool {
+        self.expressions().any(Expression::sees_text_nodes) || self.record.iter().any(Pattern::sees_text_nodes)
+    }
+
+    /// For an element of which only the start tag is known.
+    pub(super) fn may_be_row(&self, tree: &Tree, element: NodeId) -> bool {
+        match &self.record {
+            None => tree.parent(element) == Some(NodeId::DOCUMENT),
+            Some(record) if record.only_attribute_predicates() => {
+                record.matches(&Env::new(tree, self.now()), element) != Ok(false)
+            }
+            Some(_) => self.has_fitting_name(tree, element),
+        }
+    }
+
+    #[inline]
+    fn has_fitting_name(&self, tree: &Tree, element: NodeId) -> bool {
+        self.names.as_ref().is_none_or(|names| names.contains(&tree.name(element).local()))
+    }
+
+    /// The elements of the loop, but for those in `copies`.
+    pub(super) fn elements(&self, env: &Env<'_>, copies: &[NodeId]) -> Result<Vec<NodeId>, EvalError> {
+        let tree = env.tree;
+        let Some(record) = &self.record else { return Ok(tree.root_element().into_iter().collect()) };
+        let is_copied = |node| {
+            copies[..copies.partition_point(|&copy| copy <= node)].last().is_some_and(|&copy| tree.contains(copy, node))
+        };
+        let mut elements: Vec<NodeId> = Vec::new();
+        for node in tree.subtree(NodeId::DOCUMENT) {
+            if tree.kind(node) != NodeKind::Element
+                || !self.has_fitting_name(tree, node)
+                || is_copied(node)
+                || self.is_of_check && elements.last().is_some_and(|&last| tree.contains(last, node))
+                || !record.matches(env, node)?
+            {
+                continue;
+            }
+            if tree.has_gaps(node) {
+                return Err(EvalError::OutOfReach);
+            }
+            elements.push(node);
+        }
+        Ok(elements)
+    }
+
+    /// Adds the row of `node` to the tray, unless it is skipped or faulty. An error is no fault of this one row.
+    pub(super) fn make<'a>(
+        &self,
+        env: &Env<'a>,
+        (node, focus): (NodeId, &Focus<'a>),
+        items: &mut Vec<Item<'a>>,
+        tray: &mut Tray<'_>,
+    ) -> Result<Made, EvalError> {
+        let (tree, mut notes) = (env.tree, Vec::new());
+        match self.when.as_ref().map_or(Ok(true), |when| when.test(env, focus)) {
+            Ok(true) => {}
+            Ok(false) => return Ok(Made::Skipped),
+            Err(error) => notes.push(failed("when", error, tree, node)?),
+        }
+        items.clear();
+        let mut spans: SmallVec<[Range<usize>; 16]> = SmallVec::new();
+        for (field, (name, _)) in self.fields.iter().zip(&self.spec.fields) {
+            let start = items.len();
+            if let Err(error) = field.evaluate(env, focus, items) {
+                notes.push(failed(&format!("the field {name}"), error, tree, node)?);
+            } else if items.len() > start + 1 {
+                notes.push(several_values(name, field, &items[start..], tree, node)?);
+            }
+            spans.push(start..items.len());
+        }
+        let mut cells: SmallVec<[Option<Cow<'_, str>>; 16]> = SmallVec::new();
+        for ((span, is_filled), (name, _)) in spans.iter().zip(tray.is_filled.iter_mut()).zip(&self.spec.fields) {
+            *is_filled |= !span.is_empty();
+            match cell_of(&items[span.clone()], tree) {
+                Ok(cell) => cells.push(cell),
+                Err(error) => {
+                    notes.push(failed(&format!("the field {name}"), error, tree, node)?);
+                    cells.push(None);
+                }
+            }
+        }
+        let pack = |out: &mut Vec<u8>| {
+            let text = if self.fields.is_empty() { tree.text(node) } else { "" };
+            pack_row(start_of(tree, node), text, out, |out| {
+                if self.fields.is_empty() {
+                    leaves::pack(tree, node, out);
+                }
+                for (span, cell) in spans.iter().zip(&cells) {
+                    let entry = match items[span.clone()] {
+                        [Item::Node(source)] => Entry::new(tree, source, 0, cell.as_deref()),
+                        [_, _, ..] => Entry::new(tree, node, 0, cell.as_deref()),
+                        _ => Entry::of_no_node(start_of(tree, node), cell.as_deref()),
+                    };
+                    entry.pack(out);
+                }
+            });
+        };
+        if !notes.is_empty() {
+            let mut packed = Vec::new();
+            pack(&mut packed);
+            return Ok(Made::Faulty(packed, notes));
+        }
+        match tray.encoder {
+            Some(encoder) => encoder.encode(cells.iter().map(Option::as_deref), tray.bytes),
+            None => pack(tray.bytes),
+        }
+        Ok(Made::Row)
+    }
+
+    /// The packed row of an element that stands where a record should, as far as `tree` tells it.
+    pub(in crate::job) fn row_of_stray(&self, tree: &Tree, node: NodeId) -> Vec<u8> {
+        let (mut bytes, mut is_filled) = (Vec::new(), vec![false; self.fields.len()]);
+        let mut tray = Tray { encoder: None, bytes: &mut bytes, is_filled: &mut is_filled };
+        match self.make(&Env::new(tree, self.now()), (node, &Focus::node(node)), &mut Vec::new(), &mut tray) {
+            Ok(Made::Faulty(packed, _)) => packed,
+            _ => bytes,
+        }
+    }
+}
+
+/// Several values are a fault. Among the rejects they share their cell, so that none is lost.
+#[inline]
+fn cell_of<'a>(items: &'a [Item<'_>], tree: &'a Tree) -> Result<Option<Cow<'a, str>>, EvalError> {
+    Ok(match items {
+        [] => None,
+        &[Item::Node(node)] if !tree.has_gaps(node) => value_of(tree, node).map(Cow::Borrowed),
+        [item] => Some(item.text(tree)?),
+        _ => Some(items.iter().map(|item| item.text(tree)).collect::<Result<Vec<_>, _>>()?.join("\n").into()),
+    })
+}
+
+/// None for an element that is nil.
+#[inline]
+pub(super) fn value_of(tree: &Tree, node: NodeId) -> Option<&str> {
+    let says_nil = |attribute| {
+        let name = tree.name(attribute);
+        name.local().as_str() == "nil"
+            && name.namespace().as_str() == XSI_NAMESPACE
+            && matches!(tree.text(attribute).trim_ascii(), "true" | "1")
+    };
+    let text = tree.text(node);
+    (!text.trim_ascii().is_empty() || !tree.attributes(node).any(says_nil)).then_some(text)
+}
+
+fn note_at(tree: &Tree, node: NodeId, message: String) -> Note {
+    let path = Paths::new(tree, Numbering::None).of(node);
+    Note { path, ..Note::error("source", tree.origin(node), Wording::Whole(message)) }
+}
+
+#[cold]
+fn failed(what: &str, error: EvalError, tree: &Tree, row: NodeId) -> Result<Note, EvalError> {
+    match error {
+        EvalError::Failure(failure) if failure.code != UNKNOWN_PREFIX => {
+            let note = note_at(tree, failure.node.unwrap_or(row), format!("in {what}: {}", failure.message));
+            Ok(Note { value: failure.value.as_deref().map(clipped), ..note })
+        }
+        other => Err(other),
+    }
+}
+
+#[cold]
+fn several_values(
+    name: &str,
+    field: &Expression,
+    items: &[Item<'_>],
+    tree: &Tree,
+    row: NodeId,
+) -> Result<Note, EvalError> {
+    let shown = |item: &Item<'_>| match item.text(tree) {
+        Err(EvalError::OutOfReach) => Err(EvalError::OutOfReach),
+        text => Ok(quoted(&text.unwrap_or_default())),
+    };
+    let (text, more) = (shortened(field.text()), if items.len() > 2 { ", …" } else { "" });
+    let message = format!(
+        "the field {name} has {} values ({}, {}{more}), but a cell holds one; join them with string-join({text}, ', '), \
+         or pick one with ({text})[1]",
+        items.len(),
+        shown(&items[0])?,
+        shown(&items[1])?,
+    );
+    Ok(note_at(tree, row, message))
+}

@@ -1,0 +1,191 @@
+//! The names of outputs, and the formats that they pick.
+
+use std::path::{Path, PathBuf};
+
+use crate::connect::database::Database;
+use crate::error::{Error, Mistake};
+use crate::model::Tree;
+use crate::model::wording::is_unprintable;
+use crate::output::TableFormat;
+use crate::report::ReportFormat;
+use crate::xpath::{Dialect, Env, Focus, Now, StaticContext, TextPart, TextTemplate};
+use crate::yaml::Located;
+
+/// Leaves room for the rest of a name within the 255 bytes that file systems allow.
+const MOST_NAME_BYTES: usize = 200;
+
+#[derive(Debug, Default)]
+pub(crate) struct Outputs {
+    pub valid: Option<OutputName>,
+    pub rejects: Option<OutputName>,
+    pub skipped: Option<OutputName>,
+}
+
+impl Outputs {
+    /// Otherwise the mistake would show only on the first day that has a reject.
+    pub(super) fn ensure_distinct(&self) -> Result<(), Error> {
+        let named = [("valid", &self.valid), ("rejects", &self.rejects), ("skipped", &self.skipped)];
+        let named: Vec<_> = named.into_iter().filter_map(|(key, name)| Some((key, name.as_ref()?))).collect();
+        for (position, &(key, name)) in named.iter().enumerate().filter(|(_, (_, name))| name.text.value != "/dev/null")
+        {
+            let is_same = |(_, other): &&(_, &OutputName)| other.path(&other.text.value) == name.path(&name.text.value);
+            if let Some((other_key, other)) = named[..position].iter().find(is_same) {
+                let text = &other.text.value;
+                return Err(name.mistake(format!("{other_key} and {key} are both \"{text}\"; give each its own name")));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A path that may hold `{EXPR}`.
+#[derive(Debug, Clone)]
+pub(crate) struct OutputName {
+    /// Line 0 is the command line.
+    pub text: Located<String>,
+    pub flow: PathBuf,
+    /// What a relative name is relative to.
+    pub folder: PathBuf,
+    /// `text` names a table of this database.
+    pub database: Option<Database>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum RejectFormat {
+    Table(TableFormat),
+    Xml,
+}
+
+impl OutputName {
+    pub(crate) fn mistake(&self, message: String) -> Error {
+        match self.text.line {
+            0 => Error::Usage(message),
+            line => Error::Flow(Mistake::at(&self.flow, line, message)),
+        }
+    }
+
+    pub(crate) fn path(&self, filled: &str) -> PathBuf {
+        match &self.database {
+            Some(database) => database.place(filled),
+            None if filled == "-" => filled.into(),
+            None => self.folder.join(filled),
+        }
+    }
+
+    pub(super) fn extension(&self) -> String {
+        Path::new(&self.text.value).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    }
+
+    pub(super) fn table_format(&self) -> Option<TableFormat> {
+        TableFormat::of(Path::new(&self.text.value))
+    }
+
+    /// Whether it is meant for a table, though perhaps in no format that can be written. Any other name is that of an
+    /// XML file, such as `track.gpx`.
+    pub(crate) fn names_table(&self) -> bool {
+        let name = Path::new(self.text.value.strip_suffix(".gz").unwrap_or(&self.text.value));
+        self.database.is_some()
+            || TableFormat::of(name).is_some()
+            || matches!(&*self.extension(), "json" | "xls" | "ods")
+    }
+
+    /// Standard output or a device, whose name picks no format.
+    pub(crate) fn is_stream(&self) -> bool {
+        self.text.value == "-" || self.text.value.starts_with("/dev/") && self.extension().is_empty()
+    }
+
+    /// Whether it becomes messages.
+    pub(super) fn is_held(&self) -> bool {
+        crate::output::is_held(Path::new(&self.text.value))
+    }
+
+    pub(super) fn is_file(&self) -> bool {
+        self.database.is_none() && !self.is_stream() && !self.is_held()
+    }
+
+    pub(crate) fn names_reject_table(&self) -> bool {
+        matches!(self.reject_format(RejectFormat::Xml), Ok(RejectFormat::Table(_)))
+    }
+
+    /// For rejects that are rows, and no XML.
+    pub(super) fn reject_table_format(&self) -> Result<TableFormat, Error> {
+        match self.reject_format(RejectFormat::Table(TableFormat::Csv)) {
+            Ok(RejectFormat::Table(format)) => Ok(format),
+            _ => Err(self.mistake(format!(
+                "this output holds rows, so \"{}\" must end in .csv, .tsv, .jsonl or .xlsx",
+                self.text.value
+            ))),
+        }
+    }
+
+    pub(super) fn reject_format(&self, of_standard_output: RejectFormat) -> Result<RejectFormat, Error> {
+        // A database has no format; it takes the rows that a table of any format would.
+        if let Some(format) = self.database.as_ref().map(|_| TableFormat::Csv).or(self.table_format()) {
+            return Ok(RejectFormat::Table(format));
+        }
+        match &*self.extension() {
+            "txt" => Ok(RejectFormat::Table(TableFormat::Csv)),
+            "xml" => Ok(RejectFormat::Xml),
+            _ if self.is_stream() => Ok(of_standard_output),
+            _ => Err(self.mistake(format!(
+                "\"{}\" names no format for rejects; end it in .csv, .jsonl, .xlsx or .xml",
+                self.text.value
+            ))),
+        }
+    }
+
+    pub(crate) fn report(&self, params: &[(String, String)], now: Now) -> Result<(PathBuf, ReportFormat), Error> {
+        let path = self.fill(params, None, now)?;
+        let format = ReportFormat::of(&path).map_err(|message| self.mistake(message))?;
+        Ok((path, format))
+    }
+
+    /// The path, given the flow's parameters and one more variable.
+    pub(super) fn fill(
+        &self,
+        params: &[(String, String)],
+        variable: Option<(&str, &str)>,
+        now: Now,
+    ) -> Result<PathBuf, Error> {
+        let mistake = |message| self.mistake(format!("in the name \"{}\": {message}", self.text.value));
+        let params = params.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let mut context = StaticContext::new(Dialect::Gate).with_params(params).with_params(variable);
+        let template = TextTemplate::compile(&self.text.value, &mut context).map_err(|error| mistake(error.message))?;
+        let (tree, mut filled) = (Tree::default(), String::new());
+        for part in template.parts() {
+            match part {
+                TextPart::Literal(text) => filled.push_str(text),
+                TextPart::Value(expression) => {
+                    let mut items = Vec::new();
+                    expression.evaluate(&Env::new(&tree, now), &Focus::default(), &mut items).map_err(|error| {
+                        mistake(format!("{error}; this name may use parameters and $source or $file, but no data"))
+                    })?;
+                    for item in &items {
+                        filled.push_str(&one_segment(&item.text(&tree).map_err(|error| mistake(error.to_string()))?));
+                    }
+                }
+            }
+        }
+        Ok(self.path(&filled))
+    }
+}
+
+/// What `$file` gives for an input.
+pub(super) fn stem_of(input: &Path) -> String {
+    let whole =
+        if input == Path::new("-") { "stdin".into() } else { input.file_name().unwrap_or_default().to_string_lossy() };
+    Path::new(whole.strip_suffix(".gz").unwrap_or(&whole))
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
+}
+
+/// Data in a name can neither leave its folder nor make a new one.
+pub(super) fn one_segment(value: &str) -> String {
+    let value = &value[..value.floor_char_boundary(MOST_NAME_BYTES)];
+    if value == "-" || value.bytes().all(|byte| byte == b'.') {
+        return "_".repeat(value.len());
+    }
+    value.replace(|character| matches!(character, '/' | '\\') || is_unprintable(character), "_")
+}

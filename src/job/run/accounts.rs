@@ -1,0 +1,72 @@
+//! Counts what became of the rows of each input, and says whether it passed.
+
+use super::Run;
+use crate::engine::ledger::Ledger;
+use crate::engine::note::NoteId;
+use crate::generate::{Fate, RowFates, row_of};
+use crate::model::finding::Finding;
+use crate::model::findings::Findings;
+use crate::model::outcome::{Input, Outcome};
+
+pub(super) struct Accounts {
+    /// One for each file of each source.
+    inputs: Vec<Input>,
+    /// For each input that should have given a record.
+    empty: Vec<Finding>,
+}
+
+impl Accounts {
+    pub(super) fn passed(&self) -> bool {
+        self.inputs.iter().all(|input| input.passed)
+    }
+}
+
+impl Run<'_> {
+    /// A run that `had_records` before `once` took some out is not empty.
+    pub(super) fn accounts(self, ledger: &Ledger, fates: &[RowFates], had_records: bool) -> Accounts {
+        let (generator, tolerance) = (self.generator, self.plan.tolerance);
+        let mut accounts = Accounts { inputs: Vec::new(), empty: Vec::new() };
+        for ((id, source), fates) in generator.sources.iter().zip(fates) {
+            let source_of = |note| row_of(ledger.stub(note).origin).map(|row| row.source);
+            let has_fatal = ledger.fatal().iter().any(|&note| source_of(note).is_none_or(|source| source == id));
+            let lacks_records = !had_records && !tolerance.allow_empty && generator.record_source() == Some(id);
+            let mut unskipped = fates.unskipped().peekable();
+            for (index, (file, rows)) in source.table.files().into_iter().enumerate() {
+                let mut input = Input { file: file.display().to_string(), ..Input::default() };
+                while let Some((_, fate)) = unskipped.next_if(|(row, _)| rows.contains(row)) {
+                    *(if fate == Fate::Valid { &mut input.valid } else { &mut input.rejected }) += 1;
+                }
+                input.skipped =
+                    rows.len() as u64 + u64::from(source.table.skipped_rows_of(index)) - input.valid - input.rejected;
+                input.passed = tolerance.allows(&input) && !has_fatal && !lacks_records;
+                if lacks_records {
+                    let problem = if rows.is_empty() { "there are no rows" } else { "none of the rows gives a record" };
+                    accounts.empty.push(Finding {
+                        rule: "source".to_owned(),
+                        file: input.file.clone(),
+                        message: format!("{problem}; if that is in order, say so with allow-empty"),
+                        ..Finding::default()
+                    });
+                }
+                accounts.inputs.push(input);
+            }
+        }
+        accounts
+    }
+
+    /// `findings` has one for each note of the ledger.
+    pub(super) fn sum_up(self, ledger: &Ledger, accounts: Accounts, mut findings: Findings, outcome: &mut Outcome) {
+        let sources = &self.generator.sources;
+        outcome.inputs.extend(accounts.inputs);
+        outcome.findings.packed_mut().extend(accounts.empty);
+        findings.sort_by_place(|index| {
+            let row = row_of(ledger.stub(NoteId::new(index)).origin)?;
+            Some((row.source, sources[row.source].table.file_index(row.row)))
+        });
+        outcome.findings.packed_mut().append(findings);
+        if !self.generator.all_records().is_empty() {
+            outcome.findings.packed_mut().extend(self.plan.checks.idle_rules());
+        }
+        outcome.well_formed_only |= self.plan.checks.is_well_formed_only();
+    }
+}

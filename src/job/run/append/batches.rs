@@ -1,0 +1,105 @@
+//! Judges the records that a merged document has gaps for: the existing ones as they are read again, and the new ones
+//! as they are built again. Each batch stands under the ancestors that its records have in the merged document.
+
+use std::ops::Range;
+
+use super::Appender;
+use super::merged::Merged;
+use crate::engine::judge::{Interruption, Reach, Verdicts, records_in};
+use crate::generate::Seat;
+use crate::input::xml::{Delivery, Indentation};
+use crate::job::run::{Run, Worker};
+use crate::libxml::Stop;
+use crate::model::{Context, NodeId, OutOfReach, Surroundings, Tree};
+use crate::workers::with_queue;
+
+const BATCH_RECORDS: u32 = 128;
+/// Each batch has a copy of the envelope around it. Past this size, one tree for all costs less.
+const MOST_CONTEXT_BYTES: usize = 1 << 20;
+
+/// A worker, and where in the merged document its batch is.
+struct Stage<'a, 'p> {
+    run: Run<'p>,
+    reach: Reach,
+    merged: &'a Merged,
+    worker: Worker<'p>,
+    context: Context,
+}
+
+impl<'p> Appender<'_, 'p> {
+    fn stages<'a>(&self, merged: &'a Merged) -> impl Fn() -> Stage<'a, 'p> + use<'a, 'p> {
+        let (run, reach) = (self.run, self.reach);
+        let surroundings = if reach == Reach::Ancestors { Surroundings::Ancestors } else { Surroundings::Envelope };
+        move || Stage { run, reach, merged, worker: run.worker(), context: Context::new(surroundings) }
+    }
+
+    pub(super) fn judge_existing(&self, merged: &Merged) -> Result<Verdicts, Interruption> {
+        let (new_stage, mut all) = (self.stages(merged), Verdicts::default());
+        let work = |stage: &mut Stage<'_, 'p>, batch: Tree| (stage.existing(&batch), batch);
+        with_queue(self.run.session.jobs, &mut new_stage(), &new_stage, &work, |queue| {
+            let mut collect = |(verdicts, batch): (Result<Verdicts, OutOfReach>, Tree)| {
+                verdicts.map(|verdicts| all.extend(&verdicts)).map(|()| batch)
+            };
+            let mut spare = Vec::new();
+            let mut sink = |batch, _| {
+                queue.give(batch);
+                while let Some(done) = queue.ready() {
+                    spare.push(collect(done).map_err(|OutOfReach| Stop::Halted)?);
+                }
+                Ok(spare.pop().map(Tree::cleared).unwrap_or_default())
+            };
+            let indentation = Indentation::for_reader(self.run.plan.checks.rules.sees_text_nodes());
+            self.existing.read_again(Delivery::Batches(indentation, &mut sink))?;
+            std::iter::from_fn(|| queue.wait()).try_for_each(|done| collect(done).map(drop)).map_err(Interruption::from)
+        })?;
+        Ok(all)
+    }
+
+    /// Adds to `all`, which has the verdicts on the existing records.
+    pub(super) fn judge_added(&self, merged: &Merged, seats: &[Seat], all: &mut Verdicts) -> Result<(), OutOfReach> {
+        let (new_stage, end) = (self.stages(merged), merged.owners.len() as u32);
+        let work = |stage: &mut Stage<'_, 'p>, records| stage.added(records, seats);
+        with_queue(self.run.session.jobs, &mut new_stage(), &new_stage, &work, |queue| {
+            for first in (self.existing.envelope.records()..end).step_by(BATCH_RECORDS as usize) {
+                queue.give(first..end.min(first + BATCH_RECORDS));
+            }
+            std::iter::from_fn(|| queue.wait()).try_for_each(|verdicts| verdicts.map(|verdicts| all.extend(&verdicts)))
+        })
+    }
+}
+
+impl Stage<'_, '_> {
+    fn existing(&mut self, batch: &Tree) -> Result<Verdicts, OutOfReach> {
+        self.judge(records_in(batch, NodeId::DOCUMENT), |worker, node| worker.tree.copy_subtree(batch, node))
+    }
+
+    fn added(&mut self, records: Range<u32>, seats: &[Seat]) -> Result<Verdicts, OutOfReach> {
+        let owners = &self.merged.owners;
+        let seated = records.filter_map(|record| Some((Seat::of(owners[record as usize]?, seats), record)));
+        self.judge(seated, |worker, seat| _ = worker.builder.record(&mut worker.tree, seat))
+    }
+
+    /// Each record comes with its number in the merged document, and `add` puts it into the worker's tree.
+    fn judge<R>(
+        &mut self,
+        records: impl Iterator<Item = (R, u32)>,
+        add: impl Fn(&mut Worker<'_>, R),
+    ) -> Result<Verdicts, OutOfReach> {
+        let Self { run, reach, merged, worker, context } = self;
+        let mut records = records.peekable();
+        let mut verdicts = Verdicts::from(records.peek().map_or(0, |&(_, number)| number));
+        context.restart(&mut worker.tree);
+        worker.builder.forget();
+        for (record, number) in records {
+            context.enter(&mut worker.tree, &merged.tree, *merged.gaps.get(number as usize).ok_or(OutOfReach)?);
+            if context.bytes() > MOST_CONTEXT_BYTES {
+                return Err(OutOfReach);
+            }
+            let node = worker.tree.next_id();
+            add(worker, record);
+            worker.tree.mark_record(node, number);
+        }
+        context.finish(&mut worker.tree, &merged.tree);
+        run.judge_tree(worker, *reach, 0, &mut verdicts).map(|()| verdicts)
+    }
+}

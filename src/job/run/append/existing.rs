@@ -1,0 +1,179 @@
+//! The document that a run adds to: claimed, read, and named in findings.
+
+use std::path::PathBuf;
+
+use hashbrown::HashMap;
+
+use crate::engine::judge::Interruption;
+use crate::engine::ledger::Ledger;
+use crate::engine::note::{NoteId, See};
+use crate::error::{Error, Mistake};
+use crate::generate::{Shape, Sketch};
+use crate::input::xml::{self, Delivery, Envelope, Position, Spot, XmlFile};
+use crate::job::run::RunPlan;
+use crate::job::session::Session;
+use crate::libxml::Stop;
+use crate::model::{Name, NodeId, Origin, Place, Tree};
+
+/// Waits until no other run appends to the valid output, and opens what is there. None if this is a plain run.
+pub(in crate::job::run) fn claim(plan: &RunPlan, session: &Session) -> Result<Option<XmlFile>, Error> {
+    let refuse = |message: &str| Err(Error::Flow(Mistake::in_file(&plan.flow, message)));
+    let valid = match &plan.outputs.valid {
+        _ if !plan.append => return Ok(None),
+        _ if plan.split.is_some() => {
+            return refuse("append adds to one document, and split makes several; keep one of them");
+        }
+        None => return refuse("append needs a valid output to add to; name one"),
+        Some(valid) => valid,
+    };
+    if valid.names_table() {
+        return Err(valid.mistake("append adds to an XML document, but this valid output is a table".to_owned()));
+    }
+    let path = valid.fill(&plan.checks.params, None, plan.checks.now).map_err(|_| {
+        valid.mistake("with append, the name of the valid output may hold only parameters and the date".to_owned())
+    })?;
+    if !session.staging.claim(&path)? {
+        return Ok(None);
+    }
+    XmlFile::open(&path)?.map(Some).map_err(|error| unfit(path, Some(error.line()), &error.to_string()))
+}
+
+fn unfit(file: PathBuf, line: Option<u64>, problem: &str) -> Error {
+    Error::Output(Mistake { file, line, message: format!("cannot append to this file: {problem}") })
+}
+
+pub(super) struct Existing<'f> {
+    pub file: &'f XmlFile,
+    /// Its records are the elements that lie where the template's do.
+    pub envelope: Envelope,
+    pub root: NodeId,
+    /// What the tree has of each record, unless it has all.
+    pub sketch: Option<Sketch>,
+    /// How many the whole document has.
+    pub nodes: usize,
+    record_paths: &'f [Vec<Name>],
+}
+
+impl<'f> Existing<'f> {
+    pub(super) fn read(
+        file: &'f XmlFile,
+        record_paths: &'f [Vec<Name>],
+        shape: &Shape<'_>,
+        mut sketch: Option<Sketch>,
+    ) -> Result<Self, Error> {
+        let (is_record, mut dropped) = (record_test(record_paths), 0);
+        let envelope = match &mut sketch {
+            None => read_envelope(file, &is_record, Delivery::Inline)?,
+            Some(sketch) => {
+                let mut reduce = |tree: &mut Tree, record| {
+                    let whole = tree.len();
+                    sketch.reduce(tree, record);
+                    dropped += whole - tree.len();
+                };
+                read_envelope(file, &is_record, Delivery::Reduced(&mut reduce))?
+            }
+        };
+        let (root, nodes) = (envelope.tree.root_element().unwrap_or(NodeId::DOCUMENT), envelope.tree.len() + dropped);
+        let existing = Self { file, envelope, root, sketch, nodes, record_paths };
+        let found = existing.tree().name(root);
+        if !found.is(shape.name) {
+            let spelled = |name: Name| match name.namespace().as_str() {
+                namespace if !namespace.is_empty() => format!("{} in the namespace {namespace}", name.local()),
+                _ => name.local().to_string(),
+            };
+            let problem = format!("its root element is {}; the template's is {}", spelled(found), spelled(shape.name));
+            return Err(existing.unfit(root, &problem));
+        }
+        Ok(existing)
+    }
+
+    pub(super) fn tree(&self) -> &Tree {
+        &self.envelope.tree
+    }
+
+    /// The same nodes, with the extent of every element, also of those in records.
+    pub(super) fn with_all_extents(&self) -> Result<Envelope, Error> {
+        read_envelope(self.file, &|_, _| false, Delivery::Inline)
+    }
+
+    /// For the records that the tree has only sketches of.
+    pub(super) fn read_again(&self, delivery: Delivery<'_>) -> Result<(), Interruption> {
+        match xml::read_records(self.file, &record_test(self.record_paths), delivery) {
+            (again, Ok(())) if again.records() == self.envelope.records() => Ok(()),
+            (_, Err(Stop::Halted)) => Err(Interruption::OutOfReach),
+            (_, Err(Stop::Io(error))) => Err(Interruption::Error(Error::reading(&self.file.path)(error))),
+            _ => Err(Interruption::Error(unfit(self.file.path.clone(), None, "it changed while it was read"))),
+        }
+    }
+
+    pub(super) fn unfit(&self, node: NodeId, problem: &str) -> Error {
+        unfit_at(self.file, offset_of(self.tree().origin(node)).unwrap_or(0), problem)
+    }
+}
+
+fn record_test(record_paths: &[Vec<Name>]) -> impl Fn(&Tree, NodeId) -> bool {
+    move |tree, node| {
+        let lineage = || std::iter::once(node).chain(tree.ancestors(node)).map(|step| tree.name(step));
+        let is_at = |path: &Vec<Name>| lineage().zip(path.iter().rev().chain([&Name::NONE])).all(|(a, &b)| a.is(b));
+        record_paths.iter().any(is_at)
+    }
+}
+
+fn read_envelope(file: &XmlFile, is_record: xml::RecordTest<'_>, delivery: Delivery<'_>) -> Result<Envelope, Error> {
+    match xml::read_records(file, is_record, delivery) {
+        (envelope, Ok(())) if envelope.has_entity_markup => {
+            Err(unfit(file.path.clone(), None, "entities hold elements in it; expand them"))
+        }
+        (envelope, Ok(())) => Ok(envelope),
+        (_, Err(Stop::Malformed(malformed))) => Err(unfit_at(file, malformed.offset, &malformed.message)),
+        (_, Err(Stop::Io(error))) => Err(Error::reading(&file.path)(error)),
+        (_, Err(Stop::Halted)) => Err(unfit(file.path.clone(), None, "it could not be read to its end")),
+    }
+}
+
+fn unfit_at(file: &XmlFile, offset: u64, problem: &str) -> Error {
+    let positions = xml::locate(file, [Spot { offset, attribute: None }]).unwrap_or_default();
+    unfit(file.path.clone(), positions.first().map(|position| position.line), problem)
+}
+
+/// Only nodes of the existing document have one.
+pub(super) fn offset_of(origin: Origin) -> Option<u64> {
+    if let Place::Byte(offset) = origin.place() { Some(offset) } else { None }
+}
+
+/// The places in the existing document that a run's notes name.
+#[derive(Default)]
+pub(in crate::job::run) struct Places {
+    file: String,
+    lines: HashMap<Origin, u64>,
+    of_notes: HashMap<NoteId, Position>,
+}
+
+impl Places {
+    pub(in crate::job::run) fn new(file: Option<&XmlFile>, ledger: &Ledger) -> Result<Self, Error> {
+        let Some(file) = file else { return Ok(Self::default()) };
+        let own = ledger.stubs().map(|(id, note)| (Some(id), note.origin, note.attribute()));
+        let seen = ledger.stubs().filter_map(|(_, note)| match note.see {
+            Some(See::Place(origin)) => Some((None, origin, None)),
+            _ => None,
+        });
+        let (named, spots): (Vec<_>, Vec<_>) = (own.chain(seen))
+            .filter_map(|(id, origin, attribute)| Some(((id, origin), Spot { offset: offset_of(origin)?, attribute })))
+            .unzip();
+        let positions = xml::locate(file, spots).map_err(Error::reading(&file.path))?;
+        let found = || named.iter().zip(&positions);
+        Ok(Self {
+            file: file.path.display().to_string(),
+            lines: found().map(|(&(_, origin), position)| (origin, position.line)).collect(),
+            of_notes: found().filter_map(|(&(id, _), &position)| Some((id?, position))).collect(),
+        })
+    }
+
+    pub(in crate::job::run) fn line_of(&self, origin: Origin) -> Option<(String, Option<u64>)> {
+        self.lines.get(&origin).map(|&line| (self.file.clone(), Some(line)))
+    }
+
+    pub(in crate::job::run) fn position_of(&self, note: NoteId) -> Option<Position> {
+        self.of_notes.get(&note).copied()
+    }
+}

@@ -1,0 +1,278 @@
+//! The existing document with this run's additions and totals in it, as one tree for the judge.
+//!
+//! Where the two have only sketches of their records, this one has gaps.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::existing::Existing;
+use super::pairing::Pairing;
+use super::places::Anchor;
+use crate::engine::judge::records_in;
+use crate::model::{Name, NodeId, NodeKind, OutOfReach, Step, Tree, Visit};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Source {
+    Old(NodeId),
+    New(NodeId),
+}
+
+pub(super) struct Merged {
+    /// Its records and shells are numbered anew. Of the records in gaps, the existing ones come first.
+    pub tree: Tree,
+    /// By node.
+    sources: Vec<Source>,
+    /// By new node: its copy, or the copy of its twin.
+    of_new: Vec<Option<NodeId>>,
+    /// By existing element or attribute that has one, its new twin.
+    twins: HashMap<NodeId, NodeId>,
+    /// By record of this tree, the record of the run that it is or takes in.
+    pub owners: Vec<Option<u32>>,
+    /// By record of this tree, the gap that stands for it. Empty if the tree holds the records.
+    pub gaps: Vec<NodeId>,
+}
+
+struct Merger<'a> {
+    old: &'a Tree,
+    new: &'a Tree,
+    pairing: &'a Pairing<'a>,
+    totals: &'a HashMap<NodeId, String>,
+    /// The nodes that have a twin, a total or an addition in them. All other elements are copied as they are.
+    touched: HashSet<Source>,
+    leaves_gaps: bool,
+    /// A sketch was not enough.
+    is_out_of_reach: bool,
+    merged: Merged,
+}
+
+impl Merged {
+    /// `totals` has the texts that replace those of new nodes and their twins.
+    pub(super) fn new(
+        existing: &Existing<'_>,
+        new: &Tree,
+        pairing: &Pairing<'_>,
+        totals: &HashMap<NodeId, String>,
+    ) -> Result<Self, OutOfReach> {
+        let (old, leaves_gaps) = (existing.tree(), existing.sketch.is_some());
+        let in_gaps = if leaves_gaps { existing.envelope.records() as usize } else { 0 };
+        let mut merged = Self {
+            tree: Tree::with_room_for(old, new),
+            sources: Vec::with_capacity(old.len() + new.len()),
+            of_new: vec![None; new.len()],
+            twins: pairing.twins.iter().map(|(&new, &old)| (old, new)).collect(),
+            owners: vec![None; in_gaps],
+            gaps: vec![NodeId::DOCUMENT; in_gaps],
+        };
+        merged.sources.push(Source::Old(NodeId::DOCUMENT));
+        let parents = pairing.additions.keys().map(|anchor| anchor.parent(old));
+        let of_old = pairing.twins.values().chain(pairing.attributes.keys()).copied().chain(parents);
+        let of_old = of_old.flat_map(|node| old.ancestors(node).chain([node])).map(Source::Old);
+        let of_new = totals.keys().flat_map(|&node| new.ancestors(node).chain([node])).map(Source::New);
+        let touched = of_old.chain(of_new).collect();
+        let mut merger = Merger { old, new, pairing, totals, touched, leaves_gaps, is_out_of_reach: false, merged };
+        old.walk(NodeId::DOCUMENT, |step| merger.copy_old(step));
+        merger.merged.number(old, new);
+        if merger.is_out_of_reach { Err(OutOfReach) } else { Ok(merger.merged) }
+    }
+
+    pub(super) fn source(&self, node: NodeId) -> Source {
+        self.sources[node.index()]
+    }
+
+    pub(super) fn of_new(&self, new: NodeId) -> Option<NodeId> {
+        self.of_new[new.index()]
+    }
+
+    /// The new node that this one is a copy of, or has as its twin.
+    pub(super) fn counterpart(&self, node: NodeId) -> Option<NodeId> {
+        match self.source(node) {
+            Source::New(new) => Some(new),
+            Source::Old(old) => self.twins.get(&old).copied(),
+        }
+    }
+
+    fn number(&mut self, old: &Tree, new: &Tree) {
+        let Self { tree, sources, .. } = self;
+        // An existing shell has one number whatever is added, so that the scopes of its keys stay the same.
+        let number = |shell: NodeId| match sources[shell.index()] {
+            Source::Old(node) => node.index() as u32,
+            Source::New(node) => (old.len() + node.index()) as u32,
+        };
+        for node in tree.subtree(NodeId::DOCUMENT).skip(1) {
+            if tree.shell(node).is_some() {
+                tree.mark_shell(node, number(node));
+            } else if tree.record(node).is_none() && tree.kind(node) != NodeKind::Gap {
+                continue;
+            }
+            let mut inner = node;
+            while let Some(above) = tree.parent(inner).filter(|&above| tree.shell(above).is_none()) {
+                tree.mark_shell(above, number(above));
+                inner = above;
+            }
+        }
+        for (node, _) in records_in(&self.tree, NodeId::DOCUMENT).collect::<Vec<_>>() {
+            self.tree.mark_record(node, self.owners.len() as u32);
+            self.owners.push(self.counterpart(node).and_then(|node| new.record(node)));
+        }
+    }
+}
+
+impl Merger<'_> {
+    fn copy_old(&mut self, step: Step) -> Visit {
+        let old = self.old;
+        let node = match step {
+            Step::Enter(node) => node,
+            Step::Leave(node) => {
+                self.merged.tree.close();
+                self.add(Anchor::After(node));
+                return Visit::Past;
+            }
+        };
+        match old.kind(node) {
+            NodeKind::Element if let Some(record) = old.record(node).filter(|_| self.leaves_gaps) => {
+                self.merged.gaps[record as usize] = self.add_gap(old.name(node), record, Source::Old(node));
+                self.add(Anchor::After(node));
+                return Visit::Past;
+            }
+            NodeKind::Element if self.stays_as_it_is(old, node, Source::Old(node)) => {
+                self.merged.tree.copy_subtree(old, node);
+                self.merged.sources.extend(old.subtree(node).map(Source::Old));
+                self.add(Anchor::After(node));
+                return Visit::Past;
+            }
+            NodeKind::Element => {
+                self.copy(Source::Old(node));
+                let in_tag = |&member: &NodeId| matches!(old.kind(member), NodeKind::Namespace | NodeKind::Attribute);
+                old.members(node).take_while(in_tag).for_each(|member| self.copy(Source::Old(member)));
+                self.pairing.attributes.get(&node).into_iter().flatten().for_each(|&new| self.copy(Source::New(new)));
+                self.restate(Source::Old(node));
+                self.add(Anchor::First(node));
+            }
+            NodeKind::Document | NodeKind::Namespace | NodeKind::Attribute => {}
+            _ => self.copy(Source::Old(node)),
+        }
+        Visit::Inside
+    }
+
+    fn stays_as_it_is(&self, tree: &Tree, element: NodeId, source: Source) -> bool {
+        !(self.touched.contains(&source) || (self.leaves_gaps && tree.shell(element).is_some()))
+    }
+
+    fn add_gap(&mut self, name: Name, record: u32, source: Source) -> NodeId {
+        let Merged { tree, sources, .. } = &mut self.merged;
+        tree.add_gap(name, record..record + 1);
+        sources.resize(tree.len(), source);
+        tree.subtree(NodeId::DOCUMENT).next_back().unwrap_or(NodeId::DOCUMENT)
+    }
+
+    fn twin_of(&self, source: Source) -> Option<NodeId> {
+        match source {
+            Source::New(new) => Some(new),
+            Source::Old(old) => self.merged.twins.get(&old).copied(),
+        }
+    }
+
+    fn total(&self, source: Source) -> Option<&String> {
+        if self.totals.is_empty() { None } else { self.totals.get(&self.twin_of(source)?) }
+    }
+
+    /// One node, without its members.
+    fn copy(&mut self, source: Source) {
+        let (from, node, parent) = match source {
+            Source::Old(node) => (self.old, node, self.old.parent(node).map(Source::Old)),
+            Source::New(node) => (self.new, node, self.new.parent(node).map(Source::New)),
+        };
+        let before = self.merged.tree.len();
+        match from.kind(node) {
+            NodeKind::Text if parent.is_some_and(|parent| self.total(parent).is_some()) => {}
+            NodeKind::Attribute if let Some(text) = self.total(source).cloned() => {
+                self.merged.tree.add_value(NodeKind::Attribute, from.name(node), &text, from.origin(node));
+            }
+            _ => self.merged.tree.copy_node(from, node),
+        }
+        if self.merged.tree.len() > before {
+            if let Some(new) = self.twin_of(source) {
+                self.merged.of_new[new.index()] = self.merged.tree.subtree(NodeId::DOCUMENT).next_back();
+            }
+            self.merged.sources.push(source);
+        }
+    }
+
+    /// Gives the open element its total, if it is one.
+    fn restate(&mut self, element: Source) {
+        let Some(text) = self.total(element).cloned() else { return };
+        let tree = &mut self.merged.tree;
+        tree.add_text(&text, tree.origin(tree.current()));
+        self.merged.sources.resize(tree.len(), element);
+    }
+
+    fn add(&mut self, anchor: Anchor) {
+        let (new, pairing) = (self.new, self.pairing);
+        for &top in pairing.additions.get(&anchor).into_iter().flatten() {
+            let declarations = self.lacking_declarations(top);
+            if !declarations.is_empty() {
+                self.touched.insert(Source::New(top));
+            }
+            new.walk(top, |step| {
+                match step {
+                    Step::Enter(node) if self.leaves_gaps && new.record(node).is_some() => {
+                        let gap = self.add_gap(new.name(node), self.merged.owners.len() as u32, Source::New(node));
+                        self.merged.gaps.push(gap);
+                        self.merged.owners.push(new.record(node));
+                        return Visit::Past;
+                    }
+                    Step::Enter(node)
+                        if new.kind(node) == NodeKind::Element && self.stays_as_it_is(new, node, Source::New(node)) =>
+                    {
+                        self.add_as_it_is(node);
+                        return Visit::Past;
+                    }
+                    Step::Enter(node) => self.copy(Source::New(node)),
+                    Step::Leave(node) => {
+                        self.restate(Source::New(node));
+                        self.merged.tree.close();
+                    }
+                }
+                if matches!(step, Step::Enter(node) if node == top) {
+                    declarations.iter().for_each(|&declaration| self.merged.tree.declare(declaration));
+                    self.merged.sources.resize(self.merged.tree.len(), Source::New(top));
+                }
+                Visit::Inside
+            });
+        }
+    }
+
+    fn add_as_it_is(&mut self, element: NodeId) {
+        let (Merged { tree, sources, of_new, .. }, new) = (&mut self.merged, self.new);
+        let copy = tree.next_id();
+        tree.copy_subtree(new, element);
+        sources.extend(new.subtree(element).map(Source::New));
+        new.subtree(element).zip(tree.subtree(copy)).for_each(|(node, copy)| of_new[node.index()] = Some(copy));
+    }
+
+    /// Those around a new element that it uses, and that the open element of the existing document does not share.
+    fn lacking_declarations(&mut self, top: NodeId) -> Vec<Name> {
+        let (new, tree) = (self.new, &self.merged.tree);
+        let mut prefixes: HashSet<_> = new.declarations(top).map(Name::prefix).collect();
+        let around = new.ancestors(top).flat_map(|above| new.declarations(above)).chain([Name::NONE]);
+        let differs = |declared: &Name| {
+            let bound = tree.namespace_of(tree.current(), declared.prefix().as_str());
+            bound.unwrap_or(Name::NONE.namespace()) != declared.namespace()
+        };
+        let is_used = |declared: &Name| {
+            // A value can be a name too, as that of xsi:type is.
+            let start = format!("{}:", declared.prefix());
+            new.subtree(top).any(|node| match new.kind(node) {
+                NodeKind::Element => new.name(node).prefix() == declared.prefix(),
+                NodeKind::Attribute if declared.prefix().is_empty() => new.name(node).local().as_str() == "type",
+                NodeKind::Attribute => new.name(node).prefix() == declared.prefix() || new.text(node).contains(&start),
+                _ => !declared.prefix().is_empty() && new.text(node).contains(&start),
+            })
+        };
+        let mut lacking: Vec<Name> =
+            around.filter(|declared| prefixes.insert(declared.prefix())).filter(differs).collect();
+        let has_sketches = self.leaves_gaps && new.record(top).or(new.shell(top)).is_some();
+        self.is_out_of_reach |= has_sketches && !lacking.is_empty();
+        lacking.retain(is_used);
+        lacking
+    }
+}

@@ -1,0 +1,352 @@
+//! Walks this run's document beside the existing one: which new elements are existing ones, and where the rest go.
+//!
+//! Each existing element is paired at most once, and its children are indexed once, so the time is linear.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hashbrown::{HashMap, HashSet};
+
+use super::existing::Existing;
+use super::places::{Anchor, Siblings};
+use super::totals::Tally;
+use crate::engine::note::{Note, See, clipped};
+use crate::error::{Error, Mistake};
+use crate::generate::{Generator, Numbering as Counting, Shape, Value};
+use crate::input::table::key::normalized;
+use crate::model::wording::{counted, quoted};
+use crate::model::{NodeId, NodeKind, Numbering, Paths, Tree, Wording};
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Pair {
+    pub old: NodeId,
+    pub new: NodeId,
+}
+
+#[derive(Default)]
+pub(super) struct Pairing<'s> {
+    /// By new node, the existing element or attribute that it is.
+    pub twins: HashMap<NodeId, NodeId>,
+    /// New elements, by where they go.
+    pub additions: HashMap<Anchor, Vec<NodeId>>,
+    /// By existing element, the new attributes that it lacks.
+    pub attributes: HashMap<NodeId, Vec<NodeId>>,
+    pub tallies: Vec<Tally<'s>>,
+    /// New turns of a loop that writes its position: each with its loop, and its position after the existing ones.
+    pub positions: Vec<(NodeId, u32, u32)>,
+    /// New nodes that contradict the existing ones, or whose key names none.
+    pub conflicts: Vec<(NodeId, Note)>,
+    /// New elements with the key of an earlier new one.
+    pub repeats: Vec<(NodeId, Note)>,
+    /// Values of this run, such as its time, that give way to those of an earlier one.
+    pub kept: BTreeSet<&'static str>,
+    /// By name, how many parents of records have a key that no existing one has. A slip in a key looks like that.
+    pub new_parents: BTreeMap<&'static str, usize>,
+}
+
+pub(super) struct Pairer<'a, 's> {
+    generator: &'a Generator<'a>,
+    existing: &'a Existing<'a>,
+    old: &'a Tree,
+    new: &'a Tree,
+    found: Pairing<'s>,
+}
+
+/// The children of one existing element that a keyed element of the template could be.
+#[derive(Default)]
+struct Index {
+    old: HashMap<Vec<String>, Vec<NodeId>>,
+    new: HashMap<Vec<String>, NodeId>,
+}
+
+enum Fate {
+    Twin(NodeId),
+    Added,
+    Refused,
+}
+
+impl<'a, 's> Pairer<'a, 's> {
+    pub(super) fn pair(
+        generator: &'a Generator<'a>,
+        existing: &'a Existing<'a>,
+        new: &'a Tree,
+        shape: &'s Shape<'s>,
+    ) -> Result<Pairing<'s>, Error> {
+        let mut pairer = Self { generator, existing, old: existing.tree(), new, found: Pairing::default() };
+        let roots = new.root_element().map(|new| Pair { old: existing.root, new });
+        roots.into_iter().try_for_each(|roots| pairer.twins(roots, shape, roots))?;
+        Ok(pairer.found)
+    }
+
+    /// `scope` is the nearest turn of a loop around the pair, or else the roots.
+    fn twins(&mut self, pair: Pair, shape: &'s Shape<'s>, scope: Pair) -> Result<(), Error> {
+        let (old, new, scope) = (self.old, self.new, if shape.repeat.is_some() { pair } else { scope });
+        self.found.twins.insert(pair.new, pair.old);
+        for (name, value) in &shape.attributes {
+            let Some(node) = new.attribute(pair.new, *name) else { continue };
+            let twin = old.attribute(pair.old, *name);
+            self.found.twins.extend(twin.map(|twin| (node, twin)));
+            if twin.is_none() && matches!(value, Value::OfCells | Value::OfRows(_)) && !new.text(node).is_empty() {
+                self.add_attribute(pair, node);
+            }
+            self.value(node, twin, (value, shape), scope);
+        }
+        shape.text.iter().for_each(|value| self.value(pair.new, Some(pair.old), (value, shape), scope));
+
+        let (siblings, mut indexes, mut taken) = (Siblings::new(old, pair.old), HashMap::new(), HashSet::new());
+        let mut fates = Vec::new();
+        for (child, inner) in self.children(pair.new, shape) {
+            let fate = match inner {
+                Shape { key, .. } if !key.is_empty() => {
+                    let index = indexes.entry(inner.id).or_insert_with(|| self.index(&siblings, inner));
+                    self.by_key(child, inner, index)
+                }
+                Shape { repeat: None, .. } => self.by_path(&siblings, inner, shape, &taken)?,
+                Shape { is_record: false, holds_records: false, .. } if !self.is_in_record(child) => {
+                    self.ensure_first_of_its_kind(&siblings, inner)?
+                }
+                _ => Fate::Added,
+            };
+            if let Fate::Twin(twin) = fate {
+                taken.insert(twin);
+                self.twins(Pair { old: twin, new: child }, inner, scope)?;
+            }
+            fates.push((child, inner, fate));
+        }
+        self.place(&siblings, shape, &fates, scope)
+    }
+
+    fn is_in_record(&self, node: NodeId) -> bool {
+        crate::engine::view::record_of(self.new, node).is_some()
+    }
+
+    /// The child elements of a new one, each with the element of the template that gave it.
+    fn children(&self, parent: NodeId, shape: &'s Shape<'s>) -> Vec<(NodeId, &'s Shape<'s>)> {
+        let mut next = 0;
+        let with_shape = |child| {
+            let id = self.generator.element_of(self.new, child);
+            let gave_it = |inner: &Shape<'_>| match id {
+                Some(id) => inner.id == id,
+                None => !inner.is_record && inner.name == self.new.name(child) && agrees(self.new, child, inner),
+            };
+            let at = (next..shape.children.len()).chain(0..next).find(|&at| gave_it(&shape.children[at]))?;
+            next = at + usize::from(shape.children[at].repeat.is_none());
+            Some((child, &shape.children[at]))
+        };
+        self.new.child_elements(parent).filter_map(with_shape).collect()
+    }
+
+    fn add_attribute(&mut self, pair: Pair, attribute: NodeId) {
+        let name = self.new.name(attribute);
+        let prefix = name.prefix().as_str();
+        if ["", "xml"].contains(&prefix) || self.old.namespace_of(pair.old, prefix) == Some(name.namespace()) {
+            return self.found.attributes.entry(pair.old).or_default().push(attribute);
+        }
+        let complaint = format!("but the prefix of {name} is not declared for it");
+        self.found
+            .conflicts
+            .push((attribute, self.note(attribute, &complaint, Some(See::Place(self.old.origin(pair.old))))));
+    }
+
+    fn value(&mut self, new: NodeId, old: Option<NodeId>, (value, shape): (&'s Value, &Shape<'_>), scope: Pair) {
+        let text = own_text(self.new, new);
+        let other = old.filter(|&old| !text.is_empty() && own_text(self.old, old) != text);
+        match (value, other) {
+            (Value::OfRows(total), _) => {
+                self.found.tallies.push(Tally { total: total.as_ref(), line: shape.line, new, old, scope })
+            }
+            (Value::OfCells, Some(old)) => {
+                let (element, stays) = (shape.name, quoted(&own_text(self.old, old)));
+                let advice = if shape.key.is_empty() {
+                    format!(" (another {element} needs g:each or g:key)")
+                } else {
+                    String::new()
+                };
+                let complaint = format!("but append changes no value{advice}, and the existing {element} has {stays}");
+                self.found.conflicts.push((new, self.note(new, &complaint, Some(See::Place(self.old.origin(old))))));
+            }
+            (Value::OfRun | Value::Fixed(_), Some(_)) => _ = self.found.kept.insert(self.new.name(new).qualified()),
+            _ => {}
+        }
+    }
+
+    fn note(&self, node: NodeId, complaint: &str, see: Option<See>) -> Note {
+        let text = own_text(self.new, node);
+        let wording = Wording::AboutValue(format!("is {}, {complaint}", quoted(&text)));
+        let path = Paths::new(self.new, Numbering::None).of(node);
+        Note { path, value: Some(clipped(&text)), see, ..Note::error("append", self.new.origin(node), wording) }
+    }
+
+    fn index(&self, siblings: &Siblings<'_>, shape: &Shape<'_>) -> Index {
+        let mut index = Index::default();
+        for &child in siblings.named(shape.name) {
+            index.old.entry(key_of(self.old, child, shape)).or_default().push(child);
+        }
+        index
+    }
+
+    fn by_key(&mut self, child: NodeId, shape: &Shape<'_>, index: &mut Index) -> Fate {
+        let (key, name) = (key_of(self.new, child, shape), shape.name);
+        let node = shape.key.iter().flat_map(|field| field.nodes(self.new, child)).next().unwrap_or(child);
+        if key.iter().all(String::is_empty) {
+            let wording =
+                Wording::Whole(format!("the key of {name} is blank, so it cannot be told which {name} is meant"));
+            self.found.conflicts.push((child, Note { wording, value: None, ..self.note(node, "", None) }));
+            return Fate::Refused;
+        }
+        let first = *index.new.entry(key.clone()).or_insert(node);
+        if first != node {
+            let complaint =
+                format!("but a run has one {name} for each key (g:group-by joins rows), and this key is used");
+            self.found.repeats.push((child, self.note(node, &complaint, Some(See::Place(self.new.origin(first))))));
+            return Fate::Refused;
+        }
+        match index.old.get(&key).map_or(&[][..], Vec::as_slice) {
+            [] if shape.holds_records => {
+                *self.found.new_parents.entry(name.qualified()).or_default() += 1;
+                Fate::Added
+            }
+            [] => Fate::Added,
+            &[twin] => Fate::Twin(twin),
+            twins => {
+                let complaint = format!("but more than one existing {name} has this key, the second");
+                self.found
+                    .conflicts
+                    .push((child, self.note(node, &complaint, Some(See::Place(self.old.origin(twins[1]))))));
+                Fate::Refused
+            }
+        }
+    }
+
+    /// Fixed attributes tell elements of one name apart; else the first is the first, and the second the second.
+    fn by_path(
+        &self,
+        siblings: &Siblings<'_>,
+        shape: &Shape<'_>,
+        parent: &Shape<'_>,
+        taken: &HashSet<NodeId>,
+    ) -> Result<Fate, Error> {
+        let (named, name) = (siblings.named(shape.name), shape.name);
+        let namesakes = parent.children.iter().filter(|other| other.name.is(name));
+        let is_sole = named.len() == 1 && namesakes.clone().count() == 1 && !shape.holds_records;
+        let fitting: Vec<NodeId> =
+            named.iter().copied().filter(|&old| is_sole || agrees(self.old, old, shape)).collect();
+        let has_loop = namesakes.clone().any(|other| other.repeat.is_some());
+        if fitting.len() > if has_loop { 1 } else { namesakes.count() } {
+            let (count, parent) = (counted(fitting.len(), "element"), parent.name);
+            let problem = format!(
+                "{parent} holds {count} named {name}; say which is meant with g:key on line {} of the template",
+                shape.line
+            );
+            return Err(self.existing.unfit(fitting[1], &problem));
+        }
+        Ok(fitting.into_iter().find(|old| !taken.contains(old)).map_or(Fate::Added, Fate::Twin))
+    }
+
+    /// A loop of the envelope sums records up, which a second set of its elements would not do.
+    fn ensure_first_of_its_kind(&self, siblings: &Siblings<'_>, shape: &Shape<'_>) -> Result<Fate, Error> {
+        if siblings.named(shape.name).is_empty() && !has_totals(shape) {
+            return Ok(Fate::Added);
+        }
+        let message = format!(
+            "{0} repeats outside the records; to append, say with g:key which existing {0} each is",
+            shape.name
+        );
+        Err(self.mistake(shape, message))
+    }
+
+    fn mistake(&self, shape: &Shape<'_>, message: String) -> Error {
+        Error::Template(Mistake::at(self.generator.template_file(), shape.line, message))
+    }
+
+    fn place(
+        &mut self,
+        siblings: &Siblings<'_>,
+        parent: &Shape<'_>,
+        fates: &[(NodeId, &'s Shape<'s>, Fate)],
+        scope: Pair,
+    ) -> Result<(), Error> {
+        // What the template writes once after a new element stays after it.
+        let once: Vec<(u32, NodeId)> = (fates.iter())
+            .filter_map(|(_, shape, fate)| match fate {
+                Fate::Twin(twin) if shape.repeat.is_none() => Some((shape.id, *twin)),
+                _ => None,
+            })
+            .collect();
+        let mut counts = HashMap::new();
+        for run in fates.chunk_by(|a, b| a.1.id == b.1.id) {
+            let shape = run[0].1;
+            let added: Vec<NodeId> =
+                run.iter().filter(|(_, _, fate)| matches!(fate, Fate::Added)).map(|run| run.0).collect();
+            if added.is_empty() {
+                continue;
+            }
+            let limit = once.iter().filter(|&&(id, _)| id > shape.id).map(|&(_, twin)| twin).min();
+            self.found.additions.entry(siblings.anchor(shape, parent, limit)).or_default().extend(&added);
+            let is_turn = |old: &&NodeId| agrees(self.old, **old, shape) && once.iter().all(|(_, twin)| twin != *old);
+            let before = siblings.named(shape.name).iter().filter(is_turn).count() as u32;
+            match shape.repeat {
+                None => added.iter().for_each(|&node| self.added(node, shape, scope)),
+                Some(Counting::None) => {}
+                Some(_) if before == 0 => {}
+                Some(Counting::Position) if shape.is_record || shape.holds_records => {
+                    let last = counts.entry(shape.id).or_insert(before);
+                    self.found.positions.extend(added.iter().zip(*last + 1..).map(|(&node, at)| (node, shape.id, at)));
+                    *last += added.len() as u32;
+                }
+                Some(_) => {
+                    let problem =
+                        format!("{} writes position() or last(), which would not count the existing ones", shape.name);
+                    return Err(self.mistake(shape, format!("{problem}; to append, write a column instead")));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A total that the existing document lacks is still one of its rows too.
+    fn added(&mut self, node: NodeId, shape: &'s Shape<'s>, scope: Pair) {
+        let attributes =
+            shape.attributes.iter().filter_map(|(name, value)| Some((self.new.attribute(node, *name)?, value)));
+        for (node, value) in attributes.chain(shape.text.iter().map(|value| (node, value))).collect::<Vec<_>>() {
+            self.value(node, None, (value, shape), scope);
+        }
+        for (child, inner) in self.children(node, shape).into_iter().filter(|(_, inner)| inner.repeat.is_none()) {
+            self.added(child, inner, scope);
+        }
+    }
+}
+
+fn has_totals(shape: &Shape<'_>) -> bool {
+    let mut values = shape.attributes.iter().map(|(_, value)| value).chain(&shape.text);
+    values.any(|value| matches!(value, Value::OfRows(_))) || shape.children.iter().any(has_totals)
+}
+
+/// Whether it has the template's fixed attributes.
+fn agrees(tree: &Tree, element: NodeId, shape: &Shape<'_>) -> bool {
+    let differs = |name, fixed: &str| tree.attribute(element, name).is_some_and(|own| tree.text(own) != fixed);
+    let has_any = |name| tree.attribute(element, name).is_some();
+    let fixed = || {
+        shape
+            .attributes
+            .iter()
+            .filter_map(|(name, value)| if let Value::Fixed(text) = value { Some((*name, text)) } else { None })
+    };
+    !fixed().any(|(name, text)| differs(name, text))
+        && (fixed().next().is_none() || fixed().any(|(name, _)| has_any(name)))
+}
+
+fn key_of(tree: &Tree, element: NodeId, shape: &Shape<'_>) -> Vec<String> {
+    let first = |nodes: Vec<NodeId>| {
+        nodes.first().map(|&node| normalized(&own_text(tree, node)).into_owned()).unwrap_or_default()
+    };
+    shape.key.iter().map(|field| first(field.nodes(tree, element))).collect()
+}
+
+/// Without that of child elements, and without outer white space.
+pub(super) fn own_text(tree: &Tree, node: NodeId) -> String {
+    if tree.kind(node) == NodeKind::Attribute {
+        return tree.text(node).trim_ascii().to_owned();
+    }
+    let texts = tree.children(node).filter(|&child| tree.kind(child) == NodeKind::Text);
+    texts.map(|child| tree.text(child)).collect::<String>().trim_ascii().to_owned()
+}

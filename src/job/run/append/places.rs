@@ -1,0 +1,67 @@
+//! Where among the existing children of an element a new one goes.
+
+use hashbrown::HashMap;
+
+use crate::generate::Shape;
+use crate::model::{Name, NodeId, Symbol, Tree};
+
+/// A place in the existing document.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Anchor {
+    /// Right after this element's start tag.
+    First(NodeId),
+    After(NodeId),
+}
+
+impl Anchor {
+    /// The element that it lies in.
+    pub(super) fn parent(self, tree: &Tree) -> NodeId {
+        match self {
+            Self::First(parent) => parent,
+            Self::After(sibling) => tree.parent(sibling).unwrap_or(sibling),
+        }
+    }
+}
+
+/// The child elements of an existing one.
+pub(super) struct Siblings<'t> {
+    tree: &'t Tree,
+    parent: NodeId,
+    by_name: HashMap<(Symbol, Symbol), Vec<NodeId>>,
+}
+
+impl<'t> Siblings<'t> {
+    pub(super) fn new(tree: &'t Tree, parent: NodeId) -> Self {
+        let mut by_name: HashMap<_, Vec<NodeId>> = HashMap::new();
+        for child in tree.child_elements(parent) {
+            by_name.entry((tree.name(child).namespace(), tree.name(child).local())).or_default().push(child);
+        }
+        Self { tree, parent, by_name }
+    }
+
+    pub(super) fn named(&self, name: Name) -> &[NodeId] {
+        self.by_name.get(&(name.namespace(), name.local())).map_or(&[], Vec::as_slice)
+    }
+
+    /// After the last of its name, and then as late as the XSD, or else the template, allows; but before `limit`.
+    pub(super) fn anchor(&self, shape: &Shape<'_>, parent: &Shape<'_>, limit: Option<NodeId>) -> Anchor {
+        let (name, is_early) = (shape.name, |child: &NodeId| limit.is_none_or(|limit| *child < limit));
+        let namesake = self.named(name).iter().copied().rfind(is_early);
+        let is_later_in_template = |other: Name| {
+            let mut others = parent.children.iter().filter(|sibling| sibling.name.is(other));
+            others.next().is_some_and(|first| first.id > shape.id)
+        };
+        let may_pass = |other: Name| match parent.declaration {
+            Some(declaration) if !declaration.may_follow(other, name) => false,
+            Some(declaration) if !declaration.may_follow(name, other) => true,
+            // Where names mix freely, as in a log, what is new comes last.
+            Some(declaration) if declaration.may_follow(name, name) && namesake.is_some() => true,
+            _ => namesake.is_none() && !is_later_in_template(other),
+        };
+        let mut passes = HashMap::new();
+        let later = self.tree.child_elements(self.parent).filter(|&child| Some(child) > namesake).take_while(is_early);
+        let passed = later
+            .take_while(|&child| *passes.entry(self.tree.name(child)).or_insert_with_key(|&other| may_pass(other)));
+        passed.last().or(namesake).map_or(Anchor::First(self.parent), Anchor::After)
+    }
+}

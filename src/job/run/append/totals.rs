@@ -1,0 +1,110 @@
+//! Works out the template's counts and sums for the existing and the new records together.
+//!
+//! Where the XML shows what a total is made of, the existing total is held against it. Else it is taken on trust.
+
+use hashbrown::HashMap;
+
+use super::pairing::{Pair, Pairing, own_text};
+use crate::engine::note::{Note, clipped};
+use crate::generate::{Measure, Total};
+use crate::model::wording::quoted;
+use crate::model::{NodeId, Numbering, Paths, Tree, Wording};
+use crate::validate::rules::shaped_like;
+use crate::xpath::{Dialect, Number, Operator};
+
+/// A value that this run worked out from its own rows, in a part of the document that has older ones too.
+#[derive(Clone, Copy)]
+pub(super) struct Tally<'s> {
+    /// None if it is no plain count or sum.
+    pub total: Option<&'s Total>,
+    pub line: u64,
+    pub new: NodeId,
+    pub old: Option<NodeId>,
+    /// The elements that hold those rows.
+    pub scope: Pair,
+}
+
+#[derive(Default)]
+pub(super) struct Totals<'s> {
+    /// The text for old plus new, by new node.
+    pub texts: HashMap<NodeId, String>,
+    /// Existing totals that were wrong already.
+    pub stale: Vec<Note>,
+    /// Only a rule can restate these.
+    pub unknown: Vec<Tally<'s>>,
+}
+
+enum Sum {
+    Right(Number),
+    /// What the existing total should have been.
+    Stale(Number),
+}
+
+impl<'s> Totals<'s> {
+    pub(super) fn new(old: &Tree, new: &Tree, pairing: &Pairing<'s>) -> Self {
+        let mut totals = Self::default();
+        for &tally in &pairing.tallies {
+            let (shown, before) = (own_text(new, tally.new), tally.old.map(|node| own_text(old, node)));
+            match (tally.sum(old, new, pairing), tally.old.zip(before.as_deref())) {
+                (Some(Sum::Right(sum)), _) => {
+                    let text = shaped_like(&plain(sum), &shown);
+                    totals.texts.insert(tally.new, shaped_like(&text, before.as_deref().unwrap_or_default()));
+                }
+                (Some(Sum::Stale(right)), Some((node, before))) => {
+                    let right = quoted(&shaped_like(&plain(right), before));
+                    let wording = Wording::AboutValue(format!(
+                        "is {}, but what the document holds comes to {right}",
+                        quoted(before)
+                    ));
+                    let (path, value) = (Paths::new(old, Numbering::None).of(node), Some(clipped(before)));
+                    totals.stale.push(Note { path, value, ..Note::error("append", old.origin(node), wording) });
+                }
+                _ => totals.unknown.push(tally),
+            }
+        }
+        totals
+    }
+}
+
+impl Tally<'_> {
+    fn sum(self, old: &Tree, new: &Tree, pairing: &Pairing<'_>) -> Option<Sum> {
+        let total = self.total?;
+        let (own, before) = (number(new, self.new)?, self.old.map(|node| number(old, node)));
+        let is_same = |a: Number, b| a.compare(b).is_some_and(std::cmp::Ordering::is_eq);
+        for witness in &total.witnesses {
+            let mut nodes = witness.nodes(new, self.scope.new);
+            // It is what the total is made of only if it gives this run's own.
+            if !measured(total.measure, new, &nodes).is_some_and(|sum| is_same(sum, own)) {
+                continue;
+            }
+            let existing = measured(total.measure, old, &witness.nodes(old, self.scope.old))?;
+            if before.is_some_and(|before| !before.is_some_and(|before| is_same(before, existing))) {
+                return Some(Sum::Stale(existing));
+            }
+            nodes.retain(|node| !pairing.twins.contains_key(node));
+            return plus(existing, measured(total.measure, new, &nodes)?).map(Sum::Right);
+        }
+        plus(before.flatten().filter(|_| total.adds_up)?, own).map(Sum::Right)
+    }
+}
+
+fn measured(measure: Measure, tree: &Tree, nodes: &[NodeId]) -> Option<Number> {
+    match measure {
+        Measure::Count => Some(Number::integer(nodes.len() as i64)),
+        Measure::Sum => (nodes.iter().filter(|&&node| !tree.text(node).trim_ascii().is_empty()))
+            .try_fold(Number::integer(0), |sum, &node| plus(sum, number(tree, node)?)),
+    }
+}
+
+fn number(tree: &Tree, node: NodeId) -> Option<Number> {
+    Number::parse_decimal(tree.text(node), Dialect::Gate).ok()
+}
+
+fn plus(a: Number, b: Number) -> Option<Number> {
+    a.apply(Operator::Add, b, Dialect::Gate).ok().filter(|sum| sum.exact().is_some())
+}
+
+/// With no more places than it needs.
+fn plain(number: Number) -> String {
+    number.exact().unwrap_or_default().normalize().to_string()
+}

@@ -1,0 +1,163 @@
+//! Validates the envelope of a generated document as it came: around all its records, before any is rejected or split off.
+//!
+//! A total that the input states, such as a cell or a parameter, must be right for the input as it came. One that the
+//! template works out from the rows is worked out anew for each file, so only the file has to get it right.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::{Run, Worker, notes};
+use crate::engine::judge::Reach;
+use crate::engine::note::{Note, simple_value};
+use crate::engine::view::{group_of, record_of};
+use crate::engine::{Baseline, UNKNOWN_AS_IT_CAME};
+use crate::generate::{Detail, Lineage};
+use crate::model::{Name, NodeId, NodeKind, Numbering, OutOfReach, Paths, Tree};
+use crate::validate::rules::{Broken, Shares};
+
+/// What the first validation of the records gave, before any of them was rejected for what it found.
+pub(super) struct FirstRound {
+    lineage: Arc<Lineage>,
+    shares: Rc<Shares>,
+    /// Of the records that were rejected beforehand. A faulty row may have spoilt them, so they can only show that a
+    /// total holds.
+    doubtful_shares: Shares,
+    all_shares: OnceCell<Shares>,
+}
+
+impl FirstRound {
+    pub(super) fn new(lineage: Arc<Lineage>, shares: Rc<Shares>, doubtful_shares: Shares) -> Self {
+        Self { lineage, shares, doubtful_shares, all_shares: OnceCell::new() }
+    }
+
+    fn all_shares(&self) -> &Shares {
+        self.all_shares.get_or_init(|| self.shares.or(&self.doubtful_shares))
+    }
+}
+
+/// A rule, and the number of the group that it runs in.
+pub(super) type RuleInGroup = (usize, u32);
+
+pub(super) fn rule_in_group(rule: usize, tree: &Tree, context: NodeId) -> RuleInGroup {
+    (rule, tree.shell(group_of(tree, context)).unwrap_or(0))
+}
+
+/// The rules that did not hold in one document.
+pub(super) struct AsItCame {
+    pub document: u32,
+    baselines: HashMap<RuleInGroup, Baseline>,
+    failures: Vec<Failure>,
+    /// Part of the document could not be built.
+    is_flawed: bool,
+}
+
+pub(super) struct Failure {
+    pub rule: RuleInGroup,
+    pub note: Note,
+    /// A rejected record has no sound value for it, so it neither held nor failed.
+    pub is_unknown: bool,
+    value: Option<Value>,
+    /// The value is the rule's `field`, and not merely the place of its finding.
+    is_field: bool,
+}
+
+/// A value of the envelope, and the way to it from the element of its group.
+struct Value {
+    group: u32,
+    steps: Vec<(NodeKind, Name)>,
+    text: String,
+}
+
+impl AsItCame {
+    pub(super) fn validate(
+        run: Run<'_>,
+        worker: &mut Worker<'_>,
+        (reach, first): (Reach, &FirstRound),
+        document: u32,
+    ) -> Result<Self, OutOfReach> {
+        let (generator, mut tree) = (run.generator, Tree::default());
+        let whole = generator.whole(document);
+        let detail = if reach.holds_records() { Detail::Everything } else { Detail::Envelope };
+        let lineage = if reach.holds_records() && generator.records_need_seats() {
+            Arc::new(generator.trace([&whole]))
+        } else {
+            Arc::clone(&first.lineage)
+        };
+        worker.builder.document_from(lineage, &mut tree, &whole, detail);
+        let mut broken = worker.judge.broken_rules(&tree, &first.shares)?;
+        let key = |broken: &Broken| rule_in_group(broken.rule, &tree, broken.context);
+        if !reach.holds_records() && broken.iter().any(|broken| broken.unjudged) {
+            let with_doubtful = worker.judge.broken_rules(&tree, first.all_shares())?;
+            let mut still_broken: HashMap<_, _> =
+                with_doubtful.into_iter().map(|broken| ((broken.rule, broken.context), broken)).collect();
+            broken.retain_mut(|broken| {
+                if !broken.unjudged {
+                    return true;
+                }
+                let Some(mut again) = still_broken.remove(&(broken.rule, broken.context)) else { return false };
+                if !again.unjudged {
+                    again.fault.wording.append(UNKNOWN_AS_IT_CAME);
+                }
+                broken.fault = again.fault;
+                true
+            });
+        }
+        let baseline = |broken: &Broken| if broken.unjudged { Baseline::Unknown } else { Baseline::Failed };
+        let baselines = broken.iter().map(|broken| (key(broken), baseline(broken))).collect();
+        let paths = Paths::new(&tree, Numbering::None);
+        let failures = broken.into_iter().map(|broken| {
+            let (rule, node) = (key(&broken), broken.fault.node);
+            let mut note = Note::of_fault(broken.fault, &paths);
+            notes::lead_to_blank_cell(&mut note, node, &worker.builder.omissions);
+            let value = Value::at(&tree, broken.field.unwrap_or(node));
+            Failure { rule, note, is_unknown: broken.unjudged, value, is_field: broken.field.is_some() }
+        });
+        Ok(Self { document, baselines, failures: failures.collect(), is_flawed: !worker.builder.flaws.is_empty() })
+    }
+
+    pub(super) fn baseline(&self, rule: RuleInGroup) -> Baseline {
+        self.baselines.get(&rule).copied().unwrap_or(Baseline::Held)
+    }
+
+    /// The failures that count against the file with the tree `draft`, whether or not it breaks their rules itself.
+    /// Each comes with the element of its group there.
+    ///
+    /// Where the document `is_split`, a rule may be meant for each file, as a limit on the number of records is. Then
+    /// only the totals that the input states count.
+    pub(super) fn failures_in(&self, draft: &Tree, is_split: bool) -> Vec<(NodeId, &Failure)> {
+        if self.failures.is_empty() {
+            return Vec::new();
+        }
+        let shells = draft.under_shells(NodeId::DOCUMENT).filter_map(|node| Some((draft.shell(node)?, node)));
+        let groups: HashMap<u32, NodeId> = shells.chain([(0, NodeId::DOCUMENT)]).collect();
+        let counts = |failure: &&Failure| match &failure.value {
+            Some(value) if value.text_in(draft, &groups) != Some(&value.text) => false,
+            Some(_) if failure.is_field => true,
+            _ => !is_split && !self.is_flawed,
+        };
+        let failures = self.failures.iter().filter(counts);
+        failures.filter_map(|failure| Some((*groups.get(&failure.rule.1)?, failure))).collect()
+    }
+}
+
+impl Value {
+    /// None for a node in a record, and for one that holds elements.
+    fn at(tree: &Tree, node: NodeId) -> Option<Self> {
+        let text = simple_value(tree, node).filter(|_| record_of(tree, node).is_none())?.to_owned();
+        let group = group_of(tree, node);
+        let way = std::iter::once(node).chain(tree.ancestors(node)).take_while(|&step| step != group);
+        let mut steps: Vec<_> = way.map(|step| (tree.kind(step), tree.name(step))).collect();
+        steps.reverse();
+        Some(Self { group: tree.shell(group).unwrap_or(0), steps, text })
+    }
+
+    fn text_in<'t>(&self, tree: &'t Tree, groups: &HashMap<u32, NodeId>) -> Option<&'t str> {
+        let member = |parent, &step: &(NodeKind, Name)| {
+            tree.members(parent).find(|&member| (tree.kind(member), tree.name(member)) == step)
+        };
+        simple_value(tree, self.steps.iter().try_fold(*groups.get(&self.group)?, member)?)
+    }
+}

@@ -1,0 +1,281 @@
+//! Fills each output file with accepted records, and gives drafts of its envelope to the engine until one passes.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use hashbrown::HashSet;
+
+use super::as_it_came::{AsItCame, FirstRound, RuleInGroup, rule_in_group};
+use super::groups::Groups;
+use super::{Run, Worker, notes};
+use crate::engine::judge::{Case, Interruption, Judge, Reach, Review};
+use crate::engine::keys::{Keys, Uses};
+use crate::engine::ledger::Ledger;
+use crate::engine::note::Note;
+use crate::engine::view::{View, record_of};
+use crate::engine::{
+    self, Baseline, Causes, Draft, Envelope, Pending, RECORD_NODES, Round, Validated, Violations, until_stable,
+};
+use crate::generate::{Builder, Detail, Flaw, FlawKind, Omission, Part, WrittenRow};
+use crate::job::outputs::one_segment;
+use crate::model::{NodeId, Numbering, Origin, OutOfReach, Paths, Place, Tree, Wording};
+use crate::validate::Unexpected;
+use crate::validate::rules::{Broken, Shares};
+use crate::xpath::EvalError;
+
+/// A file that keeps losing the records that it is topped up with is left short.
+const MOST_REFILLS: usize = 8;
+
+/// An output file whose envelope passes.
+pub(super) struct Finished {
+    pub part: Part,
+    pub path: Option<PathBuf>,
+    pub envelope: Tree,
+    pub remark: Option<String>,
+}
+
+/// All output files of a run.
+#[derive(Default)]
+pub(super) struct Files {
+    pub finished: Vec<Finished>,
+    pub pending: Pending,
+    /// The rows that loops in their envelopes wrote.
+    pub written: Vec<WrittenRow>,
+}
+
+/// The records of a run, once each has been validated by itself.
+pub(super) struct Filler<'a, 'p> {
+    pub run: Run<'p>,
+    pub worker: &'a mut Worker<'p>,
+    pub reach: Reach,
+    pub keys: &'a mut Keys<'p>,
+    pub shares: &'a Shares,
+    pub first_round: &'a FirstRound,
+    pub ledger: &'a mut Ledger,
+    pub causes: Causes,
+    /// For the latest document that needed it.
+    pub as_it_came: Option<AsItCame>,
+}
+
+impl AsMut<Ledger> for Filler<'_, '_> {
+    fn as_mut(&mut self) -> &mut Ledger {
+        self.ledger
+    }
+}
+
+impl<'p> Filler<'_, 'p> {
+    pub(super) fn files(mut self) -> Result<Files, Interruption> {
+        let mut files = Files::default();
+        for (document, records) in (0..).zip(&self.run.generator.documents) {
+            let (mut waiting, mut number) = (records.clone(), 1);
+            while !waiting.is_empty() {
+                let part = Part { document, number, records: Vec::new() };
+                number += u32::from(self.next_file(part, &mut waiting, &mut files)?);
+            }
+        }
+        Ok(files)
+    }
+
+    /// Whether any record was left for it.
+    fn next_file(&mut self, mut part: Part, waiting: &mut Range<u32>, files: &mut Files) -> Result<bool, Interruption> {
+        let mut refills = 0..=MOST_REFILLS;
+        until_stable(self, |filler| {
+            let accepts = |record| filler.ledger.accepts(record);
+            part.records.retain(|&record| accepts(record));
+            if refills.next().is_some() {
+                filler.run.fill(&mut part, waiting, filler.run.plan.split, accepts);
+            }
+            let is_only_file = part.number == 1 && !waiting.clone().any(accepts);
+            Ok(if part.records.is_empty() {
+                Round::Stable(false)
+            } else if filler.try_file(&part, is_only_file, files)? {
+                Round::Stable(true)
+            } else {
+                Round::Changed { nodes: part.records.len() * RECORD_NODES, records: part.records.clone() }
+            })
+        })
+    }
+
+    /// Adds the file to `files`, unless it rejects records.
+    fn try_file(&mut self, part: &Part, is_only_file: bool, files: &mut Files) -> Result<bool, Interruption> {
+        let (run, reach, shares, rejected) = (self.run, self.reach, self.shares, self.ledger.rejected());
+        let (builder, mut tree) = (&mut self.worker.builder, Tree::default());
+        let detail = if reach.holds_records() { Detail::Everything } else { Detail::Envelope };
+        let groups = builder.document(&mut tree, part, detail);
+        let written: Vec<WrittenRow> = builder.written.drain(..).filter(|row| row.record.is_none()).collect();
+        let (mut flaws, omissions) = (std::mem::take(&mut builder.flaws), std::mem::take(&mut builder.omissions));
+        flaws.retain(|flaw| record_of(&tree, flaw.node).is_none());
+        let groups = Groups::new(part, &tree, &groups);
+        let mut draft =
+            FileDraft { filler: self, groups, flaws, omissions, failed: Vec::new(), reported: HashSet::new() };
+        if draft.reject_failing_totals() {
+            return Ok(false);
+        }
+        let unchecked = if is_only_file { draft.hold_against_the_input()? } else { Vec::new() };
+        let (schema, document) = (run.generator.schema, part.document);
+        let case = Case { tree: &tree, schema, reach, numbering: Numbering::None, document };
+        let envelope = Envelope { case, rules: &run.plan.checks.rules, shares, rejected };
+        let Some(mut passed) = engine::validate(&mut draft, envelope)? else { return Ok(false) };
+        drop(draft);
+        // A total that the file breaks too has its error already.
+        let has_error =
+            !passed.pending.unchecked.is_empty() || (passed.pending.blocks() && run.plan.outputs.valid.is_some());
+        passed.pending.unchecked.extend(unchecked.into_iter().filter(|note| !(has_error && note.is_error())));
+        let path = match run.valid_path(&mut self.worker.builder, part).transpose() {
+            Ok(path) => path,
+            Err(error) => {
+                self.reject_unnamed(part, error);
+                return Ok(false);
+            }
+        };
+        let remark = path.as_ref().and_then(|path| passed.changes.remark(&tree, path));
+        files.finished.push(Finished { part: part.clone(), path, envelope: passed.restated.unwrap_or(tree), remark });
+        files.pending.append(passed.pending);
+        files.written.extend(written);
+        Ok(true)
+    }
+
+    fn as_it_came(&mut self, document: u32) -> Result<&AsItCame, OutOfReach> {
+        let known = match self.as_it_came.take() {
+            Some(known) if known.document == document => known,
+            _ => AsItCame::validate(self.run, self.worker, (self.reach, self.first_round), document)?,
+        };
+        Ok(self.as_it_came.insert(known))
+    }
+
+    /// Whether the accepted record before this one has the same parent.
+    fn was_split_before(&self, record: u32) -> bool {
+        let generator = self.run.generator;
+        let siblings =
+            (0..record).rev().take_while(|&other| generator.siblings_key(other) == generator.siblings_key(record));
+        let most = self.run.plan.split.filter(|_| !generator.root_is_record()).map_or(0, std::num::NonZeroUsize::get);
+        siblings.take(most).any(|other| self.ledger.accepts(other))
+    }
+
+    fn reject_unnamed(&mut self, part: &Part, error: EvalError) {
+        let origin = if let EvalError::Failure(failure) = &error { failure.origin } else { Origin::UNKNOWN };
+        let note = Note::error("source", origin, Wording::Whole(error.to_string()));
+        if let Some(cause) = self.causes.report(note, self.run.generator.repeats_root(), self.ledger) {
+            for &record in &part.records {
+                self.ledger.reject(record, cause);
+            }
+        }
+    }
+}
+
+struct FileDraft<'d, 'a, 'p> {
+    filler: &'d mut Filler<'a, 'p>,
+    groups: Groups<'d>,
+    /// What could not be built in the envelope.
+    flaws: Vec<Flaw>,
+    omissions: Vec<Omission>,
+    /// What the input broke as it came, and which rules those are.
+    failed: Violations,
+    reported: HashSet<RuleInGroup>,
+}
+
+impl FileDraft<'_, '_, '_> {
+    /// Rejects the records on whose rows a total of the template fails, which says nothing about the envelope.
+    /// Whether there were any.
+    fn reject_failing_totals(&mut self) -> bool {
+        let is_in_record = |flaw: &Flaw| matches!(flaw.kind, FlawKind::InRecord { .. });
+        if !self.flaws.iter().any(is_in_record) {
+            return false;
+        }
+        self.flaws.retain(is_in_record);
+        let mut violations = Vec::new();
+        self.amend(&mut violations);
+        self.reject_each(violations);
+        true
+    }
+
+    /// Keeps what the input broke as it came, since taking out rejects must not make a wrong total right. Gives the
+    /// totals that could not be checked.
+    fn hold_against_the_input(&mut self) -> Result<Vec<Note>, OutOfReach> {
+        let (Run { plan, generator, .. }, part) = (self.filler.run, self.groups.part);
+        let all_records = generator.documents[part.document as usize].clone();
+        let has_envelope_rules = plan.checks.rules.has_contexts() || plan.record_is_given;
+        if part.records.len() == all_records.len() || !has_envelope_rules {
+            return Ok(Vec::new());
+        }
+        let elements = all_records.filter(|&record| generator.has_element(record));
+        let is_split = plan.split.is_some_and(|split| elements.count() > split.get());
+        let mut unchecked = Vec::new();
+        for (group, failure) in self.filler.as_it_came(part.document)?.failures_in(self.groups.tree, is_split) {
+            if failure.is_unknown {
+                unchecked.push(failure.note.clone());
+            } else {
+                self.failed.push((group, failure.note.clone()));
+                self.reported.insert(failure.rule);
+            }
+        }
+        Ok(unchecked)
+    }
+}
+
+impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
+    fn judge(&mut self) -> &mut Judge<'p> {
+        &mut self.filler.worker.judge
+    }
+
+    fn ledger(&mut self) -> &mut Ledger {
+        self.filler.ledger
+    }
+
+    fn structure(&mut self, view: &View<'_>, review: &mut Review) -> Result<Violations, Interruption> {
+        let disorder = std::mem::take(&mut review.disorder);
+        // Only sound groups have a claim to a place.
+        if !self.flaws.is_empty() || !disorder.faults.is_empty() {
+            return Ok(disorder.faults.into_iter().map(|fault| self.locate(view, fault)).collect());
+        }
+        let at_its_row = |Unexpected { fault, record }| {
+            let (node, note) = self.locate(view, fault);
+            let row = record.and_then(|record| self.filler.run.generator.first_row(record));
+            let origin = row.map_or(note.origin, |row| Place::Row(row).into());
+            (node, Note { record, origin, value: None, ..note })
+        };
+        Ok(disorder.unexpected.into_iter().map(at_its_row).collect())
+    }
+
+    fn baseline(&mut self, broken: &Broken, context: NodeId) -> Result<Baseline, Interruption> {
+        let rule = rule_in_group(broken.rule, self.groups.tree, context);
+        if self.reported.contains(&rule) {
+            return Ok(Baseline::Reported);
+        }
+        Ok(self.filler.as_it_came(self.groups.part.document)?.baseline(rule))
+    }
+
+    fn is_in_repeated_group(&self, node: NodeId) -> bool {
+        self.groups.is_repeated(node)
+    }
+
+    fn amend(&mut self, violations: &mut Violations) {
+        notes::amend(violations, &self.flaws, &self.omissions, &Paths::new(self.groups.tree, Numbering::None));
+        violations.append(&mut self.failed);
+    }
+
+    fn reject_at(&mut self, node: NodeId, mut note: Note) {
+        if note.missing.is_some()
+            && note.record.or_else(|| record_of(self.groups.tree, node)).is_none()
+            && self.groups.records(node).first().is_some_and(|&first| self.filler.was_split_before(first))
+        {
+            note.append("; split has put the others into the file before, so choose another split");
+        }
+        self.groups.reject_at(node, note, &mut self.filler.causes, self.filler.ledger);
+    }
+
+    fn check_keys(&mut self, validated: &Validated<'_, 'p>, restated: Option<Uses>) -> Violations {
+        let (Filler { worker, ledger, keys, .. }, groups) = (&mut *self.filler, &self.groups);
+        let records = groups.part.records.iter().copied();
+        validated.check_keys((&mut worker.judge, ledger), (keys, restated), records, |node| !groups.is_rejected(node))
+    }
+}
+
+impl Run<'_> {
+    /// None when no valid output is wanted.
+    pub(super) fn valid_path(self, builder: &mut Builder<'_>, part: &Part) -> Option<Result<PathBuf, EvalError>> {
+        let sample = self.generator.documents.get(part.document as usize).map(|records| records.start);
+        let name = self.generator.file_name(builder, part, sample, one_segment)?;
+        self.plan.outputs.valid.as_ref().map(|valid| name.map(|name| valid.path(&name)))
+    }
+}

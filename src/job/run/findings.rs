@@ -1,0 +1,123 @@
+//! Leads the notes on generated XML back to the source cells.
+
+use std::sync::Arc;
+
+use super::Run;
+use super::append::Places;
+use crate::engine::excerpts;
+use crate::engine::ledger::Ledger;
+use crate::engine::note::{Note, NoteId, clipped};
+use crate::engine::placer::Placer;
+use crate::error::Error;
+use crate::generate::{Generator, row_of};
+use crate::model::finding::{Excerpt, Finding};
+use crate::model::findings::Findings;
+use crate::model::wording::quoted;
+use crate::model::{CellId, Origin, Place, Wording};
+
+#[derive(Clone, Copy)]
+struct CellPlacer<'a> {
+    generator: &'a Generator<'a>,
+    ledger: &'a Ledger,
+    existing: &'a Places,
+    /// By source, then by file.
+    files: &'a [Vec<String>],
+    headers: &'a [Arc<[String]>],
+}
+
+impl Run<'_> {
+    /// One for each note, in the same order.
+    pub(super) fn findings(self, ledger: &Ledger, existing: &Places) -> Result<Findings, Error> {
+        if ledger.len() == 0 {
+            return Ok(Findings::default());
+        }
+        let tables = self.generator.sources.iter().map(|(_, source)| &source.table);
+        let (files, headers): (Vec<_>, Vec<_>) = tables
+            .map(|table| {
+                (table.files().iter().map(|(file, _)| file.display().to_string()).collect(), Arc::from(table.headers()))
+            })
+            .unzip();
+        let placer = CellPlacer { generator: self.generator, ledger, existing, files: &files, headers: &headers };
+        ledger.findings(self.session.jobs, self.session.excerpts, || placer)
+    }
+}
+
+impl CellPlacer<'_> {
+    /// The file and line that an origin lies on.
+    fn line_of(&self, origin: Origin) -> (String, Option<u64>) {
+        let template = || self.generator.template_file().display().to_string();
+        self.existing.line_of(origin).unwrap_or_else(|| match (row_of(origin), origin.place()) {
+            (Some(row), _) => {
+                let table = &self.generator.sources[row.source].table;
+                (self.files[row.source.index()][table.file_index(row.row)].clone(), Some(table.line(row.row)))
+            }
+            (None, Place::TemplateLine(line)) => (template(), Some(u64::from(line))),
+            (None, _) => (template(), None),
+        })
+    }
+
+    fn of_cell(&self, cell: CellId, note: Note) -> Finding {
+        let (name, column, as_it_came) = self.generator.sources.describe(cell);
+        let message = as_it_came.and_then(|came| self.reworded(cell, &note, name, came));
+        let finding = note.into_finding(Some(name));
+        let value = as_it_came.map(clipped).or(finding.value);
+        Finding { column, value, message: message.unwrap_or(finding.message), ..finding }
+    }
+
+    /// The message, where what is complained of is another text than the one that `came` in the cell.
+    fn reworded(&self, cell: CellId, note: &Note, name: &str, came: &str) -> Option<String> {
+        let Wording::AboutValue(complaint) = &note.wording else { return None };
+        let value = note.value.as_deref().filter(|&value| value != came && value.trim() != clipped(came).trim())?;
+        let rest = complaint.strip_prefix(&format!("is {}", quoted(value)))?;
+        if self.generator.sources.is_value_of(cell, value) {
+            return Some(format!("{name} is {}, read as {}{rest}", quoted(came), quoted(value)));
+        }
+        note.node_name().filter(|_| !came.contains(value)).map(|node| match node == name {
+            true => format!("{name} is {}, written as {}{rest}", quoted(came), quoted(value)),
+            false => format!("{node} (made with {name}) {complaint}"),
+        })
+    }
+}
+
+impl Placer for CellPlacer<'_> {
+    fn finding(&mut self, id: NoteId, note: Note) -> Finding {
+        let origin = note.origin;
+        let mut finding = match origin.place() {
+            Place::Cell(cell) => self.of_cell(cell, note),
+            _ => note.into_finding(None),
+        };
+        (finding.file, finding.line) = self.line_of(origin);
+        finding.cell =
+            row_of(origin).and_then(|row| self.generator.sources[row.source].table.address(row.row, finding.column));
+        if let Some(position) = self.existing.position_of(id) {
+            (finding.line, finding.column) = (Some(position.line), Some(position.column));
+        }
+        finding
+    }
+
+    fn place_of(&self, origin: Origin, from: &Finding) -> String {
+        match self.line_of(origin) {
+            (file, Some(line)) if file == from.file => format!("on line {line}"),
+            (file, Some(line)) => format!("on line {line} of {file}"),
+            (file, None) => format!("in {file}"),
+        }
+    }
+
+    fn finish(&self, id: NoteId, finding: &mut Finding, has_excerpt: bool) -> Result<(), Error> {
+        let origin = self.ledger.stub(id).origin;
+        let Some(row) = row_of(origin) else { return Ok(()) };
+        let table = &self.generator.sources[row.source].table;
+        if has_excerpt {
+            let at_fault = finding.column.map(|number| table.position_of(row.row, number));
+            let excerpt = excerpts::row(table, &self.headers[row.source.index()], row.row, at_fault);
+            finding.excerpt = Some(Box::new(Excerpt::Row(excerpt)));
+        }
+        finding.key = table.key(row.row).as_deref().map(clipped);
+        if let Place::Cell(cell) = origin.place()
+            && let Some((line, column)) = table.place(row.row, cell.column)
+        {
+            (finding.line, finding.column) = (Some(line), Some(column));
+        }
+        Ok(())
+    }
+}

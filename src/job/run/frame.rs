@@ -1,0 +1,110 @@
+//! An envelope as the bytes that go around the records in the spool.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+
+use super::spool::Spool;
+use super::{Run, RunPlan};
+use crate::model::{Layout, NodeId, Tree, write_with_gaps};
+use crate::output::XmlOutput;
+
+/// It is printed anew for each use, since it can be half of a large document.
+#[derive(Clone, Copy)]
+pub(super) struct Frame<'a> {
+    envelope: &'a Tree,
+    plan: &'a RunPlan,
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn frame(self, envelope: &'a Tree) -> Frame<'a> {
+        Frame { envelope, plan: self.plan }
+    }
+}
+
+impl Frame<'_> {
+    /// Calls `visit` with the records of each gap and the bytes that come before them. Gives the bytes after the last.
+    fn each_gap(self, mut visit: impl FnMut(&[u8], Range<u32>) -> io::Result<()>) -> io::Result<Vec<u8>> {
+        let Self { envelope, plan } = self;
+        let (layout, line_end) = if plan.indent { (Layout::Indented(0), "") } else { (Layout::Flat, "\n") };
+        let mut text = format!("<?xml version=\"1.0\" encoding=\"{}\"?>{line_end}", plan.encoding.name());
+        let (mut bytes, mut visited) = (plan.encoding.bom().to_vec(), Ok(()));
+        write_with_gaps(envelope, NodeId::DOCUMENT, layout, &mut text, &mut |gap, text| {
+            plan.encoding.encode(text, &mut bytes);
+            if visited.is_ok() {
+                visited = visit(&bytes, envelope.gap_records(gap));
+            }
+            text.clear();
+            bytes.clear();
+        });
+        text.push('\n');
+        plan.encoding.encode(&text, &mut bytes);
+        visited.map(|()| bytes)
+    }
+
+    /// As [`Self::each_gap`], with the stretches of `spool` that hold the records.
+    fn each_stretch(
+        self,
+        spool: Option<&Spool>,
+        mut visit: impl FnMut(&[u8], Range<u64>) -> io::Result<()>,
+    ) -> io::Result<Vec<u8>> {
+        self.each_gap(|mut before, records| {
+            let extents = spool.and_then(|spool| spool.extents(records));
+            let mut extents = extents.ok_or_else(|| io::Error::other("an accepted record was not kept"))?;
+            extents.try_for_each(|extent| visit(std::mem::take(&mut before), extent))
+        })
+    }
+
+    /// The first record of each gap, with what comes before it.
+    pub(super) fn forecast(self) -> Vec<(u32, Vec<u8>)> {
+        let mut forecast = Vec::new();
+        let _ = self.each_gap(|before, records| {
+            forecast.push((records.start, before.to_vec()));
+            Ok(())
+        });
+        forecast
+    }
+
+    /// Whether `spool` has just the room for it.
+    fn fits(self, spool: &Spool) -> bool {
+        let mut end = 0;
+        let follows = self.each_stretch(Some(spool), |before, extent| {
+            let start = std::mem::replace(&mut end, extent.end) + before.len() as u64;
+            if start == extent.start { Ok(()) } else { Err(io::ErrorKind::Other.into()) }
+        });
+        follows.is_ok() && end == spool.end()
+    }
+
+    /// Where it fits, the spool becomes the output.
+    pub(super) fn write_to(self, spool: Option<&Spool>, output: &mut XmlOutput) -> io::Result<()> {
+        let Some(spool) = spool.filter(|spool| spool.has_room() && self.fits(spool) && output.adopt(&spool.file))
+        else {
+            return self.copy_to(spool, output, XmlOutput::copy);
+        };
+        let fill =
+            |before: &[u8], extent: Range<u64>| spool.file.write_all_at(before, extent.start - before.len() as u64);
+        output.write_all(&self.each_stretch(Some(spool), fill)?)
+    }
+
+    pub(super) fn copy_to<W: Write>(
+        self,
+        spool: Option<&Spool>,
+        output: &mut W,
+        copy: fn(&mut W, &File, Range<u64>) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let copy = |output: &mut W, extent| spool.map_or(Ok(()), |spool| copy(output, &spool.file, extent));
+        // Stretches that touch are copied as one.
+        let mut waiting = 0..0;
+        let tail = self.each_stretch(spool, |before, extent| {
+            if before.is_empty() && waiting.end == extent.start {
+                waiting.end = extent.end;
+                return Ok(());
+            }
+            copy(output, std::mem::replace(&mut waiting, extent))?;
+            output.write_all(before)
+        })?;
+        copy(output, waiting)?;
+        output.write_all(&tail)
+    }
+}

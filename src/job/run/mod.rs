@@ -1,0 +1,262 @@
+//! `run`: rows in, each record generated and judged, and the accepted ones written inside envelopes that fit them.
+
+mod accounts;
+mod append;
+mod as_it_came;
+mod dependents;
+mod files;
+mod findings;
+mod frame;
+mod generated;
+mod generators;
+mod groups;
+mod names;
+mod notes;
+mod once;
+mod record_keys;
+mod records;
+mod rejects;
+mod skipped;
+mod spool;
+mod valid;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use hashbrown::HashMap;
+
+use crate::charset::Charset;
+use crate::connect::database;
+use crate::engine::checks::Checks;
+use crate::engine::judge::Judge;
+use crate::engine::ledger::Ledger;
+use crate::engine::note::NoteId;
+use crate::engine::{Document, decide};
+use crate::error::Error;
+use crate::generate::{Builder, Generator, Lineage, Part, Recipe, SourceSettings, TemplateSource};
+use crate::job::extract::{MappingSpec, read_source};
+use crate::job::once::OnceKey;
+use crate::job::outputs::Outputs;
+use crate::job::session::{Session, WITHHELD};
+use crate::job::tolerance::Tolerance;
+use crate::model::Tree;
+use crate::model::outcome::Outcome;
+use crate::validate::xsd::Schemas;
+use crate::workers;
+use crate::yaml::Located;
+use files::Finished;
+use generated::Generated;
+pub(super) use generators::Generators;
+use spool::Spool;
+
+pub(crate) struct RunPlan {
+    pub flow: PathBuf,
+    pub sources: Vec<SourceSettings>,
+    /// How those that are XML give rows, by name.
+    pub mappings: Vec<(String, MappingSpec)>,
+    pub template: TemplateSource,
+    pub checks: Checks,
+    pub outputs: Outputs,
+    pub tolerance: Tolerance,
+    /// The most records in one file.
+    pub split: Option<NonZeroUsize>,
+    /// The columns beside `xml`, when the valid output is a table.
+    pub pass_through: Vec<Located<String>>,
+    /// The records are added to the valid output that is there.
+    pub append: bool,
+    pub once: Option<OnceKey>,
+    /// The start of the `_run` whose rejects are fed back.
+    pub picked_run: Option<String>,
+    /// The options name the record, and not the flow or its rules.
+    pub record_is_given: bool,
+    pub indent: bool,
+    pub encoding: Charset,
+}
+
+#[derive(Clone, Copy)]
+struct Run<'p> {
+    plan: &'p RunPlan,
+    session: &'p Session,
+    generator: &'p Generator<'p>,
+}
+
+struct Worker<'p> {
+    judge: Judge<'p>,
+    builder: Builder<'p>,
+    tree: Tree,
+}
+
+/// Every record has its verdict, and every file its envelope.
+struct Settled {
+    ledger: Ledger,
+    /// The note of each row fault.
+    row_notes: Vec<NoteId>,
+    files: Vec<Finished>,
+    spool: Option<Spool>,
+    lineage: Arc<Lineage>,
+}
+
+impl AsMut<Ledger> for Settled {
+    fn as_mut(&mut self) -> &mut Ledger {
+        &mut self.ledger
+    }
+}
+
+pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
+    let schemas = plan.checks.schemas();
+    run_with(plan, session, outcome, |recipe| compile(recipe, &plan.checks, schemas.as_deref())).map(drop)
+}
+
+fn compile<'x>(recipe: &Recipe<'_>, checks: &Checks, schemas: Option<&'x Schemas>) -> Result<Generator<'x>, Error> {
+    let generator = Generator::new(recipe, &|root, declarations| checks.schema_among(schemas, root, declarations))?;
+    let (root, declarations) = generator.root();
+    if let Some(root) = root {
+        checks.verify(root, declarations, generator.record_paths())?;
+    }
+    checks.rules.verify_prefixes(declarations)?;
+    Ok(generator)
+}
+
+/// Gives back the generator that `make` gave.
+fn run_with<'x>(
+    plan: &RunPlan,
+    session: &Session,
+    outcome: &mut Outcome,
+    make: impl FnOnce(&Recipe<'_>) -> Result<Generator<'x>, Error>,
+) -> Result<Generator<'x>, Error> {
+    let RunPlan { checks, outputs, .. } = plan;
+    let selected = plan.sources.iter().filter_map(|source| Some((&source.name.value, source.selection.as_ref()?)));
+    let (names, selections): (Vec<_>, Vec<_>) = selected.unzip();
+    let selected: HashMap<_, _> = names.into_iter().zip(database::read_all(&selections, &checks.params)?).collect();
+    let selected = Mutex::new(selected);
+    let read_other = |source: &SourceSettings, file: &Path| {
+        if let Some(table) = selected.lock().unwrap_or_else(PoisonError::into_inner).remove(&source.name.value) {
+            return Some(Ok(table));
+        }
+        let (_, mapping) = plan.mappings.iter().find(|(name, _)| *name == source.name.value)?;
+        Some(read_source(file, mapping, session.jobs, plan.tolerance.allow_empty))
+    };
+    let existing = append::claim(plan, session)?;
+    let recipe = Recipe {
+        flow: &plan.flow,
+        sources: &plan.sources,
+        read_other: &read_other,
+        template: &plan.template,
+        params: &checks.params,
+        now: checks.now,
+        record: checks.record(),
+        record_is_given: plan.record_is_given,
+        once: plan.once.as_ref().map_or(&[], |key| &key.0),
+        picked_run: plan.picked_run.as_deref(),
+        file_name: outputs.valid.as_ref().map(|valid| &valid.text),
+        pass_through: &plan.pass_through,
+        encoding: existing.as_ref().map_or(plan.encoding, |file| file.charset),
+        appends: existing.is_some(),
+        jobs: session.jobs,
+    };
+    let mut generator = make(&recipe)?;
+    let had_records = !generator.all_records().is_empty();
+    if generator.is_retry() {
+        session.staging.note_retry();
+        generator.confine_retry(&plan.sources, plan.once.is_some())?;
+    }
+    let sent = match &session.journal {
+        Some(journal) => once::skip_sent(&mut generator, journal, checks, outputs.skipped.is_some())?,
+        None => once::Skipped::default(),
+    };
+    let run = Run { plan, session, generator: &generator };
+    outputs.ensure_distinct()?;
+    run.ensure_valid_name()?;
+    let (reject_files, skipped_files) = (run.reject_files()?, run.skipped_files()?);
+
+    outcome.remarks.extend(generator.sources.remarks.iter().cloned().chain(sent.counts.remark()));
+    let mut on_valid = Vec::new();
+    let mut settled = match plan.append.then(|| generator.shape()).transpose()?.zip(existing.as_ref()) {
+        Some((shape, file)) => run.append(file, &shape, &mut on_valid)?,
+        None => decided(&mut Generated { plan, session, generator: &mut generator, before: None })?,
+    };
+    outcome.remarks.extend(generator.remark_on_totals(|record| settled.ledger.accepts(record)));
+    let (run, is_written) = (Run { plan, session, generator: &generator }, existing.is_some());
+    run.name_records(&mut settled);
+    let write_valid = || if is_written { Ok(Vec::new()) } else { run.write_valid(&settled) };
+    let has_sound_records = settled.ledger.rejected() < generator.all_records().len();
+    let is_blocked = has_sound_records && !is_written && settled.files.is_empty();
+    let (remarks, accounts) = workers::both(run.writing_jobs(), write_valid, || {
+        let fates = generator.fates(|record| settled.ledger.accepts(record));
+        let accounts = run.accounts(&settled.ledger, &fates, had_records);
+        let is_withheld = |valid| !accounts.passed() && has_sound_records && (is_blocked || session.withholds(valid));
+        let is_withheld = outputs.valid.as_ref().is_some_and(is_withheld);
+        let places = append::Places::new(existing.as_ref(), &settled.ledger)?;
+        let findings = run.findings(&settled.ledger, &places)?;
+        if let Some(files) = &reject_files {
+            run.write_rejects(files, &settled, (&fates, &findings), is_withheld)?;
+        }
+        if let Some(files) = &skipped_files {
+            run.write_skipped(files, &fates, &sent.rows)?;
+        }
+        Ok((accounts, findings, is_withheld))
+    });
+    on_valid.extend(remarks?);
+    let (accounts, findings, is_withheld) = accounts?;
+    if !is_withheld {
+        outcome.remarks.append(&mut on_valid);
+    } else if is_blocked {
+        outcome.remarks.push(WITHHELD.to_owned());
+    }
+    run.sum_up(&settled.ledger, accounts, findings, outcome);
+    Ok(generator)
+}
+
+fn decided<D: Document>(document: &mut D) -> Result<D::Decided, Error> {
+    decide(document)?.ok_or_else(|| Error::Usage("the rules could not be checked on the whole document".to_owned()))
+}
+
+impl<'p> Run<'p> {
+    fn worker(self) -> Worker<'p> {
+        let mut judge = Judge::new(&self.plan.checks);
+        judge.jobs = self.session.jobs;
+        Worker { judge, builder: Builder::new(self.generator), tree: Tree::default() }
+    }
+
+    /// The records that `counts`, file by file.
+    fn parts(self, split: Option<NonZeroUsize>, counts: impl Fn(u32) -> bool) -> Vec<Part> {
+        let mut parts = Vec::new();
+        for (document, records) in (0..).zip(&self.generator.documents) {
+            let mut waiting = records.clone();
+            for number in 1.. {
+                let mut part = Part { document, number, records: Vec::new() };
+                self.fill(&mut part, &mut waiting, split, &counts);
+                if part.records.is_empty() {
+                    break;
+                }
+                parts.push(part);
+            }
+        }
+        parts
+    }
+
+    /// Moves records from `waiting` until the part is full, or as full as the XSD lets it end.
+    fn fill(
+        self,
+        part: &mut Part,
+        waiting: &mut std::ops::Range<u32>,
+        split: Option<NonZeroUsize>,
+        counts: impl Fn(u32) -> bool,
+    ) {
+        let held = part.records.iter().filter(|&&record| self.generator.has_element(record)).count();
+        let mut room = split.map_or(usize::MAX, NonZeroUsize::get) - held;
+        while let Some(record) = waiting.clone().next() {
+            if counts(record) {
+                let Some(left) = room.checked_sub(usize::from(self.generator.has_element(record))) else { break };
+                room = left;
+                part.records.push(record);
+            }
+            waiting.next();
+        }
+        if let Some(split) = split.filter(|_| waiting.start < waiting.end) {
+            let kept = self.generator.cut(&part.records, waiting.clone().filter(|&record| counts(record)), split.get());
+            waiting.start = part.records.drain(kept..).next().unwrap_or(waiting.start);
+        }
+    }
+}

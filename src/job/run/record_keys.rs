@@ -1,0 +1,95 @@
+//! Names the record in the notes that no check made: those about joins and broken rows.
+
+use hashbrown::HashMap;
+
+use super::{Run, Settled};
+use crate::engine::note::{NoteId, clipped};
+use crate::generate::{Builder, row_of};
+use crate::model::{NodeId, Place, RowId, Tree};
+use crate::spill::grouped::Grouped;
+use crate::validate::rules::Runner;
+
+/// A broken row is in a group of its own beside the one that it belongs to. With more, its record is not known.
+const MOST_CANDIDATES: usize = 2;
+const MOST_KNOWN: usize = 10_000;
+
+struct Namer<'p> {
+    run: Run<'p>,
+    builder: Builder<'p>,
+    runner: Runner<'p>,
+    tree: Tree,
+    known: HashMap<u32, Option<String>>,
+}
+
+impl Run<'_> {
+    pub(super) fn name_records(self, Settled { ledger, row_notes, .. }: &mut Settled) {
+        let unnamed = ledger.stubs().filter(|&(id, note)| {
+            (matches!(note.rule(), "source" | "join" | "once") || matches!(note.origin.place(), Place::Row(_)))
+                && ledger.note(id).key.is_none()
+        });
+        let unnamed: Vec<NoteId> = unnamed.map(|(id, _)| id).collect();
+        if unnamed.is_empty() {
+            return;
+        }
+        let (generator, checks) = (self.generator, &self.plan.checks);
+        let rejects =
+            generator.all_records().filter(|&record| !ledger.accepts(record) && generator.has_element(record));
+        let causes = |record| {
+            let mut faults = generator.faults_of_record(record);
+            faults.sort_unstable();
+            faults.dedup();
+            let note_of = |fault: usize| row_notes[fault].index() as u32;
+            faults.into_iter().map(note_of).zip(std::iter::repeat(record))
+        };
+        let rejected_by: Grouped<u32> = rejects.flat_map(causes).collect();
+        let (builder, runner) = (Builder::new(generator), Runner::new(&checks.rules, checks.now));
+        let mut namer = Namer { run: self, builder, runner, tree: Tree::default(), known: HashMap::new() };
+        for id in unnamed {
+            let note = ledger.stub(id);
+            let key = match (note.record, rejected_by.of(id.index() as u32)) {
+                (Some(record), _) => namer.of_record(record),
+                (None, []) if row_notes.binary_search(&id).is_ok() => {
+                    row_of(note.origin).and_then(|row| namer.of_row(row))
+                }
+                (None, records) => namer.of_only(records),
+            };
+            if key.is_some() {
+                ledger.edit(id, |note| note.key = key);
+            }
+        }
+    }
+}
+
+impl Namer<'_> {
+    fn of_only(&mut self, records: &[u32]) -> Option<String> {
+        let records = Some(records).filter(|records| records.len() <= MOST_CANDIDATES)?;
+        let mut keys = records.iter().filter_map(|&record| self.of_record(record));
+        keys.next().filter(|first| keys.all(|other| other == *first))
+    }
+
+    fn of_record(&mut self, record: u32) -> Option<String> {
+        if !self.known.contains_key(&record) && self.run.generator.has_element(record) {
+            let node = self.builder.record_alone(&mut self.tree, record);
+            let key = self.key(node, self.run.generator.first_row(record));
+            if self.known.len() >= MOST_KNOWN {
+                self.known.clear();
+            }
+            self.known.insert(record, key);
+        }
+        self.known.get(&record)?.clone()
+    }
+
+    fn of_row(&mut self, row: RowId) -> Option<String> {
+        let node = self.builder.row_alone(&mut self.tree, row)?;
+        self.key(node, Some(row))
+    }
+
+    fn key(&mut self, node: NodeId, row: Option<RowId>) -> Option<String> {
+        let key = self.runner.on(&self.tree).key(node)?;
+        let is_sure = row.is_none_or(|RowId { source, row }| {
+            let table = &self.run.generator.sources[source].table;
+            table.flaws_of(row).is_empty() || table.leading_cell(row).is_some_and(|cell| cell.trim() == key)
+        });
+        is_sure.then(|| clipped(&key))
+    }
+}

@@ -1,0 +1,273 @@
+//! Writes the rejected rows of a run, as they came or as the records that they would have been.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use hashbrown::HashSet;
+use smallvec::SmallVec;
+
+use super::{Run, Settled};
+use crate::engine::note::NoteId;
+use crate::error::Error;
+use crate::generate::{Builder, ByRow, Fate, JoinKind, RowFates, Seat, Source, Why, row_of};
+use crate::input::table::feedback::squared;
+use crate::input::table::{CellKind, NOTHING_WRITTEN};
+use crate::job::outputs::{OutputName, RejectFormat};
+use crate::model::findings::{Findings, Reason};
+use crate::model::{Layout, Name, NodeKind, Origin, Place, RowId, SourceId, Tree, is_forbidden};
+use crate::output::{Purpose, RejectRow, RejectTable, RejectsXml, Role, RowsKind, TableFormat, standalone};
+use crate::spill::grouped::Grouped;
+use crate::workers;
+
+/// A row names all its own faults, and this many from the other rows of its record.
+const MOST_OTHER_REASONS: usize = 3;
+
+/// Where the rejected or the skipped rows of each source go.
+pub(super) struct RowFiles {
+    pub name: OutputName,
+    format: RejectFormat,
+    pub sources: BTreeMap<PathBuf, Vec<SourceId>>,
+}
+
+struct Reasons<'a> {
+    run: Run<'a>,
+    settled: &'a Settled,
+    fates: &'a [RowFates],
+    findings: &'a Findings,
+    of_record: Grouped<NoteId>,
+    in_row: ByRow<NoteId>,
+    /// The sound rows are in no output either.
+    is_withheld: bool,
+}
+
+impl Run<'_> {
+    pub(super) fn reject_files(self) -> Result<Option<RowFiles>, Error> {
+        let Some(name) = &self.plan.outputs.rejects else { return Ok(None) };
+        self.row_files(name, name.reject_format(RejectFormat::Table(TableFormat::Csv))?, Role::Rejects).map(Some)
+    }
+
+    pub(super) fn skipped_files(self) -> Result<Option<RowFiles>, Error> {
+        let Some(name) = &self.plan.outputs.skipped else { return Ok(None) };
+        self.row_files(name, RejectFormat::Table(name.reject_table_format()?), Role::Skipped).map(Some)
+    }
+
+    fn row_files(self, name: &OutputName, format: RejectFormat, role: Role) -> Result<RowFiles, Error> {
+        let checks = &self.plan.checks;
+        let mut sources: BTreeMap<PathBuf, Vec<SourceId>> = BTreeMap::new();
+        for (id, source) in self.generator.sources.iter() {
+            sources.entry(name.fill(&checks.params, Some(("source", &source.name)), checks.now)?).or_default().push(id);
+        }
+        // Tables have different columns, so each gets its own file: `rejects.csv` becomes `rejects.orders.csv`.
+        let holds_several =
+            name.database.is_some() || matches!(format, RejectFormat::Xml | RejectFormat::Table(TableFormat::Xlsx));
+        if let Some((shared, ids)) = sources
+            .first_key_value()
+            .filter(|(path, ids)| !holds_several && ids.len() > 1 && path.extension().is_some())
+        {
+            let extension = shared.extension().unwrap_or_default().to_string_lossy();
+            let own_path = |&id: &SourceId| {
+                (shared.with_extension(format!("{}.{extension}", self.generator.sources[id].name)), vec![id])
+            };
+            sources = ids.iter().map(own_path).collect();
+        }
+        if name.database.is_none() && !name.is_held() {
+            let purpose = Purpose { role, owner: self.owner() };
+            sources.keys().try_for_each(|path| self.session.staging.declare(path, purpose))?;
+        }
+        Ok(RowFiles { name: name.clone(), format, sources })
+    }
+
+    pub(super) fn write_rejects(
+        self,
+        files: &RowFiles,
+        settled: &Settled,
+        (fates, findings): (&[RowFates], &Findings),
+        is_withheld: bool,
+    ) -> Result<(), Error> {
+        let reasons = Reasons { is_withheld, ..Reasons::new(self, settled, fates, findings) };
+        let write = |(path, sources): (&PathBuf, &Vec<SourceId>)| self.write_one(files, path, sources, &reasons);
+        workers::map(workers::jobs_for(findings.len(), self.writing_jobs()), &files.sources, write)
+            .into_iter()
+            .collect()
+    }
+
+    fn write_one(
+        self,
+        &RowFiles { ref name, format, .. }: &RowFiles,
+        path: &Path,
+        sources: &[SourceId],
+        reasons: &Reasons<'_>,
+    ) -> Result<(), Error> {
+        let has_rows = |source: SourceId| reasons.rejected(source).next().is_some();
+        let has_any = sources.iter().any(|&source| has_rows(source));
+        // A table without rows lets all the sources of a record be fed back together.
+        let is_wanted = |&source: &SourceId| match format {
+            _ if name.database.is_some() || has_rows(source) => true,
+            RejectFormat::Xml => false,
+            RejectFormat::Table(TableFormat::Xlsx) if has_any => {
+                self.plan.sources[source.index()].join.as_ref().is_none_or(|join| join.kind == JoinKind::Parent)
+            }
+            RejectFormat::Table(_) => {
+                let mut rejected = self.generator.sources.iter().map(|(id, _)| id).filter(|&id| has_rows(id));
+                name.is_file() && rejected.any(|rejected| self.generator.comes_back_with(source, rejected))
+            }
+        };
+        let wanted: Vec<SourceId> = sources.iter().copied().filter(is_wanted).collect();
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        if format != RejectFormat::Xml {
+            let tables = wanted.into_iter().map(|source| reasons.table(source)).collect();
+            return self.session.write_rows((name, path), tables, reasons.findings.iter());
+        }
+        let mut file = self.session.staging.create(path)?;
+        self.write_records(sources, reasons, &mut file).map_err(Error::writing(path))?;
+        file.finish()
+    }
+
+    /// Each record of their rejected rows, then the rows that are in none.
+    fn write_records(self, sources: &[SourceId], reasons: &Reasons<'_>, out: &mut impl Write) -> io::Result<()> {
+        let (generator, rows) = (self.generator, || sources.iter().flat_map(|&source| reasons.rejected(source)));
+        let record_of = |why| {
+            if let Why::Record(record) = why {
+                Some(record).filter(|&record| generator.has_element(record))
+            } else {
+                None
+            }
+        };
+        let records: std::collections::BTreeSet<u32> = rows().filter_map(|(_, why)| record_of(why)).collect();
+        let (mut writer, mut builder, mut tree) = (RejectsXml::start(out)?, Builder::new(generator), Tree::default());
+        for record in records {
+            tree.clear();
+            builder.forget();
+            let node = builder.record(&mut tree, Seat::alone(record));
+            let xml = standalone(&tree, node, generator.declarations_around(record), Layout::Indented(1));
+            writer.add(reasons.notes(Why::Record(record)).map(|note| reasons.located(note)), &xml)?;
+        }
+        for (row, why) in rows().filter(|&(_, why)| record_of(why).is_none()) {
+            writer.add(reasons.notes(why).map(|note| reasons.located(note)), &self.row_as_xml(row))?;
+        }
+        writer.end()
+    }
+
+    fn row_as_xml(self, row: RowId) -> String {
+        let source = &self.generator.sources[row.source];
+        let held = |text: &str| text.replace(is_forbidden, "\u{FFFD}");
+        let mut tree = Tree::default();
+        let top = tree.open(Name::new("", "", "row"), Origin::UNKNOWN);
+        tree.add_value(NodeKind::Attribute, Name::new("", "", "source"), &source.name, Origin::UNKNOWN);
+        for (position, cell) in source.table.cells_as_they_came(row.row).enumerate() {
+            tree.open(Name::new("", "", "cell"), Origin::UNKNOWN);
+            if let Some(header) = source.table.headers().get(position) {
+                tree.add_value(NodeKind::Attribute, Name::new("", "", "column"), &held(header), Origin::UNKNOWN);
+            }
+            tree.add_text(&held(cell), Origin::UNKNOWN);
+            tree.close();
+        }
+        tree.close();
+        standalone(&tree, top, [], Layout::Indented(1))
+    }
+}
+
+impl<'a> Reasons<'a> {
+    fn new(run: Run<'a>, settled: &'a Settled, fates: &'a [RowFates], findings: &'a Findings) -> Self {
+        let errors = settled.ledger.stubs().filter(|(_, note)| note.is_error());
+        let in_row = errors.filter_map(|(id, note)| Some((row_of(note.origin)?, id))).collect();
+        let with_row_faults = |(record, notes): (u32, &[NoteId])| {
+            let mut notes = SmallVec::<[NoteId; 4]>::from_slice(notes);
+            notes.extend(run.generator.faults_of_record(record).into_iter().map(|fault| settled.row_notes[fault]));
+            notes.sort_unstable();
+            notes.dedup();
+            std::iter::repeat(record).zip(notes)
+        };
+        let of_record = settled.ledger.reasons().groups().flat_map(with_row_faults).collect();
+        Self { run, settled, fates, findings, of_record, in_row, is_withheld: false }
+    }
+
+    fn rejected(&self, source: SourceId) -> impl Iterator<Item = (RowId, Why)> {
+        self.fates[source.index()].unskipped().filter_map(move |(row, fate)| match fate {
+            Fate::Rejected(why) => Some((RowId { source, row }, why)),
+            _ => None,
+        })
+    }
+
+    /// It is asked for each row of a record, so it must not take the time to go through them.
+    fn notes(&self, why: Why) -> impl Iterator<Item = NoteId> {
+        let (notes, faults): (&[_], &[_]) = match why {
+            Why::Record(record) => (self.of_record.of(record), &[]),
+            Why::Faults(row) => (&[], self.run.generator.faults_of_row(row)),
+        };
+        notes.iter().copied().chain(faults.iter().map(|&fault| self.settled.row_notes[fault]))
+    }
+
+    fn located(&self, note: NoteId) -> String {
+        let Reason { file, line, cell, message } = self.findings.reason(note.index());
+        if let Some(cell) = cell {
+            return format!("{cell}: {message}");
+        }
+        let file = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
+        line.map_or_else(|| format!("{file}: {message}"), |line| format!("{file}:{line}: {message}"))
+    }
+
+    fn table(&'a self, id: SourceId) -> RejectTable<'a> {
+        let source = &self.run.generator.sources[id];
+        let rows = self.rejected(id).map(|(row, why)| self.rejected_row(row, why));
+        let header = source.table.headers().iter().map(String::as_str).collect();
+        RejectTable {
+            name: &source.name,
+            header,
+            dialect: source.table.dialect(),
+            kind: RowsKind::Rejected,
+            rows: Box::new(rows),
+        }
+    }
+
+    fn rejected_row(&self, id: RowId, why: Why) -> RejectRow<'a> {
+        let (source, row) = (&self.run.generator.sources[id.source], id.row);
+        let (table, own_notes) = (&source.table, self.in_row.of(id));
+        let mut reasons = self.of_row(own_notes, why, self.run.plan.sources[id.source.index()].more_files.is_empty());
+        reasons.extend(self.is_withheld.then(|| NOTHING_WRITTEN.to_owned()));
+        let bad_numbers = own_notes.iter().filter_map(|&note| match self.settled.ledger.stub(note).origin.place() {
+            Place::Cell(cell) => self.run.generator.sources.describe(cell).1,
+            _ => None,
+        });
+        let bad_cells = bad_numbers.map(|number| table.position_of(row, number)).collect();
+        RejectRow { reasons, bad_cells, ..row_as_it_came(source, row) }
+    }
+
+    /// `_line` says enough only where the source `has_one_file`.
+    fn of_row(&self, own: &[NoteId], why: Why, has_one_file: bool) -> Vec<String> {
+        let mut others = self.notes(why).filter(|note| !own.contains(note));
+        let mut reasons: Vec<String> = own
+            .iter()
+            .map(|&note| match has_one_file {
+                true => self.findings.reason(note.index()).message,
+                false => self.located(note),
+            })
+            .collect();
+        // A row that is in several records has the same fault in each.
+        if reasons.len() > 1 {
+            let mut seen = HashSet::new();
+            reasons.retain(|reason| seen.insert(reason.clone()));
+        }
+        reasons.extend(others.by_ref().take(MOST_OTHER_REASONS).map(|note| self.located(note)));
+        reasons.extend(others.next().map(|_| "and more in the report".to_owned()));
+        reasons
+    }
+}
+
+/// With no reasons yet.
+pub(super) fn row_as_it_came(source: &Source, row: u32) -> RejectRow<'_> {
+    let table = &source.table;
+    let mut came = RejectRow { cells: squared(table, row), line: table.line(row), ..RejectRow::default() };
+    for (column, position) in (0..).zip(0..came.cells.len()) {
+        if table.kind(row, column) != CellKind::Text || source.has_decimals(row, column) {
+            match source.respelled(row, column) {
+                Some(text) => came.cells[position] = text.into(),
+                None => came.typed_cells.push(position),
+            }
+        }
+    }
+    came
+}

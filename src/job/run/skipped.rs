@@ -1,0 +1,75 @@
+//! Writes the rows that a run skipped, as they came, each with what left it out.
+
+use std::ops::Range;
+use std::path::Path;
+
+use hashbrown::HashSet;
+
+use super::Run;
+use super::rejects::{RowFiles, row_as_it_came};
+use crate::error::Error;
+use crate::generate::{RowFates, Skips};
+use crate::input::table::feedback::squared;
+use crate::input::table::{DelimitedSettings, HiddenRows, SheetChoice, Table};
+use crate::model::{RowId, SourceId};
+use crate::output::{RejectRow, RejectTable, RowsKind};
+
+impl Run<'_> {
+    /// `sent` has the rows that `once` took out.
+    pub(super) fn write_skipped(
+        self,
+        files: &RowFiles,
+        fates: &[RowFates],
+        sent: &[(RowId, String)],
+    ) -> Result<(), Error> {
+        let skips = Skips::new(self.generator, fates, sent);
+        let hidden = self.generator.sources.iter().map(|(id, _)| self.hidden_rows(id));
+        let hidden: Vec<Vec<(Table, Vec<u32>)>> = hidden.collect::<Result<_, _>>()?;
+        let table = |&id: &SourceId| {
+            let (source, skips) = (&self.generator.sources[id], &skips);
+            let skipped_row =
+                move |row: RowId| RejectRow { reasons: vec![skips.reason(row)], ..row_as_it_came(source, row.row) };
+            RejectTable {
+                name: &source.name,
+                header: source.table.headers().iter().map(String::as_str).collect(),
+                dialect: source.table.dialect(),
+                kind: RowsKind::Skipped,
+                rows: Box::new(skips.rows(id).map(skipped_row).chain(hidden[id.index()].iter().flat_map(as_skipped))),
+            }
+        };
+        for (path, sources) in &files.sources {
+            let with_rows = sources
+                .iter()
+                .filter(|&&source| skips.rows(source).next().is_some() || !hidden[source.index()].is_empty());
+            let tables: Vec<_> = with_rows.map(table).collect();
+            if !tables.is_empty() {
+                self.session.write_rows((&files.name, path), tables, [])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The rows that `hidden: skip` left out are in no table, so each workbook that has some is read again with them.
+    fn hidden_rows(self, source: SourceId) -> Result<Vec<(Table, Vec<u32>)>, Error> {
+        let (settings, table) = (&self.plan.sources[source.index()], &self.generator.sources[source].table);
+        let with_hidden = DelimitedSettings { hidden: Some(HiddenRows::Read), ..settings.delimited.clone() };
+        let choice = SheetChoice { sheet: settings.sheet.as_deref(), source: Some(&settings.name) };
+        let read_again = |(_, (file, rows)): (usize, (&Path, Range<u32>))| {
+            let shown: HashSet<_> = rows.map(|row| table.address(row, None)).collect();
+            let whole = Table::read_sheet(file, &with_hidden, choice)?.in_columns_of(table)?;
+            let hidden = (0..whole.len()).filter(|&row| !shown.contains(&whole.address(row, None))).collect();
+            Ok((whole, hidden))
+        };
+        let files = table.files().into_iter().enumerate();
+        files.filter(|&(index, _)| table.skipped_rows_of(index) > 0).map(read_again).collect()
+    }
+}
+
+fn as_skipped((table, rows): &(Table, Vec<u32>)) -> impl Iterator<Item = RejectRow<'_>> {
+    rows.iter().map(move |&row| RejectRow {
+        cells: squared(table, row),
+        line: table.line(row),
+        reasons: vec!["the row is hidden, and the source says hidden: skip".to_owned()],
+        ..RejectRow::default()
+    })
+}

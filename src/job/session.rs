@@ -1,0 +1,160 @@
+//! What the checks of one command share: one outcome, and one set of outputs that appear together or not at all.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::engine::excerpts::Excerpts;
+use crate::error::Error;
+use crate::job::outputs::OutputName;
+use crate::model::finding::Finding;
+use crate::model::outcome::{FileChange, Outcome};
+use crate::output::{
+    Held, Inputs, Journal, Policy, Receivers, RejectTable, SendMessages, Staging, write_reject_tables,
+};
+use crate::report::ReportFormat;
+
+/// The remark of a run whose sound rows are in no output.
+pub(super) const WITHHELD: &str =
+    "nothing was written to the valid output, since the run failed; fix the input itself, and run it again";
+
+/// Hears how far a run is, as work done and work in all. It is called from several threads.
+#[derive(Clone)]
+pub struct Progress(Arc<dyn Fn(u64, u64) + Send + Sync>);
+
+impl Progress {
+    /// `listener` gets the work done and the work in all, in bytes or records.
+    pub fn new(listener: impl Fn(u64, u64) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(listener))
+    }
+}
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("Progress")
+    }
+}
+
+pub(crate) struct Session {
+    pub(super) staging: Staging,
+    /// Dropped after the staging, so that the next run with this journal finds no stage in use.
+    pub(super) journal: Option<Journal>,
+    pub(super) jobs: usize,
+    pub excerpts: Excerpts,
+    progress: Option<Progress>,
+    done: AtomicU64,
+    total: AtomicU64,
+}
+
+/// What happens at the end of a command, beside putting its files in place.
+#[derive(Default)]
+pub(crate) struct Ending<'a> {
+    pub reports: &'a [(PathBuf, ReportFormat)],
+    /// The outputs that become messages, and what sends them.
+    pub messages: Option<(&'a [Held], SendMessages<'a>)>,
+    /// Takes the data out of the name of a file.
+    pub redact: Option<&'a dyn Fn(&mut PathBuf)>,
+}
+
+impl Session {
+    /// `inputs` are all the files that are read, none of which may be written.
+    pub(crate) fn new(inputs: &[PathBuf], jobs: usize, progress: Option<Progress>) -> Self {
+        Self::with_policy(Inputs::new(inputs, jobs), Policy::default(), None, jobs, progress)
+    }
+
+    pub(crate) fn with_policy(
+        inputs: Inputs,
+        policy: Policy,
+        journal: Option<Journal>,
+        jobs: usize,
+        progress: Option<Progress>,
+    ) -> Self {
+        let (staging, (done, total)) = (Staging::new(inputs, policy), Default::default());
+        if let Some(journal) = &journal {
+            staging.answer_to(journal.path());
+        }
+        Self { staging, journal, jobs, excerpts: Excerpts::None, progress, done, total }
+    }
+
+    /// Whether a run that fails keeps its sound rows out of the valid output `name`.
+    pub(super) fn withholds(&self, name: &OutputName) -> bool {
+        let policy = self.staging.policy();
+        policy.all_or_nothing || name.database.is_some() || name.is_held() && policy.accumulates
+    }
+
+    /// Writes rejected or skipped rows to the output `name`, whose place is `path`.
+    pub(super) fn write_rows(
+        &self,
+        (name, path): (&OutputName, &Path),
+        tables: Vec<RejectTable<'_>>,
+        findings: impl IntoIterator<Item = Finding>,
+    ) -> Result<(), Error> {
+        if let Some(database) = &name.database {
+            return self.staging.loads.rejects(database, path, tables);
+        }
+        let mut file = self.staging.create(path)?;
+        write_reject_tables(name.reject_table_format()?, tables, findings, &mut file).map_err(Error::writing(path))?;
+        file.finish()
+    }
+
+    /// An error may only follow from an input that changed, so this comes first.
+    pub(crate) fn ensure_inputs_unchanged(&self) -> Result<(), Error> {
+        self.staging.ensure_inputs_unchanged()
+    }
+
+    pub(super) fn expect(&self, work: u64) {
+        self.total.fetch_add(work, Ordering::Relaxed);
+    }
+
+    pub(super) fn advance(&self, work: u64) {
+        if let Some(Progress(listener)) = &self.progress {
+            let (done, total) =
+                (self.done.fetch_add(work, Ordering::Relaxed) + work, self.total.load(Ordering::Relaxed));
+            listener(done.min(total), total);
+        }
+    }
+
+    /// The outputs that become messages.
+    pub(crate) fn take_held(&self) -> Result<Vec<Held>, Error> {
+        self.staging.take_held()
+    }
+
+    /// Writes the reports, and puts every output in place.
+    pub(crate) fn finish(self, mut outcome: Outcome, ending: Ending<'_>) -> Result<Outcome, Error> {
+        let Ending { reports, messages, redact } = ending;
+        let transactions = self.staging.load(outcome.passed(), &mut outcome.remarks)?;
+        let withholds = self.staging.policy().all_or_nothing || messages.is_some() && self.staging.policy().accumulates;
+        if withholds
+            && !outcome.passed()
+            && outcome.inputs.iter().any(|input| input.valid > 0)
+            && !outcome.remarks.iter().any(|remark| remark == WITHHELD)
+        {
+            outcome.remarks.push(WITHHELD.to_owned());
+        }
+        let files = reports.iter().map(|(path, _)| self.staging.create(path)).collect::<Result<Vec<_>, _>>()?;
+        let commit = self.staging.plan_commit(outcome.passed(), outcome.time)?;
+        let shown = |mut changes: Vec<FileChange>| {
+            changes.sort_by_cached_key(|change| in_natural_order(&change.file));
+            if let Some(redact) = redact {
+                changes.iter_mut().for_each(|change| redact(&mut change.file));
+            }
+            changes
+        };
+        outcome.earlier_files = shown(commit.changes());
+        for ((path, format), mut file) in reports.iter().zip(files) {
+            format.write(&outcome, &mut file).map_err(Error::writing(path))?;
+            file.finish()?;
+        }
+        let (written, changes) = commit.finish(Receivers { transactions, messages, journal: self.journal.as_ref() })?;
+        (outcome.written, outcome.earlier_files) = (written, shown(changes));
+        // Threads stage files in any order.
+        outcome.written.sort_by_cached_key(|path| in_natural_order(path));
+        Ok(outcome)
+    }
+}
+
+/// Part 2 comes before part 10.
+fn in_natural_order(path: &Path) -> impl Ord + use<> {
+    (path.parent().map(PathBuf::from), path.as_os_str().len(), path.to_owned())
+}

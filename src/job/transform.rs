@@ -1,0 +1,54 @@
+//! Puts an XML input through a stylesheet, so that the rest of the pipeline reads what that makes of it.
+
+use crate::error::Error;
+use crate::input::xml::XmlFile;
+use crate::input::xslt::{Stylesheet, Transformation};
+use crate::libxml;
+use crate::model::finding::{Finding, Severity};
+use crate::model::mask;
+
+pub(super) struct Transformed {
+    pub output: Output,
+    /// A warning for each `xsl:message`.
+    pub messages: Vec<Finding>,
+}
+
+pub(super) enum Output {
+    Made(XmlFile),
+    /// Any reading of the input says where.
+    Malformed,
+    Failed(Box<Finding>),
+}
+
+pub(super) fn transform(sheet: &Stylesheet, input: &XmlFile) -> Result<Transformed, Error> {
+    let bytes = input.bytes().map_err(Error::reading(&input.path))?;
+    // Our own parser goes first, so that its limits, and its ban on external entities, hold for both engines.
+    if libxml::parse(&mut &bytes[..], &mut ()).is_err() {
+        return Ok(Transformed { output: Output::Malformed, messages: Vec::new() });
+    }
+    let Transformation { output, messages } = sheet.apply(&String::from_utf8_lossy(&bytes), &input.path)?;
+    let file = match output {
+        Ok(output) => XmlFile::transformed(&input.path, output)?.map_err(|error| {
+            format!("in what {} makes of this file, {error}; correct its xsl:output", sheet.path().display())
+        }),
+        Err(reason) => Err(reason),
+    };
+    let finding = |severity, authored: String| Finding {
+        severity,
+        rule: "xslt".to_owned(),
+        file: input.path.display().to_string(),
+        message: mask::with_values(&authored),
+        masked: Some(mask::without_values(&authored)),
+        ..Finding::default()
+    };
+    Ok(Transformed {
+        output: file.map_or_else(|reason| Output::Failed(Box::new(finding(Severity::Error, reason))), Output::Made),
+        messages: messages.into_iter().map(|message| finding(Severity::Warning, message)).collect(),
+    })
+}
+
+/// For a finding whose line, column, path and value are not those of the file that it names.
+pub(super) fn mark(finding: &mut Finding) {
+    finding.is_transformed = true;
+    finding.masked.iter_mut().chain([&mut finding.message]).for_each(|text| text.push_str(" [in the transformed XML]"));
+}

@@ -1,0 +1,132 @@
+//! Groups findings by cause: the same severity, rule and field, and the same message but for its values and numbers.
+
+use std::cmp::Reverse;
+
+use hashbrown::HashMap;
+use sha2::{Digest, Sha256};
+
+use crate::model::finding::Finding;
+use crate::model::findings::Findings;
+use crate::model::mask::MASK;
+
+/// Stands for what differs between the findings of one cause.
+const VARIES: &str = "…";
+
+pub(crate) struct Cause {
+    /// The message, with `…` wherever its findings differ.
+    pub title: String,
+    /// Indexes into the findings, in order.
+    pub members: Vec<usize>,
+    pub first: Finding,
+    /// All have the same message.
+    is_uniform: bool,
+}
+
+/// Errors first, and then the commonest.
+pub(crate) fn of(findings: &Findings) -> Vec<Cause> {
+    let (mut causes, mut index_of) = (Vec::new(), HashMap::new());
+    for (index, (finding, heading)) in findings.iter().zip(findings.headings()).enumerate() {
+        let words = words_of(&finding);
+        let key = (heading.severity, heading.rule, heading.field, shape(&words));
+        let found = *index_of.entry(key).or_insert_with(|| {
+            causes.push(Cause { title: words.clone(), members: Vec::new(), first: finding.clone(), is_uniform: true });
+            causes.len() - 1
+        });
+        let cause = &mut causes[found];
+        cause.is_uniform &= finding.message == cause.first.message;
+        if cause.title != words {
+            let kept = |(own, other)| if own == other { own } else { VARIES };
+            cause.title = pieces(&cause.title).zip(pieces(&words)).map(kept).collect();
+        }
+        cause.members.push(index);
+    }
+    for cause in &mut causes {
+        cause.title = if cause.is_uniform { cause.first.message.clone() } else { cause.title.replace(MASK, VARIES) };
+    }
+    causes.sort_by_key(|cause| (cause.first.severity, Reverse(cause.members.len())));
+    causes
+}
+
+/// The message without its values, and without the suggestion that only some values earn.
+fn words_of(finding: &Finding) -> String {
+    const SUGGESTION: &str = "; did you mean \"***\"?";
+    let words = finding.masked_message();
+    if words.contains(SUGGESTION) { words.replace(SUGGESTION, "") } else { words }
+}
+
+fn is_number_part(character: char) -> bool {
+    character.is_ascii_digit() || !character.is_ascii() && VARIES.starts_with(character)
+}
+
+/// Runs of digits, and the words between them.
+fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let is_number = is_number_part(rest.chars().next()?);
+        let piece;
+        (piece, rest) = rest.split_at(rest.find(|next| is_number_part(next) != is_number).unwrap_or(rest.len()));
+        Some(piece)
+    })
+}
+
+/// What the messages of one cause have in common.
+pub(crate) fn gist(finding: &Finding) -> String {
+    shape(&words_of(finding))
+}
+
+/// Numbers in a message are lines and lengths as often as limits.
+fn shape(words: &str) -> String {
+    let mut shape = String::with_capacity(words.len());
+    shape.extend(pieces(words).map(|piece| if piece.starts_with(is_number_part) { "0" } else { piece }));
+    shape
+}
+
+/// Names findings so that a CI system knows them again in the next run, when lines and records have moved.
+#[derive(Default)]
+pub(crate) struct Fingerprints(HashMap<[u8; 32], u64>);
+
+impl Fingerprints {
+    /// No two calls give the same: findings that are alike are numbered.
+    pub(crate) fn next(&mut self, file: &str, finding: &Finding) -> String {
+        let steps = finding.path.iter().flat_map(|path| path.split('/')).filter_map(|step| step.split('[').next());
+        let words = gist(finding);
+        let parts = [&finding.record, &finding.value].map(|part| part.as_deref().unwrap_or_default());
+        let mut hash = Sha256::new();
+        for part in [file, &finding.rule, &words].into_iter().chain(parts).chain(steps) {
+            hash.update(part);
+            hash.update([0]);
+        }
+        let earlier = self.0.entry(hash.clone().finalize().into()).and_modify(|count| *count += 1).or_default();
+        short_digest(hash.chain_update(earlier.to_le_bytes()))
+    }
+}
+
+/// The first half of a hash, in hexadecimal.
+pub(crate) fn short_digest(hash: Sha256) -> String {
+    format!("{:032x}", hash.finalize()[..16].iter().fold(0, |number, &byte| number << 8 | u128::from(byte)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_title_keeps_what_its_findings_share() {
+        let messages = [
+            "code is \"a\"; allowed: A, B; did you mean \"A\"?",
+            "zip is \"1234\", which has 4 characters; expected 5",
+            "zip is \"123456\", which has 6 characters; expected 5",
+            "zip is \"123\", which has 3 characters; expected 5",
+            "code is \"x\"; allowed: A, B",
+            "day is \"never\"",
+        ];
+        let findings = messages.map(|message| Finding { message: message.to_owned(), ..Finding::default() });
+        let causes: Vec<_> =
+            of(&findings.into_iter().collect()).into_iter().map(|cause| (cause.title, cause.members)).collect();
+        let expected = [
+            ("zip is \"…\", which has … characters; expected 5", vec![1, 2, 3]),
+            ("code is \"…\"; allowed: A, B", vec![0, 4]),
+            ("day is \"never\"", vec![5]),
+        ];
+        assert_eq!(causes, expected.map(|(title, members)| (title.to_owned(), members)));
+    }
+}

@@ -1,0 +1,209 @@
+//! A list of findings, packed, since there can be millions.
+
+mod list;
+
+use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
+
+use foldhash::fast::FixedState;
+
+use crate::model::finding::{Assertion, Excerpt, Finding, Lines, Row, Severity};
+use crate::spill::packed::{Pack, Packed, Packer, Unpacker};
+pub use list::FindingList;
+
+/// Findings on one field share a model, since their words are alike. Fields can be ever new, and models must not be.
+const MODELS_PER_RULE: u64 = 256;
+
+pub(crate) type Findings = Packed<Finding>;
+
+/// What can be read of a finding without making it anew.
+#[derive(Clone, Copy)]
+pub(crate) struct Heading<'a> {
+    pub severity: Severity,
+    pub rule: &'a str,
+    pub file: &'a str,
+    pub field: Option<&'a str>,
+    pub assertion: Option<&'a Assertion>,
+    pub line: Option<u64>,
+    pub column: Option<u64>,
+}
+
+impl<'a> Heading<'a> {
+    #[inline]
+    fn unpack(model: &'a Finding, from: &mut Unpacker<'a>) -> Self {
+        let (line, column, file, field): (_, _, Option<_>, Option<_>) = from.take();
+        let (file, field) = (file.unwrap_or(model.file.as_str()), field.unwrap_or(model.field.as_deref()));
+        let assertion = model.assertion.as_deref();
+        Self { severity: model.severity, rule: &model.rule, file, field, assertion, line, column }
+    }
+}
+
+/// What a reject output says of a finding.
+pub(crate) struct Reason<'a> {
+    pub file: &'a str,
+    pub line: Option<u64>,
+    pub cell: Option<String>,
+    pub message: String,
+}
+
+impl Findings {
+    pub(crate) fn heading(&self, index: usize) -> Heading<'_> {
+        let (model, mut from) = self.open(index);
+        Heading::unpack(model, &mut from)
+    }
+
+    pub(crate) fn headings(&self) -> impl Iterator<Item = Heading<'_>> {
+        (0..self.len()).map(|index| self.heading(index))
+    }
+
+    /// The indexes of the errors, or of the warnings.
+    pub(crate) fn of_severity(&self, severity: Severity) -> impl Iterator<Item = usize> {
+        (0..self.len()).filter(move |&index| self.open(index).0.severity == severity)
+    }
+
+    pub(crate) fn reason(&self, index: usize) -> Reason<'_> {
+        let (model, mut from) = self.open(index);
+        let Heading { file, line, .. } = Heading::unpack(model, &mut from);
+        Reason { file, line, cell: from.optional(&model.cell), message: from.text(&model.message) }
+    }
+
+    /// Sorts by `input`, which is told from an index, and then by line and column.
+    pub(crate) fn sort_by_place<K: Ord>(&mut self, input: impl Fn(usize) -> K) {
+        self.sort_by_key(|findings, index| {
+            let Heading { line, column, .. } = findings.heading(index);
+            // Both count from 1.
+            (input(index), (line.unwrap_or(0), column.unwrap_or(0)))
+        });
+    }
+}
+
+impl Pack for Finding {
+    fn kind(&self) -> impl Hash + Eq {
+        let assertion = self.assertion.as_ref().map(Arc::as_ptr);
+        let headers = self.row().map(|row| Arc::as_ptr(&row.headers));
+        let field = FixedState::default().hash_one(&self.field) % MODELS_PER_RULE;
+        (self.severity, &self.rule, field, self.is_transformed, assertion, headers)
+    }
+
+    fn pack(&self, model: &Self, out: &mut Packer<'_>) {
+        out.put((self.line, self.column, unless_same(&self.file, &model.file), unless_same(&self.field, &model.field)));
+        out.optional(&self.cell, &model.cell);
+        out.text(&self.message, &model.message);
+        self.other_texts().into_iter().zip(model.other_texts()).for_each(|(own, other)| out.optional(own, other));
+        out.put(unless_same(self.namespaces.as_deref(), model.namespaces.as_deref()));
+        match self.excerpt.as_deref() {
+            Some(Excerpt::Row(Row { skipped, cells, marked, .. })) => out.put((skipped, cells, marked)),
+            Some(Excerpt::Lines(lines)) => {
+                out.put(Some((lines.first_line, &lines.before, &lines.marked, &lines.after)))
+            }
+            None => out.put(None::<()>),
+        }
+    }
+
+    fn unpack<'a>(model: &'a Self, from: &mut Unpacker<'a>) -> Self {
+        let Heading { line, column, file, field, .. } = Heading::unpack(model, from);
+        let (cell, message) = (from.optional(&model.cell), from.text(&model.message));
+        let [record, key, path, value, detail, masked] = model.other_texts().map(|other| from.optional(other));
+        let namespaces = match from.take::<Option<Option<&str>>>() {
+            Some(own) => own.map(Arc::from),
+            None => model.namespaces.clone(),
+        };
+        let excerpt = match model.row() {
+            Some(Row { headers, .. }) => {
+                let (skipped, cells, marked) = from.take();
+                Some(Excerpt::Row(Row { headers: Arc::clone(headers), skipped, cells, marked }))
+            }
+            None => (from.take::<Option<_>>())
+                .map(|(first_line, before, marked, after)| Excerpt::Lines(Lines { first_line, before, marked, after })),
+        };
+        Self {
+            severity: model.severity,
+            rule: model.rule.clone(),
+            file: file.to_owned(),
+            line,
+            column,
+            cell,
+            field: field.map(str::to_owned),
+            record,
+            key,
+            path,
+            value,
+            message,
+            detail,
+            is_transformed: model.is_transformed,
+            namespaces,
+            assertion: model.assertion.clone(),
+            masked,
+            excerpt: excerpt.map(Box::new),
+        }
+    }
+}
+
+fn unless_same<T: PartialEq>(own: T, of_model: T) -> Option<T> {
+    (own != of_model).then_some(own)
+}
+
+impl Finding {
+    fn other_texts(&self) -> [&Option<String>; 6] {
+        [&self.record, &self.key, &self.path, &self.value, &self.detail, &self.masked]
+    }
+
+    fn row(&self) -> Option<&Row> {
+        if let Excerpt::Row(row) = self.excerpt.as_deref()? { Some(row) } else { None }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn any_finding(random: &mut fastrand::Rng, headers: &Arc<[String]>) -> Finding {
+        let mut text = || (0..random.usize(..3)).map(|_| if random.bool() { "a" } else { "é" }).collect::<String>();
+        let [rule, file, message, before, marked, after] = std::array::from_fn(|_| text());
+        let [cell, field, record, key, path, value, detail, masked] =
+            std::array::from_fn(|_| Some(text()).filter(|text| text != "a"));
+        let [line, column] = std::array::from_fn(|_| Some(random.u64(..4) << 33).filter(|&number| number > 0));
+        let excerpt = match random.u8(..3) {
+            0 => None,
+            1 => Some(Excerpt::Lines(Lines { first_line: random.u64(..), before, marked, after })),
+            _ => {
+                let (headers, marked) = (Arc::clone(headers), random.bool().then_some(1));
+                Some(Excerpt::Row(Row { headers, skipped: random.usize(..), cells: vec![before, after], marked }))
+            }
+        };
+        Finding {
+            severity: if random.bool() { Severity::Error } else { Severity::Warning },
+            rule,
+            file,
+            line,
+            column,
+            cell,
+            field,
+            record,
+            key,
+            path,
+            value,
+            message,
+            detail,
+            is_transformed: random.bool(),
+            namespaces: random.bool().then(|| "urn:a".repeat(random.usize(..3)).into()),
+            assertion: None,
+            masked,
+            excerpt: excerpt.map(Box::new),
+        }
+    }
+
+    #[test]
+    fn findings_come_back_whole_sorted_by_input_and_place_and_else_in_their_order() {
+        let (mut random, headers) = (fastrand::Rng::with_seed(2), ["id".to_owned()].into());
+        let mut plain: Vec<Finding> = (0..10_000).map(|_| any_finding(&mut random, &headers)).collect();
+        let mut findings: Findings = plain.iter().cloned().collect();
+        findings.sort_by_place(|index| &plain[index].file);
+        plain.sort_by_key(|finding| (finding.file.clone(), finding.line, finding.column));
+        assert_eq!(findings.iter().collect::<Vec<_>>(), plain);
+        for (index, finding) in plain.into_iter().enumerate() {
+            let Reason { line, cell, message, .. } = findings.reason(index);
+            assert_eq!((line, cell, message), (finding.line, finding.cell, finding.message));
+        }
+    }
+}

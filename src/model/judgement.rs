@@ -1,0 +1,194 @@
+//! What the XSD and the rules say about the nodes of a tree. The pipeline turns it into findings and verdicts.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Name, NodeId, NodeKind, Tree};
+use crate::model::finding::{Assertion, Severity};
+use crate::model::wording::{listed, quoted};
+
+/// The words of a fault.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Wording {
+    /// Follows the name of the field, which for generated XML is the source column's: `is "kg"; allowed: KG, BOX`.
+    AboutValue(String),
+    /// Stands alone: `Customer needs Email before IBAN`.
+    Whole(String),
+    /// A rule's own words, with its values marked as [`crate::model::mask::push_value`] does.
+    Authored(String),
+}
+
+impl Wording {
+    pub(crate) fn text(&self) -> &str {
+        let (Self::AboutValue(text) | Self::Whole(text) | Self::Authored(text)) = self;
+        text
+    }
+
+    /// Other words of the same sort.
+    pub(crate) fn with_text(&self, text: String) -> Self {
+        match self {
+            Self::AboutValue(_) => Self::AboutValue(text),
+            Self::Whole(_) => Self::Whole(text),
+            Self::Authored(_) => Self::Authored(text),
+        }
+    }
+
+    pub(crate) fn append(&mut self, words: &str) {
+        let (Self::AboutValue(text) | Self::Whole(text) | Self::Authored(text)) = self;
+        text.push_str(words);
+    }
+}
+
+/// Something wrong with one node.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Fault {
+    pub node: NodeId,
+    pub severity: Severity,
+    pub rule: Arc<str>,
+    pub wording: Wording,
+    /// The value at fault, when it is not the node's own text.
+    pub value: Option<String>,
+    /// The path from `node` to the child or attribute that it lacks, such as `Customer/Name` or `@id`.
+    pub missing: Option<String>,
+    pub detail: Option<String>,
+    pub assertion: Option<Arc<Assertion>>,
+}
+
+impl Fault {
+    pub(crate) fn new(node: NodeId, rule: &Arc<str>, wording: Wording) -> Self {
+        let rule = Arc::clone(rule);
+        Self {
+            node,
+            severity: Severity::Error,
+            rule,
+            wording,
+            value: None,
+            missing: None,
+            detail: None,
+            assertion: None,
+        }
+    }
+}
+
+/// A demand that values be distinct, or be found among others. It spans records, so the pipeline decides it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Constraint {
+    pub rule: Arc<str>,
+    pub severity: Severity,
+    /// What the declared values are, for messages: `customer`, `Order/@id`, `ID`.
+    pub target: String,
+    /// The fields that an identity constraint of the XSD reads: `@region and @no`.
+    pub fields: String,
+}
+
+/// How a value breaks its [`Constraint`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum KeyMismatch {
+    Duplicate,
+    /// It refers to several values.
+    Ambiguous,
+    Dangling,
+}
+
+/// The elements that a message about an identity constraint of the XSD names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct KeyOwners {
+    scope: Name,
+    selected: Name,
+    /// The value stands in the document, and is no default.
+    is_written: bool,
+}
+
+impl KeyOwners {
+    /// None unless the use is one of an identity constraint.
+    pub(crate) fn of(key: &KeyUse, tree: &Tree) -> Option<Self> {
+        let selected = tree.name(key.selected?);
+        let is_written = tree.kind(key.node) == NodeKind::Attribute || !tree.text(key.node).is_empty();
+        Some(Self { scope: tree.name(key.scope), selected, is_written })
+    }
+}
+
+impl Constraint {
+    /// The words for an identity constraint that is broken inside one record.
+    pub(crate) fn wording_in_record(&self, owners: KeyOwners, values: &[&str], mismatch: KeyMismatch) -> Wording {
+        let (how_many, demand) = match mismatch {
+            KeyMismatch::Duplicate => ("an earlier", "; each must be different"),
+            KeyMismatch::Ambiguous => ("more than one", ""),
+            KeyMismatch::Dangling => ("no", ""),
+        };
+        let shown = listed(values.iter().map(|value| quoted(value)));
+        let reason = format!("{shown}, which matches {how_many} {} in {}{demand}", self.target, owners.scope);
+        match values {
+            [_] if owners.is_written => Wording::AboutValue(format!("is {reason}")),
+            _ => Wording::Whole(format!("{} has the {} {reason}", owners.selected, self.fields)),
+        }
+    }
+}
+
+/// Parts the fields of a key in its value. XML cannot hold it.
+pub(crate) const FIELD_SEPARATOR: char = '\x1F';
+
+/// What a node's value does in a table of keys.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum KeyRole {
+    /// Enters the table, where it must not be yet.
+    Unique,
+    /// Enters the table, where it may be already.
+    Target,
+    /// Comes into the table from a scope below. A value that comes from two, and is no target, matches nothing.
+    Inherited,
+    /// Must be in the table by the end of the document.
+    Reference,
+}
+
+/// One value that a [`Constraint`] applies to.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct KeyUse {
+    pub node: NodeId,
+    /// The element that an identity constraint of the XSD has selected, or the scope that a value is inherited from.
+    pub selected: Option<NodeId>,
+    pub role: KeyRole,
+    /// The position of the constraint in its schema's or its rules' list.
+    pub constraint: u32,
+    /// The constraint whose table is meant: its own, or the one that it refers to.
+    pub table: u32,
+    /// Each instance of this node has a table of its own. It is a shell or the document node.
+    pub scope: NodeId,
+    /// Where the value, in a spelling that is equal exactly when values are, lies in [`Judgement::key_text`].
+    pub value: Range<usize>,
+    /// Where the texts of its fields lie there, as they are written, if it has several or its value is a default.
+    pub fields: Range<usize>,
+    /// The rule's own `message`, for when this use breaks the constraint.
+    pub message: Option<Box<str>>,
+}
+
+/// The faults and keys found so far. The buffers are reused from batch to batch.
+#[derive(Debug, Default)]
+pub(crate) struct Judgement {
+    pub faults: Vec<Fault>,
+    pub keys: Vec<KeyUse>,
+    pub key_text: String,
+}
+
+impl Judgement {
+    /// Stores the value of a [`KeyUse`].
+    pub(crate) fn store_key(&mut self, value: &str) -> Range<usize> {
+        self.key_text.push_str(value);
+        self.key_text.len() - value.len()..self.key_text.len()
+    }
+
+    pub(crate) fn append(&mut self, later: Self) {
+        let moved = |text: Range<usize>| text.start + self.key_text.len()..text.end + self.key_text.len();
+        let keys =
+            later.keys.into_iter().map(|key| KeyUse { value: moved(key.value), fields: moved(key.fields), ..key });
+        self.keys.extend(keys);
+        self.key_text.push_str(&later.key_text);
+        self.faults.extend(later.faults);
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.faults.clear();
+        self.keys.clear();
+        self.key_text.clear();
+    }
+}

@@ -1,0 +1,85 @@
+//! What a run found and wrote.
+
+use std::path::PathBuf;
+
+use crate::model::finding::Finding;
+use crate::model::findings::FindingList;
+
+/// The result of a run that could be done, whether or not the data passed.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Each source or XML file, in the order given.
+    pub inputs: Vec<Input>,
+    /// Every finding, by input and then by position.
+    pub findings: FindingList,
+    /// How the data was read or rewritten: the spellings of columns, and restated totals.
+    pub remarks: Vec<String>,
+    /// The files written. With `redact`, a name that is made from data is given as its pattern.
+    pub written: Vec<PathBuf>,
+    /// What became of each file that was already at the name of an output.
+    pub earlier_files: Vec<FileChange>,
+    /// There was neither an XSD nor a rule to check against.
+    pub well_formed_only: bool,
+    /// The run's `now`.
+    pub(crate) time: jiff::Timestamp,
+}
+
+impl Outcome {
+    /// Whether every input passed.
+    pub fn passed(&self) -> bool {
+        self.inputs.iter().all(|input| input.passed)
+    }
+
+    /// Every finding, made one at a time, so that even millions take little memory.
+    pub fn each_finding(&self) -> impl Iterator<Item = Finding> {
+        self.findings.packed().iter()
+    }
+}
+
+/// What became of the rows of one source, or the records of one XML file.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub struct Input {
+    /// Its name.
+    pub file: String,
+    /// It has no more rejects than allowed, and no error outside its records.
+    pub passed: bool,
+    /// Rows or records that were accepted.
+    pub valid: u64,
+    /// Rows or records that were rejected.
+    pub rejected: u64,
+    /// Rows that the template filters out, their children, unused lookup rows, and what `once` has sent before.
+    pub skipped: u64,
+}
+
+impl Input {
+    /// All of its rows or records: each is valid, rejected or skipped.
+    pub fn read(&self) -> u64 {
+        self.valid + self.rejected + self.skipped
+    }
+}
+
+/// What a run did with a file that was at the name of one of its outputs.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FileChange {
+    /// Its name before the run.
+    pub file: PathBuf,
+    /// What was done.
+    pub action: FileAction,
+}
+
+/// What can become of an earlier file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FileAction {
+    /// A new file took its place.
+    Replaced,
+    /// It was the same output of an earlier run, and this run has none.
+    Removed,
+    /// It has this name now.
+    SetAside(PathBuf),
+    /// It stays, though it is no output of this run.
+    Left,
+}

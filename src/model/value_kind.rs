@@ -1,0 +1,15 @@
+//! What a schema says about the kind of a value.
+
+/// The kinds of value whose spelling in a table can differ from that in XML.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum ValueKind {
+    /// Also all other types. So are lists and unions.
+    Text,
+    Integer,
+    Decimal,
+    Float,
+    Boolean,
+    Date,
+    DateTime,
+    Time,
+}

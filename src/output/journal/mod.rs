@@ -1,0 +1,266 @@
+//! The journal of `once`: which records have gone out, in which run and which output.
+//!
+//! It cannot commit in one step with files or with another database. So a run first notes its outputs as pending, each
+//! with its [`Evidence`], then delivers them, and then notes them as sent. The next run settles what is still pending.
+
+#[cfg(not(feature = "sqlite"))]
+mod absent;
+mod evidence;
+mod status;
+#[cfg(feature = "sqlite")]
+mod store;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use hashbrown::HashMap;
+
+use super::folder::{followed, or_current};
+use super::staged_file::locked;
+use super::turn::Turn;
+use crate::connect::database::Database;
+use crate::error::{Error, Mistake};
+use crate::input::table::sent::{Entry, Fingerprint, RecordKey};
+#[cfg(not(feature = "sqlite"))]
+use absent::Store;
+pub(super) use evidence::Evidence;
+use status::Delivery;
+pub(crate) use status::Status;
+#[cfg(feature = "sqlite")]
+use store::Store;
+
+/// What a flow says about its journal.
+pub(crate) struct JournalSettings<'a> {
+    pub file: &'a Path,
+    /// Those that the outputs are in.
+    pub databases: Vec<Database>,
+    pub now: jiff::Timestamp,
+}
+
+/// It keeps other runs with the same journal waiting for as long as it lives.
+pub(crate) struct Journal {
+    /// As the user spelled it.
+    file: PathBuf,
+    path: PathBuf,
+    databases: Vec<Database>,
+    now: jiff::Timestamp,
+    run: u64,
+    state: Mutex<State>,
+    _turn: Turn,
+}
+
+struct State {
+    store: Store,
+    /// The expressions of the key, with single spaces.
+    key: String,
+    /// The records of this run's outputs.
+    batches: Vec<Batch>,
+    /// By table and key, those of the first `indexed` batches.
+    index: HashMap<(Arc<str>, RecordKey), (Fingerprint, Delivery)>,
+    indexed: usize,
+}
+
+/// Records that go into one output.
+struct Batch {
+    output: PathBuf,
+    /// The name of one of a check's `tables`, since each has keys of its own. Otherwise it is empty.
+    table: Arc<str>,
+    entries: Vec<Entry>,
+}
+
+/// An output that is not known to be sent.
+struct Pending {
+    id: i64,
+    delivery: Delivery,
+    /// None once the user has said that it did not arrive.
+    evidence: Option<Evidence>,
+}
+
+/// A record that went out.
+struct Sent {
+    entry: Entry,
+    delivery: Delivery,
+}
+
+/// What the store refused.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct StoreError(String);
+
+impl Journal {
+    /// Waits for its turn, and settles what an earlier run left pending. A journal that is not there is made when the
+    /// first record goes out.
+    pub(crate) fn open(JournalSettings { file, databases, now }: JournalSettings<'_>) -> Result<Self, Error> {
+        let (path, turn) = take_turn(file).map_err(Error::writing(file))?;
+        let store = Store::open(&path).map_err(failed(file))?;
+        let state =
+            Mutex::new(State { store, key: String::new(), batches: Vec::new(), index: HashMap::new(), indexed: 0 });
+        let mut journal = Self { file: file.to_owned(), path, databases, now, run: 0, state, _turn: turn };
+        journal.settle_pending()?.iter().for_each(Evidence::remove_stage);
+        let last_run = locked(&journal.state).store.last_run().map_err(failed(file))?;
+        journal.run = last_run + 1;
+        Ok(journal)
+    }
+
+    /// What `$run` gives.
+    pub(crate) fn run(&self) -> u64 {
+        self.run
+    }
+
+    /// The same however the run spells it.
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Before any record is looked up. With other expressions for the key, none might be found.
+    pub(crate) fn ensure_key(&self, expressions: &str) -> Result<(), Error> {
+        let State { store, key, .. } = &mut *locked(&self.state);
+        *key = expressions.split_whitespace().collect::<Vec<_>>().join(" ");
+        let Some(known) = store.key().map_err(failed(&self.file))?.filter(|known| known != key) else { return Ok(()) };
+        let message = format!(
+            "the journal has the keys that {known} gave, so with {key} every record could go out again; if the two \
+             give the same keys, run this SQL on the journal: update settings set key = '{}'",
+            key.replace('\'', "''")
+        );
+        Err(Error::Database(Mistake::in_file(&self.file, message)))
+    }
+
+    /// For a check with these tables. One that was renamed would be loaded all over again.
+    pub(crate) fn ensure_tables(&self, tables: &[&str]) -> Result<(), Error> {
+        let known = locked(&self.state).store.tables().map_err(failed(&self.file))?;
+        let gone = known.iter().find(|known| !tables.contains(&known.as_str()));
+        let Some((gone, new)) = gone.zip(tables.iter().find(|&&table| !known.iter().any(|known| known == table)))
+        else {
+            return Ok(());
+        };
+        let [gone, new] = [gone, *new].map(|name| format!("'{}'", name.replace('\'', "''")));
+        let message = format!(
+            "the journal has the records of the table {gone}, which the flow no longer has, and none of {new}; if that is \
+             its new name, run this SQL on the journal: update records set for_table = {new} where for_table = {gone}; if \
+             not, delete those records"
+        );
+        Err(Error::Database(Mistake::in_file(&self.file, message)))
+    }
+
+    /// The status of each of these records, which go to `table`.
+    pub(crate) fn look_up(&self, table: &str, entries: &[Entry]) -> Result<Vec<Status>, Error> {
+        // By key: the first record, and the first with other values than that.
+        let mut firsts: HashMap<&RecordKey, (usize, Option<usize>)> = HashMap::with_capacity(entries.len());
+        for (index, entry) in entries.iter().enumerate() {
+            let (first, rival) = firsts.entry(&entry.key).or_insert((index, None));
+            if rival.is_none() && entries[*first].fingerprint != entry.fingerprint {
+                *rival = Some(index);
+            }
+        }
+        let (mut state, table) = (locked(&self.state), Arc::<str>::from(table));
+        state.index_batches(self.run);
+        let found = state.store.similar(&table, entries).map_err(failed(&self.file))?;
+        let status = |(index, (entry, mut similar)): (usize, (&Entry, Vec<Sent>))| {
+            let same_key = similar.extract_if(.., |sent| sent.entry.key == entry.key).next();
+            let same_key = same_key.map(|sent| (sent.entry.fingerprint, sent.delivery));
+            match same_key.or_else(|| state.index.get(&(Arc::clone(&table), entry.key.clone())).cloned()) {
+                Some((fingerprint, delivery)) if fingerprint == entry.fingerprint => return Status::Sent(delivery),
+                Some((_, delivery)) => return Status::Differs(delivery),
+                None => {}
+            }
+            // Where both spellings stand in the input, they are meant as two keys.
+            if let Some(sent) = similar.into_iter().find(|sent| !firsts.contains_key(&sent.entry.key)) {
+                return Status::Resembles(sent.entry.key, sent.delivery);
+            }
+            match firsts[&entry.key] {
+                (first, Some(rival)) if entries[first].fingerprint == entry.fingerprint => Status::Conflicts(rival),
+                (first, Some(_)) => Status::Conflicts(first),
+                (first, None) if first < index => Status::Repeats(first),
+                _ => Status::New,
+            }
+        };
+        Ok(entries.iter().zip(found).enumerate().map(status).collect())
+    }
+
+    /// Says that these records are in the valid output `output`. They are noted if that output goes out.
+    pub(crate) fn add(&self, output: &Path, table: &str, entries: Vec<Entry>) {
+        if !entries.is_empty() {
+            locked(&self.state).batches.push(Batch { output: output.to_owned(), table: table.into(), entries });
+        }
+    }
+
+    /// Notes as pending the outputs that `evidence` names, which are about to go out.
+    pub(super) fn begin_run(&self, evidence: &BTreeMap<PathBuf, Evidence>) -> Result<(), Error> {
+        let State { store, key, batches, .. } = &mut *locked(&self.state);
+        batches.retain(|batch| evidence.contains_key(&batch.output));
+        if batches.is_empty() {
+            return Ok(());
+        }
+        store.begin_run(key, (self.run, self.now), batches, evidence).map_err(failed(&self.file))
+    }
+
+    /// Notes the pending outputs as sent, or after a failure those of them that went out all the same.
+    pub(super) fn end_run(&self, is_delivered: bool) -> Result<(), Error> {
+        if !is_delivered {
+            return self.settle_pending().map(drop);
+        }
+        let store = &mut locked(&self.state).store;
+        let sent: Vec<i64> = store.pending().map_err(failed(&self.file))?.iter().map(|output| output.id).collect();
+        store.settle(&sent, &[]).map_err(failed(&self.file))
+    }
+
+    /// Gives the evidence that is no longer needed.
+    fn settle_pending(&self) -> Result<Vec<Evidence>, Error> {
+        let store = &mut locked(&self.state).store;
+        let (mut sent, mut unsent, mut unknown) = (Vec::new(), Vec::new(), None);
+        let mut used = Vec::new();
+        for Pending { id, delivery, evidence } in store.pending().map_err(failed(&self.file))? {
+            match evidence.as_ref().map_or(Ok(Some(false)), |evidence| evidence.went_out(&self.databases))? {
+                Some(true) => sent.push(id),
+                Some(false) => unsent.push(id),
+                None => unknown = unknown.or(Some(delivery)),
+            }
+            used.extend(evidence);
+        }
+        store.settle(&sent, &unsent).map_err(failed(&self.file))?;
+        let Some(Delivery { run, output }) = unknown else { return Ok(used) };
+        let message = format!(
+            "run {run} was stopped while it wrote to {}, and only the receiver can tell whether that arrived; if it \
+             did, run this SQL on the journal: update outputs set state = 'sent' where state = 'pending'; if it did \
+             not, do the same with 'unsent'",
+            crate::model::wording::quoted(&output)
+        );
+        Err(Error::Database(Mistake::in_file(&self.file, message)))
+    }
+}
+
+impl State {
+    /// A check asks file by file, and what an earlier file has added counts as gone out.
+    fn index_batches(&mut self, run: u64) {
+        for Batch { output, table, entries } in &self.batches[self.indexed..] {
+            let delivery = Delivery { run, output: name_of(output).into() };
+            let indexed =
+                |entry: &Entry| ((Arc::clone(table), entry.key.clone()), (entry.fingerprint, delivery.clone()));
+            self.index.extend(entries.iter().map(indexed));
+        }
+        self.indexed = self.batches.len();
+    }
+}
+
+/// What the journal calls an output.
+fn name_of(output: &Path) -> String {
+    match output {
+        _ if super::held::is_held(output) => "the queue".to_owned(),
+        _ if super::stream::is_stdout(output) => "standard output".to_owned(),
+        _ => output.display().to_string(),
+    }
+}
+
+/// Also gives the journal's path behind any link.
+fn take_turn(file: &Path) -> std::io::Result<(PathBuf, Turn)> {
+    let file = followed(file)?;
+    let (folder, name) = file.parent().zip(file.file_name()).ok_or(std::io::ErrorKind::InvalidFilename)?;
+    std::fs::create_dir_all(or_current(folder))?;
+    let folder = or_current(folder).canonicalize()?;
+    Ok((folder.join(name), Turn::take(&folder, name)?))
+}
+
+fn failed(file: &Path) -> impl Fn(StoreError) -> Error + '_ {
+    move |error| Error::Database(Mistake::in_file(file, error.0))
+}

@@ -1,0 +1,36 @@
+//! The YAML rules as a validator. They alone add up totals and name records, so they take part even with no rule.
+
+use std::borrow::Cow;
+
+use crate::model::{Judgement, NodeId, OutOfReach};
+use crate::validate::rules::{Broken, Runner, Shares, TreeRunner};
+use crate::validate::{RecordValidator, Subject, Validator};
+
+impl<'p> Validator<'p> for Runner<'p> {
+    fn records<'t>(&'t mut self, subject: Subject<'t, 'p>) -> Option<Box<dyn RecordValidator<'t> + 't>> {
+        Some(Box::new(self.on_divided(subject.division, subject.tree)))
+    }
+
+    fn envelope(
+        &mut self,
+        subject: Subject<'_, 'p>,
+        shares: &Shares,
+        keys: &mut Judgement,
+    ) -> Result<Vec<Broken>, OutOfReach> {
+        self.check_around(subject.division, subject.tree, shares, keys)
+    }
+}
+
+impl<'t> RecordValidator<'t> for TreeRunner<'t> {
+    fn validate(&mut self, record: NodeId, out: &mut Judgement) -> Result<(), OutOfReach> {
+        self.check_record(record, out)
+    }
+
+    fn add_shares(&mut self, record: NodeId, shares: &mut Shares, out: &mut Judgement) -> Result<(), OutOfReach> {
+        TreeRunner::add_shares(self, record, shares, out)
+    }
+
+    fn name_of(&mut self, record: NodeId) -> Option<Cow<'t, str>> {
+        self.key(record)
+    }
+}

@@ -1,0 +1,46 @@
+//! Picks the node that a finding points at.
+//!
+//! That is the assertion's `subject`, else its context, as in any Schematron report. But a generated element is made
+//! of many cells, so there it is the first value that the failed test turned on.
+
+use super::Check;
+use crate::model::{NodeId, OutOfReach, Place, Tree};
+use crate::xpath::{Env, Focus, Subject, unless_failed};
+
+pub(super) struct Blame {
+    pub node: NodeId,
+    /// The path from `node` to what it lacks.
+    pub missing: Option<String>,
+}
+
+pub(super) fn of_check(check: &Check, env: &Env<'_>, context: NodeId) -> Result<Blame, OutOfReach> {
+    let (tree, mut named) = (env.tree, Vec::new());
+    let is_near = |node| is_in_same_part(tree, context, node);
+    let at = |node| Blame { node, missing: None };
+    if let Some(path) = &check.subject {
+        unless_failed(path.evaluate(env, &Focus::node(context), &mut named))?;
+    }
+    if let Some(subject) = named.first().and_then(|item| item.as_node()).filter(|&node| is_near(node)) {
+        return Ok(at(subject));
+    }
+    if tree.root_element().is_none_or(|root| matches!(tree.origin(root).place(), Place::Byte(_))) {
+        return Ok(at(context));
+    }
+    let mut subjects = check.test.subjects(env, &check.test.focus_in_walk(tree, context)?, check.written.is_report)?;
+    subjects.sort_by_key(|subject| *subject != Subject::Node(context));
+    let blame = subjects.into_iter().find_map(|subject| match subject {
+        Subject::Node(node) => (is_near(node) && tree.child_elements(node).next().is_none()).then(|| at(node)),
+        Subject::Missing(node, path) => is_near(node).then_some(Blame { node, missing: Some(path) }),
+    });
+    Ok(blame.unwrap_or(at(context)))
+}
+
+/// Whether both are in one record, or outside the records in one group, so that a fault on either rejects the same.
+pub(super) fn is_in_same_part(tree: &Tree, a: NodeId, b: NodeId) -> bool {
+    let part = |node| {
+        let node = if node == NodeId::DOCUMENT { tree.root_element()? } else { node };
+        let mut upwards = std::iter::once(node).chain(tree.ancestors(node));
+        upwards.find(|&outer| tree.record(outer).is_some() || tree.shell(outer).is_some())
+    };
+    part(a) == part(b)
+}

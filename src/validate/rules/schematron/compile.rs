@@ -1,0 +1,328 @@
+//! Compiles the patterns of one phase of a schema.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use typed_arena::Arena;
+
+use super::dispatch::Dispatch;
+use super::element::{Element, Kind, Param, Reader, SCHEMATRON_NAMESPACE};
+use super::marks::Marks;
+use super::message::Message;
+use super::scope::Scope;
+use super::{Check, Rule, Schematron};
+use crate::error::Error;
+use crate::model::finding::Assertion;
+use crate::model::wording::suggestion;
+use crate::xpath::{Declared, Key};
+
+const ALL_PATTERNS: &str = "#ALL";
+const DEFAULT_PHASE: &str = "#DEFAULT";
+/// The id of an assertion when neither it, its rule nor its pattern has one.
+const NO_ID: &str = "schematron";
+
+type Top<'a> = Element<'a, 'static>;
+
+impl Schematron {
+    /// Compiles `phase` if the schema has it, and else its default phase.
+    pub(in crate::validate::rules) fn load(path: &Path, phase: Option<&str>) -> Result<Self, Error> {
+        let (texts, parsed) = (Arena::new(), Arena::new());
+        let reader = Reader::new(&texts, &parsed);
+        let schema = reader.root(path)?;
+        let mut scope = Scope::new(&reader, is_version_1(&schema)?);
+        let parts = Parts::of(&schema, &mut scope)?;
+        let mut phases: Vec<String> =
+            parts.phases.iter().map(|phase| phase.required_word("id")).collect::<Result<_, _>>()?;
+        phases.push(ALL_PATTERNS.to_owned());
+        let asked = phase.filter(|&asked| phases.iter().any(|known| known == asked)).map(str::to_owned);
+        if phase == Some(DEFAULT_PHASE) {
+            phases.push(DEFAULT_PHASE.to_owned());
+        }
+        let phase = match asked.or_else(|| schema.word("defaultPhase")).filter(|phase| phase != ALL_PATTERNS) {
+            Some(id) => Some(find(&parts.phases, &id, "phase", &schema)?),
+            None => None,
+        };
+        let prefixes = scope.namespaces.as_slice().into();
+        let rules = Compiler { scope: &mut scope, parts: &parts, prefixes }.rules(phase)?;
+        if rules.iter().all(|rule| rule.checks.is_empty()) {
+            return Err(phase.unwrap_or(schema).mistake("no assert or report is active, so nothing would be checked"));
+        }
+        Ok(Self {
+            dispatch: Dispatch::new(&rules),
+            rules,
+            library: scope.library,
+            sees_text_nodes: scope.sees_text_nodes,
+            files_read: reader.paths(),
+            phases,
+        })
+    }
+}
+
+fn is_version_1(schema: &Top<'_>) -> Result<bool, Error> {
+    if schema.kind() != Kind::Sch("schema") {
+        let expected = format!("expected <schema> in the namespace {SCHEMATRON_NAMESPACE}");
+        let namespace = schema.node.tag_name().namespace().unwrap_or("no namespace");
+        return Err(schema.mistake(format!("the root element is {} in {namespace}; {expected}", schema.tag())));
+    }
+    match schema.word("queryBinding").map(|binding| binding.to_lowercase()).as_deref() {
+        None | Some("xslt" | "xslt1" | "xpath") => Ok(true),
+        Some("xslt2" | "xslt3" | "xpath2" | "xpath3" | "xpath31") => Ok(false),
+        Some(other) => {
+            Err(schema.mistake_in("queryBinding", format!("\"{other}\" is not supported; use xslt, xslt2 or xslt3")))
+        }
+    }
+}
+
+/// The one of `elements` that has this id. `what` they are is for the message at `referrer`.
+fn find<'a>(elements: &[Top<'a>], id: &str, what: &str, referrer: &Element<'_, '_>) -> Result<Top<'a>, Error> {
+    elements.iter().find(|element| element.word("id").as_deref() == Some(id)).copied().ok_or_else(|| {
+        let known = elements.iter().filter_map(|element| element.node.attribute("id"));
+        referrer.mistake(format!("no {what} has the id \"{id}\"{}", suggestion(id, "there are", known)))
+    })
+}
+
+fn is_variable(element: &Element<'_, '_>) -> bool {
+    matches!(element.kind(), Kind::Sch("let") | Kind::Xsl("variable" | "param"))
+}
+
+/// The elements of a schema, by what they are.
+#[derive(Default)]
+struct Parts<'a> {
+    variables: Vec<Top<'a>>,
+    functions: Vec<Top<'a>>,
+    keys: Vec<Top<'a>>,
+    phases: Vec<Top<'a>>,
+    patterns: Vec<Top<'a>>,
+    abstract_patterns: Vec<Top<'a>>,
+    abstract_rules: Vec<Top<'a>>,
+    diagnostics: Vec<Top<'a>>,
+}
+
+impl<'a> Parts<'a> {
+    fn of(schema: &Top<'a>, scope: &mut Scope<'_, 'a>) -> Result<Self, Error> {
+        let (mut parts, reader) = (Self::default(), scope.reader);
+        for child in reader.children(schema)? {
+            if matches!(child.kind(), Kind::Sch("pattern" | "rules")) {
+                parts.abstract_rules.extend(reader.children(&child)?.into_iter().filter(Element::is_abstract));
+            }
+            match child.kind() {
+                _ if is_variable(&child) => parts.variables.push(child),
+                Kind::Sch("ns") => scope.namespaces.push((child.required_word("prefix")?, child.required_word("uri")?)),
+                Kind::Xsl("function") => parts.functions.push(child),
+                Kind::Xsl("key") => parts.keys.push(child),
+                Kind::Sch("phase") => parts.phases.push(child),
+                Kind::Sch("pattern") if child.is_abstract() => parts.abstract_patterns.push(child),
+                Kind::Sch("pattern") => parts.patterns.push(child),
+                Kind::Sch("diagnostics") => parts.diagnostics.extend(reader.children(&child)?),
+                Kind::Sch("rules" | "properties") | Kind::Xsl("output") => {}
+                _ => return Err(child.unsupported("a schema")),
+            }
+        }
+        Ok(parts)
+    }
+}
+
+/// An active pattern.
+struct Instance<'a> {
+    id: Option<String>,
+    /// The pattern itself, or the abstract one that it is an instance of.
+    body: Top<'a>,
+    params: Vec<Param>,
+}
+
+/// Variables of the whole document that are declared, each with its element.
+type Globals<'a, 'p> = Vec<(Element<'a, 'p>, (String, Declared))>;
+
+struct Compiler<'c, 'r, 'a> {
+    scope: &'c mut Scope<'r, 'a>,
+    parts: &'c Parts<'a>,
+    prefixes: Arc<[(String, String)]>,
+}
+
+impl<'a> Compiler<'_, '_, 'a> {
+    /// A pattern's variables are seen everywhere, as published rules expect, but hide others only within it.
+    fn rules(&mut self, phase: Option<Top<'a>>) -> Result<Vec<Rule>, Error> {
+        let (parts, reader) = (self.parts, self.scope.reader);
+        let of_phase = phase.map(|phase| reader.children(&phase)).transpose()?;
+        let instances = self.instances(of_phase.as_deref())?;
+        let mut patterns = Vec::new();
+        for instance in &instances {
+            let children = reader.children(&instance.body.with_params(&instance.params))?;
+            patterns.push((self.declare(&children)?, children));
+        }
+        let mut globals = self.declare(&parts.variables)?;
+        globals.extend(self.declare(&of_phase.unwrap_or_default())?);
+        self.compile_library(&globals)?;
+        let (mut rules, outer) = (Vec::new(), self.scope.variables.len());
+        for (pattern, (instance, (variables, children))) in instances.iter().zip(&patterns).enumerate() {
+            for (element, variable) in variables {
+                self.define(element, variable.1)?;
+                self.scope.variables.push(variable.clone());
+            }
+            for child in children.iter().filter(|child| !is_variable(child) && !child.is_abstract()) {
+                if child.kind() != Kind::Sch("rule") {
+                    return Err(child.unsupported("a pattern"));
+                }
+                let number = rules.last().map_or(0, Rule::next_number);
+                rules.push(Rule { number, ..self.rule(child, pattern, instance, children)? });
+            }
+            self.scope.variables.truncate(outer);
+        }
+        Ok(rules)
+    }
+
+    fn instances(&self, of_phase: Option<&[Top<'a>]>) -> Result<Vec<Instance<'a>>, Error> {
+        let mut active = Vec::new();
+        for child in of_phase.unwrap_or_default().iter().filter(|child| !is_variable(child)) {
+            if child.kind() != Kind::Sch("active") {
+                return Err(child.unsupported("a phase"));
+            }
+            active.push(find(&self.parts.patterns, &child.required_word("pattern")?, "pattern", child)?.word("id"));
+        }
+        let is_active = |pattern: &&Top<'a>| of_phase.is_none() || active.contains(&pattern.word("id"));
+        self.parts.patterns.iter().filter(is_active).map(|pattern| self.instance(pattern)).collect()
+    }
+
+    fn instance(&self, pattern: &Top<'a>) -> Result<Instance<'a>, Error> {
+        let mut instance = Instance { id: pattern.word("id"), body: *pattern, params: Vec::new() };
+        if let Some(id) = pattern.word("is-a") {
+            instance.body = find(&self.parts.abstract_patterns, &id, "abstract pattern", pattern)?;
+            for param in self.scope.reader.children(pattern)? {
+                if param.kind() != Kind::Sch("param") {
+                    return Err(param.unsupported("a pattern with is-a"));
+                }
+                instance
+                    .params
+                    .push(Param { name: param.required_word("name")?, value: param.required("value")?.into() });
+            }
+        }
+        Ok(instance)
+    }
+
+    fn declare<'p>(&mut self, elements: &[Element<'a, 'p>]) -> Result<Globals<'a, 'p>, Error> {
+        let declare = |element: &Element<'a, 'p>| {
+            let name = element.required_word("name")?;
+            Ok((*element, (name.clone(), self.scope.declare(name, false))))
+        };
+        elements.iter().filter(|element| is_variable(element)).map(declare).collect()
+    }
+
+    fn define(&mut self, element: &Element<'a, '_>, variable: Declared) -> Result<(), Error> {
+        self.scope.library.variables[variable.number] = Some(self.scope.value(element)?);
+        Ok(())
+    }
+
+    /// All names are known before anything is compiled, so the order of declarations does not matter.
+    fn compile_library(&mut self, globals: &Globals<'a, '_>) -> Result<(), Error> {
+        let parts = self.parts;
+        parts.functions.iter().try_for_each(|function| self.scope.declare_function(function))?;
+        for name in parts.keys.iter().filter_map(|key| key.word("name")) {
+            if !self.scope.keys.contains(&name) {
+                self.scope.keys.push(name);
+            }
+        }
+        globals.iter().try_for_each(|(element, (_, variable))| self.define(element, *variable))?;
+        for function in &parts.functions {
+            let body = self.scope.function(function)?;
+            self.scope.library.functions.push(body);
+        }
+        self.scope.library.keys.resize_with(self.scope.keys.len(), Vec::new);
+        for key in &parts.keys {
+            let (name, is_textual) = (key.required_word("name")?, self.scope.is_version_1);
+            let definition = Key {
+                nodes: self.scope.pattern(key, "match")?,
+                values: self.scope.expression(key, "use")?,
+                is_textual,
+            };
+            if let Some(number) = self.scope.keys.iter().position(|known| *known == name) {
+                self.scope.library.keys[number].push(definition);
+            }
+        }
+        Ok(())
+    }
+
+    /// `siblings` are the elements of its pattern.
+    fn rule(
+        &mut self,
+        element: &Element<'a, '_>,
+        pattern: usize,
+        instance: &Instance<'a>,
+        siblings: &[Element<'a, '_>],
+    ) -> Result<Rule, Error> {
+        let id = element.word("id").or_else(|| instance.id.clone()).as_deref().unwrap_or(NO_ID).into();
+        let mut rule = Rule {
+            number: 0,
+            id,
+            pattern,
+            context: self.scope.pattern(element, "context")?,
+            checks: Vec::new(),
+            needs: Vec::new(),
+        };
+        let outer = self.scope.variables.len();
+        let mut pending = self.scope.reader.children(element)?;
+        pending.reverse();
+        while let Some(child) = pending.pop() {
+            match child.kind() {
+                _ if is_variable(&child) => {
+                    let value = self.scope.value(&child)?;
+                    let variable = self.scope.declare(child.required_word("name")?, !value.is_absolute());
+                    self.scope.library.variables[variable.number] = Some(value);
+                }
+                Kind::Sch("extends") => pending.extend(self.extension(&child, siblings)?.into_iter().rev()),
+                Kind::Sch("assert" | "report") => rule.checks.push(self.check(&child, element, &rule, instance)?),
+                _ => return Err(child.unsupported("a rule")),
+            }
+        }
+        self.scope.variables.truncate(outer);
+        let needs = |check: &Check| if check.written.is_report { Vec::new() } else { check.test.true_without() }.into();
+        rule.needs = rule.checks.iter().map(needs).collect();
+        Ok(rule)
+    }
+
+    /// The content of the abstract rule that `extends` names: that of its own pattern, else of any.
+    fn extension<'p>(
+        &self,
+        extends: &Element<'a, 'p>,
+        siblings: &[Element<'a, '_>],
+    ) -> Result<Vec<Element<'a, 'p>>, Error> {
+        let own = siblings.iter().filter(|sibling| sibling.is_abstract()).map(|rule| rule.with_params(&[]));
+        let candidates: Vec<_> = own.chain(self.parts.abstract_rules.iter().copied()).collect();
+        let extended = find(&candidates, &extends.required_word("rule")?, "abstract rule", extends)?;
+        self.scope.reader.children(&extends.deeper(extended)?)
+    }
+
+    fn check(
+        &mut self,
+        element: &Element<'a, '_>,
+        of_rule: &Element<'a, '_>,
+        rule: &Rule,
+        instance: &Instance<'a>,
+    ) -> Result<Check, Error> {
+        let test = self.scope.expression(element, "test")?;
+        let with_subject = [element, of_rule].into_iter().find(|holder| holder.has("subject"));
+        let mut diagnostics = Vec::new();
+        for id in element.attribute("diagnostics").unwrap_or_default().split_ascii_whitespace() {
+            let diagnostic = find(&self.parts.diagnostics, id, "diagnostic", element)?;
+            diagnostics.push(Message::compile(&diagnostic.with_params(element.params), self.scope)?);
+        }
+        let written = Assertion {
+            is_report: element.kind() == Kind::Sch("report"),
+            test: test.text().to_owned(),
+            flag: element.word("flag"),
+            role: element.word("role"),
+            see: element.word("see"),
+            context: rule.context.text().to_owned(),
+            pattern: instance.id.clone(),
+            prefixes: Arc::clone(&self.prefixes),
+        };
+        Ok(Check {
+            id: element.word("id").map_or_else(|| rule.id.clone(), Arc::from),
+            marks: Marks::compile([element, of_rule], self.scope)?,
+            subject: with_subject.map(|holder| self.scope.expression(holder, "subject")).transpose()?,
+            message: Message::compile(element, self.scope)?,
+            written: Arc::new(written),
+            test,
+            diagnostics,
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! The text of an assertion or a diagnostic, with its `value-of` and `name`.
+
+use super::element::{Element, Kind};
+use super::scope::Scope;
+use crate::error::Error;
+use crate::model::mask;
+use crate::model::wording::is_unprintable;
+use crate::model::{NodeId, OutOfReach};
+use crate::xpath::{Env, EvalError, Expression};
+
+#[derive(Default)]
+pub(super) struct Message(Vec<Part>);
+
+enum Part {
+    Text(String),
+    Value(Expression),
+}
+
+impl Message {
+    pub(super) fn compile<'a>(element: &Element<'a, '_>, scope: &mut Scope<'_, 'a>) -> Result<Self, Error> {
+        let mut message = Self::default();
+        message.add_content(element, scope).map(|()| message)
+    }
+
+    fn add_content<'a>(&mut self, parent: &Element<'a, '_>, scope: &mut Scope<'_, 'a>) -> Result<(), Error> {
+        for node in scope.reader.nodes(&parent.deeper(*parent)?)? {
+            match (node.text(), node.kind()) {
+                (Some(text), _) => self.0.push(Part::Text(text.into_owned())),
+                (_, Kind::Sch("value-of") | Kind::Xsl("value-of")) => self.0.push(Part::Value(scope.value(&node)?)),
+                (_, Kind::Sch("name")) => {
+                    let path = node.attribute("path").unwrap_or(".".into());
+                    self.0.push(Part::Value(scope.compile_text(&node, "path", &path, Expression::compile)?));
+                }
+                (_, Kind::Sch("emph" | "dir" | "span") | Kind::Xsl("text") | Kind::Foreign) => {
+                    self.add_content(&node, scope)?
+                }
+                _ => return Err(node.unsupported("a message")),
+            }
+        }
+        Ok(())
+    }
+
+    /// On one line. A value that cannot be worked out says why, so that the finding is not lost over its wording.
+    pub(super) fn fill(&self, env: &Env<'_>, node: NodeId) -> Result<String, OutOfReach> {
+        let (mut text, mut items) = (String::new(), Vec::new());
+        for part in &self.0 {
+            match part {
+                Part::Text(literal) => text.push_str(&harmless(literal)),
+                Part::Value(value) => {
+                    match value.evaluate(env, &value.focus_in_walk(env.tree, node)?, &mut items) {
+                        Ok(()) => {}
+                        Err(EvalError::OutOfReach) => return Err(OutOfReach),
+                        Err(error) => mask::push_value(&mut text, &harmless(&format!("({error})"))),
+                    }
+                    // Only `name` gives nodes.
+                    items.drain(..).for_each(|item| match item.as_node() {
+                        Some(named) => text.push_str(env.tree.name(named).qualified()),
+                        None => mask::push_value(&mut text, &harmless(&item.text(env.tree).unwrap_or_default())),
+                    });
+                }
+            }
+        }
+        Ok(text.split_ascii_whitespace().collect::<Vec<_>>().join(" "))
+    }
+}
+
+fn harmless(text: &str) -> String {
+    text.replace(|character: char| is_unprintable(character) && !character.is_ascii_whitespace(), "\u{FFFD}")
+}

@@ -1,0 +1,76 @@
+//! ISO Schematron, compiled for our own XPath engine and run in one walk of a tree.
+//!
+//! Whatever cannot be run as the standard has it is a mistake at load, with its file and line, and an expression that
+//! fails on the data is a fault. So no rule passes for not having been understood.
+
+mod blame;
+mod compile;
+mod dispatch;
+mod element;
+mod instructions;
+mod marks;
+mod message;
+mod run;
+mod scope;
+#[cfg(test)]
+mod tests;
+mod xinclude;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::model::Symbol;
+use crate::model::finding::Assertion;
+use crate::xpath::{Expression, Library, Pattern};
+
+/// The active patterns of one schema.
+pub(super) struct Schematron {
+    library: Library,
+    /// In the order of the schema, so those of a pattern are side by side.
+    rules: Vec<Rule>,
+    dispatch: dispatch::Dispatch,
+    pub sees_text_nodes: bool,
+    /// The schema, its includes and its code lists.
+    pub files_read: Vec<PathBuf>,
+    /// The ids of its phases.
+    pub phases: Vec<String>,
+}
+
+impl Schematron {
+    /// How many numbers its rules and their checks have.
+    pub(super) fn numbers(&self) -> usize {
+        self.rules.last().map_or(0, Rule::next_number)
+    }
+}
+
+struct Rule {
+    /// Tells its faults from those of other rules, as ids need not. Its checks have the numbers after it.
+    number: usize,
+    /// Names a failure of the context, and the assertions that have no id.
+    id: Arc<str>,
+    /// The number of its pattern. Of a pattern's rules, only the first that matches a node runs on it.
+    pattern: usize,
+    context: Pattern,
+    checks: Vec<Check>,
+    /// For each check, local names without one of which it cannot fire. Kept apart, as most checks end here.
+    needs: Vec<SmallVec<[Symbol; 4]>>,
+}
+
+impl Rule {
+    fn next_number(&self) -> usize {
+        self.number + 1 + self.checks.len()
+    }
+}
+
+/// An `assert` or a `report`.
+struct Check {
+    id: Arc<str>,
+    marks: marks::Marks,
+    test: Expression,
+    subject: Option<Expression>,
+    message: message::Message,
+    diagnostics: Vec<message::Message>,
+    written: Arc<Assertion>,
+}

@@ -1,0 +1,97 @@
+//! Runs a schema on some nodes of a tree.
+
+use std::sync::Arc;
+
+use super::blame::{self, Blame};
+use super::{Check, Schematron};
+use crate::model::finding::Severity;
+use crate::model::wording::shortened;
+use crate::model::{Fault, NodeId, NodeKind, OutOfReach, Tree, Wording};
+use crate::xpath::{Env, EvalError, Now, Session};
+
+impl Schematron {
+    /// Gives each fault to `report` with the number of its check and the node that it ran on, in the order of `nodes`.
+    pub(in crate::validate::rules) fn check(
+        &self,
+        tree: &Tree,
+        now: Now,
+        nodes: impl Iterator<Item = NodeId>,
+        mut report: impl FnMut(usize, NodeId, Fault),
+    ) -> Result<(), OutOfReach> {
+        let mut nodes = nodes.filter(|&node| tree.kind(node) != NodeKind::Gap).peekable();
+        if nodes.peek().is_none() {
+            return Ok(());
+        }
+        // The white space between records is not kept.
+        if self.sees_text_nodes && tree.has_gaps(NodeId::DOCUMENT) {
+            return Err(OutOfReach);
+        }
+        let session = Session::new(&self.library, tree)?;
+        let env = session.env(now);
+        let failure = |error, id: &Arc<str>, what: &str, node| {
+            session.vouches_for_failures().then(|| failure(error, id, what, env.tree, node)).ok_or(OutOfReach)?
+        };
+        for node in nodes {
+            session.visit(node);
+            let mut matched_pattern = None;
+            for rule in self.dispatch.candidates(tree, node).iter().map(|&rule| &self.rules[rule]) {
+                if matched_pattern == Some(rule.pattern) {
+                    continue;
+                }
+                match rule.context.matches(&env, node) {
+                    Ok(true) => matched_pattern = Some(rule.pattern),
+                    Ok(false) => continue,
+                    Err(error) => {
+                        let what = format!("whether the rule for {} applies", shortened(rule.context.text()));
+                        report(rule.number, node, failure(error, &rule.id, &what, node)?);
+                        continue;
+                    }
+                }
+                for (number, (check, needs)) in (rule.number + 1..).zip(rule.checks.iter().zip(&rule.needs)) {
+                    if needs.iter().any(|&local| session.lacks(local)) {
+                        continue;
+                    }
+                    match check.test.test(&env, &check.test.focus_in_walk(tree, node)?) {
+                        Ok(truth) if truth != check.written.is_report => {}
+                        Ok(_) => report(number, node, check.fault(&env, node)?),
+                        Err(error) => {
+                            let fault = failure(error, &check.id, &shortened(check.test.text()), node)?;
+                            report(number, node, fault);
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Check {
+    #[cold]
+    fn fault(&self, env: &Env<'_>, context: NodeId) -> Result<Fault, OutOfReach> {
+        let mut words = self.message.fill(env, context)?;
+        if words.is_empty() {
+            words = format!("{} is {}", shortened(self.test.text()), self.written.is_report);
+        }
+        for diagnostic in &self.diagnostics {
+            words.extend([" (", &diagnostic.fill(env, context)?, ")"]);
+        }
+        let Blame { node, missing } = blame::of_check(self, env, context)?;
+        let (severity, assertion) = self.marks.at(env, context, &self.written)?;
+        Ok(Fault {
+            severity,
+            missing,
+            assertion: Some(assertion),
+            ..Fault::new(node, &self.id, Wording::Authored(words))
+        })
+    }
+}
+
+/// An error whatever the rule's severity, since the document is left unchecked.
+#[cold]
+fn failure(error: EvalError, id: &Arc<str>, what: &str, tree: &Tree, context: NodeId) -> Result<Fault, OutOfReach> {
+    let EvalError::Failure(failure) = error else { return Err(OutOfReach) };
+    let node = failure.node.filter(|&node| blame::is_in_same_part(tree, context, node)).unwrap_or(context);
+    let wording = Wording::Whole(format!("cannot work out {what}: {}", failure.message));
+    Ok(Fault { severity: Severity::Error, value: failure.value, ..Fault::new(node, id, wording) })
+}

@@ -1,0 +1,197 @@
+//! Schemas on small documents, through [`Rules`].
+
+mod mistakes;
+mod structure;
+mod xslt;
+
+use super::element::SCHEMATRON_NAMESPACE;
+use crate::error::Error;
+use crate::model::finding::Severity;
+use crate::model::{CellId, Judgement, Name, NodeId, NodeKind, OutOfReach, Place, RowId, SourceId, Tree};
+use crate::validate::rules::testing::{judge, path, with_records, words};
+use crate::validate::rules::{Rules, Runner, SchematronRunner};
+use crate::xpath::Now;
+
+const PREFIXES: &str = "xmlns:xsl='http://www.w3.org/1999/XSL/Transform' xmlns:u='urn:u'";
+
+fn schema_with(attributes: &str, content: &str) -> String {
+    format!("<schema xmlns='{SCHEMATRON_NAMESPACE}' {PREFIXES} {attributes}>{content}</schema>")
+}
+
+fn schema(content: &str) -> String {
+    schema_with("queryBinding='xslt2'", content)
+}
+
+/// A pattern of one rule.
+fn rule(context: &str, content: &str) -> String {
+    format!("<pattern><rule context=\"{context}\">{content}</rule></pattern>")
+}
+
+/// Loads the files whose names start with `r.`. A message has no folder in it.
+fn load(files: &[(&str, &str)], phase: Option<&str>) -> Result<Rules, String> {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let file = folder.path().join(name);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, text).unwrap();
+    }
+    let named: Vec<_> =
+        files.iter().filter(|(name, _)| name.starts_with("r.")).map(|(name, _)| folder.path().join(name)).collect();
+    let plain = |error: Error| error.to_string().replace(&format!("{}/", folder.path().display()), "");
+    Rules::load(&named, &[], phase).map_err(plain)
+}
+
+fn loaded(schema: &str) -> Rules {
+    load(&[("r.sch", schema)], None).unwrap()
+}
+
+fn judged(rules: &Rules, xml: &str) -> (Tree, Judgement) {
+    let (tree, records) = with_records(rules, xml);
+    let judgement = judge(&mut Runner::new(rules, Now::default()), &tree, &records);
+    (tree, judgement)
+}
+
+/// Each fault as `rule path: words`.
+fn fired_by(rules: &Rules, xml: &str) -> Vec<String> {
+    let (tree, Judgement { faults, .. }) = judged(rules, xml);
+    faults.iter().map(|fault| format!("{} {}: {}", fault.rule, path(&tree, fault.node), words(&tree, fault))).collect()
+}
+
+fn fired(content: &str, xml: &str) -> Vec<String> {
+    fired_by(&loaded(&schema(content)), xml)
+}
+
+/// The text of an expression on the root element, beside some declarations.
+fn value_with(binding: &str, declarations: &str, expression: &str, xml: &str) -> String {
+    let select = expression.replace('<', "&lt;");
+    let shown = rule("/*", &format!("<report test='true()'>[<value-of select=\"{select}\"/>]</report>"));
+    let fired = fired_by(&loaded(&schema_with(binding, &format!("{declarations}{shown}"))), xml).concat();
+    fired[fired.find('[').unwrap() + 1..fired.len() - 1].to_owned()
+}
+
+fn value(declarations: &str, expression: &str, xml: &str) -> String {
+    value_with("queryBinding='xslt2'", declarations, expression, xml)
+}
+
+#[test]
+fn a_flag_or_a_role_makes_a_warning() {
+    let marks =
+        ["", "flag='fatal'", "flag='warning'", "role='INFO'", "flag='fatal' role='warning'", "flag='x' role='warn'"];
+    let checks: String = marks.iter().map(|mark| format!("<assert test='false()' {mark}/>")).collect();
+    let (_, judgement) = judged(&loaded(&schema(&rule("a", &checks))), "<a/>");
+    let warnings: Vec<_> = judgement.faults.iter().map(|fault| fault.severity == Severity::Warning).collect();
+    assert_eq!(warnings, [false, false, true, true, false, true]);
+}
+
+#[test]
+fn an_expression_that_fails_is_an_error_and_the_other_rules_still_run() {
+    let rules = rule("a", "<assert id='n' flag='warning' test='b + 1 > 0'/><assert id='c' test='c'>no c</assert>")
+        + "<pattern><rule id='r' context='a[b = true()]'><assert test='true()'/></rule></pattern>";
+    let xml = "<a><b>x</b></a>";
+    assert_eq!(
+        fired(&rules, xml),
+        [
+            r#"n /a/b: cannot work out b + 1 > 0: "x" is not a number"#,
+            "c /a: no c",
+            r#"r /a/b: cannot work out whether the rule for a[b = true()] applies: "x" is not true or false"#,
+        ]
+    );
+    assert_eq!(judged(&loaded(&schema(&rules)), xml).1.faults[0].severity, Severity::Error);
+}
+
+#[test]
+fn a_message_has_its_values_names_and_diagnostics() {
+    let content = rule(
+        "b",
+        "<report id='r' test='@n' diagnostics='d e'>\n <name/> in <name path='..'/> is <emph><value-of select='@n, 2'/></emph>\n</report>
+         <assert id='q' test='c'/>",
+    ) + "<diagnostics><diagnostic id='d'>twice <value-of select='@n * 2'/></diagnostic>
+         <diagnostic id='e'><value-of select='xs:date(@n)'/></diagnostic></diagnostics>";
+    assert_eq!(
+        fired(&content, "<a><b n='7'/></a>"),
+        [r#"r /a/b: b in a is 7 2 (twice 14) (("7" is not a date (such as 2026-12-31)))"#, "q /a/b: c is false"]
+    );
+}
+
+#[test]
+fn each_node_is_checked_once_in_its_record_or_in_the_envelope() {
+    let content = rule("* | /", "<report id='r' test='true()'>seen</report>");
+    let rules = load(&[("r.sch", &schema(&content)), ("r.yaml", "record: /a/b")], None).unwrap();
+    let (tree, records) = with_records(&rules, "<a><h/><b><c/></b><b/></a>");
+    let (mut runner, mut judgement) = (Runner::new(&rules, Now::default()), Judgement::default());
+    SchematronRunner::new(&rules, Now::default()).on(&tree).unwrap().check_record(records[0], &mut judgement).unwrap();
+    assert_eq!(
+        judgement.faults.iter().map(|fault| path(&tree, fault.node)).collect::<Vec<_>>(),
+        ["/a/b[1]", "/a/b[1]/c"]
+    );
+    let all = judge(&mut runner, &tree, &records).faults;
+    let paths: Vec<_> = all.iter().map(|fault| path(&tree, fault.node)).collect();
+    assert_eq!(paths, ["/a/b[1]", "/a/b[1]/c", "/a/b[2]", "/", "/a", "/a/h"]);
+}
+
+#[test]
+fn a_record_is_judged_apart_only_if_nothing_reads_the_rest() {
+    let mut tree = Tree::default();
+    tree.open(Name::new("", "", "a"), Default::default());
+    tree.add_gap(Name::NONE, 0..0);
+    let record = tree.open(Name::new("", "", "b"), Default::default());
+    tree.mark_record(record, 0);
+    let faults = |assert: &str| {
+        let rules = loaded(&schema(&format!("<xsl:key name='k' match='b' use='1'/>{}", rule("b", assert))));
+        let mut judgement = Judgement::default();
+        let outcome =
+            SchematronRunner::new(&rules, Now::default()).on(&tree).unwrap().check_record(record, &mut judgement);
+        outcome.map(|()| judgement.faults.len())
+    };
+    let of_test = |test: &str| faults(&format!("<assert test=\"{test}\"/>"));
+    assert_eq!(["parent::a", "not(c)", "c", "1 idiv count(*)"].map(of_test), [Ok(0), Ok(0), Ok(1), Ok(1)]);
+    let reading_the_rest = [
+        "not(../c)",
+        "not(//c)",
+        "count(/a/b) = 1",
+        "not(following::b)",
+        "position() = 1",
+        "count(key('k', 1)) = 1",
+        "not(/comment())",
+        "not(text())",
+        // Whether this path is run at all depends on a `c` anywhere.
+        "self::b[1 idiv count(*)]/c",
+    ];
+    reading_the_rest.iter().for_each(|test| assert_eq!(of_test(test), Err(OutOfReach), "{test}"));
+    for assert in ["<assert test='c'><value-of select='../c'/></assert>", "<assert test='c' subject='../b[1]'/>"] {
+        assert_eq!(faults(assert), Err(OutOfReach), "{assert}");
+    }
+    assert_eq!(of_test("c and ../c"), Err(OutOfReach), "the cell to blame");
+}
+
+/// Where a test fails on a generated order, each of whose values came from a cell.
+fn blamed(test: &str) -> String {
+    let rules = loaded(&schema(&rule("o", &format!("<let name='v' value='p/vat'/><assert test=\"{test}\"/>"))));
+    let (mut tree, records) =
+        with_records(&rules, "<o><land>DE</land><p><vat>x</vat></p><l>1</l><l>2</l><sum>4</sum></o>");
+    let row = RowId { source: SourceId(0), row: 0 };
+    for node in tree.subtree(NodeId::DOCUMENT).filter(|&node| tree.kind(node) == NodeKind::Element).collect::<Vec<_>>()
+    {
+        let is_value = tree.child_elements(node).next().is_none();
+        tree.set_origin(node, if is_value { Place::Cell(CellId { row, column: 0 }) } else { Place::Row(row) }.into());
+    }
+    let fault = judge(&mut Runner::new(&rules, Now::default()), &tree, &records).faults.remove(0);
+    path(&tree, fault.node) + &fault.missing.map(|missing| format!(" lacks {missing}")).unwrap_or_default()
+}
+
+#[test]
+fn in_generated_xml_a_fault_is_on_the_value_that_the_test_turned_on() {
+    assert_eq!(blamed("land = 'FR'"), "/o/land");
+    assert_eq!(blamed("land = 'DE' and string-length(p/vat) = 9"), "/o/p/vat");
+    assert_eq!(blamed("land != 'DE' or starts-with($v, 'DE')"), "/o/p/vat");
+    assert_eq!(blamed("not(land = 'DE') or p/name"), "/o/p lacks name");
+    assert_eq!(blamed("if (land = 'DE') then p/upper-case(vat) = 'Y' else true()"), "/o/p/vat");
+    assert_eq!(blamed("sum(l) = sum"), "/o/sum");
+    assert_eq!(blamed("count(l) = 1"), "/o");
+}
+
+#[test]
+fn in_a_file_a_fault_is_on_the_subject_or_the_context() {
+    let rules = rule("a", "<assert id='c' test='b = 2'>no</assert><assert id='s' test='b = 2' subject='b'>no</assert>");
+    assert_eq!(fired(&rules, "<a><b>1</b></a>"), ["c /a: no", "s /a/b: no"]);
+}

@@ -1,0 +1,21 @@
+//! Schematron as a validator.
+
+use crate::model::{Judgement, NodeId, OutOfReach};
+use crate::validate::rules::{Broken, SchematronOnTree, SchematronRunner, Shares};
+use crate::validate::{RecordValidator, Subject, Validator};
+
+impl<'p> Validator<'p> for SchematronRunner<'p> {
+    fn records<'t>(&'t mut self, subject: Subject<'t, 'p>) -> Option<Box<dyn RecordValidator<'t> + 't>> {
+        Some(Box::new(self.on(subject.tree)?))
+    }
+
+    fn envelope(&mut self, subject: Subject<'_, 'p>, _: &Shares, _: &mut Judgement) -> Result<Vec<Broken>, OutOfReach> {
+        self.check_envelope(subject.tree)
+    }
+}
+
+impl<'t> RecordValidator<'t> for SchematronOnTree<'t> {
+    fn validate(&mut self, record: NodeId, out: &mut Judgement) -> Result<(), OutOfReach> {
+        self.check_record(record, out)
+    }
+}

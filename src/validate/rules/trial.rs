@@ -1,0 +1,240 @@
+//! One rule on one context node: what a check evaluates with, and how it reports.
+
+use std::borrow::Cow;
+
+use super::Rules;
+use super::formula::{Evaluator, Formula};
+use super::rule::Rule;
+use super::totals::{Stake, UNKNOWN_SHARE, unknown_share};
+use crate::input::table::key::normalized;
+use crate::model::wording::quoted;
+use crate::model::{Fault, Judgement, KeyRole, KeyUse, NodeId, OutOfReach, Tree, Wording};
+use crate::xpath::{EvalError, Failure, Item};
+
+/// A rule that failed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Broken {
+    /// The rule's position among the YAML rules. The assertions of Schematron files are numbered on from there.
+    pub rule: usize,
+    pub context: NodeId,
+    pub fault: Fault,
+    /// The rule could not be worked out because of what a record holds. It can be, once that record is gone.
+    pub unjudged: bool,
+    /// The node that the rule's `field` names, in a rule of the envelope that has one.
+    pub field: Option<NodeId>,
+    /// With `restate`: the text that the fault's node should have.
+    pub restated: Option<String>,
+}
+
+/// An item of a field that is not blank.
+pub(super) struct Value<'v, 'a> {
+    pub item: &'v Item<'a>,
+    pub text: Cow<'v, str>,
+}
+
+impl Value<'_, '_> {
+    /// The text as the key of a join would be, but for a computed number, whose places do not count.
+    pub(super) fn as_key(&self) -> Cow<'_, str> {
+        let number = if let Item::Number(number) = self.item { number.exact() } else { None };
+        number.map_or_else(|| normalized(&self.text), |number| number.normalize().to_string().into())
+    }
+}
+
+pub(super) struct Trial<'t, 'a> {
+    pub rules: &'t Rules,
+    pub index: usize,
+    pub context: NodeId,
+    /// The record that is being checked; none on the envelope.
+    pub record: Option<NodeId>,
+    pub evaluator: &'t Evaluator<'a>,
+    /// Takes the keys.
+    pub judgement: &'t mut Judgement,
+    pub broken: &'t mut Vec<Broken>,
+    /// A buffer that any check may clear.
+    pub spare: &'t mut Vec<Item<'a>>,
+}
+
+impl<'t, 'a> Trial<'t, 'a> {
+    pub(super) fn rule(&self) -> &'t Rule {
+        &self.rules.rules[self.index]
+    }
+
+    pub(super) fn tree(&self) -> &'a Tree {
+        self.evaluator.env.tree
+    }
+
+    #[inline]
+    pub(super) fn enter(&mut self, context: NodeId) {
+        self.context = context;
+        if let Some(gaps) = self.evaluator.gaps {
+            gaps.context.set(context);
+        }
+    }
+
+    /// Appends the result. False if the formula failed, which is reported.
+    #[inline]
+    pub(super) fn evaluate(
+        &mut self,
+        formula: &Formula,
+        focus: &Item<'a>,
+        out: &mut Vec<Item<'a>>,
+    ) -> Result<bool, OutOfReach> {
+        match self.evaluator.evaluate(formula, focus, out) {
+            Ok(()) => Ok(true),
+            Err(error) => self.report_error(error, formula.text()).map(|()| false),
+        }
+    }
+
+    /// `None` if the formula failed, which is reported.
+    #[inline]
+    pub(super) fn test(&mut self, formula: &Formula, focus: &Item<'a>) -> Result<Option<bool>, OutOfReach> {
+        match self.evaluator.test(formula, focus) {
+            Ok(truth) => Ok(Some(truth)),
+            Err(error) => self.report_error(error, formula.text()).map(|()| None),
+        }
+    }
+
+    /// The first node that `paths` give in the part that is being checked: the record, or the envelope.
+    pub(super) fn first_node(&mut self, paths: &[Formula], focus: &Item<'a>) -> Option<NodeId> {
+        paths.iter().find_map(|path| {
+            self.spare.clear();
+            self.evaluator.evaluate(path, focus, self.spare).ok()?;
+            self.spare.first()?.as_node().filter(|&node| self.is_in_own_part(node))
+        })
+    }
+
+    fn is_in_own_part(&self, node: NodeId) -> bool {
+        match self.record {
+            Some(record) => self.tree().contains(record, node),
+            None => node != NodeId::DOCUMENT && !self.is_in_a_record(node),
+        }
+    }
+
+    fn is_in_a_record(&self, node: NodeId) -> bool {
+        std::iter::once(node).chain(self.tree().ancestors(node)).any(|outer| self.tree().record(outer).is_some())
+    }
+
+    /// The node that stands for an item of the field.
+    pub(super) fn place_of(&mut self, item: &Item<'a>) -> NodeId {
+        let paths = self.rule().field.as_ref().map_or(&[][..], |field| &field.nodes_read);
+        item.as_node().or_else(|| self.first_node(paths, &Item::Node(self.context))).unwrap_or(self.context)
+    }
+
+    /// The rule's own message, on the first of `foci` that it can be filled in for.
+    fn own_message(&self, foci: &[Item<'a>]) -> Result<Option<String>, OutOfReach> {
+        let Some(message) = &self.rule().message else { return Ok(None) };
+        foci.iter().find_map(|focus| message.fill(self.evaluator, focus).transpose()).transpose()
+    }
+
+    /// Reports a failed check, in the rule's own words if it has any.
+    #[cold]
+    pub(super) fn report(
+        &mut self,
+        node: NodeId,
+        wording: Wording,
+        foci: &[Item<'a>],
+    ) -> Result<&mut Broken, OutOfReach> {
+        let wording = self.own_message(foci)?.map_or(wording, Wording::Authored);
+        Ok(self.add(self.rule().fault(node, wording)))
+    }
+
+    /// `complaint` follows `is "value"`.
+    #[cold]
+    pub(super) fn report_value(&mut self, value: &Value<'_, 'a>, complaint: &str) -> Result<&mut Broken, OutOfReach> {
+        let (node, is_computed) = (self.place_of(value.item), value.item.as_node().is_none());
+        let words = format!("is {}{complaint}", quoted(&value.text));
+        let wording = match &self.rule().field {
+            Some(field) if is_computed => Wording::Whole(format!("{} {words}", field.formula.text())),
+            _ => Wording::AboutValue(words),
+        };
+        let broken = self.report(node, wording, std::slice::from_ref(value.item))?;
+        broken.fault.value = is_computed.then(|| value.text.to_string());
+        Ok(broken)
+    }
+
+    /// Reports that the expression with the text `within` failed on the data.
+    #[cold]
+    pub(super) fn report_error(&mut self, error: EvalError, within: &str) -> Result<(), OutOfReach> {
+        let error = if self.is_failure_of_share(&error, within) { unknown_share() } else { error };
+        let EvalError::Failure(failure) = error else { return Err(OutOfReach) };
+        let fault = self.rule().fault_of(&failure, within, self.context, self.tree());
+        let unjudged = failure.code == UNKNOWN_SHARE || (self.record.is_none() && self.is_in_a_record(fault.node));
+        let paths = self.rule().field.as_ref().filter(|_| self.record.is_none()).map(|field| &field.nodes_read);
+        let field = paths.and_then(|paths| self.first_node(paths, &Item::Node(self.context)));
+        let broken = self.add(fault);
+        (broken.unjudged, broken.field) = (unjudged, field);
+        Ok(())
+    }
+
+    /// Whether a total of the envelope failed on a record that has this finding already. The envelope then says what it
+    /// would say if the record were not in its tree.
+    fn is_failure_of_share(&self, error: &EvalError, within: &str) -> bool {
+        let (EvalError::Failure(failure), None, tree) = (error, self.record, self.tree()) else { return false };
+        let mut around = failure.node.into_iter().flat_map(|node| tree.ancestors(node).chain([node]));
+        let Some(record) = around.find(|&outer| tree.record(outer).is_some()) else { return false };
+        let is_inside = tree.contains(self.context, record);
+        let anchor = if is_inside { self.context } else { NodeId::DOCUMENT };
+        self.rules.totals.iter().any(|own| {
+            (own.rule == self.index && own.within == within && own.stake == Stake::Verdict)
+                && (is_inside || own.total.is_absolute())
+                && own.total.share(&self.evaluator.env, anchor, record).is_err()
+        })
+    }
+
+    fn add(&mut self, fault: Fault) -> &mut Broken {
+        let field = (self.record.is_none() && self.rule().field.is_some()).then_some(fault.node);
+        let (rule, context) = (self.index, self.context);
+        self.broken.push_mut(Broken { rule, context, fault, unjudged: false, field, restated: None })
+    }
+
+    /// Leaves a value for the pipeline to decide.
+    #[inline]
+    pub(super) fn note_key(
+        &mut self,
+        value: &Value<'_, 'a>,
+        role: KeyRole,
+        constraint: u32,
+        scope: NodeId,
+    ) -> Result<(), OutOfReach> {
+        let message = if role == KeyRole::Target { None } else { self.own_message(std::slice::from_ref(value.item))? };
+        let (node, value) = (self.place_of(value.item), self.judgement.store_key(&value.as_key()));
+        let message = message.map(String::into_boxed_str);
+        self.judgement.keys.push(KeyUse {
+            node,
+            selected: None,
+            role,
+            constraint,
+            table: constraint,
+            scope,
+            value,
+            fields: 0..0,
+            message,
+        });
+        Ok(())
+    }
+}
+
+impl Rule {
+    fn fault(&self, node: NodeId, wording: Wording) -> Fault {
+        Fault { severity: self.severity, ..Fault::new(node, &self.id, wording) }
+    }
+
+    /// The fault for an expression that failed: on the node to blame, else on `context`.
+    pub(super) fn fault_of(&self, failure: &Failure, within: &str, context: NodeId, tree: &Tree) -> Fault {
+        let within = one_line(within);
+        let own_value = failure.node.map(|node| tree.text(node)).filter(|&text| failure.value.as_deref() == Some(text));
+        let about_value = own_value.map(quoted).and_then(|value| {
+            let complaint = failure.message.strip_prefix(&value)?;
+            Some(Wording::AboutValue(format!("is {value}, which{complaint}; it is needed for {within}")))
+        });
+        let wording =
+            about_value.unwrap_or_else(|| Wording::Whole(format!("cannot work out {within}: {}", failure.message)));
+        let value = failure.value.clone().filter(|_| own_value.is_none());
+        Fault { value, ..self.fault(failure.node.unwrap_or(context), wording) }
+    }
+}
+
+/// An expression that was written over several lines, for a message.
+pub(super) fn one_line(expression: &str) -> String {
+    expression.lines().map(str::trim).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,128 @@
+//! The XSD as a validator.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use crate::model::{Judgement, KeyUse, NodeId, OutOfReach, Tree};
+use crate::validate::order::{Disorder, Gaps};
+use crate::validate::xsd::{self, Schema, Shell};
+use crate::validate::{ElementFaults, RecordValidator, Subject, Validator};
+
+pub(crate) struct XsdValidator<'p> {
+    /// One for each schema that a document has chosen so far.
+    of_schemas: Vec<(&'p Schema, xsd::Validator<'p>)>,
+    /// The constraints of the XSD are numbered after those of the rules.
+    first_constraint: u32,
+    rule: Arc<str>,
+}
+
+impl<'p> XsdValidator<'p> {
+    pub(crate) fn new(first_constraint: u32) -> Self {
+        Self { of_schemas: Vec::new(), first_constraint, rule: "xsd".into() }
+    }
+
+    /// Validates these elements, but not the children of those that are shells.
+    pub(crate) fn content(
+        &mut self,
+        subject: Subject<'_, 'p>,
+        elements: &[NodeId],
+        out: &mut Judgement,
+    ) -> Result<(), OutOfReach> {
+        let Some(schema) = subject.schema else { return Ok(()) };
+        let (validator, first_key) = (validator_for(&mut self.of_schemas, schema), out.keys.len());
+        for &node in elements {
+            if subject.is_shell(node) {
+                validator.check_shell(subject.tree, node, out)?;
+            } else {
+                validator.check_subtree(subject.tree, node, out)?;
+            }
+        }
+        renumber(&mut out.keys[first_key..], self.first_constraint);
+        Ok(())
+    }
+
+    /// Validates the order of the children that the shells of a chunk have in it. `open` has the shells that began in
+    /// earlier chunks, by their numbers.
+    pub(crate) fn order_in_chunk(
+        &mut self,
+        chunk: &Tree,
+        schema: &'p Schema,
+        open: &mut HashMap<u32, Shell<'p>>,
+    ) -> Disorder {
+        let (mut disorder, validator) = (Disorder::default(), validator_for(&mut self.of_schemas, schema));
+        let shells = chunk.under_shells(NodeId::DOCUMENT).skip(1).filter_map(|node| Some((node, chunk.shell(node)?)));
+        for (node, number) in shells {
+            let shell = open.entry(number).or_insert_with(|| Shell::open(schema, chunk, node));
+            disorder.feed(shell, validator, (chunk, node), Gaps::Judged, &self.rule);
+            if !chunk.is_open(node) {
+                open.remove(&number);
+            }
+        }
+        disorder
+    }
+}
+
+impl<'p> Validator<'p> for XsdValidator<'p> {
+    fn records<'t>(&'t mut self, subject: Subject<'t, 'p>) -> Option<Box<dyn RecordValidator<'t> + 't>> {
+        // The records of an undivided document are validated with its root element.
+        if subject.is_undivided {
+            return None;
+        }
+        let validator = validator_for(&mut self.of_schemas, subject.schema?);
+        Some(Box::new(XsdOnTree { validator, tree: subject.tree, first_constraint: self.first_constraint }))
+    }
+
+    fn wants_elements(&self, subject: Subject<'_, 'p>) -> bool {
+        subject.schema.is_some()
+    }
+
+    fn elements(
+        &mut self,
+        subject: Subject<'_, 'p>,
+        elements: &[NodeId],
+        out: &mut ElementFaults,
+    ) -> Result<(), OutOfReach> {
+        let Some(schema) = subject.schema else { return Ok(()) };
+        self.content(subject, elements, &mut out.content)?;
+        let validator = validator_for(&mut self.of_schemas, schema);
+        for &node in elements.iter().filter(|&&node| subject.is_shell(node)) {
+            let shell = &mut Shell::open(schema, subject.tree, node);
+            out.order.feed(shell, validator, (subject.tree, node), Gaps::Records, &self.rule);
+        }
+        Ok(())
+    }
+}
+
+struct XsdOnTree<'t, 'p> {
+    validator: &'t mut xsd::Validator<'p>,
+    tree: &'t Tree,
+    first_constraint: u32,
+}
+
+impl<'t> RecordValidator<'t> for XsdOnTree<'t, '_> {
+    fn validate(&mut self, record: NodeId, out: &mut Judgement) -> Result<(), OutOfReach> {
+        let first_key = out.keys.len();
+        self.validator.check_subtree(self.tree, record, out)?;
+        renumber(&mut out.keys[first_key..], self.first_constraint);
+        Ok(())
+    }
+}
+
+fn renumber(keys: &mut [KeyUse], first_constraint: u32) {
+    for key in keys {
+        key.constraint += first_constraint;
+        key.table += first_constraint;
+    }
+}
+
+fn validator_for<'a, 'p>(
+    of_schemas: &'a mut Vec<(&'p Schema, xsd::Validator<'p>)>,
+    schema: &'p Schema,
+) -> &'a mut xsd::Validator<'p> {
+    let position = of_schemas.iter().position(|&(known, _)| std::ptr::eq(known, schema)).unwrap_or_else(|| {
+        of_schemas.push((schema, xsd::Validator::new(schema)));
+        of_schemas.len() - 1
+    });
+    &mut of_schemas[position].1
+}

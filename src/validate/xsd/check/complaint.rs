@@ -1,0 +1,200 @@
+//! Turns libxml2's errors into faults in plain words. Its own text goes into the detail.
+
+use crate::libxml::{Complaint, Diagnostic};
+use crate::model::wording::{listed, quoted, suggestion};
+use crate::model::{Fault, Name, NodeId, NodeKind, Tree, Wording};
+use crate::validate::xsd::content::in_namespace;
+use crate::validate::xsd::model::{Preset, TypeId};
+use crate::validate::xsd::schema::{Schema, Typed, namespace_at};
+use crate::validate::xsd::value::{Simple, Values, Violation, explain};
+
+/// libxml2 quotes a value whole, however long it is.
+const DETAIL_CHARACTERS: usize = 1000;
+
+/// An element that is being judged.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'a> {
+    pub schema: &'a Schema,
+    pub tree: &'a Tree,
+    pub node: NodeId,
+    pub typed: Typed,
+}
+
+pub(super) fn detail(error: &Diagnostic) -> String {
+    error.message.chars().take(DETAIL_CHARACTERS).collect()
+}
+
+/// A name as libxml2 writes it.
+fn braced(name: Name) -> String {
+    if name.namespace().is_empty() {
+        name.local().to_string()
+    } else {
+        format!("{{{}}}{}", name.namespace(), name.local())
+    }
+}
+
+pub(super) fn undeclared(schema: &Schema, tree: &Tree, node: NodeId, error: Option<&Diagnostic>) -> Fault {
+    let (name, model) = (tree.name(node), &schema.model);
+    let neighbours =
+        model.globals().into_iter().map(|id| model[id].name).filter(|global| global.namespace() == name.namespace());
+    let advice = match suggestion(name.local().as_str(), "declared", neighbours.map(Name::qualified)) {
+        advice if advice.is_empty() => "; add its XSD with another --xsd".to_owned(),
+        advice => advice,
+    };
+    let wording = format!("{name}, {}, is not declared in the XSD{advice}", in_namespace(name.namespace()));
+    Fault { detail: error.map(detail), ..Fault::new(node, &schema.rule, Wording::Whole(wording)) }
+}
+
+impl<'a> Subject<'a> {
+    pub(super) fn preset(&self) -> Option<&'a Preset> {
+        self.typed.element.and_then(|id| self.schema.model[id].preset.as_ref())
+    }
+
+    pub(super) fn fault(&self, node: NodeId, wording: Wording, error: Option<&Diagnostic>) -> Fault {
+        Fault { detail: error.map(detail), ..Fault::new(node, &self.schema.rule, wording) }
+    }
+
+    /// The attribute that an error is about.
+    pub(super) fn attribute_of(&self, error: &Diagnostic) -> Option<NodeId> {
+        let rest =
+            error.message.strip_prefix(&format!("Element '{}', attribute '", braced(self.tree.name(self.node))))?;
+        self.tree
+            .attributes(self.node)
+            .find(|&attribute| rest.starts_with(&format!("{}'", braced(self.tree.name(attribute)))))
+    }
+
+    /// The fault of a bad value, which is that of this element or of one of its attributes.
+    #[cold]
+    pub(super) fn bad_value(
+        &self,
+        values: &mut Values,
+        node: NodeId,
+        (simple, preset): (&Simple, Option<&Preset>),
+        text: &str,
+        error: Option<&Diagnostic>,
+    ) -> Fault {
+        let violation =
+            values.violation(simple, Preset::fixed(preset), text, &|prefix| namespace_at(self.tree, node, prefix));
+        self.fault(node, Wording::AboutValue(explain(text, violation.as_ref())), error)
+    }
+
+    /// The fault for any error but one about a value of a known simple type.
+    pub(super) fn complained_of(&self, error: &Diagnostic) -> Fault {
+        let (model, name) = (&self.schema.model, self.tree.name(self.node));
+        let whole = |wording: String| self.fault(self.node, Wording::Whole(wording), Some(error));
+        let attribute = self.attribute_of(error);
+        let about = |node, wording: String| self.fault(node, Wording::AboutValue(wording), Some(error));
+        let is = |attribute: NodeId, name| self.tree.name(attribute).is(name);
+        match (error.complaint(), attribute) {
+            (Complaint::InstanceType | Complaint::Value, Some(attribute)) if is(attribute, self.schema.xsi_type) => {
+                about(attribute, self.bad_instance_type(attribute))
+            }
+            (Complaint::Value, Some(attribute)) if is(attribute, self.schema.xsi_nil) => {
+                about(attribute, format!("is {}; expected true or false", quoted(self.tree.text(attribute))))
+            }
+            (Complaint::Value, _) => {
+                let (node, fixed) =
+                    (attribute.unwrap_or(self.node), Preset::fixed(self.preset()).filter(|_| attribute.is_none()));
+                about(node, explain(self.tree.text(node), fixed.map(Violation::NotFixed).as_ref()))
+            }
+            (Complaint::UnknownAttribute, Some(attribute)) => {
+                self.fault(attribute, Wording::Whole(self.unknown_attribute(self.tree.name(attribute))), Some(error))
+            }
+            (Complaint::MissingAttribute, _) if let Some(missing) = self.missing_attribute(error) => {
+                Fault { missing: Some(format!("@{missing}")), ..whole(format!("{name} needs the attribute {missing}")) }
+            }
+            (Complaint::StrayText, _) if let Some(text) = self.stray_text() => {
+                let rule = if self.schema.automaton(self.typed.type_id).is_empty() {
+                    "must be empty"
+                } else {
+                    "holds only elements"
+                };
+                let shown = Some(text.trim_ascii()).filter(|trimmed| !trimmed.is_empty()).unwrap_or(text);
+                Fault {
+                    value: Some(shown.to_owned()),
+                    ..whole(format!("unexpected text {} in {name}, which {rule}", quoted(shown)))
+                }
+            }
+            (Complaint::AbstractElement, _) => {
+                let substitutes = self.typed.element.into_iter().flat_map(|id| model.stand_ins(id));
+                let advice =
+                    labelled("expected in its place", listed(substitutes.map(|id| model[id].name.qualified())));
+                whole(format!("{name} is abstract{advice}"))
+            }
+            (Complaint::AbstractType, _) => {
+                let advice = labelled("allowed", listed(self.instance_types()));
+                whole(format!("{name} has an abstract type, so it needs an xsi:type that names a concrete one{advice}"))
+            }
+            (Complaint::InstanceType, _)
+                if let Some(attribute) = self.tree.attributes(self.node).find(|&own| is(own, self.schema.xsi_type)) =>
+            {
+                about(attribute, self.bad_instance_type(attribute))
+            }
+            (Complaint::NotNillable, _) => whole(format!("{name} cannot have xsi:nil: the XSD does not let it be nil")),
+            (Complaint::NilWithContent, _) => whole(format!("{name} has xsi:nil=\"true\", so it must be empty")),
+            (Complaint::Children, _) => whole(unfit_children(name)),
+            _ => whole(format!("{name} does not fit its declaration in the XSD")),
+        }
+    }
+
+    /// The first text that is not white space; or any, in an element that must be empty.
+    pub(super) fn stray_text(&self) -> Option<&'a str> {
+        let (tree, must_be_empty) = (self.tree, self.schema.automaton(self.typed.type_id).is_empty());
+        let mut texts =
+            tree.members(self.node).filter(|&member| tree.kind(member) == NodeKind::Text).map(|text| tree.text(text));
+        let leading = must_be_empty.then(|| tree.leading_text(self.node)).filter(|text| !text.is_empty());
+        leading.or_else(|| texts.find(|text| must_be_empty || !text.trim_ascii().is_empty()))
+    }
+
+    fn missing_attribute(&self, error: &Diagnostic) -> Option<Name> {
+        let mut declared = self.schema.model[self.typed.type_id].attributes.iter().map(|attribute| attribute.name);
+        declared.find(|&name| error.message.contains(&format!("The attribute '{}'", braced(name))))
+    }
+
+    fn unknown_attribute(&self, found: Name) -> String {
+        let owner = &self.schema.model[self.typed.type_id];
+        let declared = || owner.attributes.iter().map(|attribute| attribute.name);
+        let advice = if let Some(meant) = declared().find(|name| name.local() == found.local()) {
+            format!(": it is {}; expected it {}", in_namespace(found.namespace()), in_namespace(meant.namespace()))
+        } else if owner.any_attribute.as_ref().is_some_and(|wildcard| wildcard.allows(found.namespace())) {
+            ": it is not declared in the XSD; add its XSD with another --xsd".to_owned()
+        } else {
+            suggestion(found.local().as_str(), "allowed", declared().map(Name::qualified))
+        };
+        format!("unexpected attribute {found} on {}{advice}", self.tree.name(self.node))
+    }
+
+    /// The names that `xsi:type` could have here.
+    fn instance_types(&self) -> impl Iterator<Item = &'static str> {
+        let model = &self.schema.model;
+        let declared = self.typed.element.map_or(TypeId::ANY, |id| model[id].type_id);
+        let derived = model
+            .derived_types(declared)
+            .filter(|&id| self.typed.element.is_none_or(|element| !model.blocks(element, id)));
+        let types = std::iter::once(declared).chain(derived).map(|id| &model[id]);
+        types.filter(|candidate| !candidate.is_abstract).filter_map(|candidate| Some(candidate.name?.qualified()))
+    }
+
+    fn bad_instance_type(&self, attribute: NodeId) -> String {
+        let written = self.tree.text(attribute);
+        let local = written.rsplit(':').next().unwrap_or(written).trim_ascii();
+        let reason = if self.schema.instance_type(self.tree, attribute).is_some() {
+            let others = listed(self.instance_types().filter(|&other| other != local));
+            format!("which the XSD does not allow for {}{}", self.tree.name(self.node), labelled("it could be", others))
+        } else if self.instance_types().any(|known| known == local) {
+            format!("but {local} is in another namespace; check the prefix and its declaration")
+        } else {
+            format!("which is no type of the XSD{}", suggestion(local, "allowed", self.instance_types()))
+        };
+        format!("is {}, {reason}", quoted(written))
+    }
+}
+
+/// For a refusal of libxml2 that the model cannot explain.
+pub(super) fn unfit_children(parent: Name) -> String {
+    format!("the children of {parent} do not come in an order or a number that the XSD allows")
+}
+
+fn labelled(label: &str, list: String) -> String {
+    if list.is_empty() { list } else { format!("; {label}: {list}") }
+}

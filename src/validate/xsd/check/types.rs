@@ -1,0 +1,42 @@
+//! What the elements of the subtree that is being judged, and its ancestors, are judged by.
+
+use crate::model::NodeId;
+use crate::validate::xsd::schema::{Ancestry, Typed};
+
+#[derive(Default)]
+pub(super) struct Types {
+    /// From the root down to the top of the subtree.
+    ancestry: Ancestry,
+    top: usize,
+    /// By node, from the top on.
+    inside: Vec<Option<Typed>>,
+}
+
+impl Types {
+    /// Forgets all else. The subtree has so many `nodes` that will be walked.
+    pub(super) fn start(&mut self, top: NodeId, nodes: usize, ancestry: Ancestry) {
+        self.inside.clear();
+        self.inside.resize(nodes, None);
+        self.inside[0] = ancestry.last().filter(|&&(last, _)| last == top).map(|&(_, typed)| typed);
+        (self.top, self.ancestry) = (top.index(), ancestry);
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, node: NodeId, typed: Typed) {
+        self.inside[node.index() - self.top] = Some(typed);
+    }
+
+    /// None for a node that was not walked.
+    #[inline]
+    pub(super) fn of(&self, node: NodeId) -> Option<Typed> {
+        match node.index().checked_sub(self.top) {
+            Some(position) => *self.inside.get(position)?,
+            None => self.ancestry.iter().find(|&&(above, _)| above == node).map(|&(_, typed)| typed),
+        }
+    }
+
+    /// How many nodes, from the top on, may have been walked.
+    pub(super) fn len(&self) -> usize {
+        self.inside.len()
+    }
+}

@@ -1,0 +1,359 @@
+//! Walks a subtree, feeding libxml2 and following the model beside it.
+//!
+//! The order of an element's children is tried on the model first. If it is wrong, libxml2 gets the repaired order, so
+//! it never skips a sibling; a child that was left out is judged afterwards by itself. The walk has no recursion.
+
+use std::collections::VecDeque;
+
+use super::complaint::{Subject, detail, undeclared, unfit_children};
+use super::keys::{Keys, Search};
+use super::leader::{Leader, Way, way_to};
+use super::tag::Start;
+use super::types::Types;
+use crate::libxml::{Complaint, Diagnostic};
+use crate::model::{Fault, Judgement, Name, NodeId, NodeKind, OutOfReach, Tree, Wording};
+use crate::validate::xsd::content::{Change, Matched, Misplacement, Parent, Run, State, diagnose, repair};
+use crate::validate::xsd::model::Process;
+use crate::validate::xsd::schema::{Schema, Standing, Typed};
+use crate::validate::xsd::value::Values;
+
+/// One worker's means of judging trees against a schema. It keeps its place from one call to the next.
+pub(crate) struct Validator<'s> {
+    schema: &'s Schema,
+    pub(super) leader: Leader<'s>,
+    values: Values,
+    keys: Keys,
+    typed: Types,
+    /// The rest of the walk, last first.
+    tasks: Vec<Task>,
+    deferred: VecDeque<Deferred>,
+}
+
+enum Task {
+    Child(NodeId, Matched),
+    Filler(Name),
+    End { node: NodeId, is_mended: bool },
+}
+
+/// What needs libxml2 to be led elsewhere, and so waits for the end of the walk.
+enum Deferred {
+    Subtree(NodeId),
+    /// Asks for libxml2's own words on the children of a node, for the fault at this position.
+    Detail(NodeId, usize),
+}
+
+impl<'s> Validator<'s> {
+    pub(crate) fn new(schema: &'s Schema) -> Self {
+        let (values, keys, typed, tasks, deferred) = Default::default();
+        Self { schema, leader: Leader::new(schema), values, keys, typed, tasks, deferred }
+    }
+
+    /// Judges an element's attributes and whole content, but not its place among its siblings. Faults come in
+    /// document order. It is out of reach if the siblings decide which declaration applies.
+    pub(crate) fn check_subtree(&mut self, tree: &Tree, node: NodeId, out: &mut Judgement) -> Result<(), OutOfReach> {
+        if tree.has_gaps(node) {
+            return Err(OutOfReach);
+        }
+        let first_fault = out.faults.len();
+        let last = tree.subtree(node).next_back().unwrap_or(node);
+        let Some(subject) = self.locate(tree, node, last, out)? else { return Ok(()) };
+        self.deferred.clear();
+        self.walk(subject, out)?;
+        while let Some(job) = self.deferred.pop_front() {
+            match job {
+                Deferred::Subtree(node) => {
+                    if let Some(subject) = self.subject(tree, node)
+                        && self.walk(subject, out).is_err()
+                    {
+                        let wording = format!("{} could not be checked at this place", tree.name(node));
+                        out.faults.push(subject.fault(node, Wording::Whole(wording), None));
+                    }
+                }
+                Deferred::Detail(node, fault) => {
+                    let children = tree.child_elements(node).map(|child| tree.name(child));
+                    out.faults[fault].detail =
+                        self.leader.judge_children(&self.way(tree, node), children).as_ref().map(detail);
+                }
+            }
+        }
+        out.faults[first_fault..].sort_by_key(|fault| fault.node);
+        self.keys.check(
+            Search { top: subject, typed: &self.typed, is_shell: false },
+            first_fault,
+            &mut self.values,
+            out,
+        )
+    }
+
+    /// Judges an element whose children are judged apart: its attributes, and its keys where it is selected itself.
+    /// It is out of reach if its value, its being nil or a key depends on what lies in it.
+    pub(crate) fn check_shell(&mut self, tree: &Tree, node: NodeId, out: &mut Judgement) -> Result<(), OutOfReach> {
+        let first_fault = out.faults.len();
+        let Some(subject) = self.locate(tree, node, node, out)? else { return Ok(()) };
+        let is_childless = self.schema.automaton(subject.typed.type_id).is_empty();
+        if is_childless || subject.preset().is_some() || self.schema.is_nil(tree, node) {
+            return Err(OutOfReach);
+        }
+        self.arrive(subject, out)?;
+        self.leader.context.end();
+        self.report_failure(subject, out);
+        self.keys.check(Search { top: subject, typed: &self.typed, is_shell: true }, first_fault, &mut self.values, out)
+    }
+
+    /// Notes what the node and its ancestors are judged by. The nodes up to `last` will be walked.
+    fn locate<'t>(
+        &mut self,
+        tree: &'t Tree,
+        node: NodeId,
+        last: NodeId,
+        out: &mut Judgement,
+    ) -> Result<Option<Subject<'t>>, OutOfReach>
+    where
+        's: 't,
+    {
+        let (standing, ancestry) = self.schema.locate(tree, node)?;
+        if standing == Standing::Undeclared {
+            out.faults.push(undeclared(self.schema, tree, node, None));
+        }
+        self.typed.start(node, last.index() - node.index() + 1, ancestry);
+        Ok(self.subject(tree, node))
+    }
+
+    #[inline]
+    fn subject<'t>(&self, tree: &'t Tree, node: NodeId) -> Option<Subject<'t>>
+    where
+        's: 't,
+    {
+        self.typed.of(node).map(|typed| Subject { schema: self.schema, tree, node, typed })
+    }
+
+    fn way(&self, tree: &Tree, node: NodeId) -> Way {
+        let upwards = std::iter::once(node).chain(tree.ancestors(node));
+        way_to(self.schema, tree, upwards.map_while(|node| Some((node, self.typed.of(node)?))))
+    }
+
+    /// Leads libxml2 to the element and gives it the start tag.
+    fn arrive(&mut self, subject: Subject<'_>, out: &mut Judgement) -> Result<Start, OutOfReach> {
+        if !self.leader.lead(&self.way(subject.tree, subject.node)) {
+            return Err(OutOfReach);
+        }
+        match subject.start(&mut self.leader.context, &mut self.values, out) {
+            Start::Refused(_) => {
+                self.leader.restart();
+                Err(OutOfReach)
+            }
+            start => Ok(start),
+        }
+    }
+
+    fn walk(&mut self, top: Subject<'_>, out: &mut Judgement) -> Result<(), OutOfReach> {
+        let start = self.arrive(top, out)?;
+        self.content(top, start, out);
+        while let Some(task) = self.tasks.pop() {
+            let refusal = match task {
+                Task::Child(node, matched) => self.child(top.tree, node, matched, out).map(|error| (node, error)),
+                Task::Filler(name) => self.leader.hollow(name).filter(is_refusal).map(|error| (top.node, error)),
+                Task::End { node, is_mended } => {
+                    self.end(top.tree, node, is_mended, out);
+                    None
+                }
+            };
+            if let Some((node, error)) = refusal {
+                self.resume(top.tree, node, &error, out);
+            }
+        }
+        self.report_failure(top, out);
+        Ok(())
+    }
+
+    fn report_failure(&mut self, subject: Subject<'_>, out: &mut Judgement) {
+        if let Some(failure) = self.leader.context.failure() {
+            let wording = format!("{} could not be checked: libxml2 gave up on it", subject.tree.name(subject.node));
+            out.faults.push(subject.fault(subject.node, Wording::Whole(wording), Some(failure)));
+            self.leader.restart();
+        }
+    }
+
+    /// Judges a child, or as much of it as is not left on the stack. It gives libxml2's refusal to take it at all.
+    #[inline(always)]
+    fn child(&mut self, tree: &Tree, node: NodeId, matched: Matched, out: &mut Judgement) -> Option<Diagnostic> {
+        if let Matched::Element(id) = matched
+            && let Some(simple) = self.schema.model.plain_value(id)
+            && tree.is_leaf(node)
+        {
+            let typed = Typed { element: Some(id), type_id: self.schema.model[id].type_id };
+            self.typed.set(node, typed);
+            let subject = Subject { schema: self.schema, tree, node, typed };
+            let start = subject.judge_leaf(simple, &mut self.leader.context, &mut self.values, out)?;
+            return self.content(subject, start, out);
+        }
+        match self.schema.standing(tree, node, matched) {
+            // libxml2 does not let `xsi:type` satisfy a strict wildcard, as the standard does.
+            Standing::Typed(typed) if typed.element.is_some() || matched != Matched::Wildcard(Process::Strict) => {
+                self.typed.set(node, typed);
+                let subject = Subject { schema: self.schema, tree, node, typed };
+                let start = subject.start(&mut self.leader.context, &mut self.values, out);
+                self.content(subject, start, out)
+            }
+            _ => {
+                let error = self.leader.hollow(tree.name(node));
+                self.defer(tree, node, matched, error.as_ref(), out);
+                error.filter(is_refusal)
+            }
+        }
+    }
+
+    fn defer(&mut self, tree: &Tree, node: NodeId, matched: Matched, error: Option<&Diagnostic>, out: &mut Judgement) {
+        match self.schema.standing(tree, node, matched) {
+            Standing::Typed(typed) => {
+                self.typed.set(node, typed);
+                self.deferred.push_back(Deferred::Subtree(node));
+            }
+            Standing::Undeclared => out.faults.push(undeclared(self.schema, tree, node, error)),
+            Standing::Unjudged => {}
+        }
+    }
+
+    fn content(&mut self, subject: Subject<'_>, start: Start, out: &mut Judgement) -> Option<Diagnostic> {
+        let Subject { tree, node, typed, .. } = subject;
+        match (start, &self.schema.model[typed.type_id].simple) {
+            (Start::Accepted, Some(simple)) if tree.child_elements(node).next().is_none() => {
+                subject.end_with_value(simple, &mut self.leader.context, &mut self.values, out);
+            }
+            (Start::Accepted, Some(_)) => {
+                self.mend(subject, out);
+                self.leader.context.end();
+            }
+            (Start::Accepted, None) => self.plan_children(subject, out),
+            (Start::Nil, _) => {
+                // Any content draws the same complaint.
+                self.leader.context.text(if subject.has_content() { "content" } else { "" });
+                self.end(tree, node, false, out);
+            }
+            (Start::Halted, _) => _ = self.leader.context.end(),
+            (Start::Refused(error), _) => {
+                self.leader.context.end();
+                self.deferred.push_back(Deferred::Subtree(node));
+                return Some(error);
+            }
+        }
+        None
+    }
+
+    /// Judges the text among the children, and puts the children and the end tag on the stack.
+    #[inline]
+    fn plan_children(&mut self, subject: Subject<'_>, out: &mut Judgement) {
+        let Subject { tree, node, typed, .. } = subject;
+        let (automaton, bottom) = (self.schema.automaton(typed.type_id), self.tasks.len());
+        let (mut state, mut all_fit, mut has_words) = (State::start(), true, false);
+        for member in tree.members(node) {
+            match tree.kind(member) {
+                NodeKind::Element if all_fit => match automaton.step(&mut state, tree.name(member)) {
+                    Some(matched) => self.tasks.push(Task::Child(member, matched)),
+                    None => all_fit = false,
+                },
+                NodeKind::Text => has_words |= !tree.is_white_space(member),
+                _ => {}
+            }
+        }
+        if subject.preset().is_some() {
+            self.leader.context.text(tree.text(node));
+        } else if (has_words || automaton.is_empty()) && !self.schema.model[typed.type_id].is_mixed {
+            self.leader.context.text(subject.stray_text().unwrap_or_default());
+            out.faults.extend(self.leader.context.errors().drain(..).map(|error| subject.complained_of(&error)));
+        }
+        let is_mended = !all_fit || !automaton.can_end(&state);
+        if is_mended {
+            self.tasks.truncate(bottom);
+            self.mend(subject, out);
+        }
+        self.tasks.push(Task::End { node, is_mended });
+        self.tasks[bottom..].reverse();
+    }
+
+    /// Reports what is wrong with the order of the children, and adds tasks for the order as repaired.
+    #[cold]
+    fn mend(&mut self, subject: Subject<'_>, out: &mut Judgement) {
+        let Subject { tree, node, typed, .. } = subject;
+        let automaton = self.schema.automaton(typed.type_id);
+        let children: Vec<NodeId> = tree.child_elements(node).collect();
+        let stretches: Vec<&[NodeId]> = children.chunk_by(|&one, &other| tree.name(one) == tree.name(other)).collect();
+        let run = |stretch: &&[NodeId]| Run {
+            name: tree.name(stretch[0]),
+            count: stretch.len() as u32,
+            droppable: tree.record(stretch[0]).is_some(),
+        };
+        let runs: Vec<Run> = stretches.iter().map(run).collect();
+        let changes = repair(automaton, &mut self.leader.routes, &mut State::start(), &runs, true);
+        let parent = Parent { model: &self.schema.model, automaton, name: tree.name(node) };
+        let first_fault = out.faults.len();
+        for misplaced in diagnose(parent, &mut self.leader.routes, &runs, &changes) {
+            let range = misplaced.index_in_run.start as usize..misplaced.index_in_run.end as usize;
+            let nodes =
+                if misplaced.kind == Misplacement::Unexpected { &stretches[misplaced.run][range] } else { &[node] };
+            let fault = |&at: &NodeId| Fault {
+                missing: misplaced.missing.clone(),
+                ..subject.fault(at, misplaced.wording.clone(), None)
+            };
+            out.faults.extend(nodes.iter().map(fault));
+        }
+        self.deferred.extend((out.faults.len() > first_fault).then_some(Deferred::Detail(node, first_fault)));
+
+        let (mut state, mut changes) = (State::start(), changes.iter().peekable());
+        let places = stretches
+            .iter()
+            .enumerate()
+            .flat_map(|(run, stretch)| (0..).zip(*stretch).map(move |(at, &child)| ((run, at), Some(child))));
+        for (place, child) in places.chain([((runs.len(), 0), None)]) {
+            let is_here =
+                |change: &&Change| matches!(change, &&Change::Insert { run, before, .. } if (run, before) == place);
+            if let Some(Change::Insert { route: Some(route), .. }) = changes.next_if(is_here) {
+                for filler in route.iter() {
+                    automaton.step(&mut state, filler.name);
+                    self.tasks.push(Task::Filler(filler.name));
+                }
+            }
+            let Some(child) = child else { break };
+            match changes.peek() {
+                Some(Change::Drop { run, children, .. }) if *run == place.0 && children.contains(&place.1) => {
+                    changes.next_if(|_| place.1 + 1 == children.end);
+                    if let Ok(Some(matched)) = self.schema.match_by_name(typed.type_id, tree.name(child)) {
+                        self.defer(tree, child, matched, None, out);
+                    }
+                }
+                _ => self
+                    .tasks
+                    .extend(automaton.step(&mut state, tree.name(child)).map(|matched| Task::Child(child, matched))),
+            }
+        }
+    }
+
+    #[inline]
+    fn end(&mut self, tree: &Tree, node: NodeId, is_mended: bool, out: &mut Judgement) {
+        let error = self.leader.context.end().filter(|_| !is_mended);
+        if let Some((error, subject)) = error.and_then(|error| Some((error, self.subject(tree, node)?))) {
+            out.faults.push(subject.complained_of(&error));
+        }
+    }
+
+    /// libxml2 has refused a child that the model took, and would skip its siblings: they are judged apart.
+    #[cold]
+    fn resume(&mut self, tree: &Tree, refused: NodeId, error: &Diagnostic, out: &mut Judgement) {
+        while let Some(task) = self.tasks.pop() {
+            match task {
+                Task::Child(node, matched) => self.defer(tree, node, matched, None, out),
+                Task::Filler(_) => {}
+                Task::End { node, is_mended } => {
+                    let fault = Fault::new(refused, &self.schema.rule, Wording::Whole(unfit_children(tree.name(node))));
+                    out.faults.extend((!is_mended).then(|| Fault { detail: Some(detail(error)), ..fault }));
+                    self.leader.context.end();
+                    return;
+                }
+            }
+        }
+    }
+}
+
+fn is_refusal(error: &Diagnostic) -> bool {
+    error.complaint() == Complaint::Children
+}

@@ -1,0 +1,238 @@
+//! Words the changes of a repair. A child that is misspelt or out of order takes two changes, and is one fault.
+
+use std::ops::Range;
+
+use super::automaton::{Automaton, Test};
+use super::repair::{Change, Run};
+use super::route::{Filler, Goal, Routes};
+use super::state::State;
+use crate::model::wording::{did_you_mean, listed, nearest};
+use crate::model::{Name, Symbol, Wording};
+use crate::validate::xsd::model::Model;
+
+/// A dropped child and a missing one are taken for one fault only if they are this few faults apart.
+const PAIRING_REACH: usize = 32;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Misplacement {
+    /// The children have no place here.
+    Unexpected,
+    /// Something must come before the child.
+    MissingBefore,
+    /// Something must come after the last child.
+    MissingAtEnd,
+}
+
+/// A fault in the order of an element's children.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Misplaced {
+    /// For [`Misplacement::MissingAtEnd`], the number of runs.
+    pub run: usize,
+    /// The children meant: one for [`Misplacement::MissingBefore`], none at the end.
+    pub index_in_run: Range<u32>,
+    pub kind: Misplacement,
+    pub wording: Wording,
+    /// The name of the child that is missing.
+    pub missing: Option<String>,
+}
+
+/// The element whose children are judged.
+#[derive(Clone, Copy)]
+pub(in crate::validate::xsd) struct Parent<'p> {
+    pub model: &'p Model,
+    pub automaton: &'p Automaton,
+    pub name: Name,
+}
+
+/// A fault, and what else is known of it if a child is missing.
+struct Draft {
+    fault: Misplaced,
+    /// The leaves of which any one would do.
+    wanted: Vec<u32>,
+    is_merged: bool,
+}
+
+pub(in crate::validate::xsd) fn diagnose(
+    parent: Parent<'_>,
+    routes: &mut Routes,
+    runs: &[Run],
+    changes: &[Change],
+) -> Vec<Misplaced> {
+    let mut drafts = Vec::new();
+    for change in changes {
+        match change {
+            Change::Drop { run, children, state } => {
+                let wording = Wording::Whole(parent.unexpected(routes, runs[*run].name, state));
+                let (index_in_run, kind) = (children.clone(), Misplacement::Unexpected);
+                let fault = Misplaced { run: *run, index_in_run, kind, wording, missing: None };
+                drafts.push(Draft { fault, wanted: Vec::new(), is_merged: false });
+            }
+            Change::Insert { run, before, state, route } => {
+                let next = runs.get(*run).map(|next| next.name);
+                let (kind, index_in_run) = match next {
+                    Some(_) => (Misplacement::MissingBefore, *before..*before + 1),
+                    None => (Misplacement::MissingAtEnd, 0..0),
+                };
+                let wording =
+                    Wording::Whole(format!("{} needs a child that no element of the XSD can be", parent.name));
+                let fault = Misplaced { run: *run, index_in_run, kind, wording, missing: None };
+                match route {
+                    Some(route) => drafts.extend(parent.missing(routes, &fault, state, route, next)),
+                    None => drafts.push(Draft { fault, wanted: Vec::new(), is_merged: false }),
+                }
+            }
+        }
+    }
+    (0..drafts.len()).for_each(|dropped| parent.merge(&mut drafts, dropped, runs));
+    drafts.into_iter().filter(|draft| !draft.is_merged).map(|draft| draft.fault).collect()
+}
+
+pub(in crate::validate::xsd) fn in_namespace(namespace: Symbol) -> String {
+    if namespace.is_empty() { "in no namespace".to_owned() } else { format!("in the namespace {namespace}") }
+}
+
+impl Parent<'_> {
+    fn names(&self, leaves: &[u32]) -> Vec<String> {
+        let mut names = Vec::new();
+        for &leaf in leaves {
+            match &self.automaton.leaf(leaf).test {
+                Test::Elements(_, elements) => names.extend(elements.iter().map(|(name, _)| name.to_string())),
+                Test::Any(wildcard) => names.push(wildcard.described()),
+            }
+        }
+        let mut seen = hashbrown::HashSet::new();
+        names.retain(|name| seen.insert(name.clone()));
+        names
+    }
+
+    fn unexpected(&self, routes: &mut Routes, child: Name, state: &State) -> String {
+        let Self { automaton, name: parent, .. } = *self;
+        let expected = || match listed(self.names(&automaton.expected(state))) {
+            names if names.is_empty() => "; nothing more is expected there".to_owned(),
+            names => format!("; expected there: {names}"),
+        };
+        let reason = if automaton.is_empty() {
+            let holds_text = self.model[automaton.type_id].simple.is_some() || self.model[automaton.type_id].is_mixed;
+            format!(", which {}", if holds_text { "holds only text" } else { "must be empty" })
+        } else if automaton.matches(child).next().is_none() {
+            self.near_miss(child).unwrap_or_else(expected)
+        } else if routes.find(automaton, state, Goal::Child(child)).is_none() {
+            self.used_up(child, state).unwrap_or_else(|| format!(" at this place{}", expected()))
+        } else {
+            format!(" at this place{}", expected())
+        };
+        format!("unexpected {child} in {parent}{reason}")
+    }
+
+    /// What may have been meant by a child that has no place at all.
+    fn near_miss(&self, child: Name) -> Option<String> {
+        let names = || self.automaton.elements().map(|(name, _)| name);
+        let head = self.model.global_element(child).filter(|&head| self.model[head].is_abstract);
+        if let Some(meant) = names().find(|name| name.local() == child.local()) {
+            Some(format!(
+                ": it is {}; expected it {}",
+                in_namespace(child.namespace()),
+                in_namespace(meant.namespace())
+            ))
+        } else if let Some(head) = head.filter(|&head| self.model.stand_ins(head).next().is_some()) {
+            let substitutes = self.model.stand_ins(head).map(|id| self.model[id].name.qualified());
+            Some(format!(": it is abstract; expected in its place: {}", listed(substitutes)))
+        } else {
+            Some(did_you_mean(child.local().as_str(), names().map(Name::qualified))).filter(|near| !near.is_empty())
+        }
+    }
+
+    /// Why the child just before leaves no place for this one.
+    fn used_up(&self, child: Name, state: &State) -> Option<String> {
+        let last = state.0[0].position.checked_sub(1).map(|leaf| self.automaton.leaf(leaf));
+        if self.automaton.is_all || last?.takes(child) {
+            self.automaton.most(child).map(|most| format!(", which holds at most {most} of them"))
+        } else {
+            let other = last?.sample().filter(|&other| !self.automaton.may_follow(other, child))?;
+            let shown = self.names(&[state.0[0].position - 1]).join(" or ");
+            match self.automaton.may_follow(child, other) {
+                true => Some(format!(" at this place; it goes before {shown}")),
+                false => Some(format!(", which holds either {shown} or {child}, not both")),
+            }
+        }
+    }
+
+    /// A fault like `blank` for each child of the route, or for each stretch of like ones.
+    fn missing(
+        &self,
+        routes: &mut Routes,
+        blank: &Misplaced,
+        state: &State,
+        route: &[Filler],
+        next: Option<Name>,
+    ) -> Vec<Draft> {
+        let Self { automaton, name: parent, .. } = *self;
+        let (mut state, mut left, mut drafts) = (state.clone(), route.len(), Vec::<Draft>::new());
+        let mut reported = Vec::new();
+        for stretch in route.chunk_by(|one, other| one.leaf == other.leaf) {
+            let leaf = stretch[0].leaf;
+            if !reported.contains(&leaf) {
+                reported.push(leaf);
+                let is_as_good = |&other: &u32| {
+                    let mut moved = state.clone();
+                    automaton.leaf(other).sample().and_then(|name| automaton.step(&mut moved, name));
+                    routes
+                        .find(automaton, &moved, next.map_or(Goal::End, Goal::Child))
+                        .is_some_and(|rest| rest.len() < left)
+                };
+                let wanted = if automaton.is_all {
+                    vec![leaf]
+                } else {
+                    automaton.expected(&state).into_iter().filter(is_as_good).collect()
+                };
+                let count = route.iter().filter(|filler| filler.leaf == leaf).count();
+                let is_repeat = state.0[0].position == leaf + 1;
+                let what = match (&self.names(&wanted)[..], count, is_repeat) {
+                    ([name], 1, false) => name.clone(),
+                    ([name], ..) => format!("{count}{} {name}", if is_repeat { " more" } else { "" }),
+                    ([one, other], 1, _) => format!("{one} or {other}"),
+                    (names, 1, _) => format!("one of {}", listed(names)),
+                    (names, ..) => format!("{count} more of {}", listed(names)),
+                };
+                let place = next.map(|next| format!(" before {next}")).unwrap_or_default();
+                let is_named = matches!(automaton.leaf(leaf).test, Test::Elements(..));
+                let (wording, missing) =
+                    (format!("{parent} needs {what}{place}"), is_named.then(|| stretch[0].name.to_string()));
+                let fault = Misplaced { wording: Wording::Whole(wording), missing, ..blank.clone() };
+                drafts.push(Draft { fault, wanted, is_merged: false });
+            }
+            automaton.travel(&mut state, stretch);
+            left -= stretch.len();
+        }
+        drafts
+    }
+
+    /// If the dropped child is what is missing elsewhere, or a slip for it, makes one fault of the two.
+    fn merge(&self, drafts: &mut [Draft], dropped: usize, runs: &[Run]) {
+        let Misplaced { kind: Misplacement::Unexpected, run, .. } = drafts[dropped].fault else { return };
+        let Run { name: child, droppable: false, .. } = runs[run] else { return };
+        let has_place = self.automaton.matches(child).next().is_some();
+        let is_meant = |&leaf: &u32| match &self.automaton.leaf(leaf).test {
+            Test::Elements(head, names) if !has_place => {
+                self.model[*head].name.is(child)
+                    || nearest(child.local().as_str(), names.iter().map(|(name, _)| name.qualified())).is_some()
+            }
+            _ => self.automaton.leaf(leaf).takes(child),
+        };
+        let mut nearby = dropped.saturating_sub(PAIRING_REACH)..drafts.len().min(dropped + PAIRING_REACH);
+        let Some(missing) = nearby.find(|&at| !drafts[at].is_merged && drafts[at].wanted.iter().any(is_meant)) else {
+            return;
+        };
+        drafts[missing].is_merged = true;
+        if has_place {
+            let place = runs.get(drafts[missing].fault.run).map(|next| next.name);
+            let place = match (place, drafts[missing].fault.run.checked_sub(1)) {
+                (Some(next), _) if missing < dropped => format!("before {next}"),
+                (_, Some(earlier)) if earlier != run => format!("after {}", runs[earlier].name),
+                _ => "at another place".to_owned(),
+            };
+            drafts[dropped].fault.wording =
+                Wording::Whole(format!("{child} is out of order: {} needs {child} {place}", self.name));
+        }
+    }
+}

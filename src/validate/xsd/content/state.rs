@@ -1,0 +1,202 @@
+//! Runs an automaton over the names of children.
+
+use smallvec::SmallVec;
+
+use super::automaton::{Automaton, Matched, Move};
+use crate::model::Name;
+use crate::validate::xsd::model::UNBOUNDED;
+
+/// One reading of the children so far.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Reading {
+    pub position: u32,
+    /// The repeats so far of each counted particle around the position. In an `xs:all`, a bit for each leaf seen.
+    counts: SmallVec<[u32; 4]>,
+}
+
+/// All readings of the children so far. There is more than one only where nested repeats can be counted in more than
+/// one way, as in `(a{1,2}){2}`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(in crate::validate::xsd) struct State(pub(super) SmallVec<[Reading; 1]>);
+
+impl State {
+    pub(in crate::validate::xsd) fn start() -> Self {
+        Self(SmallVec::from_buf([Reading::default()]))
+    }
+}
+
+impl Reading {
+    pub(super) fn has_seen(&self, leaf: u32) -> bool {
+        self.counts.get(leaf as usize / 32).is_some_and(|word| word >> (leaf % 32) & 1 == 1)
+    }
+}
+
+impl Automaton {
+    fn bounds(&self, reading: &Reading) -> &[(u32, u32)] {
+        reading.position.checked_sub(1).map_or(&[], |leaf| &self.leaf(leaf).bounds)
+    }
+
+    /// Whether each counter after the first `kept` has reached its least.
+    #[inline]
+    fn can_leave(&self, reading: &Reading, kept: usize) -> bool {
+        reading.counts.len() <= kept
+            || reading.counts.iter().zip(self.bounds(reading)).skip(kept).all(|(count, (min, _))| count >= min)
+    }
+
+    #[inline]
+    pub(super) fn permits(&self, reading: &Reading, way: Move) -> bool {
+        if self.is_all {
+            return !reading.has_seen(way.leaf);
+        }
+        self.can_leave(reading, way.kept)
+            && !(way.repeats && reading.counts[way.kept - 1] >= self.bounds(reading)[way.kept - 1].1)
+    }
+
+    /// Makes a move that is permitted.
+    #[inline]
+    pub(super) fn make(&self, reading: &mut Reading, way: Move) {
+        if self.is_all {
+            reading.counts.resize(self.leaves.len().div_ceil(32), 0);
+            reading.counts[way.leaf as usize / 32] |= 1 << (way.leaf % 32);
+            return;
+        }
+        let bounds = &self.leaf(way.leaf).bounds;
+        reading.position = way.leaf + 1;
+        if reading.counts.len() + bounds.len() > 0 {
+            reading.counts.truncate(way.kept);
+            reading.counts.resize(bounds.len(), 1);
+        }
+        if way.repeats {
+            let (count, (min, max)) = (&mut reading.counts[way.kept - 1], bounds[way.kept - 1]);
+            // With no upper limit there is nothing to count beyond the least.
+            *count = if max == UNBOUNDED { min.min(*count + 1) } else { *count + 1 };
+        }
+    }
+
+    /// Takes one more child. If it does not fit, the state stays as it was.
+    #[inline]
+    pub(in crate::validate::xsd) fn step(&self, state: &mut State, name: Name) -> Option<Matched> {
+        if let [reading] = &mut state.0[..]
+            && let Some(&(_, position, element)) =
+                self.follow(reading.position).shortcuts.iter().find(|(own, ..)| own.is(name))
+        {
+            reading.position = position;
+            return Some(Matched::Element(element));
+        }
+        self.step_counting(state, name)
+    }
+
+    fn step_counting(&self, state: &mut State, name: Name) -> Option<Matched> {
+        if let [reading] = &mut state.0[..] {
+            let mut ways = self.moves_on(reading.position, name).filter(|&(way, _)| self.permits(reading, way));
+            let (way, matched) = ways.next()?;
+            if ways.next().is_none() {
+                drop(ways);
+                self.make(reading, way);
+                return Some(matched);
+            }
+        }
+        self.step_all_readings(state, name)
+    }
+
+    fn step_all_readings(&self, state: &mut State, name: Name) -> Option<Matched> {
+        let (mut next, mut first) = (State(SmallVec::new()), None);
+        for reading in &state.0 {
+            for (way, matched) in self.moves_on(reading.position, name).filter(|&(way, _)| self.permits(reading, way)) {
+                let mut moved = reading.clone();
+                self.make(&mut moved, way);
+                first.get_or_insert(matched);
+                if !next.0.iter().any(|known| self.reading_covers(known, &moved)) {
+                    next.0.retain(|known| !self.reading_covers(&moved, known));
+                    next.0.push(moved);
+                }
+            }
+        }
+        first.inspect(|_| *state = next)
+    }
+
+    /// Takes up to `count` children of one name, and tells how many fit. A loop takes no longer than one round of it.
+    pub(in crate::validate::xsd) fn advance(&self, state: &mut State, name: Name, count: u32) -> u32 {
+        let mut taken = 0;
+        while taken < count {
+            let before = (count - taken > 1).then(|| state.clone());
+            if self.step(state, name).is_none() {
+                break;
+            }
+            taken += 1;
+            match before {
+                Some(before) if before == *state => return count,
+                Some(_) => taken += self.count_ahead(state, name, count - taken),
+                None => {}
+            }
+        }
+        taken
+    }
+
+    /// Where `name` can only repeat the leaf that the state is at, adds up to `count` to its counter at once.
+    fn count_ahead(&self, state: &mut State, name: Name, count: u32) -> u32 {
+        let [reading] = &mut state.0[..] else { return 0 };
+        let own = Move { leaf: reading.position.wrapping_sub(1), kept: reading.counts.len(), repeats: true };
+        if !self.moves_on(reading.position, name).map(|(way, _)| way).eq([own]) {
+            return 0;
+        }
+        let (min, max) = self.bounds(reading)[own.kept - 1];
+        let repeats = &mut reading.counts[own.kept - 1];
+        let added = count.min(if max == UNBOUNDED { min } else { max }.saturating_sub(*repeats));
+        *repeats += added;
+        added
+    }
+
+    /// The leaves that an `xs:all` still needs.
+    pub(super) fn unseen_required(&self, reading: &Reading) -> impl Iterator<Item = u32> {
+        let is_left_out = reading.counts.is_empty() && self.nodes[0].min == 0;
+        let required = (0..self.leaves.len() as u32).filter(|&leaf| self.nodes[self.leaf(leaf).node].min > 0);
+        required.filter(move |&leaf| !is_left_out && !reading.has_seen(leaf))
+    }
+
+    #[inline]
+    pub(super) fn reading_can_end(&self, reading: &Reading) -> bool {
+        if self.is_all {
+            return self.unseen_required(reading).next().is_none();
+        }
+        self.follow(reading.position).can_end && self.can_leave(reading, 0)
+    }
+
+    #[inline]
+    pub(in crate::validate::xsd) fn can_end(&self, state: &State) -> bool {
+        state.0.iter().any(|reading| self.reading_can_end(reading))
+    }
+
+    /// Whether all that can follow `other` can follow `one`.
+    fn reading_covers(&self, one: &Reading, other: &Reading) -> bool {
+        let mut counters = one.counts.iter().zip(&other.counts).zip(self.bounds(one));
+        let is_freer = |((own, its), (min, max)): ((&u32, &u32), &(u32, u32))| {
+            if *max == UNBOUNDED { own >= its } else { own == its || (min <= own && own <= its) }
+        };
+        one.position == other.position && if self.is_all { one == other } else { counters.all(is_freer) }
+    }
+
+    /// Whether all that can follow `other` can follow `one`.
+    pub(in crate::validate::xsd) fn covers(&self, one: &State, other: &State) -> bool {
+        other.0.iter().all(|its| one.0.iter().any(|own| self.reading_covers(own, its)))
+    }
+
+    /// The reading without the repeats beyond the least. There are few of these, however high the limits are.
+    pub(super) fn stage(&self, reading: &Reading) -> Reading {
+        let mut stage = reading.clone();
+        stage.counts.iter_mut().zip(self.bounds(reading)).for_each(|(count, &(min, _))| *count = min.min(*count));
+        stage
+    }
+
+    /// The leaves that could come next.
+    pub(super) fn expected(&self, state: &State) -> Vec<u32> {
+        let ways = state.0.iter().flat_map(|reading| {
+            self.follow(reading.position).moves.iter().filter(move |&&way| self.permits(reading, way))
+        });
+        let mut leaves: Vec<u32> =
+            ways.map(|way| way.leaf).filter(|&leaf| self.leaf(leaf).sample().is_some()).collect();
+        leaves.sort_unstable();
+        leaves.dedup();
+        leaves
+    }
+}

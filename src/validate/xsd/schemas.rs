@@ -1,0 +1,122 @@
+//! All the XSDs of a run, among which a document's root element picks.
+
+use std::path::{Path, PathBuf};
+
+use super::XSD_NAMESPACE;
+use super::content::in_namespace;
+use super::load::load;
+use super::schema::Schema;
+use crate::error::Error;
+use crate::model::wording::{listed, suggestion};
+use crate::model::{Name, Tree};
+
+/// The schemas that the given XSDs make. XSDs that define nothing differently are one schema.
+pub(crate) struct Schemas(Vec<Schema>);
+
+impl Schemas {
+    /// Reads only local files. `catalogs` map the URLs and namespaces of imports to such files.
+    pub(crate) fn load(files: &[PathBuf], catalogs: &[PathBuf]) -> Result<Self, Error> {
+        load(files, catalogs, Schema::new).map(Self)
+    }
+
+    /// The elements that can be a root, those of the first given file first. The names have no prefix.
+    pub(crate) fn roots(&self) -> Vec<Name> {
+        let mut seen = hashbrown::HashSet::new();
+        let globals = self.0.iter().flat_map(|schema| schema.model.globals().into_iter().map(|id| &schema.model[id]));
+        globals
+            .filter(|element| !element.is_abstract && seen.insert(element.name))
+            .map(|element| element.name)
+            .collect()
+    }
+
+    /// The roots that are meant as such: those that `wanted` names, or else those that no other element holds.
+    pub(crate) fn likely_roots(&self, wanted: Option<&str>) -> Vec<Name> {
+        match wanted {
+            Some(wanted) => self.roots().into_iter().filter(|&root| is_named(root, wanted)).collect(),
+            None => self.0.iter().flat_map(Schema::likely_roots).collect(),
+        }
+    }
+
+    /// The schema for a root element with these namespace declarations, or why there is none. `wanted` is the name
+    /// that the root must have: a local name, or `{namespace}name`.
+    pub(crate) fn for_root(&self, name: Name, declarations: &[Name], wanted: Option<&str>) -> Result<&Schema, String> {
+        if let Some(wanted) = wanted.filter(|wanted| !is_named(name, wanted)) {
+            return Err(format!("the root is {name}, {}; expected {wanted}", in_namespace(name.namespace())));
+        }
+        let mut declaring = self.0.iter().filter_map(|schema| Some((schema, declaring_file(schema, name)?)));
+        let Some((schema, file)) = declaring.next() else { return Err(self.no_match(name, declarations)) };
+        match declaring.find(|&(_, other)| other != file) {
+            Some((_, other)) => Err(format!(
+                "both {} and {} declare the root {name}; give only one of them",
+                file.display(),
+                other.display()
+            )),
+            None => Ok(schema),
+        }
+    }
+
+    /// The one schema that defines the type which an undeclared root names by `xsi:type`. A built-in type says nothing
+    /// about the document, and a declared namesake shows that the root's namespace is wrong.
+    pub(crate) fn for_typed_root(&self, tree: &Tree, wanted: Option<&str>) -> Option<&Schema> {
+        let root = tree.root_element().filter(|&root| wanted.is_none_or(|wanted| is_named(tree.name(root), wanted)))?;
+        if self.roots().iter().any(|declared| declared.local() == tree.name(root).local()) {
+            return None;
+        }
+        let defines = |schema: &&Schema| {
+            let named = tree.attribute(root, schema.xsi_type).and_then(|named| schema.instance_type(tree, named));
+            named.and_then(|id| schema.model[id].name).is_some_and(|name| name.namespace().as_str() != XSD_NAMESPACE)
+        };
+        let mut defining = self.0.iter().filter(defines);
+        defining.next().filter(|_| defining.next().is_none())
+    }
+
+    fn no_match(&self, name: Name, declarations: &[Name]) -> String {
+        let (roots, found) = (self.roots(), in_namespace(name.namespace()));
+        let namesakes: Vec<Name> = roots.iter().copied().filter(|root| root.local() == name.local()).collect();
+        if namesakes.is_empty() {
+            let choices = suggestion(name.local().as_str(), "declared", roots.iter().map(|root| root.qualified()));
+            let mut namespaces: Vec<_> = roots.iter().map(|root| root.namespace()).collect();
+            namespaces.dedup();
+            let elsewhere = match namespaces.is_empty() || namespaces.contains(&name.namespace()) {
+                true => String::new(),
+                false => format!(", whose elements are {}", listed(namespaces.into_iter().map(in_namespace))),
+            };
+            return format!("the root {name}, {found}, is not declared in the XSD{elsewhere}{choices}");
+        }
+        let expected: Vec<String> = namesakes.iter().map(|root| in_namespace(root.namespace())).collect();
+        let is_unused = |declared: &&Name| {
+            !declared.prefix().is_empty() && namesakes.iter().any(|root| root.namespace() == declared.namespace())
+        };
+        let unused = declarations.iter().find(is_unused).map(|declared| {
+            let (namespace, prefix) = (declared.namespace(), declared.prefix());
+            format!(
+                "; {namespace} is declared for the prefix {prefix}, but the root does not use it: write {prefix}:{}",
+                name.local()
+            )
+        });
+        format!("the root {name} is {found}; expected it {}{}", expected.join(" or "), unused.unwrap_or_default())
+    }
+
+    /// Whether `wanted`, as [`Schemas::for_root`] takes it, names a root; if not, the message.
+    pub(crate) fn check_root_name(&self, wanted: &str) -> Result<(), String> {
+        let roots = self.roots();
+        if roots.iter().any(|&root| is_named(root, wanted)) {
+            return Ok(());
+        }
+        let choices = suggestion(wanted, "declared", roots.iter().map(|root| root.qualified()));
+        Err(format!("the XSD declares no root element {wanted}{choices}"))
+    }
+}
+
+fn declaring_file(schema: &Schema, name: Name) -> Option<&Path> {
+    let part = schema.model[schema.model.global_element(name)?].global_in?;
+    Some(&schema.model.files[part])
+}
+
+/// A prefix in `wanted` says nothing, since no declaration goes with it.
+fn is_named(name: Name, wanted: &str) -> bool {
+    match wanted.strip_prefix('{').and_then(|rest| rest.split_once('}')) {
+        Some(expanded) => expanded == (name.namespace().as_str(), name.local().as_str()),
+        None => wanted.rsplit(':').next() == Some(name.local().as_str()),
+    }
+}

@@ -1,0 +1,146 @@
+//! Tests through the module's own interface.
+
+mod declarations;
+mod generated;
+mod loading;
+mod messages;
+mod shells;
+mod traps;
+
+use hashbrown::HashSet;
+
+use super::{Run, Schemas, Shell, Validator};
+use crate::error::Error;
+use crate::model::{Judgement, KeyRole, KeyUse, Name, NodeId, NodeKind, OutOfReach, Tree, Wording};
+
+const XS: &str = "xmlns:xs='http://www.w3.org/2001/XMLSchema'";
+const XSI: &str = "xmlns:xsi='http://www.w3.org/2001/XMLSchema-instance'";
+
+fn schema_text(attributes: &str, body: &str) -> String {
+    format!("<xs:schema {XS} {attributes}>{body}</xs:schema>")
+}
+
+/// Writes the files to a new folder and loads the first `given` of them. A `catalog.xml` is given as the catalog.
+fn load_files(files: &[(&str, String)], given: usize) -> Result<Schemas, Error> {
+    let folder = tempfile::tempdir().unwrap();
+    let paths: Vec<_> = files.iter().map(|(name, _)| folder.path().join(name)).collect();
+    for (path, (_, text)) in paths.iter().zip(files) {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    let catalogs: Vec<_> = paths.iter().filter(|path| path.ends_with("catalog.xml")).cloned().collect();
+    Schemas::load(&paths[..given], &catalogs)
+}
+
+/// A schema without a namespace.
+fn load(body: &str) -> Schemas {
+    load_files(&[("a.xsd", schema_text("", body))], 1).unwrap()
+}
+
+/// An element of a complex type.
+fn element(name: &str, content: &str) -> String {
+    format!("<xs:element name='{name}'><xs:complexType>{content}</xs:complexType></xs:element>")
+}
+
+/// A content model in short: `(a,b?)+`, `(a|b){2,5}`, `(a&b)` for `xs:all`. Each letter is an element of any content.
+fn content(short: &str) -> String {
+    fn particle(rest: &mut &str) -> String {
+        let first = rest.as_bytes()[0] as char;
+        *rest = &rest[1..];
+        let (mut tag, mut members, mut is_open) = ("sequence", String::new(), first == '(');
+        while is_open {
+            members += &particle(rest);
+            let separator;
+            (separator, *rest) = rest.split_at(1);
+            match separator {
+                "|" => tag = "choice",
+                "&" => tag = "all",
+                ")" => is_open = false,
+                _ => {}
+            }
+        }
+        let ((min, max), length) = match rest.bytes().next() {
+            Some(b'?') => (("0", "1"), 1),
+            Some(b'*') => (("0", "unbounded"), 1),
+            Some(b'+') => (("1", "unbounded"), 1),
+            Some(b'{') => rest.find('}').map(|end| (rest[1..end].split_once(',').unwrap(), end + 1)).unwrap(),
+            _ => (("1", "1"), 0),
+        };
+        *rest = &rest[length..];
+        let occurs = format!("minOccurs='{min}' maxOccurs='{max}'");
+        if first == '(' {
+            format!("<xs:{tag} {occurs}>{members}</xs:{tag}>")
+        } else {
+            format!("<xs:element name='{first}' {occurs}/>")
+        }
+    }
+    particle(&mut { short })
+}
+
+fn name(local: impl ToString) -> Name {
+    Name::new("", "", &local.to_string())
+}
+
+fn check(schemas: &Schemas, xml: &str) -> Vec<String> {
+    check_whole(schemas, &Tree::parse(xml))
+}
+
+/// Each fault as `node: message`, then each key that the pipeline would refuse.
+fn findings(tree: &Tree, judgement: &Judgement) -> Vec<String> {
+    let mut findings: Vec<String> = judgement
+        .faults
+        .iter()
+        .map(|fault| match &fault.wording {
+            Wording::AboutValue(words) => format!("{} {words}", tree.name(fault.node)),
+            Wording::Whole(words) | Wording::Authored(words) => format!("{}: {words}", tree.name(fault.node)),
+        })
+        .collect();
+    let slot = |key: &KeyUse| (key.scope, key.table, &judgement.key_text[key.value.clone()]);
+    let (references, entries): (Vec<_>, Vec<_>) = judgement.keys.iter().partition(|key| key.role == KeyRole::Reference);
+    let mut known = HashSet::new();
+    let repeated = entries.into_iter().filter(|key| !known.insert(slot(key)) && key.role == KeyRole::Unique);
+    findings.extend(repeated.map(|key| format!("{} repeats {}", tree.name(key.node), tree.text(key.node))));
+    let dangling = references.into_iter().filter(|key| !known.contains(&slot(key)));
+    findings.extend(dangling.map(|key| format!("{} dangles {}", tree.name(key.node), tree.text(key.node))));
+    findings
+}
+
+/// The findings on a document that is judged as one subtree.
+fn check_whole(schemas: &Schemas, tree: &Tree) -> Vec<String> {
+    let root = tree.root_element().unwrap();
+    let schema = match schemas.for_root(tree.name(root), &tree.declarations(root).collect::<Vec<Name>>(), None) {
+        Ok(schema) => schema,
+        Err(message) => return vec![message],
+    };
+    let mut judgement = Judgement::default();
+    Validator::new(schema).check_subtree(tree, root, &mut judgement).unwrap();
+    findings(tree, &judgement)
+}
+
+/// The findings on a document whose elements with children are shells down to `depth`, fed `slice` children at a time.
+fn check_in_pieces(schemas: &Schemas, whole: &Tree, depth: usize, slice: usize) -> Result<Vec<String>, OutOfReach> {
+    let (mut tree, root) = (whole.clone(), whole.root_element().unwrap());
+    let Ok(schema) = schemas.for_root(tree.name(root), &[], None) else { return Err(OutOfReach) };
+    let (mut validator, mut judgement, mut misplaced) = (Validator::new(schema), Judgement::default(), Vec::new());
+    let mut pending = vec![(root, depth)];
+    while let Some((node, depth)) = pending.pop() {
+        let children: Vec<NodeId> = tree.child_elements(node).collect();
+        if depth == 0 || children.is_empty() || schema.must_stay_whole(&tree, node) {
+            validator.check_subtree(&tree, node, &mut judgement)?;
+            continue;
+        }
+        tree.mark_shell(node, node.index() as u32);
+        validator.check_shell(&tree, node, &mut judgement)?;
+        let mut shell = Shell::open(schema, &tree, node);
+        let is_words = |child| tree.kind(child) == NodeKind::Text && !tree.text(child).trim_ascii().is_empty();
+        misplaced.extend((!shell.allows_text() && tree.children(node).any(is_words)).then(|| "stray text".to_owned()));
+        for piece in children.chunks(slice) {
+            let runs: Vec<Run> =
+                piece.iter().map(|&child| Run { name: tree.name(child), count: 1, droppable: true }).collect();
+            let faults = shell.feed(&mut validator, &runs, piece.last() == children.last());
+            misplaced.extend(faults.iter().map(|fault| format!("{:?}", fault.wording)));
+        }
+        pending.extend(children.into_iter().rev().map(|child| (child, depth - 1)));
+    }
+    Ok([findings(&tree, &judgement), misplaced].concat())
+}

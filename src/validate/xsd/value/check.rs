@@ -1,0 +1,261 @@
+//! Checks a value against a simple type.
+
+use std::cmp::Ordering;
+
+use super::canonical::push_canonical;
+use super::pattern::Matchers;
+use super::spelling::{Decimal, LIBXML_DIGITS, floating, is_well_spelled};
+use super::{Builtin, Enumeration, Facet, Literal, Pattern, Prefixes, Primitive, Side, Simple, Traits, Variety};
+use crate::libxml::TypedValue;
+use crate::model::Symbol;
+
+/// What is wrong with a value.
+#[derive(Debug, Clone)]
+pub(in crate::validate::xsd) enum Violation<'t> {
+    NotOfType(Builtin),
+    UnboundPrefix,
+    /// The facet, the type that has it, and the length or the number of digits found.
+    Facet(&'t Facet, &'t Simple, usize),
+    Pattern(&'t Pattern),
+    PatternTooLarge(&'t Pattern),
+    Item(String, Box<Violation<'t>>),
+    NoMember(Vec<Violation<'t>>),
+    NotFixed(&'t Literal),
+}
+
+/// What is said of a value before libxml2 sees it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::validate::xsd) enum Ruling {
+    /// libxml2 decides.
+    Open,
+    Good,
+    Bad,
+}
+
+/// One worker's means of checking values.
+#[derive(Default)]
+pub(in crate::validate::xsd) struct Values {
+    matchers: Matchers,
+}
+
+impl Values {
+    /// The little that must be checked of every value, which is normalised already.
+    #[inline(always)]
+    pub(in crate::validate::xsd) fn rule(
+        &mut self,
+        simple: &Simple,
+        fixed: Option<&Literal>,
+        value: &str,
+        prefixes: Prefixes<'_>,
+    ) -> Ruling {
+        let traits = simple.traits;
+        let is_beyond_libxml = traits.has(Traits::WITHHELD_BOUND)
+            || (traits.has(Traits::DECIMAL) && value.len() > LIBXML_DIGITS)
+            || (traits.has(Traits::UNION) && (traits.has(Traits::OWN_CHECK) || value.bytes().any(|byte| byte <= b' ')))
+            || fixed.is_some_and(|fixed| *fixed.text != *value || traits.has(Traits::PREFIXED));
+        if !is_beyond_libxml {
+            let is_plain = !traits.has(Traits::OWN_CHECK) && simple.builtin().is_some();
+            return if is_plain || self.passes_own_checks(simple, value) { Ruling::Open } else { Ruling::Bad };
+        }
+        match self.violation(simple, fixed, value, prefixes) {
+            Some(_) => Ruling::Bad,
+            None if traits.has(Traits::FOREIGN_PATTERN) => Ruling::Open,
+            None => Ruling::Good,
+        }
+    }
+
+    #[inline]
+    fn passes_own_checks(&mut self, simple: &Simple, value: &str) -> bool {
+        let is_spelled_well = match &simple.variety {
+            Variety::Atomic(builtin) => is_well_spelled(builtin.primitive, value),
+            // libxml2 takes an empty IDREFS or NMTOKENS.
+            Variety::List(_) if value.is_empty() => self.check(simple, value, &|_| None).is_ok(),
+            Variety::List(item) => value.split(' ').all(|value| self.passes_own_checks(item, value)),
+            Variety::Union(_) => true,
+        };
+        is_spelled_well && self.check_patterns(simple, value).is_ok()
+    }
+
+    /// The first thing that is wrong with a value, by every facet of its type.
+    pub(in crate::validate::xsd) fn violation<'t>(
+        &mut self,
+        simple: &'t Simple,
+        fixed: Option<&'t Literal>,
+        text: &str,
+        prefixes: Prefixes<'_>,
+    ) -> Option<Violation<'t>> {
+        match fixed {
+            Some(fixed) if self.canonical(simple, text, prefixes) != self.canonical_literal(simple, fixed) => {
+                Some(Violation::NotFixed(fixed))
+            }
+            _ => self.check(simple, text, prefixes).err(),
+        }
+    }
+
+    fn check<'t>(&mut self, simple: &'t Simple, text: &str, prefixes: Prefixes<'_>) -> Result<(), Violation<'t>> {
+        let mut value = simple.white_space.apply(text);
+        match &simple.variety {
+            Variety::Atomic(builtin) => check_builtin(*builtin, &value, prefixes)?,
+            Variety::List(item) => value.split_ascii_whitespace().try_for_each(|value| {
+                self.check(item, value, prefixes).map_err(|why| Violation::Item(value.to_owned(), Box::new(why)))
+            })?,
+            Variety::Union(members) => value = self.member(members, text, prefixes)?.white_space.apply(text),
+        }
+        simple.facets.iter().try_for_each(|facet| self.check_facet(simple, facet, &value, prefixes))?;
+        self.check_patterns(simple, &value)
+    }
+
+    /// The first member of a union that takes the value.
+    fn member<'t>(
+        &mut self,
+        members: &'t [std::sync::Arc<Simple>],
+        text: &str,
+        prefixes: Prefixes<'_>,
+    ) -> Result<&'t Simple, Violation<'t>> {
+        let mut refusals = Vec::new();
+        let found =
+            members.iter().find(|member| self.check(member, text, prefixes).map_err(|why| refusals.push(why)).is_ok());
+        found.map(|member| &**member).ok_or(Violation::NoMember(refusals))
+    }
+
+    #[inline]
+    fn check_patterns<'t>(&mut self, simple: &'t Simple, value: &str) -> Result<(), Violation<'t>> {
+        simple.patterns.iter().try_for_each(|pattern| match self.matchers.is_match(pattern, value) {
+            Some(true) => Ok(()),
+            Some(false) => Err(Violation::Pattern(pattern)),
+            None => Err(Violation::PatternTooLarge(pattern)),
+        })
+    }
+
+    fn check_facet<'t>(
+        &mut self,
+        simple: &'t Simple,
+        facet: &'t Facet,
+        value: &str,
+        prefixes: Prefixes<'_>,
+    ) -> Result<(), Violation<'t>> {
+        let found = match facet {
+            Facet::Length(_) | Facet::MinLength(_) | Facet::MaxLength(_) => length(simple, value),
+            Facet::TotalDigits(_) => Decimal::parse(value).map(|number| number.whole.len() + number.fraction.len()),
+            Facet::FractionDigits(_) => Decimal::parse(value).map(|number| number.fraction.len()),
+            Facet::Bound(..) | Facet::Enumeration(_) => Some(0),
+        };
+        let Some(found) = found else { return Ok(()) };
+        let holds = match facet {
+            Facet::Length(length) => found == *length,
+            Facet::MinLength(least) => found >= *least,
+            Facet::MaxLength(most) | Facet::TotalDigits(most) | Facet::FractionDigits(most) => found <= *most,
+            Facet::Bound(side, bound) => {
+                simple.builtin().and_then(|builtin| compare(builtin, value, bound)).is_some_and(|order| match side {
+                    Side::AtLeast => order.is_ge(),
+                    Side::Above => order.is_gt(),
+                    Side::AtMost => order.is_le(),
+                    Side::Below => order.is_lt(),
+                })
+            }
+            Facet::Enumeration(enumeration) => self.is_listed(simple, enumeration, value, prefixes),
+        };
+        if holds { Ok(()) } else { Err(Violation::Facet(facet, simple, found)) }
+    }
+
+    fn is_listed(&mut self, simple: &Simple, enumeration: &Enumeration, value: &str, prefixes: Prefixes<'_>) -> bool {
+        let all = || enumeration.literals.iter().map(|literal| self.canonical_literal(simple, literal)).collect();
+        enumeration.canonical.get_or_init(all).contains(&self.canonical(simple, value, prefixes))
+    }
+
+    fn canonical_literal(&mut self, simple: &Simple, literal: &Literal) -> String {
+        self.canonical(simple, &literal.text, &|prefix| literal.namespace_of(prefix))
+    }
+
+    fn canonical(&mut self, simple: &Simple, text: &str, prefixes: Prefixes<'_>) -> String {
+        let mut spelling = String::new();
+        self.push_canonical(simple, text, prefixes, &mut spelling);
+        spelling
+    }
+
+    /// Adds a spelling that is equal for two values exactly when they are.
+    pub(in crate::validate::xsd) fn push_canonical(
+        &mut self,
+        simple: &Simple,
+        text: &str,
+        prefixes: Prefixes<'_>,
+        out: &mut String,
+    ) {
+        let mut separator = None;
+        self.for_each_atom(simple, text, prefixes, &mut |builtin, value| {
+            out.extend(separator.replace('\x02'));
+            push_canonical(builtin.primitive, value, prefixes, out);
+        });
+    }
+
+    /// Whether a union would give the text to this member.
+    pub(in crate::validate::xsd) fn takes(&mut self, member: &std::sync::Arc<Simple>, text: &str) -> bool {
+        self.member(std::slice::from_ref(member), text, &|_| None).is_ok()
+    }
+
+    /// Visits the value, or each item of a list, normalised and with the type that it has in the end.
+    pub(in crate::validate::xsd) fn for_each_atom(
+        &mut self,
+        simple: &Simple,
+        text: &str,
+        prefixes: Prefixes<'_>,
+        visit: &mut dyn FnMut(Builtin, &str),
+    ) {
+        match &simple.variety {
+            Variety::Atomic(builtin) => visit(*builtin, &simple.white_space.apply(text)),
+            Variety::List(item) => {
+                text.split_ascii_whitespace().for_each(|value| self.for_each_atom(item, value, prefixes, visit));
+            }
+            Variety::Union(members) => match self.member(members, text, prefixes) {
+                Ok(member) => self.for_each_atom(member, text, prefixes, visit),
+                Err(_) => visit(Builtin { name: Symbol::EMPTY, primitive: Primitive::Text }, text),
+            },
+        }
+    }
+}
+
+impl Builtin {
+    /// Whether libxml2 takes this normalised text as a value of the type.
+    pub(in crate::validate::xsd) fn takes(self, value: &str) -> bool {
+        TypedValue::parse(self.name, value).is_some()
+    }
+}
+
+fn check_builtin(builtin: Builtin, value: &str, prefixes: Prefixes<'_>) -> Result<(), Violation<'static>> {
+    let is_prefixed = builtin.traits().has(Traits::PREFIXED);
+    let is_valid = match (builtin.primitive, builtin.name.as_str()) {
+        (_, "anySimpleType" | "string" | "normalizedString" | "token") => true,
+        (Primitive::Decimal | Primitive::Integer | Primitive::Float | Primitive::Double, _) => true,
+        _ if is_prefixed => value.splitn(2, ':').all(|part| TypedValue::parse(Symbol::new("NCName"), part).is_some()),
+        _ => builtin.takes(value),
+    };
+    if !is_valid || !is_well_spelled(builtin.primitive, value) {
+        Err(Violation::NotOfType(builtin))
+    } else if is_prefixed && value.split_once(':').is_some_and(|(prefix, _)| prefixes(prefix).is_none()) {
+        Err(Violation::UnboundPrefix)
+    } else {
+        Ok(())
+    }
+}
+
+/// In items, bytes or characters. A qualified name has none.
+fn length(simple: &Simple, value: &str) -> Option<usize> {
+    Some(match simple.builtin().map(|builtin| builtin.primitive) {
+        None => value.split_ascii_whitespace().count(),
+        Some(Primitive::QName | Primitive::Notation) => return None,
+        Some(Primitive::Hex) => value.len() / 2,
+        Some(Primitive::Base64) => value.bytes().filter(|byte| !b" =".contains(byte)).count() * 3 / 4,
+        Some(_) => value.chars().count(),
+    })
+}
+
+fn compare(builtin: Builtin, value: &str, bound: &str) -> Option<Ordering> {
+    match builtin.primitive {
+        Primitive::Decimal | Primitive::Integer => Some(Decimal::parse(value)?.compare(Decimal::parse(bound)?)),
+        _ if value == bound => Some(Ordering::Equal),
+        primitive @ (Primitive::Float | Primitive::Double) => {
+            floating(primitive, value)?.partial_cmp(&floating(primitive, bound)?)
+        }
+        _ => TypedValue::parse(builtin.name, value)?.compare(&TypedValue::parse(builtin.name, bound)?),
+    }
+}

@@ -1,0 +1,189 @@
+//! Says in plain words what is wrong with a value.
+
+use super::canonical::without_zone;
+use super::{Builtin, Enumeration, Facet, Primitive, Side, Simple, Variety, Violation};
+use crate::model::wording::{counted, did_you_mean, listed, quoted};
+
+/// The words that follow a field's name. There is no violation when libxml2 alone knows the reason.
+pub(in crate::validate::xsd) fn explain(value: &str, violation: Option<&Violation<'_>>) -> String {
+    let reason = violation.map_or(", which its type in the XSD does not allow".to_owned(), |why| reason(value, why));
+    format!("is {}{reason}", if value.is_empty() { "empty".to_owned() } else { quoted(value) })
+}
+
+/// A type and its limits: `string, at most 35 characters`.
+pub(in crate::validate::xsd) fn summarize(simple: &Simple) -> String {
+    let mut words = vec![match &simple.variety {
+        Variety::Atomic(builtin) => builtin.name.to_string(),
+        Variety::List(item) => format!("list of ({})", summarize(item)),
+        Variety::Union(members) => members.iter().map(|member| summarize(member)).collect::<Vec<_>>().join(" or "),
+    }];
+    // A facet overrides those of its kind that come after it, which are inherited.
+    let is_lower = |facet: &Facet| matches!(facet, Facet::Bound(Side::AtLeast | Side::Above, _));
+    let kind = |facet: &Facet| (std::mem::discriminant(facet), is_lower(facet));
+    let mut kinds = hashbrown::HashSet::new();
+    for facet in simple.facets.iter().filter(|facet| kinds.insert(kind(facet))) {
+        let limit = expectation(&Violation::Facet(facet, simple, 0));
+        match facet {
+            Facet::Enumeration(_) => return format!("one of {limit}"),
+            _ => words.push(limit),
+        }
+    }
+    words.extend(simple.patterns.iter().map(|pattern| format!("pattern {}", pattern.written)));
+    words.join(", ")
+}
+
+fn reason(value: &str, violation: &Violation<'_>) -> String {
+    match violation {
+        Violation::NotOfType(builtin) if builtin.name.as_str() == "ENTITY" => {
+            ", which cannot be checked: an xs:ENTITY needs a DTD, and none is read".to_owned()
+        }
+        Violation::NotOfType(builtin) if let Some(what) = unreal(*builtin, value) => {
+            format!(", which is not a real {what}")
+        }
+        Violation::UnboundPrefix => ", whose prefix is not declared".to_owned(),
+        Violation::Facet(Facet::Enumeration(enumeration), ..) => {
+            format!(
+                "; allowed: {}{}",
+                expectation(violation),
+                did_you_mean(value, choices(enumeration).filter(is_word))
+            )
+        }
+        Violation::Facet(Facet::Length(_) | Facet::MinLength(_) | Facet::MaxLength(_), ..) if value.is_empty() => {
+            format!("; expected {}", expectation(violation))
+        }
+        Violation::Facet(facet, simple, found) if !matches!(facet, Facet::Bound(..)) => {
+            format!(", which has {}; expected {}", counted(*found, unit(facet, simple)), limit(facet).0)
+        }
+        Violation::PatternTooLarge(pattern) => {
+            format!(", which cannot be checked: the pattern {} is too large", pattern.written)
+        }
+        Violation::Item(item, why) => format!(", with the item {}{}", quoted(item), reason(item, why)),
+        Violation::NoMember(refusals) => {
+            let listed_values = refusals.iter().filter_map(|refusal| match refusal {
+                Violation::Facet(Facet::Enumeration(enumeration), ..) => Some(choices(enumeration)),
+                _ => None,
+            });
+            format!(
+                "; expected {}{}",
+                expectation(violation),
+                did_you_mean(value, listed_values.flatten().filter(is_word))
+            )
+        }
+        _ => format!("; expected {}", expectation(violation)),
+    }
+}
+
+fn choices(enumeration: &Enumeration) -> impl Iterator<Item = &str> {
+    enumeration.literals.iter().map(|literal| &*literal.text)
+}
+
+/// A number that looks like another is no near miss.
+fn is_word(choice: &&str) -> bool {
+    choice.contains(char::is_alphabetic)
+}
+
+/// What would have been right.
+fn expectation(violation: &Violation<'_>) -> String {
+    match violation {
+        Violation::NotOfType(builtin) => described(*builtin).to_owned(),
+        Violation::UnboundPrefix => "a name with a declared prefix".to_owned(),
+        Violation::Facet(Facet::Enumeration(enumeration), ..) => {
+            listed(choices(enumeration).map(|choice| if choice.is_empty() { "an empty value" } else { choice }))
+        }
+        Violation::Facet(Facet::Bound(side, bound), simple, _) => {
+            let is_number = |primitive| {
+                matches!(
+                    primitive,
+                    Primitive::Decimal
+                        | Primitive::Integer
+                        | Primitive::Float
+                        | Primitive::Double
+                        | Primitive::Duration
+                )
+            };
+            match (side, simple.builtin().is_some_and(|builtin| is_number(builtin.primitive))) {
+                (Side::AtLeast, true) => format!("at least {bound}"),
+                (Side::Above, true) => format!("more than {bound}"),
+                (Side::AtMost, true) => format!("at most {bound}"),
+                (Side::Below, true) => format!("less than {bound}"),
+                (Side::AtLeast, false) => format!("{bound} or later"),
+                (Side::Above, false) => format!("later than {bound}"),
+                (Side::AtMost, false) => format!("{bound} or earlier"),
+                (Side::Below, false) => format!("earlier than {bound}"),
+            }
+        }
+        Violation::Facet(facet, simple, _) => {
+            let (words, count) = limit(facet);
+            format!("{words} {}{}", unit(facet, simple), if count == 1 { "" } else { "s" })
+        }
+        Violation::Pattern(pattern) | Violation::PatternTooLarge(pattern) => {
+            format!("a value that matches {}", pattern.written)
+        }
+        Violation::Item(_, why) => format!("a list in which each is {}", expectation(why)),
+        Violation::NoMember(refusals) => refusals.iter().map(expectation).collect::<Vec<_>>().join(", or "),
+        Violation::NotFixed(fixed) => format!("the fixed value {}", quoted(&fixed.text)),
+    }
+}
+
+/// The words for a facet that counts, and its number.
+fn limit(facet: &Facet) -> (String, usize) {
+    match *facet {
+        Facet::Length(count) => (format!("exactly {count}"), count),
+        Facet::MinLength(count) => (format!("at least {count}"), count),
+        Facet::MaxLength(count) | Facet::TotalDigits(count) | Facet::FractionDigits(count) => {
+            (format!("at most {count}"), count)
+        }
+        Facet::Bound(..) | Facet::Enumeration(_) => Default::default(),
+    }
+}
+
+fn unit(facet: &Facet, simple: &Simple) -> &'static str {
+    match (facet, simple.builtin().map(|builtin| builtin.primitive)) {
+        (Facet::TotalDigits(_), _) => "digit",
+        (Facet::FractionDigits(_), _) => "decimal place",
+        (_, None) => "item",
+        (_, Some(Primitive::Hex | Primitive::Base64)) => "byte",
+        _ => "character",
+    }
+}
+
+/// For a value that has the right shape and is still refused, what it fails to be.
+fn unreal(builtin: Builtin, value: &str) -> Option<&'static str> {
+    let (shape, what) = match builtin.primitive {
+        Primitive::Date => ("0000-00-00", "date"),
+        Primitive::DateTime => ("0000-00-00T00:00:00", "date and time"),
+        Primitive::Time => ("00:00:00", "time"),
+        _ => return None,
+    };
+    let whole_seconds = without_zone(value.trim_ascii()).0.split('.').next()?;
+    let found = whole_seconds.chars().map(|character| if character.is_ascii_digit() { '0' } else { character });
+    found.eq(shape.chars()).then_some(what)
+}
+
+fn described(builtin: Builtin) -> &'static str {
+    match builtin.primitive {
+        Primitive::Boolean => "true, false, 1 or 0",
+        Primitive::Decimal => "a decimal number such as 12.50",
+        Primitive::Integer => "an integer",
+        Primitive::Float | Primitive::Double => "a number such as 12.5 or 1.25E3",
+        Primitive::Duration => "a duration such as P1Y2M3DT4H",
+        Primitive::DateTime => "a date and time such as 2026-12-31T23:59:00",
+        Primitive::Date => "a date such as 2026-12-31",
+        Primitive::Time => "a time such as 23:59:00",
+        Primitive::YearMonth => "a year and month such as 2026-12",
+        Primitive::Year => "a year such as 2026",
+        Primitive::MonthDay => "a month and day such as --12-31",
+        Primitive::Day => "a day of the month such as ---31",
+        Primitive::Month => "a month such as --12",
+        Primitive::Hex => "pairs of hexadecimal digits",
+        Primitive::Base64 => "base64 text",
+        Primitive::Uri => "a URI",
+        Primitive::QName | Primitive::Notation => "a name, with or without a prefix",
+        Primitive::Text => match builtin.name.as_str() {
+            "language" => "a language code such as en or pt-BR",
+            "NMTOKEN" => "one word of letters, digits and . - _ :",
+            "Name" => "a name that starts with a letter and has no spaces",
+            _ => "a name that starts with a letter and has no spaces or colons",
+        },
+    }
+}
