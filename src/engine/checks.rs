@@ -14,6 +14,8 @@ use crate::validate::rules::{self, Matched, Rules};
 use crate::validate::xsd::{Declaration, Schema, Schemas};
 use crate::xpath::{Dialect, Now, Pattern, StaticContext};
 
+const MOST_VERIFIED_ROOTS: usize = 1000;
+
 pub(crate) struct Checks {
     schemas: Option<Arc<Schemas>>,
     root: Option<String>,
@@ -24,7 +26,7 @@ pub(crate) struct Checks {
     pub(crate) now: Now,
     pub(crate) matched: Mutex<Matched>,
     /// The roots, each with its declarations, for which the rules' paths have been held against the XSD.
-    pub(crate) verified: Mutex<HashSet<Vec<Name>>>,
+    verified: Mutex<HashSet<Vec<Name>>>,
 }
 
 /// The files and names that [`Checks`] are made from.
@@ -115,6 +117,20 @@ impl Checks {
             records = paths.map_err(|why| Error::Usage(format!("in the record path \"{}\": {why}", record.text())))?;
         }
         self.rules.verify(root, declarations, &records)
+    }
+
+    /// As [`Self::verify`] for a document, unless that was done for a root element like it.
+    pub(crate) fn verify_for_root(&self, schema: &Schema, root: Name, declarations: &[Name]) -> Result<(), Error> {
+        let names = [&[root], declarations].concat();
+        let mut verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(declaration) = schema.root(root).filter(|_| !verified.contains(&names)) {
+            self.verify(declaration, declarations, Vec::new())?;
+            // The set outlives a message of a stream, and its roots may declare ever new prefixes.
+            if verified.len() < MOST_VERIFIED_ROOTS && names.iter().all(|name| name.is_permanent()) {
+                verified.insert(names);
+            }
+        }
+        Ok(())
     }
 
     /// Any well-formed document passes.

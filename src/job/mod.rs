@@ -6,6 +6,7 @@ mod extract;
 mod gate;
 mod once;
 mod outputs;
+mod rejects;
 mod run;
 mod session;
 mod tolerance;

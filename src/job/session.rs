@@ -8,11 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::engine::excerpts::Excerpts;
 use crate::error::Error;
 use crate::job::outputs::OutputName;
-use crate::model::finding::Finding;
 use crate::model::outcome::{FileChange, Outcome};
-use crate::output::{
-    Held, Inputs, Journal, Policy, Receivers, RejectTable, SendMessages, Staging, write_reject_tables,
-};
+use crate::output::{Held, Inputs, Journal, Policy, Receivers, SendMessages, Staging};
 use crate::report::ReportFormat;
 
 /// The remark of a run whose sound rows are in no output.
@@ -81,21 +78,6 @@ impl Session {
     pub(super) fn withholds(&self, name: &OutputName) -> bool {
         let policy = self.staging.policy();
         policy.all_or_nothing || name.database.is_some() || name.is_held() && policy.accumulates
-    }
-
-    /// Writes rejected or skipped rows to the output `name`, whose place is `path`.
-    pub(super) fn write_rows(
-        &self,
-        (name, path): (&OutputName, &Path),
-        tables: Vec<RejectTable<'_>>,
-        findings: impl IntoIterator<Item = Finding>,
-    ) -> Result<(), Error> {
-        if let Some(database) = &name.database {
-            return self.staging.loads.rejects(database, path, tables);
-        }
-        let mut file = self.staging.create(path)?;
-        write_reject_tables(name.reject_table_format()?, tables, findings, &mut file).map_err(Error::writing(path))?;
-        file.finish()
     }
 
     /// An error may only follow from an input that changed, so this comes first.

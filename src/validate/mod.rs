@@ -9,8 +9,9 @@ pub(crate) mod xsd;
 
 use std::borrow::Cow;
 
+use crate::input::xml::Chunk;
 use crate::model::{Judgement, NodeId, OutOfReach, Tree};
-use crate::validate::rules::{Broken, Division, Rules, Runner, SchematronRunner, Shares};
+use crate::validate::rules::{Broken, Division, Matched, Rules, Runner, SchematronRunner, Shares};
 use crate::validate::xsd::Schema;
 use crate::xpath::Now;
 pub(crate) use order::{Disorder, Unexpected};
@@ -25,20 +26,30 @@ pub(crate) struct Subject<'t, 'p> {
     pub division: Division,
     /// It is a whole document, which a grammar must validate in one piece and not record by record.
     pub is_undivided: bool,
+    /// Where the tree is one of several that an element may span.
+    pub chunk: Option<&'t Chunk>,
 }
 
-impl Subject<'_, '_> {
+impl<'t> Subject<'t, '_> {
+    /// An envelope, for rules alone.
+    pub(crate) fn for_rules(tree: &'t Tree, division: Division) -> Self {
+        Self { tree, schema: None, division, is_undivided: false, chunk: None }
+    }
+
+    /// Whether the start tag of this shell belongs to this tree, and not to an earlier chunk.
+    pub(crate) fn starts(&self, shell: NodeId) -> bool {
+        self.chunk.is_none_or(|chunk| chunk.starts(shell))
+    }
+
+    /// Whether this element goes on in a later chunk.
+    pub(crate) fn is_unfinished(&self, element: NodeId) -> bool {
+        self.chunk.is_some_and(|chunk| chunk.is_unfinished(element))
+    }
+
     /// Whether the children of this element are validated apart from it.
     pub(crate) fn is_shell(&self, node: NodeId) -> bool {
         !self.is_undivided && self.tree.shell(node).is_some()
     }
-}
-
-/// What is wrong with some elements of an envelope.
-#[derive(Default)]
-pub(crate) struct ElementFaults {
-    pub content: Judgement,
-    pub order: Disorder,
 }
 
 /// One worker's state for one kind of schema, which is compiled once and shared.
@@ -49,20 +60,23 @@ pub(crate) trait Validator<'p> {
     /// Starts on the records of a tree. None if it has nothing to say about them.
     fn records<'t>(&'t mut self, subject: Subject<'t, 'p>) -> Option<Box<dyn RecordValidator<'t> + 't>>;
 
-    /// Whether it has anything to do in [`Self::elements`].
+    /// Whether it is a grammar, which has something to do in [`Self::elements`] and [`Self::children`].
     fn wants_elements(&self, _subject: Subject<'_, 'p>) -> bool {
         false
     }
 
-    /// Validates some elements of an envelope, each by itself, as a grammar does. Workers share a large envelope.
+    /// Validates elements outside the records, each by itself and on any worker. Of a shell it takes only the start tag.
     fn elements(
         &mut self,
         _subject: Subject<'_, 'p>,
         _elements: &[NodeId],
-        _out: &mut ElementFaults,
+        _out: &mut Judgement,
     ) -> Result<(), OutOfReach> {
         Ok(())
     }
+
+    /// Validates the order of a shell's children. One validator gets all chunks of a shell, in the order of the file.
+    fn children(&mut self, _subject: Subject<'_, 'p>, _shell: NodeId, _out: &mut Disorder) {}
 
     /// Runs the rules about an envelope as a whole. `shares` stand for the records in its gaps.
     fn envelope(
@@ -73,6 +87,9 @@ pub(crate) trait Validator<'p> {
     ) -> Result<Vec<Broken>, OutOfReach> {
         Ok(Vec::new())
     }
+
+    /// Adds which of its rules have matched anything so far, so that those which never did can be reported.
+    fn add_matched(&self, _all: &mut Matched) {}
 }
 
 /// A [`Validator`] at work on the records of one tree, which come in document order.
@@ -92,44 +109,49 @@ pub(crate) trait RecordValidator<'t> {
 }
 
 /// One worker's validators. Its methods ask each of them in turn.
-pub(crate) struct Validators<'p> {
-    pub xsd: XsdValidator<'p>,
-    pub rules: Runner<'p>,
-    schematron: SchematronRunner<'p>,
-}
+pub(crate) struct Validators<'p>(Vec<Box<dyn Validator<'p> + 'p>>);
 
 impl<'p> Validators<'p> {
+    /// They stand in the order of their findings on one record.
     pub(crate) fn new(rules: &'p Rules, now: Now) -> Self {
-        Self {
-            xsd: XsdValidator::new(rules.constraints().len() as u32),
-            rules: Runner::new(rules, now),
-            schematron: SchematronRunner::new(rules, now),
-        }
-    }
-
-    /// In the order of their findings on one record.
-    fn each(&mut self) -> [&mut dyn Validator<'p>; 3] {
-        [&mut self.xsd, &mut self.rules, &mut self.schematron]
+        Self(vec![
+            Box::new(XsdValidator::new(rules.constraints().len() as u32)),
+            Box::new(Runner::new(rules, now)),
+            Box::new(SchematronRunner::new(rules, now)),
+        ])
     }
 
     pub(crate) fn records<'t>(&'t mut self, subject: Subject<'t, 'p>) -> RecordValidators<'t> {
-        RecordValidators(self.each().into_iter().filter_map(|validator| validator.records(subject)).collect())
+        RecordValidators(self.0.iter_mut().filter_map(|validator| validator.records(subject)).collect())
     }
 
-    pub(crate) fn want_elements(&mut self, subject: Subject<'_, 'p>) -> bool {
-        self.each().iter().any(|validator| validator.wants_elements(subject))
+    pub(crate) fn want_elements(&self, subject: Subject<'_, 'p>) -> bool {
+        self.0.iter().any(|validator| validator.wants_elements(subject))
     }
 
-    pub(crate) fn elements(
-        &mut self,
-        subject: Subject<'_, 'p>,
-        elements: &[NodeId],
-    ) -> Result<ElementFaults, OutOfReach> {
-        let mut faults = ElementFaults::default();
-        for validator in self.each() {
-            validator.elements(subject, elements, &mut faults)?;
+    pub(crate) fn elements(&mut self, subject: Subject<'_, 'p>, elements: &[NodeId]) -> Result<Judgement, OutOfReach> {
+        let mut judgement = Judgement::default();
+        for validator in &mut self.0 {
+            validator.elements(subject, elements, &mut judgement)?;
         }
-        Ok(faults)
+        Ok(judgement)
+    }
+
+    /// For the shells among these elements.
+    pub(crate) fn children(&mut self, subject: Subject<'_, 'p>, elements: impl Iterator<Item = NodeId>) -> Disorder {
+        let mut disorder = Disorder::default();
+        for shell in elements.filter(|&element| subject.is_shell(element)) {
+            for validator in &mut self.0 {
+                validator.children(subject, shell, &mut disorder);
+            }
+        }
+        disorder
+    }
+
+    pub(crate) fn add_matched(&self, all: &mut Matched) {
+        for validator in &self.0 {
+            validator.add_matched(all);
+        }
     }
 
     pub(crate) fn envelope(
@@ -139,7 +161,7 @@ impl<'p> Validators<'p> {
         keys: &mut Judgement,
     ) -> Result<Vec<Broken>, OutOfReach> {
         let mut broken = Vec::new();
-        for validator in self.each() {
+        for validator in &mut self.0 {
             broken.extend(validator.envelope(subject, shares, keys)?);
         }
         Ok(broken)

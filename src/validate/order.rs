@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::Subject;
 use crate::model::wording::quoted;
-use crate::model::{Fault, NodeId, NodeKind, Tree, Wording};
+use crate::model::{Fault, NodeId, NodeKind, Wording};
 use crate::validate::xsd::{Misplacement, Run, Shell, Validator};
 
 /// A child that has no place where it stands.
@@ -20,32 +21,26 @@ pub(crate) struct Disorder {
     pub unexpected: Vec<Unexpected>,
 }
 
-/// What the gaps of a tree stand for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Gaps {
-    Records,
-    /// Children that an earlier call was given.
-    Judged,
-}
-
 impl Disorder {
     /// Gives `shell` the children that its `node` has in this tree.
     pub(crate) fn feed(
         &mut self,
         shell: &mut Shell<'_>,
         validator: &mut Validator<'_>,
-        (tree, node): (&Tree, NodeId),
-        gaps: Gaps,
+        subject: Subject<'_, '_>,
+        node: NodeId,
         rule: &Arc<str>,
     ) {
+        let tree = subject.tree;
         let mut runs: Vec<Run> = Vec::new();
         // Each child with its run, and its position there.
         let mut children: Vec<(usize, u32, NodeId)> = Vec::new();
         for child in tree.children(node) {
             let count = match tree.kind(child) {
-                NodeKind::Gap if gaps == Gaps::Records => tree.gap_records(child).len() as u32,
-                // One that began in an earlier piece is judged where it ends.
-                NodeKind::Element if !tree.is_open(child) => 1,
+                // In a chunk, a gap stands for children that other chunks have.
+                NodeKind::Gap if subject.chunk.is_none() => tree.gap_records(child).len() as u32,
+                // One that began in an earlier chunk is validated where it ends.
+                NodeKind::Element if !subject.is_unfinished(child) => 1,
                 NodeKind::Text if !shell.allows_text() && !tree.text(child).trim_ascii().is_empty() => {
                     let text = tree.text(child).trim_ascii();
                     let message =
@@ -67,7 +62,7 @@ impl Disorder {
             children.push((last, runs[last].count, child));
             runs[last].count += count;
         }
-        for misplaced in shell.feed(validator, &runs, !tree.is_open(node)) {
+        for misplaced in shell.feed(validator, &runs, !subject.is_unfinished(node)) {
             if misplaced.kind != Misplacement::Unexpected {
                 self.faults.push(Fault { missing: misplaced.missing, ..Fault::new(node, rule, misplaced.wording) });
                 continue;

@@ -1,15 +1,14 @@
 //! Judges a document that is one record, a stretch at a time: in pieces by the XSD alone, or in parts with rules.
 
-use hashbrown::HashMap;
-
 use super::envelope::outside_records;
 use super::{Case, Judge, Review, Verdicts, nearest_id, records_in};
 use crate::engine::keys::Uses;
 use crate::engine::note::{Note, clipped};
-use crate::model::{Fault, Judgement, KeyOwners, NodeId, Numbering, OutOfReach, Paths, Tree};
+use crate::input::xml::Chunk;
+use crate::model::{Fault, Judgement, KeyOwners, NodeId, OutOfReach, Paths, Tree};
 use crate::spill::packed::Packed;
+use crate::validate::Subject;
 use crate::validate::rules::{Division, Shares};
-use crate::validate::xsd::{Schema, Shell};
 
 /// What was found in a batch of parts.
 #[derive(Default)]
@@ -22,26 +21,24 @@ pub(crate) struct PartVerdicts {
 }
 
 impl<'p> Judge<'p> {
-    /// Judges a piece of a document that is one record, but for the order of its shells' children.
-    pub(crate) fn piece(&mut self, case: Case<'_, 'p>, first_new_shell: u32) -> Result<Verdicts, OutOfReach> {
-        let (subject, mut out, mut judgement) =
-            (case.subject(Division::Parts), Verdicts::default(), Judgement::default());
-        self.validators.xsd.content(subject, &outside_records(subject, first_new_shell), &mut judgement)?;
+    /// Validates a chunk of a document that is one record, but for the order of its shells' children.
+    pub(crate) fn chunk(&mut self, case: Case<'_, 'p>, chunk: &Chunk) -> Result<Verdicts, OutOfReach> {
+        let (subject, mut out) = (Subject { chunk: Some(chunk), ..case.subject(Division::Parts) }, Verdicts::default());
+        if !self.validators.want_elements(subject) {
+            return Ok(out);
+        }
+        let mut judgement = self.validators.elements(subject, &outside_records(subject))?;
         let paths = Paths::new(case.tree, case.numbering);
         out.notes.extend(judgement.faults.drain(..).map(|fault| note_on_document(fault, &paths)));
         self.keeper.keep_of_document(case, &judgement, &mut out.uses);
         Ok(out)
     }
 
-    /// Judges the order of the children that the shells of a piece have in it. `open` has the shells of earlier pieces.
-    pub(crate) fn piece_order(
-        &mut self,
-        tree: &Tree,
-        schema: &'p Schema,
-        open: &mut HashMap<u32, Shell<'p>>,
-    ) -> Vec<Note> {
-        let disorder = self.validators.xsd.order_in_chunk(tree, schema, open);
-        let paths = Paths::new(tree, Numbering::All);
+    /// Validates the order of the children that the shells of a chunk have in it. It must get all chunks, in order.
+    pub(crate) fn order_in_chunk(&mut self, case: Case<'_, 'p>, chunk: &Chunk) -> Vec<Note> {
+        let subject = Subject { chunk: Some(chunk), ..case.subject(Division::Parts) };
+        let disorder = self.validators.children(subject, case.tree.under_shells(NodeId::DOCUMENT).skip(1));
+        let paths = Paths::new(case.tree, case.numbering);
         let faults =
             disorder.faults.into_iter().chain(disorder.unexpected.into_iter().map(|unexpected| unexpected.fault));
         faults.map(|fault| note_on_document(fault, &paths)).collect()
@@ -72,12 +69,8 @@ impl<'p> Judge<'p> {
 
     /// What the rules call the document, if anything.
     pub(crate) fn key_of_document(&mut self, envelope: &Tree) -> Option<String> {
-        self.validators
-            .rules
-            .on_divided(Division::Parts, envelope)
-            .key(envelope.root_element()?)
-            .as_deref()
-            .map(clipped)
+        let mut validators = self.validators.records(Subject::for_rules(envelope, Division::Parts));
+        validators.name_of(envelope.root_element()?).as_deref().map(clipped)
     }
 }
 

@@ -5,10 +5,10 @@
 use super::{Case, Judge};
 use crate::model::{Judgement, NodeId, NodeKind, OutOfReach, Step, Visit};
 use crate::validate::rules::{Broken, Division, Shares};
-use crate::validate::{Disorder, ElementFaults, Subject};
+use crate::validate::{Disorder, Subject};
 use crate::workers::with_queue;
 
-const LOT_ELEMENTS: usize = 5000;
+const BATCH_ELEMENTS: usize = 5000;
 
 /// What was found in an envelope.
 pub(crate) struct Review {
@@ -29,21 +29,25 @@ impl<'p> Judge<'p> {
         shares: &Shares,
     ) -> Result<Review, OutOfReach> {
         let (subject, mut of_rules, checks) = (case.subject(division), Judgement::default(), self.checks);
-        let elements = if self.validators.want_elements(subject) { outside_records(subject, 0) } else { Vec::new() };
+        let elements = if self.validators.want_elements(subject) { outside_records(subject) } else { Vec::new() };
         let mut as_a_whole = |judge: &mut Self| judge.validators.envelope(subject, shares, &mut of_rules);
-        let one_by_one = |judge: &mut Self, elements| judge.validators.elements(subject, elements);
-        let (ElementFaults { content: mut keys, order }, broken) = if elements.len() <= LOT_ELEMENTS {
+        let one_by_one = |judge: &mut Self, elements: &[NodeId]| {
+            let content = judge.validators.elements(subject, elements)?;
+            Ok((content, judge.validators.children(subject, elements.iter().copied())))
+        };
+        let ((mut keys, order), broken) = if elements.len() <= BATCH_ELEMENTS {
             (one_by_one(self, &elements)?, as_a_whole(self)?)
         } else {
             with_queue(self.jobs, self, &|| Self::new(checks), &one_by_one, |queue| {
-                elements.chunks(LOT_ELEMENTS).for_each(|lot| queue.give(lot));
-                let (broken, mut all) = (as_a_whole(queue.own)?, ElementFaults::default());
-                while let Some(ElementFaults { content, order }) = queue.wait().transpose()? {
-                    all.content.append(content);
-                    all.order.faults.extend(order.faults);
-                    all.order.unexpected.extend(order.unexpected);
+                elements.chunks(BATCH_ELEMENTS).for_each(|batch| queue.give(batch));
+                let broken = as_a_whole(queue.own)?;
+                let (mut all_content, mut all_order) = (Judgement::default(), Disorder::default());
+                while let Some((content, order)) = queue.wait().transpose()? {
+                    all_content.append(content);
+                    all_order.faults.extend(order.faults);
+                    all_order.unexpected.extend(order.unexpected);
                 }
-                Ok((all, broken))
+                Ok(((all_content, all_order), broken))
             })?
         };
         let faults = keys.faults.drain(..).chain(order.faults).collect();
@@ -52,13 +56,15 @@ impl<'p> Judge<'p> {
     }
 }
 
-/// The shells from `first_shell` on, and the whole elements in shells that are no records.
-pub(super) fn outside_records(subject: Subject<'_, '_>, first_shell: u32) -> Vec<NodeId> {
+/// The shells that start in the tree, and the whole elements in shells that are no records.
+pub(super) fn outside_records(subject: Subject<'_, '_>) -> Vec<NodeId> {
     let (tree, mut elements) = (subject.tree, Vec::new());
     tree.walk(NodeId::DOCUMENT, |step| match step {
         Step::Enter(NodeId::DOCUMENT) => Visit::Inside,
         Step::Enter(node) if subject.is_shell(node) && tree.kind(node) == NodeKind::Element => {
-            elements.extend((tree.shell(node) >= Some(first_shell)).then_some(node));
+            if subject.starts(node) {
+                elements.push(node);
+            }
             Visit::Inside
         }
         Step::Enter(node) if tree.kind(node) == NodeKind::Element => {

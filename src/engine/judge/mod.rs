@@ -69,7 +69,13 @@ pub(crate) struct Case<'t, 'p> {
 
 impl<'t, 'p> Case<'t, 'p> {
     fn subject(self, division: Division) -> Subject<'t, 'p> {
-        Subject { tree: self.tree, schema: self.schema, division, is_undivided: self.reach == Reach::Undivided }
+        Subject {
+            tree: self.tree,
+            schema: self.schema,
+            division,
+            is_undivided: self.reach == Reach::Undivided,
+            chunk: None,
+        }
     }
 }
 
@@ -172,8 +178,14 @@ impl<'p> Judge<'p> {
     }
 
     pub(crate) fn broken_rules(&mut self, envelope: &Tree, shares: &Shares) -> Result<Vec<Broken>, OutOfReach> {
-        let subject = Subject { tree: envelope, schema: None, division: Division::Records, is_undivided: false };
-        self.validators.envelope(subject, shares, &mut Judgement::default())
+        self.validators.envelope(Subject::for_rules(envelope, Division::Records), shares, &mut Judgement::default())
+    }
+
+    /// Whether the rules can do without what the gaps of an envelope stand for. It does not count as a match of any.
+    pub(crate) fn can_run_rules(checks: &Checks, envelope: &Tree, division: Division) -> bool {
+        let (mut validators, subject) =
+            (Validators::new(&checks.rules, checks.now), Subject::for_rules(envelope, division));
+        validators.envelope(subject, &Shares::default(), &mut Judgement::default()).is_ok()
     }
 
     /// The envelope's keys at the nodes that `counts`, and those nodes.
@@ -194,7 +206,7 @@ impl<'p> Judge<'p> {
 
 impl Drop for Judge<'_> {
     fn drop(&mut self) {
-        self.checks.matched.lock().unwrap_or_else(PoisonError::into_inner).merge(&self.validators.rules.matched());
+        self.validators.add_matched(&mut self.checks.matched.lock().unwrap_or_else(PoisonError::into_inner));
     }
 }
 

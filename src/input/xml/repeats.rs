@@ -58,23 +58,21 @@ impl Repeats {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::input::xml::{Delivery, Indentation, XmlFile, read_records};
+    use crate::input::xml::{AtRecords, Nodes, Records, XmlFile, each_chunk};
 
     /// The names of the parts without repeats, and how many bytes the envelope's tree takes.
     fn parts_of(xml: &str) -> (Vec<&'static str>, usize) {
         let (repeats, mut names) = (std::cell::RefCell::new(Repeats::default()), Vec::new());
         let is_part = |tree: &Tree, element| repeats.borrow_mut().is_part(tree, element);
-        let mut sink = |batch: Tree, _| {
-            let parts = batch.subtree(NodeId::DOCUMENT).filter(|&node| batch.record(node).is_some());
-            names.extend(parts.map(|part| batch.name(part).qualified()));
-            Ok(batch)
-        };
-        let file = XmlFile::of_text("a.xml".as_ref(), xml);
-        let (envelope, ended) = read_records(&file, &is_part, Delivery::Batches(Indentation::Nodes, &mut sink));
-        ended.unwrap();
+        let mut cuts = AtRecords::new(&is_part, Records::InChunks(Nodes::All));
+        each_chunk(&XmlFile::of_text("a.xml".as_ref(), xml), &mut cuts, |chunk| {
+            let parts = chunk.tree.subtree(NodeId::DOCUMENT).filter(|&node| chunk.tree.record(node).is_some());
+            names.extend(parts.map(|part| chunk.tree.name(part).qualified()));
+        })
+        .unwrap();
         names.sort_unstable();
         names.dedup();
-        (names, envelope.tree.bytes())
+        (names, cuts.into_envelope().tree.bytes())
     }
 
     #[test]

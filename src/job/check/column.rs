@@ -3,14 +3,16 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::CheckPlan;
-use super::file::FileCheck;
+use super::document;
+use super::findings::findings;
+use super::plan::CheckPlan;
 use crate::engine::judge::Judge;
 use crate::error::{Error, Mistake};
-use crate::input::table::feedback::squared;
-use crate::input::table::{DelimitedSettings, HiddenRows, NOTHING_WRITTEN, Table, is_blank};
+use crate::input::table::{DelimitedSettings, NOTHING_WRITTEN, Table, is_blank};
 use crate::input::xml::XmlFile;
 use crate::job::extract::Destination;
+use crate::job::outputs::stem_of;
+use crate::job::rejects::{RejectOutput, Rejects};
 use crate::job::session::Session;
 use crate::model::finding::{Finding, Severity};
 use crate::model::findings::Findings;
@@ -19,15 +21,15 @@ use crate::model::wording::suggestion;
 use crate::output::{RejectRow, RejectTable, Role, RowsKind};
 use crate::workers::with_queue;
 
-/// Rows go to a worker in lots of about this size.
-const LOT_BYTES: usize = 64 << 10;
+/// Rows go to a worker in batches of about this size.
+const BATCH_BYTES: usize = 64 << 10;
 
 struct Documents<'a> {
     table: &'a Table,
     column: u16,
 }
 
-/// What was found in a stretch of rows.
+/// What was found in a batch of rows.
 #[derive(Default)]
 struct Verdicts {
     findings: Findings,
@@ -48,12 +50,6 @@ impl Verdicts {
         self.rejects.extend(later.rejects.into_iter().map(|(row, own)| (row, first + own.start..first + own.end)));
         self.findings.append(later.findings);
     }
-}
-
-/// The column of a table that holds a document in each row.
-pub(crate) struct DocumentColumn {
-    pub name: String,
-    pub hidden: Option<HiddenRows>,
 }
 
 /// `given` is the table of the one file, if that is read already.
@@ -77,8 +73,7 @@ pub(super) fn check(
     }
     plan.outputs.valid.iter().try_for_each(|name| Destination::of(name, plan.row_format).map(drop))?;
     plan.outputs.rejects.iter().try_for_each(|name| name.reject_table_format().map(drop))?;
-    let (mut has_documents, mut judged) = (false, Vec::new());
-    let check = FileCheck { plan, session, jobs: 1, tables: None };
+    let (mut has_documents, mut checked) = (false, Vec::new());
     for (path, _) in &plan.files {
         let hidden = plan.column.as_ref().and_then(|column| column.hidden);
         let settings = DelimitedSettings { expected: vec![name.to_owned()], hidden, ..Default::default() };
@@ -96,7 +91,7 @@ pub(super) fn check(
             )));
         };
         let documents = Documents { table: &table, column };
-        let verdicts = documents.judge(&check)?;
+        let verdicts = documents.validate(plan, session)?;
         let (rejected, file) = (verdicts.rejects.len() as u64, path.display().to_string());
         let skipped = u64::from(table.skipped_rows());
         let mut input = Input { file, passed: false, valid: u64::from(table.len()) - rejected, rejected, skipped };
@@ -116,12 +111,12 @@ pub(super) fn check(
         outcome.remarks.extend(table.remarks().iter().map(|remark| format!("{}: {remark}", input.file)));
         outcome.inputs.push(input);
         let table = if verdicts.rejects.is_empty() { table.only_rows(|_| false)? } else { table };
-        judged.push((table, column, verdicts));
+        checked.push((table, column, verdicts));
     }
     // Only now is it known whether the sound rows go out.
     let is_withheld =
         has_documents && !outcome.passed() && plan.outputs.valid.iter().any(|name| session.withholds(name));
-    for (table, column, verdicts) in judged {
+    for (table, column, verdicts) in checked {
         Documents { table: &table, column }.write_rejects(plan, session, &verdicts, is_withheld)?;
         outcome.findings.packed_mut().append(verdicts.findings);
     }
@@ -130,22 +125,22 @@ pub(super) fn check(
 }
 
 impl Documents<'_> {
-    fn judge<'p>(&self, check: &FileCheck<'_, 'p>) -> Result<Verdicts, Error> {
-        let (checks, rows) = (&check.plan.checks, self.table.len());
-        let work = |judge: &mut Judge<'p>, lot: Range<u32>| -> Result<Verdicts, Error> {
+    fn validate<'p>(&self, plan: &'p CheckPlan, session: &Session) -> Result<Verdicts, Error> {
+        let (checks, rows) = (&plan.checks, self.table.len());
+        let work = |judge: &mut Judge<'p>, batch: Range<u32>| -> Result<Verdicts, Error> {
             let mut verdicts = Verdicts::default();
-            for row in lot {
-                verdicts.add(row, self.findings(check, judge, row)?);
+            for row in batch {
+                verdicts.add(row, self.findings(plan, session, judge, row)?);
             }
             Ok(verdicts)
         };
-        check.session.expect((0..rows).map(|row| self.table.cell(row, self.column).len() as u64).sum());
-        with_queue(check.session.jobs, &mut Judge::new(checks), &|| Judge::new(checks), &work, |queue| {
+        session.expect((0..rows).map(|row| self.table.cell(row, self.column).len() as u64).sum());
+        with_queue(session.jobs, &mut Judge::new(checks), &|| Judge::new(checks), &work, |queue| {
             let (mut verdicts, mut start, mut bytes) = (Verdicts::default(), 0, 0);
-            let mut keep = |lot: Result<Verdicts, Error>| lot.map(|lot| verdicts.append(lot));
+            let mut keep = |batch: Result<Verdicts, Error>| batch.map(|batch| verdicts.append(batch));
             for row in 0..rows {
                 bytes += self.table.cell(row, self.column).len() + 256;
-                if bytes >= LOT_BYTES || row + 1 == rows {
+                if bytes >= BATCH_BYTES || row + 1 == rows {
                     queue.give(start..row + 1);
                     (start, bytes) = (row + 1, 0);
                     std::iter::from_fn(|| queue.ready()).try_for_each(&mut keep)?;
@@ -156,7 +151,13 @@ impl Documents<'_> {
         })
     }
 
-    fn findings<'p>(&self, check: &FileCheck<'_, 'p>, judge: &mut Judge<'p>, row: u32) -> Result<Vec<Finding>, Error> {
+    fn findings<'p>(
+        &self,
+        plan: &'p CheckPlan,
+        session: &Session,
+        judge: &mut Judge<'p>,
+        row: u32,
+    ) -> Result<Vec<Finding>, Error> {
         let (table, header) = (self.table, self.table.headers()[usize::from(self.column)].trim());
         let of_source =
             |message: &str| Finding { rule: "source".to_owned(), message: message.to_owned(), ..Finding::default() };
@@ -169,7 +170,7 @@ impl Documents<'_> {
             return Ok(vec![self.placed(finding, row, Some(self.column))]);
         }
         let file = XmlFile::of_text(table.file(), text);
-        let mut findings = check.findings(&file, &check.read(judge, &file, &[])?, "")?;
+        let mut findings = findings(session, 1, &file, &document::decide(plan, session, judge, &file, &[])?, "")?;
         findings.sort_by_place(|_| ());
         let in_cell = |mut finding: Finding| {
             if let (Some(line), Some(column)) = (finding.line, finding.column) {
@@ -227,17 +228,30 @@ impl Documents<'_> {
         is_withheld: bool,
     ) -> Result<(), Error> {
         let Some(name) = &plan.outputs.rejects else { return Ok(()) };
-        let (table, path) = (self.table, plan.path_for(name, self.path())?);
-        let Verdicts { findings, rejects } = verdicts;
+        let path = plan.path_for(name, self.path())?;
         plan.declare(session, (name, &path), Role::Rejects, [self.path()])?;
-        if rejects.is_empty() && name.database.is_none() {
+        if verdicts.rejects.is_empty() && name.database.is_none() {
             return Ok(());
         }
-        let rows = rejects.iter().map(|(row, own)| {
+        let rejects = RejectedRows { table: self.table, name: stem_of(self.path()), verdicts, is_withheld };
+        RejectOutput::for_rows(name, Role::Rejects)?.write(session, &path, &rejects)
+    }
+}
+
+struct RejectedRows<'a> {
+    table: &'a Table,
+    name: String,
+    verdicts: &'a Verdicts,
+    /// The sound rows are in no output either.
+    is_withheld: bool,
+}
+
+impl Rejects for RejectedRows<'_> {
+    fn tables(&self) -> Vec<RejectTable<'_>> {
+        let &Self { table, verdicts: Verdicts { findings, rejects }, is_withheld, .. } = self;
+        let rows = rejects.iter().map(move |(row, own)| {
             let errors = || own.clone().filter(|&index| findings.heading(index).severity == Severity::Error);
             RejectRow {
-                cells: squared(table, *row),
-                line: table.line(*row),
                 reasons: errors()
                     .map(|index| findings.reason(index).message)
                     .chain(is_withheld.then(|| NOTHING_WRITTEN.to_owned()))
@@ -245,17 +259,13 @@ impl Documents<'_> {
                 bad_cells: errors()
                     .filter_map(|at| Some(table.position_of(*row, findings.heading(at).column?)))
                     .collect(),
-                ..RejectRow::default()
+                ..RejectRow::of(table, *row)
             }
         });
-        let (sheet, header) = (super::stem_of(self.path()), table.headers().iter().map(String::as_str).collect());
-        let tables = vec![RejectTable {
-            name: &sheet,
-            header,
-            dialect: table.dialect(),
-            kind: RowsKind::Rejected,
-            rows: Box::new(rows),
-        }];
-        session.write_rows((name, &path), tables, findings.iter())
+        vec![RejectTable::of(table, &self.name, RowsKind::Rejected, rows)]
+    }
+
+    fn findings(&self) -> impl Iterator<Item = Finding> {
+        self.verdicts.findings.iter()
     }
 }

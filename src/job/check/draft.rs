@@ -6,29 +6,20 @@ use std::cell::RefCell;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::decision::Repairs;
 use crate::engine::checks::Checks;
 use crate::engine::evidence::Evidence;
 use crate::engine::judge::{Case, Interruption, Judge, Reach, Review, Verdicts, records_under};
 use crate::engine::keys::{Keys, Uses};
 use crate::engine::ledger::Ledger;
 use crate::engine::note::{AFTER_REMOVAL, Note, NoteId};
-use crate::engine::view::{Changes, View, group_of, record_of};
+use crate::engine::view::{View, group_of, record_of};
 use crate::engine::{self, Baseline, Causes, Draft, Passed, Round, Validated, Violations, until_stable};
 use crate::input::xml::Envelope;
 use crate::model::{Fault, Name, NodeId, NodeKind, Numbering, OutOfReach, Paths, Place, Tree};
 use crate::validate::Unexpected;
 use crate::validate::rules::Broken;
 use crate::validate::xsd::Schema;
-
-/// What must change in the file, beside its rejected records, for it to be valid.
-#[derive(Default)]
-pub(super) struct Settlement {
-    pub changes: Changes,
-    /// Unexpected elements among the records, each of which is a reject itself.
-    pub strays: Vec<(NodeId, NoteId)>,
-    /// What is left breaks a rule, so it must not be written.
-    pub is_blocked: bool,
-}
 
 /// A file whose records have been read.
 pub(super) struct Parsed<'a, 'p> {
@@ -44,7 +35,7 @@ pub(super) struct Parsed<'a, 'p> {
 struct Rounds<'a, 'p> {
     file: Parsed<'a, 'p>,
     paths: Paths<'a>,
-    settlement: Settlement,
+    repairs: Repairs,
     causes: Causes,
     /// By rule and context.
     failed_as_it_came: HashSet<(usize, NodeId)>,
@@ -62,21 +53,21 @@ impl AsMut<Ledger> for Rounds<'_, '_> {
 
 impl<'p> Parsed<'_, 'p> {
     /// Decides the envelope and the keys. `evidence` is that of the records, unless the envelope holds them.
-    pub(super) fn settle(self, mut evidence: Evidence<'p>, wants_valid: bool) -> Result<Settlement, Interruption> {
+    pub(super) fn settle(self, mut evidence: Evidence<'p>, wants_valid: bool) -> Result<Repairs, Interruption> {
         let mut rounds = Rounds {
             paths: Paths::new(&self.envelope.tree, Numbering::All),
             file: self,
-            settlement: Settlement::default(),
+            repairs: Repairs::default(),
             causes: Causes::default(),
             failed_as_it_came: HashSet::new(),
             unchecked: Vec::new(),
             repeats: RefCell::default(),
         };
         rounds.validate_as_it_came(&mut evidence)?;
-        let has_rejects = rounds.file.ledger.rejected() > 0 || !rounds.settlement.changes.removed.is_empty();
+        let has_rejects = rounds.file.ledger.rejected() > 0 || !rounds.repairs.changes.removed.is_empty();
         if has_rejects && let Some(passed) = until_stable(&mut rounds, |rounds| rounds.round(&mut evidence))? {
-            rounds.settlement.changes.restated = passed.changes.restated;
-            rounds.settlement.is_blocked = passed.pending.blocks();
+            rounds.repairs.changes.restated = passed.changes.restated;
+            rounds.repairs.is_blocked = passed.pending.blocks();
             passed.pending.report(wants_valid, rounds.file.ledger);
         }
         // A group that stays must not pass unchecked.
@@ -85,7 +76,7 @@ impl<'p> Parsed<'_, 'p> {
                 rounds.file.ledger.make_fatal(note);
             }
         }
-        Ok(rounds.settlement)
+        Ok(rounds.repairs)
     }
 
     fn case<'t>(&self, tree: &'t Tree) -> Case<'t, 'p> {
@@ -130,11 +121,11 @@ impl<'p> Rounds<'_, 'p> {
     /// Stable with None once no record is left.
     fn round(&mut self, evidence: &mut Evidence<'p>) -> Result<Round<Option<Passed>>, Interruption> {
         let (base, records) = (self.paths.tree(), self.file.envelope.records());
-        let (rejected, removed) = (self.file.ledger.rejected(), self.settlement.changes.removed.len());
+        let (rejected, removed) = (self.file.ledger.rejected(), self.repairs.changes.removed.len());
         if rejected == records as usize {
             return Ok(Round::Stable(None));
         }
-        let remaining = View::new(base, &self.settlement.changes, self.file.ledger);
+        let remaining = View::new(base, &self.repairs.changes, self.file.ledger);
         let case = self.file.case(remaining.tree());
         // The rules of a record may read the others, so where the tree holds them, each round validates them all.
         if case.reach.holds_records() {
@@ -145,7 +136,7 @@ impl<'p> Rounds<'_, 'p> {
         let envelope = engine::Envelope { case, rules: &self.file.checks.rules, shares: &evidence.shares, rejected };
         let passed = engine::validate(&mut FileDraft::new(self, &remaining, &mut evidence.keys, rejected), envelope)?;
         Ok(match passed {
-            Some(mut passed) if self.settlement.changes.removed.len() == removed => {
+            Some(mut passed) if self.repairs.changes.removed.len() == removed => {
                 let restated = passed.changes.restated.into_iter();
                 passed.changes.restated = restated.map(|(node, text)| (remaining.original(node), text)).collect();
                 Round::Stable(Some(passed))
@@ -227,7 +218,7 @@ impl<'r, 'a, 'p> FileDraft<'r, 'a, 'p> {
 
     fn unexpected(&mut self, view: &View<'_>, Unexpected { fault, record }: Unexpected) -> Option<(NodeId, Note)> {
         let (node, note) = self.locate(view, fault);
-        let Rounds { file, paths, settlement, .. } = self.rounds;
+        let Rounds { file, paths, repairs, .. } = self.rounds;
         let (base, original) = (paths.tree(), self.remaining.original(node));
         let parent = base.parent(original).unwrap_or(original);
         let is_record = |child| base.kind(child) == NodeKind::Gap || base.record(child).is_some();
@@ -241,8 +232,8 @@ impl<'r, 'a, 'p> FileDraft<'r, 'a, 'p> {
                 Some((node, Note { origin, path, namespaces, value: None, record: Some(record), ..note }))
             }
             None if base.shell(original).is_none() && is_among_records => {
-                if settlement.changes.removed.insert(original) {
-                    settlement.strays.extend(file.ledger.add(note).map(|id| (original, id)));
+                if repairs.changes.removed.insert(original) {
+                    repairs.unexpected.extend(file.ledger.add(note).map(|id| (original, id)));
                 }
                 None
             }
@@ -294,7 +285,7 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
         let group = self.group_of(node);
         let stays = *self.has_accepted_records.entry(group).or_insert_with(|| self.rounds.has_accepted_records(group));
         if !stays {
-            self.rounds.settlement.changes.removed.insert(group);
+            self.rounds.repairs.changes.removed.insert(group);
         }
         !stays
     }
@@ -305,9 +296,9 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
             return;
         }
         let (group, is_repeated) = (self.group_of(node), self.is_in_repeated_group(node));
-        let Rounds { file, paths, settlement, causes, .. } = self.rounds;
+        let Rounds { file, paths, repairs, causes, .. } = self.rounds;
         if let Some(cause) = causes.report(note, is_repeated, file.ledger)
-            && settlement.changes.removed.insert(group)
+            && repairs.changes.removed.insert(group)
         {
             for (_, record) in records_under(paths.tree(), group) {
                 file.ledger.reject(record, cause);
@@ -316,9 +307,9 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
     }
 
     fn check_keys(&mut self, validated: &Validated<'_, 'p>, restated: Option<Uses>) -> Violations {
-        let Rounds { file, paths, settlement, .. } = self.rounds;
+        let Rounds { file, paths, repairs, .. } = self.rounds;
         let (base, remaining) = (paths.tree(), self.remaining);
-        let goes = |node| settlement.changes.removed.contains(&node) && base.parent(node) != Some(NodeId::DOCUMENT);
+        let goes = |node| repairs.changes.removed.contains(&node) && base.parent(node) != Some(NodeId::DOCUMENT);
         let stays = |node| {
             let node = remaining.original(node);
             !base.ancestors(node).chain([node]).any(goes)

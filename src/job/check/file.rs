@@ -2,52 +2,25 @@
 
 use std::path::{Path, PathBuf};
 
-use super::draft::Settlement;
-use super::rejects::{self, Reject, Rejects};
-use super::tables::{self, Share, Tables};
-use super::{CheckPlan, cuts};
+use super::checked::{Checked, skipped_records};
+use super::decision::Decision;
+use super::extraction::Extraction;
+use super::findings::findings;
+use super::plan::CheckPlan;
+use super::rejected_records::{Reject, RejectedRecords};
+use super::tables::Tables;
+use super::{cuts, document, rejects};
 use crate::charset::CharsetError;
-use crate::engine::judge::{Interruption, Judge};
-use crate::engine::ledger::Ledger;
-use crate::engine::note::{Note, See};
+use crate::engine::judge::Judge;
 use crate::error::Error;
-use crate::input::xml::{self, Edit, Envelope, XmlFile};
-use crate::job::once::SkipCounts;
+use crate::input::xml::{self, Edit, XmlFile};
 use crate::job::session::Session;
 use crate::job::transform::{Output, Transformed, transform};
-use crate::libxml::{Malformed, Stop};
+use crate::model::NodeKind;
 use crate::model::finding::Finding;
 use crate::model::findings::Findings;
 use crate::model::outcome::Input;
-use crate::model::{NodeKind, Place, Tree, Wording};
 use crate::output::{Role, XmlOutput};
-
-#[derive(Default)]
-pub(super) struct Checked {
-    pub input: Input,
-    pub findings: Findings,
-    pub remarks: Vec<String>,
-    /// For a reject output that is XML.
-    pub rejects: Rejects,
-    /// One for each table of the plan.
-    pub shares: Vec<Share>,
-    pub skipped_once: SkipCounts,
-    /// The rules ran on it.
-    pub is_judged: bool,
-    /// The system could not read it, which is no verdict on its data.
-    pub is_unread: bool,
-}
-
-/// What one reading of a file found.
-#[derive(Default)]
-pub(super) struct Reading {
-    pub ledger: Ledger,
-    /// Empty when the file was read in pieces.
-    pub envelope: Envelope,
-    pub records: u32,
-    pub settlement: Settlement,
-    pub is_malformed: bool,
-}
 
 pub(super) struct FileCheck<'a, 'p> {
     pub plan: &'p CheckPlan,
@@ -82,7 +55,7 @@ impl<'p> FileCheck<'_, 'p> {
         Checked {
             input: Input { file, rejected: 1, ..Input::default() },
             rejects: Reject::unread(&findings),
-            shares: self.tables.map(|tables| tables.unread(&findings)).unwrap_or_default(),
+            tables: self.tables.map(|tables| tables.unread(&findings)).unwrap_or_default(),
             findings,
             ..Checked::default()
         }
@@ -116,50 +89,55 @@ impl<'p> FileCheck<'_, 'p> {
 
     fn route(&self, judge: &mut Judge<'p>, file: XmlFile, valid: Option<PathBuf>) -> Result<Checked, Error> {
         let name = file.path.display().to_string();
-        if let Some(tables) = self.tables.filter(|_| self.plan.only_extracts()) {
-            return self.extract(tables, &file);
-        }
-        let (mut reading, crops) = self.read_with_rows(judge, &file)?;
-        let rejected = reading.ledger.rejected() as u64;
-        let valid_records = u64::from(reading.records) - rejected;
-        let mut remarks = Vec::new();
-        if let Some(path) = valid.filter(|_| valid_records > 0 && !reading.settlement.is_blocked) {
-            self.write_valid(&file, &mut reading, &path, &mut remarks)?;
-        }
-        let rejected = rejected + reading.settlement.strays.len() as u64;
-        let mut input = Input { file: name, passed: false, valid: valid_records, rejected, skipped: 0 };
-        let mut findings = self.findings(&file, &reading, &input.file)?;
-        let rejects = match self.plan.outputs.rejects {
-            Some(_) if rejected > 0 => rejects::gather(self.plan, self.jobs, &file, &reading, &findings)?,
-            _ => Rejects::default(),
+        let &Self { plan, session, jobs, tables } = self;
+        let extraction = tables.map(|tables| Extraction { plan, session, tables, file: &file, jobs });
+        judge.jobs = jobs;
+        let mut decide = |known: &[_]| document::decide(plan, session, judge, &file, known);
+        let (mut decision, crops) = match &extraction {
+            Some(extraction) if plan.only_extracts() => return extraction.alone(),
+            Some(extraction) => extraction.before(decide)?,
+            None => (decide(&[])?, None),
         };
-        let shares = self.tables.map(|tables| self.shares(tables, &file, crops, &reading, &findings)).transpose()?;
-        let shares = shares.unwrap_or_default();
-        let skipped_once = tables::skipped_records(&shares, self.plan.checks.record().is_some());
+        let rejected = decision.ledger.rejected() as u64;
+        let valid_records = u64::from(decision.records) - rejected;
+        let mut remarks = Vec::new();
+        if let Some(path) = valid.filter(|_| valid_records > 0 && !decision.repairs.is_blocked) {
+            self.write_valid(&file, &mut decision, &path, &mut remarks)?;
+        }
+        let rejected = rejected + decision.repairs.unexpected.len() as u64;
+        let mut input = Input { file: name, passed: false, valid: valid_records, rejected, skipped: 0 };
+        let mut findings = findings(session, jobs, &file, &decision, &input.file)?;
+        let rejects = match self.plan.outputs.rejects {
+            Some(_) if rejected > 0 => rejects::gather(self.plan, self.jobs, &file, &decision, &findings)?,
+            _ => RejectedRecords::default(),
+        };
+        let tables = extraction.map(|extraction| extraction.route(crops, &decision, &findings)).transpose()?;
+        let tables = tables.unwrap_or_default();
+        let skipped_once = skipped_records(&tables, plan.checks.record().is_some());
         input.skipped = (skipped_once.sent + skipped_once.repeated) as u64;
         input.valid -= input.skipped;
-        input.passed = reading.ledger.fatal().is_empty() && self.plan.tolerance.allows(&input);
+        input.passed = decision.ledger.fatal().is_empty() && self.plan.tolerance.allows(&input);
         findings.sort_by_place(|_| ());
-        let is_judged = reading.records > 0 && !reading.is_malformed;
-        Ok(Checked { input, findings, remarks, rejects, shares, skipped_once, is_judged, is_unread: false })
+        let is_validated = decision.records > 0 && !decision.is_malformed;
+        Ok(Checked { input, findings, remarks, rejects, tables, skipped_once, is_validated, is_unread: false })
     }
 
     fn write_valid(
         &self,
         file: &XmlFile,
-        reading: &mut Reading,
+        decision: &mut Decision,
         path: &Path,
         remarks: &mut Vec<String>,
     ) -> Result<(), Error> {
-        let Reading { ledger, envelope, settlement, .. } = reading;
+        let Decision { ledger, envelope, repairs, .. } = decision;
         let tree = &envelope.tree;
         let schema = tree.root_element().and_then(|root| {
             let declarations: Vec<_> = tree.declarations(root).collect();
             self.plan.checks.schema_for(tree.name(root), &declarations).ok()?
         });
-        let removed = settlement.changes.removed.iter().copied();
+        let removed = repairs.changes.removed.iter().copied();
         let mut edits = cuts::removals(envelope, schema, |record| ledger.accepts(record), removed);
-        for (&node, text) in &settlement.changes.restated {
+        for (&node, text) in &repairs.changes.restated {
             let (name, text, is_attribute) = (tree.name(node), text.clone(), tree.kind(node) == NodeKind::Attribute);
             let owner = if is_attribute { tree.parent(node).unwrap_or(node) } else { node };
             edits.extend(envelope.extent(owner).map(|element| {
@@ -167,58 +145,12 @@ impl<'p> FileCheck<'_, 'p> {
             }));
         }
         if envelope.has_entity_markup && !edits.is_empty() {
-            reading.block_for_entities();
+            decision.block_for_entities();
             return Ok(());
         }
-        remarks.extend(settlement.changes.remark(tree, path));
+        remarks.extend(repairs.changes.remark(tree, path));
         let mut output = XmlOutput::create(&self.session.staging, path)?;
         xml::copy_edited(file, &edits, &mut output).map_err(Error::writing(path))?;
         output.finish()
     }
-}
-
-impl AsMut<Ledger> for Reading {
-    fn as_mut(&mut self) -> &mut Ledger {
-        &mut self.ledger
-    }
-}
-
-impl Reading {
-    pub(super) fn block_for_entities(&mut self) {
-        let message = "entities hold elements here, so rejects cannot be taken out and no valid file is written; expand the entities";
-        self.ledger.add_outside(Note::error("xml", Place::Byte(0).into(), Wording::Whole(message.to_owned())));
-        self.settlement.is_blocked = true;
-    }
-
-    /// For a fault that no part of the file escapes.
-    pub(super) fn reject_all(&mut self, note: Note) {
-        self.records = self.records.max(1);
-        if let Some(cause) = self.ledger.add_outside(note) {
-            (0..self.records).for_each(|record| self.ledger.reject(record, cause));
-        }
-    }
-
-    /// What was found before the parser stopped may only follow from the same slip, so it is left out.
-    pub(super) fn stopped(stop: Stop, file: &XmlFile, records: u32) -> Result<Self, Interruption> {
-        let Malformed { offset, message, see, detail } = match stop {
-            Stop::Malformed(malformed) => malformed,
-            Stop::Io(error) => return Err(Interruption::Error(Error::reading(&file.path)(error))),
-            Stop::Halted => return Err(Interruption::OutOfReach),
-        };
-        let mut reading = Self { records, is_malformed: true, ..Self::default() };
-        let message = if see.is_some() { message + Malformed::SEE } else { message };
-        let see = see.map(|other| See::Place(Place::Byte(other).into()));
-        reading.reject_all(Note {
-            detail,
-            see,
-            ..Note::error("xml", Place::Byte(offset).into(), Wording::Whole(message))
-        });
-        Ok(reading)
-    }
-}
-
-pub(super) fn wrong_root(tree: &Tree, message: String) -> Note {
-    let root = tree.root_element();
-    let path = root.map(|root| format!("/{}", tree.name(root))).unwrap_or_default();
-    Note { path, ..Note::error("xsd", root.map(|root| tree.origin(root)).unwrap_or_default(), Wording::Whole(message)) }
 }

@@ -4,13 +4,14 @@ use std::io;
 
 use hashbrown::HashMap;
 
-use super::file::{FileCheck, Reading};
+use super::decision::Decision;
 use super::numbering::RecordPaths;
 use crate::engine::ledger::Ledger;
 use crate::engine::note::{Note, NoteId, See};
 use crate::engine::placer::Placer;
 use crate::error::Error;
 use crate::input::xml::{Position, Spot, XmlFile, lines_around, locate};
+use crate::job::session::Session;
 use crate::job::transform;
 use crate::model::finding::{Excerpt, Finding};
 use crate::model::findings::Findings;
@@ -28,24 +29,30 @@ struct XmlPlacer<'a> {
     paths: RecordPaths<'a>,
 }
 
-impl FileCheck<'_, '_> {
-    /// One for each note, in the same order.
-    pub(super) fn findings(&self, file: &XmlFile, reading: &Reading, name: &str) -> Result<Findings, Error> {
-        let Reading { ledger, envelope, .. } = reading;
-        if ledger.len() == 0 {
-            return Ok(Findings::default());
-        }
-        let (positions, lines) = &places(file, ledger).map_err(Error::reading(&file.path))?;
-        let new_placer = || XmlPlacer { file, name, positions, lines, paths: RecordPaths::new(&envelope.tree) };
-        ledger.findings(self.jobs, self.session.excerpts, new_placer)
+/// One for each note, in the same order. `name` stands for the file in them.
+pub(super) fn findings(
+    session: &Session,
+    jobs: usize,
+    file: &XmlFile,
+    decision: &Decision,
+    name: &str,
+) -> Result<Findings, Error> {
+    let Decision { ledger, envelope, .. } = decision;
+    if ledger.len() == 0 {
+        return Ok(Findings::default());
     }
+    let (positions, lines) = &places(file, ledger).map_err(Error::reading(&file.path))?;
+    let new_placer = || XmlPlacer { file, name, positions, lines, paths: RecordPaths::new(&envelope.tree) };
+    ledger.findings(jobs, session.excerpts, new_placer)
 }
 
 impl Placer for XmlPlacer<'_> {
     fn finding(&mut self, id: NoteId, note: Note) -> Finding {
         let (record, Position { line, column, .. }) = (note.record, self.positions[id.index()]);
         let mut finding = note.into_finding(None);
-        record.zip(finding.path.as_mut()).into_iter().for_each(|(record, path)| self.paths.number(record, path));
+        if let (Some(record), Some(path)) = (record, &mut finding.path) {
+            self.paths.number(record, path);
+        }
         Finding { file: self.name.to_owned(), line: Some(line), column: Some(column), ..finding }
     }
 

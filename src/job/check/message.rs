@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::{CheckPlan, check, column};
+use super::column;
+use super::files::check;
+use super::plan::CheckPlan;
 use crate::error::Error;
 use crate::input::table::{Body, Table};
 use crate::input::xml::XmlFile;

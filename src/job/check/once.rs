@@ -7,17 +7,17 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::batches::read_envelope;
-use super::records::record_test;
-use super::{CheckPlan, TableEnd, stem_of};
+use super::pass::record_test;
+use super::plan::{CheckPlan, TableEnd};
 use crate::engine::note::Note;
 use crate::error::Error;
 use crate::input::table::sent::{Entry, Fingerprint, RecordKey};
-use crate::input::xml::{self, Spot, XmlFile};
-use crate::job::extract::{Crop, Failure, Loop, Mapping, Reaper, Row, Spool, rows};
+use crate::input::xml::{self, Records, Spot, XmlFile};
+use crate::job::extract::{Crop, Failure, Loop, Mapping, Reaper, Row, rows};
 use crate::job::once::RULE;
+use crate::job::outputs::stem_of;
 use crate::model::{Place, Wording};
-use crate::output::{Journal, Status};
+use crate::output::{Journal, Spool, Status};
 
 /// What the journal says of the rows that one file gives one table.
 #[derive(Default)]
@@ -126,7 +126,7 @@ impl Sorter<'_> {
         records.sort_by_key(|record| record.extent.start);
         // Without a `record`, the outermost rows have the keys, so each row lies in the last that starts before it.
         if self.plan.checks.record().is_some() {
-            let (envelope, _) = read_envelope(self.file, &record_test(&self.plan.checks));
+            let (envelope, _) = xml::read_envelope(self.file, &record_test(&self.plan.checks), Records::UNUSED);
             for Keyed { extent, .. } in &mut records {
                 let own = envelope.record_from(extent.start).and_then(|record| envelope.record_extent(record));
                 extent.end = own.map_or(u64::MAX, |own| own.end.max(extent.start + 1));

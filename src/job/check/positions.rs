@@ -12,9 +12,9 @@ use super::findings::offset;
 use crate::engine::keys::KeyNote;
 use crate::engine::ledger::Ledger;
 use crate::engine::note::{NoteId, clipped, simple_value};
-use crate::input::xml::{self, Piece, PieceSink, XmlFile, start_of};
+use crate::input::xml::{self, Anywhere, Chunk, Nodes, XmlFile, start_of};
 use crate::libxml::Stop;
-use crate::model::{Name, NodeId, NodeKind, Numbering, Paths, Symbol, Tree};
+use crate::model::{Name, NodeId, NodeKind, Numbering, Paths, Symbol};
 
 /// The children of elements that span chunks, where they are the first of several with their name.
 #[derive(Default)]
@@ -33,17 +33,17 @@ enum Seen {
 
 impl FirstSiblings {
     /// Takes the chunks in the order of the file.
-    pub(super) fn observe(&mut self, chunk: &Tree) {
-        for (shell, number) in chunk.under_shells(NodeId::DOCUMENT).filter_map(|node| Some((node, chunk.shell(node)?)))
-        {
-            let (depth, seen) = (chunk.ancestors(shell).count() + 1, self.open.entry(number).or_default());
+    pub(super) fn observe(&mut self, chunk: &Chunk) {
+        let tree = &chunk.tree;
+        for (shell, number) in tree.under_shells(NodeId::DOCUMENT).filter_map(|node| Some((node, tree.shell(node)?))) {
+            let (depth, seen) = (tree.ancestors(shell).count() + 1, self.open.entry(number).or_default());
             let mut repeated = None;
-            for child in chunk.child_elements(shell) {
-                let name = chunk.name(child);
+            for child in tree.child_elements(shell) {
+                let name = tree.name(child);
                 if repeated == Some(name) {
                     continue;
                 }
-                let start = start_of(chunk, child);
+                let start = start_of(tree, child);
                 let known = seen.entry((name.namespace(), name.local())).or_insert(Seen::Once { name, start });
                 match *known {
                     // An element that spans chunks is in each of them.
@@ -55,7 +55,7 @@ impl FirstSiblings {
                 }
                 (*known, repeated) = (Seen::Twice, Some(name));
             }
-            if !chunk.is_open(shell) {
+            if shell != NodeId::DOCUMENT && !chunk.is_unfinished(shell) {
                 self.open.remove(&number);
             }
         }
@@ -107,7 +107,7 @@ pub(super) fn complete_notes(
         return Ok(());
     }
     let mut finder = Finder { wanted, unexpected, ledger, firsts: FirstSiblings::default() };
-    xml::read_pieces(file, &mut finder)?;
+    xml::each_chunk(file, &mut Anywhere::new(&|_, _| false, None, Nodes::Content), |chunk| finder.search(chunk))?;
     finder.firsts.number(of_identities, finder.ledger);
     Ok(())
 }
@@ -120,19 +120,16 @@ struct Finder<'l> {
     firsts: FirstSiblings,
 }
 
-impl PieceSink for Finder<'_> {
-    fn may_cut(&mut self, _: &Tree, _: NodeId) -> bool {
-        true
-    }
-
-    fn take(&mut self, Piece { tree, .. }: Piece, _: u64) -> Result<Tree, Stop> {
-        self.firsts.observe(&tree);
-        let [plain, numbered] = [Numbering::None, Numbering::All].map(|numbering| Paths::new(&tree, numbering));
+impl Finder<'_> {
+    fn search(&mut self, chunk: &Chunk) {
+        let tree = &chunk.tree;
+        self.firsts.observe(chunk);
+        let [plain, numbered] = [Numbering::None, Numbering::All].map(|numbering| Paths::new(tree, numbering));
         for element in tree.subtree(NodeId::DOCUMENT).filter(|&node| tree.kind(node) == NodeKind::Element) {
-            if let Some(id) = self.unexpected.remove(&start_of(&tree, element)) {
-                self.ledger.edit(id, |note| note.value = simple_value(&tree, element).map(clipped));
+            if let Some(id) = self.unexpected.remove(&start_of(tree, element)) {
+                self.ledger.edit(id, |note| note.value = simple_value(tree, element).map(clipped));
             }
-            let Some(notes) = self.wanted.get_mut(&start_of(&tree, element)) else { continue };
+            let Some(notes) = self.wanted.get_mut(&start_of(tree, element)) else { continue };
             // The elements of an entity share one offset, so the path must agree too.
             let own_path = plain.of(element);
             notes.retain(|&id| {
@@ -144,7 +141,5 @@ impl PieceSink for Finder<'_> {
                 rest.is_none()
             });
         }
-        drop((plain, numbered));
-        Ok(tree)
     }
 }

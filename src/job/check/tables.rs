@@ -6,55 +6,27 @@ use std::path::{Path, PathBuf};
 
 use hashbrown::{HashMap, HashSet};
 
-use super::CheckPlan;
-use super::file::{Checked, Reading};
+use super::checked::{Checked, RoutedRows};
+use super::decision::Decision;
 use super::once::{Skip, Sorted, Sorter};
-use super::outcasts::Outcasts;
-use super::rejects::{self, Reject, Rejects};
+use super::plan::{CheckPlan, TableEnd};
+use super::rejected_ranges::RejectedRanges;
+use super::rejected_records::{self, Reject, RejectedRecords};
+use super::rejects;
 use crate::error::Error;
 use crate::input::xml::{XmlFile, start_of};
-use crate::job::extract::{
-    Columns, Crop, Destination, Failure, Leaves, Levels, Loop, Mapping, Reaper, Spool, no_match, rows,
-};
-use crate::job::once::SkipCounts;
-use crate::job::outputs::{OutputName, RejectFormat};
+use crate::job::extract::{Columns, Crop, Destination, Failure, Leaves, Levels, Loop, Reaper, no_match, rows};
+use crate::job::outputs::{OutputName, RejectFormat, stem_of};
+use crate::job::rejects::RejectOutput;
 use crate::job::session::Session;
 use crate::model::finding::Finding;
 use crate::model::findings::Findings;
 use crate::model::outcome::Outcome;
 use crate::model::wording::listed;
-use crate::output::{Role, RowEncoder, TableFormat, TableWriter};
-
-/// A table, and where its rows go.
-pub(crate) struct TableEnd {
-    /// Its key under `tables`; empty for the check's own.
-    pub name: String,
-    pub mapping: Mapping,
-    pub valid: Option<OutputName>,
-    pub rejects: Option<OutputName>,
-    pub skipped: Option<OutputName>,
-}
+use crate::output::{Role, RowEncoder, Spool, TableFormat, TableWriter};
 
 /// The rows that one file gives one table, with what the journal says of them.
 pub(super) type Rows = (Crop, Sorted);
-
-/// The rows that one file gives one table, once they have their verdicts.
-#[derive(Default)]
-pub(super) struct Share {
-    valid: Vec<Range<u64>>,
-    rejects: Rejects,
-    /// Only if they are written.
-    skipped: Rejects,
-    /// By where it starts, each record that `once` skipped here, and whether it repeats one of this run.
-    skipped_once: HashMap<u64, bool>,
-    /// Where the records start that go out now.
-    sent: HashSet<u64>,
-    /// By field: some row has a value for it.
-    is_filled: Vec<bool>,
-    has_matches: bool,
-    /// What to say if the loop matches nothing in any file.
-    hint: Option<String>,
-}
 
 pub(super) struct Tables<'p> {
     plan: &'p CheckPlan,
@@ -95,16 +67,21 @@ impl<'p> Tables<'p> {
         self.plan.tables.iter().any(|end| end.valid.is_some() || end.mapping.can_fail())
     }
 
-    pub(super) fn harvest(&self, file: &XmlFile, jobs: usize, only: Option<&Outcasts>) -> Result<Vec<Crop>, Failure> {
-        let stem = super::stem_of(&file.path);
+    pub(super) fn harvest(
+        &self,
+        file: &XmlFile,
+        jobs: usize,
+        only: Option<&RejectedRanges>,
+    ) -> Result<Vec<Crop>, Failure> {
+        let stem = stem_of(&file.path);
         let mappings = self.tables.iter().map(|table| table.end.mapping.for_file(&stem));
         let mappings: Vec<_> = mappings.collect::<Result<_, _>>().map_err(Failure::Error)?;
-        let is_outcast = |offset| only.is_some_and(|outcasts| outcasts.reasons_at(offset).is_some());
+        let is_rejected = |offset| only.is_some_and(|rejected| rejected.reasons_at(offset).is_some());
         let loops: Vec<Loop<'_>> = (mappings.iter().zip(&self.tables))
             .map(|(mapping, table)| Loop {
                 mapping,
                 encoder: table.encoding.as_ref().map(|(_, encoder)| encoder),
-                only: if only.is_some() { Some(&is_outcast) } else { None },
+                only: if only.is_some() { Some(&is_rejected) } else { None },
             })
             .collect();
         let advance = |bytes| self.session.advance(if self.plan.only_extracts() { bytes } else { 0 });
@@ -125,9 +102,9 @@ impl<'p> Tables<'p> {
     }
 
     /// The rows that `when` leaves out. They are made only if they are to be written.
-    fn filtered_rows(&self, end: &TableEnd, file: &XmlFile, crop: &Crop) -> Result<Rejects, Error> {
-        let Some((mapping, reason)) = end.mapping.inverse(&super::stem_of(&file.path))? else {
-            return Ok(Rejects::default());
+    fn filtered_rows(&self, end: &TableEnd, file: &XmlFile, crop: &Crop) -> Result<RejectedRecords, Error> {
+        let Some((mapping, reason)) = end.mapping.inverse(&stem_of(&file.path))? else {
+            return Ok(RejectedRecords::default());
         };
         let loops = [Loop { mapping: &mapping, encoder: None, only: None }];
         let reaper = Reaper { loops: &loops, spool: &self.spool, jobs: self.session.jobs, advance: &|_| {} };
@@ -141,7 +118,7 @@ impl<'p> Tables<'p> {
                 )));
             }
         };
-        let mut skipped = Rejects::default();
+        let mut skipped = RejectedRecords::default();
         self.spool.read(&left_out.extents, |bytes| {
             skipped.extend(rows(bytes).map(|row| Reject::skipped(row, &reason)));
             Ok(())
@@ -155,36 +132,37 @@ impl<'p> Tables<'p> {
     }
 
     /// For a file that gave no rows. Its findings stand for them among the rejects.
-    pub(super) fn unread(&self, findings: &Findings) -> Vec<Share> {
-        let share = |_| Share { rejects: Reject::unread(findings), ..Share::default() };
-        self.tables.iter().map(share).collect()
+    pub(super) fn unread(&self, findings: &Findings) -> Vec<RoutedRows> {
+        let rows = |_| RoutedRows { rejects: Reject::unread(findings), ..RoutedRows::default() };
+        self.tables.iter().map(rows).collect()
     }
 
-    /// Parts the rows of rejected records from the others. `findings` has one for each note of the reading.
+    /// Parts the rows of rejected records from the others. `findings` has one for each note of the decision.
     pub(super) fn route(
         &self,
         file: &XmlFile,
         crops: Vec<Rows>,
-        (reading, outcasts): (&Reading, &Outcasts),
+        (decision, rejected): (&Decision, &RejectedRanges),
         findings: &Findings,
-    ) -> Result<Vec<Share>, Error> {
-        let mut shares = Vec::new();
+    ) -> Result<Vec<RoutedRows>, Error> {
+        let mut routed = Vec::new();
         for (Table { end, .. }, (crop, sorted)) in self.tables.iter().zip(crops) {
             let has_matches = crop.matched() > 0;
             let needs_hint = !has_matches && !end.mapping.is_of_check() && self.plan.files[0].0 == file.path;
             let hint = needs_hint.then(|| no_match(end.mapping.record_text(), file)).transpose()?;
             let wants_filtered = end.skipped.is_some() && crop.skipped > 0;
-            let mut skipped = if wants_filtered { self.filtered_rows(end, file, &crop)? } else { Rejects::default() };
-            let (mut valid, mut rejects, mut skipped_once) = (crop.extents, Rejects::default(), HashMap::new());
+            let mut skipped =
+                if wants_filtered { self.filtered_rows(end, file, &crop)? } else { RejectedRecords::default() };
+            let (mut valid, mut rejects, mut skipped_once) = (crop.extents, RejectedRecords::default(), HashMap::new());
             let mut reject = |reject: &dyn Fn() -> Reject| rejects.extend(end.rejects.is_some().then(reject));
-            if !outcasts.is_empty() || !sorted.skipped.is_empty() {
+            if !rejected.is_empty() || !sorted.skipped.is_empty() {
                 let mut accepted = Vec::new();
                 self.spool.read(&std::mem::take(&mut valid), |bytes| {
                     accepted.clear();
                     for row in rows(bytes) {
-                        match (outcasts.reasons_at(row.offset), sorted.skipped.get(&row.offset)) {
+                        match (rejected.reasons_at(row.offset), sorted.skipped.get(&row.offset)) {
                             (Some(reasons), _) => {
-                                reject(&|| Reject::new(row.offset, reasons, reading, findings).with_row(row.packed))
+                                reject(&|| Reject::new(row.offset, reasons, decision, findings).with_row(row.packed))
                             }
                             (None, Some(Skip { record, is_repeat, reason })) => {
                                 skipped_once.extend(record.map(|record| (record, *is_repeat)));
@@ -199,33 +177,33 @@ impl<'p> Tables<'p> {
             }
             for (packed, notes) in &crop.faulty {
                 let offset = rows(packed).next().unwrap_or_default().offset;
-                reject(&|| match outcasts.reasons_at(offset) {
-                    Some(reasons) => Reject::new(offset, reasons, reading, findings).with_row(packed),
+                reject(&|| match rejected.reasons_at(offset) {
+                    Some(reasons) => Reject::new(offset, reasons, decision, findings).with_row(packed),
                     None => Reject::of_notes(offset, notes).with_row(packed),
                 });
             }
-            for &(stray, reason) in reading.settlement.strays.iter().filter(|_| end.mapping.is_of_check()) {
-                let (tree, reasons) = (&reading.envelope.tree, [reason]);
+            for &(element, reason) in decision.repairs.unexpected.iter().filter(|_| end.mapping.is_of_check()) {
+                let (tree, reasons) = (&decision.envelope.tree, [reason]);
                 reject(&|| {
-                    Reject::new(start_of(tree, stray), &reasons, reading, findings)
-                        .with_row(&end.mapping.row_of_stray(tree, stray))
+                    Reject::new(start_of(tree, element), &reasons, decision, findings)
+                        .with_row(&end.mapping.row_of_stray(tree, element))
                 });
             }
-            rejects::locate(file, &mut rejects)?;
-            if rejects.is_empty() && end.mapping.is_of_check() && !outcasts.is_empty() {
+            rejected_records::locate(file, &mut rejects)?;
+            if rejects.is_empty() && end.mapping.is_of_check() && !rejected.is_empty() {
                 rejects = Reject::unread(findings);
             }
-            if reading.settlement.is_blocked {
+            if decision.repairs.is_blocked {
                 valid.clear();
             }
-            rejects::locate(file, &mut skipped)?;
+            rejected_records::locate(file, &mut skipped)?;
             let goes_out =
-                |(start, _): &(u64, _)| !reading.settlement.is_blocked && outcasts.reasons_at(*start).is_none();
+                |(start, _): &(u64, _)| !decision.repairs.is_blocked && rejected.reasons_at(*start).is_none();
             let (sent, entries): (HashSet<u64>, Vec<_>) = sorted.new.into_iter().filter(goes_out).unzip();
             if let Some((journal, name)) = self.session.journal.as_ref().zip(end.valid.as_ref()) {
                 journal.add(&self.plan.path_for(name, &file.path)?, &end.name, entries);
             }
-            shares.push(Share {
+            routed.push(RoutedRows {
                 valid,
                 rejects,
                 skipped,
@@ -236,15 +214,15 @@ impl<'p> Tables<'p> {
                 hint,
             });
         }
-        Ok(shares)
+        Ok(routed)
     }
 
     /// Writes every table. One whose loop matches nothing in any file fails them all.
     pub(super) fn write(&self, checked: &mut [Checked], outcome: &mut Outcome) -> Result<(), Error> {
         for (position, table) in self.tables.iter().enumerate() {
-            let is_idle = !checked.iter().any(|file| file.shares[position].has_matches);
+            let is_idle = !checked.iter().any(|file| file.tables[position].has_matches);
             if let Some(first) = checked.first_mut().filter(|_| is_idle && !self.plan.tolerance.allow_empty)
-                && let Some(message) = first.shares[position].hint.take()
+                && let Some(message) = first.tables[position].hint.take()
             {
                 let finding = Finding {
                     rule: "source".to_owned(),
@@ -255,50 +233,47 @@ impl<'p> Tables<'p> {
                 first.findings.push(&finding);
                 checked.iter_mut().for_each(|file| file.input.passed = false);
             }
-            let shares: Vec<&Share> = checked.iter().map(|file| &file.shares[position]).collect();
-            let columns = self.columns(table, &shares)?;
-            outcome.remarks.extend(remarks(table.end, &columns, &shares));
-            self.write_valid(table, &columns, checked.iter().map(|file| file.input.passed).zip(shares))?;
+            let routed: Vec<&RoutedRows> = checked.iter().map(|file| &file.tables[position]).collect();
+            let columns = self.columns(table, &routed)?;
+            outcome.remarks.extend(remarks(table.end, &columns, &routed));
+            self.write_valid(table, &columns, checked.iter().map(|file| file.input.passed).zip(routed))?;
             if let (Some(name), Some(format)) = (&table.end.rejects, table.reject_format) {
-                let rejects = checked.iter().map(|file| (file, &file.shares[position].rejects));
-                rejects::write(
-                    self.plan,
-                    self.session,
-                    (name, RejectFormat::Table(format), Role::Rejects),
-                    &columns,
-                    rejects,
-                )?;
+                let output = RejectOutput { name, format: RejectFormat::Table(format), role: Role::Rejects };
+                rejects::write(self.plan, self.session, output, &columns, checked, |file| {
+                    &file.tables[position].rejects
+                })?;
             }
             if let Some(name) = &table.end.skipped {
-                let skipped = checked.iter().map(|file| (file, &file.shares[position].skipped));
-                let format = RejectFormat::Table(name.reject_table_format()?);
-                rejects::write(self.plan, self.session, (name, format, Role::Skipped), &columns, skipped)?;
+                let output = RejectOutput::for_rows(name, Role::Skipped)?;
+                rejects::write(self.plan, self.session, output, &columns, checked, |file| {
+                    &file.tables[position].skipped
+                })?;
             }
         }
         Ok(())
     }
 
-    fn columns(&self, table: &Table<'_>, shares: &[&Share]) -> Result<Columns, Error> {
+    fn columns(&self, table: &Table<'_>, routed: &[&RoutedRows]) -> Result<Columns, Error> {
         if let Some(header) = table.end.mapping.header() {
             return Ok(Columns::named(header));
         }
         let mut leaves = Leaves::default();
-        for share in shares {
-            self.spool.read(&share.valid, |bytes| {
+        for of_file in routed {
+            self.spool.read(&of_file.valid, |bytes| {
                 leaves.add(rows(bytes));
                 Ok(())
             })?;
-            leaves.add(share.rejects.rows().chain(share.skipped.rows()));
+            leaves.add(of_file.rejects.rows().chain(of_file.skipped.rows()));
         }
         Ok(leaves.into_columns())
     }
 
-    /// Files whose valid outputs have one name share that output. `shares` says for each whether its file passed.
+    /// Files whose valid outputs have one name share that output. `routed` says for each whether its file passed.
     fn write_valid<'s>(
         &self,
         table: &Table<'_>,
         columns: &Columns,
-        shares: impl Iterator<Item = (bool, &'s Share)>,
+        routed: impl Iterator<Item = (bool, &'s RoutedRows)>,
     ) -> Result<(), Error> {
         #[derive(Default)]
         struct Output<'a> {
@@ -309,10 +284,10 @@ impl<'p> Tables<'p> {
         let (Some(name), Some(destination)) = (&table.end.valid, table.destination) else { return Ok(()) };
         let staging = &self.session.staging;
         let mut outputs: BTreeMap<PathBuf, Output<'_>> = BTreeMap::new();
-        for ((passed, share), (file, _)) in shares.zip(&self.plan.files) {
+        for ((passed, rows), (file, _)) in routed.zip(&self.plan.files) {
             let Output { any_passed, extents, inputs } = outputs.entry(self.plan.path_for(name, file)?).or_default();
             *any_passed |= passed;
-            extents.extend(&share.valid);
+            extents.extend(&rows.valid);
             inputs.push(file);
         }
         for (path, Output { any_passed, extents, inputs }) in outputs {
@@ -339,22 +314,10 @@ impl<'p> Tables<'p> {
     }
 }
 
-/// The records of one file of which `once` skipped rows, and none goes out. Unless it `has_records`, the file is one.
-pub(super) fn skipped_records(shares: &[Share], has_records: bool) -> SkipCounts {
-    let mut skipped: HashMap<u64, bool> = shares.iter().flat_map(|share| share.skipped_once.clone()).collect();
-    skipped.retain(|record, _| !shares.iter().any(|share| share.sent.contains(record)));
-    if !has_records {
-        let is_skipped = !skipped.is_empty() && shares.iter().all(|share| share.sent.is_empty());
-        return SkipCounts { sent: usize::from(is_skipped), repeated: 0 };
-    }
-    let repeated = skipped.values().filter(|&&is_repeat| is_repeat).count();
-    SkipCounts { sent: skipped.len() - repeated, repeated }
-}
-
-fn remarks(end: &TableEnd, columns: &Columns, shares: &[&Share]) -> impl Iterator<Item = String> + use<> {
+fn remarks(end: &TableEnd, columns: &Columns, routed: &[&RoutedRows]) -> impl Iterator<Item = String> + use<> {
     let record = end.mapping.record_text();
-    let has_rows = shares.iter().any(|share| !share.valid.is_empty());
-    let is_filled = |field: usize| shares.iter().any(|share| share.is_filled.get(field) == Some(&true));
+    let has_rows = routed.iter().any(|rows| !rows.valid.is_empty());
+    let is_filled = |field: usize| routed.iter().any(|rows| rows.is_filled.get(field) == Some(&true));
     let named = columns.header.iter().enumerate().filter(|_| has_rows && end.mapping.header().is_some());
     let idle: Vec<&String> = named.filter(|&(field, _)| !is_filled(field)).map(|(_, name)| name).collect();
     let idle = (!idle.is_empty()).then(|| format!("no {record} has a value for {}; check the path", listed(idle)));

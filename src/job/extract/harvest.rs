@@ -1,6 +1,6 @@
 //! Reads one file, and makes the rows of all its tables on all workers.
 //!
-//! It holds no more of the file than the fields need: first a slice at a time; then slices with the named children of
+//! It holds no more of the file than the fields need: first a chunk at a time; then chunks with the named children of
 //! their large ancestors; at last the whole document.
 
 use std::ops::Range;
@@ -8,15 +8,13 @@ use std::ops::Range;
 use hashbrown::HashSet;
 
 use super::mapping::{Made, Mapping, Tray, UNKNOWN_PREFIX};
-use super::spool::Spool;
 use crate::engine::judge::Reach;
 use crate::engine::note::Note;
 use crate::error::Error;
-use crate::input::xml::{self, Indentation, Outline, Slice, XmlFile, start_of};
+use crate::input::xml::{self, Anywhere, Chunk, Nodes, Outline, Workers, XmlFile, start_of};
 use crate::libxml::Stop;
 use crate::model::{NodeId, Tree};
-use crate::output::RowEncoder;
-use crate::workers::with_queue;
+use crate::output::{RowEncoder, Spool};
 use crate::xpath::{Env, EvalError, Focus};
 
 /// Rows go to the spool in runs of about this size.
@@ -61,7 +59,7 @@ impl Crop {
 
 /// Why a file gave no rows.
 pub(in crate::job) enum Failure {
-    /// [`Stop::Halted`] stands for a slice that was not enough.
+    /// [`Stop::Halted`] stands for a chunk that was not enough.
     Stopped(Stop),
     /// A path fails on the file as a whole.
     Refused(String),
@@ -95,7 +93,7 @@ impl Reaper<'_> {
         let streams = self.loops.iter().all(|each| each.mapping.add_wanted_names(&mut names));
         let may_be_row = |tree: &Tree, node| self.loops.iter().any(|each| each.mapping.may_be_row(tree, node));
         for reach in [Reach::Ancestors, Reach::Envelope].into_iter().filter(|_| streams) {
-            let outline = (reach == Reach::Envelope).then(|| Outline::read(file, &may_be_row, &names));
+            let outline = (reach == Reach::Envelope).then(|| xml::read_outline(file, &may_be_row, &names));
             match self.read(file, &may_be_row, outline.transpose().map_err(Failure::Stopped)?.as_ref()) {
                 Err(Failure::Stopped(Stop::Halted)) => {}
                 result => return result,
@@ -110,51 +108,35 @@ impl Reaper<'_> {
         stays_whole: &dyn Fn(&Tree, NodeId) -> bool,
         outline: Option<&Outline>,
     ) -> Result<Vec<Crop>, Failure> {
-        let work = |bytes: &mut Vec<u8>, slice: Slice| {
-            let crops: Result<Vec<Crop>, Failure> =
-                self.loops.iter().map(|each| self.crop(each, &slice, bytes)).collect();
-            (slice.tree, crops)
+        let work = |bytes: &mut Vec<u8>, chunk: &Chunk| -> Result<Vec<Crop>, Failure> {
+            self.loops.iter().map(|each| self.crop(each, chunk, bytes)).collect()
         };
-        with_queue(self.jobs, &mut Vec::new(), &Vec::new, &work, |queue| {
-            let mut crops: Vec<Crop> = self.loops.iter().map(|_| Crop::default()).collect();
-            let mut collect = |(tree, later): (Tree, Result<Vec<Crop>, Failure>)| {
-                crops.iter_mut().zip(later?).for_each(|(crop, later)| crop.append(later));
-                Ok(tree)
-            };
-            let (mut spare, mut failure, mut passed) = (Vec::new(), None, 0);
-            let indentation = Indentation::for_reader(self.loops.iter().any(|each| each.mapping.sees_text_nodes()));
-            let ended = xml::read_slices(file, stays_whole, outline, indentation, &mut |slice, offset| {
-                (self.advance)(offset.saturating_sub(std::mem::replace(&mut passed, offset)));
-                queue.give(slice);
-                while let Some(done) = queue.ready() {
-                    match collect(done) {
-                        Ok(tree) => spare.push(tree),
-                        Err(first) => {
-                            failure = Some(first);
-                            return Err(Stop::Halted);
-                        }
-                    }
-                }
-                Ok(spare.pop().map(Tree::cleared).unwrap_or_default())
+        let workers = Workers { jobs: self.jobs, own: &mut Vec::new(), new: &Vec::new, work: &work };
+        let nodes = Nodes::for_expressions(self.loops.iter().any(|each| each.mapping.sees_text_nodes()));
+        let mut crops: Vec<Crop> = self.loops.iter().map(|_| Crop::default()).collect();
+        let mut failure = None;
+        let read =
+            xml::read_chunks(file, &mut Anywhere::new(stays_whole, outline, nodes), workers, |_, chunk, later| {
+                (self.advance)(chunk.bytes_read);
+                let later = later.map_err(|first| {
+                    failure = Some(first);
+                    Stop::Halted
+                })?;
+                crops.iter_mut().zip(later).for_each(|(crop, later)| crop.append(later));
+                Ok(())
             });
-            if let Some(failure) = failure {
-                return Err(failure);
-            }
-            // What an earlier slice says comes first, however many workers there are.
-            std::iter::from_fn(|| queue.wait()).try_for_each(|done| collect(done).map(drop))?;
-            ended.map(|()| crops).map_err(Failure::Stopped)
-        })
+        read.map(|()| crops).map_err(|stop| failure.unwrap_or(Failure::Stopped(stop)))
     }
 
-    fn crop(&self, each: &Loop<'_>, slice: &Slice, bytes: &mut Vec<u8>) -> Result<Crop, Failure> {
+    fn crop(&self, each: &Loop<'_>, chunk: &Chunk, bytes: &mut Vec<u8>) -> Result<Crop, Failure> {
         let &Loop { mapping, encoder, only } = each;
-        let (env, mut items) = (Env::new(&slice.tree, mapping.now()), Vec::new());
+        let (env, mut items) = (Env::new(&chunk.tree, mapping.now()), Vec::new());
         let (mut crop, mut is_filled) = (Crop::default(), vec![false; mapping.width()]);
-        let elements = mapping.elements(&env, &slice.copies)?;
+        let elements = mapping.elements(&env, &chunk.copies)?;
         bytes.clear();
         let mut tray = Tray { encoder, bytes, is_filled: &mut is_filled };
         for (&node, position) in elements.iter().zip(1..) {
-            if only.is_some_and(|is_wanted| !is_wanted(start_of(&slice.tree, node))) {
+            if only.is_some_and(|is_wanted| !is_wanted(start_of(&chunk.tree, node))) {
                 continue;
             }
             let focus = Focus { position, size: elements.len(), ..Focus::node(node) };

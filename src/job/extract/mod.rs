@@ -10,7 +10,6 @@ mod mapping;
 mod output;
 mod packed;
 mod source;
-mod spool;
 #[cfg(test)]
 mod tests;
 
@@ -23,4 +22,3 @@ pub(super) use output::Destination;
 pub use output::RowFormat;
 pub(super) use packed::{Entry, Row, rows};
 pub(super) use source::read_source;
-pub(super) use spool::Spool;

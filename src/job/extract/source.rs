@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use super::choice::{count, no_match, pick};
-use super::{Columns, Crop, Failure, Leaves, Levels, Loop, Mapping, MappingSpec, Reaper, Row, Spool, rows};
+use super::{Columns, Crop, Failure, Leaves, Levels, Loop, Mapping, MappingSpec, Reaper, Row, rows};
 use crate::error::{Error, Mistake};
 use crate::input::table::{Places, Table, TableBuilder};
 use crate::input::xml::{self, Census, Spot, XmlFile};
 use crate::job::outputs::stem_of;
 use crate::libxml::Stop;
+use crate::output::Spool;
 use crate::yaml::Located;
 
 /// A source that cannot be read ends the run. A record whose fields fail is a row with flaws.

@@ -4,8 +4,9 @@ use std::fmt::Write;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Loop, Mapping, MappingSpec, Reaper, Spool, rows};
+use super::{Loop, Mapping, MappingSpec, Reaper, rows};
 use crate::input::xml::XmlFile;
+use crate::output::Spool;
 use crate::yaml::Located;
 
 /// The entries of each statement. Some are cut into slices, and some fit into one.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
-use super::spool::Spool;
+use super::spool::RecordSpool;
 use super::{Run, RunPlan};
 use crate::model::{Layout, NodeId, Tree, write_with_gaps};
 use crate::output::XmlOutput;
@@ -43,10 +43,10 @@ impl Frame<'_> {
         visited.map(|()| bytes)
     }
 
-    /// As [`Self::each_gap`], with the stretches of `spool` that hold the records.
-    fn each_stretch(
+    /// As [`Self::each_gap`], with the ranges of `spool` that hold the records.
+    fn each_range(
         self,
-        spool: Option<&Spool>,
+        spool: Option<&RecordSpool>,
         mut visit: impl FnMut(&[u8], Range<u64>) -> io::Result<()>,
     ) -> io::Result<Vec<u8>> {
         self.each_gap(|mut before, records| {
@@ -67,9 +67,9 @@ impl Frame<'_> {
     }
 
     /// Whether `spool` has just the room for it.
-    fn fits(self, spool: &Spool) -> bool {
+    fn fits(self, spool: &RecordSpool) -> bool {
         let mut end = 0;
-        let follows = self.each_stretch(Some(spool), |before, extent| {
+        let follows = self.each_range(Some(spool), |before, extent| {
             let start = std::mem::replace(&mut end, extent.end) + before.len() as u64;
             if start == extent.start { Ok(()) } else { Err(io::ErrorKind::Other.into()) }
         });
@@ -77,26 +77,27 @@ impl Frame<'_> {
     }
 
     /// Where it fits, the spool becomes the output.
-    pub(super) fn write_to(self, spool: Option<&Spool>, output: &mut XmlOutput) -> io::Result<()> {
-        let Some(spool) = spool.filter(|spool| spool.has_room() && self.fits(spool) && output.adopt(&spool.file))
+    pub(super) fn write_to(self, spool: Option<&RecordSpool>, output: &mut XmlOutput) -> io::Result<()> {
+        let Some(spool) = spool.filter(|spool| spool.has_room() && self.fits(spool) && output.adopt(spool.file()))
         else {
             return self.copy_to(spool, output, XmlOutput::copy);
         };
         let fill =
-            |before: &[u8], extent: Range<u64>| spool.file.write_all_at(before, extent.start - before.len() as u64);
-        output.write_all(&self.each_stretch(Some(spool), fill)?)
+            |before: &[u8], extent: Range<u64>| spool.file().write_all_at(before, extent.start - before.len() as u64);
+        let tail = self.each_range(Some(spool), fill)?;
+        spool.file().write_all_at(&tail, spool.end())
     }
 
     pub(super) fn copy_to<W: Write>(
         self,
-        spool: Option<&Spool>,
+        spool: Option<&RecordSpool>,
         output: &mut W,
         copy: fn(&mut W, &File, Range<u64>) -> io::Result<()>,
     ) -> io::Result<()> {
-        let copy = |output: &mut W, extent| spool.map_or(Ok(()), |spool| copy(output, &spool.file, extent));
-        // Stretches that touch are copied as one.
+        let copy = |output: &mut W, extent| spool.map_or(Ok(()), |spool| copy(output, spool.file(), extent));
+        // Ranges that touch are copied as one.
         let mut waiting = 0..0;
-        let tail = self.each_stretch(spool, |before, extent| {
+        let tail = self.each_range(spool, |before, extent| {
             if before.is_empty() && waiting.end == extent.start {
                 waiting.end = extent.end;
                 return Ok(());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::as_it_came::FirstRound;
 use super::files::{Files, Filler};
-use super::spool::Spool;
+use super::spool::RecordSpool;
 use super::{Run, RunPlan, Settled, Worker, notes};
 use crate::engine::judge::{Interruption, Reach};
 use crate::engine::keys::Keys;
@@ -92,7 +92,7 @@ struct Pass<'a, 'p> {
 struct Records<'p> {
     keys: Keys<'p>,
     shares: Rc<Shares>,
-    spool: Option<Spool>,
+    spool: Option<RecordSpool>,
 }
 
 impl<'p> Pass<'_, 'p> {

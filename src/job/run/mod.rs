@@ -48,7 +48,7 @@ use crate::yaml::Located;
 use files::Finished;
 use generated::Generated;
 pub(super) use generators::Generators;
-use spool::Spool;
+use spool::RecordSpool;
 
 pub(crate) struct RunPlan {
     pub flow: PathBuf,
@@ -93,7 +93,7 @@ struct Settled {
     /// The note of each row fault.
     row_notes: Vec<NoteId>,
     files: Vec<Finished>,
-    spool: Option<Spool>,
+    spool: Option<RecordSpool>,
     lineage: Arc<Lineage>,
 }
 

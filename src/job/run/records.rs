@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::spool::{Printed, Spool};
+use super::spool::{Printed, RecordSpool};
 use super::{Run, Worker, notes};
 use crate::engine::evidence::Evidence;
 use crate::engine::judge::{Case, Interruption, Reach, Verdicts, records_in, records_under};
@@ -12,6 +12,7 @@ use crate::engine::note::NoteId;
 use crate::error::Error;
 use crate::generate::{Detail, Lineage, Part, Seat, WrittenRow};
 use crate::model::{Context, Layout, NodeId, Numbering, OutOfReach, Surroundings, Tree, write_node};
+use crate::output::Spool;
 use crate::validate::rules::Shares;
 use crate::workers::with_queue;
 
@@ -49,7 +50,7 @@ impl<'p> Run<'p> {
         parts: Vec<Part>,
         ledger: &mut Ledger,
         lineage: &mut Lineage,
-    ) -> Result<(Evidence<'p>, Option<Spool>), Interruption> {
+    ) -> Result<(Evidence<'p>, Option<RecordSpool>), Interruption> {
         let mut evidence = Evidence::new(self.plan.checks.constraints(self.generator.schema));
         // Where the records stay in their document's tree, they are printed with it.
         let mut spool = self.spool().map_err(Interruption::Error)?.filter(|_| !reach.holds_records());
@@ -95,11 +96,11 @@ impl<'p> Run<'p> {
         Ok(shares)
     }
 
-    fn spool(self) -> Result<Option<Spool>, Error> {
+    fn spool(self) -> Result<Option<RecordSpool>, Error> {
         let Some(valid) = &self.plan.outputs.valid else { return Ok(None) };
         let path = valid.path(&valid.text.value);
         let file = self.session.staging.scratch(&path)?;
-        Ok(Some(Spool::new(file, path, self.generator.all_records().len())))
+        Ok(Some(RecordSpool::new(Spool::new(file, path), self.generator.all_records().len())))
     }
 
     fn in_batches(

@@ -1,7 +1,6 @@
 //! Writes the rejected rows of a run, as they came or as the records that they would have been.
 
-use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
@@ -11,12 +10,13 @@ use super::{Run, Settled};
 use crate::engine::note::NoteId;
 use crate::error::Error;
 use crate::generate::{Builder, ByRow, Fate, JoinKind, RowFates, Seat, Source, Why, row_of};
-use crate::input::table::feedback::squared;
 use crate::input::table::{CellKind, NOTHING_WRITTEN};
 use crate::job::outputs::{OutputName, RejectFormat};
+use crate::job::rejects::{RejectOutput, RejectedXml, Rejects};
+use crate::model::finding::Finding;
 use crate::model::findings::{Findings, Reason};
 use crate::model::{Layout, Name, NodeKind, Origin, Place, RowId, SourceId, Tree, is_forbidden};
-use crate::output::{Purpose, RejectRow, RejectTable, RejectsXml, Role, RowsKind, TableFormat, standalone};
+use crate::output::{Purpose, RejectRow, RejectTable, Role, RowsKind, TableFormat, standalone};
 use crate::spill::grouped::Grouped;
 use crate::workers;
 
@@ -25,9 +25,22 @@ const MOST_OTHER_REASONS: usize = 3;
 
 /// Where the rejected or the skipped rows of each source go.
 pub(super) struct RowFiles {
-    pub name: OutputName,
+    name: OutputName,
     format: RejectFormat,
+    role: Role,
     pub sources: BTreeMap<PathBuf, Vec<SourceId>>,
+}
+
+impl RowFiles {
+    pub(super) fn output(&self) -> RejectOutput<'_> {
+        RejectOutput { name: &self.name, format: self.format, role: self.role }
+    }
+}
+
+/// The rejected rows of the sources that share one output.
+struct OfSources<'a> {
+    reasons: &'a Reasons<'a>,
+    sources: Vec<SourceId>,
 }
 
 struct Reasons<'a> {
@@ -75,7 +88,7 @@ impl Run<'_> {
             let purpose = Purpose { role, owner: self.owner() };
             sources.keys().try_for_each(|path| self.session.staging.declare(path, purpose))?;
         }
-        Ok(RowFiles { name: name.clone(), format, sources })
+        Ok(RowFiles { name: name.clone(), format, role, sources })
     }
 
     pub(super) fn write_rejects(
@@ -94,11 +107,12 @@ impl Run<'_> {
 
     fn write_one(
         self,
-        &RowFiles { ref name, format, .. }: &RowFiles,
+        files: &RowFiles,
         path: &Path,
         sources: &[SourceId],
         reasons: &Reasons<'_>,
     ) -> Result<(), Error> {
+        let RejectOutput { name, format, .. } = files.output();
         let has_rows = |source: SourceId| reasons.rejected(source).next().is_some();
         let has_any = sources.iter().any(|&source| has_rows(source));
         // A table without rows lets all the sources of a record be fed back together.
@@ -117,38 +131,7 @@ impl Run<'_> {
         if wanted.is_empty() {
             return Ok(());
         }
-        if format != RejectFormat::Xml {
-            let tables = wanted.into_iter().map(|source| reasons.table(source)).collect();
-            return self.session.write_rows((name, path), tables, reasons.findings.iter());
-        }
-        let mut file = self.session.staging.create(path)?;
-        self.write_records(sources, reasons, &mut file).map_err(Error::writing(path))?;
-        file.finish()
-    }
-
-    /// Each record of their rejected rows, then the rows that are in none.
-    fn write_records(self, sources: &[SourceId], reasons: &Reasons<'_>, out: &mut impl Write) -> io::Result<()> {
-        let (generator, rows) = (self.generator, || sources.iter().flat_map(|&source| reasons.rejected(source)));
-        let record_of = |why| {
-            if let Why::Record(record) = why {
-                Some(record).filter(|&record| generator.has_element(record))
-            } else {
-                None
-            }
-        };
-        let records: std::collections::BTreeSet<u32> = rows().filter_map(|(_, why)| record_of(why)).collect();
-        let (mut writer, mut builder, mut tree) = (RejectsXml::start(out)?, Builder::new(generator), Tree::default());
-        for record in records {
-            tree.clear();
-            builder.forget();
-            let node = builder.record(&mut tree, Seat::alone(record));
-            let xml = standalone(&tree, node, generator.declarations_around(record), Layout::Indented(1));
-            writer.add(reasons.notes(Why::Record(record)).map(|note| reasons.located(note)), &xml)?;
-        }
-        for (row, why) in rows().filter(|&(_, why)| record_of(why).is_none()) {
-            writer.add(reasons.notes(why).map(|note| reasons.located(note)), &self.row_as_xml(row))?;
-        }
-        writer.end()
+        files.output().write(self.session, path, &OfSources { reasons, sources: wanted })
     }
 
     fn row_as_xml(self, row: RowId) -> String {
@@ -167,6 +150,43 @@ impl Run<'_> {
         }
         tree.close();
         standalone(&tree, top, [], Layout::Indented(1))
+    }
+}
+
+impl Rejects for OfSources<'_> {
+    fn tables(&self) -> Vec<RejectTable<'_>> {
+        self.sources.iter().map(|&source| self.reasons.table(source)).collect()
+    }
+
+    /// Each record of their rejected rows, then the rows that are in none.
+    fn records(&self) -> impl Iterator<Item = RejectedXml> {
+        let (reasons, generator) = (self.reasons, self.reasons.run.generator);
+        let rows = move || self.sources.iter().flat_map(move |&source| reasons.rejected(source));
+        let record_of = move |why| match why {
+            Why::Record(record) if generator.has_element(record) => Some(record),
+            _ => None,
+        };
+        let rejected = move |why, xml| RejectedXml {
+            reasons: reasons.notes(why).map(|note| reasons.located(note)).collect(),
+            xml,
+        };
+        let records: BTreeSet<u32> = rows().filter_map(|(_, why)| record_of(why)).collect();
+        let (mut builder, mut tree) = (Builder::new(generator), Tree::default());
+        let records = records.into_iter().map(move |record| {
+            tree.clear();
+            builder.forget();
+            let node = builder.record(&mut tree, Seat::alone(record));
+            rejected(
+                Why::Record(record),
+                standalone(&tree, node, generator.declarations_around(record), Layout::Indented(1)),
+            )
+        });
+        let other_rows = rows().filter(move |&(_, why)| record_of(why).is_none());
+        records.chain(other_rows.map(move |(row, why)| rejected(why, reasons.run.row_as_xml(row))))
+    }
+
+    fn findings(&self) -> impl Iterator<Item = Finding> {
+        self.reasons.findings.iter()
     }
 }
 
@@ -213,14 +233,7 @@ impl<'a> Reasons<'a> {
     fn table(&'a self, id: SourceId) -> RejectTable<'a> {
         let source = &self.run.generator.sources[id];
         let rows = self.rejected(id).map(|(row, why)| self.rejected_row(row, why));
-        let header = source.table.headers().iter().map(String::as_str).collect();
-        RejectTable {
-            name: &source.name,
-            header,
-            dialect: source.table.dialect(),
-            kind: RowsKind::Rejected,
-            rows: Box::new(rows),
-        }
+        RejectTable::of(&source.table, &source.name, RowsKind::Rejected, rows)
     }
 
     fn rejected_row(&self, id: RowId, why: Why) -> RejectRow<'a> {
@@ -260,7 +273,7 @@ impl<'a> Reasons<'a> {
 /// With no reasons yet.
 pub(super) fn row_as_it_came(source: &Source, row: u32) -> RejectRow<'_> {
     let table = &source.table;
-    let mut came = RejectRow { cells: squared(table, row), line: table.line(row), ..RejectRow::default() };
+    let mut came = RejectRow::of(table, row);
     for (column, position) in (0..).zip(0..came.cells.len()) {
         if table.kind(row, column) != CellKind::Text || source.has_decimals(row, column) {
             match source.respelled(row, column) {

@@ -9,10 +9,32 @@ use super::Run;
 use super::rejects::{RowFiles, row_as_it_came};
 use crate::error::Error;
 use crate::generate::{RowFates, Skips};
-use crate::input::table::feedback::squared;
 use crate::input::table::{DelimitedSettings, HiddenRows, SheetChoice, Table};
+use crate::job::rejects::Rejects;
 use crate::model::{RowId, SourceId};
 use crate::output::{RejectRow, RejectTable, RowsKind};
+
+/// The skipped rows of the sources that share one output.
+struct SkippedRows<'a> {
+    run: Run<'a>,
+    skips: &'a Skips<'a>,
+    /// By source.
+    hidden: &'a [Vec<(Table, Vec<u32>)>],
+    sources: Vec<SourceId>,
+}
+
+impl Rejects for SkippedRows<'_> {
+    fn tables(&self) -> Vec<RejectTable<'_>> {
+        let table = |&id: &SourceId| {
+            let (source, skips) = (&self.run.generator.sources[id], self.skips);
+            let skipped_row =
+                move |row: RowId| RejectRow { reasons: vec![skips.reason(row)], ..row_as_it_came(source, row.row) };
+            let rows = skips.rows(id).map(skipped_row).chain(self.hidden[id.index()].iter().flat_map(as_skipped));
+            RejectTable::of(&source.table, &source.name, RowsKind::Skipped, rows)
+        };
+        self.sources.iter().map(table).collect()
+    }
+}
 
 impl Run<'_> {
     /// `sent` has the rows that `once` took out.
@@ -25,25 +47,14 @@ impl Run<'_> {
         let skips = Skips::new(self.generator, fates, sent);
         let hidden = self.generator.sources.iter().map(|(id, _)| self.hidden_rows(id));
         let hidden: Vec<Vec<(Table, Vec<u32>)>> = hidden.collect::<Result<_, _>>()?;
-        let table = |&id: &SourceId| {
-            let (source, skips) = (&self.generator.sources[id], &skips);
-            let skipped_row =
-                move |row: RowId| RejectRow { reasons: vec![skips.reason(row)], ..row_as_it_came(source, row.row) };
-            RejectTable {
-                name: &source.name,
-                header: source.table.headers().iter().map(String::as_str).collect(),
-                dialect: source.table.dialect(),
-                kind: RowsKind::Skipped,
-                rows: Box::new(skips.rows(id).map(skipped_row).chain(hidden[id.index()].iter().flat_map(as_skipped))),
-            }
-        };
         for (path, sources) in &files.sources {
             let with_rows = sources
                 .iter()
                 .filter(|&&source| skips.rows(source).next().is_some() || !hidden[source.index()].is_empty());
-            let tables: Vec<_> = with_rows.map(table).collect();
-            if !tables.is_empty() {
-                self.session.write_rows((&files.name, path), tables, [])?;
+            let skipped =
+                SkippedRows { run: self, skips: &skips, hidden: &hidden, sources: with_rows.copied().collect() };
+            if !skipped.sources.is_empty() {
+                files.output().write(self.session, path, &skipped)?;
             }
         }
         Ok(())
@@ -67,9 +78,7 @@ impl Run<'_> {
 
 fn as_skipped((table, rows): &(Table, Vec<u32>)) -> impl Iterator<Item = RejectRow<'_>> {
     rows.iter().map(move |&row| RejectRow {
-        cells: squared(table, row),
-        line: table.line(row),
         reasons: vec!["the row is hidden, and the source says hidden: skip".to_owned()],
-        ..RejectRow::default()
+        ..RejectRow::of(table, row)
     })
 }

@@ -1,21 +1,18 @@
-//! The printed records of a run, which wait in a nameless file for their envelopes.
+//! The printed records of a run, which wait in a spool for their envelopes.
 //!
-//! Where one file will hold them all, the spool has room for what will probably come before and among them. If that
-//! turns out to fit, the spool itself becomes the output, and nothing is copied.
+//! Where one file will hold them all, we reserve space for the envelope that we expect before and among them. If the
+//! final envelope fits exactly, the spool is renamed to the output, not copied.
 
 use std::fs::File;
-use std::io::{self, Write};
 use std::iter::Peekable;
 use std::ops::Range;
-use std::path::PathBuf;
 use std::vec;
 
 use crate::error::Error;
+use crate::output::Spool;
 
-pub(super) struct Spool {
-    pub file: File,
-    /// Of the valid output, for errors.
-    path: PathBuf,
+pub(super) struct RecordSpool {
+    spool: Spool,
     /// Where each record starts, up to the last that is kept, and where that one ends.
     starts: Vec<u64>,
     /// The bytes that are left free at the start of some records, in their order.
@@ -32,11 +29,15 @@ pub(super) struct Printed {
     pub ends: Vec<(u32, usize)>,
 }
 
-impl Spool {
-    pub(super) fn new(file: File, path: PathBuf, records: usize) -> Self {
+impl RecordSpool {
+    pub(super) fn new(spool: Spool, records: usize) -> Self {
         let mut starts = Vec::with_capacity(records + 1);
         starts.push(0);
-        Self { file, path, starts, rooms: Vec::new(), forecast: Vec::new().into_iter().peekable() }
+        Self { spool, starts, rooms: Vec::new(), forecast: Vec::new().into_iter().peekable() }
+    }
+
+    pub(super) fn file(&self) -> &File {
+        self.spool.file()
     }
 
     pub(super) fn end(&self) -> u64 {
@@ -54,8 +55,8 @@ impl Spool {
 
     /// Adds those of some later records that it `keeps`.
     pub(super) fn add(&mut self, printed: Printed, keeps: impl Fn(u32) -> bool) -> Result<(), Error> {
-        // Each stretch of the records, with what comes before it.
-        let (mut stretches, mut start) = (Vec::<(Vec<u8>, Range<usize>)>::new(), 0);
+        // Each range of records, with what comes before it.
+        let (mut ranges, mut start) = (Vec::<(Vec<u8>, Range<usize>)>::new(), 0);
         for (record, end) in printed.ends {
             let bytes = std::mem::replace(&mut start, end)..end;
             if !keeps(record) {
@@ -68,14 +69,17 @@ impl Spool {
             self.rooms.extend((!room.is_empty()).then_some((record, room.len())));
             self.starts.resize(record as usize + 1, self.end());
             self.starts.push(self.end() + (room.len() + bytes.len()) as u64);
-            match stretches.last_mut().filter(|(_, last)| room.is_empty() && last.end == bytes.start) {
+            match ranges.last_mut().filter(|(_, last)| room.is_empty() && last.end == bytes.start) {
                 Some((_, last)) => last.end = end,
-                None => stretches.push((room, bytes)),
+                None => ranges.push((room, bytes)),
             }
         }
-        let slices = stretches.iter().flat_map(|(room, bytes)| [&room[..], &printed.xml[bytes.clone()]]);
-        let mut slices: Vec<_> = slices.filter(|slice| !slice.is_empty()).map(io::IoSlice::new).collect();
-        write_all(&mut self.file, &mut slices).map_err(Error::writing(&self.path))
+        let slices = ranges.iter().flat_map(|(room, bytes)| [&room[..], &printed.xml[bytes.clone()]]);
+        match slices.filter(|slice| !slice.is_empty()).collect::<Vec<_>>()[..] {
+            [only] => self.spool.add(only),
+            ref several => self.spool.add(&several.concat()),
+        }
+        .map(drop)
     }
 
     /// The bytes of `records`, in one piece unless there is room among them; none if one of them is not here.
@@ -88,16 +92,4 @@ impl Spool {
             .scan(starts[0], |start, (room, bytes)| Some(std::mem::replace(start, room + bytes)..room));
         starts.is_sorted_by(|a, b| a < b).then(|| between.filter(|extent| !extent.is_empty()))
     }
-}
-
-fn write_all(file: &mut File, mut slices: &mut [io::IoSlice<'_>]) -> io::Result<()> {
-    while !slices.is_empty() {
-        match file.write_vectored(slices) {
-            Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
-            Ok(written) => io::IoSlice::advance_slices(&mut slices, written),
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(())
 }

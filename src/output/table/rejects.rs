@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use super::delimited::RowWriter;
 use super::json_lines::{Keys, Value};
 use super::{TableFormat, reject_workbook};
-use crate::input::table::Dialect;
-use crate::input::table::feedback::ADDED_COLUMNS;
+use crate::input::table::feedback::{ADDED_COLUMNS, squared};
+use crate::input::table::{Dialect, Table};
 use crate::model::finding::Finding;
 
 /// The rejected rows of one source.
@@ -20,6 +20,19 @@ pub(crate) struct RejectTable<'a> {
     pub dialect: Option<Dialect>,
     pub kind: RowsKind,
     pub rows: Box<dyn Iterator<Item = RejectRow<'a>> + 'a>,
+}
+
+impl<'a> RejectTable<'a> {
+    /// Some rows of `table`, to be written in its own dialect.
+    pub(crate) fn of(
+        table: &'a Table,
+        name: &'a str,
+        kind: RowsKind,
+        rows: impl Iterator<Item = RejectRow<'a>> + 'a,
+    ) -> Self {
+        let header = table.headers().iter().map(String::as_str).collect();
+        Self { name, header, dialect: table.dialect(), kind, rows: Box::new(rows) }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,6 +54,13 @@ pub(crate) struct RejectRow<'a> {
     pub bad_cells: Vec<usize>,
     /// The positions of the cells that are known to be numbers, dates or booleans in XML's spelling.
     pub typed_cells: Vec<usize>,
+}
+
+impl<'a> RejectRow<'a> {
+    /// A row of `table` as it came, with no reasons yet.
+    pub(crate) fn of(table: &'a Table, row: u32) -> Self {
+        Self { cells: squared(table, row), line: table.line(row), ..Self::default() }
+    }
 }
 
 /// Writes the tables to one file. A workbook has a sheet for each, and a summary of the errors among `findings`.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::model::{Judgement, NodeId, OutOfReach};
-use crate::validate::rules::{Broken, Runner, Shares, TreeRunner};
+use crate::validate::rules::{Broken, Matched, Runner, Shares, TreeRunner};
 use crate::validate::{RecordValidator, Subject, Validator};
 
 impl<'p> Validator<'p> for Runner<'p> {
@@ -18,6 +18,10 @@ impl<'p> Validator<'p> for Runner<'p> {
         keys: &mut Judgement,
     ) -> Result<Vec<Broken>, OutOfReach> {
         self.check_around(subject.division, subject.tree, shares, keys)
+    }
+
+    fn add_matched(&self, all: &mut Matched) {
+        all.merge(&self.matched());
     }
 }
 

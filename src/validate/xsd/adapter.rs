@@ -5,61 +5,23 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use crate::model::{Judgement, KeyUse, NodeId, OutOfReach, Tree};
-use crate::validate::order::{Disorder, Gaps};
+use crate::validate::order::Disorder;
 use crate::validate::xsd::{self, Schema, Shell};
-use crate::validate::{ElementFaults, RecordValidator, Subject, Validator};
+use crate::validate::{RecordValidator, Subject, Validator};
 
 pub(crate) struct XsdValidator<'p> {
     /// One for each schema that a document has chosen so far.
     of_schemas: Vec<(&'p Schema, xsd::Validator<'p>)>,
     /// The constraints of the XSD are numbered after those of the rules.
     first_constraint: u32,
+    /// The shells that go on in the next chunk, by their numbers.
+    unfinished: HashMap<u32, Shell<'p>>,
     rule: Arc<str>,
 }
 
 impl<'p> XsdValidator<'p> {
     pub(crate) fn new(first_constraint: u32) -> Self {
-        Self { of_schemas: Vec::new(), first_constraint, rule: "xsd".into() }
-    }
-
-    /// Validates these elements, but not the children of those that are shells.
-    pub(crate) fn content(
-        &mut self,
-        subject: Subject<'_, 'p>,
-        elements: &[NodeId],
-        out: &mut Judgement,
-    ) -> Result<(), OutOfReach> {
-        let Some(schema) = subject.schema else { return Ok(()) };
-        let (validator, first_key) = (validator_for(&mut self.of_schemas, schema), out.keys.len());
-        for &node in elements {
-            if subject.is_shell(node) {
-                validator.check_shell(subject.tree, node, out)?;
-            } else {
-                validator.check_subtree(subject.tree, node, out)?;
-            }
-        }
-        renumber(&mut out.keys[first_key..], self.first_constraint);
-        Ok(())
-    }
-
-    /// Validates the order of the children that the shells of a chunk have in it. `open` has the shells that began in
-    /// earlier chunks, by their numbers.
-    pub(crate) fn order_in_chunk(
-        &mut self,
-        chunk: &Tree,
-        schema: &'p Schema,
-        open: &mut HashMap<u32, Shell<'p>>,
-    ) -> Disorder {
-        let (mut disorder, validator) = (Disorder::default(), validator_for(&mut self.of_schemas, schema));
-        let shells = chunk.under_shells(NodeId::DOCUMENT).skip(1).filter_map(|node| Some((node, chunk.shell(node)?)));
-        for (node, number) in shells {
-            let shell = open.entry(number).or_insert_with(|| Shell::open(schema, chunk, node));
-            disorder.feed(shell, validator, (chunk, node), Gaps::Judged, &self.rule);
-            if !chunk.is_open(node) {
-                open.remove(&number);
-            }
-        }
-        disorder
+        Self { of_schemas: Vec::new(), first_constraint, unfinished: HashMap::new(), rule: "xsd".into() }
     }
 }
 
@@ -81,16 +43,29 @@ impl<'p> Validator<'p> for XsdValidator<'p> {
         &mut self,
         subject: Subject<'_, 'p>,
         elements: &[NodeId],
-        out: &mut ElementFaults,
+        out: &mut Judgement,
     ) -> Result<(), OutOfReach> {
         let Some(schema) = subject.schema else { return Ok(()) };
-        self.content(subject, elements, &mut out.content)?;
-        let validator = validator_for(&mut self.of_schemas, schema);
-        for &node in elements.iter().filter(|&&node| subject.is_shell(node)) {
-            let shell = &mut Shell::open(schema, subject.tree, node);
-            out.order.feed(shell, validator, (subject.tree, node), Gaps::Records, &self.rule);
+        let (validator, first_key) = (validator_for(&mut self.of_schemas, schema), out.keys.len());
+        for &node in elements {
+            if subject.is_shell(node) {
+                validator.check_shell(subject.tree, node, out)?;
+            } else {
+                validator.check_subtree(subject.tree, node, out)?;
+            }
         }
+        renumber(&mut out.keys[first_key..], self.first_constraint);
         Ok(())
+    }
+
+    fn children(&mut self, subject: Subject<'_, 'p>, node: NodeId, out: &mut Disorder) {
+        let (Some(schema), Some(number)) = (subject.schema, subject.tree.shell(node)) else { return };
+        let earlier = if subject.starts(node) { None } else { self.unfinished.remove(&number) };
+        let mut shell = earlier.unwrap_or_else(|| Shell::open(schema, subject.tree, node));
+        out.feed(&mut shell, validator_for(&mut self.of_schemas, schema), subject, node, &self.rule);
+        if subject.is_unfinished(node) {
+            self.unfinished.insert(number, shell);
+        }
     }
 }
 

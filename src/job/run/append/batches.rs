@@ -7,7 +7,7 @@ use super::Appender;
 use super::merged::Merged;
 use crate::engine::judge::{Interruption, Reach, Verdicts, records_in};
 use crate::generate::Seat;
-use crate::input::xml::{Delivery, Indentation};
+use crate::input::xml::{Chunk, Nodes, Workers};
 use crate::job::run::{Run, Worker};
 use crate::libxml::Stop;
 use crate::model::{Context, NodeId, OutOfReach, Surroundings, Tree};
@@ -35,22 +35,11 @@ impl<'p> Appender<'_, 'p> {
 
     pub(super) fn judge_existing(&self, merged: &Merged) -> Result<Verdicts, Interruption> {
         let (new_stage, mut all) = (self.stages(merged), Verdicts::default());
-        let work = |stage: &mut Stage<'_, 'p>, batch: Tree| (stage.existing(&batch), batch);
-        with_queue(self.run.session.jobs, &mut new_stage(), &new_stage, &work, |queue| {
-            let mut collect = |(verdicts, batch): (Result<Verdicts, OutOfReach>, Tree)| {
-                verdicts.map(|verdicts| all.extend(&verdicts)).map(|()| batch)
-            };
-            let mut spare = Vec::new();
-            let mut sink = |batch, _| {
-                queue.give(batch);
-                while let Some(done) = queue.ready() {
-                    spare.push(collect(done).map_err(|OutOfReach| Stop::Halted)?);
-                }
-                Ok(spare.pop().map(Tree::cleared).unwrap_or_default())
-            };
-            let indentation = Indentation::for_reader(self.run.plan.checks.rules.sees_text_nodes());
-            self.existing.read_again(Delivery::Batches(indentation, &mut sink))?;
-            std::iter::from_fn(|| queue.wait()).try_for_each(|done| collect(done).map(drop)).map_err(Interruption::from)
+        let work = |stage: &mut Stage<'_, 'p>, chunk: &Chunk| stage.existing(&chunk.tree);
+        let workers = Workers { jobs: self.run.session.jobs, own: &mut new_stage(), new: &new_stage, work: &work };
+        let nodes = Nodes::for_expressions(self.run.plan.checks.rules.sees_text_nodes());
+        self.existing.read_again(nodes, workers, |_, _, verdicts| {
+            verdicts.map(|verdicts| all.extend(&verdicts)).map_err(|OutOfReach| Stop::Halted)
         })?;
         Ok(all)
     }

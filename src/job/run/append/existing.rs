@@ -9,7 +9,7 @@ use crate::engine::ledger::Ledger;
 use crate::engine::note::{NoteId, See};
 use crate::error::{Error, Mistake};
 use crate::generate::{Shape, Sketch};
-use crate::input::xml::{self, Delivery, Envelope, Position, Spot, XmlFile};
+use crate::input::xml::{self, AtRecords, Chunk, Envelope, Nodes, Position, Records, Spot, Workers, XmlFile};
 use crate::job::run::RunPlan;
 use crate::job::session::Session;
 use crate::libxml::Stop;
@@ -63,14 +63,14 @@ impl<'f> Existing<'f> {
     ) -> Result<Self, Error> {
         let (is_record, mut dropped) = (record_test(record_paths), 0);
         let envelope = match &mut sketch {
-            None => read_envelope(file, &is_record, Delivery::Inline)?,
+            None => read_envelope(file, &is_record, Records::Inline)?,
             Some(sketch) => {
                 let mut reduce = |tree: &mut Tree, record| {
                     let whole = tree.len();
                     sketch.reduce(tree, record);
                     dropped += whole - tree.len();
                 };
-                read_envelope(file, &is_record, Delivery::Reduced(&mut reduce))?
+                read_envelope(file, &is_record, Records::Reduced(&mut reduce))?
             }
         };
         let (root, nodes) = (envelope.tree.root_element().unwrap_or(NodeId::DOCUMENT), envelope.tree.len() + dropped);
@@ -93,12 +93,20 @@ impl<'f> Existing<'f> {
 
     /// The same nodes, with the extent of every element, also of those in records.
     pub(super) fn with_all_extents(&self) -> Result<Envelope, Error> {
-        read_envelope(self.file, &|_, _| false, Delivery::Inline)
+        read_envelope(self.file, &|_, _| false, Records::Inline)
     }
 
     /// For the records that the tree has only sketches of.
-    pub(super) fn read_again(&self, delivery: Delivery<'_>) -> Result<(), Interruption> {
-        match xml::read_records(self.file, &record_test(self.record_paths), delivery) {
+    pub(super) fn read_again<W, R: Send>(
+        &self,
+        nodes: Nodes,
+        workers: Workers<'_, W, R>,
+        take: impl FnMut(&mut W, &Chunk, R) -> Result<(), Stop>,
+    ) -> Result<(), Interruption> {
+        let is_record = record_test(self.record_paths);
+        let mut cuts = AtRecords::new(&is_record, Records::InChunks(nodes));
+        let read = xml::read_chunks(self.file, &mut cuts, workers, take);
+        match (cuts.into_envelope(), read) {
             (again, Ok(())) if again.records() == self.envelope.records() => Ok(()),
             (_, Err(Stop::Halted)) => Err(Interruption::OutOfReach),
             (_, Err(Stop::Io(error))) => Err(Interruption::Error(Error::reading(&self.file.path)(error))),
@@ -119,8 +127,8 @@ fn record_test(record_paths: &[Vec<Name>]) -> impl Fn(&Tree, NodeId) -> bool {
     }
 }
 
-fn read_envelope(file: &XmlFile, is_record: xml::RecordTest<'_>, delivery: Delivery<'_>) -> Result<Envelope, Error> {
-    match xml::read_records(file, is_record, delivery) {
+fn read_envelope(file: &XmlFile, is_record: xml::ElementTest<'_>, records: Records<'_>) -> Result<Envelope, Error> {
+    match xml::read_envelope(file, is_record, records) {
         (envelope, Ok(())) if envelope.has_entity_markup => {
             Err(unfit(file.path.clone(), None, "entities hold elements in it; expand them"))
         }

@@ -1,26 +1,26 @@
-//! Checks a large file that has rules and no records, without holding it: its repeating elements stream as *parts*.
+//! A pass over a large file that has rules and no records. Its repeating elements are read in batches, as records are.
 //!
-//! The document stays one record, so nothing is taken out and the envelope is judged once.
+//! The document stays one record, so nothing is taken out and the envelope is validated once.
 
 use std::cell::RefCell;
 
 use hashbrown::HashMap;
 
-use super::attempt::Attempt;
-use super::batches::read_envelope;
-use super::file::{Reading, wrong_root};
+use super::decision::Decision;
 use super::findings::offset;
 use super::numbering::RecordPaths;
+use super::pass::Pass;
 use super::positions::{complete_notes, other_notes};
+use crate::engine::checks::Checks;
 use crate::engine::judge::{Case, Interruption, Judge, PartVerdicts, Reach, Review, note_on_document};
 use crate::engine::keys::{KeyNote, Keys, Uses};
 use crate::engine::ledger::Ledger;
 use crate::engine::note::{Note, NoteId, See};
 use crate::error::Error;
-use crate::input::xml::{Envelope, RecordTest, Repeats};
-use crate::model::{Judgement, NodeId, Numbering, OutOfReach, Paths, Place, Tree};
+use crate::input::xml::{self, ElementTest, Envelope, Records, Repeats, XmlFile};
+use crate::model::{NodeId, Numbering, OutOfReach, Paths, Place, Tree};
+use crate::validate::Unexpected;
 use crate::validate::rules::{Broken, Division, Shares};
-use crate::validate::{Subject, Unexpected, Validators};
 
 /// So much of a file is enough to try the rules on.
 const TRIAL_BYTES: u64 = 256 << 10;
@@ -46,54 +46,49 @@ struct Finished {
     unexpected: Vec<NoteId>,
 }
 
-impl Attempt<'_, '_> {
-    pub(super) fn rules_allow_parts(&self) -> Result<bool, Error> {
-        // The white space between parts is not kept. Schematron tells its nodes apart by the records that they are in.
-        let rules = &self.check.plan.checks.rules;
-        Ok(!rules.sees_text_nodes()
-            && !rules.has_schematron()
-            && self.rules_allow_gaps(Division::Parts, &part_test())?)
-    }
+pub(super) fn rules_allow_it(checks: &Checks, file: &XmlFile) -> Result<bool, Error> {
+    // The white space between parts is not kept. Schematron tells its nodes apart by the records that they are in.
+    Ok(!checks.rules.sees_text_nodes()
+        && !checks.rules.has_schematron()
+        && rules_allow_gaps(checks, file, Division::Parts, &part_test())?)
+}
 
-    /// Tries the rules around the first gaps, since the end of the file is a late place to learn that one needs them filled.
-    pub(super) fn rules_allow_gaps(&self, division: Division, is_gap: RecordTest<'_>) -> Result<bool, Error> {
-        let checks = &self.check.plan.checks;
-        let head = self.file.only(std::iter::once(0..TRIAL_BYTES)).map_err(Error::reading(&self.file.path))?;
-        let (Envelope { tree, .. }, _) = read_envelope(&head, is_gap);
-        // Validators of its own keep this trial out of what the rules are said to have matched.
-        let subject = Subject { tree: &tree, schema: None, division, is_undivided: false };
-        let mut validators = Validators::new(&checks.rules, checks.now);
-        Ok(validators.envelope(subject, &Shares::default(), &mut Judgement::default()).is_ok())
-    }
+/// Tries the rules around the first gaps, since the end of the file is a late place to learn that one needs them filled.
+pub(super) fn rules_allow_gaps(
+    checks: &Checks,
+    file: &XmlFile,
+    division: Division,
+    is_gap: ElementTest<'_>,
+) -> Result<bool, Error> {
+    let head = file.only(std::iter::once(0..TRIAL_BYTES)).map_err(Error::reading(&file.path))?;
+    let (envelope, _) = xml::read_envelope(&head, is_gap, Records::UNUSED);
+    Ok(Judge::can_run_rules(checks, &envelope.tree, division))
+}
 
-    pub(super) fn read_parts(&mut self, reach: Reach) -> Result<Reading, Interruption> {
-        let schema = self.schema.clone().unwrap_or_default();
-        let (ledger, shares, unshared) = Default::default();
-        let keys = Keys::new(self.check.plan.checks.constraints(schema));
-        let mut gathered = Gathered { ledger, keys, shares, unshared };
-        let (envelope, ended) = self.judge_batches(reach, &part_test(), Judge::parts, |batch| gathered.add(batch));
-        if let Err(stop) = ended {
-            return Reading::stopped(stop, self.file, 1);
-        }
-        let mut reading = Reading { records: 1, ..Reading::default() };
-        if let Err(message) = &self.schema {
-            reading.reject_all(wrong_root(&self.start, message.clone()));
-            return Ok(reading);
-        }
-        let case = Case { tree: &envelope.tree, schema, reach, numbering: Numbering::All, document: 0 };
-        let around = self.judge.around_parts(case, &gathered.shares);
-        let finished = around.and_then(|(review, uses)| gathered.finish(&envelope, review, uses));
-        let Finished { ledger, key_notes, unexpected } =
-            finished.inspect_err(|OutOfReach| self.needs_records = true)?;
-        reading.ledger = ledger;
-        if let Err(stop) = complete_notes(self.file, &key_notes, &unexpected, &mut reading.ledger) {
-            return Reading::stopped(stop, self.file, 1);
-        }
-        if let Some(key) = self.judge.key_of_document(&envelope.tree) {
-            reading.ledger.edit_all(|note| note.key = Some(key.clone()));
-        }
-        Ok(reading)
+pub(super) fn pass(pass: &mut Pass<'_, '_>, reach: Reach) -> Result<Decision, Interruption> {
+    let schema = pass.schema.get();
+    let (ledger, shares, unshared) = Default::default();
+    let keys = Keys::new(pass.plan.checks.constraints(schema));
+    let mut gathered = Gathered { ledger, keys, shares, unshared };
+    let (envelope, ended) = pass.validate_records(reach, &part_test(), Judge::parts, |batch| gathered.add(batch));
+    if let Err(stop) = ended {
+        return Decision::stopped(stop, pass.file, 1);
     }
+    if let Some(note) = pass.schema.wrong_root() {
+        return Ok(Decision::default().rejecting_all(note));
+    }
+    let case = Case { tree: &envelope.tree, schema, reach, numbering: Numbering::All, document: 0 };
+    let around = pass.judge.around_parts(case, &gathered.shares);
+    let finished = around.and_then(|(review, uses)| gathered.finish(&envelope, review, uses));
+    let Finished { mut ledger, key_notes, unexpected } =
+        finished.inspect_err(|OutOfReach| pass.needs_records = true)?;
+    if let Err(stop) = complete_notes(pass.file, &key_notes, &unexpected, &mut ledger) {
+        return Decision::stopped(stop, pass.file, 1);
+    }
+    if let Some(key) = pass.judge.key_of_document(&envelope.tree) {
+        ledger.edit_all(|note| note.key = Some(key.clone()));
+    }
+    Ok(Decision::of_whole_file(ledger))
 }
 
 impl Gathered<'_> {

@@ -1,4 +1,4 @@
-//! A temporary file in which runs of rows wait. Any thread may add to it.
+//! A nameless temporary file in which the bytes of an output wait until it is known which of them are written.
 
 use std::fs::File;
 use std::ops::Range;
@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::error::Error;
 
-pub(in crate::job) struct Spool {
+/// Any thread may add to it and read from it.
+pub(crate) struct Spool {
     file: File,
     /// What a failure is reported for.
     path: PathBuf,
@@ -16,19 +17,23 @@ pub(in crate::job) struct Spool {
 }
 
 impl Spool {
-    pub(in crate::job) fn new(file: File, path: PathBuf) -> Self {
+    pub(crate) fn new(file: File, path: PathBuf) -> Self {
         Self { file, path, len: AtomicU64::new(0) }
     }
 
+    pub(crate) fn file(&self) -> &File {
+        &self.file
+    }
+
     /// Says where the bytes are; none for no bytes.
-    pub(in crate::job) fn add(&self, bytes: &[u8]) -> Result<Option<Range<u64>>, Error> {
+    pub(crate) fn add(&self, bytes: &[u8]) -> Result<Option<Range<u64>>, Error> {
         let start = self.len.fetch_add(bytes.len() as u64, Ordering::Relaxed);
         self.file.write_all_at(bytes, start).map_err(Error::writing(&self.path))?;
         Ok((!bytes.is_empty()).then_some(start..start + bytes.len() as u64))
     }
 
     /// Calls `visit` with the bytes of each extent.
-    pub(in crate::job) fn read<'a>(
+    pub(crate) fn read<'a>(
         &self,
         extents: impl IntoIterator<Item = &'a Range<u64>>,
         mut visit: impl FnMut(&[u8]) -> Result<(), Error>,

@@ -1,0 +1,57 @@
+//! What is kept of a file once it is checked, until the outputs that files share are written.
+
+use std::ops::Range;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::rejected_records::RejectedRecords;
+use crate::job::once::SkipCounts;
+use crate::model::findings::Findings;
+use crate::model::outcome::Input;
+
+#[derive(Default)]
+pub(super) struct Checked {
+    pub input: Input,
+    pub findings: Findings,
+    pub remarks: Vec<String>,
+    /// For a reject output that is XML.
+    pub rejects: RejectedRecords,
+    /// One for each table of the plan.
+    pub tables: Vec<RoutedRows>,
+    pub skipped_once: SkipCounts,
+    /// The rules ran on it.
+    pub is_validated: bool,
+    /// The system could not read it, which is no verdict on its data.
+    pub is_unread: bool,
+}
+
+/// The rows that one file gives one table, once they have their verdicts.
+#[derive(Default)]
+pub(super) struct RoutedRows {
+    /// Where they are in the spool.
+    pub valid: Vec<Range<u64>>,
+    pub rejects: RejectedRecords,
+    /// Only if they are written.
+    pub skipped: RejectedRecords,
+    /// By where it starts, each record that `once` skipped here, and whether it repeats one of this run.
+    pub skipped_once: HashMap<u64, bool>,
+    /// Where the records start that go out now.
+    pub sent: HashSet<u64>,
+    /// By field: some row has a value for it.
+    pub is_filled: Vec<bool>,
+    pub has_matches: bool,
+    /// What to say if the loop matches nothing in any file.
+    pub hint: Option<String>,
+}
+
+/// The records of one file of which `once` skipped rows, and none goes out. Unless it `has_records`, the file is one.
+pub(super) fn skipped_records(tables: &[RoutedRows], has_records: bool) -> SkipCounts {
+    let mut skipped: HashMap<u64, bool> = tables.iter().flat_map(|rows| rows.skipped_once.clone()).collect();
+    skipped.retain(|record, _| !tables.iter().any(|rows| rows.sent.contains(record)));
+    if !has_records {
+        let is_skipped = !skipped.is_empty() && tables.iter().all(|rows| rows.sent.is_empty());
+        return SkipCounts { sent: usize::from(is_skipped), repeated: 0 };
+    }
+    let repeated = skipped.values().filter(|&&is_repeat| is_repeat).count();
+    SkipCounts { sent: skipped.len() - repeated, repeated }
+}

@@ -1,0 +1,85 @@
+//! What the engine has decided about one XML file.
+
+use crate::engine::judge::Interruption;
+use crate::engine::ledger::Ledger;
+use crate::engine::note::{Note, NoteId, See};
+use crate::engine::view::Changes;
+use crate::error::Error;
+use crate::input::xml::{Envelope, XmlFile};
+use crate::libxml::{Malformed, Stop};
+use crate::model::{NodeId, Place, Tree, Wording};
+
+#[derive(Default)]
+pub(super) struct Decision {
+    pub ledger: Ledger,
+    /// Empty for a file that is one record and was not held whole.
+    pub envelope: Envelope,
+    pub records: u32,
+    pub repairs: Repairs,
+    pub is_malformed: bool,
+}
+
+/// What must change in the file, beside its rejected records, for it to be valid.
+#[derive(Default)]
+pub(super) struct Repairs {
+    pub changes: Changes,
+    /// Unexpected elements among the records, each of which is a reject itself.
+    pub unexpected: Vec<(NodeId, NoteId)>,
+    /// What is left breaks a rule, so it must not be written.
+    pub is_blocked: bool,
+}
+
+impl AsMut<Ledger> for Decision {
+    fn as_mut(&mut self) -> &mut Ledger {
+        &mut self.ledger
+    }
+}
+
+impl Decision {
+    /// For a file that is one record.
+    pub(super) fn of_whole_file(ledger: Ledger) -> Self {
+        Self { ledger, records: 1, ..Self::default() }
+    }
+
+    /// For an error that no part of the file escapes.
+    pub(super) fn rejecting_all(mut self, note: Note) -> Self {
+        self.records = self.records.max(1);
+        if let Some(cause) = self.ledger.add_outside(note) {
+            for record in 0..self.records {
+                self.ledger.reject(record, cause);
+            }
+        }
+        self
+    }
+
+    /// What was found before the parser stopped may only follow from the same mistake, so it is left out.
+    pub(super) fn stopped(stop: Stop, file: &XmlFile, records: u32) -> Result<Self, Interruption> {
+        let Malformed { offset, message, see, detail } = match stop {
+            Stop::Malformed(malformed) => malformed,
+            Stop::Io(error) => return Err(Interruption::Error(Error::reading(&file.path)(error))),
+            Stop::Halted => return Err(Interruption::OutOfReach),
+        };
+        let message = if see.is_some() { message + Malformed::SEE } else { message };
+        let see = see.map(|other| See::Place(Place::Byte(other).into()));
+        let note = Note { detail, see, ..Note::error("xml", Place::Byte(offset).into(), Wording::Whole(message)) };
+        Ok(Self { records, is_malformed: true, ..Self::default() }.rejecting_all(note))
+    }
+
+    pub(super) fn has_rejects(&self) -> bool {
+        self.ledger.rejected() > 0 || !self.repairs.unexpected.is_empty()
+    }
+
+    pub(super) fn block_for_entities(&mut self) {
+        let message = "entities hold elements here, so rejects cannot be taken out and no valid file is written; \
+                       expand the entities";
+        self.ledger.add_outside(Note::error("xml", Place::Byte(0).into(), Wording::Whole(message.to_owned())));
+        self.repairs.is_blocked = true;
+    }
+}
+
+/// An error at the root element of `tree`.
+pub(super) fn at_root(tree: &Tree, rule: &str, message: String) -> Note {
+    let root = tree.root_element();
+    let path = root.map(|root| format!("/{}", tree.name(root))).unwrap_or_default();
+    Note { path, ..Note::error(rule, root.map(|root| tree.origin(root)).unwrap_or_default(), Wording::Whole(message)) }
+}

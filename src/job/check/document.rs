@@ -1,0 +1,101 @@
+//! One XML file as a document for the engine. It chooses how each pass divides the file.
+
+use super::decision::{Decision, at_root};
+use super::pass::{ChosenSchema, Pass, record_test};
+use super::plan::CheckPlan;
+use super::{by_records, by_repeats, in_chunks};
+use crate::engine::judge::{Interruption, Judge, Reach};
+use crate::engine::note::Note;
+use crate::engine::rivals::Rivalry;
+use crate::engine::{self, Document};
+use crate::error::Error;
+use crate::input::xml::{self, XmlFile};
+use crate::job::session::Session;
+use crate::model::{Name, Place, Wording};
+use crate::validate::rules::Division;
+
+/// A smaller file is cheap to hold whole, and not worth several threads.
+pub(super) const LARGE_BYTES: u64 = 2 << 20;
+
+/// How a file is read while the engine does not ask for all of it at once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Streaming {
+    ByRecords,
+    /// The file is one record, and its rules allow that its repeating elements are read in batches.
+    ByRepeats,
+    /// The file is one record and has no rules, so it can be cut anywhere.
+    InChunks,
+}
+
+struct XmlDocument<'a, 'p> {
+    pass: Pass<'a, 'p>,
+    streaming: Streaming,
+    known: &'a [Note],
+}
+
+impl Document for XmlDocument<'_, '_> {
+    type Decided = Decision;
+
+    fn pass(&mut self, context: Reach, duplicates: Rivalry) -> Result<Decision, Interruption> {
+        match self.streaming {
+            _ if context.holds_records() => by_records::pass(&mut self.pass, context, duplicates, self.known),
+            _ if self.pass.needs_records => Err(Interruption::OutOfReach),
+            Streaming::ByRecords => by_records::pass(&mut self.pass, context, duplicates, self.known),
+            Streaming::ByRepeats => by_repeats::pass(&mut self.pass, context),
+            Streaming::InChunks => in_chunks::pass(&mut self.pass).inspect_err(|_| self.pass.needs_records = true),
+        }
+    }
+}
+
+/// The `known` errors reject their records before any other record is validated against them.
+pub(super) fn decide<'p>(
+    plan: &'p CheckPlan,
+    session: &Session,
+    judge: &mut Judge<'p>,
+    file: &XmlFile,
+    known: &[Note],
+) -> Result<Decision, Error> {
+    let (checks, schema) = (&plan.checks, ChosenSchema::default());
+    let streaming = match checks.record() {
+        Some(_) => Streaming::ByRecords,
+        None if checks.rules.is_empty() && known.is_empty() => Streaming::InChunks,
+        None => Streaming::ByRepeats,
+    };
+    // Without paths to hold against it, the root element need not be read beforehand, which counts with small files.
+    if streaming != Streaming::InChunks
+        && let Some(note) = verify_paths(plan, &schema, file)?
+    {
+        return Ok(Decision::default().rejecting_all(note));
+    }
+    let is_large = file.len() >= LARGE_BYTES;
+    let needs_records = match streaming {
+        Streaming::ByRecords if is_large && checks.rules.has_schematron() => {
+            !by_repeats::rules_allow_gaps(checks, file, Division::Records, &record_test(checks))?
+        }
+        Streaming::ByRepeats => !(is_large && known.is_empty() && by_repeats::rules_allow_it(checks, file)?),
+        Streaming::ByRecords | Streaming::InChunks => false,
+    };
+    let pass = Pass { plan, session, judge, file, schema: &schema, needs_records };
+    Ok(engine::decide(&mut XmlDocument { pass, streaming, known })?.unwrap_or_else(|| {
+        let message = Wording::Whole("the file could not be checked".to_owned());
+        Decision::default().rejecting_all(Note::error("xml", Place::Byte(0).into(), message))
+    }))
+}
+
+/// Holds the paths of the rules against the root element and its XSD, since one that cannot match would let everything
+/// pass. A prefix that only this file lacks is an error of the file.
+fn verify_paths<'p>(plan: &'p CheckPlan, schema: &ChosenSchema<'p>, file: &XmlFile) -> Result<Option<Note>, Error> {
+    let start = xml::read_root(file);
+    let chosen = schema.choose(&plan.checks, &start);
+    let Some(root) = start.root_element().filter(|_| schema.wrong_root().is_none()) else { return Ok(None) };
+    let declarations: Vec<Name> = start.declarations(root).collect();
+    if let Some(chosen) = chosen {
+        plan.checks.verify_for_root(chosen, start.name(root), &declarations)?;
+    }
+    match plan.checks.rules.verify_prefixes(&declarations) {
+        Err(error) if !plan.is_only_file || plan.column.is_some() => {
+            Ok(Some(at_root(&start, "xml", error.to_string())))
+        }
+        verified => verified.map(|()| None),
+    }
+}

@@ -1,0 +1,94 @@
+//! Checks all files of a plan, and writes the outputs that they share.
+
+use super::checked::Checked;
+use super::document::LARGE_BYTES;
+use super::file::FileCheck;
+use super::plan::CheckPlan;
+use super::tables::Tables;
+use super::{column, rejects};
+use crate::engine::judge::Judge;
+use crate::error::Error;
+use crate::job::extract::Columns;
+use crate::job::once::SkipCounts;
+use crate::job::outputs::RejectFormat;
+use crate::job::rejects::RejectOutput;
+use crate::job::session::Session;
+use crate::model::outcome::Outcome;
+use crate::output::Role;
+use crate::workers::with_queue;
+
+/// Small files go to a worker in batches of about this size.
+const BATCH_BYTES: u64 = 128 << 10;
+/// Opening a file takes about as long as checking this many bytes.
+const OPENING_BYTES: u64 = 1024;
+
+/// Returns the names of the files that could not be read.
+pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) -> Result<Vec<String>, Error> {
+    plan.ensure_sound()?;
+    if let Some(column) = &plan.column {
+        return column::check(plan, &column.name, None, session, outcome).map(|()| Vec::new());
+    }
+    outcome.remarks.extend_from_slice(&plan.remarks);
+    if let Some((journal, key)) = session.journal.as_ref().zip(plan.once.as_ref()) {
+        journal.ensure_key(&key.field_texts().join(", "))?;
+        journal.ensure_tables(&plan.tables.iter().map(|table| &*table.name).collect::<Vec<_>>())?;
+    }
+    let tables = Tables::new(plan, session)?;
+    session.expect(plan.files.iter().filter_map(|&(_, size)| size).sum());
+    let mut checked = check_each(plan, session, tables.as_ref())?;
+    if let Some(name) = &plan.outputs.rejects {
+        let output = RejectOutput { name, format: RejectFormat::Xml, role: Role::Rejects };
+        rejects::write(plan, session, output, &Columns::named(Vec::new()), &checked, |file| &file.rejects)?;
+    }
+    if let Some(tables) = &tables {
+        tables.write(&mut checked, outcome)?;
+    }
+    outcome.remarks.extend(checked.iter().map(|file| file.skipped_once).sum::<SkipCounts>().remark());
+    let has_records = checked.iter().any(|file| file.is_validated);
+    let unread = checked.iter().filter(|file| file.is_unread).map(|file| file.input.file.clone()).collect();
+    for file in checked {
+        outcome.inputs.push(file.input);
+        outcome.findings.packed_mut().append(file.findings);
+        outcome.remarks.extend(file.remarks);
+    }
+    if has_records {
+        outcome.findings.packed_mut().extend(plan.checks.idle_rules());
+    }
+    Ok(unread)
+}
+
+/// Small files are checked side by side, each on one thread. Large ones follow one after another, each on all.
+fn check_each(plan: &CheckPlan, session: &Session, tables: Option<&Tables<'_>>) -> Result<Vec<Checked>, Error> {
+    let on = |jobs| FileCheck { plan, session, jobs, tables };
+    // With `once`, a file is held against the records of those before it.
+    let side_by_side = plan.files.len() > 1 && plan.once.is_none();
+    let small_size = |index: usize| plan.files[index].1.filter(|&size| side_by_side && size < LARGE_BYTES);
+    let mut checked: Vec<Option<Checked>> = plan.files.iter().map(|_| None).collect();
+    let mut judge = Judge::new(&plan.checks);
+
+    let check_batch = |judge: &mut _, batch: Vec<usize>| -> Result<Vec<(usize, Checked)>, Error> {
+        batch.into_iter().map(|index| Ok((index, on(1).check(judge, &plan.files[index].0)?))).collect()
+    };
+    with_queue(session.jobs, &mut judge, &|| Judge::new(&plan.checks), &check_batch, |queue| {
+        let mut keep = |batch: Result<Vec<(usize, Checked)>, Error>| {
+            for (index, file) in batch? {
+                checked[index] = Some(file);
+            }
+            Ok::<(), Error>(())
+        };
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        for (index, size) in (0..plan.files.len()).filter_map(|index| Some((index, small_size(index)?))) {
+            batch.push(index);
+            bytes += size + OPENING_BYTES;
+            if bytes >= BATCH_BYTES {
+                queue.give(std::mem::take(&mut batch));
+                bytes = 0;
+                std::iter::from_fn(|| queue.ready()).try_for_each(&mut keep)?;
+            }
+        }
+        queue.give(batch);
+        std::iter::from_fn(|| queue.wait()).try_for_each(keep)
+    })?;
+    let in_order = checked.into_iter().zip(&plan.files);
+    in_order.map(|(small, (path, _))| small.map_or_else(|| on(session.jobs).check(&mut judge, path), Ok)).collect()
+}

@@ -1,0 +1,50 @@
+//! A pass over a file that has neither records nor rules. It is cut between any two elements, so its memory is flat.
+
+use super::decision::Decision;
+use super::pass::Pass;
+use super::positions::{FirstSiblings, complete_notes, other_notes};
+use crate::engine::judge::{Case, Interruption, Judge, Reach};
+use crate::engine::keys::Keys;
+use crate::engine::ledger::Ledger;
+use crate::input::xml::{self, Anywhere, Chunk, Nodes, Workers};
+use crate::libxml::Stop;
+use crate::model::{NodeId, Numbering, OutOfReach, Tree};
+use crate::validate::xsd::Schema;
+
+pub(super) fn pass<'p>(pass: &mut Pass<'_, 'p>) -> Result<Decision, Interruption> {
+    let &mut Pass { plan, session, file, schema, .. } = pass;
+    let checks = &plan.checks;
+    let stays_whole = |tree: &Tree, element: NodeId| {
+        schema.choose(checks, tree).is_some_and(|schema| schema.must_stay_whole(tree, element))
+    };
+    let work =
+        |judge: &mut Judge<'p>, chunk: &Chunk| judge.chunk(case_of(chunk, schema.choose(checks, &chunk.tree)), chunk);
+    let workers = Workers { jobs: pass.judge.jobs, own: pass.judge, new: &|| Judge::new(checks), work: &work };
+    let (mut ledger, mut keys, mut firsts) = (Ledger::default(), None, FirstSiblings::default());
+    let mut cuts = Anywhere::new(&stays_whole, None, Nodes::Content);
+    let read = xml::read_chunks(file, &mut cuts, workers, |judge, chunk, verdicts| {
+        let verdicts = verdicts.map_err(|OutOfReach| Stop::Halted)?;
+        session.advance(chunk.bytes_read);
+        firsts.observe(chunk);
+        ledger.add_all(verdicts.notes);
+        for note in judge.order_in_chunk(case_of(chunk, schema.get()), chunk) {
+            ledger.add(note);
+        }
+        keys.get_or_insert_with(|| Keys::new(checks.constraints(schema.get()))).claim(verdicts.uses, &mut ledger);
+        Ok(())
+    });
+    let key_notes = keys.filter(|_| read.is_ok()).map(|keys| keys.finish_document(&mut ledger)).unwrap_or_default();
+    if let Err(stop) = read.and_then(|()| complete_notes(file, &key_notes, &[], &mut ledger)) {
+        return Decision::stopped(stop, file, 1);
+    }
+    firsts.number(other_notes(ledger.len(), &key_notes), &mut ledger);
+    let decision = Decision::of_whole_file(ledger);
+    Ok(match schema.wrong_root() {
+        Some(note) => decision.rejecting_all(note),
+        None => decision,
+    })
+}
+
+fn case_of<'t, 'p>(chunk: &'t Chunk, schema: Option<&'p Schema>) -> Case<'t, 'p> {
+    Case { tree: &chunk.tree, schema, reach: Reach::Ancestors, numbering: Numbering::All, document: 0 }
+}

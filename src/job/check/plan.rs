@@ -1,0 +1,112 @@
+//! What a check reads, what it checks that against, and where the results go.
+
+use std::path::{Path, PathBuf};
+
+use crate::engine::checks::Checks;
+use crate::error::Error;
+use crate::input::table::HiddenRows;
+use crate::input::xslt::Stylesheet;
+use crate::job::extract::{Mapping, Opened, RowFormat};
+use crate::job::outputs::{OutputName, Outputs, RejectFormat, stem_of};
+use crate::job::session::Session;
+use crate::job::tolerance::Tolerance;
+use crate::output::{Owner, Purpose, Role, ensure_name_for_xml};
+
+pub(crate) struct CheckPlan {
+    /// Each with its size, if it is a plain file.
+    pub files: Vec<(PathBuf, Option<u64>)>,
+    /// The whole run has one file, so there is nothing to go on with if it cannot be read.
+    pub is_only_file: bool,
+    /// Each file goes through it before it is checked.
+    pub stylesheet: Option<Stylesheet>,
+    pub checks: Checks,
+    /// Those that are XML, or with `column` those of the rows.
+    pub outputs: Outputs,
+    pub tables: Vec<TableEnd>,
+    pub row_format: RowFormat,
+    /// The files are tables, and this column holds a document in each row.
+    pub column: Option<DocumentColumn>,
+    pub opened: Opened,
+    /// On what was chosen for the user.
+    pub remarks: Vec<String>,
+    pub tolerance: Tolerance,
+    /// The table that gives the key of `once`: a row for each record, and a field for each part.
+    pub once: Option<Mapping>,
+}
+
+/// A table, and where its rows go.
+pub(crate) struct TableEnd {
+    /// Its key under `tables`; empty for the check's own.
+    pub name: String,
+    pub mapping: Mapping,
+    pub valid: Option<OutputName>,
+    pub rejects: Option<OutputName>,
+    pub skipped: Option<OutputName>,
+}
+
+/// The column of a table that holds a document in each row.
+pub(crate) struct DocumentColumn {
+    pub name: String,
+    pub hidden: Option<HiddenRows>,
+}
+
+impl CheckPlan {
+    pub(super) fn path_for(&self, name: &OutputName, input: &Path) -> Result<PathBuf, Error> {
+        name.fill(&self.checks.params, Some(("file", &stem_of(input))), self.checks.now)
+    }
+
+    /// Says what the output at `path`, which these inputs share, is for.
+    pub(super) fn declare<'a>(
+        &self,
+        session: &Session,
+        (name, path): (&OutputName, &Path),
+        role: Role,
+        inputs: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<(), Error> {
+        if name.database.is_some() || name.is_held() {
+            return Ok(());
+        }
+        let owner =
+            if name.text.contains("$file") { Owner::named_after(inputs) } else { Owner::new("").made_from(inputs) };
+        session.staging.declare(path, Purpose { role, owner })
+    }
+
+    /// There is nothing to validate, and only tables to write.
+    pub(super) fn only_extracts(&self) -> bool {
+        let has_xml_output = self.outputs.valid.is_some() || self.outputs.rejects.is_some();
+        self.checks.ask_nothing() && self.has_valid_table() && !has_xml_output
+    }
+
+    pub(super) fn has_valid_table(&self) -> bool {
+        self.tables.iter().any(|table| table.valid.is_some())
+    }
+
+    pub(super) fn ensure_sound(&self) -> Result<(), Error> {
+        if self.stylesheet.is_some() && self.column.is_some() {
+            let message =
+                "xslt is for XML files; with column, rows are written as they came, so none can be transformed";
+            return Err(Error::Usage(message.to_owned()));
+        }
+        if let Some(record) =
+            self.checks.record().filter(|record| !record.only_attribute_predicates() && !self.only_extracts())
+        {
+            return Err(Error::Usage(format!(
+                "the record path \"{}\" may test attributes only; test the rest with when",
+                record.text()
+            )));
+        }
+        self.outputs.rejects.iter().try_for_each(|name| name.reject_format(RejectFormat::Xml).map(drop))?;
+        self.outputs.ensure_distinct()?;
+        let Some(valid) = &self.outputs.valid else { return Ok(()) };
+        if self.column.is_none() {
+            ensure_name_for_xml(&valid.path(&valid.text.value))?;
+        }
+        if self.files.len() > 1 && !valid.text.value.contains('{') {
+            return Err(valid.mistake(format!(
+                "{} files cannot share one valid output; put {{$file}} in its name",
+                self.files.len()
+            )));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,64 @@
+//! The ranges of a file that are rejected, so that a row can be routed by where it starts.
+
+use std::ops::Range;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::decision::Decision;
+use crate::engine::note::NoteId;
+
+/// In the order of the file, and apart from each other.
+type Ranges = Vec<(Range<u64>, SmallVec<[NoteId; 4]>)>;
+
+#[derive(Default)]
+pub(super) struct RejectedRanges {
+    records: Ranges,
+    /// What goes with them: their groups, unexpected elements, or the whole file when no record is left.
+    around: Ranges,
+}
+
+impl RejectedRanges {
+    pub(super) fn of(decision: &Decision) -> Self {
+        let Decision { ledger, envelope, repairs, .. } = decision;
+        let reasons = ledger.reasons();
+        let Some(first) = reasons
+            .groups()
+            .next()
+            .map(|(_, reasons)| reasons[0])
+            .or(repairs.unexpected.first().map(|&(_, note)| note))
+        else {
+            return Self::default();
+        };
+        // A file that was not held whole is one record, with no extent. One that an entity holds has no length.
+        let extent = |record: u32| match envelope.record_extent(record) {
+            Some(extent) => extent.start..extent.end.max(extent.start + 1),
+            None => 0..u64::MAX,
+        };
+        let records: Ranges = reasons.groups().map(|(record, reasons)| (extent(record), reasons.into())).collect();
+        if records.len() == decision.records as usize {
+            return Self { records, around: vec![(0..u64::MAX, smallvec![first])] };
+        }
+        let unexpected: hashbrown::HashMap<_, _> = repairs.unexpected.iter().copied().collect();
+        let mut around = Ranges::new();
+        for (node, extent) in repairs.changes.removed.iter().filter_map(|&node| Some((node, envelope.extent(node)?))) {
+            let inside = records.get(records.partition_point(|(record, _)| record.start < extent.start));
+            let cause = unexpected.get(&node).copied().or(inside.map(|(_, reasons)| reasons[0])).unwrap_or(first);
+            if around.last().is_none_or(|(outer, _)| outer.end <= extent.start) {
+                around.push((extent, smallvec![cause]));
+            }
+        }
+        Self { records, around }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.records.is_empty() && self.around.is_empty()
+    }
+
+    /// None for what is accepted.
+    pub(super) fn reasons_at(&self, offset: u64) -> Option<&[NoteId]> {
+        [&self.records, &self.around].into_iter().find_map(|ranges| {
+            let (range, reasons) = ranges[..ranges.partition_point(|(range, _)| range.start <= offset)].last()?;
+            range.contains(&offset).then_some(&reasons[..])
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! Writes rejected and skipped rows or records, for every command and to every kind of output.
+
+use std::path::Path;
+
+use super::outputs::{OutputName, RejectFormat};
+use super::session::Session;
+use crate::error::Error;
+use crate::model::finding::Finding;
+use crate::output::{RejectTable, RejectsXml, Role, write_reject_tables};
+
+/// What goes into one reject output. Only the form that the output asks for is made.
+pub(super) trait Rejects {
+    /// One for each source. A workbook has a sheet for each, and a database a table.
+    fn tables(&self) -> Vec<RejectTable<'_>>;
+
+    /// None for rows that have no form as XML.
+    fn records(&self) -> impl Iterator<Item = RejectedXml> {
+        std::iter::empty()
+    }
+
+    /// A workbook has a summary of them.
+    fn findings(&self) -> impl Iterator<Item = Finding> {
+        std::iter::empty()
+    }
+}
+
+pub(super) struct RejectedXml {
+    /// Each starts with its file and line.
+    pub reasons: Vec<String>,
+    /// Empty where no record could be read.
+    pub xml: String,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct RejectOutput<'a> {
+    pub name: &'a OutputName,
+    pub format: RejectFormat,
+    /// Rejects or skipped rows.
+    pub role: Role,
+}
+
+impl<'a> RejectOutput<'a> {
+    /// For rows that have no form as XML.
+    pub(super) fn for_rows(name: &'a OutputName, role: Role) -> Result<Self, Error> {
+        Ok(Self { name, format: RejectFormat::Table(name.reject_table_format()?), role })
+    }
+
+    /// `path` is the output's name with its variables filled in.
+    pub(super) fn write(self, session: &Session, path: &Path, rejects: &impl Rejects) -> Result<(), Error> {
+        if let Some(database) = &self.name.database {
+            return session.staging.loads.rejects(database, path, rejects.tables());
+        }
+        let mut file = session.staging.create(path)?;
+        let written = match self.format {
+            RejectFormat::Table(format) => write_reject_tables(format, rejects.tables(), rejects.findings(), &mut file),
+            RejectFormat::Xml => RejectsXml::start(&mut file).and_then(|mut writer| {
+                rejects.records().try_for_each(|record| writer.add(record.reasons, &record.xml))?;
+                writer.end()
+            }),
+        };
+        written.map_err(Error::writing(path))?;
+        file.finish()
+    }
+}
