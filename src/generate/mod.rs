@@ -22,6 +22,7 @@ mod records;
 mod regroup;
 mod retry;
 mod row_fates;
+mod row_use;
 mod rows;
 mod shape;
 mod skips;
@@ -47,6 +48,7 @@ use layout::Layout;
 pub(crate) use lineage::{Lineage, WrittenRow};
 pub(crate) use once::{Keyed, Refusal};
 pub(crate) use row_fates::{Fate, RowFates, Why};
+pub(crate) use row_use::{MultiRowElement, MultiRowReason, RowUse};
 use rows::ColumnSlot;
 pub(crate) use rows::{
     ByRow, ColumnSettings, JoinKind, JoinSettings, Source, SourceSettings, Sources, lacking_column, row_of,

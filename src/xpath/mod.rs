@@ -20,6 +20,7 @@ mod limits;
 mod outline;
 mod parts;
 mod pattern;
+mod row_references;
 mod selection;
 mod session;
 mod share;

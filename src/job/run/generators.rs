@@ -25,7 +25,7 @@ pub(in crate::job) struct Generators<'x> {
     schemas: Option<&'x Schemas>,
     /// One for each source, as it was read at the start.
     tables: Vec<Table>,
-    by_columns: HashMap<Vec<String>, Generator<'x>>,
+    pub by_columns: HashMap<Vec<String>, Generator<'x>>,
 }
 
 impl<'x> Generators<'x> {
