@@ -1,10 +1,9 @@
-//! Which files get which checks.
+//! Decides which files get which checks, and makes the plans for them.
 
 use std::path::PathBuf;
 
 use hashbrown::HashSet;
 
-use super::Flow;
 use super::inputs::{Inputs, Wanted, absolute};
 use super::settings::Settings;
 use crate::error::Error;
@@ -13,9 +12,19 @@ use crate::job::CheckPlan;
 use crate::model::outcome::Outcome;
 use crate::model::wording::listed;
 
-impl Flow {
-    /// Tells `outcome` of the files that get less than a reader would think.
-    pub(super) fn check_plans(
+/// What the caller asks of a check, beyond the flow file and the options.
+#[derive(Debug, Default)]
+pub(super) struct CheckRequest {
+    /// The files, folders and globs that the caller named.
+    pub named: Vec<PathBuf>,
+    /// Whether this is an extraction: the files give one table, with a row for each record.
+    pub extracts: bool,
+}
+
+impl CheckRequest {
+    /// Makes a plan for each check that has files. Adds a remark to `outcome` for files that are checked less than
+    /// the user might expect.
+    pub(super) fn plans(
         &self,
         settings: &Settings<'_>,
         read: &mut Vec<PathBuf>,
@@ -29,23 +38,27 @@ impl Flow {
         let is_only_file = chosen.iter().map(|(_, files)| files.0.len()).sum::<usize>() == 1;
         let (mut plans, mut loader) = (Vec::new(), Loader::default());
         for (settings, Inputs(files)) in chosen {
-            plans.push(self.check_plan(&settings, files, is_only_file, &mut loader, read)?);
+            plans.push(self.plan(&settings, files, is_only_file, &mut loader, read)?);
         }
-        // An extraction never claimed to check.
+        // Nobody expects an extraction to validate, so it needs no remark.
         let is_check = |plan: &&CheckPlan| plan.tables.iter().all(|table| table.mapping.is_of_check());
         let (lax, strict): (Vec<_>, Vec<_>) =
             plans.iter().filter(is_check).partition(|plan| plan.checks.is_well_formed_only());
         outcome.well_formed_only = !lax.is_empty() && lax.len() == plans.len();
-        outcome.remarks.extend(self.remark_on(&lax, &strict));
+        outcome.remarks.extend(self.remark_on(settings, &lax, &strict));
         Ok(plans)
     }
 
-    /// Names the files that only `lax` checks take, or a schema that was given as if it were one of them.
-    fn remark_on(&self, lax: &[&CheckPlan], strict: &[&CheckPlan]) -> Option<String> {
+    /// A `lax` check has no XSD and no rules. This names the files that only such checks take, or an XSD that was
+    /// probably named as an input by mistake.
+    fn remark_on(&self, settings: &Settings<'_>, lax: &[&CheckPlan], strict: &[&CheckPlan]) -> Option<String> {
         let mut files: Vec<&PathBuf> = lax.iter().flat_map(|plan| &plan.files).map(|(file, _)| file).collect();
-        if self.spec.checks.is_empty() {
+        if settings.spec().checks.is_empty() {
             let is_xsd = |file: &&PathBuf| file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("xsd"));
-            let xsd = self.named.iter().find(is_xsd).filter(|_| !files.iter().all(is_xsd))?.display();
+            if files.iter().all(is_xsd) {
+                return None;
+            }
+            let xsd = self.named.iter().find(is_xsd)?.display();
             return Some(format!("{xsd} is checked as a document; to check the others against it, write --xsd {xsd}"));
         }
         if files.is_empty() {
@@ -54,11 +67,11 @@ impl Flow {
         let mut seen: HashSet<_> = strict.iter().flat_map(|plan| &plan.files).map(|(file, _)| absolute(file)).collect();
         files.retain(|file| seen.insert(absolute(file)));
         let names = listed(files.iter().map(|file| file.to_string_lossy()));
-        let why = format!("no check of {} has an XSD or rules for", self.file.display());
+        let why = format!("no check of {} has an XSD or rules for", settings.flow.display());
         (!files.is_empty()).then(|| format!("well-formed only: {why} {names}"))
     }
 
-    pub(super) fn check_plan(
+    pub(super) fn plan(
         &self,
         settings: &Settings<'_>,
         files: Vec<(PathBuf, Option<u64>)>,
@@ -71,18 +84,17 @@ impl Flow {
         let stylesheet = settings.xslt().map(|path| loader.load(&path, &settings.params, settings.now)).transpose()?;
         read.extend(stylesheet.iter().flat_map(|sheet| sheet.files()).cloned());
         let (column, row_format) = (settings.column(), settings.options.row_format.unwrap_or_default());
-        let (tables, opened, remarks) = Default::default();
         let mut plan = CheckPlan {
             files,
             is_only_file,
             stylesheet,
             checks,
             outputs,
-            tables,
+            tables: Vec::new(),
             row_format,
             column,
-            opened,
-            remarks,
+            opened: Default::default(),
+            remarks: Vec::new(),
             tolerance,
             once: None,
         };
@@ -97,13 +109,15 @@ impl Flow {
     }
 
     fn files_by_check<'a>(
-        &'a self,
+        &self,
         settings: &Settings<'a>,
         remarks: &mut Vec<String>,
     ) -> Result<Vec<(Settings<'a>, Inputs)>, Error> {
         let mut saved: Vec<Settings<'_>> =
-            self.spec.checks.iter().map(|check| settings.within(check)).collect::<Result<_, _>>()?;
-        saved.extend(self.spec.input.is_some().then(|| settings.clone()));
+            settings.spec().checks.iter().map(|check| settings.within(check)).collect::<Result<_, _>>()?;
+        if settings.spec().input.is_some() {
+            saved.push(settings.clone());
+        }
         let wanted: Vec<Wanted> = saved.iter().map(Settings::wanted).collect::<Result<_, _>>()?;
         // The JUnit report of the last run may lie among the files.
         let reports: Vec<PathBuf> = settings.reports()?.iter().map(|(path, _)| absolute(path)).collect();
@@ -125,7 +139,7 @@ impl Flow {
         let is_excluded = |file: &_| wanted.iter().any(|wanted| wanted.excludes(file));
         if let excluded @ [_, ..] = &untaken.filtered(is_excluded).0[..] {
             let files = listed(excluded.iter().map(|(file, _)| file.to_string_lossy()));
-            remarks.push(format!("not checked: {} excludes {files}", self.file.display()));
+            remarks.push(format!("not checked: {} excludes {files}", settings.flow.display()));
         }
         // A named file that no saved check covers still gets what the flow and the options ask of all.
         chosen.push((settings.clone(), untaken.filtered(|file| !is_excluded(file))));

@@ -12,12 +12,13 @@ use crate::yaml::{Located, ShortOr};
 const NO_TABLE: &str = "name the table after the database's URL, as in sqlite:shop.db#orders";
 
 impl Settings<'_> {
-    /// None for a source that is read from a file. `given` is from the options, and `own_file` from the flow.
+    /// Returns `None` for a source that is read from a file. `given` is from the options, and `own_file` from the flow.
     pub(super) fn selection(
         &self,
         name: &Located<String>,
         spec: &SourceSpec,
-        (given, own_file): (Option<&Path>, Option<&Path>),
+        given: Option<&Path>,
+        own_file: Option<&Path>,
     ) -> Result<Option<Selection>, Error> {
         let mistake = |message: &str| self.mistake(name.line, format!("in the source {}: {message}", name.value));
         let own_rows = match (&spec.table, &spec.query) {
@@ -94,20 +95,20 @@ impl Settings<'_> {
 
     fn database(&self, url: &str, folder: &Path) -> Result<Database, String> {
         let mut database = Database::parse(url, folder).map_err(|bad| bad.to_string())?;
-        database.redacts = self.options.redact || self.specs[0].redact;
+        database.redacts = self.redacts();
         Ok(database)
     }
 
     /// What the flow's sources read from databases.
     fn selections(&self) -> Result<Vec<Selection>, Error> {
         let (mut selections, short) = (Vec::new(), SourceSpec::default());
-        for (name, spec) in &self.specs[0].sources.0 {
+        for (name, spec) in &self.spec().sources.0 {
             let (own_file, spec) = match spec {
                 ShortOr::Short(file) => (Some(file.as_path()), &short),
                 ShortOr::Full(spec) => (spec.file.as_deref(), spec),
             };
             let given = self.options.sources.iter().rfind(|(given, _)| *given == name.value);
-            selections.extend(self.selection(name, spec, (given.map(|(_, file)| file.as_path()), own_file))?);
+            selections.extend(self.selection(name, spec, given.map(|(_, file)| file.as_path()), own_file)?);
         }
         Ok(selections)
     }

@@ -3,6 +3,7 @@
 use std::path::absolute;
 
 use super::inputs::inside;
+use super::queues::queue_input;
 use super::settings::Settings;
 use super::spec::OnceSpec;
 use crate::connect::database::Database;
@@ -12,12 +13,12 @@ use crate::job::{OnceKey, OutputName};
 use crate::output::{Journal, JournalSettings, Policy, Side};
 use crate::yaml::Located;
 
-/// The variable that counts the runs that wrote something.
+/// The variable that counts the runs which wrote something.
 const RUN: &str = "run";
 
 impl<'a> Settings<'a> {
     fn once(&self) -> Option<&'a Located<OnceSpec>> {
-        self.said(|spec| spec.output.once.as_ref())
+        self.lookup(|spec| spec.output.once.as_ref())
     }
 
     pub(super) fn once_key(&self) -> Option<OnceKey> {
@@ -30,11 +31,11 @@ impl<'a> Settings<'a> {
     pub(super) fn open_journal(&mut self) -> Result<Option<Journal>, Error> {
         let Some(once) = self.once() else { return Ok(None) };
         let refuse = |message: &str| Err(self.mistake(once.line, message));
-        let spec = self.specs[0];
+        let spec = self.spec();
         if once.key.0.is_empty() {
             return refuse("once needs a key that tells the records apart, such as key: id");
         }
-        if self.streams() || self.inlet()?.is_some() {
+        if self.streams() || queue_input(self)?.is_some() {
             return refuse("once is for runs on files and tables; messages are answered one by one, with no journal");
         }
         if self.params.iter().any(|(name, _)| name == RUN) || spec.sources.0.iter().any(|(name, _)| name.value == RUN) {
@@ -64,13 +65,13 @@ impl<'a> Settings<'a> {
     }
 
     pub(super) fn policy(&self) -> Result<Policy, Error> {
-        let appends = self.said(|spec| spec.output.append).unwrap_or(false) && !self.is_dry_run();
+        let appends = self.lookup(|spec| spec.output.append).unwrap_or(false) && !self.is_dry_run();
         let is_in_database = |name: &OutputName| name.database.is_some();
         let loads_table = self.each_check()?.iter().try_fold(false, |loads, check| {
             Ok::<_, Error>(loads || check.valid_outputs()?.iter().any(is_in_database))
         })?;
         Ok(Policy {
-            all_or_nothing: appends || self.said(|spec| spec.output.partial) == Some(false),
+            all_or_nothing: appends || self.lookup(|spec| spec.output.partial) == Some(false),
             appends,
             accumulates: appends || loads_table || self.output_queue(Side::Valid).is_some(),
             sends_once: self.once().is_some(),
@@ -79,18 +80,18 @@ impl<'a> Settings<'a> {
 
     /// The flow's own settings, and those of each check that it lists.
     fn each_check(&self) -> Result<Vec<Self>, Error> {
-        let listed = self.specs[0].checks.iter().map(|check| self.within(check));
+        let listed = self.spec().checks.iter().map(|check| self.within(check));
         listed.chain([Ok(self.clone())]).collect()
     }
 
     fn valid_outputs(&self) -> Result<Vec<OutputName>, Error> {
-        let of_tables = self.specs[0].tables.0.iter().filter_map(|(_, table)| table.valid.as_ref());
+        let of_tables = self.spec().tables.0.iter().filter_map(|(_, table)| table.valid.as_ref());
         of_tables.map(|place| self.saved_output(place)).chain(self.outputs()?.valid.map(Ok)).collect()
     }
 
     fn output_databases(&self) -> Result<Vec<Database>, Error> {
         let outputs = self.outputs()?;
-        let of_tables = self.specs[0].tables.0.iter().filter_map(|(_, table)| table.rejects.as_ref());
+        let of_tables = self.spec().tables.0.iter().filter_map(|(_, table)| table.rejects.as_ref());
         let of_tables = of_tables.map(|place| self.saved_output(place)).collect::<Result<Vec<_>, _>>()?;
         let all = self.valid_outputs()?.into_iter().chain(outputs.rejects).chain(outputs.skipped).chain(of_tables);
         Ok(all.filter_map(|name| name.database).collect())

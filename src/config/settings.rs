@@ -1,4 +1,4 @@
-//! Each setting from where it is said with the most weight: the options, else the check, else its flow.
+//! Resolves each setting. The options override the keys of a listed check, which override those of its flow.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use super::inputs::{Wanted, inside};
 use super::options::Options;
-use super::spec::{FlowSpec, OutputPlace};
+use super::spec::{FlowSpec, OutputPlace, QueueSpec};
 use crate::engine::checks::CheckSettings;
 use crate::engine::checks::Checks;
 use crate::engine::checks::CompiledSchemas;
@@ -29,7 +29,7 @@ const RESERVED_NAMES: [&str; 3] = ["part", "source", "file"];
 #[derive(Clone)]
 pub(super) struct Settings<'a> {
     pub flow: &'a Path,
-    /// The one with the most weight first.
+    /// The keys of a listed check, if these settings are for one, and then those of the flow.
     pub specs: Vec<&'a FlowSpec>,
     pub options: &'a Options,
     pub params: Vec<(String, String)>,
@@ -46,12 +46,13 @@ impl<'a> Settings<'a> {
         let no_time = |text: &str| format!("\"{text}\" is no date and time; write it like 2027-01-31T12:00:00Z");
         if let Some(text) = &options.now {
             settings.now = Now::parse(text).ok_or_else(|| Error::Usage(no_time(text)))?;
-        } else if let Some(text) = settings.said(|spec| spec.now.as_ref()) {
+        } else if let Some(text) = settings.lookup(|spec| spec.now.as_ref()) {
             settings.now = Now::parse(text).ok_or_else(|| settings.mistake(text.line, no_time(text)))?;
         }
         Ok(settings)
     }
 
+    /// The settings of one of the checks that the flow lists.
     pub(super) fn within(&self, check: &'a FlowSpec) -> Result<Self, Error> {
         let specs = [check].into_iter().chain(self.specs.iter().copied()).collect();
         Ok(Self { compiled: Rc::clone(&self.compiled), ..Self::new(self.flow, specs, self.options)? })
@@ -61,7 +62,27 @@ impl<'a> Settings<'a> {
         Error::Flow(Mistake::at(self.flow, line, message))
     }
 
-    pub(super) fn said<T>(&self, key: impl Fn(&'a FlowSpec) -> Option<T>) -> Option<T> {
+    /// The keys of the listed check that these settings are for, or else those of the flow.
+    pub(super) fn spec(&self) -> &'a FlowSpec {
+        self.specs[0]
+    }
+
+    /// The keys at the top of the flow file.
+    fn top_spec(&self) -> &'a FlowSpec {
+        self.specs[self.specs.len() - 1]
+    }
+
+    /// Whether the input is the lines of standard input.
+    pub(super) fn streams(&self) -> bool {
+        self.options.stream || self.spec().stream
+    }
+
+    pub(super) fn redacts(&self) -> bool {
+        self.options.redact || self.spec().redact
+    }
+
+    /// The value of a key in the listed check, or else in its flow.
+    pub(super) fn lookup<T>(&self, key: impl Fn(&'a FlowSpec) -> Option<T>) -> Option<T> {
         self.specs.iter().find_map(|spec| key(spec))
     }
 
@@ -75,8 +96,9 @@ impl<'a> Settings<'a> {
             ensure_variable_name(name).map_err(|problem| self.mistake(name.line, problem))?;
             params.push((name.value.clone(), value.clone()));
         }
-        // A slip in a name would leave the flow's own value in place. With no flow there is none.
-        let top = self.specs[self.specs.len() - 1];
+        // A mistyped name would silently leave the flow's own value in place, so only declared names are accepted.
+        // Without a flow file, nothing is declared and any name is accepted.
+        let top = self.top_spec();
         let declared: Vec<&str> = top
             .checks
             .iter()
@@ -100,29 +122,29 @@ impl<'a> Settings<'a> {
     }
 
     pub(super) fn jobs(&self) -> usize {
-        // Asking reads several files of the system.
+        // Finding the number of cores reads several system files, so it is done once.
         static CORES: LazyLock<Option<NonZeroUsize>> = LazyLock::new(|| std::thread::available_parallelism().ok());
-        let jobs = self.options.jobs.or(self.said(|spec| spec.jobs)).or_else(|| *CORES);
+        let jobs = self.options.jobs.or(self.lookup(|spec| spec.jobs)).or_else(|| *CORES);
         jobs.map_or(1, NonZeroUsize::get).min(MOST_JOBS).min(workers::most_jobs())
     }
 
     pub(super) fn memory(&self) -> MemoryLimit {
-        match self.options.memory.or(self.said(|spec| spec.memory)) {
+        match self.options.memory.or(self.lookup(|spec| spec.memory)) {
             Some(given) => given,
-            None if self.specs[0].template.is_some() => MemoryLimit::DEFAULT,
+            None if self.spec().template.is_some() => MemoryLimit::DEFAULT,
             None => MemoryLimit::for_streaming(self.jobs()),
         }
     }
 
     pub(super) fn tolerance(&self) -> Tolerance {
         Tolerance {
-            max_rejects: self.options.max_rejects.or(self.said(|spec| spec.max_rejects)).unwrap_or_default(),
-            allow_empty: self.options.allow_empty || self.said(|spec| spec.allow_empty).unwrap_or(false),
+            max_rejects: self.options.max_rejects.or(self.lookup(|spec| spec.max_rejects)).unwrap_or_default(),
+            allow_empty: self.options.allow_empty || self.lookup(|spec| spec.allow_empty).unwrap_or(false),
         }
     }
 
     fn files(&self, given: &[PathBuf], key: impl Fn(&'a FlowSpec) -> &'a OneOrMany<PathBuf>) -> Vec<PathBuf> {
-        match self.said(|spec| Some(&key(spec).0).filter(|files| !files.is_empty())) {
+        match self.lookup(|spec| Some(&key(spec).0).filter(|files| !files.is_empty())) {
             Some(files) if given.is_empty() => files.iter().map(|file| inside(self.folder(), file)).collect(),
             _ => given.to_vec(),
         }
@@ -142,10 +164,10 @@ impl<'a> Settings<'a> {
             xsd: &xsd,
             catalogs: &catalogs,
             compiled: &self.compiled,
-            root: options.root.as_deref().or(self.said(|spec| spec.root.as_deref())),
+            root: options.root.as_deref().or(self.lookup(|spec| spec.root.as_deref())),
             rules: &rules,
-            phase: options.phase.as_deref().or(self.said(|spec| spec.phase.as_deref())),
-            record: options.record.as_deref().or(self.said(|spec| spec.record.as_deref())),
+            phase: options.phase.as_deref().or(self.lookup(|spec| spec.phase.as_deref())),
+            record: options.record.as_deref().or(self.lookup(|spec| spec.record.as_deref())),
             namespaces: &self.namespaces(),
             params: &self.params,
             now: self.now,
@@ -158,11 +180,11 @@ impl<'a> Settings<'a> {
         self.options
             .xslt
             .clone()
-            .or_else(|| self.said(|spec| spec.xslt.as_ref()).map(|file| inside(self.folder(), file)))
+            .or_else(|| self.lookup(|spec| spec.xslt.as_ref()).map(|file| inside(self.folder(), file)))
     }
 
     pub(super) fn wanted(&self) -> Result<Wanted, Error> {
-        let input = self.said(|spec| spec.input.as_ref());
+        let input = self.lookup(|spec| spec.input.as_ref());
         let excluded: Vec<&String> = self.specs.iter().flat_map(|spec| &spec.exclude.0).collect();
         let line = input.map_or(1, |input| input.line);
         let files = if let Some(ShortOr::Short(files)) = input.map(|input| &input.value) { &files.0[..] } else { &[] };
@@ -171,11 +193,12 @@ impl<'a> Settings<'a> {
 
     fn out_dir(&self) -> Option<PathBuf> {
         let of_flow = self
-            .said(|spec| spec.out_dir.as_ref().or(spec.output.out_dir.as_ref()))
+            .lookup(|spec| spec.out_dir.as_ref().or(spec.output.out_dir.as_ref()))
             .map(|folder| self.folder().join(folder));
         self.options.out_dir.clone().or(of_flow)
     }
 
+    /// An output name from the options, which is relative to the working folder.
     pub(super) fn given_name(&self, text: &str) -> OutputName {
         let text = Located { value: text.to_owned(), line: 0 };
         OutputName {
@@ -186,6 +209,7 @@ impl<'a> Settings<'a> {
         }
     }
 
+    /// An output name from the flow file, which is relative to that file.
     pub(super) fn saved_name(&self, text: &Located<String>) -> OutputName {
         OutputName {
             text: text.clone(),
@@ -193,6 +217,32 @@ impl<'a> Settings<'a> {
             folder: self.out_dir().unwrap_or_else(|| self.folder().to_owned()),
             database: None,
         }
+    }
+
+    /// The queue of this output, unless the options name another output.
+    pub(super) fn output_queue(&self, side: Side) -> Option<QueueSpec> {
+        let (spec, options) = (self.top_spec(), self.options);
+        let (given, saved) = match side {
+            Side::Valid => (&options.valid, spec.valid.as_ref().or(spec.output.valid.as_ref())),
+            Side::Rejects => (&options.rejects, spec.rejects.as_ref().or(spec.output.rejects.as_ref())),
+        };
+        match &saved?.value {
+            ShortOr::Full(place) if given.is_none() => place.queue_spec(),
+            _ => None,
+        }
+    }
+
+    /// The name under which an output is held in memory to become messages, or `None` if it is not.
+    fn held_name(&self, side: Side) -> Option<String> {
+        let spec = self.spec();
+        let takes_documents = matches!(spec.input.as_deref(), Some(ShortOr::Full(_))) && !self.wants_rows();
+        let file_name = match (&spec.template, side) {
+            (Some(_), Side::Valid) => "documents.jsonl",
+            (Some(_), Side::Rejects) => "{$source}.jsonl",
+            (None, _) if takes_documents => "{$file}.xml",
+            (None, _) => "{$file}.jsonl",
+        };
+        (self.streams() || self.output_queue(side).is_some()).then(|| side.held_name(file_name))
     }
 
     pub(super) fn outputs(&self) -> Result<Outputs, Error> {
@@ -209,15 +259,15 @@ impl<'a> Settings<'a> {
         let valid = name(
             Side::Valid,
             &self.options.valid,
-            self.said(|spec| spec.valid.as_ref().or(spec.output.valid.as_ref())),
+            self.lookup(|spec| spec.valid.as_ref().or(spec.output.valid.as_ref())),
         )?;
         let rejects = name(
             Side::Rejects,
             &self.options.rejects,
-            self.said(|spec| spec.rejects.as_ref().or(spec.output.rejects.as_ref())),
+            self.lookup(|spec| spec.rejects.as_ref().or(spec.output.rejects.as_ref())),
         )?;
         let skipped =
-            match (&self.options.skipped, self.said(|spec| spec.skipped.as_ref().or(spec.output.skipped.as_ref()))) {
+            match (&self.options.skipped, self.lookup(|spec| spec.skipped.as_ref().or(spec.output.skipped.as_ref()))) {
                 (Some(text), _) => Some(self.given_output(text)?),
                 (None, Some(place)) if !self.options.stream => Some(self.saved_output(place)?),
                 (None, _) => None,
@@ -229,9 +279,9 @@ impl<'a> Settings<'a> {
         {
             return Ok(Outputs { valid, rejects, skipped });
         }
-        // A folder alone asks for both outputs, under plain names.
-        let [valid, rejects] = match self.specs[0].template {
-            Some(_) if self.specs[0].output.split.is_some() => ["valid-{$part}.xml", "{$source}.rejects.csv"],
+        // If only an output folder is named, both outputs are written there under default names.
+        let [valid, rejects] = match self.spec().template {
+            Some(_) if self.spec().output.split.is_some() => ["valid-{$part}.xml", "{$source}.rejects.csv"],
             Some(_) => ["valid.xml", "{$source}.rejects.csv"],
             None if self.wants_rows() => ["{$file}.valid.csv", "{$file}.rejects.csv"],
             None => ["{$file}.valid.xml", "{$file}.rejects.xml"],

@@ -1,4 +1,4 @@
-//! A flow's `sources` and `template`, checked and turned into the generator's settings.
+//! A flow's `sources` and `template`, checked and turned into the plan of a run.
 
 use std::path::{Path, PathBuf};
 
@@ -12,6 +12,7 @@ use crate::connect::database::{Selection, split_table};
 use crate::error::{Error, Mistake};
 use crate::generate::{self, ColumnSettings, JoinKind, JoinSettings, SourceSettings, TemplateSource};
 use crate::input::table::{ColumnType, DelimitedSettings, Spelling, SpellingSettings};
+use crate::job::RunPlan;
 use crate::model::SourceId;
 use crate::model::wording::suggestion;
 use crate::xpath::bare_names;
@@ -21,8 +22,45 @@ const MOST_SOURCES: usize = 255;
 /// A table has at most 65,000 columns of its own, and all are numbered in 16 bits.
 const MOST_DECLARED_COLUMNS: usize = 500;
 
+/// The plan of a flow that generates XML. The files that it is made from are added to `read`.
+pub(super) fn run_plan(
+    settings: &Settings<'_>,
+    template: &Located<String>,
+    read: &mut Vec<PathBuf>,
+) -> Result<RunPlan, Error> {
+    if settings.xslt().is_some() {
+        let message = "xslt transforms XML files before they are checked, but this flow generates XML; write the \
+                           template as the XML is wanted, or give its output to xmlgate check --xslt";
+        return Err(Error::Usage(message.to_owned()));
+    }
+    let template = read_template(template, settings.flow)?;
+    let sources = compile(&settings.spec().sources, &template, settings)?;
+    read.extend(sources.iter().flat_map(|source| source.files()).map(Path::to_owned).chain([template.file.clone()]));
+    let (output, mut outputs) = (&settings.spec().output, settings.outputs()?);
+    if settings.is_dry_run() {
+        outputs.valid = None;
+    }
+    Ok(RunPlan {
+        flow: settings.flow.to_owned(),
+        mappings: settings.source_mappings(&settings.spec().sources, &sources),
+        sources,
+        template,
+        checks: settings.checks(read)?,
+        outputs,
+        tolerance: settings.tolerance(),
+        split: output.split,
+        pass_through: output.pass_through.0.clone(),
+        append: settings.policy()?.appends,
+        once: settings.once_key(),
+        picked_run: settings.options.pick_run.clone(),
+        record_is_given: settings.options.record.is_some(),
+        indent: output.indent.unwrap_or(true),
+        encoding: output.encoding.unwrap_or_default(),
+    })
+}
+
 /// `template` is a file's name, or the XML itself.
-pub(super) fn template(template: &Located<String>, flow: &Path) -> Result<TemplateSource, Error> {
+fn read_template(template: &Located<String>, flow: &Path) -> Result<TemplateSource, Error> {
     if template.trim_start().starts_with('<') {
         return Ok(TemplateSource { file: flow.to_owned(), xml: template.value.clone(), first_line: template.line });
     }
@@ -33,11 +71,7 @@ pub(super) fn template(template: &Located<String>, flow: &Path) -> Result<Templa
     Ok(TemplateSource { xml: xml.into_owned(), file, first_line: 1 })
 }
 
-pub(super) fn compile(
-    specs: &Sources,
-    template: &TemplateSource,
-    settings: &Settings<'_>,
-) -> Result<Vec<SourceSettings>, Error> {
+fn compile(specs: &Sources, template: &TemplateSource, settings: &Settings<'_>) -> Result<Vec<SourceSettings>, Error> {
     let names: Vec<&str> = specs.0.iter().map(|(name, _)| name.as_str()).collect();
     if let Some((unknown, _)) = settings.options.sources.iter().find(|(name, _)| !names.contains(&name.as_str())) {
         let advice = suggestion(unknown, "it has", names.iter().copied());
@@ -51,7 +85,7 @@ pub(super) fn compile(
     }
     let mut sources =
         specs.0.iter().map(|(name, spec)| source(name, spec, &names, settings)).collect::<Result<Vec<_>, _>>()?;
-    ensure_no_circle(&sources, settings)?;
+    ensure_no_cycle(&sources, settings)?;
     let mut hints = generate::column_hints(template);
     for source in &sources {
         hints.extend(source.columns.iter().flat_map(|column| match &column.value {
@@ -60,7 +94,9 @@ pub(super) fn compile(
         }));
         hints.extend(source.join.iter().flat_map(|join| join.own_columns.iter().chain(&join.owner_columns)).cloned());
     }
-    sources.iter_mut().for_each(|source| source.delimited.expected.clone_from(&hints));
+    for source in &mut sources {
+        source.delimited.expected.clone_from(&hints);
+    }
     Ok(sources)
 }
 
@@ -83,7 +119,7 @@ fn source(
     let mut given_files = given_files(&name.value, settings)?.into_iter();
     let given = given_files.next();
     let is_given = given.is_some();
-    let selection = settings.selection(name, spec, (given.as_deref(), own_file.map(PathBuf::as_path)))?;
+    let selection = settings.selection(name, spec, given.as_deref(), own_file.map(PathBuf::as_path))?;
     let own_file =
         own_file.map(|file| if file == Path::new("-") { file.clone() } else { inside(settings.folder(), file) });
     let file = (selection.as_ref().map(Selection::place))
@@ -121,8 +157,11 @@ fn source(
 fn given_files(source: &str, settings: &Settings<'_>) -> Result<Vec<PathBuf>, Error> {
     let given = settings.options.sources.iter().filter(|(name, _)| name == source);
     let files: Vec<PathBuf> = given.map(|(_, file)| file.clone()).collect();
+    if files.len() < 2 {
+        return Ok(files);
+    }
     let mut seen = HashSet::new();
-    for file in files.iter().filter(|_| files.len() > 1) {
+    for file in &files {
         if file.to_str().and_then(split_table).is_some() {
             let message = format!("--source names {source} twice, and one is a database; join the tables in a query");
             return Err(Error::Usage(message));
@@ -191,7 +230,7 @@ fn join(
     }))
 }
 
-fn ensure_no_circle(sources: &[SourceSettings], settings: &Settings<'_>) -> Result<(), Error> {
+fn ensure_no_cycle(sources: &[SourceSettings], settings: &Settings<'_>) -> Result<(), Error> {
     for source in sources {
         let mut owners =
             std::iter::successors(Some(source), |source| Some(&sources[source.join.as_ref()?.owner.index()]));

@@ -11,7 +11,12 @@ use crate::input::table::{ColumnType, HiddenRows};
 use crate::job::MaxRejects;
 use crate::report::ReportFormat;
 use crate::spill::MemoryLimit;
-use crate::yaml::{Located, OneOrMany, OrderedMap, ShortOr};
+use crate::yaml::{self, Located, OneOrMany, OrderedMap, ShortOr};
+
+/// The JSON Schema of a flow file, for editors.
+pub fn flow_schema() -> String {
+    yaml::json_schema::<FlowSpec>("xmlgate flow", include_str!("keys.txt"))
+}
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

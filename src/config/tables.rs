@@ -24,8 +24,8 @@ impl Settings<'_> {
     }
 
     pub(super) fn column(&self) -> Option<DocumentColumn> {
-        let name = self.options.column.clone().or(self.said(|spec| spec.column.clone()))?;
-        Some(DocumentColumn { name, hidden: self.options.hidden.or(self.said(|spec| spec.hidden)) })
+        let name = self.options.column.clone().or(self.lookup(|spec| spec.column.clone()))?;
+        Some(DocumentColumn { name, hidden: self.options.hidden.or(self.lookup(|spec| spec.hidden)) })
     }
 
     /// Whether the records of a check are asked for as rows.
@@ -69,7 +69,7 @@ impl Settings<'_> {
     /// The fields of the valid output and the rejects.
     fn own_mapping_spec(&self) -> MappingSpec {
         let none = Fields::default();
-        let saved = self.said(|spec| Some(&spec.fields).filter(|fields| !fields.0.is_empty())).unwrap_or(&none);
+        let saved = self.lookup(|spec| Some(&spec.fields).filter(|fields| !fields.0.is_empty())).unwrap_or(&none);
         let mut spec = self.mapping_spec(None, self.options.when.as_deref().map(given).as_ref(), saved);
         if !self.options.fields.is_empty() {
             spec.fields = self.options.fields.iter().map(|(name, text)| (name.clone(), given(text))).collect();
@@ -136,7 +136,7 @@ impl Settings<'_> {
     /// Adds the flow's `tables`, and one of the check's records if an output of the plan is a table.
     pub(super) fn add_tables(&self, plan: &mut CheckPlan) -> Result<(), Error> {
         let (spec, tables) =
-            (self.own_mapping_spec(), self.said(|spec| Some(&spec.tables.0).filter(|tables| !tables.is_empty())));
+            (self.own_mapping_spec(), self.lookup(|spec| Some(&spec.tables.0).filter(|tables| !tables.is_empty())));
         let has_fields = !spec.fields.is_empty() || spec.when.is_some();
         if plan.column.is_some() {
             let message = "with column, each row keeps its own columns; leave out fields and tables";

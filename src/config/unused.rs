@@ -30,7 +30,7 @@ impl Settings<'_> {
             return refuse(option, "a stream answers on standard output");
         }
         let is_lookup = |name: &String| {
-            let mut sources = self.specs[0].sources.0.iter();
+            let mut sources = self.spec().sources.0.iter();
             sources
                 .any(|(own, spec)| own.value == *name && matches!(spec, ShortOr::Full(spec) if spec.lookup.is_some()))
         };
@@ -111,7 +111,7 @@ impl Settings<'_> {
 
     /// A note for each key of a flow that generates XML, if the flow as it is written has no use for it.
     pub(super) fn unused_keys(&self, plan: &RunPlan) -> Vec<String> {
-        let (spec, valid) = (self.specs[0], plan.outputs.valid.as_ref());
+        let (spec, valid) = (self.spec(), plan.outputs.valid.as_ref());
         let is_xml = valid.is_some_and(|valid| !valid.names_table() && !valid.is_stream());
         let mut unused = vec![
             ("catalog", !spec.catalog.0.is_empty() && plan.checks.schemas().is_none(), "there is no XSD"),

@@ -1,24 +1,25 @@
 //! What each command does around the engine: it builds or reads the records, and routes them to the outputs.
 
-mod across;
 mod check;
 mod extract;
-mod gate;
 mod once;
 mod outputs;
 mod run;
 mod session;
+mod stream;
 mod tolerance;
 mod transform;
 
 pub(crate) use check::{CheckPlan, DocumentColumn, TableEnd, check};
 pub use extract::RowFormat;
 pub(crate) use extract::{Mapping, MappingSpec, pick_record};
-pub(crate) use gate::{Gate, Verdict};
 pub(crate) use once::OnceKey;
 pub(crate) use outputs::{OutputName, Outputs};
 pub(crate) use run::{RunPlan, run};
 pub use session::Progress;
 pub(crate) use session::{Ending, Session};
+pub(crate) use stream::{
+    MessagePlan, QueueInput, QueueOutputs, QueueOutputsPlan, STDIO_NAME, StreamPlan, stream_queue, stream_stdio,
+};
 pub(crate) use tolerance::Tolerance;
 pub use tolerance::{BadMaxRejects, MaxRejects};

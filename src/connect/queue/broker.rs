@@ -1,93 +1,106 @@
-//! A broker's URL, taken apart. Nothing here prints a password, or a URL that could not be read.
+//! What a message broker must provide, whatever its protocol.
+//!
+//! Delivery is at least once. A message counts as sent only when the broker has confirmed it, and a message that was
+//! received stays on its queue until it is acknowledged. Consumers and producers reconnect by themselves.
 
-use std::fmt;
+use std::any::Any;
+use std::time::Duration;
 
-use percent_encoding::percent_decode_str;
-use url::Url;
+use crate::error::Error;
+use crate::input::table::Body;
 
-use crate::model::mask::MASK;
+/// A queue on a broker.
+pub(crate) trait Queue {
+    /// The name to show to users. It holds no user name and no password.
+    fn name(&self) -> String;
 
-const FORM: &str = "write it like amqp://user:${PASSWORD}@host:5672/virtual-host, or with amqps for TLS";
+    /// A name that is the same for all the ways to address this queue.
+    fn canonical_name(&self) -> String;
 
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Broker {
-    pub(super) uses_tls: bool,
-    /// An IPv6 address has its brackets.
-    pub(super) host: String,
-    pub(super) port: u16,
-    /// RabbitMQ's.
-    pub(super) virtual_host: Option<String>,
-    pub(super) login: Option<Login>,
-}
+    /// How long to keep trying after the connection is lost.
+    fn reconnect_timeout(&self) -> Duration;
 
-#[derive(Clone, PartialEq, Eq)]
-pub(super) struct Login {
-    pub user: String,
-    pub password: String,
-}
+    /// Connects at once, and fails if the broker cannot be reached.
+    fn consumer(&self) -> Result<Box<dyn Consumer>, Error>;
 
-impl Broker {
-    pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        let url = Url::parse(text).map_err(|error| format!("the queue's URL cannot be read ({error}); {FORM}"))?;
-        let (uses_tls, usual_port) = match url.scheme() {
-            "amqp" => (false, 5672),
-            "amqps" => (true, 5671),
-            _ => return Err(format!("the queue's URL starts with neither amqp:// nor amqps://; {FORM}")),
-        };
-        // A password with one of these marks in it would be taken for the host and the path, and be printed.
-        if url.query().is_some() || url.fragment().is_some() || url.path().contains('@') {
-            return Err(
-                "the queue's URL has a /, ? or # where none belongs; in a password, write %2F, %3F or %23".into()
-            );
-        }
-        let host = url.host_str().ok_or_else(|| format!("the queue's URL names no host; {FORM}"))?.to_owned();
-        let decoded = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
-        let login = Login { user: decoded(url.username()), password: decoded(url.password().unwrap_or_default()) };
-        Ok(Self {
-            uses_tls,
-            host,
-            port: url.port().unwrap_or(usual_port),
-            virtual_host: url.path().strip_prefix('/').map(decoded).filter(|name| !name.is_empty() && name != "/"),
-            login: Some(login).filter(|login| !login.user.is_empty()),
-        })
-    }
+    /// Connects at once, and fails if the broker cannot be reached.
+    fn producer(&self) -> Result<Box<dyn Producer>, Error>;
 
-    /// RabbitMQ names the user when it refuses a queue or a virtual host.
-    pub(super) fn without_user(&self, message: String) -> String {
-        let Some(Login { user, .. }) = &self.login else { return message };
-        message.replace(&format!("user '{user}'"), &format!("user '{MASK}'"))
+    fn error(&self, message: String) -> Error {
+        Error::Queue { queue: self.name(), message }
     }
 }
 
-impl fmt::Display for Broker {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "amqp{}://{}:{}", if self.uses_tls { "s" } else { "" }, self.host, self.port)?;
-        self.virtual_host.iter().try_for_each(|name| write!(out, "/{name}"))
-    }
+pub(crate) trait Consumer {
+    /// Waits for the next batch, of at most `wanted` messages.
+    ///
+    /// An empty batch is the end: no more are wanted, the queue has been empty for `idle`, or `is_stopped` said so.
+    /// Messages that were already in flight are returned before that.
+    fn receive(
+        &mut self,
+        wanted: u64,
+        idle: Option<Duration>,
+        is_stopped: &dyn Fn() -> bool,
+    ) -> Result<Vec<Box<dyn Delivery>>, Error>;
+
+    /// Lets the broker remove these messages. Returns false if the connection was lost, so that they will come again.
+    fn acknowledge(&mut self, done: &[&dyn Delivery]) -> bool;
+
+    /// Closes the consumer, and leaves these messages and any in flight on the queue for a later run.
+    ///
+    /// A message that the broker is about to drop is offered to `rescue`, which returns whether it stored the message
+    /// somewhere else.
+    fn release(self: Box<Self>, unhandled: &[&dyn Delivery], rescue: &mut dyn FnMut(&dyn Delivery) -> bool) -> Release;
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+pub(crate) trait Producer {
+    /// Sends the messages that are not yet sent, and sets `is_sent` on each that the broker confirms. After a lost
+    /// connection, the broker may have some of them twice.
+    ///
+    /// While the queue is full, `keep_waiting` is called with the time waited so far. If it returns false, this
+    /// returns `Ok` and leaves the rest unsent.
+    fn send(
+        &mut self,
+        messages: &mut [Message<'_>],
+        keep_waiting: &mut dyn FnMut(Duration) -> bool,
+    ) -> Result<(), Error>;
+}
 
-    #[test]
-    fn a_url_gives_its_parts_and_is_shown_without_its_login() {
-        let broker = Broker::parse("amqps://ann:p%40ss@[::1]/sales").unwrap();
-        assert_eq!(broker.to_string(), "amqps://[::1]:5671/sales");
-        assert_eq!(broker.login.unwrap().password, "p@ss");
-    }
+/// A message that was received. A protocol can downcast its own deliveries to reach their other fields.
+pub(crate) trait Delivery: Any {
+    fn body(&self) -> &Body<'_>;
 
-    #[test]
-    fn a_refusal_is_shown_without_the_user() {
-        let refusal = "access to queue 'ann' in vhost '/' refused for user 'ann'".to_owned();
-        let shown = Broker::parse("amqp://ann:x@host").unwrap().without_user(refusal);
-        assert_eq!(shown, "access to queue 'ann' in vhost '/' refused for user '***'");
-    }
+    /// The id that its sender gave it, as text.
+    fn id(&self) -> Option<String>;
 
-    #[test]
-    fn a_url_that_is_refused_is_not_repeated() {
-        for url in ["amqp://ann:1/secret@host", "amqp://ann:1#secret@host", "amqp://ann:secret", "secret:x@host"] {
-            assert!(!Broker::parse(url).err().unwrap().contains("secret"), "{url}");
-        }
-    }
+    /// The bytes to make an id from if it has none. They must be the same each time that the message is delivered.
+    fn identifying_parts(&self) -> Vec<Vec<u8>>;
+}
+
+/// A message to send.
+#[derive(Default)]
+pub(crate) struct Message<'d> {
+    /// If this is `None`, the message keeps the id of `original`, in whatever type that came.
+    pub id: Option<String>,
+    /// If this is `None`, the body of `original` is sent as it came.
+    pub content: Option<Content>,
+    pub properties: Vec<(String, String)>,
+    /// The received message that this one was made from. Its headers and properties are forwarded.
+    pub original: Option<&'d dyn Delivery>,
+    /// Whether the broker has confirmed it.
+    pub is_sent: bool,
+}
+
+pub(crate) struct Content {
+    pub media_type: &'static str,
+    pub bytes: Vec<u8>,
+}
+
+/// Counts the released messages that users must be warned of, since a queue may limit how often it delivers one.
+#[derive(Default)]
+pub(crate) struct Release {
+    /// These are back on their queue, one delivery nearer to its limit.
+    pub at_risk: usize,
+    /// These were near the limit, and were stored somewhere else.
+    pub rescued: usize,
 }

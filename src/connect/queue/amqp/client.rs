@@ -1,4 +1,4 @@
-//! One link to a queue, on a connection of its own, that is made again when it is lost.
+//! A blocking client for one link to a queue. It has a connection of its own, and reconnects when that is lost.
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -15,24 +15,25 @@ use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::pki_types::ServerName;
 use tokio_rustls::rustls::{ClientConfig, RootCertStore, crypto};
 
+use super::broker::Broker;
+use super::endpoint::Endpoint;
 use super::relay::Relay;
-use super::{Broker, Queue};
 use crate::error::Error;
 
 /// A broker that takes longer than this to answer counts as lost.
-const PATIENCE: Duration = Duration::from_secs(60);
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(60);
 /// RabbitMQ 3 often ends a session without a word, so its answer is not awaited for long.
-const SESSION_END: Duration = Duration::from_millis(250);
-/// For the answer that shows that the broker has read everything.
-const FAREWELL: Duration = Duration::from_secs(3);
-pub(super) const PAUSE: Duration = Duration::from_millis(250);
+const SESSION_END_TIMEOUT: Duration = Duration::from_millis(250);
+/// How long to wait for the answer to a close, which shows that the broker has read everything.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
+pub(super) const RETRY_PAUSE: Duration = Duration::from_millis(250);
 /// Asks a broker that also has topics for a queue, which keeps messages while nobody listens.
 pub(super) const QUEUE_CAPABILITY: &str = "queue";
 
 /// What went wrong, in the words of the system or the broker.
-pub(super) struct Trouble(pub String);
+pub(super) struct LinkError(pub String);
 
-impl<E: Display> From<E> for Trouble {
+impl<E: Display> From<E> for LinkError {
     fn from(error: E) -> Self {
         Self(error.to_string())
     }
@@ -40,7 +41,7 @@ impl<E: Display> From<E> for Trouble {
 
 /// A sender or a receiver.
 pub(super) trait Link: Sized {
-    async fn attach(connected: Connected<'_>, address: &str) -> Result<Self, Trouble>;
+    async fn attach(connected: Connected<'_>, address: &str) -> Result<Self, LinkError>;
 }
 
 /// A new connection, for a link to attach to.
@@ -52,42 +53,50 @@ pub(super) struct Connected<'a> {
     pub relay: Relay,
 }
 
-struct Open<L> {
+struct OpenLink<L> {
     link: L,
     session: SessionHandle<()>,
     connection: ConnectionHandle<()>,
 }
 
-pub(super) struct Line<L> {
-    pub queue: Queue,
-    open: Option<Open<L>>,
-    /// When the first of the failures in a row came.
-    lost: Option<Instant>,
+pub(super) struct Client<L> {
+    pub queue: Endpoint,
+    open: Option<OpenLink<L>>,
+    /// When the current run of failures began.
+    lost_since: Option<Instant>,
     runtime: Handle,
     /// Dropping it ends the runtime's thread.
     _running: oneshot::Sender<()>,
 }
 
-impl<L: Link> Line<L> {
+impl<L: Link> Client<L> {
     /// A queue that cannot be reached at the start is an error at once.
-    pub(super) fn open(queue: &Queue) -> Result<Self, Error> {
+    pub(super) fn open(queue: &Endpoint) -> Result<Self, Error> {
         let failed = |error: std::io::Error| queue.error(format!("cannot start a thread for it: {error}"));
         let runtime = Builder::new_current_thread().enable_all().build().map_err(failed)?;
         let (running, ended) = oneshot::channel();
-        let mut line =
-            Self { queue: queue.clone(), open: None, lost: None, runtime: runtime.handle().clone(), _running: running };
+        let mut client = Self {
+            queue: queue.clone(),
+            open: None,
+            lost_since: None,
+            runtime: runtime.handle().clone(),
+            _running: running,
+        };
         // On a thread of its own, the connection sends its heartbeats however long a message takes to check.
         std::thread::Builder::new().name("queue".to_owned()).spawn(move || runtime.block_on(ended)).map_err(failed)?;
-        line.once(async |_| Ok(())).map_err(|Trouble(why)| queue.error(format!("cannot connect: {why}")))?;
-        Ok(line)
+        client.try_once(async |_| Ok(())).map_err(|LinkError(why)| queue.error(format!("cannot connect: {why}")))?;
+        Ok(client)
     }
 
     pub(super) fn is_connected(&self) -> bool {
         self.open.is_some()
     }
 
-    /// Connects if need be, and does `work`. A failure ends the connection.
-    pub(super) fn once<T>(&mut self, work: impl AsyncFnOnce(&mut L) -> Result<T, Trouble>) -> Result<T, Trouble> {
+    /// Connects if necessary, and runs `work`. A failure closes the connection.
+    pub(super) fn try_once<T>(
+        &mut self,
+        work: impl AsyncFnOnce(&mut L) -> Result<T, LinkError>,
+    ) -> Result<T, LinkError> {
         let attempt = async {
             let mut open = match self.open.take() {
                 Some(open) => open,
@@ -96,42 +105,43 @@ impl<L: Link> Line<L> {
             // A message that waits for credit or for its confirmation is not always woken when the connection ends.
             let ended = async {
                 while !open.connection.is_closed() && !open.session.is_ended() {
-                    tokio::time::sleep(PAUSE).await;
+                    tokio::time::sleep(RETRY_PAUSE).await;
                 }
             };
             let done = tokio::select! {
                 biased;
                 done = work(&mut open.link) => done?,
-                () = ended => return Err(Trouble("the broker ended the connection".to_owned())),
+                () = ended => return Err(LinkError("the broker ended the connection".to_owned())),
             };
             self.open = Some(open);
             Ok(done)
         };
-        let no_answer = |_| Trouble(format!("the broker did not answer in {} s", PATIENCE.as_secs()));
-        self.runtime.block_on(async { tokio::time::timeout(PATIENCE, attempt).await.map_err(no_answer)? })
+        let no_answer = |_| LinkError(format!("the broker did not answer in {} s", RESPONSE_TIMEOUT.as_secs()));
+        self.runtime.block_on(async { tokio::time::timeout(RESPONSE_TIMEOUT, attempt).await.map_err(no_answer)? })
     }
 
-    /// As [`Self::once`]. A failure gives none, after a pause, until the failures have gone on for too long.
-    pub(super) fn attempt<T>(
+    /// Like [`Self::try_once`], but after a failure it pauses and returns `None`, so that the caller tries again.
+    /// Failures become an error once they have lasted for the reconnect timeout.
+    pub(super) fn try_or_pause<T>(
         &mut self,
-        work: impl AsyncFnOnce(&mut L) -> Result<T, Trouble>,
+        work: impl AsyncFnOnce(&mut L) -> Result<T, LinkError>,
     ) -> Result<Option<T>, Error> {
-        let result = self.once(work);
-        self.tolerate(result)
+        let result = self.try_once(work);
+        self.check_retry(result)
     }
 
-    /// The second half of [`Self::attempt`], for a caller that first looks at the result.
-    pub(super) fn tolerate<T>(&mut self, result: Result<T, Trouble>) -> Result<Option<T>, Error> {
+    /// The second half of [`Self::try_or_pause`], for a caller that first looks at the result.
+    pub(super) fn check_retry<T>(&mut self, result: Result<T, LinkError>) -> Result<Option<T>, Error> {
         match result {
             Ok(done) => {
-                self.lost = None;
+                self.lost_since = None;
                 Ok(Some(done))
             }
-            Err(_) if self.lost.get_or_insert_with(Instant::now).elapsed() < self.queue.reconnect => {
-                std::thread::sleep(PAUSE);
+            Err(_) if self.lost_since.get_or_insert_with(Instant::now).elapsed() < self.queue.reconnect => {
+                std::thread::sleep(RETRY_PAUSE);
                 Ok(None)
             }
-            Err(Trouble(why)) => {
+            Err(LinkError(why)) => {
                 let waited = self.queue.reconnect;
                 Err(self.queue.error(format!("the connection was lost, and did not come back in {waited:?}: {why}")))
             }
@@ -139,19 +149,19 @@ impl<L: Link> Line<L> {
     }
 }
 
-impl<L> Drop for Line<L> {
+impl<L> Drop for Client<L> {
     /// Lets the last settlements reach the broker. If they do not, their messages come again.
     fn drop(&mut self) {
-        let Some(Open { link: _link, mut session, mut connection }) = self.open.take() else { return };
+        let Some(OpenLink { link: _link, mut session, mut connection }) = self.open.take() else { return };
         let close = async {
-            _ = tokio::time::timeout(SESSION_END, session.end()).await;
-            _ = tokio::time::timeout(FAREWELL, connection.close()).await;
+            _ = tokio::time::timeout(SESSION_END_TIMEOUT, session.end()).await;
+            _ = tokio::time::timeout(CLOSE_TIMEOUT, connection.close()).await;
         };
         self.runtime.block_on(close);
     }
 }
 
-async fn connect<L: Link>(Queue { broker, address, .. }: &Queue) -> Result<Open<L>, Trouble> {
+async fn connect<L: Link>(Endpoint { broker, address, .. }: &Endpoint) -> Result<OpenLink<L>, LinkError> {
     let host = broker.host.trim_matches(['[', ']']);
     let socket = TcpStream::connect((host, broker.port)).await?;
     socket.set_nodelay(true)?;
@@ -161,7 +171,7 @@ async fn connect<L: Link>(Queue { broker, address, .. }: &Queue) -> Result<Open<
     let builder = Connection::builder()
         .container_id(&name)
         .hostname(hostname.as_str())
-        .idle_time_out(PATIENCE.as_millis() as u32)
+        .idle_time_out(RESPONSE_TIMEOUT.as_millis() as u32)
         .sasl_profile(sasl_profile(broker));
     let relay = Relay::default();
     let stream = if broker.uses_tls {
@@ -170,8 +180,8 @@ async fn connect<L: Link>(Queue { broker, address, .. }: &Queue) -> Result<Open<
         relay.start(socket)
     };
     let mut connection = builder.open_with_stream(stream).await.map_err(|error| match error {
-        OpenError::SaslError { .. } => Trouble("the broker refused the user or the password".to_owned()),
-        OpenError::ProtocolHeaderMismatch(_) => Trouble(
+        OpenError::SaslError { .. } => LinkError("the broker refused the user or the password".to_owned()),
+        OpenError::ProtocolHeaderMismatch(_) => LinkError(
             "the server does not answer in AMQP 1.0; RabbitMQ 3 needs its plugin rabbitmq_amqp1_0, and a TLS port amqps://"
                 .to_owned(),
         ),
@@ -180,7 +190,7 @@ async fn connect<L: Link>(Queue { broker, address, .. }: &Queue) -> Result<Open<
     let mut session = Session::begin(&mut connection).await?;
     let link =
         L::attach(Connected { connection: &mut connection, session: &mut session, name, relay }, address).await?;
-    Ok(Open { link, session, connection })
+    Ok(OpenLink { link, session, connection })
 }
 
 fn sasl_profile(broker: &Broker) -> SaslProfile {
@@ -190,7 +200,7 @@ fn sasl_profile(broker: &Broker) -> SaslProfile {
 
 /// Trusts what the system trusts, or `SSL_CERT_FILE`.
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but the provider that has takes minutes to build")]
-fn tls() -> Result<TlsConnector, Trouble> {
+fn tls() -> Result<TlsConnector, LinkError> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
     let versions = ClientConfig::builder_with_provider(Arc::new(crypto::ring::default_provider()));

@@ -1,4 +1,4 @@
-//! Passes frames between the socket and the AMQP client, and takes the encoding of messages out of the client's hands.
+//! Passes frames between the socket and the AMQP client, so that we encode and decode messages ourselves.
 //!
 //! The client gives no access to a message that it cannot decode, and sends only what its own types can hold. So it
 //! receives each transfer empty, while the bytes go to [`Incoming`]; and it sends each message wrapped in a data
@@ -25,15 +25,21 @@ const FLOW_CREDIT: usize = 6;
 const TRANSFER_MORE: usize = 5;
 const TRANSFER_ABORTED: usize = 9;
 
-/// What the broker has sent, and the client does not tell.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Version {
+    pub major: u32,
+    pub minor: u32,
+}
+
+/// What the broker has sent that the client library does not expose.
 #[derive(Default)]
 pub(super) struct Incoming {
     /// One for each delivery that the client has yet to hand out.
     pub messages: VecDeque<Vec<u8>>,
     /// The broker has said that it has no credit left.
     pub is_drained: bool,
-    /// The major and the minor number. None for another broker.
-    pub rabbitmq_version: Option<(u32, u32)>,
+    /// `None` if the broker is not RabbitMQ.
+    pub rabbitmq_version: Option<Version>,
     /// The start of a message whose last frame has not come.
     partial: Vec<u8>,
 }
@@ -42,7 +48,7 @@ pub(super) struct Incoming {
 pub(super) struct Relay(Arc<Mutex<Incoming>>);
 
 impl Relay {
-    /// Gives the stream for the client. The relay runs until either end closes.
+    /// Returns the stream for the client. The relay runs until either end closes.
     pub(super) fn start(&self, socket: impl AsyncRead + AsyncWrite + Send + 'static) -> DuplexStream {
         let (client, own) = tokio::io::duplex(BUFFER_BYTES);
         let ((from_broker, to_broker), (from_client, to_client)) = (tokio::io::split(socket), tokio::io::split(own));
@@ -70,7 +76,7 @@ struct Performative<'a> {
 }
 
 impl<'a> Performative<'a> {
-    /// None for a heartbeat.
+    /// Returns `None` for a heartbeat.
     fn of(frame: &'a [u8]) -> Option<Self> {
         let mut rest = frame.get(usize::from(frame[4]) * 4..)?;
         let (descriptor, fields) = Encoded::take_described(&mut rest)?;
@@ -108,11 +114,14 @@ impl Incoming {
     }
 }
 
-fn rabbitmq_version(properties: Encoded<'_>) -> Option<(u32, u32)> {
+fn rabbitmq_version(properties: Encoded<'_>) -> Option<Version> {
     let properties = properties.into_map()?;
     let text = |name: &[u8]| properties.iter().find(|(key, _)| key.as_text() == Some(name))?.1.as_text();
+    if text(b"product")? != b"RabbitMQ" {
+        return None;
+    }
     let mut numbers = str::from_utf8(text(b"version")?).ok()?.split('.').map_while(|number| number.parse().ok());
-    numbers.next().zip(numbers.next()).filter(|_| text(b"product") == Some(b"RabbitMQ"))
+    Some(Version { major: numbers.next()?, minor: numbers.next()? })
 }
 
 /// Takes the start of the wrapping section out of the first frame of a message.

@@ -6,14 +6,15 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::messages::{Judged, Stream};
+use super::state::{Processed, Stream, StreamPlan};
 use crate::error::Error;
 use crate::input::table::Body;
+use crate::model::outcome::Outcome;
 use crate::output::Side;
 use crate::report::JsonFindings;
 
 /// The name of standard input and output.
-pub(super) const STANDARD: &str = "-";
+pub(crate) const STDIO_NAME: &str = "-";
 /// The answer to this line also describes the flow, so that a caller can ask before it sends any row.
 const NO_ROWS: &[u8] = b"[]";
 
@@ -40,40 +41,55 @@ enum Reject<'a> {
     },
 }
 
-pub(super) fn pump(stream: &mut Stream<'_, '_>) -> Result<(), Error> {
+pub(crate) fn stream_stdio(plan: StreamPlan, outcome: &mut Outcome) -> Result<(), Error> {
+    Stream::run(plan, outcome, answer_each_line)
+}
+
+fn answer_each_line(stream: &mut Stream<'_>) -> Result<(), Error> {
     let (mut input, mut output) = (BufReader::new(io::stdin().lock()), BufWriter::new(io::stdout().lock()));
-    let (standard, mut line) = (Path::new(STANDARD), Vec::new());
+    let (name, mut line) = (Path::new(STDIO_NAME), Vec::new());
     for number in 1.. {
         // The caller may wait for its verdicts before it writes more.
         if !input.buffer().contains(&b'\n') {
-            output.flush().map_err(Error::writing(standard))?;
+            output.flush().map_err(Error::writing(name))?;
         }
         line.clear();
-        if input.read_until(b'\n', &mut line).map_err(Error::reading(standard))? == 0 {
+        if input.read_until(b'\n', &mut line).map_err(Error::reading(name))? == 0 {
             break;
         }
         let message = line.trim_ascii_end();
         if !message.is_empty() {
-            let judged = stream.judge(number, &Body::Bytes(message.into()))?;
-            answer(number, message, &judged, &mut output).map_err(Error::writing(standard))?;
-            stream.count(judged.verdict);
+            let processed = stream.process(number, &Body::Bytes(message.into()))?;
+            answer(number, message, &processed, &mut output).map_err(Error::writing(name))?;
+            stream.count(processed.verdict);
         }
     }
     Ok(())
 }
 
-fn answer(line: u64, message: &[u8], Judged { verdict, reasons }: &Judged, out: &mut impl Write) -> io::Result<()> {
+fn answer(
+    line: u64,
+    message: &[u8],
+    Processed { verdict, reasons }: &Processed,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let rows = |side| -> serde_json::Result<Vec<&RawValue>> {
         let tables = verdict.outputs.iter().filter(|held| held.is_on(side)).filter_map(|held| held.rows());
         tables.flatten().map(serde_json::from_slice).collect()
     };
-    let (text, mut rejects) = (String::from_utf8_lossy(message), Vec::new());
-    rejects.extend(rows(Side::Rejects)?.into_iter().map(Reject::Row));
+    let text = String::from_utf8_lossy(message);
+    let mut rejects: Vec<_> = rows(Side::Rejects)?.into_iter().map(Reject::Row).collect();
     if rejects.is_empty() && verdict.input.rejected > 0 {
         rejects.push(Reject::Whole { _message: &text, _line: line, _reasons: reasons });
     }
-    let (passed, findings) = (verdict.input.passed, JsonFindings(&verdict.findings));
-    let (valid, across_rows) = (rows(Side::Valid)?, (message == NO_ROWS).then_some(&*verdict.across_rows));
-    serde_json::to_writer(&mut *out, &Answer { line, passed, valid, rejects, findings, across_rows })?;
+    let answer = Answer {
+        line,
+        passed: verdict.input.passed,
+        valid: rows(Side::Valid)?,
+        rejects,
+        findings: JsonFindings(&verdict.findings),
+        across_rows: (message == NO_ROWS).then_some(&*verdict.across_rows),
+    };
+    serde_json::to_writer(&mut *out, &answer)?;
     writeln!(out)
 }

@@ -1,18 +1,20 @@
-//! Judges a stream of messages, each as a batch of its own, with all that can be compiled compiled once.
+//! Processes one message at a time, with a flow that is compiled once.
 //!
 //! A message goes through the same pipeline as a file. Its outputs are held in memory; sending them is the caller's job.
-//! What is wrong with one message is its verdict, and never stops the stream.
+//! A problem with one message goes into its verdict, and never stops the stream.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::across_rows::across_rows;
 use crate::engine::checks::Checks;
 use crate::error::Error;
+use crate::generate::RowUse;
 use crate::input::table::{Body, Table};
-use crate::job::across::across_rows;
 use crate::job::check::{self, CheckPlan};
 use crate::job::run::{Generators, RunPlan};
 use crate::job::session::Session;
+use crate::model::SourceId;
 use crate::model::finding::{Finding, Severity};
 use crate::model::findings::Findings;
 use crate::model::outcome::{Input, Outcome};
@@ -21,7 +23,7 @@ use crate::output::Held;
 use crate::validate::xsd::Schemas;
 use crate::xpath::Now;
 
-pub(crate) struct Verdict {
+pub(super) struct Verdict {
     /// The rows or records of the message, and whether it passed.
     pub input: Input,
     pub findings: Findings,
@@ -35,37 +37,38 @@ enum Job<'x> {
     Check(Box<CheckPlan>),
 }
 
-pub(crate) struct Gate<'x> {
+pub(super) struct Processor<'x> {
     job: Job<'x>,
-    /// Stands where a file's name would.
+    /// Findings show this in place of a file name.
     name: PathBuf,
     /// The columns that the job reads from a message. A key that a message lacks is blank.
-    needed: Vec<String>,
-    /// Those that no message has had so far.
-    unseen: Vec<String>,
-    has_judged: bool,
+    needed_columns: Vec<String>,
+    /// The needed columns that no message has had so far.
+    never_seen: Vec<String>,
+    has_valid_rows: bool,
     across_rows: Arc<[String]>,
 }
 
-impl<'x> Gate<'x> {
+impl<'x> Processor<'x> {
     /// The messages are the rows of the source at `streamed`. `schemas` are those of the plan.
-    pub(crate) fn generating(plan: RunPlan, streamed: usize, schemas: Option<&'x Schemas>) -> Result<Self, Error> {
+    pub(super) fn generating(plan: RunPlan, streamed: usize, schemas: Option<&'x Schemas>) -> Result<Self, Error> {
         let name = plan.sources[streamed].file.clone();
-        let (generators, needed) = Generators::new(plan, streamed, schemas)?;
-        let across_rows = across_rows(&generators.plan, streamed).into();
+        let (generators, needed_columns) = Generators::new(plan, streamed, schemas)?;
+        let generator = generators.by_columns.values().next().expect("Generators::new compiles the template");
+        let across_rows = across_rows(&generators.plan, &RowUse::new(generator, SourceId(streamed as u8))).into();
         let job = Job::Generate(generators.into());
-        Ok(Self { job, name, unseen: needed.clone(), needed, has_judged: false, across_rows })
+        Ok(Self { job, name, never_seen: needed_columns.clone(), needed_columns, has_valid_rows: false, across_rows })
     }
 
     /// The messages are documents, or with the plan's `column` rows that hold one.
-    pub(crate) fn checking(plan: CheckPlan, name: &Path) -> Self {
-        let (needed, name) = (plan.column.iter().map(|column| column.name.clone()).collect(), name.to_owned());
+    pub(super) fn checking(plan: Box<CheckPlan>, name: PathBuf) -> Self {
+        let needed_columns = plan.column.iter().map(|column| column.name.clone()).collect();
         Self {
-            job: Job::Check(plan.into()),
+            job: Job::Check(plan),
             name,
-            needed,
-            unseen: Vec::new(),
-            has_judged: false,
+            needed_columns,
+            never_seen: Vec::new(),
+            has_valid_rows: false,
             across_rows: Arc::default(),
         }
     }
@@ -78,7 +81,7 @@ impl<'x> Gate<'x> {
     }
 
     /// `number` counts the messages from 1.
-    pub(crate) fn judge(&mut self, number: u64, body: &Body<'_>, now: Now) -> Result<Verdict, Error> {
+    pub(super) fn process(&mut self, number: u64, body: &Body<'_>, now: Now) -> Result<Verdict, Error> {
         self.checks().now = now;
         let (mut session, mut outcome) = (Session::new(&[], 1, None), Outcome::default());
         session.staging.is_small = true;
@@ -87,11 +90,11 @@ impl<'x> Gate<'x> {
             Err(reason) => return Ok(self.unreadable(number, reason.to_owned())),
         };
         let mut rows = || {
-            let (table, lacking) = Table::of_message(&self.name, number, bytes, &self.needed)?;
-            self.unseen.retain(|name| lacking.contains(&name));
+            let (table, lacking) = Table::of_message(&self.name, number, bytes, &self.needed_columns)?;
+            self.never_seen.retain(|name| lacking.contains(&name));
             Ok(table)
         };
-        let judged = match &mut self.job {
+        let result = match &mut self.job {
             Job::Generate(generators) => rows().and_then(|table| generators.run(table, &session, &mut outcome)),
             Job::Check(plan) if plan.column.is_some() => {
                 rows().and_then(|table| check::check_rows(plan, table, &session, &mut outcome))
@@ -101,14 +104,14 @@ impl<'x> Gate<'x> {
                 check::check_document(plan, name.as_ref(), body, &session, &mut outcome)
             }
         };
-        match judged {
+        match result {
             Ok(()) => {}
-            // The flow was held against a message without rows at the start, so this is about the message.
+            // The flow was tried on an empty table at the start, so this error must come from the message.
             Err(Error::Template(mistake) | Error::Flow(mistake)) if matches!(self.job, Job::Generate(_)) => {
                 return Ok(self.unreadable(number, mistake.message));
             }
             Err(Error::Source(mistake)) => return Ok(self.unreadable(number, mistake.message)),
-            // The decompressor's errors; the system's have a number.
+            // An error without a code from the operating system comes from the decompressor.
             Err(Error::Read { source, .. }) if source.raw_os_error().is_none() => {
                 return Ok(self.unreadable(number, format!("the message is damaged or cut short: {source}")));
             }
@@ -116,12 +119,13 @@ impl<'x> Gate<'x> {
         }
         let idle = self.checks().idle_rules();
         let findings = outcome.each_finding().filter(|finding| !idle.contains(finding)).collect();
-        let own = if let Job::Generate(generators) = &self.job { generators.streamed } else { 0 };
-        let input = Input { passed: outcome.passed(), ..outcome.inputs.swap_remove(own) };
-        self.has_judged |= input.valid > 0;
+        let input_index = if let Job::Generate(generators) = &self.job { generators.streamed } else { 0 };
+        let input = Input { passed: outcome.passed(), ..outcome.inputs.swap_remove(input_index) };
+        self.has_valid_rows |= input.valid > 0;
         Ok(Verdict { input, findings, outputs: session.take_held()?, across_rows: Arc::clone(&self.across_rows) })
     }
 
+    /// The verdict on a message that could not be read as rows or as a document.
     fn unreadable(&self, number: u64, message: String) -> Verdict {
         let file = self.name.display().to_string();
         let mut input = Input { file: file.clone(), rejected: 1, ..Input::default() };
@@ -135,12 +139,12 @@ impl<'x> Gate<'x> {
     }
 
     /// Adds what can be said only of all messages together: the columns and the rules that none of them touched.
-    pub(crate) fn sum_up(mut self, outcome: &mut Outcome) {
+    pub(super) fn finish(mut self, outcome: &mut Outcome) {
         outcome.well_formed_only = self.checks().is_well_formed_only();
-        if !self.has_judged {
+        if !self.has_valid_rows {
             return;
         }
-        outcome.findings.packed_mut().extend(self.unseen.iter().map(|name| Finding {
+        outcome.findings.packed_mut().extend(self.never_seen.iter().map(|name| Finding {
             severity: Severity::Warning,
             rule: "source".to_owned(),
             file: self.name.display().to_string(),

@@ -1,5 +1,6 @@
 //! A message that was taken from a queue: its id, and its body as text where the message names an encoding.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::io::Read;
 
@@ -7,20 +8,21 @@ use fe2o3_amqp::link::delivery::DeliveryInfo;
 
 use super::message::{Message, Payload, Property};
 use crate::charset::Charset;
+use crate::connect::queue::broker::Delivery;
 use crate::input::table::Body;
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
-pub(crate) struct Delivery {
+pub(super) struct AmqpDelivery {
     pub(super) info: DeliveryInfo,
     /// All of its sections, as the broker sent them.
     encoded: Vec<u8>,
     body: Body<'static>,
-    /// The body is text only by the `charset` of its content type.
+    /// Whether the body came as bytes, and was decoded with the `charset` of its content type.
     is_decoded: bool,
 }
 
-impl Delivery {
+impl AmqpDelivery {
     pub(super) fn new(info: DeliveryInfo, encoded: Vec<u8>) -> Self {
         let message = Message::parse(&encoded);
         let content_type = message.get(Property::ContentType).and_then(|value| value.as_text());
@@ -33,21 +35,27 @@ impl Delivery {
         Self { info, encoded, body, is_decoded }
     }
 
-    pub(super) fn message(&self) -> Message<'_> {
-        Message::parse(&self.encoded)
+    /// Returns `None` for a message that came over another protocol.
+    pub(super) fn downcast(delivery: &dyn Delivery) -> Option<&Self> {
+        (delivery as &dyn Any).downcast_ref()
     }
 
-    pub(crate) fn body(&self) -> &Body<'_> {
-        &self.body
+    pub(super) fn message(&self) -> Message<'_> {
+        Message::parse(&self.encoded)
     }
 
     /// Whether `output` is the whole body, decoded from the encoding that the content type names.
     pub(super) fn decodes_to(&self, output: &[u8]) -> bool {
         self.is_decoded && self.body.bytes() == Ok(output)
     }
+}
 
-    /// The id that its sender gave it, as text.
-    pub(crate) fn id(&self) -> Option<String> {
+impl Delivery for AmqpDelivery {
+    fn body(&self) -> &Body<'_> {
+        &self.body
+    }
+
+    fn id(&self) -> Option<String> {
         let message = self.message();
         let id = message.get(Property::MessageId)?;
         let text = match (id.as_unsigned(), id.as_text().map(str::from_utf8)) {
@@ -55,11 +63,11 @@ impl Delivery {
             (_, Some(Ok(text))) => text.to_owned(),
             _ => id.as_text().or(id.as_binary())?.iter().map(|byte| format!("{byte:02x}")).collect(),
         };
-        Some(text).filter(|text| !text.is_empty())
+        (!text.is_empty()).then_some(text)
     }
 
-    /// What tells it from other messages if it has no id: its body, its correlation id and its properties.
-    pub(crate) fn identifying_parts(&self) -> Vec<Vec<u8>> {
+    /// These are the body, the correlation id and the application properties.
+    fn identifying_parts(&self) -> Vec<Vec<u8>> {
         let message = self.message().forwarded();
         let body = match message.payload() {
             Payload::Bytes(bytes) | Payload::Other(bytes) => bytes,
@@ -109,7 +117,10 @@ fn decoded(bytes: &[u8], label: &str) -> Body<'static> {
 /// Text is passed on as UTF-8, so an XML declaration must say so. Spaces keep all that follows in its column.
 fn declaring_utf8(mut text: String) -> String {
     let label = || {
-        let declaration = text.split_once("?>").filter(|_| text.starts_with("<?xml"))?.0;
+        if !text.starts_with("<?xml") {
+            return None;
+        }
+        let (declaration, _) = text.split_once("?>")?;
         let (before, rest) = declaration.split_once("encoding")?;
         let quote = rest.find(['"', '\''])?;
         let length = rest[quote + 1..].find(['"', '\''])?;

@@ -63,7 +63,7 @@ pub(super) enum Payload<'m> {
 }
 
 impl<'a> Message<'a> {
-    /// Bytes that are no message become the body of one, so that they can be passed on.
+    /// Bytes that are not a valid message become the body of a new one, so that they can be passed on.
     pub(super) fn parse(bytes: &'a [u8]) -> Self {
         Self::of_sections(bytes)
             .unwrap_or_else(|| Self { body: vec![(DATA, Encoded::binary(bytes))], ..Self::default() })
@@ -102,11 +102,13 @@ impl<'a> Message<'a> {
         if !self.body.iter().any(|&(code, _)| code <= VALUE) {
             Encoded::binary(&[]).write_described(DATA, &mut bytes);
         }
-        self.body.iter().for_each(|(code, section)| section.write_described(*code, &mut bytes));
+        for (code, section) in &self.body {
+            section.write_described(*code, &mut bytes);
+        }
         bytes
     }
 
-    /// The message made durable, and without what held only for its way here.
+    /// Makes the message durable, and removes the fields that only described its last delivery.
     pub(super) fn forwarded(mut self) -> Self {
         self.header.resize(FIRST_ACQUIRER, Encoded::NULL);
         self.header[DURABLE] = Encoded::TRUE;
@@ -127,7 +129,7 @@ impl<'a> Message<'a> {
         copy
     }
 
-    /// How often the queue has given this message out before. Zero if it does not count that.
+    /// How often the queue has delivered this message before, or zero if it does not count deliveries.
     pub(super) fn failed_deliveries(&self) -> u64 {
         let find =
             |name| self.annotations.iter().chain(&self.application_properties).find(|(key, _)| is_key(key, name));
@@ -135,7 +137,8 @@ impl<'a> Message<'a> {
             return 0;
         }
         let is_repeated = !self.header.get(FIRST_ACQUIRER).is_some_and(Encoded::is_true);
-        let annotated = ["x-delivery-count", "x-acquired-count"].into_iter().filter_map(find).filter(|_| is_repeated);
+        let count_keys: &[&str] = if is_repeated { &["x-delivery-count", "x-acquired-count"] } else { &[] };
+        let annotated = count_keys.iter().copied().filter_map(find);
         let counts = annotated.map(|(_, count)| count.as_count().unwrap_or(1));
         counts.chain(self.header.get(DELIVERY_COUNT).and_then(Encoded::as_unsigned)).max().unwrap_or(0)
     }
@@ -149,7 +152,7 @@ impl<'a> Message<'a> {
         self.properties[property as usize] = value;
     }
 
-    /// None removes it.
+    /// A `value` of `None` removes the property.
     pub(super) fn set_application_property(&mut self, name: &str, value: Option<&str>) {
         self.application_properties.retain(|(key, _)| !is_key(key, name));
         self.application_properties.extend(value.map(|value| (Encoded::string(name), Encoded::string(value))));

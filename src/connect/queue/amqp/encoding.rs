@@ -30,7 +30,7 @@ impl<'a> Encoded<'a> {
     pub(super) const NULL: Self = Self(Cow::Borrowed(&[NULL]));
     pub(super) const TRUE: Self = Self(Cow::Borrowed(&[TRUE]));
 
-    /// Takes the first value off `bytes`. None if they do not start with a whole one.
+    /// Takes the first value off `bytes`. Returns `None` if they do not start with a whole one.
     pub(super) fn take(bytes: &mut &'a [u8]) -> Option<Self> {
         let (mut end, mut missing) = (0usize, 1usize);
         while missing > 0 {
@@ -88,7 +88,9 @@ impl<'a> Encoded<'a> {
             Ok(size) if code < LIST => vec![code, size],
             _ => [&[code + WIDE][..], &(size as u32).to_be_bytes()].concat(),
         };
-        parts.iter().for_each(|part| bytes.extend_from_slice(part));
+        for part in parts {
+            bytes.extend_from_slice(part);
+        }
         Self(bytes.into())
     }
 
