@@ -1,24 +1,26 @@
-//! The YAML text as a tree of spelled scalars, each with its line.
-//!
-//! serde_yaml gives a scalar's spelling only to a reader that asks for text, and its place only in an error. So the
-//! text is read twice: once for its shape, and once asking for text wherever the shape has a scalar.
-
-use std::cell::Cell;
-use std::fmt;
+//! Builds a tree from the events of a YAML document. Scalars keep their spelling, and every value has its line.
 
 use hashbrown::HashSet;
-use serde::de::{self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, Visitor};
+use libyaml_safer::ScalarStyle;
 
-use super::{Slip, syntax};
+use super::error::YamlError;
+use super::events::{self, Document, EventKind};
+use super::syntax::{self, KEY_IS_NOT_TEXT, TAGGED, TOO_DEEP, TOO_LARGE};
 use crate::model::wording::quoted;
 
-/// What a file may hold once its aliases are expanded.
+// These limit what a file may hold once its aliases are expanded.
 const MAX_VALUES: usize = 500_000;
 const MAX_TEXT_BYTES: usize = 64 << 20;
+const MAX_DEPTH: usize = 128;
+const MAX_ALIAS_EXPANSIONS_PER_EVENT: usize = 100;
+
 const MERGE_KEY: &str = "<<";
+/// The full form of the `!!` that starts a standard tag.
+const STANDARD_TAG: &str = "tag:yaml.org,2002:";
 
 pub(super) struct Node {
-    /// For a block scalar, where its text starts. For a list or a map, that of its first entry; 0 if it has none.
+    /// A block scalar has the line where its text starts. A list or a map has that of its first entry, or 0 if it is
+    /// empty.
     pub line: u64,
     pub value: Value,
 }
@@ -37,210 +39,144 @@ pub(super) struct Entry {
     pub node: Node,
 }
 
-pub(super) fn read(text: &str) -> Result<Node, Slip> {
-    syntax::refuse_deep_brackets(text)?;
-    let explain = |error| syntax::explain(&error, text);
-    let budget = Budget { values: Cell::new(MAX_VALUES), bytes: Cell::new(MAX_TEXT_BYTES) };
-    let shape = ShapeReader(&budget).deserialize(serde_yaml::Deserializer::from_str(text)).map_err(explain)?;
-    if matches!(shape, Shape::Null) {
-        return Ok(Node { line: 1, value: Value::Null(String::new()) });
+pub(super) fn read(text: &str) -> Result<Node, YamlError> {
+    let Document { events, error } = events::parse(text);
+    let mut builder = Builder {
+        events: &events,
+        next: 0,
+        values_left: MAX_VALUES,
+        bytes_left: MAX_TEXT_BYTES,
+        expansions_left: events.len() * MAX_ALIAS_EXPANSIONS_PER_EVENT,
+    };
+    let root = builder.node(0)?;
+    if let Some(error) = error {
+        return Err(error);
     }
-    let lines: Vec<&str> = text.lines().collect();
-    let reader = NodeReader { shape: &shape, lines: &lines };
-    let mut root = reader.deserialize(serde_yaml::Deserializer::from_str(text)).map_err(explain)?;
-    settle_keys(&mut root)?;
-    Ok(root)
+    match root {
+        None | Some(Node { value: Value::Null(_), .. }) => Ok(Node { line: 1, value: Value::Null(String::new()) }),
+        Some(mut root) => {
+            resolve_keys(&mut root)?;
+            Ok(root)
+        }
+    }
+}
+
+struct Builder<'a> {
+    events: &'a [events::Event],
+    /// The index of the next event to read.
+    next: usize,
+    values_left: usize,
+    bytes_left: usize,
+    expansions_left: usize,
+}
+
+impl Builder<'_> {
+    /// Reads one value. Returns `None` at the end of a list or a map, or where a syntax error cut the events short.
+    fn node(&mut self, depth: usize) -> Result<Option<Node>, YamlError> {
+        let event = self.events.get(self.next);
+        self.next += 1;
+        let Some(event) = event else { return Ok(None) };
+        let (line, tag) = (event.line, event.tag.as_deref());
+        if tag.is_some_and(|tag| tag.starts_with('!')) {
+            return Err(YamlError::at(line, TAGGED));
+        }
+        let node = match &event.kind {
+            EventKind::End => return Ok(None),
+            EventKind::Alias { target } => return self.expand(*target, depth),
+            EventKind::Scalar { text, style } => {
+                self.bytes_left =
+                    self.bytes_left.checked_sub(text.len()).ok_or_else(|| YamlError::at(line, TOO_LARGE))?;
+                scalar(text, *style, tag, line)?
+            }
+            EventKind::ListStart | EventKind::MapStart if depth == MAX_DEPTH => {
+                return Err(YamlError::at(line, TOO_DEEP));
+            }
+            EventKind::ListStart => self.list(line, depth + 1)?,
+            EventKind::MapStart => self.map(line, depth + 1)?,
+        };
+        Ok(Some(node))
+    }
+
+    /// Reads an item, a key or a value of the list or the map that starts on `line`.
+    fn member(&mut self, line: u64, depth: usize) -> Result<Option<Node>, YamlError> {
+        let member = self.node(depth)?;
+        if member.is_some() {
+            self.values_left = self.values_left.checked_sub(1).ok_or_else(|| YamlError::at(line, TOO_LARGE))?;
+        }
+        Ok(member)
+    }
+
+    /// Reads the value that an alias names once more, and then goes on after the alias.
+    fn expand(&mut self, target: usize, depth: usize) -> Result<Option<Node>, YamlError> {
+        self.expansions_left = self.expansions_left.checked_sub(1).ok_or_else(|| YamlError::new(TOO_LARGE))?;
+        let after_alias = std::mem::replace(&mut self.next, target);
+        let node = self.node(depth);
+        self.next = after_alias;
+        node
+    }
+
+    fn list(&mut self, line: u64, depth: usize) -> Result<Node, YamlError> {
+        let mut items = Vec::new();
+        while let Some(item) = self.member(line, depth)? {
+            items.push(item);
+        }
+        Ok(Node { line: items.first().map_or(0, |first| first.line), value: Value::List(items) })
+    }
+
+    fn map(&mut self, line: u64, depth: usize) -> Result<Node, YamlError> {
+        let mut entries = Vec::new();
+        while let Some(key) = self.member(line, depth)?
+            && let Some(node) = self.member(line, depth)?
+            // A value that a syntax error cut short is not held against its key.
+            && self.next <= self.events.len()
+        {
+            let (Value::Text(text) | Value::Null(text)) = key.value else {
+                return Err(YamlError::at(line, KEY_IS_NOT_TEXT));
+            };
+            entries.push(Entry { key: text, line: key.line, node });
+        }
+        Ok(Node { line: entries.first().map_or(0, |first| first.line), value: Value::Map(entries) })
+    }
+}
+
+fn scalar(text: &str, style: ScalarStyle, tag: Option<&str>, line: u64) -> Result<Node, YamlError> {
+    let is_null = match tag.map(|tag| tag.strip_prefix(STANDARD_TAG)) {
+        None => style == ScalarStyle::Plain && matches!(text, "" | "~" | "null" | "Null" | "NULL"),
+        // serde_yaml knows which spellings each of these types has.
+        Some(Some(kind @ ("null" | "bool" | "int" | "float"))) => {
+            let tagged = format!("!!{kind} {}", serde_json::Value::from(text));
+            let value = serde_yaml::from_str::<serde_yaml::Value>(&tagged);
+            value.map_err(|error| syntax::not_yaml(line, error))?.is_null()
+        }
+        Some(_) => false,
+    };
+    let is_block = matches!(style, ScalarStyle::Literal | ScalarStyle::Folded);
+    let value = if is_null { Value::Null(text.to_owned()) } else { Value::Text(text.to_owned()) };
+    Ok(Node { line: line + u64::from(is_block), value })
 }
 
 /// Refuses two equal keys, and replaces each `<<` by the entries that it brings in.
-fn settle_keys(node: &mut Node) -> Result<(), Slip> {
+fn resolve_keys(node: &mut Node) -> Result<(), YamlError> {
     let entries = match &mut node.value {
-        Value::List(items) => return items.iter_mut().try_for_each(settle_keys),
+        Value::List(items) => return items.iter_mut().try_for_each(resolve_keys),
         Value::Map(entries) => entries,
         Value::Text(_) | Value::Null(_) => return Ok(()),
     };
-    entries.iter_mut().try_for_each(|entry| settle_keys(&mut entry.node))?;
+    entries.iter_mut().try_for_each(|entry| resolve_keys(&mut entry.node))?;
     let mut keys = HashSet::new();
     if let Some(again) = entries.iter().find(|entry| !keys.insert(entry.key.clone())) {
         let first = entries.iter().find(|entry| entry.key == again.key).map_or(0, |entry| entry.line);
         let message = format!("key {} is given twice (first on line {first}); keep one", quoted(&again.key));
-        return Err(Slip::at(again.line, message));
+        return Err(YamlError::at(again.line, message));
     }
     let Some(position) = entries.iter().position(|entry| entry.key == MERGE_KEY) else { return Ok(()) };
     let merge = entries.remove(position);
     let maps = if let Value::List(maps) = merge.node.value { maps } else { vec![merge.node] };
     for map in maps {
         let Value::Map(merged) = map.value else {
-            return Err(Slip::at(merge.line, "\"<<\" takes a map, or a list of maps"));
+            return Err(YamlError::at(merge.line, "\"<<\" takes a map, or a list of maps"));
         };
         entries.extend(merged.into_iter().filter(|entry| keys.insert(entry.key.clone())));
     }
     Ok(())
-}
-
-enum Shape {
-    Scalar,
-    Null,
-    List(Vec<Shape>),
-    /// The shapes of the values.
-    Map(Vec<Shape>),
-}
-
-struct Budget {
-    values: Cell<usize>,
-    bytes: Cell<usize>,
-}
-
-fn spend<E: de::Error>(left: &Cell<usize>, amount: usize) -> Result<(), E> {
-    left.set(left.get().checked_sub(amount).ok_or_else(|| E::custom(syntax::TOO_LARGE))?);
-    Ok(())
-}
-
-#[derive(Clone, Copy)]
-struct ShapeReader<'a>(&'a Budget);
-
-impl<'de> DeserializeSeed<'de> for ShapeReader<'_> {
-    type Value = Shape;
-
-    fn deserialize<D: Deserializer<'de>>(self, yaml: D) -> Result<Shape, D::Error> {
-        spend(&self.0.values, 1)?;
-        yaml.deserialize_any(self)
-    }
-}
-
-macro_rules! scalars {
-    ($($visit:ident: $kind:ty),*) => {
-        $(fn $visit<E>(self, _: $kind) -> Result<Shape, E> {
-            Ok(Shape::Scalar)
-        })*
-    };
-}
-
-impl<'de> Visitor<'de> for ShapeReader<'_> {
-    type Value = Shape;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("YAML")
-    }
-
-    scalars!(visit_bool: bool, visit_i64: i64, visit_i128: i128, visit_u64: u64, visit_u128: u128, visit_f64: f64);
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Shape, E> {
-        spend(&self.0.bytes, text.len()).map(|()| Shape::Scalar)
-    }
-
-    fn visit_unit<E>(self) -> Result<Shape, E> {
-        Ok(Shape::Null)
-    }
-
-    fn visit_none<E>(self) -> Result<Shape, E> {
-        Ok(Shape::Null)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Shape, A::Error> {
-        std::iter::from_fn(|| list.next_element_seed(self).transpose()).collect::<Result<_, _>>().map(Shape::List)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Shape, A::Error> {
-        let mut values = Vec::new();
-        while let Some((key, value)) = map.next_entry_seed(self, self)? {
-            if matches!(key, Shape::List(_) | Shape::Map(_)) {
-                return Err(de::Error::custom(syntax::KEY_IS_NOT_TEXT));
-            }
-            values.push(value);
-        }
-        Ok(Shape::Map(values))
-    }
-
-    fn visit_enum<A: EnumAccess<'de>>(self, _: A) -> Result<Shape, A::Error> {
-        Err(de::Error::custom(syntax::TAGGED))
-    }
-}
-
-#[derive(Clone, Copy)]
-struct NodeReader<'a> {
-    shape: &'a Shape,
-    lines: &'a [&'a str],
-}
-
-impl NodeReader<'_> {
-    /// Takes the text and then declines it, so that serde_yaml says where it stands.
-    fn scalar<'de, D: Deserializer<'de>>(self, yaml: D) -> Result<Node, D::Error> {
-        let mut taken = None;
-        let Err(error) = yaml.deserialize_str(TakeAndDecline(&mut taken));
-        let Some(text) = taken else { return Err(error) };
-        let (line, column) =
-            syntax::places(error.to_string().rsplit(DECLINED).next().unwrap_or("")).next().unwrap_or((1, 1));
-        let written = self.lines.get(line as usize - 1).copied().unwrap_or("");
-        let rest = written.char_indices().nth(column - 1).map_or("", |(at, _)| &written[at..]);
-        let is_block = rest
-            .split_whitespace()
-            .find(|word| !word.starts_with(['&', '!']))
-            .is_some_and(|word| word.starts_with(['|', '>']));
-        let value = if matches!(self.shape, Shape::Null) { Value::Null(text) } else { Value::Text(text) };
-        Ok(Node { line: line + u64::from(is_block), value })
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for NodeReader<'_> {
-    type Value = Node;
-
-    fn deserialize<D: Deserializer<'de>>(self, yaml: D) -> Result<Node, D::Error> {
-        match self.shape {
-            Shape::Scalar | Shape::Null => self.scalar(yaml),
-            Shape::List(_) | Shape::Map(_) => yaml.deserialize_any(self),
-        }
-    }
-}
-
-impl<'a> NodeReader<'a> {
-    fn members(self) -> impl Iterator<Item = Self> + 'a {
-        let shapes = match self.shape {
-            Shape::List(shapes) | Shape::Map(shapes) => shapes.as_slice(),
-            Shape::Scalar | Shape::Null => &[],
-        };
-        shapes.iter().map(move |shape| Self { shape, ..self })
-    }
-}
-
-impl<'de> Visitor<'de> for NodeReader<'_> {
-    type Value = Node;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("a list or a map")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Node, A::Error> {
-        let items: Vec<Node> =
-            self.members().filter_map(|item| list.next_element_seed(item).transpose()).collect::<Result<_, _>>()?;
-        Ok(Node { line: items.first().map_or(0, |first| first.line), value: Value::List(items) })
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Node, A::Error> {
-        let mut entries = Vec::new();
-        for value in self.members() {
-            let entry = map.next_entry_seed(Self { shape: &Shape::Scalar, ..self }, value)?;
-            if let Some((Node { line, value: Value::Text(key) }, node)) = entry {
-                entries.push(Entry { key, line, node });
-            }
-        }
-        Ok(Node { line: entries.first().map_or(0, |first| first.line), value: Value::Map(entries) })
-    }
-}
-
-const DECLINED: &str = "declined";
-
-struct TakeAndDecline<'a>(&'a mut Option<String>);
-
-impl Visitor<'_> for TakeAndDecline<'_> {
-    type Value = std::convert::Infallible;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("text")
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
-        *self.0 = Some(text.to_owned());
-        Err(E::custom(DECLINED))
-    }
 }

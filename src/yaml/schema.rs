@@ -1,7 +1,7 @@
-//! The JSON Schema of a settings type, learnt from the code that reads it, so that the two cannot drift apart.
+//! The JSON Schema of a settings type, derived from the code that reads it, so that the two cannot drift apart.
 //!
-//! A [`Probe`] leads the type's `Deserialize` down one route of keys, and stops it with an error that tells what it
-//! asked for there. No value is ever made.
+//! A [`Probe`] leads the type's `Deserialize` down one route of keys, and stops it with an error that says what the
+//! type expected there. No value is ever made.
 
 use std::fmt::Display;
 
@@ -15,14 +15,14 @@ type Words = &'static [&'static str];
 
 /// `descriptions` has a line `key: text` for each key that an editor should explain.
 pub(crate) fn json_schema<T: DeserializeOwned>(title: &str, descriptions: &str) -> String {
-    let ask = |route: &[Step]| T::deserialize(Probe(route)).err().unwrap_or(Asked::Anything);
-    let mut survey = Survey { ask: &ask, descriptions, seen: Vec::new(), definitions: Map::new() };
-    let root = survey.schema(&[]);
+    let ask = |route: &[Step]| T::deserialize(Probe(route)).err().unwrap_or(Expected::Anything);
+    let mut builder = SchemaBuilder { ask: &ask, descriptions, seen: Vec::new(), definitions: Map::new() };
+    let root = builder.schema(&[]);
     let schema = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": title,
         "allOf": [root],
-        "definitions": survey.definitions,
+        "definitions": builder.definitions,
     });
     format!("{schema:#}\n")
 }
@@ -37,7 +37,7 @@ enum Step {
 
 #[derive(Debug, thiserror::Error)]
 #[error("{self:?}")]
-enum Asked {
+enum Expected {
     Anything,
     Text,
     Boolean,
@@ -49,44 +49,44 @@ enum Asked {
     EitherForm,
 }
 
-impl de::Error for Asked {
+impl de::Error for Expected {
     fn custom<T: Display>(_: T) -> Self {
         Self::Anything
     }
 }
 
-struct Survey<'a> {
-    ask: &'a dyn Fn(&[Step]) -> Asked,
+struct SchemaBuilder<'a> {
+    ask: &'a dyn Fn(&[Step]) -> Expected,
     descriptions: &'a str,
     seen: Vec<(&'static str, Words)>,
     definitions: Map<String, Value>,
 }
 
-impl Survey<'_> {
+impl SchemaBuilder<'_> {
     fn schema(&mut self, route: &[Step]) -> Value {
-        let asked = (self.ask)(route);
+        let expected = (self.ask)(route);
         let mut below = |step| self.schema(&[route, &[step]].concat());
-        match asked {
-            Asked::Anything => json!({}),
+        match expected {
+            Expected::Anything => json!({}),
             // An editor takes `1.10` for a number, where we read its spelling.
-            Asked::Text => json!({"type": ["string", "number", "boolean"]}),
-            Asked::Boolean => json!({"enum": [true, false, "yes", "no", "on", "off"]}),
-            Asked::Integer => json!({"type": "integer"}),
-            Asked::Word(words) => {
+            Expected::Text => json!({"type": ["string", "number", "boolean"]}),
+            Expected::Boolean => json!({"enum": [true, false, "yes", "no", "on", "off"]}),
+            Expected::Integer => json!({"type": "integer"}),
+            Expected::Word(words) => {
                 let values = words.iter().map(|&word| word.parse().map_or(word.into(), Value::Bool));
                 json!({"enum": values.collect::<Value>()})
             }
-            Asked::List => json!({"type": "array", "items": below(Step::Item)}),
-            Asked::Map => json!({"type": "object", "additionalProperties": below(Step::Key("name"))}),
-            Asked::EitherForm => json!({"anyOf": [below(Step::Form(false)), below(Step::Form(true))]}),
-            Asked::Keys(name, keys) => json!({"$ref": format!("#/definitions/{}", self.define(name, keys, route))}),
+            Expected::List => json!({"type": "array", "items": below(Step::Item)}),
+            Expected::Map => json!({"type": "object", "additionalProperties": below(Step::Key("name"))}),
+            Expected::EitherForm => json!({"anyOf": [below(Step::Form(false)), below(Step::Form(true))]}),
+            Expected::Keys(name, keys) => json!({"$ref": format!("#/definitions/{}", self.define(name, keys, route))}),
         }
     }
 
     /// The name of the definition. A type is defined once, since it may hold itself.
     fn define(&mut self, name: &'static str, keys: Words, route: &[Step]) -> String {
-        let namesakes = self.seen.iter().filter(|&&(other, _)| other == name);
-        let earlier = namesakes.take_while(|&&(_, other)| other != keys).count();
+        let same_name = self.seen.iter().filter(|&&(other, _)| other == name);
+        let earlier = same_name.take_while(|&&(_, other)| other != keys).count();
         let label = if earlier == 0 { name.to_owned() } else { format!("{name}{earlier}") };
         if !self.seen.contains(&(name, keys)) {
             self.seen.push((name, keys));
@@ -112,7 +112,7 @@ struct Probe<'a>(&'a [Step]);
 
 impl Probe<'_> {
     /// Takes the next step, or stops with `here`.
-    fn go_on<'de, V: Visitor<'de>>(self, here: Asked, visitor: V) -> Result<V::Value, Asked> {
+    fn descend<'de, V: Visitor<'de>>(self, here: Expected, visitor: V) -> Result<V::Value, Expected> {
         let Some((&step, rest)) = self.0.split_first() else { return Err(here) };
         match step {
             Step::Key(key) => visitor.visit_map(MapDeserializer::new([(Key(key), Probe(rest))].into_iter())),
@@ -123,35 +123,35 @@ impl Probe<'_> {
 }
 
 macro_rules! stop {
-    ($asked:ident: $($method:ident)*) => {
-        $(fn $method<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Asked> {
-            Err(Asked::$asked)
+    ($expected:ident: $($method:ident)*) => {
+        $(fn $method<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Expected> {
+            Err(Expected::$expected)
         })*
     };
 }
 
 impl<'de> Deserializer<'de> for Probe<'_> {
-    type Error = Asked;
+    type Error = Expected;
 
     stop!(Anything: deserialize_any);
     stop!(Text: deserialize_str deserialize_string);
     stop!(Boolean: deserialize_bool);
     stop!(Integer: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_i32 deserialize_i64);
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Asked> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Expected> {
         visitor.visit_some(self)
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &str, visitor: V) -> Result<V::Value, Asked> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &str, visitor: V) -> Result<V::Value, Expected> {
         if name == LOCATED { visitor.visit_map(on_a_line(self)) } else { visitor.visit_newtype_struct(self) }
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Asked> {
-        self.go_on(Asked::List, visitor)
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Expected> {
+        self.descend(Expected::List, visitor)
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Asked> {
-        self.go_on(Asked::Map, visitor)
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Expected> {
+        self.descend(Expected::Map, visitor)
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -159,12 +159,12 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         name: &'static str,
         keys: Words,
         visitor: V,
-    ) -> Result<V::Value, Asked> {
-        self.go_on(Asked::Keys(name, keys), visitor)
+    ) -> Result<V::Value, Expected> {
+        self.descend(Expected::Keys(name, keys), visitor)
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, name: &str, words: Words, visitor: V) -> Result<V::Value, Asked> {
-        if name == BY_SHAPE { self.go_on(Asked::EitherForm, visitor) } else { Err(Asked::Word(words)) }
+    fn deserialize_enum<V: Visitor<'de>>(self, name: &str, words: Words, visitor: V) -> Result<V::Value, Expected> {
+        if name == BY_SHAPE { self.descend(Expected::EitherForm, visitor) } else { Err(Expected::Word(words)) }
     }
 
     serde::forward_to_deserialize_any! {
@@ -172,7 +172,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
     }
 }
 
-impl IntoDeserializer<'_, Asked> for Probe<'_> {
+impl IntoDeserializer<'_, Expected> for Probe<'_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -184,13 +184,13 @@ impl IntoDeserializer<'_, Asked> for Probe<'_> {
 struct Key(&'static str);
 
 impl<'de> Deserializer<'de> for Key {
-    type Error = Asked;
+    type Error = Expected;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Asked> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Expected> {
         visitor.visit_str(self.0)
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Asked> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Expected> {
         visitor.visit_map(on_a_line(self.0))
     }
 
@@ -200,7 +200,7 @@ impl<'de> Deserializer<'de> for Key {
     }
 }
 
-impl IntoDeserializer<'_, Asked> for Key {
+impl IntoDeserializer<'_, Expected> for Key {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -209,6 +209,6 @@ impl IntoDeserializer<'_, Asked> for Key {
 }
 
 /// What a [`Located`](super::Located) value reads.
-fn on_a_line<'de, T: IntoDeserializer<'de, Asked>>(value: T) -> impl de::MapAccess<'de, Error = Asked> {
+fn on_a_line<'de, T: IntoDeserializer<'de, Expected>>(value: T) -> impl de::MapAccess<'de, Error = Expected> {
     MapDeserializer::new([(1_u64, value)].into_iter())
 }

@@ -83,6 +83,10 @@ fn mistakes_are_told_plainly_with_their_line() {
         (r#"text: "C:\Users""#, "2: a backslash in double quotes starts an escape; put the value in single quotes"),
         ("text: 'a\nnames: b\n", "2: a quote opens here and never closes"),
         ("text:a\nnames: b\n", r#"2: expected "key: value", with a space after the colon"#),
+        (
+            "text: a: b",
+            r#"2: unexpected ":"; a value that holds ": " needs quotes, and the keys of one map need the same indentation"#,
+        ),
         ("text: a\u{1}", "2: the line holds a control character; remove it"),
         (
             "ranges: {a: {min: f(1, 2)}}",
@@ -110,4 +114,40 @@ fn alias_bombs_and_deep_nesting_are_refused() {
     for deep in ["[".repeat(500), "[".repeat(1_000_000), "- ".repeat(10_000), "&a [*a]".to_owned()] {
         assert_eq!(refusal(&deep), "f.yaml:1: lists and maps are nested too deeply");
     }
+}
+
+#[test]
+fn a_file_may_end_without_a_line_end() {
+    for (block, value) in [("|\n  a", "a"), (">\n  a\n  b", "a b"), ("|\n  a\n  ", "a\n"), ("|+\n  a\n\n ", "a\n\n")] {
+        assert_eq!(read(&format!("text: {block}")).text.unwrap().value, value, "{block:?}");
+    }
+    assert_eq!(refusal("text: \"a\\"), "f.yaml:1: a quote opens here and never closes");
+}
+
+#[test]
+fn a_tag_is_told_from_text_that_looks_like_one() {
+    assert_eq!(refusal("flag: true\nnames: [!a, b]"), r#"f.yaml:2: a value that starts with "!" needs quotes"#);
+    let names = read("names: [a!b, '!c,', !!str null, !!int 7] # !d,").names.0;
+    assert_eq!(names.iter().map(|name| name.as_str()).collect::<Vec<_>>(), ["a!b", "!c,", "null", "7"]);
+}
+
+#[test]
+fn an_alias_names_the_latest_value_with_its_anchor() {
+    let names = read("names: [&a 1, &a 2, &b 3, *a]").names.0;
+    assert_eq!(names[3].value, "2");
+}
+
+#[test]
+fn no_text_causes_a_panic() {
+    const TOKENS: [&str; 28] = [
+        "a", ": ", "\n", " ", "- ", "[", "]", "{", "}", ",", "!", "!!", "<", ">", "|", "+", "\"", "'", "\\", "&a",
+        "*a", "#", "%", "? ", "---", "\t", "\r", "é",
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut accepted = 0;
+    for _ in 0..20_000 {
+        let text: String = (0..random.usize(1..12)).map(|_| TOKENS[random.usize(..TOKENS.len())]).collect();
+        accepted += usize::from(node::read(&text).is_ok());
+    }
+    assert!((1_000..19_000).contains(&accepted), "{accepted}");
 }

@@ -1,4 +1,4 @@
-//! Hands a tree of YAML nodes to serde, and words what does not fit the types.
+//! Hands a tree of YAML nodes to serde, and explains what does not fit the types.
 //!
 //! The type decides what a scalar is: it is a number or a boolean only where one is asked for.
 
@@ -8,26 +8,26 @@ use std::str::FromStr;
 use serde::de::value::{MapDeserializer, SeqDeserializer, StrDeserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
 
-use super::Slip;
+use super::error::YamlError;
 use super::forms::{BY_SHAPE, LOCATED};
 use super::node::{Entry, Node, Value};
-use crate::model::wording::{quoted, suggestion};
+use crate::model::wording::{did_you_mean, quoted, suggestion};
 
-pub(super) fn read<T: DeserializeOwned>(root: &Node) -> Result<T, Slip> {
+pub(super) fn read<T: DeserializeOwned>(root: &Node) -> Result<T, YamlError> {
     T::deserialize(Reader { value: &root.value, line: root.line.max(1), key: None })
 }
 
-impl de::Error for Slip {
+impl de::Error for YamlError {
     fn custom<T: Display>(message: T) -> Self {
-        Self { line: None, message: message.to_string() }
+        Self::new(message.to_string())
     }
 
     fn unknown_field(key: &str, known: &'static [&'static str]) -> Self {
-        Self::custom(format!("unknown key {}{}", quoted(key), suggestion(key, "known keys", known.iter().copied())))
+        unknown("key", key, "known keys", known)
     }
 
     fn unknown_variant(word: &str, known: &'static [&'static str]) -> Self {
-        Self::custom(format!("unknown value {}{}", quoted(word), suggestion(word, "allowed", known.iter().copied())))
+        unknown("value", word, "allowed", known)
     }
 
     fn missing_field(key: &'static str) -> Self {
@@ -53,6 +53,11 @@ impl de::Error for Slip {
     }
 }
 
+fn unknown(what: &str, word: &str, label: &str, known: &[&str]) -> YamlError {
+    let message = format!("unknown {what} {}{}", quoted(word), suggestion(word, label, known.iter().copied()));
+    YamlError { suggests_word: !did_you_mean(word, known.iter().copied()).is_empty(), ..YamlError::new(message) }
+}
+
 #[derive(Clone, Copy)]
 struct Reader<'a> {
     value: &'a Value,
@@ -75,7 +80,7 @@ impl<'a> Reader<'a> {
         matches!(self.value, Value::Null(spelling) if spelling.is_empty())
     }
 
-    fn mismatch(self, expected: &str) -> Slip {
+    fn mismatch(self, expected: &str) -> YamlError {
         let found = match self.value {
             _ if self.is_absent() => "has no value".to_owned(),
             Value::Text(text) | Value::Null(text) => format!("is {}", quoted(text)),
@@ -83,43 +88,43 @@ impl<'a> Reader<'a> {
             Value::Map(_) => "is a map".to_owned(),
         };
         let subject = self.key.map_or("the file".to_owned(), quoted);
-        Slip::at(self.line, format!("{subject} {found}; expected {expected}"))
+        YamlError::at(self.line, format!("{subject} {found}; expected {expected}"))
     }
 
-    fn text(self, expected: &str) -> Result<&'a str, Slip> {
+    fn text(self, expected: &str) -> Result<&'a str, YamlError> {
         match self.value {
             Value::Text(text) | Value::Null(text) if !self.is_absent() => Ok(text),
             _ => Err(self.mismatch(expected)),
         }
     }
 
-    fn number<T: FromStr>(self, expected: &str) -> Result<T, Slip> {
+    fn number<T: FromStr>(self, expected: &str) -> Result<T, YamlError> {
         self.text(expected)?.parse().map_err(|_| self.mismatch(expected))
     }
 
-    fn placed<T>(self, result: Result<T, Slip>) -> Result<T, Slip> {
-        result.map_err(|slip| slip.or_at(self.line))
+    fn with_line<T>(self, result: Result<T, YamlError>) -> Result<T, YamlError> {
+        result.map_err(|error| error.or_at(self.line))
     }
 
     /// Lets a type's own check, such as `try_from`, fail on the line of its value.
-    fn read<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Slip> {
-        self.placed(seed.deserialize(self))
+    fn read<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, YamlError> {
+        self.with_line(seed.deserialize(self))
     }
 }
 
 macro_rules! numbers {
     ($expected:literal: $($method:ident $visit:ident),*) => {
-        $(fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Slip> {
+        $(fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, YamlError> {
             let number = self.number($expected)?;
-            visitor.$visit(number).map_err(|_: Slip| self.mismatch("a number above 0"))
+            visitor.$visit(number).map_err(|_: YamlError| self.mismatch("a number above 0"))
         })*
     };
 }
 
 impl<'de> Deserializer<'de> for Reader<'_> {
-    type Error = Slip;
+    type Error = YamlError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Slip> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, YamlError> {
         match self.value {
             Value::Text(_) | Value::Null(_) => self.deserialize_str(visitor),
             Value::List(_) => self.deserialize_seq(visitor),
@@ -127,20 +132,20 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         }
     }
 
-    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Slip> {
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, YamlError> {
         let expected = match self.value {
             Value::List(_) => "text (a value that starts with \"[\" needs quotes)",
             Value::Map(_) => "text (a value that starts with \"{\" needs quotes)",
             Value::Null(_) | Value::Text(_) => "text (a value that is empty or starts with \"#\" needs quotes)",
         };
-        self.placed(visitor.visit_str(self.text(expected)?))
+        self.with_line(visitor.visit_str(self.text(expected)?))
     }
 
-    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Slip> {
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, YamlError> {
         self.deserialize_str(visitor)
     }
 
-    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Slip> {
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, YamlError> {
         const EXPECTED: &str = "true or false";
         match self.text(EXPECTED)?.to_ascii_lowercase().as_str() {
             "true" | "yes" | "on" => visitor.visit_bool(true),
@@ -153,45 +158,45 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         deserialize_u8 visit_u8, deserialize_u16 visit_u16, deserialize_u32 visit_u32, deserialize_u64 visit_u64);
     numbers!("a whole number": deserialize_i32 visit_i32, deserialize_i64 visit_i64);
 
-    /// A key with nothing after it is not an absent key: that would drop a check without a word.
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Slip> {
+    /// A key with nothing after it is not treated as absent, since that would silently drop a check.
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, YamlError> {
         match self.value {
             Value::Null(_) if !self.is_absent() => visitor.visit_none(),
             _ => visitor.visit_some(self),
         }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &str, visitor: V) -> Result<V::Value, Slip> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &str, visitor: V) -> Result<V::Value, YamlError> {
         if name == LOCATED {
             return visitor.visit_map(MapDeserializer::new(std::iter::once((self.line, self))));
         }
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Slip> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, YamlError> {
         match self.value {
-            Value::List(items) => self.placed(visitor.visit_seq(Items { list: self, items: items.iter() })),
-            Value::Null(_) => self.placed(visitor.visit_seq(SeqDeserializer::new(std::iter::empty::<Self>()))),
+            Value::List(items) => self.with_line(visitor.visit_seq(Items { list: self, items: items.iter() })),
+            Value::Null(_) => self.with_line(visitor.visit_seq(SeqDeserializer::new(std::iter::empty::<Self>()))),
             _ => Err(self.mismatch("a list")),
         }
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Slip> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, YamlError> {
         let entries = match self.value {
             Value::Map(entries) => entries.as_slice(),
             Value::Null(_) => &[],
             _ => return Err(self.mismatch("a map of \"key: value\" entries")),
         };
-        self.placed(visitor.visit_map(Entries(entries)))
+        self.with_line(visitor.visit_map(Entries(entries)))
     }
 
-    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, Slip> {
+    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, YamlError> {
         self.deserialize_map(visitor)
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, name: &str, words: &[&str], visitor: V) -> Result<V::Value, Slip> {
+    fn deserialize_enum<V: Visitor<'de>>(self, name: &str, words: &[&str], visitor: V) -> Result<V::Value, YamlError> {
         if name == BY_SHAPE {
-            // The one word is the shape that gets the second variant.
+            // `words` holds the one shape that selects the second form. See `BY_SHAPE`.
             let shape = match self.value {
                 Value::List(_) => "list",
                 Value::Map(_) => "map",
@@ -200,10 +205,10 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             return visitor.visit_map(MapDeserializer::new(std::iter::once((words == [shape], self))));
         }
         let word = self.text(&format!("one of {}", words.join(", ")))?;
-        self.placed(visitor.visit_enum(StrDeserializer::new(word)))
+        self.with_line(visitor.visit_enum(StrDeserializer::new(word)))
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Slip> {
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, YamlError> {
         visitor.visit_unit()
     }
 
@@ -212,7 +217,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 }
 
-impl IntoDeserializer<'_, Slip> for Reader<'_> {
+impl IntoDeserializer<'_, YamlError> for Reader<'_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -226,9 +231,9 @@ struct Items<'a> {
 }
 
 impl<'de> de::SeqAccess<'de> for Items<'_> {
-    type Error = Slip;
+    type Error = YamlError;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Slip> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, YamlError> {
         self.items.next().map(|item| self.list.item(item).read(seed)).transpose()
     }
 }
@@ -237,21 +242,21 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
 struct Entries<'a>(&'a [Entry]);
 
 impl<'de> de::MapAccess<'de> for Entries<'_> {
-    type Error = Slip;
+    type Error = YamlError;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Slip> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, YamlError> {
         let Some(entry) = self.0.first() else { return Ok(None) };
         let key = Value::Text(entry.key.clone());
-        Reader { value: &key, line: entry.line, key: None }.read(seed).map(Some).map_err(|slip| {
-            if !Reader::entry(entry).is_absent() || slip.message.contains("did you mean") {
-                return slip;
+        Reader { value: &key, line: entry.line, key: None }.read(seed).map(Some).map_err(|error| {
+            if !Reader::entry(entry).is_absent() || error.suggests_word {
+                return error;
             }
             let hint = "a colon needs a space after it, and inside { } a value with a comma needs quotes";
-            Slip::at(entry.line, format!("unknown key {} with no value; {hint}", quoted(&entry.key)))
+            YamlError::at(entry.line, format!("unknown key {} with no value; {hint}", quoted(&entry.key)))
         })
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Slip> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, YamlError> {
         let entry = self.0.split_off_first().ok_or_else(|| de::Error::custom("a value has no key"))?;
         Reader::entry(entry).read(seed)
     }
