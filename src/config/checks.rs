@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use hashbrown::HashSet;
 
-use super::inputs::{Inputs, Wanted, absolute};
+use super::inputs::{InputFilter, Inputs, absolute};
 use super::settings::Settings;
 use crate::error::Error;
 use crate::input::xslt::Loader;
@@ -118,25 +118,25 @@ impl CheckRequest {
         if settings.spec().input.is_some() {
             saved.push(settings.clone());
         }
-        let wanted: Vec<Wanted> = saved.iter().map(Settings::wanted).collect::<Result<_, _>>()?;
+        let filters: Vec<InputFilter> = saved.iter().map(Settings::input_filter).collect::<Result<_, _>>()?;
         // The JUnit report of the last run may lie among the files.
         let reports: Vec<PathBuf> = settings.reports()?.iter().map(|(path, _)| absolute(path)).collect();
         if self.named.is_empty() && saved.is_empty() {
             return Err(Error::Usage("name the files to check, or - for standard input".to_owned()));
         }
         if self.named.is_empty() {
-            let with_files = |(check, wanted): (Settings<'a>, Wanted)| {
-                let found = wanted.find(&reports, check.tolerance().allow_empty);
-                found.map_err(|problem| check.mistake(wanted.line, problem)).map(|files| (check, files))
+            let with_files = |(check, filter): (Settings<'a>, InputFilter)| {
+                let found = filter.find(&reports, check.tolerance().allow_empty);
+                found.map_err(|problem| check.mistake(filter.line, problem)).map(|files| (check, files))
             };
-            return saved.into_iter().zip(wanted).map(with_files).collect();
+            return saved.into_iter().zip(filters).map(with_files).collect();
         }
 
-        let named = Inputs::named(&self.named, &wanted, &reports, settings.tolerance().allow_empty)?;
-        let files = wanted.iter().map(|wanted| named.filtered(|file| wanted.takes(file)));
+        let named = Inputs::named(&self.named, &filters, &reports, settings.tolerance().allow_empty)?;
+        let files = filters.iter().map(|filter| named.filtered(|file| filter.takes(file)));
         let mut chosen: Vec<_> = saved.into_iter().zip(files).collect();
-        let untaken = named.filtered(|file| !wanted.iter().any(|wanted| wanted.takes(file)));
-        let is_excluded = |file: &_| wanted.iter().any(|wanted| wanted.excludes(file));
+        let untaken = named.filtered(|file| !filters.iter().any(|filter| filter.takes(file)));
+        let is_excluded = |file: &_| filters.iter().any(|filter| filter.excludes(file));
         if let excluded @ [_, ..] = &untaken.filtered(is_excluded).0[..] {
             let files = listed(excluded.iter().map(|(file, _)| file.to_string_lossy()));
             remarks.push(format!("not checked: {} excludes {files}", settings.flow.display()));

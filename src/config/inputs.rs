@@ -13,16 +13,16 @@ use crate::report::without_dots;
 /// What a folder stands for.
 const XML_FILES: &str = "**/*.{[xX][mM][lL],[xX][mM][lL].[gG][zZ]}";
 
-/// Each file once, with its size if it is a plain file.
+/// The input files, without repeats. Each has its size if it is a regular file.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Inputs(pub Vec<(PathBuf, Option<u64>)>);
 
 impl Inputs {
-    /// A folder gives its XML files, and any others that `wanted` takes. Neither a folder nor a glob gives one of
-    /// `outputs`. A name that stands for no file is an error, so that a slip cannot pass for success.
+    /// A folder gives its XML files, and any others that one of `filters` takes. Neither a folder nor a glob gives one
+    /// of `outputs`. A name that stands for no file is an error, so that a typo cannot pass for success.
     pub(super) fn named(
         names: &[PathBuf],
-        wanted: &[Wanted],
+        filters: &[InputFilter],
         outputs: &[PathBuf],
         allow_empty: bool,
     ) -> Result<Self, Error> {
@@ -32,7 +32,7 @@ impl Inputs {
             let mut found = match name.metadata() {
                 _ if name == Path::new("-") => vec![(name.clone(), None)],
                 Ok(found) if found.is_dir() => {
-                    pattern.walk(|file| is_xml(file) || wanted.iter().any(|wanted| wanted.takes(file)), |_| true)
+                    pattern.walk(|file| is_xml(file) || filters.iter().any(|filter| filter.takes(file)), |_| true)
                 }
                 Ok(found) => vec![(name.clone(), found.is_file().then_some(found.len()))],
                 Err(_) if !pattern.rest.is_empty() => pattern.expand()?,
@@ -80,10 +80,10 @@ pub(super) fn absolute(path: &Path) -> PathBuf {
     without_dots(&std::path::absolute(Path::new(".").join(path)).unwrap_or_default())
 }
 
-/// `file`, which is relative to `folder`. Messages then name `data.csv`, and not `job/../data.csv`.
+/// Joins `file` to `folder`, so that messages name `data.csv`, and not `job/../data.csv`.
 pub(super) fn inside(folder: &Path, file: impl AsRef<Path>) -> PathBuf {
     let (mut folder, mut file) = (folder, file.as_ref());
-    // Above a link lies the parent of its target.
+    // After a symbolic link, `..` leads to the parent of its target, so it cannot be cancelled.
     while let (Ok(rest), Some(parent)) = (file.strip_prefix(".."), folder.parent())
         && !rest.as_os_str().is_empty()
         && folder.file_name().is_some()
@@ -105,7 +105,7 @@ struct Pattern {
 }
 
 impl Pattern {
-    /// A name that is there, such as `2027 [draft]`, is no wildcard.
+    /// A name that exists, such as `2027 [draft]`, is not treated as a wildcard.
     fn of(path: &Path) -> Self {
         let is_fixed = |start: &&Path| {
             let is_wild = |part: &Path| {
@@ -133,7 +133,8 @@ impl Pattern {
         ))
     }
 
-    /// In the order of their names. As in a shell, hidden files and folders are found only by a dot in the pattern.
+    /// Lists files in the order of their names. As in a shell, hidden files and folders are found only by a dot in the
+    /// pattern.
     fn walk(&self, takes: impl Fn(&Path) -> bool, enters: impl Fn(&DirEntry) -> bool) -> Vec<(PathBuf, Option<u64>)> {
         let dotted = self.rest.split('/').filter(|part| part.starts_with('.'));
         let dotted: Vec<_> = dotted.filter_map(|part| Some(glob(part).ok()?.compile_matcher())).collect();
@@ -160,14 +161,14 @@ impl Pattern {
 }
 
 /// The `input` and `exclude` of a saved check.
-pub(super) struct Wanted {
+pub(super) struct InputFilter {
     names: Vec<PathBuf>,
     included: GlobSet,
     excluded: GlobSet,
     pub line: u64,
 }
 
-impl Wanted {
+impl InputFilter {
     pub(super) fn new(folder: &Path, input: &[String], exclude: &[&String], line: u64) -> Result<Self, String> {
         let names: Vec<_> =
             input.iter().map(|name| if name == "-" { name.into() } else { inside(folder, name) }).collect();

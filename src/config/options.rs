@@ -1,4 +1,4 @@
-//! What a caller says about a run.
+//! The options of a run, from the command line or from a caller of the library.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use crate::input::table::HiddenRows;
 use crate::job::{MaxRejects, Progress, RowFormat};
 use crate::spill::MemoryLimit;
 
-/// Settings that outrank the flow's keys of the same names. Paths are relative to the working folder.
+/// Settings that override the flow's keys of the same names. Paths are relative to the working folder.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Options {
@@ -45,7 +45,7 @@ pub struct Options {
     /// The name of the output for skipped rows, as for `rejects`.
     pub skipped: Option<String>,
     /// Takes a JSON row, or a list of them, from each line of standard input, and writes its verdict and its outputs
-    /// as a line of JSON to standard output. The flow's own input and outputs are passed over.
+    /// as a line of JSON to standard output. The flow's own input and outputs are ignored.
     pub stream: bool,
     /// The names of reports, each of which picks its format.
     pub reports: Vec<String>,
@@ -53,7 +53,7 @@ pub struct Options {
     pub out_dir: Option<PathBuf>,
     /// The most rejects that an input may have and still pass.
     pub max_rejects: Option<MaxRejects>,
-    /// No files, rows or records is no failure.
+    /// Lets a run pass that has no files, rows or records.
     pub allow_empty: bool,
     /// How many threads work; by default, one for each core.
     pub jobs: Option<NonZeroUsize>,
@@ -63,7 +63,7 @@ pub struct Options {
     pub params: Vec<(String, String)>,
     /// Other files for the flow's `sources`, by name. Several files of one name are read one after the other.
     pub sources: Vec<(String, PathBuf)>,
-    /// Of a reject table that is fed back, the rows whose `_run` starts with this.
+    /// When a reject table is fed back, takes only the rows whose `_run` starts with this.
     pub pick_run: Option<String>,
     /// What `current-dateTime()` gives, such as `2027-01-31T12:00:00Z`; by default, the clock's time.
     pub now: Option<String>,
@@ -71,19 +71,18 @@ pub struct Options {
     pub redact: bool,
     /// Keeps the source of the first findings, for [`Terminal`](crate::Terminal) to show.
     pub excerpts: bool,
-    /// Hears how far the run is.
+    /// Receives the progress of the run.
     pub progress: Option<Progress>,
 }
 
 impl Options {
-    /// Of two values for one name, one would be passed over.
+    /// Refuses two values for one name, since one of them would be ignored.
     pub(super) fn ensure_nothing_twice(&self) -> Result<(), Error> {
         for (flag, pairs) in [("--set", &self.params), ("--namespace", &self.namespaces)] {
-            let is_repeat = |&(position, (name, _)): &(usize, &(String, _))| {
-                pairs[..position].iter().any(|(other, _)| other == name)
-            };
-            if let Some((_, (name, _))) = pairs.iter().enumerate().find(is_repeat) {
-                return Err(Error::Usage(format!("{flag} names \"{name}\" twice; keep one")));
+            for (position, (name, _)) in pairs.iter().enumerate() {
+                if pairs[..position].iter().any(|(earlier, _)| earlier == name) {
+                    return Err(Error::Usage(format!("{flag} names \"{name}\" twice; keep one")));
+                }
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use super::inputs::{Wanted, inside};
+use super::inputs::{InputFilter, inside};
 use super::options::Options;
 use super::spec::{FlowSpec, OutputPlace, QueueSpec};
 use crate::engine::checks::CheckSettings;
@@ -22,7 +22,7 @@ use crate::xpath::Now;
 use crate::yaml::{Located, OneOrMany, ShortOr};
 
 /// More threads than this gain nothing, and each holds its own buffers.
-const MOST_JOBS: usize = 256;
+const MAX_JOBS: usize = 256;
 /// Expressions have these variables already.
 const RESERVED_NAMES: [&str; 3] = ["part", "source", "file"];
 
@@ -125,7 +125,7 @@ impl<'a> Settings<'a> {
         // Finding the number of cores reads several system files, so it is done once.
         static CORES: LazyLock<Option<NonZeroUsize>> = LazyLock::new(|| std::thread::available_parallelism().ok());
         let jobs = self.options.jobs.or(self.lookup(|spec| spec.jobs)).or_else(|| *CORES);
-        jobs.map_or(1, NonZeroUsize::get).min(MOST_JOBS).min(workers::most_jobs())
+        jobs.map_or(1, NonZeroUsize::get).min(MAX_JOBS).min(workers::most_jobs())
     }
 
     pub(super) fn memory(&self) -> MemoryLimit {
@@ -183,12 +183,12 @@ impl<'a> Settings<'a> {
             .or_else(|| self.lookup(|spec| spec.xslt.as_ref()).map(|file| inside(self.folder(), file)))
     }
 
-    pub(super) fn wanted(&self) -> Result<Wanted, Error> {
+    pub(super) fn input_filter(&self) -> Result<InputFilter, Error> {
         let input = self.lookup(|spec| spec.input.as_ref());
         let excluded: Vec<&String> = self.specs.iter().flat_map(|spec| &spec.exclude.0).collect();
         let line = input.map_or(1, |input| input.line);
         let files = if let Some(ShortOr::Short(files)) = input.map(|input| &input.value) { &files.0[..] } else { &[] };
-        Wanted::new(self.folder(), files, &excluded, line).map_err(|problem| self.mistake(line, problem))
+        InputFilter::new(self.folder(), files, &excluded, line).map_err(|problem| self.mistake(line, problem))
     }
 
     fn out_dir(&self) -> Option<PathBuf> {

@@ -18,9 +18,9 @@ use crate::model::wording::suggestion;
 use crate::xpath::bare_names;
 use crate::yaml::{Located, ShortOr};
 
-const MOST_SOURCES: usize = 255;
+const MAX_SOURCES: usize = 255;
 /// A table has at most 65,000 columns of its own, and all are numbered in 16 bits.
-const MOST_DECLARED_COLUMNS: usize = 500;
+const MAX_DECLARED_COLUMNS: usize = 500;
 
 /// The plan of a flow that generates XML. The files that it is made from are added to `read`.
 pub(super) fn run_plan(
@@ -80,8 +80,8 @@ fn compile(specs: &Sources, template: &TemplateSource, settings: &Settings<'_>) 
             settings.flow.display()
         )));
     }
-    if let Some((name, _)) = specs.0.get(MOST_SOURCES) {
-        return Err(settings.mistake(name.line, format!("a flow has at most {MOST_SOURCES} sources")));
+    if let Some((name, _)) = specs.0.get(MAX_SOURCES) {
+        return Err(settings.mistake(name.line, format!("a flow has at most {MAX_SOURCES} sources")));
     }
     let mut sources =
         specs.0.iter().map(|(name, spec)| source(name, spec, &names, settings)).collect::<Result<Vec<_>, _>>()?;
@@ -127,8 +127,8 @@ fn source(
         .or(own_file)
         .or_else(|| (spec.queue.is_some() || settings.streams() && spec.lookup.is_none()).then(|| "-".into()))
         .ok_or_else(|| mistake(format!("{0} has no file; name one, or give --source {0}=FILE", name.value)))?;
-    if spec.columns.0.len() > MOST_DECLARED_COLUMNS {
-        return Err(mistake(format!("a source has at most {MOST_DECLARED_COLUMNS} entries under columns")));
+    if spec.columns.0.len() > MAX_DECLARED_COLUMNS {
+        return Err(mistake(format!("a source has at most {MAX_DECLARED_COLUMNS} entries under columns")));
     }
     let delimiter = spec
         .delimiter

@@ -80,7 +80,7 @@ pub(super) struct OnceSpec {
     pub journal: PathBuf,
 }
 
-/// The name of a file, or a place that is none.
+/// The name of a file, or else a database table or a queue.
 pub(super) type OutputPlace = Located<ShortOr<String, PlaceSpec>>;
 
 #[derive(Debug, Default, Deserialize)]
@@ -157,7 +157,7 @@ pub(super) struct ColumnSpec {
 }
 
 impl FlowSpec {
-    /// A flow generates, checks, or lists checks. A key of another kind would be passed over without a word.
+    /// A flow generates, checks, or lists checks. A key of another kind would be silently ignored.
     pub(super) fn ensure_one_kind(&self, file: &Path) -> Result<(), Mistake> {
         let problem = match (&self.template, self.sources.0.is_empty(), self.input.is_some(), self.checks.is_empty()) {
             (Some(_), false, false, true) if !self.exclude.0.is_empty() => {
@@ -175,7 +175,7 @@ impl FlowSpec {
             (None, true, false, false) if self.output.once.is_some() => {
                 Some("once is for a flow with one input, not for checks")
             }
-            (None, true, true, true) | (None, true, false, false) => self.output.stray_key(),
+            (None, true, true, true) | (None, true, false, false) => self.output.generation_only_key(),
             (Some(_), true, false, true) => {
                 Some("the flow has a template but no sources; name the tables under sources")
             }
@@ -185,15 +185,18 @@ impl FlowSpec {
             }
             _ => Some("a flow has either sources and a template, or input, or checks; this one mixes them"),
         };
-        if let Some(problem) = problem.or(self.doubled_key()) {
+        if let Some(problem) = problem.or(self.duplicate_output()) {
             return Err(Mistake::in_file(file, problem));
         }
-        self.checks.iter().try_for_each(|check| {
-            check.ensure_listed_check().map_or(Ok(()), |problem| Err(Mistake::at(file, check.line, problem)))
-        })
+        for check in &self.checks {
+            if let Some(problem) = check.listed_check_problem() {
+                return Err(Mistake::at(file, check.line, problem));
+            }
+        }
+        Ok(())
     }
 
-    fn ensure_listed_check(&self) -> Option<&'static str> {
+    fn listed_check_problem(&self) -> Option<&'static str> {
         let has_report = !self.report.0.is_empty() || !self.output.report.0.is_empty();
         if self.input.is_none() {
             Some("this check has no input; name its files")
@@ -212,7 +215,7 @@ impl FlowSpec {
         {
             Some("report, format, quiet, redact, jobs and memory are for all checks together; move them to the top")
         } else {
-            self.output.stray_key().or(self.doubled_key())
+            self.output.generation_only_key().or(self.duplicate_output())
         }
     }
 
@@ -225,7 +228,7 @@ impl FlowSpec {
                 .any(|output| matches!(output.value, ShortOr::Full(PlaceSpec { queue: Some(_), .. })))
     }
 
-    fn doubled_key(&self) -> Option<&'static str> {
+    fn duplicate_output(&self) -> Option<&'static str> {
         let output = &self.output;
         let doubled = [
             self.valid.is_some() && output.valid.is_some(),
@@ -238,9 +241,12 @@ impl FlowSpec {
 }
 
 impl PlaceSpec {
-    /// None unless it names a queue, and nothing else.
+    /// Returns `None` unless it names a queue and no database.
     pub(super) fn queue_spec(&self) -> Option<QueueSpec> {
-        let queue = self.queue.clone().filter(|_| self.db.is_none() && self.table.is_none())?;
+        if self.db.is_some() || self.table.is_some() {
+            return None;
+        }
+        let queue = self.queue.clone()?;
         let (address, reconnect) = (self.address.clone(), self.reconnect.clone());
         Some(QueueSpec { queue, address, idle: None, max_messages: None, reconnect })
     }
@@ -267,7 +273,7 @@ impl SourceSpec {
 }
 
 impl OutputSpec {
-    fn stray_key(&self) -> Option<&'static str> {
+    fn generation_only_key(&self) -> Option<&'static str> {
         if !self.pass_through.0.is_empty() {
             return Some("pass-through is for generated XML; the columns that a check writes are its fields");
         }

@@ -50,7 +50,8 @@ impl Settings<'_> {
         }
     }
 
-    /// Of the sources that are XML. A table in the place of one, such as its reject file, is read as a table.
+    /// The mappings of the sources that are XML. If a table is given in place of one, such as its reject file, it is
+    /// read as a table.
     pub(super) fn source_mappings(&self, specs: &Sources, sources: &[SourceSettings]) -> Vec<(String, MappingSpec)> {
         let short = SourceSpec::default();
         let mapping = |((name, spec), source): (&(Located<String>, _), &SourceSettings)| {
@@ -97,7 +98,8 @@ impl Settings<'_> {
         Ok(())
     }
 
-    /// Once the plan has its tables. A part of the key is an expression on the record, or the name of a field.
+    /// Call this after the tables are added to the plan. Each part of the key is an expression on the record, or the
+    /// name of a field.
     pub(super) fn add_once(&self, plan: &mut CheckPlan) -> Result<(), Error> {
         let Some(key) = self.once_key() else { return Ok(()) };
         if plan.outputs.valid.is_some() || plan.tables.iter().all(|table| table.valid.is_none()) {

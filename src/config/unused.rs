@@ -81,29 +81,29 @@ impl Settings<'_> {
                 return refuse("--out-dir", "no output has a relative name");
             }
         }
-        // A flow declares its parameters. Without one, nothing else would show a slip in a name.
+        // A flow file declares its parameters. Without one, nothing else would reveal a mistyped name.
         if self.flow.as_os_str().is_empty() && !options.params.is_empty() {
-            let mut texts: Vec<String> = names.iter().map(|name| name.text.value.clone()).collect();
-            texts.extend(
-                options
-                    .fields
-                    .iter()
-                    .map(|(_, text)| text)
-                    .chain(&options.when)
-                    .chain(&options.record)
-                    .chain(&options.reports)
-                    .cloned(),
-            );
-            let inputs: HashSet<&PathBuf> = checks.iter().flat_map(|plan| &plan.files).map(|(file, _)| file).collect();
-            let settings =
-                read.iter().filter(|file| !inputs.contains(file)).filter_map(|file| std::fs::read(file).ok());
-            texts.extend(settings.map(|bytes| String::from_utf8_lossy(&bytes).replace('\0', "")));
-            let is_read = |name: &String| texts.iter().any(|text| text.contains(&format!("${name}")));
-            if let Some((name, _)) = options.params.iter().find(|(name, _)| !is_read(name)) {
-                return refuse(
-                    &format!("--set {name}"),
-                    &format!("no rule, stylesheet, field or output name reads ${name}"),
-                );
+            self.ensure_params_read(&names, checks, read)?;
+        }
+        Ok(())
+    }
+
+    /// Searches for `$name` as text, since a stylesheet is compiled by another program, and the compiler of
+    /// expressions replaces a parameter by its value. A mention in a comment therefore counts as a use.
+    fn ensure_params_read(&self, outputs: &[&OutputName], checks: &[CheckPlan], read: &[PathBuf]) -> Result<(), Error> {
+        let options = self.options;
+        let mut texts: Vec<String> = outputs.iter().map(|name| name.text.value.clone()).collect();
+        texts.extend(options.fields.iter().map(|(_, text)| text.clone()));
+        texts.extend(options.when.iter().chain(&options.record).chain(&options.reports).cloned());
+        let inputs: HashSet<&PathBuf> = checks.iter().flat_map(|plan| &plan.files).map(|(file, _)| file).collect();
+        let files = read.iter().filter(|file| !inputs.contains(file)).filter_map(|file| std::fs::read(file).ok());
+        // Without its zero bytes, the ASCII in a UTF-16 file can be searched too.
+        texts.extend(files.map(|bytes| String::from_utf8_lossy(&bytes).replace('\0', "")));
+        for (name, _) in &options.params {
+            let variable = format!("${name}");
+            if !texts.iter().any(|text| text.contains(&variable)) {
+                let why = format!("no rule, stylesheet, field or output name reads {variable}");
+                return refuse(&format!("--set {name}"), &why);
             }
         }
         Ok(())

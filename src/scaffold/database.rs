@@ -3,32 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::names::Namer;
-use super::tables::Given;
+use super::tables::{DatabaseTable, InputTable, Reference, Url};
 use crate::connect::database::{Access, Database, ForeignKey, Rows, Selection, split_table};
 use crate::error::Error;
-
-/// Where a table is, for the flow to say.
-#[derive(Clone)]
-pub(super) struct Stored {
-    pub url: Url,
-    pub table: String,
-}
-
-#[derive(Clone)]
-pub(super) enum Url {
-    /// Of SQLite.
-    File(PathBuf),
-    /// It holds no password.
-    Text(String),
-}
-
-/// A foreign key, by positions among the tables given and their columns.
-pub(super) struct Reference {
-    pub target: usize,
-    /// Own columns, each with the target's.
-    pub key: Vec<(usize, usize)>,
-    pub is_nullable: bool,
-}
 
 pub(super) fn is_url(from: &Path) -> bool {
     from.to_str().is_some_and(|text| text.starts_with("${") || split_table(text).is_some())
@@ -39,7 +16,7 @@ pub(super) fn read(
     names: &[String],
     variables: &mut Namer,
     notes: &mut Vec<String>,
-) -> Result<Vec<Given>, Error> {
+) -> Result<Vec<InputTable>, Error> {
     let refuse = |message: &str| Err(Error::Usage(message.to_owned()));
     let typed = match (urls, names) {
         ([], []) => return Ok(Vec::new()),
@@ -65,8 +42,8 @@ pub(super) fn read(
         let at_table = |failure: crate::connect::database::Failure| failure.at(&selection.place());
         let table = selection.read(&mut *connection, &[]).map_err(at_table)?;
         keys.push(database.foreign_keys(&mut *connection, name, names).map_err(at_table)?);
-        let given = Given::new(table, name.rsplit('.').next().unwrap_or(name), variables, notes)?;
-        tables.push(Given { stored: Some(Stored { url: url.clone(), table: name.clone() }), ..given });
+        let given = InputTable::new(table, name.rsplit('.').next().unwrap_or(name), variables, notes)?;
+        tables.push(InputTable { stored: Some(DatabaseTable { url: url.clone(), table: name.clone() }), ..given });
     }
     for (table, keys) in keys.iter().enumerate() {
         let keys = keys.iter().filter(|key| key.target != table);
@@ -75,8 +52,8 @@ pub(super) fn read(
     Ok(tables)
 }
 
-fn reference(tables: &[Given], table: usize, key: &ForeignKey) -> Option<Reference> {
-    let position = |given: &Given, name: &str| {
+fn reference(tables: &[InputTable], table: usize, key: &ForeignKey) -> Option<Reference> {
+    let position = |given: &InputTable, name: &str| {
         let mut columns = 0..given.columns.len();
         columns.find(|&column| given.header(column).eq_ignore_ascii_case(name.trim()))
     };

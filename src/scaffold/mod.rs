@@ -1,6 +1,6 @@
 //! Gives a project its first files: [`init`] a flow, a template and rules; [`infer`] an XSD.
 //!
-//! Nothing here runs a flow or judges data. What it guesses, it says in a note.
+//! Nothing here runs a flow or validates data. Each guess is reported in a note.
 
 mod database;
 mod files;

@@ -54,19 +54,19 @@ impl Namer {
         Self(taken.into_iter().map(str::to_lowercase).collect())
     }
 
-    /// `wish`, with a number after it if it is taken.
-    pub(super) fn name(&mut self, wish: &str) -> String {
-        let (mut name, mut number) = (wish.to_owned(), 1);
+    /// Returns `preferred`, with a number after it if it is taken.
+    pub(super) fn name(&mut self, preferred: &str) -> String {
+        let (mut name, mut number) = (preferred.to_owned(), 1);
         while !self.0.insert(name.to_lowercase()) {
             number += 1;
-            name = format!("{wish}{number}");
+            name = format!("{preferred}{number}");
         }
         name
     }
 
-    /// Like [`Self::name`], for a wish that may not be an identifier.
-    pub(super) fn identifier(&mut self, wish: &str) -> String {
-        self.name(&identifier(wish).unwrap_or_else(|| "value".to_owned()))
+    /// Like [`Self::name`], for a name that may not be an identifier.
+    pub(super) fn identifier(&mut self, preferred: &str) -> String {
+        self.name(&identifier(preferred).unwrap_or_else(|| "value".to_owned()))
     }
 }
 

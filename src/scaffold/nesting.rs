@@ -4,7 +4,7 @@
 
 use super::names::{Namer, singular};
 use super::relations::{Join, JoinKind};
-use super::tables::Given;
+use super::tables::InputTable;
 
 pub(super) struct Nesting {
     pub root: String,
@@ -27,7 +27,7 @@ pub(super) struct Cell {
 }
 
 impl Nesting {
-    pub(super) fn of(tables: &[Given], joins: &[Option<Join>]) -> Self {
+    pub(super) fn of(tables: &[InputTable], joins: &[Option<Join>]) -> Self {
         let tops: Vec<usize> = (0..tables.len()).filter(|&table| joins[table].is_none()).collect();
         let root = match tops[..] {
             [only] => tables[only].name.clone(),
@@ -43,7 +43,7 @@ impl Nesting {
 }
 
 impl Rows {
-    fn of(tables: &[Given], joins: &[Option<Join>], table: usize, siblings: &mut Namer) -> Self {
+    fn of(tables: &[InputTable], joins: &[Option<Join>], table: usize, siblings: &mut Namer) -> Self {
         let joined = |owner: usize, kind: JoinKind| {
             let is_joined = move |join: &Join| join.owner == owner && join.kind == kind;
             (0..tables.len()).filter(move |&other| joins[other].as_ref().is_some_and(is_joined))

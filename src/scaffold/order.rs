@@ -19,7 +19,9 @@ impl Successions {
             before[later].push(earlier);
             after[earlier].push(later);
         }
-        after.iter_mut().for_each(|items| items.sort_unstable());
+        for items in &mut after {
+            items.sort_unstable();
+        }
 
         // Kosaraju's algorithm, with stacks of its own since an element may have any number of children.
         let (mut finished, mut is_seen) = (Vec::with_capacity(count), vec![false; count]);
@@ -44,7 +46,9 @@ impl Successions {
                 }
             }
             group.sort_unstable();
-            groups.extend((!group.is_empty()).then_some(group));
+            if !group.is_empty() {
+                groups.push(group);
+            }
         }
         groups
     }
@@ -56,7 +60,9 @@ mod tests {
 
     fn groups(count: usize, sequences: &[&[usize]]) -> Vec<Vec<usize>> {
         let mut successions = Successions::default();
-        sequences.iter().flat_map(|sequence| sequence.windows(2)).for_each(|pair| successions.note(pair[0], pair[1]));
+        for pair in sequences.iter().flat_map(|sequence| sequence.windows(2)) {
+            successions.note(pair[0], pair[1]);
+        }
         successions.groups(count)
     }
 

@@ -1,4 +1,4 @@
-//! Finds how tables belong together, from the columns that they share and only where the data bears it out.
+//! Finds how tables belong together, from the columns that they share and only where the data confirms it.
 //! Where a database declares foreign keys among them, those decide.
 
 use std::cmp::Reverse;
@@ -6,13 +6,14 @@ use std::cmp::Reverse;
 use hashbrown::HashSet;
 
 use super::names::{folded, looks_like_key};
-use super::tables::Given;
+use super::tables::InputTable;
 use crate::input::table::is_blank;
 use crate::model::wording::counted;
 
-/// Data that is yet to be checked has some duplicates and orphans. These shares, in percent, still make a key.
-const LEAST_DISTINCT: usize = 75;
-const LEAST_FOUND: usize = 50;
+/// Data that is yet to be checked has some duplicates and orphans. A column still counts as a key if these
+/// percentages of its values are distinct, and are found in the other table.
+const MIN_DISTINCT_PERCENT: usize = 75;
+const MIN_FOUND_PERCENT: usize = 50;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum JoinKind {
@@ -25,16 +26,18 @@ pub(super) enum JoinKind {
 pub(super) struct Join {
     pub kind: JoinKind,
     pub owner: usize,
-    /// Own columns, each with the owner's.
+    /// Each key column of this table, paired with that of the owner.
     pub key: Vec<(usize, usize)>,
-    /// The rows on the side of the many: how many there are, how many name no row, and how many of those are blank.
+    /// The number of rows in the table that refers to the other.
     rows: usize,
+    /// How many of those rows match no row.
     unmatched: usize,
+    /// How many of the unmatched rows have a blank key.
     blank: usize,
     is_nullable: bool,
 }
 
-/// Rows of `many` name rows of `one`.
+/// A possible foreign key: rows of the table `many` refer to rows of the table `one`.
 struct Link {
     one: usize,
     many: usize,
@@ -43,19 +46,20 @@ struct Link {
     rows: usize,
     unmatched: usize,
     blank: usize,
-    /// In percent: the rows of `one` with a key of their own, and its keys that `many` names.
+    /// The percentage of the rows of `one` that have a distinct key.
     distinct: usize,
+    /// The percentage of the keys of `one` that `many` refers to.
     named: usize,
     /// The key is named after the table, as `order_id` is after `orders`.
-    is_namesake: bool,
+    has_table_name: bool,
     /// The data alone would make it a key.
-    is_borne_out: bool,
+    is_confirmed: bool,
     /// A database lets the key be blank.
     is_nullable: bool,
 }
 
 /// The join of each table. `can_nest` says whether rows of the second table can stand inside a row of the first.
-pub(super) fn find(tables: &[Given], can_nest: impl Fn(usize, usize) -> bool) -> Vec<Option<Join>> {
+pub(super) fn find(tables: &[InputTable], can_nest: impl Fn(usize, usize) -> bool) -> Vec<Option<Join>> {
     let is_declared = tables.iter().any(|table| !table.references.is_empty());
     let mut links = if is_declared { declared_links(tables) } else { likely_links(tables) };
     // A table that is given later goes around an earlier one only if that is a mere list of details.
@@ -80,15 +84,15 @@ pub(super) fn find(tables: &[Given], can_nest: impl Fn(usize, usize) -> bool) ->
     joins
 }
 
-fn likely_links(tables: &[Given]) -> Vec<Link> {
+fn likely_links(tables: &[InputTable]) -> Vec<Link> {
     let pairs = (0..tables.len()).flat_map(|one| (0..tables.len()).map(move |many| (one, many)));
     let mut links: Vec<Link> =
         pairs.filter(|(one, many)| one != many).filter_map(|(one, many)| best_link(tables, one, many)).collect();
-    links.sort_by_key(|link| Reverse((link.distinct, link.is_namesake, link.named, Reverse(link.unmatched))));
+    links.sort_by_key(|link| Reverse((link.distinct, link.has_table_name, link.named, Reverse(link.unmatched))));
     links
 }
 
-fn declared_links(tables: &[Given]) -> Vec<Link> {
+fn declared_links(tables: &[InputTable]) -> Vec<Link> {
     let mut links = Vec::new();
     for (many, table) in tables.iter().enumerate() {
         links.extend(table.references.iter().map(|reference| Link {
@@ -101,16 +105,16 @@ fn declared_links(tables: &[Given]) -> Vec<Link> {
 }
 
 /// A table, its owner, and so on.
-pub(super) fn lineage(joins: &[Option<Join>], table: usize) -> impl Iterator<Item = usize> {
+pub(super) fn ancestors_or_self(joins: &[Option<Join>], table: usize) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(table), |&table| joins[table].as_ref().map(|join| join.owner))
 }
 
 fn top(joins: &[Option<Join>], table: usize) -> usize {
-    lineage(joins, table).last().unwrap_or(table)
+    ancestors_or_self(joins, table).last().unwrap_or(table)
 }
 
-fn best_link(tables: &[Given], one: usize, many: usize) -> Option<Link> {
-    let names = |table: &Given| (0..table.columns.len()).map(|at| folded(table.header(at))).collect::<Vec<_>>();
+fn best_link(tables: &[InputTable], one: usize, many: usize) -> Option<Link> {
+    let names = |table: &InputTable| (0..table.columns.len()).map(|at| folded(table.header(at))).collect::<Vec<_>>();
     let (targets, noun) = (names(&tables[one]), tables[one].noun());
     let mut pairs = Vec::new();
     for (own, name) in names(&tables[many]).iter().enumerate() {
@@ -124,13 +128,14 @@ fn best_link(tables: &[Given], one: usize, many: usize) -> Option<Link> {
         pairs.extend(targets.iter().enumerate().filter(|(_, target)| is_meant(target)).map(|(at, _)| (own, at)));
     }
     let keys = pairs.iter().map(|&pair| vec![pair]).chain((pairs.len() > 1).then(|| pairs.clone()));
-    let links = keys.map(|key| Link::measure(tables, one, many, key)).filter(|link| link.is_borne_out);
-    links
-        .min_by_key(|link| Reverse((link.distinct, link.is_namesake, Reverse(link.key.len()), Reverse(link.unmatched))))
+    let links = keys.map(|key| Link::measure(tables, one, many, key)).filter(|link| link.is_confirmed);
+    links.min_by_key(|link| {
+        Reverse((link.distinct, link.has_table_name, Reverse(link.key.len()), Reverse(link.unmatched)))
+    })
 }
 
 impl Link {
-    fn measure(tables: &[Given], one: usize, many: usize, key: Vec<(usize, usize)>) -> Self {
+    fn measure(tables: &[InputTable], one: usize, many: usize, key: Vec<(usize, usize)>) -> Self {
         let (own, target): (Vec<usize>, Vec<usize>) = key.iter().copied().unzip();
         let is_filled = |cells: &Vec<&str>| !cells.iter().any(|cell| is_blank(cell));
         let keys: HashSet<Vec<&str>> = tables[one].rows(&target).filter(is_filled).collect();
@@ -148,14 +153,26 @@ impl Link {
         let distinct = percent(keys.len(), tables[one].rows(&target).count());
         let found = percent(rows - unmatched, rows - blank);
         let header = tables[many].header(own[0]);
-        let is_namesake = folded(header).starts_with(&tables[one].noun());
-        // A shared `name` or `date` may be chance, so it must fit without a flaw, and be named more than once.
-        let is_borne_out = match is_namesake || looks_like_key(header) {
-            true => distinct >= LEAST_DISTINCT && found >= LEAST_FOUND,
+        let has_table_name = folded(header).starts_with(&tables[one].noun());
+        // A shared `name` or `date` may be chance, so every row must match, and some key must be used twice.
+        let is_confirmed = match has_table_name || looks_like_key(header) {
+            true => distinct >= MIN_DISTINCT_PERCENT && found >= MIN_FOUND_PERCENT,
             false => distinct == 100 && unmatched == 0 && named.len() < rows && keys.len() > 1,
         };
         let named = percent(named.len(), keys.len());
-        Self { one, many, key, rows, unmatched, blank, distinct, named, is_namesake, is_borne_out, is_nullable: false }
+        Self {
+            one,
+            many,
+            key,
+            rows,
+            unmatched,
+            blank,
+            distinct,
+            named,
+            has_table_name,
+            is_confirmed,
+            is_nullable: false,
+        }
     }
 
     fn join(&self, kind: JoinKind) -> Join {
@@ -186,7 +203,7 @@ impl Join {
     }
 
     /// What was decided about `table`, and on what evidence.
-    pub(super) fn explained(&self, table: &Given, owner: &Given) -> String {
+    pub(super) fn explained(&self, table: &InputTable, owner: &InputTable) -> String {
         let column = |&(own, other): &(usize, usize)| match (table.header(own), owner.header(other)) {
             (own, other) if own == other => own.to_owned(),
             (own, other) => format!("{own} = {other}"),

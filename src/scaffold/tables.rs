@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
 
-use super::database::{Reference, Stored};
 use super::files::plain_name;
 use super::names::{Namer, folded, identifier, looks_like_key, singular};
 use crate::charset::Charset;
@@ -13,21 +12,44 @@ use crate::input::table::{DelimitedSettings, HiddenRows, Table, is_blank, name_o
 use crate::model::wording::{counted, quoted};
 use crate::xpath::is_ncname;
 
-pub(super) struct Given {
-    /// As a source of the flow.
+pub(super) struct InputTable {
+    /// Its name as a source of the flow.
     pub name: String,
     pub table: Table,
-    /// Those that an expression can read.
+    /// The columns that an expression can read.
     pub columns: Vec<Column>,
-    /// None for a file.
-    pub stored: Option<Stored>,
+    /// This is `None` if the table is a file.
+    pub stored: Option<DatabaseTable>,
     pub references: Vec<Reference>,
 }
 
 pub(super) struct Column {
     index: u16,
-    /// As an expression reads it.
+    /// The name by which an expression reads it.
     pub name: String,
+}
+
+/// Where a database table is, in the form that the flow needs.
+#[derive(Clone)]
+pub(super) struct DatabaseTable {
+    pub url: Url,
+    pub table: String,
+}
+
+#[derive(Clone)]
+pub(super) enum Url {
+    /// The file of a SQLite database.
+    File(PathBuf),
+    /// Any other URL, without its password.
+    Text(String),
+}
+
+/// A foreign key, by positions among the tables given and their columns.
+pub(super) struct Reference {
+    pub target: usize,
+    /// Each column of this table, paired with the column of the target that it refers to.
+    pub key: Vec<(usize, usize)>,
+    pub is_nullable: bool,
 }
 
 pub(super) fn read(
@@ -35,11 +57,11 @@ pub(super) fn read(
     encoding: Option<Charset>,
     variables: &mut Namer,
     notes: &mut Vec<String>,
-) -> Result<Vec<Given>, Error> {
-    paths.iter().map(|path| Given::read(path, encoding, variables, notes)).collect()
+) -> Result<Vec<InputTable>, Error> {
+    paths.iter().map(|path| InputTable::read(path, encoding, variables, notes)).collect()
 }
 
-impl Given {
+impl InputTable {
     fn read(
         path: &Path,
         encoding: Option<Charset>,
@@ -84,7 +106,7 @@ impl Given {
         self.table.file().display()
     }
 
-    /// What one row is, folded for comparing.
+    /// The singular of the name, folded for comparing: `order` for `Orders`.
     pub(super) fn noun(&self) -> String {
         singular(&folded(&self.name))
     }
@@ -93,7 +115,7 @@ impl Given {
         self.table.headers()[usize::from(self.columns[column].index)].trim()
     }
 
-    /// What reads a column: its bare name in the table's own loop, and through the source in that of its owner.
+    /// The expression that reads a column: `name` in the table's own loop, or `$table/name` for a lookup.
     pub(super) fn expression(&self, column: usize, is_lookup: bool) -> String {
         let name = &self.columns[column].name;
         if is_lookup { format!("${}/{name}", self.name) } else { name.clone() }
@@ -101,15 +123,15 @@ impl Given {
 
     /// The cells of a column, in the rows that are not broken.
     pub(super) fn cells(&self, column: usize) -> impl Iterator<Item = &str> {
-        self.sound_rows().map(move |row| self.table.cell(row, self.columns[column].index))
+        self.intact_rows().map(move |row| self.table.cell(row, self.columns[column].index))
     }
 
     /// The cells of some columns, for each row that is not broken.
     pub(super) fn rows(&self, columns: &[usize]) -> impl Iterator<Item = Vec<&str>> {
-        self.sound_rows().map(|row| columns.iter().map(|&at| self.table.cell(row, self.columns[at].index)).collect())
+        self.intact_rows().map(|row| columns.iter().map(|&at| self.table.cell(row, self.columns[at].index)).collect())
     }
 
-    fn sound_rows(&self) -> impl Iterator<Item = u32> {
+    fn intact_rows(&self) -> impl Iterator<Item = u32> {
         (0..self.table.len()).filter(|&row| self.table.flaws_of(row).is_empty())
     }
 
@@ -119,10 +141,10 @@ impl Given {
 
     /// Whether two rows agree in all of these columns.
     pub(super) fn repeats_in(&self, columns: &[usize]) -> bool {
-        self.distinct(columns) < self.sound_rows().count()
+        self.distinct(columns) < self.intact_rows().count()
     }
 
-    /// The first of `columns` that is named like a key, is never blank, and decides all the others.
+    /// The first of `columns` that is named like a key, is never blank, and determines all the others.
     pub(super) fn key_among(&self, columns: &[usize]) -> Option<usize> {
         let whole = self.distinct(columns);
         columns.iter().copied().find(|&column| {

@@ -1,20 +1,20 @@
 //! Works out what an expression asks of each column that it reads, from what is asked of its result.
 //!
-//! A demand runs down through whatever passes a cell on unchanged: sequences, branches, variables and `.`.
-//! What a column's type then is, and so what each [`Form`] gives, is for the host to say.
+//! In `price * 2`, the column `price` must be a number, so a cell such as `1,50` is first *settled*: rewritten in XML's
+//! spelling of its type. Such a requirement is a [`Demand`]. It passes down through whatever hands a cell on unchanged:
+//! sequences, branches, variables and `.`. The host decides which type each column then has.
 
-use std::fmt::Debug;
-use std::sync::Arc;
+mod alternatives;
 
 use super::syntax::{Expr, Op};
 use super::value::{Comparison, Moment, Type, is_space};
 use super::{Env, Expression, Focus, Item, Now};
 use crate::model::Tree;
+pub(crate) use alternatives::{Alternatives, EarlierText, ListUse, TextCheck, TextTest};
 
-const OVER_NUMBERS: [&str; 8] =
-    ["sum", "avg", "round", "round-half-to-even", "abs", "floor", "ceiling", "format-number"];
+const NUMERIC: [&str; 8] = ["sum", "avg", "round", "round-half-to-even", "abs", "floor", "ceiling", "format-number"];
 /// Their result is made of the items of their first argument.
-const PASSING: [&str; 12] = [
+const PASS_THROUGH: [&str; 12] = [
     "head",
     "tail",
     "reverse",
@@ -91,65 +91,6 @@ pub(crate) enum InNumber {
     Text,
 }
 
-/// The types that a value can have where no one type is asked of it: in a union or a list, or under an `xsi:type` that
-/// the data picks. They give its column no type, since some of the cells may rightly be words.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(crate) struct Alternatives {
-    /// [`Type::String`] is among them if the items of a list can be words.
-    pub kinds: Vec<Type>,
-    pub list: ListUse,
-    pub earlier_texts: Vec<EarlierText>,
-}
-
-/// Whether a type takes a text. It keeps its compiled patterns between calls.
-pub(crate) type TextTest = Box<dyn FnMut(&str) -> bool>;
-
-/// A type of the schema whose values have only one spelling.
-pub(crate) trait TextCheck: Debug + Send + Sync {
-    fn test(&self) -> TextTest;
-}
-
-/// A type of text that a union tries before one of its other types.
-#[derive(Debug, Clone)]
-pub(crate) struct EarlierText {
-    pub before: Type,
-    pub check: Arc<dyn TextCheck>,
-}
-
-impl PartialEq for EarlierText {
-    fn eq(&self, other: &Self) -> bool {
-        self.before == other.before && Arc::ptr_eq(&self.check, &other.check)
-    }
-}
-
-impl Eq for EarlierText {}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
-pub(crate) enum ListUse {
-    #[default]
-    None,
-    /// The value is a whole list.
-    Whole,
-    /// It is joined with other values to make one.
-    Part,
-}
-
-impl Alternatives {
-    pub(crate) fn merge(&mut self, other: &Self) {
-        for &kind in &other.kinds {
-            if !self.kinds.contains(&kind) {
-                self.kinds.push(kind);
-            }
-        }
-        for text in &other.earlier_texts {
-            if !self.earlier_texts.contains(text) {
-                self.earlier_texts.push(text.clone());
-            }
-        }
-        self.list = self.list.max(other.list);
-    }
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
 pub(crate) enum Order {
     #[default]
@@ -175,8 +116,8 @@ impl Demand {
         Self { alternatives, ..Self::of(Form::Alternative) }
     }
 
-    /// What it asks of each of several values that are joined into one. `is_spaced` if white space parts the value from
-    /// the others, so that it gives whole items of a list.
+    /// What it asks of each of several values that are joined into one. `is_spaced` if white space separates the value
+    /// from the others, so that it gives whole items of a list.
     pub(crate) fn of_part(&self, is_spaced: bool) -> Option<Self> {
         if is_spaced && self.alternatives.list != ListUse::None {
             return Some(Self::any_of(Alternatives { list: ListUse::Part, ..self.alternatives.clone() }));
@@ -222,9 +163,9 @@ impl Demand {
     }
 }
 
-/// Hears the demands on columns.
+/// Receives the demands on columns.
 pub(crate) trait Demands {
-    /// Gives the slot that this reference is to read from now on.
+    /// Returns the slot that this reference is to read from now on.
     fn column(&mut self, slot: u32, demand: &Demand) -> u32;
 
     /// A number that no other comparison has.
@@ -255,7 +196,11 @@ impl Walk<'_> {
         match &mut expr.op {
             Op::Column(column) => column.slot = self.host.column(column.slot, outer),
             Op::ContextItem => self.dot.get_or_insert_default().merge(outer),
-            Op::Local(index) => self.locals.iter_mut().rev().skip(*index).take(1).for_each(|local| local.merge(outer)),
+            Op::Local(index) => {
+                if let Some(local) = self.locals.iter_mut().rev().nth(*index) {
+                    local.merge(outer);
+                }
+            }
             Op::For | Op::Let | Op::Some | Op::Every => {
                 let is_test = matches!(expr.op, Op::Some | Op::Every);
                 self.locals.push(Demand::default());
@@ -284,16 +229,20 @@ impl Walk<'_> {
             Op::Compare(Comparison::General | Comparison::Value, relation) => {
                 let (is_ordering, id) = (relation.needs_order(), self.host.comparison());
                 let sides = [1, 0].map(|other| beside(&expr.operands[other], is_ordering, id));
-                expr.operands.iter_mut().zip(&sides).for_each(|(side, demand)| self.visit(side, demand));
+                for (side, demand) in expr.operands.iter_mut().zip(&sides) {
+                    self.visit(side, demand);
+                }
             }
             Op::Call(function, _) if ["min", "max"].contains(&function.name) => {
                 let mut demand = Demand { comparisons: vec![self.host.comparison()], ..Demand::by_value() };
                 demand.merge(outer);
-                expr.operands.iter_mut().for_each(|operand| self.visit(operand, &demand));
+                for operand in &mut expr.operands {
+                    self.visit(operand, &demand);
+                }
             }
             Op::Call(function, _) if EDITING.contains(&function.name) => {
                 let mut demand = outer.of_edited();
-                if demand.in_number > InNumber::No && self.deals_with_points(expr) {
+                if demand.in_number > InNumber::No && self.handles_decimal_point(expr) {
                     demand.in_number = InNumber::No;
                 }
                 for operand in &mut expr.operands {
@@ -311,16 +260,17 @@ impl Walk<'_> {
     }
 
     /// Whether a call of an [`EDITING`] function takes the point out of `1.500`, or cuts the text there.
-    fn deals_with_points(&self, call: &Expr) -> bool {
+    fn handles_decimal_point(&self, call: &Expr) -> bool {
         const NUMBER: &str = "1.500";
         if !call.is_call("translate") && !call.is_call("replace") {
             return matches!(call.operands.get(1).and_then(Expr::as_text), Some("." | r"\."));
         } else if call.operands[1..].iter().any(|operand| operand.as_text().is_none()) {
             return false;
         }
-        let (mut trial, tree, mut items) = (call.clone(), Tree::default(), Vec::new());
-        trial.operands[0] = Expr::new(Op::Literal(NUMBER.into()), Vec::new(), call.span.clone());
-        let outcome = self.within.part(trial).evaluate(&Env::new(&tree, Now::default()), &Focus::default(), &mut items);
+        let (mut sample_call, tree, mut items) = (call.clone(), Tree::default(), Vec::new());
+        sample_call.operands[0] = Expr::new(Op::Literal(NUMBER.into()), Vec::new(), call.span.clone());
+        let outcome =
+            self.within.part(sample_call).evaluate(&Env::new(&tree, Now::default()), &Focus::default(), &mut items);
         outcome.is_ok() && matches!(&items[..], [Item::String(text, _)] if !text.contains(NUMBER))
     }
 
@@ -368,8 +318,8 @@ fn of_argument(function: &str, index: usize, outer: &Demand) -> Demand {
         ("insert-before", 0 | 2) | ("sum", 1) => outer.clone(),
         ("count" | "index-of" | "deep-equal", _) => Demand::of(Form::Written),
         ("dateTime", _) => Demand::typed(if index == 0 { Type::Date } else { Type::Time }),
-        (_, 0) if PASSING.contains(&function) => outer.clone(),
-        (_, 0) if OVER_NUMBERS.contains(&function) => Demand::typed(Type::Decimal),
+        (_, 0) if PASS_THROUGH.contains(&function) => outer.clone(),
+        (_, 0) if NUMERIC.contains(&function) => Demand::typed(Type::Decimal),
         (_, 0) => moment_taken_by(function).map(Demand::typed).unwrap_or_default(),
         _ => Demand::default(),
     }
@@ -412,7 +362,7 @@ fn column_type(kind: Type) -> Option<Type> {
     }
 }
 
-/// The type that `expr` plainly gives.
+/// The type of `expr`, if that is evident without running it.
 fn type_of(expr: &Expr) -> Option<Type> {
     match &expr.op {
         Op::Literal(item) => Some(item.atomic_type()),
@@ -425,7 +375,7 @@ fn type_of(expr: &Expr) -> Option<Type> {
             "true" | "false" | "not" | "boolean" => Some(Type::Boolean),
             "number" | "count" | "string-length" => Some(Type::Decimal),
             "format-number" => Some(Type::String),
-            name if OVER_NUMBERS.contains(&name) => Some(Type::Decimal),
+            name if NUMERIC.contains(&name) => Some(Type::Decimal),
             name if name.starts_with("current-") => moment_taken_by(name),
             _ => None,
         },
@@ -433,7 +383,7 @@ fn type_of(expr: &Expr) -> Option<Type> {
     }
 }
 
-/// Whether it plainly gives a date or a duration, beside which a column may be a date.
+/// Whether it evidently gives a date or a duration, beside which a column may be a date.
 fn is_temporal(expr: &Expr) -> bool {
     type_of(expr).is_some_and(Type::is_temporal)
 }
@@ -470,9 +420,9 @@ fn beside(other: &Expr, is_ordering: bool, comparison: u32) -> Demand {
         true => Order::Compared,
         false => Order::None,
     };
-    match texts.map(form_beside).max().filter(|_| !is_ordering) {
-        Some(form) => Demand::of(form),
-        None => Demand { order, comparisons: vec![comparison], ..Demand::of(Form::Settled) },
+    match texts.map(form_beside).max() {
+        Some(form) if !is_ordering => Demand::of(form),
+        _ => Demand { order, comparisons: vec![comparison], ..Demand::of(Form::Settled) },
     }
 }
 

@@ -1,7 +1,8 @@
 //! Reads the YAML that users write into typed settings.
 //!
 //! Scalars keep their spelling (`1.10`, `007`, `no`), every value can know its line, and an error is explained in
-//! plain words with that line. `events.rs` parses the text, `node.rs` builds a tree, and `typed.rs` hands that to serde.
+//! plain words with that line. `events.rs` parses the text, `node.rs` builds a tree, and `typed.rs` hands that to
+//! serde.
 //!
 //! Types must not use serde's `untagged` or `flatten`: [`ShortOr`] and [`OneOrMany`] do that job.
 

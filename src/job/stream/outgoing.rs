@@ -42,7 +42,8 @@ impl<'d> Outgoing<'d> {
         outgoing
     }
 
-    /// Adds the outputs of one message. If no part of it is valid, the original is rejected whole, so that nothing is lost.
+    /// Adds the outputs of one message. If no part of it is valid, the original is rejected whole, so that nothing is
+    /// lost.
     pub(super) fn add(
         &mut self,
         delivery: &'d dyn Delivery,

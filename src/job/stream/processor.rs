@@ -1,7 +1,7 @@
 //! Processes one message at a time, with a flow that is compiled once.
 //!
-//! A message goes through the same pipeline as a file. Its outputs are held in memory; sending them is the caller's job.
-//! A problem with one message goes into its verdict, and never stops the stream.
+//! A message goes through the same pipeline as a file. Its outputs are held in memory; sending them is the caller's
+//! job. A problem with one message goes into its verdict, and never stops the stream.
 
 use std::path::PathBuf;
 use std::sync::Arc;

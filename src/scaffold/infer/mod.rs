@@ -2,9 +2,9 @@
 //!
 //! XML streams by: memory grows with the number of distinct names, not with the size of the files.
 
+mod documents;
 mod rows;
 mod shape;
-mod survey;
 mod values;
 mod write;
 
@@ -14,7 +14,7 @@ use super::names::Namer;
 use super::{Scaffold, files, tables};
 use crate::error::Error;
 use crate::input::table::is_table;
-use shape::{Reach, Shapes};
+use shape::{Coverage, Shapes};
 
 /// An XSD in one document.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -37,7 +37,7 @@ pub struct Inferred {
 /// ```
 pub fn infer(inputs: &[PathBuf]) -> Result<Inferred, Error> {
     let mut notes = Vec::new();
-    let shapes = shapes_of(inputs, Reach::RootNamespace, &mut notes)?;
+    let shapes = shapes_of(inputs, Coverage::RootNamespace, &mut notes)?;
     let xsd = write::documents(&shapes, "", &mut notes).swap_remove(0).1;
     Ok(Inferred { xsd, notes })
 }
@@ -57,14 +57,14 @@ pub(super) fn documents(
 ) -> Result<Vec<(PathBuf, String)>, Error> {
     let name = out.file_name().and_then(|name| name.to_str());
     let name = name.ok_or_else(|| Error::Usage(format!("{} is not a name for an XSD file", out.display())))?;
-    let documents = write::documents(&shapes_of(inputs, Reach::AllNamespaces, notes)?, name, notes);
+    let documents = write::documents(&shapes_of(inputs, Coverage::AllNamespaces, notes)?, name, notes);
     Ok(documents.into_iter().map(|(name, text)| (out.with_file_name(name), text)).collect())
 }
 
-fn shapes_of(inputs: &[PathBuf], reach: Reach, notes: &mut Vec<String>) -> Result<Shapes, Error> {
+fn shapes_of(inputs: &[PathBuf], coverage: Coverage, notes: &mut Vec<String>) -> Result<Shapes, Error> {
     match (inputs.iter().find(|path| is_table(path)), inputs.iter().find(|path| !is_table(path))) {
         (None, None) => Err(Error::Usage("name the XML files or the tables to infer an XSD from".to_owned())),
-        (None, Some(_)) => survey::shapes_of(inputs, reach),
+        (None, Some(_)) => documents::shapes_of(inputs, coverage),
         (Some(_), None) => Ok(rows::shapes_of(&tables::read(inputs, None, &mut Namer::of_variables(), notes)?, notes)),
         (Some(table), Some(xml)) => Err(Error::Usage(format!(
             "{} is a table and {} is XML; give only one kind",

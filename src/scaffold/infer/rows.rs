@@ -5,12 +5,13 @@ use crate::input::table::is_blank;
 use crate::model::{Name, Symbol};
 use crate::scaffold::nesting::{Nesting, Rows};
 use crate::scaffold::relations::{self, Join};
-use crate::scaffold::tables::Given;
+use crate::scaffold::tables::InputTable;
 
-pub(super) fn shapes_of(tables: &[Given], notes: &mut Vec<String>) -> Shapes {
+pub(super) fn shapes_of(tables: &[InputTable], notes: &mut Vec<String>) -> Shapes {
     let joins = relations::find(tables, |_, _| true);
-    let explain =
-        |(table, join): (&Given, &Option<Join>)| join.as_ref().map(|join| join.explained(table, &tables[join.owner]));
+    let explain = |(table, join): (&InputTable, &Option<Join>)| {
+        join.as_ref().map(|join| join.explained(table, &tables[join.owner]))
+    };
     notes.extend(tables.iter().zip(&joins).filter_map(explain));
     let nesting = Nesting::of(tables, &joins);
     let mut shapes = Shapes::default();
@@ -23,15 +24,19 @@ pub(super) fn shapes_of(tables: &[Given], notes: &mut Vec<String>) -> Shapes {
     shapes
 }
 
-fn add_rows(shapes: &mut Shapes, parent: ShapeId, rows: &Rows, is_required: bool, tables: &[Given]) {
+fn add_rows(shapes: &mut Shapes, parent: ShapeId, rows: &Rows, is_required: bool, tables: &[InputTable]) {
     let row = add_child(shapes, parent, &rows.name, is_required, true);
     for cell in &rows.cells {
         let values = || tables[cell.table].cells(cell.column);
         let is_required = cell.table == rows.table && values().next().is_some() && !values().any(is_blank);
         let id = add_child(shapes, row, &cell.name, is_required, false);
-        values().filter(|value| !is_blank(value)).for_each(|value| shapes.list[id].value.take(value));
+        for value in values().filter(|value| !is_blank(value)) {
+            shapes.list[id].value.take(value);
+        }
     }
-    rows.inner.iter().for_each(|inner| add_rows(shapes, row, inner, false, tables));
+    for inner in &rows.inner {
+        add_rows(shapes, row, inner, false, tables);
+    }
 }
 
 /// Each shape counts as seen once, and a required member as seen with it.

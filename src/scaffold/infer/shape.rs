@@ -10,16 +10,16 @@ pub(super) type ShapeId = usize;
 
 /// The namespaces that the XSD describes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reach {
+pub(super) enum Coverage {
     RootNamespace,
     AllNamespaces,
 }
 
 #[derive(Default)]
 pub(super) struct Shapes {
-    /// The first is that of the first root.
+    /// The first shape is that of the first root element.
     pub list: Vec<Shape>,
-    /// Those that stand on elements of another namespace.
+    /// The attributes that appear on elements of another namespace.
     pub global_attributes: Vec<(Name, ValueType)>,
     /// The first prefix that the inputs have for each namespace.
     pub prefixes: HashMap<Symbol, Symbol>,
@@ -39,9 +39,9 @@ pub(super) struct Shape {
     pub name: Name,
     pub role: Role,
     /// The namespace of the XSD that defines it.
-    pub home: Symbol,
+    pub target_namespace: Symbol,
     pub count: u64,
-    /// Of those, the ones that are nil.
+    /// How many of the counted elements are nil.
     pub nil_count: u64,
     pub is_nillable: bool,
     pub attributes: Vec<Attribute>,
@@ -49,15 +49,16 @@ pub(super) struct Shape {
     pub foreign_attributes: Vec<Symbol>,
     pub members: Vec<Member>,
     pub successions: Successions,
-    /// That of the text of the elements without children.
+    /// The type of the text, in the elements that have no children.
     pub value: ValueType,
-    /// There is text that is not white space; there is any text.
+    /// Whether any text is more than white space.
     pub has_words: bool,
+    /// Whether there is any text at all.
     pub has_text: bool,
     /// Some of the elements name their type with `xsi:type`, and are not counted here.
-    pub picks_type: bool,
+    pub has_xsi_type: bool,
     /// No declaration would let all of the elements pass.
-    pub defies_declaration: bool,
+    pub is_undeclarable: bool,
 }
 
 pub(super) struct Attribute {
@@ -82,11 +83,11 @@ pub(super) enum MemberKind {
 }
 
 impl Shapes {
-    pub(super) fn add(&mut self, name: Name, role: Role, home: Symbol) -> ShapeId {
+    pub(super) fn add(&mut self, name: Name, role: Role, target_namespace: Symbol) -> ShapeId {
         self.list.push(Shape {
             name,
             role,
-            home,
+            target_namespace,
             count: 0,
             nil_count: 0,
             is_nillable: false,
@@ -97,8 +98,8 @@ impl Shapes {
             value: ValueType::Unseen,
             has_words: false,
             has_text: false,
-            picks_type: false,
-            defies_declaration: false,
+            has_xsi_type: false,
+            is_undeclarable: false,
         });
         self.list.len() - 1
     }
@@ -109,16 +110,16 @@ impl Shapes {
         let expanded = |shape: &Shape| (shape.name.namespace(), shape.name.local());
         let globals = self.list.iter().filter(|shape| shape.role == Role::Global);
         let globals: hashbrown::HashSet<_> = globals.map(expanded).collect();
-        let mut holders = vec![Vec::new(); self.list.len()];
+        let mut parents = vec![Vec::new(); self.list.len()];
         let mut at_risk = Vec::new();
         for (id, shape) in self.list.iter().enumerate() {
             for member in &shape.members {
                 match member.kind {
                     MemberKind::Element(child) if self.list[child].role == Role::Global => {}
                     MemberKind::Element(child)
-                        if !globals.contains(&expanded(&self.list[child])) && !self.list[child].defies_declaration =>
+                        if !globals.contains(&expanded(&self.list[child])) && !self.list[child].is_undeclarable =>
                     {
-                        holders[child].push(id);
+                        parents[child].push(id);
                     }
                     _ => at_risk.push(id),
                 }
@@ -126,8 +127,8 @@ impl Shapes {
         }
         while let Some(id) = at_risk.pop() {
             let shape = &mut self.list[id];
-            shape.defies_declaration |= shape.picks_type;
-            at_risk.append(&mut holders[id]);
+            shape.is_undeclarable |= shape.has_xsi_type;
+            at_risk.append(&mut parents[id]);
         }
     }
 }

@@ -10,7 +10,7 @@ use regex::Regex;
 /// A value that is longer than this is a string, whatever the rest of it is.
 pub(super) const LONGEST_TYPED: usize = 40;
 /// The most that every XSD processor must be able to read.
-const MOST_DIGITS: usize = 18;
+const MAX_DIGITS: usize = 18;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub(super) enum ValueType {
@@ -65,7 +65,7 @@ fn number(value: &str) -> Option<ValueType> {
     let (whole, fraction) = unsigned.split_once('.').map_or((unsigned, None), |(whole, rest)| (whole, Some(rest)));
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let is_plain = is_digits(whole) && (whole == "0" || !whole.starts_with('0')) && fraction.is_none_or(is_digits);
-    let fits = whole.len() + fraction.map_or(0, str::len) <= MOST_DIGITS;
+    let fits = whole.len() + fraction.map_or(0, str::len) <= MAX_DIGITS;
     (is_plain && fits).then_some(if fraction.is_some() { ValueType::Decimal } else { ValueType::Integer })
 }
 
@@ -91,7 +91,9 @@ mod tests {
 
     fn type_of(values: &[&str]) -> &'static str {
         let mut found = ValueType::default();
-        values.iter().for_each(|value| found.take(value));
+        for value in values {
+            found.take(value);
+        }
         found.name()
     }
 

@@ -20,8 +20,9 @@ const IN_A_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b
 
 /// The name and the text of each document. The first is called `main`, and imports all the others.
 pub(super) fn documents(shapes: &Shapes, main: &str, notes: &mut Vec<String>) -> Vec<(String, String)> {
-    let homes = shapes.list.iter().map(|shape| shape.home);
-    let namespaces = distinct(homes.chain(shapes.global_attributes.iter().map(|(name, _)| name.namespace())));
+    let target_namespaces = shapes.list.iter().map(|shape| shape.target_namespace);
+    let namespaces =
+        distinct(target_namespaces.chain(shapes.global_attributes.iter().map(|(name, _)| name.namespace())));
     let (mut prefixes, stem) =
         (Namer::without(["xs", "xml"]), Path::new(main).file_stem().unwrap_or_default().display());
     let documents = namespaces.iter().enumerate().map(|(position, &namespace)| {
@@ -68,7 +69,7 @@ fn note_unchecked(shapes: &Shapes, notes: &mut Vec<String>) {
 /// Whether the children pass only if none is checked.
 fn is_open(shapes: &Shapes, shape: &Shape) -> bool {
     shape.members.iter().any(|member| match member.kind {
-        MemberKind::Element(child) => shapes.list[child].defies_declaration,
+        MemberKind::Element(child) => shapes.list[child].is_undeclarable,
         MemberKind::Foreign(namespace) => !can_be_listed(namespace),
     })
 }
@@ -81,25 +82,25 @@ fn can_be_listed(namespace: Symbol) -> bool {
 fn type_names(shapes: &Shapes) -> Vec<Option<String>> {
     let mut namers: HashMap<Symbol, Namer> = HashMap::new();
     for picked in shapes.list.iter().filter(|shape| shape.role == Role::Type) {
-        namers.entry(picked.home).or_default().name(picked.name.local().as_str());
+        namers.entry(picked.target_namespace).or_default().name(picked.name.local().as_str());
     }
     let needs_type = |shape: &Shape| {
         let is_plain = shape.members.is_empty() && shape.attributes.is_empty() && shape.foreign_attributes.is_empty();
-        !is_plain && !shape.picks_type
+        !is_plain && !shape.has_xsi_type
     };
     let mut uses: HashMap<(Symbol, Symbol), usize> = HashMap::new();
     for shape in shapes.list.iter().filter(|shape| needs_type(shape)) {
-        *uses.entry((shape.home, shape.name.local())).or_default() += 1;
+        *uses.entry((shape.target_namespace, shape.name.local())).or_default() += 1;
     }
     let name = |shape: &Shape| {
         let local = shape.name.local();
-        let wish = match shape.role {
+        let preferred = match shape.role {
             Role::Type => return Some(local.to_string()),
             _ if !needs_type(shape) => return None,
-            Role::Local { parent } if uses[&(shape.home, local)] > 1 => format!("{parent}.{local}Type"),
+            Role::Local { parent } if uses[&(shape.target_namespace, local)] > 1 => format!("{parent}.{local}Type"),
             _ => format!("{local}Type"),
         };
-        Some(namers.entry(shape.home).or_default().name(&wish))
+        Some(namers.entry(shape.target_namespace).or_default().name(&preferred))
     };
     shapes.list.iter().map(name).collect()
 }
@@ -136,9 +137,9 @@ impl Writer<'_> {
 
     fn document(&mut self, own: &Document) -> String {
         let shapes = self.shapes;
-        let owned = || shapes.list.iter().enumerate().filter(|(_, shape)| shape.home == own.namespace);
+        let owned = || shapes.list.iter().enumerate().filter(|(_, shape)| shape.target_namespace == own.namespace);
         let elements = owned().flat_map(|(_, shape)| &shape.members).filter_map(|member| match member.kind {
-            MemberKind::Element(child) => Some(shapes.list[child].home),
+            MemberKind::Element(child) => Some(shapes.list[child].target_namespace),
             MemberKind::Foreign(_) => None,
         });
         let attributes = owned().flat_map(|(_, shape)| &shape.attributes).map(|attribute| attribute.name.namespace());
@@ -185,9 +186,9 @@ impl Writer<'_> {
 
     fn declaration(&self, id: ShapeId) -> String {
         let shape = &self.shapes.list[id];
-        let plain = if shape.picks_type { "xs:anyType" } else { shape.value.name() };
+        let plain = if shape.has_xsi_type { "xs:anyType" } else { shape.value.name() };
         let type_name = self.type_names[id].as_deref().unwrap_or(plain);
-        let form = if shape.name.namespace() == shape.home { "" } else { r#" form="unqualified""# };
+        let form = if shape.name.namespace() == shape.target_namespace { "" } else { r#" form="unqualified""# };
         let nillable = if shape.is_nillable { r#" nillable="true""# } else { "" };
         format!(r#"name="{}" type="{type_name}"{form}{nillable}"#, shape.name.local())
     }
@@ -231,11 +232,15 @@ impl Writer<'_> {
             self.line(2, "</xs:sequence>");
         } else if is_any_order && members.iter().all(is_single) {
             self.line(2, "<xs:all>");
-            members.iter().for_each(|member| self.member(3, member, &occurs(shape.always_has(member), false)));
+            for member in members {
+                self.member(3, member, &occurs(shape.always_has(member), false));
+            }
             self.line(2, "</xs:all>");
         } else {
             self.line(2, "<xs:sequence>");
-            groups.iter().for_each(|group| self.group(shape, group));
+            for group in &groups {
+                self.group(shape, group);
+            }
             self.line(2, "</xs:sequence>");
         }
     }
@@ -248,7 +253,9 @@ impl Writer<'_> {
             return self.member(3, member, &occurs(is_required, member.repeats || shape.has_words));
         }
         self.line(3, &format!("<xs:choice{}>", occurs(is_required, true)));
-        members().for_each(|member| self.member(4, member, ""));
+        for member in members() {
+            self.member(4, member, "");
+        }
         self.line(3, "</xs:choice>");
     }
 
@@ -270,7 +277,7 @@ impl Writer<'_> {
             let own = format!(r#"name="{}" type="{}""#, attribute.name.local(), attribute.value.name());
             let what = match attribute.name.namespace() {
                 namespace if namespace.is_empty() => own,
-                namespace if namespace == shape.home => own + r#" form="qualified""#,
+                namespace if namespace == shape.target_namespace => own + r#" form="qualified""#,
                 _ => self.reference(attribute.name),
             };
             let usage = if attribute.count == shape.count { r#" use="required""# } else { "" };

@@ -77,7 +77,7 @@ impl Draft {
 }
 
 struct Printer {
-    /// That of the directives.
+    /// The namespace prefix of the directives.
     prefix: String,
     out: String,
 }
@@ -95,7 +95,7 @@ impl Printer {
         if width(&line) > WIDTH && element.declarations.len() + element.attributes.len() > 1 {
             line = indent.clone() + &opening(&format!("\n{indent}{INDENT}{INDENT}"));
         }
-        let remark = harmless(&element.remark);
+        let remark = comment_text(&element.remark);
         if width(&line) + width(&remark) + "  <!--  -->".len() > WIDTH {
             self.comment(&remark, &indent);
         } else if !remark.is_empty() {
@@ -108,7 +108,7 @@ impl Printer {
         for item in &element.content {
             match item {
                 Item::Element(child) => self.block(child, depth + 1),
-                Item::Comment(text) => self.comment(&harmless(text), &(indent.clone() + INDENT)),
+                Item::Comment(text) => self.comment(&comment_text(text), &(indent.clone() + INDENT)),
                 Item::Text(_) => {}
             }
         }
@@ -131,7 +131,7 @@ impl Printer {
         out + "</" + &element.name + ">"
     }
 
-    /// Without its `>`. `gap` stands between attributes.
+    /// The start tag without its `>`. `gap` is written between attributes.
     fn start_tag(&self, element: &Draft, gap: &str) -> String {
         let declarations = element.declarations.iter().map(|(prefix, namespace)| {
             (if prefix.is_empty() { "xmlns".to_owned() } else { format!("xmlns:{prefix}") }, namespace)
@@ -167,8 +167,8 @@ fn width(text: &str) -> usize {
     text.chars().count()
 }
 
-/// On one line, and with nothing that would end a comment.
-pub(super) fn harmless(text: &str) -> String {
+/// Puts the text on one line, and removes whatever would end a comment.
+pub(super) fn comment_text(text: &str) -> String {
     let words = text.split(|letter: char| letter.is_whitespace() || is_unprintable(letter));
     let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
     line.replace("--", "- -").replace("--", "- -")

@@ -18,7 +18,7 @@ const LONGEST_DOCUMENTATION: usize = 100;
 /// Where the rows and columns go.
 #[derive(Default)]
 pub(super) struct Bindings {
-    /// Expressions.
+    /// The expression for each value.
     pub values: HashMap<NodeId, String>,
     pub loops: HashMap<NodeId, Vec<Directive>>,
 }
@@ -28,7 +28,7 @@ pub(super) fn plan(outline: &Outline<'_>, schema: &Schema, bindings: &Bindings, 
     let shown = outline.ids().filter(|&id| outline[id].parent.is_some_and(|parent| outline[parent].is_written));
     let usages = shown.chain([ROOT]).filter_map(|id| outline[id].usage);
     let mut names = usages.flat_map(|usage| usage.xsi_type.into_iter().chain([usage.declaration.name()]));
-    let default = Some(outline[ROOT].name.namespace()).filter(|_| names.all(|name| !name.namespace().is_empty()));
+    let default = names.all(|name| !name.namespace().is_empty()).then(|| outline[ROOT].name.namespace());
     let prefixes = Prefixes { schema, default, taken: Namer::without(["g", "xml"]), declared: Vec::new() };
 
     let mut drafter = Drafter { outline, bindings, plan, prefixes, placeholders: 0 };
@@ -111,7 +111,10 @@ impl Drafter<'_, '_> {
         let (mut facts, mut left_out) = (Vec::new(), Vec::new());
         let text = (node.value.is_some() || self.bindings.values.contains_key(&id)).then(|| self.value(id));
         let todo = text.as_ref().map_or("", |(_, todo)| todo);
-        facts.extend(Some(described(node)).filter(|words| !words.is_empty()).map(|words| format!("{todo}{words}")));
+        let description = described(node);
+        if !description.is_empty() {
+            facts.push(format!("{todo}{description}"));
+        }
         for attribute in outline.members(id).filter(|&member| outline[member].usage.is_none()) {
             let name = self.prefixes.attribute(outline[attribute].name);
             if outline[attribute].is_written {
@@ -152,17 +155,18 @@ impl Drafter<'_, '_> {
             return (placeholder(expression), "");
         }
         let path = outline.path(id);
-        if outline.lineage(id).any(|outer| self.bindings.loops.contains_key(&outer)) {
+        if outline.ancestors_or_self(id).any(|outer| self.bindings.loops.contains_key(&outer)) {
             self.plan
                 .notes
                 .push(format!("to do: {path} is required and has no column; give it a value in the template"));
             return (placeholder("()"), "TODO ");
         }
-        let is_needed = outline.lineage(id).all(|outer| !outline[outer].is_optional || !self.is_free_to_omit(outer));
+        let is_needed =
+            outline.ancestors_or_self(id).all(|outer| !outline[outer].is_optional || !self.is_free_to_omit(outer));
         let todo = if is_needed { "TODO " } else { "" };
         let steps = outline.steps(ROOT, id);
         let text = self.plan.add_param(&steps, "", format!("{todo}{}", described(node)));
-        if let Some(param) = self.plan.params.last().filter(|_| is_needed) {
+        if is_needed && let Some(param) = self.plan.params.last() {
             self.plan.notes.push(format!("to do: {path} is required; set the param {} in the flow", param.name));
         }
         (text, todo)
@@ -179,7 +183,9 @@ impl Drafter<'_, '_> {
         let is_used = outline.is_used(id, layout);
         match &layout.kind {
             LayoutKind::Sequence(parts) if is_used || parts.iter().all(|part| part.is_optional) => {
-                parts.iter().for_each(|part| self.part(id, part, body));
+                for part in parts.iter() {
+                    self.part(id, part, body);
+                }
             }
             _ if !is_used && layout.is_optional => body.left_out.push(self.brief(id, layout)),
             _ if !is_used => {
@@ -192,14 +198,17 @@ impl Drafter<'_, '_> {
                     "a choice of {}",
                     listed(parts.iter().map(|part| self.brief(id, part)))
                 )));
-                parts.iter().filter(|part| outline.is_used(id, part)).for_each(|part| self.branch(id, part, body));
+                for part in parts.iter().filter(|part| outline.is_used(id, part)) {
+                    self.branch(id, part, body);
+                }
             }
             LayoutKind::Choice(parts) => parts.iter().for_each(|part| self.part(id, part, body)),
             _ => body.push(Item::Element(self.element(outline.members_in(id, layout).start))),
         }
     }
 
-    /// A branch without values says something just by being there, so it is written only once someone says when.
+    /// A branch without values has a meaning just by being present, so it is disabled until the user gives it a
+    /// condition.
     fn branch(&mut self, id: NodeId, layout: &Layout, body: &mut Body) {
         let (start, placeholders) = (body.items.len(), self.placeholders);
         self.part(id, layout, body);
@@ -256,7 +265,7 @@ fn first_sentence(documentation: &str) -> String {
             return sentence + "…";
         }
         sentence += word;
-        // A short word with a full stop is more likely cut short than the last.
+        // A short word with a full stop is more likely an abbreviation than the end of the sentence.
         if word.ends_with('.') && word.len() > 4 {
             break;
         }

@@ -4,11 +4,13 @@ use super::draft::{Draft, Item, each, placeholder};
 use super::plan::Plan;
 use crate::scaffold::nesting::{Cell, Nesting, Rows};
 use crate::scaffold::relations;
-use crate::scaffold::tables::Given;
+use crate::scaffold::tables::InputTable;
 
-pub(super) fn plan(tables: &[Given], plan: &mut Plan) {
+pub(super) fn plan(tables: &[InputTable], plan: &mut Plan) {
     let joins = relations::find(tables, |_, _| true);
-    joins.iter().enumerate().for_each(|(table, join)| plan.add_given(tables, table, join.as_ref()));
+    for (table, join) in joins.iter().enumerate() {
+        plan.add_given(tables, table, join.as_ref());
+    }
     let nesting = Nesting::of(tables, &joins);
     if nesting.rows.len() > 1 {
         let files: Vec<String> = nesting.rows.iter().map(|rows| tables[rows.table].file().to_string()).collect();
@@ -18,7 +20,7 @@ pub(super) fn plan(tables: &[Given], plan: &mut Plan) {
     plan.root.content.extend(nesting.rows.iter().map(|rows| row(rows, tables)));
 }
 
-fn row(rows: &Rows, tables: &[Given]) -> Item {
+fn row(rows: &Rows, tables: &[InputTable]) -> Item {
     let cell = |cell: &Cell| {
         let text = placeholder(&tables[cell.table].expression(cell.column, cell.table != rows.table));
         Item::Element(Draft { content: vec![Item::Text(text)], ..Draft::named(&cell.name) })

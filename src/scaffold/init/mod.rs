@@ -1,19 +1,20 @@
 //! Writes a first flow, template and rules, from an XSD, from tables, from sample XML, or from two of those.
 //!
-//! What it writes loads. It makes up no value: a required one that nothing supplies is left blank, so that the run
-//! rejects it until someone fills it in. It overwrites nothing, and writes all of its files or none.
+//! The flow that it writes always loads. It invents no value: a required one that nothing supplies is left blank, so
+//! that the run rejects it until someone fills it in. It overwrites nothing, and writes all of its files or none.
 
 mod draft;
 mod from_sample;
 mod from_schema;
 mod from_tables;
-mod homes;
 mod new_tables;
+mod options;
 mod outline;
 mod placing;
 mod plan;
 mod sample;
 mod starter;
+mod table_elements;
 
 use std::path::{Path, PathBuf};
 
@@ -25,29 +26,12 @@ use crate::input::table::is_table;
 use crate::model::Name;
 use crate::model::wording::listed;
 use crate::validate::xsd::Schemas;
+pub use options::InitOptions;
 use outline::Outline;
 use plan::Plan;
 
 /// The XSD that is inferred from samples, to say where the columns of tables go.
 const INFERRED_XSD: &str = "schema.xsd";
-
-/// What [`init`] starts from. Paths are relative to the working folder.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct InitOptions {
-    /// XSDs that the output must pass.
-    pub xsd: Vec<PathBuf>,
-    /// The root element, where the XSD has several.
-    pub root: Option<String>,
-    /// OASIS catalogs, which map the URLs of imports to local files.
-    pub catalogs: Vec<PathBuf>,
-    /// Tables to read rows from, and samples of the XML to write.
-    pub from: Vec<PathBuf>,
-    /// The tables to read, where `from` has the URL of a database.
-    pub tables: Vec<String>,
-    /// The encoding of the tables; by default UTF-8, or what a byte order mark says.
-    pub encoding: Option<String>,
-}
 
 /// Writes `flow.yaml`, a template and rules into `folder`, and tables to fill in if none were given.
 ///
@@ -110,9 +94,9 @@ fn plan(options: &InitOptions) -> Result<Plan, Error> {
         schemas => {
             let sample = sample::read(&samples)?;
             if let Some(schemas) = schemas {
-                let misfit = |message| Error::Source(Mistake::in_file(&samples[0], message));
+                let wrong_root = |message| Error::Source(Mistake::in_file(&samples[0], message));
                 let root = &sample.roots[0];
-                schemas.for_root(root.name, &root.declarations, options.root.as_deref()).map_err(misfit)?;
+                schemas.for_root(root.name, &root.declarations, options.root.as_deref()).map_err(wrong_root)?;
             }
             from_sample::plan(&sample, &mut plan);
         }

@@ -12,7 +12,7 @@ struct NewTable<'a> {
     /// The column that numbers the rows, here and in the tables of their children.
     key: String,
     parent: Option<usize>,
-    /// For each row, that of the parent table.
+    /// For each row, the index of its row in the parent table.
     parent_rows: Vec<usize>,
     headers: Namer,
     /// Each header, with the rows that have a cell, in order.
@@ -28,9 +28,9 @@ impl<'a> NewTables<'a> {
         plan: &mut Plan,
     ) -> usize {
         let is_taken = self.0.iter().any(|table| table.name.eq_ignore_ascii_case(element));
-        let name = match parent.filter(|_| is_taken) {
-            Some(parent) => plan.variables.identifier(&format!("{}_{element}", self.0[parent].name)),
-            None => plan.variables.identifier(element),
+        let name = match parent {
+            Some(parent) if is_taken => plan.variables.identifier(&format!("{}_{element}", self.0[parent].name)),
+            _ => plan.variables.identifier(element),
         };
         let mut headers = Namer::without(parent.map(|parent| self.0[parent].key.as_str()));
         let key = headers.name(&format!("{name}_key"));
@@ -42,7 +42,7 @@ impl<'a> NewTables<'a> {
         &self.0[table].name
     }
 
-    /// Adds a column for the value at `path` below the table's element, and gives its name.
+    /// Adds a column for the value at `path` below the table's element, and returns its name.
     pub(super) fn add_column(&mut self, table: usize, path: &[&str], cells: Vec<(usize, &'a str)>) -> String {
         let table = &mut self.0[table];
         let header = table.headers.identifier(&if path.is_empty() { table.name.clone() } else { path.join("_") });
@@ -74,9 +74,11 @@ impl NewTable<'_> {
     fn text(&self, parent: Option<&Self>, has_children: bool) -> String {
         let mut rows = vec![vec![""; self.columns.len()]; self.parent_rows.len()];
         for (column, (_, cells)) in self.columns.iter().enumerate() {
-            cells.iter().for_each(|&(row, cell)| rows[row][column] = cell);
+            for &(row, cell) in cells.iter() {
+                rows[row][column] = cell;
+            }
         }
-        // A row of blanks would be passed over.
+        // A row of blanks would be skipped.
         let has_blank_row = self.columns.is_empty() || rows.iter().any(|row| row.iter().all(|cell| is_blank(cell)));
         let is_numbered = has_children || parent.is_none() && has_blank_row;
         let keys = is_numbered.then_some(&self.key).into_iter().chain(parent.map(|parent| &parent.key));

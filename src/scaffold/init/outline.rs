@@ -1,6 +1,7 @@
-//! The tree of all that a root can hold, unfolded only as far as it is asked for, and which parts of it are written.
+//! The tree of everything that a schema allows under a root, with the nodes marked that go into the template.
 //!
-//! A schema such as UBL unfolds to more places than memory holds, and a recursive one without end.
+//! The tree is unfolded on demand. That of a schema such as UBL would not fit in memory, and a recursive one has no
+//! end.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -15,9 +16,9 @@ use crate::scaffold::names::folded;
 use crate::validate::xsd::outline::{Occurs, Part, PartKind, TypeKey, Usage, Value};
 use crate::validate::xsd::{Declaration, Schema};
 
-/// That of a template.
-pub(super) const MOST_DEPTH: usize = 100;
-const MOST_WRITTEN: usize = 20_000;
+/// The greatest depth that a template may have.
+pub(super) const MAX_DEPTH: usize = 100;
+const MAX_WRITTEN: usize = 20_000;
 
 pub(super) type NodeId = usize;
 pub(super) const ROOT: NodeId = 0;
@@ -36,8 +37,8 @@ pub(super) struct Node<'s> {
     pub occurs: Occurs,
     pub parent: Option<NodeId>,
     pub depth: usize,
-    /// How many of it and its ancestors are optional.
-    pub remoteness: usize,
+    /// How many nodes on the path from the root to this one are optional.
+    pub optional_depth: usize,
     pub is_written: bool,
     /// Its content, and the first of the nodes that were made from it, once it is unfolded.
     inner: Option<(Rc<Content<'s>>, NodeId)>,
@@ -69,15 +70,26 @@ pub(super) struct Outline<'s> {
     nodes: Vec<Node<'s>>,
     contents: HashMap<TypeKey, Rc<Content<'s>>>,
     /// Whether an element of a type can be complete with this many levels below it.
-    endings: HashMap<(TypeKey, usize), bool>,
+    completable: HashMap<(TypeKey, usize), bool>,
     written: usize,
 }
 
 impl<'s> Node<'s> {
     fn new(name: Name, usage: Option<Usage<'s>>, value: Option<Value<'s>>, is_optional: bool, occurs: Occurs) -> Self {
         let key = Symbol::new(&folded(name.local().as_str())).as_str();
-        let (parent, depth, remoteness, is_written, inner) = Default::default();
-        Self { name, key, usage, value, is_optional, occurs, parent, depth, remoteness, is_written, inner }
+        Self {
+            name,
+            key,
+            usage,
+            value,
+            is_optional,
+            occurs,
+            parent: None,
+            depth: 0,
+            optional_depth: 0,
+            is_written: false,
+            inner: None,
+        }
     }
 
     fn element(usage: Usage<'s>, is_optional: bool, occurs: Occurs) -> Self {
@@ -116,7 +128,7 @@ fn lay_out<'s>(part: Part<'s>, is_optional: bool, repeats: bool, members: &mut V
     let (is_optional, may_repeat) = (is_optional || min == 0, repeats || part.occurs.repeats());
     let kind = match part.kind {
         PartKind::Element(usage) => {
-            members.push(Node::element(usage, is_optional, Occurs { min, max: max.filter(|_| !repeats) }));
+            members.push(Node::element(usage, is_optional, Occurs { min, max: if repeats { None } else { max } }));
             LayoutKind::Element
         }
         PartKind::Any(words) => LayoutKind::Any(words),
@@ -155,7 +167,7 @@ impl<'s> Outline<'s> {
         let usage = schema.root(root).and_then(|declared| declared.usages().first().copied());
         let usage = usage.ok_or_else(|| Error::Usage(format!("the XSD has no type that {root} can have")))?;
         let nodes = vec![Node::element(usage, false, Occurs::ONCE)];
-        Ok(Self { nodes, contents: HashMap::new(), endings: HashMap::new(), written: 0 })
+        Ok(Self { nodes, contents: HashMap::new(), completable: HashMap::new(), written: 0 })
     }
 
     pub(super) fn ids(&self) -> Range<NodeId> {
@@ -163,13 +175,13 @@ impl<'s> Outline<'s> {
     }
 
     /// The node and its ancestors, upwards.
-    pub(super) fn lineage(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+    pub(super) fn ancestors_or_self(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
         std::iter::successors(Some(id), |&id| self[id].parent)
     }
 
     /// Whether `inner` is `outer` or lies in it.
     pub(super) fn contains(&self, outer: NodeId, inner: NodeId) -> bool {
-        self.lineage(inner).any(|step| step == outer)
+        self.ancestors_or_self(inner).any(|step| step == outer)
     }
 
     /// The attributes and children of an unfolded element.
@@ -193,7 +205,7 @@ impl<'s> Outline<'s> {
 
     /// The local names on the way from `outer` down to `id`.
     pub(super) fn steps(&self, outer: NodeId, id: NodeId) -> Vec<&'static str> {
-        let mut steps: Vec<_> = self.lineage(id).take_while(|&step| step != outer).collect();
+        let mut steps: Vec<_> = self.ancestors_or_self(id).take_while(|&step| step != outer).collect();
         steps.reverse();
         steps.into_iter().map(|step| self[step].name.local().as_str()).collect()
     }
@@ -212,11 +224,11 @@ impl<'s> Outline<'s> {
         let content = self.content(self[id].usage?.declaration);
         if self[id].inner.is_none() {
             self.nodes[id].inner = Some((Rc::clone(&content), self.nodes.len()));
-            let (depth, outer) = (self[id].depth + 1, self[id].remoteness);
+            let (depth, outer) = (self[id].depth + 1, self[id].optional_depth);
             self.nodes.extend(content.members.iter().map(|member| Node {
                 parent: Some(id),
                 depth,
-                remoteness: outer + usize::from(member.is_optional),
+                optional_depth: outer + usize::from(member.is_optional),
                 ..member.clone()
             }));
         }
@@ -227,12 +239,15 @@ impl<'s> Outline<'s> {
     /// is free if its name `is_wanted`, and a value is unfolded only for an attribute whose name is.
     pub(super) fn explore(&mut self, budget: usize, mut is_wanted: impl FnMut(&'static str) -> bool) {
         let mut waiting = BinaryHeap::from([Reverse((0, ROOT))]);
-        while let Some(Reverse((distance, id))) = waiting.pop().filter(|_| self.nodes.len() < budget) {
+        while self.nodes.len() < budget
+            && let Some(Reverse((distance, id))) = waiting.pop()
+        {
             let Some(usage) = self[id].usage else { continue };
-            let is_recursive = self.lineage(id).skip(1).any(|outer| self[outer].type_key() == self[id].type_key());
-            let is_dull = self[id].value.is_some()
+            let is_recursive =
+                self.ancestors_or_self(id).skip(1).any(|outer| self[outer].type_key() == self[id].type_key());
+            let is_unwanted_value = self[id].value.is_some()
                 && !self.content(usage.declaration).members.iter().any(|attribute| is_wanted(attribute.key));
-            if is_recursive || is_dull || self[id].depth + 1 >= MOST_DEPTH {
+            if is_recursive || is_unwanted_value || self[id].depth + 1 >= MAX_DEPTH {
                 continue;
             }
             self.unfold(id);
@@ -243,14 +258,14 @@ impl<'s> Outline<'s> {
         }
     }
 
-    /// Has the node written, and so its ancestors.
-    pub(super) fn want(&mut self, id: NodeId) {
-        for step in self.lineage(id).collect::<Vec<_>>() {
+    /// Marks the node and its ancestors as part of the template.
+    pub(super) fn include(&mut self, id: NodeId) {
+        for step in self.ancestors_or_self(id).collect::<Vec<_>>() {
             self.nodes[step].is_written = true;
         }
     }
 
-    /// Has all that written which the wanted nodes cannot be valid without.
+    /// Adds to the template everything that the schema requires of the nodes in it.
     pub(super) fn complete(&mut self) -> Result<(), Error> {
         self.written = 0;
         self.write(ROOT)
@@ -260,10 +275,10 @@ impl<'s> Outline<'s> {
         self.nodes[id].is_written = true;
         self.written += 1;
         let Some(content) = self.unfold(id) else { return Ok(()) };
-        if self.written > MOST_WRITTEN || self[id].depth >= MOST_DEPTH {
+        if self.written > MAX_WRITTEN || self[id].depth >= MAX_DEPTH {
             return Err(Error::Usage(format!(
-                "the XSD requires more of {} than a template can hold: over {MOST_WRITTEN} elements, or over \
-                 {MOST_DEPTH} levels; pick another with --root",
+                "the XSD requires more of {} than a template can hold: over {MAX_WRITTEN} elements, or over \
+                 {MAX_DEPTH} levels; pick another with --root",
                 self[ROOT].name
             )));
         }
@@ -283,8 +298,9 @@ impl<'s> Outline<'s> {
             LayoutKind::Choice(parts) if is_used => parts.iter().filter(|part| self.is_used(id, part)).collect(),
             // The shallowest branch is the one that cannot lead back here.
             LayoutKind::Choice(parts) => {
-                let mut tries = (1..MOST_DEPTH).flat_map(|levels| parts.iter().map(move |part| (levels, part)));
-                let shallowest = tries.find(|&(levels, part)| self.ends(content, part, levels)).map(|(_, part)| part);
+                let mut tries = (1..MAX_DEPTH).flat_map(|levels| parts.iter().map(move |part| (levels, part)));
+                let shallowest =
+                    tries.find(|&(levels, part)| self.can_complete(content, part, levels)).map(|(_, part)| part);
                 shallowest.or(parts.first()).into_iter().collect()
             }
         };
@@ -292,24 +308,27 @@ impl<'s> Outline<'s> {
     }
 
     /// Whether a part can be complete within so many levels of elements.
-    fn ends(&mut self, content: &Content<'s>, layout: &Layout, levels: usize) -> bool {
+    fn can_complete(&mut self, content: &Content<'s>, layout: &Layout, levels: usize) -> bool {
         match &layout.kind {
             _ if layout.is_optional => true,
             // What a wildcard needs is unknown, so any declared branch comes first.
-            LayoutKind::Any(_) => levels >= MOST_DEPTH / 2,
-            LayoutKind::Sequence(parts) => parts.iter().all(|part| self.ends(content, part, levels)),
-            LayoutKind::Choice(parts) => parts.iter().any(|part| self.ends(content, part, levels)),
+            LayoutKind::Any(_) => levels >= MAX_DEPTH / 2,
+            LayoutKind::Sequence(parts) => parts.iter().all(|part| self.can_complete(content, part, levels)),
+            LayoutKind::Choice(parts) => parts.iter().any(|part| self.can_complete(content, part, levels)),
             LayoutKind::Element => {
-                let Some(usage) = content.members[layout.members.start].usage.filter(|_| levels > 0) else {
+                if levels == 0 {
+                    return false;
+                }
+                let Some(usage) = content.members[layout.members.start].usage else {
                     return false;
                 };
                 let key = (usage.declaration.type_key(), levels - 1);
-                if let Some(&known) = self.endings.get(&key) {
+                if let Some(&known) = self.completable.get(&key) {
                     return known;
                 }
                 let inner = self.content(usage.declaration);
-                let ends = self.ends(&inner, &inner.layout, levels - 1);
-                *self.endings.entry(key).or_insert(ends)
+                let can_complete = self.can_complete(&inner, &inner.layout, levels - 1);
+                *self.completable.entry(key).or_insert(can_complete)
             }
         }
     }

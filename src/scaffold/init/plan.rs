@@ -3,15 +3,14 @@
 use std::fmt::Write;
 use std::path::{Component, Path, PathBuf};
 
-use super::InitOptions;
-use super::draft::{Draft, harmless, placeholder};
+use super::draft::{Draft, comment_text, placeholder};
+use super::options::InitOptions;
 use crate::error::Error;
 use crate::input::table::is_workbook;
 use crate::model::wording::is_unprintable;
-use crate::scaffold::database::{Stored, Url};
 use crate::scaffold::names::{Namer, identifier};
 use crate::scaffold::relations::{Join, JoinKind};
-use crate::scaffold::tables::Given;
+use crate::scaffold::tables::{DatabaseTable, InputTable, Url};
 
 const FLOW: &str = "flow.yaml";
 const TEMPLATE: &str = "template.xml";
@@ -26,7 +25,7 @@ pub(super) struct Plan {
     pub variables: Namer,
     pub sources: Vec<Source>,
     pub params: Vec<Param>,
-    /// What tells documents apart, where the root is a loop and a column does.
+    /// The column that names each document, if the root is a loop and has such a column.
     pub document_key: Option<String>,
     /// Further files to write, by their name in the folder; the XSD may be one.
     pub files: Vec<(PathBuf, String)>,
@@ -44,7 +43,7 @@ pub(super) struct Source {
 
 pub(super) enum Place {
     File(PathBuf),
-    Database(Stored),
+    Database(DatabaseTable),
 }
 
 pub(super) struct Param {
@@ -58,7 +57,7 @@ type Files = Vec<(PathBuf, String)>;
 
 impl Plan {
     /// Makes a table a source, and says how it is joined.
-    pub(super) fn add_given(&mut self, tables: &[Given], table: usize, join: Option<&Join>) {
+    pub(super) fn add_given(&mut self, tables: &[InputTable], table: usize, join: Option<&Join>) {
         let (given, mut keys) = (&tables[table], Vec::new());
         if let Some(join) = join {
             let owner = &tables[join.owner];
@@ -72,14 +71,16 @@ impl Plan {
             };
             keys.push((if join.kind == JoinKind::Parent { "parent" } else { "lookup" }, scalar(&owner.name)));
             keys.push(("key", key));
-            keys.extend(join.is_optional().then(|| ("optional", "true".to_owned())));
+            if join.is_optional() {
+                keys.push(("optional", "true".to_owned()));
+            }
             self.notes.push(join.explained(given, owner));
         }
         let place = given.stored.clone().map_or_else(|| Place::File(given.table.file().to_owned()), Place::Database);
         self.sources.push(Source { name: given.name.clone(), given: Some(place), keys });
     }
 
-    /// Adds a parameter for the value at `path`, and gives the placeholder that reads it.
+    /// Adds a parameter for the value at `path`, and returns the placeholder that reads it.
     pub(super) fn add_param(&mut self, path: &[&str], value: &str, remark: String) -> String {
         let name = self.variables.identifier(&path[path.len().saturating_sub(2)..].join("_"));
         let text = placeholder(&format!("${name}"));
@@ -98,18 +99,18 @@ impl Plan {
 
     fn flow(&self, folder: &Path, options: &InitOptions) -> Result<String, Error> {
         let folder = resolved(folder).map_err(Error::writing(folder))?;
-        let reach = |file: &PathBuf| {
+        let relative_path = |file: &PathBuf| {
             let relative = relative(&resolved(file).map_err(Error::reading(file))?, &folder);
             let unfit = || Error::Usage(format!("a flow cannot name {}, whose path is not UTF-8", file.display()));
             relative.to_str().map(str::to_owned).ok_or_else(unfit)
         };
-        let path = |file: &PathBuf| reach(file).map(|relative| scalar(&relative));
+        let path = |file: &PathBuf| relative_path(file).map(|relative| scalar(&relative));
         let mut out = String::new();
         if !self.params.is_empty() {
             out += "params:\n";
         }
         for Param { name, value, remark } in &self.params {
-            let remark = if remark.is_empty() { String::new() } else { format!("  # {}", harmless(remark)) };
+            let remark = if remark.is_empty() { String::new() } else { format!("  # {}", comment_text(remark)) };
             _ = writeln!(out, "  {}: {}{remark}", scalar(name), scalar(value));
         }
         out += "sources:\n";
@@ -117,22 +118,26 @@ impl Plan {
             let mut keys = match &source.given {
                 None => vec![("file", scalar(&format!("{}.csv", source.name)))],
                 Some(Place::File(file)) => vec![("file", path(file)?)],
-                Some(Place::Database(Stored { url, table })) => {
+                Some(Place::Database(DatabaseTable { url, table })) => {
                     let url = match url {
-                        Url::File(file) => format!("sqlite:{}", reach(file)?),
+                        Url::File(file) => format!("sqlite:{}", relative_path(file)?),
                         Url::Text(url) => url.clone(),
                     };
                     vec![("db", scalar(&url)), ("table", scalar(table))]
                 }
             };
-            let encoding = options.encoding.as_deref().filter(|_| matches!(source.given, Some(Place::File(_))));
-            keys.extend(source.keys.iter().cloned().chain(encoding.map(|encoding| ("encoding", scalar(encoding)))));
+            keys.extend(source.keys.iter().cloned());
+            if let (Some(encoding), Some(Place::File(_))) = (&options.encoding, &source.given) {
+                keys.push(("encoding", scalar(encoding)));
+            }
             if let [(_, file)] = &keys[..] {
                 _ = writeln!(out, "  {}: {file}", scalar(&source.name));
                 continue;
             }
             _ = writeln!(out, "  {}:", scalar(&source.name));
-            keys.iter().for_each(|(key, value)| _ = writeln!(out, "    {key}: {value}"));
+            for (key, value) in &keys {
+                _ = writeln!(out, "    {key}: {value}");
+            }
         }
         _ = writeln!(out, "template: {TEMPLATE}");
         if let Some(xsd) = self.own_xsd {
@@ -180,7 +185,7 @@ pub(super) fn scalar(text: &str) -> String {
     out + "\""
 }
 
-/// No rule is in force, since none can be known; the examples name a real field.
+/// The rules file has only examples in comments, since we cannot know the real rules. They name a real field.
 fn rules(root: &Draft) -> String {
     let record = root.find(&|element| element.has("record")).or_else(|| root.find(&|element| element.has("each")));
     let record = record.unwrap_or(root);
@@ -220,7 +225,7 @@ fn resolved(path: &Path) -> std::io::Result<PathBuf> {
     Ok(whole)
 }
 
-/// How `folder` reaches `file`. One that shares only the root with it stays absolute.
+/// The path from `folder` to `file`. It stays absolute if the two share only the root.
 fn relative(file: &Path, folder: &Path) -> PathBuf {
     let shared = file.components().zip(folder.components()).take_while(|(one, other)| one == other).count();
     if shared <= 1 {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use compact_str::CompactString;
 
-use super::outline::MOST_DEPTH;
+use super::outline::MAX_DEPTH;
 use crate::error::{Error, Mistake};
 use crate::libxml::{Handler, StartTag, Stop};
 use crate::model::Name;
@@ -18,10 +18,10 @@ pub(super) struct Samples {
     pub prolog: String,
     /// The comments, and the other processing instructions.
     pub remarks: usize,
-    /// Each with the position in `pieces` where its content starts.
+    /// Each with the position in `nodes` where its content starts.
     open: Vec<(Element, usize)>,
     /// The content of all open elements.
-    pieces: Vec<Piece>,
+    nodes: Vec<Child>,
 }
 
 pub(super) struct Element {
@@ -29,10 +29,10 @@ pub(super) struct Element {
     pub declarations: Box<[Name]>,
     pub attributes: Box<[(Name, CompactString)]>,
     /// Without the white space that only lays out its children.
-    pub content: Box<[Piece]>,
+    pub content: Box<[Child]>,
 }
 
-pub(super) enum Piece {
+pub(super) enum Child {
     Element(Element),
     Text(CompactString),
 }
@@ -43,7 +43,7 @@ pub(super) fn read(files: &[PathBuf]) -> Result<Samples, Error> {
         read_xml(file, &mut samples)?;
         let problem = match (samples.roots.first(), samples.roots.last()) {
             _ if !samples.open.is_empty() => {
-                format!("elements are nested deeper than a template's limit of {MOST_DEPTH}")
+                format!("elements are nested deeper than a template's limit of {MAX_DEPTH}")
             }
             (Some(first), Some(own)) if !own.name.is(first.name) => {
                 format!(
@@ -62,15 +62,15 @@ pub(super) fn read(files: &[PathBuf]) -> Result<Samples, Error> {
 
 impl Element {
     pub(super) fn children(&self) -> impl Iterator<Item = &Self> {
-        self.content.iter().filter_map(Piece::element)
+        self.content.iter().filter_map(Child::element)
     }
 
     pub(super) fn has_words(&self) -> bool {
-        self.content.iter().any(Piece::is_words)
+        self.content.iter().any(Child::is_words)
     }
 }
 
-impl Piece {
+impl Child {
     fn is_words(&self) -> bool {
         matches!(self, Self::Text(text) if !text.trim_ascii().is_empty())
     }
@@ -82,38 +82,38 @@ impl Piece {
 
 impl Handler for Samples {
     fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
-        if self.open.len() == MOST_DEPTH {
+        if self.open.len() == MAX_DEPTH {
             return Err(Stop::Halted);
         }
         let attributes = tag.attributes.iter().map(|&(name, value)| (name, value.into())).collect();
         let element = Element { name: tag.name, declarations: tag.declarations.into(), attributes, content: [].into() };
-        self.open.push((element, self.pieces.len()));
+        self.open.push((element, self.nodes.len()));
         Ok(())
     }
 
     fn end(&mut self, _: u64) -> Result<(), Stop> {
         let Some((mut element, start)) = self.open.pop() else { return Ok(()) };
-        let content = &self.pieces[start..];
-        let children = content.iter().filter_map(Piece::element).count();
-        if children > 0 && !content.iter().any(Piece::is_words) {
+        let content = &self.nodes[start..];
+        let children = content.iter().filter_map(Child::element).count();
+        if children > 0 && !content.iter().any(Child::is_words) {
             let mut kept = Vec::with_capacity(children);
-            kept.extend(self.pieces.drain(start..).filter(|piece| piece.element().is_some()));
+            kept.extend(self.nodes.drain(start..).filter(|node| node.element().is_some()));
             element.content = kept.into();
         } else {
-            element.content = self.pieces.drain(start..).collect();
+            element.content = self.nodes.drain(start..).collect();
         }
         match self.open.is_empty() {
             true => self.roots.push(element),
-            false => self.pieces.push(Piece::Element(element)),
+            false => self.nodes.push(Child::Element(element)),
         }
         Ok(())
     }
 
     fn text(&mut self, text: &str) -> Result<(), Stop> {
         let Some(&(_, start)) = self.open.last() else { return Ok(()) };
-        match self.pieces[start..].last_mut() {
-            Some(Piece::Text(earlier)) => earlier.push_str(text),
-            _ => self.pieces.push(Piece::Text(text.into())),
+        match self.nodes[start..].last_mut() {
+            Some(Child::Text(earlier)) => earlier.push_str(text),
+            _ => self.nodes.push(Child::Text(text.into())),
         }
         Ok(())
     }

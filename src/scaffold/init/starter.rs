@@ -1,6 +1,7 @@
 //! For an XSD alone: picks what the template holds, and lays out empty tables for its values.
 //!
-//! A small schema is written whole. Of a large one only what is required is, and enough besides to have a record.
+//! A small schema is written whole. For a large one, the template has what is required, and enough more to make a
+//! record.
 
 use hashbrown::{HashMap, HashSet};
 
@@ -15,8 +16,8 @@ use crate::model::wording::listed;
 const SEARCHED_NODES: usize = 5000;
 /// Up to this many nodes, a schema is small. Its optional parts are written while the tables stay this few and narrow.
 const SMALL_SCHEMA: usize = 300;
-const MOST_TABLES: usize = 6;
-const MOST_VALUES: usize = 80;
+const MAX_TABLES: usize = 6;
+const MAX_VALUES: usize = 80;
 
 pub(super) fn bind(outline: &mut Outline<'_>, plan: &mut Plan) -> Result<Bindings, Error> {
     choose(outline)?;
@@ -28,7 +29,7 @@ pub(super) fn bind(outline: &mut Outline<'_>, plan: &mut Plan) -> Result<Binding
     let mut waiting = vec![ROOT];
     while let Some(id) = waiting.pop() {
         let node = &outline[id];
-        let mut around = outline.lineage(id).find_map(|outer| Some((outer, *table_of.get(&outer)?)));
+        let mut around = outline.ancestors_or_self(id).find_map(|outer| Some((outer, *table_of.get(&outer)?)));
         // Inside a row, one cell is enough for a value that may repeat.
         let is_list = node.occurs.repeats() && (around.is_none() || node.occurs.min > 1);
         if node.is_repeating_group() && !is_value(outline, id) || is_list || id == ROOT && is_root_row {
@@ -37,7 +38,9 @@ pub(super) fn bind(outline: &mut Outline<'_>, plan: &mut Plan) -> Result<Binding
             table_of.insert(id, table);
             around = Some((id, table));
         }
-        if let Some((row, table)) = around.filter(|_| is_value(outline, id)) {
+        if let Some((row, table)) = around
+            && is_value(outline, id)
+        {
             bindings.values.insert(id, tables.add_column(table, &outline.steps(row, id), Vec::new()));
         }
         waiting.extend(outline.members(id).rev().filter(|&member| outline[member].is_written));
@@ -72,25 +75,30 @@ fn choose(outline: &mut Outline<'_>) -> Result<(), Error> {
     outline.explore(SEARCHED_NODES, |_| true);
     let values: Vec<NodeId> = outline.ids().filter(|&id| is_value(outline, id)).collect();
     let within = |outline: &Outline<'_>, level: usize| -> Vec<NodeId> {
-        values.iter().copied().filter(|&id| outline[id].remoteness <= level).collect()
+        values.iter().copied().filter(|&id| outline[id].optional_depth <= level).collect()
     };
     let is_readable = |values: &Vec<NodeId>| {
-        let around = values.iter().flat_map(|&id| outline.lineage(id));
+        let around = values.iter().flat_map(|&id| outline.ancestors_or_self(id));
         let loops: HashSet<NodeId> = around.filter(|&id| outline[id].is_repeating_group()).collect();
-        values.len() <= MOST_VALUES && loops.len() <= MOST_TABLES
+        values.len() <= MAX_VALUES && loops.len() <= MAX_TABLES
     };
-    let deepest = values.iter().map(|&id| outline[id].remoteness).max().unwrap_or(0);
-    let levels = (0..=deepest).filter(|_| outline.ids().len() <= SMALL_SCHEMA);
-    let mut wanted = levels.map(|level| within(outline, level)).take_while(is_readable).last().unwrap_or_default();
+    let deepest = values.iter().map(|&id| outline[id].optional_depth).max().unwrap_or(0);
+    let mut wanted = if outline.ids().len() <= SMALL_SCHEMA {
+        (0..=deepest).map(|level| within(outline, level)).take_while(is_readable).last().unwrap_or_default()
+    } else {
+        Vec::new()
+    };
 
-    let in_loop = |id: &NodeId| outline.lineage(*id).any(|outer| outline[outer].occurs.repeats());
+    let in_loop = |id: &NodeId| outline.ancestors_or_self(*id).any(|outer| outline[outer].occurs.repeats());
     if !is_one_record(outline) && !wanted.iter().any(in_loop) {
-        let nearest = |ids: &mut dyn Iterator<Item = NodeId>| ids.map(|id| outline[id].remoteness).min();
+        let nearest = |ids: &mut dyn Iterator<Item = NodeId>| ids.map(|id| outline[id].optional_depth).min();
         match nearest(&mut values.iter().copied().filter(in_loop)) {
             Some(level) => wanted.extend(within(outline, level).into_iter().filter(in_loop)),
             None => wanted.extend(within(outline, nearest(&mut values.iter().copied()).unwrap_or(0))),
         }
     }
-    wanted.into_iter().for_each(|id| outline.want(id));
+    for id in wanted {
+        outline.include(id);
+    }
     outline.complete()
 }

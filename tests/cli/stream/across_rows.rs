@@ -43,6 +43,8 @@ fn a_flow_that_takes_each_row_alone_has_none() {
     let inner = r#"<o g:each="$rows[v > 0]">{$rows/id}<t g:each="tokenize(id)" n="{position()}"/></o>"#;
     assert_eq!(across_rows(&in_envelope(inner), "", ""), none);
     assert_eq!(across_rows(EACH, "rules: r.sch", ""), none);
+    let only_text = r#"<h>$rows</h><o g:each="$rows[v != '[1]']" n="last (name)">{v}</o>"#;
+    assert_eq!(across_rows(&in_envelope(only_text), "", ""), none);
 }
 
 #[test]
@@ -61,6 +63,9 @@ fn each_part_that_looks_at_several_rows_is_named() {
         (&in_envelope(r#"<s g:each="$rows" g:group-by="id">{id}</s>"#), "", "", "g:group-by on s"),
         (&in_envelope(r#"<o g:each="$rows"><n>{position()}</n>{v}</o>"#), "", "", "position() or last() in n"),
         (&in_envelope(r#"<o g:each="$rows[v = max($rows/v)]">{v}</o>"#), "", "", "the filter of the loop on o"),
+        (&in_envelope(r#"<o g:each="$rows[1]">{v}</o>"#), "", "", "the filter of the loop on o"),
+        (&in_envelope(r#"<o g:each="$rows[position() > 1]">{v}</o>"#), "", "", "position() or last() in o"),
+        (&in_envelope(r#"<o g:each="$rows[last()]">{v}</o>"#), "", "", "position() or last() in o"),
     ] {
         assert_eq!(across_rows(template, settings, rule), [part], "{template} {settings} {rule}");
     }

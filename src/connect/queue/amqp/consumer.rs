@@ -1,4 +1,5 @@
-//! Takes messages from a queue, in batches. If this process dies, the broker delivers again whatever was not acknowledged.
+//! Takes messages from a queue, in batches. If this process dies, the broker delivers again whatever was not
+//! acknowledged.
 //!
 //! A quorum queue of RabbitMQ 4 drops a message that it has delivered 20 times, whether or not anyone looked at it.
 //! So the consumer asks for no more than it will handle, and settles all of them before the link closes.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::shape::{Attribute, Member, MemberKind, Reach, Role, ShapeId, Shapes};
+use super::shape::{Attribute, Coverage, Member, MemberKind, Role, ShapeId, Shapes};
 use super::values::{LONGEST_TYPED, ValueType};
 use crate::error::{Error, Mistake};
 use crate::libxml::{Handler, StartTag, Stop};
@@ -16,16 +16,16 @@ use crate::scaffold::files::read_xml;
 use crate::validate::xsd::XSD_NAMESPACE;
 use crate::xpath::is_ncname;
 
-pub(super) fn shapes_of(files: &[PathBuf], reach: Reach) -> Result<Shapes, Error> {
-    let mut survey = Survey::new(reach);
+pub(super) fn shapes_of(files: &[PathBuf], coverage: Coverage) -> Result<Shapes, Error> {
+    let mut collector = ShapeCollector::new(coverage);
     for file in files {
-        read_xml(file, &mut survey)?;
-        if let Some(problem) = survey.problem.take() {
+        read_xml(file, &mut collector)?;
+        if let Some(problem) = collector.problem.take() {
             return Err(Error::Source(Mistake::in_file(file, problem)));
         }
     }
-    survey.shapes.mark_unsafe_any_types();
-    Ok(survey.shapes)
+    collector.shapes.mark_unsafe_any_types();
+    Ok(collector.shapes)
 }
 
 /// Namespace and local name.
@@ -35,8 +35,8 @@ fn expanded(name: Name) -> Expanded {
     (name.namespace(), name.local())
 }
 
-struct Survey {
-    reach: Reach,
+struct ShapeCollector {
+    coverage: Coverage,
     shapes: Shapes,
     ids: HashMap<(Role, Symbol, Expanded), ShapeId>,
     member_positions: HashMap<(ShapeId, Expanded), usize>,
@@ -55,8 +55,9 @@ struct Survey {
 /// An open element.
 #[derive(Default)]
 struct Frame {
-    /// That of its declaration, and that of its content, which differs under `xsi:type`.
+    /// The shape of its declaration.
     declared: ShapeId,
+    /// The shape of its content, which differs from `declared` under `xsi:type`.
     shape: ShapeId,
     is_nil: bool,
     outer_declarations: usize,
@@ -67,40 +68,40 @@ struct Frame {
 }
 
 /// What an element's `xsi:type` says.
-enum Picked {
+enum XsiType {
     Builtin,
     Type(Name),
-    OutOfReach,
+    NotDescribed,
 }
 
-impl Survey {
-    fn new(reach: Reach) -> Self {
-        let (shapes, ids, member_positions, attribute_positions, frames, depth, skipped, declarations, problem) =
-            Default::default();
-        let (xsi, xml) = (Symbol::new(XSI_NAMESPACE), Symbol::new(XML_NAMESPACE));
+impl ShapeCollector {
+    fn new(coverage: Coverage) -> Self {
         Self {
-            reach,
-            shapes,
-            ids,
-            member_positions,
-            attribute_positions,
-            frames,
-            depth,
-            skipped,
-            declarations,
-            xsi,
-            xml,
-            problem,
+            coverage,
+            shapes: Shapes::default(),
+            ids: HashMap::new(),
+            member_positions: HashMap::new(),
+            attribute_positions: HashMap::new(),
+            frames: Vec::new(),
+            depth: 0,
+            skipped: 0,
+            declarations: Vec::new(),
+            xsi: Symbol::new(XSI_NAMESPACE),
+            xml: Symbol::new(XML_NAMESPACE),
+            problem: None,
         }
     }
 
     fn describes(&self, namespace: Symbol) -> bool {
-        let is_roots = self.shapes.list.first().is_none_or(|root| root.home == namespace);
-        is_roots || self.reach == Reach::AllNamespaces && namespace != self.xml && namespace != self.xsi
+        let is_roots = self.shapes.list.first().is_none_or(|root| root.target_namespace == namespace);
+        is_roots || self.coverage == Coverage::AllNamespaces && namespace != self.xml && namespace != self.xsi
     }
 
-    fn shape(&mut self, name: Name, role: Role, home: Symbol) -> ShapeId {
-        *self.ids.entry((role, home, expanded(name))).or_insert_with(|| self.shapes.add(name, role, home))
+    fn shape(&mut self, name: Name, role: Role, target_namespace: Symbol) -> ShapeId {
+        *self
+            .ids
+            .entry((role, target_namespace, expanded(name)))
+            .or_insert_with(|| self.shapes.add(name, role, target_namespace))
     }
 
     fn refuse(&mut self, problem: String) -> Result<(), Stop> {
@@ -111,8 +112,8 @@ impl Survey {
     /// Counts a child of the open element.
     fn member(&mut self, name: Name) -> MemberKind {
         let parent = self.frames[self.depth - 1].shape;
-        let (namespace, home) = (name.namespace(), self.shapes.list[parent].home);
-        let is_local = namespace == home || namespace.is_empty();
+        let (namespace, target_namespace) = (name.namespace(), self.shapes.list[parent].target_namespace);
+        let is_local = namespace == target_namespace || namespace.is_empty();
         let is_foreign = !is_local && !self.describes(namespace);
         let key = (parent, if is_foreign { (namespace, Symbol::EMPTY) } else { expanded(name) });
         let position = match self.member_positions.get(&key) {
@@ -121,7 +122,7 @@ impl Survey {
                 let role = Role::Local { parent: self.shapes.list[parent].name.local() };
                 let kind = match (is_foreign, is_local) {
                     (true, _) => MemberKind::Foreign(namespace),
-                    (_, true) => MemberKind::Element(self.shape(name, role, home)),
+                    (_, true) => MemberKind::Element(self.shape(name, role, target_namespace)),
                     _ => MemberKind::Element(self.shape(name, Role::Global, namespace)),
                 };
                 let members = &mut self.shapes.list[parent].members;
@@ -139,21 +140,21 @@ impl Survey {
         member.kind
     }
 
-    fn picked(&self, written: &str) -> Picked {
+    fn picked(&self, written: &str) -> XsiType {
         let (prefix, local) = written.split_once(':').unwrap_or(("", written));
         let declaration = self.declarations.iter().rev().find(|declared| declared.prefix().as_str() == prefix);
         match declaration.map(|declared| declared.namespace()).or(prefix.is_empty().then_some(Symbol::EMPTY)) {
-            Some(namespace) if namespace.as_str() == XSD_NAMESPACE => Picked::Builtin,
+            Some(namespace) if namespace.as_str() == XSD_NAMESPACE => XsiType::Builtin,
             Some(namespace) if self.describes(namespace) && is_ncname(local) => {
-                Picked::Type(Name::new(namespace.as_str(), "", local))
+                XsiType::Type(Name::new(namespace.as_str(), "", local))
             }
-            _ => Picked::OutOfReach,
+            _ => XsiType::NotDescribed,
         }
     }
 
     fn attribute(&mut self, id: ShapeId, name: Name, value: &str) {
         let namespace = name.namespace();
-        let is_own = namespace.is_empty() || namespace == self.shapes.list[id].home;
+        let is_own = namespace.is_empty() || namespace == self.shapes.list[id].target_namespace;
         if !is_own && !self.describes(namespace) {
             let is_standard =
                 ["type", "nil", "schemaLocation", "noNamespaceSchemaLocation"].contains(&name.local().as_str());
@@ -184,16 +185,16 @@ impl Survey {
     fn content_shape(&mut self, declared: ShapeId, xsi_type: Option<&str>) -> Option<ShapeId> {
         let Some(picked) = xsi_type.map(|written| self.picked(written)) else { return Some(declared) };
         let shape = &mut self.shapes.list[declared];
-        shape.picks_type = true;
-        shape.defies_declaration |= matches!(picked, Picked::OutOfReach);
+        shape.has_xsi_type = true;
+        shape.is_undeclarable |= matches!(picked, XsiType::NotDescribed);
         match picked {
-            Picked::Type(name) => Some(self.shape(name, Role::Type, name.namespace())),
+            XsiType::Type(name) => Some(self.shape(name, Role::Type, name.namespace())),
             _ => None,
         }
     }
 }
 
-impl Handler for Survey {
+impl Handler for ShapeCollector {
     fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
         const ADVICE: &str = "one XSD describes one namespace, so write one for each with --output";
         if self.skipped > 0 {
@@ -223,10 +224,10 @@ impl Handler for Survey {
         let (nil, outer_declarations) = (instruction("nil").map(str::trim_ascii), self.declarations.len());
         self.declarations.extend(tag.declarations);
         self.shapes.list[declared].is_nillable |= nil.is_some();
-        self.shapes.list[declared].defies_declaration |= !matches!(nil, None | Some("true" | "1" | "false" | "0"));
+        self.shapes.list[declared].is_undeclarable |= !matches!(nil, None | Some("true" | "1" | "false" | "0"));
         let Some(shape) = self.content_shape(declared, instruction("type")) else {
-            if self.depth == 0 && self.shapes.list[declared].defies_declaration {
-                let advice = if self.reach == Reach::RootNamespace { ADVICE } else { "declare its prefix" };
+            if self.depth == 0 && self.shapes.list[declared].is_undeclarable {
+                let advice = if self.coverage == Coverage::RootNamespace { ADVICE } else { "declare its prefix" };
                 return self.refuse(format!("the xsi:type of the root is not in the root's namespace; {advice}"));
             }
             self.declarations.truncate(outer_declarations);
@@ -236,7 +237,9 @@ impl Handler for Survey {
         let is_nil = matches!(nil, Some("true" | "1"));
         self.shapes.list[shape].count += 1;
         self.shapes.list[shape].nil_count += u64::from(is_nil);
-        tag.attributes.iter().for_each(|&(name, value)| self.attribute(shape, name, value));
+        for &(name, value) in tag.attributes {
+            self.attribute(shape, name, value);
+        }
 
         if self.depth == self.frames.len() {
             self.frames.push(Frame::default());
@@ -259,8 +262,7 @@ impl Handler for Survey {
         let frame = &self.frames[self.depth];
         self.declarations.truncate(frame.outer_declarations);
         if frame.is_nil {
-            self.shapes.list[frame.declared].defies_declaration |=
-                frame.last_member.is_some() || !frame.text.is_empty();
+            self.shapes.list[frame.declared].is_undeclarable |= frame.last_member.is_some() || !frame.text.is_empty();
         } else if frame.last_member.is_none() {
             self.shapes.list[frame.shape].value.take(&frame.text);
         }
@@ -268,7 +270,10 @@ impl Handler for Survey {
     }
 
     fn text(&mut self, text: &str) -> Result<(), Stop> {
-        let Some(frame) = self.frames[..self.depth].last_mut().filter(|_| self.skipped == 0) else { return Ok(()) };
+        if self.skipped > 0 {
+            return Ok(());
+        }
+        let Some(frame) = self.frames[..self.depth].last_mut() else { return Ok(()) };
         let shape = &mut self.shapes.list[frame.shape];
         shape.has_text = true;
         shape.has_words = shape.has_words || !text.trim_ascii().is_empty();
