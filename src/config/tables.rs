@@ -24,8 +24,8 @@ impl Settings<'_> {
     }
 
     pub(super) fn column(&self) -> Option<DocumentColumn> {
-        let name = self.options.column.clone().or(self.said(|spec| spec.column.clone()))?;
-        Some(DocumentColumn { name, hidden: self.options.hidden.or(self.said(|spec| spec.hidden)) })
+        let name = self.options.column.clone().or(self.lookup(|spec| spec.column.clone()))?;
+        Some(DocumentColumn { name, hidden: self.options.hidden.or(self.lookup(|spec| spec.hidden)) })
     }
 
     /// Whether the records of a check are asked for as rows.
@@ -50,7 +50,8 @@ impl Settings<'_> {
         }
     }
 
-    /// Of the sources that are XML. A table in the place of one, such as its reject file, is read as a table.
+    /// The mappings of the sources that are XML. If a table is given in place of one, such as its reject file, it is
+    /// read as a table.
     pub(super) fn source_mappings(&self, specs: &Sources, sources: &[SourceSettings]) -> Vec<(String, MappingSpec)> {
         let short = SourceSpec::default();
         let mapping = |((name, spec), source): (&(Located<String>, _), &SourceSettings)| {
@@ -69,7 +70,7 @@ impl Settings<'_> {
     /// The fields of the valid output and the rejects.
     fn own_mapping_spec(&self) -> MappingSpec {
         let none = Fields::default();
-        let saved = self.said(|spec| Some(&spec.fields).filter(|fields| !fields.0.is_empty())).unwrap_or(&none);
+        let saved = self.lookup(|spec| Some(&spec.fields).filter(|fields| !fields.0.is_empty())).unwrap_or(&none);
         let mut spec = self.mapping_spec(None, self.options.when.as_deref().map(given).as_ref(), saved);
         if !self.options.fields.is_empty() {
             spec.fields = self.options.fields.iter().map(|(name, text)| (name.clone(), given(text))).collect();
@@ -97,7 +98,8 @@ impl Settings<'_> {
         Ok(())
     }
 
-    /// Once the plan has its tables. A part of the key is an expression on the record, or the name of a field.
+    /// Call this after the tables are added to the plan. Each part of the key is an expression on the record, or the
+    /// name of a field.
     pub(super) fn add_once(&self, plan: &mut CheckPlan) -> Result<(), Error> {
         let Some(key) = self.once_key() else { return Ok(()) };
         if plan.outputs.valid.is_some() || plan.tables.iter().all(|table| table.valid.is_none()) {
@@ -136,7 +138,7 @@ impl Settings<'_> {
     /// Adds the flow's `tables`, and one of the check's records if an output of the plan is a table.
     pub(super) fn add_tables(&self, plan: &mut CheckPlan) -> Result<(), Error> {
         let (spec, tables) =
-            (self.own_mapping_spec(), self.said(|spec| Some(&spec.tables.0).filter(|tables| !tables.is_empty())));
+            (self.own_mapping_spec(), self.lookup(|spec| Some(&spec.tables.0).filter(|tables| !tables.is_empty())));
         let has_fields = !spec.fields.is_empty() || spec.when.is_some();
         if plan.column.is_some() {
             let message = "with column, each row keeps its own columns; leave out fields and tables";
