@@ -4,6 +4,7 @@ use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::model::message::{Arguments, Message};
 use crate::model::outcome::Outcome;
 use crate::model::wording::listed;
 
@@ -99,15 +100,31 @@ pub struct Mistake {
     pub line: Option<u64>,
     /// What was found and what to do.
     pub message: String,
+    /// Those of the message. They are boxed, since every `Result` has room for an error.
+    arguments: Box<Arguments>,
 }
 
 impl Mistake {
-    pub(crate) fn at(file: &Path, line: u64, message: impl Into<String>) -> Self {
-        Self { file: file.to_owned(), line: Some(line), message: message.into() }
+    pub(crate) fn new(file: &Path, line: Option<u64>, message: impl Into<Message>) -> Self {
+        let (message, arguments) = message.into().into_parts();
+        Self { file: file.to_owned(), line, message, arguments: Box::new(arguments) }
     }
 
-    pub(crate) fn in_file(file: &Path, message: impl Into<String>) -> Self {
-        Self { file: file.to_owned(), line: None, message: message.into() }
+    pub(crate) fn at(file: &Path, line: u64, message: impl Into<Message>) -> Self {
+        Self::new(file, Some(line), message)
+    }
+
+    pub(crate) fn in_file(file: &Path, message: impl Into<Message>) -> Self {
+        Self::new(file, None, message)
+    }
+
+    /// The message with its arguments.
+    pub(crate) fn typed_message(&self) -> Message {
+        self.arguments.with_text(&self.message)
+    }
+
+    pub(crate) fn set_message(&mut self, message: Message) {
+        (self.message, *self.arguments) = message.into_parts();
     }
 }
 

@@ -5,11 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::error::{Error, Mistake};
 use crate::job::OutputName;
 use crate::model::findings::Findings;
-use crate::model::mask::without_quoted;
-use crate::model::outcome::Outcome;
 
-/// Ends the message about an unknown column. In a table that lacks its header, what follows is a row of data.
-const LIST_OF_HEADERS: &str = "; the columns are: ";
+use crate::model::outcome::Outcome;
 
 pub(super) struct Redaction {
     /// The name of the valid output as it is written, if data goes into it.
@@ -41,24 +38,18 @@ impl Redaction {
 
     pub(super) fn outcome(&self, outcome: &mut Outcome) {
         *outcome.findings.packed_mut() = redacted(outcome.findings.packed());
-        for remark in &mut outcome.remarks {
-            // A remark on an output starts with its name.
-            let mut ends = remark.rmatch_indices(": ").map(|(end, _)| end);
-            if let Some((pattern, end)) = ends.find_map(|end| Some((self.pattern_of(&remark[..end])?, end))) {
-                remark.replace_range(..end, pattern);
-            }
-        }
+        outcome.rename_outputs(|name| self.pattern_of(name));
     }
 
     pub(super) fn error(&self, error: &mut Error) {
         match error {
-            Error::Source(mistake) => mistake.message = without_quoted(without_headers(&mistake.message)),
-            Error::Database(Mistake { file, message, .. }) => {
-                *message = without_quoted(without_headers(message));
-                self.path(file);
+            Error::Source(mistake) => mask(mistake),
+            Error::Database(mistake) => {
+                mask(mistake);
+                self.path(&mut mistake.file);
             }
             Error::Flow(mistake) | Error::Template(mistake) => {
-                mistake.message = without_headers(&mistake.message).to_owned();
+                mistake.set_message(mistake.typed_message().without_columns())
             }
             Error::Output(Mistake { file, message, .. }) => {
                 if let Some(pattern) = self.pattern_of(&file.to_string_lossy()) {
@@ -75,13 +66,13 @@ impl Redaction {
 
 pub(super) fn redacted(findings: &Findings) -> Findings {
     findings.edited(|finding| {
-        finding.message = finding.masked_message();
+        finding.set_message(finding.typed_message().masked());
         finding.key = None;
-        finding.masked = Some(finding.message.clone());
+
         (finding.value, finding.record, finding.detail, finding.excerpt) = (None, None, None, None);
     })
 }
 
-fn without_headers(message: &str) -> &str {
-    message.split_once(LIST_OF_HEADERS).map_or(message, |(problem, _)| problem)
+fn mask(mistake: &mut Mistake) {
+    mistake.set_message(mistake.typed_message().without_columns().masked());
 }

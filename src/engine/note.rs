@@ -7,7 +7,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::model::finding::{Assertion, Finding, Severity, StepNamespaces};
-use crate::model::mask;
+use crate::model::message::{Message, message};
+
 use crate::model::{Fault, NodeId, NodeKind, Origin, Paths, Tree, Wording};
 use crate::spill::packed::{Pack, Packed, Packer, Unpacker};
 
@@ -108,7 +109,7 @@ impl Note {
     pub(crate) fn append(&mut self, words: &str) {
         // A message that ends with another place cannot go on after it.
         if self.see.is_none() {
-            self.wording.append(words);
+            self.wording.message.push(words);
         }
     }
 
@@ -124,48 +125,48 @@ impl Note {
     }
 
     /// The reason in full. `subject` names the value.
+    pub(crate) fn typed_message(&self, subject: Option<&str>) -> Message {
+        let Wording { message, follows_name } = &self.wording;
+        if *follows_name { message!("{} {}", subject.unwrap_or("the value"), message) } else { message.clone() }
+    }
+
+    /// The text of [`Self::typed_message`].
     pub(crate) fn message(&self, subject: Option<&str>) -> String {
-        match &self.wording {
-            Wording::AboutValue(complaint) => [subject.unwrap_or("the value"), " ", complaint].concat(),
-            Wording::Whole(message) => message.clone(),
-            Wording::Authored(message) => mask::with_values(message),
-        }
+        self.typed_message(subject).into_text()
     }
 
     /// The finding, but for its place. Without a `column` to name the value, its node does.
     pub(crate) fn into_finding(self, column: Option<&str>) -> Finding {
         let field = column.or_else(|| self.node_name()).map(str::to_owned);
-        let message = self.message(field.as_deref());
+        let message = self.typed_message(field.as_deref());
         let path = match self.missing {
             Some(missing) => self.path + "/" + &missing,
             None => self.path,
         };
         Finding {
             severity: self.severity,
-            rule: String::from(&*self.rule),
+
             field,
             record: self.key,
             path: Some(path).filter(|path| !path.is_empty()),
             namespaces: self.namespaces.to_text(),
             value: self.value,
-            message,
             detail: self.detail,
             assertion: self.assertion,
-            masked: if let Wording::Authored(words) = &self.wording { Some(mask::without_values(words)) } else { None },
-            ..Finding::default()
+            ..Finding::new(&self.rule, message)
         }
     }
 }
 
 impl Pack for Note {
     fn kind(&self) -> impl Hash + Eq {
-        let (wording, assertion) = (std::mem::discriminant(&self.wording), self.assertion.as_ref().map(Arc::as_ptr));
+        let (wording, assertion) = (self.wording.follows_name, self.assertion.as_ref().map(Arc::as_ptr));
         (self.severity, &self.rule, wording, assertion, self.namespaces, self.node_name(), self.attribute())
     }
 
     fn pack(&self, model: &Self, out: &mut Packer<'_>) {
         out.put((self.origin, self.record, self.see));
-        out.text(self.wording.text(), model.wording.text());
+        self.wording.pack(&model.wording, out);
         out.text(&self.path, &model.path);
         out.optional(&self.missing, &model.missing);
         out.optional(&self.value, &model.value);
@@ -173,13 +174,13 @@ impl Pack for Note {
         out.optional(&self.key, &model.key);
     }
 
-    fn unpack(model: &Self, from: &mut Unpacker<'_>) -> Self {
+    fn unpack<'a>(model: &'a Self, from: &mut Unpacker<'a>) -> Self {
         let (origin, record, see) = from.take();
         Self {
             severity: model.severity,
             rule: Arc::clone(&model.rule),
             origin,
-            wording: model.wording.with_text(from.text(model.wording.text())),
+            wording: Wording::unpack(&model.wording, from),
             path: from.text(&model.path),
             namespaces: model.namespaces,
             missing: from.optional(&model.missing),

@@ -9,6 +9,7 @@ use crate::error::Error;
 use crate::model::Origin;
 use crate::model::finding::Finding;
 use crate::model::findings::Findings;
+use crate::model::message::{Message, message};
 use crate::workers::with_queue;
 
 const LOT_NOTES: usize = 2000;
@@ -55,17 +56,17 @@ impl Ledger {
     fn linked(&self, placer: &mut impl Placer, id: NoteId) -> Finding {
         let note = self.note(id);
         let (see, mut finding) = (note.see, placer.finding(id, note));
-        let ending = match see {
+        let message = match see {
             None => return finding,
-            Some(See::Place(origin)) => placer.place_of(origin, &finding),
+            Some(See::Place(origin)) => message!("{} {}", finding.typed_message(), placer.place_of(origin, &finding)),
             // A first cause has no cause itself.
             Some(See::Cause(cause)) => {
                 let (place, first) = (placer.place_of(self.stub(cause).origin, &finding), self.linked(placer, cause));
-                finding.masked = Some(format!("{} {place}: {}", finding.masked_message(), first.masked_message()));
-                format!("{place}: {}", first.message)
+                let [own, cited] = [&finding, &first].map(|finding| finding.typed_message().with_fixed_masks());
+                message!("{} {}: {}", own, Message::authored(place), cited)
             }
         };
-        finding.message.extend([" ", &ending]);
+        finding.set_message(message);
         finding
     }
 }

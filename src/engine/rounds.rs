@@ -3,6 +3,7 @@
 use crate::engine::judge::Interruption;
 use crate::engine::ledger::Ledger;
 use crate::engine::note::Note;
+use crate::model::message::message;
 use crate::model::{Origin, Wording};
 
 /// Each round may read the whole document. So that the time stays linear, there are this many rounds, or more while
@@ -39,11 +40,12 @@ pub(crate) fn until_stable<S: AsMut<Ledger>, T>(
 }
 
 fn give_up(ledger: &mut Ledger, rounds: usize, records: &[u32]) {
-    let message = format!(
-        "taking rejects out has caused further rejects {rounds} times over, so all other records are rejected too; \
-         fix the first fault"
+    let message = message!(
+        "taking rejects out has caused further rejects {} times over, so all other records are rejected too; \
+         fix the first fault",
+        rounds
     );
-    if let Some(cause) = ledger.add_outside(Note::error("xml", Origin::UNKNOWN, Wording::Whole(message))) {
+    if let Some(cause) = ledger.add_outside(Note::error("xml", Origin::UNKNOWN, Wording::whole(message))) {
         for &record in records {
             ledger.reject(record, cause);
         }

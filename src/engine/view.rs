@@ -1,10 +1,13 @@
 //! An envelope as it would be written: without what is rejected, and with its totals restated.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use hashbrown::HashSet;
 
 use crate::engine::ledger::Ledger;
+use crate::model::outcome::OutputRemark;
+use crate::model::wording::listed;
 use crate::model::{NodeId, NodeKind, Step, Symbol, Tree, Visit};
 use crate::validate::rules::Rules;
 
@@ -100,17 +103,19 @@ impl Changes {
     }
 
     /// For the summary, if `output` has totals that were written anew.
-    pub(crate) fn remark(&self, base: &Tree, output: &std::path::Path) -> Option<String> {
+    pub(crate) fn remark_on(&self, base: &Tree, output: &Path) -> Option<OutputRemark> {
         let is_written =
             |&&node: &&NodeId| !base.ancestors(node).chain([node]).any(|above| self.removed.contains(&above));
         let names: BTreeSet<&str> =
             self.restated.keys().filter(is_written).map(|&node| base.name(node).qualified()).collect();
-        (!names.is_empty()).then(|| {
-            format!(
-                "{}: restated {} for the records that it holds",
-                output.display(),
-                crate::model::wording::listed(names)
-            )
+        (!names.is_empty()).then(|| OutputRemark {
+            output: output.to_owned(),
+            words: format!("restated {} for the records that it holds", listed(names)),
         })
+    }
+
+    /// The bridge to [`Self::remark_on`], for a list of texts.
+    pub(crate) fn remark(&self, base: &Tree, output: &Path) -> Option<String> {
+        self.remark_on(base, output).map(|remark| remark.to_string())
     }
 }

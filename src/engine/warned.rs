@@ -59,7 +59,7 @@ mod tests {
             }
             let record = if random.u8(..10) == 0 { random.u32(..9000) } else { turn / 4 };
             let (line, word) = (random.u32(..2), random.bool());
-            let note = Note::error("rule", Place::TemplateLine(line).into(), Wording::Whole(word.to_string()));
+            let note = Note::error("rule", Place::TemplateLine(line).into(), Wording::whole(word.to_string()));
             assert_eq!(warned.add(&Note { record: Some(record), ..note }), seen.insert((record, line, word)));
         }
     }

@@ -8,6 +8,7 @@ use super::{once, passed};
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
 use crate::input::table::Table;
+use crate::model::message::message;
 use crate::model::{Name, Origin, SourceId, Tree};
 use crate::validate::xsd::Schema;
 use crate::xpath::{Env, Now, Pattern};
@@ -179,8 +180,12 @@ fn compile_file_name(
     let loops: Vec<_> = root.repeat.iter().map(|repeat| repeat.source).collect();
     let compiled =
         Text::compile(&name.value, names, Enclosing { loops: &loops, computing: None }).map_err(|error| {
-            let message = format!("in the name of the valid output: {}", error.message);
-            if name.line == 0 { Error::Usage(message) } else { Error::Flow(Mistake::at(flow, name.line, message)) }
+            let message = message!("in the name of the valid output: {}", error.message);
+            if name.line == 0 {
+                Error::Usage(message.into_text())
+            } else {
+                Error::Flow(Mistake::at(flow, name.line, message))
+            }
         })?;
     if let Some(repeat) = &mut root.repeat {
         compiled.usage.loop_columns.iter().for_each(|&slot| repeat.note_read(slot));

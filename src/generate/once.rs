@@ -13,6 +13,7 @@ use super::template::{ElementId, Piece, Role, Template, Text};
 use super::{Generator, Recipe};
 use crate::error::{Error, Mistake};
 use crate::input::table::sent::{Entry, Fingerprint, RecordKey, varies_by_run};
+use crate::model::message::message;
 use crate::model::{Origin, Place, RowId, SourceId, Wording};
 use crate::xpath::EvalError;
 
@@ -69,7 +70,7 @@ impl Keys {
                         written_at(template, record, part).map_or(Err(error), |text| compile(&text.written))
                     })
                     .map_err(|error| {
-                        let message = format!("in the key of once, {}: {}", part.value, error.message);
+                        let message = message!("in the key of once, {}: {}", part.value, error.message);
                         Error::Flow(Mistake::at(recipe.flow, part.line, message))
                     })?;
                 for &slot in &compiled.usage.loop_columns {
@@ -237,7 +238,7 @@ fn key_in(scope: &Scope<'_>, parts: &[Text], row: Origin) -> Result<(RecordKey, 
             let start = value.len();
             let found = piece.write(scope, &mut value).map_err(|error| match error.at(row) {
                 EvalError::Failure(failure) => Refusal { origin: failure.origin, wording: wording_of(&failure) },
-                other => Refusal { origin: row, wording: Wording::Whole(other.to_string()) },
+                other => Refusal { origin: row, wording: Wording::whole(other.into_message()) },
             })?;
             if let (Piece::Column(ColumnSlot { source, column, .. }), Place::Cell(cell)) = (piece, found.place()) {
                 value.replace_range(start.., scope.sources[*source].comparable(cell.row.row, *column));
@@ -247,7 +248,7 @@ fn key_in(scope: &Scope<'_>, parts: &[Text], row: Origin) -> Result<(RecordKey, 
             }
         }
         if RecordKey::new([&value]).is_none() {
-            return Err(Refusal { origin, wording: Wording::Whole(RecordKey::BLANK.to_owned()) });
+            return Err(Refusal { origin, wording: Wording::whole(RecordKey::BLANK.to_owned()) });
         }
         values.push(value);
         origins.push(origin);

@@ -6,7 +6,7 @@ use super::ties::Extent;
 use super::{Generator, Part, Recipe};
 use crate::error::{Error, Mistake};
 use crate::model::SourceId;
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::xpath::Form;
 
 /// Finds each column, first in the source that the root repeats over.
@@ -19,7 +19,9 @@ pub(super) fn find(
     let candidates: Vec<SourceId> = looped.chain(sources.iter().map(|(id, _)| id)).collect();
     let mut slots = Vec::new();
     for name in recipe.pass_through {
-        let mistake = |message| Error::Flow(Mistake::at(recipe.flow, name.line, format!("in pass-through: {message}")));
+        let mistake = |message: Message| {
+            Error::Flow(Mistake::at(recipe.flow, name.line, message!("in pass-through: {}", message)))
+        };
         let mut found = candidates.iter().filter_map(|&source| {
             let column = sources.find_column(source, name, None).transpose()?;
             Some(column.map(|column| ColumnSlot::new(source, column, Form::Text)))
@@ -50,13 +52,13 @@ impl Generator<'_> {
             let Some((first, other)) = first.zip(other) else {
                 return Ok(first.map(|row| source.as_it_came(row, column)));
             };
-            let message = format!(
+            let message = message!(
                 "the pass-through column {} is {} here but {} on line {}, which goes into the same document; \
                  keep only columns that have one value in a document",
                 source.column_name(column),
-                quoted(source.as_it_came(other, column)),
-                quoted(source.as_it_came(first, column)),
-                source.table.line(first),
+                Message::value(source.as_it_came(other, column)),
+                Message::value(source.as_it_came(first, column)),
+                source.table.line(first)
             );
             Err(Error::Source(Mistake::at(source.table.file_of(other), source.table.line(other), message)))
         };

@@ -59,7 +59,7 @@ impl Generator<'_> {
             };
             let words = format!("; its key may be lost, so each {whole} that it could belong to is rejected with it");
             if let Some(&fault) = self.faults_of_row(row).first() {
-                self.sources.faults.edit(fault, |fault| fault.wording.append(&words));
+                self.sources.faults.edit(fault, |fault| fault.wording.message.push(&words));
             }
         }
     }

@@ -9,7 +9,7 @@ use typed_arena::Arena;
 use super::rows::{ColumnSlot, Harm, Member, RowList, Scope, no_tree, single_text};
 use super::template::{Element, Loop};
 use crate::input::table::key::normalized;
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{Origin, RowId, Wording, is_blank};
 use crate::xpath::{self, Direction, Env, EvalError, Expression, Form, Item, Now};
 
@@ -203,10 +203,11 @@ pub(super) fn differences(scope: &Scope<'_>, repeat: &Loop, member: &Member) -> 
                 (Ok((expected, _)), Ok((found, origin))) => {
                     let line = sources[source].table.line(*first);
                     (
-                        format!(
-                            "is {}, but it is written once for its group, whose first row (line {line}) has {}",
-                            quoted(found),
-                            quoted(expected)
+                        message!(
+                            "is {}, but it is written once for its group, whose first row (line {}) has {}",
+                            Message::value(found),
+                            line,
+                            Message::value(expected)
                         ),
                         origin,
                     )
@@ -215,13 +216,13 @@ pub(super) fn differences(scope: &Scope<'_>, repeat: &Loop, member: &Member) -> 
                     differences.push(Difference {
                         row,
                         origin: failure.origin,
-                        wording: Wording::Whole(failure.message),
+                        wording: Wording::whole(failure.message),
                     });
                     continue;
                 }
                 _ => continue,
             };
-            differences.push(Difference { row, origin, wording: Wording::AboutValue(value) });
+            differences.push(Difference { row, origin, wording: Wording::about_value(value) });
         }
     }
     differences

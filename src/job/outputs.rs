@@ -150,7 +150,8 @@ impl OutputName {
         let mistake = |message| self.mistake(format!("in the name \"{}\": {message}", self.text.value));
         let params = params.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let mut context = StaticContext::new(Dialect::Gate).with_params(params).with_params(variable);
-        let template = TextTemplate::compile(&self.text.value, &mut context).map_err(|error| mistake(error.message))?;
+        let template = TextTemplate::compile(&self.text.value, &mut context)
+            .map_err(|error| mistake(error.message.into_text()))?;
         let (tree, mut filled) = (Tree::default(), String::new());
         for part in template.parts() {
             match part {

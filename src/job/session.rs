@@ -15,10 +15,6 @@ use crate::output::{
 };
 use crate::report::ReportFormat;
 
-/// The remark of a run whose sound rows are in no output.
-pub(super) const WITHHELD: &str =
-    "nothing was written to the valid output, since the run failed; fix the input itself, and run it again";
-
 /// Hears how far a run is, as work done and work in all. It is called from several threads.
 #[derive(Clone)]
 pub struct Progress(Arc<dyn Fn(u64, u64) + Send + Sync>);
@@ -125,12 +121,8 @@ impl Session {
         let Ending { reports, messages, redact } = ending;
         let transactions = self.staging.load(outcome.passed(), &mut outcome.remarks)?;
         let withholds = self.staging.policy().all_or_nothing || messages.is_some() && self.staging.policy().accumulates;
-        if withholds
-            && !outcome.passed()
-            && outcome.inputs.iter().any(|input| input.valid > 0)
-            && !outcome.remarks.iter().any(|remark| remark == WITHHELD)
-        {
-            outcome.remarks.push(WITHHELD.to_owned());
+        if withholds && !outcome.passed() && outcome.inputs.iter().any(|input| input.valid > 0) {
+            outcome.remark_on_withheld_rows();
         }
         let files = reports.iter().map(|(path, _)| self.staging.create(path)).collect::<Result<Vec<_>, _>>()?;
         let commit = self.staging.plan_commit(outcome.passed(), outcome.time)?;

@@ -5,7 +5,7 @@ use crate::input::xml::XmlFile;
 use crate::input::xslt::{Stylesheet, Transformation};
 use crate::libxml;
 use crate::model::finding::{Finding, Severity};
-use crate::model::mask;
+use crate::model::message::Message;
 
 pub(super) struct Transformed {
     pub output: Output,
@@ -29,17 +29,18 @@ pub(super) fn transform(sheet: &Stylesheet, input: &XmlFile) -> Result<Transform
     let Transformation { output, messages } = sheet.apply(&String::from_utf8_lossy(&bytes), &input.path)?;
     let file = match output {
         Ok(output) => XmlFile::transformed(&input.path, output)?.map_err(|error| {
-            format!("in what {} makes of this file, {error}; correct its xsl:output", sheet.path().display())
+            Message::authored(format!(
+                "in what {} makes of this file, {error}; correct its xsl:output",
+                sheet.path().display()
+            ))
         }),
         Err(reason) => Err(reason),
     };
-    let finding = |severity, authored: String| Finding {
+    let finding = |severity, message| Finding {
         severity,
-        rule: "xslt".to_owned(),
+
         file: input.path.display().to_string(),
-        message: mask::with_values(&authored),
-        masked: Some(mask::without_values(&authored)),
-        ..Finding::default()
+        ..Finding::new("xslt", message)
     };
     Ok(Transformed {
         output: file.map_or_else(|reason| Output::Failed(Box::new(finding(Severity::Error, reason))), Output::Made),
@@ -50,5 +51,5 @@ pub(super) fn transform(sheet: &Stylesheet, input: &XmlFile) -> Result<Transform
 /// For a finding whose line, column, path and value are not those of the file that it names.
 pub(super) fn mark(finding: &mut Finding) {
     finding.is_transformed = true;
-    finding.masked.iter_mut().chain([&mut finding.message]).for_each(|text| text.push_str(" [in the transformed XML]"));
+    finding.set_message(finding.typed_message() + " [in the transformed XML]");
 }

@@ -5,7 +5,7 @@
 
 use super::{Diagnostic, ffi};
 use crate::charset::line_ends;
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{Name, is_forbidden};
 
 pub(super) const NOT_UTF8: &str = "the bytes here do not match the declared encoding, UTF-8; save the file as UTF-8, \
@@ -19,7 +19,7 @@ const RESOURCE_LIMIT: u32 = 114;
 #[derive(Debug)]
 pub(crate) struct Malformed {
     pub offset: u64,
-    pub message: String,
+    pub message: Message,
     /// The offset of the element that lacks its end tag. Its line may follow the message, after [`Self::SEE`].
     pub see: Option<u64>,
     pub detail: Option<String>,
@@ -28,7 +28,7 @@ pub(crate) struct Malformed {
 impl Malformed {
     pub(crate) const SEE: &str = " for the element that starts";
 
-    pub(crate) fn at(offset: u64, message: impl Into<String>) -> Self {
+    pub(crate) fn at(offset: u64, message: impl Into<Message>) -> Self {
         Self { offset, message: message.into(), see: None, detail: None }
     }
 
@@ -36,7 +36,7 @@ impl Malformed {
     pub(crate) fn in_text(&self, text: &str) -> (u64, String) {
         let line = |offset: u64| 1 + line_ends(&text.as_bytes()[..text.len().min(offset as usize)]);
         let ending = self.see.map(|start| format!("{} on line {}", Self::SEE, line(start))).unwrap_or_default();
-        (line(self.offset), format!("{}{ending}", self.message))
+        (line(self.offset), format!("{}{ending}", self.message.text()))
     }
 }
 
@@ -55,35 +55,35 @@ pub(super) struct Scene<'a> {
 /// Refuses a start that is no XML in UTF-8, from which libxml2 would guess another encoding.
 pub(super) fn wrong_start(head: &[u8]) -> Option<Malformed> {
     let message = match head {
-        [] => "the file is empty".to_owned(),
+        [] => message!("the file is empty"),
         [0, ..] | [_, 0, ..] => {
-            "the file is binary, or in UTF-32, or in UTF-16 with no byte order mark; save it as UTF-8".to_owned()
+            message!("the file is binary, or in UTF-32, or in UTF-16 with no byte order mark; save it as UTF-8")
         }
         [first, ..] if *first == b'<' || first.is_ascii_whitespace() => return None,
-        [0xEF, 0xBB, 0xBF, ..] => "the file starts with two byte order marks; remove one".to_owned(),
-        [b'P', b'K', 3, 4, ..] => "the file is a ZIP archive, not XML; unpack it first".to_owned(),
+        [0xEF, 0xBB, 0xBF, ..] => message!("the file starts with two byte order marks; remove one"),
+        [b'P', b'K', 3, 4, ..] => message!("the file is a ZIP archive, not XML; unpack it first"),
         _ => no_xml(head),
     };
     Some(Malformed::at(0, message))
 }
 
-fn no_xml(text: &[u8]) -> String {
+fn no_xml(text: &[u8]) -> Message {
     let start: String =
         String::from_utf8_lossy(text).chars().take_while(|&c| c != '\n' && c != '\r').take(20).collect();
-    format!("the file starts with {}, but XML starts with <", quoted(&start))
+    message!("the file starts with {}, but XML starts with <", Message::value(&start))
 }
 
-fn end_tag(name: Name) -> String {
-    quoted(&format!("</{name}>"))
+fn end_tag(name: Name) -> Message {
+    Message::value(&format!("</{name}>"))
 }
 
 impl Scene<'_> {
-    fn here(&self, message: impl Into<String>) -> Malformed {
+    fn here(&self, message: impl Into<Message>) -> Malformed {
         Malformed::at(self.offset, message)
     }
 
     /// At the `<` or `&` that starts what the parser is in or just past.
-    fn at_last(&self, mark: u8, message: impl Into<String>) -> Malformed {
+    fn at_last(&self, mark: u8, message: impl Into<Message>) -> Malformed {
         let back = self.before.iter().rev().position(|&byte| byte == mark);
         Malformed::at(self.offset - back.map_or(0, |back| back as u64 + 1), message)
     }
@@ -93,8 +93,9 @@ impl Scene<'_> {
         let code = diagnostic.code;
         let explained =
             self.wrong_name(code, names).or_else(|| self.wrong_bytes(code)).or_else(|| self.wrong_mark(code));
-        let fallback =
-            || self.here(format!("not well-formed: {}", quoted(diagnostic.message.lines().next().unwrap_or(""))));
+        let fallback = || {
+            self.here(message!("not well-formed: {}", Message::value(diagnostic.message.lines().next().unwrap_or(""))))
+        };
         let malformed = explained.unwrap_or_else(fallback);
         Malformed { detail: Some(diagnostic.message), ..malformed }
     }
@@ -105,9 +106,9 @@ impl Scene<'_> {
             ffi::xmlParserErrors_XML_WAR_UNDECLARED_ENTITY | ffi::xmlParserErrors_XML_ERR_UNDECLARED_ENTITY => self
                 .at_last(
                     b'&',
-                    format!(
+                    message!(
                         "the entity {} is not defined; write the character itself or its number, and & as &amp;",
-                        quoted(&format!("&{first};"))
+                        Message::value(&format!("&{first};"))
                     ),
                 ),
             ffi::xmlParserErrors_XML_ERR_ENTITY_LOOP | ffi::xmlParserErrors_XML_ERR_ENTITY_PROCESSING => {
@@ -120,25 +121,28 @@ impl Scene<'_> {
             ffi::xmlParserErrors_XML_ERR_TAG_NAME_MISMATCH if self.before.ends_with(b">") => {
                 let (name, start) = self.open?;
                 let tag = String::from_utf8_lossy(&self.before[memchr::memrchr(b'<', self.before)?..]);
-                let message = format!("found {}; expected {}", quoted(&tag), end_tag(name));
+                let message = message!("found {}; expected {}", Message::value(&tag), end_tag(name));
                 Malformed { see: Some(start), ..self.at_last(b'<', message) }
             }
             ffi::xmlParserErrors_XML_ERR_ATTRIBUTE_REDEFINED => {
                 let colon = if second.is_empty() { "" } else { ":" };
                 self.at_last(
                     b'<',
-                    format!("this tag has the attribute {} twice", quoted(&format!("{first}{colon}{second}"))),
+                    message!("this tag has the attribute {} twice", Message::value(&format!("{first}{colon}{second}"))),
                 )
             }
             ffi::xmlParserErrors_XML_NS_ERR_ATTRIBUTE_REDEFINED => self.at_last(
                 b'<',
-                format!("this tag has the attribute {} twice, under two prefixes of one namespace", quoted(&first)),
+                message!(
+                    "this tag has the attribute {} twice, under two prefixes of one namespace",
+                    Message::value(&first)
+                ),
             ),
             ffi::xmlParserErrors_XML_NS_ERR_UNDEFINED_NAMESPACE => self.at_last(
                 b'<',
-                format!(
+                message!(
                     "the prefix {} is not declared; add an xmlns attribute for it to this element or to the root",
-                    quoted(&first)
+                    Message::value(&first)
                 ),
             ),
             ffi::xmlParserErrors_XML_NS_ERR_QNAME => {
@@ -164,7 +168,7 @@ impl Scene<'_> {
         };
         Some(match (self.open, unfinished) {
             (Some((name, start)), "") => {
-                let message = format!("the file is cut short: it ends with no {}", end_tag(name));
+                let message = message!("the file is cut short: it ends with no {}", end_tag(name));
                 Malformed { see: Some(start), ..self.here(message) }
             }
             (None, "") => self.here("the file ends before it has a whole root element"),

@@ -1,4 +1,4 @@
-//! Groups findings by cause: the same severity, rule and field, and the same message but for its values and numbers.
+//! Groups findings by cause: the same severity, rule and field, and a message of the same kind but for its numbers.
 
 use std::cmp::Reverse;
 
@@ -26,7 +26,7 @@ pub(crate) struct Cause {
 pub(crate) fn of(findings: &Findings) -> Vec<Cause> {
     let (mut causes, mut index_of) = (Vec::new(), HashMap::new());
     for (index, (finding, heading)) in findings.iter().zip(findings.headings()).enumerate() {
-        let words = words_of(&finding);
+        let words = finding.typed_message().kind();
         let key = (heading.severity, heading.rule, heading.field, shape(&words));
         let found = *index_of.entry(key).or_insert_with(|| {
             causes.push(Cause { title: words.clone(), members: Vec::new(), first: finding.clone(), is_uniform: true });
@@ -47,13 +47,6 @@ pub(crate) fn of(findings: &Findings) -> Vec<Cause> {
     causes
 }
 
-/// The message without its values, and without the suggestion that only some values earn.
-fn words_of(finding: &Finding) -> String {
-    const SUGGESTION: &str = "; did you mean \"***\"?";
-    let words = finding.masked_message();
-    if words.contains(SUGGESTION) { words.replace(SUGGESTION, "") } else { words }
-}
-
 fn is_number_part(character: char) -> bool {
     character.is_ascii_digit() || !character.is_ascii() && VARIES.starts_with(character)
 }
@@ -70,7 +63,7 @@ fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
 
 /// What the messages of one cause have in common.
 pub(crate) fn gist(finding: &Finding) -> String {
-    shape(&words_of(finding))
+    shape(&finding.typed_message().kind())
 }
 
 /// Numbers in a message are lines and lengths as often as limits.
@@ -108,18 +101,18 @@ pub(crate) fn short_digest(hash: Sha256) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::message::{Message, message};
 
     #[test]
     fn a_title_keeps_what_its_findings_share() {
-        let messages = [
-            "code is \"a\"; allowed: A, B; did you mean \"A\"?",
-            "zip is \"1234\", which has 4 characters; expected 5",
-            "zip is \"123456\", which has 6 characters; expected 5",
-            "zip is \"123\", which has 3 characters; expected 5",
-            "code is \"x\"; allowed: A, B",
-            "day is \"never\"",
-        ];
-        let findings = messages.map(|message| Finding { message: message.to_owned(), ..Finding::default() });
+        let code = |code| {
+            message!("code is {}; allowed: A, B{}", Message::value(code), Message::did_you_mean(code, ["A", "B"]))
+        };
+        let zip =
+            |zip: &str| message!("zip is {}, which has {} characters; expected 5", Message::value(zip), zip.len());
+        let day = message!("day is {}", Message::value("never"));
+        let messages = [code("a"), zip("1234"), zip("123456"), zip("123"), code("x"), day];
+        let findings = messages.map(|message| Finding::new("rule", message));
         let causes: Vec<_> =
             of(&findings.into_iter().collect()).into_iter().map(|cause| (cause.title, cause.members)).collect();
         let expected = [

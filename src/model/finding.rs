@@ -1,10 +1,9 @@
 //! One thing that is wrong with the data, and where to fix it.
 
+use crate::model::message::{Arguments, Message};
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
-
-use crate::model::mask;
 
 /// Whether a finding rejects its record.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, serde::Deserialize)]
@@ -67,13 +66,20 @@ pub struct Finding {
     /// The text of its [`StepNamespaces`]. It is a copy, since a finding outlives the names of its run.
     pub(crate) namespaces: Option<Arc<str>>,
     pub(crate) assertion: Option<Arc<Assertion>>,
-    /// The message without its values, where they are not those in quotes.
-    pub(crate) masked: Option<String>,
+    /// Those of the message.
+    pub(crate) arguments: Arguments,
     /// Only where something will show it.
     pub(crate) excerpt: Option<Box<Excerpt>>,
 }
 
 impl Finding {
+    /// An error that has no place yet.
+    pub(crate) fn new(rule: &str, message: Message) -> Self {
+        let mut finding = Self { rule: rule.to_owned(), ..Self::default() };
+        finding.set_message(message);
+        finding
+    }
+
     /// The line and the column, for a report that marks them in the file itself.
     pub(crate) fn place_in_file(&self) -> (Option<u64>, Option<u64>) {
         if self.is_transformed { (None, None) } else { (self.line, self.column) }
@@ -84,9 +90,13 @@ impl Finding {
         self.namespaces.as_deref().map(|text| text.split_terminator(StepNamespaces::TERMINATOR))
     }
 
-    /// The message with a mask in place of each data value.
-    pub(crate) fn masked_message(&self) -> String {
-        self.masked.clone().unwrap_or_else(|| mask::without_quoted(&self.message))
+    /// The message with its arguments.
+    pub(crate) fn typed_message(&self) -> Message {
+        self.arguments.with_text(&self.message)
+    }
+
+    pub(crate) fn set_message(&mut self, message: Message) {
+        (self.message, self.arguments) = message.into_parts();
     }
 }
 

@@ -1,41 +1,51 @@
 //! What the XSD and the rules say about the nodes of a tree. The pipeline turns it into findings and verdicts.
 
+use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Name, NodeId, NodeKind, Tree};
 use crate::model::finding::{Assertion, Severity};
-use crate::model::wording::{listed, quoted};
+use crate::model::message::{Message, message};
+use crate::spill::packed::{Pack, Packer, Unpacker};
 
 /// The words of a fault.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Wording {
-    /// Follows the name of the field, which for generated XML is the source column's: `is "kg"; allowed: KG, BOX`.
-    AboutValue(String),
-    /// Stands alone: `Customer needs Email before IBAN`.
-    Whole(String),
-    /// A rule's own words, with its values marked as [`crate::model::mask::push_value`] does.
-    Authored(String),
+pub(crate) struct Wording {
+    pub message: Message,
+    /// The message follows the name of the field, which for generated XML is the source column's.
+    pub follows_name: bool,
 }
 
 impl Wording {
-    pub(crate) fn text(&self) -> &str {
-        let (Self::AboutValue(text) | Self::Whole(text) | Self::Authored(text)) = self;
-        text
+    /// Follows the name of the field: `is "kg"; allowed: KG, BOX`.
+    pub(crate) fn about_value(message: Message) -> Self {
+        Self { message, follows_name: true }
     }
 
-    /// Other words of the same sort.
-    pub(crate) fn with_text(&self, text: String) -> Self {
-        match self {
-            Self::AboutValue(_) => Self::AboutValue(text),
-            Self::Whole(_) => Self::Whole(text),
-            Self::Authored(_) => Self::Authored(text),
-        }
+    /// Stands alone: `Customer needs Email before IBAN`.
+    pub(crate) fn whole(message: impl Into<Message>) -> Self {
+        Self { message: message.into(), follows_name: false }
     }
 
-    pub(crate) fn append(&mut self, words: &str) {
-        let (Self::AboutValue(text) | Self::Whole(text) | Self::Authored(text)) = self;
-        text.push_str(words);
+    /// The bridge from the old name of [`Self::whole`].
+    #[expect(non_snake_case)]
+    pub(crate) fn Whole(message: impl Into<Message>) -> Self {
+        Self::whole(message)
+    }
+}
+
+impl Pack for Wording {
+    fn kind(&self) -> impl Hash + Eq {
+        self.follows_name
+    }
+
+    fn pack(&self, model: &Self, out: &mut Packer<'_>) {
+        self.message.pack(&model.message, out);
+    }
+
+    fn unpack<'a>(model: &'a Self, from: &mut Unpacker<'a>) -> Self {
+        Self { message: Message::unpack(&model.message, from), follows_name: model.follows_name }
     }
 }
 
@@ -116,11 +126,11 @@ impl Constraint {
             KeyMismatch::Ambiguous => ("more than one", ""),
             KeyMismatch::Dangling => ("no", ""),
         };
-        let shown = listed(values.iter().map(|value| quoted(value)));
-        let reason = format!("{shown}, which matches {how_many} {} in {}{demand}", self.target, owners.scope);
+        let shown = Message::values(values);
+        let reason = message!("{}, which matches {} {} in {}{}", shown, how_many, self.target, owners.scope, demand);
         match values {
-            [_] if owners.is_written => Wording::AboutValue(format!("is {reason}")),
-            _ => Wording::Whole(format!("{} has the {} {reason}", owners.selected, self.fields)),
+            [_] if owners.is_written => Wording::about_value(message!("is {}", reason)),
+            _ => Wording::whole(message!("{} has the {} {}", owners.selected, self.fields, reason)),
         }
     }
 }
@@ -158,7 +168,7 @@ pub(crate) struct KeyUse {
     pub value: Range<usize>,
     /// Where the texts of its fields lie there, as they are written, if it has several or its value is a default.
     pub fields: Range<usize>,
-    /// The rule's own `message`, for when this use breaks the constraint.
+    /// The rule's own `message`, for when this use breaks the constraint, as [`Message::encode`] gives it.
     pub message: Option<Box<str>>,
 }
 

@@ -1,15 +1,18 @@
 //! The data that all other modules share: the tree with its names and origins, and what is found wrong with it.
 
+mod bridge;
 pub(crate) mod causes;
 mod context;
 pub(crate) mod finding;
 pub(crate) mod findings;
 mod judgement;
 pub(crate) mod mask;
+pub(crate) mod message;
 mod name;
 mod origin;
 pub(crate) mod outcome;
 mod path;
+pub(crate) mod reasons;
 mod series;
 mod tree;
 mod value_kind;

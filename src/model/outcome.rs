@@ -1,5 +1,6 @@
 //! What a run found and wrote.
 
+use std::fmt;
 use std::path::PathBuf;
 
 use crate::model::finding::Finding;
@@ -23,6 +24,23 @@ pub struct Outcome {
     pub well_formed_only: bool,
     /// The run's `now`.
     pub(crate) time: jiff::Timestamp,
+    /// The position of each remark that starts with the name of an output, and that name.
+    pub(crate) named_outputs: Vec<(usize, String)>,
+    /// A remark says that the run's sound rows are in no output.
+    pub(crate) tells_of_withheld_rows: bool,
+}
+
+/// A remark on a file that was written.
+#[derive(Debug, Clone)]
+pub(crate) struct OutputRemark {
+    pub output: PathBuf,
+    pub words: String,
+}
+
+impl fmt::Display for OutputRemark {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}: {}", self.output.display(), self.words)
+    }
 }
 
 impl Outcome {
@@ -34,6 +52,30 @@ impl Outcome {
     /// Every finding, made one at a time, so that even millions take little memory.
     pub fn each_finding(&self) -> impl Iterator<Item = Finding> {
         self.findings.packed().iter()
+    }
+
+    pub(crate) fn remark_on_output(&mut self, remark: &OutputRemark) {
+        self.named_outputs.push((self.remarks.len(), remark.output.display().to_string()));
+        self.remarks.push(remark.to_string());
+    }
+
+    /// Gives the outputs in remarks other names, where `rename` has one.
+    pub(crate) fn rename_outputs<'a>(&mut self, rename: impl Fn(&str) -> Option<&'a str>) {
+        for (position, name) in &mut self.named_outputs {
+            if let Some(new) = rename(name) {
+                self.remarks[*position].replace_range(..name.len(), new);
+                new.clone_into(name);
+            }
+        }
+    }
+
+    /// Says, once, that the run's sound rows are in no output.
+    pub(crate) fn remark_on_withheld_rows(&mut self) {
+        const WITHHELD: &str =
+            "nothing was written to the valid output, since the run failed; fix the input itself, and run it again";
+        if !std::mem::replace(&mut self.tells_of_withheld_rows, true) {
+            self.remarks.push(WITHHELD.to_owned());
+        }
     }
 }
 

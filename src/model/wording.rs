@@ -5,11 +5,21 @@ use std::fmt::Write;
 /// A message quotes this many characters of a value.
 const QUOTED_CHARACTERS: usize = 80;
 /// A message lists this many choices.
-const LISTED_CHOICES: usize = 12;
+pub(super) const LISTED_CHOICES: usize = 12;
+/// The words before and after a suggestion.
+pub(super) const SUGGESTION: [&str; 2] = ["; did you mean \"", "\"?"];
 
-/// A data value as every message shows it: in double quotes, cut short, with nothing that a terminal would obey.
+/// A value in double quotes, cut short, with nothing that a terminal would obey. This is for a text that is never
+/// masked; a message takes [`Message::value`](super::message::Message::value).
 pub(crate) fn quoted(value: &str) -> String {
-    let mut text = String::from('"');
+    let mut text = String::new();
+    push_quoted(&mut text, value);
+    text
+}
+
+pub(super) fn push_quoted(text: &mut String, value: &str) {
+    text.reserve(value.len().min(QUOTED_CHARACTERS) + 2);
+    text.push('"');
     let mut characters = value.chars();
     for character in characters.by_ref().take(QUOTED_CHARACTERS) {
         match character {
@@ -21,7 +31,7 @@ pub(crate) fn quoted(value: &str) -> String {
     if characters.next().is_some() {
         text.push('…');
     }
-    text + "\""
+    text.push('"');
 }
 
 /// An expression on one line, cut short.
@@ -53,16 +63,21 @@ pub(crate) fn nearest<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str
 
 /// `; did you mean "x"?`, or nothing when no choice is near.
 pub(crate) fn did_you_mean<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
-    nearest(typed, choices).map(|choice| format!("; did you mean \"{choice}\"?")).unwrap_or_default()
+    nearest(typed, choices).map(|choice| SUGGESTION.join(choice)).unwrap_or_default()
 }
 
 /// The near miss if there is one, else all the choices after `label`.
 pub(crate) fn suggestion<'a>(typed: &str, label: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
     let choices: Vec<&str> = choices.into_iter().collect();
     match did_you_mean(typed, choices.iter().copied()) {
-        near if near.is_empty() && !choices.is_empty() => format!("; {label}: {}", listed(choices)),
+        near if near.is_empty() => choices_after(label, &choices),
         near => near,
     }
+}
+
+/// `; label: a, b, c`, or nothing when there is no choice.
+pub(super) fn choices_after(label: &str, choices: &[&str]) -> String {
+    if choices.is_empty() { String::new() } else { format!("; {label}: {}", listed(choices)) }
 }
 
 /// `a, b, c`, cut short when the list is long.

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::eval::Cache;
 use super::value::{Moment, Type};
 use super::{Declarations, EvalError, Item, Session, Share};
+use crate::model::message::{Message, message};
 use crate::model::{CellId, NodeId, Origin, RowId, SourceId, Symbol, Tree};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -92,7 +93,7 @@ pub(crate) trait Scope {
     fn variable(&mut self, name: &str) -> Result<Variable, String>;
 
     /// `focus` has the sources of the rows that the expression itself has stepped into, innermost last.
-    fn column(&mut self, name: &str, focus: &[SourceId], how: ColumnUse) -> Result<Column, String>;
+    fn column(&mut self, name: &str, focus: &[SourceId], how: ColumnUse) -> Result<Column, Message>;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -232,8 +233,8 @@ impl<'a> Focus<'a> {
 
     #[inline]
     pub(super) fn context_item(&self) -> Result<&Item<'a>, EvalError> {
-        self.item
-            .as_ref()
-            .ok_or_else(|| EvalError::new("XPDY0002", "there is no current item here for \".\" or a path"))
+        self.item.as_ref().ok_or_else(|| {
+            EvalError::new("XPDY0002", message!("there is no current item here for {} or a path", Message::value(".")))
+        })
     }
 }

@@ -3,20 +3,20 @@
 use std::fmt;
 
 use super::Item;
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{NodeId, Origin, OutOfReach, Tree};
 
 /// An expression that cannot be compiled.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
+#[error("{}", message.text())]
 pub(crate) struct SyntaxError {
     /// In bytes, from the start of the text that was compiled.
     pub offset: usize,
-    pub message: String,
+    pub message: Message,
 }
 
 impl SyntaxError {
-    pub(super) fn new(offset: usize, message: impl Into<String>) -> Self {
+    pub(super) fn new(offset: usize, message: impl Into<Message>) -> Self {
         Self { offset, message: message.into() }
     }
 }
@@ -34,34 +34,61 @@ pub(crate) enum EvalError {
 pub(crate) struct Failure {
     /// The standard's code, such as `FORG0001`.
     pub code: &'static str,
-    pub message: String,
+    pub message: Message,
     /// The node that held the offending value, or that lacked it.
     pub node: Option<NodeId>,
     pub origin: Origin,
     pub value: Option<String>,
+    /// What that value is, if the message says so: `not a number`.
+    pub value_is: Option<Message>,
 }
 
 pub(super) type Outcome<T> = Result<T, EvalError>;
 
 impl EvalError {
     #[cold]
-    pub(crate) fn new(code: &'static str, message: impl Into<String>) -> Self {
+    pub(crate) fn new(code: &'static str, message: impl Into<Message>) -> Self {
         let message = message.into();
-        Self::Failure(Box::new(Failure { code, message, node: None, origin: Origin::UNKNOWN, value: None }))
+        Self::Failure(Box::new(Failure {
+            code,
+            message,
+            node: None,
+            origin: Origin::UNKNOWN,
+            value: None,
+            value_is: None,
+        }))
     }
 
     /// A message that starts with the quoted value and goes on with `complaint`.
     #[cold]
-    pub(super) fn bad_value(code: &'static str, value: &str, complaint: &str) -> Self {
-        let mut error = Self::new(code, format!("{} {complaint}", quoted(value)));
+    pub(super) fn bad_value(code: &'static str, value: &str, complaint: impl crate::model::message::Argument) -> Self {
+        let mut error = Self::new(code, message!("{} {}", Message::value(value), complaint));
         if let Self::Failure(failure) = &mut error {
             failure.value = Some(value.to_owned());
         }
         error
     }
 
+    /// A message that says `what` the quoted value is.
     #[cold]
-    pub(super) fn wrong_type(message: impl Into<String>) -> Self {
+    pub(super) fn value_is(code: &'static str, value: &str, what: impl crate::model::message::Argument) -> Self {
+        let what = Message::default() + what;
+        let mut error = Self::bad_value(code, value, message!("is {}", what));
+        if let Self::Failure(failure) = &mut error {
+            failure.value_is = Some(what);
+        }
+        error
+    }
+
+    pub(crate) fn into_message(self) -> Message {
+        match self {
+            Self::Failure(failure) => failure.message,
+            Self::OutOfReach => self.to_string().into(),
+        }
+    }
+
+    #[cold]
+    pub(super) fn wrong_type(message: impl Into<Message>) -> Self {
         Self::new("XPTY0004", message)
     }
 
@@ -107,7 +134,7 @@ impl fmt::Display for EvalError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::OutOfReach => out.write_str("the expression needs a part of the document that is not loaded"),
-            Self::Failure(failure) => out.write_str(&failure.message),
+            Self::Failure(failure) => out.write_str(failure.message.text()),
         }
     }
 }

@@ -1,11 +1,11 @@
 //! What both databases need to see that a column keeps a value: a load stores each value as it is, or fails.
 
+use crate::model::message::{Message, message};
 use std::borrow::Cow;
 use std::fmt::LowerExp;
 use std::str::FromStr;
 
 use super::Failure;
-use crate::model::wording::quoted;
 
 /// What a column would do to a value, in words that follow "which a column of type T".
 pub(super) type Change = &'static str;
@@ -14,10 +14,15 @@ pub(super) const ROUNDS: Change = "would round";
 
 /// `row` counts from 1.
 pub(super) fn changed(row: u64, column: &str, value: &str, declared: &str, change: Change) -> Failure {
-    let (column, value) = (super::unquoted(column), quoted(value));
-    Failure::new(format!(
-        "in row {row}, {column} is {value}, which a column of type {declared} {change}; \
-         change the value or the column's type"
+    let (column, value) = (super::unquoted(column), Message::value(value));
+    Failure::new(message!(
+        "in row {}, {} is {}, which a column of type {} {}; \
+         change the value or the column's type",
+        row,
+        column,
+        value,
+        declared,
+        change
     ))
 }
 

@@ -24,6 +24,7 @@ use smallvec::SmallVec;
 
 use crate::error::{Error, Mistake};
 use crate::input::table::Table;
+use crate::model::message::Message;
 pub(crate) use commit_token::CommitToken;
 pub(crate) use keys::{ForeignKey, TableId};
 use redacting::Redacting;
@@ -68,16 +69,16 @@ pub(crate) trait Connection {
 
 /// What a database refused, or why it cannot be reached.
 #[derive(Debug, thiserror::Error)]
-#[error("{message}")]
+#[error("{}", message.text())]
 pub(crate) struct Failure {
-    message: String,
+    message: Message,
     /// Stands in for a message that may hold data outside our own quotes.
     without_data: Option<String>,
 }
 
 impl Failure {
-    fn new(message: String) -> Self {
-        Self { message, without_data: None }
+    fn new(message: impl Into<Message>) -> Self {
+        Self { message: message.into(), without_data: None }
     }
 
     #[cfg(any(feature = "postgres", feature = "sqlite"))]
@@ -91,7 +92,7 @@ impl Failure {
     }
 
     fn redacted(self) -> Self {
-        Self::new(self.without_data.unwrap_or(self.message))
+        Self::new(self.without_data.map_or(self.message, Message::from))
     }
 
     pub(crate) fn at(self, place: &Path) -> Error {
@@ -101,7 +102,7 @@ impl Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self::new(if let Error::Source(mistake) = error { mistake.message } else { error.to_string() })
+        Self::new(if let Error::Source(mistake) = error { mistake.typed_message() } else { error.to_string().into() })
     }
 }
 

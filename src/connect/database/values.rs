@@ -7,7 +7,7 @@ use base64::Engine;
 
 use super::Failure;
 use crate::input::table::{CellKind, Table, TableBuilder};
-use crate::model::wording::suggestion;
+use crate::model::message::{Message, message};
 
 /// Fills a table from the result of a query. A row's line is its number.
 pub(super) struct Results {
@@ -90,7 +90,7 @@ pub(super) fn binary(bytes: &[u8], out: &mut String) -> CellKind {
 pub(super) fn param<'a>(name: &str, params: &'a [(String, String)]) -> Result<&'a str, Failure> {
     params.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.as_str()).ok_or_else(|| {
         let names = params.iter().map(|(name, _)| name.as_str());
-        let advice = if params.is_empty() { String::new() } else { suggestion(name, "it has", names) };
-        Failure::new(format!("the query reads :{name}, which is not among the params of the flow{advice}"))
+        let advice = if params.is_empty() { Message::default() } else { Message::suggestion(name, "it has", names) };
+        Failure::new(message!("the query reads :{}, which is not among the params of the flow{}", name, advice))
     })
 }

@@ -11,7 +11,7 @@ use hashbrown::{HashMap, HashSet, HashTable};
 
 use crate::engine::ledger::Ledger;
 use crate::engine::note::{Note, NoteId, See, clipped};
-use crate::model::wording::{listed, quoted};
+use crate::model::message::{Message, message};
 use crate::model::{Constraint, FIELD_SEPARATOR, KeyMismatch, KeyRole, Place, Wording};
 pub(crate) use uses::{Texts, Use, Uses};
 
@@ -352,12 +352,14 @@ impl<'c> Keys<'c> {
         let (key, texts) = (self.uses.get(index), self.uses.texts(index));
         let constraint = self.constraints.get(key.constraint);
         let values: Vec<&str> = texts.written.split(FIELD_SEPARATOR).collect();
-        let shown = listed(values.iter().map(|value| quoted(value)));
+        let shown = Message::values(&values);
         let (wording, see) = match (key.owners, texts.message, &values[..]) {
             (Some(owners), ..) => (constraint.wording_in_record(owners, &values, mismatch), None),
-            (None, "", [_]) => (Wording::AboutValue(format!("is {shown}, {complaint}")), see),
-            (None, "", _) => (Wording::Whole(format!("the key of {} is {shown}, {complaint}", constraint.fields)), see),
-            (None, message, _) => (Wording::Authored(message.to_owned()), None),
+            (None, "", [_]) => (Wording::about_value(message!("is {}, {}", shown, complaint)), see),
+            (None, "", _) => {
+                (Wording::whole(message!("the key of {} is {}, {}", constraint.fields, shown, complaint)), see)
+            }
+            (None, message, _) => (Wording::whole(Message::decode(message)), None),
         };
         Note {
             severity: constraint.severity,

@@ -233,6 +233,6 @@ fn given(result: Yield) -> Yield {
 fn described(error: EvalError) -> (Origin, Wording, Option<String>) {
     match error {
         EvalError::Failure(failure) => (failure.origin, wording_of(&failure), failure.value),
-        other => (Origin::UNKNOWN, Wording::Whole(other.to_string()), None),
+        other => (Origin::UNKNOWN, Wording::whole(other.into_message()), None),
     }
 }

@@ -4,7 +4,7 @@ use super::Builder;
 use crate::generate::rows::{Member, cell_origin};
 use crate::generate::template::ElementId;
 use crate::input::table::name_of_header;
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{Origin, Wording, is_blank};
 
 impl Builder<'_> {
@@ -30,11 +30,15 @@ impl Builder<'_> {
             .find(|(_, label)| !is_asked_for(label))?;
         let column = name_of_header(&table.headers()[usize::from(totals.label)]);
         let (shown, advice) = if is_blank(label) {
-            ("blank".to_owned(), format!("leave it out with the loop's filter, as in [exists({column})]"))
+            (message!("blank"), message!("leave it out with the loop's filter, as in [exists({})]", column))
         } else {
-            (quoted(label), format!("name it in the loop's filter, as in [not({column} = {})]", quoted(label)))
+            (
+                Message::value(label),
+                message!("name it in the loop's filter, as in [not({} = {})]", column, Message::value(label)),
+            )
         };
-        let complaint = format!("is {shown}, and the row looks like the totals of the table; remove it, or {advice}");
-        Some((cell_origin(source, totals.row, totals.label), Wording::AboutValue(complaint)))
+        let complaint =
+            message!("is {}, and the row looks like the totals of the table; remove it, or {}", shown, advice);
+        Some((cell_origin(source, totals.row, totals.label), Wording::about_value(complaint)))
     }
 }

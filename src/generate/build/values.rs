@@ -3,7 +3,7 @@
 use super::{Builder, Detail, Flaw, FlawKind, Omission, Yield, described};
 use crate::generate::rows::cell_origin;
 use crate::generate::template::{Element, Piece, Text};
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{NodeId, NodeKind, Origin, Tree, Wording, first_forbidden, is_forbidden};
 use crate::xpath::{EvalError, Form};
 
@@ -106,15 +106,16 @@ impl<'g> Builder<'g> {
             };
             if let Some((character, position)) = first_forbidden(&self.text[start..]) {
                 let value = self.text.split_off(start);
-                let complaint = format!(
-                    "is {}, with U+{:04X} at character {position}, which XML cannot hold",
-                    quoted(&value),
-                    u32::from(character)
+                let complaint = message!(
+                    "is {}, with U+{} at character {}, which XML cannot hold",
+                    Message::value(&value),
+                    format!("{:04X}", u32::from(character)),
+                    position
                 );
                 self.text.push_str(&value.replace(is_forbidden, "\u{FFFD}"));
                 self.flaws_of_text.push((
                     origin,
-                    FlawKind::Unbuilt { rule: "xml", wording: Wording::AboutValue(complaint), value: Some(value) },
+                    FlawKind::Unbuilt { rule: "xml", wording: Wording::about_value(complaint), value: Some(value) },
                 ));
             }
             let result = if self.text.len() > start || !self.flaws_of_text.is_empty() {

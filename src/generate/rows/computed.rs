@@ -10,6 +10,7 @@ use super::{
 };
 use crate::error::{Error, Mistake};
 use crate::input::table::{ColumnType, Spelling, SpellingSettings};
+use crate::model::message::message;
 use crate::model::{RowId, SourceId, Wording};
 use crate::xpath::{Demand, Demands, EvalError, Expression, Form, Now};
 
@@ -166,17 +167,17 @@ fn compute(sources: &mut Sources, computed: &Pending<'_>, now: Now) {
         match scope.evaluate(expression, |items| single_text(items, &mut unconverted)) {
             Ok(()) => {}
             Err(EvalError::Failure(failure)) => {
-                let wording = Wording::Whole(format!("{name} cannot be computed: {}", failure.message));
+                let wording = Wording::whole(message!("{} cannot be computed: {}", name, failure.message));
                 blamed.push(&RowFault {
                     value: failure.value,
                     ..RowFault::new(row, failure.origin, Harm::Broken, wording)
                 });
                 return Ok(());
             }
-            Err(error) => return Err(format!("cannot be computed: {error}")),
+            Err(error) => return Err(message!("cannot be computed: {}", error.into_message())),
         }
         match spelling.as_ref().filter(|_| !unconverted.is_empty()) {
-            Some(spelling) => spelling.convert(&unconverted, text).map_err(|misfit| misfit.to_string()),
+            Some(spelling) => spelling.convert(&unconverted, text).map_err(|misfit| misfit.message()),
             None => {
                 text.push_str(&unconverted);
                 Ok(())
@@ -188,7 +189,7 @@ fn compute(sources: &mut Sources, computed: &Pending<'_>, now: Now) {
             scope.leave_all();
             scope.enter(Member::Row(RowId { source: *source, row }), row as usize + 1, rows as usize);
             let outcome = scope.evaluate(expression, |items| single_text(items, text));
-            outcome.map_err(|error| format!("cannot be computed: {error}"))
+            outcome.map_err(|error| message!("cannot be computed: {}", error.into_message()))
         })
     });
     drop(scope);

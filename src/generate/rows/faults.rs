@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use super::{ByRow, Sources, row_of};
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{Origin, Place, RowId, Wording};
 use crate::spill::packed::{Pack, Packed, Packer, Unpacker};
 use crate::xpath::Failure;
@@ -40,17 +40,17 @@ impl RowFault {
 impl Pack for RowFault {
     fn kind(&self) -> impl Hash + Eq {
         let column = if let Place::Cell(cell) = self.origin.place() { Some(cell.column) } else { None };
-        (self.row.source, self.harm, self.rule, std::mem::discriminant(&self.wording), column)
+        (self.row.source, self.harm, self.rule, self.wording.follows_name, column)
     }
 
     fn pack(&self, model: &Self, out: &mut Packer<'_>) {
         out.put((self.row.row, self.origin));
-        out.text(self.wording.text(), model.wording.text());
+        self.wording.pack(&model.wording, out);
         out.optional(&self.value, &model.value);
     }
 
-    fn unpack(model: &Self, from: &mut Unpacker<'_>) -> Self {
-        let ((row, origin), wording) = (from.take(), model.wording.with_text(from.text(model.wording.text())));
+    fn unpack<'a>(model: &'a Self, from: &mut Unpacker<'a>) -> Self {
+        let ((row, origin), wording) = (from.take(), Wording::unpack(&model.wording, from));
         Self { row: RowId { row, ..model.row }, origin, wording, value: from.optional(&model.value), ..*model }
     }
 }
@@ -115,8 +115,10 @@ impl Sources {
 
 /// A failure that begins with the value of a cell is worded so that it names the column too.
 pub(in crate::generate) fn wording_of(failure: &Failure) -> Wording {
-    let value = failure.value.as_deref().filter(|_| matches!(failure.origin.place(), Place::Cell(_))).map(quoted);
-    let about =
-        |value| Some(format!("is {value}, which is {}", failure.message.strip_prefix(&format!("{value} is "))?));
-    value.and_then(about).map_or_else(|| Wording::Whole(failure.message.clone()), Wording::AboutValue)
+    match (&failure.value, &failure.value_is, failure.origin.place()) {
+        (Some(value), Some(what), Place::Cell(_)) => {
+            Wording::about_value(message!("is {}, which is {}", Message::value(value), what))
+        }
+        _ => Wording::whole(failure.message.clone()),
+    }
 }

@@ -8,10 +8,10 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{Claims, Harm, Join, JoinKind, JoinSettings, RowFault, RowFaults, SourceSettings, Sources, cell_origin};
 use crate::error::{Error, Mistake};
-use crate::input::table::feedback::REPEATED_KEY;
 use crate::input::table::key::{self, normalized};
 use crate::input::table::{Keys, LookupIndex, LookupJoin, Miss, ParentJoin};
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
+use crate::model::reasons::{AFTER_KEY, REPEATED_KEY};
 use crate::model::{RowId, SourceId, Wording, is_blank};
 
 pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Path, jobs: usize) -> Result<(), Error> {
@@ -73,14 +73,14 @@ fn reject_duplicates(join: &ParentJoin, parent: &Side<'_>, faults: &mut RowFault
         differing.entry(duplicate.first).or_insert(duplicate.row);
     }
     let shared =
-        |other| format!("which is also the key of another row, on {}; give each its own", table.place_of(other));
+        |other| message!("which is also the key of another row, on {}; give each its own", table.place_of(other));
     for duplicate in join.duplicates() {
         if differing.get(&duplicate.first) == Some(&duplicate.row) {
             faults.push(&parent.fault(duplicate.first, Harm::Broken, &shared(duplicate.row)));
         }
         let complaint = match differing.contains_key(&duplicate.first) {
             true => shared(duplicate.first),
-            false => format!("{REPEATED_KEY} the row on {}", table.place_of(duplicate.first)),
+            false => message!("{} the row on {}", REPEATED_KEY, table.place_of(duplicate.first)),
         };
         faults.push(&parent.fault(duplicate.row, Harm::Detached, &complaint));
     }
@@ -102,7 +102,7 @@ fn reject_orphans(join: &ParentJoin, child: &Side<'_>, parent: &Side<'_>, faults
         let rows = from_hash.take_while(move |other| other.0 == hash).map(|other| other.1);
         rows.filter(move |&row| parent.folded_key(row).as_ref() == Some(&key))
     };
-    let (unmatched, mut rejected) = (format!("which matches no row of {}", parent.file()), HashSet::new());
+    let (unmatched, mut rejected) = (message!("which matches no row of {}", parent.file()), HashSet::new());
     for &row in join.orphans() {
         let mut parents = child.folded_key(row).into_iter().flat_map(similar).peekable();
         let Some(&first) = parents.peek() else {
@@ -122,9 +122,9 @@ fn look_up(lookup: &Side<'_>, user: &Side<'_>, settings: &JoinSettings) -> (Join
     let missed = |row, miss| {
         let complaint = match miss {
             Miss::Blank if settings.is_optional => return,
-            Miss::Blank | Miss::None => format!("which matches no row of {}", lookup.file()),
+            Miss::Blank | Miss::None => message!("which matches no row of {}", lookup.file()),
             Miss::Two(first, second) => {
-                format!("which matches both line {} and line {} of {}", line(first), line(second), lookup.file())
+                message!("which matches both line {} and line {} of {}", line(first), line(second), lookup.file())
             }
         };
         faults.push(&user.fault(row, Harm::Broken, &complaint));
@@ -144,14 +144,17 @@ pub(super) struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    fn new(sources: &'a Sources, source: SourceId, names: &[String]) -> Result<Self, String> {
+    fn new(sources: &'a Sources, source: SourceId, names: &[String]) -> Result<Self, Message> {
         let find = |name: &String| match sources.find_column(source, name, None)? {
             None => Err(sources.no_such_column(name, &[source])),
             Some(column)
                 if sources[source].is_computed(column)
                     && sources[source].columns[usize::from(column)].made.is_none() =>
             {
-                Err(format!("the key \"{name}\" is computed from other sources; a key may read only its own row"))
+                Err(message!(
+                    "the key {} is computed from other sources; a key may read only its own row",
+                    Message::value(name)
+                ))
             }
             Some(column) => Ok(column),
         };
@@ -174,7 +177,7 @@ impl<'a> Side<'a> {
             .filter(|&&column| !source.is_kept() && source.table.has_unusable() && !source.is_computed(column));
         columns.flat_map(move |&column| {
             (0..source.len()).filter_map(move |row| {
-                let wording = Wording::AboutValue(source.table.complaint(row, column)?);
+                let wording = Wording::about_value(source.table.complaint(row, column)?);
                 let origin = cell_origin(self.source, row, column);
                 Some(RowFault::new(RowId { source: self.source, row }, origin, Harm::Broken, wording))
             })
@@ -201,28 +204,32 @@ impl<'a> Side<'a> {
     }
 
     /// The complaint about a key that nearly is that of a row on the other side.
-    fn near_miss(&self, row: u32, other: &Self, other_row: u32) -> String {
+    fn near_miss(&self, row: u32, other: &Self, other_row: u32) -> Message {
         let text = |side: &Self, row| {
             side.columns.iter().map(|&column| normalized(side.values(column).get(row))).collect::<Vec<_>>().join(", ")
         };
         let (own, theirs, table) = (text(self, row), text(other, other_row), &other.sources[other.source].table);
-        format!(
+        message!(
             "which differs only in {} from {} on line {} of {}; the rows may belong together, so both are rejected \
              until their keys are the same or clearly differ",
             key::difference(&own, &theirs),
-            quoted(&theirs),
+            Message::value(&theirs),
             table.line(other_row),
             table.file_of(other_row).display()
         )
     }
 
-    fn fault(&self, row: u32, harm: Harm, complaint: &str) -> RowFault {
+    fn fault(&self, row: u32, harm: Harm, complaint: &Message) -> RowFault {
         let columns = &self.sources[self.source].columns;
         let cells = self.columns.iter().map(|&column| {
             let (name, value) = (&columns[usize::from(column)].name, self.values(column).get(row));
-            if is_blank(value) { format!("{name} is blank") } else { format!("{name} is {}", quoted(value)) }
+            if is_blank(value) {
+                message!("{} is blank", name)
+            } else {
+                message!("{} is {}", name, Message::value(value))
+            }
         });
-        let wording = Wording::Whole(format!("{}, {complaint}", cells.collect::<Vec<_>>().join(" and ")));
+        let wording = Wording::whole(Message::joined(cells, " and ") + AFTER_KEY + complaint);
         let origin = cell_origin(self.source, row, self.columns[0]);
         let value = Some(self.values(self.columns[0]).get(row).to_owned());
         RowFault { rule: "join", value, ..RowFault::new(RowId { source: self.source, row }, origin, harm, wording) }

@@ -2,6 +2,7 @@
 
 use super::{Harm, RowFault, Sources, cell_origin};
 use crate::input::table::TextColumn;
+use crate::model::message::{Message, message};
 use crate::model::{RowId, SourceId, Wording};
 use crate::spill::grouped::Grouped;
 use crate::spill::packed::Packed;
@@ -11,26 +12,26 @@ pub(super) struct Made {
     /// Empty for a misfit.
     pub values: TextColumn,
     /// Why a row has no value. The words follow the column's name.
-    misfits: Packed<String>,
+    misfits: Packed<Message>,
     misfit_of_row: Grouped<u32>,
 }
 
 impl Made {
     #[inline]
-    pub(super) fn value(&self, row: u32) -> Result<&str, String> {
+    pub(super) fn value(&self, row: u32) -> Result<&str, Box<Message>> {
         match self.values.get(row) {
-            "" if let [misfit] = self.misfit_of_row.of(row) => Err(self.misfits.get(*misfit as usize)),
+            "" if let [misfit] = self.misfit_of_row.of(row) => Err(Box::new(self.misfits.get(*misfit as usize))),
             value => Ok(value),
         }
     }
 }
 
-pub(super) fn make_column(rows: u32, mut value: impl FnMut(u32, &mut String) -> Result<(), String>) -> Made {
+pub(super) fn make_column(rows: u32, mut value: impl FnMut(u32, &mut String) -> Result<(), Message>) -> Made {
     let (mut made, mut text, mut misfit_rows) = (Made::default(), String::new(), Vec::new());
     for row in 0..rows {
         text.clear();
         let stored = value(row, &mut text)
-            .and_then(|()| made.values.push(&text).map_err(|full| format!("cannot be kept: {full}")));
+            .and_then(|()| made.values.push(&text).map_err(|full| message!("cannot be kept: {}", full)));
         if let Err(misfit) = stored {
             misfit_rows.push(row);
             made.misfits.push(&misfit);
@@ -47,7 +48,7 @@ impl Sources {
         for ((row, _), misfit) in made.misfit_of_row.groups().zip(made.misfits.iter()).take_while(|_| is_declared) {
             let (origin, row) = (cell_origin(source, row, column), RowId { source, row });
             if self.harm(row) <= Some(Harm::BadCell) {
-                self.add_fault(RowFault::new(row, origin, Harm::BadCell, Wording::AboutValue(misfit)));
+                self.add_fault(RowFault::new(row, origin, Harm::BadCell, Wording::about_value(misfit)));
             }
         }
         self.list[source.index()].columns[usize::from(column)].made = Some(made);

@@ -14,10 +14,10 @@ mod settings;
 mod spellings;
 mod types;
 
-use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use crate::input::table::{ColumnType, LookupJoin, ParentJoin, Spelling, Table, TextColumn};
+use crate::model::message::Message;
 use crate::model::{CellId, Origin, Place, RowId, SourceId};
 use crate::xpath::Form;
 pub(crate) use by_row::ByRow;
@@ -238,7 +238,7 @@ impl Source {
 
     /// The cell's value in this form, or why it has none.
     #[inline]
-    fn value(&self, row: u32, column: u16, form: Form) -> Result<&str, Cow<'_, str>> {
+    fn value(&self, row: u32, column: u16, form: Form) -> Result<&str, Box<Message>> {
         let Column { made, made_of_text, made_for_alternatives, kind, basis, .. } = &self.columns[usize::from(column)];
         let is_of_table = || *basis != Basis::Declared && !self.is_computed(column);
         let made = if form == Form::Alternative && is_of_table() { made_for_alternatives } else { made };
@@ -255,7 +255,7 @@ impl Source {
         match made.as_ref().and_then(|made| Some(made).filter(is_settled).or(made_of_text.as_ref())) {
             None if self.table.unusable(row, column).is_none() => Ok(self.table.cell(row, column)),
             None => Err(self.table.complaint(row, column).unwrap_or_default().into()),
-            Some(made) => made.value(row).map_err(Cow::Owned),
+            Some(made) => made.value(row),
         }
     }
 }

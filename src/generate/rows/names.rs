@@ -1,9 +1,13 @@
 //! Resolves the sources and columns that expressions name, before the first row.
 
+use std::path::Path;
+
 use super::Sources;
+use crate::error::Error;
 use crate::input::table::name_of_header;
 use crate::model::SourceId;
-use crate::model::wording::{did_you_mean, suggestion};
+use crate::model::message::{Message, Role, message};
+use crate::model::wording::suggestion;
 use crate::xpath::{self, ColumnUse, Demand, Dialect, Form, StaticContext, SyntaxError};
 
 /// The variable slot of `$part`. A source's slot is its id.
@@ -118,14 +122,14 @@ impl Sources {
         source: SourceId,
         name: &str,
         except: Option<u16>,
-    ) -> Result<Option<u16>, String> {
+    ) -> Result<Option<u16>, Message> {
         let source = &self[source];
         let mut computed = (0..).zip(&source.columns).skip(source.table.headers().len());
         match computed.find(|&(index, column)| {
             Some(index) != except && name_of_header(&column.name).eq_ignore_ascii_case(&name_of_header(name))
         }) {
             Some((index, _)) => Ok(Some(index)),
-            None => source.table.column(name).map_err(|ambiguous| ambiguous.to_string()),
+            None => source.table.column(name).map_err(|ambiguous| ambiguous.to_string().into()),
         }
     }
 
@@ -134,36 +138,44 @@ impl Sources {
         let mut headers = self.iter().flat_map(|(_, source)| source.table.headers()).map(|header| header.trim());
         let is_copied = |header: &&str| name_of_header(header) != *header && text.contains(&format!("{{{header}}}"));
         if let Some(header) = headers.find(is_copied) {
-            error.message = format!("\"{header}\" is no name; write this column as {}", name_of_header(header));
+            error.message =
+                message!("{} is no name; write this column as {}", Message::value(header), name_of_header(header));
         }
         error
     }
 
-    pub(in crate::generate) fn no_such_column(&self, name: &str, among: &[SourceId]) -> String {
+    pub(in crate::generate) fn no_such_column(&self, name: &str, among: &[SourceId]) -> Message {
         let elsewhere = self.iter().find(|&(id, _)| {
             !among.contains(&id) && self.find_column(id, name, None).is_ok_and(|found| found.is_some())
         });
-        let files = among.iter().map(|&id| self[id].table.file().display().to_string());
+        let files =
+            among.iter().map(|&id| Message::argument(Role::SearchedFile, &self[id].table.file().display().to_string()));
         let problem = match among {
-            [] => format!("\"{name}\" stands outside any loop over rows, so it names no column"),
-            _ => format!("there is no column \"{name}\" in {}", files.collect::<Vec<_>>().join(" or ")),
+            [] => message!("{} stands outside any loop over rows, so it names no column", Message::value(name)),
+            _ => message!(
+                "there is no column {} in {}",
+                Message::quoted_argument(Role::UnknownColumn, name),
+                Message::joined(files, " or ")
+            ),
         };
         if let Some((_, source)) = elsewhere {
-            return format!("{problem}; did you mean ${}/{name}?", source.name);
+            return message!("{}; did you mean ${}/{}?", problem, source.name, name);
         }
         if self.iter().any(|(_, source)| source.name == name) {
-            return format!("{problem}; did you mean ${name}?");
+            return message!("{}; did you mean ${}?", problem, name);
         }
         let columns = among.iter().flat_map(|&id| &self[id].columns);
         let spelled: Vec<String> = columns.map(|column| name_of_header(&column.name)).collect();
-        problem + &suggestion(name, "the columns are", spelled.iter().map(String::as_str))
+        problem + Message::column_suggestion(name, spelled.iter().map(String::as_str))
     }
 }
 
-/// The name in a message of [`Sources::no_such_column`], if it was looked for in `file`.
-pub(crate) fn lacking_column(message: &str, file: &std::path::Path) -> Option<String> {
-    let (name, files) = message.split_once("there is no column \"")?.1.split_once("\" in ")?;
-    files.split(';').next()?.split(" or ").any(|looked_in| file == looked_in).then(|| name.to_owned())
+/// The column that an error is about, if [`Sources::no_such_column`] says that it was looked for in `file`.
+pub(crate) fn lacking_column(error: &Error, file: &Path) -> Option<String> {
+    let (Error::Flow(mistake) | Error::Template(mistake)) = error else { return None };
+    let message = mistake.typed_message();
+    let name = message.arguments(Role::UnknownColumn).next()?;
+    message.arguments(Role::SearchedFile).any(|searched| file == searched).then(|| name.to_owned())
 }
 
 struct Resolver<'r, 'a> {
@@ -188,7 +200,7 @@ impl xpath::Scope for Resolver<'_, '_> {
         Err(format!("${name} is no source and no parameter{}", suggestion(name, "there are", known)))
     }
 
-    fn column(&mut self, name: &str, focus: &[SourceId], how: ColumnUse) -> Result<xpath::Column, String> {
+    fn column(&mut self, name: &str, focus: &[SourceId], how: ColumnUse) -> Result<xpath::Column, Message> {
         let sources = self.names.sources;
         let foci = focus.iter().enumerate().rev().map(|(depth, &source)| (Some(depth), source));
         let loops = self.enclosing.loops.iter().rev().flatten().map(|&source| (None, source));
@@ -202,7 +214,11 @@ impl xpath::Scope for Resolver<'_, '_> {
             return Ok(xpath::Column { slot: slot.pack(), focus: depth });
         }
         if self.names.params.iter().any(|(param, _)| param == name) {
-            return Err(format!("there is no column \"{name}\"{}", did_you_mean(name, [&*format!("${name}")])));
+            return Err(message!(
+                "there is no column {}{}",
+                Message::value(name),
+                Message::did_you_mean(name, [&*format!("${name}")])
+            ));
         }
         let mut among: Vec<SourceId> = candidates.into_iter().map(|(_, source)| source).collect();
         among.dedup();

@@ -8,6 +8,7 @@ use super::{
 use crate::error::Error;
 use crate::generate::Recipe;
 use crate::input::table::{SheetChoice, Table};
+use crate::model::message::Message;
 use crate::model::{Place, RowId, SourceId, Wording};
 use crate::workers;
 
@@ -46,7 +47,7 @@ impl Sources {
         let flaws = table.flaws().iter().map(|flaw| {
             let row = RowId { source, row: flaw.row };
             let origin = flaw.column.map_or(Place::Row(row).into(), |column| cell_origin(source, flaw.row, column));
-            RowFault::new(row, origin, Harm::Broken, Wording::Whole(flaw.message.to_string()))
+            RowFault::new(row, origin, Harm::Broken, Wording::whole(Message::clone(&flaw.message)))
         });
         let flaws: RowFaults = flaws.collect();
         self.list.push(new);

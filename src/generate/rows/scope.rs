@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::names::{ColumnSlot, PART};
 use super::{Harm, JoinKind, Sources, cell_origin};
 use crate::input::table::truth_of_word;
+use crate::model::message::message;
 use crate::model::{Origin, Place, RowId, SourceId, Tree, is_blank};
 use crate::xpath::{Env, EvalError, Expression, Focus, Form, Host, Item, Now};
 
@@ -321,7 +322,7 @@ impl Sources {
             Ok(text) => Ok((if is_blank(text) { "" } else { text }, origin)),
             Err(misfit) => {
                 let name = &source.columns[usize::from(slot.column)].name;
-                Err(EvalError::new("FORG0001", format!("{name} {misfit}")).at(origin))
+                Err(EvalError::new("FORG0001", message!("{} {}", name, *misfit)).at(origin))
             }
         }
     }

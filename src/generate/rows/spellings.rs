@@ -128,7 +128,7 @@ impl Typed<'_> {
             make_column(table.len(), |row, text| match table.complaint(row, column) {
                 Some(complaint) => Err(complaint),
                 None if is_blank(table.cell(row, column)) => Ok(()),
-                None => spelling.convert_cell(table, row, column, text).map_err(|misfit| misfit.to_string()),
+                None => spelling.convert_cell(table, row, column, text).map_err(|misfit| misfit.message()),
             })
         });
         Ok((spelling, made))
@@ -145,7 +145,7 @@ impl Mixed<'_> {
         let made = make_column(table.len(), |row, text| {
             let outcome = match table.complaint(row, column) {
                 Some(complaint) => Err(complaint),
-                None => spellings.convert_cell(table, row, column, text).map_err(|misfit| misfit.to_string()),
+                None => spellings.convert_cell(table, row, column, text).map_err(|misfit| misfit.message()),
             };
             differs |= outcome.is_err() || text != table.cell(row, column);
             outcome

@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 use super::{ColumnSlot, ComputedColumn, Scope, Source, SourceSettings, Sources};
 use crate::error::{Error, Mistake};
 use crate::input::table::{ColumnType, Spelling, SpellingSettings, Table, truth_of_word};
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{CellId, SourceId, is_blank};
 use crate::xpath::{Demand, Demands, Expression, Form, InNumber, Order, Type, ValueTypes, is_near_value};
 
@@ -188,22 +188,26 @@ impl Source {
         let samples = samples(self.len(), cell);
         let example = samples[1].iter().copied().find(|&row| is_near_value(cell(row)));
         let Some(row) = example.filter(|_| is_common(&samples, |row| is_near_value(cell(row)))) else { return Ok(()) };
-        let (name, value) = (self.column_name(column), quoted(cell(row)));
-        let message = format!(
-            "{name} is {value}, which is not written like 1234.5 or 2026-12-31, so the column has no order; \
-             order by a plain value that is made from it, or give it `type: text` to order it as text"
+        let (name, value) = (self.column_name(column), Message::value(cell(row)));
+        let message = message!(
+            "{} is {}, which is not written like 1234.5 or 2026-12-31, so the column has no order; \
+             order by a plain value that is made from it, or give it `type: text` to order it as text",
+            name,
+            value
         );
-        Err(Error::Source(Mistake::at(self.table.file(), self.table.line(row), message)))
+        Err(Error::Source(Mistake::at(self.table.file_of(row), self.table.line(row), message)))
     }
 
     /// Refuses what the column's values cannot answer, and notes whether it is tested by its value.
     pub(super) fn meet(&mut self, column: u16, demand: &Demand) -> Result<(), Error> {
-        let refusal = |problem: String| Err(Error::Source(Mistake::in_file(self.table.file(), problem)));
+        let refusal = |problem: Message| Err(Error::Source(Mistake::in_file(self.table.file(), problem)));
         let (name, kind) = (self.column_name(column), self.columns[usize::from(column)].kind);
         if demand.order == Order::WithMisspelled && kind.is_some_and(|kind| kind != ColumnType::Text) {
-            return refusal(format!(
-                "{name} holds numbers or dates, and is compared by < or > with text that is not in XML's spelling; \
-                 write the value like 1234.5, 2026-01-31 or 12:00:00, or give {name} `type: text`"
+            return refusal(message!(
+                "{} holds numbers or dates, and is compared by < or > with text that is not in XML's spelling; \
+                 write the value like 1234.5, 2026-01-31 or 12:00:00, or give {} `type: text`",
+                name,
+                name
             ));
         }
         if demand.order > Order::None && kind.is_none() {
@@ -235,9 +239,11 @@ impl Source {
         if negative > 0 && telling > 0 && others == 0 {
             self.columns[usize::from(column)].has_truth_words = true;
         } else if may_be_flag || (negative > 0 && (others == 0 || (telling > 0 && telling + negative >= others))) {
-            return refusal(format!(
-                "{name} is tested for being true, and it is not clear whether its cells mean yes and no; \
-                 give it `type: boolean`, or write exists({name}) to ask whether it is filled"
+            return refusal(message!(
+                "{} is tested for being true, and it is not clear whether its cells mean yes and no; \
+                 give it `type: boolean`, or write exists({}) to ask whether it is filled",
+                name,
+                name
             ));
         }
         Ok(())

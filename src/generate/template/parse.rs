@@ -7,6 +7,7 @@ use crate::charset::line_ends;
 use crate::error::{Error, Mistake};
 use crate::generate::rows::{Compiled, Enclosing, Names, Usage};
 use crate::libxml::{self, Handler, StartTag, Stop};
+use crate::model::message::Message;
 use crate::model::wording::suggestion;
 use crate::model::{Name, SourceId, XML_NAMESPACE, XSI_NAMESPACE};
 use crate::xpath::{Direction, Expression, StaticContext, SyntaxError, bare_names};
@@ -122,7 +123,7 @@ impl Parser<'_, '_, '_> {
         self.first_line + line_ends(&self.xml.as_bytes()[..offset.min(self.xml.len())])
     }
 
-    fn mistake(&self, offset: usize, message: impl Into<String>) -> Error {
+    fn mistake(&self, offset: usize, message: impl Into<Message>) -> Error {
         Error::Template(Mistake::at(&self.source.file, self.line(offset), message))
     }
 

@@ -8,7 +8,9 @@ use super::first_run::FirstRun;
 use super::header::filled_width;
 use super::{Table, TableBuilder, is_blank};
 use crate::error::{Error, Mistake};
-use crate::model::wording::{is_unprintable, quoted};
+use crate::model::message::{Message, message};
+use crate::model::reasons;
+use crate::model::wording::is_unprintable;
 
 /// The columns that a reject file adds.
 pub(crate) const ADDED_COLUMNS: [&str; 2] = ["_line", "_reasons"];
@@ -24,9 +26,6 @@ const EXTRA_CELL: &str = "[extra cell]";
 pub(super) const UNREAD_LINE: &str = "[unread line]";
 /// Follows a cell whose text is not its value, such as an Excel error, so that it is a reject until it is typed anew.
 pub(crate) const UNUSABLE_CELL: &str = " [retype this cell]";
-/// Follows the key in the reason of a parent that only repeats another. That one may have gone out with all their
-/// children, so the row stays a reject for as long as it has that key.
-pub(crate) const REPEATED_KEY: &str = "which is already the key of";
 const GUARD: char = '\'';
 /// The name of a reject workbook's first sheet, and its name when a source has taken that.
 pub(crate) const SUMMARY_SHEETS: [&str; 2] = ["Summary", "Summary of rejects"];
@@ -160,13 +159,14 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
                 cells = columns.iter().filter_map(|&column| cells.get(column).copied()).collect();
             }
         }
-        if reasons.contains(REPEATED_KEY)
-            && let Some(key) =
-                cells.iter().map(|cell| quoted(cell)).find(|key| reasons.contains(&format!("{key}, {REPEATED_KEY}")))
-        {
+        if let Some(key) = reasons::repeated_key(&reasons, &cells) {
             builder.flaw(
                 None,
-                format!("the row still has {key}, {REPEATED_KEY} another row; delete it, or give it its own"),
+                message!(
+                    "the row still has {}, {} another row; delete it, or give it its own",
+                    Message::value(key),
+                    reasons::REPEATED_KEY
+                ),
             );
         }
         let marks = [MISSING_CELL, EXTRA_CELL, UNREAD_LINE];
@@ -182,7 +182,7 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
         }
         for flaw in table.flaws_of(row).iter().filter(|flaw| flaw.column.is_some()) {
             let column = columns.iter().position(|&column| Some(column as u16) == flaw.column);
-            builder.flaw(column.map(|column| column as u16), flaw.message.to_string());
+            builder.flaw(column.map(|column| column as u16), Message::clone(&flaw.message));
         }
         for (position, cell) in cells.into_iter().enumerate() {
             let column = columns.get(position).map_or(0, |&column| column as u16);

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Table;
 use crate::error::{Error, Mistake};
+use crate::model::reasons::{ask_for_plain_date, examples};
 use crate::model::wording::{counted, listed};
 
 /// Ends the reasons of each row when the run's sound rows did not go out either.
@@ -13,7 +14,7 @@ const UNNAMED_RUN: &str = "none";
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct FirstRun {
-    /// What follows "written like" in the reasons.
+    /// How the reasons say that columns are spelled.
     examples: BTreeSet<String>,
     /// Some cell was rejected for not being a date in XML's spelling.
     pub asked_for_plain_date: bool,
@@ -32,9 +33,8 @@ struct RunRows {
 impl FirstRun {
     /// Takes in the added cells of one row.
     pub(super) fn add(&mut self, (row, line): (u32, u64), reasons: &str, run: Option<&str>) {
-        let examples = reasons.split(" written like ").skip(1);
-        self.examples.extend(examples.map(|rest| rest.chars().take("31/12/2026".len()).collect()));
-        self.asked_for_plain_date |= reasons.contains(" like 2026-12-31") || reasons.contains(" as 2026-12-31");
+        self.examples.extend(examples(reasons));
+        self.asked_for_plain_date |= ask_for_plain_date(reasons);
         let marked_line = match run.map(str::trim) {
             Some(run) => {
                 let own = self.runs.entry(if run.is_empty() { UNNAMED_RUN } else { run }.to_owned()).or_default();

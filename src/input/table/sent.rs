@@ -1,11 +1,9 @@
 //! What the journal of `once` keeps of a record that was sent: its key, and a hash of its values.
 
-use std::fmt;
-
 use sha2::{Digest, Sha256};
 
 use super::key;
-use crate::model::wording::quoted;
+use crate::model::message::Message;
 use crate::xpath::{Expression, is_name_char};
 
 /// Stands between the parts of a key. No XML can hold it.
@@ -52,9 +50,9 @@ impl RecordKey {
     }
 }
 
-impl fmt::Display for RecordKey {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&quoted(&self.0.replace(SEPARATOR, ", ")))
+impl RecordKey {
+    pub(crate) fn shown(&self) -> Message {
+        Message::value(&self.0.replace(SEPARATOR, ", "))
     }
 }
 

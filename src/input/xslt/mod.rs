@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, Mistake};
 use crate::libxml::CompiledSheet;
-use crate::model::mask;
+use crate::model::message::Message;
 use crate::model::wording::is_unprintable;
 use crate::xpath::Now;
 use modules::Modules;
@@ -42,12 +42,12 @@ enum Engine {
     Saxon(Arc<Saxon>, u32),
 }
 
-/// What came of a stylesheet on one document. Its words are authored messages, as [`mask`] has them.
+/// What came of a stylesheet on one document.
 pub(crate) struct Transformation {
     /// The bytes as `xsl:output` spells them, or why there are none.
-    pub output: Result<Vec<u8>, String>,
+    pub output: Result<Vec<u8>, Message>,
     /// Of each `xsl:message` that did not end it.
-    pub messages: Vec<String>,
+    pub messages: Vec<Message>,
 }
 
 /// An engine's error.
@@ -114,14 +114,15 @@ impl Stylesheet {
         };
         let sheet = self.path().display();
         // What a sheet or an engine says may hold data anywhere.
-        let saying = |mut words: String, said: &str| {
-            mask::push_value(&mut words, said);
-            words
+        let saying = |words: String, said: &str| {
+            let mut message = Message::authored(words);
+            message.push_data(said);
+            message
         };
         let output = output.map_err(|failure| match failure {
             Failure::Terminated => match messages.pop() {
                 Some(message) => saying(format!("{sheet} stopped on this file: "), &message),
-                None => format!("{sheet} stopped on this file"),
+                None => Message::authored(format!("{sheet} stopped on this file")),
             },
             Failure::Trouble(Trouble { place, message }) => {
                 let place = place.map(|(url, line)| format!("{}:{line}", self.modules.path_of(&url).display()));
@@ -130,7 +131,9 @@ impl Stylesheet {
         });
         let messages = messages.iter().map(|message| saying(format!("{sheet} says: "), message)).collect();
         let output = output.and_then(|bytes| match bytes.trim_ascii() {
-            [] => Err(format!("{sheet} makes nothing of this file; check that its templates match the root element")),
+            [] => Err(Message::authored(format!(
+                "{sheet} makes nothing of this file; check that its templates match the root element"
+            ))),
             _ => Ok(bytes),
         });
         Ok(Transformation { output, messages })

@@ -105,10 +105,11 @@ impl Saxon {
 }
 
 fn unusable(need: &Mistake, problem: &str) -> Error {
-    Error::Stylesheet(Mistake {
-        message: format!("{}, which needs Saxon-HE, but {problem}", need.message),
-        ..need.clone()
-    })
+    Error::Stylesheet(Mistake::new(
+        &need.file,
+        need.line,
+        format!("{}, which needs Saxon-HE, but {problem}", need.message),
+    ))
 }
 
 impl Process {

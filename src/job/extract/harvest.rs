@@ -73,9 +73,9 @@ impl From<EvalError> for Failure {
         match error {
             EvalError::OutOfReach => Self::Stopped(Stop::Halted),
             EvalError::Failure(failure) if failure.code == UNKNOWN_PREFIX => {
-                Self::Refused(format!("{} or with --namespace", failure.message))
+                Self::Refused(format!("{} or with --namespace", failure.message.text()))
             }
-            EvalError::Failure(failure) => Self::Refused(failure.message),
+            EvalError::Failure(failure) => Self::Refused(failure.message.into_text()),
         }
     }
 }

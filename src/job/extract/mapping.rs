@@ -14,7 +14,8 @@ use crate::engine::note::{Note, clipped};
 use crate::error::{Error, Mistake};
 use crate::input::table::sent::{reads_variable, varies_by_run};
 use crate::input::xml::start_of;
-use crate::model::wording::{quoted, shortened};
+use crate::model::message::{Message, message};
+use crate::model::wording::shortened;
 use crate::model::{NodeId, NodeKind, Numbering, Paths, Symbol, Tree, Wording, XSI_NAMESPACE};
 use crate::output::RowEncoder;
 use crate::xpath::{
@@ -364,16 +365,16 @@ pub(super) fn value_of(tree: &Tree, node: NodeId) -> Option<&str> {
     (!text.trim_ascii().is_empty() || !tree.attributes(node).any(says_nil)).then_some(text)
 }
 
-fn note_at(tree: &Tree, node: NodeId, message: String) -> Note {
+fn note_at(tree: &Tree, node: NodeId, message: Message) -> Note {
     let path = Paths::new(tree, Numbering::None).of(node);
-    Note { path, ..Note::error("source", tree.origin(node), Wording::Whole(message)) }
+    Note { path, ..Note::error("source", tree.origin(node), Wording::whole(message)) }
 }
 
 #[cold]
 fn failed(what: &str, error: EvalError, tree: &Tree, row: NodeId) -> Result<Note, EvalError> {
     match error {
         EvalError::Failure(failure) if failure.code != UNKNOWN_PREFIX => {
-            let note = note_at(tree, failure.node.unwrap_or(row), format!("in {what}: {}", failure.message));
+            let note = note_at(tree, failure.node.unwrap_or(row), message!("in {}: {}", what, failure.message));
             Ok(Note { value: failure.value.as_deref().map(clipped), ..note })
         }
         other => Err(other),
@@ -390,15 +391,19 @@ fn several_values(
 ) -> Result<Note, EvalError> {
     let shown = |item: &Item<'_>| match item.text(tree) {
         Err(EvalError::OutOfReach) => Err(EvalError::OutOfReach),
-        text => Ok(quoted(&text.unwrap_or_default())),
+        text => Ok(Message::value(&text.unwrap_or_default())),
     };
     let (text, more) = (shortened(field.text()), if items.len() > 2 { ", …" } else { "" });
-    let message = format!(
-        "the field {name} has {} values ({}, {}{more}), but a cell holds one; join them with string-join({text}, ', '), \
-         or pick one with ({text})[1]",
+    let message = message!(
+        "the field {} has {} values ({}, {}{}), but a cell holds one; join them with string-join({}, ', '), \
+         or pick one with ({})[1]",
+        name,
         items.len(),
         shown(&items[0])?,
         shown(&items[1])?,
+        more,
+        text,
+        text
     );
     Ok(note_at(tree, row, message))
 }

@@ -71,7 +71,7 @@ fn table_of(file: &XmlFile, mapping: &Mapping, crop: &Crop, packed: &[u8]) -> Re
     let mut levels = Levels::default();
     let mut builder = TableBuilder::new(&file.path, 1, columns.header.clone())?;
     for ((row, notes), line) in all.into_iter().zip(lines) {
-        notes.iter().for_each(|note| builder.flaw(None, note.message(None)));
+        notes.iter().for_each(|note| builder.flaw(None, note.typed_message(None)));
         columns
             .cells(row, &mut levels)
             .iter()

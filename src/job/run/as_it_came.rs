@@ -99,7 +99,7 @@ impl AsItCame {
                 }
                 let Some(mut again) = still_broken.remove(&(broken.rule, broken.context)) else { return false };
                 if !again.unjudged {
-                    again.fault.wording.append(UNKNOWN_AS_IT_CAME);
+                    again.fault.wording.message.push(UNKNOWN_AS_IT_CAME);
                 }
                 broken.fault = again.fault;
                 true

@@ -25,7 +25,7 @@ impl Run<'_> {
             let Some(first) = lapse.records.iter().copied().find(|&record| ledger.accepts(record)) else { continue };
             let origin = self.generator.first_row(first).map_or(Place::Unknown, Place::Row).into();
             if let Some(cause) =
-                ledger.add(Note::error("source", origin, Wording::Whole(lapse.complaint + AFTER_REMOVAL)))
+                ledger.add(Note::error("source", origin, Wording::whole(lapse.complaint + AFTER_REMOVAL)))
             {
                 lapse.records.into_iter().for_each(|record| ledger.reject(record, cause));
             }
@@ -56,7 +56,7 @@ impl Run<'_> {
                 }
                 let origin = row.map_or(Place::Unknown, Place::Row).into();
                 let wording =
-                    Wording::Whole("this row also goes into a record that is rejected because of a fault".to_owned());
+                    Wording::whole("this row also goes into a record that is rejected because of a fault".to_owned());
                 let see = ledger.cause(other).map(|cause| See::Cause(ledger.first_cause(cause)));
                 ledger.add(Note { record: Some(record), see, ..Note::error("join", origin, wording) });
             }

@@ -18,6 +18,7 @@ use crate::engine::{
 };
 use crate::generate::{Builder, Detail, Flaw, FlawKind, Omission, Part, WrittenRow};
 use crate::job::outputs::one_segment;
+use crate::model::outcome::OutputRemark;
 use crate::model::{NodeId, Numbering, Origin, OutOfReach, Paths, Place, Tree, Wording};
 use crate::validate::Unexpected;
 use crate::validate::rules::{Broken, Shares};
@@ -31,7 +32,7 @@ pub(super) struct Finished {
     pub part: Part,
     pub path: Option<PathBuf>,
     pub envelope: Tree,
-    pub remark: Option<String>,
+    pub remark: Option<OutputRemark>,
 }
 
 /// All output files of a run.
@@ -128,7 +129,7 @@ impl<'p> Filler<'_, 'p> {
                 return Ok(false);
             }
         };
-        let remark = path.as_ref().and_then(|path| passed.changes.remark(&tree, path));
+        let remark = path.as_ref().and_then(|path| passed.changes.remark_on(&tree, path));
         files.finished.push(Finished { part: part.clone(), path, envelope: passed.restated.unwrap_or(tree), remark });
         files.pending.append(passed.pending);
         files.written.extend(written);
@@ -154,7 +155,7 @@ impl<'p> Filler<'_, 'p> {
 
     fn reject_unnamed(&mut self, part: &Part, error: EvalError) {
         let origin = if let EvalError::Failure(failure) = &error { failure.origin } else { Origin::UNKNOWN };
-        let note = Note::error("source", origin, Wording::Whole(error.to_string()));
+        let note = Note::error("source", origin, Wording::whole(error.into_message()));
         if let Some(cause) = self.causes.report(note, self.run.generator.repeats_root(), self.ledger) {
             for &record in &part.records {
                 self.ledger.reject(record, cause);

@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::generate::{Generator, row_of};
 use crate::model::finding::{Excerpt, Finding};
 use crate::model::findings::Findings;
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{CellId, Origin, Place, Wording};
 
 #[derive(Clone, Copy)]
@@ -59,22 +59,25 @@ impl CellPlacer<'_> {
     fn of_cell(&self, cell: CellId, note: Note) -> Finding {
         let (name, column, as_it_came) = self.generator.sources.describe(cell);
         let message = as_it_came.and_then(|came| self.reworded(cell, &note, name, came));
-        let finding = note.into_finding(Some(name));
+        let mut finding = note.into_finding(Some(name));
+        if let Some(message) = message {
+            finding.set_message(message);
+        }
         let value = as_it_came.map(clipped).or(finding.value);
-        Finding { column, value, message: message.unwrap_or(finding.message), ..finding }
+        Finding { column, value, ..finding }
     }
 
     /// The message, where what is complained of is another text than the one that `came` in the cell.
-    fn reworded(&self, cell: CellId, note: &Note, name: &str, came: &str) -> Option<String> {
-        let Wording::AboutValue(complaint) = &note.wording else { return None };
+    fn reworded(&self, cell: CellId, note: &Note, name: &str, came: &str) -> Option<Message> {
+        let Wording { message: complaint, follows_name: true } = &note.wording else { return None };
         let value = note.value.as_deref().filter(|&value| value != came && value.trim() != clipped(came).trim())?;
-        let rest = complaint.strip_prefix(&format!("is {}", quoted(value)))?;
+        let rest = complaint.after_value(value)?;
         if self.generator.sources.is_value_of(cell, value) {
-            return Some(format!("{name} is {}, read as {}{rest}", quoted(came), quoted(value)));
+            return Some(message!("{} is {}, read as {}{}", name, Message::value(came), Message::value(value), rest));
         }
         note.node_name().filter(|_| !came.contains(value)).map(|node| match node == name {
-            true => format!("{name} is {}, written as {}{rest}", quoted(came), quoted(value)),
-            false => format!("{node} (made with {name}) {complaint}"),
+            true => message!("{} is {}, written as {}{}", name, Message::value(came), Message::value(value), rest),
+            false => message!("{} (made with {}) {}", node, name, complaint),
         })
     }
 }

@@ -11,6 +11,7 @@ use crate::generate::{self, Generator, Recipe, SourceSettings};
 use crate::input::table::{Table, TableBuilder};
 use crate::job::session::Session;
 use crate::model::finding::Severity;
+use crate::model::message::message;
 use crate::model::outcome::Outcome;
 use crate::validate::xsd::Schemas;
 
@@ -52,16 +53,16 @@ impl<'x> Generators<'x> {
         let mut needed = Vec::new();
         let mut outcome = Outcome::default();
         while let Err(error) = generators.run(without_rows(&needed)?, &Session::new(&[], 1, None), &mut outcome) {
-            let lacking = generate::lacking_column(&error.to_string(), &file).filter(|name| !needed.contains(name));
+            let lacking = generate::lacking_column(&error, &file).filter(|name| !needed.contains(name));
             needed.push(lacking.ok_or(error)?);
         }
         match outcome.each_finding().find(|finding| finding.severity == Severity::Error) {
             None => Ok((generators, needed)),
-            Some(finding) => Err(Error::Source(Mistake {
-                file: finding.file.into(),
-                line: finding.line,
-                message: format!("{}; every message is checked with this file, so fix it first", finding.message),
-            })),
+            Some(finding) => Err(Error::Source(Mistake::new(
+                finding.file.as_ref(),
+                finding.line,
+                message!("{}; every message is checked with this file, so fix it first", finding.typed_message()),
+            ))),
         }
     }
 

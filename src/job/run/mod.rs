@@ -38,7 +38,7 @@ use crate::generate::{Builder, Generator, Lineage, Part, Recipe, SourceSettings,
 use crate::job::extract::{MappingSpec, read_source};
 use crate::job::once::OnceKey;
 use crate::job::outputs::Outputs;
-use crate::job::session::{Session, WITHHELD};
+use crate::job::session::Session;
 use crate::job::tolerance::Tolerance;
 use crate::model::Tree;
 use crate::model::outcome::Outcome;
@@ -200,9 +200,9 @@ fn run_with<'x>(
     on_valid.extend(remarks?);
     let (accounts, findings, is_withheld) = accounts?;
     if !is_withheld {
-        outcome.remarks.append(&mut on_valid);
+        on_valid.iter().for_each(|remark| outcome.remark_on_output(remark));
     } else if is_blocked {
-        outcome.remarks.push(WITHHELD.to_owned());
+        outcome.remark_on_withheld_rows();
     }
     run.sum_up(&settled.ledger, accounts, findings, outcome);
     Ok(generator)

@@ -4,6 +4,7 @@ use crate::engine::ledger::Ledger;
 use crate::engine::note::{Note, NoteId, clipped};
 use crate::generate::{Flaw, FlawKind, Generator, Omission, Refusal};
 use crate::job::once;
+use crate::model::message::message;
 use crate::model::{NodeId, Paths, Wording};
 
 /// Notes each row fault, and rejects the records that it touches and those that `once` refuses. Returns the notes in the order of the faults.
@@ -65,8 +66,8 @@ pub(super) fn lead_to_blank_cell(note: &mut Note, node: NodeId, omissions: &[Omi
 fn note_of_flaw(flaw: &Flaw, paths: &Paths<'_>) -> Note {
     let (rule, wording, value, record) = match flaw.kind.clone() {
         FlawKind::Required => {
-            let complaint = format!("is blank, but the XSD requires {}", paths.tree().name(flaw.node));
-            ("xsd", Wording::AboutValue(complaint), Some(String::new()), None)
+            let complaint = message!("is blank, but the XSD requires {}", paths.tree().name(flaw.node));
+            ("xsd", Wording::about_value(complaint), Some(String::new()), None)
         }
         FlawKind::Unbuilt { rule, wording, value } => (rule, wording, value, None),
         FlawKind::InRecord { record, wording, value } => ("source", wording, value, Some(record)),

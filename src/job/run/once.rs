@@ -11,7 +11,7 @@ use crate::generate::{Builder, Generator, Keyed, Refusal, row_of};
 use crate::input::table::sent::Entry;
 use crate::job::once::SkipCounts;
 use crate::model::finding::Severity;
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{Judgement, KeyRole, NodeId, Origin, RowId, Tree, Wording};
 use crate::output::{Journal, Status};
 use crate::validate::rules::Runner;
@@ -79,7 +79,7 @@ pub(super) fn skip_sent(
         }
         for ((&(record, origin), entry), status) in records.iter().zip(entries).zip(statuses) {
             let reason =
-                || status.reason(&entry.key, |other| place_of(generator, records[other].1)).unwrap_or_default();
+                || status.message(&entry.key, |other| place_of(generator, records[other].1)).unwrap_or_default();
             let own = &mut keyed[record as usize];
             match status {
                 Status::New => continue,
@@ -87,13 +87,13 @@ pub(super) fn skip_sent(
                 Status::Sent(_) => skipped.counts.sent += usize::from(of_loop.is_some()),
                 Status::Repeats(_) => skipped.counts.repeated += 1,
                 _ => {
-                    *own = Some(Err(Refusal { origin, wording: Wording::Whole(reason()) }));
+                    *own = Some(Err(Refusal { origin, wording: Wording::whole(reason()) }));
                     continue;
                 }
             }
             sent.push((record, matches!(status, Status::Sent(_))));
             if wants_rows {
-                skipped.rows.extend(generator.rows_of(record).into_iter().map(|row| (row, reason())));
+                skipped.rows.extend(generator.rows_of(record).into_iter().map(|row| (row, reason().into_text())));
             }
         }
     }
@@ -152,13 +152,13 @@ fn duplicates_of_sent(
     }
     let refusal = |&record: &u32| {
         let (value, origin) = unique_values(record).into_iter().find(|(value, _)| taken.contains_key(value))?;
-        let message = format!(
+        let message = message!(
             "{} must be unique by the rule {}, and is already used {}, whose record went out before",
-            quoted(&value.1),
+            Message::value(&value.1),
             constraints[value.0 as usize].rule,
             place_of(generator, taken[&value])
         );
-        Some((record, Refusal { origin, wording: Wording::Whole(message) }))
+        Some((record, Refusal { origin, wording: Wording::whole(message) }))
     };
     kept.iter().filter_map(refusal).collect()
 }

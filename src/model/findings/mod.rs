@@ -8,6 +8,7 @@ use std::sync::Arc;
 use foldhash::fast::FixedState;
 
 use crate::model::finding::{Assertion, Excerpt, Finding, Lines, Row, Severity};
+use crate::model::message::Arguments;
 use crate::spill::packed::{Pack, Packed, Packer, Unpacker};
 pub use list::FindingList;
 
@@ -89,6 +90,7 @@ impl Pack for Finding {
         out.put((self.line, self.column, unless_same(&self.file, &model.file), unless_same(&self.field, &model.field)));
         out.optional(&self.cell, &model.cell);
         out.text(&self.message, &model.message);
+        self.arguments.pack(&self.message, (&model.arguments, &model.message), out);
         self.other_texts().into_iter().zip(model.other_texts()).for_each(|(own, other)| out.optional(own, other));
         out.put(unless_same(self.namespaces.as_deref(), model.namespaces.as_deref()));
         match self.excerpt.as_deref() {
@@ -103,7 +105,8 @@ impl Pack for Finding {
     fn unpack<'a>(model: &'a Self, from: &mut Unpacker<'a>) -> Self {
         let Heading { line, column, file, field, .. } = Heading::unpack(model, from);
         let (cell, message) = (from.optional(&model.cell), from.text(&model.message));
-        let [record, key, path, value, detail, masked] = model.other_texts().map(|other| from.optional(other));
+        let arguments = Arguments::unpack(&message, (&model.arguments, &model.message), from);
+        let [record, key, path, value, detail] = model.other_texts().map(|other| from.optional(other));
         let namespaces = match from.take::<Option<Option<&str>>>() {
             Some(own) => own.map(Arc::from),
             None => model.namespaces.clone(),
@@ -133,7 +136,7 @@ impl Pack for Finding {
             is_transformed: model.is_transformed,
             namespaces,
             assertion: model.assertion.clone(),
-            masked,
+            arguments,
             excerpt: excerpt.map(Box::new),
         }
     }
@@ -144,8 +147,8 @@ fn unless_same<T: PartialEq>(own: T, of_model: T) -> Option<T> {
 }
 
 impl Finding {
-    fn other_texts(&self) -> [&Option<String>; 6] {
-        [&self.record, &self.key, &self.path, &self.value, &self.detail, &self.masked]
+    fn other_texts(&self) -> [&Option<String>; 5] {
+        [&self.record, &self.key, &self.path, &self.value, &self.detail]
     }
 
     fn row(&self) -> Option<&Row> {
@@ -160,7 +163,7 @@ mod tests {
     fn any_finding(random: &mut fastrand::Rng, headers: &Arc<[String]>) -> Finding {
         let mut text = || (0..random.usize(..3)).map(|_| if random.bool() { "a" } else { "é" }).collect::<String>();
         let [rule, file, message, before, marked, after] = std::array::from_fn(|_| text());
-        let [cell, field, record, key, path, value, detail, masked] =
+        let [cell, field, record, key, path, value, detail] =
             std::array::from_fn(|_| Some(text()).filter(|text| text != "a"));
         let [line, column] = std::array::from_fn(|_| Some(random.u64(..4) << 33).filter(|&number| number > 0));
         let excerpt = match random.u8(..3) {
@@ -188,7 +191,7 @@ mod tests {
             is_transformed: random.bool(),
             namespaces: random.bool().then(|| "urn:a".repeat(random.usize(..3)).into()),
             assertion: None,
-            masked,
+            arguments: Arguments::default(),
             excerpt: excerpt.map(Box::new),
         }
     }

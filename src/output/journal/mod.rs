@@ -22,6 +22,7 @@ use super::turn::Turn;
 use crate::connect::database::Database;
 use crate::error::{Error, Mistake};
 use crate::input::table::sent::{Entry, Fingerprint, RecordKey};
+use crate::model::message::{Message, message};
 #[cfg(not(feature = "sqlite"))]
 use absent::Store;
 pub(super) use evidence::Evidence;
@@ -220,11 +221,12 @@ impl Journal {
         }
         store.settle(&sent, &unsent).map_err(failed(&self.file))?;
         let Some(Delivery { run, output }) = unknown else { return Ok(used) };
-        let message = format!(
-            "run {run} was stopped while it wrote to {}, and only the receiver can tell whether that arrived; if it \
+        let message = message!(
+            "run {} was stopped while it wrote to {}, and only the receiver can tell whether that arrived; if it \
              did, run this SQL on the journal: update outputs set state = 'sent' where state = 'pending'; if it did \
              not, do the same with 'unsent'",
-            crate::model::wording::quoted(&output)
+            run,
+            Message::value(&output)
         );
         Err(Error::Database(Mistake::in_file(&self.file, message)))
     }

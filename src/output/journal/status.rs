@@ -1,11 +1,10 @@
 //! What the journal says of a record that a run is about to send.
 
-use std::fmt;
 use std::sync::Arc;
 
 use crate::input::table::key;
 use crate::input::table::sent::RecordKey;
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 
 /// The output that a record went into.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -14,9 +13,9 @@ pub(crate) struct Delivery {
     pub(super) output: Arc<str>,
 }
 
-impl fmt::Display for Delivery {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "run {}, in {}", self.run, quoted(&self.output))
+impl Delivery {
+    fn shown(&self) -> Message {
+        message!("run {}, in {}", self.run, Message::value(&self.output))
     }
 }
 
@@ -40,23 +39,34 @@ impl Status {
         matches!(self, Self::Sent(_) | Self::Repeats(_))
     }
 
-    /// Why the record does not go out; none if it does. `place_of` words where another record is.
+    /// The bridge to [`Self::message`], for a caller that keeps a text.
     pub(crate) fn reason(&self, key: &RecordKey, place_of: impl FnOnce(usize) -> String) -> Option<String> {
+        self.message(key, place_of).map(Message::into_text)
+    }
+
+    /// Why the record does not go out; none if it does. `place_of` words where another record is.
+    pub(crate) fn message(&self, key: &RecordKey, place_of: impl FnOnce(usize) -> String) -> Option<Message> {
         Some(match self {
             Self::New => return None,
-            Self::Sent(delivery) => format!("once: it went out in {delivery}"),
-            Self::Repeats(first) => format!("once: it repeats the record {}", place_of(*first)),
-            Self::Differs(delivery) => format!(
-                "the key {key} went out in {delivery}, with other values; undo the change, or give a correction a key \
-                 of its own"
+            Self::Sent(delivery) => message!("once: it went out in {}", delivery.shown()),
+            Self::Repeats(first) => message!("once: it repeats the record {}", place_of(*first)),
+            Self::Differs(delivery) => message!(
+                "the key {} went out in {}, with other values; undo the change, or give a correction a key \
+                 of its own",
+                key.shown(),
+                delivery.shown()
             ),
-            Self::Resembles(sent, delivery) => format!(
-                "the key {key} differs only in {} from {sent}, which went out in {delivery}; write it in that way, or \
+            Self::Resembles(sent, delivery) => message!(
+                "the key {} differs only in {} from {}, which went out in {}; write it in that way, or \
                  give the record another key",
-                key::difference(&key.0, &sent.0)
+                key.shown(),
+                key::difference(&key.0, &sent.0),
+                sent.shown(),
+                delivery.shown()
             ),
-            Self::Conflicts(other) => format!(
-                "the key {key} is also that of the record {}, which has other values; give each its own",
+            Self::Conflicts(other) => message!(
+                "the key {} is also that of the record {}, which has other values; give each its own",
+                key.shown(),
                 place_of(*other)
             ),
         })

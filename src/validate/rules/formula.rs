@@ -3,7 +3,8 @@
 use super::Division;
 use super::totals::GapTotals;
 use crate::model::OutOfReach;
-use crate::model::mask;
+use crate::model::message::Message;
+
 use crate::model::wording::quoted;
 use crate::xpath::{Env, EvalError, Expression, Focus, Item, TextPart, TextTemplate};
 
@@ -77,14 +78,14 @@ impl<'a> Evaluator<'a> {
 }
 
 /// A rule's own `message`.
-pub(super) struct Message(Vec<MessagePart>);
+pub(super) struct MessageTemplate(Vec<MessagePart>);
 
 enum MessagePart {
     Words(String),
     Value(Formula),
 }
 
-impl Message {
+impl MessageTemplate {
     pub(super) fn new(template: &TextTemplate, mut formula: impl FnMut(&Expression) -> Formula) -> Self {
         let parts = template.parts().iter().map(|part| match part {
             TextPart::Literal(words) => MessagePart::Words(words.replace(['\r', '\n'], " ")),
@@ -94,26 +95,26 @@ impl Message {
     }
 
     /// `None` if it is blank or one of its expressions fails: the default wording is better than either.
-    pub(super) fn fill<'a>(&self, evaluator: &Evaluator<'a>, focus: &Item<'a>) -> Result<Option<String>, OutOfReach> {
+    pub(super) fn fill<'a>(&self, evaluator: &Evaluator<'a>, focus: &Item<'a>) -> Result<Option<Message>, OutOfReach> {
         match self.try_fill(evaluator, focus) {
-            Ok(text) => Ok(Some(text.trim_end().to_owned()).filter(|text| !text.is_empty())),
+            Ok(text) => Ok(Some(text.trim_end()).filter(|text| !text.is_empty())),
             Err(EvalError::OutOfReach) => Err(OutOfReach),
             Err(EvalError::Failure(_)) => Ok(None),
         }
     }
 
-    fn try_fill<'a>(&self, evaluator: &Evaluator<'a>, focus: &Item<'a>) -> Result<String, EvalError> {
-        let (mut text, mut items) = (String::new(), Vec::new());
+    fn try_fill<'a>(&self, evaluator: &Evaluator<'a>, focus: &Item<'a>) -> Result<Message, EvalError> {
+        let (mut text, mut items) = (Message::default(), Vec::new());
         for part in &self.0 {
             match part {
-                MessagePart::Words(words) => text.push_str(words),
+                MessagePart::Words(words) => text.push_authored(words),
                 MessagePart::Value(formula) => {
                     evaluator.evaluate(formula, focus, &mut items)?;
                     let values: Vec<_> =
                         items.drain(..).map(|item| evaluator.shown(&item)).collect::<Result<_, _>>()?;
                     // The author of the message chooses the quotes, if any.
                     let safe = quoted(&values.join(" "));
-                    mask::push_value(&mut text, &safe[1..safe.len() - 1]);
+                    text.push_data(&safe[1..safe.len() - 1]);
                 }
             }
         }

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use hashbrown::HashMap;
 
 use super::checks::{Assert, Equals, RefersTo, Required, Unique, ValueCheck};
-use super::formula::{Formula, Message};
+use super::formula::{Formula, MessageTemplate};
 use super::rule::{Field, Rule};
 use super::schematron::Schematron;
 use super::selector::Selector;
@@ -230,9 +230,9 @@ impl Loader<'_> {
         Ok(self.rules.selectors.len() - 1)
     }
 
-    fn message(&mut self, text: &Located<String>) -> Result<Message, Error> {
+    fn message(&mut self, text: &Located<String>) -> Result<MessageTemplate, Error> {
         let template = self.compiled("message", text, TextTemplate::compile)?.value;
-        Ok(Message::new(&template, |expression| self.with_totals(expression.clone(), text.line, Stake::Aside)))
+        Ok(MessageTemplate::new(&template, |expression| self.with_totals(expression.clone(), text.line, Stake::Aside)))
     }
 
     pub(super) fn expression(&mut self, key: &str, text: &Located<String>) -> Result<Expression, Error> {

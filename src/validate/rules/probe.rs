@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use hashbrown::HashSet;
 
-use crate::model::wording::did_you_mean;
+use crate::model::wording::nearest;
 use crate::model::{NodeId, NodeKind, Symbol, Tree, XSI_NAMESPACE};
 use crate::xpath::{Axis, Expression, LocationPath, PathStart, PathStep, Space, is_name_char};
 
@@ -99,7 +99,7 @@ fn allows_absence(text: &str, path: &LocationPath) -> bool {
 /// Whether one of `nodes` has nearly the name that `step` looks for, or that name in another namespace.
 fn has_near_miss(tree: &Tree, nodes: &[NodeId], step: &PathStep) -> bool {
     let names: HashSet<Symbol> = nodes.iter().map(|&node| tree.name(node).local()).collect();
-    let is_near = |local: Symbol| !did_you_mean(local.as_str(), names.iter().map(|name| name.as_str())).is_empty();
+    let is_near = |local: Symbol| nearest(local.as_str(), names.iter().map(|name| name.as_str())).is_some();
     step.test.local.is_some_and(|local| names.contains(&local) || is_near(local))
 }
 

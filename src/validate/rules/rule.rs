@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::Division;
 use super::checks::{Assert, Equals, RefersTo, Required, Scope, StepsOutside, Unique, ValueCheck};
-use super::formula::{Formula, Message};
+use super::formula::{Formula, MessageTemplate};
 use super::probe::{Probe, Sighting};
 use super::spread::{Above, Spread};
 use super::trial::{Trial, Value};
@@ -25,7 +25,7 @@ pub(super) struct Rule {
     /// An XSD declares its context and its field, so data without them is no sign of a slip.
     pub is_declared: AtomicBool,
     pub when: Option<Formula>,
-    pub message: Option<Message>,
+    pub message: Option<MessageTemplate>,
     pub field: Option<Field>,
     pub required: Option<Required>,
     pub value_checks: Vec<ValueCheck>,

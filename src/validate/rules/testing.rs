@@ -63,12 +63,9 @@ fn judged(rules: &Rules, xml: &str) -> (Tree, Judgement) {
 }
 
 pub(super) fn words(tree: &Tree, fault: &Fault) -> String {
-    match &fault.wording {
-        Wording::AboutValue(words) => {
-            format!("{} {words}", fault.missing.as_deref().unwrap_or(tree.name(fault.node).qualified()))
-        }
-        Wording::Whole(words) | Wording::Authored(words) => crate::model::mask::with_values(words),
-    }
+    let Wording { message, follows_name } = &fault.wording;
+    let name = || fault.missing.as_deref().unwrap_or(tree.name(fault.node).qualified());
+    if *follows_name { format!("{} {}", name(), message.text()) } else { message.text().to_owned() }
 }
 
 pub(super) fn path(tree: &Tree, node: NodeId) -> String {

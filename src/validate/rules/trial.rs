@@ -7,7 +7,7 @@ use super::formula::{Evaluator, Formula};
 use super::rule::Rule;
 use super::totals::{Stake, UNKNOWN_SHARE, unknown_share};
 use crate::input::table::key::normalized;
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{Fault, Judgement, KeyRole, KeyUse, NodeId, OutOfReach, Tree, Wording};
 use crate::xpath::{EvalError, Failure, Item};
 
@@ -121,7 +121,7 @@ impl<'t, 'a> Trial<'t, 'a> {
     }
 
     /// The rule's own message, on the first of `foci` that it can be filled in for.
-    fn own_message(&self, foci: &[Item<'a>]) -> Result<Option<String>, OutOfReach> {
+    fn own_message(&self, foci: &[Item<'a>]) -> Result<Option<Message>, OutOfReach> {
         let Some(message) = &self.rule().message else { return Ok(None) };
         foci.iter().find_map(|focus| message.fill(self.evaluator, focus).transpose()).transpose()
     }
@@ -134,18 +134,22 @@ impl<'t, 'a> Trial<'t, 'a> {
         wording: Wording,
         foci: &[Item<'a>],
     ) -> Result<&mut Broken, OutOfReach> {
-        let wording = self.own_message(foci)?.map_or(wording, Wording::Authored);
+        let wording = self.own_message(foci)?.map_or(wording, Wording::whole);
         Ok(self.add(self.rule().fault(node, wording)))
     }
 
     /// `complaint` follows `is "value"`.
     #[cold]
-    pub(super) fn report_value(&mut self, value: &Value<'_, 'a>, complaint: &str) -> Result<&mut Broken, OutOfReach> {
+    pub(super) fn report_value(
+        &mut self,
+        value: &Value<'_, 'a>,
+        complaint: &Message,
+    ) -> Result<&mut Broken, OutOfReach> {
         let (node, is_computed) = (self.place_of(value.item), value.item.as_node().is_none());
-        let words = format!("is {}{complaint}", quoted(&value.text));
+        let words = message!("is {}{}", Message::value(&value.text), complaint);
         let wording = match &self.rule().field {
-            Some(field) if is_computed => Wording::Whole(format!("{} {words}", field.formula.text())),
-            _ => Wording::AboutValue(words),
+            Some(field) if is_computed => Wording::whole(message!("{} {}", field.formula.text(), words)),
+            _ => Wording::about_value(words),
         };
         let broken = self.report(node, wording, std::slice::from_ref(value.item))?;
         broken.fault.value = is_computed.then(|| value.text.to_string());
@@ -198,7 +202,7 @@ impl<'t, 'a> Trial<'t, 'a> {
     ) -> Result<(), OutOfReach> {
         let message = if role == KeyRole::Target { None } else { self.own_message(std::slice::from_ref(value.item))? };
         let (node, value) = (self.place_of(value.item), self.judgement.store_key(&value.as_key()));
-        let message = message.map(String::into_boxed_str);
+        let message = message.as_ref().map(Message::encode);
         self.judgement.keys.push(KeyUse {
             node,
             selected: None,
@@ -223,12 +227,13 @@ impl Rule {
     pub(super) fn fault_of(&self, failure: &Failure, within: &str, context: NodeId, tree: &Tree) -> Fault {
         let within = one_line(within);
         let own_value = failure.node.map(|node| tree.text(node)).filter(|&text| failure.value.as_deref() == Some(text));
-        let about_value = own_value.map(quoted).and_then(|value| {
-            let complaint = failure.message.strip_prefix(&value)?;
-            Some(Wording::AboutValue(format!("is {value}, which{complaint}; it is needed for {within}")))
+        let about_value = own_value.and_then(|value| {
+            let complaint = failure.message.after_value(value)?;
+            let value = Message::value(value);
+            Some(Wording::about_value(message!("is {}, which{}; it is needed for {}", value, complaint, within)))
         });
         let wording =
-            about_value.unwrap_or_else(|| Wording::Whole(format!("cannot work out {within}: {}", failure.message)));
+            about_value.unwrap_or_else(|| Wording::whole(message!("cannot work out {}: {}", within, failure.message)));
         let value = failure.value.clone().filter(|_| own_value.is_none());
         Fault { value, ..self.fault(failure.node.unwrap_or(context), wording) }
     }

@@ -107,7 +107,8 @@ impl Binder<'_, '_> {
         if how.step && dot.is_none() {
             return Err(mistake(format!("what stands before \"/{name}\" gives no rows; to divide, write div")));
         }
-        let column = Op::Column(scope.column(name, &self.foci, how).map_err(mistake)?);
+        let column =
+            Op::Column(scope.column(name, &self.foci, how).map_err(|message| SyntaxError::new(start, message))?);
         if expr.operands.is_empty() {
             expr.op = column;
             return Ok(());

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::{Local, Machine, Values};
 use crate::model::NodeId;
+use crate::model::message::message;
 use crate::xpath::error::Outcome;
 use crate::xpath::functions::xslt::plain_text;
 use crate::xpath::session::KeyTable;
@@ -63,11 +64,11 @@ impl<'a> Machine<'_, 'a> {
         self.stack[value.clone()].iter_mut().try_for_each(|item| wanted.convert(item, self.semantics))?;
         let found = match &self.stack[value] {
             items if wanted.matches(items, tree)? => return Ok(()),
-            [] => "nothing".to_owned(),
+            [] => message!("nothing"),
             [item] => item.described(tree),
-            items => format!("{} values", items.len()),
+            items => message!("{} values", items.len()),
         };
-        Err(EvalError::wrong_type(format!("{}, but is {found}", self.written(conversion))))
+        Err(EvalError::wrong_type(message!("{}, but is {}", self.written(conversion), found)))
     }
 
     pub(super) fn push_keyed(&mut self, key: usize, values: &Expr, top: &Expr, focus: &Focus<'a>) -> Outcome<()> {

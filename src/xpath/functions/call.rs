@@ -126,7 +126,7 @@ impl<'c, 'a> Call<'c, 'a> {
     pub(super) fn check_collation(&self, index: usize) -> Outcome<()> {
         match self.has(index).then(|| self.required_text(index)).transpose()? {
             Some(uri) if &*uri != CODEPOINT_COLLATION => {
-                Err(EvalError::bad_value("FOCH0002", &uri, "is not a known collation; text is compared by code point"))
+                Err(EvalError::value_is("FOCH0002", &uri, "not a known collation; text is compared by code point"))
             }
             _ => Ok(()),
         }

@@ -76,7 +76,7 @@ fn adjust<'a>(call: &Call<'_, 'a>, kind: Type) -> Outcome<Option<Item<'a>>> {
         let minutes = (offset.seconds / Decimal::from(60)).normalize();
         let whole =
             i16::try_from(minutes.mantissa()).ok().filter(|whole| minutes.scale() == 0 && (-840..=840).contains(whole));
-        whole.ok_or_else(|| EvalError::bad_value("FODT0003", &offset.to_string(), "is not a time zone"))
+        whole.ok_or_else(|| EvalError::value_is("FODT0003", &offset.to_string(), "not a time zone"))
     };
     let zone =
         if call.has(1) { call.duration(1, Type::DayTimeDuration)?.map(minutes).transpose()? } else { call.now.0.zone };

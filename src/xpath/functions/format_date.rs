@@ -47,18 +47,14 @@ fn format<'a>(call: &Call<'_, 'a>, kind: Type) -> Outcome<Option<Item<'a>>> {
     for (index, known) in [(2, ["", "en"].as_slice()), (3, &["", "AD", "ISO"]), (4, &[""])] {
         let asked = call.text(index)?;
         if !known.contains(&asked.split('-').next().unwrap_or_default()) {
-            let complaint = "is not supported; dates are written in English, as they are, in the Gregorian calendar";
-            return Err(EvalError::bad_value("FOFD1340", &asked, complaint));
+            let what = "not supported; dates are written in English, as they are, in the Gregorian calendar";
+            return Err(EvalError::value_is("FOFD1340", &asked, what));
         }
     }
     let picture = call.required_text(1)?;
     let invalid = || {
         let example = if kind == Type::Time { "[H01]:[m01]" } else { "[D01].[M01].[Y0001]" };
-        EvalError::bad_value(
-            "FOFD1340",
-            &picture,
-            &format!("is not a picture for {} (such as {example})", kind.described()),
-        )
+        EvalError::value_is("FOFD1340", &picture, format!("not a picture for {} (such as {example})", kind.described()))
     };
     // The standard would write a picture such as `yyyy-MM-dd` as it is, in place of the date.
     if call.semantics.is_gate() && !picture.contains('[') {

@@ -27,14 +27,14 @@ struct Picture<'p> {
 
 fn format_number<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
     if let Some(name) = call.optional_text(2)? {
-        return Err(EvalError::bad_value(
+        return Err(EvalError::value_is(
             "FODF1280",
             &name,
-            "is not a known decimal format; use translate() on the result",
+            "not a known decimal format; use translate() on the result",
         ));
     }
     let written = call.required_text(1)?;
-    let invalid = || EvalError::bad_value("FODF1310", &written, "is not a number picture (such as #,##0.00)");
+    let invalid = || EvalError::value_is("FODF1310", &written, "not a number picture (such as #,##0.00)");
     let (positive, negative) = written.split_once(';').map_or((&*written, None), |(one, other)| (one, Some(other)));
     let positive = Picture::parse(positive).ok_or_else(invalid)?;
     let negative = negative.map(|half| Picture::parse(half).ok_or_else(invalid)).transpose()?;

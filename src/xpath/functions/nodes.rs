@@ -144,7 +144,7 @@ fn resolve_qname<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
 }
 
 fn not_a_qname(text: &str) -> EvalError {
-    EvalError::bad_value("FOCA0002", text, "is not a qualified name")
+    EvalError::value_is("FOCA0002", text, "not a qualified name")
 }
 
 /// `deep-equal` of two nodes: comments and instructions within them, prefixes and the order of attributes aside.

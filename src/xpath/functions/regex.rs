@@ -35,8 +35,7 @@ pub(in crate::xpath) struct Regex {
 
 impl Regex {
     pub(in crate::xpath) fn new(pattern: &str, flags: &str) -> Outcome<Self> {
-        let invalid =
-            |why: String| EvalError::bad_value("FORX0002", pattern, &format!("is no regular expression: {why}"));
+        let invalid = |why: String| EvalError::value_is("FORX0002", pattern, format!("no regular expression: {why}"));
         let translated = translate(pattern, Flavour::XPath { flags }).map_err(invalid)?;
         let compiled = fancy_regex::Regex::new(&translated).map_err(|error| invalid(error.to_string()))?;
         let matches_empty = compiled.is_match("").unwrap_or(false);
@@ -107,7 +106,7 @@ fn replace<'a>(call: &Call<'_, 'a>, regex: &Regex) -> Outcome<Option<Item<'a>>> 
     let pieces = match regex.flags.contains('q') {
         true => vec![Piece::Literal(&replacement)],
         false => pieces(&replacement, regex.compiled.captures_len() - 1).ok_or_else(|| {
-            EvalError::bad_value("FORX0004", &replacement, "is no replacement; write \\$ for $ and \\\\ for \\")
+            EvalError::value_is("FORX0004", &replacement, "no replacement; write \\$ for $ and \\\\ for \\")
         })?,
     };
     let (mut replaced, mut copied) = (String::new(), 0);

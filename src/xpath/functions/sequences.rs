@@ -10,6 +10,7 @@ use super::Gives::{Atomic, Items, NoNumber};
 use super::nodes::nodes_are_equal;
 use super::{Call, Function, Reads, just};
 use crate::model::Symbol;
+use crate::model::message::{Message, message};
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Comparison, Number, Relation, Semantics, Type, ValueKey};
 use crate::xpath::{EvalError, Item};
@@ -57,11 +58,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::one("deep-equal", 2, 3, NoNumber, deep_equal),
     Function::one("error", 0, 3, Atomic, |call| {
         let code = if call.ends.len() == 1 { call.one(0).and(call.qname(0))? } else { call.qname(0)? };
-        let message = if call.has(1) {
-            crate::model::wording::quoted(&call.required_text(1)?)
-        } else {
-            "error() was called".to_owned()
-        };
+        let message =
+            if call.has(1) { Message::value(&call.required_text(1)?) } else { message!("error() was called") };
         Err(EvalError::new(code.map_or("FOER0000", |name| name.local().as_str()), message))
     }),
 ];

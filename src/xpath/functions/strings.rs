@@ -102,7 +102,7 @@ fn search<'a>(call: &Call<'_, 'a>, find: impl FnOnce(&Text<'a>, &str) -> Item<'a
 fn character(code: i128) -> Outcome<char> {
     let is_xml = |character: &char| matches!(character, '\t' | '\n' | '\r' | ' '..='\u{FFFD}' | '\u{10000}'..);
     u32::try_from(code).ok().and_then(char::from_u32).filter(is_xml).ok_or_else(|| {
-        EvalError::bad_value("FOCH0001", &code.to_string(), "is not the code of a character that XML allows")
+        EvalError::value_is("FOCH0001", &code.to_string(), "not the code of a character that XML allows")
     })
 }
 
@@ -114,7 +114,7 @@ fn normalize_unicode<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
         "NFD" => |text| text.nfd().collect(),
         "NFKC" => |text| text.nfkc().collect(),
         "NFKD" => |text| text.nfkd().collect(),
-        _ => return Err(EvalError::bad_value("FOCH0003", &form, "is not one of NFC, NFD, NFKC and NFKD")),
+        _ => return Err(EvalError::value_is("FOCH0003", &form, "not one of NFC, NFD, NFKC and NFKD")),
     };
     just(call.text(0)?.edited(normalize))
 }

@@ -48,9 +48,9 @@ fn resolve(reference: &str, base: &str) -> Outcome<String> {
     if Iri::parse(reference).is_ok() {
         return Ok(reference.to_owned());
     }
-    let base = Iri::parse(base).map_err(|_| EvalError::bad_value("FORG0002", base, "is not an absolute URI"))?;
+    let base = Iri::parse(base).map_err(|_| EvalError::value_is("FORG0002", base, "not an absolute URI"))?;
     let resolved = IriRef::parse(reference).ok().and_then(|reference| base.resolve(&reference).ok());
-    resolved.map(Iri::into_inner).ok_or_else(|| EvalError::bad_value("FORG0002", reference, "is not a URI"))
+    resolved.map(Iri::into_inner).ok_or_else(|| EvalError::value_is("FORG0002", reference, "not a URI"))
 }
 
 fn base_uri<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {

@@ -1,5 +1,6 @@
 //! Axes, and the tests that pick nodes from them.
 
+use crate::model::message::{Message, message};
 use crate::model::{Name, NodeId, NodeKind, Symbol, Tree};
 use crate::xpath::EvalError;
 use crate::xpath::error::Outcome;
@@ -138,7 +139,10 @@ fn root_namespace(tree: &Tree, prefix: Symbol) -> Outcome<Symbol> {
         None if tree.has_gaps(NodeId::DOCUMENT) => Err(EvalError::OutOfReach),
         _ => Err(EvalError::new(
             "XPST0081",
-            format!("the prefix \"{prefix}\" is not declared on the root element; add it under namespaces:"),
+            message!(
+                "the prefix {} is not declared on the root element; add it under namespaces:",
+                Message::value(prefix.as_str())
+            ),
         )),
     }
 }

@@ -323,14 +323,14 @@ fn a_mistake_is_found_at_compile_time_with_a_suggestion() {
     );
     let mut context = StaticContext::new(Dialect::Gate).with_params([("batch", "B1")]);
     let mistake = Expression::compile("1 + $bach", &mut context).unwrap_err();
-    assert_eq!((mistake.offset, mistake.message.as_str()), (4, "unknown variable $bach; did you mean \"batch\"?"));
+    assert_eq!((mistake.offset, mistake.message.text()), (4, "unknown variable $bach; did you mean \"batch\"?"));
 }
 
 #[test]
 fn a_text_template_has_literals_and_values() {
     let parts = |text: &str| {
-        let template =
-            TextTemplate::compile(text, &mut StaticContext::new(Dialect::Gate)).map_err(|error| error.message)?;
+        let template = TextTemplate::compile(text, &mut StaticContext::new(Dialect::Gate))
+            .map_err(|error| error.message.into_text())?;
         let show = |part: &TextPart| match part {
             TextPart::Literal(text) => format!("[{text}]"),
             TextPart::Value(value) => format!("<{}>", value.text()),

@@ -22,7 +22,8 @@ fn now() -> Now {
 
 /// The items of the result joined by spaces, or the message of any error.
 fn run(text: &str, dialect: Dialect, env: &Env<'_>, focus: &Focus<'static>) -> Result<String, String> {
-    let expression = Expression::compile(text, &mut StaticContext::new(dialect)).map_err(|error| error.message)?;
+    let expression =
+        Expression::compile(text, &mut StaticContext::new(dialect)).map_err(|error| error.message.into_text())?;
     shown(&expression, env, focus).map_err(|error| error.to_string())
 }
 

@@ -4,7 +4,7 @@ use super::*;
 use crate::model::{NodeId, NodeKind};
 
 fn pattern(text: &str) -> Result<Pattern, String> {
-    Pattern::compile(text, &mut StaticContext::new(Dialect::Gate)).map_err(|error| error.message)
+    Pattern::compile(text, &mut StaticContext::new(Dialect::Gate)).map_err(|error| error.message.into_text())
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Expressions over rows, with orders and their lines as the host.
 
 use super::*;
+use crate::model::message::Message;
 use crate::model::{CellId, Origin, Place, RowId, SourceId};
 
 const NAMES: [&str; 2] = ["orders", "lines"];
@@ -20,7 +21,7 @@ impl Scope for Tables {
         Ok(Variable { slot: source as u32, rows: Some(SourceId(source as u8)) })
     }
 
-    fn column(&mut self, name: &str, focus: &[SourceId], how: ColumnUse) -> Result<Column, String> {
+    fn column(&mut self, name: &str, focus: &[SourceId], how: ColumnUse) -> Result<Column, Message> {
         let uses = [(how.step, ":step"), (how.many, ":many")];
         self.asked.push(uses.iter().filter(|(is, _)| *is).fold(name.to_owned(), |asked, (_, how)| asked + how));
         let slot = COLUMNS.as_flattened().iter().position(|known| *known == name).ok_or("no such column")?;
@@ -62,7 +63,7 @@ impl<'a> Host<'a> for Tables {
 
 fn compile(text: &str, tables: &mut Tables) -> Result<Expression, String> {
     let mut context = StaticContext::new(Dialect::Gate).with_scope(tables).with_context_row(Some(SourceId(0)));
-    Expression::compile(text, &mut context).map_err(|error| error.message)
+    Expression::compile(text, &mut context).map_err(|error| error.message.into_text())
 }
 
 fn evaluate(expression: &Expression) -> Result<String, EvalError> {
@@ -102,7 +103,7 @@ fn arithmetic_on_a_blank_names_the_cell() {
     else {
         panic!("a blank was multiplied");
     };
-    assert!(failure.message.starts_with("total is blank"), "{}", failure.message);
+    assert!(failure.message.text().starts_with("total is blank"), "{failure:?}");
     assert_eq!(failure.origin.place(), Place::Cell(cell(1, None)));
 }
 

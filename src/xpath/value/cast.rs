@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Duration, Item, Moment, Number, Semantics, Text, Type, binary};
 use super::{collapse, decimal, is_name_char, is_name_start, is_ncname, is_space, trim};
 use crate::model::Name;
+use crate::model::message::message;
 use crate::xpath::EvalError;
 use crate::xpath::error::Outcome;
 
@@ -86,7 +87,7 @@ impl<'a> Semantics<'a> {
     }
 
     fn cannot_cast(self, item: &Item<'_>, target: Type) -> EvalError {
-        EvalError::wrong_type(format!("{} cannot be turned into {}", item.described(self.tree), target.described()))
+        EvalError::wrong_type(message!("{} cannot be turned into {}", item.described(self.tree), target.described()))
     }
 }
 
@@ -112,5 +113,5 @@ fn restrict<'a>(text: &Text<'a>, target: Type) -> Outcome<Item<'a>> {
 }
 
 fn not_a(text: &str, target: Type) -> EvalError {
-    EvalError::bad_value("FORG0001", text, &format!("is not {}{}", target.described(), target.example()))
+    EvalError::value_is("FORG0001", text, format!("not {}{}", target.described(), target.example()))
 }

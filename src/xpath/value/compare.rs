@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Item, Semantics, Type};
+use crate::model::message::message;
 use crate::xpath::EvalError;
 use crate::xpath::error::Outcome;
 
@@ -112,7 +113,7 @@ impl<'a> Semantics<'a> {
             _ => match (self.textual(a)?, self.textual(b)?) {
                 (Some(x), Some(y)) => Ok(Some(x.cmp(y))),
                 _ => {
-                    let message = format!("cannot compare {} with {}", a.described(self.tree), b.described(self.tree));
+                    let message = message!("cannot compare {} with {}", a.described(self.tree), b.described(self.tree));
                     Err(EvalError::wrong_type(message).about(a, self.tree).about(b, self.tree))
                 }
             },

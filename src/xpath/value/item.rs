@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{Duration, Moment, Number, Text, Type, binary};
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{Name, NodeId, Origin, Place, RowId, Tree};
 use crate::xpath::EvalError;
 
@@ -100,11 +100,11 @@ impl<'a> Item<'a> {
     }
 
     /// The value and its kind, for a message: `"12" (text)`.
-    pub(in crate::xpath) fn described(&self, tree: &Tree) -> String {
+    pub(in crate::xpath) fn described(&self, tree: &Tree) -> Message {
         match (self, self.text(tree)) {
-            (Self::Row(_), _) => "a row".to_owned(),
-            (_, Ok(text)) => format!("{} ({})", quoted(&text), self.atomic_type().described()),
-            (_, Err(_)) => self.atomic_type().described(),
+            (Self::Row(_), _) => message!("a row"),
+            (_, Ok(text)) => message!("{} ({})", Message::value(&text), self.atomic_type().described()),
+            (_, Err(_)) => self.atomic_type().described().into(),
         }
     }
 }

@@ -126,7 +126,7 @@ impl Number {
         let spelled = match self {
             Self::Integer(value, _) | Self::Decimal(value) | Self::Inexact(value) => return Ok(value),
             _ if !self.to_double().is_finite() => {
-                return Err(EvalError::bad_value("FOCA0002", &self.text()?, "is not a finite number"));
+                return Err(EvalError::value_is("FOCA0002", &self.text()?, "not a finite number"));
             }
             Self::Float(value) => value.to_string(),
             Self::Double(value) => value.to_string(),
@@ -157,10 +157,10 @@ impl Number {
     pub(crate) fn text(self) -> Outcome<String> {
         match self {
             Self::Integer(value, _) | Self::Decimal(value) => Ok(value.to_string()),
-            Self::Inexact(value) => Err(EvalError::bad_value(
+            Self::Inexact(value) => Err(EvalError::value_is(
                 "FOAR0002",
                 &value.to_string(),
-                "is not exact, as it comes from a division that does not end; use round(…, 2) or format-number()",
+                "not exact, as it comes from a division that does not end; use round(…, 2) or format-number()",
             )),
             Self::Float(value) => Ok(floating_text(value, (1e-6..1e6).contains(&value.abs()))),
             Self::Double(value) => Ok(floating_text(value, (1e-6..1e6).contains(&value.abs()))),
@@ -312,7 +312,7 @@ fn floating_text<F: Display + LowerExp>(value: F, plain: bool) -> String {
 
 #[cold]
 fn not_a_number(text: &str) -> EvalError {
-    EvalError::bad_value("FORG0001", text, "is not a number")
+    EvalError::value_is("FORG0001", text, "not a number")
 }
 
 #[cold]

@@ -11,6 +11,7 @@ use super::decimal::{self, NotDecimal};
 use super::near_value::Likelihood;
 use super::quantity;
 use super::{Duration, Item, Moment, Number, Reading, Semantics, Type};
+use crate::model::message::message;
 use crate::xpath::EvalError;
 use crate::xpath::error::Outcome;
 
@@ -62,7 +63,7 @@ impl<'a> Semantics<'a> {
         self.check_is_words((b, right), (a, left))?;
         if left.is_value() && right.is_value() {
             let [x, y] = [a.0, b.0].map(|item| item.described(self.tree));
-            let message = format!("{x} and {y} have no order; use string() to order them as text");
+            let message = message!("{} and {} have no order; use string() to order them as text", x, y);
             return Err(EvalError::wrong_type(message).about(a.0, self.tree).about(b.0, self.tree));
         }
         if quantity::is_misordered(a.1, b.1) {
@@ -95,12 +96,12 @@ impl<'a> Semantics<'a> {
             (Reading::NearValue(Likelihood::Possible), Reading::Words) => return Ok(()),
             (Reading::NearValue(_), _) => no_order(text),
             (Reading::Words, Reading::Moment(moment)) if !is_string(item) || text.starts_with(char::is_numeric) => {
-                let complaint = format!("is not {}{}", moment.kind.described(), moment.kind.example());
-                EvalError::bad_value("FORG0001", text, &complaint)
+                let what = format!("not {}{}", moment.kind.described(), moment.kind.example());
+                EvalError::value_is("FORG0001", text, what)
             }
             // A cell is not refused here, since its whole column tells whether it should be a number.
             (Reading::Words, Reading::Number(_) | Reading::LongNumber) if item.as_node().is_some() => {
-                EvalError::bad_value("FORG0001", text, "is not a number")
+                EvalError::value_is("FORG0001", text, "not a number")
             }
             _ => return Ok(()),
         };
@@ -181,9 +182,9 @@ impl<'a> Semantics<'a> {
 
 #[cold]
 fn no_order(text: &str) -> EvalError {
-    let complaint = "is not written like 1234.5 or 2026-12-31, so it has no order; \
+    let what = "not written like 1234.5 or 2026-12-31, so it has no order; \
                      make it a plain value, or use string() to order it as text";
-    EvalError::bad_value("FORG0001", text, complaint)
+    EvalError::value_is("FORG0001", text, what)
 }
 
 /// Whether the text is a year, or a year and a month. As text, it comes just before the dates that start with it.

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::model::wording::suggestion;
+use crate::model::message::{Message, message};
 use crate::xpath::EvalError;
 use crate::xpath::error::Outcome;
 
@@ -35,8 +35,8 @@ impl Rounding {
     pub(in crate::xpath) fn named(name: &str) -> Outcome<Self> {
         let known = NAMES.iter().find(|(known, _)| *known == name);
         known.map(|&(_, mode)| mode).ok_or_else(|| {
-            let advice = suggestion(name, "the modes are", NAMES.iter().map(|&(known, _)| known));
-            EvalError::bad_value("XPTY0004", name, &format!("is no rounding mode{advice}"))
+            let advice = Message::suggestion(name, "the modes are", NAMES.iter().map(|&(known, _)| known));
+            EvalError::value_is("XPTY0004", name, message!("no rounding mode{}", advice))
         })
     }
 

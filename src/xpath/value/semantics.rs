@@ -2,6 +2,7 @@
 
 use super::item::row_has_no_value;
 use super::{Duration, Item, Moment, Number, Operator, Text, Type, trim};
+use crate::model::message::message;
 use crate::model::{NodeKind, Origin, Place, Tree, is_blank};
 use crate::xpath::error::Outcome;
 use crate::xpath::{Dialect, Env, EvalError, ValueTypes};
@@ -123,7 +124,7 @@ impl<'a> Semantics<'a> {
         match number {
             Number::Integer(value, _) => Ok(value.mantissa()),
             Number::Decimal(value) if self.is_gate() && value.is_integer() => Ok(value.normalize().mantissa()),
-            _ => Err(EvalError::bad_value("XPTY0004", &number.text()?, "is not a whole number").about(item, self.tree)),
+            _ => Err(EvalError::value_is("XPTY0004", &number.text()?, "not a whole number").about(item, self.tree)),
         }
     }
 
@@ -133,7 +134,7 @@ impl<'a> Semantics<'a> {
             Item::String(..) if wanted == "a number" => "; convert it with xs:decimal()",
             _ => "",
         };
-        EvalError::wrong_type(format!("expected {wanted}, found {}{hint}", found.described(self.tree)))
+        EvalError::wrong_type(message!("expected {}, found {}{}", wanted, found.described(self.tree), hint))
             .about(found, self.tree)
     }
 
@@ -149,7 +150,7 @@ impl<'a> Semantics<'a> {
             // Cells stand where nodes would: `$lines/note` asks whether there is one.
             [Item::Untyped(_), ..] if self.is_gate() => Ok(true),
             [item] => {
-                Err(EvalError::new("FORG0006", format!("{} is neither true nor false", item.described(self.tree))))
+                Err(EvalError::new("FORG0006", message!("{} is neither true nor false", item.described(self.tree))))
             }
             _ => Err(EvalError::new("FORG0006", "a list of values is neither true nor false; use exists() or some")),
         }
@@ -202,7 +203,7 @@ impl<'a> Semantics<'a> {
             {
                 a.since(b, self.zone).map(Item::Duration)
             }
-            (a, _, b) => Err(EvalError::wrong_type(format!(
+            (a, _, b) => Err(EvalError::wrong_type(message!(
                 "cannot work out {} {} {}",
                 a.described(self.tree),
                 operator.symbol(),

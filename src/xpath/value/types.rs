@@ -1,5 +1,7 @@
 //! The built-in atomic types of XML Schema, and how they derive from each other.
 
+use crate::model::reasons::such_as_plain_date;
+
 macro_rules! atomic_types {
     ($($variant:ident $name:literal $parent:ident,)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -130,14 +132,15 @@ impl Type {
     }
 
     /// How to write one, for a message about text that is none.
-    pub(crate) fn example(self) -> &'static str {
-        match self {
-            Self::Date => " (such as 2026-12-31)",
-            Self::DateTime => " (such as 2026-12-31T23:59:00)",
-            Self::Time => " (such as 23:59:00)",
-            Self::Duration | Self::DayTimeDuration => " (such as P30D)",
-            Self::YearMonthDuration => " (such as P1Y6M)",
-            _ => "",
-        }
+    pub(crate) fn example(self) -> String {
+        let example = match self {
+            Self::Date => such_as_plain_date(""),
+            Self::DateTime => such_as_plain_date("T23:59:00"),
+            Self::Time => "such as 23:59:00".to_owned(),
+            Self::Duration | Self::DayTimeDuration => "such as P30D".to_owned(),
+            Self::YearMonthDuration => "such as P1Y6M".to_owned(),
+            _ => return String::new(),
+        };
+        format!(" ({example})")
     }
 }

@@ -6,7 +6,8 @@ use tokio_postgres::Error;
 use tokio_postgres::error::{DbError, ErrorPosition, SqlState};
 
 use crate::connect::database::Failure;
-use crate::model::mask::{MASK, without_quoted};
+use crate::model::mask::MASK;
+use crate::model::message::Message;
 use crate::model::wording::quoted;
 
 /// What the SQLSTATE codes that start in this way mean.
@@ -74,12 +75,12 @@ pub(super) fn failed_login(error: Error, user: &str) -> Failure {
         }
         SqlState::INVALID_CATALOG_NAME => "the server has no such database".to_owned(),
         _ => {
-            let words = without_quoted(refusal.message());
+            let words = Message::from(refusal.message()).masked().into_text();
             let words = words.split_inclusive(is_boundary).map(|word| match word.trim_end_matches(is_boundary) {
                 bare if bare == user => word.replacen(user, MASK, 1),
                 _ => word.to_owned(),
             });
-            words.collect()
+            words.collect::<String>()
         }
     })
 }

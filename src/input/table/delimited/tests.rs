@@ -78,7 +78,7 @@ fn a_row_of_the_wrong_width_stays_with_all_its_cells() {
     let table = read("a,b,c\n1,2\n1,2,3\n1,Doe, Jo,\n");
     assert_eq!(shown(&table), "a|b|c / !1|2 / 1|2|3 / !1|Doe| Jo|");
     assert_eq!((table.cell(0, 2), table.cell(1, 0)), ("", "1"));
-    assert_eq!(&*table.flaws()[0].message, "the row has 2 cells, but the header has 3");
+    assert_eq!(table.flaws()[0].message.text(), "the row has 2 cells, but the header has 3");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use super::number::is_number;
 use super::{ColumnType, Misfit, Spelling, SpellingSettings, trimmed};
 use crate::error::{Error, Mistake};
 use crate::input::table::{CellKind, Table};
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::xpath::{Alternatives, ListUse, TextTest, Type, calendar};
 
 pub(crate) struct AlternativeSpellings {
@@ -210,11 +210,11 @@ fn ensure_commas_part_no_items(table: &Table, column: u16, has_decimals: bool) -
 
 fn one_or_several(table: &Table, row: u32, column: u16, mark: char) -> Error {
     let name = table.headers()[usize::from(column)].trim().escape_debug();
-    let cell = quoted(trimmed(table.cell(row, column)));
+    let cell = Message::value(trimmed(table.cell(row, column)));
     let advice = match mark {
-        ' ' => "set `thousands: \" \"` or `thousands: \"\"` for the column",
-        _ => "put spaces between the items, or set `thousands: \",\"` for the column",
+        ' ' => message!("set `thousands: \" \"` or `thousands: \"\"` for the column"),
+        _ => message!("put spaces between the items, or set `thousands: \",\"` for the column"),
     };
-    let message = format!("{name} is {cell}, which could be one number or a list of several; {advice}");
+    let message = message!("{} is {}, which could be one number or a list of several; {}", name, cell, advice);
     Error::Source(Mistake::at(table.file_of(row), table.line(row), message))
 }

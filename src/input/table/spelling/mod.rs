@@ -25,7 +25,7 @@ pub(super) use self::typed::without_exponent;
 use super::{CellKind, Table};
 use crate::error::{Error, Mistake};
 use crate::model::ValueKind;
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::xpath::Type;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Deserialize)]
@@ -113,19 +113,25 @@ pub(crate) struct SpellingSettings {
 #[error("{0}")]
 pub(crate) struct BadSpelling(String);
 
-/// A cell that is not spelled as its column is. The text follows a field's name.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("is {}, which {reason}", quoted(value))]
+/// A cell that is not spelled as its column is.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Misfit {
     value: String,
     pub reason: String,
+}
+
+impl Misfit {
+    /// It follows the name of a field.
+    pub(crate) fn message(&self) -> Message {
+        message!("is {}, which {}", Message::value(&self.value), self.reason)
+    }
 }
 
 /// A cell that reads two ways, with nothing in its column to decide.
 struct Ambiguity {
     row: u32,
     /// The two readings, and the key that decides.
-    question: String,
+    question: Message,
 }
 
 #[derive(Debug, Clone)]
@@ -206,7 +212,7 @@ impl Spelling {
             given @ (Reading::Text | Reading::Pattern(_)) => Ok(given),
         };
         let reading = settled.map_err(|Ambiguity { row, question }| {
-            let message = format!("{name} is {}, which could be {question}", quoted(values.get(row)));
+            let message = message!("{} is {}, which could be {}", name, Message::value(values.get(row)), question);
             Error::Source(Mistake::at(table.file_of(row), table.line(row), message))
         })?;
         Ok(Self { kind, reading, has_outer_spaces, recasts })
@@ -228,10 +234,13 @@ impl Spelling {
             return Ok(());
         }
         let (name, cell) =
-            (table.headers()[usize::from(column)].trim().escape_debug(), quoted(table.cell(row, column)));
-        let message = format!(
-            "{name} is {cell}, and a number is made from that text, in which {number} could have decimals or thousands; \
-             set `decimal: \".\"` or `thousands: \".\"` for the column, or for a computed column that holds just the number"
+            (table.headers()[usize::from(column)].trim().escape_debug(), Message::value(table.cell(row, column)));
+        let message = message!(
+            "{} is {}, and a number is made from that text, in which {} could have decimals or thousands; \
+             set `decimal: \".\"` or `thousands: \".\"` for the column, or for a computed column that holds just the number",
+            name,
+            cell,
+            number
         );
         Err(Error::Source(Mistake::at(table.file_of(row), table.line(row), message)))
     }

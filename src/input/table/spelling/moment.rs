@@ -2,6 +2,8 @@
 
 use super::{Ambiguity, ColumnType, is_settled};
 use crate::input::table::first_run::FirstRun;
+use crate::model::message::message;
+use crate::model::reasons::{PLAIN_DATE, misspelled};
 use crate::xpath::calendar::{Date, Form, Moment, is_plain, is_real_plain_date, scan, time_format};
 
 /// The cells of one form, and what they say about the order of day and month.
@@ -51,9 +53,16 @@ impl<'a> Evidence<'a> {
         }
         let time = time_format(value);
         let both = if days > 0 && months > 0 { ", and the column has both" } else { "" };
-        let question = format!(
-            "day first or month first{both}; set `format: \"%d{mark}%m{mark}%Y{time}\"` or \
-             `format: \"%m{mark}%d{mark}%Y{time}\"` for the column"
+        let question = message!(
+            "day first or month first{}; set `format: \"%d{}%m{}%Y{}\"` or \
+             `format: \"%m{}%d{}%Y{}\"` for the column",
+            both,
+            mark,
+            mark,
+            time,
+            mark,
+            mark,
+            time
         );
         Err(Ambiguity { row, question })
     }
@@ -110,7 +119,7 @@ impl MomentSpelling {
             _ if self.kind == ColumnType::Time => {
                 return if self.form == Form::Plain { "23:59:00" } else { "23:59" }.into();
             }
-            Form::Plain | Form::Clock => "2026-12-31".to_owned(),
+            Form::Plain | Form::Clock => PLAIN_DATE.to_owned(),
             Form::YearFirst(mark) => format!("2026{mark}12{mark}31"),
             Form::YearLast(mark) if self.is_month_first => format!("12{mark}31{mark}2026"),
             Form::YearLast(mark) => format!("31{mark}12{mark}2026"),
@@ -160,6 +169,6 @@ impl MomentSpelling {
         let parts: Vec<&str> = value.split(' ').next().unwrap_or_default().split(['.', '/', '-']).collect();
         let has_short_year = matches!(parts[..], [first, _, last] if first.len() <= 2 && last.len() == 2);
         let advice = if has_short_year { "; a year of two digits needs a `format`, with %y" } else { "" };
-        format!("is not a {} written like {}{advice}", self.kind.noun(), self.example())
+        misspelled(self.kind.noun(), &self.example()) + advice
     }
 }

@@ -4,6 +4,8 @@
 
 use super::{Ambiguity, BadSpelling, ColumnType, SpellingSettings, is_settled, trimmed};
 use crate::input::table::Table;
+use crate::model::message::message;
+use crate::model::reasons::misspelled;
 
 /// So many rows are searched for a decimal comma where the delimiter gives no hint.
 const HABIT_ROWS: u32 = 200;
@@ -246,8 +248,10 @@ impl Evidence {
             return Ok(mark);
         }
         let mark = seen.text();
-        let question = format!(
-            "a number with decimals or one with thousands; set `decimal: \"{mark}\"` or `thousands: \"{mark}\"` for the column"
+        let question = message!(
+            "a number with decimals or one with thousands; set `decimal: \"{}\"` or `thousands: \"{}\"` for the column",
+            mark,
+            mark
         );
         Err(Ambiguity { row, question })
     }
@@ -435,6 +439,6 @@ impl NumberSpelling {
         if self.is_plain() && !has_other_marks {
             return format!("is not a {}", self.kind.noun());
         }
-        format!("is not a {} written like {}", self.kind.noun(), self.example())
+        misspelled(self.kind.noun(), &self.example())
     }
 }

@@ -5,6 +5,7 @@ use jiff::fmt::strtime::{self, BrokenDownTime};
 use jiff::tz::{self, TimeZone};
 
 use super::{BadSpelling, ColumnType};
+use crate::model::reasons::misspelled;
 use crate::xpath::calendar::{Date, Moment, Time, Zone};
 
 #[derive(Debug, Clone)]
@@ -44,7 +45,7 @@ impl Pattern {
     }
 
     pub(super) fn convert(&self, value: &str, out: &mut String) -> Result<(), String> {
-        let unlike = || format!("is not a {} written like {}", self.kind.noun(), self.example);
+        let unlike = || misspelled(self.kind.noun(), &self.example);
         let parts =
             strtime::parse(&self.format, value).ok().filter(|parts| self.is_exact(parts, value)).ok_or_else(unlike)?;
         let mut moment = Moment::default();

@@ -14,7 +14,7 @@ fn settle(delimiter: char, kind: ColumnType, settings: &SpellingSettings, cells:
 
 fn convert(spelling: &Spelling, cell: &str) -> Result<String, String> {
     let mut out = String::new();
-    spelling.convert(cell, &mut out).map_err(|misfit| misfit.to_string()).map(|()| out)
+    spelling.convert(cell, &mut out).map_err(|misfit| misfit.message().into_text()).map(|()| out)
 }
 
 /// The converted cells, with `!` for a misfit; `?` alone if the user is asked.

@@ -7,7 +7,7 @@ use super::{CellKind, Flaw, LineRun, Ragged, Sheets, Table, TableBuilder, Totals
 use crate::error::{Error, Mistake};
 use crate::input::table::column::Full;
 use crate::input::table::{Dialect, header};
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 
 /// One of several files whose rows are in a table.
 #[derive(Debug, Clone)]
@@ -109,15 +109,15 @@ impl Table {
 
     /// For each column of this table, that of `other`.
     fn columns_in(&self, other: &Self) -> Result<Vec<u16>, Error> {
-        let refuse = |problem: String| {
+        let refuse = |problem: Message| {
             let message =
-                format!("{problem}; the files of one source must agree, so change one, or run each by itself");
+                message!("{}; the files of one source must agree, so change one, or run each by itself", problem);
             Err(Error::Source(Mistake::at(&other.file, other.header_line, message)))
         };
         // The delimiter tells how numbers are spelled, and a column has one spelling.
         let [own, theirs] = [self, other].map(|table| table.dialect.unwrap_or_default().delimiter);
         if own != theirs {
-            return refuse(format!("its cells are not separated as those of {} are", self.file.display()));
+            return refuse(message!("its cells are not separated as those of {} are", self.file.display()));
         }
         if self.headers == other.headers {
             return Ok((0..self.headers.len() as u16).collect());
@@ -126,11 +126,13 @@ impl Table {
         for name in &self.headers {
             match header::closest(&other.headers, name.trim())[..] {
                 [only] if !columns.contains(&(only as u16)) => columns.push(only as u16),
-                _ => return refuse(format!("it lacks the column {} of {}", quoted(name), self.file.display())),
+                _ => {
+                    return refuse(message!("it lacks the column {} of {}", Message::value(name), self.file.display()));
+                }
             }
         }
         match (0..).zip(&other.headers).find(|(column, _)| !columns.contains(column)) {
-            Some((_, name)) => refuse(format!("{} lacks its column {}", self.file.display(), quoted(name))),
+            Some((_, name)) => refuse(message!("{} lacks its column {}", self.file.display(), Message::value(name))),
             None => Ok(columns),
         }
     }

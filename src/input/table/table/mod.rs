@@ -19,7 +19,8 @@ use super::first_run::FirstRun;
 use super::totals_row::TotalsRow;
 use super::{Dialect, feedback, header, is_blank};
 use crate::error::{Error, Mistake};
-use crate::model::wording::{counted, quoted};
+use crate::model::message::{Message, message};
+use crate::model::wording::counted;
 
 const MAX_COLUMNS: usize = 65_000;
 /// Short rows under a wide header must not turn a small file into gigabytes.
@@ -33,7 +34,7 @@ pub(crate) struct Flaw {
     pub row: u32,
     pub column: Option<u16>,
     /// A whole sentence. Every row may have the same.
-    pub message: Arc<str>,
+    pub message: Arc<Message>,
 }
 
 /// What a cell was stored as. All but text are in XML's spelling.
@@ -170,8 +171,9 @@ impl Table {
     }
 
     /// What to say of an unusable cell, after its column's name.
-    pub(crate) fn complaint(&self, row: u32, column: u16) -> Option<String> {
-        self.unusable(row, column).map(|reason| format!("is {}, which {reason}", quoted(self.cell(row, column))))
+    pub(crate) fn complaint(&self, row: u32, column: u16) -> Option<Message> {
+        self.unusable(row, column)
+            .map(|reason| message!("is {}, which {}", Message::value(self.cell(row, column)), reason))
     }
 
     #[inline]
@@ -253,8 +255,8 @@ impl Table {
             [] => Ok(None),
             [only] => Ok(Some(only as u16)),
             [first, second, ..] => {
-                let shown = |index: usize| format!("{} ({})", index + 1, quoted(&self.headers[index]));
-                let message = format!("{name} could be column {} or {}; rename one", shown(first), shown(second));
+                let shown = |index: usize| message!("{} ({})", index + 1, Message::value(&self.headers[index]));
+                let message = message!("{} could be column {} or {}; rename one", name, shown(first), shown(second));
                 Err(Error::Source(Mistake::at(&self.file, self.header_line, message)))
             }
         }
@@ -406,10 +408,11 @@ impl TableBuilder {
     }
 
     /// Gives the open row a flaw.
-    pub(crate) fn flaw(&mut self, column: Option<u16>, message: String) {
+    pub(crate) fn flaw(&mut self, column: Option<u16>, message: impl Into<Message>) {
+        let message: Message = message.into();
         let column = column.filter(|&column| usize::from(column) < self.table.headers.len());
         let same = self.table.flaws.iter().rev().take(RECENT_FLAWS).find(|flaw| *flaw.message == message);
-        let message = same.map_or_else(|| message.into(), |flaw| Arc::clone(&flaw.message));
+        let message = same.map_or_else(|| Arc::new(message), |flaw| Arc::clone(&flaw.message));
         self.table.flaws.push(Flaw { row: self.table.rows, column, message });
     }
 
@@ -454,10 +457,11 @@ impl TableBuilder {
     fn square_off(&mut self, line: u64) -> Result<(), Error> {
         let (start, width) = (self.row_start(), self.table.headers.len());
         let count = self.table.cells.len() - start;
-        let message = format!("the row has {}, but the header has {width}", counted(count, "cell"));
+        let message = message!("the row has {}, but the header has {}", counted(count, "cell"), width);
         self.missing_cells += width.saturating_sub(count);
         if self.missing_cells > MAX_MISSING_CELLS {
-            let message = format!("{message}; over {MAX_MISSING_CELLS} cells are missing so far, so check the header");
+            let message =
+                message!("{}; over {} cells are missing so far, so check the header", message, MAX_MISSING_CELLS);
             return Err(Error::Source(Mistake::at(&self.table.file, line, message)));
         }
         self.flaw(None, message);

@@ -21,7 +21,7 @@ use self::sheet::Assembly;
 use super::feedback::{self, SUMMARY_SHEETS};
 use super::{DelimitedSettings, Table, header};
 use crate::error::{Error, Mistake};
-use crate::model::wording::{did_you_mean, listed, quoted};
+use crate::model::message::{Message, message};
 
 /// What says which sheet to read.
 #[derive(Debug, Clone, Copy, Default)]
@@ -81,8 +81,8 @@ impl Book<'_> {
                 return Ok(name);
             }
             return self.find(wanted).ok_or_else(|| {
-                let advice = did_you_mean(wanted, self.sheets.iter().map(|sheet| sheet.name.as_str()));
-                self.refuse(&format!("there is no sheet {}", quoted(wanted)), &advice)
+                let advice = Message::did_you_mean(wanted, self.sheets.iter().map(|sheet| sheet.name.as_str()));
+                self.refuse(&message!("there is no sheet {}", Message::value(wanted)), &advice)
             });
         }
         if let Some(name) = of_source {
@@ -90,10 +90,13 @@ impl Book<'_> {
         }
         match &self.candidates()?[..] {
             [only] => Ok(only.clone()),
-            [] => Err(self.refuse("no visible sheet has any cells", "")),
+            [] => Err(self.refuse(&message!("no visible sheet has any cells"), &Message::default())),
             _ => {
                 let named = choice.source.map(|source| format!(", and none is named {source}")).unwrap_or_default();
-                Err(self.refuse(&format!("several sheets have cells{named}"), "; say which with the `sheet` key"))
+                Err(self.refuse(
+                    &message!("several sheets have cells{}", named),
+                    &message!("; say which with the `sheet` key"),
+                ))
             }
         }
     }
@@ -131,11 +134,11 @@ impl Book<'_> {
         Ok(feedback::AddedColumns::of(&first.map(|(_, cell)| cell.text.into_owned()).collect::<Vec<_>>()).is_some())
     }
 
-    fn refuse(&self, problem: &str, advice: &str) -> Error {
+    fn refuse(&self, problem: &Message, advice: &Message) -> Error {
         let shown = |sheet: &calamine::Sheet| {
-            quoted(&sheet.name) + if sheet.visible == SheetVisible::Visible { "" } else { " (hidden)" }
+            Message::value(&sheet.name) + if sheet.visible == SheetVisible::Visible { "" } else { " (hidden)" }
         };
-        let sheets = listed(self.sheets.iter().map(shown));
-        Error::Source(Mistake::in_file(self.path, format!("{problem} (the workbook has {sheets}){advice}")))
+        let sheets = Message::listed(self.sheets.iter().map(shown));
+        Error::Source(Mistake::in_file(self.path, message!("{} (the workbook has {}){}", problem, sheets, advice)))
     }
 }

@@ -10,7 +10,8 @@ use crate::input::table::header::Titles;
 use crate::input::table::repeated_header::RepeatedHeaders;
 use crate::input::table::table::Sheets;
 use crate::input::table::{DelimitedSettings, Table, TableBuilder, header, is_blank};
-use crate::model::wording::{counted, quoted};
+use crate::model::message::{Message, message};
+use crate::model::wording::counted;
 
 /// The header is among this many rows.
 const HEAD_ROWS: usize = 100;
@@ -41,7 +42,7 @@ impl<'p> Assembly<'p> {
             head.extend(Some(row).filter(|row| !named_columns(row).is_empty()));
         }
         let Some((position, titles)) = header_among(&head, &settings.expected) else {
-            let message = format!("sheet {} is empty; expected a header and rows", quoted(&rows.sheet));
+            let message = message!("sheet {} is empty; expected a header and rows", Message::value(&rows.sheet));
             return Err(Error::Source(Mistake::in_file(path, message)));
         };
         let columns = named_columns(&head[position]);
@@ -70,7 +71,7 @@ impl<'p> Assembly<'p> {
     /// Reads a sheet in which the table goes on.
     pub(super) fn go_on(&mut self, rows: &mut Rows<'_, '_>) -> Result<(), Error> {
         if rows.next()?.is_some_and(|header| named_columns(&header) != self.columns) {
-            let message = format!("sheet {} continues a table but has another header", quoted(&rows.sheet));
+            let message = message!("sheet {} continues a table but has another header", Message::value(&rows.sheet));
             return Err(Error::Source(Mistake::in_file(self.path, message + "; make them the same, or rename it")));
         }
         self.builder.start_sheet(&rows.sheet);

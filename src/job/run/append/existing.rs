@@ -39,7 +39,7 @@ pub(in crate::job::run) fn claim(plan: &RunPlan, session: &Session) -> Result<Op
 }
 
 fn unfit(file: PathBuf, line: Option<u64>, problem: &str) -> Error {
-    Error::Output(Mistake { file, line, message: format!("cannot append to this file: {problem}") })
+    Error::Output(Mistake::new(&file, line, format!("cannot append to this file: {problem}")))
 }
 
 pub(super) struct Existing<'f> {
@@ -125,7 +125,7 @@ fn read_envelope(file: &XmlFile, is_record: xml::RecordTest<'_>, delivery: Deliv
             Err(unfit(file.path.clone(), None, "entities hold elements in it; expand them"))
         }
         (envelope, Ok(())) => Ok(envelope),
-        (_, Err(Stop::Malformed(malformed))) => Err(unfit_at(file, malformed.offset, &malformed.message)),
+        (_, Err(Stop::Malformed(malformed))) => Err(unfit_at(file, malformed.offset, malformed.message.text())),
         (_, Err(Stop::Io(error))) => Err(Error::reading(&file.path)(error)),
         (_, Err(Stop::Halted)) => Err(unfit(file.path.clone(), None, "it could not be read to its end")),
     }

@@ -31,6 +31,7 @@ use crate::engine::{Causes, Document, RECORD_NODES, Round, until_stable};
 use crate::error::{Error, Mistake};
 use crate::generate::{Group, Lineage, Part, Seat, Shape, Sketch, WrittenRow};
 use crate::input::xml::{self, Edit, XmlFile};
+use crate::model::outcome::OutputRemark;
 use crate::model::wording::{counted, listed};
 use crate::model::{Name, NodeId, Tree};
 use crate::output::{Purpose, Role, XmlOutput};
@@ -85,7 +86,7 @@ struct Draft<'d> {
 /// A result that has passed.
 struct Appended {
     edits: Vec<Edit>,
-    remarks: Vec<String>,
+    remarks: Vec<OutputRemark>,
     written: Vec<WrittenRow>,
 }
 
@@ -103,7 +104,12 @@ impl AsMut<Ledger> for Tried {
 
 impl Run<'_> {
     /// Judges the run's records as a part of `file`, and writes that file with those that pass.
-    pub(super) fn append(self, file: &XmlFile, shape: &Shape<'_>, remarks: &mut Vec<String>) -> Result<Settled, Error> {
+    pub(super) fn append(
+        self,
+        file: &XmlFile,
+        shape: &Shape<'_>,
+        remarks: &mut Vec<OutputRemark>,
+    ) -> Result<Settled, Error> {
         let record_paths = self.generator.record_paths();
         let (generator, jobs) =
             (self.generator, workers::jobs_for(self.generator.all_records().len(), self.session.jobs));
@@ -116,7 +122,10 @@ impl Run<'_> {
         let Tried { settled, appended } = decided(&mut extended)?;
         generator.keep_lineage(Arc::clone(&settled.lineage));
         let Some(appended) = appended else {
-            remarks.push(format!("{}: nothing was appended, and the file is as it was", file.path.display()));
+            remarks.push(OutputRemark {
+                output: file.path.clone(),
+                words: "nothing was appended, and the file is as it was".to_owned(),
+            });
             return Ok(settled);
         };
         self.session.staging.release_claimed();
@@ -282,17 +291,14 @@ impl Appender<'_, '_> {
         }
         let outcome = edits::Outcome { draft, merged, view: &view, restated: &changes.restated };
         let (path, kept) = (&self.existing.file.path, &draft.pairing.kept);
-        let kept = (!kept.is_empty()).then(|| format!("{}: kept the existing {}", path.display(), listed(kept)));
+        let kept = (!kept.is_empty()).then(|| format!("kept the existing {}", listed(kept)));
         let new_parents = draft.pairing.new_parents.iter().map(|(name, &count)| {
-            format!(
-                "{}: added {} with a key that it did not have",
-                path.display(),
-                counted(count, &format!("{name} element"))
-            )
+            format!("added {} with a key that it did not have", counted(count, &format!("{name} element")))
         });
+        let others = kept.into_iter().chain(new_parents).map(|words| OutputRemark { output: path.clone(), words });
         Ok(Appended {
             edits: edits::edits(self.run, self.existing, &outcome)?,
-            remarks: changes.remark(&merged.tree, path).into_iter().chain(kept).chain(new_parents).collect(),
+            remarks: changes.remark_on(&merged.tree, path).into_iter().chain(others).collect(),
             written,
         })
     }

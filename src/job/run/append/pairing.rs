@@ -13,7 +13,8 @@ use crate::engine::note::{Note, See, clipped};
 use crate::error::{Error, Mistake};
 use crate::generate::{Generator, Numbering as Counting, Shape, Value};
 use crate::input::table::key::normalized;
-use crate::model::wording::{counted, quoted};
+use crate::model::message::{Message, message};
+use crate::model::wording::counted;
 use crate::model::{NodeId, NodeKind, Numbering, Paths, Tree, Wording};
 
 #[derive(Debug, Clone, Copy)]
@@ -141,7 +142,7 @@ impl<'a, 's> Pairer<'a, 's> {
         if ["", "xml"].contains(&prefix) || self.old.namespace_of(pair.old, prefix) == Some(name.namespace()) {
             return self.found.attributes.entry(pair.old).or_default().push(attribute);
         }
-        let complaint = format!("but the prefix of {name} is not declared for it");
+        let complaint = message!("but the prefix of {} is not declared for it", name);
         self.found
             .conflicts
             .push((attribute, self.note(attribute, &complaint, Some(See::Place(self.old.origin(pair.old))))));
@@ -155,13 +156,14 @@ impl<'a, 's> Pairer<'a, 's> {
                 self.found.tallies.push(Tally { total: total.as_ref(), line: shape.line, new, old, scope })
             }
             (Value::OfCells, Some(old)) => {
-                let (element, stays) = (shape.name, quoted(&own_text(self.old, old)));
+                let (element, stays) = (shape.name, Message::value(&own_text(self.old, old)));
                 let advice = if shape.key.is_empty() {
                     format!(" (another {element} needs g:each or g:key)")
                 } else {
                     String::new()
                 };
-                let complaint = format!("but append changes no value{advice}, and the existing {element} has {stays}");
+                let complaint =
+                    message!("but append changes no value{}, and the existing {} has {}", advice, element, stays);
                 self.found.conflicts.push((new, self.note(new, &complaint, Some(See::Place(self.old.origin(old))))));
             }
             (Value::OfRun | Value::Fixed(_), Some(_)) => _ = self.found.kept.insert(self.new.name(new).qualified()),
@@ -169,9 +171,9 @@ impl<'a, 's> Pairer<'a, 's> {
         }
     }
 
-    fn note(&self, node: NodeId, complaint: &str, see: Option<See>) -> Note {
+    fn note(&self, node: NodeId, complaint: &Message, see: Option<See>) -> Note {
         let text = own_text(self.new, node);
-        let wording = Wording::AboutValue(format!("is {}, {complaint}", quoted(&text)));
+        let wording = Wording::about_value(message!("is {}, {}", Message::value(&text), complaint));
         let path = Paths::new(self.new, Numbering::None).of(node);
         Note { path, value: Some(clipped(&text)), see, ..Note::error("append", self.new.origin(node), wording) }
     }
@@ -189,14 +191,16 @@ impl<'a, 's> Pairer<'a, 's> {
         let node = shape.key.iter().flat_map(|field| field.nodes(self.new, child)).next().unwrap_or(child);
         if key.iter().all(String::is_empty) {
             let wording =
-                Wording::Whole(format!("the key of {name} is blank, so it cannot be told which {name} is meant"));
-            self.found.conflicts.push((child, Note { wording, value: None, ..self.note(node, "", None) }));
+                Wording::whole(message!("the key of {} is blank, so it cannot be told which {} is meant", name, name));
+            self.found
+                .conflicts
+                .push((child, Note { wording, value: None, ..self.note(node, &Message::default(), None) }));
             return Fate::Refused;
         }
         let first = *index.new.entry(key.clone()).or_insert(node);
         if first != node {
             let complaint =
-                format!("but a run has one {name} for each key (g:group-by joins rows), and this key is used");
+                message!("but a run has one {} for each key (g:group-by joins rows), and this key is used", name);
             self.found.repeats.push((child, self.note(node, &complaint, Some(See::Place(self.new.origin(first))))));
             return Fate::Refused;
         }
@@ -208,7 +212,7 @@ impl<'a, 's> Pairer<'a, 's> {
             [] => Fate::Added,
             &[twin] => Fate::Twin(twin),
             twins => {
-                let complaint = format!("but more than one existing {name} has this key, the second");
+                let complaint = message!("but more than one existing {} has this key, the second", name);
                 self.found
                     .conflicts
                     .push((child, self.note(node, &complaint, Some(See::Place(self.old.origin(twins[1]))))));

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use super::pairing::{Pair, Pairing, own_text};
 use crate::engine::note::{Note, clipped};
 use crate::generate::{Measure, Total};
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{NodeId, Numbering, Paths, Tree, Wording};
 use crate::validate::rules::shaped_like;
 use crate::xpath::{Dialect, Number, Operator};
@@ -51,10 +51,11 @@ impl<'s> Totals<'s> {
                     totals.texts.insert(tally.new, shaped_like(&text, before.as_deref().unwrap_or_default()));
                 }
                 (Some(Sum::Stale(right)), Some((node, before))) => {
-                    let right = quoted(&shaped_like(&plain(right), before));
-                    let wording = Wording::AboutValue(format!(
-                        "is {}, but what the document holds comes to {right}",
-                        quoted(before)
+                    let right = Message::value(&shaped_like(&plain(right), before));
+                    let wording = Wording::about_value(message!(
+                        "is {}, but what the document holds comes to {}",
+                        Message::value(before),
+                        right
                     ));
                     let (path, value) = (Paths::new(old, Numbering::None).of(node), Some(clipped(before)));
                     totals.stale.push(Note { path, value, ..Note::error("append", old.origin(node), wording) });

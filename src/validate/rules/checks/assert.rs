@@ -1,7 +1,7 @@
 //! `assert`: an expression is true of the context, or of each item of the field.
 
 use crate::error::Error;
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{NodeId, OutOfReach, Tree, Wording, XSI_NAMESPACE};
 use crate::validate::rules::formula::Formula;
 use crate::validate::rules::load::Loader;
@@ -84,12 +84,12 @@ impl Assert {
         let claim = self.claims.iter().find(is_false);
         let words = match claim {
             Some(claim) => claim.explain(trial, focus)?,
-            None => format!("expected {} to be true", one_line(self.whole.text())),
+            None => message!("expected {} to be true", one_line(self.whole.text())),
         };
         let culprit = claim.filter(|_| named.is_none()).and_then(|claim| trial.first_node(&claim.culprits, focus));
         let failing = named.unwrap_or(focus);
         let node = culprit.unwrap_or_else(|| trial.place_of(failing));
-        trial.report(node, Wording::Whole(words), std::slice::from_ref(failing)).map(drop)
+        trial.report(node, Wording::whole(words), std::slice::from_ref(failing)).map(drop)
     }
 }
 
@@ -102,7 +102,7 @@ fn is_empty(item: &Item<'_>, tree: &Tree) -> bool {
 
 impl Claim {
     #[cold]
-    fn explain<'a>(&self, trial: &Trial<'_, 'a>, focus: &Item<'a>) -> Result<String, OutOfReach> {
+    fn explain<'a>(&self, trial: &Trial<'_, 'a>, focus: &Item<'a>) -> Result<Message, OutOfReach> {
         let mut found = Vec::new();
         for (side, hand) in self.sides.iter().zip(["left", "right"]).filter(|(side, _)| !side.expression.is_constant())
         {
@@ -112,27 +112,31 @@ impl Claim {
                 _ => format!("the {hand} side"),
             };
             match values_of(side, trial, focus) {
-                Ok(values) => found.push(format!("{name} is {values}")),
+                Ok(values) => found.push(message!("{} is {}", name, values)),
                 Err(EvalError::OutOfReach) => return Err(OutOfReach),
                 Err(EvalError::Failure(_)) => {}
             }
         }
-        let outcome =
-            if found.is_empty() { " to be true".to_owned() } else { format!(", but {}", found.join(" and ")) };
-        Ok(format!("expected {}{outcome}", one_line(self.test.text())))
+        let outcome = if found.is_empty() {
+            message!(" to be true")
+        } else {
+            message!(", but {}", Message::joined(found, " and "))
+        };
+        Ok(message!("expected {}{}", one_line(self.test.text()), outcome))
     }
 }
 
-fn values_of<'a>(side: &Formula, trial: &Trial<'_, 'a>, focus: &Item<'a>) -> Result<String, EvalError> {
+fn values_of<'a>(side: &Formula, trial: &Trial<'_, 'a>, focus: &Item<'a>) -> Result<Message, EvalError> {
     let mut items = Vec::new();
     trial.evaluator.evaluate(side, focus, &mut items)?;
-    let shown = items.iter().take(SHOWN_VALUES).map(|item| trial.evaluator.shown(item).map(|text| quoted(&text)));
-    let shown = shown.collect::<Result<Vec<_>, _>>()?.join(", ");
+    let shown =
+        items.iter().take(SHOWN_VALUES).map(|item| trial.evaluator.shown(item).map(|text| Message::value(&text)));
+    let shown = Message::joined(shown.collect::<Result<Vec<_>, _>>()?, ", ");
     Ok(match items.len() {
-        0 => "missing".to_owned(),
+        0 => message!("missing"),
         1 => shown,
-        2..=SHOWN_VALUES => format!("({shown})"),
-        count => format!("({shown} and {} more)", count - SHOWN_VALUES),
+        2..=SHOWN_VALUES => message!("({})", shown),
+        count => message!("({} and {} more)", shown, count - SHOWN_VALUES),
     })
 }
 

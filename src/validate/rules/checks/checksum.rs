@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use crate::model::message::{Message, message};
 use crate::model::wording::counted;
 
 #[derive(Clone, Copy, Deserialize)]
@@ -35,14 +36,14 @@ const IBAN_COUNTRIES: &[(usize, &str)] = &[
 ];
 
 impl Checksum {
-    pub(super) fn complaint(self, value: &str) -> Option<String> {
+    pub(super) fn complaint(self, value: &str) -> Option<Message> {
         let value = value.trim_ascii().as_bytes();
         let (kind, flaw) = match self {
             Self::Iban => ("IBAN", iban_flaw(value)?),
             Self::Luhn => ("Luhn number", luhn_flaw(value)?),
             Self::Gtin => ("GTIN", gtin_flaw(value)?),
         };
-        Some(format!(", which is not a valid {kind}: {flaw}"))
+        Some(message!(", which is not a valid {}: {}", kind, flaw))
     }
 }
 

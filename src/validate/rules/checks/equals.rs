@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::kind::Kind;
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{NodeKind, OutOfReach};
 use crate::validate::rules::formula::Formula;
 use crate::validate::rules::settings::RuleSettings;
@@ -37,7 +37,7 @@ impl Equals {
             let found =
                 if trial.spare.is_empty() { "nothing".to_owned() } else { format!("{} values", trial.spare.len()) };
             let complaint =
-                format!("; expected the value of {}, but that gives {found}", one_line(self.expected.text()));
+                message!("; expected the value of {}, but that gives {}", one_line(self.expected.text()), found);
             return values.iter().try_for_each(|value| trial.report_value(value, &complaint).map(drop));
         };
         let expected = expected.clone();
@@ -69,9 +69,9 @@ impl Equals {
         expected: &Item<'a>,
         shown: &str,
     ) -> Result<(), OutOfReach> {
-        let mut complaint = format!("; expected {}", quoted(shown));
+        let mut complaint = message!("; expected {}", Message::value(shown));
         if !self.expected.expression.is_constant() {
-            complaint += &format!(", the value of {}", one_line(self.expected.text()));
+            complaint.push(message!(", the value of {}", one_line(self.expected.text())));
         }
         let tree = trial.tree();
         let holds_only_text = value.item.as_node().is_some_and(|node| {

@@ -1,6 +1,7 @@
 //! `type`: the value is a number, a boolean or a date, spelled as in XML or as `format` says.
 
 use crate::input::table::{ColumnType, Misfit, Spelling, SpellingSettings};
+use crate::model::message::{Message, message};
 use crate::xpath::{self, Env};
 
 #[derive(Clone)]
@@ -36,11 +37,11 @@ impl Kind {
         a.zip(b).is_some_and(|(a, b)| xpath::are_equal(&a, &b, env))
     }
 
-    pub(super) fn complaint(&mut self, value: &str) -> Option<String> {
+    pub(super) fn complaint(&mut self, value: &str) -> Option<Message> {
         match self.read(value) {
-            Ok("") => Some(", which holds only spaces that XML does not count as white space".to_owned()),
+            Ok("") => Some(message!(", which holds only spaces that XML does not count as white space")),
             Ok(_) => None,
-            Err(misfit) => Some(format!(", which {}", misfit.reason)),
+            Err(misfit) => Some(message!(", which {}", misfit.reason)),
         }
     }
 }

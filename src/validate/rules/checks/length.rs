@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use crate::model::message::{Message, message};
 use crate::model::wording::counted;
 use crate::yaml::ShortOr;
 
@@ -46,7 +47,7 @@ impl Length {
         Ok(Self { min, max, unit: own_unit.or(unit).unwrap_or_default() })
     }
 
-    pub(super) fn complaint(&self, value: &str) -> Option<String> {
+    pub(super) fn complaint(&self, value: &str) -> Option<Message> {
         let (length, noun) = match self.unit {
             Unit::Characters => (value.chars().count(), "character"),
             Unit::Bytes => (value.len(), "byte"),
@@ -57,7 +58,7 @@ impl Length {
             _ if length < self.min => format!("at least {}", self.min),
             _ => format!("at most {}", self.max),
         };
-        Some(format!(", which has {}; expected {expected}", counted(length, noun)))
+        Some(message!(", which has {}; expected {}", counted(length, noun), expected))
     }
 }
 

@@ -27,6 +27,7 @@ pub(super) use unique::{Scope, Unique, Uniqueness};
 use super::load::Loader;
 use super::settings::RuleSettings;
 use crate::error::Error;
+use crate::model::message::Message;
 use crate::xpath::Env;
 use crate::yaml::Located;
 
@@ -67,7 +68,7 @@ impl ValueCheck {
 
     /// What is wrong with the value, in words that follow `is "value"`.
     #[inline]
-    pub(super) fn complaint(&mut self, value: &str, env: &Env<'_>) -> Option<String> {
+    pub(super) fn complaint(&mut self, value: &str, env: &Env<'_>) -> Option<Message> {
         match self {
             Self::Length(length) => length.complaint(value),
             Self::Regex(regex) => regex.complaint(value),

@@ -9,7 +9,8 @@ use serde::Deserialize;
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
 use crate::input::table::{DelimitedSettings, HiddenRows, Table, is_blank};
-use crate::model::wording::{did_you_mean, listed, quoted, suggestion};
+use crate::model::message::{Message, message};
+use crate::model::wording::{listed, quoted, suggestion};
 use crate::validate::rules::load::Loader;
 use crate::yaml::{Located, OneOrMany, ShortOr};
 
@@ -53,10 +54,10 @@ impl OneOf {
         Ok(Self(Arc::new(Codes { all: codes.into_iter().collect(), suggested, expectation })))
     }
 
-    pub(super) fn complaint(&self, value: &str) -> Option<String> {
+    pub(super) fn complaint(&self, value: &str) -> Option<Message> {
         let Codes { all, suggested, expectation } = &*self.0;
         (!all.contains(value))
-            .then(|| format!("{expectation}{}", did_you_mean(value, suggested.iter().map(String::as_str))))
+            .then(|| message!("{}{}", expectation, Message::did_you_mean(value, suggested.iter().map(String::as_str))))
     }
 }
 
@@ -76,7 +77,7 @@ impl CodeFile {
         })?;
         loader.note_read(&path);
         if let Some(flaw) = table.flaws().first() {
-            return Err(Error::Rules(Mistake::at(&path, table.line(flaw.row), flaw.message.to_string())));
+            return Err(Error::Rules(Mistake::at(&path, table.line(flaw.row), flaw.message.text())));
         }
         let (file, headers) = (self.file.display(), || table.headers().iter().map(|header| header.trim()));
         let column = match &self.column {

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::kind::Kind;
 use crate::input::table::ColumnType;
 use crate::model::Tree;
+use crate::model::message::{Message, message};
 use crate::model::wording::quoted;
 use crate::xpath::{self, Dialect, Env, Item, Moment, Now, Number, Type};
 
@@ -114,18 +115,18 @@ impl Range {
         }
     }
 
-    pub(super) fn complaint(&mut self, value: &str, env: &Env<'_>) -> Option<String> {
+    pub(super) fn complaint(&mut self, value: &str, env: &Env<'_>) -> Option<Message> {
         // `type` reports a value that is not of it.
         let value = self.kind.as_mut().map_or(Some(value), |kind| kind.read(value).ok())?;
-        let Some(value) = self.scale.read(value) else { return Some(format!("; expected {}", self.scale.noun())) };
+        let Some(value) = self.scale.read(value) else { return Some(message!("; expected {}", self.scale.noun())) };
         let is_broken =
             |bound: &&Bound| xpath::order(&value, &bound.value, env).ok().is_none_or(|order| order == bound.beyond);
         let Bound { written, beyond, .. } = self.bounds.iter().find(is_broken)?;
         Some(match (self.scale, beyond) {
-            (Scale::Number, Ordering::Less) => format!("; expected at least {written}"),
-            (Scale::Number, _) => format!("; expected at most {written}"),
-            (_, Ordering::Less) => format!("; expected {written} or later"),
-            _ => format!("; expected {written} or earlier"),
+            (Scale::Number, Ordering::Less) => message!("; expected at least {}", written),
+            (Scale::Number, _) => message!("; expected at most {}", written),
+            (_, Ordering::Less) => message!("; expected {} or later", written),
+            _ => message!("; expected {} or earlier", written),
         })
     }
 }

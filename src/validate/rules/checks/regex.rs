@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use regex::Regex;
 use regex_syntax::ast::{self, Ast, ClassPerl, ClassPerlKind, ClassSetItem};
 
+use crate::model::message::{Message, message};
 use crate::workers::warm::Warm;
 
 #[derive(Clone)]
@@ -31,8 +32,8 @@ impl Matches {
         Ok(Self { whole: Warm::new(whole), written: written.to_owned() })
     }
 
-    pub(super) fn complaint(&self, value: &str) -> Option<String> {
-        (!self.whole.is_match(value)).then(|| format!("; expected a match for {}", self.written))
+    pub(super) fn complaint(&self, value: &str) -> Option<Message> {
+        (!self.whole.is_match(value)).then(|| message!("; expected a match for {}", self.written))
     }
 }
 

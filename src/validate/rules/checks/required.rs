@@ -1,6 +1,7 @@
 //! `required`: the field is there and is not blank. Each step of a path must lead on from each node before it.
 
 use crate::input::table::is_blank;
+use crate::model::message::message;
 use crate::model::{NodeId, NodeKind, OutOfReach, Wording};
 use crate::validate::rules::formula::Formula;
 use crate::validate::rules::rule::Field;
@@ -91,7 +92,7 @@ fn report_blanks<'a>(trial: &mut Trial<'_, 'a>, field: &Field, items: &[Item<'a>
     for item in items {
         match item.as_node() {
             Some(node) if is_blank_node(trial, node)? => {
-                trial.report(node, Wording::AboutValue("is required but blank".into()), std::slice::from_ref(item))?;
+                trial.report(node, Wording::about_value("is required but blank".into()), std::slice::from_ref(item))?;
             }
             None if item.text(trial.tree()).is_ok_and(|text| is_blank(&text)) => {
                 report_nothing(trial, field, "is blank")?
@@ -156,14 +157,14 @@ fn report_missing<'a>(
     let Some(parent) = parent.as_node().filter(|&parent| parent != NodeId::DOCUMENT) else {
         return report_nothing(trial, field, "gives nothing");
     };
-    let broken = trial.report(parent, Wording::AboutValue("is required but missing".into()), &foci(trial))?;
+    let broken = trial.report(parent, Wording::about_value(message!("is required but missing")), &foci(trial))?;
     broken.fault.missing = Some(rest.iter().map(Formula::text).collect::<Vec<_>>().join("/"));
     Ok(())
 }
 
 #[cold]
 fn report_nothing(trial: &mut Trial<'_, '_>, field: &Field, outcome: &str) -> Result<(), OutOfReach> {
-    let wording = Wording::Whole(format!("{} is required but {outcome}", field.formula.text()));
+    let wording = Wording::whole(message!("{} is required but {}", field.formula.text(), outcome));
     let node = trial.place_of(&Item::from(""));
     trial.report(node, wording, &foci(trial)).map(drop)
 }

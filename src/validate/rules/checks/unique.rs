@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use serde::Deserialize;
 use smallvec::SmallVec;
 
+use crate::model::message::message;
 use crate::model::{KeyRole, NodeId, OutOfReach};
 use crate::validate::rules::Division;
 use crate::validate::rules::rule::Field;
@@ -107,7 +108,7 @@ fn report_repeats<'a>(trial: &mut Trial<'_, 'a>, values: &[Value<'_, 'a>]) -> Re
     let owner = trial.tree().name(trial.context);
     repeats.into_iter().try_for_each(|position| {
         trial
-            .report_value(&values[position], &format!(", which must be unique and is already used in this {owner}"))
+            .report_value(&values[position], &message!(", which must be unique and is already used in this {}", owner))
             .map(drop)
     })
 }

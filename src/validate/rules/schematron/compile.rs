@@ -8,7 +8,7 @@ use typed_arena::Arena;
 use super::dispatch::Dispatch;
 use super::element::{Element, Kind, Param, Reader, SCHEMATRON_NAMESPACE};
 use super::marks::Marks;
-use super::message::Message;
+use super::message::MessageTemplate;
 use super::scope::Scope;
 use super::{Check, Rule, Schematron};
 use crate::error::Error;
@@ -303,7 +303,7 @@ impl<'a> Compiler<'_, '_, 'a> {
         let mut diagnostics = Vec::new();
         for id in element.attribute("diagnostics").unwrap_or_default().split_ascii_whitespace() {
             let diagnostic = find(&self.parts.diagnostics, id, "diagnostic", element)?;
-            diagnostics.push(Message::compile(&diagnostic.with_params(element.params), self.scope)?);
+            diagnostics.push(MessageTemplate::compile(&diagnostic.with_params(element.params), self.scope)?);
         }
         let written = Assertion {
             is_report: element.kind() == Kind::Sch("report"),
@@ -319,7 +319,7 @@ impl<'a> Compiler<'_, '_, 'a> {
             id: element.word("id").map_or_else(|| rule.id.clone(), Arc::from),
             marks: Marks::compile([element, of_rule], self.scope)?,
             subject: with_subject.map(|holder| self.scope.expression(holder, "subject")).transpose()?,
-            message: Message::compile(element, self.scope)?,
+            message: MessageTemplate::compile(element, self.scope)?,
             written: Arc::new(written),
             test,
             diagnostics,

@@ -3,20 +3,21 @@
 use super::element::{Element, Kind};
 use super::scope::Scope;
 use crate::error::Error;
-use crate::model::mask;
+use crate::model::message::Message;
+
 use crate::model::wording::is_unprintable;
 use crate::model::{NodeId, OutOfReach};
 use crate::xpath::{Env, EvalError, Expression};
 
 #[derive(Default)]
-pub(super) struct Message(Vec<Part>);
+pub(super) struct MessageTemplate(Vec<Part>);
 
 enum Part {
     Text(String),
     Value(Expression),
 }
 
-impl Message {
+impl MessageTemplate {
     pub(super) fn compile<'a>(element: &Element<'a, '_>, scope: &mut Scope<'_, 'a>) -> Result<Self, Error> {
         let mut message = Self::default();
         message.add_content(element, scope).map(|()| message)
@@ -41,26 +42,26 @@ impl Message {
     }
 
     /// On one line. A value that cannot be worked out says why, so that the finding is not lost over its wording.
-    pub(super) fn fill(&self, env: &Env<'_>, node: NodeId) -> Result<String, OutOfReach> {
-        let (mut text, mut items) = (String::new(), Vec::new());
+    pub(super) fn fill(&self, env: &Env<'_>, node: NodeId) -> Result<Message, OutOfReach> {
+        let (mut text, mut items) = (Message::default(), Vec::new());
         for part in &self.0 {
             match part {
-                Part::Text(literal) => text.push_str(&harmless(literal)),
+                Part::Text(literal) => text.push_authored(&harmless(literal)),
                 Part::Value(value) => {
                     match value.evaluate(env, &value.focus_in_walk(env.tree, node)?, &mut items) {
                         Ok(()) => {}
                         Err(EvalError::OutOfReach) => return Err(OutOfReach),
-                        Err(error) => mask::push_value(&mut text, &harmless(&format!("({error})"))),
+                        Err(error) => text.push_data(&harmless(&format!("({error})"))),
                     }
                     // Only `name` gives nodes.
                     items.drain(..).for_each(|item| match item.as_node() {
-                        Some(named) => text.push_str(env.tree.name(named).qualified()),
-                        None => mask::push_value(&mut text, &harmless(&item.text(env.tree).unwrap_or_default())),
+                        Some(named) => text.push_authored(env.tree.name(named).qualified()),
+                        None => text.push_data(&harmless(&item.text(env.tree).unwrap_or_default())),
                     });
                 }
             }
         }
-        Ok(text.split_ascii_whitespace().collect::<Vec<_>>().join(" "))
+        Ok(text.on_one_line())
     }
 }
 

@@ -70,7 +70,7 @@ struct Check {
     marks: marks::Marks,
     test: Expression,
     subject: Option<Expression>,
-    message: message::Message,
-    diagnostics: Vec<message::Message>,
+    message: message::MessageTemplate,
+    diagnostics: Vec<message::MessageTemplate>,
     written: Arc<Assertion>,
 }

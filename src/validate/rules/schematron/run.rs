@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::blame::{self, Blame};
 use super::{Check, Schematron};
 use crate::model::finding::Severity;
+use crate::model::message::{Message, message};
 use crate::model::wording::shortened;
 use crate::model::{Fault, NodeId, NodeKind, OutOfReach, Tree, Wording};
 use crate::xpath::{Env, EvalError, Now, Session};
@@ -71,19 +72,14 @@ impl Check {
     fn fault(&self, env: &Env<'_>, context: NodeId) -> Result<Fault, OutOfReach> {
         let mut words = self.message.fill(env, context)?;
         if words.is_empty() {
-            words = format!("{} is {}", shortened(self.test.text()), self.written.is_report);
+            words = Message::authored(format!("{} is {}", shortened(self.test.text()), self.written.is_report));
         }
         for diagnostic in &self.diagnostics {
-            words.extend([" (", &diagnostic.fill(env, context)?, ")"]);
+            words = message!("{} ({})", words, diagnostic.fill(env, context)?);
         }
         let Blame { node, missing } = blame::of_check(self, env, context)?;
         let (severity, assertion) = self.marks.at(env, context, &self.written)?;
-        Ok(Fault {
-            severity,
-            missing,
-            assertion: Some(assertion),
-            ..Fault::new(node, &self.id, Wording::Authored(words))
-        })
+        Ok(Fault { severity, missing, assertion: Some(assertion), ..Fault::new(node, &self.id, Wording::whole(words)) })
     }
 }
 
@@ -92,6 +88,6 @@ impl Check {
 fn failure(error: EvalError, id: &Arc<str>, what: &str, tree: &Tree, context: NodeId) -> Result<Fault, OutOfReach> {
     let EvalError::Failure(failure) = error else { return Err(OutOfReach) };
     let node = failure.node.filter(|&node| blame::is_in_same_part(tree, context, node)).unwrap_or(context);
-    let wording = Wording::Whole(format!("cannot work out {what}: {}", failure.message));
+    let wording = Wording::whole(message!("cannot work out {}: {}", what, failure.message));
     Ok(Fault { severity: Severity::Error, value: failure.value, ..Fault::new(node, id, wording) })
 }

@@ -1,7 +1,8 @@
 //! Turns libxml2's errors into faults in plain words. Its own text goes into the detail.
 
 use crate::libxml::{Complaint, Diagnostic};
-use crate::model::wording::{listed, quoted, suggestion};
+use crate::model::message::{Message, message};
+use crate::model::wording::listed;
 use crate::model::{Fault, Name, NodeId, NodeKind, Tree, Wording};
 use crate::validate::xsd::content::in_namespace;
 use crate::validate::xsd::model::{Preset, TypeId};
@@ -37,12 +38,12 @@ pub(super) fn undeclared(schema: &Schema, tree: &Tree, node: NodeId, error: Opti
     let (name, model) = (tree.name(node), &schema.model);
     let neighbours =
         model.globals().into_iter().map(|id| model[id].name).filter(|global| global.namespace() == name.namespace());
-    let advice = match suggestion(name.local().as_str(), "declared", neighbours.map(Name::qualified)) {
-        advice if advice.is_empty() => "; add its XSD with another --xsd".to_owned(),
+    let advice = match Message::suggestion(name.local().as_str(), "declared", neighbours.map(Name::qualified)) {
+        advice if advice.is_empty() => message!("; add its XSD with another --xsd"),
         advice => advice,
     };
-    let wording = format!("{name}, {}, is not declared in the XSD{advice}", in_namespace(name.namespace()));
-    Fault { detail: error.map(detail), ..Fault::new(node, &schema.rule, Wording::Whole(wording)) }
+    let wording = message!("{}, {}, is not declared in the XSD{}", name, in_namespace(name.namespace()), advice);
+    Fault { detail: error.map(detail), ..Fault::new(node, &schema.rule, Wording::whole(wording)) }
 }
 
 impl<'a> Subject<'a> {
@@ -75,22 +76,22 @@ impl<'a> Subject<'a> {
     ) -> Fault {
         let violation =
             values.violation(simple, Preset::fixed(preset), text, &|prefix| namespace_at(self.tree, node, prefix));
-        self.fault(node, Wording::AboutValue(explain(text, violation.as_ref())), error)
+        self.fault(node, Wording::about_value(explain(text, violation.as_ref())), error)
     }
 
     /// The fault for any error but one about a value of a known simple type.
     pub(super) fn complained_of(&self, error: &Diagnostic) -> Fault {
         let (model, name) = (&self.schema.model, self.tree.name(self.node));
-        let whole = |wording: String| self.fault(self.node, Wording::Whole(wording), Some(error));
+        let whole = |wording: Message| self.fault(self.node, Wording::whole(wording), Some(error));
         let attribute = self.attribute_of(error);
-        let about = |node, wording: String| self.fault(node, Wording::AboutValue(wording), Some(error));
+        let about = |node, wording: Message| self.fault(node, Wording::about_value(wording), Some(error));
         let is = |attribute: NodeId, name| self.tree.name(attribute).is(name);
         match (error.complaint(), attribute) {
             (Complaint::InstanceType | Complaint::Value, Some(attribute)) if is(attribute, self.schema.xsi_type) => {
                 about(attribute, self.bad_instance_type(attribute))
             }
             (Complaint::Value, Some(attribute)) if is(attribute, self.schema.xsi_nil) => {
-                about(attribute, format!("is {}; expected true or false", quoted(self.tree.text(attribute))))
+                about(attribute, message!("is {}; expected true or false", Message::value(self.tree.text(attribute))))
             }
             (Complaint::Value, _) => {
                 let (node, fixed) =
@@ -98,11 +99,12 @@ impl<'a> Subject<'a> {
                 about(node, explain(self.tree.text(node), fixed.map(Violation::NotFixed).as_ref()))
             }
             (Complaint::UnknownAttribute, Some(attribute)) => {
-                self.fault(attribute, Wording::Whole(self.unknown_attribute(self.tree.name(attribute))), Some(error))
+                self.fault(attribute, Wording::whole(self.unknown_attribute(self.tree.name(attribute))), Some(error))
             }
-            (Complaint::MissingAttribute, _) if let Some(missing) = self.missing_attribute(error) => {
-                Fault { missing: Some(format!("@{missing}")), ..whole(format!("{name} needs the attribute {missing}")) }
-            }
+            (Complaint::MissingAttribute, _) if let Some(missing) = self.missing_attribute(error) => Fault {
+                missing: Some(format!("@{missing}")),
+                ..whole(message!("{} needs the attribute {}", name, missing))
+            },
             (Complaint::StrayText, _) if let Some(text) = self.stray_text() => {
                 let rule = if self.schema.automaton(self.typed.type_id).is_empty() {
                     "must be empty"
@@ -112,28 +114,36 @@ impl<'a> Subject<'a> {
                 let shown = Some(text.trim_ascii()).filter(|trimmed| !trimmed.is_empty()).unwrap_or(text);
                 Fault {
                     value: Some(shown.to_owned()),
-                    ..whole(format!("unexpected text {} in {name}, which {rule}", quoted(shown)))
+                    ..whole(message!("unexpected text {} in {}, which {}", Message::value(shown), name, rule))
                 }
             }
             (Complaint::AbstractElement, _) => {
                 let substitutes = self.typed.element.into_iter().flat_map(|id| model.stand_ins(id));
                 let advice =
                     labelled("expected in its place", listed(substitutes.map(|id| model[id].name.qualified())));
-                whole(format!("{name} is abstract{advice}"))
+                whole(message!("{} is abstract{}", name, advice))
             }
             (Complaint::AbstractType, _) => {
                 let advice = labelled("allowed", listed(self.instance_types()));
-                whole(format!("{name} has an abstract type, so it needs an xsi:type that names a concrete one{advice}"))
+                whole(message!(
+                    "{} has an abstract type, so it needs an xsi:type that names a concrete one{}",
+                    name,
+                    advice
+                ))
             }
             (Complaint::InstanceType, _)
                 if let Some(attribute) = self.tree.attributes(self.node).find(|&own| is(own, self.schema.xsi_type)) =>
             {
                 about(attribute, self.bad_instance_type(attribute))
             }
-            (Complaint::NotNillable, _) => whole(format!("{name} cannot have xsi:nil: the XSD does not let it be nil")),
-            (Complaint::NilWithContent, _) => whole(format!("{name} has xsi:nil=\"true\", so it must be empty")),
+            (Complaint::NotNillable, _) => {
+                whole(message!("{} cannot have xsi:nil: the XSD does not let it be nil", name))
+            }
+            (Complaint::NilWithContent, _) => {
+                whole(message!("{} has xsi:nil={}, so it must be empty", name, Message::value("true")))
+            }
             (Complaint::Children, _) => whole(unfit_children(name)),
-            _ => whole(format!("{name} does not fit its declaration in the XSD")),
+            _ => whole(message!("{} does not fit its declaration in the XSD", name)),
         }
     }
 
@@ -151,17 +161,17 @@ impl<'a> Subject<'a> {
         declared.find(|&name| error.message.contains(&format!("The attribute '{}'", braced(name))))
     }
 
-    fn unknown_attribute(&self, found: Name) -> String {
+    fn unknown_attribute(&self, found: Name) -> Message {
         let owner = &self.schema.model[self.typed.type_id];
         let declared = || owner.attributes.iter().map(|attribute| attribute.name);
         let advice = if let Some(meant) = declared().find(|name| name.local() == found.local()) {
-            format!(": it is {}; expected it {}", in_namespace(found.namespace()), in_namespace(meant.namespace()))
+            message!(": it is {}; expected it {}", in_namespace(found.namespace()), in_namespace(meant.namespace()))
         } else if owner.any_attribute.as_ref().is_some_and(|wildcard| wildcard.allows(found.namespace())) {
-            ": it is not declared in the XSD; add its XSD with another --xsd".to_owned()
+            message!(": it is not declared in the XSD; add its XSD with another --xsd")
         } else {
-            suggestion(found.local().as_str(), "allowed", declared().map(Name::qualified))
+            Message::suggestion(found.local().as_str(), "allowed", declared().map(Name::qualified))
         };
-        format!("unexpected attribute {found} on {}{advice}", self.tree.name(self.node))
+        message!("unexpected attribute {} on {}{}", found, self.tree.name(self.node), advice)
     }
 
     /// The names that `xsi:type` could have here.
@@ -175,24 +185,28 @@ impl<'a> Subject<'a> {
         types.filter(|candidate| !candidate.is_abstract).filter_map(|candidate| Some(candidate.name?.qualified()))
     }
 
-    fn bad_instance_type(&self, attribute: NodeId) -> String {
+    fn bad_instance_type(&self, attribute: NodeId) -> Message {
         let written = self.tree.text(attribute);
         let local = written.rsplit(':').next().unwrap_or(written).trim_ascii();
         let reason = if self.schema.instance_type(self.tree, attribute).is_some() {
             let others = listed(self.instance_types().filter(|&other| other != local));
-            format!("which the XSD does not allow for {}{}", self.tree.name(self.node), labelled("it could be", others))
+            message!(
+                "which the XSD does not allow for {}{}",
+                self.tree.name(self.node),
+                labelled("it could be", others)
+            )
         } else if self.instance_types().any(|known| known == local) {
-            format!("but {local} is in another namespace; check the prefix and its declaration")
+            message!("but {} is in another namespace; check the prefix and its declaration", local)
         } else {
-            format!("which is no type of the XSD{}", suggestion(local, "allowed", self.instance_types()))
+            message!("which is no type of the XSD{}", Message::suggestion(local, "allowed", self.instance_types()))
         };
-        format!("is {}, {reason}", quoted(written))
+        message!("is {}, {}", Message::value(written), reason)
     }
 }
 
 /// For a refusal of libxml2 that the model cannot explain.
-pub(super) fn unfit_children(parent: Name) -> String {
-    format!("the children of {parent} do not come in an order or a number that the XSD allows")
+pub(super) fn unfit_children(parent: Name) -> Message {
+    message!("the children of {} do not come in an order or a number that the XSD allows", parent)
 }
 
 fn labelled(label: &str, list: String) -> String {

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::complaint::Subject;
 use super::types::Types;
+use crate::model::message::message;
 use crate::model::{
     FIELD_SEPARATOR, Fault, Judgement, KeyMismatch, KeyOwners, KeyRole, KeyUse, NodeId, OutOfReach, Wording,
 };
@@ -196,26 +197,27 @@ impl<'a> Search<'a> {
         [text, written]: [&mut String; 2],
     ) -> Result<Result<NodeId, Option<Box<Fault>>>, OutOfReach> {
         let (tree, is_key, key) = (self.top.tree, identity.category == Category::Key, &identity.name);
-        let fault = |node, wording| Box::new(self.top.fault(node, Wording::Whole(wording), None));
+        let fault = |node, wording| Box::new(self.top.fault(node, Wording::whole(wording), None));
         let (mut first, mut is_whole) = (None, true);
         for selection in &identity.fields {
             let (owner, shown) = (tree.name(selected), &selection.shown);
             let fault = match &self.fields(selection, selected)?[..] {
                 [] if is_key => {
                     let mut fault =
-                        fault(selected, format!("{owner} needs {shown}, which is a field of the key {key}"));
+                        fault(selected, message!("{} needs {}, which is a field of the key {}", owner, shown, key));
                     fault.missing = shown.split('|').next().map(str::to_owned);
                     fault
                 }
                 [_, second, ..] => {
-                    fault(second.node, format!("{owner} has more than one {shown}; {key} allows only one"))
+                    fault(second.node, message!("{} has more than one {}; {} allows only one", owner, shown, key))
                 }
-                [Field { node, simple: None, .. }] => {
-                    fault(*node, format!("{} has no simple value, so it cannot be a field of {key}", tree.name(*node)))
-                }
+                [Field { node, simple: None, .. }] => fault(
+                    *node,
+                    message!("{} has no simple value, so it cannot be a field of {}", tree.name(*node), key),
+                ),
                 [Field { node, is_nillable: true, .. }] if is_key => fault(
                     *node,
-                    format!("{} is nillable in the XSD, so it cannot be a field of the key {key}", tree.name(*node)),
+                    message!("{} is nillable in the XSD, so it cannot be a field of the key {}", tree.name(*node), key),
                 ),
                 [Field { node, text: value, literal, simple: Some(simple), is_nil: false, .. }] => {
                     text.extend(first.map(|_| FIELD_SEPARATOR));

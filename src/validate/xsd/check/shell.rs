@@ -65,7 +65,7 @@ impl<'s> Shell<'s> {
             run,
             index_in_run: 0..0,
             kind,
-            wording: Wording::Whole(unfit_children(level.name)),
+            wording: Wording::whole(unfit_children(level.name)),
             missing: None,
         }]
     }

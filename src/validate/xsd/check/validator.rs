@@ -11,6 +11,7 @@ use super::leader::{Leader, Way, way_to};
 use super::tag::Start;
 use super::types::Types;
 use crate::libxml::{Complaint, Diagnostic};
+use crate::model::message::message;
 use crate::model::{Fault, Judgement, Name, NodeId, NodeKind, OutOfReach, Tree, Wording};
 use crate::validate::xsd::content::{Change, Matched, Misplacement, Parent, Run, State, diagnose, repair};
 use crate::validate::xsd::model::Process;
@@ -65,8 +66,8 @@ impl<'s> Validator<'s> {
                     if let Some(subject) = self.subject(tree, node)
                         && self.walk(subject, out).is_err()
                     {
-                        let wording = format!("{} could not be checked at this place", tree.name(node));
-                        out.faults.push(subject.fault(node, Wording::Whole(wording), None));
+                        let wording = message!("{} could not be checked at this place", tree.name(node));
+                        out.faults.push(subject.fault(node, Wording::whole(wording), None));
                     }
                 }
                 Deferred::Detail(node, fault) => {
@@ -168,8 +169,8 @@ impl<'s> Validator<'s> {
 
     fn report_failure(&mut self, subject: Subject<'_>, out: &mut Judgement) {
         if let Some(failure) = self.leader.context.failure() {
-            let wording = format!("{} could not be checked: libxml2 gave up on it", subject.tree.name(subject.node));
-            out.faults.push(subject.fault(subject.node, Wording::Whole(wording), Some(failure)));
+            let wording = message!("{} could not be checked: libxml2 gave up on it", subject.tree.name(subject.node));
+            out.faults.push(subject.fault(subject.node, Wording::whole(wording), Some(failure)));
             self.leader.restart();
         }
     }
@@ -344,7 +345,7 @@ impl<'s> Validator<'s> {
                 Task::Child(node, matched) => self.defer(tree, node, matched, None, out),
                 Task::Filler(_) => {}
                 Task::End { node, is_mended } => {
-                    let fault = Fault::new(refused, &self.schema.rule, Wording::Whole(unfit_children(tree.name(node))));
+                    let fault = Fault::new(refused, &self.schema.rule, Wording::whole(unfit_children(tree.name(node))));
                     out.faults.extend((!is_mended).then(|| Fault { detail: Some(detail(error)), ..fault }));
                     self.leader.context.end();
                     return;

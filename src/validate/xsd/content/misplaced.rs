@@ -6,7 +6,8 @@ use super::automaton::{Automaton, Test};
 use super::repair::{Change, Run};
 use super::route::{Filler, Goal, Routes};
 use super::state::State;
-use crate::model::wording::{did_you_mean, listed, nearest};
+use crate::model::message::{Message, message};
+use crate::model::wording::{listed, nearest};
 use crate::model::{Name, Symbol, Wording};
 use crate::validate::xsd::model::Model;
 
@@ -62,7 +63,7 @@ pub(in crate::validate::xsd) fn diagnose(
     for change in changes {
         match change {
             Change::Drop { run, children, state } => {
-                let wording = Wording::Whole(parent.unexpected(routes, runs[*run].name, state));
+                let wording = Wording::whole(parent.unexpected(routes, runs[*run].name, state));
                 let (index_in_run, kind) = (children.clone(), Misplacement::Unexpected);
                 let fault = Misplaced { run: *run, index_in_run, kind, wording, missing: None };
                 drafts.push(Draft { fault, wanted: Vec::new(), is_merged: false });
@@ -74,7 +75,7 @@ pub(in crate::validate::xsd) fn diagnose(
                     None => (Misplacement::MissingAtEnd, 0..0),
                 };
                 let wording =
-                    Wording::Whole(format!("{} needs a child that no element of the XSD can be", parent.name));
+                    Wording::whole(message!("{} needs a child that no element of the XSD can be", parent.name));
                 let fault = Misplaced { run: *run, index_in_run, kind, wording, missing: None };
                 match route {
                     Some(route) => drafts.extend(parent.missing(routes, &fault, state, route, next)),
@@ -105,40 +106,41 @@ impl Parent<'_> {
         names
     }
 
-    fn unexpected(&self, routes: &mut Routes, child: Name, state: &State) -> String {
+    fn unexpected(&self, routes: &mut Routes, child: Name, state: &State) -> Message {
         let Self { automaton, name: parent, .. } = *self;
         let expected = || match listed(self.names(&automaton.expected(state))) {
-            names if names.is_empty() => "; nothing more is expected there".to_owned(),
-            names => format!("; expected there: {names}"),
+            names if names.is_empty() => message!("; nothing more is expected there"),
+            names => message!("; expected there: {}", names),
         };
         let reason = if automaton.is_empty() {
             let holds_text = self.model[automaton.type_id].simple.is_some() || self.model[automaton.type_id].is_mixed;
-            format!(", which {}", if holds_text { "holds only text" } else { "must be empty" })
+            message!(", which {}", if holds_text { "holds only text" } else { "must be empty" })
         } else if automaton.matches(child).next().is_none() {
             self.near_miss(child).unwrap_or_else(expected)
         } else if routes.find(automaton, state, Goal::Child(child)).is_none() {
-            self.used_up(child, state).unwrap_or_else(|| format!(" at this place{}", expected()))
+            self.used_up(child, state).map_or_else(|| message!(" at this place{}", expected()), Message::from)
         } else {
-            format!(" at this place{}", expected())
+            message!(" at this place{}", expected())
         };
-        format!("unexpected {child} in {parent}{reason}")
+        message!("unexpected {} in {}{}", child, parent, reason)
     }
 
     /// What may have been meant by a child that has no place at all.
-    fn near_miss(&self, child: Name) -> Option<String> {
+    fn near_miss(&self, child: Name) -> Option<Message> {
         let names = || self.automaton.elements().map(|(name, _)| name);
         let head = self.model.global_element(child).filter(|&head| self.model[head].is_abstract);
         if let Some(meant) = names().find(|name| name.local() == child.local()) {
-            Some(format!(
+            Some(message!(
                 ": it is {}; expected it {}",
                 in_namespace(child.namespace()),
                 in_namespace(meant.namespace())
             ))
         } else if let Some(head) = head.filter(|&head| self.model.stand_ins(head).next().is_some()) {
             let substitutes = self.model.stand_ins(head).map(|id| self.model[id].name.qualified());
-            Some(format!(": it is abstract; expected in its place: {}", listed(substitutes)))
+            Some(message!(": it is abstract; expected in its place: {}", listed(substitutes)))
         } else {
-            Some(did_you_mean(child.local().as_str(), names().map(Name::qualified))).filter(|near| !near.is_empty())
+            Some(Message::did_you_mean(child.local().as_str(), names().map(Name::qualified)))
+                .filter(|near| !near.is_empty())
         }
     }
 
@@ -197,8 +199,8 @@ impl Parent<'_> {
                 let place = next.map(|next| format!(" before {next}")).unwrap_or_default();
                 let is_named = matches!(automaton.leaf(leaf).test, Test::Elements(..));
                 let (wording, missing) =
-                    (format!("{parent} needs {what}{place}"), is_named.then(|| stretch[0].name.to_string()));
-                let fault = Misplaced { wording: Wording::Whole(wording), missing, ..blank.clone() };
+                    (message!("{} needs {}{}", parent, what, place), is_named.then(|| stretch[0].name.to_string()));
+                let fault = Misplaced { wording: Wording::whole(wording), missing, ..blank.clone() };
                 drafts.push(Draft { fault, wanted, is_merged: false });
             }
             automaton.travel(&mut state, stretch);
@@ -232,7 +234,7 @@ impl Parent<'_> {
                 _ => "at another place".to_owned(),
             };
             drafts[dropped].fault.wording =
-                Wording::Whole(format!("{child} is out of order: {} needs {child} {place}", self.name));
+                Wording::whole(message!("{} is out of order: {} needs {} {}", child, self.name, child, place));
         }
     }
 }

@@ -109,11 +109,7 @@ fn refusal(assembly: &Assembly<'_>, errors: &[Diagnostic]) -> Error {
         format!(" The import of {namespace} names no file: give one with another --xsd, or map it with --catalog.")
     });
     let file = part.unwrap_or(&assembly.parts[0]).file.path.clone();
-    Error::Schema(Mistake {
-        file,
-        line,
-        message: format!("the XSD is not valid: {reason}{}", advice.unwrap_or_default()),
-    })
+    Error::Schema(Mistake::new(&file, line, format!("the XSD is not valid: {reason}{}", advice.unwrap_or_default())))
 }
 
 struct Writer<'a, 'w> {

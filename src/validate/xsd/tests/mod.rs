@@ -90,9 +90,9 @@ fn findings(tree: &Tree, judgement: &Judgement) -> Vec<String> {
     let mut findings: Vec<String> = judgement
         .faults
         .iter()
-        .map(|fault| match &fault.wording {
-            Wording::AboutValue(words) => format!("{} {words}", tree.name(fault.node)),
-            Wording::Whole(words) | Wording::Authored(words) => format!("{}: {words}", tree.name(fault.node)),
+        .map(|fault| {
+            let Wording { message, follows_name } = &fault.wording;
+            format!("{}{} {}", tree.name(fault.node), if *follows_name { "" } else { ":" }, message.text())
         })
         .collect();
     let slot = |key: &KeyUse| (key.scope, key.table, &judgement.key_text[key.value.clone()]);

@@ -2,12 +2,15 @@
 
 use super::canonical::without_zone;
 use super::{Builtin, Enumeration, Facet, Primitive, Side, Simple, Variety, Violation};
-use crate::model::wording::{counted, did_you_mean, listed, quoted};
+use crate::model::message::{Message, message};
+use crate::model::reasons::such_as_plain_date;
+use crate::model::wording::{counted, listed};
 
 /// The words that follow a field's name. There is no violation when libxml2 alone knows the reason.
-pub(in crate::validate::xsd) fn explain(value: &str, violation: Option<&Violation<'_>>) -> String {
-    let reason = violation.map_or(", which its type in the XSD does not allow".to_owned(), |why| reason(value, why));
-    format!("is {}{reason}", if value.is_empty() { "empty".to_owned() } else { quoted(value) })
+pub(in crate::validate::xsd) fn explain(value: &str, violation: Option<&Violation<'_>>) -> Message {
+    let reason =
+        violation.map_or_else(|| message!(", which its type in the XSD does not allow"), |why| reason(value, why));
+    message!("is {}{}", if value.is_empty() { message!("empty") } else { Message::value(value) }, reason)
 }
 
 /// A type and its limits: `string, at most 35 characters`.
@@ -22,7 +25,7 @@ pub(in crate::validate::xsd) fn summarize(simple: &Simple) -> String {
     let kind = |facet: &Facet| (std::mem::discriminant(facet), is_lower(facet));
     let mut kinds = hashbrown::HashSet::new();
     for facet in simple.facets.iter().filter(|facet| kinds.insert(kind(facet))) {
-        let limit = expectation(&Violation::Facet(facet, simple, 0));
+        let limit = expectation(&Violation::Facet(facet, simple, 0)).into_text();
         match facet {
             Facet::Enumeration(_) => return format!("one of {limit}"),
             _ => words.push(limit),
@@ -32,44 +35,44 @@ pub(in crate::validate::xsd) fn summarize(simple: &Simple) -> String {
     words.join(", ")
 }
 
-fn reason(value: &str, violation: &Violation<'_>) -> String {
+fn reason(value: &str, violation: &Violation<'_>) -> Message {
     match violation {
         Violation::NotOfType(builtin) if builtin.name.as_str() == "ENTITY" => {
-            ", which cannot be checked: an xs:ENTITY needs a DTD, and none is read".to_owned()
+            message!(", which cannot be checked: an xs:ENTITY needs a DTD, and none is read")
         }
         Violation::NotOfType(builtin) if let Some(what) = unreal(*builtin, value) => {
-            format!(", which is not a real {what}")
+            message!(", which is not a real {}", what)
         }
-        Violation::UnboundPrefix => ", whose prefix is not declared".to_owned(),
+        Violation::UnboundPrefix => message!(", whose prefix is not declared"),
         Violation::Facet(Facet::Enumeration(enumeration), ..) => {
-            format!(
+            message!(
                 "; allowed: {}{}",
                 expectation(violation),
-                did_you_mean(value, choices(enumeration).filter(is_word))
+                Message::did_you_mean(value, choices(enumeration).filter(is_word))
             )
         }
         Violation::Facet(Facet::Length(_) | Facet::MinLength(_) | Facet::MaxLength(_), ..) if value.is_empty() => {
-            format!("; expected {}", expectation(violation))
+            message!("; expected {}", expectation(violation))
         }
         Violation::Facet(facet, simple, found) if !matches!(facet, Facet::Bound(..)) => {
-            format!(", which has {}; expected {}", counted(*found, unit(facet, simple)), limit(facet).0)
+            message!(", which has {}; expected {}", counted(*found, unit(facet, simple)), limit(facet).0)
         }
         Violation::PatternTooLarge(pattern) => {
-            format!(", which cannot be checked: the pattern {} is too large", pattern.written)
+            message!(", which cannot be checked: the pattern {} is too large", pattern.written)
         }
-        Violation::Item(item, why) => format!(", with the item {}{}", quoted(item), reason(item, why)),
+        Violation::Item(item, why) => message!(", with the item {}{}", Message::value(item), reason(item, why)),
         Violation::NoMember(refusals) => {
             let listed_values = refusals.iter().filter_map(|refusal| match refusal {
                 Violation::Facet(Facet::Enumeration(enumeration), ..) => Some(choices(enumeration)),
                 _ => None,
             });
-            format!(
+            message!(
                 "; expected {}{}",
                 expectation(violation),
-                did_you_mean(value, listed_values.flatten().filter(is_word))
+                Message::did_you_mean(value, listed_values.flatten().filter(is_word))
             )
         }
-        _ => format!("; expected {}", expectation(violation)),
+        _ => message!("; expected {}", expectation(violation)),
     }
 }
 
@@ -83,12 +86,12 @@ fn is_word(choice: &&str) -> bool {
 }
 
 /// What would have been right.
-fn expectation(violation: &Violation<'_>) -> String {
+fn expectation(violation: &Violation<'_>) -> Message {
     match violation {
-        Violation::NotOfType(builtin) => described(*builtin).to_owned(),
-        Violation::UnboundPrefix => "a name with a declared prefix".to_owned(),
+        Violation::NotOfType(builtin) => described(*builtin).into(),
+        Violation::UnboundPrefix => message!("a name with a declared prefix"),
         Violation::Facet(Facet::Enumeration(enumeration), ..) => {
-            listed(choices(enumeration).map(|choice| if choice.is_empty() { "an empty value" } else { choice }))
+            listed(choices(enumeration).map(|choice| if choice.is_empty() { "an empty value" } else { choice })).into()
         }
         Violation::Facet(Facet::Bound(side, bound), simple, _) => {
             let is_number = |primitive| {
@@ -102,26 +105,26 @@ fn expectation(violation: &Violation<'_>) -> String {
                 )
             };
             match (side, simple.builtin().is_some_and(|builtin| is_number(builtin.primitive))) {
-                (Side::AtLeast, true) => format!("at least {bound}"),
-                (Side::Above, true) => format!("more than {bound}"),
-                (Side::AtMost, true) => format!("at most {bound}"),
-                (Side::Below, true) => format!("less than {bound}"),
-                (Side::AtLeast, false) => format!("{bound} or later"),
-                (Side::Above, false) => format!("later than {bound}"),
-                (Side::AtMost, false) => format!("{bound} or earlier"),
-                (Side::Below, false) => format!("earlier than {bound}"),
+                (Side::AtLeast, true) => message!("at least {}", bound),
+                (Side::Above, true) => message!("more than {}", bound),
+                (Side::AtMost, true) => message!("at most {}", bound),
+                (Side::Below, true) => message!("less than {}", bound),
+                (Side::AtLeast, false) => message!("{} or later", bound),
+                (Side::Above, false) => message!("later than {}", bound),
+                (Side::AtMost, false) => message!("{} or earlier", bound),
+                (Side::Below, false) => message!("earlier than {}", bound),
             }
         }
         Violation::Facet(facet, simple, _) => {
             let (words, count) = limit(facet);
-            format!("{words} {}{}", unit(facet, simple), if count == 1 { "" } else { "s" })
+            message!("{} {}{}", words, unit(facet, simple), if count == 1 { "" } else { "s" })
         }
         Violation::Pattern(pattern) | Violation::PatternTooLarge(pattern) => {
-            format!("a value that matches {}", pattern.written)
+            message!("a value that matches {}", pattern.written)
         }
-        Violation::Item(_, why) => format!("a list in which each is {}", expectation(why)),
-        Violation::NoMember(refusals) => refusals.iter().map(expectation).collect::<Vec<_>>().join(", or "),
-        Violation::NotFixed(fixed) => format!("the fixed value {}", quoted(&fixed.text)),
+        Violation::Item(_, why) => message!("a list in which each is {}", expectation(why)),
+        Violation::NoMember(refusals) => Message::joined(refusals.iter().map(expectation), ", or "),
+        Violation::NotFixed(fixed) => message!("the fixed value {}", Message::value(&fixed.text)),
     }
 }
 
@@ -160,15 +163,15 @@ fn unreal(builtin: Builtin, value: &str) -> Option<&'static str> {
     found.eq(shape.chars()).then_some(what)
 }
 
-fn described(builtin: Builtin) -> &'static str {
-    match builtin.primitive {
+fn described(builtin: Builtin) -> String {
+    let words = match builtin.primitive {
         Primitive::Boolean => "true, false, 1 or 0",
         Primitive::Decimal => "a decimal number such as 12.50",
         Primitive::Integer => "an integer",
         Primitive::Float | Primitive::Double => "a number such as 12.5 or 1.25E3",
         Primitive::Duration => "a duration such as P1Y2M3DT4H",
-        Primitive::DateTime => "a date and time such as 2026-12-31T23:59:00",
-        Primitive::Date => "a date such as 2026-12-31",
+        Primitive::DateTime => return format!("a date and time {}", such_as_plain_date("T23:59:00")),
+        Primitive::Date => return format!("a date {}", such_as_plain_date("")),
         Primitive::Time => "a time such as 23:59:00",
         Primitive::YearMonth => "a year and month such as 2026-12",
         Primitive::Year => "a year such as 2026",
@@ -185,5 +188,6 @@ fn described(builtin: Builtin) -> &'static str {
             "Name" => "a name that starts with a letter and has no spaces",
             _ => "a name that starts with a letter and has no spaces or colons",
         },
-    }
+    };
+    words.to_owned()
 }
