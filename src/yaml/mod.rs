@@ -20,11 +20,7 @@ pub(crate) use schema::json_schema;
 /// Reads `text`, which came from `file`.
 pub(crate) fn parse<T: DeserializeOwned>(text: &str, file: &Path) -> Result<T, Mistake> {
     let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
-    node::read(text).and_then(|root| typed::read(&root)).map_err(|slip| Mistake {
-        file: file.to_owned(),
-        line: slip.line,
-        message: slip.message,
-    })
+    node::read(text).and_then(|root| typed::read(&root)).map_err(|slip| Mistake::new(file, slip.line, slip.message))
 }
 
 /// A mistake whose file is not known yet.

@@ -14,6 +14,7 @@ use crate::job::extract::Destination;
 use crate::job::session::Session;
 use crate::model::finding::{Finding, Severity};
 use crate::model::findings::Findings;
+use crate::model::message::Message;
 use crate::model::outcome::{Input, Outcome};
 use crate::model::wording::suggestion;
 use crate::output::{RejectRow, RejectTable, Role, RowsKind};
@@ -161,7 +162,10 @@ impl Documents<'_> {
         let of_source =
             |message: &str| Finding { rule: "source".to_owned(), message: message.to_owned(), ..Finding::default() };
         if let flaws @ [_, ..] = table.flaws_of(row) {
-            return Ok(flaws.iter().map(|flaw| self.placed(of_source(&flaw.message), row, flaw.column)).collect());
+            return Ok(flaws
+                .iter()
+                .map(|flaw| self.placed(of_source(flaw.message.text()), row, flaw.column))
+                .collect());
         }
         let text = table.cell(row, self.column);
         if is_blank(text) {
@@ -174,8 +178,7 @@ impl Documents<'_> {
         let in_cell = |mut finding: Finding| {
             if let (Some(line), Some(column)) = (finding.line, finding.column) {
                 let place = format!("in {header} at {line}:{column}");
-                finding.masked = Some(format!("{place}: {}", finding.masked_message()));
-                finding.message = format!("{place}: {}", finding.message);
+                finding.set_message(Message::authored(place + ": ") + finding.typed_message());
             }
             self.placed(finding, row, Some(self.column))
         };

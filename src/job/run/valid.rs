@@ -15,6 +15,7 @@ use crate::error::{Error, Mistake};
 use crate::generate::{Builder, Part};
 use crate::job::extract::{Destination, RowFormat};
 use crate::job::outputs::{OutputName, Outputs};
+use crate::model::outcome::OutputRemark;
 use crate::output::{XmlOutput, ensure_name_for_xml};
 use crate::workers;
 
@@ -81,7 +82,7 @@ impl<'p> Run<'p> {
     }
 
     /// Gives the remarks on what was written.
-    pub(super) fn write_valid(self, settled: &Settled) -> Result<Vec<String>, Error> {
+    pub(super) fn write_valid(self, settled: &Settled) -> Result<Vec<OutputRemark>, Error> {
         let table = self.table_output()?;
         if let (None, Some(valid), true) = (table, &self.plan.outputs.valid, self.generator.file_name_is_fixed())
             && settled.files.len() > 1
