@@ -4,18 +4,15 @@
 
 use std::borrow::Cow;
 
+pub(crate) use super::added_columns::{ADDED_COLUMNS, RUN_COLUMN};
+use super::added_columns::{AddedColumns, filled_width, position_of};
 use super::first_run::FirstRun;
-use super::header::filled_width;
 use super::{Table, TableBuilder, is_blank};
 use crate::error::{Error, Mistake};
 use crate::model::message::{Message, message};
 use crate::model::reasons;
 use crate::model::wording::is_unprintable;
 
-/// The columns that a reject file adds.
-pub(crate) const ADDED_COLUMNS: [&str; 2] = ["_line", "_reasons"];
-/// In a database, tells the rejects of several runs apart.
-pub(crate) const RUN_COLUMN: &str = "_run";
 /// In a database, tells the rejects of several sources apart.
 pub(crate) const SOURCE_COLUMN: &str = "_source";
 /// Stands in the first cell that a short row lacks.
@@ -87,35 +84,6 @@ pub(crate) fn squared(table: &Table, row: u32) -> Vec<Cow<'_, str>> {
         cells.resize(width, "".into());
     }
     cells
-}
-
-/// Where a reject file has the columns that were added. People move them, and add their own.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct AddedColumns {
-    line: usize,
-    reasons: usize,
-    run: Option<usize>,
-}
-
-impl AddedColumns {
-    /// None unless these are the headers of a reject file.
-    pub(super) fn of(headers: &[String]) -> Option<Self> {
-        let [line, reasons] = ADDED_COLUMNS.map(|name| position_of(headers, name));
-        let added = Self { line: line?, reasons: reasons?, run: position_of(headers, RUN_COLUMN) };
-        (0..filled_width(headers)).any(|column| !added.holds(column)).then_some(added)
-    }
-
-    pub(super) fn first(self) -> usize {
-        self.line.min(self.reasons)
-    }
-
-    fn holds(self, column: usize) -> bool {
-        column == self.line || column == self.reasons || Some(column) == self.run
-    }
-}
-
-fn position_of(headers: &[String], name: &str) -> Option<usize> {
-    headers.iter().rposition(|header| header.trim().eq_ignore_ascii_case(name))
 }
 
 /// The rows of several sources would all be read as those of one.

@@ -1,10 +1,8 @@
-//! Picks the reader for a table by its name, and opens its bytes.
+//! Picks the reader for a table by its name.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io;
 use std::path::Path;
-
-use flate2::read::MultiGzDecoder;
 
 use super::workbook::{self, SheetChoice};
 use super::{DelimitedSettings, Table, json_lines};
@@ -71,18 +69,4 @@ impl Table {
             }
         }
     }
-}
-
-/// The first four bytes of the content, and the rest of it.
-pub(super) fn unpacked<'a>(mut reader: impl Read + 'a) -> io::Result<(Vec<u8>, Box<dyn Read + 'a>)> {
-    fn head_of(reader: impl Read) -> io::Result<Vec<u8>> {
-        let mut head = Vec::new();
-        reader.take(4).read_to_end(&mut head).map(|_| head)
-    }
-    let head = head_of(&mut reader)?;
-    if !head.starts_with(b"\x1F\x8B") {
-        return Ok((head, Box::new(reader)));
-    }
-    let mut content = MultiGzDecoder::new(Cursor::new(head).chain(reader));
-    Ok((head_of(&mut content)?, Box::new(content)))
 }

@@ -7,7 +7,8 @@ use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{feedback, is_blank};
+use super::added_columns::{AddedColumns, filled_width};
+use super::is_blank;
 use crate::error::{Error, Mistake};
 use crate::model::wording::counted;
 
@@ -136,7 +137,7 @@ pub(super) fn find(
     expected: &[String],
     follows_gap: impl Fn(usize) -> bool,
 ) -> Option<HeaderRow> {
-    if feedback::AddedColumns::of(rows.first()?).is_some() {
+    if AddedColumns::of(rows.first()?).is_some() {
         return Some(HeaderRow { index: 0, known_names: usize::MAX, rival: None });
     }
     let expected: HashSet<String> = expected.iter().flat_map(|name| [loosest(name), compatible(name)]).collect();
@@ -285,11 +286,6 @@ pub(super) fn most_common(counts: impl Iterator<Item = usize>) -> Option<usize> 
     let mut counts: Vec<usize> = counts.collect();
     counts.sort_unstable();
     counts.chunk_by(usize::eq).max_by_key(|run| run.len()).map(|run| run[0])
-}
-
-/// The number of cells up to the last one that is filled.
-pub(super) fn filled_width(row: &[String]) -> usize {
-    row.iter().rposition(|cell| !is_blank(cell)).map_or(0, |last| last + 1)
 }
 
 #[cfg(test)]

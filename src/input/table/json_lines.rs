@@ -16,7 +16,7 @@ use serde_json::value::RawValue;
 
 use super::column::Full;
 use super::feedback::{ADDED_COLUMNS, UNREAD_LINE};
-use super::format::unpacked;
+use super::gzip::unpacked;
 use super::header::folded;
 use super::{CellKind, DelimitedSettings, Table, TableBuilder, is_blank};
 use crate::charset::{Charset, TextReader, TranscodeError};

@@ -52,7 +52,7 @@ impl Table {
         let is_lacking = |name: &&String| !headers.contains(name) && header::closest(&headers, name).is_empty();
         let lacking: Vec<_> = needed.iter().filter(is_lacking).collect();
         // The columns that a reject adds stay last.
-        let at = super::feedback::AddedColumns::of(&headers).map_or(headers.len(), |added| added.first());
+        let at = super::added_columns::AddedColumns::of(&headers).map_or(headers.len(), |added| added.first());
         headers.splice(at..at, lacking.iter().map(|&name| name.clone()));
         let table = json_lines::table(name, &headers, rows.iter().map(|row| (number, row.get())))?;
         if table.len() < rows.len() as u32 {

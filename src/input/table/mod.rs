@@ -2,11 +2,14 @@
 //!
 //! Cells stay as they came. A row that is broken stays too, with a flaw; what becomes of it is the pipeline's job.
 
+mod added_columns;
 mod column;
+mod data;
 mod delimited;
 pub(crate) mod feedback;
 mod first_run;
 mod format;
+mod gzip;
 mod header;
 mod join;
 mod json_lines;
@@ -16,12 +19,12 @@ mod misplaced;
 mod repeated_header;
 pub(crate) mod sent;
 mod spelling;
-mod table;
 mod totals_row;
 mod workbook;
 
 pub(crate) use crate::model::is_blank;
 pub(crate) use column::{Column, TextColumn};
+pub(crate) use data::{CellKind, Places, Table, TableBuilder};
 pub(crate) use delimited::{DelimitedSettings, Dialect};
 pub(crate) use first_run::NOTHING_WRITTEN;
 pub(crate) use format::{is_delimited, is_table, is_workbook};
@@ -32,6 +35,5 @@ pub(crate) use misplaced::Looks;
 pub(crate) use spelling::{
     AlternativeSpellings, ColumnType, Misfit, Spelling, SpellingSettings, looks_grouped, truth_of_word,
 };
-pub(crate) use table::{CellKind, Places, Table, TableBuilder};
 pub use workbook::HiddenRows;
 pub(crate) use workbook::SheetChoice;

@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 
 use super::DelimitedSettings;
 use super::split::Splitter;
+use crate::input::table::added_columns::filled_width;
 use crate::input::table::column::TextColumn;
 use crate::input::table::feedback::ADDED_COLUMNS;
-use crate::input::table::header::{self, HeaderRow, Titles, filled_width, most_common};
+use crate::input::table::header::{self, HeaderRow, Titles, most_common};
 use crate::input::table::is_blank;
 
 const SAMPLE_ROWS: usize = 100;

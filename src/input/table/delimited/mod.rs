@@ -13,9 +13,10 @@ use std::path::Path;
 
 use self::layout::Layout;
 use self::split::{Row, Stop};
+use super::added_columns::filled_width;
 use super::column::{Full, TextColumn};
-use super::format::unpacked;
-use super::header::{MISREAD_BOM, filled_width};
+use super::gzip::unpacked;
+use super::header::MISREAD_BOM;
 use super::repeated_header::RepeatedHeaders;
 use super::{HiddenRows, Table, TableBuilder, is_blank};
 use crate::charset::{Charset, TextReader, TranscodeError};

@@ -8,7 +8,7 @@ use regex::bytes::RegexSet;
 use zip::ZipArchive;
 
 use crate::error::{Error, Mistake};
-use crate::input::table::format::unpacked;
+use crate::input::table::gzip::unpacked;
 
 const MEBIBYTE: u64 = 1 << 20;
 const MOST_FILE_BYTES: u64 = 2048 * MEBIBYTE;

@@ -21,6 +21,7 @@ use self::sheet::Assembly;
 use super::feedback::{self, SUMMARY_SHEETS};
 use super::{DelimitedSettings, Table, header};
 use crate::error::{Error, Mistake};
+use crate::input::table::added_columns::AddedColumns;
 use crate::model::message::{Message, message};
 
 /// What says which sheet to read.
@@ -131,7 +132,7 @@ impl Book<'_> {
 
     fn holds_rejects(&mut self, sheet: &str) -> Result<bool, Error> {
         let first = Rows::glance(self, sheet)?.next()?.into_iter().flat_map(|row| row.cells);
-        Ok(feedback::AddedColumns::of(&first.map(|(_, cell)| cell.text.into_owned()).collect::<Vec<_>>()).is_some())
+        Ok(AddedColumns::of(&first.map(|(_, cell)| cell.text.into_owned()).collect::<Vec<_>>()).is_some())
     }
 
     fn refuse(&self, problem: &Message, advice: &Message) -> Error {

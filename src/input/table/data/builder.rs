@@ -1,0 +1,231 @@
+//! Fills a table row by row, for the readers of all formats.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::{CellKind, Flaw, LineRun, Places, Ragged, Sheets, Table};
+use crate::error::{Error, Mistake};
+use crate::input::table::column::{Full, TextColumn};
+use crate::input::table::first_run::FirstRun;
+use crate::input::table::totals_row::TotalsRow;
+use crate::input::table::{Dialect, feedback, is_blank};
+use crate::model::message::{Message, message};
+use crate::model::wording::counted;
+
+const MAX_COLUMNS: usize = 65_000;
+/// Short rows under a wide header must not turn a small file into gigabytes.
+const MAX_MISSING_CELLS: usize = 50_000_000;
+/// A flaw shares its message if one of so many before it has the same.
+const RECENT_FLAWS: usize = 8;
+
+/// Fills a [`Table`] row by row: push a row's cells, then end it.
+pub(crate) struct TableBuilder {
+    table: Table,
+    missing_cells: usize,
+    /// The rows that follow a repeated header.
+    export_starts: Vec<u32>,
+}
+
+impl TableBuilder {
+    pub(crate) fn new(file: &Path, header_line: u64, headers: Vec<String>) -> Result<Self, Error> {
+        if !(1..=MAX_COLUMNS).contains(&headers.len()) {
+            let message = format!("the header has {}; expected 1 to {MAX_COLUMNS}", counted(headers.len(), "column"));
+            return Err(Error::Source(Mistake::at(file, header_line, message)));
+        }
+        let table = Table {
+            file: file.to_owned(),
+            files: Vec::new(),
+            headers,
+            header_line,
+            dialect: None,
+            rows: 0,
+            cells: TextColumn::default(),
+            lines: Vec::new(),
+            ragged: Vec::new(),
+            surplus: TextColumn::default(),
+            flaws: Vec::new(),
+            kinds: Vec::new(),
+            unusable: HashMap::new(),
+            sheets: Sheets::default(),
+            places: Places::default(),
+            key: Vec::new(),
+            remarks: Vec::new(),
+            totals_rows: Vec::new(),
+            hidden_rows: 0,
+            skipped_rows: 0,
+            first_run: None,
+        };
+        Ok(Self { table, missing_cells: 0, export_starts: Vec::new() })
+    }
+
+    pub(in crate::input::table) fn with_dialect(mut self, dialect: Option<Dialect>) -> Self {
+        self.table.dialect = dialect;
+        self
+    }
+
+    pub(crate) fn push(&mut self, cell: &str) -> Result<(), Error> {
+        self.table.cells.push(cell).map_err(|full| self.too_big(full))
+    }
+
+    /// For the rows of a reject file, under the headers that they had in their source. Those are its `columns`.
+    pub(in crate::input::table) fn fed_back(
+        table: &Table,
+        headers: Vec<String>,
+        columns: &[usize],
+    ) -> Result<Self, Error> {
+        let mut builder = Self::new(table.file(), table.header_line(), headers)?.with_dialect(table.dialect);
+        builder.table.remarks.clone_from(&table.remarks);
+        (builder.table.hidden_rows, builder.table.skipped_rows) = (table.hidden_rows, table.skipped_rows);
+        let in_file = |&column: &usize| table.sheets.columns.get(column).copied().unwrap_or(column as u16);
+        Ok(builder.with_sheet_columns(columns.iter().map(in_file).collect()))
+    }
+
+    pub(in crate::input::table) fn finish_fed_back(self, first_run: FirstRun) -> Table {
+        Table { first_run: Some(first_run), ..self.table }
+    }
+
+    /// The number of rows so far.
+    pub(in crate::input::table) fn len(&self) -> u32 {
+        self.table.rows
+    }
+
+    /// `columns` are the sheet's, counted from 0.
+    pub(in crate::input::table) fn with_sheet_columns(mut self, columns: Vec<u16>) -> Self {
+        self.table.sheets.columns = columns;
+        self
+    }
+
+    /// Says that the rows from here on are in this sheet.
+    pub(in crate::input::table) fn start_sheet(&mut self, name: &str) {
+        self.table.sheets.starts.push((self.table.rows, name.to_owned()));
+    }
+
+    /// Says that the open row is in the sheet that holds `row` of `table`.
+    pub(in crate::input::table) fn follow_sheet(&mut self, table: &Table, row: u32) {
+        if let Some(name) = table.sheets.holding(row).filter(|&name| self.table.sheets.holding(u32::MAX) != Some(name))
+        {
+            self.start_sheet(name);
+        }
+    }
+
+    pub(in crate::input::table) fn count_hidden_rows(&mut self, count: u32, are_skipped: bool) {
+        (self.table.hidden_rows, self.table.skipped_rows) = (count, if are_skipped { count } else { 0 });
+    }
+
+    pub(in crate::input::table) fn repeat_header(&mut self) {
+        self.export_starts.push(self.table.rows);
+    }
+
+    pub(in crate::input::table) fn remark(&mut self, remark: String) {
+        self.table.remarks.push(remark);
+    }
+
+    /// Pushes a cell that is under a header, and not blank unless it is text.
+    pub(crate) fn push_as(&mut self, cell: &str, kind: CellKind) -> Result<(), Error> {
+        if kind != CellKind::Text {
+            self.table.kinds.resize(self.table.cells.len(), CellKind::Text);
+            self.table.kinds.push(kind);
+        }
+        self.push(cell)
+    }
+
+    /// Pushes a cell that is under a header, in a row that is not passed over. See [`Table::unusable`].
+    pub(crate) fn push_unusable(&mut self, cell: &str, reason: &'static str) -> Result<(), Error> {
+        self.table.unusable.insert(self.table.cells.len(), reason);
+        self.push(cell)
+    }
+
+    /// For a format that does not store empty cells: the row on `line` lacks `count`.
+    pub(in crate::input::table) fn expect_missing(&mut self, count: usize, line: u64) -> Result<(), Error> {
+        self.missing_cells += count;
+        if self.missing_cells <= MAX_MISSING_CELLS {
+            return Ok(());
+        }
+        let width = self.table.headers.len();
+        let message = format!("the table has {width} columns, and over {MAX_MISSING_CELLS} empty cells so far");
+        Err(Error::Source(Mistake::at(&self.table.file, line, message + "; remove the columns that are not used")))
+    }
+
+    /// For a reader that pushes many cells at once.
+    pub(in crate::input::table) fn cells(&mut self) -> &mut TextColumn {
+        &mut self.table.cells
+    }
+
+    /// Where the open row starts in [`Self::cells`].
+    pub(in crate::input::table) fn row_start(&self) -> usize {
+        self.table.rows as usize * self.table.headers.len()
+    }
+
+    /// Gives the open row a flaw.
+    pub(crate) fn flaw(&mut self, column: Option<u16>, message: impl Into<Message>) {
+        let message: Message = message.into();
+        let column = column.filter(|&column| usize::from(column) < self.table.headers.len());
+        let same = self.table.flaws.iter().rev().take(RECENT_FLAWS).find(|flaw| *flaw.message == message);
+        let message = same.map_or_else(|| Arc::new(message), |flaw| Arc::clone(&flaw.message));
+        self.table.flaws.push(Flaw { row: self.table.rows, column, message });
+    }
+
+    /// Ends the row that started on `line`. A row of blanks is passed over, unless it has a flaw.
+    #[inline]
+    pub(crate) fn end_row(&mut self, line: u64) -> Result<(), Error> {
+        let (start, row) = (self.row_start(), self.table.rows);
+        if self.table.cells.tail(start).all(is_blank) && self.table.flaws.last().is_none_or(|flaw| flaw.row != row) {
+            self.table.cells.truncate(start);
+            return Ok(());
+        }
+        if self.table.cells.len() - start != self.table.headers.len() {
+            self.square_off(line)?;
+        }
+        self.end_record(line);
+        Ok(())
+    }
+
+    /// Ends the row of an XML record or of a database, which has every cell and counts even if all are blank.
+    #[inline]
+    pub(crate) fn end_record(&mut self, line: u64) {
+        let row = self.table.rows;
+        if self.table.lines.last().is_none_or(|run| run.line + u64::from(row - run.row) != line) {
+            self.table.lines.push(LineRun { row, line });
+        }
+        self.table.rows += 1;
+    }
+
+    /// The table, as it was before it was rejected if it is a reject file.
+    pub(crate) fn finish(self) -> Result<Table, Error> {
+        let table = feedback::restore(self.table)?;
+        let is_from_spreadsheet = table.dialect.is_some() || table.sheet().is_some();
+        let totals_rows = if is_from_spreadsheet { TotalsRow::all_of(&table, &self.export_starts) } else { Vec::new() };
+        Ok(Table { totals_rows, ..table })
+    }
+
+    pub(crate) fn finish_as_is(self) -> Table {
+        self.table
+    }
+
+    #[cold]
+    fn square_off(&mut self, line: u64) -> Result<(), Error> {
+        let (start, width) = (self.row_start(), self.table.headers.len());
+        let count = self.table.cells.len() - start;
+        let message = message!("the row has {}, but the header has {}", counted(count, "cell"), width);
+        self.missing_cells += width.saturating_sub(count);
+        if self.missing_cells > MAX_MISSING_CELLS {
+            let message =
+                message!("{}; over {} cells are missing so far, so check the header", message, MAX_MISSING_CELLS);
+            return Err(Error::Source(Mistake::at(&self.table.file, line, message)));
+        }
+        self.flaw(None, message);
+        let Table { cells, surplus, ragged, rows, .. } = &mut self.table;
+        ragged.push(Ragged { row: *rows, count, surplus: surplus.len() });
+        let moved = cells.tail(start + width).try_for_each(|cell| surplus.push(cell));
+        let padded = (count..width).try_for_each(|_| cells.push(""));
+        moved.and(padded).map_err(|full| self.too_big(full))?;
+        self.table.cells.truncate(start + width);
+        Ok(())
+    }
+
+    fn too_big(&self, full: Full) -> Error {
+        Error::Source(Mistake::in_file(&self.table.file, full.to_string()))
+    }
+}

@@ -1,0 +1,269 @@
+//! A table in memory, whatever format it came from.
+//!
+//! Every row has a cell for each header. A row that came with more or fewer keeps them on the side, and has a flaw.
+
+mod builder;
+mod combine;
+mod places;
+mod sheets;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+pub(crate) use self::builder::TableBuilder;
+use self::combine::FileRows;
+pub(crate) use self::places::Places;
+pub(super) use self::sheets::Sheets;
+use super::column::{Column, TextColumn};
+use super::first_run::FirstRun;
+use super::totals_row::TotalsRow;
+use super::{Dialect, header};
+use crate::error::{Error, Mistake};
+use crate::model::message::{Message, message};
+
+/// Something that makes a row a reject before anything reads it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Flaw {
+    pub row: u32,
+    pub column: Option<u16>,
+    /// A whole sentence. Every row may have the same.
+    pub message: Arc<Message>,
+}
+
+/// What a cell was stored as. All but text are in XML's spelling.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) enum CellKind {
+    #[default]
+    Text,
+    /// May have an exponent.
+    Number,
+    Boolean,
+    /// A date, a time, both, or a duration.
+    Moment,
+}
+
+/// A row that came with the wrong number of cells.
+#[derive(Debug, Clone)]
+struct Ragged {
+    row: u32,
+    count: usize,
+    /// Where its cells beyond the last column start in [`Table::surplus`].
+    surplus: usize,
+}
+
+/// From this row on, each row is on the next line.
+#[derive(Debug, Clone, Copy)]
+struct LineRun {
+    row: u32,
+    line: u64,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Table {
+    /// The first, if it has the rows of several.
+    file: PathBuf,
+    /// Empty unless it has the rows of several.
+    files: Vec<FileRows>,
+    headers: Vec<String>,
+    header_line: u64,
+    dialect: Option<Dialect>,
+    rows: u32,
+    cells: TextColumn,
+    lines: Vec<LineRun>,
+    ragged: Vec<Ragged>,
+    surplus: TextColumn,
+    flaws: Vec<Flaw>,
+    /// For each cell, up to the last that is no text.
+    kinds: Vec<CellKind>,
+    /// By position in [`Self::cells`], why a cell's text is not its value.
+    unusable: HashMap<usize, &'static str>,
+    sheets: Sheets,
+    places: Places,
+    /// In a database, the columns that tell which row is meant.
+    key: Vec<u16>,
+    remarks: Vec<String>,
+    /// In the order of the rows.
+    totals_rows: Vec<TotalsRow>,
+    hidden_rows: u32,
+    skipped_rows: u32,
+    first_run: Option<FirstRun>,
+}
+
+impl Table {
+    pub(crate) fn file(&self) -> &Path {
+        &self.file
+    }
+
+    /// The column names as they came. Some may be blank or equal.
+    pub(crate) fn headers(&self) -> &[String] {
+        &self.headers
+    }
+
+    pub(crate) fn header_line(&self) -> u64 {
+        self.header_line
+    }
+
+    /// How the file was written, if it was delimited text.
+    pub(crate) fn dialect(&self) -> Option<Dialect> {
+        self.dialect
+    }
+
+    /// The number of data rows.
+    pub(crate) fn len(&self) -> u32 {
+        self.rows
+    }
+
+    /// How many rows of a workbook are hidden or filtered out.
+    pub(crate) fn hidden_rows(&self) -> u32 {
+        self.hidden_rows
+    }
+
+    /// How many of those were left out. They are not among its rows.
+    pub(crate) fn skipped_rows(&self) -> u32 {
+        self.skipped_rows
+    }
+
+    #[inline]
+    pub(crate) fn totals_rows(&self) -> &[TotalsRow] {
+        &self.totals_rows
+    }
+
+    /// Roughly the memory that it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        self.cells.bytes()
+    }
+
+    /// For [`TextColumn::shelve`].
+    pub(crate) fn cells_mut(&mut self) -> &mut TextColumn {
+        &mut self.cells
+    }
+
+    /// A cell as it came; empty where a short row has none.
+    #[inline]
+    pub(crate) fn cell(&self, row: u32, column: u16) -> &str {
+        self.values(column).get(row)
+    }
+
+    #[inline]
+    pub(crate) fn values(&self, column: u16) -> Column<'_> {
+        Column::new(&self.cells, usize::from(column), self.headers.len())
+    }
+
+    pub(crate) fn kind(&self, row: u32, column: u16) -> CellKind {
+        self.kinds.get(self.position(row, column)).copied().unwrap_or_default()
+    }
+
+    /// Why a cell has no value that could be used, in words that follow "which". That matters only if it is read.
+    #[inline]
+    pub(crate) fn unusable(&self, row: u32, column: u16) -> Option<&'static str> {
+        if self.unusable.is_empty() { None } else { self.unusable.get(&self.position(row, column)).copied() }
+    }
+
+    pub(crate) fn has_unusable(&self) -> bool {
+        !self.unusable.is_empty()
+    }
+
+    /// What to say of an unusable cell, after its column's name.
+    pub(crate) fn complaint(&self, row: u32, column: u16) -> Option<Message> {
+        self.unusable(row, column)
+            .map(|reason| message!("is {}, which {}", Message::value(self.cell(row, column)), reason))
+    }
+
+    #[inline]
+    fn position(&self, row: u32, column: u16) -> usize {
+        row as usize * self.headers.len() + usize::from(column)
+    }
+
+    /// The sheet that it starts on, if it is from a workbook.
+    pub(crate) fn sheet(&self) -> Option<&str> {
+        self.sheets.starts.first().map(|(_, name)| name.as_str())
+    }
+
+    /// Such as `Loans!B5`, if it is from a workbook. `cell_number` is as in a finding.
+    pub(crate) fn address(&self, row: u32, cell_number: Option<u64>) -> Option<String> {
+        Some(Sheets::address(
+            self.sheets_of(row).holding(row)?,
+            self.line(row),
+            cell_number.map(|number| (number - 1) as u16),
+        ))
+    }
+
+    /// The line and the character where a cell's element starts, if it is from XML.
+    pub(crate) fn place(&self, row: u32, column: u16) -> Option<(u64, u64)> {
+        self.places.get(self.position(row, column)).filter(|_| usize::from(column) < self.headers.len())
+    }
+
+    /// There is one if it is a reject file, and so holds only some rows of another table.
+    pub(super) fn first_run(&self) -> Option<&FirstRun> {
+        self.first_run.as_ref()
+    }
+
+    pub(crate) fn with_places(self, places: Places) -> Self {
+        Self { places, ..self }
+    }
+
+    pub(crate) fn with_key(self, key: Vec<u16>) -> Self {
+        Self { key, ..self }
+    }
+
+    /// Such as `order_id=A-101 no=2`, if it is from a database.
+    pub(crate) fn key(&self, row: u32) -> Option<String> {
+        let part = |&column: &u16| format!("{}={}", self.headers[usize::from(column)], self.cell(row, column));
+        (!self.key.is_empty()).then(|| self.key.iter().map(part).collect::<Vec<_>>().join(" "))
+    }
+
+    /// What the user should know about how it was read.
+    pub(crate) fn remarks(&self) -> &[String] {
+        &self.remarks
+    }
+
+    /// The cells that a row came with, which may be more or fewer than the headers.
+    pub(crate) fn cells_as_they_came(&self, row: u32) -> impl Iterator<Item = &str> {
+        let width = self.headers.len();
+        let ragged = self.ragged.binary_search_by_key(&row, |ragged| ragged.row).map(|found| &self.ragged[found]);
+        let (count, surplus) = ragged.map_or((width, 0), |ragged| (ragged.count, ragged.surplus));
+        self.cells.tail(self.cells.shelf(row) * width).take(width).chain(self.surplus.tail(surplus)).take(count)
+    }
+
+    /// The line of the file where a row starts, counted from 1.
+    pub(crate) fn line(&self, row: u32) -> u64 {
+        let run = self.lines[self.lines.partition_point(|run| run.row <= row) - 1];
+        run.line + u64::from(row - run.row)
+    }
+
+    /// A column's number in a finding, counted from 1.
+    pub(crate) fn cell_number(&self, row: u32, column: u16) -> u64 {
+        u64::from(self.sheets_of(row).columns.get(usize::from(column)).copied().unwrap_or(column)) + 1
+    }
+
+    /// The position in a row of the cell that has this number in a finding.
+    pub(crate) fn position_of(&self, row: u32, cell_number: u64) -> usize {
+        let column = cell_number.saturating_sub(1) as usize;
+        self.sheets_of(row).columns.iter().position(|&own| usize::from(own) == column).unwrap_or(column)
+    }
+
+    /// The column that `name` means. It is an error if two fit equally well.
+    pub(crate) fn column(&self, name: &str) -> Result<Option<u16>, Error> {
+        match header::closest(&self.headers, name)[..] {
+            [] => Ok(None),
+            [only] => Ok(Some(only as u16)),
+            [first, second, ..] => {
+                let shown = |index: usize| message!("{} ({})", index + 1, Message::value(&self.headers[index]));
+                let message = message!("{} could be column {} or {}; rename one", name, shown(first), shown(second));
+                Err(Error::Source(Mistake::at(&self.file, self.header_line, message)))
+            }
+        }
+    }
+
+    /// In the order of the rows.
+    pub(crate) fn flaws(&self) -> &[Flaw] {
+        &self.flaws
+    }
+
+    pub(crate) fn flaws_of(&self, row: u32) -> &[Flaw] {
+        let from = &self.flaws[self.flaws.partition_point(|flaw| flaw.row < row)..];
+        &from[..from.partition_point(|flaw| flaw.row == row)]
+    }
+}
