@@ -12,7 +12,7 @@ impl Rules {
             names.is_none_or(|names| names.iter().any(|name| around.contains(name)))
         };
         let spanning = self.rules.iter().filter(move |rule| {
-            let runs_around = rule.context.is_some_and(is_around);
+            let runs_around = rule.common.context.is_some_and(is_around);
             rule.formulas().any(|(_, formula)| {
                 let steps = formula.expression.paths().into_iter().flat_map(|path| path.steps);
                 let mut names = steps.map(|step| step.test.local);
@@ -20,6 +20,6 @@ impl Rules {
                     || (runs_around && names.any(|name| name.is_none_or(|name| inside.contains(&name))))
             })
         });
-        spanning.map(|rule| &*rule.id)
+        spanning.map(|rule| &*rule.common.id)
     }
 }

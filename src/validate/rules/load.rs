@@ -5,20 +5,19 @@ use std::sync::{Arc, LazyLock};
 
 use hashbrown::HashMap;
 
-use super::checks::{Assert, Equals, RefersTo, Required, Unique, ValueCheck};
-use super::formula::{Formula, MessageTemplate};
-use super::rule::{Field, Rule};
+use super::Rules;
+use super::checks::{Assert, Equals, Kind, Length, Matches, OneOf, Range, RefersTo, Required, Unique, ValueCheck};
+use super::common::{Common, Field};
+use super::loader::Loader;
+use super::rule::Rule;
 use super::schematron::Schematron;
-use super::selector::Selector;
 use super::settings::{FileSettings, RuleSettings};
-use super::spread::Spread;
-use super::totals::{RuleTotal, Stake};
-use super::{Rules, Written};
+use super::totals::Stake;
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
 use crate::model::Constraint;
 use crate::model::wording::suggestion;
-use crate::xpath::{Dialect, Expression, Pattern, StaticContext, SyntaxError, TextTemplate};
+use crate::xpath::{Dialect, Expression, Pattern, StaticContext};
 use crate::yaml::{self, Located};
 
 /// What findings that come from no rule have in place of an id.
@@ -54,8 +53,7 @@ impl Rules {
             let namespaces: Vec<_> = settings.namespaces.0.iter().map(|(prefix, uri)| (&prefix.value, uri)).collect();
             let names = StaticContext::new(Dialect::Gate).with_namespaces(&namespaces);
             let names = names.with_params(params.iter().map(|(name, value)| (name, value)));
-            let first_selector = rules.selectors.len();
-            Loader { file, names, first_selector, rules: &mut rules }.add_file(settings, &mut ids)?;
+            add_file(&mut Loader::new(file, names, &mut rules), settings, &mut ids)?;
         }
         Ok(rules)
     }
@@ -104,177 +102,144 @@ impl Ids {
     }
 }
 
-/// Adds one file to the rules.
-pub(super) struct Loader<'l> {
-    pub file: &'l Path,
-    names: StaticContext<'static>,
-    /// Earlier selectors are of other files, where a prefix may mean something else.
-    first_selector: usize,
-    rules: &'l mut Rules,
+fn add_file(loader: &mut Loader<'_>, settings: &FileSettings, ids: &mut Ids) -> Result<(), Error> {
+    loader.note_read(loader.file);
+    if settings.rules.is_none() && settings.record.is_none() {
+        return Err(Error::Rules(Mistake::in_file(loader.file, "the file has no rules; list them under \"rules:\"")));
+    }
+    let record = settings.record.as_ref().map(|text| add_record(loader, text)).transpose()?;
+    if let Some(text) = &settings.key {
+        let key = loader.compiled("key", text, Expression::compile)?;
+        loader.rules.key.get_or_insert(key);
+    }
+    for rule in settings.rules.iter().flatten() {
+        let rule = compile_rule(loader, rule, record, ids)?;
+        loader.rules.rules.push(Rule { spread: rule.to_spread(), ..rule });
+    }
+    loader.rules.sees_text_nodes |= loader.names.sees_text_nodes;
+    Ok(())
 }
 
-impl Loader<'_> {
-    fn add_file(&mut self, settings: &FileSettings, ids: &mut Ids) -> Result<(), Error> {
-        self.note_read(self.file);
-        if settings.rules.is_none() && settings.record.is_none() {
-            return Err(Error::Rules(Mistake::in_file(self.file, "the file has no rules; list them under \"rules:\"")));
-        }
-        let record = settings.record.as_ref().map(|text| self.add_record(text)).transpose()?;
-        if let Some(text) = &settings.key {
-            let key = self.compiled("key", text, Expression::compile)?;
-            self.rules.key.get_or_insert(key);
-        }
-        for rule in settings.rules.iter().flatten() {
-            let rule = self.rule(rule, record, ids)?;
-            self.rules.rules.push(Rule { spread: Spread::of(&rule), ..rule });
-        }
-        self.rules.sees_text_nodes |= self.names.sees_text_nodes;
-        Ok(())
+fn add_record(loader: &mut Loader<'_>, text: &Located<String>) -> Result<usize, Error> {
+    let record = loader.compiled("record", text, Pattern::compile)?;
+    let first = loader.rules.record.get_or_insert(record);
+    if first.value.text() != text.trim() {
+        let (here, there, file) = (text.trim(), first.value.text(), first.file.display());
+        let message = format!("record is {here}, but {there} at {file}:{}; make them the same", first.line);
+        return Err(loader.mistake(text.line, message));
     }
+    loader.selector("record", text)
+}
 
-    fn add_record(&mut self, text: &Located<String>) -> Result<usize, Error> {
-        let record = self.compiled("record", text, Pattern::compile)?;
-        let first = self.rules.record.get_or_insert(record);
-        if first.value.text() != text.trim() {
-            let (here, there, file) = (text.trim(), first.value.text(), first.file.display());
-            let message = format!("record is {here}, but {there} at {file}:{}; make them the same", first.line);
-            return Err(self.mistake(text.line, message));
+fn compile_rule(
+    loader: &mut Loader<'_>,
+    settings: &Located<RuleSettings>,
+    record: Option<usize>,
+    ids: &mut Ids,
+) -> Result<Rule, Error> {
+    let line = settings.line;
+    let check = first_check(loader, settings)?;
+    let subject = settings.field.as_ref().or(settings.assert.as_ref()).map_or("", |text| text.as_str());
+    let id: Arc<str> = settings.id.as_ref().map_or_else(|| ids.make(subject, check), |id| id.value.clone()).into();
+    let own_context = settings.context.as_ref().map(|text| loader.selector("context", text)).transpose()?;
+    let mut formula =
+        |key, text: &Option<_>| text.as_ref().map(|text| loader.formula(key, text, Stake::Verdict)).transpose();
+    let when = formula("when", &settings.when)?;
+    let field = formula("field", &settings.field)?.map(Field::new);
+    let equals = formula("equals", &settings.equals)?.map(|expected| {
+        // A `type` that cannot be compiled is reported with the checks of values.
+        let kind =
+            settings.kind.as_ref().and_then(|kind| Kind::compile(kind.value, settings.format.as_deref().cloned()).ok());
+        Equals::new(expected, settings.restate, kind)
+    });
+    let constraint = |loader: &mut Loader<'_>, target: &str| {
+        let constraints = &mut loader.rules.constraints;
+        constraints.push(Constraint {
+            rule: id.clone(),
+            severity: settings.severity,
+            target: target.trim().to_owned(),
+            fields: String::new(),
+        });
+        constraints.len() as u32 - 1
+    };
+    let unique = field
+        .as_ref()
+        .and_then(|field| Unique::new(settings.unique, field, own_context.is_some(), || constraint(loader, subject)));
+    let refers_to = match &settings.refers_to {
+        Some(text) => {
+            Some(RefersTo { targets: loader.selector("refers-to", text)?, constraint: constraint(loader, text) })
         }
-        self.selector("record", text)
-    }
+        None => None,
+    };
+    Ok(Rule {
+        file: loader.file.to_owned(),
+        line,
 
-    fn rule(&mut self, settings: &Located<RuleSettings>, record: Option<usize>, ids: &mut Ids) -> Result<Rule, Error> {
-        let line = settings.line;
-        let check = self.first_check(settings)?;
-        let subject = settings.field.as_ref().or(settings.assert.as_ref()).map_or("", |text| text.as_str());
-        let id: Arc<str> = settings.id.as_ref().map_or_else(|| ids.make(subject, check), |id| id.value.clone()).into();
-        let own_context = settings.context.as_ref().map(|text| self.selector("context", text)).transpose()?;
-        let mut formula =
-            |key, text: &Option<_>| text.as_ref().map(|text| self.formula(key, text, Stake::Verdict)).transpose();
-        let when = formula("when", &settings.when)?;
-        let field = formula("field", &settings.field)?.map(Field::new);
-        let equals = formula("equals", &settings.equals)?.map(|expected| Equals::new(expected, settings));
-        let constraint = |loader: &mut Self, target: &str| {
-            let constraints = &mut loader.rules.constraints;
-            constraints.push(Constraint {
-                rule: id.clone(),
-                severity: settings.severity,
-                target: target.trim().to_owned(),
-                fields: String::new(),
-            });
-            constraints.len() as u32 - 1
-        };
-        let unique = field
-            .as_ref()
-            .and_then(|field| Unique::new(settings.unique, field, own_context.is_some(), || constraint(self, subject)));
-        let refers_to = match &settings.refers_to {
-            Some(text) => {
-                Some(RefersTo { targets: self.selector("refers-to", text)?, constraint: constraint(self, text) })
-            }
-            None => None,
-        };
-        Ok(Rule {
+        has_own_context: own_context.is_some(),
+        is_declared: false.into(),
+        when,
+        required: field.as_ref().filter(|_| settings.required).map(Required::new),
+        value_checks: value_checks(settings, loader)?,
+        assert: settings.assert.as_ref().map(|text| Assert::compile(text, field.as_ref(), loader)).transpose()?,
+        common: Common {
             id,
-            file: self.file.to_owned(),
-            line,
             severity: settings.severity,
             context: own_context.or(record),
-            has_own_context: own_context.is_some(),
-            is_declared: false.into(),
-            when,
-            required: field.as_ref().filter(|_| settings.required).map(Required::new),
-            value_checks: ValueCheck::all_of(settings, self)?,
-            assert: settings.assert.as_ref().map(|text| Assert::compile(text, field.as_ref(), self)).transpose()?,
-            message: settings.message.as_ref().map(|text| self.message(text)).transpose()?,
+            message: settings.message.as_ref().map(|text| loader.message(text)).transpose()?,
             field,
-            equals,
-            unique,
-            refers_to,
-            spread: None,
-            probes: Vec::new(),
+        },
+        equals,
+        unique,
+        refers_to,
+        spread: None,
+        probes: Vec::new(),
+    }
+    .with_probes())
+}
+
+/// The key of the rule's first check, if its keys go together.
+fn first_check(loader: &Loader<'_>, settings: &Located<RuleSettings>) -> Result<&'static str, Error> {
+    let leaves_record = settings.field.as_ref().is_some_and(|field| field.trim_start().starts_with(".."));
+    let companions = [
+        ("restate", "equals", settings.restate && settings.equals.is_none()),
+        // Only the envelope is written anew, and only a rule with a context runs there.
+        ("restate", "context", settings.restate && settings.context.is_none() && leaves_record),
+        ("unit", "length", settings.unit.is_some() && settings.length.is_none()),
+        ("format", "type", settings.format.is_some() && settings.kind.is_none()),
+    ];
+    let complaint = match (companions.into_iter().find(|&(.., is_alone)| is_alone), settings.first_check()) {
+        (Some((key, needed, _)), _) => format!("{key} needs {needed} in the same rule"),
+        (_, None) => {
+            let keys: Vec<&str> = settings.checks().map(|(key, _)| key).collect();
+            format!("the rule has no check; add one of {}", keys.join(", "))
         }
-        .with_probes())
-    }
-
-    /// The key of the rule's first check, if its keys go together.
-    fn first_check(&self, settings: &Located<RuleSettings>) -> Result<&'static str, Error> {
-        let leaves_record = settings.field.as_ref().is_some_and(|field| field.trim_start().starts_with(".."));
-        let companions = [
-            ("restate", "equals", settings.restate && settings.equals.is_none()),
-            // Only the envelope is written anew, and only a rule with a context runs there.
-            ("restate", "context", settings.restate && settings.context.is_none() && leaves_record),
-            ("unit", "length", settings.unit.is_some() && settings.length.is_none()),
-            ("format", "type", settings.format.is_some() && settings.kind.is_none()),
-        ];
-        let complaint = match (companions.into_iter().find(|&(.., is_alone)| is_alone), settings.first_check()) {
-            (Some((key, needed, _)), _) => format!("{key} needs {needed} in the same rule"),
-            (_, None) => {
-                let keys: Vec<&str> = settings.checks().map(|(key, _)| key).collect();
-                format!("the rule has no check; add one of {}", keys.join(", "))
-            }
-            (_, Some(check)) if check != "assert" && settings.field.is_none() => {
-                format!("{check} needs a field to check, such as field: Customer/Name")
-            }
-            (_, Some(check)) => return Ok(check),
-        };
-        Err(self.mistake(settings.line, complaint))
-    }
-
-    fn selector(&mut self, key: &str, text: &Located<String>) -> Result<usize, Error> {
-        let is_same = |selector: &Selector| selector.pattern.value.text() == text.trim();
-        if let Some(known) = self.rules.selectors[self.first_selector..].iter().position(is_same) {
-            return Ok(self.first_selector + known);
+        (_, Some(check)) if check != "assert" && settings.field.is_none() => {
+            format!("{check} needs a field to check, such as field: Customer/Name")
         }
-        let pattern = self.compiled(key, text, Pattern::compile)?;
-        self.rules.selectors.push(Selector::new(pattern));
-        Ok(self.rules.selectors.len() - 1)
-    }
+        (_, Some(check)) => return Ok(check),
+    };
+    Err(loader.mistake(settings.line, complaint))
+}
 
-    fn message(&mut self, text: &Located<String>) -> Result<MessageTemplate, Error> {
-        let template = self.compiled("message", text, TextTemplate::compile)?.value;
-        Ok(MessageTemplate::new(&template, |expression| self.with_totals(expression.clone(), text.line, Stake::Aside)))
+fn value_checks(rule: &RuleSettings, loader: &mut Loader<'_>) -> Result<Vec<ValueCheck>, Error> {
+    fn compiled<S, C>(
+        settings: &Option<Located<S>>,
+        loader: &Loader<'_>,
+        compile: impl FnOnce(&S) -> Result<C, String>,
+    ) -> Result<Option<C>, Error> {
+        let placed =
+            |settings: &Located<S>| compile(settings).map_err(|message| loader.mistake(settings.line, message));
+        settings.as_ref().map(placed).transpose()
     }
-
-    pub(super) fn expression(&mut self, key: &str, text: &Located<String>) -> Result<Expression, Error> {
-        Ok(self.compiled(key, text, Expression::compile)?.value)
-    }
-
-    fn formula(&mut self, key: &str, text: &Located<String>, stake: Stake) -> Result<Formula, Error> {
-        let expression = self.expression(key, text)?;
-        Ok(self.with_totals(expression, text.line, stake))
-    }
-
-    /// Gives each total of the expression a column of shares, for the rule that is being compiled.
-    pub(super) fn with_totals(&mut self, expression: Expression, line: u64, stake: Stake) -> Formula {
-        let (rule, first_total) = (self.rules.rules.len(), self.rules.totals.len());
-        let within = || expression.text().to_owned();
-        let totals =
-            expression.totals().iter().map(|total| RuleTotal { rule, total: total.clone(), within: within(), stake });
-        self.rules.totals.extend(totals);
-        Formula { expression, line, first_total }
-    }
-
-    fn compiled<T>(
-        &mut self,
-        key: &str,
-        text: &Located<String>,
-        compile: impl FnOnce(&str, &mut StaticContext<'static>) -> Result<T, SyntaxError>,
-    ) -> Result<Written<T>, Error> {
-        match compile(text, &mut self.names) {
-            Ok(value) => Ok(Written { value, file: self.file.to_owned(), line: text.line }),
-            Err(error) => {
-                let lines_before =
-                    text.trim_end().get(..error.offset).unwrap_or(text.trim_end()).matches('\n').count() as u64;
-                Err(self.mistake(text.line + lines_before, format!("in {key}: {error}")))
-            }
-        }
-    }
-
-    pub(super) fn note_read(&mut self, file: &Path) {
-        self.rules.files_read.push(file.to_owned());
-    }
-
-    pub(super) fn mistake(&self, line: u64, message: impl Into<String>) -> Error {
-        Error::Rules(Mistake::at(self.file, line, message))
-    }
+    let (unit, format) = (rule.unit.as_deref().copied(), rule.format.as_deref().cloned());
+    let kind = compiled(&rule.kind, loader, |&kind| Kind::compile(kind, format))?;
+    let checks = [
+        compiled(&rule.length, loader, |length| Length::compile(length, unit))?.map(ValueCheck::Length),
+        compiled(&rule.regex, loader, |regex| Matches::compile(regex))?.map(ValueCheck::Regex),
+        rule.one_of.as_ref().map(|codes| OneOf::compile(codes, loader)).transpose()?.map(ValueCheck::OneOf),
+        kind.clone().map(ValueCheck::Kind),
+        compiled(&rule.range, loader, |bounds| Range::compile(bounds, kind))?.map(ValueCheck::Range),
+        rule.checksum.map(ValueCheck::Checksum),
+    ];
+    Ok(checks.into_iter().flatten().collect())
 }

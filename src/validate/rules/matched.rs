@@ -67,7 +67,7 @@ impl Rules {
 
     fn contexts(&self, rule: &Rule, env: &Env<'_>, division: Division) -> Vec<NodeId> {
         let nodes = env.tree.subtree(NodeId::DOCUMENT);
-        match rule.context {
+        match rule.common.context {
             Some(selector) => self.selectors[selector].among(env, nodes).map(|(node, _)| node).collect(),
             None if division == Division::Parts => env.tree.root_element().into_iter().collect(),
             None => nodes.filter(|&node| env.tree.record(node).is_some()).collect(),
@@ -80,20 +80,20 @@ impl Rules {
         let unseen = (Reached::Nothing, Vec::new());
         let unmatched = self.rules.iter().enumerate().filter_map(|(index, rule)| {
             let (reached, sightings) = matched.0.get(index).unwrap_or(&unseen);
-            let context = || rule.context.map(|selector| self.selectors[selector].text());
+            let context = || rule.common.context.map(|selector| self.selectors[selector].text());
             let own = match reached {
                 _ if rule.is_declared.load(Ordering::Relaxed) => None,
                 Reached::Nothing => {
                     context().map(|path| (if rule.has_own_context { "context" } else { "record" }, path))
                 }
-                Reached::Context => rule.field.as_ref().map(|field| ("field", field.formula.text())),
+                Reached::Context => rule.common.field.as_ref().map(|field| ("field", field.formula.text())),
                 Reached::Field => None,
             };
             let message = match own {
                 Some((key, path)) => format!("{key} {path} never matched, so the rule checked nothing"),
                 None => missed_paths(rule, sightings).filter(|_| *reached > Reached::Nothing)?,
             } + "; check its spelling";
-            Some(Unmatched { id: &rule.id, file: &rule.file, line: rule.line, message })
+            Some(Unmatched { id: &rule.common.id, file: &rule.file, line: rule.line, message })
         });
         unmatched.collect()
     }

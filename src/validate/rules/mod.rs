@@ -5,9 +5,13 @@
 
 mod across;
 mod adapter;
+mod anchors;
 mod checks;
+mod common;
+mod contexts_above;
 mod formula;
 mod load;
+mod loader;
 mod matched;
 mod probe;
 mod rule;

@@ -1,32 +1,26 @@
 //! One compiled rule, and the order in which its checks run on a context node.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::Division;
 use super::checks::{Assert, Equals, RefersTo, Required, Scope, StepsOutside, Unique, ValueCheck};
-use super::formula::{Formula, MessageTemplate};
+use super::common::{Common, Field};
+use super::formula::Formula;
 use super::probe::{Probe, Sighting};
 use super::spread::{Above, Spread};
 use super::trial::{Trial, Value};
-use crate::model::finding::Severity;
 use crate::model::{NodeId, OutOfReach};
-use crate::xpath::{DeadEnd, EvalError, Item, LocationPath, PathStart, Portion};
+use crate::xpath::{DeadEnd, Descent, EvalError, Item, LocationPath, PathStart, Portion};
 
 pub(super) struct Rule {
-    pub id: Arc<str>,
+    pub common: Common,
     pub file: PathBuf,
     pub line: u64,
-    pub severity: Severity,
-    /// The selector of its `context`, else of its file's `record`. With neither it runs on the pipeline's records.
-    pub context: Option<usize>,
     pub has_own_context: bool,
     /// An XSD declares its context and its field, so data without them is no sign of a slip.
     pub is_declared: AtomicBool,
     pub when: Option<Formula>,
-    pub message: Option<MessageTemplate>,
-    pub field: Option<Field>,
     pub required: Option<Required>,
     pub value_checks: Vec<ValueCheck>,
     pub unique: Option<Unique>,
@@ -36,18 +30,6 @@ pub(super) struct Rule {
     /// The paths in its expressions.
     pub probes: Vec<Probe>,
     pub spread: Option<Spread>,
-}
-
-pub(super) struct Field {
-    pub formula: Formula,
-    /// Where to point when it gives a value that is no node.
-    pub nodes_read: Vec<Formula>,
-}
-
-impl Field {
-    pub(super) fn new(formula: Formula) -> Self {
-        Self { nodes_read: formula.parts(formula.expression.nodes_read()), formula }
-    }
 }
 
 /// What one worker keeps for a rule.
@@ -78,7 +60,7 @@ impl Rule {
     /// The expressions that decide it, each with its key.
     pub(super) fn formulas(&self) -> impl Iterator<Item = (&'static str, &Formula)> {
         let all = [
-            ("field", self.field.as_ref().map(|field| &field.formula)),
+            ("field", self.common.field.as_ref().map(|field| &field.formula)),
             ("when", self.when.as_ref()),
             ("equals", self.equals.as_ref().map(|equals| &equals.expected)),
             ("assert", self.assert.as_ref().map(|assert| &assert.whole)),
@@ -88,16 +70,28 @@ impl Rule {
 
     pub(super) fn with_probes(self) -> Self {
         let context = LocationPath { start: PathStart::Context, steps: Vec::new() };
-        let items = self.field.as_ref().map(|field| &field.formula.expression).and_then(|field| match field.text() {
-            "." => Some(context.clone()),
-            _ => field.plain_steps().and(field.paths().pop()),
-        });
+        let items =
+            self.common.field.as_ref().map(|field| &field.formula.expression).and_then(|field| match field.text() {
+                "." => Some(context.clone()),
+                _ => field.plain_steps().and(field.paths().pop()),
+            });
         let runs_on_items = self.assert.as_ref().is_some_and(|assert| assert.runs_on_items);
         let probes = self.formulas().flat_map(|(key, formula)| {
             let focus = if key == "assert" && runs_on_items { items.as_ref() } else { Some(&context) };
             Probe::all_of(key, &formula.expression, focus)
         });
         Self { probes: probes.collect(), ..self }
+    }
+
+    /// None if one of the rule's checks needs all items at once.
+    pub(super) fn to_spread(&self) -> Option<Spread> {
+        let path = Descent::to_nodes(&self.common.field.as_ref()?.formula.expression)?;
+        let is_by_item = self.assert.as_ref().is_none_or(|assert| assert.runs_on_items)
+            && self.equals.as_ref().is_none_or(|equals| equals.expected.expression.is_constant())
+            && self.required.as_ref().is_none_or(|required| required.goes_by_steps());
+        // From the root, it would give every context the items of all parts.
+        let starts_above_parts = !(path.is_absolute() && self.has_own_context);
+        (is_by_item && starts_above_parts).then(|| Spread { path, is_required: self.required.is_some() })
     }
 
     /// `items` is a buffer.
@@ -114,7 +108,7 @@ impl Rule {
             Some(when) => trial.test(when, &context)? == Some(true),
             None => true,
         };
-        let Some(field) = &self.field else {
+        let Some(field) = &self.common.field else {
             return self.assert.as_ref().filter(|_| applies).map_or(Ok(()), |assert| assert.check_context(trial));
         };
         let is_above_parts = trial.evaluator.division == Division::Parts && trial.tree().has_gaps(trial.context);
@@ -171,7 +165,7 @@ impl Rule {
         dead_ends: &[DeadEnd],
         items: &[Item<'a>],
     ) -> Result<(), OutOfReach> {
-        let Some(field) = &self.field else { return Ok(()) };
+        let Some(field) = &self.common.field else { return Ok(()) };
         self.required.iter().try_for_each(|required| required.check_found(trial, field, dead_ends, items))?;
         self.check_items(trial, state, field, items)
     }

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
+use super::anchors::Anchors;
+use super::contexts_above::ContextsAbove;
 use super::formula::Evaluator;
 use super::rule::{RuleState, TreeState};
 use super::selector::Selected;
-use super::spread::ContextsAbove;
-use super::totals::{Anchors, GapTotals};
+use super::totals::GapTotals;
 use super::trial::{Broken, Trial};
 use super::{Matched, Rules, Shares};
 use crate::model::{Judgement, NodeId, OutOfReach, Tree};
@@ -196,9 +197,9 @@ impl<'a> TreeRunner<'a> {
                     .iter_mut()
                     .try_for_each(|above| rule.run_in_part(&mut trial, state, (above, part), items))?;
             }
-            for (context, error) in rule.context.map_or(itself.as_slice(), |selector| &selected[selector]) {
+            for (context, error) in rule.common.context.map_or(itself.as_slice(), |selector| &selected[selector]) {
                 trial.enter(*context);
-                match error.as_ref().zip(rule.context) {
+                match error.as_ref().zip(rule.common.context) {
                     Some((error, selector)) => trial.report_error(error.clone(), rules.selectors[selector].text())?,
                     None => rule.run(&mut trial, state, items)?,
                 }

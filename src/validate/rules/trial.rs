@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use super::Rules;
+use super::common::Common;
 use super::formula::{Evaluator, Formula};
-use super::rule::Rule;
 use super::totals::{Stake, UNKNOWN_SHARE, unknown_share};
 use crate::input::table::key::normalized;
 use crate::model::message::{Message, message};
 use crate::model::{Fault, Judgement, KeyRole, KeyUse, NodeId, OutOfReach, Tree, Wording};
-use crate::xpath::{EvalError, Failure, Item};
+use crate::xpath::{EvalError, Item};
 
 /// A rule that failed.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -55,8 +55,8 @@ pub(super) struct Trial<'t, 'a> {
 }
 
 impl<'t, 'a> Trial<'t, 'a> {
-    pub(super) fn rule(&self) -> &'t Rule {
-        &self.rules.rules[self.index]
+    pub(super) fn rule(&self) -> &'t Common {
+        &self.rules.rules[self.index].common
     }
 
     pub(super) fn tree(&self) -> &'a Tree {
@@ -216,30 +216,4 @@ impl<'t, 'a> Trial<'t, 'a> {
         });
         Ok(())
     }
-}
-
-impl Rule {
-    fn fault(&self, node: NodeId, wording: Wording) -> Fault {
-        Fault { severity: self.severity, ..Fault::new(node, &self.id, wording) }
-    }
-
-    /// The fault for an expression that failed: on the node to blame, else on `context`.
-    pub(super) fn fault_of(&self, failure: &Failure, within: &str, context: NodeId, tree: &Tree) -> Fault {
-        let within = one_line(within);
-        let own_value = failure.node.map(|node| tree.text(node)).filter(|&text| failure.value.as_deref() == Some(text));
-        let about_value = own_value.and_then(|value| {
-            let complaint = failure.message.after_value(value)?;
-            let value = Message::value(value);
-            Some(Wording::about_value(message!("is {}, which{}; it is needed for {}", value, complaint, within)))
-        });
-        let wording =
-            about_value.unwrap_or_else(|| Wording::whole(message!("cannot work out {}: {}", within, failure.message)));
-        let value = failure.value.clone().filter(|_| own_value.is_none());
-        Fault { value, ..self.fault(failure.node.unwrap_or(context), wording) }
-    }
-}
-
-/// An expression that was written over several lines, for a message.
-pub(super) fn one_line(expression: &str) -> String {
-    expression.lines().map(str::trim).collect::<Vec<_>>().join(" ")
 }

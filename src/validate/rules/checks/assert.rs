@@ -3,11 +3,11 @@
 use crate::error::Error;
 use crate::model::message::{Message, message};
 use crate::model::{NodeId, OutOfReach, Tree, Wording, XSI_NAMESPACE};
+use crate::validate::rules::common::{Field, one_line};
 use crate::validate::rules::formula::Formula;
-use crate::validate::rules::load::Loader;
-use crate::validate::rules::rule::Field;
+use crate::validate::rules::loader::Loader;
 use crate::validate::rules::totals::Stake;
-use crate::validate::rules::trial::{Trial, one_line};
+use crate::validate::rules::trial::Trial;
 use crate::xpath::{EvalError, Item};
 use crate::yaml::Located;
 

@@ -5,9 +5,9 @@ use std::cmp::Ordering;
 use super::kind::Kind;
 use crate::model::message::{Message, message};
 use crate::model::{NodeKind, OutOfReach};
+use crate::validate::rules::common::one_line;
 use crate::validate::rules::formula::Formula;
-use crate::validate::rules::settings::RuleSettings;
-use crate::validate::rules::trial::{Trial, Value, one_line};
+use crate::validate::rules::trial::{Trial, Value};
 use crate::xpath::{self, Dialect, Item, Number, Type};
 
 pub(in crate::validate::rules) struct Equals {
@@ -18,10 +18,8 @@ pub(in crate::validate::rules) struct Equals {
 }
 
 impl Equals {
-    pub(in crate::validate::rules) fn new(expected: Formula, rule: &RuleSettings) -> Self {
-        // A `type` that cannot be compiled is reported with the checks of values.
-        let kind = rule.kind.as_ref().and_then(|kind| Kind::compile(kind.value, rule.format.as_deref().cloned()).ok());
-        Self { expected, restates: rule.restate, kind }
+    pub(in crate::validate::rules) fn new(expected: Formula, restates: bool, kind: Option<Kind>) -> Self {
+        Self { expected, restates, kind }
     }
 
     pub(in crate::validate::rules) fn check<'a>(

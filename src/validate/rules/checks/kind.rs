@@ -12,7 +12,7 @@ pub(in crate::validate::rules) struct Kind {
 }
 
 impl Kind {
-    pub(super) fn compile(name: ColumnType, format: Option<String>) -> Result<Self, String> {
+    pub(in crate::validate::rules) fn compile(name: ColumnType, format: Option<String>) -> Result<Self, String> {
         if name == ColumnType::Text {
             return Err("every value is text; type takes integer, decimal, boolean, date, datetime or time".into());
         }

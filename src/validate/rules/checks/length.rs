@@ -32,7 +32,10 @@ pub(in crate::validate::rules) struct Length {
 
 impl Length {
     /// `unit` is the one given beside `length`.
-    pub(super) fn compile(written: &ShortOr<usize, LengthBounds>, unit: Option<Unit>) -> Result<Self, String> {
+    pub(in crate::validate::rules) fn compile(
+        written: &ShortOr<usize, LengthBounds>,
+        unit: Option<Unit>,
+    ) -> Result<Self, String> {
         let (min, max, own_unit) = match *written {
             ShortOr::Short(exact) => (exact, exact, None),
             ShortOr::Full(LengthBounds { min: None, max: None, .. }) => return Err("length needs min or max".into()),

@@ -11,7 +11,7 @@ use crate::error::{Error, Mistake};
 use crate::input::table::{DelimitedSettings, HiddenRows, Table, is_blank};
 use crate::model::message::{Message, message};
 use crate::model::wording::{listed, quoted, suggestion};
-use crate::validate::rules::load::Loader;
+use crate::validate::rules::loader::Loader;
 use crate::yaml::{Located, OneOrMany, ShortOr};
 
 /// Among more codes, a near miss costs too much to find and says too little.
@@ -37,7 +37,7 @@ struct Codes {
 }
 
 impl OneOf {
-    pub(super) fn compile(
+    pub(in crate::validate::rules) fn compile(
         written: &Located<ShortOr<OneOrMany<String>, CodeFile>>,
         loader: &mut Loader<'_>,
     ) -> Result<Self, Error> {

@@ -85,7 +85,7 @@ pub(in crate::validate::rules) struct Range {
 }
 
 impl Range {
-    pub(super) fn compile(written: &RangeBounds, kind: Option<Kind>) -> Result<Self, String> {
+    pub(in crate::validate::rules) fn compile(written: &RangeBounds, kind: Option<Kind>) -> Result<Self, String> {
         let (mut bounds, mut scales) = (Vec::new(), Vec::new());
         for (text, beyond) in [(&written.min, Ordering::Less), (&written.max, Ordering::Greater)] {
             let Some(text) = text else { continue };

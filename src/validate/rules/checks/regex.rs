@@ -15,7 +15,7 @@ pub(in crate::validate::rules) struct Matches {
 }
 
 impl Matches {
-    pub(super) fn compile(written: &str) -> Result<Self, String> {
+    pub(in crate::validate::rules) fn compile(written: &str) -> Result<Self, String> {
         // A YAML block ends in a line break that is no part of the pattern.
         let written = written.trim_end_matches('\n');
         // Parsed alone first, so that a stray `)` or a comment cannot reach out of the anchors.

@@ -3,8 +3,8 @@
 use crate::input::table::is_blank;
 use crate::model::message::message;
 use crate::model::{NodeId, NodeKind, OutOfReach, Wording};
+use crate::validate::rules::common::Field;
 use crate::validate::rules::formula::Formula;
-use crate::validate::rules::rule::Field;
 use crate::validate::rules::trial::Trial;
 use crate::xpath::{DeadEnd, Item};
 

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use crate::model::message::message;
 use crate::model::{KeyRole, NodeId, OutOfReach};
 use crate::validate::rules::Division;
-use crate::validate::rules::rule::Field;
+use crate::validate::rules::common::Field;
 use crate::validate::rules::trial::{Trial, Value};
 use crate::xpath::{EvalError, Item};
 

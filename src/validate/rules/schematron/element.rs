@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use roxmltree::Node;
 use typed_arena::Arena;
 
-use super::xinclude::XINCLUDE_NAMESPACE;
 use crate::error::{Error, Mistake};
 use crate::input::xml::File;
 use crate::input::xml::Files;
@@ -15,6 +14,7 @@ use crate::input::xml::local_path;
 use crate::model::{Name, NodeKind, Origin, Tree, XML_NAMESPACE};
 use crate::xpath::is_name_char;
 
+pub(super) const XINCLUDE_NAMESPACE: &str = "http://www.w3.org/2001/XInclude";
 pub(super) const SCHEMATRON_NAMESPACE: &str = "http://purl.oclc.org/dsdl/schematron";
 const XSLT_NAMESPACE: &str = "http://www.w3.org/1999/XSL/Transform";
 /// Each of these would change what is checked.

@@ -2,11 +2,9 @@
 
 use roxmltree::Node;
 
-use super::element::{Element, Kind, Reader};
+use super::element::{Element, Kind, Reader, XINCLUDE_NAMESPACE};
 use crate::error::Error;
 use crate::model::XML_NAMESPACE;
-
-pub(super) const XINCLUDE_NAMESPACE: &str = "http://www.w3.org/2001/XInclude";
 
 impl<'a> Reader<'a> {
     /// The elements and texts in `parent`, with each `xi:include` replaced by what it names.

@@ -67,7 +67,7 @@ fn a_rule_without_an_id_is_named_after_its_field_and_its_check() {
     let first = "rules: [{field: Customer/Name, required: true}, {field: '@id', unique: true}, {assert: Total > 0}]";
     let second = "rules: [{field: Customer/Name, required: true}, {id: id-unique, assert: a}]";
     let rules = load_two(first, second).unwrap();
-    let ids: Vec<&str> = rules.rules.iter().map(|rule| &*rule.id).collect();
+    let ids: Vec<&str> = rules.rules.iter().map(|rule| &*rule.common.id).collect();
     assert_eq!(
         ids,
         ["customer-name-required", "id-unique-2", "total-0-assert", "customer-name-required-2", "id-unique"]

@@ -17,9 +17,9 @@ use hashbrown::HashSet;
 use self::outline::{DOCUMENT, Outline, ROOT};
 use self::walk::Places;
 use super::checks::Scope;
+use super::common::one_line;
 use super::formula::Formula;
 use super::rule::Rule;
-use super::trial::one_line;
 use super::{Rules, Written};
 use crate::error::{Error, Mistake};
 use crate::model::Name;
@@ -55,9 +55,9 @@ impl Rules {
         if let Some(key) = &self.key {
             outline.hold("key", &key.value, &records).map_err(|message| key.mistake(message))?;
         }
-        self.rules
-            .iter()
-            .try_for_each(|rule| outline.hold_rule(rule, rule.context.map_or(&records, |selector| &selected[selector])))
+        self.rules.iter().try_for_each(|rule| {
+            outline.hold_rule(rule, rule.common.context.map_or(&records, |selector| &selected[selector]))
+        })
     }
 }
 
@@ -159,7 +159,7 @@ impl Outline<'_> {
             self.hold(key, &formula.expression, focus).map_err(mistake)
         };
         let (mut items, mut is_declared) = (Places::UNKNOWN, context.are_declared());
-        if let Some(field) = rule.field.as_ref().map(|field| &field.formula) {
+        if let Some(field) = rule.common.field.as_ref().map(|field| &field.formula) {
             let ends = hold("field", field, context)?;
             is_declared &= ends.iter().all(Places::are_declared);
             match (ends.as_slice(), field.expression.plain_steps()) {

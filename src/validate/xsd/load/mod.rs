@@ -2,6 +2,7 @@
 
 mod assembly;
 mod catalog;
+mod conditions;
 mod counts;
 mod extent;
 mod rewrite;

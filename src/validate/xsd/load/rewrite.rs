@@ -10,9 +10,9 @@ use std::fmt::Write;
 use roxmltree::Node;
 
 use super::assembly::{Assembly, imported_namespace};
+use super::conditions::{is_for_another_version, standard_name};
 use super::counts::Counts;
 use super::syntax::{Site, XSD_NAMESPACE};
-use super::version::{is_for_another_version, standard_name};
 use crate::error::{Error, Mistake};
 use crate::libxml::{CompiledSchema, Diagnostic, served_index, served_url};
 use crate::model::{Name, Symbol};

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use roxmltree::{Node, NodeId};
 
-use super::version::is_for_another_version;
+pub(crate) use super::conditions::XSD_NAMESPACE;
+use super::conditions::is_for_another_version;
 use crate::model::xsd_regex::Flavour;
 use crate::model::{Symbol, XML_NAMESPACE};
 use crate::validate::xsd::value::{Pattern, is_long_number};
-
-pub(crate) const XSD_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema";
 
 /// The `maxOccurs` that sets no limit.
 pub(in crate::validate::xsd) const UNBOUNDED: u32 = u32::MAX;

@@ -1,45 +1,15 @@
-//! What belongs to XSD 1.1: marked with `vc:` attributes it is left out, and otherwise it is named in the error.
-
-use roxmltree::Node;
+//! Names what belongs to XSD 1.1, in the error about a schema that does not load.
 
 use super::assembly::Assembly;
-use super::syntax::{Site, XSD_NAMESPACE};
+use super::conditions::standard_name;
+use super::syntax::Site;
 use crate::error::Error;
-use crate::validate::xsd::value::builtin_names;
 
-const VERSIONING_NAMESPACE: &str = "http://www.w3.org/2007/XMLSchema-versioning";
-const FACETS: &str = "length minLength maxLength pattern enumeration whiteSpace minInclusive maxInclusive \
-    minExclusive maxExclusive totalDigits fractionDigits";
 const NEW_ELEMENTS: [&str; 7] =
     ["assert", "assertion", "alternative", "openContent", "defaultOpenContent", "override", "explicitTimezone"];
 const NEW_ATTRIBUTES: [&str; 6] =
     ["notNamespace", "notQName", "defaultAttributes", "defaultAttributesApply", "xpathDefaultNamespace", "inheritable"];
 const NEW_TYPES: [&str; 5] = ["dateTimeStamp", "dayTimeDuration", "yearMonthDuration", "anyAtomicType", "error"];
-
-/// The local part of a name in the XSD namespace.
-pub(super) fn standard_name<'a>(node: Node<'_, '_>, written: &'a str) -> Option<&'a str> {
-    let (prefix, local) = written.split_once(':').map_or((None, written), |(prefix, local)| (Some(prefix), local));
-    (node.lookup_namespace_uri(prefix) == Some(XSD_NAMESPACE)).then_some(local)
-}
-
-/// Whether the author has told an XSD 1.0 processor to pass over this element.
-pub(super) fn is_for_another_version(node: Node<'_, '_>) -> bool {
-    node.attributes().filter(|attribute| attribute.namespace() == Some(VERSIONING_NAMESPACE)).any(|attribute| {
-        let version = attribute.value().trim().parse::<f64>();
-        let mut names = attribute.value().split_ascii_whitespace().map(|written| standard_name(node, written));
-        let is_type = |name: Option<&str>| name == Some("anyType") || builtin_names().any(|known| name == Some(known));
-        let is_facet = |name: Option<&str>| FACETS.split(' ').any(|known| name == Some(known));
-        match attribute.name() {
-            "minVersion" => version.is_ok_and(|least| least > 1.0),
-            "maxVersion" => version.is_ok_and(|first_excluded| first_excluded <= 1.0),
-            "typeAvailable" => !names.all(is_type),
-            "typeUnavailable" => names.all(is_type),
-            "facetAvailable" => !names.all(is_facet),
-            "facetUnavailable" => names.all(is_facet),
-            _ => false,
-        }
-    })
-}
 
 /// The error for the first use of XSD 1.1, if there is one.
 pub(super) fn newer_feature(assembly: &Assembly<'_>) -> Option<Error> {
