@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::eval::Values;
 use super::functions::Function;
-use super::syntax::{Expr, Op};
+use super::syntax::{Expr, Op, ignores_focus};
 use super::value::{Comparison, Relation};
-use super::{Column, Dialect, Expression, Item, TextPart, compile};
+use super::values::Values;
+use super::{Column, Dialect, Expression, Item, TextPart};
 
 /// The test that some parts, joined and without outer white space, are one of some texts.
 #[derive(Clone)]
@@ -24,7 +24,7 @@ impl Expression {
 
     /// Whether it reads `.`, or its position.
     pub(crate) fn reads_focus(&self) -> bool {
-        !compile::ignores_focus(&self.root)
+        !ignores_focus(&self.root)
     }
 
     /// This expression where all tests of one of the `cases` hold, and else `otherwise`, which has the same text.

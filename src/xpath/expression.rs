@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::eval::{Buffer, Machine, Subject};
 use super::functions::keys;
 use super::outline::{self, LocationPath};
-use super::syntax::{Axis, Expr, Op, Parser};
+use super::syntax::{Axis, Expr, Op, Parser, is_absolute};
 use super::value::{Comparison, Relation, Semantics, Type};
 use super::{Dialect, Env, EvalError, Focus, Item, StaticContext, SyntaxError, Total, compile};
 use crate::model::{NodeId, Origin, OutOfReach, SourceId, Symbol, Tree};
@@ -141,7 +141,7 @@ impl Expression {
 
     /// Whether it gives the same on all nodes of a document.
     pub(crate) fn is_absolute(&self) -> bool {
-        compile::is_absolute(&self.root) && !self.root.reads_current()
+        is_absolute(&self.root) && !self.root.reads_current()
     }
 
     /// What a test that came out as `truth` is about, the likeliest first.

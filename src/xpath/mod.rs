@@ -30,6 +30,7 @@ mod text_template;
 mod total;
 mod vacuous;
 mod value;
+mod values;
 
 pub(crate) use bare_names::bare_names;
 pub(crate) use builder::{Builder, Code};

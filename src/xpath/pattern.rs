@@ -2,10 +2,10 @@
 
 use super::compile::{self, remember};
 use super::error::Outcome;
-use super::eval::{Anchor, Buffer, Machine};
+use super::eval::{Buffer, Machine};
 use super::functions::Gives;
 use super::outline::{self, LocationPath};
-use super::syntax::{Axis, Expr, NodeTest, Op, Step};
+use super::syntax::{Anchor, Axis, Expr, NodeTest, Op, Step, is_absolute};
 use super::{Env, EvalError, Expression, Focus, StaticContext, SyntaxError};
 use crate::model::{NodeId, NodeKind, Symbol};
 
@@ -220,7 +220,7 @@ fn gives_nodes(expr: &Expr) -> bool {
 /// `//path`, unless the path starts at the root.
 fn anywhere(path: &Expr) -> Expr {
     let leaf = |op| Expr::new(op, Vec::new(), path.span.clone());
-    if compile::is_absolute(path) {
+    if is_absolute(path) {
         return path.clone();
     }
     let steps = [leaf(Op::Root), leaf(Op::Step(Step::ANY_DEPTH))].into_iter().chain(path.steps().iter().cloned());

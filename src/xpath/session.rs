@@ -7,8 +7,9 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 
 use super::error::Outcome;
-use super::eval::{NameIndex, Values};
+use super::eval::NameIndex;
 use super::value::Type;
+use super::values::Values;
 use super::{Env, Library, Now, limits};
 use crate::model::{NodeId, OutOfReach, Symbol, Tree};
 

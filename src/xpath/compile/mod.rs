@@ -6,12 +6,13 @@ mod code_lists;
 mod link;
 mod shared;
 mod simplify;
+mod text_test;
 mod version_1;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(super) use shared::{ignores_focus, is_absolute, remember, remember_shared};
+pub(super) use shared::{remember, remember_shared};
 
 use super::syntax::{Expr, Op};
 use super::{Dialect, Expression, StaticContext, SyntaxError, Total};

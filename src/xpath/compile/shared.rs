@@ -3,31 +3,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::xpath::eval::{Anchor, Join, Through};
-use crate::xpath::functions::Reads;
-use crate::xpath::syntax::{Axis, Expr, Op, Step};
-
-/// What the value of an expression depends on, of its focus.
-#[derive(Clone, Copy, PartialEq)]
-enum Depends {
-    Nothing,
-    On(Anchor),
-    Focus,
-}
-
-impl Depends {
-    /// Both, which is as much as the nearer of them.
-    fn and(self, other: Self) -> Self {
-        use Anchor::{Root, Up};
-        match (self, other) {
-            (Self::Focus, _) | (_, Self::Focus) => Self::Focus,
-            (Self::Nothing, one) | (one, Self::Nothing) | (Self::On(Root), one) | (one, Self::On(Root)) => one,
-            (Self::On(Up(a)), Self::On(Up(b))) => Self::On(Up(a.min(b))),
-            _ if self == other => self,
-            _ => Self::On(Up(1)),
-        }
-    }
-}
+use crate::xpath::eval::{Join, Through};
+use crate::xpath::syntax::{Anchor, Depends, Expr, Op, depends};
 
 /// Has the value of `expr` kept for as long as its anchor stays the same.
 pub(in crate::xpath) fn remember(expr: &mut Expr, anchor: Anchor) {
@@ -38,15 +15,6 @@ pub(in crate::xpath) fn remember(expr: &mut Expr, anchor: Anchor) {
 /// Marks the largest such subexpressions.
 pub(in crate::xpath) fn remember_shared(root: &mut Expr) {
     visit(root, None);
-}
-
-/// Whether it gives the same for all nodes of a document.
-pub(in crate::xpath) fn is_absolute(expr: &Expr) -> bool {
-    matches!(depends(expr), Depends::Nothing | Depends::On(Anchor::Root))
-}
-
-pub(in crate::xpath) fn ignores_focus(expr: &Expr) -> bool {
-    depends(expr) == Depends::Nothing
 }
 
 /// `covered` is the anchor of a remembered expression around this one, with the same focus.
@@ -91,20 +59,4 @@ fn split_before_variables(path: &mut Expr) {
         remember(&mut start, Anchor::Itself);
     }
     if can_filter { &mut next.operands } else { &mut path.operands }.insert(0, start);
-}
-
-fn depends(expr: &Expr) -> Depends {
-    let is_parent = |step: &&Expr| matches!(step.op, Op::Step(Step::PARENT)) && step.operands.is_empty();
-    match &expr.op {
-        Op::ContextItem => Depends::Focus,
-        Op::Call(function, _) if function.reads == Reads::Position => Depends::Focus,
-        Op::Root => Depends::On(Anchor::Root),
-        Op::Step(Step { axis: Axis::Parent, .. }) => Depends::On(Anchor::Up(1)),
-        Op::Step(Step { axis: Axis::Ancestor, test }) => Depends::On(Anchor::Nearest(*test)),
-        Op::Step(_) => Depends::Focus,
-        Op::Path if is_parent(&&expr.operands[0]) => {
-            Depends::On(Anchor::Up(expr.operands.iter().take_while(is_parent).count()))
-        }
-        _ => expr.operands[..expr.operands_in_focus()].iter().map(depends).fold(Depends::Nothing, Depends::and),
-    }
 }

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::code_lists;
+use super::text_test::text_test_of;
 use crate::model::Tree;
-use crate::xpath::eval::{Machine, TextTest, Values};
+use crate::xpath::eval::Machine;
 use crate::xpath::functions::{Reads, Regex};
 use crate::xpath::syntax::{Axis, Expr, Op, Step};
 use crate::xpath::value::{Relation, Rounding};
+use crate::xpath::values::Values;
 use crate::xpath::{Dialect, Env, Expression, Focus, Item, Now, SyntaxError};
 
 pub(super) fn simplify(expr: &mut Expr, within: &Expression) -> Result<(), SyntaxError> {
@@ -27,7 +29,7 @@ pub(super) fn simplify(expr: &mut Expr, within: &Expression) -> Result<(), Synta
         fold(expr, within);
     } else if within.dialect == Dialect::Standard {
         code_lists::use_sets(expr);
-        if let Some(test) = TextTest::of(expr) {
+        if let Some(test) = text_test_of(expr) {
             expr.wrap(Op::TextTest(Arc::new(test)));
         }
     }

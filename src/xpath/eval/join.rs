@@ -3,44 +3,19 @@
 //!
 //! The index only leaves out items that would fail the test without an error. The rest are tested as always.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, PoisonError};
 
-use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::{Local, Machine, Values};
-use crate::xpath::compile::ignores_focus;
+use super::{Local, Machine};
 use crate::xpath::error::Outcome;
-use crate::xpath::syntax::{Expr, Op};
+use crate::xpath::syntax::{Expr, Op, ignores_focus};
 use crate::xpath::value::{Comparison, Number, Relation, Semantics};
+use crate::xpath::values::{By, Index, Indexed, Values};
 use crate::xpath::{Focus, Item};
 
 /// A shorter sequence is searched item by item.
 const MANY_ITEMS: usize = 32;
-
-/// The positions of the items that have each key.
-type Index = HashMap<Vec<u8>, SmallVec<[u32; 2]>>;
-
-/// What the keys of an index are made of.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum By {
-    /// The text or, outside the standard, the value that it may spell.
-    Text,
-    /// The nearest double, which equal numbers share.
-    Number,
-}
-
-#[derive(Debug, Clone)]
-enum Indexed {
-    /// One search costs less than an index.
-    SearchedOnce,
-    /// None if a key does not fit, or fails.
-    Built(Option<Arc<Index>>),
-}
-
-/// Those of one sequence, by the address of the key's expression.
-#[derive(Debug, Default)]
-pub(super) struct Indexes(Mutex<HashMap<(usize, By), Indexed>>);
 
 /// How a test gets at each item.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -14,24 +14,23 @@ mod operators;
 mod path;
 mod row_totals;
 mod subjects;
-mod text_test;
 
 use std::ops::Range;
 use std::rc::Rc;
 
 pub(super) use axis::Gaps;
 pub(super) use buffer::Buffer;
-pub(super) use cache::{Anchor, Cache, Values};
+pub(super) use cache::Cache;
 pub(super) use join::{Join, Through};
 pub(super) use names::NameIndex;
 use smallvec::SmallVec;
 pub(crate) use subjects::Subject;
-pub(super) use text_test::TextTest;
 
 use super::error::Outcome;
 use super::functions::{Body, Call, Function, Regex};
-use super::syntax::{Expr, Op};
+use super::syntax::{Expr, Op, TextTest};
 use super::value::{Comparison, Semantics};
+use super::values::Values;
 use super::{Column, Env, EvalError, Expression, Focus, Host, Item, Portion, limits};
 use crate::model::{NodeId, RowId};
 

@@ -6,10 +6,8 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use crate::model::{NodeId, NodeKind, Symbol, Tree};
-use crate::xpath::syntax::{Axis, Expr, Step};
+use crate::xpath::syntax::{Axis, Expr, LARGE_SUBTREE, Step};
 
-/// The children of a smaller subtree are found faster by a walk.
-pub(super) const LARGE_SUBTREE: usize = 256;
 /// So are those whose name occurs more often than this in the subtree.
 const FEW_NODES: usize = 16;
 

@@ -3,23 +3,29 @@
 //! The parser resolves what needs only the text: prefixes, functions, types and local variables. `compile` then
 //! rewrites the same tree in place.
 
+mod anchor;
 mod cursor;
+mod focus;
 mod node_test;
 mod parser;
 mod primary;
 mod sequence_type;
 mod steps;
+mod text_test;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(super) use anchor::Anchor;
+pub(super) use focus::{Depends, depends, ignores_focus, is_absolute};
 pub(crate) use node_test::{Axis, NodeTest, Space, Step};
 pub(super) use parser::Parser;
 pub(super) use sequence_type::SequenceType;
+pub(super) use text_test::{LARGE_SUBTREE, TextTest};
 
-use super::eval::{Anchor, TextTest, Values};
 use super::functions::{CodeList, Function, Gives, Reads, Regex};
 use super::value::{Comparison, Operator, Relation, Type};
+use super::values::Values;
 use super::{Column, Declared, Item};
 use crate::model::{NodeKind, SourceId, Symbol};
 
