@@ -5,7 +5,7 @@
 use hashbrown::HashMap;
 
 use crate::engine::note::{AFTER_REMOVAL, Note, NoteId, See, Stub};
-use crate::engine::rivals::Rivalry;
+use crate::engine::rivalry::Rivalry;
 use crate::engine::warned::Warned;
 use crate::model::Origin;
 use crate::spill::grouped::Grouped;

@@ -19,6 +19,7 @@ pub(crate) mod note;
 mod passes;
 pub(crate) mod placer;
 mod policy;
+mod rivalry;
 pub(crate) mod rivals;
 mod rounds;
 pub(crate) mod view;

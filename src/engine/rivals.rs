@@ -7,30 +7,11 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::engine::ledger::Ledger;
 use crate::engine::note::NoteId;
+use crate::engine::rivalry::Repeat;
+pub(crate) use crate::engine::rivalry::Rivalry;
 
 /// Each try judges the whole input.
 const MOST_TRIES: usize = 8;
-
-/// The contests for keys in one try.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Rivalry {
-    yielding: HashSet<u32>,
-    repeats: Vec<Repeat>,
-}
-
-/// A record that was rejected for repeating the key of another.
-#[derive(Debug, Clone, Copy)]
-struct Repeat {
-    holder: u32,
-    duplicate: u32,
-    note: NoteId,
-}
-
-impl Rivalry {
-    pub(crate) fn yields(&self, record: Option<u32>) -> bool {
-        record.is_some_and(|record| self.yielding.contains(&record))
-    }
-}
 
 impl Ledger {
     /// Says that `note` is about a key which `holder` has.

@@ -7,17 +7,11 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
-use super::staging;
-use crate::libxml::{self, OutOfMemory};
+use super::staging::{self, OUT_OF_MEMORY};
+use crate::libxml;
 
 static LISTENERS: AtomicUsize = AtomicUsize::new(0);
 static IS_REQUESTED: AtomicBool = AtomicBool::new(false);
-pub(super) static OUT_OF_MEMORY: OutOfMemory = OutOfMemory {
-    is_too_late: AtomicBool::new(false),
-    has_happened: AtomicBool::new(false),
-    message: "error: the system gives this run no more memory; allow it more, or set a lower --memory or fewer --jobs\n",
-    exit_code: 2,
-};
 
 /// While there is one, the first signal only asks for a stop, so that the work in hand can be finished.
 pub(crate) struct StopRequest(());

@@ -9,11 +9,23 @@ use std::borrow::Cow;
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
-use super::mapping::value_of;
 use super::packed::{Entry, Row};
 use crate::model::{Name, NodeId, NodeKind, Step, Tree, Visit, XSI_NAMESPACE};
 
 const MOST_NUMBERED_COLUMNS: usize = 1000;
+
+/// None for an element that is nil.
+#[inline]
+pub(super) fn value_of(tree: &Tree, node: NodeId) -> Option<&str> {
+    let says_nil = |attribute| {
+        let name = tree.name(attribute);
+        name.local().as_str() == "nil"
+            && name.namespace().as_str() == XSI_NAMESPACE
+            && matches!(tree.text(attribute).trim_ascii(), "true" | "1")
+    };
+    let text = tree.text(node);
+    (!text.trim_ascii().is_empty() || !tree.attributes(node).any(says_nil)).then_some(text)
+}
 
 /// Packs an entry for `record`, and for each element and attribute in it. The row's text must be that of `record`.
 pub(super) fn pack(tree: &Tree, record: NodeId, out: &mut Vec<u8>) {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use hashbrown::HashSet;
 use smallvec::SmallVec;
 
-use super::leaves;
+use super::leaves::{self, value_of};
 use super::packed::{Entry, pack_row};
 use crate::engine::checks::Checks;
 use crate::engine::note::{Note, clipped};
@@ -16,7 +16,7 @@ use crate::input::table::sent::{reads_variable, varies_by_run};
 use crate::input::xml::start_of;
 use crate::model::message::{Message, message};
 use crate::model::wording::shortened;
-use crate::model::{NodeId, NodeKind, Numbering, Paths, Symbol, Tree, Wording, XSI_NAMESPACE};
+use crate::model::{NodeId, NodeKind, Numbering, Paths, Symbol, Tree, Wording};
 use crate::output::RowEncoder;
 use crate::xpath::{
     Axis, Dialect, Env, EvalError, Expression, Focus, Item, LocationPath, Now, Pattern, StaticContext, SyntaxError,
@@ -350,19 +350,6 @@ fn cell_of<'a>(items: &'a [Item<'_>], tree: &'a Tree) -> Result<Option<Cow<'a, s
         [item] => Some(item.text(tree)?),
         _ => Some(items.iter().map(|item| item.text(tree)).collect::<Result<Vec<_>, _>>()?.join("\n").into()),
     })
-}
-
-/// None for an element that is nil.
-#[inline]
-pub(super) fn value_of(tree: &Tree, node: NodeId) -> Option<&str> {
-    let says_nil = |attribute| {
-        let name = tree.name(attribute);
-        name.local().as_str() == "nil"
-            && name.namespace().as_str() == XSI_NAMESPACE
-            && matches!(tree.text(attribute).trim_ascii(), "true" | "1")
-    };
-    let text = tree.text(node);
-    (!text.trim_ascii().is_empty() || !tree.attributes(node).any(says_nil)).then_some(text)
 }
 
 fn note_at(tree: &Tree, node: NodeId, message: Message) -> Note {

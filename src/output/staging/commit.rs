@@ -7,20 +7,28 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::plan::{Planner, Purpose, Role};
 use super::{Destination, Output, Slot, Staged, Staging, unfinished};
 use crate::error::Error;
+use crate::libxml::OutOfMemory;
 use crate::model::outcome::{FileAction, FileChange};
 use crate::output::database::Transactions;
 use crate::output::folder::{self, Identity, followed, or_current};
 use crate::output::held::{Held, Side};
-use crate::output::interrupt::OUT_OF_MEMORY;
 use crate::output::journal::{Evidence, Journal};
 use crate::output::staged_file::locked;
 use crate::output::stream::{is_discarded, is_stream, pour};
 use crate::output::{durable, part_names};
+
+/// A commit says here when it is too late to exit as if no output had changed.
+pub(in crate::output) static OUT_OF_MEMORY: OutOfMemory = OutOfMemory {
+    is_too_late: AtomicBool::new(false),
+    has_happened: AtomicBool::new(false),
+    message: "error: the system gives this run no more memory; allow it more, or set a lower --memory or fewer --jobs\n",
+    exit_code: 2,
+};
 
 /// A commit locks this many folders, to stay within the limit on descriptors. Runs with the same outputs lock the same.
 const MAX_LOCKS: usize = 128;

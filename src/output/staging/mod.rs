@@ -26,6 +26,7 @@ use super::staged_file::{Receipt, StagedFile, Waiting, locked, take_rights};
 use super::stream::{is_stdout, is_stream, spool};
 use super::turn::Turn;
 use crate::error::{Error, Mistake};
+pub(super) use commit::OUT_OF_MEMORY;
 pub(crate) use commit::{Receivers, SendMessages};
 pub(crate) use plan::{Policy, Purpose, Role};
 

@@ -8,10 +8,9 @@ use hashbrown::{HashMap, HashSet};
 
 use super::existing::Existing;
 use super::places::{Anchor, Siblings};
-use super::totals::Tally;
 use crate::engine::note::{Note, See, clipped};
 use crate::error::{Error, Mistake};
-use crate::generate::{Generator, Numbering as Counting, Shape, Value};
+use crate::generate::{Generator, Numbering as Counting, Shape, Total, Value};
 use crate::input::table::key::normalized;
 use crate::model::message::{Message, message};
 use crate::model::wording::counted;
@@ -21,6 +20,18 @@ use crate::model::{NodeId, NodeKind, Numbering, Paths, Tree, Wording};
 pub(super) struct Pair {
     pub old: NodeId,
     pub new: NodeId,
+}
+
+/// A value that this run worked out from its own rows, in a part of the document that has older ones too.
+#[derive(Clone, Copy)]
+pub(super) struct Tally<'s> {
+    /// None if it is no plain count or sum.
+    pub total: Option<&'s Total>,
+    pub line: u64,
+    pub new: NodeId,
+    pub old: Option<NodeId>,
+    /// The elements that hold those rows.
+    pub scope: Pair,
 }
 
 #[derive(Default)]

@@ -4,25 +4,13 @@
 
 use hashbrown::HashMap;
 
-use super::pairing::{Pair, Pairing, own_text};
+use super::pairing::{Pairing, Tally, own_text};
 use crate::engine::note::{Note, clipped};
-use crate::generate::{Measure, Total};
+use crate::generate::Measure;
 use crate::model::message::{Message, message};
 use crate::model::{NodeId, Numbering, Paths, Tree, Wording};
 use crate::validate::rules::shaped_like;
 use crate::xpath::{Dialect, Number, Operator};
-
-/// A value that this run worked out from its own rows, in a part of the document that has older ones too.
-#[derive(Clone, Copy)]
-pub(super) struct Tally<'s> {
-    /// None if it is no plain count or sum.
-    pub total: Option<&'s Total>,
-    pub line: u64,
-    pub new: NodeId,
-    pub old: Option<NodeId>,
-    /// The elements that hold those rows.
-    pub scope: Pair,
-}
 
 #[derive(Default)]
 pub(super) struct Totals<'s> {

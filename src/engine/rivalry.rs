@@ -1,0 +1,26 @@
+//! What one pass knows of the records that share a key. [`super::rivals`] decides between them.
+
+use hashbrown::HashSet;
+
+use crate::engine::note::NoteId;
+
+/// The contests for keys in one try.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Rivalry {
+    pub(super) yielding: HashSet<u32>,
+    pub(super) repeats: Vec<Repeat>,
+}
+
+/// A record that was rejected for repeating the key of another.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Repeat {
+    pub(super) holder: u32,
+    pub(super) duplicate: u32,
+    pub(super) note: NoteId,
+}
+
+impl Rivalry {
+    pub(crate) fn yields(&self, record: Option<u32>) -> bool {
+        record.is_some_and(|record| self.yielding.contains(&record))
+    }
+}
