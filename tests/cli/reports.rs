@@ -1,5 +1,6 @@
 //! What all reports promise: data stays text, `--redact` leaves no value in them, and CI systems can place findings.
 
+mod fingerprints;
 mod limits;
 mod svrl;
 
