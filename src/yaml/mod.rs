@@ -25,11 +25,7 @@ pub(crate) use schema::json_schema;
 /// Reads `text`, which came from `file`.
 pub(crate) fn parse<T: DeserializeOwned>(text: &str, file: &Path) -> Result<T, Mistake> {
     let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
-    node::read(text).and_then(|root| typed::read(&root)).map_err(|error| Mistake {
-        file: file.to_owned(),
-        line: error.line,
-        message: error.message,
-    })
+    node::read(text).and_then(|root| typed::read(&root)).map_err(|error| Mistake::new(file, error.line, error.message))
 }
 
 #[cfg(test)]

@@ -4,16 +4,15 @@
 
 use std::borrow::Cow;
 
+pub(crate) use super::added_columns::{ADDED_COLUMNS, RUN_COLUMN};
+use super::added_columns::{AddedColumns, filled_width, position_of};
 use super::first_run::FirstRun;
-use super::header::filled_width;
 use super::{Table, TableBuilder, is_blank};
 use crate::error::{Error, Mistake};
-use crate::model::wording::{is_unprintable, quoted};
+use crate::model::message::{Message, message};
+use crate::model::reasons;
+use crate::model::wording::is_unprintable;
 
-/// The columns that a reject file adds.
-pub(crate) const ADDED_COLUMNS: [&str; 2] = ["_line", "_reasons"];
-/// In a database, tells the rejects of several runs apart.
-pub(crate) const RUN_COLUMN: &str = "_run";
 /// In a database, tells the rejects of several sources apart.
 pub(crate) const SOURCE_COLUMN: &str = "_source";
 /// Stands in the first cell that a short row lacks.
@@ -24,9 +23,6 @@ const EXTRA_CELL: &str = "[extra cell]";
 pub(super) const UNREAD_LINE: &str = "[unread line]";
 /// Follows a cell whose text is not its value, such as an Excel error, so that it is a reject until it is typed anew.
 pub(crate) const UNUSABLE_CELL: &str = " [retype this cell]";
-/// Follows the key in the reason of a parent that only repeats another. That one may have gone out with all their
-/// children, so the row stays a reject for as long as it has that key.
-pub(crate) const REPEATED_KEY: &str = "which is already the key of";
 const GUARD: char = '\'';
 /// The name of a reject workbook's first sheet, and its name when a source has taken that.
 pub(crate) const SUMMARY_SHEETS: [&str; 2] = ["Summary", "Summary of rejects"];
@@ -90,35 +86,6 @@ pub(crate) fn squared(table: &Table, row: u32) -> Vec<Cow<'_, str>> {
     cells
 }
 
-/// Where a reject file has the columns that were added. People move them, and add their own.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct AddedColumns {
-    line: usize,
-    reasons: usize,
-    run: Option<usize>,
-}
-
-impl AddedColumns {
-    /// None unless these are the headers of a reject file.
-    pub(super) fn of(headers: &[String]) -> Option<Self> {
-        let [line, reasons] = ADDED_COLUMNS.map(|name| position_of(headers, name));
-        let added = Self { line: line?, reasons: reasons?, run: position_of(headers, RUN_COLUMN) };
-        (0..filled_width(headers)).any(|column| !added.holds(column)).then_some(added)
-    }
-
-    pub(super) fn first(self) -> usize {
-        self.line.min(self.reasons)
-    }
-
-    fn holds(self, column: usize) -> bool {
-        column == self.line || column == self.reasons || Some(column) == self.run
-    }
-}
-
-fn position_of(headers: &[String], name: &str) -> Option<usize> {
-    headers.iter().rposition(|header| header.trim().eq_ignore_ascii_case(name))
-}
-
 /// The rows of several sources would all be read as those of one.
 fn ensure_one_source(table: &Table) -> Result<(), Error> {
     let Some(column) = position_of(table.headers(), SOURCE_COLUMN) else { return Ok(()) };
@@ -160,13 +127,14 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
                 cells = columns.iter().filter_map(|&column| cells.get(column).copied()).collect();
             }
         }
-        if reasons.contains(REPEATED_KEY)
-            && let Some(key) =
-                cells.iter().map(|cell| quoted(cell)).find(|key| reasons.contains(&format!("{key}, {REPEATED_KEY}")))
-        {
+        if let Some(key) = reasons::repeated_key(&reasons, &cells) {
             builder.flaw(
                 None,
-                format!("the row still has {key}, {REPEATED_KEY} another row; delete it, or give it its own"),
+                message!(
+                    "the row still has {}, {} another row; delete it, or give it its own",
+                    Message::value(key),
+                    reasons::REPEATED_KEY
+                ),
             );
         }
         let marks = [MISSING_CELL, EXTRA_CELL, UNREAD_LINE];
@@ -182,7 +150,7 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
         }
         for flaw in table.flaws_of(row).iter().filter(|flaw| flaw.column.is_some()) {
             let column = columns.iter().position(|&column| Some(column as u16) == flaw.column);
-            builder.flaw(column.map(|column| column as u16), flaw.message.to_string());
+            builder.flaw(column.map(|column| column as u16), Message::clone(&flaw.message));
         }
         for (position, cell) in cells.into_iter().enumerate() {
             let column = columns.get(position).map_or(0, |&column| column as u16);

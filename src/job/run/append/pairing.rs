@@ -8,18 +8,30 @@ use hashbrown::{HashMap, HashSet};
 
 use super::existing::Existing;
 use super::places::{Anchor, Siblings};
-use super::totals::Tally;
 use crate::engine::note::{Note, See, clipped};
 use crate::error::{Error, Mistake};
-use crate::generate::{Generator, Numbering as Counting, Shape, Value};
+use crate::generate::{Generator, Numbering as Counting, Shape, Total, Value};
 use crate::input::table::key::normalized;
-use crate::model::wording::{counted, quoted};
+use crate::model::message::{Message, message};
+use crate::model::wording::counted;
 use crate::model::{NodeId, NodeKind, Numbering, Paths, Tree, Wording};
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Pair {
     pub old: NodeId,
     pub new: NodeId,
+}
+
+/// A value that this run worked out from its own rows, in a part of the document that has older ones too.
+#[derive(Clone, Copy)]
+pub(super) struct Tally<'s> {
+    /// None if it is no plain count or sum.
+    pub total: Option<&'s Total>,
+    pub line: u64,
+    pub new: NodeId,
+    pub old: Option<NodeId>,
+    /// The elements that hold those rows.
+    pub scope: Pair,
 }
 
 #[derive(Default)]
@@ -141,7 +153,7 @@ impl<'a, 's> Pairer<'a, 's> {
         if ["", "xml"].contains(&prefix) || self.old.namespace_of(pair.old, prefix) == Some(name.namespace()) {
             return self.found.attributes.entry(pair.old).or_default().push(attribute);
         }
-        let complaint = format!("but the prefix of {name} is not declared for it");
+        let complaint = message!("but the prefix of {} is not declared for it", name);
         self.found
             .conflicts
             .push((attribute, self.note(attribute, &complaint, Some(See::Place(self.old.origin(pair.old))))));
@@ -155,13 +167,14 @@ impl<'a, 's> Pairer<'a, 's> {
                 self.found.tallies.push(Tally { total: total.as_ref(), line: shape.line, new, old, scope })
             }
             (Value::OfCells, Some(old)) => {
-                let (element, stays) = (shape.name, quoted(&own_text(self.old, old)));
+                let (element, stays) = (shape.name, Message::value(&own_text(self.old, old)));
                 let advice = if shape.key.is_empty() {
                     format!(" (another {element} needs g:each or g:key)")
                 } else {
                     String::new()
                 };
-                let complaint = format!("but append changes no value{advice}, and the existing {element} has {stays}");
+                let complaint =
+                    message!("but append changes no value{}, and the existing {} has {}", advice, element, stays);
                 self.found.conflicts.push((new, self.note(new, &complaint, Some(See::Place(self.old.origin(old))))));
             }
             (Value::OfRun | Value::Fixed(_), Some(_)) => _ = self.found.kept.insert(self.new.name(new).qualified()),
@@ -169,9 +182,9 @@ impl<'a, 's> Pairer<'a, 's> {
         }
     }
 
-    fn note(&self, node: NodeId, complaint: &str, see: Option<See>) -> Note {
+    fn note(&self, node: NodeId, complaint: &Message, see: Option<See>) -> Note {
         let text = own_text(self.new, node);
-        let wording = Wording::AboutValue(format!("is {}, {complaint}", quoted(&text)));
+        let wording = Wording::about_value(message!("is {}, {}", Message::value(&text), complaint));
         let path = Paths::new(self.new, Numbering::None).of(node);
         Note { path, value: Some(clipped(&text)), see, ..Note::error("append", self.new.origin(node), wording) }
     }
@@ -189,14 +202,16 @@ impl<'a, 's> Pairer<'a, 's> {
         let node = shape.key.iter().flat_map(|field| field.nodes(self.new, child)).next().unwrap_or(child);
         if key.iter().all(String::is_empty) {
             let wording =
-                Wording::Whole(format!("the key of {name} is blank, so it cannot be told which {name} is meant"));
-            self.found.conflicts.push((child, Note { wording, value: None, ..self.note(node, "", None) }));
+                Wording::whole(message!("the key of {} is blank, so it cannot be told which {} is meant", name, name));
+            self.found
+                .conflicts
+                .push((child, Note { wording, value: None, ..self.note(node, &Message::default(), None) }));
             return Fate::Refused;
         }
         let first = *index.new.entry(key.clone()).or_insert(node);
         if first != node {
             let complaint =
-                format!("but a run has one {name} for each key (g:group-by joins rows), and this key is used");
+                message!("but a run has one {} for each key (g:group-by joins rows), and this key is used", name);
             self.found.repeats.push((child, self.note(node, &complaint, Some(See::Place(self.new.origin(first))))));
             return Fate::Refused;
         }
@@ -208,7 +223,7 @@ impl<'a, 's> Pairer<'a, 's> {
             [] => Fate::Added,
             &[twin] => Fate::Twin(twin),
             twins => {
-                let complaint = format!("but more than one existing {name} has this key, the second");
+                let complaint = message!("but more than one existing {} has this key, the second", name);
                 self.found
                     .conflicts
                     .push((child, self.note(node, &complaint, Some(See::Place(self.old.origin(twins[1]))))));

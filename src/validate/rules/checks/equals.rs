@@ -3,11 +3,11 @@
 use std::cmp::Ordering;
 
 use super::kind::Kind;
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{NodeKind, OutOfReach};
+use crate::validate::rules::common::one_line;
 use crate::validate::rules::formula::Formula;
-use crate::validate::rules::settings::RuleSettings;
-use crate::validate::rules::trial::{Trial, Value, one_line};
+use crate::validate::rules::trial::{Trial, Value};
 use crate::xpath::{self, Dialect, Item, Number, Type};
 
 pub(in crate::validate::rules) struct Equals {
@@ -18,10 +18,8 @@ pub(in crate::validate::rules) struct Equals {
 }
 
 impl Equals {
-    pub(in crate::validate::rules) fn new(expected: Formula, rule: &RuleSettings) -> Self {
-        // A `type` that cannot be compiled is reported with the checks of values.
-        let kind = rule.kind.as_ref().and_then(|kind| Kind::compile(kind.value, rule.format.as_deref().cloned()).ok());
-        Self { expected, restates: rule.restate, kind }
+    pub(in crate::validate::rules) fn new(expected: Formula, restates: bool, kind: Option<Kind>) -> Self {
+        Self { expected, restates, kind }
     }
 
     pub(in crate::validate::rules) fn check<'a>(
@@ -37,7 +35,7 @@ impl Equals {
             let found =
                 if trial.spare.is_empty() { "nothing".to_owned() } else { format!("{} values", trial.spare.len()) };
             let complaint =
-                format!("; expected the value of {}, but that gives {found}", one_line(self.expected.text()));
+                message!("; expected the value of {}, but that gives {}", one_line(self.expected.text()), found);
             return values.iter().try_for_each(|value| trial.report_value(value, &complaint).map(drop));
         };
         let expected = expected.clone();
@@ -69,9 +67,9 @@ impl Equals {
         expected: &Item<'a>,
         shown: &str,
     ) -> Result<(), OutOfReach> {
-        let mut complaint = format!("; expected {}", quoted(shown));
+        let mut complaint = message!("; expected {}", Message::value(shown));
         if !self.expected.expression.is_constant() {
-            complaint += &format!(", the value of {}", one_line(self.expected.text()));
+            complaint.push(message!(", the value of {}", one_line(self.expected.text())));
         }
         let tree = trial.tree();
         let holds_only_text = value.item.as_node().is_some_and(|node| {

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use crate::model::message::{Message, message};
 use crate::model::wording::counted;
 use crate::yaml::ShortOr;
 
@@ -31,7 +32,10 @@ pub(in crate::validate::rules) struct Length {
 
 impl Length {
     /// `unit` is the one given beside `length`.
-    pub(super) fn compile(written: &ShortOr<usize, LengthBounds>, unit: Option<Unit>) -> Result<Self, String> {
+    pub(in crate::validate::rules) fn compile(
+        written: &ShortOr<usize, LengthBounds>,
+        unit: Option<Unit>,
+    ) -> Result<Self, String> {
         let (min, max, own_unit) = match *written {
             ShortOr::Short(exact) => (exact, exact, None),
             ShortOr::Full(LengthBounds { min: None, max: None, .. }) => return Err("length needs min or max".into()),
@@ -46,7 +50,7 @@ impl Length {
         Ok(Self { min, max, unit: own_unit.or(unit).unwrap_or_default() })
     }
 
-    pub(super) fn complaint(&self, value: &str) -> Option<String> {
+    pub(super) fn complaint(&self, value: &str) -> Option<Message> {
         let (length, noun) = match self.unit {
             Unit::Characters => (value.chars().count(), "character"),
             Unit::Bytes => (value.len(), "byte"),
@@ -57,7 +61,7 @@ impl Length {
             _ if length < self.min => format!("at least {}", self.min),
             _ => format!("at most {}", self.max),
         };
-        Some(format!(", which has {}; expected {expected}", counted(length, noun)))
+        Some(message!(", which has {}; expected {}", counted(length, noun), expected))
     }
 }
 

@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use regex::Regex;
 use regex_syntax::ast::{self, Ast, ClassPerl, ClassPerlKind, ClassSetItem};
 
+use crate::model::message::{Message, message};
 use crate::workers::warm::Warm;
 
 #[derive(Clone)]
@@ -14,7 +15,7 @@ pub(in crate::validate::rules) struct Matches {
 }
 
 impl Matches {
-    pub(super) fn compile(written: &str) -> Result<Self, String> {
+    pub(in crate::validate::rules) fn compile(written: &str) -> Result<Self, String> {
         // A YAML block ends in a line break that is no part of the pattern.
         let written = written.trim_end_matches('\n');
         // Parsed alone first, so that a stray `)` or a comment cannot reach out of the anchors.
@@ -31,8 +32,8 @@ impl Matches {
         Ok(Self { whole: Warm::new(whole), written: written.to_owned() })
     }
 
-    pub(super) fn complaint(&self, value: &str) -> Option<String> {
-        (!self.whole.is_match(value)).then(|| format!("; expected a match for {}", self.written))
+    pub(super) fn complaint(&self, value: &str) -> Option<Message> {
+        (!self.whole.is_match(value)).then(|| message!("; expected a match for {}", self.written))
     }
 }
 

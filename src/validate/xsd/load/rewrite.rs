@@ -10,9 +10,9 @@ use std::fmt::Write;
 use roxmltree::Node;
 
 use super::assembly::{Assembly, imported_namespace};
+use super::conditions::{is_for_another_version, standard_name};
 use super::counts::Counts;
 use super::syntax::{Site, XSD_NAMESPACE};
-use super::version::{is_for_another_version, standard_name};
 use crate::error::{Error, Mistake};
 use crate::libxml::{CompiledSchema, Diagnostic, served_index, served_url};
 use crate::model::{Name, Symbol};
@@ -109,11 +109,7 @@ fn refusal(assembly: &Assembly<'_>, errors: &[Diagnostic]) -> Error {
         format!(" The import of {namespace} names no file: give one with another --xsd, or map it with --catalog.")
     });
     let file = part.unwrap_or(&assembly.parts[0]).file.path.clone();
-    Error::Schema(Mistake {
-        file,
-        line,
-        message: format!("the XSD is not valid: {reason}{}", advice.unwrap_or_default()),
-    })
+    Error::Schema(Mistake::new(&file, line, format!("the XSD is not valid: {reason}{}", advice.unwrap_or_default())))
 }
 
 struct Writer<'a, 'w> {
