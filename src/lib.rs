@@ -2,7 +2,8 @@
 //! reject output.
 //!
 //! Load a [`Flow`], run it with [`Options`], and read the [`Outcome`]. Bad data is a [`Finding`] and the run goes on;
-//! a run that cannot be done is an [`Error`], and leaves earlier outputs untouched.
+//! a run that cannot be done is an [`Error`], and leaves earlier outputs untouched. To check many documents
+//! against schemas that are compiled once, use a [`Checker`].
 //!
 //! ```
 //! use xmlgate::{Flow, Options, ReportFormat};
@@ -40,7 +41,7 @@ mod workers;
 mod xpath;
 mod yaml;
 
-pub use config::{Flow, Options, flow_schema};
+pub use config::{Checker, Flow, Options, flow_schema};
 pub use error::{Error, Mistake};
 pub use input::table::HiddenRows;
 pub use job::{BadMaxRejects, MaxRejects, Progress, RowFormat};

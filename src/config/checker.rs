@@ -11,6 +11,7 @@ use super::spec::FlowSpec;
 use crate::engine::checks::Checks;
 use crate::engine::excerpts::Excerpts;
 use crate::error::Error;
+use crate::input::xml::XmlFile;
 use crate::input::xslt::{Loader, Stylesheet};
 use crate::job::{self, CheckPlan, Session, Tolerance};
 use crate::libxml::with_name_scope;
@@ -66,26 +67,24 @@ impl Checker {
     /// Checks one file, in memory that does not grow with it. A file that cannot be read is an [`Error::Read`].
     pub fn check_file(&self, path: impl AsRef<Path>) -> Result<Outcome, Error> {
         let path = path.as_ref();
-        self.check(|plan| {
-            let size = path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-            plan.set_file(path, size);
-            Ok(())
-        })
+        let size = path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+        self.check(|plan| plan.files = vec![(path.to_owned(), size)])
     }
 
     /// Checks a document in memory, in whatever encoding it declares, and gzipped or not. Findings call it `name`.
     pub fn check_bytes(&self, name: impl AsRef<Path>, bytes: &[u8]) -> Result<Outcome, Error> {
-        self.check(|plan| {
-            plan.set_bytes(name.as_ref(), bytes);
-            Ok(())
-        })
+        let name = name.as_ref();
+        self.check(|plan| plan.set_document(name, XmlFile::of_bytes(name, bytes)))
     }
 
     fn plan(&self, now: Now) -> CheckPlan {
-        CheckPlan { stylesheet: self.stylesheet.clone(), ..CheckPlan::new(self.checks.for_new_run(now), self.tolerance) }
+        CheckPlan {
+            stylesheet: self.stylesheet.clone(),
+            ..CheckPlan::new(self.checks.for_new_run(now), self.tolerance)
+        }
     }
 
-    fn check(&self, set_input: impl FnOnce(&mut CheckPlan) -> Result<(), Error>) -> Result<Outcome, Error> {
+    fn check(&self, set_input: impl FnOnce(&mut CheckPlan)) -> Result<Outcome, Error> {
         // A checker may live for months, so each document gets the time of its own check.
         let now = if self.options.now.is_some() { self.checks.now } else { Now::system() };
         let _entered = Budget::new(self.memory).enter();
@@ -97,7 +96,7 @@ impl Checker {
         let mut outcome = Outcome { time: now.timestamp(), well_formed_only, ..Outcome::default() };
         with_name_scope(|| {
             let mut plan = self.plan(now);
-            set_input(&mut plan)?;
+            set_input(&mut plan);
             job::check(&plan, &session, &mut outcome)
         })?;
         if self.options.redact {

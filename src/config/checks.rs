@@ -1,6 +1,7 @@
 //! Decides which files get which checks, and makes the plans for them.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use hashbrown::HashSet;
 
@@ -84,19 +85,15 @@ impl CheckRequest {
         let stylesheet = settings.xslt().map(|path| loader.load(&path, &settings.params, settings.now)).transpose()?;
         read.extend(stylesheet.iter().flat_map(|sheet| sheet.files()).cloned());
         let (column, row_format) = (settings.column(), settings.options.row_format.unwrap_or_default());
+        let stylesheet = stylesheet.map(Arc::new);
         let mut plan = CheckPlan {
             files,
             is_only_file,
             stylesheet,
-            checks,
             outputs,
-            tables: Vec::new(),
             row_format,
             column,
-            opened: Default::default(),
-            remarks: Vec::new(),
-            tolerance,
-            once: None,
+            ..CheckPlan::new(checks, tolerance)
         };
         if self.extracts { settings.add_extraction(&mut plan) } else { settings.add_tables(&mut plan) }?;
         settings.add_once(&mut plan)?;

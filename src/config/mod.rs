@@ -1,5 +1,6 @@
 //! Turns a flow file and the options that override it into plans, which `job` carries out. Start at `flow.rs`.
 
+mod checker;
 mod checks;
 mod databases;
 mod flow;
@@ -15,6 +16,7 @@ mod stream;
 mod tables;
 mod unused;
 
+pub use checker::Checker;
 pub use flow::Flow;
 pub use options::Options;
 pub use spec::flow_schema;

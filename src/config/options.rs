@@ -76,6 +76,31 @@ pub struct Options {
 }
 
 impl Options {
+    /// A [`Checker`](crate::Checker) writes nothing and reads no rows, so it would pass over these without a word.
+    pub(super) fn ensure_only_checks(&self) -> Result<(), Error> {
+        let given = [
+            ("fields", !self.fields.is_empty()),
+            ("when", self.when.is_some()),
+            ("column", self.column.is_some()),
+            ("hidden", self.hidden.is_some()),
+            ("row_format", self.row_format.is_some()),
+            ("valid", self.valid.is_some()),
+            ("rejects", self.rejects.is_some()),
+            ("skipped", self.skipped.is_some()),
+            ("stream", self.stream),
+            ("reports", !self.reports.is_empty()),
+            ("out_dir", self.out_dir.is_some()),
+            ("sources", !self.sources.is_empty()),
+            ("pick_run", self.pick_run.is_some()),
+        ];
+        match given.into_iter().find(|&(_, is_given)| is_given) {
+            Some((name, _)) => {
+                Err(Error::Usage(format!("a Checker has no use for the option {name}; leave it out, or run a Flow")))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Refuses two values for one name, since one of them would be ignored.
     pub(super) fn ensure_nothing_twice(&self) -> Result<(), Error> {
         for (flag, pairs) in [("--set", &self.params), ("--namespace", &self.namespaces)] {

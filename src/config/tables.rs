@@ -83,7 +83,7 @@ impl Settings<'_> {
         let record = match &self.options.record {
             Some(record) => record.clone(),
             None => {
-                let picked = pick_record(&plan.files, plan.stylesheet.as_ref(), &mut plan.opened)?;
+                let picked = pick_record(&plan.files, plan.stylesheet.as_deref(), &mut plan.opened)?;
                 plan.remarks.extend(picked.remark);
                 picked.record
             }

@@ -9,6 +9,7 @@ use hashbrown::HashSet;
 use crate::engine::keys::Constraints;
 use crate::error::Error;
 use crate::model::finding::{Finding, Severity};
+use crate::model::message::{Message, message};
 use crate::model::{Name, Tree};
 use crate::validate::rules::{self, Matched, Rules};
 use crate::validate::xsd::{Declaration, Schema, Schemas};
@@ -19,14 +20,14 @@ const MOST_VERIFIED_ROOTS: usize = 1000;
 pub(crate) struct Checks {
     schemas: Option<Arc<Schemas>>,
     root: Option<String>,
-    pub(crate) rules: Rules,
+    pub(crate) rules: Arc<Rules>,
     /// From `--record`, which outranks the rules' own.
-    record: Option<Pattern>,
+    record: Option<Arc<Pattern>>,
     pub(crate) params: Vec<(String, String)>,
     pub(crate) now: Now,
     pub(crate) matched: Mutex<Matched>,
     /// The roots, each with its declarations, for which the rules' paths have been held against the XSD.
-    verified: Mutex<HashSet<Vec<Name>>>,
+    verified: Arc<Mutex<HashSet<Vec<Name>>>>,
 }
 
 /// The files and names that [`Checks`] are made from.
@@ -80,13 +81,27 @@ impl Checks {
         Ok(Self {
             schemas,
             root: root.map(str::to_owned),
-            rules,
-            record,
+            rules: Arc::new(rules),
+            record: record.map(Arc::new),
             params: params.to_vec(),
             now,
             matched: Mutex::default(),
-            verified: Mutex::default(),
+            verified: Arc::default(),
         })
+    }
+
+    /// The same compiled schemas and rules, with none of them counted as matched yet.
+    pub(crate) fn for_new_run(&self, now: Now) -> Self {
+        Self {
+            schemas: self.schemas.clone(),
+            root: self.root.clone(),
+            rules: Arc::clone(&self.rules),
+            record: self.record.clone(),
+            params: self.params.clone(),
+            now,
+            matched: Mutex::default(),
+            verified: Arc::clone(&self.verified),
+        }
     }
 
     pub(crate) fn schemas(&self) -> Option<Arc<Schemas>> {
@@ -98,7 +113,7 @@ impl Checks {
     }
 
     pub(crate) fn record(&self) -> Option<&Pattern> {
-        self.record.as_ref().or(self.rules.record().map(|record| &record.value))
+        self.record.as_deref().or(self.rules.record().map(|record| &record.value))
     }
 
     pub(crate) fn record_text(&self) -> Option<&str> {
@@ -143,7 +158,7 @@ impl Checks {
     }
 
     /// The schema for this root element, none if there are no XSDs, or why it is the wrong root.
-    pub(crate) fn schema_for(&self, root: Name, declarations: &[Name]) -> Result<Option<&Schema>, String> {
+    pub(crate) fn schema_for(&self, root: Name, declarations: &[Name]) -> Result<Option<&Schema>, Message> {
         self.schema_among(self.schemas.as_deref(), root, declarations)
     }
 
@@ -153,18 +168,20 @@ impl Checks {
         schemas: Option<&'x Schemas>,
         root: Name,
         declarations: &[Name],
-    ) -> Result<Option<&'x Schema>, String> {
+    ) -> Result<Option<&'x Schema>, Message> {
         let is_root = |wanted: &str| {
             [root.local().as_str(), &format!("{{{}}}{}", root.namespace(), root.local())].contains(&wanted)
         };
         match (schemas, self.root.as_deref()) {
             (Some(schemas), wanted) => schemas.for_root(root, declarations, wanted).map(Some),
-            (None, Some(wanted)) if !is_root(wanted) => Err(format!("the root element is {root}; expected {wanted}")),
+            (None, Some(wanted)) if !is_root(wanted) => {
+                Err(message!("the root element is {}; expected {}", root, wanted))
+            }
             (None, _) => Ok(None),
         }
     }
 
-    pub(crate) fn schema_of(&self, tree: &Tree) -> Result<Option<&Schema>, String> {
+    pub(crate) fn schema_of(&self, tree: &Tree) -> Result<Option<&Schema>, Message> {
         let Some(root) = tree.root_element() else { return Ok(None) };
         let by_type = || self.schemas.as_deref()?.for_typed_root(tree, self.root.as_deref());
         self.schema_for(tree.name(root), &tree.declarations(root).collect::<Vec<_>>())

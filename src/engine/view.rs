@@ -113,9 +113,4 @@ impl Changes {
             words: format!("restated {} for the records that it holds", listed(names)),
         })
     }
-
-    /// The bridge to [`Self::remark_on`], for a list of texts.
-    pub(crate) fn remark(&self, base: &Tree, output: &Path) -> Option<String> {
-        self.remark_on(base, output).map(|remark| remark.to_string())
-    }
 }

@@ -27,12 +27,6 @@ impl Wording {
     pub(crate) fn whole(message: impl Into<Message>) -> Self {
         Self { message: message.into(), follows_name: false }
     }
-
-    /// The bridge from the old name of [`Self::whole`].
-    #[expect(non_snake_case)]
-    pub(crate) fn Whole(message: impl Into<Message>) -> Self {
-        Self::whole(message)
-    }
 }
 
 impl Pack for Wording {

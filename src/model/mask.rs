@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use crate::model::bridge;
-
 /// What stands in for a value.
 pub(crate) const MASK: &str = "***";
 pub(super) const BEFORE_A_VALUE: [char; 3] = [' ', '(', '='];
@@ -36,9 +34,7 @@ fn pair_by_pair(text: &str) -> Option<Vec<Range<usize>>> {
         if !opens || may_open || !(rest.is_empty() || rest.starts_with(AFTER_A_VALUE)) {
             return None;
         }
-        if !bridge::is_setting(words, rest) {
-            ranges.push(start..start + length);
-        }
+        ranges.push(start..start + length);
     }
     Some(ranges)
 }

@@ -1,6 +1,5 @@
 //! The data that all other modules share: the tree with its names and origins, and what is found wrong with it.
 
-mod bridge;
 pub(crate) mod causes;
 mod context;
 pub(crate) mod finding;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Subject;
-use crate::model::wording::quoted;
+use crate::model::message::{Message, message};
 use crate::model::{Fault, NodeId, NodeKind, Wording};
 use crate::validate::xsd::{Misplacement, Run, Shell, Validator};
 
@@ -43,11 +43,14 @@ impl Disorder {
                 NodeKind::Element if !subject.is_unfinished(child) => 1,
                 NodeKind::Text if !shell.allows_text() && !tree.text(child).trim_ascii().is_empty() => {
                     let text = tree.text(child).trim_ascii();
-                    let message =
-                        format!("{} holds the text {}, but may hold only elements", tree.name(node), quoted(text));
+                    let message = message!(
+                        "{} holds the text {}, but may hold only elements",
+                        tree.name(node),
+                        Message::value(text)
+                    );
                     self.faults.push(Fault {
                         value: Some(text.to_owned()),
-                        ..Fault::new(child, rule, Wording::Whole(message))
+                        ..Fault::new(child, rule, Wording::whole(message))
                     });
                     continue;
                 }

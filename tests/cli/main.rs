@@ -25,6 +25,7 @@ mod html_browser;
 mod infer;
 mod init;
 mod large_runs;
+mod library;
 mod limits;
 mod memory;
 mod misspelled_rules;

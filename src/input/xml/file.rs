@@ -106,7 +106,12 @@ impl XmlFile {
 
     /// A document as bytes, in the encoding that it declares. The errors are as those of [`Self::open`].
     pub(crate) fn of_bytes(path: &Path, bytes: &[u8]) -> Result<Result<Self, CharsetError>, Error> {
-        Self::sorted(path, Self::decode(path, bytes))
+        match Charset::of_xml(&bytes[..bytes.len().min(HEAD_BYTES as usize)]) {
+            Ok((charset, 0)) if charset.is_utf8() && !bytes.starts_with(&GZIP_MAGIC) => {
+                Ok(Ok(Self::in_memory(path, bytes.to_vec())))
+            }
+            _ => Self::sorted(path, Self::decode(path, bytes)),
+        }
     }
 
     fn open_file(path: &Path) -> Result<Self, TranscodeError> {

@@ -10,7 +10,7 @@ use crate::engine::ledger::Ledger;
 use crate::engine::note::Note;
 use crate::engine::rivals::Rivalry;
 use crate::input::xml::{self, Records};
-use crate::model::wording::did_you_mean;
+use crate::model::message::{Message, message};
 use crate::model::{NodeId, NodeKind, Numbering, OutOfReach, Paths, Tree};
 
 pub(super) fn pass(
@@ -62,12 +62,12 @@ fn no_records(checks: &Checks, tree: &Tree) -> Note {
     let paths = Paths::new(tree, Numbering::None);
     let elements = tree.subtree(NodeId::DOCUMENT).filter(|&node| tree.kind(node) == NodeKind::Element);
     let present: Vec<String> = elements.take(MOST_CANDIDATES).map(|node| paths.of(node)).collect();
-    let advice = match did_you_mean(
+    let advice = match Message::did_you_mean(
         wanted,
         present.iter().map(String::as_str).filter(|path| path.matches('/').count() >= wanted.matches('/').count()),
     ) {
-        none if none.is_empty() => "; if the file may be empty, say so with allow-empty".to_owned(),
+        none if none.is_empty() => message!("; if the file may be empty, say so with allow-empty"),
         near => near,
     };
-    at_root(tree, "source", format!("no element matches the record path {wanted}{advice}"))
+    at_root(tree, "source", message!("no element matches the record path {}{}", wanted, advice))
 }

@@ -7,13 +7,14 @@ use hashbrown::{HashMap, HashSet};
 use super::rejected_records::RejectedRecords;
 use crate::job::once::SkipCounts;
 use crate::model::findings::Findings;
-use crate::model::outcome::Input;
+use crate::model::message::Message;
+use crate::model::outcome::{Input, OutputRemark};
 
 #[derive(Default)]
 pub(super) struct Checked {
     pub input: Input,
     pub findings: Findings,
-    pub remarks: Vec<String>,
+    pub remarks: Vec<OutputRemark>,
     /// For a reject output that is XML.
     pub rejects: RejectedRecords,
     /// One for each table of the plan.
@@ -41,7 +42,7 @@ pub(super) struct RoutedRows {
     pub is_filled: Vec<bool>,
     pub has_matches: bool,
     /// What to say if the loop matches nothing in any file.
-    pub hint: Option<String>,
+    pub hint: Option<Message>,
 }
 
 /// The records of one file of which `once` skipped rows, and none goes out. Unless it `has_records`, the file is one.

@@ -16,9 +16,8 @@ use crate::job::rejects::{RejectOutput, Rejects};
 use crate::job::session::Session;
 use crate::model::finding::{Finding, Severity};
 use crate::model::findings::Findings;
-use crate::model::message::Message;
+use crate::model::message::{self, Message, message};
 use crate::model::outcome::{Input, Outcome};
-use crate::model::wording::suggestion;
 use crate::output::{RejectRow, RejectTable, Role, RowsKind};
 use crate::workers::with_queue;
 
@@ -84,11 +83,15 @@ pub(super) fn check(
             session.staging.note_retry();
         }
         let Some(column) = table.column(name)? else {
-            let advice = suggestion(name, "the columns are", table.headers().iter().map(String::as_str));
+            let advice = Message::column_suggestion(name, table.headers().iter().map(String::as_str));
             return Err(Error::Source(Mistake::at(
                 path,
                 table.header_line(),
-                format!("there is no column \"{name}\"{advice}"),
+                message!(
+                    "there is no column {}{}",
+                    Message::quoted_argument(message::Role::UnknownColumn, name),
+                    advice
+                ),
             )));
         };
         let documents = Documents { table: &table, column };
@@ -160,17 +163,16 @@ impl Documents<'_> {
         row: u32,
     ) -> Result<Vec<Finding>, Error> {
         let (table, header) = (self.table, self.table.headers()[usize::from(self.column)].trim());
-        let of_source =
-            |message: &str| Finding { rule: "source".to_owned(), message: message.to_owned(), ..Finding::default() };
+        let of_source = |message| Finding::new("source", message);
         if let flaws @ [_, ..] = table.flaws_of(row) {
             return Ok(flaws
                 .iter()
-                .map(|flaw| self.placed(of_source(flaw.message.text()), row, flaw.column))
+                .map(|flaw| self.placed(of_source(Message::clone(&flaw.message)), row, flaw.column))
                 .collect());
         }
         let text = table.cell(row, self.column);
         if is_blank(text) {
-            let finding = of_source(&format!("{header} is blank; expected an XML document"));
+            let finding = of_source(message!("{} is blank; expected an XML document", header));
             return Ok(vec![self.placed(finding, row, Some(self.column))]);
         }
         let file = XmlFile::of_text(table.file(), text);

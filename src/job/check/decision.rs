@@ -7,6 +7,7 @@ use crate::engine::view::Changes;
 use crate::error::Error;
 use crate::input::xml::{Envelope, XmlFile};
 use crate::libxml::{Malformed, Stop};
+use crate::model::message::{Message, message};
 use crate::model::{NodeId, Place, Tree, Wording};
 
 #[derive(Default)]
@@ -61,7 +62,7 @@ impl Decision {
         };
         let message = if see.is_some() { message + Malformed::SEE } else { message };
         let see = see.map(|other| See::Place(Place::Byte(other).into()));
-        let note = Note { detail, see, ..Note::error("xml", Place::Byte(offset).into(), Wording::Whole(message)) };
+        let note = Note { detail, see, ..Note::error("xml", Place::Byte(offset).into(), Wording::whole(message)) };
         Ok(Self { records, is_malformed: true, ..Self::default() }.rejecting_all(note))
     }
 
@@ -70,16 +71,18 @@ impl Decision {
     }
 
     pub(super) fn block_for_entities(&mut self) {
-        let message = "entities hold elements here, so rejects cannot be taken out and no valid file is written; \
-                       expand the entities";
-        self.ledger.add_outside(Note::error("xml", Place::Byte(0).into(), Wording::Whole(message.to_owned())));
+        let message = message!(
+            "entities hold elements here, so rejects cannot be taken out and no valid file is written; \
+                       expand the entities"
+        );
+        self.ledger.add_outside(Note::error("xml", Place::Byte(0).into(), Wording::whole(message)));
         self.repairs.is_blocked = true;
     }
 }
 
 /// An error at the root element of `tree`.
-pub(super) fn at_root(tree: &Tree, rule: &str, message: String) -> Note {
+pub(super) fn at_root(tree: &Tree, rule: &str, message: Message) -> Note {
     let root = tree.root_element();
     let path = root.map(|root| format!("/{}", tree.name(root))).unwrap_or_default();
-    Note { path, ..Note::error(rule, root.map(|root| tree.origin(root)).unwrap_or_default(), Wording::Whole(message)) }
+    Note { path, ..Note::error(rule, root.map(|root| tree.origin(root)).unwrap_or_default(), Wording::whole(message)) }
 }

@@ -11,6 +11,7 @@ use crate::engine::{self, Document};
 use crate::error::Error;
 use crate::input::xml::{self, XmlFile};
 use crate::job::session::Session;
+use crate::model::message::message;
 use crate::model::{Name, Place, Wording};
 use crate::validate::rules::Division;
 
@@ -77,7 +78,7 @@ pub(super) fn decide<'p>(
     };
     let pass = Pass { plan, session, judge, file, schema: &schema, needs_records };
     Ok(engine::decide(&mut XmlDocument { pass, streaming, known })?.unwrap_or_else(|| {
-        let message = Wording::Whole("the file could not be checked".to_owned());
+        let message = Wording::whole(message!("the file could not be checked"));
         Decision::default().rejecting_all(Note::error("xml", Place::Byte(0).into(), message))
     }))
 }
@@ -94,7 +95,7 @@ fn verify_paths<'p>(plan: &'p CheckPlan, schema: &ChosenSchema<'p>, file: &XmlFi
     }
     match plan.checks.rules.verify_prefixes(&declarations) {
         Err(error) if !plan.is_only_file || plan.column.is_some() => {
-            Ok(Some(at_root(&start, "xml", error.to_string())))
+            Ok(Some(at_root(&start, "xml", message!("{}", error))))
         }
         verified => verified.map(|()| None),
     }

@@ -14,6 +14,7 @@ use crate::input::xml::{self, Records, XmlFile};
 use crate::job::extract::{Failure, no_match, rows};
 use crate::job::session::Session;
 use crate::model::findings::Findings;
+use crate::model::message::{Message, message};
 use crate::model::outcome::Input;
 
 pub(super) struct Extraction<'a> {
@@ -119,7 +120,7 @@ impl Extraction<'_> {
     }
 }
 
-fn on_root(file: &XmlFile, message: String) -> Note {
+fn on_root(file: &XmlFile, message: Message) -> Note {
     at_root(&xml::read_root(file), "source", message)
 }
 
@@ -131,7 +132,7 @@ fn unreadable(failure: Failure, file: &XmlFile) -> Result<Decision, Error> {
         Failure::Stopped(stop) => match Decision::stopped(stop, file, 1) {
             Ok(decision) => return Ok(decision),
             Err(Interruption::Error(error)) => return Err(error),
-            Err(Interruption::OutOfReach) => "the fields could not be read".to_owned(),
+            Err(Interruption::OutOfReach) => message!("the fields could not be read"),
         },
     };
     Ok(Decision { is_malformed: true, ..Decision::default() }.rejecting_all(on_root(file, message)))

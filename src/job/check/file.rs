@@ -19,7 +19,8 @@ use crate::job::transform::{Output, Transformed, transform};
 use crate::model::NodeKind;
 use crate::model::finding::Finding;
 use crate::model::findings::Findings;
-use crate::model::outcome::Input;
+use crate::model::message::{Message, message};
+use crate::model::outcome::{Input, OutputRemark};
 use crate::output::{Role, XmlOutput};
 
 pub(super) struct FileCheck<'a, 'p> {
@@ -35,19 +36,20 @@ impl<'p> FileCheck<'_, 'p> {
         match self.try_check(judge, path) {
             // The decompressor's errors; the system's have a number.
             Err(Error::Read { source, .. }) if source.raw_os_error().is_none() => {
-                Ok(self.refused(path, None, format!("the file is damaged or cut short: {source}")))
+                Ok(self.refused(path, None, message!("the file is damaged or cut short: {}", source)))
             }
-            Err(Error::Read { source, .. }) if !self.plan.is_only_file => {
-                Ok(Checked { is_unread: true, ..self.refused(path, None, format!("cannot read the file: {source}")) })
-            }
+            Err(Error::Read { source, .. }) if !self.plan.is_only_file => Ok(Checked {
+                is_unread: true,
+                ..self.refused(path, None, message!("cannot read the file: {}", source))
+            }),
             checked => checked,
         }
     }
 
     /// For a file that never reached the parser.
-    fn refused(&self, path: &Path, line: Option<u64>, message: String) -> Checked {
+    fn refused(&self, path: &Path, line: Option<u64>, message: Message) -> Checked {
         let file = path.display().to_string();
-        self.rejected_by(Finding { rule: "xml".to_owned(), file, line, message, ..Finding::default() })
+        self.rejected_by(Finding { file, line, ..Finding::new("xml", message) })
     }
 
     fn rejected_by(&self, finding: Finding) -> Checked {
@@ -70,9 +72,9 @@ impl<'p> FileCheck<'_, 'p> {
             Ok(file) => file,
             Err(error @ CharsetError::BadByte { .. }) => {
                 let advice = "name the real encoding in the XML declaration, or save the file as UTF-8";
-                return Ok(self.refused(path, Some(error.line()), format!("{error}; {advice}")));
+                return Ok(self.refused(path, Some(error.line()), message!("{}; {}", error, advice)));
             }
-            Err(error) => return Ok(self.refused(path, Some(error.line()), error.to_string())),
+            Err(error) => return Ok(self.refused(path, Some(error.line()), message!("{}", error))),
         };
         let Some(sheet) = &self.plan.stylesheet else { return self.route(judge, file, valid) };
         let Transformed { output, messages } = transform(sheet, &file)?;
@@ -127,7 +129,7 @@ impl<'p> FileCheck<'_, 'p> {
         file: &XmlFile,
         decision: &mut Decision,
         path: &Path,
-        remarks: &mut Vec<String>,
+        remarks: &mut Vec<OutputRemark>,
     ) -> Result<(), Error> {
         let Decision { ledger, envelope, repairs, .. } = decision;
         let tree = &envelope.tree;
@@ -148,7 +150,7 @@ impl<'p> FileCheck<'_, 'p> {
             decision.block_for_entities();
             return Ok(());
         }
-        remarks.extend(repairs.changes.remark(tree, path));
+        remarks.extend(repairs.changes.remark_on(tree, path));
         let mut output = XmlOutput::create(&self.session.staging, path)?;
         xml::copy_edited(file, &edits, &mut output).map_err(Error::writing(path))?;
         output.finish()

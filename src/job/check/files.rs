@@ -49,7 +49,9 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
     for file in checked {
         outcome.inputs.push(file.input);
         outcome.findings.packed_mut().append(file.findings);
-        outcome.remarks.extend(file.remarks);
+        for remark in &file.remarks {
+            outcome.remark_on_output(remark);
+        }
     }
     if has_records {
         outcome.findings.packed_mut().extend(plan.checks.idle_rules());

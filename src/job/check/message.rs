@@ -22,8 +22,7 @@ pub(in crate::job) fn check_document(
         Body::Text(text) => Ok(XmlFile::of_text(name, text)),
         _ => XmlFile::of_bytes(name, body.bytes().unwrap_or_default())?,
     };
-    plan.opened.keep(name, file);
-    (plan.files, plan.is_only_file) = (vec![(name.to_owned(), None)], false);
+    plan.set_document(name, Ok(file));
     check(plan, session, outcome).map(drop)
 }
 

@@ -16,6 +16,7 @@ use crate::input::xml::{self, Records, Spot, XmlFile};
 use crate::job::extract::{Crop, Failure, Loop, Mapping, Reaper, Row, rows};
 use crate::job::once::RULE;
 use crate::job::outputs::stem_of;
+use crate::model::message::{Message, message};
 use crate::model::{Place, Wording};
 use crate::output::{Journal, Spool, Status};
 
@@ -39,7 +40,7 @@ pub(super) struct Skip {
 struct Keyed {
     extent: Range<u64>,
     /// Or why it has none.
-    key: Result<RecordKey, String>,
+    key: Result<RecordKey, Message>,
 }
 
 /// The rows that one record gives a table, or one row that lies in no record.
@@ -68,7 +69,7 @@ impl Sorter<'_> {
 
     fn sort_by(&self, records: &[Keyed], crops: &mut [Crop]) -> Result<Vec<Sorted>, Error> {
         // By record. It is refused in all tables if it is in one.
-        let mut refusals: HashMap<usize, String> = HashMap::new();
+        let mut refusals: HashMap<usize, Message> = HashMap::new();
         let mut tables = Vec::new();
         for (end, crop) in self.plan.tables.iter().zip(crops.iter()) {
             let units = self.units(end, crop, records)?;
@@ -83,7 +84,7 @@ impl Sorter<'_> {
         // A record with a faulty row would go out without it, and could then never be completed.
         let faulty = crops.iter().flat_map(|crop| &crop.faulty).filter_map(|(packed, _)| rows(packed).next());
         for record in faulty.filter_map(|row| record_at(records, row.offset)) {
-            refusals.entry(record).or_insert_with(|| "another row of this record is rejected".to_owned());
+            refusals.entry(record).or_insert_with(|| message!("another row of this record is rejected"));
         }
         let sort = |((units, statuses), crop): ((Vec<Unit>, Vec<Looked>), &mut Crop)| {
             let mut sorted = Sorted::default();
@@ -113,15 +114,14 @@ impl Sorter<'_> {
         let read = self.spool.read(&crop.extents, |bytes| {
             for row in rows(bytes) {
                 let key = RecordKey::new(row.entries().map(|entry| entry.value.unwrap_or_default()));
-                records
-                    .push(Keyed { extent: row.offset..u64::MAX, key: key.ok_or_else(|| RecordKey::BLANK.to_owned()) });
+                records.push(Keyed { extent: row.offset..u64::MAX, key: key.ok_or_else(|| RecordKey::BLANK.into()) });
             }
             Ok(())
         });
         read.map_err(Failure::Error)?;
         for (packed, notes) in &crop.faulty {
             let start = rows(packed).next().unwrap_or_default().offset;
-            records.push(Keyed { extent: start..u64::MAX, key: Err(notes[0].message(None)) });
+            records.push(Keyed { extent: start..u64::MAX, key: Err(notes[0].typed_message(None)) });
         }
         records.sort_by_key(|record| record.extent.start);
         // Without a `record`, the outermost rows have the keys, so each row lies in the last that starts before it.
@@ -168,23 +168,23 @@ impl Sorter<'_> {
             };
             Ok(Entry { key, fingerprint })
         };
-        let entries: Vec<Result<Entry, String>> = units.iter().map(entry).collect();
+        let entries: Vec<Result<Entry, Message>> = units.iter().map(entry).collect();
         let keyed = units.iter().zip(&entries).filter_map(|(unit, entry)| Some((unit.start, entry.clone().ok()?)));
         let (starts, keyed): (Vec<u64>, Vec<Entry>) = keyed.unzip();
         let statuses = self.journal.look_up(&end.name, &keyed)?;
         let names_another = statuses.iter().any(|status| matches!(status, Status::Repeats(_) | Status::Conflicts(_)));
         let lines = if names_another { lines_of(self.file, &starts)? } else { Vec::new() };
         let mut statuses = statuses.into_iter();
-        let looked = |entry: Result<Entry, String>| {
+        let looked = |entry: Result<Entry, Message>| {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(reason) => return Looked::Refused(reason),
             };
             let status = statuses.next().expect("each entry has a status");
-            match status.reason(&entry.key, |other| format!("on line {}", lines[other])) {
+            match status.message(&entry.key, |other| format!("on line {}", lines[other])) {
                 None => Looked::New(entry),
                 Some(reason) if status.is_skipped() => {
-                    Looked::Skipped { is_repeat: matches!(status, Status::Repeats(_)), reason }
+                    Looked::Skipped { is_repeat: matches!(status, Status::Repeats(_)), reason: reason.into_text() }
                 }
                 Some(reason) => Looked::Refused(reason),
             }
@@ -193,7 +193,7 @@ impl Sorter<'_> {
     }
 
     /// Moves each row that has a reason among the faulty ones.
-    fn refuse<'r>(&self, crop: &mut Crop, reason_at: impl Fn(u64) -> Option<&'r String>) -> Result<(), Error> {
+    fn refuse<'r>(&self, crop: &mut Crop, reason_at: impl Fn(u64) -> Option<&'r Message>) -> Result<(), Error> {
         let mut sound = Vec::new();
         for extent in std::mem::take(&mut crop.extents) {
             self.spool.read([&extent], |bytes| {
@@ -203,7 +203,7 @@ impl Sorter<'_> {
                         sound.extend_from_slice(row.packed);
                         continue;
                     };
-                    let note = Note::error(RULE, Place::Byte(row.offset).into(), Wording::Whole(reason.clone()));
+                    let note = Note::error(RULE, Place::Byte(row.offset).into(), Wording::whole(reason.clone()));
                     crop.faulty.push((row.packed.to_vec(), vec![note]));
                     crop.sound -= 1;
                 }
@@ -219,7 +219,7 @@ impl Sorter<'_> {
 enum Looked {
     New(Entry),
     Skipped { is_repeat: bool, reason: String },
-    Refused(String),
+    Refused(Message),
 }
 
 fn record_at(records: &[Keyed], offset: u64) -> Option<usize> {

@@ -1,12 +1,14 @@
 //! What a check reads, what it checks that against, and where the results go.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::engine::checks::Checks;
 use crate::error::Error;
 use crate::input::table::HiddenRows;
+use crate::input::xml::XmlFile;
 use crate::input::xslt::Stylesheet;
-use crate::job::extract::{Mapping, Opened, RowFormat};
+use crate::job::extract::{Mapping, Opened, Opening, RowFormat};
 use crate::job::outputs::{OutputName, Outputs, RejectFormat, stem_of};
 use crate::job::session::Session;
 use crate::job::tolerance::Tolerance;
@@ -18,7 +20,7 @@ pub(crate) struct CheckPlan {
     /// The whole run has one file, so there is nothing to go on with if it cannot be read.
     pub is_only_file: bool,
     /// Each file goes through it before it is checked.
-    pub stylesheet: Option<Stylesheet>,
+    pub stylesheet: Option<Arc<Stylesheet>>,
     pub checks: Checks,
     /// Those that are XML, or with `column` those of the rows.
     pub outputs: Outputs,
@@ -51,6 +53,31 @@ pub(crate) struct DocumentColumn {
 }
 
 impl CheckPlan {
+    /// With no files yet, and no outputs.
+    pub(crate) fn new(checks: Checks, tolerance: Tolerance) -> Self {
+        Self {
+            files: Vec::new(),
+            is_only_file: true,
+            stylesheet: None,
+            checks,
+            outputs: Outputs::default(),
+            tables: Vec::new(),
+            row_format: RowFormat::default(),
+            column: None,
+            opened: Opened::default(),
+            remarks: Vec::new(),
+            tolerance,
+            once: None,
+        }
+    }
+
+    /// Makes a document that is open already the only input. What is wrong with it is a finding, never an error.
+    pub(crate) fn set_document(&mut self, name: &Path, document: Opening) {
+        let size = document.as_ref().ok().and_then(|opened| opened.as_ref().ok()).map(XmlFile::len);
+        self.opened.keep(name, document);
+        (self.files, self.is_only_file) = (vec![(name.to_owned(), size)], false);
+    }
+
     pub(super) fn path_for(&self, name: &OutputName, input: &Path) -> Result<PathBuf, Error> {
         name.fill(&self.checks.params, Some(("file", &stem_of(input))), self.checks.now)
     }
@@ -81,7 +108,7 @@ impl CheckPlan {
         self.tables.iter().any(|table| table.valid.is_some())
     }
 
-    pub(super) fn ensure_sound(&self) -> Result<(), Error> {
+    pub(crate) fn ensure_sound(&self) -> Result<(), Error> {
         if self.stylesheet.is_some() && self.column.is_some() {
             let message =
                 "xslt is for XML files; with column, rows are written as they came, so none can be transformed";

@@ -224,12 +224,7 @@ impl<'p> Tables<'p> {
             if let Some(first) = checked.first_mut().filter(|_| is_idle && !self.plan.tolerance.allow_empty)
                 && let Some(message) = first.tables[position].hint.take()
             {
-                let finding = Finding {
-                    rule: "source".to_owned(),
-                    file: first.input.file.clone(),
-                    message,
-                    ..Finding::default()
-                };
+                let finding = Finding { file: first.input.file.clone(), ..Finding::new("source", message) };
                 first.findings.push(&finding);
                 checked.iter_mut().for_each(|file| file.input.passed = false);
             }

@@ -11,20 +11,24 @@ use crate::input::xml::{Census, ElementPath, XmlFile};
 use crate::input::xslt::Stylesheet;
 use crate::job::transform::{Output, transform};
 use crate::libxml::Stop;
-use crate::model::wording::{did_you_mean, listed};
+use crate::model::message::{Message, message};
+use crate::model::wording::listed;
+
+/// The inner error is the fault of the data, and the outer one that of the system or of a damaged archive.
+pub(crate) type Opening = Result<Result<XmlFile, CharsetError>, Error>;
 
 /// Inputs that were read once already and cannot be opened again, such as standard input.
 #[derive(Default)]
-pub(crate) struct Opened(Mutex<HashMap<PathBuf, Result<XmlFile, CharsetError>>>);
+pub(crate) struct Opened(Mutex<HashMap<PathBuf, Opening>>);
 
 impl Opened {
-    pub(in crate::job) fn keep(&mut self, path: &Path, file: Result<XmlFile, CharsetError>) {
+    pub(in crate::job) fn keep(&mut self, path: &Path, file: Opening) {
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned(), file);
     }
 
-    pub(in crate::job) fn open(&self, path: &Path) -> Result<Result<XmlFile, CharsetError>, Error> {
+    pub(in crate::job) fn open(&self, path: &Path) -> Opening {
         let kept = self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(path);
-        kept.map_or_else(|| XmlFile::open(path), Ok)
+        kept.unwrap_or_else(|| XmlFile::open(path))
     }
 }
 
@@ -52,7 +56,7 @@ pub(crate) fn pick_record(
             _ => {}
         }
         if size.is_none() {
-            opened.keep(path, file);
+            opened.keep(path, Ok(file));
         }
     }
     pick(&census).map_err(|choices| {
@@ -102,7 +106,7 @@ fn described<'a>(census: &Census, paths: impl Iterator<Item = &'a ElementPath>) 
 }
 
 /// The message for a record path that matches nothing in `file`.
-pub(in crate::job) fn no_match(record: &str, file: &XmlFile) -> Result<String, Error> {
+pub(in crate::job) fn no_match(record: &str, file: &XmlFile) -> Result<Message, Error> {
     const MOST_COMPARED: usize = 2000;
     let mut census = Census::default();
     count(&mut census, file)?;
@@ -112,13 +116,13 @@ pub(in crate::job) fn no_match(record: &str, file: &XmlFile) -> Result<String, E
     let mut alike = census.paths.iter().zip(&paths).filter(|(path, _)| local(&path.step) == last);
     let is_as_deep = |path: &&str| path.matches('/').count() >= record.matches('/').count();
     let advice = match alike.next() {
-        Some((_, path)) => format!("; did you mean \"{path}\"?"),
-        None => did_you_mean(record, paths.iter().map(String::as_str).filter(is_as_deep)),
+        Some((_, path)) => Message::suggesting(path),
+        None => Message::did_you_mean(record, paths.iter().map(String::as_str).filter(is_as_deep)),
     };
     let advice = match described(&census, census.paths.iter().filter(|path| path.repeats)) {
         _ if !advice.is_empty() => advice,
-        none if none.is_empty() => "; if the file may be empty, say so with allow-empty".to_owned(),
-        repeating => format!("; these elements repeat: {repeating}"),
+        none if none.is_empty() => message!("; if the file may be empty, say so with allow-empty"),
+        repeating => message!("; these elements repeat: {}", repeating),
     };
-    Ok(format!("no element matches the record path {record}{advice}"))
+    Ok(message!("no element matches the record path {}{}", record, advice))
 }

@@ -13,6 +13,7 @@ use crate::engine::note::Note;
 use crate::error::Error;
 use crate::input::xml::{self, Anywhere, Chunk, Nodes, Outline, Workers, XmlFile, start_of};
 use crate::libxml::Stop;
+use crate::model::message::Message;
 use crate::model::{NodeId, Tree};
 use crate::output::{RowEncoder, Spool};
 use crate::xpath::{Env, EvalError, Focus};
@@ -62,7 +63,7 @@ pub(in crate::job) enum Failure {
     /// [`Stop::Halted`] stands for a chunk that was not enough.
     Stopped(Stop),
     /// A path fails on the file as a whole.
-    Refused(String),
+    Refused(Message),
     Error(Error),
 }
 
@@ -71,9 +72,9 @@ impl From<EvalError> for Failure {
         match error {
             EvalError::OutOfReach => Self::Stopped(Stop::Halted),
             EvalError::Failure(failure) if failure.code == UNKNOWN_PREFIX => {
-                Self::Refused(format!("{} or with --namespace", failure.message.text()))
+                Self::Refused(failure.message + " or with --namespace")
             }
-            EvalError::Failure(failure) => Self::Refused(failure.message.into_text()),
+            EvalError::Failure(failure) => Self::Refused(failure.message),
         }
     }
 }

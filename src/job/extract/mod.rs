@@ -14,7 +14,7 @@ mod source;
 mod tests;
 
 pub(super) use choice::no_match;
-pub(crate) use choice::{Opened, pick_record};
+pub(crate) use choice::{Opened, Opening, pick_record};
 pub(super) use harvest::{Crop, Failure, Loop, Reaper};
 pub(super) use leaves::{Columns, Leaves, Levels};
 pub(crate) use mapping::{Mapping, MappingSpec};

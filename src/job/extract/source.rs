@@ -9,6 +9,7 @@ use crate::input::table::{Places, Table, TableBuilder};
 use crate::input::xml::{self, Census, Spot, XmlFile};
 use crate::job::outputs::stem_of;
 use crate::libxml::Stop;
+use crate::model::message::{Message, message};
 use crate::output::Spool;
 use crate::yaml::Located;
 
@@ -19,7 +20,7 @@ pub(in crate::job) fn read_source(
     jobs: usize,
     allow_empty: bool,
 ) -> Result<Table, Error> {
-    let refuse = |message: String| Error::Source(Mistake::in_file(path, message));
+    let refuse = |message: Message| Error::Source(Mistake::in_file(path, message));
     let file =
         XmlFile::open(path)?.map_err(|error| Error::Source(Mistake::at(path, error.line(), error.to_string())))?;
     let mut spec = spec.clone();
@@ -27,7 +28,7 @@ pub(in crate::job) fn read_source(
         let mut census = Census::default();
         count(&mut census, &file)?;
         let several =
-            |choices| refuse(format!("several elements repeat; name the one that is a row with record: {choices}"));
+            |choices| refuse(message!("several elements repeat; name the one that is a row with record: {}", choices));
         spec.record = Some(Located { value: pick(&census).map_err(several)?.record, line: 0 });
     }
     let mapping = Mapping::new(spec)?;
@@ -40,7 +41,7 @@ pub(in crate::job) fn read_source(
         Err(Failure::Error(error)) => return Err(error),
         Err(Failure::Refused(message)) => return Err(refuse(message)),
         Err(Failure::Stopped(Stop::Io(error))) => return Err(Error::reading(path)(error)),
-        Err(Failure::Stopped(Stop::Halted)) => return Err(refuse("its fields could not be read".to_owned())),
+        Err(Failure::Stopped(Stop::Halted)) => return Err(refuse(message!("its fields could not be read"))),
         Err(Failure::Stopped(Stop::Malformed(malformed))) => {
             let line = xml::locate(&file, [Spot { offset: malformed.offset, attribute: None }])
                 .map_err(Error::reading(path))?[0]

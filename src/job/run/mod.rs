@@ -41,6 +41,7 @@ use crate::job::outputs::Outputs;
 use crate::job::session::Session;
 use crate::job::tolerance::Tolerance;
 use crate::model::Tree;
+use crate::model::message::Message;
 use crate::model::outcome::Outcome;
 use crate::validate::xsd::Schemas;
 use crate::workers;
@@ -109,7 +110,9 @@ pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> R
 }
 
 fn compile<'x>(recipe: &Recipe<'_>, checks: &Checks, schemas: Option<&'x Schemas>) -> Result<Generator<'x>, Error> {
-    let generator = Generator::new(recipe, &|root, declarations| checks.schema_among(schemas, root, declarations))?;
+    let generator = Generator::new(recipe, &|root, declarations| {
+        checks.schema_among(schemas, root, declarations).map_err(Message::into_text)
+    })?;
     let (root, declarations) = generator.root();
     if let Some(root) = root {
         checks.verify(root, declarations, generator.record_paths())?;

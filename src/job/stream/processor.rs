@@ -17,8 +17,8 @@ use crate::job::session::Session;
 use crate::model::SourceId;
 use crate::model::finding::{Finding, Severity};
 use crate::model::findings::Findings;
+use crate::model::message::{Message, message};
 use crate::model::outcome::{Input, Outcome};
-use crate::model::wording::quoted;
 use crate::output::Held;
 use crate::validate::xsd::Schemas;
 use crate::xpath::Now;
@@ -87,7 +87,7 @@ impl<'x> Processor<'x> {
         session.staging.is_small = true;
         let bytes = match body.bytes() {
             Ok(bytes) => bytes,
-            Err(reason) => return Ok(self.unreadable(number, reason.to_owned())),
+            Err(reason) => return Ok(self.unreadable(number, reason.into())),
         };
         let mut rows = || {
             let (table, lacking) = Table::of_message(&self.name, number, bytes, &self.needed_columns)?;
@@ -108,12 +108,12 @@ impl<'x> Processor<'x> {
             Ok(()) => {}
             // The flow was tried on an empty table at the start, so this error must come from the message.
             Err(Error::Template(mistake) | Error::Flow(mistake)) if matches!(self.job, Job::Generate(_)) => {
-                return Ok(self.unreadable(number, mistake.message));
+                return Ok(self.unreadable(number, mistake.typed_message()));
             }
-            Err(Error::Source(mistake)) => return Ok(self.unreadable(number, mistake.message)),
+            Err(Error::Source(mistake)) => return Ok(self.unreadable(number, mistake.typed_message())),
             // An error without a code from the operating system comes from the decompressor.
             Err(Error::Read { source, .. }) if source.raw_os_error().is_none() => {
-                return Ok(self.unreadable(number, format!("the message is damaged or cut short: {source}")));
+                return Ok(self.unreadable(number, message!("the message is damaged or cut short: {}", source)));
             }
             Err(error) => return Err(error),
         }
@@ -126,14 +126,14 @@ impl<'x> Processor<'x> {
     }
 
     /// The verdict on a message that could not be read as rows or as a document.
-    fn unreadable(&self, number: u64, message: String) -> Verdict {
+    fn unreadable(&self, number: u64, message: Message) -> Verdict {
         let file = self.name.display().to_string();
         let mut input = Input { file: file.clone(), rejected: 1, ..Input::default() };
         input.passed = match &self.job {
             Job::Generate(generators) => generators.plan.tolerance.allows(&input),
             Job::Check(plan) => plan.tolerance.allows(&input),
         };
-        let finding = Finding { rule: "source".to_owned(), file, line: Some(number), message, ..Finding::default() };
+        let finding = Finding { file, line: Some(number), ..Finding::new("source", message) };
         let (findings, across_rows) = (Findings::from_iter([finding]), Arc::clone(&self.across_rows));
         Verdict { input, findings, outputs: Vec::new(), across_rows }
     }
@@ -146,10 +146,11 @@ impl<'x> Processor<'x> {
         }
         outcome.findings.packed_mut().extend(self.never_seen.iter().map(|name| Finding {
             severity: Severity::Warning,
-            rule: "source".to_owned(),
             file: self.name.display().to_string(),
-            message: format!("no message had the key {}, so it was blank in all; check its spelling", quoted(name)),
-            ..Finding::default()
+            ..Finding::new(
+                "source",
+                message!("no message had the key {}, so it was blank in all; check its spelling", Message::value(name)),
+            )
         }));
         outcome.findings.packed_mut().extend(self.checks().idle_rules());
     }

@@ -1,7 +1,8 @@
 //! A message without its data: masked for `redact`, and reduced to its kind for causes and fingerprints.
 
+use std::ops::Range;
+
 use super::{Message, Role, Span, Spans};
-use crate::model::bridge;
 use crate::model::mask::{BEFORE_A_VALUE, MASK, quoted_ranges};
 use crate::model::wording::SUGGESTION;
 
@@ -37,7 +38,7 @@ impl Message {
     /// Cut off where it starts to list a table's columns.
     pub(crate) fn without_columns(mut self) -> Self {
         let listed = self.spans.iter().find(|span| span.role == Role::Columns).map(|span| span.start as usize);
-        if let Some(end) = listed.or_else(|| bridge::start_of_columns(&self.text)) {
+        if let Some(end) = listed {
             self.text.truncate(end);
             self.spans.retain(|span| (span.start as usize) < end);
             self.spans.iter_mut().for_each(|span| span.end = span.end.min(end as u32));
@@ -53,9 +54,12 @@ impl Message {
         let quoted = with_roles(&[Role::Value, Role::Suggestion]);
         let mut data = if self.spans.iter().any(|span| span.role == Role::Foreign) {
             // A foreign quote may pair with one of ours, so the whole text is searched.
-            let found = quoted_ranges(&self.text).into_iter().map(|range| {
-                let is_suggestion = quoted.contains(&Span::new(Role::Suggestion, range.clone()))
-                    || bridge::is_suggestion(&self.text, &range);
+            // Quotes in our own fixed words, as in the advice `decimal: ","`, hold no data.
+            let has_argument = |range: &Range<usize>| {
+                self.spans.iter().any(|span| span.start as usize <= range.end && range.start <= span.end as usize)
+            };
+            let found = quoted_ranges(&self.text).into_iter().filter(has_argument).map(|range| {
+                let is_suggestion = quoted.contains(&Span::new(Role::Suggestion, range.clone()));
                 Span::new(if is_suggestion { Role::Suggestion } else { Role::Data }, range)
             });
             found.collect()

@@ -176,7 +176,10 @@ impl Message {
 
     /// `; did you mean "x"?`, or nothing when no choice is near.
     pub(crate) fn did_you_mean<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> Self {
-        let Some(choice) = nearest(typed, choices) else { return Self::default() };
+        nearest(typed, choices).map(Self::suggesting).unwrap_or_default()
+    }
+
+    pub(crate) fn suggesting(choice: &str) -> Self {
         let [before, after] = SUGGESTION;
         let mut message = Self::authored(before) + Self::argument(Role::Suggestion, choice);
         message.push_authored(after);

@@ -39,11 +39,6 @@ impl Status {
         matches!(self, Self::Sent(_) | Self::Repeats(_))
     }
 
-    /// The bridge to [`Self::message`], for a caller that keeps a text.
-    pub(crate) fn reason(&self, key: &RecordKey, place_of: impl FnOnce(usize) -> String) -> Option<String> {
-        self.message(key, place_of).map(Message::into_text)
-    }
-
     /// Why the record does not go out; none if it does. `place_of` words where another record is.
     pub(crate) fn message(&self, key: &RecordKey, place_of: impl FnOnce(usize) -> String) -> Option<Message> {
         Some(match self {

@@ -83,7 +83,7 @@ fn plan(options: &InitOptions) -> Result<Plan, Error> {
         None if has_tables => from_tables::plan(&tables, &mut plan),
         Some(schemas) if has_tables || !has_samples => {
             let root = root(&schemas, options.root.as_deref())?;
-            let schema = schemas.for_root(root, &[], None).map_err(Error::Usage)?;
+            let schema = schemas.for_root(root, &[], None).map_err(|why| Error::Usage(why.into_text()))?;
             let mut outline = Outline::new(schema, root)?;
             let bindings = match has_tables {
                 true => placing::bind(&mut outline, &tables, &mut plan)?,

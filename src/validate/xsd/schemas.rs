@@ -7,6 +7,7 @@ use super::content::in_namespace;
 use super::load::load;
 use super::schema::Schema;
 use crate::error::Error;
+use crate::model::message::{Message, message};
 use crate::model::wording::{listed, suggestion};
 use crate::model::{Name, Tree};
 
@@ -39,17 +40,18 @@ impl Schemas {
 
     /// The schema for a root element with these namespace declarations, or why there is none. `wanted` is the name
     /// that the root must have: a local name, or `{namespace}name`.
-    pub(crate) fn for_root(&self, name: Name, declarations: &[Name], wanted: Option<&str>) -> Result<&Schema, String> {
+    pub(crate) fn for_root(&self, name: Name, declarations: &[Name], wanted: Option<&str>) -> Result<&Schema, Message> {
         if let Some(wanted) = wanted.filter(|wanted| !is_named(name, wanted)) {
-            return Err(format!("the root is {name}, {}; expected {wanted}", in_namespace(name.namespace())));
+            return Err(message!("the root is {}, {}; expected {}", name, in_namespace(name.namespace()), wanted));
         }
         let mut declaring = self.0.iter().filter_map(|schema| Some((schema, declaring_file(schema, name)?)));
         let Some((schema, file)) = declaring.next() else { return Err(self.no_match(name, declarations)) };
         match declaring.find(|&(_, other)| other != file) {
-            Some((_, other)) => Err(format!(
-                "both {} and {} declare the root {name}; give only one of them",
+            Some((_, other)) => Err(message!(
+                "both {} and {} declare the root {}; give only one of them",
                 file.display(),
-                other.display()
+                other.display(),
+                name
             )),
             None => Ok(schema),
         }
@@ -70,18 +72,19 @@ impl Schemas {
         defining.next().filter(|_| defining.next().is_none())
     }
 
-    fn no_match(&self, name: Name, declarations: &[Name]) -> String {
+    fn no_match(&self, name: Name, declarations: &[Name]) -> Message {
         let (roots, found) = (self.roots(), in_namespace(name.namespace()));
         let namesakes: Vec<Name> = roots.iter().copied().filter(|root| root.local() == name.local()).collect();
         if namesakes.is_empty() {
-            let choices = suggestion(name.local().as_str(), "declared", roots.iter().map(|root| root.qualified()));
+            let choices =
+                Message::suggestion(name.local().as_str(), "declared", roots.iter().map(|root| root.qualified()));
             let mut namespaces: Vec<_> = roots.iter().map(|root| root.namespace()).collect();
             namespaces.dedup();
             let elsewhere = match namespaces.is_empty() || namespaces.contains(&name.namespace()) {
                 true => String::new(),
                 false => format!(", whose elements are {}", listed(namespaces.into_iter().map(in_namespace))),
             };
-            return format!("the root {name}, {found}, is not declared in the XSD{elsewhere}{choices}");
+            return message!("the root {}, {}, is not declared in the XSD{}{}", name, found, elsewhere, choices);
         }
         let expected: Vec<String> = namesakes.iter().map(|root| in_namespace(root.namespace())).collect();
         let is_unused = |declared: &&Name| {
@@ -94,7 +97,7 @@ impl Schemas {
                 name.local()
             )
         });
-        format!("the root {name} is {found}; expected it {}{}", expected.join(" or "), unused.unwrap_or_default())
+        message!("the root {} is {}; expected it {}{}", name, found, expected.join(" or "), unused.unwrap_or_default())
     }
 
     /// Whether `wanted`, as [`Schemas::for_root`] takes it, names a root; if not, the message.

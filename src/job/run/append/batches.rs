@@ -59,17 +59,17 @@ impl<'p> Appender<'_, 'p> {
 
 impl Stage<'_, '_> {
     fn existing(&mut self, batch: &Tree) -> Result<Verdicts, OutOfReach> {
-        self.judge(records_in(batch, NodeId::DOCUMENT), |worker, node| worker.tree.copy_subtree(batch, node))
+        self.validate(records_in(batch, NodeId::DOCUMENT), |worker, node| worker.tree.copy_subtree(batch, node))
     }
 
     fn added(&mut self, records: Range<u32>, seats: &[Seat]) -> Result<Verdicts, OutOfReach> {
         let owners = &self.merged.owners;
         let seated = records.filter_map(|record| Some((Seat::of(owners[record as usize]?, seats), record)));
-        self.judge(seated, |worker, seat| _ = worker.builder.record(&mut worker.tree, seat))
+        self.validate(seated, |worker, seat| _ = worker.builder.record(&mut worker.tree, seat))
     }
 
     /// Each record comes with its number in the merged document, and `add` puts it into the worker's tree.
-    fn judge<R>(
+    fn validate<R>(
         &mut self,
         records: impl Iterator<Item = (R, u32)>,
         add: impl Fn(&mut Worker<'_>, R),

@@ -171,7 +171,7 @@ fn the_root_picks_among_several_schemas() {
     assert_eq!(check(&one, "<report xmlns:r='urn:2'/>"), [unused]);
     assert!(two.for_root(two.roots()[1], &[], Some("{urn:1}report")).is_ok());
     assert_eq!(
-        two.for_root(name("x"), &[], Some("report")).err().unwrap(),
+        two.for_root(name("x"), &[], Some("report")).err().unwrap().text(),
         "the root is x, in no namespace; expected report"
     );
     assert_eq!(

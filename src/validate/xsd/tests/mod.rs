@@ -110,7 +110,7 @@ fn check_whole(schemas: &Schemas, tree: &Tree) -> Vec<String> {
     let root = tree.root_element().unwrap();
     let schema = match schemas.for_root(tree.name(root), &tree.declarations(root).collect::<Vec<Name>>(), None) {
         Ok(schema) => schema,
-        Err(message) => return vec![message],
+        Err(message) => return vec![message.into_text()],
     };
     let mut judgement = Judgement::default();
     Validator::new(schema).check_subtree(tree, root, &mut judgement).unwrap();
