@@ -54,6 +54,7 @@ pub(super) fn run_plan(
         once: settings.once_key(),
         picked_run: settings.options.pick_run.clone(),
         record_is_given: settings.options.record.is_some(),
+        redacts: settings.redacts(),
         indent: output.indent.unwrap_or(true),
         encoding: output.encoding.unwrap_or_default(),
     })

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use crate::engine::ledger::Ledger;
-use crate::engine::note::{Note, NoteId};
+use crate::engine::pending::{FindingId, PendingFinding};
 use crate::model::{Origin, Place};
 
 /// The same violation can show in several rounds, and in each file of a split document.
@@ -22,29 +22,35 @@ struct Identity {
 }
 
 struct Cause {
-    note: NoteId,
+    finding: FindingId,
     is_fatal: bool,
 }
 
 impl Causes {
     /// Gives the note that rejects the records of the group, or None for a warning. In a group that repeats, an error
     /// only counts as those rejects. Anywhere else it fails the input, whatever `max-rejects` allows.
-    pub(crate) fn report(&mut self, note: Note, is_repeated: bool, ledger: &mut Ledger) -> Option<NoteId> {
-        if !note.is_error() {
-            ledger.add(note);
+    pub(crate) fn report(
+        &mut self,
+        finding: PendingFinding,
+        is_repeated: bool,
+        ledger: &mut Ledger,
+    ) -> Option<FindingId> {
+        if !finding.is_error() {
+            ledger.add(finding);
             return None;
         }
-        let node = matches!(note.origin.place(), Place::Byte(_)).then(|| format!("{} {}", note.rule, note.path));
-        let identity = Identity { origin: note.origin, message: note.message(None), node };
+        let node =
+            matches!(finding.origin.place(), Place::Byte(_)).then(|| format!("{} {}", finding.rule, finding.path));
+        let identity = Identity { origin: finding.origin, message: finding.message(None), node };
         if let Some(known) = self.reported.get_mut(&identity) {
             if !is_repeated && !known.is_fatal {
-                ledger.make_fatal(known.note);
+                ledger.make_fatal(known.finding);
                 known.is_fatal = true;
             }
-            return Some(known.note);
+            return Some(known.finding);
         }
-        let note = if is_repeated { ledger.add(note) } else { ledger.add_outside(note) }?;
-        self.reported.insert(identity, Cause { note, is_fatal: !is_repeated });
-        Some(note)
+        let finding = if is_repeated { ledger.add(finding) } else { ledger.add_outside(finding) }?;
+        self.reported.insert(identity, Cause { finding, is_fatal: !is_repeated });
+        Some(finding)
     }
 }

@@ -4,8 +4,8 @@
 
 use hashbrown::HashMap;
 
-use crate::engine::note::{AFTER_REMOVAL, Note, NoteId, See, Stub};
-use crate::engine::rivalry::Rivalry;
+use crate::engine::duplicates::DuplicateKeys;
+use crate::engine::pending::{AFTER_REMOVAL, FindingHeader, FindingId, PendingFinding, See};
 use crate::engine::warned::Warned;
 use crate::model::Origin;
 use crate::spill::grouped::Grouped;
@@ -13,16 +13,16 @@ use crate::spill::packed::Packed;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Ledger {
-    notes: Packed<Note>,
+    findings: Packed<PendingFinding>,
     /// By record; it reaches only as far as the last reject.
-    causes: Vec<Option<NoteId>>,
+    causes: Vec<Option<FindingId>>,
     rejected: usize,
     warned: Warned,
     /// Errors that fail the input whatever `max-rejects` allows.
-    fatal: Vec<NoteId>,
+    fatal: Vec<FindingId>,
     /// Those of them that an earlier pass found, and that the next will find again.
-    carried: HashMap<(Origin, String), NoteId>,
-    pub rivalry: Rivalry,
+    carried: HashMap<(Origin, String), FindingId>,
+    pub duplicates: DuplicateKeys,
 }
 
 impl AsMut<Self> for Ledger {
@@ -32,8 +32,8 @@ impl AsMut<Self> for Ledger {
 }
 
 impl Ledger {
-    pub(crate) fn with(self, rivalry: Rivalry) -> Self {
-        Self { rivalry, ..self }
+    pub(crate) fn with(self, duplicates: DuplicateKeys) -> Self {
+        Self { duplicates, ..self }
     }
 
     /// Makes it the start of another pass. `order` has the old number of each record.
@@ -42,57 +42,58 @@ impl Ledger {
         order.iter().zip(0..).for_each(|(&old, new)| numbers[old as usize] = new);
         let new = |record: Option<u32>| record.map(|old| numbers[old as usize]);
         self.causes = order.iter().map(|&old| self.cause(old)).collect();
-        self.edit_all(|note| note.record = new(note.record));
+        self.edit_all(|finding| finding.record = new(finding.record));
         self.warned.renumber(new);
-        self.carried = self.fatal.iter().map(|&id| ((self.stub(id).origin, self.note(id).message(None)), id)).collect();
+        self.carried =
+            self.fatal.iter().map(|&id| ((self.header_of(id).origin, self.finding(id).message(None)), id)).collect();
     }
 
     /// Keeps a note. An error rejects the note's record.
-    pub(crate) fn add(&mut self, note: Note) -> Option<NoteId> {
-        if !note.is_error() && !self.warned.add(&note) {
+    pub(crate) fn add(&mut self, finding: PendingFinding) -> Option<FindingId> {
+        if !finding.is_error() && !self.warned.add(&finding) {
             return None;
         }
-        self.notes.push(&note);
+        self.findings.push(&finding);
         self.reject_from(self.len() - 1);
-        Some(NoteId::new(self.len() - 1))
+        Some(FindingId::new(self.len() - 1))
     }
 
     /// As [`Self::add`], for notes that a worker has packed.
-    pub(crate) fn add_all(&mut self, mut notes: Packed<Note>) {
-        notes.retain(|notes, index| {
-            Stub::of(notes, NoteId::new(index)).is_error() || self.warned.add(&notes.get(index))
+    pub(crate) fn add_all(&mut self, mut findings: Packed<PendingFinding>) {
+        findings.retain(|findings, index| {
+            FindingHeader::of(findings, FindingId::new(index)).is_error() || self.warned.add(&findings.get(index))
         });
         let first = self.len();
-        self.notes.append(notes);
+        self.findings.append(findings);
         self.reject_from(first);
     }
 
-    fn reject_from(&mut self, first_note: usize) {
-        for id in (first_note..self.len()).map(NoteId::new) {
-            let note = self.stub(id);
-            note.record.filter(|_| note.is_error()).into_iter().for_each(|record| self.reject(record, id));
+    fn reject_from(&mut self, first_finding: usize) {
+        for id in (first_finding..self.len()).map(FindingId::new) {
+            let finding = self.header_of(id);
+            finding.record.filter(|_| finding.is_error()).into_iter().for_each(|record| self.reject(record, id));
         }
     }
 
     /// Keeps a note about something outside any record.
-    pub(crate) fn add_outside(&mut self, note: Note) -> Option<NoteId> {
+    pub(crate) fn add_outside(&mut self, finding: PendingFinding) -> Option<FindingId> {
         if !self.carried.is_empty()
-            && let Some(&known) = self.carried.get(&(note.origin, note.message(None)))
+            && let Some(&known) = self.carried.get(&(finding.origin, finding.message(None)))
         {
             return Some(known);
         }
-        let is_error = note.is_error();
-        let id = self.add(note).filter(|_| is_error);
+        let is_error = finding.is_error();
+        let id = self.add(finding).filter(|_| is_error);
         self.fatal.extend(id);
         id
     }
 
     /// For a note that was kept before it was known to lie outside any record.
-    pub(crate) fn make_fatal(&mut self, note: NoteId) {
-        self.fatal.push(note);
+    pub(crate) fn make_fatal(&mut self, finding: FindingId) {
+        self.fatal.push(finding);
     }
 
-    pub(crate) fn reject(&mut self, record: u32, cause: NoteId) {
+    pub(crate) fn reject(&mut self, record: u32, cause: FindingId) {
         let record = record as usize;
         if self.causes.len() <= record {
             self.causes.resize(record + 1, None);
@@ -104,7 +105,7 @@ impl Ledger {
     }
 
     #[inline]
-    pub(crate) fn cause(&self, record: u32) -> Option<NoteId> {
+    pub(crate) fn cause(&self, record: u32) -> Option<FindingId> {
         self.causes.get(record as usize).copied().flatten()
     }
 
@@ -114,8 +115,8 @@ impl Ledger {
     }
 
     /// The start of the chain of rejects that ends in this note.
-    pub(crate) fn first_cause(&self, cause: NoteId) -> NoteId {
-        match self.stub(cause).see {
+    pub(crate) fn first_cause(&self, cause: FindingId) -> FindingId {
+        match self.header_of(cause).see {
             Some(See::Cause(first)) => first,
             _ => cause,
         }
@@ -126,45 +127,45 @@ impl Ledger {
     }
 
     /// Each rejected record with the notes that say why, its cause first.
-    pub(crate) fn reasons(&self) -> Grouped<NoteId> {
+    pub(crate) fn reasons(&self) -> Grouped<FindingId> {
         let causes = (0..).zip(&self.causes).filter_map(|(record, &cause)| Some((record, cause?)));
-        let errors = self.stubs().filter(|(_, note)| note.is_error());
-        let others = errors.filter_map(|(id, note)| {
-            note.record.filter(|&record| self.cause(record).is_some_and(|cause| cause != id)).zip(Some(id))
+        let errors = self.headers().filter(|(_, finding)| finding.is_error());
+        let others = errors.filter_map(|(id, finding)| {
+            finding.record.filter(|&record| self.cause(record).is_some_and(|cause| cause != id)).zip(Some(id))
         });
         causes.chain(others).collect()
     }
 
-    pub(crate) fn stubs(&self) -> impl Iterator<Item = (NoteId, Stub<'_>)> {
-        (0..self.len()).map(NoteId::new).map(|id| (id, self.stub(id)))
+    pub(crate) fn headers(&self) -> impl Iterator<Item = (FindingId, FindingHeader<'_>)> {
+        (0..self.len()).map(FindingId::new).map(|id| (id, self.header_of(id)))
     }
 
-    pub(crate) fn stub(&self, id: NoteId) -> Stub<'_> {
-        Stub::of(&self.notes, id)
+    pub(crate) fn header_of(&self, id: FindingId) -> FindingHeader<'_> {
+        FindingHeader::of(&self.findings, id)
     }
 
-    pub(crate) fn note(&self, id: NoteId) -> Note {
-        self.notes.get(id.index())
+    pub(crate) fn finding(&self, id: FindingId) -> PendingFinding {
+        self.findings.get(id.index())
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.notes.len()
+        self.findings.len()
     }
 
     /// Says of the notes from `first` on that they were not true of the input as it came.
     pub(crate) fn blame_removal(&mut self, first: usize) {
-        (first..self.len()).for_each(|index| self.edit(NoteId::new(index), |note| note.append(AFTER_REMOVAL)));
+        (first..self.len()).for_each(|index| self.edit(FindingId::new(index), |finding| finding.append(AFTER_REMOVAL)));
     }
 
-    pub(crate) fn edit(&mut self, id: NoteId, change: impl FnOnce(&mut Note)) {
-        self.notes.edit(id.index(), change);
+    pub(crate) fn edit(&mut self, id: FindingId, change: impl FnOnce(&mut PendingFinding)) {
+        self.findings.edit(id.index(), change);
     }
 
-    pub(crate) fn edit_all(&mut self, change: impl FnMut(&mut Note)) {
-        self.notes = self.notes.edited(change);
+    pub(crate) fn edit_all(&mut self, change: impl FnMut(&mut PendingFinding)) {
+        self.findings = self.findings.edited(change);
     }
 
-    pub(crate) fn fatal(&self) -> &[NoteId] {
+    pub(crate) fn fatal(&self) -> &[FindingId] {
         &self.fatal
     }
 }

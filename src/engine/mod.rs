@@ -9,24 +9,24 @@
 
 mod causes;
 pub(crate) mod checks;
+mod duplicates;
 mod envelope;
-pub(crate) mod evidence;
 pub(crate) mod excerpts;
-pub(crate) mod judge;
+pub(crate) mod key_retries;
 pub(crate) mod keys;
 pub(crate) mod ledger;
-pub(crate) mod note;
 mod passes;
+pub(crate) mod pending;
 pub(crate) mod placer;
 mod policy;
-mod rivalry;
-pub(crate) mod rivals;
 mod rounds;
+pub(crate) mod summary;
+pub(crate) mod validation;
 pub(crate) mod view;
 mod warned;
 
 pub(crate) use causes::Causes;
-pub(crate) use envelope::{Draft, Envelope, Passed, Pending, Validated, Violations, validate};
+pub(crate) use envelope::{Draft, Envelope, NodeFindings, Passed, Pending, Validated, validate};
 pub(crate) use passes::{Document, decide};
 pub(crate) use policy::{Baseline, UNKNOWN_AS_IT_CAME};
 pub(crate) use rounds::{RECORD_NODES, Round, until_stable};

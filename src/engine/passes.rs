@@ -1,8 +1,8 @@
 //! Makes passes over a document until the result of one can be kept.
 
-use crate::engine::judge::{Interruption, Reach};
+use crate::engine::key_retries::{DuplicateKeys, KeyRetries};
 use crate::engine::ledger::Ledger;
-use crate::engine::rivals::{KeyRetries, Rivalry};
+use crate::engine::validation::{ContextLevel, Interruption};
 use crate::error::Error;
 
 /// Records and their envelope: generated from rows, read from a file, or both.
@@ -10,7 +10,7 @@ pub(crate) trait Document {
     type Decided: AsMut<Ledger>;
 
     /// Decides every record, with so much context around each. The ledger of the result must start with `duplicates`.
-    fn pass(&mut self, context: Reach, duplicates: Rivalry) -> Result<Self::Decided, Interruption>;
+    fn pass(&mut self, context: ContextLevel, duplicates: DuplicateKeys) -> Result<Self::Decided, Interruption>;
 
     /// Gives the result back, or None if its rejects have changed the order of the records.
     fn keep(&mut self, decided: Self::Decided) -> Option<Self::Decided> {
@@ -21,9 +21,9 @@ pub(crate) trait Document {
 /// Starts again when an expression needs more context, when a rejected record frees a key for a later one, and when
 /// the order of the records changes. None if even the whole document was not enough context.
 pub(crate) fn decide<D: Document>(document: &mut D) -> Result<Option<D::Decided>, Error> {
-    let (mut context, mut retries) = (Reach::Ancestors, KeyRetries::default());
+    let (mut context, mut retries) = (ContextLevel::Ancestors, KeyRetries::default());
     loop {
-        context = match document.pass(context, retries.rivalry()) {
+        context = match document.pass(context, retries.duplicates()) {
             Err(Interruption::Error(error)) => return Err(error),
             Err(Interruption::OutOfReach) => match context.wider() {
                 Some(wider) => wider,
@@ -33,7 +33,7 @@ pub(crate) fn decide<D: Document>(document: &mut D) -> Result<Option<D::Decided>
                 let Some(best) = retries.conclude(decided) else { continue };
                 match document.keep(best) {
                     Some(kept) => return Ok(Some(kept)),
-                    None => Reach::Ancestors,
+                    None => ContextLevel::Ancestors,
                 }
             }
         };

@@ -1,6 +1,6 @@
 //! Says what follows when an output file would break a rule of its envelope.
 
-use crate::engine::note::Note;
+use crate::engine::pending::PendingFinding;
 
 /// Ends the message of a total that lacks the value of a rejected record.
 pub(crate) const UNKNOWN_AS_IT_CAME: &str =
@@ -39,20 +39,20 @@ pub(super) enum Action {
     Ignore,
     Restate,
     /// Restates the value, and still fails the input, since the value that it had was never checked.
-    RestateUnchecked(Note),
+    RestateUnchecked(PendingFinding),
     /// Reports it. An error rejects the records of the nearest group.
-    Report(Note),
+    Report(PendingFinding),
     /// Reports a warning, if this draft is the one that is written.
-    Warn(Note),
+    Warn(PendingFinding),
     /// Rejects the rest of the group, which the file can do without.
-    RejectGroup(Note),
+    RejectGroup(PendingFinding),
     /// No valid file is written.
-    Block(Note),
+    Block(PendingFinding),
 }
 
 /// `is_repeated` says whether the nearest group around the rule's context repeats.
 pub(super) fn action(
-    mut note: Note,
+    mut finding: PendingFinding,
     baseline: Baseline,
     restatement: Restatement,
     is_repeated: impl FnOnce() -> bool,
@@ -60,33 +60,33 @@ pub(super) fn action(
     let is_in_record = restatement == Restatement::InRecord;
     match baseline {
         Baseline::Reported => Action::Ignore,
-        Baseline::Failed => Action::Report(note),
-        Baseline::Unknown if restatement == Restatement::Possible && note.is_error() => {
-            note.append(UNKNOWN_AS_IT_CAME);
-            Action::RestateUnchecked(note)
+        Baseline::Failed => Action::Report(finding),
+        Baseline::Unknown if restatement == Restatement::Possible && finding.is_error() => {
+            finding.append(UNKNOWN_AS_IT_CAME);
+            Action::RestateUnchecked(finding)
         }
         _ if restatement == Restatement::Possible => Action::Restate,
-        _ if !note.is_error() => Action::Warn(note),
-        Baseline::Absent => Action::Report(note),
+        _ if !finding.is_error() => Action::Warn(finding),
+        Baseline::Absent => Action::Report(finding),
         Baseline::HeldBeforeAppend => {
             let advice = if is_in_record { NOT_IN_A_RECORD } else { "give the rule restate: true to write it anew" };
-            note.append(&format!("; {BEFORE_APPEND}; {advice}"));
-            Action::Report(note)
+            finding.append(&format!("; {BEFORE_APPEND}; {advice}"));
+            Action::Report(finding)
         }
         Baseline::Held | Baseline::Unknown => {
-            note.append(&format!("; {BEFORE_REJECTS}"));
+            finding.append(&format!("; {BEFORE_REJECTS}"));
             if is_in_record {
-                note.append(&format!(", and {NOT_IN_A_RECORD}"));
+                finding.append(&format!(", and {NOT_IN_A_RECORD}"));
             }
             if is_repeated() {
-                note.append(", so the rest of its group is rejected too, to come back with the fix");
-                return Action::RejectGroup(note);
+                finding.append(", so the rest of its group is rejected too, to come back with the fix");
+                return Action::RejectGroup(finding);
             }
-            note.append(", so no valid file is written; fix the rejects");
+            finding.append(", so no valid file is written; fix the rejects");
             if !is_in_record {
-                note.append(", or have a YAML rule with restate: true write the total anew");
+                finding.append(", or have a YAML rule with restate: true write the total anew");
             }
-            Action::Block(note)
+            Action::Block(finding)
         }
     }
 }

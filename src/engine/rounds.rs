@@ -1,8 +1,8 @@
 //! Repeats a round for as long as rejects cause further rejects, within a budget.
 
-use crate::engine::judge::Interruption;
 use crate::engine::ledger::Ledger;
-use crate::engine::note::Note;
+use crate::engine::pending::PendingFinding;
+use crate::engine::validation::Interruption;
 use crate::model::message::message;
 use crate::model::{Origin, Wording};
 
@@ -45,7 +45,7 @@ fn give_up(ledger: &mut Ledger, rounds: usize, records: &[u32]) {
          fix the first fault",
         rounds
     );
-    if let Some(cause) = ledger.add_outside(Note::error("xml", Origin::UNKNOWN, Wording::whole(message))) {
+    if let Some(cause) = ledger.add_outside(PendingFinding::error("xml", Origin::UNKNOWN, Wording::whole(message))) {
         for &record in records {
             ledger.reject(record, cause);
         }

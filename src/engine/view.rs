@@ -43,9 +43,9 @@ impl<'t> View<'t> {
             }
             let mut visit = Visit::Inside;
             match (base.kind(node), changes.restated.get(&node)) {
-                (NodeKind::Gap, _) => {
-                    let accepted = base.gap_records(node).filter(|&record| ledger.accepts(record));
-                    accepted.for_each(|record| tree.add_gap(base.name(node), record..record + 1));
+                (NodeKind::Placeholder, _) => {
+                    let accepted = base.placeholder_records(node).filter(|&record| ledger.accepts(record));
+                    accepted.for_each(|record| tree.add_placeholder(base.name(node), record..record + 1));
                 }
                 (NodeKind::Attribute, Some(text)) => {
                     _ = tree.add_value(NodeKind::Attribute, base.name(node), text, base.origin(node))
@@ -83,7 +83,7 @@ impl<'t> View<'t> {
 pub(crate) fn group_of(tree: &Tree, node: NodeId) -> NodeId {
     std::iter::once(node)
         .chain(tree.ancestors(node))
-        .find(|&above| tree.shell(above).is_some())
+        .find(|&above| tree.stub(above).is_some())
         .unwrap_or(NodeId::DOCUMENT)
 }
 

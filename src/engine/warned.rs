@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
 
-use crate::engine::note::Note;
+use crate::engine::pending::PendingFinding;
 use crate::model::Origin;
 
 const MOST_RECENT: usize = 1024;
@@ -24,8 +24,9 @@ pub(crate) struct Warned {
 
 impl Warned {
     /// Whether it is new.
-    pub(crate) fn add(&mut self, note: &Note) -> bool {
-        let warning = (note.record, note.origin, FixedState::default().hash_one((&note.rule, note.message(None))));
+    pub(crate) fn add(&mut self, finding: &PendingFinding) -> bool {
+        let warning =
+            (finding.record, finding.origin, FixedState::default().hash_one((&finding.rule, finding.message(None))));
         let is_early = self.early.last().is_some_and(|last| warning <= *last);
         if is_early && self.early.binary_search(&warning).is_ok() || !self.others.insert(warning) {
             return false;
@@ -59,8 +60,12 @@ mod tests {
             }
             let record = if random.u8(..10) == 0 { random.u32(..9000) } else { turn / 4 };
             let (line, word) = (random.u32(..2), random.bool());
-            let note = Note::error("rule", Place::TemplateLine(line).into(), Wording::whole(word.to_string()));
-            assert_eq!(warned.add(&Note { record: Some(record), ..note }), seen.insert((record, line, word)));
+            let finding =
+                PendingFinding::error("rule", Place::TemplateLine(line).into(), Wording::whole(word.to_string()));
+            assert_eq!(
+                warned.add(&PendingFinding { record: Some(record), ..finding }),
+                seen.insert((record, line, word))
+            );
         }
     }
 }

@@ -18,7 +18,7 @@ use crate::yaml::Located;
 pub(crate) type OtherReader<'a> = &'a (dyn Fn(&SourceSettings, &Path) -> Option<Result<Table, Error>> + Sync);
 
 /// What a flow says about generating.
-pub(crate) struct Recipe<'a> {
+pub(crate) struct GeneratorSettings<'a> {
     pub flow: &'a Path,
     pub sources: &'a [SourceSettings],
     pub read_other: OtherReader<'a>,
@@ -40,6 +40,7 @@ pub(crate) struct Recipe<'a> {
     pub encoding: Charset,
     /// It is added to a document that exists, which may have what the template leaves out.
     pub appends: bool,
+    pub redacts: bool,
     pub jobs: usize,
 }
 
@@ -58,7 +59,7 @@ pub(super) struct Blueprint<'x> {
 
 impl<'x> Blueprint<'x> {
     pub(super) fn compile(
-        recipe: &Recipe<'_>,
+        recipe: &GeneratorSettings<'_>,
         sources: &Sources,
         choose_schema: SchemaChoice<'_, 'x>,
     ) -> Result<Self, Error> {
@@ -106,7 +107,7 @@ impl<'x> Blueprint<'x> {
         }
         ensure_encodable(&template, recipe.encoding)?;
         let mut file_name =
-            recipe.file_name.map(|name| compile_file_name(name, recipe.flow, &mut template, &mut names)).transpose()?;
+            recipe.file_name.map(|name| compile_file_name(name, recipe, &mut template, &mut names)).transpose()?;
 
         let passed = passed::find(recipe, &mut template, sources)?;
         let mut keys = once::Keys::compile(recipe, &mut template, &mut names)?;
@@ -122,7 +123,7 @@ impl<'x> Blueprint<'x> {
     /// The rows of a source that nothing reads would vanish without a word.
     pub(super) fn ensure_all_used(
         &self,
-        recipe: &Recipe<'_>,
+        recipe: &GeneratorSettings<'_>,
         sources: &Sources,
         computed: &[ComputedColumn],
     ) -> Result<(), Error> {
@@ -172,7 +173,7 @@ fn ensure_encodable(template: &Template<'_>, encoding: Charset) -> Result<(), Er
 
 fn compile_file_name(
     name: &Located<String>,
-    flow: &Path,
+    recipe: &GeneratorSettings<'_>,
     template: &mut Template<'_>,
     names: &mut Names<'_>,
 ) -> Result<Text, Error> {
@@ -182,9 +183,10 @@ fn compile_file_name(
         Text::compile(&name.value, names, Enclosing { loops: &loops, computing: None }).map_err(|error| {
             let message = message!("in the name of the valid output: {}", error.message);
             if name.line == 0 {
-                Error::Usage(message.into_text())
+                // This error is plain text, so redaction could not find the columns in it later.
+                Error::Usage(if recipe.redacts { message.without_columns() } else { message }.into_text())
             } else {
-                Error::Flow(Mistake::at(flow, name.line, message))
+                Error::Flow(Mistake::at(recipe.flow, name.line, message))
             }
         })?;
     if let Some(repeat) = &mut root.repeat {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::smallvec;
 
-use super::rows::{Harm, Member, RowFault, RowFaults, Scope, Sources, row_of, wording_of};
+use super::rows::{Harm, Member, RowViolation, RowViolations, Scope, Sources, row_of, wording_of};
 use super::template::{ElementId, Loop, Role, Template};
 use super::turns::{self, Mishap};
 use crate::error::Error;
@@ -33,10 +33,10 @@ pub(super) struct Turn {
 
 impl Layout {
     /// Also returns what is wrong with rows that could not be placed.
-    pub(super) fn new(template: &Template<'_>, sources: &Sources, now: Now) -> Result<(Self, RowFaults), Error> {
+    pub(super) fn new(template: &Template<'_>, sources: &Sources, now: Now) -> Result<(Self, RowViolations), Error> {
         let mut scope = Scope::new(sources, now);
         scope.sees_broken_rows = true;
-        let mut lister = Lister { template, scope, layout: Self::default(), faults: RowFaults::default() };
+        let mut lister = Lister { template, scope, layout: Self::default(), faults: RowViolations::default() };
         lister.list(Template::ROOT, None)?;
         Ok((lister.layout, lister.faults))
     }
@@ -76,7 +76,7 @@ struct Lister<'a, 's> {
     template: &'a Template<'a>,
     scope: Scope<'s>,
     layout: Layout,
-    faults: RowFaults,
+    faults: RowViolations,
 }
 
 impl Lister<'_, '_> {
@@ -108,8 +108,9 @@ impl Lister<'_, '_> {
         let size = members.len();
         for (member, position) in members.into_iter().zip(1..) {
             let differences = turns::differences(&self.scope, repeat, &member).into_iter();
-            self.faults
-                .extend(differences.map(|found| RowFault::new(found.row, found.origin, Harm::BadCell, found.wording)));
+            self.faults.extend(
+                differences.map(|found| RowViolation::new(found.row, found.origin, Harm::BadCell, found.wording)),
+            );
             let (inner, listed) = (Some(self.layout.frames.len() as FrameId), self.layout.records.len());
             self.layout.frames.push(Turn { element: id, member: member.clone(), frame });
             self.scope.enter(member.clone(), position, size);
@@ -192,9 +193,9 @@ impl Lister<'_, '_> {
             return Err(self.template.mistake(id, error.to_string()));
         };
         let sources = self.scope.sources;
-        if sources.harm(row) < Some(Harm::Broken) {
-            let fault = RowFault::new(row, failure.origin, Harm::Broken, wording_of(failure));
-            self.faults.push(&RowFault { value: failure.value.clone(), ..fault });
+        if sources.harm(row) < Some(Harm::RuleViolation) {
+            let fault = RowViolation::new(row, failure.origin, Harm::RuleViolation, wording_of(failure));
+            self.faults.push(&RowViolation { value: failure.value.clone(), ..fault });
         }
         Ok(())
     }

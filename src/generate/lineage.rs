@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::{Arc, PoisonError};
 
-use super::{Builder, Generator, Part, Seat};
+use super::{Builder, Generator, Part, RecordPosition};
 use crate::model::{RowId, SourceId, Tree};
 
 /// A row that a loop wrote.
@@ -96,15 +96,15 @@ impl Generator<'_> {
 
     /// Builds the records of these files only to learn their lineage, for an envelope that is needed before they are.
     pub(crate) fn trace<'a>(&self, parts: impl IntoIterator<Item = &'a Part>) -> Lineage {
-        self.trace_at(parts.into_iter().flat_map(|part| self.seats(part)))
+        self.trace_at(parts.into_iter().flat_map(|part| self.record_positions(part)))
     }
 
-    pub(super) fn trace_at(&self, seats: impl Iterator<Item = Seat>) -> Lineage {
+    pub(super) fn trace_at(&self, record_positions: impl Iterator<Item = RecordPosition>) -> Lineage {
         let (mut builder, mut tree, mut lineage) = (Builder::new(self), Tree::default(), Lineage::default());
-        for seat in seats {
+        for record_position in record_positions {
             tree.clear();
             builder.forget();
-            builder.record(&mut tree, seat);
+            builder.record(&mut tree, record_position);
             lineage.add_records(&mut builder.written);
         }
         lineage

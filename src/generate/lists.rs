@@ -1,13 +1,17 @@
 //! Finds the lookups that the envelope lists, as an audit file lists all accounts beside the postings to some of them.
 
-use super::Recipe;
+use super::GeneratorSettings;
 use super::rows::{ColumnSlot, JoinKind, JoinSettings, Sources};
 use super::template::{ElementId, Role, Template};
 use crate::error::{Error, Mistake};
 use crate::model::SourceId;
 
 /// Marks them in `sources`, with all that hangs from them.
-pub(super) fn mark(recipe: &Recipe<'_>, template: &Template<'_>, sources: &mut Sources) -> Result<(), Error> {
+pub(super) fn mark(
+    recipe: &GeneratorSettings<'_>,
+    template: &Template<'_>,
+    sources: &mut Sources,
+) -> Result<(), Error> {
     let mut listed = Vec::new();
     for ((id, _), settings) in sources.iter().zip(recipe.sources) {
         let Some(join) = settings.join.as_ref().filter(|join| join.kind == JoinKind::Lookup) else { continue };

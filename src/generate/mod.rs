@@ -4,13 +4,12 @@
 //!
 //! The way of a row: `rows` reads, types and joins it, and `layout` gives it to a record. `ties` says which other rows go
 //! with that record, and `taint` which faults reject it unseen. `build` makes the XML, and `lineage` keeps which rows
-//! it wrote. Once the pipeline has judged that, `regroup` asks the groups again, and `fates` calls the row valid, rejected
+//! it wrote. Once the pipeline has judged that, `regroup` asks the groups again, and `statuses` calls the row valid, rejected
 //! or skipped.
 
 mod blueprint;
 mod build;
 mod cuts;
-mod fates;
 mod fingerprint;
 mod layout;
 mod lineage;
@@ -21,12 +20,13 @@ mod passed;
 mod records;
 mod regroup;
 mod retry;
-mod row_fates;
+mod row_status;
 mod row_use;
 mod rows;
 mod shape;
 mod skips;
 mod stale_totals;
+mod statuses;
 mod taint;
 mod template;
 mod ties;
@@ -42,18 +42,18 @@ use crate::input::table::Table;
 use crate::validate::xsd::Schema;
 use crate::xpath::Now;
 use blueprint::Blueprint;
-pub(crate) use blueprint::{Recipe, SchemaChoice};
-pub(crate) use build::{Builder, Detail, Flaw, FlawKind, Group, Omission, Seat};
+pub(crate) use blueprint::{GeneratorSettings, SchemaChoice};
+pub(crate) use build::{Builder, Detail, Flaw, FlawKind, Group, Omission, RecordPosition};
 use layout::Layout;
 pub(crate) use lineage::{Lineage, WrittenRow};
 pub(crate) use once::{Keyed, Refusal};
-pub(crate) use row_fates::{Fate, RowFates, Why};
+pub(crate) use row_status::{RowStatus, RowStatuses, Why};
 pub(crate) use row_use::{MultiRowElement, MultiRowReason, RowUse};
 use rows::ColumnSlot;
 pub(crate) use rows::{
     ByRow, ColumnSettings, JoinKind, JoinSettings, Source, SourceSettings, Sources, lacking_column, row_of,
 };
-pub(crate) use shape::{Measure, Numbering, Shape, Sketch, Total, Value, key_parts};
+pub(crate) use shape::{Measure, Numbering, RecordDigest, Shape, Total, Value, key_parts};
 pub(crate) use skips::Skips;
 pub(crate) use template::TemplateSource;
 use template::{Role, Template, Text};
@@ -97,32 +97,32 @@ pub(crate) fn column_hints(template: &TemplateSource) -> Vec<String> {
 }
 
 /// The table of each source.
-pub(crate) fn read_tables(recipe: &Recipe<'_>) -> Result<Vec<Table>, Error> {
+pub(crate) fn read_tables(recipe: &GeneratorSettings<'_>) -> Result<Vec<Table>, Error> {
     Sources::load(recipe, Vec::new()).map(Sources::into_tables)
 }
 
 impl<'x> Generator<'x> {
     /// Reads the sources, and finds every mistake of the flow and the template before it builds anything.
-    pub(crate) fn new(recipe: &Recipe<'_>, choose_schema: SchemaChoice<'_, 'x>) -> Result<Self, Error> {
+    pub(crate) fn new(recipe: &GeneratorSettings<'_>, choose_schema: SchemaChoice<'_, 'x>) -> Result<Self, Error> {
         let sources = Sources::load(recipe, Vec::new())?;
         let blueprint = Blueprint::compile(recipe, &sources, choose_schema)?;
         Self::lay_out(recipe, sources, blueprint)
     }
 
     /// Reads the sources anew, and keeps the compiled template. Their columns, and the rows of lookups, must be as they were.
-    pub(crate) fn with_new_rows(self, recipe: &Recipe<'_>) -> Result<Self, Error> {
+    pub(crate) fn with_new_rows(self, recipe: &GeneratorSettings<'_>) -> Result<Self, Error> {
         let sources = Sources::load(recipe, self.sources.into_kept(&self.computed))?;
         let Self { template, schema, file_name, passed, keys, asked, .. } = self;
         Self::lay_out(recipe, sources, Blueprint { template, schema, file_name, passed, keys, asked })
     }
 
-    fn lay_out(recipe: &Recipe<'_>, mut sources: Sources, blueprint: Blueprint<'x>) -> Result<Self, Error> {
+    fn lay_out(recipe: &GeneratorSettings<'_>, mut sources: Sources, blueprint: Blueprint<'x>) -> Result<Self, Error> {
         let computed = rows::prepare(&mut sources, recipe, blueprint.asked.clone())?;
         blueprint.ensure_all_used(recipe, &sources, &computed)?;
         let Blueprint { template, schema, file_name, passed, keys, asked } = blueprint;
         lists::mark(recipe, &template, &mut sources)?;
         let (layout, faults) = Layout::new(&template, &sources, recipe.now)?;
-        faults.iter().for_each(|fault| sources.add_fault(fault));
+        faults.iter().for_each(|fault| sources.add_violation(fault));
         let ties = Ties::new(&template, &sources);
         let mut generator = Self {
             schema,

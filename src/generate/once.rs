@@ -10,7 +10,7 @@ use super::rows::{
 };
 use super::shape::written_at;
 use super::template::{ElementId, Piece, Role, Template, Text};
-use super::{Generator, Recipe};
+use super::{Generator, GeneratorSettings};
 use crate::error::{Error, Mistake};
 use crate::input::table::sent::{Entry, Fingerprint, RecordKey, varies_by_run};
 use crate::model::message::message;
@@ -47,7 +47,7 @@ pub(crate) struct Refusal {
 impl Keys {
     /// A part is an expression on the record's row, or the path of a value that the record writes, as in `g:key`.
     pub(super) fn compile(
-        recipe: &Recipe<'_>,
+        recipe: &GeneratorSettings<'_>,
         template: &mut Template<'_>,
         names: &mut Names<'_>,
     ) -> Result<Self, Error> {
@@ -176,7 +176,7 @@ impl Generator<'_> {
                 return None;
             }
             let (row, is_faulty) =
-                (first_row.map_or(Place::Unknown, Place::Row).into(), !self.faults_of_record(record).is_empty());
+                (first_row.map_or(Place::Unknown, Place::Row).into(), !self.violations_of_record(record).is_empty());
             let Some(of_loop) = self.keys.of_loops.iter().position(|&(element, _)| element == turn.element) else {
                 let mut entry = self.parent_entry(turn.member.first_row()?, &fingerprints);
                 // Equal rows that nothing names are several all the same.

@@ -3,7 +3,7 @@
 use super::rows::{ColumnSlot, Sources};
 use super::template::Template;
 use super::ties::Extent;
-use super::{Generator, Part, Recipe};
+use super::{Generator, GeneratorSettings, Part};
 use crate::error::{Error, Mistake};
 use crate::model::SourceId;
 use crate::model::message::{Message, message};
@@ -11,7 +11,7 @@ use crate::xpath::Form;
 
 /// Finds each column, first in the source that the root repeats over.
 pub(super) fn find(
-    recipe: &Recipe<'_>,
+    recipe: &GeneratorSettings<'_>,
     template: &mut Template<'_>,
     sources: &Sources,
 ) -> Result<Vec<ColumnSlot>, Error> {

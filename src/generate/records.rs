@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::template::{Attribute, ElementId, Role, Template};
 use super::ties::{Extent, Tie};
-use super::{Builder, Generator, Part, Seat};
+use super::{Builder, Generator, Part, RecordPosition};
 use crate::model::{Layout as Indent, Name, Origin, Place, RowId, SourceId};
 use crate::validate::xsd::Declaration;
 use crate::xpath::EvalError;
@@ -111,7 +111,7 @@ impl<'x> Generator<'x> {
     }
 
     /// Whether a record's content depends on which others are accepted.
-    pub(crate) fn records_need_seats(&self) -> bool {
+    pub(crate) fn records_need_positions(&self) -> bool {
         self.template.records().any(|record| {
             self.template[record].repeat.as_ref().is_some_and(|repeat| repeat.uses_position)
                 || self.template.subtree(record).iter().any(|element| element.usage.part)
@@ -120,7 +120,7 @@ impl<'x> Generator<'x> {
 
     /// Whether an attribute of a record's ancestor, which the rules or the XSD may read, depends on which records are
     /// accepted.
-    pub(crate) fn ancestors_need_seats(&self, has_rules: bool) -> bool {
+    pub(crate) fn ancestors_need_positions(&self, has_rules: bool) -> bool {
         let holders = self.template.elements.iter().filter(|element| matches!(element.role, Role::Holder(_)));
         let is_read = |attribute: &&Attribute| has_rules || (self.schema.is_some() && attribute.guides_xsd());
         holders.flat_map(|holder| &holder.attributes).filter(is_read).any(|attribute| attribute.value.depends_on_others)
@@ -146,12 +146,12 @@ impl<'x> Generator<'x> {
     }
 
     /// Where each record of a file stands. A record that is a whole document counts among the documents.
-    pub(crate) fn seats(&self, part: &Part) -> impl Iterator<Item = Seat> {
+    pub(crate) fn record_positions(&self, part: &Part) -> impl Iterator<Item = RecordPosition> {
         let records = part.records.iter().copied().filter(|&record| self.has_element(record));
         self.positions(&mut records.clone()).zip(records).map(|(among_siblings, record)| {
             let (position, size) =
                 if self.root_is_record() { (part.document + 1, self.documents.len() as u32) } else { among_siblings };
-            Seat { record, position, size, part: part.number }
+            RecordPosition { record, position, size, part: part.number }
         })
     }
 
@@ -172,7 +172,7 @@ impl<'x> Generator<'x> {
     }
 
     pub(crate) fn file_name_is_fixed(&self) -> bool {
-        self.file_name.as_ref().is_some_and(|name| !name.has_placeholders())
+        self.file_name.as_ref().is_some_and(|name| !name.has_expressions())
     }
 
     /// Whether the name of the valid output stands for a document's own rows, as `out/{id}.xml` does.

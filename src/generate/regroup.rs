@@ -6,7 +6,7 @@ use super::layout::FrameId;
 use super::rows::{ColumnSlot, Member, Scope};
 use super::template::{ElementId, Role, Template};
 use super::written::Written;
-use super::{Fate, Generator, turns};
+use super::{Generator, RowStatus, turns};
 use crate::model::RowId;
 use crate::xpath::Expression;
 
@@ -37,8 +37,8 @@ impl Generator<'_> {
         if self.template.iter().all(|(id, _)| condition_of(id).is_none()) || !self.has_rejects(&accepts) {
             return Vec::new();
         }
-        let fates = self.fates(&accepts);
-        let is_rejected = |row: RowId| matches!(fates[row.source.index()].get(row.row), Fate::Rejected(_));
+        let statuses = self.statuses(&accepts);
+        let is_rejected = |row: RowId| matches!(statuses[row.source.index()].get(row.row), RowStatus::Rejected(_));
         let (mut scope, mut lapses) = (Scope::new(&self.sources, self.now), Vec::new());
         scope.hides = Some(&is_rejected);
         self.walk(&mut scope, &mut |scope, id, stretches| {

@@ -106,7 +106,7 @@ impl<'a> RowUse<'a> {
             tree.declare(declaration);
         }
         for attribute in &element.attributes {
-            let value = if attribute.value.has_placeholders() { EXAMPLE_VALUE } else { &attribute.value.written };
+            let value = if attribute.value.has_expressions() { EXAMPLE_VALUE } else { &attribute.value.written };
             tree.add_value(NodeKind::Attribute, attribute.name, value, Origin::UNKNOWN);
         }
         if element.children().next().is_none() {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hashbrown::{HashMap, HashSet};
 
 use super::Generator;
-use super::row_fates::{Fate, RowFates};
+use super::row_status::{RowStatus, RowStatuses};
 use super::rows::{JoinKind, Member, Scope};
 use super::template::{ElementId, Template};
 use super::turns;
@@ -14,16 +14,16 @@ use crate::model::{RowId, SourceId};
 /// The reason of each skipped row.
 pub(crate) struct Skips<'g> {
     generator: &'g Generator<'g>,
-    fates: &'g [RowFates],
+    statuses: &'g [RowStatuses],
     /// The first thing that left each of these rows out.
     reasons: HashMap<RowId, Rc<str>>,
 }
 
 impl<'g> Skips<'g> {
     /// `known` has the rows that were left out for a reason that the template does not show.
-    pub(crate) fn new(generator: &'g Generator<'g>, fates: &'g [RowFates], known: &[(RowId, String)]) -> Self {
+    pub(crate) fn new(generator: &'g Generator<'g>, statuses: &'g [RowStatuses], known: &[(RowId, String)]) -> Self {
         let reasons = known.iter().map(|(row, reason)| (*row, reason.as_str().into())).collect();
-        let mut skips = Self { generator, fates, reasons };
+        let mut skips = Self { generator, statuses, reasons };
         skips.visit(&mut Scope::new(&generator.sources, generator.now), Template::ROOT);
         skips
     }
@@ -51,7 +51,7 @@ impl<'g> Skips<'g> {
     }
 
     fn holds(&self, row: RowId) -> bool {
-        self.fates[row.source.index()].get(row.row) == Fate::Skipped
+        self.statuses[row.source.index()].get(row.row) == RowStatus::Skipped
     }
 
     fn visit(&mut self, scope: &mut Scope<'g>, id: ElementId) {

@@ -58,7 +58,7 @@ impl Generator<'_> {
                 false => format!("row of {}", self.sources[claimed].table.file().display()),
             };
             let words = format!("; its key may be lost, so each {whole} that it could belong to is rejected with it");
-            if let Some(&fault) = self.faults_of_row(row).first() {
+            if let Some(&fault) = self.violations_of_row(row).first() {
                 self.sources.faults.edit(fault, |fault| fault.wording.message.push(&words));
             }
         }

@@ -2,7 +2,7 @@
 
 use super::rows::{JoinKind, RowList, Scope, Sources};
 use super::template::{ElementId, Role, Template};
-use super::{Generator, Lineage, Part, Seat};
+use super::{Generator, Lineage, Part, RecordPosition};
 use crate::model::{RowId, SourceId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -124,9 +124,9 @@ impl Generator<'_> {
             return;
         }
         let records = self.all_records().filter(|&record| self.has_element(record));
-        let mut lineages = vec![self.trace_at(records.map(Seat::alone))];
+        let mut lineages = vec![self.trace_at(records.map(RecordPosition::alone))];
         // A record has the rows that it writes where it stands, and those that it would write as the only one.
-        if self.records_need_seats() {
+        if self.records_need_positions() {
             let documents: Vec<Part> = (0..self.documents.len() as u32).map(|document| self.whole(document)).collect();
             lineages.push(self.trace(&documents));
         }

@@ -133,7 +133,7 @@ impl Arranger<'_, '_> {
         let group = |(first, mut rows): (&Member, RowList)| {
             let Some(RowId { source, .. }) = first.first_row() else { return first.clone() };
             // The first row speaks for the group, which one with its cells out of place cannot do.
-            let sound = rows.iter().position(|&row| sources.harm(RowId { source, row }) < Some(Harm::Broken));
+            let sound = rows.iter().position(|&row| sources.harm(RowId { source, row }) < Some(Harm::RuleViolation));
             rows[..=sound.unwrap_or(0)].rotate_right(1);
             Member::Group(source, Arc::new(rows))
         };
@@ -191,7 +191,9 @@ pub(super) fn differences(scope: &Scope<'_>, repeat: &Loop, member: &Member) -> 
     };
     let sources = scope.sources;
     let mut differences = Vec::new();
-    for row in others.iter().map(|&row| RowId { source, row }).filter(|&row| sources.harm(row) < Some(Harm::Broken)) {
+    for row in
+        others.iter().map(|&row| RowId { source, row }).filter(|&row| sources.harm(row) < Some(Harm::RuleViolation))
+    {
         for &slot in &repeat.read_once {
             let (value, origin) = match (sources.read(slot, *first), sources.read(slot, row.row)) {
                 (Ok((expected, _)), Ok((found, _)))

@@ -32,7 +32,7 @@ impl FromStr for MaxRejects {
         let limit = match percentage {
             Some(number) => Decimal::from_str_exact(number)
                 .ok()
-                .filter(|share| (Decimal::ZERO..=Decimal::ONE_HUNDRED).contains(share)),
+                .filter(|partial| (Decimal::ZERO..=Decimal::ONE_HUNDRED).contains(partial)),
             None => text.trim().parse::<u64>().ok().map(Decimal::from),
         };
         limit

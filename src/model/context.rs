@@ -16,18 +16,18 @@ pub(crate) enum Surroundings {
     Envelope,
 }
 
-/// The shells that are open in a batch tree.
+/// The stubs that are open in a batch tree.
 #[derive(Debug)]
 pub(crate) struct Context {
     surroundings: Surroundings,
     /// From the root element down.
-    open: Vec<OpenShell>,
+    open: Vec<OpenStub>,
     /// The root of a file can have 100,000 groups as children, so they are sorted once and not for each batch.
     children: HashMap<NodeId, Children>,
 }
 
 #[derive(Debug)]
-struct OpenShell {
+struct OpenStub {
     /// In the envelope.
     node: NodeId,
     /// How many of its children the batch has been given.
@@ -52,22 +52,22 @@ impl Context {
         batch.clear();
     }
 
-    /// Makes `batch` ready for a record that stands at `place`, a gap of `envelope`. Places come in document order.
+    /// Makes `batch` ready for a record that stands at `place`, a placeholder of `envelope`. Places come in document order.
     #[inline]
     pub(crate) fn enter(&mut self, batch: &mut Tree, envelope: &Tree, place: NodeId) {
-        let shell = envelope.parent(place).unwrap_or(NodeId::DOCUMENT);
-        if self.innermost() != shell {
-            self.change_shell(batch, envelope, shell);
+        let stub = envelope.parent(place).unwrap_or(NodeId::DOCUMENT);
+        if self.innermost() != stub {
+            self.change_stub(batch, envelope, stub);
         }
         self.copy_children(batch, envelope, Some(place));
     }
 
     /// Adds what comes after the last record of the batch.
     pub(crate) fn finish(&mut self, batch: &mut Tree, envelope: &Tree) {
-        self.change_shell(batch, envelope, NodeId::DOCUMENT);
+        self.change_stub(batch, envelope, NodeId::DOCUMENT);
     }
 
-    /// Roughly how much of a batch the children of its open shells take.
+    /// Roughly how much of a batch the children of its open stubs take.
     pub(crate) fn bytes(&self) -> usize {
         self.open.iter().filter_map(|open| self.children.get(&open.node)).map(|children| children.copied_bytes).sum()
     }
@@ -76,29 +76,29 @@ impl Context {
         self.open.last().map_or(NodeId::DOCUMENT, |open| open.node)
     }
 
-    fn change_shell(&mut self, batch: &mut Tree, envelope: &Tree, shell: NodeId) {
-        while !envelope.contains(self.innermost(), shell) {
+    fn change_stub(&mut self, batch: &mut Tree, envelope: &Tree, stub: NodeId) {
+        while !envelope.contains(self.innermost(), stub) {
             self.copy_children(batch, envelope, None);
             self.open.pop();
             batch.close();
         }
         let innermost = self.innermost();
-        let way = std::iter::once(shell).chain(envelope.ancestors(shell)).take_while(|&node| node != innermost);
+        let way = std::iter::once(stub).chain(envelope.ancestors(stub)).take_while(|&node| node != innermost);
         for node in way.collect::<SmallVec<[NodeId; 8]>>().into_iter().rev() {
             self.copy_children(batch, envelope, Some(node));
             batch.copy_start_tag(envelope, node);
-            self.open.push(OpenShell { node, given: 0 });
+            self.open.push(OpenStub { node, given: 0 });
             let absent = match self.surroundings {
                 Surroundings::Ancestors => &[Name::NONE][..],
                 Surroundings::Envelope => {
                     &self.children.entry(node).or_insert_with(|| sort_children(envelope, node)).absent
                 }
             };
-            absent.iter().for_each(|&name| batch.add_gap(name, 0..0));
+            absent.iter().for_each(|&name| batch.add_placeholder(name, 0..0));
         }
     }
 
-    /// Gives the innermost shell its children that come before `end`, or all of them.
+    /// Gives the innermost stub its children that come before `end`, or all of them.
     #[inline]
     fn copy_children(&mut self, batch: &mut Tree, envelope: &Tree, end: Option<NodeId>) {
         let Some(open) = self.open.last_mut().filter(|_| self.surroundings == Surroundings::Envelope) else { return };
@@ -110,17 +110,17 @@ impl Context {
     }
 }
 
-fn sort_children(envelope: &Tree, shell: NodeId) -> Children {
+fn sort_children(envelope: &Tree, stub: NodeId) -> Children {
     let mut children = Children::default();
-    // A lone child that holds records is in every batch that has this shell.
+    // A lone child that holds records is in every batch that has this stub.
     let holders: SmallVec<[NodeId; 2]> =
-        envelope.children(shell).filter(|&child| envelope.has_gaps(child)).take(2).collect();
+        envelope.children(stub).filter(|&child| envelope.has_placeholders(child)).take(2).collect();
     let is_always_there = matches!(holders[..], [only] if envelope.kind(only) == NodeKind::Element);
-    for child in envelope.children(shell) {
+    for child in envelope.children(stub) {
         let name = envelope.name(child);
         match envelope.kind(child) {
-            _ if envelope.has_gaps(child) && (is_always_there || children.absent.contains(&name)) => {}
-            _ if envelope.has_gaps(child) => children.absent.push(name),
+            _ if envelope.has_placeholders(child) && (is_always_there || children.absent.contains(&name)) => {}
+            _ if envelope.has_placeholders(child) => children.absent.push(name),
             NodeKind::Text if envelope.text(child).trim_ascii().is_empty() => {}
             _ => {
                 children.copied.push(child);

@@ -13,7 +13,7 @@ use crate::model::finding::StepNamespaces;
 pub(crate) enum Numbering {
     /// For generated XML, where positions change as records are rejected.
     None,
-    /// For a tree that lacks the siblings of its shells and records.
+    /// For a tree that lacks the siblings of its stubs and records.
     InsideRecords,
     All,
 }
@@ -59,9 +59,11 @@ impl<'t> Paths<'t> {
     }
 
     /// The namespaces of the steps in [`Self::of_record`].
-    pub(crate) fn namespaces_of_record(&self, gap: NodeId) -> StepNamespaces {
+    pub(crate) fn namespaces_of_record(&self, placeholder: NodeId) -> StepNamespaces {
         self.namespaces_of(
-            std::iter::once(gap).chain(self.tree.ancestors(gap)).filter(|&step| step != NodeId::DOCUMENT),
+            std::iter::once(placeholder)
+                .chain(self.tree.ancestors(placeholder))
+                .filter(|&step| step != NodeId::DOCUMENT),
         )
     }
 
@@ -73,17 +75,21 @@ impl<'t> Paths<'t> {
         })
     }
 
-    /// The path of the record with this number, which `gap` stands for among others.
-    pub(crate) fn of_record(&self, gap: NodeId, record: u32) -> String {
-        let mut path = self.tree.parent(gap).map(|parent| self.of(parent)).unwrap_or_default();
-        let is_gap = self.tree.kind(gap) == NodeKind::Gap;
-        self.push_step(&mut path, gap, if is_gap { record - self.tree.gap_records(gap).start } else { 0 });
+    /// The path of the record with this number, which `placeholder` stands for among others.
+    pub(crate) fn of_record(&self, placeholder: NodeId, record: u32) -> String {
+        let mut path = self.tree.parent(placeholder).map(|parent| self.of(parent)).unwrap_or_default();
+        let is_placeholder = self.tree.kind(placeholder) == NodeKind::Placeholder;
+        self.push_step(
+            &mut path,
+            placeholder,
+            if is_placeholder { record - self.tree.placeholder_records(placeholder).start } else { 0 },
+        );
         path
     }
 
     fn push_step(&self, path: &mut String, step: NodeId, further: u32) {
         path.extend(["/", self.tree.name(step).qualified()]);
-        let is_plain = self.tree.shell(step).is_none() && self.tree.record(step).is_none();
+        let is_plain = self.tree.stub(step).is_none() && self.tree.record(step).is_none();
         if self.numbering == Numbering::All || (self.numbering == Numbering::InsideRecords && is_plain) {
             let position = self.positions.borrow_mut().of(self.tree, step);
             if position > 0 {
@@ -116,7 +122,7 @@ impl Positions {
         for child in tree.members(parent) {
             let count = match tree.kind(child) {
                 NodeKind::Element => 1,
-                NodeKind::Gap => tree.gap_records(child).len() as u32,
+                NodeKind::Placeholder => tree.placeholder_records(child).len() as u32,
                 _ => continue,
             };
             let (first, total) =

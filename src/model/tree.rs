@@ -1,7 +1,7 @@
 //! An arena of nodes in document order.
 //!
-//! A tree holds a whole document or a part of one. In a part, a *shell* is an element whose children are judged
-//! apart from it, and a *gap* stands for children that are not here. Whoever would look into a gap must say
+//! A tree holds a whole document or a part of one. In a part, a *stub* is an element whose children are judged
+//! apart from it, and a *placeholder* stands for children that are not here. Whoever would look into a placeholder must say
 //! [`OutOfReach`], never give an answer from the nodes that happen to be present.
 
 use std::ops::Range;
@@ -39,7 +39,7 @@ pub(crate) enum NodeKind {
     Comment,
     Instruction,
     /// Elements of this name that are not in the tree; with [`Name::NONE`], children of any name or kind.
-    Gap,
+    Placeholder,
 }
 
 /// An answer depends on nodes that this tree does not hold.
@@ -49,7 +49,7 @@ pub(crate) struct OutOfReach;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Role {
     Plain,
-    Shell,
+    Stub,
     Record,
 }
 
@@ -60,14 +60,14 @@ struct Node {
     parent: u32,
     /// The id after the last descendant; [`OPEN`] until the element is closed.
     end: u32,
-    /// A span of `Tree::text` or `Tree::values`, by kind; for a gap, the numbers of its records.
+    /// A span of `Tree::text` or `Tree::values`, by kind; for a placeholder, the numbers of its records.
     start: u32,
     stop: u32,
-    /// The number of the shell or the record.
+    /// The number of the stub or the record.
     number: u32,
     kind: NodeKind,
     role: Role,
-    has_gaps: bool,
+    has_placeholders: bool,
     keeps_text: bool,
 }
 
@@ -178,11 +178,11 @@ impl Tree {
         self.siblings_from(id.0 + 1, self.end(id))
     }
 
-    /// `top`, and the members of the shells from there down, in document order.
+    /// `top`, and the members of the stubs from there down, in document order.
     #[inline]
-    pub(crate) fn under_shells(&self, top: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+    pub(crate) fn under_stubs(&self, top: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         let next = move |&id: &NodeId| {
-            let next = if self.shell(id).is_some() { id.0 + 1 } else { self.end(id) };
+            let next = if self.stub(id).is_some() { id.0 + 1 } else { self.end(id) };
             (next < self.end(top)).then_some(NodeId(next))
         };
         std::iter::successors(Some(top), next)
@@ -203,7 +203,7 @@ impl Tree {
         })
     }
 
-    /// Elements, text, comments, instructions and gaps.
+    /// Elements, text, comments, instructions and placeholders.
     #[inline]
     pub(crate) fn children(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         self.members(id).filter(|&member| !matches!(self.kind(member), NodeKind::Namespace | NodeKind::Attribute))
@@ -245,7 +245,7 @@ impl Tree {
         declarations.find(|declared| declared.prefix().as_str() == prefix).map(Name::namespace)
     }
 
-    /// The string value. That of an element with gaps lacks what they hold.
+    /// The string value. That of an element with placeholders lacks what they hold.
     #[inline(always)]
     pub(crate) fn text(&self, id: NodeId) -> &str {
         let node = self.node(id);
@@ -258,7 +258,7 @@ impl Tree {
                 &self.values[node.start as usize..node.stop as usize]
             }
             NodeKind::Namespace => node.name.namespace().as_str(),
-            NodeKind::Gap => "",
+            NodeKind::Placeholder => "",
         }
     }
 
@@ -286,17 +286,17 @@ impl Tree {
         self.text.as_bytes()[node.start as usize..node.stop as usize].iter().all(|&byte| byte <= b' ')
     }
 
-    /// Whether a gap lies anywhere in the node.
+    /// Whether a placeholder lies anywhere in the node.
     #[inline]
-    pub(crate) fn has_gaps(&self, id: NodeId) -> bool {
-        self.node(id).has_gaps
+    pub(crate) fn has_placeholders(&self, id: NodeId) -> bool {
+        self.node(id).has_placeholders
     }
 
-    /// The number that all trees of a document give this shell. The document node is shell 0.
+    /// The number that all trees of a document give this stub. The document node is stub 0.
     #[inline]
-    pub(crate) fn shell(&self, id: NodeId) -> Option<u32> {
+    pub(crate) fn stub(&self, id: NodeId) -> Option<u32> {
         let node = self.node(id);
-        (node.role == Role::Shell).then_some(node.number)
+        (node.role == Role::Stub).then_some(node.number)
     }
 
     /// The number of the record that this element is.
@@ -306,11 +306,11 @@ impl Tree {
         (node.role == Role::Record).then_some(node.number)
     }
 
-    /// The numbers of the records that a gap stands for.
+    /// The numbers of the records that a placeholder stands for.
     #[inline]
-    pub(crate) fn gap_records(&self, id: NodeId) -> Range<u32> {
+    pub(crate) fn placeholder_records(&self, id: NodeId) -> Range<u32> {
         let node = self.node(id);
-        if node.kind == NodeKind::Gap { node.start..node.stop } else { 0..0 }
+        if node.kind == NodeKind::Placeholder { node.start..node.stop } else { 0..0 }
     }
 }
 
@@ -323,7 +323,7 @@ impl Tree {
         self.current = 0;
         self.push(NodeKind::Document, Name::NONE, Origin::UNKNOWN, 0..0);
         self.nodes[0].end = OPEN;
-        self.nodes[0].role = Role::Shell;
+        self.nodes[0].role = Role::Stub;
     }
 
     /// The element that is open.
@@ -347,7 +347,7 @@ impl Tree {
             number: 0,
             kind,
             role,
-            has_gaps: false,
+            has_placeholders: false,
             keeps_text: false,
         });
         NodeId(id)
@@ -413,29 +413,33 @@ impl Tree {
         self.push(NodeKind::Text, Name::NONE, origin, self.text.len() - bytes..self.text.len());
     }
 
-    /// Adds a gap, or lengthens the one before it.
-    pub(crate) fn add_gap(&mut self, name: Name, records: Range<u32>) {
+    /// Adds a placeholder, or lengthens the one before it.
+    pub(crate) fn add_placeholder(&mut self, name: Name, records: Range<u32>) {
         let current = self.current;
         let continued = |last: &&mut Node| {
-            last.kind == NodeKind::Gap && last.parent == current && last.name == name && last.stop == records.start
+            last.kind == NodeKind::Placeholder
+                && last.parent == current
+                && last.name == name
+                && last.stop == records.start
         };
         if let Some(last) = self.nodes.last_mut().filter(continued) {
             last.stop = records.end;
             return;
         }
-        let gap = self.push(NodeKind::Gap, name, Origin::UNKNOWN, records.start as usize..records.end as usize);
-        self.note_gap_in(gap);
+        let placeholder =
+            self.push(NodeKind::Placeholder, name, Origin::UNKNOWN, records.start as usize..records.end as usize);
+        self.note_placeholder_in(placeholder);
     }
 
-    fn note_gap_in(&mut self, mut id: NodeId) {
-        while !std::mem::replace(&mut self.nodes[id.index()].has_gaps, true) {
+    fn note_placeholder_in(&mut self, mut id: NodeId) {
+        while !std::mem::replace(&mut self.nodes[id.index()].has_placeholders, true) {
             id = NodeId(self.node(id).parent);
         }
     }
 
-    pub(crate) fn mark_shell(&mut self, id: NodeId, number: u32) {
+    pub(crate) fn mark_stub(&mut self, id: NodeId, number: u32) {
         let node = &mut self.nodes[id.index()];
-        (node.role, node.number) = (Role::Shell, number);
+        (node.role, node.number) = (Role::Stub, number);
     }
 
     pub(crate) fn mark_record(&mut self, id: NodeId, number: u32) {

@@ -69,11 +69,11 @@ fn escape(mut text: &str, place: u8, out: &mut String) {
 }
 
 pub(crate) fn write_node(tree: &Tree, node: NodeId, layout: Layout, out: &mut String) {
-    write_with_gaps(tree, node, layout, out, &mut |_, _| {});
+    write_with_placeholders(tree, node, layout, out, &mut |_, _| {});
 }
 
-/// Like [`write_node`], and calls `fill` at each gap, whose records bring their own line breaks.
-pub(crate) fn write_with_gaps(
+/// Like [`write_node`], and calls `fill` at each placeholder, whose records bring their own line breaks.
+pub(crate) fn write_with_placeholders(
     tree: &Tree,
     node: NodeId,
     layout: Layout,
@@ -84,7 +84,7 @@ pub(crate) fn write_with_gaps(
     match tree.kind(node) {
         NodeKind::Element => write_element(tree, node, layout, out, fill),
         NodeKind::Text => escape_text(tree.text(node), out),
-        NodeKind::Gap => fill(node, out),
+        NodeKind::Placeholder => fill(node, out),
         NodeKind::Comment => out.extend(["<!--", tree.text(node), "-->"]),
         NodeKind::Instruction => {
             start_line(layout, out);
@@ -100,7 +100,9 @@ pub(crate) fn write_with_gaps(
             out.extend([if prefix.is_empty() { " xmlns" } else { " xmlns:" }, prefix.as_str()]);
             write_quoted(tree.text(node), out);
         }
-        NodeKind::Document => tree.members(node).for_each(|child| write_with_gaps(tree, child, layout, out, fill)),
+        NodeKind::Document => {
+            tree.members(node).for_each(|child| write_with_placeholders(tree, child, layout, out, fill))
+        }
     }
 }
 
@@ -130,7 +132,7 @@ fn write_element(
         match members.next() {
             None => return out.push_str("/>"),
             Some(member) if matches!(tree.kind(member), NodeKind::Namespace | NodeKind::Attribute) => {
-                write_with_gaps(tree, member, layout, out, fill);
+                write_with_placeholders(tree, member, layout, out, fill);
             }
             Some(child) => break child,
         }
@@ -148,7 +150,7 @@ fn write_element(
         match tree.kind(child) {
             NodeKind::Text => escape_text(tree.text(child), out),
             NodeKind::Element => write_element(tree, child, inner, out, fill),
-            _ => write_with_gaps(tree, child, inner, out, fill),
+            _ => write_with_placeholders(tree, child, inner, out, fill),
         }
     }
     if inner != Layout::Flat {

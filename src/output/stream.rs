@@ -15,7 +15,7 @@ pub(super) fn is_discarded(path: &Path) -> bool {
     path == Path::new("/dev/null")
 }
 
-/// A descriptor that the shell opened is a stream even when a file is behind it.
+/// A descriptor that the stub opened is a stream even when a file is behind it.
 pub(super) fn is_stream(path: &Path, metadata: Option<&Metadata>) -> bool {
     let is_descriptor = || ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start));
     super::held::is_held(path)

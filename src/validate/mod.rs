@@ -10,11 +10,11 @@ pub(crate) mod xsd;
 use std::borrow::Cow;
 
 use crate::input::xml::Chunk;
-use crate::model::{Judgement, NodeId, OutOfReach, Tree};
-use crate::validate::rules::{Broken, Division, Matched, Rules, Runner, SchematronRunner, Shares};
+use crate::model::{NodeId, OutOfReach, Tree, ValidationResults};
+use crate::validate::rules::{Division, Matched, PartialAggregates, RuleViolation, Rules, Runner, SchematronRunner};
 use crate::validate::xsd::Schema;
 use crate::xpath::Now;
-pub(crate) use order::{Disorder, Unexpected};
+pub(crate) use order::{OrderViolations, Unexpected};
 use xsd::adapter::XsdValidator;
 
 /// A tree, and how it is divided.
@@ -36,9 +36,9 @@ impl<'t> Subject<'t, '_> {
         Self { tree, schema: None, division, is_undivided: false, chunk: None }
     }
 
-    /// Whether the start tag of this shell belongs to this tree, and not to an earlier chunk.
-    pub(crate) fn starts(&self, shell: NodeId) -> bool {
-        self.chunk.is_none_or(|chunk| chunk.starts(shell))
+    /// Whether the start tag of this stub belongs to this tree, and not to an earlier chunk.
+    pub(crate) fn starts(&self, stub: NodeId) -> bool {
+        self.chunk.is_none_or(|chunk| chunk.starts(stub))
     }
 
     /// Whether this element goes on in a later chunk.
@@ -47,8 +47,8 @@ impl<'t> Subject<'t, '_> {
     }
 
     /// Whether the children of this element are validated apart from it.
-    pub(crate) fn is_shell(&self, node: NodeId) -> bool {
-        !self.is_undivided && self.tree.shell(node).is_some()
+    pub(crate) fn is_stub(&self, node: NodeId) -> bool {
+        !self.is_undivided && self.tree.stub(node).is_some()
     }
 }
 
@@ -65,26 +65,26 @@ pub(crate) trait Validator<'p> {
         false
     }
 
-    /// Validates elements outside the records, each by itself and on any worker. Of a shell it takes only the start tag.
+    /// Validates elements outside the records, each by itself and on any worker. Of a stub it takes only the start tag.
     fn elements(
         &mut self,
         _subject: Subject<'_, 'p>,
         _elements: &[NodeId],
-        _out: &mut Judgement,
+        _out: &mut ValidationResults,
     ) -> Result<(), OutOfReach> {
         Ok(())
     }
 
-    /// Validates the order of a shell's children. One validator gets all chunks of a shell, in the order of the file.
-    fn children(&mut self, _subject: Subject<'_, 'p>, _shell: NodeId, _out: &mut Disorder) {}
+    /// Validates the order of a stub's children. One validator gets all chunks of a stub, in the order of the file.
+    fn children(&mut self, _subject: Subject<'_, 'p>, _stub: NodeId, _out: &mut OrderViolations) {}
 
-    /// Runs the rules about an envelope as a whole. `shares` stand for the records in its gaps.
+    /// Runs the rules about an envelope as a whole. `partials` stand for the records in its placeholders.
     fn envelope(
         &mut self,
         _subject: Subject<'_, 'p>,
-        _shares: &Shares,
-        _keys: &mut Judgement,
-    ) -> Result<Vec<Broken>, OutOfReach> {
+        _partials: &PartialAggregates,
+        _keys: &mut ValidationResults,
+    ) -> Result<Vec<RuleViolation>, OutOfReach> {
         Ok(Vec::new())
     }
 
@@ -95,10 +95,15 @@ pub(crate) trait Validator<'p> {
 /// A [`Validator`] at work on the records of one tree, which come in document order.
 pub(crate) trait RecordValidator<'t> {
     /// Adds the faults and the keys of a record.
-    fn validate(&mut self, record: NodeId, out: &mut Judgement) -> Result<(), OutOfReach>;
+    fn validate(&mut self, record: NodeId, out: &mut ValidationResults) -> Result<(), OutOfReach>;
 
     /// Adds what the record gives to the totals of the envelope. A value that cannot be added up is a fault.
-    fn add_shares(&mut self, _record: NodeId, _shares: &mut Shares, _out: &mut Judgement) -> Result<(), OutOfReach> {
+    fn add_partials(
+        &mut self,
+        _record: NodeId,
+        _partials: &mut PartialAggregates,
+        _out: &mut ValidationResults,
+    ) -> Result<(), OutOfReach> {
         Ok(())
     }
 
@@ -129,23 +134,31 @@ impl<'p> Validators<'p> {
         self.0.iter().any(|validator| validator.wants_elements(subject))
     }
 
-    pub(crate) fn elements(&mut self, subject: Subject<'_, 'p>, elements: &[NodeId]) -> Result<Judgement, OutOfReach> {
-        let mut judgement = Judgement::default();
+    pub(crate) fn elements(
+        &mut self,
+        subject: Subject<'_, 'p>,
+        elements: &[NodeId],
+    ) -> Result<ValidationResults, OutOfReach> {
+        let mut results = ValidationResults::default();
         for validator in &mut self.0 {
-            validator.elements(subject, elements, &mut judgement)?;
+            validator.elements(subject, elements, &mut results)?;
         }
-        Ok(judgement)
+        Ok(results)
     }
 
-    /// For the shells among these elements.
-    pub(crate) fn children(&mut self, subject: Subject<'_, 'p>, elements: impl Iterator<Item = NodeId>) -> Disorder {
-        let mut disorder = Disorder::default();
-        for shell in elements.filter(|&element| subject.is_shell(element)) {
+    /// For the stubs among these elements.
+    pub(crate) fn children(
+        &mut self,
+        subject: Subject<'_, 'p>,
+        elements: impl Iterator<Item = NodeId>,
+    ) -> OrderViolations {
+        let mut order_violations = OrderViolations::default();
+        for stub in elements.filter(|&element| subject.is_stub(element)) {
             for validator in &mut self.0 {
-                validator.children(subject, shell, &mut disorder);
+                validator.children(subject, stub, &mut order_violations);
             }
         }
-        disorder
+        order_violations
     }
 
     pub(crate) fn add_matched(&self, all: &mut Matched) {
@@ -157,12 +170,12 @@ impl<'p> Validators<'p> {
     pub(crate) fn envelope(
         &mut self,
         subject: Subject<'_, 'p>,
-        shares: &Shares,
-        keys: &mut Judgement,
-    ) -> Result<Vec<Broken>, OutOfReach> {
+        partials: &PartialAggregates,
+        keys: &mut ValidationResults,
+    ) -> Result<Vec<RuleViolation>, OutOfReach> {
         let mut broken = Vec::new();
         for validator in &mut self.0 {
-            broken.extend(validator.envelope(subject, shares, keys)?);
+            broken.extend(validator.envelope(subject, partials, keys)?);
         }
         Ok(broken)
     }
@@ -172,17 +185,17 @@ impl<'p> Validators<'p> {
 pub(crate) struct RecordValidators<'t>(Vec<Box<dyn RecordValidator<'t> + 't>>);
 
 impl<'t> RecordValidators<'t> {
-    pub(crate) fn validate(&mut self, record: NodeId, out: &mut Judgement) -> Result<(), OutOfReach> {
+    pub(crate) fn validate(&mut self, record: NodeId, out: &mut ValidationResults) -> Result<(), OutOfReach> {
         self.0.iter_mut().try_for_each(|validator| validator.validate(record, out))
     }
 
-    pub(crate) fn add_shares(
+    pub(crate) fn add_partials(
         &mut self,
         record: NodeId,
-        shares: &mut Shares,
-        out: &mut Judgement,
+        partials: &mut PartialAggregates,
+        out: &mut ValidationResults,
     ) -> Result<(), OutOfReach> {
-        self.0.iter_mut().try_for_each(|validator| validator.add_shares(record, shares, out))
+        self.0.iter_mut().try_for_each(|validator| validator.add_partials(record, partials, out))
     }
 
     pub(crate) fn name_of(&mut self, record: NodeId) -> Option<Cow<'t, str>> {

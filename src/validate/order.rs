@@ -1,31 +1,31 @@
-//! Judges the order of a shell's children, and the text among them.
+//! Judges the order of a stub's children, and the text among them.
 
 use std::sync::Arc;
 
 use super::Subject;
 use crate::model::message::{Message, message};
-use crate::model::{Fault, NodeId, NodeKind, Wording};
-use crate::validate::xsd::{Misplacement, Run, Shell, Validator};
+use crate::model::{NodeId, NodeKind, Violation, Wording};
+use crate::validate::xsd::{ChildSequence, Misplacement, Run, Validator};
 
 /// A child that has no place where it stands.
 pub(crate) struct Unexpected {
-    /// Its node is the child, or the gap that stands for it.
-    pub fault: Fault,
+    /// Its node is the child, or the placeholder that stands for it.
+    pub violation: Violation,
     pub record: Option<u32>,
 }
 
 #[derive(Default)]
-pub(crate) struct Disorder {
-    /// What the shell lacks, and text where none may be.
-    pub faults: Vec<Fault>,
+pub(crate) struct OrderViolations {
+    /// What the stub lacks, and text where none may be.
+    pub violations: Vec<Violation>,
     pub unexpected: Vec<Unexpected>,
 }
 
-impl Disorder {
-    /// Gives `shell` the children that its `node` has in this tree.
+impl OrderViolations {
+    /// Gives `stub` the children that its `node` has in this tree.
     pub(crate) fn feed(
         &mut self,
-        shell: &mut Shell<'_>,
+        stub: &mut ChildSequence<'_>,
         validator: &mut Validator<'_>,
         subject: Subject<'_, '_>,
         node: NodeId,
@@ -37,27 +37,27 @@ impl Disorder {
         let mut children: Vec<(usize, u32, NodeId)> = Vec::new();
         for child in tree.children(node) {
             let count = match tree.kind(child) {
-                // In a chunk, a gap stands for children that other chunks have.
-                NodeKind::Gap if subject.chunk.is_none() => tree.gap_records(child).len() as u32,
+                // In a chunk, a placeholder stands for children that other chunks have.
+                NodeKind::Placeholder if subject.chunk.is_none() => tree.placeholder_records(child).len() as u32,
                 // One that began in an earlier chunk is validated where it ends.
                 NodeKind::Element if !subject.is_unfinished(child) => 1,
-                NodeKind::Text if !shell.allows_text() && !tree.text(child).trim_ascii().is_empty() => {
+                NodeKind::Text if !stub.allows_text() && !tree.text(child).trim_ascii().is_empty() => {
                     let text = tree.text(child).trim_ascii();
                     let message = message!(
                         "{} holds the text {}, but may hold only elements",
                         tree.name(node),
                         Message::value(text)
                     );
-                    self.faults.push(Fault {
+                    self.violations.push(Violation {
                         value: Some(text.to_owned()),
-                        ..Fault::new(child, rule, Wording::whole(message))
+                        ..Violation::new(child, rule, Wording::whole(message))
                     });
                     continue;
                 }
                 _ => continue,
             };
             let (name, droppable) =
-                (tree.name(child), tree.kind(child) == NodeKind::Gap || tree.record(child).is_some());
+                (tree.name(child), tree.kind(child) == NodeKind::Placeholder || tree.record(child).is_some());
             if runs.last().is_none_or(|run| run.name != name || run.droppable != droppable) {
                 runs.push(Run { name, count: 0, droppable });
             }
@@ -65,18 +65,20 @@ impl Disorder {
             children.push((last, runs[last].count, child));
             runs[last].count += count;
         }
-        for misplaced in shell.feed(validator, &runs, !subject.is_unfinished(node)) {
+        for misplaced in stub.feed(validator, &runs, !subject.is_unfinished(node)) {
             if misplaced.kind != Misplacement::Unexpected {
-                self.faults.push(Fault { missing: misplaced.missing, ..Fault::new(node, rule, misplaced.wording) });
+                self.violations
+                    .push(Violation { missing: misplaced.missing, ..Violation::new(node, rule, misplaced.wording) });
                 continue;
             }
             for index in misplaced.index_in_run {
                 let (_, start, child) =
                     children[children.partition_point(|&(run, start, _)| (run, start) <= (misplaced.run, index)) - 1];
-                let in_gap = (tree.kind(child) == NodeKind::Gap).then(|| tree.gap_records(child).start + index - start);
+                let in_placeholder = (tree.kind(child) == NodeKind::Placeholder)
+                    .then(|| tree.placeholder_records(child).start + index - start);
                 self.unexpected.push(Unexpected {
-                    fault: Fault::new(child, rule, misplaced.wording.clone()),
-                    record: in_gap.or(tree.record(child)),
+                    violation: Violation::new(child, rule, misplaced.wording.clone()),
+                    record: in_placeholder.or(tree.record(child)),
                 });
             }
         }

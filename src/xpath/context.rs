@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::eval::Cache;
 use super::value::{Moment, Type};
-use super::{Declarations, EvalError, Item, Session, Share};
+use super::{Declarations, EvalError, Item, PartialAggregate, Session};
 use crate::model::message::{Message, message};
 use crate::model::{CellId, NodeId, Origin, RowId, SourceId, Symbol, Tree};
 
@@ -180,8 +180,8 @@ impl Default for Now {
     }
 }
 
-/// The merged shares of the records that are gaps under a node, for the total of this index in the expression.
-pub(crate) type TotalsHook<'a> = &'a dyn Fn(usize, NodeId) -> Result<Share, EvalError>;
+/// The merged shares of the records that are placeholders under a node, for the total of this index in the expression.
+pub(crate) type TotalsHook<'a> = &'a dyn Fn(usize, NodeId) -> Result<PartialAggregate, EvalError>;
 
 /// What expressions run against. Keep one for as long as the tree stays the same: it remembers the values of
 /// document-wide subexpressions, and making one allocates nothing.

@@ -3,7 +3,7 @@
 //! Each item of such a path belongs to one record or to the envelope. Together they are what the whole document gives.
 
 use super::error::Outcome;
-use super::eval::{Buffer, Gaps, Machine};
+use super::eval::{Buffer, Machine, Placeholders};
 use super::functions::Gives;
 use super::syntax::{Expr, Op};
 use super::{Env, EvalError, Expression, Item};
@@ -62,7 +62,7 @@ impl Descent {
         &self.path.root.operands
     }
 
-    /// Fills the empty `out`. The `context` of a record's portion is a shell above it.
+    /// Fills the empty `out`. The `context` of a record's portion is a stub above it.
     #[inline]
     pub(crate) fn gather<'a>(
         &self,
@@ -85,9 +85,10 @@ impl Descent {
         out: &mut Vec<Item<'a>>,
     ) -> Outcome<()> {
         let (leading, rest) = self.steps()[..steps].split_at(self.leading.min(steps));
-        let gaps = if let Portion::Record(record) = portion { Gaps::Toward(record) } else { Gaps::PassOver };
+        let placeholders =
+            if let Portion::Record(record) = portion { Placeholders::Toward(record) } else { Placeholders::PassOver };
         let start = if self.is_absolute { NodeId::DOCUMENT } else { context };
-        Machine::new(&self.path, env, out).push_partial_path(start, leading, gaps, rest)
+        Machine::new(&self.path, env, out).push_partial_path(start, leading, placeholders, rest)
     }
 
     /// Those of the portion, step by step.
@@ -114,17 +115,17 @@ impl Descent {
 
     fn leads_on(&self, env: &Env<'_>, step: &Expr, node: NodeId) -> Outcome<bool> {
         let one = std::slice::from_ref(step);
-        let gives_any = |leading, gaps, rest| {
+        let gives_any = |leading, placeholders, rest| {
             Buffer::lend(|stack| {
-                Machine::new(&self.path, env, stack).push_partial_path(node, leading, gaps, rest)?;
+                Machine::new(&self.path, env, stack).push_partial_path(node, leading, placeholders, rest)?;
                 Ok(!stack.is_empty())
             })
         };
-        match gives_any(&[], Gaps::Refuse, one) {
-            // It has met a gap of its name, and none of an envelope's is empty.
+        match gives_any(&[], Placeholders::Refuse, one) {
+            // It has met a placeholder of its name, and none of an envelope's is empty.
             Err(EvalError::OutOfReach) if step.is_plain_step() => Ok(true),
             Err(EvalError::OutOfReach)
-                if gives_any(one, Gaps::PassOver, &[])? && !step.operands.iter().any(Expr::is_positional) =>
+                if gives_any(one, Placeholders::PassOver, &[])? && !step.operands.iter().any(Expr::is_positional) =>
             {
                 Ok(true)
             }

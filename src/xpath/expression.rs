@@ -128,7 +128,7 @@ impl Expression {
     #[inline]
     pub(crate) fn focus_in_walk(&self, tree: &Tree, node: NodeId) -> Result<Focus<'static>, OutOfReach> {
         let Some(parent) = tree.parent(node).filter(|_| self.reads_position) else { return Ok(Focus::node(node)) };
-        if tree.has_gaps(parent) {
+        if tree.has_placeholders(parent) {
             return Err(OutOfReach);
         }
         let peers = || tree.members(parent).filter(|&peer| tree.kind(peer) == tree.kind(node));

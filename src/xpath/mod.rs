@@ -1,7 +1,7 @@
 //! XPath 2.0, with a little of 3.0, compiled against the record tree or against the columns of rows.
 //!
 //! Every name is resolved when an expression is compiled, so an unknown one never reaches the data. An answer is
-//! never made up from part of a document: what would look into a gap gives [`EvalError::OutOfReach`].
+//! never made up from part of a document: what would look into a placeholder gives [`EvalError::OutOfReach`].
 //! `docs/expressions.md` describes the language and how [`Dialect::Gate`] differs from the standard.
 
 mod bare_names;
@@ -18,12 +18,12 @@ mod functions;
 mod library;
 mod limits;
 mod outline;
+mod partial;
 mod parts;
 mod pattern;
 mod row_references;
 mod selection;
 mod session;
-mod share;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -48,9 +48,9 @@ pub(crate) use eval::Subject;
 pub(crate) use expression::{Direction, Expression, are_equal, cast, misordered, order, sort};
 pub(crate) use library::{Declarations, Declared, Key, Library};
 pub(crate) use outline::{LocationPath, PathStart, PathStep};
+pub(crate) use partial::PartialAggregate;
 pub(crate) use pattern::Pattern;
 pub(crate) use session::Session;
-pub(crate) use share::Share;
 pub(crate) use syntax::{Axis, NodeTest, Space};
 pub(crate) use text_template::{TextPart, TextTemplate};
 pub(crate) use total::Total;

@@ -42,7 +42,7 @@ pub(crate) struct Session<'a> {
 impl<'a> Session<'a> {
     pub(crate) fn new(library: &'a Library, tree: &'a Tree) -> Result<Self, OutOfReach> {
         let library_nodes: usize = library.documents.iter().map(Tree::len).sum();
-        if tree.has_gaps(NodeId::DOCUMENT) && library_nodes > MOST_NODES_FOR_PARTS {
+        if tree.has_placeholders(NodeId::DOCUMENT) && library_nodes > MOST_NODES_FOR_PARTS {
             return Err(OutOfReach);
         }
         let mut tree = Cow::Borrowed(tree);

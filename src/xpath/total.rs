@@ -1,10 +1,10 @@
 //! Aggregates over records that can be added up one record at a time.
 
 use super::eval::Buffer;
-use super::share::Aggregate;
+use super::partial::Aggregate;
 use super::syntax::{Expr, Op};
 use super::value::Semantics;
-use super::{Descent, Dialect, Env, EvalError, Expression, Portion, Share};
+use super::{Descent, Dialect, Env, EvalError, Expression, PartialAggregate, Portion};
 use crate::model::NodeId;
 
 /// One `count(P)`, `sum(P)`, `avg(P)`, `min(P)`, `max(P)`, `exists(P)` or `empty(P)` of an expression.
@@ -26,15 +26,20 @@ impl Total {
         self.path.is_absolute()
     }
 
-    /// What one record adds for the context node `anchor`, a shell above it.
-    pub(crate) fn share(&self, env: &Env<'_>, anchor: NodeId, record: NodeId) -> Result<Share, EvalError> {
+    /// What one record adds for the context node `anchor`, a stub above it.
+    pub(crate) fn partial(&self, env: &Env<'_>, anchor: NodeId, record: NodeId) -> Result<PartialAggregate, EvalError> {
         self.gather(env, anchor, Portion::Record(record))
     }
 
-    pub(super) fn gather(&self, env: &Env<'_>, anchor: NodeId, portion: Portion) -> Result<Share, EvalError> {
+    pub(super) fn gather(
+        &self,
+        env: &Env<'_>,
+        anchor: NodeId,
+        portion: Portion,
+    ) -> Result<PartialAggregate, EvalError> {
         Buffer::lend(|items| {
             self.path.gather(env, anchor, portion, items)?;
-            Share::of(self.aggregate, Semantics::new(env, Dialect::Gate), items)
+            PartialAggregate::of(self.aggregate, Semantics::new(env, Dialect::Gate), items)
         })
     }
 }

@@ -10,7 +10,7 @@ use std::ops::Range;
 use hashbrown::{HashMap, HashSet, HashTable};
 
 use crate::engine::ledger::Ledger;
-use crate::engine::note::{Note, NoteId, See, clipped};
+use crate::engine::pending::{FindingId, PendingFinding, See, clipped};
 use crate::model::message::{Message, message};
 use crate::model::{Constraint, FIELD_SEPARATOR, KeyMismatch, KeyRole, Place, Wording};
 pub(crate) use uses::{Texts, Use, Uses};
@@ -29,10 +29,10 @@ struct Entrants {
 }
 
 /// A use in the envelope that breaks its constraint.
-pub(crate) struct Breach {
+pub(crate) struct KeyViolation {
     /// Its position among the uses given.
     pub position: usize,
-    pub note: Note,
+    pub finding: PendingFinding,
 }
 
 /// Those of the rules are numbered first, then those of the XSD.
@@ -60,13 +60,13 @@ pub(crate) struct Keys<'c> {
     entrants: HashMap<Slot, Entrants>,
     /// The references that were found to dangle.
     reported: HashSet<u32>,
-    notes: Vec<KeyNote>,
+    findings: Vec<KeyFinding>,
 }
 
 /// A note on a key. Its path has no positions, since those are not kept with the uses.
 #[derive(Clone, Copy)]
-pub(crate) struct KeyNote {
-    pub id: NoteId,
+pub(crate) struct KeyFinding {
+    pub id: FindingId,
     /// It is about an identity constraint in a document that is one record.
     pub is_identity: bool,
 }
@@ -74,7 +74,16 @@ pub(crate) struct KeyNote {
 impl<'c> Keys<'c> {
     pub(crate) fn new(constraints: Constraints<'c>) -> Self {
         let (uses, slots, entrants, reported) = Default::default();
-        Self { constraints, uses, record_uses: 0, has_references: false, slots, entrants, reported, notes: Vec::new() }
+        Self {
+            constraints,
+            uses,
+            record_uses: 0,
+            has_references: false,
+            slots,
+            entrants,
+            reported,
+            findings: Vec::new(),
+        }
     }
 
     pub(crate) fn constraints(&self) -> Constraints<'c> {
@@ -147,17 +156,17 @@ impl<'c> Keys<'c> {
             let stands = |&holder: &u32| {
                 let owner = self.uses.record(holder);
                 owner == self.uses.record(index)
-                    || (owner.is_none_or(|owner| ledger.accepts(owner)) && !ledger.rivalry.yields(owner))
+                    || (owner.is_none_or(|owner| ledger.accepts(owner)) && !ledger.duplicates.yields(owner))
             };
             match self.entrants(slot).holder.filter(stands) {
-                Some(_) if ledger.rivalry.yields(self.uses.record(index)) => {}
+                Some(_) if ledger.duplicates.yields(self.uses.record(index)) => {}
                 Some(holder) if self.comes_before(index, holder) => {
                     self.report(holder, self.repeated(holder, index), ledger);
                     self.entrants.insert(slot, Entrants { holder: Some(index), declarer: Some(index) });
                 }
                 Some(holder) => {
-                    let note = self.report(index, self.repeated(index, holder), ledger);
-                    ledger.note_repeat(note, self.uses.record(holder));
+                    let finding = self.report(index, self.repeated(index, holder), ledger);
+                    ledger.note_repeat(finding, self.uses.record(holder));
                 }
                 None => _ = self.entrants.insert(slot, Entrants { holder: Some(index), declarer: Some(index) }),
             }
@@ -192,17 +201,17 @@ impl<'c> Keys<'c> {
         envelope: Uses,
         records: impl Iterator<Item = u32>,
         ledger: &mut Ledger,
-    ) -> Vec<Breach> {
+    ) -> Vec<KeyViolation> {
         if envelope.len() == 0 && !self.has_references {
             return Vec::new();
         }
         let envelope = self.declare(envelope);
-        let mut breaches = Vec::new();
+        let mut key_violations = Vec::new();
         let mut held = HashMap::new();
         for index in envelope.clone().filter(|&index| self.is_unique(index)) {
             let holder = *held.entry(self.slot_of(index)).or_insert(index);
             if holder != index {
-                breaches.push((index, self.repeated(index, holder)));
+                key_violations.push((index, self.repeated(index, holder)));
             }
         }
         let mut present: Vec<u32> = Vec::new();
@@ -217,13 +226,16 @@ impl<'c> Keys<'c> {
         present.retain(|&index| self.uses.record(index).is_some_and(|record| ledger.accepts(record)));
         present.extend(envelope.clone());
         if self.has_references {
-            breaches.extend(self.follow_references(&present, ledger));
+            key_violations.extend(self.follow_references(&present, ledger));
         }
-        breaches.into_iter().map(|(index, note)| Breach { position: (index - envelope.start) as usize, note }).collect()
+        key_violations
+            .into_iter()
+            .map(|(index, finding)| KeyViolation { position: (index - envelope.start) as usize, finding })
+            .collect()
     }
 
     /// Reports the broken references of a document that is one record, and gives all notes on its keys.
-    pub(crate) fn finish_document(mut self, ledger: &mut Ledger) -> Vec<KeyNote> {
+    pub(crate) fn finish_document(mut self, ledger: &mut Ledger) -> Vec<KeyFinding> {
         if self.has_references {
             // A value that one scope has twice was reported as a duplicate, and does not make a reference ambiguous too.
             let (has_errors, mut sources) = (ledger.rejected() > 0, HashSet::new());
@@ -234,12 +246,12 @@ impl<'c> Keys<'c> {
             let present: Vec<u32> = (0..self.record_uses).filter(counts).collect();
             self.follow_references(&present, ledger);
         }
-        self.notes
+        self.findings
     }
 
     /// Rejects the records that refer to nothing among the `present` uses, then those that referred to them. Returns
     /// the envelope's references that are left dangling.
-    fn follow_references(&mut self, present: &[u32], ledger: &mut Ledger) -> Vec<(u32, Note)> {
+    fn follow_references(&mut self, present: &[u32], ledger: &mut Ledger) -> Vec<(u32, PendingFinding)> {
         let references = present.iter().filter(|&&index| self.is_reference(index));
         let mut references: Vec<(Slot, u32)> = references.map(|&index| (self.slot_of(index), index)).collect();
         let mut declarers: HashMap<Slot, u32> = HashMap::new();
@@ -254,10 +266,10 @@ impl<'c> Keys<'c> {
         if !dangling.is_empty() {
             references.sort_by_key(|&(slot, _)| slot);
         }
-        let mut breaches = Vec::new();
+        let mut key_violations = Vec::new();
         while let Some(index) = dangling.pop_front() {
-            let note = if ambiguous.contains(&self.slot_of(index)) {
-                self.note(
+            let finding = if ambiguous.contains(&self.slot_of(index)) {
+                self.finding(
                     index,
                     KeyMismatch::Ambiguous,
                     &format!("which matches more than one {}", self.target(index)),
@@ -267,12 +279,12 @@ impl<'c> Keys<'c> {
                 self.dangling(index, ledger)
             };
             self.reported.insert(index);
-            let Some(record) = note.record else {
-                breaches.push((index, note));
+            let Some(record) = finding.record else {
+                key_violations.push((index, finding));
                 continue;
             };
             let was_accepted = ledger.accepts(record);
-            self.report(index, note, ledger);
+            self.report(index, finding, ledger);
             if !was_accepted || ledger.accepts(record) {
                 continue;
             }
@@ -287,7 +299,7 @@ impl<'c> Keys<'c> {
                 }
             }
         }
-        breaches
+        key_violations
     }
 
     /// The slots that are referred to, and that several `declarers` fill, each from a scope below.
@@ -315,14 +327,14 @@ impl<'c> Keys<'c> {
         }
     }
 
-    fn report(&mut self, index: u32, note: Note, ledger: &mut Ledger) -> Option<NoteId> {
-        let id = ledger.add(note)?;
-        self.notes.push(KeyNote { id, is_identity: self.uses.get(index).owners.is_some() });
+    fn report(&mut self, index: u32, finding: PendingFinding, ledger: &mut Ledger) -> Option<FindingId> {
+        let id = ledger.add(finding)?;
+        self.findings.push(KeyFinding { id, is_identity: self.uses.get(index).owners.is_some() });
         Some(id)
     }
 
-    fn repeated(&self, index: u32, holder: u32) -> Note {
-        self.note(
+    fn repeated(&self, index: u32, holder: u32) -> PendingFinding {
+        self.finding(
             index,
             KeyMismatch::Duplicate,
             "which must be unique and is already used",
@@ -330,25 +342,25 @@ impl<'c> Keys<'c> {
         )
     }
 
-    fn dangling(&self, index: u32, ledger: &Ledger) -> Note {
+    fn dangling(&self, index: u32, ledger: &Ledger) -> PendingFinding {
         let target = self.target(index);
         let Entrants { holder, declarer } = self.entrants(self.slot_of(index));
         let Some(declarer) = holder.or(declarer).map(|declarer| self.uses.get(declarer)) else {
-            return self.note(index, KeyMismatch::Dangling, &format!("which matches no {target}"), None);
+            return self.finding(index, KeyMismatch::Dangling, &format!("which matches no {target}"), None);
         };
         match declarer.record.and_then(|record| ledger.cause(record)) {
             Some(cause) => {
                 let complaint = format!("but the {target} that it names is rejected because of a fault");
-                self.note(index, KeyMismatch::Dangling, &complaint, Some(See::Cause(ledger.first_cause(cause))))
+                self.finding(index, KeyMismatch::Dangling, &complaint, Some(See::Cause(ledger.first_cause(cause))))
             }
             None => {
                 let complaint = format!("but the same output file does not hold the {target} that it names, which is");
-                self.note(index, KeyMismatch::Dangling, &complaint, Some(See::Place(declarer.origin)))
+                self.finding(index, KeyMismatch::Dangling, &complaint, Some(See::Place(declarer.origin)))
             }
         }
     }
 
-    fn note(&self, index: u32, mismatch: KeyMismatch, complaint: &str, see: Option<See>) -> Note {
+    fn finding(&self, index: u32, mismatch: KeyMismatch, complaint: &str, see: Option<See>) -> PendingFinding {
         let (key, texts) = (self.uses.get(index), self.uses.texts(index));
         let constraint = self.constraints.get(key.constraint);
         let values: Vec<&str> = texts.written.split(FIELD_SEPARATOR).collect();
@@ -361,7 +373,7 @@ impl<'c> Keys<'c> {
             }
             (None, message, _) => (Wording::whole(Message::decode(message)), None),
         };
-        Note {
+        PendingFinding {
             severity: constraint.severity,
             path: key.path.to_string(),
             namespaces: key.namespaces,
@@ -369,7 +381,7 @@ impl<'c> Keys<'c> {
             record: key.record,
             key: Some(texts.record_key.to_owned()).filter(|key| !key.is_empty()),
             see,
-            ..Note::error(constraint.rule.clone(), key.origin, wording)
+            ..PendingFinding::error(constraint.rule.clone(), key.origin, wording)
         }
     }
 }

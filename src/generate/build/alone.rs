@@ -11,7 +11,7 @@ impl Builder<'_> {
         self.record_under_ancestors(tree, record, None)
     }
 
-    /// As [`Self::record_alone`], with no gaps around it. It has a position of its own, so a value made from that differs
+    /// As [`Self::record_alone`], with no placeholders around it. It has a position of its own, so a value made from that differs
     /// from those of other records.
     pub(crate) fn record_as_document(&mut self, tree: &mut Tree, record: u32) -> NodeId {
         self.record_under_ancestors(tree, record, Some(record as usize + 1))
@@ -40,7 +40,7 @@ impl Builder<'_> {
         Some(self.under_ancestors(tree, id, Member::Row(row), None))
     }
 
-    /// Without a `position`, gaps stand for all else in the document.
+    /// Without a `position`, placeholders stand for all else in the document.
     fn under_ancestors(&mut self, tree: &mut Tree, id: ElementId, member: Member, position: Option<usize>) -> NodeId {
         let template = &self.generator.template;
         tree.clear();
@@ -56,7 +56,7 @@ impl Builder<'_> {
                 }
             }
             if position.is_none() {
-                tree.add_gap(Name::NONE, 0..0);
+                tree.add_placeholder(Name::NONE, 0..0);
             }
         }
         let (node, _) = self.turn(tree, id, member, position.unwrap_or(1), position.unwrap_or(1));

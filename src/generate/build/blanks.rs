@@ -65,7 +65,7 @@ impl Builder<'_> {
         let Some(declaration) = self.generator.template[id].declaration else { return };
         let (mut slots, mut positions) = (Vec::<Slot>::new(), Vec::new());
         for child in
-            tree.children(parent).filter(|&child| matches!(tree.kind(child), NodeKind::Element | NodeKind::Gap))
+            tree.children(parent).filter(|&child| matches!(tree.kind(child), NodeKind::Element | NodeKind::Placeholder))
         {
             let blank = blanks.get(positions.len()) == Some(&child);
             // A blank that can be written without a fault is the better one to keep.
@@ -84,7 +84,8 @@ impl Builder<'_> {
                 continue;
             }
             let run = slots.iter().rev().take_while(|&earlier| *earlier == slot).count();
-            slots.extend(std::iter::repeat_n(slot, tree.gap_records(child).len().max(1).min(LONGEST_RUN - run)));
+            slots
+                .extend(std::iter::repeat_n(slot, tree.placeholder_records(child).len().max(1).min(LONGEST_RUN - run)));
         }
         let kept = self.decisions.entry((id, slots)).or_insert_with_key(|(_, slots)| declaration.blanks_to_keep(slots));
         for (&blank, _) in blanks.iter().zip(positions).rev().filter(|&(_, position)| !kept[position]) {

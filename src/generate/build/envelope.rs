@@ -8,7 +8,7 @@ use super::{Builder, Yield};
 use crate::generate::layout::FrameId;
 use crate::generate::template::{ElementId, Piece, Role, Template, Text};
 use crate::generate::written::Written;
-use crate::generate::{Lineage, Part, Sketch};
+use crate::generate::{Lineage, Part, RecordDigest};
 use crate::model::{NodeKind, Origin, Tree};
 use crate::xpath::EvalError;
 
@@ -23,13 +23,13 @@ pub(crate) enum Detail {
     Envelope,
     /// The envelope before any record is built, as if their loops wrote every row.
     Forecast,
-    /// The records too, in place of gaps.
+    /// The records too, in place of placeholders.
     Everything,
 }
 
 /// Where a record stands in its file.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Seat {
+pub(crate) struct RecordPosition {
     pub record: u32,
     /// What `position()` and `last()` give in it.
     pub position: u32,
@@ -37,22 +37,22 @@ pub(crate) struct Seat {
     pub part: u32,
 }
 
-impl Seat {
+impl RecordPosition {
     /// For a record that is in no file.
     pub(crate) fn alone(record: u32) -> Self {
         Self { record, position: 1, size: 1, part: 1 }
     }
 
-    /// `seats` are in the order of their records.
-    pub(crate) fn of(record: u32, seats: &[Self]) -> Self {
-        seats[seats.partition_point(|seat| seat.record < record)]
+    /// `record_positions` are in the order of their records.
+    pub(crate) fn of(record: u32, record_positions: &[Self]) -> Self {
+        record_positions[record_positions.partition_point(|record_position| record_position.record < record)]
     }
 }
 
 /// An element with records in it.
 #[derive(Debug, Clone)]
 pub(crate) struct Group {
-    pub shell: u32,
+    pub stub: u32,
     /// It lies in a loop, so that a fault in it is one of that loop's rows.
     pub is_repeated: bool,
     /// Positions among the records of the part.
@@ -68,8 +68,8 @@ pub(super) struct State {
     open: Vec<Holder>,
     groups: Vec<Group>,
     /// What each record is reduced to, and the seats of those that were.
-    sketch: Option<Sketch>,
-    seats: Vec<Seat>,
+    digest: Option<RecordDigest>,
+    record_positions: Vec<RecordPosition>,
 }
 
 struct Holder {
@@ -120,11 +120,16 @@ impl Builder<'_> {
 
     /// The document with its records, or with only a sketch of each. Then their flaws are not kept, and their seats come
     /// back, to build them again.
-    pub(crate) fn sketched(&mut self, tree: &mut Tree, part: &Part, sketch: Option<Sketch>) -> (Vec<Group>, Vec<Seat>) {
-        self.envelope.sketch = sketch;
+    pub(crate) fn digested(
+        &mut self,
+        tree: &mut Tree,
+        part: &Part,
+        digest: Option<RecordDigest>,
+    ) -> (Vec<Group>, Vec<RecordPosition>) {
+        self.envelope.digest = digest;
         let groups = self.document(tree, part, Detail::Everything);
-        self.envelope.sketch = None;
-        (groups, std::mem::take(&mut self.envelope.seats))
+        self.envelope.digest = None;
+        (groups, std::mem::take(&mut self.envelope.record_positions))
     }
 
     /// Fills in the name of a part's file. `clean` gets the text of each placeholder. `sample` is a record of its
@@ -246,9 +251,9 @@ impl Builder<'_> {
         }
         let (Role::Holder(nth), false) = (element.role, records.is_empty()) else { return result };
         // The same element of the same frame has the same number in every tree.
-        let shell = 1 + frame.map_or(0, |frame| frame + 1) * self.generator.holders + nth;
-        tree.mark_shell(node, shell);
-        self.envelope.groups.push(Group { shell, is_repeated: frame.is_some(), records });
+        let stub = 1 + frame.map_or(0, |frame| frame + 1) * self.generator.holders + nth;
+        tree.mark_stub(node, stub);
+        self.envelope.groups.push(Group { stub, is_repeated: frame.is_some(), records });
         Yield::Something
     }
 
@@ -275,17 +280,17 @@ impl Builder<'_> {
             let record = self.envelope.records[at];
             if self.envelope.detail == Detail::Everything {
                 let position = self.positions.get(&(id, record)).copied().unwrap_or(position);
-                let (seat, flaws, omissions) =
-                    (Seat { record, position, size, part }, self.flaws.len(), self.omissions.len());
-                let node = self.record_in_scope(tree, seat);
-                if let Some(sketch) = &mut self.envelope.sketch {
-                    sketch.reduce(tree, node);
+                let (record_position, flaws, omissions) =
+                    (RecordPosition { record, position, size, part }, self.flaws.len(), self.omissions.len());
+                let node = self.record_in_scope(tree, record_position);
+                if let Some(digest) = &mut self.envelope.digest {
+                    digest.reduce(tree, node);
                     self.flaws.truncate(flaws);
                     self.omissions.truncate(omissions);
-                    self.envelope.seats.push(seat);
+                    self.envelope.record_positions.push(record_position);
                 }
             } else {
-                tree.add_gap(name, record..record + 1);
+                tree.add_placeholder(name, record..record + 1);
             }
         }
         self.scope.written = written;

@@ -16,7 +16,7 @@ use super::{Generator, WrittenRow, turns};
 use crate::model::{Name, NodeId, Origin, Place, RowId, Tree, Wording};
 use crate::validate::xsd::Slot;
 use crate::xpath::EvalError;
-pub(crate) use envelope::{Detail, Group, Seat};
+pub(crate) use envelope::{Detail, Group, RecordPosition};
 
 /// Why a node could not be built as the template says.
 #[derive(Debug, Clone)]
@@ -105,20 +105,26 @@ impl<'g> Builder<'g> {
     }
 
     /// Adds a record to the open element of `tree`.
-    pub(crate) fn record(&mut self, tree: &mut Tree, seat: Seat) -> NodeId {
+    pub(crate) fn record(&mut self, tree: &mut Tree, record_position: RecordPosition) -> NodeId {
         let layout = &self.generator.layout;
         self.scope.leave_all();
-        self.scope.part = seat.part;
-        layout.enter_frames(seat.record, &mut self.scope);
-        self.record_in_scope(tree, seat)
+        self.scope.part = record_position.part;
+        layout.enter_frames(record_position.record, &mut self.scope);
+        self.record_in_scope(tree, record_position)
     }
 
-    fn record_in_scope(&mut self, tree: &mut Tree, seat: Seat) -> NodeId {
-        let turn = &self.generator.layout.records[seat.record as usize];
-        self.record = Some(seat.record);
-        let (node, _) = self.turn(tree, turn.element, turn.member.clone(), seat.position as usize, seat.size as usize);
+    fn record_in_scope(&mut self, tree: &mut Tree, record_position: RecordPosition) -> NodeId {
+        let turn = &self.generator.layout.records[record_position.record as usize];
+        self.record = Some(record_position.record);
+        let (node, _) = self.turn(
+            tree,
+            turn.element,
+            turn.member.clone(),
+            record_position.position as usize,
+            record_position.size as usize,
+        );
         self.record = None;
-        tree.mark_record(node, seat.record);
+        tree.mark_record(node, record_position.record);
         node
     }
 

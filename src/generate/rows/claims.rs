@@ -49,7 +49,7 @@ impl<'a> Side<'a> {
         let mut case = Case::new(self, other, &broken);
         let keyless = case.keyless(&broken);
         case.claim_for(&keyless);
-        let is_sound = |&row: &u32| other.sources.harm(RowId { source: other.source, row }) < Some(Harm::Broken);
+        let is_sound = |&row: &u32| other.sources.harm(RowId { source: other.source, row }) < Some(Harm::RuleViolation);
         let claim = |claimed| Some(Claim { broken: case.keys.get(&other.key(claimed))?.claimant?, claimed });
         Claims { list: (0..other.table().len()).filter(is_sound).filter_map(claim).collect(), keyless }
     }

@@ -5,8 +5,8 @@ use std::path::Path;
 use super::made::make_column;
 use super::types::{Asked, Basis, demand_of};
 use super::{
-    ColumnSettings, ColumnSlot, Enclosing, Harm, Member, Names, RowFault, RowFaults, Scope, SourceSettings, Sources,
-    Usage, row_of, single_text,
+    ColumnSettings, ColumnSlot, Enclosing, Harm, Member, Names, RowViolation, RowViolations, Scope, SourceSettings,
+    Sources, Usage, row_of, single_text,
 };
 use crate::error::{Error, Mistake};
 use crate::input::table::{ColumnType, Spelling, SpellingSettings};
@@ -157,7 +157,7 @@ fn compute(sources: &mut Sources, computed: &Pending<'_>, now: Now) {
         .filter(|&kind| kind != ColumnType::Text)
         .and_then(|kind| Spelling::declared(kind, &settings.spelling).ok());
     let rows = sources[*source].len();
-    let (mut scope, mut blamed, mut unconverted) = (Scope::new(sources, now), RowFaults::default(), String::new());
+    let (mut scope, mut blamed, mut unconverted) = (Scope::new(sources, now), RowViolations::default(), String::new());
     let name = &settings.name.value;
     let made = make_column(rows, |row, text| {
         let row = RowId { source: *source, row };
@@ -168,9 +168,9 @@ fn compute(sources: &mut Sources, computed: &Pending<'_>, now: Now) {
             Ok(()) => {}
             Err(EvalError::Failure(failure)) => {
                 let wording = Wording::whole(message!("{} cannot be computed: {}", name, failure.message));
-                blamed.push(&RowFault {
+                blamed.push(&RowViolation {
                     value: failure.value,
-                    ..RowFault::new(row, failure.origin, Harm::Broken, wording)
+                    ..RowViolation::new(row, failure.origin, Harm::RuleViolation, wording)
                 });
                 return Ok(());
             }
@@ -203,9 +203,9 @@ fn compute(sources: &mut Sources, computed: &Pending<'_>, now: Now) {
     for fault in blamed.iter() {
         let known = reported.at(fault.origin).filter(|_| row_of(fault.origin) == Some(fault.row));
         match (sources.harm(fault.row), known) {
-            (Some(Harm::Broken | Harm::Detached), _) => {}
-            (_, Some(known)) => sources.faults.edit(known, |known| known.harm = Harm::Broken),
-            (_, None) => sources.add_fault(fault),
+            (Some(Harm::RuleViolation | Harm::Detached), _) => {}
+            (_, Some(known)) => sources.faults.edit(known, |known| known.harm = Harm::RuleViolation),
+            (_, None) => sources.add_violation(fault),
         }
     }
     sources.install(*source, *column, made, true);

@@ -14,13 +14,13 @@ pub(crate) enum Harm {
     /// The rest of its record can still be checked.
     BadCell,
     /// Its record is rejected unseen, since any other finding would only follow from this one.
-    Broken,
+    RuleViolation,
     /// An orphan or a duplicate: it is in no record.
     Detached,
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct RowFault {
+pub(crate) struct RowViolation {
     /// The row that is rejected for it.
     pub row: RowId,
     pub origin: Origin,
@@ -30,14 +30,14 @@ pub(crate) struct RowFault {
     pub value: Option<String>,
 }
 
-impl RowFault {
+impl RowViolation {
     pub(in crate::generate) fn new(row: RowId, origin: Origin, harm: Harm, wording: Wording) -> Self {
         let origin = if row_of(origin).is_some() { origin } else { Place::Row(row).into() };
         Self { row, origin, harm, rule: "source", wording, value: None }
     }
 }
 
-impl Pack for RowFault {
+impl Pack for RowViolation {
     fn kind(&self) -> impl Hash + Eq {
         let column = if let Place::Cell(cell) = self.origin.place() { Some(cell.column) } else { None };
         (self.row.source, self.harm, self.rule, self.wording.follows_name, column)
@@ -56,9 +56,9 @@ impl Pack for RowFault {
 }
 
 /// Every row of a table can have one, as when a join has the wrong key.
-pub(crate) type RowFaults = Packed<RowFault>;
+pub(crate) type RowViolations = Packed<RowViolation>;
 
-impl RowFaults {
+impl RowViolations {
     pub(in crate::generate) fn harm(&self, position: usize) -> Harm {
         self.open(position).0.harm
     }
@@ -91,7 +91,7 @@ impl FaultsByOrigin {
 }
 
 impl Sources {
-    pub(in crate::generate) fn add_fault(&mut self, fault: RowFault) {
+    pub(in crate::generate) fn add_violation(&mut self, fault: RowViolation) {
         self.worsen(fault.row, fault.harm);
         self.faults.push(&fault);
     }
@@ -103,7 +103,7 @@ impl Sources {
         }
     }
 
-    pub(crate) fn faults(&self) -> &RowFaults {
+    pub(crate) fn faults(&self) -> &RowViolations {
         &self.faults
     }
 

@@ -6,7 +6,9 @@ use std::path::Path;
 use foldhash::fast::FixedState;
 use hashbrown::{HashMap, HashSet};
 
-use super::{Claims, Harm, Join, JoinKind, JoinSettings, RowFault, RowFaults, SourceSettings, Sources, cell_origin};
+use super::{
+    Claims, Harm, Join, JoinKind, JoinSettings, RowViolation, RowViolations, SourceSettings, Sources, cell_origin,
+};
 use crate::error::{Error, Mistake};
 use crate::input::table::key::{self, normalized};
 use crate::input::table::{Keys, LookupIndex, LookupJoin, Miss, ParentJoin};
@@ -32,19 +34,19 @@ pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Pa
             JoinKind::Lookup => look_up(&own, &owner, settings),
         };
         let claims = if settings.kind == JoinKind::Parent { own.claims_on(&owner) } else { Claims::default() };
-        let unusable: Vec<RowFault> = own.unusable_keys().chain(owner.unusable_keys()).collect();
+        let unusable: Vec<RowViolation> = own.unusable_keys().chain(owner.unusable_keys()).collect();
         let keyless: HashSet<RowId> = unusable.iter().map(|fault| fault.row).collect();
         sources.list[id.index()].join = Some(join);
         sources.list[id.index()].claims = claims;
         for fault in unusable {
-            if sources.harm(fault.row) < Some(Harm::Broken) {
-                sources.add_fault(fault);
+            if sources.harm(fault.row) < Some(Harm::RuleViolation) {
+                sources.add_violation(fault);
             }
         }
         for fault in faults.iter() {
             // The key of a row with the wrong number of cells means nothing.
             match sources[fault.row.source].table.flaws_of(fault.row.row) {
-                [] if !keyless.contains(&fault.row) => sources.add_fault(fault),
+                [] if !keyless.contains(&fault.row) => sources.add_violation(fault),
                 _ => sources.worsen(fault.row, fault.harm),
             }
         }
@@ -53,9 +55,9 @@ pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Pa
 }
 
 /// Of several joins to one key of a parent, the first reports its duplicates.
-fn join_to_parent(child: &Side<'_>, parent: &Side<'_>, is_first: bool, jobs: usize) -> (Join, RowFaults) {
+fn join_to_parent(child: &Side<'_>, parent: &Side<'_>, is_first: bool, jobs: usize) -> (Join, RowViolations) {
     let join = ParentJoin::new(parent.keys(), child.keys(), jobs);
-    let mut faults = RowFaults::default();
+    let mut faults = RowViolations::default();
     if is_first {
         reject_duplicates(&join, parent, &mut faults);
     }
@@ -64,7 +66,7 @@ fn join_to_parent(child: &Side<'_>, parent: &Side<'_>, is_first: bool, jobs: usi
 }
 
 /// A parent that only repeats an earlier one is rejected alone. If they differ, nothing says whose the children are.
-fn reject_duplicates(join: &ParentJoin, parent: &Side<'_>, faults: &mut RowFaults) {
+fn reject_duplicates(join: &ParentJoin, parent: &Side<'_>, faults: &mut RowViolations) {
     let table = &parent.sources[parent.source].table;
     let cells = |row| table.cells_as_they_came(row).map(normalized);
     // By the first row of a key, the first that differs from it.
@@ -76,7 +78,7 @@ fn reject_duplicates(join: &ParentJoin, parent: &Side<'_>, faults: &mut RowFault
         |other| message!("which is also the key of another row, on {}; give each its own", table.place_of(other));
     for duplicate in join.duplicates() {
         if differing.get(&duplicate.first) == Some(&duplicate.row) {
-            faults.push(&parent.fault(duplicate.first, Harm::Broken, &shared(duplicate.row)));
+            faults.push(&parent.fault(duplicate.first, Harm::RuleViolation, &shared(duplicate.row)));
         }
         let complaint = match differing.contains_key(&duplicate.first) {
             true => shared(duplicate.first),
@@ -87,7 +89,7 @@ fn reject_duplicates(join: &ParentJoin, parent: &Side<'_>, faults: &mut RowFault
 }
 
 /// A parent whose key an orphan nearly has may be incomplete without it, and so is rejected too.
-fn reject_orphans(join: &ParentJoin, child: &Side<'_>, parent: &Side<'_>, faults: &mut RowFaults) {
+fn reject_orphans(join: &ParentJoin, child: &Side<'_>, parent: &Side<'_>, faults: &mut RowViolations) {
     if join.orphans().is_empty() {
         return;
     }
@@ -111,13 +113,14 @@ fn reject_orphans(join: &ParentJoin, child: &Side<'_>, parent: &Side<'_>, faults
         };
         faults.push(&child.fault(row, Harm::Detached, &child.near_miss(row, parent, first)));
         if rejected.insert(first) {
-            faults.extend(parents.map(|own| parent.fault(own, Harm::Broken, &parent.near_miss(own, child, row))));
+            faults
+                .extend(parents.map(|own| parent.fault(own, Harm::RuleViolation, &parent.near_miss(own, child, row))));
         }
     }
 }
 
-fn look_up(lookup: &Side<'_>, user: &Side<'_>, settings: &JoinSettings) -> (Join, RowFaults) {
-    let (index, mut faults) = (|| LookupIndex::new(lookup.keys()), RowFaults::default());
+fn look_up(lookup: &Side<'_>, user: &Side<'_>, settings: &JoinSettings) -> (Join, RowViolations) {
+    let (index, mut faults) = (|| LookupIndex::new(lookup.keys()), RowViolations::default());
     let line = |row| lookup.sources[lookup.source].table.line(row);
     let missed = |row, miss| {
         let complaint = match miss {
@@ -127,7 +130,7 @@ fn look_up(lookup: &Side<'_>, user: &Side<'_>, settings: &JoinSettings) -> (Join
                 message!("which matches both line {} and line {} of {}", line(first), line(second), lookup.file())
             }
         };
-        faults.push(&user.fault(row, Harm::Broken, &complaint));
+        faults.push(&user.fault(row, Harm::RuleViolation, &complaint));
     };
     let join = match &lookup.sources[lookup.source].kept {
         Some(kept) => LookupJoin::new(kept.index.get_or_init(index), user.keys(), missed),
@@ -168,7 +171,7 @@ impl<'a> Side<'a> {
     }
 
     /// A fault for each key cell whose text is not its value.
-    fn unusable_keys(&self) -> impl Iterator<Item = RowFault> {
+    fn unusable_keys(&self) -> impl Iterator<Item = RowViolation> {
         let source = &self.sources[self.source];
         // A kept lookup has no fault.
         let columns = self
@@ -179,7 +182,7 @@ impl<'a> Side<'a> {
             (0..source.len()).filter_map(move |row| {
                 let wording = Wording::about_value(source.table.complaint(row, column)?);
                 let origin = cell_origin(self.source, row, column);
-                Some(RowFault::new(RowId { source: self.source, row }, origin, Harm::Broken, wording))
+                Some(RowViolation::new(RowId { source: self.source, row }, origin, Harm::RuleViolation, wording))
             })
         })
     }
@@ -219,7 +222,7 @@ impl<'a> Side<'a> {
         )
     }
 
-    fn fault(&self, row: u32, harm: Harm, complaint: &Message) -> RowFault {
+    fn fault(&self, row: u32, harm: Harm, complaint: &Message) -> RowViolation {
         let columns = &self.sources[self.source].columns;
         let cells = self.columns.iter().map(|&column| {
             let (name, value) = (&columns[usize::from(column)].name, self.values(column).get(row));
@@ -232,6 +235,10 @@ impl<'a> Side<'a> {
         let wording = Wording::whole(Message::joined(cells, " and ") + AFTER_KEY + complaint);
         let origin = cell_origin(self.source, row, self.columns[0]);
         let value = Some(self.values(self.columns[0]).get(row).to_owned());
-        RowFault { rule: "join", value, ..RowFault::new(RowId { source: self.source, row }, origin, harm, wording) }
+        RowViolation {
+            rule: "join",
+            value,
+            ..RowViolation::new(RowId { source: self.source, row }, origin, harm, wording)
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Columns whose values are not the table's cells: respelled, or computed.
 
-use super::{Harm, RowFault, Sources, cell_origin};
+use super::{Harm, RowViolation, Sources, cell_origin};
 use crate::input::table::TextColumn;
 use crate::model::message::{Message, message};
 use crate::model::{RowId, SourceId, Wording};
@@ -48,7 +48,7 @@ impl Sources {
         for ((row, _), misfit) in made.misfit_of_row.groups().zip(made.misfits.iter()).take_while(|_| is_declared) {
             let (origin, row) = (cell_origin(source, row, column), RowId { source, row });
             if self.harm(row) <= Some(Harm::BadCell) {
-                self.add_fault(RowFault::new(row, origin, Harm::BadCell, Wording::about_value(misfit)));
+                self.add_violation(RowViolation::new(row, origin, Harm::BadCell, Wording::about_value(misfit)));
             }
         }
         self.list[source.index()].columns[usize::from(column)].made = Some(made);

@@ -24,7 +24,7 @@ pub(crate) use by_row::ByRow;
 pub(super) use claims::Claims;
 pub(super) use computed::ComputedColumn;
 pub(super) use faults::wording_of;
-pub(crate) use faults::{Harm, RowFault, RowFaults};
+pub(crate) use faults::{Harm, RowViolation, RowViolations};
 use kept::Kept;
 use made::Made;
 pub(crate) use names::lacking_column;
@@ -38,7 +38,7 @@ use types::{Basis, OwnTypes};
 pub(crate) struct Sources {
     list: Vec<Source>,
     /// What is wrong with rows before any is turned into XML.
-    pub(super) faults: RowFaults,
+    pub(super) faults: RowViolations,
     /// How the columns that are not in XML's own spelling were read.
     pub remarks: Vec<String>,
 }

@@ -3,10 +3,11 @@
 use super::computed::{self, ComputedColumn, Pending};
 use super::types::{Asked, Basis, OwnTypes};
 use super::{
-    Claims, Column, Harm, Names, RowFault, RowFaults, Source, SourceSettings, Sources, cell_origin, joins, spellings,
+    Claims, Column, Harm, Names, RowViolation, RowViolations, Source, SourceSettings, Sources, cell_origin, joins,
+    spellings,
 };
 use crate::error::Error;
-use crate::generate::Recipe;
+use crate::generate::GeneratorSettings;
 use crate::input::table::{SheetChoice, Table};
 use crate::model::message::Message;
 use crate::model::{Place, RowId, SourceId, Wording};
@@ -15,7 +16,7 @@ use crate::workers;
 impl Sources {
     /// The tables as they came, with a fault for each broken row. A source that `kept` has is not read again.
     pub(in crate::generate) fn load(
-        &Recipe { sources: settings, read_other, picked_run, jobs, .. }: &Recipe<'_>,
+        &GeneratorSettings { sources: settings, read_other, picked_run, jobs, .. }: &GeneratorSettings<'_>,
         mut kept: Vec<Option<Source>>,
     ) -> Result<Self, Error> {
         kept.resize_with(settings.len(), || None);
@@ -28,7 +29,7 @@ impl Sources {
         let mut tables: Vec<Vec<Table>> =
             workers::map(jobs, settings.iter().zip(&kept), read).into_iter().collect::<Result<_, _>>()?;
         Table::prepare_retry(&mut tables.iter_mut().flatten().collect::<Vec<_>>(), picked_run)?;
-        let mut sources = Self { list: Vec::new(), faults: RowFaults::default(), remarks: Vec::new() };
+        let mut sources = Self { list: Vec::new(), faults: RowViolations::default(), remarks: Vec::new() };
         for ((settings, kept), mut tables) in settings.iter().zip(kept).zip(tables) {
             for table in kept.iter().map(|kept| &kept.table).chain(&tables) {
                 let located = |remark| format!("{}: {remark}", table.file().display());
@@ -47,11 +48,11 @@ impl Sources {
         let flaws = table.flaws().iter().map(|flaw| {
             let row = RowId { source, row: flaw.row };
             let origin = flaw.column.map_or(Place::Row(row).into(), |column| cell_origin(source, flaw.row, column));
-            RowFault::new(row, origin, Harm::Broken, Wording::whole(Message::clone(&flaw.message)))
+            RowViolation::new(row, origin, Harm::RuleViolation, Wording::whole(Message::clone(&flaw.message)))
         });
-        let flaws: RowFaults = flaws.collect();
+        let flaws: RowViolations = flaws.collect();
         self.list.push(new);
-        flaws.iter().for_each(|flaw| self.add_fault(flaw));
+        flaws.iter().for_each(|flaw| self.add_violation(flaw));
     }
 }
 
@@ -116,7 +117,7 @@ impl Column {
 /// Makes every column readable and every join, given the types that the template wants.
 pub(in crate::generate) fn prepare(
     sources: &mut Sources,
-    &Recipe { sources: settings, flow, params, now, jobs, .. }: &Recipe<'_>,
+    &GeneratorSettings { sources: settings, flow, params, now, jobs, .. }: &GeneratorSettings<'_>,
     mut asked: Asked,
 ) -> Result<Vec<ComputedColumn>, Error> {
     let mut pending = computed::compile(&mut Names::new(sources, params), settings, flow)?;

@@ -184,7 +184,7 @@ impl<'s> Scope<'s> {
 
     fn all_rows(&self, source: SourceId) -> RowList {
         let sources = self.sources;
-        let worst = if self.sees_broken_rows { Some(Harm::Broken) } else { None };
+        let worst = if self.sees_broken_rows { Some(Harm::RuleViolation) } else { None };
         (0..sources[source].len()).filter(|&row| sources.harm(RowId { source, row }) <= worst).collect()
     }
 

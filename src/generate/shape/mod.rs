@@ -1,7 +1,7 @@
 //! What `append` must know of a template: which elements are the same as existing ones, and which values are totals.
 
+mod digest;
 mod keys;
-mod sketch;
 mod values;
 
 use super::Generator;
@@ -9,9 +9,9 @@ use super::template::{Content, ElementId, Role, Template};
 use crate::error::Error;
 use crate::model::{Name, NodeId, Tree};
 use crate::validate::xsd::Declaration;
+pub(crate) use digest::RecordDigest;
 pub(crate) use keys::key_parts;
 pub(super) use keys::written_at;
-pub(crate) use sketch::Sketch;
 pub(crate) use values::{Measure, Total, Value};
 
 /// One element of the template.
@@ -115,12 +115,12 @@ impl<'x> Generator<'x> {
         })
     }
 
-    /// The element of the template that gave a record or a shell of a tree that was built here.
+    /// The element of the template that gave a record or a stub of a tree that was built here.
     pub(crate) fn element_of(&self, tree: &Tree, node: NodeId) -> Option<ElementId> {
         if let Some(record) = tree.record(node) {
             return Some(self.layout.records[record as usize].element);
         }
-        let nth = (tree.shell(node)?.checked_sub(1)?).checked_rem(self.holders)?;
+        let nth = (tree.stub(node)?.checked_sub(1)?).checked_rem(self.holders)?;
         self.template.iter().find(|(_, element)| element.role == Role::Holder(nth)).map(|(id, _)| id)
     }
 }

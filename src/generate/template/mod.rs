@@ -141,7 +141,7 @@ impl Loop {
 impl Element<'_> {
     /// Its text has a placeholder, and it has no child elements.
     pub(super) fn is_value(&self) -> bool {
-        matches!(&self.content[..], [Content::Text(text)] if text.has_placeholders())
+        matches!(&self.content[..], [Content::Text(text)] if text.has_expressions())
     }
 
     /// Its attributes, each with its name, and its text if that is all that it holds.

@@ -70,7 +70,7 @@ impl Text {
         Ok(Compiled { value: text, usage })
     }
 
-    pub(in crate::generate) fn has_placeholders(&self) -> bool {
+    pub(in crate::generate) fn has_expressions(&self) -> bool {
         self.pieces.iter().any(|piece| !matches!(piece, Piece::Literal(_)))
     }
 

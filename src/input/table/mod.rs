@@ -33,7 +33,7 @@ pub(crate) use join::{Keys, LookupIndex, LookupJoin, Miss, ParentJoin};
 pub(crate) use message::Body;
 pub(crate) use misplaced::Looks;
 pub(crate) use spelling::{
-    AlternativeSpellings, ColumnType, Misfit, Spelling, SpellingSettings, looks_grouped, truth_of_word,
+    AlternativeSpellings, ColumnType, Spelling, SpellingError, SpellingSettings, looks_grouped, truth_of_word,
 };
 pub use workbook::HiddenRows;
 pub(crate) use workbook::SheetChoice;

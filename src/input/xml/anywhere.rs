@@ -1,6 +1,6 @@
 //! Cuts a file between any two elements, so that it streams whatever its shape.
 //!
-//! Only large elements are cut, so a small parent is whole in its chunk. A large one is a shell, with gaps for its
+//! Only large elements are cut, so a small parent is whole in its chunk. A large one is a stub, with placeholders for its
 //! children in other chunks. Given an [`Outline`] from an earlier reading, it also has copies of those children that
 //! expressions ask for, each in its place.
 
@@ -22,19 +22,19 @@ pub(crate) struct Anywhere<'a> {
     outline: Option<&'a Outline>,
     nodes: Nodes,
     /// From the root element down.
-    open: Vec<OpenShell>,
+    open: Vec<OpenStub>,
     /// The start tags of `open`, between one chunk and the next.
     start_tags: Tree,
-    first_new_shell: u32,
-    next_shell: u32,
+    first_new_stub: u32,
+    next_stub: u32,
     copies: Vec<NodeId>,
     /// An element that must end before the next cut.
     whole: Option<NodeId>,
     cut_at: usize,
 }
 
-/// A shell whose end tag is still to come.
-struct OpenShell {
+/// A stub whose end tag is still to come.
+struct OpenStub {
     node: NodeId,
     /// How many of its child elements ended in earlier chunks.
     earlier: u64,
@@ -62,15 +62,15 @@ impl<'a> Anywhere<'a> {
             nodes,
             open: Vec::new(),
             start_tags: Tree::default(),
-            first_new_shell: 1,
-            next_shell: 1,
+            first_new_stub: 1,
+            next_stub: 1,
             copies: Vec::new(),
             whole: None,
             cut_at: CHUNK_BYTES,
         }
     }
 
-    /// Makes shells of the open elements if the chunk may end here.
+    /// Makes stubs of the open elements if the chunk may end here.
     fn prepare_cut(&mut self, tree: &mut Tree, offset: u64) -> bool {
         let current = tree.current();
         if current == NodeId::DOCUMENT
@@ -81,34 +81,34 @@ impl<'a> Anywhere<'a> {
             return false;
         }
         let uncut = std::iter::once(current).chain(tree.ancestors(current));
-        let uncut: Vec<NodeId> = uncut.take_while(|&open| tree.shell(open).is_none()).collect();
+        let uncut: Vec<NodeId> = uncut.take_while(|&open| tree.stub(open).is_none()).collect();
         self.whole = uncut.iter().rev().copied().find(|&open| (self.stays_whole)(tree, open));
         if self.whole.is_some() {
             return false;
         }
         for &node in uncut.iter().rev() {
-            self.open.push(OpenShell { node, earlier: 0, earlier_by_name: HashMap::new() });
-            tree.mark_shell(node, self.next_shell);
-            self.next_shell += 1;
+            self.open.push(OpenStub { node, earlier: 0, earlier_by_name: HashMap::new() });
+            tree.mark_stub(node, self.next_stub);
+            self.next_stub += 1;
         }
         true
     }
 
-    /// Gives the open shell copies of its later children, and gaps for all that it still lacks.
+    /// Gives the open stub copies of its later children, and placeholders for all that it still lacks.
     #[cold]
-    fn fill_in(&mut self, tree: &mut Tree, shell: &OpenShell) {
+    fn fill_in(&mut self, tree: &mut Tree, stub: &OpenStub) {
         let missing = self.outline.and_then(|outline| {
-            let started = shell.earlier + self.own_children(tree, shell.node).count() as u64;
+            let started = stub.earlier + self.own_children(tree, stub.node).count() as u64;
             outline.copy_children(tree, started..u64::MAX, &mut self.copies);
             outline.missing_names(tree)
         });
         for name in missing.unwrap_or_else(|| vec![Name::NONE]) {
-            tree.add_gap(name, 0..0);
+            tree.add_placeholder(name, 0..0);
         }
     }
 
-    fn own_children(&self, tree: &Tree, shell: NodeId) -> impl Iterator<Item = NodeId> {
-        tree.child_elements(shell).filter(|child| self.copies.binary_search(child).is_err())
+    fn own_children(&self, tree: &Tree, stub: NodeId) -> impl Iterator<Item = NodeId> {
+        tree.child_elements(stub).filter(|child| self.copies.binary_search(child).is_err())
     }
 }
 
@@ -126,8 +126,8 @@ impl Cuts for Anywhere<'_> {
     #[inline]
     fn end(&mut self, chunk: &mut TreeBuilder, offset: u64) -> Result<bool, Stop> {
         let element = chunk.reach_end_tag(offset);
-        if let Some(shell) = self.open.pop_if(|shell| shell.node == element) {
-            self.fill_in(&mut chunk.tree, &shell);
+        if let Some(stub) = self.open.pop_if(|stub| stub.node == element) {
+            self.fill_in(&mut chunk.tree, &stub);
         }
         chunk.tree.close();
         if chunk.tree.bytes() < self.cut_at {
@@ -139,35 +139,35 @@ impl Cuts for Anywhere<'_> {
 
     fn finish(&mut self, mut tree: Tree) -> Option<Chunk> {
         let mut open = std::mem::take(&mut self.open);
-        let unfinished: Vec<NodeId> = open.iter().map(|shell| shell.node).collect();
-        for shell in open.iter_mut().rev() {
-            self.fill_in(&mut tree, shell);
+        let unfinished: Vec<NodeId> = open.iter().map(|stub| stub.node).collect();
+        for stub in open.iter_mut().rev() {
+            self.fill_in(&mut tree, stub);
             tree.close();
-            for child in self.own_children(&tree, shell.node).filter(|child| unfinished.binary_search(child).is_err()) {
-                shell.earlier += 1;
-                let count = shell.earlier_by_name.entry(tree.name(child)).or_default();
+            for child in self.own_children(&tree, stub.node).filter(|child| unfinished.binary_search(child).is_err()) {
+                stub.earlier += 1;
+                let count = stub.earlier_by_name.entry(tree.name(child)).or_default();
                 *count = count.saturating_add(1);
             }
         }
         self.start_tags.clear();
-        for shell in &mut open {
-            shell.node = self.start_tags.copy_start_tag(&tree, shell.node);
+        for stub in &mut open {
+            stub.node = self.start_tags.copy_start_tag(&tree, stub.node);
         }
         self.open = open;
-        let first_new_shell = std::mem::replace(&mut self.first_new_shell, self.next_shell);
-        Some(Chunk { tree, bytes_read: 0, copies: std::mem::take(&mut self.copies), first_new_shell, unfinished })
+        let first_new_stub = std::mem::replace(&mut self.first_new_stub, self.next_stub);
+        Some(Chunk { tree, bytes_read: 0, copies: std::mem::take(&mut self.copies), first_new_stub, unfinished })
     }
 
     fn resume(&mut self, tree: &mut Tree) {
         let mut kept_bytes = 0;
-        for shell in &mut self.open {
-            shell.node = tree.copy_start_tag(&self.start_tags, shell.node);
+        for stub in &mut self.open {
+            stub.node = tree.copy_start_tag(&self.start_tags, stub.node);
             if let Some(outline) = self.outline {
-                outline.copy_children(tree, 0..shell.earlier, &mut self.copies);
-                kept_bytes += outline.kept_bytes(tree, shell.node);
+                outline.copy_children(tree, 0..stub.earlier, &mut self.copies);
+                kept_bytes += outline.kept_bytes(tree, stub.node);
             } else {
-                for (&name, &count) in &shell.earlier_by_name {
-                    tree.add_gap(name, 0..count);
+                for (&name, &count) in &stub.earlier_by_name {
+                    tree.add_placeholder(name, 0..count);
                 }
             }
         }

@@ -87,8 +87,8 @@ impl<'t, 'a> AtRecords<'t, 'a> {
             return Ok(());
         }
         let mut ancestor = parent;
-        while tree.shell(ancestor).is_none() {
-            tree.mark_shell(ancestor, ancestor.index() as u32);
+        while tree.stub(ancestor).is_none() {
+            tree.mark_stub(ancestor, ancestor.index() as u32);
             ancestor = tree.parent(ancestor).unwrap_or(NodeId::DOCUMENT);
         }
         let number = self.envelope.records();
@@ -100,13 +100,15 @@ impl<'t, 'a> AtRecords<'t, 'a> {
         }
         tree.drop_newest(element);
         tree.drop_trailing_space();
-        tree.add_gap(tag.name, number..number + 1);
-        let gap = tree.subtree(parent).next_back().unwrap_or(parent);
+        tree.add_placeholder(tag.name, number..number + 1);
+        let placeholder = tree.subtree(parent).next_back().unwrap_or(parent);
         // Both readings of one file give the same nodes, unless it changed in between.
-        if earlier.is_some_and(|earlier| gap.index() >= earlier.len() || earlier.parent(gap) != Some(parent)) {
+        if earlier
+            .is_some_and(|earlier| placeholder.index() >= earlier.len() || earlier.parent(placeholder) != Some(parent))
+        {
             return Err(Stop::Io(std::io::Error::other("the input changed while it was being checked")));
         }
-        self.context.enter(&mut chunk.tree, earlier.unwrap_or(tree), gap);
+        self.context.enter(&mut chunk.tree, earlier.unwrap_or(tree), placeholder);
         self.cut_at.get_or_insert_with(|| CHUNK_BYTES + 4 * self.context.bytes());
         let record = chunk.start(tag);
         chunk.tree.mark_record(record, number);

@@ -52,7 +52,7 @@ impl TreeBuilder {
         element
     }
 
-    /// Adds what stands before an end tag. The element stays open, so that gaps can still be added to it.
+    /// Adds what stands before an end tag. The element stays open, so that placeholders can still be added to it.
     #[inline(always)]
     pub(super) fn reach_end_tag(&mut self, offset: u64) -> NodeId {
         self.end_text(self.follows_end_tag);

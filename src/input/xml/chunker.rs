@@ -12,7 +12,7 @@ use crate::workers::{Queue, with_queue};
 /// A chunk is handed on at about this size, which stays in a core's cache.
 pub(super) const CHUNK_BYTES: usize = 256 * 1024;
 
-/// Some whole elements of a document, under shells of their ancestors.
+/// Some whole elements of a document, under stubs of their ancestors.
 #[derive(Default)]
 pub(crate) struct Chunk {
     pub tree: Tree,
@@ -20,16 +20,16 @@ pub(crate) struct Chunk {
     pub bytes_read: u64,
     /// Elements that belong to other chunks and are here only as context, in document order.
     pub copies: Vec<NodeId>,
-    /// The shells with lower numbers started in earlier chunks.
-    pub(super) first_new_shell: u32,
-    /// The shells that go on in the next chunk, in document order.
+    /// The stubs with lower numbers started in earlier chunks.
+    pub(super) first_new_stub: u32,
+    /// The stubs that go on in the next chunk, in document order.
     pub(super) unfinished: Vec<NodeId>,
 }
 
 impl Chunk {
-    /// Whether the start tag of this shell was read for this chunk.
-    pub(crate) fn starts(&self, shell: NodeId) -> bool {
-        self.tree.shell(shell) >= Some(self.first_new_shell)
+    /// Whether the start tag of this stub was read for this chunk.
+    pub(crate) fn starts(&self, stub: NodeId) -> bool {
+        self.tree.stub(stub) >= Some(self.first_new_stub)
     }
 
     /// Whether this element's end tag is in a later chunk.

@@ -7,7 +7,7 @@ use crate::model::{NodeId, Series, Tree};
 
 #[derive(Debug, Default)]
 pub(crate) struct Envelope {
-    /// A shell's number is its position in this tree.
+    /// A stub's number is its position in this tree.
     pub tree: Tree,
     pub(super) record_starts: Series,
     pub(super) record_lengths: Series,
@@ -53,12 +53,12 @@ impl Envelope {
     /// The byte ranges of the file that are left when all records but those that are `kept` are taken out.
     pub(crate) fn ranges_keeping(&self, kept: impl Fn(u32) -> bool) -> Vec<Range<u64>> {
         let (mut ranges, mut start, tree) = (Vec::new(), 0, &self.tree);
-        for holder in tree.under_shells(NodeId::DOCUMENT) {
+        for holder in tree.under_stubs(NodeId::DOCUMENT) {
             let mut follows_cut = false;
-            for record in tree.gap_records(holder).chain(tree.record(holder)) {
+            for record in tree.placeholder_records(holder).chain(tree.record(holder)) {
                 let cut = self.record_extent(record).filter(|_| !kept(record));
                 if let Some(extent) = &cut {
-                    // Only white space lies between the records of one gap.
+                    // Only white space lies between the records of one placeholder.
                     ranges.extend((!follows_cut).then_some(start..extent.start));
                     start = extent.end;
                 }

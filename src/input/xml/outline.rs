@@ -7,13 +7,13 @@ use hashbrown::{HashMap, HashSet};
 use super::builder::start_of;
 use crate::model::{Name, NodeId, NodeKind, Symbol, Tree};
 
-/// The most that an outline keeps of one shell's children of one name.
+/// The most that an outline keeps of one stub's children of one name.
 const MOST_KEPT_BYTES: usize = 2 << 20;
 
 #[derive(Default)]
 pub(crate) struct Outline {
     /// By the offset where each large element starts.
-    shells: HashMap<u64, Children>,
+    stubs: HashMap<u64, Children>,
     kept: Tree,
 }
 
@@ -35,21 +35,21 @@ struct Tally {
 impl Outline {
     /// Takes the chunks in the order of the file, and keeps the children that have one of these local names.
     pub(super) fn add(&mut self, chunk: &Tree, names: &HashSet<Symbol>) {
-        for shell in chunk.subtree(NodeId::DOCUMENT).skip(1).filter(|&node| chunk.shell(node).is_some()) {
-            self.add_children(chunk, shell, names);
+        for stub in chunk.subtree(NodeId::DOCUMENT).skip(1).filter(|&node| chunk.stub(node).is_some()) {
+            self.add_children(chunk, stub, names);
         }
     }
 
-    fn add_children(&mut self, tree: &Tree, shell: NodeId, names: &HashSet<Symbol>) {
-        let mut children = self.shells.remove(&start_of(tree, shell)).unwrap_or_default();
-        for child in tree.children(shell) {
-            let is_shell = tree.shell(child).is_some();
+    fn add_children(&mut self, tree: &Tree, stub: NodeId, names: &HashSet<Symbol>) {
+        let mut children = self.stubs.remove(&start_of(tree, stub)).unwrap_or_default();
+        for child in tree.children(stub) {
+            let is_stub = tree.stub(child).is_some();
             match tree.kind(child) {
                 NodeKind::Text => children.has_text |= !tree.is_white_space(child),
-                NodeKind::Element if is_shell && self.has(tree, child) => {}
+                NodeKind::Element if is_stub && self.has(tree, child) => {}
                 NodeKind::Element => {
                     let tally = children.by_name.entry(tree.name(child)).or_default();
-                    if !is_shell && tally.kept_bytes <= MOST_KEPT_BYTES && names.contains(&tree.name(child).local()) {
+                    if !is_stub && tally.kept_bytes <= MOST_KEPT_BYTES && names.contains(&tree.name(child).local()) {
                         let before = self.kept.bytes();
                         children.kept.push((children.count, self.kept.next_id()));
                         self.kept.copy_subtree(tree, child);
@@ -61,39 +61,39 @@ impl Outline {
                 _ => {}
             }
         }
-        self.shells.insert(start_of(tree, shell), children);
+        self.stubs.insert(start_of(tree, stub), children);
     }
 
     /// Forgets the children of each name that has too many to keep them all.
     pub(super) fn finish(&mut self) {
-        for Children { by_name, kept, .. } in self.shells.values_mut() {
+        for Children { by_name, kept, .. } in self.stubs.values_mut() {
             kept.retain(|&(_, child)| by_name[&self.kept.name(child)].kept_bytes <= MOST_KEPT_BYTES);
         }
     }
 
     /// Whether this element was cut when the outline was made.
     pub(super) fn has(&self, tree: &Tree, element: NodeId) -> bool {
-        self.shells.contains_key(&start_of(tree, element))
+        self.stubs.contains_key(&start_of(tree, element))
     }
 
-    /// How much memory the kept children of a shell take.
-    pub(super) fn kept_bytes(&self, tree: &Tree, shell: NodeId) -> usize {
-        let tallies = self.shells.get(&start_of(tree, shell)).into_iter().flat_map(|known| known.by_name.values());
+    /// How much memory the kept children of a stub take.
+    pub(super) fn kept_bytes(&self, tree: &Tree, stub: NodeId) -> usize {
+        let tallies = self.stubs.get(&start_of(tree, stub)).into_iter().flat_map(|known| known.by_name.values());
         tallies.map(|tally| tally.kept_bytes).filter(|&bytes| bytes <= MOST_KEPT_BYTES).sum()
     }
 
-    /// Adds to the open shell its kept children at these positions, and notes each in `copies`.
+    /// Adds to the open stub its kept children at these positions, and notes each in `copies`.
     pub(super) fn copy_children(&self, tree: &mut Tree, positions: Range<u64>, copies: &mut Vec<NodeId>) {
-        let Some(children) = self.shells.get(&start_of(tree, tree.current())) else { return };
+        let Some(children) = self.stubs.get(&start_of(tree, tree.current())) else { return };
         for &(_, child) in children.kept.iter().filter(|(position, _)| positions.contains(position)) {
             copies.push(tree.next_id());
             tree.copy_subtree(&self.kept, child);
         }
     }
 
-    /// The names of the children that the open shell lacks in this tree. None if it may lack text too.
+    /// The names of the children that the open stub lacks in this tree. None if it may lack text too.
     pub(super) fn missing_names(&self, tree: &Tree) -> Option<Vec<Name>> {
-        let children = self.shells.get(&start_of(tree, tree.current())).filter(|children| !children.has_text)?;
+        let children = self.stubs.get(&start_of(tree, tree.current())).filter(|children| !children.has_text)?;
         let mut present: HashMap<Name, u64> = HashMap::new();
         for child in tree.child_elements(tree.current()) {
             *present.entry(tree.name(child)).or_default() += 1;

@@ -10,17 +10,19 @@ use super::decision::Decision;
 use super::findings::offset;
 use super::numbering::RecordPaths;
 use super::pass::Pass;
-use super::positions::{complete_notes, other_notes};
+use super::positions::{complete_findings, other_findings};
 use crate::engine::checks::Checks;
-use crate::engine::judge::{Case, Interruption, Judge, PartVerdicts, Reach, Review, note_on_document};
-use crate::engine::keys::{KeyNote, Keys, Uses};
+use crate::engine::keys::{KeyFinding, Keys, Uses};
 use crate::engine::ledger::Ledger;
-use crate::engine::note::{Note, NoteId, See};
+use crate::engine::pending::{FindingId, PendingFinding, See};
+use crate::engine::validation::{
+    ContextLevel, EnvelopeResults, Interruption, PartVerdicts, Target, ValidationWorker, finding_on_document,
+};
 use crate::error::Error;
 use crate::input::xml::{self, ElementTest, Envelope, Records, Repeats, XmlFile};
 use crate::model::{NodeId, Numbering, OutOfReach, Paths, Place, Tree};
 use crate::validate::Unexpected;
-use crate::validate::rules::{Broken, Division, Shares};
+use crate::validate::rules::{Division, PartialAggregates, RuleViolation};
 
 /// So much of a file is enough to try the rules on.
 const TRIAL_BYTES: u64 = 256 << 10;
@@ -34,132 +36,144 @@ fn part_test() -> impl Fn(&Tree, NodeId) -> bool {
 struct Gathered<'p> {
     ledger: Ledger,
     keys: Keys<'p>,
-    shares: Shares,
-    unshared: Vec<Note>,
+    partials: PartialAggregates,
+    failed_partials: Vec<PendingFinding>,
 }
 
 /// The notes on the whole document, and those of them that lack something.
 struct Finished {
     ledger: Ledger,
-    key_notes: Vec<KeyNote>,
+    key_findings: Vec<KeyFinding>,
     /// On parts that have no place where they stand.
-    unexpected: Vec<NoteId>,
+    unexpected: Vec<FindingId>,
 }
 
 pub(super) fn rules_allow_it(checks: &Checks, file: &XmlFile) -> Result<bool, Error> {
     // The white space between parts is not kept. Schematron tells its nodes apart by the records that they are in.
     Ok(!checks.rules.sees_text_nodes()
         && !checks.rules.has_schematron()
-        && rules_allow_gaps(checks, file, Division::Parts, &part_test())?)
+        && rules_allow_placeholders(checks, file, Division::Parts, &part_test())?)
 }
 
-/// Tries the rules around the first gaps, since the end of the file is a late place to learn that one needs them filled.
-pub(super) fn rules_allow_gaps(
+/// Tries the rules around the first placeholders, since the end of the file is a late place to learn that one needs them filled.
+pub(super) fn rules_allow_placeholders(
     checks: &Checks,
     file: &XmlFile,
     division: Division,
-    is_gap: ElementTest<'_>,
+    is_placeholder: ElementTest<'_>,
 ) -> Result<bool, Error> {
     let head = file.only(std::iter::once(0..TRIAL_BYTES)).map_err(Error::reading(&file.path))?;
-    let (envelope, _) = xml::read_envelope(&head, is_gap, Records::UNUSED);
-    Ok(Judge::can_run_rules(checks, &envelope.tree, division))
+    let (envelope, _) = xml::read_envelope(&head, is_placeholder, Records::UNUSED);
+    Ok(ValidationWorker::can_run_rules(checks, &envelope.tree, division))
 }
 
-pub(super) fn pass(pass: &mut Pass<'_, '_>, reach: Reach) -> Result<Decision, Interruption> {
+pub(super) fn pass(pass: &mut Pass<'_, '_>, context_level: ContextLevel) -> Result<Decision, Interruption> {
     let schema = pass.schema.get();
-    let (ledger, shares, unshared) = Default::default();
+    let (ledger, partials, failed_partials) = Default::default();
     let keys = Keys::new(pass.plan.checks.constraints(schema));
-    let mut gathered = Gathered { ledger, keys, shares, unshared };
-    let (envelope, ended) = pass.validate_records(reach, &part_test(), Judge::parts, |batch| gathered.add(batch));
+    let mut gathered = Gathered { ledger, keys, partials, failed_partials };
+    let (envelope, ended) =
+        pass.validate_records(context_level, &part_test(), ValidationWorker::parts, |batch| gathered.add(batch));
     if let Err(stop) = ended {
         return Decision::stopped(stop, pass.file, 1);
     }
-    if let Some(note) = pass.schema.wrong_root() {
-        return Ok(Decision::default().rejecting_all(note));
+    if let Some(finding) = pass.schema.wrong_root() {
+        return Ok(Decision::default().rejecting_all(finding));
     }
-    let case = Case { tree: &envelope.tree, schema, reach, numbering: Numbering::All, document: 0 };
-    let around = pass.judge.around_parts(case, &gathered.shares);
-    let finished = around.and_then(|(review, uses)| gathered.finish(&envelope, review, uses));
-    let Finished { mut ledger, key_notes, unexpected } =
+    let target = Target { tree: &envelope.tree, schema, context_level, numbering: Numbering::All, document: 0 };
+    let around = pass.validator.around_parts(target, &gathered.partials);
+    let finished = around.and_then(|(envelope_results, uses)| gathered.finish(&envelope, envelope_results, uses));
+    let Finished { mut ledger, key_findings, unexpected } =
         finished.inspect_err(|OutOfReach| pass.needs_records = true)?;
-    if let Err(stop) = complete_notes(pass.file, &key_notes, &unexpected, &mut ledger) {
+    if let Err(stop) = complete_findings(pass.file, &key_findings, &unexpected, &mut ledger) {
         return Decision::stopped(stop, pass.file, 1);
     }
-    if let Some(key) = pass.judge.key_of_document(&envelope.tree) {
-        ledger.edit_all(|note| note.key = Some(key.clone()));
+    if let Some(key) = pass.validator.key_of_document(&envelope.tree) {
+        ledger.edit_all(|finding| finding.key = Some(key.clone()));
     }
     Ok(Decision::of_whole_file(ledger))
 }
 
 impl Gathered<'_> {
     fn add(&mut self, batch: PartVerdicts) {
-        self.ledger.add_all(batch.notes);
+        self.ledger.add_all(batch.findings);
         self.keys.claim(batch.uses, &mut self.ledger);
-        self.shares.append(&batch.shares);
-        self.unshared.extend(batch.unshared);
+        self.partials.append(&batch.partials);
+        self.failed_partials.extend(batch.failed_partials);
     }
 
-    fn finish(mut self, envelope: &Envelope, review: Review, uses: Uses) -> Result<Finished, OutOfReach> {
+    fn finish(
+        mut self,
+        envelope: &Envelope,
+        envelope_results: EnvelopeResults,
+        uses: Uses,
+    ) -> Result<Finished, OutOfReach> {
         let paths = Paths::new(&envelope.tree, Numbering::All);
-        review.disorder.faults.into_iter().for_each(|fault| _ = self.ledger.add(note_on_document(fault, &paths)));
+        envelope_results
+            .order_violations
+            .violations
+            .into_iter()
+            .for_each(|violation| _ = self.ledger.add(finding_on_document(violation, &paths)));
         let mut unexpected = Vec::new();
-        for Unexpected { fault, record: part } in review.disorder.unexpected {
-            let (gap, mut note) = (fault.node, note_on_document(fault, &paths));
+        for Unexpected { violation, record: part } in envelope_results.order_violations.unexpected {
+            let (placeholder, mut finding) = (violation.node, finding_on_document(violation, &paths));
             if let Some((part, extent)) = part.and_then(|part| Some((part, envelope.record_extent(part)?))) {
-                (note.origin, note.path, note.value) =
-                    (Place::Byte(extent.start).into(), paths.of_record(gap, part), None);
-                note.namespaces = paths.namespaces_of_record(gap);
-                unexpected.extend(self.ledger.add(note));
+                (finding.origin, finding.path, finding.value) =
+                    (Place::Byte(extent.start).into(), paths.of_record(placeholder, part), None);
+                finding.namespaces = paths.namespaces_of_record(placeholder);
+                unexpected.extend(self.ledger.add(finding));
             } else {
-                self.ledger.add(note);
+                self.ledger.add(finding);
             }
         }
-        for broken in review.broken {
-            if broken.unjudged {
-                let note = self.first_unshared(envelope, &broken).ok_or(OutOfReach)?;
-                self.ledger.add(note);
+        for broken in envelope_results.broken {
+            if broken.is_undecided {
+                let finding = self.first_failed_partial(envelope, &broken).ok_or(OutOfReach)?;
+                self.ledger.add(finding);
             } else {
-                self.ledger.add(note_on_document(broken.fault, &paths));
+                self.ledger.add(finding_on_document(broken.violation, &paths));
             }
         }
         let Self { mut ledger, mut keys, .. } = self;
         let of_parts = ledger.len();
         keys.claim(uses, &mut ledger);
         point_at_first_uses(&mut ledger, of_parts);
-        let key_notes = keys.finish_document(&mut ledger);
+        let key_findings = keys.finish_document(&mut ledger);
         let mut paths = RecordPaths::new(&envelope.tree);
-        let mut others = other_notes(ledger.len(), &key_notes).peekable();
-        let mut ids = (0..).map(NoteId::new);
-        ledger.edit_all(|note| {
+        let mut others = other_findings(ledger.len(), &key_findings).peekable();
+        let mut ids = (0..).map(FindingId::new);
+        ledger.edit_all(|finding| {
             if ids.next().is_some_and(|id| others.next_if_eq(&id).is_some())
-                && let Place::Byte(offset) = note.origin.place()
+                && let Place::Byte(offset) = finding.origin.place()
                 && let Some(part) = envelope.record_at(offset)
             {
-                paths.number(part, &mut note.path);
+                paths.number(part, &mut finding.path);
             }
         });
         drop(others);
-        Ok(Finished { ledger, key_notes, unexpected })
+        Ok(Finished { ledger, key_findings, unexpected })
     }
 
     /// Why a total could not be worked out.
-    fn first_unshared(&self, envelope: &Envelope, broken: &Broken) -> Option<Note> {
+    fn first_failed_partial(&self, envelope: &Envelope, broken: &RuleViolation) -> Option<PendingFinding> {
         let context = envelope.extent(broken.context).unwrap_or(0..u64::MAX);
-        let later = &self.unshared[self.unshared.partition_point(|note| offset(note.origin) < context.start)..];
-        let mut inside = later.iter().take_while(|note| offset(note.origin) < context.end);
-        inside.find(|note| note.rule == broken.fault.rule).cloned()
+        let later = &self.failed_partials
+            [self.failed_partials.partition_point(|finding| offset(finding.origin) < context.start)..];
+        let mut inside = later.iter().take_while(|finding| offset(finding.origin) < context.end);
+        inside.find(|finding| finding.rule == broken.violation.rule).cloned()
     }
 }
 
 /// What the parts took for the first use of a key may itself repeat one in the envelope.
 fn point_at_first_uses(ledger: &mut Ledger, of_parts: usize) {
-    let of_envelope = (of_parts..ledger.len()).map(|index| ledger.note(NoteId::new(index)));
-    let earlier: HashMap<_, _> = of_envelope.map(|note| ((note.rule, note.value, note.origin), note.see)).collect();
-    for id in (0..of_parts).map(NoteId::new).take_while(|_| !earlier.is_empty()) {
-        if let Note { see: Some(See::Place(first)), rule, value, .. } = ledger.note(id)
+    let of_envelope = (of_parts..ledger.len()).map(|index| ledger.finding(FindingId::new(index)));
+    let earlier: HashMap<_, _> =
+        of_envelope.map(|finding| ((finding.rule, finding.value, finding.origin), finding.see)).collect();
+    for id in (0..of_parts).map(FindingId::new).take_while(|_| !earlier.is_empty()) {
+        if let PendingFinding { see: Some(See::Place(first)), rule, value, .. } = ledger.finding(id)
             && let Some(&see) = earlier.get(&(rule, value, first))
         {
-            ledger.edit(id, |note| note.see = see);
+            ledger.edit(id, |finding| finding.see = see);
         }
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::document;
 use super::findings::findings;
 use super::plan::CheckPlan;
-use crate::engine::judge::Judge;
+use crate::engine::validation::ValidationWorker;
 use crate::error::{Error, Mistake};
 use crate::input::table::{DelimitedSettings, NOTHING_WRITTEN, Table, is_blank};
 use crate::input::xml::XmlFile;
@@ -131,35 +131,41 @@ pub(super) fn check(
 impl Documents<'_> {
     fn validate<'p>(&self, plan: &'p CheckPlan, session: &Session) -> Result<Verdicts, Error> {
         let (checks, rows) = (&plan.checks, self.table.len());
-        let work = |judge: &mut Judge<'p>, batch: Range<u32>| -> Result<Verdicts, Error> {
+        let work = |validator: &mut ValidationWorker<'p>, batch: Range<u32>| -> Result<Verdicts, Error> {
             let mut verdicts = Verdicts::default();
             for row in batch {
-                verdicts.add(row, self.findings(plan, session, judge, row)?);
+                verdicts.add(row, self.findings(plan, session, validator, row)?);
             }
             Ok(verdicts)
         };
         session.expect((0..rows).map(|row| self.table.cell(row, self.column).len() as u64).sum());
-        with_queue(session.jobs, &mut Judge::new(checks), &|| Judge::new(checks), &work, |queue| {
-            let (mut verdicts, mut start, mut bytes) = (Verdicts::default(), 0, 0);
-            let mut keep = |batch: Result<Verdicts, Error>| batch.map(|batch| verdicts.append(batch));
-            for row in 0..rows {
-                bytes += self.table.cell(row, self.column).len() + 256;
-                if bytes >= BATCH_BYTES || row + 1 == rows {
-                    queue.give(start..row + 1);
-                    (start, bytes) = (row + 1, 0);
-                    std::iter::from_fn(|| queue.ready()).try_for_each(&mut keep)?;
+        with_queue(
+            session.jobs,
+            &mut ValidationWorker::new(checks),
+            &|| ValidationWorker::new(checks),
+            &work,
+            |queue| {
+                let (mut verdicts, mut start, mut bytes) = (Verdicts::default(), 0, 0);
+                let mut keep = |batch: Result<Verdicts, Error>| batch.map(|batch| verdicts.append(batch));
+                for row in 0..rows {
+                    bytes += self.table.cell(row, self.column).len() + 256;
+                    if bytes >= BATCH_BYTES || row + 1 == rows {
+                        queue.give(start..row + 1);
+                        (start, bytes) = (row + 1, 0);
+                        std::iter::from_fn(|| queue.ready()).try_for_each(&mut keep)?;
+                    }
                 }
-            }
-            std::iter::from_fn(|| queue.wait()).try_for_each(keep)?;
-            Ok(verdicts)
-        })
+                std::iter::from_fn(|| queue.wait()).try_for_each(keep)?;
+                Ok(verdicts)
+            },
+        )
     }
 
     fn findings<'p>(
         &self,
         plan: &'p CheckPlan,
         session: &Session,
-        judge: &mut Judge<'p>,
+        validator: &mut ValidationWorker<'p>,
         row: u32,
     ) -> Result<Vec<Finding>, Error> {
         let (table, header) = (self.table, self.table.headers()[usize::from(self.column)].trim());
@@ -176,7 +182,7 @@ impl Documents<'_> {
             return Ok(vec![self.placed(finding, row, Some(self.column))]);
         }
         let file = XmlFile::of_text(table.file(), text);
-        let mut findings = findings(session, 1, &file, &document::decide(plan, session, judge, &file, &[])?, "")?;
+        let mut findings = findings(session, 1, &file, &document::decide(plan, session, validator, &file, &[])?, "")?;
         findings.sort_by_place(|_| ());
         let in_cell = |mut finding: Finding| {
             if let (Some(line), Some(column)) = (finding.line, finding.column) {

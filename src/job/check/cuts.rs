@@ -14,8 +14,8 @@ pub(super) fn removals(
     removed: impl IntoIterator<Item = NodeId>,
 ) -> Vec<Edit> {
     let tree = &envelope.tree;
-    let records = tree.under_shells(NodeId::DOCUMENT).flat_map(|node| {
-        let rejected = tree.gap_records(node).chain(tree.record(node)).filter(|&record| !accepts(record));
+    let records = tree.under_stubs(NodeId::DOCUMENT).flat_map(|node| {
+        let rejected = tree.placeholder_records(node).chain(tree.record(node)).filter(|&record| !accepts(record));
         rejected.filter_map(move |record| Some((node, envelope.record_extent(record)?)))
     });
     let elements = removed.into_iter().filter_map(|node| Some((node, envelope.extent(node)?)));

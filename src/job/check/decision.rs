@@ -1,8 +1,8 @@
 //! What the engine has decided about one XML file.
 
-use crate::engine::judge::Interruption;
 use crate::engine::ledger::Ledger;
-use crate::engine::note::{Note, NoteId, See};
+use crate::engine::pending::{FindingId, PendingFinding, See};
+use crate::engine::validation::Interruption;
 use crate::engine::view::Changes;
 use crate::error::Error;
 use crate::input::xml::{Envelope, XmlFile};
@@ -25,7 +25,7 @@ pub(super) struct Decision {
 pub(super) struct Repairs {
     pub changes: Changes,
     /// Unexpected elements among the records, each of which is a reject itself.
-    pub unexpected: Vec<(NodeId, NoteId)>,
+    pub unexpected: Vec<(NodeId, FindingId)>,
     /// What is left breaks a rule, so it must not be written.
     pub is_blocked: bool,
 }
@@ -43,9 +43,9 @@ impl Decision {
     }
 
     /// For an error that no part of the file escapes.
-    pub(super) fn rejecting_all(mut self, note: Note) -> Self {
+    pub(super) fn rejecting_all(mut self, finding: PendingFinding) -> Self {
         self.records = self.records.max(1);
-        if let Some(cause) = self.ledger.add_outside(note) {
+        if let Some(cause) = self.ledger.add_outside(finding) {
             for record in 0..self.records {
                 self.ledger.reject(record, cause);
             }
@@ -62,8 +62,12 @@ impl Decision {
         };
         let message = if see.is_some() { message + Malformed::SEE } else { message };
         let see = see.map(|other| See::Place(Place::Byte(other).into()));
-        let note = Note { detail, see, ..Note::error("xml", Place::Byte(offset).into(), Wording::whole(message)) };
-        Ok(Self { records, is_malformed: true, ..Self::default() }.rejecting_all(note))
+        let finding = PendingFinding {
+            detail,
+            see,
+            ..PendingFinding::error("xml", Place::Byte(offset).into(), Wording::whole(message))
+        };
+        Ok(Self { records, is_malformed: true, ..Self::default() }.rejecting_all(finding))
     }
 
     pub(super) fn has_rejects(&self) -> bool {
@@ -75,14 +79,17 @@ impl Decision {
             "entities hold elements here, so rejects cannot be taken out and no valid file is written; \
                        expand the entities"
         );
-        self.ledger.add_outside(Note::error("xml", Place::Byte(0).into(), Wording::whole(message)));
+        self.ledger.add_outside(PendingFinding::error("xml", Place::Byte(0).into(), Wording::whole(message)));
         self.repairs.is_blocked = true;
     }
 }
 
 /// An error at the root element of `tree`.
-pub(super) fn at_root(tree: &Tree, rule: &str, message: Message) -> Note {
+pub(super) fn at_root(tree: &Tree, rule: &str, message: Message) -> PendingFinding {
     let root = tree.root_element();
     let path = root.map(|root| format!("/{}", tree.name(root))).unwrap_or_default();
-    Note { path, ..Note::error(rule, root.map(|root| tree.origin(root)).unwrap_or_default(), Wording::whole(message)) }
+    PendingFinding {
+        path,
+        ..PendingFinding::error(rule, root.map(|root| tree.origin(root)).unwrap_or_default(), Wording::whole(message))
+    }
 }

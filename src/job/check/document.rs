@@ -4,9 +4,9 @@ use super::decision::{Decision, at_root};
 use super::pass::{ChosenSchema, Pass, record_test};
 use super::plan::CheckPlan;
 use super::{by_records, by_repeats, in_chunks};
-use crate::engine::judge::{Interruption, Judge, Reach};
-use crate::engine::note::Note;
-use crate::engine::rivals::Rivalry;
+use crate::engine::key_retries::DuplicateKeys;
+use crate::engine::pending::PendingFinding;
+use crate::engine::validation::{ContextLevel, Interruption, ValidationWorker};
 use crate::engine::{self, Document};
 use crate::error::Error;
 use crate::input::xml::{self, XmlFile};
@@ -31,13 +31,13 @@ enum Streaming {
 struct XmlDocument<'a, 'p> {
     pass: Pass<'a, 'p>,
     streaming: Streaming,
-    known: &'a [Note],
+    known: &'a [PendingFinding],
 }
 
 impl Document for XmlDocument<'_, '_> {
     type Decided = Decision;
 
-    fn pass(&mut self, context: Reach, duplicates: Rivalry) -> Result<Decision, Interruption> {
+    fn pass(&mut self, context: ContextLevel, duplicates: DuplicateKeys) -> Result<Decision, Interruption> {
         match self.streaming {
             _ if context.holds_records() => by_records::pass(&mut self.pass, context, duplicates, self.known),
             _ if self.pass.needs_records => Err(Interruption::OutOfReach),
@@ -52,9 +52,9 @@ impl Document for XmlDocument<'_, '_> {
 pub(super) fn decide<'p>(
     plan: &'p CheckPlan,
     session: &Session,
-    judge: &mut Judge<'p>,
+    validator: &mut ValidationWorker<'p>,
     file: &XmlFile,
-    known: &[Note],
+    known: &[PendingFinding],
 ) -> Result<Decision, Error> {
     let (checks, schema) = (&plan.checks, ChosenSchema::default());
     let streaming = match checks.record() {
@@ -64,28 +64,32 @@ pub(super) fn decide<'p>(
     };
     // Without paths to hold against it, the root element need not be read beforehand, which counts with small files.
     if streaming != Streaming::InChunks
-        && let Some(note) = verify_paths(plan, &schema, file)?
+        && let Some(finding) = verify_paths(plan, &schema, file)?
     {
-        return Ok(Decision::default().rejecting_all(note));
+        return Ok(Decision::default().rejecting_all(finding));
     }
     let is_large = file.len() >= LARGE_BYTES;
     let needs_records = match streaming {
         Streaming::ByRecords if is_large && checks.rules.has_schematron() => {
-            !by_repeats::rules_allow_gaps(checks, file, Division::Records, &record_test(checks))?
+            !by_repeats::rules_allow_placeholders(checks, file, Division::Records, &record_test(checks))?
         }
         Streaming::ByRepeats => !(is_large && known.is_empty() && by_repeats::rules_allow_it(checks, file)?),
         Streaming::ByRecords | Streaming::InChunks => false,
     };
-    let pass = Pass { plan, session, judge, file, schema: &schema, needs_records };
+    let pass = Pass { plan, session, validator, file, schema: &schema, needs_records };
     Ok(engine::decide(&mut XmlDocument { pass, streaming, known })?.unwrap_or_else(|| {
         let message = Wording::whole(message!("the file could not be checked"));
-        Decision::default().rejecting_all(Note::error("xml", Place::Byte(0).into(), message))
+        Decision::default().rejecting_all(PendingFinding::error("xml", Place::Byte(0).into(), message))
     }))
 }
 
 /// Holds the paths of the rules against the root element and its XSD, since one that cannot match would let everything
 /// pass. A prefix that only this file lacks is an error of the file.
-fn verify_paths<'p>(plan: &'p CheckPlan, schema: &ChosenSchema<'p>, file: &XmlFile) -> Result<Option<Note>, Error> {
+fn verify_paths<'p>(
+    plan: &'p CheckPlan,
+    schema: &ChosenSchema<'p>,
+    file: &XmlFile,
+) -> Result<Option<PendingFinding>, Error> {
     let start = xml::read_root(file);
     let chosen = schema.choose(&plan.checks, &start);
     let Some(root) = start.root_element().filter(|_| schema.wrong_root().is_none()) else { return Ok(None) };

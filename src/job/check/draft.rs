@@ -8,25 +8,27 @@ use hashbrown::{HashMap, HashSet};
 
 use super::decision::Repairs;
 use crate::engine::checks::Checks;
-use crate::engine::evidence::Evidence;
-use crate::engine::judge::{Case, Interruption, Judge, Reach, Review, Verdicts, records_under};
 use crate::engine::keys::{Keys, Uses};
 use crate::engine::ledger::Ledger;
-use crate::engine::note::{AFTER_REMOVAL, Note, NoteId};
+use crate::engine::pending::{AFTER_REMOVAL, FindingId, PendingFinding};
+use crate::engine::summary::RecordSummary;
+use crate::engine::validation::{
+    ContextLevel, EnvelopeResults, Interruption, Target, ValidationWorker, Verdicts, records_under,
+};
 use crate::engine::view::{View, group_of, record_of};
-use crate::engine::{self, Baseline, Causes, Draft, Passed, Round, Validated, Violations, until_stable};
+use crate::engine::{self, Baseline, Causes, Draft, NodeFindings, Passed, Round, Validated, until_stable};
 use crate::input::xml::Envelope;
-use crate::model::{Fault, Name, NodeId, NodeKind, Numbering, OutOfReach, Paths, Place, Tree};
+use crate::model::{Name, NodeId, NodeKind, Numbering, OutOfReach, Paths, Place, Tree, Violation};
 use crate::validate::Unexpected;
-use crate::validate::rules::Broken;
+use crate::validate::rules::RuleViolation;
 use crate::validate::xsd::Schema;
 
 /// A file whose records have been read.
 pub(super) struct Parsed<'a, 'p> {
     pub checks: &'p Checks,
-    pub judge: &'a mut Judge<'p>,
+    pub validator: &'a mut ValidationWorker<'p>,
     pub schema: Option<&'p Schema>,
-    pub reach: Reach,
+    pub context_level: ContextLevel,
     pub envelope: &'a Envelope,
     pub ledger: &'a mut Ledger,
 }
@@ -40,7 +42,7 @@ struct Rounds<'a, 'p> {
     /// By rule and context.
     failed_as_it_came: HashSet<(usize, NodeId)>,
     /// The repeating groups whose totals lack the value of a rejected record.
-    unchecked: Vec<(NodeId, NoteId)>,
+    unchecked: Vec<(NodeId, FindingId)>,
     /// By parent and name, whether there are several such groups. A parent may have millions of children.
     repeats: RefCell<HashMap<(NodeId, Name), bool>>,
 }
@@ -52,8 +54,8 @@ impl AsMut<Ledger> for Rounds<'_, '_> {
 }
 
 impl<'p> Parsed<'_, 'p> {
-    /// Decides the envelope and the keys. `evidence` is that of the records, unless the envelope holds them.
-    pub(super) fn settle(self, mut evidence: Evidence<'p>, wants_valid: bool) -> Result<Repairs, Interruption> {
+    /// Decides the envelope and the keys. `summary` is that of the records, unless the envelope holds them.
+    pub(super) fn settle(self, mut summary: RecordSummary<'p>, wants_valid: bool) -> Result<Repairs, Interruption> {
         let mut rounds = Rounds {
             paths: Paths::new(&self.envelope.tree, Numbering::All),
             file: self,
@@ -63,78 +65,80 @@ impl<'p> Parsed<'_, 'p> {
             unchecked: Vec::new(),
             repeats: RefCell::default(),
         };
-        rounds.validate_as_it_came(&mut evidence)?;
+        rounds.validate_as_it_came(&mut summary)?;
         let has_rejects = rounds.file.ledger.rejected() > 0 || !rounds.repairs.changes.removed.is_empty();
-        if has_rejects && let Some(passed) = until_stable(&mut rounds, |rounds| rounds.round(&mut evidence))? {
+        if has_rejects && let Some(passed) = until_stable(&mut rounds, |rounds| rounds.round(&mut summary))? {
             rounds.repairs.changes.restated = passed.changes.restated;
             rounds.repairs.is_blocked = passed.pending.blocks();
             passed.pending.report(wants_valid, rounds.file.ledger);
         }
         // A group that stays must not pass unchecked.
-        for (group, note) in std::mem::take(&mut rounds.unchecked) {
+        for (group, finding) in std::mem::take(&mut rounds.unchecked) {
             if rounds.has_accepted_records(group) {
-                rounds.file.ledger.make_fatal(note);
+                rounds.file.ledger.make_fatal(finding);
             }
         }
         Ok(rounds.repairs)
     }
 
-    fn case<'t>(&self, tree: &'t Tree) -> Case<'t, 'p> {
+    fn target<'t>(&self, tree: &'t Tree) -> Target<'t, 'p> {
         let numbering = if self.checks.record().is_some() { Numbering::InsideRecords } else { Numbering::All };
-        Case { tree, schema: self.schema, reach: self.reach, numbering, document: 0 }
+        Target { tree, schema: self.schema, context_level: self.context_level, numbering, document: 0 }
     }
 
-    fn validate_records(&mut self, case: Case<'_, 'p>) -> Result<Evidence<'p>, OutOfReach> {
-        let (mut verdicts, mut evidence) = (Verdicts::default(), Evidence::new(self.checks.constraints(self.schema)));
-        self.judge.records(case, &mut verdicts, &mut |_, _, _| {})?;
-        evidence.add(verdicts, self.ledger);
-        Ok(evidence)
+    fn validate_records(&mut self, target: Target<'_, 'p>) -> Result<RecordSummary<'p>, OutOfReach> {
+        let (mut verdicts, mut summary) =
+            (Verdicts::default(), RecordSummary::new(self.checks.constraints(self.schema)));
+        self.validator.records(target, &mut verdicts, &mut |_, _, _| {})?;
+        summary.add(verdicts, self.ledger);
+        Ok(summary)
     }
 }
 
 impl<'p> Rounds<'_, 'p> {
-    fn validate_as_it_came(&mut self, evidence: &mut Evidence<'p>) -> Result<(), Interruption> {
+    fn validate_as_it_came(&mut self, summary: &mut RecordSummary<'p>) -> Result<(), Interruption> {
         let view = View::unchanged(self.paths.tree());
-        let case = self.file.case(view.tree());
-        if case.reach.holds_records() {
-            *evidence = self.file.validate_records(case)?;
+        let target = self.file.target(view.tree());
+        if target.context_level.holds_records() {
+            *summary = self.file.validate_records(target)?;
         }
-        let mut review = self.file.judge.review(case, &evidence.shares)?;
-        let mut draft = FileDraft::new(self, &view, &mut evidence.keys, 0);
+        let mut envelope_results = self.file.validator.validate_envelope(target, &summary.partials)?;
+        let mut draft = FileDraft::new(self, &view, &mut summary.keys, 0);
         draft.is_as_it_came = true;
-        let violations = draft.structure(&view, &mut review)?;
+        let violations = draft.structure(&view, &mut envelope_results)?;
         draft.reject_each(violations);
-        for Broken { rule, context, fault, unjudged, .. } in review.broken.drain(..) {
-            let (_, note) = draft.locate(&view, fault);
-            if unjudged {
-                draft.rounds.report_unchecked(context, note);
+        for RuleViolation { rule, context, violation, is_undecided, .. } in envelope_results.broken.drain(..) {
+            let (_, finding) = draft.locate(&view, violation);
+            if is_undecided {
+                draft.rounds.report_unchecked(context, finding);
             } else {
                 draft.rounds.failed_as_it_came.insert((rule, context));
-                draft.reject_at(context, note);
+                draft.reject_at(context, finding);
             }
         }
-        draft.reject(Vec::new(), &Validated { view: &view, case, review: &review });
-        evidence.keys.report_the_rest(self.file.ledger);
+        draft.reject(Vec::new(), &Validated { view: &view, target, envelope_results: &envelope_results });
+        summary.keys.report_the_rest(self.file.ledger);
         Ok(())
     }
 
     /// Stable with None once no record is left.
-    fn round(&mut self, evidence: &mut Evidence<'p>) -> Result<Round<Option<Passed>>, Interruption> {
+    fn round(&mut self, summary: &mut RecordSummary<'p>) -> Result<Round<Option<Passed>>, Interruption> {
         let (base, records) = (self.paths.tree(), self.file.envelope.records());
         let (rejected, removed) = (self.file.ledger.rejected(), self.repairs.changes.removed.len());
         if rejected == records as usize {
             return Ok(Round::Stable(None));
         }
         let remaining = View::new(base, &self.repairs.changes, self.file.ledger);
-        let case = self.file.case(remaining.tree());
+        let target = self.file.target(remaining.tree());
         // The rules of a record may read the others, so where the tree holds them, each round validates them all.
-        if case.reach.holds_records() {
-            let first_note = self.file.ledger.len();
-            *evidence = self.file.validate_records(case)?;
-            self.file.ledger.blame_removal(first_note);
+        if target.context_level.holds_records() {
+            let first_finding = self.file.ledger.len();
+            *summary = self.file.validate_records(target)?;
+            self.file.ledger.blame_removal(first_finding);
         }
-        let envelope = engine::Envelope { case, rules: &self.file.checks.rules, shares: &evidence.shares, rejected };
-        let passed = engine::validate(&mut FileDraft::new(self, &remaining, &mut evidence.keys, rejected), envelope)?;
+        let envelope =
+            engine::Envelope { target, rules: &self.file.checks.rules, partials: &summary.partials, rejected };
+        let passed = engine::validate(&mut FileDraft::new(self, &remaining, &mut summary.keys, rejected), envelope)?;
         Ok(match passed {
             Some(mut passed) if self.repairs.changes.removed.len() == removed => {
                 let restated = passed.changes.restated.into_iter();
@@ -146,12 +150,12 @@ impl<'p> Rounds<'_, 'p> {
     }
 
     /// The record that spoils a total is rejected. The others are not, but they do not pass unchecked.
-    fn report_unchecked(&mut self, context: NodeId, note: Note) {
+    fn report_unchecked(&mut self, context: NodeId, finding: PendingFinding) {
         let group = group_of(self.paths.tree(), context);
-        if note.is_error() && self.is_repeated(group) {
-            self.unchecked.extend(self.file.ledger.add(note).map(|note| (group, note)));
+        if finding.is_error() && self.is_repeated(group) {
+            self.unchecked.extend(self.file.ledger.add(finding).map(|finding| (group, finding)));
         } else {
-            self.file.ledger.add_outside(note);
+            self.file.ledger.add_outside(finding);
         }
     }
 
@@ -165,7 +169,7 @@ impl<'p> Rounds<'_, 'p> {
         let is_one_of_several = |node: NodeId| {
             let (Some(parent), name) = (base.parent(node), base.name(node)) else { return false };
             let mut groups =
-                base.children(parent).filter(|&child| base.shell(child).is_some() && base.name(child).is(name));
+                base.children(parent).filter(|&child| base.stub(child).is_some() && base.name(child).is(name));
             *self.repeats.borrow_mut().entry((parent, name)).or_insert_with(|| groups.nth(1).is_some())
         };
         base.ancestors(group).chain([group]).any(is_one_of_several)
@@ -206,22 +210,26 @@ impl<'r, 'a, 'p> FileDraft<'r, 'a, 'p> {
     }
 
     /// Says that taking out rejects has caused an error. None if the group only lacks its records, and goes with them.
-    fn after_removal(&mut self, (node, mut note): (NodeId, Note)) -> Option<(NodeId, Note)> {
-        if !self.is_as_it_came && note.is_error() && record_of(self.remaining.tree(), node).is_none() {
+    fn after_removal(&mut self, (node, mut finding): (NodeId, PendingFinding)) -> Option<(NodeId, PendingFinding)> {
+        if !self.is_as_it_came && finding.is_error() && record_of(self.remaining.tree(), node).is_none() {
             if self.drop_if_empty(node) {
                 return None;
             }
-            note.append(AFTER_REMOVAL);
+            finding.append(AFTER_REMOVAL);
         }
-        Some((node, note))
+        Some((node, finding))
     }
 
-    fn unexpected(&mut self, view: &View<'_>, Unexpected { fault, record }: Unexpected) -> Option<(NodeId, Note)> {
-        let (node, note) = self.locate(view, fault);
+    fn unexpected(
+        &mut self,
+        view: &View<'_>,
+        Unexpected { violation, record }: Unexpected,
+    ) -> Option<(NodeId, PendingFinding)> {
+        let (node, finding) = self.locate(view, violation);
         let Rounds { file, paths, repairs, .. } = self.rounds;
         let (base, original) = (paths.tree(), self.remaining.original(node));
         let parent = base.parent(original).unwrap_or(original);
-        let is_record = |child| base.kind(child) == NodeKind::Gap || base.record(child).is_some();
+        let is_record = |child| base.kind(child) == NodeKind::Placeholder || base.record(child).is_some();
         let is_among_records = *self.has_records.entry(parent).or_insert_with(|| base.children(parent).any(is_record));
         match record {
             // Only sound records have a claim to a place.
@@ -229,49 +237,53 @@ impl<'r, 'a, 'p> FileDraft<'r, 'a, 'p> {
             Some(record) => {
                 let origin = Place::Byte(file.envelope.record_extent(record).unwrap_or_default().start).into();
                 let (path, namespaces) = (paths.of_record(original, record), paths.namespaces_of_record(original));
-                Some((node, Note { origin, path, namespaces, value: None, record: Some(record), ..note }))
+                Some((node, PendingFinding { origin, path, namespaces, value: None, record: Some(record), ..finding }))
             }
-            None if base.shell(original).is_none() && is_among_records => {
+            None if base.stub(original).is_none() && is_among_records => {
                 if repairs.changes.removed.insert(original) {
-                    repairs.unexpected.extend(file.ledger.add(note).map(|id| (original, id)));
+                    repairs.unexpected.extend(file.ledger.add(finding).map(|id| (original, id)));
                 }
                 None
             }
-            None if base.shell(original).is_some() && !self.is_current => None,
-            None => self.after_removal((node, note)),
+            None if base.stub(original).is_some() && !self.is_current => None,
+            None => self.after_removal((node, finding)),
         }
     }
 }
 
 impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
-    fn judge(&mut self) -> &mut Judge<'p> {
-        self.rounds.file.judge
+    fn validator(&mut self) -> &mut ValidationWorker<'p> {
+        self.rounds.file.validator
     }
 
     fn ledger(&mut self) -> &mut Ledger {
         self.rounds.file.ledger
     }
 
-    fn locate(&self, view: &View<'_>, fault: Fault) -> (NodeId, Note) {
-        let node = view.original(fault.node);
-        let shown = Note::of_fault(fault, &Paths::new(view.tree(), Numbering::None));
-        (node, Note { path: self.rounds.paths.of(self.remaining.original(node)), ..shown })
+    fn locate(&self, view: &View<'_>, violation: Violation) -> (NodeId, PendingFinding) {
+        let node = view.original(violation.node);
+        let shown = PendingFinding::of_violation(violation, &Paths::new(view.tree(), Numbering::None));
+        (node, PendingFinding { path: self.rounds.paths.of(self.remaining.original(node)), ..shown })
     }
 
-    fn structure(&mut self, view: &View<'_>, review: &mut Review) -> Result<Violations, Interruption> {
-        let (disorder, mut violations) = (std::mem::take(&mut review.disorder), Vec::new());
+    fn structure(
+        &mut self,
+        view: &View<'_>,
+        envelope_results: &mut EnvelopeResults,
+    ) -> Result<NodeFindings, Interruption> {
+        let (order_violations, mut violations) = (std::mem::take(&mut envelope_results.order_violations), Vec::new());
         if self.is_current || self.is_as_it_came {
-            for fault in disorder.faults {
-                violations.extend(self.after_removal(self.locate(view, fault)));
+            for violation in order_violations.violations {
+                violations.extend(self.after_removal(self.locate(view, violation)));
             }
-            for unexpected in disorder.unexpected {
+            for unexpected in order_violations.unexpected {
                 violations.extend(self.unexpected(view, unexpected));
             }
         }
         Ok(violations)
     }
 
-    fn baseline(&mut self, broken: &Broken, context: NodeId) -> Result<Baseline, Interruption> {
+    fn baseline(&mut self, broken: &RuleViolation, context: NodeId) -> Result<Baseline, Interruption> {
         let has_failed = self.rounds.failed_as_it_came.contains(&(broken.rule, self.remaining.original(context)));
         // Where the draft still holds a rejected record, the next round asks the rule again.
         Ok(if has_failed || !self.is_current { Baseline::Reported } else { Baseline::Held })
@@ -290,14 +302,14 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
         !stays
     }
 
-    fn reject_at(&mut self, node: NodeId, note: Note) {
-        if let Some(record) = note.record.or_else(|| record_of(self.remaining.tree(), node)) {
-            self.ledger().add(Note { record: Some(record), ..note });
+    fn reject_at(&mut self, node: NodeId, finding: PendingFinding) {
+        if let Some(record) = finding.record.or_else(|| record_of(self.remaining.tree(), node)) {
+            self.ledger().add(PendingFinding { record: Some(record), ..finding });
             return;
         }
         let (group, is_repeated) = (self.group_of(node), self.is_in_repeated_group(node));
         let Rounds { file, paths, repairs, causes, .. } = self.rounds;
-        if let Some(cause) = causes.report(note, is_repeated, file.ledger)
+        if let Some(cause) = causes.report(finding, is_repeated, file.ledger)
             && repairs.changes.removed.insert(group)
         {
             for (_, record) in records_under(paths.tree(), group) {
@@ -306,7 +318,7 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
         }
     }
 
-    fn check_keys(&mut self, validated: &Validated<'_, 'p>, restated: Option<Uses>) -> Violations {
+    fn check_keys(&mut self, validated: &Validated<'_, 'p>, restated: Option<Uses>) -> NodeFindings {
         let Rounds { file, paths, repairs, .. } = self.rounds;
         let (base, remaining) = (paths.tree(), self.remaining);
         let goes = |node| repairs.changes.removed.contains(&node) && base.parent(node) != Some(NodeId::DOCUMENT);
@@ -315,7 +327,7 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
             !base.ancestors(node).chain([node]).any(goes)
         };
         let records = 0..file.envelope.records();
-        let violations = validated.check_keys((file.judge, file.ledger), (self.keys, restated), records, stays);
+        let violations = validated.check_keys((file.validator, file.ledger), (self.keys, restated), records, stays);
         violations.into_iter().filter_map(|violation| self.after_removal(violation)).collect()
     }
 }

@@ -7,8 +7,8 @@ use super::pass::record_test;
 use super::plan::CheckPlan;
 use super::rejected_ranges::RejectedRanges;
 use super::tables::{Rows, Tables};
-use crate::engine::judge::Interruption;
-use crate::engine::note::Note;
+use crate::engine::pending::PendingFinding;
+use crate::engine::validation::Interruption;
 use crate::error::Error;
 use crate::input::xml::{self, Records, XmlFile};
 use crate::job::extract::{Failure, no_match, rows};
@@ -30,16 +30,20 @@ impl Extraction<'_> {
     pub(super) fn alone(&self) -> Result<Checked, Error> {
         let &Self { tables, file, .. } = self;
         let mut input = Input { file: file.path.display().to_string(), ..Input::default() };
-        let (mut decision, crops) = match tables.harvest_all(file, self.jobs) {
-            Ok(crops) => (Decision::default(), Some(crops)),
+        let (mut decision, extracted_tables) = match tables.extract_all_rows(file, self.jobs) {
+            Ok(extracted_tables) => (Decision::default(), Some(extracted_tables)),
             Err(failure) => (unreadable(failure, file)?, None),
         };
         input.rejected = decision.records.into();
-        for (crop, sorted) in crops.iter().flatten() {
-            input.valid += crop.sound - sorted.skipped.len() as u64;
-            input.skipped += crop.skipped + sorted.skipped.len() as u64;
-            input.rejected += crop.faulty.len() as u64;
-            crop.faulty.iter().flat_map(|(_, notes)| notes).for_each(|note| _ = decision.ledger.add(note.clone()));
+        for (extracted, sorted) in extracted_tables.iter().flatten() {
+            input.valid += extracted.sound - sorted.skipped.len() as u64;
+            input.skipped += extracted.skipped + sorted.skipped.len() as u64;
+            input.rejected += extracted.faulty.len() as u64;
+            extracted
+                .faulty
+                .iter()
+                .flat_map(|(_, findings)| findings)
+                .for_each(|finding| _ = decision.ledger.add(finding.clone()));
         }
         let lacks_rows = input.read() == 0 && !self.plan.tolerance.allow_empty;
         if lacks_rows {
@@ -47,9 +51,11 @@ impl Extraction<'_> {
         }
         input.passed = decision.ledger.fatal().is_empty() && self.plan.tolerance.allows(&input);
         let mut findings = findings(self.session, self.jobs, file, &decision, &input.file)?;
-        let tables = match crops {
+        let tables = match extracted_tables {
             Some(_) if lacks_rows => tables.unread(&Findings::default()),
-            Some(crops) => tables.route(file, crops, (&decision, &RejectedRanges::default()), &findings)?,
+            Some(extracted_tables) => {
+                tables.route(file, extracted_tables, (&decision, &RejectedRanges::default()), &findings)?
+            }
             None => tables.unread(&findings),
         };
         findings.sort_by_place(|_| ());
@@ -60,25 +66,25 @@ impl Extraction<'_> {
     /// errors.
     pub(super) fn before(
         &self,
-        decide: impl FnOnce(&[Note]) -> Result<Decision, Error>,
+        decide: impl FnOnce(&[PendingFinding]) -> Result<Decision, Error>,
     ) -> Result<(Decision, Option<Vec<Rows>>), Error> {
         let &Self { tables, file, .. } = self;
         if !tables.come_first() {
             return Ok((decide(&[])?, None));
         }
-        let crops = match tables.harvest_all(file, self.jobs) {
-            Ok(crops) => crops,
+        let extracted_tables = match tables.extract_all_rows(file, self.jobs) {
+            Ok(extracted_tables) => extracted_tables,
             Err(failure) => return Ok((unreadable(failure, file)?, None)),
         };
-        let mut decision = decide(&self.errors_by_record(&crops))?;
+        let mut decision = decide(&self.errors_by_record(&extracted_tables))?;
         if decision.envelope.has_entity_markup && decision.has_rejects() && self.plan.has_valid_table() {
             decision.block_for_entities();
         }
-        Ok((decision, Some(crops)))
+        Ok((decision, Some(extracted_tables)))
     }
 
-    fn errors_by_record(&self, crops: &[Rows]) -> Vec<Note> {
-        let mut faulty = crops.iter().flat_map(|(crop, _)| &crop.faulty).peekable();
+    fn errors_by_record(&self, extracted_tables: &[Rows]) -> Vec<PendingFinding> {
+        let mut faulty = extracted_tables.iter().flat_map(|(extracted, _)| &extracted.faulty).peekable();
         if faulty.peek().is_none() {
             return Vec::new();
         }
@@ -91,36 +97,38 @@ impl Extraction<'_> {
                 .filter(|extent| extent.start == offset || extent.contains(&offset))
                 .map(|_| record)
         };
-        let placed = faulty.flat_map(|(packed, notes)| {
+        let placed = faulty.flat_map(|(packed, findings)| {
             let record = rows(packed).next().and_then(|row| record_at(row.offset));
-            notes.iter().map(move |note| Note { record, ..note.clone() })
+            findings.iter().map(move |finding| PendingFinding { record, ..finding.clone() })
         });
         placed.collect()
     }
 
-    /// `crops` are there if the rows were made first.
+    /// `extracted_tables` are there if the rows were made first.
     pub(super) fn route(
         &self,
-        crops: Option<Vec<Rows>>,
+        extracted_tables: Option<Vec<Rows>>,
         decision: &Decision,
         findings: &Findings,
     ) -> Result<Vec<RoutedRows>, Error> {
         let &Self { tables, file, .. } = self;
         let rejected = RejectedRanges::of(decision);
-        let crops = match crops {
+        let extracted_tables = match extracted_tables {
             _ if decision.is_malformed => return Ok(tables.unread(findings)),
-            Some(crops) => crops,
+            Some(extracted_tables) => extracted_tables,
             None if rejected.is_empty() => return Ok(tables.unread(&Findings::default())),
-            None => match tables.harvest(file, self.jobs, Some(&rejected)) {
-                Ok(crops) => crops.into_iter().map(|crop| (crop, Default::default())).collect(),
+            None => match tables.extract_rows(file, self.jobs, Some(&rejected)) {
+                Ok(extracted_tables) => {
+                    extracted_tables.into_iter().map(|extracted| (extracted, Default::default())).collect()
+                }
                 Err(failure) => return unreadable(failure, file).map(|_| tables.unread(findings)),
             },
         };
-        tables.route(file, crops, (decision, &rejected), findings)
+        tables.route(file, extracted_tables, (decision, &rejected), findings)
     }
 }
 
-fn on_root(file: &XmlFile, message: Message) -> Note {
+fn on_root(file: &XmlFile, message: Message) -> PendingFinding {
     at_root(&xml::read_root(file), "source", message)
 }
 

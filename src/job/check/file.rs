@@ -11,7 +11,7 @@ use super::rejected_records::{Reject, RejectedRecords};
 use super::tables::Tables;
 use super::{cuts, document, rejects};
 use crate::charset::CharsetError;
-use crate::engine::judge::Judge;
+use crate::engine::validation::ValidationWorker;
 use crate::error::Error;
 use crate::input::xml::{self, Edit, XmlFile};
 use crate::job::session::Session;
@@ -32,8 +32,8 @@ pub(super) struct FileCheck<'a, 'p> {
 
 impl<'p> FileCheck<'_, 'p> {
     /// A file that cannot be read stops no other.
-    pub(super) fn check(&self, judge: &mut Judge<'p>, path: &Path) -> Result<Checked, Error> {
-        match self.try_check(judge, path) {
+    pub(super) fn check(&self, validator: &mut ValidationWorker<'p>, path: &Path) -> Result<Checked, Error> {
+        match self.try_check(validator, path) {
             // The decompressor's errors; the system's have a number.
             Err(Error::Read { source, .. }) if source.raw_os_error().is_none() => {
                 Ok(self.refused(path, None, message!("the file is damaged or cut short: {}", source)))
@@ -63,7 +63,7 @@ impl<'p> FileCheck<'_, 'p> {
         }
     }
 
-    fn try_check(&self, judge: &mut Judge<'p>, path: &Path) -> Result<Checked, Error> {
+    fn try_check(&self, validator: &mut ValidationWorker<'p>, path: &Path) -> Result<Checked, Error> {
         let valid = self.plan.outputs.valid.as_ref().map(|valid| self.plan.path_for(valid, path)).transpose()?;
         if let Some((name, valid)) = self.plan.outputs.valid.as_ref().zip(valid.as_deref()) {
             self.plan.declare(self.session, (name, valid), Role::Valid, [path])?;
@@ -76,11 +76,11 @@ impl<'p> FileCheck<'_, 'p> {
             }
             Err(error) => return Ok(self.refused(path, Some(error.line()), message!("{}", error))),
         };
-        let Some(sheet) = &self.plan.stylesheet else { return self.route(judge, file, valid) };
+        let Some(sheet) = &self.plan.stylesheet else { return self.route(validator, file, valid) };
         let Transformed { output, messages } = transform(sheet, &file)?;
         let mut checked = match output {
-            Output::Made(transformed) => self.route(judge, transformed, valid)?,
-            Output::Malformed => self.route(judge, file, None)?,
+            Output::Made(transformed) => self.route(validator, transformed, valid)?,
+            Output::Malformed => self.route(validator, file, None)?,
             Output::Failed(finding) => self.rejected_by(*finding),
         };
         let mut findings = Findings::from_iter(messages);
@@ -89,13 +89,18 @@ impl<'p> FileCheck<'_, 'p> {
         Ok(checked)
     }
 
-    fn route(&self, judge: &mut Judge<'p>, file: XmlFile, valid: Option<PathBuf>) -> Result<Checked, Error> {
+    fn route(
+        &self,
+        validator: &mut ValidationWorker<'p>,
+        file: XmlFile,
+        valid: Option<PathBuf>,
+    ) -> Result<Checked, Error> {
         let name = file.path.display().to_string();
         let &Self { plan, session, jobs, tables } = self;
         let extraction = tables.map(|tables| Extraction { plan, session, tables, file: &file, jobs });
-        judge.jobs = jobs;
-        let mut decide = |known: &[_]| document::decide(plan, session, judge, &file, known);
-        let (mut decision, crops) = match &extraction {
+        validator.jobs = jobs;
+        let mut decide = |known: &[_]| document::decide(plan, session, validator, &file, known);
+        let (mut decision, extracted_tables) = match &extraction {
             Some(extraction) if plan.only_extracts() => return extraction.alone(),
             Some(extraction) => extraction.before(decide)?,
             None => (decide(&[])?, None),
@@ -113,7 +118,8 @@ impl<'p> FileCheck<'_, 'p> {
             Some(_) if rejected > 0 => rejects::gather(self.plan, self.jobs, &file, &decision, &findings)?,
             _ => RejectedRecords::default(),
         };
-        let tables = extraction.map(|extraction| extraction.route(crops, &decision, &findings)).transpose()?;
+        let tables =
+            extraction.map(|extraction| extraction.route(extracted_tables, &decision, &findings)).transpose()?;
         let tables = tables.unwrap_or_default();
         let skipped_once = skipped_records(&tables, plan.checks.record().is_some());
         input.skipped = (skipped_once.sent + skipped_once.repeated) as u64;

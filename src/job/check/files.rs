@@ -6,7 +6,7 @@ use super::file::FileCheck;
 use super::plan::CheckPlan;
 use super::tables::Tables;
 use super::{column, rejects};
-use crate::engine::judge::Judge;
+use crate::engine::validation::ValidationWorker;
 use crate::error::Error;
 use crate::job::extract::Columns;
 use crate::job::once::SkipCounts;
@@ -66,12 +66,12 @@ fn check_each(plan: &CheckPlan, session: &Session, tables: Option<&Tables<'_>>) 
     let side_by_side = plan.files.len() > 1 && plan.once.is_none();
     let small_size = |index: usize| plan.files[index].1.filter(|&size| side_by_side && size < LARGE_BYTES);
     let mut checked: Vec<Option<Checked>> = plan.files.iter().map(|_| None).collect();
-    let mut judge = Judge::new(&plan.checks);
+    let mut validator = ValidationWorker::new(&plan.checks);
 
-    let check_batch = |judge: &mut _, batch: Vec<usize>| -> Result<Vec<(usize, Checked)>, Error> {
-        batch.into_iter().map(|index| Ok((index, on(1).check(judge, &plan.files[index].0)?))).collect()
+    let check_batch = |validator: &mut _, batch: Vec<usize>| -> Result<Vec<(usize, Checked)>, Error> {
+        batch.into_iter().map(|index| Ok((index, on(1).check(validator, &plan.files[index].0)?))).collect()
     };
-    with_queue(session.jobs, &mut judge, &|| Judge::new(&plan.checks), &check_batch, |queue| {
+    with_queue(session.jobs, &mut validator, &|| ValidationWorker::new(&plan.checks), &check_batch, |queue| {
         let mut keep = |batch: Result<Vec<(usize, Checked)>, Error>| {
             for (index, file) in batch? {
                 checked[index] = Some(file);
@@ -92,5 +92,5 @@ fn check_each(plan: &CheckPlan, session: &Session, tables: Option<&Tables<'_>>) 
         std::iter::from_fn(|| queue.wait()).try_for_each(keep)
     })?;
     let in_order = checked.into_iter().zip(&plan.files);
-    in_order.map(|(small, (path, _))| small.map_or_else(|| on(session.jobs).check(&mut judge, path), Ok)).collect()
+    in_order.map(|(small, (path, _))| small.map_or_else(|| on(session.jobs).check(&mut validator, path), Ok)).collect()
 }

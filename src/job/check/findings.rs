@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use super::decision::Decision;
 use super::numbering::RecordPaths;
 use crate::engine::ledger::Ledger;
-use crate::engine::note::{Note, NoteId, See};
+use crate::engine::pending::{FindingId, PendingFinding, See};
 use crate::engine::placer::Placer;
 use crate::error::Error;
 use crate::input::xml::{Position, Spot, XmlFile, lines_around, locate};
@@ -47,9 +47,9 @@ pub(super) fn findings(
 }
 
 impl Placer for XmlPlacer<'_> {
-    fn finding(&mut self, id: NoteId, note: Note) -> Finding {
-        let (record, Position { line, column, .. }) = (note.record, self.positions[id.index()]);
-        let mut finding = note.into_finding(None);
+    fn finding(&mut self, id: FindingId, finding: PendingFinding) -> Finding {
+        let (record, Position { line, column, .. }) = (finding.record, self.positions[id.index()]);
+        let mut finding = finding.into_finding(None);
         if let (Some(record), Some(path)) = (record, &mut finding.path) {
             self.paths.number(record, path);
         }
@@ -60,7 +60,7 @@ impl Placer for XmlPlacer<'_> {
         format!("on line {}", self.lines.get(&offset(origin)).unwrap_or(&1))
     }
 
-    fn finish(&self, id: NoteId, finding: &mut Finding, has_excerpt: bool) -> Result<(), Error> {
+    fn finish(&self, id: FindingId, finding: &mut Finding, has_excerpt: bool) -> Result<(), Error> {
         if has_excerpt && self.file.len() > 0 {
             let lines = lines_around(self.file, self.positions[id.index()]).map_err(Error::reading(&self.file.path))?;
             finding.excerpt = Some(Box::new(Excerpt::Lines(lines)));
@@ -74,15 +74,16 @@ impl Placer for XmlPlacer<'_> {
 
 /// The position of each note, and by offset the line of each place that a note refers to.
 fn places(file: &XmlFile, ledger: &Ledger) -> io::Result<(Vec<Position>, HashMap<u64, u64>)> {
-    let own = ledger.stubs().map(|(_, note)| Spot { offset: offset(note.origin), attribute: note.attribute() });
-    let seen = ledger.stubs().filter_map(|(_, note)| match note.see? {
+    let own =
+        ledger.headers().map(|(_, finding)| Spot { offset: offset(finding.origin), attribute: finding.attribute() });
+    let seen = ledger.headers().filter_map(|(_, finding)| match finding.see? {
         See::Place(origin) => Some(offset(origin)),
         See::Cause(_) => None,
     });
     let seen: Vec<u64> = seen.collect();
     let positions = locate(file, own.chain(seen.iter().map(|&offset| Spot { offset, attribute: None })))?;
-    let causes = ledger.stubs().filter_map(|(_, note)| match note.see? {
-        See::Cause(cause) => Some((offset(ledger.stub(cause).origin), &positions[cause.index()])),
+    let causes = ledger.headers().filter_map(|(_, finding)| match finding.see? {
+        See::Cause(cause) => Some((offset(ledger.header_of(cause).origin), &positions[cause.index()])),
         See::Place(_) => None,
     });
     let named = causes.chain(seen.into_iter().zip(&positions[ledger.len()..]));

@@ -2,10 +2,10 @@
 
 use super::decision::Decision;
 use super::pass::Pass;
-use super::positions::{FirstSiblings, complete_notes, other_notes};
-use crate::engine::judge::{Case, Interruption, Judge, Reach};
+use super::positions::{FirstSiblings, complete_findings, other_findings};
 use crate::engine::keys::Keys;
 use crate::engine::ledger::Ledger;
+use crate::engine::validation::{ContextLevel, Interruption, Target, ValidationWorker};
 use crate::input::xml::{self, Anywhere, Chunk, Nodes, Workers};
 use crate::libxml::Stop;
 use crate::model::{NodeId, Numbering, OutOfReach, Tree};
@@ -17,34 +17,36 @@ pub(super) fn pass<'p>(pass: &mut Pass<'_, 'p>) -> Result<Decision, Interruption
     let stays_whole = |tree: &Tree, element: NodeId| {
         schema.choose(checks, tree).is_some_and(|schema| schema.must_stay_whole(tree, element))
     };
-    let work =
-        |judge: &mut Judge<'p>, chunk: &Chunk| judge.chunk(case_of(chunk, schema.choose(checks, &chunk.tree)), chunk);
-    let workers = Workers { jobs: pass.judge.jobs, own: pass.judge, new: &|| Judge::new(checks), work: &work };
+    let work = |validator: &mut ValidationWorker<'p>, chunk: &Chunk| {
+        validator.chunk(target_of(chunk, schema.choose(checks, &chunk.tree)), chunk)
+    };
+    let workers =
+        Workers { jobs: pass.validator.jobs, own: pass.validator, new: &|| ValidationWorker::new(checks), work: &work };
     let (mut ledger, mut keys, mut firsts) = (Ledger::default(), None, FirstSiblings::default());
     let mut cuts = Anywhere::new(&stays_whole, None, Nodes::Content);
-    let read = xml::read_chunks(file, &mut cuts, workers, |judge, chunk, verdicts| {
+    let read = xml::read_chunks(file, &mut cuts, workers, |validator, chunk, verdicts| {
         let verdicts = verdicts.map_err(|OutOfReach| Stop::Halted)?;
         session.advance(chunk.bytes_read);
         firsts.observe(chunk);
-        ledger.add_all(verdicts.notes);
-        for note in judge.order_in_chunk(case_of(chunk, schema.get()), chunk) {
-            ledger.add(note);
+        ledger.add_all(verdicts.findings);
+        for finding in validator.order_in_chunk(target_of(chunk, schema.get()), chunk) {
+            ledger.add(finding);
         }
         keys.get_or_insert_with(|| Keys::new(checks.constraints(schema.get()))).claim(verdicts.uses, &mut ledger);
         Ok(())
     });
-    let key_notes = keys.filter(|_| read.is_ok()).map(|keys| keys.finish_document(&mut ledger)).unwrap_or_default();
-    if let Err(stop) = read.and_then(|()| complete_notes(file, &key_notes, &[], &mut ledger)) {
+    let key_findings = keys.filter(|_| read.is_ok()).map(|keys| keys.finish_document(&mut ledger)).unwrap_or_default();
+    if let Err(stop) = read.and_then(|()| complete_findings(file, &key_findings, &[], &mut ledger)) {
         return Decision::stopped(stop, file, 1);
     }
-    firsts.number(other_notes(ledger.len(), &key_notes), &mut ledger);
+    firsts.number(other_findings(ledger.len(), &key_findings), &mut ledger);
     let decision = Decision::of_whole_file(ledger);
     Ok(match schema.wrong_root() {
-        Some(note) => decision.rejecting_all(note),
+        Some(finding) => decision.rejecting_all(finding),
         None => decision,
     })
 }
 
-fn case_of<'t, 'p>(chunk: &'t Chunk, schema: Option<&'p Schema>) -> Case<'t, 'p> {
-    Case { tree: &chunk.tree, schema, reach: Reach::Ancestors, numbering: Numbering::All, document: 0 }
+fn target_of<'t, 'p>(chunk: &'t Chunk, schema: Option<&'p Schema>) -> Target<'t, 'p> {
+    Target { tree: &chunk.tree, schema, context_level: ContextLevel::Ancestors, numbering: Numbering::All, document: 0 }
 }

@@ -5,7 +5,7 @@ use crate::model::{NodeId, Numbering, Paths, Tree};
 pub(super) struct RecordPaths<'t> {
     plain: Paths<'t>,
     numbered: Paths<'t>,
-    /// The gaps and the inline records, each after the number of its first record.
+    /// The placeholders and the inline records, each after the number of its first record.
     holders: Vec<(u32, NodeId)>,
     /// The last one that was asked about, and the plain path of its records.
     latest: Option<(NodeId, String)>,
@@ -13,8 +13,8 @@ pub(super) struct RecordPaths<'t> {
 
 impl<'t> RecordPaths<'t> {
     pub(super) fn new(envelope: &'t Tree) -> Self {
-        let first_record = |node| envelope.gap_records(node).next().or(envelope.record(node));
-        let holders = envelope.under_shells(NodeId::DOCUMENT).filter_map(|node| Some((first_record(node)?, node)));
+        let first_record = |node| envelope.placeholder_records(node).next().or(envelope.record(node));
+        let holders = envelope.under_stubs(NodeId::DOCUMENT).filter_map(|node| Some((first_record(node)?, node)));
         let [plain, numbered] = [Numbering::None, Numbering::All].map(|numbering| Paths::new(envelope, numbering));
         Self { plain, numbered, holders: holders.collect(), latest: None }
     }

@@ -9,11 +9,11 @@ use hashbrown::HashMap;
 
 use super::pass::record_test;
 use super::plan::{CheckPlan, TableEnd};
-use crate::engine::note::Note;
+use crate::engine::pending::PendingFinding;
 use crate::error::Error;
 use crate::input::table::sent::{Entry, Fingerprint, RecordKey};
 use crate::input::xml::{self, Records, Spot, XmlFile};
-use crate::job::extract::{Crop, Failure, Loop, Mapping, Reaper, Row, rows};
+use crate::job::extract::{ExtractedRows, Extractor, Failure, Loop, Mapping, Row, rows};
 use crate::job::once::RULE;
 use crate::job::outputs::stem_of;
 use crate::model::message::{Message, message};
@@ -62,17 +62,17 @@ pub(super) struct Sorter<'a> {
 
 impl Sorter<'_> {
     /// One for each table. The rows of a record that may not go out become faulty rows of their crop.
-    pub(super) fn sort(&self, crops: &mut [Crop], jobs: usize) -> Result<Vec<Sorted>, Failure> {
+    pub(super) fn sort(&self, extracted_tables: &mut [ExtractedRows], jobs: usize) -> Result<Vec<Sorted>, Failure> {
         let records = self.records(jobs)?;
-        self.sort_by(&records, crops).map_err(Failure::Error)
+        self.sort_by(&records, extracted_tables).map_err(Failure::Error)
     }
 
-    fn sort_by(&self, records: &[Keyed], crops: &mut [Crop]) -> Result<Vec<Sorted>, Error> {
+    fn sort_by(&self, records: &[Keyed], extracted_tables: &mut [ExtractedRows]) -> Result<Vec<Sorted>, Error> {
         // By record. It is refused in all tables if it is in one.
         let mut refusals: HashMap<usize, Message> = HashMap::new();
         let mut tables = Vec::new();
-        for (end, crop) in self.plan.tables.iter().zip(crops.iter()) {
-            let units = self.units(end, crop, records)?;
+        for (end, extracted) in self.plan.tables.iter().zip(extracted_tables.iter()) {
+            let units = self.units(end, extracted, records)?;
             let statuses = if end.valid.is_some() { self.look_up(end, &units, records)? } else { Vec::new() };
             for (unit, status) in units.iter().zip(&statuses) {
                 if let (Some(record), Looked::Refused(reason)) = (unit.record, status) {
@@ -82,11 +82,14 @@ impl Sorter<'_> {
             tables.push((units, statuses));
         }
         // A record with a faulty row would go out without it, and could then never be completed.
-        let faulty = crops.iter().flat_map(|crop| &crop.faulty).filter_map(|(packed, _)| rows(packed).next());
+        let faulty = extracted_tables
+            .iter()
+            .flat_map(|extracted| &extracted.faulty)
+            .filter_map(|(packed, _)| rows(packed).next());
         for record in faulty.filter_map(|row| record_at(records, row.offset)) {
             refusals.entry(record).or_insert_with(|| message!("another row of this record is rejected"));
         }
-        let sort = |((units, statuses), crop): ((Vec<Unit>, Vec<Looked>), &mut Crop)| {
+        let sort = |((units, statuses), extracted): ((Vec<Unit>, Vec<Looked>), &mut ExtractedRows)| {
             let mut sorted = Sorted::default();
             for (unit, status) in units.into_iter().zip(statuses) {
                 match status {
@@ -100,18 +103,19 @@ impl Sorter<'_> {
                     Looked::Refused(_) => {}
                 }
             }
-            self.refuse(crop, |row| refusals.get(&record_at(records, row)?)).map(|()| sorted)
+            self.refuse(extracted, |row| refusals.get(&record_at(records, row)?)).map(|()| sorted)
         };
-        tables.into_iter().zip(crops).map(sort).collect()
+        tables.into_iter().zip(extracted_tables).map(sort).collect()
     }
 
     /// In the order of the file.
     fn records(&self, jobs: usize) -> Result<Vec<Keyed>, Failure> {
         let mapping = self.key.for_file(&stem_of(&self.file.path)).map_err(Failure::Error)?;
         let loops = [Loop { mapping: &mapping, encoder: None, only: None }];
-        let crop = Reaper { loops: &loops, spool: self.spool, jobs, advance: &|_| {} }.harvest(self.file)?.remove(0);
+        let extracted =
+            Extractor { loops: &loops, spool: self.spool, jobs, advance: &|_| {} }.extract_rows(self.file)?.remove(0);
         let mut records = Vec::new();
-        let read = self.spool.read(&crop.extents, |bytes| {
+        let read = self.spool.read(&extracted.extents, |bytes| {
             for row in rows(bytes) {
                 let key = RecordKey::new(row.entries().map(|entry| entry.value.unwrap_or_default()));
                 records.push(Keyed { extent: row.offset..u64::MAX, key: key.ok_or_else(|| RecordKey::BLANK.into()) });
@@ -119,9 +123,9 @@ impl Sorter<'_> {
             Ok(())
         });
         read.map_err(Failure::Error)?;
-        for (packed, notes) in &crop.faulty {
+        for (packed, findings) in &extracted.faulty {
             let start = rows(packed).next().unwrap_or_default().offset;
-            records.push(Keyed { extent: start..u64::MAX, key: Err(notes[0].typed_message(None)) });
+            records.push(Keyed { extent: start..u64::MAX, key: Err(findings[0].typed_message(None)) });
         }
         records.sort_by_key(|record| record.extent.start);
         // Without a `record`, the outermost rows have the keys, so each row lies in the last that starts before it.
@@ -135,10 +139,10 @@ impl Sorter<'_> {
         Ok(records)
     }
 
-    fn units(&self, end: &TableEnd, crop: &Crop, records: &[Keyed]) -> Result<Vec<Unit>, Error> {
+    fn units(&self, end: &TableEnd, extracted: &ExtractedRows, records: &[Keyed]) -> Result<Vec<Unit>, Error> {
         let (mut units, header) = (Vec::<Unit>::new(), end.mapping.header());
         let steady = end.mapping.steady_fields();
-        self.spool.read(&crop.extents, |bytes| {
+        self.spool.read(&extracted.extents, |bytes| {
             for row in rows(bytes) {
                 let record = record_at(records, row.offset);
                 if record.is_none() || units.last().is_none_or(|last| last.record != record) {
@@ -193,9 +197,13 @@ impl Sorter<'_> {
     }
 
     /// Moves each row that has a reason among the faulty ones.
-    fn refuse<'r>(&self, crop: &mut Crop, reason_at: impl Fn(u64) -> Option<&'r Message>) -> Result<(), Error> {
+    fn refuse<'r>(
+        &self,
+        extracted: &mut ExtractedRows,
+        reason_at: impl Fn(u64) -> Option<&'r Message>,
+    ) -> Result<(), Error> {
         let mut sound = Vec::new();
-        for extent in std::mem::take(&mut crop.extents) {
+        for extent in std::mem::take(&mut extracted.extents) {
             self.spool.read([&extent], |bytes| {
                 sound.clear();
                 for row in rows(bytes) {
@@ -203,12 +211,13 @@ impl Sorter<'_> {
                         sound.extend_from_slice(row.packed);
                         continue;
                     };
-                    let note = Note::error(RULE, Place::Byte(row.offset).into(), Wording::whole(reason.clone()));
-                    crop.faulty.push((row.packed.to_vec(), vec![note]));
-                    crop.sound -= 1;
+                    let finding =
+                        PendingFinding::error(RULE, Place::Byte(row.offset).into(), Wording::whole(reason.clone()));
+                    extracted.faulty.push((row.packed.to_vec(), vec![finding]));
+                    extracted.sound -= 1;
                 }
                 let is_whole = sound.len() == bytes.len();
-                crop.extents.extend(if is_whole { Some(extent.clone()) } else { self.spool.add(&sound)? });
+                extracted.extents.extend(if is_whole { Some(extent.clone()) } else { self.spool.add(&sound)? });
                 Ok(())
             })?;
         }

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use super::decision::at_root;
 use super::plan::CheckPlan;
 use crate::engine::checks::Checks;
-use crate::engine::judge::{Case, Judge, Reach};
-use crate::engine::note::Note;
+use crate::engine::pending::PendingFinding;
+use crate::engine::validation::{ContextLevel, Target, ValidationWorker};
 use crate::input::xml::{self, AtRecords, Chunk, ElementTest, Envelope, Nodes, Records, Workers, XmlFile};
 use crate::job::session::Session;
 use crate::libxml::Stop;
@@ -17,7 +17,7 @@ use crate::xpath::Env;
 pub(super) struct Pass<'a, 'p> {
     pub plan: &'p CheckPlan,
     pub session: &'a Session,
-    pub judge: &'a mut Judge<'p>,
+    pub validator: &'a mut ValidationWorker<'p>,
     pub file: &'a XmlFile,
     pub schema: &'a ChosenSchema<'p>,
     /// A rule of the envelope has looked into a record, so only the whole document will do.
@@ -26,7 +26,7 @@ pub(super) struct Pass<'a, 'p> {
 
 /// The XSD that the root element chooses. It is asked for with the first tree that has that element.
 #[derive(Default)]
-pub(super) struct ChosenSchema<'p>(OnceLock<Result<Option<&'p Schema>, Box<Note>>>);
+pub(super) struct ChosenSchema<'p>(OnceLock<Result<Option<&'p Schema>, Box<PendingFinding>>>);
 
 impl<'p> ChosenSchema<'p> {
     /// None if the checks have no XSD, or the root element is the wrong one.
@@ -39,8 +39,8 @@ impl<'p> ChosenSchema<'p> {
         *self.0.get()?.as_ref().ok()?
     }
 
-    pub(super) fn wrong_root(&self) -> Option<Note> {
-        self.0.get()?.as_ref().err().map(|note| Note::clone(note))
+    pub(super) fn wrong_root(&self) -> Option<PendingFinding> {
+        self.0.get()?.as_ref().err().map(|finding| PendingFinding::clone(finding))
     }
 }
 
@@ -53,25 +53,35 @@ impl<'p> Pass<'_, 'p> {
     /// Has the workers `validate` each chunk of records, and gives their results to `take` in the order of the file.
     pub(super) fn validate_records<V: Send>(
         &mut self,
-        reach: Reach,
+        context_level: ContextLevel,
         is_record: ElementTest<'_>,
-        validate: impl Fn(&mut Judge<'p>, Case<'_, 'p>) -> Result<V, OutOfReach> + Sync,
+        validate: impl Fn(&mut ValidationWorker<'p>, Target<'_, 'p>) -> Result<V, OutOfReach> + Sync,
         mut take: impl FnMut(V),
     ) -> (Envelope, Result<(), Stop>) {
         let (file, checks, schema) = (self.file, &self.plan.checks, self.schema.get());
         if self.schema.wrong_root().is_some() {
             return xml::read_envelope(file, is_record, Records::UNUSED);
         }
-        let earlier = match (reach == Reach::Envelope).then(|| xml::read_envelope(file, is_record, Records::UNUSED)) {
+        let earlier = match (context_level == ContextLevel::Envelope)
+            .then(|| xml::read_envelope(file, is_record, Records::UNUSED))
+        {
             Some(stopped @ (_, Err(_))) => return stopped,
             read => read.map(|(envelope, _)| envelope.tree),
         };
         let nodes = Nodes::for_expressions(checks.rules.sees_text_nodes());
         let records = earlier.as_ref().map_or(Records::InChunks(nodes), |tree| Records::InChunksWith(tree, nodes));
-        let work = |judge: &mut Judge<'p>, chunk: &Chunk| {
-            validate(judge, Case { tree: &chunk.tree, schema, reach, numbering: Numbering::InsideRecords, document: 0 })
+        let work = |validator: &mut ValidationWorker<'p>, chunk: &Chunk| {
+            validate(
+                validator,
+                Target { tree: &chunk.tree, schema, context_level, numbering: Numbering::InsideRecords, document: 0 },
+            )
         };
-        let workers = Workers { jobs: self.judge.jobs, own: self.judge, new: &|| Judge::new(checks), work: &work };
+        let workers = Workers {
+            jobs: self.validator.jobs,
+            own: self.validator,
+            new: &|| ValidationWorker::new(checks),
+            work: &work,
+        };
         let mut cuts = AtRecords::new(is_record, records);
         let read = xml::read_chunks(file, &mut cuts, workers, |_, chunk, verdicts| {
             self.session.advance(chunk.bytes_read);

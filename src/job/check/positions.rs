@@ -9,9 +9,9 @@ use std::ops::Range;
 use hashbrown::HashMap;
 
 use super::findings::offset;
-use crate::engine::keys::KeyNote;
+use crate::engine::keys::KeyFinding;
 use crate::engine::ledger::Ledger;
-use crate::engine::note::{NoteId, clipped, simple_value};
+use crate::engine::pending::{FindingId, clipped, simple_value};
 use crate::input::xml::{self, Anywhere, Chunk, Nodes, XmlFile, start_of};
 use crate::libxml::Stop;
 use crate::model::{Name, NodeId, NodeKind, Numbering, Paths, Symbol};
@@ -19,7 +19,7 @@ use crate::model::{Name, NodeId, NodeKind, Numbering, Paths, Symbol};
 /// The children of elements that span chunks, where they are the first of several with their name.
 #[derive(Default)]
 pub(super) struct FirstSiblings {
-    /// By open shell, and by the namespace and local name of a child.
+    /// By open stub, and by the namespace and local name of a child.
     open: HashMap<u32, HashMap<(Symbol, Symbol), Seen>>,
     /// By the depth and the name of the step: from the start of each first sibling to that of the second, in order.
     spans: HashMap<(usize, &'static str), Vec<Range<u64>>>,
@@ -35,10 +35,10 @@ impl FirstSiblings {
     /// Takes the chunks in the order of the file.
     pub(super) fn observe(&mut self, chunk: &Chunk) {
         let tree = &chunk.tree;
-        for (shell, number) in tree.under_shells(NodeId::DOCUMENT).filter_map(|node| Some((node, tree.shell(node)?))) {
-            let (depth, seen) = (tree.ancestors(shell).count() + 1, self.open.entry(number).or_default());
+        for (stub, number) in tree.under_stubs(NodeId::DOCUMENT).filter_map(|node| Some((node, tree.stub(node)?))) {
+            let (depth, seen) = (tree.ancestors(stub).count() + 1, self.open.entry(number).or_default());
             let mut repeated = None;
-            for child in tree.child_elements(shell) {
+            for child in tree.child_elements(stub) {
                 let name = tree.name(child);
                 if repeated == Some(name) {
                     continue;
@@ -55,53 +55,54 @@ impl FirstSiblings {
                 }
                 (*known, repeated) = (Seen::Twice, Some(name));
             }
-            if shell != NodeId::DOCUMENT && !chunk.is_unfinished(shell) {
+            if stub != NodeId::DOCUMENT && !chunk.is_unfinished(stub) {
                 self.open.remove(&number);
             }
         }
     }
 
     /// Adds `[1]` to each step that names one of them, in the paths of these notes.
-    pub(super) fn number(&self, notes: impl Iterator<Item = NoteId>, ledger: &mut Ledger) {
+    pub(super) fn number(&self, findings: impl Iterator<Item = FindingId>, ledger: &mut Ledger) {
         let holds = |spans: &Vec<Range<u64>>, offset| {
             spans.get(spans.partition_point(|span| span.end <= offset)).is_some_and(|span| span.contains(&offset))
         };
-        for id in notes {
-            let offset = offset(ledger.stub(id).origin);
+        for id in findings {
+            let offset = offset(ledger.header_of(id).origin);
             if !self.spans.values().any(|spans| holds(spans, offset)) {
                 continue;
             }
-            let path = ledger.note(id).path;
+            let path = ledger.finding(id).path;
             let steps = path.split('/').enumerate().map(|(depth, step)| match self.spans.get(&(depth, step)) {
                 Some(spans) if holds(spans, offset) => format!("{step}[1]"),
                 _ => step.to_owned(),
             });
             let numbered = steps.collect::<Vec<_>>().join("/");
             if numbered != path {
-                ledger.edit(id, |note| note.path = numbered);
+                ledger.edit(id, |finding| finding.path = numbered);
             }
         }
     }
 }
 
-/// Those of the first `count` notes that are not about keys. `key_notes` are in the order of the ledger.
-pub(super) fn other_notes(count: usize, key_notes: &[KeyNote]) -> impl Iterator<Item = NoteId> {
-    (0..count).map(NoteId::new).filter(|id| key_notes.binary_search_by_key(id, |note| note.id).is_err())
+/// Those of the first `count` notes that are not about keys. `key_findings` are in the order of the ledger.
+pub(super) fn other_findings(count: usize, key_findings: &[KeyFinding]) -> impl Iterator<Item = FindingId> {
+    (0..count).map(FindingId::new).filter(|id| key_findings.binary_search_by_key(id, |finding| finding.id).is_err())
 }
 
 /// Gives the notes on identity constraints their positions, and those on `unexpected` elements their values. The file
 /// is read again only if there are any.
-pub(super) fn complete_notes(
+pub(super) fn complete_findings(
     file: &XmlFile,
-    notes: &[KeyNote],
-    unexpected: &[NoteId],
+    findings: &[KeyFinding],
+    unexpected: &[FindingId],
     ledger: &mut Ledger,
 ) -> Result<(), Stop> {
-    let unexpected: HashMap<u64, NoteId> = unexpected.iter().map(|&id| (offset(ledger.stub(id).origin), id)).collect();
-    let mut wanted: HashMap<u64, Vec<NoteId>> = HashMap::new();
-    let of_identities = notes.iter().filter(|note| note.is_identity).map(|note| note.id);
+    let unexpected: HashMap<u64, FindingId> =
+        unexpected.iter().map(|&id| (offset(ledger.header_of(id).origin), id)).collect();
+    let mut wanted: HashMap<u64, Vec<FindingId>> = HashMap::new();
+    let of_identities = findings.iter().filter(|finding| finding.is_identity).map(|finding| finding.id);
     for id in of_identities.clone() {
-        wanted.entry(offset(ledger.stub(id).origin)).or_default().push(id);
+        wanted.entry(offset(ledger.header_of(id).origin)).or_default().push(id);
     }
     if wanted.is_empty() && unexpected.is_empty() {
         return Ok(());
@@ -114,8 +115,8 @@ pub(super) fn complete_notes(
 
 struct Finder<'l> {
     /// By the offset of their element.
-    wanted: HashMap<u64, Vec<NoteId>>,
-    unexpected: HashMap<u64, NoteId>,
+    wanted: HashMap<u64, Vec<FindingId>>,
+    unexpected: HashMap<u64, FindingId>,
     ledger: &'l mut Ledger,
     firsts: FirstSiblings,
 }
@@ -127,16 +128,16 @@ impl Finder<'_> {
         let [plain, numbered] = [Numbering::None, Numbering::All].map(|numbering| Paths::new(tree, numbering));
         for element in tree.subtree(NodeId::DOCUMENT).filter(|&node| tree.kind(node) == NodeKind::Element) {
             if let Some(id) = self.unexpected.remove(&start_of(tree, element)) {
-                self.ledger.edit(id, |note| note.value = simple_value(tree, element).map(clipped));
+                self.ledger.edit(id, |finding| finding.value = simple_value(tree, element).map(clipped));
             }
-            let Some(notes) = self.wanted.get_mut(&start_of(tree, element)) else { continue };
+            let Some(findings) = self.wanted.get_mut(&start_of(tree, element)) else { continue };
             // The elements of an entity share one offset, so the path must agree too.
             let own_path = plain.of(element);
-            notes.retain(|&id| {
-                let path = self.ledger.note(id).path;
+            findings.retain(|&id| {
+                let path = self.ledger.finding(id).path;
                 let rest = path.strip_prefix(&own_path).filter(|rest| rest.is_empty() || rest.starts_with("/@"));
                 if let Some(rest) = rest {
-                    self.ledger.edit(id, |note| note.path = numbered.of(element) + rest);
+                    self.ledger.edit(id, |finding| finding.path = numbered.of(element) + rest);
                 }
                 rest.is_none()
             });

@@ -5,10 +5,10 @@ use std::ops::Range;
 use smallvec::{SmallVec, smallvec};
 
 use super::decision::Decision;
-use crate::engine::note::NoteId;
+use crate::engine::pending::FindingId;
 
 /// In the order of the file, and apart from each other.
-type Ranges = Vec<(Range<u64>, SmallVec<[NoteId; 4]>)>;
+type Ranges = Vec<(Range<u64>, SmallVec<[FindingId; 4]>)>;
 
 #[derive(Default)]
 pub(super) struct RejectedRanges {
@@ -25,7 +25,7 @@ impl RejectedRanges {
             .groups()
             .next()
             .map(|(_, reasons)| reasons[0])
-            .or(repairs.unexpected.first().map(|&(_, note)| note))
+            .or(repairs.unexpected.first().map(|&(_, finding)| finding))
         else {
             return Self::default();
         };
@@ -55,7 +55,7 @@ impl RejectedRanges {
     }
 
     /// None for what is accepted.
-    pub(super) fn reasons_at(&self, offset: u64) -> Option<&[NoteId]> {
+    pub(super) fn reasons_at(&self, offset: u64) -> Option<&[FindingId]> {
         [&self.records, &self.around].into_iter().find_map(|ranges| {
             let (range, reasons) = ranges[..ranges.partition_point(|(range, _)| range.start <= offset)].last()?;
             range.contains(&offset).then_some(&reasons[..])

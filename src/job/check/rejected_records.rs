@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use super::decision::Decision;
-use crate::engine::note::{Note, NoteId};
+use crate::engine::pending::{FindingId, PendingFinding};
 use crate::error::Error;
 use crate::input::xml::{self, Spot, XmlFile};
 use crate::job::extract::{Entry, Row, rows};
@@ -84,9 +84,9 @@ impl Pack for Reject {
 
 impl Reject {
     /// `findings` has one for each note of the decision.
-    pub(super) fn new(offset: u64, reasons: &[NoteId], decision: &Decision, findings: &Findings) -> Self {
-        let bad_nodes = reasons.iter().map(|&id| decision.ledger.stub(id));
-        let bad_nodes = bad_nodes.filter_map(|note| bad_node(note.origin, note.node_name())).collect();
+    pub(super) fn new(offset: u64, reasons: &[FindingId], decision: &Decision, findings: &Findings) -> Self {
+        let bad_nodes = reasons.iter().map(|&id| decision.ledger.header_of(id));
+        let bad_nodes = bad_nodes.filter_map(|finding| bad_node(finding.origin, finding.node_name())).collect();
         let findings = reasons.iter().map(|id| findings.reason(id.index()));
         let mut reasons: Vec<_> = findings.map(|finding| (finding.line.unwrap_or(1), finding.message)).collect();
         reasons.sort_by_key(|&(line, _)| line);
@@ -94,9 +94,9 @@ impl Reject {
     }
 
     /// For a row that is in no record.
-    pub(super) fn of_notes(offset: u64, notes: &[Note]) -> Self {
-        let reasons = notes.iter().map(|note| (1, note.message(None))).collect();
-        let bad_nodes = notes.iter().filter_map(|note| bad_node(note.origin, note.node_name())).collect();
+    pub(super) fn of_findings(offset: u64, findings: &[PendingFinding]) -> Self {
+        let reasons = findings.iter().map(|finding| (1, finding.message(None))).collect();
+        let bad_nodes = findings.iter().filter_map(|finding| bad_node(finding.origin, finding.node_name())).collect();
         Self { offset, reasons, bad_nodes, ..Self::default() }
     }
 

@@ -9,8 +9,8 @@ use super::decision::Decision;
 use super::pass::record_test;
 use super::plan::CheckPlan;
 use super::rejected_records::{Reject, RejectView, RejectedRecords};
-use crate::engine::judge::records_in;
-use crate::engine::note::NoteId;
+use crate::engine::pending::FindingId;
+use crate::engine::validation::records_in;
 use crate::error::Error;
 use crate::input::xml::{self, AtRecords, Chunk, Nodes, Records, Workers, XmlFile, start_of};
 use crate::job::extract::{Columns, Levels};
@@ -38,7 +38,7 @@ pub(super) fn gather(
     let only_rejects = skips_accepted.then(|| file.only(envelope.ranges_keeping(|record| !ledger.accepts(record))));
     let only_rejects = only_rejects.transpose().map_err(Error::reading(&file.path))?;
 
-    let reject = |tree: &Tree, node, offset, reasons: &[NoteId]| {
+    let reject = |tree: &Tree, node, offset, reasons: &[FindingId]| {
         let xml = standalone(tree, node, tree.ancestors(node).flat_map(|above| tree.declarations(above)), Layout::Flat);
         Reject::new(offset, reasons, decision, findings).with_xml(xml)
     };

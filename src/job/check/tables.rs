@@ -15,7 +15,9 @@ use super::rejected_records::{self, Reject, RejectedRecords};
 use super::rejects;
 use crate::error::Error;
 use crate::input::xml::{XmlFile, start_of};
-use crate::job::extract::{Columns, Crop, Destination, Failure, Leaves, Levels, Loop, Reaper, no_match, rows};
+use crate::job::extract::{
+    Columns, Destination, ExtractedRows, Extractor, Failure, Leaves, Levels, Loop, no_match, rows,
+};
 use crate::job::outputs::{OutputName, RejectFormat, stem_of};
 use crate::job::rejects::RejectOutput;
 use crate::job::session::Session;
@@ -26,7 +28,7 @@ use crate::model::wording::listed;
 use crate::output::{Role, RowEncoder, Spool, TableFormat, TableWriter};
 
 /// The rows that one file gives one table, with what the journal says of them.
-pub(super) type Rows = (Crop, Sorted);
+pub(super) type Rows = (ExtractedRows, Sorted);
 
 pub(super) struct Tables<'p> {
     plan: &'p CheckPlan,
@@ -67,12 +69,12 @@ impl<'p> Tables<'p> {
         self.plan.tables.iter().any(|end| end.valid.is_some() || end.mapping.can_fail())
     }
 
-    pub(super) fn harvest(
+    pub(super) fn extract_rows(
         &self,
         file: &XmlFile,
         jobs: usize,
         only: Option<&RejectedRanges>,
-    ) -> Result<Vec<Crop>, Failure> {
+    ) -> Result<Vec<ExtractedRows>, Failure> {
         let stem = stem_of(&file.path);
         let mappings = self.tables.iter().map(|table| table.end.mapping.for_file(&stem));
         let mappings: Vec<_> = mappings.collect::<Result<_, _>>().map_err(Failure::Error)?;
@@ -85,31 +87,36 @@ impl<'p> Tables<'p> {
             })
             .collect();
         let advance = |bytes| self.session.advance(if self.plan.only_extracts() { bytes } else { 0 });
-        Reaper { loops: &loops, spool: &self.spool, jobs, advance: &advance }.harvest(file)
+        Extractor { loops: &loops, spool: &self.spool, jobs, advance: &advance }.extract_rows(file)
     }
 
     /// Makes all rows, and holds them against the journal if there is one.
-    pub(super) fn harvest_all(&self, file: &XmlFile, jobs: usize) -> Result<Vec<Rows>, Failure> {
-        let mut crops = self.harvest(file, jobs, None)?;
+    pub(super) fn extract_all_rows(&self, file: &XmlFile, jobs: usize) -> Result<Vec<Rows>, Failure> {
+        let mut extracted_tables = self.extract_rows(file, jobs, None)?;
         let mut sorted = match self.session.journal.as_ref().zip(self.plan.once.as_ref()) {
             Some((journal, key)) => {
-                Sorter { plan: self.plan, key, journal, spool: &self.spool, file }.sort(&mut crops, jobs)?
+                Sorter { plan: self.plan, key, journal, spool: &self.spool, file }.sort(&mut extracted_tables, jobs)?
             }
             None => Vec::new(),
         };
-        sorted.resize_with(crops.len(), Sorted::default);
-        Ok(crops.into_iter().zip(sorted).collect())
+        sorted.resize_with(extracted_tables.len(), Sorted::default);
+        Ok(extracted_tables.into_iter().zip(sorted).collect())
     }
 
     /// The rows that `when` leaves out. They are made only if they are to be written.
-    fn filtered_rows(&self, end: &TableEnd, file: &XmlFile, crop: &Crop) -> Result<RejectedRecords, Error> {
+    fn filtered_rows(
+        &self,
+        end: &TableEnd,
+        file: &XmlFile,
+        extracted: &ExtractedRows,
+    ) -> Result<RejectedRecords, Error> {
         let Some((mapping, reason)) = end.mapping.inverse(&stem_of(&file.path))? else {
             return Ok(RejectedRecords::default());
         };
         let loops = [Loop { mapping: &mapping, encoder: None, only: None }];
-        let reaper = Reaper { loops: &loops, spool: &self.spool, jobs: self.session.jobs, advance: &|_| {} };
-        let left_out = match reaper.harvest(file) {
-            Ok(mut crops) => crops.remove(0),
+        let extractor = Extractor { loops: &loops, spool: &self.spool, jobs: self.session.jobs, advance: &|_| {} };
+        let left_out = match extractor.extract_rows(file) {
+            Ok(mut extracted_tables) => extracted_tables.remove(0),
             Err(Failure::Error(error)) => return Err(error),
             Err(_) => {
                 return Err(Error::Usage(format!(
@@ -125,7 +132,7 @@ impl<'p> Tables<'p> {
         })?;
         // A row on which `when` itself fails is a reject.
         let rejected: HashSet<u64> =
-            crop.faulty.iter().flat_map(|(packed, _)| rows(packed)).map(|row| row.offset).collect();
+            extracted.faulty.iter().flat_map(|(packed, _)| rows(packed)).map(|row| row.offset).collect();
         let faulty = left_out.faulty.iter().flat_map(|(packed, _)| rows(packed));
         skipped.extend(faulty.filter(|row| !rejected.contains(&row.offset)).map(|row| Reject::skipped(row, &reason)));
         Ok(skipped)
@@ -141,19 +148,20 @@ impl<'p> Tables<'p> {
     pub(super) fn route(
         &self,
         file: &XmlFile,
-        crops: Vec<Rows>,
+        extracted_tables: Vec<Rows>,
         (decision, rejected): (&Decision, &RejectedRanges),
         findings: &Findings,
     ) -> Result<Vec<RoutedRows>, Error> {
         let mut routed = Vec::new();
-        for (Table { end, .. }, (crop, sorted)) in self.tables.iter().zip(crops) {
-            let has_matches = crop.matched() > 0;
+        for (Table { end, .. }, (extracted, sorted)) in self.tables.iter().zip(extracted_tables) {
+            let has_matches = extracted.matched() > 0;
             let needs_hint = !has_matches && !end.mapping.is_of_check() && self.plan.files[0].0 == file.path;
             let hint = needs_hint.then(|| no_match(end.mapping.record_text(), file)).transpose()?;
-            let wants_filtered = end.skipped.is_some() && crop.skipped > 0;
+            let wants_filtered = end.skipped.is_some() && extracted.skipped > 0;
             let mut skipped =
-                if wants_filtered { self.filtered_rows(end, file, &crop)? } else { RejectedRecords::default() };
-            let (mut valid, mut rejects, mut skipped_once) = (crop.extents, RejectedRecords::default(), HashMap::new());
+                if wants_filtered { self.filtered_rows(end, file, &extracted)? } else { RejectedRecords::default() };
+            let (mut valid, mut rejects, mut skipped_once) =
+                (extracted.extents, RejectedRecords::default(), HashMap::new());
             let mut reject = |reject: &dyn Fn() -> Reject| rejects.extend(end.rejects.is_some().then(reject));
             if !rejected.is_empty() || !sorted.skipped.is_empty() {
                 let mut accepted = Vec::new();
@@ -175,18 +183,18 @@ impl<'p> Tables<'p> {
                     Ok(())
                 })?;
             }
-            for (packed, notes) in &crop.faulty {
+            for (packed, errors) in &extracted.faulty {
                 let offset = rows(packed).next().unwrap_or_default().offset;
                 reject(&|| match rejected.reasons_at(offset) {
                     Some(reasons) => Reject::new(offset, reasons, decision, findings).with_row(packed),
-                    None => Reject::of_notes(offset, notes).with_row(packed),
+                    None => Reject::of_findings(offset, errors).with_row(packed),
                 });
             }
             for &(element, reason) in decision.repairs.unexpected.iter().filter(|_| end.mapping.is_of_check()) {
                 let (tree, reasons) = (&decision.envelope.tree, [reason]);
                 reject(&|| {
                     Reject::new(start_of(tree, element), &reasons, decision, findings)
-                        .with_row(&end.mapping.row_of_stray(tree, element))
+                        .with_row(&end.mapping.row_of_unexpected(tree, element))
                 });
             }
             rejected_records::locate(file, &mut rejects)?;
@@ -209,7 +217,7 @@ impl<'p> Tables<'p> {
                 skipped,
                 skipped_once,
                 sent,
-                is_filled: crop.is_filled,
+                is_filled: extracted.is_filled,
                 has_matches,
                 hint,
             });

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::leaves::{self, value_of};
 use super::packed::{Entry, pack_row};
 use crate::engine::checks::Checks;
-use crate::engine::note::{Note, clipped};
+use crate::engine::pending::{PendingFinding, clipped};
 use crate::error::{Error, Mistake};
 use crate::input::table::sent::{reads_variable, varies_by_run};
 use crate::input::xml::start_of;
@@ -57,11 +57,11 @@ pub(super) enum Made {
     Row,
     Skipped,
     /// The row as far as it could be made, packed.
-    Faulty(Vec<u8>, Vec<Note>),
+    Faulty(Vec<u8>, Vec<PendingFinding>),
 }
 
 /// Where rows go.
-pub(super) struct Tray<'a> {
+pub(super) struct RowBuffer<'a> {
     /// Without one, rows are packed.
     pub encoder: Option<&'a RowEncoder>,
     pub bytes: &'a mut Vec<u8>,
@@ -258,7 +258,7 @@ impl Mapping {
             {
                 continue;
             }
-            if tree.has_gaps(node) {
+            if tree.has_placeholders(node) {
                 return Err(EvalError::OutOfReach);
             }
             elements.push(node);
@@ -272,32 +272,32 @@ impl Mapping {
         env: &Env<'a>,
         (node, focus): (NodeId, &Focus<'a>),
         items: &mut Vec<Item<'a>>,
-        tray: &mut Tray<'_>,
+        buffer: &mut RowBuffer<'_>,
     ) -> Result<Made, EvalError> {
-        let (tree, mut notes) = (env.tree, Vec::new());
+        let (tree, mut findings) = (env.tree, Vec::new());
         match self.when.as_ref().map_or(Ok(true), |when| when.test(env, focus)) {
             Ok(true) => {}
             Ok(false) => return Ok(Made::Skipped),
-            Err(error) => notes.push(failed("when", error, tree, node)?),
+            Err(error) => findings.push(failed("when", error, tree, node)?),
         }
         items.clear();
         let mut spans: SmallVec<[Range<usize>; 16]> = SmallVec::new();
         for (field, (name, _)) in self.fields.iter().zip(&self.spec.fields) {
             let start = items.len();
             if let Err(error) = field.evaluate(env, focus, items) {
-                notes.push(failed(&format!("the field {name}"), error, tree, node)?);
+                findings.push(failed(&format!("the field {name}"), error, tree, node)?);
             } else if items.len() > start + 1 {
-                notes.push(several_values(name, field, &items[start..], tree, node)?);
+                findings.push(several_values(name, field, &items[start..], tree, node)?);
             }
             spans.push(start..items.len());
         }
         let mut cells: SmallVec<[Option<Cow<'_, str>>; 16]> = SmallVec::new();
-        for ((span, is_filled), (name, _)) in spans.iter().zip(tray.is_filled.iter_mut()).zip(&self.spec.fields) {
+        for ((span, is_filled), (name, _)) in spans.iter().zip(buffer.is_filled.iter_mut()).zip(&self.spec.fields) {
             *is_filled |= !span.is_empty();
             match cell_of(&items[span.clone()], tree) {
                 Ok(cell) => cells.push(cell),
                 Err(error) => {
-                    notes.push(failed(&format!("the field {name}"), error, tree, node)?);
+                    findings.push(failed(&format!("the field {name}"), error, tree, node)?);
                     cells.push(None);
                 }
             }
@@ -318,23 +318,23 @@ impl Mapping {
                 }
             });
         };
-        if !notes.is_empty() {
+        if !findings.is_empty() {
             let mut packed = Vec::new();
             pack(&mut packed);
-            return Ok(Made::Faulty(packed, notes));
+            return Ok(Made::Faulty(packed, findings));
         }
-        match tray.encoder {
-            Some(encoder) => encoder.encode(cells.iter().map(Option::as_deref), tray.bytes),
-            None => pack(tray.bytes),
+        match buffer.encoder {
+            Some(encoder) => encoder.encode(cells.iter().map(Option::as_deref), buffer.bytes),
+            None => pack(buffer.bytes),
         }
         Ok(Made::Row)
     }
 
     /// The packed row of an element that stands where a record should, as far as `tree` tells it.
-    pub(in crate::job) fn row_of_stray(&self, tree: &Tree, node: NodeId) -> Vec<u8> {
+    pub(in crate::job) fn row_of_unexpected(&self, tree: &Tree, node: NodeId) -> Vec<u8> {
         let (mut bytes, mut is_filled) = (Vec::new(), vec![false; self.fields.len()]);
-        let mut tray = Tray { encoder: None, bytes: &mut bytes, is_filled: &mut is_filled };
-        match self.make(&Env::new(tree, self.now()), (node, &Focus::node(node)), &mut Vec::new(), &mut tray) {
+        let mut buffer = RowBuffer { encoder: None, bytes: &mut bytes, is_filled: &mut is_filled };
+        match self.make(&Env::new(tree, self.now()), (node, &Focus::node(node)), &mut Vec::new(), &mut buffer) {
             Ok(Made::Faulty(packed, _)) => packed,
             _ => bytes,
         }
@@ -346,23 +346,23 @@ impl Mapping {
 fn cell_of<'a>(items: &'a [Item<'_>], tree: &'a Tree) -> Result<Option<Cow<'a, str>>, EvalError> {
     Ok(match items {
         [] => None,
-        &[Item::Node(node)] if !tree.has_gaps(node) => value_of(tree, node).map(Cow::Borrowed),
+        &[Item::Node(node)] if !tree.has_placeholders(node) => value_of(tree, node).map(Cow::Borrowed),
         [item] => Some(item.text(tree)?),
         _ => Some(items.iter().map(|item| item.text(tree)).collect::<Result<Vec<_>, _>>()?.join("\n").into()),
     })
 }
 
-fn note_at(tree: &Tree, node: NodeId, message: Message) -> Note {
+fn note_at(tree: &Tree, node: NodeId, message: Message) -> PendingFinding {
     let path = Paths::new(tree, Numbering::None).of(node);
-    Note { path, ..Note::error("source", tree.origin(node), Wording::whole(message)) }
+    PendingFinding { path, ..PendingFinding::error("source", tree.origin(node), Wording::whole(message)) }
 }
 
 #[cold]
-fn failed(what: &str, error: EvalError, tree: &Tree, row: NodeId) -> Result<Note, EvalError> {
+fn failed(what: &str, error: EvalError, tree: &Tree, row: NodeId) -> Result<PendingFinding, EvalError> {
     match error {
         EvalError::Failure(failure) if failure.code != UNKNOWN_PREFIX => {
-            let note = note_at(tree, failure.node.unwrap_or(row), message!("in {}: {}", what, failure.message));
-            Ok(Note { value: failure.value.as_deref().map(clipped), ..note })
+            let finding = note_at(tree, failure.node.unwrap_or(row), message!("in {}: {}", what, failure.message));
+            Ok(PendingFinding { value: failure.value.as_deref().map(clipped), ..finding })
         }
         other => Err(other),
     }
@@ -375,7 +375,7 @@ fn several_values(
     items: &[Item<'_>],
     tree: &Tree,
     row: NodeId,
-) -> Result<Note, EvalError> {
+) -> Result<PendingFinding, EvalError> {
     let shown = |item: &Item<'_>| match item.text(tree) {
         Err(EvalError::OutOfReach) => Err(EvalError::OutOfReach),
         text => Ok(Message::value(&text.unwrap_or_default())),

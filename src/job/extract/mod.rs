@@ -4,7 +4,7 @@
 //! checked here but that each field has at most one value.
 
 mod choice;
-mod harvest;
+mod extractor;
 mod leaves;
 mod mapping;
 mod output;
@@ -15,7 +15,7 @@ mod tests;
 
 pub(super) use choice::no_match;
 pub(crate) use choice::{Opened, Opening, pick_record};
-pub(super) use harvest::{Crop, Failure, Loop, Reaper};
+pub(super) use extractor::{ExtractedRows, Extractor, Failure, Loop};
 pub(super) use leaves::{Columns, Leaves, Levels};
 pub(crate) use mapping::{Mapping, MappingSpec};
 pub(super) use output::Destination;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::choice::{count, no_match, pick};
-use super::{Columns, Crop, Failure, Leaves, Levels, Loop, Mapping, MappingSpec, Reaper, Row, rows};
+use super::{Columns, ExtractedRows, Extractor, Failure, Leaves, Levels, Loop, Mapping, MappingSpec, Row, rows};
 use crate::error::{Error, Mistake};
 use crate::input::table::{Places, Table, TableBuilder};
 use crate::input::xml::{self, Census, Spot, XmlFile};
@@ -36,8 +36,8 @@ pub(in crate::job) fn read_source(
     let folder = std::env::temp_dir();
     let spool = Spool::new(tempfile::tempfile().map_err(Error::writing(&folder))?, folder);
     let loops = [Loop { mapping: &mapping, encoder: None, only: None }];
-    let crop = match (Reaper { loops: &loops, spool: &spool, jobs, advance: &|_| {} }).harvest(&file) {
-        Ok(mut crops) => crops.remove(0),
+    let extracted = match (Extractor { loops: &loops, spool: &spool, jobs, advance: &|_| {} }).extract_rows(&file) {
+        Ok(mut extracted_tables) => extracted_tables.remove(0),
         Err(Failure::Error(error)) => return Err(error),
         Err(Failure::Refused(message)) => return Err(refuse(message)),
         Err(Failure::Stopped(Stop::Io(error))) => return Err(Error::reading(path)(error)),
@@ -49,19 +49,20 @@ pub(in crate::job) fn read_source(
             return Err(Error::Source(Mistake::at(path, line, malformed.message)));
         }
     };
-    if crop.matched() == 0 && !(allow_empty && mapping.header().is_some()) {
+    if extracted.matched() == 0 && !(allow_empty && mapping.header().is_some()) {
         return Err(refuse(no_match(mapping.record_text(), &file)?));
     }
     let mut packed = Vec::new();
-    spool.read(&crop.extents, |bytes| {
+    spool.read(&extracted.extents, |bytes| {
         packed.extend_from_slice(bytes);
         Ok(())
     })?;
-    table_of(&file, &mapping, &crop, &packed)
+    table_of(&file, &mapping, &extracted, &packed)
 }
 
-fn table_of(file: &XmlFile, mapping: &Mapping, crop: &Crop, packed: &[u8]) -> Result<Table, Error> {
-    let faulty = crop.faulty.iter().flat_map(|(packed, notes)| rows(packed).map(move |row| (row, &notes[..])));
+fn table_of(file: &XmlFile, mapping: &Mapping, extracted: &ExtractedRows, packed: &[u8]) -> Result<Table, Error> {
+    let faulty =
+        extracted.faulty.iter().flat_map(|(packed, findings)| rows(packed).map(move |row| (row, &findings[..])));
     let mut all: Vec<(Row<'_>, &[_])> = rows(packed).map(|row| (row, &[][..])).chain(faulty).collect();
     all.sort_by_key(|(row, _)| row.offset);
     let columns = mapping.header().map(Columns::named).unwrap_or_else(|| {
@@ -72,8 +73,8 @@ fn table_of(file: &XmlFile, mapping: &Mapping, crop: &Crop, packed: &[u8]) -> Re
     let (lines, places) = locate(file, &columns, all.iter().map(|&(row, _)| row))?;
     let mut levels = Levels::default();
     let mut builder = TableBuilder::new(&file.path, 1, columns.header.clone())?;
-    for ((row, notes), line) in all.into_iter().zip(lines) {
-        notes.iter().for_each(|note| builder.flaw(None, note.typed_message(None)));
+    for ((row, findings), line) in all.into_iter().zip(lines) {
+        findings.iter().for_each(|finding| builder.flaw(None, finding.typed_message(None)));
         columns
             .cells(row, &mut levels)
             .iter()

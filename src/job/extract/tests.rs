@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Loop, Mapping, MappingSpec, Reaper, rows};
+use super::{Extractor, Loop, Mapping, MappingSpec, rows};
 use crate::input::xml::XmlFile;
 use crate::output::Spool;
 use crate::yaml::Located;
@@ -28,7 +28,7 @@ fn statements() -> String {
 }
 
 /// The one cell of each row of each table, and whether the file was read in slices.
-fn harvest(tables: &[(&str, &str)]) -> (Vec<Vec<String>>, bool) {
+fn extract_rows(tables: &[(&str, &str)]) -> (Vec<Vec<String>>, bool) {
     let given = |text: &str| Located { value: text.to_owned(), line: 0 };
     let mapping = |&(record, field): &(&str, &str)| {
         let fields = vec![("it".to_owned(), given(field))];
@@ -39,10 +39,12 @@ fn harvest(tables: &[(&str, &str)]) -> (Vec<Vec<String>>, bool) {
     let (spool, longest) = (Spool::new(tempfile::tempfile().unwrap(), "spool".into()), AtomicU64::new(0));
     let file = XmlFile::of_text(Path::new("t.xml"), &statements());
     let advance = |bytes| _ = longest.fetch_max(bytes, Ordering::Relaxed);
-    let Ok(crops) = (Reaper { loops: &loops, spool: &spool, jobs: 2, advance: &advance }).harvest(&file) else {
+    let Ok(extracted_tables) =
+        (Extractor { loops: &loops, spool: &spool, jobs: 2, advance: &advance }).extract_rows(&file)
+    else {
         panic!("{tables:?} gave no rows");
     };
-    let cells = crops.iter().map(|crop| {
+    let cells = extracted_tables.iter().map(|extracted| {
         let mut cells = Vec::new();
         let keep = |bytes: &[u8]| {
             cells.extend(
@@ -50,7 +52,7 @@ fn harvest(tables: &[(&str, &str)]) -> (Vec<Vec<String>>, bool) {
             );
             Ok(())
         };
-        spool.read(&crop.extents, keep).unwrap();
+        spool.read(&extracted.extents, keep).unwrap();
         cells
     });
     (cells.collect(), longest.into_inner() < file.len() / 2)
@@ -59,7 +61,7 @@ fn harvest(tables: &[(&str, &str)]) -> (Vec<Vec<String>>, bool) {
 /// Checks the value for each statement and entry, and says whether the file was read in slices.
 #[track_caller]
 fn streams(field: &str, expected: impl Fn(usize, usize) -> String) -> bool {
-    let (cells, streams) = harvest(&[("/doc/all/stmt/entry", field)]);
+    let (cells, streams) = extract_rows(&[("/doc/all/stmt/entry", field)]);
     let places =
         SIZES.into_iter().enumerate().flat_map(|(statement, size)| (0..size).map(move |entry| (statement, entry)));
     let expected: Vec<String> = places.map(|(statement, entry)| expected(statement, entry)).collect();
@@ -91,12 +93,12 @@ fn what_looks_at_other_rows_gets_them_all() {
 
 #[test]
 fn a_row_that_another_table_reads_is_written_once() {
-    let (cells, streams) = harvest(&[("page", "."), ("entry", "../page[1]")]);
+    let (cells, streams) = extract_rows(&[("page", "."), ("entry", "../page[1]")]);
     assert_eq!(cells[0], ["0.0", "1.0", "1.1", "1.2", "2.0", "3.0", "3.1", "3.2", "4.0"]);
     assert_eq!((cells[1].len(), streams), (SIZES.iter().sum(), true));
 }
 
 #[test]
 fn a_large_row_is_never_cut() {
-    assert_eq!(harvest(&[("stmt[close != 'c2']", "count(entry)")]).0, [["3", "14000", "12000", "1"]]);
+    assert_eq!(extract_rows(&[("stmt[close != 'c2']", "count(entry)")]).0, [["3", "14000", "12000", "1"]]);
 }

@@ -2,8 +2,8 @@
 
 use super::Run;
 use crate::engine::ledger::Ledger;
-use crate::engine::note::NoteId;
-use crate::generate::{Fate, RowFates, row_of};
+use crate::engine::pending::FindingId;
+use crate::generate::{RowStatus, RowStatuses, row_of};
 use crate::model::finding::Finding;
 use crate::model::findings::Findings;
 use crate::model::outcome::{Input, Outcome};
@@ -23,18 +23,18 @@ impl Accounts {
 
 impl Run<'_> {
     /// A run that `had_records` before `once` took some out is not empty.
-    pub(super) fn accounts(self, ledger: &Ledger, fates: &[RowFates], had_records: bool) -> Accounts {
+    pub(super) fn accounts(self, ledger: &Ledger, statuses: &[RowStatuses], had_records: bool) -> Accounts {
         let (generator, tolerance) = (self.generator, self.plan.tolerance);
         let mut accounts = Accounts { inputs: Vec::new(), empty: Vec::new() };
-        for ((id, source), fates) in generator.sources.iter().zip(fates) {
-            let source_of = |note| row_of(ledger.stub(note).origin).map(|row| row.source);
-            let has_fatal = ledger.fatal().iter().any(|&note| source_of(note).is_none_or(|source| source == id));
+        for ((id, source), statuses) in generator.sources.iter().zip(statuses) {
+            let source_of = |finding| row_of(ledger.header_of(finding).origin).map(|row| row.source);
+            let has_fatal = ledger.fatal().iter().any(|&finding| source_of(finding).is_none_or(|source| source == id));
             let lacks_records = !had_records && !tolerance.allow_empty && generator.record_source() == Some(id);
-            let mut unskipped = fates.unskipped().peekable();
+            let mut unskipped = statuses.unskipped().peekable();
             for (index, (file, rows)) in source.table.files().into_iter().enumerate() {
                 let mut input = Input { file: file.display().to_string(), ..Input::default() };
-                while let Some((_, fate)) = unskipped.next_if(|(row, _)| rows.contains(row)) {
-                    *(if fate == Fate::Valid { &mut input.valid } else { &mut input.rejected }) += 1;
+                while let Some((_, status)) = unskipped.next_if(|(row, _)| rows.contains(row)) {
+                    *(if status == RowStatus::Valid { &mut input.valid } else { &mut input.rejected }) += 1;
                 }
                 input.skipped =
                     rows.len() as u64 + u64::from(source.table.skipped_rows_of(index)) - input.valid - input.rejected;
@@ -60,7 +60,7 @@ impl Run<'_> {
         outcome.inputs.extend(accounts.inputs);
         outcome.findings.packed_mut().extend(accounts.empty);
         findings.sort_by_place(|index| {
-            let row = row_of(ledger.stub(NoteId::new(index)).origin)?;
+            let row = row_of(ledger.header_of(FindingId::new(index)).origin)?;
             Some((row.source, sources[row.source].table.file_index(row.row)))
         });
         outcome.findings.packed_mut().append(findings);

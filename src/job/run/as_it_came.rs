@@ -9,32 +9,36 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::{Run, Worker, notes};
-use crate::engine::judge::Reach;
-use crate::engine::note::{Note, simple_value};
+use super::{Run, Worker, row_violations};
+use crate::engine::pending::{PendingFinding, simple_value};
+use crate::engine::validation::ContextLevel;
 use crate::engine::view::{group_of, record_of};
 use crate::engine::{Baseline, UNKNOWN_AS_IT_CAME};
 use crate::generate::{Detail, Lineage};
 use crate::model::{Name, NodeId, NodeKind, Numbering, OutOfReach, Paths, Tree};
-use crate::validate::rules::{Broken, Shares};
+use crate::validate::rules::{PartialAggregates, RuleViolation};
 
 /// What the first validation of the records gave, before any of them was rejected for what it found.
 pub(super) struct FirstRound {
     lineage: Arc<Lineage>,
-    shares: Rc<Shares>,
+    partials: Rc<PartialAggregates>,
     /// Of the records that were rejected beforehand. A faulty row may have spoilt them, so they can only show that a
     /// total holds.
-    doubtful_shares: Shares,
-    all_shares: OnceCell<Shares>,
+    doubtful_partials: PartialAggregates,
+    all_partials: OnceCell<PartialAggregates>,
 }
 
 impl FirstRound {
-    pub(super) fn new(lineage: Arc<Lineage>, shares: Rc<Shares>, doubtful_shares: Shares) -> Self {
-        Self { lineage, shares, doubtful_shares, all_shares: OnceCell::new() }
+    pub(super) fn new(
+        lineage: Arc<Lineage>,
+        partials: Rc<PartialAggregates>,
+        doubtful_partials: PartialAggregates,
+    ) -> Self {
+        Self { lineage, partials, doubtful_partials, all_partials: OnceCell::new() }
     }
 
-    fn all_shares(&self) -> &Shares {
-        self.all_shares.get_or_init(|| self.shares.or(&self.doubtful_shares))
+    fn all_partials(&self) -> &PartialAggregates {
+        self.all_partials.get_or_init(|| self.partials.or(&self.doubtful_partials))
     }
 }
 
@@ -42,7 +46,7 @@ impl FirstRound {
 pub(super) type RuleInGroup = (usize, u32);
 
 pub(super) fn rule_in_group(rule: usize, tree: &Tree, context: NodeId) -> RuleInGroup {
-    (rule, tree.shell(group_of(tree, context)).unwrap_or(0))
+    (rule, tree.stub(group_of(tree, context)).unwrap_or(0))
 }
 
 /// The rules that did not hold in one document.
@@ -56,7 +60,7 @@ pub(super) struct AsItCame {
 
 pub(super) struct Failure {
     pub rule: RuleInGroup,
-    pub note: Note,
+    pub finding: PendingFinding,
     /// A rejected record has no sound value for it, so it neither held nor failed.
     pub is_unknown: bool,
     value: Option<Value>,
@@ -75,45 +79,45 @@ impl AsItCame {
     pub(super) fn validate(
         run: Run<'_>,
         worker: &mut Worker<'_>,
-        (reach, first): (Reach, &FirstRound),
+        (context_level, first): (ContextLevel, &FirstRound),
         document: u32,
     ) -> Result<Self, OutOfReach> {
         let (generator, mut tree) = (run.generator, Tree::default());
         let whole = generator.whole(document);
-        let detail = if reach.holds_records() { Detail::Everything } else { Detail::Envelope };
-        let lineage = if reach.holds_records() && generator.records_need_seats() {
+        let detail = if context_level.holds_records() { Detail::Everything } else { Detail::Envelope };
+        let lineage = if context_level.holds_records() && generator.records_need_positions() {
             Arc::new(generator.trace([&whole]))
         } else {
             Arc::clone(&first.lineage)
         };
         worker.builder.document_from(lineage, &mut tree, &whole, detail);
-        let mut broken = worker.judge.broken_rules(&tree, &first.shares)?;
-        let key = |broken: &Broken| rule_in_group(broken.rule, &tree, broken.context);
-        if !reach.holds_records() && broken.iter().any(|broken| broken.unjudged) {
-            let with_doubtful = worker.judge.broken_rules(&tree, first.all_shares())?;
+        let mut broken = worker.validator.rule_violations(&tree, &first.partials)?;
+        let key = |broken: &RuleViolation| rule_in_group(broken.rule, &tree, broken.context);
+        if !context_level.holds_records() && broken.iter().any(|broken| broken.is_undecided) {
+            let with_doubtful = worker.validator.rule_violations(&tree, first.all_partials())?;
             let mut still_broken: HashMap<_, _> =
                 with_doubtful.into_iter().map(|broken| ((broken.rule, broken.context), broken)).collect();
             broken.retain_mut(|broken| {
-                if !broken.unjudged {
+                if !broken.is_undecided {
                     return true;
                 }
                 let Some(mut again) = still_broken.remove(&(broken.rule, broken.context)) else { return false };
-                if !again.unjudged {
-                    again.fault.wording.message.push(UNKNOWN_AS_IT_CAME);
+                if !again.is_undecided {
+                    again.violation.wording.message.push(UNKNOWN_AS_IT_CAME);
                 }
-                broken.fault = again.fault;
+                broken.violation = again.violation;
                 true
             });
         }
-        let baseline = |broken: &Broken| if broken.unjudged { Baseline::Unknown } else { Baseline::Failed };
+        let baseline = |broken: &RuleViolation| if broken.is_undecided { Baseline::Unknown } else { Baseline::Failed };
         let baselines = broken.iter().map(|broken| (key(broken), baseline(broken))).collect();
         let paths = Paths::new(&tree, Numbering::None);
         let failures = broken.into_iter().map(|broken| {
-            let (rule, node) = (key(&broken), broken.fault.node);
-            let mut note = Note::of_fault(broken.fault, &paths);
-            notes::lead_to_blank_cell(&mut note, node, &worker.builder.omissions);
+            let (rule, node) = (key(&broken), broken.violation.node);
+            let mut finding = PendingFinding::of_violation(broken.violation, &paths);
+            row_violations::lead_to_blank_cell(&mut finding, node, &worker.builder.omissions);
             let value = Value::at(&tree, broken.field.unwrap_or(node));
-            Failure { rule, note, is_unknown: broken.unjudged, value, is_field: broken.field.is_some() }
+            Failure { rule, finding, is_unknown: broken.is_undecided, value, is_field: broken.field.is_some() }
         });
         Ok(Self { document, baselines, failures: failures.collect(), is_flawed: !worker.builder.flaws.is_empty() })
     }
@@ -131,8 +135,8 @@ impl AsItCame {
         if self.failures.is_empty() {
             return Vec::new();
         }
-        let shells = draft.under_shells(NodeId::DOCUMENT).filter_map(|node| Some((draft.shell(node)?, node)));
-        let groups: HashMap<u32, NodeId> = shells.chain([(0, NodeId::DOCUMENT)]).collect();
+        let stubs = draft.under_stubs(NodeId::DOCUMENT).filter_map(|node| Some((draft.stub(node)?, node)));
+        let groups: HashMap<u32, NodeId> = stubs.chain([(0, NodeId::DOCUMENT)]).collect();
         let counts = |failure: &&Failure| match &failure.value {
             Some(value) if value.text_in(draft, &groups) != Some(&value.text) => false,
             Some(_) if failure.is_field => true,
@@ -151,7 +155,7 @@ impl Value {
         let way = std::iter::once(node).chain(tree.ancestors(node)).take_while(|&step| step != group);
         let mut steps: Vec<_> = way.map(|step| (tree.kind(step), tree.name(step))).collect();
         steps.reverse();
-        Some(Self { group: tree.shell(group).unwrap_or(0), steps, text })
+        Some(Self { group: tree.stub(group).unwrap_or(0), steps, text })
     }
 
     fn text_in<'t>(&self, tree: &'t Tree, groups: &HashMap<u32, NodeId>) -> Option<&'t str> {

@@ -2,7 +2,7 @@
 
 use super::Run;
 use crate::engine::ledger::Ledger;
-use crate::engine::note::{AFTER_REMOVAL, Note, NoteId, See};
+use crate::engine::pending::{AFTER_REMOVAL, FindingId, PendingFinding, See};
 use crate::generate::row_of;
 use crate::model::{Place, Wording};
 
@@ -25,7 +25,7 @@ impl Run<'_> {
             let Some(first) = lapse.records.iter().copied().find(|&record| ledger.accepts(record)) else { continue };
             let origin = self.generator.first_row(first).map_or(Place::Unknown, Place::Row).into();
             if let Some(cause) =
-                ledger.add(Note::error("source", origin, Wording::whole(lapse.complaint + AFTER_REMOVAL)))
+                ledger.add(PendingFinding::error("source", origin, Wording::whole(lapse.complaint + AFTER_REMOVAL)))
             {
                 lapse.records.into_iter().for_each(|record| ledger.reject(record, cause));
             }
@@ -49,7 +49,7 @@ impl Run<'_> {
             for &(record, other) in entangled {
                 let row = self.generator.first_row(record);
                 // The row has its finding already.
-                let is_in_row = |&cause: &NoteId| row.is_some() && row_of(ledger.stub(cause).origin) == row;
+                let is_in_row = |&cause: &FindingId| row.is_some() && row_of(ledger.header_of(cause).origin) == row;
                 if let Some(cause) = ledger.cause(other).filter(is_in_row) {
                     ledger.reject(record, cause);
                     continue;
@@ -58,7 +58,11 @@ impl Run<'_> {
                 let wording =
                     Wording::whole("this row also goes into a record that is rejected because of a fault".to_owned());
                 let see = ledger.cause(other).map(|cause| See::Cause(ledger.first_cause(cause)));
-                ledger.add(Note { record: Some(record), see, ..Note::error("join", origin, wording) });
+                ledger.add(PendingFinding {
+                    record: Some(record),
+                    see,
+                    ..PendingFinding::error("join", origin, wording)
+                });
             }
         }
     }

@@ -7,21 +7,21 @@ use hashbrown::HashSet;
 
 use super::as_it_came::{AsItCame, FirstRound, RuleInGroup, rule_in_group};
 use super::groups::Groups;
-use super::{Run, Worker, notes};
-use crate::engine::judge::{Case, Interruption, Judge, Reach, Review};
+use super::{Run, Worker, row_violations};
 use crate::engine::keys::{Keys, Uses};
 use crate::engine::ledger::Ledger;
-use crate::engine::note::Note;
+use crate::engine::pending::PendingFinding;
+use crate::engine::validation::{ContextLevel, EnvelopeResults, Interruption, Target, ValidationWorker};
 use crate::engine::view::{View, record_of};
 use crate::engine::{
-    self, Baseline, Causes, Draft, Envelope, Pending, RECORD_NODES, Round, Validated, Violations, until_stable,
+    self, Baseline, Causes, Draft, Envelope, NodeFindings, Pending, RECORD_NODES, Round, Validated, until_stable,
 };
 use crate::generate::{Builder, Detail, Flaw, FlawKind, Omission, Part, WrittenRow};
 use crate::job::outputs::one_segment;
 use crate::model::outcome::OutputRemark;
 use crate::model::{NodeId, Numbering, Origin, OutOfReach, Paths, Place, Tree, Wording};
 use crate::validate::Unexpected;
-use crate::validate::rules::{Broken, Shares};
+use crate::validate::rules::{PartialAggregates, RuleViolation};
 use crate::xpath::EvalError;
 
 /// A file that keeps losing the records that it is topped up with is left short.
@@ -48,9 +48,9 @@ pub(super) struct Files {
 pub(super) struct Filler<'a, 'p> {
     pub run: Run<'p>,
     pub worker: &'a mut Worker<'p>,
-    pub reach: Reach,
+    pub context_level: ContextLevel,
     pub keys: &'a mut Keys<'p>,
-    pub shares: &'a Shares,
+    pub partials: &'a PartialAggregates,
     pub first_round: &'a FirstRound,
     pub ledger: &'a mut Ledger,
     pub causes: Causes,
@@ -99,9 +99,10 @@ impl<'p> Filler<'_, 'p> {
 
     /// Adds the file to `files`, unless it rejects records.
     fn try_file(&mut self, part: &Part, is_only_file: bool, files: &mut Files) -> Result<bool, Interruption> {
-        let (run, reach, shares, rejected) = (self.run, self.reach, self.shares, self.ledger.rejected());
+        let (run, context_level, partials, rejected) =
+            (self.run, self.context_level, self.partials, self.ledger.rejected());
         let (builder, mut tree) = (&mut self.worker.builder, Tree::default());
-        let detail = if reach.holds_records() { Detail::Everything } else { Detail::Envelope };
+        let detail = if context_level.holds_records() { Detail::Everything } else { Detail::Envelope };
         let groups = builder.document(&mut tree, part, detail);
         let written: Vec<WrittenRow> = builder.written.drain(..).filter(|row| row.record.is_none()).collect();
         let (mut flaws, omissions) = (std::mem::take(&mut builder.flaws), std::mem::take(&mut builder.omissions));
@@ -114,14 +115,14 @@ impl<'p> Filler<'_, 'p> {
         }
         let unchecked = if is_only_file { draft.hold_against_the_input()? } else { Vec::new() };
         let (schema, document) = (run.generator.schema, part.document);
-        let case = Case { tree: &tree, schema, reach, numbering: Numbering::None, document };
-        let envelope = Envelope { case, rules: &run.plan.checks.rules, shares, rejected };
+        let target = Target { tree: &tree, schema, context_level, numbering: Numbering::None, document };
+        let envelope = Envelope { target, rules: &run.plan.checks.rules, partials, rejected };
         let Some(mut passed) = engine::validate(&mut draft, envelope)? else { return Ok(false) };
         drop(draft);
         // A total that the file breaks too has its error already.
         let has_error =
             !passed.pending.unchecked.is_empty() || (passed.pending.blocks() && run.plan.outputs.valid.is_some());
-        passed.pending.unchecked.extend(unchecked.into_iter().filter(|note| !(has_error && note.is_error())));
+        passed.pending.unchecked.extend(unchecked.into_iter().filter(|finding| !(has_error && finding.is_error())));
         let path = match run.valid_path(&mut self.worker.builder, part).transpose() {
             Ok(path) => path,
             Err(error) => {
@@ -139,7 +140,7 @@ impl<'p> Filler<'_, 'p> {
     fn as_it_came(&mut self, document: u32) -> Result<&AsItCame, OutOfReach> {
         let known = match self.as_it_came.take() {
             Some(known) if known.document == document => known,
-            _ => AsItCame::validate(self.run, self.worker, (self.reach, self.first_round), document)?,
+            _ => AsItCame::validate(self.run, self.worker, (self.context_level, self.first_round), document)?,
         };
         Ok(self.as_it_came.insert(known))
     }
@@ -155,8 +156,8 @@ impl<'p> Filler<'_, 'p> {
 
     fn reject_unnamed(&mut self, part: &Part, error: EvalError) {
         let origin = if let EvalError::Failure(failure) = &error { failure.origin } else { Origin::UNKNOWN };
-        let note = Note::error("source", origin, Wording::whole(error.into_message()));
-        if let Some(cause) = self.causes.report(note, self.run.generator.repeats_root(), self.ledger) {
+        let finding = PendingFinding::error("source", origin, Wording::whole(error.into_message()));
+        if let Some(cause) = self.causes.report(finding, self.run.generator.repeats_root(), self.ledger) {
             for &record in &part.records {
                 self.ledger.reject(record, cause);
             }
@@ -171,7 +172,7 @@ struct FileDraft<'d, 'a, 'p> {
     flaws: Vec<Flaw>,
     omissions: Vec<Omission>,
     /// What the input broke as it came, and which rules those are.
-    failed: Violations,
+    failed: NodeFindings,
     reported: HashSet<RuleInGroup>,
 }
 
@@ -192,7 +193,7 @@ impl FileDraft<'_, '_, '_> {
 
     /// Keeps what the input broke as it came, since taking out rejects must not make a wrong total right. Gives the
     /// totals that could not be checked.
-    fn hold_against_the_input(&mut self) -> Result<Vec<Note>, OutOfReach> {
+    fn hold_against_the_input(&mut self) -> Result<Vec<PendingFinding>, OutOfReach> {
         let (Run { plan, generator, .. }, part) = (self.filler.run, self.groups.part);
         let all_records = generator.documents[part.document as usize].clone();
         let has_envelope_rules = plan.checks.rules.has_contexts() || plan.record_is_given;
@@ -204,9 +205,9 @@ impl FileDraft<'_, '_, '_> {
         let mut unchecked = Vec::new();
         for (group, failure) in self.filler.as_it_came(part.document)?.failures_in(self.groups.tree, is_split) {
             if failure.is_unknown {
-                unchecked.push(failure.note.clone());
+                unchecked.push(failure.finding.clone());
             } else {
-                self.failed.push((group, failure.note.clone()));
+                self.failed.push((group, failure.finding.clone()));
                 self.reported.insert(failure.rule);
             }
         }
@@ -215,30 +216,34 @@ impl FileDraft<'_, '_, '_> {
 }
 
 impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
-    fn judge(&mut self) -> &mut Judge<'p> {
-        &mut self.filler.worker.judge
+    fn validator(&mut self) -> &mut ValidationWorker<'p> {
+        &mut self.filler.worker.validator
     }
 
     fn ledger(&mut self) -> &mut Ledger {
         self.filler.ledger
     }
 
-    fn structure(&mut self, view: &View<'_>, review: &mut Review) -> Result<Violations, Interruption> {
-        let disorder = std::mem::take(&mut review.disorder);
+    fn structure(
+        &mut self,
+        view: &View<'_>,
+        envelope_results: &mut EnvelopeResults,
+    ) -> Result<NodeFindings, Interruption> {
+        let order_violations = std::mem::take(&mut envelope_results.order_violations);
         // Only sound groups have a claim to a place.
-        if !self.flaws.is_empty() || !disorder.faults.is_empty() {
-            return Ok(disorder.faults.into_iter().map(|fault| self.locate(view, fault)).collect());
+        if !self.flaws.is_empty() || !order_violations.violations.is_empty() {
+            return Ok(order_violations.violations.into_iter().map(|violation| self.locate(view, violation)).collect());
         }
-        let at_its_row = |Unexpected { fault, record }| {
-            let (node, note) = self.locate(view, fault);
+        let at_its_row = |Unexpected { violation, record }| {
+            let (node, finding) = self.locate(view, violation);
             let row = record.and_then(|record| self.filler.run.generator.first_row(record));
-            let origin = row.map_or(note.origin, |row| Place::Row(row).into());
-            (node, Note { record, origin, value: None, ..note })
+            let origin = row.map_or(finding.origin, |row| Place::Row(row).into());
+            (node, PendingFinding { record, origin, value: None, ..finding })
         };
-        Ok(disorder.unexpected.into_iter().map(at_its_row).collect())
+        Ok(order_violations.unexpected.into_iter().map(at_its_row).collect())
     }
 
-    fn baseline(&mut self, broken: &Broken, context: NodeId) -> Result<Baseline, Interruption> {
+    fn baseline(&mut self, broken: &RuleViolation, context: NodeId) -> Result<Baseline, Interruption> {
         let rule = rule_in_group(broken.rule, self.groups.tree, context);
         if self.reported.contains(&rule) {
             return Ok(Baseline::Reported);
@@ -250,25 +255,26 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
         self.groups.is_repeated(node)
     }
 
-    fn amend(&mut self, violations: &mut Violations) {
-        notes::amend(violations, &self.flaws, &self.omissions, &Paths::new(self.groups.tree, Numbering::None));
+    fn amend(&mut self, violations: &mut NodeFindings) {
+        row_violations::amend(violations, &self.flaws, &self.omissions, &Paths::new(self.groups.tree, Numbering::None));
         violations.append(&mut self.failed);
     }
 
-    fn reject_at(&mut self, node: NodeId, mut note: Note) {
-        if note.missing.is_some()
-            && note.record.or_else(|| record_of(self.groups.tree, node)).is_none()
+    fn reject_at(&mut self, node: NodeId, mut finding: PendingFinding) {
+        if finding.missing.is_some()
+            && finding.record.or_else(|| record_of(self.groups.tree, node)).is_none()
             && self.groups.records(node).first().is_some_and(|&first| self.filler.was_split_before(first))
         {
-            note.append("; split has put the others into the file before, so choose another split");
+            finding.append("; split has put the others into the file before, so choose another split");
         }
-        self.groups.reject_at(node, note, &mut self.filler.causes, self.filler.ledger);
+        self.groups.reject_at(node, finding, &mut self.filler.causes, self.filler.ledger);
     }
 
-    fn check_keys(&mut self, validated: &Validated<'_, 'p>, restated: Option<Uses>) -> Violations {
+    fn check_keys(&mut self, validated: &Validated<'_, 'p>, restated: Option<Uses>) -> NodeFindings {
         let (Filler { worker, ledger, keys, .. }, groups) = (&mut *self.filler, &self.groups);
         let records = groups.part.records.iter().copied();
-        validated.check_keys((&mut worker.judge, ledger), (keys, restated), records, |node| !groups.is_rejected(node))
+        validated
+            .check_keys((&mut worker.validator, ledger), (keys, restated), records, |node| !groups.is_rejected(node))
     }
 }
 

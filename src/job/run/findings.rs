@@ -6,7 +6,7 @@ use super::Run;
 use super::append::Places;
 use crate::engine::excerpts;
 use crate::engine::ledger::Ledger;
-use crate::engine::note::{Note, NoteId, clipped};
+use crate::engine::pending::{FindingId, PendingFinding, clipped};
 use crate::engine::placer::Placer;
 use crate::error::Error;
 use crate::generate::{Generator, row_of};
@@ -56,10 +56,10 @@ impl CellPlacer<'_> {
         })
     }
 
-    fn of_cell(&self, cell: CellId, note: Note) -> Finding {
+    fn of_cell(&self, cell: CellId, finding: PendingFinding) -> Finding {
         let (name, column, as_it_came) = self.generator.sources.describe(cell);
-        let message = as_it_came.and_then(|came| self.reworded(cell, &note, name, came));
-        let mut finding = note.into_finding(Some(name));
+        let message = as_it_came.and_then(|came| self.reworded(cell, &finding, name, came));
+        let mut finding = finding.into_finding(Some(name));
         if let Some(message) = message {
             finding.set_message(message);
         }
@@ -68,14 +68,14 @@ impl CellPlacer<'_> {
     }
 
     /// The message, where what is complained of is another text than the one that `came` in the cell.
-    fn reworded(&self, cell: CellId, note: &Note, name: &str, came: &str) -> Option<Message> {
-        let Wording { message: complaint, follows_name: true } = &note.wording else { return None };
-        let value = note.value.as_deref().filter(|&value| value != came && value.trim() != clipped(came).trim())?;
+    fn reworded(&self, cell: CellId, finding: &PendingFinding, name: &str, came: &str) -> Option<Message> {
+        let Wording { message: complaint, follows_name: true } = &finding.wording else { return None };
+        let value = finding.value.as_deref().filter(|&value| value != came && value.trim() != clipped(came).trim())?;
         let rest = complaint.after_value(value)?;
         if self.generator.sources.is_value_of(cell, value) {
             return Some(message!("{} is {}, read as {}{}", name, Message::value(came), Message::value(value), rest));
         }
-        note.node_name().filter(|_| !came.contains(value)).map(|node| match node == name {
+        finding.node_name().filter(|_| !came.contains(value)).map(|node| match node == name {
             true => message!("{} is {}, written as {}{}", name, Message::value(came), Message::value(value), rest),
             false => message!("{} (made with {}) {}", node, name, complaint),
         })
@@ -83,11 +83,11 @@ impl CellPlacer<'_> {
 }
 
 impl Placer for CellPlacer<'_> {
-    fn finding(&mut self, id: NoteId, note: Note) -> Finding {
-        let origin = note.origin;
+    fn finding(&mut self, id: FindingId, finding: PendingFinding) -> Finding {
+        let origin = finding.origin;
         let mut finding = match origin.place() {
-            Place::Cell(cell) => self.of_cell(cell, note),
-            _ => note.into_finding(None),
+            Place::Cell(cell) => self.of_cell(cell, finding),
+            _ => finding.into_finding(None),
         };
         (finding.file, finding.line) = self.line_of(origin);
         finding.cell =
@@ -106,8 +106,8 @@ impl Placer for CellPlacer<'_> {
         }
     }
 
-    fn finish(&self, id: NoteId, finding: &mut Finding, has_excerpt: bool) -> Result<(), Error> {
-        let origin = self.ledger.stub(id).origin;
+    fn finish(&self, id: FindingId, finding: &mut Finding, has_excerpt: bool) -> Result<(), Error> {
+        let origin = self.ledger.header_of(id).origin;
         let Some(row) = row_of(origin) else { return Ok(()) };
         let table = &self.generator.sources[row.source].table;
         if has_excerpt {

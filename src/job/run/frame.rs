@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 
 use super::spool::RecordSpool;
 use super::{Run, RunPlan};
-use crate::model::{Layout, NodeId, Tree, write_with_gaps};
+use crate::model::{Layout, NodeId, Tree, write_with_placeholders};
 use crate::output::XmlOutput;
 
 /// It is printed anew for each use, since it can be half of a large document.
@@ -24,16 +24,16 @@ impl<'a> Run<'a> {
 }
 
 impl Frame<'_> {
-    /// Calls `visit` with the records of each gap and the bytes that come before them. Gives the bytes after the last.
-    fn each_gap(self, mut visit: impl FnMut(&[u8], Range<u32>) -> io::Result<()>) -> io::Result<Vec<u8>> {
+    /// Calls `visit` with the records of each placeholder and the bytes that come before them. Gives the bytes after the last.
+    fn each_placeholder(self, mut visit: impl FnMut(&[u8], Range<u32>) -> io::Result<()>) -> io::Result<Vec<u8>> {
         let Self { envelope, plan } = self;
         let (layout, line_end) = if plan.indent { (Layout::Indented(0), "") } else { (Layout::Flat, "\n") };
         let mut text = format!("<?xml version=\"1.0\" encoding=\"{}\"?>{line_end}", plan.encoding.name());
         let (mut bytes, mut visited) = (plan.encoding.bom().to_vec(), Ok(()));
-        write_with_gaps(envelope, NodeId::DOCUMENT, layout, &mut text, &mut |gap, text| {
+        write_with_placeholders(envelope, NodeId::DOCUMENT, layout, &mut text, &mut |placeholder, text| {
             plan.encoding.encode(text, &mut bytes);
             if visited.is_ok() {
-                visited = visit(&bytes, envelope.gap_records(gap));
+                visited = visit(&bytes, envelope.placeholder_records(placeholder));
             }
             text.clear();
             bytes.clear();
@@ -43,23 +43,23 @@ impl Frame<'_> {
         visited.map(|()| bytes)
     }
 
-    /// As [`Self::each_gap`], with the ranges of `spool` that hold the records.
+    /// As [`Self::each_placeholder`], with the ranges of `spool` that hold the records.
     fn each_range(
         self,
         spool: Option<&RecordSpool>,
         mut visit: impl FnMut(&[u8], Range<u64>) -> io::Result<()>,
     ) -> io::Result<Vec<u8>> {
-        self.each_gap(|mut before, records| {
+        self.each_placeholder(|mut before, records| {
             let extents = spool.and_then(|spool| spool.extents(records));
             let mut extents = extents.ok_or_else(|| io::Error::other("an accepted record was not kept"))?;
             extents.try_for_each(|extent| visit(std::mem::take(&mut before), extent))
         })
     }
 
-    /// The first record of each gap, with what comes before it.
+    /// The first record of each placeholder, with what comes before it.
     pub(super) fn forecast(self) -> Vec<(u32, Vec<u8>)> {
         let mut forecast = Vec::new();
-        let _ = self.each_gap(|before, records| {
+        let _ = self.each_placeholder(|before, records| {
             forecast.push((records.start, before.to_vec()));
             Ok(())
         });

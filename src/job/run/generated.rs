@@ -6,16 +6,16 @@ use std::sync::Arc;
 use super::as_it_came::FirstRound;
 use super::files::{Files, Filler};
 use super::spool::RecordSpool;
-use super::{Run, RunPlan, Settled, Worker, notes};
-use crate::engine::judge::{Interruption, Reach};
+use super::{Run, RunPlan, Settled, Worker, row_violations};
+use crate::engine::key_retries::DuplicateKeys;
 use crate::engine::keys::Keys;
 use crate::engine::ledger::Ledger;
-use crate::engine::note::NoteId;
-use crate::engine::rivals::Rivalry;
+use crate::engine::pending::FindingId;
+use crate::engine::validation::{ContextLevel, Interruption};
 use crate::engine::{Causes, Document, RECORD_NODES, Round, until_stable};
 use crate::generate::{Generator, Lineage};
 use crate::job::session::Session;
-use crate::validate::rules::Shares;
+use crate::validate::rules::PartialAggregates;
 
 pub(super) struct Generated<'a, 'x> {
     pub plan: &'a RunPlan,
@@ -28,21 +28,21 @@ pub(super) struct Generated<'a, 'x> {
 impl Document for Generated<'_, '_> {
     type Decided = Settled;
 
-    fn pass(&mut self, context: Reach, duplicates: Rivalry) -> Result<Settled, Interruption> {
+    fn pass(&mut self, context: ContextLevel, duplicates: DuplicateKeys) -> Result<Settled, Interruption> {
         let run = Run { plan: self.plan, session: self.session, generator: self.generator };
         let mut ledger = self.before.as_ref().map(|before| before.ledger.clone()).unwrap_or_default().with(duplicates);
-        let row_notes = match &self.before {
-            Some(before) => before.row_notes.clone(),
-            None => notes::reject_faulty_rows(run.generator, &mut ledger),
+        let row_findings = match &self.before {
+            Some(before) => before.row_findings.clone(),
+            None => row_violations::reject_faulty_rows(run.generator, &mut ledger),
         };
-        let reads_envelope =
-            context > Reach::Ancestors || run.generator.ancestors_need_seats(!run.plan.checks.rules.is_empty());
+        let reads_envelope = context > ContextLevel::Ancestors
+            || run.generator.ancestors_need_positions(!run.plan.checks.rules.is_empty());
         let mut pass = Pass {
             run,
             worker: run.worker(),
-            reach: context,
+            context_level: context,
             reads_envelope,
-            row_notes: self.before.is_none().then_some(&row_notes),
+            row_findings: self.before.is_none().then_some(&row_findings),
             first_round: None,
             records: None,
         };
@@ -56,7 +56,7 @@ impl Document for Generated<'_, '_> {
         }
         pending.report(wants_valid, &mut ledger);
         let lineage = run.generator.complete_lineage(&written);
-        Ok(Settled { ledger, row_notes, files: finished, spool: records.spool, lineage })
+        Ok(Settled { ledger, row_findings, files: finished, spool: records.spool, lineage })
     }
 
     /// Where totals sort the groups, rejects can change their order, and the records that are left are validated in that.
@@ -78,11 +78,11 @@ impl Document for Generated<'_, '_> {
 struct Pass<'a, 'p> {
     run: Run<'p>,
     worker: Worker<'p>,
-    reach: Reach,
+    context_level: ContextLevel,
     /// The records are validated with totals of the envelope around them.
     reads_envelope: bool,
     /// The note of each row fault, unless an earlier pass has reported the other faults of their records.
-    row_notes: Option<&'a [NoteId]>,
+    row_findings: Option<&'a [FindingId]>,
     first_round: Option<FirstRound>,
     /// Of the last round, unless its rejects have changed them.
     records: Option<Records<'p>>,
@@ -91,14 +91,14 @@ struct Pass<'a, 'p> {
 /// What is kept of the records once their trees are gone.
 struct Records<'p> {
     keys: Keys<'p>,
-    shares: Rc<Shares>,
+    partials: Rc<PartialAggregates>,
     spool: Option<RecordSpool>,
 }
 
 impl<'p> Pass<'_, 'p> {
     /// Whether a record must be built and validated again whenever another is rejected.
     fn records_depend_on_others(&self) -> bool {
-        self.reads_envelope || self.run.generator.records_need_seats()
+        self.reads_envelope || self.run.generator.records_need_positions()
     }
 
     fn round(&mut self, ledger: &mut Ledger) -> Result<Round<(Files, Records<'p>)>, Interruption> {
@@ -113,9 +113,9 @@ impl<'p> Pass<'_, 'p> {
             let filler = Filler {
                 run,
                 worker: &mut self.worker,
-                reach: self.reach,
+                context_level: self.context_level,
                 keys: &mut records.keys,
-                shares: &records.shares,
+                partials: &records.partials,
                 first_round: self.first_round.as_ref().expect("the records were validated above"),
                 ledger,
                 causes: Causes::default(),
@@ -136,20 +136,21 @@ impl<'p> Pass<'_, 'p> {
         let split = run.plan.split.filter(|_| self.records_depend_on_others());
         let accepted = run.parts(split, |record| ledger.accepts(record));
         let rejected = run.parts(None, |record| !ledger.accepts(record));
-        if self.reads_envelope && (is_first || generator.records_need_seats()) {
+        if self.reads_envelope && (is_first || generator.records_need_positions()) {
             generator.keep_lineage(Arc::new(generator.trace(accepted.iter().chain(&rejected))));
         }
-        let (first_note, mut lineage) = (ledger.len(), Lineage::default());
-        let (mut evidence, spool) = run.judge_records(&mut self.worker, self.reach, accepted, ledger, &mut lineage)?;
+        let (first_finding, mut lineage) = (ledger.len(), Lineage::default());
+        let (mut summary, spool) =
+            run.validate_records(&mut self.worker, self.context_level, accepted, ledger, &mut lineage)?;
         if !is_first {
-            ledger.blame_removal(first_note);
+            ledger.blame_removal(first_finding);
         }
-        let report = self.row_notes.filter(|_| is_first).map(|row_notes| (ledger, row_notes));
-        let kept = (&mut evidence.keys, &mut lineage);
-        let doubtful_shares = run.judge_outcasts(&mut self.worker, self.reach, rejected, kept, report)?;
-        let (lineage, shares) = (Arc::new(lineage), Rc::new(evidence.shares));
+        let report = self.row_findings.filter(|_| is_first).map(|row_findings| (ledger, row_findings));
+        let kept = (&mut summary.keys, &mut lineage);
+        let doubtful_partials = run.validate_rejected(&mut self.worker, self.context_level, rejected, kept, report)?;
+        let (lineage, partials) = (Arc::new(lineage), Rc::new(summary.partials));
         generator.keep_lineage(Arc::clone(&lineage));
-        self.first_round.get_or_insert_with(|| FirstRound::new(lineage, Rc::clone(&shares), doubtful_shares));
-        Ok(Records { keys: evidence.keys, shares, spool })
+        self.first_round.get_or_insert_with(|| FirstRound::new(lineage, Rc::clone(&partials), doubtful_partials));
+        Ok(Records { keys: summary.keys, partials, spool })
     }
 }

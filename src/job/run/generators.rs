@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::{RunPlan, compile, run_with};
 use crate::error::{Error, Mistake};
-use crate::generate::{self, Generator, Recipe, SourceSettings};
+use crate::generate::{self, Generator, GeneratorSettings, SourceSettings};
 use crate::input::table::{Table, TableBuilder};
 use crate::job::session::Session;
 use crate::model::finding::Severity;
@@ -73,21 +73,22 @@ impl<'x> Generators<'x> {
             plan.sources.iter_mut().for_each(|source| source.selection = None);
         }
         let columns = table.headers().to_vec();
-        let generator = run_with(plan, session, outcome, |recipe| {
+        let generator = run_with(plan, session, outcome, |generator_settings| {
             let position = |source: &SourceSettings| plan.sources.iter().position(|other| other.name == source.name);
             let given = |source: &SourceSettings| (position(source) == Some(*streamed)).then(|| Ok(table.clone()));
             if tables.is_empty() {
-                let read_other =
-                    &|source: &SourceSettings, file: &Path| given(source).or_else(|| (recipe.read_other)(source, file));
-                *tables = generate::read_tables(&Recipe { read_other, ..*recipe })?;
+                let read_other = &|source: &SourceSettings, file: &Path| {
+                    given(source).or_else(|| (generator_settings.read_other)(source, file))
+                };
+                *tables = generate::read_tables(&GeneratorSettings { read_other, ..*generator_settings })?;
             }
             let read_other = &|source: &SourceSettings, _: &Path| {
                 given(source).or_else(|| Some(Ok(tables[position(source)?].clone())))
             };
-            let recipe = Recipe { read_other, ..*recipe };
+            let generator_settings = GeneratorSettings { read_other, ..*generator_settings };
             match by_columns.remove(&columns) {
-                Some(generator) => generator.with_new_rows(&recipe),
-                None => compile(&recipe, &plan.checks, *schemas),
+                Some(generator) => generator.with_new_rows(&generator_settings),
+                None => compile(&generator_settings, &plan.checks, *schemas),
             }
         })?;
         if by_columns.len() >= MOST_KEPT {

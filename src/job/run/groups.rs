@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::engine::Causes;
 use crate::engine::ledger::Ledger;
-use crate::engine::note::Note;
+use crate::engine::pending::PendingFinding;
 use crate::engine::view::{group_of, record_of};
 use crate::generate::{Group, Part};
 use crate::model::{NodeId, Tree};
@@ -13,19 +13,19 @@ use crate::model::{NodeId, Tree};
 pub(super) struct Groups<'d> {
     pub part: &'d Part,
     pub tree: &'d Tree,
-    by_shell: HashMap<u32, &'d Group>,
+    by_stub: HashMap<u32, &'d Group>,
     /// Those whose records are all rejected. None stands for the whole file.
     rejected: HashSet<Option<u32>>,
 }
 
 impl<'d> Groups<'d> {
     pub(super) fn new(part: &'d Part, tree: &'d Tree, groups: &'d [Group]) -> Self {
-        let by_shell = groups.iter().map(|group| (group.shell, group)).collect();
-        Self { part, tree, by_shell, rejected: HashSet::new() }
+        let by_stub = groups.iter().map(|group| (group.stub, group)).collect();
+        Self { part, tree, by_stub, rejected: HashSet::new() }
     }
 
     fn nearest(&self, node: NodeId) -> Option<&'d Group> {
-        self.by_shell.get(&self.tree.shell(group_of(self.tree, node))?).copied()
+        self.by_stub.get(&self.tree.stub(group_of(self.tree, node))?).copied()
     }
 
     pub(super) fn is_repeated(&self, node: NodeId) -> bool {
@@ -42,15 +42,21 @@ impl<'d> Groups<'d> {
         let around = self.tree.ancestors(node).chain([node]);
         let below_root = around.filter(|&above| self.tree.parent(above) != Some(NodeId::DOCUMENT));
         !self.rejected.is_empty()
-            && below_root.filter_map(|above| self.tree.shell(above)).any(|shell| self.rejected.contains(&Some(shell)))
+            && below_root.filter_map(|above| self.tree.stub(above)).any(|stub| self.rejected.contains(&Some(stub)))
     }
 
     /// Reports a violation. An error rejects the record that the node lies in, or else those of the nearest group.
-    pub(super) fn reject_at(&mut self, node: NodeId, note: Note, causes: &mut Causes, ledger: &mut Ledger) {
-        if let Some(record) = note.record.or_else(|| record_of(self.tree, node)) {
-            ledger.add(Note { record: Some(record), ..note });
-        } else if let Some(cause) = causes.report(note, self.is_repeated(node), ledger)
-            && self.rejected.insert(self.nearest(node).map(|group| group.shell))
+    pub(super) fn reject_at(
+        &mut self,
+        node: NodeId,
+        finding: PendingFinding,
+        causes: &mut Causes,
+        ledger: &mut Ledger,
+    ) {
+        if let Some(record) = finding.record.or_else(|| record_of(self.tree, node)) {
+            ledger.add(PendingFinding { record: Some(record), ..finding });
+        } else if let Some(cause) = causes.report(finding, self.is_repeated(node), ledger)
+            && self.rejected.insert(self.nearest(node).map(|group| group.stub))
         {
             for &record in self.records(node) {
                 ledger.reject(record, cause);

@@ -11,11 +11,11 @@ mod generated;
 mod generators;
 mod groups;
 mod names;
-mod notes;
 mod once;
 mod record_keys;
 mod records;
 mod rejects;
+mod row_violations;
 mod skipped;
 mod spool;
 mod valid;
@@ -29,12 +29,12 @@ use hashbrown::HashMap;
 use crate::charset::Charset;
 use crate::connect::database;
 use crate::engine::checks::Checks;
-use crate::engine::judge::Judge;
 use crate::engine::ledger::Ledger;
-use crate::engine::note::NoteId;
+use crate::engine::pending::FindingId;
+use crate::engine::validation::ValidationWorker;
 use crate::engine::{Document, decide};
 use crate::error::Error;
-use crate::generate::{Builder, Generator, Lineage, Part, Recipe, SourceSettings, TemplateSource};
+use crate::generate::{Builder, Generator, GeneratorSettings, Lineage, Part, SourceSettings, TemplateSource};
 use crate::job::extract::{MappingSpec, read_source};
 use crate::job::once::OnceKey;
 use crate::job::outputs::Outputs;
@@ -72,6 +72,7 @@ pub(crate) struct RunPlan {
     /// The options name the record, and not the flow or its rules.
     pub record_is_given: bool,
     pub indent: bool,
+    pub redacts: bool,
     pub encoding: Charset,
 }
 
@@ -83,7 +84,7 @@ struct Run<'p> {
 }
 
 struct Worker<'p> {
-    judge: Judge<'p>,
+    validator: ValidationWorker<'p>,
     builder: Builder<'p>,
     tree: Tree,
 }
@@ -92,7 +93,7 @@ struct Worker<'p> {
 struct Settled {
     ledger: Ledger,
     /// The note of each row fault.
-    row_notes: Vec<NoteId>,
+    row_findings: Vec<FindingId>,
     files: Vec<Finished>,
     spool: Option<RecordSpool>,
     lineage: Arc<Lineage>,
@@ -106,11 +107,16 @@ impl AsMut<Ledger> for Settled {
 
 pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
     let schemas = plan.checks.schemas();
-    run_with(plan, session, outcome, |recipe| compile(recipe, &plan.checks, schemas.as_deref())).map(drop)
+    run_with(plan, session, outcome, |generator_settings| compile(generator_settings, &plan.checks, schemas.as_deref()))
+        .map(drop)
 }
 
-fn compile<'x>(recipe: &Recipe<'_>, checks: &Checks, schemas: Option<&'x Schemas>) -> Result<Generator<'x>, Error> {
-    let generator = Generator::new(recipe, &|root, declarations| {
+fn compile<'x>(
+    generator_settings: &GeneratorSettings<'_>,
+    checks: &Checks,
+    schemas: Option<&'x Schemas>,
+) -> Result<Generator<'x>, Error> {
+    let generator = Generator::new(generator_settings, &|root, declarations| {
         checks.schema_among(schemas, root, declarations).map_err(Message::into_text)
     })?;
     let (root, declarations) = generator.root();
@@ -126,7 +132,7 @@ fn run_with<'x>(
     plan: &RunPlan,
     session: &Session,
     outcome: &mut Outcome,
-    make: impl FnOnce(&Recipe<'_>) -> Result<Generator<'x>, Error>,
+    make: impl FnOnce(&GeneratorSettings<'_>) -> Result<Generator<'x>, Error>,
 ) -> Result<Generator<'x>, Error> {
     let RunPlan { checks, outputs, .. } = plan;
     let selected = plan.sources.iter().filter_map(|source| Some((&source.name.value, source.selection.as_ref()?)));
@@ -141,7 +147,7 @@ fn run_with<'x>(
         Some(read_source(file, mapping, session.jobs, plan.tolerance.allow_empty))
     };
     let existing = append::claim(plan, session)?;
-    let recipe = Recipe {
+    let generator_settings = GeneratorSettings {
         flow: &plan.flow,
         sources: &plan.sources,
         read_other: &read_other,
@@ -156,9 +162,10 @@ fn run_with<'x>(
         pass_through: &plan.pass_through,
         encoding: existing.as_ref().map_or(plan.encoding, |file| file.charset),
         appends: existing.is_some(),
+        redacts: plan.redacts,
         jobs: session.jobs,
     };
-    let mut generator = make(&recipe)?;
+    let mut generator = make(&generator_settings)?;
     let had_records = !generator.all_records().is_empty();
     if generator.is_retry() {
         session.staging.note_retry();
@@ -186,17 +193,17 @@ fn run_with<'x>(
     let has_sound_records = settled.ledger.rejected() < generator.all_records().len();
     let is_blocked = has_sound_records && !is_written && settled.files.is_empty();
     let (remarks, accounts) = workers::both(run.writing_jobs(), write_valid, || {
-        let fates = generator.fates(|record| settled.ledger.accepts(record));
-        let accounts = run.accounts(&settled.ledger, &fates, had_records);
+        let statuses = generator.statuses(|record| settled.ledger.accepts(record));
+        let accounts = run.accounts(&settled.ledger, &statuses, had_records);
         let is_withheld = |valid| !accounts.passed() && has_sound_records && (is_blocked || session.withholds(valid));
         let is_withheld = outputs.valid.as_ref().is_some_and(is_withheld);
         let places = append::Places::new(existing.as_ref(), &settled.ledger)?;
         let findings = run.findings(&settled.ledger, &places)?;
         if let Some(files) = &reject_files {
-            run.write_rejects(files, &settled, (&fates, &findings), is_withheld)?;
+            run.write_rejects(files, &settled, (&statuses, &findings), is_withheld)?;
         }
         if let Some(files) = &skipped_files {
-            run.write_skipped(files, &fates, &sent.rows)?;
+            run.write_skipped(files, &statuses, &sent.rows)?;
         }
         Ok((accounts, findings, is_withheld))
     });
@@ -217,9 +224,9 @@ fn decided<D: Document>(document: &mut D) -> Result<D::Decided, Error> {
 
 impl<'p> Run<'p> {
     fn worker(self) -> Worker<'p> {
-        let mut judge = Judge::new(&self.plan.checks);
-        judge.jobs = self.session.jobs;
-        Worker { judge, builder: Builder::new(self.generator), tree: Tree::default() }
+        let mut validator = ValidationWorker::new(&self.plan.checks);
+        validator.jobs = self.session.jobs;
+        Worker { validator, builder: Builder::new(self.generator), tree: Tree::default() }
     }
 
     /// The records that `counts`, file by file.

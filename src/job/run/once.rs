@@ -12,7 +12,7 @@ use crate::input::table::sent::Entry;
 use crate::job::once::SkipCounts;
 use crate::model::finding::Severity;
 use crate::model::message::{Message, message};
-use crate::model::{Judgement, KeyRole, NodeId, Origin, RowId, Tree, Wording};
+use crate::model::{KeyRole, NodeId, Origin, RowId, Tree, ValidationResults, Wording};
 use crate::output::{Journal, Status};
 use crate::validate::rules::Runner;
 
@@ -132,18 +132,18 @@ fn duplicates_of_sent(
         return Vec::new();
     }
     let (mut builder, mut runner) = (Builder::new(generator), Runner::new(&checks.rules, checks.now));
-    let (mut tree, mut judgement) = (Tree::default(), Judgement::default());
+    let (mut tree, mut results) = (Tree::default(), ValidationResults::default());
     let mut unique_values = |record: u32| -> Vec<((u32, String), Origin)> {
         if !generator.has_element(record) {
             return Vec::new();
         }
-        judgement.clear();
+        results.clear();
         let node = builder.record_as_document(&mut tree, record);
-        runner.on(&tree).check_record(node, &mut judgement).expect("a tree without gaps is within reach");
+        runner.on(&tree).check_record(node, &mut results).expect("a tree without gaps is within reach");
         let is_error = |constraint: u32| constraints[constraint as usize].severity == Severity::Error;
-        let keys = judgement.keys.iter();
+        let keys = results.keys.iter();
         keys.filter(|key| key.role == KeyRole::Unique && key.scope == NodeId::DOCUMENT && is_error(key.constraint))
-            .map(|key| ((key.constraint, judgement.key_text[key.value.clone()].to_owned()), tree.origin(key.node)))
+            .map(|key| ((key.constraint, results.key_text[key.value.clone()].to_owned()), tree.origin(key.node)))
             .collect()
     };
     let taken: HashMap<(u32, String), Origin> = sent.flat_map(&mut unique_values).collect();

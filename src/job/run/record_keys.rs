@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::{Run, Settled};
-use crate::engine::note::{NoteId, clipped};
+use crate::engine::pending::{FindingId, clipped};
 use crate::generate::{Builder, row_of};
 use crate::model::{NodeId, Place, RowId, Tree};
 use crate::spill::grouped::Grouped;
@@ -22,12 +22,12 @@ struct Namer<'p> {
 }
 
 impl Run<'_> {
-    pub(super) fn name_records(self, Settled { ledger, row_notes, .. }: &mut Settled) {
-        let unnamed = ledger.stubs().filter(|&(id, note)| {
-            (matches!(note.rule(), "source" | "join" | "once") || matches!(note.origin.place(), Place::Row(_)))
-                && ledger.note(id).key.is_none()
+    pub(super) fn name_records(self, Settled { ledger, row_findings, .. }: &mut Settled) {
+        let unnamed = ledger.headers().filter(|&(id, finding)| {
+            (matches!(finding.rule(), "source" | "join" | "once") || matches!(finding.origin.place(), Place::Row(_)))
+                && ledger.finding(id).key.is_none()
         });
-        let unnamed: Vec<NoteId> = unnamed.map(|(id, _)| id).collect();
+        let unnamed: Vec<FindingId> = unnamed.map(|(id, _)| id).collect();
         if unnamed.is_empty() {
             return;
         }
@@ -35,26 +35,26 @@ impl Run<'_> {
         let rejects =
             generator.all_records().filter(|&record| !ledger.accepts(record) && generator.has_element(record));
         let causes = |record| {
-            let mut faults = generator.faults_of_record(record);
+            let mut faults = generator.violations_of_record(record);
             faults.sort_unstable();
             faults.dedup();
-            let note_of = |fault: usize| row_notes[fault].index() as u32;
+            let note_of = |fault: usize| row_findings[fault].index() as u32;
             faults.into_iter().map(note_of).zip(std::iter::repeat(record))
         };
         let rejected_by: Grouped<u32> = rejects.flat_map(causes).collect();
         let (builder, runner) = (Builder::new(generator), Runner::new(&checks.rules, checks.now));
         let mut namer = Namer { run: self, builder, runner, tree: Tree::default(), known: HashMap::new() };
         for id in unnamed {
-            let note = ledger.stub(id);
-            let key = match (note.record, rejected_by.of(id.index() as u32)) {
+            let finding = ledger.header_of(id);
+            let key = match (finding.record, rejected_by.of(id.index() as u32)) {
                 (Some(record), _) => namer.of_record(record),
-                (None, []) if row_notes.binary_search(&id).is_ok() => {
-                    row_of(note.origin).and_then(|row| namer.of_row(row))
+                (None, []) if row_findings.binary_search(&id).is_ok() => {
+                    row_of(finding.origin).and_then(|row| namer.of_row(row))
                 }
                 (None, records) => namer.of_only(records),
             };
             if key.is_some() {
-                ledger.edit(id, |note| note.key = key);
+                ledger.edit(id, |finding| finding.key = key);
             }
         }
     }

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use super::spool::{Printed, RecordSpool};
-use super::{Run, Worker, notes};
-use crate::engine::evidence::Evidence;
-use crate::engine::judge::{Case, Interruption, Reach, Verdicts, records_in, records_under};
+use super::{Run, Worker, row_violations};
 use crate::engine::keys::Keys;
 use crate::engine::ledger::Ledger;
-use crate::engine::note::NoteId;
+use crate::engine::pending::FindingId;
+use crate::engine::summary::RecordSummary;
+use crate::engine::validation::{ContextLevel, Interruption, Target, Verdicts, records_in, records_under};
 use crate::error::Error;
-use crate::generate::{Detail, Lineage, Part, Seat, WrittenRow};
+use crate::generate::{Detail, Lineage, Part, RecordPosition, WrittenRow};
 use crate::model::{Context, Layout, NodeId, Numbering, OutOfReach, Surroundings, Tree, write_node};
 use crate::output::Spool;
-use crate::validate::rules::Shares;
+use crate::validate::rules::PartialAggregates;
 use crate::workers::with_queue;
 
 const BATCH_RECORDS: usize = 256;
@@ -23,10 +23,10 @@ const RECORDS_PER_GROUP: usize = 50;
 const TREE_BYTES: usize = 128 << 10;
 
 enum Task {
-    /// Records, each with its document and its gap in the envelope.
+    /// Records, each with its document and its placeholder in the envelope.
     Batch {
         envelope: Arc<Tree>,
-        seats: Vec<(Seat, u32, NodeId)>,
+        record_positions: Vec<(RecordPosition, u32, NodeId)>,
     },
     Whole(Part),
     /// Finds where the spool should leave room for the envelope of this file.
@@ -43,57 +43,57 @@ struct Batch {
 }
 
 impl<'p> Run<'p> {
-    pub(super) fn judge_records(
+    pub(super) fn validate_records(
         self,
         worker: &mut Worker<'p>,
-        reach: Reach,
+        context_level: ContextLevel,
         parts: Vec<Part>,
         ledger: &mut Ledger,
         lineage: &mut Lineage,
-    ) -> Result<(Evidence<'p>, Option<RecordSpool>), Interruption> {
-        let mut evidence = Evidence::new(self.plan.checks.constraints(self.generator.schema));
+    ) -> Result<(RecordSummary<'p>, Option<RecordSpool>), Interruption> {
+        let mut summary = RecordSummary::new(self.plan.checks.constraints(self.generator.schema));
         // Where the records stay in their document's tree, they are printed with it.
-        let mut spool = self.spool().map_err(Interruption::Error)?.filter(|_| !reach.holds_records());
+        let mut spool = self.spool().map_err(Interruption::Error)?.filter(|_| !context_level.holds_records());
         self.session.expect(parts.iter().map(|part| part.records.len() as u64).sum());
-        self.in_batches(worker, (reach, spool.is_some()), parts, |mut batch| {
+        self.in_batches(worker, (context_level, spool.is_some()), parts, |mut batch| {
             if let Some((forecast, spool)) = batch.forecast.zip(spool.as_mut()) {
                 spool.leave_room(forecast);
                 return Ok(());
             }
             self.session.advance(u64::from(batch.verdicts.next_record - batch.verdicts.first_record));
             lineage.add_records(&mut batch.written);
-            evidence.add(batch.verdicts, ledger);
+            summary.add(batch.verdicts, ledger);
             spool.as_mut().map_or(Ok(()), |spool| spool.add(batch.printed, |record| ledger.accepts(record)))
         })?;
-        Ok((evidence, spool))
+        Ok((summary, spool))
     }
 
     /// Judges records that are rejected already: for their keys, so that a reference to one can name the cause, and
     /// with `report` for their other faults. Gives what they add to totals.
-    pub(super) fn judge_outcasts(
+    pub(super) fn validate_rejected(
         self,
         worker: &mut Worker<'p>,
-        reach: Reach,
+        context_level: ContextLevel,
         parts: Vec<Part>,
         (keys, lineage): (&mut Keys<'p>, &mut Lineage),
-        mut report: Option<(&mut Ledger, &[NoteId])>,
-    ) -> Result<Shares, Interruption> {
-        let (faults, mut shares) = (self.generator.sources.faults().by_origin(), Shares::default());
-        self.in_batches(worker, (reach, false), parts, |mut batch| {
+        mut report: Option<(&mut Ledger, &[FindingId])>,
+    ) -> Result<PartialAggregates, Interruption> {
+        let (faults, mut partials) = (self.generator.sources.faults().by_origin(), PartialAggregates::default());
+        self.in_batches(worker, (context_level, false), parts, |mut batch| {
             keys.declare(batch.verdicts.uses);
             lineage.add_records(&mut batch.written);
-            shares.append_at(batch.verdicts.first_record, &batch.verdicts.shares);
-            let Some((ledger, row_notes)) = &mut report else { return Ok(()) };
-            for note in batch.verdicts.notes.iter() {
-                if let Some(fault) = faults.at(note.origin) {
-                    ledger.edit(row_notes[fault], |known| (known.path, known.key) = (note.path, note.key));
-                } else if !note.record.is_some_and(|record| self.generator.is_beyond_checking(record)) {
-                    ledger.add(note);
+            partials.append_at(batch.verdicts.first_record, &batch.verdicts.partials);
+            let Some((ledger, row_findings)) = &mut report else { return Ok(()) };
+            for finding in batch.verdicts.findings.iter() {
+                if let Some(fault) = faults.at(finding.origin) {
+                    ledger.edit(row_findings[fault], |known| (known.path, known.key) = (finding.path, finding.key));
+                } else if !finding.record.is_some_and(|record| self.generator.is_beyond_checking(record)) {
+                    ledger.add(finding);
                 }
             }
             Ok(())
         })?;
-        Ok(shares)
+        Ok(partials)
     }
 
     fn spool(self) -> Result<Option<RecordSpool>, Error> {
@@ -106,11 +106,11 @@ impl<'p> Run<'p> {
     fn in_batches(
         self,
         worker: &mut Worker<'p>,
-        (reach, prints): (Reach, bool),
+        (context_level, prints): (ContextLevel, bool),
         parts: Vec<Part>,
         mut collect: impl FnMut(Batch) -> Result<(), Error>,
     ) -> Result<(), Interruption> {
-        let work = |worker: &mut Worker<'p>, task| self.work(worker, task, reach, prints);
+        let work = |worker: &mut Worker<'p>, task| self.work(worker, task, context_level, prints);
         with_queue(self.session.jobs, worker, &|| self.worker(), &work, |queue| {
             let mut collect = |batch: Result<Batch, OutOfReach>| collect(batch?).map_err(Interruption::Error);
             if prints
@@ -120,7 +120,7 @@ impl<'p> Run<'p> {
                 queue.give(Task::Forecast(only.clone()));
             }
             for parts in self.chunks(&parts) {
-                for task in self.tasks(queue.own, reach, parts) {
+                for task in self.tasks(queue.own, context_level, parts) {
                     queue.give(task);
                     // While one thread is busy with the forecast, the others need enough to do.
                     if queue.has_filled() {
@@ -144,36 +144,52 @@ impl<'p> Run<'p> {
         parts.chunks(if self.generator.root_is_record() { BATCH_RECORDS } else { 1 })
     }
 
-    fn tasks(self, worker: &mut Worker<'p>, reach: Reach, parts: &[Part]) -> Box<dyn Iterator<Item = Task> + 'p> {
+    fn tasks(
+        self,
+        worker: &mut Worker<'p>,
+        context_level: ContextLevel,
+        parts: &[Part],
+    ) -> Box<dyn Iterator<Item = Task> + 'p> {
         let generator = self.generator;
-        if reach.holds_records() {
+        if context_level.holds_records() {
             return Box::new(Vec::from(parts).into_iter().map(Task::Whole));
         }
         let mut envelope = Tree::default();
         if generator.root_is_record() {
-            let of_part =
-                |part: &Part| generator.seats(part).next().map(|seat| (seat, part.document, NodeId::DOCUMENT));
-            let seats = parts.iter().filter_map(of_part).collect();
-            return Box::new(std::iter::once(Task::Batch { envelope: Arc::new(envelope), seats }));
+            let of_part = |part: &Part| {
+                generator
+                    .record_positions(part)
+                    .next()
+                    .map(|record_position| (record_position, part.document, NodeId::DOCUMENT))
+            };
+            let record_positions = parts.iter().filter_map(of_part).collect();
+            return Box::new(std::iter::once(Task::Batch { envelope: Arc::new(envelope), record_positions }));
         }
-        let (&Part { document, number, .. }, is_bare) = (&parts[0], reach == Reach::Ancestors);
+        let (&Part { document, number, .. }, is_bare) = (&parts[0], context_level == ContextLevel::Ancestors);
         let ancestors = if self.plan.checks.rules.is_empty() { Detail::Outline } else { Detail::Ancestors };
         worker.builder.document(&mut envelope, &parts[0], if is_bare { ancestors } else { Detail::Envelope });
         let placed: Vec<(NodeId, u32)> = records_under(&envelope, NodeId::DOCUMENT).collect();
         let positions = generator.positions(&mut placed.iter().map(|&(_, record)| record));
-        let mut seats = placed.into_iter().zip(positions).map(move |((gap, record), (position, size))| {
-            (Seat { record, position, size, part: number }, document, gap)
-        });
+        let mut record_positions =
+            placed.into_iter().zip(positions).map(move |((placeholder, record), (position, size))| {
+                (RecordPosition { record, position, size, part: number }, document, placeholder)
+            });
         // Each task copies the envelope around its records, which must not cost more than they do.
         let records = if is_bare { BATCH_RECORDS } else { BATCH_RECORDS.max(envelope.len() / 16) };
         let envelope = Arc::new(envelope);
         Box::new(std::iter::from_fn(move || {
-            let seats: Vec<_> = seats.by_ref().take(records).collect();
-            (!seats.is_empty()).then(|| Task::Batch { envelope: Arc::clone(&envelope), seats })
+            let record_positions: Vec<_> = record_positions.by_ref().take(records).collect();
+            (!record_positions.is_empty()).then(|| Task::Batch { envelope: Arc::clone(&envelope), record_positions })
         }))
     }
 
-    fn work(self, worker: &mut Worker<'p>, task: Task, reach: Reach, prints: bool) -> Result<Batch, OutOfReach> {
+    fn work(
+        self,
+        worker: &mut Worker<'p>,
+        task: Task,
+        context_level: ContextLevel,
+        prints: bool,
+    ) -> Result<Batch, OutOfReach> {
         let mut batch = Batch::default();
         let mut xml = String::new();
         match task {
@@ -185,33 +201,33 @@ impl<'p> Run<'p> {
             Task::Whole(part) => {
                 batch.verdicts = Verdicts::from(part.records[0]);
                 worker.builder.document(&mut worker.tree, &part, Detail::Everything);
-                self.judge_tree(worker, reach, part.document, &mut batch.verdicts)?;
+                self.validate_tree(worker, context_level, part.document, &mut batch.verdicts)?;
                 batch.written.append(&mut worker.builder.written);
             }
-            Task::Batch { envelope, seats } => {
-                batch.verdicts = Verdicts::from(seats[0].0.record);
-                let mut context = Context::new(if reach == Reach::Ancestors {
+            Task::Batch { envelope, record_positions } => {
+                batch.verdicts = Verdicts::from(record_positions[0].0.record);
+                let mut context = Context::new(if context_level == ContextLevel::Ancestors {
                     Surroundings::Ancestors
                 } else {
                     Surroundings::Envelope
                 });
-                let mut waiting = seats.iter().peekable();
-                while let Some(&&(_, document, gap)) = waiting.peek() {
+                let mut waiting = record_positions.iter().peekable();
+                while let Some(&&(_, document, placeholder)) = waiting.peek() {
                     context.restart(&mut worker.tree);
                     worker.builder.forget();
-                    context.enter(&mut worker.tree, &envelope, gap);
+                    context.enter(&mut worker.tree, &envelope, placeholder);
                     let full = TREE_BYTES + 4 * context.bytes();
-                    while let Some(&(seat, _, gap)) =
+                    while let Some(&(record_position, _, placeholder)) =
                         waiting.next_if(|&&(_, next, _)| next == document && worker.tree.bytes() < full)
                     {
-                        context.enter(&mut worker.tree, &envelope, gap);
-                        worker.builder.record(&mut worker.tree, seat);
+                        context.enter(&mut worker.tree, &envelope, placeholder);
+                        worker.builder.record(&mut worker.tree, record_position);
                     }
                     context.finish(&mut worker.tree, &envelope);
-                    self.judge_tree(worker, reach, document, &mut batch.verdicts)?;
+                    self.validate_tree(worker, context_level, document, &mut batch.verdicts)?;
                     batch.written.append(&mut worker.builder.written);
                     if prints {
-                        self.print(&worker.tree, &mut xml, &mut batch.printed, seats.len());
+                        self.print(&worker.tree, &mut xml, &mut batch.printed, record_positions.len());
                     }
                 }
             }
@@ -222,24 +238,30 @@ impl<'p> Run<'p> {
         Ok(batch)
     }
 
-    pub(super) fn judge_tree(
+    pub(super) fn validate_tree(
         self,
         worker: &mut Worker<'p>,
-        reach: Reach,
+        context_level: ContextLevel,
         document: u32,
         verdicts: &mut Verdicts,
     ) -> Result<(), OutOfReach> {
-        let Worker { judge, builder, tree } = worker;
+        let Worker { validator, builder, tree } = worker;
         builder.flaws.sort_by_key(|flaw| flaw.node);
-        let case = Case { tree, schema: self.generator.schema, reach, numbering: Numbering::None, document };
+        let target =
+            Target { tree, schema: self.generator.schema, context_level, numbering: Numbering::None, document };
         let mut is_sorted = false;
-        judge.records(case, verdicts, &mut |record, found, paths| {
+        validator.records(target, verdicts, &mut |record, found, paths| {
             let flaws = within(tree, record, &builder.flaws, |flaw| flaw.node);
             if !found.is_empty() || !flaws.is_empty() {
                 if !std::mem::replace(&mut is_sorted, true) {
                     builder.omissions.sort_by_key(|omission| omission.parent);
                 }
-                notes::amend(found, flaws, within(tree, record, &builder.omissions, |omission| omission.parent), paths);
+                row_violations::amend(
+                    found,
+                    flaws,
+                    within(tree, record, &builder.omissions, |omission| omission.parent),
+                    paths,
+                );
             }
         })
     }

@@ -7,9 +7,9 @@ use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::{Run, Settled};
-use crate::engine::note::NoteId;
+use crate::engine::pending::FindingId;
 use crate::error::Error;
-use crate::generate::{Builder, ByRow, Fate, JoinKind, RowFates, Seat, Source, Why, row_of};
+use crate::generate::{Builder, ByRow, JoinKind, RecordPosition, RowStatus, RowStatuses, Source, Why, row_of};
 use crate::input::table::{CellKind, NOTHING_WRITTEN};
 use crate::job::outputs::{OutputName, RejectFormat};
 use crate::job::rejects::{RejectOutput, RejectedXml, Rejects};
@@ -46,10 +46,10 @@ struct OfSources<'a> {
 struct Reasons<'a> {
     run: Run<'a>,
     settled: &'a Settled,
-    fates: &'a [RowFates],
+    statuses: &'a [RowStatuses],
     findings: &'a Findings,
-    of_record: Grouped<NoteId>,
-    in_row: ByRow<NoteId>,
+    of_record: Grouped<FindingId>,
+    in_row: ByRow<FindingId>,
     /// The sound rows are in no output either.
     is_withheld: bool,
 }
@@ -95,10 +95,10 @@ impl Run<'_> {
         self,
         files: &RowFiles,
         settled: &Settled,
-        (fates, findings): (&[RowFates], &Findings),
+        (statuses, findings): (&[RowStatuses], &Findings),
         is_withheld: bool,
     ) -> Result<(), Error> {
-        let reasons = Reasons { is_withheld, ..Reasons::new(self, settled, fates, findings) };
+        let reasons = Reasons { is_withheld, ..Reasons::new(self, settled, statuses, findings) };
         let write = |(path, sources): (&PathBuf, &Vec<SourceId>)| self.write_one(files, path, sources, &reasons);
         workers::map(workers::jobs_for(findings.len(), self.writing_jobs()), &files.sources, write)
             .into_iter()
@@ -167,7 +167,7 @@ impl Rejects for OfSources<'_> {
             _ => None,
         };
         let rejected = move |why, xml| RejectedXml {
-            reasons: reasons.notes(why).map(|note| reasons.located(note)).collect(),
+            reasons: reasons.findings(why).map(|finding| reasons.located(finding)).collect(),
             xml,
         };
         let records: BTreeSet<u32> = rows().filter_map(|(_, why)| record_of(why)).collect();
@@ -175,7 +175,7 @@ impl Rejects for OfSources<'_> {
         let records = records.into_iter().map(move |record| {
             tree.clear();
             builder.forget();
-            let node = builder.record(&mut tree, Seat::alone(record));
+            let node = builder.record(&mut tree, RecordPosition::alone(record));
             rejected(
                 Why::Record(record),
                 standalone(&tree, node, generator.declarations_around(record), Layout::Indented(1)),
@@ -191,38 +191,40 @@ impl Rejects for OfSources<'_> {
 }
 
 impl<'a> Reasons<'a> {
-    fn new(run: Run<'a>, settled: &'a Settled, fates: &'a [RowFates], findings: &'a Findings) -> Self {
-        let errors = settled.ledger.stubs().filter(|(_, note)| note.is_error());
-        let in_row = errors.filter_map(|(id, note)| Some((row_of(note.origin)?, id))).collect();
-        let with_row_faults = |(record, notes): (u32, &[NoteId])| {
-            let mut notes = SmallVec::<[NoteId; 4]>::from_slice(notes);
-            notes.extend(run.generator.faults_of_record(record).into_iter().map(|fault| settled.row_notes[fault]));
-            notes.sort_unstable();
-            notes.dedup();
-            std::iter::repeat(record).zip(notes)
+    fn new(run: Run<'a>, settled: &'a Settled, statuses: &'a [RowStatuses], findings: &'a Findings) -> Self {
+        let errors = settled.ledger.headers().filter(|(_, finding)| finding.is_error());
+        let in_row = errors.filter_map(|(id, finding)| Some((row_of(finding.origin)?, id))).collect();
+        let with_row_faults = |(record, findings): (u32, &[FindingId])| {
+            let mut findings = SmallVec::<[FindingId; 4]>::from_slice(findings);
+            findings.extend(
+                run.generator.violations_of_record(record).into_iter().map(|fault| settled.row_findings[fault]),
+            );
+            findings.sort_unstable();
+            findings.dedup();
+            std::iter::repeat(record).zip(findings)
         };
         let of_record = settled.ledger.reasons().groups().flat_map(with_row_faults).collect();
-        Self { run, settled, fates, findings, of_record, in_row, is_withheld: false }
+        Self { run, settled, statuses, findings, of_record, in_row, is_withheld: false }
     }
 
     fn rejected(&self, source: SourceId) -> impl Iterator<Item = (RowId, Why)> {
-        self.fates[source.index()].unskipped().filter_map(move |(row, fate)| match fate {
-            Fate::Rejected(why) => Some((RowId { source, row }, why)),
+        self.statuses[source.index()].unskipped().filter_map(move |(row, status)| match status {
+            RowStatus::Rejected(why) => Some((RowId { source, row }, why)),
             _ => None,
         })
     }
 
     /// It is asked for each row of a record, so it must not take the time to go through them.
-    fn notes(&self, why: Why) -> impl Iterator<Item = NoteId> {
-        let (notes, faults): (&[_], &[_]) = match why {
+    fn findings(&self, why: Why) -> impl Iterator<Item = FindingId> {
+        let (findings, faults): (&[_], &[_]) = match why {
             Why::Record(record) => (self.of_record.of(record), &[]),
-            Why::Faults(row) => (&[], self.run.generator.faults_of_row(row)),
+            Why::Faults(row) => (&[], self.run.generator.violations_of_row(row)),
         };
-        notes.iter().copied().chain(faults.iter().map(|&fault| self.settled.row_notes[fault]))
+        findings.iter().copied().chain(faults.iter().map(|&fault| self.settled.row_findings[fault]))
     }
 
-    fn located(&self, note: NoteId) -> String {
-        let Reason { file, line, cell, message } = self.findings.reason(note.index());
+    fn located(&self, finding: FindingId) -> String {
+        let Reason { file, line, cell, message } = self.findings.reason(finding.index());
         if let Some(cell) = cell {
             return format!("{cell}: {message}");
         }
@@ -238,25 +240,27 @@ impl<'a> Reasons<'a> {
 
     fn rejected_row(&self, id: RowId, why: Why) -> RejectRow<'a> {
         let (source, row) = (&self.run.generator.sources[id.source], id.row);
-        let (table, own_notes) = (&source.table, self.in_row.of(id));
-        let mut reasons = self.of_row(own_notes, why, self.run.plan.sources[id.source.index()].more_files.is_empty());
+        let (table, own_findings) = (&source.table, self.in_row.of(id));
+        let mut reasons =
+            self.of_row(own_findings, why, self.run.plan.sources[id.source.index()].more_files.is_empty());
         reasons.extend(self.is_withheld.then(|| NOTHING_WRITTEN.to_owned()));
-        let bad_numbers = own_notes.iter().filter_map(|&note| match self.settled.ledger.stub(note).origin.place() {
-            Place::Cell(cell) => self.run.generator.sources.describe(cell).1,
-            _ => None,
-        });
+        let bad_numbers =
+            own_findings.iter().filter_map(|&finding| match self.settled.ledger.header_of(finding).origin.place() {
+                Place::Cell(cell) => self.run.generator.sources.describe(cell).1,
+                _ => None,
+            });
         let bad_cells = bad_numbers.map(|number| table.position_of(row, number)).collect();
         RejectRow { reasons, bad_cells, ..row_as_it_came(source, row) }
     }
 
     /// `_line` says enough only where the source `has_one_file`.
-    fn of_row(&self, own: &[NoteId], why: Why, has_one_file: bool) -> Vec<String> {
-        let mut others = self.notes(why).filter(|note| !own.contains(note));
+    fn of_row(&self, own: &[FindingId], why: Why, has_one_file: bool) -> Vec<String> {
+        let mut others = self.findings(why).filter(|finding| !own.contains(finding));
         let mut reasons: Vec<String> = own
             .iter()
-            .map(|&note| match has_one_file {
-                true => self.findings.reason(note.index()).message,
-                false => self.located(note),
+            .map(|&finding| match has_one_file {
+                true => self.findings.reason(finding.index()).message,
+                false => self.located(finding),
             })
             .collect();
         // A row that is in several records has the same fault in each.
@@ -264,7 +268,7 @@ impl<'a> Reasons<'a> {
             let mut seen = HashSet::new();
             reasons.retain(|reason| seen.insert(reason.clone()));
         }
-        reasons.extend(others.by_ref().take(MOST_OTHER_REASONS).map(|note| self.located(note)));
+        reasons.extend(others.by_ref().take(MOST_OTHER_REASONS).map(|finding| self.located(finding)));
         reasons.extend(others.next().map(|_| "and more in the report".to_owned()));
         reasons
     }

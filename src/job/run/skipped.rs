@@ -8,7 +8,7 @@ use hashbrown::HashSet;
 use super::Run;
 use super::rejects::{RowFiles, row_as_it_came};
 use crate::error::Error;
-use crate::generate::{RowFates, Skips};
+use crate::generate::{RowStatuses, Skips};
 use crate::input::table::{DelimitedSettings, HiddenRows, SheetChoice, Table};
 use crate::job::rejects::Rejects;
 use crate::model::{RowId, SourceId};
@@ -41,10 +41,10 @@ impl Run<'_> {
     pub(super) fn write_skipped(
         self,
         files: &RowFiles,
-        fates: &[RowFates],
+        statuses: &[RowStatuses],
         sent: &[(RowId, String)],
     ) -> Result<(), Error> {
-        let skips = Skips::new(self.generator, fates, sent);
+        let skips = Skips::new(self.generator, statuses, sent);
         let hidden = self.generator.sources.iter().map(|(id, _)| self.hidden_rows(id));
         let hidden: Vec<Vec<(Table, Vec<u32>)>> = hidden.collect::<Result<_, _>>()?;
         for (path, sources) in &files.sources {

@@ -6,7 +6,7 @@
 use crate::engine::checks::Checks;
 use crate::generate::{MultiRowElement, MultiRowReason, RowUse};
 use crate::job::run::RunPlan;
-use crate::model::{Judgement, Tree};
+use crate::model::{Tree, ValidationResults};
 use crate::validate::xsd::Validator;
 
 /// Describes each such part in a few words. `rows` says how the plan's template uses the rows of the messages.
@@ -48,9 +48,9 @@ fn describe(MultiRowElement { local_name, reason }: MultiRowElement) -> String {
 /// Whether the XSD has identity constraints, or treats a node of `example` as an ID or a reference to one.
 fn has_keys(checks: &Checks, example: &Tree) -> bool {
     let (Ok(Some(schema)), Some(root)) = (checks.schema_of(example), example.root_element()) else { return false };
-    let mut judgement = Judgement::default();
+    let mut results = ValidationResults::default();
     // The last constraint is that of IDs, which every schema has.
     schema.constraints().len() > 1
-        || Validator::new(schema).check_subtree(example, root, &mut judgement).is_err()
-        || !judgement.keys.is_empty()
+        || Validator::new(schema).check_subtree(example, root, &mut results).is_err()
+        || !results.keys.is_empty()
 }

@@ -71,7 +71,7 @@ impl Tree {
             }
             NodeKind::Namespace => self.declare(node.name),
             NodeKind::Text => self.add_text(other.text(id), node.origin),
-            NodeKind::Gap => self.add_gap(node.name, other.gap_records(id)),
+            NodeKind::Placeholder => self.add_placeholder(node.name, other.placeholder_records(id)),
             kind => _ = self.add_value(kind, node.name, other.text(id), node.origin),
         }
     }
@@ -107,8 +107,8 @@ impl Tree {
             (node.parent, node.end) = (new_id(node.parent), new_id(node.end.min(end)));
         }
         self.nodes[first].parent = self.current;
-        if other.has_gaps(top) {
-            self.note_gap_in(self.current());
+        if other.has_placeholders(top) {
+            self.note_placeholder_in(self.current());
         }
     }
 
@@ -187,16 +187,16 @@ mod tests {
     }
 
     #[test]
-    fn a_copy_of_an_open_element_is_closed_and_keeps_its_gaps() {
+    fn a_copy_of_an_open_element_is_closed_and_keeps_its_placeholders() {
         let (mut from, mut tree, name) = (Tree::default(), Tree::default(), Name::new("", "", "a"));
         let element = from.open(name, Origin::UNKNOWN);
         from.add_text("text", Origin::UNKNOWN);
-        from.add_gap(name, 3..5);
+        from.add_placeholder(name, 3..5);
         let root = tree.open(name, Origin::UNKNOWN);
         let copy = tree.next_id();
         tree.copy_subtree(&from, element);
         tree.add_text("more", Origin::UNKNOWN);
-        assert_eq!((tree.is_open(copy), tree.text(copy), tree.has_gaps(root)), (false, "text", true));
-        assert_eq!(tree.children(copy).map(|child| tree.gap_records(child)).collect::<Vec<_>>(), [0..0, 3..5]);
+        assert_eq!((tree.is_open(copy), tree.text(copy), tree.has_placeholders(root)), (false, "text", true));
+        assert_eq!(tree.children(copy).map(|child| tree.placeholder_records(child)).collect::<Vec<_>>(), [0..0, 3..5]);
     }
 }

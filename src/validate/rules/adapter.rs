@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::model::{Judgement, NodeId, OutOfReach};
-use crate::validate::rules::{Broken, Matched, Runner, Shares, TreeRunner};
+use crate::model::{NodeId, OutOfReach, ValidationResults};
+use crate::validate::rules::{Matched, PartialAggregates, RuleViolation, Runner, TreeRunner};
 use crate::validate::{RecordValidator, Subject, Validator};
 
 impl<'p> Validator<'p> for Runner<'p> {
@@ -14,10 +14,10 @@ impl<'p> Validator<'p> for Runner<'p> {
     fn envelope(
         &mut self,
         subject: Subject<'_, 'p>,
-        shares: &Shares,
-        keys: &mut Judgement,
-    ) -> Result<Vec<Broken>, OutOfReach> {
-        self.check_around(subject.division, subject.tree, shares, keys)
+        partials: &PartialAggregates,
+        keys: &mut ValidationResults,
+    ) -> Result<Vec<RuleViolation>, OutOfReach> {
+        self.check_around(subject.division, subject.tree, partials, keys)
     }
 
     fn add_matched(&self, all: &mut Matched) {
@@ -26,12 +26,17 @@ impl<'p> Validator<'p> for Runner<'p> {
 }
 
 impl<'t> RecordValidator<'t> for TreeRunner<'t> {
-    fn validate(&mut self, record: NodeId, out: &mut Judgement) -> Result<(), OutOfReach> {
+    fn validate(&mut self, record: NodeId, out: &mut ValidationResults) -> Result<(), OutOfReach> {
         self.check_record(record, out)
     }
 
-    fn add_shares(&mut self, record: NodeId, shares: &mut Shares, out: &mut Judgement) -> Result<(), OutOfReach> {
-        TreeRunner::add_shares(self, record, shares, out)
+    fn add_partials(
+        &mut self,
+        record: NodeId,
+        partials: &mut PartialAggregates,
+        out: &mut ValidationResults,
+    ) -> Result<(), OutOfReach> {
+        TreeRunner::add_partials(self, record, partials, out)
     }
 
     fn name_of(&mut self, record: NodeId) -> Option<Cow<'t, str>> {

@@ -2,8 +2,8 @@
 
 use super::formula::Evaluator;
 use super::totals::{RuleTotal, Stake};
-use super::{Division, Rules, Shares};
-use crate::model::{Judgement, NodeId, OutOfReach};
+use super::{Division, PartialAggregates, Rules};
+use crate::model::{NodeId, OutOfReach, ValidationResults};
 use crate::xpath::{EvalError, Item};
 
 /// For the records of one parent, the context above them of each total that they have a share in.
@@ -21,15 +21,15 @@ struct Anchor {
 }
 
 impl Anchors {
-    pub(super) fn add_shares(
+    pub(super) fn add_partials(
         &mut self,
         rules: &Rules,
         evaluator: &Evaluator<'_>,
         record: NodeId,
-        shares: &mut Shares,
-        judgement: &mut Judgement,
+        partials: &mut PartialAggregates,
+        results: &mut ValidationResults,
     ) -> Result<(), OutOfReach> {
-        let (env, first_fault) = (&evaluator.env, judgement.faults.len());
+        let (env, first_violation) = (&evaluator.env, results.violations.len());
         if self.parent != env.tree.parent(record) {
             self.parent = None;
             self.of_totals.clear();
@@ -40,22 +40,22 @@ impl Anchors {
         }
         for (column, (total, anchor)) in rules.totals.iter().zip(&mut self.of_totals).enumerate() {
             let Some(anchor) = anchor else { continue };
-            let failure = match total.total.share(env, anchor.context.unwrap_or(NodeId::DOCUMENT), record) {
-                Ok(share) => {
-                    shares.set(column, share);
+            let failure = match total.total.partial(env, anchor.context.unwrap_or(NodeId::DOCUMENT), record) {
+                Ok(partial) => {
+                    partials.set(column, partial);
                     continue;
                 }
                 Err(EvalError::OutOfReach) => return Err(OutOfReach),
                 Err(EvalError::Failure(failure)) => failure,
             };
             if total.stake == Stake::Verdict && anchor.applies(total, rules, evaluator)? {
-                let fault = rules.rules[total.rule].common.fault_of(&failure, &total.within, record, env.tree);
-                if !judgement.faults[first_fault..].contains(&fault) {
-                    judgement.faults.push(fault);
+                let violation = rules.rules[total.rule].common.fault_of(&failure, &total.within, record, env.tree);
+                if !results.violations[first_violation..].contains(&violation) {
+                    results.violations.push(violation);
                 }
             }
         }
-        shares.end_record();
+        partials.end_record();
         Ok(())
     }
 }
@@ -78,14 +78,14 @@ impl Anchor {
                 // The envelope reports it.
                 Some(EvalError::Failure(_)) => {}
                 // A record has one share for each total, which cannot serve two nested contexts.
-                None if context.is_none() || total.total.is_absolute() || !env.tree.has_gaps(ancestor) => {
+                None if context.is_none() || total.total.is_absolute() || !env.tree.has_placeholders(ancestor) => {
                     context = Some(ancestor)
                 }
                 None | Some(EvalError::OutOfReach) => return Err(OutOfReach),
             }
         }
-        let has_share = context.is_some() || (total.total.is_absolute() && rule.has_own_context);
-        Ok(has_share.then_some(Self { context, applies: None }))
+        let has_partial = context.is_some() || (total.total.is_absolute() && rule.has_own_context);
+        Ok(has_partial.then_some(Self { context, applies: None }))
     }
 
     fn applies(&mut self, total: &RuleTotal, rules: &Rules, evaluator: &Evaluator<'_>) -> Result<bool, OutOfReach> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::formula::{Formula, MessageTemplate};
 use crate::model::finding::Severity;
 use crate::model::message::{Message, message};
-use crate::model::{Fault, NodeId, Tree, Wording};
+use crate::model::{NodeId, Tree, Violation, Wording};
 use crate::xpath::Failure;
 
 pub(super) struct Common {
@@ -30,12 +30,12 @@ impl Field {
 }
 
 impl Common {
-    pub(super) fn fault(&self, node: NodeId, wording: Wording) -> Fault {
-        Fault { severity: self.severity, ..Fault::new(node, &self.id, wording) }
+    pub(super) fn violation(&self, node: NodeId, wording: Wording) -> Violation {
+        Violation { severity: self.severity, ..Violation::new(node, &self.id, wording) }
     }
 
     /// The fault for an expression that failed: on the node to blame, else on `context`.
-    pub(super) fn fault_of(&self, failure: &Failure, within: &str, context: NodeId, tree: &Tree) -> Fault {
+    pub(super) fn fault_of(&self, failure: &Failure, within: &str, context: NodeId, tree: &Tree) -> Violation {
         let within = one_line(within);
         let own_value = failure.node.map(|node| tree.text(node)).filter(|&text| failure.value.as_deref() == Some(text));
         let about_value = own_value.and_then(|value| {
@@ -46,7 +46,7 @@ impl Common {
         let wording =
             about_value.unwrap_or_else(|| Wording::whole(message!("cannot work out {}: {}", within, failure.message)));
         let value = failure.value.clone().filter(|_| own_value.is_none());
-        Fault { value, ..self.fault(failure.node.unwrap_or(context), wording) }
+        Violation { value, ..self.violation(failure.node.unwrap_or(context), wording) }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The expressions and messages of rules, and what runs them.
 
 use super::Division;
-use super::totals::GapTotals;
+use super::totals::PlaceholderTotals;
 use crate::model::OutOfReach;
 use crate::model::message::Message;
 
@@ -36,15 +36,15 @@ impl Formula {
 pub(super) struct Evaluator<'a> {
     pub env: Env<'a>,
     /// On the envelope: what answers the totals hook of `env`.
-    pub gaps: Option<&'a GapTotals<'a>>,
+    pub placeholders: Option<&'a PlaceholderTotals<'a>>,
     pub division: Division,
 }
 
 impl<'a> Evaluator<'a> {
     #[inline]
     fn focus(&self, formula: &Formula, item: &Item<'a>) -> Focus<'a> {
-        if let Some(gaps) = self.gaps {
-            gaps.first_total.set(formula.first_total);
+        if let Some(placeholders) = self.placeholders {
+            placeholders.first_total.set(formula.first_total);
         }
         Focus::on(item.clone())
     }

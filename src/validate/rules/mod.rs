@@ -1,7 +1,7 @@
 //! Content rules: loaded from YAML or Schematron, checked against the XSD, and run on records and on the envelope.
 //!
 //! A mistake in a rules file is found before any data is read, and every rule that fails is reported. What spans
-//! records is only noted here, as keys and as [`Shares`] of totals: the pipeline decides it.
+//! records is only noted here, as keys and as [`PartialAggregates`] of totals: the pipeline decides it.
 
 mod across;
 mod adapter;
@@ -13,6 +13,7 @@ mod formula;
 mod load;
 mod loader;
 mod matched;
+mod partials;
 mod probe;
 mod rule;
 mod runner;
@@ -21,7 +22,6 @@ mod schematron_adapter;
 mod schematron_runner;
 mod selector;
 mod settings;
-mod shares;
 mod spread;
 #[cfg(test)]
 mod testing;
@@ -37,10 +37,10 @@ use std::sync::Arc;
 
 pub(crate) use checks::shaped_like;
 pub(crate) use matched::Matched;
+pub(crate) use partials::PartialAggregates;
 pub(crate) use runner::{Division, Runner, TreeRunner};
 pub(crate) use schematron_runner::{SchematronOnTree, SchematronRunner};
-pub(crate) use shares::Shares;
-pub(crate) use trial::Broken;
+pub(crate) use trial::RuleViolation;
 pub(crate) use verify::element_paths;
 
 use crate::error::{Error, Mistake};

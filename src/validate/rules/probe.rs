@@ -51,16 +51,16 @@ impl Probe {
         if nodes.is_empty() {
             return Sighting::Unknown;
         }
-        // What a gap below a shell stands for is in another tree, under the same shell.
+        // What a placeholder below a stub stands for is in another tree, under the same stub.
         let goes_on_elsewhere = self.path.steps.iter().all(|step| step.axis.is_downward())
-            && nodes.iter().all(|&node| node == NodeId::DOCUMENT || tree.shell(node).is_some());
+            && nodes.iter().all(|&node| node == NodeId::DOCUMENT || tree.stub(node).is_some());
         let mut may_be_hidden = false;
         for (position, step) in self.path.steps.iter().enumerate() {
             let Ok(test) = step.test.resolved(tree) else { return Sighting::Unknown };
             nodes = near(tree, step.axis, &nodes);
             let is_one_level = matches!(step.axis, Axis::Child | Axis::FollowingSibling | Axis::PrecedingSibling);
             let hides = |&node: &NodeId| {
-                tree.kind(node) == NodeKind::Gap && (!is_one_level || test.could_match_gap(tree, node))
+                tree.kind(node) == NodeKind::Placeholder && (!is_one_level || test.could_match_placeholder(tree, node))
             };
             may_be_hidden |= !goes_on_elsewhere && nodes.iter().any(hides);
             if !nodes.iter().any(|&node| test.matches(tree, node)) {
@@ -117,7 +117,7 @@ fn flatten(path: &LocationPath, focus: Option<&LocationPath>, found: &mut Vec<Lo
     found.extend(way.filter(|way| !found.contains(way)));
 }
 
-/// The nodes on an axis, gaps too, in document order. Sideways it takes both directions, which keeps the time linear.
+/// The nodes on an axis, placeholders too, in document order. Sideways it takes both directions, which keeps the time linear.
 fn near(tree: &Tree, axis: Axis, from: &[NodeId]) -> Vec<NodeId> {
     let from_each = from.iter().copied();
     let mut nodes: Vec<NodeId> = match axis {

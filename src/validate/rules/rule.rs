@@ -111,7 +111,8 @@ impl Rule {
         let Some(field) = &self.common.field else {
             return self.assert.as_ref().filter(|_| applies).map_or(Ok(()), |assert| assert.check_context(trial));
         };
-        let is_above_parts = trial.evaluator.division == Division::Parts && trial.tree().has_gaps(trial.context);
+        let is_above_parts =
+            trial.evaluator.division == Division::Parts && trial.tree().has_placeholders(trial.context);
         if let Some(spread) = self.spread.as_ref().filter(|_| is_above_parts) {
             let dead_ends = spread.gather(&trial.evaluator.env, trial.context, Portion::Envelope, items)?;
             state.has_field_matched |= !items.is_empty();

@@ -7,10 +7,10 @@ use super::contexts_above::ContextsAbove;
 use super::formula::Evaluator;
 use super::rule::{RuleState, TreeState};
 use super::selector::Selected;
-use super::totals::GapTotals;
-use super::trial::{Broken, Trial};
-use super::{Matched, Rules, Shares};
-use crate::model::{Judgement, NodeId, OutOfReach, Tree};
+use super::totals::PlaceholderTotals;
+use super::trial::{RuleViolation, Trial};
+use super::{Matched, PartialAggregates, Rules};
+use crate::model::{NodeId, OutOfReach, Tree, ValidationResults};
 use crate::xpath::{Env, Expression, Focus, Item, Now};
 
 /// What the records of a tree are.
@@ -48,7 +48,7 @@ impl<'r> Runner<'r> {
     /// As [`Self::on`], for either division.
     pub(crate) fn on_divided<'a>(&'a mut self, division: Division, tree: &'a Tree) -> TreeRunner<'a> {
         self.rules.look_for_paths(&mut self.states, tree, self.now, division);
-        self.with(Evaluator { env: self.rules.env(tree, self.now), gaps: None, division })
+        self.with(Evaluator { env: self.rules.env(tree, self.now), placeholders: None, division })
     }
 
     fn with<'a>(&'a mut self, evaluator: Evaluator<'a>) -> TreeRunner<'a> {
@@ -67,32 +67,32 @@ impl<'r> Runner<'r> {
         }
     }
 
-    /// Runs the rules whose context lies outside all records. Only keys go into `judgement`.
+    /// Runs the rules whose context lies outside all records. Only keys go into `results`.
     ///
-    /// The records that count are the inline ones and those of the gaps, whose numbers are positions in `shares`.
+    /// The records that count are the inline ones and those of the placeholders, whose numbers are positions in `partials`.
     pub(crate) fn check_around(
         &mut self,
         division: Division,
         tree: &Tree,
-        shares: &Shares,
-        judgement: &mut Judgement,
-    ) -> Result<Vec<Broken>, OutOfReach> {
+        partials: &PartialAggregates,
+        results: &mut ValidationResults,
+    ) -> Result<Vec<RuleViolation>, OutOfReach> {
         self.rules.look_for_paths(&mut self.states, tree, self.now, division);
         if self.rules.selectors.is_empty() && division == Division::Records {
             return Ok(Vec::new());
         }
-        let gaps = GapTotals::new(self.rules, tree, shares, division);
-        let hook = |total, anchor| gaps.share(total, anchor);
+        let placeholders = PlaceholderTotals::new(self.rules, tree, partials, division);
+        let hook = |total, anchor| placeholders.partial(total, anchor);
         let mut runner = self.with(Evaluator {
             env: self.rules.env(tree, self.now).with_totals(&hook),
-            gaps: Some(&gaps),
+            placeholders: Some(&placeholders),
             division,
         });
         for (selector, selected) in runner.rules.selectors.iter().zip(runner.selected.iter_mut()) {
             selected.clear();
             selected.extend(selector.among(&runner.evaluator.env, outside_records(tree)));
         }
-        runner.run_rules(None, judgement)?;
+        runner.run_rules(None, results)?;
         Ok(runner.broken)
     }
 
@@ -136,12 +136,12 @@ pub(crate) struct TreeRunner<'a> {
     above: ContextsAbove,
     items: Vec<Item<'a>>,
     spare: Vec<Item<'a>>,
-    broken: Vec<Broken>,
+    broken: Vec<RuleViolation>,
 }
 
 impl<'a> TreeRunner<'a> {
     /// Runs every rule whose context is `record` or lies in it. Where no records are named, pass the root element.
-    pub(crate) fn check_record(&mut self, record: NodeId, judgement: &mut Judgement) -> Result<(), OutOfReach> {
+    pub(crate) fn check_record(&mut self, record: NodeId, results: &mut ValidationResults) -> Result<(), OutOfReach> {
         let env = &self.evaluator.env;
         let (top, depth) = match env.tree.ancestors(record).count() {
             1 => (NodeId::DOCUMENT, 0),
@@ -151,19 +151,19 @@ impl<'a> TreeRunner<'a> {
             selected.clear();
             selected.extend(selector.within(env, top, depth));
         }
-        self.run_rules(Some(record), judgement)?;
-        judgement.faults.extend(self.broken.drain(..).map(|broken| broken.fault));
+        self.run_rules(Some(record), results)?;
+        results.violations.extend(self.broken.drain(..).map(|broken| broken.violation));
         Ok(())
     }
 
     /// Appends the record's share of each total above it. A share that fails is a fault of the record.
-    pub(crate) fn add_shares(
+    pub(crate) fn add_partials(
         &mut self,
         record: NodeId,
-        shares: &mut Shares,
-        judgement: &mut Judgement,
+        partials: &mut PartialAggregates,
+        results: &mut ValidationResults,
     ) -> Result<(), OutOfReach> {
-        self.anchors.add_shares(self.rules, &self.evaluator, record, shares, judgement)
+        self.anchors.add_partials(self.rules, &self.evaluator, record, partials, results)
     }
 
     /// What names the record in reports.
@@ -178,7 +178,7 @@ impl<'a> TreeRunner<'a> {
         (!key.trim().is_empty()).then_some(key)
     }
 
-    fn run_rules(&mut self, record: Option<NodeId>, judgement: &mut Judgement) -> Result<(), OutOfReach> {
+    fn run_rules(&mut self, record: Option<NodeId>, results: &mut ValidationResults) -> Result<(), OutOfReach> {
         let Self { rules, states, selected, evaluator, items, spare, broken, above, .. } = self;
         broken.clear();
         let (itself, part) = match (evaluator.division, record) {
@@ -187,8 +187,7 @@ impl<'a> TreeRunner<'a> {
             (Division::Parts, Some(_)) => (None, record),
         };
         part.into_iter().try_for_each(|part| above.move_to(part, rules, &evaluator.env))?;
-        let mut trial =
-            Trial { rules, index: 0, context: NodeId::DOCUMENT, record, evaluator, judgement, broken, spare };
+        let mut trial = Trial { rules, index: 0, context: NodeId::DOCUMENT, record, evaluator, results, broken, spare };
         let itself = itself.map(|context| (context, None));
         for (index, (rule, state)) in rules.rules.iter().zip(states.iter_mut()).enumerate() {
             trial.index = index;

@@ -1,7 +1,7 @@
 //! Schematron as a validator.
 
-use crate::model::{Judgement, NodeId, OutOfReach};
-use crate::validate::rules::{Broken, SchematronOnTree, SchematronRunner, Shares};
+use crate::model::{NodeId, OutOfReach, ValidationResults};
+use crate::validate::rules::{PartialAggregates, RuleViolation, SchematronOnTree, SchematronRunner};
 use crate::validate::{RecordValidator, Subject, Validator};
 
 impl<'p> Validator<'p> for SchematronRunner<'p> {
@@ -9,13 +9,18 @@ impl<'p> Validator<'p> for SchematronRunner<'p> {
         Some(Box::new(self.on(subject.tree)?))
     }
 
-    fn envelope(&mut self, subject: Subject<'_, 'p>, _: &Shares, _: &mut Judgement) -> Result<Vec<Broken>, OutOfReach> {
+    fn envelope(
+        &mut self,
+        subject: Subject<'_, 'p>,
+        _: &PartialAggregates,
+        _: &mut ValidationResults,
+    ) -> Result<Vec<RuleViolation>, OutOfReach> {
         self.check_envelope(subject.tree)
     }
 }
 
 impl<'t> RecordValidator<'t> for SchematronOnTree<'t> {
-    fn validate(&mut self, record: NodeId, out: &mut Judgement) -> Result<(), OutOfReach> {
+    fn validate(&mut self, record: NodeId, out: &mut ValidationResults) -> Result<(), OutOfReach> {
         self.check_record(record, out)
     }
 }

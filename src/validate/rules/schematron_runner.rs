@@ -2,8 +2,8 @@
 
 use super::Rules;
 use super::runner::outside_records;
-use super::trial::Broken;
-use crate::model::{Judgement, NodeId, OutOfReach, Tree};
+use super::trial::RuleViolation;
+use crate::model::{NodeId, OutOfReach, Tree, ValidationResults};
 use crate::xpath::Now;
 
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub(crate) struct SchematronOnTree<'t> {
     runner: SchematronRunner<'t>,
     tree: &'t Tree,
     /// Those of all records of the tree, found in one walk when the first is checked.
-    broken: Option<Vec<Broken>>,
+    broken: Option<Vec<RuleViolation>>,
 }
 
 impl<'r> SchematronRunner<'r> {
@@ -30,18 +30,29 @@ impl<'r> SchematronRunner<'r> {
         self.rules.has_schematron().then_some(SchematronOnTree { runner: self, tree, broken: None })
     }
 
-    pub(crate) fn check_envelope(self, tree: &Tree) -> Result<Vec<Broken>, OutOfReach> {
+    pub(crate) fn check_envelope(self, tree: &Tree) -> Result<Vec<RuleViolation>, OutOfReach> {
         self.run(tree, || outside_records(tree))
     }
 
     /// What the files find on some nodes of a whole document, in the order of those nodes.
-    fn run<N: Iterator<Item = NodeId>>(self, tree: &Tree, nodes: impl Fn() -> N) -> Result<Vec<Broken>, OutOfReach> {
+    fn run<N: Iterator<Item = NodeId>>(
+        self,
+        tree: &Tree,
+        nodes: impl Fn() -> N,
+    ) -> Result<Vec<RuleViolation>, OutOfReach> {
         let mut broken = Vec::new();
         let mut first = self.rules.rules.len();
         for schematron in &self.rules.schematrons {
-            schematron.check(tree, self.now, nodes(), |number, context, fault| {
+            schematron.check(tree, self.now, nodes(), |number, context, violation| {
                 let rule = first + number;
-                broken.push(Broken { rule, context, fault, unjudged: false, field: None, restated: None });
+                broken.push(RuleViolation {
+                    rule,
+                    context,
+                    violation,
+                    is_undecided: false,
+                    field: None,
+                    restated: None,
+                });
             })?;
             first += schematron.numbers();
         }
@@ -52,7 +63,7 @@ impl<'r> SchematronRunner<'r> {
 
 impl SchematronOnTree<'_> {
     /// Where the root element is the record, the document node counts as part of it.
-    pub(crate) fn check_record(&mut self, record: NodeId, judgement: &mut Judgement) -> Result<(), OutOfReach> {
+    pub(crate) fn check_record(&mut self, record: NodeId, results: &mut ValidationResults) -> Result<(), OutOfReach> {
         let tree = self.tree;
         let top = if tree.parent(record) == Some(NodeId::DOCUMENT) { NodeId::DOCUMENT } else { record };
         let is_top =
@@ -64,7 +75,7 @@ impl SchematronOnTree<'_> {
         };
         let later = all[all.partition_point(|broken| broken.context < top)..].iter();
         let own = later.take_while(|broken| tree.contains(top, broken.context));
-        judgement.faults.extend(own.map(|broken| broken.fault.clone()));
+        results.violations.extend(own.map(|broken| broken.violation.clone()));
         Ok(())
     }
 }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Broken, Rules, Runner, Shares};
+use super::{PartialAggregates, RuleViolation, Rules, Runner};
 use crate::error::Error;
-use crate::model::{Fault, Judgement, NodeId, NodeKind, Tree, Wording};
+use crate::model::{NodeId, NodeKind, Tree, ValidationResults, Violation, Wording};
 use crate::xpath::{Env, Now};
 
 pub(super) fn load(yaml: &str) -> Result<Rules, Error> {
@@ -31,40 +31,41 @@ pub(super) fn with_records(rules: &Rules, xml: &str) -> (Tree, Vec<NodeId>) {
     };
     for (number, &record) in (0..).zip(&records) {
         tree.mark_record(record, number);
-        for shell in tree.ancestors(record).collect::<Vec<_>>() {
-            tree.mark_shell(shell, shell.index() as u32);
+        for stub in tree.ancestors(record).collect::<Vec<_>>() {
+            tree.mark_stub(stub, stub.index() as u32);
         }
     }
     (tree, records)
 }
 
 /// All faults and keys of a whole document.
-pub(super) fn judge(runner: &mut Runner<'_>, tree: &Tree, records: &[NodeId]) -> Judgement {
+pub(super) fn validate(runner: &mut Runner<'_>, tree: &Tree, records: &[NodeId]) -> ValidationResults {
     let schematron = super::SchematronRunner::new(runner.rules, Now::default());
-    let (mut judgement, mut on_tree, mut of_schematron) = (Judgement::default(), runner.on(tree), schematron.on(tree));
+    let (mut results, mut on_tree, mut of_schematron) =
+        (ValidationResults::default(), runner.on(tree), schematron.on(tree));
     for &record in records {
-        on_tree.check_record(record, &mut judgement).unwrap();
+        on_tree.check_record(record, &mut results).unwrap();
         if let Some(of_schematron) = &mut of_schematron {
-            of_schematron.check_record(record, &mut judgement).unwrap();
+            of_schematron.check_record(record, &mut results).unwrap();
         }
     }
     let mut broken = runner
-        .check_around(crate::validate::rules::Division::Records, tree, &Shares::default(), &mut judgement)
+        .check_around(crate::validate::rules::Division::Records, tree, &PartialAggregates::default(), &mut results)
         .unwrap();
     broken.extend(schematron.check_envelope(tree).unwrap());
-    judgement.faults.extend(broken.into_iter().map(|Broken { fault, .. }| fault));
-    judgement
+    results.violations.extend(broken.into_iter().map(|RuleViolation { violation, .. }| violation));
+    results
 }
 
-fn judged(rules: &Rules, xml: &str) -> (Tree, Judgement) {
+fn validated(rules: &Rules, xml: &str) -> (Tree, ValidationResults) {
     let (tree, records) = with_records(rules, xml);
-    let judgement = judge(&mut Runner::new(rules, Now::default()), &tree, &records);
-    (tree, judgement)
+    let results = validate(&mut Runner::new(rules, Now::default()), &tree, &records);
+    (tree, results)
 }
 
-pub(super) fn words(tree: &Tree, fault: &Fault) -> String {
-    let Wording { message, follows_name } = &fault.wording;
-    let name = || fault.missing.as_deref().unwrap_or(tree.name(fault.node).qualified());
+pub(super) fn words(tree: &Tree, violation: &Violation) -> String {
+    let Wording { message, follows_name } = &violation.wording;
+    let name = || violation.missing.as_deref().unwrap_or(tree.name(violation.node).qualified());
     if *follows_name { format!("{} {}", name(), message.text()) } else { message.text().to_owned() }
 }
 
@@ -78,29 +79,33 @@ pub(super) fn path(tree: &Tree, node: NodeId) -> String {
 }
 
 pub(super) fn faults_of(rules: &Rules, xml: &str) -> Vec<String> {
-    let (tree, judgement) = judged(rules, xml);
-    judgement.faults.iter().map(|fault| words(&tree, fault)).collect()
+    let (tree, results) = validated(rules, xml);
+    results.violations.iter().map(|violation| words(&tree, violation)).collect()
 }
 
-pub(super) fn faults(yaml: &str, xml: &str) -> Vec<String> {
+pub(super) fn violations(yaml: &str, xml: &str) -> Vec<String> {
     faults_of(&load(yaml).unwrap(), xml)
 }
 
 /// The faults of one rule, each after the path of its node.
 pub(super) fn placed(rule: &str, xml: &str) -> Vec<String> {
-    let (tree, judgement) = judged(&load(&format!("rules: [{{{rule}}}]")).unwrap(), xml);
-    judgement.faults.iter().map(|fault| format!("{}: {}", path(&tree, fault.node), words(&tree, fault))).collect()
+    let (tree, results) = validated(&load(&format!("rules: [{{{rule}}}]")).unwrap(), xml);
+    results
+        .violations
+        .iter()
+        .map(|violation| format!("{}: {}", path(&tree, violation.node), words(&tree, violation)))
+        .collect()
 }
 
 /// The faults of a check on elements named `v`.
 pub(super) fn on_values(check: &str, values: &[&str]) -> Vec<String> {
     let elements: String = values.iter().map(|value| format!("<v>{value}</v>")).collect();
-    faults(&format!("rules: [{{field: v, {check}}}]"), &format!("<r>{elements}</r>"))
+    violations(&format!("rules: [{{field: v, {check}}}]"), &format!("<r>{elements}</r>"))
 }
 
 /// Each key as its role, its value and its scope.
 pub(super) fn keys(yaml: &str, xml: &str) -> Vec<String> {
-    let (tree, Judgement { keys, key_text, .. }) = judged(&load(yaml).unwrap(), xml);
+    let (tree, ValidationResults { keys, key_text, .. }) = validated(&load(yaml).unwrap(), xml);
     keys.iter()
         .map(|key| format!("{:?} {} in {}", key.role, &key_text[key.value.clone()], path(&tree, key.scope)))
         .collect()

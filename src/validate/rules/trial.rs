@@ -5,21 +5,21 @@ use std::borrow::Cow;
 use super::Rules;
 use super::common::Common;
 use super::formula::{Evaluator, Formula};
-use super::totals::{Stake, UNKNOWN_SHARE, unknown_share};
+use super::totals::{Stake, UNKNOWN_PARTIAL, unknown_partial};
 use crate::input::table::key::normalized;
 use crate::model::message::{Message, message};
-use crate::model::{Fault, Judgement, KeyRole, KeyUse, NodeId, OutOfReach, Tree, Wording};
+use crate::model::{KeyRole, KeyUse, NodeId, OutOfReach, Tree, ValidationResults, Violation, Wording};
 use crate::xpath::{EvalError, Item};
 
 /// A rule that failed.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Broken {
+pub(crate) struct RuleViolation {
     /// The rule's position among the YAML rules. The assertions of Schematron files are numbered on from there.
     pub rule: usize,
     pub context: NodeId,
-    pub fault: Fault,
+    pub violation: Violation,
     /// The rule could not be worked out because of what a record holds. It can be, once that record is gone.
-    pub unjudged: bool,
+    pub is_undecided: bool,
     /// The node that the rule's `field` names, in a rule of the envelope that has one.
     pub field: Option<NodeId>,
     /// With `restate`: the text that the fault's node should have.
@@ -48,8 +48,8 @@ pub(super) struct Trial<'t, 'a> {
     pub record: Option<NodeId>,
     pub evaluator: &'t Evaluator<'a>,
     /// Takes the keys.
-    pub judgement: &'t mut Judgement,
-    pub broken: &'t mut Vec<Broken>,
+    pub results: &'t mut ValidationResults,
+    pub broken: &'t mut Vec<RuleViolation>,
     /// A buffer that any check may clear.
     pub spare: &'t mut Vec<Item<'a>>,
 }
@@ -66,8 +66,8 @@ impl<'t, 'a> Trial<'t, 'a> {
     #[inline]
     pub(super) fn enter(&mut self, context: NodeId) {
         self.context = context;
-        if let Some(gaps) = self.evaluator.gaps {
-            gaps.context.set(context);
+        if let Some(placeholders) = self.evaluator.placeholders {
+            placeholders.context.set(context);
         }
     }
 
@@ -133,9 +133,9 @@ impl<'t, 'a> Trial<'t, 'a> {
         node: NodeId,
         wording: Wording,
         foci: &[Item<'a>],
-    ) -> Result<&mut Broken, OutOfReach> {
+    ) -> Result<&mut RuleViolation, OutOfReach> {
         let wording = self.own_message(foci)?.map_or(wording, Wording::whole);
-        Ok(self.add(self.rule().fault(node, wording)))
+        Ok(self.add(self.rule().violation(node, wording)))
     }
 
     /// `complaint` follows `is "value"`.
@@ -144,7 +144,7 @@ impl<'t, 'a> Trial<'t, 'a> {
         &mut self,
         value: &Value<'_, 'a>,
         complaint: &Message,
-    ) -> Result<&mut Broken, OutOfReach> {
+    ) -> Result<&mut RuleViolation, OutOfReach> {
         let (node, is_computed) = (self.place_of(value.item), value.item.as_node().is_none());
         let words = message!("is {}{}", Message::value(&value.text), complaint);
         let wording = match &self.rule().field {
@@ -152,27 +152,28 @@ impl<'t, 'a> Trial<'t, 'a> {
             _ => Wording::about_value(words),
         };
         let broken = self.report(node, wording, std::slice::from_ref(value.item))?;
-        broken.fault.value = is_computed.then(|| value.text.to_string());
+        broken.violation.value = is_computed.then(|| value.text.to_string());
         Ok(broken)
     }
 
     /// Reports that the expression with the text `within` failed on the data.
     #[cold]
     pub(super) fn report_error(&mut self, error: EvalError, within: &str) -> Result<(), OutOfReach> {
-        let error = if self.is_failure_of_share(&error, within) { unknown_share() } else { error };
+        let error = if self.is_failure_of_partial(&error, within) { unknown_partial() } else { error };
         let EvalError::Failure(failure) = error else { return Err(OutOfReach) };
-        let fault = self.rule().fault_of(&failure, within, self.context, self.tree());
-        let unjudged = failure.code == UNKNOWN_SHARE || (self.record.is_none() && self.is_in_a_record(fault.node));
+        let violation = self.rule().fault_of(&failure, within, self.context, self.tree());
+        let is_undecided =
+            failure.code == UNKNOWN_PARTIAL || (self.record.is_none() && self.is_in_a_record(violation.node));
         let paths = self.rule().field.as_ref().filter(|_| self.record.is_none()).map(|field| &field.nodes_read);
         let field = paths.and_then(|paths| self.first_node(paths, &Item::Node(self.context)));
-        let broken = self.add(fault);
-        (broken.unjudged, broken.field) = (unjudged, field);
+        let broken = self.add(violation);
+        (broken.is_undecided, broken.field) = (is_undecided, field);
         Ok(())
     }
 
     /// Whether a total of the envelope failed on a record that has this finding already. The envelope then says what it
     /// would say if the record were not in its tree.
-    fn is_failure_of_share(&self, error: &EvalError, within: &str) -> bool {
+    fn is_failure_of_partial(&self, error: &EvalError, within: &str) -> bool {
         let (EvalError::Failure(failure), None, tree) = (error, self.record, self.tree()) else { return false };
         let mut around = failure.node.into_iter().flat_map(|node| tree.ancestors(node).chain([node]));
         let Some(record) = around.find(|&outer| tree.record(outer).is_some()) else { return false };
@@ -181,14 +182,14 @@ impl<'t, 'a> Trial<'t, 'a> {
         self.rules.totals.iter().any(|own| {
             (own.rule == self.index && own.within == within && own.stake == Stake::Verdict)
                 && (is_inside || own.total.is_absolute())
-                && own.total.share(&self.evaluator.env, anchor, record).is_err()
+                && own.total.partial(&self.evaluator.env, anchor, record).is_err()
         })
     }
 
-    fn add(&mut self, fault: Fault) -> &mut Broken {
-        let field = (self.record.is_none() && self.rule().field.is_some()).then_some(fault.node);
+    fn add(&mut self, violation: Violation) -> &mut RuleViolation {
+        let field = (self.record.is_none() && self.rule().field.is_some()).then_some(violation.node);
         let (rule, context) = (self.index, self.context);
-        self.broken.push_mut(Broken { rule, context, fault, unjudged: false, field, restated: None })
+        self.broken.push_mut(RuleViolation { rule, context, violation, is_undecided: false, field, restated: None })
     }
 
     /// Leaves a value for the pipeline to decide.
@@ -201,9 +202,9 @@ impl<'t, 'a> Trial<'t, 'a> {
         scope: NodeId,
     ) -> Result<(), OutOfReach> {
         let message = if role == KeyRole::Target { None } else { self.own_message(std::slice::from_ref(value.item))? };
-        let (node, value) = (self.place_of(value.item), self.judgement.store_key(&value.as_key()));
+        let (node, value) = (self.place_of(value.item), self.results.store_key(&value.as_key()));
         let message = message.as_ref().map(Message::encode);
-        self.judgement.keys.push(KeyUse {
+        self.results.keys.push(KeyUse {
             node,
             selected: None,
             role,

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use crate::model::{Judgement, KeyUse, NodeId, OutOfReach, Tree};
-use crate::validate::order::Disorder;
-use crate::validate::xsd::{self, Schema, Shell};
+use crate::model::{KeyUse, NodeId, OutOfReach, Tree, ValidationResults};
+use crate::validate::order::OrderViolations;
+use crate::validate::xsd::{self, ChildSequence, Schema};
 use crate::validate::{RecordValidator, Subject, Validator};
 
 pub(crate) struct XsdValidator<'p> {
@@ -14,8 +14,8 @@ pub(crate) struct XsdValidator<'p> {
     of_schemas: Vec<(&'p Schema, xsd::Validator<'p>)>,
     /// The constraints of the XSD are numbered after those of the rules.
     first_constraint: u32,
-    /// The shells that go on in the next chunk, by their numbers.
-    unfinished: HashMap<u32, Shell<'p>>,
+    /// The stubs that go on in the next chunk, by their numbers.
+    unfinished: HashMap<u32, ChildSequence<'p>>,
     rule: Arc<str>,
 }
 
@@ -43,13 +43,13 @@ impl<'p> Validator<'p> for XsdValidator<'p> {
         &mut self,
         subject: Subject<'_, 'p>,
         elements: &[NodeId],
-        out: &mut Judgement,
+        out: &mut ValidationResults,
     ) -> Result<(), OutOfReach> {
         let Some(schema) = subject.schema else { return Ok(()) };
         let (validator, first_key) = (validator_for(&mut self.of_schemas, schema), out.keys.len());
         for &node in elements {
-            if subject.is_shell(node) {
-                validator.check_shell(subject.tree, node, out)?;
+            if subject.is_stub(node) {
+                validator.check_stub(subject.tree, node, out)?;
             } else {
                 validator.check_subtree(subject.tree, node, out)?;
             }
@@ -58,13 +58,13 @@ impl<'p> Validator<'p> for XsdValidator<'p> {
         Ok(())
     }
 
-    fn children(&mut self, subject: Subject<'_, 'p>, node: NodeId, out: &mut Disorder) {
-        let (Some(schema), Some(number)) = (subject.schema, subject.tree.shell(node)) else { return };
+    fn children(&mut self, subject: Subject<'_, 'p>, node: NodeId, out: &mut OrderViolations) {
+        let (Some(schema), Some(number)) = (subject.schema, subject.tree.stub(node)) else { return };
         let earlier = if subject.starts(node) { None } else { self.unfinished.remove(&number) };
-        let mut shell = earlier.unwrap_or_else(|| Shell::open(schema, subject.tree, node));
-        out.feed(&mut shell, validator_for(&mut self.of_schemas, schema), subject, node, &self.rule);
+        let mut stub = earlier.unwrap_or_else(|| ChildSequence::open(schema, subject.tree, node));
+        out.feed(&mut stub, validator_for(&mut self.of_schemas, schema), subject, node, &self.rule);
         if subject.is_unfinished(node) {
-            self.unfinished.insert(number, shell);
+            self.unfinished.insert(number, stub);
         }
     }
 }
@@ -76,7 +76,7 @@ struct XsdOnTree<'t, 'p> {
 }
 
 impl<'t> RecordValidator<'t> for XsdOnTree<'t, '_> {
-    fn validate(&mut self, record: NodeId, out: &mut Judgement) -> Result<(), OutOfReach> {
+    fn validate(&mut self, record: NodeId, out: &mut ValidationResults) -> Result<(), OutOfReach> {
         let first_key = out.keys.len();
         self.validator.check_subtree(self.tree, record, out)?;
         renumber(&mut out.keys[first_key..], self.first_constraint);

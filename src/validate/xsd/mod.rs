@@ -17,7 +17,7 @@ mod schemas;
 mod tests;
 mod value;
 
-pub(crate) use check::{Shell, Validator};
+pub(crate) use check::{ChildSequence, Validator};
 pub(crate) use content::{Misplacement, Run, Slot};
 pub(crate) use declaration::{Child, Declaration, Member, outline};
 pub(crate) use load::XSD_NAMESPACE;

@@ -36,7 +36,7 @@ pub(super) enum Standing {
     /// It needs a declaration and has none.
     Undeclared,
     /// A wildcard skips it, or it lies in or is an element that is at fault for being there at all.
-    Unjudged,
+    Skipped,
 }
 
 impl Standing {
@@ -106,7 +106,7 @@ impl Schema {
         let written = tree.attributes(node).find(|&attribute| tree.name(attribute).is(self.xsi_type));
         let (element, declared) = match self.looked_up(matched, tree.name(node)) {
             Matched::Element(id) => (Some(id), self.model[id].type_id),
-            Matched::Wildcard(Process::Skip) => return Standing::Unjudged,
+            Matched::Wildcard(Process::Skip) => return Standing::Skipped,
             Matched::Wildcard(Process::Strict) if written.is_none() => return Standing::Undeclared,
             Matched::Wildcard(_) => (None, TypeId::ANY),
         };
@@ -137,15 +137,15 @@ impl Schema {
     pub(super) fn locate(&self, tree: &Tree, node: NodeId) -> Result<(Standing, Ancestry), OutOfReach> {
         let mut path: SmallVec<[NodeId; 8]> = std::iter::once(node).chain(tree.ancestors(node)).collect();
         path.pop();
-        let (mut standing, mut ancestry) = (Standing::Unjudged, Ancestry::new());
+        let (mut standing, mut ancestry) = (Standing::Skipped, Ancestry::new());
         for step in path.into_iter().rev() {
             let matched = match ancestry.last() {
                 Some((_, parent)) => self.match_by_name(parent.type_id, tree.name(step))?,
                 None => Some(Matched::Wildcard(Process::Strict)),
             };
-            standing = matched.map_or(Standing::Unjudged, |matched| self.standing(tree, step, matched));
+            standing = matched.map_or(Standing::Skipped, |matched| self.standing(tree, step, matched));
             let Standing::Typed(typed) = standing else {
-                return Ok((if step == node { standing } else { Standing::Unjudged }, ancestry));
+                return Ok((if step == node { standing } else { Standing::Skipped }, ancestry));
             };
             ancestry.push((step, typed));
         }

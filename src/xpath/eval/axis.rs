@@ -1,4 +1,4 @@
-//! The nodes on an axis. An axis never stops silently where a gap may hide more of them.
+//! The nodes on an axis. An axis never stops silently where a placeholder may hide more of them.
 
 use std::iter::{once, successors};
 
@@ -7,9 +7,9 @@ use crate::xpath::error::Outcome;
 use crate::xpath::syntax::{Axis, Expr, NodeTest, Step};
 use crate::xpath::{EvalError, Item};
 
-/// What a downward step does about gaps.
+/// What a downward step does about placeholders.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::xpath) enum Gaps {
+pub(in crate::xpath) enum Placeholders {
     Refuse,
     /// Somebody else accounts for what they hold.
     PassOver,
@@ -22,7 +22,7 @@ pub(super) fn push_axis(
     tree: &Tree,
     step: &Step,
     node: NodeId,
-    gaps: Gaps,
+    placeholders: Placeholders,
     limit: usize,
     out: &mut Vec<Item<'_>>,
 ) -> Outcome<()> {
@@ -31,25 +31,27 @@ pub(super) fn push_axis(
     let in_document = |&other: &NodeId| tree.contains(tree.document_of(node), other);
     let descendants = |node| tree.subtree(node).skip(1).filter(|&inner| !is_attribute(inner));
     let itself = matches!(step.axis, Axis::DescendantOrSelf | Axis::AncestorOrSelf).then_some(node).into_iter();
-    match (step.axis, gaps) {
-        (Axis::Child | Axis::Descendant | Axis::DescendantOrSelf, Gaps::Toward(record))
+    match (step.axis, placeholders) {
+        (Axis::Child | Axis::Descendant | Axis::DescendantOrSelf, Placeholders::Toward(record))
             if !tree.contains(record, node) =>
         {
             let way = once(record).chain(tree.ancestors(record)).take_while(|&on_way| on_way > node);
             match step.axis {
                 _ if !tree.contains(node, record) => {}
                 Axis::Child => sink.take(child_toward(tree, node, record).into_iter()),
-                _ if tree.has_gaps(record) => return Err(EvalError::OutOfReach),
+                _ if tree.has_placeholders(record) => return Err(EvalError::OutOfReach),
                 _ => sink.take(itself.chain(way).chain(descendants(record))),
             }
         }
         (Axis::Child, _) => {
-            if gaps != Gaps::PassOver {
+            if placeholders != Placeholders::PassOver {
                 check_children(tree, node, &sink.test)?;
             }
             sink.take(tree.children(node));
         }
-        (Axis::Descendant | Axis::DescendantOrSelf, _) if tree.has_gaps(node) && gaps != Gaps::PassOver => {
+        (Axis::Descendant | Axis::DescendantOrSelf, _)
+            if tree.has_placeholders(node) && placeholders != Placeholders::PassOver =>
+        {
             return Err(EvalError::OutOfReach);
         }
         (Axis::Descendant | Axis::DescendantOrSelf, _) => sink.take(itself.chain(descendants(node))),
@@ -59,14 +61,16 @@ pub(super) fn push_axis(
         (Axis::Ancestor | Axis::AncestorOrSelf, _) => sink.take(itself.chain(tree.ancestors(node))),
         (Axis::FollowingSibling | Axis::PrecedingSibling, _) => {
             let Some(parent) = tree.parent(node).filter(|_| !is_attribute(node)) else { return Ok(()) };
-            // A gap in a shell stands for children on either side of it.
+            // A placeholder in a stub stands for children on either side of it.
             check_children(tree, parent, &sink.test)?;
             match step.axis {
                 Axis::FollowingSibling => sink.take(tree.later_siblings(node)),
                 _ => sink.take(earlier_siblings(tree, parent, node).filter(|&sibling| !is_attribute(sibling))),
             }
         }
-        (Axis::Following | Axis::Preceding, _) if tree.has_gaps(NodeId::DOCUMENT) => return Err(EvalError::OutOfReach),
+        (Axis::Following | Axis::Preceding, _) if tree.has_placeholders(NodeId::DOCUMENT) => {
+            return Err(EvalError::OutOfReach);
+        }
         (Axis::Following, _) => {
             sink.take(tree.after(node).take_while(in_document).filter(|&later| !is_attribute(later)))
         }
@@ -116,10 +120,10 @@ fn earlier_siblings(tree: &Tree, parent: NodeId, node: NodeId) -> impl Iterator<
 
 #[inline]
 fn check_children(tree: &Tree, parent: NodeId, test: &NodeTest) -> Result<(), OutOfReach> {
-    let hides = |child| tree.kind(child) == NodeKind::Gap && test.could_match_gap(tree, child);
-    // A batch lacks the comments and instructions beside the root element, and has no gap for them.
+    let hides = |child| tree.kind(child) == NodeKind::Placeholder && test.could_match_placeholder(tree, child);
+    // A batch lacks the comments and instructions beside the root element, and has no placeholder for them.
     let is_beside_root = || parent == NodeId::DOCUMENT && test.kind != Some(NodeKind::Element);
-    if tree.has_gaps(parent) && (is_beside_root() || tree.members(parent).any(hides)) {
+    if tree.has_placeholders(parent) && (is_beside_root() || tree.members(parent).any(hides)) {
         Err(OutOfReach)
     } else {
         Ok(())

@@ -104,7 +104,7 @@ impl<'a> Machine<'_, 'a> {
 
     fn key_table(&self, key: usize, document: NodeId) -> Outcome<Rc<KeyTable>> {
         let session = self.session()?;
-        if self.env.tree.has_gaps(document) {
+        if self.env.tree.has_placeholders(document) {
             return Err(EvalError::OutOfReach);
         }
         if let Some(known) = session.keys.borrow().get(&(key, document)) {

@@ -18,7 +18,7 @@ mod subjects;
 use std::ops::Range;
 use std::rc::Rc;
 
-pub(super) use axis::Gaps;
+pub(super) use axis::Placeholders;
 pub(super) use buffer::Buffer;
 pub(super) use cache::Cache;
 pub(super) use join::{Join, Through};
@@ -350,17 +350,18 @@ impl<'m, 'a> Machine<'m, 'a> {
         }
     }
 
-    /// What the records in gaps add comes from the hook, and the rest from the tree.
+    /// What the records in placeholders add comes from the hook, and the rest from the tree.
     fn push_total(&mut self, index: usize, call: &Expr, focus: &Focus<'a>) -> Outcome<()> {
         let total = &self.expression.totals[index];
         let anchor =
             if total.is_absolute() { Some(NodeId::DOCUMENT) } else { focus.item.as_ref().and_then(Item::as_node) };
-        let (Some(hook), Some(anchor)) = (self.env.totals, anchor.filter(|&anchor| self.env.tree.has_gaps(anchor)))
+        let (Some(hook), Some(anchor)) =
+            (self.env.totals, anchor.filter(|&anchor| self.env.tree.has_placeholders(anchor)))
         else {
             return self.push(call, focus);
         };
-        let share = hook(index, anchor)?.merge(total.gather(self.env, anchor, Portion::Envelope)?);
-        self.stack.extend(share.value(total.aggregate)?);
+        let partial = hook(index, anchor)?.merge(total.gather(self.env, anchor, Portion::Envelope)?);
+        self.stack.extend(partial.value(total.aggregate)?);
         Ok(())
     }
 }

@@ -14,8 +14,8 @@ const FEW_NODES: usize = 16;
 pub(in crate::xpath) struct NameIndex {
     /// Each list is in document order.
     named: HashMap<Symbol, SmallVec<[NodeId; 4]>>,
-    has_gaps: bool,
-    /// A name was asked for that only a gap could hold.
+    has_placeholders: bool,
+    /// A name was asked for that only a placeholder could hold.
     pub was_in_doubt: Cell<bool>,
 }
 
@@ -25,7 +25,7 @@ impl NameIndex {
         for node in nodes.filter(|&node| !tree.name(node).local().is_empty()) {
             named.entry(tree.name(node).local()).or_default().push(node);
         }
-        Self { named, has_gaps: tree.has_gaps(NodeId::DOCUMENT), was_in_doubt: Cell::new(false) }
+        Self { named, has_placeholders: tree.has_placeholders(NodeId::DOCUMENT), was_in_doubt: Cell::new(false) }
     }
 
     /// Whether a step asks for a name that no node has, so that the path gives nothing.
@@ -37,7 +37,7 @@ impl NameIndex {
     #[inline]
     pub(in crate::xpath) fn lacks(&self, local: Symbol) -> bool {
         let is_absent = !self.named.contains_key(&local);
-        if is_absent && self.has_gaps {
+        if is_absent && self.has_placeholders {
             self.was_in_doubt.set(true);
             return false;
         }
@@ -53,9 +53,9 @@ impl NameIndex {
         node: NodeId,
     ) -> Option<impl DoubleEndedIterator<Item = NodeId> + 'i> {
         let is_worth_it = match step.axis {
-            Axis::Child => tree.subtree(node).size_hint().0 >= LARGE_SUBTREE && !tree.has_gaps(node),
-            Axis::Descendant => !tree.has_gaps(node),
-            axis => matches!(axis, Axis::Following | Axis::Preceding) && !self.has_gaps,
+            Axis::Child => tree.subtree(node).size_hint().0 >= LARGE_SUBTREE && !tree.has_placeholders(node),
+            Axis::Descendant => !tree.has_placeholders(node),
+            axis => matches!(axis, Axis::Following | Axis::Preceding) && !self.has_placeholders,
         };
         let local = step.test.local.filter(|_| is_worth_it && step.test.kind == Some(NodeKind::Element))?;
         let named = self.named.get(&local).map_or(&[][..], |nodes| nodes);

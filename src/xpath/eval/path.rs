@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use hashbrown::HashSet;
 
-use super::axis::{Gaps, child_toward, push_axis, push_plain};
+use super::axis::{Placeholders, child_toward, push_axis, push_plain};
 use super::{Machine, Through};
 use crate::model::{NodeId, RowId};
 use crate::xpath::error::Outcome;
@@ -29,28 +29,30 @@ impl<'a> Machine<'_, 'a> {
         let (mark, plain) = (self.stack.len(), plain_run(steps));
         match &steps[0].op {
             _ if plain > 0 => self.push_plain(&steps[..plain], self.context_node(focus)?)?,
-            Op::Step(step) => self.push_step(step, &steps[0].operands, self.context_node(focus)?, Gaps::Refuse)?,
+            Op::Step(step) => {
+                self.push_step(step, &steps[0].operands, self.context_node(focus)?, Placeholders::Refuse)?
+            }
             _ => self.push(&steps[0], focus)?,
         }
         match &steps[plain.max(1)..] {
             [] => Ok(()),
-            rest => self.follow(mark, rest, steps[0].rows.is_some(), Gaps::Refuse),
+            rest => self.follow(mark, rest, steps[0].rows.is_some(), Placeholders::Refuse),
         }
     }
 
-    /// Fills the empty stack with a path whose `leading` steps treat gaps as told. With [`Gaps::Toward`], only their nodes within the
+    /// Fills the empty stack with a path whose `leading` steps treat placeholders as told. With [`Placeholders::Toward`], only their nodes within the
     /// record go on to the `rest`.
     pub(in crate::xpath) fn push_partial_path(
         &mut self,
         anchor: NodeId,
         leading: &[Expr],
-        gaps: Gaps,
+        placeholders: Placeholders,
         rest: &[Expr],
     ) -> Outcome<()> {
         let tree = self.env.tree;
         let (mut start, mut leading) = (anchor, leading);
         // Child steps above the record have one way to go.
-        while let (Gaps::Toward(record), [expr, later @ ..]) = (gaps, leading)
+        while let (Placeholders::Toward(record), [expr, later @ ..]) = (placeholders, leading)
             && let Some(Step { axis: Axis::Child, test }) = expr.as_step()
             && start != record
         {
@@ -65,21 +67,21 @@ impl<'a> Machine<'_, 'a> {
             }
             (start, leading) = (next, later);
         }
-        match gaps {
-            Gaps::Toward(record) if start == record && !leading.is_empty() => {
+        match placeholders {
+            Placeholders::Toward(record) if start == record && !leading.is_empty() => {
                 self.push_path(leading, &Focus::node(record))?
             }
             _ => {
                 self.stack.push(Item::Node(start));
-                self.follow(0, leading, false, gaps)?;
+                self.follow(0, leading, false, placeholders)?;
             }
         }
-        if let Gaps::Toward(record) = gaps
+        if let Placeholders::Toward(record) = placeholders
             && start != record
         {
             self.stack.retain(|item| item.as_node().is_some_and(|node| tree.contains(record, node)));
         }
-        self.follow(0, rest, false, Gaps::Refuse)
+        self.follow(0, rest, false, Placeholders::Refuse)
     }
 
     #[inline]
@@ -96,12 +98,12 @@ impl<'a> Machine<'_, 'a> {
     }
 
     #[inline]
-    fn push_axis(&mut self, step: &Step, node: NodeId, gaps: Gaps, limit: usize) -> Outcome<()> {
+    fn push_axis(&mut self, step: &Step, node: NodeId, placeholders: Placeholders, limit: usize) -> Outcome<()> {
         let tree = self.env.tree;
         match self.env.session.and_then(|session| session.names.on_axis(tree, step, node)) {
             Some(nodes) if step.axis.is_reverse() => self.stack.extend(nodes.rev().take(limit).map(Item::Node)),
             Some(nodes) => self.stack.extend(nodes.take(limit).map(Item::Node)),
-            None => push_axis(tree, step, node, gaps, limit, self.stack)?,
+            None => push_axis(tree, step, node, placeholders, limit, self.stack)?,
         }
         Ok(())
     }
@@ -123,9 +125,16 @@ impl<'a> Machine<'_, 'a> {
     }
 
     /// Replaces the items from `mark` on with what the steps make of them.
-    fn follow(&mut self, mark: usize, mut steps: &[Expr], mut on_rows: bool, gaps: Gaps) -> Outcome<()> {
+    fn follow(
+        &mut self,
+        mark: usize,
+        mut steps: &[Expr],
+        mut on_rows: bool,
+        placeholders: Placeholders,
+    ) -> Outcome<()> {
         while let Some(step) = steps.first() {
-            let (end, plain) = (self.stack.len(), if gaps == Gaps::Refuse { plain_run(steps) } else { 0 });
+            let (end, plain) =
+                (self.stack.len(), if placeholders == Placeholders::Refuse { plain_run(steps) } else { 0 });
             let mut replaced = mark;
             for index in mark..end {
                 match &step.op {
@@ -142,7 +151,9 @@ impl<'a> Machine<'_, 'a> {
                         }
                     }
                     _ if plain > 0 => self.push_plain(&steps[..plain], self.node_of(&self.stack[index])?)?,
-                    Op::Step(axis) => self.push_step(axis, &step.operands, self.node_of(&self.stack[index])?, gaps)?,
+                    Op::Step(axis) => {
+                        self.push_step(axis, &step.operands, self.node_of(&self.stack[index])?, placeholders)?
+                    }
                     _ => {
                         if !self.semantics.is_gate() {
                             self.node_of(&self.stack[index])?;
@@ -196,10 +207,10 @@ impl<'a> Machine<'_, 'a> {
         Ok(())
     }
 
-    fn push_step(&mut self, step: &Step, predicates: &[Expr], node: NodeId, gaps: Gaps) -> Outcome<()> {
+    fn push_step(&mut self, step: &Step, predicates: &[Expr], node: NodeId, placeholders: Placeholders) -> Outcome<()> {
         let mark = self.stack.len();
         let limit = predicates.first().and_then(fixed_position).unwrap_or(usize::MAX);
-        self.push_axis(step, node, gaps, limit)?;
+        self.push_axis(step, node, placeholders, limit)?;
         self.filter(mark, predicates, false)?;
         if step.axis.is_reverse() {
             self.stack[mark..].reverse();
@@ -210,7 +221,7 @@ impl<'a> Machine<'_, 'a> {
     /// Whether a step without predicates gives a node.
     pub(super) fn has_any(&mut self, step: &Step, focus: &Focus<'a>) -> Outcome<bool> {
         let mark = self.stack.len();
-        self.push_axis(step, self.context_node(focus)?, Gaps::Refuse, 1)?;
+        self.push_axis(step, self.context_node(focus)?, Placeholders::Refuse, 1)?;
         Ok(self.stack.drain(mark..).len() > 0)
     }
 

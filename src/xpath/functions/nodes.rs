@@ -104,7 +104,7 @@ pub(super) fn xml_attribute<'t>(tree: &'t Tree, node: NodeId, local: &str) -> Op
 
 /// Only in a whole document does a node have one number.
 fn generate_id<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
-    if call.semantics.tree.has_gaps(NodeId::DOCUMENT) {
+    if call.semantics.tree.has_placeholders(NodeId::DOCUMENT) {
         return Err(EvalError::OutOfReach);
     }
     just(call.node(0)?.map(|node| format!("n{}", node.index())).unwrap_or_default())
@@ -122,7 +122,7 @@ fn lang<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
 fn id<'a>(call: &Call<'_, 'a>, out: &mut Vec<Item<'a>>) -> Outcome<()> {
     let tree = call.semantics.tree;
     let document = tree.document_of(required_node(call, 1)?);
-    if tree.has_gaps(NodeId::DOCUMENT) {
+    if tree.has_placeholders(NodeId::DOCUMENT) {
         return Err(EvalError::OutOfReach);
     }
     let lists = call.sequence(0).iter().map(|item| call.as_text(item)).collect::<Outcome<Vec<_>>>()?;
@@ -149,7 +149,7 @@ fn not_a_qname(text: &str) -> EvalError {
 
 /// `deep-equal` of two nodes: comments and instructions within them, prefixes and the order of attributes aside.
 pub(super) fn nodes_are_equal(tree: &Tree, a: NodeId, b: NodeId) -> Result<bool, OutOfReach> {
-    if tree.has_gaps(a) || tree.has_gaps(b) {
+    if tree.has_placeholders(a) || tree.has_placeholders(b) {
         return Err(OutOfReach);
     }
     let is_alike = |a, b| tree.kind(a) == tree.kind(b) && tree.name(a).is(tree.name(b));

@@ -86,8 +86,8 @@ pub(crate) enum Space {
 
 impl NodeTest {
     pub(crate) const ANY: Self = Self { kind: None, local: None, space: Space::Any };
-    /// No tree has a gap on any axis.
-    pub(super) const NOTHING: Self = Self::of_kind(NodeKind::Gap);
+    /// No tree has a placeholder on any axis.
+    pub(super) const NOTHING: Self = Self::of_kind(NodeKind::Placeholder);
 
     pub(super) const fn of_kind(kind: NodeKind) -> Self {
         Self { kind: Some(kind), ..Self::ANY }
@@ -103,7 +103,7 @@ impl NodeTest {
     #[inline(always)]
     pub(crate) fn matches(&self, tree: &Tree, node: NodeId) -> bool {
         match (self.kind, tree.kind(node)) {
-            (_, NodeKind::Gap | NodeKind::Namespace) => false,
+            (_, NodeKind::Placeholder | NodeKind::Namespace) => false,
             (None, _) => true,
             (Some(wanted), kind) if wanted != kind => false,
             (_, NodeKind::Document) => {
@@ -113,10 +113,10 @@ impl NodeTest {
         }
     }
 
-    /// Whether one of the nodes that a gap stands for could match.
-    pub(crate) fn could_match_gap(&self, tree: &Tree, gap: NodeId) -> bool {
-        tree.name(gap) == Name::NONE
-            || (matches!(self.kind, None | Some(NodeKind::Element)) && self.matches_name(tree, gap))
+    /// Whether one of the nodes that a placeholder stands for could match.
+    pub(crate) fn could_match_placeholder(&self, tree: &Tree, placeholder: NodeId) -> bool {
+        tree.name(placeholder) == Name::NONE
+            || (matches!(self.kind, None | Some(NodeKind::Element)) && self.matches_name(tree, placeholder))
     }
 
     #[inline(always)]
@@ -136,7 +136,7 @@ impl NodeTest {
 fn root_namespace(tree: &Tree, prefix: Symbol) -> Outcome<Symbol> {
     match tree.root_element().map(|root| tree.namespace_of(root, prefix.as_str())) {
         Some(Some(namespace)) => Ok(namespace),
-        None if tree.has_gaps(NodeId::DOCUMENT) => Err(EvalError::OutOfReach),
+        None if tree.has_placeholders(NodeId::DOCUMENT) => Err(EvalError::OutOfReach),
         _ => Err(EvalError::new(
             "XPST0081",
             message!(

@@ -22,7 +22,7 @@ pub(in crate::xpath) struct TextTest {
 impl TextTest {
     #[inline]
     pub(in crate::xpath) fn answer(&self, tree: &Tree, mut node: NodeId) -> Option<bool> {
-        if tree.has_gaps(node) {
+        if tree.has_placeholders(node) {
             return None;
         }
         for step in &self.steps {

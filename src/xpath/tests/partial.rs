@@ -1,4 +1,4 @@
-//! Trees with gaps, and the totals that are added up across them.
+//! Trees with placeholders, and the totals that are added up across them.
 
 use super::*;
 use crate::model::{Name, NodeId, NodeKind, Origin};
@@ -11,7 +11,7 @@ const GROUPS: [&[(&str, &str)]; 2] =
 enum Part {
     Whole,
     Envelope,
-    /// The shells of this group, and its record of this index.
+    /// The stubs of this group, and its record of this index.
     Batch(usize, usize),
 }
 
@@ -25,7 +25,7 @@ fn tree(part: Part) -> (Tree, NodeId) {
     };
     tree.open(name("B"), Origin::UNKNOWN);
     if let Part::Batch(..) = part {
-        tree.add_gap(Name::NONE, 0..0)
+        tree.add_placeholder(Name::NONE, 0..0)
     } else {
         leaf(&mut tree, "N", "4")
     }
@@ -35,8 +35,8 @@ fn tree(part: Part) -> (Tree, NodeId) {
         tree.add_value(NodeKind::Attribute, name("c"), &group.to_string(), Origin::UNKNOWN);
         match part {
             Part::Whole => {}
-            Part::Envelope => tree.add_gap(name("Tx"), 0..2),
-            Part::Batch(..) => tree.add_gap(Name::NONE, 0..0),
+            Part::Envelope => tree.add_placeholder(name("Tx"), 0..2),
+            Part::Batch(..) => tree.add_placeholder(Name::NONE, 0..0),
         }
         for (_, (amount, date)) in
             records.iter().enumerate().filter(|(i, _)| [Part::Whole, Part::Batch(group, *i)].contains(&part))
@@ -78,7 +78,7 @@ fn a_record_reaches_itself_and_the_attributes_above_it() {
 }
 
 #[test]
-fn a_named_gap_hides_only_elements_of_its_name() {
+fn a_named_placeholder_hides_only_elements_of_its_name() {
     let (tree, _) = tree(Part::Envelope);
     check(
         |text| run(text, Dialect::Gate, &Env::new(&tree, now()), &Focus::node(tree.root_element().unwrap())),
@@ -90,9 +90,9 @@ fn a_named_gap_hides_only_elements_of_its_name() {
 fn streamed(text: &str) -> Result<String, String> {
     let expression = compiled(text);
     let hook = |index: usize, _| {
-        [(0, 0), (0, 1), (1, 0), (1, 1)].into_iter().try_fold(Share::default(), |sum, (group, nth)| {
+        [(0, 0), (0, 1), (1, 0), (1, 1)].into_iter().try_fold(PartialAggregate::default(), |sum, (group, nth)| {
             let (batch, record) = tree(Part::Batch(group, nth));
-            Ok(sum.merge(expression.totals()[index].share(
+            Ok(sum.merge(expression.totals()[index].partial(
                 &Env::new(&batch, now()),
                 batch.root_element().unwrap(),
                 record,

@@ -73,7 +73,7 @@ impl<'a> Item<'a> {
     #[inline]
     pub(crate) fn text<'s>(&'s self, tree: &'s Tree) -> Result<Cow<'s, str>, EvalError> {
         Ok(match self {
-            Self::Node(node) if tree.has_gaps(*node) => return Err(EvalError::OutOfReach),
+            Self::Node(node) if tree.has_placeholders(*node) => return Err(EvalError::OutOfReach),
             Self::Node(node) => tree.text(*node).into(),
             Self::Untyped(text) | Self::String(text, _) => Cow::Borrowed(text),
             Self::Row(row) => return Err(row_has_no_value(*row)),

@@ -35,7 +35,7 @@ impl<'a> Semantics<'a> {
         'a: 's,
     {
         match item {
-            Item::Node(node) if self.tree.has_gaps(*node) => Err(EvalError::OutOfReach),
+            Item::Node(node) if self.tree.has_placeholders(*node) => Err(EvalError::OutOfReach),
             Item::Node(node) => Ok(Some(self.tree.text(*node))),
             Item::Untyped(text) => Ok(Some(text)),
             Item::Row(row) => Err(row_has_no_value(*row)),
@@ -71,7 +71,7 @@ impl<'a> Semantics<'a> {
     /// The string value.
     pub(crate) fn string(self, item: &Item<'a>) -> Outcome<Text<'a>> {
         Ok(match item {
-            Item::Node(node) if !self.tree.has_gaps(*node) => {
+            Item::Node(node) if !self.tree.has_placeholders(*node) => {
                 Text::borrowed(self.tree.text(*node), self.tree.origin(*node))
             }
             Item::Untyped(text) | Item::String(text, _) => text.clone(),

@@ -7,7 +7,7 @@
 use std::cell::RefCell;
 
 use super::number::is_number;
-use super::{ColumnType, Misfit, Spelling, SpellingSettings, trimmed};
+use super::{ColumnType, Spelling, SpellingError, SpellingSettings, trimmed};
 use crate::error::{Error, Mistake};
 use crate::input::table::{CellKind, Table};
 use crate::model::message::{Message, message};
@@ -112,7 +112,7 @@ impl AlternativeSpellings {
         row: u32,
         column: u16,
         out: &mut String,
-    ) -> Result<(), Misfit> {
+    ) -> Result<(), SpellingError> {
         let (cell, start) = (table.cell(row, column), out.len());
         let is_stored = table.kind(row, column) != CellKind::Text;
         for item in self.splitter.items(trimmed(cell)) {
@@ -138,8 +138,8 @@ impl AlternativeSpellings {
     fn convert_item(
         &mut self,
         item: &str,
-        mut convert: impl FnMut(&Spelling) -> Result<(), Misfit>,
-    ) -> Result<bool, Misfit> {
+        mut convert: impl FnMut(&Spelling) -> Result<(), SpellingError>,
+    ) -> Result<bool, SpellingError> {
         let has_dates = self.spellings.iter().any(|(spelling, _)| spelling.kind == ColumnType::Date);
         let mut misfit = None;
         for (spelling, is_used) in &mut self.spellings {

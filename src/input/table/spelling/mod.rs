@@ -1,6 +1,6 @@
 //! Settles how a column spells its numbers, dates or booleans, and gives each cell in XML's spelling.
 //!
-//! One reading holds for the whole column. A cell that does not fit it is a [`Misfit`]; where two readings fit and
+//! One reading holds for the whole column. A cell that does not fit it is a [`SpellingError`]; where two readings fit and
 //! differ, the user is asked. Digits are moved as text, so nothing is rounded.
 
 mod alternatives;
@@ -115,12 +115,12 @@ pub(crate) struct BadSpelling(String);
 
 /// A cell that is not spelled as its column is.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Misfit {
+pub(crate) struct SpellingError {
     value: String,
     pub reason: String,
 }
 
-impl Misfit {
+impl SpellingError {
     /// It follows the name of a field.
     pub(crate) fn message(&self) -> Message {
         message!("is {}, which {}", Message::value(&self.value), self.reason)
@@ -259,7 +259,7 @@ impl Spelling {
     }
 
     /// Appends the cell in XML's spelling; nothing if it is blank or does not fit.
-    pub(crate) fn convert(&self, cell: &str, out: &mut String) -> Result<(), Misfit> {
+    pub(crate) fn convert(&self, cell: &str, out: &mut String) -> Result<(), SpellingError> {
         let (value, length) = (trimmed(cell), out.len());
         let converted = match &self.reading {
             Reading::Text => {
@@ -274,7 +274,7 @@ impl Spelling {
         };
         converted.map_err(|reason| {
             out.truncate(length);
-            Misfit { value: cell.to_owned(), reason }
+            SpellingError { value: cell.to_owned(), reason }
         })
     }
 

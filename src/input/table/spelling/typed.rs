@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, Time};
 
-use super::{ColumnType, Misfit, Reading, Spelling, SpellingSettings, looks_grouped};
+use super::{ColumnType, Reading, Spelling, SpellingError, SpellingSettings, looks_grouped};
 use crate::input::table::{CellKind, Table};
 
 /// Beyond what a double holds.
@@ -62,14 +62,20 @@ impl ColumnType {
 
 impl Spelling {
     /// Appends a cell of a table in XML's spelling; nothing if it is blank or does not fit.
-    pub(crate) fn convert_cell(&self, table: &Table, row: u32, column: u16, out: &mut String) -> Result<(), Misfit> {
+    pub(crate) fn convert_cell(
+        &self,
+        table: &Table,
+        row: u32,
+        column: u16,
+        out: &mut String,
+    ) -> Result<(), SpellingError> {
         let cell = table.cell(row, column);
         if !self.kind.is_stored_as(table.kind(row, column)) {
             return self.convert(cell, out);
         }
         let plain = Self::declared(self.kind, &SpellingSettings::default());
         let converted = plain.as_ref().unwrap_or(self).convert(self.kind.recast(cell).as_deref().unwrap_or(cell), out);
-        converted.map_err(|misfit| Misfit { value: cell.to_owned(), ..misfit })
+        converted.map_err(|misfit| SpellingError { value: cell.to_owned(), ..misfit })
     }
 
     /// Whether a text cell like `1.234` has decimals here, which a reject file must then record.

@@ -1,12 +1,12 @@
-//! Judges the records that a merged document has gaps for: the existing ones as they are read again, and the new ones
+//! Judges the records that a merged document has placeholders for: the existing ones as they are read again, and the new ones
 //! as they are built again. Each batch stands under the ancestors that its records have in the merged document.
 
 use std::ops::Range;
 
 use super::Appender;
 use super::merged::Merged;
-use crate::engine::judge::{Interruption, Reach, Verdicts, records_in};
-use crate::generate::Seat;
+use crate::engine::validation::{ContextLevel, Interruption, Verdicts, records_in};
+use crate::generate::RecordPosition;
 use crate::input::xml::{Chunk, Nodes, Workers};
 use crate::job::run::{Run, Worker};
 use crate::libxml::Stop;
@@ -20,7 +20,7 @@ const MOST_CONTEXT_BYTES: usize = 1 << 20;
 /// A worker, and where in the merged document its batch is.
 struct Stage<'a, 'p> {
     run: Run<'p>,
-    reach: Reach,
+    context_level: ContextLevel,
     merged: &'a Merged,
     worker: Worker<'p>,
     context: Context,
@@ -28,12 +28,13 @@ struct Stage<'a, 'p> {
 
 impl<'p> Appender<'_, 'p> {
     fn stages<'a>(&self, merged: &'a Merged) -> impl Fn() -> Stage<'a, 'p> + use<'a, 'p> {
-        let (run, reach) = (self.run, self.reach);
-        let surroundings = if reach == Reach::Ancestors { Surroundings::Ancestors } else { Surroundings::Envelope };
-        move || Stage { run, reach, merged, worker: run.worker(), context: Context::new(surroundings) }
+        let (run, context_level) = (self.run, self.context_level);
+        let surroundings =
+            if context_level == ContextLevel::Ancestors { Surroundings::Ancestors } else { Surroundings::Envelope };
+        move || Stage { run, context_level, merged, worker: run.worker(), context: Context::new(surroundings) }
     }
 
-    pub(super) fn judge_existing(&self, merged: &Merged) -> Result<Verdicts, Interruption> {
+    pub(super) fn validate_existing(&self, merged: &Merged) -> Result<Verdicts, Interruption> {
         let (new_stage, mut all) = (self.stages(merged), Verdicts::default());
         let work = |stage: &mut Stage<'_, 'p>, chunk: &Chunk| stage.existing(&chunk.tree);
         let workers = Workers { jobs: self.run.session.jobs, own: &mut new_stage(), new: &new_stage, work: &work };
@@ -45,9 +46,14 @@ impl<'p> Appender<'_, 'p> {
     }
 
     /// Adds to `all`, which has the verdicts on the existing records.
-    pub(super) fn judge_added(&self, merged: &Merged, seats: &[Seat], all: &mut Verdicts) -> Result<(), OutOfReach> {
+    pub(super) fn validate_added(
+        &self,
+        merged: &Merged,
+        record_positions: &[RecordPosition],
+        all: &mut Verdicts,
+    ) -> Result<(), OutOfReach> {
         let (new_stage, end) = (self.stages(merged), merged.owners.len() as u32);
-        let work = |stage: &mut Stage<'_, 'p>, records| stage.added(records, seats);
+        let work = |stage: &mut Stage<'_, 'p>, records| stage.added(records, record_positions);
         with_queue(self.run.session.jobs, &mut new_stage(), &new_stage, &work, |queue| {
             for first in (self.existing.envelope.records()..end).step_by(BATCH_RECORDS as usize) {
                 queue.give(first..end.min(first + BATCH_RECORDS));
@@ -62,10 +68,13 @@ impl Stage<'_, '_> {
         self.validate(records_in(batch, NodeId::DOCUMENT), |worker, node| worker.tree.copy_subtree(batch, node))
     }
 
-    fn added(&mut self, records: Range<u32>, seats: &[Seat]) -> Result<Verdicts, OutOfReach> {
+    fn added(&mut self, records: Range<u32>, record_positions: &[RecordPosition]) -> Result<Verdicts, OutOfReach> {
         let owners = &self.merged.owners;
-        let seated = records.filter_map(|record| Some((Seat::of(owners[record as usize]?, seats), record)));
-        self.validate(seated, |worker, seat| _ = worker.builder.record(&mut worker.tree, seat))
+        let positioned =
+            records.filter_map(|record| Some((RecordPosition::of(owners[record as usize]?, record_positions), record)));
+        self.validate(positioned, |worker, record_position| {
+            _ = worker.builder.record(&mut worker.tree, record_position)
+        })
     }
 
     /// Each record comes with its number in the merged document, and `add` puts it into the worker's tree.
@@ -74,13 +83,13 @@ impl Stage<'_, '_> {
         records: impl Iterator<Item = (R, u32)>,
         add: impl Fn(&mut Worker<'_>, R),
     ) -> Result<Verdicts, OutOfReach> {
-        let Self { run, reach, merged, worker, context } = self;
+        let Self { run, context_level, merged, worker, context } = self;
         let mut records = records.peekable();
         let mut verdicts = Verdicts::from(records.peek().map_or(0, |&(_, number)| number));
         context.restart(&mut worker.tree);
         worker.builder.forget();
         for (record, number) in records {
-            context.enter(&mut worker.tree, &merged.tree, *merged.gaps.get(number as usize).ok_or(OutOfReach)?);
+            context.enter(&mut worker.tree, &merged.tree, *merged.placeholders.get(number as usize).ok_or(OutOfReach)?);
             if context.bytes() > MOST_CONTEXT_BYTES {
                 return Err(OutOfReach);
             }
@@ -89,6 +98,6 @@ impl Stage<'_, '_> {
             worker.tree.mark_record(node, number);
         }
         context.finish(&mut worker.tree, &merged.tree);
-        run.judge_tree(worker, *reach, 0, &mut verdicts).map(|()| verdicts)
+        run.validate_tree(worker, *context_level, 0, &mut verdicts).map(|()| verdicts)
     }
 }

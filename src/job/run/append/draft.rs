@@ -3,19 +3,19 @@
 use super::Appender;
 use super::existing::offset_of;
 use super::merged::{Merged, Source};
-use crate::engine::judge::{Interruption, Judge, Review};
 use crate::engine::keys::{Keys, Use, Uses};
 use crate::engine::ledger::Ledger;
-use crate::engine::note::Note;
+use crate::engine::pending::PendingFinding;
+use crate::engine::validation::{EnvelopeResults, Interruption, ValidationWorker};
 use crate::engine::view::{View, record_of};
-use crate::engine::{self, Baseline, Draft, Envelope, Passed, Validated, Violations};
+use crate::engine::{self, Baseline, Draft, Envelope, NodeFindings, Passed, Validated};
 use crate::generate::{Flaw, Omission};
 use crate::job::run::groups::Groups;
-use crate::job::run::notes;
+use crate::job::run::row_violations;
 use crate::model::finding::Severity;
 use crate::model::{NodeId, NodeKind, Numbering, Paths};
 use crate::validate::Unexpected;
-use crate::validate::rules::{Broken, Shares};
+use crate::validate::rules::{PartialAggregates, RuleViolation};
 
 struct MergedDraft<'d, 'a, 'p> {
     appender: &'d mut Appender<'a, 'p>,
@@ -29,30 +29,32 @@ struct MergedDraft<'d, 'a, 'p> {
     flaws: Vec<Flaw>,
     omissions: Vec<Omission>,
     /// The errors in existing records.
-    of_existing: Violations,
+    of_existing: NodeFindings,
     rejected_before: usize,
 }
 
 impl Appender<'_, '_> {
-    /// Also gives what the records in gaps add to totals. None if records were rejected.
+    /// Also gives what the records in placeholders add to totals. None if records were rejected.
     pub(super) fn validate(
         &mut self,
         new: &super::Draft<'_>,
         merged: &Merged,
-    ) -> Result<Option<(Passed, Shares)>, Interruption> {
+    ) -> Result<Option<(Passed, PartialAggregates)>, Interruption> {
         let rejected_before = self.ledger.rejected();
         let (flaws, omissions) = self.move_flaws(new, merged);
-        let (verdicts, mut of_existing) = (self.judge_records(new, merged)?, Vec::new());
-        for note in verdicts.notes.iter() {
-            match note.record.and_then(|record| merged.owners[record as usize]) {
-                Some(record) if note.is_error() || offset_of(note.origin).is_none() => {
-                    self.ledger.add(Note { record: Some(record), ..note });
+        let (verdicts, mut of_existing) = (self.validate_records(new, merged)?, Vec::new());
+        for finding in verdicts.findings.iter() {
+            match finding.record.and_then(|record| merged.owners[record as usize]) {
+                Some(record) if finding.is_error() || offset_of(finding.origin).is_none() => {
+                    self.ledger.add(PendingFinding { record: Some(record), ..finding });
                 }
-                _ if note.is_error() => of_existing.push((NodeId::DOCUMENT, Note { record: None, ..note })),
+                _ if finding.is_error() => {
+                    of_existing.push((NodeId::DOCUMENT, PendingFinding { record: None, ..finding }))
+                }
                 _ => {}
             }
         }
-        let (case, rules) = (self.case(&merged.tree), &self.run.plan.checks.rules);
+        let (target, rules) = (self.target(&merged.tree), &self.run.plan.checks.rules);
         let mut draft = MergedDraft {
             appender: self,
             new,
@@ -65,8 +67,8 @@ impl Appender<'_, '_> {
             rejected_before,
         };
         draft.reject_in_new(&new.pairing.conflicts);
-        let envelope = Envelope { case, rules, shares: &verdicts.shares, rejected: rejected_before };
-        Ok(engine::validate(&mut draft, envelope)?.map(|passed| (passed, verdicts.shares)))
+        let envelope = Envelope { target, rules, partials: &verdicts.partials, rejected: rejected_before };
+        Ok(engine::validate(&mut draft, envelope)?.map(|passed| (passed, verdicts.partials)))
     }
 }
 
@@ -76,10 +78,10 @@ impl MergedDraft<'_, '_, '_> {
     }
 
     /// For violations at nodes of the run's own document.
-    fn reject_in_new(&mut self, violations: &[(NodeId, Note)]) {
+    fn reject_in_new(&mut self, violations: &[(NodeId, PendingFinding)]) {
         let Appender { causes, ledger, .. } = self.appender;
-        for (node, note) in violations {
-            self.groups.reject_at(*node, note.clone(), causes, ledger);
+        for (node, finding) in violations {
+            self.groups.reject_at(*node, finding.clone(), causes, ledger);
         }
     }
 
@@ -91,33 +93,42 @@ impl MergedDraft<'_, '_, '_> {
 }
 
 impl<'p> Draft<'p> for MergedDraft<'_, '_, 'p> {
-    fn judge(&mut self) -> &mut Judge<'p> {
-        &mut self.appender.worker.judge
+    fn validator(&mut self) -> &mut ValidationWorker<'p> {
+        &mut self.appender.worker.validator
     }
 
     fn ledger(&mut self) -> &mut Ledger {
         &mut self.appender.ledger
     }
 
-    fn structure(&mut self, view: &View<'_>, review: &mut Review) -> Result<Violations, Interruption> {
-        let disorder = std::mem::take(&mut review.disorder);
+    fn structure(
+        &mut self,
+        view: &View<'_>,
+        envelope_results: &mut EnvelopeResults,
+    ) -> Result<NodeFindings, Interruption> {
+        let order_violations = std::mem::take(&mut envelope_results.order_violations);
         // Only the record itself can show why it is out of place, or spoils a total although it stays.
-        let is_misplaced = |child: &Unexpected| view.tree().kind(child.fault.node) == NodeKind::Gap;
-        let is_spoilt = |broken: &Broken| broken.unjudged && self.has_rejected_nothing();
-        if !self.appender.reach.holds_records()
-            && (disorder.unexpected.iter().any(is_misplaced) || review.broken.iter().any(is_spoilt))
+        let is_misplaced = |child: &Unexpected| view.tree().kind(child.violation.node) == NodeKind::Placeholder;
+        let is_spoilt = |broken: &RuleViolation| broken.is_undecided && self.has_rejected_nothing();
+        if !self.appender.context_level.holds_records()
+            && (order_violations.unexpected.iter().any(is_misplaced) || envelope_results.broken.iter().any(is_spoilt))
         {
             return Err(Interruption::OutOfReach);
         }
-        let unexpected = disorder.unexpected.into_iter().map(|unexpected| unexpected.fault);
-        Ok(disorder.faults.into_iter().chain(unexpected).map(|fault| self.locate(view, fault)).collect())
+        let unexpected = order_violations.unexpected.into_iter().map(|unexpected| unexpected.violation);
+        Ok(order_violations
+            .violations
+            .into_iter()
+            .chain(unexpected)
+            .map(|violation| self.locate(view, violation))
+            .collect())
     }
 
-    fn baseline(&mut self, broken: &Broken, context: NodeId) -> Result<Baseline, Interruption> {
+    fn baseline(&mut self, broken: &RuleViolation, context: NodeId) -> Result<Baseline, Interruption> {
         Ok(match self.merged.source(context) {
             Source::New(_) => Baseline::Absent,
             old if !self.appender.broken_before()?.contains(&(broken.rule, old)) => Baseline::HeldBeforeAppend,
-            _ if broken.fault.severity == Severity::Error => Baseline::Failed,
+            _ if broken.violation.severity == Severity::Error => Baseline::Failed,
             // The warning is about the existing file, and was given by the run that wrote it.
             _ => Baseline::Reported,
         })
@@ -127,18 +138,23 @@ impl<'p> Draft<'p> for MergedDraft<'_, '_, 'p> {
         self.groups.is_repeated(self.nearest_new(node))
     }
 
-    fn amend(&mut self, violations: &mut Violations) {
-        notes::amend(violations, &self.flaws, &self.omissions, &Paths::new(&self.merged.tree, Numbering::None));
+    fn amend(&mut self, violations: &mut NodeFindings) {
+        row_violations::amend(
+            violations,
+            &self.flaws,
+            &self.omissions,
+            &Paths::new(&self.merged.tree, Numbering::None),
+        );
     }
 
     /// A violation in what exists rejects the new records nearest to it. If it is still there then, it rejects all.
-    fn reject_at(&mut self, node: NodeId, note: Note) {
+    fn reject_at(&mut self, node: NodeId, finding: PendingFinding) {
         let nearest = self.nearest_new(node);
-        self.groups.reject_at(nearest, note, &mut self.appender.causes, &mut self.appender.ledger);
+        self.groups.reject_at(nearest, finding, &mut self.appender.causes, &mut self.appender.ledger);
     }
 
     /// Existing keys count as the envelope's, and come first in it, so that of two the new one is the duplicate.
-    fn check_keys(&mut self, validated: &Validated<'_, 'p>, restated: Option<Uses>) -> Violations {
+    fn check_keys(&mut self, validated: &Validated<'_, 'p>, restated: Option<Uses>) -> NodeFindings {
         let (merged, uses, view) = (self.merged, restated.as_ref().unwrap_or(self.uses), validated.view);
         let Appender { run, worker, ledger, .. } = self.appender;
         let is_old = |key: &Use| offset_of(key.origin).is_some();
@@ -149,27 +165,27 @@ impl<'p> Draft<'p> for MergedDraft<'_, '_, 'p> {
         let mut nodes = vec![NodeId::DOCUMENT; standing.len()];
         for wants_old in [true, false] {
             let counts = |node| matches!(merged.source(view.original(node)), Source::Old(_)) == wants_old;
-            let (more, at) = worker.judge.keys_of(validated.case, validated.review, counts);
+            let (more, at) = worker.validator.keys_of(validated.target, validated.envelope_results, counts);
             standing.extend(&more, Some);
             nodes.extend(at.into_iter().map(|node| view.original(node)));
         }
         let mut keys = Keys::new(run.plan.checks.constraints(run.generator.schema));
         keys.claim(claimed, ledger);
-        let breaches = keys.settle(standing, self.new.part.records.iter().copied(), ledger);
+        let key_violations = keys.settle(standing, self.new.part.records.iter().copied(), ledger);
         keys.report_the_rest(ledger);
-        breaches.into_iter().map(|breach| (nodes[breach.position], breach.note)).collect()
+        key_violations.into_iter().map(|key_violation| (nodes[key_violation.position], key_violation.finding)).collect()
     }
 
     /// The records with a violation of their own go first, since one around them may only follow from it.
-    fn reject(&mut self, mut violations: Violations, validated: &Validated<'_, 'p>) {
+    fn reject(&mut self, mut violations: NodeFindings, validated: &Validated<'_, 'p>) {
         let (new, merged) = (self.new, self.merged);
         violations.extend(self.check_keys(validated, None));
-        violations.extend(new.totals.stale.iter().map(|note| (NodeId::DOCUMENT, note.clone())));
-        let is_own = |(node, note): &(NodeId, Note)| {
-            note.record.is_some()
+        violations.extend(new.totals.stale.iter().map(|finding| (NodeId::DOCUMENT, finding.clone())));
+        let is_own = |(node, finding): &(NodeId, PendingFinding)| {
+            finding.record.is_some()
                 || record_of(&merged.tree, *node).is_some_and(|record| merged.owners[record as usize].is_some())
         };
-        let (own, mut around): (Violations, Violations) = violations.into_iter().partition(is_own);
+        let (own, mut around): (NodeFindings, NodeFindings) = violations.into_iter().partition(is_own);
         self.reject_each(own);
         if self.has_rejected_nothing() {
             self.reject_in_new(&new.pairing.repeats);
@@ -180,13 +196,16 @@ impl<'p> Draft<'p> for MergedDraft<'_, '_, 'p> {
         }
     }
 
-    fn reject_records(&mut self, notes: Vec<Note>) {
+    fn reject_records(&mut self, findings: Vec<PendingFinding>) {
         let owners = &self.merged.owners;
-        let owned = |note: Note| {
-            (NodeId::DOCUMENT, Note { record: note.record.and_then(|record| owners[record as usize]), ..note })
+        let owned = |finding: PendingFinding| {
+            (
+                NodeId::DOCUMENT,
+                PendingFinding { record: finding.record.and_then(|record| owners[record as usize]), ..finding },
+            )
         };
-        let (own, of_existing): (Violations, Violations) =
-            notes.into_iter().map(owned).partition(|(_, note)| note.record.is_some());
+        let (own, of_existing): (NodeFindings, NodeFindings) =
+            findings.into_iter().map(owned).partition(|(_, finding)| finding.record.is_some());
         self.reject_each(own);
         if self.has_rejected_nothing() {
             self.reject_each(of_existing);

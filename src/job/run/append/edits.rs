@@ -10,10 +10,10 @@ use super::merged::{Merged, Source};
 use super::places::Anchor;
 use crate::engine::view::View;
 use crate::error::Error;
-use crate::generate::{Builder, Seat};
+use crate::generate::{Builder, RecordPosition};
 use crate::input::xml::Edit;
 use crate::job::run::Run;
-use crate::model::{Layout, NodeId, NodeKind, Origin, Step, Tree, Visit, write_node, write_with_gaps};
+use crate::model::{Layout, NodeId, NodeKind, Origin, Step, Tree, Visit, write_node, write_with_placeholders};
 
 /// What is to be written.
 pub(super) struct Outcome<'a> {
@@ -66,7 +66,7 @@ pub(super) fn edits(run: Run<'_>, existing: &Existing<'_>, outcome: &Outcome<'_>
     let mut write_record = |record: u32, lead: &str, xml: &mut String| {
         built.clear();
         builder.forget();
-        let node = builder.record(&mut built, Seat::of(record, &draft.seats));
+        let node = builder.record(&mut built, RecordPosition::of(record, &draft.record_positions));
         style.lay_out(&built, node, lead, &mut record_laid_out);
         xml.push_str(lead);
         write_node(&record_laid_out, NodeId::DOCUMENT, Layout::Flat, xml);
@@ -76,15 +76,16 @@ pub(super) fn edits(run: Run<'_>, existing: &Existing<'_>, outcome: &Outcome<'_>
         let is_in_text = added.iter().filter_map(|&new| draft.tree.parent(new)).any(|twin| draft.tree.keeps_text(twin));
         let (lead, mut xml) = (if is_in_text { String::new() } else { style.lead_in(old, parent) }, String::new());
         for new in added {
-            if let Some(record) = draft.tree.record(*new).filter(|_| existing.sketch.is_some()) {
+            if let Some(record) = draft.tree.record(*new).filter(|_| existing.digest.is_some()) {
                 write_record(record, &lead, &mut xml);
                 continue;
             }
             xml.push_str(&lead);
             let mut leads = style.lay_out(tree, shown[new], &lead, &mut laid_out).into_iter();
-            write_with_gaps(&laid_out, NodeId::DOCUMENT, Layout::Flat, &mut xml, &mut |gap, xml| {
+            write_with_placeholders(&laid_out, NodeId::DOCUMENT, Layout::Flat, &mut xml, &mut |placeholder, xml| {
                 let lead = leads.next().unwrap_or_default();
-                let records = laid_out.gap_records(gap).filter_map(|record| merged.owners[record as usize]);
+                let records =
+                    laid_out.placeholder_records(placeholder).filter_map(|record| merged.owners[record as usize]);
                 records.for_each(|record| write_record(record, &lead, xml));
             });
         }
@@ -131,12 +132,13 @@ impl Style {
     }
 
     /// Makes `copy` that of a new element that comes after `lead`, with white space between its children.
-    /// Returns, for each gap in it, what is to come before each of its records.
+    /// Returns, for each placeholder in it, what is to come before each of its records.
     fn lay_out(&self, tree: &Tree, top: NodeId, lead: &str, copy: &mut Tree) -> Vec<String> {
         copy.clear();
         // For each open element, how much of `space` comes before its end tag; none where white space would be text.
         let (mut space, mut open) = (lead.to_owned(), Vec::<usize>::new());
-        let (is_plain, mut leads) = (|node| matches!(tree.kind(node), NodeKind::Element | NodeKind::Gap), Vec::new());
+        let (is_plain, mut leads) =
+            (|node| matches!(tree.kind(node), NodeKind::Element | NodeKind::Placeholder), Vec::new());
         tree.walk(top, |step| {
             match step {
                 Step::Enter(node) if is_plain(node) => {
@@ -148,7 +150,7 @@ impl Style {
                     if own > space.len() {
                         space.push_str(&self.step);
                     }
-                    if tree.kind(node) == NodeKind::Gap {
+                    if tree.kind(node) == NodeKind::Placeholder {
                         leads.push(space[..own].to_owned());
                     } else {
                         copy.add_text(if node == top { "" } else { &space[..own] }, Origin::UNKNOWN);

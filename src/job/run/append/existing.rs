@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use hashbrown::HashMap;
 
-use crate::engine::judge::Interruption;
 use crate::engine::ledger::Ledger;
-use crate::engine::note::{NoteId, See};
+use crate::engine::pending::{FindingId, See};
+use crate::engine::validation::Interruption;
 use crate::error::{Error, Mistake};
-use crate::generate::{Shape, Sketch};
+use crate::generate::{RecordDigest, Shape};
 use crate::input::xml::{self, AtRecords, Chunk, Envelope, Nodes, Position, Records, Spot, Workers, XmlFile};
 use crate::job::run::RunPlan;
 use crate::job::session::Session;
@@ -48,7 +48,7 @@ pub(super) struct Existing<'f> {
     pub envelope: Envelope,
     pub root: NodeId,
     /// What the tree has of each record, unless it has all.
-    pub sketch: Option<Sketch>,
+    pub digest: Option<RecordDigest>,
     /// How many the whole document has.
     pub nodes: usize,
     record_paths: &'f [Vec<Name>],
@@ -59,22 +59,22 @@ impl<'f> Existing<'f> {
         file: &'f XmlFile,
         record_paths: &'f [Vec<Name>],
         shape: &Shape<'_>,
-        mut sketch: Option<Sketch>,
+        mut digest: Option<RecordDigest>,
     ) -> Result<Self, Error> {
         let (is_record, mut dropped) = (record_test(record_paths), 0);
-        let envelope = match &mut sketch {
+        let envelope = match &mut digest {
             None => read_envelope(file, &is_record, Records::Inline)?,
-            Some(sketch) => {
+            Some(digest) => {
                 let mut reduce = |tree: &mut Tree, record| {
                     let whole = tree.len();
-                    sketch.reduce(tree, record);
+                    digest.reduce(tree, record);
                     dropped += whole - tree.len();
                 };
                 read_envelope(file, &is_record, Records::Reduced(&mut reduce))?
             }
         };
         let (root, nodes) = (envelope.tree.root_element().unwrap_or(NodeId::DOCUMENT), envelope.tree.len() + dropped);
-        let existing = Self { file, envelope, root, sketch, nodes, record_paths };
+        let existing = Self { file, envelope, root, digest, nodes, record_paths };
         let found = existing.tree().name(root);
         if !found.is(shape.name) {
             let spelled = |name: Name| match name.namespace().as_str() {
@@ -154,14 +154,14 @@ pub(super) fn offset_of(origin: Origin) -> Option<u64> {
 pub(in crate::job::run) struct Places {
     file: String,
     lines: HashMap<Origin, u64>,
-    of_notes: HashMap<NoteId, Position>,
+    of_findings: HashMap<FindingId, Position>,
 }
 
 impl Places {
     pub(in crate::job::run) fn new(file: Option<&XmlFile>, ledger: &Ledger) -> Result<Self, Error> {
         let Some(file) = file else { return Ok(Self::default()) };
-        let own = ledger.stubs().map(|(id, note)| (Some(id), note.origin, note.attribute()));
-        let seen = ledger.stubs().filter_map(|(_, note)| match note.see {
+        let own = ledger.headers().map(|(id, finding)| (Some(id), finding.origin, finding.attribute()));
+        let seen = ledger.headers().filter_map(|(_, finding)| match finding.see {
             Some(See::Place(origin)) => Some((None, origin, None)),
             _ => None,
         });
@@ -173,7 +173,7 @@ impl Places {
         Ok(Self {
             file: file.path.display().to_string(),
             lines: found().map(|(&(_, origin), position)| (origin, position.line)).collect(),
-            of_notes: found().filter_map(|(&(id, _), &position)| Some((id?, position))).collect(),
+            of_findings: found().filter_map(|(&(id, _), &position)| Some((id?, position))).collect(),
         })
     }
 
@@ -181,7 +181,7 @@ impl Places {
         self.lines.get(&origin).map(|&line| (self.file.clone(), Some(line)))
     }
 
-    pub(in crate::job::run) fn position_of(&self, note: NoteId) -> Option<Position> {
-        self.of_notes.get(&note).copied()
+    pub(in crate::job::run) fn position_of(&self, finding: FindingId) -> Option<Position> {
+        self.of_findings.get(&finding).copied()
     }
 }

@@ -1,13 +1,13 @@
 //! The existing document with this run's additions and totals in it, as one tree for the judge.
 //!
-//! Where the two have only sketches of their records, this one has gaps.
+//! Where the two have only sketches of their records, this one has placeholders.
 
 use hashbrown::{HashMap, HashSet};
 
 use super::existing::Existing;
 use super::pairing::Pairing;
 use super::places::Anchor;
-use crate::engine::judge::records_in;
+use crate::engine::validation::records_in;
 use crate::model::{Name, NodeId, NodeKind, OutOfReach, Step, Tree, Visit};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -17,7 +17,7 @@ pub(super) enum Source {
 }
 
 pub(super) struct Merged {
-    /// Its records and shells are numbered anew. Of the records in gaps, the existing ones come first.
+    /// Its records and stubs are numbered anew. Of the records in placeholders, the existing ones come first.
     pub tree: Tree,
     /// By node.
     sources: Vec<Source>,
@@ -27,8 +27,8 @@ pub(super) struct Merged {
     twins: HashMap<NodeId, NodeId>,
     /// By record of this tree, the record of the run that it is or takes in.
     pub owners: Vec<Option<u32>>,
-    /// By record of this tree, the gap that stands for it. Empty if the tree holds the records.
-    pub gaps: Vec<NodeId>,
+    /// By record of this tree, the placeholder that stands for it. Empty if the tree holds the records.
+    pub placeholders: Vec<NodeId>,
 }
 
 struct Merger<'a> {
@@ -38,7 +38,7 @@ struct Merger<'a> {
     totals: &'a HashMap<NodeId, String>,
     /// The nodes that have a twin, a total or an addition in them. All other elements are copied as they are.
     touched: HashSet<Source>,
-    leaves_gaps: bool,
+    leaves_placeholders: bool,
     /// A sketch was not enough.
     is_out_of_reach: bool,
     merged: Merged,
@@ -52,15 +52,15 @@ impl Merged {
         pairing: &Pairing<'_>,
         totals: &HashMap<NodeId, String>,
     ) -> Result<Self, OutOfReach> {
-        let (old, leaves_gaps) = (existing.tree(), existing.sketch.is_some());
-        let in_gaps = if leaves_gaps { existing.envelope.records() as usize } else { 0 };
+        let (old, leaves_placeholders) = (existing.tree(), existing.digest.is_some());
+        let in_placeholders = if leaves_placeholders { existing.envelope.records() as usize } else { 0 };
         let mut merged = Self {
             tree: Tree::with_room_for(old, new),
             sources: Vec::with_capacity(old.len() + new.len()),
             of_new: vec![None; new.len()],
             twins: pairing.twins.iter().map(|(&new, &old)| (old, new)).collect(),
-            owners: vec![None; in_gaps],
-            gaps: vec![NodeId::DOCUMENT; in_gaps],
+            owners: vec![None; in_placeholders],
+            placeholders: vec![NodeId::DOCUMENT; in_placeholders],
         };
         merged.sources.push(Source::Old(NodeId::DOCUMENT));
         let parents = pairing.additions.keys().map(|anchor| anchor.parent(old));
@@ -68,7 +68,8 @@ impl Merged {
         let of_old = of_old.flat_map(|node| old.ancestors(node).chain([node])).map(Source::Old);
         let of_new = totals.keys().flat_map(|&node| new.ancestors(node).chain([node])).map(Source::New);
         let touched = of_old.chain(of_new).collect();
-        let mut merger = Merger { old, new, pairing, totals, touched, leaves_gaps, is_out_of_reach: false, merged };
+        let mut merger =
+            Merger { old, new, pairing, totals, touched, leaves_placeholders, is_out_of_reach: false, merged };
         old.walk(NodeId::DOCUMENT, |step| merger.copy_old(step));
         merger.merged.number(old, new);
         if merger.is_out_of_reach { Err(OutOfReach) } else { Ok(merger.merged) }
@@ -92,20 +93,20 @@ impl Merged {
 
     fn number(&mut self, old: &Tree, new: &Tree) {
         let Self { tree, sources, .. } = self;
-        // An existing shell has one number whatever is added, so that the scopes of its keys stay the same.
-        let number = |shell: NodeId| match sources[shell.index()] {
+        // An existing stub has one number whatever is added, so that the scopes of its keys stay the same.
+        let number = |stub: NodeId| match sources[stub.index()] {
             Source::Old(node) => node.index() as u32,
             Source::New(node) => (old.len() + node.index()) as u32,
         };
         for node in tree.subtree(NodeId::DOCUMENT).skip(1) {
-            if tree.shell(node).is_some() {
-                tree.mark_shell(node, number(node));
-            } else if tree.record(node).is_none() && tree.kind(node) != NodeKind::Gap {
+            if tree.stub(node).is_some() {
+                tree.mark_stub(node, number(node));
+            } else if tree.record(node).is_none() && tree.kind(node) != NodeKind::Placeholder {
                 continue;
             }
             let mut inner = node;
-            while let Some(above) = tree.parent(inner).filter(|&above| tree.shell(above).is_none()) {
-                tree.mark_shell(above, number(above));
+            while let Some(above) = tree.parent(inner).filter(|&above| tree.stub(above).is_none()) {
+                tree.mark_stub(above, number(above));
                 inner = above;
             }
         }
@@ -128,8 +129,9 @@ impl Merger<'_> {
             }
         };
         match old.kind(node) {
-            NodeKind::Element if let Some(record) = old.record(node).filter(|_| self.leaves_gaps) => {
-                self.merged.gaps[record as usize] = self.add_gap(old.name(node), record, Source::Old(node));
+            NodeKind::Element if let Some(record) = old.record(node).filter(|_| self.leaves_placeholders) => {
+                self.merged.placeholders[record as usize] =
+                    self.add_placeholder(old.name(node), record, Source::Old(node));
                 self.add(Anchor::After(node));
                 return Visit::Past;
             }
@@ -154,12 +156,12 @@ impl Merger<'_> {
     }
 
     fn stays_as_it_is(&self, tree: &Tree, element: NodeId, source: Source) -> bool {
-        !(self.touched.contains(&source) || (self.leaves_gaps && tree.shell(element).is_some()))
+        !(self.touched.contains(&source) || (self.leaves_placeholders && tree.stub(element).is_some()))
     }
 
-    fn add_gap(&mut self, name: Name, record: u32, source: Source) -> NodeId {
+    fn add_placeholder(&mut self, name: Name, record: u32, source: Source) -> NodeId {
         let Merged { tree, sources, .. } = &mut self.merged;
-        tree.add_gap(name, record..record + 1);
+        tree.add_placeholder(name, record..record + 1);
         sources.resize(tree.len(), source);
         tree.subtree(NodeId::DOCUMENT).next_back().unwrap_or(NodeId::DOCUMENT)
     }
@@ -214,9 +216,10 @@ impl Merger<'_> {
             }
             new.walk(top, |step| {
                 match step {
-                    Step::Enter(node) if self.leaves_gaps && new.record(node).is_some() => {
-                        let gap = self.add_gap(new.name(node), self.merged.owners.len() as u32, Source::New(node));
-                        self.merged.gaps.push(gap);
+                    Step::Enter(node) if self.leaves_placeholders && new.record(node).is_some() => {
+                        let placeholder =
+                            self.add_placeholder(new.name(node), self.merged.owners.len() as u32, Source::New(node));
+                        self.merged.placeholders.push(placeholder);
                         self.merged.owners.push(new.record(node));
                         return Visit::Past;
                     }
@@ -270,8 +273,8 @@ impl Merger<'_> {
         };
         let mut lacking: Vec<Name> =
             around.filter(|declared| prefixes.insert(declared.prefix())).filter(differs).collect();
-        let has_sketches = self.leaves_gaps && new.record(top).or(new.shell(top)).is_some();
-        self.is_out_of_reach |= has_sketches && !lacking.is_empty();
+        let has_digests = self.leaves_placeholders && new.record(top).or(new.stub(top)).is_some();
+        self.is_out_of_reach |= has_digests && !lacking.is_empty();
         lacking.retain(is_used);
         lacking
     }

@@ -21,21 +21,21 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{Run, Settled, Worker, decided, notes};
-use crate::engine::judge::{Interruption, Reach};
+use super::{Run, Settled, Worker, decided, row_violations};
+use crate::engine::key_retries::DuplicateKeys;
 use crate::engine::keys::Keys;
 use crate::engine::ledger::Ledger;
-use crate::engine::rivals::Rivalry;
+use crate::engine::validation::{ContextLevel, Interruption};
 use crate::engine::view::{Changes, View};
 use crate::engine::{Causes, Document, RECORD_NODES, Round, until_stable};
 use crate::error::{Error, Mistake};
-use crate::generate::{Group, Lineage, Part, Seat, Shape, Sketch, WrittenRow};
+use crate::generate::{Group, Lineage, Part, RecordDigest, RecordPosition, Shape, WrittenRow};
 use crate::input::xml::{self, Edit, XmlFile};
 use crate::model::outcome::OutputRemark;
 use crate::model::wording::{counted, listed};
 use crate::model::{Name, NodeId, Tree};
 use crate::output::{Purpose, Role, XmlOutput};
-use crate::validate::rules::Shares;
+use crate::validate::rules::PartialAggregates;
 use crate::workers;
 use existing::Existing;
 pub(super) use existing::{Places, claim};
@@ -56,7 +56,7 @@ struct Extended<'a, 'p> {
 struct Appender<'a, 'p> {
     run: Run<'p>,
     worker: &'a mut Worker<'p>,
-    reach: Reach,
+    context_level: ContextLevel,
     existing: &'a Existing<'a>,
     shape: &'a Shape<'a>,
     ledger: Ledger,
@@ -78,7 +78,7 @@ struct Draft<'d> {
     tree: &'d Tree,
     groups: Vec<Group>,
     /// Of the records that are sketched.
-    seats: Vec<Seat>,
+    record_positions: Vec<RecordPosition>,
     pairing: Pairing<'d>,
     totals: Totals<'d>,
 }
@@ -115,7 +115,7 @@ impl Run<'_> {
             (self.generator, workers::jobs_for(self.generator.all_records().len(), self.session.jobs));
         let trace = || generator.trace(&self.parts(None, |_| true));
         let (lineage, existing) =
-            workers::both(jobs, trace, || Existing::read(file, &record_paths, shape, Sketch::of(shape)));
+            workers::both(jobs, trace, || Existing::read(file, &record_paths, shape, RecordDigest::of(shape)));
         generator.keep_lineage(Arc::new(lineage));
         let mut extended =
             Extended { run: self, worker: self.worker(), record_paths: &record_paths, existing: existing?, shape };
@@ -144,9 +144,9 @@ impl Run<'_> {
 impl Document for Extended<'_, '_> {
     type Decided = Tried;
 
-    fn pass(&mut self, context: Reach, duplicates: Rivalry) -> Result<Tried, Interruption> {
+    fn pass(&mut self, context: ContextLevel, duplicates: DuplicateKeys) -> Result<Tried, Interruption> {
         let Self { run, worker, record_paths, existing, shape } = self;
-        match (context.holds_records(), &existing.sketch) {
+        match (context.holds_records(), &existing.digest) {
             (false, None) => return Err(Interruption::OutOfReach),
             (true, Some(_)) => {
                 *existing = Existing::read(existing.file, record_paths, shape, None).map_err(Interruption::Error)?;
@@ -156,7 +156,7 @@ impl Document for Extended<'_, '_> {
         let appender = Appender {
             run: *run,
             worker,
-            reach: context,
+            context_level: context,
             existing,
             shape,
             ledger: Ledger::default().with(duplicates),
@@ -171,16 +171,22 @@ impl Document for Extended<'_, '_> {
 impl Appender<'_, '_> {
     fn settle(mut self) -> Result<Tried, Interruption> {
         let run = self.run;
-        let row_notes = notes::reject_faulty_rows(run.generator, &mut self.ledger);
+        let row_findings = row_violations::reject_faulty_rows(run.generator, &mut self.ledger);
         // A record that completes an existing element cannot be judged without it.
         if !has_keyed_record(self.shape) {
             let outcasts = run.parts(None, |record| !self.ledger.accepts(record));
             let kept = (&mut Keys::new(run.plan.checks.constraints(run.generator.schema)), &mut Lineage::default());
-            run.judge_outcasts(self.worker, self.reach, outcasts, kept, Some((&mut self.ledger, &row_notes)))?;
+            run.validate_rejected(
+                self.worker,
+                self.context_level,
+                outcasts,
+                kept,
+                Some((&mut self.ledger, &row_findings)),
+            )?;
         }
         let appended = until_stable(&mut self, Self::round)?;
         let lineage = run.generator.complete_lineage(appended.as_ref().map_or(&[], |appended| &appended.written));
-        let settled = Settled { ledger: self.ledger, row_notes, files: Vec::new(), spool: None, lineage };
+        let settled = Settled { ledger: self.ledger, row_findings, files: Vec::new(), spool: None, lineage };
         Ok(Tried { settled, appended })
     }
 
@@ -202,45 +208,44 @@ impl Appender<'_, '_> {
         let (generator, existing, shape, mut tree) = (self.run.generator, self.existing, self.shape, Tree::default());
         let is_record = |tree: &Tree, new, old| tree.record(new).or(existing.tree().record(old)).is_some();
         let pair = |tree: &Tree| match Pairer::pair(generator, existing, tree, shape) {
-            paired if existing.sketch.is_none() => paired.map_err(Interruption::Error),
+            paired if existing.digest.is_none() => paired.map_err(Interruption::Error),
             Ok(pairing) if !pairing.twins.iter().any(|(&new, &old)| is_record(tree, new, old)) => Ok(pairing),
             // It has looked into sketches, or may have.
             _ => Err(Interruption::OutOfReach),
         };
         self.worker.builder.positions.clear();
-        let (mut groups, mut seats) = self.build(part, &mut tree);
+        let (mut groups, mut record_positions) = self.build(part, &mut tree);
         let mut pairing = pair(&tree)?;
         // Only now is it known how many came before each new turn of a loop.
         if !pairing.positions.is_empty() {
-            let starts: HashMap<u32, usize> = groups.iter().map(|group| (group.shell, group.records.start)).collect();
-            let first_record =
-                |node| tree.record(node).or_else(|| Some(part.records[*starts.get(&tree.shell(node)?)?]));
+            let starts: HashMap<u32, usize> = groups.iter().map(|group| (group.stub, group.records.start)).collect();
+            let first_record = |node| tree.record(node).or_else(|| Some(part.records[*starts.get(&tree.stub(node)?)?]));
             let positions =
                 pairing.positions.iter().filter_map(|&(node, id, at)| Some(((id, first_record(node)?), at)));
             self.worker.builder.positions = positions.collect();
-            (groups, seats) = self.build(part, &mut tree);
+            (groups, record_positions) = self.build(part, &mut tree);
             pairing = pair(&tree)?;
         }
         let written = self.worker.builder.written.drain(..).filter(|row| row.record.is_none()).collect();
         let totals = Totals::new(existing.tree(), &tree, &pairing);
         let merged = Merged::new(existing, &tree, &pairing, &totals.texts)?;
-        let draft = Draft { part, tree: &tree, groups, seats, pairing, totals };
-        let Some((passed, shares)) = self.validate(&draft, &merged)? else { return Ok(None) };
-        self.ensure_totals_known(&draft, &merged, &passed.changes, &shares)?;
+        let draft = Draft { part, tree: &tree, groups, record_positions, pairing, totals };
+        let Some((passed, partials)) = self.validate(&draft, &merged)? else { return Ok(None) };
+        self.ensure_totals_known(&draft, &merged, &passed.changes, &partials)?;
         passed.pending.report(true, &mut self.ledger);
         self.appended(&draft, &merged, passed.changes, written).map(Some).map_err(Interruption::Error)
     }
 
-    fn build(&mut self, part: &Part, tree: &mut Tree) -> (Vec<Group>, Vec<Seat>) {
+    fn build(&mut self, part: &Part, tree: &mut Tree) -> (Vec<Group>, Vec<RecordPosition>) {
         let builder = &mut self.worker.builder;
         // The totals depend on the rows that the records write, and those may depend on where the records stand now.
-        if self.run.generator.records_need_seats() {
-            builder.sketched(tree, part, self.existing.sketch.clone());
+        if self.run.generator.records_need_positions() {
+            builder.digested(tree, part, self.existing.digest.clone());
             let mut lineage = Lineage::default();
             lineage.add_records(&mut builder.written);
             self.run.generator.keep_lineage(Arc::new(lineage));
         }
-        builder.sketched(tree, part, self.existing.sketch.clone())
+        builder.digested(tree, part, self.existing.digest.clone())
     }
 
     /// A value that cannot be added up is right only if a rule would restate it, which a wrong one in its place shows.
@@ -249,7 +254,7 @@ impl Appender<'_, '_> {
         draft: &Draft<'_>,
         merged: &Merged,
         changes: &Changes,
-        shares: &Shares,
+        partials: &PartialAggregates,
     ) -> Result<(), Interruption> {
         let unknown = draft.totals.unknown.iter().filter_map(|tally| Some((merged.of_new(tally.new)?, tally.line)));
         let mut unknown: BTreeMap<NodeId, u64> =
@@ -257,9 +262,9 @@ impl Appender<'_, '_> {
         if !unknown.is_empty() {
             let wrong = unknown.keys().map(|&node| (node, format!("{}?", merged.tree.text(node)))).collect();
             let view = View::new(&merged.tree, &Changes { restated: wrong, ..Changes::default() }, &Ledger::default());
-            let broken = self.worker.judge.broken_rules(view.tree(), shares)?;
+            let broken = self.worker.validator.rule_violations(view.tree(), partials)?;
             for broken in broken.into_iter().filter(|broken| broken.restated.is_some()) {
-                unknown.remove(&view.original(broken.fault.node));
+                unknown.remove(&view.original(broken.violation.node));
             }
         }
         let Some((&node, &line)) = unknown.first_key_value() else { return Ok(()) };

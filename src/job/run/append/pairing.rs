@@ -8,7 +8,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::existing::Existing;
 use super::places::{Anchor, Siblings};
-use crate::engine::note::{Note, See, clipped};
+use crate::engine::pending::{PendingFinding, See, clipped};
 use crate::error::{Error, Mistake};
 use crate::generate::{Generator, Numbering as Counting, Shape, Total, Value};
 use crate::input::table::key::normalized;
@@ -46,9 +46,9 @@ pub(super) struct Pairing<'s> {
     /// New turns of a loop that writes its position: each with its loop, and its position after the existing ones.
     pub positions: Vec<(NodeId, u32, u32)>,
     /// New nodes that contradict the existing ones, or whose key names none.
-    pub conflicts: Vec<(NodeId, Note)>,
+    pub conflicts: Vec<(NodeId, PendingFinding)>,
     /// New elements with the key of an earlier new one.
-    pub repeats: Vec<(NodeId, Note)>,
+    pub repeats: Vec<(NodeId, PendingFinding)>,
     /// Values of this run, such as its time, that give way to those of an earlier one.
     pub kept: BTreeSet<&'static str>,
     /// By name, how many parents of records have a key that no existing one has. A slip in a key looks like that.
@@ -156,7 +156,7 @@ impl<'a, 's> Pairer<'a, 's> {
         let complaint = message!("but the prefix of {} is not declared for it", name);
         self.found
             .conflicts
-            .push((attribute, self.note(attribute, &complaint, Some(See::Place(self.old.origin(pair.old))))));
+            .push((attribute, self.finding(attribute, &complaint, Some(See::Place(self.old.origin(pair.old))))));
     }
 
     fn value(&mut self, new: NodeId, old: Option<NodeId>, (value, shape): (&'s Value, &Shape<'_>), scope: Pair) {
@@ -175,18 +175,23 @@ impl<'a, 's> Pairer<'a, 's> {
                 };
                 let complaint =
                     message!("but append changes no value{}, and the existing {} has {}", advice, element, stays);
-                self.found.conflicts.push((new, self.note(new, &complaint, Some(See::Place(self.old.origin(old))))));
+                self.found.conflicts.push((new, self.finding(new, &complaint, Some(See::Place(self.old.origin(old))))));
             }
             (Value::OfRun | Value::Fixed(_), Some(_)) => _ = self.found.kept.insert(self.new.name(new).qualified()),
             _ => {}
         }
     }
 
-    fn note(&self, node: NodeId, complaint: &Message, see: Option<See>) -> Note {
+    fn finding(&self, node: NodeId, complaint: &Message, see: Option<See>) -> PendingFinding {
         let text = own_text(self.new, node);
         let wording = Wording::about_value(message!("is {}, {}", Message::value(&text), complaint));
         let path = Paths::new(self.new, Numbering::None).of(node);
-        Note { path, value: Some(clipped(&text)), see, ..Note::error("append", self.new.origin(node), wording) }
+        PendingFinding {
+            path,
+            value: Some(clipped(&text)),
+            see,
+            ..PendingFinding::error("append", self.new.origin(node), wording)
+        }
     }
 
     fn index(&self, siblings: &Siblings<'_>, shape: &Shape<'_>) -> Index {
@@ -203,16 +208,17 @@ impl<'a, 's> Pairer<'a, 's> {
         if key.iter().all(String::is_empty) {
             let wording =
                 Wording::whole(message!("the key of {} is blank, so it cannot be told which {} is meant", name, name));
-            self.found
-                .conflicts
-                .push((child, Note { wording, value: None, ..self.note(node, &Message::default(), None) }));
+            self.found.conflicts.push((
+                child,
+                PendingFinding { wording, value: None, ..self.finding(node, &Message::default(), None) },
+            ));
             return Fate::Refused;
         }
         let first = *index.new.entry(key.clone()).or_insert(node);
         if first != node {
             let complaint =
                 message!("but a run has one {} for each key (g:group-by joins rows), and this key is used", name);
-            self.found.repeats.push((child, self.note(node, &complaint, Some(See::Place(self.new.origin(first))))));
+            self.found.repeats.push((child, self.finding(node, &complaint, Some(See::Place(self.new.origin(first))))));
             return Fate::Refused;
         }
         match index.old.get(&key).map_or(&[][..], Vec::as_slice) {
@@ -226,7 +232,7 @@ impl<'a, 's> Pairer<'a, 's> {
                 let complaint = message!("but more than one existing {} has this key, the second", name);
                 self.found
                     .conflicts
-                    .push((child, self.note(node, &complaint, Some(See::Place(self.old.origin(twins[1]))))));
+                    .push((child, self.finding(node, &complaint, Some(See::Place(self.old.origin(twins[1]))))));
                 Fate::Refused
             }
         }

@@ -5,7 +5,7 @@
 use hashbrown::HashMap;
 
 use super::pairing::{Pairing, Tally, own_text};
-use crate::engine::note::{Note, clipped};
+use crate::engine::pending::{PendingFinding, clipped};
 use crate::generate::Measure;
 use crate::model::message::{Message, message};
 use crate::model::{NodeId, Numbering, Paths, Tree, Wording};
@@ -17,7 +17,7 @@ pub(super) struct Totals<'s> {
     /// The text for old plus new, by new node.
     pub texts: HashMap<NodeId, String>,
     /// Existing totals that were wrong already.
-    pub stale: Vec<Note>,
+    pub stale: Vec<PendingFinding>,
     /// Only a rule can restate these.
     pub unknown: Vec<Tally<'s>>,
 }
@@ -46,7 +46,11 @@ impl<'s> Totals<'s> {
                         right
                     ));
                     let (path, value) = (Paths::new(old, Numbering::None).of(node), Some(clipped(before)));
-                    totals.stale.push(Note { path, value, ..Note::error("append", old.origin(node), wording) });
+                    totals.stale.push(PendingFinding {
+                        path,
+                        value,
+                        ..PendingFinding::error("append", old.origin(node), wording)
+                    });
                 }
                 _ => totals.unknown.push(tally),
             }

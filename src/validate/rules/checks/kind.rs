@@ -1,6 +1,6 @@
 //! `type`: the value is a number, a boolean or a date, spelled as in XML or as `format` says.
 
-use crate::input::table::{ColumnType, Misfit, Spelling, SpellingSettings};
+use crate::input::table::{ColumnType, Spelling, SpellingError, SpellingSettings};
 use crate::model::message::{Message, message};
 use crate::xpath::{self, Env};
 
@@ -21,7 +21,7 @@ impl Kind {
     }
 
     /// The value in XML's spelling.
-    pub(super) fn read(&mut self, value: &str) -> Result<&str, Misfit> {
+    pub(super) fn read(&mut self, value: &str) -> Result<&str, SpellingError> {
         self.converted.clear();
         self.spelling.convert(value, &mut self.converted)?;
         Ok(&self.converted)

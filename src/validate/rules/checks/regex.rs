@@ -79,7 +79,7 @@ impl ast::Visitor for DigitClasses {
 
 #[cfg(test)]
 mod tests {
-    use crate::validate::rules::testing::{faults, mistake, on_values};
+    use crate::validate::rules::testing::{mistake, on_values, violations};
 
     #[test]
     fn the_whole_value_must_match() {
@@ -88,7 +88,7 @@ mod tests {
             [r#"v is "abc"; expected a match for a|ab"#, r#"v is "a\n"; expected a match for a|ab"#]
         );
         assert_eq!(on_values("regex: '(?xi)^\\p{L}+$ # letters'", &["山田", "Zoë"]), [""; 0]);
-        assert_eq!(faults("rules:\n- field: v\n  regex: |\n    a+\n", "<r><v>aa</v></r>"), [""; 0]);
+        assert_eq!(violations("rules:\n- field: v\n  regex: |\n    a+\n", "<r><v>aa</v></r>"), [""; 0]);
     }
 
     #[test]

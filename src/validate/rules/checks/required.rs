@@ -135,9 +135,9 @@ fn follow<'a>(
 #[inline]
 fn is_blank_node(trial: &Trial<'_, '_>, node: NodeId) -> Result<bool, OutOfReach> {
     let tree = trial.tree();
-    let holds_elements = |child| tree.kind(child) == NodeKind::Element || !tree.gap_records(child).is_empty();
+    let holds_elements = |child| tree.kind(child) == NodeKind::Element || !tree.placeholder_records(child).is_empty();
     match is_blank(tree.text(node)) && !tree.children(node).any(holds_elements) {
-        true if tree.has_gaps(node) => Err(OutOfReach),
+        true if tree.has_placeholders(node) => Err(OutOfReach),
         is_blank => Ok(is_blank),
     }
 }
@@ -158,7 +158,7 @@ fn report_missing<'a>(
         return report_nothing(trial, field, "gives nothing");
     };
     let broken = trial.report(parent, Wording::about_value(message!("is required but missing")), &foci(trial))?;
-    broken.fault.missing = Some(rest.iter().map(Formula::text).collect::<Vec<_>>().join("/"));
+    broken.violation.missing = Some(rest.iter().map(Formula::text).collect::<Vec<_>>().join("/"));
     Ok(())
 }
 
@@ -171,7 +171,7 @@ fn report_nothing(trial: &mut Trial<'_, '_>, field: &Field, outcome: &str) -> Re
 
 #[cfg(test)]
 mod tests {
-    use crate::validate::rules::testing::{faults, placed};
+    use crate::validate::rules::testing::{placed, violations};
 
     #[test]
     fn every_line_needs_the_field_and_there_must_be_a_line() {
@@ -194,7 +194,7 @@ mod tests {
     fn a_field_above_the_record_is_required_for_each_record() {
         let rules = "record: o\nrules: [{field: ../h/id, required: true}]";
         let xml = "<r><g><h><id>1</id></h><o/><o/></g><g><h/><o/><o/></g></r>";
-        assert_eq!(faults(rules, xml), ["id is required but missing"; 2]);
+        assert_eq!(violations(rules, xml), ["id is required but missing"; 2]);
     }
 
     #[test]

@@ -74,7 +74,7 @@ impl Unique {
             None => *seen.insert(Scope::of_field(repeats_anywhere(trial, field)?)),
         };
         let may_span = trial.record.is_none() || trial.evaluator.division == Division::Parts;
-        let spans_records = may_span && trial.tree().shell(trial.context).is_some();
+        let spans_records = may_span && trial.tree().stub(trial.context).is_some();
         let scope = match scope {
             Scope::Document => NodeId::DOCUMENT,
             Scope::Context if spans_records => trial.context,
@@ -96,7 +96,7 @@ fn repeats_anywhere(trial: &mut Trial<'_, '_>, field: &Field) -> Result<bool, Ou
             _ => {}
         }
     }
-    if tree.has_gaps(NodeId::DOCUMENT) { Err(OutOfReach) } else { Ok(false) }
+    if tree.has_placeholders(NodeId::DOCUMENT) { Err(OutOfReach) } else { Ok(false) }
 }
 
 fn report_repeats<'a>(trial: &mut Trial<'_, 'a>, values: &[Value<'_, 'a>]) -> Result<(), OutOfReach> {
@@ -115,7 +115,7 @@ fn report_repeats<'a>(trial: &mut Trial<'_, 'a>, values: &[Value<'_, 'a>]) -> Re
 
 #[cfg(test)]
 mod tests {
-    use crate::validate::rules::testing::{faults, keys};
+    use crate::validate::rules::testing::{keys, violations};
 
     const ORDERS: &str =
         "<r><o><id>A</id><l no='1'/></o><o><id>A</id><l no='1'/><l no='2'/><l no='1'/><l no=''/></o></r>";
@@ -146,7 +146,7 @@ mod tests {
         for rule in ["context: o, field: l/@no, unique: true", "field: l/@no, unique: context"] {
             assert_eq!(keys(&rules(rule), ORDERS), [""; 0]);
             assert_eq!(
-                faults(&rules(rule), ORDERS),
+                violations(&rules(rule), ORDERS),
                 [r#"no is "1", which must be unique and is already used in this o"#]
             );
         }

@@ -40,7 +40,7 @@ pub(super) fn is_in_same_part(tree: &Tree, a: NodeId, b: NodeId) -> bool {
     let part = |node| {
         let node = if node == NodeId::DOCUMENT { tree.root_element()? } else { node };
         let mut upwards = std::iter::once(node).chain(tree.ancestors(node));
-        upwards.find(|&outer| tree.record(outer).is_some() || tree.shell(outer).is_some())
+        upwards.find(|&outer| tree.record(outer).is_some() || tree.stub(outer).is_some())
     };
     part(a) == part(b)
 }

@@ -7,7 +7,7 @@ use super::{Check, Schematron};
 use crate::model::finding::Severity;
 use crate::model::message::{Message, message};
 use crate::model::wording::shortened;
-use crate::model::{Fault, NodeId, NodeKind, OutOfReach, Tree, Wording};
+use crate::model::{NodeId, NodeKind, OutOfReach, Tree, Violation, Wording};
 use crate::xpath::{Env, EvalError, Now, Session};
 
 impl Schematron {
@@ -17,14 +17,14 @@ impl Schematron {
         tree: &Tree,
         now: Now,
         nodes: impl Iterator<Item = NodeId>,
-        mut report: impl FnMut(usize, NodeId, Fault),
+        mut report: impl FnMut(usize, NodeId, Violation),
     ) -> Result<(), OutOfReach> {
-        let mut nodes = nodes.filter(|&node| tree.kind(node) != NodeKind::Gap).peekable();
+        let mut nodes = nodes.filter(|&node| tree.kind(node) != NodeKind::Placeholder).peekable();
         if nodes.peek().is_none() {
             return Ok(());
         }
         // The white space between records is not kept.
-        if self.sees_text_nodes && tree.has_gaps(NodeId::DOCUMENT) {
+        if self.sees_text_nodes && tree.has_placeholders(NodeId::DOCUMENT) {
             return Err(OutOfReach);
         }
         let session = Session::new(&self.library, tree)?;
@@ -54,10 +54,10 @@ impl Schematron {
                     }
                     match check.test.test(&env, &check.test.focus_in_walk(tree, node)?) {
                         Ok(truth) if truth != check.written.is_report => {}
-                        Ok(_) => report(number, node, check.fault(&env, node)?),
+                        Ok(_) => report(number, node, check.violation(&env, node)?),
                         Err(error) => {
-                            let fault = failure(error, &check.id, &shortened(check.test.text()), node)?;
-                            report(number, node, fault);
+                            let violation = failure(error, &check.id, &shortened(check.test.text()), node)?;
+                            report(number, node, violation);
                         }
                     }
                 }
@@ -69,7 +69,7 @@ impl Schematron {
 
 impl Check {
     #[cold]
-    fn fault(&self, env: &Env<'_>, context: NodeId) -> Result<Fault, OutOfReach> {
+    fn violation(&self, env: &Env<'_>, context: NodeId) -> Result<Violation, OutOfReach> {
         let mut words = self.message.fill(env, context)?;
         if words.is_empty() {
             words = Message::authored(format!("{} is {}", shortened(self.test.text()), self.written.is_report));
@@ -79,15 +79,20 @@ impl Check {
         }
         let Blame { node, missing } = blame::of_check(self, env, context)?;
         let (severity, assertion) = self.marks.at(env, context, &self.written)?;
-        Ok(Fault { severity, missing, assertion: Some(assertion), ..Fault::new(node, &self.id, Wording::whole(words)) })
+        Ok(Violation {
+            severity,
+            missing,
+            assertion: Some(assertion),
+            ..Violation::new(node, &self.id, Wording::whole(words))
+        })
     }
 }
 
 /// An error whatever the rule's severity, since the document is left unchecked.
 #[cold]
-fn failure(error: EvalError, id: &Arc<str>, what: &str, tree: &Tree, context: NodeId) -> Result<Fault, OutOfReach> {
+fn failure(error: EvalError, id: &Arc<str>, what: &str, tree: &Tree, context: NodeId) -> Result<Violation, OutOfReach> {
     let EvalError::Failure(failure) = error else { return Err(OutOfReach) };
     let node = failure.node.filter(|&node| blame::is_in_same_part(tree, context, node)).unwrap_or(context);
     let wording = Wording::whole(message!("cannot work out {}: {}", what, failure.message));
-    Ok(Fault { severity: Severity::Error, value: failure.value, ..Fault::new(node, id, wording) })
+    Ok(Violation { severity: Severity::Error, value: failure.value, ..Violation::new(node, id, wording) })
 }

@@ -1,5 +1,5 @@
 use crate::model::finding::Severity;
-use crate::validate::rules::testing::{faults, judge, load, placed, with_records};
+use crate::validate::rules::testing::{load, placed, validate, violations, with_records};
 use crate::validate::rules::{Matched, Runner};
 use crate::xpath::Now;
 
@@ -8,11 +8,11 @@ fn every_failing_check_of_every_rule_is_reported_with_its_severity() {
     let rules = load("rules: [{id: a, field: v, length: 1, regex: x}, {id: b, assert: w, severity: warning}]").unwrap();
     let (tree, records) = with_records(&rules, "<r><v>yy</v></r>");
     // Workers share the rules.
-    let judged = std::thread::scope(|scope| {
-        scope.spawn(|| judge(&mut Runner::new(&rules, Now::default()), &tree, &records)).join()
+    let validated = std::thread::scope(|scope| {
+        scope.spawn(|| validate(&mut Runner::new(&rules, Now::default()), &tree, &records)).join()
     });
-    let judgement = judged.unwrap();
-    let found: Vec<_> = judgement.faults.iter().map(|fault| (&*fault.rule, fault.severity)).collect();
+    let results = validated.unwrap();
+    let found: Vec<_> = results.violations.iter().map(|violation| (&*violation.rule, violation.severity)).collect();
     assert_eq!(found, [("a", Severity::Error), ("a", Severity::Error), ("b", Severity::Warning)]);
 }
 
@@ -23,10 +23,10 @@ fn a_rule_runs_once_on_each_context_in_a_record_or_outside() {
                  - {context: /r/o/l/@n, when: . > 1, assert: 'false()', message: '@{.}'}\n\
                  - {context: /, assert: 'false()', message: document}";
     assert_eq!(
-        faults(rules, "<r><h/><o><l n='1'/><l n='2'/></o><o/><t/></r>"),
+        violations(rules, "<r><h/><o><l n='1'/><l n='2'/></o><o/><t/></r>"),
         ["o", "l", "l", "@2", "o", "r", "h", "t", "document"]
     );
-    assert_eq!(faults("rules: [{context: /, assert: x, message: document}]", "<r/>"), ["document"]);
+    assert_eq!(violations("rules: [{context: /, assert: x, message: document}]", "<r/>"), ["document"]);
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn a_failing_when_or_context_predicate_is_a_fault_and_no_pass() {
 fn prefixes_come_from_the_file_or_else_from_the_root() {
     let rules = "namespaces: {p: 'urn:a'}\nrules: [{field: 'p:v | q:v', length: 9, message: '{.}'}]";
     assert_eq!(
-        faults(rules, "<r xmlns:p='urn:b' xmlns:q='urn:c'><v xmlns='urn:a'>a</v><p:v>b</p:v><q:v>c</q:v></r>"),
+        violations(rules, "<r xmlns:p='urn:b' xmlns:q='urn:c'><v xmlns='urn:a'>a</v><p:v>b</p:v><q:v>c</q:v></r>"),
         ["a", "c"]
     );
 }
@@ -86,7 +86,7 @@ fn a_field_or_a_context_that_no_worker_met_is_listed() {
     let (rules, mut matched) = (load(rules).unwrap(), Matched::default());
     for xml in ["<r><a/></r>", "<r><b/></r>"] {
         let ((tree, records), mut runner) = (with_records(&rules, xml), Runner::new(&rules, Now::default()));
-        judge(&mut runner, &tree, &records);
+        validate(&mut runner, &tree, &records);
         matched.merge(&runner.matched());
     }
     let listed = rules.never_matched(&matched);

@@ -1,9 +1,9 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::model::{Context, Judgement, NodeId, OutOfReach, Surroundings, Tree};
+use crate::model::{Context, NodeId, OutOfReach, Surroundings, Tree, ValidationResults};
 use crate::validate::rules::testing::{load, with_records, words};
-use crate::validate::rules::{Broken, Rules, Runner, Shares};
+use crate::validate::rules::{PartialAggregates, RuleViolation, Rules, Runner};
 use crate::xpath::Now;
 
 const PAYMENTS: &str = "
@@ -16,34 +16,39 @@ rules:
 ";
 
 /// The faults of the records' shares, and the shares, from batches of two records.
-fn stream(runner: &mut Runner<'_>, whole: &Tree, records: &[NodeId]) -> Result<(Vec<String>, Shares), OutOfReach> {
-    let (mut faults, mut shares) = (Vec::new(), Shares::default());
+fn stream(
+    runner: &mut Runner<'_>,
+    whole: &Tree,
+    records: &[NodeId],
+) -> Result<(Vec<String>, PartialAggregates), OutOfReach> {
+    let (mut violations, mut partials) = (Vec::new(), PartialAggregates::default());
     for records in records.chunks(2) {
         let (mut batch, mut context) = (Tree::default(), Context::new(Surroundings::Ancestors));
         for &record in records {
             context.enter(&mut batch, whole, record);
             batch.copy_subtree(whole, record);
         }
-        let (mut judgement, mut more, mut on_batch) = (Judgement::default(), Shares::default(), runner.on(&batch));
+        let (mut results, mut more, mut on_batch) =
+            (ValidationResults::default(), PartialAggregates::default(), runner.on(&batch));
         for record in batch.subtree(NodeId::DOCUMENT).filter(|&node| batch.record(node).is_some()) {
-            on_batch.add_shares(record, &mut more, &mut judgement)?;
+            on_batch.add_partials(record, &mut more, &mut results)?;
         }
-        faults.extend(judgement.faults.iter().map(|fault| words(&batch, fault)));
-        shares.append(&more);
+        violations.extend(results.violations.iter().map(|violation| words(&batch, violation)));
+        partials.append(&more);
     }
-    Ok((faults, shares))
+    Ok((violations, partials))
 }
 
-/// The document without the records that are not `kept`, and with the others as gaps or inline.
-fn copied(whole: &Tree, kept: &dyn Fn(u32) -> bool, as_gaps: bool) -> Tree {
-    fn copy(to: &mut Tree, whole: &Tree, parent: NodeId, kept: &dyn Fn(u32) -> bool, as_gaps: bool) {
+/// The document without the records that are not `kept`, and with the others as placeholders or inline.
+fn copied(whole: &Tree, kept: &dyn Fn(u32) -> bool, as_placeholders: bool) -> Tree {
+    fn copy(to: &mut Tree, whole: &Tree, parent: NodeId, kept: &dyn Fn(u32) -> bool, as_placeholders: bool) {
         for child in whole.children(parent) {
             match whole.record(child) {
                 Some(record) if !kept(record) => {}
-                Some(record) if as_gaps => to.add_gap(whole.name(child), record..record + 1),
-                None if whole.shell(child).is_some() => {
+                Some(record) if as_placeholders => to.add_placeholder(whole.name(child), record..record + 1),
+                None if whole.stub(child).is_some() => {
                     to.copy_start_tag(whole, child);
-                    copy(to, whole, child, kept, as_gaps);
+                    copy(to, whole, child, kept, as_placeholders);
                     to.close();
                 }
                 _ => to.copy_subtree(whole, child),
@@ -51,17 +56,17 @@ fn copied(whole: &Tree, kept: &dyn Fn(u32) -> bool, as_gaps: bool) -> Tree {
         }
     }
     let mut tree = Tree::default();
-    copy(&mut tree, whole, NodeId::DOCUMENT, kept, as_gaps);
+    copy(&mut tree, whole, NodeId::DOCUMENT, kept, as_placeholders);
     tree
 }
 
-fn verdicts(runner: &mut Runner<'_>, tree: &Tree, shares: &Shares) -> Result<Vec<String>, OutOfReach> {
-    let told = |Broken { fault, unjudged, restated, .. }| {
+fn verdicts(runner: &mut Runner<'_>, tree: &Tree, partials: &PartialAggregates) -> Result<Vec<String>, OutOfReach> {
+    let told = |RuleViolation { violation, is_undecided, restated, .. }| {
         let restated = restated.map(|text| format!(" => {text}")).unwrap_or_default();
-        format!("{}{}{restated}", if unjudged { "unjudged: " } else { "" }, words(tree, &fault))
+        format!("{}{}{restated}", if is_undecided { "unjudged: " } else { "" }, words(tree, &violation))
     };
     Ok(runner
-        .check_around(crate::validate::rules::Division::Records, tree, shares, &mut Judgement::default())?
+        .check_around(crate::validate::rules::Division::Records, tree, partials, &mut ValidationResults::default())?
         .into_iter()
         .map(told)
         .collect())
@@ -70,8 +75,8 @@ fn verdicts(runner: &mut Runner<'_>, tree: &Tree, shares: &Shares) -> Result<Vec
 /// The faults of the shares, then the verdicts on the envelope with the records that are `kept`.
 fn streamed(rules: &Rules, xml: &str, kept: &dyn Fn(u32) -> bool) -> Result<Vec<String>, OutOfReach> {
     let ((whole, records), mut runner) = (with_records(rules, xml), Runner::new(rules, Now::default()));
-    let (faults, shares) = stream(&mut runner, &whole, &records)?;
-    Ok([faults, verdicts(&mut runner, &copied(&whole, kept, true), &shares)?].concat())
+    let (violations, partials) = stream(&mut runner, &whole, &records)?;
+    Ok([violations, verdicts(&mut runner, &copied(&whole, kept, true), &partials)?].concat())
 }
 
 #[test]
@@ -94,14 +99,15 @@ fn totals_hold_on_the_input_and_are_restated_for_the_survivors() {
 #[test]
 fn a_share_that_fails_is_a_fault_of_its_record_and_leaves_the_total_unjudged() {
     let rules = load("record: p\nrules: [{context: r, field: '@s', equals: sum(p), when: not(@draft)}]").unwrap();
-    let (xml, fault) =
+    let (xml, violation) =
         ("<r s='1'><p>n/a</p><p>1</p></r>", r#"p is "n/a", which is not a number; it is needed for sum(p)"#);
-    let unjudged = "unjudged: cannot work out sum(p): what one of the records adds to it is not known";
-    assert_eq!(streamed(&rules, xml, &|_| true).unwrap(), [fault, unjudged]);
-    assert_eq!(streamed(&rules, xml, &|record| record == 1).unwrap(), [fault]);
+    let is_undecided = "unjudged: cannot work out sum(p): what one of the records adds to it is not known";
+    assert_eq!(streamed(&rules, xml, &|_| true).unwrap(), [violation, is_undecided]);
+    assert_eq!(streamed(&rules, xml, &|record| record == 1).unwrap(), [violation]);
     assert_eq!(streamed(&rules, "<r s='1' draft=''><p>n/a</p></r>", &|_| true).unwrap(), [""; 0]);
-    let inline = verdicts(&mut Runner::new(&rules, Now::default()), &with_records(&rules, xml).0, &Shares::default());
-    assert_eq!(inline.unwrap(), [unjudged]);
+    let inline =
+        verdicts(&mut Runner::new(&rules, Now::default()), &with_records(&rules, xml).0, &PartialAggregates::default());
+    assert_eq!(inline.unwrap(), [is_undecided]);
 }
 
 #[test]
@@ -109,13 +115,14 @@ fn a_record_without_a_tree_has_an_unknown_share() {
     let rules = load("record: p\nrules: [{context: r, assert: count(p) = 1}]").unwrap();
     let ((whole, records), mut runner) =
         (with_records(&rules, "<r><p/><p/><p/></r>"), Runner::new(&rules, Now::default()));
-    let mut shares = Shares::default();
-    shares.push_none();
-    shares.append(&stream(&mut runner, &whole, &records[1..2]).unwrap().1);
-    shares.push_none();
-    let mut is_judged =
-        |only: u32| verdicts(&mut runner, &copied(&whole, &|record| record == only, true), &shares).unwrap().is_empty();
-    assert_eq!([is_judged(0), is_judged(1), is_judged(2)], [false, true, false]);
+    let mut partials = PartialAggregates::default();
+    partials.push_none();
+    partials.append(&stream(&mut runner, &whole, &records[1..2]).unwrap().1);
+    partials.push_none();
+    let mut is_validated = |only: u32| {
+        verdicts(&mut runner, &copied(&whole, &|record| record == only, true), &partials).unwrap().is_empty()
+    };
+    assert_eq!([is_validated(0), is_validated(1), is_validated(2)], [false, true, false]);
 }
 
 #[test]
@@ -144,7 +151,7 @@ proptest! {
         let xml = format!("<r><h><n>03</n><s>1.23</s></h>{groups}</r>");
         let (rules, kept) = (load(PAYMENTS).unwrap(), |record: u32| survivors >> record & 1 == 1);
         let inline = copied(&with_records(&rules, &xml).0, &kept, false);
-        let expected = verdicts(&mut Runner::new(&rules, Now::default()), &inline, &Shares::default());
+        let expected = verdicts(&mut Runner::new(&rules, Now::default()), &inline, &PartialAggregates::default());
         prop_assert_eq!(streamed(&rules, &xml, &kept), expected);
     }
 }

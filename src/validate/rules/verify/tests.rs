@@ -1,6 +1,6 @@
 use super::element_paths;
 use crate::model::Name;
-use crate::validate::rules::testing::{judge, load, with_records};
+use crate::validate::rules::testing::{load, validate, with_records};
 use crate::validate::rules::{Rules, Runner};
 use crate::validate::xsd::{Declaration, Schemas};
 use crate::xpath::Now;
@@ -145,7 +145,7 @@ fn the_xsd_says_whether_a_unique_field_repeats_and_which_fields_may_be_absent() 
     let order = "<Order><Customer><Name>A</Name></Customer><Line no='1'/></Order>";
     let ((tree, records), mut runner) =
         (with_records(&rules, &format!("<Batch>{order}{order}</Batch>")), Runner::new(&rules, Now::default()));
-    assert_eq!(judge(&mut runner, &tree, &records).key_text, "AA");
+    assert_eq!(validate(&mut runner, &tree, &records).key_text, "AA");
     let unmatched = rules.never_matched(&runner.matched());
     assert_eq!(unmatched.iter().map(|rule| &**rule.id).collect::<Vec<_>>(), ["extra-typo-length"]);
 }

@@ -3,11 +3,11 @@
 use crate::libxml::{Complaint, Diagnostic};
 use crate::model::message::{Message, message};
 use crate::model::wording::listed;
-use crate::model::{Fault, Name, NodeId, NodeKind, Tree, Wording};
+use crate::model::{Name, NodeId, NodeKind, Tree, Violation, Wording};
 use crate::validate::xsd::content::in_namespace;
 use crate::validate::xsd::model::{Preset, TypeId};
 use crate::validate::xsd::schema::{Schema, Typed, namespace_at};
-use crate::validate::xsd::value::{Simple, Values, Violation, explain};
+use crate::validate::xsd::value::{Simple, ValueError, Values, explain};
 
 /// libxml2 quotes a value whole, however long it is.
 const DETAIL_CHARACTERS: usize = 1000;
@@ -34,7 +34,7 @@ fn braced(name: Name) -> String {
     }
 }
 
-pub(super) fn undeclared(schema: &Schema, tree: &Tree, node: NodeId, error: Option<&Diagnostic>) -> Fault {
+pub(super) fn undeclared(schema: &Schema, tree: &Tree, node: NodeId, error: Option<&Diagnostic>) -> Violation {
     let (name, model) = (tree.name(node), &schema.model);
     let neighbours =
         model.globals().into_iter().map(|id| model[id].name).filter(|global| global.namespace() == name.namespace());
@@ -43,7 +43,7 @@ pub(super) fn undeclared(schema: &Schema, tree: &Tree, node: NodeId, error: Opti
         advice => advice,
     };
     let wording = message!("{}, {}, is not declared in the XSD{}", name, in_namespace(name.namespace()), advice);
-    Fault { detail: error.map(detail), ..Fault::new(node, &schema.rule, Wording::whole(wording)) }
+    Violation { detail: error.map(detail), ..Violation::new(node, &schema.rule, Wording::whole(wording)) }
 }
 
 impl<'a> Subject<'a> {
@@ -51,8 +51,8 @@ impl<'a> Subject<'a> {
         self.typed.element.and_then(|id| self.schema.model[id].preset.as_ref())
     }
 
-    pub(super) fn fault(&self, node: NodeId, wording: Wording, error: Option<&Diagnostic>) -> Fault {
-        Fault { detail: error.map(detail), ..Fault::new(node, &self.schema.rule, wording) }
+    pub(super) fn violation(&self, node: NodeId, wording: Wording, error: Option<&Diagnostic>) -> Violation {
+        Violation { detail: error.map(detail), ..Violation::new(node, &self.schema.rule, wording) }
     }
 
     /// The attribute that an error is about.
@@ -73,18 +73,18 @@ impl<'a> Subject<'a> {
         (simple, preset): (&Simple, Option<&Preset>),
         text: &str,
         error: Option<&Diagnostic>,
-    ) -> Fault {
-        let violation =
-            values.violation(simple, Preset::fixed(preset), text, &|prefix| namespace_at(self.tree, node, prefix));
-        self.fault(node, Wording::about_value(explain(text, violation.as_ref())), error)
+    ) -> Violation {
+        let value_error =
+            values.value_error(simple, Preset::fixed(preset), text, &|prefix| namespace_at(self.tree, node, prefix));
+        self.violation(node, Wording::about_value(explain(text, value_error.as_ref())), error)
     }
 
     /// The fault for any error but one about a value of a known simple type.
-    pub(super) fn complained_of(&self, error: &Diagnostic) -> Fault {
+    pub(super) fn complained_of(&self, error: &Diagnostic) -> Violation {
         let (model, name) = (&self.schema.model, self.tree.name(self.node));
-        let whole = |wording: Message| self.fault(self.node, Wording::whole(wording), Some(error));
+        let whole = |wording: Message| self.violation(self.node, Wording::whole(wording), Some(error));
         let attribute = self.attribute_of(error);
-        let about = |node, wording: Message| self.fault(node, Wording::about_value(wording), Some(error));
+        let about = |node, wording: Message| self.violation(node, Wording::about_value(wording), Some(error));
         let is = |attribute: NodeId, name| self.tree.name(attribute).is(name);
         match (error.complaint(), attribute) {
             (Complaint::InstanceType | Complaint::Value, Some(attribute)) if is(attribute, self.schema.xsi_type) => {
@@ -96,12 +96,14 @@ impl<'a> Subject<'a> {
             (Complaint::Value, _) => {
                 let (node, fixed) =
                     (attribute.unwrap_or(self.node), Preset::fixed(self.preset()).filter(|_| attribute.is_none()));
-                about(node, explain(self.tree.text(node), fixed.map(Violation::NotFixed).as_ref()))
+                about(node, explain(self.tree.text(node), fixed.map(ValueError::NotFixed).as_ref()))
             }
-            (Complaint::UnknownAttribute, Some(attribute)) => {
-                self.fault(attribute, Wording::whole(self.unknown_attribute(self.tree.name(attribute))), Some(error))
-            }
-            (Complaint::MissingAttribute, _) if let Some(missing) = self.missing_attribute(error) => Fault {
+            (Complaint::UnknownAttribute, Some(attribute)) => self.violation(
+                attribute,
+                Wording::whole(self.unknown_attribute(self.tree.name(attribute))),
+                Some(error),
+            ),
+            (Complaint::MissingAttribute, _) if let Some(missing) = self.missing_attribute(error) => Violation {
                 missing: Some(format!("@{missing}")),
                 ..whole(message!("{} needs the attribute {}", name, missing))
             },
@@ -112,7 +114,7 @@ impl<'a> Subject<'a> {
                     "holds only elements"
                 };
                 let shown = Some(text.trim_ascii()).filter(|trimmed| !trimmed.is_empty()).unwrap_or(text);
-                Fault {
+                Violation {
                     value: Some(shown.to_owned()),
                     ..whole(message!("unexpected text {} in {}, which {}", Message::value(shown), name, rule))
                 }

@@ -1,6 +1,6 @@
 //! Keys, uniques and keyrefs, in linear time.
 //!
-//! A constraint whose scope lies inside the subtree is decided here. One whose scope is a shell spans batches, so its
+//! A constraint whose scope lies inside the subtree is decided here. One whose scope is a stub spans batches, so its
 //! values go to the pipeline.
 
 use std::ops::Range;
@@ -13,7 +13,7 @@ use super::complaint::Subject;
 use super::types::Types;
 use crate::model::message::message;
 use crate::model::{
-    FIELD_SEPARATOR, Fault, Judgement, KeyMismatch, KeyOwners, KeyRole, KeyUse, NodeId, OutOfReach, Wording,
+    FIELD_SEPARATOR, KeyMismatch, KeyOwners, KeyRole, KeyUse, NodeId, OutOfReach, ValidationResults, Violation, Wording,
 };
 use crate::validate::xsd::model::{Category, Identity, Selection};
 use crate::validate::xsd::schema::namespace_at;
@@ -49,23 +49,23 @@ struct Field<'a> {
     is_nil: bool,
 }
 
-/// The subtree or the shell that is judged.
+/// The subtree or the stub that is judged.
 #[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
     pub top: Subject<'a>,
     pub typed: &'a Types,
-    pub is_shell: bool,
+    pub is_stub: bool,
 }
 
 impl Keys {
-    /// Judges each element of the search that was walked. The faults from `first_fault` on are in order.
+    /// Judges each element of the search that was walked. The faults from `first_violation` on are in order.
     #[inline]
     pub(super) fn check(
         &mut self,
         search: Search<'_>,
-        first_fault: usize,
+        first_violation: usize,
         values: &mut Values,
-        out: &mut Judgement,
+        out: &mut ValidationResults,
     ) -> Result<(), OutOfReach> {
         let Search { top, typed, .. } = search;
         let (model, tree) = (&top.schema.model, top.tree);
@@ -80,7 +80,7 @@ impl Keys {
         self.scopes.reverse();
         self.local.clear();
         self.text.clear();
-        let earlier = first_fault..out.faults.len();
+        let earlier = first_violation..out.violations.len();
         for node in tree.subtree(top.node).take(typed.len()).filter(|&node| typed.of(node).is_some()) {
             while self.scopes.pop_if(|(scope, _)| !tree.contains(*scope, node)).is_some() {}
             self.scopes.extend(scope(node));
@@ -95,10 +95,10 @@ impl Keys {
                     self.fields.clear();
                     match search.spell(identity, node, values, [&mut self.text, &mut self.fields])? {
                         Ok(first_field) => self.enter(search, depth, constraint, (node, first_field), start, out),
-                        Err(fault) => out.faults.extend(
-                            fault
-                                .filter(|fault| !is_known(search, fault, &out.faults[earlier.clone()]))
-                                .map(|fault| *fault),
+                        Err(violation) => out.violations.extend(
+                            violation
+                                .filter(|violation| !is_known(search, violation, &out.violations[earlier.clone()]))
+                                .map(|violation| *violation),
                         ),
                     }
                 }
@@ -107,7 +107,7 @@ impl Keys {
         if !self.local.is_empty() {
             self.decide(search, out)?;
         }
-        out.faults[first_fault..].sort_by_key(|fault| fault.node);
+        out.violations[first_violation..].sort_by_key(|violation| violation.node);
         Ok(())
     }
 
@@ -119,7 +119,7 @@ impl Keys {
         constraint: u32,
         (selected, node): (NodeId, NodeId),
         start: usize,
-        out: &mut Judgement,
+        out: &mut ValidationResults,
     ) {
         let (identities, source) = (&search.top.schema.model.identities, self.scopes[depth].0);
         let own = &identities[constraint as usize];
@@ -138,7 +138,7 @@ impl Keys {
             let value = start..self.text.len();
             let selected = Some(if role == KeyRole::Inherited { source } else { selected });
             let key = KeyUse { node, selected, role, constraint, table, scope, value, fields: 0..0, message: None };
-            if search.is_shell || scope < search.top.node || search.top.tree.shell(scope).is_some() {
+            if search.is_stub || scope < search.top.node || search.top.tree.stub(scope).is_some() {
                 let (value, fields) = (out.store_key(&self.text[start..]), out.store_key(&self.fields));
                 out.keys.push(KeyUse { value, fields, ..key });
             } else {
@@ -151,7 +151,7 @@ impl Keys {
         }
     }
 
-    fn decide(&self, search: Search<'_>, out: &mut Judgement) -> Result<(), OutOfReach> {
+    fn decide(&self, search: Search<'_>, out: &mut ValidationResults) -> Result<(), OutOfReach> {
         let slot = |key: &KeyUse| (key.scope, key.table, &self.text[key.value.clone()]);
         // The scope that gave each value. A value from two lower scopes, and not from the table's own, has none.
         let mut sources: HashMap<_, Option<NodeId>> = HashMap::with_capacity(self.local.len());
@@ -160,7 +160,7 @@ impl Keys {
             match sources.entry(slot(&used.key)) {
                 Entry::Vacant(vacant) => _ = vacant.insert(Some(source)),
                 Entry::Occupied(_) if used.key.role == KeyRole::Unique => {
-                    out.faults.push(search.broken(used, KeyMismatch::Duplicate)?)
+                    out.violations.push(search.broken(used, KeyMismatch::Duplicate)?)
                 }
                 Entry::Occupied(known) if [Some(scope), Some(source)].contains(known.get()) => {}
                 Entry::Occupied(mut known) => _ = known.insert((source == scope).then_some(scope)),
@@ -169,8 +169,8 @@ impl Keys {
         for used in self.local.iter().filter(|used| used.key.role == KeyRole::Reference) {
             match sources.get(&slot(&used.key)) {
                 Some(Some(_)) => {}
-                Some(None) => out.faults.push(search.broken(used, KeyMismatch::Ambiguous)?),
-                None => out.faults.push(search.broken(used, KeyMismatch::Dangling)?),
+                Some(None) => out.violations.push(search.broken(used, KeyMismatch::Ambiguous)?),
+                None => out.violations.push(search.broken(used, KeyMismatch::Dangling)?),
             }
         }
         Ok(())
@@ -178,12 +178,15 @@ impl Keys {
 }
 
 /// Whether a field is reported as missing already, because the content model needs it too.
-fn is_known(search: Search<'_>, fault: &Fault, sorted: &[Fault]) -> bool {
-    let inside = sorted[sorted.partition_point(|known| known.node < fault.node)..].iter();
+fn is_known(search: Search<'_>, violation: &Violation, sorted: &[Violation]) -> bool {
+    let inside = sorted[sorted.partition_point(|known| known.node < violation.node)..].iter();
     let mut missing = inside
-        .take_while(|known| search.top.tree.contains(fault.node, known.node))
+        .take_while(|known| search.top.tree.contains(violation.node, known.node))
         .filter_map(|known| known.missing.as_deref());
-    fault.missing.as_ref().is_some_and(|field| missing.any(|known| field.split(['/', '|']).any(|step| step == known)))
+    violation
+        .missing
+        .as_ref()
+        .is_some_and(|field| missing.any(|known| field.split(['/', '|']).any(|step| step == known)))
 }
 
 impl<'a> Search<'a> {
@@ -195,27 +198,27 @@ impl<'a> Search<'a> {
         selected: NodeId,
         values: &mut Values,
         [text, written]: [&mut String; 2],
-    ) -> Result<Result<NodeId, Option<Box<Fault>>>, OutOfReach> {
+    ) -> Result<Result<NodeId, Option<Box<Violation>>>, OutOfReach> {
         let (tree, is_key, key) = (self.top.tree, identity.category == Category::Key, &identity.name);
-        let fault = |node, wording| Box::new(self.top.fault(node, Wording::whole(wording), None));
+        let violation = |node, wording| Box::new(self.top.violation(node, Wording::whole(wording), None));
         let (mut first, mut is_whole) = (None, true);
         for selection in &identity.fields {
             let (owner, shown) = (tree.name(selected), &selection.shown);
-            let fault = match &self.fields(selection, selected)?[..] {
+            let violation = match &self.fields(selection, selected)?[..] {
                 [] if is_key => {
-                    let mut fault =
-                        fault(selected, message!("{} needs {}, which is a field of the key {}", owner, shown, key));
-                    fault.missing = shown.split('|').next().map(str::to_owned);
-                    fault
+                    let mut violation =
+                        violation(selected, message!("{} needs {}, which is a field of the key {}", owner, shown, key));
+                    violation.missing = shown.split('|').next().map(str::to_owned);
+                    violation
                 }
                 [_, second, ..] => {
-                    fault(second.node, message!("{} has more than one {}; {} allows only one", owner, shown, key))
+                    violation(second.node, message!("{} has more than one {}; {} allows only one", owner, shown, key))
                 }
-                [Field { node, simple: None, .. }] => fault(
+                [Field { node, simple: None, .. }] => violation(
                     *node,
                     message!("{} has no simple value, so it cannot be a field of {}", tree.name(*node), key),
                 ),
-                [Field { node, is_nillable: true, .. }] if is_key => fault(
+                [Field { node, is_nillable: true, .. }] if is_key => violation(
                     *node,
                     message!("{} is nillable in the XSD, so it cannot be a field of the key {}", tree.name(*node), key),
                 ),
@@ -238,7 +241,7 @@ impl<'a> Search<'a> {
                     continue;
                 }
             };
-            return Ok(Err(Some(fault)));
+            return Ok(Err(Some(violation)));
         }
         Ok(first.filter(|_| is_whole).ok_or(None))
     }
@@ -249,9 +252,9 @@ impl<'a> Search<'a> {
         let mut found: SmallVec<[Field<'a>; 1]> = SmallVec::new();
         for path in &selection.paths {
             for node in path.elements(tree, selected)? {
-                // The children of a shell have not been walked.
+                // The children of a stub have not been walked.
                 let typed = match self.typed.of(node) {
-                    None if self.is_shell => schema.locate(tree, node)?.0.typed(),
+                    None if self.is_stub => schema.locate(tree, node)?.0.typed(),
                     known => known,
                 };
                 let Some(typed) = typed else { continue };
@@ -290,7 +293,7 @@ impl<'a> Search<'a> {
 
     fn element_field(&self, subject: Subject<'a>) -> Result<Field<'a>, OutOfReach> {
         let Subject { schema, tree, node, typed } = subject;
-        if tree.has_gaps(node) {
+        if tree.has_placeholders(node) {
             return Err(OutOfReach);
         }
         let literal = subject.preset().filter(|_| tree.text(node).is_empty()).map(|preset| &preset.literal);
@@ -305,7 +308,7 @@ impl<'a> Search<'a> {
         })
     }
 
-    fn broken(&self, LocalUse { key, .. }: &LocalUse, mismatch: KeyMismatch) -> Result<Fault, OutOfReach> {
+    fn broken(&self, LocalUse { key, .. }: &LocalUse, mismatch: KeyMismatch) -> Result<Violation, OutOfReach> {
         let Subject { schema, tree, .. } = self.top;
         let (selected, owners) =
             key.selected.zip(KeyOwners::of(key, tree)).expect("`enter` gave it a selected element");
@@ -315,6 +318,6 @@ impl<'a> Search<'a> {
         }
         let wording = schema.constraints()[key.constraint as usize].wording_in_record(owners, &values, mismatch);
         let default = values.first().filter(|&&first| first != tree.text(key.node));
-        Ok(Fault { value: default.map(|&value| value.to_owned()), ..self.top.fault(key.node, wording, None) })
+        Ok(Violation { value: default.map(|&value| value.to_owned()), ..self.top.violation(key.node, wording, None) })
     }
 }

@@ -141,7 +141,7 @@ impl<'s> Leader<'s> {
         if self.confirmed.iter().any(|known| known.1 == children && known.0 == *way) {
             return true;
         }
-        let fit = self.judge_children(way, children.iter().copied()).is_none();
+        let fit = self.validate_children(way, children.iter().copied()).is_none();
         if fit {
             self.confirmed.truncate(MOST_CONFIRMED - 1);
             self.confirmed.push_front((way.clone(), children));
@@ -150,7 +150,11 @@ impl<'s> Leader<'s> {
     }
 
     /// What libxml2 has against these as the children of the last level, if it can be led there.
-    pub(super) fn judge_children(&mut self, way: &[Level], children: impl Iterator<Item = Name>) -> Option<Diagnostic> {
+    pub(super) fn validate_children(
+        &mut self,
+        way: &[Level],
+        children: impl Iterator<Item = Name>,
+    ) -> Option<Diagnostic> {
         let is_about_children = |error: &Diagnostic| error.complaint() == Complaint::Children;
         if !self.lead(way) || !self.enter(*way.last()?) {
             self.restart();

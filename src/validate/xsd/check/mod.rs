@@ -1,12 +1,12 @@
-//! Judges the elements of a tree: whole subtrees, and shells whose children come in pieces.
+//! Judges the elements of a tree: whole subtrees, and stubs whose children come in pieces.
 
+mod child_sequence;
 mod complaint;
 mod keys;
 mod leader;
-mod shell;
 mod tag;
 mod types;
 mod validator;
 
-pub(crate) use shell::Shell;
+pub(crate) use child_sequence::ChildSequence;
 pub(crate) use validator::Validator;

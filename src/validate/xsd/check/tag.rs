@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::complaint::Subject;
 use crate::libxml::{Complaint, Context, Diagnostic};
 use crate::model::wording::nearest;
-use crate::model::{Judgement, KeyRole, KeyUse, NodeId, NodeKind, Symbol, XML_NAMESPACE};
+use crate::model::{KeyRole, KeyUse, NodeId, NodeKind, Symbol, ValidationResults, XML_NAMESPACE};
 use crate::validate::xsd::model::Preset;
 use crate::validate::xsd::schema::namespace_at;
 use crate::validate::xsd::value::{Primitive, Ruling, Simple, Traits, Values};
@@ -36,7 +36,7 @@ fn normalised<'t>(simple: &Simple, text: &'t str) -> Cow<'t, str> {
 
 impl Subject<'_> {
     #[inline]
-    pub(super) fn start(&self, context: &mut Context<'_>, values: &mut Values, out: &mut Judgement) -> Start {
+    pub(super) fn start(&self, context: &mut Context<'_>, values: &mut Values, out: &mut ValidationResults) -> Start {
         let Self { schema, tree, node, typed } = *self;
         let own_type = &schema.model[typed.type_id];
         let mut has_prefixes = own_type.simple.as_ref().is_some_and(|simple| simple.traits.has(Traits::PREFIXED));
@@ -77,12 +77,12 @@ impl Subject<'_> {
 
     /// The short way for an element that is only a name and a value, as most are. It gives what is left to do, if anything.
     #[inline(always)]
-    pub(super) fn judge_leaf(
+    pub(super) fn validate_leaf(
         &self,
         simple: &Simple,
         context: &mut Context<'_>,
         values: &mut Values,
-        out: &mut Judgement,
+        out: &mut ValidationResults,
     ) -> Option<Start> {
         context.start(self.tree.name(self.node));
         if !context.errors().is_empty() {
@@ -109,7 +109,7 @@ impl Subject<'_> {
         rulings: &[(NodeId, Ruling)],
         is_nil: bool,
         values: &mut Values,
-        out: &mut Judgement,
+        out: &mut ValidationResults,
     ) -> Start {
         if let Some(refusal) = errors.iter().position(|error| error.complaint() == Complaint::Children) {
             return Start::Refused(errors.swap_remove(refusal));
@@ -119,7 +119,7 @@ impl Subject<'_> {
             _ => self.attribute_of(error).is_some_and(|attribute| self.tree.name(attribute).is(self.schema.xsi_type)),
         };
         if let Some(error) = errors.iter().find(halts) {
-            out.faults.push(self.complained_of(error));
+            out.violations.push(self.complained_of(error));
             return Start::Halted;
         }
         let mut strangers = Vec::new();
@@ -133,21 +133,21 @@ impl Subject<'_> {
                 (_, None) if ruling != Ruling::Bad => {}
                 (Some(declared), _) if error.as_ref().is_none_or(|error| error.complaint() == Complaint::Value) => {
                     let (declared, text) = ((&*declared.simple, declared.preset.as_ref()), self.tree.text(attribute));
-                    out.faults.extend(
+                    out.violations.extend(
                         (ruling != Ruling::Good)
                             .then(|| self.bad_value(values, attribute, declared, text, error.as_ref())),
                     );
                 }
                 (_, error) => {
                     strangers.push(name.local().as_str());
-                    out.faults.extend(error.iter().map(|error| self.complained_of(error)));
+                    out.violations.extend(error.iter().map(|error| self.complained_of(error)));
                 }
             }
         }
         // A misspelt attribute is one fault, not a second one for being missing.
         let is_misspelt = |missing: &str| strangers.iter().any(|stranger| nearest(stranger, [&missing[1..]]).is_some());
-        let faults = errors.iter().map(|error| self.complained_of(error));
-        out.faults.extend(faults.filter(|fault| !fault.missing.as_deref().is_some_and(is_misspelt)));
+        let violations = errors.iter().map(|error| self.complained_of(error));
+        out.violations.extend(violations.filter(|violation| !violation.missing.as_deref().is_some_and(is_misspelt)));
         match errors.iter().any(|error| error.complaint() == Complaint::NotNillable) {
             true if is_nil && !self.has_content() => Start::Halted,
             false if is_nil => Start::Nil,
@@ -166,7 +166,7 @@ impl Subject<'_> {
         simple: &Simple,
         context: &mut Context<'_>,
         values: &mut Values,
-        out: &mut Judgement,
+        out: &mut ValidationResults,
     ) {
         let (written, preset) = (self.tree.text(self.node), self.preset());
         let text = preset.filter(|_| written.is_empty()).map_or(written, |preset| &preset.literal.text);
@@ -176,7 +176,7 @@ impl Subject<'_> {
         context.text(if value.is_empty() || written.is_empty() { written } else { &value });
         let error = context.end();
         if ruling == Ruling::Bad || (ruling == Ruling::Open && error.is_some()) {
-            out.faults.push(self.bad_value(values, self.node, (simple, preset), text, error.as_ref()));
+            out.violations.push(self.bad_value(values, self.node, (simple, preset), text, error.as_ref()));
         }
     }
 
@@ -187,7 +187,7 @@ impl Subject<'_> {
         node: NodeId,
         (simple, preset): (&Simple, Option<&Preset>),
         value: &str,
-        out: &mut Judgement,
+        out: &mut ValidationResults,
     ) -> Ruling {
         if simple.traits.has(Traits::IDENTIFIER) {
             self.note_identifiers(values, node, simple, value, out);
@@ -197,7 +197,14 @@ impl Subject<'_> {
 
     /// A value that is no name is a fault already, and is left out here.
     #[inline(never)]
-    fn note_identifiers(&self, values: &mut Values, node: NodeId, simple: &Simple, value: &str, out: &mut Judgement) {
+    fn note_identifiers(
+        &self,
+        values: &mut Values,
+        node: NodeId,
+        simple: &Simple,
+        value: &str,
+        out: &mut ValidationResults,
+    ) {
         let constraint = self.schema.model.identities.len() as u32;
         // An element may repeat its own ID.
         let (mut own, is_atomic) = (HashSet::new(), simple.builtin().is_some());

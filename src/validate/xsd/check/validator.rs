@@ -12,7 +12,7 @@ use super::tag::Start;
 use super::types::Types;
 use crate::libxml::{Complaint, Diagnostic};
 use crate::model::message::message;
-use crate::model::{Fault, Judgement, Name, NodeId, NodeKind, OutOfReach, Tree, Wording};
+use crate::model::{Name, NodeId, NodeKind, OutOfReach, Tree, ValidationResults, Violation, Wording};
 use crate::validate::xsd::content::{Change, Matched, Misplacement, Parent, Run, State, diagnose, repair};
 use crate::validate::xsd::model::Process;
 use crate::validate::xsd::schema::{Schema, Standing, Typed};
@@ -51,11 +51,16 @@ impl<'s> Validator<'s> {
 
     /// Judges an element's attributes and whole content, but not its place among its siblings. Faults come in
     /// document order. It is out of reach if the siblings decide which declaration applies.
-    pub(crate) fn check_subtree(&mut self, tree: &Tree, node: NodeId, out: &mut Judgement) -> Result<(), OutOfReach> {
-        if tree.has_gaps(node) {
+    pub(crate) fn check_subtree(
+        &mut self,
+        tree: &Tree,
+        node: NodeId,
+        out: &mut ValidationResults,
+    ) -> Result<(), OutOfReach> {
+        if tree.has_placeholders(node) {
             return Err(OutOfReach);
         }
-        let first_fault = out.faults.len();
+        let first_violation = out.violations.len();
         let last = tree.subtree(node).next_back().unwrap_or(node);
         let Some(subject) = self.locate(tree, node, last, out)? else { return Ok(()) };
         self.deferred.clear();
@@ -67,20 +72,20 @@ impl<'s> Validator<'s> {
                         && self.walk(subject, out).is_err()
                     {
                         let wording = message!("{} could not be checked at this place", tree.name(node));
-                        out.faults.push(subject.fault(node, Wording::whole(wording), None));
+                        out.violations.push(subject.violation(node, Wording::whole(wording), None));
                     }
                 }
-                Deferred::Detail(node, fault) => {
+                Deferred::Detail(node, violation) => {
                     let children = tree.child_elements(node).map(|child| tree.name(child));
-                    out.faults[fault].detail =
-                        self.leader.judge_children(&self.way(tree, node), children).as_ref().map(detail);
+                    out.violations[violation].detail =
+                        self.leader.validate_children(&self.way(tree, node), children).as_ref().map(detail);
                 }
             }
         }
-        out.faults[first_fault..].sort_by_key(|fault| fault.node);
+        out.violations[first_violation..].sort_by_key(|violation| violation.node);
         self.keys.check(
-            Search { top: subject, typed: &self.typed, is_shell: false },
-            first_fault,
+            Search { top: subject, typed: &self.typed, is_stub: false },
+            first_violation,
             &mut self.values,
             out,
         )
@@ -88,8 +93,13 @@ impl<'s> Validator<'s> {
 
     /// Judges an element whose children are judged apart: its attributes, and its keys where it is selected itself.
     /// It is out of reach if its value, its being nil or a key depends on what lies in it.
-    pub(crate) fn check_shell(&mut self, tree: &Tree, node: NodeId, out: &mut Judgement) -> Result<(), OutOfReach> {
-        let first_fault = out.faults.len();
+    pub(crate) fn check_stub(
+        &mut self,
+        tree: &Tree,
+        node: NodeId,
+        out: &mut ValidationResults,
+    ) -> Result<(), OutOfReach> {
+        let first_violation = out.violations.len();
         let Some(subject) = self.locate(tree, node, node, out)? else { return Ok(()) };
         let is_childless = self.schema.automaton(subject.typed.type_id).is_empty();
         if is_childless || subject.preset().is_some() || self.schema.is_nil(tree, node) {
@@ -98,7 +108,12 @@ impl<'s> Validator<'s> {
         self.arrive(subject, out)?;
         self.leader.context.end();
         self.report_failure(subject, out);
-        self.keys.check(Search { top: subject, typed: &self.typed, is_shell: true }, first_fault, &mut self.values, out)
+        self.keys.check(
+            Search { top: subject, typed: &self.typed, is_stub: true },
+            first_violation,
+            &mut self.values,
+            out,
+        )
     }
 
     /// Notes what the node and its ancestors are judged by. The nodes up to `last` will be walked.
@@ -107,14 +122,14 @@ impl<'s> Validator<'s> {
         tree: &'t Tree,
         node: NodeId,
         last: NodeId,
-        out: &mut Judgement,
+        out: &mut ValidationResults,
     ) -> Result<Option<Subject<'t>>, OutOfReach>
     where
         's: 't,
     {
         let (standing, ancestry) = self.schema.locate(tree, node)?;
         if standing == Standing::Undeclared {
-            out.faults.push(undeclared(self.schema, tree, node, None));
+            out.violations.push(undeclared(self.schema, tree, node, None));
         }
         self.typed.start(node, last.index() - node.index() + 1, ancestry);
         Ok(self.subject(tree, node))
@@ -134,7 +149,7 @@ impl<'s> Validator<'s> {
     }
 
     /// Leads libxml2 to the element and gives it the start tag.
-    fn arrive(&mut self, subject: Subject<'_>, out: &mut Judgement) -> Result<Start, OutOfReach> {
+    fn arrive(&mut self, subject: Subject<'_>, out: &mut ValidationResults) -> Result<Start, OutOfReach> {
         if !self.leader.lead(&self.way(subject.tree, subject.node)) {
             return Err(OutOfReach);
         }
@@ -147,7 +162,7 @@ impl<'s> Validator<'s> {
         }
     }
 
-    fn walk(&mut self, top: Subject<'_>, out: &mut Judgement) -> Result<(), OutOfReach> {
+    fn walk(&mut self, top: Subject<'_>, out: &mut ValidationResults) -> Result<(), OutOfReach> {
         let start = self.arrive(top, out)?;
         self.content(top, start, out);
         while let Some(task) = self.tasks.pop() {
@@ -167,17 +182,23 @@ impl<'s> Validator<'s> {
         Ok(())
     }
 
-    fn report_failure(&mut self, subject: Subject<'_>, out: &mut Judgement) {
+    fn report_failure(&mut self, subject: Subject<'_>, out: &mut ValidationResults) {
         if let Some(failure) = self.leader.context.failure() {
             let wording = message!("{} could not be checked: libxml2 gave up on it", subject.tree.name(subject.node));
-            out.faults.push(subject.fault(subject.node, Wording::whole(wording), Some(failure)));
+            out.violations.push(subject.violation(subject.node, Wording::whole(wording), Some(failure)));
             self.leader.restart();
         }
     }
 
     /// Judges a child, or as much of it as is not left on the stack. It gives libxml2's refusal to take it at all.
     #[inline(always)]
-    fn child(&mut self, tree: &Tree, node: NodeId, matched: Matched, out: &mut Judgement) -> Option<Diagnostic> {
+    fn child(
+        &mut self,
+        tree: &Tree,
+        node: NodeId,
+        matched: Matched,
+        out: &mut ValidationResults,
+    ) -> Option<Diagnostic> {
         if let Matched::Element(id) = matched
             && let Some(simple) = self.schema.model.plain_value(id)
             && tree.is_leaf(node)
@@ -185,7 +206,7 @@ impl<'s> Validator<'s> {
             let typed = Typed { element: Some(id), type_id: self.schema.model[id].type_id };
             self.typed.set(node, typed);
             let subject = Subject { schema: self.schema, tree, node, typed };
-            let start = subject.judge_leaf(simple, &mut self.leader.context, &mut self.values, out)?;
+            let start = subject.validate_leaf(simple, &mut self.leader.context, &mut self.values, out)?;
             return self.content(subject, start, out);
         }
         match self.schema.standing(tree, node, matched) {
@@ -204,18 +225,25 @@ impl<'s> Validator<'s> {
         }
     }
 
-    fn defer(&mut self, tree: &Tree, node: NodeId, matched: Matched, error: Option<&Diagnostic>, out: &mut Judgement) {
+    fn defer(
+        &mut self,
+        tree: &Tree,
+        node: NodeId,
+        matched: Matched,
+        error: Option<&Diagnostic>,
+        out: &mut ValidationResults,
+    ) {
         match self.schema.standing(tree, node, matched) {
             Standing::Typed(typed) => {
                 self.typed.set(node, typed);
                 self.deferred.push_back(Deferred::Subtree(node));
             }
-            Standing::Undeclared => out.faults.push(undeclared(self.schema, tree, node, error)),
-            Standing::Unjudged => {}
+            Standing::Undeclared => out.violations.push(undeclared(self.schema, tree, node, error)),
+            Standing::Skipped => {}
         }
     }
 
-    fn content(&mut self, subject: Subject<'_>, start: Start, out: &mut Judgement) -> Option<Diagnostic> {
+    fn content(&mut self, subject: Subject<'_>, start: Start, out: &mut ValidationResults) -> Option<Diagnostic> {
         let Subject { tree, node, typed, .. } = subject;
         match (start, &self.schema.model[typed.type_id].simple) {
             (Start::Accepted, Some(simple)) if tree.child_elements(node).next().is_none() => {
@@ -243,7 +271,7 @@ impl<'s> Validator<'s> {
 
     /// Judges the text among the children, and puts the children and the end tag on the stack.
     #[inline]
-    fn plan_children(&mut self, subject: Subject<'_>, out: &mut Judgement) {
+    fn plan_children(&mut self, subject: Subject<'_>, out: &mut ValidationResults) {
         let Subject { tree, node, typed, .. } = subject;
         let (automaton, bottom) = (self.schema.automaton(typed.type_id), self.tasks.len());
         let (mut state, mut all_fit, mut has_words) = (State::start(), true, false);
@@ -261,7 +289,7 @@ impl<'s> Validator<'s> {
             self.leader.context.text(tree.text(node));
         } else if (has_words || automaton.is_empty()) && !self.schema.model[typed.type_id].is_mixed {
             self.leader.context.text(subject.stray_text().unwrap_or_default());
-            out.faults.extend(self.leader.context.errors().drain(..).map(|error| subject.complained_of(&error)));
+            out.violations.extend(self.leader.context.errors().drain(..).map(|error| subject.complained_of(&error)));
         }
         let is_mended = !all_fit || !automaton.can_end(&state);
         if is_mended {
@@ -274,7 +302,7 @@ impl<'s> Validator<'s> {
 
     /// Reports what is wrong with the order of the children, and adds tasks for the order as repaired.
     #[cold]
-    fn mend(&mut self, subject: Subject<'_>, out: &mut Judgement) {
+    fn mend(&mut self, subject: Subject<'_>, out: &mut ValidationResults) {
         let Subject { tree, node, typed, .. } = subject;
         let automaton = self.schema.automaton(typed.type_id);
         let children: Vec<NodeId> = tree.child_elements(node).collect();
@@ -287,18 +315,19 @@ impl<'s> Validator<'s> {
         let runs: Vec<Run> = stretches.iter().map(run).collect();
         let changes = repair(automaton, &mut self.leader.routes, &mut State::start(), &runs, true);
         let parent = Parent { model: &self.schema.model, automaton, name: tree.name(node) };
-        let first_fault = out.faults.len();
+        let first_violation = out.violations.len();
         for misplaced in diagnose(parent, &mut self.leader.routes, &runs, &changes) {
             let range = misplaced.index_in_run.start as usize..misplaced.index_in_run.end as usize;
             let nodes =
                 if misplaced.kind == Misplacement::Unexpected { &stretches[misplaced.run][range] } else { &[node] };
-            let fault = |&at: &NodeId| Fault {
+            let violation = |&at: &NodeId| Violation {
                 missing: misplaced.missing.clone(),
-                ..subject.fault(at, misplaced.wording.clone(), None)
+                ..subject.violation(at, misplaced.wording.clone(), None)
             };
-            out.faults.extend(nodes.iter().map(fault));
+            out.violations.extend(nodes.iter().map(violation));
         }
-        self.deferred.extend((out.faults.len() > first_fault).then_some(Deferred::Detail(node, first_fault)));
+        self.deferred
+            .extend((out.violations.len() > first_violation).then_some(Deferred::Detail(node, first_violation)));
 
         let (mut state, mut changes) = (State::start(), changes.iter().peekable());
         let places = stretches
@@ -330,23 +359,24 @@ impl<'s> Validator<'s> {
     }
 
     #[inline]
-    fn end(&mut self, tree: &Tree, node: NodeId, is_mended: bool, out: &mut Judgement) {
+    fn end(&mut self, tree: &Tree, node: NodeId, is_mended: bool, out: &mut ValidationResults) {
         let error = self.leader.context.end().filter(|_| !is_mended);
         if let Some((error, subject)) = error.and_then(|error| Some((error, self.subject(tree, node)?))) {
-            out.faults.push(subject.complained_of(&error));
+            out.violations.push(subject.complained_of(&error));
         }
     }
 
     /// libxml2 has refused a child that the model took, and would skip its siblings: they are judged apart.
     #[cold]
-    fn resume(&mut self, tree: &Tree, refused: NodeId, error: &Diagnostic, out: &mut Judgement) {
+    fn resume(&mut self, tree: &Tree, refused: NodeId, error: &Diagnostic, out: &mut ValidationResults) {
         while let Some(task) = self.tasks.pop() {
             match task {
                 Task::Child(node, matched) => self.defer(tree, node, matched, None, out),
                 Task::Filler(_) => {}
                 Task::End { node, is_mended } => {
-                    let fault = Fault::new(refused, &self.schema.rule, Wording::whole(unfit_children(tree.name(node))));
-                    out.faults.extend((!is_mended).then(|| Fault { detail: Some(detail(error)), ..fault }));
+                    let violation =
+                        Violation::new(refused, &self.schema.rule, Wording::whole(unfit_children(tree.name(node))));
+                    out.violations.extend((!is_mended).then(|| Violation { detail: Some(detail(error)), ..violation }));
                     self.leader.context.end();
                     return;
                 }

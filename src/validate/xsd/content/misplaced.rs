@@ -47,7 +47,7 @@ pub(in crate::validate::xsd) struct Parent<'p> {
 
 /// A fault, and what else is known of it if a child is missing.
 struct Draft {
-    fault: Misplaced,
+    violation: Misplaced,
     /// The leaves of which any one would do.
     wanted: Vec<u32>,
     is_merged: bool,
@@ -65,8 +65,8 @@ pub(in crate::validate::xsd) fn diagnose(
             Change::Drop { run, children, state } => {
                 let wording = Wording::whole(parent.unexpected(routes, runs[*run].name, state));
                 let (index_in_run, kind) = (children.clone(), Misplacement::Unexpected);
-                let fault = Misplaced { run: *run, index_in_run, kind, wording, missing: None };
-                drafts.push(Draft { fault, wanted: Vec::new(), is_merged: false });
+                let violation = Misplaced { run: *run, index_in_run, kind, wording, missing: None };
+                drafts.push(Draft { violation, wanted: Vec::new(), is_merged: false });
             }
             Change::Insert { run, before, state, route } => {
                 let next = runs.get(*run).map(|next| next.name);
@@ -76,16 +76,16 @@ pub(in crate::validate::xsd) fn diagnose(
                 };
                 let wording =
                     Wording::whole(message!("{} needs a child that no element of the XSD can be", parent.name));
-                let fault = Misplaced { run: *run, index_in_run, kind, wording, missing: None };
+                let violation = Misplaced { run: *run, index_in_run, kind, wording, missing: None };
                 match route {
-                    Some(route) => drafts.extend(parent.missing(routes, &fault, state, route, next)),
-                    None => drafts.push(Draft { fault, wanted: Vec::new(), is_merged: false }),
+                    Some(route) => drafts.extend(parent.missing(routes, &violation, state, route, next)),
+                    None => drafts.push(Draft { violation, wanted: Vec::new(), is_merged: false }),
                 }
             }
         }
     }
     (0..drafts.len()).for_each(|dropped| parent.merge(&mut drafts, dropped, runs));
-    drafts.into_iter().filter(|draft| !draft.is_merged).map(|draft| draft.fault).collect()
+    drafts.into_iter().filter(|draft| !draft.is_merged).map(|draft| draft.violation).collect()
 }
 
 pub(in crate::validate::xsd) fn in_namespace(namespace: Symbol) -> String {
@@ -200,8 +200,8 @@ impl Parent<'_> {
                 let is_named = matches!(automaton.leaf(leaf).test, Test::Elements(..));
                 let (wording, missing) =
                     (message!("{} needs {}{}", parent, what, place), is_named.then(|| stretch[0].name.to_string()));
-                let fault = Misplaced { wording: Wording::whole(wording), missing, ..blank.clone() };
-                drafts.push(Draft { fault, wanted, is_merged: false });
+                let violation = Misplaced { wording: Wording::whole(wording), missing, ..blank.clone() };
+                drafts.push(Draft { violation, wanted, is_merged: false });
             }
             automaton.travel(&mut state, stretch);
             left -= stretch.len();
@@ -211,7 +211,7 @@ impl Parent<'_> {
 
     /// If the dropped child is what is missing elsewhere, or a slip for it, makes one fault of the two.
     fn merge(&self, drafts: &mut [Draft], dropped: usize, runs: &[Run]) {
-        let Misplaced { kind: Misplacement::Unexpected, run, .. } = drafts[dropped].fault else { return };
+        let Misplaced { kind: Misplacement::Unexpected, run, .. } = drafts[dropped].violation else { return };
         let Run { name: child, droppable: false, .. } = runs[run] else { return };
         let has_place = self.automaton.matches(child).next().is_some();
         let is_meant = |&leaf: &u32| match &self.automaton.leaf(leaf).test {
@@ -227,13 +227,13 @@ impl Parent<'_> {
         };
         drafts[missing].is_merged = true;
         if has_place {
-            let place = runs.get(drafts[missing].fault.run).map(|next| next.name);
-            let place = match (place, drafts[missing].fault.run.checked_sub(1)) {
+            let place = runs.get(drafts[missing].violation.run).map(|next| next.name);
+            let place = match (place, drafts[missing].violation.run.checked_sub(1)) {
                 (Some(next), _) if missing < dropped => format!("before {next}"),
                 (_, Some(earlier)) if earlier != run => format!("after {}", runs[earlier].name),
                 _ => "at another place".to_owned(),
             };
-            drafts[dropped].fault.wording =
+            drafts[dropped].violation.wording =
                 Wording::whole(message!("{} is out of order: {} needs {} {}", child, self.name, child, place));
         }
     }

@@ -106,7 +106,7 @@ impl Path {
     ) -> Result<SmallVec<[NodeId; 4]>, OutOfReach> {
         let mut found = smallvec![start];
         if self.is_anywhere {
-            if tree.has_gaps(start) {
+            if tree.has_placeholders(start) {
                 return Err(OutOfReach);
             }
             found = tree.subtree(start).filter(|&node| tree.kind(node) == NodeKind::Element).collect();
@@ -115,7 +115,9 @@ impl Path {
             for child in std::mem::take(&mut found).into_iter().flat_map(|parent| tree.members(parent)) {
                 match (tree.kind(child), tree.name(child)) {
                     (NodeKind::Element, name) if test.matches(name) => found.push(child),
-                    (NodeKind::Gap, name) if name == Name::NONE || test.matches(name) => return Err(OutOfReach),
+                    (NodeKind::Placeholder, name) if name == Name::NONE || test.matches(name) => {
+                        return Err(OutOfReach);
+                    }
                     _ => {}
                 }
             }

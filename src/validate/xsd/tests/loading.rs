@@ -113,8 +113,11 @@ fn a_file_without_a_namespace_joins_each_includer_and_can_be_redefined() {
         1,
     )
     .unwrap();
-    for (own, imported, faults) in [("ab", "ax", 0), ("ax", "ax", 1), ("xb", "xb", 2)] {
-        assert_eq!(check(&schemas, &format!("<a:r xmlns:a='urn:a'><c>{own}</c><k>{imported}</k></a:r>")).len(), faults);
+    for (own, imported, violations) in [("ab", "ax", 0), ("ax", "ax", 1), ("xb", "xb", 2)] {
+        assert_eq!(
+            check(&schemas, &format!("<a:r xmlns:a='urn:a'><c>{own}</c><k>{imported}</k></a:r>")).len(),
+            violations
+        );
     }
 }
 
@@ -184,8 +187,8 @@ fn the_root_picks_among_several_schemas() {
 fn another_xsd_satisfies_a_strict_wildcard() {
     let main = schema_text("", &element("r", "<xs:sequence><xs:any namespace='##other'/></xs:sequence>"));
     let files = [("a.xsd", main), ("k.xsd", in_namespace("urn:k", "<xs:element name='n' type='xs:int'/>"))];
-    let faults = |given, value| {
+    let violations = |given, value| {
         check(&load_files(&files, given).unwrap(), &format!("<r><n xmlns='urn:k'>{value}</n></r>")).len()
     };
-    assert_eq!([faults(1, "1"), faults(2, "1"), faults(2, "x")], [1, 0, 1]);
+    assert_eq!([violations(1, "1"), violations(2, "1"), violations(2, "x")], [1, 0, 1]);
 }

@@ -1,7 +1,7 @@
 //! Each fault is reported once, at its node, in plain words.
 
 use super::{XSI, check, content, element, load, name};
-use crate::model::{Judgement, Tree};
+use crate::model::{Tree, ValidationResults};
 use crate::validate::xsd::Validator;
 
 const ORDERS: &str = "
@@ -128,14 +128,14 @@ fn a_facet_is_explained_with_its_limit() {
 #[test]
 fn a_fault_names_what_is_missing_and_keeps_the_words_of_libxml2() {
     let (schemas, tree) = (load(ORDERS), Tree::parse("<orders><order><qty>0</qty></order></orders>"));
-    let mut judgement = Judgement::default();
+    let mut results = ValidationResults::default();
     let mut validator = Validator::new(schemas.for_root(name("orders"), &[], None).unwrap());
-    validator.check_subtree(&tree, tree.root_element().unwrap(), &mut judgement).unwrap();
-    let missing: Vec<_> = judgement.faults.iter().map(|fault| fault.missing.as_deref()).collect();
+    validator.check_subtree(&tree, tree.root_element().unwrap(), &mut results).unwrap();
+    let missing: Vec<_> = results.violations.iter().map(|violation| violation.missing.as_deref()).collect();
     assert_eq!(missing, [Some("@code"), Some("day"), None]);
-    for (fault, words) in
-        judgement.faults.iter().zip(["'code' is required", "Expected is ( day )", "'0' is not a valid value"])
+    for (violation, words) in
+        results.violations.iter().zip(["'code' is required", "Expected is ( day )", "'0' is not a valid value"])
     {
-        assert!(fault.detail.as_ref().unwrap().contains(words), "{fault:?}");
+        assert!(violation.detail.as_ref().unwrap().contains(words), "{violation:?}");
     }
 }

@@ -4,14 +4,14 @@ mod declarations;
 mod generated;
 mod loading;
 mod messages;
-mod shells;
+mod stubs;
 mod traps;
 
 use hashbrown::HashSet;
 
-use super::{Run, Schemas, Shell, Validator};
+use super::{ChildSequence, Run, Schemas, Validator};
 use crate::error::Error;
-use crate::model::{Judgement, KeyRole, KeyUse, Name, NodeId, NodeKind, OutOfReach, Tree, Wording};
+use crate::model::{KeyRole, KeyUse, Name, NodeId, NodeKind, OutOfReach, Tree, ValidationResults, Wording};
 
 const XS: &str = "xmlns:xs='http://www.w3.org/2001/XMLSchema'";
 const XSI: &str = "xmlns:xsi='http://www.w3.org/2001/XMLSchema-instance'";
@@ -86,17 +86,17 @@ fn check(schemas: &Schemas, xml: &str) -> Vec<String> {
 }
 
 /// Each fault as `node: message`, then each key that the pipeline would refuse.
-fn findings(tree: &Tree, judgement: &Judgement) -> Vec<String> {
-    let mut findings: Vec<String> = judgement
-        .faults
+fn findings(tree: &Tree, results: &ValidationResults) -> Vec<String> {
+    let mut findings: Vec<String> = results
+        .violations
         .iter()
-        .map(|fault| {
-            let Wording { message, follows_name } = &fault.wording;
-            format!("{}{} {}", tree.name(fault.node), if *follows_name { "" } else { ":" }, message.text())
+        .map(|violation| {
+            let Wording { message, follows_name } = &violation.wording;
+            format!("{}{} {}", tree.name(violation.node), if *follows_name { "" } else { ":" }, message.text())
         })
         .collect();
-    let slot = |key: &KeyUse| (key.scope, key.table, &judgement.key_text[key.value.clone()]);
-    let (references, entries): (Vec<_>, Vec<_>) = judgement.keys.iter().partition(|key| key.role == KeyRole::Reference);
+    let slot = |key: &KeyUse| (key.scope, key.table, &results.key_text[key.value.clone()]);
+    let (references, entries): (Vec<_>, Vec<_>) = results.keys.iter().partition(|key| key.role == KeyRole::Reference);
     let mut known = HashSet::new();
     let repeated = entries.into_iter().filter(|key| !known.insert(slot(key)) && key.role == KeyRole::Unique);
     findings.extend(repeated.map(|key| format!("{} repeats {}", tree.name(key.node), tree.text(key.node))));
@@ -112,35 +112,36 @@ fn check_whole(schemas: &Schemas, tree: &Tree) -> Vec<String> {
         Ok(schema) => schema,
         Err(message) => return vec![message.into_text()],
     };
-    let mut judgement = Judgement::default();
-    Validator::new(schema).check_subtree(tree, root, &mut judgement).unwrap();
-    findings(tree, &judgement)
+    let mut results = ValidationResults::default();
+    Validator::new(schema).check_subtree(tree, root, &mut results).unwrap();
+    findings(tree, &results)
 }
 
-/// The findings on a document whose elements with children are shells down to `depth`, fed `slice` children at a time.
+/// The findings on a document whose elements with children are stubs down to `depth`, fed `slice` children at a time.
 fn check_in_pieces(schemas: &Schemas, whole: &Tree, depth: usize, slice: usize) -> Result<Vec<String>, OutOfReach> {
     let (mut tree, root) = (whole.clone(), whole.root_element().unwrap());
     let Ok(schema) = schemas.for_root(tree.name(root), &[], None) else { return Err(OutOfReach) };
-    let (mut validator, mut judgement, mut misplaced) = (Validator::new(schema), Judgement::default(), Vec::new());
+    let (mut validator, mut results, mut misplaced) =
+        (Validator::new(schema), ValidationResults::default(), Vec::new());
     let mut pending = vec![(root, depth)];
     while let Some((node, depth)) = pending.pop() {
         let children: Vec<NodeId> = tree.child_elements(node).collect();
         if depth == 0 || children.is_empty() || schema.must_stay_whole(&tree, node) {
-            validator.check_subtree(&tree, node, &mut judgement)?;
+            validator.check_subtree(&tree, node, &mut results)?;
             continue;
         }
-        tree.mark_shell(node, node.index() as u32);
-        validator.check_shell(&tree, node, &mut judgement)?;
-        let mut shell = Shell::open(schema, &tree, node);
+        tree.mark_stub(node, node.index() as u32);
+        validator.check_stub(&tree, node, &mut results)?;
+        let mut stub = ChildSequence::open(schema, &tree, node);
         let is_words = |child| tree.kind(child) == NodeKind::Text && !tree.text(child).trim_ascii().is_empty();
-        misplaced.extend((!shell.allows_text() && tree.children(node).any(is_words)).then(|| "stray text".to_owned()));
+        misplaced.extend((!stub.allows_text() && tree.children(node).any(is_words)).then(|| "stray text".to_owned()));
         for piece in children.chunks(slice) {
             let runs: Vec<Run> =
                 piece.iter().map(|&child| Run { name: tree.name(child), count: 1, droppable: true }).collect();
-            let faults = shell.feed(&mut validator, &runs, piece.last() == children.last());
-            misplaced.extend(faults.iter().map(|fault| format!("{:?}", fault.wording)));
+            let violations = stub.feed(&mut validator, &runs, piece.last() == children.last());
+            misplaced.extend(violations.iter().map(|violation| format!("{:?}", violation.wording)));
         }
         pending.extend(children.into_iter().rev().map(|child| (child, depth - 1)));
     }
-    Ok([findings(&tree, &judgement), misplaced].concat())
+    Ok([findings(&tree, &results), misplaced].concat())
 }

@@ -1,7 +1,7 @@
 //! The verdicts that libxml2 alone gets wrong, and those that our edits to the schema could spoil.
 
 use super::{XSI, check, check_in_pieces, content, element, load, load_files, name, schema_text};
-use crate::model::{Judgement, Origin, Tree};
+use crate::model::{Origin, Tree, ValidationResults};
 use crate::validate::xsd::Validator;
 
 fn restriction(base: &str, facets: &str) -> String {
@@ -16,10 +16,10 @@ fn patterned(pattern: &str) -> String {
 fn assert_values(simple_type: &str, good: &[&str], bad: &[&str]) {
     let attribute = element("a", &format!("<xs:attribute name='v'>{simple_type}</xs:attribute>"));
     let schemas = load(&format!("<xs:element name='e'>{simple_type}</xs:element>{attribute}"));
-    for (value, faults) in good.iter().map(|value| (value, 0)).chain(bad.iter().map(|value| (value, 1))) {
+    for (value, violations) in good.iter().map(|value| (value, 0)).chain(bad.iter().map(|value| (value, 1))) {
         for xml in [format!("<e>{value}</e>"), format!("<a v='{value}'/>")] {
             let found = check(&schemas, &xml);
-            assert_eq!(found.len(), faults, "{xml} as {simple_type}: {found:?}");
+            assert_eq!(found.len(), violations, "{xml} as {simple_type}: {found:?}");
         }
     }
 }
@@ -106,14 +106,14 @@ fn a_pattern_holds_in_simple_content_under_wildcards_and_for_defaults() {
          <xs:element name='b' type='B'/><xs:element name='any'/><xs:element name='d' default='x'>{digit}</xs:element>
          <xs:attribute name='g'>{digit}</xs:attribute>"
     ));
-    for (xml, faults) in [
+    for (xml, violations) in [
         (format!("<b {XSI} xsi:type='R'>x</b>"), 0),
         (format!("<b {XSI} xsi:type='R'>y</b>"), 1),
         ("<b g='1' other='x'/>".to_owned(), 0),
         ("<b g='x'/>".to_owned(), 1),
         ("<any><unknown g='x'><d>1</d><d>x</d><d/></unknown></any>".to_owned(), 3),
     ] {
-        assert_eq!(check(&schemas, &xml).len(), faults, "{xml}");
+        assert_eq!(check(&schemas, &xml).len(), violations, "{xml}");
     }
 }
 
@@ -131,10 +131,10 @@ fn a_fixed_value_is_compared_by_its_type() {
         "<xs:element name='e' type='xs:decimal' fixed='1.0'/><xs:attribute name='g' type='xs:int'/>{}",
         element("a", "<xs:attribute ref='g' fixed='7'/>")
     ));
-    for (xml, faults) in
+    for (xml, violations) in
         [("<e> 1.00 </e>", 0), ("<e/>", 0), ("<e>2</e>", 1), ("<e> </e>", 1), ("<a g='07'/>", 0), ("<a g='8'/>", 1)]
     {
-        assert_eq!(check(&schemas, xml).len(), faults, "{xml}");
+        assert_eq!(check(&schemas, xml).len(), violations, "{xml}");
     }
 }
 
@@ -186,7 +186,7 @@ fn keys_are_compared_as_values_of_their_type() {
 }
 
 #[test]
-fn keys_scoped_in_a_shell_go_to_the_pipeline() {
+fn keys_scoped_in_a_stub_go_to_the_pipeline() {
     let tree = Tree::parse("<r><k>1</k><f>2</f><k>01</k><f>1</f></r>");
     assert_eq!(check_in_pieces(&load(&keyed("xs:int")), &tree, 1, 1).unwrap(), ["k repeats 01", "f dangles 2"]);
 }
@@ -201,12 +201,12 @@ fn a_keyref_finds_a_key_that_is_scoped_lower_and_uses_defaults() {
            <xs:element name='f' type='xs:string'/></xs:choice></xs:complexType>
            <xs:keyref name='F' refer='K'><xs:selector xpath='f'/><xs:field xpath='.'/></xs:keyref></xs:element>",
     );
-    for (xml, faults) in [
+    for (xml, violations) in [
         ("<r><f>none</f><g><k/><k v='a'/></g><g><k v='a'/><k v='b'/></g><f>b</f></r>", 0),
         ("<r><g><k/><k v='none'/></g><f>c</f></r>", 2),
     ] {
-        assert_eq!(check(&schemas, xml).len(), faults, "{xml}");
-        assert_eq!(check_in_pieces(&schemas, &Tree::parse(xml), 2, 1).unwrap().len(), faults, "{xml}");
+        assert_eq!(check(&schemas, xml).len(), violations, "{xml}");
+        assert_eq!(check_in_pieces(&schemas, &Tree::parse(xml), 2, 1).unwrap().len(), violations, "{xml}");
     }
 }
 
@@ -227,10 +227,10 @@ fn an_instance_type_satisfies_a_strict_wildcard_and_leads_to_its_children() {
         "<xs:complexType name='T'><xs:sequence><xs:element name='n' type='xs:int'/></xs:sequence></xs:complexType>{}",
         element("r", "<xs:sequence><xs:any/></xs:sequence>")
     ));
-    for (value, faults) in [("1", 0), ("x", 1)] {
+    for (value, violations) in [("1", 0), ("x", 1)] {
         let xml = format!("<r {XSI}><u xsi:type='T'><n>{value}</n></u></r>");
-        assert_eq!(check(&schemas, &xml).len(), faults);
-        assert_eq!(check_in_pieces(&schemas, &Tree::parse(&xml), 2, 1).unwrap().len(), faults);
+        assert_eq!(check(&schemas, &xml).len(), violations);
+        assert_eq!(check_in_pieces(&schemas, &Tree::parse(&xml), 2, 1).unwrap().len(), violations);
     }
 }
 
@@ -253,15 +253,15 @@ fn every_fault_of_a_deep_document_is_found() {
 fn one_context_serves_any_number_of_records() {
     let schemas = load(&element("r", &content("(h,a{1,999999})")));
     let tree = Tree::parse("<r><a/></r>");
-    let (record, mut judgement) =
-        (tree.child_elements(tree.root_element().unwrap()).next().unwrap(), Judgement::default());
+    let (record, mut results) =
+        (tree.child_elements(tree.root_element().unwrap()).next().unwrap(), ValidationResults::default());
     let mut validator = Validator::new(schemas.for_root(name("r"), &[], None).unwrap());
-    (0..10_000).for_each(|_| validator.check_subtree(&tree, record, &mut judgement).unwrap());
-    assert_eq!(judgement.faults, []);
+    (0..10_000).for_each(|_| validator.check_subtree(&tree, record, &mut results).unwrap());
+    assert_eq!(results.violations, []);
 }
 
 #[test]
-fn nested_counts_are_judged_exactly_and_in_time() {
+fn nested_counts_are_validated_exactly_and_in_time() {
     for (model, good, bad) in [
         ("(((a|b+|c{0,2}){0,2})+,((d+|e?)?){1,3}){1,3}", "cdddaa", "dadadada"),
         ("(a{1,2}){2,2}", "aa", "aaaaa"),

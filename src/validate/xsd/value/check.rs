@@ -11,15 +11,15 @@ use crate::model::Symbol;
 
 /// What is wrong with a value.
 #[derive(Debug, Clone)]
-pub(in crate::validate::xsd) enum Violation<'t> {
+pub(in crate::validate::xsd) enum ValueError<'t> {
     NotOfType(Builtin),
     UnboundPrefix,
     /// The facet, the type that has it, and the length or the number of digits found.
     Facet(&'t Facet, &'t Simple, usize),
     Pattern(&'t Pattern),
     PatternTooLarge(&'t Pattern),
-    Item(String, Box<Violation<'t>>),
-    NoMember(Vec<Violation<'t>>),
+    Item(String, Box<ValueError<'t>>),
+    NoMember(Vec<ValueError<'t>>),
     NotFixed(&'t Literal),
 }
 
@@ -57,7 +57,7 @@ impl Values {
             let is_plain = !traits.has(Traits::OWN_CHECK) && simple.builtin().is_some();
             return if is_plain || self.passes_own_checks(simple, value) { Ruling::Open } else { Ruling::Bad };
         }
-        match self.violation(simple, fixed, value, prefixes) {
+        match self.value_error(simple, fixed, value, prefixes) {
             Some(_) => Ruling::Bad,
             None if traits.has(Traits::FOREIGN_PATTERN) => Ruling::Open,
             None => Ruling::Good,
@@ -77,27 +77,27 @@ impl Values {
     }
 
     /// The first thing that is wrong with a value, by every facet of its type.
-    pub(in crate::validate::xsd) fn violation<'t>(
+    pub(in crate::validate::xsd) fn value_error<'t>(
         &mut self,
         simple: &'t Simple,
         fixed: Option<&'t Literal>,
         text: &str,
         prefixes: Prefixes<'_>,
-    ) -> Option<Violation<'t>> {
+    ) -> Option<ValueError<'t>> {
         match fixed {
             Some(fixed) if self.canonical(simple, text, prefixes) != self.canonical_literal(simple, fixed) => {
-                Some(Violation::NotFixed(fixed))
+                Some(ValueError::NotFixed(fixed))
             }
             _ => self.check(simple, text, prefixes).err(),
         }
     }
 
-    fn check<'t>(&mut self, simple: &'t Simple, text: &str, prefixes: Prefixes<'_>) -> Result<(), Violation<'t>> {
+    fn check<'t>(&mut self, simple: &'t Simple, text: &str, prefixes: Prefixes<'_>) -> Result<(), ValueError<'t>> {
         let mut value = simple.white_space.apply(text);
         match &simple.variety {
             Variety::Atomic(builtin) => check_builtin(*builtin, &value, prefixes)?,
             Variety::List(item) => value.split_ascii_whitespace().try_for_each(|value| {
-                self.check(item, value, prefixes).map_err(|why| Violation::Item(value.to_owned(), Box::new(why)))
+                self.check(item, value, prefixes).map_err(|why| ValueError::Item(value.to_owned(), Box::new(why)))
             })?,
             Variety::Union(members) => value = self.member(members, text, prefixes)?.white_space.apply(text),
         }
@@ -111,19 +111,19 @@ impl Values {
         members: &'t [std::sync::Arc<Simple>],
         text: &str,
         prefixes: Prefixes<'_>,
-    ) -> Result<&'t Simple, Violation<'t>> {
+    ) -> Result<&'t Simple, ValueError<'t>> {
         let mut refusals = Vec::new();
         let found =
             members.iter().find(|member| self.check(member, text, prefixes).map_err(|why| refusals.push(why)).is_ok());
-        found.map(|member| &**member).ok_or(Violation::NoMember(refusals))
+        found.map(|member| &**member).ok_or(ValueError::NoMember(refusals))
     }
 
     #[inline]
-    fn check_patterns<'t>(&mut self, simple: &'t Simple, value: &str) -> Result<(), Violation<'t>> {
+    fn check_patterns<'t>(&mut self, simple: &'t Simple, value: &str) -> Result<(), ValueError<'t>> {
         simple.patterns.iter().try_for_each(|pattern| match self.matchers.is_match(pattern, value) {
             Some(true) => Ok(()),
-            Some(false) => Err(Violation::Pattern(pattern)),
-            None => Err(Violation::PatternTooLarge(pattern)),
+            Some(false) => Err(ValueError::Pattern(pattern)),
+            None => Err(ValueError::PatternTooLarge(pattern)),
         })
     }
 
@@ -133,7 +133,7 @@ impl Values {
         facet: &'t Facet,
         value: &str,
         prefixes: Prefixes<'_>,
-    ) -> Result<(), Violation<'t>> {
+    ) -> Result<(), ValueError<'t>> {
         let found = match facet {
             Facet::Length(_) | Facet::MinLength(_) | Facet::MaxLength(_) => length(simple, value),
             Facet::TotalDigits(_) => Decimal::parse(value).map(|number| number.whole.len() + number.fraction.len()),
@@ -155,7 +155,7 @@ impl Values {
             }
             Facet::Enumeration(enumeration) => self.is_listed(simple, enumeration, value, prefixes),
         };
-        if holds { Ok(()) } else { Err(Violation::Facet(facet, simple, found)) }
+        if holds { Ok(()) } else { Err(ValueError::Facet(facet, simple, found)) }
     }
 
     fn is_listed(&mut self, simple: &Simple, enumeration: &Enumeration, value: &str, prefixes: Prefixes<'_>) -> bool {
@@ -221,7 +221,7 @@ impl Builtin {
     }
 }
 
-fn check_builtin(builtin: Builtin, value: &str, prefixes: Prefixes<'_>) -> Result<(), Violation<'static>> {
+fn check_builtin(builtin: Builtin, value: &str, prefixes: Prefixes<'_>) -> Result<(), ValueError<'static>> {
     let is_prefixed = builtin.traits().has(Traits::PREFIXED);
     let is_valid = match (builtin.primitive, builtin.name.as_str()) {
         (_, "anySimpleType" | "string" | "normalizedString" | "token") => true,
@@ -230,9 +230,9 @@ fn check_builtin(builtin: Builtin, value: &str, prefixes: Prefixes<'_>) -> Resul
         _ => builtin.takes(value),
     };
     if !is_valid || !is_well_spelled(builtin.primitive, value) {
-        Err(Violation::NotOfType(builtin))
+        Err(ValueError::NotOfType(builtin))
     } else if is_prefixed && value.split_once(':').is_some_and(|(prefix, _)| prefixes(prefix).is_none()) {
-        Err(Violation::UnboundPrefix)
+        Err(ValueError::UnboundPrefix)
     } else {
         Ok(())
     }

@@ -1,15 +1,15 @@
 //! Says in plain words what is wrong with a value.
 
 use super::canonical::without_zone;
-use super::{Builtin, Enumeration, Facet, Primitive, Side, Simple, Variety, Violation};
+use super::{Builtin, Enumeration, Facet, Primitive, Side, Simple, ValueError, Variety};
 use crate::model::message::{Message, message};
 use crate::model::reasons::such_as_plain_date;
 use crate::model::wording::{counted, listed};
 
 /// The words that follow a field's name. There is no violation when libxml2 alone knows the reason.
-pub(in crate::validate::xsd) fn explain(value: &str, violation: Option<&Violation<'_>>) -> Message {
+pub(in crate::validate::xsd) fn explain(value: &str, value_error: Option<&ValueError<'_>>) -> Message {
     let reason =
-        violation.map_or_else(|| message!(", which its type in the XSD does not allow"), |why| reason(value, why));
+        value_error.map_or_else(|| message!(", which its type in the XSD does not allow"), |why| reason(value, why));
     message!("is {}{}", if value.is_empty() { message!("empty") } else { Message::value(value) }, reason)
 }
 
@@ -25,7 +25,7 @@ pub(in crate::validate::xsd) fn summarize(simple: &Simple) -> String {
     let kind = |facet: &Facet| (std::mem::discriminant(facet), is_lower(facet));
     let mut kinds = hashbrown::HashSet::new();
     for facet in simple.facets.iter().filter(|facet| kinds.insert(kind(facet))) {
-        let limit = expectation(&Violation::Facet(facet, simple, 0)).into_text();
+        let limit = expectation(&ValueError::Facet(facet, simple, 0)).into_text();
         match facet {
             Facet::Enumeration(_) => return format!("one of {limit}"),
             _ => words.push(limit),
@@ -35,44 +35,44 @@ pub(in crate::validate::xsd) fn summarize(simple: &Simple) -> String {
     words.join(", ")
 }
 
-fn reason(value: &str, violation: &Violation<'_>) -> Message {
-    match violation {
-        Violation::NotOfType(builtin) if builtin.name.as_str() == "ENTITY" => {
+fn reason(value: &str, value_error: &ValueError<'_>) -> Message {
+    match value_error {
+        ValueError::NotOfType(builtin) if builtin.name.as_str() == "ENTITY" => {
             message!(", which cannot be checked: an xs:ENTITY needs a DTD, and none is read")
         }
-        Violation::NotOfType(builtin) if let Some(what) = unreal(*builtin, value) => {
+        ValueError::NotOfType(builtin) if let Some(what) = unreal(*builtin, value) => {
             message!(", which is not a real {}", what)
         }
-        Violation::UnboundPrefix => message!(", whose prefix is not declared"),
-        Violation::Facet(Facet::Enumeration(enumeration), ..) => {
+        ValueError::UnboundPrefix => message!(", whose prefix is not declared"),
+        ValueError::Facet(Facet::Enumeration(enumeration), ..) => {
             message!(
                 "; allowed: {}{}",
-                expectation(violation),
+                expectation(value_error),
                 Message::did_you_mean(value, choices(enumeration).filter(is_word))
             )
         }
-        Violation::Facet(Facet::Length(_) | Facet::MinLength(_) | Facet::MaxLength(_), ..) if value.is_empty() => {
-            message!("; expected {}", expectation(violation))
+        ValueError::Facet(Facet::Length(_) | Facet::MinLength(_) | Facet::MaxLength(_), ..) if value.is_empty() => {
+            message!("; expected {}", expectation(value_error))
         }
-        Violation::Facet(facet, simple, found) if !matches!(facet, Facet::Bound(..)) => {
+        ValueError::Facet(facet, simple, found) if !matches!(facet, Facet::Bound(..)) => {
             message!(", which has {}; expected {}", counted(*found, unit(facet, simple)), limit(facet).0)
         }
-        Violation::PatternTooLarge(pattern) => {
+        ValueError::PatternTooLarge(pattern) => {
             message!(", which cannot be checked: the pattern {} is too large", pattern.written)
         }
-        Violation::Item(item, why) => message!(", with the item {}{}", Message::value(item), reason(item, why)),
-        Violation::NoMember(refusals) => {
+        ValueError::Item(item, why) => message!(", with the item {}{}", Message::value(item), reason(item, why)),
+        ValueError::NoMember(refusals) => {
             let listed_values = refusals.iter().filter_map(|refusal| match refusal {
-                Violation::Facet(Facet::Enumeration(enumeration), ..) => Some(choices(enumeration)),
+                ValueError::Facet(Facet::Enumeration(enumeration), ..) => Some(choices(enumeration)),
                 _ => None,
             });
             message!(
                 "; expected {}{}",
-                expectation(violation),
+                expectation(value_error),
                 Message::did_you_mean(value, listed_values.flatten().filter(is_word))
             )
         }
-        _ => message!("; expected {}", expectation(violation)),
+        _ => message!("; expected {}", expectation(value_error)),
     }
 }
 
@@ -86,14 +86,14 @@ fn is_word(choice: &&str) -> bool {
 }
 
 /// What would have been right.
-fn expectation(violation: &Violation<'_>) -> Message {
-    match violation {
-        Violation::NotOfType(builtin) => described(*builtin).into(),
-        Violation::UnboundPrefix => message!("a name with a declared prefix"),
-        Violation::Facet(Facet::Enumeration(enumeration), ..) => {
+fn expectation(value_error: &ValueError<'_>) -> Message {
+    match value_error {
+        ValueError::NotOfType(builtin) => described(*builtin).into(),
+        ValueError::UnboundPrefix => message!("a name with a declared prefix"),
+        ValueError::Facet(Facet::Enumeration(enumeration), ..) => {
             listed(choices(enumeration).map(|choice| if choice.is_empty() { "an empty value" } else { choice })).into()
         }
-        Violation::Facet(Facet::Bound(side, bound), simple, _) => {
+        ValueError::Facet(Facet::Bound(side, bound), simple, _) => {
             let is_number = |primitive| {
                 matches!(
                     primitive,
@@ -115,16 +115,16 @@ fn expectation(violation: &Violation<'_>) -> Message {
                 (Side::Below, false) => message!("earlier than {}", bound),
             }
         }
-        Violation::Facet(facet, simple, _) => {
+        ValueError::Facet(facet, simple, _) => {
             let (words, count) = limit(facet);
             message!("{} {}{}", words, unit(facet, simple), if count == 1 { "" } else { "s" })
         }
-        Violation::Pattern(pattern) | Violation::PatternTooLarge(pattern) => {
+        ValueError::Pattern(pattern) | ValueError::PatternTooLarge(pattern) => {
             message!("a value that matches {}", pattern.written)
         }
-        Violation::Item(_, why) => message!("a list in which each is {}", expectation(why)),
-        Violation::NoMember(refusals) => Message::joined(refusals.iter().map(expectation), ", or "),
-        Violation::NotFixed(fixed) => message!("the fixed value {}", Message::value(&fixed.text)),
+        ValueError::Item(_, why) => message!("a list in which each is {}", expectation(why)),
+        ValueError::NoMember(refusals) => Message::joined(refusals.iter().map(expectation), ", or "),
+        ValueError::NotFixed(fixed) => message!("the fixed value {}", Message::value(&fixed.text)),
     }
 }
 

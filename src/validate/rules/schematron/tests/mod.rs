@@ -7,8 +7,8 @@ mod xslt;
 use super::element::SCHEMATRON_NAMESPACE;
 use crate::error::Error;
 use crate::model::finding::Severity;
-use crate::model::{CellId, Judgement, Name, NodeId, NodeKind, OutOfReach, Place, RowId, SourceId, Tree};
-use crate::validate::rules::testing::{judge, path, with_records, words};
+use crate::model::{CellId, Name, NodeId, NodeKind, OutOfReach, Place, RowId, SourceId, Tree, ValidationResults};
+use crate::validate::rules::testing::{path, validate, with_records, words};
 use crate::validate::rules::{Rules, Runner, SchematronRunner};
 use crate::xpath::Now;
 
@@ -45,16 +45,19 @@ fn loaded(schema: &str) -> Rules {
     load(&[("r.sch", schema)], None).unwrap()
 }
 
-fn judged(rules: &Rules, xml: &str) -> (Tree, Judgement) {
+fn validated(rules: &Rules, xml: &str) -> (Tree, ValidationResults) {
     let (tree, records) = with_records(rules, xml);
-    let judgement = judge(&mut Runner::new(rules, Now::default()), &tree, &records);
-    (tree, judgement)
+    let results = validate(&mut Runner::new(rules, Now::default()), &tree, &records);
+    (tree, results)
 }
 
 /// Each fault as `rule path: words`.
 fn fired_by(rules: &Rules, xml: &str) -> Vec<String> {
-    let (tree, Judgement { faults, .. }) = judged(rules, xml);
-    faults.iter().map(|fault| format!("{} {}: {}", fault.rule, path(&tree, fault.node), words(&tree, fault))).collect()
+    let (tree, ValidationResults { violations, .. }) = validated(rules, xml);
+    violations
+        .iter()
+        .map(|violation| format!("{} {}: {}", violation.rule, path(&tree, violation.node), words(&tree, violation)))
+        .collect()
 }
 
 fn fired(content: &str, xml: &str) -> Vec<String> {
@@ -78,8 +81,8 @@ fn a_flag_or_a_role_makes_a_warning() {
     let marks =
         ["", "flag='fatal'", "flag='warning'", "role='INFO'", "flag='fatal' role='warning'", "flag='x' role='warn'"];
     let checks: String = marks.iter().map(|mark| format!("<assert test='false()' {mark}/>")).collect();
-    let (_, judgement) = judged(&loaded(&schema(&rule("a", &checks))), "<a/>");
-    let warnings: Vec<_> = judgement.faults.iter().map(|fault| fault.severity == Severity::Warning).collect();
+    let (_, results) = validated(&loaded(&schema(&rule("a", &checks))), "<a/>");
+    let warnings: Vec<_> = results.violations.iter().map(|violation| violation.severity == Severity::Warning).collect();
     assert_eq!(warnings, [false, false, true, true, false, true]);
 }
 
@@ -96,7 +99,7 @@ fn an_expression_that_fails_is_an_error_and_the_other_rules_still_run() {
             r#"r /a/b: cannot work out whether the rule for a[b = true()] applies: "x" is not true or false"#,
         ]
     );
-    assert_eq!(judged(&loaded(&schema(&rules)), xml).1.faults[0].severity, Severity::Error);
+    assert_eq!(validated(&loaded(&schema(&rules)), xml).1.violations[0].severity, Severity::Error);
 }
 
 #[test]
@@ -118,32 +121,32 @@ fn each_node_is_checked_once_in_its_record_or_in_the_envelope() {
     let content = rule("* | /", "<report id='r' test='true()'>seen</report>");
     let rules = load(&[("r.sch", &schema(&content)), ("r.yaml", "record: /a/b")], None).unwrap();
     let (tree, records) = with_records(&rules, "<a><h/><b><c/></b><b/></a>");
-    let (mut runner, mut judgement) = (Runner::new(&rules, Now::default()), Judgement::default());
-    SchematronRunner::new(&rules, Now::default()).on(&tree).unwrap().check_record(records[0], &mut judgement).unwrap();
+    let (mut runner, mut results) = (Runner::new(&rules, Now::default()), ValidationResults::default());
+    SchematronRunner::new(&rules, Now::default()).on(&tree).unwrap().check_record(records[0], &mut results).unwrap();
     assert_eq!(
-        judgement.faults.iter().map(|fault| path(&tree, fault.node)).collect::<Vec<_>>(),
+        results.violations.iter().map(|violation| path(&tree, violation.node)).collect::<Vec<_>>(),
         ["/a/b[1]", "/a/b[1]/c"]
     );
-    let all = judge(&mut runner, &tree, &records).faults;
-    let paths: Vec<_> = all.iter().map(|fault| path(&tree, fault.node)).collect();
+    let all = validate(&mut runner, &tree, &records).violations;
+    let paths: Vec<_> = all.iter().map(|violation| path(&tree, violation.node)).collect();
     assert_eq!(paths, ["/a/b[1]", "/a/b[1]/c", "/a/b[2]", "/", "/a", "/a/h"]);
 }
 
 #[test]
-fn a_record_is_judged_apart_only_if_nothing_reads_the_rest() {
+fn a_record_is_validated_apart_only_if_nothing_reads_the_rest() {
     let mut tree = Tree::default();
     tree.open(Name::new("", "", "a"), Default::default());
-    tree.add_gap(Name::NONE, 0..0);
+    tree.add_placeholder(Name::NONE, 0..0);
     let record = tree.open(Name::new("", "", "b"), Default::default());
     tree.mark_record(record, 0);
-    let faults = |assert: &str| {
+    let violations = |assert: &str| {
         let rules = loaded(&schema(&format!("<xsl:key name='k' match='b' use='1'/>{}", rule("b", assert))));
-        let mut judgement = Judgement::default();
+        let mut results = ValidationResults::default();
         let outcome =
-            SchematronRunner::new(&rules, Now::default()).on(&tree).unwrap().check_record(record, &mut judgement);
-        outcome.map(|()| judgement.faults.len())
+            SchematronRunner::new(&rules, Now::default()).on(&tree).unwrap().check_record(record, &mut results);
+        outcome.map(|()| results.violations.len())
     };
-    let of_test = |test: &str| faults(&format!("<assert test=\"{test}\"/>"));
+    let of_test = |test: &str| violations(&format!("<assert test=\"{test}\"/>"));
     assert_eq!(["parent::a", "not(c)", "c", "1 idiv count(*)"].map(of_test), [Ok(0), Ok(0), Ok(1), Ok(1)]);
     let reading_the_rest = [
         "not(../c)",
@@ -159,7 +162,7 @@ fn a_record_is_judged_apart_only_if_nothing_reads_the_rest() {
     ];
     reading_the_rest.iter().for_each(|test| assert_eq!(of_test(test), Err(OutOfReach), "{test}"));
     for assert in ["<assert test='c'><value-of select='../c'/></assert>", "<assert test='c' subject='../b[1]'/>"] {
-        assert_eq!(faults(assert), Err(OutOfReach), "{assert}");
+        assert_eq!(violations(assert), Err(OutOfReach), "{assert}");
     }
     assert_eq!(of_test("c and ../c"), Err(OutOfReach), "the cell to blame");
 }
@@ -175,8 +178,8 @@ fn blamed(test: &str) -> String {
         let is_value = tree.child_elements(node).next().is_none();
         tree.set_origin(node, if is_value { Place::Cell(CellId { row, column: 0 }) } else { Place::Row(row) }.into());
     }
-    let fault = judge(&mut Runner::new(&rules, Now::default()), &tree, &records).faults.remove(0);
-    path(&tree, fault.node) + &fault.missing.map(|missing| format!(" lacks {missing}")).unwrap_or_default()
+    let violation = validate(&mut Runner::new(&rules, Now::default()), &tree, &records).violations.remove(0);
+    path(&tree, violation.node) + &violation.missing.map(|missing| format!(" lacks {missing}")).unwrap_or_default()
 }
 
 #[test]

@@ -2,33 +2,33 @@
 
 use hashbrown::HashMap;
 
-use super::Case;
+use super::Target;
 use crate::engine::keys::{Texts, Use, Uses};
-use crate::engine::note::simple_value;
+use crate::engine::pending::simple_value;
 use crate::model::finding::StepNamespaces;
 use crate::model::{KeyOwners, KeyRole, KeyUse, Name, NodeKind, Numbering, Paths, Symbol};
 
-pub(super) struct KeyKeeper {
+pub(super) struct KeyCollector {
     rule_constraints: u32,
     paths: HashMap<Vec<Name>, (Symbol, StepNamespaces)>,
     steps: Vec<Name>,
 }
 
-impl KeyKeeper {
+impl KeyCollector {
     pub(super) fn new(rule_constraints: u32) -> Self {
         Self { rule_constraints, paths: HashMap::new(), steps: Vec::new() }
     }
 
     pub(super) fn keep(
         &mut self,
-        case: Case<'_, '_>,
+        target: Target<'_, '_>,
         key: &KeyUse,
         text: &str,
         (record, record_key): (Option<u32>, Option<&str>),
         owners: Option<KeyOwners>,
         out: &mut Uses,
     ) {
-        let tree = case.tree;
+        let tree = target.tree;
         self.steps.clear();
         self.steps.extend(std::iter::once(key.node).chain(tree.ancestors(key.node)).map(|step| tree.name(step)));
         if tree.kind(key.node) == NodeKind::Attribute {
@@ -40,9 +40,9 @@ impl KeyKeeper {
         };
         let (path, namespaces) = *self.paths.entry_ref(&self.steps[..]).or_insert_with(spell);
         // The rules' keys span all documents of a run; IDs are unique in each.
-        let scope = match tree.shell(key.scope) {
-            Some(0) if key.constraint >= self.rule_constraints => u32::MAX - case.document,
-            shell => shell.unwrap_or_default(),
+        let scope = match tree.stub(key.scope) {
+            Some(0) if key.constraint >= self.rule_constraints => u32::MAX - target.document,
+            stub => stub.unwrap_or_default(),
         };
         let canonical = &text[key.value.clone()];
         let own = if key.fields.is_empty() { simple_value(tree, key.node) } else { Some(&text[key.fields.clone()]) };

@@ -5,7 +5,7 @@ use crate::model::{Name, NodeId, NodeKind, Step, Tree, Visit};
 
 /// What is kept of a record beside its start tag. It goes by names alone, so it may keep more than is read.
 #[derive(Clone, Default)]
-pub(crate) struct Sketch {
+pub(crate) struct RecordDigest {
     /// The elements on the way to a field.
     ways: Vec<Name>,
     /// The elements whose text is read, which are kept whole.
@@ -13,14 +13,14 @@ pub(crate) struct Sketch {
     spare: Tree,
 }
 
-impl Sketch {
+impl RecordDigest {
     /// None if more is read: of a record that is written once, or of an element around records.
     pub(crate) fn of(root: &Shape<'_>) -> Option<Self> {
-        let (mut sketch, mut holders) = (Self::default(), Vec::new());
+        let (mut digest, mut holders) = (Self::default(), Vec::new());
         // Each with the nearest loop around it, where the witnesses of its totals start.
         let mut pending = vec![(root, root.name)];
         while let Some((shape, outer)) = pending.pop() {
-            shape.key.iter().for_each(|field| sketch.keep(field, Some(shape.name)));
+            shape.key.iter().for_each(|field| digest.keep(field, Some(shape.name)));
             if shape.is_record {
                 shape.repeat?;
                 continue;
@@ -29,13 +29,13 @@ impl Sketch {
             for value in shape.attributes.iter().map(|(_, value)| value).chain(&shape.text) {
                 let Value::OfRows(Some(total)) = value else { continue };
                 let read = Some(scope).filter(|_| total.measure == Measure::Sum);
-                total.witnesses.iter().for_each(|field| sketch.keep(field, read));
+                total.witnesses.iter().for_each(|field| digest.keep(field, read));
             }
-            sketch.values.extend(matches!(shape.text, Some(Value::OfRows(_))).then_some(shape.name));
+            digest.values.extend(matches!(shape.text, Some(Value::OfRows(_))).then_some(shape.name));
             holders.extend(shape.holds_records.then_some(shape.name));
             pending.extend(shape.children.iter().map(|child| (child, scope)));
         }
-        (!holders.into_iter().any(|holder| is_among(holder, &sketch.values))).then_some(sketch)
+        (!holders.into_iter().any(|holder| is_among(holder, &digest.values))).then_some(digest)
     }
 
     /// `read_from` is the element where the field starts, unless it is only counted.

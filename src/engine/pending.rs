@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 use crate::model::finding::{Assertion, Finding, Severity, StepNamespaces};
 use crate::model::message::{Message, message};
 
-use crate::model::{Fault, NodeId, NodeKind, Origin, Paths, Tree, Wording};
+use crate::model::{NodeId, NodeKind, Origin, Paths, Tree, Violation, Wording};
 use crate::spill::packed::{Pack, Packed, Packer, Unpacker};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) struct NoteId(NonZeroU32);
+pub(crate) struct FindingId(NonZeroU32);
 
-impl NoteId {
+impl FindingId {
     /// Counts from 1, so that a record's cause, or none, takes four bytes.
     pub(crate) fn new(index: usize) -> Self {
         Self(NonZeroU32::MIN.saturating_add(index as u32))
@@ -27,7 +27,7 @@ impl NoteId {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Note {
+pub(crate) struct PendingFinding {
     pub severity: Severity,
     pub rule: Arc<str>,
     pub origin: Origin,
@@ -47,11 +47,11 @@ pub(crate) struct Note {
 
 /// What can be read of a packed note without making it anew.
 #[derive(Clone, Copy)]
-pub(crate) struct Stub<'a> {
+pub(crate) struct FindingHeader<'a> {
     pub origin: Origin,
     pub record: Option<u32>,
     pub see: Option<See>,
-    model: &'a Note,
+    model: &'a PendingFinding,
 }
 
 /// Another place that the message ends with.
@@ -59,7 +59,7 @@ pub(crate) struct Stub<'a> {
 pub(crate) enum See {
     Place(Origin),
     /// The first cause of a chain of rejects, with its message.
-    Cause(NoteId),
+    Cause(FindingId),
 }
 
 pub(crate) const AFTER_REMOVAL: &str = ", now that rejects are taken out";
@@ -67,7 +67,7 @@ pub(crate) const AFTER_REMOVAL: &str = ", now that rejects are taken out";
 /// A finding keeps no more of a value than this; the file has the rest.
 const MOST_VALUE_BYTES: usize = 4096;
 
-impl Note {
+impl PendingFinding {
     pub(crate) fn error(rule: impl Into<Arc<str>>, origin: Origin, wording: Wording) -> Self {
         Self {
             severity: Severity::Error,
@@ -86,19 +86,19 @@ impl Note {
         }
     }
 
-    pub(crate) fn of_fault(fault: Fault, paths: &Paths<'_>) -> Self {
+    pub(crate) fn of_violation(violation: Violation, paths: &Paths<'_>) -> Self {
         let tree = paths.tree();
-        let own_text = || simple_value(tree, fault.node).filter(|_| fault.missing.is_none());
-        let value = fault.value.as_deref().or_else(own_text).map(clipped);
+        let own_text = || simple_value(tree, violation.node).filter(|_| violation.missing.is_none());
+        let value = violation.value.as_deref().or_else(own_text).map(clipped);
         Self {
-            severity: fault.severity,
-            path: paths.of(fault.node),
-            namespaces: paths.namespaces(fault.node),
+            severity: violation.severity,
+            path: paths.of(violation.node),
+            namespaces: paths.namespaces(violation.node),
             value,
-            missing: fault.missing,
-            detail: fault.detail,
-            assertion: fault.assertion,
-            ..Self::error(fault.rule, tree.origin(fault.node), fault.wording)
+            missing: violation.missing,
+            detail: violation.detail,
+            assertion: violation.assertion,
+            ..Self::error(violation.rule, tree.origin(violation.node), violation.wording)
         }
     }
 
@@ -158,7 +158,7 @@ impl Note {
     }
 }
 
-impl Pack for Note {
+impl Pack for PendingFinding {
     fn kind(&self) -> impl Hash + Eq {
         let (wording, assertion) = (self.wording.follows_name, self.assertion.as_ref().map(Arc::as_ptr));
         (self.severity, &self.rule, wording, assertion, self.namespaces, self.node_name(), self.attribute())
@@ -194,9 +194,9 @@ impl Pack for Note {
     }
 }
 
-impl<'a> Stub<'a> {
-    pub(crate) fn of(notes: &'a Packed<Note>, id: NoteId) -> Self {
-        let (model, mut from) = notes.open(id.index());
+impl<'a> FindingHeader<'a> {
+    pub(crate) fn of(findings: &'a Packed<PendingFinding>, id: FindingId) -> Self {
+        let (model, mut from) = findings.open(id.index());
         let (origin, record, see) = from.take();
         Self { origin, record, see, model }
     }
@@ -220,8 +220,9 @@ impl<'a> Stub<'a> {
 
 /// The text of a node that holds no elements.
 pub(crate) fn simple_value(tree: &Tree, node: NodeId) -> Option<&str> {
-    let is_simple =
-        tree.kind(node) != NodeKind::Document && !tree.has_gaps(node) && tree.child_elements(node).next().is_none();
+    let is_simple = tree.kind(node) != NodeKind::Document
+        && !tree.has_placeholders(node)
+        && tree.child_elements(node).next().is_none();
     is_simple.then(|| tree.text(node))
 }
 

@@ -2,11 +2,11 @@
 
 use hashbrown::HashSet;
 
-use crate::engine::note::NoteId;
+use crate::engine::pending::FindingId;
 
 /// The contests for keys in one try.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Rivalry {
+pub(crate) struct DuplicateKeys {
     pub(super) yielding: HashSet<u32>,
     pub(super) repeats: Vec<Repeat>,
 }
@@ -16,10 +16,10 @@ pub(crate) struct Rivalry {
 pub(super) struct Repeat {
     pub(super) holder: u32,
     pub(super) duplicate: u32,
-    pub(super) note: NoteId,
+    pub(super) finding: FindingId,
 }
 
-impl Rivalry {
+impl DuplicateKeys {
     pub(crate) fn yields(&self, record: Option<u32>) -> bool {
         record.is_some_and(|record| self.yielding.contains(&record))
     }

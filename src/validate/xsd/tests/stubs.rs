@@ -1,14 +1,15 @@
 //! The order of children that come in slices.
 
 use super::{XSI, check_in_pieces, content, element, load, name};
-use crate::model::{Judgement, Name, Origin, OutOfReach, Tree};
-use crate::validate::xsd::{Run, Shell, Validator};
+use crate::model::{Name, Origin, OutOfReach, Tree, ValidationResults};
+use crate::validate::xsd::{ChildSequence, Run, Validator};
 
 /// Slices are parted by `/`, and a run is a letter with a count. All but `h` and `t` are records.
 fn misplaced(model: &str, children: &str) -> Vec<String> {
     let (schemas, tree) = (load(&element("r", &content(model))), Tree::parse("<r/>"));
     let schema = schemas.for_root(name("r"), &[], None).unwrap();
-    let (mut shell, mut validator) = (Shell::open(schema, &tree, tree.root_element().unwrap()), Validator::new(schema));
+    let (mut stub, mut validator) =
+        (ChildSequence::open(schema, &tree, tree.root_element().unwrap()), Validator::new(schema));
     let mut found = Vec::new();
     for (at, slice) in children.split('/').enumerate() {
         let run = |run: &str| Run {
@@ -17,8 +18,12 @@ fn misplaced(model: &str, children: &str) -> Vec<String> {
             droppable: !run.starts_with(['h', 't']),
         };
         let runs: Vec<Run> = slice.split_whitespace().map(run).collect();
-        let faults = shell.feed(&mut validator, &runs, at == children.matches('/').count());
-        found.extend(faults.iter().map(|fault| format!("{:?} {} {:?}", fault.kind, fault.run, fault.index_in_run)));
+        let violations = stub.feed(&mut validator, &runs, at == children.matches('/').count());
+        found.extend(
+            violations
+                .iter()
+                .map(|violation| format!("{:?} {} {:?}", violation.kind, violation.run, violation.index_in_run)),
+        );
     }
     found
 }
@@ -49,7 +54,7 @@ fn the_repair_takes_the_fewest_edits_and_drops_later_records() {
 }
 
 #[test]
-fn a_shell_with_a_value_or_with_nil_is_out_of_reach() {
+fn a_stub_with_a_value_or_with_nil_is_out_of_reach() {
     let schemas = load("<xs:element name='v' type='xs:string'/><xs:element name='n' nillable='true'/>");
     for xml in ["<v><a/></v>".to_owned(), format!("<n {XSI} xsi:nil='true'><a/></n>")] {
         assert_eq!(check_in_pieces(&schemas, &Tree::parse(&xml), 1, 1), Err(OutOfReach));
@@ -57,7 +62,7 @@ fn a_shell_with_a_value_or_with_nil_is_out_of_reach() {
 }
 
 #[test]
-fn a_key_in_the_content_of_a_shell_needs_that_content() {
+fn a_key_in_the_content_of_a_stub_needs_that_content() {
     let group = element(
         "g",
         "<xs:sequence><xs:element name='id' type='xs:int'/><xs:element name='o' maxOccurs='9'/></xs:sequence>",
@@ -67,16 +72,16 @@ fn a_key_in_the_content_of_a_shell_needs_that_content() {
            <xs:key name='K'><xs:selector xpath='g'/><xs:field xpath='id'/></xs:key></xs:element>"
     ));
     let schema = schemas.for_root(name("r"), &[], None).unwrap();
-    for (gap, expected) in [(name("o"), Ok(1)), (Name::NONE, Err(OutOfReach))] {
-        let (mut tree, mut judgement) = (Tree::default(), Judgement::default());
+    for (placeholder, expected) in [(name("o"), Ok(1)), (Name::NONE, Err(OutOfReach))] {
+        let (mut tree, mut results) = (Tree::default(), ValidationResults::default());
         let [root, group, _] = ["r", "g", "id"].map(|local| tree.open(name(local), Origin::UNKNOWN));
         tree.add_text("7", Origin::UNKNOWN);
         tree.close();
-        tree.add_gap(gap, 0..5);
-        tree.mark_shell(root, 1);
-        tree.mark_shell(group, 2);
+        tree.add_placeholder(placeholder, 0..5);
+        tree.mark_stub(root, 1);
+        tree.mark_stub(group, 2);
         assert_eq!([root, group].map(|node| schema.must_stay_whole(&tree, node)), [false, true]);
-        let checked = Validator::new(schema).check_shell(&tree, group, &mut judgement);
-        assert_eq!(checked.map(|()| judgement.keys.len()), expected);
+        let checked = Validator::new(schema).check_stub(&tree, group, &mut results);
+        assert_eq!(checked.map(|()| results.keys.len()), expected);
     }
 }

@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use hashbrown::HashSet;
 
-use super::mapping::{Made, Mapping, Tray, UNKNOWN_PREFIX};
-use crate::engine::judge::Reach;
-use crate::engine::note::Note;
+use super::mapping::{Made, Mapping, RowBuffer, UNKNOWN_PREFIX};
+use crate::engine::pending::PendingFinding;
+use crate::engine::validation::ContextLevel;
 use crate::error::Error;
 use crate::input::xml::{self, Anywhere, Chunk, Nodes, Outline, Workers, XmlFile, start_of};
 use crate::libxml::Stop;
@@ -32,18 +32,18 @@ pub(in crate::job) struct Loop<'a> {
 
 /// What a file gave for one table.
 #[derive(Default)]
-pub(in crate::job) struct Crop {
+pub(in crate::job) struct ExtractedRows {
     /// Where the sound rows are in the spool.
     pub extents: Vec<Range<u64>>,
     pub sound: u64,
     pub skipped: u64,
     /// Each is packed, and has the notes that say why.
-    pub faulty: Vec<(Vec<u8>, Vec<Note>)>,
+    pub faulty: Vec<(Vec<u8>, Vec<PendingFinding>)>,
     /// By field: some row has a value for it.
     pub is_filled: Vec<bool>,
 }
 
-impl Crop {
+impl ExtractedRows {
     pub(in crate::job) fn matched(&self) -> u64 {
         self.sound + self.skipped + self.faulty.len() as u64
     }
@@ -79,7 +79,7 @@ impl From<EvalError> for Failure {
     }
 }
 
-pub(in crate::job) struct Reaper<'a> {
+pub(in crate::job) struct Extractor<'a> {
     pub loops: &'a [Loop<'a>],
     pub spool: &'a Spool,
     pub jobs: usize,
@@ -87,14 +87,15 @@ pub(in crate::job) struct Reaper<'a> {
     pub advance: &'a (dyn Fn(u64) + Sync),
 }
 
-impl Reaper<'_> {
+impl Extractor<'_> {
     /// A crop for each loop.
-    pub(in crate::job) fn harvest(&self, file: &XmlFile) -> Result<Vec<Crop>, Failure> {
+    pub(in crate::job) fn extract_rows(&self, file: &XmlFile) -> Result<Vec<ExtractedRows>, Failure> {
         let mut names = HashSet::new();
         let streams = self.loops.iter().all(|each| each.mapping.add_wanted_names(&mut names));
         let may_be_row = |tree: &Tree, node| self.loops.iter().any(|each| each.mapping.may_be_row(tree, node));
-        for reach in [Reach::Ancestors, Reach::Envelope].into_iter().filter(|_| streams) {
-            let outline = (reach == Reach::Envelope).then(|| xml::read_outline(file, &may_be_row, &names));
+        for context_level in [ContextLevel::Ancestors, ContextLevel::Envelope].into_iter().filter(|_| streams) {
+            let outline =
+                (context_level == ContextLevel::Envelope).then(|| xml::read_outline(file, &may_be_row, &names));
             match self.read(file, &may_be_row, outline.transpose().map_err(Failure::Stopped)?.as_ref()) {
                 Err(Failure::Stopped(Stop::Halted)) => {}
                 result => return result,
@@ -108,13 +109,13 @@ impl Reaper<'_> {
         file: &XmlFile,
         stays_whole: &dyn Fn(&Tree, NodeId) -> bool,
         outline: Option<&Outline>,
-    ) -> Result<Vec<Crop>, Failure> {
-        let work = |bytes: &mut Vec<u8>, chunk: &Chunk| -> Result<Vec<Crop>, Failure> {
-            self.loops.iter().map(|each| self.crop(each, chunk, bytes)).collect()
+    ) -> Result<Vec<ExtractedRows>, Failure> {
+        let work = |bytes: &mut Vec<u8>, chunk: &Chunk| -> Result<Vec<ExtractedRows>, Failure> {
+            self.loops.iter().map(|each| self.rows_in_chunk(each, chunk, bytes)).collect()
         };
         let workers = Workers { jobs: self.jobs, own: &mut Vec::new(), new: &Vec::new, work: &work };
         let nodes = Nodes::for_expressions(self.loops.iter().any(|each| each.mapping.sees_text_nodes()));
-        let mut crops: Vec<Crop> = self.loops.iter().map(|_| Crop::default()).collect();
+        let mut extracted_tables: Vec<ExtractedRows> = self.loops.iter().map(|_| ExtractedRows::default()).collect();
         let mut failure = None;
         let read =
             xml::read_chunks(file, &mut Anywhere::new(stays_whole, outline, nodes), workers, |_, chunk, later| {
@@ -123,35 +124,35 @@ impl Reaper<'_> {
                     failure = Some(first);
                     Stop::Halted
                 })?;
-                crops.iter_mut().zip(later).for_each(|(crop, later)| crop.append(later));
+                extracted_tables.iter_mut().zip(later).for_each(|(extracted, later)| extracted.append(later));
                 Ok(())
             });
-        read.map(|()| crops).map_err(|stop| failure.unwrap_or(Failure::Stopped(stop)))
+        read.map(|()| extracted_tables).map_err(|stop| failure.unwrap_or(Failure::Stopped(stop)))
     }
 
-    fn crop(&self, each: &Loop<'_>, chunk: &Chunk, bytes: &mut Vec<u8>) -> Result<Crop, Failure> {
+    fn rows_in_chunk(&self, each: &Loop<'_>, chunk: &Chunk, bytes: &mut Vec<u8>) -> Result<ExtractedRows, Failure> {
         let &Loop { mapping, encoder, only } = each;
         let (env, mut items) = (Env::new(&chunk.tree, mapping.now()), Vec::new());
-        let (mut crop, mut is_filled) = (Crop::default(), vec![false; mapping.width()]);
+        let (mut extracted, mut is_filled) = (ExtractedRows::default(), vec![false; mapping.width()]);
         let elements = mapping.elements(&env, &chunk.copies)?;
         bytes.clear();
-        let mut tray = Tray { encoder, bytes, is_filled: &mut is_filled };
+        let mut buffer = RowBuffer { encoder, bytes, is_filled: &mut is_filled };
         for (&node, position) in elements.iter().zip(1..) {
             if only.is_some_and(|is_wanted| !is_wanted(start_of(&chunk.tree, node))) {
                 continue;
             }
             let focus = Focus { position, size: elements.len(), ..Focus::node(node) };
-            match mapping.make(&env, (node, &focus), &mut items, &mut tray)? {
-                Made::Row => crop.sound += 1,
-                Made::Skipped => crop.skipped += 1,
-                Made::Faulty(packed, notes) => crop.faulty.push((packed, notes)),
+            match mapping.make(&env, (node, &focus), &mut items, &mut buffer)? {
+                Made::Row => extracted.sound += 1,
+                Made::Skipped => extracted.skipped += 1,
+                Made::Faulty(packed, findings) => extracted.faulty.push((packed, findings)),
             }
-            if tray.bytes.len() >= RUN_BYTES {
-                crop.extents.extend(self.spool.add(tray.bytes).map_err(Failure::Error)?);
-                tray.bytes.clear();
+            if buffer.bytes.len() >= RUN_BYTES {
+                extracted.extents.extend(self.spool.add(buffer.bytes).map_err(Failure::Error)?);
+                buffer.bytes.clear();
             }
         }
-        crop.extents.extend(self.spool.add(tray.bytes).map_err(Failure::Error)?);
-        Ok(Crop { is_filled, ..crop })
+        extracted.extents.extend(self.spool.add(buffer.bytes).map_err(Failure::Error)?);
+        Ok(ExtractedRows { is_filled, ..extracted })
     }
 }

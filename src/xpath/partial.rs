@@ -38,9 +38,9 @@ const SHORT_TEXT: usize = 21;
 
 /// The default is that of no records.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub(crate) struct Share(Held);
+pub(crate) struct PartialAggregate(Held);
 
-const _: () = assert!(size_of::<Share>() <= 24);
+const _: () = assert!(size_of::<PartialAggregate>() <= 24);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 enum Held {
@@ -85,7 +85,7 @@ enum ZoneSpelling {
     Offset,
 }
 
-impl Share {
+impl PartialAggregate {
     /// The share of both. Of two equal extremes, such as `5.0` and `5.00`, that of `self` stays.
     #[inline]
     #[must_use]
@@ -160,7 +160,7 @@ impl Share {
             return Ok(Self(if items.is_empty() { Held::Nothing } else { Held::Count(items.len() as u64) }));
         }
         let mut values = items.iter().filter(|item| !semantics.is_blank(item));
-        values.try_fold(Self::default(), |share, item| Ok(share.merge(Self(held(aggregate, semantics, item)?))))
+        values.try_fold(Self::default(), |partial, item| Ok(partial.merge(Self(held(aggregate, semantics, item)?))))
     }
 
     /// The value of the aggregate.

@@ -13,7 +13,7 @@ use crate::validate::xsd::schema::{Schema, Standing};
 const MAX_TRACE: usize = 2048;
 
 /// An element whose children are judged apart from it.
-pub(crate) struct Shell<'s> {
+pub(crate) struct ChildSequence<'s> {
     schema: &'s Schema,
     /// Empty if the children are not judged: a wildcard skips them, or the element itself is at fault.
     way: Way,
@@ -22,8 +22,8 @@ pub(crate) struct Shell<'s> {
     trace: Option<Vec<(Name, State)>>,
 }
 
-impl<'s> Shell<'s> {
-    /// [`Validator::check_shell`] must judge the same element, and tells whether it can be a shell at all.
+impl<'s> ChildSequence<'s> {
+    /// [`Validator::check_stub`] must judge the same element, and tells whether it can be a stub at all.
     pub(crate) fn open(schema: &'s Schema, tree: &Tree, node: NodeId) -> Self {
         let way = match schema.locate(tree, node) {
             Ok((Standing::Typed(_), ancestry)) => way_to(schema, tree, ancestry.into_iter().rev()),

@@ -5,16 +5,16 @@
 use std::ops::Range;
 
 use crate::model::Series;
-use crate::xpath::Share;
+use crate::xpath::PartialAggregate;
 
 /// A share that was never set is unknown.
 #[derive(Debug, Default)]
-pub(crate) struct Shares {
+pub(crate) struct PartialAggregates {
     records: u32,
     columns: Vec<Column>,
 }
 
-impl Shares {
+impl PartialAggregates {
     /// Adds a record that has no tree, so that no total over it can be judged.
     pub(crate) fn push_none(&mut self) {
         self.end_record();
@@ -31,8 +31,10 @@ impl Shares {
         let mut all = Self { records: self.records.max(other.records), columns: Vec::new() };
         for index in 0..self.columns.len().max(other.columns.len()) {
             for record in 0..all.records {
-                if let Some(share) = [self, other].iter().find_map(|shares| shares.columns.get(index)?.get(record)) {
-                    all.column(index).set(record, share);
+                if let Some(partial) =
+                    [self, other].iter().find_map(|partials| partials.columns.get(index)?.get(record))
+                {
+                    all.column(index).set(record, partial);
                 }
             }
         }
@@ -47,7 +49,7 @@ impl Shares {
             for record in 0..theirs.len() {
                 match theirs.packed(record) {
                     Some(packed) => column.set_packed(first + record, packed),
-                    None => theirs.get(record).into_iter().for_each(|share| column.set(first + record, share)),
+                    None => theirs.get(record).into_iter().for_each(|partial| column.set(first + record, partial)),
                 }
             }
         }
@@ -56,9 +58,9 @@ impl Shares {
 
     /// Sets a share of the record that [`Self::end_record`] will add.
     #[inline]
-    pub(super) fn set(&mut self, column: usize, share: Share) {
+    pub(super) fn set(&mut self, column: usize, partial: PartialAggregate) {
         let record = self.records;
-        self.column(column).set(record, share);
+        self.column(column).set(record, partial);
     }
 
     pub(super) fn end_record(&mut self) {
@@ -66,15 +68,15 @@ impl Shares {
     }
 
     /// `None` if the share of one of the records is unknown.
-    pub(super) fn merged(&self, column: usize, records: Range<u32>) -> Option<Share> {
+    pub(super) fn merged(&self, column: usize, records: Range<u32>) -> Option<PartialAggregate> {
         let column = self.columns.get(column)?;
-        let (mut sum, mut run) = (Share::default(), (0, 0));
+        let (mut sum, mut run) = (PartialAggregate::default(), (0, 0));
         for record in records {
             let packed = column.packed(record);
-            run = match packed.and_then(|packed| Share::merge_packed(run, packed)) {
+            run = match packed.and_then(|packed| PartialAggregate::merge_packed(run, packed)) {
                 Some(longer) => longer,
                 None => {
-                    sum = sum.merge(Share::unpacked(run.0, run.1));
+                    sum = sum.merge(PartialAggregate::unpacked(run.0, run.1));
                     if packed.is_none() {
                         sum = sum.merge(column.get(record)?);
                     }
@@ -82,7 +84,7 @@ impl Shares {
                 }
             };
         }
-        Some(sum.merge(Share::unpacked(run.0, run.1)))
+        Some(sum.merge(PartialAggregate::unpacked(run.0, run.1)))
     }
 
     #[inline]
@@ -105,7 +107,7 @@ struct Column {
     shapes: Series,
     /// For a wide share, its position.
     digits: Series,
-    wide: Vec<Share>,
+    wide: Vec<PartialAggregate>,
 }
 
 impl Column {
@@ -114,12 +116,12 @@ impl Column {
     }
 
     #[inline]
-    fn set(&mut self, record: u32, share: Share) {
-        match share.packed() {
+    fn set(&mut self, record: u32, partial: PartialAggregate) {
+        match partial.packed() {
             Some(packed) => self.set_packed(record, packed),
             None => {
                 self.store(record, WIDE, self.wide.len() as u64);
-                self.wide.push(share);
+                self.wide.push(partial);
             }
         }
     }
@@ -145,11 +147,11 @@ impl Column {
     }
 
     #[inline]
-    fn get(&self, record: u32) -> Option<Share> {
+    fn get(&self, record: u32) -> Option<PartialAggregate> {
         match (self.shapes.get(record as usize)?, self.digits.get(record as usize)?) {
             (UNKNOWN, _) => None,
             (WIDE, position) => Some(self.wide[position as usize]),
-            (shape, digits) => Some(Share::unpacked(shape - PACKED, digits)),
+            (shape, digits) => Some(PartialAggregate::unpacked(shape - PACKED, digits)),
         }
     }
 }

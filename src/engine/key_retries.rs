@@ -5,28 +5,28 @@
 
 use hashbrown::{HashMap, HashSet};
 
+pub(crate) use crate::engine::duplicates::DuplicateKeys;
+use crate::engine::duplicates::Repeat;
 use crate::engine::ledger::Ledger;
-use crate::engine::note::NoteId;
-use crate::engine::rivalry::Repeat;
-pub(crate) use crate::engine::rivalry::Rivalry;
+use crate::engine::pending::FindingId;
 
 /// Each try judges the whole input.
 const MOST_TRIES: usize = 8;
 
 impl Ledger {
-    /// Says that `note` is about a key which `holder` has.
-    pub(crate) fn note_repeat(&mut self, note: Option<NoteId>, holder: Option<u32>) {
-        if let Some((note, holder)) = note.zip(holder).filter(|&(note, _)| self.stub(note).is_error())
-            && let Some(duplicate) = self.stub(note).record.filter(|&duplicate| duplicate != holder)
+    /// Says that `finding` is about a key which `holder` has.
+    pub(crate) fn note_repeat(&mut self, finding: Option<FindingId>, holder: Option<u32>) {
+        if let Some((finding, holder)) = finding.zip(holder).filter(|&(finding, _)| self.header_of(finding).is_error())
+            && let Some(duplicate) = self.header_of(finding).record.filter(|&duplicate| duplicate != holder)
         {
-            self.rivalry.repeats.push(Repeat { holder, duplicate, note });
+            self.duplicates.repeats.push(Repeat { holder, duplicate, finding });
         }
     }
 
     /// The repeats whose record was rejected for nothing but the keys of records that are rejected themselves.
     fn wronged(&self) -> Vec<Repeat> {
-        let repeats = || self.rivalry.repeats.iter().copied();
-        let is_cause = |repeat: &Repeat| self.cause(repeat.duplicate) == Some(repeat.note);
+        let repeats = || self.duplicates.repeats.iter().copied();
+        let is_cause = |repeat: &Repeat| self.cause(repeat.duplicate) == Some(repeat.finding);
         let mut duplicates: HashSet<u32> = repeats().filter(is_cause).map(|repeat| repeat.duplicate).collect();
         repeats()
             .filter(|repeat| self.accepts(repeat.holder))
@@ -36,11 +36,11 @@ impl Ledger {
 
     /// A duplicate that is rejected anyway is still one more thing to fix.
     fn keep_repeats_of(&mut self, earlier: &Self) {
-        let told: HashSet<u32> = self.rivalry.repeats.iter().map(|repeat| repeat.duplicate).collect();
-        for repeat in earlier.rivalry.repeats.iter().filter(|repeat| !told.contains(&repeat.duplicate)) {
+        let told: HashSet<u32> = self.duplicates.repeats.iter().map(|repeat| repeat.duplicate).collect();
+        for repeat in earlier.duplicates.repeats.iter().filter(|repeat| !told.contains(&repeat.duplicate)) {
             if !self.accepts(repeat.duplicate) {
-                let note = self.add(earlier.note(repeat.note));
-                self.note_repeat(note, Some(repeat.holder));
+                let finding = self.add(earlier.finding(repeat.finding));
+                self.note_repeat(finding, Some(repeat.holder));
             }
         }
     }
@@ -65,8 +65,8 @@ impl<T> Default for KeyRetries<T> {
 
 impl<T: AsMut<Ledger>> KeyRetries<T> {
     /// What the ledger of the next pass starts with.
-    pub(crate) fn rivalry(&self) -> Rivalry {
-        Rivalry { yielding: self.yielding.clone(), repeats: Vec::new() }
+    pub(crate) fn duplicates(&self) -> DuplicateKeys {
+        DuplicateKeys { yielding: self.yielding.clone(), repeats: Vec::new() }
     }
 
     /// Takes the result of a pass. Gives the best one so far, or None if another pass may do better.

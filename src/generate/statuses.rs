@@ -5,27 +5,29 @@ use hashbrown::HashMap;
 use super::rows::Harm;
 use super::template::Role;
 use super::ties::{Extent, Tie};
-use super::{Fate, Generator, Lineage, RowFates, Why};
+use super::{Generator, Lineage, RowStatus, RowStatuses, Why};
 use crate::model::{RowId, SourceId};
 
 impl Generator<'_> {
     /// The positions of the row faults that reject a row.
-    pub(crate) fn faults_of_row(&self, row: RowId) -> &[usize] {
+    pub(crate) fn violations_of_row(&self, row: RowId) -> &[usize] {
         self.tainted.of(row)
     }
 
     /// The positions of the row faults that reject a record.
-    pub(crate) fn faults_of_record(&self, record: u32) -> Vec<usize> {
+    pub(crate) fn violations_of_record(&self, record: u32) -> Vec<usize> {
         let mut faults = Vec::new();
         if !self.tainted.is_empty() {
-            self.visit_tied(record, &[Tie::Own, Tie::Above], Extent::All, |row| faults.extend(self.faults_of_row(row)));
+            self.visit_tied(record, &[Tie::Own, Tie::Above], Extent::All, |row| {
+                faults.extend(self.violations_of_row(row))
+            });
         }
         faults
     }
 
     /// Whether building the record would only give findings that follow from a row fault.
     pub(crate) fn is_beyond_checking(&self, record: u32) -> bool {
-        self.faults_of_record(record).iter().any(|&fault| self.sources.faults().harm(fault) > Harm::BadCell)
+        self.violations_of_record(record).iter().any(|&fault| self.sources.faults().harm(fault) > Harm::BadCell)
     }
 
     /// Each accepted record that has a row of a rejected one, with that record. A row cannot be in both outputs.
@@ -60,34 +62,37 @@ impl Generator<'_> {
     }
 
     /// By source.
-    pub(crate) fn fates(&self, accepts: impl Fn(u32) -> bool) -> Vec<RowFates> {
-        let mut fates: Vec<_> = self.sources.iter().map(|(_, source)| RowFates::all_skipped(source.len())).collect();
+    pub(crate) fn statuses(&self, accepts: impl Fn(u32) -> bool) -> Vec<RowStatuses> {
+        let mut statuses: Vec<_> =
+            self.sources.iter().map(|(_, source)| RowStatuses::all_skipped(source.len())).collect();
         let lineage = self.lineage();
-        let mut set = |row: RowId, fate| fates[row.source.index()].set(row.row, fate);
+        let mut set = |row: RowId, status| statuses[row.source.index()].set(row.row, status);
         // From the weakest claim on a row to the strongest.
         let rejected: Vec<u32> = self.all_records().rev().filter(|&record| !accepts(record)).collect();
         for &record in &rejected {
-            self.visit_tied(record, &[Tie::Above], Extent::All, |row| set(row, Fate::Rejected(Why::Record(record))));
+            self.visit_tied(record, &[Tie::Above], Extent::All, |row| {
+                set(row, RowStatus::Rejected(Why::Record(record)))
+            });
         }
         for record in self.all_records().filter(|&record| accepts(record)) {
             let ties = [Tie::Own, Tie::Above, Tie::Below, Tie::LookedUp];
-            self.visit_tied(record, &ties, Extent::Written(&lineage), |row| set(row, Fate::Valid));
+            self.visit_tied(record, &ties, Extent::Written(&lineage), |row| set(row, RowStatus::Valid));
         }
-        self.tainted.rows().for_each(|row| set(row, Fate::Rejected(Why::Faults(row))));
+        self.tainted.rows().for_each(|row| set(row, RowStatus::Rejected(Why::Faults(row))));
         for &record in &rejected {
-            self.visit_tied(record, &[Tie::Own], Extent::All, |row| set(row, Fate::Rejected(Why::Record(record))));
+            self.visit_tied(record, &[Tie::Own], Extent::All, |row| set(row, RowStatus::Rejected(Why::Record(record))));
         }
 
         let has_output = rejected.len() < self.layout.records.len();
         for source in self.sources.top_down() {
-            let mut own = std::mem::take(&mut fates[source.index()]);
-            let of_owner = self.sources[source].owner.map(|(owner, _)| &fates[owner.index()]);
+            let mut own = std::mem::take(&mut statuses[source.index()]);
+            let of_owner = self.sources[source].owner.map(|(owner, _)| &statuses[owner.index()]);
             let written = self.written_by_loops(source, &lineage, &accepts);
             let is_written = |row: u32| has_output && written.as_ref().is_none_or(|written| written[row as usize]);
             self.settle_the_rest(source, &mut own, of_owner, is_written);
-            fates[source.index()] = own;
+            statuses[source.index()] = own;
         }
-        fates
+        statuses
     }
 
     /// By row, whether an accepted record or an envelope wrote it. None where the records decide the rows of the
@@ -121,8 +126,8 @@ impl Generator<'_> {
     fn settle_the_rest(
         &self,
         source: SourceId,
-        fates: &mut RowFates,
-        of_owner: Option<&RowFates>,
+        statuses: &mut RowStatuses,
+        of_owner: Option<&RowStatuses>,
         is_written: impl Fn(u32) -> bool,
     ) {
         let is_listed = self.sources[source].is_listed;
@@ -132,19 +137,19 @@ impl Generator<'_> {
             is_listed && self.sources[source].owner.is_some_and(|(owner, _)| !self.sources[owner].is_listed);
         let Some(of_owner) = of_owner.filter(|_| !heads_list) else {
             for row in (0..self.sources[source].len()).filter(|&row| is_used(row)) {
-                if fates.get(row) == Fate::Skipped {
-                    fates.set(row, Fate::Valid);
+                if statuses.get(row) == RowStatus::Skipped {
+                    statuses.set(row, RowStatus::Valid);
                 }
             }
             return;
         };
         let is_child = self.sources[source].parent().is_some();
-        for (owner_row, above) in of_owner.unskipped().filter(|&(_, fate)| is_untied || fate != Fate::Valid) {
-            self.sources[source].rows_under(owner_row, |row| match (above, fates.get(row)) {
-                (Fate::Rejected(_), Fate::Skipped | Fate::Rejected(Why::Faults(_))) if is_child => {
-                    fates.set(row, above)
+        for (owner_row, above) in of_owner.unskipped().filter(|&(_, status)| is_untied || status != RowStatus::Valid) {
+            self.sources[source].rows_under(owner_row, |row| match (above, statuses.get(row)) {
+                (RowStatus::Rejected(_), RowStatus::Skipped | RowStatus::Rejected(Why::Faults(_))) if is_child => {
+                    statuses.set(row, above)
                 }
-                (Fate::Valid, Fate::Skipped) if is_used(row) => fates.set(row, Fate::Valid),
+                (RowStatus::Valid, RowStatus::Skipped) if is_used(row) => statuses.set(row, RowStatus::Valid),
                 _ => {}
             });
         }

@@ -45,7 +45,7 @@ impl Pack for Wording {
 
 /// Something wrong with one node.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Fault {
+pub(crate) struct Violation {
     pub node: NodeId,
     pub severity: Severity,
     pub rule: Arc<str>,
@@ -58,7 +58,7 @@ pub(crate) struct Fault {
     pub assertion: Option<Arc<Assertion>>,
 }
 
-impl Fault {
+impl Violation {
     pub(crate) fn new(node: NodeId, rule: &Arc<str>, wording: Wording) -> Self {
         let rule = Arc::clone(rule);
         Self {
@@ -156,9 +156,9 @@ pub(crate) struct KeyUse {
     pub constraint: u32,
     /// The constraint whose table is meant: its own, or the one that it refers to.
     pub table: u32,
-    /// Each instance of this node has a table of its own. It is a shell or the document node.
+    /// Each instance of this node has a table of its own. It is a stub or the document node.
     pub scope: NodeId,
-    /// Where the value, in a spelling that is equal exactly when values are, lies in [`Judgement::key_text`].
+    /// Where the value, in a spelling that is equal exactly when values are, lies in [`ValidationResults::key_text`].
     pub value: Range<usize>,
     /// Where the texts of its fields lie there, as they are written, if it has several or its value is a default.
     pub fields: Range<usize>,
@@ -168,13 +168,13 @@ pub(crate) struct KeyUse {
 
 /// The faults and keys found so far. The buffers are reused from batch to batch.
 #[derive(Debug, Default)]
-pub(crate) struct Judgement {
-    pub faults: Vec<Fault>,
+pub(crate) struct ValidationResults {
+    pub violations: Vec<Violation>,
     pub keys: Vec<KeyUse>,
     pub key_text: String,
 }
 
-impl Judgement {
+impl ValidationResults {
     /// Stores the value of a [`KeyUse`].
     pub(crate) fn store_key(&mut self, value: &str) -> Range<usize> {
         self.key_text.push_str(value);
@@ -187,11 +187,11 @@ impl Judgement {
             later.keys.into_iter().map(|key| KeyUse { value: moved(key.value), fields: moved(key.fields), ..key });
         self.keys.extend(keys);
         self.key_text.push_str(&later.key_text);
-        self.faults.extend(later.faults);
+        self.violations.extend(later.violations);
     }
 
     pub(crate) fn clear(&mut self) {
-        self.faults.clear();
+        self.violations.clear();
         self.keys.clear();
         self.key_text.clear();
     }

@@ -1,24 +1,24 @@
 //! What is kept of the records once their trees are gone: their keys, and their shares of totals.
 
-use crate::engine::judge::Verdicts;
 use crate::engine::keys::{Constraints, Keys};
 use crate::engine::ledger::Ledger;
-use crate::validate::rules::Shares;
+use crate::engine::validation::Verdicts;
+use crate::validate::rules::PartialAggregates;
 
-pub(crate) struct Evidence<'p> {
+pub(crate) struct RecordSummary<'p> {
     pub keys: Keys<'p>,
-    pub shares: Shares,
+    pub partials: PartialAggregates,
 }
 
-impl<'p> Evidence<'p> {
+impl<'p> RecordSummary<'p> {
     pub(crate) fn new(constraints: Constraints<'p>) -> Self {
-        Self { keys: Keys::new(constraints), shares: Shares::default() }
+        Self { keys: Keys::new(constraints), partials: PartialAggregates::default() }
     }
 
     /// Takes the verdicts on the next records.
     pub(crate) fn add(&mut self, verdicts: Verdicts, ledger: &mut Ledger) {
-        ledger.add_all(verdicts.notes);
+        ledger.add_all(verdicts.findings);
         self.keys.claim(verdicts.uses, ledger);
-        self.shares.append_at(verdicts.first_record, &verdicts.shares);
+        self.partials.append_at(verdicts.first_record, &verdicts.partials);
     }
 }

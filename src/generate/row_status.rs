@@ -5,7 +5,7 @@ use crate::model::RowId;
 const PAGE_ROWS: usize = 1024;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Fate {
+pub(crate) enum RowStatus {
     Valid,
     Skipped,
     Rejected(Why),
@@ -20,7 +20,7 @@ pub(crate) enum Why {
 }
 
 #[derive(Default)]
-pub(crate) struct RowFates {
+pub(crate) struct RowStatuses {
     rows: usize,
     /// A page is there once one of its rows was set.
     pages: Vec<Option<Box<[Code]>>>,
@@ -28,46 +28,46 @@ pub(crate) struct RowFates {
     faulty: Vec<RowId>,
 }
 
-/// A fate in four bytes. After these two, records and indexes into [`RowFates::faulty`] take turns.
+/// A fate in four bytes. After these two, records and indexes into [`RowStatuses::faulty`] take turns.
 type Code = u32;
 const SKIPPED: Code = 0;
 const VALID: Code = 1;
 
-impl RowFates {
+impl RowStatuses {
     pub(super) fn all_skipped(rows: u32) -> Self {
         Self { rows: rows as usize, ..Self::default() }
     }
 
     /// The rows that are valid or rejected, in order.
-    pub(crate) fn unskipped(&self) -> impl Iterator<Item = (u32, Fate)> {
+    pub(crate) fn unskipped(&self) -> impl Iterator<Item = (u32, RowStatus)> {
         let pages =
             self.pages.iter().enumerate().filter_map(|(number, page)| Some((number * PAGE_ROWS, page.as_ref()?)));
         let rows = pages.flat_map(|(first, page)| (first as u32..).zip(page));
-        rows.filter(|&(_, &code)| code != SKIPPED).map(|(row, &code)| (row, self.fate_of(code)))
+        rows.filter(|&(_, &code)| code != SKIPPED).map(|(row, &code)| (row, self.status_of(code)))
     }
 
-    pub(super) fn get(&self, row: u32) -> Fate {
+    pub(super) fn get(&self, row: u32) -> RowStatus {
         let page = self.pages.get(row as usize / PAGE_ROWS).and_then(Option::as_ref);
-        self.fate_of(page.map_or(SKIPPED, |page| page[row as usize % PAGE_ROWS]))
+        self.status_of(page.map_or(SKIPPED, |page| page[row as usize % PAGE_ROWS]))
     }
 
     #[inline]
-    fn fate_of(&self, code: Code) -> Fate {
+    fn status_of(&self, code: Code) -> RowStatus {
         match code {
-            SKIPPED => Fate::Skipped,
-            VALID => Fate::Valid,
-            _ if code.is_multiple_of(2) => Fate::Rejected(Why::Record(code / 2 - 1)),
-            _ => Fate::Rejected(Why::Faults(self.faulty[code as usize / 2 - 1])),
+            SKIPPED => RowStatus::Skipped,
+            VALID => RowStatus::Valid,
+            _ if code.is_multiple_of(2) => RowStatus::Rejected(Why::Record(code / 2 - 1)),
+            _ => RowStatus::Rejected(Why::Faults(self.faulty[code as usize / 2 - 1])),
         }
     }
 
     #[inline]
-    pub(super) fn set(&mut self, row: u32, fate: Fate) {
-        let code = match fate {
-            Fate::Skipped => SKIPPED,
-            Fate::Valid => VALID,
-            Fate::Rejected(Why::Record(record)) => 2 * (record + 1),
-            Fate::Rejected(Why::Faults(faulty)) => {
+    pub(super) fn set(&mut self, row: u32, status: RowStatus) {
+        let code = match status {
+            RowStatus::Skipped => SKIPPED,
+            RowStatus::Valid => VALID,
+            RowStatus::Rejected(Why::Record(record)) => 2 * (record + 1),
+            RowStatus::Rejected(Why::Faults(faulty)) => {
                 self.faulty.push(faulty);
                 2 * self.faulty.len() as Code + 1
             }
@@ -87,11 +87,11 @@ mod tests {
 
     #[test]
     fn rows_are_skipped_until_they_are_set() {
-        let (mut fates, rejected) = (RowFates::all_skipped(5000), Fate::Rejected(Why::Record(7)));
-        let faulty = Fate::Rejected(Why::Faults(RowId { source: crate::model::SourceId(1), row: 3 }));
-        let expected = [(5, faulty), (1023, Fate::Valid), (1024, rejected), (4999, Fate::Valid)];
-        expected.into_iter().rev().for_each(|(row, fate)| fates.set(row, fate));
-        assert_eq!(fates.unskipped().collect::<Vec<_>>(), expected);
-        assert_eq!([0, 1024, 3000].map(|row| fates.get(row)), [Fate::Skipped, rejected, Fate::Skipped]);
+        let (mut statuses, rejected) = (RowStatuses::all_skipped(5000), RowStatus::Rejected(Why::Record(7)));
+        let faulty = RowStatus::Rejected(Why::Faults(RowId { source: crate::model::SourceId(1), row: 3 }));
+        let expected = [(5, faulty), (1023, RowStatus::Valid), (1024, rejected), (4999, RowStatus::Valid)];
+        expected.into_iter().rev().for_each(|(row, status)| statuses.set(row, status));
+        assert_eq!(statuses.unskipped().collect::<Vec<_>>(), expected);
+        assert_eq!([0, 1024, 3000].map(|row| statuses.get(row)), [RowStatus::Skipped, rejected, RowStatus::Skipped]);
     }
 }

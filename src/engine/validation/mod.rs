@@ -2,26 +2,26 @@
 
 mod document;
 mod envelope;
-mod keeper;
+mod key_collector;
 
 use std::sync::PoisonError;
 
 use crate::engine::checks::Checks;
 use crate::engine::keys::Uses;
-use crate::engine::note::{Note, clipped};
+use crate::engine::pending::{PendingFinding, clipped};
 use crate::error::Error;
-use crate::model::{Judgement, NodeId, Numbering, OutOfReach, Paths, Tree};
+use crate::model::{NodeId, Numbering, OutOfReach, Paths, Tree, ValidationResults};
 use crate::spill::packed::Packed;
-use crate::validate::rules::{Broken, Division, Shares};
+use crate::validate::rules::{Division, PartialAggregates, RuleViolation};
 use crate::validate::xsd::Schema;
 use crate::validate::{Subject, Validators};
-pub(crate) use document::{PartVerdicts, note_on_document};
-pub(crate) use envelope::Review;
-use keeper::KeyKeeper;
+pub(crate) use document::{PartVerdicts, finding_on_document};
+pub(crate) use envelope::EnvelopeResults;
+use key_collector::KeyCollector;
 
 /// How much of a document a record is judged with. Each is tried when the one before it was not enough.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Reach {
+pub(crate) enum ContextLevel {
     Ancestors,
     Envelope,
     Document,
@@ -29,7 +29,7 @@ pub(crate) enum Reach {
     Undivided,
 }
 
-impl Reach {
+impl ContextLevel {
     pub(crate) fn wider(self) -> Option<Self> {
         match self {
             Self::Ancestors => Some(Self::Envelope),
@@ -58,22 +58,22 @@ impl From<OutOfReach> for Interruption {
 
 /// A tree and what it is judged by.
 #[derive(Clone, Copy)]
-pub(crate) struct Case<'t, 'p> {
+pub(crate) struct Target<'t, 'p> {
     pub tree: &'t Tree,
     pub schema: Option<&'p Schema>,
-    pub reach: Reach,
+    pub context_level: ContextLevel,
     pub numbering: Numbering,
     /// Which of a run's documents it is part of.
     pub document: u32,
 }
 
-impl<'t, 'p> Case<'t, 'p> {
+impl<'t, 'p> Target<'t, 'p> {
     fn subject(self, division: Division) -> Subject<'t, 'p> {
         Subject {
             tree: self.tree,
             schema: self.schema,
             division,
-            is_undivided: self.reach == Reach::Undivided,
+            is_undivided: self.context_level == ContextLevel::Undivided,
             chunk: None,
         }
     }
@@ -82,10 +82,10 @@ impl<'t, 'p> Case<'t, 'p> {
 /// What was found in a stretch of records.
 #[derive(Default)]
 pub(crate) struct Verdicts {
-    pub notes: Packed<Note>,
+    pub findings: Packed<PendingFinding>,
     pub uses: Uses,
     /// Of the records from `first_record` to `next_record`.
-    pub shares: Shares,
+    pub partials: PartialAggregates,
     pub first_record: u32,
     pub next_record: u32,
 }
@@ -97,114 +97,134 @@ impl Verdicts {
 
     /// Adds those on the records that come next.
     pub(crate) fn extend(&mut self, next: &Self) {
-        self.notes.append(next.notes.clone());
+        self.findings.append(next.findings.clone());
         self.uses.extend(&next.uses, Some);
-        self.shares.append(&next.shares);
+        self.partials.append(&next.partials);
         self.next_record = next.next_record;
     }
 }
 
 /// Changes the notes on one record, each of which comes with its node.
-pub(crate) type Amend<'a> = &'a mut dyn FnMut(NodeId, &mut Vec<(NodeId, Note)>, &Paths<'_>);
+pub(crate) type Amend<'a> = &'a mut dyn FnMut(NodeId, &mut Vec<(NodeId, PendingFinding)>, &Paths<'_>);
 
-pub(crate) struct Judge<'p> {
+pub(crate) struct ValidationWorker<'p> {
     checks: &'p Checks,
     /// How many workers it may start for a large envelope.
     pub jobs: usize,
     validators: Validators<'p>,
-    judgement: Judgement,
-    keeper: KeyKeeper,
+    results: ValidationResults,
+    key_collector: KeyCollector,
 }
 
-impl<'p> Judge<'p> {
+impl<'p> ValidationWorker<'p> {
     pub(crate) fn new(checks: &'p Checks) -> Self {
-        let keeper = KeyKeeper::new(checks.rules.constraints().len() as u32);
+        let key_collector = KeyCollector::new(checks.rules.constraints().len() as u32);
         let validators = Validators::new(&checks.rules, checks.now);
-        Self { checks, jobs: 1, validators, judgement: Judgement::default(), keeper }
+        Self { checks, jobs: 1, validators, results: ValidationResults::default(), key_collector }
     }
 
     /// Judges each record of the tree by itself.
     pub(crate) fn records(
         &mut self,
-        case: Case<'_, 'p>,
+        target: Target<'_, 'p>,
         out: &mut Verdicts,
         amend: Amend<'_>,
     ) -> Result<(), OutOfReach> {
-        self.some_records(case, records_in(case.tree, NodeId::DOCUMENT), out, amend)
+        self.some_records(target, records_in(target.tree, NodeId::DOCUMENT), out, amend)
     }
 
     /// As [`Self::records`], for these, which come in document order.
     pub(crate) fn some_records(
         &mut self,
-        case: Case<'_, 'p>,
+        target: Target<'_, 'p>,
         records: impl Iterator<Item = (NodeId, u32)>,
         out: &mut Verdicts,
         amend: Amend<'_>,
     ) -> Result<(), OutOfReach> {
-        let Self { judgement, keeper, .. } = self;
-        let (tree, paths) = (case.tree, Paths::new(case.tree, case.numbering));
-        let mut validators = self.validators.records(case.subject(Division::Records));
-        let mut notes = Vec::new();
+        let Self { results, key_collector, .. } = self;
+        let (tree, paths) = (target.tree, Paths::new(target.tree, target.numbering));
+        let mut validators = self.validators.records(target.subject(Division::Records));
+        let mut findings = Vec::new();
         for (node, record) in records {
-            judgement.clear();
-            validators.validate(node, judgement)?;
-            (out.next_record..record).for_each(|_| out.shares.push_none());
+            results.clear();
+            validators.validate(node, results)?;
+            (out.next_record..record).for_each(|_| out.partials.push_none());
             let is_root = tree.parent(node) == Some(NodeId::DOCUMENT);
             // No total is made of the shares of a whole document, so one that fails would be a fault out of nothing.
-            if is_root && case.reach.holds_records() {
-                out.shares.push_none();
+            if is_root && target.context_level.holds_records() {
+                out.partials.push_none();
             } else {
-                validators.add_shares(node, &mut out.shares, judgement)?;
+                validators.add_partials(node, &mut out.partials, results)?;
             }
             out.next_record = record + 1;
-            notes.extend(judgement.faults.drain(..).map(|fault| (fault.node, Note::of_fault(fault, &paths))));
-            amend(node, &mut notes, &paths);
-            if notes.is_empty() && judgement.keys.is_empty() {
+            findings.extend(
+                results
+                    .violations
+                    .drain(..)
+                    .map(|violation| (violation.node, PendingFinding::of_violation(violation, &paths))),
+            );
+            amend(node, &mut findings, &paths);
+            if findings.is_empty() && results.keys.is_empty() {
                 continue;
             }
             let key = validators.name_of(node);
             // Where the whole document is the record, the nearest id says more than the root's.
             let key_of = |at| key.as_deref().or_else(|| nearest_id(tree, at).filter(|_| is_root));
-            out.notes.extend(notes.drain(..).map(|(at, note)| Note {
+            out.findings.extend(findings.drain(..).map(|(at, finding)| PendingFinding {
                 record: Some(record),
                 key: key_of(at).map(clipped),
-                ..note
+                ..finding
             }));
-            for key in &judgement.keys {
-                keeper.keep(case, key, &judgement.key_text, (Some(record), key_of(key.node)), None, &mut out.uses);
+            for key in &results.keys {
+                key_collector.keep(
+                    target,
+                    key,
+                    &results.key_text,
+                    (Some(record), key_of(key.node)),
+                    None,
+                    &mut out.uses,
+                );
             }
         }
         Ok(())
     }
 
-    pub(crate) fn broken_rules(&mut self, envelope: &Tree, shares: &Shares) -> Result<Vec<Broken>, OutOfReach> {
-        self.validators.envelope(Subject::for_rules(envelope, Division::Records), shares, &mut Judgement::default())
+    pub(crate) fn rule_violations(
+        &mut self,
+        envelope: &Tree,
+        partials: &PartialAggregates,
+    ) -> Result<Vec<RuleViolation>, OutOfReach> {
+        self.validators.envelope(
+            Subject::for_rules(envelope, Division::Records),
+            partials,
+            &mut ValidationResults::default(),
+        )
     }
 
-    /// Whether the rules can do without what the gaps of an envelope stand for. It does not count as a match of any.
+    /// Whether the rules can do without what the placeholders of an envelope stand for. It does not count as a match of any.
     pub(crate) fn can_run_rules(checks: &Checks, envelope: &Tree, division: Division) -> bool {
         let (mut validators, subject) =
             (Validators::new(&checks.rules, checks.now), Subject::for_rules(envelope, division));
-        validators.envelope(subject, &Shares::default(), &mut Judgement::default()).is_ok()
+        validators.envelope(subject, &PartialAggregates::default(), &mut ValidationResults::default()).is_ok()
     }
 
     /// The envelope's keys at the nodes that `counts`, and those nodes.
     pub(crate) fn keys_of(
         &mut self,
-        case: Case<'_, 'p>,
-        review: &Review,
+        target: Target<'_, 'p>,
+        envelope_results: &EnvelopeResults,
         counts: impl Fn(NodeId) -> bool,
     ) -> (Uses, Vec<NodeId>) {
         let (mut uses, mut nodes) = (Uses::default(), Vec::new());
-        for key in review.keys.keys.iter().filter(|key| counts(key.node)) {
-            self.keeper.keep(case, key, &review.keys.key_text, (None, None), None, &mut uses);
+        for key in envelope_results.keys.keys.iter().filter(|key| counts(key.node)) {
+            self.key_collector.keep(target, key, &envelope_results.keys.key_text, (None, None), None, &mut uses);
             nodes.push(key.node);
         }
         (uses, nodes)
     }
 }
 
-impl Drop for Judge<'_> {
+impl Drop for ValidationWorker<'_> {
     fn drop(&mut self) {
         self.validators.add_matched(&mut self.checks.matched.lock().unwrap_or_else(PoisonError::into_inner));
     }
@@ -217,11 +237,11 @@ fn nearest_id(tree: &Tree, node: NodeId) -> Option<&str> {
 
 /// The records that the tree itself holds.
 pub(crate) fn records_in(tree: &Tree, top: NodeId) -> impl Iterator<Item = (NodeId, u32)> {
-    tree.under_shells(top).filter_map(|node| Some((node, tree.record(node)?)))
+    tree.under_stubs(top).filter_map(|node| Some((node, tree.record(node)?)))
 }
 
-/// Each record under `top`, with its node or the gap that stands for it.
+/// Each record under `top`, with its node or the placeholder that stands for it.
 pub(crate) fn records_under(tree: &Tree, top: NodeId) -> impl Iterator<Item = (NodeId, u32)> {
-    tree.under_shells(top)
-        .flat_map(|node| tree.gap_records(node).chain(tree.record(node)).map(move |record| (node, record)))
+    tree.under_stubs(top)
+        .flat_map(|node| tree.placeholder_records(node).chain(tree.record(node)).map(move |record| (node, record)))
 }

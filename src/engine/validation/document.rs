@@ -1,0 +1,98 @@
+//! Judges a document that is one record, a stretch at a time: in pieces by the XSD alone, or in parts with rules.
+
+use super::envelope::outside_records;
+use super::{EnvelopeResults, Target, ValidationWorker, Verdicts, nearest_id, records_in};
+use crate::engine::keys::Uses;
+use crate::engine::pending::{PendingFinding, clipped};
+use crate::input::xml::Chunk;
+use crate::model::{KeyOwners, NodeId, OutOfReach, Paths, Tree, ValidationResults, Violation};
+use crate::spill::packed::Packed;
+use crate::validate::Subject;
+use crate::validate::rules::{Division, PartialAggregates};
+
+/// What was found in a batch of parts.
+#[derive(Default)]
+pub(crate) struct PartVerdicts {
+    pub findings: Packed<PendingFinding>,
+    /// Why a part has no share in a total. That is a fault only if the total is asked for.
+    pub failed_partials: Vec<PendingFinding>,
+    pub uses: Uses,
+    pub partials: PartialAggregates,
+}
+
+impl<'p> ValidationWorker<'p> {
+    /// Validates a chunk of a document that is one record, but for the order of its stubs' children.
+    pub(crate) fn chunk(&mut self, target: Target<'_, 'p>, chunk: &Chunk) -> Result<Verdicts, OutOfReach> {
+        let (subject, mut out) =
+            (Subject { chunk: Some(chunk), ..target.subject(Division::Parts) }, Verdicts::default());
+        if !self.validators.want_elements(subject) {
+            return Ok(out);
+        }
+        let mut results = self.validators.elements(subject, &outside_records(subject))?;
+        let paths = Paths::new(target.tree, target.numbering);
+        out.findings.extend(results.violations.drain(..).map(|violation| finding_on_document(violation, &paths)));
+        self.key_collector.keep_of_document(target, &results, &mut out.uses);
+        Ok(out)
+    }
+
+    /// Validates the order of the children that the stubs of a chunk have in it. It must get all chunks, in order.
+    pub(crate) fn order_in_chunk(&mut self, target: Target<'_, 'p>, chunk: &Chunk) -> Vec<PendingFinding> {
+        let subject = Subject { chunk: Some(chunk), ..target.subject(Division::Parts) };
+        let order_violations = self.validators.children(subject, target.tree.under_stubs(NodeId::DOCUMENT).skip(1));
+        let paths = Paths::new(target.tree, target.numbering);
+        let violations = order_violations
+            .violations
+            .into_iter()
+            .chain(order_violations.unexpected.into_iter().map(|unexpected| unexpected.violation));
+        violations.map(|violation| finding_on_document(violation, &paths)).collect()
+    }
+
+    /// Judges each part of a batch by itself.
+    pub(crate) fn parts(&mut self, target: Target<'_, 'p>) -> Result<PartVerdicts, OutOfReach> {
+        let Self { results, key_collector, .. } = self;
+        let (tree, paths, mut out) = (target.tree, Paths::new(target.tree, target.numbering), PartVerdicts::default());
+        let mut validators = self.validators.records(target.subject(Division::Parts));
+        for (node, _) in records_in(tree, NodeId::DOCUMENT) {
+            results.clear();
+            validators.validate(node, results)?;
+            key_collector.keep_of_document(target, results, &mut out.uses);
+            out.findings.extend(results.violations.drain(..).map(|violation| finding_on_document(violation, &paths)));
+            validators.add_partials(node, &mut out.partials, results)?;
+            out.failed_partials
+                .extend(results.violations.drain(..).map(|violation| finding_on_document(violation, &paths)));
+        }
+        Ok(out)
+    }
+
+    /// Judges the envelope around the parts, and gives the uses of keys in it.
+    pub(crate) fn around_parts(
+        &mut self,
+        target: Target<'_, 'p>,
+        partials: &PartialAggregates,
+    ) -> Result<(EnvelopeResults, Uses), OutOfReach> {
+        let (envelope_results, mut uses) =
+            (self.validate_envelope_as(Division::Parts, target, partials)?, Uses::default());
+        self.key_collector.keep_of_document(target, &envelope_results.keys, &mut uses);
+        Ok((envelope_results, uses))
+    }
+
+    /// What the rules call the document, if anything.
+    pub(crate) fn key_of_document(&mut self, envelope: &Tree) -> Option<String> {
+        let mut validators = self.validators.records(Subject::for_rules(envelope, Division::Parts));
+        validators.name_of(envelope.root_element()?).as_deref().map(clipped)
+    }
+}
+
+impl super::KeyCollector {
+    fn keep_of_document(&mut self, target: Target<'_, '_>, results: &ValidationResults, out: &mut Uses) {
+        for key in &results.keys {
+            let record = (Some(0), nearest_id(target.tree, key.node));
+            self.keep(target, key, &results.key_text, record, KeyOwners::of(key, target.tree), out);
+        }
+    }
+}
+
+pub(crate) fn finding_on_document(violation: Violation, paths: &Paths<'_>) -> PendingFinding {
+    let key = nearest_id(paths.tree(), violation.node).map(clipped);
+    PendingFinding { record: Some(0), key, ..PendingFinding::of_violation(violation, paths) }
+}

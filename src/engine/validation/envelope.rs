@@ -1,0 +1,81 @@
+//! Judges everything outside the records, and where the records stand.
+//!
+//! Where each group has only a record or two, that is half of the document, so it is shared among workers.
+
+use super::{Target, ValidationWorker};
+use crate::model::{NodeId, NodeKind, OutOfReach, Step, ValidationResults, Visit};
+use crate::validate::rules::{Division, PartialAggregates, RuleViolation};
+use crate::validate::{OrderViolations, Subject};
+use crate::workers::with_queue;
+
+const BATCH_ELEMENTS: usize = 5000;
+
+/// What was found in an envelope.
+pub(crate) struct EnvelopeResults {
+    pub order_violations: OrderViolations,
+    pub broken: Vec<RuleViolation>,
+    pub(super) keys: ValidationResults,
+}
+
+impl<'p> ValidationWorker<'p> {
+    pub(crate) fn validate_envelope(
+        &mut self,
+        target: Target<'_, 'p>,
+        partials: &PartialAggregates,
+    ) -> Result<EnvelopeResults, OutOfReach> {
+        self.validate_envelope_as(Division::Records, target, partials)
+    }
+
+    pub(super) fn validate_envelope_as(
+        &mut self,
+        division: Division,
+        target: Target<'_, 'p>,
+        partials: &PartialAggregates,
+    ) -> Result<EnvelopeResults, OutOfReach> {
+        let (subject, mut of_rules, checks) = (target.subject(division), ValidationResults::default(), self.checks);
+        let elements = if self.validators.want_elements(subject) { outside_records(subject) } else { Vec::new() };
+        let mut as_a_whole = |validator: &mut Self| validator.validators.envelope(subject, partials, &mut of_rules);
+        let one_by_one = |validator: &mut Self, elements: &[NodeId]| {
+            let content = validator.validators.elements(subject, elements)?;
+            Ok((content, validator.validators.children(subject, elements.iter().copied())))
+        };
+        let ((mut keys, order), broken) = if elements.len() <= BATCH_ELEMENTS {
+            (one_by_one(self, &elements)?, as_a_whole(self)?)
+        } else {
+            with_queue(self.jobs, self, &|| Self::new(checks), &one_by_one, |queue| {
+                elements.chunks(BATCH_ELEMENTS).for_each(|batch| queue.give(batch));
+                let broken = as_a_whole(queue.own)?;
+                let (mut all_content, mut all_order) = (ValidationResults::default(), OrderViolations::default());
+                while let Some((content, order)) = queue.wait().transpose()? {
+                    all_content.append(content);
+                    all_order.violations.extend(order.violations);
+                    all_order.unexpected.extend(order.unexpected);
+                }
+                Ok(((all_content, all_order), broken))
+            })?
+        };
+        let violations = keys.violations.drain(..).chain(order.violations).collect();
+        keys.append(of_rules);
+        Ok(EnvelopeResults { order_violations: OrderViolations { violations, ..order }, broken, keys })
+    }
+}
+
+/// The stubs that start in the tree, and the whole elements in stubs that are no records.
+pub(super) fn outside_records(subject: Subject<'_, '_>) -> Vec<NodeId> {
+    let (tree, mut elements) = (subject.tree, Vec::new());
+    tree.walk(NodeId::DOCUMENT, |step| match step {
+        Step::Enter(NodeId::DOCUMENT) => Visit::Inside,
+        Step::Enter(node) if subject.is_stub(node) && tree.kind(node) == NodeKind::Element => {
+            if subject.starts(node) {
+                elements.push(node);
+            }
+            Visit::Inside
+        }
+        Step::Enter(node) if tree.kind(node) == NodeKind::Element => {
+            elements.extend((subject.is_undivided || tree.record(node).is_none()).then_some(node));
+            Visit::Past
+        }
+        _ => Visit::Past,
+    });
+    elements
+}
