@@ -1,5 +1,8 @@
 //! The library's way to compile schemas and rules once, and to check many documents with them.
 
+#[cfg(test)]
+mod tests;
+
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;

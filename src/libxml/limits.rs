@@ -5,7 +5,7 @@ use std::fmt;
 pub(super) const MOST_DEPTH: usize = 1000;
 /// Of one text, attribute, comment or CDATA section.
 pub(super) const MOST_VALUE_BYTES: usize = 200_000_000;
-pub(super) const MOST_NAMES: usize = 100_000;
+pub(crate) const MOST_NAMES: usize = 100_000;
 /// Of one tag. libxml2 2.9 compares each with all the others.
 pub(super) const MOST_ATTRIBUTES: usize = 10_000;
 /// In scope at one time. libxml2 2.9 searches them for each name.

@@ -20,7 +20,7 @@ mod writer;
 pub(crate) mod xsd_regex;
 
 pub(crate) use context::{Context, Surroundings};
-pub(crate) use name::{Name, NameScope, Released, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
+pub(crate) use name::{Name, NameScope, Released, SharedScope, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
 pub(crate) use origin::{CellId, Origin, Place, RowId, SourceId};
 pub(crate) use path::{Numbering, Paths};
 pub(crate) use series::Series;

@@ -28,6 +28,36 @@ impl NodeId {
     }
 }
 
+/// Nodes that follow one another in document order.
+#[derive(Clone)]
+pub(crate) struct NodeIds(Range<u32>);
+
+impl Iterator for NodeIds {
+    type Item = NodeId;
+
+    #[inline]
+    fn next(&mut self) -> Option<NodeId> {
+        self.0.next().map(NodeId)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+
+    #[inline]
+    fn nth(&mut self, skipped: usize) -> Option<NodeId> {
+        self.0.nth(skipped).map(NodeId)
+    }
+}
+
+impl DoubleEndedIterator for NodeIds {
+    #[inline]
+    fn next_back(&mut self) -> Option<NodeId> {
+        self.0.next_back().map(NodeId)
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum NodeKind {
     Document,
@@ -158,8 +188,14 @@ impl Tree {
 
     /// The node and all that lies in it, attributes and declarations too, in document order.
     #[inline]
-    pub(crate) fn subtree(&self, id: NodeId) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
-        (id.0..self.end(id)).map(NodeId)
+    pub(crate) fn subtree(&self, id: NodeId) -> NodeIds {
+        NodeIds(id.0..self.end(id))
+    }
+
+    /// How many nodes [`Self::subtree`] has.
+    #[inline]
+    pub(crate) fn size(&self, id: NodeId) -> usize {
+        (self.end(id) - id.0) as usize
     }
 
     /// All nodes before this one, its ancestors too, from the nearest.
@@ -168,8 +204,8 @@ impl Tree {
     }
 
     /// All nodes after the end of this one, in document order.
-    pub(crate) fn after(&self, id: NodeId) -> impl Iterator<Item = NodeId> + use<> {
-        (self.end(id)..self.nodes.len() as u32).map(NodeId)
+    pub(crate) fn after(&self, id: NodeId) -> NodeIds {
+        NodeIds(self.end(id)..self.nodes.len() as u32)
     }
 
     /// Declarations, attributes and children, in that order.
@@ -260,6 +296,13 @@ impl Tree {
             NodeKind::Namespace => node.name.namespace().as_str(),
             NodeKind::Placeholder => "",
         }
+    }
+
+    /// Where a text node, or the string value of an element, lies in that of the whole tree.
+    #[inline]
+    pub(crate) fn text_range(&self, id: NodeId) -> Range<usize> {
+        let node = self.node(id);
+        node.start as usize..if node.end == OPEN { self.text.len() } else { node.stop as usize }
     }
 
     /// Where an element's string value starts in that of `outer`, which holds it.

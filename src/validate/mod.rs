@@ -3,6 +3,7 @@
 //! A validator says what is wrong with the nodes of a tree. It decides nothing: which records that rejects, and whether
 //! keys are unique across records, is for the pipeline to say.
 
+mod datatypes;
 mod order;
 pub(crate) mod rules;
 pub(crate) mod xsd;
@@ -15,7 +16,7 @@ use crate::validate::rules::{Division, Matched, PartialAggregates, RuleViolation
 use crate::validate::xsd::Schema;
 use crate::xpath::Now;
 pub(crate) use order::{OrderViolations, Unexpected};
-use xsd::adapter::XsdValidator;
+use xsd::validator::XsdValidator;
 
 /// A tree, and how it is divided.
 #[derive(Clone, Copy)]

@@ -12,6 +12,7 @@ use std::thread::{self, Scope, ScopedJoinHandle};
 use crossbeam_channel::{Receiver, Sender};
 use rustix::process::{Resource, getrlimit};
 
+use crate::model::SharedScope;
 use crate::spill::Budget;
 
 /// Trees are walked recursively, to a depth of 1,000.
@@ -30,14 +31,18 @@ pub(crate) fn most_jobs() -> usize {
     fitting(Resource::Data, STACK_BYTES).min(fitting(Resource::As, STACK_BYTES + HEAP_ADDRESS_BYTES)).max(1)
 }
 
-/// Starts a thread that works within this thread's budget of memory. Gives none if the system has no more threads.
+/// Starts a thread that works within this thread's budget of memory and its scope of names. Gives none if the system has no more threads.
 fn spawn<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     work: impl FnOnce() -> T + Send + 'scope,
 ) -> Option<ScopedJoinHandle<'scope, T>> {
     let budget = Budget::current();
+    let names = SharedScope::current();
     let work = move || {
         let _entered = budget.map(Budget::enter);
+        if let Some(names) = names {
+            names.join();
+        }
         work()
     };
     thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok()

@@ -137,6 +137,10 @@ impl Cuts for Anywhere<'_> {
         Ok(self.prepare_cut(&mut chunk.tree, offset))
     }
 
+    fn keeps_whole(&self, bytes: u64) -> bool {
+        bytes < LARGE_BYTES
+    }
+
     fn finish(&mut self, mut tree: Tree) -> Option<Chunk> {
         let mut open = std::mem::take(&mut self.open);
         let unfinished: Vec<NodeId> = open.iter().map(|stub| stub.node).collect();

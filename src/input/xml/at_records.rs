@@ -49,7 +49,7 @@ pub(crate) fn read_envelope(
 
 impl Records<'_> {
     /// For a reading that does not look at them.
-    pub(crate) const UNUSED: Self = Self::InChunks(Nodes::Content);
+    pub(crate) const UNUSED: Self = Self::InChunks(Nodes::WithoutIndentation);
 }
 
 impl<'t, 'a> AtRecords<'t, 'a> {
@@ -161,6 +161,10 @@ impl Cuts for AtRecords<'_, '_> {
     #[inline]
     fn builder<'b>(&'b mut self, chunk: &'b mut TreeBuilder) -> &'b mut TreeBuilder {
         if self.depth_in_record > 0 && self.uses_chunks { chunk } else { &mut self.builder }
+    }
+
+    fn keeps_whole(&self, _: u64) -> bool {
+        self.depth_in_record > 0 && self.uses_chunks
     }
 
     fn finish(&mut self, mut tree: Tree) -> Option<Chunk> {

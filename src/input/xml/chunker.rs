@@ -2,15 +2,30 @@
 //!
 //! This is the only place where a document is parsed into trees. Where it is cut is up to a [`Cuts`]: between records,
 //! or between any two elements.
+//!
+//! With several workers, they also parse a large file, in segments. This thread then takes the segments in order and
+//! copies their elements into chunks, which come out just as if it had parsed the file itself.
+
+use std::collections::VecDeque;
+
+use hashbrown::HashSet;
 
 use super::XmlFile;
+use super::boundaries::{Repeating, SEGMENT_BYTES};
 use super::builder::{Nodes, TreeBuilder};
-use crate::libxml::{Handler, StartTag, Stop};
+use super::replay::{Events, SkippingTo, replay};
+use super::segment::{Boundary, Segment};
+use crate::libxml::{Handler, MOST_NAMES, StartTag, Stop};
 use crate::model::{Name, NodeId, Tree};
 use crate::workers::{Queue, with_queue};
 
 /// A chunk is handed on at about this size, which stays in a core's cache.
 pub(super) const CHUNK_BYTES: usize = 256 * 1024;
+/// A shorter file is parsed by one thread.
+const LEAST_SHARED_BYTES: u64 = 1 << 20;
+/// So many segments are parsed ahead for each worker, up to a number for all.
+const AHEAD_PER_JOB: usize = 3;
+const MOST_AHEAD: usize = 64;
 
 /// Some whole elements of a document, under stubs of their ancestors.
 #[derive(Default)]
@@ -52,6 +67,9 @@ pub(crate) trait Cuts {
         chunk
     }
 
+    /// Whether the element that has just started, and that takes so many bytes, goes into the chunk with all in it.
+    fn keeps_whole(&self, bytes: u64) -> bool;
+
     /// Completes a chunk, which may also be the last. None if it holds nothing.
     fn finish(&mut self, tree: Tree) -> Option<Chunk>;
 
@@ -78,15 +96,30 @@ pub(crate) fn read_chunks<W, R: Send>(
     mut take: impl FnMut(&mut W, &Chunk, R) -> Result<(), Stop>,
 ) -> Result<(), Stop> {
     let Workers { jobs, own, new, work } = workers;
-    let work = |worker: &mut W, chunk: Chunk| {
-        let result = work(worker, &chunk);
-        (chunk, result)
+    let nodes = cuts.nodes();
+    let work = |worker: &mut W, task: Task| match task {
+        Task::Parse { start, least_end, memory } => Done::Parsed(memory.parse(file, &start, least_end, nodes)),
+        Task::Process(chunk) => {
+            let result = work(worker, &chunk);
+            Done::Processed(chunk, result)
+        }
     };
     with_queue(jobs, own, new, &work, |queue| {
-        let builder = TreeBuilder::new(Tree::with_room(file.len().min(CHUNK_BYTES as u64) as usize), cuts.nodes());
-        let mut chunker =
-            Chunker { cuts, builder, queue, take: &mut take, spare: Vec::new(), chunk_start: 0, is_stopped: false };
-        let read = file.parse(&mut chunker);
+        let mut chunker = Chunker {
+            cuts,
+            builder: TreeBuilder::new(Tree::with_room(file.len().min(CHUNK_BYTES as u64) as usize), nodes),
+            queue,
+            take: &mut take,
+            spare: Vec::new(),
+            parsed: VecDeque::new(),
+            chunk_start: 0,
+            is_stopped: false,
+        };
+        let read = if jobs > 1 && file.len() >= LEAST_SHARED_BYTES {
+            chunker.read_in_segments(file, (AHEAD_PER_JOB * jobs).min(MOST_AHEAD))
+        } else {
+            file.parse(&mut chunker)
+        };
         if read.is_ok() {
             chunker.hand_on(file.len());
         }
@@ -107,15 +140,27 @@ pub(crate) fn each_chunk(file: &XmlFile, cuts: &mut impl Cuts, mut take: impl Fn
     })
 }
 
+enum Task {
+    Parse { start: Boundary, least_end: u64, memory: Segment },
+    Process(Chunk),
+}
+
+enum Done<R> {
+    Parsed(Option<Segment>),
+    Processed(Chunk, R),
+}
+
 type Take<'a, W, R> = &'a mut dyn FnMut(&mut W, &Chunk, R) -> Result<(), Stop>;
 
 struct Chunker<'a, 'q, C, W, R> {
     cuts: &'a mut C,
     builder: TreeBuilder,
-    queue: &'a mut Queue<'q, W, Chunk, (Chunk, R)>,
+    queue: &'a mut Queue<'q, W, Task, Done<R>>,
     take: Take<'a, W, R>,
     /// The trees of finished chunks, whose memory is used again.
     spare: Vec<Tree>,
+    /// The segments that are back from the workers, in the order in which they were given.
+    parsed: VecDeque<Option<Segment>>,
     chunk_start: u64,
     /// `take` has returned an error.
     is_stopped: bool,
@@ -125,14 +170,72 @@ impl<C: Cuts, W, R> Chunker<'_, '_, C, W, R> {
     fn hand_on(&mut self, end: u64) {
         if let Some(chunk) = self.cuts.finish(std::mem::take(&mut self.builder.tree)) {
             let bytes_read = end.saturating_sub(std::mem::replace(&mut self.chunk_start, end));
-            self.queue.give(Chunk { bytes_read, ..chunk });
+            self.queue.give(Task::Process(Chunk { bytes_read, ..chunk }));
         }
     }
 
-    fn take(&mut self, (chunk, result): (Chunk, R)) -> Result<(), Stop> {
-        (self.take)(self.queue.own, &chunk, result).inspect_err(|_| self.is_stopped = true)?;
-        self.spare.push(chunk.tree);
+    fn take(&mut self, done: Done<R>) -> Result<(), Stop> {
+        match done {
+            Done::Parsed(segment) => self.parsed.push_back(segment),
+            Done::Processed(chunk, result) => {
+                (self.take)(self.queue.own, &chunk, result).inspect_err(|_| self.is_stopped = true)?;
+                self.spare.push(chunk.tree);
+            }
+        }
         Ok(())
+    }
+
+    /// A segment that fails at a true boundary has a fault or a DOCTYPE. The file is then parsed in one piece, which
+    /// gives the same message as with one worker, and what lies before that boundary is passed over.
+    fn read_in_segments(&mut self, file: &XmlFile, most_ahead: usize) -> Result<(), Stop> {
+        let (mut proven, mut names) = (Boundary::default(), HashSet::new());
+        // The starts of the segments that are under way, and that of the one after them.
+        let (mut starts, mut next) = (VecDeque::new(), None);
+        let (mut repeating, mut spare) = (None::<Repeating>, Vec::new());
+        // It grows while guesses are right, so that wrong ones waste little.
+        let mut ahead = 1;
+        loop {
+            if starts.is_empty() && next.as_ref() != Some(&proven) {
+                (next, repeating, ahead) = (Some(proven.clone()), spare.last().and_then(Repeating::of), 1);
+            }
+            while starts.len() < ahead
+                && let Some(start) = next.take()
+            {
+                let least_end = start.offset + SEGMENT_BYTES;
+                next = repeating.as_ref().and_then(|repeating| repeating.boundary_after(file, least_end));
+                let least_end = next.as_ref().map_or(least_end, |next| next.offset);
+                self.queue.give(Task::Parse {
+                    start: start.clone(),
+                    least_end,
+                    memory: spare.pop().unwrap_or_default(),
+                });
+                starts.push_back(start);
+            }
+            let segment = self.next_segment()?;
+            if starts.pop_front().as_ref() != Some(&proven) {
+                // The guesses after a wrong one are not followed any further.
+                next = None;
+                continue;
+            }
+            names.extend(segment.iter().flat_map(|segment| segment.names.iter().copied()));
+            let Some(segment) = segment.filter(|_| names.len() <= MOST_NAMES) else {
+                return file.parse(&mut SkippingTo::new(proven.offset, self));
+            };
+            replay(&segment, self)?;
+            let Some(end) = segment.end.clone() else { return Ok(()) };
+            (proven, ahead) = (end, most_ahead.min(ahead + 1));
+            spare.push(segment);
+        }
+    }
+
+    fn next_segment(&mut self) -> Result<Option<Segment>, Stop> {
+        loop {
+            if let Some(segment) = self.parsed.pop_front() {
+                return Ok(segment);
+            }
+            let done = self.queue.wait().expect("a segment is under way");
+            self.take(done)?;
+        }
     }
 
     #[cold]
@@ -165,6 +268,17 @@ impl<C: Cuts, W, R> Handler for Chunker<'_, '_, C, W, R> {
 
     fn remark(&mut self, target: Name, text: &str) -> Result<(), Stop> {
         self.cuts.builder(&mut self.builder).instruction(target, text)
+    }
+}
+
+impl<C: Cuts, W, R> Events for Chunker<'_, '_, C, W, R> {
+    #[inline]
+    fn take_content(&mut self, tree: &Tree, element: NodeId, bytes: u64) -> bool {
+        let is_whole = self.cuts.keeps_whole(bytes);
+        if is_whole {
+            self.builder.tree.copy_content(tree, element);
+        }
+        is_whole
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod anywhere;
 mod at_records;
+mod boundaries;
 mod builder;
 mod census;
 mod chunker;
@@ -15,7 +16,9 @@ mod file;
 mod locate;
 mod outline;
 mod repeats;
+mod replay;
 mod schema_files;
+mod segment;
 mod tag;
 
 pub(crate) use anywhere::{Anywhere, read_outline};

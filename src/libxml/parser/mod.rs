@@ -36,6 +36,8 @@ pub(crate) trait Handler {
     fn remark(&mut self, _target: Name, _text: &str) -> Result<(), Stop> {
         Ok(())
     }
+    /// Hears of each name that counts against the limit on different names, before its first use.
+    fn new_name(&mut self, _name: Name) {}
 }
 
 /// Takes no interest in what a document holds.
@@ -269,7 +271,10 @@ impl<H: Handler> State<'_, H> {
         // SAFETY: dictionary strings end in a NUL.
         let text = |part: *const u8| unsafe { CStr::from_ptr(part.cast()) }.to_string_lossy();
         let [namespace, prefix, local] = parts.map(|part| if part.is_null() { "".into() } else { text(part) });
-        Ok(*self.names.entry(parts).or_insert(Name::of_data(&namespace, &prefix, &local)))
+        let name = Name::of_data(&namespace, &prefix, &local);
+        self.names.insert(parts, name);
+        self.handler.new_name(name);
+        Ok(name)
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use std::ffi::CString;
 use std::marker::PhantomData;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
-use std::sync::{LazyLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use hashbrown::{HashMap, HashSet};
 
@@ -23,7 +23,7 @@ static TABLE: LazyLock<RwLock<Table>> = LazyLock::new(RwLock::default);
 
 thread_local! {
     /// The open scopes of this thread, the innermost last.
-    static SCOPES: RefCell<Vec<Held>> = const { RefCell::new(Vec::new()) };
+    static SCOPES: RefCell<Vec<SharedScope>> = const { RefCell::new(Vec::new()) };
 }
 
 #[derive(Default)]
@@ -53,6 +53,25 @@ struct Held {
 /// The time for which this thread's names from data last. Scopes nest. Outside of any, every name is permanent.
 pub(crate) struct NameScope(PhantomData<*const ()>);
 
+/// An open scope, for the threads that work for its owner.
+#[derive(Clone, Default)]
+pub(crate) struct SharedScope(Arc<Mutex<Held>>);
+
+impl SharedScope {
+    pub(crate) fn current() -> Option<Self> {
+        SCOPES.with_borrow(|scopes| scopes.last().cloned())
+    }
+
+    /// For the rest of this thread's life, which must end before the scope is closed.
+    pub(crate) fn join(self) {
+        SCOPES.with_borrow_mut(|scopes| scopes.push(self));
+    }
+
+    fn held(&self) -> MutexGuard<'_, Held> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 /// Pointers from [`Box::leak`] to what the table has forgotten, since no scope holds it any more.
 #[derive(Default)]
 pub(crate) struct Released {
@@ -62,12 +81,12 @@ pub(crate) struct Released {
 
 impl NameScope {
     pub(crate) fn open() -> Self {
-        SCOPES.with_borrow_mut(|scopes| scopes.push(Held::default()));
+        SCOPES.with_borrow_mut(|scopes| scopes.push(SharedScope::default()));
         Self(PhantomData)
     }
 
     pub(crate) fn close(self) -> Released {
-        let held = SCOPES.with_borrow_mut(|scopes| std::mem::take(scopes.last_mut().expect("this scope is open")));
+        let held = std::mem::take(&mut *SharedScope::current().expect("this scope is open").held());
         let mut released = Released::default();
         if held.symbols.is_empty() && held.names.is_empty() {
             return released;
@@ -128,10 +147,10 @@ pub(super) fn name_with_index(index: usize) -> Name {
 
 /// Calls `hold` with the innermost scope, unless there is none or the allowance covers a text of this length.
 fn in_scope<T>(length: usize, hold: impl FnOnce(&mut Held) -> T) -> Option<T> {
-    SCOPES.with_borrow_mut(|scopes| {
-        let held = scopes.last_mut()?;
+    SCOPES.with_borrow(|scopes| {
+        let scope = scopes.last()?;
         let is_covered = ALLOWANCE.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(length + OVERHEAD_BYTES));
-        is_covered.is_err().then(|| hold(held))
+        is_covered.is_err().then(|| hold(&mut scope.held()))
     })
 }
 
@@ -249,6 +268,17 @@ mod tests {
         assert_eq!(counts(inner), [1, 1]);
         assert!(!shared.is_permanent());
         assert_eq!(counts(outer), [1, 1]);
+    }
+
+    #[test]
+    fn a_name_that_a_worker_reads_is_released_with_the_scope_of_its_run() {
+        let (scope, shared) = (NameScope::open(), SharedScope::current().unwrap());
+        let read = move || {
+            shared.join();
+            Name::of_data("", "", &long("e")).is_permanent()
+        };
+        assert!(!std::thread::spawn(read).join().unwrap());
+        assert_eq!(counts(scope), [1, 1]);
     }
 
     #[test]

@@ -89,25 +89,36 @@ impl Tree {
         if other.kind(top) != NodeKind::Element {
             return self.copy_node(other, top);
         }
-        let (first, end, text) = (self.nodes.len(), other.end(top), other.text(top));
-        let text_start = other.node(top).start;
-        let (new_id, new_text_start) = (|id: u32| id - top.0 + first as u32, self.text.len() as u32);
-        self.text.push_str(text);
-        self.nodes.extend_from_slice(&other.nodes[top.index()..end as usize]);
-        self.nodes[first].parent = top.0;
-        for node in &mut self.nodes[first..] {
+        self.copy_start_tag(other, top);
+        self.copy_content(other, top);
+        self.close();
+    }
+
+    /// Adds to the open element copies of the children of an element of `other`, and its text.
+    #[inline]
+    pub(crate) fn copy_content(&mut self, other: &Self, element: NodeId) {
+        let (text, end) = (other.text_range(element), other.end(element));
+        let first = other.children(element).next().map_or(end, |child| child.0);
+        // Ids and offsets move by the same amount throughout, which may be backwards.
+        let id_shift = (self.nodes.len() as u32).wrapping_sub(first);
+        let text_shift = (self.text.len() as u32).wrapping_sub(text.start as u32);
+        self.text.push_str(&other.text[text.clone()]);
+        let Self { nodes, values, current, .. } = self;
+        nodes.extend(other.nodes[first as usize..end as usize].iter().map(|node| {
+            let mut copy = *node;
             if node.spans_text() {
-                let stop = if node.end == OPEN { text.len() as u32 } else { node.stop - text_start };
-                (node.start, node.stop) = (node.start - text_start + new_text_start, stop + new_text_start);
+                let stop = if node.end == OPEN { text.end as u32 } else { node.stop };
+                (copy.start, copy.stop) = (node.start.wrapping_add(text_shift), stop.wrapping_add(text_shift));
             } else if matches!(node.kind, NodeKind::Attribute | NodeKind::Comment | NodeKind::Instruction) {
-                let start = self.values.len() as u32;
-                self.values.push_str(&other.values[node.start as usize..node.stop as usize]);
-                (node.start, node.stop) = (start, self.values.len() as u32);
+                copy.start = values.len() as u32;
+                values.push_str(&other.values[node.start as usize..node.stop as usize]);
+                copy.stop = values.len() as u32;
             }
-            (node.parent, node.end) = (new_id(node.parent), new_id(node.end.min(end)));
-        }
-        self.nodes[first].parent = self.current;
-        if other.has_placeholders(top) {
+            copy.parent = if node.parent == element.0 { *current } else { node.parent.wrapping_add(id_shift) };
+            copy.end = node.end.min(end).wrapping_add(id_shift);
+            copy
+        }));
+        if other.has_placeholders(element) {
             self.note_placeholder_in(self.current());
         }
     }

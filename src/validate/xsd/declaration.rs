@@ -8,9 +8,9 @@ pub(crate) use members::Member;
 use super::content::{Automaton, Matched, Slot, blanks_to_keep};
 use super::model::{Attribute, ElementId, TypeId};
 use super::schema::{Schema, namespace_at};
-use super::value::{Builtin, Primitive, Simple, Values};
 use crate::model::ValueKind;
 use crate::model::{Name, NodeId, NodeKind, Tree};
+use crate::validate::datatypes::{Builtin, Primitive, Simple, Values};
 
 /// An element declaration, with the type that the element has.
 #[derive(Clone, Copy)]

@@ -1,11 +1,10 @@
 //! Checks trees against XML Schema 1.0, and says in plain words what is wrong.
 //!
-//! libxml2 judges structure and values. A model of the schema runs beside it, to lead it into the middle of a document,
-//! to go on after a fault, and to check what it gets wrong: patterns, keys, IDs and a few spellings.
+//! libxml2 decides on each distinct structure, once. A model of the schema leads it into the middle of a document, goes
+//! on after a violation, and checks what it gets wrong: patterns, keys, IDs and a few spellings.
 //!
-//! Imports point one way: `schemas` and `declaration`, `check`, `schema`, `content`, `model`, `load`, `value`.
+//! Imports point one way: `validator`, `schemas` and `declaration`, `check`, `schema`, `structures`, `content`, `model`, `load`.
 
-pub(super) mod adapter;
 mod check;
 mod content;
 mod declaration;
@@ -13,11 +12,12 @@ mod load;
 mod model;
 mod schema;
 mod schemas;
+mod structures;
 #[cfg(test)]
 mod tests;
-mod value;
+pub(super) mod validator;
 
-pub(crate) use check::{ChildSequence, Validator};
+pub(crate) use check::{ChildSequence, Siblings, Validator};
 pub(crate) use content::{Misplacement, Run, Slot};
 pub(crate) use declaration::{Child, Declaration, Member, outline};
 pub(crate) use load::XSD_NAMESPACE;

@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use super::content::{Automaton, Matched};
 use super::load::Assembly;
-use super::model::{Category, ElementId, Model, Process, TypeId};
+use super::model::{Category, Model, Process, TypeId, Typed};
+use super::structures::SpareStructures;
 use crate::error::Error;
 use crate::libxml::CompiledSchema;
 use crate::model::finding::Severity;
@@ -19,15 +20,9 @@ pub(crate) struct Schema {
     pub(super) rule: Arc<str>,
     pub(super) xsi_type: Name,
     pub(super) xsi_nil: Name,
+    pub(super) spare_structures: SpareStructures,
     automata: Vec<OnceLock<Automaton>>,
     constraints: Vec<Constraint>,
-}
-
-/// What an element is judged by. Under a wildcard it may have a type and no declaration.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Typed {
-    pub element: Option<ElementId>,
-    pub type_id: TypeId,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -75,7 +70,16 @@ impl Schema {
         let constraints = of_identities.chain([constraint("ID".to_owned(), String::new())]).collect();
         let automata = model.type_ids().map(|_| OnceLock::new()).collect();
         let [xsi_type, xsi_nil] = ["type", "nil"].map(|local| Name::new(XSI_NAMESPACE, "xsi", local));
-        Ok(Self { compiled, model, rule, xsi_type, xsi_nil, automata, constraints })
+        Ok(Self {
+            compiled,
+            model,
+            rule,
+            xsi_type,
+            xsi_nil,
+            spare_structures: SpareStructures::default(),
+            automata,
+            constraints,
+        })
     }
 
     /// The identity constraints, and last the one for ID and IDREF.
@@ -86,6 +90,11 @@ impl Schema {
     #[inline]
     pub(super) fn automaton(&self, type_id: TypeId) -> &Automaton {
         self.automata[type_id.index()].get_or_init(|| Automaton::new(&self.model, type_id))
+    }
+
+    /// What an element would be validated by if it had no `xsi:type`.
+    pub(super) fn as_declared(&self, typed: Typed) -> Typed {
+        Typed { type_id: typed.element.map_or(TypeId::ANY, |id| self.model[id].type_id), ..typed }
     }
 
     /// The global declaration in place of a wildcard that looks for one.

@@ -72,6 +72,14 @@ impl Schemas {
         defining.next().filter(|_| defining.next().is_none())
     }
 
+    /// Has libxml2 see every element from now on.
+    #[cfg(test)]
+    pub(crate) fn learn_no_structures(&self) {
+        for schema in &self.0 {
+            schema.spare_structures.is_off.store(true, std::sync::atomic::Ordering::Relaxed);
+        }
+    }
+
     fn no_match(&self, name: Name, declarations: &[Name]) -> Message {
         let (roots, found) = (self.roots(), in_namespace(name.namespace()));
         let namesakes: Vec<Name> = roots.iter().copied().filter(|root| root.local() == name.local()).collect();

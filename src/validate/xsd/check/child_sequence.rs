@@ -2,9 +2,9 @@
 //!
 //! The model judges. If it finds nothing wrong, libxml2 confirms that on the same sequence with its loops cut.
 
-use super::complaint::unfit_children;
-use super::leader::{Way, way_to};
-use super::validator::Validator;
+use super::cursor::{Way, way_to};
+use super::subject::unfit_children;
+use super::walk::Validator;
 use crate::model::{Name, NodeId, Tree, Wording};
 use crate::validate::xsd::content::{Automaton, Misplaced, Misplacement, Parent, Run, State, diagnose, repair};
 use crate::validate::xsd::schema::{Schema, Standing};

@@ -9,15 +9,15 @@ use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 use smallvec::SmallVec;
 
-use super::complaint::Subject;
+use super::subject::Subject;
 use super::types::Types;
 use crate::model::message::message;
 use crate::model::{
     FIELD_SEPARATOR, KeyMismatch, KeyOwners, KeyRole, KeyUse, NodeId, OutOfReach, ValidationResults, Violation, Wording,
 };
+use crate::validate::datatypes::{Literal, Simple, Values};
 use crate::validate::xsd::model::{Category, Identity, Selection};
 use crate::validate::xsd::schema::namespace_at;
-use crate::validate::xsd::value::{Literal, Simple, Values};
 
 /// One worker's buffers.
 #[derive(Default)]

@@ -1,12 +1,15 @@
 //! Judges the elements of a tree: whole subtrees, and stubs whose children come in pieces.
 
 mod child_sequence;
-mod complaint;
+mod cursor;
+mod identifiers;
 mod keys;
-mod leader;
+mod learn;
+mod scan;
+mod subject;
 mod tag;
 mod types;
-mod validator;
+mod walk;
 
 pub(crate) use child_sequence::ChildSequence;
-pub(crate) use validator::Validator;
+pub(crate) use walk::{Siblings, Validator};

@@ -2,16 +2,16 @@
 
 use std::borrow::Cow;
 
-use hashbrown::HashSet;
 use smallvec::SmallVec;
 
-use super::complaint::Subject;
+use super::identifiers;
+use super::subject::Subject;
 use crate::libxml::{Complaint, Context, Diagnostic};
 use crate::model::wording::nearest;
-use crate::model::{KeyRole, KeyUse, NodeId, NodeKind, Symbol, ValidationResults, XML_NAMESPACE};
+use crate::model::{NodeId, NodeKind, Symbol, ValidationResults, XML_NAMESPACE};
+use crate::validate::datatypes::{Primitive, Ruling, Simple, Traits, Values};
 use crate::validate::xsd::model::Preset;
 use crate::validate::xsd::schema::namespace_at;
-use crate::validate::xsd::value::{Primitive, Ruling, Simple, Traits, Values};
 
 /// What became of a start tag. The element is open in any case.
 pub(super) enum Start {
@@ -62,7 +62,7 @@ impl Subject<'_> {
         for declared in own_type.attributes.iter().filter(|declared| declared.simple.traits.has(Traits::IDENTIFIER)) {
             let is_absent = || tree.attributes(node).all(|attribute| !tree.name(attribute).is(declared.name));
             if let Some(preset) = declared.preset.as_ref().filter(|_| is_absent()) {
-                self.note_identifiers(values, node, &declared.simple, &preset.literal.text, out);
+                identifiers::add_uses(schema, tree, node, &declared.simple, &preset.literal.text, values, out);
             }
         }
         if has_prefixes {
@@ -190,44 +190,8 @@ impl Subject<'_> {
         out: &mut ValidationResults,
     ) -> Ruling {
         if simple.traits.has(Traits::IDENTIFIER) {
-            self.note_identifiers(values, node, simple, value, out);
+            identifiers::add_uses(self.schema, self.tree, node, simple, value, values, out);
         }
         values.rule(simple, Preset::fixed(preset), value, &|prefix| namespace_at(self.tree, node, prefix))
-    }
-
-    /// A value that is no name is a fault already, and is left out here.
-    #[inline(never)]
-    fn note_identifiers(
-        &self,
-        values: &mut Values,
-        node: NodeId,
-        simple: &Simple,
-        value: &str,
-        out: &mut ValidationResults,
-    ) {
-        let constraint = self.schema.model.identities.len() as u32;
-        // An element may repeat its own ID.
-        let (mut own, is_atomic) = (HashSet::new(), simple.builtin().is_some());
-        values.for_each_atom(simple, value, &|prefix| namespace_at(self.tree, node, prefix), &mut |builtin, atom| {
-            let role = match builtin.name.as_str() {
-                "ID" => KeyRole::Unique,
-                "IDREF" => KeyRole::Reference,
-                _ => return,
-            };
-            if builtin.takes(atom) && (is_atomic || own.insert((builtin.name, atom.to_owned()))) {
-                let value = out.store_key(atom);
-                out.keys.push(KeyUse {
-                    node,
-                    selected: None,
-                    role,
-                    constraint,
-                    table: constraint,
-                    scope: NodeId::DOCUMENT,
-                    value,
-                    fields: 0..0,
-                    message: None,
-                });
-            }
-        });
     }
 }

@@ -1,7 +1,8 @@
 //! What the elements of the subtree that is being judged, and its ancestors, are judged by.
 
-use crate::model::NodeId;
-use crate::validate::xsd::schema::{Ancestry, Typed};
+use crate::model::{NodeId, Tree};
+use crate::validate::xsd::model::Typed;
+use crate::validate::xsd::schema::Ancestry;
 
 #[derive(Default)]
 pub(super) struct Types {
@@ -24,6 +25,12 @@ impl Types {
     #[inline]
     pub(super) fn set(&mut self, node: NodeId, typed: Typed) {
         self.inside[node.index() - self.top] = Some(typed);
+    }
+
+    /// For what lies in an element that is about to be walked anew.
+    pub(super) fn forget_inside(&mut self, tree: &Tree, element: NodeId) {
+        let start = element.index() - self.top;
+        self.inside[start + 1..start + tree.size(element)].fill(None);
     }
 
     /// None for a node that was not walked.

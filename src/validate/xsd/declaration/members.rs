@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Declaration, ValueKind};
 use super::{kind_of, kind_of_builtin};
 use crate::model::Name;
-use crate::validate::xsd::value::{Facet, Simple, Traits, Values, Variety};
+use crate::validate::datatypes::{Facet, Simple, Traits, Values, Variety};
 use crate::xpath::{TextCheck, TextTest};
 
 #[derive(Debug, Clone)]

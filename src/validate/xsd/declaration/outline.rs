@@ -6,9 +6,9 @@ use hashbrown::HashSet;
 
 use super::Declaration;
 use crate::model::{Name, Symbol};
+use crate::validate::datatypes::{Facet, Simple, summarize};
 use crate::validate::xsd::model::{Compositor, ElementId, Particle, Preset, Term, TypeId, UNBOUNDED};
 use crate::validate::xsd::schema::Schema;
-use crate::validate::xsd::value::{Facet, Simple, summarize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Occurs {

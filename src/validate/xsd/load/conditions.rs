@@ -2,7 +2,7 @@
 
 use roxmltree::Node;
 
-use crate::validate::xsd::value::builtin_names;
+use crate::validate::datatypes::builtin_names;
 
 pub(crate) const XSD_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema";
 const VERSIONING_NAMESPACE: &str = "http://www.w3.org/2007/XMLSchema-versioning";

@@ -8,7 +8,7 @@ pub(crate) use super::conditions::XSD_NAMESPACE;
 use super::conditions::is_for_another_version;
 use crate::model::xsd_regex::Flavour;
 use crate::model::{Symbol, XML_NAMESPACE};
-use crate::validate::xsd::value::{Pattern, is_long_number};
+use crate::validate::datatypes::{Pattern, is_long_number};
 
 /// The `maxOccurs` that sets no limit.
 pub(in crate::validate::xsd) const UNBOUNDED: u32 = u32::MAX;

@@ -10,8 +10,8 @@ use super::{
 };
 use crate::error::Error;
 use crate::model::{Name, Symbol};
+use crate::validate::datatypes::{Literal, builtins};
 use crate::validate::xsd::load::{Assembly, Kind, MAX_DEPTH, Site, XSD_NAMESPACE, too_deep};
-use crate::validate::xsd::value::{Literal, builtins};
 
 pub(super) struct Builder<'a, 'b> {
     pub assembly: &'b Assembly<'a>,

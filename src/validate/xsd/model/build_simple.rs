@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use super::build::{Builder, literal};
 use super::{Type, TypeId};
 use crate::error::Error;
+use crate::validate::datatypes::{Enumeration, Facet, Side, Simple, Traits, Variety, WhiteSpace};
 use crate::validate::xsd::load::Site;
-use crate::validate::xsd::value::{Enumeration, Facet, Side, Simple, Traits, Variety, WhiteSpace};
 
 impl<'a> Builder<'a, '_> {
     pub(super) fn simple_type(&mut self, site: Site<'a>) -> Result<Type, Error> {

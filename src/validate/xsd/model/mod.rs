@@ -19,8 +19,8 @@ pub(super) use identity::{Category, Identity, Selection};
 pub(super) use wildcard::{Process, Wildcard};
 
 pub(super) use super::load::UNBOUNDED;
-use super::value::{Literal, Simple, Traits};
 use crate::model::{Name, Symbol};
+use crate::validate::datatypes::{Literal, Simple, Traits};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct ElementId(u32);
@@ -34,6 +34,13 @@ impl TypeId {
     pub(super) fn index(self) -> usize {
         self.0 as usize
     }
+}
+
+/// What an element is judged by. Under a wildcard it may have a type and no declaration.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Typed {
+    pub element: Option<ElementId>,
+    pub type_id: TypeId,
 }
 
 /// Namespace and local name.

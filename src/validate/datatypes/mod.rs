@@ -1,23 +1,26 @@
-//! Simple types, for all that libxml2 gets wrong about values or does not tell.
+//! The simple types of XSD: whether a value is valid, what is wrong with it, and when two values are equal.
 //!
-//! libxml2 judges a value, except that patterns and three spellings are checked here beside it, and that the verdict
-//! is given here where it cannot be right: on very long decimals, fixed values, and unions whose members it sees
-//! without their patterns. The same code says what is wrong with a value, and when two values are equal.
+//! Most values pass a [`CompiledType`], and are checked only there. Any other is also given to libxml2, which decides,
+//! except where it is known to be wrong: on patterns, three spellings, very long decimals, fixed values, and unions
+//! whose members it sees without their patterns.
 
 mod builtin;
 mod canonical;
 mod check;
+mod compiled;
 mod pattern;
 mod spelling;
 mod wording;
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashSet;
 
 pub(super) use builtin::{Builtin, Primitive, builtin_names, builtins};
 pub(super) use check::{Ruling, ValueError, Values};
+pub(super) use compiled::CompiledType;
 pub(super) use pattern::Pattern;
 pub(super) use spelling::is_long_number;
 pub(super) use wording::{explain, summarize};
@@ -110,6 +113,19 @@ pub(super) enum Side {
     Above,
     AtMost,
     Below,
+}
+
+impl Side {
+    /// Whether a value that compares so with the bound lies on this side of it.
+    #[inline]
+    fn allows(self, order: Ordering) -> bool {
+        match self {
+            Self::AtLeast => order.is_ge(),
+            Self::Above => order.is_gt(),
+            Self::AtMost => order.is_le(),
+            Self::Below => order.is_lt(),
+        }
+    }
 }
 
 #[derive(Debug)]

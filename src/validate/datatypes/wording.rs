@@ -7,14 +7,14 @@ use crate::model::reasons::such_as_plain_date;
 use crate::model::wording::{counted, listed};
 
 /// The words that follow a field's name. There is no violation when libxml2 alone knows the reason.
-pub(in crate::validate::xsd) fn explain(value: &str, value_error: Option<&ValueError<'_>>) -> Message {
+pub(in crate::validate) fn explain(value: &str, value_error: Option<&ValueError<'_>>) -> Message {
     let reason =
         value_error.map_or_else(|| message!(", which its type in the XSD does not allow"), |why| reason(value, why));
     message!("is {}{}", if value.is_empty() { message!("empty") } else { Message::value(value) }, reason)
 }
 
 /// A type and its limits: `string, at most 35 characters`.
-pub(in crate::validate::xsd) fn summarize(simple: &Simple) -> String {
+pub(in crate::validate) fn summarize(simple: &Simple) -> String {
     let mut words = vec![match &simple.variety {
         Variety::Atomic(builtin) => builtin.name.to_string(),
         Variety::List(item) => format!("list of ({})", summarize(item)),

@@ -7,7 +7,7 @@ use crate::model::Symbol;
 
 /// A set of values. Values of different ones are never equal; `Integer` is a part of `Decimal`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::validate::xsd) enum Primitive {
+pub(in crate::validate) enum Primitive {
     Text,
     Boolean,
     Decimal,
@@ -32,7 +32,7 @@ pub(in crate::validate::xsd) enum Primitive {
 
 /// The built-in atomic type that a type comes from.
 #[derive(Debug, Clone, Copy)]
-pub(in crate::validate::xsd) struct Builtin {
+pub(in crate::validate) struct Builtin {
     pub name: Symbol,
     pub primitive: Primitive,
 }
@@ -115,13 +115,13 @@ fn atomic(name: &str, primitive: Primitive) -> Simple {
 
 impl Simple {
     /// anySimpleType, which takes any text.
-    pub(in crate::validate::xsd) fn any() -> Self {
+    pub(in crate::validate) fn any() -> Self {
         atomic("anySimpleType", Primitive::Text)
     }
 }
 
 /// Each type with its name and that of its base, which comes before it.
-pub(in crate::validate::xsd) fn builtins() -> impl Iterator<Item = (&'static str, &'static str, Simple)> {
+pub(in crate::validate) fn builtins() -> impl Iterator<Item = (&'static str, &'static str, Simple)> {
     let primitives = PRIMITIVES.map(|(name, primitive)| (name, "anySimpleType", atomic(name, primitive)));
     let texts = TEXTS.map(|(name, base)| (name, base, atomic(name, Primitive::Text)));
     let integers = INTEGERS.map(|(name, base, least, greatest)| {
@@ -137,6 +137,6 @@ pub(in crate::validate::xsd) fn builtins() -> impl Iterator<Item = (&'static str
     std::iter::once(any).chain(primitives).chain(texts).chain(integers).chain(lists)
 }
 
-pub(in crate::validate::xsd) fn builtin_names() -> impl Iterator<Item = &'static str> {
+pub(in crate::validate) fn builtin_names() -> impl Iterator<Item = &'static str> {
     builtins().map(|(name, ..)| name)
 }

@@ -22,7 +22,7 @@ const MAX_COMPILED_BYTES: usize = 128 << 20;
 
 /// The patterns of one restriction. A value must match one of them.
 #[derive(Debug)]
-pub(in crate::validate::xsd) struct Pattern {
+pub(in crate::validate) struct Pattern {
     /// As the schema writes them.
     pub(super) written: String,
     translated: String,
@@ -33,12 +33,16 @@ pub(in crate::validate::xsd) struct Pattern {
 
 impl Pattern {
     /// `None` if there is no pattern, or one is not in the standard's syntax.
-    pub(in crate::validate::xsd) fn new(written: &[&str], flavour: Flavour<'_>) -> Option<Self> {
+    pub(in crate::validate) fn new(written: &[&str], flavour: Flavour<'_>) -> Option<Self> {
         let translated = written.iter().map(|pattern| translate(pattern, flavour).ok());
         let translated = translated.collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())?.join("|");
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         Some(Self { written: written.join(" or "), translated, id, compiled: OnceLock::new() })
+    }
+
+    fn matcher(&self) -> Option<&Matcher> {
+        self.compiled.get_or_init(|| Matcher::compile(&self.translated)).as_ref()
     }
 }
 
@@ -52,19 +56,38 @@ impl Matchers {
     pub(super) fn is_match(&mut self, pattern: &Pattern, value: &str) -> Option<bool> {
         let matcher = match self.0.entry(pattern.id) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                new.insert(pattern.compiled.get_or_init(|| Matcher::compile(&pattern.translated)).clone()?)
-            }
+            Entry::Vacant(new) => new.insert(pattern.matcher()?.clone()),
         };
-        matcher.automaton.accepts(&matcher.with_stand_ins(value))
+        let Automaton { dfa, states } = &*matcher.automaton;
+        accepts(dfa, &mut *states.lock().ok()?, &with_stand_ins(&matcher.ranges, value))
+    }
+}
+
+/// A compiled pattern with a single owner, which needs neither a look-up nor a lock.
+pub(super) struct OwnMatcher {
+    dfa: DFA,
+    states: Cache,
+    ranges: Vec<(char, char)>,
+}
+
+impl OwnMatcher {
+    /// None if the pattern is too large to compile.
+    pub(super) fn new(pattern: &Pattern) -> Option<Self> {
+        let Matcher { automaton, ranges } = pattern.matcher()?;
+        Some(Self { dfa: automaton.dfa.clone(), states: automaton.dfa.create_cache(), ranges: ranges.clone() })
+    }
+
+    #[inline]
+    pub(super) fn is_match(&mut self, value: &str) -> bool {
+        accepts(&self.dfa, &mut self.states, &with_stand_ins(&self.ranges, value)) == Some(true)
     }
 }
 
 #[derive(Debug, Clone)]
 struct Matcher {
     automaton: Warm<Automaton>,
-    /// In order, the first character of each stretch beyond ASCII, and the stand-in for that stretch.
-    stretches: Vec<(char, char)>,
+    /// In order, the first character of each range beyond ASCII, and the stand-in for that range.
+    ranges: Vec<(char, char)>,
 }
 
 impl Matcher {
@@ -74,20 +97,11 @@ impl Matcher {
         map_classes(&hir, &mut |class| classes.push(class.clone()));
         classes.sort_by(|one, other| one.ranges().cmp(other.ranges()));
         classes.dedup();
-        let stretches = stretches(&classes);
-        let stand_ins = stretches.iter().map(|&(_, stand_in)| ClassUnicodeRange::new(stand_in, stand_in));
+        let ranges = stand_in_ranges(&classes);
+        let stand_ins = ranges.iter().map(|&(_, stand_in)| ClassUnicodeRange::new(stand_in, stand_in));
         let alphabet = ClassUnicode::new(stand_ins.chain([ClassUnicodeRange::new('\0', '\x7F')]));
         let narrowed = map_classes(&hir, &mut |class| class.intersect(&alphabet));
-        Some(Self { automaton: Warm::new(Automaton::compile(&narrowed)?), stretches })
-    }
-
-    #[inline]
-    fn with_stand_ins<'v>(&self, value: &'v str) -> Cow<'v, str> {
-        let stand_in = |character: char| {
-            let earlier = self.stretches.partition_point(|&(first, _)| first <= character);
-            earlier.checked_sub(1).map_or(character, |stretch| self.stretches[stretch].1)
-        };
-        if value.is_ascii() { Cow::Borrowed(value) } else { value.chars().map(stand_in).collect() }
+        Some(Self { automaton: Warm::new(Automaton::compile(&narrowed)?), ranges })
     }
 }
 
@@ -109,14 +123,6 @@ impl Automaton {
     fn of(dfa: DFA) -> Self {
         Self { states: Mutex::new(dfa.create_cache()), dfa }
     }
-
-    #[inline]
-    fn accepts(&self, value: &str) -> Option<bool> {
-        let states = &mut *self.states.lock().ok()?;
-        let start = self.dfa.start_state(states, &start::Config::new().anchored(Anchored::Yes)).ok()?;
-        let end = value.bytes().try_fold(start, |state, byte| self.dfa.next_state(states, state, byte)).ok()?;
-        Some(self.dfa.next_eoi_state(states, end).ok()?.is_match())
-    }
 }
 
 impl Clone for Automaton {
@@ -125,22 +131,38 @@ impl Clone for Automaton {
     }
 }
 
-/// Cuts the characters beyond ASCII wherever a class begins or ends. Stretches in the same classes share a stand-in.
-fn stretches(classes: &[ClassUnicode]) -> Vec<(char, char)> {
+#[inline]
+fn with_stand_ins<'v>(ranges: &[(char, char)], value: &'v str) -> Cow<'v, str> {
+    let stand_in = |character: char| {
+        let earlier = ranges.partition_point(|&(first, _)| first <= character);
+        earlier.checked_sub(1).map_or(character, |range| ranges[range].1)
+    };
+    if value.is_ascii() { Cow::Borrowed(value) } else { value.chars().map(stand_in).collect() }
+}
+
+#[inline]
+fn accepts(dfa: &DFA, states: &mut Cache, value: &str) -> Option<bool> {
+    let start = dfa.start_state(states, &start::Config::new().anchored(Anchored::Yes)).ok()?;
+    let end = value.bytes().try_fold(start, |state, byte| dfa.next_state(states, state, byte)).ok()?;
+    Some(dfa.next_eoi_state(states, end).ok()?.is_match())
+}
+
+/// Cuts the characters beyond ASCII wherever a class begins or ends. Ranges in the same classes share a stand-in.
+fn stand_in_ranges(classes: &[ClassUnicode]) -> Vec<(char, char)> {
     let ranges = classes.iter().flat_map(ClassUnicode::ranges);
     let cuts = ranges.flat_map(|range| [Some(range.start()), (range.end()..=char::MAX).nth(1)]).flatten();
     let mut firsts: Vec<char> = cuts.filter(|cut| !cut.is_ascii()).chain(['\u{80}']).collect();
     firsts.sort_unstable();
     firsts.dedup();
     let mut stand_ins = HashMap::new();
-    let stretch = |first: char| {
+    let with_stand_in = |first: char| {
         let holds = |class: &ClassUnicode| {
             let ranges = class.ranges();
             ranges.get(ranges.partition_point(|range| range.end() < first)).is_some_and(|range| range.start() <= first)
         };
         (first, *stand_ins.entry(classes.iter().map(holds).collect::<Vec<_>>()).or_insert(first))
     };
-    firsts.into_iter().map(stretch).collect()
+    firsts.into_iter().map(with_stand_in).collect()
 }
 
 /// A copy of `hir` in which `change` has had each class. A literal character counts as a class of one.

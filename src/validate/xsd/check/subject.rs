@@ -4,10 +4,11 @@ use crate::libxml::{Complaint, Diagnostic};
 use crate::model::message::{Message, message};
 use crate::model::wording::listed;
 use crate::model::{Name, NodeId, NodeKind, Tree, Violation, Wording};
+use crate::validate::datatypes::{Simple, ValueError, Values, explain};
 use crate::validate::xsd::content::in_namespace;
+use crate::validate::xsd::model::Typed;
 use crate::validate::xsd::model::{Preset, TypeId};
-use crate::validate::xsd::schema::{Schema, Typed, namespace_at};
-use crate::validate::xsd::value::{Simple, ValueError, Values, explain};
+use crate::validate::xsd::schema::{Schema, namespace_at};
 
 /// libxml2 quotes a value whole, however long it is.
 const DETAIL_CHARACTERS: usize = 1000;

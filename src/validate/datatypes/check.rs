@@ -4,14 +4,17 @@ use std::cmp::Ordering;
 
 use super::canonical::push_canonical;
 use super::pattern::Matchers;
-use super::spelling::{Decimal, LIBXML_DIGITS, floating, is_well_spelled};
-use super::{Builtin, Enumeration, Facet, Literal, Pattern, Prefixes, Primitive, Side, Simple, Traits, Variety};
+use super::spelling::{Decimal, LIBXML_DIGITS, floating, is_ascii_name, is_well_spelled};
+use super::{Builtin, Enumeration, Facet, Literal, Pattern, Prefixes, Primitive, Simple, Traits, Variety};
 use crate::libxml::TypedValue;
 use crate::model::Symbol;
 
+/// Searching so many spellings is quicker than making the canonical one.
+const SHORT_LIST: usize = 16;
+
 /// What is wrong with a value.
 #[derive(Debug, Clone)]
-pub(in crate::validate::xsd) enum ValueError<'t> {
+pub(in crate::validate) enum ValueError<'t> {
     NotOfType(Builtin),
     UnboundPrefix,
     /// The facet, the type that has it, and the length or the number of digits found.
@@ -25,7 +28,7 @@ pub(in crate::validate::xsd) enum ValueError<'t> {
 
 /// What is said of a value before libxml2 sees it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::validate::xsd) enum Ruling {
+pub(in crate::validate) enum Ruling {
     /// libxml2 decides.
     Open,
     Good,
@@ -34,14 +37,14 @@ pub(in crate::validate::xsd) enum Ruling {
 
 /// One worker's means of checking values.
 #[derive(Default)]
-pub(in crate::validate::xsd) struct Values {
+pub(in crate::validate) struct Values {
     matchers: Matchers,
 }
 
 impl Values {
     /// The little that must be checked of every value, which is normalised already.
     #[inline(always)]
-    pub(in crate::validate::xsd) fn rule(
+    pub(in crate::validate) fn rule(
         &mut self,
         simple: &Simple,
         fixed: Option<&Literal>,
@@ -77,7 +80,7 @@ impl Values {
     }
 
     /// The first thing that is wrong with a value, by every facet of its type.
-    pub(in crate::validate::xsd) fn value_error<'t>(
+    pub(in crate::validate) fn value_error<'t>(
         &mut self,
         simple: &'t Simple,
         fixed: Option<&'t Literal>,
@@ -145,20 +148,21 @@ impl Values {
             Facet::Length(length) => found == *length,
             Facet::MinLength(least) => found >= *least,
             Facet::MaxLength(most) | Facet::TotalDigits(most) | Facet::FractionDigits(most) => found <= *most,
-            Facet::Bound(side, bound) => {
-                simple.builtin().and_then(|builtin| compare(builtin, value, bound)).is_some_and(|order| match side {
-                    Side::AtLeast => order.is_ge(),
-                    Side::Above => order.is_gt(),
-                    Side::AtMost => order.is_le(),
-                    Side::Below => order.is_lt(),
-                })
-            }
+            Facet::Bound(side, bound) => simple
+                .builtin()
+                .and_then(|builtin| compare(builtin, value, bound))
+                .is_some_and(|order| side.allows(order)),
             Facet::Enumeration(enumeration) => self.is_listed(simple, enumeration, value, prefixes),
         };
         if holds { Ok(()) } else { Err(ValueError::Facet(facet, simple, found)) }
     }
 
     fn is_listed(&mut self, simple: &Simple, enumeration: &Enumeration, value: &str, prefixes: Prefixes<'_>) -> bool {
+        let is_short = enumeration.literals.len() <= SHORT_LIST && !simple.traits.has(Traits::PREFIXED);
+        if is_short && simple.builtin().is_some() && enumeration.literals.iter().any(|literal| *literal.text == *value)
+        {
+            return true;
+        }
         let all = || enumeration.literals.iter().map(|literal| self.canonical_literal(simple, literal)).collect();
         enumeration.canonical.get_or_init(all).contains(&self.canonical(simple, value, prefixes))
     }
@@ -174,7 +178,7 @@ impl Values {
     }
 
     /// Adds a spelling that is equal for two values exactly when they are.
-    pub(in crate::validate::xsd) fn push_canonical(
+    pub(in crate::validate) fn push_canonical(
         &mut self,
         simple: &Simple,
         text: &str,
@@ -189,12 +193,12 @@ impl Values {
     }
 
     /// Whether a union would give the text to this member.
-    pub(in crate::validate::xsd) fn takes(&mut self, member: &std::sync::Arc<Simple>, text: &str) -> bool {
+    pub(in crate::validate) fn takes(&mut self, member: &std::sync::Arc<Simple>, text: &str) -> bool {
         self.member(std::slice::from_ref(member), text, &|_| None).is_ok()
     }
 
     /// Visits the value, or each item of a list, normalised and with the type that it has in the end.
-    pub(in crate::validate::xsd) fn for_each_atom(
+    pub(in crate::validate) fn for_each_atom(
         &mut self,
         simple: &Simple,
         text: &str,
@@ -216,16 +220,21 @@ impl Values {
 
 impl Builtin {
     /// Whether libxml2 takes this normalised text as a value of the type.
-    pub(in crate::validate::xsd) fn takes(self, value: &str) -> bool {
-        TypedValue::parse(self.name, value).is_some()
+    pub(in crate::validate) fn takes(self, value: &str) -> bool {
+        let is_name = matches!(self.name.as_str(), "ID" | "IDREF" | "NCName" | "Name" | "NMTOKEN");
+        (is_name && is_ascii_name(value)) || TypedValue::parse(self.name, value).is_some()
+    }
+
+    pub(super) fn takes_any_text(self) -> bool {
+        matches!(self.name.as_str(), "anySimpleType" | "string" | "normalizedString" | "token")
     }
 }
 
 fn check_builtin(builtin: Builtin, value: &str, prefixes: Prefixes<'_>) -> Result<(), ValueError<'static>> {
     let is_prefixed = builtin.traits().has(Traits::PREFIXED);
-    let is_valid = match (builtin.primitive, builtin.name.as_str()) {
-        (_, "anySimpleType" | "string" | "normalizedString" | "token") => true,
-        (Primitive::Decimal | Primitive::Integer | Primitive::Float | Primitive::Double, _) => true,
+    let is_valid = match builtin.primitive {
+        _ if builtin.takes_any_text() => true,
+        Primitive::Decimal | Primitive::Integer | Primitive::Float | Primitive::Double => true,
         _ if is_prefixed => value.splitn(2, ':').all(|part| TypedValue::parse(Symbol::new("NCName"), part).is_some()),
         _ => builtin.takes(value),
     };

@@ -1,22 +1,30 @@
-//! Walks a subtree, feeding libxml2 and following the model beside it.
+//! Validates a subtree. Where its structures are known already, that is all; otherwise it is walked with libxml2.
 //!
-//! The order of an element's children is tried on the model first. If it is wrong, libxml2 gets the repaired order, so
-//! it never skips a sibling; a child that was left out is judged afterwards by itself. The walk has no recursion.
+//! In the walk, the order of an element's children is tried on the model first. If it is wrong, libxml2 gets the
+//! repaired order, so it never skips a sibling. A child that was left out is validated afterwards by itself.
 
 use std::collections::VecDeque;
 
-use super::complaint::{Subject, detail, undeclared, unfit_children};
+use super::cursor::{Leader, Way, way_to};
 use super::keys::{Keys, Search};
-use super::leader::{Leader, Way, way_to};
+use super::learn;
+use super::scan::{Miss, Scan};
+use super::subject::{Subject, detail, undeclared, unfit_children};
 use super::tag::Start;
 use super::types::Types;
 use crate::libxml::{Complaint, Diagnostic};
 use crate::model::message::message;
 use crate::model::{Name, NodeId, NodeKind, OutOfReach, Tree, ValidationResults, Violation, Wording};
+use crate::validate::datatypes::Values;
 use crate::validate::xsd::content::{Change, Matched, Misplacement, Parent, Run, State, diagnose, repair};
 use crate::validate::xsd::model::Process;
-use crate::validate::xsd::schema::{Schema, Standing, Typed};
-use crate::validate::xsd::value::Values;
+use crate::validate::xsd::model::Typed;
+use crate::validate::xsd::schema::{Schema, Standing};
+use crate::validate::xsd::structures::Structures;
+
+/// libxml2 must still get the tags of a child that is known to be valid, and words an error since it has no content.
+/// That takes about as long as walking so many nodes.
+const SMALLEST_SKIPPED_CHILD: usize = 32;
 
 /// One worker's means of judging trees against a schema. It keeps its place from one call to the next.
 pub(crate) struct Validator<'s> {
@@ -28,12 +36,26 @@ pub(crate) struct Validator<'s> {
     /// The rest of the walk, last first.
     tasks: Vec<Task>,
     deferred: VecDeque<Deferred>,
+    structures: Structures,
+    /// Why the latest scan of known structures failed.
+    miss: Option<Miss>,
+}
+
+/// How the latest subtree of one tree is declared. The next is mostly a sibling of the same name.
+#[derive(Default)]
+pub(crate) struct Siblings(Option<Sibling>);
+
+#[derive(Clone, Copy)]
+struct Sibling {
+    parent: Option<NodeId>,
+    name: Name,
+    declared: Typed,
 }
 
 enum Task {
     Child(NodeId, Matched),
     Filler(Name),
-    End { node: NodeId, is_mended: bool },
+    End { node: NodeId, is_mended: bool, first_violation: usize },
 }
 
 /// What needs libxml2 to be led elsewhere, and so waits for the end of the walk.
@@ -45,8 +67,17 @@ enum Deferred {
 
 impl<'s> Validator<'s> {
     pub(crate) fn new(schema: &'s Schema) -> Self {
-        let (values, keys, typed, tasks, deferred) = Default::default();
-        Self { schema, leader: Leader::new(schema), values, keys, typed, tasks, deferred }
+        Self {
+            schema,
+            leader: Leader::new(schema),
+            values: Values::default(),
+            keys: Keys::default(),
+            typed: Types::default(),
+            tasks: Vec::new(),
+            deferred: VecDeque::new(),
+            structures: schema.spare_structures.take(),
+            miss: None,
+        }
     }
 
     /// Judges an element's attributes and whole content, but not its place among its siblings. Faults come in
@@ -57,14 +88,38 @@ impl<'s> Validator<'s> {
         node: NodeId,
         out: &mut ValidationResults,
     ) -> Result<(), OutOfReach> {
+        self.check_next(&mut Siblings::default(), tree, node, out)
+    }
+
+    /// As [`Self::check_subtree`], for one of many subtrees of a tree.
+    pub(crate) fn check_next(
+        &mut self,
+        siblings: &mut Siblings,
+        tree: &Tree,
+        node: NodeId,
+        out: &mut ValidationResults,
+    ) -> Result<(), OutOfReach> {
         if tree.has_placeholders(node) {
             return Err(OutOfReach);
         }
+        let (parent, name, has_identities) =
+            (tree.parent(node), tree.name(node), !self.schema.model.identities.is_empty());
+        let declared =
+            siblings.0.filter(|latest| latest.parent == parent && latest.name == name).map(|latest| latest.declared);
+        if declared.is_some_and(|declared| self.accept(tree, node, declared, out)) {
+            return Ok(());
+        }
         let first_violation = out.violations.len();
-        let last = tree.subtree(node).next_back().unwrap_or(node);
-        let Some(subject) = self.locate(tree, node, last, out)? else { return Ok(()) };
+        let Some(subject) = self.locate(tree, node, tree.size(node), out)? else { return Ok(()) };
         self.deferred.clear();
-        self.walk(subject, out)?;
+        let is_scanned = declared.is_some();
+        let declared = self.schema.as_declared(subject.typed);
+        // Identity constraints need the types of the ancestors, and an undeclared element must name a type of its own.
+        siblings.0 = (!has_identities && declared.element.is_some()).then_some(Sibling { parent, name, declared });
+        if is_scanned || !self.accept(tree, node, declared, out) {
+            self.typed.set(node, subject.typed);
+            self.walk(subject, out)?;
+        }
         while let Some(job) = self.deferred.pop_front() {
             match job {
                 Deferred::Subtree(node) => {
@@ -100,7 +155,7 @@ impl<'s> Validator<'s> {
         out: &mut ValidationResults,
     ) -> Result<(), OutOfReach> {
         let first_violation = out.violations.len();
-        let Some(subject) = self.locate(tree, node, node, out)? else { return Ok(()) };
+        let Some(subject) = self.locate(tree, node, 1, out)? else { return Ok(()) };
         let is_childless = self.schema.automaton(subject.typed.type_id).is_empty();
         if is_childless || subject.preset().is_some() || self.schema.is_nil(tree, node) {
             return Err(OutOfReach);
@@ -116,12 +171,33 @@ impl<'s> Validator<'s> {
         )
     }
 
-    /// Notes what the node and its ancestors are judged by. The nodes up to `last` will be walked.
+    /// Whether the element is known to be valid, without libxml2.
+    #[inline]
+    fn accept(&mut self, tree: &Tree, node: NodeId, declared: Typed, out: &mut ValidationResults) -> bool {
+        let types = if self.schema.model.identities.is_empty() { None } else { Some(&mut self.typed) };
+        let mut scan =
+            Scan { schema: self.schema, tree, structures: &mut self.structures, values: &mut self.values, types, out };
+        scan.accept(node, declared).inspect_err(|&miss| self.miss = Some(miss)).is_ok()
+    }
+
+    /// Remembers an element that has ended, unless it has a violation. A wrong value leaves nothing to learn.
+    #[inline]
+    fn learn(&mut self, subject: Subject<'_>, first_violation: usize, out: &ValidationResults) {
+        if matches!(self.miss, Some(Miss::Structure(_)))
+            && out.violations.len() == first_violation
+            && self.deferred.is_empty()
+            && self.leader.context.failure().is_none()
+        {
+            learn::learn(&mut self.structures, subject);
+        }
+    }
+
+    /// Notes what the node and its ancestors are judged by. So many `nodes` will be walked.
     fn locate<'t>(
         &mut self,
         tree: &'t Tree,
         node: NodeId,
-        last: NodeId,
+        nodes: usize,
         out: &mut ValidationResults,
     ) -> Result<Option<Subject<'t>>, OutOfReach>
     where
@@ -131,7 +207,7 @@ impl<'s> Validator<'s> {
         if standing == Standing::Undeclared {
             out.violations.push(undeclared(self.schema, tree, node, None));
         }
-        self.typed.start(node, last.index() - node.index() + 1, ancestry);
+        self.typed.start(node, nodes, ancestry);
         Ok(self.subject(tree, node))
     }
 
@@ -163,14 +239,18 @@ impl<'s> Validator<'s> {
     }
 
     fn walk(&mut self, top: Subject<'_>, out: &mut ValidationResults) -> Result<(), OutOfReach> {
+        let first_violation = out.violations.len();
         let start = self.arrive(top, out)?;
-        self.content(top, start, out);
+        self.content(top, start, first_violation, out);
         while let Some(task) = self.tasks.pop() {
             let refusal = match task {
                 Task::Child(node, matched) => self.child(top.tree, node, matched, out).map(|error| (node, error)),
                 Task::Filler(name) => self.leader.hollow(name).filter(is_refusal).map(|error| (top.node, error)),
-                Task::End { node, is_mended } => {
+                Task::End { node, is_mended, first_violation } => {
                     self.end(top.tree, node, is_mended, out);
+                    if !is_mended && let Some(subject) = self.subject(top.tree, node) {
+                        self.learn(subject, first_violation, out);
+                    }
                     None
                 }
             };
@@ -199,6 +279,7 @@ impl<'s> Validator<'s> {
         matched: Matched,
         out: &mut ValidationResults,
     ) -> Option<Diagnostic> {
+        let first_violation = out.violations.len();
         if let Matched::Element(id) = matched
             && let Some(simple) = self.schema.model.plain_value(id)
             && tree.is_leaf(node)
@@ -206,16 +287,24 @@ impl<'s> Validator<'s> {
             let typed = Typed { element: Some(id), type_id: self.schema.model[id].type_id };
             self.typed.set(node, typed);
             let subject = Subject { schema: self.schema, tree, node, typed };
-            let start = subject.validate_leaf(simple, &mut self.leader.context, &mut self.values, out)?;
-            return self.content(subject, start, out);
+            if let Some(start) = subject.validate_leaf(simple, &mut self.leader.context, &mut self.values, out) {
+                return self.content(subject, start, first_violation, out);
+            }
+            self.learn(subject, first_violation, out);
+            return None;
         }
         match self.schema.standing(tree, node, matched) {
             // libxml2 does not let `xsi:type` satisfy a strict wildcard, as the standard does.
             Standing::Typed(typed) if typed.element.is_some() || matched != Matched::Wildcard(Process::Strict) => {
+                let may_be_known = tree.size(node) >= SMALLEST_SKIPPED_CHILD
+                    && self.miss.is_none_or(|miss| !tree.contains(node, miss.node()));
+                if may_be_known && self.accept(tree, node, self.schema.as_declared(typed), out) {
+                    return self.leader.hollow(tree.name(node)).filter(is_refusal);
+                }
                 self.typed.set(node, typed);
                 let subject = Subject { schema: self.schema, tree, node, typed };
                 let start = subject.start(&mut self.leader.context, &mut self.values, out);
-                self.content(subject, start, out)
+                self.content(subject, start, first_violation, out)
             }
             _ => {
                 let error = self.leader.hollow(tree.name(node));
@@ -243,21 +332,29 @@ impl<'s> Validator<'s> {
         }
     }
 
-    fn content(&mut self, subject: Subject<'_>, start: Start, out: &mut ValidationResults) -> Option<Diagnostic> {
+    fn content(
+        &mut self,
+        subject: Subject<'_>,
+        start: Start,
+        first_violation: usize,
+        out: &mut ValidationResults,
+    ) -> Option<Diagnostic> {
         let Subject { tree, node, typed, .. } = subject;
         match (start, &self.schema.model[typed.type_id].simple) {
             (Start::Accepted, Some(simple)) if tree.child_elements(node).next().is_none() => {
                 subject.end_with_value(simple, &mut self.leader.context, &mut self.values, out);
+                self.learn(subject, first_violation, out);
             }
             (Start::Accepted, Some(_)) => {
                 self.mend(subject, out);
                 self.leader.context.end();
             }
-            (Start::Accepted, None) => self.plan_children(subject, out),
+            (Start::Accepted, None) => self.plan_children(subject, first_violation, out),
             (Start::Nil, _) => {
                 // Any content draws the same complaint.
                 self.leader.context.text(if subject.has_content() { "content" } else { "" });
                 self.end(tree, node, false, out);
+                self.learn(subject, first_violation, out);
             }
             (Start::Halted, _) => _ = self.leader.context.end(),
             (Start::Refused(error), _) => {
@@ -271,7 +368,7 @@ impl<'s> Validator<'s> {
 
     /// Judges the text among the children, and puts the children and the end tag on the stack.
     #[inline]
-    fn plan_children(&mut self, subject: Subject<'_>, out: &mut ValidationResults) {
+    fn plan_children(&mut self, subject: Subject<'_>, first_violation: usize, out: &mut ValidationResults) {
         let Subject { tree, node, typed, .. } = subject;
         let (automaton, bottom) = (self.schema.automaton(typed.type_id), self.tasks.len());
         let (mut state, mut all_fit, mut has_words) = (State::start(), true, false);
@@ -296,7 +393,7 @@ impl<'s> Validator<'s> {
             self.tasks.truncate(bottom);
             self.mend(subject, out);
         }
-        self.tasks.push(Task::End { node, is_mended });
+        self.tasks.push(Task::End { node, is_mended, first_violation });
         self.tasks[bottom..].reverse();
     }
 
@@ -373,7 +470,7 @@ impl<'s> Validator<'s> {
             match task {
                 Task::Child(node, matched) => self.defer(tree, node, matched, None, out),
                 Task::Filler(_) => {}
-                Task::End { node, is_mended } => {
+                Task::End { node, is_mended, .. } => {
                     let violation =
                         Violation::new(refused, &self.schema.rule, Wording::whole(unfit_children(tree.name(node))));
                     out.violations.extend((!is_mended).then(|| Violation { detail: Some(detail(error)), ..violation }));
@@ -382,6 +479,12 @@ impl<'s> Validator<'s> {
                 }
             }
         }
+    }
+}
+
+impl Drop for Validator<'_> {
+    fn drop(&mut self) {
+        self.schema.spare_structures.put_back(std::mem::take(&mut self.structures));
     }
 }
 

@@ -12,7 +12,8 @@ use crate::model::{Name, NodeId, Symbol, Tree};
 use crate::validate::xsd::content::{Goal, Matched, Routes, State};
 use crate::validate::xsd::load::wrapper_name;
 use crate::validate::xsd::model::TypeId;
-use crate::validate::xsd::schema::{Schema, Typed};
+use crate::validate::xsd::model::Typed;
+use crate::validate::xsd::schema::Schema;
 
 /// libxml2 remembers every child of a counted content model, so a parent is opened anew after this many.
 const CHILDREN_PER_OPENING: u32 = 4096;

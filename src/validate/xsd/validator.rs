@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use crate::model::{KeyUse, NodeId, OutOfReach, Tree, ValidationResults};
 use crate::validate::order::OrderViolations;
-use crate::validate::xsd::{self, ChildSequence, Schema};
+use crate::validate::xsd::{self, ChildSequence, Schema, Siblings};
 use crate::validate::{RecordValidator, Subject, Validator};
 
 pub(crate) struct XsdValidator<'p> {
@@ -32,7 +32,12 @@ impl<'p> Validator<'p> for XsdValidator<'p> {
             return None;
         }
         let validator = validator_for(&mut self.of_schemas, subject.schema?);
-        Some(Box::new(XsdOnTree { validator, tree: subject.tree, first_constraint: self.first_constraint }))
+        Some(Box::new(XsdOnTree {
+            validator,
+            siblings: Siblings::default(),
+            tree: subject.tree,
+            first_constraint: self.first_constraint,
+        }))
     }
 
     fn wants_elements(&self, subject: Subject<'_, 'p>) -> bool {
@@ -47,11 +52,12 @@ impl<'p> Validator<'p> for XsdValidator<'p> {
     ) -> Result<(), OutOfReach> {
         let Some(schema) = subject.schema else { return Ok(()) };
         let (validator, first_key) = (validator_for(&mut self.of_schemas, schema), out.keys.len());
+        let mut siblings = Siblings::default();
         for &node in elements {
             if subject.is_stub(node) {
                 validator.check_stub(subject.tree, node, out)?;
             } else {
-                validator.check_subtree(subject.tree, node, out)?;
+                validator.check_next(&mut siblings, subject.tree, node, out)?;
             }
         }
         renumber(&mut out.keys[first_key..], self.first_constraint);
@@ -71,6 +77,7 @@ impl<'p> Validator<'p> for XsdValidator<'p> {
 
 struct XsdOnTree<'t, 'p> {
     validator: &'t mut xsd::Validator<'p>,
+    siblings: Siblings,
     tree: &'t Tree,
     first_constraint: u32,
 }
@@ -78,7 +85,7 @@ struct XsdOnTree<'t, 'p> {
 impl<'t> RecordValidator<'t> for XsdOnTree<'t, '_> {
     fn validate(&mut self, record: NodeId, out: &mut ValidationResults) -> Result<(), OutOfReach> {
         let first_key = out.keys.len();
-        self.validator.check_subtree(self.tree, record, out)?;
+        self.validator.check_next(&mut self.siblings, self.tree, record, out)?;
         renumber(&mut out.keys[first_key..], self.first_constraint);
         Ok(())
     }
