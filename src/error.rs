@@ -100,7 +100,7 @@ pub struct Mistake {
     pub line: Option<u64>,
     /// What was found and what to do.
     pub message: String,
-    /// Those of the message. They are boxed, since every `Result` has room for an error.
+    /// The typed arguments of the message. They are boxed to keep every `Result` small.
     arguments: Box<Arguments>,
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use xmlgate::{Error, Flow, HiddenRows};
 
-use super::shared::Shared;
+use super::shared::SharedFlags;
 
 /// The saved checks of the working folder.
 const SAVED_CHECKS: &str = "xmlgate.yaml";
@@ -38,13 +38,14 @@ pub(super) struct Check {
     #[arg(long, value_parser = ["read", "skip"], requires = "column")]
     hidden: Option<String>,
     #[command(flatten)]
-    shared: Shared,
+    shared: SharedFlags,
 }
 
 impl Check {
     pub(super) fn execute(self) -> Result<bool, Error> {
         let mut options = self.shared.options();
-        (options.fields, options.column) = (self.field, self.column);
+        options.fields = self.field;
+        options.column = self.column;
         options.hidden = self.hidden.map(|choice| if choice == "read" { HiddenRows::Read } else { HiddenRows::Skip });
         let wants_saved = options.xsd.is_empty() && options.rules.is_empty();
         let uses_saved = wants_saved && Path::new(SAVED_CHECKS).exists();

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use xmlgate::{Error, Flow, MaxRejects, ReportFormat, RowFormat};
 
-use super::output::{Colour, Printer, unless_reader_left};
+use super::output::{Colour, Printer, ignore_closed_pipe};
 use super::progress::Bar;
-use super::shared::{Running, assignment};
+use super::shared::{RuntimeFlags, assignment};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -65,7 +65,7 @@ pub(super) struct Extract {
     #[arg(long)]
     redact: bool,
     #[command(flatten)]
-    running: Running,
+    runtime: RuntimeFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -76,7 +76,7 @@ enum Format {
     Jsonl,
 }
 
-/// A path alone is its own name.
+/// Parses `NAME=EXPR`. A path with no name before it is also the name of its column.
 pub(super) fn field(text: &str) -> Result<(String, String), String> {
     match text.split_once('=') {
         Some((name, expression)) if !name.contains('[') || name.ends_with(']') => {
@@ -94,20 +94,26 @@ impl Extract {
                 "--format is for standard output; a file's extension picks its format".to_owned(),
             ));
         }
-        let mut options = self.running.options();
+        let mut options = self.runtime.options();
         options.row_format = self.format.map(|format| match format {
             Format::Table => RowFormat::Terminal,
             Format::Csv => RowFormat::Csv,
             Format::Tsv => RowFormat::Tsv,
             Format::Jsonl => RowFormat::JsonLines,
         });
-        (options.record, options.fields, options.when) = (self.record, self.field, self.when);
+        options.record = self.record;
+        options.fields = self.field;
+        options.when = self.when;
         options.xslt = self.xslt;
         options.namespaces = self.namespace;
-        (options.valid, options.rejects, options.reports) = (self.output, self.rejects, self.report);
-        (options.max_rejects, options.allow_empty) = (self.max_rejects, self.allow_empty);
-        (options.skipped, options.redact) = (self.skipped, self.redact);
-        let bar = Bar::on_terminal().filter(|_| has_file && !self.quiet);
+        options.valid = self.output;
+        options.rejects = self.rejects;
+        options.reports = self.report;
+        options.max_rejects = self.max_rejects;
+        options.allow_empty = self.allow_empty;
+        options.skipped = self.skipped;
+        options.redact = self.redact;
+        let bar = if has_file && !self.quiet { Bar::on_terminal() } else { None };
         options.progress = bar.as_ref().map(Bar::listener);
         let printer = Printer { format: ReportFormat::Text, is_quiet: self.quiet, colour: Colour::Auto };
         options.excerpts = printer.may_show_source();
@@ -125,7 +131,7 @@ impl Extract {
             printer.print(&outcome)?;
         } else if !self.quiet {
             let note = |remark: &String| writeln!(io::stderr(), "note: {}", xmlgate::printable(remark));
-            unless_reader_left(outcome.remarks.iter().try_for_each(note))?;
+            ignore_closed_pipe(outcome.remarks.iter().try_for_each(note))?;
         }
         Ok(outcome.passed())
     }

@@ -44,8 +44,12 @@ pub(super) struct Init {
 impl Init {
     pub(super) fn execute(self) -> Result<bool, Error> {
         let mut options = InitOptions::default();
-        (options.xsd, options.root, options.catalogs) = (self.xsd, self.root, self.catalog);
-        (options.from, options.tables, options.encoding) = (self.from, self.table, self.encoding);
+        options.xsd = self.xsd;
+        options.root = self.root;
+        options.catalogs = self.catalog;
+        options.from = self.from;
+        options.tables = self.table;
+        options.encoding = self.encoding;
         let scaffold = xmlgate::init(&self.folder, &options)?;
         let next = scaffold.written.first().map(|flow| format!("next: xmlgate run {}", flow.display()));
         print_text(&lines(summary(&scaffold).chain(next))).map(|()| true)

@@ -1,4 +1,4 @@
-//! Arguments in; the outcome printed; an exit code out. The work is the library's.
+//! The command line: parses the arguments, calls the library, prints the outcome and sets the exit code.
 
 mod check;
 mod completions;
@@ -49,7 +49,7 @@ enum Command {
     Completions(completions::Completions),
 }
 
-/// Verdicts and speed depend on the libxml2 in use.
+/// Includes the version of libxml2, since results and speed depend on it.
 fn version() -> &'static str {
     format!("{} (libxml2 {})", env!("CARGO_PKG_VERSION"), xmlgate::libxml2_version()).leak()
 }
@@ -64,7 +64,7 @@ pub(super) fn main() -> ExitCode {
         }
         error.exit()
     });
-    // Without the handler, an interrupted run leaves files that the next one sweeps up.
+    // If the handlers cannot be installed, an interrupted run only leaves files that the next run removes.
     let _ = xmlgate::discard_staged_on_interrupt().and_then(|()| xmlgate::exit_on_out_of_memory());
     let passed = match arguments.command {
         Command::Run(run) => run.execute(),
@@ -85,7 +85,7 @@ pub(super) fn main() -> ExitCode {
     }
 }
 
-/// An error repeats a URL that was given in the place of something else, such as a file.
+/// Masks passwords, since an error can repeat a URL that was given where a file name was expected.
 fn without_passwords(message: &str) -> Cow<'_, str> {
     let password = Regex::new(r"(:/+[^\s:/@]*:)\S+(@)|([?&]password=)\S+");
     password.map_or(message.into(), |password| password.replace_all(message, "$1$3***$2"))

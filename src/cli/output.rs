@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use console::Term;
 use xmlgate::{Error, Outcome, ReportFormat, Terminal};
 
-/// For a log that shows colour and has no width.
+/// The width to assume for a log that shows colour but is not a terminal.
 const LOG_WIDTH: usize = 140;
 /// GitHub drops a summary of over 1 MiB.
 const MOST_SUMMARY_BYTES: usize = 1_000_000;
@@ -29,7 +29,7 @@ pub(super) struct Printer {
 }
 
 impl Printer {
-    /// Which stream gets the outcome is known only after the run.
+    /// Checks both streams, since it is known only after the run which of them gets the outcome.
     pub(super) fn may_show_source(&self) -> bool {
         self.format == ReportFormat::Text && [Term::stdout(), Term::stderr()].iter().any(|to| self.screen(to).is_some())
     }
@@ -46,7 +46,8 @@ impl Printer {
         // Standard output may carry the data itself.
         let carries_data = outcome.written.iter().any(|path| path.as_os_str() == "-");
         let stream = if carries_data { Term::stderr() } else { Term::stdout() };
-        let (screen, mut out) = (self.screen(&stream), BufWriter::new(stream));
+        let screen = self.screen(&stream);
+        let mut out = BufWriter::new(stream);
         let printed = match (self.format, screen) {
             (ReportFormat::Text, _) if self.is_quiet && outcome.passed() => Ok(()),
             (ReportFormat::Text, Some(screen)) if self.is_quiet => screen.write_findings(outcome, &mut out),
@@ -54,7 +55,7 @@ impl Printer {
             (ReportFormat::Text, None) if self.is_quiet => xmlgate::write_findings(outcome, &mut out),
             (format, _) => format.write(outcome, &mut out),
         };
-        unless_reader_left(printed.and_then(|()| out.flush()))?;
+        ignore_closed_pipe(printed.and_then(|()| out.flush()))?;
         match env::var_os("GITHUB_STEP_SUMMARY").filter(|name| !name.is_empty()).map(PathBuf::from) {
             Some(path) if self.format == ReportFormat::Github => {
                 // The outputs are in place by now, so the exit code stays the verdict.
@@ -79,10 +80,10 @@ fn add_job_summary(outcome: &Outcome, path: &Path) -> io::Result<()> {
 }
 
 pub(super) fn print_text(text: &str) -> Result<(), Error> {
-    unless_reader_left(io::stdout().write_all(text.as_bytes()))
+    ignore_closed_pipe(io::stdout().write_all(text.as_bytes()))
 }
 
-pub(super) fn unless_reader_left(printed: io::Result<()>) -> Result<(), Error> {
+pub(super) fn ignore_closed_pipe(printed: io::Result<()>) -> Result<(), Error> {
     match printed {
         Err(source) if source.kind() != io::ErrorKind::BrokenPipe => Err(Error::Write { path: "-".into(), source }),
         _ => Ok(()),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use xmlgate::Progress;
 
-const PATIENCE: Duration = Duration::from_millis(500);
+const DELAY: Duration = Duration::from_millis(500);
 
 pub(super) struct Bar(ProgressBar);
 
@@ -19,7 +19,7 @@ impl Bar {
     pub(super) fn listener(&self) -> Progress {
         let bar = self.0.clone();
         Progress::new(move |done, total| {
-            if bar.elapsed() > PATIENCE {
+            if bar.elapsed() > DELAY {
                 bar.update(|state| {
                     state.set_len(total);
                     state.set_pos(done);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use xmlgate::{Error, Flow};
 
-use super::shared::{Shared, assignment};
+use super::shared::{SharedFlags, assignment};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,7 +26,7 @@ pub(super) struct Run {
     #[arg(long, value_name = "RUN")]
     pick_run: Option<String>,
     #[command(flatten)]
-    shared: Shared,
+    shared: SharedFlags,
 }
 
 fn source(text: &str) -> Result<(String, String), String> {
@@ -40,7 +40,7 @@ impl Run {
         options.pick_run = self.pick_run;
         let given: Vec<_> = options.sources.iter().filter_map(|(_, file)| file.canonicalize().ok()).collect();
         let mut passed = self.shared.execute(&Flow::load(&self.flow)?, options);
-        // A reject file that is fed back from where it lies is in the way of the next one.
+        // The reject file being fed back is also where this run would write its rejects, so suggest another folder.
         if let Err(Error::Output(mistake)) = &mut passed
             && mistake.file.canonicalize().is_ok_and(|output| given.contains(&output))
         {

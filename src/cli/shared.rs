@@ -9,7 +9,7 @@ use super::output::{Colour, Printer};
 use super::progress::Bar;
 
 #[derive(clap::Args)]
-pub(super) struct Shared {
+pub(super) struct SharedFlags {
     /// An XSD; among several, the root element picks
     #[arg(long, alias = "schema", value_name = "FILE", help_heading = "Checks")]
     xsd: Vec<PathBuf>,
@@ -49,8 +49,7 @@ pub(super) struct Shared {
     /// Where the skipped rows go, each with what left it out: .csv .xlsx .jsonl
     #[arg(long, value_name = "FILE", help_heading = "Outputs")]
     skipped: Option<String>,
-    /// A file for every finding: .html .xlsx .csv .md .json .junit.xml .sarif .sarif.json .gitlab.json .svrl
-    #[arg(long, value_name = "FILE", help_heading = "Outputs")]
+    #[arg(long, value_name = "FILE", help = report_help(), help_heading = "Outputs")]
     report: Vec<String>,
     /// The folder that relative output names are in
     #[arg(long, value_name = "DIR", help_heading = "Outputs")]
@@ -71,12 +70,12 @@ pub(super) struct Shared {
     #[arg(long, value_name = "WHEN", value_enum, default_value_t, help_heading = "Outputs")]
     color: Colour,
     #[command(flatten)]
-    running: Running,
+    runtime: RuntimeFlags,
 }
 
 // The flags that `extract` has too. As a doc comment, this would become the commands' help.
 #[derive(clap::Args)]
-pub(super) struct Running {
+pub(super) struct RuntimeFlags {
     /// Gives a parameter its value
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
@@ -91,12 +90,13 @@ pub(super) struct Running {
     memory: Option<MemoryLimit>,
 }
 
-impl Running {
+impl RuntimeFlags {
     pub(super) fn options(&self) -> Options {
         let mut options = Options::default();
         options.params.clone_from(&self.set);
         options.now.clone_from(&self.now);
-        (options.jobs, options.memory) = (self.jobs, self.memory);
+        options.jobs = self.jobs;
+        options.memory = self.memory;
         options
     }
 }
@@ -108,14 +108,18 @@ enum Format {
     Github,
 }
 
+fn report_help() -> String {
+    format!("A file for every finding: {}", ReportFormat::endings().collect::<Vec<_>>().join(" "))
+}
+
 pub(super) fn assignment(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
 }
 
-impl Shared {
+impl SharedFlags {
     pub(super) fn options(&self) -> Options {
-        let mut options = self.running.options();
+        let mut options = self.runtime.options();
         options.xsd.clone_from(&self.xsd);
         options.xslt.clone_from(&self.xslt);
         options.root.clone_from(&self.root);
@@ -129,21 +133,24 @@ impl Shared {
         options.skipped.clone_from(&self.skipped);
         options.reports.clone_from(&self.report);
         options.out_dir.clone_from(&self.out_dir);
-        (options.max_rejects, options.allow_empty) = (self.max_rejects, self.allow_empty);
-        (options.redact, options.stream) = (self.redact, self.stream);
+        options.max_rejects = self.max_rejects;
+        options.allow_empty = self.allow_empty;
+        options.redact = self.redact;
+        options.stream = self.stream;
         options
     }
 
-    /// Whether the data passed.
+    /// Runs the flow and prints its outcome. Returns whether the data passed.
     pub(super) fn execute(&self, flow: &Flow, mut options: Options) -> Result<bool, Error> {
         let format = self.format.map(|format| match format {
             Format::Text => ReportFormat::Text,
             Format::Json => ReportFormat::Json,
             Format::Github => ReportFormat::Github,
         });
-        let (format, is_quiet) = (format.or(flow.format()).unwrap_or_default(), self.quiet || flow.is_quiet());
+        let format = format.or(flow.format()).unwrap_or_default();
+        let is_quiet = self.quiet || flow.is_quiet();
         let printer = Printer { format, is_quiet, colour: self.color };
-        let bar = Bar::on_terminal().filter(|_| !is_quiet);
+        let bar = if is_quiet { None } else { Bar::on_terminal() };
         options.progress = bar.as_ref().map(Bar::listener);
         options.excerpts = printer.may_show_source();
         let result = flow.run(&options);

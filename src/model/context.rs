@@ -1,4 +1,4 @@
-//! Puts the ancestors of records, copied from the envelope, into a batch tree.
+//! Copies the ancestors of records from the envelope into the tree of a batch. Such a copy is called a stub.
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -22,7 +22,8 @@ pub(crate) struct Context {
     surroundings: Surroundings,
     /// From the root element down.
     open: Vec<OpenStub>,
-    /// The root of a file can have 100,000 groups as children, so they are sorted once and not for each batch.
+    /// The children of each stub. A root can have 100,000 groups as children, so they are classified once, and not for
+    /// each batch.
     children: HashMap<NodeId, Children>,
 }
 
@@ -30,7 +31,7 @@ pub(crate) struct Context {
 struct OpenStub {
     /// In the envelope.
     node: NodeId,
-    /// How many of its children the batch has been given.
+    /// How many of its children have been copied into the batch.
     given: usize,
 }
 
@@ -52,7 +53,7 @@ impl Context {
         batch.clear();
     }
 
-    /// Makes `batch` ready for a record that stands at `place`, a placeholder of `envelope`. Places come in document order.
+    /// Prepares `batch` for a record whose placeholder in `envelope` is `place`. Calls must come in document order.
     #[inline]
     pub(crate) fn enter(&mut self, batch: &mut Tree, envelope: &Tree, place: NodeId) {
         let stub = envelope.parent(place).unwrap_or(NodeId::DOCUMENT);
@@ -94,14 +95,19 @@ impl Context {
                     &self.children.entry(node).or_insert_with(|| sort_children(envelope, node)).absent
                 }
             };
-            absent.iter().for_each(|&name| batch.add_placeholder(name, 0..0));
+            for &name in absent {
+                batch.add_placeholder(name, 0..0);
+            }
         }
     }
 
     /// Gives the innermost stub its children that come before `end`, or all of them.
     #[inline]
     fn copy_children(&mut self, batch: &mut Tree, envelope: &Tree, end: Option<NodeId>) {
-        let Some(open) = self.open.last_mut().filter(|_| self.surroundings == Surroundings::Envelope) else { return };
+        if self.surroundings != Surroundings::Envelope {
+            return;
+        }
+        let Some(open) = self.open.last_mut() else { return };
         let waiting = self.children.get(&open.node).map_or(&[][..], |children| &children.copied[open.given..]);
         for &child in waiting.iter().take_while(|&&child| end.is_none_or(|end| child < end)) {
             batch.copy_subtree(envelope, child);

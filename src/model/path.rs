@@ -102,7 +102,7 @@ impl<'t> Paths<'t> {
 /// Works out the positions of all children of a parent when the first is needed.
 #[derive(Default)]
 struct Positions {
-    /// By node; 0 for an only child of its name.
+    /// The position of each node. It is 0 if no sibling has the same name.
     known: Vec<Option<u32>>,
     /// For each name among the children so far, the first that has it and how many do.
     seen: HashMap<(Symbol, Symbol), (NodeId, u32)>,

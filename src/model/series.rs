@@ -1,20 +1,22 @@
-//! A number for each record of a document, in as few bytes as its neighbours allow: none where they are all equal.
+//! Stores a number for each record of a document compactly. Each block of 64 keeps only its differences from its
+//! minimum, so equal numbers take no bytes.
 
 const BLOCK: usize = 64;
 
 #[derive(Debug, Default)]
 pub(crate) struct Series {
     blocks: Vec<Block>,
-    /// What the numbers have more than their block's least: a row of their lowest bytes, then one of the next, and so on.
+    /// The difference of each number from its block's minimum. A block has one row for the lowest bytes, one for the
+    /// next, and so on.
     bytes: Vec<u8>,
-    /// Those that do not fill a block yet.
+    /// The last numbers, which do not fill a block yet.
     latest: Vec<u64>,
 }
 
 #[derive(Debug)]
 struct Block {
     least: u64,
-    /// The number of the row after its last.
+    /// The index of the row of bytes that follows this block's rows.
     end: usize,
 }
 

@@ -3,7 +3,7 @@
 /// The kinds of value whose spelling in a table can differ from that in XML.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum ValueKind {
-    /// Also all other types. So are lists and unions.
+    /// Text, lists, unions, and every type that is not listed here.
     Text,
     Integer,
     Decimal,

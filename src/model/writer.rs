@@ -32,11 +32,16 @@ pub(crate) fn first_forbidden(text: &str) -> Option<(char, usize)> {
     text.chars().zip(1..).find(|&(character, _)| is_forbidden(character))
 }
 
-/// By byte: 1 when text needs a reference for it, 2 when an attribute value does.
+/// Flags for each byte: bit 1 if it must be escaped in text, and bit 2 if it must be escaped in an attribute value.
 static NEEDS_REFERENCE: [u8; 256] = {
     let mut table = [0; 256];
-    (table[b'&' as usize], table[b'<' as usize], table[b'>' as usize], table[b'\r' as usize]) = (3, 3, 3, 3);
-    (table[b'"' as usize], table[b'\n' as usize], table[b'\t' as usize]) = (2, 2, 2);
+    table[b'&' as usize] = 3;
+    table[b'<' as usize] = 3;
+    table[b'>' as usize] = 3;
+    table[b'\r' as usize] = 3;
+    table[b'"' as usize] = 2;
+    table[b'\n' as usize] = 2;
+    table[b'\t' as usize] = 2;
     table
 };
 
@@ -101,7 +106,9 @@ pub(crate) fn write_with_placeholders(
             write_quoted(tree.text(node), out);
         }
         NodeKind::Document => {
-            tree.members(node).for_each(|child| write_with_placeholders(tree, child, layout, out, fill))
+            for child in tree.members(node) {
+                write_with_placeholders(tree, child, layout, out, fill);
+            }
         }
     }
 }
@@ -126,7 +133,7 @@ fn write_element(
         escape_text(tree.text(node), out);
         return out.push_str(end_tag);
     }
-    out.push_str(start_tag.strip_suffix('>').unwrap_or_default());
+    out.push_str(start_tag.strip_suffix('>').expect("a start tag ends in >"));
     let mut members = tree.members(node);
     let first_child = loop {
         match members.next() {

@@ -1,14 +1,14 @@
 //! The hidden stage that a run keeps in each output folder, and the locks that keep runs apart.
 //!
-//! A stage holds an `owner` file that its run keeps locked. The system drops that lock when the run dies, which is
-//! how a later run tells leftovers from work in progress. The stage of a run with a journal also names that journal,
-//! which needs to see what is left in it. Only a run with the same journal removes it.
+//! A stage contains an `owner` file that its run keeps locked. The system releases the lock when the run dies, so a
+//! later run can tell leftovers from work in progress. If the run has a journal, the stage also names it. The journal
+//! needs the stage's contents to recover from a crash, so only a run with the same journal removes such a stage.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, Metadata, Permissions, TryLockError};
+use std::fs::{self, File, Permissions, TryLockError};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -24,20 +24,7 @@ const KEPT: &str = "old";
 /// A longer name may have no room for an extension.
 const LONG_NAME_BYTES: usize = 240;
 const MAX_LINKS: usize = 40;
-const LOCK_PATIENCE: Duration = Duration::from_secs(60);
-
-/// What a file is, however its path is spelled.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Identity {
-    device: u64,
-    inode: u64,
-}
-
-impl From<&Metadata> for Identity {
-    fn from(metadata: &Metadata) -> Self {
-        Self { device: metadata.dev(), inode: metadata.ino() }
-    }
-}
+const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Locks a folder against other runs until the result is dropped; `None` where the file system has no such locks.
 pub(super) fn lock(folder: &Path) -> io::Result<Option<File>> {
@@ -47,7 +34,7 @@ pub(super) fn lock(folder: &Path) -> io::Result<Option<File>> {
         match handle.try_lock() {
             Ok(()) => return Ok(Some(handle)),
             Err(TryLockError::Error(_)) => return Ok(None),
-            Err(TryLockError::WouldBlock) if start.elapsed() > LOCK_PATIENCE => {
+            Err(TryLockError::WouldBlock) if start.elapsed() > LOCK_TIMEOUT => {
                 return Err(io::Error::new(io::ErrorKind::TimedOut, "another process keeps the folder locked"));
             }
             Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
@@ -58,13 +45,13 @@ pub(super) fn lock(folder: &Path) -> io::Result<Option<File>> {
 /// The locked files that show a run to be alive. Stages share one through hard links, so that thousands of folders
 /// need no descriptor each.
 #[derive(Debug, Default)]
-pub(super) struct Owners {
+pub(super) struct OwnerLocks {
     files: Vec<(PathBuf, File)>,
     /// The absolute path of the run's journal.
     pub journal: Option<PathBuf>,
 }
 
-impl Owners {
+impl OwnerLocks {
     fn claim(&mut self, stage: &Path) -> io::Result<()> {
         let path = stage.join(OWNER);
         if self.files.last().is_none_or(|(shared, _)| fs::hard_link(shared, &path).is_err()) {
@@ -91,11 +78,11 @@ pub(super) struct Stage {
 
 impl Stage {
     /// Also removes the stages that dead runs left in `folder`.
-    pub(super) fn new(folder: &Path, owners: &mut Owners) -> io::Result<Self> {
+    pub(super) fn new(folder: &Path, owners: &mut OwnerLocks) -> io::Result<Self> {
         // Under the lock, no run is between making a stage and claiming it.
         let lock = lock(folder)?;
         if lock.is_some() {
-            sweep(folder, owners.journal.as_deref());
+            remove_dead_stages(folder, owners.journal.as_deref());
         }
         let mut builder = tempfile::Builder::new();
         builder.prefix(STAGE_PREFIX).suffix(STAGE_SUFFIX).permissions(Permissions::from_mode(0o700));
@@ -104,8 +91,9 @@ impl Stage {
         Ok(Self { folder: folder.to_owned(), hidden: Arc::new(hidden), mark: String::new() })
     }
 
-    /// Lends this stage to a new folder below it, which has the same file system and hands down the same rights.
-    pub(super) fn lend(&self, folder: &Path, number: usize) -> Self {
+    /// A stage for a new subfolder that shares this hidden folder. That is safe, since a new subfolder has the same
+    /// file system and inherits the same permissions.
+    pub(super) fn share_with(&self, folder: &Path, number: usize) -> Self {
         Self { folder: folder.to_owned(), hidden: Arc::clone(&self.hidden), mark: number.to_string() }
     }
 
@@ -124,7 +112,7 @@ impl Stage {
         self.hidden.path().join(format!("{number}.removed"))
     }
 
-    /// It is there for as long as the stage is whole.
+    /// The `owner` file. If it exists, nobody has removed files from the stage.
     pub(super) fn owner_file(&self) -> PathBuf {
         self.hidden.path().join(OWNER)
     }
@@ -133,7 +121,7 @@ impl Stage {
         self.hidden.path()
     }
 
-    /// Before the places of this name are used.
+    /// Creates the folders that a long name needs. Call it before the paths for `name` are used.
     pub(super) fn make_room_for(&self, name: &OsStr) -> io::Result<()> {
         let mut kinds = [WAITING, KEPT].into_iter();
         kinds.try_for_each(|kind| self.folder_for(kind, name).map_or(Ok(()), fs::create_dir_all))
@@ -146,7 +134,7 @@ impl Stage {
         }
     }
 
-    /// A long name stays as it is, in a folder that says what the extension would.
+    /// A long name has no room for an added extension, so it goes into a subfolder that is named like that extension.
     fn folder_for(&self, kind: &str, name: &OsStr) -> Option<PathBuf> {
         (name.len() > LONG_NAME_BYTES).then(|| self.hidden.path().join([kind, &self.mark].concat()))
     }
@@ -156,8 +144,8 @@ pub(super) fn is_stage(name: &OsStr) -> bool {
     name.to_str().is_some_and(|name| name.starts_with(STAGE_PREFIX) && name.ends_with(STAGE_SUFFIX))
 }
 
-/// Leftovers do no harm, so failing to remove them is no error.
-fn sweep(folder: &Path, own_journal: Option<&Path>) {
+/// Removes the stages of runs that have died. Leftovers do no harm, so errors are ignored.
+fn remove_dead_stages(folder: &Path, own_journal: Option<&Path>) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if is_stage(&entry.file_name()) && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             let is_dead = match File::open(entry.path().join(OWNER)) {
@@ -166,8 +154,9 @@ fn sweep(folder: &Path, own_journal: Option<&Path>) {
             };
             let journal = fs::read(entry.path().join(JOURNAL)).ok().filter(|journal| !journal.is_empty());
             if is_dead
-                && journal
-                    .is_none_or(|journal| Some(&*journal) == own_journal.map(|own| own.as_os_str().as_encoded_bytes()))
+                && journal.is_none_or(|journal| {
+                    Some(&*journal) == own_journal.map(|path| path.as_os_str().as_encoded_bytes())
+                })
             {
                 _ = fs::remove_dir_all(entry.path());
             }
@@ -192,7 +181,7 @@ pub(super) fn replace(new: &Path, target: &Path, kept: &Path) -> io::Result<Path
 }
 
 /// Puts a file that has no name in the place of `waiting`, a file in a stage. Only Linux can.
-pub(super) fn put_nameless(file: &File, waiting: &Path) -> io::Result<()> {
+pub(super) fn link_unnamed(file: &File, waiting: &Path) -> io::Result<()> {
     let named = waiting.with_added_extension("adopted");
     linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, &named, AtFlags::SYMLINK_FOLLOW)?;
     replace(&named, waiting, &waiting.with_added_extension("empty")).map(drop)

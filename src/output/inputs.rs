@@ -6,8 +6,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::folder::Identity;
 use crate::error::Error;
+use crate::model::FileId;
 use crate::workers;
 
 /// Fewer files than this are looked at by one thread.
@@ -16,24 +16,25 @@ const BATCH_FILES: usize = 512;
 #[derive(Debug, Default)]
 pub(crate) struct Inputs {
     files: Vec<Input>,
-    /// Made when an output first has an earlier file, which a gate over many files never has.
-    by_identity: OnceLock<HashMap<Identity, usize>>,
+    /// Built only when an output already exists, so that a plain check of many files does not pay for it.
+    by_identity: OnceLock<HashMap<FileId, usize>>,
     jobs: usize,
 }
 
 #[derive(Debug)]
 pub(super) struct Input {
     pub path: PathBuf,
-    /// None for what is no plain file.
+    /// `None` if the input is not a regular file.
     state: Option<State>,
     /// A database is read in a transaction, so others may write to it meanwhile.
     may_change: bool,
 }
 
-/// The time of the last change of status is there since, unlike that of the content, no program can set it back.
+/// What shows whether a file has changed. It uses the status change time since, unlike the modification time, no
+/// program can set that back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 struct State {
-    identity: Identity,
+    identity: FileId,
     length: u64,
     changed: (i64, i64),
 }
@@ -51,7 +52,7 @@ impl Input {
         Self { path: path.to_owned(), state: State::of(path), may_change: false }
     }
 
-    pub(super) fn identity(&self) -> Option<Identity> {
+    pub(super) fn identity(&self) -> Option<FileId> {
         self.state.map(|state| state.identity)
     }
 
@@ -84,9 +85,10 @@ impl Inputs {
         Some(&self.files[*index].path)
     }
 
-    /// The file that the run `appends_to` is watched from when the run has its turn, and so not here.
+    /// Fails if an input has changed. The file that the run `appends_to` is skipped, since it is watched only from when
+    /// the run locks it.
     pub(super) fn ensure_unchanged(&self, appends_to: Option<&Input>) -> Result<(), Error> {
-        let is_watched = |input: &&Input| appends_to.is_none_or(|own| own.path != input.path);
+        let is_watched = |input: &&Input| appends_to.is_none_or(|appended| appended.path != input.path);
         let check = |files: &[Input]| files.iter().filter(is_watched).try_for_each(Input::ensure_unchanged);
         workers::map(self.jobs, self.files.chunks(BATCH_FILES), check).into_iter().collect()
     }

@@ -13,7 +13,7 @@ use crate::libxml;
 static LISTENERS: AtomicUsize = AtomicUsize::new(0);
 static IS_REQUESTED: AtomicBool = AtomicBool::new(false);
 
-/// While there is one, the first signal only asks for a stop, so that the work in hand can be finished.
+/// While a value of this type exists, the first signal only requests a stop, so that the current work can be finished.
 pub(crate) struct StopRequest(());
 
 impl StopRequest {

@@ -40,7 +40,7 @@ impl Owner {
         Self { inputs: hash_paths(inputs), ..self }
     }
 
-    /// With the values that picked its rows among those of its inputs.
+    /// Adds the parameter values that selected the file's rows from its inputs.
     pub(crate) fn with_params<'a>(self, values: impl Iterator<Item = &'a str>) -> Self {
         let values: Vec<&[u8]> = values.map(str::as_bytes).collect();
         Self { inputs: hash([&self.inputs[..]].into_iter().chain(values)), ..self }
@@ -54,10 +54,13 @@ impl Owner {
 fn hash_paths<'a>(paths: impl IntoIterator<Item = &'a Path>) -> [u8; 8] {
     let folder = std::env::current_dir().unwrap_or_default();
     let absolute = |path: &Path| folder.join(path).components().collect::<std::path::PathBuf>();
-    let name = |path: &Path| match path == Path::new("-") || path.starts_with("/dev") {
-        // Nothing says that a pipe has the same rows as last time.
-        true => jiff::Timestamp::now().to_string().into_bytes(),
-        false => absolute(path).into_os_string().into_encoded_bytes(),
+    let name = |path: &Path| {
+        if path == Path::new("-") || path.starts_with("/dev") {
+            // A pipe may carry other rows each time, so it must never match an earlier run.
+            jiff::Timestamp::now().to_string().into_bytes()
+        } else {
+            absolute(path).into_os_string().into_encoded_bytes()
+        }
     };
     hash(paths.into_iter().map(name))
 }
@@ -80,7 +83,8 @@ pub(super) struct Checksum {
 
 impl Checksum {
     pub(super) fn of(file: &File) -> io::Result<Self> {
-        let (length, mut crc) = (file.metadata()?.len(), flate2::Crc::new());
+        let length = file.metadata()?.len();
+        let mut crc = flate2::Crc::new();
         let mut buffer = vec![0; length.min(READ_BYTES) as usize];
         for offset in (0..length).step_by(READ_BYTES as usize) {
             buffer.truncate((length - offset) as usize);
@@ -99,7 +103,7 @@ impl Checksum {
 pub(super) struct Mark {
     version: u8,
     owner: Owner,
-    /// A file keeps its attributes when it is renamed, but whoever renames it wants to keep it.
+    /// A hash of the file's name. Attributes survive a rename, but a user who renames a file wants to keep it.
     name: [u8; 8],
     checksum: Checksum,
 }
@@ -109,7 +113,7 @@ impl Mark {
         Self { version: VERSION, owner, name: hash([name.as_encoded_bytes()]), checksum }
     }
 
-    /// A failure is no error: the file then counts as the user's own.
+    /// Marks the file. A failure is ignored, since the file is then only treated as one of the user's own.
     pub(super) fn put_on(&self, file: &File) {
         if let Ok(bytes) = postcard::to_allocvec(self) {
             _ = rustix::fs::fsetxattr(file, ATTRIBUTE, &bytes, rustix::fs::XattrFlags::empty());

@@ -27,7 +27,8 @@ impl PartNames {
     pub(crate) fn new(first: &Path, second: &Path) -> Option<Self> {
         let shared = first.components().zip(second.components()).take_while(|(one, other)| one == other);
         let folder: PathBuf = shared.map(|(step, _)| step).collect();
-        let (first, second) = (first.strip_prefix(&folder).ok()?, second.strip_prefix(&folder).ok()?);
+        let first = first.strip_prefix(&folder).ok()?;
+        let second = second.strip_prefix(&folder).ok()?;
         let pairs = runs(first).zip(runs(second)).enumerate();
         let numbers: Vec<usize> = pairs.filter(|(_, (one, other))| one != other).map(|(index, _)| index).collect();
         let layout = Layout { folder, depth: first.components().count(), numbers };
@@ -38,7 +39,7 @@ impl PartNames {
         &self.layout.folder
     }
 
-    /// What tells this document from others, wherever the run was started.
+    /// The name of the first part. It identifies the document, whichever folder the run was started in.
     pub(crate) fn first(&self) -> &Path {
         &self.first
     }
@@ -56,7 +57,8 @@ fn runs(name: &Path) -> impl Iterator<Item = &[u8]> {
     name.as_os_str().as_encoded_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit())
 }
 
-/// Each file that has the name of a part, with what was given for that document. A folder is listed once for all.
+/// Finds the existing files that are named like a part of one of the `documents`, each with that document's value. A
+/// folder is listed only once for all documents.
 pub(super) fn existing<T: Copy>(documents: &[(PartNames, T)]) -> Vec<(PathBuf, T)> {
     let mut layouts: BTreeMap<&Layout, HashMap<&[u8], Vec<T>>> = BTreeMap::new();
     for (names, given) in documents {

@@ -11,7 +11,7 @@ use crate::error::Error;
 /// Any thread may add to it and read from it.
 pub(crate) struct Spool {
     file: File,
-    /// What a failure is reported for.
+    /// The path that error messages name.
     path: PathBuf,
     len: AtomicU64,
 }
@@ -25,7 +25,7 @@ impl Spool {
         &self.file
     }
 
-    /// Says where the bytes are; none for no bytes.
+    /// Appends the bytes and returns their range, or `None` if there are none.
     pub(crate) fn add(&self, bytes: &[u8]) -> Result<Option<Range<u64>>, Error> {
         let start = self.len.fetch_add(bytes.len() as u64, Ordering::Relaxed);
         self.file.write_all_at(bytes, start).map_err(Error::writing(&self.path))?;

@@ -13,14 +13,14 @@ use crate::error::Error;
 
 const BUFFER_BYTES: usize = 64 * 1024;
 
-/// None until its output is finished.
+/// What the commit needs to know of an output. It is `None` until the output is finished.
 pub(super) type Receipt = Arc<Mutex<Option<Finished>>>;
 
 #[derive(Debug)]
 pub(super) struct Finished {
     /// The bytes of an output that is held in memory.
-    pub held: Vec<u8>,
-    /// Of a file that has a mark.
+    pub in_memory: Vec<u8>,
+    /// It is computed only for a file that gets a mark.
     pub checksum: Checksum,
 }
 
@@ -30,7 +30,7 @@ pub(super) struct Waiting {
     pub path: PathBuf,
     /// The name that it will have.
     pub name: OsString,
-    /// With one, the file gets a mark.
+    /// The file gets a mark only if it has an owner.
     pub owner: Option<Owner>,
 }
 
@@ -46,17 +46,17 @@ pub(crate) struct StagedFile {
     waiting: Option<Waiting>,
     /// None for one that is held in memory.
     writer: Option<BufWriter<File>>,
-    held: Vec<u8>,
+    in_memory: Vec<u8>,
     receipt: Receipt,
 }
 
 impl StagedFile {
     pub(super) fn new(path: &Path, waiting: Option<Waiting>, file: Option<File>, receipt: Receipt) -> Self {
         let writer = file.map(|file| BufWriter::with_capacity(BUFFER_BYTES, file));
-        Self { path: path.to_owned(), waiting, writer, held: Vec::new(), receipt }
+        Self { path: path.to_owned(), waiting, writer, in_memory: Vec::new(), receipt }
     }
 
-    /// As the user spelled it.
+    /// The path as the user wrote it.
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }
@@ -68,15 +68,18 @@ impl StagedFile {
         Ok(self.writer.as_mut().map(BufWriter::get_mut))
     }
 
-    /// Before anything is written: makes the [scratch file](super::Staging::scratch) of this output the output itself, and goes on where
-    /// that stands. Not every system can, and then nothing has changed.
+    /// Makes this output's [scratch file](super::Staging::scratch) the output itself, which saves a copy. Writing
+    /// continues at the scratch file's position. Call it before anything is written. If the system cannot do this, it
+    /// fails and changes nothing.
     pub(crate) fn adopt(&mut self, scratch: &File) -> io::Result<()> {
-        // Behind a link lies another folder, whose files get other rights.
-        let waiting = self.waiting.as_ref().filter(|_| !self.path.is_symlink());
-        let (waiting, writer) = waiting.zip(self.writer.as_mut()).ok_or(ErrorKind::Unsupported)?;
+        // A link may lead to another folder, whose files get other permissions.
+        if self.path.is_symlink() {
+            return Err(ErrorKind::Unsupported.into());
+        }
+        let (waiting, writer) = self.waiting.as_ref().zip(self.writer.as_mut()).ok_or(ErrorKind::Unsupported)?;
         let adopted = scratch.try_clone()?;
-        take_rights(&adopted, &writer.get_ref().metadata()?);
-        folder::put_nameless(&adopted, &waiting.path)?;
+        copy_permissions(&adopted, &writer.get_ref().metadata()?);
+        folder::link_unnamed(&adopted, &waiting.path)?;
         *writer.get_mut() = adopted;
         Ok(())
     }
@@ -89,14 +92,14 @@ impl StagedFile {
             checksum = Checksum::of(writer.get_ref()).map_err(Error::writing(&self.path))?;
             Mark::new(*owner, name, checksum).put_on(writer.get_ref());
         }
-        *locked(&self.receipt) = Some(Finished { held: self.held, checksum });
+        *locked(&self.receipt) = Some(Finished { in_memory: self.in_memory, checksum });
         Ok(())
     }
 }
 
 impl Write for StagedFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer.as_mut().map_or_else(|| self.held.write(bytes), |writer| writer.write(bytes))
+        self.writer.as_mut().map_or_else(|| self.in_memory.write(bytes), |writer| writer.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -104,8 +107,9 @@ impl Write for StagedFile {
     }
 }
 
-/// Only root may give a file away, and some file systems have no permissions.
-pub(super) fn take_rights(file: &File, model: &Metadata) {
+/// Gives `file` the owner and permissions of `model`. Errors are ignored, since only root may change the owner, and
+/// some file systems have no permissions.
+pub(super) fn copy_permissions(file: &File, model: &Metadata) {
     _ = fchown(file, Some(model.uid()), Some(model.gid())).or_else(|_| fchown(file, None, Some(model.gid())));
     _ = file.set_permissions(model.permissions());
 }

@@ -15,10 +15,10 @@ pub(super) fn is_discarded(path: &Path) -> bool {
     path == Path::new("/dev/null")
 }
 
-/// A descriptor that the stub opened is a stream even when a file is behind it.
+/// A descriptor that the shell opened counts as a stream, even when it is redirected to a file.
 pub(super) fn is_stream(path: &Path, metadata: Option<&Metadata>) -> bool {
     let is_descriptor = || ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start));
-    super::held::is_held(path)
+    super::in_memory::is_held(path)
         || is_stdout(path)
         || is_descriptor()
         || metadata.is_some_and(|metadata| !metadata.is_file() && !metadata.is_dir())
@@ -34,14 +34,14 @@ pub(super) fn spool(is_small: bool) -> Result<File, Error> {
     tempfile::tempfile().map_err(Error::writing(&std::env::temp_dir()))
 }
 
-/// Copies a spool to its stream. A reader that has seen enough is no error, unless all of it `must_arrive`.
-pub(super) fn pour(mut spool: &File, path: &Path, must_arrive: bool) -> io::Result<()> {
+/// Copies a spool to its stream. A closed pipe is not an error, unless all of the output `must_arrive`.
+pub(super) fn copy_to_stream(mut spool: &File, path: &Path, must_arrive: bool) -> io::Result<()> {
     spool.rewind()?;
-    let poured = if is_stdout(path) {
+    let copied = if is_stdout(path) {
         let mut stdout = io::stdout().lock();
         io::copy(&mut spool, &mut stdout).and_then(|_| stdout.flush())
     } else {
         io::copy(&mut spool, &mut File::options().append(true).open(path)?).map(drop)
     };
-    poured.or_else(|error| if error.kind() == ErrorKind::BrokenPipe && !must_arrive { Ok(()) } else { Err(error) })
+    copied.or_else(|error| if error.kind() == ErrorKind::BrokenPipe && !must_arrive { Ok(()) } else { Err(error) })
 }

@@ -50,7 +50,7 @@ impl XmlOutput {
     pub(crate) fn copy(&mut self, spool: &File, mut bytes: Range<u64>) -> io::Result<()> {
         #[cfg(target_os = "linux")]
         if let Destination::Plain(file) = &mut self.file {
-            // Whatever stops the kernel's copy is met again below, if it is an error.
+            // If the kernel's copy stops early, the loop below copies the rest and reports any real error.
             while let left @ LONG_COPY_BYTES.. = (bytes.end - bytes.start) as usize
                 && let Some(file) = file.file()?
                 && let Ok(1..) = rustix::fs::copy_file_range(spool, Some(&mut bytes.start), file, None, left)
@@ -92,7 +92,8 @@ impl Write for XmlOutput {
     }
 }
 
-/// An element as XML that means the same anywhere. `inherited` has the declarations around it, innermost first.
+/// Writes an element with all the namespace declarations that it needs. `inherited` has those of its ancestors,
+/// innermost first.
 pub(crate) fn standalone(
     tree: &Tree,
     element: NodeId,
@@ -106,10 +107,12 @@ pub(crate) fn standalone(
     }
     let mut prefixes = hashbrown::HashSet::new();
     let declarations = tree.declarations(element).chain(inherited);
-    declarations.filter(|declared| prefixes.insert(declared.prefix())).for_each(|declared| copy.declare(declared));
-    tree.members(element)
-        .filter(|&member| tree.kind(member) != NodeKind::Namespace)
-        .for_each(|member| copy.copy_subtree(tree, member));
+    for declared in declarations.filter(|declared| prefixes.insert(declared.prefix())) {
+        copy.declare(declared);
+    }
+    for member in tree.members(element).filter(|&member| tree.kind(member) != NodeKind::Namespace) {
+        copy.copy_subtree(tree, member);
+    }
     copy.close();
     let mut xml = String::new();
     write_node(&copy, top, layout, &mut xml);

@@ -21,11 +21,13 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         let (line, column) = finding.place_in_file();
         let positions = [("line", line), ("col", column)];
         let position: String = positions.iter().filter_map(|&(key, at)| Some(format!(",{key}={}", at?))).collect();
-        let (title, message) = (property(&format!("xmlgate {}", finding.rule)), data(&text::reason(&finding)));
+        let title = property(&format!("xmlgate {}", finding.rule));
+        let message = data(&text::reason(&finding));
         writeln!(out, "::{} file={}{position},title={title}::{message}", finding.severity, property(&file))?;
     }
     if shown.len() < outcome.findings.len() {
-        let (shown, all) = (shown.len(), outcome.findings.len());
+        let shown = shown.len();
+        let all = outcome.findings.len();
         writeln!(out, "::notice title=xmlgate::{shown} of {all} findings are annotated; --report gives them all")?;
     }
     let mut totals = Vec::new();

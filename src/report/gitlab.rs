@@ -6,7 +6,7 @@ use serde::ser::{Serialize, SerializeSeq, Serializer};
 
 use super::json::{Only, write_pretty};
 use super::paths::Checkout;
-use super::text::{harmless, reason};
+use super::text::{printable_cow, reason};
 use crate::model::causes::Fingerprints;
 use crate::model::finding::Severity;
 use crate::model::findings::Findings;
@@ -31,14 +31,15 @@ struct Issues<'a>(&'a Findings);
 
 impl Serialize for Issues<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let (checkout, mut fingerprints) = (Checkout::current(), Fingerprints::default());
+        let checkout = Checkout::current();
+        let mut fingerprints = Fingerprints::default();
         let mut issues = out.serialize_seq(Some(self.0.len()))?;
         for finding in self.0.iter() {
             let finding = &finding;
             let path = &checkout.relative(&finding.file);
             issues.serialize_element(&Issue {
                 check_name: &finding.rule,
-                description: &harmless(&reason(finding)),
+                description: &printable_cow(&reason(finding)),
                 fingerprint: &fingerprints.next(path, finding),
                 location: Location { lines: Only("begin", finding.place_in_file().0.unwrap_or(1)), path },
                 severity: if finding.severity == Severity::Error { "major" } else { "minor" },

@@ -96,13 +96,15 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     write_pretty(&report, out)
 }
 
-/// Each is put in its form as it is written, since there may be millions.
+/// Converts each finding only as it is serialized, since there may be millions.
 pub(crate) struct JsonFindings<'a>(pub &'a Findings);
 
 impl Serialize for JsonFindings<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let mut list = out.serialize_seq(Some(self.0.len()))?;
-        self.0.iter().try_for_each(|finding| list.serialize_element(&Entry::of(&finding)))?;
+        for finding in self.0.iter() {
+            list.serialize_element(&Entry::of(&finding))?;
+        }
         list.end()
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use hashbrown::{HashMap, HashSet};
 
 use super::paths::Checkout;
-use super::text::{harmless, line_in};
+use super::text::{line_in, printable_cow};
 use crate::model::escape_attribute;
 use crate::model::finding::Severity;
 use crate::model::findings::Findings;
@@ -20,12 +20,14 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let mut names = HashSet::new();
     let files: Vec<&str> =
         outcome.inputs.iter().map(|input| input.file.as_str()).filter(|&file| names.insert(file)).collect();
-    let (findings, mut of_failed, mut others) =
-        (outcome.findings.packed(), HashMap::<&str, Vec<usize>>::new(), Vec::new());
+    let findings = outcome.findings.packed();
+    let mut of_failed = HashMap::<&str, Vec<usize>>::new();
+    let mut others = Vec::new();
     for (index, finding) in findings.headings().enumerate() {
-        match failed.contains_key(finding.file) {
-            true => of_failed.entry(finding.file).or_default().push(index),
-            false => others.push(index),
+        if failed.contains_key(finding.file) {
+            of_failed.entry(finding.file).or_default().push(index);
+        } else {
+            others.push(index);
         }
     }
     let write_lines = |indexes: &[usize], out: &mut dyn Write| {
@@ -49,10 +51,10 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "/>")?;
             continue;
         };
-        let own = of_failed.get(file).map_or(&[][..], Vec::as_slice);
-        let (kind, message) = failure(input, findings, own);
+        let indexes = of_failed.get(file).map_or(&[][..], Vec::as_slice);
+        let (kind, message) = failure(input, findings, indexes);
         write!(out, ">\n      <failure type=\"{}\" message=\"{}\">", escaped(kind), escaped(&message))?;
-        write_lines(own, out)?;
+        write_lines(indexes, out)?;
         writeln!(out, "</failure>\n    </testcase>")?;
     }
     write!(out, "    <system-out>")?;
@@ -60,13 +62,14 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "</system-out>\n    <system-err/>\n  </testsuite>\n</testsuites>")
 }
 
-/// Its type and its message. `own` are the indexes of the input's findings.
-fn failure<'a>(input: &Input, findings: &'a Findings, own: &[usize]) -> (&'a str, String) {
-    let mut errors = own.iter().filter(|&&index| findings.heading(index).severity == Severity::Error);
+/// The type and the message of an input's `failure` element. `indexes` are those of its findings.
+fn failure<'a>(input: &Input, findings: &'a Findings, indexes: &[usize]) -> (&'a str, String) {
+    let mut errors = indexes.iter().filter(|&&index| findings.heading(index).severity == Severity::Error);
     let Some(&first) = errors.next() else {
         return ("rejects", format!("{} of {} rejected, for faults in other files", input.rejected, input.read()));
     };
-    let (rule, message) = (findings.heading(first).rule, findings.reason(first).message);
+    let rule = findings.heading(first).rule;
+    let message = findings.reason(first).message;
     match errors.count() {
         0 => (rule, message),
         more => (rule, format!("{}; the first: {message}", counted(1 + more, "error"))),
@@ -75,6 +78,6 @@ fn failure<'a>(input: &Input, findings: &'a Findings, own: &[usize]) -> (&'a str
 
 fn escaped(text: &str) -> String {
     let mut escaped = String::with_capacity(2 * text.len());
-    escape_attribute(&harmless(text), &mut escaped);
+    escape_attribute(&printable_cow(text), &mut escaped);
     escaped
 }

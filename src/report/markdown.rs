@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::paths::Checkout;
-use super::text::{harmless, inputs_shown, place_in, reason, verdict};
+use super::text::{inputs_shown, place_in, printable_cow, reason, verdict};
 use crate::model::causes;
 use crate::model::outcome::Outcome;
 use crate::model::wording::counted;
@@ -11,11 +11,13 @@ use crate::model::wording::counted;
 const MOST_CAUSES: usize = 50;
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-    let (checkout, findings) = (Checkout::current(), outcome.findings.packed());
+    let checkout = Checkout::current();
+    let findings = outcome.findings.packed();
     writeln!(out, "## {} xmlgate {}\n", if outcome.passed() { "✅" } else { "❌" }, verdict(outcome))?;
     writeln!(out, "| Input | Read | Valid | Rejected | Skipped | Result |\n| --- | ---: | ---: | ---: | ---: | --- |")?;
     for input in inputs_shown(&outcome.inputs, |file| checkout.relative(file).to_string()) {
-        let (file, result) = (escaped(&input.file), if input.passed { "passed" } else { "**failed**" });
+        let file = escaped(&input.file);
+        let result = if input.passed { "passed" } else { "**failed**" };
         let counts = [input.read(), input.valid, input.rejected, input.skipped].map(|count| count.to_string());
         writeln!(out, "| {file} | {} | {result} |", counts.join(" | "))?;
     }
@@ -32,7 +34,9 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "\n… and {}.", counted(causes.len() - MOST_CAUSES, "more cause"))?;
         }
     }
-    outcome.remarks.iter().try_for_each(|remark| writeln!(out, "\nNote: {}", escaped(remark)))?;
+    for remark in &outcome.remarks {
+        writeln!(out, "\nNote: {}", escaped(remark))?;
+    }
     if findings.is_empty() {
         return Ok(());
     }
@@ -51,11 +55,11 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
 fn escaped(text: &str) -> String {
     /// Shows as nothing, and keeps an address or a name from being linked.
     const WORD_JOINER: &str = "&#8288;";
-    let (text, mut escaped) = (harmless(text), String::with_capacity(2 * text.len()));
+    let (text, mut escaped) = (printable_cow(text), String::with_capacity(2 * text.len()));
     let mut copied = 0;
     for (at, byte) in text.bytes().enumerate() {
         let mark = || &text[at..=at];
-        let pieces = match byte {
+        let replacement = match byte {
             b'<' => ["&lt;", ""],
             b'>' => ["&gt;", ""],
             b'&' => ["&amp;", ""],
@@ -65,7 +69,7 @@ fn escaped(text: &str) -> String {
             b'.' if text[..at].ends_with("www") => [WORD_JOINER, "."],
             _ => continue,
         };
-        escaped.extend([&text[copied..at], pieces[0], pieces[1]]);
+        escaped.extend([&text[copied..at], replacement[0], replacement[1]]);
         copied = at + 1;
     }
     escaped + &text[copied..]

@@ -1,4 +1,5 @@
-//! Prints an [`Outcome`], one format to a file. Nothing is judged here, and data stays text in every format.
+//! Prints an [`Outcome`] as a report. Each format has its own file, and escapes data so that it stays text. To add a
+//! format, give it a variant of [`ReportFormat`] and a row in `FORMATS`.
 
 mod github;
 mod gitlab;
@@ -54,18 +55,23 @@ pub enum ReportFormat {
     Xlsx,
 }
 
-/// The first that fits a name picks its format.
-const ENDINGS: &[(&str, ReportFormat)] = &[
-    (".html", ReportFormat::Html),
-    (".csv", ReportFormat::Csv),
-    (".xlsx", ReportFormat::Xlsx),
-    (".md", ReportFormat::Markdown),
-    (".junit.xml", ReportFormat::Junit),
-    (".sarif", ReportFormat::Sarif),
-    (".sarif.json", ReportFormat::Sarif),
-    (".gitlab.json", ReportFormat::Gitlab),
-    (".json", ReportFormat::Json),
-    (".svrl", ReportFormat::Svrl),
+type Writer = fn(&Outcome, &mut dyn Write) -> io::Result<()>;
+
+/// Each format, with the file endings that select it and the function that writes it.
+///
+/// The first ending that matches a name wins, so `.sarif.json` must come before `.json`.
+const FORMATS: &[(ReportFormat, &[&str], Writer)] = &[
+    (ReportFormat::Text, &[], text::write),
+    (ReportFormat::Github, &[], github::write),
+    (ReportFormat::Html, &[".html"], html::write),
+    (ReportFormat::Csv, &[".csv"], table::write_csv),
+    (ReportFormat::Xlsx, &[".xlsx"], table::write_xlsx),
+    (ReportFormat::Markdown, &[".md"], markdown::write),
+    (ReportFormat::Junit, &[".junit.xml"], junit::write),
+    (ReportFormat::Sarif, &[".sarif", ".sarif.json"], sarif::write),
+    (ReportFormat::Gitlab, &[".gitlab.json"], gitlab::write),
+    (ReportFormat::Json, &[".json"], json::write),
+    (ReportFormat::Svrl, &[".svrl"], svrl::write),
 ];
 
 impl ReportFormat {
@@ -73,30 +79,25 @@ impl ReportFormat {
     pub(crate) fn of(path: &Path) -> Result<Self, String> {
         // With a dot in front, `junit.xml` is a JUnit report too.
         let name = format!(".{}", path.file_name().unwrap_or_default().to_string_lossy().to_lowercase());
-        // GitLab's own name for it. Any other JSON would leave its widget empty without a word.
+        // This is GitLab's usual name for the report. If it got plain JSON, the widget would silently stay empty.
         if name == ".gl-code-quality-report.json" {
             return Ok(Self::Gitlab);
         }
-        ENDINGS.iter().find(|(ending, _)| name.ends_with(ending)).map(|&(_, format)| format).ok_or_else(|| {
-            let endings: Vec<&str> = ENDINGS.iter().map(|&(ending, _)| ending).collect();
+        let found = FORMATS.iter().find(|(_, endings, _)| endings.iter().any(|ending| name.ends_with(ending)));
+        found.map(|&(format, ..)| format).ok_or_else(|| {
+            let endings: Vec<&str> = Self::endings().collect();
             format!("\"{}\" names no format for a report; end it in one of {}", path.display(), endings.join(" "))
         })
     }
 
+    /// The endings that the name of a report file can have, such as `.html`.
+    pub fn endings() -> impl Iterator<Item = &'static str> {
+        FORMATS.iter().flat_map(|(_, endings, _)| endings.iter().copied())
+    }
+
     /// Prints `outcome` to `out`, which should be buffered.
     pub fn write(self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-        match self {
-            Self::Text => text::write(outcome, out),
-            Self::Json => json::write(outcome, out),
-            Self::Github => github::write(outcome, out),
-            Self::Gitlab => gitlab::write(outcome, out),
-            Self::Html => html::write(outcome, out),
-            Self::Junit => junit::write(outcome, out),
-            Self::Markdown => markdown::write(outcome, out),
-            Self::Sarif => sarif::write(outcome, out),
-            Self::Csv => table::write_csv(outcome, out),
-            Self::Xlsx => table::write_xlsx(outcome, out),
-            Self::Svrl => svrl::write(outcome, out),
-        }
+        let (.., write) = FORMATS.iter().find(|(format, ..)| *format == self).expect("FORMATS lists every format");
+        write(outcome, out)
     }
 }

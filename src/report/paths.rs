@@ -16,7 +16,7 @@ pub(super) struct Checkout {
 }
 
 impl Checkout {
-    /// The one that holds the working folder, else the working folder itself.
+    /// The checkout that contains the working folder, or else the working folder itself.
     pub(super) fn current() -> Self {
         let working_folder = env::current_dir().unwrap_or_default();
         let mut roots = CHECKOUT_VARIABLES.iter().filter_map(|name| Path::new(&env::var_os(name)?).canonicalize().ok());
@@ -27,10 +27,10 @@ impl Checkout {
     pub(super) fn relative(&self, file: &str) -> Rc<str> {
         let mut last = self.last.borrow_mut();
         last.take_if(|(known, _)| known != file);
-        Rc::clone(&last.get_or_insert_with(|| (file.to_owned(), self.work_out(file).into())).1)
+        Rc::clone(&last.get_or_insert_with(|| (file.to_owned(), self.compute_relative(file).into())).1)
     }
 
-    fn work_out(&self, file: &str) -> String {
+    fn compute_relative(&self, file: &str) -> String {
         if file == "-" || file.contains("://") {
             return file.to_owned();
         }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::json::{Only, write_pretty};
 use super::paths::Checkout;
 use super::sample::sample;
-use super::text::{harmless, reason};
+use super::text::{printable_cow, reason};
 use crate::model::causes::Fingerprints;
 use crate::model::finding::{Finding, Severity};
 use crate::model::findings::Findings;
@@ -84,7 +84,8 @@ struct Results<'a> {
 
 impl Serialize for Results<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let (checkout, mut fingerprints) = (Checkout::current(), Fingerprints::default());
+        let checkout = Checkout::current();
+        let mut fingerprints = Fingerprints::default();
         let mut results = out.serialize_seq(Some(self.shown.len()))?;
         for &index in self.shown {
             let finding = &self.findings.get(index);
@@ -144,7 +145,7 @@ fn location<'a>(file: &'a str, finding: &'a Finding) -> Location<'a> {
 
 /// Even in plain text, SARIF reads `[text](target)` as a link and `{0}` as an argument.
 fn plain_text(message: &str) -> Cow<'_, str> {
-    let mut text = harmless(message);
+    let mut text = printable_cow(message);
     if memchr::memchr2(b'{', b'}', text.as_bytes()).is_some() {
         text = text.replace('{', "{{").replace('}', "}}").into();
     }

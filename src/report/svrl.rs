@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::text::harmless;
+use super::text::printable_cow;
 use crate::model::finding::{Assertion, Finding};
 use crate::model::findings::Findings;
 use crate::model::outcome::Outcome;
@@ -29,7 +29,8 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     for of_file in order.chunk_by_mut(|&a, &b| file(a) == file(b)) {
         of_file.sort_by_key(|&index| pattern(index));
         for of_pattern in of_file.chunk_by(|&a, &b| pattern(a) == pattern(b)) {
-            let (name, document) = (pattern(of_pattern[0]), file(of_pattern[0]));
+            let name = pattern(of_pattern[0]);
+            let document = file(of_pattern[0]);
             writeln!(out, "  <svrl:active-pattern{}/>", attributes(&[("name", name), ("documents", Some(document))]))?;
             write_rules(of_pattern.iter().map(|&index| findings.get(index)), out)?;
         }
@@ -37,9 +38,10 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "</svrl:schematron-output>")
 }
 
-/// Those of the tests and contexts. Where two schemas bind one prefix, the first counts.
+/// The prefixes that the tests and contexts use. If two schemas bind the same prefix, the first wins.
 fn prefixes(findings: &Findings) -> BTreeMap<&str, &str> {
-    let (mut prefixes, mut last) = (BTreeMap::new(), None);
+    let mut prefixes = BTreeMap::new();
+    let mut last = None;
     for declared in findings.headings().filter_map(|finding| Some(&*finding.assertion?.prefixes)) {
         if last.replace(declared.as_ptr()) != Some(declared.as_ptr()) {
             for (prefix, uri) in declared {
@@ -53,7 +55,8 @@ fn prefixes(findings: &Findings) -> BTreeMap<&str, &str> {
 /// The finding's path as XPath 1.0 without prefixes, since a document may bind a prefix differently at each step.
 /// For a node that is missing, it is the path of the element that lacks it.
 fn location(finding: &Finding) -> String {
-    let (mut location, mut namespaces) = (String::new(), finding.step_namespaces());
+    let mut location = String::new();
+    let mut namespaces = finding.step_namespaces();
     for step in finding.path.iter().flat_map(|path| path.split('/').skip(1)) {
         let (axis, step) = step.strip_prefix('@').map_or(("/", step), |name| ("/@", name));
         let (name, position) = step.split_at(step.find('[').unwrap_or(step.len()));
@@ -89,8 +92,8 @@ fn write_rules(findings: impl Iterator<Item = Finding>, out: &mut dyn Write) -> 
         let written = |part: fn(&Assertion) -> &Option<String>| assertion.and_then(|written| part(written).as_deref());
         let is_report = assertion.is_some_and(|assertion| assertion.is_report);
         let name = if is_report { "svrl:successful-report" } else { "svrl:failed-assert" };
-        let (severity, [line, column]) =
-            (finding.severity.name(), [finding.line, finding.column].map(|number| Some(number?.to_string())));
+        let severity = finding.severity.name();
+        let [line, column] = [finding.line, finding.column].map(|number| Some(number?.to_string()));
         let attributes = attributes(&[
             ("id", Some(&finding.rule)),
             ("flag", written(|assertion| &assertion.flag).or(Some(severity))),
@@ -102,20 +105,20 @@ fn write_rules(findings: impl Iterator<Item = Finding>, out: &mut dyn Write) -> 
             ("g:column", column.as_deref()),
         ]);
         let mut text = String::new();
-        escape_text(&harmless(&finding.message), &mut text);
+        escape_text(&printable_cow(&finding.message), &mut text);
         writeln!(out, "  <{name}{attributes}>\n    <svrl:text>{text}</svrl:text>\n  </{name}>")?;
     }
     Ok(())
 }
 
-/// Those that have a value, each after a space.
+/// Formats the attributes that have a value, each after a space.
 fn attributes(attributes: &[(&str, Option<&str>)]) -> String {
     let mut text = String::with_capacity(256);
     for (name, value) in attributes.iter().filter_map(|&(name, value)| Some((name, value?))) {
         text.extend([" ", name, "=\""]);
         let is_one_line = memchr::memchr3(b'\t', b'\n', b'\r', value.as_bytes()).is_none();
         let on_one_line = if is_one_line { value } else { &value.replace(['\t', '\n', '\r'], " ") };
-        escape_attribute(&harmless(on_one_line), &mut text);
+        escape_attribute(&printable_cow(on_one_line), &mut text);
         text.push('"');
     }
     text

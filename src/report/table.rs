@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use crate::model::causes::{self, Cause};
 use crate::model::finding::Finding;
 use crate::model::outcome::Outcome;
-use crate::output::{Book, Cell, Look, RowWriter, Sheets, fitted};
+use crate::output::{Book, Cell, CellStyle, RowWriter, Sheets, fitted};
 
 const HEADER: [&str; 11] =
     ["severity", "rule", "file", "line", "column", "cell", "field", "record", "path", "value", "message"];
@@ -37,8 +37,8 @@ pub(super) fn write_xlsx(outcome: &Outcome, out: &mut dyn Write) -> io::Result<(
         let texts = texts.each_ref().map(|text| fitted(text, "…"));
         let cells: [Cell<'_>; 11] = std::array::from_fn(|column| match (HEADER[column], &texts[column]) {
             ("line" | "column", text) if let Ok(number) = text.parse() => Cell::count(number),
-            ("message", text) => Cell::Text(text, Look::Prose),
-            (_, text) => Cell::Text(text, Look::Plain),
+            ("message", text) => Cell::Text(text, CellStyle::Prose),
+            (_, text) => Cell::Text(text, CellStyle::Plain),
         });
         findings.write_row(&mut book, &cells)?;
     }
@@ -48,8 +48,12 @@ pub(super) fn write_xlsx(outcome: &Outcome, out: &mut dyn Write) -> io::Result<(
     for input in &outcome.inputs {
         let [read, valid, rejected, skipped] =
             [input.read(), input.valid, input.rejected, input.skipped].map(Cell::count);
-        let result = if input.passed { Cell::Text("passed", Look::Plain) } else { Cell::Text("FAILED", Look::Bad) };
-        inputs.write_row(&mut book, &[Cell::Text(&input.file, Look::Plain), read, valid, rejected, skipped, result])?;
+        let result =
+            if input.passed { Cell::Text("passed", CellStyle::Plain) } else { Cell::Text("FAILED", CellStyle::Bad) };
+        inputs.write_row(
+            &mut book,
+            &[Cell::Text(&input.file, CellStyle::Plain), read, valid, rejected, skipped, result],
+        )?;
     }
     inputs.finish(&mut book)?;
     write_causes(outcome, &mut book)?;
@@ -66,7 +70,7 @@ fn write_causes(outcome: &Outcome, book: &mut Book) -> io::Result<()> {
         let severity = first.severity.to_string();
         let texts = [&*severity, &first.rule, first.field.as_deref().unwrap_or_default(), &title];
         let texts = texts.map(|text| fitted(text, "…"));
-        let [severity, rule, field, title] = texts.each_ref().map(|text| Cell::Text(text, Look::Prose));
+        let [severity, rule, field, title] = texts.each_ref().map(|text| Cell::Text(text, CellStyle::Prose));
         sheets.write_row(book, &[Cell::count(members.len() as u64), severity, rule, field, title])?;
     }
     sheets.finish(book)

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use super::text::{self, harmless, place_in, printable};
+use super::text::{self, place_in, printable};
 use crate::model::finding::{Excerpt, Finding, Lines, Row, Severity};
 use crate::model::outcome::Outcome;
 
@@ -51,10 +51,11 @@ impl Terminal {
     fn source(self, finding: &Finding) -> Option<String> {
         let line = finding.line?;
         let Lines { before, marked, after, .. } = match finding.excerpt.as_deref()? {
-            Excerpt::Lines(lines) => lines.printable(),
+            Excerpt::Lines(lines) => text::printable_lines(lines),
             Excerpt::Row(row) => row_as_line(row, line),
         };
-        let (before, after) = (before.rsplit('\n').next()?, after.split('\n').next()?);
+        let before = before.rsplit('\n').next()?;
+        let after = after.split('\n').next()?;
         let marker = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
         let snippet = Snippet::source([before, &marked, after].concat()).line_start(line as usize).annotation(marker);
         let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
@@ -72,18 +73,5 @@ fn row_as_line(row: &Row, line: u64) -> Lines {
         before: cells[..marked.start].iter().flat_map(|cell| [cell, BETWEEN_CELLS]).collect(),
         marked: cells[marked.clone()].join(BETWEEN_CELLS),
         after: cells[marked.end..].iter().flat_map(|cell| [BETWEEN_CELLS, cell]).collect(),
-    }
-}
-
-impl Lines {
-    /// With nothing in them that a terminal would obey, but for the ends of lines.
-    pub(super) fn printable(&self) -> Self {
-        let [before, marked, after] = [&self.before, &self.marked, &self.after].map(|text| {
-            let mut shown = String::with_capacity(text.len());
-            text.replace('\t', "    ").split('\n').for_each(|line| shown.extend([&*harmless(line), "\n"]));
-            shown.pop();
-            shown
-        });
-        Self { first_line: self.first_line, before, marked, after }
     }
 }

@@ -8,22 +8,35 @@ use std::io::{self, Write};
 use comfy_table::{CellAlignment, Table, presets};
 use smallvec::{SmallVec, smallvec};
 
-use crate::model::finding::{Finding, Severity};
+use crate::model::finding::{Finding, Lines, Severity};
 use crate::model::findings::Findings;
 use crate::model::outcome::{FileAction, FileChange, Input, Outcome};
 use crate::model::wording::{counted, is_unprintable};
 
-/// Of findings, and of the rows of each list.
+/// The most findings, and the most rows of each list, that are printed.
 pub(crate) const MOST_SHOWN: usize = 20;
 
 /// The text with nothing in it that a terminal would obey.
 pub fn printable(text: &str) -> String {
-    harmless(text).into_owned()
+    printable_cow(text).into_owned()
 }
 
-/// As [`printable`], with no copy of a text that is so already.
-pub(super) fn harmless(text: &str) -> Cow<'_, str> {
-    // With no early exit, the bytes are compared many at a time.
+/// An excerpt with nothing in it that a terminal would obey, except for its line ends.
+pub(super) fn printable_lines(lines: &Lines) -> Lines {
+    let [before, marked, after] = [&lines.before, &lines.marked, &lines.after].map(|text| {
+        let mut shown = String::with_capacity(text.len());
+        for line in text.replace('\t', "    ").split('\n') {
+            shown.extend([&*printable_cow(line), "\n"]);
+        }
+        shown.pop();
+        shown
+    });
+    Lines { first_line: lines.first_line, before, marked, after }
+}
+
+/// Like [`printable`], but borrows a text that needs no change.
+pub(super) fn printable_cow(text: &str) -> Cow<'_, str> {
+    // The fold has no early exit, so that the compiler can vectorize it.
     let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte));
     if is_plain || !text.contains(is_unprintable) {
         return text.into();
@@ -96,7 +109,7 @@ pub(super) fn line_in(file: &str, finding: &Finding) -> String {
     [&place_in(file, finding), ": ", finding.severity.name(), "[", &finding.rule, "]: ", &reason(finding)].concat()
 }
 
-/// `orders.csv:18:2`.
+/// The place of a finding, such as `orders.csv:18:2`.
 pub(super) fn place_in(file: &str, finding: &Finding) -> String {
     let mut place = file.to_owned();
     for &number in finding.line.iter().chain(&finding.column) {
@@ -113,12 +126,16 @@ pub(super) fn reason(finding: &Finding) -> String {
     for about in finding.cell.iter().chain(&finding.key).chain(record).chain(&finding.path) {
         parts.extend([if parts.len() == 1 { " (" } else { ", " }, about]);
     }
-    parts.extend((parts.len() > 1).then_some(")"));
+    if parts.len() > 1 {
+        parts.push(")");
+    }
     parts.concat()
 }
 
 fn write_list(out: &mut dyn Write, mut lines: impl Iterator<Item = String>, noun: &str) -> io::Result<()> {
-    lines.by_ref().take(MOST_SHOWN).try_for_each(|line| writeln!(out, "{}", printable(&line)))?;
+    for line in lines.by_ref().take(MOST_SHOWN) {
+        writeln!(out, "{}", printable(&line))?;
+    }
     match lines.count() {
         0 => Ok(()),
         more => writeln!(out, "... and {more} more {noun}"),
@@ -129,7 +146,9 @@ fn write_list(out: &mut dyn Write, mut lines: impl Iterator<Item = String>, noun
 fn table(header: &[&str], numbers: usize, rows: impl Iterator<Item = Vec<String>>) -> Table {
     let mut table = Table::new();
     table.load_style(presets::ASCII_FULL_CONDENSED).set_header(header).add_rows(rows);
-    table.column_iter_mut().skip(1).take(numbers).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    for column in table.column_iter_mut().skip(1).take(numbers) {
+        column.set_cell_alignment(CellAlignment::Right);
+    }
     table
 }
 
@@ -144,7 +163,7 @@ pub(super) fn sum_of(inputs: &[Input]) -> Input {
     }
 }
 
-/// Of many inputs, the first that failed, and the sum of all.
+/// The inputs to list. If there are many, these are the first that failed, followed by the sum of all.
 pub(super) fn inputs_shown(inputs: &[Input], name: impl Fn(&str) -> String) -> Vec<Input> {
     let is_long = inputs.len() > MOST_SHOWN;
     let first = inputs.iter().filter(|input| !is_long || !input.passed).take(MOST_SHOWN);
@@ -178,13 +197,10 @@ fn rules_table(findings: &Findings) -> Table {
     counts.sort_by_key(|&(_, counts)| std::cmp::Reverse(counts));
     let others = counts.split_off(counts.len().min(MOST_SHOWN));
     let name = counted(others.len(), "other rule");
-    counts.extend(
-        others
-            .into_iter()
-            .map(|(_, counts)| counts)
-            .reduce(|a, b| [a[0] + b[0], a[1] + b[1]])
-            .map(|sums| (&*name, sums)),
-    );
+    if !others.is_empty() {
+        let sum = |severity: usize| others.iter().map(|(_, counts)| counts[severity]).sum();
+        counts.push((&name, [sum(0), sum(1)]));
+    }
     let rows = counts
         .into_iter()
         .map(|(rule, [errors, warnings])| vec![printable(rule), errors.to_string(), warnings.to_string()]);

@@ -16,7 +16,7 @@ pub(super) const ALIGNMENT: usize = 8;
 
 #[derive(Default)]
 pub(super) struct SpillFiles {
-    /// The one that is being filled. The others are closed, and live on through their mappings.
+    /// The file that is being filled. Earlier files are closed, and stay alive through their mappings.
     open: Mutex<Option<OpenFile>>,
     failure: OnceLock<io::Error>,
 }
@@ -34,7 +34,7 @@ pub(super) struct Written {
 }
 
 impl SpillFiles {
-    /// Gives none if the system refuses. It is not asked again after that.
+    /// Returns `None` if the write fails. After one failure, no more writes are tried.
     pub(super) fn write(&self, bytes: &[u8]) -> Option<Written> {
         if self.failure.get().is_some() {
             return None;

@@ -1,13 +1,13 @@
-//! Small things in groups, each of which is found by a number, such as that of a record or a row.
+//! Groups small items by a number, such as that of a record or a row.
 //!
-//! Unlike a map of lists, it is a few plain arrays that are read in the order of the numbers, and so takes little memory.
+//! It uses a few flat arrays in the order of the numbers, which take far less memory than a map of lists.
 
-/// The groups of so many numbers are searched among each other.
+/// The index has one entry for this many numbers. A binary search finds the group within them.
 const STRIDE: u32 = 16;
 
 /// Within a group, the items keep their order.
 pub(crate) struct Grouped<T> {
-    /// Sorted, with one for each item.
+    /// The number of each item, in ascending order.
     numbers: Vec<u32>,
     items: Vec<T>,
     /// How many items come before each stride.
@@ -23,13 +23,15 @@ impl<T> Default for Grouped<T> {
 impl<T> FromIterator<(u32, T)> for Grouped<T> {
     fn from_iter<I: IntoIterator<Item = (u32, T)>>(pairs: I) -> Self {
         let mut pairs: Vec<_> = pairs.into_iter().collect();
-        // A sort takes its scratch space even where there is nothing to do.
+        // A stable sort allocates its scratch space even if the items are sorted already.
         if !pairs.is_sorted_by_key(|&(number, _)| number) {
             pairs.sort_by_key(|&(number, _)| number);
         }
         let (numbers, items): (Vec<u32>, _) = pairs.into_iter().unzip();
         let mut starts = Vec::new();
-        (0..).zip(&numbers).for_each(|(at, number)| starts.resize((number / STRIDE) as usize + 1, at));
+        for (at, number) in (0..).zip(&numbers) {
+            starts.resize((number / STRIDE) as usize + 1, at);
+        }
         starts.push(numbers.len() as u32);
         Self { numbers, items, starts }
     }
@@ -40,8 +42,8 @@ impl<T> Grouped<T> {
         let stride = (number / STRIDE) as usize;
         let Some(&[start, end]) = self.starts.get(stride..stride + 2) else { return &[] };
         let numbers = &self.numbers[start as usize..end as usize];
-        let own = numbers.partition_point(|&other| other < number)..numbers.partition_point(|&other| other <= number);
-        &self.items[start as usize..][own]
+        let range = numbers.partition_point(|&other| other < number)..numbers.partition_point(|&other| other <= number);
+        &self.items[start as usize..][range]
     }
 
     /// In the order of their numbers.

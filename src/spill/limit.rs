@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use bytesize::ByteSize;
 
-/// The program itself and its schemas take most of this. A number without a unit is thus refused.
+/// The lowest limit, most of which the program and its schemas need. It also catches a number without a unit.
 const LEAST_BYTES: usize = 16_000_000;
 
 /// An amount of memory, within which a run keeps its tables, findings and rejects by moving them to temporary files.

@@ -19,8 +19,8 @@ pub(crate) use block::Block;
 use file::SpillFiles;
 pub use limit::{BadMemoryLimit, MemoryLimit};
 
-/// Blocks get one part in this many of the limit. The rest is for the program, its workers, keys and indexes.
-const BLOCK_SHARE: usize = 4;
+/// Blocks may use the limit divided by this. The rest is for the program, its workers, keys and indexes.
+const BLOCK_DIVISOR: usize = 4;
 
 thread_local! {
     static CURRENT: RefCell<Option<Arc<Budget>>> = const { RefCell::new(None) };
@@ -43,7 +43,7 @@ pub(crate) struct SpillFailure<'a>(&'a io::Error);
 
 impl Budget {
     pub(crate) fn new(limit: MemoryLimit) -> Arc<Self> {
-        Self::of_bytes(limit.bytes() / BLOCK_SHARE)
+        Self::of_bytes(limit.bytes() / BLOCK_DIVISOR)
     }
 
     /// Keeps at most this much of its blocks in memory.
@@ -51,7 +51,7 @@ impl Budget {
         Arc::new(Self { most_bytes, held_bytes: Arc::default(), files: SpillFiles::default() })
     }
 
-    /// That of the run which this thread works for. Without one, every block stays in memory.
+    /// The budget of the run that this thread works for. Without one, every block stays in memory.
     pub(crate) fn current() -> Option<Arc<Self>> {
         CURRENT.with_borrow(Clone::clone)
     }

@@ -1,8 +1,8 @@
-//! A list of things that are much alike, such as findings, in a few dozen bytes each.
+//! A list of similar items, such as findings, that takes a few dozen bytes for each.
 //!
-//! The first item of each kind is kept whole, as the model of that kind. Every item is stored as what sets it apart from
-//! its model, and is made anew whenever it is read. Those bytes are spooled in blocks, which go to disk past the
-//! run's limit on memory. Eight bytes for each item stay.
+//! The first item of each kind is kept whole, as the model of that kind. Every item is stored as its difference from
+//! its model, and is rebuilt whenever it is read. The differences are stored in blocks, which go to disk past the run's
+//! memory limit. Only eight bytes for each item always stay in memory.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -20,13 +20,13 @@ use crate::spill::Block;
 const BLOCK_BYTES: usize = 60 << 10;
 /// Fewer bytes are not worth a block of their own.
 const LEAST_BLOCK_BYTES: usize = 1 << 10;
-/// A list with at most this many items for each model is packed anew when it is appended, so that its models can go.
+/// A list with at most this many items per model is repacked when it is appended, so that its models can be dropped.
 const FEW_ITEMS_PER_MODEL: usize = 4;
 /// A sort holds the keys of this many items at a time.
 const SORTED_AT_ONCE: usize = if cfg!(test) { 500 } else { 50_000 };
 
 pub(crate) trait Pack: Clone {
-    /// What it has in common with its model. It must cover all that [`Self::pack`] leaves out.
+    /// Items of equal kind share a model. The kind must include every field that [`Self::pack`] does not store.
     fn kind(&self) -> impl Hash + Eq;
     fn pack(&self, model: &Self, out: &mut Packer<'_>);
     fn unpack<'a>(model: &'a Self, from: &mut Unpacker<'a>) -> Self;
@@ -38,14 +38,14 @@ pub(crate) struct Packed<T> {
     /// Indexes into `models`.
     by_kind: HashTable<usize>,
     blocks: Vec<Stored>,
-    /// The block after the last, which is still being filled. Its first model is the first of all.
+    /// The block that is still being filled. Its model indexes start at 0.
     open: Vec<u8>,
     items: Vec<Slot>,
 }
 
 #[derive(Clone)]
 struct Stored {
-    /// Its items count their models from this one.
+    /// The offset to add to the model indexes in this block.
     first_model: usize,
     bytes: Block<[u8]>,
 }
@@ -76,7 +76,7 @@ impl<T: Pack> Packed<T> {
         self.items.push(slot);
     }
 
-    /// The old item's bytes are not used again.
+    /// Replaces an item. The space of the old one is not reclaimed.
     pub(crate) fn replace(&mut self, index: usize, item: &T) {
         self.items[index] = self.store(item);
     }
@@ -115,7 +115,7 @@ impl<T: Pack> Packed<T> {
         self.iter().map(changed).collect()
     }
 
-    /// `keeps` gets each item's index.
+    /// Keeps the items for whose index `keeps` returns true.
     pub(crate) fn retain(&mut self, mut keeps: impl FnMut(&Self, usize) -> bool) {
         self.items = (0..self.len()).filter(|&index| keeps(self, index)).map(|index| self.items[index]).collect();
     }
@@ -131,14 +131,15 @@ impl<T: Pack> Packed<T> {
         }
         self.close_block();
         other.close_block();
-        let (first_block, first_model) = (self.blocks.len() as u32, self.models.len());
+        let first_block = self.blocks.len() as u32;
+        let first_model = self.models.len();
         self.items.extend(other.items.iter().map(|&slot| Slot { block: first_block + slot.block, ..slot }));
         self.models.append(&mut other.models);
         let moved = |stored: Stored| Stored { first_model: first_model + stored.first_model, ..stored };
         self.blocks.extend(other.blocks.into_iter().map(moved));
     }
 
-    /// `key` gets each item's index. Equal items keep their order.
+    /// A stable sort by the key that `key` gives for each index.
     ///
     /// The keys of all items would take several times the memory of the list. So it sorts short runs, and merges them.
     pub(crate) fn sort_by_key<K: Ord>(&mut self, key: impl Fn(&Self, usize) -> K) {
@@ -168,7 +169,7 @@ impl<T: Pack> Packed<T> {
         self.items = items;
     }
 
-    /// For a list that is complete, and may wait among thousands of others: lets its last items go to disk too.
+    /// Lets the last items spill too. Call it on a complete list, since thousands of them may be kept at once.
     pub(crate) fn finish(&mut self) {
         if self.open.len() > LEAST_BLOCK_BYTES {
             self.close_block();
@@ -196,21 +197,26 @@ impl<T: Pack> Packed<T> {
 
     fn model_of(&mut self, item: &T) -> usize {
         let Self { models, by_kind, .. } = self;
-        let (hasher, kind) = (FixedState::default(), item.kind());
+        let hasher = FixedState::default();
+        let kind = item.kind();
         let entry = by_kind.entry(
             hasher.hash_one(&kind),
             |&model| models[model].kind() == item.kind(),
             |&model| hasher.hash_one(models[model].kind()),
         );
         let model = *entry.or_insert(models.len()).get();
-        models.extend((model == models.len()).then(|| item.clone()));
+        if model == models.len() {
+            models.push(item.clone());
+        }
         model
     }
 }
 
 impl<T: Pack> Extend<T> for Packed<T> {
     fn extend<I: IntoIterator<Item = T>>(&mut self, items: I) {
-        items.into_iter().for_each(|item| self.push(&item));
+        for item in items {
+            self.push(&item);
+        }
     }
 }
 
@@ -249,7 +255,7 @@ impl Pack for String {
     }
 }
 
-/// A text, as how many bytes it takes from the start and from the end of another, and what stands between them.
+/// A text as its difference from a model: the lengths of their common prefix and suffix, and the text in between.
 type Difference<'a> = (usize, usize, &'a str);
 
 pub(crate) struct Packer<'a>(&'a mut Vec<u8>);
@@ -257,8 +263,7 @@ pub(crate) struct Packer<'a>(&'a mut Vec<u8>);
 impl Packer<'_> {
     #[inline]
     pub(crate) fn put(&mut self, value: impl Serialize) {
-        // Numbers and texts cannot fail to be written.
-        *self.0 = postcard::to_extend(&value, std::mem::take(self.0)).unwrap_or_default();
+        *self.0 = postcard::to_extend(&value, std::mem::take(self.0)).expect("numbers and texts always serialize");
     }
 
     pub(crate) fn bytes(&mut self, bytes: &[u8]) {
@@ -279,21 +284,22 @@ fn difference<'a>(text: &'a str, model: &str) -> Difference<'a> {
     if text == model {
         return (text.len(), 0, "");
     }
-    let (own, other) = (text.as_bytes(), model.as_bytes());
-    let start = text.floor_char_boundary(own.iter().zip(other).take_while(|(a, b)| a == b).count());
-    let same_end = own[start..].iter().rev().zip(other.iter().rev()).take_while(|(a, b)| a == b).count();
+    let bytes = text.as_bytes();
+    let other = model.as_bytes();
+    let start = text.floor_char_boundary(bytes.iter().zip(other).take_while(|(a, b)| a == b).count());
+    let same_end = bytes[start..].iter().rev().zip(other.iter().rev()).take_while(|(a, b)| a == b).count();
     let end = text.ceil_char_boundary(text.len() - same_end);
     (start, text.len() - end, &text[start..end])
 }
 
-/// Its calls must mirror those of the [`Packer`].
+/// Reads a packed item. The calls must be in the same order as those to the [`Packer`].
 pub(crate) struct Unpacker<'a>(&'a [u8]);
 
 impl<'a> Unpacker<'a> {
     #[inline]
-    pub(crate) fn take<V: Deserialize<'a> + Default>(&mut self) -> V {
+    pub(crate) fn take<V: Deserialize<'a>>(&mut self) -> V {
         let value;
-        (value, self.0) = postcard::take_from_bytes(self.0).unwrap_or_default();
+        (value, self.0) = postcard::take_from_bytes(self.0).expect("an item is unpacked as it was packed");
         value
     }
 

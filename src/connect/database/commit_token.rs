@@ -8,27 +8,23 @@ use serde::{Deserialize, Serialize};
 use super::{Access, Connection, Database, Failure};
 use crate::error::Error;
 
-/// SQLite remembers no transactions, so each writes its token here. It has one row for each journal.
+/// SQLite has no transaction ids, so each transaction writes a token to this table, in the row of its journal.
 const SQLITE_TABLE: &str = "_xmlgate_commits";
-/// A server takes a moment to notice that its client has died.
-const PATIENCE: Duration = Duration::from_secs(30);
+/// How long to wait for a transaction to end. A server takes a moment to notice that its client has died.
+const TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Names one transaction. It has only digits.
+/// Identifies one transaction. It consists of digits, so it is safe to put into SQL.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct CommitToken(String);
 
-impl Database {
-    /// The same from whichever folder a run is started, and without the password.
-    pub(crate) fn lasting_name(&self) -> String {
-        match self.file().map(Path::canonicalize) {
-            Some(Ok(file)) => file.display().to_string(),
-            _ => self.to_string(),
-        }
-    }
-
-    /// For the transaction that `connection` has open. An earlier token for the same `journal` is no longer needed.
-    pub(crate) fn commit_token(&self, connection: &mut dyn Connection, journal: &Path) -> Result<CommitToken, Failure> {
-        if self.file().is_none() {
+impl CommitToken {
+    /// Makes a token for the transaction that `connection` has open. It replaces any earlier token of this `journal`.
+    pub(crate) fn create(
+        database: &Database,
+        connection: &mut dyn Connection,
+        journal: &Path,
+    ) -> Result<Self, Failure> {
+        if database.file().is_none() {
             return first_value(connection, "select txid_current()::text", "").map(CommitToken);
         }
         let token = jiff::Timestamp::now().as_nanosecond().to_string();
@@ -40,30 +36,32 @@ impl Database {
         Ok(CommitToken(token))
     }
 
-    /// None if the database no longer knows.
-    pub(crate) fn has_committed(&self, CommitToken(token): &CommitToken) -> Result<Option<bool>, Error> {
-        if self.file().is_some_and(|file| !file.exists()) {
+    /// Whether the transaction was committed, or `None` if the database no longer knows.
+    pub(crate) fn was_committed(&self, database: &Database) -> Result<Option<bool>, Error> {
+        let Self(token) = self;
+        if database.file().is_some_and(|file| !file.exists()) {
             return Ok(None);
         }
         // Only a connection that may write can roll back what a dead process left in a SQLite file.
-        let mut connection = self.connect(Access::Write)?;
-        let (connection, start) = (&mut *connection, Instant::now());
+        let mut connection = database.connect(Access::Write)?;
+        let connection = &mut *connection;
+        let start = Instant::now();
         let mut ask = || {
-            if self.file().is_some() {
+            if database.file().is_some() {
                 let query = format!("select count(*) from {SQLITE_TABLE} where token = :token");
-                let has_table = !self.columns(connection, SQLITE_TABLE)?.is_empty();
+                let has_table = !database.columns(connection, SQLITE_TABLE)?.is_empty();
                 return Ok(Some(has_table && first_value(connection, &query, token)? != "0"));
             }
             loop {
                 match &*first_value(connection, "select txid_status(:token)", token)? {
                     "committed" => return Ok(Some(true)),
                     "aborted" => return Ok(Some(false)),
-                    "in progress" if start.elapsed() < PATIENCE => std::thread::sleep(Duration::from_millis(50)),
+                    "in progress" if start.elapsed() < TIMEOUT => std::thread::sleep(Duration::from_millis(50)),
                     _ => return Ok(None),
                 }
             }
         };
-        ask().map_err(|failure: Failure| failure.at(Path::new(&self.to_string())))
+        ask().map_err(|failure: Failure| failure.at(Path::new(&database.to_string())))
     }
 }
 

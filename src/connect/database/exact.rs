@@ -1,4 +1,4 @@
-//! What both databases need to see that a column keeps a value: a load stores each value as it is, or fails.
+//! The checks that SQLite and PostgreSQL share to make sure that a load stores each value unchanged, or fails.
 
 use crate::model::message::{Message, message};
 use std::borrow::Cow;
@@ -12,9 +12,10 @@ pub(super) type Change = &'static str;
 
 pub(super) const ROUNDS: Change = "would round";
 
-/// `row` counts from 1.
+/// The failure for a value that its column would change. `row` counts from 1.
 pub(super) fn changed(row: u64, column: &str, value: &str, declared: &str, change: Change) -> Failure {
-    let (column, value) = (super::unquoted(column), Message::value(value));
+    let column = super::unquoted(column);
+    let value = Message::value(value);
     Failure::new(message!(
         "in row {}, {} is {}, which a column of type {} {}; \
          change the value or the column's type",
@@ -41,7 +42,7 @@ pub(super) fn ensure_all_stored(given: u64, stored: u64) -> Result<(), Failure> 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Decimal<'a> {
     is_negative: bool,
-    /// With no zero at either end, so zero has none.
+    /// The digits without leading and trailing zeros. It is empty for the number zero.
     digits: Cow<'a, str>,
     /// The power of ten that the last digit counts.
     exponent: i64,
@@ -59,9 +60,10 @@ impl<'a> Decimal<'a> {
         if whole.len() + fraction.len() == 0 || size.is_empty() || ![whole, fraction, size].into_iter().all(is_digits) {
             return None;
         }
-        // A power that is too long for this type is beyond any column.
+        // An exponent that overflows an `i32` is too large for any column.
         let power = i64::from(power.parse::<i32>().unwrap_or(i32::MIN));
-        let (whole, fraction) = (whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
+        let whole = whole.trim_start_matches('0');
+        let fraction = fraction.trim_end_matches('0');
         let (digits, exponent): (Cow<'_, str>, _) = match (whole, fraction) {
             ("", "") => return Some(Self { is_negative: false, digits: "".into(), exponent: 0 }),
             (_, "") => (whole.trim_end_matches('0').into(), (whole.len() - whole.trim_end_matches('0').len()) as i64),
@@ -92,7 +94,7 @@ impl<'a> Decimal<'a> {
     }
 }
 
-/// What both databases skip around a number.
+/// The white space that both databases ignore around a number.
 fn is_space(character: char) -> bool {
     matches!(character, ' ' | '\t'..='\r')
 }

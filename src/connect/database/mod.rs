@@ -1,12 +1,12 @@
 //! SQLite and PostgreSQL: their URLs, their connections, and their rows as tables.
 //!
-//! A connection is one transaction, which is undone unless it is committed. No password is in any name or message
-//! that leaves this module. What to load, and when to commit it, is for `sink` to say.
+//! A connection is one transaction, which is rolled back unless it is committed. No name or message that leaves this
+//! module contains a password. `output::database` decides what to load and when to commit it.
 
+mod catalog;
 mod commit_token;
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 mod exact;
-mod keys;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod redacting;
@@ -25,8 +25,8 @@ use smallvec::SmallVec;
 use crate::error::{Error, Mistake};
 use crate::input::table::Table;
 use crate::model::message::Message;
+pub(crate) use catalog::{ForeignKey, TableId};
 pub(crate) use commit_token::CommitToken;
-pub(crate) use keys::{ForeignKey, TableId};
 use redacting::Redacting;
 pub(crate) use selection::{Rows, Selection, read_all};
 pub(crate) use url::split_table;
@@ -36,9 +36,9 @@ use url::{BadUrl, Location};
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Database {
     location: Location,
-    /// No failure may hold data.
+    /// Whether data must be kept out of error messages.
     pub redacts: bool,
-    /// For an output: what the run reads, in whichever database. No table among these may be loaded.
+    /// For an output, the run's sources in any database. Loading into one of their tables is refused.
     pub sources: Vec<Selection>,
 }
 
@@ -52,7 +52,7 @@ pub(crate) enum Access {
 /// A row to insert. An empty value is NULL.
 pub(crate) type Row<'a> = SmallVec<[&'a str; 32]>;
 
-/// Lends one row after the other.
+/// A source of rows to insert. Each row is borrowed until the next call.
 pub(crate) trait NewRows {
     fn next(&mut self) -> io::Result<Option<Row<'_>>>;
 }
@@ -72,7 +72,7 @@ pub(crate) trait Connection {
 #[error("{}", message.text())]
 pub(crate) struct Failure {
     message: Message,
-    /// Stands in for a message that may hold data outside our own quotes.
+    /// The text to use under `redact`, if the message may contain data that we did not quote ourselves.
     without_data: Option<String>,
 }
 
@@ -86,7 +86,7 @@ impl Failure {
         Self { without_data: Some(words), ..self }
     }
 
-    /// Adds words that hold no data.
+    /// Appends text to the message. The text must not contain data, since it is never redacted.
     pub(crate) fn with(self, words: &str) -> Self {
         Self { message: self.message + words, without_data: self.without_data.map(|message| message + words) }
     }
@@ -122,11 +122,19 @@ impl Database {
         if let Location::Sqlite(file) = &self.location { Some(file) } else { None }
     }
 
+    /// A name that is the same whichever folder a run starts in, and has no password.
+    pub(crate) fn stable_name(&self) -> String {
+        match self.file().map(Path::canonicalize) {
+            Some(Ok(file)) => file.display().to_string(),
+            _ => self.to_string(),
+        }
+    }
+
     pub(crate) fn has_password(&self) -> bool {
         self.location.has_password()
     }
 
-    /// A URL that a flow in any folder can hold: `typed` if its variables keep the password out of it.
+    /// A URL that can be saved in a flow in any folder. It is `typed` itself if variables keep the password out of it.
     pub(crate) fn url_to_save(&self, typed: &str) -> String {
         self.location.url_to_save(typed)
     }
@@ -158,7 +166,7 @@ impl Database {
         format!("{self}#{name}").into()
     }
 
-    /// The name in one of its [`Self::place`]s.
+    /// The inverse of [`Self::place`].
     pub(crate) fn name_in(&self, place: &Path) -> String {
         let place = place.to_string_lossy();
         place.strip_prefix(&*self.place("").to_string_lossy()).unwrap_or(&place).to_owned()
@@ -187,13 +195,13 @@ impl fmt::Debug for Database {
     }
 }
 
-/// The name in an [`identifier`].
+/// The inverse of [`identifier`].
 fn unquoted(identifier: &str) -> String {
     let inner = identifier.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     inner.map_or_else(|| identifier.to_owned(), |inner| inner.replace("\"\"", "\""))
 }
 
-/// A name as it stands in SQL, whatever it holds.
+/// Quotes a name for SQL, whatever characters it contains.
 pub(crate) fn identifier(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }

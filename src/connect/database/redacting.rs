@@ -1,4 +1,4 @@
-//! A connection for `redact`. A server's message can hold data in any form, so it is replaced, not searched.
+//! Wraps a connection for `redact`. A server's message can contain data in any form, so the whole message is replaced.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! Reads the sources that are tables or queries. Those of one database see it at one moment.
+//! Reads the sources that are tables or queries. All sources in one database are read from the same snapshot.
 
 use std::path::PathBuf;
 

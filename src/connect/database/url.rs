@@ -1,14 +1,14 @@
 //! Takes a database's URL apart, so that its password can be kept out of everything that is shown.
 //!
-//! No message here repeats a URL or a piece of one: in a URL that is wrong, any piece may be the password.
+//! No message here repeats any part of a URL, since in a malformed URL any part may be the password.
 
 use std::fmt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use crate::connect::environment::{BadVariable, expanded};
+use crate::model::FileId;
 
 const POSTGRES_SCHEMES: [&str; 2] = ["postgres://", "postgresql://"];
 const SQLITE_SCHEME: &str = "sqlite:";
@@ -25,7 +25,7 @@ pub(super) enum Location {
 pub(super) struct Server {
     /// Hosts, ports and the database, as they are written.
     pub(super) address: String,
-    /// What follows `?`, after the user and the password.
+    /// The user and the password, followed by the options after `?`.
     pub(super) options: Vec<(String, String)>,
     /// What the files of certificates are relative to.
     pub(super) folder: PathBuf,
@@ -96,7 +96,7 @@ impl Location {
             return typed.to_owned();
         }
         let option = |(name, value): &(String, String)| {
-            let file = std::path::absolute(value).ok().filter(|_| is_file(name, value));
+            let file = if is_file(name, value) { std::path::absolute(value).ok() } else { None };
             let value = file.map_or(value.clone(), |file| file.display().to_string());
             format!("{name}={}", utf8_percent_encode(&value, IN_OPTION))
         };
@@ -112,33 +112,35 @@ impl Location {
 
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Sqlite(own), Self::Sqlite(other)) => file_identity(own) == file_identity(other),
-            (Self::Postgres(own), Self::Postgres(other)) => {
-                (&own.address, &own.options) == (&other.address, &other.options)
+            (Self::Sqlite(one), Self::Sqlite(other)) => SqliteId::of(one) == SqliteId::of(other),
+            (Self::Postgres(one), Self::Postgres(other)) => {
+                (&one.address, &one.options) == (&other.address, &other.options)
             }
             _ => false,
         }
     }
 }
 
-/// Equal for two names of one file. A file that does not exist has only its name.
+/// Identifies a SQLite file, however its path is spelled. A file that does not exist yet is known only by its path.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum FileIdentity {
-    Stored { device: u64, inode: u64 },
+pub(super) enum SqliteId {
+    Existing(FileId),
     Missing(PathBuf),
 }
 
-pub(super) fn file_identity(file: &Path) -> FileIdentity {
-    match file.metadata() {
-        Ok(found) => FileIdentity::Stored { device: found.dev(), inode: found.ino() },
-        Err(_) => FileIdentity::Missing(std::path::absolute(file).unwrap_or_else(|_| file.to_owned())),
+impl SqliteId {
+    pub(super) fn of(file: &Path) -> Self {
+        match file.metadata() {
+            Ok(metadata) => Self::Existing(FileId::from(&metadata)),
+            Err(_) => Self::Missing(std::path::absolute(file).unwrap_or_else(|_| file.to_owned())),
+        }
     }
 }
 
 impl Server {
     /// A setting, from where libpq takes it: the last option of its name, the rest of the URL, or the environment.
     pub(super) fn setting(&self, name: &str) -> Option<String> {
-        let option = self.options.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.clone());
+        let option = self.options.iter().rfind(|(option, _)| option == name).map(|(_, value)| value.clone());
         let found = option.or_else(|| self.in_address(name)).or_else(|| std::env::var(Self::variable(name)?).ok());
         found.filter(|value| !value.is_empty())
     }
@@ -183,7 +185,8 @@ impl Server {
         format!("{}/{database}", hosts.join(","))
     }
 
-    /// Allows for a password that is not percent-encoded: it runs to the last `@` before the options.
+    /// Parses what follows the scheme. The password need not be percent-encoded: it ends at the last `@` before the
+    /// options.
     fn parse(url: &str, folder: &Path) -> Option<Self> {
         let is_option = |name: &str| name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
         let starts_options = |&mark: &usize| url[mark + 1..].split_once('=').is_some_and(|(name, _)| is_option(name));

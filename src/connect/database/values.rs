@@ -1,4 +1,4 @@
-//! What both databases do alike with the values that go into a query and come out of it.
+//! Looks up query parameters and converts query results, in the same way for SQLite and PostgreSQL.
 
 use std::fmt::{Display, LowerExp, Write};
 use std::path::Path;
@@ -35,7 +35,7 @@ impl Results {
         }?)
     }
 
-    /// A value that `spell` writes as XML does.
+    /// Adds a cell whose text `spell` writes in XML's spelling.
     #[inline]
     pub(super) fn typed(
         &mut self,
@@ -48,7 +48,7 @@ impl Results {
         }?)
     }
 
-    /// A row of nothing but NULL counts as well.
+    /// Ends a row. Unlike a blank line in a file, a row that has only NULLs is kept.
     #[inline]
     pub(super) fn end_row(&mut self) {
         self.rows += 1;
@@ -88,7 +88,7 @@ pub(super) fn binary(bytes: &[u8], out: &mut String) -> CellKind {
 }
 
 pub(super) fn param<'a>(name: &str, params: &'a [(String, String)]) -> Result<&'a str, Failure> {
-    params.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.as_str()).ok_or_else(|| {
+    params.iter().rfind(|(given, _)| given == name).map(|(_, value)| value.as_str()).ok_or_else(|| {
         let names = params.iter().map(|(name, _)| name.as_str());
         let advice = if params.is_empty() { Message::default() } else { Message::suggestion(name, "it has", names) };
         Failure::new(message!("the query reads :{}, which is not among the params of the flow{}", name, advice))

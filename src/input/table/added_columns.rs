@@ -4,10 +4,10 @@ use super::is_blank;
 
 /// The columns that a reject file adds.
 pub(crate) const ADDED_COLUMNS: [&str; 2] = ["_line", "_reasons"];
-/// In a database, tells the rejects of several runs apart.
+/// The column of a reject table that says which run rejected the row.
 pub(crate) const RUN_COLUMN: &str = "_run";
 
-/// Where a reject file has the columns that were added. People move them, and add their own.
+/// The positions of the added columns. They are found by name, since users move them and add columns of their own.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct AddedColumns {
     line: usize,

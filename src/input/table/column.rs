@@ -1,4 +1,4 @@
-//! Many short texts in a few buffers, and a view of one column of them.
+//! Stores many short texts in a few large buffers, and reads one column of a table from them.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::spill::{Block, Budget};
 use crate::workers::with_queue;
 
-/// Rows are moved by way of partitions, each of which is small enough to be read in any order.
+/// Clustering first distributes rows to at most this many partitions, each small enough for random access.
 const MOST_PARTITIONS: usize = 32;
 /// Offsets are 32 bits wide.
 const MAX_BYTES: usize = u32::MAX as usize;
@@ -22,10 +22,10 @@ pub(crate) struct TextColumn {
     /// The texts after the last page. Each is followed by one spare byte, so that a line of a file can be copied in
     /// with its delimiters.
     text: String,
-    /// Where each of those starts, and where the next one will.
+    /// The offset of each of those texts in `text`, followed by the offset for the next one.
     starts: Vec<u32>,
-    /// By row, where it is stored, if the rows were moved. Nothing is added after that.
-    shelves: Option<Arc<[u32]>>,
+    /// The position at which each row is stored, once the rows have been clustered. Nothing is added after that.
+    positions: Option<Arc<[u32]>>,
 }
 
 /// [`PAGE_TEXTS`] texts, laid out like those at the end of a [`TextColumn`].
@@ -42,7 +42,7 @@ pub(crate) struct Full;
 
 impl Default for TextColumn {
     fn default() -> Self {
-        Self { pages: Vec::new(), paged_bytes: 0, text: String::new(), starts: vec![0], shelves: None }
+        Self { pages: Vec::new(), paged_bytes: 0, text: String::new(), starts: vec![0], positions: None }
     }
 }
 
@@ -57,29 +57,31 @@ impl TextColumn {
 
     #[inline]
     pub(crate) fn get(&self, row: u32) -> &str {
-        self.at(self.shelf(row))
+        self.at(self.stored_row(row))
     }
 
     #[inline]
-    pub(super) fn shelf(&self, row: u32) -> usize {
-        self.shelves.as_ref().map_or(row, |shelves| shelves[row as usize]) as usize
+    pub(super) fn stored_row(&self, row: u32) -> usize {
+        self.positions.as_ref().map_or(row, |positions| positions[row as usize]) as usize
     }
 
-    /// Moves each row to its place in `shelves`, unless the texts are too long for that. The rows keep their numbers, and have equally many texts each.
-    pub(crate) fn shelve(&mut self, shelves: &Arc<[u32]>, jobs: usize) {
-        let Some(width) = self.len().checked_div(shelves.len()) else { return };
+    /// Stores the rows in the order that `positions` gives, so that rows which are read together lie together. Rows
+    /// keep their numbers, and all must have the same number of texts. Nothing happens if the texts are too long to
+    /// partition.
+    pub(crate) fn shelve(&mut self, positions: &Arc<[u32]>, jobs: usize) {
+        let Some(width) = self.len().checked_div(positions.len()) else { return };
         let texts_of = |row: usize| row * width..(row + 1) * width;
         let count = self.partitions();
-        // One partition would be read in no order too, so nothing would be gained.
+        // A single partition would need random access to the whole table, which is what clustering is meant to avoid.
         if count == 1 {
             return;
         }
-        let rows_each = shelves.len().div_ceil(count);
+        let rows_each = positions.len().div_ceil(count);
         let mut partitions: Vec<_> = (0..count).map(|_| (Self::default(), Vec::with_capacity(rows_each))).collect();
-        for (row, &shelf) in (0..).zip(shelves.iter()) {
-            let (partition, places) = &mut partitions[shelf as usize / rows_each];
-            partition.extend_from(self, texts_of(self.shelf(row)));
-            places.push(shelf % rows_each as u32);
+        for (row, &stored_row) in (0..).zip(positions.iter()) {
+            let (partition, places) = &mut partitions[stored_row as usize / rows_each];
+            partition.extend_from(self, texts_of(self.stored_row(row)));
+            places.push(stored_row % rows_each as u32);
         }
         *self = Self::default();
         let sorted = |(): &mut (), (partition, places): (Self, Vec<u32>)| {
@@ -100,10 +102,11 @@ impl TextColumn {
                 self.extend_from(&sorted, 0..sorted.len());
             }
         });
-        self.shelves = Some(Arc::clone(shelves));
+        self.positions = Some(Arc::clone(positions));
     }
 
-    /// The last page of each partition stays in memory, in a buffer of up to twice its size. So long texts get fewer.
+    /// The number of partitions that fit the budget. Each keeps its last page in memory, in a buffer of up to twice
+    /// that size.
     fn partitions(&self) -> usize {
         let page_bytes = self.bytes().div_ceil(self.len().max(1)).max(1) * PAGE_TEXTS;
         let room = Budget::current().map_or(usize::MAX, |budget| budget.most_bytes());
@@ -113,9 +116,11 @@ impl TextColumn {
     /// Copies texts that are known to fit.
     fn extend_from(&mut self, other: &Self, mut texts: Range<usize>) {
         while !texts.is_empty() {
-            let ((text, starts), first) = (other.page_of(texts.start), texts.start % PAGE_TEXTS);
+            let (text, starts) = other.page_of(texts.start);
+            let first = texts.start % PAGE_TEXTS;
             let count = texts.len().min(PAGE_TEXTS - first);
-            let (starts, offset) = (&starts[first..=first + count], self.text.len() as u32);
+            let starts = &starts[first..=first + count];
+            let offset = self.text.len() as u32;
             self.text.push_str(&text[starts[0] as usize..starts[count] as usize]);
             self.starts.extend(starts[1..].iter().map(|start| start - starts[0] + offset));
             self.store_full_pages();
@@ -140,11 +145,12 @@ impl TextColumn {
     #[inline]
     pub(super) fn at(&self, index: usize) -> &str {
         debug_assert!(index < self.len());
-        let ((text, starts), index) = (self.page_of(index), index % PAGE_TEXTS);
+        let (text, starts) = self.page_of(index);
+        let index = index % PAGE_TEXTS;
         &text[starts[index] as usize..starts[index + 1] as usize - 1]
     }
 
-    /// The text and the starts among which `index` lies.
+    /// The buffer and the offsets of the page that contains `index`.
     #[inline]
     fn page_of(&self, index: usize) -> (&str, &[u32]) {
         match self.pages.get(index / PAGE_TEXTS) {
@@ -158,7 +164,7 @@ impl TextColumn {
         (index..self.len()).map(|index| self.at(index))
     }
 
-    /// Pushes each piece of `run` between ASCII `separator`s, with one copy for all.
+    /// Splits `run` at the ASCII `separator` and pushes each cell, with a single copy for all of them.
     pub(super) fn push_split(&mut self, run: &str, separator: u8) -> Result<(), Full> {
         const LOW_BITS: u64 = u64::from_ne_bytes([0x7F; 8]);
         let mut after = self.text.len() as u32;
@@ -190,7 +196,8 @@ impl TextColumn {
             && let Some(page) = self.pages.pop()
         {
             self.paged_bytes -= page.text.len();
-            (self.text, self.starts) = (page.text.to_string(), page.starts.to_vec());
+            self.text = page.text.to_string();
+            self.starts = page.starts.to_vec();
         }
         let kept = len - self.pages.len() * PAGE_TEXTS;
         self.starts.truncate(kept + 1);
@@ -248,7 +255,7 @@ impl<'a> Column<'a> {
 
     #[inline]
     pub(crate) fn get(self, row: u32) -> &'a str {
-        self.cells.at(self.cells.shelf(row) * self.stride + self.first)
+        self.cells.at(self.cells.stored_row(row) * self.stride + self.first)
     }
 
     pub(crate) fn len(self) -> u32 {
@@ -265,14 +272,14 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(3);
         for (rows, width) in [(0, 2), (1, 1), (31, 3), (33, 1), (1000, 4), (3000, 7), (3, 5000)] {
             let texts: Vec<String> = (0..rows * width).map(|at| format!("{at}{}", "é".repeat(at % 5))).collect();
-            let (mut cells, mut shelves) = (TextColumn::default(), (0..rows as u32).collect::<Vec<_>>());
+            let (mut cells, mut positions) = (TextColumn::default(), (0..rows as u32).collect::<Vec<_>>());
             texts.iter().for_each(|text| cells.push(text).unwrap());
             for jobs in 1..=2 {
-                random.shuffle(&mut shelves);
-                cells.shelve(&shelves[..].into(), jobs);
+                random.shuffle(&mut positions);
+                cells.shelve(&positions[..].into(), jobs);
                 let cell = |at: usize| Column::new(&cells, at % width, width).get((at / width) as u32);
                 assert_eq!((0..texts.len()).map(cell).collect::<Vec<_>>(), texts);
-                assert!((0..rows).all(|row| cells.at(shelves[row] as usize * width) == texts[row * width]));
+                assert!((0..rows).all(|row| cells.at(positions[row] as usize * width) == texts[row * width]));
             }
         }
     }

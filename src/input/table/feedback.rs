@@ -1,6 +1,6 @@
-//! What a reject file does to a row, and how reading it back undoes that.
+//! How a row is encoded in a reject file, and how it is restored when that file is fed back.
 //!
-//! Both directions are here so that they cannot drift apart. `sink` writes the file.
+//! Both directions are here so that they cannot drift apart. `output::table` writes the file.
 
 use std::borrow::Cow;
 
@@ -13,22 +13,24 @@ use crate::model::message::{Message, message};
 use crate::model::reasons;
 use crate::model::wording::is_unprintable;
 
-/// In a database, tells the rejects of several sources apart.
-pub(crate) const SOURCE_COLUMN: &str = "_source";
+/// The column of a reject table that says which source the row is from.
+const SOURCE_COLUMN: &str = "_source";
 /// Stands in the first cell that a short row lacks.
 const MISSING_CELL: &str = "[missing cell]";
 /// Stands before each cell that a long row has beyond the last column.
 const EXTRA_CELL: &str = "[extra cell]";
-/// Follows a whole line that could not be taken apart, and so stands in the first cell.
+/// Follows the text of a line that could not be split into cells. That text stands in the first cell.
 pub(super) const UNREAD_LINE: &str = "[unread line]";
 /// Follows a cell whose text is not its value, such as an Excel error, so that it is a reject until it is typed anew.
 pub(crate) const UNUSABLE_CELL: &str = " [retype this cell]";
+/// The columns that a reject table in a database adds, in their order. It has the first only if several sources share it.
+pub(crate) const DATABASE_COLUMNS: [&str; 4] = [SOURCE_COLUMN, ADDED_COLUMNS[0], ADDED_COLUMNS[1], RUN_COLUMN];
 const GUARD: char = '\'';
 /// The name of a reject workbook's first sheet, and its name when a source has taken that.
 pub(crate) const SUMMARY_SHEETS: [&str; 2] = ["Summary", "Summary of rejects"];
 const MOST_SHEET_NAME_BYTES: usize = 31;
 
-/// What Excel lets a table's sheet be called. `part` counts from 1.
+/// A sheet name for `table` that Excel allows. `part` numbers the sheets of a long table from 1.
 pub(crate) fn sheet_name(table: &str, part: u32) -> String {
     let name = table.replace(|letter| "*?:[]\\/'".contains(letter) || is_unprintable(letter), "_");
     let suffix = if part > 1 { format!(" (continued {part})") } else { String::new() };
@@ -65,18 +67,18 @@ fn needs_guard(cell: &str) -> bool {
     text.starts_with(['=', '@', '\t', '\r']) || text.strip_prefix(['+', '-']).is_some_and(|rest| !is_number(rest))
 }
 
-/// A row with one cell for each header, so that the added columns line up. Marks show where it had more or fewer:
-/// unlike a count of delimiters, they survive a spreadsheet.
-pub(crate) fn squared(table: &Table, row: u32) -> Vec<Cow<'_, str>> {
+/// The row with exactly one cell for each header, so that the added columns line up. Markers show where it had too many
+/// or too few cells. Unlike a count of delimiters, they survive being saved by a spreadsheet.
+pub(crate) fn cells_for_reject_file(table: &Table, row: u32) -> Vec<Cow<'_, str>> {
     let width = table.headers().len();
-    let mut came = table.cells_as_they_came(row);
-    let mut cells: Vec<Cow<str>> = came.by_ref().take(width).map(Cow::from).collect();
+    let mut original = table.cells_as_they_came(row);
+    let mut cells: Vec<Cow<str>> = original.by_ref().take(width).map(Cow::from).collect();
     for (column, cell) in (0..).zip(&mut cells) {
         if table.unusable(row, column).is_some() && !cell.ends_with(UNUSABLE_CELL) {
             cell.to_mut().push_str(UNUSABLE_CELL);
         }
     }
-    for extra in came {
+    for extra in original {
         cells[width - 1].to_mut().extend([EXTRA_CELL, extra]);
     }
     if cells.len() < width {
@@ -86,7 +88,7 @@ pub(crate) fn squared(table: &Table, row: u32) -> Vec<Cow<'_, str>> {
     cells
 }
 
-/// The rows of several sources would all be read as those of one.
+/// Refuses a reject table that several sources share, since all its rows would be read as rows of one source.
 fn ensure_one_source(table: &Table) -> Result<(), Error> {
     let Some(column) = position_of(table.headers(), SOURCE_COLUMN) else { return Ok(()) };
     if (1..table.len()).all(|row| table.cell(row, column as u16) == table.cell(0, column as u16)) {
@@ -107,14 +109,15 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
     // Only delimited text needs a guard: elsewhere a cell says for itself that it is text.
     let unguarded: fn(&str) -> &str = if table.dialect().is_some() { unguarded } else { |cell| cell };
     let headers = columns.iter().map(|&column| unguarded(&table.headers()[column]).to_owned()).collect();
-    let (mut builder, mut first_run) = (TableBuilder::fed_back(&table, headers, &columns)?, FirstRun::default());
+    let mut builder = TableBuilder::fed_back(&table, headers, &columns)?;
+    let mut first_run = FirstRun::default();
     builder.follow_sheet(&table, 0);
     for row in 0..table.len() {
         builder.follow_sheet(&table, row);
         let mut cells: Vec<&str> = table.cells_as_they_came(row).map(unguarded).collect();
         let is_ragged = cells.len() != table.headers().len();
         let reasons = if is_ragged { cells.join(" ") } else { cells[added.reasons].to_owned() };
-        first_run.add((builder.len(), table.line(row)), &reasons, added.run.map(|run| table.cell(row, run as u16)));
+        first_run.add(builder.len(), table.line(row), &reasons, added.run.map(|run| table.cell(row, run as u16)));
         match cells[..] {
             _ if !is_ragged => cells = columns.iter().map(|&column| cells[column]).collect(),
             [_, .., line, _] if added.first() == width && line.trim().parse::<u64>().is_ok() => {
@@ -140,7 +143,7 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
         let marks = [MISSING_CELL, EXTRA_CELL, UNREAD_LINE];
         if let Some(mark) = marks.into_iter().find(|mark| cells.iter().any(|c| c.contains(mark))) {
             builder.flaw(None, format!("the row is not fixed yet: put its cells in their columns and remove {mark}"));
-            // With something typed beyond the mark, the row is kept as it stands, mark and all.
+            // If the user typed something after the marker, the row is kept as it is, including the marker.
             let filled = cells.iter().rposition(|cell| !cell.is_empty()).unwrap_or_default();
             if filled > 0 && cells[filled] == MISSING_CELL {
                 cells.truncate(filled);
@@ -148,15 +151,15 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
                 cells.extend(last.split(EXTRA_CELL));
             }
         }
-        for flaw in table.flaws_of(row).iter().filter(|flaw| flaw.column.is_some()) {
-            let column = columns.iter().position(|&column| Some(column as u16) == flaw.column);
-            builder.flaw(column.map(|column| column as u16), Message::clone(&flaw.message));
+        for error in table.flaws_of(row).iter().filter(|error| error.column.is_some()) {
+            let column = columns.iter().position(|&column| Some(column as u16) == error.column);
+            builder.flaw(column.map(|column| column as u16), Message::clone(&error.message));
         }
         for (position, cell) in cells.into_iter().enumerate() {
             let column = columns.get(position).map_or(0, |&column| column as u16);
             let is_marked = cell.contains(UNUSABLE_CELL.trim());
             let reason = is_marked.then_some("is not fixed yet; type its value in place of all that the cell holds");
-            match reason.or_else(|| table.unusable(row, column).filter(|_| !is_blank(cell))) {
+            match reason.or_else(|| if is_blank(cell) { None } else { table.unusable(row, column) }) {
                 _ if position >= width => builder.push(cell)?,
                 Some(reason) => builder.push_unusable(cell, reason)?,
                 None => builder.push_as(cell, table.kind(row, column))?,

@@ -5,68 +5,66 @@ use std::io;
 use std::path::Path;
 
 use super::workbook::{self, SheetChoice};
-use super::{DelimitedSettings, Table, json_lines};
+use super::{DelimitedSettings, Table, delimited, json_lines};
 use crate::error::{Error, Mistake};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Format {
-    Delimited,
-    Workbook,
-    JsonLines,
-    Json,
+type Reader = fn(File, &Path, &DelimitedSettings, SheetChoice<'_>) -> Result<Table, Error>;
+
+const DELIMITED: &[&str] = &["csv", "tsv", "tab", "txt"];
+const WORKBOOK: &[&str] = &["xlsx", "xlsm", "xltx", "xltm", "xls", "xlsb", "ods"];
+
+/// The extensions of each format, and the function that reads it. A file with any other extension is delimited text.
+const FORMATS: &[(&[&str], Reader)] = &[
+    (DELIMITED, |file, path, settings, _| delimited::read(file, path, settings)),
+    (WORKBOOK, |file, path, settings, choice| workbook::read(file, path, choice, settings)),
+    (&["jsonl", "ndjson"], |file, path, settings, _| json_lines::read(file, path, settings)),
+    (&["json"], |_, path, _, _| Err(Error::Source(Mistake::in_file(path, NOT_JSON_LINES)))),
+];
+
+const NOT_JSON_LINES: &str = "a .json file is not read as a table; write one object on each line, and name it .jsonl";
+
+/// Whether the name ends in one of `extensions`, with or without `.gz` after it.
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let name = path.to_string_lossy().to_lowercase();
+    name.trim_end_matches(".gz").rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
 }
 
-impl Format {
-    /// The one that a name says, gzipped or not.
-    fn of(path: &Path) -> Option<Self> {
-        let name = path.to_string_lossy().to_lowercase();
-        match name.trim_end_matches(".gz").rsplit_once('.')?.1 {
-            "csv" | "tsv" | "tab" | "txt" => Some(Self::Delimited),
-            "xlsx" | "xlsm" | "xltx" | "xltm" | "xls" | "xlsb" | "ods" => Some(Self::Workbook),
-            "jsonl" | "ndjson" => Some(Self::JsonLines),
-            "json" => Some(Self::Json),
-            _ => None,
-        }
-    }
+fn reader_for(path: &Path) -> Option<Reader> {
+    FORMATS.iter().find(|(extensions, _)| has_extension(path, extensions)).map(|&(_, reader)| reader)
 }
 
 /// Whether the name is that of a table, where it might be that of an XML file.
 pub(crate) fn is_table(path: &Path) -> bool {
-    Format::of(path).is_some()
+    reader_for(path).is_some()
 }
 
 pub(crate) fn is_delimited(path: &Path) -> bool {
-    Format::of(path).is_none_or(|format| format == Format::Delimited)
+    has_extension(path, DELIMITED) || !is_table(path)
 }
 
 pub(crate) fn is_workbook(path: &Path) -> bool {
-    Format::of(path) == Some(Format::Workbook)
+    has_extension(path, WORKBOOK)
 }
 
 impl Table {
-    /// Reads a table, gzipped or not; of a workbook, its only sheet. `-` is standard input.
+    /// Reads a table, which may be gzipped. A workbook must have only one sheet. `-` is standard input.
     pub(crate) fn read(path: &Path, settings: &DelimitedSettings) -> Result<Self, Error> {
         Self::read_sheet(path, settings, SheetChoice::default())
     }
 
-    /// As [`Self::read`]. A file that is no workbook has no use for `choice`.
+    /// Like [`Self::read`], but `choice` picks the sheet of a workbook. Other formats ignore it.
     pub(crate) fn read_sheet(
         path: &Path,
         settings: &DelimitedSettings,
         choice: SheetChoice<'_>,
     ) -> Result<Self, Error> {
         if path == Path::new("-") {
-            return Self::read_from(io::stdin().lock(), path, settings);
+            return delimited::read(io::stdin().lock(), path, settings);
         }
         let file = File::open(path).map_err(Error::reading(path))?;
-        match Format::of(path).unwrap_or(Format::Delimited) {
-            Format::Delimited => Self::read_from(file, path, settings),
-            Format::Workbook => workbook::read(file, path, choice, settings),
-            Format::JsonLines => json_lines::read(file, path, settings),
-            Format::Json => {
-                let message = "a .json file is not read as a table; write one object on each line, and name it .jsonl";
-                Err(Error::Source(Mistake::in_file(path, message)))
-            }
+        match reader_for(path) {
+            Some(read) => read(file, path, settings, choice),
+            None => delimited::read(file, path, settings),
         }
     }
 }

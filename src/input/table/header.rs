@@ -12,7 +12,7 @@ use super::is_blank;
 use crate::error::{Error, Mistake};
 use crate::model::wording::counted;
 
-/// More rows than these above the header of a narrow table, and like those below it, are data.
+/// A narrow table may have this many headings above its header. More rows than that count as data if they look like it.
 const MOST_HEADINGS: usize = 3;
 
 /// The byte order mark of UTF-8, read as windows-1252.
@@ -29,7 +29,7 @@ fn composed(text: &str) -> Cow<'_, str> {
     if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
 }
 
-/// What is equal for names that differ only in case, outer spaces or Unicode form.
+/// A form of the name that ignores case, outer spaces and Unicode normalization.
 pub(super) fn folded(name: &str) -> String {
     composed(trimmed(name)).to_lowercase()
 }
@@ -45,9 +45,10 @@ pub(crate) fn name_of_header(header: &str) -> String {
     }
 }
 
-/// The positions of the headers that are closest to `name`, by the strictest likeness that any of them has.
+/// The positions of the headers that match `name`. It tries ever looser normalizations, and stops at the first that
+/// gives a match.
 pub(super) fn closest(headers: &[String], name: &str) -> Vec<usize> {
-    let likenesses: [fn(&str) -> String; 7] = [
+    let normalizations: [fn(&str) -> String; 7] = [
         str::to_owned,
         |text| composed(text).into_owned(),
         name_of_header,
@@ -60,7 +61,7 @@ pub(super) fn closest(headers: &[String], name: &str) -> Vec<usize> {
         let wanted = form(name);
         (0..headers.len()).filter(|&at| !is_blank(&headers[at]) && form(&headers[at]) == wanted).collect::<Vec<_>>()
     };
-    likenesses.into_iter().map(alike).find(|found| !found.is_empty()).unwrap_or_default()
+    normalizations.into_iter().map(alike).find(|found| !found.is_empty()).unwrap_or_default()
 }
 
 /// Makes `Unit-Price (EUR)` equal to `unit_price_eur`.
@@ -101,21 +102,21 @@ pub(super) struct HeaderRow {
     /// How many of the expected names it has.
     pub known_names: usize,
     /// The first row above it that looks like a row of the table, and not like a title.
-    pub rival: Option<usize>,
+    pub possible_data_row: Option<usize>,
 }
 
 /// The rows above a header, by their lines.
 #[derive(Debug)]
 pub(super) struct Titles {
     pub lines: Vec<u64>,
-    /// See [`HeaderRow::rival`].
-    pub rival: Option<u64>,
+    /// The line of [`HeaderRow::possible_data_row`].
+    pub possible_data_row: Option<u64>,
 }
 
 impl Titles {
-    /// The note for the summary. It is an error if passing over them might lose a row.
-    pub(super) fn pass_over(&self, file: &Path, header_line: u64) -> Result<Option<String>, Error> {
-        if let Some(line) = self.rival {
+    /// Returns a remark that these rows were skipped. It fails if one of them might be a row of data.
+    pub(super) fn skip(&self, file: &Path, header_line: u64) -> Result<Option<String>, Error> {
+        if let Some(line) = self.possible_data_row {
             let message = format!(
                 "line {header_line} looks like the header, but line {line} above it could be a row of the table; \
                  move the header to the top, remove line {line} if it is a title, or check the column names if it is \
@@ -130,15 +131,15 @@ impl Titles {
     }
 }
 
-/// Finds the header among the first rows of a table, none of which is empty. `follows_gap` says whether an empty line
+/// Finds the header among the first rows of a table, none of which is empty. `follows_empty_line` says whether an empty line
 /// stands between a row and the one before it.
 pub(super) fn find(
     rows: &[Vec<String>],
     expected: &[String],
-    follows_gap: impl Fn(usize) -> bool,
+    follows_empty_line: impl Fn(usize) -> bool,
 ) -> Option<HeaderRow> {
     if AddedColumns::of(rows.first()?).is_some() {
-        return Some(HeaderRow { index: 0, known_names: usize::MAX, rival: None });
+        return Some(HeaderRow { index: 0, known_names: usize::MAX, possible_data_row: None });
     }
     let expected: HashSet<String> = expected.iter().flat_map(|name| [loosest(name), compatible(name)]).collect();
     let known_name = |cell: &String| {
@@ -156,9 +157,10 @@ pub(super) fn find(
     let index = if known[by_shape] == most || known[by_shape] > 0 && by_shape < by_names { by_shape } else { by_names };
     // A later copy of the header looks fuller if a page number stands beside it.
     let is_first_copy = |row: usize| known[row] == known[index] && is_repeated_by(&rows[row], &rows[index]);
-    // So does that of a joined export with more columns. A summary above the table shares only a few of its names.
+    // So does the header of a later export with more columns. A summary above the table shares only a few of its names.
     let heads_earlier_export = |row: usize| {
-        let (earlier, later) = (&rows[row], &rows[index]);
+        let earlier = &rows[row];
+        let later = &rows[index];
         let shared = shared_names(earlier, later);
         row + 1 < index
             && shared >= 2
@@ -166,11 +168,11 @@ pub(super) fn find(
             && (known[row] == known[index] || shared * 2 > filled(later))
     };
     let index = (0..index).find(|&row| is_first_copy(row) || heads_earlier_export(row)).unwrap_or(index);
-    let is_double_spaced = index + 1 < rows.len() && follows_gap(index + 1);
-    let is_set_apart = index > 0 && follows_gap(index) && !is_double_spaced;
+    let is_double_spaced = index + 1 < rows.len() && follows_empty_line(index + 1);
+    let is_set_apart = index > 0 && follows_empty_line(index) && !is_double_spaced;
     let candidate = Candidate { rows, index, known_names: known[index], is_set_apart };
-    let rival = rows[..index].iter().position(|row| !candidate.has_as_title(row));
-    Some(HeaderRow { index, known_names: known[index], rival })
+    let possible_data_row = rows[..index].iter().position(|row| !candidate.has_as_title(row));
+    Some(HeaderRow { index, known_names: known[index], possible_data_row })
 }
 
 /// Whether `later` has all names of `row` in their places, and at most one cell more.
@@ -206,12 +208,12 @@ struct Candidate<'r> {
     rows: &'r [Vec<String>],
     index: usize,
     known_names: usize,
-    /// An empty line parts it from the rows above.
+    /// Whether an empty line separates it from the rows above.
     is_set_apart: bool,
 }
 
 impl Candidate<'_> {
-    /// Whether a row above it can be passed over.
+    /// Whether a row above the header is a title, which can be skipped.
     fn has_as_title(&self, row: &[String]) -> bool {
         let header = &self.rows[self.index];
         let is_like_data = || !self.is_set_apart && self.is_like_rows_below(row);
@@ -219,28 +221,31 @@ impl Candidate<'_> {
         if !is_as_wide || filled(row) < filled(header) {
             return !(is_like_data() && self.is_sorted_in());
         }
-        // A heading, or a label and its value, fills a table of one or two columns. There all names must vouch for the header.
+        // In a table of one or two columns, a heading or a label with its value fills a whole row. We skip such a row
+        // only if the flow knows every name in the header.
         let is_narrow_and_known = filled(header) <= 2 && self.known_names == filled(header);
         let is_label = |cell: &String| !has_digit(cell.split_whitespace().next().unwrap_or_default());
-        // Any heading is like the rows of a table of words, so there it takes more to doubt one.
+        // In a table that has only words, every heading looks like data, so we need more evidence to take it for data.
         let may_be_heading = || self.index <= MOST_HEADINGS && !self.is_sorted_in();
         is_narrow_and_known
             && row.iter().find(|cell| !is_blank(cell)).is_some_and(is_label)
             && (!is_like_data() || may_be_heading())
     }
 
-    /// Whether each column has a cell below the header that is blank, words, or has digits in its first word or later, as this row's cell does.
+    /// Whether each cell of `row` has the same shape as some cell below the header in its column. The shapes are blank,
+    /// no digits, digits in the first word, and digits in a later word.
     fn is_like_rows_below(&self, row: &[String]) -> bool {
-        let (header, below) = (&self.rows[self.index], &self.rows[self.index + 1..]);
+        let header = &self.rows[self.index];
+        let below = &self.rows[self.index + 1..];
         let first_word = |cell: &String| cell.split_whitespace().next().is_some_and(has_digit);
-        let look = |row: &[String], column: usize| {
+        let shape = |row: &[String], column: usize| {
             row.get(column).map(|cell| (is_blank(cell), has_digit(cell), first_word(cell)))
         };
-        let is_like = |column| below.iter().any(|other| look(other, column) == look(row, column));
+        let is_like = |column| below.iter().any(|other| shape(other, column) == shape(row, column));
         if below.is_empty() { filled(row) >= filled(header) } else { (0..header.len()).all(is_like) }
     }
 
-    /// Whether some column is in order, up or down, with the header as one of its rows.
+    /// Whether some column is sorted, in either direction, when the header is taken as one of its rows.
     fn is_sorted_in(&self) -> bool {
         // Programs disagree on case and punctuation, and so a few rows away from the header may be out of order.
         let collations: [fn(&str) -> String; 3] =
@@ -249,9 +254,9 @@ impl Candidate<'_> {
             let keys: Vec<String> =
                 self.rows.iter().map(|row| collate(row.get(column).map_or("", String::as_str))).collect();
             [Ordering::Less, Ordering::Greater].into_iter().any(|order| {
-                let slips = keys.windows(2).filter(|pair| pair[1].cmp(&pair[0]) == order).count();
+                let out_of_order = keys.windows(2).filter(|pair| pair[1].cmp(&pair[0]) == order).count();
                 let header = &keys[self.index];
-                slips <= keys.len() / 10
+                out_of_order <= keys.len() / 10
                     && keys[..self.index].iter().all(|key| !key.is_empty() && key.cmp(header) == order)
                     && keys.get(self.index + 1).is_none_or(|key| key.is_empty() || key.cmp(header) != order)
             })
@@ -268,7 +273,7 @@ fn filled(row: &[String]) -> usize {
     row.iter().filter(|cell| !is_blank(cell)).count()
 }
 
-/// A title has fewer cells than the table below it, or fewer that are filled.
+/// Guesses the header by shape alone. A title has fewer cells than the table below it, or fewer that are filled.
 fn first_full_row(rows: &[Vec<String>]) -> usize {
     let usual = most_common(rows.iter().map(Vec::len)).unwrap_or_default();
     let fullest = rows.iter().filter(|row| row.len() == usual).map(|row| filled(row)).max().unwrap_or_default();
@@ -281,7 +286,7 @@ fn first_full_row(rows: &[Vec<String>]) -> usize {
     rows[..=first].iter().rposition(|row| !is_data(row)).unwrap_or_default()
 }
 
-/// Of equally common counts, the largest.
+/// The most common count. A tie goes to the largest.
 pub(super) fn most_common(counts: impl Iterator<Item = usize>) -> Option<usize> {
     let mut counts: Vec<usize> = counts.collect();
     counts.sort_unstable();

@@ -1,7 +1,7 @@
 //! Matches the rows of two tables by key, in linear time and whatever their order.
 //!
-//! Keys are compared as [`normalized`] gives them, and a key with a blank part matches nothing. What a row without a match means is
-//! the pipeline's job.
+//! Keys are compared in their [`normalized`] form, and a key with a blank part matches nothing. The caller decides what
+//! becomes of a row without a match.
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
@@ -15,7 +15,7 @@ use super::key::normalized;
 use crate::workers;
 
 const NO_ROW: u32 = u32::MAX;
-const LOT_ROWS: usize = 50_000;
+const BATCH_ROWS: usize = 50_000;
 
 /// The columns, all of one table, that make up each row's key.
 #[derive(Debug, Clone)]
@@ -59,7 +59,7 @@ pub(crate) struct Duplicate {
 
 /// The first row of each key.
 struct Index {
-    /// The keys side by side: spread over their table, each comparison would miss the cache.
+    /// A compact copy of all keys. If they were read from their table, each comparison would miss the cache.
     text: Vec<u8>,
     starts: Vec<usize>,
     rows: HashTable<u32>,
@@ -69,14 +69,17 @@ struct Index {
 
 impl Index {
     fn new(keys: &Keys) -> Self {
-        let (mut text, mut starts, mut buffer) = (Vec::new(), vec![0], Vec::new());
+        let mut text = Vec::new();
+        let mut starts = vec![0];
+        let mut buffer = Vec::new();
         for row in 0..keys.len() {
             text.extend_from_slice(keys.get(row, &mut buffer).unwrap_or_default());
             starts.push(text.len());
         }
         let key = |row: u32| &text[starts[row as usize]..starts[row as usize + 1]];
         let hasher = RandomState::default();
-        let (mut rows, mut duplicates) = (HashTable::with_capacity(keys.len() as usize), Vec::new());
+        let mut rows = HashTable::with_capacity(keys.len() as usize);
+        let mut duplicates = Vec::new();
         for row in (0..keys.len()).filter(|&row| !key(row).is_empty()) {
             match rows.entry(
                 hasher.hash_one(key(row)),
@@ -90,7 +93,8 @@ impl Index {
         Self { text, starts, rows, hasher, duplicates }
     }
 
-    /// Rows mostly come in the order of those that they name, so `last` and the row after it are tried first.
+    /// Finds the first row with `key`. Both tables are usually in the same order, so this tries the `last` match and
+    /// the row after it before the hash table.
     #[inline]
     fn find(&self, key: &[u8], last: &mut u32) -> Option<u32> {
         let has_key = |&row: &u32| match self.starts.get(row as usize..row as usize + 2) {
@@ -118,8 +122,9 @@ pub(crate) struct ParentJoin {
 impl ParentJoin {
     pub(crate) fn new(parent: Keys, child: Keys, jobs: usize) -> Self {
         let (index, mut parents) = (Index::new(&parent), vec![NO_ROW; child.len() as usize]);
-        workers::map(jobs, parents.chunks_mut(LOT_ROWS).zip((0..).step_by(LOT_ROWS)), |(parents, first_row)| {
-            let (mut buffer, mut last) = (Vec::new(), 0);
+        workers::map(jobs, parents.chunks_mut(BATCH_ROWS).zip((0..).step_by(BATCH_ROWS)), |(parents, first_row)| {
+            let mut buffer = Vec::new();
+            let mut last = 0;
             for (parent, row) in parents.iter_mut().zip(first_row..) {
                 *parent = child.get(row, &mut buffer).and_then(|key| index.find(key, &mut last)).unwrap_or(NO_ROW);
             }
@@ -128,7 +133,9 @@ impl ParentJoin {
 
         // A counting sort: each group's end is counted down to its start as its rows are placed, last row first.
         let mut group_starts = vec![0; parent.len() as usize + 1];
-        parents.iter().filter(|&&parent| parent != NO_ROW).for_each(|&parent| group_starts[parent as usize] += 1);
+        for &parent in parents.iter().filter(|&&parent| parent != NO_ROW) {
+            group_starts[parent as usize] += 1;
+        }
         let mut total = 0;
         for count in &mut group_starts {
             total += *count;
@@ -142,7 +149,7 @@ impl ParentJoin {
         Self { parents, children, group_starts, duplicates: index.duplicates, orphans }
     }
 
-    /// In source order.
+    /// The child rows of a parent, in source order.
     #[inline]
     pub(crate) fn children(&self, parent_row: u32) -> &[u32] {
         let at = parent_row as usize;
@@ -154,7 +161,7 @@ impl ParentJoin {
         Some(self.parents[child_row as usize]).filter(|&row| row != NO_ROW)
     }
 
-    /// The parent rows whose key is taken, in source order.
+    /// The parent rows that repeat the key of an earlier one, in source order.
     pub(crate) fn duplicates(&self) -> &[Duplicate] {
         &self.duplicates
     }
@@ -171,14 +178,14 @@ pub(crate) enum Miss {
     /// The key, or a part of it, is blank.
     Blank,
     None,
-    /// The first two of several.
+    /// Several rows have the key. These are the first two.
     Two(u32, u32),
 }
 
-/// The rows of a lookup by key. It serves any number of tables that name them.
+/// An index of a lookup table by key. Any number of tables can be joined against it.
 pub(crate) struct LookupIndex {
     index: Index,
-    /// By the first row of a key, the second.
+    /// For the first row of each key, the second row with that key, or `NO_ROW`.
     seconds: Vec<u32>,
 }
 
@@ -186,7 +193,9 @@ impl LookupIndex {
     pub(crate) fn new(lookup: Keys) -> Self {
         let index = Index::new(&lookup);
         let mut seconds = vec![NO_ROW; lookup.len() as usize];
-        index.duplicates.iter().rev().for_each(|duplicate| seconds[duplicate.first as usize] = duplicate.row);
+        for duplicate in index.duplicates.iter().rev() {
+            seconds[duplicate.first as usize] = duplicate.row;
+        }
         Self { index, seconds }
     }
 }
@@ -196,13 +205,14 @@ impl LookupIndex {
 pub(crate) struct LookupJoin(Vec<u32>);
 
 impl LookupJoin {
-    /// `missed` hears of each row that names no single one, in their order.
+    /// Calls `missed`, in row order, for each row that does not match exactly one lookup row.
     pub(crate) fn new(
         LookupIndex { index, seconds }: &LookupIndex,
         user: Keys,
         mut missed: impl FnMut(u32, Miss),
     ) -> Self {
-        let (mut buffer, mut last) = (Vec::new(), 0);
+        let mut buffer = Vec::new();
+        let mut last = 0;
         let matched = |row| {
             let miss = match user.get(row, &mut buffer).map(|key| index.find(key, &mut last)) {
                 None => Miss::Blank,
@@ -247,7 +257,7 @@ mod tests {
     #[test]
     fn children_in_no_order_find_their_parents_on_any_number_of_workers() {
         let mut random = fastrand::Rng::with_seed(4);
-        let named: Vec<u32> = (0..2 * LOT_ROWS + 7).map(|_| random.u32(..5100)).collect();
+        let named: Vec<u32> = (0..2 * BATCH_ROWS + 7).map(|_| random.u32(..5100)).collect();
         let keys = |rows: &mut dyn Iterator<Item = u32>| {
             column(&rows.map(|row| row.to_string()).collect::<Vec<_>>().join(","))
         };

@@ -1,7 +1,7 @@
 //! Reads JSON Lines into a [`Table`]: a row for each object, and a column for each key that any of them has.
 //!
-//! Keys that differ only in case, outer spaces or Unicode form are one column. Numbers stay as they are written. A line that
-//! is no object stays too, with a flaw.
+//! Keys that differ only in case, outer spaces or Unicode form are one column. Numbers stay as they are written. A line
+//! that is not an object is kept as a row with an error.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -99,7 +99,8 @@ fn table_within<'a>(
     spellings: &[String],
     lines: impl Iterator<Item = (u64, &'a str)>,
 ) -> Result<Option<Table>, Error> {
-    let (mut headers, mut by_folded) = (Vec::new(), HashMap::new());
+    let mut headers = Vec::new();
+    let mut by_folded = HashMap::new();
     let mut columns: HashMap<&str, usize> = HashMap::new();
     for key in spellings {
         let column = by_folded.entry(folded(key)).or_insert_with(|| {
@@ -120,13 +121,17 @@ fn table_within<'a>(
                     let slot = &mut slots[column];
                     *slot = if let Slot::Absent = slot { Slot::Once(value.get()) } else { Slot::Twice(value.get()) };
                 }
-                slots.iter().try_for_each(|&slot| push(slot, &mut builder))?;
+                for &slot in &slots {
+                    push(slot, &mut builder)?;
+                }
             }
             Err(error) => {
                 builder.expect_missing(slots.len(), number)?;
-                builder.flaw(None, flaw_of(&error));
+                builder.flaw(None, error_message(&error));
                 builder.push(&format!("{line}{UNREAD_LINE}"))?;
-                (1..slots.len()).try_for_each(|_| builder.push(""))?;
+                for _ in 1..slots.len() {
+                    builder.push("")?;
+                }
             }
         }
         builder.end_row(number)?;
@@ -137,7 +142,8 @@ fn table_within<'a>(
 fn text_of(reader: impl Read, path: &Path, settings: &DelimitedSettings) -> Result<String, Error> {
     let (head, bytes) = unpacked(reader).map_err(Error::reading(path))?;
     let (charset, bom_length) = Charset::of_bom(&head).unwrap_or((settings.encoding.unwrap_or_default(), 0));
-    let (mut reader, mut text) = (TextReader::new(charset, head[bom_length..].chain(bytes)), String::new());
+    let mut reader = TextReader::new(charset, head[bom_length..].chain(bytes));
+    let mut text = String::new();
     while u32::try_from(text.len()).is_ok() {
         match reader.next_chunk() {
             Ok(Some(chunk)) => text.push_str(chunk),
@@ -152,9 +158,10 @@ fn text_of(reader: impl Read, path: &Path, settings: &DelimitedSettings) -> Resu
     Err(Error::Source(Mistake::in_file(path, Full.to_string())))
 }
 
-/// In the order in which they first appear, but with those that a reject file adds at the end.
+/// All keys, in the order in which they first appear. Those that a reject file adds come last.
 pub(super) fn keys<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let (mut seen, mut keys) = (hashbrown::HashSet::new(), Vec::new());
+    let mut seen = hashbrown::HashSet::new();
+    let mut keys = Vec::new();
     for Members(members) in lines.filter_map(|line| serde_json::from_str(line).ok()) {
         for (Text(key), _) in members {
             if seen.insert(key.clone()) {
@@ -166,7 +173,7 @@ pub(super) fn keys<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
     keys
 }
 
-/// What follows `key` in a line that is no JSON object.
+/// The values that follow `key` in a line that is not valid JSON.
 pub(super) fn values_in_broken_line(line: &str, key: &str) -> Vec<String> {
     let key = folded(key);
     let value_after = |(colon, _): (usize, &str)| {
@@ -200,7 +207,7 @@ fn push(slot: Slot<'_>, builder: &mut TableBuilder) -> Result<(), Error> {
 }
 
 /// Leaves out the parser's own words where they would repeat the data.
-fn flaw_of(error: &serde_json::Error) -> String {
+fn error_message(error: &serde_json::Error) -> String {
     if error.is_data() {
         return "the line is no JSON object; expected one in braces on each line".to_owned();
     }

@@ -1,10 +1,10 @@
-//! When two keys are the same, for joins, groups, rules, `append` and the journal alike.
+//! Defines when two keys are equal. Joins, groups, rules, `append` and the journal all use it.
 
 use std::borrow::Cow;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-/// The key without what nobody can see: outer spaces, and the choice between `ö` and `o` with a combining mark.
+/// The key without invisible differences: outer spaces are removed, and `o` with a combining mark becomes `ö`.
 #[inline]
 pub(crate) fn normalized(key: &str) -> Cow<'_, str> {
     if key.is_ascii() {
@@ -14,8 +14,9 @@ pub(crate) fn normalized(key: &str) -> Cow<'_, str> {
     if is_nfc(key) { key.into() } else { key.nfc().collect::<String>().into() }
 }
 
-/// The key in lower case and without leading zeros, or those that end the decimals of a number. A spreadsheet or a typist
-/// changes these, but they may also tell two keys apart, so keys that are equal only in this form are in doubt.
+/// The key in lower case, without leading zeros and without zeros at the end of decimals. Spreadsheets and typists
+/// change these by accident, but they can also distinguish two keys. So keys that are equal only in this form are
+/// treated as ambiguous.
 pub(crate) fn folded(key: &str) -> String {
     let key = without_leading_zeros(&normalized(key).to_lowercase());
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
@@ -28,7 +29,8 @@ pub(crate) fn folded(key: &str) -> String {
 }
 
 fn without_leading_zeros(key: &str) -> String {
-    let (mut folded, mut letters) = (String::with_capacity(key.len()), key.chars().peekable());
+    let mut folded = String::with_capacity(key.len());
+    let mut letters = key.chars().peekable();
     while let Some(letter) = letters.next() {
         let is_inside_number = folded.ends_with(|last: char| last.is_ascii_digit() || matches!(last, '.' | ','));
         if letter != '0' || is_inside_number || !letters.peek().is_some_and(char::is_ascii_digit) {

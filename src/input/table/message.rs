@@ -1,4 +1,4 @@
-//! The body of one message, and its rows: a JSON object, or a list of them.
+//! Reads the body of one message as a table. The body is a JSON object, or a list of them.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -12,10 +12,10 @@ const EXPECTED: &str = r#"expected a JSON object like {"id": 1}, or a list of th
 
 pub(crate) enum Body<'a> {
     Bytes(Cow<'a, [u8]>),
-    /// Decoded already, whatever it says of its encoding.
+    /// Text that is already decoded, whatever encoding it declares.
     #[cfg_attr(not(feature = "amqp"), expect(dead_code))]
     Text(Cow<'a, str>),
-    /// Why it gives neither.
+    /// The body is neither bytes nor text, for this reason.
     #[cfg_attr(not(feature = "amqp"), expect(dead_code))]
     Unreadable(String),
 }
@@ -31,7 +31,8 @@ impl Body<'_> {
 }
 
 impl Table {
-    /// Every row is on line `number`. Each of `needed` that no row has is a blank column, and is returned.
+    /// Reads a message, and puts all its rows on line `number`. Each column of `needed` that no row has is added as a
+    /// blank column, and its name is returned.
     pub(crate) fn of_message<'n>(
         name: &Path,
         number: u64,

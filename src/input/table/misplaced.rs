@@ -1,6 +1,7 @@
-//! What a column could hold in a row whose cells may be out of place.
+//! Works out which values a column might have in a malformed row, whose cells may be in the wrong columns.
 //!
-//! It errs towards too many values: whatever such a row could belong to must not pass without it.
+//! It returns too many values rather than too few, since a record that such a row might belong to must not be accepted
+//! without it.
 
 use hashbrown::HashSet;
 
@@ -8,11 +9,11 @@ use super::feedback::UNREAD_LINE;
 use super::{Table, is_blank, json_lines};
 
 /// A value that unquoted delimiters cut up is put together from at most this many cells.
-const MOST_PIECES: usize = 4;
+const MOST_FRAGMENTS: usize = 4;
 const SAMPLE_ROWS: usize = 1000;
 
 impl Table {
-    /// For a row that has a flaw.
+    /// Every value that `column` might have in a row that has an error.
     pub(crate) fn could_hold(&self, row: u32, column: u16) -> Vec<String> {
         let mut values = vec![self.cell(row, column).to_owned()];
         if let Some((line, _)) = self.cell(row, 0).split_once(UNREAD_LINE) {
@@ -38,37 +39,39 @@ impl Table {
         self.cells_as_they_came(row).count() < self.headers().len() || self.cell(row, 0).contains(UNREAD_LINE)
     }
 
-    /// The first cell of a flawed row, which no stray delimiter can have moved. None if the row did not come apart.
+    /// The first cell of a malformed row, which no stray delimiter can have moved. It is `None` if the row could not be
+    /// split.
     pub(crate) fn leading_cell(&self, row: u32) -> Option<&str> {
         let first = self.cell(row, 0);
         (self.cells_as_they_came(row).nth(1).is_some() && !first.contains(UNREAD_LINE)).then_some(first)
     }
 
-    /// The row before or after a short one, if a line break in a cell may have made the two of one.
+    /// The neighbour of a short row, if the two may be one row that a line break in a cell has split.
     pub(crate) fn other_half(&self, row: u32) -> Option<u32> {
-        let (width, count) = (self.headers().len(), |row| self.cells_as_they_came(row).count());
+        let width = self.headers().len();
+        let count = |row| self.cells_as_they_came(row).count();
         let mut near = row.checked_sub(1).into_iter().chain([row + 1]).filter(|&other| other < self.len());
         near.find(|&other| count(other) < width && count(row) + count(other) == width + 1)
     }
 }
 
-/// Whether each column holds whole numbers, other numbers or dates, or words.
+/// The shapes of the values in each column: whole numbers, other numbers or dates, and words.
 pub(crate) struct Looks<'t> {
     table: &'t Table,
-    /// By column and [`Look`].
+    /// For each column, whether it has a value of each [`ValueShape`].
     seen: Vec<[bool; 3]>,
-    /// Of the first two columns, each cell without its digits.
+    /// The cells of the first two columns, with their digits removed.
     stems: [HashSet<String>; 2],
 }
 
 #[derive(Clone, Copy)]
-enum Look {
+enum ValueShape {
     Digits,
     Figures,
     Words,
 }
 
-impl Look {
+impl ValueShape {
     fn of(cell: &str) -> Self {
         match cell.trim() {
             cell if cell.bytes().all(|byte| byte.is_ascii_digit()) => Self::Digits,
@@ -79,31 +82,37 @@ impl Look {
 }
 
 impl<'t> Looks<'t> {
-    /// Learns from the first of `rows`.
+    /// Collects the shapes from a sample at the start of `rows`.
     pub(crate) fn of(table: &'t Table, rows: &[u32]) -> Self {
         let mut seen = vec![[false; 3]; table.headers().len()];
         for &row in rows.iter().take(SAMPLE_ROWS) {
             let filled = table.cells_as_they_came(row).zip(&mut seen).filter(|(cell, _)| !is_blank(cell));
-            filled.for_each(|(cell, seen)| seen[Look::of(cell) as usize] = true);
+            for (cell, seen) in filled {
+                seen[ValueShape::of(cell) as usize] = true;
+            }
         }
         let stems = [0, table.headers().len().min(2) as u16 - 1]
             .map(|column| rows.iter().take(SAMPLE_ROWS).map(|&row| stem(table.cell(row, column))).collect());
         Self { table, seen, stems }
     }
 
-    /// Whether a short row's first cell may be cut off or left out. Mostly it is the last cells that are lost, and a
-    /// footer has none of the table's.
+    /// Whether the first cell of a short row may be truncated or missing. Usually it is not: a short row has lost its
+    /// last cells, or is a footer with none of the table's cells.
     pub(crate) fn may_lack_first_cell(&self, row: u32) -> bool {
-        let (table, [of_first, of_second]) = (self.table, &self.stems);
-        let (count, own) = (table.cells_as_they_came(row).count(), stem(table.cell(row, 0)));
-        let is_cut_off = count == 1 && of_first.iter().any(|stem| stem.starts_with(&own));
-        let is_one_short = count + 1 == table.headers().len() && (of_second.contains(&own) || !of_first.contains(&own));
+        let table = self.table;
+        let [of_first, of_second] = &self.stems;
+        let count = table.cells_as_they_came(row).count();
+        let first_stem = stem(table.cell(row, 0));
+        let is_cut_off = count == 1 && of_first.iter().any(|stem| stem.starts_with(&first_stem));
+        let is_one_short =
+            count + 1 == table.headers().len() && (of_second.contains(&first_stem) || !of_first.contains(&first_stem));
         is_cut_off || table.cell(row, 0).contains(UNREAD_LINE) || (is_one_short && self.fit_without(row, 0))
     }
 
-    /// Whether all that a row which lacks cells has could be of other columns than `column`.
+    /// Whether every cell of a short row fits some column other than `column`, so that `column` may be the missing one.
     pub(crate) fn fit_without(&self, row: u32, column: u16) -> bool {
-        let (table, column) = (self.table, usize::from(column));
+        let table = self.table;
+        let column = usize::from(column);
         if let Some((line, _)) = table.cell(row, 0).split_once(UNREAD_LINE) {
             return table
                 .headers()
@@ -113,7 +122,7 @@ impl<'t> Looks<'t> {
         let mut others = self.seen.iter().enumerate().filter(|&(other, _)| other != column);
         table
             .cells_as_they_came(row)
-            .all(|cell| others.any(|(_, seen)| is_blank(cell) || seen[Look::of(cell) as usize]))
+            .all(|cell| others.any(|(_, seen)| is_blank(cell) || seen[ValueShape::of(cell) as usize]))
     }
 }
 
@@ -121,11 +130,15 @@ fn stem(cell: &str) -> String {
     cell.trim().replace(|character: char| character.is_ascii_digit(), "")
 }
 
-/// The cells from the column's place counted from the left to its place counted from the right.
+/// The values that `column` might have. They lie between its position counted from the left and its position counted
+/// from the right.
 fn shifted(cells: &[&str], width: usize, column: usize, delimiter: &str) -> Vec<String> {
     let from_right = (column + cells.len()).saturating_sub(width);
     let places = cells.iter().take(column.max(from_right) + 1).skip(column.min(from_right));
     let places: Vec<&str> = places.copied().collect();
-    let most_pieces = if cells.len() > width { MOST_PIECES } else { 1 };
-    (1..=most_pieces).flat_map(|pieces| places.windows(pieces)).map(|pieces| pieces.join(delimiter)).collect()
+    let most_fragments = if cells.len() > width { MOST_FRAGMENTS } else { 1 };
+    (1..=most_fragments)
+        .flat_map(|fragments| places.windows(fragments))
+        .map(|fragments| fragments.join(delimiter))
+        .collect()
 }

@@ -1,11 +1,12 @@
-//! Reads tables into memory, settles how their columns spell values, and joins them.
+//! Reads tables into memory, infers how their columns spell values, and joins them.
 //!
-//! Cells stay as they came. A row that is broken stays too, with a flaw; what becomes of it is the pipeline's job.
+//! Cells keep their original text. A malformed row is kept too, with an error, and the caller decides what becomes of
+//! it.
 
 mod added_columns;
 mod column;
 mod data;
-mod delimited;
+pub(crate) mod delimited;
 pub(crate) mod feedback;
 mod first_run;
 mod format;
@@ -17,6 +18,7 @@ pub(crate) mod key;
 mod message;
 mod misplaced;
 mod repeated_header;
+mod retry;
 pub(crate) mod sent;
 mod spelling;
 mod totals_row;

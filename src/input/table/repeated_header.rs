@@ -15,7 +15,7 @@ pub(super) struct RepeatedHeaders {
     names: Vec<(usize, String)>,
     /// The header of a table of one column. There a value that differs from it in case is more likely data.
     only: Option<String>,
-    /// By the last byte of its code point, whether a name starts with a letter. Most cells fail this test at once.
+    /// The first letters of the names, indexed by the low byte of the code point. This rules out most cells at once.
     initials: [bool; 256],
     /// Whether the first row of data has a number, once that row was read.
     has_numbers: Option<bool>,
@@ -38,13 +38,15 @@ impl RepeatedHeaders {
     /// Whether the row on `line` repeats the header. Each of its `cells` comes with its position.
     /// A header with other columns is an error, since the rows below it would be read into the wrong ones.
     #[inline]
-    pub(super) fn passes_over<'a>(
+    pub(super) fn is_repeated_header<'a>(
         &mut self,
         cells: impl Iterator<Item = (usize, &'a str)>,
         file: &Path,
         line: u64,
     ) -> Result<bool, Error> {
-        let (mut found, mut filled, mut has_digits) = (Vec::new(), 0, false);
+        let mut found = Vec::new();
+        let mut filled = 0;
+        let mut has_digits = false;
         for (position, cell) in cells.filter(|(_, cell)| !is_blank(cell)) {
             let cell = trimmed(cell);
             filled += 1;
@@ -98,19 +100,19 @@ impl RepeatedHeaders {
         }
     }
 
-    /// For the summary.
+    /// The remark for the summary, if any header was repeated.
     pub(super) fn note(&self) -> Option<String> {
         let headers = counted(self.count, "repeated header");
         self.first_line.map(|line| format!("passed over {headers}, from line {line} on"))
     }
 }
 
-/// The same for names that differ in case, or in Unicode form, as full-width letters do.
+/// A form of the name that ignores case and Unicode form, including full-width letters.
 fn folded(name: &str) -> String {
     header::folded(&name.nfkc().collect::<String>())
 }
 
-/// The same for first letters that differ in case or Unicode form.
+/// The index of the text's first letter in `initials`, ignoring case and Unicode form.
 #[inline]
 fn initial(text: &str) -> usize {
     let Some(first) = text.chars().next() else { return 0 };

@@ -48,9 +48,7 @@ impl RecordKey {
     pub(crate) fn folded(&self) -> String {
         self.0.split(SEPARATOR).map(key::folded).collect::<Vec<_>>().join(SEPARATOR)
     }
-}
 
-impl RecordKey {
     pub(crate) fn shown(&self) -> Message {
         Message::value(&self.0.replace(SEPARATOR, ", "))
     }
@@ -61,7 +59,7 @@ impl RecordKey {
 pub(crate) struct Fingerprint(pub [u8; 16]);
 
 impl Fingerprint {
-    /// Of one row, from the name and the value of each cell. Neither their order nor blank ones count.
+    /// Hashes the name and the value of each cell of a row. The order of the cells and blank cells have no effect.
     pub(crate) fn of_row<'a>(cells: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         let cells = cells.map(|(name, value)| (name, key::normalized(value)));
         let mut cells: Vec<_> = cells.filter(|(_, value)| !value.is_empty()).collect();
@@ -69,7 +67,7 @@ impl Fingerprint {
         Self::of(cells.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_bytes()]))
     }
 
-    /// Of several rows, in whatever order.
+    /// Combines the fingerprints of several rows. Their order has no effect.
     pub(crate) fn of_rows(rows: &mut [Self]) -> Self {
         rows.sort_unstable();
         Self::of(rows.iter().map(|row| &row.0[..]))

@@ -28,7 +28,9 @@ impl Sum {
 
 /// `a - b * c + d` becomes `add(subtract(a, b * c), d)`. It is none if the expression cannot be taken apart.
 pub(super) fn as_calls(mut rest: &str) -> Option<String> {
-    let (mut out, mut outer, mut sum) = (String::new(), Vec::new(), Sum::at_end_of(""));
+    let mut out = String::new();
+    let mut outer = Vec::new();
+    let mut sum = Sum::at_end_of("");
     // XPath tells an operator from a name or a sign by whether it follows an operand.
     let mut follows_operand = false;
     while let Some(first) = rest.chars().next() {

@@ -1,4 +1,5 @@
-//! The errors in an XSLT 1.0 sheet that libxslt passes over, and then runs the sheet as if the part were not there.
+//! Finds the errors in an XSLT 1.0 stylesheet that libxslt ignores. It would run the stylesheet as if the faulty part
+//! were not there.
 
 use std::path::Path;
 
@@ -49,15 +50,16 @@ const ELEMENTS: [&str; 35] = [
     "when test",
     "with-param name select",
 ];
-/// Those that a literal result element can have in the namespace of XSLT.
+/// The attributes in the XSLT namespace that a literal result element can have.
 const ATTRIBUTES_OF_LITERALS: [&str; 4] =
     ["version", "extension-element-prefixes", "exclude-result-prefixes", "use-attribute-sets"];
 
-/// What XSLT 1.0 lacks of this node, unless it, or an instruction around it, says what to do in its place.
+/// Describes what this node uses that XSLT 1.0 lacks. It is `None` if the node or an ancestor has an `xsl:fallback`.
 pub(super) fn problem(node: Node<'_, '_>) -> Option<String> {
     let has_fallback = |above: Node<'_, '_>| above.children().any(|child| child.has_tag_name((NAMESPACE, "fallback")));
     let lacking = if is_xslt(node) { lacking_of_instruction(node) } else { lacking_of_literal(node) };
-    lacking.filter(|_| !node.ancestors().any(has_fallback)).map(|lacking| format!("XSLT 1.0 has no {lacking}"))
+    let lacking = lacking?;
+    (!node.ancestors().any(has_fallback)).then(|| format!("XSLT 1.0 has no {lacking}"))
 }
 
 fn is_xslt(node: Node<'_, '_>) -> bool {
@@ -65,8 +67,10 @@ fn is_xslt(node: Node<'_, '_>) -> bool {
 }
 
 fn lacking_of_literal(node: Node<'_, '_>) -> Option<String> {
-    let mut names =
-        node.attributes().filter(|attribute| attribute.namespace() == Some(NAMESPACE)).map(|own| own.name());
+    let mut names = node
+        .attributes()
+        .filter(|attribute| attribute.namespace() == Some(NAMESPACE))
+        .map(|attribute| attribute.name());
     names.find(|name| !ATTRIBUTES_OF_LITERALS.contains(name)).map(|name| format!("attribute xsl:{name}"))
 }
 
@@ -76,7 +80,8 @@ fn lacking_of_instruction(node: Node<'_, '_>) -> Option<String> {
         return Some(format!("xsl:{element}"));
     };
     for attribute in node.attributes().filter(|attribute| attribute.namespace().is_none()) {
-        let (name, value) = (attribute.name(), attribute.value());
+        let name = attribute.name();
+        let value = attribute.value();
         if !entry.split(' ').skip(1).any(|known| known == name) {
             return Some(format!("attribute {name} on xsl:{element}"));
         }
@@ -122,10 +127,10 @@ impl<'a> Names<'a> {
             self.declared.extend(node.attribute("name").map(|name| Named::new(node.tag_name().name(), name)));
         }
         for node in root.descendants() {
-            let own = |name| node.attribute(name).filter(|_| is_xslt(node));
-            let sets = own("use-attribute-sets").or(node.attribute((NAMESPACE, "use-attribute-sets")));
+            let xslt_attribute = |name| if is_xslt(node) { node.attribute(name) } else { None };
+            let sets = xslt_attribute("use-attribute-sets").or(node.attribute((NAMESPACE, "use-attribute-sets")));
             let sets = sets.into_iter().flat_map(str::split_ascii_whitespace).map(|name| ("attribute-set", name));
-            let keys = ["select", "test", "match"].into_iter().filter_map(own).flat_map(key_names);
+            let keys = ["select", "test", "match"].into_iter().filter_map(xslt_attribute).flat_map(key_names);
             for (kind, name) in sets.chain(keys.map(|name| ("key", name))) {
                 let named = Named::new(kind, name);
                 if !self.declared.contains(&named) && !self.used.iter().any(|(known, _)| *known == named) {

@@ -1,6 +1,6 @@
 //! Stylesheets: XSLT 1.0 in this process through libxslt, and later versions in one child process through Saxon.
 //!
-//! A sheet reads local files and nothing else, and writes none. What it makes is not judged here.
+//! A stylesheet can read only local files, and cannot write any. Its output is validated elsewhere.
 
 mod addition;
 mod expression;
@@ -38,20 +38,20 @@ pub(crate) struct Stylesheet {
 
 enum Engine {
     Libxslt(CompiledSheet),
-    /// With the number under which Saxon keeps the sheet.
+    /// The process, and the number under which it keeps the stylesheet.
     Saxon(Arc<Saxon>, u32),
 }
 
-/// What came of a stylesheet on one document.
+/// The result of applying a stylesheet to one document.
 pub(crate) struct Transformation {
     /// The bytes as `xsl:output` spells them, or why there are none.
     pub output: Result<Vec<u8>, Message>,
-    /// Of each `xsl:message` that did not end it.
+    /// The text of each `xsl:message` that did not terminate the transformation.
     pub messages: Vec<Message>,
 }
 
 /// An engine's error.
-struct Trouble {
+struct EngineError {
     /// The URL of a module, and a line in it.
     place: Option<(String, u64)>,
     message: String,
@@ -64,13 +64,13 @@ struct Reply {
 }
 
 enum Failure {
-    /// By its last message.
+    /// The stylesheet stopped itself with its last `xsl:message`.
     Terminated,
-    Trouble(Trouble),
+    EngineError(EngineError),
 }
 
 impl Loader {
-    /// Of two parameters with one name, the later counts.
+    /// Compiles a stylesheet. If two parameters have the same name, the later one is used.
     pub(crate) fn load(&mut self, path: &Path, params: &[(String, String)], now: Now) -> Result<Stylesheet, Error> {
         let modules = Modules::find(path)?;
         let params: Vec<_> = params.iter().cloned().collect::<BTreeMap<_, _>>().into_iter().collect();
@@ -85,7 +85,7 @@ impl Loader {
                 saxon.compile(&url, &params, now)?.map(|number| Engine::Saxon(Arc::clone(saxon), number))
             }
         };
-        let engine = engine.map_err(|Trouble { place, message }| {
+        let engine = engine.map_err(|EngineError { place, message }| {
             Error::Stylesheet(match place {
                 Some((url, line)) => Mistake::at(&modules.path_of(&url), line, message),
                 None => Mistake::in_file(path, message),
@@ -100,7 +100,7 @@ impl Stylesheet {
         &self.modules.files[0]
     }
 
-    /// It and all that it includes or imports.
+    /// The stylesheet's file, and all that it includes or imports.
     pub(crate) fn files(&self) -> &[PathBuf] {
         &self.modules.files
     }
@@ -124,7 +124,7 @@ impl Stylesheet {
                 Some(message) => saying(format!("{sheet} stopped on this file: "), &message),
                 None => Message::authored(format!("{sheet} stopped on this file")),
             },
-            Failure::Trouble(Trouble { place, message }) => {
+            Failure::EngineError(EngineError { place, message }) => {
                 let place = place.map(|(url, line)| format!("{}:{line}", self.modules.path_of(&url).display()));
                 saying(format!("{} failed on this file: ", place.unwrap_or_else(|| sheet.to_string())), &message)
             }

@@ -1,6 +1,7 @@
 //! The files that a stylesheet is made of, and the version of XSLT that they ask for.
 //!
-//! libxslt runs a 2.0 sheet wrongly and reports success, so the version is settled here, before an engine sees it.
+//! libxslt runs a 2.0 stylesheet wrongly and reports success, so the version is determined here, before an engine sees
+//! it.
 
 use std::path::{Path, PathBuf};
 
@@ -17,35 +18,38 @@ use crate::model::XML_NAMESPACE;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 pub(super) struct Modules {
-    /// As the user would write them. The first is the sheet that was named.
+    /// The paths as the user would write them. The first is the main stylesheet.
     pub files: Vec<PathBuf>,
     /// The first place that asks for more than XSLT 1.0, with words that say so.
     pub later_version: Option<Mistake>,
-    /// The first thing that XSLT 1.0 lacks. libxslt would pass over it without a word.
+    /// The first construct that XSLT 1.0 lacks. libxslt would silently ignore it.
     unknown: Option<Mistake>,
 }
 
 impl Modules {
     pub(super) fn find(sheet: &Path) -> Result<Self, Error> {
-        let (texts, parsed) = (Arena::new(), Arena::new());
-        let (mut files, mut seen) = (Files::new(&texts, &parsed), hashbrown::HashSet::new());
+        let texts = Arena::new();
+        let parsed = Arena::new();
+        let mut files = Files::new(&texts, &parsed);
+        let mut seen = hashbrown::HashSet::new();
         let mut modules = Self { files: vec![sheet.to_owned()], later_version: None, unknown: None };
-        let (mut next, mut names) = (0, Names::default());
+        let mut next = 0;
+        let mut names = Names::default();
         while let Some(path) = modules.files.get(next).cloned() {
             next += 1;
             let file = files.read(&path).map_err(|error| match error {
                 Error::Schema(mistake) => Error::Stylesheet(mistake),
                 other => other,
             })?;
-            // A module that includes itself is the engine's to report.
+            // Each module is read once. The engine reports a module that includes itself.
             if seen.insert(std::ptr::from_ref(file)) {
                 modules.read(&path, file.xml.root_element())?;
                 names.add(&path, file.xml.root_element());
             }
         }
-        match modules.unknown.take().or_else(|| names.undeclared()).filter(|_| modules.later_version.is_none()) {
-            Some(mistake) => Err(Error::Stylesheet(mistake)),
-            None => Ok(modules),
+        match modules.unknown.take().or_else(|| names.undeclared()) {
+            Some(mistake) if modules.later_version.is_none() => Err(Error::Stylesheet(mistake)),
+            _ => Ok(modules),
         }
     }
 
@@ -92,7 +96,8 @@ impl Modules {
 /// The version of XSLT that an element asks for. That of `xsl:output` is one of XML or HTML.
 fn version<'a>(node: Node<'a, '_>) -> Option<&'a str> {
     match node.tag_name().namespace() {
-        Some(NAMESPACE) => node.attribute("version").filter(|_| node.tag_name().name() != "output"),
+        Some(NAMESPACE) if node.tag_name().name() == "output" => None,
+        Some(NAMESPACE) => node.attribute("version"),
         _ => node.attribute((NAMESPACE, "version")),
     }
 }

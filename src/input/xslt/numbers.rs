@@ -11,7 +11,7 @@ const LARGE: f64 = 1e13;
 /// From here up, not every whole number is a float.
 const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
-/// Rounding hides the error of binary arithmetic, so that `0.1 + 0.2` is `0.3`.
+/// Writes a number as text. Rounding hides the error of binary arithmetic, so that `0.1 + 0.2` gives `0.3`.
 pub(super) fn text(number: f64) -> Result<String, String> {
     let rounded: f64 = format!("{number:.*e}", DIGITS - 1).parse().unwrap_or(number);
     if number == 0.0 {
@@ -25,7 +25,7 @@ pub(super) fn text(number: f64) -> Result<String, String> {
     }
 }
 
-/// For `format-number()`, which would make up the digits that a float lacks.
+/// Refuses a number for which `format-number()` would invent digits that the float lacks.
 pub(super) fn check(number: f64) -> Result<(), String> {
     match number {
         _ if !number.is_finite() => Ok(()),
@@ -41,7 +41,8 @@ fn too_long(number: f64) -> String {
     )
 }
 
-/// Floats would add an error for each value. It is none unless all are plain decimal numbers.
+/// Sums decimals exactly, where floats would add an error for each value. It is `None` unless all are plain decimal
+/// numbers.
 pub(super) fn exact_sum(values: &mut dyn Iterator<Item = String>) -> Option<String> {
     let mut sum = Decimal::ZERO;
     for value in values {
@@ -54,8 +55,8 @@ pub(super) fn exact_sum(values: &mut dyn Iterator<Item = String>) -> Option<Stri
     Some(sum.to_string())
 }
 
-/// A difference of floats has the error of its larger term, which 15 digits no longer hide: `100.10 - 100` would be
-/// `0.0999999999999943`. It is none unless both terms stand for decimal numbers, and one has a fraction.
+/// Adds two numbers as decimals. As floats, `100.10 - 100` would be `0.0999999999999943`, an error that rounding to 15
+/// digits does not hide. It is `None` unless both stand for decimal numbers and one has a fraction.
 pub(super) fn exact_addition(a: f64, b: f64) -> Option<String> {
     if a.fract() == 0.0 && b.fract() == 0.0 {
         return None;
@@ -63,7 +64,8 @@ pub(super) fn exact_addition(a: f64, b: f64) -> Option<String> {
     Some(as_decimal(a)?.checked_add(as_decimal(b)?)?.normalize().to_string())
 }
 
-/// The decimal number that a float differs from only in its last bits. With all 15 digits, `1 div 3` would have one.
+/// The short decimal number that differs from the float only in its last bits. It tries 14 digits, since with 15 even
+/// `1 div 3` would match.
 fn as_decimal(number: f64) -> Option<Decimal> {
     let short: f64 = format!("{number:.*e}", DIGITS - 2).parse().ok()?;
     let is_close = (short - number).abs() <= 2.0 * f64::EPSILON * number.abs();

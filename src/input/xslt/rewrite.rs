@@ -20,7 +20,8 @@ const EXPRESSION_ATTRIBUTES: [&str; 7] = ["select", "test", "match", "use", "val
 type Resolve<'a> = &'a dyn Fn(&str) -> String;
 
 pub(super) fn element(element: &mut SheetElement<'_>) {
-    let (namespace, name) = (element.namespace(), element.local_name());
+    let namespace = element.namespace();
+    let name = element.local_name();
     let is_instruction = namespace == NAMESPACE || namespace == EXSLT_FUNCTIONS;
     element.change_attributes(|element, attribute_namespace, attribute, value| {
         let resolve = &|prefix: &str| element.namespace_of(prefix);
@@ -43,12 +44,12 @@ pub(super) fn element(element: &mut SheetElement<'_>) {
     }
 }
 
-/// The argument of `dyn:evaluate()`.
+/// Rewrites the argument of `dyn:evaluate()`.
 pub(super) fn dynamic_expression(text: &str) -> String {
     expression(text, &|_| String::new()).unwrap_or_else(|| text.to_owned())
 }
 
-/// An attribute with expressions in braces.
+/// Rewrites an attribute value that has expressions in braces.
 fn value_template(mut rest: &str, resolve: Resolve<'_>) -> Option<String> {
     let mut out = String::new();
     while let Some((before, after)) = rest.split_once('{') {
@@ -77,7 +78,9 @@ struct Call<'a> {
 /// Wraps the arguments of the calls in an expression or a pattern. It is none if the parentheses do not match.
 fn expression(text: &str, resolve: Resolve<'_>) -> Option<String> {
     let text = &addition::as_calls(text).unwrap_or_else(|| text.to_owned());
-    let (mut out, mut copied, mut open) = (String::new(), 0, Vec::new());
+    let mut out = String::new();
+    let mut copied = 0;
+    let mut open = Vec::new();
     for (at, character) in outside_literals(text).filter(|(_, character)| matches!(character, '(' | ',' | ')')) {
         out.push_str(&text[copied..at]);
         copied = at + 1;

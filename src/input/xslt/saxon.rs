@@ -1,4 +1,4 @@
-//! XSLT 2.0 and 3.0: starts `Driver.java` with Saxon-HE, and talks to it. That file describes what the two say.
+//! Runs XSLT 2.0 and 3.0 in a child process, which is `Driver.java` with Saxon-HE. That file describes the protocol.
 
 use std::env;
 use std::fs::{self, File};
@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 
-use super::{Failure, Reply, Trouble, one_line};
+use super::{EngineError, Failure, Reply, one_line};
 use crate::error::{Error, Mistake};
 use crate::xpath::Now;
 
@@ -71,24 +71,25 @@ impl Saxon {
             Process { child, requests: BufWriter::new(requests), replies: BufReader::new(replies), errors };
         match process.field() {
             Ok(greeting) if greeting == b"ready" => Ok(Self { process: Mutex::new(process), need: need.clone() }),
-            _ => Err(lacking(format!("Java cannot run {}: {}", jar.display(), process.last_words()))),
+            _ => Err(lacking(format!("Java cannot run {}: {}", jar.display(), process.stop_and_read_error()))),
         }
     }
 
-    /// Gives the number under which the sheet is kept.
+    /// Compiles a stylesheet, and returns the number under which the process keeps it.
     pub(super) fn compile(
         &self,
         url: &str,
         params: &[(String, String)],
         now: Now,
-    ) -> Result<Result<u32, Trouble>, Error> {
-        let (now, count) = (now.to_string(), params.len().to_string());
+    ) -> Result<Result<u32, EngineError>, Error> {
+        let now = now.to_string();
+        let count = params.len().to_string();
         let params = params.iter().flat_map(|(name, value)| [name.as_str(), value]);
         Ok(match self.ask(["compile", url, &now, &count].into_iter().chain(params))?.output {
             Ok(number) => Ok(String::from_utf8_lossy(&number).parse().unwrap_or_default()),
-            Err(Failure::Trouble(trouble)) => Err(trouble),
+            Err(Failure::EngineError(error)) => Err(error),
             Err(Failure::Terminated) => {
-                Err(Trouble { place: None, message: "it stops while it is compiled".to_owned() })
+                Err(EngineError { place: None, message: "it stops while it is compiled".to_owned() })
             }
         })
     }
@@ -100,7 +101,9 @@ impl Saxon {
     fn ask<'a>(&self, request: impl IntoIterator<Item = &'a str>) -> Result<Reply, Error> {
         let mut process = self.process.lock().unwrap_or_else(PoisonError::into_inner);
         let reply = process.send(request).and_then(|()| process.reply());
-        reply.map_err(|error| unusable(&self.need, &format!("it ended early ({error}): {}", process.last_words())))
+        reply.map_err(|error| {
+            unusable(&self.need, &format!("it ended early ({error}): {}", process.stop_and_read_error()))
+        })
     }
 }
 
@@ -143,9 +146,11 @@ impl Process {
                 b"done" => break Ok(self.field()?),
                 b"terminated" => break Err(Failure::Terminated),
                 b"error" => {
-                    let (url, line, message) = (self.text()?, self.text()?.parse().ok(), self.text()?);
+                    let url = self.text()?;
+                    let line = self.text()?.parse().ok();
+                    let message = self.text()?;
                     let place = line.filter(|&line| line > 0 && !url.is_empty()).map(|line| (url, line));
-                    break Err(Failure::Trouble(Trouble { place, message }));
+                    break Err(Failure::EngineError(EngineError { place, message }));
                 }
                 _ => return Err(io::ErrorKind::InvalidData.into()),
             }
@@ -153,16 +158,15 @@ impl Process {
         Ok(Reply { output, messages })
     }
 
-    /// Ends the process, and gives the first complaint that it printed.
-    fn last_words(&mut self) -> String {
+    /// Ends the process, and returns the first error that it printed.
+    fn stop_and_read_error(&mut self) -> String {
         self.end();
         let mut printed = String::new();
         _ = self.errors.rewind().and_then(|()| self.errors.read_to_string(&mut printed));
-        let complaint =
-            printed.lines().find(|line| line.to_lowercase().contains("error") || line.contains("Exception"));
-        let complaint = complaint.or(printed.lines().last()).unwrap_or("it printed nothing");
+        let error = printed.lines().find(|line| line.to_lowercase().contains("error") || line.contains("Exception"));
+        let error = error.or(printed.lines().last()).unwrap_or("it printed nothing");
         // The compiler starts with the driver's temporary name.
-        one_line(complaint.split_once(": error: ").map_or(complaint, |(_, rest)| rest))
+        one_line(error.split_once(": error: ").map_or(error, |(_, rest)| rest))
     }
 
     fn end(&mut self) {

@@ -1,10 +1,10 @@
-//! XSLT 1.0: what libxslt may read, and what its answers mean.
+//! Runs XSLT 1.0 with libxslt. It limits what a stylesheet may read, and interprets the result.
 
 use std::path::Path;
 
 use super::log::Log;
 use super::modules::not_local;
-use super::{Failure, Reply, Trouble, numbers, rewrite};
+use super::{EngineError, Failure, Reply, numbers, rewrite};
 use crate::charset::Charset;
 use crate::input::xml::local_path;
 use crate::libxml::{self, Attempt, CompiledSheet, Helpers, Host, Stop};
@@ -24,45 +24,44 @@ const HOST: Host = Host {
     },
 };
 
-pub(super) fn compile(url: &str) -> Result<CompiledSheet, Trouble> {
-    // An error should quote an expression as the user wrote it, so the sheet as it was written is asked first.
-    compile_with(url, HOST)
-        .map_err(|trouble| compile_with(url, Host { prepare: |_| {}, ..HOST }).err().unwrap_or(trouble))
+pub(super) fn compile(url: &str) -> Result<CompiledSheet, EngineError> {
+    // An error should quote an expression as the user wrote it, so after a failure we compile again without rewriting.
+    compile_with(url, HOST).map_err(|error| compile_with(url, Host { prepare: |_| {}, ..HOST }).err().unwrap_or(error))
 }
 
 /// What libxslt calls a warning is an error in XSLT 1.0 too, after which it would guess what was meant.
-fn compile_with(url: &str, host: Host) -> Result<CompiledSheet, Trouble> {
+fn compile_with(url: &str, host: Host) -> Result<CompiledSheet, EngineError> {
     let Attempt { result, log, refusal, .. } = CompiledSheet::compile(url, host);
     if let Some(message) = refusal {
-        return Err(Trouble { place: None, message });
+        return Err(EngineError { place: None, message });
     }
-    match (result, Log::read(&log).trouble) {
+    match (result, Log::read(&log).error) {
         (Some(sheet), None) => Ok(sheet),
-        (_, trouble) => {
-            let mut trouble = trouble.unwrap_or(Trouble { place: None, message: "it does not compile".to_owned() });
-            trouble.message.push_str("; if this is XSLT 2.0 or 3.0, say so with version");
-            Err(trouble)
+        (_, error) => {
+            let mut error = error.unwrap_or(EngineError { place: None, message: "it does not compile".to_owned() });
+            error.message.push_str("; if this is XSLT 2.0 or 3.0, say so with version");
+            Err(error)
         }
     }
 }
 
 pub(super) fn apply(sheet: &CompiledSheet, xml: &str, url: &str, params: &[(String, String)]) -> Reply {
     if xml.len() > MOST_BYTES {
-        let trouble = Trouble { place: None, message: "it is past the limit of 2 GB for XSLT 1.0".to_owned() };
-        return Reply { output: Err(Failure::Trouble(trouble)), messages: Vec::new() };
+        let error = EngineError { place: None, message: "it is past the limit of 2 GB for XSLT 1.0".to_owned() };
+        return Reply { output: Err(Failure::EngineError(error)), messages: Vec::new() };
     }
     let Attempt { result, log, refusal, .. } = sheet.apply(xml, url, params, HOST);
-    let Log { trouble, messages } = Log::read(&log);
-    let unplaced = |message| Trouble { place: None, message };
+    let Log { error, messages } = Log::read(&log);
+    let unplaced = |message| EngineError { place: None, message };
     // After some errors libxslt goes on with an empty value, so a result alone proves nothing.
-    let output = match refusal.map(unplaced).or(trouble) {
-        Some(trouble) => Err(Failure::Trouble(trouble)),
+    let output = match refusal.map(unplaced).or(error) {
+        Some(error) => Err(Failure::EngineError(error)),
         None => result.ok_or(Failure::Terminated),
     };
     Reply { output, messages }
 }
 
-/// A module, or what `document()` names. It is held to the same limits as an input.
+/// Reads a module, or a file that `document()` names. It has the same limits as an input.
 fn fetch(url: &str) -> Result<String, String> {
     let path = local_path(Path::new(""), url).ok_or_else(|| not_local(url))?;
     let name = path.display();

@@ -1,11 +1,11 @@
 //! The characters of each named class, written as they stand between the brackets of a `regex` class.
 
-/// Whose idea of letters and digits applies.
+/// Which edition of Unicode and XML defines letters and digits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Edition {
     /// Today's Unicode and XML.
     Current,
-    /// XML Schema 1.0 rests on older ones, and so do the validators that will receive a document.
+    /// The older editions that XML Schema 1.0 refers to. The validators that will receive a document use them too.
     Schema,
 }
 
@@ -53,7 +53,7 @@ fn entries(table: &str) -> impl Iterator<Item = (&str, &str)> {
     table.split_whitespace().filter_map(|entry| entry.split_once('='))
 }
 
-/// From `41-5A` or `B7`, in hexadecimal.
+/// Converts hexadecimal ranges, such as `41-5A` or `B7`, to the syntax of `regex`.
 fn ranges<'a>(written: impl Iterator<Item = &'a str>) -> String {
     written.map(|range| format!(r"\x{{{}}}", range.replace('-', r"}-\x{"))).collect()
 }

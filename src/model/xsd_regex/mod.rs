@@ -45,7 +45,8 @@ pub(crate) fn translate(pattern: &str, flavour: Flavour<'_>) -> Result<String, S
 
 /// The `x` flag drops white space, except in a character class.
 fn without_spaces(pattern: &str) -> String {
-    let (mut depth, mut escaped) = (0_usize, false);
+    let mut depth = 0_usize;
+    let mut escaped = false;
     let kept = |&character: &char| {
         if depth == 0 && matches!(character, ' ' | '\t' | '\n' | '\r') {
             return false;
@@ -140,8 +141,9 @@ impl Translator<'_> {
         self.out.push(first);
         if first == '{' {
             let wrong = || "a count is written {n}, {n,} or {n,m}, with n at most m".to_owned();
-            let number =
-                |digits: &str| digits.parse::<u32>().ok().filter(|_| !digits.starts_with('+')).ok_or_else(wrong);
+            let number = |digits: &str| {
+                if digits.starts_with('+') { Err(wrong()) } else { digits.parse::<u32>().map_err(|_| wrong()) }
+            };
             let (count, rest) = self.rest.split_once('}').ok_or_else(wrong)?;
             let (least, most) = count.split_once(',').unwrap_or((count, ""));
             if number(least)? > if most.is_empty() { u32::MAX } else { number(most)? } {
@@ -231,15 +233,15 @@ impl Translator<'_> {
             }
         };
         let is_range = !["-]", "-[", "--["].iter().any(|ending| self.rest.starts_with(ending)) && self.eat("-");
-        let last = match is_range {
-            false => first,
-            true if starts_with_hyphen || self.rest.starts_with('-') => {
-                return Err("a hyphen at either end of a range is written \\-".to_owned());
-            }
-            true => match self.class_character()? {
+        let last = if !is_range {
+            first
+        } else if starts_with_hyphen || self.rest.starts_with('-') {
+            return Err("a hyphen at either end of a range is written \\-".to_owned());
+        } else {
+            match self.class_character()? {
                 Escape::Character(last) if first <= last => last,
                 _ => return Err(format!("the range from {first:?} does not end in a later character")),
-            },
+            }
         };
         _ = write!(self.out, r"\x{{{:X}}}-\x{{{:X}}}", u32::from(first), u32::from(last));
         Ok(())

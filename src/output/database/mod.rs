@@ -1,6 +1,6 @@
-//! Holds the rows for database tables back until the run has its verdict, then loads them.
+//! Spools the rows for database tables until the run has passed or failed, and then loads them.
 //!
-//! Each database gets one transaction, which begins only then, so that no table is locked while records are judged.
+//! Each database gets one transaction. It begins only then, so that no table is locked while records are validated.
 
 mod load;
 
@@ -12,10 +12,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use hashbrown::HashSet;
 
 use super::staged_file::locked;
-use super::{RejectTable, waiting};
+use super::{RejectTable, row_spool};
 use crate::connect::database::Database;
 use crate::error::Error;
-use crate::input::table::feedback::{ADDED_COLUMNS, RUN_COLUMN, SOURCE_COLUMN, UNUSABLE_CELL};
+use crate::input::table::feedback::{DATABASE_COLUMNS, UNUSABLE_CELL};
 pub(crate) use load::Transactions;
 
 const SPOOL_BUFFER_BYTES: usize = 64 << 10;
@@ -24,7 +24,8 @@ const SPOOL_BUFFER_BYTES: usize = 64 << 10;
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Loads {
     waiting: Arc<Mutex<Vec<Load>>>,
-    /// What the run's rejects have in `_run`. It is the clock's time, which `--now` must not make the same for two runs.
+    /// The value of `_run` for this run's rejects. It is the real time and ignores `--now`, so that no two runs share
+    /// it.
     run: Arc<OnceLock<String>>,
 }
 
@@ -34,12 +35,12 @@ struct Load {
     place: PathBuf,
     role: Role,
     columns: Vec<String>,
-    /// The rows, as [`waiting`] has them.
+    /// The rows, in the format of [`row_spool`].
     spool: BufWriter<File>,
     rows: usize,
 }
 
-/// In the order in which databases commit: whoever reads valid rows may pass them on at once.
+/// Rejects are committed first, since a reader may pass valid rows on as soon as they appear.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Role {
     Rejects,
@@ -54,24 +55,23 @@ pub(crate) struct LoadWriter {
 }
 
 impl Loads {
-    /// `place` is one of the database's.
+    /// Starts the valid output for a table. `place` comes from [`Database::place`].
     pub(crate) fn valid(&self, database: &Database, place: &Path, header: &[String]) -> Result<LoadWriter, Error> {
         self.writer(database, place, Role::Valid, column_names(header.iter().map(String::as_str), &[]))
     }
 
-    /// The table has the columns of all `tables`, and is made even if none has a row.
+    /// Spools the rejects of `tables` for one database table. It gets the columns of all of them, and is created even
+    /// if there are no rows.
     pub(crate) fn rejects(&self, database: &Database, place: &Path, tables: Vec<RejectTable<'_>>) -> Result<(), Error> {
         let is_shared = tables.len() > 1;
-        let added: Vec<&str> =
-            is_shared.then_some(SOURCE_COLUMN).into_iter().chain(ADDED_COLUMNS).chain([RUN_COLUMN]).collect();
+        let added = if is_shared { &DATABASE_COLUMNS[..] } else { &DATABASE_COLUMNS[1..] };
         let run = self.run.get_or_init(|| format!("{:.6}", jiff::Timestamp::now()));
         for table in tables {
-            let mut writer = self.writer(database, place, Role::Rejects, column_names(table.header, &added))?;
+            let mut writer = self.writer(database, place, Role::Rejects, column_names(table.header, added))?;
             for row in table.rows {
                 // PostgreSQL cannot hold the character for which the row may have been rejected.
-                let cells = row.cells.into_iter().map(|cell| match cell.contains('\0') {
-                    true => (cell.replace('\0', "\u{FFFD}") + UNUSABLE_CELL).into(),
-                    false => cell,
+                let cells = row.cells.into_iter().map(|cell| {
+                    if cell.contains('\0') { (cell.replace('\0', "\u{FFFD}") + UNUSABLE_CELL).into() } else { cell }
                 });
                 let added = [row.line.to_string().into(), row.reasons.join("; ").into(), run.into()];
                 let cells: Vec<_> = cells.chain(is_shared.then_some(table.name.into())).chain(added).collect();
@@ -93,7 +93,7 @@ impl Loads {
         locked(&self.waiting).is_empty()
     }
 
-    /// Loads every table, but commits none. Tells `remarks` what each gets.
+    /// Loads every table without committing, and adds a remark for each.
     pub(super) fn begin(&self, has_passed: bool, remarks: &mut Vec<String>) -> Result<Transactions, Error> {
         let mut loads = std::mem::take(&mut *locked(&self.waiting));
         if !has_passed {
@@ -102,7 +102,8 @@ impl Loads {
                 valid.map(|load| format!("{}: not loaded, since the run failed", load.place.display())).collect();
             withheld.dedup();
             remarks.append(&mut withheld);
-            // A database that gets rejects must still say whether their table is that of the valid rows.
+            // Keep the valid loads of a database that gets rejects, so that we still notice if both name the same
+            // table.
             let rejects = loads.iter().filter(|load| load.role == Role::Rejects);
             let open: Vec<_> = rejects.map(|load| load.database.clone()).collect();
             loads.retain(|load| open.iter().any(|database| database.is_same_as(&load.database)));
@@ -116,7 +117,7 @@ impl LoadWriter {
     /// An empty value is NULL.
     pub(crate) fn write_row<'a>(&mut self, cells: impl Iterator<Item = Option<&'a str>>) -> Result<(), Error> {
         self.row.clear();
-        waiting::encode(cells, &mut self.row);
+        row_spool::encode(cells, &mut self.row);
         self.load.rows += 1;
         self.load.spool.write_all(&self.row).map_err(Error::writing(&self.load.place))
     }
@@ -129,7 +130,8 @@ impl LoadWriter {
     }
 }
 
-/// `headers`, then `added`. A file's headers may be blank or equal, as those of a database may not.
+/// The column names for `headers` followed by `added`. Blank and repeated headers get a number, since a database does
+/// not allow them.
 fn column_names<'a>(headers: impl IntoIterator<Item = &'a str>, added: &[&str]) -> Vec<String> {
     let mut taken: HashSet<String> = added.iter().map(|name| name.to_lowercase()).collect();
     let name = |(position, header): (usize, &str)| {

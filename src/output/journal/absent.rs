@@ -31,7 +31,8 @@ impl Store {
     pub(super) fn begin_run(
         &mut self,
         _: &str,
-        _: (u64, jiff::Timestamp),
+        _: u64,
+        _: jiff::Timestamp,
         _: &[Batch],
         _: &BTreeMap<PathBuf, Evidence>,
     ) -> Result<(), StoreError> {
@@ -42,7 +43,7 @@ impl Store {
         match *self {}
     }
 
-    pub(super) fn settle(&mut self, _: &[i64], _: &[i64]) -> Result<(), StoreError> {
+    pub(super) fn resolve(&mut self, _: &[i64], _: &[i64]) -> Result<(), StoreError> {
         match *self {}
     }
 }

@@ -15,8 +15,8 @@ use crate::output::mark::Checksum;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(in crate::output) enum Evidence {
-    /// A rename moves it in one step, so it went out unless it is still in its stage. Whoever takes it from its place
-    /// afterwards changes nothing about that.
+    /// A file is renamed atomically, so it was sent unless it is still in its stage. That holds even if someone has
+    /// since moved it on.
     File { owner_file: PathBuf, staged: PathBuf, target: PathBuf, checksum: Checksum },
     /// The database itself says whether the transaction was committed.
     Table { database: String, token: CommitToken },
@@ -26,11 +26,13 @@ pub(in crate::output) enum Evidence {
 
 impl Evidence {
     pub(in crate::output) fn of_file(stage: &Stage, name: &OsStr, checksum: Checksum) -> io::Result<Self> {
-        let (staged, target) = (absolute(stage.waiting(name))?, absolute(stage.folder.join(name))?);
+        let staged = absolute(stage.waiting(name))?;
+        let target = absolute(stage.folder.join(name))?;
         Ok(Self::File { owner_file: absolute(stage.owner_file())?, staged, target, checksum })
     }
 
-    /// For the evidence of a dead run, whose folder a later one may never write to. Leftovers do no harm.
+    /// Removes the stage of a dead run, since it may be that no later run writes to that folder. Leftovers do no harm,
+    /// so errors are ignored.
     pub(super) fn remove_stage(&self) {
         if let Self::File { owner_file, .. } = self
             && let Some(stage) = owner_file.parent().filter(|stage| stage.file_name().is_some_and(is_stage))
@@ -39,15 +41,16 @@ impl Evidence {
         }
     }
 
-    /// None if it cannot be told. `databases` are those that the flow writes to, which the journal has no password for.
+    /// Whether the output was sent, or `None` if that is unknown. The journal stores no passwords, so it connects
+    /// through the flow's `databases`.
     pub(super) fn went_out(&self, databases: &[Database]) -> Result<Option<bool>, Error> {
         Ok(match self {
             Self::File { staged, checksum, .. } if checksum.fits(staged) => Some(false),
             Self::File { owner_file, target, checksum, .. } => {
                 (owner_file.exists() || checksum.fits(target)).then_some(true)
             }
-            Self::Table { database, token } => match databases.iter().find(|known| known.lasting_name() == *database) {
-                Some(database) => database.has_committed(token)?,
+            Self::Table { database, token } => match databases.iter().find(|known| known.stable_name() == *database) {
+                Some(database) => token.was_committed(database)?,
                 None => None,
             },
             Self::None => None,

@@ -1,7 +1,8 @@
 //! The journal of `once`: which records have gone out, in which run and which output.
 //!
-//! It cannot commit in one step with files or with another database. So a run first notes its outputs as pending, each
-//! with its [`Evidence`], then delivers them, and then notes them as sent. The next run settles what is still pending.
+//! The journal cannot commit atomically with files or with another database. So a run first records its outputs as
+//! pending, each with its [`Evidence`], then delivers them, and then records them as sent. The next run resolves any
+//! that are still pending.
 
 #[cfg(not(feature = "sqlite"))]
 mod absent;
@@ -17,8 +18,8 @@ use std::sync::{Arc, Mutex};
 use hashbrown::HashMap;
 
 use super::folder::{followed, or_current};
+use super::run_lock::RunLock;
 use super::staged_file::locked;
-use super::turn::Turn;
 use crate::connect::database::Database;
 use crate::error::{Error, Mistake};
 use crate::input::table::sent::{Entry, Fingerprint, RecordKey};
@@ -34,21 +35,21 @@ use store::Store;
 /// What a flow says about its journal.
 pub(crate) struct JournalSettings<'a> {
     pub file: &'a Path,
-    /// Those that the outputs are in.
+    /// The databases that the outputs are in.
     pub databases: Vec<Database>,
     pub now: jiff::Timestamp,
 }
 
-/// It keeps other runs with the same journal waiting for as long as it lives.
+/// An open journal. Other runs with the same journal wait until it is dropped.
 pub(crate) struct Journal {
-    /// As the user spelled it.
+    /// The path as the user wrote it, for messages.
     file: PathBuf,
     path: PathBuf,
     databases: Vec<Database>,
     now: jiff::Timestamp,
     run: u64,
     state: Mutex<State>,
-    _turn: Turn,
+    _lock: RunLock,
 }
 
 struct State {
@@ -57,7 +58,7 @@ struct State {
     key: String,
     /// The records of this run's outputs.
     batches: Vec<Batch>,
-    /// By table and key, those of the first `indexed` batches.
+    /// The records of the first `indexed` batches, by table and key.
     index: HashMap<(Arc<str>, RecordKey), (Fingerprint, Delivery)>,
     indexed: usize,
 }
@@ -90,15 +91,17 @@ struct Sent {
 struct StoreError(String);
 
 impl Journal {
-    /// Waits for its turn, and settles what an earlier run left pending. A journal that is not there is made when the
-    /// first record goes out.
+    /// Locks the journal, and resolves the outputs that an earlier run left pending. A missing journal is created when
+    /// the first record is sent.
     pub(crate) fn open(JournalSettings { file, databases, now }: JournalSettings<'_>) -> Result<Self, Error> {
-        let (path, turn) = take_turn(file).map_err(Error::writing(file))?;
+        let (path, run_lock) = lock_journal(file).map_err(Error::writing(file))?;
         let store = Store::open(&path).map_err(failed(file))?;
         let state =
             Mutex::new(State { store, key: String::new(), batches: Vec::new(), index: HashMap::new(), indexed: 0 });
-        let mut journal = Self { file: file.to_owned(), path, databases, now, run: 0, state, _turn: turn };
-        journal.settle_pending()?.iter().for_each(Evidence::remove_stage);
+        let mut journal = Self { file: file.to_owned(), path, databases, now, run: 0, state, _lock: run_lock };
+        for evidence in journal.resolve_pending()? {
+            evidence.remove_stage();
+        }
         let last_run = locked(&journal.state).store.last_run().map_err(failed(file))?;
         journal.run = last_run + 1;
         Ok(journal)
@@ -109,12 +112,13 @@ impl Journal {
         self.run
     }
 
-    /// The same however the run spells it.
+    /// The canonical path, which is the same however a run spells it.
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Before any record is looked up. With other expressions for the key, none might be found.
+    /// Fails if the journal's keys came from other expressions, since sent records might then not be found. Call it
+    /// before any lookup.
     pub(crate) fn ensure_key(&self, expressions: &str) -> Result<(), Error> {
         let State { store, key, .. } = &mut *locked(&self.state);
         *key = expressions.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -127,7 +131,7 @@ impl Journal {
         Err(Error::Database(Mistake::in_file(&self.file, message)))
     }
 
-    /// For a check with these tables. One that was renamed would be loaded all over again.
+    /// Fails if one of a check's tables seems to have been renamed, since its records would all be loaded again.
     pub(crate) fn ensure_tables(&self, tables: &[&str]) -> Result<(), Error> {
         let known = locked(&self.state).store.tables().map_err(failed(&self.file))?;
         let gone = known.iter().find(|known| !tables.contains(&known.as_str()));
@@ -149,12 +153,13 @@ impl Journal {
         // By key: the first record, and the first with other values than that.
         let mut firsts: HashMap<&RecordKey, (usize, Option<usize>)> = HashMap::with_capacity(entries.len());
         for (index, entry) in entries.iter().enumerate() {
-            let (first, rival) = firsts.entry(&entry.key).or_insert((index, None));
-            if rival.is_none() && entries[*first].fingerprint != entry.fingerprint {
-                *rival = Some(index);
+            let (first, conflicting) = firsts.entry(&entry.key).or_insert((index, None));
+            if conflicting.is_none() && entries[*first].fingerprint != entry.fingerprint {
+                *conflicting = Some(index);
             }
         }
-        let (mut state, table) = (locked(&self.state), Arc::<str>::from(table));
+        let mut state = locked(&self.state);
+        let table = Arc::<str>::from(table);
         state.index_batches(self.run);
         let found = state.store.similar(&table, entries).map_err(failed(&self.file))?;
         let status = |(index, (entry, mut similar)): (usize, (&Entry, Vec<Sent>))| {
@@ -170,7 +175,9 @@ impl Journal {
                 return Status::Resembles(sent.entry.key, sent.delivery);
             }
             match firsts[&entry.key] {
-                (first, Some(rival)) if entries[first].fingerprint == entry.fingerprint => Status::Conflicts(rival),
+                (first, Some(conflicting)) if entries[first].fingerprint == entry.fingerprint => {
+                    Status::Conflicts(conflicting)
+                }
                 (first, Some(_)) => Status::Conflicts(first),
                 (first, None) if first < index => Status::Repeats(first),
                 _ => Status::New,
@@ -179,37 +186,39 @@ impl Journal {
         Ok(entries.iter().zip(found).enumerate().map(status).collect())
     }
 
-    /// Says that these records are in the valid output `output`. They are noted if that output goes out.
+    /// Says that these records are in the valid output `output`. They are stored only if that output is sent.
     pub(crate) fn add(&self, output: &Path, table: &str, entries: Vec<Entry>) {
         if !entries.is_empty() {
             locked(&self.state).batches.push(Batch { output: output.to_owned(), table: table.into(), entries });
         }
     }
 
-    /// Notes as pending the outputs that `evidence` names, which are about to go out.
+    /// Records the outputs that `evidence` names as pending. Call it just before they are delivered.
     pub(super) fn begin_run(&self, evidence: &BTreeMap<PathBuf, Evidence>) -> Result<(), Error> {
         let State { store, key, batches, .. } = &mut *locked(&self.state);
         batches.retain(|batch| evidence.contains_key(&batch.output));
         if batches.is_empty() {
             return Ok(());
         }
-        store.begin_run(key, (self.run, self.now), batches, evidence).map_err(failed(&self.file))
+        store.begin_run(key, self.run, self.now, batches, evidence).map_err(failed(&self.file))
     }
 
-    /// Notes the pending outputs as sent, or after a failure those of them that went out all the same.
+    /// Records the pending outputs as sent. After a failure, it records only those whose evidence shows that they were.
     pub(super) fn end_run(&self, is_delivered: bool) -> Result<(), Error> {
         if !is_delivered {
-            return self.settle_pending().map(drop);
+            return self.resolve_pending().map(drop);
         }
         let store = &mut locked(&self.state).store;
         let sent: Vec<i64> = store.pending().map_err(failed(&self.file))?.iter().map(|output| output.id).collect();
-        store.settle(&sent, &[]).map_err(failed(&self.file))
+        store.resolve(&sent, &[]).map_err(failed(&self.file))
     }
 
-    /// Gives the evidence that is no longer needed.
-    fn settle_pending(&self) -> Result<Vec<Evidence>, Error> {
+    /// Decides from its evidence whether each pending output was sent. Returns the evidence, which is no longer needed.
+    fn resolve_pending(&self) -> Result<Vec<Evidence>, Error> {
         let store = &mut locked(&self.state).store;
-        let (mut sent, mut unsent, mut unknown) = (Vec::new(), Vec::new(), None);
+        let mut sent = Vec::new();
+        let mut unsent = Vec::new();
+        let mut unknown = None;
         let mut used = Vec::new();
         for Pending { id, delivery, evidence } in store.pending().map_err(failed(&self.file))? {
             match evidence.as_ref().map_or(Ok(Some(false)), |evidence| evidence.went_out(&self.databases))? {
@@ -219,7 +228,7 @@ impl Journal {
             }
             used.extend(evidence);
         }
-        store.settle(&sent, &unsent).map_err(failed(&self.file))?;
+        store.resolve(&sent, &unsent).map_err(failed(&self.file))?;
         let Some(Delivery { run, output }) = unknown else { return Ok(used) };
         let message = message!(
             "run {} was stopped while it wrote to {}, and only the receiver can tell whether that arrived; if it \
@@ -233,7 +242,8 @@ impl Journal {
 }
 
 impl State {
-    /// A check asks file by file, and what an earlier file has added counts as gone out.
+    /// Indexes the batches added since the last lookup. A check looks up one file at a time, and the records of its
+    /// earlier files count as sent.
     fn index_batches(&mut self, run: u64) {
         for Batch { output, table, entries } in &self.batches[self.indexed..] {
             let delivery = Delivery { run, output: name_of(output).into() };
@@ -248,19 +258,19 @@ impl State {
 /// What the journal calls an output.
 fn name_of(output: &Path) -> String {
     match output {
-        _ if super::held::is_held(output) => "the queue".to_owned(),
+        _ if super::in_memory::is_held(output) => "the queue".to_owned(),
         _ if super::stream::is_stdout(output) => "standard output".to_owned(),
         _ => output.display().to_string(),
     }
 }
 
-/// Also gives the journal's path behind any link.
-fn take_turn(file: &Path) -> std::io::Result<(PathBuf, Turn)> {
+/// Waits for the lock on the journal. Also returns its path with links resolved.
+fn lock_journal(file: &Path) -> std::io::Result<(PathBuf, RunLock)> {
     let file = followed(file)?;
     let (folder, name) = file.parent().zip(file.file_name()).ok_or(std::io::ErrorKind::InvalidFilename)?;
     std::fs::create_dir_all(or_current(folder))?;
     let folder = or_current(folder).canonicalize()?;
-    Ok((folder.join(name), Turn::take(&folder, name)?))
+    Ok((folder.join(name), RunLock::take(&folder, name)?))
 }
 
 fn failed(file: &Path) -> impl Fn(StoreError) -> Error + '_ {

@@ -13,7 +13,7 @@ use crate::input::table::sent::{Entry, Fingerprint, RecordKey};
 const APPLICATION_ID: i64 = 0x584D_4C47;
 const VERSION: i64 = 1;
 /// How long a program that reads the journal is waited for.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 const TABLES: &str = "
     create table settings (key text not null, last_run integer not null default 0);
@@ -56,7 +56,7 @@ impl From<serde_json::Error> for StoreError {
 fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
-    connection.busy_timeout(PATIENCE)?;
+    connection.busy_timeout(TIMEOUT)?;
     // Only `extra` also flushes the removal of the rollback journal, without which a power cut undoes the commit.
     connection.execute_batch("pragma synchronous = extra; pragma cache_size = -32768")?;
     Ok(connection)
@@ -92,7 +92,7 @@ impl Store {
         Ok(connection.query_one("select key from settings", [], |row| row.get(0))?)
     }
 
-    /// Those that it has records for.
+    /// The tables that it has records for.
     pub(super) fn tables(&self) -> Result<Vec<String>, StoreError> {
         let Some(connection) = &self.connection else { return Ok(Vec::new()) };
         // The index leads from one to the next, where `distinct` would read every record.
@@ -105,7 +105,7 @@ impl Store {
         Ok(select.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
-    /// 0 before the first.
+    /// The number of the last run that sent anything, or 0 if none has.
     pub(super) fn last_run(&self) -> Result<u64, StoreError> {
         let Some(connection) = &self.connection else { return Ok(0) };
         Ok(connection.query_one("select last_run from settings", [], |row| row.get::<_, u32>(0))?.into())
@@ -140,7 +140,8 @@ impl Store {
     pub(super) fn begin_run(
         &mut self,
         key: &str,
-        (run, time): (u64, jiff::Timestamp),
+        run: u64,
+        time: jiff::Timestamp,
         batches: &[Batch],
         evidence: &BTreeMap<PathBuf, Evidence>,
     ) -> Result<(), StoreError> {
@@ -155,9 +156,10 @@ impl Store {
                 transaction.execute("insert into settings (key) values (?)", [key])?;
             }
             let mut add_output = transaction.prepare("insert into outputs values (null, ?, ?, ?, 'pending', ?)")?;
-            // A parent comes again with each of its later records.
+            // Duplicates are ignored, since a parent row is listed again with each of its later records.
             let mut add_record = transaction.prepare("insert or ignore into records values (?, ?, ?, ?, ?)")?;
-            let (mut ids, time) = (HashMap::new(), format!("{time:.0}"));
+            let mut ids = HashMap::new();
+            let time = format!("{time:.0}");
             for Batch { output, table, entries } in batches {
                 if !ids.contains_key(output) {
                     let evidence = serde_json::to_string(&evidence[output])?;
@@ -181,7 +183,8 @@ impl Store {
         let mut select = connection.prepare(
             "select run, name, id, iif(state = 'pending', evidence, null) from outputs where state <> 'sent' order by id",
         )?;
-        let (mut rows, mut pending) = (select.query([])?, Vec::new());
+        let mut rows = select.query([])?;
+        let mut pending = Vec::new();
         while let Some(row) = rows.next()? {
             let evidence = row.get::<_, Option<String>>(3)?.map(|text| serde_json::from_str(&text)).transpose()?;
             pending.push(Pending { id: row.get(2)?, delivery: delivery(row)?, evidence });
@@ -189,8 +192,8 @@ impl Store {
         Ok(pending)
     }
 
-    /// Notes some outputs as sent, and forgets others with their records.
-    pub(super) fn settle(&mut self, sent: &[i64], unsent: &[i64]) -> Result<(), StoreError> {
+    /// Marks the `sent` outputs as sent, and deletes the `unsent` ones with their records.
+    pub(super) fn resolve(&mut self, sent: &[i64], unsent: &[i64]) -> Result<(), StoreError> {
         let Some(connection) = &mut self.connection else { return Ok(()) };
         let transaction = connection.transaction()?;
         // A run's number is used up once an output of it went out, even if the user takes that back later.
@@ -212,7 +215,7 @@ impl Store {
     }
 }
 
-/// From a row that starts with the run and the name.
+/// Reads a delivery from a row whose first columns are the run and the output's name.
 fn delivery(row: &rusqlite::Row<'_>) -> rusqlite::Result<Delivery> {
     Ok(Delivery { run: row.get::<_, u32>(0)?.into(), output: row.get(1)? })
 }

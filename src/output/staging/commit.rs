@@ -13,16 +13,18 @@ use super::plan::{Planner, Purpose, Role};
 use super::{Destination, Output, Slot, Staged, Staging, unfinished};
 use crate::error::Error;
 use crate::libxml::OutOfMemory;
+use crate::model::FileId;
 use crate::model::outcome::{FileAction, FileChange};
 use crate::output::database::Transactions;
-use crate::output::folder::{self, Identity, followed, or_current};
-use crate::output::held::{Held, Side};
+use crate::output::folder::{self, followed, or_current};
+use crate::output::in_memory::{Held, Side};
 use crate::output::journal::{Evidence, Journal};
 use crate::output::staged_file::locked;
-use crate::output::stream::{is_discarded, is_stream, pour};
+use crate::output::stream::{copy_to_stream, is_discarded, is_stream};
 use crate::output::{durable, part_names};
 
-/// A commit says here when it is too late to exit as if no output had changed.
+/// Shared with the out-of-memory handler. A commit sets `is_too_late`, since exit code 2 promises that no output has
+/// changed.
 pub(in crate::output) static OUT_OF_MEMORY: OutOfMemory = OutOfMemory {
     is_too_late: AtomicBool::new(false),
     has_happened: AtomicBool::new(false),
@@ -30,7 +32,8 @@ pub(in crate::output) static OUT_OF_MEMORY: OutOfMemory = OutOfMemory {
     exit_code: 2,
 };
 
-/// A commit locks this many folders, to stay within the limit on descriptors. Runs with the same outputs lock the same.
+/// A commit locks at most this many folders, to stay within the limit on descriptors. Runs with the same outputs lock
+/// the same folders.
 const MAX_LOCKS: usize = 128;
 
 /// Sends the outputs that become messages.
@@ -50,9 +53,9 @@ pub(crate) struct Commit<'s> {
     staging: &'s Staging,
     planner: Planner,
     outputs: Vec<Output>,
-    /// The names that the run owns, each with a folder whose stage can take a file from there.
-    owned: Vec<(PathBuf, (Identity, Purpose))>,
-    parts: Vec<(part_names::PartNames, (Identity, Purpose))>,
+    /// The declared output names, each with the folder whose stage can hold a file that is removed from there.
+    owned: Vec<(PathBuf, (FileId, Purpose))>,
+    parts: Vec<(part_names::PartNames, (FileId, Purpose))>,
     locks: Vec<Option<File>>,
     earlier: Vec<Earlier>,
 }
@@ -62,12 +65,13 @@ struct Earlier {
     change: FileChange,
     /// Where it is, behind any link.
     file: PathBuf,
-    folder: Identity,
+    folder: FileId,
     is_report: bool,
 }
 
 impl Staging {
-    /// Every output must have been created. `now` dates the files that are set aside.
+    /// Locks the output folders and decides what becomes of earlier files. Every output must have been created. `now`
+    /// goes into the names of files that are set aside.
     pub(crate) fn plan_commit(&self, has_passed: bool, now: jiff::Timestamp) -> Result<Commit<'_>, Error> {
         self.ensure_inputs_unchanged()?;
         let date = now.strftime("%Y-%m-%dT%H%M%SZ").to_string();
@@ -81,7 +85,8 @@ impl Staging {
                 }
             }
         }
-        let (mut owned, mut parts) = (Vec::new(), Vec::new());
+        let mut owned = Vec::new();
+        let mut parts = Vec::new();
         // A name that is free now is looked at again under the lock: another run may write it meanwhile.
         for (path, purpose) in std::mem::take(&mut staged.declared) {
             let earlier = fs::metadata(&path).ok();
@@ -101,8 +106,9 @@ impl Staging {
             }
         }
         drop(staged);
-        let (locks, earlier) = Default::default();
-        let mut commit = Commit { staging: self, planner, outputs, owned, parts, locks, earlier };
+
+        let mut commit =
+            Commit { staging: self, planner, outputs, owned, parts, locks: Vec::new(), earlier: Vec::new() };
         commit.lock_and_plan()?;
         Ok(commit)
     }
@@ -122,8 +128,8 @@ impl Commit<'_> {
         self.locks = locks.collect::<Result<_, _>>()?;
 
         let staged = locked(&self.staging.staged);
-        // By identity, since a file can have several of the run's names.
-        let mut found: BTreeMap<(Identity, PathBuf), Earlier> = BTreeMap::new();
+        // The key is the folder's id and the name, since several of the run's paths can lead to one file.
+        let mut found: BTreeMap<(FileId, PathBuf), Earlier> = BTreeMap::new();
         for output in &self.outputs {
             let Destination::File(Slot { folder, name }) = &output.destination else { continue };
             let file = followed(&output.path).map_err(Error::writing(&output.path))?;
@@ -161,13 +167,16 @@ impl Commit<'_> {
             return Err(unfinished(&open.path));
         }
         OUT_OF_MEMORY.is_too_late.store(true, Ordering::SeqCst);
-        let (journal, mut steps) = (receivers.journal, Vec::new());
+        let journal = receivers.journal;
+        let mut steps = Vec::new();
         let result = self.deliver(&mut receivers, &mut steps);
         // A signal waits from here on, until the journal agrees with the outputs.
         let mut staged = locked(&self.staging.staged);
         let result = result.and_then(|()| receivers.transactions.commit());
         if result.is_err() {
-            steps.into_iter().rev().for_each(Step::undo);
+            for step in steps.into_iter().rev() {
+                step.undo();
+            }
         }
         // A journal that cannot be brought up to date is put right by the next run, from the stages.
         if journal.is_none_or(|journal| journal.end_run(result.is_ok()).is_ok()) {
@@ -178,14 +187,14 @@ impl Commit<'_> {
         Ok((self.outputs.into_iter().map(|output| output.path).collect(), changes))
     }
 
-    /// All but the commit of the databases.
+    /// Delivers streams, files and messages. The caller commits the remaining databases.
     fn deliver(&mut self, receivers: &mut Receivers<'_, '_>, steps: &mut Vec<Step>) -> Result<(), Error> {
         let is_followed_up =
             receivers.journal.is_some() || receivers.messages.is_some() || !receivers.transactions.is_empty();
         let has_streams = self.outputs.iter().any(|output| matches!(output.destination, Destination::Stream(_)));
         let mut is_flushed = self.flush_if(is_followed_up)?;
         if let Some(journal) = receivers.journal {
-            self.note_in(journal, receivers)?;
+            self.record_pending(journal, receivers)?;
         }
         if has_streams {
             // Streams go first, since they cannot be taken back. Nothing is locked while one waits for its reader.
@@ -193,7 +202,7 @@ impl Commit<'_> {
             for output in &self.outputs {
                 if let Destination::Stream(spool) = &output.destination {
                     let must_arrive = receivers.journal.is_some() && output.role() == Some(Role::Valid);
-                    pour(spool, &output.path, must_arrive).map_err(Error::writing(&output.path))?;
+                    copy_to_stream(spool, &output.path, must_arrive).map_err(Error::writing(&output.path))?;
                 }
             }
             self.lock_and_plan()?;
@@ -213,7 +222,8 @@ impl Commit<'_> {
         receivers.messages.as_mut().map_or(Ok(()), |(_, send)| send())
     }
 
-    /// Forces the new files to disk if something `is_followed_up` on them, or an earlier file gives way to them.
+    /// Forces the new files to disk if a journal, queue or database depends on them, or if they displace an earlier
+    /// file. Returns whether it did.
     fn flush_if(&self, is_followed_up: bool) -> Result<bool, Error> {
         if !is_followed_up && self.earlier.iter().all(|earlier| earlier.change.action == FileAction::Left) {
             return Ok(false);
@@ -221,7 +231,7 @@ impl Commit<'_> {
         let staged = locked(&self.staging.staged);
         let waiting = self.outputs.iter().filter_map(|output| match &output.destination {
             Destination::File(Slot { folder, name }) => Some(staged.stages[folder].waiting(name)),
-            Destination::Stream(_) | Destination::Held => None,
+            Destination::Stream(_) | Destination::InMemory => None,
         });
         let mut paths: Vec<PathBuf> = waiting.collect();
         if self.staging.policy.sends_once {
@@ -233,7 +243,7 @@ impl Commit<'_> {
     }
 
     /// Tells the journal how a later run can find out whether each valid output went out.
-    fn note_in(&self, journal: &Journal, receivers: &mut Receivers<'_, '_>) -> Result<(), Error> {
+    fn record_pending(&self, journal: &Journal, receivers: &mut Receivers<'_, '_>) -> Result<(), Error> {
         let mut staged = locked(&self.staging.staged);
         let mut evidence = receivers.transactions.evidence(journal.path())?;
         let held = receivers.messages.iter().flat_map(|(held, _)| *held);
@@ -264,13 +274,14 @@ impl Commit<'_> {
             fs::rename(file, &to).map_err(Error::writing(&change.file))?;
             steps.push(Step::Moved { from: file.clone(), to });
         }
-        // Whoever finds a valid file may act on it at once, so all else is there before.
+        // A reader may act on a valid file as soon as it appears, so all other outputs are put in place first.
         let (valid, others): (Vec<_>, Vec<_>) =
             self.outputs.iter().partition(|output| output.role() == Some(Role::Valid));
         for output in others.into_iter().chain(valid) {
             let Destination::File(Slot { folder, name }) = &output.destination else { continue };
             let stage = &staged.stages[folder];
-            let (new, target) = (stage.waiting(name), stage.folder.join(name));
+            let new = stage.waiting(name);
+            let target = stage.folder.join(name);
             let step = match fs::symlink_metadata(&target) {
                 Ok(metadata) if metadata.is_dir() => Err(ErrorKind::IsADirectory.into()),
                 Ok(_) => folder::replace(&new, &target, &stage.kept(name)).map(|earlier| Step::Replaced {
@@ -287,7 +298,7 @@ impl Commit<'_> {
 }
 
 /// The folder of a file, and its name there.
-fn place_of(file: &Path) -> Option<(Identity, PathBuf)> {
+fn place_of(file: &Path) -> Option<(FileId, PathBuf)> {
     Some(((&fs::metadata(or_current(file.parent()?)).ok()?).into(), file.file_name()?.into()))
 }
 

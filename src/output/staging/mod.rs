@@ -1,7 +1,7 @@
 //! Holds a run's outputs back until all are written, then puts them in place together.
 //!
-//! Whenever the run stops, each output name has a whole file: the earlier one or the new one. `plan` decides what
-//! becomes of earlier files, and `commit` carries that out. What is written is not this module's business.
+//! Wherever the run stops, each output name has a whole file: the earlier one or the new one. `plan` decides what
+//! becomes of earlier files, and `commit` carries that out.
 
 mod commit;
 mod plan;
@@ -18,30 +18,34 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use super::database::{Loads, Transactions};
-use super::folder::{Identity, Owners, Stage, followed, or_current};
-use super::held::{Held, is_held};
+use super::folder::{OwnerLocks, Stage, followed, or_current};
+use super::in_memory::{Held, is_held};
 use super::inputs::{Input, Inputs};
 use super::part_names::PartNames;
-use super::staged_file::{Receipt, StagedFile, Waiting, locked, take_rights};
+use super::run_lock::RunLock;
+use super::staged_file::{Receipt, StagedFile, Waiting, copy_permissions, locked};
 use super::stream::{is_stdout, is_stream, spool};
-use super::turn::Turn;
 use crate::error::{Error, Mistake};
+use crate::model::FileId;
 pub(super) use commit::OUT_OF_MEMORY;
 pub(crate) use commit::{Receivers, SendMessages};
 pub(crate) use plan::{Policy, Purpose, Role};
 
-/// Removing a stage can wait for the disk, so further new folders use the stage of the folder above them.
+/// Removing a stage can block on the disk. Past this many stages, a new folder therefore shares the stage of its
+/// parent.
 const MAX_OWN_STAGES: usize = 16;
 
 /// Every staging of the process, for a signal to find.
 static LIVE: Mutex<Vec<Weak<Mutex<Staged>>>> = Mutex::new(Vec::new());
 
-/// Removes all that is staged, and calls `end` while nothing more can be.
+/// Removes all staged outputs, and calls `end` while holding the locks that stop any more from being staged.
 pub(super) fn discard_all_and(end: impl FnOnce()) {
     let live = locked(&LIVE);
     let stagings: Vec<_> = live.iter().filter_map(Weak::upgrade).collect();
     let mut guards: Vec<_> = stagings.iter().map(|staged| locked(staged)).collect();
-    guards.iter_mut().for_each(|staged| staged.discard());
+    for staged in &mut guards {
+        staged.discard();
+    }
     end();
 }
 
@@ -56,7 +60,7 @@ pub(crate) struct Staging {
     claimed: OnceLock<(Input, AtomicBool)>,
     staged: Arc<Mutex<Staged>>,
     pub loads: Loads,
-    /// It is for one message, whose scratch files are too small to be worth a place on a disk.
+    /// Whether the run handles a single message. Its scratch files are then small enough to keep in memory.
     pub is_small: bool,
 }
 
@@ -66,17 +70,17 @@ struct Staged {
     declared: BTreeMap<PathBuf, Purpose>,
     declared_parts: Vec<(PartNames, Purpose)>,
     /// In the order in which every run locks them.
-    stages: BTreeMap<Identity, Stage>,
-    owners: Owners,
+    stages: BTreeMap<FileId, Stage>,
+    owners: OwnerLocks,
     made_folders: Vec<PathBuf>,
-    turn: Option<Turn>,
+    run_lock: Option<RunLock>,
     /// The journal needs the stages to find out what went out, so they outlive a run that ends now.
     is_evidence: bool,
 }
 
 #[derive(Debug)]
 struct Output {
-    /// As the user spelled it.
+    /// The path as the user wrote it.
     path: PathBuf,
     /// None for a report.
     purpose: Option<Purpose>,
@@ -96,13 +100,13 @@ enum Destination {
     /// Standard output, a device or a pipe: it cannot be replaced, so this spool is copied to it.
     Stream(File),
     /// It becomes messages.
-    Held,
+    InMemory,
 }
 
 /// A name in a folder that has a stage.
 #[derive(Debug)]
 struct Slot {
-    folder: Identity,
+    folder: FileId,
     name: OsString,
 }
 
@@ -113,11 +117,18 @@ impl Staging {
         let mut live = locked(&LIVE);
         live.retain(|staged| staged.strong_count() > 0);
         live.push(Arc::downgrade(&staged));
-        let (is_retry, claimed, loads) = Default::default();
-        Self { inputs, policy, is_retry, claimed, staged, loads, is_small: false }
+        Self {
+            inputs,
+            policy,
+            is_retry: AtomicBool::new(false),
+            claimed: OnceLock::new(),
+            staged,
+            loads: Loads::default(),
+            is_small: false,
+        }
     }
 
-    /// Before any output is created: says which journal decides what becomes of this run's stages if it dies.
+    /// Names the journal that will need this run's stages if the run dies. Call it before any output is created.
     pub(crate) fn answer_to(&self, journal: &Path) {
         locked(&self.staged).owners.journal = Some(journal.to_owned());
     }
@@ -145,14 +156,16 @@ impl Staging {
         }
     }
 
-    /// What was checked must be what the files hold, and all of it.
+    /// Fails if an input changed during the run, since what was validated would then not be what the file holds.
     pub(crate) fn ensure_inputs_unchanged(&self) -> Result<(), Error> {
         let claimed = self.claimed.get().map(|(claimed, _)| claimed);
-        claimed.map_or(Ok(()), Input::ensure_unchanged)?;
+        if let Some(claimed) = claimed {
+            claimed.ensure_unchanged()?;
+        }
         self.inputs.ensure_unchanged(claimed)
     }
 
-    /// What is at `place`, where the output `path` will be, unless that is an input.
+    /// The metadata of the existing file at `place`, where the output `path` will go. Fails if that file is an input.
     fn earlier_at(&self, path: &Path, place: &Path) -> Result<Option<Metadata>, Error> {
         let earlier = if is_held(place) { None } else { fs::metadata(place).ok() };
         let Some(input) = earlier.as_ref().and_then(|metadata| self.input(metadata)) else { return Ok(earlier) };
@@ -195,8 +208,8 @@ impl Staging {
             let slot = staged.slot(path).map_err(Error::writing(path))?;
             (staged.stages[&slot.folder].folder.clone(), slot.name)
         };
-        let turn = Turn::take(&folder, &name).map_err(Error::writing(path))?;
-        locked(&self.staged).turn = Some(turn);
+        let run_lock = RunLock::take(&folder, &name).map_err(Error::writing(path))?;
+        locked(&self.staged).run_lock = Some(run_lock);
         match fs::metadata(path) {
             Ok(_) => Ok(self.claimed.set((Input::new(path), AtomicBool::default())).is_ok()),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
@@ -204,7 +217,7 @@ impl Staging {
         }
     }
 
-    /// Lets the claimed file be written, also if it is an input.
+    /// Allows the run to replace the file that it appends to, even if that is also an input.
     pub(crate) fn release_claimed(&self) {
         if let Some((_, is_released)) = self.claimed.get() {
             is_released.store(true, Ordering::Release);
@@ -222,7 +235,7 @@ impl Staging {
         }
         let mut staged = locked(&self.staged);
         let (file, destination) = if is_held(path) {
-            (None, Destination::Held)
+            (None, Destination::InMemory)
         } else if is_stream(path, earlier.as_ref()) {
             let takes_many = !is_stdout(path) && earlier.is_some_and(|metadata| metadata.file_type().is_char_device());
             let is_same = |other: &Output| other.path == path || is_stdout(&other.path) && is_stdout(path);
@@ -239,7 +252,9 @@ impl Staging {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(twice()),
                 created => created.map_err(Error::writing(path))?,
             };
-            earlier.iter().for_each(|earlier| take_rights(&file, earlier));
+            if let Some(earlier) = &earlier {
+                copy_permissions(&file, earlier);
+            }
             (Some(file), Destination::File(slot))
         };
         let purpose = staged.declared.get(path).copied();
@@ -249,7 +264,7 @@ impl Staging {
                 name: name.clone(),
                 owner: purpose.map(|purpose| purpose.owner),
             }),
-            Destination::Stream(_) | Destination::Held => None,
+            Destination::Stream(_) | Destination::InMemory => None,
         };
         let receipt = Receipt::default();
         staged.outputs.push(Output { path: path.to_owned(), purpose, destination, receipt: receipt.clone() });
@@ -263,7 +278,7 @@ impl Staging {
         }
         let is_file = !is_stream(near, fs::metadata(near).ok().as_ref());
         let folder = near.ancestors().map(or_current).find(|folder| is_file && folder.is_dir());
-        // Where the system must name it for a moment, a signal waits for that moment to pass.
+        // Some systems give the file a name for a moment. The lock makes a signal wait until that name is gone.
         let _staged = locked(&self.staged);
         match folder.map(tempfile::tempfile_in) {
             Some(Ok(file)) => Ok(file),
@@ -282,14 +297,15 @@ impl Staging {
     /// Takes out the outputs that become messages, in the order in which they were created.
     pub(crate) fn take_held(&self) -> Result<Vec<Held>, Error> {
         let take = |Output { path, receipt, .. }| match locked(&receipt).take() {
-            Some(finished) => Ok(Held { path, bytes: finished.held }),
+            Some(finished) => Ok(Held { path, bytes: finished.in_memory }),
             None => Err(unfinished(&path)),
         };
-        let is_held = |output: &mut Output| matches!(output.destination, Destination::Held);
+        let is_held = |output: &mut Output| matches!(output.destination, Destination::InMemory);
         locked(&self.staged).outputs.extract_if(.., is_held).map(take).collect()
     }
 
-    /// For outputs that nothing else depends on. Gives their paths in the order in which they were created.
+    /// Commits outputs that need no journal, database or queue. Returns their paths in the order in which they were
+    /// created.
     pub(crate) fn commit(self) -> Result<Vec<PathBuf>, Error> {
         let (written, _) = self.plan_commit(true, jiff::Timestamp::now())?.finish(Receivers::default())?;
         Ok(written)
@@ -313,7 +329,7 @@ impl Staged {
     }
 
     /// Makes a folder, if it is not there, and its stage.
-    fn stage_in(&mut self, folder: &Path) -> io::Result<Identity> {
+    fn stage_in(&mut self, folder: &Path) -> io::Result<FileId> {
         let (metadata, is_new) = match fs::metadata(folder) {
             Ok(metadata) => (metadata, false),
             Err(_) => {
@@ -321,21 +337,21 @@ impl Staged {
                 (fs::metadata(folder)?, is_new)
             }
         };
-        let identity = Identity::from(&metadata);
+        let identity = FileId::from(&metadata);
         if !self.stages.contains_key(&identity) {
-            let stage = match folder.parent().filter(|_| is_new && self.stages.len() >= MAX_OWN_STAGES) {
-                Some(parent) => {
+            let stage = match folder.parent() {
+                Some(parent) if is_new && self.stages.len() >= MAX_OWN_STAGES => {
                     let parent = self.stage_in(or_current(parent))?;
-                    self.stages[&parent].lend(folder, self.stages.len())
+                    self.stages[&parent].share_with(folder, self.stages.len())
                 }
-                None => Stage::new(folder, &mut self.owners)?,
+                _ => Stage::new(folder, &mut self.owners)?,
             };
             self.stages.insert(identity, stage);
         }
         Ok(identity)
     }
 
-    /// Says whether it was this run that made it.
+    /// Creates a folder and its parents. Returns whether this run, and not another, created it.
     fn make(&mut self, folder: &Path) -> io::Result<bool> {
         let missing: Vec<&Path> = folder.ancestors().take_while(|folder| !or_current(folder).exists()).collect();
         for folder in missing.into_iter().rev() {
@@ -348,7 +364,7 @@ impl Staged {
         Ok(self.made_folders.last().is_some_and(|made| made == folder))
     }
 
-    /// Those in which a commit changes names.
+    /// The folders whose entries a commit changes.
     fn folders(&self) -> Vec<PathBuf> {
         let above_new = self.made_folders.iter().filter_map(|folder| Some(or_current(folder.parent()?).to_owned()));
         self.stages.values().map(|stage| stage.folder.clone()).chain(above_new).collect()
@@ -361,9 +377,11 @@ impl Staged {
         } else {
             drop(stages);
         }
-        self.turn = None;
-        // One that holds an output is not empty, and so stays.
-        self.made_folders.drain(..).rev().for_each(|folder| _ = fs::remove_dir(folder));
+        self.run_lock = None;
+        // A folder that holds an output is not empty, so removing it fails and it stays.
+        for folder in self.made_folders.drain(..).rev() {
+            _ = fs::remove_dir(folder);
+        }
     }
 }
 

@@ -30,7 +30,7 @@ pub(crate) struct Purpose {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
     Valid,
-    /// A part of a document that this run writes anew, in fewer parts.
+    /// A part left by an earlier run, of a document that this run writes in fewer parts.
     LaterPart,
     Rejects,
     Skipped,
@@ -38,14 +38,14 @@ pub(crate) enum Role {
 
 impl Role {
     /// Whether it is for a person to read, and not to be sent.
-    fn is_for_review(self) -> bool {
+    fn is_for_reading(self) -> bool {
         matches!(self, Self::Rejects | Self::Skipped)
     }
 }
 
-/// Whose a file is, as its mark says.
+/// Where an existing file came from, according to its mark.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Standing {
+enum Provenance {
     /// xmlgate did not write it, or it has changed since.
     Unknown,
     /// It is for another record or input, whose name is the same.
@@ -55,7 +55,7 @@ enum Standing {
     Own,
 }
 
-impl Standing {
+impl Provenance {
     fn of(file: &Path, owner: Owner) -> Self {
         match Mark::owner_of(file) {
             None => Self::Unknown,
@@ -75,11 +75,11 @@ pub(super) struct Planner {
 }
 
 impl Planner {
-    /// For a file that is in the way of a new one. `path` is as the user spelled it, and leads to `file`.
+    /// Decides about a file that a new one will displace. `path` is as the user wrote it, and leads to `file`.
     pub(super) fn in_the_way(&self, path: &Path, file: &Path, purpose: Option<Purpose>) -> Result<FileAction, Error> {
         let Some(Purpose { role, owner }) = purpose else { return Ok(FileAction::Replaced) };
-        if role.is_for_review() {
-            let is_ours = || matches!(Standing::of(file, owner), Standing::Own | Standing::OtherInputs);
+        if role.is_for_reading() {
+            let is_ours = || matches!(Provenance::of(file, owner), Provenance::Own | Provenance::OtherInputs);
             return Ok(if !self.keeps(role) && is_ours() { FileAction::Replaced } else { self.aside(file, role) });
         }
         if self.policy.appends {
@@ -95,43 +95,45 @@ impl Planner {
         }
     }
 
-    /// For a file at a name that the run does not write. None if there is nothing to do or to say.
+    /// Decides about a file at a declared name that this run does not write. It is `None` if there is nothing to do or
+    /// report.
     pub(super) fn left_over(&self, path: &Path, Purpose { role, owner }: Purpose) -> Result<Option<FileAction>, Error> {
-        if !role.is_for_review() && (self.policy.appends || self.policy.sends_once) {
+        if !role.is_for_reading() && (self.policy.appends || self.policy.sends_once) {
             return Ok(None);
         }
-        if !role.is_for_review() && self.is_retry {
+        if !role.is_for_reading() && self.is_retry {
             return Err(refuse_retry(path));
         }
         if path.is_symlink() {
             return Ok(Some(FileAction::Left));
         }
-        Ok(Some(match (role, Standing::of(path, owner)) {
-            (Role::LaterPart, Standing::OtherSubject) => return Ok(None),
-            (_, Standing::OtherSubject) => FileAction::Left,
-            (Role::Rejects | Role::Skipped, Standing::Own) if !self.keeps(role) => FileAction::Removed,
+        Ok(Some(match (role, Provenance::of(path, owner)) {
+            (Role::LaterPart, Provenance::OtherSubject) => return Ok(None),
+            (_, Provenance::OtherSubject) => FileAction::Left,
+            (Role::Rejects | Role::Skipped, Provenance::Own) if !self.keeps(role) => FileAction::Removed,
             (Role::Rejects | Role::Skipped, _) => self.aside(path, role),
-            (_, Standing::Own) => FileAction::Removed,
-            (Role::LaterPart, Standing::OtherInputs) if self.has_passed || !self.policy.all_or_nothing => {
+            (_, Provenance::Own) => FileAction::Removed,
+            (Role::LaterPart, Provenance::OtherInputs) if self.has_passed || !self.policy.all_or_nothing => {
                 FileAction::Removed
             }
             // After exit code 0, a script sends whatever has the name of the valid output.
-            (_, Standing::OtherInputs) if self.has_passed => self.aside(path, role),
+            (_, Provenance::OtherInputs) if self.has_passed => self.aside(path, role),
             _ => FileAction::Left,
         }))
     }
 
-    /// A retry may have brought back only some rows of the earlier reject file.
+    /// Whether an earlier reject file must be kept. For example, a retry may have fed back only some of its rows.
     fn keeps(&self, role: Role) -> bool {
         role == Role::Rejects && (self.policy.accumulates || self.is_retry)
     }
 
-    /// A reject file keeps its ending, so that it still opens. A valid file loses it, so that nothing picks it up.
+    /// Picks a dated name for a file. A reject file keeps its extension so that it still opens. A valid file gets the
+    /// date at its end, so that no script picks it up.
     fn aside(&self, file: &Path, role: Role) -> FileAction {
         let dated = |number: u32| {
             let date = if number > 1 { format!("{}-{number}", self.date) } else { self.date.clone() };
             match file.extension() {
-                Some(ending) if role.is_for_review() => file.with_extension(date).with_added_extension(ending),
+                Some(ending) if role.is_for_reading() => file.with_extension(date).with_added_extension(ending),
                 _ => file.with_added_extension(date),
             }
         };

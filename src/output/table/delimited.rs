@@ -17,9 +17,9 @@ pub(super) fn encode_exact<'a>(cells: impl IntoIterator<Item = Option<&'a str>>,
             out.push(delimiter);
         }
         if has_any(cell, [delimiter, b'"', b'\r', b'\n']) || index == 0 && cell.starts_with('\u{FEFF}') {
-            for piece in cell.split('"') {
+            for text in cell.split('"') {
                 out.push(b'"');
-                out.extend_from_slice(piece.as_bytes());
+                out.extend_from_slice(text.as_bytes());
                 out.push(b'"');
             }
         } else {
@@ -30,7 +30,7 @@ pub(super) fn encode_exact<'a>(cells: impl IntoIterator<Item = Option<&'a str>>,
     out.extend_from_slice(if out.len() == start { b"\"\"\n" } else { b"\n" });
 }
 
-/// With no early exit, the bytes are compared many at a time.
+/// Whether the cell has any of these bytes. It has no early exit, so that the compiler can vectorize it.
 fn has_any<const N: usize>(cell: &str, marks: [u8; N]) -> bool {
     cell.bytes().fold(false, |found, byte| marks.iter().fold(found, |found, &mark| found | (byte == mark)))
 }
@@ -73,21 +73,22 @@ impl<W: Write> RowWriter<W> {
         let Dialect { delimiter, charset, .. } = self.dialect;
         // A spreadsheet may split on another delimiter than ours, and find a formula behind it.
         let hides_formula =
-            || has_any(cell, *b",;\t") && cell.split([',', ';', '\t']).skip(1).any(|piece| guarded(piece) != piece);
+            || has_any(cell, *b",;\t") && cell.split([',', ';', '\t']).skip(1).any(|text| guarded(text) != text);
         let is_quoted =
             has_any(cell, [delimiter, b'"', b'\r', b'\n']) || cell.starts_with('\u{FEFF}') || hides_formula();
         let quote = if is_quoted { "\"" } else { "" };
         self.line.push_str(quote);
-        for (index, piece) in cell.split('"').enumerate() {
+        for (index, text) in cell.split('"').enumerate() {
             self.line.push_str(if index == 0 { "" } else { "\"\"" });
-            if charset.is_utf8() || piece.is_ascii() {
-                self.line.push_str(piece);
+            if charset.is_utf8() || text.is_ascii() {
+                self.line.push_str(text);
                 continue;
             }
-            for character in piece.chars() {
-                match charset.has(character) {
-                    true => self.line.push(character),
-                    false => _ = write!(self.line, "\\u{:04X}", u32::from(character)),
+            for character in text.chars() {
+                if charset.has(character) {
+                    self.line.push(character);
+                } else {
+                    _ = write!(self.line, "\\u{:04X}", u32::from(character));
                 }
             }
         }
@@ -104,18 +105,18 @@ mod tests {
 
     use super::*;
     use crate::charset::Charset;
-    use crate::input::table::feedback::squared;
+    use crate::input::table::feedback::cells_for_reject_file;
     use crate::input::table::{DelimitedSettings, Table};
     use crate::output::{RejectRow, RejectTable, TableFormat, write_reject_tables};
 
     fn read(bytes: &[u8], settings: &DelimitedSettings) -> Table {
-        Table::read_from(bytes, Path::new("t.csv"), settings).unwrap()
+        crate::input::table::delimited::read(bytes, Path::new("t.csv"), settings).unwrap()
     }
 
     fn rejects(table: &Table, reasons: &str) -> Vec<u8> {
         let mut bytes = Vec::new();
         let row = |row| RejectRow {
-            cells: squared(table, row),
+            cells: cells_for_reject_file(table, row),
             line: table.line(row),
             reasons: vec![reasons.to_owned()],
             ..RejectRow::default()
@@ -137,7 +138,7 @@ mod tests {
         (0..table.len()).map(|row| table.cells_as_they_came(row).collect()).collect()
     }
 
-    fn flawed(table: &Table) -> Vec<u32> {
+    fn rows_with_errors(table: &Table) -> Vec<u32> {
         (0..table.len()).filter(|&row| !table.flaws_of(row).is_empty()).collect()
     }
 
@@ -158,11 +159,11 @@ mod tests {
             written,
             "id,name,note,_line,_reasons\n1,Doe, Jo[extra cell],2,r\n2,x,[missing cell],3,r\n3,a,b,4,r\n"
         );
-        assert_eq!(flawed(&read(written.as_bytes(), &settings)), [0, 1]);
+        assert_eq!(rows_with_errors(&read(written.as_bytes(), &settings)), [0, 1]);
 
         let half_fixed =
             written.replace("x,[missing cell]", "[missing cell],x").replace("Doe, Jo[extra cell]", "[extra cell],");
-        assert_eq!(flawed(&read(half_fixed.as_bytes(), &settings)), [0, 1]);
+        assert_eq!(rows_with_errors(&read(half_fixed.as_bytes(), &settings)), [0, 1]);
 
         let fixed =
             written.replace("Doe, Jo[extra cell]", "\"Doe, Jo\",").replace("[missing cell]", "") + "4,new,row\n";
@@ -204,7 +205,7 @@ mod tests {
             prop_assert_eq!(back.dialect(), source.dialect());
             prop_assert_eq!(rows(&back), rows(&source));
             for (row, cells) in (0..).zip(rows(&back)) {
-                prop_assert!(cells.len() == 3 || flawed(&back).contains(&row));
+                prop_assert!(cells.len() == 3 || rows_with_errors(&back).contains(&row));
             }
         }
     }

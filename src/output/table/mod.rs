@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use self::json_lines::Keys;
 use self::workbook::{Book, Sheets};
 use super::StagedFile;
-use super::waiting::{self, WaitingRows};
+use super::row_spool::{self, SpooledRows};
 use crate::error::Error;
 pub(crate) use rejects::{RejectRow, RejectTable, RowsKind, write_reject_tables};
 
@@ -50,8 +50,8 @@ pub(crate) struct RowEncoder(Encoding);
 enum Encoding {
     Delimited(u8),
     JsonLines(Keys),
-    /// A sheet is written by one thread, so its rows wait as [`waiting`] has them.
-    Waiting,
+    /// Only one thread can write a sheet, so its rows are encoded in the format of [`row_spool`] until then.
+    Spooled,
 }
 
 impl RowEncoder {
@@ -60,7 +60,7 @@ impl RowEncoder {
             TableFormat::Csv => Encoding::Delimited(b','),
             TableFormat::Tsv => Encoding::Delimited(b'\t'),
             TableFormat::JsonLines => Encoding::JsonLines(Keys::new(header.iter().map(AsRef::as_ref))),
-            TableFormat::Xlsx => Encoding::Waiting,
+            TableFormat::Xlsx => Encoding::Spooled,
         })
     }
 
@@ -69,7 +69,7 @@ impl RowEncoder {
         match &self.0 {
             Encoding::Delimited(delimiter) => delimited::encode_exact(cells, *delimiter, out),
             Encoding::JsonLines(keys) => keys.encode(cells.into_iter().map(Into::into), out),
-            Encoding::Waiting => waiting::encode(cells, out),
+            Encoding::Spooled => row_spool::encode(cells, out),
         }
     }
 }
@@ -117,7 +117,7 @@ impl TableWriter {
     pub(crate) fn append(&mut self, rows: &[u8]) -> Result<(), Error> {
         match &mut self.workbook {
             None => self.file.write_all(rows),
-            Some((book, sheets)) => sheets.write_exact(book, &mut WaitingRows::new(rows)),
+            Some((book, sheets)) => sheets.write_exact(book, &mut SpooledRows::new(rows)),
         }
         .map_err(Error::writing(&self.path))
     }

@@ -8,11 +8,11 @@ use std::path::Path;
 use compact_str::CompactString;
 use hashbrown::HashMap;
 
-use super::workbook::{Book, Cell, Look, Sheets, failure, fitted};
+use super::workbook::{Book, Cell, CellStyle, Sheets, failure, fitted};
 use super::{RejectRow, RejectTable, RowsKind};
 use crate::input::table::feedback::{ADDED_COLUMNS, SUMMARY_SHEETS, UNUSABLE_CELL};
 use crate::input::table::looks_grouped;
-use crate::model::causes::gist;
+use crate::model::causes::cause_key;
 use crate::model::finding::{Finding, Severity};
 use crate::model::wording::counted;
 
@@ -53,7 +53,8 @@ pub(super) fn write(
     let mut totals = Vec::new();
     for table in tables {
         let header: Vec<&str> = table.header.into_iter().chain(ADDED_COLUMNS).collect();
-        let (mut sheets, mut count) = (Sheets::new(&mut book, table.name, &header)?, 0);
+        let mut sheets = Sheets::new(&mut book, table.name, &header)?;
+        let mut count = 0;
         for row in table.rows {
             write_row(&mut book, &mut sheets, &row)?;
             count += 1;
@@ -70,24 +71,28 @@ fn write_row(book: &mut Book, sheets: &mut Sheets, row: &RejectRow<'_>) -> io::R
     let texts: Vec<Cow<str>> = row.cells.iter().map(|cell| fitted(cell, UNUSABLE_CELL)).collect();
     let cells = texts.iter().enumerate().map(|(position, text)| {
         let is_bad = row.bad_cells.contains(&position) || matches!(text, Cow::Owned(_));
-        let look = if is_bad { Look::Bad } else { Look::Plain };
-        // As text, `1.234` could be a thousand and more. As a number, `1.230` would lose a place.
+        let look = if is_bad { CellStyle::Bad } else { CellStyle::Plain };
+        // As text, `1.234` could be read back as 1234. As a number, `1.230` would lose a decimal place.
         let stays_number = row.typed_cells.contains(&position) && looks_grouped(text) && !text.ends_with('0');
         let number = stays_number.then(|| text.parse().ok()).flatten();
         number.map_or(Cell::Text(text, look), |number| Cell::Number(number, look))
     });
     let reasons = row.reasons.join("\n");
     let reasons = fitted(&reasons, "…");
-    sheets.write_row(book, &cells.chain([Cell::count(row.line), Cell::Text(&reasons, Look::Prose)]).collect::<Vec<_>>())
+    sheets.write_row(
+        book,
+        &cells.chain([Cell::count(row.line), Cell::Text(&reasons, CellStyle::Prose)]).collect::<Vec<_>>(),
+    )
 }
 
-/// The most common first.
+/// Groups the errors by cause, with the most common first.
 fn causes(findings: impl IntoIterator<Item = Finding>) -> Vec<Cause> {
-    let (mut causes, mut positions) = (Vec::new(), HashMap::new());
+    let mut causes = Vec::new();
+    let mut positions = HashMap::new();
     for finding in findings.into_iter().filter(|finding| finding.severity == Severity::Error) {
         let sheet = finding.cell.as_ref().and_then(|cell| cell.rsplit_once('!')).map(|(sheet, _)| sheet);
         let texts = [Some(&*finding.file), sheet, Some(&finding.rule), finding.field.as_deref()];
-        let key = (texts.map(|text| text.map(CompactString::from)), gist(&finding));
+        let key = (texts.map(|text| text.map(CompactString::from)), cause_key(&finding));
         let position = *positions.entry(key).or_insert(causes.len());
         if position == causes.len() {
             causes.push(Cause { first: finding.clone(), count: 0 });
@@ -115,20 +120,22 @@ fn write_summary(
         book.sheet(sheet)?.set_screen_gridlines(false).set_column_width(column, width).map_err(failure)?;
     }
     let mut rows = 0..;
-    let mut add = |cells: &[Cell<'_>]| book.write_row(sheet, rows.next().unwrap_or_default(), cells);
-    let heading = |name| Cell::Text(name, Look::Header);
+    let mut add = |cells: &[Cell<'_>]| book.write_row(sheet, rows.next().expect("the range has no end"), cells);
+    let heading = |name| Cell::Text(name, CellStyle::Header);
     let (noun, advice) = match kind {
         RowsKind::Rejected => ("rejected row", ADVICE_ON_ROWS),
         RowsKind::RejectedRecords => ("rejected row", ADVICE_ON_RECORDS),
         RowsKind::Skipped => ("skipped row", ADVICE_ON_SKIPPED),
     };
     let total: u64 = totals.iter().map(|(_, count)| count).sum();
-    add(&[Cell::Text(&counted(total as usize, noun), Look::Title)])?;
-    advice.iter().try_for_each(|advice| add(&[Cell::Text(advice, Look::Plain)]))?;
+    add(&[Cell::Text(&counted(total as usize, noun), CellStyle::Title)])?;
+    for advice in advice {
+        add(&[Cell::Text(advice, CellStyle::Plain)])?;
+    }
     add(&[])?;
     add(&["Sheet", "Rows"].map(heading))?;
     for &(name, count) in totals {
-        add(&[Cell::Text(name, Look::Plain), Cell::count(count)])?;
+        add(&[Cell::Text(name, CellStyle::Plain), Cell::count(count)])?;
     }
     if kind == RowsKind::Skipped {
         return Ok(());
@@ -140,13 +147,14 @@ fn write_summary(
         let place = first.cell.clone().or(first.line.map(|line| format!("line {line}"))).unwrap_or_default();
         let texts = [&*file, first.field.as_deref().unwrap_or_default(), &first.rule, &place, &first.message];
         let texts = texts.map(|text| fitted(text, "…"));
-        let [file, field, rule, place, message] = texts.each_ref().map(|text| Cell::Text(text, Look::Prose));
+        let [file, field, rule, place, message] = texts.each_ref().map(|text| Cell::Text(text, CellStyle::Prose));
         add(&[file, Cell::count(*count), field, rule, place, message])?;
     }
     match causes.len().saturating_sub(MOST_CAUSES) {
         0 => Ok(()),
-        more => {
-            add(&[Cell::Text(&format!("and {}; a report lists them all", counted(more, "rarer cause")), Look::Plain)])
-        }
+        more => add(&[Cell::Text(
+            &format!("and {}; a report lists them all", counted(more, "rarer cause")),
+            CellStyle::Plain,
+        )]),
     }
 }

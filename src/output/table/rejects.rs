@@ -1,4 +1,5 @@
-//! Writes rejected rows as they came, with `_line` and `_reasons`, in a form that feeds back as a source.
+//! Writes rejected rows with their original cells plus `_line` and `_reasons`, in a form that can be fed back as a
+//! source.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -6,7 +7,7 @@ use std::io::{self, Write};
 use super::delimited::RowWriter;
 use super::json_lines::{Keys, Value};
 use super::{TableFormat, reject_workbook};
-use crate::input::table::feedback::{ADDED_COLUMNS, squared};
+use crate::input::table::feedback::{ADDED_COLUMNS, cells_for_reject_file};
 use crate::input::table::{Dialect, Table};
 use crate::model::finding::Finding;
 
@@ -16,7 +17,7 @@ pub(crate) struct RejectTable<'a> {
     pub name: &'a str,
     /// Without the added columns.
     pub header: Vec<&'a str>,
-    /// That of its source, if that is delimited text.
+    /// The dialect of its source, if that is delimited text.
     pub dialect: Option<Dialect>,
     pub kind: RowsKind,
     pub rows: Box<dyn Iterator<Item = RejectRow<'a>> + 'a>,
@@ -57,9 +58,9 @@ pub(crate) struct RejectRow<'a> {
 }
 
 impl<'a> RejectRow<'a> {
-    /// A row of `table` as it came, with no reasons yet.
+    /// A row of `table` with its original cells, and no reasons yet.
     pub(crate) fn of(table: &'a Table, row: u32) -> Self {
-        Self { cells: squared(table, row), line: table.line(row), ..Self::default() }
+        Self { cells: cells_for_reject_file(table, row), line: table.line(row), ..Self::default() }
     }
 }
 
@@ -79,9 +80,11 @@ pub(crate) fn write_reject_tables(
 }
 
 fn write_delimited(table: RejectTable<'_>, delimiter: u8, out: &mut impl Write) -> io::Result<()> {
-    let (mut dialect, mut rows) = (table.dialect.unwrap_or(Dialect { delimiter, ..Dialect::default() }), table.rows);
+    let mut dialect = table.dialect.unwrap_or(Dialect { delimiter, ..Dialect::default() });
+    let mut rows = table.rows;
     if !dialect.charset.is_reversible() {
-        // A cell must read back as it came, and a byte order mark outranks the source's `encoding`.
+        // If the encoding cannot hold some cell, write UTF-8 with a byte order mark, which overrides the source's
+        // `encoding` when the file is fed back.
         let all: Vec<RejectRow<'_>> = rows.collect();
         let cells = table.header.iter().copied().chain(all.iter().flat_map(|row| &row.cells).map(|cell| &**cell));
         if !cells.flat_map(str::chars).all(|character| character.is_ascii() || dialect.charset.has(character)) {
@@ -99,7 +102,8 @@ fn write_delimited(table: RejectTable<'_>, delimiter: u8, out: &mut impl Write) 
 }
 
 fn write_json_lines(table: RejectTable<'_>, out: &mut impl Write) -> io::Result<()> {
-    let (keys, mut bytes) = (Keys::new(table.header.iter().copied().chain(ADDED_COLUMNS)), Vec::new());
+    let keys = Keys::new(table.header.iter().copied().chain(ADDED_COLUMNS));
+    let mut bytes = Vec::new();
     // A date, or a number with leading zeros, has no literal in JSON.
     let is_literal = |cell: &str| serde_json::from_str::<serde::de::IgnoredAny>(cell).is_ok();
     for row in table.rows {

@@ -9,7 +9,7 @@ use crate::model::wording::is_unprintable;
 use crate::output::StagedFile;
 
 const PAGE_ROWS: usize = 1000;
-/// One attachment must not widen every line of its page.
+/// Longer values are cut, so that one large value does not widen every line of its page.
 const MOST_CHARACTERS: usize = 200;
 
 pub(crate) struct TerminalTable {
@@ -54,6 +54,8 @@ fn shown(value: &str) -> String {
         _ => character,
     };
     let mut text: String = characters.by_ref().take(MOST_CHARACTERS).map(harmless).collect();
-    text.extend(characters.next().map(|_| '…'));
+    if characters.next().is_some() {
+        text.push('…');
+    }
     text
 }

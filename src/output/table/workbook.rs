@@ -15,11 +15,11 @@ use crate::model::wording::quoted;
 /// Excel counts in UTF-16 units.
 const MOST_CELL_UNITS: usize = 32_767;
 const MOST_COLUMNS: usize = 16_384;
-/// With the header. Unit tests reach the limit sooner.
+/// The most rows in a sheet, including the header. It is low in unit tests, so that they can reach it.
 const MOST_ROWS: u32 = if cfg!(test) { 8 } else { 1_048_576 };
 /// Columns are as wide as their cells in this many rows.
 const MEASURED_ROWS: u32 = 1000;
-/// So many rows of a sheet are as high as their text needs. The library keeps each height in memory until the end.
+/// Only this many rows get a height that fits their text, since the library keeps each height in memory until the end.
 const FITTED_ROWS: u32 = 10_000;
 const WIDEST_COLUMN: usize = 48;
 /// Room for a filter's button beside a header.
@@ -31,7 +31,7 @@ const ZIP_LEVEL: u8 = 3;
 
 /// How a cell is shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Look {
+pub(crate) enum CellStyle {
     Plain,
     /// A cell to fix.
     Bad,
@@ -43,18 +43,20 @@ pub(crate) enum Look {
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Cell<'a> {
-    Text(&'a str, Look),
-    Number(f64, Look),
+    Text(&'a str, CellStyle),
+    Number(f64, CellStyle),
 }
 
 impl Cell<'_> {
     pub(crate) fn count(count: u64) -> Self {
-        Self::Number(count as f64, Look::Plain)
+        Self::Number(count as f64, CellStyle::Plain)
     }
 
     fn lines(&self) -> usize {
         match self {
-            Self::Text(text, Look::Prose) => text.lines().map(|line| line.chars().count().div_ceil(PROSE_WIDTH)).sum(),
+            Self::Text(text, CellStyle::Prose) => {
+                text.lines().map(|line| line.chars().count().div_ceil(PROSE_WIDTH)).sum()
+            }
             _ => 1,
         }
     }
@@ -68,15 +70,15 @@ struct Style {
 }
 
 impl Style {
-    fn of(look: Look) -> Self {
+    fn of(look: CellStyle) -> Self {
         let base = Format::new().set_align(FormatAlign::Top).set_align(FormatAlign::Left);
         let number = match look {
-            Look::Plain => base,
-            Look::Bad => base.set_background_color(0xFFC7CE).set_font_color(0x9C0006).set_bold(),
+            CellStyle::Plain => base,
+            CellStyle::Bad => base.set_background_color(0xFFC7CE).set_font_color(0x9C0006).set_bold(),
             // Excel shows a long cell in the text format as `###`.
-            Look::Prose => return Self::unformatted(base.set_text_wrap()),
-            Look::Header => base.set_background_color(0x1F3864).set_font_color(Color::White).set_bold(),
-            Look::Title => base.set_font_size(14).set_font_color(0x1F3864).set_bold(),
+            CellStyle::Prose => return Self::unformatted(base.set_text_wrap()),
+            CellStyle::Header => base.set_background_color(0x1F3864).set_font_color(Color::White).set_bold(),
+            CellStyle::Title => base.set_font_size(14).set_font_color(0x1F3864).set_bold(),
         };
         // What is typed into a cell of this format stays text: `00731` keeps its zeros.
         Self { number: number.clone(), ..Self::unformatted(number.set_num_format("@")) }
@@ -103,7 +105,8 @@ impl Book {
         let fixed_time = ExcelDateTime::from_ymd(2000, 1, 1).map_err(failure)?;
         workbook.set_properties(&DocProperties::new().set_creation_datetime(&fixed_time));
         workbook.set_zip_compression_level(ZIP_LEVEL);
-        let styles = [Look::Plain, Look::Bad, Look::Prose, Look::Header, Look::Title].map(Style::of);
+        let styles =
+            [CellStyle::Plain, CellStyle::Bad, CellStyle::Prose, CellStyle::Header, CellStyle::Title].map(Style::of);
         Ok(Self { workbook, styles, names: HashSet::new(), text_columns: Vec::new() })
     }
 
@@ -124,7 +127,8 @@ impl Book {
 
     /// Gives the first columns the style of plain text, which their cells take unless they have another.
     fn make_text_columns(&mut self, position: usize, count: u16) -> Result<(), XlsxError> {
-        let (sheet, style) = (self.workbook.worksheet_from_index(position)?, &self.styles[Look::Plain as usize]);
+        let sheet = self.workbook.worksheet_from_index(position)?;
+        let style = &self.styles[CellStyle::Plain as usize];
         self.text_columns[position] = count;
         (0..count).try_for_each(|column| sheet.set_column_format(column, &style.text).map(drop))
     }
@@ -145,10 +149,10 @@ impl Book {
         }
         for (column, cell) in (0..=u16::MAX).zip(cells) {
             match *cell {
-                Cell::Text("", Look::Plain | Look::Prose) => continue,
+                Cell::Text("", CellStyle::Plain | CellStyle::Prose) => continue,
                 Cell::Text(text, look) => {
-                    let is_as_column = look == Look::Plain && column < text_columns;
-                    write_text(sheet, (row, column), text, &self.styles[look as usize], is_as_column)
+                    let is_as_column = look == CellStyle::Plain && column < text_columns;
+                    write_text(sheet, row, column, text, &self.styles[look as usize], is_as_column)
                 }
                 Cell::Number(number, look) => {
                     sheet.write_number_with_format(row, column, number, &self.styles[look as usize].number).map(drop)
@@ -166,7 +170,8 @@ impl Book {
 
 fn write_text(
     sheet: &mut Worksheet,
-    (row, column): (u32, u16),
+    row: u32,
+    column: u16,
     text: &str,
     style: &Style,
     is_as_column: bool,
@@ -231,7 +236,7 @@ impl Sheets {
     fn add_part(&mut self, book: &mut Book) -> io::Result<()> {
         let sheet = book.add_sheet(&self.name, self.parts.len() as u32 + 1)?;
         self.parts.push((sheet, 0));
-        let header: Vec<_> = self.header.iter().map(|name| Cell::Text(name, Look::Header)).collect();
+        let header: Vec<_> = self.header.iter().map(|name| Cell::Text(name, CellStyle::Header)).collect();
         book.write_row(sheet, 0, &header)?;
         book.make_text_columns(sheet, header.len() as u16).map_err(failure)
     }
@@ -243,12 +248,14 @@ impl Sheets {
         let part = self.parts.len() - 1;
         self.parts[part].1 += 1;
         let (sheet, row) = self.parts[part];
-        for (width, cell) in self.widths.iter_mut().zip(cells).filter(|_| row <= MEASURED_ROWS) {
-            *width = (*width).max(match *cell {
-                Cell::Text(_, Look::Prose) => PROSE_WIDTH,
-                Cell::Text(text, _) => width_of(text),
-                Cell::Number(..) => 0,
-            });
+        if row <= MEASURED_ROWS {
+            for (width, cell) in self.widths.iter_mut().zip(cells) {
+                *width = (*width).max(match *cell {
+                    Cell::Text(_, CellStyle::Prose) => PROSE_WIDTH,
+                    Cell::Text(text, _) => width_of(text),
+                    Cell::Number(..) => 0,
+                });
+            }
         }
         book.write_row(sheet, row, cells)
     }
@@ -257,7 +264,7 @@ impl Sheets {
     pub(super) fn write_exact(&mut self, book: &mut Book, rows: &mut impl NewRows) -> io::Result<()> {
         while let Some(cells) = rows.next()? {
             self.ensure_fit(&cells)?;
-            self.write_row(book, &cells.iter().map(|cell| Cell::Text(cell, Look::Plain)).collect::<Vec<_>>())?;
+            self.write_row(book, &cells.iter().map(|cell| Cell::Text(cell, CellStyle::Plain)).collect::<Vec<_>>())?;
         }
         Ok(())
     }
@@ -277,7 +284,7 @@ impl Sheets {
 
     pub(crate) fn finish(self, book: &mut Book) -> io::Result<()> {
         let Some(last_column) = self.header.len().checked_sub(1) else { return Ok(()) };
-        let dress = |sheet: &mut Worksheet, last_row: u32| {
+        let format_sheet = |sheet: &mut Worksheet, last_row: u32| {
             for (column, &width) in (0..=u16::MAX).zip(&self.widths) {
                 sheet.set_column_width(column, width as f64 + 2.0)?;
             }
@@ -286,7 +293,7 @@ impl Sheets {
             let warning = rust_xlsxwriter::IgnoreError::NumberStoredAsText;
             sheet.ignore_error_range(0, 0, last_row, last_column as u16, warning).map(drop)
         };
-        self.parts.iter().try_for_each(|&(sheet, last_row)| dress(book.sheet(sheet)?, last_row).map_err(failure))
+        self.parts.iter().try_for_each(|&(sheet, last_row)| format_sheet(book.sheet(sheet)?, last_row).map_err(failure))
     }
 }
 

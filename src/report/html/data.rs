@@ -10,7 +10,7 @@ use serde::ser::SerializeSeq;
 use crate::model::causes::Cause;
 use crate::model::finding::{Excerpt, Finding, Lines};
 use crate::model::findings::Findings;
-use crate::report::text::{harmless, printable};
+use crate::report::text::{printable, printable_cow, printable_lines};
 
 /// Excerpts come in blocks of this many, each parsed only when it is looked at.
 const BLOCK: usize = 1000;
@@ -31,7 +31,7 @@ struct Entry<'a>(usize, usize, Option<u64>, Option<u64>, Text<'a>, Text<'a>, Tex
 /// Made one at a time as they are written, since there may be millions.
 struct Entries<'a> {
     findings: &'a Findings,
-    /// By finding.
+    /// The index of each finding's cause.
     causes: Vec<usize>,
     files: HashMap<&'a str, usize>,
 }
@@ -42,7 +42,8 @@ impl Serialize for Entries<'_> {
         for (finding, &cause) in self.findings.iter().zip(&self.causes) {
             let [cell, record, path, value] = [&finding.cell, &finding.record, &finding.path, &finding.value]
                 .map(|text| Text(text.as_deref().unwrap_or_default()));
-            let (file, message) = (self.files[finding.file.as_str()], Text(&finding.message));
+            let file = self.files[finding.file.as_str()];
+            let message = Text(&finding.message);
             list.serialize_element(&Entry(
                 cause,
                 file,
@@ -63,7 +64,7 @@ struct Text<'a>(&'a str);
 
 impl Serialize for Text<'_> {
     fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.serialize_str(&harmless(self.0))
+        out.serialize_str(&printable_cow(self.0))
     }
 }
 
@@ -102,10 +103,14 @@ impl<T: Copy + Eq + Hash> Shared<T> {
 pub(super) fn write(findings: &Findings, causes: &[Cause], out: &mut dyn Write) -> io::Result<()> {
     let mut cause_of = vec![0; findings.len()];
     for (index, cause) in causes.iter().enumerate() {
-        cause.members.iter().for_each(|&member| cause_of[member] = index);
+        for &member in &cause.members {
+            cause_of[member] = index;
+        }
     }
     let mut files = Shared::new();
-    findings.headings().for_each(|finding| _ = files.index(finding.file));
+    for finding in findings.headings() {
+        _ = files.index(finding.file);
+    }
     let kind = |Cause { first, .. }: &Cause| {
         [&first.severity.to_string(), &first.rule, first.field.as_deref().unwrap_or_default()].map(printable)
     };
@@ -130,7 +135,7 @@ fn block(findings: &[Finding]) -> Block<'_> {
     let excerpts = findings.iter().map(|finding| {
         finding.excerpt.as_deref().map(|excerpt| match excerpt {
             Excerpt::Lines(lines) => {
-                let Lines { first_line, before, marked, after } = lines.printable();
+                let Lines { first_line, before, marked, after } = printable_lines(lines);
                 Source::Lines(first_line, before, marked, after)
             }
             Excerpt::Row(row) => Source::Row {

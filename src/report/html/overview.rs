@@ -30,7 +30,7 @@ pub(super) fn write(outcome: &Outcome, causes: &[Cause], out: &mut dyn Write) ->
     write_causes(outcome.findings.packed(), causes, out)
 }
 
-/// `12,345`.
+/// Formats a count with thousands separators, as in `12,345`.
 fn number(count: u64) -> String {
     match count {
         ..1000 => count.to_string(),
@@ -43,7 +43,8 @@ fn count_of(count: usize, noun: &str) -> String {
 }
 
 fn write_verdict(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-    let (total, inputs) = (sum_of(&outcome.inputs), count_of(outcome.inputs.len(), "input"));
+    let total = sum_of(&outcome.inputs);
+    let inputs = count_of(outcome.inputs.len(), "input");
     let failed = outcome.inputs.iter().filter(|input| !input.passed).count();
     let (class, title, mut summary) = match (failed, total.rejected) {
         (0, 0) => ("passed", "Passed", format!("Nothing was rejected in {inputs}.")),
@@ -87,7 +88,9 @@ fn write_inputs(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     if !outcome.remarks.is_empty() {
         let open = if outcome.remarks.len() > MOST_UNFOLDED { "" } else { " open" };
         writeln!(out, "<details{open}><summary>{}</summary><ul>", count_of(outcome.remarks.len(), "note"))?;
-        outcome.remarks.iter().try_for_each(|remark| writeln!(out, "<li>{}</li>", escaped(remark)))?;
+        for remark in &outcome.remarks {
+            writeln!(out, "<li>{}</li>", escaped(remark))?;
+        }
         writeln!(out, "</ul></details>")?;
     }
     writeln!(out, "</section>")
@@ -100,7 +103,8 @@ fn write_input_table(inputs: &[&Input], out: &mut dyn Write) -> io::Result<()> {
     for input in inputs {
         let counts = [input.read(), input.valid, input.rejected, input.skipped];
         let counts = counts.map(|count| format!("<td>{}</td>", number(count))).concat();
-        let (file, result) = (escaped(&input.file), if input.passed { "passed" } else { "failed" });
+        let file = escaped(&input.file);
+        let result = if input.passed { "passed" } else { "failed" };
         writeln!(out, r#"<tr><th scope="row">{file}</th>{counts}<td><b class="tag {result}">{result}</b></td></tr>"#)?;
     }
     writeln!(out, "</tbody></table>")
@@ -118,7 +122,9 @@ fn write_chart(causes: &[Cause], out: &mut dyn Write) -> io::Result<()> {
     let longest = bars.iter().map(|&(_, count)| count).max().unwrap_or(1);
     writeln!(out, r#"<section><h2>Findings by rule and field</h2><ol class="chart">"#)?;
     for ((severity, rule, field), count) in bars {
-        let (rule, field, width) = (escaped(rule), escaped(field), (100.0 * count as f64 / longest as f64).max(0.5));
+        let rule = escaped(rule);
+        let field = escaped(field);
+        let width = (100.0 * count as f64 / longest as f64).max(0.5);
         let kind = if severity == Severity::Warning { " (warning)" } else { "" };
         writeln!(
             out,
@@ -137,7 +143,8 @@ fn write_chart(causes: &[Cause], out: &mut dyn Write) -> io::Result<()> {
 fn write_causes(findings: &Findings, causes: &[Cause], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, r#"<section><h2>{}</h2><ol class="causes">"#, count_of(causes.len(), "cause"))?;
     for (index, cause) in causes.iter().enumerate().take(MOST_CAUSES) {
-        let (Finding { severity, rule, .. }, count) = (&cause.first, number(cause.members.len() as u64));
+        let Finding { severity, rule, .. } = &cause.first;
+        let count = number(cause.members.len() as u64);
         writeln!(out, r#"<li class="{severity}"><b class="count">{count}</b><div>"#)?;
         writeln!(out, r##"<a href="#findings" data-cause="{index}">{}</a>"##, escaped(&cause.title))?;
         write!(out, r#"<p><b class="tag {severity}">{severity}: {}</b>"#, escaped(rule))?;

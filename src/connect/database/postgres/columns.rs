@@ -1,5 +1,5 @@
-//! Sees that a PostgreSQL column keeps a value. The server refuses much by itself; this is about what it takes and
-//! changes without a word.
+//! Checks that a PostgreSQL column stores a value unchanged. The server refuses many values by itself, so this covers
+//! only those that it would accept and silently change.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -36,11 +36,11 @@ const BASE_TYPES: &str = "
 const MONEY_FORMAT: &str = "select scale(0::money::numeric), 0.5::money::text not like '%,5%'";
 
 const UNCLEAR_NUMBER: Change = "might read as another number";
-/// A modifier counts the four bytes of a value's length too.
+/// PostgreSQL adds the four bytes of a value's length header to a type modifier.
 const MODIFIER_OFFSET: i32 = 4;
 
 pub(super) struct Column {
-    /// As it stands in SQL.
+    /// The name, quoted for SQL.
     name: String,
     declared: String,
     check: Check,
@@ -61,11 +61,11 @@ enum Check {
     Double,
     /// A geometric type, which holds floats.
     Coordinates,
-    /// `oid` and its kin wrap a number that is negative or above this, and may read `010` as octal.
+    /// `oid` and similar types wrap a number that is negative or above this maximum, and may read `010` as octal.
     Unsigned(u64),
     /// `varchar(n)` drops the spaces beyond its length.
     Characters(usize),
-    /// `name` and `"char"` drop the bytes beyond theirs.
+    /// `name` and `"char"` drop the bytes beyond their length.
     Bytes(usize),
     Binary,
     Jsonb,
@@ -96,14 +96,15 @@ pub(super) async fn of(client: &Client, table: &str, names: &[String]) -> Result
         let check = if kind == Type::MONEY { money } else { Check::of(&kind, row.try_get(3)?) };
         if !matches!(check, Check::None) {
             column.check = if row.try_get(5)? { Check::Composite } else { check };
-            (column.declared, column.depth) = (row.try_get(1)?, row.try_get(4)?);
+            column.declared = row.try_get(1)?;
+            column.depth = row.try_get(4)?;
         }
     }
     Ok(columns)
 }
 
 impl Column {
-    /// The value as the server needs it spelled. `row` is for the message.
+    /// Checks a cell and returns it in the spelling that the server needs. `row` is used in the error message.
     #[inline]
     pub(super) fn value_for<'a>(&mut self, cell: &'a str, row: u64) -> Result<Cow<'a, str>, Failure> {
         if matches!(self.check, Check::None) || cell.is_empty() {
@@ -113,7 +114,7 @@ impl Column {
         value.map_err(|change| exact::changed(row, &self.name, cell, &self.declared, change))
     }
 
-    /// The check that has to wait until all rows are sent.
+    /// Fails if a local time does not exist in its zone. This needs a query, so it runs after all rows are sent.
     pub(super) async fn ensure_times_exist(&self, client: &Client) -> Result<(), Failure> {
         let Some(cell) = self.local_times.find_skipped(client).await? else { return Ok(()) };
         let change = "would move, since the clocks of its time zone skip that time";
@@ -124,8 +125,14 @@ impl Column {
 /// The values in the literal of an array or a range, at any depth.
 fn items(literal: &str) -> Vec<String> {
     // An array may start with its bounds, as in `[0:1]={5,6}`.
-    let literal = literal.split_once("]=").filter(|_| literal.starts_with('[')).map_or(literal, |(_, rest)| rest);
-    let (mut items, mut item, mut in_quotes, mut characters) = (Vec::new(), String::new(), false, literal.chars());
+    let literal = match literal.split_once("]=") {
+        Some((_, rest)) if literal.starts_with('[') => rest,
+        _ => literal,
+    };
+    let mut items = Vec::new();
+    let mut item = String::new();
+    let mut in_quotes = false;
+    let mut characters = literal.chars();
     // The length of `item` without the unquoted spaces at its end.
     let mut length = 0;
     while let Some(character) = characters.next() {
@@ -135,7 +142,11 @@ fn items(literal: &str) -> Vec<String> {
                 item.truncate(std::mem::take(&mut length));
                 items.push(std::mem::take(&mut item));
             }
-            _ if character.is_whitespace() && !in_quotes => item.extend((length > 0).then_some(character)),
+            _ if character.is_whitespace() && !in_quotes => {
+                if length > 0 {
+                    item.push(character);
+                }
+            }
             _ => {
                 item.extend(if character == '\\' { characters.next() } else { Some(character) });
                 length = item.len();
@@ -225,7 +236,11 @@ impl Check {
                 return from_base64(cell).map(|bytes| hex(&bytes).into()).ok_or("takes only as Base64");
             }
             Self::Jsonb => ensure(!repeats_key(cell), "would store without the earlier of two equal keys")?,
-            Self::Moment(moment) => moment.check(cell)?.iter().for_each(on_local_time),
+            Self::Moment(moment) => {
+                if let Some(time) = moment.check(cell)? {
+                    on_local_time(&time);
+                }
+            }
             Self::Interval(interval) => return interval.check(cell).map(|()| times::with_signed_parts(cell)),
             Self::Composite => return Err("might change in one of its fields"),
         }
@@ -249,9 +264,12 @@ fn hex(bytes: &[u8]) -> String {
     text
 }
 
-/// Looks at strings and braces alone, since the server takes numbers and depths that a parser here would not.
+/// Whether an object has the same key twice. It scans only strings and braces, since the server accepts numbers and
+/// nesting depths that `serde_json` would refuse.
 fn repeats_key(json: &str) -> bool {
-    let (mut objects, mut string, mut bytes) = (Vec::new(), "", json.bytes().enumerate());
+    let mut objects = Vec::new();
+    let mut string = "";
+    let mut bytes = json.bytes().enumerate();
     while let Some((start, byte)) = bytes.next() {
         match byte {
             b'{' => objects.push(HashSet::new()),

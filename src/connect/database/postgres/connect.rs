@@ -22,7 +22,8 @@ pub(super) struct Session {
 }
 
 pub(super) async fn connect(settings: &Settings) -> Result<Session, Failure> {
-    let (mut reasons, mut second_best) = (Vec::new(), None);
+    let mut reasons = Vec::new();
+    let mut fallback = None;
     for host in &settings.hosts {
         let attempt = async {
             let session = log_in(host, settings).await?;
@@ -35,7 +36,7 @@ pub(super) async fn connect(settings: &Settings) -> Result<Session, Failure> {
         match result {
             Ok(Ok((None, session))) => return Ok(session),
             Ok(Ok((Some(_), session))) if settings.wanted == Wanted::PreferStandby => {
-                second_best.get_or_insert(session);
+                fallback.get_or_insert(session);
             }
             Ok(Ok((Some(reason), _))) => reasons.push(format!("{reason}, which target_session_attrs rules out")),
             Ok(Err(error)) => {
@@ -53,7 +54,7 @@ pub(super) async fn connect(settings: &Settings) -> Result<Session, Failure> {
             Err(limit) => reasons.push(format!("the server did not answer in {} s", limit.as_secs())),
         }
     }
-    second_best.ok_or_else(|| Failure::new(reasons.join("; then ")))
+    fallback.ok_or_else(|| Failure::new(reasons.join("; then ")))
 }
 
 async fn log_in(host: &Host, Settings { tls, .. }: &Settings) -> Result<Session, Error> {
@@ -63,11 +64,11 @@ async fn log_in(host: &Host, Settings { tls, .. }: &Settings) -> Result<Session,
         Ok(Session { client, connection: tokio::spawn(connection) })
     };
     let (first, second) = if host.is_socket { (SslMode::Disable, None) } else { tls.modes };
-    let is_turned_away = |error: &Error| error.code() == Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION);
+    let is_refused = |error: &Error| error.code() == Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION);
     match (with(first).await, second) {
-        (Err(error), Some(second)) if is_turned_away(&error) || handshake.has_failed() && tls.is_optional => {
-            // If the server takes neither, the first reason is the one to act on.
-            with(second).await.map_err(|other| if is_turned_away(&other) { error } else { other })
+        (Err(error), Some(second)) if is_refused(&error) || handshake.has_failed() && tls.is_optional => {
+            // If the server refuses both modes, the first error is the more useful one.
+            with(second).await.map_err(|other| if is_refused(&other) { error } else { other })
         }
         (result, _) => result,
     }

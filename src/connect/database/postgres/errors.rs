@@ -1,4 +1,5 @@
-//! The server's errors as our failures: in full, without data for `redact`, and without the user after a failed login.
+//! Converts the server's errors to a [`Failure`]. Each also gets a form without data for `redact`, and a failed login
+//! never shows the user's name.
 
 use std::error::Error as _;
 
@@ -34,9 +35,17 @@ impl From<Error> for Failure {
                 None => error.to_string(),
             });
         };
-        let details = copy_position(refusal).map(str::to_owned).into_iter().chain(refusal.detail().map(quoted));
-        let message = details.fold(refusal.message().to_owned(), |message, detail| format!("{message} ({detail})"));
-        let failure = Self::new(refusal.hint().into_iter().fold(message, |message, hint| format!("{message}; {hint}")));
+        let mut message = refusal.message().to_owned();
+        if let Some(position) = copy_position(refusal) {
+            message += &format!(" ({position})");
+        }
+        if let Some(detail) = refusal.detail() {
+            message += &format!(" ({})", quoted(detail));
+        }
+        if let Some(hint) = refusal.hint() {
+            message += &format!("; {hint}");
+        }
+        let failure = Self::new(message);
         // Such an error is about the text of the query, and comes before any row or parameter is read.
         let is_about_query = matches!(refusal.position(), Some(ErrorPosition::Original(_)));
         if is_about_query { failure } else { failure.or_without_data(without_data(refusal)) }
@@ -55,15 +64,18 @@ fn without_data(refusal: &DbError) -> String {
     // The table is left out, since its name may be made from data.
     let position =
         copy_position(refusal).and_then(|position| position.split_once(", ")).map(|(_, rest)| rest.to_owned());
-    // A function may fill these fields with what it likes.
-    let is_own = refusal.routine() != Some("exec_stmt_raise");
+    // A function that raises an error can put anything into these fields, including data.
+    let is_from_server = refusal.routine() != Some("exec_stmt_raise");
     let names = [("column", refusal.column()), ("constraint", refusal.constraint())].into_iter();
-    let names = names.filter(|_| is_own).filter_map(|(kind, name)| Some(format!("{kind} {}", name?)));
-    let details: Vec<_> = [format!("SQLSTATE {code}")].into_iter().chain(position).chain(names).collect();
+    let mut details = vec![format!("SQLSTATE {code}")];
+    details.extend(position);
+    if is_from_server {
+        details.extend(names.filter_map(|(kind, name)| Some(format!("{kind} {}", name?))));
+    }
     format!("{meaning} ({})", details.join(", "))
 }
 
-/// The server's own words would name the user, and any option that it refuses.
+/// Rewords a failed login, since the server's message would name the user and any option that it refuses.
 pub(super) fn failed_login(error: Error, user: &str) -> Failure {
     let Some(refusal) = error.as_db_error() else { return error.into() };
     Failure::new(match *refusal.code() {
@@ -77,7 +89,7 @@ pub(super) fn failed_login(error: Error, user: &str) -> Failure {
         _ => {
             let words = Message::from(refusal.message()).masked().into_text();
             let words = words.split_inclusive(is_boundary).map(|word| match word.trim_end_matches(is_boundary) {
-                bare if bare == user => word.replacen(user, MASK, 1),
+                stripped if stripped == user => word.replacen(user, MASK, 1),
                 _ => word.to_owned(),
             });
             words.collect::<String>()

@@ -73,7 +73,7 @@ async fn inserted(client: &Client, table: &str) -> Result<u64, Failure> {
     Ok(client.query_one(INSERTED, &[&table]).await?.try_get::<_, i64>(0)?.unsigned_abs())
 }
 
-/// Gives the number of rows that the server has stored.
+/// Inserts with `COPY`, and returns the number of rows that the server has stored.
 async fn by_copy(client: &Client, target: &str, rows: &mut CheckedRows<'_>) -> Result<u64, Failure> {
     let mut copy = pin!(client.copy_in(&format!("copy {target} from stdin")).await?);
     let mut chunk = Vec::new();
@@ -87,11 +87,15 @@ async fn by_copy(client: &Client, target: &str, rows: &mut CheckedRows<'_>) -> R
     Ok(copy.finish().await?)
 }
 
-/// As [`by_copy`].
+/// Inserts in batches with `INSERT`, and returns the number of rows that the server has stored.
 async fn by_insert(client: &Client, target: &str, rows: &mut CheckedRows<'_>) -> Result<u64, Failure> {
-    let (width, mut stored, mut prepared) = (rows.columns.len(), 0, None::<Statement>);
+    let width = rows.columns.len();
+    let mut stored = 0;
+    let mut prepared = None::<Statement>;
     loop {
-        let (first, mut values, mut bytes) = (rows.count + 1, Vec::new(), 0);
+        let first = rows.count + 1;
+        let mut values = Vec::new();
+        let mut bytes = 0;
         while values.len() < BATCH_VALUES
             && bytes < BATCH_BYTES
             && let Some(row) = rows.next()?
@@ -125,7 +129,9 @@ fn insert_sql(target: &str, rows: usize, width: usize) -> String {
 /// A row in the text format of `COPY`.
 fn push_copy_line(row: &[Cow<'_, str>], out: &mut Vec<u8>) {
     for (position, cell) in row.iter().enumerate() {
-        out.extend((position > 0).then_some(b'\t'));
+        if position > 0 {
+            out.push(b'\t');
+        }
         if cell.is_empty() {
             out.extend(b"\\N");
         }

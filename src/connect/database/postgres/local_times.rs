@@ -1,7 +1,8 @@
 //! Finds a local time that does not exist, since the clocks were put forward over it. The server moves such a time.
 //!
-//! Only the server knows its time zones, and it answers no query during `COPY`. So times are kept until the rows are
-//! sent: the first and the last of each hour, since a skipped stretch reaches the start or the end of an hour.
+//! Only the server knows its time zones, and it answers no query during `COPY`. So we keep times until all rows are
+//! sent. The first and last time of each hour are enough, since a skipped period always includes the start or the end
+//! of an hour.
 
 use std::collections::HashMap;
 
@@ -9,7 +10,7 @@ use tokio_postgres::Client;
 
 use crate::connect::database::Failure;
 
-/// The positions, from 1, of the times that read otherwise in their zone once they are stored.
+/// Selects the positions, counted from 1, of the times that would read back differently in their zone.
 const MOVED: &str = "
     select place from unnest($1::text[], $2::text[]) with ordinality given(value, zone, place)
     where value::timestamp <> case zone when '' then value::timestamptz::timestamp

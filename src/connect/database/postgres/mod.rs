@@ -24,7 +24,7 @@ use tokio_postgres::Client;
 
 use self::params::{AsText, Numbered};
 use self::settings::Settings;
-use self::types::{Raw, Wire};
+use self::types::{Decoder, Raw};
 use super::url::Server;
 use super::values::{self, Results};
 use super::{Access, Connection, Failure, NewRows};
@@ -46,7 +46,7 @@ impl Postgres {
         postgres.execute(match access {
             // A scan that joins another in mid-table would give the rows in another order on each run.
             Access::Read => "begin isolation level repeatable read read only; set local synchronize_seqscans = off",
-            // A constraint that waits for the commit would fail after another database has committed.
+            // A deferred constraint could fail only after another database has already committed.
             Access::Write => "begin; set constraints all immediate",
         })?;
         Ok(postgres)
@@ -59,7 +59,8 @@ impl Postgres {
 }
 
 impl Drop for Postgres {
-    /// Takes leave, so that the server logs no broken connection. It undoes what is not committed.
+    /// Closes the session cleanly, so that the server does not log a broken connection. Uncommitted work is rolled
+    /// back.
     fn drop(&mut self) {
         self.client = None;
         _ = self.runtime.block_on(async { tokio::time::timeout(Duration::from_secs(1), &mut self.connection).await });
@@ -77,12 +78,12 @@ impl Connection for Postgres {
             if let Some(sql) = types::with_casts(&sql, statement.columns()) {
                 statement = client.prepare(&sql).await?;
             }
-            let wires: Vec<Wire> =
-                statement.columns().iter().map(|column| Wire::of(column.type_()).unwrap_or_default()).collect();
+            let decoders: Vec<Decoder> =
+                statement.columns().iter().map(|column| Decoder::of(column.type_()).unwrap_or_default()).collect();
             let mut rows = pin!(client.query_raw(&statement, &bound).await?);
             while let Some(row) = rows.try_next().await? {
-                for (column, wire) in wires.iter().enumerate() {
-                    wire.push(row.try_get::<_, Raw<'_>>(column)?, &mut results)?;
+                for (column, decoder) in decoders.iter().enumerate() {
+                    decoder.push(row.try_get::<_, Raw<'_>>(column)?, &mut results)?;
                 }
                 results.end_row();
             }

@@ -27,24 +27,29 @@ impl ToSql for AsText<'_> {
 }
 
 pub(super) struct Numbered<'a> {
-    /// Without a semicolon at its end, so that it can be a subquery.
+    /// The query with numbered parameters and no trailing semicolon, so that it can be used as a subquery.
     pub sql: String,
-    /// That of `$1` first.
+    /// The names of the parameters, in the order of their numbers.
     pub names: Vec<&'a str>,
 }
 
 impl<'a> Numbered<'a> {
     pub(super) fn of(query: &'a str) -> Self {
-        let (mut sql, mut names, mut rest) = (String::new(), Vec::new(), query);
+        let mut sql = String::new();
+        let mut names = Vec::new();
+        let mut rest = query;
         // The length of `sql` without the semicolons, comments and white space at its end.
-        let (mut end, mut brackets) = (0, 0usize);
+        let mut end = 0;
+        let mut brackets = 0usize;
         while !rest.is_empty() {
             let (token, behind) = rest.split_at(token_length(rest));
             let is_slice = brackets > 0 && sql.ends_with(|last| is_word(last) || last == ')');
             match token.strip_prefix(':').filter(|name| name.starts_with(is_word) && !is_slice) {
                 Some(name) => {
                     let known = names.iter().position(|&known| known == name).unwrap_or(names.len());
-                    names.extend((known == names.len()).then_some(name));
+                    if known == names.len() {
+                        names.push(name);
+                    }
                     sql.push_str(&format!(" ${}", known + 1));
                 }
                 None => sql.push_str(token),
@@ -64,7 +69,7 @@ fn is_word(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
-/// A string, a quoted name, a comment, a word, a `:name`, a cast's `::`, or else one character.
+/// The length of the first token: a string, a quoted name, a comment, a word, a `:name`, `::`, or one character.
 fn token_length(sql: &str) -> usize {
     let through = |from: usize, end: &str| sql[from..].find(end).map_or(sql.len(), |at| from + at + end.len());
     let word_end = |from: usize| sql[from..].find(|next| !is_word(next)).map_or(sql.len(), |at| from + at);
@@ -94,9 +99,10 @@ fn escaped_string_length(sql: &[u8]) -> usize {
     }
 }
 
-/// Comments nest.
+/// The length of a block comment. In PostgreSQL these can be nested.
 fn comment_length(sql: &[u8]) -> usize {
-    let (mut at, mut depth) = (2, 1);
+    let mut at = 2;
+    let mut depth = 1;
     while depth > 0 && at < sql.len() {
         (at, depth) = match sql[at..] {
             [b'/', b'*', ..] => (at + 2, depth + 1),

@@ -18,7 +18,7 @@ fn password_in(mut line: &[u8], wanted: [&str; 4]) -> Option<Vec<u8>> {
     for value in wanted {
         line = match (line.strip_prefix(b"*:"), field(line)) {
             (Some(rest), _) => rest,
-            (None, (own, Some(rest))) if own == value.as_bytes() => rest,
+            (None, (text, Some(rest))) if text == value.as_bytes() => rest,
             _ => return None,
         };
     }

@@ -47,7 +47,7 @@ pub(super) struct Settings {
     pub hosts: Vec<Host>,
     pub tls: Tls,
     pub user: String,
-    /// For each host. None waits for ever.
+    /// The limit for each host. `None` means no limit.
     pub timeout: Option<Duration>,
     pub wanted: Wanted,
 }
@@ -58,7 +58,7 @@ pub(super) struct Host {
     pub is_socket: bool,
 }
 
-/// `target_session_attrs`.
+/// The kind of session that `target_session_attrs` asks for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Wanted {
     Any,
@@ -124,7 +124,7 @@ fn number<N: FromStr>(server: &Server, name: &str) -> Result<Option<N>, Failure>
     parsed.map_err(|_| Failure::new(format!("{name} must be a whole number")))
 }
 
-/// What is the same for all hosts.
+/// The settings that all hosts share.
 fn shared_config(server: &Server, user: &str) -> Result<Config, Failure> {
     let mut config = Config::new();
     config.user(user).dbname(server.setting("dbname").as_deref().unwrap_or(user));
@@ -144,8 +144,9 @@ fn shared_config(server: &Server, user: &str) -> Result<Config, Failure> {
         config.options(options.join(" "));
     }
 
-    // By default, a server that vanishes without a word is noticed in two minutes.
-    let count = |name, default: u32| number(server, name).map(|own| own.filter(|&own| own > 0).unwrap_or(default));
+    // With these defaults, a server that stops responding is noticed within two minutes.
+    let count =
+        |name, default: u32| number(server, name).map(|given| given.filter(|&given| given > 0).unwrap_or(default));
     config.keepalives(number::<u32>(server, "keepalives")? != Some(0));
     config.keepalives_idle(Duration::from_secs(count("keepalives_idle", 60)?.into()));
     config.keepalives_interval(Duration::from_secs(count("keepalives_interval", 10)?.into()));
@@ -185,8 +186,9 @@ fn hosts(server: &Server, shared: &Config, checks_name: bool) -> Result<Vec<Host
             Some(port) => port.trim().parse().map_err(|_| refuse("port must be a number up to 65535"))?,
             None => USUAL_PORT,
         };
-        let (mut config, is_socket) = (shared.clone(), host.starts_with('/') && address.is_none());
-        config.host(address.filter(|_| host.starts_with('/')).unwrap_or(host)).port(port);
+        let mut config = shared.clone();
+        let is_socket = host.starts_with('/') && address.is_none();
+        config.host(if host.starts_with('/') { address.unwrap_or(host) } else { host }).port(port);
         if let Some(address) = address {
             config.hostaddr(address.parse::<IpAddr>().map_err(|_| refuse("hostaddr must be an IP address"))?);
         }

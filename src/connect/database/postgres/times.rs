@@ -1,6 +1,7 @@
-//! Sees that a column of PostgreSQL keeps every part of a date, a time or a duration.
+//! Checks that a PostgreSQL column keeps every part of a date, a time or a duration.
 //!
-//! Only ISO 8601 can be checked. The server reads much else, by its `DateStyle` and by the clock: `03/04/2027`, `now`.
+//! Only ISO 8601 can be checked. The server also reads forms such as `03/04/2027` and `now`, but their meaning depends
+//! on its `DateStyle` and its clock.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -23,13 +24,13 @@ static MOMENT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is sound")
 });
 
-/// A group for each unit, from years to seconds, and one for the fraction.
+/// Matches an ISO 8601 duration, with a group for each unit from years to seconds, and one for the fraction.
 static DURATION: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?-u)^-?P(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)(?:\.(\d+))?S)?)?$";
     Regex::new(pattern).expect("the pattern is sound")
 });
 
-/// In the server's own spellings of a duration: a fraction with its unit, or a unit below the second.
+/// Finds, in the server's own spellings of a duration, a fraction with its unit or a unit smaller than a second.
 static SMALL_PART: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?i-u)\.(?<fraction>\d*)\s*(?<unit>[a-z]*)|(?:\b|\d)(?:ms|us|millis|micros)";
     Regex::new(pattern).expect("the pattern is sound")
@@ -39,13 +40,13 @@ static SMALL_PART: LazyLock<Regex> = LazyLock::new(|| {
 const FIXED_UNITS: &str =
     "s sec secs second seconds min mins minute minutes h hr hrs hour hours d day days w week weeks";
 
-/// The parts that a column keeps.
+/// The parts of a date or time that a column stores.
 #[derive(Clone, Copy)]
 pub(super) struct Moment {
     has_date: bool,
     has_time: bool,
     has_zone: bool,
-    /// Of a second.
+    /// The number of decimal places of the seconds.
     places: usize,
 }
 
@@ -62,7 +63,7 @@ impl Moment {
         Some(Self { has_date, has_time, has_zone, places: modifier.try_into().unwrap_or(MOST_PLACES) })
     }
 
-    /// Gives a time that the server will place in a time zone, where it may not exist.
+    /// Checks a value. Returns it if the server will interpret it in a time zone, where that time may not exist.
     pub(super) fn check(self, text: &str) -> Result<Option<LocalTime<'_>>, Change> {
         let text = text.trim();
         let Some(parts) = MOMENT.captures(text) else {
@@ -110,7 +111,11 @@ impl Interval {
 
     pub(super) fn check(self, text: &str) -> Result<(), Change> {
         let Some(parts) = DURATION.captures(text) else {
-            return if self.keeps_own_spelling(text) { Ok(()) } else { Err("takes only in a form such as P1DT2H30M") };
+            return if self.keeps_native_spelling(text) {
+                Ok(())
+            } else {
+                Err("takes only in a form such as P1DT2H30M")
+            };
         };
         let part = |group| parts.get(group).map_or("", |part| part.as_str());
         let loses_unit = (self.units + 1..=6).any(|unit| places(part(unit)) > 0);
@@ -119,7 +124,7 @@ impl Interval {
     }
 
     /// Whether it is sure to keep one of the server's other spellings, such as `3 days 02:00:00.5`.
-    fn keeps_own_spelling(self, text: &str) -> bool {
+    fn keeps_native_spelling(self, text: &str) -> bool {
         let is_kept = |part: regex::Captures<'_>| {
             let Some(fraction) = part.name("fraction") else { return self.places == MOST_PLACES };
             // A number without a unit counts seconds, unless it follows a `P`.

@@ -23,9 +23,9 @@ use crate::connect::database::url::Server;
 const SYSTEM: &str = "system";
 
 pub(super) struct Tls {
-    /// The way to connect first, and the way to try if the server's `pg_hba.conf` refuses that.
+    /// The mode to try first, and the mode to try next if the server's `pg_hba.conf` refuses the first.
     pub modes: (SslMode, Option<SslMode>),
-    /// A handshake that fails is a reason to try the second way too.
+    /// Whether a failed handshake is also a reason to try the second mode.
     pub is_optional: bool,
     pub checks_name: bool,
     pub binds_channel: bool,
@@ -35,7 +35,7 @@ pub(super) struct Tls {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Checks {
     Nothing,
-    /// That the server owns its certificate, on which channel binding rests.
+    /// Only that the server holds the key of its certificate, which channel binding relies on.
     Ownership,
     Issuer,
     IssuerAndName,
@@ -50,7 +50,7 @@ impl Tls {
         };
         let named_root = server.setting("sslrootcert");
         let is_system = named_root.as_deref() == Some(SYSTEM);
-        let root_file = file("sslrootcert", "root.crt").filter(|_| !is_system);
+        let root_file = if is_system { None } else { file("sslrootcert", "root.crt") };
         let binds_channel = server.setting("channel_binding").as_deref() == Some("require");
         let is_required = server.setting("requiressl").is_some_and(|value| value.starts_with('1'));
         let default = if is_system {
@@ -92,8 +92,8 @@ impl Tls {
         };
         let builder = verifying(checks, trusted, &protocol_versions(server)?)?;
         let is_sent = modes != (SslMode::Disable, None) && server.setting("sslcertmode").as_deref() != Some("disable");
-        let mut config = match (file("sslcert", "postgresql.crt").filter(|_| is_sent), file("sslkey", "postgresql.key"))
-        {
+        let certificate = if is_sent { file("sslcert", "postgresql.crt") } else { None };
+        let mut config = match (certificate, file("sslkey", "postgresql.key")) {
             (None, _) => builder.with_no_client_auth(),
             (Some(certificate), Some(key)) => {
                 let unread = |error| Failure::new(format!("cannot read the key in {}: {error}", key.display()));
@@ -106,7 +106,8 @@ impl Tls {
         config.enable_sni = server.setting("sslsni").is_none_or(|value| value.starts_with('1'));
         Ok(Self {
             modes,
-            // Whoever names an authority wants no connection that escapes it, though libpq would make one.
+            // A user who names a root certificate wants it checked. So, unlike libpq, we do not fall back to plain
+            // text.
             is_optional: named_root.is_none(),
             checks_name: checks == Checks::IssuerAndName,
             binds_channel,
@@ -139,7 +140,8 @@ fn verifying(
     versions: &[&'static SupportedProtocolVersion],
 ) -> Result<ConfigBuilder<ClientConfig, WantsClientCert>, Failure> {
     #[allow(deprecated, reason = "the other provider is a large C library, which takes minutes to build")]
-    let (provider, mut roots) = (Arc::new(crypto::ring::default_provider()), RootCertStore::empty());
+    let provider = Arc::new(crypto::ring::default_provider());
+    let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(trusted.iter().cloned());
     let verifier = Verifier { checks, trusted, roots, algorithms: provider.signature_verification_algorithms };
     let builder = ClientConfig::builder_with_provider(provider).with_protocol_versions(versions)?;
@@ -163,17 +165,19 @@ struct Verifier {
 impl ServerCertVerifier for Verifier {
     fn verify_server_cert(
         &self,
-        own: &CertificateDer<'_>,
+        certificate: &CertificateDer<'_>,
         chain: &[CertificateDer<'_>],
         name: &ServerName<'_>,
         _ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
         if matches!(self.checks, Checks::Issuer | Checks::IssuerAndName) {
-            let parsed = ParsedCertificate::try_from(own)?;
+            let parsed = ParsedCertificate::try_from(certificate)?;
             match verify_server_cert_signed_by_trust_anchor(&parsed, &self.roots, chain, now, self.algorithms.all) {
-                // A self-signed certificate is refused for being an authority's, though it is the very one named.
-                Err(rustls::Error::InvalidCertificate(CertificateError::Other(_))) if self.trusted.contains(own) => {}
+                // rustls refuses a self-signed certificate because it is marked as a CA. Accept it if the user named
+                // exactly it.
+                Err(rustls::Error::InvalidCertificate(CertificateError::Other(_)))
+                    if self.trusted.contains(certificate) => {}
                 verdict => verdict?,
             }
             if self.checks == Checks::IssuerAndName {
@@ -207,7 +211,8 @@ impl ServerCertVerifier for Verifier {
 }
 
 impl Verifier {
-    /// Owning a certificate that nobody checks proves nothing, and rustls cannot read the old ones that servers have.
+    /// Skips the signature when the certificate is not checked. It would prove nothing then, and rustls cannot parse
+    /// the old certificates that some servers have.
     fn unless_unchecked(
         &self,
         verify: impl FnOnce() -> Result<HandshakeSignatureValid, rustls::Error>,

@@ -20,19 +20,20 @@ use super::tls::Tls;
 const SHA384_SIGNATURES: [&[u8]; 2] = [b"\xf7\x0d\x01\x01\x0c", b"\xce\x3d\x04\x03\x03"];
 const SHA512_SIGNATURES: [&[u8]; 2] = [b"\xf7\x0d\x01\x01\x0d", b"\xce\x3d\x04\x03\x04"];
 
-/// For one attempt to connect.
+/// The TLS handshake of one attempt to connect.
 #[derive(Clone)]
 pub(super) struct Handshake {
     connector: TlsConnector,
     binds_channel: bool,
     host: String,
-    /// The client's errors do not tell this from a server that cannot be reached.
+    /// Recorded here, since the client's errors do not distinguish a failed handshake from an unreachable server.
     has_failed: Arc<AtomicBool>,
 }
 
 impl Handshake {
     pub(super) fn new(tls: &Tls) -> Self {
-        let (connector, binds_channel) = (tls.connector.clone(), tls.binds_channel);
+        let connector = tls.connector.clone();
+        let binds_channel = tls.binds_channel;
         Self { connector, binds_channel, host: String::new(), has_failed: Arc::default() }
     }
 
@@ -86,7 +87,9 @@ pub(super) struct Stream {
 impl TlsStream for Stream {
     fn channel_binding(&self) -> ChannelBinding {
         match self.tls.get_ref().1.peer_certificates() {
-            Some([own, ..]) if self.binds_channel => ChannelBinding::tls_server_end_point(end_point_hash(own)),
+            Some([certificate, ..]) if self.binds_channel => {
+                ChannelBinding::tls_server_end_point(end_point_hash(certificate))
+            }
             _ => ChannelBinding::none(),
         }
     }

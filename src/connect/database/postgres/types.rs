@@ -1,4 +1,4 @@
-//! PostgreSQL's values in XML's spelling, from their binary form, on which no setting of the server has a say.
+//! Converts PostgreSQL's values to XML's spelling. It reads their binary form, which no server setting affects.
 
 use std::error::Error;
 use std::fmt::Write;
@@ -35,9 +35,9 @@ impl<'a> FromSql<'a> for Raw<'a> {
 
 type Spell = fn(&[u8], &mut String) -> Result<CellKind, Unusable>;
 
-/// How a column's values are sent.
+/// How to decode the values of a column.
 #[derive(Clone, Copy, Default)]
-pub(super) enum Wire {
+pub(super) enum Decoder {
     #[default]
     Text,
     /// `char(n)`, whose spaces at the end are no part of the value.
@@ -49,7 +49,7 @@ pub(super) enum Wire {
 pub(super) fn with_casts(query: &str, columns: &[Column]) -> Option<String> {
     let cast = |column: &Column| match column.type_() {
         &Type::MONEY => "::numeric",
-        other if Wire::of(other).is_none() => "::text",
+        other if Decoder::of(other).is_none() => "::text",
         _ => "",
     };
     let names: Vec<String> = (0..columns.len()).map(|position| format!("c{position}")).collect();
@@ -57,7 +57,7 @@ pub(super) fn with_casts(query: &str, columns: &[Column]) -> Option<String> {
     (values != names).then(|| format!("select {} from ({query}) as q({})", values.join(", "), names.join(", ")))
 }
 
-impl Wire {
+impl Decoder {
     pub(super) fn of(kind: &Type) -> Option<Self> {
         Some(Self::Typed(match *kind {
             Type::TEXT | Type::VARCHAR | Type::NAME | Type::JSON => return Some(Self::Text),
@@ -98,10 +98,14 @@ fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], Unusable> {
     Ok(*first)
 }
 
-/// Groups of four digits, of which the first counts 10,000 to the power of `weight`.
+/// Decodes a `numeric`. It is sent as groups of four digits, and the first is multiplied by 10,000 to the power of
+/// `weight`.
 fn numeric(mut bytes: &[u8], out: &mut String) -> Result<CellKind, Unusable> {
     let mut field = || take(&mut bytes).map(u16::from_be_bytes);
-    let (_count, weight, sign, places) = (field()?, i32::from(field()?.cast_signed()), field()?, field()?);
+    let _count = field()?;
+    let weight = i32::from(field()?.cast_signed());
+    let sign = field()?;
+    let places = field()?;
     match sign {
         0 => {}
         0x4000 => out.push('-'),
@@ -116,7 +120,9 @@ fn numeric(mut bytes: &[u8], out: &mut String) -> Result<CellKind, Unusable> {
     };
     let digits = |power| [1000, 100, 10, 1].map(|unit| char::from(b'0' + (group(power) / unit % 10) as u8));
     values::integer(group(weight.max(0)).into(), out);
-    (0..weight).rev().for_each(|power| out.extend(digits(power)));
+    for power in (0..weight).rev() {
+        out.extend(digits(power));
+    }
     if places > 0 {
         out.push('.');
         out.extend((1..).flat_map(|place| digits(-place)).take(usize::from(places)));
@@ -124,7 +130,7 @@ fn numeric(mut bytes: &[u8], out: &mut String) -> Result<CellKind, Unusable> {
     Ok(CellKind::Number)
 }
 
-/// Writes what stands for a moment that XML cannot hold.
+/// The date and time at an offset from the epoch. If XML cannot hold it, this writes a description to `out` and fails.
 fn since_epoch(microseconds: i64, out: &mut String) -> Result<DateTime, Unusable> {
     let moment = EPOCH.checked_add(SignedDuration::from_micros(microseconds)).ok();
     moment.filter(|moment| moment.year() > 0).ok_or_else(|| {
@@ -152,7 +158,8 @@ fn time(mut bytes: &[u8], out: &mut String) -> Result<CellKind, Unusable> {
         microseconds => write!(out, "{}", Time::midnight().wrapping_add(SignedDuration::from_micros(microseconds))),
     };
     let Ok(seconds_west) = take(&mut bytes).map(i32::from_be_bytes) else { return Ok(CellKind::Moment) };
-    let (sign, minutes) = (if seconds_west > 0 { '-' } else { '+' }, seconds_west.unsigned_abs() / 60);
+    let sign = if seconds_west > 0 { '-' } else { '+' };
+    let minutes = seconds_west.unsigned_abs() / 60;
     _ = write!(out, "{sign}{:02}:{:02}", minutes / 60, minutes % 60);
     if seconds_west % 60 == 0 { Ok(CellKind::Moment) } else { Err("has seconds in its zone, as XML cannot") }
 }
@@ -163,11 +170,13 @@ fn interval(mut bytes: &[u8], out: &mut String) -> Result<CellKind, Unusable> {
     let parts = [months, days, microseconds];
     let has_one_sign = parts.iter().all(|&part| part >= 0) || parts.iter().all(|&part| part <= 0);
     let span = || -> Result<Span, jiff::Error> {
-        let (minutes, rest) = (microseconds / 60_000_000, microseconds % 60_000_000);
+        let minutes = microseconds / 60_000_000;
+        let rest = microseconds % 60_000_000;
         let calendar = Span::new().try_years(months / 12)?.try_months(months % 12)?.try_days(days)?;
         calendar.try_hours(minutes / 60)?.try_minutes(minutes % 60)?.try_microseconds(rest)
     };
-    let Some(span) = span().ok().filter(|_| has_one_sign) else {
+    let span = if has_one_sign { span().ok() } else { None };
+    let Some(span) = span else {
         _ = write!(out, "{months} months {days} days {microseconds} microseconds");
         return Err("is no duration that XML can hold");
     };

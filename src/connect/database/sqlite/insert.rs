@@ -49,7 +49,7 @@ enum Affinity {
 struct Column {
     declared: String,
     affinity: Affinity,
-    /// `007` and `7` are the same value in it.
+    /// Whether the declared type is meant for numbers, so that storing `007` as `7` loses nothing.
     is_for_numbers: bool,
 }
 
@@ -66,7 +66,8 @@ pub(super) fn insert(
     names: &[String],
     rows: &mut dyn NewRows,
 ) -> Result<(), Failure> {
-    let (target, list) = (Target::of(connection, table)?, names.join(", "));
+    let target = Target::of(connection, table)?;
+    let list = names.join(", ");
     // A table's own `on conflict ignore` or `replace` would drop this row or an earlier one. This overrides it, and
     // also the clauses in triggers, so it is left out where it is not needed.
     let on_conflict = if target.has_conflict_clause { "or abort" } else { "" };
@@ -74,7 +75,8 @@ pub(super) fn insert(
     let mut statement = connection.prepare(&format!("insert {on_conflict} into {table} ({list}) values ({places})"))?;
     let select = connection.prepare(&format!("select {list} from {table}"))?;
     let columns: Vec<_> = select.columns().map(|column| Column::of(column.decl_type(), target.is_strict)).collect();
-    let (mut given, mut stored) = (0, 0);
+    let mut given = 0;
+    let mut stored = 0;
     while let Some(row) = rows.next()? {
         given += 1;
         for (((cell, column), name), place) in row.iter().zip(&columns).zip(names).zip(1..) {
@@ -87,7 +89,7 @@ pub(super) fn insert(
         let earlier = connection.total_changes();
         let added =
             statement.raw_execute().map_err(|error| failure_with_data(error).with(&format!(" (row {given})")))?;
-        // What a view takes is stored by its trigger.
+        // A view stores rows through its trigger, and the statement's own count leaves those out.
         stored += u64::from(if target.is_view { connection.total_changes() > earlier } else { added > 0 });
     }
     exact::ensure_all_stored(given, stored)
@@ -122,7 +124,7 @@ fn has_conflict_clause(definition: &str) -> bool {
 }
 
 impl Column {
-    /// By SQLite's rules, in their order.
+    /// Derives the affinity from the declared type, applying SQLite's rules in their documented order.
     fn of(declared: Option<&str>, is_strict: bool) -> Self {
         let declared = declared.unwrap_or_default().to_lowercase();
         let has = |parts: &[&str]| parts.iter().any(|part| declared.contains(part));
@@ -139,7 +141,8 @@ impl Column {
         Self { declared, affinity, is_for_numbers }
     }
 
-    /// None for a value that stays text. A number is bound as one, so that what is checked here is what is stored.
+    /// The value to bind, or `None` to bind the text. We convert numbers ourselves, so that SQLite stores exactly what
+    /// was checked.
     fn converted(&self, cell: &str) -> Result<Option<Value>, Change> {
         let number = match self.affinity {
             _ if cell.is_empty() => return Ok(Some(Value::Null)),
@@ -147,9 +150,9 @@ impl Column {
             Affinity::Real | Affinity::Numeric => Decimal::parse(cell),
         };
         let Some(number) = number else { return Ok(None) };
-        let value = match number.as_integer().filter(|_| self.affinity == Affinity::Numeric) {
-            Some(integer) => Value::Integer(integer),
-            None => Value::Real(number.as_float(cell).ok_or(ROUNDS)?),
+        let value = match number.as_integer() {
+            Some(integer) if self.affinity == Affinity::Numeric => Value::Integer(integer),
+            _ => Value::Real(number.as_float(cell).ok_or(ROUNDS)?),
         };
         if self.is_for_numbers || spelling(&value) == cell { Ok(Some(value)) } else { Err("would turn into a number") }
     }

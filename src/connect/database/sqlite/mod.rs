@@ -18,19 +18,19 @@ use super::{Access, Connection, Failure, NewRows};
 use crate::input::table::{CellKind, Table};
 
 /// How long another program's transaction is waited for.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(super) struct Sqlite {
     connection: rusqlite::Connection,
-    /// Dropped after the connection.
-    made: Made,
+    /// This field must come last, so that the file is closed before it is removed.
+    created: CreatedPaths,
 }
 
-/// The file and the folders that were not there, innermost first. They go again if nothing is committed.
+/// The file and the folders that this run created, innermost first. They are removed if nothing is committed.
 #[derive(Default)]
-struct Made(Vec<PathBuf>);
+struct CreatedPaths(Vec<PathBuf>);
 
-impl Drop for Made {
+impl Drop for CreatedPaths {
     fn drop(&mut self) {
         for path in &self.0 {
             let is_empty_file = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() == 0);
@@ -49,7 +49,7 @@ impl From<rusqlite::Error> for Failure {
     }
 }
 
-/// For an error that comes while rows are worked on. A trigger or a function may put data into its message.
+/// Converts an error that occurs while rows are read or written. A trigger or a function may put data in its message.
 fn failure_with_data(error: rusqlite::Error) -> Failure {
     let without_data = match error.sqlite_error().map(|error| error.extended_code.get()) {
         // These messages name only the constraint or its columns.
@@ -68,25 +68,26 @@ fn failure_with_data(error: rusqlite::Error) -> Failure {
 
 impl Sqlite {
     pub(super) fn open(file: &Path, access: Access) -> Result<Self, Failure> {
-        // With a folder before it, no name has a special meaning, as `:memory:` has.
-        let (file, mut made) = (Path::new(".").join(file), Made::default());
+        // The `./` in front stops SQLite from giving a name such as `:memory:` a special meaning.
+        let file = Path::new(".").join(file);
+        let mut created = CreatedPaths::default();
         let (flags, begin) = match access {
             Access::Read => {
                 fs::metadata(&file).map_err(|error| Failure::new(format!("cannot open the database: {error}")))?;
                 (OpenFlags::SQLITE_OPEN_READ_ONLY, "begin")
             }
             Access::Write => {
-                made.0.extend(file.ancestors().take_while(|path| !path.exists()).map(Path::to_owned));
+                created.0.extend(file.ancestors().take_while(|path| !path.exists()).map(Path::to_owned));
                 file.parent().map(fs::create_dir_all).transpose()?;
                 (OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE, "begin exclusive")
             }
         };
         let connection = rusqlite::Connection::open_with_flags(&file, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-        connection.busy_timeout(PATIENCE)?;
-        // Else a misspelt "column" would be read as a string, and be the value of every row.
+        connection.busy_timeout(TIMEOUT)?;
+        // Otherwise SQLite would read a misspelt "column" as a string, and return it as the value of every row.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, access == Access::Write)?;
         connection.execute_batch(begin)?;
-        Ok(Self { connection, made })
+        Ok(Self { connection, created })
     }
 }
 
@@ -120,7 +121,7 @@ impl Connection for Sqlite {
     }
 
     fn commit(&mut self) -> Result<(), Failure> {
-        self.execute("commit").map(|()| self.made.0.clear())
+        self.execute("commit").map(|()| self.created.0.clear())
     }
 }
 
@@ -162,13 +163,15 @@ impl Declared {
         }
     }
 
-    /// Gives back the zeros that storing `5.80` has dropped. Nothing is rounded.
+    /// Restores the trailing zeros that SQLite dropped when it stored a value such as `5.80`. Nothing is rounded.
     fn padded(self, kind: CellKind, number: &mut String) -> CellKind {
         if let Self::Decimal(places @ 1..) = self
             && !number.contains(char::is_alphabetic)
         {
             let present = number.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-            number.extend((present == 0).then_some('.'));
+            if present == 0 {
+                number.push('.');
+            }
             number.extend((present..usize::from(places)).map(|_| '0'));
         }
         kind

@@ -49,7 +49,8 @@ pub(super) struct Program(Vec<Instruction>);
 
 impl Program {
     pub(super) fn of(connection: &Connection, query: &str) -> Result<Self, Failure> {
-        let (mut statement, mut program) = (connection.prepare(&format!("explain {query}"))?, Vec::new());
+        let mut statement = connection.prepare(&format!("explain {query}"))?;
+        let mut program = Vec::new();
         let mut rows = statement.raw_query();
         while let Some(row) = rows.next()? {
             // An operand that is not text is of no use here.
@@ -79,24 +80,27 @@ impl Program {
         let is_number = if others.contains(&Operand::Text) {
             false
         } else {
-            // A zero in front marks a code, which a column without a type holds as text.
+            // A leading zero marks a code, which a column without a type stores as text.
             let is_code = matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
             keeps_spelling || !others.is_empty() && text.contains('.') && !is_code
         };
-        number.filter(|_| is_number).unwrap_or_else(|| Value::Text(text.to_owned()))
+        match number {
+            Some(number) if is_number => number,
+            _ => Value::Text(text.to_owned()),
+        }
     }
 
     /// What a parameter is compared with, wherever SQLite converts neither side.
     fn compared_without_conversion(&self, index: usize) -> Vec<Operand> {
         let loads = self.0.iter().filter(|step| step.opcode == "Variable" && step.p1 == index as i64);
-        let own: Vec<i64> = loads.map(|step| step.p2).collect();
+        let registers: Vec<i64> = loads.map(|step| step.p2).collect();
         let operand = |steps: &[Instruction]| {
             let [before, step] = steps else { return None };
             let is_unconverted = COMPARISONS.contains(&&*step.opcode) && step.p5 & AFFINITY_MASK < TEXT_AFFINITY;
-            if !is_unconverted || !own.contains(&step.p1) && !own.contains(&step.p3) {
+            if !is_unconverted || !registers.contains(&step.p1) && !registers.contains(&step.p3) {
                 return None;
             }
-            // Registers are used again and again, so only the step just before says what one holds.
+            // SQLite reuses registers, so only the instruction just before tells what one contains.
             let is_text = before.gives_text() && [step.p1, step.p3].contains(&before.p3);
             Some(if is_text { Operand::Text } else { Operand::Unknown })
         };

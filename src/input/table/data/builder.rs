@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::{CellKind, Flaw, LineRun, Places, Ragged, Sheets, Table};
+use super::{CellKind, LineRun, Places, Ragged, RowError, Sheets, Table};
 use crate::error::{Error, Mistake};
 use crate::input::table::column::{Full, TextColumn};
 use crate::input::table::first_run::FirstRun;
@@ -17,8 +17,8 @@ use crate::model::wording::counted;
 const MAX_COLUMNS: usize = 65_000;
 /// Short rows under a wide header must not turn a small file into gigabytes.
 const MAX_MISSING_CELLS: usize = 50_000_000;
-/// A flaw shares its message if one of so many before it has the same.
-const RECENT_FLAWS: usize = 8;
+/// An error shares the message of an equal one among this many before it, to save memory.
+const RECENT_ERRORS: usize = 8;
 
 /// Fills a [`Table`] row by row: push a row's cells, then end it.
 pub(crate) struct TableBuilder {
@@ -69,7 +69,8 @@ impl TableBuilder {
         self.table.cells.push(cell).map_err(|full| self.too_big(full))
     }
 
-    /// For the rows of a reject file, under the headers that they had in their source. Those are its `columns`.
+    /// Starts a table for the rows of the reject file `table`. `headers` are those of the original source, and
+    /// `columns` says where the reject file has each.
     pub(in crate::input::table) fn fed_back(
         table: &Table,
         headers: Vec<String>,
@@ -77,7 +78,8 @@ impl TableBuilder {
     ) -> Result<Self, Error> {
         let mut builder = Self::new(table.file(), table.header_line(), headers)?.with_dialect(table.dialect);
         builder.table.remarks.clone_from(&table.remarks);
-        (builder.table.hidden_rows, builder.table.skipped_rows) = (table.hidden_rows, table.skipped_rows);
+        builder.table.hidden_rows = table.hidden_rows;
+        builder.table.skipped_rows = table.skipped_rows;
         let in_file = |&column: &usize| table.sheets.columns.get(column).copied().unwrap_or(column as u16);
         Ok(builder.with_sheet_columns(columns.iter().map(in_file).collect()))
     }
@@ -91,7 +93,7 @@ impl TableBuilder {
         self.table.rows
     }
 
-    /// `columns` are the sheet's, counted from 0.
+    /// Sets the sheet's column, counted from 0, for each column of the table.
     pub(in crate::input::table) fn with_sheet_columns(mut self, columns: Vec<u16>) -> Self {
         self.table.sheets.columns = columns;
         self
@@ -111,7 +113,8 @@ impl TableBuilder {
     }
 
     pub(in crate::input::table) fn count_hidden_rows(&mut self, count: u32, are_skipped: bool) {
-        (self.table.hidden_rows, self.table.skipped_rows) = (count, if are_skipped { count } else { 0 });
+        self.table.hidden_rows = count;
+        self.table.skipped_rows = if are_skipped { count } else { 0 };
     }
 
     pub(in crate::input::table) fn repeat_header(&mut self) {
@@ -137,7 +140,8 @@ impl TableBuilder {
         self.push(cell)
     }
 
-    /// For a format that does not store empty cells: the row on `line` lacks `count`.
+    /// Counts the cells that the row on `line` lacks, in a format that does not store empty cells. Fails if there are
+    /// too many.
     pub(in crate::input::table) fn expect_missing(&mut self, count: usize, line: u64) -> Result<(), Error> {
         self.missing_cells += count;
         if self.missing_cells <= MAX_MISSING_CELLS {
@@ -158,25 +162,26 @@ impl TableBuilder {
         self.table.rows as usize * self.table.headers.len()
     }
 
-    /// Gives the open row a flaw.
+    /// Records an error in the open row, which makes it a reject.
     pub(crate) fn flaw(&mut self, column: Option<u16>, message: impl Into<Message>) {
         let message: Message = message.into();
         let column = column.filter(|&column| usize::from(column) < self.table.headers.len());
-        let same = self.table.flaws.iter().rev().take(RECENT_FLAWS).find(|flaw| *flaw.message == message);
-        let message = same.map_or_else(|| Arc::new(message), |flaw| Arc::clone(&flaw.message));
-        self.table.flaws.push(Flaw { row: self.table.rows, column, message });
+        let same = self.table.flaws.iter().rev().take(RECENT_ERRORS).find(|error| *error.message == message);
+        let message = same.map_or_else(|| Arc::new(message), |error| Arc::clone(&error.message));
+        self.table.flaws.push(RowError { row: self.table.rows, column, message });
     }
 
-    /// Ends the row that started on `line`. A row of blanks is passed over, unless it has a flaw.
+    /// Ends the row that started on `line`. A blank row is dropped, unless it has an error.
     #[inline]
     pub(crate) fn end_row(&mut self, line: u64) -> Result<(), Error> {
-        let (start, row) = (self.row_start(), self.table.rows);
-        if self.table.cells.tail(start).all(is_blank) && self.table.flaws.last().is_none_or(|flaw| flaw.row != row) {
+        let start = self.row_start();
+        let row = self.table.rows;
+        if self.table.cells.tail(start).all(is_blank) && self.table.flaws.last().is_none_or(|error| error.row != row) {
             self.table.cells.truncate(start);
             return Ok(());
         }
         if self.table.cells.len() - start != self.table.headers.len() {
-            self.square_off(line)?;
+            self.fit_to_header(line)?;
         }
         self.end_record(line);
         Ok(())
@@ -192,7 +197,7 @@ impl TableBuilder {
         self.table.rows += 1;
     }
 
-    /// The table, as it was before it was rejected if it is a reject file.
+    /// Finishes the table. A reject file is turned back into the rows of its source.
     pub(crate) fn finish(self) -> Result<Table, Error> {
         let table = feedback::restore(self.table)?;
         let is_from_spreadsheet = table.dialect.is_some() || table.sheet().is_some();
@@ -205,8 +210,9 @@ impl TableBuilder {
     }
 
     #[cold]
-    fn square_off(&mut self, line: u64) -> Result<(), Error> {
-        let (start, width) = (self.row_start(), self.table.headers.len());
+    fn fit_to_header(&mut self, line: u64) -> Result<(), Error> {
+        let start = self.row_start();
+        let width = self.table.headers.len();
         let count = self.table.cells.len() - start;
         let message = message!("the row has {}, but the header has {}", counted(count, "cell"), width);
         self.missing_cells += width.saturating_sub(count);

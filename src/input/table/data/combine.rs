@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::{CellKind, Flaw, LineRun, Ragged, Sheets, Table, TableBuilder, TotalsRow};
+use super::{CellKind, LineRun, Ragged, RowError, Sheets, Table, TableBuilder, TotalsRow};
 use crate::error::{Error, Mistake};
 use crate::input::table::column::Full;
 use crate::input::table::{Dialect, header};
@@ -27,7 +27,8 @@ impl Table {
         }
         let mut all = self.without_rows()?;
         for table in [&self].into_iter().chain(&others) {
-            let (columns, first_row) = (self.columns_in(table)?, all.rows);
+            let columns = self.columns_in(table)?;
+            let first_row = all.rows;
             let in_file = |&column: &u16| table.sheets.columns.get(usize::from(column)).copied().unwrap_or(column);
             let starts = table.sheets.starts.iter().map(|(row, name)| (first_row + row, name.clone())).collect();
             let sheets = Sheets { starts, columns: columns.iter().map(in_file).collect() };
@@ -42,8 +43,8 @@ impl Table {
                 (known, more) => *known = known.take().or_else(|| more.clone()),
             }
             // A reject file must be able to hold the characters of all.
-            if let (Some(known), Some(own)) = (&mut all.dialect, table.dialect)
-                && known.charset != own.charset
+            if let (Some(known), Some(other)) = (&mut all.dialect, table.dialect)
+                && known.charset != other.charset
             {
                 *known = Dialect { delimiter: known.delimiter, has_bom: true, ..Dialect::default() };
             }
@@ -51,13 +52,14 @@ impl Table {
         Ok(all)
     }
 
-    /// With its columns in the order that `model` has them in.
+    /// The same table with its columns in the order of `model`.
     pub(crate) fn in_columns_of(self, model: &Self) -> Result<Self, Error> {
         model.without_rows()?.followed_by(vec![self])
     }
 
     pub(crate) fn only_rows(&self, keeps: impl Fn(u32) -> bool) -> Result<Self, Error> {
-        let (mut some, columns) = (self.without_rows()?, Vec::from_iter(0..self.headers.len() as u16));
+        let mut some = self.without_rows()?;
+        let columns = Vec::from_iter(0..self.headers.len() as u16);
         some.sheets.starts.extend(self.sheets.starts.first().cloned());
         some.sheets.columns.clone_from(&self.sheets.columns);
         some.skipped_rows = self.skipped_rows;
@@ -73,12 +75,12 @@ impl Table {
             return vec![(&self.file, 0..self.rows)];
         }
         let ends = self.files.iter().skip(1).map(|next| next.first_row).chain([self.rows]);
-        self.files.iter().zip(ends).map(|(own, end)| (&*own.file, own.first_row..end)).collect()
+        self.files.iter().zip(ends).map(|(source, end)| (&*source.file, source.first_row..end)).collect()
     }
 
     /// How many hidden rows were left out of the file at this position among [`Self::files`].
     pub(crate) fn skipped_rows_of(&self, file: usize) -> u32 {
-        self.files.get(file).map_or(self.skipped_rows, |own| own.skipped_rows)
+        self.files.get(file).map_or(self.skipped_rows, |source| source.skipped_rows)
     }
 
     /// The position among [`Self::files`] of the one that a row is in.
@@ -87,7 +89,7 @@ impl Table {
     }
 
     pub(crate) fn file_of(&self, row: u32) -> &Path {
-        self.files.get(self.file_index(row)).map_or(&self.file, |own| &own.file)
+        self.files.get(self.file_index(row)).map_or(&self.file, |source| &source.file)
     }
 
     /// Such as `line 7`, with the file's name where the table has several.
@@ -99,7 +101,7 @@ impl Table {
     }
 
     pub(super) fn sheets_of(&self, row: u32) -> &Sheets {
-        self.files.get(self.file_index(row)).map_or(&self.sheets, |own| &own.sheets)
+        self.files.get(self.file_index(row)).map_or(&self.sheets, |source| &source.sheets)
     }
 
     fn without_rows(&self) -> Result<Self, Error> {
@@ -107,7 +109,7 @@ impl Table {
         Ok(Self { dialect: self.dialect, key: self.key.clone(), remarks: self.remarks.clone(), ..empty })
     }
 
-    /// For each column of this table, that of `other`.
+    /// For each column of this table, the position of the same column in `other`.
     fn columns_in(&self, other: &Self) -> Result<Vec<u16>, Error> {
         let refuse = |problem: Message| {
             let message =
@@ -115,8 +117,8 @@ impl Table {
             Err(Error::Source(Mistake::at(&other.file, other.header_line, message)))
         };
         // The delimiter tells how numbers are spelled, and a column has one spelling.
-        let [own, theirs] = [self, other].map(|table| table.dialect.unwrap_or_default().delimiter);
-        if own != theirs {
+        let [ours, theirs] = [self, other].map(|table| table.dialect.unwrap_or_default().delimiter);
+        if ours != theirs {
             return refuse(message!("its cells are not separated as those of {} are", self.file.display()));
         }
         if self.headers == other.headers {
@@ -137,17 +139,20 @@ impl Table {
         }
     }
 
-    /// `columns` has that of `from` for each of this table.
+    /// Appends a row of `from`. `columns` gives the position in `from` of each column of this table.
     fn copy_row(&mut self, from: &Self, row: u32, columns: &[u16]) -> Result<(), Full> {
         let ragged = from.ragged.binary_search_by_key(&row, |ragged| ragged.row).map(|found| &from.ragged[found]);
-        for (own, &column) in (0..).zip(columns) {
-            // Nothing says which columns the cells of a ragged row are in, so it stays as it came.
-            let (column, position) = (if ragged.is_ok() { own } else { column }, self.cells.len());
+        for (target, &column) in (0..).zip(columns) {
+            // We cannot tell which columns the cells of a ragged row belong to, so they keep their order.
+            let column = if ragged.is_ok() { target } else { column };
+            let position = self.cells.len();
             if from.kind(row, column) != CellKind::Text {
                 self.kinds.resize(position, CellKind::Text);
                 self.kinds.push(from.kind(row, column));
             }
-            self.unusable.extend(from.unusable(row, column).map(|reason| (position, reason)));
+            if let Some(reason) = from.unusable(row, column) {
+                self.unusable.insert(position, reason);
+            }
             if let Some((line, character)) = from.place(row, column) {
                 self.places.set(position, line, character);
             }
@@ -155,11 +160,14 @@ impl Table {
         }
         if let Ok(&Ragged { count, .. }) = ragged {
             self.ragged.push(Ragged { row: self.rows, count, surplus: self.surplus.len() });
-            from.cells_as_they_came(row).skip(columns.len()).try_for_each(|cell| self.surplus.push(cell))?;
+            for cell in from.cells_as_they_came(row).skip(columns.len()) {
+                self.surplus.push(cell)?;
+            }
         }
-        for flaw in from.flaws_of(row) {
-            let column = flaw.column.and_then(|column| Some(columns.iter().position(|&own| own == column)? as u16));
-            self.flaws.push(Flaw { row: self.rows, column, message: flaw.message.clone() });
+        for error in from.flaws_of(row) {
+            let column =
+                error.column.and_then(|column| Some(columns.iter().position(|&other| other == column)? as u16));
+            self.flaws.push(RowError { row: self.rows, column, message: error.message.clone() });
         }
         let line = from.line(row);
         if self.lines.last().is_none_or(|run| run.line + u64::from(self.rows - run.row) != line) {

@@ -1,6 +1,7 @@
 //! A table in memory, whatever format it came from.
 //!
-//! Every row has a cell for each header. A row that came with more or fewer keeps them on the side, and has a flaw.
+//! Every row has one cell for each header. A row with too many or too few cells gets a [`RowError`], and its original
+//! cells are kept for the reject file.
 
 mod builder;
 mod combine;
@@ -23,12 +24,12 @@ use super::{Dialect, header};
 use crate::error::{Error, Mistake};
 use crate::model::message::{Message, message};
 
-/// Something that makes a row a reject before anything reads it.
+/// An error found while a row was read, such as a missing cell. It rejects the row before any value is used.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Flaw {
+pub(crate) struct RowError {
     pub row: u32,
     pub column: Option<u16>,
-    /// A whole sentence. Every row may have the same.
+    /// A whole sentence. It is shared, since every row may have the same error.
     pub message: Arc<Message>,
 }
 
@@ -53,7 +54,7 @@ struct Ragged {
     surplus: usize,
 }
 
-/// From this row on, each row is on the next line.
+/// Starts a run of rows that are on consecutive lines.
 #[derive(Debug, Clone, Copy)]
 struct LineRun {
     row: u32,
@@ -62,9 +63,9 @@ struct LineRun {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Table {
-    /// The first, if it has the rows of several.
+    /// The file that was read, or the first of them if several were combined.
     file: PathBuf,
-    /// Empty unless it has the rows of several.
+    /// The files that were combined. It is empty for a table from one file.
     files: Vec<FileRows>,
     headers: Vec<String>,
     header_line: u64,
@@ -74,17 +75,17 @@ pub(crate) struct Table {
     lines: Vec<LineRun>,
     ragged: Vec<Ragged>,
     surplus: TextColumn,
-    flaws: Vec<Flaw>,
-    /// For each cell, up to the last that is no text.
+    flaws: Vec<RowError>,
+    /// The kind of each cell, up to the last one that is not text.
     kinds: Vec<CellKind>,
     /// By position in [`Self::cells`], why a cell's text is not its value.
     unusable: HashMap<usize, &'static str>,
     sheets: Sheets,
     places: Places,
-    /// In a database, the columns that tell which row is meant.
+    /// For a table from a database, the columns that identify a row.
     key: Vec<u16>,
     remarks: Vec<String>,
-    /// In the order of the rows.
+    /// The rows that sum up others, in row order.
     totals_rows: Vec<TotalsRow>,
     hidden_rows: u32,
     skipped_rows: u32,
@@ -96,7 +97,7 @@ impl Table {
         &self.file
     }
 
-    /// The column names as they came. Some may be blank or equal.
+    /// The column names as they are in the file. Some may be blank or equal.
     pub(crate) fn headers(&self) -> &[String] {
         &self.headers
     }
@@ -135,12 +136,12 @@ impl Table {
         self.cells.bytes()
     }
 
-    /// For [`TextColumn::shelve`].
+    /// The cells, so that their rows can be clustered.
     pub(crate) fn cells_mut(&mut self) -> &mut TextColumn {
         &mut self.cells
     }
 
-    /// A cell as it came; empty where a short row has none.
+    /// The original text of a cell. It is empty if the row is too short to have the cell.
     #[inline]
     pub(crate) fn cell(&self, row: u32, column: u16) -> &str {
         self.values(column).get(row)
@@ -165,7 +166,7 @@ impl Table {
         !self.unusable.is_empty()
     }
 
-    /// What to say of an unusable cell, after its column's name.
+    /// The message for an unusable cell. It follows the name of the column.
     pub(crate) fn complaint(&self, row: u32, column: u16) -> Option<Message> {
         self.unusable(row, column)
             .map(|reason| message!("is {}, which {}", Message::value(self.cell(row, column)), reason))
@@ -181,7 +182,7 @@ impl Table {
         self.sheets.starts.first().map(|(_, name)| name.as_str())
     }
 
-    /// Such as `Loans!B5`, if it is from a workbook. `cell_number` is as in a finding.
+    /// The address of a cell in a workbook, such as `Loans!B5`. `cell_number` counts as in a finding.
     pub(crate) fn address(&self, row: u32, cell_number: Option<u64>) -> Option<String> {
         Some(Sheets::address(
             self.sheets_of(row).holding(row)?,
@@ -192,12 +193,17 @@ impl Table {
 
     /// The line and the character where a cell's element starts, if it is from XML.
     pub(crate) fn place(&self, row: u32, column: u16) -> Option<(u64, u64)> {
-        self.places.get(self.position(row, column)).filter(|_| usize::from(column) < self.headers.len())
+        if usize::from(column) < self.headers.len() { self.places.get(self.position(row, column)) } else { None }
     }
 
-    /// There is one if it is a reject file, and so holds only some rows of another table.
+    /// What is known of the run that wrote this table, if it is a reject file.
     pub(super) fn first_run(&self) -> Option<&FirstRun> {
         self.first_run.as_ref()
+    }
+
+    /// Whether the table has the columns `_line` and `_reasons`.
+    pub(crate) fn is_reject_file(&self) -> bool {
+        self.first_run.is_some()
     }
 
     pub(crate) fn with_places(self, places: Places) -> Self {
@@ -208,7 +214,7 @@ impl Table {
         Self { key, ..self }
     }
 
-    /// Such as `order_id=A-101 no=2`, if it is from a database.
+    /// The key of a row from a database, such as `order_id=A-101 no=2`.
     pub(crate) fn key(&self, row: u32) -> Option<String> {
         let part = |&column: &u16| format!("{}={}", self.headers[usize::from(column)], self.cell(row, column));
         (!self.key.is_empty()).then(|| self.key.iter().map(part).collect::<Vec<_>>().join(" "))
@@ -219,12 +225,12 @@ impl Table {
         &self.remarks
     }
 
-    /// The cells that a row came with, which may be more or fewer than the headers.
+    /// The original cells of a row. There may be more or fewer of them than there are headers.
     pub(crate) fn cells_as_they_came(&self, row: u32) -> impl Iterator<Item = &str> {
         let width = self.headers.len();
         let ragged = self.ragged.binary_search_by_key(&row, |ragged| ragged.row).map(|found| &self.ragged[found]);
         let (count, surplus) = ragged.map_or((width, 0), |ragged| (ragged.count, ragged.surplus));
-        self.cells.tail(self.cells.shelf(row) * width).take(width).chain(self.surplus.tail(surplus)).take(count)
+        self.cells.tail(self.cells.stored_row(row) * width).take(width).chain(self.surplus.tail(surplus)).take(count)
     }
 
     /// The line of the file where a row starts, counted from 1.
@@ -241,7 +247,7 @@ impl Table {
     /// The position in a row of the cell that has this number in a finding.
     pub(crate) fn position_of(&self, row: u32, cell_number: u64) -> usize {
         let column = cell_number.saturating_sub(1) as usize;
-        self.sheets_of(row).columns.iter().position(|&own| usize::from(own) == column).unwrap_or(column)
+        self.sheets_of(row).columns.iter().position(|&other| usize::from(other) == column).unwrap_or(column)
     }
 
     /// The column that `name` means. It is an error if two fit equally well.
@@ -257,13 +263,13 @@ impl Table {
         }
     }
 
-    /// In the order of the rows.
-    pub(crate) fn flaws(&self) -> &[Flaw] {
+    /// The errors of all rows, in row order.
+    pub(crate) fn flaws(&self) -> &[RowError] {
         &self.flaws
     }
 
-    pub(crate) fn flaws_of(&self, row: u32) -> &[Flaw] {
-        let from = &self.flaws[self.flaws.partition_point(|flaw| flaw.row < row)..];
-        &from[..from.partition_point(|flaw| flaw.row == row)]
+    pub(crate) fn flaws_of(&self, row: u32) -> &[RowError] {
+        let from = &self.flaws[self.flaws.partition_point(|error| error.row < row)..];
+        &from[..from.partition_point(|error| error.row == row)]
     }
 }

@@ -2,11 +2,11 @@
 
 use hashbrown::HashMap;
 
-/// By cell, row after row: a line and a character.
+/// The line and the character of each cell, in row order.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Places {
     near: Vec<(u32, u32)>,
-    /// Those that need more than 32 bits, as in a file of gigabytes on one line.
+    /// The places that need more than 32 bits, as in a file of several gigabytes on one line.
     far: HashMap<usize, (u64, u64)>,
 }
 

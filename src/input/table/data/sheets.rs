@@ -2,12 +2,12 @@
 
 use rust_xlsxwriter::utility::{column_number_to_name, quote_sheet_name};
 
-/// Empty for a table that is from no workbook.
+/// The sheets and columns that a table was read from. It is empty unless the table is from a workbook.
 #[derive(Debug, Clone, Default)]
 pub(in crate::input::table) struct Sheets {
-    /// Each sheet's name, after the first of the table's rows that it holds.
+    /// For each sheet, the first row of the table that it holds, and its name.
     pub(super) starts: Vec<(u32, String)>,
-    /// For each column of the table, the sheet's, counted from 0.
+    /// For each column of the table, its column in the sheet, counted from 0.
     pub(super) columns: Vec<u16>,
 }
 

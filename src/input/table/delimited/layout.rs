@@ -11,7 +11,7 @@ use crate::input::table::header::{self, HeaderRow, Titles, most_common};
 use crate::input::table::is_blank;
 
 const SAMPLE_ROWS: usize = 100;
-/// Where two fit equally well, the one that is rarer in text comes first.
+/// The delimiters to try. A tie goes to the earlier one, which is rarer in ordinary text.
 const DELIMITERS: [u8; 4] = *b"\t;|,";
 
 #[derive(Debug)]
@@ -20,7 +20,8 @@ pub(super) struct Layout {
     pub headers: Vec<String>,
     pub header_line: u64,
     pub titles: Titles,
-    /// The number of cells in a sound row: more than the headers if only the rows end in a delimiter.
+    /// The number of cells in a correct row. It exceeds the number of headers if the rows end in a delimiter and the
+    /// header does not.
     pub row_width: usize,
     pub data: Position,
 }
@@ -58,8 +59,8 @@ impl Layout {
         };
         let read = |delimiter, spaced| {
             let sample = Sample::read(Splitter { delimiter, spaced }, head, is_last, start);
-            let follows_gap = |row: usize| sample.places[row].line > sample.places[row - 1].next.line;
-            header::find(&sample.rows, &settings.expected, follows_gap).map(|header| (sample, header))
+            let follows_empty_line = |row: usize| sample.places[row].line > sample.places[row - 1].next.line;
+            header::find(&sample.rows, &settings.expected, follows_empty_line).map(|header| (sample, header))
         };
         let best_spacing = |delimiter| {
             let spaced = read(delimiter, true).filter(|(sample, header)| sample.is_spaced(header.index));
@@ -68,7 +69,7 @@ impl Layout {
         let readings: Vec<_> = delimiters.into_iter().map(best_spacing).collect();
         let is_unreadable = readings.iter().any(Option::is_none);
         let readings = readings.into_iter().flatten();
-        let (sample, header) = readings.min_by_key(|(sample, header)| Reverse(sample.merit(*header, usual)))?;
+        let (sample, header) = readings.min_by_key(|(sample, header)| Reverse(sample.score(*header, usual)))?;
         // A header with an open quote in it would pass for one column under any other delimiter.
         Some(sample.into_layout(header)).filter(|layout| layout.headers.len() > 1 || !is_unreadable)
     }
@@ -106,8 +107,8 @@ impl Sample {
             && self.places[header].has_space
     }
 
-    /// Greater is better.
-    fn merit(&self, header: HeaderRow, usual: u8) -> impl Ord + use<> {
+    /// Ranks this reading of the file against those with other delimiters. Greater is better.
+    fn score(&self, header: HeaderRow, usual: u8) -> impl Ord + use<> {
         let width = self.rows[header.index].len();
         let table = &self.rows[header.index..];
         let fitting = table.iter().filter(|row| row.len() == width).count();
@@ -117,13 +118,14 @@ impl Sample {
         (header.known_names, splits, fitting * 100 / table.len(), Reverse(header.index), width, is_usual)
     }
 
-    fn into_layout(mut self, HeaderRow { index: header, rival, .. }: HeaderRow) -> Layout {
+    fn into_layout(mut self, HeaderRow { index: header, possible_data_row, .. }: HeaderRow) -> Layout {
         let rows = self.rows.split_off(header + 1);
         let mut headers = self.rows.swap_remove(header);
         let named = filled_width(&headers);
         let row_width = match most_common(rows.iter().map(Vec::len).filter(|&count| count >= named)) {
             Some(usual) if usual < headers.len() => usual,
-            // An empty cell too many is also what an unquoted delimiter leaves, so it must be the file's habit.
+            // An unquoted delimiter can also leave an extra empty cell, so accept the extra cell only if the whole file
+            // has it.
             Some(usual)
                 if rows.iter().all(|row| row.len() != headers.len())
                     && rows.iter().filter(|row| row.len() == usual).count() > 1
@@ -136,7 +138,7 @@ impl Sample {
         headers.truncate(row_width);
         let place = &self.places[header];
         let lines: Vec<u64> = self.places[..header].iter().map(|place| place.line).collect();
-        let titles = Titles { rival: rival.map(|row| lines[row]), lines };
+        let titles = Titles { possible_data_row: possible_data_row.map(|row| lines[row]), lines };
         Layout { splitter: self.splitter, headers, header_line: place.line, titles, row_width, data: place.next }
     }
 }

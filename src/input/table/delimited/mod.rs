@@ -1,7 +1,7 @@
 //! Reads CSV and its relatives, as people save them, into a [`Table`].
 //!
-//! The text goes by in chunks, so a file is in memory once. No row below the header is dropped unless it is empty
-//! or repeats the header.
+//! The text is read in chunks, so that a file is in memory only once. No row below the header is dropped unless it is
+//! empty or repeats the header.
 
 mod layout;
 mod split;
@@ -56,36 +56,32 @@ fn can_delimit(byte: u8) -> bool {
     byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"\"\r\n".contains(&byte)
 }
 
-impl Table {
-    /// Reads delimited text that goes by the name `path`.
-    pub(crate) fn read_from(reader: impl Read, path: &Path, settings: &DelimitedSettings) -> Result<Self, Error> {
-        let refuse = |message: &str| Error::Source(Mistake::in_file(path, message));
-        if settings.delimiter.is_some_and(|delimiter| !can_delimit(delimiter)) {
-            return Err(refuse("the delimiter must be one ASCII character, and no letter, digit, quote or line end"));
-        }
-        let (head, bytes) = unpacked(reader).map_err(Error::reading(path))?;
-        if head == b"PK\x03\x04" || head == b"\xD0\xCF\x11\xE0" {
-            return Err(refuse(
-                "this is a workbook or an archive, not delimited text; name it .xlsx, or save it as CSV",
-            ));
-        }
-        // The mark outranks the setting: it is what a spreadsheet leaves when it saves the file anew.
-        let declared = settings.encoding.unwrap_or_default().widened();
-        let (charset, bom_length) = Charset::of_bom(&head).unwrap_or((declared, 0));
-        let reader = TextReader::new(charset, head[bom_length..].chain(bytes));
-        let mut input = Input { path, reader, text: String::new(), is_last: false, is_utf8: charset.is_utf8() };
-
-        let layout = input.find_layout(settings)?;
-        if layout.headers.iter().any(|header| header.contains('\0')) {
-            return Err(refuse("the header has NUL bytes; if the file is UTF-16, set `encoding: UTF-16`"));
-        }
-        let dialect = Dialect { delimiter: layout.splitter.delimiter, charset, has_bom: bom_length > 0 };
-        let mut builder = TableBuilder::new(path, layout.header_line, layout.headers.clone())?;
-        if let Some(note) = layout.titles.pass_over(path, layout.header_line)? {
-            builder.remark(note);
-        }
-        input.read_rows(&layout, builder.with_dialect(Some(dialect)))
+/// Reads delimited text. `path` is the name that messages give it.
+pub(crate) fn read(reader: impl Read, path: &Path, settings: &DelimitedSettings) -> Result<Table, Error> {
+    let refuse = |message: &str| Error::Source(Mistake::in_file(path, message));
+    if settings.delimiter.is_some_and(|delimiter| !can_delimit(delimiter)) {
+        return Err(refuse("the delimiter must be one ASCII character, and no letter, digit, quote or line end"));
     }
+    let (head, bytes) = unpacked(reader).map_err(Error::reading(path))?;
+    if head == b"PK\x03\x04" || head == b"\xD0\xCF\x11\xE0" {
+        return Err(refuse("this is a workbook or an archive, not delimited text; name it .xlsx, or save it as CSV"));
+    }
+    // A byte order mark overrides the setting, since a spreadsheet adds one when it saves the file in another encoding.
+    let declared = settings.encoding.unwrap_or_default().widened();
+    let (charset, bom_length) = Charset::of_bom(&head).unwrap_or((declared, 0));
+    let reader = TextReader::new(charset, head[bom_length..].chain(bytes));
+    let mut input = Input { path, reader, text: String::new(), is_last: false, is_utf8: charset.is_utf8() };
+
+    let layout = input.find_layout(settings)?;
+    if layout.headers.iter().any(|header| header.contains('\0')) {
+        return Err(refuse("the header has NUL bytes; if the file is UTF-16, set `encoding: UTF-16`"));
+    }
+    let dialect = Dialect { delimiter: layout.splitter.delimiter, charset, has_bom: bom_length > 0 };
+    let mut builder = TableBuilder::new(path, layout.header_line, layout.headers.clone())?;
+    if let Some(note) = layout.titles.skip(path, layout.header_line)? {
+        builder.remark(note);
+    }
+    input.read_rows(&layout, builder.with_dialect(Some(dialect)))
 }
 
 struct Input<'a, R> {
@@ -129,39 +125,42 @@ impl<R: Read> Input<'_, R> {
                 return Ok(layout);
             }
         }
-        Err(match self.text.find('"').filter(|_| self.text.contains(char::is_alphanumeric)) {
-            Some(quote) => self.stopped(
+        Err(match self.text.find('"') {
+            Some(quote) if self.text.contains(char::is_alphanumeric) => self.stopped(
                 &Stop::OpenQuote { inner_lines: crate::charset::line_ends(&self.text.as_bytes()[..quote]) },
                 1,
             ),
-            None => Error::Source(Mistake::in_file(self.path, "the file is empty; expected a header and rows")),
+            _ => Error::Source(Mistake::in_file(self.path, "the file is empty; expected a header and rows")),
         })
     }
 
     fn read_rows(mut self, layout: &Layout, mut builder: TableBuilder) -> Result<Table, Error> {
-        let (mut offset, mut line) = (layout.data.offset, layout.data.line);
+        let mut offset = layout.data.offset;
+        let mut line = layout.data.line;
         let named = filled_width(&layout.headers);
         let mut repeated = RepeatedHeaders::new(&layout.headers);
         while offset < self.text.len() || !self.is_last {
-            let (text, start) = (&self.text[offset..], builder.row_start());
+            let text = &self.text[offset..];
+            let start = builder.row_start();
             if text.starts_with(MISREAD_BOM) && !self.is_utf8 {
                 let message =
                     "a UTF-8 file starts on this line, inside a file with another encoding; save all of it as UTF-8";
                 return Err(Error::Source(Mistake::at(self.path, line, message)));
             }
             match layout.splitter.row(text, self.is_last, builder.cells()) {
-                Ok(row) if repeated.passes_over(builder.cells().tail(start).enumerate(), self.path, line)? => {
+                Ok(row) if repeated.is_repeated_header(builder.cells().tail(start).enumerate(), self.path, line)? => {
                     builder.repeat_header();
                     builder.cells().truncate(start);
                     offset += row.length;
                     line += row.inner_lines + 1;
                 }
                 Ok(row) => {
-                    if row.tall_cell.or(row.garbled_cell).is_some() {
-                        doubt_quotes(&row, &text[..row.length], line, layout, &mut builder);
+                    if row.multiline_cell.or(row.misquoted_cell).is_some() {
+                        report_stray_quotes(&row, &text[..row.length], line, layout, &mut builder);
                     }
                     if layout.row_width != named {
-                        even_out(builder.cells(), start, named, layout).map_err(|_| self.stopped(&Stop::Full, line))?;
+                        fit_trailing_cells(builder.cells(), start, named, layout)
+                            .map_err(|_| self.stopped(&Stop::Full, line))?;
                     }
                     builder.end_row(line)?;
                     offset += row.length;
@@ -193,14 +192,14 @@ impl<R: Read> Input<'_, R> {
     }
 }
 
-fn doubt_quotes(row: &Row, text: &str, line: u64, layout: &Layout, builder: &mut TableBuilder) {
+fn report_stray_quotes(row: &Row, text: &str, line: u64, layout: &Layout, builder: &mut TableBuilder) {
     let column = |cell: usize| u16::try_from(cell).ok();
-    if let Some(cell) = row.garbled_cell {
+    if let Some(cell) = row.misquoted_cell {
         let message = "the cell goes on after its closing quote; write each quote inside a quoted cell twice";
         builder.flaw(column(cell), message.to_owned());
     }
     let is_ragged = builder.cells().len() - builder.row_start() != layout.row_width;
-    if let Some(cell) = row.tall_cell
+    if let Some(cell) = row.multiline_cell
         && (is_ragged || layout.splitter.looks_like_rows(text, layout.row_width))
     {
         let last = line + row.inner_lines;
@@ -208,13 +207,16 @@ fn doubt_quotes(row: &Row, text: &str, line: u64, layout: &Layout, builder: &mut
     }
 }
 
-/// In a file whose lines end in empty columns, gives a sound row as many cells as there are headers.
-fn even_out(cells: &mut TextColumn, start: usize, named: usize, layout: &Layout) -> Result<(), Full> {
-    let (count, width) = (cells.len() - start, layout.headers.len());
+/// In a file whose lines end in empty columns, pads or trims a correct row to the number of headers.
+fn fit_trailing_cells(cells: &mut TextColumn, start: usize, named: usize, layout: &Layout) -> Result<(), Full> {
+    let count = cells.len() - start;
+    let width = layout.headers.len();
     if count == layout.row_width && cells.tail(start + width).all(is_blank) {
         cells.truncate(start + width);
     } else if count == named && !is_blank(cells.at(cells.len() - 1)) {
-        (count..width).try_for_each(|_| cells.push(""))?;
+        for _ in count..width {
+            cells.push("")?;
+        }
     } else if count == width {
         // Its last cell is the empty one that ends every line, so it is a cell short.
         cells.truncate(start + width - 1);

@@ -1,7 +1,8 @@
 //! Splits delimited text into rows of cells.
 //!
-//! Well-formed text reads as RFC 4180 says. The `csv` crate also accepts any other text without a word, which lets
-//! one stray quote swallow rows; here each such quote is kept as text, doubted or refused.
+//! Well-formed text is read as RFC 4180 says. We do not use the `csv` crate, because it silently accepts malformed
+//! text, where one stray quote can swallow many rows. Here such a quote is kept as text, rejects its row, or fails the
+//! file.
 
 use memchr::{memchr, memchr2, memchr3};
 
@@ -23,9 +24,9 @@ pub(super) struct Row {
     /// The line ends inside its cells.
     pub inner_lines: u64,
     /// The first cell that has line ends.
-    pub tall_cell: Option<usize>,
-    /// The first cell whose quotes cannot be made out.
-    pub garbled_cell: Option<usize>,
+    pub multiline_cell: Option<usize>,
+    /// The first cell whose quotes do not pair up.
+    pub misquoted_cell: Option<usize>,
     /// With a spaced splitter: some cell has a space before it.
     pub has_space: bool,
     /// With a spaced splitter: some unquoted cell has no space before it.
@@ -53,12 +54,14 @@ impl Splitter {
     /// Pushes the cells of the first row of `text`, which is all that is left of the file if `is_last`.
     pub(super) fn row(self, text: &str, is_last: bool, cells: &mut TextColumn) -> Result<Row, Stop> {
         // Where files were joined, the byte order mark of a later one starts a row.
-        let (length, text) = (text.len(), text.trim_start_matches('\u{FEFF}'));
+        let length = text.len();
+        let text = text.trim_start_matches('\u{FEFF}');
         let bytes = text.as_bytes();
         let first_cell = cells.len();
         let mut row = Row::default();
         // The cells from `start` on are not pushed yet, and up to `from` none of them is quoted.
-        let (mut start, mut from) = (0, 0);
+        let mut start = 0;
+        let mut from = 0;
         let end = loop {
             let at = memchr3(b'"', b'\n', b'\r', &bytes[from..]).map_or(bytes.len(), |offset| from + offset);
             if bytes.get(at) != Some(&b'"') {
@@ -79,7 +82,8 @@ impl Splitter {
             if bytes.get(cell_end) != Some(&self.delimiter) {
                 break cell_end;
             }
-            (start, from) = (cell_end + 1, cell_end + 1);
+            start = cell_end + 1;
+            from = cell_end + 1;
         };
         row.length = match bytes[end..] {
             [] | [b'\r'] if !is_last => return Err(Stop::NeedsMore),
@@ -104,10 +108,10 @@ impl Splitter {
         }
         for (index, cell) in text[start..end].split(char::from(self.delimiter)).enumerate() {
             let follows_delimiter = start > 0 || index > 0;
-            let bare = cell.strip_prefix(' ').filter(|_| follows_delimiter);
-            row.has_space |= bare.is_some();
-            row.lacks_space |= follows_delimiter && bare.is_none() && !cell.is_empty();
-            cells.push(bare.unwrap_or(cell))?;
+            let stripped = if follows_delimiter { cell.strip_prefix(' ') } else { None };
+            row.has_space |= stripped.is_some();
+            row.lacks_space |= follows_delimiter && stripped.is_none() && !cell.is_empty();
+            cells.push(stripped.unwrap_or(cell))?;
         }
         Ok(())
     }
@@ -124,7 +128,8 @@ impl Splitter {
     ) -> Result<usize, Stop> {
         let bytes = text.as_bytes();
         let never_closes = Stop::OpenQuote { inner_lines: row.inner_lines };
-        let (mut close, mut has_doubled) = (open, false);
+        let mut close = open;
+        let mut has_doubled = false;
         loop {
             match memchr(b'"', &bytes[close + 1..]) {
                 Some(offset) => close += 1 + offset,
@@ -133,22 +138,23 @@ impl Splitter {
             if bytes.get(close + 1) != Some(&b'"') {
                 break;
             }
-            (close, has_doubled) = (close + 1, true);
+            close += 1;
+            has_doubled = true;
         }
         let inner = &text[open + 1..close];
-        let is_tall = memchr2(b'\n', b'\r', inner.as_bytes()).is_some();
+        let is_multiline = memchr2(b'\n', b'\r', inner.as_bytes()).is_some();
         let ends_cell = |byte: &u8| [self.delimiter, b'\n', b'\r'].contains(byte);
         let end = bytes[close..].iter().position(ends_cell).map_or(bytes.len(), |offset| close + offset);
         if end == bytes.len() && !is_last {
             return Err(Stop::NeedsMore);
         }
         if bytes[close + 1..end].iter().all(|&byte| byte == b' ') {
-            if is_tall {
+            if is_multiline {
                 row.inner_lines += line_ends(inner.as_bytes());
-                row.tall_cell.get_or_insert(column);
+                row.multiline_cell.get_or_insert(column);
             }
             if has_doubled { cells.push(&inner.replace("\"\"", "\""))? } else { cells.push(inner)? }
-        } else if is_tall {
+        } else if is_multiline {
             // What looked like its end is a quote of some later row.
             return Err(never_closes);
         } else {
@@ -158,7 +164,7 @@ impl Splitter {
                 || whole.trim_end().ends_with('"')
                 || inner.contains(char::from(self.delimiter))
             {
-                row.garbled_cell.get_or_insert(column);
+                row.misquoted_cell.get_or_insert(column);
             }
             cells.push(whole)?;
         }

@@ -8,7 +8,7 @@ use super::*;
 fn try_read(bytes: impl AsRef<[u8]>, expected: &[&str]) -> Result<Table, String> {
     let expected = expected.iter().map(|&name| name.to_owned()).collect();
     let settings = DelimitedSettings { expected, ..Default::default() };
-    Table::read_from(bytes.as_ref(), Path::new("t.csv"), &settings).map_err(|error| error.to_string())
+    super::read(bytes.as_ref(), Path::new("t.csv"), &settings).map_err(|error| error.to_string())
 }
 
 fn read(bytes: impl AsRef<[u8]>) -> Table {
@@ -137,7 +137,7 @@ fn a_cell_of_several_lines_is_not_doubted_for_its_commas() {
 fn the_encoding_is_the_marked_one_else_the_declared_one() {
     let declared = |bytes: &[u8]| {
         let settings = DelimitedSettings { encoding: Charset::for_label("latin1").ok(), ..Default::default() };
-        shown(&Table::read_from(bytes, Path::new("t.csv"), &settings).unwrap())
+        shown(&super::read(bytes, Path::new("t.csv"), &settings).unwrap())
     };
     assert_eq!(declared(b"a\n\xF8\x80\n"), "a / ø€");
     assert_eq!(declared("\u{FEFF}a\nø€\n".as_bytes()), "a / ø€");

@@ -1,8 +1,8 @@
-//! Settles a column whose cells can be of several types, or lists of values.
+//! Infers the spellings of a column whose cells can have several types, or can be lists of values.
 //!
-//! Each type has one spelling for the whole column, as a plain type has. A cell that is of none of them stays as it
-//! came, since a union may take words. One that is a number or a date in another spelling is a misfit: as it came, the
-//! XSD could take it for a different value.
+//! Each type has one spelling for the whole column. A cell that fits no type is left unchanged, since a union may allow
+//! words. A number or a date in some other spelling is an error, because the XSD could read its text as a different
+//! value.
 
 use std::cell::RefCell;
 
@@ -22,7 +22,7 @@ pub(crate) struct AlternativeSpellings {
     earlier_texts: EarlierTexts,
 }
 
-/// Each type of text that a union tries first, after the type that it comes before.
+/// The text types that a union tries first. Each is paired with the type that it precedes.
 struct EarlierTexts(RefCell<Vec<(Type, TextTest)>>);
 
 impl EarlierTexts {
@@ -74,31 +74,34 @@ impl AlternativeSpellings {
             groups_with_space: settings.thousands.as_deref() == Some(" "),
         };
         if splitter.is_list && (has(Type::Decimal) || has(Type::Integer)) && settings.thousands.is_none() {
-            ensure_spaces_part_items(table, column, alternatives.list)?;
+            ensure_spaces_separate_items(table, column, alternatives.list)?;
             if alternatives.list == ListUse::Whole && settings.decimal.is_none() {
-                ensure_commas_part_no_items(table, column, has(Type::Decimal))?;
+                ensure_commas_are_unambiguous(table, column, has(Type::Decimal))?;
             }
         }
         let is_wanted =
             |kind: &ColumnType| has(kind.atomic_type()) && !(*kind == ColumnType::Integer && has(Type::Decimal));
-        let (mut spellings, earlier_texts) = (Vec::new(), EarlierTexts::new(alternatives));
+        let mut spellings = Vec::new();
+        let earlier_texts = EarlierTexts::new(alternatives);
         for kind in ColumnType::VALUES.into_iter().filter(is_wanted) {
-            // A word such as `0000-00-00` has no say in how dates are spelled, nor has a value of another type.
-            let has_say = |item: &&str| {
+            // A non-date such as `0000-00-00`, or a value of another type, must not influence how dates are read.
+            let is_relevant = |item: &&str| {
                 let is_date_time = kind == ColumnType::Date
                     && has(Type::DateTime)
                     && real_moment(ColumnType::DateTime, item).is_some();
                 (!kind.is_moment() || (real_moment(kind, item).is_some() && !is_date_time))
                     && !earlier_texts.take(item, kind)
             };
-            let settle = |settings| {
-                Spelling::settle_items(table, column, kind, settings, |cell| splitter.items(cell).filter(has_say))
+            let infer_with = |settings| {
+                Spelling::infer_from_items(table, column, kind, settings, |cell| {
+                    splitter.items(cell).filter(is_relevant)
+                })
             };
             let unset = SpellingSettings::default();
             let spelling = match Spelling::declared(kind, settings) {
-                Ok(_) => settle(settings)?,
+                Ok(_) => infer_with(settings)?,
                 // The settings are about another of the types.
-                Err(_) => settle(&unset)?,
+                Err(_) => infer_with(&unset)?,
             };
             spellings.push((spelling, false));
         }
@@ -113,15 +116,15 @@ impl AlternativeSpellings {
         column: u16,
         out: &mut String,
     ) -> Result<(), SpellingError> {
-        let (cell, start) = (table.cell(row, column), out.len());
+        let cell = table.cell(row, column);
+        let start = out.len();
         let is_stored = table.kind(row, column) != CellKind::Text;
         for item in self.splitter.items(trimmed(cell)) {
             if out.len() > start {
                 out.push(' ');
             }
-            let is_value = self.convert_item(item, |spelling| match is_stored {
-                true => spelling.convert_cell(table, row, column, out),
-                false => spelling.convert(item, out),
+            let is_value = self.convert_item(item, |spelling| {
+                if is_stored { spelling.convert_cell(table, row, column, out) } else { spelling.convert(item, out) }
             })?;
             if !is_value && self.takes_words {
                 out.push_str(item);
@@ -141,7 +144,7 @@ impl AlternativeSpellings {
         mut convert: impl FnMut(&Spelling) -> Result<(), SpellingError>,
     ) -> Result<bool, SpellingError> {
         let has_dates = self.spellings.iter().any(|(spelling, _)| spelling.kind == ColumnType::Date);
-        let mut misfit = None;
+        let mut first_error = None;
         for (spelling, is_used) in &mut self.spellings {
             // A stored date would become a date and time at midnight.
             if spelling.kind == ColumnType::DateTime && has_dates && !item.contains(':') {
@@ -155,14 +158,16 @@ impl AlternativeSpellings {
                     *is_used = true;
                     return Ok(true);
                 }
-                Err(why) if misfit.is_none() && is_in_some_spelling(spelling.kind, item) => misfit = Some(why),
+                Err(why) if first_error.is_none() && is_in_some_spelling(spelling.kind, item) => {
+                    first_error = Some(why)
+                }
                 Err(_) => {}
             }
         }
-        misfit.map_or(Ok(false), Err)
+        first_error.map_or(Ok(false), Err)
     }
 
-    /// Those that have read a value.
+    /// The spellings that have read at least one value.
     pub(crate) fn into_used(self) -> Vec<Spelling> {
         self.spellings.into_iter().filter(|(_, is_used)| *is_used).map(|(spelling, _)| spelling).collect()
     }
@@ -184,20 +189,20 @@ fn real_moment(kind: ColumnType, item: &str) -> Option<calendar::Form> {
     (is_real && (kind != ColumnType::DateTime || moment.time.is_some())).then_some(form)
 }
 
-/// In a list, `1 234,50` is one number or two. It is in doubt if no cell of the column is plainly a list, and the cell
-/// has a decimal comma or is only one part of the list.
-fn ensure_spaces_part_items(table: &Table, column: u16, list: ListUse) -> Result<(), Error> {
+/// In a list, `1 234,50` could be one number or two. This fails if no cell of the column is clearly a list, and some
+/// cell with a space has a decimal comma or is only a part of the list.
+fn ensure_spaces_separate_items(table: &Table, column: u16, list: ListUse) -> Result<(), Error> {
     let spaced =
         || (0..table.len()).map(|row| (row, trimmed(table.cell(row, column)))).filter(|(_, cell)| cell.contains(' '));
     let in_doubt = spaced().find(|(_, cell)| list == ListUse::Part || cell.contains(','));
-    match in_doubt.filter(|_| spaced().all(|(_, cell)| is_number(cell))) {
-        None => Ok(()),
-        Some((row, _)) => Err(one_or_several(table, row, column, ' ')),
+    match in_doubt {
+        Some((row, _)) if spaced().all(|(_, cell)| is_number(cell)) => Err(one_or_several(table, row, column, ' ')),
+        _ => Ok(()),
     }
 }
 
 /// People write lists with commas, so in a list `100,200,300` is one number or three.
-fn ensure_commas_part_no_items(table: &Table, column: u16, has_decimals: bool) -> Result<(), Error> {
+fn ensure_commas_are_unambiguous(table: &Table, column: u16, has_decimals: bool) -> Result<(), Error> {
     let groups_with_comma = |item: &str| {
         let Some((_, rest)) = item.split_once(',') else { return false };
         is_number(item) && (rest.contains([',', '.']) || !has_decimals && rest.len() == 3)

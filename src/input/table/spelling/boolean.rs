@@ -37,19 +37,19 @@ pub(crate) fn truth_of_word(value: &str) -> Option<bool> {
 impl BooleanSpelling {
     pub(super) const PLAIN: Self = Self(None);
 
-    pub(super) fn settle<'a>(cells: impl Iterator<Item = (u32, &'a str)>) -> Self {
+    pub(super) fn infer<'a>(cells: impl Iterator<Item = (u32, &'a str)>) -> Self {
         let (mut plain, mut counts) = (0, [0_u64; WORDS.len()]);
         for (_, value) in cells {
             if is_plain(value) {
                 plain += 1;
             } else {
-                counts
-                    .iter_mut()
-                    .zip(WORDS)
-                    .for_each(|(count, words)| *count += u64::from(meaning(words, value).is_some()));
+                for (count, words) in counts.iter_mut().zip(WORDS) {
+                    *count += u64::from(meaning(words, value).is_some());
+                }
             }
         }
-        // Another case is no other word, so even one `TRUE` among `true`s is read.
+        // `TRUE` is the same word as `true`, so even one is accepted. Other words must be at least as common as XML's
+        // own.
         let is_used = |&(index, count): &(usize, u64)| count > 0 && (index == 0 || count >= plain);
         let best = counts.into_iter().enumerate().filter(is_used).rev().max_by_key(|&(_, count)| count);
         Self(best.map(|(index, _)| WORDS[index]))

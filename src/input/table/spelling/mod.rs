@@ -1,4 +1,4 @@
-//! Settles how a column spells its numbers, dates or booleans, and gives each cell in XML's spelling.
+//! Infers how a column spells its numbers, dates or booleans, and converts each cell to XML's spelling.
 //!
 //! One reading holds for the whole column. A cell that does not fit it is a [`SpellingError`]; where two readings fit and
 //! differ, the user is asked. Digits are moved as text, so nothing is rounded.
@@ -97,7 +97,7 @@ impl ColumnType {
     }
 }
 
-/// What a flow says about a column's spelling. The rest is settled from its cells.
+/// What a flow says about a column's spelling. The rest is inferred from its cells.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct SpellingSettings {
     /// `.` or `,`.
@@ -121,7 +121,7 @@ pub(crate) struct SpellingError {
 }
 
 impl SpellingError {
-    /// It follows the name of a field.
+    /// The message, worded to follow the name of a field.
     pub(crate) fn message(&self) -> Message {
         message!("is {}, which {}", Message::value(&self.value), self.reason)
     }
@@ -130,7 +130,7 @@ impl SpellingError {
 /// A cell that reads two ways, with nothing in its column to decide.
 struct Ambiguity {
     row: u32,
-    /// The two readings, and the key that decides.
+    /// Describes the two readings, and the setting that chooses between them.
     question: Message,
 }
 
@@ -153,7 +153,7 @@ enum Reading {
 }
 
 impl Spelling {
-    /// XML's own spelling, but for what the settings say.
+    /// XML's own spelling, changed only as the settings say.
     pub(crate) fn declared(kind: ColumnType, settings: &SpellingSettings) -> Result<Self, BadSpelling> {
         if !kind.is_number() && (settings.decimal.is_some() || settings.thousands.is_some()) {
             return Err(BadSpelling("`decimal` and `thousands` need `type: decimal` or `type: integer`".into()));
@@ -176,11 +176,11 @@ impl Spelling {
         kind: ColumnType,
         settings: &SpellingSettings,
     ) -> Result<Self, Error> {
-        Self::settle_items(table, column, kind, settings, std::iter::once)
+        Self::infer_from_items(table, column, kind, settings, std::iter::once)
     }
 
     /// As [`Self::settle`], where a cell holds the values that `items` gives for it.
-    fn settle_items<'t, I: Iterator<Item = &'t str>>(
+    fn infer_from_items<'t, I: Iterator<Item = &'t str>>(
         table: &'t Table,
         column: u16,
         kind: ColumnType,
@@ -193,25 +193,29 @@ impl Spelling {
         let mut has_outer_spaces = false;
         let is_stored = |row| kind.is_stored_as(table.kind(row, column));
         let recasts = (0..table.len()).any(|row| is_stored(row) && kind.recast(table.cell(row, column)).is_some());
-        // The cells of a flawed row may be in the wrong columns, so they have no say.
-        let mut flawed = table.flaws().iter().map(|flaw| flaw.row).peekable();
+        // The cells of a malformed row may be in the wrong columns, so they are ignored.
+        let mut broken_rows = table.flaws().iter().map(|error| error.row).peekable();
         let values = table.values(column);
         let cells = (0..table.len()).filter_map(|row| {
-            while flawed.next_if(|&flawed| flawed < row).is_some() {}
-            let (cell, is_sound) = (values.get(row), flawed.peek() != Some(&row));
+            while broken_rows.next_if(|&broken_rows| broken_rows < row).is_some() {}
+            let cell = values.get(row);
+            let is_sound = broken_rows.peek() != Some(&row);
             let is_spelled = !is_stored(row) && table.unusable(row, column).is_none();
-            let value = Some(trimmed(cell)).filter(|value| is_sound && is_spelled && !value.is_empty())?;
+            let value = trimmed(cell);
+            if !is_sound || !is_spelled || value.is_empty() {
+                return None;
+            }
             has_outer_spaces |= value.len() != cell.len();
             Some((row, value))
         });
         let cells = cells.flat_map(|(row, value)| items(value).map(move |item| (row, item)));
-        let settled = match declared.reading {
-            Reading::Number(spelling) => spelling.settle(cells, number::Habit::of(table)).map(Reading::Number),
-            Reading::Boolean(_) => Ok(Reading::Boolean(BooleanSpelling::settle(cells))),
-            Reading::Moment(_) => MomentSpelling::settle(kind, cells, table.first_run()).map(Reading::Moment),
+        let inferred = match declared.reading {
+            Reading::Number(spelling) => spelling.infer(cells, number::FileConvention::of(table)).map(Reading::Number),
+            Reading::Boolean(_) => Ok(Reading::Boolean(BooleanSpelling::infer(cells))),
+            Reading::Moment(_) => MomentSpelling::infer(kind, cells, table.first_run()).map(Reading::Moment),
             given @ (Reading::Text | Reading::Pattern(_)) => Ok(given),
         };
-        let reading = settled.map_err(|Ambiguity { row, question }| {
+        let reading = inferred.map_err(|Ambiguity { row, question }| {
             let message = message!("{} is {}, which could be {}", name, Message::value(values.get(row)), question);
             Error::Source(Mistake::at(table.file_of(row), table.line(row), message))
         })?;
@@ -229,12 +233,13 @@ impl Spelling {
         let mut in_doubt =
             spelled.filter_map(|row| Some((row, numbers(table.cell(row, column)).find(|run| looks_grouped(run))?)));
         let Some((row, number)) = in_doubt.next() else { return Ok(()) };
-        let spelling = Self::settle_items(table, column, ColumnType::Decimal, &SpellingSettings::default(), numbers);
+        let spelling =
+            Self::infer_from_items(table, column, ColumnType::Decimal, &SpellingSettings::default(), numbers);
         if spelling.is_ok_and(|spelling| spelling.reads_as_decimals(number)) {
             return Ok(());
         }
-        let (name, cell) =
-            (table.headers()[usize::from(column)].trim().escape_debug(), Message::value(table.cell(row, column)));
+        let name = table.headers()[usize::from(column)].trim().escape_debug();
+        let cell = Message::value(table.cell(row, column));
         let message = message!(
             "{} is {}, and a number is made from that text, in which {} could have decimals or thousands; \
              set `decimal: \".\"` or `thousands: \".\"` for the column, or for a computed column that holds just the number",
@@ -260,7 +265,8 @@ impl Spelling {
 
     /// Appends the cell in XML's spelling; nothing if it is blank or does not fit.
     pub(crate) fn convert(&self, cell: &str, out: &mut String) -> Result<(), SpellingError> {
-        let (value, length) = (trimmed(cell), out.len());
+        let value = trimmed(cell);
+        let length = out.len();
         let converted = match &self.reading {
             Reading::Text => {
                 out.push_str(cell);
@@ -297,8 +303,8 @@ fn trimmed(cell: &str) -> &str {
     }
 }
 
-/// Whether the cells that speak against a reading are few enough to be slips, and not a second spelling.
-fn is_settled(in_favour: u64, against: u64) -> bool {
+/// Whether the cells that contradict a reading are few enough to be typing errors, and not a second spelling.
+fn is_conclusive(in_favour: u64, against: u64) -> bool {
     match against {
         0 => in_favour > 0,
         1 => in_favour >= 3,

@@ -1,13 +1,13 @@
-//! Settles which form a column's dates and times have, and whether the day or the month comes first.
+//! Infers which form a column's dates and times have, and whether the day or the month comes first.
 
-use super::{Ambiguity, ColumnType, is_settled};
+use super::{Ambiguity, ColumnType, is_conclusive};
 use crate::input::table::first_run::FirstRun;
 use crate::model::message::message;
 use crate::model::reasons::{PLAIN_DATE, misspelled};
 use crate::xpath::calendar::{Date, Form, Moment, is_plain, is_real_plain_date, scan, time_format};
 
 /// The cells of one form, and what they say about the order of day and month.
-struct Evidence<'a> {
+struct Counts<'a> {
     form: Form,
     count: u64,
     day_first: u64,
@@ -16,7 +16,7 @@ struct Evidence<'a> {
     ambiguous: Option<(u32, &'a str)>,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> Counts<'a> {
     fn new(form: Form) -> Self {
         Self { form, count: 0, day_first: 0, month_first: 0, ambiguous: None }
     }
@@ -37,15 +37,16 @@ impl<'a> Evidence<'a> {
     }
 
     fn is_month_first(&self, first_run: Option<&FirstRun>) -> Result<bool, Ambiguity> {
-        let (days, months) = (self.day_first, self.month_first);
+        let days = self.day_first;
+        let months = self.month_first;
         let (Form::YearLast(mark), Some((row, value))) = (self.form, self.ambiguous) else { return Ok(months > days) };
-        // Wherever dates are written with points, the day comes first; one slip does not change that.
+        // Wherever dates are written with points, the day comes first. A single typing error does not change that.
         let is_decided = match mark {
             '.' if months == 0 => true,
-            '.' if months > days => months > 1 && is_settled(months, days),
-            _ => is_settled(days.max(months), days.min(months)),
+            '.' if months > days => months > 1 && is_conclusive(months, days),
+            _ => is_conclusive(days.max(months), days.min(months)),
         };
-        // A reject file is rich in the order that its source did not have.
+        // Dates in the wrong order were rejected, so in a reject file they can be the majority.
         let other_order = if months > days { format!("31{mark}12{mark}2026") } else { format!("12{mark}31{mark}2026") };
         let may_differ = first_run.is_some_and(|first_run| days.min(months) > 0 || first_run.asked_for(&other_order));
         if is_decided && !may_differ {
@@ -83,7 +84,7 @@ impl MomentSpelling {
     }
 
     /// The form that most cells have.
-    pub(super) fn settle<'a>(
+    pub(super) fn infer<'a>(
         kind: ColumnType,
         cells: impl Iterator<Item = (u32, &'a str)>,
         first_run: Option<&FirstRun>,
@@ -91,13 +92,14 @@ impl MomentSpelling {
         // A reject file has stored dates in XML's spelling, which says nothing of how the typed ones are spelled.
         let takes_plain =
             kind != ColumnType::Time && first_run.is_some_and(|first_run| !first_run.asked_for_plain_date);
-        let (mut plain, mut others) = (0, Vec::<Evidence>::new());
+        let mut plain = 0;
+        let mut others = Vec::<Counts>::new();
         for (row, value) in cells {
             if is_plain(kind.atomic_type(), value) {
                 plain += u64::from(!takes_plain);
             } else if let Some((form, moment)) = scan(kind.atomic_type(), value) {
-                let known = others.iter().position(|evidence| evidence.form == form).unwrap_or_else(|| {
-                    others.push(Evidence::new(form));
+                let known = others.iter().position(|counts| counts.form == form).unwrap_or_else(|| {
+                    others.push(Counts::new(form));
                     others.len() - 1
                 });
                 others[known].add(row, value, moment.date);
@@ -105,8 +107,8 @@ impl MomentSpelling {
         }
         // A tie goes to the form that reads the plain cells too.
         let beats_plain =
-            |best: &&Evidence| best.count + u64::from(matches!(best.form, Form::Clock | Form::YearFirst('-'))) > plain;
-        match others.iter().rev().max_by_key(|evidence| evidence.count).filter(beats_plain) {
+            |best: &&Counts| best.count + u64::from(matches!(best.form, Form::Clock | Form::YearFirst('-'))) > plain;
+        match others.iter().rev().max_by_key(|counts| counts.count).filter(beats_plain) {
             Some(best) => {
                 Ok(Self { kind, form: best.form, is_month_first: best.is_month_first(first_run)?, takes_plain })
             }

@@ -2,13 +2,13 @@
 //!
 //! Only a cell like `1.234` can be misread, and by a factor of a thousand, so such cells need the column's evidence.
 
-use super::{Ambiguity, BadSpelling, ColumnType, SpellingSettings, is_settled, trimmed};
+use super::{Ambiguity, BadSpelling, ColumnType, SpellingSettings, is_conclusive, trimmed};
 use crate::input::table::Table;
 use crate::model::message::message;
 use crate::model::reasons::misspelled;
 
 /// So many rows are searched for a decimal comma where the delimiter gives no hint.
-const HABIT_ROWS: u32 = 200;
+const SAMPLE_ROWS: u32 = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Mark {
@@ -48,24 +48,24 @@ impl Mark {
 
 /// What the file as a whole suggests about its decimal mark.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Habit {
+pub(super) enum FileConvention {
     Point,
     MaybeComma,
-    /// A reject file is rich in wrong spellings, and the cells that told how its source meant `1.234` are gone.
-    /// `had_points` if nothing speaks against a source with the usual decimal points.
+    /// A reject file has many wrong spellings, and lacks the cells that showed how its source meant `1.234`.
+    /// `had_points` is true if nothing suggests that the source used decimal commas.
     FedBack {
         had_points: bool,
     },
 }
 
-impl Habit {
+impl FileConvention {
     /// Spreadsheets delimit with semicolons where the comma is the decimal mark, and with tabs anywhere.
     pub(super) fn of(table: &Table) -> Self {
         let has_decimal_comma = |cell| {
             Number::scan(trimmed(cell))
                 .is_some_and(|number| number.decimal == Some(Mark::Comma) && !number.is_ambiguous())
         };
-        let mut cells = (0..table.len().min(HABIT_ROWS)).flat_map(|row| table.cells_as_they_came(row));
+        let mut cells = (0..table.len().min(SAMPLE_ROWS)).flat_map(|row| table.cells_as_they_came(row));
         let delimiter = table.dialect().map(|dialect| dialect.delimiter);
         if let Some(first_run) = table.first_run() {
             let had_commas = ["234,", "1.234"].into_iter().any(|part| first_run.asked_for(part));
@@ -115,7 +115,8 @@ impl<'a> Number<'a> {
                 if digits.is_empty() && (mark == Mark::Comma || number.thousands.is_some()) {
                     return None;
                 }
-                (number.decimal, number.fraction) = (Some(mark), digits);
+                number.decimal = Some(mark);
+                number.fraction = digits;
             } else if digits.len() == 3 && can_lead_groups(lead) && *number.thousands.get_or_insert(mark) == mark {
                 number.whole = &unsigned[..unsigned.len() - after.len()];
             } else {
@@ -176,11 +177,11 @@ impl Seen {
 
 /// What the cells of a column show. Each array has an entry for each [`Mark`].
 #[derive(Debug, Default)]
-struct Evidence {
+struct Counts {
     /// Cells that fit only if this is the decimal mark.
     decimal: [u64; 4],
-    /// Those among them that show how an ambiguous cell is meant: `0.125`, `1,234.5`.
-    telling: [u64; 4],
+    /// The subset of those cells that shows how an ambiguous cell is meant, such as `0.125` or `1,234.5`.
+    decisive: [u64; 4],
     /// Cells that surely group with this mark.
     grouped: [u64; 4],
     ambiguous: [Seen; 4],
@@ -191,7 +192,7 @@ struct Evidence {
     has_minus_sign: bool,
 }
 
-impl Evidence {
+impl Counts {
     #[inline]
     fn add(&mut self, row: u32, number: Number) {
         self.has_minus_sign |= number.sign.len() > 1;
@@ -203,7 +204,7 @@ impl Evidence {
         if let Some(mark) = number.decimal.or(number.thousands.and_then(Mark::opposite)) {
             self.decimal[mark as usize] += 1;
             let groups_with_other = number.thousands.is_some() && number.thousands == mark.opposite();
-            self.telling[mark as usize] += u64::from(groups_with_other || number.fraction.len() == 3);
+            self.decisive[mark as usize] += u64::from(groups_with_other || number.fraction.len() == 3);
         }
         match number.thousands {
             Some(mark) => self.grouped[mark as usize] += 1,
@@ -211,16 +212,16 @@ impl Evidence {
         }
     }
 
-    fn decimal_mark(&self, habit: Habit, is_integer: bool, may_group: bool) -> Result<Mark, Ambiguity> {
+    fn decimal_mark(&self, convention: FileConvention, is_integer: bool, may_group: bool) -> Result<Mark, Ambiguity> {
         let [ambiguous_points, ambiguous_commas, ..] = self.ambiguous;
         let [mut points, mut commas, ..] = self.decimal;
-        if habit == Habit::Point || !may_group {
+        if convention == FileConvention::Point || !may_group {
             points += ambiguous_points.count;
         }
         if !may_group {
             commas += ambiguous_commas.count;
         }
-        let usual = if habit == Habit::Point { Mark::Point } else { Mark::Comma };
+        let usual = if convention == FileConvention::Point { Mark::Point } else { Mark::Comma };
         let (mark, in_favour, mut against) = match points.cmp(&commas) {
             std::cmp::Ordering::Greater => (Mark::Point, points, commas),
             std::cmp::Ordering::Less => (Mark::Comma, commas, points),
@@ -231,20 +232,23 @@ impl Evidence {
             .into_iter()
             .filter_map(|mark| Some((self.ambiguous[mark as usize].first_row?, mark)))
             .min_by_key(|&(row, _)| row);
-        let Some((row, seen)) = first.filter(|_| may_group) else { return Ok(mark) };
+        let Some((row, seen)) = first else { return Ok(mark) };
+        if !may_group {
+            return Ok(mark);
+        }
 
-        // Against the file's habit, a stray `12.5` must not decide for a whole column of `1,234`.
+        // One stray `12.5` must not override the file's convention for a whole column of values like `1,234`.
         let mut is_enough = true;
-        if mark != usual && self.telling[mark as usize] == 0 {
+        if mark != usual && self.decisive[mark as usize] == 0 {
             is_enough = in_favour * 10 >= ambiguous_points.count + ambiguous_commas.count;
             against += if mark == Mark::Point { ambiguous_commas.count } else { 0 };
         }
-        let can_only_group = is_integer && habit == Habit::Point && in_favour == 0;
-        let may_decide = match habit {
-            Habit::FedBack { had_points } => had_points && commas + ambiguous_commas.count == 0,
-            Habit::Point | Habit::MaybeComma => true,
+        let can_only_group = is_integer && convention == FileConvention::Point && in_favour == 0;
+        let may_decide = match convention {
+            FileConvention::FedBack { had_points } => had_points && commas + ambiguous_commas.count == 0,
+            FileConvention::Point | FileConvention::MaybeComma => true,
         };
-        if can_only_group || may_decide && is_enough && is_settled(in_favour, against) {
+        if can_only_group || may_decide && is_enough && is_conclusive(in_favour, against) {
             return Ok(mark);
         }
         let mark = seen.text();
@@ -256,13 +260,13 @@ impl Evidence {
         Err(Ambiguity { row, question })
     }
 
-    /// How the other cells decided those that read two ways, where the file's habit alone did not.
-    fn vote(&self, habit: Habit) -> Option<Vote> {
+    /// How the other cells decided the ambiguous ones. It is `None` if the file's convention alone decided them.
+    fn vote(&self, convention: FileConvention) -> Option<Vote> {
         let [points, commas, ..] = self.decimal;
-        match habit {
+        match convention {
             _ if self.ambiguous.iter().all(|seen| seen.count == 0) => None,
             _ if points > 0 && commas > 0 => Some(Vote::Split),
-            Habit::Point if commas == 0 => None,
+            FileConvention::Point if commas == 0 => None,
             _ => Some(Vote::Undisputed),
         }
     }
@@ -271,14 +275,14 @@ impl Evidence {
     fn thousands_mark(&self, decimal: Mark) -> Option<Mark> {
         let uses = |mark: Mark| self.grouped[mark as usize] + self.ambiguous[mark as usize].count;
         let mark = Mark::ALL.into_iter().filter(|&mark| mark != decimal).max_by_key(|&mark| uses(mark))?;
-        let is_habit = if self.grouped[mark as usize] > 0 {
+        let is_usual = if self.grouped[mark as usize] > 0 {
             uses(mark) * 10 >= self.ungrouped
         } else {
-            // Where all other cells have decimals, a lone `1,234` is more likely a slip for `1.234`.
+            // Where all other cells have decimals, a lone `1,234` is more likely a typing error for `1.234`.
             let stands_out = self.without_fraction == 0 && uses(mark) * 10 < self.decimal[decimal as usize];
             uses(mark) > self.ungrouped && !stands_out
         };
-        is_habit.then_some(mark)
+        is_usual.then_some(mark)
     }
 }
 
@@ -332,16 +336,17 @@ impl NumberSpelling {
     }
 
     /// Fills in what the settings left open.
-    pub(super) fn settle<'a>(
+    pub(super) fn infer<'a>(
         mut self,
         cells: impl Iterator<Item = (u32, &'a str)>,
-        habit: Habit,
+        convention: FileConvention,
     ) -> Result<Self, Ambiguity> {
-        let mut evidence = Evidence::default();
-        let (mut in_full, mut with_exponent) = (0_u64, 0);
+        let mut counts = Counts::default();
+        let mut in_full = 0_u64;
+        let mut with_exponent = 0;
         for (row, value) in cells {
             if let Some(number) = Number::scan(value) {
-                evidence.add(row, number);
+                counts.add(row, number);
                 in_full += 1;
             } else if written_out(value).is_some() {
                 with_exponent += 1;
@@ -350,14 +355,14 @@ impl NumberSpelling {
         self.has_exponents = with_exponent > in_full;
         let is_integer = self.kind == ColumnType::Integer;
         if !self.is_decimal_given {
-            self.decimal = evidence.decimal_mark(habit, is_integer, !self.is_thousands_given)?;
-            self.vote = evidence.vote(habit).filter(|_| !self.is_thousands_given);
+            self.decimal = counts.decimal_mark(convention, is_integer, !self.is_thousands_given)?;
+            self.vote = if self.is_thousands_given { None } else { counts.vote(convention) };
         }
         if !self.is_thousands_given {
-            self.thousands = evidence.thousands_mark(self.decimal);
+            self.thousands = counts.thousands_mark(self.decimal);
         }
-        self.has_zero_fractions = is_integer && evidence.with_zero_fraction > evidence.without_fraction;
-        self.has_minus_sign = evidence.has_minus_sign;
+        self.has_zero_fractions = is_integer && counts.with_zero_fraction > counts.without_fraction;
+        self.has_minus_sign = counts.has_minus_sign;
         Ok(self)
     }
 
@@ -387,7 +392,7 @@ impl NumberSpelling {
         format!("{}s written like {}", self.kind.noun(), self.example())
     }
 
-    /// The spelling, even if it is XML's own, where some cells were decided by others.
+    /// Describes the spelling if ambiguous cells were decided by other cells, even when it is XML's own.
     pub(super) fn describe_vote(self) -> Option<String> {
         let named = self.describe().unwrap_or_else(|| self.named());
         Some(match self.vote? {

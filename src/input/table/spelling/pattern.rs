@@ -16,7 +16,7 @@ pub(super) struct Pattern {
 }
 
 impl Pattern {
-    /// A format is sound if it can read back a date that it wrote.
+    /// Checks the format by writing a date with it and reading that back.
     pub(super) fn new(kind: ColumnType, format: &str) -> Result<Self, BadSpelling> {
         let (like, wanted) = match kind {
             ColumnType::Date => ("%d.%m.%Y", "2026-12-31"),

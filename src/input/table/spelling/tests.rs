@@ -8,7 +8,9 @@ use crate::input::table::DelimitedSettings;
 fn settle(delimiter: char, kind: ColumnType, settings: &SpellingSettings, cells: &str) -> Result<Spelling, String> {
     let rows: String = cells.split('|').map(|cell| format!("r{delimiter}\"{cell}\"\n")).collect();
     let text = format!("id{delimiter}v\n{rows}");
-    let table = Table::read_from(text.as_bytes(), Path::new("t.csv"), &DelimitedSettings::default()).unwrap();
+    let table =
+        crate::input::table::delimited::read(text.as_bytes(), Path::new("t.csv"), &DelimitedSettings::default())
+            .unwrap();
     Spelling::settle(&table, 1, kind, settings).map_err(|error| error.to_string())
 }
 
@@ -90,7 +92,9 @@ fn a_number_with_two_readings_needs_evidence_or_a_key() {
 #[test]
 fn a_decimal_comma_elsewhere_in_a_tab_file_casts_doubt_on_a_point() {
     let text = "a\tb\n1.234\t12,5\n";
-    let table = Table::read_from(text.as_bytes(), Path::new("t.txt"), &DelimitedSettings::default()).unwrap();
+    let table =
+        crate::input::table::delimited::read(text.as_bytes(), Path::new("t.txt"), &DelimitedSettings::default())
+            .unwrap();
     assert!(Spelling::settle(&table, 0, Decimal, &SpellingSettings::default()).is_err());
 }
 
@@ -118,7 +122,9 @@ fn one_bad_cell_does_not_change_how_a_column_is_read() {
 #[test]
 fn the_cells_of_a_flawed_row_have_no_say() {
     let text = "a;b\nx;1.234\nx;12,5;y\n";
-    let table = Table::read_from(text.as_bytes(), Path::new("t.csv"), &DelimitedSettings::default()).unwrap();
+    let table =
+        crate::input::table::delimited::read(text.as_bytes(), Path::new("t.csv"), &DelimitedSettings::default())
+            .unwrap();
     assert!(Spelling::settle(&table, 1, Decimal, &SpellingSettings::default()).is_err());
 }
 

@@ -6,7 +6,7 @@ use jiff::civil::{DateTime, Time};
 use super::{ColumnType, Reading, Spelling, SpellingError, SpellingSettings, looks_grouped};
 use crate::input::table::{CellKind, Table};
 
-/// Beyond what a double holds.
+/// The largest exponent that is written out. It is beyond the range of a double.
 const MOST_EXPONENT: u16 = 400;
 
 /// `1.5e3` as `1500`.
@@ -21,7 +21,8 @@ pub(in crate::input::table) fn without_exponent(number: &str) -> Option<String> 
         _ => format!("{whole}{fraction:0<width$}", width = zeros.len()),
     };
     let (whole, fraction) = digits.split_at(whole.len() + if exponent < 0 { 0 } else { zeros.len() });
-    let (sign, whole) = (&mantissa[..mantissa.len() - unsigned.len()], whole.trim_start_matches('0'));
+    let sign = &mantissa[..mantissa.len() - unsigned.len()];
+    let whole = whole.trim_start_matches('0');
     Some(
         [sign, if whole.is_empty() { "0" } else { whole }, if fraction.is_empty() { "" } else { "." }, fraction]
             .concat(),
@@ -29,7 +30,8 @@ pub(in crate::input::table) fn without_exponent(number: &str) -> Option<String> 
 }
 
 impl ColumnType {
-    /// A number in a column of dates, such as 20261231, is read as text is.
+    /// Whether a cell of this kind already has this type. A number in a column of dates, such as 20261231, is read like
+    /// text.
     pub(super) fn is_stored_as(self, kind: CellKind) -> bool {
         match kind {
             CellKind::Text => false,
@@ -75,7 +77,7 @@ impl Spelling {
         }
         let plain = Self::declared(self.kind, &SpellingSettings::default());
         let converted = plain.as_ref().unwrap_or(self).convert(self.kind.recast(cell).as_deref().unwrap_or(cell), out);
-        converted.map_err(|misfit| SpellingError { value: cell.to_owned(), ..misfit })
+        converted.map_err(|error| SpellingError { value: cell.to_owned(), ..error })
     }
 
     /// Whether a text cell like `1.234` has decimals here, which a reject file must then record.

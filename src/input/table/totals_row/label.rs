@@ -48,9 +48,9 @@ const LONGEST_CELL: usize = 60;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Label {
-    /// `Total`, `Summe:`.
+    /// The whole cell is a label, such as `Total` or `Summe:`.
     Whole,
-    /// `Total EUR` and `North total`, but also the firm `Total Energies`.
+    /// The first or last word is a label, as in `Total EUR` and `North total`, but also in the firm `Total Energies`.
     Partial,
     Blank,
 }

@@ -48,10 +48,10 @@ enum Evidence {
 }
 
 impl TotalsRow {
-    /// In the order of the rows. `export_starts` are the rows that follow a repeated header.
+    /// Finds the rows of totals, in row order. `export_starts` are the rows that follow a repeated header.
     pub(super) fn all_of(table: &Table, export_starts: &[u32]) -> Vec<Self> {
         let candidates = candidates(table, export_starts);
-        let evidence = weigh(table, &candidates, export_starts);
+        let evidence = evidence_for(table, &candidates, export_starts);
         // A label is a value like any other if most of the rows that have it are no totals.
         let label_of = |candidate: &Candidate| folded(table.cell(candidate.place.row, candidate.place.label));
         let mut by_label: HashMap<String, Vec<Evidence>> = HashMap::new();
@@ -78,8 +78,8 @@ fn has_digit(cell: &str) -> bool {
     cell.contains(|character: char| character.is_ascii_digit())
 }
 
-/// Reading every cell would slow down every run. So beside the first column, only those are searched that have a label
-/// in one of the last rows.
+/// Finds the rows with a label and a number. Reading every cell would slow down every run, so it searches only the
+/// first column and the columns that have a label in one of the last rows.
 fn candidates(table: &Table, export_starts: &[u32]) -> Vec<Candidate> {
     let is_fed_back = table.first_run().is_some();
     let ends = export_starts.iter().map(|&start| start.min(table.len())).chain([table.len()]);
@@ -116,7 +116,8 @@ impl Candidate {
                 |word: &str| word.contains(char::is_alphabetic) && !(column > place.label && is_currency(word));
             cell.split_whitespace().any(is_word) && Label::of(cell).is_none()
         };
-        let (has_name, has_words) = ((0..place.label).any(has_words_in), columns(table).any(has_words_in));
+        let has_name = (0..place.label).any(has_words_in);
+        let has_words = columns(table).any(has_words_in);
         let candidate = Self { place, label, is_at_end, has_name, has_words };
         let is_plausible = !has_words || label == Label::Whole || label == Label::Partial && is_at_end;
         (is_plausible && candidate.numbers(table).next().is_some()).then_some(candidate)
@@ -128,13 +129,14 @@ impl Candidate {
         columns(table).filter(move |&column| column != label && has_digit(table.cell(row, column)))
     }
 
-    /// `above` has the rows of data above it, and `starts` the points from which it may add them up.
+    /// Weighs the candidate. `above` has the sums of the data rows above it, and `starts` the points at which its sum
+    /// may begin.
     fn evidence<'s>(&self, table: &Table, above: &Sums, starts: impl Iterator<Item = &'s Sums>) -> Evidence {
         let TotalsRow { row, label } = self.place;
         if self.label == Label::Blank && table.first_run().is_none() && !above.is_filled(label) {
             return Evidence::None;
         }
-        // The third row's number is the sum of the first two.
+        // A column of row numbers is no evidence, although 3 happens to be the sum of 1 and 2.
         let counts_rows = |column| {
             let whole = |row: u32| table.cell(row, column).trim().parse::<u32>().ok().map(u64::from);
             (column < label || self.has_name)
@@ -149,8 +151,8 @@ impl Candidate {
                 _ => Evidence::None,
             }
         };
-        let by_look = if self.stands_out(table, above) { Evidence::Weak } else { Evidence::None };
-        starts.map(by_sum).fold(by_look, Evidence::max)
+        let by_shape = if self.stands_out(table, above) { Evidence::Weak } else { Evidence::None };
+        starts.map(by_sum).fold(by_shape, Evidence::max)
     }
 
     /// Whether it looks like totals whatever its numbers are.
@@ -158,24 +160,27 @@ impl Candidate {
         let is_fed_back = table.first_run().is_some();
         // A reject file lacks the rows that were summed up, and a formula may count hidden rows or not.
         let is_sum_unknown = is_fed_back || table.hidden_rows() > 0;
-        let is_gap = |column| is_blank(table.cell(self.place.row, column)) && (is_fed_back || above.is_filled(column));
-        let has_gap = || columns(table).any(is_gap);
+        let is_missing =
+            |column| is_blank(table.cell(self.place.row, column)) && (is_fed_back || above.is_filled(column));
+        let lacks_cell = || columns(table).any(is_missing);
         match self.label {
-            Label::Whole => !self.has_name && (has_gap() || is_sum_unknown && !self.has_words),
-            Label::Partial => self.is_at_end && !self.has_words && (has_gap() || is_sum_unknown),
+            Label::Whole => !self.has_name && (lacks_cell() || is_sum_unknown && !self.has_words),
+            Label::Partial => self.is_at_end && !self.has_words && (lacks_cell() || is_sum_unknown),
             Label::Blank => is_sum_unknown,
         }
     }
 }
 
 /// The evidence for each candidate, from one pass over the table.
-fn weigh(table: &Table, candidates: &[Candidate], export_starts: &[u32]) -> Vec<Evidence> {
+fn evidence_for(table: &Table, candidates: &[Candidate], export_starts: &[u32]) -> Vec<Evidence> {
     let mut summed = vec![false; table.headers().len()];
     for column in candidates.iter().flat_map(|candidate| candidate.numbers(table)) {
         summed[usize::from(column)] = true;
     }
     let table_start = Sums::new(summed.len());
-    let (mut above, mut export_start, mut subtotals) = (table_start.clone(), table_start.clone(), VecDeque::new());
+    let mut above = table_start.clone();
+    let mut export_start = table_start.clone();
+    let mut subtotals = VecDeque::new();
     let mut all = Vec::new();
     for row in 0..table.len() {
         let Some(candidate) = candidates.get(all.len()) else { break };

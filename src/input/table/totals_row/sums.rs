@@ -4,10 +4,10 @@ use rust_decimal::Decimal;
 
 use crate::input::table::{Table, is_blank};
 
-/// The spelling of a column is not settled yet, so it is added up under each decimal mark.
+/// The spelling of a column is not known yet, so it is summed once for each decimal mark.
 const MARKS: [char; 2] = ['.', ','];
 
-/// The rows of data up to some point.
+/// The sums of the data rows up to some point.
 #[derive(Clone)]
 pub(super) struct Sums {
     pub rows: u32,
@@ -42,7 +42,8 @@ impl Sums {
 
     /// Whether the cell holds what was added to its column since `start`, other than zero.
     pub(super) fn match_since(&self, start: &Self, column: u16, cell: &str) -> bool {
-        let (now, before) = (self.sums[usize::from(column)], start.sums[usize::from(column)]);
+        let now = self.sums[usize::from(column)];
+        let before = start.sums[usize::from(column)];
         (0..MARKS.len()).any(|mark| {
             number(cell, MARKS[mark]).is_some_and(|total| {
                 !total.is_zero() && now[mark].saturating_sub(before[mark]).round_dp(total.scale()) == total
@@ -51,9 +52,10 @@ impl Sums {
     }
 }
 
-/// It passes over thousands marks, currencies and units. Accountants write a negative as `(5)` or `5-`.
+/// Reads a number, ignoring thousands marks, currencies and units. Accountants write a negative as `(5)` or `5-`.
 fn number(cell: &str, mark: char) -> Option<Decimal> {
-    let (mut digits, mut places) = (None::<i128>, None::<u32>);
+    let mut digits = None::<i128>;
+    let mut places = None::<u32>;
     for character in cell.chars() {
         if let Some(digit) = character.to_digit(10) {
             digits = Some(digits.unwrap_or(0).checked_mul(10)?.checked_add(digit.into())?);

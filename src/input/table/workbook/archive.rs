@@ -1,4 +1,5 @@
-//! Looks a workbook's archive over before it is parsed: is it one, how far does it unpack, and what does it use?
+//! Scans a workbook's archive before it is parsed, to check its format and unpacked size and to see which features it
+//! uses.
 
 use std::io::{self, Cursor, Read};
 use std::path::Path;
@@ -13,13 +14,13 @@ use crate::input::table::gzip::unpacked;
 const MEBIBYTE: u64 = 1 << 20;
 const MOST_FILE_BYTES: u64 = 2048 * MEBIBYTE;
 /// Any workbook may unpack to this much, and a larger one to [`MOST_GROWTH`] times its size.
-const SURE_BYTES: u64 = 256 * MEBIBYTE;
+const ALWAYS_ALLOWED_BYTES: u64 = 256 * MEBIBYTE;
 const MOST_GROWTH: u64 = 100;
 const CHUNK_BYTES: u64 = 256 * 1024;
-/// More than the longest match of [`SIGNS`].
+/// More than the longest match of [`FEATURE_PATTERNS`].
 const OVERLAP_BYTES: usize = 32;
 
-static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
+static FEATURE_PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
     let hides = r#"hidden[ \t\r\n]*=[ \t\r\n]*["'][^0f]|[ \t\r\n]ht[ \t\r\n]*=[ \t\r\n]*["']0"#;
     RegexSet::new([r"[<:]f[ \t\r\n/>]", "mergeCell", r#"fullCalcOnLoad=["'](1|true)"#, hides])
         .expect("the patterns are sound")
@@ -43,9 +44,10 @@ pub(super) enum Problem {
     Damaged(String),
 }
 
-/// Formulas, merged cells and hidden rows each cost a pass over a sheet, which a workbook without them is spared.
+/// What a workbook uses. Formulas, merged cells and hidden rows each need an extra pass over a sheet, which is skipped
+/// without them.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Survey {
+pub(super) struct Features {
     pub has_formulas: bool,
     pub has_merged_cells: bool,
     pub may_hide_rows: bool,
@@ -63,7 +65,7 @@ pub(super) fn bytes_of(file: impl Read, path: &Path) -> Result<Vec<u8>, Error> {
     Ok(bytes)
 }
 
-impl Survey {
+impl Features {
     pub(super) fn of(bytes: &[u8]) -> Result<Self, Problem> {
         ensure_zip(bytes)?;
         let damaged = |error: io::Error| Problem::Damaged(error.to_string());
@@ -76,7 +78,7 @@ impl Survey {
         } else if !has("[Content_Types].xml") && !has("_rels/.rels") || has("word/document.xml") {
             return Err(Problem::NoWorkbook);
         }
-        let budget = SURE_BYTES.max(bytes.len() as u64 * MOST_GROWTH);
+        let budget = ALWAYS_ALLOWED_BYTES.max(bytes.len() as u64 * MOST_GROWTH);
         let (mut left, mut found, mut chunk) = (budget, [false; 4], Vec::new());
         for index in 0..archive.len() {
             let mut part = archive.by_index(index).map_err(|error| damaged(error.into()))?;
@@ -86,7 +88,9 @@ impl Survey {
             // The size that an archive states need not be true.
             while let count @ 1.. = part.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk).map_err(damaged)? {
                 left = left.checked_sub(count as u64).ok_or(Problem::Bomb(budget))?;
-                SIGNS.matches(&chunk).iter().for_each(|sign| found[sign] = true);
+                for sign in FEATURE_PATTERNS.matches(&chunk).iter() {
+                    found[sign] = true;
+                }
                 chunk.drain(..chunk.len().saturating_sub(OVERLAP_BYTES));
             }
         }

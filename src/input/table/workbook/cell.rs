@@ -16,13 +16,13 @@ const FEW_PLACES: f64 = 1e12;
 /// How near a number must be to what its format shows for the rest to be the noise of a subtraction.
 const NOISE: f64 = 1e-9;
 const DAY_MILLISECONDS: i64 = 86_400_000;
-/// Excel counts 29 February 1900, which never was.
+/// The serial number of 29 February 1900, which Excel counts although that day did not exist.
 const FALSE_LEAP_DAY: i64 = 60;
 
 #[derive(Debug, Clone)]
 pub(super) struct Cell<'a> {
     pub text: Cow<'a, str>,
-    /// Or why the text is not the cell's value.
+    /// The kind of the value, or the reason why the text is not the cell's value.
     pub kind: Result<CellKind, &'static str>,
 }
 
@@ -43,7 +43,7 @@ impl<'a> Cell<'a> {
             DataRef::Bool(value) => Self::new(if value { "true" } else { "false" }, CellKind::Boolean),
             DataRef::Int(value) => Self::of_number(value as f64, format, counts_from_1904),
             DataRef::Float(value) => Self::of_number(value, format, counts_from_1904),
-            // calamine judges by a format's first section alone, and lacks some built-in formats.
+            // calamine looks only at a format's first section and lacks some built-in formats, so we decide again.
             DataRef::DateTime(serial) => Self::of_number(serial.as_f64(), format, counts_from_1904),
             DataRef::DateTimeIso(text) => Self::new(iso_moment(text, format.section(1.0).meaning), CellKind::Moment),
             DataRef::Error(error) => Self::unusable(error.to_string(), "is an Excel error; fix the cell's formula"),

@@ -39,7 +39,8 @@ pub(super) fn lines(workbook: &[u8], sheet: &str) -> Result<Vec<u64>, PartError>
         }
     })?;
     let part = package.related(&book, |tag| value(tag, "Id") == id.as_deref())?;
-    let (mut lines, mut line) = (Vec::new(), 0_u64);
+    let mut lines = Vec::new();
+    let mut line = 0_u64;
     package.visit(&part, "row", |tag| {
         line = value(tag, "r").and_then(|number| number.parse().ok()).unwrap_or(line.saturating_add(1));
         let has_no_height = value(tag, "ht").is_some_and(|height| height.parse() == Ok(0.0));

@@ -14,10 +14,10 @@ use std::path::Path;
 
 use calamine::{Reader, SheetType, SheetVisible, Xlsx};
 
-use self::archive::Survey;
+use self::archive::Features;
 pub use self::hidden::HiddenRows;
 use self::rows::Rows;
-use self::sheet::Assembly;
+use self::sheet::SheetReader;
 use super::feedback::{self, SUMMARY_SHEETS};
 use super::{DelimitedSettings, Table, header};
 use crate::error::{Error, Mistake};
@@ -37,8 +37,8 @@ struct Book<'a> {
     path: &'a Path,
     bytes: &'a [u8],
     xlsx: Xlsx<Cursor<&'a [u8]>>,
-    survey: Survey,
-    /// Those that hold cells, unlike a chart's.
+    features: Features,
+    /// The worksheets. Chart sheets are left out.
     sheets: Vec<calamine::Sheet>,
 }
 
@@ -49,20 +49,21 @@ pub(super) fn read(
     settings: &DelimitedSettings,
 ) -> Result<Table, Error> {
     let bytes = archive::bytes_of(file, path)?;
-    let survey = Survey::of(&bytes).map_err(|problem| Error::Source(Mistake::in_file(path, problem.to_string())))?;
+    let features =
+        Features::of(&bytes).map_err(|problem| Error::Source(Mistake::in_file(path, problem.to_string())))?;
     let xlsx = Xlsx::new(Cursor::new(&bytes[..])).map_err(|error| damaged(path, error))?;
     let sheets = xlsx.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).cloned().collect();
-    let mut book = Book { path, bytes: &bytes, xlsx, survey, sheets };
+    let mut book = Book { path, bytes: &bytes, xlsx, features, sheets };
 
     let name = book.choose(choice)?;
-    let mut assembly = Assembly::start(path, &mut Rows::of(&mut book, &name)?, settings)?;
+    let mut reader = SheetReader::start(path, &mut Rows::of(&mut book, &name)?, settings)?;
     // A long name is cut to make room for the suffix, so it is the source's name that leads to the next sheet.
     let table = choice.source.filter(|&source| feedback::sheet_name(source, 1) == name).unwrap_or(&name);
     for part in 2.. {
         let Some(next) = book.find(&feedback::sheet_name(table, part)) else { break };
-        assembly.go_on(&mut Rows::of(&mut book, &next)?)?;
+        reader.read_continuation(&mut Rows::of(&mut book, &next)?)?;
     }
-    assembly.finish()
+    reader.finish()
 }
 
 fn damaged(path: &Path, error: impl ToString) -> Error {
@@ -113,7 +114,7 @@ impl Book<'_> {
     fn candidates(&mut self) -> Result<Vec<String>, Error> {
         let mut names = Vec::new();
         for sheet in self.sheets.clone().into_iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
-            if self.sheets.len() == 1 || Rows::glance(self, &sheet.name)?.next()?.is_some() {
+            if self.sheets.len() == 1 || Rows::for_preview(self, &sheet.name)?.next()?.is_some() {
                 names.push(sheet.name);
             }
         }
@@ -131,7 +132,7 @@ impl Book<'_> {
     }
 
     fn holds_rejects(&mut self, sheet: &str) -> Result<bool, Error> {
-        let first = Rows::glance(self, sheet)?.next()?.into_iter().flat_map(|row| row.cells);
+        let first = Rows::for_preview(self, sheet)?.next()?.into_iter().flat_map(|row| row.cells);
         Ok(AddedColumns::of(&first.map(|(_, cell)| cell.text.into_owned()).collect::<Vec<_>>()).is_some())
     }
 

@@ -46,8 +46,8 @@ pub(super) struct Rows<'a, 'b> {
     uncalculated: HashMap<Position, String>,
     /// The last row of each merged cell that is taller than one.
     merged: HashMap<Position, u32>,
-    /// By column, the merged cell that may still reach down, and its last row.
-    reaching: BTreeMap<u16, (u32, Cell<'a>)>,
+    /// For each column, the last row and the value of the merged cell that may extend into the next row.
+    open_merges: BTreeMap<u16, (u32, Cell<'a>)>,
     /// The first cell of the next row.
     ahead: Option<(Position, Cell<'a>)>,
     /// How many cells the row before had.
@@ -61,18 +61,19 @@ impl<'a, 'b> Rows<'a, 'b> {
     pub(super) fn of(book: &'a mut Book<'b>, sheet: &str) -> Result<Self, Error> {
         let path = book.path;
         let uncalculated = uncalculated(book, sheet).map_err(|error| damaged(path, error))?;
-        let ranges = book.survey.has_merged_cells.then(|| book.xlsx.merge_cells_by_sheet_name(sheet));
+        let ranges = book.features.has_merged_cells.then(|| book.xlsx.merge_cells_by_sheet_name(sheet));
         let ranges = ranges.transpose().map_err(|error| damaged(path, error))?.unwrap_or_default();
         let tall = ranges.iter().filter(|range| range.end.0 > range.start.0);
         let merged = tall.map(|range| (range.start, range.end.0)).collect();
-        let hidden = book.survey.may_hide_rows.then(|| hidden::lines(book.bytes, sheet));
+        let hidden = book.features.may_hide_rows.then(|| hidden::lines(book.bytes, sheet));
         let hidden = hidden.transpose().map_err(|error| damaged(path, error))?.unwrap_or_default();
-        Ok(Self { uncalculated, merged, hidden, ..Self::glance(book, sheet)? })
+        Ok(Self { uncalculated, merged, hidden, ..Self::for_preview(book, sheet)? })
     }
 
-    /// For a look at the first row: quick, but blind to formulas, merged cells and hidden rows.
-    pub(super) fn glance(book: &'a mut Book<'b>, sheet: &str) -> Result<Self, Error> {
-        let (path, counts_from_1904) = (book.path, book.xlsx.has_1904_epoch());
+    /// A quick reader for looking at the first row. It ignores formulas, merged cells and hidden rows.
+    pub(super) fn for_preview(book: &'a mut Book<'b>, sheet: &str) -> Result<Self, Error> {
+        let path = book.path;
+        let counts_from_1904 = book.xlsx.has_1904_epoch();
         let reader = book.xlsx.worksheet_cells_reader(sheet).map_err(|error| damaged(path, error))?;
         let codes = reader.styles().iter().map(|style| style.number_format.as_ref());
         Ok(Self {
@@ -85,15 +86,15 @@ impl<'a, 'b> Rows<'a, 'b> {
             counts_from_1904,
             uncalculated: HashMap::new(),
             merged: HashMap::new(),
-            reaching: BTreeMap::new(),
+            open_merges: BTreeMap::new(),
             ahead: None,
             last_width: 0,
             is_done: false,
-            budget: book.survey.budget,
+            budget: book.features.budget,
         })
     }
 
-    /// The next row that has anything of its own in it.
+    /// The next row that has a filled cell, not counting merged cells that start above it.
     pub(super) fn next(&mut self) -> Result<Option<Row<'a>>, Error> {
         let first = if self.ahead.is_some() { self.ahead.take() } else { self.next_cell()? };
         let Some(((row, column), cell)) = first else { return Ok(None) };
@@ -114,7 +115,7 @@ impl<'a, 'b> Rows<'a, 'b> {
         if cells.windows(2).any(|pair| pair[0].0 == pair[1].0) {
             return Err(damaged(self.path, format!("sheet {} has two cells in one place", quoted(&self.sheet))));
         }
-        let last_row = if self.merged.is_empty() { row } else { self.spread_merged(row, &mut cells) };
+        let last_row = if self.merged.is_empty() { row } else { self.fill_merged(row, &mut cells) };
         let bytes = cells.iter().map(|(_, cell)| cell.text.len() as u64 + CELL_BYTES).sum();
         self.budget = self.budget.checked_sub(bytes).ok_or_else(|| {
             let message = "the sheet repeats so much text that it is far larger than its file; save it as CSV";
@@ -132,7 +133,8 @@ impl<'a, 'b> Rows<'a, 'b> {
             else {
                 break;
             };
-            let (position, format) = (stored.get_position(), self.formats.get(style).unwrap_or(&self.general));
+            let position = stored.get_position();
+            let format = self.formats.get(style).unwrap_or(&self.general);
             let cell = match self.uncalculated.remove(&position) {
                 Some(formula) => {
                     Cell::unusable(formula, "is a formula with no saved result; open and save it in Excel")
@@ -150,20 +152,21 @@ impl<'a, 'b> Rows<'a, 'b> {
     }
 
     /// Gives the row the merged cells that reach down into it, and returns the last row of those that start in it.
-    fn spread_merged(&mut self, row: u32, cells: &mut Vec<(u16, Cell<'a>)>) -> u32 {
-        self.reaching.retain(|_, (last, _)| *last >= row);
-        let (own, mut last_row) = (cells.len(), row);
-        for (&column, (_, cell)) in &self.reaching {
-            if cells[..own].binary_search_by_key(&column, |&(column, _)| column).is_err() {
+    fn fill_merged(&mut self, row: u32, cells: &mut Vec<(u16, Cell<'a>)>) -> u32 {
+        self.open_merges.retain(|_, (last, _)| *last >= row);
+        let stored_cells = cells.len();
+        let mut last_row = row;
+        for (&column, (_, cell)) in &self.open_merges {
+            if cells[..stored_cells].binary_search_by_key(&column, |&(column, _)| column).is_err() {
                 cells.push((column, cell.clone()));
             }
         }
-        for (column, cell) in &cells[..own] {
+        for (column, cell) in &cells[..stored_cells] {
             let Some(&last) = self.merged.get(&(row, u32::from(*column))) else { continue };
             // A name holds for each of its rows, but an amount would be counted several times.
             let reason = "is a number in a cell merged over several rows; unmerge it, and give each row its own";
             let kind = if cell.kind == Ok(CellKind::Number) { Err(reason) } else { cell.kind };
-            self.reaching.insert(*column, (last, Cell { text: cell.text.clone(), kind }));
+            self.open_merges.insert(*column, (last, Cell { text: cell.text.clone(), kind }));
             last_row = last_row.max(last);
         }
         cells.sort_by_key(|&(column, _)| column);
@@ -173,7 +176,7 @@ impl<'a, 'b> Rows<'a, 'b> {
 
 fn uncalculated(book: &mut Book<'_>, sheet: &str) -> Result<HashMap<Position, String>, XlsxError> {
     let mut formulas = HashMap::new();
-    if !book.survey.has_formulas {
+    if !book.features.has_formulas {
         return Ok(formulas);
     }
     let mut reader = book.xlsx.worksheet_cells_reader(sheet)?;
@@ -181,11 +184,14 @@ fn uncalculated(book: &mut Book<'_>, sheet: &str) -> Result<HashMap<Position, St
         // Libraries that cannot calculate store nothing, or a zero with a request to calculate on opening.
         let lacks_result = match cell.value {
             DataRef::Empty => true,
-            DataRef::Float(number) => number == 0.0 && book.survey.awaits_calculation,
-            DataRef::DateTime(serial) => serial.as_f64() == 0.0 && book.survey.awaits_calculation,
+            DataRef::Float(number) => number == 0.0 && book.features.awaits_calculation,
+            DataRef::DateTime(serial) => serial.as_f64() == 0.0 && book.features.awaits_calculation,
             _ => false,
         };
-        let text = match cell.formula.filter(|_| lacks_result) {
+        if !lacks_result {
+            continue;
+        }
+        let text = match cell.formula {
             Some(XlsxFormulaMetadata::Normal { formula } | XlsxFormulaMetadata::Shared { formula, .. }) => formula,
             Some(_) => "…".to_owned(),
             None => continue,

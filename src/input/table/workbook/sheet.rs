@@ -16,13 +16,15 @@ use crate::model::wording::counted;
 /// The header is among this many rows.
 const HEAD_ROWS: usize = 100;
 
-pub(super) struct Assembly<'p> {
+pub(super) struct SheetReader<'p> {
     path: &'p Path,
     builder: TableBuilder,
-    /// The sheet's column for each of the table's, and its header.
+    /// For each column of the table, its column in the sheet and its header.
     columns: Vec<(u16, String)>,
-    /// How many cells lie under no header, and where the first one is.
-    strays: (usize, String),
+    /// How many cells are in columns that have no header.
+    unnamed_cells: usize,
+    /// The address of the first of them.
+    first_unnamed: String,
     repeated: RepeatedHeaders,
     /// What the `hidden` key says.
     choice: Option<HiddenRows>,
@@ -32,14 +34,16 @@ pub(super) struct Assembly<'p> {
     first_hidden: Option<(String, u64)>,
 }
 
-impl<'p> Assembly<'p> {
+impl<'p> SheetReader<'p> {
     /// Reads the whole of the table's first sheet.
     pub(super) fn start(path: &'p Path, rows: &mut Rows<'_, '_>, settings: &DelimitedSettings) -> Result<Self, Error> {
         let mut head = Vec::new();
         while head.len() < HEAD_ROWS
             && let Some(row) = rows.next()?
         {
-            head.extend(Some(row).filter(|row| !named_columns(row).is_empty()));
+            if !named_columns(&row).is_empty() {
+                head.push(row);
+            }
         }
         let Some((position, titles)) = header_among(&head, &settings.expected) else {
             let message = message!("sheet {} is empty; expected a header and rows", Message::value(&rows.sheet));
@@ -49,27 +53,30 @@ impl<'p> Assembly<'p> {
         let (numbers, headers): (_, Vec<String>) = columns.iter().cloned().unzip();
         let repeated = RepeatedHeaders::new(&headers);
         let builder = TableBuilder::new(path, head[position].line, headers)?.with_sheet_columns(numbers);
-        let mut assembly = Self {
+        let mut reader = Self {
             path,
             builder,
             columns,
-            strays: (0, String::new()),
+            unnamed_cells: 0,
+            first_unnamed: String::new(),
             repeated,
             choice: settings.hidden,
             hidden: 0,
             first_hidden: None,
         };
-        if let Some(note) = titles.pass_over(path, head[position].line)? {
-            assembly.builder.remark(format!("in sheet {}, {note}", rows.sheet));
+        if let Some(note) = titles.skip(path, head[position].line)? {
+            reader.builder.remark(format!("in sheet {}, {note}", rows.sheet));
         }
-        assembly.builder.start_sheet(&rows.sheet);
-        head[position + 1..].iter().try_for_each(|row| assembly.add(row, &rows.sheet))?;
-        assembly.add_all(rows)?;
-        Ok(assembly)
+        reader.builder.start_sheet(&rows.sheet);
+        for row in &head[position + 1..] {
+            reader.add(row, &rows.sheet)?;
+        }
+        reader.add_all(rows)?;
+        Ok(reader)
     }
 
     /// Reads a sheet in which the table goes on.
-    pub(super) fn go_on(&mut self, rows: &mut Rows<'_, '_>) -> Result<(), Error> {
+    pub(super) fn read_continuation(&mut self, rows: &mut Rows<'_, '_>) -> Result<(), Error> {
         if rows.next()?.is_some_and(|header| named_columns(&header) != self.columns) {
             let message = message!("sheet {} continues a table but has another header", Message::value(&rows.sheet));
             return Err(Error::Source(Mistake::in_file(self.path, message + "; make them the same, or rename it")));
@@ -79,14 +86,16 @@ impl<'p> Assembly<'p> {
     }
 
     pub(super) fn finish(mut self) -> Result<Table, Error> {
-        if let (count @ 1.., first) = &self.strays {
-            self.builder.remark(format!("passed over {} under no header, from {first} on", counted(*count, "cell")));
+        if self.unnamed_cells > 0 {
+            let cells = counted(self.unnamed_cells, "cell");
+            self.builder.remark(format!("passed over {cells} under no header, from {} on", self.first_unnamed));
         }
         if let Some(note) = self.repeated.note() {
             self.builder.remark(note);
         }
         if let Some((sheet, line)) = &self.first_hidden {
-            let (rows, first) = (counted(self.hidden as usize, "hidden row"), Sheets::address(sheet, *line, None));
+            let rows = counted(self.hidden as usize, "hidden row");
+            let first = Sheets::address(sheet, *line, None);
             match self.choice {
                 Some(HiddenRows::Read) => self.builder.remark(format!("read {rows}, from {first} on")),
                 Some(HiddenRows::Skip) => self.builder.remark(format!("skipped {rows}, from {first} on")),
@@ -112,14 +121,14 @@ impl<'p> Assembly<'p> {
 
     fn add(&mut self, row: &Row<'_>, sheet: &str) -> Result<(), Error> {
         let position_of = |column: &u16| self.columns.binary_search_by_key(column, |&(column, _)| column).ok();
-        let own = row.cells.iter().filter_map(|(column, cell)| Some((position_of(column)?, &*cell.text)));
+        let in_table = row.cells.iter().filter_map(|(column, cell)| Some((position_of(column)?, &*cell.text)));
         // The header of a joined export may have some of the names outside the table's columns.
         let all = row.cells.iter().map(|(column, cell)| (position_of(column).unwrap_or(usize::MAX), &*cell.text));
-        if self.repeated.passes_over(all, self.path, row.line)? {
+        if self.repeated.is_repeated_header(all, self.path, row.line)? {
             self.builder.repeat_header();
             return Ok(());
         }
-        if row.is_hidden && own.clone().any(|(_, text)| !is_blank(text)) {
+        if row.is_hidden && in_table.clone().any(|(_, text)| !is_blank(text)) {
             self.hidden += 1;
             self.first_hidden.get_or_insert_with(|| (sheet.to_owned(), row.line));
             if self.choice != Some(HiddenRows::Read) {
@@ -130,20 +139,24 @@ impl<'p> Assembly<'p> {
         let mut filled = 0;
         for (column, cell) in &row.cells {
             let Some(position) = position_of(column) else {
-                if self.strays.0 == 0 {
-                    self.strays.1 = Sheets::address(sheet, row.line, Some(*column));
+                if self.unnamed_cells == 0 {
+                    self.first_unnamed = Sheets::address(sheet, row.line, Some(*column));
                 }
-                self.strays.0 += usize::from(!is_blank(&cell.text));
+                self.unnamed_cells += usize::from(!is_blank(&cell.text));
                 continue;
             };
-            (filled..position).try_for_each(|_| self.builder.push(""))?;
+            for _ in filled..position {
+                self.builder.push("")?;
+            }
             match cell.kind {
                 Ok(kind) => self.builder.push_as(&cell.text, kind)?,
                 Err(reason) => self.builder.push_unusable(&cell.text, reason)?,
             }
             filled = position + 1;
         }
-        (filled..self.columns.len()).try_for_each(|_| self.builder.push(""))?;
+        for _ in filled..self.columns.len() {
+            self.builder.push("")?;
+        }
         self.builder.end_row(row.line)
     }
 }
@@ -160,11 +173,12 @@ fn header_among(head: &[Row<'_>], expected: &[String]) -> Option<(usize, Titles)
         let text = |&used: &u16| cells.next_if(|(column, _)| *column == used).map(|(_, cell)| cell.text.to_string());
         used.iter().map(text).map(Option::unwrap_or_default).collect()
     };
-    let follows_gap = |row: usize| head[row].line > head[row - 1].last_line + 1;
-    let found = header::find(&head.iter().map(texts).collect::<Vec<_>>(), expected, follows_gap)?;
-    // Of a header in tiers, whose merged cells reach down, the lowest names the columns.
+    let follows_empty_line = |row: usize| head[row].line > head[row - 1].last_line + 1;
+    let found = header::find(&head.iter().map(texts).collect::<Vec<_>>(), expected, follows_empty_line)?;
+    // If merged cells make the header span several rows, the lowest row names the columns.
     let position = head.iter().rposition(|row| row.line <= head[found.index].last_line)?;
-    let rival = found.rival.map(|row| &head[row]).filter(|row| row.last_line < head[found.index].line);
+    let possible_data_row =
+        found.possible_data_row.map(|row| &head[row]).filter(|row| row.last_line < head[found.index].line);
     let lines = head[..position].iter().map(|row| row.line).collect();
-    Some((position, Titles { lines, rival: rival.map(|row| row.line) }))
+    Some((position, Titles { lines, possible_data_row: possible_data_row.map(|row| row.line) }))
 }

@@ -1,4 +1,5 @@
-//! The little that a cell's number format says about its value: leading zeros, places, and date or time.
+//! Reads what a cell's number format says about its value: leading zeros, decimal places, and whether it is a date or a
+//! time.
 
 mod section;
 
@@ -6,7 +7,7 @@ pub(super) use self::section::{Meaning, Section};
 
 #[derive(Debug, Clone)]
 pub(super) struct NumberFormat {
-    /// Those for numbers. There is at least one.
+    /// The sections for numbers. There is at least one.
     sections: Vec<Section>,
     /// The section for text, if it puts zeros before it.
     text: Option<Section>,
@@ -21,7 +22,10 @@ impl Default for NumberFormat {
 impl NumberFormat {
     /// A workbook has no code for the built-in formats of East Asian and Thai locales (ECMA-376, part 1, 18.8.30).
     pub(super) fn of(format: &calamine::NumberFormat) -> Self {
-        match format.format_id.filter(|_| format.format_code == "General") {
+        if format.format_code != "General" {
+            return Self::parse(&format.format_code);
+        }
+        match format.format_id {
             Some(27..=31 | 36 | 50 | 51 | 54 | 57 | 58 | 71..=74 | 81) => Self::meaning(Meaning::Date),
             Some(32 | 33 | 75 | 76 | 78 | 80) => Self::meaning(Meaning::Time),
             Some(34 | 35 | 52 | 53 | 55 | 56) => Self::meaning(Meaning::DateOrTime),
@@ -71,7 +75,8 @@ impl NumberFormat {
 
     /// `number`, which is `value` in plain digits, as its section shows it. A negative number never loses its sign.
     pub(super) fn padded(&self, value: f64, number: &str) -> String {
-        let (section, first) = (self.section(value), &self.sections[0]);
+        let section = self.section(value);
+        let first = &self.sections[0];
         let Some(unsigned) = number.strip_prefix('-') else { return section.display(number) };
         let shown = section.display(unsigned);
         let is_for_negatives = self.position(value) != self.position(-value);
@@ -82,7 +87,7 @@ impl NumberFormat {
         let in_brackets = shown.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
         let is_minus = |mark: char| matches!(mark, '-' | '−');
         match in_brackets.or(shown.strip_prefix(is_minus)).or(shown.strip_suffix(is_minus)) {
-            Some(bare) => format!("-{}", bare.trim_matches(is_minus).trim()),
+            Some(stripped) => format!("-{}", stripped.trim_matches(is_minus).trim()),
             // Words that only negative numbers have, such as `CR` or `▲`, stand for the minus.
             None if first.words().next().is_none() && section.words().next().is_some() => {
                 format!("-{}", section.without_literals().display(unsigned))
@@ -97,6 +102,7 @@ impl NumberFormat {
     /// A text as it is displayed, if the format puts zeros before it.
     #[inline]
     pub(super) fn padded_text(&self, text: &str) -> Option<String> {
-        self.text.as_ref().filter(|_| !text.trim().is_empty()).map(|section| section.display(text))
+        let section = self.text.as_ref()?;
+        (!text.trim().is_empty()).then(|| section.display(text))
     }
 }

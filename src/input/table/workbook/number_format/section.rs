@@ -80,9 +80,11 @@ impl Section {
         Self { meaning, ..Self::default() }
     }
 
-    /// Never empty.
+    /// Splits a format code into its sections. There is always at least one.
     pub(super) fn all_of(code: &str) -> Vec<Self> {
-        let (mut sections, mut section, mut rest) = (Vec::new(), Self::default(), code.chars());
+        let mut sections = Vec::new();
+        let mut section = Self::default();
+        let mut rest = code.chars();
         let words = [("general", Token::General), ("am/pm", Token::HalfDay), ("a/p", Token::HalfDay)];
         let words = words.into_iter().chain([("e+", Token::Exponent), ("e-", Token::Exponent)]);
         loop {
@@ -100,7 +102,11 @@ impl Section {
                 Some('\\') => section.tokens.extend(rest.next().map(Token::Literal)),
                 // It leaves room as wide as the next character.
                 Some('_') => section.tokens.extend(rest.next().map(|_| Token::Literal(' '))),
-                Some('*') => section.tokens.extend((rest.next() == Some('0')).then_some(Token::ZeroFill)),
+                Some('*') => {
+                    if rest.next() == Some('0') {
+                        section.tokens.push(Token::ZeroFill);
+                    }
+                }
                 Some('[') => section.add_brackets(&rest.by_ref().take_while(|&next| next != ']').collect::<String>()),
                 Some('@') => section.tokens.push(Token::Text),
                 Some(digit @ ('0' | '#' | '?')) => section.tokens.push(Token::Digit(digit)),
@@ -128,7 +134,7 @@ impl Section {
     }
 
     fn count(&self, token: Token) -> usize {
-        self.tokens.iter().filter(|&&own| own == token).count()
+        self.tokens.iter().filter(|&&other| other == token).count()
     }
 
     fn has(&self, token: Token) -> bool {
@@ -159,7 +165,7 @@ impl Section {
         digits(&self.tokens[self.whole().len()..])
     }
 
-    /// None if it shows a number.
+    /// The kind of date or time that it shows, or `None` if it shows a number.
     fn moment(&self) -> Option<Meaning> {
         let letter = |token: &Token| if let Token::Letter(letter) = token { letter.to_ascii_lowercase() } else { ' ' };
         let letters: String = self.tokens.iter().map(letter).collect();
@@ -223,7 +229,8 @@ impl Section {
     /// `unsigned` as the section shows it, but not rounded and with no marks between the thousands.
     pub(super) fn display(&self, unsigned: &str) -> String {
         let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-        let (mut places_left, mut rest) = (digits(self.whole()).count(), whole.trim_start_matches('0'));
+        let mut places_left = digits(self.whole()).count();
+        let mut rest = whole.trim_start_matches('0');
         let mut shown = String::new();
         for token in &self.tokens {
             match *token {

@@ -1,4 +1,5 @@
-//! Outputs that become messages and no files. The pipeline writes them like any other, under names that no file can have.
+//! Outputs that stay in memory and become messages. A job writes them like any other output, under paths that no file
+//! can have.
 
 use std::path::{Path, PathBuf};
 
@@ -23,7 +24,7 @@ impl Side {
         }
     }
 
-    /// The name of an output that is held. The end of `file_name` picks its format.
+    /// The path for an in-memory output on this side. The extension of `file_name` selects its format.
     pub(crate) fn held_name(self, file_name: &str) -> String {
         format!("{FOLDER}{}/{file_name}", self.folder())
     }

@@ -18,13 +18,14 @@ pub(crate) struct Cause {
     /// Indexes into the findings, in order.
     pub members: Vec<usize>,
     pub first: Finding,
-    /// All have the same message.
+    /// Whether all its findings have the same message.
     is_uniform: bool,
 }
 
-/// Errors first, and then the commonest.
+/// The causes of the findings. Errors come before warnings, and common causes before rare ones.
 pub(crate) fn of(findings: &Findings) -> Vec<Cause> {
-    let (mut causes, mut index_of) = (Vec::new(), HashMap::new());
+    let mut causes = Vec::new();
+    let mut index_of = HashMap::new();
     for (index, (finding, heading)) in findings.iter().zip(findings.headings()).enumerate() {
         let words = finding.typed_message().kind();
         let key = (heading.severity, heading.rule, heading.field, shape(&words));
@@ -35,8 +36,8 @@ pub(crate) fn of(findings: &Findings) -> Vec<Cause> {
         let cause = &mut causes[found];
         cause.is_uniform &= finding.message == cause.first.message;
         if cause.title != words {
-            let kept = |(own, other)| if own == other { own } else { VARIES };
-            cause.title = pieces(&cause.title).zip(pieces(&words)).map(kept).collect();
+            let kept = |(one, other)| if one == other { one } else { VARIES };
+            cause.title = tokens(&cause.title).zip(tokens(&words)).map(kept).collect();
         }
         cause.members.push(index);
     }
@@ -51,37 +52,37 @@ fn is_number_part(character: char) -> bool {
     character.is_ascii_digit() || !character.is_ascii() && VARIES.starts_with(character)
 }
 
-/// Runs of digits, and the words between them.
-fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
+/// Splits a text into runs of digits and the text between them.
+fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let is_number = is_number_part(rest.chars().next()?);
-        let piece;
-        (piece, rest) = rest.split_at(rest.find(|next| is_number_part(next) != is_number).unwrap_or(rest.len()));
-        Some(piece)
+        let token;
+        (token, rest) = rest.split_at(rest.find(|next| is_number_part(next) != is_number).unwrap_or(rest.len()));
+        Some(token)
     })
 }
 
 /// What the messages of one cause have in common.
-pub(crate) fn gist(finding: &Finding) -> String {
+pub(crate) fn cause_key(finding: &Finding) -> String {
     shape(&finding.typed_message().kind())
 }
 
-/// Numbers in a message are lines and lengths as often as limits.
+/// Replaces each number with 0, since a number in a message is often a line or a length that varies within one cause.
 fn shape(words: &str) -> String {
     let mut shape = String::with_capacity(words.len());
-    shape.extend(pieces(words).map(|piece| if piece.starts_with(is_number_part) { "0" } else { piece }));
+    shape.extend(tokens(words).map(|token| if token.starts_with(is_number_part) { "0" } else { token }));
     shape
 }
 
-/// Names findings so that a CI system knows them again in the next run, when lines and records have moved.
+/// Makes ids by which a CI system recognises findings in the next run, even when lines and records have moved.
 #[derive(Default)]
 pub(crate) struct Fingerprints(HashMap<[u8; 32], u64>);
 
 impl Fingerprints {
-    /// No two calls give the same: findings that are alike are numbered.
+    /// The fingerprint of the next finding. Identical findings are numbered, so every fingerprint is unique.
     pub(crate) fn next(&mut self, file: &str, finding: &Finding) -> String {
         let steps = finding.path.iter().flat_map(|path| path.split('/')).filter_map(|step| step.split('[').next());
-        let words = gist(finding);
+        let words = cause_key(finding);
         let parts = [&finding.record, &finding.value].map(|part| part.as_deref().unwrap_or_default());
         let mut hash = Sha256::new();
         for part in [file, &finding.rule, &words].into_iter().chain(parts).chain(steps) {

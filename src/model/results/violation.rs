@@ -1,15 +1,16 @@
-//! What the XSD and the rules say about the nodes of a tree. The pipeline turns it into findings and verdicts.
+//! What the XSD and the rules report about the nodes of a tree. The engine turns it into findings, and accepts or
+//! rejects records by it.
 
 use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Name, NodeId, NodeKind, Tree};
 use crate::model::finding::{Assertion, Severity};
 use crate::model::message::{Message, message};
+use crate::model::{Name, NodeId, NodeKind, Tree};
 use crate::spill::packed::{Pack, Packer, Unpacker};
 
-/// The words of a fault.
+/// The message of a violation.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Wording {
     pub message: Message,
@@ -74,7 +75,7 @@ impl Violation {
     }
 }
 
-/// A demand that values be distinct, or be found among others. It spans records, so the pipeline decides it.
+/// A requirement that values are unique, or refer to other values. It can span records, so the engine checks it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Constraint {
     pub rule: Arc<str>,
@@ -129,7 +130,7 @@ impl Constraint {
     }
 }
 
-/// Parts the fields of a key in its value. XML cannot hold it.
+/// Separates the fields of a key in its value. XML cannot contain this character.
 pub(crate) const FIELD_SEPARATOR: char = '\x1F';
 
 /// What a node's value does in a table of keys.
@@ -158,15 +159,17 @@ pub(crate) struct KeyUse {
     pub table: u32,
     /// Each instance of this node has a table of its own. It is a stub or the document node.
     pub scope: NodeId,
-    /// Where the value, in a spelling that is equal exactly when values are, lies in [`ValidationResults::key_text`].
+    /// The range of the value in [`ValidationResults::key_text`]. It is in a canonical form, so equal values have equal
+    /// text.
     pub value: Range<usize>,
-    /// Where the texts of its fields lie there, as they are written, if it has several or its value is a default.
+    /// The range there of its fields as they are written. It is set only if the key has several fields, or its value is
+    /// a default.
     pub fields: Range<usize>,
     /// The rule's own `message`, for when this use breaks the constraint, as [`Message::encode`] gives it.
     pub message: Option<Box<str>>,
 }
 
-/// The faults and keys found so far. The buffers are reused from batch to batch.
+/// The violations and keys found so far. The buffers are reused from batch to batch.
 #[derive(Debug, Default)]
 pub(crate) struct ValidationResults {
     pub violations: Vec<Violation>,

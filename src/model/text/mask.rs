@@ -7,18 +7,19 @@ pub(crate) const MASK: &str = "***";
 pub(super) const BEFORE_A_VALUE: [char; 3] = [' ', '(', '='];
 const AFTER_A_VALUE: [char; 7] = [' ', ',', ';', ':', ')', '?', '`'];
 
-/// What stands between each pair of double quotes.
+/// The range of the text between each pair of double quotes.
 pub(super) fn quoted_ranges(text: &str) -> Vec<Range<usize>> {
-    pair_by_pair(text).unwrap_or_else(|| {
+    paired_quotes(text).unwrap_or_else(|| {
         // Some quote has no partner, so any text between quotes may be a value.
         let outermost = text.find('"').zip(text.rfind('"')).filter(|(first, last)| first < last);
         outermost.map(|(first, last)| first + 1..last).into_iter().collect()
     })
 }
 
-/// Nothing, unless every quote opens or closes as those around a value do.
-fn pair_by_pair(text: &str) -> Option<Vec<Range<usize>>> {
-    let (mut ranges, mut rest) = (Vec::new(), text);
+/// The quoted ranges, or `None` if some quote does not look as if it opens or closes a value.
+fn paired_quotes(text: &str) -> Option<Vec<Range<usize>>> {
+    let mut ranges = Vec::new();
+    let mut rest = text;
     while let Some((words, quoted)) = rest.split_once('"') {
         let mut is_escaped = false;
         let length = quoted.find(|character| {

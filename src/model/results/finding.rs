@@ -66,9 +66,9 @@ pub struct Finding {
     /// The text of its [`StepNamespaces`]. It is a copy, since a finding outlives the names of its run.
     pub(crate) namespaces: Option<Arc<str>>,
     pub(crate) assertion: Option<Arc<Assertion>>,
-    /// Those of the message.
+    /// The typed arguments of the message.
     pub(crate) arguments: Arguments,
-    /// Only where something will show it.
+    /// The source around the finding. It is kept only if a report will show it.
     pub(crate) excerpt: Option<Box<Excerpt>>,
 }
 
@@ -102,7 +102,7 @@ impl Finding {
 
 /// The namespace of each step of a path, as far as the path's nodes exist. The default says that they are not known.
 ///
-/// The text is interned, so values compare by address and a note pays nothing for its own.
+/// The text is interned, so values are compared by address and a pending finding needs no allocation for them.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct StepNamespaces(Option<&'static str>);
 
@@ -133,7 +133,7 @@ impl Hash for StepNamespaces {
     }
 }
 
-/// The source of a finding, as it came.
+/// The original text around a finding.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Excerpt {
     Lines(Lines),
@@ -152,7 +152,7 @@ pub(crate) struct Lines {
 /// A row of a table, or a part of a wide one.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Row {
-    /// All of the table's.
+    /// All headers of the table, including those of cells that are left out.
     pub headers: Arc<[String]>,
     /// How many cells come before `cells`.
     pub skipped: usize,
@@ -164,13 +164,13 @@ pub(crate) struct Row {
 /// A Schematron `assert` or `report` as it is written, for an SVRL report.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Assertion {
-    /// It fires when its test is true.
+    /// Whether it is a `report`, which fires when its test is true.
     pub is_report: bool,
     pub test: String,
     pub flag: Option<String>,
     pub role: Option<String>,
     pub see: Option<String>,
-    /// That of its rule.
+    /// The context of its rule.
     pub context: String,
     /// The id of its pattern.
     pub pattern: Option<String>,

@@ -1,4 +1,4 @@
-//! A list of findings, packed, since there can be millions.
+//! Stores findings in a packed list, since there can be millions of them.
 
 mod list;
 
@@ -12,12 +12,13 @@ use crate::model::message::Arguments;
 use crate::spill::packed::{Pack, Packed, Packer, Unpacker};
 pub use list::FindingList;
 
-/// Findings on one field share a model, since their words are alike. Fields can be ever new, and models must not be.
+/// Findings on one field share a model, since their messages are alike. The number of fields has no limit, so they are
+/// hashed to this many models.
 const MODELS_PER_RULE: u64 = 256;
 
 pub(crate) type Findings = Packed<Finding>;
 
-/// What can be read of a finding without making it anew.
+/// The fields of a packed finding that can be read without unpacking all of it.
 #[derive(Clone, Copy)]
 pub(crate) struct Heading<'a> {
     pub severity: Severity,
@@ -33,7 +34,8 @@ impl<'a> Heading<'a> {
     #[inline]
     fn unpack(model: &'a Finding, from: &mut Unpacker<'a>) -> Self {
         let (line, column, file, field): (_, _, Option<_>, Option<_>) = from.take();
-        let (file, field) = (file.unwrap_or(model.file.as_str()), field.unwrap_or(model.field.as_deref()));
+        let file = file.unwrap_or(model.file.as_str());
+        let field = field.unwrap_or(model.field.as_deref());
         let assertion = model.assertion.as_deref();
         Self { severity: model.severity, rule: &model.rule, file, field, assertion, line, column }
     }
@@ -68,11 +70,11 @@ impl Findings {
         Reason { file, line, cell: from.optional(&model.cell), message: from.text(&model.message) }
     }
 
-    /// Sorts by `input`, which is told from an index, and then by line and column.
+    /// Sorts by the key that `input` gives for a finding's index, and then by line and column.
     pub(crate) fn sort_by_place<K: Ord>(&mut self, input: impl Fn(usize) -> K) {
         self.sort_by_key(|findings, index| {
             let Heading { line, column, .. } = findings.heading(index);
-            // Both count from 1.
+            // Lines and columns count from 1, so a finding that lacks them sorts first.
             (input(index), (line.unwrap_or(0), column.unwrap_or(0)))
         });
     }
@@ -90,8 +92,10 @@ impl Pack for Finding {
         out.put((self.line, self.column, unless_same(&self.file, &model.file), unless_same(&self.field, &model.field)));
         out.optional(&self.cell, &model.cell);
         out.text(&self.message, &model.message);
-        self.arguments.pack(&self.message, (&model.arguments, &model.message), out);
-        self.other_texts().into_iter().zip(model.other_texts()).for_each(|(own, other)| out.optional(own, other));
+        self.arguments.pack(&self.message, &model.arguments, &model.message, out);
+        for (value, other) in self.other_texts().into_iter().zip(model.other_texts()) {
+            out.optional(value, other);
+        }
         out.put(unless_same(self.namespaces.as_deref(), model.namespaces.as_deref()));
         match self.excerpt.as_deref() {
             Some(Excerpt::Row(Row { skipped, cells, marked, .. })) => out.put((skipped, cells, marked)),
@@ -104,11 +108,12 @@ impl Pack for Finding {
 
     fn unpack<'a>(model: &'a Self, from: &mut Unpacker<'a>) -> Self {
         let Heading { line, column, file, field, .. } = Heading::unpack(model, from);
-        let (cell, message) = (from.optional(&model.cell), from.text(&model.message));
-        let arguments = Arguments::unpack(&message, (&model.arguments, &model.message), from);
+        let cell = from.optional(&model.cell);
+        let message = from.text(&model.message);
+        let arguments = Arguments::unpack(&message, &model.arguments, &model.message, from);
         let [record, key, path, value, detail] = model.other_texts().map(|other| from.optional(other));
         let namespaces = match from.take::<Option<Option<&str>>>() {
-            Some(own) => own.map(Arc::from),
+            Some(value) => value.map(Arc::from),
             None => model.namespaces.clone(),
         };
         let excerpt = match model.row() {
@@ -142,8 +147,8 @@ impl Pack for Finding {
     }
 }
 
-fn unless_same<T: PartialEq>(own: T, of_model: T) -> Option<T> {
-    (own != of_model).then_some(own)
+fn unless_same<T: PartialEq>(value: T, of_model: T) -> Option<T> {
+    (value != of_model).then_some(value)
 }
 
 impl Finding {

@@ -7,8 +7,8 @@ use crate::model::wording::quoted;
 
 /// Stands between a key and what is wrong with it.
 pub(crate) const AFTER_KEY: &str = ", ";
-/// Follows the key in the reason of a parent that only repeats another. That one may have gone out with all their
-/// children, so the row stays a reject for as long as it has that key.
+/// Follows the key in the reason for a parent row that repeats an earlier row's key. The earlier row may have been sent
+/// with the children of both, so this row stays rejected for as long as it has that key.
 pub(crate) const REPEATED_KEY: &str = "which is already the key of";
 /// Stands before an example of how the column is spelled.
 const WRITTEN_LIKE: &str = " written like ";
@@ -30,7 +30,7 @@ pub(crate) fn misspelled(noun: &str, example: &str) -> String {
     format!("is not a {noun}{WRITTEN_LIKE}{example}")
 }
 
-/// The start of each example that [`misspelled`] gave, as long as a date.
+/// The start of each example that [`misspelled`] wrote, cut to the length of a date.
 pub(crate) fn examples(reasons: &str) -> impl Iterator<Item = String> {
     reasons.split(WRITTEN_LIKE).skip(1).map(|rest| rest.chars().take(PLAIN_DATE.len()).collect())
 }

@@ -1,8 +1,8 @@
 //! A message is a kind with typed arguments, so that nothing has to read its English.
 //!
-//! [`message!`] makes one where the check is written. It is stored as its text and the range and role of each argument
-//! that is more than plain words: that is one allocation, and it packs as a text does. Redaction, causes and
-//! fingerprints go by those ranges. A message has no `Display`, so `format!` cannot lose them by accident.
+//! Each check builds its message with [`message!`]. A message stores its text, and the range and role of each argument
+//! that is more than plain words. That takes one allocation, and packs as compactly as a string. Redaction, causes and
+//! fingerprints use those ranges. A message does not implement `Display`, so `format!` cannot lose them by accident.
 
 mod masking;
 mod stored;
@@ -50,7 +50,7 @@ pub(crate) struct Message {
 
 type Spans = SmallVec<[Span; 2]>;
 
-/// Where an argument lies in the text. That of a quoted one leaves out the quotes.
+/// Where an argument lies in the text. The span of a quoted argument excludes the quotes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 struct Span {
     role: Role,
@@ -75,7 +75,8 @@ pub(crate) enum Role {
     Value,
     /// Data that is masked exactly where it lies, such as a value in an authored message.
     Data,
-    /// What a value may be a slip for. It is masked, and is no part of the kind, since only some values earn one.
+    /// The choice that a value may be a typing error for. It is masked. It is not part of the kind, since only some
+    /// values get a suggestion.
     Suggestion,
     /// Text with quotes that are not ours, such as an expression or a database's error. They may hold data.
     Foreign,
@@ -114,7 +115,7 @@ impl Argument for &Message {
     }
 }
 
-/// A text whose parts are not known.
+/// Makes a message from a text whose arguments are not known.
 impl<T: Into<String>> From<T> for Message {
     fn from(text: T) -> Self {
         let mut message = Self { text: text.into(), spans: Spans::new() };
@@ -133,11 +134,12 @@ impl<T: Argument> Add<T> for Message {
 }
 
 impl Message {
-    /// For [`message!`].
+    /// Use [`message!`], which checks the number of arguments when it is compiled.
     pub(crate) fn new(kind: &'static str, arguments: &[&dyn Argument]) -> Self {
         const USUAL_ARGUMENT_BYTES: usize = 24;
         let text = String::with_capacity(kind.len() + arguments.len() * USUAL_ARGUMENT_BYTES);
-        let (mut message, mut rest) = (Self { text, spans: Spans::new() }, kind);
+        let mut message = Self { text, spans: Spans::new() };
+        let mut rest = kind;
         for argument in arguments {
             let (words, after) = rest.split_once('{').expect("the macro has counted the braces");
             message.text.push_str(words);
@@ -226,14 +228,16 @@ impl Message {
         argument.add_to(self);
     }
 
-    /// See [`Self::authored`].
+    /// Appends words that contain no data. See [`Self::authored`].
     pub(crate) fn push_authored(&mut self, words: &str) {
         self.text.push_str(words);
     }
 
-    /// Adds data without quotes. It holds nothing unprintable but white space, which at its ends is not masked.
+    /// Appends data without quotes. It must contain nothing unprintable except white space. Outer white space is not
+    /// masked.
     pub(crate) fn push_data(&mut self, data: &str) {
-        let (start, length) = (self.text.len() + data.len() - data.trim_start().len(), data.trim().len());
+        let start = self.text.len() + data.len() - data.trim_start().len();
+        let length = data.trim().len();
         self.text.push_str(data);
         if length > 0 {
             self.spans.push(Span::new(Role::Data, start..start + length));
@@ -275,13 +279,13 @@ impl Message {
         Some(Self { text: self.text[offset as usize..].to_owned(), spans: others.iter().map(moved).collect() })
     }
 
-    /// For an authored message, whose arguments never end in white space.
+    /// Removes trailing white space. Use it only on an authored message, whose arguments never end in white space.
     pub(crate) fn trim_end(mut self) -> Self {
         self.text.truncate(self.text.trim_end().len());
         self
     }
 
-    /// For an authored message: with one space for each run of white space, and none at the ends.
+    /// Collapses each run of white space in an authored message to one space, and trims the ends.
     pub(crate) fn on_one_line(mut self) -> Self {
         let mut line = String::with_capacity(self.text.len());
         let mut bounds = self.spans.iter_mut().flat_map(|span| [&mut span.start, &mut span.end]).peekable();

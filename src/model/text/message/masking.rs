@@ -1,4 +1,4 @@
-//! A message without its data: masked for `redact`, and reduced to its kind for causes and fingerprints.
+//! Removes the data from a message. `redact` masks it, and causes and fingerprints use only the kind of the message.
 
 use std::ops::Range;
 
@@ -7,9 +7,10 @@ use crate::model::mask::{BEFORE_A_VALUE, MASK, quoted_ranges};
 use crate::model::wording::SUGGESTION;
 
 impl Message {
-    /// With a mask in place of each data value.
+    /// The message with a mask in place of each data value.
     pub(crate) fn masked(&self) -> Self {
-        let (mut masked, mut done) = (Self::authored(String::with_capacity(self.text.len())), 0);
+        let mut masked = Self::authored(String::with_capacity(self.text.len()));
+        let mut done = 0;
         for span in self.data() {
             masked.text.push_str(&self.text[done..span.start as usize]);
             masked.spans.push(Span::new(span.role, masked.text.len()..masked.text.len() + MASK.len()));
@@ -20,7 +21,8 @@ impl Message {
         masked
     }
 
-    /// What it has in common with the same message about other data: it is masked, and has no suggestion.
+    /// The text that it shares with the same message about other data. Values are masked, and any suggestion is
+    /// removed.
     pub(crate) fn kind(&self) -> String {
         let Self { mut text, spans } = self.masked();
         let [before, after] = SUGGESTION.map(str::len);
@@ -30,18 +32,20 @@ impl Message {
         text
     }
 
-    /// With its masks decided, so that it can be cited in another message without changing those of that one.
+    /// Decides now what will be masked, so that quoting this message in another does not change what is masked there.
     pub(crate) fn with_fixed_masks(self) -> Self {
         Self { spans: self.data(), ..self }
     }
 
-    /// Cut off where it starts to list a table's columns.
+    /// Cuts the message off where it starts to list a table's columns.
     pub(crate) fn without_columns(mut self) -> Self {
         let listed = self.spans.iter().find(|span| span.role == Role::Columns).map(|span| span.start as usize);
         if let Some(end) = listed {
             self.text.truncate(end);
             self.spans.retain(|span| (span.start as usize) < end);
-            self.spans.iter_mut().for_each(|span| span.end = span.end.min(end as u32));
+            for span in &mut self.spans {
+                span.end = span.end.min(end as u32);
+            }
         }
         self
     }
@@ -79,8 +83,8 @@ impl Message {
     }
 
     fn masks_of(&self, mut quoted: Spans) -> Spans {
-        // Fingerprints must stay as they were released, and there one mask covers all the values of a message if any
-        // but the last ends as the words before a value do.
+        // Fingerprints must match those of the released version. There, if any value but the last ends in a character
+        // that can precede a value, one mask covers all the values of the message.
         if let [earlier @ .., last] = &quoted[..]
             && earlier.iter().any(|span| span.role == Role::Value && self.text[span.range()].ends_with(BEFORE_A_VALUE))
         {

@@ -46,7 +46,7 @@ pub(crate) fn is_unprintable(character: char) -> bool {
         || matches!(character, '\u{FFFE}' | '\u{FFFF}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
-/// The choice that `typed` is most likely a slip for.
+/// The choice that `typed` is most likely a typing error for.
 pub(crate) fn nearest<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.trim().to_lowercase();
     let length = typed.chars().count();

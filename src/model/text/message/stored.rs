@@ -13,11 +13,11 @@ use crate::spill::packed::{Pack, Packer, Unpacker};
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Arguments {
     spans: Spans,
-    /// Of the text that the spans belong to.
+    /// The hash of the text that the spans belong to, which shows whether a user has changed it.
     hash: u64,
 }
 
-/// They only describe a text, so two things that have the same text are equal.
+/// Arguments only describe a text, so they must not affect the equality of the finding or error that holds them.
 impl PartialEq for Arguments {
     fn eq(&self, _: &Self) -> bool {
         true
@@ -31,7 +31,7 @@ fn hash_of(text: &str) -> u64 {
 }
 
 impl Arguments {
-    /// The message again. The parts of a text that was changed are not known.
+    /// Rebuilds the message. If the text has been changed, its arguments are no longer known.
     pub(crate) fn with_text(&self, text: &str) -> Message {
         if self.hash == hash_of(text) {
             Message { text: text.to_owned(), spans: self.spans.clone() }
@@ -41,7 +41,7 @@ impl Arguments {
     }
 
     /// Packs all but the text.
-    pub(crate) fn pack(&self, text: &str, (model, model_text): (&Self, &str), out: &mut Packer<'_>) {
+    pub(crate) fn pack(&self, text: &str, model: &Self, model_text: &str, out: &mut Packer<'_>) {
         let model = (&model.spans, model_text.len());
         if self.hash == hash_of(text) {
             pack_spans((&self.spans, text.len()), model, out);
@@ -50,7 +50,7 @@ impl Arguments {
         }
     }
 
-    pub(crate) fn unpack(text: &str, (model, model_text): (&Self, &str), from: &mut Unpacker<'_>) -> Self {
+    pub(crate) fn unpack(text: &str, model: &Self, model_text: &str, from: &mut Unpacker<'_>) -> Self {
         Self { spans: unpack_spans(text.len(), (&model.spans, model_text.len()), from), hash: hash_of(text) }
     }
 }
@@ -62,15 +62,16 @@ fn relative((spans, length): (&Spans, usize)) -> impl Iterator<Item = Relative> 
     spans.iter().map(move |span| (span.role, span.start, (length as u32).wrapping_sub(span.end)))
 }
 
-fn pack_spans(own: (&Spans, usize), model: (&Spans, usize), out: &mut Packer<'_>) {
-    let differing: Option<SmallVec<[Relative; 4]>> = relative(own).ne(relative(model)).then(|| relative(own).collect());
+fn pack_spans(spans: (&Spans, usize), model: (&Spans, usize), out: &mut Packer<'_>) {
+    let differing: Option<SmallVec<[Relative; 4]>> =
+        relative(spans).ne(relative(model)).then(|| relative(spans).collect());
     out.put(differing.as_deref());
 }
 
 fn unpack_spans(length: usize, model: (&Spans, usize), from: &mut Unpacker<'_>) -> Spans {
     let span = |(role, start, after): Relative| Span { role, start, end: (length as u32).wrapping_sub(after) };
     match from.take::<Option<Vec<Relative>>>() {
-        Some(own) => own.into_iter().map(span).collect(),
+        Some(spans) => spans.into_iter().map(span).collect(),
         None => relative(model).map(span).collect(),
     }
 }
@@ -95,7 +96,7 @@ impl Message {
         (self.text, Arguments { spans: self.spans, hash })
     }
 
-    /// An authored message as one string, for the tables of keys: where its data starts and ends, `;`, and its text.
+    /// Encodes an authored message as one string for the key tables: the offsets of its data, a `;`, and its text.
     pub(crate) fn encode(&self) -> Box<str> {
         let mut encoded = String::new();
         for Span { start, end, .. } in &self.spans {

@@ -2,30 +2,30 @@
 
 use std::path::Path;
 
-use super::url::file_identity;
+use super::url::SqliteId;
 use super::{Access, Connection, Database, Failure, Rows, unquoted};
 use crate::error::Error;
 use crate::input::table::Table;
 
-/// A question in the words of each database. SQLite reads the bare name of each table, PostgreSQL that in SQL.
-struct Question {
+/// One query in the SQL of each database. SQLite takes table names unquoted, and PostgreSQL takes them as in SQL.
+struct CatalogQuery {
     sqlite: &'static str,
     postgres: &'static str,
 }
 
-const COLUMNS: Question = Question {
+const COLUMNS: CatalogQuery = CatalogQuery {
     sqlite: "select name from pragma_table_xinfo(cast(:table as text))",
     postgres: "select attname from pg_attribute where attrelid = to_regclass(:table) and attnum > 0 and not attisdropped",
 };
 
-const PRIMARY_KEY: Question = Question {
+const PRIMARY_KEY: CatalogQuery = CatalogQuery {
     sqlite: "select name from pragma_table_info(cast(:table as text)) where pk > 0 order by pk",
     postgres: "select attname from pg_constraint join pg_attribute on attrelid = conrelid and attnum = any(conkey)
                where conrelid = to_regclass(:table) and contype = 'p' order by array_position(conkey, attnum)",
 };
 
 /// A row for each column of each key of `:table` that refers to `:target`.
-const FOREIGN_KEYS: Question = Question {
+const FOREIGN_KEYS: CatalogQuery = CatalogQuery {
     sqlite: r#"select k.id, k."from", coalesce(k."to", other.name), iif(own."notnull" or own.pk, 'false', 'true')
                from pragma_foreign_key_list(cast(:table as text)) k
                join pragma_table_info(cast(:table as text)) own on own.name = k."from" collate nocase
@@ -39,7 +39,7 @@ const FOREIGN_KEYS: Question = Question {
                where k.conrelid = to_regclass(:table) and k.confrelid = to_regclass(:target) order by k.oid, pair.place",
 };
 
-/// The server, by the moment at which it started, then the database, the schema and the table, which need not exist.
+/// Identifies a table by the server's start time, the database, the schema and the name. The table need not exist.
 const POSTGRES_TABLE_ID: &str = "
     select concat_ws('.', extract(epoch from pg_postmaster_start_time()), quote_ident(current_database()),
         quote_ident(coalesce(
@@ -53,15 +53,15 @@ const POSTGRES_TABLE_ID: &str = "
 pub(crate) struct TableId(String);
 
 pub(crate) struct ForeignKey {
-    /// A position among the tables asked about.
+    /// The index of the referenced table among the `targets` that were passed in.
     pub target: usize,
-    /// Own columns, each with the target's.
+    /// Each column of the key, paired with the column of the target that it refers to.
     pub columns: Vec<(String, String)>,
     pub is_nullable: bool,
 }
 
 impl Database {
-    /// Those of `table` that refer to one of `targets`.
+    /// The foreign keys of `table` that refer to one of `targets`.
     pub(crate) fn foreign_keys(
         &self,
         connection: &mut dyn Connection,
@@ -75,7 +75,7 @@ impl Database {
                 (0..answer.len()).map(|row| [0, 1, 2, 3].map(|at| answer.cell(row, at))).collect();
             keys.extend(rows.chunk_by(|[key, ..], [next, ..]| key == next).map(|rows| ForeignKey {
                 target,
-                columns: rows.iter().map(|&[_, own, other, _]| (own.to_owned(), other.to_owned())).collect(),
+                columns: rows.iter().map(|&[_, column, other, _]| (column.to_owned(), other.to_owned())).collect(),
                 is_nullable: rows.iter().any(|&[.., is_nullable]| is_nullable == "true"),
             }));
         }
@@ -93,15 +93,15 @@ impl Database {
 
     /// SQLite ignores the case of ASCII letters, and of no others.
     fn sqlite_table_id(&self, table: &str) -> Option<TableId> {
-        Some(TableId(format!("{:?} {}", file_identity(self.file()?), unquoted(table).to_ascii_lowercase())))
+        Some(TableId(format!("{:?} {}", SqliteId::of(self.file()?), unquoted(table).to_ascii_lowercase())))
     }
 
-    /// Those of its [`Self::sources`] that are whole tables and could be in this database.
+    /// The ids of the [`Self::sources`] that are whole tables and could be in this database.
     pub(crate) fn source_table_ids(&self) -> Result<Vec<TableId>, Error> {
         let mut ids = Vec::new();
         for source in self.sources.iter().filter(|source| source.database.file().is_some() == self.file().is_some()) {
             let (database, Rows::Table(table)) = (&source.database, &source.rows) else { continue };
-            // Another user or another search path may find another table under the name, so each asks for itself.
+            // A name can mean another table for another user or search path, so each source uses its own connection.
             ids.push(match database.sqlite_table_id(table) {
                 Some(id) => id,
                 None => database
@@ -112,7 +112,7 @@ impl Database {
         Ok(ids)
     }
 
-    /// Empty if there is no such table.
+    /// The names of a table's columns. The list is empty if there is no such table.
     pub(crate) fn columns(&self, connection: &mut dyn Connection, table: &str) -> Result<Vec<String>, Failure> {
         self.ask(connection, &COLUMNS, &[("table", table)]).map(|answer| first_column(&answer))
     }
@@ -124,7 +124,7 @@ impl Database {
     fn ask(
         &self,
         connection: &mut dyn Connection,
-        question: &Question,
+        query: &CatalogQuery,
         tables: &[(&str, &str)],
     ) -> Result<Table, Failure> {
         let is_sqlite = self.file().is_some();
@@ -133,7 +133,7 @@ impl Database {
             (param.to_owned(), if is_sqlite { unquoted(&sql) } else { sql })
         };
         let params: Vec<_> = tables.iter().map(param).collect();
-        connection.read(Path::new(""), if is_sqlite { question.sqlite } else { question.postgres }, &params)
+        connection.read(Path::new(""), if is_sqlite { query.sqlite } else { query.postgres }, &params)
     }
 }
 

@@ -26,7 +26,7 @@ pub struct Outcome {
     pub(crate) time: jiff::Timestamp,
     /// The position of each remark that starts with the name of an output, and that name.
     pub(crate) named_outputs: Vec<(usize, String)>,
-    /// A remark says that the run's sound rows are in no output.
+    /// Whether a remark already says that the run's valid rows were not written.
     pub(crate) tells_of_withheld_rows: bool,
 }
 
@@ -69,7 +69,7 @@ impl Outcome {
         }
     }
 
-    /// Says, once, that the run's sound rows are in no output.
+    /// Adds the remark that the run's valid rows were not written, unless it is there already.
     pub(crate) fn remark_on_withheld_rows(&mut self) {
         const WITHHELD: &str =
             "nothing was written to the valid output, since the run failed; fix the input itself, and run it again";

@@ -1,4 +1,4 @@
-//! Rows that wait as bytes for a workbook or a database. Neither tells a missing value from an empty one.
+//! The binary format of rows that are spooled for a workbook or a database. It stores a missing value as an empty one.
 //!
 //! A row is the number of its cells, the length of each, and then their text. Only this process reads it.
 
@@ -14,22 +14,24 @@ pub(super) fn encode<'a>(cells: impl IntoIterator<Item = Option<&'a str>>, out: 
     for number in [cells.len()].into_iter().chain(cells.iter().map(|cell| cell.len())) {
         out.extend_from_slice(&number.to_ne_bytes());
     }
-    cells.iter().for_each(|cell| out.extend_from_slice(cell.as_bytes()));
+    for cell in &cells {
+        out.extend_from_slice(cell.as_bytes());
+    }
 }
 
 /// Reads back what [`encode`] wrote.
-pub(super) struct WaitingRows<R> {
+pub(super) struct SpooledRows<R> {
     bytes: R,
     text: Vec<u8>,
 }
 
-impl<R> WaitingRows<R> {
+impl<R> SpooledRows<R> {
     pub(super) fn new(bytes: R) -> Self {
         Self { bytes, text: Vec::new() }
     }
 }
 
-impl<R: BufRead> NewRows for WaitingRows<R> {
+impl<R: BufRead> NewRows for SpooledRows<R> {
     fn next(&mut self) -> io::Result<Option<Row<'_>>> {
         if self.bytes.fill_buf()?.is_empty() {
             return Ok(None);

@@ -1,0 +1,7 @@
+//! What validation finds: violations at nodes, the located findings that they become, and the outcome of a run.
+
+pub(crate) mod causes;
+pub(crate) mod finding;
+pub(crate) mod findings;
+pub(crate) mod outcome;
+pub(super) mod violation;
