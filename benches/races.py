@@ -5,7 +5,7 @@ import shutil
 import statistics
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -13,6 +13,7 @@ from random import Random
 from .cases import CASES
 from .data.facts import Facts
 from .data.invoices import invoices
+from .data.varied import FORMATS, varied
 from .job import Job, NotRun
 from .measure import Runner, measure, median
 from .sheet import Sheet, print_table, seconds
@@ -46,8 +47,8 @@ def on_case(case: str, most_mib: int, *peers: Peer) -> Callable[[Store], Race]:
     return lambda store: Race(CASES[f"command/{case}"](store), most_mib, list(peers))
 
 
-def saxon_schematron(rules: Path) -> Peer:
-    return Peer("Saxon", f"{PYTHON} {PEERS}/schematron_saxon.py {rules} invoices/*.xml", 5)
+def saxon_schematron(rules: Path, target: float) -> Peer:
+    return Peer("Saxon", f"{PYTHON} {PEERS}/schematron_saxon.py {rules} invoices/*.xml", target)
 
 
 def public(corpus: Path | None, path: str) -> Path:
@@ -67,7 +68,25 @@ def en16931(corpus: Path | None, store: Store) -> Race:
         return Facts(records=count)
 
     data = store.get(public_invoices, 1000)
-    return Race(Job(data, f"check invoices --rules {rules}", (data.facts.records, 0)), 96, [saxon_schematron(rules)])
+    job = Job(data, f"check invoices --rules {rules}", (data.facts.records, 0))
+    return Race(job, 96, [saxon_schematron(rules, 18)])
+
+
+def one_core(store: Store) -> Race:
+    job = CASES["command/check-xsd"](store)
+    return Race(replace(job, arguments=f"{job.arguments} --jobs 1"), 64, [Peer("xmllint --sax", f"{SAX} clean.xml", 2)])
+
+
+def public_schema(name: str, corpus: Path | None, store: Store) -> Race:
+    """On one core, with records that vary in shape."""
+    xsd = public(corpus, FORMATS[name].xsd)
+
+    def workload(folder: Path, size: int, rng: Random) -> Facts:
+        return varied(public(corpus, ""), FORMATS[name], folder, size, rng)
+
+    workload.__name__ = name
+    job = Job(store.get(workload, 80_000_000), f"check large.xml --xsd {xsd} --jobs 1", (1, 0))
+    return Race(job, 96, [Peer("xmllint --sax", f"{XMLLINT} {xsd} --sax large.xml", 1.6)])
 
 
 def start_up(xsd: Path, invoice: Path, target: float | None, store: Store) -> Race:
@@ -85,23 +104,28 @@ def races(corpus: Path | None) -> Mapping[str, Callable[[Store], Race]]:
         "race/run": on_case(
             "run",
             160,
-            Peer("DuckDB + xmllint", f"{PYTHON} {PEERS}/run_duckdb.py", 2),
+            Peer("DuckDB + xmllint", f"{PYTHON} {PEERS}/run_duckdb.py", 3),
             Peer("lxml", f"{PYTHON} {PEERS}/run_lxml.py", 6),
         ),
         "race/xsd": on_case(
             "check-xsd",
             64,
-            Peer("xmllint --sax", f"{SAX} clean.xml", 1.6),
-            Peer("xmllint --stream", f"{XMLLINT} orders.xsd --stream clean.xml", 2.5),
+            Peer("xmllint --sax", f"{SAX} clean.xml", 3),
         ),
+        "race/xsd-one-core": one_core,
+        **{f"race/xsd-{name}": partial(public_schema, name, corpus) for name in FORMATS},
         "race/rules": on_case(
             "check-rules",
             96,
-            Peer("xmllint + Saxon", f"{SAX} dirty.xml; {SAXON} -s:dirty.xml -xsl:{PEERS}/rules.xsl", 6),
+            Peer("xmllint + Saxon", f"{SAX} dirty.xml; {SAXON} -s:dirty.xml -xsl:{PEERS}/rules.xsl", 10),
         ),
-        "race/small": on_case("check-small-files", 64, Peer("xmllint --sax", f"{SAX} small/*.xml", 1.6)),
-        "race/extract": on_case("extract-csv", 64, Peer("lxml iterparse", f"{PYTHON} {PEERS}/extract_lxml.py", 4)),
-        "race/schematron": on_case("check-schematron", 96, saxon_schematron(PROJECT / "rules/ubl-invoice.sch")),
+        "race/small": on_case(
+            "check-small-files",
+            64,
+            Peer("2 x xmllint --sax", f"printf '%s\\n' small/*.xml | xargs -P2 -n2500 {SAX}", 1.5),
+        ),
+        "race/extract": on_case("extract-csv", 64, Peer("lxml iterparse", f"{PYTHON} {PEERS}/extract_lxml.py", 5)),
+        "race/schematron": on_case("check-schematron", 96, saxon_schematron(PROJECT / "rules/ubl-invoice.sch", 5)),
         "race/en16931": partial(en16931, corpus),
         "race/start-up": partial(
             start_up, PROJECT / "schemas/ubl-invoice/invoice.xsd", Path("invoices/0000.xml"), None

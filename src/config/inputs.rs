@@ -118,7 +118,7 @@ impl Pattern {
         Self { fixed: if fixed.as_os_str().is_empty() { ".".into() } else { fixed.to_owned() }, rest }
     }
 
-    /// The files that match, and the XML files of the folders that do, as when a stub expands it.
+    /// The files that match, and the XML files of the folders that do, as when a shell expands it.
     fn expand(&self) -> Result<Vec<(PathBuf, Option<u64>)>, Error> {
         let matcher = glob(&self.rest).map_err(|error| Error::Usage(error.to_string()))?.compile_matcher();
         if !self.fixed.is_dir() {
@@ -133,7 +133,7 @@ impl Pattern {
         ))
     }
 
-    /// Lists files in the order of their names. As in a stub, hidden files and folders are found only by a dot in the
+    /// Lists files in the order of their names. As in a shell, hidden files and folders are found only by a dot in the
     /// pattern.
     fn walk(&self, takes: impl Fn(&Path) -> bool, enters: impl Fn(&DirEntry) -> bool) -> Vec<(PathBuf, Option<u64>)> {
         let dotted = self.rest.split('/').filter(|part| part.starts_with('.'));

@@ -41,7 +41,7 @@ impl Malformed {
 }
 
 /// Where the parser stands.
-pub(super) struct Scene<'a> {
+pub(super) struct ErrorSite<'a> {
     pub offset: u64,
     /// The bytes on either side that are still in its buffer.
     pub before: &'a [u8],
@@ -77,7 +77,7 @@ fn end_tag(name: Name) -> Message {
     Message::value(&format!("</{name}>"))
 }
 
-impl Scene<'_> {
+impl ErrorSite<'_> {
     fn here(&self, message: impl Into<Message>) -> Malformed {
         Malformed::at(self.offset, message)
     }

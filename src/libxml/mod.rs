@@ -25,7 +25,7 @@ pub(crate) use names::with_name_scope;
 pub(crate) use parser::{Handler, StartTag, Stop, parse};
 pub(crate) use schema::{CompiledSchema, TypedValue};
 pub(crate) use signals::{OutOfMemory, exit_when_out_of_memory, is_signal_ignored};
-pub(crate) use validator::{Complaint, Context};
+pub(crate) use validator::{Context, ErrorKind};
 pub(crate) use xslt::{Attempt, CompiledSheet, Helper, Helpers, Host, SheetElement};
 
 /// Prepares libxml2's globals, which is not safe to do from two threads at once.

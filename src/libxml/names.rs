@@ -14,8 +14,12 @@ pub(crate) fn with_name_scope<T>(work: impl FnOnce() -> T) -> T {
     // has asked for it. The trees, notes and workers of `work` are gone, and what outlives it keeps only permanent
     // names, as `model::name` demands.
     unsafe {
-        names.into_iter().for_each(|name| drop(Box::from_raw(name)));
-        symbols.into_iter().for_each(|symbol| drop(Box::from_raw(symbol)));
+        for name in names {
+            drop(Box::from_raw(name));
+        }
+        for symbol in symbols {
+            drop(Box::from_raw(symbol));
+        }
     }
     result
 }

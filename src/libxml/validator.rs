@@ -12,7 +12,7 @@ use crate::model::{Name, Symbol};
 
 /// What a validation error is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Complaint {
+pub(crate) enum ErrorKind {
     /// A value does not fit its type, or differs from the fixed one.
     Value,
     /// A child is unexpected, after which libxml2 skips its siblings; or, at an end tag, one is missing.
@@ -30,7 +30,7 @@ pub(crate) enum Complaint {
 }
 
 impl Diagnostic {
-    pub(crate) fn complaint(&self) -> Complaint {
+    pub(crate) fn kind(&self) -> ErrorKind {
         match self.code {
             ffi::xmlParserErrors_XML_SCHEMAV_CVC_DATATYPE_VALID_1_2_1
                 ..=ffi::xmlParserErrors_XML_SCHEMAV_CVC_DATATYPE_VALID_1_2_3
@@ -38,25 +38,25 @@ impl Diagnostic {
                 ..=ffi::xmlParserErrors_XML_SCHEMAV_CVC_ENUMERATION_VALID
             | ffi::xmlParserErrors_XML_SCHEMAV_CVC_ELT_5_2_2_1..=ffi::xmlParserErrors_XML_SCHEMAV_CVC_ELT_5_2_2_2_2
             | ffi::xmlParserErrors_XML_SCHEMAV_CVC_ATTRIBUTE_4
-            | ffi::xmlParserErrors_XML_SCHEMAV_CVC_AU => Complaint::Value,
-            ffi::xmlParserErrors_XML_SCHEMAV_ELEMENT_CONTENT => Complaint::Children,
+            | ffi::xmlParserErrors_XML_SCHEMAV_CVC_AU => ErrorKind::Value,
+            ffi::xmlParserErrors_XML_SCHEMAV_ELEMENT_CONTENT => ErrorKind::Children,
             ffi::xmlParserErrors_XML_SCHEMAV_CVC_COMPLEX_TYPE_2_1
-            | ffi::xmlParserErrors_XML_SCHEMAV_CVC_COMPLEX_TYPE_2_3 => Complaint::StrayText,
+            | ffi::xmlParserErrors_XML_SCHEMAV_CVC_COMPLEX_TYPE_2_3 => ErrorKind::StrayText,
             ffi::xmlParserErrors_XML_SCHEMAV_CVC_TYPE_3_1_1
             | ffi::xmlParserErrors_XML_SCHEMAV_CVC_COMPLEX_TYPE_3_2_1
             | ffi::xmlParserErrors_XML_SCHEMAV_CVC_COMPLEX_TYPE_3_2_2
-            | ffi::xmlParserErrors_XML_SCHEMAV_CVC_WILDCARD => Complaint::UnknownAttribute,
-            ffi::xmlParserErrors_XML_SCHEMAV_CVC_COMPLEX_TYPE_4 => Complaint::MissingAttribute,
-            ffi::xmlParserErrors_XML_SCHEMAV_CVC_ELT_2 => Complaint::AbstractElement,
-            ffi::xmlParserErrors_XML_SCHEMAV_CVC_TYPE_2 => Complaint::AbstractType,
+            | ffi::xmlParserErrors_XML_SCHEMAV_CVC_WILDCARD => ErrorKind::UnknownAttribute,
+            ffi::xmlParserErrors_XML_SCHEMAV_CVC_COMPLEX_TYPE_4 => ErrorKind::MissingAttribute,
+            ffi::xmlParserErrors_XML_SCHEMAV_CVC_ELT_2 => ErrorKind::AbstractElement,
+            ffi::xmlParserErrors_XML_SCHEMAV_CVC_TYPE_2 => ErrorKind::AbstractType,
             ffi::xmlParserErrors_XML_SCHEMAV_CVC_ELT_4_1..=ffi::xmlParserErrors_XML_SCHEMAV_CVC_ELT_4_3 => {
-                Complaint::InstanceType
+                ErrorKind::InstanceType
             }
             ffi::xmlParserErrors_XML_SCHEMAV_CVC_ELT_3_1 | ffi::xmlParserErrors_XML_SCHEMAV_CVC_ELT_3_2_2 => {
-                Complaint::NotNillable
+                ErrorKind::NotNillable
             }
-            ffi::xmlParserErrors_XML_SCHEMAV_CVC_ELT_3_2_1 => Complaint::NilWithContent,
-            _ => Complaint::Other,
+            ffi::xmlParserErrors_XML_SCHEMAV_CVC_ELT_3_2_1 => ErrorKind::NilWithContent,
+            _ => ErrorKind::Other,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! An arena of nodes in document order.
 //!
-//! A tree holds a whole document or a part of one. In a part, a *stub* is an element whose children are judged
+//! A tree holds a whole document or a part of one. In a part, a *stub* is an element whose children are validated
 //! apart from it, and a *placeholder* stands for children that are not here. Whoever would look into a placeholder must say
 //! [`OutOfReach`], never give an answer from the nodes that happen to be present.
 

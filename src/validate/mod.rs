@@ -1,7 +1,7 @@
 //! Puts every kind of schema behind one trait, so that the engine asks them all in the same way.
 //!
 //! A validator says what is wrong with the nodes of a tree. It decides nothing: which records that rejects, and whether
-//! keys are unique across records, is for the pipeline to say.
+//! keys are unique across records, is for the engine to say.
 
 mod datatypes;
 mod order;
@@ -95,7 +95,7 @@ pub(crate) trait Validator<'p> {
 
 /// A [`Validator`] at work on the records of one tree, which come in document order.
 pub(crate) trait RecordValidator<'t> {
-    /// Adds the faults and the keys of a record.
+    /// Adds the violations and the keys of a record.
     fn validate(&mut self, record: NodeId, out: &mut ValidationResults) -> Result<(), OutOfReach>;
 
     /// Adds what the record gives to the totals of the envelope. A value that cannot be added up is a fault.

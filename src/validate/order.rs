@@ -1,4 +1,4 @@
-//! Judges the order of a stub's children, and the text among them.
+//! Validates the order of a stub's children, and the text among them.
 
 use std::sync::Arc;
 

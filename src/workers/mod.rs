@@ -5,7 +5,7 @@
 
 pub(crate) mod warm;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::panic::{self, AssertUnwindSafe};
 use std::thread::{self, Scope, ScopedJoinHandle};
 
@@ -72,7 +72,19 @@ pub(crate) fn with_queue<W, T: Send, R: Send, Out>(
             });
         };
         let (waiting, done) = (&waiting, BTreeMap::new());
-        let mut queue = Queue { own, work, spawn: &spawn, jobs, give, waiting, delivered, done, given: 0, taken: 0 };
+        let mut queue = Queue {
+            own,
+            work,
+            spawn: &spawn,
+            jobs,
+            give,
+            waiting,
+            own_tasks: VecDeque::new(),
+            delivered,
+            done,
+            given: 0,
+            taken: 0,
+        };
         body(&mut queue)
     })
 }
@@ -114,6 +126,8 @@ pub(crate) struct Queue<'a, W, T, R> {
     jobs: usize,
     give: Sender<(usize, T)>,
     waiting: &'a Receiver<(usize, T)>,
+    /// With one job, tasks wait here. A channel would cost a small file several percent of its time.
+    own_tasks: VecDeque<T>,
     delivered: Receiver<(usize, thread::Result<R>)>,
     done: BTreeMap<usize, R>,
     given: usize,
@@ -122,10 +136,14 @@ pub(crate) struct Queue<'a, W, T, R> {
 
 impl<W, T, R> Queue<'_, W, T, R> {
     pub(crate) fn give(&mut self, task: T) {
-        if (1..self.jobs).contains(&self.given) {
-            (self.spawn)();
+        if self.jobs == 1 {
+            self.own_tasks.push_back(task);
+        } else {
+            if (1..self.jobs).contains(&self.given) {
+                (self.spawn)();
+            }
+            let _ = self.give.send((self.given, task));
         }
-        let _ = self.give.send((self.given, task));
         self.given += 1;
     }
 
@@ -146,6 +164,10 @@ impl<W, T, R> Queue<'_, W, T, R> {
     }
 
     fn next(&mut self, most_waiting: usize, most_under_way: usize) -> Option<R> {
+        if let Some(task) = self.own_tasks.pop_front() {
+            self.taken += 1;
+            return Some((self.work)(self.own, task));
+        }
         loop {
             while let Ok(delivery) = self.delivered.try_recv() {
                 self.keep(delivery);

@@ -266,7 +266,7 @@ impl<C: Cuts, W, R> Handler for Chunker<'_, '_, C, W, R> {
         self.cuts.builder(&mut self.builder).text(text)
     }
 
-    fn remark(&mut self, target: Name, text: &str) -> Result<(), Stop> {
+    fn instruction(&mut self, target: Name, text: &str) -> Result<(), Stop> {
         self.cuts.builder(&mut self.builder).instruction(target, text)
     }
 }

@@ -1,4 +1,4 @@
-//! Copies stretches of an XML file as the bytes that it came in, with new text between them.
+//! Copies ranges of an XML file as the bytes that it came in, with new text between them.
 //!
 //! Offsets count the file's text as UTF-8. Encoding that text again would not always give the same bytes: some
 //! characters have two codes, and some can only be decoded.

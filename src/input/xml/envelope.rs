@@ -59,7 +59,9 @@ impl Envelope {
                 let cut = self.record_extent(record).filter(|_| !kept(record));
                 if let Some(extent) = &cut {
                     // Only white space lies between the records of one placeholder.
-                    ranges.extend((!follows_cut).then_some(start..extent.start));
+                    if !follows_cut {
+                        ranges.push(start..extent.start);
+                    }
                     start = extent.end;
                 }
                 follows_cut = cut.is_some();

@@ -180,11 +180,11 @@ impl XmlFile {
         Ok(bytes)
     }
 
-    /// A file that has only these stretches of the text. Unless they are short, it is a temporary file.
-    pub(crate) fn only(&self, stretches: impl IntoIterator<Item = Range<u64>>) -> io::Result<Self> {
+    /// A file that has only these ranges of the text. Unless they are short, it is a temporary file.
+    pub(crate) fn only(&self, ranges: impl IntoIterator<Item = Range<u64>>) -> io::Result<Self> {
         let most_in_memory = Budget::current().map_or(usize::MAX, |budget| budget.most_bytes() / 2);
         let (mut out, mut len) = (BufWriter::with_capacity(BUFFER_BYTES, SpooledTempFile::new(most_in_memory)), 0);
-        for Range { start, end } in stretches {
+        for Range { start, end } in ranges {
             len += io::copy(&mut self.reader_at(start, 0)?.take(end - start), &mut out)?;
         }
         Ok(Self { text: out.into_inner()?.into(), len, ..Self::in_memory(&self.path, Vec::new()) })

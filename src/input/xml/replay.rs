@@ -55,7 +55,7 @@ pub(super) fn replay(segment: &Segment, events: &mut impl Events) -> Result<(), 
                 }
             }
             NodeKind::Text => text.give_up_to(tree.text_range(node).end, events)?,
-            NodeKind::Comment | NodeKind::Instruction => events.remark(tree.name(node), tree.text(node))?,
+            NodeKind::Comment | NodeKind::Instruction => events.instruction(tree.name(node), tree.text(node))?,
             NodeKind::Document | NodeKind::Namespace | NodeKind::Attribute | NodeKind::Placeholder => {}
         }
     }
@@ -104,7 +104,7 @@ impl<H: Handler> Handler for SkippingTo<'_, H> {
         if self.has_arrived { self.handler.text(text) } else { Ok(()) }
     }
 
-    fn remark(&mut self, target: Name, text: &str) -> Result<(), Stop> {
-        if self.has_arrived { self.handler.remark(target, text) } else { Ok(()) }
+    fn instruction(&mut self, target: Name, text: &str) -> Result<(), Stop> {
+        if self.has_arrived { self.handler.instruction(target, text) } else { Ok(()) }
     }
 }

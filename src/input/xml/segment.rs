@@ -151,7 +151,7 @@ impl Handler for Reader {
         self.builder.text(text)
     }
 
-    fn remark(&mut self, target: Name, text: &str) -> Result<(), Stop> {
+    fn instruction(&mut self, target: Name, text: &str) -> Result<(), Stop> {
         self.builder.instruction(target, text)
     }
 

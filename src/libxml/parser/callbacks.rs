@@ -46,21 +46,24 @@ unsafe fn state<'a, H>(context: *mut c_void) -> &'a mut State<'a, H> {
 }
 
 pub(super) unsafe extern "C" fn read<H: Handler>(state: *mut c_void, buffer: *mut c_char, room: c_int) -> c_int {
-    // SAFETY: `parse` gave its state as the I/O context, and libxml2 gives a buffer of `room` bytes, which is
-    // zeroed before a slice is made of it.
-    let (state, buffer) = unsafe {
-        let room = usize::try_from(room).unwrap_or(0);
-        buffer.write_bytes(0, room);
-        (&mut *state.cast::<State<'_, H>>(), std::slice::from_raw_parts_mut(buffer.cast::<u8>(), room))
-    };
-    let mut filled = 0;
+    // SAFETY: `parse` gave its state as the I/O context.
+    let state = unsafe { &mut *state.cast::<State<'_, H>>() };
+    let (buffer, room, mut filled) = (buffer.cast::<u8>(), usize::try_from(room).unwrap_or(0), 0);
     state.guarded(|state| {
         state.ensure_pending_fits()?;
         // The parser takes a short read for the end of the file in places.
-        while let count @ 1.. = state.input.read(&mut buffer[filled..]).map_err(Stop::Io)? {
+        while filled < room
+            && let available @ [_, ..] = state.input.fill_buf().map_err(Stop::Io)?
+        {
+            let count = available.len().min(room - filled);
+            // SAFETY: libxml2 gives a buffer of `room` bytes, which is its own and so apart from the reader's.
+            unsafe { buffer.add(filled).copy_from_nonoverlapping(available.as_ptr(), count) };
+            state.input.consume(count);
             filled += count;
         }
-        if let Some(wrong) = (state.bytes_read == 0).then(|| wrong_start(&buffer[..filled])).flatten() {
+        // SAFETY: so many bytes were just written.
+        let start = || wrong_start(unsafe { std::slice::from_raw_parts(buffer, filled) });
+        if let Some(wrong) = (state.bytes_read == 0).then(start).flatten() {
             filled = 0;
             return Err(Stop::Malformed(wrong));
         }
@@ -100,7 +103,6 @@ unsafe extern "C" fn start_element<H: Handler>(
                 () if in_scope > MOST_DECLARATIONS => return Err(malformed(offset, Limit::Declarations)),
                 () => {}
             }
-            state.declarations.clear();
             for index in 0..declaration_count as usize {
                 let [prefix, namespace] = *declarations.cast::<[*const u8; 2]>().add(index);
                 let declaration = state.name([namespace, prefix, ptr::null()])?;
@@ -123,7 +125,11 @@ unsafe extern "C" fn start_element<H: Handler>(
             let follows_dtd = !(*state.parser).intSubName.is_null();
             let handled =
                 state.handler.start(&StartTag { name, declarations, attributes, offset, is_from_entity, follows_dtd });
-            state.attributes.clear();
+            // Most tags have neither, and a needless write here would stall the next tag's read of the same fields.
+            if declaration_count != 0 || attribute_count != 0 {
+                state.declarations.clear();
+                state.attributes.clear();
+            }
             handled
         });
     }
@@ -155,8 +161,9 @@ unsafe extern "C" fn end_element<H: Handler>(context: *mut c_void, _: *const u8,
 /// libxml2 2.9 takes a NUL after the root element for the end of the file.
 unsafe extern "C" fn end_document<H: Handler>(context: *mut c_void) {
     // SAFETY: libxml2 passes its context.
-    unsafe { state::<H>(context) }
-        .guarded(|state| state.scene(context).wrong_character().map_or(Ok(()), |wrong| Err(Stop::Malformed(wrong))));
+    unsafe { state::<H>(context) }.guarded(|state| {
+        state.error_site(context).wrong_character().map_or(Ok(()), |wrong| Err(Stop::Malformed(wrong)))
+    });
 }
 
 unsafe extern "C" fn characters<H: Handler>(context: *mut c_void, text: *const u8, length: c_int) {
@@ -188,7 +195,7 @@ unsafe extern "C" fn instruction<H: Handler>(context: *mut c_void, target: *cons
             }
             let text = if text.is_null() { "" } else { state.utf8(CStr::from_ptr(text.cast()).to_bytes())? };
             let target = state.name([ptr::null(), ptr::null(), target])?;
-            state.handler.remark(target, text)
+            state.handler.instruction(target, text)
         });
     }
 }
@@ -263,7 +270,7 @@ unsafe extern "C" fn error<H: Handler>(context: *mut c_void, error: *const ffi::
     }
     state.guarded(|state| match diagnostic.code {
         ffi::xmlParserErrors_XML_ERR_NO_MEMORY => Err(Stop::Io(io::ErrorKind::OutOfMemory.into())),
-        _ => Err(Stop::Malformed(state.scene(context).explain(diagnostic, names))),
+        _ => Err(Stop::Malformed(state.error_site(context).explain(diagnostic, names))),
     });
 }
 

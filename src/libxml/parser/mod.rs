@@ -7,14 +7,14 @@ mod callbacks;
 
 use std::any::Any;
 use std::ffi::{CStr, c_int, c_void};
-use std::io::{self, Read};
+use std::io::{self, BufRead};
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
 
 use hashbrown::{HashMap, HashSet};
 
 use super::limits::{Limit, MOST_ATTRIBUTES, MOST_DECLARATIONS, MOST_NAMES, MOST_VALUE_BYTES, allows_growth};
-use super::malformed::{Malformed, NOT_UTF8, Scene};
+use super::malformed::{ErrorSite, Malformed, NOT_UTF8};
 use super::{ffi, init};
 use crate::model::Name;
 use callbacks::{callbacks, read};
@@ -33,7 +33,7 @@ pub(crate) trait Handler {
         Ok(())
     }
     /// A processing instruction, or with [`Name::NONE`] a comment.
-    fn remark(&mut self, _target: Name, _text: &str) -> Result<(), Stop> {
+    fn instruction(&mut self, _target: Name, _text: &str) -> Result<(), Stop> {
         Ok(())
     }
     /// Hears of each name that counts against the limit on different names, before its first use.
@@ -81,7 +81,7 @@ struct Open {
 
 struct State<'a, H> {
     handler: &'a mut H,
-    input: &'a mut dyn Read,
+    input: &'a mut dyn BufRead,
     parser: *mut ffi::xmlParserCtxt,
     /// libxml2 interns its strings, so their addresses identify a name.
     names: HashMap<[*const u8; 3], Name>,
@@ -102,7 +102,7 @@ struct State<'a, H> {
 }
 
 /// Parses `input`, which is UTF-8 whatever its declaration says, and has no BOM.
-pub(crate) fn parse<H: Handler>(input: &mut dyn Read, handler: &mut H) -> Result<(), Stop> {
+pub(crate) fn parse<H: Handler>(input: &mut dyn BufRead, handler: &mut H) -> Result<(), Stop> {
     init();
     let mut state = State {
         handler,
@@ -194,7 +194,7 @@ impl<H: Handler> State<'_, H> {
 
     /// Not for use while the parser waits for input, when its buffer may have moved.
     #[cold]
-    fn scene(&self, context: *mut c_void) -> Scene<'_> {
+    fn error_site(&self, context: *mut c_void) -> ErrorSite<'_> {
         let (offset, before) = self.position();
         // SAFETY: as in `position`; `cur..end` is readable too.
         unsafe {
@@ -206,7 +206,7 @@ impl<H: Handler> State<'_, H> {
             };
             let open = self.open.last().map(|open| (open.name, open.offset));
             let is_in_entity = context != self.parser.cast() || parser.inputNr > 1;
-            Scene { offset, before, after, open, is_in_entity, is_in_dtd: parser.inSubset != 0 }
+            ErrorSite { offset, before, after, open, is_in_entity, is_in_dtd: parser.inSubset != 0 }
         }
     }
 
@@ -269,9 +269,10 @@ impl<H: Handler> State<'_, H> {
             return Err(self.refuse(Limit::Names));
         }
         // SAFETY: dictionary strings end in a NUL.
-        let text = |part: *const u8| unsafe { CStr::from_ptr(part.cast()) }.to_string_lossy();
-        let [namespace, prefix, local] = parts.map(|part| if part.is_null() { "".into() } else { text(part) });
-        let name = Name::of_data(&namespace, &prefix, &local);
+        let text = |part: *const u8| {
+            if part.is_null() { Ok("") } else { self.utf8(unsafe { CStr::from_ptr(part.cast()) }.to_bytes()) }
+        };
+        let name = Name::of_data(text(parts[0])?, text(parts[1])?, text(parts[2])?);
         self.names.insert(parts, name);
         self.handler.new_name(name);
         Ok(name)

@@ -80,7 +80,9 @@ impl Tree {
     pub(crate) fn copy_start_tag(&mut self, other: &Self, element: NodeId) -> NodeId {
         self.copy_node(other, element);
         let in_tag = |&member: &NodeId| matches!(other.kind(member), NodeKind::Namespace | NodeKind::Attribute);
-        other.members(element).take_while(in_tag).for_each(|member| self.copy_node(other, member));
+        for member in other.members(element).take_while(in_tag) {
+            self.copy_node(other, member);
+        }
         self.current()
     }
 
@@ -131,7 +133,9 @@ impl Tree {
         }
         let document = self.open(Name::NONE, Origin::UNKNOWN);
         self.nodes[document.index()].kind = NodeKind::Document;
-        other.children(NodeId::DOCUMENT).for_each(|child| self.copy_subtree(other, child));
+        for child in other.children(NodeId::DOCUMENT) {
+            self.copy_subtree(other, child);
+        }
         self.close();
         document
     }

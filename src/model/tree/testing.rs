@@ -22,7 +22,9 @@ impl Tree {
                     let name = name(attribute.namespace(), attribute.name(), attribute.range().start);
                     tree.add_value(NodeKind::Attribute, name, attribute.value(), origin);
                 }
-                node.children().for_each(|child| add(tree, xml, child));
+                for child in node.children() {
+                    add(tree, xml, child);
+                }
                 tree.close();
             } else if let Some(instruction) = node.pi() {
                 let name = Name::new("", "", instruction.target);
@@ -36,7 +38,9 @@ impl Tree {
         let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
         let document = roxmltree::Document::parse_with_options(xml, options).unwrap();
         let mut tree = Self::default();
-        document.root().children().for_each(|child| add(&mut tree, xml, child));
+        for child in document.root().children() {
+            add(&mut tree, xml, child);
+        }
         tree
     }
 }

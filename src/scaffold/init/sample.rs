@@ -118,7 +118,7 @@ impl Handler for Samples {
         Ok(())
     }
 
-    fn remark(&mut self, target: Name, text: &str) -> Result<(), Stop> {
+    fn instruction(&mut self, target: Name, text: &str) -> Result<(), Stop> {
         if target != Name::NONE && self.open.is_empty() && self.roots.is_empty() {
             self.prolog += &format!("<?{target} {text}?>\n");
         } else {

@@ -28,7 +28,7 @@ pub(in crate::validate) enum ValueError<'t> {
 
 /// What is said of a value before libxml2 sees it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::validate) enum Ruling {
+pub(in crate::validate) enum Verdict {
     /// libxml2 decides.
     Open,
     Good,
@@ -50,7 +50,7 @@ impl Values {
         fixed: Option<&Literal>,
         value: &str,
         prefixes: Prefixes<'_>,
-    ) -> Ruling {
+    ) -> Verdict {
         let traits = simple.traits;
         let is_beyond_libxml = traits.has(Traits::WITHHELD_BOUND)
             || (traits.has(Traits::DECIMAL) && value.len() > LIBXML_DIGITS)
@@ -58,12 +58,12 @@ impl Values {
             || fixed.is_some_and(|fixed| *fixed.text != *value || traits.has(Traits::PREFIXED));
         if !is_beyond_libxml {
             let is_plain = !traits.has(Traits::OWN_CHECK) && simple.builtin().is_some();
-            return if is_plain || self.passes_own_checks(simple, value) { Ruling::Open } else { Ruling::Bad };
+            return if is_plain || self.passes_own_checks(simple, value) { Verdict::Open } else { Verdict::Bad };
         }
         match self.value_error(simple, fixed, value, prefixes) {
-            Some(_) => Ruling::Bad,
-            None if traits.has(Traits::FOREIGN_PATTERN) => Ruling::Open,
-            None => Ruling::Good,
+            Some(_) => Verdict::Bad,
+            None if traits.has(Traits::FOREIGN_PATTERN) => Verdict::Open,
+            None => Verdict::Good,
         }
     }
 
@@ -208,7 +208,9 @@ impl Values {
         match &simple.variety {
             Variety::Atomic(builtin) => visit(*builtin, &simple.white_space.apply(text)),
             Variety::List(item) => {
-                text.split_ascii_whitespace().for_each(|value| self.for_each_atom(item, value, prefixes, visit));
+                for value in text.split_ascii_whitespace() {
+                    self.for_each_atom(item, value, prefixes, visit);
+                }
             }
             Variety::Union(members) => match self.member(members, text, prefixes) {
                 Ok(member) => self.for_each_atom(member, text, prefixes, visit),

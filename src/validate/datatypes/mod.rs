@@ -19,7 +19,7 @@ use std::sync::{Arc, OnceLock};
 use hashbrown::HashSet;
 
 pub(super) use builtin::{Builtin, Primitive, builtin_names, builtins};
-pub(super) use check::{Ruling, ValueError, Values};
+pub(super) use check::{ValueError, Values, Verdict};
 pub(super) use compiled::CompiledType;
 pub(super) use pattern::Pattern;
 pub(super) use spelling::is_long_number;

@@ -1,6 +1,6 @@
 //! Checks trees against XML Schema 1.0, and says in plain words what is wrong.
 //!
-//! libxml2 decides on each distinct structure, once. A model of the schema leads it into the middle of a document, goes
+//! libxml2 decides on each distinct structure, once. A model of the schema moves it into the middle of a document, goes
 //! on after a violation, and checks what it gets wrong: patterns, keys, IDs and a few spellings.
 //!
 //! Imports point one way: `validator`, `schemas` and `declaration`, `check`, `schema`, `structures`, `content`, `model`, `load`.

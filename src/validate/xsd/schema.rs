@@ -26,7 +26,7 @@ pub(crate) struct Schema {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Standing {
+pub(super) enum Assignment {
     Typed(Typed),
     /// It needs a declaration and has none.
     Undeclared,
@@ -34,7 +34,7 @@ pub(super) enum Standing {
     Skipped,
 }
 
-impl Standing {
+impl Assignment {
     pub(super) fn typed(self) -> Option<Typed> {
         match self {
             Self::Typed(typed) => Some(typed),
@@ -108,19 +108,19 @@ impl Schema {
         }
     }
 
-    /// How an element is judged, given what took it in its parent. Whether its `xsi:type` may stand in for the
+    /// How an element is validated, given what took it in its parent. Whether its `xsi:type` may stand in for the
     /// declared type is for libxml2 to say.
     #[inline]
-    pub(super) fn standing(&self, tree: &Tree, node: NodeId, matched: Matched) -> Standing {
+    pub(super) fn assignment(&self, tree: &Tree, node: NodeId, matched: Matched) -> Assignment {
         let written = tree.attributes(node).find(|&attribute| tree.name(attribute).is(self.xsi_type));
         let (element, declared) = match self.looked_up(matched, tree.name(node)) {
             Matched::Element(id) => (Some(id), self.model[id].type_id),
-            Matched::Wildcard(Process::Skip) => return Standing::Skipped,
-            Matched::Wildcard(Process::Strict) if written.is_none() => return Standing::Undeclared,
+            Matched::Wildcard(Process::Skip) => return Assignment::Skipped,
+            Matched::Wildcard(Process::Strict) if written.is_none() => return Assignment::Undeclared,
             Matched::Wildcard(_) => (None, TypeId::ANY),
         };
         let instance_type = written.and_then(|attribute| self.instance_type(tree, attribute));
-        Standing::Typed(Typed { element, type_id: instance_type.unwrap_or(declared) })
+        Assignment::Typed(Typed { element, type_id: instance_type.unwrap_or(declared) })
     }
 
     /// The type that an `xsi:type` attribute names.
@@ -142,23 +142,23 @@ impl Schema {
         if matches.all(is_alike) { Ok(Some(first)) } else { Err(OutOfReach) }
     }
 
-    /// How an element is judged, going by the names of its ancestors. The ancestry is whole if the element is typed.
-    pub(super) fn locate(&self, tree: &Tree, node: NodeId) -> Result<(Standing, Ancestry), OutOfReach> {
+    /// How an element is validated, going by the names of its ancestors. The ancestry is whole if the element is typed.
+    pub(super) fn locate(&self, tree: &Tree, node: NodeId) -> Result<(Assignment, Ancestry), OutOfReach> {
         let mut path: SmallVec<[NodeId; 8]> = std::iter::once(node).chain(tree.ancestors(node)).collect();
         path.pop();
-        let (mut standing, mut ancestry) = (Standing::Skipped, Ancestry::new());
+        let (mut assignment, mut ancestry) = (Assignment::Skipped, Ancestry::new());
         for step in path.into_iter().rev() {
             let matched = match ancestry.last() {
                 Some((_, parent)) => self.match_by_name(parent.type_id, tree.name(step))?,
                 None => Some(Matched::Wildcard(Process::Strict)),
             };
-            standing = matched.map_or(Standing::Skipped, |matched| self.standing(tree, step, matched));
-            let Standing::Typed(typed) = standing else {
-                return Ok((if step == node { standing } else { Standing::Skipped }, ancestry));
+            assignment = matched.map_or(Assignment::Skipped, |matched| self.assignment(tree, step, matched));
+            let Assignment::Typed(typed) = assignment else {
+                return Ok((if step == node { assignment } else { Assignment::Skipped }, ancestry));
             };
             ancestry.push((step, typed));
         }
-        Ok((standing, ancestry))
+        Ok((assignment, ancestry))
     }
 
     /// Whether `xsi:nil` says that the element has no value.
@@ -172,7 +172,7 @@ impl Schema {
         if self.model.identities.is_empty() {
             return false;
         }
-        let Ok((Standing::Typed(_), ancestry)) = self.locate(tree, node) else { return false };
+        let Ok((Assignment::Typed(_), ancestry)) = self.locate(tree, node) else { return false };
         ancestry.iter().any(|&(scope, typed)| {
             let mut identities = self.model.identities_of(typed.element).map(|at| &self.model.identities[at as usize]);
             identities.any(|identity| identity.reads_content() && identity.selector.selects(tree, scope, node))

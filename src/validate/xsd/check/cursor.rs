@@ -1,13 +1,13 @@
-//! Leads a libxml2 context to the middle of a document, and keeps it there for the next element.
+//! Moves a libxml2 context to the middle of a document, and keeps it there for the next element.
 //!
-//! The way starts at the nearest global declaration, inside a wrapper that takes anything. From there it opens the
-//! ancestors, each after the fewest *hollow* siblings: a start and an end tag, whose errors are dropped.
+//! The path starts at the nearest global declaration, inside a wrapper that takes anything. From there it opens the
+//! ancestors, each after the fewest empty siblings: a start and an end tag, whose errors are dropped.
 
 use std::collections::VecDeque;
 
 use smallvec::SmallVec;
 
-use crate::libxml::{Complaint, Context, Diagnostic};
+use crate::libxml::{Context, Diagnostic, ErrorKind};
 use crate::model::{Name, NodeId, Symbol, Tree};
 use crate::validate::xsd::content::{Goal, Matched, Routes, State};
 use crate::validate::xsd::load::wrapper_name;
@@ -26,19 +26,19 @@ pub(super) struct Level {
 }
 
 /// The levels from the nearest one that needs no parent down to an element.
-pub(super) type Way = SmallVec<[Level; 8]>;
+pub(super) type AncestorPath = SmallVec<[Level; 8]>;
 
-/// The way to the first of `upwards`, which goes on with its ancestors.
-pub(super) fn way_to(schema: &Schema, tree: &Tree, upwards: impl Iterator<Item = (NodeId, Typed)>) -> Way {
-    let mut way = Way::new();
+/// The path to the first of `upwards`, which goes on with its ancestors.
+pub(super) fn path_to(schema: &Schema, tree: &Tree, upwards: impl Iterator<Item = (NodeId, Typed)>) -> AncestorPath {
+    let mut path = AncestorPath::new();
     for (node, typed) in upwards {
-        way.push(Level { name: tree.name(node), typed });
+        path.push(Level { name: tree.name(node), typed });
         if typed.element.is_none_or(|id| schema.model[id].global_in.is_some()) {
             break;
         }
     }
-    way.reverse();
-    way
+    path.reverse();
+    path
 }
 
 struct Open {
@@ -47,17 +47,17 @@ struct Open {
     children: u32,
 }
 
-pub(super) struct Leader<'s> {
+pub(super) struct Cursor<'s> {
     schema: &'s Schema,
     pub context: Context<'s>,
     pub routes: Routes,
     open: Vec<Open>,
     /// The latest children that libxml2 had nothing against. Groups are mostly alike, and it words an error for each
-    /// hollow child.
-    confirmed: VecDeque<(Way, Vec<Name>)>,
+    /// empty child.
+    confirmed: VecDeque<(AncestorPath, Vec<Name>)>,
 }
 
-impl<'s> Leader<'s> {
+impl<'s> Cursor<'s> {
     pub(super) fn new(schema: &'s Schema) -> Self {
         let mut context = Context::new(&schema.compiled);
         context.start(wrapper_name());
@@ -68,18 +68,18 @@ impl<'s> Leader<'s> {
         *self = Self { routes: std::mem::take(&mut self.routes), ..Self::new(self.schema) };
     }
 
-    /// Makes the context ready for the start tag of the last level. It fails if libxml2 refuses the way there.
-    pub(super) fn lead(&mut self, way: &[Level]) -> bool {
-        let parents = &way[..way.len().saturating_sub(1)];
+    /// Makes the context ready for the start tag of the last level. It fails if libxml2 refuses the path there.
+    pub(super) fn move_to(&mut self, path: &[Level]) -> bool {
+        let parents = &path[..path.len().saturating_sub(1)];
         let mut kept = self.open.iter().zip(parents).take_while(|(open, level)| open.level == **level).count();
         loop {
             self.close_to(kept);
-            if kept == 0 || self.make_room(way[kept]) {
+            if kept == 0 || self.make_room(path[kept]) {
                 break;
             }
             kept -= 1;
         }
-        let has_arrived = way[kept..].windows(2).all(|step| self.enter(step[0]) && self.make_room(step[1]));
+        let has_arrived = path[kept..].windows(2).all(|step| self.enter(step[0]) && self.make_room(step[1]));
         if !has_arrived {
             self.restart();
         }
@@ -100,7 +100,7 @@ impl<'s> Leader<'s> {
         let matched = automaton.step(&mut parent.state, child.name).or_else(|| {
             for filler in self.routes.find(automaton, &parent.state, Goal::Child(child.name))?.iter() {
                 automaton.step(&mut parent.state, filler.name);
-                if self.hollow(filler.name).is_some_and(|error| error.complaint() == Complaint::Children) {
+                if self.feed_empty(filler.name).is_some_and(|error| error.kind() == ErrorKind::Children) {
                     return None;
                 }
             }
@@ -126,11 +126,11 @@ impl<'s> Leader<'s> {
         }
         self.context.start(level.name);
         self.open.push(Open { level, state: State::start(), children: 0 });
-        self.context.errors().drain(..).all(|error| error.complaint() == Complaint::MissingAttribute)
+        self.context.errors().drain(..).all(|error| error.kind() == ErrorKind::MissingAttribute)
     }
 
     /// Feeds an element without attributes or content, and gives the first error that its start tag drew.
-    pub(super) fn hollow(&mut self, name: Name) -> Option<Diagnostic> {
+    pub(super) fn feed_empty(&mut self, name: Name) -> Option<Diagnostic> {
         self.context.start(name);
         let first = self.context.errors().drain(..).next();
         self.context.end();
@@ -138,30 +138,30 @@ impl<'s> Leader<'s> {
     }
 
     /// Whether libxml2 has nothing against these as the children of the last level.
-    pub(super) fn confirms(&mut self, way: &Way, children: Vec<Name>) -> bool {
-        if self.confirmed.iter().any(|known| known.1 == children && known.0 == *way) {
+    pub(super) fn confirms(&mut self, path: &AncestorPath, children: Vec<Name>) -> bool {
+        if self.confirmed.iter().any(|known| known.1 == children && known.0 == *path) {
             return true;
         }
-        let fit = self.validate_children(way, children.iter().copied()).is_none();
+        let fit = self.validate_children(path, children.iter().copied()).is_none();
         if fit {
             self.confirmed.truncate(MOST_CONFIRMED - 1);
-            self.confirmed.push_front((way.clone(), children));
+            self.confirmed.push_front((path.clone(), children));
         }
         fit
     }
 
-    /// What libxml2 has against these as the children of the last level, if it can be led there.
+    /// What libxml2 has against these as the children of the last level, if it can be moved there.
     pub(super) fn validate_children(
         &mut self,
-        way: &[Level],
+        path: &[Level],
         children: impl Iterator<Item = Name>,
     ) -> Option<Diagnostic> {
-        let is_about_children = |error: &Diagnostic| error.complaint() == Complaint::Children;
-        if !self.lead(way) || !self.enter(*way.last()?) {
+        let is_about_children = |error: &Diagnostic| error.kind() == ErrorKind::Children;
+        if !self.move_to(path) || !self.enter(*path.last()?) {
             self.restart();
             return None;
         }
-        let refusal = children.filter_map(|child| self.hollow(child)).find(is_about_children);
+        let refusal = children.filter_map(|child| self.feed_empty(child)).find(is_about_children);
         self.open.pop();
         let refusal = refusal.or(self.context.end().filter(is_about_children));
         if self.context.failure().is_some() {

@@ -1,7 +1,7 @@
 //! Keys, uniques and keyrefs, in linear time.
 //!
 //! A constraint whose scope lies inside the subtree is decided here. One whose scope is a stub spans batches, so its
-//! values go to the pipeline.
+//! values go to the engine.
 
 use std::ops::Range;
 
@@ -49,7 +49,7 @@ struct Field<'a> {
     is_nil: bool,
 }
 
-/// The subtree or the stub that is judged.
+/// The subtree or the stub that is validated.
 #[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
     pub top: Subject<'a>,
@@ -58,7 +58,7 @@ pub(super) struct Search<'a> {
 }
 
 impl Keys {
-    /// Judges each element of the search that was walked. The faults from `first_violation` on are in order.
+    /// Validates each element of the search that was walked. The violations from `first_violation` on are in order.
     #[inline]
     pub(super) fn check(
         &mut self,

@@ -1,4 +1,4 @@
-//! Judges the elements of a tree: whole subtrees, and stubs whose children come in pieces.
+//! Validates the elements of a tree: whole subtrees, and stubs whose children come in chunks.
 
 mod child_sequence;
 mod cursor;

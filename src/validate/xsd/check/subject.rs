@@ -1,6 +1,6 @@
-//! Turns libxml2's errors into faults in plain words. Its own text goes into the detail.
+//! Turns libxml2's errors into violations in plain words. Its own text goes into the detail.
 
-use crate::libxml::{Complaint, Diagnostic};
+use crate::libxml::{Diagnostic, ErrorKind};
 use crate::model::message::{Message, message};
 use crate::model::wording::listed;
 use crate::model::{Name, NodeId, NodeKind, Tree, Violation, Wording};
@@ -13,7 +13,7 @@ use crate::validate::xsd::schema::{Schema, namespace_at};
 /// libxml2 quotes a value whole, however long it is.
 const DETAIL_CHARACTERS: usize = 1000;
 
-/// An element that is being judged.
+/// An element that is being validated.
 #[derive(Clone, Copy)]
 pub(super) struct Subject<'a> {
     pub schema: &'a Schema,
@@ -65,7 +65,7 @@ impl<'a> Subject<'a> {
             .find(|&attribute| rest.starts_with(&format!("{}'", braced(self.tree.name(attribute)))))
     }
 
-    /// The fault of a bad value, which is that of this element or of one of its attributes.
+    /// The violation of a bad value, which is that of this element or of one of its attributes.
     #[cold]
     pub(super) fn bad_value(
         &self,
@@ -80,35 +80,35 @@ impl<'a> Subject<'a> {
         self.violation(node, Wording::about_value(explain(text, value_error.as_ref())), error)
     }
 
-    /// The fault for any error but one about a value of a known simple type.
-    pub(super) fn complained_of(&self, error: &Diagnostic) -> Violation {
+    /// The violation for any error but one about a value of a known simple type.
+    pub(super) fn violation_of(&self, error: &Diagnostic) -> Violation {
         let (model, name) = (&self.schema.model, self.tree.name(self.node));
         let whole = |wording: Message| self.violation(self.node, Wording::whole(wording), Some(error));
         let attribute = self.attribute_of(error);
         let about = |node, wording: Message| self.violation(node, Wording::about_value(wording), Some(error));
         let is = |attribute: NodeId, name| self.tree.name(attribute).is(name);
-        match (error.complaint(), attribute) {
-            (Complaint::InstanceType | Complaint::Value, Some(attribute)) if is(attribute, self.schema.xsi_type) => {
+        match (error.kind(), attribute) {
+            (ErrorKind::InstanceType | ErrorKind::Value, Some(attribute)) if is(attribute, self.schema.xsi_type) => {
                 about(attribute, self.bad_instance_type(attribute))
             }
-            (Complaint::Value, Some(attribute)) if is(attribute, self.schema.xsi_nil) => {
+            (ErrorKind::Value, Some(attribute)) if is(attribute, self.schema.xsi_nil) => {
                 about(attribute, message!("is {}; expected true or false", Message::value(self.tree.text(attribute))))
             }
-            (Complaint::Value, _) => {
+            (ErrorKind::Value, _) => {
                 let (node, fixed) =
                     (attribute.unwrap_or(self.node), Preset::fixed(self.preset()).filter(|_| attribute.is_none()));
                 about(node, explain(self.tree.text(node), fixed.map(ValueError::NotFixed).as_ref()))
             }
-            (Complaint::UnknownAttribute, Some(attribute)) => self.violation(
+            (ErrorKind::UnknownAttribute, Some(attribute)) => self.violation(
                 attribute,
                 Wording::whole(self.unknown_attribute(self.tree.name(attribute))),
                 Some(error),
             ),
-            (Complaint::MissingAttribute, _) if let Some(missing) = self.missing_attribute(error) => Violation {
+            (ErrorKind::MissingAttribute, _) if let Some(missing) = self.missing_attribute(error) => Violation {
                 missing: Some(format!("@{missing}")),
                 ..whole(message!("{} needs the attribute {}", name, missing))
             },
-            (Complaint::StrayText, _) if let Some(text) = self.stray_text() => {
+            (ErrorKind::StrayText, _) if let Some(text) = self.stray_text() => {
                 let rule = if self.schema.automaton(self.typed.type_id).is_empty() {
                     "must be empty"
                 } else {
@@ -120,13 +120,13 @@ impl<'a> Subject<'a> {
                     ..whole(message!("unexpected text {} in {}, which {}", Message::value(shown), name, rule))
                 }
             }
-            (Complaint::AbstractElement, _) => {
+            (ErrorKind::AbstractElement, _) => {
                 let substitutes = self.typed.element.into_iter().flat_map(|id| model.stand_ins(id));
                 let advice =
                     labelled("expected in its place", listed(substitutes.map(|id| model[id].name.qualified())));
                 whole(message!("{} is abstract{}", name, advice))
             }
-            (Complaint::AbstractType, _) => {
+            (ErrorKind::AbstractType, _) => {
                 let advice = labelled("allowed", listed(self.instance_types()));
                 whole(message!(
                     "{} has an abstract type, so it needs an xsi:type that names a concrete one{}",
@@ -134,18 +134,18 @@ impl<'a> Subject<'a> {
                     advice
                 ))
             }
-            (Complaint::InstanceType, _)
+            (ErrorKind::InstanceType, _)
                 if let Some(attribute) = self.tree.attributes(self.node).find(|&own| is(own, self.schema.xsi_type)) =>
             {
                 about(attribute, self.bad_instance_type(attribute))
             }
-            (Complaint::NotNillable, _) => {
+            (ErrorKind::NotNillable, _) => {
                 whole(message!("{} cannot have xsi:nil: the XSD does not let it be nil", name))
             }
-            (Complaint::NilWithContent, _) => {
+            (ErrorKind::NilWithContent, _) => {
                 whole(message!("{} has xsi:nil={}, so it must be empty", name, Message::value("true")))
             }
-            (Complaint::Children, _) => whole(unfit_children(name)),
+            (ErrorKind::Children, _) => whole(unfit_children(name)),
             _ => whole(message!("{} does not fit its declaration in the XSD", name)),
         }
     }

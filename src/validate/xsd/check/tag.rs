@@ -1,4 +1,4 @@
-//! Judges what belongs to one element alone: its start tag with the attributes, and its value.
+//! Validates what belongs to one element alone: its start tag with the attributes, and its value.
 
 use std::borrow::Cow;
 
@@ -6,10 +6,10 @@ use smallvec::SmallVec;
 
 use super::identifiers;
 use super::subject::Subject;
-use crate::libxml::{Complaint, Context, Diagnostic};
+use crate::libxml::{Context, Diagnostic, ErrorKind};
 use crate::model::wording::nearest;
 use crate::model::{NodeId, NodeKind, Symbol, ValidationResults, XML_NAMESPACE};
-use crate::validate::datatypes::{Primitive, Ruling, Simple, Traits, Values};
+use crate::validate::datatypes::{Primitive, Simple, Traits, Values, Verdict};
 use crate::validate::xsd::model::Preset;
 use crate::validate::xsd::schema::namespace_at;
 
@@ -19,7 +19,7 @@ pub(super) enum Start {
     Accepted,
     /// It is nil, and rightly so if it is empty.
     Nil,
-    /// A fault was reported after which its content cannot be judged.
+    /// A violation was reported after which its content cannot be validated.
     Halted,
     /// libxml2 did not expect it in its parent, and skips the rest of that.
     Refused(Diagnostic),
@@ -40,7 +40,7 @@ impl Subject<'_> {
         let Self { schema, tree, node, typed } = *self;
         let own_type = &schema.model[typed.type_id];
         let mut has_prefixes = own_type.simple.as_ref().is_some_and(|simple| simple.traits.has(Traits::PREFIXED));
-        let (mut rulings, mut is_nil) = (SmallVec::<[(NodeId, Ruling); 2]>::new(), false);
+        let (mut verdicts, mut is_nil) = (SmallVec::<[(NodeId, Verdict); 2]>::new(), false);
         for attribute in tree.attributes(node) {
             let (name, text) = (tree.name(attribute), tree.text(attribute));
             if name.is(schema.xsi_type) || name.is(schema.xsi_nil) {
@@ -51,8 +51,8 @@ impl Subject<'_> {
                 let value = normalised(&declared.simple, text);
                 has_prefixes |= declared.simple.traits.has(Traits::PREFIXED);
                 match self.rule(values, attribute, (&declared.simple, declared.preset.as_ref()), &value, out) {
-                    Ruling::Open => {}
-                    ruling => rulings.push((attribute, ruling)),
+                    Verdict::Open => {}
+                    verdict => verdicts.push((attribute, verdict)),
                 }
                 context.attribute(name, &value);
             } else {
@@ -69,8 +69,8 @@ impl Subject<'_> {
             self.bind_prefixes(context);
         }
         context.start(tree.name(node));
-        if !context.errors().is_empty() || !rulings.is_empty() {
-            return self.report_start(std::mem::take(context.errors()), &rulings, is_nil, values, out);
+        if !context.errors().is_empty() || !verdicts.is_empty() {
+            return self.report_start(std::mem::take(context.errors()), &verdicts, is_nil, values, out);
         }
         if is_nil { Start::Nil } else { Start::Accepted }
     }
@@ -106,49 +106,51 @@ impl Subject<'_> {
     fn report_start(
         &self,
         mut errors: Vec<Diagnostic>,
-        rulings: &[(NodeId, Ruling)],
+        verdicts: &[(NodeId, Verdict)],
         is_nil: bool,
         values: &mut Values,
         out: &mut ValidationResults,
     ) -> Start {
-        if let Some(refusal) = errors.iter().position(|error| error.complaint() == Complaint::Children) {
+        if let Some(refusal) = errors.iter().position(|error| error.kind() == ErrorKind::Children) {
             return Start::Refused(errors.swap_remove(refusal));
         }
-        let halts = |error: &&Diagnostic| match error.complaint() {
-            Complaint::AbstractElement | Complaint::AbstractType | Complaint::InstanceType => true,
+        let halts = |error: &&Diagnostic| match error.kind() {
+            ErrorKind::AbstractElement | ErrorKind::AbstractType | ErrorKind::InstanceType => true,
             _ => self.attribute_of(error).is_some_and(|attribute| self.tree.name(attribute).is(self.schema.xsi_type)),
         };
         if let Some(error) = errors.iter().find(halts) {
-            out.violations.push(self.complained_of(error));
+            out.violations.push(self.violation_of(error));
             return Start::Halted;
         }
-        let mut strangers = Vec::new();
+        let mut undeclared_names = Vec::new();
         for attribute in self.tree.attributes(self.node) {
             let name = self.tree.name(attribute);
             let error =
                 errors.extract_if(.., |error| self.attribute_of(error) == Some(attribute)).reduce(|first, _| first);
-            let ruling =
-                rulings.iter().find(|(ruled, _)| *ruled == attribute).map_or(Ruling::Open, |&(_, ruling)| ruling);
+            let verdict =
+                verdicts.iter().find(|(ruled, _)| *ruled == attribute).map_or(Verdict::Open, |&(_, verdict)| verdict);
             match (self.schema.model.attribute(self.typed.type_id, name), &error) {
-                (_, None) if ruling != Ruling::Bad => {}
-                (Some(declared), _) if error.as_ref().is_none_or(|error| error.complaint() == Complaint::Value) => {
+                (_, None) if verdict != Verdict::Bad => {}
+                (Some(declared), _) if error.as_ref().is_none_or(|error| error.kind() == ErrorKind::Value) => {
                     let (declared, text) = ((&*declared.simple, declared.preset.as_ref()), self.tree.text(attribute));
                     out.violations.extend(
-                        (ruling != Ruling::Good)
+                        (verdict != Verdict::Good)
                             .then(|| self.bad_value(values, attribute, declared, text, error.as_ref())),
                     );
                 }
                 (_, error) => {
-                    strangers.push(name.local().as_str());
-                    out.violations.extend(error.iter().map(|error| self.complained_of(error)));
+                    undeclared_names.push(name.local().as_str());
+                    out.violations.extend(error.iter().map(|error| self.violation_of(error)));
                 }
             }
         }
-        // A misspelt attribute is one fault, not a second one for being missing.
-        let is_misspelt = |missing: &str| strangers.iter().any(|stranger| nearest(stranger, [&missing[1..]]).is_some());
-        let violations = errors.iter().map(|error| self.complained_of(error));
+        // A misspelt attribute is one violation, not a second one for being missing.
+        let is_misspelt = |missing: &str| {
+            undeclared_names.iter().any(|undeclared_name| nearest(undeclared_name, [&missing[1..]]).is_some())
+        };
+        let violations = errors.iter().map(|error| self.violation_of(error));
         out.violations.extend(violations.filter(|violation| !violation.missing.as_deref().is_some_and(is_misspelt)));
-        match errors.iter().any(|error| error.complaint() == Complaint::NotNillable) {
+        match errors.iter().any(|error| error.kind() == ErrorKind::NotNillable) {
             true if is_nil && !self.has_content() => Start::Halted,
             false if is_nil => Start::Nil,
             _ => Start::Accepted,
@@ -159,7 +161,7 @@ impl Subject<'_> {
         self.tree.members(self.node).any(|member| matches!(self.tree.kind(member), NodeKind::Element | NodeKind::Text))
     }
 
-    /// Judges the text of an open element that has no child elements, and ends it.
+    /// Validates the text of an open element that has no child elements, and ends it.
     #[inline(always)]
     pub(super) fn end_with_value(
         &self,
@@ -171,11 +173,11 @@ impl Subject<'_> {
         let (written, preset) = (self.tree.text(self.node), self.preset());
         let text = preset.filter(|_| written.is_empty()).map_or(written, |preset| &preset.literal.text);
         let value = normalised(simple, text);
-        let ruling = self.rule(values, self.node, (simple, preset.filter(|_| !written.is_empty())), &value, out);
+        let verdict = self.rule(values, self.node, (simple, preset.filter(|_| !written.is_empty())), &value, out);
         // White space alone is not nothing: it keeps a default from applying.
         context.text(if value.is_empty() || written.is_empty() { written } else { &value });
         let error = context.end();
-        if ruling == Ruling::Bad || (ruling == Ruling::Open && error.is_some()) {
+        if verdict == Verdict::Bad || (verdict == Verdict::Open && error.is_some()) {
             out.violations.push(self.bad_value(values, self.node, (simple, preset), text, error.as_ref()));
         }
     }
@@ -188,7 +190,7 @@ impl Subject<'_> {
         (simple, preset): (&Simple, Option<&Preset>),
         value: &str,
         out: &mut ValidationResults,
-    ) -> Ruling {
+    ) -> Verdict {
         if simple.traits.has(Traits::IDENTIFIER) {
             identifiers::add_uses(self.schema, self.tree, node, simple, value, values, out);
         }

@@ -1,4 +1,4 @@
-//! What the elements of the subtree that is being judged, and its ancestors, are judged by.
+//! What the elements of the subtree that is being validated, and its ancestors, are validated by.
 
 use crate::model::{NodeId, Tree};
 use crate::validate::xsd::model::Typed;

@@ -5,31 +5,31 @@
 
 use std::collections::VecDeque;
 
-use super::cursor::{Leader, Way, way_to};
+use super::cursor::{AncestorPath, Cursor, path_to};
 use super::keys::{Keys, Search};
 use super::learn;
 use super::scan::{Miss, Scan};
 use super::subject::{Subject, detail, undeclared, unfit_children};
 use super::tag::Start;
 use super::types::Types;
-use crate::libxml::{Complaint, Diagnostic};
+use crate::libxml::{Diagnostic, ErrorKind};
 use crate::model::message::message;
 use crate::model::{Name, NodeId, NodeKind, OutOfReach, Tree, ValidationResults, Violation, Wording};
 use crate::validate::datatypes::Values;
 use crate::validate::xsd::content::{Change, Matched, Misplacement, Parent, Run, State, diagnose, repair};
 use crate::validate::xsd::model::Process;
 use crate::validate::xsd::model::Typed;
-use crate::validate::xsd::schema::{Schema, Standing};
+use crate::validate::xsd::schema::{Assignment, Schema};
 use crate::validate::xsd::structures::Structures;
 
 /// libxml2 must still get the tags of a child that is known to be valid, and words an error since it has no content.
 /// That takes about as long as walking so many nodes.
 const SMALLEST_SKIPPED_CHILD: usize = 32;
 
-/// One worker's means of judging trees against a schema. It keeps its place from one call to the next.
+/// One worker's means of validating trees against a schema. It keeps its place from one call to the next.
 pub(crate) struct Validator<'s> {
     schema: &'s Schema,
-    pub(super) leader: Leader<'s>,
+    pub(super) cursor: Cursor<'s>,
     values: Values,
     keys: Keys,
     typed: Types,
@@ -55,13 +55,13 @@ struct Sibling {
 enum Task {
     Child(NodeId, Matched),
     Filler(Name),
-    End { node: NodeId, is_mended: bool, first_violation: usize },
+    End { node: NodeId, is_repaired: bool, first_violation: usize },
 }
 
-/// What needs libxml2 to be led elsewhere, and so waits for the end of the walk.
+/// What needs libxml2 to be moved elsewhere, and so waits for the end of the walk.
 enum Deferred {
     Subtree(NodeId),
-    /// Asks for libxml2's own words on the children of a node, for the fault at this position.
+    /// Asks for libxml2's own words on the children of a node, for the violation at this position.
     Detail(NodeId, usize),
 }
 
@@ -69,7 +69,7 @@ impl<'s> Validator<'s> {
     pub(crate) fn new(schema: &'s Schema) -> Self {
         Self {
             schema,
-            leader: Leader::new(schema),
+            cursor: Cursor::new(schema),
             values: Values::default(),
             keys: Keys::default(),
             typed: Types::default(),
@@ -80,7 +80,7 @@ impl<'s> Validator<'s> {
         }
     }
 
-    /// Judges an element's attributes and whole content, but not its place among its siblings. Faults come in
+    /// Validates an element's attributes and whole content, but not its place among its siblings. Violations come in
     /// document order. It is out of reach if the siblings decide which declaration applies.
     pub(crate) fn check_subtree(
         &mut self,
@@ -133,7 +133,7 @@ impl<'s> Validator<'s> {
                 Deferred::Detail(node, violation) => {
                     let children = tree.child_elements(node).map(|child| tree.name(child));
                     out.violations[violation].detail =
-                        self.leader.validate_children(&self.way(tree, node), children).as_ref().map(detail);
+                        self.cursor.validate_children(&self.path(tree, node), children).as_ref().map(detail);
                 }
             }
         }
@@ -146,7 +146,7 @@ impl<'s> Validator<'s> {
         )
     }
 
-    /// Judges an element whose children are judged apart: its attributes, and its keys where it is selected itself.
+    /// Validates an element whose children are validated apart: its attributes, and its keys where it is selected itself.
     /// It is out of reach if its value, its being nil or a key depends on what lies in it.
     pub(crate) fn check_stub(
         &mut self,
@@ -161,7 +161,7 @@ impl<'s> Validator<'s> {
             return Err(OutOfReach);
         }
         self.arrive(subject, out)?;
-        self.leader.context.end();
+        self.cursor.context.end();
         self.report_failure(subject, out);
         self.keys.check(
             Search { top: subject, typed: &self.typed, is_stub: true },
@@ -186,13 +186,13 @@ impl<'s> Validator<'s> {
         if matches!(self.miss, Some(Miss::Structure(_)))
             && out.violations.len() == first_violation
             && self.deferred.is_empty()
-            && self.leader.context.failure().is_none()
+            && self.cursor.context.failure().is_none()
         {
             learn::learn(&mut self.structures, subject);
         }
     }
 
-    /// Notes what the node and its ancestors are judged by. So many `nodes` will be walked.
+    /// Notes what the node and its ancestors are validated by. So many `nodes` will be walked.
     fn locate<'t>(
         &mut self,
         tree: &'t Tree,
@@ -203,8 +203,8 @@ impl<'s> Validator<'s> {
     where
         's: 't,
     {
-        let (standing, ancestry) = self.schema.locate(tree, node)?;
-        if standing == Standing::Undeclared {
+        let (assignment, ancestry) = self.schema.locate(tree, node)?;
+        if assignment == Assignment::Undeclared {
             out.violations.push(undeclared(self.schema, tree, node, None));
         }
         self.typed.start(node, nodes, ancestry);
@@ -219,19 +219,19 @@ impl<'s> Validator<'s> {
         self.typed.of(node).map(|typed| Subject { schema: self.schema, tree, node, typed })
     }
 
-    fn way(&self, tree: &Tree, node: NodeId) -> Way {
+    fn path(&self, tree: &Tree, node: NodeId) -> AncestorPath {
         let upwards = std::iter::once(node).chain(tree.ancestors(node));
-        way_to(self.schema, tree, upwards.map_while(|node| Some((node, self.typed.of(node)?))))
+        path_to(self.schema, tree, upwards.map_while(|node| Some((node, self.typed.of(node)?))))
     }
 
-    /// Leads libxml2 to the element and gives it the start tag.
+    /// Moves libxml2 to the element and gives it the start tag.
     fn arrive(&mut self, subject: Subject<'_>, out: &mut ValidationResults) -> Result<Start, OutOfReach> {
-        if !self.leader.lead(&self.way(subject.tree, subject.node)) {
+        if !self.cursor.move_to(&self.path(subject.tree, subject.node)) {
             return Err(OutOfReach);
         }
-        match subject.start(&mut self.leader.context, &mut self.values, out) {
+        match subject.start(&mut self.cursor.context, &mut self.values, out) {
             Start::Refused(_) => {
-                self.leader.restart();
+                self.cursor.restart();
                 Err(OutOfReach)
             }
             start => Ok(start),
@@ -245,10 +245,10 @@ impl<'s> Validator<'s> {
         while let Some(task) = self.tasks.pop() {
             let refusal = match task {
                 Task::Child(node, matched) => self.child(top.tree, node, matched, out).map(|error| (node, error)),
-                Task::Filler(name) => self.leader.hollow(name).filter(is_refusal).map(|error| (top.node, error)),
-                Task::End { node, is_mended, first_violation } => {
-                    self.end(top.tree, node, is_mended, out);
-                    if !is_mended && let Some(subject) = self.subject(top.tree, node) {
+                Task::Filler(name) => self.cursor.feed_empty(name).filter(is_refusal).map(|error| (top.node, error)),
+                Task::End { node, is_repaired, first_violation } => {
+                    self.end(top.tree, node, is_repaired, out);
+                    if !is_repaired && let Some(subject) = self.subject(top.tree, node) {
                         self.learn(subject, first_violation, out);
                     }
                     None
@@ -263,14 +263,14 @@ impl<'s> Validator<'s> {
     }
 
     fn report_failure(&mut self, subject: Subject<'_>, out: &mut ValidationResults) {
-        if let Some(failure) = self.leader.context.failure() {
+        if let Some(failure) = self.cursor.context.failure() {
             let wording = message!("{} could not be checked: libxml2 gave up on it", subject.tree.name(subject.node));
             out.violations.push(subject.violation(subject.node, Wording::whole(wording), Some(failure)));
-            self.leader.restart();
+            self.cursor.restart();
         }
     }
 
-    /// Judges a child, or as much of it as is not left on the stack. It gives libxml2's refusal to take it at all.
+    /// Validates a child, or as much of it as is not left on the stack. It gives libxml2's refusal to take it at all.
     #[inline(always)]
     fn child(
         &mut self,
@@ -287,27 +287,27 @@ impl<'s> Validator<'s> {
             let typed = Typed { element: Some(id), type_id: self.schema.model[id].type_id };
             self.typed.set(node, typed);
             let subject = Subject { schema: self.schema, tree, node, typed };
-            if let Some(start) = subject.validate_leaf(simple, &mut self.leader.context, &mut self.values, out) {
+            if let Some(start) = subject.validate_leaf(simple, &mut self.cursor.context, &mut self.values, out) {
                 return self.content(subject, start, first_violation, out);
             }
             self.learn(subject, first_violation, out);
             return None;
         }
-        match self.schema.standing(tree, node, matched) {
+        match self.schema.assignment(tree, node, matched) {
             // libxml2 does not let `xsi:type` satisfy a strict wildcard, as the standard does.
-            Standing::Typed(typed) if typed.element.is_some() || matched != Matched::Wildcard(Process::Strict) => {
+            Assignment::Typed(typed) if typed.element.is_some() || matched != Matched::Wildcard(Process::Strict) => {
                 let may_be_known = tree.size(node) >= SMALLEST_SKIPPED_CHILD
                     && self.miss.is_none_or(|miss| !tree.contains(node, miss.node()));
                 if may_be_known && self.accept(tree, node, self.schema.as_declared(typed), out) {
-                    return self.leader.hollow(tree.name(node)).filter(is_refusal);
+                    return self.cursor.feed_empty(tree.name(node)).filter(is_refusal);
                 }
                 self.typed.set(node, typed);
                 let subject = Subject { schema: self.schema, tree, node, typed };
-                let start = subject.start(&mut self.leader.context, &mut self.values, out);
+                let start = subject.start(&mut self.cursor.context, &mut self.values, out);
                 self.content(subject, start, first_violation, out)
             }
             _ => {
-                let error = self.leader.hollow(tree.name(node));
+                let error = self.cursor.feed_empty(tree.name(node));
                 self.defer(tree, node, matched, error.as_ref(), out);
                 error.filter(is_refusal)
             }
@@ -322,13 +322,13 @@ impl<'s> Validator<'s> {
         error: Option<&Diagnostic>,
         out: &mut ValidationResults,
     ) {
-        match self.schema.standing(tree, node, matched) {
-            Standing::Typed(typed) => {
+        match self.schema.assignment(tree, node, matched) {
+            Assignment::Typed(typed) => {
                 self.typed.set(node, typed);
                 self.deferred.push_back(Deferred::Subtree(node));
             }
-            Standing::Undeclared => out.violations.push(undeclared(self.schema, tree, node, error)),
-            Standing::Skipped => {}
+            Assignment::Undeclared => out.violations.push(undeclared(self.schema, tree, node, error)),
+            Assignment::Skipped => {}
         }
     }
 
@@ -342,23 +342,23 @@ impl<'s> Validator<'s> {
         let Subject { tree, node, typed, .. } = subject;
         match (start, &self.schema.model[typed.type_id].simple) {
             (Start::Accepted, Some(simple)) if tree.child_elements(node).next().is_none() => {
-                subject.end_with_value(simple, &mut self.leader.context, &mut self.values, out);
+                subject.end_with_value(simple, &mut self.cursor.context, &mut self.values, out);
                 self.learn(subject, first_violation, out);
             }
             (Start::Accepted, Some(_)) => {
-                self.mend(subject, out);
-                self.leader.context.end();
+                self.repair_children(subject, out);
+                self.cursor.context.end();
             }
             (Start::Accepted, None) => self.plan_children(subject, first_violation, out),
             (Start::Nil, _) => {
-                // Any content draws the same complaint.
-                self.leader.context.text(if subject.has_content() { "content" } else { "" });
+                // Any content draws the same error.
+                self.cursor.context.text(if subject.has_content() { "content" } else { "" });
                 self.end(tree, node, false, out);
                 self.learn(subject, first_violation, out);
             }
-            (Start::Halted, _) => _ = self.leader.context.end(),
+            (Start::Halted, _) => _ = self.cursor.context.end(),
             (Start::Refused(error), _) => {
-                self.leader.context.end();
+                self.cursor.context.end();
                 self.deferred.push_back(Deferred::Subtree(node));
                 return Some(error);
             }
@@ -366,7 +366,7 @@ impl<'s> Validator<'s> {
         None
     }
 
-    /// Judges the text among the children, and puts the children and the end tag on the stack.
+    /// Validates the text among the children, and puts the children and the end tag on the stack.
     #[inline]
     fn plan_children(&mut self, subject: Subject<'_>, first_violation: usize, out: &mut ValidationResults) {
         let Subject { tree, node, typed, .. } = subject;
@@ -383,40 +383,40 @@ impl<'s> Validator<'s> {
             }
         }
         if subject.preset().is_some() {
-            self.leader.context.text(tree.text(node));
+            self.cursor.context.text(tree.text(node));
         } else if (has_words || automaton.is_empty()) && !self.schema.model[typed.type_id].is_mixed {
-            self.leader.context.text(subject.stray_text().unwrap_or_default());
-            out.violations.extend(self.leader.context.errors().drain(..).map(|error| subject.complained_of(&error)));
+            self.cursor.context.text(subject.stray_text().unwrap_or_default());
+            out.violations.extend(self.cursor.context.errors().drain(..).map(|error| subject.violation_of(&error)));
         }
-        let is_mended = !all_fit || !automaton.can_end(&state);
-        if is_mended {
+        let is_repaired = !all_fit || !automaton.can_end(&state);
+        if is_repaired {
             self.tasks.truncate(bottom);
-            self.mend(subject, out);
+            self.repair_children(subject, out);
         }
-        self.tasks.push(Task::End { node, is_mended, first_violation });
+        self.tasks.push(Task::End { node, is_repaired, first_violation });
         self.tasks[bottom..].reverse();
     }
 
     /// Reports what is wrong with the order of the children, and adds tasks for the order as repaired.
     #[cold]
-    fn mend(&mut self, subject: Subject<'_>, out: &mut ValidationResults) {
+    fn repair_children(&mut self, subject: Subject<'_>, out: &mut ValidationResults) {
         let Subject { tree, node, typed, .. } = subject;
         let automaton = self.schema.automaton(typed.type_id);
         let children: Vec<NodeId> = tree.child_elements(node).collect();
-        let stretches: Vec<&[NodeId]> = children.chunk_by(|&one, &other| tree.name(one) == tree.name(other)).collect();
-        let run = |stretch: &&[NodeId]| Run {
-            name: tree.name(stretch[0]),
-            count: stretch.len() as u32,
-            droppable: tree.record(stretch[0]).is_some(),
+        let ranges: Vec<&[NodeId]> = children.chunk_by(|&one, &other| tree.name(one) == tree.name(other)).collect();
+        let run = |range: &&[NodeId]| Run {
+            name: tree.name(range[0]),
+            count: range.len() as u32,
+            droppable: tree.record(range[0]).is_some(),
         };
-        let runs: Vec<Run> = stretches.iter().map(run).collect();
-        let changes = repair(automaton, &mut self.leader.routes, &mut State::start(), &runs, true);
+        let runs: Vec<Run> = ranges.iter().map(run).collect();
+        let changes = repair(automaton, &mut self.cursor.routes, &mut State::start(), &runs, true);
         let parent = Parent { model: &self.schema.model, automaton, name: tree.name(node) };
         let first_violation = out.violations.len();
-        for misplaced in diagnose(parent, &mut self.leader.routes, &runs, &changes) {
+        for misplaced in diagnose(parent, &mut self.cursor.routes, &runs, &changes) {
             let range = misplaced.index_in_run.start as usize..misplaced.index_in_run.end as usize;
             let nodes =
-                if misplaced.kind == Misplacement::Unexpected { &stretches[misplaced.run][range] } else { &[node] };
+                if misplaced.kind == Misplacement::Unexpected { &ranges[misplaced.run][range] } else { &[node] };
             let violation = |&at: &NodeId| Violation {
                 missing: misplaced.missing.clone(),
                 ..subject.violation(at, misplaced.wording.clone(), None)
@@ -427,10 +427,10 @@ impl<'s> Validator<'s> {
             .extend((out.violations.len() > first_violation).then_some(Deferred::Detail(node, first_violation)));
 
         let (mut state, mut changes) = (State::start(), changes.iter().peekable());
-        let places = stretches
+        let places = ranges
             .iter()
             .enumerate()
-            .flat_map(|(run, stretch)| (0..).zip(*stretch).map(move |(at, &child)| ((run, at), Some(child))));
+            .flat_map(|(run, range)| (0..).zip(*range).map(move |(at, &child)| ((run, at), Some(child))));
         for (place, child) in places.chain([((runs.len(), 0), None)]) {
             let is_here =
                 |change: &&Change| matches!(change, &&Change::Insert { run, before, .. } if (run, before) == place);
@@ -456,25 +456,27 @@ impl<'s> Validator<'s> {
     }
 
     #[inline]
-    fn end(&mut self, tree: &Tree, node: NodeId, is_mended: bool, out: &mut ValidationResults) {
-        let error = self.leader.context.end().filter(|_| !is_mended);
+    fn end(&mut self, tree: &Tree, node: NodeId, is_repaired: bool, out: &mut ValidationResults) {
+        let error = self.cursor.context.end().filter(|_| !is_repaired);
         if let Some((error, subject)) = error.and_then(|error| Some((error, self.subject(tree, node)?))) {
-            out.violations.push(subject.complained_of(&error));
+            out.violations.push(subject.violation_of(&error));
         }
     }
 
-    /// libxml2 has refused a child that the model took, and would skip its siblings: they are judged apart.
+    /// libxml2 has refused a child that the model took, and would skip its siblings: they are validated apart.
     #[cold]
     fn resume(&mut self, tree: &Tree, refused: NodeId, error: &Diagnostic, out: &mut ValidationResults) {
         while let Some(task) = self.tasks.pop() {
             match task {
                 Task::Child(node, matched) => self.defer(tree, node, matched, None, out),
                 Task::Filler(_) => {}
-                Task::End { node, is_mended, .. } => {
+                Task::End { node, is_repaired, .. } => {
                     let violation =
                         Violation::new(refused, &self.schema.rule, Wording::whole(unfit_children(tree.name(node))));
-                    out.violations.extend((!is_mended).then(|| Violation { detail: Some(detail(error)), ..violation }));
-                    self.leader.context.end();
+                    if !is_repaired {
+                        out.violations.push(Violation { detail: Some(detail(error)), ..violation });
+                    }
+                    self.cursor.context.end();
                     return;
                 }
             }
@@ -489,5 +491,5 @@ impl Drop for Validator<'_> {
 }
 
 fn is_refusal(error: &Diagnostic) -> bool {
-    error.complaint() == Complaint::Children
+    error.kind() == ErrorKind::Children
 }

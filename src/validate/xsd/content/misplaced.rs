@@ -1,4 +1,4 @@
-//! Words the changes of a repair. A child that is misspelt or out of order takes two changes, and is one fault.
+//! Words the changes of a repair. A child that is misspelt or out of order takes two changes, and is one violation.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use crate::model::wording::{listed, nearest};
 use crate::model::{Name, Symbol, Wording};
 use crate::validate::xsd::model::Model;
 
-/// A dropped child and a missing one are taken for one fault only if they are this few faults apart.
+/// A dropped child and a missing one are taken for one violation only if they are this few violations apart.
 const PAIRING_REACH: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,7 +24,7 @@ pub(crate) enum Misplacement {
     MissingAtEnd,
 }
 
-/// A fault in the order of an element's children.
+/// A violation in the order of an element's children.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Misplaced {
     /// For [`Misplacement::MissingAtEnd`], the number of runs.
@@ -37,7 +37,7 @@ pub(crate) struct Misplaced {
     pub missing: Option<String>,
 }
 
-/// The element whose children are judged.
+/// The element whose children are validated.
 #[derive(Clone, Copy)]
 pub(in crate::validate::xsd) struct Parent<'p> {
     pub model: &'p Model,
@@ -45,7 +45,7 @@ pub(in crate::validate::xsd) struct Parent<'p> {
     pub name: Name,
 }
 
-/// A fault, and what else is known of it if a child is missing.
+/// A violation, and what else is known of it if a child is missing.
 struct Draft {
     violation: Misplaced,
     /// The leaves of which any one would do.
@@ -84,7 +84,9 @@ pub(in crate::validate::xsd) fn diagnose(
             }
         }
     }
-    (0..drafts.len()).for_each(|dropped| parent.merge(&mut drafts, dropped, runs));
+    for dropped in 0..drafts.len() {
+        parent.merge(&mut drafts, dropped, runs);
+    }
     drafts.into_iter().filter(|draft| !draft.is_merged).map(|draft| draft.violation).collect()
 }
 
@@ -159,7 +161,7 @@ impl Parent<'_> {
         }
     }
 
-    /// A fault like `blank` for each child of the route, or for each stretch of like ones.
+    /// A violation like `blank` for each child of the route, or for each range of like ones.
     fn missing(
         &self,
         routes: &mut Routes,
@@ -171,8 +173,8 @@ impl Parent<'_> {
         let Self { automaton, name: parent, .. } = *self;
         let (mut state, mut left, mut drafts) = (state.clone(), route.len(), Vec::<Draft>::new());
         let mut reported = Vec::new();
-        for stretch in route.chunk_by(|one, other| one.leaf == other.leaf) {
-            let leaf = stretch[0].leaf;
+        for range in route.chunk_by(|one, other| one.leaf == other.leaf) {
+            let leaf = range[0].leaf;
             if !reported.contains(&leaf) {
                 reported.push(leaf);
                 let is_as_good = |&other: &u32| {
@@ -199,17 +201,17 @@ impl Parent<'_> {
                 let place = next.map(|next| format!(" before {next}")).unwrap_or_default();
                 let is_named = matches!(automaton.leaf(leaf).test, Test::Elements(..));
                 let (wording, missing) =
-                    (message!("{} needs {}{}", parent, what, place), is_named.then(|| stretch[0].name.to_string()));
+                    (message!("{} needs {}{}", parent, what, place), is_named.then(|| range[0].name.to_string()));
                 let violation = Misplaced { wording: Wording::whole(wording), missing, ..blank.clone() };
                 drafts.push(Draft { violation, wanted, is_merged: false });
             }
-            automaton.travel(&mut state, stretch);
-            left -= stretch.len();
+            automaton.travel(&mut state, range);
+            left -= range.len();
         }
         drafts
     }
 
-    /// If the dropped child is what is missing elsewhere, or a slip for it, makes one fault of the two.
+    /// If the dropped child is what is missing elsewhere, or a misspelling of it, makes one violation of the two.
     fn merge(&self, drafts: &mut [Draft], dropped: usize, runs: &[Run]) {
         let Misplaced { kind: Misplacement::Unexpected, run, .. } = drafts[dropped].violation else { return };
         let Run { name: child, droppable: false, .. } = runs[run] else { return };

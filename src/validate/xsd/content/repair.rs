@@ -58,7 +58,7 @@ pub(in crate::validate::xsd) enum Change {
 }
 
 /// Some children of one run, and what it costs to take or to drop each.
-struct Piece {
+struct Span {
     run: usize,
     children: Range<u32>,
     name: Name,
@@ -99,9 +99,9 @@ impl<'r> Beam<'r> {
         Self { automaton, routes, width, guesses, edits: Vec::new(), pieces_seen: 0 }
     }
 
-    fn weigh(&mut self, piece: &Piece) {
+    fn weigh(&mut self, piece: &Span) {
         self.pieces_seen += 1;
-        let Piece { run, children: Range { start, end }, name, .. } = *piece;
+        let Span { run, children: Range { start, end }, name, .. } = *piece;
         let dropping = |guess: Guess, from: u32| {
             let count = u64::from(end - from);
             let (cost, lateness) = (
@@ -131,7 +131,7 @@ impl<'r> Beam<'r> {
         candidates.sort_by_key(|(guess, _)| (guess.cost, Reverse(guess.lateness)));
         let (hopeless, mut stages) = (candidates[0].0.cost.saturating_add(HOPELESS), Vec::new());
         for (mut guess, edit) in candidates.into_iter().take_while(|(guess, _)| guess.cost <= hopeless) {
-            let stage = State(guess.state.0.iter().map(|reading| self.automaton.stage(reading)).collect());
+            let stage = State(guess.state.0.iter().map(|configuration| self.automaton.stage(configuration)).collect());
             if stages.len() < self.width && !stages.contains(&stage) {
                 stages.push(stage);
                 if let Some(children) = edit {
@@ -179,7 +179,7 @@ pub(in crate::validate::xsd) fn repair(
         let mut start = 0;
         while start < count {
             let end = if start == RUN_EDGE && count > 2 * RUN_EDGE { count - RUN_EDGE } else { start + 1 };
-            beam.weigh(&Piece { run, children: start..end, name, take, drop });
+            beam.weigh(&Span { run, children: start..end, name, take, drop });
             start = end;
         }
     }
@@ -248,7 +248,9 @@ pub(in crate::validate::xsd) fn blanks_to_keep(automaton: &Automaton, slots: &[S
     let mut routes = Routes::default();
     if automaton.is_all {
         let mut state = State::start();
-        slots.iter().filter(|slot| !slot.blank).for_each(|slot| _ = automaton.step(&mut state, slot.name));
+        for slot in slots.iter().filter(|slot| !slot.blank) {
+            automaton.step(&mut state, slot.name);
+        }
         let mut needed: Vec<u32> = automaton.unseen_required(&state.0[0]).collect();
         let mut is_needed = |name| needed.extract_if(.., |leaf| automaton.leaf(*leaf).takes(name)).count() > 0;
         return slots.iter().map(|slot| !slot.blank || is_needed(slot.name)).collect();
@@ -256,7 +258,7 @@ pub(in crate::validate::xsd) fn blanks_to_keep(automaton: &Automaton, slots: &[S
     let mut beam = Beam::new(automaton, &mut routes, &State::start(), BLANKS_WIDTH);
     for (run, slot) in slots.iter().enumerate() {
         let (take, drop) = if slot.blank { ((u64::from(slot.cost) << 12) + 1, 0) } else { (0, 8 * EDIT) };
-        beam.weigh(&Piece { run, children: 0..1, name: slot.name, take: Some(take), drop });
+        beam.weigh(&Span { run, children: 0..1, name: slot.name, take: Some(take), drop });
     }
     let mut kept = vec![true; slots.len()];
     for edit in beam.best(true).into_iter().filter(|edit| !edit.children.is_empty()) {

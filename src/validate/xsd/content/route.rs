@@ -5,11 +5,11 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use super::automaton::Automaton;
-use super::state::{Reading, State};
+use super::state::{Configuration, State};
 use crate::model::Name;
 use crate::validate::xsd::model::TypeId;
 
-/// A search gives up after this many readings. It takes a `minOccurs` about as high to get there.
+/// A search gives up after this many configurations. It takes a `minOccurs` about as high to get there.
 const MAX_SEARCHED: usize = 200_000;
 const MAX_REMEMBERED: usize = 10_000;
 
@@ -48,10 +48,12 @@ impl Routes {
 }
 
 impl Automaton {
-    fn is_at(&self, reading: &Reading, goal: Goal) -> bool {
+    fn is_at(&self, configuration: &Configuration, goal: Goal) -> bool {
         match goal {
-            Goal::Child(name) => self.moves_on(reading.position, name).any(|(way, _)| self.permits(reading, way)),
-            Goal::End => self.reading_can_end(reading),
+            Goal::Child(name) => {
+                self.moves_on(configuration.position, name).any(|(way, _)| self.permits(configuration, way))
+            }
+            Goal::End => self.configuration_can_end(configuration),
         }
     }
 
@@ -63,15 +65,18 @@ impl Automaton {
             Goal::End if self.is_all => return Some(self.unseen_required(&state.0[0]).collect()),
             _ => {}
         }
-        let mut queue: Vec<(Reading, Option<usize>)> = state.0.iter().map(|reading| (reading.clone(), None)).collect();
+        let mut queue: Vec<(Configuration, Option<usize>)> =
+            state.0.iter().map(|configuration| (configuration.clone(), None)).collect();
         let (mut seen, mut at) = (HashSet::new(), 0);
         loop {
-            let (reading, _) = queue.get(at).filter(|_| at < MAX_SEARCHED)?.clone();
-            if self.is_at(&reading, goal) {
+            let (configuration, _) = queue.get(at).filter(|_| at < MAX_SEARCHED)?.clone();
+            if self.is_at(&configuration, goal) {
                 break;
             }
-            for &way in self.follow(reading.position).moves.iter().filter(|&&way| self.permits(&reading, way)) {
-                let mut moved = reading.clone();
+            for &way in
+                self.follow(configuration.position).moves.iter().filter(|&&way| self.permits(&configuration, way))
+            {
+                let mut moved = configuration.clone();
                 self.make(&mut moved, way);
                 if seen.insert(self.stage(&moved)) && self.leaf(way.leaf).sample().is_some() {
                     queue.push((moved, Some(at)));
@@ -80,8 +85,8 @@ impl Automaton {
             at += 1;
         }
         let mut leaves = Vec::new();
-        while let (reading, Some(before)) = &queue[at] {
-            leaves.push(reading.position - 1);
+        while let (configuration, Some(before)) = &queue[at] {
+            leaves.push(configuration.position - 1);
             at = *before;
         }
         leaves.reverse();
@@ -90,6 +95,8 @@ impl Automaton {
 
     /// Takes all the children of a route from the state that it was found for.
     pub(super) fn travel(&self, state: &mut State, route: &[Filler]) {
-        route.iter().for_each(|filler| _ = self.step(state, filler.name));
+        for filler in route.iter() {
+            self.step(state, filler.name);
+        }
     }
 }

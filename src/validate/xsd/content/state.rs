@@ -6,68 +6,73 @@ use super::automaton::{Automaton, Matched, Move};
 use crate::model::Name;
 use crate::validate::xsd::model::UNBOUNDED;
 
-/// One reading of the children so far.
+/// One way to match the children so far.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(super) struct Reading {
+pub(super) struct Configuration {
     pub position: u32,
     /// The repeats so far of each counted particle around the position. In an `xs:all`, a bit for each leaf seen.
     counts: SmallVec<[u32; 4]>,
 }
 
-/// All readings of the children so far. There is more than one only where nested repeats can be counted in more than
+/// All ways to match the children so far. There is more than one only where nested repeats can be counted in more than
 /// one way, as in `(a{1,2}){2}`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(in crate::validate::xsd) struct State(pub(super) SmallVec<[Reading; 1]>);
+pub(in crate::validate::xsd) struct State(pub(super) SmallVec<[Configuration; 1]>);
 
 impl State {
     pub(in crate::validate::xsd) fn start() -> Self {
-        Self(SmallVec::from_buf([Reading::default()]))
+        Self(SmallVec::from_buf([Configuration::default()]))
     }
 }
 
-impl Reading {
+impl Configuration {
     pub(super) fn has_seen(&self, leaf: u32) -> bool {
         self.counts.get(leaf as usize / 32).is_some_and(|word| word >> (leaf % 32) & 1 == 1)
     }
 }
 
 impl Automaton {
-    fn bounds(&self, reading: &Reading) -> &[(u32, u32)] {
-        reading.position.checked_sub(1).map_or(&[], |leaf| &self.leaf(leaf).bounds)
+    fn bounds(&self, configuration: &Configuration) -> &[(u32, u32)] {
+        configuration.position.checked_sub(1).map_or(&[], |leaf| &self.leaf(leaf).bounds)
     }
 
     /// Whether each counter after the first `kept` has reached its least.
     #[inline]
-    fn can_leave(&self, reading: &Reading, kept: usize) -> bool {
-        reading.counts.len() <= kept
-            || reading.counts.iter().zip(self.bounds(reading)).skip(kept).all(|(count, (min, _))| count >= min)
+    fn can_leave(&self, configuration: &Configuration, kept: usize) -> bool {
+        configuration.counts.len() <= kept
+            || configuration
+                .counts
+                .iter()
+                .zip(self.bounds(configuration))
+                .skip(kept)
+                .all(|(count, (min, _))| count >= min)
     }
 
     #[inline]
-    pub(super) fn permits(&self, reading: &Reading, way: Move) -> bool {
+    pub(super) fn permits(&self, configuration: &Configuration, way: Move) -> bool {
         if self.is_all {
-            return !reading.has_seen(way.leaf);
+            return !configuration.has_seen(way.leaf);
         }
-        self.can_leave(reading, way.kept)
-            && !(way.repeats && reading.counts[way.kept - 1] >= self.bounds(reading)[way.kept - 1].1)
+        self.can_leave(configuration, way.kept)
+            && !(way.repeats && configuration.counts[way.kept - 1] >= self.bounds(configuration)[way.kept - 1].1)
     }
 
     /// Makes a move that is permitted.
     #[inline]
-    pub(super) fn make(&self, reading: &mut Reading, way: Move) {
+    pub(super) fn make(&self, configuration: &mut Configuration, way: Move) {
         if self.is_all {
-            reading.counts.resize(self.leaves.len().div_ceil(32), 0);
-            reading.counts[way.leaf as usize / 32] |= 1 << (way.leaf % 32);
+            configuration.counts.resize(self.leaves.len().div_ceil(32), 0);
+            configuration.counts[way.leaf as usize / 32] |= 1 << (way.leaf % 32);
             return;
         }
         let bounds = &self.leaf(way.leaf).bounds;
-        reading.position = way.leaf + 1;
-        if reading.counts.len() + bounds.len() > 0 {
-            reading.counts.truncate(way.kept);
-            reading.counts.resize(bounds.len(), 1);
+        configuration.position = way.leaf + 1;
+        if configuration.counts.len() + bounds.len() > 0 {
+            configuration.counts.truncate(way.kept);
+            configuration.counts.resize(bounds.len(), 1);
         }
         if way.repeats {
-            let (count, (min, max)) = (&mut reading.counts[way.kept - 1], bounds[way.kept - 1]);
+            let (count, (min, max)) = (&mut configuration.counts[way.kept - 1], bounds[way.kept - 1]);
             // With no upper limit there is nothing to count beyond the least.
             *count = if max == UNBOUNDED { min.min(*count + 1) } else { *count + 1 };
         }
@@ -76,38 +81,41 @@ impl Automaton {
     /// Takes one more child. If it does not fit, the state stays as it was.
     #[inline]
     pub(in crate::validate::xsd) fn step(&self, state: &mut State, name: Name) -> Option<Matched> {
-        if let [reading] = &mut state.0[..]
+        if let [configuration] = &mut state.0[..]
             && let Some(&(_, position, element)) =
-                self.follow(reading.position).shortcuts.iter().find(|(own, ..)| own.is(name))
+                self.follow(configuration.position).shortcuts.iter().find(|(own, ..)| own.is(name))
         {
-            reading.position = position;
+            configuration.position = position;
             return Some(Matched::Element(element));
         }
         self.step_counting(state, name)
     }
 
     fn step_counting(&self, state: &mut State, name: Name) -> Option<Matched> {
-        if let [reading] = &mut state.0[..] {
-            let mut ways = self.moves_on(reading.position, name).filter(|&(way, _)| self.permits(reading, way));
+        if let [configuration] = &mut state.0[..] {
+            let mut ways =
+                self.moves_on(configuration.position, name).filter(|&(way, _)| self.permits(configuration, way));
             let (way, matched) = ways.next()?;
             if ways.next().is_none() {
                 drop(ways);
-                self.make(reading, way);
+                self.make(configuration, way);
                 return Some(matched);
             }
         }
-        self.step_all_readings(state, name)
+        self.step_all_configurations(state, name)
     }
 
-    fn step_all_readings(&self, state: &mut State, name: Name) -> Option<Matched> {
+    fn step_all_configurations(&self, state: &mut State, name: Name) -> Option<Matched> {
         let (mut next, mut first) = (State(SmallVec::new()), None);
-        for reading in &state.0 {
-            for (way, matched) in self.moves_on(reading.position, name).filter(|&(way, _)| self.permits(reading, way)) {
-                let mut moved = reading.clone();
+        for configuration in &state.0 {
+            for (way, matched) in
+                self.moves_on(configuration.position, name).filter(|&(way, _)| self.permits(configuration, way))
+            {
+                let mut moved = configuration.clone();
                 self.make(&mut moved, way);
                 first.get_or_insert(matched);
-                if !next.0.iter().any(|known| self.reading_covers(known, &moved)) {
-                    next.0.retain(|known| !self.reading_covers(&moved, known));
+                if !next.0.iter().any(|known| self.configuration_covers(known, &moved)) {
+                    next.0.retain(|known| !self.configuration_covers(&moved, known));
                     next.0.push(moved);
                 }
             }
@@ -135,40 +143,41 @@ impl Automaton {
 
     /// Where `name` can only repeat the leaf that the state is at, adds up to `count` to its counter at once.
     fn count_ahead(&self, state: &mut State, name: Name, count: u32) -> u32 {
-        let [reading] = &mut state.0[..] else { return 0 };
-        let own = Move { leaf: reading.position.wrapping_sub(1), kept: reading.counts.len(), repeats: true };
-        if !self.moves_on(reading.position, name).map(|(way, _)| way).eq([own]) {
+        let [configuration] = &mut state.0[..] else { return 0 };
+        let own =
+            Move { leaf: configuration.position.wrapping_sub(1), kept: configuration.counts.len(), repeats: true };
+        if !self.moves_on(configuration.position, name).map(|(way, _)| way).eq([own]) {
             return 0;
         }
-        let (min, max) = self.bounds(reading)[own.kept - 1];
-        let repeats = &mut reading.counts[own.kept - 1];
+        let (min, max) = self.bounds(configuration)[own.kept - 1];
+        let repeats = &mut configuration.counts[own.kept - 1];
         let added = count.min(if max == UNBOUNDED { min } else { max }.saturating_sub(*repeats));
         *repeats += added;
         added
     }
 
     /// The leaves that an `xs:all` still needs.
-    pub(super) fn unseen_required(&self, reading: &Reading) -> impl Iterator<Item = u32> {
-        let is_left_out = reading.counts.is_empty() && self.nodes[0].min == 0;
+    pub(super) fn unseen_required(&self, configuration: &Configuration) -> impl Iterator<Item = u32> {
+        let is_left_out = configuration.counts.is_empty() && self.nodes[0].min == 0;
         let required = (0..self.leaves.len() as u32).filter(|&leaf| self.nodes[self.leaf(leaf).node].min > 0);
-        required.filter(move |&leaf| !is_left_out && !reading.has_seen(leaf))
+        required.filter(move |&leaf| !is_left_out && !configuration.has_seen(leaf))
     }
 
     #[inline]
-    pub(super) fn reading_can_end(&self, reading: &Reading) -> bool {
+    pub(super) fn configuration_can_end(&self, configuration: &Configuration) -> bool {
         if self.is_all {
-            return self.unseen_required(reading).next().is_none();
+            return self.unseen_required(configuration).next().is_none();
         }
-        self.follow(reading.position).can_end && self.can_leave(reading, 0)
+        self.follow(configuration.position).can_end && self.can_leave(configuration, 0)
     }
 
     #[inline]
     pub(in crate::validate::xsd) fn can_end(&self, state: &State) -> bool {
-        state.0.iter().any(|reading| self.reading_can_end(reading))
+        state.0.iter().any(|configuration| self.configuration_can_end(configuration))
     }
 
     /// Whether all that can follow `other` can follow `one`.
-    fn reading_covers(&self, one: &Reading, other: &Reading) -> bool {
+    fn configuration_covers(&self, one: &Configuration, other: &Configuration) -> bool {
         let mut counters = one.counts.iter().zip(&other.counts).zip(self.bounds(one));
         let is_freer = |((own, its), (min, max)): ((&u32, &u32), &(u32, u32))| {
             if *max == UNBOUNDED { own >= its } else { own == its || (min <= own && own <= its) }
@@ -178,20 +187,22 @@ impl Automaton {
 
     /// Whether all that can follow `other` can follow `one`.
     pub(in crate::validate::xsd) fn covers(&self, one: &State, other: &State) -> bool {
-        other.0.iter().all(|its| one.0.iter().any(|own| self.reading_covers(own, its)))
+        other.0.iter().all(|its| one.0.iter().any(|own| self.configuration_covers(own, its)))
     }
 
-    /// The reading without the repeats beyond the least. There are few of these, however high the limits are.
-    pub(super) fn stage(&self, reading: &Reading) -> Reading {
-        let mut stage = reading.clone();
-        stage.counts.iter_mut().zip(self.bounds(reading)).for_each(|(count, &(min, _))| *count = min.min(*count));
+    /// The configuration without the repeats beyond the least. There are few of these, however high the limits are.
+    pub(super) fn stage(&self, configuration: &Configuration) -> Configuration {
+        let mut stage = configuration.clone();
+        for (count, &(min, _)) in stage.counts.iter_mut().zip(self.bounds(configuration)) {
+            *count = min.min(*count);
+        }
         stage
     }
 
     /// The leaves that could come next.
     pub(super) fn expected(&self, state: &State) -> Vec<u32> {
-        let ways = state.0.iter().flat_map(|reading| {
-            self.follow(reading.position).moves.iter().filter(move |&&way| self.permits(reading, way))
+        let ways = state.0.iter().flat_map(|configuration| {
+            self.follow(configuration.position).moves.iter().filter(move |&&way| self.permits(configuration, way))
         });
         let mut leaves: Vec<u32> =
             ways.map(|way| way.leaf).filter(|&leaf| self.leaf(leaf).sample().is_some()).collect();

@@ -1,6 +1,6 @@
 //! A declaration as a person would read it: the order of its children, its limits and its documentation.
 //!
-//! It describes, for writing a first template. Nothing here judges a document.
+//! It describes, for writing a first template. Nothing here validates a document.
 
 use hashbrown::HashSet;
 

@@ -112,7 +112,9 @@ impl<'a> Gatherer<'a, '_> {
         let (from, namespace) = (assembly.parts[site.part].file, imported_namespace(site.node));
         let Some(path) = self.locate(from, site.node) else {
             let is_built_in = [XSD_NAMESPACE, XSI_NAMESPACE].contains(&namespace.as_str());
-            assembly.unresolved.extend((!is_built_in).then_some(site));
+            if !is_built_in {
+                assembly.unresolved.push(site);
+            }
             return Ok(());
         };
         let file = self.files.read(&path)?;

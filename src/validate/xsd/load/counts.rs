@@ -1,4 +1,4 @@
-//! Keeps nested counts, as in `(a{1,3}, b?){2}`, from libxml2. It judges some wrongly, and never ends on others.
+//! Keeps nested counts, as in `(a{1,3}, b?){2}`, from libxml2. It validates some wrongly, and never ends on others.
 //!
 //! Its copy gets a content model that takes more, here `(a|b)*`. The model of the schema counts exactly in any case.
 

@@ -25,7 +25,7 @@ const LIBXML_UNBOUNDED: u128 = 1 << 30;
 /// libxml2 gives this number to all later lines too.
 const LAST_COUNTED_LINE: u64 = 65535;
 
-/// An element of any content. Inside it, libxml2 judges any global element as if it were a root.
+/// An element of any content. Inside it, libxml2 validates any global element as if it were a root.
 pub(in crate::validate::xsd) fn wrapper_name() -> Name {
     Name::new(OWN_NAMESPACE, "", "wrapper")
 }
@@ -90,7 +90,7 @@ fn push_escaped(out: &mut String, text: &str) {
     }
 }
 
-/// libxml2's first complaint about one of the user's files.
+/// libxml2's first error about one of the user's files.
 fn refusal(assembly: &Assembly<'_>, errors: &[Diagnostic]) -> Error {
     let part_of = |error: &Diagnostic| assembly.parts.get(served_index(&error.file)?);
     let error = errors.iter().find(|error| part_of(error).is_some()).or(errors.first());

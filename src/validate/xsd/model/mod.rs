@@ -36,7 +36,7 @@ impl TypeId {
     }
 }
 
-/// What an element is judged by. Under a wildcard it may have a type and no declaration.
+/// What an element is validated by. Under a wildcard it may have a type and no declaration.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Typed {
     pub element: Option<ElementId>,
@@ -201,7 +201,7 @@ impl Model {
         own.simple.as_deref().filter(|simple| own.attributes.is_empty() && !simple.traits.has(Traits::PREFIXED))
     }
 
-    /// The declaration by which an attribute of an element of this type is judged.
+    /// The declaration by which an attribute of an element of this type is validated.
     #[inline]
     pub(super) fn attribute(&self, owner: TypeId, name: Name) -> Option<&Attribute> {
         let owner = &self[owner];
@@ -241,7 +241,7 @@ impl Model {
         std::iter::once(id).chain(self[id].substitutes.iter().copied()).filter(|&id| !self[id].is_abstract)
     }
 
-    /// Whether an element is judged alike by both declarations.
+    /// Whether an element is validated alike by both declarations.
     pub(super) fn are_alike(&self, one: ElementId, other: ElementId) -> bool {
         let traits = |id: ElementId| {
             let Element { type_id, is_nillable, is_abstract, preset, identities, blocked, .. } = &self[id];

@@ -4,7 +4,7 @@ use crate::model::Symbol;
 use crate::model::wording::listed;
 use crate::validate::xsd::load::{OWN_NAMESPACE, Site};
 
-/// How that which a wildcard takes is judged.
+/// How that which a wildcard takes is validated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::validate::xsd) enum Process {
     Skip,

@@ -1,4 +1,4 @@
-//! Generated schemas and documents, judged by us, whole and in pieces, and by libxml2 alone.
+//! Generated schemas and documents, validated by us, whole and in pieces, and by libxml2 alone.
 
 use std::collections::BTreeSet;
 

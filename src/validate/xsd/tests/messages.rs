@@ -32,7 +32,7 @@ fn checking_goes_on_after_a_structure_fault() {
 }
 
 #[test]
-fn faults_in_a_record_are_worded_plainly() {
+fn violations_in_a_record_are_worded_plainly() {
     let (schemas, day) = (load(ORDERS), "<day>2026-01-05</day>");
     let rest = format!("{day}<qty>1</qty>");
     for (attributes, children, expected) in [

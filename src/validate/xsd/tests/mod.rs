@@ -105,7 +105,7 @@ fn findings(tree: &Tree, results: &ValidationResults) -> Vec<String> {
     findings
 }
 
-/// The findings on a document that is judged as one subtree.
+/// The findings on a document that is validated as one subtree.
 fn check_whole(schemas: &Schemas, tree: &Tree) -> Vec<String> {
     let root = tree.root_element().unwrap();
     let schema = match schemas.for_root(tree.name(root), &tree.declarations(root).collect::<Vec<Name>>(), None) {
