@@ -138,7 +138,9 @@ impl Checks {
     pub(crate) fn verify_for_root(&self, schema: &Schema, root: Name, declarations: &[Name]) -> Result<(), Error> {
         let names = [&[root], declarations].concat();
         let mut verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(declaration) = schema.root(root).filter(|_| !verified.contains(&names)) {
+        if let Some(declaration) = schema.root(root)
+            && !verified.contains(&names)
+        {
             self.verify(declaration, declarations, Vec::new())?;
             // The set outlives a message of a stream, and its roots may declare ever new prefixes.
             if verified.len() < MOST_VERIFIED_ROOTS && names.iter().all(|name| name.is_permanent()) {

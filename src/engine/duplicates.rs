@@ -7,7 +7,7 @@ use crate::engine::pending::FindingId;
 /// The contests for keys in one try.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct DuplicateKeys {
-    pub(super) yielding: HashSet<u32>,
+    pub(super) excluded: HashSet<u32>,
     pub(super) repeats: Vec<Repeat>,
 }
 
@@ -20,7 +20,7 @@ pub(super) struct Repeat {
 }
 
 impl DuplicateKeys {
-    pub(crate) fn yields(&self, record: Option<u32>) -> bool {
-        record.is_some_and(|record| self.yielding.contains(&record))
+    pub(crate) fn is_excluded(&self, record: Option<u32>) -> bool {
+        record.is_some_and(|record| self.excluded.contains(&record))
     }
 }

@@ -43,7 +43,7 @@ pub(crate) trait Draft<'p> {
     ) -> Result<NodeFindings, Interruption>;
 
     /// What a rule that is broken at `context` said there of the input as it came.
-    fn baseline(&mut self, broken: &RuleViolation, context: NodeId) -> Result<Baseline, Interruption>;
+    fn baseline(&mut self, rule_violation: &RuleViolation, context: NodeId) -> Result<Baseline, Interruption>;
 
     /// Whether the nearest group around the node repeats, so that the file can do without it.
     fn is_in_repeated_group(&self, node: NodeId) -> bool;
@@ -151,7 +151,9 @@ pub(crate) fn validate<'p>(
     envelope: Envelope<'_, 'p>,
 ) -> Result<Option<Passed>, Interruption> {
     let tree = envelope.target.tree;
-    let (mut changes, mut view, mut steps) = (Changes::default(), View::unchanged(tree), 0);
+    let mut changes = Changes::default();
+    let mut view = View::unchanged(tree);
+    let mut steps = 0;
     let mut pending = Pending::default();
     let (envelope_results, mut violations) = loop {
         let mut envelope_results =
@@ -167,11 +169,11 @@ pub(crate) fn validate<'p>(
         // A total that was restated is not broken in the next step, so only its finding is carried over.
         pending = Pending { unchecked: pending.unchecked, ..Pending::default() };
         let mut outcome = Outcome { changes: &mut changes, violations: &mut violations, pending: &mut pending };
-        for mut broken in envelope_results.broken.drain(..) {
+        for mut rule_violation in envelope_results.broken.drain(..) {
             if steps == MOST_RESTATING_STEPS {
-                broken.restated = None;
+                rule_violation.restated = None;
             }
-            outcome.apply_policy(draft, &view, broken)?;
+            outcome.apply_policy(draft, &view, rule_violation)?;
         }
         if changes == before {
             break (envelope_results, violations);
@@ -194,8 +196,8 @@ pub(crate) fn validate<'p>(
             draft.reject_each(of_keys);
         }
     }
-    let is_sound = draft.ledger().rejected() == envelope.rejected;
-    Ok(is_sound.then(|| Passed { changes, restated: view.into_changed(), pending }))
+    let is_valid = draft.ledger().rejected() == envelope.rejected;
+    Ok(is_valid.then(|| Passed { changes, restated: view.into_changed(), pending }))
 }
 
 /// Where the results of the policy go.
@@ -210,17 +212,17 @@ impl Outcome<'_> {
         &mut self,
         draft: &mut impl Draft<'p>,
         view: &View<'_>,
-        broken: RuleViolation,
+        rule_violation: RuleViolation,
     ) -> Result<(), Interruption> {
-        let context = view.original(broken.context);
-        let baseline = draft.baseline(&broken, context)?;
-        let restatement = match broken.restated {
+        let context = view.original(rule_violation.context);
+        let baseline = draft.baseline(&rule_violation, context)?;
+        let restatement = match rule_violation.restated {
             None => Restatement::None,
-            Some(_) if record_of(view.tree(), broken.violation.node).is_some() => Restatement::InRecord,
+            Some(_) if record_of(view.tree(), rule_violation.violation.node).is_some() => Restatement::InRecord,
             Some(_) => Restatement::Possible,
         };
-        let (node, finding) = draft.locate(view, broken.violation);
-        let restated = broken.restated.map(|text| (node, text));
+        let (node, finding) = draft.locate(view, rule_violation.violation);
+        let restated = rule_violation.restated.map(|text| (node, text));
         match action(finding, baseline, restatement, || draft.is_in_repeated_group(context)) {
             Action::Ignore => {}
             Action::Restate => self.changes.restated.extend(restated),
@@ -268,8 +270,10 @@ impl<'p> Validated<'_, 'p> {
     /// As [`Draft::check_keys`], for a file that holds those of `records` that are accepted, and the nodes that `stay`.
     pub(crate) fn check_keys(
         &self,
-        (validator, ledger): (&mut ValidationWorker<'p>, &mut Ledger),
-        (keys, restated): (&mut Keys<'p>, Option<Uses>),
+        validator: &mut ValidationWorker<'p>,
+        ledger: &mut Ledger,
+        keys: &mut Keys<'p>,
+        restated: Option<Uses>,
         records: impl Iterator<Item = u32>,
         stays: impl Fn(NodeId) -> bool,
     ) -> NodeFindings {
@@ -280,7 +284,7 @@ impl<'p> Validated<'_, 'p> {
         });
         let (uses, nodes) =
             validator.keys_of(self.target, self.envelope_results, |node| stays(self.view.original(node)));
-        let key_violations = restated.as_mut().unwrap_or(keys).settle(uses, records, ledger);
+        let key_violations = restated.as_mut().unwrap_or(keys).check_file(uses, records, ledger);
         key_violations
             .into_iter()
             .map(|key_violation| (self.view.original(nodes[key_violation.position]), key_violation.finding))

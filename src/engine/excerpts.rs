@@ -36,13 +36,13 @@ pub(crate) fn first_shown(findings: &Findings) -> Vec<usize> {
     firsts.into_values().flatten().map(|(.., index)| index).collect()
 }
 
-/// `headers` are the table's, and `at_fault` is the index of a cell.
-pub(crate) fn row(table: &Table, headers: &Arc<[String]>, row: u32, at_fault: Option<usize>) -> Row {
-    let skipped = at_fault.unwrap_or(0).saturating_sub(MOST_CELLS / 2).min(headers.len().saturating_sub(MOST_CELLS));
+/// `headers` are the table's, and `bad_cell` is the index of a cell.
+pub(crate) fn row(table: &Table, headers: &Arc<[String]>, row: u32, bad_cell: Option<usize>) -> Row {
+    let skipped = bad_cell.unwrap_or(0).saturating_sub(MOST_CELLS / 2).min(headers.len().saturating_sub(MOST_CELLS));
     let shortened = |cell: &str| match cell.floor_char_boundary(MOST_CELL_BYTES) {
         end if end < cell.len() => format!("{}…", &cell[..end]),
         _ => cell.to_owned(),
     };
     let cells = table.cells_as_they_came(row).skip(skipped).take(MOST_CELLS).map(shortened).collect();
-    Row { headers: Arc::clone(headers), skipped, cells, marked: at_fault.map(|cell| cell - skipped) }
+    Row { headers: Arc::clone(headers), skipped, cells, marked: bad_cell.map(|cell| cell - skipped) }
 }

@@ -8,40 +8,28 @@ use hashbrown::{HashMap, HashSet};
 pub(crate) use crate::engine::duplicates::DuplicateKeys;
 use crate::engine::duplicates::Repeat;
 use crate::engine::ledger::Ledger;
-use crate::engine::pending::FindingId;
 
 /// Each try judges the whole input.
 const MOST_TRIES: usize = 8;
 
-impl Ledger {
-    /// Says that `finding` is about a key which `holder` has.
-    pub(crate) fn note_repeat(&mut self, finding: Option<FindingId>, holder: Option<u32>) {
-        if let Some((finding, holder)) = finding.zip(holder).filter(|&(finding, _)| self.header_of(finding).is_error())
-            && let Some(duplicate) = self.header_of(finding).record.filter(|&duplicate| duplicate != holder)
-        {
-            self.duplicates.repeats.push(Repeat { holder, duplicate, finding });
-        }
+/// The repeats whose record was rejected for nothing but the keys of records that are rejected themselves.
+fn needless_rejects(ledger: &Ledger) -> Vec<Repeat> {
+    let repeats = || ledger.duplicates.repeats.iter().copied();
+    let is_cause = |repeat: &Repeat| ledger.cause(repeat.duplicate) == Some(repeat.finding);
+    let mut duplicates: HashSet<u32> = repeats().filter(is_cause).map(|repeat| repeat.duplicate).collect();
+    for repeat in repeats().filter(|repeat| ledger.accepts(repeat.holder)) {
+        duplicates.remove(&repeat.duplicate);
     }
+    repeats().filter(|repeat| duplicates.contains(&repeat.duplicate)).collect()
+}
 
-    /// The repeats whose record was rejected for nothing but the keys of records that are rejected themselves.
-    fn wronged(&self) -> Vec<Repeat> {
-        let repeats = || self.duplicates.repeats.iter().copied();
-        let is_cause = |repeat: &Repeat| self.cause(repeat.duplicate) == Some(repeat.finding);
-        let mut duplicates: HashSet<u32> = repeats().filter(is_cause).map(|repeat| repeat.duplicate).collect();
-        repeats()
-            .filter(|repeat| self.accepts(repeat.holder))
-            .for_each(|repeat| _ = duplicates.remove(&repeat.duplicate));
-        repeats().filter(|repeat| duplicates.contains(&repeat.duplicate)).collect()
-    }
-
-    /// A duplicate that is rejected anyway is still one more thing to fix.
-    fn keep_repeats_of(&mut self, earlier: &Self) {
-        let told: HashSet<u32> = self.duplicates.repeats.iter().map(|repeat| repeat.duplicate).collect();
-        for repeat in earlier.duplicates.repeats.iter().filter(|repeat| !told.contains(&repeat.duplicate)) {
-            if !self.accepts(repeat.duplicate) {
-                let finding = self.add(earlier.finding(repeat.finding));
-                self.note_repeat(finding, Some(repeat.holder));
-            }
+/// A duplicate that is rejected anyway is still one more thing to fix.
+fn keep_repeats_of(ledger: &mut Ledger, earlier: &Ledger) {
+    let reported: HashSet<u32> = ledger.duplicates.repeats.iter().map(|repeat| repeat.duplicate).collect();
+    for repeat in earlier.duplicates.repeats.iter().filter(|repeat| !reported.contains(&repeat.duplicate)) {
+        if !ledger.accepts(repeat.duplicate) {
+            let finding = ledger.add(earlier.finding(repeat.finding));
+            ledger.add_duplicate(finding, Some(repeat.holder));
         }
     }
 }
@@ -51,22 +39,28 @@ pub(crate) struct KeyRetries<T> {
     best: Option<T>,
     tries: usize,
     /// Those of the best pass.
-    wronged: Vec<Repeat>,
-    yielding: HashSet<u32>,
+    needless_rejects: Vec<Repeat>,
+    excluded: HashSet<u32>,
     /// Those that passed when they yielded.
-    sound: HashSet<u32>,
+    known_valid: HashSet<u32>,
 }
 
 impl<T> Default for KeyRetries<T> {
     fn default() -> Self {
-        Self { best: None, tries: 0, wronged: Vec::new(), yielding: HashSet::new(), sound: HashSet::new() }
+        Self {
+            best: None,
+            tries: 0,
+            needless_rejects: Vec::new(),
+            excluded: HashSet::new(),
+            known_valid: HashSet::new(),
+        }
     }
 }
 
 impl<T: AsMut<Ledger>> KeyRetries<T> {
     /// What the ledger of the next pass starts with.
     pub(crate) fn duplicates(&self) -> DuplicateKeys {
-        DuplicateKeys { yielding: self.yielding.clone(), repeats: Vec::new() }
+        DuplicateKeys { excluded: self.excluded.clone(), repeats: Vec::new() }
     }
 
     /// Takes the result of a pass. Gives the best one so far, or None if another pass may do better.
@@ -76,30 +70,30 @@ impl<T: AsMut<Ledger>> KeyRetries<T> {
             None => tried,
             Some(mut best) => {
                 let ledger = tried.as_mut();
-                let passed: Vec<u32> = self.yielding.iter().copied().filter(|&record| ledger.accepts(record)).collect();
+                let passed: Vec<u32> = self.excluded.iter().copied().filter(|&record| ledger.accepts(record)).collect();
                 if !passed.is_empty() {
-                    self.sound.extend(passed);
+                    self.known_valid.extend(passed);
                     best
-                } else if self.wronged.iter().any(|repeat| ledger.accepts(repeat.duplicate)) {
-                    ledger.keep_repeats_of(best.as_mut());
+                } else if self.needless_rejects.iter().any(|repeat| ledger.accepts(repeat.duplicate)) {
+                    keep_repeats_of(ledger, best.as_mut());
                     tried
                 } else {
                     return Some(best);
                 }
             }
         };
-        self.wronged = best.as_mut().wronged();
-        self.wronged.retain(|repeat| !self.sound.contains(&repeat.holder));
-        if self.wronged.is_empty() || self.tries == MOST_TRIES {
+        self.needless_rejects = needless_rejects(best.as_mut());
+        self.needless_rejects.retain(|repeat| !self.known_valid.contains(&repeat.holder));
+        if self.needless_rejects.is_empty() || self.tries == MOST_TRIES {
             return Some(best);
         }
         // When several records share a key, all but the last give it up in one pass. Otherwise each faulty one would
         // cost a pass of its own.
         let mut last: HashMap<u32, u32> = HashMap::new();
-        for repeat in &self.wronged {
-            self.yielding.insert(last.insert(repeat.holder, repeat.duplicate).unwrap_or(repeat.holder));
+        for repeat in &self.needless_rejects {
+            self.excluded.insert(last.insert(repeat.holder, repeat.duplicate).unwrap_or(repeat.holder));
         }
-        self.yielding.retain(|record| !self.sound.contains(record));
+        self.excluded.retain(|record| !self.known_valid.contains(record));
         self.best = Some(best);
         None
     }

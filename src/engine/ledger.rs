@@ -4,9 +4,9 @@
 
 use hashbrown::HashMap;
 
-use crate::engine::duplicates::DuplicateKeys;
+use crate::engine::duplicates::{DuplicateKeys, Repeat};
 use crate::engine::pending::{AFTER_REMOVAL, FindingHeader, FindingId, PendingFinding, See};
-use crate::engine::warned::Warned;
+use crate::engine::seen_warnings::SeenWarnings;
 use crate::model::Origin;
 use crate::spill::grouped::Grouped;
 use crate::spill::packed::Packed;
@@ -17,7 +17,7 @@ pub(crate) struct Ledger {
     /// By record; it reaches only as far as the last reject.
     causes: Vec<Option<FindingId>>,
     rejected: usize,
-    warned: Warned,
+    seen_warnings: SeenWarnings,
     /// Errors that fail the input whatever `max-rejects` allows.
     fatal: Vec<FindingId>,
     /// Those of them that an earlier pass found, and that the next will find again.
@@ -32,25 +32,27 @@ impl AsMut<Self> for Ledger {
 }
 
 impl Ledger {
-    pub(crate) fn with(self, duplicates: DuplicateKeys) -> Self {
+    pub(crate) fn with_duplicates(self, duplicates: DuplicateKeys) -> Self {
         Self { duplicates, ..self }
     }
 
     /// Makes it the start of another pass. `order` has the old number of each record.
     pub(crate) fn renumber(&mut self, order: &[u32]) {
         let mut numbers = vec![0; order.len()];
-        order.iter().zip(0..).for_each(|(&old, new)| numbers[old as usize] = new);
+        for (&old, new) in order.iter().zip(0..) {
+            numbers[old as usize] = new;
+        }
         let new = |record: Option<u32>| record.map(|old| numbers[old as usize]);
         self.causes = order.iter().map(|&old| self.cause(old)).collect();
         self.edit_all(|finding| finding.record = new(finding.record));
-        self.warned.renumber(new);
+        self.seen_warnings.renumber(new);
         self.carried =
             self.fatal.iter().map(|&id| ((self.header_of(id).origin, self.finding(id).message(None)), id)).collect();
     }
 
     /// Keeps a note. An error rejects the note's record.
     pub(crate) fn add(&mut self, finding: PendingFinding) -> Option<FindingId> {
-        if !finding.is_error() && !self.warned.add(&finding) {
+        if !finding.is_error() && !self.seen_warnings.add(&finding) {
             return None;
         }
         self.findings.push(&finding);
@@ -61,7 +63,8 @@ impl Ledger {
     /// As [`Self::add`], for notes that a worker has packed.
     pub(crate) fn add_all(&mut self, mut findings: Packed<PendingFinding>) {
         findings.retain(|findings, index| {
-            FindingHeader::of(findings, FindingId::new(index)).is_error() || self.warned.add(&findings.get(index))
+            FindingHeader::of(findings, FindingId::new(index)).is_error()
+                || self.seen_warnings.add(&findings.get(index))
         });
         let first = self.len();
         self.findings.append(findings);
@@ -71,7 +74,11 @@ impl Ledger {
     fn reject_from(&mut self, first_finding: usize) {
         for id in (first_finding..self.len()).map(FindingId::new) {
             let finding = self.header_of(id);
-            finding.record.filter(|_| finding.is_error()).into_iter().for_each(|record| self.reject(record, id));
+            if let Some(record) = finding.record
+                && finding.is_error()
+            {
+                self.reject(record, id);
+            }
         }
     }
 
@@ -83,9 +90,12 @@ impl Ledger {
             return Some(known);
         }
         let is_error = finding.is_error();
-        let id = self.add(finding).filter(|_| is_error);
-        self.fatal.extend(id);
-        id
+        let id = self.add(finding)?;
+        if !is_error {
+            return None;
+        }
+        self.fatal.push(id);
+        Some(id)
     }
 
     /// For a note that was kept before it was known to lie outside any record.
@@ -153,8 +163,10 @@ impl Ledger {
     }
 
     /// Says of the notes from `first` on that they were not true of the input as it came.
-    pub(crate) fn blame_removal(&mut self, first: usize) {
-        (first..self.len()).for_each(|index| self.edit(FindingId::new(index), |finding| finding.append(AFTER_REMOVAL)));
+    pub(crate) fn mark_as_caused_by_removal(&mut self, first: usize) {
+        for index in first..self.len() {
+            self.edit(FindingId::new(index), |finding| finding.append(AFTER_REMOVAL));
+        }
     }
 
     pub(crate) fn edit(&mut self, id: FindingId, change: impl FnOnce(&mut PendingFinding)) {
@@ -167,5 +179,14 @@ impl Ledger {
 
     pub(crate) fn fatal(&self) -> &[FindingId] {
         &self.fatal
+    }
+
+    /// Says that `finding` is about a key which `holder` has.
+    pub(crate) fn add_duplicate(&mut self, finding: Option<FindingId>, holder: Option<u32>) {
+        if let Some((finding, holder)) = finding.zip(holder).filter(|&(finding, _)| self.header_of(finding).is_error())
+            && let Some(duplicate) = self.header_of(finding).record.filter(|&duplicate| duplicate != holder)
+        {
+            self.duplicates.repeats.push(Repeat { holder, duplicate, finding });
+        }
     }
 }

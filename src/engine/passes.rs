@@ -21,7 +21,8 @@ pub(crate) trait Document {
 /// Starts again when an expression needs more context, when a rejected record frees a key for a later one, and when
 /// the order of the records changes. None if even the whole document was not enough context.
 pub(crate) fn decide<D: Document>(document: &mut D) -> Result<Option<D::Decided>, Error> {
-    let (mut context, mut retries) = (ContextLevel::Ancestors, KeyRetries::default());
+    let mut context = ContextLevel::Ancestors;
+    let mut retries = KeyRetries::default();
     loop {
         context = match document.pass(context, retries.duplicates()) {
             Err(Interruption::Error(error)) => return Err(error),

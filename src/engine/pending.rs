@@ -88,7 +88,7 @@ impl PendingFinding {
 
     pub(crate) fn of_violation(violation: Violation, paths: &Paths<'_>) -> Self {
         let tree = paths.tree();
-        let own_text = || simple_value(tree, violation.node).filter(|_| violation.missing.is_none());
+        let own_text = || if violation.missing.is_none() { simple_value(tree, violation.node) } else { None };
         let value = violation.value.as_deref().or_else(own_text).map(clipped);
         Self {
             severity: violation.severity,
@@ -160,7 +160,8 @@ impl PendingFinding {
 
 impl Pack for PendingFinding {
     fn kind(&self) -> impl Hash + Eq {
-        let (wording, assertion) = (self.wording.follows_name, self.assertion.as_ref().map(Arc::as_ptr));
+        let wording = self.wording.follows_name;
+        let assertion = self.assertion.as_ref().map(Arc::as_ptr);
         (self.severity, &self.rule, wording, assertion, self.namespaces, self.node_name(), self.attribute())
     }
 

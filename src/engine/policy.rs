@@ -3,7 +3,7 @@
 use crate::engine::pending::PendingFinding;
 
 /// Ends the message of a total that lacks the value of a rejected record.
-pub(crate) const UNKNOWN_AS_IT_CAME: &str =
+pub(crate) const UNKNOWN_IN_ORIGINAL: &str =
     ", and it cannot be judged as it came, since a rejected record has no sound value for it";
 
 const BEFORE_REJECTS: &str = "it held before rejects were taken out";
@@ -62,7 +62,7 @@ pub(super) fn action(
         Baseline::Reported => Action::Ignore,
         Baseline::Failed => Action::Report(finding),
         Baseline::Unknown if restatement == Restatement::Possible && finding.is_error() => {
-            finding.append(UNKNOWN_AS_IT_CAME);
+            finding.append(UNKNOWN_IN_ORIGINAL);
             Action::RestateUnchecked(finding)
         }
         _ if restatement == Restatement::Possible => Action::Restate,

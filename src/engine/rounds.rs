@@ -26,7 +26,8 @@ pub(crate) fn until_stable<S: AsMut<Ledger>, T>(
     state: &mut S,
     mut round: impl FnMut(&mut S) -> Result<Round<T>, Interruption>,
 ) -> Result<T, Interruption> {
-    let (mut rounds, mut nodes_read) = (0, 0);
+    let mut rounds = 0;
+    let mut nodes_read = 0;
     loop {
         let (nodes, records) = match round(state)? {
             Round::Stable(result) => return Ok(result),

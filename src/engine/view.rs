@@ -32,7 +32,8 @@ impl<'t> View<'t> {
     }
 
     pub(crate) fn new(base: &'t Tree, changes: &Changes, ledger: &Ledger) -> Self {
-        let (mut tree, mut originals) = (Tree::default(), vec![NodeId::DOCUMENT]);
+        let mut tree = Tree::default();
+        let mut originals = vec![NodeId::DOCUMENT];
         base.walk(NodeId::DOCUMENT, |step| {
             let Step::Enter(node) = step else {
                 tree.close();
@@ -45,7 +46,9 @@ impl<'t> View<'t> {
             match (base.kind(node), changes.restated.get(&node)) {
                 (NodeKind::Placeholder, _) => {
                     let accepted = base.placeholder_records(node).filter(|&record| ledger.accepts(record));
-                    accepted.for_each(|record| tree.add_placeholder(base.name(node), record..record + 1));
+                    for record in accepted {
+                        tree.add_placeholder(base.name(node), record..record + 1);
+                    }
                 }
                 (NodeKind::Attribute, Some(text)) => {
                     _ = tree.add_value(NodeKind::Attribute, base.name(node), text, base.origin(node))

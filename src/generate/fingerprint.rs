@@ -5,13 +5,13 @@
 
 use std::collections::BTreeSet;
 
-use super::Generator;
-use super::rows::{ColumnSlot, Member, Scope, Source, Usage, no_tree};
-use super::template::{Content, ElementId, Text};
-use super::ties::{Extent, Tie};
-use super::turns;
+use super::iterations;
+use super::relations::{Extent, Relation};
+use super::rows::{ColumnSlot, ComputedColumn, Member, Scope, Source, Usage, no_tree};
+use super::template::{Content, ElementId, Segment, Text};
+use super::{Generator, relations};
 use crate::input::table::name_of_header;
-use crate::input::table::sent::Fingerprint;
+use crate::input::table::sent::{Fingerprint, varies_by_run};
 use crate::model::{RowId, SourceId};
 
 pub(super) struct Fingerprints<'g> {
@@ -24,10 +24,10 @@ pub(super) struct Fingerprints<'g> {
 
 impl<'g> Fingerprints<'g> {
     pub(super) fn new(generator: &'g Generator<'g>) -> Self {
-        let Generator { template, sources, computed, passed, ties, .. } = generator;
+        let Generator { template, sources, computed, pass_through, relations, .. } = generator;
         let usages =
             template.elements.iter().map(|element| &element.usage).chain(computed.iter().map(|own| &own.usage));
-        let slots = usages.flat_map(|usage| usage.loop_columns.iter().chain(&usage.other_columns)).chain(passed);
+        let slots = usages.flat_map(|usage| usage.loop_columns.iter().chain(&usage.other_columns)).chain(pass_through);
         let read: BTreeSet<_> = slots.map(|&ColumnSlot { source, column, .. }| (source.index(), column)).collect();
         let columns_of = |(id, source): (SourceId, &Source)| {
             let headers = (0..).zip(source.table.headers()).filter(|&(column, _)| read.contains(&(id.index(), column)));
@@ -35,11 +35,11 @@ impl<'g> Fingerprints<'g> {
             headers.map(|(column, header)| (column, name(header))).collect()
         };
 
-        let reads_foreign = |usage: &Usage| usage.sources.iter().any(|&source| !ties.is_tied(source));
+        let reads_foreign = |usage: &Usage| usage.sources.iter().any(|&source| !relations.is_related(source));
         let is_foreign = |text: &&Text| {
-            let computed = generator.computed_for(&text.usage);
+            let computed = computed_for(generator, &text.usage);
             (reads_foreign(&text.usage) || computed.iter().any(|column| reads_foreign(&column.usage)))
-                && !generator.varies(text)
+                && !varies(generator, text)
         };
         let foreign_in = |id: ElementId| {
             let content = template[id].content.iter().filter_map(|content| match content {
@@ -54,18 +54,22 @@ impl<'g> Fingerprints<'g> {
     }
 
     pub(super) fn of_row(&self, RowId { source, row }: RowId) -> Fingerprint {
-        let (columns, source) = (&self.columns[source.index()], &self.generator.sources[source]);
+        let columns = &self.columns[source.index()];
+        let source = &self.generator.sources[source];
         Fingerprint::of_row(columns.iter().map(|(column, name)| (&**name, source.comparable(row, *column))))
     }
 
     /// `scope` is in the record.
     pub(super) fn of_record(&self, record: u32, scope: &mut Scope<'_>) -> Fingerprint {
-        let (layout, mut parts) = (&self.generator.layout, Vec::new());
-        let ties = [Tie::Own, Tie::Above, Tie::Below, Tie::LookedUp];
-        self.generator.visit_tied(record, &ties, Extent::All, |row| parts.push(self.of_row(row)));
+        let layout = &self.generator.layout;
+        let mut parts = Vec::new();
+        let relations = [Relation::Own, Relation::Above, Relation::Below, Relation::LookedUp];
+        relations::visit_related_rows(self.generator, record, &relations, Extent::All, |row| {
+            parts.push(self.of_row(row))
+        });
         let own = &layout.records[record as usize];
-        for turn in layout.frames_of(record).map(|frame| &layout.frames[frame as usize]).chain([own]) {
-            if let Member::Value(item) = &turn.member {
+        for iteration in layout.frames_of(record).map(|frame| &layout.frames[frame as usize]).chain([own]) {
+            if let Member::Value(item) = &iteration.member {
                 parts.push(of_value(&item.text(no_tree()).unwrap_or_default()));
             }
         }
@@ -78,7 +82,7 @@ impl<'g> Fingerprints<'g> {
         let template = &self.generator.template;
         for text in &self.foreign[id as usize] {
             let mut value = String::new();
-            if text.pieces.iter().all(|piece| piece.write(scope, &mut value).is_ok()) {
+            if text.segments.iter().all(|segment| segment.write(scope, &mut value).is_ok()) {
                 parts.push(of_value(&value));
             }
         }
@@ -90,8 +94,8 @@ impl<'g> Fingerprints<'g> {
                 continue;
             };
             let mut members = Vec::new();
-            if turns::members(scope, repeat, &mut members).is_ok() {
-                turns::arrange(scope, &template[child], repeat, &mut members);
+            if iterations::members(scope, repeat, &mut members).is_ok() {
+                iterations::arrange(scope, &template[child], repeat, &mut members);
             }
             for member in members {
                 scope.enter(member, 1, 1);
@@ -104,4 +108,31 @@ impl<'g> Fingerprints<'g> {
 
 fn of_value(value: &str) -> Fingerprint {
     Fingerprint::of_row([(".", value)].into_iter())
+}
+
+/// Whether it can give another value in the next run, from the same rows.
+pub(super) fn varies(generator: &Generator<'_>, text: &Text) -> bool {
+    let varies = |segment: &Segment| matches!(segment, Segment::Value(value) if varies_by_run(value));
+    let is_computed_anew = |column: &&ComputedColumn| varies_by_run(&column.expression);
+    text.usage.part
+        || text.segments.iter().any(varies)
+        || computed_for(generator, &text.usage).iter().any(is_computed_anew)
+}
+
+/// The computed columns that an expression reads, directly or through others.
+pub(super) fn computed_for<'g>(generator: &'g Generator<'_>, usage: &Usage) -> Vec<&'g ComputedColumn> {
+    let mut found = Vec::<&ComputedColumn>::new();
+    let mut waiting = vec![usage];
+    while let Some(usage) = waiting.pop() {
+        for slot in usage.loop_columns.iter().chain(&usage.other_columns) {
+            let is_read = |own: &&ComputedColumn| (own.source, own.column) == (slot.source, slot.column);
+            if let Some(column) = generator.computed.iter().find(is_read)
+                && !found.iter().any(is_read)
+            {
+                found.push(column);
+                waiting.push(&column.usage);
+            }
+        }
+    }
+    found
 }

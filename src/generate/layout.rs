@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use smallvec::smallvec;
 
-use super::rows::{Harm, Member, RowViolation, RowViolations, Scope, Sources, row_of, wording_of};
+use super::iterations::{self, MemberError};
+use super::rows::{Impact, Member, RowViolation, RowViolations, Scope, Sources, row_of, wording_of};
 use super::template::{ElementId, Loop, Role, Template};
-use super::turns::{self, Mishap};
 use crate::error::Error;
 use crate::model::RowId;
 use crate::xpath::{EvalError, Now};
@@ -17,14 +17,14 @@ pub(super) type FrameId = u32;
 
 #[derive(Default)]
 pub(super) struct Layout {
-    pub frames: Vec<Turn>,
-    pub records: Vec<Turn>,
+    pub frames: Vec<Iteration>,
+    pub records: Vec<Iteration>,
 }
 
 /// One turn of a loop. A frame over one row that has no records in it is also listed among the records, where it
 /// stands for that row and has no element of its own.
 #[derive(Clone)]
-pub(super) struct Turn {
+pub(super) struct Iteration {
     pub element: ElementId,
     pub member: Member,
     /// The frame that it is in.
@@ -36,9 +36,9 @@ impl Layout {
     pub(super) fn new(template: &Template<'_>, sources: &Sources, now: Now) -> Result<(Self, RowViolations), Error> {
         let mut scope = Scope::new(sources, now);
         scope.sees_broken_rows = true;
-        let mut lister = Lister { template, scope, layout: Self::default(), faults: RowViolations::default() };
+        let mut lister = Lister { template, scope, layout: Self::default(), violations: RowViolations::default() };
         lister.list(Template::ROOT, None)?;
-        Ok((lister.layout, lister.faults))
+        Ok((lister.layout, lister.violations))
     }
 
     /// The frames around a record, innermost first.
@@ -50,7 +50,9 @@ impl Layout {
     #[inline]
     pub(super) fn enter_frames(&self, record: u32, scope: &mut Scope<'_>) {
         let frames: smallvec::SmallVec<[_; 4]> = self.frames_of(record).collect();
-        frames.into_iter().rev().for_each(|frame| scope.enter(self.frames[frame as usize].member.clone(), 1, 1));
+        for frame in frames.into_iter().rev() {
+            scope.enter(self.frames[frame as usize].member.clone(), 1, 1);
+        }
     }
 
     /// The records of each document.
@@ -76,7 +78,7 @@ struct Lister<'a, 's> {
     template: &'a Template<'a>,
     scope: Scope<'s>,
     layout: Layout,
-    faults: RowViolations,
+    violations: RowViolations,
 }
 
 impl Lister<'_, '_> {
@@ -89,35 +91,36 @@ impl Lister<'_, '_> {
             return if is_written { self.list_children(id, frame) } else { Ok(()) };
         };
         let mut members = Vec::new();
-        if let Err(error) = turns::members(&self.scope, repeat, &mut members) {
+        if let Err(error) = iterations::members(&self.scope, repeat, &mut members) {
             members = self.members_row_by_row(id, repeat, error)?;
         }
-        for mishap in turns::arrange(&mut self.scope, element, repeat, &mut members) {
-            match mishap.member.rows() {
-                Some(_) if element.role != Role::Record && self.blame_terms(id, repeat, &mishap)? => {}
-                Some((source, rows)) => {
-                    rows.iter().try_for_each(|&row| self.blame(id, Some(RowId { source, row }), &mishap.error))?
-                }
-                None => self.blame(id, self.scope.row(), &mishap.error)?,
+        for member_error in iterations::arrange(&mut self.scope, element, repeat, &mut members) {
+            match member_error.member.rows() {
+                Some(_) if element.role != Role::Record && self.reject_operands(id, repeat, &member_error)? => {}
+                Some((source, rows)) => rows
+                    .iter()
+                    .try_for_each(|&row| self.reject_row(id, Some(RowId { source, row }), &member_error.error))?,
+                None => self.reject_row(id, self.scope.row(), &member_error.error)?,
             }
         }
         if element.role == Role::Record {
-            self.layout.records.extend(members.into_iter().map(|member| Turn { element: id, member, frame }));
+            self.layout.records.extend(members.into_iter().map(|member| Iteration { element: id, member, frame }));
             return Ok(());
         }
         let size = members.len();
         for (member, position) in members.into_iter().zip(1..) {
-            let differences = turns::differences(&self.scope, repeat, &member).into_iter();
-            self.faults.extend(
-                differences.map(|found| RowViolation::new(found.row, found.origin, Harm::BadCell, found.wording)),
+            let differences = iterations::differences(&self.scope, repeat, &member).into_iter();
+            self.violations.extend(
+                differences.map(|found| RowViolation::new(found.row, found.origin, Impact::BadCell, found.wording)),
             );
-            let (inner, listed) = (Some(self.layout.frames.len() as FrameId), self.layout.records.len());
-            self.layout.frames.push(Turn { element: id, member: member.clone(), frame });
+            let inner = Some(self.layout.frames.len() as FrameId);
+            let listed = self.layout.records.len();
+            self.layout.frames.push(Iteration { element: id, member: member.clone(), frame });
             self.scope.enter(member.clone(), position, size);
             self.list_children(id, inner)?;
             self.scope.leave();
             if self.layout.records.len() == listed && matches!(member, Member::Row(_)) {
-                self.layout.records.push(Turn { element: id, member, frame: inner });
+                self.layout.records.push(Iteration { element: id, member, frame: inner });
             }
         }
         Ok(())
@@ -135,18 +138,19 @@ impl Lister<'_, '_> {
     /// filter then runs on the others together.
     fn members_row_by_row(&mut self, id: ElementId, repeat: &Loop, error: EvalError) -> Result<Vec<Member>, Error> {
         let Some(source) = repeat.source else {
-            self.blame(id, self.scope.row(), &error)?;
+            self.reject_row(id, self.scope.row(), &error)?;
             return Ok(Vec::new());
         };
-        let (mut failed, mut others) = (Vec::new(), Vec::new());
+        let mut failed = Vec::new();
+        let mut others = Vec::new();
         for row in self.scope.rows(source).into_iter().map(|row| RowId { source, row }) {
             self.scope.enter(Member::Row(row), 1, 1);
-            let tried = turns::members(&self.scope, repeat, &mut Vec::new());
+            let tried = iterations::members(&self.scope, repeat, &mut Vec::new());
             self.scope.leave();
             match tried {
                 Ok(()) => others.push(row.row),
                 Err(error) => {
-                    self.blame(id, Some(row), &error)?;
+                    self.reject_row(id, Some(row), &error)?;
                     failed.push(Member::Row(row));
                 }
             }
@@ -154,48 +158,51 @@ impl Lister<'_, '_> {
         let mut members = Vec::new();
         if !others.is_empty() {
             self.scope.enter(Member::Group(source, Arc::new(others.into())), 1, 1);
-            let tried = turns::members(&self.scope, repeat, &mut members);
+            let tried = iterations::members(&self.scope, repeat, &mut members);
             self.scope.leave();
-            tried.or_else(|error| self.blame(id, self.scope.row(), &error))?;
+            tried.or_else(|error| self.reject_row(id, self.scope.row(), &error))?;
         }
         members.append(&mut failed);
         Ok(members)
     }
 
     /// A total around the records that fails on the cells of some of them is their fault alone. Whether it was so.
-    fn blame_terms(&mut self, id: ElementId, repeat: &Loop, mishap: &Mishap) -> Result<bool, Error> {
-        let (element, row_at_fault) = (&self.template[id], |error: &EvalError| match error {
+    fn reject_operands(&mut self, id: ElementId, repeat: &Loop, member_error: &MemberError) -> Result<bool, Error> {
+        let element = &self.template[id];
+        let failed_row = |error: &EvalError| match error {
             EvalError::Failure(failure) => row_of(failure.origin),
             _ => None,
-        });
+        };
         let is_of_records = |row: &RowId| {
             let mut inside = self.template.subtree(id).iter();
             inside.any(|inner| inner.role == Role::Record && inner.source() == Some(row.source))
         };
-        let Some(RowId { source, .. }) = row_at_fault(&mishap.error).filter(is_of_records) else { return Ok(false) };
-        self.scope.enter(mishap.member.clone(), 1, 1);
+        let Some(RowId { source, .. }) = failed_row(&member_error.error).filter(is_of_records) else {
+            return Ok(false);
+        };
+        self.scope.enter(member_error.member.clone(), 1, 1);
         let mut failures = Vec::new();
         for row in self.scope.rows(source) {
             self.scope.enter(Member::Group(source, Arc::new(smallvec![row])), 1, 1);
             let mut expressions = repeat.sort_by.iter().map(|(key, _)| key).chain(&element.condition);
             let failure = expressions.find_map(|expression| self.scope.evaluate(expression, |_| Ok(())).err());
-            failures.extend(failure.filter(|error| row_at_fault(error) == Some(RowId { source, row })));
+            failures.extend(failure.filter(|error| failed_row(error) == Some(RowId { source, row })));
             self.scope.leave();
         }
         self.scope.leave();
-        failures.iter().try_for_each(|error| self.blame(id, row_at_fault(error), error))?;
+        failures.iter().try_for_each(|error| self.reject_row(id, failed_row(error), error))?;
         Ok(!failures.is_empty())
     }
 
     /// With no row to blame, the template or a parameter is at fault.
-    fn blame(&mut self, id: ElementId, row: Option<RowId>, error: &EvalError) -> Result<(), Error> {
+    fn reject_row(&mut self, id: ElementId, row: Option<RowId>, error: &EvalError) -> Result<(), Error> {
         let (Some(row), EvalError::Failure(failure)) = (row, error) else {
             return Err(self.template.mistake(id, error.to_string()));
         };
         let sources = self.scope.sources;
-        if sources.harm(row) < Some(Harm::RuleViolation) {
-            let fault = RowViolation::new(row, failure.origin, Harm::RuleViolation, wording_of(failure));
-            self.faults.push(&RowViolation { value: failure.value.clone(), ..fault });
+        if sources.impact(row) < Some(Impact::BadRow) {
+            let violation = RowViolation::new(row, failure.origin, Impact::BadRow, wording_of(failure));
+            self.violations.push(&RowViolation { value: failure.value.clone(), ..violation });
         }
         Ok(())
     }

@@ -4,10 +4,8 @@
 //! therefore gathers a [`Lineage`] of its own, and only that of the pass that is kept counts.
 
 use std::ops::Range;
-use std::sync::{Arc, PoisonError};
 
-use super::{Builder, Generator, Part, RecordPosition};
-use crate::model::{RowId, SourceId, Tree};
+use crate::model::{RowId, SourceId};
 
 /// A row that a loop wrote.
 #[derive(Debug, Clone, Copy)]
@@ -48,6 +46,12 @@ impl Lineage {
         }
     }
 
+    /// Keeps those of the rows that were written outside the records.
+    pub(super) fn set_envelope_rows(&mut self, written: &[WrittenRow]) {
+        let in_envelopes = written.iter().filter(|written| written.record.is_none());
+        self.of_envelopes = in_envelopes.map(|written| written.row).collect();
+    }
+
     /// In order. A row that was written twice is there twice.
     #[inline]
     pub(super) fn rows(&self, record: u32, source: SourceId) -> &[u32] {
@@ -66,47 +70,12 @@ impl Lineage {
 
 impl RowsByRecord {
     fn set(&mut self, record: u32, rows: impl Iterator<Item = u32>) {
-        let (record, start) = (record as usize, self.rows.len() as u32);
+        let record = record as usize;
+        let start = self.rows.len() as u32;
         self.rows.extend(rows);
         if self.spans.len() <= record {
             self.spans.resize(record + 1, 0..0);
         }
         self.spans[record] = start..self.rows.len() as u32;
-    }
-}
-
-impl Generator<'_> {
-    /// The lineage that totals and the status of rows are worked out from.
-    pub(crate) fn lineage(&self) -> Arc<Lineage> {
-        Arc::clone(&self.lineage.read().unwrap_or_else(PoisonError::into_inner))
-    }
-
-    /// Replaces [`Self::lineage`].
-    pub(crate) fn keep_lineage(&self, lineage: Arc<Lineage>) {
-        *self.lineage.write().unwrap_or_else(PoisonError::into_inner) = lineage;
-    }
-
-    /// Adds the rows that the envelopes of the finished files wrote to [`Self::lineage`], and gives the result.
-    pub(crate) fn complete_lineage(&self, written: &[WrittenRow]) -> Arc<Lineage> {
-        let mut lineage = self.lineage.write().unwrap_or_else(PoisonError::into_inner);
-        let of_envelopes = written.iter().filter(|written| written.record.is_none()).map(|written| written.row);
-        Arc::make_mut(&mut lineage).of_envelopes = of_envelopes.collect();
-        Arc::clone(&lineage)
-    }
-
-    /// Builds the records of these files only to learn their lineage, for an envelope that is needed before they are.
-    pub(crate) fn trace<'a>(&self, parts: impl IntoIterator<Item = &'a Part>) -> Lineage {
-        self.trace_at(parts.into_iter().flat_map(|part| self.record_positions(part)))
-    }
-
-    pub(super) fn trace_at(&self, record_positions: impl Iterator<Item = RecordPosition>) -> Lineage {
-        let (mut builder, mut tree, mut lineage) = (Builder::new(self), Tree::default(), Lineage::default());
-        for record_position in record_positions {
-            tree.clear();
-            builder.forget();
-            builder.record(&mut tree, record_position);
-            lineage.add_records(&mut builder.written);
-        }
-        lineage
     }
 }

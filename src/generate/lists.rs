@@ -8,36 +8,34 @@ use crate::model::SourceId;
 
 /// Marks them in `sources`, with all that hangs from them.
 pub(super) fn mark(
-    recipe: &GeneratorSettings<'_>,
+    config: &GeneratorSettings<'_>,
     template: &Template<'_>,
     sources: &mut Sources,
 ) -> Result<(), Error> {
     let mut listed = Vec::new();
-    for ((id, _), settings) in sources.iter().zip(recipe.sources) {
+    for ((id, _), settings) in sources.iter().zip(config.sources) {
         let Some(join) = settings.join.as_ref().filter(|join| join.kind == JoinKind::Lookup) else { continue };
         let loops = || template.iter().filter(|(_, element)| element.source() == Some(id)).map(|(element, _)| element);
         if join.only_used && loops().any(|element| template[element].role != Role::Plain) {
             let message =
                 "only-used is for a list beside the records, but the loop over this lookup has records itself";
-            return Err(Error::Flow(Mistake::at(recipe.flow, settings.name.line, message)));
+            return Err(Error::Flow(Mistake::at(config.flow, settings.name.line, message)));
         }
-        if !join.only_used && loops().any(|element| is_list(template, element, (id, join), sources)) {
+        if !join.only_used && loops().any(|element| is_list(template, element, id, join, sources)) {
             listed.push(id);
         }
     }
-    let marks: Vec<bool> = sources.iter().map(|(id, _)| sources.lineage(id).any(|up| listed.contains(&up))).collect();
-    sources.iter_mut().zip(marks).for_each(|(source, is_listed)| source.is_listed = is_listed);
+    let marks: Vec<bool> =
+        sources.iter().map(|(id, _)| sources.owner_chain(id).any(|up| listed.contains(&up))).collect();
+    for (source, is_listed) in sources.iter_mut().zip(marks) {
+        source.is_listed = is_listed;
+    }
     Ok(())
 }
 
 /// Inside a loop, a lookup means the rows that the loop's rows name. A loop on the root only parts the documents, unless
 /// each document is about one row of the lookup.
-fn is_list(
-    template: &Template<'_>,
-    id: ElementId,
-    (lookup, join): (SourceId, &JoinSettings),
-    sources: &Sources,
-) -> bool {
+fn is_list(template: &Template<'_>, id: ElementId, lookup: SourceId, join: &JoinSettings, sources: &Sources) -> bool {
     if template[id].role != Role::Plain || template.is_in_record(id) {
         return false;
     }
@@ -45,11 +43,11 @@ fn is_list(
         let is_named = |name: &String| sources.find_column(join.owner, name, None) == Ok(Some(slot.column));
         slot.source == lookup || slot.source == join.owner && join.owner_columns.iter().any(is_named)
     };
-    template.lineage(id).skip(1).all(|above| match &template[above].repeat {
+    template.ancestors_or_self(id).skip(1).all(|above| match &template[above].repeat {
         None => true,
         Some(_) if above != Template::ROOT => false,
         Some(repeat) if repeat.group_by.is_empty() => {
-            let has_one = |bound| sources.ancestry(bound).any(|up| names_one_row(up, lookup, sources));
+            let has_one = |bound| sources.parent_chain(bound).any(|up| names_one_row(up, lookup, sources));
             !repeat.source.is_some_and(has_one)
         }
         Some(repeat) => !repeat.group_by.iter().flat_map(|key| key.columns_read()).map(ColumnSlot::unpack).any(is_key),

@@ -7,49 +7,52 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::Generator;
-use super::ties::{Extent, Tie};
+use super::relations::{Extent, Relation};
+use super::{Generator, relations};
 use crate::model::SourceId;
 use crate::spill::Budget;
 use crate::workers;
 
-const NO_SHELF: u32 = u32::MAX;
+const UNASSIGNED: u32 = u32::MAX;
 /// A table that takes at most one part in this many of the budget is quick to read in any order.
-const SMALL_SHARE: usize = 4;
+const SMALL_TABLE_DIVISOR: usize = 4;
 /// A row this close to the one before is at hand.
 const NEAR_ROWS: u32 = 64;
 /// A table is left alone unless one row in this many is far from the one before.
 const ROWS_PER_JUMP: u32 = 16;
 
-impl Generator<'_> {
-    pub(super) fn shelve_rows(&mut self, jobs: usize) {
-        let Some(budget) = Budget::current() else { return };
-        let small = budget.most_bytes() / SMALL_SHARE;
-        let large = self.sources.iter().filter(|(_, source)| source.table.bytes() > small);
-        let shelves = workers::map(jobs, large, |(id, _)| Some((id.index(), self.shelves(id)?)));
-        let shelves: HashMap<_, _> = shelves.into_iter().flatten().collect();
-        let moved = self.sources.iter_mut().enumerate().filter_map(|(at, source)| Some((source, shelves.get(&at)?)));
-        let texts = moved.flat_map(|(source, shelves)| source.texts_mut().map(move |texts| (texts, shelves)));
-        workers::map(jobs, texts, |(texts, shelves)| texts.shelve(shelves, jobs));
-    }
+pub(super) fn cluster_rows(generator: &mut Generator<'_>, jobs: usize) {
+    let Some(budget) = Budget::current() else { return };
+    let small = budget.most_bytes() / SMALL_TABLE_DIVISOR;
+    let large = generator.sources.iter().filter(|(_, source)| source.table.bytes() > small);
+    let storage_order = workers::map(jobs, large, |(id, _)| Some((id.index(), storage_order(generator, id)?)));
+    let storage_order: HashMap<_, _> = storage_order.into_iter().flatten().collect();
+    let moved =
+        generator.sources.iter_mut().enumerate().filter_map(|(at, source)| Some((source, storage_order.get(&at)?)));
+    let texts = moved.flat_map(|(source, storage_order)| source.texts_mut().map(move |texts| (texts, storage_order)));
+    workers::map(jobs, texts, |(texts, storage_order)| texts.shelve(storage_order, jobs));
+}
 
-    /// By row, where to store it; none if the rows are in order as they are.
-    fn shelves(&self, source: SourceId) -> Option<Arc<[u32]>> {
-        if !self.ties.any(source, |tie| tie != Tie::LookedUp) {
-            return None;
-        }
-        let mut shelves = vec![NO_SHELF; self.sources[source].len() as usize];
-        let (mut next, mut last, mut jumps) = (0, 0, 0);
-        for record in self.all_records() {
-            self.visit_rows(record, source, Extent::All, &mut |row| {
-                if shelves[row as usize] == NO_SHELF {
-                    jumps += u32::from(row.abs_diff(std::mem::replace(&mut last, row)) > NEAR_ROWS);
-                    shelves[row as usize] = next;
-                    next += 1;
-                }
-            });
-        }
-        shelves.iter_mut().filter(|shelf| **shelf == NO_SHELF).zip(next..).for_each(|(shelf, spare)| *shelf = spare);
-        (jumps > next / ROWS_PER_JUMP).then(|| shelves.into())
+/// By row, where to store it; none if the rows are in order as they are.
+fn storage_order(generator: &Generator<'_>, source: SourceId) -> Option<Arc<[u32]>> {
+    if !generator.relations.any(source, |relation| relation != Relation::LookedUp) {
+        return None;
     }
+    let mut storage_order = vec![UNASSIGNED; generator.sources[source].len() as usize];
+    let mut next = 0;
+    let mut last = 0;
+    let mut jumps = 0;
+    for record in generator.all_records() {
+        relations::visit_rows(generator, record, source, Extent::All, &mut |row| {
+            if storage_order[row as usize] == UNASSIGNED {
+                jumps += u32::from(row.abs_diff(std::mem::replace(&mut last, row)) > NEAR_ROWS);
+                storage_order[row as usize] = next;
+                next += 1;
+            }
+        });
+    }
+    for (slot, spare) in storage_order.iter_mut().filter(|slot| **slot == UNASSIGNED).zip(next..) {
+        *slot = spare;
+    }
+    (jumps > next / ROWS_PER_JUMP).then(|| storage_order.into())
 }

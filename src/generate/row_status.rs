@@ -16,7 +16,7 @@ pub(crate) enum Why {
     /// It is a row of this record.
     Record(u32),
     /// Row faults reject this row, which is itself or one that it belongs to.
-    Faults(RowId),
+    Violations(RowId),
 }
 
 #[derive(Default)]
@@ -24,11 +24,11 @@ pub(crate) struct RowStatuses {
     rows: usize,
     /// A page is there once one of its rows was set.
     pages: Vec<Option<Box<[Code]>>>,
-    /// What [`Why::Faults`] names.
-    faulty: Vec<RowId>,
+    /// What [`Why::Violations`] names.
+    violating_rows: Vec<RowId>,
 }
 
-/// A fate in four bytes. After these two, records and indexes into [`RowStatuses::faulty`] take turns.
+/// A fate in four bytes. After these two, records and indexes into [`RowStatuses::violating_rows`] take turns.
 type Code = u32;
 const SKIPPED: Code = 0;
 const VALID: Code = 1;
@@ -57,7 +57,7 @@ impl RowStatuses {
             SKIPPED => RowStatus::Skipped,
             VALID => RowStatus::Valid,
             _ if code.is_multiple_of(2) => RowStatus::Rejected(Why::Record(code / 2 - 1)),
-            _ => RowStatus::Rejected(Why::Faults(self.faulty[code as usize / 2 - 1])),
+            _ => RowStatus::Rejected(Why::Violations(self.violating_rows[code as usize / 2 - 1])),
         }
     }
 
@@ -67,9 +67,9 @@ impl RowStatuses {
             RowStatus::Skipped => SKIPPED,
             RowStatus::Valid => VALID,
             RowStatus::Rejected(Why::Record(record)) => 2 * (record + 1),
-            RowStatus::Rejected(Why::Faults(faulty)) => {
-                self.faulty.push(faulty);
-                2 * self.faulty.len() as Code + 1
+            RowStatus::Rejected(Why::Violations(violating_rows)) => {
+                self.violating_rows.push(violating_rows);
+                2 * self.violating_rows.len() as Code + 1
             }
         };
         let number = row as usize / PAGE_ROWS;
@@ -87,10 +87,13 @@ mod tests {
 
     #[test]
     fn rows_are_skipped_until_they_are_set() {
-        let (mut statuses, rejected) = (RowStatuses::all_skipped(5000), RowStatus::Rejected(Why::Record(7)));
-        let faulty = RowStatus::Rejected(Why::Faults(RowId { source: crate::model::SourceId(1), row: 3 }));
-        let expected = [(5, faulty), (1023, RowStatus::Valid), (1024, rejected), (4999, RowStatus::Valid)];
-        expected.into_iter().rev().for_each(|(row, status)| statuses.set(row, status));
+        let mut statuses = RowStatuses::all_skipped(5000);
+        let rejected = RowStatus::Rejected(Why::Record(7));
+        let violating_rows = RowStatus::Rejected(Why::Violations(RowId { source: crate::model::SourceId(1), row: 3 }));
+        let expected = [(5, violating_rows), (1023, RowStatus::Valid), (1024, rejected), (4999, RowStatus::Valid)];
+        for (row, status) in expected.into_iter().rev() {
+            statuses.set(row, status);
+        }
         assert_eq!(statuses.unskipped().collect::<Vec<_>>(), expected);
         assert_eq!([0, 1024, 3000].map(|row| statuses.get(row)), [RowStatus::Skipped, rejected, RowStatus::Skipped]);
     }

@@ -1,7 +1,7 @@
 //! Describes how a compiled template uses the rows of one source: one at a time, or several together.
 
 use super::Generator;
-use super::template::{Content, Element, ElementId, Piece, Template};
+use super::template::{Content, Element, ElementId, Segment, Template};
 use crate::model::{NodeKind, Origin, SourceId, Symbol, Tree};
 use crate::xpath::Expression;
 
@@ -75,7 +75,7 @@ impl<'a> RowUse<'a> {
     }
 
     fn is_in_row_loop(&self, id: ElementId) -> bool {
-        self.template.lineage(id).any(|above| self.is_row_loop(above))
+        self.template.ancestors_or_self(id).any(|above| self.is_row_loop(above))
     }
 
     fn is_outermost_row_loop(&self, id: ElementId) -> bool {
@@ -132,9 +132,9 @@ fn own_expressions<'e>(element: &'e Element<'_>) -> impl Iterator<Item = &'e Exp
         Content::Element(_) => None,
     });
     for text in element.attributes.iter().map(|attribute| &attribute.value).chain(texts) {
-        expressions.extend(text.pieces.iter().filter_map(|piece| match piece {
-            Piece::Value(expression) => Some(expression),
-            Piece::Literal(_) | Piece::Column(_) => None,
+        expressions.extend(text.segments.iter().filter_map(|segment| match segment {
+            Segment::Value(expression) => Some(expression),
+            Segment::Literal(_) | Segment::Column(_) => None,
         }));
     }
     expressions.into_iter()

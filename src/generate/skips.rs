@@ -5,10 +5,10 @@ use std::rc::Rc;
 use hashbrown::{HashMap, HashSet};
 
 use super::Generator;
+use super::iterations;
 use super::row_status::{RowStatus, RowStatuses};
 use super::rows::{JoinKind, Member, Scope};
 use super::template::{ElementId, Template};
-use super::turns;
 use crate::model::{RowId, SourceId};
 
 /// The reason of each skipped row.
@@ -29,7 +29,9 @@ impl<'g> Skips<'g> {
     }
 
     pub(crate) fn rows(&self, source: SourceId) -> impl Iterator<Item = RowId> {
-        (0..self.generator.sources[source].len()).map(move |row| RowId { source, row }).filter(|&row| self.holds(row))
+        (0..self.generator.sources[source].len())
+            .map(move |row| RowId { source, row })
+            .filter(|&row| self.is_skipped(row))
     }
 
     pub(crate) fn reason(&self, row: RowId) -> String {
@@ -39,10 +41,11 @@ impl<'g> Skips<'g> {
         }
         let source = &sources[row.source];
         let parent = source.parent().zip(source.parent_row(row.row)).map(|(source, row)| RowId { source, row });
-        match (parent.filter(|&parent| self.holds(parent)), source.owner) {
+        match (parent.filter(|&parent| self.is_skipped(parent)), source.owner) {
             (Some(parent), _) => {
                 let table = &sources[parent.source].table;
-                let (file, line) = (table.file_of(parent.row).display(), table.line(parent.row));
+                let file = table.file_of(parent.row).display();
+                let line = table.line(parent.row);
                 format!("it belongs to line {line} of {file}, which is skipped: {}", self.reason(parent))
             }
             (None, Some((_, JoinKind::Lookup))) => "no accepted record looks this row up".to_owned(),
@@ -50,13 +53,14 @@ impl<'g> Skips<'g> {
         }
     }
 
-    fn holds(&self, row: RowId) -> bool {
+    fn is_skipped(&self, row: RowId) -> bool {
         self.statuses[row.source.index()].get(row.row) == RowStatus::Skipped
     }
 
     fn visit(&mut self, scope: &mut Scope<'g>, id: ElementId) {
         let template = &self.generator.template;
-        let (element, inside) = (&template[id], template.subtree(id));
+        let element = &template[id];
+        let inside = template.subtree(id);
         let filters = template.filters_inside(id)
             || element.condition.is_some()
             || element.repeat.as_ref().is_some_and(|repeat| !repeat.is_whole_source);
@@ -67,30 +71,30 @@ impl<'g> Skips<'g> {
             |attribute: &str, text: &str| format!("{attribute}=\"{}\" on {} leaves it out", text.trim(), element.name);
         let Some(repeat) = &element.repeat else {
             match element.condition.as_ref().filter(|condition| scope.test(condition) == Ok(false)) {
-                Some(condition) => self.blame_all(scope, id, &filter("g:if", condition.text()).into()),
+                Some(condition) => self.explain_all(scope, id, &filter("g:if", condition.text()).into()),
                 None => element.children().for_each(|child| self.visit(scope, child)),
             }
             return;
         };
         let mut members = Vec::new();
-        if turns::members(scope, repeat, &mut members).is_err() {
+        if iterations::members(scope, repeat, &mut members).is_err() {
             // A filter that fails on some rows has rejected those. It is asked of each other row alone.
             for row in repeat.source.map(|source| rows_of(scope, source)).unwrap_or_default() {
                 scope.enter(Member::Row(row), 1, 1);
-                _ = turns::members(scope, repeat, &mut members);
+                _ = iterations::members(scope, repeat, &mut members);
                 scope.leave();
             }
         }
         let offered = repeat.source.map(|source| rows_of(scope, source)).unwrap_or_default();
         let taken = rows_in(&members);
-        self.blame(
+        self.explain(
             offered.into_iter().filter(|row| !taken.contains(row)),
             &filter("g:each", repeat.each.text()).into(),
         );
-        turns::arrange(scope, element, repeat, &mut members);
+        iterations::arrange(scope, element, repeat, &mut members);
         if let Some(condition) = &element.condition {
             let written = rows_in(&members);
-            self.blame(
+            self.explain(
                 taken.into_iter().filter(|row| !written.contains(row)),
                 &filter("g:if", condition.text()).into(),
             );
@@ -98,21 +102,23 @@ impl<'g> Skips<'g> {
         let size = members.len();
         for (member, position) in members.into_iter().zip(1..) {
             scope.enter(member, position, size);
-            element.children().for_each(|child| self.visit(scope, child));
+            for child in element.children() {
+                self.visit(scope, child);
+            }
             scope.leave();
         }
     }
 
     /// For an element that is left out with all the loops in it.
-    fn blame_all(&mut self, scope: &Scope<'g>, id: ElementId, reason: &Rc<str>) {
+    fn explain_all(&mut self, scope: &Scope<'g>, id: ElementId, reason: &Rc<str>) {
         for source in self.generator.template.subtree(id).iter().filter_map(|inner| inner.source()) {
-            self.blame(rows_of(scope, source).into_iter(), reason);
+            self.explain(rows_of(scope, source).into_iter(), reason);
         }
     }
 
-    fn blame(&mut self, rows: impl Iterator<Item = RowId>, reason: &Rc<str>) {
+    fn explain(&mut self, rows: impl Iterator<Item = RowId>, reason: &Rc<str>) {
         for row in rows {
-            if self.holds(row) {
+            if self.is_skipped(row) {
                 self.reasons.entry(row).or_insert_with(|| Rc::clone(reason));
             }
         }

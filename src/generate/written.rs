@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 
+use super::relations::Extent;
 use super::rows::{RowList, WrittenRows, distinct};
-use super::ties::Extent;
-use super::{Generator, Lineage};
+use super::{Generator, Lineage, relations};
 use crate::model::{RowId, SourceId};
 
 pub(super) struct Written<'g> {
@@ -39,12 +39,12 @@ impl<'g> Written<'g> {
 
     fn gathered(&self, source: SourceId) -> &Gathered {
         self.gathered[source.index()].get_or_init(|| {
-            let (mut rows, mut starts) =
-                (Vec::with_capacity(self.records.len()), Vec::with_capacity(self.records.len() + 1));
+            let mut rows = Vec::with_capacity(self.records.len());
+            let mut starts = Vec::with_capacity(self.records.len() + 1);
             let extent = self.lineage.as_deref().map_or(Extent::All, Extent::Written);
             for &record in &self.records {
                 starts.push(rows.len() as u32);
-                self.generator.visit_rows(record, source, extent, &mut |row| rows.push(row));
+                relations::visit_rows(self.generator, record, source, extent, &mut |row| rows.push(row));
             }
             starts.push(rows.len() as u32);
             Gathered { rows, starts, set: OnceCell::new() }
@@ -54,7 +54,7 @@ impl<'g> Written<'g> {
 
 impl WrittenRows for Written<'_> {
     fn decides(&self, source: SourceId) -> bool {
-        self.generator.ties.is_tied(source)
+        self.generator.relations.is_related(source)
     }
 
     fn rows(&self, source: SourceId, records: Range<usize>) -> RowList {

@@ -1,6 +1,7 @@
 //! What `once` has in common between a run and a check.
 
 use crate::model::wording::counted;
+use crate::output::Status;
 use crate::yaml::Located;
 
 /// The rule of a finding about a record that may not go out.
@@ -9,6 +10,28 @@ pub(super) const RULE: &str = "once";
 /// The key that tells records apart from one run to the next.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct OnceKey(pub Vec<Located<String>>);
+
+/// What a job does with a record, given its status in the journal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Action {
+    Send,
+    /// It went out in an earlier run, or it repeats a record of this run.
+    Skip {
+        is_repeat: bool,
+    },
+    /// It is rejected, since the journal does not allow it to go out.
+    Refuse,
+}
+
+impl Action {
+    pub(super) fn of(status: &Status) -> Self {
+        match status {
+            Status::New => Self::Send,
+            _ if status.is_skipped() => Self::Skip { is_repeat: matches!(status, Status::Repeats(_)) },
+            _ => Self::Refuse,
+        }
+    }
+}
 
 /// How many records were skipped.
 #[derive(Debug, Clone, Copy, Default)]

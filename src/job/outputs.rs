@@ -152,7 +152,8 @@ impl OutputName {
         let mut context = StaticContext::new(Dialect::Gate).with_params(params).with_params(variable);
         let template = TextTemplate::compile(&self.text.value, &mut context)
             .map_err(|error| mistake(error.message.into_text()))?;
-        let (tree, mut filled) = (Tree::default(), String::new());
+        let tree = Tree::default();
+        let mut filled = String::new();
         for part in template.parts() {
             match part {
                 TextPart::Literal(text) => filled.push_str(text),

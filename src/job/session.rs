@@ -63,11 +63,19 @@ impl Session {
         jobs: usize,
         progress: Option<Progress>,
     ) -> Self {
-        let (staging, (done, total)) = (Staging::new(inputs, policy), Default::default());
+        let staging = Staging::new(inputs, policy);
         if let Some(journal) = &journal {
             staging.answer_to(journal.path());
         }
-        Self { staging, journal, jobs, excerpts: Excerpts::None, progress, done, total }
+        Self {
+            staging,
+            journal,
+            jobs,
+            excerpts: Excerpts::None,
+            progress,
+            done: AtomicU64::new(0),
+            total: AtomicU64::new(0),
+        }
     }
 
     /// Whether a run that fails keeps its sound rows out of the valid output `name`.
@@ -87,8 +95,8 @@ impl Session {
 
     pub(super) fn advance(&self, work: u64) {
         if let Some(Progress(listener)) = &self.progress {
-            let (done, total) =
-                (self.done.fetch_add(work, Ordering::Relaxed) + work, self.total.load(Ordering::Relaxed));
+            let done = self.done.fetch_add(work, Ordering::Relaxed) + work;
+            let total = self.total.load(Ordering::Relaxed);
             listener(done.min(total), total);
         }
     }
@@ -111,7 +119,9 @@ impl Session {
         let shown = |mut changes: Vec<FileChange>| {
             changes.sort_by_cached_key(|change| in_natural_order(&change.file));
             if let Some(redact) = redact {
-                changes.iter_mut().for_each(|change| redact(&mut change.file));
+                for change in changes.iter_mut() {
+                    redact(&mut change.file);
+                }
             }
             changes
         };

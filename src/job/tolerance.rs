@@ -32,7 +32,7 @@ impl FromStr for MaxRejects {
         let limit = match percentage {
             Some(number) => Decimal::from_str_exact(number)
                 .ok()
-                .filter(|partial| (Decimal::ZERO..=Decimal::ONE_HUNDRED).contains(partial)),
+                .filter(|percent| (Decimal::ZERO..=Decimal::ONE_HUNDRED).contains(percent)),
             None => text.trim().parse::<u64>().ok().map(Decimal::from),
         };
         limit

@@ -21,7 +21,7 @@ struct Slot(u32);
 
 /// Who has entered a slot. The fields are positions of uses.
 #[derive(Debug, Clone, Copy)]
-struct Entrants {
+struct SlotUsers {
     /// The use that made it unique.
     holder: Option<u32>,
     /// The last one, sound or not.
@@ -57,7 +57,7 @@ pub(crate) struct Keys<'c> {
     has_references: bool,
     slots: HashTable<Slot>,
     /// Only where the first use does not tell them, as it does for nearly all keys.
-    entrants: HashMap<Slot, Entrants>,
+    slot_users: HashMap<Slot, SlotUsers>,
     /// The references that were found to dangle.
     reported: HashSet<u32>,
     findings: Vec<KeyFinding>,
@@ -73,15 +73,14 @@ pub(crate) struct KeyFinding {
 
 impl<'c> Keys<'c> {
     pub(crate) fn new(constraints: Constraints<'c>) -> Self {
-        let (uses, slots, entrants, reported) = Default::default();
         Self {
             constraints,
-            uses,
+            uses: Uses::default(),
             record_uses: 0,
             has_references: false,
-            slots,
-            entrants,
-            reported,
+            slots: HashTable::new(),
+            slot_users: HashMap::new(),
+            reported: HashSet::new(),
             findings: Vec::new(),
         }
     }
@@ -102,8 +101,8 @@ impl<'c> Keys<'c> {
         Slot(self.uses.first(index))
     }
 
-    fn entrants(&self, slot @ Slot(first): Slot) -> Entrants {
-        self.entrants.get(&slot).copied().unwrap_or_else(|| Entrants {
+    fn slot_users(&self, slot @ Slot(first): Slot) -> SlotUsers {
+        self.slot_users.get(&slot).copied().unwrap_or_else(|| SlotUsers {
             holder: (first < self.record_uses && self.is_unique(first)).then_some(first),
             declarer: (!self.is_reference(first)).then_some(first),
         })
@@ -131,9 +130,9 @@ impl<'c> Keys<'c> {
     #[inline]
     fn enter(&mut self, index: u32) -> Option<Slot> {
         let Self { uses, slots, .. } = self;
-        let entry =
-            slots.entry(uses.hash(index), |slot| uses.are_of_one_value(slot.0, index), |slot| uses.hash(slot.0));
-        let (slot, is_reference) = (*entry.or_insert(Slot(index)).get(), self.is_reference(index));
+        let entry = slots.entry(uses.hash(index), |slot| uses.have_same_value(slot.0, index), |slot| uses.hash(slot.0));
+        let slot = *entry.or_insert(Slot(index)).get();
+        let is_reference = self.is_reference(index);
         self.has_references |= is_reference;
         if slot == Slot(index) {
             return None;
@@ -142,7 +141,7 @@ impl<'c> Keys<'c> {
         if is_reference {
             return None;
         }
-        self.entrants.insert(slot, Entrants { declarer: Some(index), ..self.entrants(slot) });
+        self.slot_users.insert(slot, SlotUsers { declarer: Some(index), ..self.slot_users(slot) });
         Some(slot)
     }
 
@@ -152,23 +151,26 @@ impl<'c> Keys<'c> {
         let added = self.append(more);
         self.record_uses = added.end;
         for index in added.clone() {
-            let Some(slot) = self.enter(index).filter(|_| self.is_unique(index)) else { continue };
-            let stands = |&holder: &u32| {
+            let Some(slot) = self.enter(index) else { continue };
+            if !self.is_unique(index) {
+                continue;
+            }
+            let still_holds = |&holder: &u32| {
                 let owner = self.uses.record(holder);
                 owner == self.uses.record(index)
-                    || (owner.is_none_or(|owner| ledger.accepts(owner)) && !ledger.duplicates.yields(owner))
+                    || (owner.is_none_or(|owner| ledger.accepts(owner)) && !ledger.duplicates.is_excluded(owner))
             };
-            match self.entrants(slot).holder.filter(stands) {
-                Some(_) if ledger.duplicates.yields(self.uses.record(index)) => {}
+            match self.slot_users(slot).holder.filter(still_holds) {
+                Some(_) if ledger.duplicates.is_excluded(self.uses.record(index)) => {}
                 Some(holder) if self.comes_before(index, holder) => {
                     self.report(holder, self.repeated(holder, index), ledger);
-                    self.entrants.insert(slot, Entrants { holder: Some(index), declarer: Some(index) });
+                    self.slot_users.insert(slot, SlotUsers { holder: Some(index), declarer: Some(index) });
                 }
                 Some(holder) => {
                     let finding = self.report(index, self.repeated(index, holder), ledger);
-                    ledger.note_repeat(finding, self.uses.record(holder));
+                    ledger.add_duplicate(finding, self.uses.record(holder));
                 }
-                None => _ = self.entrants.insert(slot, Entrants { holder: Some(index), declarer: Some(index) }),
+                None => _ = self.slot_users.insert(slot, SlotUsers { holder: Some(index), declarer: Some(index) }),
             }
         }
     }
@@ -184,7 +186,9 @@ impl<'c> Keys<'c> {
     /// one can name the cause.
     pub(crate) fn declare(&mut self, more: Uses) -> Range<u32> {
         let added = self.append(more);
-        added.clone().for_each(|index| _ = self.enter(index));
+        for index in added.clone() {
+            self.enter(index);
+        }
         added
     }
 
@@ -196,7 +200,7 @@ impl<'c> Keys<'c> {
 
     /// Decides one output file, which holds `envelope` and those of `records` that are accepted: rejects each record
     /// that repeats a key of the envelope or refers to nothing in the file, and so on down the chain.
-    pub(crate) fn settle(
+    pub(crate) fn check_file(
         &mut self,
         envelope: Uses,
         records: impl Iterator<Item = u32>,
@@ -238,7 +242,8 @@ impl<'c> Keys<'c> {
     pub(crate) fn finish_document(mut self, ledger: &mut Ledger) -> Vec<KeyFinding> {
         if self.has_references {
             // A value that one scope has twice was reported as a duplicate, and does not make a reference ambiguous too.
-            let (has_errors, mut sources) = (ledger.rejected() > 0, HashSet::new());
+            let has_errors = ledger.rejected() > 0;
+            let mut sources = HashSet::new();
             let counts = |&index: &u32| {
                 let is_inherited = self.uses.role(index) == KeyRole::Inherited;
                 !(has_errors && is_inherited) || sources.insert((self.slot_of(index), self.uses.get(index).origin))
@@ -255,7 +260,9 @@ impl<'c> Keys<'c> {
         let references = present.iter().filter(|&&index| self.is_reference(index));
         let mut references: Vec<(Slot, u32)> = references.map(|&index| (self.slot_of(index), index)).collect();
         let mut declarers: HashMap<Slot, u32> = HashMap::new();
-        references.iter().for_each(|&(slot, _)| _ = declarers.insert(slot, 0));
+        for &(slot, _) in references.iter() {
+            declarers.insert(slot, 0);
+        }
         for &index in present.iter().filter(|&&index| !self.is_reference(index)) {
             declarers.entry(self.slot_of(index)).and_modify(|count| *count += 1);
         }
@@ -308,7 +315,9 @@ impl<'c> Keys<'c> {
         let inherited = with_role(KeyRole::Inherited).map(|&index| self.slot_of(index));
         let mut ambiguous: HashSet<Slot> = inherited.filter(|slot| declarers.get(slot) > Some(&1)).collect();
         if !ambiguous.is_empty() {
-            with_role(KeyRole::Target).for_each(|&index| _ = ambiguous.remove(&self.slot_of(index)));
+            for &index in with_role(KeyRole::Target) {
+                ambiguous.remove(&self.slot_of(index));
+            }
         }
         ambiguous
     }
@@ -319,9 +328,9 @@ impl<'c> Keys<'c> {
     }
 
     /// Reports the references to nothing at all in records that were rejected for something else.
-    pub(crate) fn report_the_rest(&self, ledger: &mut Ledger) {
+    pub(crate) fn report_remaining_references(&self, ledger: &mut Ledger) {
         for index in (0..self.record_uses).filter(|&index| self.has_references && self.is_reference(index)) {
-            if self.entrants(self.slot_of(index)).declarer.is_none() && !self.reported.contains(&index) {
+            if self.slot_users(self.slot_of(index)).declarer.is_none() && !self.reported.contains(&index) {
                 ledger.add(self.dangling(index, ledger));
             }
         }
@@ -344,32 +353,33 @@ impl<'c> Keys<'c> {
 
     fn dangling(&self, index: u32, ledger: &Ledger) -> PendingFinding {
         let target = self.target(index);
-        let Entrants { holder, declarer } = self.entrants(self.slot_of(index));
+        let SlotUsers { holder, declarer } = self.slot_users(self.slot_of(index));
         let Some(declarer) = holder.or(declarer).map(|declarer| self.uses.get(declarer)) else {
             return self.finding(index, KeyMismatch::Dangling, &format!("which matches no {target}"), None);
         };
         match declarer.record.and_then(|record| ledger.cause(record)) {
             Some(cause) => {
-                let complaint = format!("but the {target} that it names is rejected because of a fault");
-                self.finding(index, KeyMismatch::Dangling, &complaint, Some(See::Cause(ledger.first_cause(cause))))
+                let problem = format!("but the {target} that it names is rejected because of a fault");
+                self.finding(index, KeyMismatch::Dangling, &problem, Some(See::Cause(ledger.first_cause(cause))))
             }
             None => {
-                let complaint = format!("but the same output file does not hold the {target} that it names, which is");
-                self.finding(index, KeyMismatch::Dangling, &complaint, Some(See::Place(declarer.origin)))
+                let problem = format!("but the same output file does not hold the {target} that it names, which is");
+                self.finding(index, KeyMismatch::Dangling, &problem, Some(See::Place(declarer.origin)))
             }
         }
     }
 
-    fn finding(&self, index: u32, mismatch: KeyMismatch, complaint: &str, see: Option<See>) -> PendingFinding {
-        let (key, texts) = (self.uses.get(index), self.uses.texts(index));
+    fn finding(&self, index: u32, mismatch: KeyMismatch, problem: &str, see: Option<See>) -> PendingFinding {
+        let key = self.uses.get(index);
+        let texts = self.uses.texts(index);
         let constraint = self.constraints.get(key.constraint);
         let values: Vec<&str> = texts.written.split(FIELD_SEPARATOR).collect();
         let shown = Message::values(&values);
         let (wording, see) = match (key.owners, texts.message, &values[..]) {
             (Some(owners), ..) => (constraint.wording_in_record(owners, &values, mismatch), None),
-            (None, "", [_]) => (Wording::about_value(message!("is {}, {}", shown, complaint)), see),
+            (None, "", [_]) => (Wording::about_value(message!("is {}, {}", shown, problem)), see),
             (None, "", _) => {
-                (Wording::whole(message!("the key of {} is {}, {}", constraint.fields, shown, complaint)), see)
+                (Wording::whole(message!("the key of {} is {}, {}", constraint.fields, shown, problem)), see)
             }
             (None, message, _) => (Wording::whole(Message::decode(message)), None),
         };

@@ -47,11 +47,11 @@ pub(crate) struct Texts<'a> {
 
 /// Where a text other than the canonical one is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Kept {
+enum TextStorage {
     Empty,
     /// It is the canonical one without so many bytes at the end.
     InCanonical(u8),
-    Apart,
+    Separate,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -63,7 +63,7 @@ struct Kind {
     table: u32,
     scope: u32,
     owners: Option<KeyOwners>,
-    texts: [Kept; 3],
+    texts: [TextStorage; 3],
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -92,17 +92,18 @@ pub(crate) struct Uses {
 
 impl Uses {
     pub(crate) fn push(&mut self, key: Use, texts: Texts<'_>) {
-        let (start, Texts { canonical, .. }) = (self.text.len(), texts);
+        let start = self.text.len();
+        let Texts { canonical, .. } = texts;
         self.text.extend_from_slice(canonical.as_bytes());
         let kept = [texts.written, texts.record_key, texts.message].map(|text| match text {
-            "" => Kept::Empty,
+            "" => TextStorage::Empty,
             _ if canonical.strip_prefix(text).is_some_and(|added| added.len() <= MOST_ADDED_BYTES) => {
-                Kept::InCanonical((canonical.len() - text.len()) as u8)
+                TextStorage::InCanonical((canonical.len() - text.len()) as u8)
             }
             _ => {
                 self.text.push(SEPARATOR);
                 self.text.extend_from_slice(text.as_bytes());
-                Kept::Apart
+                TextStorage::Separate
             }
         });
         let Use { origin, path, namespaces, role, constraint, table, scope, owners, record } = key;
@@ -123,7 +124,9 @@ impl Uses {
         let entry =
             kind_numbers.entry(HASHER.hash_one(kind), is_same, |&number| HASHER.hash_one(kinds[number as usize]));
         let number = *entry.or_insert(kinds.len() as u32).get();
-        kinds.extend((number as usize == kinds.len()).then_some(kind));
+        if number as usize == kinds.len() {
+            kinds.push(kind);
+        }
         number
     }
 
@@ -136,12 +139,14 @@ impl Uses {
         let mut kept: Vec<(u32, Use)> =
             (0..other.len() as u32).filter_map(|index| Some((index, keep(other.get(index))?))).collect();
         kept.sort_by_key(|(_, key)| key.record);
-        kept.into_iter().for_each(|(index, key)| self.push(key, other.texts(index)));
+        for (index, key) in kept {
+            self.push(key, other.texts(index));
+        }
     }
 
     pub(super) fn append(&mut self, more: Self) {
-        let (shift, numbers): (_, Vec<u32>) =
-            (self.text.len(), more.kinds.into_iter().map(|kind| self.number_of(kind)).collect());
+        let shift = self.text.len();
+        let numbers: Vec<u32> = more.kinds.into_iter().map(|kind| self.number_of(kind)).collect();
         self.text.extend_from_slice(&more.text);
         let moved = |stored: Stored| Stored {
             start: stored.start + shift,
@@ -156,8 +161,8 @@ impl Uses {
     }
 
     pub(super) fn get(&self, index: u32) -> Use {
-        let (origin, &Kind { path, namespaces, role, constraint, table, scope, owners, .. }) =
-            (self.stored[index as usize].origin, self.kind(index));
+        let origin = self.stored[index as usize].origin;
+        let &Kind { path, namespaces, role, constraint, table, scope, owners, .. } = self.kind(index);
         Use { origin, path, namespaces, role, constraint, table, scope, owners, record: self.record(index) }
     }
 
@@ -171,7 +176,8 @@ impl Uses {
 
     /// How many of the first `count`, which are in the order of their records, come before this record.
     pub(super) fn before(&self, record: u32, count: u32, guess: u32) -> u32 {
-        let (stored, is_earlier) = (&self.stored[..count as usize], |stored: &Stored| { stored.record } < record);
+        let stored = &self.stored[..count as usize];
+        let is_earlier = |stored: &Stored| { stored.record } < record;
         let (earlier, later) = stored.split_at(guess as usize);
         let is_right = earlier.last().is_none_or(is_earlier) && !later.first().is_some_and(is_earlier);
         if is_right { guess } else { stored.partition_point(is_earlier) as u32 }
@@ -196,7 +202,7 @@ impl Uses {
 
     /// Whether two that follow none have the same value in the same table and scope.
     #[inline]
-    pub(super) fn are_of_one_value(&self, one: u32, other: u32) -> bool {
+    pub(super) fn have_same_value(&self, one: u32, other: u32) -> bool {
         let identity = |index| (self.kind(index).table, self.kind(index).scope, self.stored_texts(index).next());
         self.hash(one) == self.hash(other) && identity(one) == identity(other)
     }
@@ -207,12 +213,13 @@ impl Uses {
     }
 
     pub(super) fn texts(&self, index: u32) -> Texts<'_> {
-        let mut stored = self.stored_texts(index).map(|text| str::from_utf8(text).unwrap_or_default());
-        let canonical = stored.next().unwrap_or_default();
+        let mut stored =
+            self.stored_texts(index).map(|text| str::from_utf8(text).expect("each text was stored from a str"));
+        let canonical = stored.next().expect("each use has a canonical text");
         let [written, record_key, message] = self.kind(index).texts.map(|kept| match kept {
-            Kept::Empty => "",
-            Kept::InCanonical(added) => &canonical[..canonical.len() - usize::from(added)],
-            Kept::Apart => stored.next().unwrap_or_default(),
+            TextStorage::Empty => "",
+            TextStorage::InCanonical(added) => &canonical[..canonical.len() - usize::from(added)],
+            TextStorage::Separate => stored.next().expect("its kind says that the text was stored"),
         });
         Texts { canonical, written, record_key, message }
     }
@@ -225,14 +232,17 @@ mod tests {
 
     #[test]
     fn uses_come_back_as_they_were_given_after_batches_are_joined() {
-        let (mut random, words) = (fastrand::Rng::with_seed(1), ["", "7", "7.\x01C", "7é", "é\0", "other words"]);
-        let (mut all, mut given) = (Uses::default(), Vec::new());
+        let mut random = fastrand::Rng::with_seed(1);
+        let words = ["", "7", "7.\x01C", "7é", "é\0", "other words"];
+        let mut all = Uses::default();
+        let mut given = Vec::new();
         for _ in 0..10 {
             let mut batch = Uses::default();
             for _ in 0..random.usize(..30) {
                 let [canonical, written, record_key, message] = [(); 4].map(|()| words[random.usize(..words.len())]);
                 let [constraint, table, scope, record] = [(); 4].map(|()| random.u32(..2));
-                let (origin, path) = (Place::Byte(random.u64(..1 << 40)).into(), Symbol::new("/a"));
+                let origin = Place::Byte(random.u64(..1 << 40)).into();
+                let path = Symbol::new("/a");
                 let key = Use {
                     origin,
                     path,
@@ -255,7 +265,7 @@ mod tests {
             for (other, (theirs, words)) in (0..).zip(&given) {
                 let are_equal =
                     (key.table, key.scope, texts.canonical) == (theirs.table, theirs.scope, words.canonical);
-                assert_eq!(all.are_of_one_value(index, other), are_equal);
+                assert_eq!(all.have_same_value(index, other), are_equal);
             }
         }
     }

@@ -23,8 +23,8 @@ pub(crate) struct PartVerdicts {
 impl<'p> ValidationWorker<'p> {
     /// Validates a chunk of a document that is one record, but for the order of its stubs' children.
     pub(crate) fn chunk(&mut self, target: Target<'_, 'p>, chunk: &Chunk) -> Result<Verdicts, OutOfReach> {
-        let (subject, mut out) =
-            (Subject { chunk: Some(chunk), ..target.subject(Division::Parts) }, Verdicts::default());
+        let subject = Subject { chunk: Some(chunk), ..target.subject(Division::Parts) };
+        let mut out = Verdicts::default();
         if !self.validators.want_elements(subject) {
             return Ok(out);
         }
@@ -50,7 +50,9 @@ impl<'p> ValidationWorker<'p> {
     /// Judges each part of a batch by itself.
     pub(crate) fn parts(&mut self, target: Target<'_, 'p>) -> Result<PartVerdicts, OutOfReach> {
         let Self { results, key_collector, .. } = self;
-        let (tree, paths, mut out) = (target.tree, Paths::new(target.tree, target.numbering), PartVerdicts::default());
+        let tree = target.tree;
+        let paths = Paths::new(target.tree, target.numbering);
+        let mut out = PartVerdicts::default();
         let mut validators = self.validators.records(target.subject(Division::Parts));
         for (node, _) in records_in(tree, NodeId::DOCUMENT) {
             results.clear();
@@ -70,8 +72,8 @@ impl<'p> ValidationWorker<'p> {
         target: Target<'_, 'p>,
         partials: &PartialAggregates,
     ) -> Result<(EnvelopeResults, Uses), OutOfReach> {
-        let (envelope_results, mut uses) =
-            (self.validate_envelope_as(Division::Parts, target, partials)?, Uses::default());
+        let envelope_results = self.validate_envelope_as(Division::Parts, target, partials)?;
+        let mut uses = Uses::default();
         self.key_collector.keep_of_document(target, &envelope_results.keys, &mut uses);
         Ok((envelope_results, uses))
     }

@@ -32,7 +32,9 @@ impl<'p> ValidationWorker<'p> {
         target: Target<'_, 'p>,
         partials: &PartialAggregates,
     ) -> Result<EnvelopeResults, OutOfReach> {
-        let (subject, mut of_rules, checks) = (target.subject(division), ValidationResults::default(), self.checks);
+        let subject = target.subject(division);
+        let mut of_rules = ValidationResults::default();
+        let checks = self.checks;
         let elements = if self.validators.want_elements(subject) { outside_records(subject) } else { Vec::new() };
         let mut as_a_whole = |validator: &mut Self| validator.validators.envelope(subject, partials, &mut of_rules);
         let one_by_one = |validator: &mut Self, elements: &[NodeId]| {
@@ -43,9 +45,12 @@ impl<'p> ValidationWorker<'p> {
             (one_by_one(self, &elements)?, as_a_whole(self)?)
         } else {
             with_queue(self.jobs, self, &|| Self::new(checks), &one_by_one, |queue| {
-                elements.chunks(BATCH_ELEMENTS).for_each(|batch| queue.give(batch));
+                for batch in elements.chunks(BATCH_ELEMENTS) {
+                    queue.give(batch);
+                }
                 let broken = as_a_whole(queue.own)?;
-                let (mut all_content, mut all_order) = (ValidationResults::default(), OrderViolations::default());
+                let mut all_content = ValidationResults::default();
+                let mut all_order = OrderViolations::default();
                 while let Some((content, order)) = queue.wait().transpose()? {
                     all_content.append(content);
                     all_order.violations.extend(order.violations);
@@ -62,7 +67,8 @@ impl<'p> ValidationWorker<'p> {
 
 /// The stubs that start in the tree, and the whole elements in stubs that are no records.
 pub(super) fn outside_records(subject: Subject<'_, '_>) -> Vec<NodeId> {
-    let (tree, mut elements) = (subject.tree, Vec::new());
+    let tree = subject.tree;
+    let mut elements = Vec::new();
     tree.walk(NodeId::DOCUMENT, |step| match step {
         Step::Enter(NodeId::DOCUMENT) => Visit::Inside,
         Step::Enter(node) if subject.is_stub(node) && tree.kind(node) == NodeKind::Element => {
@@ -72,7 +78,9 @@ pub(super) fn outside_records(subject: Subject<'_, '_>) -> Vec<NodeId> {
             Visit::Inside
         }
         Step::Enter(node) if tree.kind(node) == NodeKind::Element => {
-            elements.extend((subject.is_undivided || tree.record(node).is_none()).then_some(node));
+            if subject.is_undivided || tree.record(node).is_none() {
+                elements.push(node);
+            }
             Visit::Past
         }
         _ => Visit::Past,

@@ -56,7 +56,7 @@ impl KeyCollector {
             message: key.message.as_deref().unwrap_or_default(),
         };
         // In a document that is one record, an inherited value is known by the scope that it comes from.
-        let source = key.selected.filter(|_| owners.is_some() && key.role == KeyRole::Inherited);
+        let source = if owners.is_some() && key.role == KeyRole::Inherited { key.selected } else { None };
         out.push(
             Use {
                 origin: tree.origin(source.unwrap_or(key.node)),

@@ -142,13 +142,16 @@ impl<'p> ValidationWorker<'p> {
         amend: Amend<'_>,
     ) -> Result<(), OutOfReach> {
         let Self { results, key_collector, .. } = self;
-        let (tree, paths) = (target.tree, Paths::new(target.tree, target.numbering));
+        let tree = target.tree;
+        let paths = Paths::new(target.tree, target.numbering);
         let mut validators = self.validators.records(target.subject(Division::Records));
         let mut findings = Vec::new();
         for (node, record) in records {
             results.clear();
             validators.validate(node, results)?;
-            (out.next_record..record).for_each(|_| out.partials.push_none());
+            for _ in out.next_record..record {
+                out.partials.push_none();
+            }
             let is_root = tree.parent(node) == Some(NodeId::DOCUMENT);
             // No total is made of the shares of a whole document, so one that fails would be a fault out of nothing.
             if is_root && target.context_level.holds_records() {
@@ -169,7 +172,7 @@ impl<'p> ValidationWorker<'p> {
             }
             let key = validators.name_of(node);
             // Where the whole document is the record, the nearest id says more than the root's.
-            let key_of = |at| key.as_deref().or_else(|| nearest_id(tree, at).filter(|_| is_root));
+            let key_of = |at| key.as_deref().or_else(|| if is_root { nearest_id(tree, at) } else { None });
             out.findings.extend(findings.drain(..).map(|(at, finding)| PendingFinding {
                 record: Some(record),
                 key: key_of(at).map(clipped),
@@ -203,8 +206,8 @@ impl<'p> ValidationWorker<'p> {
 
     /// Whether the rules can do without what the placeholders of an envelope stand for. It does not count as a match of any.
     pub(crate) fn can_run_rules(checks: &Checks, envelope: &Tree, division: Division) -> bool {
-        let (mut validators, subject) =
-            (Validators::new(&checks.rules, checks.now), Subject::for_rules(envelope, division));
+        let mut validators = Validators::new(&checks.rules, checks.now);
+        let subject = Subject::for_rules(envelope, division);
         validators.envelope(subject, &PartialAggregates::default(), &mut ValidationResults::default()).is_ok()
     }
 
@@ -215,7 +218,8 @@ impl<'p> ValidationWorker<'p> {
         envelope_results: &EnvelopeResults,
         counts: impl Fn(NodeId) -> bool,
     ) -> (Uses, Vec<NodeId>) {
-        let (mut uses, mut nodes) = (Uses::default(), Vec::new());
+        let mut uses = Uses::default();
+        let mut nodes = Vec::new();
         for key in envelope_results.keys.keys.iter().filter(|key| counts(key.node)) {
             self.key_collector.keep(target, key, &envelope_results.keys.key_text, (None, None), None, &mut uses);
             nodes.push(key.node);

@@ -21,8 +21,8 @@ impl Builder<'_> {
         let layout = &self.generator.layout;
         self.scope.leave_all();
         layout.enter_frames(record, &mut self.scope);
-        let turn = &layout.records[record as usize];
-        self.under_ancestors(tree, turn.element, turn.member.clone(), position)
+        let iteration = &layout.records[record as usize];
+        self.under_ancestors(tree, iteration.element, iteration.member.clone(), position)
     }
 
     /// The same for a row that is in no record, if an outermost loop would have made one of it.
@@ -33,7 +33,7 @@ impl Builder<'_> {
                 .repeat
                 .as_ref()
                 .is_some_and(|repeat| repeat.source == Some(row.source) && repeat.group_by.is_empty())
-                && template.lineage(id).skip(1).all(|above| template[above].repeat.is_none())
+                && template.ancestors_or_self(id).skip(1).all(|above| template[above].repeat.is_none())
         };
         let id = template.records().find(is_of_row)?;
         self.scope.leave_all();
@@ -44,14 +44,16 @@ impl Builder<'_> {
     fn under_ancestors(&mut self, tree: &mut Tree, id: ElementId, member: Member, position: Option<usize>) -> NodeId {
         let template = &self.generator.template;
         tree.clear();
-        self.forget();
-        let ancestors: Vec<ElementId> = template.lineage(id).skip(1).collect();
+        self.reset();
+        let ancestors: Vec<ElementId> = template.ancestors_or_self(id).skip(1).collect();
         for element in ancestors.iter().rev().map(|&ancestor| &template[ancestor]) {
             tree.open(element.name, Origin::UNKNOWN);
-            element.declarations.iter().for_each(|&declaration| tree.declare(declaration));
+            for &declaration in &element.declarations {
+                tree.declare(declaration);
+            }
             for attribute in element.attributes.iter().filter(|attribute| !attribute.value.depends_on_others) {
                 self.text.clear();
-                if attribute.value.pieces.iter().all(|piece| piece.write(&self.scope, &mut self.text).is_ok()) {
+                if attribute.value.segments.iter().all(|segment| segment.write(&self.scope, &mut self.text).is_ok()) {
                     tree.add_value(NodeKind::Attribute, attribute.name, &self.text, Origin::UNKNOWN);
                 }
             }
@@ -59,8 +61,10 @@ impl Builder<'_> {
                 tree.add_placeholder(Name::NONE, 0..0);
             }
         }
-        let (node, _) = self.turn(tree, id, member, position.unwrap_or(1), position.unwrap_or(1));
-        ancestors.iter().for_each(|_| tree.close());
+        let (node, _) = self.iteration(tree, id, member, position.unwrap_or(1), position.unwrap_or(1));
+        for _ in ancestors.iter() {
+            tree.close();
+        }
         node
     }
 }

@@ -1,6 +1,6 @@
 //! What becomes of an element whose placeholders all gave nothing. The XSD decides, unless `g:empty` does.
 
-use super::{Builder, Flaw, FlawKind, Omission};
+use super::{BuildError, BuildErrorKind, Builder, Omission};
 use crate::generate::template::{Blank, ElementId};
 use crate::model::{NodeId, NodeKind, Tree};
 use crate::validate::xsd::Slot;
@@ -11,7 +11,7 @@ const LONGEST_RUN: usize = 64;
 /// The lengths of the builder's lists when an element was opened.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Marks {
-    pub flaws: usize,
+    pub build_errors: usize,
     pub omissions: usize,
     pub undecided: usize,
 }
@@ -20,16 +20,19 @@ impl Builder<'_> {
     /// Ends the open element, which is blank.
     pub(super) fn blank(&mut self, tree: &mut Tree, id: ElementId, node: NodeId, marks: Marks) {
         let element = &self.generator.template[id];
-        let (rule, origin) = (element.blank.unwrap_or(Blank::Omit), tree.origin(node));
+        let rule = element.blank.unwrap_or(Blank::Omit);
+        let origin = tree.origin(node);
         let is_needed = matches!(rule, Blank::Required | Blank::Ask);
         let is_nil =
             rule == Blank::Nil || (is_needed && element.declaration.is_some_and(|declared| declared.is_nillable()));
         if rule == Blank::Omit || is_nil {
             tree.drop_newest(node);
-            self.flaws.truncate(marks.flaws);
+            self.build_errors.truncate(marks.build_errors);
             self.undecided.truncate(marks.undecided);
             let parent = tree.current();
-            self.omissions[marks.omissions..].iter_mut().for_each(|omission| omission.parent = parent);
+            for omission in self.omissions[marks.omissions..].iter_mut() {
+                omission.parent = parent;
+            }
             if !is_nil {
                 return self.omissions.push(Omission { parent, name: element.name, origin });
             }
@@ -42,7 +45,7 @@ impl Builder<'_> {
             tree.close();
         } else {
             if is_needed && element.is_value() {
-                self.flaws.push(Flaw { node, origin, kind: FlawKind::Required });
+                self.build_errors.push(BuildError { node, origin, kind: BuildErrorKind::Required });
             }
             self.close(tree, id, marks.undecided);
         }
@@ -61,23 +64,28 @@ impl Builder<'_> {
     }
 
     fn decide(&mut self, tree: &mut Tree, id: ElementId, first_undecided: usize) {
-        let (parent, blanks) = (tree.current(), self.undecided.split_off(first_undecided));
+        let parent = tree.current();
+        let blanks = self.undecided.split_off(first_undecided);
         let Some(declaration) = self.generator.template[id].declaration else { return };
-        let (mut slots, mut positions) = (Vec::<Slot>::new(), Vec::new());
+        let mut slots = Vec::<Slot>::new();
+        let mut positions = Vec::new();
         for child in
             tree.children(parent).filter(|&child| matches!(tree.kind(child), NodeKind::Element | NodeKind::Placeholder))
         {
             let blank = blanks.get(positions.len()) == Some(&child);
             // A blank that can be written without a fault is the better one to keep.
-            let is_flawed = || {
-                self.flaws
+            let has_build_error = || {
+                self.build_errors
                     .iter()
                     .rev()
-                    .take_while(|flaw| flaw.node >= blanks[0])
-                    .any(|flaw| tree.contains(child, flaw.node))
+                    .take_while(|build_error| build_error.node >= blanks[0])
+                    .any(|build_error| tree.contains(child, build_error.node))
             };
-            let slot =
-                Slot { name: tree.name(child), blank, cost: if blank { 1 + 8 * u8::from(is_flawed()) } else { 0 } };
+            let slot = Slot {
+                name: tree.name(child),
+                blank,
+                cost: if blank { 1 + 8 * u8::from(has_build_error()) } else { 0 },
+            };
             if blank {
                 positions.push(slots.len());
                 slots.push(slot);
@@ -91,13 +99,14 @@ impl Builder<'_> {
         for (&blank, _) in blanks.iter().zip(positions).rev().filter(|&(_, position)| !kept[position]) {
             let omission = Omission { parent, name: tree.name(blank), origin: tree.origin(blank) };
             let moved = tree.remove(blank);
-            let later_flaws = self.flaws.iter().rposition(|flaw| flaw.node < parent).map_or(0, |last| last + 1);
-            let later: Vec<Flaw> = self
-                .flaws
-                .drain(later_flaws..)
-                .filter_map(|flaw| Some(Flaw { node: moved(flaw.node)?, ..flaw }))
+            let first_later_error =
+                self.build_errors.iter().rposition(|build_error| build_error.node < parent).map_or(0, |last| last + 1);
+            let later: Vec<BuildError> = self
+                .build_errors
+                .drain(first_later_error..)
+                .filter_map(|build_error| Some(BuildError { node: moved(build_error.node)?, ..build_error }))
                 .collect();
-            self.flaws.extend(later);
+            self.build_errors.extend(later);
             for omission in self.omissions.iter_mut().rev().take_while(|omission| omission.parent >= parent) {
                 omission.parent = moved(omission.parent).unwrap_or(parent);
             }

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Builder, Yield};
+use super::{Builder, Produced};
 use crate::generate::layout::FrameId;
-use crate::generate::template::{ElementId, Piece, Role, Template, Text};
+use crate::generate::template::{ElementId, Role, Segment, Template, Text};
 use crate::generate::written::Written;
 use crate::generate::{Lineage, Part, RecordDigest};
 use crate::model::{NodeKind, Origin, Tree};
@@ -22,7 +22,7 @@ pub(crate) enum Detail {
     #[default]
     Envelope,
     /// The envelope before any record is built, as if their loops wrote every row.
-    Forecast,
+    Predicted,
     /// The records too, in place of placeholders.
     Everything,
 }
@@ -65,14 +65,14 @@ pub(super) struct State {
     pub detail: Detail,
     document: u32,
     /// The holders that are open, each with its frame and the records in it that are not yet placed.
-    open: Vec<Holder>,
+    open: Vec<Container>,
     groups: Vec<Group>,
     /// What each record is reduced to, and the seats of those that were.
     digest: Option<RecordDigest>,
     record_positions: Vec<RecordPosition>,
 }
 
-struct Holder {
+struct Container {
     element: ElementId,
     frame: Option<FrameId>,
     records: Range<usize>,
@@ -82,7 +82,7 @@ struct Holder {
 impl State {
     #[inline]
     pub(super) fn holds_records(&self, element: ElementId) -> bool {
-        self.open.last().is_some_and(|holder| holder.element == element && !holder.records.is_empty())
+        self.open.last().is_some_and(|container| container.element == element && !container.records.is_empty())
     }
 }
 
@@ -101,13 +101,13 @@ impl Builder<'_> {
         detail: Detail,
     ) -> Vec<Group> {
         tree.clear();
-        self.forget();
+        self.reset();
         self.envelope.detail = detail;
         self.start_part(part, lineage);
         for (target, text) in &self.generator.template.prolog {
             tree.add_value(NodeKind::Instruction, *target, text, Origin::UNKNOWN);
         }
-        self.envelope.open.push(Holder {
+        self.envelope.open.push(Container {
             element: ElementId::MAX,
             frame: None,
             records: 0..part.records.len(),
@@ -143,20 +143,22 @@ impl Builder<'_> {
     ) -> Result<String, EvalError> {
         self.start_part(part, self.generator.lineage());
         let layout = &self.generator.layout;
-        let root_turn = sample.and_then(|record| {
+        let root_iteration = sample.and_then(|record| {
             let outermost = layout.frames_of(record).last().map(|frame| &layout.frames[frame as usize]);
-            Some(outermost.unwrap_or(&layout.records[record as usize])).filter(|turn| turn.element == Template::ROOT)
+            Some(outermost.unwrap_or(&layout.records[record as usize]))
+                .filter(|iteration| iteration.element == Template::ROOT)
         });
-        root_turn.into_iter().for_each(|turn| {
-            self.scope.enter(turn.member.clone(), part.document as usize + 1, self.generator.documents.len())
-        });
+        if let Some(iteration) = root_iteration {
+            self.scope.enter(iteration.member.clone(), part.document as usize + 1, self.generator.documents.len());
+        }
         self.scope.surround(0..part.records.len());
-        let (mut whole, mut value) = (String::new(), String::new());
-        let filled = name.pieces.iter().try_for_each(|piece| {
+        let mut whole = String::new();
+        let mut value = String::new();
+        let filled = name.segments.iter().try_for_each(|segment| {
             value.clear();
-            let origin = piece.write(&self.scope, &mut value)?;
-            match piece {
-                Piece::Literal(_) => whole.push_str(&value),
+            let origin = segment.write(&self.scope, &mut value)?;
+            match segment {
+                Segment::Literal(_) => whole.push_str(&value),
                 _ if value.is_empty() => {
                     return Err(
                         EvalError::new("XPTY0004", "a value in the name of the output file is blank").at(origin)
@@ -174,7 +176,7 @@ impl Builder<'_> {
     fn start_part(&mut self, part: &Part, lineage: Arc<Lineage>) {
         self.scope.leave_all();
         self.scope.part = part.number;
-        let lineage = (self.envelope.detail != Detail::Forecast).then_some(lineage);
+        let lineage = (self.envelope.detail != Detail::Predicted).then_some(lineage);
         self.scope.written = Some(Rc::new(Written::new(self.generator, &part.records, lineage)));
         self.envelope.document = part.document;
         self.envelope.records.clone_from(&part.records);
@@ -187,17 +189,20 @@ impl Builder<'_> {
     }
 
     /// Writes a record loop, or an element that has one in it, around the next records of the part.
-    pub(super) fn around_records(&mut self, tree: &mut Tree, id: ElementId) -> Yield {
-        let (generator, state) = (self.generator, &mut self.envelope);
-        let (element, layout) = (&generator.template[id], &generator.layout);
-        let Some(outer) = state.open.last_mut() else { return Yield::Nothing };
+    pub(super) fn around_records(&mut self, tree: &mut Tree, id: ElementId) -> Produced {
+        let generator = self.generator;
+        let state = &mut self.envelope;
+        let element = &generator.template[id];
+        let layout = &generator.layout;
+        let Some(outer) = state.open.last_mut() else { return Produced::Nothing };
         let element_of = |position: usize| layout.records[state.records[position] as usize].element;
         let start =
             (outer.next..outer.records.end).find(|&position| element_of(position) >= id).unwrap_or(outer.records.end);
         outer.next = (start..outer.records.end)
             .find(|&position| element_of(position) >= element.span.end)
             .unwrap_or(outer.records.end);
-        let (records, frame) = (start..outer.next, outer.frame);
+        let records = start..outer.next;
+        let frame = outer.frame;
 
         if element.role == Role::Record {
             self.place_records(tree, id, records.clone());
@@ -205,43 +210,43 @@ impl Builder<'_> {
             let frame_of = |position: usize| {
                 layout.frames_of(state.records[position]).find(|&frame| layout.frames[frame as usize].element == id)
             };
-            let mut turns: Vec<(Option<FrameId>, Range<usize>)> = Vec::new();
+            let mut iterations: Vec<(Option<FrameId>, Range<usize>)> = Vec::new();
             for position in records.clone() {
-                match turns.last_mut().filter(|(frame, _)| *frame == frame_of(position)) {
-                    Some((_, turn)) => turn.end = position + 1,
-                    None => turns.push((frame_of(position), position..position + 1)),
+                match iterations.last_mut().filter(|(frame, _)| *frame == frame_of(position)) {
+                    Some((_, iteration)) => iteration.end = position + 1,
+                    None => iterations.push((frame_of(position), position..position + 1)),
                 }
             }
-            let size = turns.len();
-            for ((frame, records), position) in turns.into_iter().zip(1..) {
-                let Some(turn) = frame.map(|frame| &layout.frames[frame as usize]) else { continue };
+            let size = iterations.len();
+            for ((frame, records), position) in iterations.into_iter().zip(1..) {
+                let Some(iteration) = frame.map(|frame| &layout.frames[frame as usize]) else { continue };
                 let later = self.positions.get(&(id, self.envelope.records[records.start]));
-                self.scope.enter(turn.member.clone(), later.map_or(position, |&later| later as usize), size);
-                self.holder(tree, id, frame, records);
+                self.scope.enter(iteration.member.clone(), later.map_or(position, |&later| later as usize), size);
+                self.container(tree, id, frame, records);
                 self.scope.leave();
             }
         } else {
             return match element.condition.as_ref().map_or(Ok(true), |condition| self.scope.test(condition)) {
-                Ok(false) if records.is_empty() => Yield::Nothing,
-                Ok(_) => self.holder(tree, id, frame, records),
+                Ok(false) if records.is_empty() => Produced::Nothing,
+                Ok(_) => self.container(tree, id, frame, records),
                 Err(error) => {
-                    self.fail(tree, tree.current(), element, error).max(self.holder(tree, id, frame, records))
+                    self.fail(tree, tree.current(), element, error).max(self.container(tree, id, frame, records))
                 }
             };
         }
-        if records.is_empty() { Yield::Nothing } else { Yield::Something }
+        if records.is_empty() { Produced::Nothing } else { Produced::Something }
     }
 
-    fn holder(&mut self, tree: &mut Tree, id: ElementId, frame: Option<FrameId>, records: Range<usize>) -> Yield {
+    fn container(&mut self, tree: &mut Tree, id: ElementId, frame: Option<FrameId>, records: Range<usize>) -> Produced {
         let element = &self.generator.template[id];
         // An element that is no loop leaves `$name` as it is, so that its totals cover the loops beside it too.
         let narrows = element.repeat.is_some() || element.parent.is_none();
         if narrows {
             self.scope.surround(records.clone());
         }
-        self.envelope.open.push(Holder { element: id, frame, records: records.clone(), next: records.start });
+        self.envelope.open.push(Container { element: id, frame, records: records.clone(), next: records.start });
         let (node, result) = if matches!(self.envelope.detail, Detail::Outline | Detail::Ancestors) {
-            self.bare_holder(tree, id)
+            self.outline_container(tree, id)
         } else {
             self.instance(tree, id)
         };
@@ -249,15 +254,18 @@ impl Builder<'_> {
         if narrows {
             self.scope.leave();
         }
-        let (Role::Holder(nth), false) = (element.role, records.is_empty()) else { return result };
+        let Role::Container(nth) = element.role else { return result };
+        if records.is_empty() {
+            return result;
+        }
         // The same element of the same frame has the same number in every tree.
-        let stub = 1 + frame.map_or(0, |frame| frame + 1) * self.generator.holders + nth;
+        let stub = 1 + frame.map_or(0, |frame| frame + 1) * self.generator.containers + nth;
         tree.mark_stub(node, stub);
         self.envelope.groups.push(Group { stub, is_repeated: frame.is_some(), records });
-        Yield::Something
+        Produced::Something
     }
 
-    fn bare_holder(&mut self, tree: &mut Tree, id: ElementId) -> (crate::model::NodeId, Yield) {
+    fn outline_container(&mut self, tree: &mut Tree, id: ElementId) -> (crate::model::NodeId, Produced) {
         let template = &self.generator.template;
         let started = self.start_tag(tree, &template[id]);
         for child in template[id].children().filter(|&child| template[child].role != Role::Plain) {
@@ -280,12 +288,13 @@ impl Builder<'_> {
             let record = self.envelope.records[at];
             if self.envelope.detail == Detail::Everything {
                 let position = self.positions.get(&(id, record)).copied().unwrap_or(position);
-                let (record_position, flaws, omissions) =
-                    (RecordPosition { record, position, size, part }, self.flaws.len(), self.omissions.len());
+                let record_position = RecordPosition { record, position, size, part };
+                let build_errors = self.build_errors.len();
+                let omissions = self.omissions.len();
                 let node = self.record_in_scope(tree, record_position);
                 if let Some(digest) = &mut self.envelope.digest {
                     digest.reduce(tree, node);
-                    self.flaws.truncate(flaws);
+                    self.build_errors.truncate(build_errors);
                     self.omissions.truncate(omissions);
                     self.envelope.record_positions.push(record_position);
                 }

@@ -1,6 +1,6 @@
 //! Builds the trees of records and envelopes from the template.
 //!
-//! Nothing is judged here, but what cannot be built is noted as a [`Flaw`], and the tree stays well-formed.
+//! Nothing is judged here, but what cannot be built is noted as a [`BuildError`], and the tree stays well-formed.
 
 mod alone;
 mod blanks;
@@ -12,7 +12,7 @@ use hashbrown::HashMap;
 
 use super::rows::{Member, Scope, wording_of};
 use super::template::{Content, Element, ElementId, Role};
-use super::{Generator, WrittenRow, turns};
+use super::{Generator, WrittenRow, iterations};
 use crate::model::{Name, NodeId, Origin, Place, RowId, Tree, Wording};
 use crate::validate::xsd::Slot;
 use crate::xpath::EvalError;
@@ -20,14 +20,14 @@ pub(crate) use envelope::{Detail, Group, RecordPosition};
 
 /// Why a node could not be built as the template says.
 #[derive(Debug, Clone)]
-pub(crate) struct Flaw {
+pub(crate) struct BuildError {
     pub node: NodeId,
     pub origin: Origin,
-    pub kind: FlawKind,
+    pub kind: BuildErrorKind,
 }
 
 #[derive(Debug, Clone)]
-pub(crate) enum FlawKind {
+pub(crate) enum BuildErrorKind {
     /// The XSD requires the node, and its value is blank.
     Required,
     /// The node's value is not to be believed.
@@ -46,7 +46,7 @@ pub(crate) struct Omission {
 
 /// What the placeholders, loops and conditions in some content gave.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Yield {
+enum Produced {
     /// There are none.
     Fixed,
     Nothing,
@@ -57,8 +57,8 @@ enum Yield {
 pub(crate) struct Builder<'g> {
     generator: &'g Generator<'g>,
     scope: Scope<'g>,
-    /// Since the last [`Self::forget`].
-    pub flaws: Vec<Flaw>,
+    /// Since the last [`Self::reset`].
+    pub build_errors: Vec<BuildError>,
     pub omissions: Vec<Omission>,
     pub written: Vec<WrittenRow>,
     /// The record that is being built.
@@ -67,7 +67,7 @@ pub(crate) struct Builder<'g> {
     pub positions: HashMap<(ElementId, u32), u32>,
     text: String,
     /// Those of `text`, until it has a node.
-    flaws_of_text: Vec<(Origin, FlawKind)>,
+    text_errors: Vec<(Origin, BuildErrorKind)>,
     spare_lists: Vec<Vec<Member>>,
     /// Blank elements whose siblings will decide whether they stay, innermost last.
     undecided: Vec<NodeId>,
@@ -77,29 +77,27 @@ pub(crate) struct Builder<'g> {
 
 impl<'g> Builder<'g> {
     pub(crate) fn new(generator: &'g Generator<'g>) -> Self {
-        let (flaws, omissions, positions, text, flaws_of_text, spare_lists, undecided, decisions, envelope) =
-            Default::default();
         let scope = Scope::new(&generator.sources, generator.now);
         Self {
             generator,
             scope,
-            flaws,
-            omissions,
+            build_errors: Vec::new(),
+            omissions: Vec::new(),
             written: Vec::new(),
             record: None,
-            positions,
-            text,
-            flaws_of_text,
-            spare_lists,
-            undecided,
-            decisions,
-            envelope,
+            positions: HashMap::new(),
+            text: String::new(),
+            text_errors: Vec::new(),
+            spare_lists: Vec::new(),
+            undecided: Vec::new(),
+            decisions: HashMap::new(),
+            envelope: envelope::State::default(),
         }
     }
 
     /// Call it with each new tree.
-    pub(crate) fn forget(&mut self) {
-        self.flaws.clear();
+    pub(crate) fn reset(&mut self) {
+        self.build_errors.clear();
         self.omissions.clear();
         self.written.clear();
     }
@@ -114,12 +112,12 @@ impl<'g> Builder<'g> {
     }
 
     fn record_in_scope(&mut self, tree: &mut Tree, record_position: RecordPosition) -> NodeId {
-        let turn = &self.generator.layout.records[record_position.record as usize];
+        let iteration = &self.generator.layout.records[record_position.record as usize];
         self.record = Some(record_position.record);
-        let (node, _) = self.turn(
+        let (node, _) = self.iteration(
             tree,
-            turn.element,
-            turn.member.clone(),
+            iteration.element,
+            iteration.member.clone(),
             record_position.position as usize,
             record_position.size as usize,
         );
@@ -129,7 +127,7 @@ impl<'g> Builder<'g> {
     }
 
     /// Writes an element of the template as often as it repeats, or not at all.
-    fn element(&mut self, tree: &mut Tree, id: ElementId) -> Yield {
+    fn element(&mut self, tree: &mut Tree, id: ElementId) -> Produced {
         let element = &self.generator.template[id];
         if element.role != Role::Plain {
             return self.around_records(tree, id);
@@ -139,19 +137,19 @@ impl<'g> Builder<'g> {
                 None => self.instance(tree, id).1,
                 Some(condition) => match self.scope.test(condition) {
                     Ok(true) => given(self.instance(tree, id).1),
-                    Ok(false) => Yield::Nothing,
+                    Ok(false) => Produced::Nothing,
                     Err(error) => self.fail(tree, tree.current(), element, error),
                 },
             };
         };
         let mut members = self.spare_lists.pop().unwrap_or_default();
-        let mut result = match turns::members(&self.scope, repeat, &mut members) {
-            Ok(()) => Yield::Nothing,
+        let mut result = match iterations::members(&self.scope, repeat, &mut members) {
+            Ok(()) => Produced::Nothing,
             Err(error) => self.fail(tree, tree.current(), element, error),
         };
-        for mishap in turns::arrange(&mut self.scope, element, repeat, &mut members) {
-            let row = mishap.member.first_row().map_or(Origin::UNKNOWN, |row| Place::Row(row).into());
-            result = self.fail(tree, tree.current(), element, mishap.error.at(row));
+        for member_error in iterations::arrange(&mut self.scope, element, repeat, &mut members) {
+            let row = member_error.member.first_row().map_or(Origin::UNKNOWN, |row| Place::Row(row).into());
+            result = self.fail(tree, tree.current(), element, member_error.error.at(row));
         }
         let size = members.len();
         for (member, position) in members.drain(..).zip(1..) {
@@ -161,52 +159,60 @@ impl<'g> Builder<'g> {
                 let record = self.record;
                 self.written.extend(rows.iter().map(|&row| WrittenRow { record, row: RowId { source, row } }));
             }
-            result = result.max(given(self.turn(tree, id, member, position, size).1));
+            result = result.max(given(self.iteration(tree, id, member, position, size).1));
         }
         self.spare_lists.push(members);
         result
     }
 
-    fn turn(
+    fn iteration(
         &mut self,
         tree: &mut Tree,
         id: ElementId,
         member: Member,
         position: usize,
         size: usize,
-    ) -> (NodeId, Yield) {
+    ) -> (NodeId, Produced) {
         let repeat = self.generator.template[id].repeat.as_ref().filter(|repeat| !repeat.read_once.is_empty());
-        let differences = repeat.map(|repeat| turns::differences(&self.scope, repeat, &member)).unwrap_or_default();
-        let (parent, totals) = (tree.current(), self.totals_row_in(id, &member));
+        let differences =
+            repeat.map(|repeat| iterations::differences(&self.scope, repeat, &member)).unwrap_or_default();
+        let parent = tree.current();
+        let totals = self.totals_row_in(id, &member);
         self.scope.enter(member, position, size);
         let (node, result) = self.instance(tree, id);
         self.scope.leave();
         let is_record = self.generator.template[id].role == Role::Record;
-        let result = if differences.is_empty() && totals.is_none() { result } else { Yield::Something };
+        let result = if differences.is_empty() && totals.is_none() { result } else { Produced::Something };
         let differences = differences.into_iter().map(|difference| (difference.origin, difference.wording));
         for (origin, wording) in differences.chain(totals) {
-            let kind = FlawKind::Unbuilt { rule: "source", wording, value: None };
-            self.flaws.push(Flaw { node: if is_record { node } else { parent }, origin, kind });
+            let kind = BuildErrorKind::Unbuilt { rule: "source", wording, value: None };
+            self.build_errors.push(BuildError { node: if is_record { node } else { parent }, origin, kind });
         }
         (node, result)
     }
 
     /// Writes an element once. The node is gone again if it was blank and could be left out.
-    fn instance(&mut self, tree: &mut Tree, id: ElementId) -> (NodeId, Yield) {
+    fn instance(&mut self, tree: &mut Tree, id: ElementId) -> (NodeId, Produced) {
         let element = &self.generator.template[id];
-        let marks =
-            blanks::Marks { flaws: self.flaws.len(), omissions: self.omissions.len(), undecided: self.undecided.len() };
+        let marks = blanks::Marks {
+            build_errors: self.build_errors.len(),
+            omissions: self.omissions.len(),
+            undecided: self.undecided.len(),
+        };
         let (node, of_attributes) = self.start_tag(tree, element);
-        let mut of_content = Yield::Fixed;
+        let mut of_content = Produced::Fixed;
         for content in &element.content {
             of_content = of_content.max(match content {
                 Content::Text(text) => self.content_text(tree, element, text),
                 Content::Element(child) => self.element(tree, *child),
             });
         }
-        let result =
-            if of_content == Yield::Nothing && element.is_value() { of_content } else { of_content.max(of_attributes) };
-        if result == Yield::Nothing
+        let result = if of_content == Produced::Nothing && element.is_value() {
+            of_content
+        } else {
+            of_content.max(of_attributes)
+        };
+        if result == Produced::Nothing
             && element.role != Role::Record
             && element.parent.is_some()
             && !self.envelope.holds_records(id)
@@ -223,17 +229,21 @@ impl<'g> Builder<'g> {
     }
 
     #[cold]
-    fn fail(&mut self, tree: &Tree, node: NodeId, element: &Element<'_>, error: EvalError) -> Yield {
+    fn fail(&mut self, tree: &Tree, node: NodeId, element: &Element<'_>, error: EvalError) -> Produced {
         let fallback = if node == tree.current() { self.origin_of(element) } else { tree.origin(node) };
         let (origin, wording, value) = described(error.at(fallback));
-        self.flaws.push(Flaw { node, origin, kind: FlawKind::Unbuilt { rule: "source", wording, value } });
-        Yield::Something
+        self.build_errors.push(BuildError {
+            node,
+            origin,
+            kind: BuildErrorKind::Unbuilt { rule: "source", wording, value },
+        });
+        Produced::Something
     }
 }
 
 /// A repeat or a condition counts as a value, also when what it writes is fixed.
-fn given(result: Yield) -> Yield {
-    if result == Yield::Fixed { Yield::Something } else { result }
+fn given(result: Produced) -> Produced {
+    if result == Produced::Fixed { Produced::Something } else { result }
 }
 
 fn described(error: EvalError) -> (Origin, Wording, Option<String>) {

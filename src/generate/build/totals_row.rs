@@ -12,14 +12,17 @@ impl Builder<'_> {
     #[inline]
     pub(super) fn totals_row_in(&self, id: ElementId, member: &Member) -> Option<(Origin, Wording)> {
         let (source, rows) = member.rows()?;
-        let (table, template) = (&self.generator.sources[source].table, &self.generator.template);
+        let table = &self.generator.sources[source].table;
+        let template = &self.generator.template;
         let all = table.totals_rows();
         if all.is_empty() || !template[id].repeat.as_ref()?.writes_rows {
             return None;
         }
         let is_asked_for = |label: &str| {
-            let loops =
-                template.lineage(id).map(|outer| &template[outer]).filter(|outer| outer.source() == Some(source));
+            let loops = template
+                .ancestors_or_self(id)
+                .map(|outer| &template[outer])
+                .filter(|outer| outer.source() == Some(source));
             let mut filters =
                 loops.flat_map(|outer| outer.repeat.iter().map(|repeat| &repeat.each).chain(&outer.condition));
             filters.any(|filter| filter.selects_text(label))
@@ -37,8 +40,8 @@ impl Builder<'_> {
                 message!("name it in the loop's filter, as in [not({} = {})]", column, Message::value(label)),
             )
         };
-        let complaint =
+        let problem =
             message!("is {}, and the row looks like the totals of the table; remove it, or {}", shown, advice);
-        Some((cell_origin(source, totals.row, totals.label), Wording::about_value(complaint)))
+        Some((cell_origin(source, totals.row, totals.label), Wording::about_value(problem)))
     }
 }

@@ -1,8 +1,8 @@
 //! Fills in the placeholders of text and attributes.
 
-use super::{Builder, Detail, Flaw, FlawKind, Omission, Yield, described};
+use super::{BuildError, BuildErrorKind, Builder, Detail, Omission, Produced, described};
 use crate::generate::rows::cell_origin;
-use crate::generate::template::{Element, Piece, Text};
+use crate::generate::template::{Element, Segment, Text};
 use crate::model::message::{Message, message};
 use crate::model::{NodeId, NodeKind, Origin, Tree, Wording, first_forbidden, is_forbidden};
 use crate::xpath::{EvalError, Form};
@@ -12,116 +12,126 @@ struct Filled<'g> {
     /// A cell that is the whole text; else the text is in the builder's buffer.
     cell: Option<&'g str>,
     origin: Origin,
-    result: Yield,
+    result: Produced,
 }
 
 impl<'g> Builder<'g> {
-    pub(super) fn start_tag(&mut self, tree: &mut Tree, element: &Element<'_>) -> (NodeId, Yield) {
+    pub(super) fn start_tag(&mut self, tree: &mut Tree, element: &Element<'_>) -> (NodeId, Produced) {
         let node = tree.open(element.name, self.origin_of(element));
         if element.keeps_text {
             tree.keep_text(node);
         }
-        element.declarations.iter().for_each(|&declaration| tree.declare(declaration));
-        let mut result = Yield::Fixed;
-        let is_bare = self.envelope.detail == Detail::Outline;
+        for &declaration in &element.declarations {
+            tree.declare(declaration);
+        }
+        let mut result = Produced::Fixed;
+        let is_outline = self.envelope.detail == Detail::Outline;
         for attribute in &element.attributes {
-            if is_bare && attribute.value.depends_on_others && !attribute.guides_xsd() {
+            if is_outline && attribute.value.depends_on_others && !attribute.guides_xsd() {
                 continue;
             }
             let filled = self.fill(&attribute.value, tree.origin(node));
             result = result.max(filled.result);
-            if filled.result == Yield::Nothing && !attribute.is_required {
+            if filled.result == Produced::Nothing && !attribute.is_required {
                 self.omissions.push(Omission { parent: node, name: attribute.name, origin: filled.origin });
                 continue;
             }
             let text = filled.cell.unwrap_or(&self.text);
             let added = tree.add_value(NodeKind::Attribute, attribute.name, text, filled.origin);
-            if filled.result == Yield::Nothing {
-                self.flaws.push(Flaw { node: added, origin: filled.origin, kind: FlawKind::Required });
+            if filled.result == Produced::Nothing {
+                self.build_errors.push(BuildError {
+                    node: added,
+                    origin: filled.origin,
+                    kind: BuildErrorKind::Required,
+                });
             }
-            self.keep_flaws(added);
+            self.attach_text_errors(added);
         }
         (node, result)
     }
 
     #[inline]
-    pub(super) fn content_text(&mut self, tree: &mut Tree, element: &Element<'_>, text: &Text) -> Yield {
+    pub(super) fn content_text(&mut self, tree: &mut Tree, element: &Element<'_>, text: &Text) -> Produced {
         let node = tree.current();
         let filled = self.fill(text, tree.origin(node));
         let is_whole_content = element.content.len() == 1;
         if is_whole_content {
             tree.set_origin(node, filled.origin);
         }
-        if filled.result != Yield::Nothing || !is_whole_content {
+        if filled.result != Produced::Nothing || !is_whole_content {
             tree.add_text(filled.cell.unwrap_or(&self.text), filled.origin);
         }
-        self.keep_flaws(node);
+        self.attach_text_errors(node);
         filled.result
     }
 
     #[inline]
-    fn keep_flaws(&mut self, node: NodeId) {
-        if !self.flaws_of_text.is_empty() {
-            self.flaws.extend(self.flaws_of_text.drain(..).map(|(origin, kind)| Flaw { node, origin, kind }));
+    fn attach_text_errors(&mut self, node: NodeId) {
+        if !self.text_errors.is_empty() {
+            self.build_errors.extend(self.text_errors.drain(..).map(|(origin, kind)| BuildError {
+                node,
+                origin,
+                kind,
+            }));
         }
     }
 
     #[inline(always)]
     fn fill(&mut self, text: &Text, fallback: Origin) -> Filled<'g> {
-        if let [Piece::Column(slot)] = text.pieces[..]
+        if let [Segment::Column(slot)] = text.segments[..]
             && let Ok((cell, origin)) = self.scope.column(slot)
             && first_forbidden(cell).is_none()
             && !(cell.is_empty() && text.keeps_white_space)
         {
-            let result = if cell.is_empty() { Yield::Nothing } else { Yield::Something };
+            let result = if cell.is_empty() { Produced::Nothing } else { Produced::Something };
             return Filled { cell: Some(cell), origin, result };
         }
-        self.fill_pieces(text, fallback)
+        self.fill_segments(text, fallback)
     }
 
-    fn fill_pieces(&mut self, text: &Text, fallback: Origin) -> Filled<'g> {
+    fn fill_segments(&mut self, text: &Text, fallback: Origin) -> Filled<'g> {
         self.text.clear();
-        let mut filled = Filled { cell: None, origin: Origin::UNKNOWN, result: Yield::Fixed };
-        for piece in &text.pieces {
+        let mut filled = Filled { cell: None, origin: Origin::UNKNOWN, result: Produced::Fixed };
+        for segment in &text.segments {
             let start = self.text.len();
-            let written = piece.write(&self.scope, &mut self.text);
+            let written = segment.write(&self.scope, &mut self.text);
             // White space is no number or date, whatever `xml:space` says.
             if text.keeps_white_space
                 && self.text.len() == start
                 && text.place.form <= Form::Written
                 && let Ok(origin) = written
             {
-                piece.write_white_space(&self.scope, origin, &mut self.text);
+                segment.write_white_space(&self.scope, origin, &mut self.text);
             }
             let origin = match written {
-                Ok(_) if matches!(piece, Piece::Literal(_)) => continue,
+                Ok(_) if matches!(segment, Segment::Literal(_)) => continue,
                 Ok(Origin::UNKNOWN) => self.only_cell_read(text).unwrap_or(fallback),
                 Ok(origin) => origin,
                 Err(error) => {
-                    let flaws = self.flaws_of_failure(piece, error.at(fallback));
-                    let origin = flaws.first().map_or(fallback, |&(origin, _)| origin);
-                    self.flaws_of_text.extend(flaws);
+                    let build_errors = self.errors_of_failure(segment, error.at(fallback));
+                    let origin = build_errors.first().map_or(fallback, |&(origin, _)| origin);
+                    self.text_errors.extend(build_errors);
                     origin
                 }
             };
             if let Some((character, position)) = first_forbidden(&self.text[start..]) {
                 let value = self.text.split_off(start);
-                let complaint = message!(
+                let problem = message!(
                     "is {}, with U+{} at character {}, which XML cannot hold",
                     Message::value(&value),
                     format!("{:04X}", u32::from(character)),
                     position
                 );
                 self.text.push_str(&value.replace(is_forbidden, "\u{FFFD}"));
-                self.flaws_of_text.push((
+                self.text_errors.push((
                     origin,
-                    FlawKind::Unbuilt { rule: "xml", wording: Wording::about_value(complaint), value: Some(value) },
+                    BuildErrorKind::Unbuilt { rule: "xml", wording: Wording::about_value(problem), value: Some(value) },
                 ));
             }
-            let result = if self.text.len() > start || !self.flaws_of_text.is_empty() {
-                Yield::Something
+            let result = if self.text.len() > start || !self.text_errors.is_empty() {
+                Produced::Something
             } else {
-                Yield::Nothing
+                Produced::Nothing
             };
             if result > filled.result {
                 (filled.result, filled.origin) = (result, origin);
@@ -144,28 +154,25 @@ impl<'g> Builder<'g> {
 
     /// When a total in the envelope fails, the records on whose rows it fails are at fault, and not all of them.
     #[cold]
-    fn flaws_of_failure(&mut self, piece: &Piece, error: EvalError) -> Vec<(Origin, FlawKind)> {
-        let mut flaws = Vec::new();
-        for position in self
-            .scope
-            .records()
-            .filter(|_| self.scope.written.is_some() && matches!(piece, Piece::Value(_)))
-            .unwrap_or(0..0)
-        {
+    fn errors_of_failure(&mut self, segment: &Segment, error: EvalError) -> Vec<(Origin, BuildErrorKind)> {
+        let mut build_errors = Vec::new();
+        let may_be_total = self.scope.written.is_some() && matches!(segment, Segment::Value(_));
+        let records = if may_be_total { self.scope.records() } else { None };
+        for position in records.unwrap_or(0..0) {
             self.scope.surround(position..position + 1);
-            let tried = piece.write(&self.scope, &mut String::new());
+            let tried = segment.write(&self.scope, &mut String::new());
             self.scope.leave();
             let record = self.envelope.records[position];
             if let Err((origin, wording, value)) = tried.map_err(described)
                 && self.generator.owns_cell(record, origin)
             {
-                flaws.push((origin, FlawKind::InRecord { record, wording, value }));
+                build_errors.push((origin, BuildErrorKind::InRecord { record, wording, value }));
             }
         }
-        if flaws.is_empty() {
+        if build_errors.is_empty() {
             let (origin, wording, value) = described(error);
-            flaws.push((origin, FlawKind::Unbuilt { rule: "source", wording, value }));
+            build_errors.push((origin, BuildErrorKind::Unbuilt { rule: "source", wording, value }));
         }
-        flaws
+        build_errors
     }
 }

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::made::make_column;
-use super::types::{Asked, Basis, demand_of};
+use super::derived::derive_column;
+use super::types::{Basis, ColumnDemands, demand_of};
 use super::{
-    ColumnSettings, ColumnSlot, Enclosing, Harm, Member, Names, RowViolation, RowViolations, Scope, SourceSettings,
-    Sources, Usage, row_of, single_text,
+    ColumnSettings, ColumnSlot, Enclosing, Impact, Member, Names, RowViolation, RowViolations, Scope, SourceSettings,
+    Sources, Usage, derived, row_of, single_text,
 };
 use crate::error::{Error, Mistake};
 use crate::input::table::{ColumnType, Spelling, SpellingSettings};
@@ -78,13 +78,13 @@ pub(super) fn compile<'a>(
 }
 
 /// Passes what is asked of each computed column on to the columns that it reads.
-pub(super) fn note_demands(all: &mut [Pending<'_>], asked: &mut Asked) {
-    let mut passed: Vec<Option<Demand>> = vec![None; all.len()];
-    let links: Vec<u32> = all.iter().map(|_| asked.comparison()).collect();
+pub(super) fn add_demands(all: &mut [Pending<'_>], demands: &mut ColumnDemands) {
+    let mut forwarded: Vec<Option<Demand>> = vec![None; all.len()];
+    let links: Vec<u32> = all.iter().map(|_| demands.comparison()).collect();
     let mut has_changed = true;
     while std::mem::take(&mut has_changed) {
-        for ((computed, passed), &link) in all.iter_mut().zip(&mut passed).zip(&links) {
-            let own = asked.of((computed.source, computed.column));
+        for ((computed, forwarded), &link) in all.iter_mut().zip(&mut forwarded).zip(&links) {
+            let own = demands.of((computed.source, computed.column));
             let demand = match computed.settings.kind {
                 // It reads a spelling of its own.
                 Some(_) if computed.settings.spelling != SpellingSettings::default() => Demand::default(),
@@ -95,17 +95,18 @@ pub(super) fn note_demands(all: &mut [Pending<'_>], asked: &mut Asked) {
                 // It shares its type with the columns whose cells it passes on.
                 None => Demand { form: own.form.max(Form::Settled), truth: false, comparisons: vec![link], ..own },
             };
-            if passed.as_ref() != Some(&demand) {
+            if forwarded.as_ref() != Some(&demand) {
                 let slot = ColumnSlot::new(computed.source, computed.column, Form::Text);
-                asked.ask(slot, &Demand { comparisons: demand.comparisons.clone(), ..Demand::default() });
-                computed.expression.demand(&demand, asked);
-                (*passed, has_changed) = (Some(demand), true);
+                demands.ask(slot, &Demand { comparisons: demand.comparisons.clone(), ..Demand::default() });
+                computed.expression.demand(&demand, demands);
+                (*forwarded, has_changed) = (Some(demand), true);
             }
         }
     }
     for computed in all.iter_mut().filter(|computed| computed.settings.kind.is_none()) {
-        let (mut over_text, mut as_text, mut as_settled) =
-            (computed.expression.clone(), Slots::default(), Slots::default());
+        let mut over_text = computed.expression.clone();
+        let mut as_text = Slots::default();
+        let mut as_settled = Slots::default();
         over_text.demand(&Demand::of(Form::Settled), &mut as_settled);
         over_text.demand(&Demand::default(), &mut as_text);
         computed.over_text = (as_text.0 != as_settled.0).then_some(over_text);
@@ -133,7 +134,7 @@ pub(super) fn compute_ready(
     sources: &mut Sources,
     pending: &mut Vec<Pending<'_>>,
     now: Now,
-    asked: &Asked,
+    demands: &ColumnDemands,
     may_start: impl Fn(&Pending<'_>) -> bool,
 ) -> Result<(), Error> {
     loop {
@@ -146,7 +147,8 @@ pub(super) fn compute_ready(
         let Some(index) = pending.iter().position(is_ready) else { return Ok(()) };
         let computed = pending.remove(index);
         compute(sources, &computed, now);
-        sources.list[computed.source.index()].meet(computed.column, &asked.of((computed.source, computed.column)))?;
+        sources.list[computed.source.index()]
+            .check_demand(computed.column, &demands.of((computed.source, computed.column)))?;
     }
 }
 
@@ -157,9 +159,11 @@ fn compute(sources: &mut Sources, computed: &Pending<'_>, now: Now) {
         .filter(|&kind| kind != ColumnType::Text)
         .and_then(|kind| Spelling::declared(kind, &settings.spelling).ok());
     let rows = sources[*source].len();
-    let (mut scope, mut blamed, mut unconverted) = (Scope::new(sources, now), RowViolations::default(), String::new());
+    let mut scope = Scope::new(sources, now);
+    let mut failures = RowViolations::default();
+    let mut unconverted = String::new();
     let name = &settings.name.value;
-    let made = make_column(rows, |row, text| {
+    let derived = derive_column(rows, |row, text| {
         let row = RowId { source: *source, row };
         scope.leave_all();
         scope.enter(Member::Row(row), row.row as usize + 1, rows as usize);
@@ -168,24 +172,26 @@ fn compute(sources: &mut Sources, computed: &Pending<'_>, now: Now) {
             Ok(()) => {}
             Err(EvalError::Failure(failure)) => {
                 let wording = Wording::whole(message!("{} cannot be computed: {}", name, failure.message));
-                blamed.push(&RowViolation {
+                failures.push(&RowViolation {
                     value: failure.value,
-                    ..RowViolation::new(row, failure.origin, Harm::RuleViolation, wording)
+                    ..RowViolation::new(row, failure.origin, Impact::BadRow, wording)
                 });
                 return Ok(());
             }
             Err(error) => return Err(message!("cannot be computed: {}", error.into_message())),
         }
-        match spelling.as_ref().filter(|_| !unconverted.is_empty()) {
-            Some(spelling) => spelling.convert(&unconverted, text).map_err(|misfit| misfit.message()),
-            None => {
+        match &spelling {
+            Some(spelling) if !unconverted.is_empty() => {
+                spelling.convert(&unconverted, text).map_err(|error| error.message())
+            }
+            _ => {
                 text.push_str(&unconverted);
                 Ok(())
             }
         }
     });
-    let made_of_text = over_text.as_ref().map(|expression| {
-        make_column(rows, |row, text| {
+    let derived_from_text = over_text.as_ref().map(|expression| {
+        derive_column(rows, |row, text| {
             scope.leave_all();
             scope.enter(Member::Row(RowId { source: *source, row }), row as usize + 1, rows as usize);
             let outcome = scope.evaluate(expression, |items| single_text(items, text));
@@ -194,21 +200,21 @@ fn compute(sources: &mut Sources, computed: &Pending<'_>, now: Now) {
     });
     drop(scope);
     let own = &mut sources.list[source.index()].columns[usize::from(*column)];
-    if made_of_text.is_none() {
+    if derived_from_text.is_none() {
         own.basis = Basis::Declared;
     }
-    own.made_of_text = made_of_text;
+    own.derived_from_text = derived_from_text;
     // The cell that made it fail is the one to fix, and it is reported once.
-    let reported = sources.faults.by_origin();
-    for fault in blamed.iter() {
-        let known = reported.at(fault.origin).filter(|_| row_of(fault.origin) == Some(fault.row));
-        match (sources.harm(fault.row), known) {
-            (Some(Harm::RuleViolation | Harm::Detached), _) => {}
-            (_, Some(known)) => sources.faults.edit(known, |known| known.harm = Harm::RuleViolation),
-            (_, None) => sources.add_violation(fault),
+    let reported = sources.violations.by_origin();
+    for violation in failures.iter() {
+        let known = if row_of(violation.origin) == Some(violation.row) { reported.at(violation.origin) } else { None };
+        match (sources.impact(violation.row), known) {
+            (Some(Impact::BadRow | Impact::Detached), _) => {}
+            (_, Some(known)) => sources.violations.edit(known, |known| known.impact = Impact::BadRow),
+            (_, None) => sources.add_violation(violation),
         }
     }
-    sources.install(*source, *column, made, true);
+    derived::install(sources, *source, *column, derived, true);
     if let ([only], []) = (&usage.loop_columns[..], &usage.other_columns[..]) {
         let columns = &mut sources.list[source.index()].columns;
         columns[usize::from(*column)].cell = columns[usize::from(only.column)].cell;

@@ -7,7 +7,8 @@ use foldhash::fast::FixedState;
 use hashbrown::{HashMap, HashSet};
 
 use super::{
-    Claims, Harm, Join, JoinKind, JoinSettings, RowViolation, RowViolations, SourceSettings, Sources, cell_origin,
+    Impact, Join, JoinKind, JoinSettings, PossibleOwners, RowViolation, RowViolations, SourceSettings, Sources,
+    cell_origin,
 };
 use crate::error::{Error, Mistake};
 use crate::input::table::key::{self, normalized};
@@ -26,28 +27,30 @@ pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Pa
         let side = |source, names| {
             Side::new(sources, source, names).map_err(|message| Error::Flow(Mistake::at(flow, settings.line, message)))
         };
-        let (own, owner) = (side(id, &settings.own_columns)?, side(settings.owner, &settings.owner_columns)?);
-        let (join, faults) = match settings.kind {
+        let own = side(id, &settings.own_columns)?;
+        let owner = side(settings.owner, &settings.owner_columns)?;
+        let (join, violations) = match settings.kind {
             JoinKind::Parent => {
                 join_to_parent(&own, &owner, parent_keys.insert((owner.source, owner.columns.clone())), jobs)
             }
             JoinKind::Lookup => look_up(&own, &owner, settings),
         };
-        let claims = if settings.kind == JoinKind::Parent { own.claims_on(&owner) } else { Claims::default() };
+        let possible_owners =
+            if settings.kind == JoinKind::Parent { own.possible_owners_in(&owner) } else { PossibleOwners::default() };
         let unusable: Vec<RowViolation> = own.unusable_keys().chain(owner.unusable_keys()).collect();
-        let keyless: HashSet<RowId> = unusable.iter().map(|fault| fault.row).collect();
+        let keyless: HashSet<RowId> = unusable.iter().map(|violation| violation.row).collect();
         sources.list[id.index()].join = Some(join);
-        sources.list[id.index()].claims = claims;
-        for fault in unusable {
-            if sources.harm(fault.row) < Some(Harm::RuleViolation) {
-                sources.add_violation(fault);
+        sources.list[id.index()].possible_owners = possible_owners;
+        for violation in unusable {
+            if sources.impact(violation.row) < Some(Impact::BadRow) {
+                sources.add_violation(violation);
             }
         }
-        for fault in faults.iter() {
+        for violation in violations.iter() {
             // The key of a row with the wrong number of cells means nothing.
-            match sources[fault.row.source].table.flaws_of(fault.row.row) {
-                [] if !keyless.contains(&fault.row) => sources.add_violation(fault),
-                _ => sources.worsen(fault.row, fault.harm),
+            match sources[violation.row.source].table.flaws_of(violation.row.row) {
+                [] if !keyless.contains(&violation.row) => sources.add_violation(violation),
+                _ => sources.worsen(violation.row, violation.impact),
             }
         }
     }
@@ -57,16 +60,16 @@ pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Pa
 /// Of several joins to one key of a parent, the first reports its duplicates.
 fn join_to_parent(child: &Side<'_>, parent: &Side<'_>, is_first: bool, jobs: usize) -> (Join, RowViolations) {
     let join = ParentJoin::new(parent.keys(), child.keys(), jobs);
-    let mut faults = RowViolations::default();
+    let mut violations = RowViolations::default();
     if is_first {
-        reject_duplicates(&join, parent, &mut faults);
+        reject_duplicates(&join, parent, &mut violations);
     }
-    reject_orphans(&join, child, parent, &mut faults);
-    (Join::Parent(join), faults)
+    reject_orphans(&join, child, parent, &mut violations);
+    (Join::Parent(join), violations)
 }
 
 /// A parent that only repeats an earlier one is rejected alone. If they differ, nothing says whose the children are.
-fn reject_duplicates(join: &ParentJoin, parent: &Side<'_>, faults: &mut RowViolations) {
+fn reject_duplicates(join: &ParentJoin, parent: &Side<'_>, violations: &mut RowViolations) {
     let table = &parent.sources[parent.source].table;
     let cells = |row| table.cells_as_they_came(row).map(normalized);
     // By the first row of a key, the first that differs from it.
@@ -78,18 +81,19 @@ fn reject_duplicates(join: &ParentJoin, parent: &Side<'_>, faults: &mut RowViola
         |other| message!("which is also the key of another row, on {}; give each its own", table.place_of(other));
     for duplicate in join.duplicates() {
         if differing.get(&duplicate.first) == Some(&duplicate.row) {
-            faults.push(&parent.fault(duplicate.first, Harm::RuleViolation, &shared(duplicate.row)));
+            violations.push(&parent.violation(duplicate.first, Impact::BadRow, &shared(duplicate.row)));
         }
-        let complaint = match differing.contains_key(&duplicate.first) {
-            true => shared(duplicate.first),
-            false => message!("{} the row on {}", REPEATED_KEY, table.place_of(duplicate.first)),
+        let problem = if differing.contains_key(&duplicate.first) {
+            shared(duplicate.first)
+        } else {
+            message!("{} the row on {}", REPEATED_KEY, table.place_of(duplicate.first))
         };
-        faults.push(&parent.fault(duplicate.row, Harm::Detached, &complaint));
+        violations.push(&parent.violation(duplicate.row, Impact::Detached, &problem));
     }
 }
 
 /// A parent whose key an orphan nearly has may be incomplete without it, and so is rejected too.
-fn reject_orphans(join: &ParentJoin, child: &Side<'_>, parent: &Side<'_>, faults: &mut RowViolations) {
+fn reject_orphans(join: &ParentJoin, child: &Side<'_>, parent: &Side<'_>, violations: &mut RowViolations) {
     if join.orphans().is_empty() {
         return;
     }
@@ -104,39 +108,41 @@ fn reject_orphans(join: &ParentJoin, child: &Side<'_>, parent: &Side<'_>, faults
         let rows = from_hash.take_while(move |other| other.0 == hash).map(|other| other.1);
         rows.filter(move |&row| parent.folded_key(row).as_ref() == Some(&key))
     };
-    let (unmatched, mut rejected) = (message!("which matches no row of {}", parent.file()), HashSet::new());
+    let unmatched = message!("which matches no row of {}", parent.file());
+    let mut rejected = HashSet::new();
     for &row in join.orphans() {
         let mut parents = child.folded_key(row).into_iter().flat_map(similar).peekable();
         let Some(&first) = parents.peek() else {
-            faults.push(&child.fault(row, Harm::Detached, &unmatched));
+            violations.push(&child.violation(row, Impact::Detached, &unmatched));
             continue;
         };
-        faults.push(&child.fault(row, Harm::Detached, &child.near_miss(row, parent, first)));
+        violations.push(&child.violation(row, Impact::Detached, &child.near_miss(row, parent, first)));
         if rejected.insert(first) {
-            faults
-                .extend(parents.map(|own| parent.fault(own, Harm::RuleViolation, &parent.near_miss(own, child, row))));
+            violations
+                .extend(parents.map(|own| parent.violation(own, Impact::BadRow, &parent.near_miss(own, child, row))));
         }
     }
 }
 
 fn look_up(lookup: &Side<'_>, user: &Side<'_>, settings: &JoinSettings) -> (Join, RowViolations) {
-    let (index, mut faults) = (|| LookupIndex::new(lookup.keys()), RowViolations::default());
+    let index = || LookupIndex::new(lookup.keys());
+    let mut violations = RowViolations::default();
     let line = |row| lookup.sources[lookup.source].table.line(row);
     let missed = |row, miss| {
-        let complaint = match miss {
+        let problem = match miss {
             Miss::Blank if settings.is_optional => return,
             Miss::Blank | Miss::None => message!("which matches no row of {}", lookup.file()),
             Miss::Two(first, second) => {
                 message!("which matches both line {} and line {} of {}", line(first), line(second), lookup.file())
             }
         };
-        faults.push(&user.fault(row, Harm::RuleViolation, &complaint));
+        violations.push(&user.violation(row, Impact::BadRow, &problem));
     };
     let join = match &lookup.sources[lookup.source].kept {
         Some(kept) => LookupJoin::new(kept.index.get_or_init(index), user.keys(), missed),
         None => LookupJoin::new(&index(), user.keys(), missed),
     };
-    (Join::Lookup(join), faults)
+    (Join::Lookup(join), violations)
 }
 
 /// The key columns of one source.
@@ -152,7 +158,7 @@ impl<'a> Side<'a> {
             None => Err(sources.no_such_column(name, &[source])),
             Some(column)
                 if sources[source].is_computed(column)
-                    && sources[source].columns[usize::from(column)].made.is_none() =>
+                    && sources[source].columns[usize::from(column)].derived.is_none() =>
             {
                 Err(message!(
                     "the key {} is computed from other sources; a key may read only its own row",
@@ -182,7 +188,7 @@ impl<'a> Side<'a> {
             (0..source.len()).filter_map(move |row| {
                 let wording = Wording::about_value(source.table.complaint(row, column)?);
                 let origin = cell_origin(self.source, row, column);
-                Some(RowViolation::new(RowId { source: self.source, row }, origin, Harm::RuleViolation, wording))
+                Some(RowViolation::new(RowId { source: self.source, row }, origin, Impact::BadRow, wording))
             })
         })
     }
@@ -190,9 +196,9 @@ impl<'a> Side<'a> {
     /// Keys are text as it came, whatever type their column has.
     pub(super) fn values(&self, column: u16) -> crate::input::table::Column<'a> {
         let source = &self.sources.list[self.source.index()];
-        match source.columns[usize::from(column)].made.as_ref().filter(|_| source.is_computed(column)) {
-            Some(made) => made.values.values(),
-            None => source.table.values(column),
+        match &source.columns[usize::from(column)].derived {
+            Some(derived) if source.is_computed(column) => derived.values.values(),
+            _ => source.table.values(column),
         }
     }
 
@@ -211,7 +217,9 @@ impl<'a> Side<'a> {
         let text = |side: &Self, row| {
             side.columns.iter().map(|&column| normalized(side.values(column).get(row))).collect::<Vec<_>>().join(", ")
         };
-        let (own, theirs, table) = (text(self, row), text(other, other_row), &other.sources[other.source].table);
+        let own = text(self, row);
+        let theirs = text(other, other_row);
+        let table = &other.sources[other.source].table;
         message!(
             "which differs only in {} from {} on line {} of {}; the rows may belong together, so both are rejected \
              until their keys are the same or clearly differ",
@@ -222,23 +230,24 @@ impl<'a> Side<'a> {
         )
     }
 
-    fn fault(&self, row: u32, harm: Harm, complaint: &Message) -> RowViolation {
+    fn violation(&self, row: u32, impact: Impact, problem: &Message) -> RowViolation {
         let columns = &self.sources[self.source].columns;
         let cells = self.columns.iter().map(|&column| {
-            let (name, value) = (&columns[usize::from(column)].name, self.values(column).get(row));
+            let name = &columns[usize::from(column)].name;
+            let value = self.values(column).get(row);
             if is_blank(value) {
                 message!("{} is blank", name)
             } else {
                 message!("{} is {}", name, Message::value(value))
             }
         });
-        let wording = Wording::whole(Message::joined(cells, " and ") + AFTER_KEY + complaint);
+        let wording = Wording::whole(Message::joined(cells, " and ") + AFTER_KEY + problem);
         let origin = cell_origin(self.source, row, self.columns[0]);
         let value = Some(self.values(self.columns[0]).get(row).to_owned());
         RowViolation {
             rule: "join",
             value,
-            ..RowViolation::new(RowId { source: self.source, row }, origin, harm, wording)
+            ..RowViolation::new(RowId { source: self.source, row }, origin, impact, wording)
         }
     }
 }

@@ -19,18 +19,14 @@ impl Sources {
         let mut is_lasting: Vec<bool> =
             self.list.iter().map(|source| matches!(source.owner, Some((_, JoinKind::Lookup)))).collect();
         let changing = computed.iter().filter(|column| can_change(column)).map(|column| column.source);
-        let faulty = self.faults.rows().map(|row| row.source);
-        changing.chain(faulty).for_each(|source| is_lasting[source.index()] = false);
+        let invalid = self.violations.rows().map(|row| row.source);
+        for source in changing.chain(invalid) {
+            is_lasting[source.index()] = false;
+        }
         let keep = |(mut source, is_lasting): (Source, bool)| {
             source.kept.get_or_insert_default();
             is_lasting.then_some(source)
         };
         self.list.into_iter().zip(is_lasting).map(keep).collect()
-    }
-}
-
-impl Source {
-    pub(super) fn is_kept(&self) -> bool {
-        self.kept.is_some()
     }
 }

@@ -1,44 +1,44 @@
 //! The sources of a flow as expressions see them: tables with their columns settled and their joins made.
 
 mod by_row;
-mod claims;
 mod computed;
-mod faults;
+mod derived;
 mod joins;
 mod kept;
-mod made;
 mod names;
+mod possible_owners;
 mod prepare;
 mod scope;
 mod settings;
 mod spellings;
 mod types;
+mod violations;
 
 use std::sync::OnceLock;
 
 use crate::input::table::{ColumnType, LookupJoin, ParentJoin, Spelling, Table, TextColumn};
-use crate::model::message::Message;
-use crate::model::{CellId, Origin, Place, RowId, SourceId};
-use crate::xpath::Form;
+use crate::model::message::{Message, message};
+use crate::model::{CellId, Origin, Place, RowId, SourceId, is_blank};
+use crate::xpath::{EvalError, Form};
 pub(crate) use by_row::ByRow;
-pub(super) use claims::Claims;
 pub(super) use computed::ComputedColumn;
-pub(super) use faults::wording_of;
-pub(crate) use faults::{Harm, RowViolation, RowViolations};
+use derived::DerivedColumn;
 use kept::Kept;
-use made::Made;
 pub(crate) use names::lacking_column;
 pub(super) use names::{ColumnSlot, Compiled, Enclosing, Names, Usage};
+pub(super) use possible_owners::PossibleOwners;
 pub(super) use prepare::prepare;
 pub(super) use scope::{Member, RowList, Scope, WrittenRows, distinct, no_tree, single_text};
 pub(crate) use settings::{ColumnSettings, JoinKind, JoinSettings, SourceSettings};
-pub(super) use types::{Asked, demand_of, expression_of};
 use types::{Basis, OwnTypes};
+pub(super) use types::{ColumnDemands, demand_of, expression_of};
+pub(super) use violations::wording_of;
+pub(crate) use violations::{Impact, RowViolation, RowViolations};
 
 pub(crate) struct Sources {
     list: Vec<Source>,
     /// What is wrong with rows before any is turned into XML.
-    pub(super) faults: RowViolations,
+    pub(super) violations: RowViolations,
     /// How the columns that are not in XML's own spelling were read.
     pub remarks: Vec<String>,
 }
@@ -52,12 +52,12 @@ pub(crate) struct Source {
     pub(super) is_listed: bool,
     join: Option<Join>,
     /// The rows of its parent that its flawed rows could belong to.
-    pub(super) claims: Claims,
+    pub(super) possible_owners: PossibleOwners,
     /// The table's columns, then the computed ones.
     columns: Vec<Column>,
     /// By row; the worst that is wrong with the row itself.
-    harm: Vec<Option<Harm>>,
-    worst_harm: Option<Harm>,
+    impact: Vec<Option<Impact>>,
+    worst_impact: Option<Impact>,
     /// What its columns were settled by.
     types: OwnTypes,
     /// It is a lookup that was made ready for earlier rows of its owner.
@@ -74,13 +74,13 @@ struct Column {
     /// The cell that a finding points at.
     cell: Option<u16>,
     /// Values in XML's spelling, or computed. Without them the table's cells serve.
-    made: Option<Made>,
+    derived: Option<DerivedColumn>,
     /// How its text cells write numbers, dates or booleans.
     spelling: Option<Spelling>,
-    /// What a computed column gives for the cells as they came, where that can differ from `made`.
-    made_of_text: Option<Made>,
+    /// What a computed column gives for the cells as they came, where that can differ from `derived`.
+    derived_from_text: Option<DerivedColumn>,
     /// Its cells for [`Form::Alternative`], where some differ from those of the table.
-    made_for_alternatives: Option<Made>,
+    derived_for_alternatives: Option<DerivedColumn>,
     kind: Option<ColumnType>,
     basis: Basis,
     /// The type that its cells seem to have, once that was asked.
@@ -107,19 +107,19 @@ impl Sources {
     }
 
     /// `source`, its owner, and so on up.
-    pub(super) fn lineage(&self, source: SourceId) -> impl Iterator<Item = SourceId> + '_ {
+    pub(super) fn owner_chain(&self, source: SourceId) -> impl Iterator<Item = SourceId> + '_ {
         std::iter::successors(Some(source), |&source| Some(self[source].owner?.0))
     }
 
     /// `source`, its parent, and so on up. A row has one row of each.
-    pub(super) fn ancestry(&self, source: SourceId) -> impl Iterator<Item = SourceId> + '_ {
+    pub(super) fn parent_chain(&self, source: SourceId) -> impl Iterator<Item = SourceId> + '_ {
         std::iter::successors(Some(source), |&source| self[source].parent())
     }
 
     /// Each source after its owner.
     pub(super) fn top_down(&self) -> Vec<SourceId> {
         let mut order: Vec<SourceId> = self.iter().map(|(id, _)| id).collect();
-        order.sort_by_key(|&id| self.lineage(id).count());
+        order.sort_by_key(|&id| self.owner_chain(id).count());
         order
     }
 
@@ -132,10 +132,45 @@ impl Sources {
 
     /// The name of a cell's column, its number in the file, and its text there.
     pub(crate) fn describe(&self, cell: CellId) -> (&str, Option<u64>, Option<&str>) {
-        let (source, row) = (&self[cell.row.source], cell.row.row);
+        let source = &self[cell.row.source];
+        let row = cell.row.row;
         let column = &source.columns[usize::from(cell.column)];
-        let as_it_came = (column.cell == Some(cell.column)).then(|| source.table.cell(cell.row.row, cell.column));
-        (&column.name, column.cell.map(|cell| source.table.cell_number(row, cell)), as_it_came)
+        let original_cell = (column.cell == Some(cell.column)).then(|| source.table.cell(cell.row.row, cell.column));
+        (&column.name, column.cell.map(|cell| source.table.cell_number(row, cell)), original_cell)
+    }
+
+    pub(super) fn add_violation(&mut self, violation: RowViolation) {
+        self.worsen(violation.row, violation.impact);
+        self.violations.push(&violation);
+    }
+
+    fn worsen(&mut self, row: RowId, impact: Impact) {
+        let source = &mut self.list[row.source.index()];
+        for known in [&mut source.impact[row.row as usize], &mut source.worst_impact] {
+            *known = (*known).max(Some(impact));
+        }
+    }
+
+    pub(crate) fn violations(&self) -> &RowViolations {
+        &self.violations
+    }
+
+    #[inline]
+    pub(super) fn impact(&self, row: RowId) -> Option<Impact> {
+        self[row.source].impact[row.row as usize]
+    }
+
+    #[inline]
+    pub(super) fn read(&self, slot: ColumnSlot, row: u32) -> Result<(&str, Origin), EvalError> {
+        let source = &self[slot.source];
+        let origin = cell_origin(slot.source, row, slot.column);
+        match source.value(row, slot.column, slot.form) {
+            Ok(text) => Ok((if is_blank(text) { "" } else { text }, origin)),
+            Err(error) => {
+                let name = &source.columns[usize::from(slot.column)].name;
+                Err(EvalError::new("FORG0001", message!("{} {}", name, *error)).at(origin))
+            }
+        }
     }
 }
 
@@ -150,17 +185,19 @@ impl std::ops::Index<SourceId> for Sources {
 
 impl Source {
     pub(crate) fn len(&self) -> u32 {
-        self.harm.len() as u32
+        self.impact.len() as u32
     }
 
     /// All that holds a text for each row.
     pub(super) fn texts_mut(&mut self) -> impl Iterator<Item = &mut TextColumn> {
-        let made = self
+        let derived = self
             .columns
             .iter_mut()
-            .flat_map(|column| [&mut column.made, &mut column.made_of_text, &mut column.made_for_alternatives])
+            .flat_map(|column| {
+                [&mut column.derived, &mut column.derived_from_text, &mut column.derived_for_alternatives]
+            })
             .flatten();
-        std::iter::once(self.table.cells_mut()).chain(made.map(|made| &mut made.values))
+        std::iter::once(self.table.cells_mut()).chain(derived.map(|derived| &mut derived.values))
     }
 
     /// What a reject file must hold for a stored number or date to read back the same, if not the cell's own text.
@@ -173,7 +210,7 @@ impl Source {
     }
 
     /// The cell in the file, or the value of a computed column.
-    pub(super) fn as_it_came(&self, row: u32, column: u16) -> &str {
+    pub(super) fn original_cell(&self, row: u32, column: u16) -> &str {
         if self.is_computed(column) {
             self.value(row, column, Form::Text).unwrap_or_default()
         } else {
@@ -222,11 +259,17 @@ impl Source {
         match &self.join {
             Some(Join::Parent(join)) => {
                 let is_attached = |&&row: &&u32| {
-                    self.worst_harm != Some(Harm::Detached) || self.harm[row as usize] != Some(Harm::Detached)
+                    self.worst_impact != Some(Impact::Detached) || self.impact[row as usize] != Some(Impact::Detached)
                 };
-                join.children(owner_row).iter().filter(is_attached).for_each(|&row| visit(row));
+                for &row in join.children(owner_row).iter().filter(is_attached) {
+                    visit(row);
+                }
             }
-            Some(Join::Lookup(join)) => join.matched(owner_row).into_iter().for_each(visit),
+            Some(Join::Lookup(join)) => {
+                if let Some(row) = join.matched(owner_row) {
+                    visit(row);
+                }
+            }
             None => {}
         }
     }
@@ -239,24 +282,29 @@ impl Source {
     /// The cell's value in this form, or why it has none.
     #[inline]
     fn value(&self, row: u32, column: u16, form: Form) -> Result<&str, Box<Message>> {
-        let Column { made, made_of_text, made_for_alternatives, kind, basis, .. } = &self.columns[usize::from(column)];
+        let Column { derived, derived_from_text, derived_for_alternatives, kind, basis, .. } =
+            &self.columns[usize::from(column)];
         let is_of_table = || *basis != Basis::Declared && !self.is_computed(column);
-        let made = if form == Form::Alternative && is_of_table() { made_for_alternatives } else { made };
-        let is_settled = |made: &&Made| match form {
+        let derived = if form == Form::Alternative && is_of_table() { derived_for_alternatives } else { derived };
+        let is_settled = |derived: &&DerivedColumn| match form {
             _ if *basis == Basis::Declared => true,
             Form::Text => false,
             Form::Written => *basis == Basis::Inferred,
             Form::BesideNumber => kind.is_some_and(ColumnType::is_number),
             Form::BesideBoolean => *kind == Some(ColumnType::Boolean),
             Form::BesideMoment => kind.is_some_and(ColumnType::is_moment),
-            Form::Tried => made.value(row).is_ok(),
+            Form::Tried => derived.value(row).is_ok(),
             Form::Settled | Form::Alternative => true,
         };
-        match made.as_ref().and_then(|made| Some(made).filter(is_settled).or(made_of_text.as_ref())) {
+        match derived.as_ref().and_then(|derived| Some(derived).filter(is_settled).or(derived_from_text.as_ref())) {
             None if self.table.unusable(row, column).is_none() => Ok(self.table.cell(row, column)),
             None => Err(self.table.complaint(row, column).unwrap_or_default().into()),
-            Some(made) => made.value(row),
+            Some(derived) => derived.value(row),
         }
+    }
+
+    fn is_kept(&self) -> bool {
+        self.kept.is_some()
     }
 }
 

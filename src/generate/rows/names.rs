@@ -134,7 +134,7 @@ impl Sources {
     }
 
     /// Says how to write a header such as `Amount (EUR)`, if a placeholder of `text` is just that.
-    pub(in crate::generate) fn blame_header(&self, text: &str, mut error: SyntaxError) -> SyntaxError {
+    pub(in crate::generate) fn suggest_column_name(&self, text: &str, mut error: SyntaxError) -> SyntaxError {
         let mut headers = self.iter().flat_map(|(_, source)| source.table.headers()).map(|header| header.trim());
         let is_copied = |header: &&str| name_of_header(header) != *header && text.contains(&format!("{{{header}}}"));
         if let Some(header) = headers.find(is_copied) {

@@ -1,10 +1,12 @@
 //! The steps from files to rows that expressions can read, in their order.
 
+use std::sync::OnceLock;
+
 use super::computed::{self, ComputedColumn, Pending};
-use super::types::{Asked, Basis, OwnTypes};
+use super::types::{Basis, ColumnDemands, OwnTypes};
 use super::{
-    Claims, Column, Harm, Names, RowViolation, RowViolations, Source, SourceSettings, Sources, cell_origin, joins,
-    spellings,
+    Column, Impact, Names, PossibleOwners, RowViolation, RowViolations, Source, SourceSettings, Sources, cell_origin,
+    joins, spellings,
 };
 use crate::error::Error;
 use crate::generate::GeneratorSettings;
@@ -29,7 +31,7 @@ impl Sources {
         let mut tables: Vec<Vec<Table>> =
             workers::map(jobs, settings.iter().zip(&kept), read).into_iter().collect::<Result<_, _>>()?;
         Table::prepare_retry(&mut tables.iter_mut().flatten().collect::<Vec<_>>(), picked_run)?;
-        let mut sources = Self { list: Vec::new(), faults: RowViolations::default(), remarks: Vec::new() };
+        let mut sources = Self { list: Vec::new(), violations: RowViolations::default(), remarks: Vec::new() };
         for ((settings, kept), mut tables) in settings.iter().zip(kept).zip(tables) {
             for table in kept.iter().map(|kept| &kept.table).chain(&tables) {
                 let located = |remark| format!("{}: {remark}", table.file().display());
@@ -44,15 +46,18 @@ impl Sources {
     }
 
     fn add(&mut self, new: Source) {
-        let (source, table) = (SourceId(self.list.len() as u8), &new.table);
+        let source = SourceId(self.list.len() as u8);
+        let table = &new.table;
         let flaws = table.flaws().iter().map(|flaw| {
             let row = RowId { source, row: flaw.row };
             let origin = flaw.column.map_or(Place::Row(row).into(), |column| cell_origin(source, flaw.row, column));
-            RowViolation::new(row, origin, Harm::RuleViolation, Wording::whole(Message::clone(&flaw.message)))
+            RowViolation::new(row, origin, Impact::BadRow, Wording::whole(Message::clone(&flaw.message)))
         });
         let flaws: RowViolations = flaws.collect();
         self.list.push(new);
-        flaws.iter().for_each(|flaw| self.add_violation(flaw));
+        for flaw in flaws.iter() {
+            self.add_violation(flaw);
+        }
     }
 }
 
@@ -63,10 +68,10 @@ impl Source {
             owner: settings.join.as_ref().map(|join| (join.owner, join.kind)),
             is_listed: false,
             join: None,
-            claims: Claims::default(),
+            possible_owners: PossibleOwners::default(),
             columns: unsettled_columns(settings, &table),
-            harm: vec![None; table.len() as usize],
-            worst_harm: None,
+            impact: vec![None; table.len() as usize],
+            worst_impact: None,
             table,
             types: OwnTypes::new(),
             kept: None,
@@ -97,18 +102,16 @@ fn unsettled_columns(settings: &SourceSettings, table: &Table) -> Vec<Column> {
 
 impl Column {
     fn new(name: &str, cell: Option<u16>) -> Self {
-        let (made, spelling, made_of_text, made_for_alternatives, kind, apparent) = Default::default();
-        let name = name.to_owned();
         Self {
-            name,
+            name: name.to_owned(),
             cell,
-            made,
-            spelling,
-            made_of_text,
-            made_for_alternatives,
-            kind,
+            derived: None,
+            spelling: None,
+            derived_from_text: None,
+            derived_for_alternatives: None,
+            kind: None,
             basis: Basis::Inferred,
-            apparent,
+            apparent: OnceLock::new(),
             has_truth_words: false,
         }
     }
@@ -118,21 +121,21 @@ impl Column {
 pub(in crate::generate) fn prepare(
     sources: &mut Sources,
     &GeneratorSettings { sources: settings, flow, params, now, jobs, .. }: &GeneratorSettings<'_>,
-    mut asked: Asked,
+    mut demands: ColumnDemands,
 ) -> Result<Vec<ComputedColumn>, Error> {
     let mut pending = computed::compile(&mut Names::new(sources, params), settings, flow)?;
-    computed::note_demands(&mut pending, &mut asked);
+    computed::add_demands(&mut pending, &mut demands);
     let columns: Vec<_> = pending.iter().map(Pending::to_column).collect();
-    let types = asked.types(sources, settings, &columns)?;
+    let types = demands.types(sources, settings, &columns)?;
     for ((id, source), settings) in (0..=u8::MAX).map(SourceId).zip(&mut sources.list).zip(settings) {
         let own = types.range((id, 0)..=(id, u16::MAX)).map(|(&(_, column), &kind)| (column, kind));
         source.give_types(own.collect(), settings);
     }
     pending.retain(|column| !sources[column.source].is_kept());
-    spellings::settle(sources, settings, &asked, flow, jobs)?;
+    spellings::settle(sources, settings, &demands, flow, jobs)?;
     // Some come before the joins, so that a key can be computed.
-    computed::compute_ready(sources, &mut pending, now, &asked, |column| column.reads_only_its_row())?;
+    computed::compute_ready(sources, &mut pending, now, &demands, |column| column.reads_only_its_row())?;
     joins::make(sources, settings, flow, jobs)?;
-    computed::compute_ready(sources, &mut pending, now, &asked, |_| true)?;
+    computed::compute_ready(sources, &mut pending, now, &demands, |_| true)?;
     pending.first().map_or(Ok(columns), |column| Err(column.circular(flow)))
 }

@@ -8,9 +8,8 @@ use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::names::{ColumnSlot, PART};
-use super::{Harm, JoinKind, Sources, cell_origin};
+use super::{Impact, JoinKind, Sources, cell_origin};
 use crate::input::table::truth_of_word;
-use crate::model::message::message;
 use crate::model::{Origin, Place, RowId, SourceId, Tree, is_blank};
 use crate::xpath::{Env, EvalError, Expression, Focus, Form, Host, Item, Now};
 
@@ -51,7 +50,7 @@ pub(in crate::generate) trait WrittenRows {
 }
 
 enum Link {
-    Turn {
+    Iteration {
         member: Member,
         position: usize,
         size: usize,
@@ -81,7 +80,7 @@ impl<'s> Scope<'s> {
 
     #[inline]
     pub(in crate::generate) fn enter(&mut self, member: Member, position: usize, size: usize) {
-        self.links.push(Link::Turn { member, position, size });
+        self.links.push(Link::Iteration { member, position, size });
     }
 
     pub(in crate::generate) fn surround(&mut self, records: Range<usize>) {
@@ -100,7 +99,7 @@ impl<'s> Scope<'s> {
 
     fn members(&self) -> impl Iterator<Item = &Member> {
         self.links.iter().rev().filter_map(|link| match link {
-            Link::Turn { member, .. } => Some(member),
+            Link::Iteration { member, .. } => Some(member),
             Link::Around(_) => None,
         })
     }
@@ -115,7 +114,7 @@ impl<'s> Scope<'s> {
     pub(in crate::generate) fn records(&self) -> Option<Range<usize>> {
         self.links.iter().rev().find_map(|link| match link {
             Link::Around(records) => Some(records.clone()),
-            Link::Turn { .. } => None,
+            Link::Iteration { .. } => None,
         })
     }
 
@@ -147,13 +146,13 @@ impl<'s> Scope<'s> {
                 (Link::Around(records), Some(written)) if written.decides(source) => {
                     return written.rows(source, records.clone());
                 }
-                (Link::Around(_), Some(written)) if sources.lineage(source).any(|above| written.decides(above)) => {
+                (Link::Around(_), Some(written)) if sources.owner_chain(source).any(|above| written.decides(above)) => {
                     under_owner(at + 1)
                 }
                 (Link::Around(_), _) => None,
-                (Link::Turn { member, .. }, _) => match member.rows() {
+                (Link::Iteration { member, .. }, _) => match member.rows() {
                     Some((bound, rows)) if bound == source => Some(RowList::from_slice(rows)),
-                    Some((bound, _)) if sources.lineage(source).any(|above| above == bound) => {
+                    Some((bound, _)) if sources.owner_chain(source).any(|above| above == bound) => {
                         under_owner(at + 1).map(|rows| self.narrowed(source, rows, at))
                     }
                     Some((bound, rows)) if self.written.is_some() => self.above(source, bound, rows),
@@ -168,7 +167,7 @@ impl<'s> Scope<'s> {
             if let Some(rows) = self.above(source, bound, rows) {
                 return rows;
             }
-            if sources.ancestry(bound).any(|above| sources.lineage(source).any(|shared| shared == above))
+            if sources.parent_chain(bound).any(|above| sources.owner_chain(source).any(|shared| shared == above))
                 && let Some(rows) = under_owner(depth)
             {
                 return rows;
@@ -184,30 +183,33 @@ impl<'s> Scope<'s> {
 
     fn all_rows(&self, source: SourceId) -> RowList {
         let sources = self.sources;
-        let worst = if self.sees_broken_rows { Some(Harm::RuleViolation) } else { None };
-        (0..sources[source].len()).filter(|&row| sources.harm(RowId { source, row }) <= worst).collect()
+        let worst = if self.sees_broken_rows { Some(Impact::BadRow) } else { None };
+        (0..sources[source].len()).filter(|&row| sources.impact(RowId { source, row }) <= worst).collect()
     }
 
     /// The rows of `source` that these rows of its owner have, each once.
     pub(in crate::generate) fn under(&self, source: SourceId, owner_rows: &[u32]) -> RowList {
         let mut rows = RowList::new();
-        owner_rows.iter().for_each(|&owner_row| self.sources[source].rows_under(owner_row, |row| rows.push(row)));
+        for &owner_row in owner_rows.iter() {
+            self.sources[source].rows_under(owner_row, |row| rows.push(row));
+        }
         let is_lookup = self.sources[source].owner.is_some_and(|(_, kind)| kind == JoinKind::Lookup);
         if is_lookup { distinct(rows) } else { rows }
     }
 
     /// The rows of `source` that `rows` belong to, if it is a parent of `bound` at any remove.
     pub(in crate::generate) fn above(&self, source: SourceId, bound: SourceId, rows: &[u32]) -> Option<RowList> {
-        let steps = self.sources.ancestry(bound).position(|above| above == source)?;
-        let climb =
-            |row| self.sources.ancestry(bound).take(steps).try_fold(row, |row, at| self.sources[at].parent_row(row));
+        let steps = self.sources.parent_chain(bound).position(|above| above == source)?;
+        let climb = |row| {
+            self.sources.parent_chain(bound).take(steps).try_fold(row, |row, at| self.sources[at].parent_row(row))
+        };
         Some(distinct(rows.iter().filter_map(|&row| climb(row)).collect()))
     }
 
     /// An order's lines, inside a group of lines, are those in the group.
     fn narrowed(&self, source: SourceId, mut rows: RowList, depth: usize) -> RowList {
         let outer = self.links[..depth].iter().rev().find_map(|link| match link {
-            Link::Turn { member: Member::Group(bound, rows), .. } if *bound == source => Some(rows),
+            Link::Iteration { member: Member::Group(bound, rows), .. } if *bound == source => Some(rows),
             _ => None,
         });
         if let Some(outer) = outer {
@@ -260,11 +262,11 @@ impl<'s> Scope<'s> {
     }
 
     fn focus(&self) -> Focus<'_> {
-        let turn = self.links.iter().rev().find_map(|link| match link {
-            Link::Turn { member, position, size } => Some((member, *position, *size)),
+        let iteration = self.links.iter().rev().find_map(|link| match link {
+            Link::Iteration { member, position, size } => Some((member, *position, *size)),
             Link::Around(_) => None,
         });
-        let Some((member, position, size)) = turn else { return Focus::default() };
+        let Some((member, position, size)) = iteration else { return Focus::default() };
         let item = match member {
             Member::Value(item) => Some(Item::clone(item)),
             _ => member.first_row().map(Item::Row),
@@ -304,7 +306,8 @@ pub(in crate::generate) fn distinct(mut rows: RowList) -> RowList {
     if words <= rows.len() {
         let mut seen = vec![0_u64; words];
         rows.retain(|&mut row| {
-            let (word, bit) = (&mut seen[row as usize / 64], 1 << (row % 64));
+            let word = &mut seen[row as usize / 64];
+            let bit = 1 << (row % 64);
             std::mem::replace(word, *word | bit) & bit == 0
         });
     } else {
@@ -314,31 +317,17 @@ pub(in crate::generate) fn distinct(mut rows: RowList) -> RowList {
     rows
 }
 
-impl Sources {
-    #[inline]
-    pub(in crate::generate) fn read(&self, slot: ColumnSlot, row: u32) -> Result<(&str, Origin), EvalError> {
-        let (source, origin) = (&self[slot.source], cell_origin(slot.source, row, slot.column));
-        match source.value(row, slot.column, slot.form) {
-            Ok(text) => Ok((if is_blank(text) { "" } else { text }, origin)),
-            Err(misfit) => {
-                let name = &source.columns[usize::from(slot.column)].name;
-                Err(EvalError::new("FORG0001", message!("{} {}", name, *misfit)).at(origin))
-            }
-        }
+/// The rows of `source` that go with one row of another source, if a join ties them.
+fn beside(sources: &Sources, source: SourceId, focus: RowId, scope: &Scope<'_>) -> Option<RowList> {
+    if source == focus.source {
+        return None;
     }
-
-    /// The rows of `source` that go with one row of another source, if a join ties them.
-    fn beside(&self, source: SourceId, focus: RowId, scope: &Scope<'_>) -> Option<RowList> {
-        if source == focus.source {
-            return None;
-        }
-        if let Some(rows) = scope.above(source, focus.source, &[focus.row]) {
-            return Some(rows);
-        }
-        match self[source].owner?.0 {
-            owner if owner == focus.source => Some(scope.under(source, &[focus.row])),
-            owner => Some(scope.under(source, &self.beside(owner, focus, scope)?)),
-        }
+    if let Some(rows) = scope.above(source, focus.source, &[focus.row]) {
+        return Some(rows);
+    }
+    match sources[source].owner?.0 {
+        owner if owner == focus.source => Some(scope.under(source, &[focus.row])),
+        owner => Some(scope.under(source, &beside(sources, owner, focus, scope)?)),
     }
 }
 
@@ -347,7 +336,8 @@ impl<'a, 's: 'a> Host<'a> for Scope<'s> {
         if slot == PART {
             return out.push(Item::integer(i64::from(self.part)));
         }
-        let (source, rows) = (SourceId(slot as u8), Host::rows(self, slot, focus));
+        let source = SourceId(slot as u8);
+        let rows = Host::rows(self, slot, focus);
         // A step from the rows needs one place more.
         out.reserve(rows.len() + 1);
         out.extend(rows.iter().map(|&row| Item::Row(RowId { source, row })));
@@ -355,7 +345,7 @@ impl<'a, 's: 'a> Host<'a> for Scope<'s> {
 
     fn rows(&self, slot: u32, focus: Option<RowId>) -> RowList {
         let source = SourceId(slot as u8);
-        match focus.and_then(|focus| self.sources.beside(source, focus, self)) {
+        match focus.and_then(|focus| beside(self.sources, source, focus, self)) {
             Some(rows) => self.unhidden(source, self.only_written(source, rows)),
             None => Scope::rows(self, source),
         }
@@ -365,11 +355,18 @@ impl<'a, 's: 'a> Host<'a> for Scope<'s> {
         let slot = ColumnSlot::unpack(slot);
         let as_truth = slot.as_truth && self.sources[slot.source].is_boolean(slot.column);
         let slot = if as_truth { ColumnSlot { form: Form::Settled, ..slot } } else { slot };
-        let item = |text: &'s str, origin| match as_truth {
-            true => Item::Boolean(truth_of_word(text.trim()).unwrap_or(text.trim() == "1")),
-            false => Item::cell(text, origin),
+        let item = |text: &'s str, origin| {
+            if as_truth {
+                Item::Boolean(truth_of_word(text.trim()).unwrap_or(text.trim() == "1"))
+            } else {
+                Item::cell(text, origin)
+            }
         };
-        let mut push = |(text, origin): (&'s str, Origin)| out.extend((!text.is_empty()).then(|| item(text, origin)));
+        let mut push = |(text, origin): (&'s str, Origin)| {
+            if !text.is_empty() {
+                out.push(item(text, origin));
+            }
+        };
         match row {
             Some(row) => push(self.sources.read(slot, row.row)?),
             None if slot.is_many => {

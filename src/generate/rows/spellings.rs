@@ -4,9 +4,9 @@ use std::path::Path;
 
 use hashbrown::HashMap;
 
-use super::made::make_column;
-use super::types::{Asked, Basis};
-use super::{ColumnSettings, Made, SourceSettings, Sources};
+use super::derived::derive_column;
+use super::types::{Basis, ColumnDemands};
+use super::{ColumnSettings, DerivedColumn, SourceSettings, Sources, derived};
 use crate::error::{Error, Mistake};
 use crate::input::table::{AlternativeSpellings, ColumnType, Spelling, SpellingSettings, Table};
 use crate::model::{SourceId, is_blank};
@@ -36,19 +36,20 @@ struct Mixed<'a> {
 pub(super) fn settle(
     sources: &mut Sources,
     settings: &[SourceSettings],
-    asked: &Asked,
+    demands: &ColumnDemands,
     flow: &Path,
     jobs: usize,
 ) -> Result<(), Error> {
-    let (mut all, mut mixed) = (Vec::new(), Vec::new());
+    let mut all = Vec::new();
+    let mut mixed = Vec::new();
     for (source, settings) in (0..=u8::MAX).map(SourceId).zip(settings) {
         if sources[source].is_kept() {
             continue;
         }
         let declared = declarations(sources, source, settings, flow)?;
         for column in 0..sources[source].table.headers().len() as u16 {
-            let demand = asked.of((source, column));
-            sources.list[source.index()].meet(column, &demand)?;
+            let demand = demands.of((source, column));
+            sources.list[source.index()].check_demand(column, &demand)?;
             let declaration = declared.get(&column).copied();
             let is_declared = sources[source].columns[usize::from(column)].basis == Basis::Declared;
             if !demand.alternatives.kinds.is_empty() && !is_declared {
@@ -68,23 +69,25 @@ pub(super) fn settle(
     let jobs = workers::jobs_for(sources_read.map(|source| sources[source].len() as usize).sum(), jobs);
     let settled = workers::map(jobs, &all, |typed| typed.settle(&sources[typed.source].table));
     for (typed, settled) in all.iter().zip(settled) {
-        let (spelling, made) = settled?;
-        if let Some(made) = made {
-            sources.install(typed.source, typed.column, made, typed.is_declared);
+        let (spelling, derived) = settled?;
+        if let Some(derived) = derived {
+            derived::install(sources, typed.source, typed.column, derived, typed.is_declared);
         }
-        note_spelling(sources, typed.source, typed.column, spelling);
+        keep_spelling(sources, typed.source, typed.column, spelling);
     }
     let settled = workers::map(jobs, &mixed, |mixed| mixed.settle(&sources[mixed.source].table));
     for (&Mixed { source, column, .. }, settled) in mixed.iter().zip(settled) {
-        let (spellings, made) = settled?;
-        sources.list[source.index()].columns[usize::from(column)].made_for_alternatives = made;
-        spellings.into_iter().for_each(|spelling| note_spelling(sources, source, column, spelling));
+        let (spellings, derived) = settled?;
+        sources.list[source.index()].columns[usize::from(column)].derived_for_alternatives = derived;
+        for spelling in spellings {
+            keep_spelling(sources, source, column, spelling);
+        }
     }
     Ok(())
 }
 
 /// Names the spelling in the summary. Reject files are written by the first spelling of a column.
-fn note_spelling(sources: &mut Sources, source: SourceId, column: u16, spelling: Spelling) {
+fn keep_spelling(sources: &mut Sources, source: SourceId, column: u16, spelling: Spelling) {
     let source = &mut sources.list[source.index()];
     if let Some(description) = spelling.describe() {
         let remark =
@@ -120,36 +123,38 @@ fn declarations<'a>(
 
 impl Typed<'_> {
     /// Also gives the values in XML's spelling, unless the cells themselves can serve.
-    fn settle(&self, table: &Table) -> Result<(Spelling, Option<Made>), Error> {
-        let (column, undeclared) = (self.column, SpellingSettings::default());
+    fn settle(&self, table: &Table) -> Result<(Spelling, Option<DerivedColumn>), Error> {
+        let column = self.column;
+        let undeclared = SpellingSettings::default();
         let settings = self.declaration.map_or(&undeclared, |declaration| &declaration.spelling);
         let spelling = Spelling::settle(table, column, self.kind, settings)?;
-        let made = (self.is_declared || self.must_fit || !spelling.is_plain()).then(|| {
-            make_column(table.len(), |row, text| match table.complaint(row, column) {
-                Some(complaint) => Err(complaint),
+        let derived = (self.is_declared || self.must_fit || !spelling.is_plain()).then(|| {
+            derive_column(table.len(), |row, text| match table.complaint(row, column) {
+                Some(problem) => Err(problem),
                 None if is_blank(table.cell(row, column)) => Ok(()),
-                None => spelling.convert_cell(table, row, column, text).map_err(|misfit| misfit.message()),
+                None => spelling.convert_cell(table, row, column, text).map_err(|error| error.message()),
             })
         });
-        Ok((spelling, made))
+        Ok((spelling, derived))
     }
 }
 
 impl Mixed<'_> {
     /// Gives the spellings of its cells, and the values in XML's spelling, unless the cells themselves can serve.
-    fn settle(&self, table: &Table) -> Result<(Vec<Spelling>, Option<Made>), Error> {
-        let (column, undeclared) = (self.column, SpellingSettings::default());
+    fn settle(&self, table: &Table) -> Result<(Vec<Spelling>, Option<DerivedColumn>), Error> {
+        let column = self.column;
+        let undeclared = SpellingSettings::default();
         let settings = self.declaration.map_or(&undeclared, |declaration| &declaration.spelling);
         let mut spellings = AlternativeSpellings::settle(table, column, &self.alternatives, settings)?;
         let mut differs = false;
-        let made = make_column(table.len(), |row, text| {
+        let derived = derive_column(table.len(), |row, text| {
             let outcome = match table.complaint(row, column) {
-                Some(complaint) => Err(complaint),
-                None => spellings.convert_cell(table, row, column, text).map_err(|misfit| misfit.message()),
+                Some(problem) => Err(problem),
+                None => spellings.convert_cell(table, row, column, text).map_err(|error| error.message()),
             };
             differs |= outcome.is_err() || text != table.cell(row, column);
             outcome
         });
-        Ok((spellings.into_used(), differs.then_some(made)))
+        Ok((spellings.into_used(), differs.then_some(derived)))
     }
 }

@@ -29,12 +29,12 @@ pub(super) enum Basis {
 
 /// All that the expressions of a flow ask of its columns.
 #[derive(Clone, Default)]
-pub(in crate::generate) struct Asked {
+pub(in crate::generate) struct ColumnDemands {
     columns: BTreeMap<ColumnId, Demand>,
     comparisons: u32,
 }
 
-impl Demands for Asked {
+impl Demands for ColumnDemands {
     fn column(&mut self, slot: u32, demand: &Demand) -> u32 {
         self.ask(ColumnSlot::unpack(slot), demand).pack()
     }
@@ -45,7 +45,7 @@ impl Demands for Asked {
     }
 }
 
-impl Asked {
+impl ColumnDemands {
     /// Gives the slot that reads the column as `demand` says.
     pub(in crate::generate) fn ask(&mut self, slot: ColumnSlot, demand: &Demand) -> ColumnSlot {
         self.columns.entry((slot.source, slot.column)).or_default().merge(demand);
@@ -91,19 +91,19 @@ impl Asked {
                 types.entry((*source, *column)).or_insert((ColumnType::Text, Basis::Declared));
             }
         }
-        self.spread(&mut types);
+        self.propagate_types(&mut types);
         for (&(id, column), demand) in &self.columns {
             if demand.order > Order::None && !types.contains_key(&(id, column)) && !sources[id].is_computed(column) {
                 let kind = sources[id].apparent_type(column)?;
                 types.extend(kind.map(|kind| ((id, column), (kind, Basis::Compared))));
             }
         }
-        self.spread(&mut types);
+        self.propagate_types(&mut types);
         Ok(types)
     }
 
     /// A column that is compared with a typed one takes its type.
-    fn spread(&self, types: &mut Types) {
+    fn propagate_types(&self, types: &mut Types) {
         loop {
             let type_beside = |demand: &Demand| {
                 let shares = |other: &Demand| other.comparisons.iter().any(|id| demand.comparisons.contains(id));
@@ -187,8 +187,12 @@ impl Source {
         let cell = |row| self.value(row, column, Form::Settled).unwrap_or_default();
         let samples = samples(self.len(), cell);
         let example = samples[1].iter().copied().find(|&row| is_near_value(cell(row)));
-        let Some(row) = example.filter(|_| is_common(&samples, |row| is_near_value(cell(row)))) else { return Ok(()) };
-        let (name, value) = (self.column_name(column), Message::value(cell(row)));
+        let Some(row) = example else { return Ok(()) };
+        if !is_common(&samples, |row| is_near_value(cell(row))) {
+            return Ok(());
+        }
+        let name = self.column_name(column);
+        let value = Message::value(cell(row));
         let message = message!(
             "{} is {}, which is not written like 1234.5 or 2026-12-31, so the column has no order; \
              order by a plain value that is made from it, or give it `type: text` to order it as text",
@@ -199,9 +203,10 @@ impl Source {
     }
 
     /// Refuses what the column's values cannot answer, and notes whether it is tested by its value.
-    pub(super) fn meet(&mut self, column: u16, demand: &Demand) -> Result<(), Error> {
+    pub(super) fn check_demand(&mut self, column: u16, demand: &Demand) -> Result<(), Error> {
         let refusal = |problem: Message| Err(Error::Source(Mistake::in_file(self.table.file(), problem)));
-        let (name, kind) = (self.column_name(column), self.columns[usize::from(column)].kind);
+        let name = self.column_name(column);
+        let kind = self.columns[usize::from(column)].kind;
         if demand.order == Order::WithMisspelled && kind.is_some_and(|kind| kind != ColumnType::Text) {
             return refusal(message!(
                 "{} holds numbers or dates, and is compared by < or > with text that is not in XML's spelling; \
@@ -226,7 +231,9 @@ impl Source {
             return Ok(());
         }
         // `NO` is a country and `F` a sex too, so such words alone do not show that the column is boolean.
-        let (mut telling, mut negative, mut others) = (0_u64, 0_u64, 0_u64);
+        let mut telling = 0_u64;
+        let mut negative = 0_u64;
+        let mut others = 0_u64;
         let values = || (0..self.len()).filter_map(|row| self.value(row, column, Form::Text).ok()).map(str::trim);
         // Ones and zeros may be a flag or a count.
         let may_be_flag = values().all(|value| matches!(value, "" | "0" | "1")) && values().any(|value| value == "0");

@@ -16,11 +16,14 @@ pub(crate) struct RecordDigest {
 impl RecordDigest {
     /// None if more is read: of a record that is written once, or of an element around records.
     pub(crate) fn of(root: &Shape<'_>) -> Option<Self> {
-        let (mut digest, mut holders) = (Self::default(), Vec::new());
+        let mut digest = Self::default();
+        let mut containers = Vec::new();
         // Each with the nearest loop around it, where the witnesses of its totals start.
         let mut pending = vec![(root, root.name)];
         while let Some((shape, outer)) = pending.pop() {
-            shape.key.iter().for_each(|field| digest.keep(field, Some(shape.name)));
+            for field in &shape.key {
+                digest.keep(field, Some(shape.name));
+            }
             if shape.is_record {
                 shape.repeat?;
                 continue;
@@ -28,21 +31,30 @@ impl RecordDigest {
             let scope = if shape.repeat.is_some() { shape.name } else { outer };
             for value in shape.attributes.iter().map(|(_, value)| value).chain(&shape.text) {
                 let Value::OfRows(Some(total)) = value else { continue };
-                let read = Some(scope).filter(|_| total.measure == Measure::Sum);
-                total.witnesses.iter().for_each(|field| digest.keep(field, read));
+                let read = (total.measure == Measure::Sum).then_some(scope);
+                for field in &total.operands {
+                    digest.keep(field, read);
+                }
             }
-            digest.values.extend(matches!(shape.text, Some(Value::OfRows(_))).then_some(shape.name));
-            holders.extend(shape.holds_records.then_some(shape.name));
+            if matches!(shape.text, Some(Value::OfRows(_))) {
+                digest.values.push(shape.name);
+            }
+            if shape.holds_records {
+                containers.push(shape.name);
+            }
             pending.extend(shape.children.iter().map(|child| (child, scope)));
         }
-        (!holders.into_iter().any(|holder| is_among(holder, &digest.values))).then_some(digest)
+        (!containers.into_iter().any(|container| is_among(container, &digest.values))).then_some(digest)
     }
 
     /// `read_from` is the element where the field starts, unless it is only counted.
     fn keep(&mut self, field: &Field, read_from: Option<Name>) {
         self.ways.extend(&field.steps);
-        let top = read_from.filter(|_| field.attribute.is_none());
-        self.values.extend(top.map(|top| field.steps.last().copied().unwrap_or(top)));
+        if let Some(top) = read_from
+            && field.attribute.is_none()
+        {
+            self.values.push(field.steps.last().copied().unwrap_or(top));
+        }
     }
 
     /// `record` is the newest element of the tree, and closed. It keeps its id.

@@ -11,12 +11,13 @@ pub(super) fn fields(template: &Template<'_>, id: ElementId) -> Result<Vec<Field
     let written = written_once(template, id);
     let field = |part: &str| {
         let holds_it = |(_, text): &&(Field, &Text)| {
-            let placeholder = text.written.trim().strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
-            placeholder.is_some_and(|placeholder| plain(placeholder) == plain(part))
+            let expression = text.written.trim().strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+            expression.is_some_and(|expression| plain(expression) == plain(part))
         };
         let found = written.iter().find(holds_it).or_else(|| written.iter().find(|(field, _)| is_at(field, part)));
         found.map(|(field, _)| field.clone()).ok_or_else(|| {
-            let (name, part) = (template[id].name, part.trim());
+            let name = template[id].name;
+            let part = part.trim();
             let paths = listed(written.iter().map(|(field, _)| path(field, Name::qualified)));
             let choices = if paths.is_empty() { paths } else { format!(", or name one of its values: {paths}") };
             let problem =
@@ -35,7 +36,7 @@ pub(in crate::generate) fn written_at<'t>(template: &'t Template<'_>, id: Elemen
 /// The values in an element that lie in no further loop.
 fn written_once<'t>(template: &'t Template<'_>, id: ElementId) -> Vec<(Field, &'t Text)> {
     let is_once = |inner: ElementId| {
-        template.lineage(inner).take_while(|&step| step != id).all(|step| template[step].repeat.is_none())
+        template.ancestors_or_self(inner).take_while(|&step| step != id).all(|step| template[step].repeat.is_none())
     };
     (template[id].span.clone().filter(|&inner| is_once(inner)))
         .flat_map(|inner| {
@@ -50,7 +51,8 @@ fn is_at(field: &Field, wanted: &str) -> bool {
 
 /// The list, cut at the commas that lie in no brackets and no quotes.
 pub(crate) fn key_parts(list: &str) -> Vec<&str> {
-    let (mut depth, mut quote) = (0, None);
+    let mut depth = 0;
+    let mut quote = None;
     let separates = |letter: char| {
         match (quote, letter) {
             (None, '\'' | '"') => quote = Some(letter),

@@ -50,7 +50,7 @@ pub(crate) struct Field {
 impl Field {
     fn between(template: &Template<'_>, top: ElementId, element: ElementId, attribute: Option<Name>) -> Self {
         let mut steps: Vec<Name> =
-            template.lineage(element).take_while(|&id| id != top).map(|id| template[id].name).collect();
+            template.ancestors_or_self(element).take_while(|&id| id != top).map(|id| template[id].name).collect();
         steps.reverse();
         Self { steps, attribute }
     }
@@ -70,57 +70,59 @@ impl Field {
     }
 }
 
-impl<'x> Generator<'x> {
-    /// That of the root element.
-    pub(crate) fn shape(&self) -> Result<Shape<'x>, Error> {
-        if self.repeats_root() || self.template[Template::ROOT].key.is_some() {
-            let message = "append adds to one document, so the root element can have neither g:each nor g:key";
-            return Err(self.template.mistake(Template::ROOT, message));
-        }
-        self.shape_of(Template::ROOT)
+/// That of the root element.
+pub(crate) fn shape<'x>(generator: &Generator<'x>) -> Result<Shape<'x>, Error> {
+    if generator.repeats_root() || generator.template[Template::ROOT].key.is_some() {
+        let message = "append adds to one document, so the root element can have neither g:each nor g:key";
+        return Err(generator.template.mistake(Template::ROOT, message));
     }
+    shape_of(generator, Template::ROOT)
+}
 
-    fn shape_of(&self, id: ElementId) -> Result<Shape<'x>, Error> {
-        let element = &self.template[id];
-        let texts = element.content.iter().filter_map(|content| match content {
-            Content::Text(text) => Some(values::of(self, id, text, element.content.len() == 1)),
-            Content::Element(_) => None,
-        });
-        let asks_size = || {
-            let own = self.template.iter().filter(|&(inner, _)| self.template.nearest_loop(inner) == Some(id));
-            own.flat_map(|(_, inner)| inner.values())
-                .any(|(_, text)| text.uses_position() && text.written.contains("last("))
-        };
-        let numbering = |uses_position| match uses_position {
-            true if asks_size() => Numbering::Size,
-            true => Numbering::Position,
-            false => Numbering::None,
-        };
-        Ok(Shape {
-            id,
-            name: element.name,
-            line: element.line.into(),
-            children: element.children().map(|child| self.shape_of(child)).collect::<Result<_, _>>()?,
-            declaration: element.declaration,
-            repeat: element.repeat.as_ref().map(|repeat| numbering(repeat.uses_position)),
-            is_record: element.role == Role::Record,
-            holds_records: matches!(element.role, Role::Holder(_)),
-            key: keys::fields(&self.template, id)?,
-            attributes: element
-                .attributes
-                .iter()
-                .map(|own| (own.name, values::of(self, id, &own.value, true)))
-                .collect(),
-            text: texts.max_by_key(Value::weight),
-        })
-    }
-
-    /// The element of the template that gave a record or a stub of a tree that was built here.
-    pub(crate) fn element_of(&self, tree: &Tree, node: NodeId) -> Option<ElementId> {
-        if let Some(record) = tree.record(node) {
-            return Some(self.layout.records[record as usize].element);
+fn shape_of<'x>(generator: &Generator<'x>, id: ElementId) -> Result<Shape<'x>, Error> {
+    let element = &generator.template[id];
+    let texts = element.content.iter().filter_map(|content| match content {
+        Content::Text(text) => Some(values::of(generator, id, text, element.content.len() == 1)),
+        Content::Element(_) => None,
+    });
+    let asks_size = || {
+        let own = generator.template.iter().filter(|&(inner, _)| generator.template.nearest_loop(inner) == Some(id));
+        own.flat_map(|(_, inner)| inner.values())
+            .any(|(_, text)| text.uses_position() && text.written.contains("last("))
+    };
+    let numbering = |uses_position: bool| {
+        if !uses_position {
+            Numbering::None
+        } else if asks_size() {
+            Numbering::Size
+        } else {
+            Numbering::Position
         }
-        let nth = (tree.stub(node)?.checked_sub(1)?).checked_rem(self.holders)?;
-        self.template.iter().find(|(_, element)| element.role == Role::Holder(nth)).map(|(id, _)| id)
+    };
+    Ok(Shape {
+        id,
+        name: element.name,
+        line: element.line.into(),
+        children: element.children().map(|child| shape_of(generator, child)).collect::<Result<_, _>>()?,
+        declaration: element.declaration,
+        repeat: element.repeat.as_ref().map(|repeat| numbering(repeat.uses_position)),
+        is_record: element.role == Role::Record,
+        holds_records: matches!(element.role, Role::Container(_)),
+        key: keys::fields(&generator.template, id)?,
+        attributes: element
+            .attributes
+            .iter()
+            .map(|own| (own.name, values::of(generator, id, &own.value, true)))
+            .collect(),
+        text: texts.max_by_key(Value::weight),
+    })
+}
+
+/// The element of the template that gave a record or a stub of a tree that was built here.
+pub(crate) fn element_of(generator: &Generator<'_>, tree: &Tree, node: NodeId) -> Option<ElementId> {
+    if let Some(record) = tree.record(node) {
+        return Some(generator.layout.records[record as usize].element);
     }
+    let nth = (tree.stub(node)?.checked_sub(1)?).checked_rem(generator.containers)?;
+    generator.template.iter().find(|(_, element)| element.role == Role::Container(nth)).map(|(id, _)| id)
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::Field;
 use crate::generate::Generator;
 use crate::generate::rows::JoinKind;
-use crate::generate::template::{ElementId, Piece, Template, Text};
+use crate::generate::template::{ElementId, Segment, Template, Text};
 use crate::model::SourceId;
 
 /// `count` or `sum`, of rows or of a column, with at most one rounding around it.
@@ -38,7 +38,7 @@ pub(crate) struct Total {
     /// That of the old rows plus that of the new ones is that of all: nothing is rounded, and no row is in both.
     pub adds_up: bool,
     /// From the nearest loop, or else the root: the nodes that may be what it counts or sums.
-    pub witnesses: Vec<Field>,
+    pub operands: Vec<Field>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,21 +65,22 @@ fn matches(pattern: &Option<Regex>, text: &str) -> bool {
 
 /// `is_whole` says that the text is all of its attribute or element.
 pub(super) fn of(generator: &Generator<'_>, id: ElementId, text: &Text, is_whole: bool) -> Value {
-    let (template, usage) = (&generator.template, &text.usage);
-    if let [] | [Piece::Literal(_)] = &text.pieces[..] {
+    let template = &generator.template;
+    let usage = &text.usage;
+    if let [] | [Segment::Literal(_)] = &text.segments[..] {
         return Value::Fixed(text.written.replace("{{", "{").replace("}}", "}"));
     }
-    let expressions: Vec<String> = (text.pieces.iter())
-        .filter_map(|piece| {
-            if let Piece::Value(value) = piece { Some(value.text().split_whitespace().collect()) } else { None }
+    let expressions: Vec<String> = (text.segments.iter())
+        .filter_map(|segment| {
+            if let Segment::Value(value) = segment { Some(value.text().split_whitespace().collect()) } else { None }
         })
         .collect();
     let is_one_row = |source| {
-        let nearest = template.lineage(id).find(|&above| template[above].source() == Some(source));
+        let nearest = template.ancestors_or_self(id).find(|&above| template[above].source() == Some(source));
         nearest.and_then(|above| template[above].repeat.as_ref()).is_some_and(|repeat| repeat.group_by.is_empty())
     };
     let grows = |source: SourceId| {
-        generator.ties.is_tied(source)
+        generator.relations.is_related(source)
             && generator.sources[source].owner.is_none_or(|(_, kind)| kind == JoinKind::Parent)
     };
     let in_group = usage.loop_columns.iter().filter(|slot| slot.is_many).map(|slot| slot.source);
@@ -97,7 +98,7 @@ pub(super) fn of(generator: &Generator<'_>, id: ElementId, text: &Text, is_whole
             Value::OfRun
         };
     }
-    Value::OfRows(match (&text.pieces[..], &gathered[..]) {
+    Value::OfRows(match (&text.segments[..], &gathered[..]) {
         ([_], &[source, ..]) if is_whole && usage.sources.len() <= 1 && grows(source) => {
             total(template, id, text, source, &expressions[0])
         }
@@ -107,7 +108,8 @@ pub(super) fn of(generator: &Generator<'_>, id: ElementId, text: &Text, is_whole
 
 fn total(template: &Template<'_>, id: ElementId, text: &Text, source: SourceId, expression: &str) -> Option<Total> {
     let parts = TOTAL.as_ref()?.captures(expression)?;
-    let (is_rounded, has_places) = (parts.name("rounding").is_some(), parts.name("places").is_some());
+    let is_rounded = parts.name("rounding").is_some();
+    let has_places = parts.name("places").is_some();
     let rest = parts.name("rest").map_or("", |rest| rest.as_str());
     // The longest match takes the end of a rounding for a part of the rows.
     let rest = if is_rounded && !has_places { rest.rsplit_once(')')?.0 } else { rest };
@@ -128,7 +130,7 @@ fn total(template: &Template<'_>, id: ElementId, text: &Text, source: SourceId, 
     let rows: Vec<ElementId> = template[top].span.clone().filter(is_row).collect();
     let column = |text: &Text| text.only_column.map(|slot| (slot.source, slot.column));
     let is_of_column = parts.name("column").is_some() || matches(&CELL, &format!("$rows{rest}"));
-    let witnesses = match measure {
+    let operands = match measure {
         Measure::Count if rest.is_empty() && !is_of_column => {
             rows.iter().map(|&row| Field::between(template, top, row, None)).collect()
         }
@@ -139,5 +141,5 @@ fn total(template: &Template<'_>, id: ElementId, text: &Text, source: SourceId, 
             .collect(),
         _ => Vec::new(),
     };
-    Some(Total { measure, adds_up: !is_rounded && rows.iter().all(|&row| template[row].key.is_none()), witnesses })
+    Some(Total { measure, adds_up: !is_rounded && rows.iter().all(|&row| template[row].key.is_none()), operands })
 }

@@ -1,6 +1,6 @@
 //! Holds a template against the XSD before the first row, and learns from the XSD what to do with blanks.
 
-use super::{Blank, ElementId, Piece, Template};
+use super::{Blank, ElementId, Segment, Template};
 use crate::error::Error;
 use crate::model::wording::suggestion;
 use crate::model::{Name, XSI_NAMESPACE};
@@ -20,7 +20,7 @@ pub(in crate::generate) fn conform<'x>(
         attributes(template, id, declaration)?;
         children(template, id, declaration)?;
         let may_exist = |step: ElementId| template[step].repeat.is_none() || template[step].key.is_some();
-        if !appends || !template.lineage(id).all(may_exist) {
+        if !appends || !template.ancestors_or_self(id).all(may_exist) {
             ensure_complete(template, id, declaration)?;
         }
     }
@@ -33,9 +33,9 @@ fn with_written_type<'x>(template: &Template<'x>, id: ElementId, declared: Decla
     let Some(attribute) = template[id].attributes.iter().find(|attribute| is_type(attribute.name)) else {
         return Some(declared);
     };
-    let [Piece::Literal(written)] = &attribute.value.pieces[..] else { return None };
+    let [Segment::Literal(written)] = &attribute.value.segments[..] else { return None };
     let (prefix, local) = written.trim().split_once(':').unwrap_or(("", written.trim()));
-    let mut in_scope = template.lineage(id).flat_map(|id| &template[id].declarations);
+    let mut in_scope = template.ancestors_or_self(id).flat_map(|id| &template[id].declarations);
     let namespace = in_scope
         .find(|declared| declared.prefix().as_str() == prefix)
         .map_or("", |declared| declared.namespace().as_str());
@@ -87,7 +87,9 @@ fn children<'x>(template: &mut Template<'x>, id: ElementId, declaration: Declara
         };
         let element = &mut template.elements[child as usize];
         element.declaration = declared;
-        element.repeat.iter_mut().for_each(|repeat| repeat.fewest = declaration.fewest(name));
+        if let Some(repeat) = &mut element.repeat {
+            repeat.fewest = declaration.fewest(name);
+        }
         if element.blank == Some(Blank::Nil) && declared.is_some_and(|declared| !declared.is_nillable()) {
             return Err(
                 template.mistake(child, format!("g:empty is \"nil\", but the XSD does not make {name} nillable"))
@@ -99,7 +101,8 @@ fn children<'x>(template: &mut Template<'x>, id: ElementId, declaration: Declara
 }
 
 fn ensure_complete(template: &Template<'_>, id: ElementId, declaration: Declaration<'_>) -> Result<(), Error> {
-    let (element, parent) = (&template[id], template[id].name);
+    let element = &template[id];
+    let parent = template[id].name;
     let is_written = |name: Name| element.attributes.iter().any(|attribute| attribute.name.is(name));
     if let Some(absent) = declaration.attributes().find(|declared| declared.required && !is_written(declared.name)) {
         return Err(template.mistake(id, format!("the XSD requires the attribute {} on {parent}; add it", absent.name)));
@@ -107,9 +110,11 @@ fn ensure_complete(template: &Template<'_>, id: ElementId, declaration: Declarat
     let is_absent = |name: &Name| {
         !element.children().any(|child| template[child].name.is(*name)) && declaration.always_needs(*name)
     };
-    match declaration.children().map(Declaration::name).find(is_absent).filter(|_| !is_written(template.nil)) {
-        Some(absent) => Err(template.mistake(id, format!("the XSD requires {absent} in {parent}; add it"))),
-        None => Ok(()),
+    match declaration.children().map(Declaration::name).find(is_absent) {
+        Some(absent) if !is_written(template.nil) => {
+            Err(template.mistake(id, format!("the XSD requires {absent} in {parent}; add it")))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -120,10 +125,10 @@ fn advice(name: Name, allowed: Vec<Name>) -> String {
         namespace => format!("the namespace \"{namespace}\""),
     };
     match allowed.iter().find(|allowed| allowed.local() == name.local()) {
-        Some(&twin) if twin.namespace().is_empty() && name.prefix().is_empty() => {
+        Some(&same_name) if same_name.namespace().is_empty() && name.prefix().is_empty() => {
             format!(" with {}; it wants it in no namespace, so add xmlns=\"\" to it", described(name))
         }
-        Some(&twin) => format!(" with {}; it wants it in {}", described(name), described(twin)),
+        Some(&same_name) => format!(" with {}; it wants it in {}", described(name), described(same_name)),
         None => suggestion(name.local().as_str(), "it allows", allowed.iter().map(|allowed| allowed.local().as_str())),
     }
 }
@@ -143,7 +148,10 @@ fn declare_nil(template: &mut Template<'_>) {
         template.elements[0].declarations.iter().filter(|declared| declared.namespace().as_str() == XSI_NAMESPACE);
     let wished = on_root.map(|declared| declared.prefix().to_string()).filter(|prefix| !prefix.is_empty());
     let mut prefixes = wished.chain(["xsi".to_owned()]).chain((2..).map(|number| format!("xsi{number}")));
-    let Some(prefix) = prefixes.find(|prefix| !is_taken(prefix)).filter(|_| can_be_nil) else { return };
+    if !can_be_nil {
+        return;
+    }
+    let Some(prefix) = prefixes.find(|prefix| !is_taken(prefix)) else { return };
     template.nil = Name::new(XSI_NAMESPACE, &prefix, "nil");
     let declaration = Name::new(XSI_NAMESPACE, &prefix, "");
     if !template.elements[0].declarations.contains(&declaration) {

@@ -16,10 +16,10 @@ use crate::model::{Name, SourceId, XSI_NAMESPACE};
 use crate::validate::xsd::Declaration;
 use crate::xpath::{Direction, Expression};
 pub(super) use conform::conform;
-pub(super) use demands::note_demands;
+pub(super) use demands::add_demands;
 pub(super) use parse::{column_hints, parse};
 pub(super) use records::choose_records;
-pub(super) use text::{Piece, Text};
+pub(super) use text::{Segment, Text};
 pub(super) use white_space::drop_layout;
 
 /// A template's XML, from a file of its own or from inside a flow.
@@ -43,7 +43,7 @@ pub(super) struct Template<'x> {
     /// `xsi:nil`, with a prefix that the root declares if it can be written.
     pub nil: Name,
     /// Elements that are no loops but were named as the record. All records in one are rejected if any is.
-    pub wholes: Vec<ElementId>,
+    pub atomic_groups: Vec<ElementId>,
 }
 
 pub(super) struct Element<'x> {
@@ -76,7 +76,7 @@ pub(super) enum Role {
     Plain,
     Record,
     /// Records lie in it. It is the n-th such element.
-    Holder(u32),
+    Container(u32),
 }
 
 /// What becomes of an element that is blank.
@@ -131,7 +131,7 @@ pub(super) struct Loop {
 
 impl Loop {
     /// Notes that an expression in the loop reads one of its columns by a bare name.
-    pub(super) fn note_read(&mut self, slot: ColumnSlot) {
+    pub(super) fn add_read_column(&mut self, slot: ColumnSlot) {
         if !self.group_by.is_empty() && !slot.is_many && !self.read_once.contains(&slot) {
             self.read_once.push(slot);
         }
@@ -179,23 +179,23 @@ impl<'x> Template<'x> {
     }
 
     /// The element, its parent, and so on up to the root.
-    pub(super) fn lineage(&self, id: ElementId) -> impl Iterator<Item = ElementId> + '_ {
+    pub(super) fn ancestors_or_self(&self, id: ElementId) -> impl Iterator<Item = ElementId> + '_ {
         std::iter::successors(Some(id), |&id| self[id].parent)
     }
 
     /// From the root down to the element.
     pub(super) fn path_to(&self, id: ElementId) -> impl Iterator<Item = ElementId> + use<> {
-        self.lineage(id).collect::<Vec<_>>().into_iter().rev()
+        self.ancestors_or_self(id).collect::<Vec<_>>().into_iter().rev()
     }
 
     /// Whether it is a record or lies in one.
     pub(super) fn is_in_record(&self, id: ElementId) -> bool {
-        self.lineage(id).any(|above| self[above].role == Role::Record)
+        self.ancestors_or_self(id).any(|above| self[above].role == Role::Record)
     }
 
     /// The element itself, if it is a loop.
     pub(super) fn nearest_loop(&self, id: ElementId) -> Option<ElementId> {
-        self.lineage(id).find(|&above| self[above].repeat.is_some())
+        self.ancestors_or_self(id).find(|&above| self[above].repeat.is_some())
     }
 
     /// The element and those in it.

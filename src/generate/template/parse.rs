@@ -22,17 +22,19 @@ pub(in crate::generate) fn column_hints(xml: &str) -> Vec<String> {
     let Some(document) = too_deep_at(xml).is_none().then(|| Document::parse(xml).ok()).flatten() else {
         return Vec::new();
     };
-    let in_placeholders = |text: &str| {
+    let in_expressions = |text: &str| {
         let text = text.replace("{{", "");
         text.split('{').skip(1).filter_map(|rest| rest.split('}').next()).flat_map(bare_names).collect()
     };
     let mut names = Vec::new();
     for node in document.descendants() {
-        names.extend(node.text().filter(|_| node.is_text()).map_or_else(Vec::new, in_placeholders));
+        if node.is_text() {
+            names.extend(node.text().map_or_else(Vec::new, in_expressions));
+        }
         names.extend(node.attributes().flat_map(|attribute| match (attribute.namespace(), attribute.name()) {
             (Some(NAMESPACE), "empty" | "record") => Vec::new(),
             (Some(NAMESPACE), _) => bare_names(attribute.value()),
-            _ => in_placeholders(attribute.value()),
+            _ => in_expressions(attribute.value()),
         }));
     }
     names
@@ -61,7 +63,7 @@ pub(in crate::generate) fn parse<'x>(source: &TemplateSource, names: &mut Names<
     let prolog =
         instructions.map(|pi| (Name::new("", "", pi.target), pi.value.unwrap_or_default().to_owned())).collect();
     Ok(Template {
-        wholes: Vec::new(),
+        atomic_groups: Vec::new(),
         file: source.file.clone(),
         elements: parser.elements,
         prolog,
@@ -85,22 +87,29 @@ fn not_well_formed(error: &roxmltree::Error) -> String {
 
 /// roxmltree recurses, and so does everything that walks a template, so its depth is measured first.
 fn too_deep_at(xml: &str) -> Option<usize> {
-    struct Depth(usize, Option<usize>);
+    #[derive(Default)]
+    struct Depth {
+        current: usize,
+        too_deep_at: Option<usize>,
+    }
     impl Handler for Depth {
         fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
-            self.0 += 1;
-            self.1 = (self.0 > MOST_DEPTH).then_some(tag.offset as usize);
-            self.1.map_or(Ok(()), |_| Err(Stop::Halted))
+            self.current += 1;
+            if self.current > MOST_DEPTH {
+                self.too_deep_at = Some(tag.offset as usize);
+                return Err(Stop::Halted);
+            }
+            Ok(())
         }
 
         fn end(&mut self, _: u64) -> Result<(), Stop> {
-            self.0 -= 1;
+            self.current -= 1;
             Ok(())
         }
     }
-    let mut depth = Depth(0, None);
+    let mut depth = Depth::default();
     let _ = libxml::parse(&mut xml.as_bytes(), &mut depth);
-    depth.1
+    depth.too_deep_at
 }
 
 fn has_words(element: Node<'_, '_>) -> bool {
@@ -135,7 +144,8 @@ impl Parser<'_, '_, '_> {
     }
 
     fn element(&mut self, node: Node<'_, '_>, parent: Option<ElementId>) -> Result<ElementId, Error> {
-        let (id, start) = (self.elements.len() as ElementId, node.range().start);
+        let id = self.elements.len() as ElementId;
+        let start = node.range().start;
         let name = self.name(node.tag_name().namespace(), node.tag_name().name(), start + 1);
         if name.namespace().as_str() == NAMESPACE {
             return Err(
@@ -205,11 +215,12 @@ impl Parser<'_, '_, '_> {
         let is_exact = self.elements[id as usize].preserves_space
             || node.children().any(|child| child.is_element())
             || node.parent().is_some_and(has_words);
-        let (mut text, mut offset) = (String::new(), node.range().start);
+        let mut text = String::new();
+        let mut offset = node.range().start;
         for child in node.children().map(Some).chain([None]) {
-            if let Some(piece) = child.filter(Node::is_text) {
-                offset = if text.is_empty() { piece.range().start } else { offset };
-                text.push_str(piece.text().unwrap_or_default());
+            if let Some(segment) = child.filter(Node::is_text) {
+                offset = if text.is_empty() { segment.range().start } else { offset };
+                text.push_str(segment.text().unwrap_or_default());
             }
             if child.is_some_and(|child| !child.is_element()) {
                 continue;
@@ -253,7 +264,7 @@ impl Parser<'_, '_, '_> {
         if let Some((text, offset)) = get("each") {
             let each = self.expression(id, text, offset, Expression::compile)?;
             if each.uses_position() {
-                self.note_position();
+                self.mark_uses_position();
             }
             let source = each.rows();
             let is_whole_source =
@@ -265,7 +276,8 @@ impl Parser<'_, '_, '_> {
             self.loop_sources.push(source);
             // The loop is not in place yet, so the keys do not count as read once.
             let group_by = self.keys(id, get("group-by"))?.into_iter().map(|(key, _)| key).collect();
-            let (sort_by, read_once) = (Vec::new(), Vec::new());
+            let sort_by = Vec::new();
+            let read_once = Vec::new();
             self.elements[id as usize].repeat = Some(Loop {
                 each,
                 source,
@@ -286,7 +298,7 @@ impl Parser<'_, '_, '_> {
         if let Some((text, offset)) = get("if") {
             let condition = self.expression(id, text, offset, Expression::compile)?;
             if condition.uses_position() && get("each").is_none() {
-                self.note_position();
+                self.mark_uses_position();
             }
             self.elements[id as usize].condition = Some(condition);
         }
@@ -331,12 +343,12 @@ impl Parser<'_, '_, '_> {
         let compiled = Text::compile(text, self.names, Enclosing { loops: &self.loop_sources, computing: None });
         let text = self.keep(id, compiled, offset)?;
         if text.uses_position() {
-            self.note_position();
+            self.mark_uses_position();
         }
         Ok(text)
     }
 
-    fn note_position(&mut self) {
+    fn mark_uses_position(&mut self) {
         if let Some(repeat) = self.loops.last().and_then(|&id| self.elements[id as usize].repeat.as_mut()) {
             repeat.uses_position = true;
         }
@@ -353,7 +365,7 @@ impl Parser<'_, '_, '_> {
             let owner =
                 self.loop_sources.iter().rposition(|&source| source == Some(slot.source)).map(|at| self.loops[at]);
             if let Some(repeat) = owner.and_then(|owner| self.elements[owner as usize].repeat.as_mut()) {
-                repeat.note_read(slot);
+                repeat.add_read_column(slot);
             }
         }
         self.elements[id as usize].usage.merge(usage);

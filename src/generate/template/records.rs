@@ -24,23 +24,24 @@ pub(in crate::generate) fn choose_records(
         return Err(template.mistake(Template::ROOT, format!("the template has no record; {advice}")));
     }
 
-    let mut holders = 0;
+    let mut containers = 0;
     for (id, element) in (0..).zip(&mut template.elements) {
         if chosen.contains(&id) {
             element.role = Role::Record;
         } else if chosen.iter().any(|record| element.span.contains(record)) {
-            element.role = Role::Holder(holders);
-            holders += 1;
+            element.role = Role::Container(containers);
+            containers += 1;
         }
     }
     let is_whole = |id: ElementId| {
         let says_otherwise =
             |inner: &Element<'_>| inner.repeat.as_ref().is_some_and(|own| own.says_record == Some(true));
-        matches!(template[id].role, Role::Holder(_))
+        matches!(template[id].role, Role::Container(_))
             && template[id].repeat.is_none()
             && !template.subtree(id).iter().any(says_otherwise)
     };
-    template.wholes = template.iter().map(|(id, _)| id).filter(|&id| is_whole(id) && is_named(template, id)).collect();
+    template.atomic_groups =
+        template.iter().map(|(id, _)| id).filter(|&id| is_whole(id) && is_named(template, id)).collect();
     Ok(())
 }
 
@@ -90,12 +91,13 @@ fn add_outermost(
 ) {
     // Beside a record that was asked for, another loop over the same rows sums them up, and is no record. One with a
     // filter of its own may want rows that the record leaves out.
-    let family = |id: ElementId| sources.lineage(template[id].source()?).last();
+    let root_source = |id: ElementId| sources.owner_chain(template[id].source()?).last();
     let asked_for = chosen.clone();
     let sums_up = |id: ElementId, record: ElementId| {
-        let (own, of_record) = (filters(template, id), filters(template, record));
-        family(id).is_some()
-            && family(id) == family(record)
+        let own = filters(template, id);
+        let of_record = filters(template, record);
+        root_source(id).is_some()
+            && root_source(id) == root_source(record)
             && (of_record.is_empty() || own.iter().all(|filter| of_record.contains(filter)))
     };
     // A group with a key is the place that its rows are added to, one by one.
@@ -105,7 +107,8 @@ fn add_outermost(
         template[id].key.is_some() && is_group && template[id].source().is_some() && has_its_rows
     };
     let is_outermost = |id: ElementId| {
-        !is_place(id) && template.lineage(id).skip(1).all(|above| template[above].repeat.is_none() || is_place(above))
+        !is_place(id)
+            && template.ancestors_or_self(id).skip(1).all(|above| template[above].repeat.is_none() || is_place(above))
     };
     // Beside loops over rows, one over mere values has no row to reject: it belongs to the envelope.
     let has_rows = |id: ElementId| template.subtree(id).iter().any(|element| element.source().is_some());
@@ -128,5 +131,5 @@ fn filters<'t>(template: &'t Template<'_>, id: ElementId) -> Vec<&'t str> {
         let each = template[id].repeat.as_ref().filter(|repeat| !repeat.is_whole_source).map(|repeat| &repeat.each);
         each.into_iter().chain(&template[id].condition)
     };
-    template.lineage(id).flat_map(of_element).map(|expression| expression.text().trim()).collect()
+    template.ancestors_or_self(id).flat_map(of_element).map(|expression| expression.text().trim()).collect()
 }

@@ -7,7 +7,7 @@ use crate::xpath::{Demand, EvalError, Expression, Form, Item, SyntaxError, TextP
 pub(in crate::generate) struct Text {
     pub written: String,
     pub usage: Usage,
-    pub pieces: Vec<Piece>,
+    pub segments: Vec<Segment>,
     /// What the XSD asks of it.
     pub place: Box<Demand>,
     /// The column that it is worked out from, if it reads only one.
@@ -18,7 +18,7 @@ pub(in crate::generate) struct Text {
     pub keeps_white_space: bool,
 }
 
-pub(in crate::generate) enum Piece {
+pub(in crate::generate) enum Segment {
     Literal(String),
     /// A column of an enclosing loop, which needs no evaluation.
     Column(ColumnSlot),
@@ -32,7 +32,7 @@ impl Text {
         enclosing: Enclosing<'_>,
     ) -> Result<Compiled<Self>, SyntaxError> {
         let compiled = names.compile(enclosing, |context| TextTemplate::compile(text, context));
-        let Compiled { value, mut usage } = compiled.map_err(|error| names.sources.blame_header(text, error))?;
+        let Compiled { value, mut usage } = compiled.map_err(|error| names.sources.suggest_column_name(text, error))?;
         let innermost =
             enclosing.loops.iter().flatten().next_back().map(|&source| (source, &names.sources[source].name));
         let mut as_column = |value: &Expression| {
@@ -47,18 +47,18 @@ impl Text {
             usage.loop_columns.push(slot);
             Some(slot)
         };
-        let piece = |part| match part {
-            TextPart::Literal(text) => Piece::Literal(text),
-            TextPart::Value(value) => as_column(&value).map_or(Piece::Value(value), Piece::Column),
+        let segment = |part| match part {
+            TextPart::Literal(text) => Segment::Literal(text),
+            TextPart::Value(value) => as_column(&value).map_or(Segment::Value(value), Segment::Column),
         };
-        let pieces: Vec<Piece> = value.into_parts().into_iter().map(piece).collect();
+        let segments: Vec<Segment> = value.into_parts().into_iter().map(segment).collect();
         let mut read = usage.loop_columns.iter().chain(&usage.other_columns).copied();
         let only_column =
             read.next().filter(|first| read.all(|other| (other.source, other.column) == (first.source, first.column)));
         let mut text = Self {
             written: text.to_owned(),
             usage: usage.clone(),
-            pieces,
+            segments,
             place: Box::new(Demand::of(Form::Written)),
             only_column,
             keeps_white_space: false,
@@ -71,15 +71,15 @@ impl Text {
     }
 
     pub(in crate::generate) fn has_expressions(&self) -> bool {
-        self.pieces.iter().any(|piece| !matches!(piece, Piece::Literal(_)))
+        self.segments.iter().any(|segment| !matches!(segment, Segment::Literal(_)))
     }
 
     pub(in crate::generate) fn uses_position(&self) -> bool {
-        self.pieces.iter().any(|piece| matches!(piece, Piece::Value(value) if value.uses_position()))
+        self.segments.iter().any(|segment| matches!(segment, Segment::Value(value) if value.uses_position()))
     }
 }
 
-impl Piece {
+impl Segment {
     /// Appends the white space that [`Self::write`] took for a blank from `origin`.
     #[cold]
     pub(in crate::generate) fn write_white_space(&self, scope: &Scope<'_>, origin: Origin, out: &mut String) {

@@ -3,30 +3,28 @@
 //! It is text under `xml:space="preserve"` and in mixed content. An element has mixed content if the XSD says so, or
 //! if the template has words or placeholders beside its children.
 
-use super::{Content, Element, ElementId, Piece, Template, Text};
+use super::{Content, Element, ElementId, Segment, Template, Text};
+use crate::generate::mixed_content;
 use crate::model::Name;
-use crate::validate::xsd::{Child, Declaration, Schema, XSD_NAMESPACE};
+use crate::validate::xsd::{Declaration, Schema, XSD_NAMESPACE};
 
 /// Sets [`Element::keeps_text`], and leaves white space beside child elements only where that is set.
 pub(in crate::generate) fn drop_layout(template: &mut Template<'_>, schema: Option<&Schema>) {
     let mut declarations: Vec<Option<Declaration<'_>>> = Vec::new();
     for id in 0..template.elements.len() as ElementId {
         let element = &template[id];
-        // What a wildcard takes is checked against the global element of its name.
-        let by_parent = || match declarations[element.parent? as usize]?.child(element.name) {
-            Child::Declared(declared) => Some(declared),
-            Child::Wildcard | Child::Forbidden => None,
-        };
-        let declaration = element.declaration.or_else(by_parent).or_else(|| schema?.root(element.name));
+        let parent = element.parent.and_then(|parent| declarations[parent as usize]);
+        let declaration = element.declaration.or_else(|| mixed_content::declaration_of(element.name, parent, schema));
         declarations.push(declaration);
         let is_among_text = element.parent.is_some_and(|parent| template[parent].keeps_text);
         let has_children = element.children().next().is_some();
-        let is_mixed = match declaration.filter(|&declared| !takes_anything(declared)) {
-            Some(declared) => declared.is_mixed(),
-            None if texts(element).any(|text| text.written.contains('\n')) => false,
-            None => is_among_text || has_spaces_only_between_children(element),
+        let has_words = has_children && !texts(element).all(is_white_space);
+        let looks_mixed = || {
+            let has_line_break = texts(element).any(|text| text.written.contains('\n'));
+            !has_line_break && (is_among_text || has_spaces_only_between_children(element))
         };
-        let is_text = element.preserves_space || is_mixed || has_children && !texts(element).all(is_white_space);
+        let typed = declaration.filter(|&declared| !takes_anything(declared));
+        let is_text = element.preserves_space || mixed_content::is_mixed(typed, has_words, looks_mixed);
         let element = &mut template.elements[id as usize];
         if has_children && !is_text {
             element.content.retain(|content| matches!(content, Content::Element(_)));
@@ -51,7 +49,7 @@ fn texts<'e>(element: &'e Element<'_>) -> impl Iterator<Item = &'e Text> {
 }
 
 fn is_white_space(text: &Text) -> bool {
-    text.pieces.iter().all(|piece| matches!(piece, Piece::Literal(literal) if literal.trim_ascii().is_empty()))
+    text.segments.iter().all(|segment| matches!(segment, Segment::Literal(literal) if literal.trim_ascii().is_empty()))
 }
 
 /// As in `<p><b>Mira</b> <i>Holt</i></p>`. Layout that YAML has folded into one line has spaces at both ends too.

@@ -19,10 +19,13 @@ pub(super) fn pass(
     duplicates: DuplicateKeys,
     known: &[PendingFinding],
 ) -> Result<Decision, Interruption> {
-    let (plan, checks, schema) = (pass.plan, &pass.plan.checks, pass.schema.get());
-    let (is_record, wrong_root) = (record_test(checks), pass.schema.wrong_root());
-    let (mut ledger, mut summary) =
-        (Ledger::default().with(duplicates), RecordSummary::new(checks.constraints(schema)));
+    let plan = pass.plan;
+    let checks = &pass.plan.checks;
+    let schema = pass.schema.get();
+    let is_record = record_test(checks);
+    let wrong_root = pass.schema.wrong_root();
+    let mut ledger = Ledger::default().with_duplicates(duplicates);
+    let mut summary = RecordSummary::new(checks.constraints(schema));
     for finding in known.iter().cloned() {
         _ = if finding.record.is_some() { ledger.add(finding) } else { ledger.add_outside(finding) };
     }
@@ -45,7 +48,7 @@ pub(super) fn pass(
     }
     let wants_valid = plan.outputs.valid.is_some() || plan.has_valid_table();
     let parsed = Parsed { checks, validator: pass.validator, schema, context_level, envelope, ledger };
-    *repairs = parsed.settle(summary, wants_valid).inspect_err(|_| pass.needs_records = true)?;
+    *repairs = parsed.decide(summary, wants_valid).inspect_err(|_| pass.needs_records = true)?;
     if context_level.holds_records() {
         pass.session.advance(pass.file.len());
     }

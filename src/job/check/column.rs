@@ -73,7 +73,8 @@ pub(super) fn check(
     }
     plan.outputs.valid.iter().try_for_each(|name| Destination::of(name, plan.row_format).map(drop))?;
     plan.outputs.rejects.iter().try_for_each(|name| name.reject_table_format().map(drop))?;
-    let (mut has_documents, mut checked) = (false, Vec::new());
+    let mut has_documents = false;
+    let mut checked = Vec::new();
     for (path, _) in &plan.files {
         let hidden = plan.column.as_ref().and_then(|column| column.hidden);
         let settings = DelimitedSettings { expected: vec![name.to_owned()], hidden, ..Default::default() };
@@ -96,7 +97,8 @@ pub(super) fn check(
         };
         let documents = Documents { table: &table, column };
         let verdicts = documents.validate(plan, session)?;
-        let (rejected, file) = (verdicts.rejects.len() as u64, path.display().to_string());
+        let rejected = verdicts.rejects.len() as u64;
+        let file = path.display().to_string();
         let skipped = u64::from(table.skipped_rows());
         let mut input = Input { file, passed: false, valid: u64::from(table.len()) - rejected, rejected, skipped };
         let lacks_rows = table.len() == 0 && !plan.tolerance.allow_empty;
@@ -124,13 +126,16 @@ pub(super) fn check(
         Documents { table: &table, column }.write_rejects(plan, session, &verdicts, is_withheld)?;
         outcome.findings.packed_mut().append(verdicts.findings);
     }
-    outcome.findings.packed_mut().extend(plan.checks.idle_rules().into_iter().filter(|_| has_documents));
+    if has_documents {
+        outcome.findings.packed_mut().extend(plan.checks.idle_rules());
+    }
     Ok(())
 }
 
 impl Documents<'_> {
     fn validate<'p>(&self, plan: &'p CheckPlan, session: &Session) -> Result<Verdicts, Error> {
-        let (checks, rows) = (&plan.checks, self.table.len());
+        let checks = &plan.checks;
+        let rows = self.table.len();
         let work = |validator: &mut ValidationWorker<'p>, batch: Range<u32>| -> Result<Verdicts, Error> {
             let mut verdicts = Verdicts::default();
             for row in batch {
@@ -145,7 +150,9 @@ impl Documents<'_> {
             &|| ValidationWorker::new(checks),
             &work,
             |queue| {
-                let (mut verdicts, mut start, mut bytes) = (Verdicts::default(), 0, 0);
+                let mut verdicts = Verdicts::default();
+                let mut start = 0;
+                let mut bytes = 0;
                 let mut keep = |batch: Result<Verdicts, Error>| batch.map(|batch| verdicts.append(batch));
                 for row in 0..rows {
                     bytes += self.table.cell(row, self.column).len() + 256;
@@ -168,7 +175,8 @@ impl Documents<'_> {
         validator: &mut ValidationWorker<'p>,
         row: u32,
     ) -> Result<Vec<Finding>, Error> {
-        let (table, header) = (self.table, self.table.headers()[usize::from(self.column)].trim());
+        let table = self.table;
+        let header = self.table.headers()[usize::from(self.column)].trim();
         let of_source = |message| Finding::new("source", message);
         if let flaws @ [_, ..] = table.flaws_of(row) {
             return Ok(flaws
@@ -195,7 +203,8 @@ impl Documents<'_> {
     }
 
     fn placed(&self, finding: Finding, row: u32, column: Option<u16>) -> Finding {
-        let (table, number) = (self.table, column.map(|column| self.table.cell_number(row, column)));
+        let table = self.table;
+        let number = column.map(|column| self.table.cell_number(row, column));
         Finding {
             file: table.file().display().to_string(),
             line: Some(table.line(row)),
@@ -219,7 +228,7 @@ impl Documents<'_> {
     ) -> Result<(), Error> {
         let Some(name) = &plan.outputs.valid else { return Ok(()) };
         let path = plan.path_for(name, self.path())?;
-        plan.declare(session, (name, &path), Role::Valid, [self.path()])?;
+        plan.declare(session, name, &path, Role::Valid, [self.path()])?;
         if input.valid == 0 && !input.passed {
             return Ok(());
         }
@@ -240,7 +249,7 @@ impl Documents<'_> {
     ) -> Result<(), Error> {
         let Some(name) = &plan.outputs.rejects else { return Ok(()) };
         let path = plan.path_for(name, self.path())?;
-        plan.declare(session, (name, &path), Role::Rejects, [self.path()])?;
+        plan.declare(session, name, &path, Role::Rejects, [self.path()])?;
         if verdicts.rejects.is_empty() && name.database.is_none() {
             return Ok(());
         }

@@ -2,9 +2,10 @@
 
 use hashbrown::HashMap;
 
+use crate::generate::mixed_content;
 use crate::input::xml::{Edit, Envelope};
 use crate::model::{NodeId, Tree};
-use crate::validate::xsd::{Child, Declaration, Schema};
+use crate::validate::xsd::{Declaration, Schema};
 
 /// Removes the records that are not accepted, and the `removed` elements of the envelope.
 pub(super) fn removals(
@@ -49,12 +50,10 @@ impl<'a> Parents<'a> {
         if let Some(&known) = self.known.get(&element) {
             return known;
         }
-        let (outer, name) = (self.content_of(parent), self.tree.name(element));
-        let declaration = match outer.declaration.map(|outer| outer.child(name)) {
-            Some(Child::Declared(declared)) => Some(declared),
-            _ => self.schema.and_then(|schema| schema.root(name)),
-        };
-        let is_mixed = self.tree.has_words(element) || declaration.map_or(outer.is_mixed, Declaration::is_mixed);
+        let outer = self.content_of(parent);
+        let name = self.tree.name(element);
+        let declaration = mixed_content::declaration_of(name, outer.declaration, self.schema);
+        let is_mixed = mixed_content::is_mixed(declaration, self.tree.has_words(element), || outer.is_mixed);
         let content = Content { declaration, is_mixed, is_text: is_mixed || self.tree.preserves_space(element) };
         self.known.insert(element, content);
         content

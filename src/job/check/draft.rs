@@ -40,7 +40,7 @@ struct Rounds<'a, 'p> {
     repairs: Repairs,
     causes: Causes,
     /// By rule and context.
-    failed_as_it_came: HashSet<(usize, NodeId)>,
+    failed_in_original: HashSet<(usize, NodeId)>,
     /// The repeating groups whose totals lack the value of a rejected record.
     unchecked: Vec<(NodeId, FindingId)>,
     /// By parent and name, whether there are several such groups. A parent may have millions of children.
@@ -55,17 +55,17 @@ impl AsMut<Ledger> for Rounds<'_, '_> {
 
 impl<'p> Parsed<'_, 'p> {
     /// Decides the envelope and the keys. `summary` is that of the records, unless the envelope holds them.
-    pub(super) fn settle(self, mut summary: RecordSummary<'p>, wants_valid: bool) -> Result<Repairs, Interruption> {
+    pub(super) fn decide(self, mut summary: RecordSummary<'p>, wants_valid: bool) -> Result<Repairs, Interruption> {
         let mut rounds = Rounds {
             paths: Paths::new(&self.envelope.tree, Numbering::All),
             file: self,
             repairs: Repairs::default(),
             causes: Causes::default(),
-            failed_as_it_came: HashSet::new(),
+            failed_in_original: HashSet::new(),
             unchecked: Vec::new(),
             repeats: RefCell::default(),
         };
-        rounds.validate_as_it_came(&mut summary)?;
+        rounds.validate_original(&mut summary)?;
         let has_rejects = rounds.file.ledger.rejected() > 0 || !rounds.repairs.changes.removed.is_empty();
         if has_rejects && let Some(passed) = until_stable(&mut rounds, |rounds| rounds.round(&mut summary))? {
             rounds.repairs.changes.restated = passed.changes.restated;
@@ -87,8 +87,8 @@ impl<'p> Parsed<'_, 'p> {
     }
 
     fn validate_records(&mut self, target: Target<'_, 'p>) -> Result<RecordSummary<'p>, OutOfReach> {
-        let (mut verdicts, mut summary) =
-            (Verdicts::default(), RecordSummary::new(self.checks.constraints(self.schema)));
+        let mut verdicts = Verdicts::default();
+        let mut summary = RecordSummary::new(self.checks.constraints(self.schema));
         self.validator.records(target, &mut verdicts, &mut |_, _, _| {})?;
         summary.add(verdicts, self.ledger);
         Ok(summary)
@@ -96,7 +96,7 @@ impl<'p> Parsed<'_, 'p> {
 }
 
 impl<'p> Rounds<'_, 'p> {
-    fn validate_as_it_came(&mut self, summary: &mut RecordSummary<'p>) -> Result<(), Interruption> {
+    fn validate_original(&mut self, summary: &mut RecordSummary<'p>) -> Result<(), Interruption> {
         let view = View::unchanged(self.paths.tree());
         let target = self.file.target(view.tree());
         if target.context_level.holds_records() {
@@ -104,7 +104,7 @@ impl<'p> Rounds<'_, 'p> {
         }
         let mut envelope_results = self.file.validator.validate_envelope(target, &summary.partials)?;
         let mut draft = FileDraft::new(self, &view, &mut summary.keys, 0);
-        draft.is_as_it_came = true;
+        draft.is_original = true;
         let violations = draft.structure(&view, &mut envelope_results)?;
         draft.reject_each(violations);
         for RuleViolation { rule, context, violation, is_undecided, .. } in envelope_results.broken.drain(..) {
@@ -112,19 +112,21 @@ impl<'p> Rounds<'_, 'p> {
             if is_undecided {
                 draft.rounds.report_unchecked(context, finding);
             } else {
-                draft.rounds.failed_as_it_came.insert((rule, context));
+                draft.rounds.failed_in_original.insert((rule, context));
                 draft.reject_at(context, finding);
             }
         }
         draft.reject(Vec::new(), &Validated { view: &view, target, envelope_results: &envelope_results });
-        summary.keys.report_the_rest(self.file.ledger);
+        summary.keys.report_remaining_references(self.file.ledger);
         Ok(())
     }
 
     /// Stable with None once no record is left.
     fn round(&mut self, summary: &mut RecordSummary<'p>) -> Result<Round<Option<Passed>>, Interruption> {
-        let (base, records) = (self.paths.tree(), self.file.envelope.records());
-        let (rejected, removed) = (self.file.ledger.rejected(), self.repairs.changes.removed.len());
+        let base = self.paths.tree();
+        let records = self.file.envelope.records();
+        let rejected = self.file.ledger.rejected();
+        let removed = self.repairs.changes.removed.len();
         if rejected == records as usize {
             return Ok(Round::Stable(None));
         }
@@ -134,7 +136,7 @@ impl<'p> Rounds<'_, 'p> {
         if target.context_level.holds_records() {
             let first_finding = self.file.ledger.len();
             *summary = self.file.validate_records(target)?;
-            self.file.ledger.blame_removal(first_finding);
+            self.file.ledger.mark_as_caused_by_removal(first_finding);
         }
         let envelope =
             engine::Envelope { target, rules: &self.file.checks.rules, partials: &summary.partials, rejected };
@@ -181,7 +183,7 @@ struct FileDraft<'r, 'a, 'p> {
     /// Its tree is that of the draft.
     remaining: &'r View<'r>,
     keys: &'r mut Keys<'p>,
-    is_as_it_came: bool,
+    is_original: bool,
     /// It holds no rejected record.
     is_current: bool,
     /// By group, when that was first asked.
@@ -198,7 +200,7 @@ impl<'r, 'a, 'p> FileDraft<'r, 'a, 'p> {
             rounds,
             remaining,
             keys,
-            is_as_it_came: false,
+            is_original: false,
             has_accepted_records: HashMap::new(),
             has_records: HashMap::new(),
         }
@@ -211,7 +213,7 @@ impl<'r, 'a, 'p> FileDraft<'r, 'a, 'p> {
 
     /// Says that taking out rejects has caused an error. None if the group only lacks its records, and goes with them.
     fn after_removal(&mut self, (node, mut finding): (NodeId, PendingFinding)) -> Option<(NodeId, PendingFinding)> {
-        if !self.is_as_it_came && finding.is_error() && record_of(self.remaining.tree(), node).is_none() {
+        if !self.is_original && finding.is_error() && record_of(self.remaining.tree(), node).is_none() {
             if self.drop_if_empty(node) {
                 return None;
             }
@@ -227,7 +229,8 @@ impl<'r, 'a, 'p> FileDraft<'r, 'a, 'p> {
     ) -> Option<(NodeId, PendingFinding)> {
         let (node, finding) = self.locate(view, violation);
         let Rounds { file, paths, repairs, .. } = self.rounds;
-        let (base, original) = (paths.tree(), self.remaining.original(node));
+        let base = paths.tree();
+        let original = self.remaining.original(node);
         let parent = base.parent(original).unwrap_or(original);
         let is_record = |child| base.kind(child) == NodeKind::Placeholder || base.record(child).is_some();
         let is_among_records = *self.has_records.entry(parent).or_insert_with(|| base.children(parent).any(is_record));
@@ -236,7 +239,8 @@ impl<'r, 'a, 'p> FileDraft<'r, 'a, 'p> {
             Some(_) if !self.is_current => None,
             Some(record) => {
                 let origin = Place::Byte(file.envelope.record_extent(record).unwrap_or_default().start).into();
-                let (path, namespaces) = (paths.of_record(original, record), paths.namespaces_of_record(original));
+                let path = paths.of_record(original, record);
+                let namespaces = paths.namespaces_of_record(original);
                 Some((node, PendingFinding { origin, path, namespaces, value: None, record: Some(record), ..finding }))
             }
             None if base.stub(original).is_none() && is_among_records => {
@@ -271,8 +275,9 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
         view: &View<'_>,
         envelope_results: &mut EnvelopeResults,
     ) -> Result<NodeFindings, Interruption> {
-        let (order_violations, mut violations) = (std::mem::take(&mut envelope_results.order_violations), Vec::new());
-        if self.is_current || self.is_as_it_came {
+        let order_violations = std::mem::take(&mut envelope_results.order_violations);
+        let mut violations = Vec::new();
+        if self.is_current || self.is_original {
             for violation in order_violations.violations {
                 violations.extend(self.after_removal(self.locate(view, violation)));
             }
@@ -283,8 +288,9 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
         Ok(violations)
     }
 
-    fn baseline(&mut self, broken: &RuleViolation, context: NodeId) -> Result<Baseline, Interruption> {
-        let has_failed = self.rounds.failed_as_it_came.contains(&(broken.rule, self.remaining.original(context)));
+    fn baseline(&mut self, rule_violation: &RuleViolation, context: NodeId) -> Result<Baseline, Interruption> {
+        let has_failed =
+            self.rounds.failed_in_original.contains(&(rule_violation.rule, self.remaining.original(context)));
         // Where the draft still holds a rejected record, the next round asks the rule again.
         Ok(if has_failed || !self.is_current { Baseline::Reported } else { Baseline::Held })
     }
@@ -307,7 +313,8 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
             self.ledger().add(PendingFinding { record: Some(record), ..finding });
             return;
         }
-        let (group, is_repeated) = (self.group_of(node), self.is_in_repeated_group(node));
+        let group = self.group_of(node);
+        let is_repeated = self.is_in_repeated_group(node);
         let Rounds { file, paths, repairs, causes, .. } = self.rounds;
         if let Some(cause) = causes.report(finding, is_repeated, file.ledger)
             && repairs.changes.removed.insert(group)
@@ -320,14 +327,15 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
 
     fn check_keys(&mut self, validated: &Validated<'_, 'p>, restated: Option<Uses>) -> NodeFindings {
         let Rounds { file, paths, repairs, .. } = self.rounds;
-        let (base, remaining) = (paths.tree(), self.remaining);
-        let goes = |node| repairs.changes.removed.contains(&node) && base.parent(node) != Some(NodeId::DOCUMENT);
+        let base = paths.tree();
+        let remaining = self.remaining;
+        let is_removed = |node| repairs.changes.removed.contains(&node) && base.parent(node) != Some(NodeId::DOCUMENT);
         let stays = |node| {
             let node = remaining.original(node);
-            !base.ancestors(node).chain([node]).any(goes)
+            !base.ancestors(node).chain([node]).any(is_removed)
         };
         let records = 0..file.envelope.records();
-        let violations = validated.check_keys((file.validator, file.ledger), (self.keys, restated), records, stays);
+        let violations = validated.check_keys(file.validator, file.ledger, self.keys, restated, records, stays);
         violations.into_iter().filter_map(|violation| self.after_removal(violation)).collect()
     }
 }

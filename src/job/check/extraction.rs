@@ -35,15 +35,13 @@ impl Extraction<'_> {
             Err(failure) => (unreadable(failure, file)?, None),
         };
         input.rejected = decision.records.into();
-        for (extracted, sorted) in extracted_tables.iter().flatten() {
-            input.valid += extracted.sound - sorted.skipped.len() as u64;
-            input.skipped += extracted.skipped + sorted.skipped.len() as u64;
-            input.rejected += extracted.faulty.len() as u64;
-            extracted
-                .faulty
-                .iter()
-                .flat_map(|(_, findings)| findings)
-                .for_each(|finding| _ = decision.ledger.add(finding.clone()));
+        for (extracted, journal_result) in extracted_tables.iter().flatten() {
+            input.valid += extracted.valid - journal_result.skipped.len() as u64;
+            input.skipped += extracted.skipped + journal_result.skipped.len() as u64;
+            input.rejected += extracted.invalid.len() as u64;
+            for finding in extracted.invalid.iter().flat_map(|(_, findings)| findings) {
+                decision.ledger.add(finding.clone());
+            }
         }
         let lacks_rows = input.read() == 0 && !self.plan.tolerance.allow_empty;
         if lacks_rows {
@@ -54,7 +52,7 @@ impl Extraction<'_> {
         let tables = match extracted_tables {
             Some(_) if lacks_rows => tables.unread(&Findings::default()),
             Some(extracted_tables) => {
-                tables.route(file, extracted_tables, (&decision, &RejectedRanges::default()), &findings)?
+                tables.route(file, extracted_tables, &decision, &RejectedRanges::default(), &findings)?
             }
             None => tables.unread(&findings),
         };
@@ -84,8 +82,8 @@ impl Extraction<'_> {
     }
 
     fn errors_by_record(&self, extracted_tables: &[Rows]) -> Vec<PendingFinding> {
-        let mut faulty = extracted_tables.iter().flat_map(|(extracted, _)| &extracted.faulty).peekable();
-        if faulty.peek().is_none() {
+        let mut invalid = extracted_tables.iter().flat_map(|(extracted, _)| &extracted.invalid).peekable();
+        if invalid.peek().is_none() {
             return Vec::new();
         }
         // Whatever stops this reading also stops the next, which reports it.
@@ -97,7 +95,7 @@ impl Extraction<'_> {
                 .filter(|extent| extent.start == offset || extent.contains(&offset))
                 .map(|_| record)
         };
-        let placed = faulty.flat_map(|(packed, findings)| {
+        let placed = invalid.flat_map(|(packed, findings)| {
             let record = rows(packed).next().and_then(|row| record_at(row.offset));
             findings.iter().map(move |finding| PendingFinding { record, ..finding.clone() })
         });
@@ -124,7 +122,7 @@ impl Extraction<'_> {
                 Err(failure) => return unreadable(failure, file).map(|_| tables.unread(findings)),
             },
         };
-        tables.route(file, extracted_tables, (decision, &rejected), findings)
+        tables.route(file, extracted_tables, decision, &rejected, findings)
     }
 }
 

@@ -53,7 +53,8 @@ impl<'p> FileCheck<'_, 'p> {
     }
 
     fn rejected_by(&self, finding: Finding) -> Checked {
-        let (file, findings) = (finding.file.clone(), Findings::from_iter([finding]));
+        let file = finding.file.clone();
+        let findings = Findings::from_iter([finding]);
         Checked {
             input: Input { file, rejected: 1, ..Input::default() },
             rejects: Reject::unread(&findings),
@@ -66,7 +67,7 @@ impl<'p> FileCheck<'_, 'p> {
     fn try_check(&self, validator: &mut ValidationWorker<'p>, path: &Path) -> Result<Checked, Error> {
         let valid = self.plan.outputs.valid.as_ref().map(|valid| self.plan.path_for(valid, path)).transpose()?;
         if let Some((name, valid)) = self.plan.outputs.valid.as_ref().zip(valid.as_deref()) {
-            self.plan.declare(self.session, (name, valid), Role::Valid, [path])?;
+            self.plan.declare(self.session, name, valid, Role::Valid, [path])?;
         }
         let file = match self.plan.opened.open(path)? {
             Ok(file) => file,
@@ -108,7 +109,10 @@ impl<'p> FileCheck<'_, 'p> {
         let rejected = decision.ledger.rejected() as u64;
         let valid_records = u64::from(decision.records) - rejected;
         let mut remarks = Vec::new();
-        if let Some(path) = valid.filter(|_| valid_records > 0 && !decision.repairs.is_blocked) {
+        if let Some(path) = valid
+            && valid_records > 0
+            && !decision.repairs.is_blocked
+        {
             self.write_valid(&file, &mut decision, &path, &mut remarks)?;
         }
         let rejected = rejected + decision.repairs.unexpected.len() as u64;
@@ -146,7 +150,9 @@ impl<'p> FileCheck<'_, 'p> {
         let removed = repairs.changes.removed.iter().copied();
         let mut edits = cuts::removals(envelope, schema, |record| ledger.accepts(record), removed);
         for (&node, text) in &repairs.changes.restated {
-            let (name, text, is_attribute) = (tree.name(node), text.clone(), tree.kind(node) == NodeKind::Attribute);
+            let name = tree.name(node);
+            let text = text.clone();
+            let is_attribute = tree.kind(node) == NodeKind::Attribute;
             let owner = if is_attribute { tree.parent(node).unwrap_or(node) } else { node };
             edits.extend(envelope.extent(owner).map(|element| {
                 if is_attribute { Edit::Attribute { element, name, text } } else { Edit::Text { element, name, text } }

@@ -78,7 +78,8 @@ fn check_each(plan: &CheckPlan, session: &Session, tables: Option<&Tables<'_>>) 
             }
             Ok::<(), Error>(())
         };
-        let (mut batch, mut bytes) = (Vec::new(), 0);
+        let mut batch = Vec::new();
+        let mut bytes = 0;
         for (index, size) in (0..plan.files.len()).filter_map(|index| Some((index, small_size(index)?))) {
             batch.push(index);
             bytes += size + OPENING_BYTES;

@@ -7,8 +7,9 @@ use hashbrown::HashMap;
 use super::decision::Decision;
 use super::numbering::RecordPaths;
 use crate::engine::ledger::Ledger;
+use crate::engine::locator;
+use crate::engine::locator::Locator;
 use crate::engine::pending::{FindingId, PendingFinding, See};
-use crate::engine::placer::Placer;
 use crate::error::Error;
 use crate::input::xml::{Position, Spot, XmlFile, lines_around, locate};
 use crate::job::session::Session;
@@ -21,7 +22,7 @@ pub(super) fn offset(origin: Origin) -> u64 {
     if let Place::Byte(offset) = origin.place() { offset } else { 0 }
 }
 
-struct XmlPlacer<'a> {
+struct XmlLocator<'a> {
     file: &'a XmlFile,
     name: &'a str,
     positions: &'a [Position],
@@ -42,13 +43,14 @@ pub(super) fn findings(
         return Ok(Findings::default());
     }
     let (positions, lines) = &places(file, ledger).map_err(Error::reading(&file.path))?;
-    let new_placer = || XmlPlacer { file, name, positions, lines, paths: RecordPaths::new(&envelope.tree) };
-    ledger.findings(jobs, session.excerpts, new_placer)
+    let new_locator = || XmlLocator { file, name, positions, lines, paths: RecordPaths::new(&envelope.tree) };
+    locator::findings(ledger, jobs, session.excerpts, new_locator)
 }
 
-impl Placer for XmlPlacer<'_> {
+impl Locator for XmlLocator<'_> {
     fn finding(&mut self, id: FindingId, finding: PendingFinding) -> Finding {
-        let (record, Position { line, column, .. }) = (finding.record, self.positions[id.index()]);
+        let record = finding.record;
+        let Position { line, column, .. } = self.positions[id.index()];
         let mut finding = finding.into_finding(None);
         if let (Some(record), Some(path)) = (record, &mut finding.path) {
             self.paths.number(record, path);

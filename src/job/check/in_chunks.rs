@@ -22,7 +22,9 @@ pub(super) fn pass<'p>(pass: &mut Pass<'_, 'p>) -> Result<Decision, Interruption
     };
     let workers =
         Workers { jobs: pass.validator.jobs, own: pass.validator, new: &|| ValidationWorker::new(checks), work: &work };
-    let (mut ledger, mut keys, mut firsts) = (Ledger::default(), None, FirstSiblings::default());
+    let mut ledger = Ledger::default();
+    let mut keys = None;
+    let mut firsts = FirstSiblings::default();
     let mut cuts = Anywhere::new(&stays_whole, None, Nodes::Content);
     let read = xml::read_chunks(file, &mut cuts, workers, |validator, chunk, verdicts| {
         let verdicts = verdicts.map_err(|OutOfReach| Stop::Halted)?;
@@ -35,7 +37,10 @@ pub(super) fn pass<'p>(pass: &mut Pass<'_, 'p>) -> Result<Decision, Interruption
         keys.get_or_insert_with(|| Keys::new(checks.constraints(schema.get()))).claim(verdicts.uses, &mut ledger);
         Ok(())
     });
-    let key_findings = keys.filter(|_| read.is_ok()).map(|keys| keys.finish_document(&mut ledger)).unwrap_or_default();
+    let key_findings = match keys {
+        Some(keys) if read.is_ok() => keys.finish_document(&mut ledger),
+        _ => Vec::new(),
+    };
     if let Err(stop) = read.and_then(|()| complete_findings(file, &key_findings, &[], &mut ledger)) {
         return Decision::stopped(stop, file, 1);
     }

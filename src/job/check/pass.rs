@@ -58,7 +58,9 @@ impl<'p> Pass<'_, 'p> {
         validate: impl Fn(&mut ValidationWorker<'p>, Target<'_, 'p>) -> Result<V, OutOfReach> + Sync,
         mut take: impl FnMut(V),
     ) -> (Envelope, Result<(), Stop>) {
-        let (file, checks, schema) = (self.file, &self.plan.checks, self.schema.get());
+        let file = self.file;
+        let checks = &self.plan.checks;
+        let schema = self.schema.get();
         if self.schema.wrong_root().is_some() {
             return xml::read_envelope(file, is_record, Records::UNUSED);
         }

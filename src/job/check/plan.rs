@@ -86,7 +86,8 @@ impl CheckPlan {
     pub(super) fn declare<'a>(
         &self,
         session: &Session,
-        (name, path): (&OutputName, &Path),
+        name: &OutputName,
+        path: &Path,
         role: Role,
         inputs: impl IntoIterator<Item = &'a Path>,
     ) -> Result<(), Error> {

@@ -36,7 +36,8 @@ impl FirstSiblings {
     pub(super) fn observe(&mut self, chunk: &Chunk) {
         let tree = &chunk.tree;
         for (stub, number) in tree.under_stubs(NodeId::DOCUMENT).filter_map(|node| Some((node, tree.stub(node)?))) {
-            let (depth, seen) = (tree.ancestors(stub).count() + 1, self.open.entry(number).or_default());
+            let depth = tree.ancestors(stub).count() + 1;
+            let seen = self.open.entry(number).or_default();
             let mut repeated = None;
             for child in tree.child_elements(stub) {
                 let name = tree.name(child);

@@ -86,7 +86,7 @@ impl Reject {
     /// `findings` has one for each note of the decision.
     pub(super) fn new(offset: u64, reasons: &[FindingId], decision: &Decision, findings: &Findings) -> Self {
         let bad_nodes = reasons.iter().map(|&id| decision.ledger.header_of(id));
-        let bad_nodes = bad_nodes.filter_map(|finding| bad_node(finding.origin, finding.node_name())).collect();
+        let bad_nodes = sorted_nodes(bad_nodes.map(|finding| (finding.origin, finding.node_name())));
         let findings = reasons.iter().map(|id| findings.reason(id.index()));
         let mut reasons: Vec<_> = findings.map(|finding| (finding.line.unwrap_or(1), finding.message)).collect();
         reasons.sort_by_key(|&(line, _)| line);
@@ -96,7 +96,7 @@ impl Reject {
     /// For a row that is in no record.
     pub(super) fn of_findings(offset: u64, findings: &[PendingFinding]) -> Self {
         let reasons = findings.iter().map(|finding| (1, finding.message(None))).collect();
-        let bad_nodes = findings.iter().filter_map(|finding| bad_node(finding.origin, finding.node_name())).collect();
+        let bad_nodes = sorted_nodes(findings.iter().map(|finding| (finding.origin, finding.node_name())));
         Self { offset, reasons, bad_nodes, ..Self::default() }
     }
 
@@ -127,17 +127,27 @@ impl<'a> RejectView<'a> {
         rows(self.packed_row).next().unwrap_or_default()
     }
 
-    pub(super) fn is_at_fault(&self, entry: &Entry<'_>) -> bool {
-        let is_node = |name: &str| {
-            name.starts_with('@') == entry.is_attribute && name.trim_start_matches('@') == entry.name().qualified()
-        };
-        self.bad_nodes.iter().any(|&(offset, name)| offset == entry.offset && is_node(name))
+    pub(super) fn has_finding(&self, entry: &Entry<'_>) -> bool {
+        let wanted = (entry.offset, entry.is_attribute, entry.name().qualified());
+        self.bad_nodes.binary_search_by(|&(offset, name)| node_order(offset, name).cmp(&wanted)).is_ok()
     }
 }
 
-fn bad_node(origin: Origin, name: Option<&str>) -> Option<(u64, String)> {
-    let Place::Byte(offset) = origin.place() else { return None };
-    Some((offset, name?.to_owned()))
+/// A record can have a finding at each of its nodes, so they are sorted for a binary search.
+fn sorted_nodes<'a>(nodes: impl Iterator<Item = (Origin, Option<&'a str>)>) -> Vec<(u64, String)> {
+    let mut sorted = Vec::new();
+    for (origin, name) in nodes {
+        if let (Place::Byte(offset), Some(name)) = (origin.place(), name) {
+            sorted.push((offset, name.to_owned()));
+        }
+    }
+    sorted.sort_by(|a, b| node_order(a.0, &a.1).cmp(&node_order(b.0, &b.1)));
+    sorted
+}
+
+/// The name of an attribute starts with `@`.
+fn node_order(offset: u64, name: &str) -> (u64, bool, &str) {
+    (offset, name.starts_with('@'), name.trim_start_matches('@'))
 }
 
 /// Puts them in the order of the file, and gives each its line.

@@ -32,7 +32,7 @@ pub(super) fn gather(
 ) -> Result<RejectedRecords, Error> {
     let Decision { ledger, envelope, repairs, .. } = decision;
     let by_record = ledger.reasons();
-    let reasons: Vec<_> = by_record.groups().take_while(|_| !decision.is_malformed).collect();
+    let reasons: Vec<_> = if decision.is_malformed { Vec::new() } else { by_record.groups().collect() };
     // What a DTD may add depends on how much was read, and records that its entities hold cannot be cut out.
     let skips_accepted = !envelope.has_dtd && reasons.len() < envelope.records() as usize / 2;
     let only_rejects = skips_accepted.then(|| file.only(envelope.ranges_keeping(|record| !ledger.accepts(record))));
@@ -56,7 +56,8 @@ pub(super) fn gather(
     };
     let mut rejects = RejectedRecords::default();
     if !reasons.is_empty() {
-        let (source, is_record) = (only_rejects.as_ref().unwrap_or(file), record_test(&plan.checks));
+        let source = only_rejects.as_ref().unwrap_or(file);
+        let is_record = record_test(&plan.checks);
         let workers = Workers { jobs, own: &mut (), new: &|| (), work: &of_chunk };
         let mut cuts = AtRecords::new(&is_record, Records::InChunks(Nodes::All));
         let ended = xml::read_chunks(source, &mut cuts, workers, |(), _, found| {
@@ -94,7 +95,7 @@ pub(super) fn write(
     let kind = if output.role == Role::Skipped { RowsKind::Skipped } else { RowsKind::RejectedRecords };
     for (path, files) in outputs {
         let inputs = files.iter().map(|(file, _)| Path::new(&file.input.file));
-        plan.declare(session, (output.name, &path), output.role, inputs)?;
+        plan.declare(session, output.name, &path, output.role, inputs)?;
         // A database table is emptied of earlier rejects. But without fields, a file that has no rows tells no columns.
         let clears_table = output.name.database.is_some() && !columns.header.is_empty();
         if clears_table || files.iter().any(|(_, rejects)| !rejects.is_empty()) {
@@ -122,11 +123,13 @@ impl OfFiles<'_> {
 
 impl Rejects for OfFiles<'_> {
     fn tables(&self) -> Vec<RejectTable<'_>> {
-        let (columns, names_file, mut levels) = (self.columns, self.files.len() > 1, Levels::default());
+        let columns = self.columns;
+        let names_file = self.files.len() > 1;
+        let mut levels = Levels::default();
         let rows = self.each().map(move |(file, reject, line)| {
             let mut bad_cells = Vec::new();
             columns.place(reject.row(), &mut levels, |column, entry| {
-                if reject.is_at_fault(&entry) {
+                if reject.has_finding(&entry) {
                     bad_cells.push(column);
                 }
             });

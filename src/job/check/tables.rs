@@ -8,7 +8,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::checked::{Checked, RoutedRows};
 use super::decision::Decision;
-use super::once::{Skip, Sorted, Sorter};
+use super::once::{JournalFilter, JournalResult, Skip};
 use super::plan::{CheckPlan, TableEnd};
 use super::rejected_ranges::RejectedRanges;
 use super::rejected_records::{self, Reject, RejectedRecords};
@@ -28,7 +28,7 @@ use crate::model::wording::listed;
 use crate::output::{Role, RowEncoder, Spool, TableFormat, TableWriter};
 
 /// The rows that one file gives one table, with what the journal says of them.
-pub(super) type Rows = (ExtractedRows, Sorted);
+pub(super) type Rows = (ExtractedRows, JournalResult);
 
 pub(super) struct Tables<'p> {
     plan: &'p CheckPlan,
@@ -38,7 +38,7 @@ pub(super) struct Tables<'p> {
 }
 
 struct Table<'p> {
-    end: &'p TableEnd,
+    table_plan: &'p TableEnd,
     destination: Option<Destination<'p>>,
     /// Rows whose columns and verdicts are known at once are encoded as they are made.
     encoding: Option<(TableFormat, RowEncoder)>,
@@ -48,16 +48,19 @@ struct Table<'p> {
 impl<'p> Tables<'p> {
     /// None for a plan without tables.
     pub(super) fn new(plan: &'p CheckPlan, session: &'p Session) -> Result<Option<Self>, Error> {
-        let Some(name) = plan.tables.iter().find_map(|end| end.valid.as_ref().or(end.rejects.as_ref())) else {
+        let Some(name) =
+            plan.tables.iter().find_map(|table_plan| table_plan.valid.as_ref().or(table_plan.rejects.as_ref()))
+        else {
             return Ok(None);
         };
-        let table = |end: &'p TableEnd| {
-            let destination = end.valid.as_ref().map(|name| Destination::of(name, plan.row_format)).transpose()?;
-            let header = end.mapping.header().filter(|_| plan.only_extracts() && plan.once.is_none());
+        let table = |table_plan: &'p TableEnd| {
+            let destination =
+                table_plan.valid.as_ref().map(|name| Destination::of(name, plan.row_format)).transpose()?;
+            let header = if plan.only_extracts() && plan.once.is_none() { table_plan.mapping.header() } else { None };
             let encoding = destination.zip(header).and_then(|(destination, header)| destination.encoder(&header));
-            let reject_format = end.rejects.as_ref().map(OutputName::reject_table_format).transpose()?;
-            end.skipped.as_ref().map(OutputName::reject_table_format).transpose()?;
-            Ok(Table { end, destination, encoding, reject_format })
+            let reject_format = table_plan.rejects.as_ref().map(OutputName::reject_table_format).transpose()?;
+            table_plan.skipped.as_ref().map(OutputName::reject_table_format).transpose()?;
+            Ok(Table { table_plan, destination, encoding, reject_format })
         };
         let tables = plan.tables.iter().map(table).collect::<Result<_, Error>>()?;
         let near = name.path(&name.text.value);
@@ -66,7 +69,7 @@ impl<'p> Tables<'p> {
 
     /// Whether the rows must be made before the records are judged. If not, only those of rejects are ever made.
     pub(super) fn come_first(&self) -> bool {
-        self.plan.tables.iter().any(|end| end.valid.is_some() || end.mapping.can_fail())
+        self.plan.tables.iter().any(|table_plan| table_plan.valid.is_some() || table_plan.mapping.can_fail())
     }
 
     pub(super) fn extract_rows(
@@ -76,7 +79,7 @@ impl<'p> Tables<'p> {
         only: Option<&RejectedRanges>,
     ) -> Result<Vec<ExtractedRows>, Failure> {
         let stem = stem_of(&file.path);
-        let mappings = self.tables.iter().map(|table| table.end.mapping.for_file(&stem));
+        let mappings = self.tables.iter().map(|table| table.table_plan.mapping.for_file(&stem));
         let mappings: Vec<_> = mappings.collect::<Result<_, _>>().map_err(Failure::Error)?;
         let is_rejected = |offset| only.is_some_and(|rejected| rejected.reasons_at(offset).is_some());
         let loops: Vec<Loop<'_>> = (mappings.iter().zip(&self.tables))
@@ -93,24 +96,23 @@ impl<'p> Tables<'p> {
     /// Makes all rows, and holds them against the journal if there is one.
     pub(super) fn extract_all_rows(&self, file: &XmlFile, jobs: usize) -> Result<Vec<Rows>, Failure> {
         let mut extracted_tables = self.extract_rows(file, jobs, None)?;
-        let mut sorted = match self.session.journal.as_ref().zip(self.plan.once.as_ref()) {
-            Some((journal, key)) => {
-                Sorter { plan: self.plan, key, journal, spool: &self.spool, file }.sort(&mut extracted_tables, jobs)?
-            }
+        let mut journal_result = match self.session.journal.as_ref().zip(self.plan.once.as_ref()) {
+            Some((journal, key)) => JournalFilter { plan: self.plan, key, journal, spool: &self.spool, file }
+                .filter(&mut extracted_tables, jobs)?,
             None => Vec::new(),
         };
-        sorted.resize_with(extracted_tables.len(), Sorted::default);
-        Ok(extracted_tables.into_iter().zip(sorted).collect())
+        journal_result.resize_with(extracted_tables.len(), JournalResult::default);
+        Ok(extracted_tables.into_iter().zip(journal_result).collect())
     }
 
     /// The rows that `when` leaves out. They are made only if they are to be written.
     fn filtered_rows(
         &self,
-        end: &TableEnd,
+        table_plan: &TableEnd,
         file: &XmlFile,
         extracted: &ExtractedRows,
     ) -> Result<RejectedRecords, Error> {
-        let Some((mapping, reason)) = end.mapping.inverse(&stem_of(&file.path))? else {
+        let Some((mapping, reason)) = table_plan.mapping.inverse(&stem_of(&file.path))? else {
             return Ok(RejectedRecords::default());
         };
         let loops = [Loop { mapping: &mapping, encoder: None, only: None }];
@@ -132,9 +134,9 @@ impl<'p> Tables<'p> {
         })?;
         // A row on which `when` itself fails is a reject.
         let rejected: HashSet<u64> =
-            extracted.faulty.iter().flat_map(|(packed, _)| rows(packed)).map(|row| row.offset).collect();
-        let faulty = left_out.faulty.iter().flat_map(|(packed, _)| rows(packed));
-        skipped.extend(faulty.filter(|row| !rejected.contains(&row.offset)).map(|row| Reject::skipped(row, &reason)));
+            extracted.invalid.iter().flat_map(|(packed, _)| rows(packed)).map(|row| row.offset).collect();
+        let invalid = left_out.invalid.iter().flat_map(|(packed, _)| rows(packed));
+        skipped.extend(invalid.filter(|row| !rejected.contains(&row.offset)).map(|row| Reject::skipped(row, &reason)));
         Ok(skipped)
     }
 
@@ -149,32 +151,43 @@ impl<'p> Tables<'p> {
         &self,
         file: &XmlFile,
         extracted_tables: Vec<Rows>,
-        (decision, rejected): (&Decision, &RejectedRanges),
+        decision: &Decision,
+        rejected: &RejectedRanges,
         findings: &Findings,
     ) -> Result<Vec<RoutedRows>, Error> {
         let mut routed = Vec::new();
-        for (Table { end, .. }, (extracted, sorted)) in self.tables.iter().zip(extracted_tables) {
+        for (Table { table_plan, .. }, (extracted, journal_result)) in self.tables.iter().zip(extracted_tables) {
             let has_matches = extracted.matched() > 0;
-            let needs_hint = !has_matches && !end.mapping.is_of_check() && self.plan.files[0].0 == file.path;
-            let hint = needs_hint.then(|| no_match(end.mapping.record_text(), file)).transpose()?;
-            let wants_filtered = end.skipped.is_some() && extracted.skipped > 0;
-            let mut skipped =
-                if wants_filtered { self.filtered_rows(end, file, &extracted)? } else { RejectedRecords::default() };
-            let (mut valid, mut rejects, mut skipped_once) =
-                (extracted.extents, RejectedRecords::default(), HashMap::new());
-            let mut reject = |reject: &dyn Fn() -> Reject| rejects.extend(end.rejects.is_some().then(reject));
-            if !rejected.is_empty() || !sorted.skipped.is_empty() {
+            let needs_hint = !has_matches && !table_plan.mapping.is_of_check() && self.plan.files[0].0 == file.path;
+            let hint = needs_hint.then(|| no_match(table_plan.mapping.record_text(), file)).transpose()?;
+            let wants_filtered = table_plan.skipped.is_some() && extracted.skipped > 0;
+            let mut skipped = if wants_filtered {
+                self.filtered_rows(table_plan, file, &extracted)?
+            } else {
+                RejectedRecords::default()
+            };
+            let mut valid = extracted.extents;
+            let mut rejects = RejectedRecords::default();
+            let mut skipped_once = HashMap::new();
+            let mut reject = |reject: &dyn Fn() -> Reject| {
+                if table_plan.rejects.is_some() {
+                    rejects.extend([reject()]);
+                }
+            };
+            if !rejected.is_empty() || !journal_result.skipped.is_empty() {
                 let mut accepted = Vec::new();
                 self.spool.read(&std::mem::take(&mut valid), |bytes| {
                     accepted.clear();
                     for row in rows(bytes) {
-                        match (rejected.reasons_at(row.offset), sorted.skipped.get(&row.offset)) {
+                        match (rejected.reasons_at(row.offset), journal_result.skipped.get(&row.offset)) {
                             (Some(reasons), _) => {
                                 reject(&|| Reject::new(row.offset, reasons, decision, findings).with_row(row.packed))
                             }
                             (None, Some(Skip { record, is_repeat, reason })) => {
                                 skipped_once.extend(record.map(|record| (record, *is_repeat)));
-                                skipped.extend(end.skipped.is_some().then(|| Reject::skipped(row, reason)));
+                                if table_plan.skipped.is_some() {
+                                    skipped.extend([Reject::skipped(row, reason)]);
+                                }
                             }
                             (None, None) => accepted.extend_from_slice(row.packed),
                         }
@@ -183,22 +196,24 @@ impl<'p> Tables<'p> {
                     Ok(())
                 })?;
             }
-            for (packed, errors) in &extracted.faulty {
-                let offset = rows(packed).next().unwrap_or_default().offset;
+            for (packed, errors) in &extracted.invalid {
+                let offset = rows(packed).next().expect("an invalid row is packed whole").offset;
                 reject(&|| match rejected.reasons_at(offset) {
                     Some(reasons) => Reject::new(offset, reasons, decision, findings).with_row(packed),
                     None => Reject::of_findings(offset, errors).with_row(packed),
                 });
             }
-            for &(element, reason) in decision.repairs.unexpected.iter().filter(|_| end.mapping.is_of_check()) {
-                let (tree, reasons) = (&decision.envelope.tree, [reason]);
+            let unexpected = if table_plan.mapping.is_of_check() { &decision.repairs.unexpected[..] } else { &[] };
+            for &(element, reason) in unexpected {
+                let tree = &decision.envelope.tree;
+                let reasons = [reason];
                 reject(&|| {
                     Reject::new(start_of(tree, element), &reasons, decision, findings)
-                        .with_row(&end.mapping.row_of_unexpected(tree, element))
+                        .with_row(&table_plan.mapping.row_of_unexpected(tree, element))
                 });
             }
             rejected_records::locate(file, &mut rejects)?;
-            if rejects.is_empty() && end.mapping.is_of_check() && !rejected.is_empty() {
+            if rejects.is_empty() && table_plan.mapping.is_of_check() && !rejected.is_empty() {
                 rejects = Reject::unread(findings);
             }
             if decision.repairs.is_blocked {
@@ -207,9 +222,9 @@ impl<'p> Tables<'p> {
             rejected_records::locate(file, &mut skipped)?;
             let goes_out =
                 |(start, _): &(u64, _)| !decision.repairs.is_blocked && rejected.reasons_at(*start).is_none();
-            let (sent, entries): (HashSet<u64>, Vec<_>) = sorted.new.into_iter().filter(goes_out).unzip();
-            if let Some((journal, name)) = self.session.journal.as_ref().zip(end.valid.as_ref()) {
-                journal.add(&self.plan.path_for(name, &file.path)?, &end.name, entries);
+            let (sent, entries): (HashSet<u64>, Vec<_>) = journal_result.new.into_iter().filter(goes_out).unzip();
+            if let Some((journal, name)) = self.session.journal.as_ref().zip(table_plan.valid.as_ref()) {
+                journal.add(&self.plan.path_for(name, &file.path)?, &table_plan.name, entries);
             }
             routed.push(RoutedRows {
                 valid,
@@ -229,24 +244,28 @@ impl<'p> Tables<'p> {
     pub(super) fn write(&self, checked: &mut [Checked], outcome: &mut Outcome) -> Result<(), Error> {
         for (position, table) in self.tables.iter().enumerate() {
             let is_idle = !checked.iter().any(|file| file.tables[position].has_matches);
-            if let Some(first) = checked.first_mut().filter(|_| is_idle && !self.plan.tolerance.allow_empty)
+            if let Some(first) = checked.first_mut()
+                && is_idle
+                && !self.plan.tolerance.allow_empty
                 && let Some(message) = first.tables[position].hint.take()
             {
                 let finding = Finding { file: first.input.file.clone(), ..Finding::new("source", message) };
                 first.findings.push(&finding);
-                checked.iter_mut().for_each(|file| file.input.passed = false);
+                for file in checked.iter_mut() {
+                    file.input.passed = false;
+                }
             }
             let routed: Vec<&RoutedRows> = checked.iter().map(|file| &file.tables[position]).collect();
             let columns = self.columns(table, &routed)?;
-            outcome.remarks.extend(remarks(table.end, &columns, &routed));
+            outcome.remarks.extend(remarks(table.table_plan, &columns, &routed));
             self.write_valid(table, &columns, checked.iter().map(|file| file.input.passed).zip(routed))?;
-            if let (Some(name), Some(format)) = (&table.end.rejects, table.reject_format) {
+            if let (Some(name), Some(format)) = (&table.table_plan.rejects, table.reject_format) {
                 let output = RejectOutput { name, format: RejectFormat::Table(format), role: Role::Rejects };
                 rejects::write(self.plan, self.session, output, &columns, checked, |file| {
                     &file.tables[position].rejects
                 })?;
             }
-            if let Some(name) = &table.end.skipped {
+            if let Some(name) = &table.table_plan.skipped {
                 let output = RejectOutput::for_rows(name, Role::Skipped)?;
                 rejects::write(self.plan, self.session, output, &columns, checked, |file| {
                     &file.tables[position].skipped
@@ -257,7 +276,7 @@ impl<'p> Tables<'p> {
     }
 
     fn columns(&self, table: &Table<'_>, routed: &[&RoutedRows]) -> Result<Columns, Error> {
-        if let Some(header) = table.end.mapping.header() {
+        if let Some(header) = table.table_plan.mapping.header() {
             return Ok(Columns::named(header));
         }
         let mut leaves = Leaves::default();
@@ -284,7 +303,7 @@ impl<'p> Tables<'p> {
             extents: Vec<&'a Range<u64>>,
             inputs: Vec<&'a Path>,
         }
-        let (Some(name), Some(destination)) = (&table.end.valid, table.destination) else { return Ok(()) };
+        let (Some(name), Some(destination)) = (&table.table_plan.valid, table.destination) else { return Ok(()) };
         let staging = &self.session.staging;
         let mut outputs: BTreeMap<PathBuf, Output<'_>> = BTreeMap::new();
         for ((passed, rows), (file, _)) in routed.zip(&self.plan.files) {
@@ -294,7 +313,7 @@ impl<'p> Tables<'p> {
             inputs.push(file);
         }
         for (path, Output { any_passed, extents, inputs }) in outputs {
-            self.plan.declare(self.session, (name, &path), Role::Valid, inputs)?;
+            self.plan.declare(self.session, name, &path, Role::Valid, inputs)?;
             // A header alone would look like a sound result, or with `once` like something new.
             if columns.header.is_empty() || extents.is_empty() && (!any_passed || self.plan.once.is_some()) {
                 continue;
@@ -304,7 +323,8 @@ impl<'p> Tables<'p> {
                 self.spool.read(extents, |bytes| writer.append(bytes))?;
                 writer.finish()?;
             } else {
-                let (mut sink, mut levels) = (destination.open(staging, &path, &columns.header)?, Levels::default());
+                let mut sink = destination.open(staging, &path, &columns.header)?;
+                let mut levels = Levels::default();
                 self.spool.read(extents, |bytes| {
                     rows(bytes).try_for_each(|row| {
                         sink.write_row(&mut columns.cells(row, &mut levels).iter().map(Option::as_deref))
@@ -317,11 +337,12 @@ impl<'p> Tables<'p> {
     }
 }
 
-fn remarks(end: &TableEnd, columns: &Columns, routed: &[&RoutedRows]) -> impl Iterator<Item = String> + use<> {
-    let record = end.mapping.record_text();
+fn remarks(table_plan: &TableEnd, columns: &Columns, routed: &[&RoutedRows]) -> impl Iterator<Item = String> + use<> {
+    let record = table_plan.mapping.record_text();
     let has_rows = routed.iter().any(|rows| !rows.valid.is_empty());
     let is_filled = |field: usize| routed.iter().any(|rows| rows.is_filled.get(field) == Some(&true));
-    let named = columns.header.iter().enumerate().filter(|_| has_rows && end.mapping.header().is_some());
+    let fields = if has_rows && table_plan.mapping.header().is_some() { &columns.header[..] } else { &[] };
+    let named = fields.iter().enumerate();
     let idle: Vec<&String> = named.filter(|&(field, _)| !is_filled(field)).map(|(_, name)| name).collect();
     let idle = (!idle.is_empty()).then(|| format!("no {record} has a value for {}; check the path", listed(idle)));
     let shared = (columns.has_shared_cells && has_rows).then(|| {

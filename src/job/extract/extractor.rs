@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use hashbrown::HashSet;
 
-use super::mapping::{Made, Mapping, RowBuffer, UNKNOWN_PREFIX};
+use super::mapping::{Mapping, RowBuffer, RowOutcome, UNKNOWN_PREFIX};
 use crate::engine::pending::PendingFinding;
 use crate::engine::validation::ContextLevel;
 use crate::error::Error;
@@ -35,26 +35,28 @@ pub(in crate::job) struct Loop<'a> {
 pub(in crate::job) struct ExtractedRows {
     /// Where the sound rows are in the spool.
     pub extents: Vec<Range<u64>>,
-    pub sound: u64,
+    pub valid: u64,
     pub skipped: u64,
     /// Each is packed, and has the notes that say why.
-    pub faulty: Vec<(Vec<u8>, Vec<PendingFinding>)>,
+    pub invalid: Vec<(Vec<u8>, Vec<PendingFinding>)>,
     /// By field: some row has a value for it.
     pub is_filled: Vec<bool>,
 }
 
 impl ExtractedRows {
     pub(in crate::job) fn matched(&self) -> u64 {
-        self.sound + self.skipped + self.faulty.len() as u64
+        self.valid + self.skipped + self.invalid.len() as u64
     }
 
     fn append(&mut self, later: Self) {
         self.extents.extend(later.extents);
-        self.sound += later.sound;
+        self.valid += later.valid;
         self.skipped += later.skipped;
-        self.faulty.extend(later.faulty);
+        self.invalid.extend(later.invalid);
         self.is_filled.resize(later.is_filled.len(), false);
-        self.is_filled.iter_mut().zip(later.is_filled).for_each(|(known, later)| *known |= later);
+        for (known, later) in self.is_filled.iter_mut().zip(later.is_filled) {
+            *known |= later;
+        }
     }
 }
 
@@ -93,7 +95,10 @@ impl Extractor<'_> {
         let mut names = HashSet::new();
         let streams = self.loops.iter().all(|each| each.mapping.add_wanted_names(&mut names));
         let may_be_row = |tree: &Tree, node| self.loops.iter().any(|each| each.mapping.may_be_row(tree, node));
-        for context_level in [ContextLevel::Ancestors, ContextLevel::Envelope].into_iter().filter(|_| streams) {
+        if !streams {
+            return self.read(file, &|_, _| true, None);
+        }
+        for context_level in [ContextLevel::Ancestors, ContextLevel::Envelope] {
             let outline =
                 (context_level == ContextLevel::Envelope).then(|| xml::read_outline(file, &may_be_row, &names));
             match self.read(file, &may_be_row, outline.transpose().map_err(Failure::Stopped)?.as_ref()) {
@@ -124,7 +129,9 @@ impl Extractor<'_> {
                     failure = Some(first);
                     Stop::Halted
                 })?;
-                extracted_tables.iter_mut().zip(later).for_each(|(extracted, later)| extracted.append(later));
+                for (extracted, later) in extracted_tables.iter_mut().zip(later) {
+                    extracted.append(later);
+                }
                 Ok(())
             });
         read.map(|()| extracted_tables).map_err(|stop| failure.unwrap_or(Failure::Stopped(stop)))
@@ -132,7 +139,8 @@ impl Extractor<'_> {
 
     fn rows_in_chunk(&self, each: &Loop<'_>, chunk: &Chunk, bytes: &mut Vec<u8>) -> Result<ExtractedRows, Failure> {
         let &Loop { mapping, encoder, only } = each;
-        let (env, mut items) = (Env::new(&chunk.tree, mapping.now()), Vec::new());
+        let env = Env::new(&chunk.tree, mapping.now());
+        let mut items = Vec::new();
         let (mut extracted, mut is_filled) = (ExtractedRows::default(), vec![false; mapping.width()]);
         let elements = mapping.elements(&env, &chunk.copies)?;
         bytes.clear();
@@ -142,10 +150,10 @@ impl Extractor<'_> {
                 continue;
             }
             let focus = Focus { position, size: elements.len(), ..Focus::node(node) };
-            match mapping.make(&env, (node, &focus), &mut items, &mut buffer)? {
-                Made::Row => extracted.sound += 1,
-                Made::Skipped => extracted.skipped += 1,
-                Made::Faulty(packed, findings) => extracted.faulty.push((packed, findings)),
+            match mapping.make(&env, node, &focus, &mut items, &mut buffer)? {
+                RowOutcome::Row => extracted.valid += 1,
+                RowOutcome::Skipped => extracted.skipped += 1,
+                RowOutcome::Invalid(packed, findings) => extracted.invalid.push((packed, findings)),
             }
             if buffer.bytes.len() >= RUN_BYTES {
                 extracted.extents.extend(self.spool.add(buffer.bytes).map_err(Failure::Error)?);

@@ -82,7 +82,8 @@ struct LeafPath {
 
 impl LeafPath {
     fn new(entry: &Entry<'_>) -> Self {
-        let (name, is_attribute) = (entry.name(), entry.is_attribute);
+        let name = entry.name();
+        let is_attribute = entry.is_attribute;
         Self { name, is_attribute, children: Vec::new(), has_text: false, most: 1, start: 0, width: 0 }
     }
 
@@ -132,7 +133,9 @@ impl Leaves {
             let depth = usize::from(entry.depth);
             let path = match depth.checked_sub(1) {
                 None => {
-                    self.paths.extend(self.paths.is_empty().then(|| LeafPath::new(&entry)));
+                    if self.paths.is_empty() {
+                        self.paths.push(LeafPath::new(&entry));
+                    }
                     0
                 }
                 Some(above) => {
@@ -150,7 +153,8 @@ impl Leaves {
     fn child(&mut self, parent: &Level, entry: &Entry<'_>) -> usize {
         let Self { paths, positions } = self;
         *positions.entry((parent.path, entry.name_index(), entry.is_attribute)).or_insert_with(|| {
-            let (new, siblings) = (LeafPath::new(entry), &paths[parent.path].children);
+            let new = LeafPath::new(entry);
+            let siblings = &paths[parent.path].children;
             let is_same =
                 |&&other: &&usize| paths[other].name.is(new.name) && paths[other].is_attribute == new.is_attribute;
             if let Some(&same) = siblings.iter().find(is_same) {
@@ -166,10 +170,14 @@ impl Leaves {
 
     pub(in crate::job) fn into_columns(mut self) -> Columns {
         let is_attribute: Vec<bool> = self.paths.iter().map(|path| path.is_attribute).collect();
-        self.paths.iter_mut().for_each(|path| path.children.sort_by_key(|&child| !is_attribute[child]));
+        for path in &mut self.paths {
+            path.children.sort_by_key(|&child| !is_attribute[child]);
+        }
         let has_shared_cells = self.measure() > MOST_NUMBERED_COLUMNS && self.paths.iter().any(|path| path.most > 1);
         if has_shared_cells {
-            self.paths.iter_mut().for_each(|path| path.most = 1);
+            for path in &mut self.paths {
+                path.most = 1;
+            }
             self.measure();
         }
         Columns { header: self.header(), has_shared_cells, leaves: Some(self) }
@@ -191,7 +199,8 @@ impl Leaves {
     }
 
     fn header(&self) -> Vec<String> {
-        let (mut header, mut taken) = (Vec::new(), HashSet::new());
+        let mut header = Vec::new();
+        let mut taken = HashSet::new();
         let mut waiting: Vec<(&LeafPath, String)> =
             self.paths.first().map(|top| (top, String::new())).into_iter().collect();
         while let Some((path, name)) = waiting.pop() {
@@ -214,7 +223,9 @@ impl Leaves {
     fn steps(&self, parent: &LeafPath, is_top: bool) -> Vec<(&LeafPath, String)> {
         let children = || parent.children.iter().map(|&child| &self.paths[child]);
         let mut uses: HashMap<_, usize> = HashMap::new();
-        children().for_each(|child| *uses.entry(child.name.local()).or_default() += 1);
+        for child in children() {
+            *uses.entry(child.name.local()).or_default() += 1;
+        }
         let step = |child: &LeafPath| {
             let is_shared = uses[&child.name.local()] > 1;
             let is_foreign = child.is_attribute || child.name.namespace() != parent.name.namespace();
@@ -246,7 +257,10 @@ impl Columns {
         };
         // Deeper than this, entries lie in an element that the table was not made for.
         let mut known_depth = 0;
-        for entry in row.entries().filter(|_| !paths.is_empty()) {
+        if paths.is_empty() {
+            return;
+        }
+        for entry in row.entries() {
             let depth = usize::from(entry.depth);
             let (path, column) = match depth.checked_sub(1) {
                 None => (0, 0),

@@ -53,11 +53,11 @@ pub(crate) struct Mapping {
 }
 
 /// What became of an element of the loop.
-pub(super) enum Made {
+pub(super) enum RowOutcome {
     Row,
     Skipped,
     /// The row as far as it could be made, packed.
-    Faulty(Vec<u8>, Vec<PendingFinding>),
+    Invalid(Vec<u8>, Vec<PendingFinding>),
 }
 
 /// Where rows go.
@@ -72,7 +72,8 @@ pub(super) struct RowBuffer<'a> {
 impl MappingSpec {
     fn compile<T>(
         &self,
-        (what, text): (&str, &Located<String>),
+        what: &str,
+        text: &Located<String>,
         file: &str,
         compile: fn(&str, &mut StaticContext<'_>) -> Result<T, SyntaxError>,
     ) -> Result<T, Error> {
@@ -98,11 +99,8 @@ impl Mapping {
             };
             return Err(spec.mistake(text.line, format!("{problem}; give each its own")));
         }
-        let record = spec
-            .record
-            .as_ref()
-            .map(|text| spec.compile(("the record path", text), "", Pattern::compile))
-            .transpose()?;
+        let record =
+            spec.record.as_ref().map(|text| spec.compile("the record path", text, "", Pattern::compile)).transpose()?;
         if let (Some(record), Some(text)) = (&record, &spec.record)
             && record.last_tests().iter().any(|test| test.kind.is_some_and(|kind| kind != NodeKind::Element))
         {
@@ -119,16 +117,16 @@ impl Mapping {
 
     /// For the records of a check.
     pub(crate) fn of_check(spec: MappingSpec, checks: &Checks) -> Result<Self, Error> {
-        let (names, record) = (checks.record().and_then(Pattern::last_local_names), checks.record().cloned());
+        let names = checks.record().and_then(Pattern::last_local_names);
+        let record = checks.record().cloned();
         Ok(Self { record, names, is_of_check: true, ..Self::new(spec)? })
     }
 
     fn with_file(mut self, file: &str) -> Result<Self, Error> {
         let spec = &self.spec;
-        self.when =
-            spec.when.as_ref().map(|text| spec.compile(("when", text), file, Expression::compile)).transpose()?;
+        self.when = spec.when.as_ref().map(|text| spec.compile("when", text, file, Expression::compile)).transpose()?;
         let field =
-            |(name, text): &(String, _)| spec.compile((&format!("the field {name},"), text), file, Expression::compile);
+            |(name, text): &(String, _)| spec.compile(&format!("the field {name},"), text, file, Expression::compile);
         self.fields = spec.fields.iter().map(field).collect::<Result<_, _>>()?;
         Ok(self)
     }
@@ -153,7 +151,7 @@ impl Mapping {
     }
 
     /// By field, whether it gives the same for the same record in every run, whichever file that is in.
-    pub(in crate::job) fn steady_fields(&self) -> Vec<bool> {
+    pub(in crate::job) fn stable_fields(&self) -> Vec<bool> {
         self.fields.iter().map(|field| !varies_by_run(field) && !reads_variable(field, "$file")).collect()
     }
 
@@ -214,7 +212,9 @@ impl Mapping {
                 }
                 let is_among_children =
                     matches!(step.axis, Axis::Child | Axis::FollowingSibling | Axis::PrecedingSibling);
-                names.extend(step.test.local.filter(|_| is_among_children));
+                if is_among_children {
+                    names.extend(step.test.local);
+                }
                 paths.extend(step.nested);
             }
         }
@@ -270,14 +270,16 @@ impl Mapping {
     pub(super) fn make<'a>(
         &self,
         env: &Env<'a>,
-        (node, focus): (NodeId, &Focus<'a>),
+        node: NodeId,
+        focus: &Focus<'a>,
         items: &mut Vec<Item<'a>>,
         buffer: &mut RowBuffer<'_>,
-    ) -> Result<Made, EvalError> {
-        let (tree, mut findings) = (env.tree, Vec::new());
+    ) -> Result<RowOutcome, EvalError> {
+        let tree = env.tree;
+        let mut findings = Vec::new();
         match self.when.as_ref().map_or(Ok(true), |when| when.test(env, focus)) {
             Ok(true) => {}
-            Ok(false) => return Ok(Made::Skipped),
+            Ok(false) => return Ok(RowOutcome::Skipped),
             Err(error) => findings.push(failed("when", error, tree, node)?),
         }
         items.clear();
@@ -321,21 +323,21 @@ impl Mapping {
         if !findings.is_empty() {
             let mut packed = Vec::new();
             pack(&mut packed);
-            return Ok(Made::Faulty(packed, findings));
+            return Ok(RowOutcome::Invalid(packed, findings));
         }
         match buffer.encoder {
             Some(encoder) => encoder.encode(cells.iter().map(Option::as_deref), buffer.bytes),
             None => pack(buffer.bytes),
         }
-        Ok(Made::Row)
+        Ok(RowOutcome::Row)
     }
 
     /// The packed row of an element that stands where a record should, as far as `tree` tells it.
     pub(in crate::job) fn row_of_unexpected(&self, tree: &Tree, node: NodeId) -> Vec<u8> {
         let (mut bytes, mut is_filled) = (Vec::new(), vec![false; self.fields.len()]);
         let mut buffer = RowBuffer { encoder: None, bytes: &mut bytes, is_filled: &mut is_filled };
-        match self.make(&Env::new(tree, self.now()), (node, &Focus::node(node)), &mut Vec::new(), &mut buffer) {
-            Ok(Made::Faulty(packed, _)) => packed,
+        match self.make(&Env::new(tree, self.now()), node, &Focus::node(node), &mut Vec::new(), &mut buffer) {
+            Ok(RowOutcome::Invalid(packed, _)) => packed,
             _ => bytes,
         }
     }
@@ -352,7 +354,7 @@ fn cell_of<'a>(items: &'a [Item<'_>], tree: &'a Tree) -> Result<Option<Cow<'a, s
     })
 }
 
-fn note_at(tree: &Tree, node: NodeId, message: Message) -> PendingFinding {
+fn finding_at(tree: &Tree, node: NodeId, message: Message) -> PendingFinding {
     let path = Paths::new(tree, Numbering::None).of(node);
     PendingFinding { path, ..PendingFinding::error("source", tree.origin(node), Wording::whole(message)) }
 }
@@ -361,7 +363,7 @@ fn note_at(tree: &Tree, node: NodeId, message: Message) -> PendingFinding {
 fn failed(what: &str, error: EvalError, tree: &Tree, row: NodeId) -> Result<PendingFinding, EvalError> {
     match error {
         EvalError::Failure(failure) if failure.code != UNKNOWN_PREFIX => {
-            let finding = note_at(tree, failure.node.unwrap_or(row), message!("in {}: {}", what, failure.message));
+            let finding = finding_at(tree, failure.node.unwrap_or(row), message!("in {}: {}", what, failure.message));
             Ok(PendingFinding { value: failure.value.as_deref().map(clipped), ..finding })
         }
         other => Err(other),
@@ -380,7 +382,8 @@ fn several_values(
         Err(EvalError::OutOfReach) => Err(EvalError::OutOfReach),
         text => Ok(Message::value(&text.unwrap_or_default())),
     };
-    let (text, more) = (shortened(field.text()), if items.len() > 2 { ", …" } else { "" });
+    let text = shortened(field.text());
+    let more = if items.len() > 2 { ", …" } else { "" };
     let message = message!(
         "the field {} has {} values ({}, {}{}), but a cell holds one; join them with string-join({}, ', '), \
          or pick one with ({})[1]",
@@ -392,5 +395,5 @@ fn several_values(
         text,
         text
     );
-    Ok(note_at(tree, row, message))
+    Ok(finding_at(tree, row, message))
 }

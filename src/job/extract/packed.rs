@@ -25,7 +25,8 @@ pub(in crate::job) struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     pub(super) fn new(tree: &Tree, node: NodeId, depth: u16, value: Option<&'a str>) -> Self {
-        let (name, is_attribute) = (tree.name(node).index() as u32, tree.kind(node) == NodeKind::Attribute);
+        let name = tree.name(node).index() as u32;
+        let is_attribute = tree.kind(node) == NodeKind::Attribute;
         Self { name, is_attribute, has_text: false, depth, offset: start_of(tree, node), value }
     }
 
@@ -63,8 +64,10 @@ impl<'a> Entry<'a> {
     }
 
     fn unpack(bytes: &mut &'a [u8], row_text: &'a str) -> Option<Self> {
-        let (name, [flags]) = (u32::from_le_bytes(take(bytes)?), take(bytes)?);
-        let (depth, offset) = (u16::from_le_bytes(take(bytes)?), u64::from_le_bytes(take(bytes)?));
+        let name = u32::from_le_bytes(take(bytes)?);
+        let [flags] = take(bytes)?;
+        let depth = u16::from_le_bytes(take(bytes)?);
+        let offset = u64::from_le_bytes(take(bytes)?);
         let length = u32::from_le_bytes(take(bytes)?);
         let start = if flags & IS_IN_ROW_TEXT == 0 { None } else { Some(u32::from_le_bytes(take(bytes)?) as usize) };
         let value = match (length, start) {
@@ -119,7 +122,8 @@ impl<'a> Row<'a> {
 pub(in crate::job) fn rows(mut bytes: &[u8]) -> impl Iterator<Item = Row<'_>> {
     std::iter::from_fn(move || {
         let from_here = bytes;
-        let (offset, length) = (u64::from_le_bytes(take(&mut bytes)?), u64::from_le_bytes(take(&mut bytes)?));
+        let offset = u64::from_le_bytes(take(&mut bytes)?);
+        let length = u64::from_le_bytes(take(&mut bytes)?);
         let entries = bytes.split_off(..length as usize)?;
         Some(Row { offset, packed: &from_here[..from_here.len() - bytes.len()], entries })
     })

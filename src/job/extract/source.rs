@@ -61,9 +61,9 @@ pub(in crate::job) fn read_source(
 }
 
 fn table_of(file: &XmlFile, mapping: &Mapping, extracted: &ExtractedRows, packed: &[u8]) -> Result<Table, Error> {
-    let faulty =
-        extracted.faulty.iter().flat_map(|(packed, findings)| rows(packed).map(move |row| (row, &findings[..])));
-    let mut all: Vec<(Row<'_>, &[_])> = rows(packed).map(|row| (row, &[][..])).chain(faulty).collect();
+    let invalid =
+        extracted.invalid.iter().flat_map(|(packed, findings)| rows(packed).map(move |row| (row, &findings[..])));
+    let mut all: Vec<(Row<'_>, &[_])> = rows(packed).map(|row| (row, &[][..])).chain(invalid).collect();
     all.sort_by_key(|(row, _)| row.offset);
     let columns = mapping.header().map(Columns::named).unwrap_or_else(|| {
         let mut leaves = Leaves::default();
@@ -74,7 +74,9 @@ fn table_of(file: &XmlFile, mapping: &Mapping, extracted: &ExtractedRows, packed
     let mut levels = Levels::default();
     let mut builder = TableBuilder::new(&file.path, 1, columns.header.clone())?;
     for ((row, findings), line) in all.into_iter().zip(lines) {
-        findings.iter().for_each(|finding| builder.flaw(None, finding.typed_message(None)));
+        for finding in findings.iter() {
+            builder.flaw(None, finding.typed_message(None));
+        }
         columns
             .cells(row, &mut levels)
             .iter()
@@ -90,7 +92,8 @@ fn locate<'r>(
     columns: &Columns,
     rows: impl ExactSizeIterator<Item = Row<'r>>,
 ) -> Result<(Vec<u64>, Places), Error> {
-    let (width, mut levels) = (columns.header.len(), Levels::default());
+    let width = columns.header.len();
+    let mut levels = Levels::default();
     let cells = rows.len() * width;
     let (mut lines, mut places) = (vec![0; rows.len()], Places::new(cells));
     // The rows are numbered on from the cells.

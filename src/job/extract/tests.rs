@@ -36,7 +36,8 @@ fn extract_rows(tables: &[(&str, &str)]) -> (Vec<Vec<String>>, bool) {
     };
     let mappings: Vec<Mapping> = tables.iter().map(mapping).collect();
     let loops: Vec<_> = mappings.iter().map(|mapping| Loop { mapping, encoder: None, only: None }).collect();
-    let (spool, longest) = (Spool::new(tempfile::tempfile().unwrap(), "spool".into()), AtomicU64::new(0));
+    let spool = Spool::new(tempfile::tempfile().unwrap(), "spool".into());
+    let longest = AtomicU64::new(0);
     let file = XmlFile::of_text(Path::new("t.xml"), &statements());
     let advance = |bytes| _ = longest.fetch_max(bytes, Ordering::Relaxed);
     let Ok(extracted_tables) =

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use hashbrown::HashSet;
 
-use super::as_it_came::{AsItCame, FirstRound, RuleInGroup, rule_in_group};
 use super::groups::Groups;
-use super::{Run, Worker, row_violations};
+use super::original::{FirstRound, OriginalResults, RuleInGroup, rule_in_group};
+use super::{Run, Worker, names, row_violations};
 use crate::engine::keys::{Keys, Uses};
 use crate::engine::ledger::Ledger;
 use crate::engine::pending::PendingFinding;
@@ -16,8 +16,7 @@ use crate::engine::view::{View, record_of};
 use crate::engine::{
     self, Baseline, Causes, Draft, Envelope, NodeFindings, Pending, RECORD_NODES, Round, Validated, until_stable,
 };
-use crate::generate::{Builder, Detail, Flaw, FlawKind, Omission, Part, WrittenRow};
-use crate::job::outputs::one_segment;
+use crate::generate::{BuildError, BuildErrorKind, Detail, Omission, Part, WrittenRow, positions};
 use crate::model::outcome::OutputRemark;
 use crate::model::{NodeId, Numbering, Origin, OutOfReach, Paths, Place, Tree, Wording};
 use crate::validate::Unexpected;
@@ -45,7 +44,7 @@ pub(super) struct Files {
 }
 
 /// The records of a run, once each has been validated by itself.
-pub(super) struct Filler<'a, 'p> {
+pub(super) struct FileFiller<'a, 'p> {
     pub run: Run<'p>,
     pub worker: &'a mut Worker<'p>,
     pub context_level: ContextLevel,
@@ -55,20 +54,21 @@ pub(super) struct Filler<'a, 'p> {
     pub ledger: &'a mut Ledger,
     pub causes: Causes,
     /// For the latest document that needed it.
-    pub as_it_came: Option<AsItCame>,
+    pub original: Option<OriginalResults>,
 }
 
-impl AsMut<Ledger> for Filler<'_, '_> {
+impl AsMut<Ledger> for FileFiller<'_, '_> {
     fn as_mut(&mut self) -> &mut Ledger {
         self.ledger
     }
 }
 
-impl<'p> Filler<'_, 'p> {
+impl<'p> FileFiller<'_, 'p> {
     pub(super) fn files(mut self) -> Result<Files, Interruption> {
         let mut files = Files::default();
         for (document, records) in (0..).zip(&self.run.generator.documents) {
-            let (mut waiting, mut number) = (records.clone(), 1);
+            let mut waiting = records.clone();
+            let mut number = 1;
             while !waiting.is_empty() {
                 let part = Part { document, number, records: Vec::new() };
                 number += u32::from(self.next_file(part, &mut waiting, &mut files)?);
@@ -99,22 +99,27 @@ impl<'p> Filler<'_, 'p> {
 
     /// Adds the file to `files`, unless it rejects records.
     fn try_file(&mut self, part: &Part, is_only_file: bool, files: &mut Files) -> Result<bool, Interruption> {
-        let (run, context_level, partials, rejected) =
-            (self.run, self.context_level, self.partials, self.ledger.rejected());
-        let (builder, mut tree) = (&mut self.worker.builder, Tree::default());
+        let run = self.run;
+        let context_level = self.context_level;
+        let partials = self.partials;
+        let rejected = self.ledger.rejected();
+        let builder = &mut self.worker.builder;
+        let mut tree = Tree::default();
         let detail = if context_level.holds_records() { Detail::Everything } else { Detail::Envelope };
         let groups = builder.document(&mut tree, part, detail);
         let written: Vec<WrittenRow> = builder.written.drain(..).filter(|row| row.record.is_none()).collect();
-        let (mut flaws, omissions) = (std::mem::take(&mut builder.flaws), std::mem::take(&mut builder.omissions));
-        flaws.retain(|flaw| record_of(&tree, flaw.node).is_none());
+        let mut build_errors = std::mem::take(&mut builder.build_errors);
+        let omissions = std::mem::take(&mut builder.omissions);
+        build_errors.retain(|build_error| record_of(&tree, build_error.node).is_none());
         let groups = Groups::new(part, &tree, &groups);
         let mut draft =
-            FileDraft { filler: self, groups, flaws, omissions, failed: Vec::new(), reported: HashSet::new() };
+            FileDraft { filler: self, groups, build_errors, omissions, failed: Vec::new(), reported: HashSet::new() };
         if draft.reject_failing_totals() {
             return Ok(false);
         }
-        let unchecked = if is_only_file { draft.hold_against_the_input()? } else { Vec::new() };
-        let (schema, document) = (run.generator.schema, part.document);
+        let unchecked = if is_only_file { draft.compare_with_original()? } else { Vec::new() };
+        let schema = run.generator.schema;
+        let document = part.document;
         let target = Target { tree: &tree, schema, context_level, numbering: Numbering::None, document };
         let envelope = Envelope { target, rules: &run.plan.checks.rules, partials, rejected };
         let Some(mut passed) = engine::validate(&mut draft, envelope)? else { return Ok(false) };
@@ -123,7 +128,7 @@ impl<'p> Filler<'_, 'p> {
         let has_error =
             !passed.pending.unchecked.is_empty() || (passed.pending.blocks() && run.plan.outputs.valid.is_some());
         passed.pending.unchecked.extend(unchecked.into_iter().filter(|finding| !(has_error && finding.is_error())));
-        let path = match run.valid_path(&mut self.worker.builder, part).transpose() {
+        let path = match names::valid_path(run, &mut self.worker.builder, part).transpose() {
             Ok(path) => path,
             Err(error) => {
                 self.reject_unnamed(part, error);
@@ -137,20 +142,24 @@ impl<'p> Filler<'_, 'p> {
         Ok(true)
     }
 
-    fn as_it_came(&mut self, document: u32) -> Result<&AsItCame, OutOfReach> {
-        let known = match self.as_it_came.take() {
+    fn original(&mut self, document: u32) -> Result<&OriginalResults, OutOfReach> {
+        let known = match self.original.take() {
             Some(known) if known.document == document => known,
-            _ => AsItCame::validate(self.run, self.worker, (self.context_level, self.first_round), document)?,
+            _ => OriginalResults::validate(self.run, self.worker, self.context_level, self.first_round, document)?,
         };
-        Ok(self.as_it_came.insert(known))
+        Ok(self.original.insert(known))
     }
 
     /// Whether the accepted record before this one has the same parent.
     fn was_split_before(&self, record: u32) -> bool {
         let generator = self.run.generator;
-        let siblings =
-            (0..record).rev().take_while(|&other| generator.siblings_key(other) == generator.siblings_key(record));
-        let most = self.run.plan.split.filter(|_| !generator.root_is_record()).map_or(0, std::num::NonZeroUsize::get);
+        let siblings = (0..record).rev().take_while(|&other| {
+            positions::siblings_key(generator, other) == positions::siblings_key(generator, record)
+        });
+        let most = match self.run.plan.split {
+            Some(split) if !generator.root_is_record() => split.get(),
+            _ => 0,
+        };
         siblings.take(most).any(|other| self.ledger.accepts(other))
     }
 
@@ -166,10 +175,10 @@ impl<'p> Filler<'_, 'p> {
 }
 
 struct FileDraft<'d, 'a, 'p> {
-    filler: &'d mut Filler<'a, 'p>,
+    filler: &'d mut FileFiller<'a, 'p>,
     groups: Groups<'d>,
     /// What could not be built in the envelope.
-    flaws: Vec<Flaw>,
+    build_errors: Vec<BuildError>,
     omissions: Vec<Omission>,
     /// What the input broke as it came, and which rules those are.
     failed: NodeFindings,
@@ -180,11 +189,11 @@ impl FileDraft<'_, '_, '_> {
     /// Rejects the records on whose rows a total of the template fails, which says nothing about the envelope.
     /// Whether there were any.
     fn reject_failing_totals(&mut self) -> bool {
-        let is_in_record = |flaw: &Flaw| matches!(flaw.kind, FlawKind::InRecord { .. });
-        if !self.flaws.iter().any(is_in_record) {
+        let is_in_record = |build_error: &BuildError| matches!(build_error.kind, BuildErrorKind::InRecord { .. });
+        if !self.build_errors.iter().any(is_in_record) {
             return false;
         }
-        self.flaws.retain(is_in_record);
+        self.build_errors.retain(is_in_record);
         let mut violations = Vec::new();
         self.amend(&mut violations);
         self.reject_each(violations);
@@ -193,8 +202,9 @@ impl FileDraft<'_, '_, '_> {
 
     /// Keeps what the input broke as it came, since taking out rejects must not make a wrong total right. Gives the
     /// totals that could not be checked.
-    fn hold_against_the_input(&mut self) -> Result<Vec<PendingFinding>, OutOfReach> {
-        let (Run { plan, generator, .. }, part) = (self.filler.run, self.groups.part);
+    fn compare_with_original(&mut self) -> Result<Vec<PendingFinding>, OutOfReach> {
+        let Run { plan, generator, .. } = self.filler.run;
+        let part = self.groups.part;
         let all_records = generator.documents[part.document as usize].clone();
         let has_envelope_rules = plan.checks.rules.has_contexts() || plan.record_is_given;
         if part.records.len() == all_records.len() || !has_envelope_rules {
@@ -203,7 +213,7 @@ impl FileDraft<'_, '_, '_> {
         let elements = all_records.filter(|&record| generator.has_element(record));
         let is_split = plan.split.is_some_and(|split| elements.count() > split.get());
         let mut unchecked = Vec::new();
-        for (group, failure) in self.filler.as_it_came(part.document)?.failures_in(self.groups.tree, is_split) {
+        for (group, failure) in self.filler.original(part.document)?.failures_in(self.groups.tree, is_split) {
             if failure.is_unknown {
                 unchecked.push(failure.finding.clone());
             } else {
@@ -231,7 +241,7 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
     ) -> Result<NodeFindings, Interruption> {
         let order_violations = std::mem::take(&mut envelope_results.order_violations);
         // Only sound groups have a claim to a place.
-        if !self.flaws.is_empty() || !order_violations.violations.is_empty() {
+        if !self.build_errors.is_empty() || !order_violations.violations.is_empty() {
             return Ok(order_violations.violations.into_iter().map(|violation| self.locate(view, violation)).collect());
         }
         let at_its_row = |Unexpected { violation, record }| {
@@ -243,12 +253,12 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
         Ok(order_violations.unexpected.into_iter().map(at_its_row).collect())
     }
 
-    fn baseline(&mut self, broken: &RuleViolation, context: NodeId) -> Result<Baseline, Interruption> {
-        let rule = rule_in_group(broken.rule, self.groups.tree, context);
+    fn baseline(&mut self, rule_violation: &RuleViolation, context: NodeId) -> Result<Baseline, Interruption> {
+        let rule = rule_in_group(rule_violation.rule, self.groups.tree, context);
         if self.reported.contains(&rule) {
             return Ok(Baseline::Reported);
         }
-        Ok(self.filler.as_it_came(self.groups.part.document)?.baseline(rule))
+        Ok(self.filler.original(self.groups.part.document)?.baseline(rule))
     }
 
     fn is_in_repeated_group(&self, node: NodeId) -> bool {
@@ -256,7 +266,12 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
     }
 
     fn amend(&mut self, violations: &mut NodeFindings) {
-        row_violations::amend(violations, &self.flaws, &self.omissions, &Paths::new(self.groups.tree, Numbering::None));
+        row_violations::amend(
+            violations,
+            &self.build_errors,
+            &self.omissions,
+            &Paths::new(self.groups.tree, Numbering::None),
+        );
         violations.append(&mut self.failed);
     }
 
@@ -271,18 +286,9 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
     }
 
     fn check_keys(&mut self, validated: &Validated<'_, 'p>, restated: Option<Uses>) -> NodeFindings {
-        let (Filler { worker, ledger, keys, .. }, groups) = (&mut *self.filler, &self.groups);
+        let FileFiller { worker, ledger, keys, .. } = &mut *self.filler;
+        let groups = &self.groups;
         let records = groups.part.records.iter().copied();
-        validated
-            .check_keys((&mut worker.validator, ledger), (keys, restated), records, |node| !groups.is_rejected(node))
-    }
-}
-
-impl Run<'_> {
-    /// None when no valid output is wanted.
-    pub(super) fn valid_path(self, builder: &mut Builder<'_>, part: &Part) -> Option<Result<PathBuf, EvalError>> {
-        let sample = self.generator.documents.get(part.document as usize).map(|records| records.start);
-        let name = self.generator.file_name(builder, part, sample, one_segment)?;
-        self.plan.outputs.valid.as_ref().map(|valid| name.map(|name| valid.path(&name)))
+        validated.check_keys(&mut worker.validator, ledger, keys, restated, records, |node| !groups.is_rejected(node))
     }
 }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::Run;
 use super::append::Places;
-use crate::engine::excerpts;
 use crate::engine::ledger::Ledger;
+use crate::engine::locator::Locator;
 use crate::engine::pending::{FindingId, PendingFinding, clipped};
-use crate::engine::placer::Placer;
+use crate::engine::{excerpts, locator};
 use crate::error::Error;
 use crate::generate::{Generator, row_of};
 use crate::model::finding::{Excerpt, Finding};
@@ -16,7 +16,7 @@ use crate::model::message::{Message, message};
 use crate::model::{CellId, Origin, Place, Wording};
 
 #[derive(Clone, Copy)]
-struct CellPlacer<'a> {
+struct CellLocator<'a> {
     generator: &'a Generator<'a>,
     ledger: &'a Ledger,
     existing: &'a Places,
@@ -25,24 +25,22 @@ struct CellPlacer<'a> {
     headers: &'a [Arc<[String]>],
 }
 
-impl Run<'_> {
-    /// One for each note, in the same order.
-    pub(super) fn findings(self, ledger: &Ledger, existing: &Places) -> Result<Findings, Error> {
-        if ledger.len() == 0 {
-            return Ok(Findings::default());
-        }
-        let tables = self.generator.sources.iter().map(|(_, source)| &source.table);
-        let (files, headers): (Vec<_>, Vec<_>) = tables
-            .map(|table| {
-                (table.files().iter().map(|(file, _)| file.display().to_string()).collect(), Arc::from(table.headers()))
-            })
-            .unzip();
-        let placer = CellPlacer { generator: self.generator, ledger, existing, files: &files, headers: &headers };
-        ledger.findings(self.session.jobs, self.session.excerpts, || placer)
+/// One for each note, in the same order.
+pub(super) fn findings(run: Run<'_>, ledger: &Ledger, existing: &Places) -> Result<Findings, Error> {
+    if ledger.len() == 0 {
+        return Ok(Findings::default());
     }
+    let tables = run.generator.sources.iter().map(|(_, source)| &source.table);
+    let (files, headers): (Vec<_>, Vec<_>) = tables
+        .map(|table| {
+            (table.files().iter().map(|(file, _)| file.display().to_string()).collect(), Arc::from(table.headers()))
+        })
+        .unzip();
+    let locator = CellLocator { generator: run.generator, ledger, existing, files: &files, headers: &headers };
+    locator::findings(ledger, run.session.jobs, run.session.excerpts, || locator)
 }
 
-impl CellPlacer<'_> {
+impl CellLocator<'_> {
     /// The file and line that an origin lies on.
     fn line_of(&self, origin: Origin) -> (String, Option<u64>) {
         let template = || self.generator.template_file().display().to_string();
@@ -57,32 +55,46 @@ impl CellPlacer<'_> {
     }
 
     fn of_cell(&self, cell: CellId, finding: PendingFinding) -> Finding {
-        let (name, column, as_it_came) = self.generator.sources.describe(cell);
-        let message = as_it_came.and_then(|came| self.reworded(cell, &finding, name, came));
+        let (name, column, original_text) = self.generator.sources.describe(cell);
+        let message = original_text.and_then(|cell_text| self.reworded(cell, &finding, name, cell_text));
         let mut finding = finding.into_finding(Some(name));
         if let Some(message) = message {
             finding.set_message(message);
         }
-        let value = as_it_came.map(clipped).or(finding.value);
+        let value = original_text.map(clipped).or(finding.value);
         Finding { column, value, ..finding }
     }
 
-    /// The message, where what is complained of is another text than the one that `came` in the cell.
-    fn reworded(&self, cell: CellId, finding: &PendingFinding, name: &str, came: &str) -> Option<Message> {
-        let Wording { message: complaint, follows_name: true } = &finding.wording else { return None };
-        let value = finding.value.as_deref().filter(|&value| value != came && value.trim() != clipped(came).trim())?;
-        let rest = complaint.after_value(value)?;
+    /// The message, where what is complained of is another text than the one that `cell_text` in the cell.
+    fn reworded(&self, cell: CellId, finding: &PendingFinding, name: &str, cell_text: &str) -> Option<Message> {
+        let Wording { message: problem, follows_name: true } = &finding.wording else { return None };
+        let value = finding
+            .value
+            .as_deref()
+            .filter(|&value| value != cell_text && value.trim() != clipped(cell_text).trim())?;
+        let rest = problem.after_value(value)?;
         if self.generator.sources.is_value_of(cell, value) {
-            return Some(message!("{} is {}, read as {}{}", name, Message::value(came), Message::value(value), rest));
+            return Some(message!(
+                "{} is {}, read as {}{}",
+                name,
+                Message::value(cell_text),
+                Message::value(value),
+                rest
+            ));
         }
-        finding.node_name().filter(|_| !came.contains(value)).map(|node| match node == name {
-            true => message!("{} is {}, written as {}{}", name, Message::value(came), Message::value(value), rest),
-            false => message!("{} (made with {}) {}", node, name, complaint),
+        if cell_text.contains(value) {
+            return None;
+        }
+        let node = finding.node_name()?;
+        Some(if node == name {
+            message!("{} is {}, written as {}{}", name, Message::value(cell_text), Message::value(value), rest)
+        } else {
+            message!("{} (made with {}) {}", node, name, problem)
         })
     }
 }
 
-impl Placer for CellPlacer<'_> {
+impl Locator for CellLocator<'_> {
     fn finding(&mut self, id: FindingId, finding: PendingFinding) -> Finding {
         let origin = finding.origin;
         let mut finding = match origin.place() {
@@ -111,8 +123,8 @@ impl Placer for CellPlacer<'_> {
         let Some(row) = row_of(origin) else { return Ok(()) };
         let table = &self.generator.sources[row.source].table;
         if has_excerpt {
-            let at_fault = finding.column.map(|number| table.position_of(row.row, number));
-            let excerpt = excerpts::row(table, &self.headers[row.source.index()], row.row, at_fault);
+            let bad_cell = finding.column.map(|number| table.position_of(row.row, number));
+            let excerpt = excerpts::row(table, &self.headers[row.source.index()], row.row, bad_cell);
             finding.excerpt = Some(Box::new(Excerpt::Row(excerpt)));
         }
         finding.key = table.key(row.row).as_deref().map(clipped);

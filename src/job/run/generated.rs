@@ -3,17 +3,17 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::as_it_came::FirstRound;
-use super::files::{Files, Filler};
+use super::files::{FileFiller, Files};
+use super::original::FirstRound;
 use super::spool::RecordSpool;
-use super::{Run, RunPlan, Settled, Worker, row_violations};
+use super::{Run, RunDecision, RunPlan, Worker, dependents, records, row_violations};
 use crate::engine::key_retries::DuplicateKeys;
 use crate::engine::keys::Keys;
 use crate::engine::ledger::Ledger;
 use crate::engine::pending::FindingId;
 use crate::engine::validation::{ContextLevel, Interruption};
 use crate::engine::{Causes, Document, RECORD_NODES, Round, until_stable};
-use crate::generate::{Generator, Lineage};
+use crate::generate::{Generator, Lineage, positions, regroup, trace};
 use crate::job::session::Session;
 use crate::validate::rules::PartialAggregates;
 
@@ -22,21 +22,22 @@ pub(super) struct Generated<'a, 'x> {
     pub session: &'a Session,
     pub generator: &'a mut Generator<'x>,
     /// The rejects of an earlier pass, in which the groups had another order.
-    pub before: Option<Settled>,
+    pub before: Option<RunDecision>,
 }
 
 impl Document for Generated<'_, '_> {
-    type Decided = Settled;
+    type Decided = RunDecision;
 
-    fn pass(&mut self, context: ContextLevel, duplicates: DuplicateKeys) -> Result<Settled, Interruption> {
+    fn pass(&mut self, context: ContextLevel, duplicates: DuplicateKeys) -> Result<RunDecision, Interruption> {
         let run = Run { plan: self.plan, session: self.session, generator: self.generator };
-        let mut ledger = self.before.as_ref().map(|before| before.ledger.clone()).unwrap_or_default().with(duplicates);
+        let mut ledger =
+            self.before.as_ref().map(|before| before.ledger.clone()).unwrap_or_default().with_duplicates(duplicates);
         let row_findings = match &self.before {
             Some(before) => before.row_findings.clone(),
-            None => row_violations::reject_faulty_rows(run.generator, &mut ledger),
+            None => row_violations::reject_invalid_rows(run.generator, &mut ledger),
         };
         let reads_envelope = context > ContextLevel::Ancestors
-            || run.generator.ancestors_need_positions(!run.plan.checks.rules.is_empty());
+            || positions::ancestors_need_positions(run.generator, !run.plan.checks.rules.is_empty());
         let mut pass = Pass {
             run,
             worker: run.worker(),
@@ -49,28 +50,28 @@ impl Document for Generated<'_, '_> {
         let (files, records) = until_stable(&mut ledger, |ledger| pass.round(ledger))?;
         drop(pass);
         let Files { mut finished, pending, written } = files;
-        records.keys.report_the_rest(&mut ledger);
+        records.keys.report_remaining_references(&mut ledger);
         let wants_valid = run.plan.outputs.valid.is_some();
         if pending.blocks() && wants_valid {
             finished.clear();
         }
         pending.report(wants_valid, &mut ledger);
         let lineage = run.generator.complete_lineage(&written);
-        Ok(Settled { ledger, row_findings, files: finished, spool: records.spool, lineage })
+        Ok(RunDecision { ledger, row_findings, files: finished, spool: records.spool, lineage })
     }
 
     /// Where totals sort the groups, rejects can change their order, and the records that are left are validated in that.
-    fn keep(&mut self, mut settled: Settled) -> Option<Settled> {
-        self.generator.keep_lineage(Arc::clone(&settled.lineage));
-        if self.before.take().is_some_and(|before| before.ledger.rejected() == settled.ledger.rejected()) {
-            return Some(settled);
+    fn keep(&mut self, mut decision: RunDecision) -> Option<RunDecision> {
+        self.generator.keep_lineage(Arc::clone(&decision.lineage));
+        if self.before.take().is_some_and(|before| before.ledger.rejected() == decision.ledger.rejected()) {
+            return Some(decision);
         }
-        let Some(order) = self.generator.resorted(|record| settled.ledger.accepts(record)) else {
-            return Some(settled);
+        let Some(order) = regroup::resorted(self.generator, |record| decision.ledger.accepts(record)) else {
+            return Some(decision);
         };
         self.generator.renumber(&order);
-        settled.ledger.renumber(&order);
-        self.before = Some(settled);
+        decision.ledger.renumber(&order);
+        self.before = Some(decision);
         None
     }
 }
@@ -98,19 +99,21 @@ struct Records<'p> {
 impl<'p> Pass<'_, 'p> {
     /// Whether a record must be built and validated again whenever another is rejected.
     fn records_depend_on_others(&self) -> bool {
-        self.reads_envelope || self.run.generator.records_need_positions()
+        self.reads_envelope || positions::records_need_positions(self.run.generator)
     }
 
     fn round(&mut self, ledger: &mut Ledger) -> Result<Round<(Files, Records<'p>)>, Interruption> {
-        let (run, rejected_before, are_dependent) = (self.run, ledger.rejected(), self.records_depend_on_others());
+        let run = self.run;
+        let rejected_before = ledger.rejected();
+        let are_dependent = self.records_depend_on_others();
         let mut records = match self.records.take() {
             Some(records) => records,
             None => self.validate_records(ledger)?,
         };
-        run.reject_dependents(ledger);
+        dependents::reject_dependents(run, ledger);
         let is_stale = |ledger: &Ledger| are_dependent && ledger.rejected() > rejected_before;
         if !is_stale(ledger) {
-            let filler = Filler {
+            let filler = FileFiller {
                 run,
                 worker: &mut self.worker,
                 context_level: self.context_level,
@@ -119,10 +122,10 @@ impl<'p> Pass<'_, 'p> {
                 first_round: self.first_round.as_ref().expect("the records were validated above"),
                 ledger,
                 causes: Causes::default(),
-                as_it_came: None,
+                original: None,
             };
             let files = filler.files()?;
-            if !run.reject_dependents(ledger) && !is_stale(ledger) {
+            if !dependents::reject_dependents(run, ledger) && !is_stale(ledger) {
                 return Ok(Round::Stable((files, records)));
             }
         }
@@ -132,25 +135,39 @@ impl<'p> Pass<'_, 'p> {
     }
 
     fn validate_records(&mut self, ledger: &mut Ledger) -> Result<Records<'p>, Interruption> {
-        let (run, generator, is_first) = (self.run, self.run.generator, self.first_round.is_none());
-        let split = run.plan.split.filter(|_| self.records_depend_on_others());
+        let run = self.run;
+        let generator = self.run.generator;
+        let is_first = self.first_round.is_none();
+        let split = if self.records_depend_on_others() { run.plan.split } else { None };
         let accepted = run.parts(split, |record| ledger.accepts(record));
         let rejected = run.parts(None, |record| !ledger.accepts(record));
-        if self.reads_envelope && (is_first || generator.records_need_positions()) {
-            generator.keep_lineage(Arc::new(generator.trace(accepted.iter().chain(&rejected))));
+        if self.reads_envelope && (is_first || positions::records_need_positions(generator)) {
+            generator.keep_lineage(Arc::new(trace::trace(generator, accepted.iter().chain(&rejected))));
         }
-        let (first_finding, mut lineage) = (ledger.len(), Lineage::default());
+        let first_finding = ledger.len();
+        let mut lineage = Lineage::default();
         let (mut summary, spool) =
-            run.validate_records(&mut self.worker, self.context_level, accepted, ledger, &mut lineage)?;
+            records::validate_records(run, &mut self.worker, self.context_level, accepted, ledger, &mut lineage)?;
         if !is_first {
-            ledger.blame_removal(first_finding);
+            ledger.mark_as_caused_by_removal(first_finding);
         }
-        let report = self.row_findings.filter(|_| is_first).map(|row_findings| (ledger, row_findings));
-        let kept = (&mut summary.keys, &mut lineage);
-        let doubtful_partials = run.validate_rejected(&mut self.worker, self.context_level, rejected, kept, report)?;
-        let (lineage, partials) = (Arc::new(lineage), Rc::new(summary.partials));
+        let report = match self.row_findings {
+            Some(row_findings) if is_first => Some((ledger, row_findings)),
+            _ => None,
+        };
+        let rejected_partials = records::validate_rejected(
+            run,
+            &mut self.worker,
+            self.context_level,
+            rejected,
+            &mut summary.keys,
+            &mut lineage,
+            report,
+        )?;
+        let lineage = Arc::new(lineage);
+        let partials = Rc::new(summary.partials);
         generator.keep_lineage(Arc::clone(&lineage));
-        self.first_round.get_or_insert_with(|| FirstRound::new(lineage, Rc::clone(&partials), doubtful_partials));
+        self.first_round.get_or_insert_with(|| FirstRound::new(lineage, Rc::clone(&partials), rejected_partials));
         Ok(Records { keys: summary.keys, partials, spool })
     }
 }

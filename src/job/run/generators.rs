@@ -70,25 +70,27 @@ impl<'x> Generators<'x> {
         let Self { plan, streamed, tables, schemas, by_columns } = self;
         if !tables.is_empty() {
             // A database is asked once.
-            plan.sources.iter_mut().for_each(|source| source.selection = None);
+            for source in &mut plan.sources {
+                source.selection = None;
+            }
         }
         let columns = table.headers().to_vec();
-        let generator = run_with(plan, session, outcome, |generator_settings| {
+        let generator = run_with(plan, session, outcome, |settings| {
             let position = |source: &SourceSettings| plan.sources.iter().position(|other| other.name == source.name);
             let given = |source: &SourceSettings| (position(source) == Some(*streamed)).then(|| Ok(table.clone()));
             if tables.is_empty() {
                 let read_other = &|source: &SourceSettings, file: &Path| {
-                    given(source).or_else(|| (generator_settings.read_other)(source, file))
+                    given(source).or_else(|| (settings.read_other)(source, file))
                 };
-                *tables = generate::read_tables(&GeneratorSettings { read_other, ..*generator_settings })?;
+                *tables = generate::read_tables(&GeneratorSettings { read_other, ..*settings })?;
             }
             let read_other = &|source: &SourceSettings, _: &Path| {
                 given(source).or_else(|| Some(Ok(tables[position(source)?].clone())))
             };
-            let generator_settings = GeneratorSettings { read_other, ..*generator_settings };
+            let settings = GeneratorSettings { read_other, ..*settings };
             match by_columns.remove(&columns) {
-                Some(generator) => generator.with_new_rows(&generator_settings),
-                None => compile(&generator_settings, &plan.checks, *schemas),
+                Some(generator) => generator.with_new_rows(&settings),
+                None => compile(&settings, &plan.checks, *schemas),
             }
         })?;
         if by_columns.len() >= MOST_KEPT {

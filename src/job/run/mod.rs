@@ -1,17 +1,17 @@
 //! `run`: rows in, each record generated and judged, and the accepted ones written inside envelopes that fit them.
 
-mod accounts;
 mod append;
-mod as_it_came;
+mod counts;
 mod dependents;
+mod envelope_bytes;
 mod files;
 mod findings;
-mod frame;
 mod generated;
 mod generators;
 mod groups;
 mod names;
 mod once;
+mod original;
 mod record_keys;
 mod records;
 mod rejects;
@@ -34,7 +34,10 @@ use crate::engine::pending::FindingId;
 use crate::engine::validation::ValidationWorker;
 use crate::engine::{Document, decide};
 use crate::error::Error;
-use crate::generate::{Builder, Generator, GeneratorSettings, Lineage, Part, SourceSettings, TemplateSource};
+use crate::generate::{
+    Builder, Generator, GeneratorSettings, Lineage, Part, SourceSettings, TemplateSource, ambiguous_totals, cuts,
+    retry, shape, statuses,
+};
 use crate::job::extract::{MappingSpec, read_source};
 use crate::job::once::OnceKey;
 use crate::job::outputs::Outputs;
@@ -90,7 +93,7 @@ struct Worker<'p> {
 }
 
 /// Every record has its verdict, and every file its envelope.
-struct Settled {
+struct RunDecision {
     ledger: Ledger,
     /// The note of each row fault.
     row_findings: Vec<FindingId>,
@@ -99,7 +102,7 @@ struct Settled {
     lineage: Arc<Lineage>,
 }
 
-impl AsMut<Ledger> for Settled {
+impl AsMut<Ledger> for RunDecision {
     fn as_mut(&mut self) -> &mut Ledger {
         &mut self.ledger
     }
@@ -107,16 +110,15 @@ impl AsMut<Ledger> for Settled {
 
 pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
     let schemas = plan.checks.schemas();
-    run_with(plan, session, outcome, |generator_settings| compile(generator_settings, &plan.checks, schemas.as_deref()))
-        .map(drop)
+    run_with(plan, session, outcome, |settings| compile(settings, &plan.checks, schemas.as_deref())).map(drop)
 }
 
 fn compile<'x>(
-    generator_settings: &GeneratorSettings<'_>,
+    settings: &GeneratorSettings<'_>,
     checks: &Checks,
     schemas: Option<&'x Schemas>,
 ) -> Result<Generator<'x>, Error> {
-    let generator = Generator::new(generator_settings, &|root, declarations| {
+    let generator = Generator::new(settings, &|root, declarations| {
         checks.schema_among(schemas, root, declarations).map_err(Message::into_text)
     })?;
     let (root, declarations) = generator.root();
@@ -147,7 +149,7 @@ fn run_with<'x>(
         Some(read_source(file, mapping, session.jobs, plan.tolerance.allow_empty))
     };
     let existing = append::claim(plan, session)?;
-    let generator_settings = GeneratorSettings {
+    let settings = GeneratorSettings {
         flow: &plan.flow,
         sources: &plan.sources,
         read_other: &read_other,
@@ -165,11 +167,11 @@ fn run_with<'x>(
         redacts: plan.redacts,
         jobs: session.jobs,
     };
-    let mut generator = make(&generator_settings)?;
+    let mut generator = make(&settings)?;
     let had_records = !generator.all_records().is_empty();
-    if generator.is_retry() {
+    if retry::is_retry(&generator) {
         session.staging.note_retry();
-        generator.confine_retry(&plan.sources, plan.once.is_some())?;
+        retry::check_retry(&mut generator, &plan.sources, plan.once.is_some())?;
     }
     let sent = match &session.journal {
         Some(journal) => once::skip_sent(&mut generator, journal, checks, outputs.skipped.is_some())?,
@@ -177,44 +179,48 @@ fn run_with<'x>(
     };
     let run = Run { plan, session, generator: &generator };
     outputs.ensure_distinct()?;
-    run.ensure_valid_name()?;
-    let (reject_files, skipped_files) = (run.reject_files()?, run.skipped_files()?);
+    valid::ensure_valid_name(run)?;
+    let reject_files = rejects::reject_files(run)?;
+    let skipped_files = rejects::skipped_files(run)?;
 
     outcome.remarks.extend(generator.sources.remarks.iter().cloned().chain(sent.counts.remark()));
     let mut on_valid = Vec::new();
-    let mut settled = match plan.append.then(|| generator.shape()).transpose()?.zip(existing.as_ref()) {
-        Some((shape, file)) => run.append(file, &shape, &mut on_valid)?,
+    let mut decision = match plan.append.then(|| shape::shape(&generator)).transpose()?.zip(existing.as_ref()) {
+        Some((shape, file)) => append::append(run, file, &shape, &mut on_valid)?,
         None => decided(&mut Generated { plan, session, generator: &mut generator, before: None })?,
     };
-    outcome.remarks.extend(generator.remark_on_totals(|record| settled.ledger.accepts(record)));
-    let (run, is_written) = (Run { plan, session, generator: &generator }, existing.is_some());
-    run.name_records(&mut settled);
-    let write_valid = || if is_written { Ok(Vec::new()) } else { run.write_valid(&settled) };
-    let has_sound_records = settled.ledger.rejected() < generator.all_records().len();
-    let is_blocked = has_sound_records && !is_written && settled.files.is_empty();
-    let (remarks, accounts) = workers::both(run.writing_jobs(), write_valid, || {
-        let statuses = generator.statuses(|record| settled.ledger.accepts(record));
-        let accounts = run.accounts(&settled.ledger, &statuses, had_records);
-        let is_withheld = |valid| !accounts.passed() && has_sound_records && (is_blocked || session.withholds(valid));
+    outcome.remarks.extend(ambiguous_totals::remark_on_totals(&generator, |record| decision.ledger.accepts(record)));
+    let run = Run { plan, session, generator: &generator };
+    let is_written = existing.is_some();
+    record_keys::name_records(run, &mut decision);
+    let write_valid = || if is_written { Ok(Vec::new()) } else { valid::write_valid(run, &decision) };
+    let has_accepted_records = decision.ledger.rejected() < generator.all_records().len();
+    let is_blocked = has_accepted_records && !is_written && decision.files.is_empty();
+    let (remarks, counts) = workers::both(valid::writing_jobs(run), write_valid, || {
+        let statuses = statuses::statuses(&generator, |record| decision.ledger.accepts(record));
+        let counts = counts::counts(run, &decision.ledger, &statuses, had_records);
+        let is_withheld = |valid| !counts.passed() && has_accepted_records && (is_blocked || session.withholds(valid));
         let is_withheld = outputs.valid.as_ref().is_some_and(is_withheld);
-        let places = append::Places::new(existing.as_ref(), &settled.ledger)?;
-        let findings = run.findings(&settled.ledger, &places)?;
+        let places = append::Places::new(existing.as_ref(), &decision.ledger)?;
+        let findings = findings::findings(run, &decision.ledger, &places)?;
         if let Some(files) = &reject_files {
-            run.write_rejects(files, &settled, (&statuses, &findings), is_withheld)?;
+            rejects::write_rejects(run, files, &decision, &statuses, &findings, is_withheld)?;
         }
         if let Some(files) = &skipped_files {
-            run.write_skipped(files, &statuses, &sent.rows)?;
+            skipped::write_skipped(run, files, &statuses, &sent.rows)?;
         }
-        Ok((accounts, findings, is_withheld))
+        Ok((counts, findings, is_withheld))
     });
     on_valid.extend(remarks?);
-    let (accounts, findings, is_withheld) = accounts?;
+    let (counts, findings, is_withheld) = counts?;
     if !is_withheld {
-        on_valid.iter().for_each(|remark| outcome.remark_on_output(remark));
+        for remark in on_valid.iter() {
+            outcome.remark_on_output(remark);
+        }
     } else if is_blocked {
         outcome.remark_on_withheld_rows();
     }
-    run.sum_up(&settled.ledger, accounts, findings, outcome);
+    counts::add_to_outcome(run, &decision.ledger, counts, findings, outcome);
     Ok(generator)
 }
 
@@ -264,8 +270,11 @@ impl<'p> Run<'p> {
             }
             waiting.next();
         }
-        if let Some(split) = split.filter(|_| waiting.start < waiting.end) {
-            let kept = self.generator.cut(&part.records, waiting.clone().filter(|&record| counts(record)), split.get());
+        if let Some(split) = split
+            && waiting.start < waiting.end
+        {
+            let kept =
+                cuts::cut(self.generator, &part.records, waiting.clone().filter(|&record| counts(record)), split.get());
             waiting.start = part.records.drain(kept..).next().unwrap_or(waiting.start);
         }
     }

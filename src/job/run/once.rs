@@ -7,9 +7,9 @@ use hashbrown::{HashMap, HashSet};
 use super::Run;
 use crate::engine::checks::Checks;
 use crate::error::Error;
-use crate::generate::{Builder, Generator, Keyed, Refusal, row_of};
+use crate::generate::{Builder, Generator, Keyed, Refusal, journal_keys, row_of};
 use crate::input::table::sent::Entry;
-use crate::job::once::SkipCounts;
+use crate::job::once::{Action, SkipCounts};
 use crate::model::finding::Severity;
 use crate::model::message::{Message, message};
 use crate::model::{KeyRole, NodeId, Origin, RowId, Tree, ValidationResults, Wording};
@@ -50,8 +50,10 @@ pub(super) fn skip_sent(
     checks: &Checks,
     wants_rows: bool,
 ) -> Result<Skipped, Error> {
-    journal.ensure_key(&generator.key_definition())?;
-    let (mut keyed, mut skipped, sources) = (generator.keyed_records(), Skipped::default(), generator.keyed_loops());
+    journal.ensure_key(&journal_keys::key_definition(generator))?;
+    let mut keyed = journal_keys::keyed_records(generator);
+    let mut skipped = Skipped::default();
+    let sources = journal_keys::keyed_loops(generator);
     let loops: Vec<Option<usize>> = (0..sources.len()).map(Some).chain([None]).collect();
     let mut lists: Vec<Listed> = loops.iter().map(|_| Listed::default()).collect();
     for (record, keyed) in
@@ -81,12 +83,12 @@ pub(super) fn skip_sent(
             let reason =
                 || status.message(&entry.key, |other| place_of(generator, records[other].1)).unwrap_or_default();
             let own = &mut keyed[record as usize];
-            match status {
-                Status::New => continue,
-                _ if matches!(own, Some(Ok(Keyed { is_faulty: true, .. }))) => continue,
-                Status::Sent(_) => skipped.counts.sent += usize::from(of_loop.is_some()),
-                Status::Repeats(_) => skipped.counts.repeated += 1,
-                _ => {
+            match Action::of(&status) {
+                Action::Send => continue,
+                _ if matches!(own, Some(Ok(Keyed { has_row_violation: true, .. }))) => continue,
+                Action::Skip { is_repeat: false } => skipped.counts.sent += usize::from(of_loop.is_some()),
+                Action::Skip { is_repeat: true } => skipped.counts.repeated += 1,
+                Action::Refuse => {
                     *own = Some(Err(Refusal { origin, wording: Wording::whole(reason()) }));
                     continue;
                 }
@@ -98,7 +100,9 @@ pub(super) fn skip_sent(
         }
     }
     let mut is_kept = vec![true; keyed.len()];
-    sent.iter().for_each(|&(record, _)| is_kept[record as usize] = false);
+    for &(record, _) in sent.iter() {
+        is_kept[record as usize] = false;
+    }
     let kept: Vec<u32> = generator.all_records().filter(|&record| is_kept[record as usize]).collect();
     let went_out = sent.iter().filter(|&&(_, went_out)| went_out).map(|&(record, _)| record);
     for (record, refusal) in duplicates_of_sent(generator, checks, went_out, &kept) {
@@ -131,15 +135,17 @@ fn duplicates_of_sent(
     if constraints.is_empty() || kept.is_empty() {
         return Vec::new();
     }
-    let (mut builder, mut runner) = (Builder::new(generator), Runner::new(&checks.rules, checks.now));
-    let (mut tree, mut results) = (Tree::default(), ValidationResults::default());
+    let mut builder = Builder::new(generator);
+    let mut runner = Runner::new(&checks.rules, checks.now);
+    let mut tree = Tree::default();
+    let mut results = ValidationResults::default();
     let mut unique_values = |record: u32| -> Vec<((u32, String), Origin)> {
         if !generator.has_element(record) {
             return Vec::new();
         }
         results.clear();
         let node = builder.record_as_document(&mut tree, record);
-        runner.on(&tree).check_record(node, &mut results).expect("a tree without gaps is within reach");
+        runner.on(&tree).check_record(node, &mut results).expect("a tree without placeholders needs no more context");
         let is_error = |constraint: u32| constraints[constraint as usize].severity == Severity::Error;
         let keys = results.keys.iter();
         keys.filter(|key| key.role == KeyRole::Unique && key.scope == NodeId::DOCUMENT && is_error(key.constraint))
@@ -163,15 +169,13 @@ fn duplicates_of_sent(
     kept.iter().filter_map(refusal).collect()
 }
 
-impl Run<'_> {
-    /// Says that these records are in the valid output at `path`.
-    pub(super) fn note_sending(self, path: &Path, records: &[u32]) {
-        let Some(journal) = &self.session.journal else { return };
-        let keyed = records.iter().filter_map(|&record| self.generator.keyed[record as usize].as_ref()?.as_ref().ok());
-        for same_loop in keyed.collect::<Vec<&Keyed>>().chunk_by(|one, next| one.of_loop == next.of_loop) {
-            let entries = same_loop.iter().map(|keyed| keyed.entry.clone()).collect();
-            journal.add(path, &table_of(same_loop[0].of_loop), entries);
-        }
-        journal.add(path, PARENTS, self.generator.parent_entries(records));
+/// Says that these records are in the valid output at `path`.
+pub(super) fn add_to_journal(run: Run<'_>, path: &Path, records: &[u32]) {
+    let Some(journal) = &run.session.journal else { return };
+    let keyed = records.iter().filter_map(|&record| run.generator.keyed[record as usize].as_ref()?.as_ref().ok());
+    for same_loop in keyed.collect::<Vec<&Keyed>>().chunk_by(|one, next| one.of_loop == next.of_loop) {
+        let entries = same_loop.iter().map(|keyed| keyed.entry.clone()).collect();
+        journal.add(path, &table_of(same_loop[0].of_loop), entries);
     }
+    journal.add(path, PARENTS, journal_keys::parent_entries(run.generator, records));
 }

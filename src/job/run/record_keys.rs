@@ -2,9 +2,9 @@
 
 use hashbrown::HashMap;
 
-use super::{Run, Settled};
+use super::{Run, RunDecision};
 use crate::engine::pending::{FindingId, clipped};
-use crate::generate::{Builder, row_of};
+use crate::generate::{Builder, row_of, statuses};
 use crate::model::{NodeId, Place, RowId, Tree};
 use crate::spill::grouped::Grouped;
 use crate::validate::rules::Runner;
@@ -21,48 +21,49 @@ struct Namer<'p> {
     known: HashMap<u32, Option<String>>,
 }
 
-impl Run<'_> {
-    pub(super) fn name_records(self, Settled { ledger, row_findings, .. }: &mut Settled) {
-        let unnamed = ledger.headers().filter(|&(id, finding)| {
-            (matches!(finding.rule(), "source" | "join" | "once") || matches!(finding.origin.place(), Place::Row(_)))
-                && ledger.finding(id).key.is_none()
-        });
-        let unnamed: Vec<FindingId> = unnamed.map(|(id, _)| id).collect();
-        if unnamed.is_empty() {
-            return;
-        }
-        let (generator, checks) = (self.generator, &self.plan.checks);
-        let rejects =
-            generator.all_records().filter(|&record| !ledger.accepts(record) && generator.has_element(record));
-        let causes = |record| {
-            let mut faults = generator.violations_of_record(record);
-            faults.sort_unstable();
-            faults.dedup();
-            let note_of = |fault: usize| row_findings[fault].index() as u32;
-            faults.into_iter().map(note_of).zip(std::iter::repeat(record))
-        };
-        let rejected_by: Grouped<u32> = rejects.flat_map(causes).collect();
-        let (builder, runner) = (Builder::new(generator), Runner::new(&checks.rules, checks.now));
-        let mut namer = Namer { run: self, builder, runner, tree: Tree::default(), known: HashMap::new() };
-        for id in unnamed {
-            let finding = ledger.header_of(id);
-            let key = match (finding.record, rejected_by.of(id.index() as u32)) {
-                (Some(record), _) => namer.of_record(record),
-                (None, []) if row_findings.binary_search(&id).is_ok() => {
-                    row_of(finding.origin).and_then(|row| namer.of_row(row))
-                }
-                (None, records) => namer.of_only(records),
-            };
-            if key.is_some() {
-                ledger.edit(id, |finding| finding.key = key);
+pub(super) fn name_records(run: Run<'_>, RunDecision { ledger, row_findings, .. }: &mut RunDecision) {
+    let unnamed = ledger.headers().filter(|&(id, finding)| {
+        (matches!(finding.rule(), "source" | "join" | "once") || matches!(finding.origin.place(), Place::Row(_)))
+            && ledger.finding(id).key.is_none()
+    });
+    let unnamed: Vec<FindingId> = unnamed.map(|(id, _)| id).collect();
+    if unnamed.is_empty() {
+        return;
+    }
+    let generator = run.generator;
+    let checks = &run.plan.checks;
+    let rejects = generator.all_records().filter(|&record| !ledger.accepts(record) && generator.has_element(record));
+    let causes = |record| {
+        let mut violations = statuses::violations_of_record(generator, record);
+        violations.sort_unstable();
+        violations.dedup();
+        let finding_of = |violation: usize| row_findings[violation].index() as u32;
+        violations.into_iter().map(finding_of).zip(std::iter::repeat(record))
+    };
+    let rejected_by: Grouped<u32> = rejects.flat_map(causes).collect();
+    let builder = Builder::new(generator);
+    let runner = Runner::new(&checks.rules, checks.now);
+    let mut namer = Namer { run, builder, runner, tree: Tree::default(), known: HashMap::new() };
+    for id in unnamed {
+        let finding = ledger.header_of(id);
+        let key = match (finding.record, rejected_by.of(id.index() as u32)) {
+            (Some(record), _) => namer.of_record(record),
+            (None, []) if row_findings.binary_search(&id).is_ok() => {
+                row_of(finding.origin).and_then(|row| namer.of_row(row))
             }
+            (None, records) => namer.of_only(records),
+        };
+        if key.is_some() {
+            ledger.edit(id, |finding| finding.key = key);
         }
     }
 }
 
 impl Namer<'_> {
     fn of_only(&mut self, records: &[u32]) -> Option<String> {
-        let records = Some(records).filter(|records| records.len() <= MOST_CANDIDATES)?;
+        if records.len() > MOST_CANDIDATES {
+            return None;
+        }
         let mut keys = records.iter().filter_map(|&record| self.of_record(record));
         keys.next().filter(|first| keys.all(|other| other == *first))
     }

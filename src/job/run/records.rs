@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::envelope_bytes::EnvelopeBytes;
 use super::spool::{Printed, RecordSpool};
 use super::{Run, Worker, row_violations};
 use crate::engine::keys::Keys;
@@ -10,7 +11,7 @@ use crate::engine::pending::FindingId;
 use crate::engine::summary::RecordSummary;
 use crate::engine::validation::{ContextLevel, Interruption, Target, Verdicts, records_in, records_under};
 use crate::error::Error;
-use crate::generate::{Detail, Lineage, Part, RecordPosition, WrittenRow};
+use crate::generate::{Detail, Lineage, Part, RecordPosition, WrittenRow, positions, statuses};
 use crate::model::{Context, Layout, NodeId, Numbering, OutOfReach, Surroundings, Tree, write_node};
 use crate::output::Spool;
 use crate::validate::rules::PartialAggregates;
@@ -30,7 +31,7 @@ enum Task {
     },
     Whole(Part),
     /// Finds where the spool should leave room for the envelope of this file.
-    Forecast(Part),
+    Predict(Part),
 }
 
 #[derive(Default)]
@@ -38,247 +39,248 @@ struct Batch {
     verdicts: Verdicts,
     printed: Printed,
     written: Vec<WrittenRow>,
-    /// For [`Task::Forecast`].
-    forecast: Option<Vec<(u32, Vec<u8>)>>,
+    /// For [`Task::Predict`].
+    prediction: Option<Vec<(u32, Vec<u8>)>>,
 }
 
-impl<'p> Run<'p> {
-    pub(super) fn validate_records(
-        self,
-        worker: &mut Worker<'p>,
-        context_level: ContextLevel,
-        parts: Vec<Part>,
-        ledger: &mut Ledger,
-        lineage: &mut Lineage,
-    ) -> Result<(RecordSummary<'p>, Option<RecordSpool>), Interruption> {
-        let mut summary = RecordSummary::new(self.plan.checks.constraints(self.generator.schema));
-        // Where the records stay in their document's tree, they are printed with it.
-        let mut spool = self.spool().map_err(Interruption::Error)?.filter(|_| !context_level.holds_records());
-        self.session.expect(parts.iter().map(|part| part.records.len() as u64).sum());
-        self.in_batches(worker, (context_level, spool.is_some()), parts, |mut batch| {
-            if let Some((forecast, spool)) = batch.forecast.zip(spool.as_mut()) {
-                spool.leave_room(forecast);
-                return Ok(());
-            }
-            self.session.advance(u64::from(batch.verdicts.next_record - batch.verdicts.first_record));
-            lineage.add_records(&mut batch.written);
-            summary.add(batch.verdicts, ledger);
-            spool.as_mut().map_or(Ok(()), |spool| spool.add(batch.printed, |record| ledger.accepts(record)))
-        })?;
-        Ok((summary, spool))
-    }
+pub(super) fn validate_records<'p>(
+    run: Run<'p>,
+    worker: &mut Worker<'p>,
+    context_level: ContextLevel,
+    parts: Vec<Part>,
+    ledger: &mut Ledger,
+    lineage: &mut Lineage,
+) -> Result<(RecordSummary<'p>, Option<RecordSpool>), Interruption> {
+    let mut summary = RecordSummary::new(run.plan.checks.constraints(run.generator.schema));
+    // Where the records stay in their document's tree, they are printed with it.
+    let spool = spool(run).map_err(Interruption::Error)?;
+    let mut spool = if context_level.holds_records() { None } else { spool };
+    run.session.expect(parts.iter().map(|part| part.records.len() as u64).sum());
+    in_batches(run, worker, context_level, spool.is_some(), parts, |mut batch| {
+        if let Some((prediction, spool)) = batch.prediction.zip(spool.as_mut()) {
+            spool.reserve(prediction);
+            return Ok(());
+        }
+        run.session.advance(u64::from(batch.verdicts.next_record - batch.verdicts.first_record));
+        lineage.add_records(&mut batch.written);
+        summary.add(batch.verdicts, ledger);
+        spool.as_mut().map_or(Ok(()), |spool| spool.add(batch.printed, |record| ledger.accepts(record)))
+    })?;
+    Ok((summary, spool))
+}
 
-    /// Judges records that are rejected already: for their keys, so that a reference to one can name the cause, and
-    /// with `report` for their other faults. Gives what they add to totals.
-    pub(super) fn validate_rejected(
-        self,
-        worker: &mut Worker<'p>,
-        context_level: ContextLevel,
-        parts: Vec<Part>,
-        (keys, lineage): (&mut Keys<'p>, &mut Lineage),
-        mut report: Option<(&mut Ledger, &[FindingId])>,
-    ) -> Result<PartialAggregates, Interruption> {
-        let (faults, mut partials) = (self.generator.sources.faults().by_origin(), PartialAggregates::default());
-        self.in_batches(worker, (context_level, false), parts, |mut batch| {
-            keys.declare(batch.verdicts.uses);
-            lineage.add_records(&mut batch.written);
-            partials.append_at(batch.verdicts.first_record, &batch.verdicts.partials);
-            let Some((ledger, row_findings)) = &mut report else { return Ok(()) };
-            for finding in batch.verdicts.findings.iter() {
-                if let Some(fault) = faults.at(finding.origin) {
-                    ledger.edit(row_findings[fault], |known| (known.path, known.key) = (finding.path, finding.key));
-                } else if !finding.record.is_some_and(|record| self.generator.is_beyond_checking(record)) {
-                    ledger.add(finding);
+/// Judges records that are rejected already: for their keys, so that a reference to one can name the cause, and
+/// with `report` for their other faults. Gives what they add to totals.
+pub(super) fn validate_rejected<'p>(
+    run: Run<'p>,
+    worker: &mut Worker<'p>,
+    context_level: ContextLevel,
+    parts: Vec<Part>,
+    keys: &mut Keys<'p>,
+    lineage: &mut Lineage,
+    mut report: Option<(&mut Ledger, &[FindingId])>,
+) -> Result<PartialAggregates, Interruption> {
+    let violations = run.generator.sources.violations().by_origin();
+    let mut partials = PartialAggregates::default();
+    in_batches(run, worker, context_level, false, parts, |mut batch| {
+        keys.declare(batch.verdicts.uses);
+        lineage.add_records(&mut batch.written);
+        partials.append_at(batch.verdicts.first_record, &batch.verdicts.partials);
+        let Some((ledger, row_findings)) = &mut report else { return Ok(()) };
+        for finding in batch.verdicts.findings.iter() {
+            if let Some(violation) = violations.at(finding.origin) {
+                ledger.edit(row_findings[violation], |known| (known.path, known.key) = (finding.path, finding.key));
+            } else if !finding.record.is_some_and(|record| statuses::is_uncheckable(run.generator, record)) {
+                ledger.add(finding);
+            }
+        }
+        Ok(())
+    })?;
+    Ok(partials)
+}
+
+fn spool(run: Run<'_>) -> Result<Option<RecordSpool>, Error> {
+    let Some(valid) = &run.plan.outputs.valid else { return Ok(None) };
+    let path = valid.path(&valid.text.value);
+    let file = run.session.staging.scratch(&path)?;
+    Ok(Some(RecordSpool::new(Spool::new(file, path), run.generator.all_records().len())))
+}
+
+fn in_batches<'p>(
+    run: Run<'p>,
+    worker: &mut Worker<'p>,
+    context_level: ContextLevel,
+    prints: bool,
+    parts: Vec<Part>,
+    mut collect: impl FnMut(Batch) -> Result<(), Error>,
+) -> Result<(), Interruption> {
+    let work = |worker: &mut Worker<'p>, task| work(run, worker, task, context_level, prints);
+    with_queue(run.session.jobs, worker, &|| run.worker(), &work, |queue| {
+        let mut collect = |batch: Result<Batch, OutOfReach>| collect(batch?).map_err(Interruption::Error);
+        if prints
+            && let [only] = &parts[..]
+            && may_adopt_spool(run, only)
+        {
+            queue.give(Task::Predict(only.clone()));
+        }
+        for parts in chunks(run, &parts) {
+            for task in tasks(run, queue.own, context_level, parts) {
+                queue.give(task);
+                // While one thread is busy with the forecast, the others need enough to do.
+                if queue.has_filled() {
+                    std::iter::from_fn(|| queue.ready()).try_for_each(&mut collect)?;
                 }
             }
-            Ok(())
-        })?;
-        Ok(partials)
-    }
-
-    fn spool(self) -> Result<Option<RecordSpool>, Error> {
-        let Some(valid) = &self.plan.outputs.valid else { return Ok(None) };
-        let path = valid.path(&valid.text.value);
-        let file = self.session.staging.scratch(&path)?;
-        Ok(Some(RecordSpool::new(Spool::new(file, path), self.generator.all_records().len())))
-    }
-
-    fn in_batches(
-        self,
-        worker: &mut Worker<'p>,
-        (context_level, prints): (ContextLevel, bool),
-        parts: Vec<Part>,
-        mut collect: impl FnMut(Batch) -> Result<(), Error>,
-    ) -> Result<(), Interruption> {
-        let work = |worker: &mut Worker<'p>, task| self.work(worker, task, context_level, prints);
-        with_queue(self.session.jobs, worker, &|| self.worker(), &work, |queue| {
-            let mut collect = |batch: Result<Batch, OutOfReach>| collect(batch?).map_err(Interruption::Error);
-            if prints
-                && let [only] = &parts[..]
-                && self.may_adopt_spool(only)
-            {
-                queue.give(Task::Forecast(only.clone()));
-            }
-            for parts in self.chunks(&parts) {
-                for task in self.tasks(queue.own, context_level, parts) {
-                    queue.give(task);
-                    // While one thread is busy with the forecast, the others need enough to do.
-                    if queue.has_filled() {
-                        std::iter::from_fn(|| queue.ready()).try_for_each(&mut collect)?;
-                    }
-                }
-            }
-            std::iter::from_fn(|| queue.wait()).try_for_each(collect)
-        })
-    }
-
-    fn may_adopt_spool(self, part: &Part) -> bool {
-        let is_plain = self.plan.outputs.valid.as_ref().is_some_and(|valid| valid.extension() == "xml");
-        // The envelope is then built twice, which must cost less than a copy of the records.
-        let is_worth_it = part.records.len() > BATCH_RECORDS.max(self.generator.groups() * RECORDS_PER_GROUP);
-        self.plan.split.is_none() && is_plain && is_worth_it
-    }
-
-    /// Documents that are one record each have no envelope, so that many can share a task.
-    fn chunks(self, parts: &[Part]) -> std::slice::Chunks<'_, Part> {
-        parts.chunks(if self.generator.root_is_record() { BATCH_RECORDS } else { 1 })
-    }
-
-    fn tasks(
-        self,
-        worker: &mut Worker<'p>,
-        context_level: ContextLevel,
-        parts: &[Part],
-    ) -> Box<dyn Iterator<Item = Task> + 'p> {
-        let generator = self.generator;
-        if context_level.holds_records() {
-            return Box::new(Vec::from(parts).into_iter().map(Task::Whole));
         }
-        let mut envelope = Tree::default();
-        if generator.root_is_record() {
-            let of_part = |part: &Part| {
-                generator
-                    .record_positions(part)
-                    .next()
-                    .map(|record_position| (record_position, part.document, NodeId::DOCUMENT))
-            };
-            let record_positions = parts.iter().filter_map(of_part).collect();
-            return Box::new(std::iter::once(Task::Batch { envelope: Arc::new(envelope), record_positions }));
+        std::iter::from_fn(|| queue.wait()).try_for_each(collect)
+    })
+}
+
+fn may_adopt_spool(run: Run<'_>, part: &Part) -> bool {
+    let is_plain = run.plan.outputs.valid.as_ref().is_some_and(|valid| valid.extension() == "xml");
+    // The envelope is then built twice, which must cost less than a copy of the records.
+    let is_worth_it = part.records.len() > BATCH_RECORDS.max(run.generator.groups() * RECORDS_PER_GROUP);
+    run.plan.split.is_none() && is_plain && is_worth_it
+}
+
+/// Documents that are one record each have no envelope, so that many can share a task.
+fn chunks<'a>(run: Run<'_>, parts: &'a [Part]) -> std::slice::Chunks<'a, Part> {
+    parts.chunks(if run.generator.root_is_record() { BATCH_RECORDS } else { 1 })
+}
+
+fn tasks<'p>(
+    run: Run<'p>,
+    worker: &mut Worker<'p>,
+    context_level: ContextLevel,
+    parts: &[Part],
+) -> Box<dyn Iterator<Item = Task> + 'p> {
+    let generator = run.generator;
+    if context_level.holds_records() {
+        return Box::new(Vec::from(parts).into_iter().map(Task::Whole));
+    }
+    let mut envelope = Tree::default();
+    if generator.root_is_record() {
+        let of_part = |part: &Part| {
+            positions::record_positions(generator, part)
+                .next()
+                .map(|record_position| (record_position, part.document, NodeId::DOCUMENT))
+        };
+        let record_positions = parts.iter().filter_map(of_part).collect();
+        return Box::new(std::iter::once(Task::Batch { envelope: Arc::new(envelope), record_positions }));
+    }
+    let &Part { document, number, .. } = &parts[0];
+    let has_only_ancestors = context_level == ContextLevel::Ancestors;
+    let ancestors = if run.plan.checks.rules.is_empty() { Detail::Outline } else { Detail::Ancestors };
+    worker.builder.document(&mut envelope, &parts[0], if has_only_ancestors { ancestors } else { Detail::Envelope });
+    let placed: Vec<(NodeId, u32)> = records_under(&envelope, NodeId::DOCUMENT).collect();
+    let positions = positions::positions(generator, &mut placed.iter().map(|&(_, record)| record));
+    let mut record_positions =
+        placed.into_iter().zip(positions).map(move |((placeholder, record), (position, size))| {
+            (RecordPosition { record, position, size, part: number }, document, placeholder)
+        });
+    // Each task copies the envelope around its records, which must not cost more than they do.
+    let records = if has_only_ancestors { BATCH_RECORDS } else { BATCH_RECORDS.max(envelope.len() / 16) };
+    let envelope = Arc::new(envelope);
+    Box::new(std::iter::from_fn(move || {
+        let record_positions: Vec<_> = record_positions.by_ref().take(records).collect();
+        (!record_positions.is_empty()).then(|| Task::Batch { envelope: Arc::clone(&envelope), record_positions })
+    }))
+}
+
+fn work<'p>(
+    run: Run<'p>,
+    worker: &mut Worker<'p>,
+    task: Task,
+    context_level: ContextLevel,
+    prints: bool,
+) -> Result<Batch, OutOfReach> {
+    let mut batch = Batch::default();
+    let mut xml = String::new();
+    match task {
+        Task::Predict(part) => {
+            let mut envelope = Tree::default();
+            worker.builder.document(&mut envelope, &part, Detail::Predicted);
+            batch.prediction = Some(EnvelopeBytes::new(&envelope, run.plan).prediction());
         }
-        let (&Part { document, number, .. }, is_bare) = (&parts[0], context_level == ContextLevel::Ancestors);
-        let ancestors = if self.plan.checks.rules.is_empty() { Detail::Outline } else { Detail::Ancestors };
-        worker.builder.document(&mut envelope, &parts[0], if is_bare { ancestors } else { Detail::Envelope });
-        let placed: Vec<(NodeId, u32)> = records_under(&envelope, NodeId::DOCUMENT).collect();
-        let positions = generator.positions(&mut placed.iter().map(|&(_, record)| record));
-        let mut record_positions =
-            placed.into_iter().zip(positions).map(move |((placeholder, record), (position, size))| {
-                (RecordPosition { record, position, size, part: number }, document, placeholder)
+        Task::Whole(part) => {
+            batch.verdicts = Verdicts::from(part.records[0]);
+            worker.builder.document(&mut worker.tree, &part, Detail::Everything);
+            validate_tree(run, worker, context_level, part.document, &mut batch.verdicts)?;
+            batch.written.append(&mut worker.builder.written);
+        }
+        Task::Batch { envelope, record_positions } => {
+            batch.verdicts = Verdicts::from(record_positions[0].0.record);
+            let mut context = Context::new(if context_level == ContextLevel::Ancestors {
+                Surroundings::Ancestors
+            } else {
+                Surroundings::Envelope
             });
-        // Each task copies the envelope around its records, which must not cost more than they do.
-        let records = if is_bare { BATCH_RECORDS } else { BATCH_RECORDS.max(envelope.len() / 16) };
-        let envelope = Arc::new(envelope);
-        Box::new(std::iter::from_fn(move || {
-            let record_positions: Vec<_> = record_positions.by_ref().take(records).collect();
-            (!record_positions.is_empty()).then(|| Task::Batch { envelope: Arc::clone(&envelope), record_positions })
-        }))
-    }
-
-    fn work(
-        self,
-        worker: &mut Worker<'p>,
-        task: Task,
-        context_level: ContextLevel,
-        prints: bool,
-    ) -> Result<Batch, OutOfReach> {
-        let mut batch = Batch::default();
-        let mut xml = String::new();
-        match task {
-            Task::Forecast(part) => {
-                let mut envelope = Tree::default();
-                worker.builder.document(&mut envelope, &part, Detail::Forecast);
-                batch.forecast = Some(self.frame(&envelope).forecast());
-            }
-            Task::Whole(part) => {
-                batch.verdicts = Verdicts::from(part.records[0]);
-                worker.builder.document(&mut worker.tree, &part, Detail::Everything);
-                self.validate_tree(worker, context_level, part.document, &mut batch.verdicts)?;
-                batch.written.append(&mut worker.builder.written);
-            }
-            Task::Batch { envelope, record_positions } => {
-                batch.verdicts = Verdicts::from(record_positions[0].0.record);
-                let mut context = Context::new(if context_level == ContextLevel::Ancestors {
-                    Surroundings::Ancestors
-                } else {
-                    Surroundings::Envelope
-                });
-                let mut waiting = record_positions.iter().peekable();
-                while let Some(&&(_, document, placeholder)) = waiting.peek() {
-                    context.restart(&mut worker.tree);
-                    worker.builder.forget();
+            let mut waiting = record_positions.iter().peekable();
+            while let Some(&&(_, document, placeholder)) = waiting.peek() {
+                context.restart(&mut worker.tree);
+                worker.builder.reset();
+                context.enter(&mut worker.tree, &envelope, placeholder);
+                let full = TREE_BYTES + 4 * context.bytes();
+                while let Some(&(record_position, _, placeholder)) =
+                    waiting.next_if(|&&(_, next, _)| next == document && worker.tree.bytes() < full)
+                {
                     context.enter(&mut worker.tree, &envelope, placeholder);
-                    let full = TREE_BYTES + 4 * context.bytes();
-                    while let Some(&(record_position, _, placeholder)) =
-                        waiting.next_if(|&&(_, next, _)| next == document && worker.tree.bytes() < full)
-                    {
-                        context.enter(&mut worker.tree, &envelope, placeholder);
-                        worker.builder.record(&mut worker.tree, record_position);
-                    }
-                    context.finish(&mut worker.tree, &envelope);
-                    self.validate_tree(worker, context_level, document, &mut batch.verdicts)?;
-                    batch.written.append(&mut worker.builder.written);
-                    if prints {
-                        self.print(&worker.tree, &mut xml, &mut batch.printed, record_positions.len());
-                    }
+                    worker.builder.record(&mut worker.tree, record_position);
+                }
+                context.finish(&mut worker.tree, &envelope);
+                validate_tree(run, worker, context_level, document, &mut batch.verdicts)?;
+                batch.written.append(&mut worker.builder.written);
+                if prints {
+                    print(run, &worker.tree, &mut xml, &mut batch.printed, record_positions.len());
                 }
             }
         }
-        if self.plan.encoding.is_utf8() {
-            batch.printed.xml = xml.into_bytes();
-        }
-        Ok(batch)
     }
-
-    pub(super) fn validate_tree(
-        self,
-        worker: &mut Worker<'p>,
-        context_level: ContextLevel,
-        document: u32,
-        verdicts: &mut Verdicts,
-    ) -> Result<(), OutOfReach> {
-        let Worker { validator, builder, tree } = worker;
-        builder.flaws.sort_by_key(|flaw| flaw.node);
-        let target =
-            Target { tree, schema: self.generator.schema, context_level, numbering: Numbering::None, document };
-        let mut is_sorted = false;
-        validator.records(target, verdicts, &mut |record, found, paths| {
-            let flaws = within(tree, record, &builder.flaws, |flaw| flaw.node);
-            if !found.is_empty() || !flaws.is_empty() {
-                if !std::mem::replace(&mut is_sorted, true) {
-                    builder.omissions.sort_by_key(|omission| omission.parent);
-                }
-                row_violations::amend(
-                    found,
-                    flaws,
-                    within(tree, record, &builder.omissions, |omission| omission.parent),
-                    paths,
-                );
-            }
-        })
+    if run.plan.encoding.is_utf8() {
+        batch.printed.xml = xml.into_bytes();
     }
+    Ok(batch)
+}
 
-    /// Adds to `xml`, or for another encoding than UTF-8 to the batch's own bytes.
-    fn print(self, tree: &Tree, xml: &mut String, batch: &mut Printed, records: usize) {
-        for (node, record) in records_in(tree, NodeId::DOCUMENT) {
-            write_node(tree, node, if self.plan.indent { self.generator.indent_of(record) } else { Layout::Flat }, xml);
-            if batch.ends.is_empty() {
-                xml.reserve((xml.len() * records * 5 / 4).min(4 << 20));
+pub(super) fn validate_tree<'p>(
+    run: Run<'p>,
+    worker: &mut Worker<'p>,
+    context_level: ContextLevel,
+    document: u32,
+    verdicts: &mut Verdicts,
+) -> Result<(), OutOfReach> {
+    let Worker { validator, builder, tree } = worker;
+    builder.build_errors.sort_by_key(|build_error| build_error.node);
+    let target = Target { tree, schema: run.generator.schema, context_level, numbering: Numbering::None, document };
+    let mut is_sorted = false;
+    validator.records(target, verdicts, &mut |record, found, paths| {
+        let build_errors = within(tree, record, &builder.build_errors, |build_error| build_error.node);
+        if !found.is_empty() || !build_errors.is_empty() {
+            if !std::mem::replace(&mut is_sorted, true) {
+                builder.omissions.sort_by_key(|omission| omission.parent);
             }
-            if !self.plan.encoding.is_utf8() {
-                self.plan.encoding.encode(xml, &mut batch.xml);
-                xml.clear();
-            }
-            batch.ends.push((record, batch.xml.len() + xml.len()));
+            row_violations::amend(
+                found,
+                build_errors,
+                within(tree, record, &builder.omissions, |omission| omission.parent),
+                paths,
+            );
         }
+    })
+}
+
+/// Adds to `xml`, or for another encoding than UTF-8 to the batch's own bytes.
+fn print(run: Run<'_>, tree: &Tree, xml: &mut String, batch: &mut Printed, records: usize) {
+    for (node, record) in records_in(tree, NodeId::DOCUMENT) {
+        write_node(tree, node, if run.plan.indent { run.generator.indent_of(record) } else { Layout::Flat }, xml);
+        if batch.ends.is_empty() {
+            xml.reserve((xml.len() * records * 5 / 4).min(4 << 20));
+        }
+        if !run.plan.encoding.is_utf8() {
+            run.plan.encoding.encode(xml, &mut batch.xml);
+            xml.clear();
+        }
+        batch.ends.push((record, batch.xml.len() + xml.len()));
     }
 }
 

@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use hashbrown::HashSet;
 use smallvec::SmallVec;
 
-use super::{Run, Settled};
+use super::{Run, RunDecision, names, valid};
 use crate::engine::pending::FindingId;
 use crate::error::Error;
-use crate::generate::{Builder, ByRow, JoinKind, RecordPosition, RowStatus, RowStatuses, Source, Why, row_of};
+use crate::generate::{
+    Builder, ByRow, JoinKind, RecordPosition, RowStatus, RowStatuses, Source, Why, retry, row_of, statuses,
+};
 use crate::input::table::{CellKind, NOTHING_WRITTEN};
 use crate::job::outputs::{OutputName, RejectFormat};
 use crate::job::rejects::{RejectOutput, RejectedXml, Rejects};
@@ -45,7 +47,7 @@ struct OfSources<'a> {
 
 struct Reasons<'a> {
     run: Run<'a>,
-    settled: &'a Settled,
+    decision: &'a RunDecision,
     statuses: &'a [RowStatuses],
     findings: &'a Findings,
     of_record: Grouped<FindingId>,
@@ -54,103 +56,101 @@ struct Reasons<'a> {
     is_withheld: bool,
 }
 
-impl Run<'_> {
-    pub(super) fn reject_files(self) -> Result<Option<RowFiles>, Error> {
-        let Some(name) = &self.plan.outputs.rejects else { return Ok(None) };
-        self.row_files(name, name.reject_format(RejectFormat::Table(TableFormat::Csv))?, Role::Rejects).map(Some)
-    }
+pub(super) fn reject_files(run: Run<'_>) -> Result<Option<RowFiles>, Error> {
+    let Some(name) = &run.plan.outputs.rejects else { return Ok(None) };
+    row_files(run, name, name.reject_format(RejectFormat::Table(TableFormat::Csv))?, Role::Rejects).map(Some)
+}
 
-    pub(super) fn skipped_files(self) -> Result<Option<RowFiles>, Error> {
-        let Some(name) = &self.plan.outputs.skipped else { return Ok(None) };
-        self.row_files(name, RejectFormat::Table(name.reject_table_format()?), Role::Skipped).map(Some)
-    }
+pub(super) fn skipped_files(run: Run<'_>) -> Result<Option<RowFiles>, Error> {
+    let Some(name) = &run.plan.outputs.skipped else { return Ok(None) };
+    row_files(run, name, RejectFormat::Table(name.reject_table_format()?), Role::Skipped).map(Some)
+}
 
-    fn row_files(self, name: &OutputName, format: RejectFormat, role: Role) -> Result<RowFiles, Error> {
-        let checks = &self.plan.checks;
-        let mut sources: BTreeMap<PathBuf, Vec<SourceId>> = BTreeMap::new();
-        for (id, source) in self.generator.sources.iter() {
-            sources.entry(name.fill(&checks.params, Some(("source", &source.name)), checks.now)?).or_default().push(id);
-        }
-        // Tables have different columns, so each gets its own file: `rejects.csv` becomes `rejects.orders.csv`.
-        let holds_several =
-            name.database.is_some() || matches!(format, RejectFormat::Xml | RejectFormat::Table(TableFormat::Xlsx));
-        if let Some((shared, ids)) = sources
-            .first_key_value()
-            .filter(|(path, ids)| !holds_several && ids.len() > 1 && path.extension().is_some())
-        {
-            let extension = shared.extension().unwrap_or_default().to_string_lossy();
-            let own_path = |&id: &SourceId| {
-                (shared.with_extension(format!("{}.{extension}", self.generator.sources[id].name)), vec![id])
-            };
-            sources = ids.iter().map(own_path).collect();
-        }
-        if name.database.is_none() && !name.is_held() {
-            let purpose = Purpose { role, owner: self.owner() };
-            sources.keys().try_for_each(|path| self.session.staging.declare(path, purpose))?;
-        }
-        Ok(RowFiles { name: name.clone(), format, role, sources })
+fn row_files(run: Run<'_>, name: &OutputName, format: RejectFormat, role: Role) -> Result<RowFiles, Error> {
+    let checks = &run.plan.checks;
+    let mut sources: BTreeMap<PathBuf, Vec<SourceId>> = BTreeMap::new();
+    for (id, source) in run.generator.sources.iter() {
+        sources.entry(name.fill(&checks.params, Some(("source", &source.name)), checks.now)?).or_default().push(id);
     }
-
-    pub(super) fn write_rejects(
-        self,
-        files: &RowFiles,
-        settled: &Settled,
-        (statuses, findings): (&[RowStatuses], &Findings),
-        is_withheld: bool,
-    ) -> Result<(), Error> {
-        let reasons = Reasons { is_withheld, ..Reasons::new(self, settled, statuses, findings) };
-        let write = |(path, sources): (&PathBuf, &Vec<SourceId>)| self.write_one(files, path, sources, &reasons);
-        workers::map(workers::jobs_for(findings.len(), self.writing_jobs()), &files.sources, write)
-            .into_iter()
-            .collect()
-    }
-
-    fn write_one(
-        self,
-        files: &RowFiles,
-        path: &Path,
-        sources: &[SourceId],
-        reasons: &Reasons<'_>,
-    ) -> Result<(), Error> {
-        let RejectOutput { name, format, .. } = files.output();
-        let has_rows = |source: SourceId| reasons.rejected(source).next().is_some();
-        let has_any = sources.iter().any(|&source| has_rows(source));
-        // A table without rows lets all the sources of a record be fed back together.
-        let is_wanted = |&source: &SourceId| match format {
-            _ if name.database.is_some() || has_rows(source) => true,
-            RejectFormat::Xml => false,
-            RejectFormat::Table(TableFormat::Xlsx) if has_any => {
-                self.plan.sources[source.index()].join.as_ref().is_none_or(|join| join.kind == JoinKind::Parent)
-            }
-            RejectFormat::Table(_) => {
-                let mut rejected = self.generator.sources.iter().map(|(id, _)| id).filter(|&id| has_rows(id));
-                name.is_file() && rejected.any(|rejected| self.generator.comes_back_with(source, rejected))
-            }
+    // Tables have different columns, so each gets its own file: `rejects.csv` becomes `rejects.orders.csv`.
+    let holds_several =
+        name.database.is_some() || matches!(format, RejectFormat::Xml | RejectFormat::Table(TableFormat::Xlsx));
+    if let Some((shared, ids)) =
+        sources.first_key_value().filter(|(path, ids)| !holds_several && ids.len() > 1 && path.extension().is_some())
+    {
+        let extension = shared.extension().unwrap_or_default().to_string_lossy();
+        let own_path = |&id: &SourceId| {
+            (shared.with_extension(format!("{}.{extension}", run.generator.sources[id].name)), vec![id])
         };
-        let wanted: Vec<SourceId> = sources.iter().copied().filter(is_wanted).collect();
-        if wanted.is_empty() {
-            return Ok(());
-        }
-        files.output().write(self.session, path, &OfSources { reasons, sources: wanted })
+        sources = ids.iter().map(own_path).collect();
     }
+    if name.database.is_none() && !name.is_held() {
+        let purpose = Purpose { role, owner: names::owner(run) };
+        sources.keys().try_for_each(|path| run.session.staging.declare(path, purpose))?;
+    }
+    Ok(RowFiles { name: name.clone(), format, role, sources })
+}
 
-    fn row_as_xml(self, row: RowId) -> String {
-        let source = &self.generator.sources[row.source];
-        let held = |text: &str| text.replace(is_forbidden, "\u{FFFD}");
-        let mut tree = Tree::default();
-        let top = tree.open(Name::new("", "", "row"), Origin::UNKNOWN);
-        tree.add_value(NodeKind::Attribute, Name::new("", "", "source"), &source.name, Origin::UNKNOWN);
-        for (position, cell) in source.table.cells_as_they_came(row.row).enumerate() {
-            tree.open(Name::new("", "", "cell"), Origin::UNKNOWN);
-            if let Some(header) = source.table.headers().get(position) {
-                tree.add_value(NodeKind::Attribute, Name::new("", "", "column"), &held(header), Origin::UNKNOWN);
-            }
-            tree.add_text(&held(cell), Origin::UNKNOWN);
-            tree.close();
+pub(super) fn write_rejects(
+    run: Run<'_>,
+    files: &RowFiles,
+    decision: &RunDecision,
+    statuses: &[RowStatuses],
+    findings: &Findings,
+    is_withheld: bool,
+) -> Result<(), Error> {
+    let reasons = Reasons { is_withheld, ..Reasons::new(run, decision, statuses, findings) };
+    let write = |(path, sources): (&PathBuf, &Vec<SourceId>)| write_one(run, files, path, sources, &reasons);
+    workers::map(workers::jobs_for(findings.len(), valid::writing_jobs(run)), &files.sources, write)
+        .into_iter()
+        .collect()
+}
+
+fn write_one(
+    run: Run<'_>,
+    files: &RowFiles,
+    path: &Path,
+    sources: &[SourceId],
+    reasons: &Reasons<'_>,
+) -> Result<(), Error> {
+    let RejectOutput { name, format, .. } = files.output();
+    let has_rows = |source: SourceId| reasons.rejected(source).next().is_some();
+    let has_any = sources.iter().any(|&source| has_rows(source));
+    // A table without rows lets all the sources of a record be fed back together.
+    let is_wanted = |&source: &SourceId| match format {
+        _ if name.database.is_some() || has_rows(source) => true,
+        RejectFormat::Xml => false,
+        RejectFormat::Table(TableFormat::Xlsx) if has_any => {
+            run.plan.sources[source.index()].join.as_ref().is_none_or(|join| join.kind == JoinKind::Parent)
         }
-        tree.close();
-        standalone(&tree, top, [], Layout::Indented(1))
+        RejectFormat::Table(_) => {
+            let mut rejected = run.generator.sources.iter().map(|(id, _)| id).filter(|&id| has_rows(id));
+            name.is_file() && rejected.any(|rejected| retry::is_retried_with(run.generator, source, rejected))
+        }
+    };
+    let wanted: Vec<SourceId> = sources.iter().copied().filter(is_wanted).collect();
+    if wanted.is_empty() {
+        return Ok(());
     }
+    files.output().write(run.session, path, &OfSources { reasons, sources: wanted })
+}
+
+fn row_as_xml(run: Run<'_>, row: RowId) -> String {
+    let source = &run.generator.sources[row.source];
+    let held = |text: &str| text.replace(is_forbidden, "\u{FFFD}");
+    let mut tree = Tree::default();
+    let top = tree.open(Name::new("", "", "row"), Origin::UNKNOWN);
+    tree.add_value(NodeKind::Attribute, Name::new("", "", "source"), &source.name, Origin::UNKNOWN);
+    for (position, cell) in source.table.cells_as_they_came(row.row).enumerate() {
+        tree.open(Name::new("", "", "cell"), Origin::UNKNOWN);
+        if let Some(header) = source.table.headers().get(position) {
+            tree.add_value(NodeKind::Attribute, Name::new("", "", "column"), &held(header), Origin::UNKNOWN);
+        }
+        tree.add_text(&held(cell), Origin::UNKNOWN);
+        tree.close();
+    }
+    tree.close();
+    standalone(&tree, top, [], Layout::Indented(1))
 }
 
 impl Rejects for OfSources<'_> {
@@ -160,7 +160,8 @@ impl Rejects for OfSources<'_> {
 
     /// Each record of their rejected rows, then the rows that are in none.
     fn records(&self) -> impl Iterator<Item = RejectedXml> {
-        let (reasons, generator) = (self.reasons, self.reasons.run.generator);
+        let reasons = self.reasons;
+        let generator = self.reasons.run.generator;
         let rows = move || self.sources.iter().flat_map(move |&source| reasons.rejected(source));
         let record_of = move |why| match why {
             Why::Record(record) if generator.has_element(record) => Some(record),
@@ -171,10 +172,11 @@ impl Rejects for OfSources<'_> {
             xml,
         };
         let records: BTreeSet<u32> = rows().filter_map(|(_, why)| record_of(why)).collect();
-        let (mut builder, mut tree) = (Builder::new(generator), Tree::default());
+        let mut builder = Builder::new(generator);
+        let mut tree = Tree::default();
         let records = records.into_iter().map(move |record| {
             tree.clear();
-            builder.forget();
+            builder.reset();
             let node = builder.record(&mut tree, RecordPosition::alone(record));
             rejected(
                 Why::Record(record),
@@ -182,7 +184,7 @@ impl Rejects for OfSources<'_> {
             )
         });
         let other_rows = rows().filter(move |&(_, why)| record_of(why).is_none());
-        records.chain(other_rows.map(move |(row, why)| rejected(why, reasons.run.row_as_xml(row))))
+        records.chain(other_rows.map(move |(row, why)| rejected(why, row_as_xml(reasons.run, row))))
     }
 
     fn findings(&self) -> impl Iterator<Item = Finding> {
@@ -191,20 +193,22 @@ impl Rejects for OfSources<'_> {
 }
 
 impl<'a> Reasons<'a> {
-    fn new(run: Run<'a>, settled: &'a Settled, statuses: &'a [RowStatuses], findings: &'a Findings) -> Self {
-        let errors = settled.ledger.headers().filter(|(_, finding)| finding.is_error());
+    fn new(run: Run<'a>, decision: &'a RunDecision, statuses: &'a [RowStatuses], findings: &'a Findings) -> Self {
+        let errors = decision.ledger.headers().filter(|(_, finding)| finding.is_error());
         let in_row = errors.filter_map(|(id, finding)| Some((row_of(finding.origin)?, id))).collect();
-        let with_row_faults = |(record, findings): (u32, &[FindingId])| {
+        let with_row_violations = |(record, findings): (u32, &[FindingId])| {
             let mut findings = SmallVec::<[FindingId; 4]>::from_slice(findings);
             findings.extend(
-                run.generator.violations_of_record(record).into_iter().map(|fault| settled.row_findings[fault]),
+                statuses::violations_of_record(run.generator, record)
+                    .into_iter()
+                    .map(|violation| decision.row_findings[violation]),
             );
             findings.sort_unstable();
             findings.dedup();
             std::iter::repeat(record).zip(findings)
         };
-        let of_record = settled.ledger.reasons().groups().flat_map(with_row_faults).collect();
-        Self { run, settled, statuses, findings, of_record, in_row, is_withheld: false }
+        let of_record = decision.ledger.reasons().groups().flat_map(with_row_violations).collect();
+        Self { run, decision, statuses, findings, of_record, in_row, is_withheld: false }
     }
 
     fn rejected(&self, source: SourceId) -> impl Iterator<Item = (RowId, Why)> {
@@ -216,11 +220,11 @@ impl<'a> Reasons<'a> {
 
     /// It is asked for each row of a record, so it must not take the time to go through them.
     fn findings(&self, why: Why) -> impl Iterator<Item = FindingId> {
-        let (findings, faults): (&[_], &[_]) = match why {
+        let (findings, violations): (&[_], &[_]) = match why {
             Why::Record(record) => (self.of_record.of(record), &[]),
-            Why::Faults(row) => (&[], self.run.generator.violations_of_row(row)),
+            Why::Violations(row) => (&[], self.run.generator.violations_of_row(row)),
         };
-        findings.iter().copied().chain(faults.iter().map(|&fault| self.settled.row_findings[fault]))
+        findings.iter().copied().chain(violations.iter().map(|&violation| self.decision.row_findings[violation]))
     }
 
     fn located(&self, finding: FindingId) -> String {
@@ -239,29 +243,35 @@ impl<'a> Reasons<'a> {
     }
 
     fn rejected_row(&self, id: RowId, why: Why) -> RejectRow<'a> {
-        let (source, row) = (&self.run.generator.sources[id.source], id.row);
-        let (table, own_findings) = (&source.table, self.in_row.of(id));
+        let source = &self.run.generator.sources[id.source];
+        let row = id.row;
+        let table = &source.table;
+        let own_findings = self.in_row.of(id);
         let mut reasons =
             self.of_row(own_findings, why, self.run.plan.sources[id.source.index()].more_files.is_empty());
-        reasons.extend(self.is_withheld.then(|| NOTHING_WRITTEN.to_owned()));
+        if self.is_withheld {
+            reasons.push(NOTHING_WRITTEN.to_owned());
+        }
         let bad_numbers =
-            own_findings.iter().filter_map(|&finding| match self.settled.ledger.header_of(finding).origin.place() {
+            own_findings.iter().filter_map(|&finding| match self.decision.ledger.header_of(finding).origin.place() {
                 Place::Cell(cell) => self.run.generator.sources.describe(cell).1,
                 _ => None,
             });
         let bad_cells = bad_numbers.map(|number| table.position_of(row, number)).collect();
-        RejectRow { reasons, bad_cells, ..row_as_it_came(source, row) }
+        RejectRow { reasons, bad_cells, ..original_row(source, row) }
     }
 
     /// `_line` says enough only where the source `has_one_file`.
     fn of_row(&self, own: &[FindingId], why: Why, has_one_file: bool) -> Vec<String> {
-        let mut others = self.findings(why).filter(|finding| !own.contains(finding));
+        // `own` is in the order of the ledger, and can be long.
+        let mut others = self.findings(why).filter(|finding| own.binary_search(finding).is_err());
         let mut reasons: Vec<String> = own
             .iter()
-            .map(|&finding| match has_one_file {
-                true => self.findings.reason(finding.index()).message,
-                false => self.located(finding),
-            })
+            .map(
+                |&finding| {
+                    if has_one_file { self.findings.reason(finding.index()).message } else { self.located(finding) }
+                },
+            )
             .collect();
         // A row that is in several records has the same fault in each.
         if reasons.len() > 1 {
@@ -269,22 +279,24 @@ impl<'a> Reasons<'a> {
             reasons.retain(|reason| seen.insert(reason.clone()));
         }
         reasons.extend(others.by_ref().take(MOST_OTHER_REASONS).map(|finding| self.located(finding)));
-        reasons.extend(others.next().map(|_| "and more in the report".to_owned()));
+        if others.next().is_some() {
+            reasons.push("and more in the report".to_owned());
+        }
         reasons
     }
 }
 
 /// With no reasons yet.
-pub(super) fn row_as_it_came(source: &Source, row: u32) -> RejectRow<'_> {
+pub(super) fn original_row(source: &Source, row: u32) -> RejectRow<'_> {
     let table = &source.table;
-    let mut came = RejectRow::of(table, row);
-    for (column, position) in (0..).zip(0..came.cells.len()) {
+    let mut reject_row = RejectRow::of(table, row);
+    for (column, position) in (0..).zip(0..reject_row.cells.len()) {
         if table.kind(row, column) != CellKind::Text || source.has_decimals(row, column) {
             match source.respelled(row, column) {
-                Some(text) => came.cells[position] = text.into(),
-                None => came.typed_cells.push(position),
+                Some(text) => reject_row.cells[position] = text.into(),
+                None => reject_row.typed_cells.push(position),
             }
         }
     }
-    came
+    reject_row
 }

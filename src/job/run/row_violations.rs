@@ -2,22 +2,24 @@
 
 use crate::engine::ledger::Ledger;
 use crate::engine::pending::{FindingId, PendingFinding, clipped};
-use crate::generate::{Flaw, FlawKind, Generator, Omission, Refusal};
+use crate::generate::{BuildError, BuildErrorKind, Generator, Omission, Refusal, statuses};
 use crate::job::once;
 use crate::model::message::message;
 use crate::model::{NodeId, Paths, Wording};
 
 /// Notes each row fault, and rejects the records that it touches and those that `once` refuses. Returns the notes in the order of the faults.
-pub(super) fn reject_faulty_rows(generator: &Generator<'_>, ledger: &mut Ledger) -> Vec<FindingId> {
-    let faults = generator.sources.faults().iter();
-    let findings = faults.map(|fault| PendingFinding {
-        value: fault.value.as_deref().map(clipped),
-        ..PendingFinding::error(fault.rule, fault.origin, fault.wording)
+pub(super) fn reject_invalid_rows(generator: &Generator<'_>, ledger: &mut Ledger) -> Vec<FindingId> {
+    let violations = generator.sources.violations().iter();
+    let findings = violations.map(|violation| PendingFinding {
+        value: violation.value.as_deref().map(clipped),
+        ..PendingFinding::error(violation.rule, violation.origin, violation.wording)
     });
     let findings: Vec<FindingId> = findings.filter_map(|finding| ledger.add(finding)).collect();
-    for record in generator.all_records().filter(|_| !findings.is_empty()) {
-        if let Some(&fault) = generator.violations_of_record(record).first() {
-            ledger.reject(record, findings[fault]);
+    if !findings.is_empty() {
+        for record in generator.all_records() {
+            if let Some(&violation) = statuses::violations_of_record(generator, record).first() {
+                ledger.reject(record, findings[violation]);
+            }
         }
     }
     for (record, keyed) in (0..).zip(&generator.keyed) {
@@ -34,27 +36,29 @@ pub(super) fn reject_faulty_rows(generator: &Generator<'_>, ledger: &mut Ledger)
 /// Adds the flaws to what the checks noted about the same nodes, and drops the notes that only follow from them.
 pub(super) fn amend(
     findings: &mut Vec<(NodeId, PendingFinding)>,
-    flaws: &[Flaw],
+    build_errors: &[BuildError],
     omissions: &[Omission],
     paths: &Paths<'_>,
 ) {
     for (node, finding) in findings.iter_mut() {
         lead_to_blank_cell(finding, *node, omissions);
     }
-    if flaws.is_empty() {
+    if build_errors.is_empty() {
         return;
     }
-    let follows: hashbrown::HashSet<(NodeId, bool)> =
-        flaws.iter().map(|flaw| (flaw.node, matches!(flaw.kind, FlawKind::Required))).collect();
+    let follows: hashbrown::HashSet<(NodeId, bool)> = build_errors
+        .iter()
+        .map(|build_error| (build_error.node, matches!(build_error.kind, BuildErrorKind::Required)))
+        .collect();
     findings.retain(|(node, finding)| {
         !(follows.contains(&(*node, false)) || (follows.contains(&(*node, true)) && &*finding.rule == "xsd"))
     });
     let mut seen = hashbrown::HashSet::new();
-    for flaw in flaws {
-        let finding = note_of_flaw(flaw, paths);
+    for build_error in build_errors {
+        let finding = finding_of_build_error(build_error, paths);
         // One cell that is written twice is one thing to fix.
-        if seen.insert((flaw.origin, finding.message(None))) {
-            findings.push((flaw.node, finding));
+        if seen.insert((build_error.origin, finding.message(None))) {
+            findings.push((build_error.node, finding));
         }
     }
 }
@@ -71,20 +75,20 @@ pub(super) fn lead_to_blank_cell(finding: &mut PendingFinding, node: NodeId, omi
     }
 }
 
-fn note_of_flaw(flaw: &Flaw, paths: &Paths<'_>) -> PendingFinding {
-    let (rule, wording, value, record) = match flaw.kind.clone() {
-        FlawKind::Required => {
-            let complaint = message!("is blank, but the XSD requires {}", paths.tree().name(flaw.node));
-            ("xsd", Wording::about_value(complaint), Some(String::new()), None)
+fn finding_of_build_error(build_error: &BuildError, paths: &Paths<'_>) -> PendingFinding {
+    let (rule, wording, value, record) = match build_error.kind.clone() {
+        BuildErrorKind::Required => {
+            let problem = message!("is blank, but the XSD requires {}", paths.tree().name(build_error.node));
+            ("xsd", Wording::about_value(problem), Some(String::new()), None)
         }
-        FlawKind::Unbuilt { rule, wording, value } => (rule, wording, value, None),
-        FlawKind::InRecord { record, wording, value } => ("source", wording, value, Some(record)),
+        BuildErrorKind::Unbuilt { rule, wording, value } => (rule, wording, value, None),
+        BuildErrorKind::InRecord { record, wording, value } => ("source", wording, value, Some(record)),
     };
     PendingFinding {
-        path: paths.of(flaw.node),
-        namespaces: paths.namespaces(flaw.node),
+        path: paths.of(build_error.node),
+        namespaces: paths.namespaces(build_error.node),
         value: value.as_deref().map(clipped),
         record,
-        ..PendingFinding::error(rule, flaw.origin, wording)
+        ..PendingFinding::error(rule, build_error.origin, wording)
     }
 }

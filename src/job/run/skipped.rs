@@ -6,7 +6,7 @@ use std::path::Path;
 use hashbrown::HashSet;
 
 use super::Run;
-use super::rejects::{RowFiles, row_as_it_came};
+use super::rejects::{RowFiles, original_row};
 use crate::error::Error;
 use crate::generate::{RowStatuses, Skips};
 use crate::input::table::{DelimitedSettings, HiddenRows, SheetChoice, Table};
@@ -26,9 +26,10 @@ struct SkippedRows<'a> {
 impl Rejects for SkippedRows<'_> {
     fn tables(&self) -> Vec<RejectTable<'_>> {
         let table = |&id: &SourceId| {
-            let (source, skips) = (&self.run.generator.sources[id], self.skips);
+            let source = &self.run.generator.sources[id];
+            let skips = self.skips;
             let skipped_row =
-                move |row: RowId| RejectRow { reasons: vec![skips.reason(row)], ..row_as_it_came(source, row.row) };
+                move |row: RowId| RejectRow { reasons: vec![skips.reason(row)], ..original_row(source, row.row) };
             let rows = skips.rows(id).map(skipped_row).chain(self.hidden[id.index()].iter().flat_map(as_skipped));
             RejectTable::of(&source.table, &source.name, RowsKind::Skipped, rows)
         };
@@ -36,44 +37,41 @@ impl Rejects for SkippedRows<'_> {
     }
 }
 
-impl Run<'_> {
-    /// `sent` has the rows that `once` took out.
-    pub(super) fn write_skipped(
-        self,
-        files: &RowFiles,
-        statuses: &[RowStatuses],
-        sent: &[(RowId, String)],
-    ) -> Result<(), Error> {
-        let skips = Skips::new(self.generator, statuses, sent);
-        let hidden = self.generator.sources.iter().map(|(id, _)| self.hidden_rows(id));
-        let hidden: Vec<Vec<(Table, Vec<u32>)>> = hidden.collect::<Result<_, _>>()?;
-        for (path, sources) in &files.sources {
-            let with_rows = sources
-                .iter()
-                .filter(|&&source| skips.rows(source).next().is_some() || !hidden[source.index()].is_empty());
-            let skipped =
-                SkippedRows { run: self, skips: &skips, hidden: &hidden, sources: with_rows.copied().collect() };
-            if !skipped.sources.is_empty() {
-                files.output().write(self.session, path, &skipped)?;
-            }
+/// `sent` has the rows that `once` took out.
+pub(super) fn write_skipped(
+    run: Run<'_>,
+    files: &RowFiles,
+    statuses: &[RowStatuses],
+    sent: &[(RowId, String)],
+) -> Result<(), Error> {
+    let skips = Skips::new(run.generator, statuses, sent);
+    let hidden = run.generator.sources.iter().map(|(id, _)| hidden_rows(run, id));
+    let hidden: Vec<Vec<(Table, Vec<u32>)>> = hidden.collect::<Result<_, _>>()?;
+    for (path, sources) in &files.sources {
+        let with_rows =
+            sources.iter().filter(|&&source| skips.rows(source).next().is_some() || !hidden[source.index()].is_empty());
+        let skipped = SkippedRows { run, skips: &skips, hidden: &hidden, sources: with_rows.copied().collect() };
+        if !skipped.sources.is_empty() {
+            files.output().write(run.session, path, &skipped)?;
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    /// The rows that `hidden: skip` left out are in no table, so each workbook that has some is read again with them.
-    fn hidden_rows(self, source: SourceId) -> Result<Vec<(Table, Vec<u32>)>, Error> {
-        let (settings, table) = (&self.plan.sources[source.index()], &self.generator.sources[source].table);
-        let with_hidden = DelimitedSettings { hidden: Some(HiddenRows::Read), ..settings.delimited.clone() };
-        let choice = SheetChoice { sheet: settings.sheet.as_deref(), source: Some(&settings.name) };
-        let read_again = |(_, (file, rows)): (usize, (&Path, Range<u32>))| {
-            let shown: HashSet<_> = rows.map(|row| table.address(row, None)).collect();
-            let whole = Table::read_sheet(file, &with_hidden, choice)?.in_columns_of(table)?;
-            let hidden = (0..whole.len()).filter(|&row| !shown.contains(&whole.address(row, None))).collect();
-            Ok((whole, hidden))
-        };
-        let files = table.files().into_iter().enumerate();
-        files.filter(|&(index, _)| table.skipped_rows_of(index) > 0).map(read_again).collect()
-    }
+/// The rows that `hidden: skip` left out are in no table, so each workbook that has some is read again with them.
+fn hidden_rows(run: Run<'_>, source: SourceId) -> Result<Vec<(Table, Vec<u32>)>, Error> {
+    let settings = &run.plan.sources[source.index()];
+    let table = &run.generator.sources[source].table;
+    let with_hidden = DelimitedSettings { hidden: Some(HiddenRows::Read), ..settings.delimited.clone() };
+    let choice = SheetChoice { sheet: settings.sheet.as_deref(), source: Some(&settings.name) };
+    let read_again = |(_, (file, rows)): (usize, (&Path, Range<u32>))| {
+        let shown: HashSet<_> = rows.map(|row| table.address(row, None)).collect();
+        let whole = Table::read_sheet(file, &with_hidden, choice)?.in_columns_of(table)?;
+        let hidden = (0..whole.len()).filter(|&row| !shown.contains(&whole.address(row, None))).collect();
+        Ok((whole, hidden))
+    };
+    let files = table.files().into_iter().enumerate();
+    files.filter(|&(index, _)| table.skipped_rows_of(index) > 0).map(read_again).collect()
 }
 
 fn as_skipped((table, rows): &(Table, Vec<u32>)) -> impl Iterator<Item = RejectRow<'_>> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::generate::rows::demand_of;
-use crate::generate::template::{Content, ElementId, Piece, Template, Text};
+use crate::generate::template::{Content, ElementId, Segment, Template, Text};
 use crate::input::table::{ColumnType, truth_of_word};
 use crate::model::ValueKind;
 use crate::model::{Name, XSI_NAMESPACE};
@@ -74,7 +74,9 @@ impl<'x> Places<'x> {
         id: ElementId,
         members_of: impl Fn(Declaration<'x>) -> Vec<Member<'x>>,
     ) -> Option<Place> {
-        let (mut typed, mut members, mut text_members) = (Vec::new(), Vec::new(), Vec::new());
+        let mut typed = Vec::new();
+        let mut members = Vec::new();
+        let mut text_members = Vec::new();
         for variant in &self.0[id as usize] {
             let own = members_of(variant.declaration);
             if own.iter().any(|member| member.kind != ValueKind::Text) {
@@ -109,7 +111,7 @@ impl Variant<'_> {
             names
         };
         let variants = self.declaration.variants().map(|declaration| (declaration, with_type(declaration)));
-        if let [Piece::Literal(written)] = &written.pieces[..] {
+        if let [Segment::Literal(written)] = &written.segments[..] {
             let named = variants.filter(|(_, names)| names.iter().any(|name| name == written.trim()));
             return named.map(|(declaration, _)| Self { declaration, picks: self.picks.clone() }).collect();
         }
@@ -128,7 +130,7 @@ fn xsi_type<'t>(template: &'t Template<'_>, id: ElementId) -> Option<&'t Text> {
 
 /// A name with each prefix that its namespace has at this element.
 fn spellings(template: &Template<'_>, id: ElementId, name: Name) -> Vec<String> {
-    let in_scope = || template.lineage(id).flat_map(|id| &template[id].declarations);
+    let in_scope = || template.ancestors_or_self(id).flat_map(|id| &template[id].declarations);
     let namespace_of = |prefix: &str| {
         in_scope()
             .find(|declared| declared.prefix().as_str() == prefix)
@@ -152,10 +154,11 @@ fn cases(template: &Template<'_>, id: ElementId, variants: &[&Variant<'_>]) -> O
         }
     }
     let test = |Pick { element, names }: &Pick| {
-        let pieces = &xsi_type(template, *element)?.pieces;
-        let reads_focus = pieces.iter().any(|piece| matches!(piece, Piece::Value(value) if value.reads_focus()));
+        let segments = &xsi_type(template, *element)?.segments;
+        let reads_focus =
+            segments.iter().any(|segment| matches!(segment, Segment::Value(value) if value.reads_focus()));
         (!reads_focus || template.nearest_loop(id) == template.nearest_loop(*element))
-            .then(|| TextIn { parts: pieces.iter().map(super::part).collect(), texts: names.clone() })
+            .then(|| TextIn { parts: segments.iter().map(super::part).collect(), texts: names.clone() })
     };
     merged.iter().map(|(outer, last)| outer.iter().chain([last]).map(test).collect()).collect()
 }
@@ -166,9 +169,12 @@ fn demand(members: &[Member<'_>]) -> Demand {
         |member: &Member<'_>| member.only.as_ref().is_some_and(|only| only.iter().all(|text| text.is_empty()));
     let mut kinds = members.iter().filter(|member| !is_blank(member)).map(|member| ColumnType::from(member.kind));
     let shared = kinds.next().and_then(|first| {
-        kinds.try_fold(first, |shared, kind| match shared == kind {
-            true => Some(shared),
-            false => (shared.is_number() && kind.is_number()).then_some(ColumnType::Decimal),
+        kinds.try_fold(first, |shared, kind| {
+            if shared == kind {
+                Some(shared)
+            } else {
+                (shared.is_number() && kind.is_number()).then_some(ColumnType::Decimal)
+            }
         })
     });
     match shared {

@@ -8,7 +8,7 @@ use super::merged::Merged;
 use crate::engine::validation::{ContextLevel, Interruption, Verdicts, records_in};
 use crate::generate::RecordPosition;
 use crate::input::xml::{Chunk, Nodes, Workers};
-use crate::job::run::{Run, Worker};
+use crate::job::run::{Run, Worker, records};
 use crate::libxml::Stop;
 use crate::model::{Context, NodeId, OutOfReach, Surroundings, Tree};
 use crate::workers::with_queue;
@@ -18,7 +18,7 @@ const BATCH_RECORDS: u32 = 128;
 const MOST_CONTEXT_BYTES: usize = 1 << 20;
 
 /// A worker, and where in the merged document its batch is.
-struct Stage<'a, 'p> {
+struct BatchWorker<'a, 'p> {
     run: Run<'p>,
     context_level: ContextLevel,
     merged: &'a Merged,
@@ -26,44 +26,48 @@ struct Stage<'a, 'p> {
     context: Context,
 }
 
-impl<'p> Appender<'_, 'p> {
-    fn stages<'a>(&self, merged: &'a Merged) -> impl Fn() -> Stage<'a, 'p> + use<'a, 'p> {
-        let (run, context_level) = (self.run, self.context_level);
-        let surroundings =
-            if context_level == ContextLevel::Ancestors { Surroundings::Ancestors } else { Surroundings::Envelope };
-        move || Stage { run, context_level, merged, worker: run.worker(), context: Context::new(surroundings) }
-    }
-
-    pub(super) fn validate_existing(&self, merged: &Merged) -> Result<Verdicts, Interruption> {
-        let (new_stage, mut all) = (self.stages(merged), Verdicts::default());
-        let work = |stage: &mut Stage<'_, 'p>, chunk: &Chunk| stage.existing(&chunk.tree);
-        let workers = Workers { jobs: self.run.session.jobs, own: &mut new_stage(), new: &new_stage, work: &work };
-        let nodes = Nodes::for_expressions(self.run.plan.checks.rules.sees_text_nodes());
-        self.existing.read_again(nodes, workers, |_, _, verdicts| {
-            verdicts.map(|verdicts| all.extend(&verdicts)).map_err(|OutOfReach| Stop::Halted)
-        })?;
-        Ok(all)
-    }
-
-    /// Adds to `all`, which has the verdicts on the existing records.
-    pub(super) fn validate_added(
-        &self,
-        merged: &Merged,
-        record_positions: &[RecordPosition],
-        all: &mut Verdicts,
-    ) -> Result<(), OutOfReach> {
-        let (new_stage, end) = (self.stages(merged), merged.owners.len() as u32);
-        let work = |stage: &mut Stage<'_, 'p>, records| stage.added(records, record_positions);
-        with_queue(self.run.session.jobs, &mut new_stage(), &new_stage, &work, |queue| {
-            for first in (self.existing.envelope.records()..end).step_by(BATCH_RECORDS as usize) {
-                queue.give(first..end.min(first + BATCH_RECORDS));
-            }
-            std::iter::from_fn(|| queue.wait()).try_for_each(|verdicts| verdicts.map(|verdicts| all.extend(&verdicts)))
-        })
-    }
+fn batch_workers<'p, 'a>(
+    appender: &Appender<'_, 'p>,
+    merged: &'a Merged,
+) -> impl Fn() -> BatchWorker<'a, 'p> + use<'a, 'p> {
+    let run = appender.run;
+    let context_level = appender.context_level;
+    let surroundings =
+        if context_level == ContextLevel::Ancestors { Surroundings::Ancestors } else { Surroundings::Envelope };
+    move || BatchWorker { run, context_level, merged, worker: run.worker(), context: Context::new(surroundings) }
 }
 
-impl Stage<'_, '_> {
+pub(super) fn validate_existing<'p>(appender: &Appender<'_, 'p>, merged: &Merged) -> Result<Verdicts, Interruption> {
+    let new_worker = batch_workers(appender, merged);
+    let mut all = Verdicts::default();
+    let work = |batch_worker: &mut BatchWorker<'_, 'p>, chunk: &Chunk| batch_worker.existing(&chunk.tree);
+    let workers = Workers { jobs: appender.run.session.jobs, own: &mut new_worker(), new: &new_worker, work: &work };
+    let nodes = Nodes::for_expressions(appender.run.plan.checks.rules.sees_text_nodes());
+    appender.existing.read_again(nodes, workers, |_, _, verdicts| {
+        verdicts.map(|verdicts| all.extend(&verdicts)).map_err(|OutOfReach| Stop::Halted)
+    })?;
+    Ok(all)
+}
+
+/// Adds to `all`, which has the verdicts on the existing records.
+pub(super) fn validate_added<'p>(
+    appender: &Appender<'_, 'p>,
+    merged: &Merged,
+    record_positions: &[RecordPosition],
+    all: &mut Verdicts,
+) -> Result<(), OutOfReach> {
+    let new_worker = batch_workers(appender, merged);
+    let end = merged.owners.len() as u32;
+    let work = |batch_worker: &mut BatchWorker<'_, 'p>, records| batch_worker.added(records, record_positions);
+    with_queue(appender.run.session.jobs, &mut new_worker(), &new_worker, &work, |queue| {
+        for first in (appender.existing.envelope.records()..end).step_by(BATCH_RECORDS as usize) {
+            queue.give(first..end.min(first + BATCH_RECORDS));
+        }
+        std::iter::from_fn(|| queue.wait()).try_for_each(|verdicts| verdicts.map(|verdicts| all.extend(&verdicts)))
+    })
+}
+
+impl BatchWorker<'_, '_> {
     fn existing(&mut self, batch: &Tree) -> Result<Verdicts, OutOfReach> {
         self.validate(records_in(batch, NodeId::DOCUMENT), |worker, node| worker.tree.copy_subtree(batch, node))
     }
@@ -87,7 +91,7 @@ impl Stage<'_, '_> {
         let mut records = records.peekable();
         let mut verdicts = Verdicts::from(records.peek().map_or(0, |&(_, number)| number));
         context.restart(&mut worker.tree);
-        worker.builder.forget();
+        worker.builder.reset();
         for (record, number) in records {
             context.enter(&mut worker.tree, &merged.tree, *merged.placeholders.get(number as usize).ok_or(OutOfReach)?);
             if context.bytes() > MOST_CONTEXT_BYTES {
@@ -98,6 +102,6 @@ impl Stage<'_, '_> {
             worker.tree.mark_record(node, number);
         }
         context.finish(&mut worker.tree, &merged.tree);
-        run.validate_tree(worker, *context_level, 0, &mut verdicts).map(|()| verdicts)
+        records::validate_tree(*run, worker, *context_level, 0, &mut verdicts).map(|()| verdicts)
     }
 }

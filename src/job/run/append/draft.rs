@@ -1,15 +1,15 @@
 //! The merged document, for the engine. Every violation rejects records of this run, since what exists must stay.
 
-use super::Appender;
 use super::existing::offset_of;
 use super::merged::{Merged, Source};
+use super::{Appender, validation};
 use crate::engine::keys::{Keys, Use, Uses};
 use crate::engine::ledger::Ledger;
 use crate::engine::pending::PendingFinding;
 use crate::engine::validation::{EnvelopeResults, Interruption, ValidationWorker};
 use crate::engine::view::{View, record_of};
 use crate::engine::{self, Baseline, Draft, Envelope, NodeFindings, Passed, Validated};
-use crate::generate::{Flaw, Omission};
+use crate::generate::{BuildError, Omission};
 use crate::job::run::groups::Groups;
 use crate::job::run::row_violations;
 use crate::model::finding::Severity;
@@ -26,50 +26,48 @@ struct MergedDraft<'d, 'a, 'p> {
     /// The keys of all records.
     uses: &'d Uses,
     /// What could not be built in the envelope.
-    flaws: Vec<Flaw>,
+    build_errors: Vec<BuildError>,
     omissions: Vec<Omission>,
     /// The errors in existing records.
     of_existing: NodeFindings,
     rejected_before: usize,
 }
 
-impl Appender<'_, '_> {
-    /// Also gives what the records in placeholders add to totals. None if records were rejected.
-    pub(super) fn validate(
-        &mut self,
-        new: &super::Draft<'_>,
-        merged: &Merged,
-    ) -> Result<Option<(Passed, PartialAggregates)>, Interruption> {
-        let rejected_before = self.ledger.rejected();
-        let (flaws, omissions) = self.move_flaws(new, merged);
-        let (verdicts, mut of_existing) = (self.validate_records(new, merged)?, Vec::new());
-        for finding in verdicts.findings.iter() {
-            match finding.record.and_then(|record| merged.owners[record as usize]) {
-                Some(record) if finding.is_error() || offset_of(finding.origin).is_none() => {
-                    self.ledger.add(PendingFinding { record: Some(record), ..finding });
-                }
-                _ if finding.is_error() => {
-                    of_existing.push((NodeId::DOCUMENT, PendingFinding { record: None, ..finding }))
-                }
-                _ => {}
+/// Also gives what the records in placeholders add to totals. None if records were rejected.
+pub(super) fn validate(
+    appender: &mut Appender<'_, '_>,
+    new: &super::Draft<'_>,
+    merged: &Merged,
+) -> Result<Option<(Passed, PartialAggregates)>, Interruption> {
+    let rejected_before = appender.ledger.rejected();
+    let (build_errors, omissions) = validation::move_build_errors(appender, new, merged);
+    let verdicts = validation::validate_records(appender, new, merged)?;
+    let mut of_existing = Vec::new();
+    for finding in verdicts.findings.iter() {
+        match finding.record.and_then(|record| merged.owners[record as usize]) {
+            Some(record) if finding.is_error() || offset_of(finding.origin).is_none() => {
+                appender.ledger.add(PendingFinding { record: Some(record), ..finding });
             }
+            _ if finding.is_error() => of_existing.push((NodeId::DOCUMENT, PendingFinding { record: None, ..finding })),
+            _ => {}
         }
-        let (target, rules) = (self.target(&merged.tree), &self.run.plan.checks.rules);
-        let mut draft = MergedDraft {
-            appender: self,
-            new,
-            groups: Groups::new(new.part, new.tree, &new.groups),
-            merged,
-            uses: &verdicts.uses,
-            flaws,
-            omissions,
-            of_existing,
-            rejected_before,
-        };
-        draft.reject_in_new(&new.pairing.conflicts);
-        let envelope = Envelope { target, rules, partials: &verdicts.partials, rejected: rejected_before };
-        Ok(engine::validate(&mut draft, envelope)?.map(|passed| (passed, verdicts.partials)))
     }
+    let target = validation::target(appender, &merged.tree);
+    let rules = &appender.run.plan.checks.rules;
+    let mut draft = MergedDraft {
+        appender,
+        new,
+        groups: Groups::new(new.part, new.tree, &new.groups),
+        merged,
+        uses: &verdicts.uses,
+        build_errors,
+        omissions,
+        of_existing,
+        rejected_before,
+    };
+    draft.reject_in_new(&new.pairing.conflicts);
+    let envelope = Envelope { target, rules, partials: &verdicts.partials, rejected: rejected_before };
+    Ok(engine::validate(&mut draft, envelope)?.map(|passed| (passed, verdicts.partials)))
 }
 
 impl MergedDraft<'_, '_, '_> {
@@ -109,9 +107,10 @@ impl<'p> Draft<'p> for MergedDraft<'_, '_, 'p> {
         let order_violations = std::mem::take(&mut envelope_results.order_violations);
         // Only the record itself can show why it is out of place, or spoils a total although it stays.
         let is_misplaced = |child: &Unexpected| view.tree().kind(child.violation.node) == NodeKind::Placeholder;
-        let is_spoilt = |broken: &RuleViolation| broken.is_undecided && self.has_rejected_nothing();
+        let is_undecided = |rule_violation: &RuleViolation| rule_violation.is_undecided && self.has_rejected_nothing();
         if !self.appender.context_level.holds_records()
-            && (order_violations.unexpected.iter().any(is_misplaced) || envelope_results.broken.iter().any(is_spoilt))
+            && (order_violations.unexpected.iter().any(is_misplaced)
+                || envelope_results.broken.iter().any(is_undecided))
         {
             return Err(Interruption::OutOfReach);
         }
@@ -124,11 +123,13 @@ impl<'p> Draft<'p> for MergedDraft<'_, '_, 'p> {
             .collect())
     }
 
-    fn baseline(&mut self, broken: &RuleViolation, context: NodeId) -> Result<Baseline, Interruption> {
+    fn baseline(&mut self, rule_violation: &RuleViolation, context: NodeId) -> Result<Baseline, Interruption> {
         Ok(match self.merged.source(context) {
             Source::New(_) => Baseline::Absent,
-            old if !self.appender.broken_before()?.contains(&(broken.rule, old)) => Baseline::HeldBeforeAppend,
-            _ if broken.violation.severity == Severity::Error => Baseline::Failed,
+            old if !validation::violations_before(self.appender)?.contains(&(rule_violation.rule, old)) => {
+                Baseline::HeldBeforeAppend
+            }
+            _ if rule_violation.violation.severity == Severity::Error => Baseline::Failed,
             // The warning is about the existing file, and was given by the run that wrote it.
             _ => Baseline::Reported,
         })
@@ -141,7 +142,7 @@ impl<'p> Draft<'p> for MergedDraft<'_, '_, 'p> {
     fn amend(&mut self, violations: &mut NodeFindings) {
         row_violations::amend(
             violations,
-            &self.flaws,
+            &self.build_errors,
             &self.omissions,
             &Paths::new(&self.merged.tree, Numbering::None),
         );
@@ -155,37 +156,41 @@ impl<'p> Draft<'p> for MergedDraft<'_, '_, 'p> {
 
     /// Existing keys count as the envelope's, and come first in it, so that of two the new one is the duplicate.
     fn check_keys(&mut self, validated: &Validated<'_, 'p>, restated: Option<Uses>) -> NodeFindings {
-        let (merged, uses, view) = (self.merged, restated.as_ref().unwrap_or(self.uses), validated.view);
+        let merged = self.merged;
+        let uses = restated.as_ref().unwrap_or(self.uses);
+        let view = validated.view;
         let Appender { run, worker, ledger, .. } = self.appender;
         let is_old = |key: &Use| offset_of(key.origin).is_some();
-        let (mut standing, mut claimed) = (Uses::default(), Uses::default());
-        standing.extend(uses, |key| is_old(&key).then_some(Use { record: None, ..key }));
-        let owner = |key: &Use| merged.owners[key.record? as usize].filter(|_| !is_old(key));
+        let mut existing_uses = Uses::default();
+        let mut claimed = Uses::default();
+        existing_uses.extend(uses, |key| is_old(&key).then_some(Use { record: None, ..key }));
+        let owner = |key: &Use| if is_old(key) { None } else { merged.owners[key.record? as usize] };
         claimed.extend(uses, |key| owner(&key).map(|record| Use { record: Some(record), ..key }));
-        let mut nodes = vec![NodeId::DOCUMENT; standing.len()];
+        let mut nodes = vec![NodeId::DOCUMENT; existing_uses.len()];
         for wants_old in [true, false] {
             let counts = |node| matches!(merged.source(view.original(node)), Source::Old(_)) == wants_old;
             let (more, at) = worker.validator.keys_of(validated.target, validated.envelope_results, counts);
-            standing.extend(&more, Some);
+            existing_uses.extend(&more, Some);
             nodes.extend(at.into_iter().map(|node| view.original(node)));
         }
         let mut keys = Keys::new(run.plan.checks.constraints(run.generator.schema));
         keys.claim(claimed, ledger);
-        let key_violations = keys.settle(standing, self.new.part.records.iter().copied(), ledger);
-        keys.report_the_rest(ledger);
+        let key_violations = keys.check_file(existing_uses, self.new.part.records.iter().copied(), ledger);
+        keys.report_remaining_references(ledger);
         key_violations.into_iter().map(|key_violation| (nodes[key_violation.position], key_violation.finding)).collect()
     }
 
     /// The records with a violation of their own go first, since one around them may only follow from it.
     fn reject(&mut self, mut violations: NodeFindings, validated: &Validated<'_, 'p>) {
-        let (new, merged) = (self.new, self.merged);
+        let new = self.new;
+        let merged = self.merged;
         violations.extend(self.check_keys(validated, None));
         violations.extend(new.totals.stale.iter().map(|finding| (NodeId::DOCUMENT, finding.clone())));
-        let is_own = |(node, finding): &(NodeId, PendingFinding)| {
+        let is_of_new_record = |(node, finding): &(NodeId, PendingFinding)| {
             finding.record.is_some()
                 || record_of(&merged.tree, *node).is_some_and(|record| merged.owners[record as usize].is_some())
         };
-        let (own, mut around): (NodeFindings, NodeFindings) = violations.into_iter().partition(is_own);
+        let (own, mut around): (NodeFindings, NodeFindings) = violations.into_iter().partition(is_of_new_record);
         self.reject_each(own);
         if self.has_rejected_nothing() {
             self.reject_in_new(&new.pairing.repeats);

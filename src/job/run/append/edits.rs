@@ -27,8 +27,9 @@ pub(super) struct Outcome<'a> {
 
 pub(super) fn edits(run: Run<'_>, existing: &Existing<'_>, outcome: &Outcome<'_>) -> Result<Vec<Edit>, Error> {
     let Outcome { draft: draft @ Draft { pairing, .. }, merged, view, restated } = *outcome;
-    let (old, tree) = (existing.tree(), view.tree());
-    let reaches_into_records = pairing.twins.values().any(|&twin| old.record(twin).is_some());
+    let old = existing.tree();
+    let tree = view.tree();
+    let reaches_into_records = pairing.matched.values().any(|&counterpart| old.record(counterpart).is_some());
     let reread = reaches_into_records.then(|| existing.with_all_extents()).transpose()?;
     let envelope = reread.as_ref().unwrap_or(&existing.envelope);
     let extent = |element| {
@@ -36,7 +37,7 @@ pub(super) fn edits(run: Run<'_>, existing: &Existing<'_>, outcome: &Outcome<'_>
         envelope
             .extent(element)
             .or_else(of_record)
-            .ok_or_else(|| existing.unfit(element, "it changed while it was read"))
+            .ok_or_else(|| existing.cannot_append(element, "it changed while it was read"))
     };
     let is_top = |&node: &NodeId| {
         let is_new = |node| matches!(merged.source(view.original(node)), Source::New(_));
@@ -50,22 +51,30 @@ pub(super) fn edits(run: Run<'_>, existing: &Existing<'_>, outcome: &Outcome<'_>
     let mut edits = Vec::new();
     for (&element, attributes) in &pairing.attributes {
         let mut xml = String::new();
-        attributes.iter().for_each(|new| write_node(tree, shown[new], Layout::Flat, &mut xml));
+        for new in attributes.iter() {
+            write_node(tree, shown[new], Layout::Flat, &mut xml);
+        }
         edits.push(Edit::Attributes { element: extent(element)?, xml });
     }
     for (&node, text) in restated {
         let Source::Old(node) = merged.source(node) else { continue };
-        let (name, text) = (old.name(node), text.clone());
-        edits.push(match old.parent(node).filter(|_| old.kind(node) == NodeKind::Attribute) {
-            Some(owner) => Edit::Attribute { element: extent(owner)?, name, text },
-            None => Edit::Text { element: extent(node)?, name, text },
+        let name = old.name(node);
+        let text = text.clone();
+        edits.push(match old.parent(node) {
+            Some(owner) if old.kind(node) == NodeKind::Attribute => {
+                Edit::Attribute { element: extent(owner)?, name, text }
+            }
+            _ => Edit::Text { element: extent(node)?, name, text },
         });
     }
-    let (style, mut laid_out) = (Style::of(existing, run.plan.indent)?, Tree::default());
-    let (mut builder, mut built, mut record_laid_out) = (Builder::new(run.generator), Tree::default(), Tree::default());
+    let style = Style::of(existing, run.plan.indent)?;
+    let mut laid_out = Tree::default();
+    let mut builder = Builder::new(run.generator);
+    let mut built = Tree::default();
+    let mut record_laid_out = Tree::default();
     let mut write_record = |record: u32, lead: &str, xml: &mut String| {
         built.clear();
-        builder.forget();
+        builder.reset();
         let node = builder.record(&mut built, RecordPosition::of(record, &draft.record_positions));
         style.lay_out(&built, node, lead, &mut record_laid_out);
         xml.push_str(lead);
@@ -73,10 +82,16 @@ pub(super) fn edits(run: Run<'_>, existing: &Existing<'_>, outcome: &Outcome<'_>
     };
     for (&anchor, added) in &pairing.additions {
         let parent = anchor.parent(old);
-        let is_in_text = added.iter().filter_map(|&new| draft.tree.parent(new)).any(|twin| draft.tree.keeps_text(twin));
-        let (lead, mut xml) = (if is_in_text { String::new() } else { style.lead_in(old, parent) }, String::new());
+        let is_in_text = added
+            .iter()
+            .filter_map(|&new| draft.tree.parent(new))
+            .any(|counterpart| draft.tree.keeps_text(counterpart));
+        let lead = if is_in_text { String::new() } else { style.lead_in(old, parent) };
+        let mut xml = String::new();
         for new in added {
-            if let Some(record) = draft.tree.record(*new).filter(|_| existing.digest.is_some()) {
+            if let Some(record) = draft.tree.record(*new)
+                && existing.digest.is_some()
+            {
                 write_record(record, &lead, &mut xml);
                 continue;
             }
@@ -86,7 +101,9 @@ pub(super) fn edits(run: Run<'_>, existing: &Existing<'_>, outcome: &Outcome<'_>
                 let lead = leads.next().unwrap_or_default();
                 let records =
                     laid_out.placeholder_records(placeholder).filter_map(|record| merged.owners[record as usize]);
-                records.for_each(|record| write_record(record, &lead, xml));
+                for record in records {
+                    write_record(record, &lead, xml);
+                }
             });
         }
         if old.children(parent).next().is_none() {
@@ -111,7 +128,8 @@ struct Style {
 impl Style {
     /// `indents` decides where the root element is empty, and so shows no style.
     fn of(existing: &Existing<'_>, indents: bool) -> Result<Self, Error> {
-        let (tree, root) = (existing.tree(), existing.root);
+        let tree = existing.tree();
+        let root = existing.root;
         let is_empty = tree.child_elements(root).next().is_none();
         let lead = first_lead(tree, root).or((is_empty && indents).then_some("\n  "));
         Ok(Self {
@@ -136,9 +154,10 @@ impl Style {
     fn lay_out(&self, tree: &Tree, top: NodeId, lead: &str, copy: &mut Tree) -> Vec<String> {
         copy.clear();
         // For each open element, how much of `space` comes before its end tag; none where white space would be text.
-        let (mut space, mut open) = (lead.to_owned(), Vec::<usize>::new());
-        let (is_plain, mut leads) =
-            (|node| matches!(tree.kind(node), NodeKind::Element | NodeKind::Placeholder), Vec::new());
+        let mut space = lead.to_owned();
+        let mut open = Vec::<usize>::new();
+        let is_plain = |node| matches!(tree.kind(node), NodeKind::Element | NodeKind::Placeholder);
+        let mut leads = Vec::new();
         tree.walk(top, |step| {
             match step {
                 Step::Enter(node) if is_plain(node) => {

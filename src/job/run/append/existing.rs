@@ -35,10 +35,10 @@ pub(in crate::job::run) fn claim(plan: &RunPlan, session: &Session) -> Result<Op
     if !session.staging.claim(&path)? {
         return Ok(None);
     }
-    XmlFile::open(&path)?.map(Some).map_err(|error| unfit(path, Some(error.line()), &error.to_string()))
+    XmlFile::open(&path)?.map(Some).map_err(|error| cannot_append(path, Some(error.line()), &error.to_string()))
 }
 
-fn unfit(file: PathBuf, line: Option<u64>, problem: &str) -> Error {
+fn cannot_append(file: PathBuf, line: Option<u64>, problem: &str) -> Error {
     Error::Output(Mistake::new(&file, line, format!("cannot append to this file: {problem}")))
 }
 
@@ -61,7 +61,8 @@ impl<'f> Existing<'f> {
         shape: &Shape<'_>,
         mut digest: Option<RecordDigest>,
     ) -> Result<Self, Error> {
-        let (is_record, mut dropped) = (record_test(record_paths), 0);
+        let is_record = record_test(record_paths);
+        let mut dropped = 0;
         let envelope = match &mut digest {
             None => read_envelope(file, &is_record, Records::Inline)?,
             Some(digest) => {
@@ -73,7 +74,8 @@ impl<'f> Existing<'f> {
                 read_envelope(file, &is_record, Records::Reduced(&mut reduce))?
             }
         };
-        let (root, nodes) = (envelope.tree.root_element().unwrap_or(NodeId::DOCUMENT), envelope.tree.len() + dropped);
+        let root = envelope.tree.root_element().unwrap_or(NodeId::DOCUMENT);
+        let nodes = envelope.tree.len() + dropped;
         let existing = Self { file, envelope, root, digest, nodes, record_paths };
         let found = existing.tree().name(root);
         if !found.is(shape.name) {
@@ -82,7 +84,7 @@ impl<'f> Existing<'f> {
                 _ => name.local().to_string(),
             };
             let problem = format!("its root element is {}; the template's is {}", spelled(found), spelled(shape.name));
-            return Err(existing.unfit(root, &problem));
+            return Err(existing.cannot_append(root, &problem));
         }
         Ok(existing)
     }
@@ -110,12 +112,12 @@ impl<'f> Existing<'f> {
             (again, Ok(())) if again.records() == self.envelope.records() => Ok(()),
             (_, Err(Stop::Halted)) => Err(Interruption::OutOfReach),
             (_, Err(Stop::Io(error))) => Err(Interruption::Error(Error::reading(&self.file.path)(error))),
-            _ => Err(Interruption::Error(unfit(self.file.path.clone(), None, "it changed while it was read"))),
+            _ => Err(Interruption::Error(cannot_append(self.file.path.clone(), None, "it changed while it was read"))),
         }
     }
 
-    pub(super) fn unfit(&self, node: NodeId, problem: &str) -> Error {
-        unfit_at(self.file, offset_of(self.tree().origin(node)).unwrap_or(0), problem)
+    pub(super) fn cannot_append(&self, node: NodeId, problem: &str) -> Error {
+        cannot_append_at(self.file, offset_of(self.tree().origin(node)).unwrap_or(0), problem)
     }
 }
 
@@ -130,18 +132,18 @@ fn record_test(record_paths: &[Vec<Name>]) -> impl Fn(&Tree, NodeId) -> bool {
 fn read_envelope(file: &XmlFile, is_record: xml::ElementTest<'_>, records: Records<'_>) -> Result<Envelope, Error> {
     match xml::read_envelope(file, is_record, records) {
         (envelope, Ok(())) if envelope.has_entity_markup => {
-            Err(unfit(file.path.clone(), None, "entities hold elements in it; expand them"))
+            Err(cannot_append(file.path.clone(), None, "entities hold elements in it; expand them"))
         }
         (envelope, Ok(())) => Ok(envelope),
-        (_, Err(Stop::Malformed(malformed))) => Err(unfit_at(file, malformed.offset, malformed.message.text())),
+        (_, Err(Stop::Malformed(malformed))) => Err(cannot_append_at(file, malformed.offset, malformed.message.text())),
         (_, Err(Stop::Io(error))) => Err(Error::reading(&file.path)(error)),
-        (_, Err(Stop::Halted)) => Err(unfit(file.path.clone(), None, "it could not be read to its end")),
+        (_, Err(Stop::Halted)) => Err(cannot_append(file.path.clone(), None, "it could not be read to its end")),
     }
 }
 
-fn unfit_at(file: &XmlFile, offset: u64, problem: &str) -> Error {
+fn cannot_append_at(file: &XmlFile, offset: u64, problem: &str) -> Error {
     let positions = xml::locate(file, [Spot { offset, attribute: None }]).unwrap_or_default();
-    unfit(file.path.clone(), positions.first().map(|position| position.line), problem)
+    cannot_append(file.path.clone(), positions.first().map(|position| position.line), problem)
 }
 
 /// Only nodes of the existing document have one.

@@ -24,7 +24,7 @@ pub(super) struct Merged {
     /// By new node: its copy, or the copy of its twin.
     of_new: Vec<Option<NodeId>>,
     /// By existing element or attribute that has one, its new twin.
-    twins: HashMap<NodeId, NodeId>,
+    matched: HashMap<NodeId, NodeId>,
     /// By record of this tree, the record of the run that it is or takes in.
     pub owners: Vec<Option<u32>>,
     /// By record of this tree, the placeholder that stands for it. Empty if the tree holds the records.
@@ -52,19 +52,20 @@ impl Merged {
         pairing: &Pairing<'_>,
         totals: &HashMap<NodeId, String>,
     ) -> Result<Self, OutOfReach> {
-        let (old, leaves_placeholders) = (existing.tree(), existing.digest.is_some());
+        let old = existing.tree();
+        let leaves_placeholders = existing.digest.is_some();
         let in_placeholders = if leaves_placeholders { existing.envelope.records() as usize } else { 0 };
         let mut merged = Self {
             tree: Tree::with_room_for(old, new),
             sources: Vec::with_capacity(old.len() + new.len()),
             of_new: vec![None; new.len()],
-            twins: pairing.twins.iter().map(|(&new, &old)| (old, new)).collect(),
+            matched: pairing.matched.iter().map(|(&new, &old)| (old, new)).collect(),
             owners: vec![None; in_placeholders],
             placeholders: vec![NodeId::DOCUMENT; in_placeholders],
         };
         merged.sources.push(Source::Old(NodeId::DOCUMENT));
         let parents = pairing.additions.keys().map(|anchor| anchor.parent(old));
-        let of_old = pairing.twins.values().chain(pairing.attributes.keys()).copied().chain(parents);
+        let of_old = pairing.matched.values().chain(pairing.attributes.keys()).copied().chain(parents);
         let of_old = of_old.flat_map(|node| old.ancestors(node).chain([node])).map(Source::Old);
         let of_new = totals.keys().flat_map(|&node| new.ancestors(node).chain([node])).map(Source::New);
         let touched = of_old.chain(of_new).collect();
@@ -87,7 +88,7 @@ impl Merged {
     pub(super) fn counterpart(&self, node: NodeId) -> Option<NodeId> {
         match self.source(node) {
             Source::New(new) => Some(new),
-            Source::Old(old) => self.twins.get(&old).copied(),
+            Source::Old(old) => self.matched.get(&old).copied(),
         }
     }
 
@@ -129,7 +130,10 @@ impl Merger<'_> {
             }
         };
         match old.kind(node) {
-            NodeKind::Element if let Some(record) = old.record(node).filter(|_| self.leaves_placeholders) => {
+            NodeKind::Element
+                if let Some(record) = old.record(node)
+                    && self.leaves_placeholders =>
+            {
                 self.merged.placeholders[record as usize] =
                     self.add_placeholder(old.name(node), record, Source::Old(node));
                 self.add(Anchor::After(node));
@@ -144,8 +148,12 @@ impl Merger<'_> {
             NodeKind::Element => {
                 self.copy(Source::Old(node));
                 let in_tag = |&member: &NodeId| matches!(old.kind(member), NodeKind::Namespace | NodeKind::Attribute);
-                old.members(node).take_while(in_tag).for_each(|member| self.copy(Source::Old(member)));
-                self.pairing.attributes.get(&node).into_iter().flatten().for_each(|&new| self.copy(Source::New(new)));
+                for member in old.members(node).take_while(in_tag) {
+                    self.copy(Source::Old(member));
+                }
+                for &new in self.pairing.attributes.get(&node).into_iter().flatten() {
+                    self.copy(Source::New(new));
+                }
                 self.restate(Source::Old(node));
                 self.add(Anchor::First(node));
             }
@@ -166,15 +174,15 @@ impl Merger<'_> {
         tree.subtree(NodeId::DOCUMENT).next_back().unwrap_or(NodeId::DOCUMENT)
     }
 
-    fn twin_of(&self, source: Source) -> Option<NodeId> {
+    fn counterpart_of(&self, source: Source) -> Option<NodeId> {
         match source {
             Source::New(new) => Some(new),
-            Source::Old(old) => self.merged.twins.get(&old).copied(),
+            Source::Old(old) => self.merged.matched.get(&old).copied(),
         }
     }
 
     fn total(&self, source: Source) -> Option<&String> {
-        if self.totals.is_empty() { None } else { self.totals.get(&self.twin_of(source)?) }
+        if self.totals.is_empty() { None } else { self.totals.get(&self.counterpart_of(source)?) }
     }
 
     /// One node, without its members.
@@ -192,7 +200,7 @@ impl Merger<'_> {
             _ => self.merged.tree.copy_node(from, node),
         }
         if self.merged.tree.len() > before {
-            if let Some(new) = self.twin_of(source) {
+            if let Some(new) = self.counterpart_of(source) {
                 self.merged.of_new[new.index()] = self.merged.tree.subtree(NodeId::DOCUMENT).next_back();
             }
             self.merged.sources.push(source);
@@ -208,7 +216,8 @@ impl Merger<'_> {
     }
 
     fn add(&mut self, anchor: Anchor) {
-        let (new, pairing) = (self.new, self.pairing);
+        let new = self.new;
+        let pairing = self.pairing;
         for &top in pairing.additions.get(&anchor).into_iter().flatten() {
             let declarations = self.lacking_declarations(top);
             if !declarations.is_empty() {
@@ -236,7 +245,9 @@ impl Merger<'_> {
                     }
                 }
                 if matches!(step, Step::Enter(node) if node == top) {
-                    declarations.iter().for_each(|&declaration| self.merged.tree.declare(declaration));
+                    for &declaration in declarations.iter() {
+                        self.merged.tree.declare(declaration);
+                    }
                     self.merged.sources.resize(self.merged.tree.len(), Source::New(top));
                 }
                 Visit::Inside
@@ -245,16 +256,20 @@ impl Merger<'_> {
     }
 
     fn add_as_it_is(&mut self, element: NodeId) {
-        let (Merged { tree, sources, of_new, .. }, new) = (&mut self.merged, self.new);
+        let Merged { tree, sources, of_new, .. } = &mut self.merged;
+        let new = self.new;
         let copy = tree.next_id();
         tree.copy_subtree(new, element);
         sources.extend(new.subtree(element).map(Source::New));
-        new.subtree(element).zip(tree.subtree(copy)).for_each(|(node, copy)| of_new[node.index()] = Some(copy));
+        for (node, copy) in new.subtree(element).zip(tree.subtree(copy)) {
+            of_new[node.index()] = Some(copy);
+        }
     }
 
     /// Those around a new element that it uses, and that the open element of the existing document does not share.
     fn lacking_declarations(&mut self, top: NodeId) -> Vec<Name> {
-        let (new, tree) = (self.new, &self.merged.tree);
+        let new = self.new;
+        let tree = &self.merged.tree;
         let mut prefixes: HashSet<_> = new.declarations(top).map(Name::prefix).collect();
         let around = new.ancestors(top).flat_map(|above| new.declarations(above)).chain([Name::NONE]);
         let differs = |declared: &Name| {

@@ -12,8 +12,8 @@ mod existing;
 mod merged;
 mod pairing;
 mod places;
-mod records;
 mod totals;
+mod validation;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{Run, Settled, Worker, decided, row_violations};
+use super::{Run, RunDecision, Worker, decided, dependents, names, once, records, row_violations};
 use crate::engine::key_retries::DuplicateKeys;
 use crate::engine::keys::Keys;
 use crate::engine::ledger::Ledger;
@@ -29,7 +29,7 @@ use crate::engine::validation::{ContextLevel, Interruption};
 use crate::engine::view::{Changes, View};
 use crate::engine::{Causes, Document, RECORD_NODES, Round, until_stable};
 use crate::error::{Error, Mistake};
-use crate::generate::{Group, Lineage, Part, RecordDigest, RecordPosition, Shape, WrittenRow};
+use crate::generate::{Group, Lineage, Part, RecordDigest, RecordPosition, Shape, WrittenRow, positions, trace};
 use crate::input::xml::{self, Edit, XmlFile};
 use crate::model::outcome::OutputRemark;
 use crate::model::wording::{counted, listed};
@@ -44,7 +44,7 @@ use pairing::{Pairer, Pairing};
 use totals::Totals;
 
 /// The existing file and the records of the run, for the engine.
-struct Extended<'a, 'p> {
+struct ExtendedDocument<'a, 'p> {
     run: Run<'p>,
     worker: Worker<'p>,
     record_paths: &'a [Vec<Name>],
@@ -61,8 +61,8 @@ struct Appender<'a, 'p> {
     shape: &'a Shape<'a>,
     ledger: Ledger,
     causes: Causes,
-    broken_before: Option<HashSet<(usize, Source)>>,
-    as_it_came: Option<Rc<records::AsItCame>>,
+    violations_before: Option<HashSet<(usize, Source)>>,
+    original: Option<Rc<validation::OriginalResults>>,
 }
 
 impl AsMut<Ledger> for Appender<'_, '_> {
@@ -90,61 +90,58 @@ struct Appended {
     written: Vec<WrittenRow>,
 }
 
-struct Tried {
-    settled: Settled,
+struct AppendDecision {
+    decision: RunDecision,
     /// None if every record is rejected.
     appended: Option<Appended>,
 }
 
-impl AsMut<Ledger> for Tried {
+impl AsMut<Ledger> for AppendDecision {
     fn as_mut(&mut self) -> &mut Ledger {
-        &mut self.settled.ledger
+        &mut self.decision.ledger
     }
 }
 
-impl Run<'_> {
-    /// Judges the run's records as a part of `file`, and writes that file with those that pass.
-    pub(super) fn append(
-        self,
-        file: &XmlFile,
-        shape: &Shape<'_>,
-        remarks: &mut Vec<OutputRemark>,
-    ) -> Result<Settled, Error> {
-        let record_paths = self.generator.record_paths();
-        let (generator, jobs) =
-            (self.generator, workers::jobs_for(self.generator.all_records().len(), self.session.jobs));
-        let trace = || generator.trace(&self.parts(None, |_| true));
-        let (lineage, existing) =
-            workers::both(jobs, trace, || Existing::read(file, &record_paths, shape, RecordDigest::of(shape)));
-        generator.keep_lineage(Arc::new(lineage));
-        let mut extended =
-            Extended { run: self, worker: self.worker(), record_paths: &record_paths, existing: existing?, shape };
-        let Tried { settled, appended } = decided(&mut extended)?;
-        generator.keep_lineage(Arc::clone(&settled.lineage));
-        let Some(appended) = appended else {
-            remarks.push(OutputRemark {
-                output: file.path.clone(),
-                words: "nothing was appended, and the file is as it was".to_owned(),
-            });
-            return Ok(settled);
-        };
-        self.session.staging.release_claimed();
-        self.session.staging.declare(&file.path, Purpose { role: Role::Valid, owner: self.owner() })?;
-        let accepted: Vec<u32> =
-            self.generator.all_records().filter(|&record| settled.ledger.accepts(record)).collect();
-        self.note_sending(&file.path, &accepted);
-        let mut output = XmlOutput::create(&self.session.staging, &file.path)?;
-        xml::copy_edited(file, &appended.edits, &mut output).map_err(Error::writing(&file.path))?;
-        output.finish()?;
-        remarks.extend(appended.remarks);
-        Ok(settled)
-    }
+/// Judges the run's records as a part of `file`, and writes that file with those that pass.
+pub(super) fn append(
+    run: Run<'_>,
+    file: &XmlFile,
+    shape: &Shape<'_>,
+    remarks: &mut Vec<OutputRemark>,
+) -> Result<RunDecision, Error> {
+    let record_paths = run.generator.record_paths();
+    let generator = run.generator;
+    let jobs = workers::jobs_for(run.generator.all_records().len(), run.session.jobs);
+    let trace = || trace::trace(generator, &run.parts(None, |_| true));
+    let (lineage, existing) =
+        workers::both(jobs, trace, || Existing::read(file, &record_paths, shape, RecordDigest::of(shape)));
+    generator.keep_lineage(Arc::new(lineage));
+    let mut document =
+        ExtendedDocument { run, worker: run.worker(), record_paths: &record_paths, existing: existing?, shape };
+    let AppendDecision { decision, appended } = decided(&mut document)?;
+    generator.keep_lineage(Arc::clone(&decision.lineage));
+    let Some(appended) = appended else {
+        remarks.push(OutputRemark {
+            output: file.path.clone(),
+            words: "nothing was appended, and the file is as it was".to_owned(),
+        });
+        return Ok(decision);
+    };
+    run.session.staging.release_claimed();
+    run.session.staging.declare(&file.path, Purpose { role: Role::Valid, owner: names::owner(run) })?;
+    let accepted: Vec<u32> = run.generator.all_records().filter(|&record| decision.ledger.accepts(record)).collect();
+    once::add_to_journal(run, &file.path, &accepted);
+    let mut output = XmlOutput::create(&run.session.staging, &file.path)?;
+    xml::copy_edited(file, &appended.edits, &mut output).map_err(Error::writing(&file.path))?;
+    output.finish()?;
+    remarks.extend(appended.remarks);
+    Ok(decision)
 }
 
-impl Document for Extended<'_, '_> {
-    type Decided = Tried;
+impl Document for ExtendedDocument<'_, '_> {
+    type Decided = AppendDecision;
 
-    fn pass(&mut self, context: ContextLevel, duplicates: DuplicateKeys) -> Result<Tried, Interruption> {
+    fn pass(&mut self, context: ContextLevel, duplicates: DuplicateKeys) -> Result<AppendDecision, Interruption> {
         let Self { run, worker, record_paths, existing, shape } = self;
         match (context.holds_records(), &existing.digest) {
             (false, None) => return Err(Interruption::OutOfReach),
@@ -159,40 +156,42 @@ impl Document for Extended<'_, '_> {
             context_level: context,
             existing,
             shape,
-            ledger: Ledger::default().with(duplicates),
+            ledger: Ledger::default().with_duplicates(duplicates),
             causes: Causes::default(),
-            broken_before: None,
-            as_it_came: None,
+            violations_before: None,
+            original: None,
         };
-        appender.settle()
+        appender.decide()
     }
 }
 
 impl Appender<'_, '_> {
-    fn settle(mut self) -> Result<Tried, Interruption> {
+    fn decide(mut self) -> Result<AppendDecision, Interruption> {
         let run = self.run;
-        let row_findings = row_violations::reject_faulty_rows(run.generator, &mut self.ledger);
+        let row_findings = row_violations::reject_invalid_rows(run.generator, &mut self.ledger);
         // A record that completes an existing element cannot be judged without it.
         if !has_keyed_record(self.shape) {
-            let outcasts = run.parts(None, |record| !self.ledger.accepts(record));
-            let kept = (&mut Keys::new(run.plan.checks.constraints(run.generator.schema)), &mut Lineage::default());
-            run.validate_rejected(
+            let rejected = run.parts(None, |record| !self.ledger.accepts(record));
+            let mut keys = Keys::new(run.plan.checks.constraints(run.generator.schema));
+            records::validate_rejected(
+                run,
                 self.worker,
                 self.context_level,
-                outcasts,
-                kept,
+                rejected,
+                &mut keys,
+                &mut Lineage::default(),
                 Some((&mut self.ledger, &row_findings)),
             )?;
         }
         let appended = until_stable(&mut self, Self::round)?;
         let lineage = run.generator.complete_lineage(appended.as_ref().map_or(&[], |appended| &appended.written));
-        let settled = Settled { ledger: self.ledger, row_findings, files: Vec::new(), spool: None, lineage };
-        Ok(Tried { settled, appended })
+        let decision = RunDecision { ledger: self.ledger, row_findings, files: Vec::new(), spool: None, lineage };
+        Ok(AppendDecision { decision, appended })
     }
 
     /// Stable with None once no record is left.
     fn round(&mut self) -> Result<Round<Option<Appended>>, Interruption> {
-        self.run.reject_dependents(&mut self.ledger);
+        dependents::reject_dependents(self.run, &mut self.ledger);
         let Some(part) = self.run.parts(None, |record| self.ledger.accepts(record)).pop() else {
             return Ok(Round::Stable(None));
         };
@@ -205,11 +204,14 @@ impl Appender<'_, '_> {
 
     /// None if it rejected records.
     fn try_part(&mut self, part: &Part) -> Result<Option<Appended>, Interruption> {
-        let (generator, existing, shape, mut tree) = (self.run.generator, self.existing, self.shape, Tree::default());
+        let generator = self.run.generator;
+        let existing = self.existing;
+        let shape = self.shape;
+        let mut tree = Tree::default();
         let is_record = |tree: &Tree, new, old| tree.record(new).or(existing.tree().record(old)).is_some();
         let pair = |tree: &Tree| match Pairer::pair(generator, existing, tree, shape) {
             paired if existing.digest.is_none() => paired.map_err(Interruption::Error),
-            Ok(pairing) if !pairing.twins.iter().any(|(&new, &old)| is_record(tree, new, old)) => Ok(pairing),
+            Ok(pairing) if !pairing.matched.iter().any(|(&new, &old)| is_record(tree, new, old)) => Ok(pairing),
             // It has looked into sketches, or may have.
             _ => Err(Interruption::OutOfReach),
         };
@@ -230,7 +232,7 @@ impl Appender<'_, '_> {
         let totals = Totals::new(existing.tree(), &tree, &pairing);
         let merged = Merged::new(existing, &tree, &pairing, &totals.texts)?;
         let draft = Draft { part, tree: &tree, groups, record_positions, pairing, totals };
-        let Some((passed, partials)) = self.validate(&draft, &merged)? else { return Ok(None) };
+        let Some((passed, partials)) = draft::validate(self, &draft, &merged)? else { return Ok(None) };
         self.ensure_totals_known(&draft, &merged, &passed.changes, &partials)?;
         passed.pending.report(true, &mut self.ledger);
         self.appended(&draft, &merged, passed.changes, written).map(Some).map_err(Interruption::Error)
@@ -239,7 +241,7 @@ impl Appender<'_, '_> {
     fn build(&mut self, part: &Part, tree: &mut Tree) -> (Vec<Group>, Vec<RecordPosition>) {
         let builder = &mut self.worker.builder;
         // The totals depend on the rows that the records write, and those may depend on where the records stand now.
-        if self.run.generator.records_need_positions() {
+        if positions::records_need_positions(self.run.generator) {
             builder.digested(tree, part, self.existing.digest.clone());
             let mut lineage = Lineage::default();
             lineage.add_records(&mut builder.written);
@@ -256,15 +258,17 @@ impl Appender<'_, '_> {
         changes: &Changes,
         partials: &PartialAggregates,
     ) -> Result<(), Interruption> {
-        let unknown = draft.totals.unknown.iter().filter_map(|tally| Some((merged.of_new(tally.new)?, tally.line)));
+        let unknown =
+            draft.totals.unknown.iter().filter_map(|affected| Some((merged.of_new(affected.new)?, affected.line)));
         let mut unknown: BTreeMap<NodeId, u64> =
             unknown.filter(|(node, _)| !changes.restated.contains_key(node)).collect();
         if !unknown.is_empty() {
             let wrong = unknown.keys().map(|&node| (node, format!("{}?", merged.tree.text(node)))).collect();
             let view = View::new(&merged.tree, &Changes { restated: wrong, ..Changes::default() }, &Ledger::default());
-            let broken = self.worker.validator.rule_violations(view.tree(), partials)?;
-            for broken in broken.into_iter().filter(|broken| broken.restated.is_some()) {
-                unknown.remove(&view.original(broken.violation.node));
+            let rule_violations = self.worker.validator.rule_violations(view.tree(), partials)?;
+            for rule_violation in rule_violations.into_iter().filter(|rule_violation| rule_violation.restated.is_some())
+            {
+                unknown.remove(&view.original(rule_violation.violation.node));
             }
         }
         let Some((&node, &line)) = unknown.first_key_value() else { return Ok(()) };
@@ -284,18 +288,22 @@ impl Appender<'_, '_> {
         mut changes: Changes,
         written: Vec<WrittenRow>,
     ) -> Result<Appended, Error> {
-        let view = match changes.restated.is_empty() {
-            true => View::unchanged(&merged.tree),
-            false => View::new(&merged.tree, &changes, &Ledger::default()),
+        let view = if changes.restated.is_empty() {
+            View::unchanged(&merged.tree)
+        } else {
+            View::new(&merged.tree, &changes, &Ledger::default())
         };
-        for (new, &old) in draft.pairing.twins.iter().filter(|(new, _)| draft.totals.texts.contains_key(*new)) {
+        for (new, &old) in draft.pairing.matched.iter().filter(|(new, _)| draft.totals.texts.contains_key(*new)) {
             let text = &draft.totals.texts[new];
-            if let Some(node) = merged.of_new(*new).filter(|_| self.existing.tree().text(old) != text) {
+            if let Some(node) = merged.of_new(*new)
+                && self.existing.tree().text(old) != text
+            {
                 changes.restated.entry(node).or_insert_with(|| text.clone());
             }
         }
         let outcome = edits::Outcome { draft, merged, view: &view, restated: &changes.restated };
-        let (path, kept) = (&self.existing.file.path, &draft.pairing.kept);
+        let path = &self.existing.file.path;
+        let kept = &draft.pairing.kept;
         let kept = (!kept.is_empty()).then(|| format!("kept the existing {}", listed(kept)));
         let new_parents = draft.pairing.new_parents.iter().map(|(name, &count)| {
             format!("added {} with a key that it did not have", counted(count, &format!("{name} element")))

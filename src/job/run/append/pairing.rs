@@ -10,7 +10,7 @@ use super::existing::Existing;
 use super::places::{Anchor, Siblings};
 use crate::engine::pending::{PendingFinding, See, clipped};
 use crate::error::{Error, Mistake};
-use crate::generate::{Generator, Numbering as Counting, Shape, Total, Value};
+use crate::generate::{Generator, Numbering as Counting, Shape, Total, Value, shape};
 use crate::input::table::key::normalized;
 use crate::model::message::{Message, message};
 use crate::model::wording::counted;
@@ -24,7 +24,7 @@ pub(super) struct Pair {
 
 /// A value that this run worked out from its own rows, in a part of the document that has older ones too.
 #[derive(Clone, Copy)]
-pub(super) struct Tally<'s> {
+pub(super) struct AffectedTotal<'s> {
     /// None if it is no plain count or sum.
     pub total: Option<&'s Total>,
     pub line: u64,
@@ -37,12 +37,12 @@ pub(super) struct Tally<'s> {
 #[derive(Default)]
 pub(super) struct Pairing<'s> {
     /// By new node, the existing element or attribute that it is.
-    pub twins: HashMap<NodeId, NodeId>,
+    pub matched: HashMap<NodeId, NodeId>,
     /// New elements, by where they go.
     pub additions: HashMap<Anchor, Vec<NodeId>>,
     /// By existing element, the new attributes that it lacks.
     pub attributes: HashMap<NodeId, Vec<NodeId>>,
-    pub tallies: Vec<Tally<'s>>,
+    pub affected_totals: Vec<AffectedTotal<'s>>,
     /// New turns of a loop that writes its position: each with its loop, and its position after the existing ones.
     pub positions: Vec<(NodeId, u32, u32)>,
     /// New nodes that contradict the existing ones, or whose key names none.
@@ -70,8 +70,8 @@ struct Index {
     new: HashMap<Vec<String>, NodeId>,
 }
 
-enum Fate {
-    Twin(NodeId),
+enum Placement {
+    Matched(NodeId),
     Added,
     Refused,
 }
@@ -84,30 +84,39 @@ impl<'a, 's> Pairer<'a, 's> {
         shape: &'s Shape<'s>,
     ) -> Result<Pairing<'s>, Error> {
         let mut pairer = Self { generator, existing, old: existing.tree(), new, found: Pairing::default() };
-        let roots = new.root_element().map(|new| Pair { old: existing.root, new });
-        roots.into_iter().try_for_each(|roots| pairer.twins(roots, shape, roots))?;
+        if let Some(new) = new.root_element() {
+            let roots = Pair { old: existing.root, new };
+            pairer.pair_elements(roots, shape, roots)?;
+        }
         Ok(pairer.found)
     }
 
     /// `scope` is the nearest turn of a loop around the pair, or else the roots.
-    fn twins(&mut self, pair: Pair, shape: &'s Shape<'s>, scope: Pair) -> Result<(), Error> {
-        let (old, new, scope) = (self.old, self.new, if shape.repeat.is_some() { pair } else { scope });
-        self.found.twins.insert(pair.new, pair.old);
+    fn pair_elements(&mut self, pair: Pair, shape: &'s Shape<'s>, scope: Pair) -> Result<(), Error> {
+        let old = self.old;
+        let new = self.new;
+        let scope = if shape.repeat.is_some() { pair } else { scope };
+        self.found.matched.insert(pair.new, pair.old);
         for (name, value) in &shape.attributes {
             let Some(node) = new.attribute(pair.new, *name) else { continue };
-            let twin = old.attribute(pair.old, *name);
-            self.found.twins.extend(twin.map(|twin| (node, twin)));
-            if twin.is_none() && matches!(value, Value::OfCells | Value::OfRows(_)) && !new.text(node).is_empty() {
+            let counterpart = old.attribute(pair.old, *name);
+            self.found.matched.extend(counterpart.map(|counterpart| (node, counterpart)));
+            if counterpart.is_none() && matches!(value, Value::OfCells | Value::OfRows(_)) && !new.text(node).is_empty()
+            {
                 self.add_attribute(pair, node);
             }
-            self.value(node, twin, (value, shape), scope);
+            self.value(node, counterpart, value, shape, scope);
         }
-        shape.text.iter().for_each(|value| self.value(pair.new, Some(pair.old), (value, shape), scope));
+        if let Some(value) = &shape.text {
+            self.value(pair.new, Some(pair.old), value, shape, scope);
+        }
 
-        let (siblings, mut indexes, mut taken) = (Siblings::new(old, pair.old), HashMap::new(), HashSet::new());
-        let mut fates = Vec::new();
+        let siblings = Siblings::new(old, pair.old);
+        let mut indexes = HashMap::new();
+        let mut taken = HashSet::new();
+        let mut placements = Vec::new();
         for (child, inner) in self.children(pair.new, shape) {
-            let fate = match inner {
+            let placement = match inner {
                 Shape { key, .. } if !key.is_empty() => {
                     let index = indexes.entry(inner.id).or_insert_with(|| self.index(&siblings, inner));
                     self.by_key(child, inner, index)
@@ -116,15 +125,15 @@ impl<'a, 's> Pairer<'a, 's> {
                 Shape { is_record: false, holds_records: false, .. } if !self.is_in_record(child) => {
                     self.ensure_first_of_its_kind(&siblings, inner)?
                 }
-                _ => Fate::Added,
+                _ => Placement::Added,
             };
-            if let Fate::Twin(twin) = fate {
-                taken.insert(twin);
-                self.twins(Pair { old: twin, new: child }, inner, scope)?;
+            if let Placement::Matched(counterpart) = placement {
+                taken.insert(counterpart);
+                self.pair_elements(Pair { old: counterpart, new: child }, inner, scope)?;
             }
-            fates.push((child, inner, fate));
+            placements.push((child, inner, placement));
         }
-        self.place(&siblings, shape, &fates, scope)
+        self.place(&siblings, shape, &placements, scope)
     }
 
     fn is_in_record(&self, node: NodeId) -> bool {
@@ -135,10 +144,14 @@ impl<'a, 's> Pairer<'a, 's> {
     fn children(&self, parent: NodeId, shape: &'s Shape<'s>) -> Vec<(NodeId, &'s Shape<'s>)> {
         let mut next = 0;
         let with_shape = |child| {
-            let id = self.generator.element_of(self.new, child);
+            let id = shape::element_of(self.generator, self.new, child);
             let gave_it = |inner: &Shape<'_>| match id {
                 Some(id) => inner.id == id,
-                None => !inner.is_record && inner.name == self.new.name(child) && agrees(self.new, child, inner),
+                None => {
+                    !inner.is_record
+                        && inner.name == self.new.name(child)
+                        && has_fixed_attributes(self.new, child, inner)
+                }
             };
             let at = (next..shape.children.len()).chain(0..next).find(|&at| gave_it(&shape.children[at]))?;
             next = at + usize::from(shape.children[at].repeat.is_none());
@@ -153,38 +166,43 @@ impl<'a, 's> Pairer<'a, 's> {
         if ["", "xml"].contains(&prefix) || self.old.namespace_of(pair.old, prefix) == Some(name.namespace()) {
             return self.found.attributes.entry(pair.old).or_default().push(attribute);
         }
-        let complaint = message!("but the prefix of {} is not declared for it", name);
+        let problem = message!("but the prefix of {} is not declared for it", name);
         self.found
             .conflicts
-            .push((attribute, self.finding(attribute, &complaint, Some(See::Place(self.old.origin(pair.old))))));
+            .push((attribute, self.finding(attribute, &problem, Some(See::Place(self.old.origin(pair.old))))));
     }
 
-    fn value(&mut self, new: NodeId, old: Option<NodeId>, (value, shape): (&'s Value, &Shape<'_>), scope: Pair) {
+    fn value(&mut self, new: NodeId, old: Option<NodeId>, value: &'s Value, shape: &Shape<'_>, scope: Pair) {
         let text = own_text(self.new, new);
         let other = old.filter(|&old| !text.is_empty() && own_text(self.old, old) != text);
         match (value, other) {
-            (Value::OfRows(total), _) => {
-                self.found.tallies.push(Tally { total: total.as_ref(), line: shape.line, new, old, scope })
-            }
+            (Value::OfRows(total), _) => self.found.affected_totals.push(AffectedTotal {
+                total: total.as_ref(),
+                line: shape.line,
+                new,
+                old,
+                scope,
+            }),
             (Value::OfCells, Some(old)) => {
-                let (element, stays) = (shape.name, Message::value(&own_text(self.old, old)));
+                let element = shape.name;
+                let stays = Message::value(&own_text(self.old, old));
                 let advice = if shape.key.is_empty() {
                     format!(" (another {element} needs g:each or g:key)")
                 } else {
                     String::new()
                 };
-                let complaint =
+                let problem =
                     message!("but append changes no value{}, and the existing {} has {}", advice, element, stays);
-                self.found.conflicts.push((new, self.finding(new, &complaint, Some(See::Place(self.old.origin(old))))));
+                self.found.conflicts.push((new, self.finding(new, &problem, Some(See::Place(self.old.origin(old))))));
             }
             (Value::OfRun | Value::Fixed(_), Some(_)) => _ = self.found.kept.insert(self.new.name(new).qualified()),
             _ => {}
         }
     }
 
-    fn finding(&self, node: NodeId, complaint: &Message, see: Option<See>) -> PendingFinding {
+    fn finding(&self, node: NodeId, problem: &Message, see: Option<See>) -> PendingFinding {
         let text = own_text(self.new, node);
-        let wording = Wording::about_value(message!("is {}, {}", Message::value(&text), complaint));
+        let wording = Wording::about_value(message!("is {}, {}", Message::value(&text), problem));
         let path = Paths::new(self.new, Numbering::None).of(node);
         PendingFinding {
             path,
@@ -202,8 +220,9 @@ impl<'a, 's> Pairer<'a, 's> {
         index
     }
 
-    fn by_key(&mut self, child: NodeId, shape: &Shape<'_>, index: &mut Index) -> Fate {
-        let (key, name) = (key_of(self.new, child, shape), shape.name);
+    fn by_key(&mut self, child: NodeId, shape: &Shape<'_>, index: &mut Index) -> Placement {
+        let key = key_of(self.new, child, shape);
+        let name = shape.name;
         let node = shape.key.iter().flat_map(|field| field.nodes(self.new, child)).next().unwrap_or(child);
         if key.iter().all(String::is_empty) {
             let wording =
@@ -212,28 +231,28 @@ impl<'a, 's> Pairer<'a, 's> {
                 child,
                 PendingFinding { wording, value: None, ..self.finding(node, &Message::default(), None) },
             ));
-            return Fate::Refused;
+            return Placement::Refused;
         }
         let first = *index.new.entry(key.clone()).or_insert(node);
         if first != node {
-            let complaint =
+            let problem =
                 message!("but a run has one {} for each key (g:group-by joins rows), and this key is used", name);
-            self.found.repeats.push((child, self.finding(node, &complaint, Some(See::Place(self.new.origin(first))))));
-            return Fate::Refused;
+            self.found.repeats.push((child, self.finding(node, &problem, Some(See::Place(self.new.origin(first))))));
+            return Placement::Refused;
         }
         match index.old.get(&key).map_or(&[][..], Vec::as_slice) {
             [] if shape.holds_records => {
                 *self.found.new_parents.entry(name.qualified()).or_default() += 1;
-                Fate::Added
+                Placement::Added
             }
-            [] => Fate::Added,
-            &[twin] => Fate::Twin(twin),
-            twins => {
-                let complaint = message!("but more than one existing {} has this key, the second", name);
+            [] => Placement::Added,
+            &[counterpart] => Placement::Matched(counterpart),
+            matched => {
+                let problem = message!("but more than one existing {} has this key, the second", name);
                 self.found
                     .conflicts
-                    .push((child, self.finding(node, &complaint, Some(See::Place(self.old.origin(twins[1]))))));
-                Fate::Refused
+                    .push((child, self.finding(node, &problem, Some(See::Place(self.old.origin(matched[1]))))));
+                Placement::Refused
             }
         }
     }
@@ -245,28 +264,30 @@ impl<'a, 's> Pairer<'a, 's> {
         shape: &Shape<'_>,
         parent: &Shape<'_>,
         taken: &HashSet<NodeId>,
-    ) -> Result<Fate, Error> {
-        let (named, name) = (siblings.named(shape.name), shape.name);
-        let namesakes = parent.children.iter().filter(|other| other.name.is(name));
-        let is_sole = named.len() == 1 && namesakes.clone().count() == 1 && !shape.holds_records;
+    ) -> Result<Placement, Error> {
+        let named = siblings.named(shape.name);
+        let name = shape.name;
+        let same_named = parent.children.iter().filter(|other| other.name.is(name));
+        let is_sole = named.len() == 1 && same_named.clone().count() == 1 && !shape.holds_records;
         let fitting: Vec<NodeId> =
-            named.iter().copied().filter(|&old| is_sole || agrees(self.old, old, shape)).collect();
-        let has_loop = namesakes.clone().any(|other| other.repeat.is_some());
-        if fitting.len() > if has_loop { 1 } else { namesakes.count() } {
-            let (count, parent) = (counted(fitting.len(), "element"), parent.name);
+            named.iter().copied().filter(|&old| is_sole || has_fixed_attributes(self.old, old, shape)).collect();
+        let has_loop = same_named.clone().any(|other| other.repeat.is_some());
+        if fitting.len() > if has_loop { 1 } else { same_named.count() } {
+            let count = counted(fitting.len(), "element");
+            let parent = parent.name;
             let problem = format!(
                 "{parent} holds {count} named {name}; say which is meant with g:key on line {} of the template",
                 shape.line
             );
-            return Err(self.existing.unfit(fitting[1], &problem));
+            return Err(self.existing.cannot_append(fitting[1], &problem));
         }
-        Ok(fitting.into_iter().find(|old| !taken.contains(old)).map_or(Fate::Added, Fate::Twin))
+        Ok(fitting.into_iter().find(|old| !taken.contains(old)).map_or(Placement::Added, Placement::Matched))
     }
 
     /// A loop of the envelope sums records up, which a second set of its elements would not do.
-    fn ensure_first_of_its_kind(&self, siblings: &Siblings<'_>, shape: &Shape<'_>) -> Result<Fate, Error> {
+    fn ensure_first_of_its_kind(&self, siblings: &Siblings<'_>, shape: &Shape<'_>) -> Result<Placement, Error> {
         if siblings.named(shape.name).is_empty() && !has_totals(shape) {
-            return Ok(Fate::Added);
+            return Ok(Placement::Added);
         }
         let message = format!(
             "{0} repeats outside the records; to append, say with g:key which existing {0} each is",
@@ -283,28 +304,30 @@ impl<'a, 's> Pairer<'a, 's> {
         &mut self,
         siblings: &Siblings<'_>,
         parent: &Shape<'_>,
-        fates: &[(NodeId, &'s Shape<'s>, Fate)],
+        placements: &[(NodeId, &'s Shape<'s>, Placement)],
         scope: Pair,
     ) -> Result<(), Error> {
         // What the template writes once after a new element stays after it.
-        let once: Vec<(u32, NodeId)> = (fates.iter())
-            .filter_map(|(_, shape, fate)| match fate {
-                Fate::Twin(twin) if shape.repeat.is_none() => Some((shape.id, *twin)),
+        let once: Vec<(u32, NodeId)> = (placements.iter())
+            .filter_map(|(_, shape, placement)| match placement {
+                Placement::Matched(counterpart) if shape.repeat.is_none() => Some((shape.id, *counterpart)),
                 _ => None,
             })
             .collect();
         let mut counts = HashMap::new();
-        for run in fates.chunk_by(|a, b| a.1.id == b.1.id) {
+        for run in placements.chunk_by(|a, b| a.1.id == b.1.id) {
             let shape = run[0].1;
             let added: Vec<NodeId> =
-                run.iter().filter(|(_, _, fate)| matches!(fate, Fate::Added)).map(|run| run.0).collect();
+                run.iter().filter(|(_, _, placement)| matches!(placement, Placement::Added)).map(|run| run.0).collect();
             if added.is_empty() {
                 continue;
             }
-            let limit = once.iter().filter(|&&(id, _)| id > shape.id).map(|&(_, twin)| twin).min();
+            let limit = once.iter().filter(|&&(id, _)| id > shape.id).map(|&(_, counterpart)| counterpart).min();
             self.found.additions.entry(siblings.anchor(shape, parent, limit)).or_default().extend(&added);
-            let is_turn = |old: &&NodeId| agrees(self.old, **old, shape) && once.iter().all(|(_, twin)| twin != *old);
-            let before = siblings.named(shape.name).iter().filter(is_turn).count() as u32;
+            let is_iteration = |old: &&NodeId| {
+                has_fixed_attributes(self.old, **old, shape) && once.iter().all(|(_, counterpart)| counterpart != *old)
+            };
+            let before = siblings.named(shape.name).iter().filter(is_iteration).count() as u32;
             match shape.repeat {
                 None => added.iter().for_each(|&node| self.added(node, shape, scope)),
                 Some(Counting::None) => {}
@@ -329,7 +352,7 @@ impl<'a, 's> Pairer<'a, 's> {
         let attributes =
             shape.attributes.iter().filter_map(|(name, value)| Some((self.new.attribute(node, *name)?, value)));
         for (node, value) in attributes.chain(shape.text.iter().map(|value| (node, value))).collect::<Vec<_>>() {
-            self.value(node, None, (value, shape), scope);
+            self.value(node, None, value, shape, scope);
         }
         for (child, inner) in self.children(node, shape).into_iter().filter(|(_, inner)| inner.repeat.is_none()) {
             self.added(child, inner, scope);
@@ -343,7 +366,7 @@ fn has_totals(shape: &Shape<'_>) -> bool {
 }
 
 /// Whether it has the template's fixed attributes.
-fn agrees(tree: &Tree, element: NodeId, shape: &Shape<'_>) -> bool {
+fn has_fixed_attributes(tree: &Tree, element: NodeId, shape: &Shape<'_>) -> bool {
     let differs = |name, fixed: &str| tree.attribute(element, name).is_some_and(|own| tree.text(own) != fixed);
     let has_any = |name| tree.attribute(element, name).is_some();
     let fixed = || {

@@ -45,8 +45,9 @@ impl<'t> Siblings<'t> {
 
     /// After the last of its name, and then as late as the XSD, or else the template, allows; but before `limit`.
     pub(super) fn anchor(&self, shape: &Shape<'_>, parent: &Shape<'_>, limit: Option<NodeId>) -> Anchor {
-        let (name, is_early) = (shape.name, |child: &NodeId| limit.is_none_or(|limit| *child < limit));
-        let namesake = self.named(name).iter().copied().rfind(is_early);
+        let name = shape.name;
+        let is_early = |child: &NodeId| limit.is_none_or(|limit| *child < limit);
+        let same_name = self.named(name).iter().copied().rfind(is_early);
         let is_later_in_template = |other: Name| {
             let mut others = parent.children.iter().filter(|sibling| sibling.name.is(other));
             others.next().is_some_and(|first| first.id > shape.id)
@@ -55,13 +56,13 @@ impl<'t> Siblings<'t> {
             Some(declaration) if !declaration.may_follow(other, name) => false,
             Some(declaration) if !declaration.may_follow(name, other) => true,
             // Where names mix freely, as in a log, what is new comes last.
-            Some(declaration) if declaration.may_follow(name, name) && namesake.is_some() => true,
-            _ => namesake.is_none() && !is_later_in_template(other),
+            Some(declaration) if declaration.may_follow(name, name) && same_name.is_some() => true,
+            _ => same_name.is_none() && !is_later_in_template(other),
         };
         let mut passes = HashMap::new();
-        let later = self.tree.child_elements(self.parent).filter(|&child| Some(child) > namesake).take_while(is_early);
+        let later = self.tree.child_elements(self.parent).filter(|&child| Some(child) > same_name).take_while(is_early);
         let passed = later
             .take_while(|&child| *passes.entry(self.tree.name(child)).or_insert_with_key(|&other| may_pass(other)));
-        passed.last().or(namesake).map_or(Anchor::First(self.parent), Anchor::After)
+        passed.last().or(same_name).map_or(Anchor::First(self.parent), Anchor::After)
     }
 }

@@ -4,7 +4,7 @@
 
 use hashbrown::HashMap;
 
-use super::pairing::{Pairing, Tally, own_text};
+use super::pairing::{AffectedTotal, Pairing, own_text};
 use crate::engine::pending::{PendingFinding, clipped};
 use crate::generate::Measure;
 use crate::model::message::{Message, message};
@@ -19,7 +19,7 @@ pub(super) struct Totals<'s> {
     /// Existing totals that were wrong already.
     pub stale: Vec<PendingFinding>,
     /// Only a rule can restate these.
-    pub unknown: Vec<Tally<'s>>,
+    pub unknown: Vec<AffectedTotal<'s>>,
 }
 
 enum Sum {
@@ -31,12 +31,13 @@ enum Sum {
 impl<'s> Totals<'s> {
     pub(super) fn new(old: &Tree, new: &Tree, pairing: &Pairing<'s>) -> Self {
         let mut totals = Self::default();
-        for &tally in &pairing.tallies {
-            let (shown, before) = (own_text(new, tally.new), tally.old.map(|node| own_text(old, node)));
-            match (tally.sum(old, new, pairing), tally.old.zip(before.as_deref())) {
+        for &affected in &pairing.affected_totals {
+            let shown = own_text(new, affected.new);
+            let before = affected.old.map(|node| own_text(old, node));
+            match (affected.sum(old, new, pairing), affected.old.zip(before.as_deref())) {
                 (Some(Sum::Right(sum)), _) => {
                     let text = shaped_like(&plain(sum), &shown);
-                    totals.texts.insert(tally.new, shaped_like(&text, before.as_deref().unwrap_or_default()));
+                    totals.texts.insert(affected.new, shaped_like(&text, before.as_deref().unwrap_or_default()));
                 }
                 (Some(Sum::Stale(right)), Some((node, before))) => {
                     let right = Message::value(&shaped_like(&plain(right), before));
@@ -45,39 +46,44 @@ impl<'s> Totals<'s> {
                         Message::value(before),
                         right
                     ));
-                    let (path, value) = (Paths::new(old, Numbering::None).of(node), Some(clipped(before)));
+                    let path = Paths::new(old, Numbering::None).of(node);
+                    let value = Some(clipped(before));
                     totals.stale.push(PendingFinding {
                         path,
                         value,
                         ..PendingFinding::error("append", old.origin(node), wording)
                     });
                 }
-                _ => totals.unknown.push(tally),
+                _ => totals.unknown.push(affected),
             }
         }
         totals
     }
 }
 
-impl Tally<'_> {
+impl AffectedTotal<'_> {
     fn sum(self, old: &Tree, new: &Tree, pairing: &Pairing<'_>) -> Option<Sum> {
         let total = self.total?;
-        let (own, before) = (number(new, self.new)?, self.old.map(|node| number(old, node)));
+        let own = number(new, self.new)?;
+        let before = self.old.map(|node| number(old, node));
         let is_same = |a: Number, b| a.compare(b).is_some_and(std::cmp::Ordering::is_eq);
-        for witness in &total.witnesses {
-            let mut nodes = witness.nodes(new, self.scope.new);
+        for operand in &total.operands {
+            let mut nodes = operand.nodes(new, self.scope.new);
             // It is what the total is made of only if it gives this run's own.
             if !measured(total.measure, new, &nodes).is_some_and(|sum| is_same(sum, own)) {
                 continue;
             }
-            let existing = measured(total.measure, old, &witness.nodes(old, self.scope.old))?;
+            let existing = measured(total.measure, old, &operand.nodes(old, self.scope.old))?;
             if before.is_some_and(|before| !before.is_some_and(|before| is_same(before, existing))) {
                 return Some(Sum::Stale(existing));
             }
-            nodes.retain(|node| !pairing.twins.contains_key(node));
+            nodes.retain(|node| !pairing.matched.contains_key(node));
             return plus(existing, measured(total.measure, new, &nodes)?).map(Sum::Right);
         }
-        plus(before.flatten().filter(|_| total.adds_up)?, own).map(Sum::Right)
+        if !total.adds_up {
+            return None;
+        }
+        plus(before.flatten()?, own).map(Sum::Right)
     }
 }
 

@@ -5,31 +5,30 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
+use super::RunPlan;
 use super::spool::RecordSpool;
-use super::{Run, RunPlan};
 use crate::model::{Layout, NodeId, Tree, write_with_placeholders};
 use crate::output::XmlOutput;
 
 /// It is printed anew for each use, since it can be half of a large document.
 #[derive(Clone, Copy)]
-pub(super) struct Frame<'a> {
+pub(super) struct EnvelopeBytes<'a> {
     envelope: &'a Tree,
     plan: &'a RunPlan,
 }
 
-impl<'a> Run<'a> {
-    pub(super) fn frame(self, envelope: &'a Tree) -> Frame<'a> {
-        Frame { envelope, plan: self.plan }
+impl<'a> EnvelopeBytes<'a> {
+    pub(super) fn new(envelope: &'a Tree, plan: &'a RunPlan) -> Self {
+        Self { envelope, plan }
     }
-}
 
-impl Frame<'_> {
     /// Calls `visit` with the records of each placeholder and the bytes that come before them. Gives the bytes after the last.
     fn each_placeholder(self, mut visit: impl FnMut(&[u8], Range<u32>) -> io::Result<()>) -> io::Result<Vec<u8>> {
         let Self { envelope, plan } = self;
         let (layout, line_end) = if plan.indent { (Layout::Indented(0), "") } else { (Layout::Flat, "\n") };
         let mut text = format!("<?xml version=\"1.0\" encoding=\"{}\"?>{line_end}", plan.encoding.name());
-        let (mut bytes, mut visited) = (plan.encoding.bom().to_vec(), Ok(()));
+        let mut bytes = plan.encoding.bom().to_vec();
+        let mut visited = Ok(());
         write_with_placeholders(envelope, NodeId::DOCUMENT, layout, &mut text, &mut |placeholder, text| {
             plan.encoding.encode(text, &mut bytes);
             if visited.is_ok() {
@@ -57,13 +56,13 @@ impl Frame<'_> {
     }
 
     /// The first record of each placeholder, with what comes before it.
-    pub(super) fn forecast(self) -> Vec<(u32, Vec<u8>)> {
-        let mut forecast = Vec::new();
+    pub(super) fn prediction(self) -> Vec<(u32, Vec<u8>)> {
+        let mut prediction = Vec::new();
         let _ = self.each_placeholder(|before, records| {
-            forecast.push((records.start, before.to_vec()));
+            prediction.push((records.start, before.to_vec()));
             Ok(())
         });
-        forecast
+        prediction
     }
 
     /// Whether `spool` has just the room for it.
@@ -78,7 +77,7 @@ impl Frame<'_> {
 
     /// Where it fits, the spool becomes the output.
     pub(super) fn write_to(self, spool: Option<&RecordSpool>, output: &mut XmlOutput) -> io::Result<()> {
-        let Some(spool) = spool.filter(|spool| spool.has_room() && self.fits(spool) && output.adopt(spool.file()))
+        let Some(spool) = spool.filter(|spool| spool.has_reserved() && self.fits(spool) && output.adopt(spool.file()))
         else {
             return self.copy_to(spool, output, XmlOutput::copy);
         };

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::rows::{Asked, ColumnSlot, ComputedColumn, Enclosing, JoinKind, Names, SourceSettings, Sources};
+use super::rows::{ColumnDemands, ColumnSlot, ComputedColumn, Enclosing, JoinKind, Names, SourceSettings, Sources};
 use super::template::{self, ElementId, Role, Template, TemplateSource, Text};
-use super::{once, passed};
+use super::{journal_keys, pass_through};
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
 use crate::input::table::Table;
@@ -48,47 +48,49 @@ pub(crate) struct GeneratorSettings<'a> {
 pub(crate) type SchemaChoice<'a, 'x> = &'a dyn Fn(Name, &[Name]) -> Result<Option<&'x Schema>, String>;
 
 /// It serves any rows that have the same columns.
-pub(super) struct Blueprint<'x> {
+pub(super) struct CompiledFlow<'x> {
     pub template: Template<'x>,
     pub schema: Option<&'x Schema>,
     pub file_name: Option<Text>,
-    pub passed: Vec<ColumnSlot>,
-    pub keys: once::Keys,
-    pub asked: Asked,
+    pub pass_through: Vec<ColumnSlot>,
+    pub keys: journal_keys::Keys,
+    pub demands: ColumnDemands,
 }
 
-impl<'x> Blueprint<'x> {
+impl<'x> CompiledFlow<'x> {
     pub(super) fn compile(
-        recipe: &GeneratorSettings<'_>,
+        config: &GeneratorSettings<'_>,
         sources: &Sources,
         choose_schema: SchemaChoice<'_, 'x>,
     ) -> Result<Self, Error> {
-        let mut names = Names::new(sources, recipe.params);
-        let mut template = template::parse(recipe.template, &mut names)?;
+        let mut names = Names::new(sources, config.params);
+        let mut template = template::parse(config.template, &mut names)?;
         let root = &template[Template::ROOT];
         let schema = choose_schema(root.name, &root.declarations)
             .map_err(|message| template.mistake(Template::ROOT, message))?;
         let declaration = schema.and_then(|schema| schema.root(root.name));
-        template::conform(&mut template, declaration, recipe.appends)?;
+        template::conform(&mut template, declaration, config.appends)?;
         template::drop_layout(&mut template, schema);
         // With `once`, a list whose rows were records would be in the first file alone.
         let is_list = |source: SourceId| {
-            let join = recipe.sources[source.index()].join.as_ref();
-            join.is_some_and(|join| join.only_used || join.kind == JoinKind::Lookup && !recipe.once.is_empty())
+            let join = config.sources[source.index()].join.as_ref();
+            join.is_some_and(|join| join.only_used || join.kind == JoinKind::Lookup && !config.once.is_empty())
         };
         template::choose_records(&mut template, sources, is_list, |template, id| {
-            recipe.record.is_some_and(|record| is_named(template, id, record, recipe.now))
+            config.record.is_some_and(|record| is_named(template, id, record, config.now))
         })?;
         // An XSD vouches for the path; a predicate can be tried only on data.
-        if let Some(record) = recipe.record.filter(|record| schema.is_none() && !record.text().contains('['))
-            && !template.iter().any(|(id, _)| is_named(&template, id, record, recipe.now))
+        if let Some(record) = config.record.filter(|record| schema.is_none() && !record.text().contains('['))
+            && !template.iter().any(|(id, _)| is_named(&template, id, record, config.now))
         {
             let message = format!("the record path {} matches no element of the template", record.text());
             return Err(template.mistake(Template::ROOT, message));
         }
-        if let Some(record) = recipe.record.filter(|_| recipe.record_is_given) {
-            let is_kept_whole = |id| template[id].role == Role::Record || template.wholes.contains(&id);
-            if !template.iter().any(|(id, _)| is_kept_whole(id) && is_named(&template, id, record, recipe.now)) {
+        if let Some(record) = config.record
+            && config.record_is_given
+        {
+            let is_atomic = |id| template[id].role == Role::Record || template.atomic_groups.contains(&id);
+            if !template.iter().any(|(id, _)| is_atomic(id) && is_named(&template, id, record, config.now)) {
                 let own = template.records().next().expect("a template has a record");
                 let message = format!(
                     "--record {} cannot take effect, since the record here is {}; name a loop or an element around \
@@ -99,46 +101,46 @@ impl<'x> Blueprint<'x> {
                 return Err(template.mistake(own, message));
             }
         }
-        if !recipe.encoding.is_portable() && !recipe.appends {
-            let name = recipe.encoding.name();
+        if !config.encoding.is_portable() && !config.appends {
+            let name = config.encoding.name();
             let message =
                 format!("Java's XML parser cannot read a file in {name}; choose another encoding, such as UTF-8");
-            return Err(Error::Flow(Mistake::in_file(recipe.flow, message)));
+            return Err(Error::Flow(Mistake::in_file(config.flow, message)));
         }
-        ensure_encodable(&template, recipe.encoding)?;
+        ensure_encodable(&template, config.encoding)?;
         let mut file_name =
-            recipe.file_name.map(|name| compile_file_name(name, recipe, &mut template, &mut names)).transpose()?;
+            config.file_name.map(|name| compile_file_name(name, config, &mut template, &mut names)).transpose()?;
 
-        let passed = passed::find(recipe, &mut template, sources)?;
-        let mut keys = once::Keys::compile(recipe, &mut template, &mut names)?;
-        let mut asked = Asked::default();
-        template::note_demands(&mut template, &mut asked);
-        keys.note_demands(&mut asked);
+        let pass_through = pass_through::find(config, &mut template, sources)?;
+        let mut keys = journal_keys::Keys::compile(config, &mut template, &mut names)?;
+        let mut demands = ColumnDemands::default();
+        template::add_demands(&mut template, &mut demands);
+        keys.add_demands(&mut demands);
         if let Some(name) = &mut file_name {
-            name.note_demands(&mut asked);
+            name.add_demands(&mut demands);
         }
-        Ok(Self { template, schema, file_name, passed, keys, asked })
+        Ok(Self { template, schema, file_name, pass_through, keys, demands })
     }
 
     /// The rows of a source that nothing reads would vanish without a word.
     pub(super) fn ensure_all_used(
         &self,
-        recipe: &GeneratorSettings<'_>,
+        config: &GeneratorSettings<'_>,
         sources: &Sources,
         computed: &[ComputedColumn],
     ) -> Result<(), Error> {
         let of_template = self.template.elements.iter().map(|element| &element.usage);
         let usages = of_template.chain(computed.iter().map(|column| &column.usage));
         let used: Vec<SourceId> =
-            usages.flat_map(|usage| &usage.sources).flat_map(|&read| sources.lineage(read)).collect();
-        for ((id, source), settings) in sources.iter().zip(recipe.sources) {
+            usages.flat_map(|usage| &usage.sources).flat_map(|&read| sources.owner_chain(read)).collect();
+        for ((id, source), settings) in sources.iter().zip(config.sources) {
             let is_lookup = source.owner.is_some_and(|(_, kind)| kind == JoinKind::Lookup);
             if !is_lookup && !used.contains(&id) {
                 let message = format!(
                     "the template never uses ${}; loop over it with g:each, or take it out of the flow",
                     source.name
                 );
-                return Err(Error::Flow(Mistake::at(recipe.flow, settings.name.line, message)));
+                return Err(Error::Flow(Mistake::at(config.flow, settings.name.line, message)));
             }
         }
         Ok(())
@@ -149,7 +151,9 @@ fn is_named(template: &Template<'_>, id: ElementId, record: &Pattern, now: Now) 
     let mut tree = Tree::default();
     for element in template.path_to(id).map(|id| &template[id]) {
         tree.open(element.name, Origin::UNKNOWN);
-        element.declarations.iter().for_each(|&declaration| tree.declare(declaration));
+        for &declaration in &element.declarations {
+            tree.declare(declaration);
+        }
     }
     record.matches(&Env::new(&tree, now), tree.current()) == Ok(true)
 }
@@ -173,7 +177,7 @@ fn ensure_encodable(template: &Template<'_>, encoding: Charset) -> Result<(), Er
 
 fn compile_file_name(
     name: &Located<String>,
-    recipe: &GeneratorSettings<'_>,
+    config: &GeneratorSettings<'_>,
     template: &mut Template<'_>,
     names: &mut Names<'_>,
 ) -> Result<Text, Error> {
@@ -184,13 +188,15 @@ fn compile_file_name(
             let message = message!("in the name of the valid output: {}", error.message);
             if name.line == 0 {
                 // This error is plain text, so redaction could not find the columns in it later.
-                Error::Usage(if recipe.redacts { message.without_columns() } else { message }.into_text())
+                Error::Usage(if config.redacts { message.without_columns() } else { message }.into_text())
             } else {
-                Error::Flow(Mistake::at(recipe.flow, name.line, message))
+                Error::Flow(Mistake::at(config.flow, name.line, message))
             }
         })?;
     if let Some(repeat) = &mut root.repeat {
-        compiled.usage.loop_columns.iter().for_each(|&slot| repeat.note_read(slot));
+        for &slot in &compiled.usage.loop_columns {
+            repeat.add_read_column(slot);
+        }
     }
     Ok(compiled.value)
 }

@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use super::{ByRow, Sources, row_of};
+use super::{ByRow, row_of};
 use crate::model::message::{Message, message};
 use crate::model::{Origin, Place, RowId, Wording};
 use crate::spill::packed::{Pack, Packed, Packer, Unpacker};
@@ -10,11 +10,11 @@ use crate::xpath::Failure;
 
 /// From the least to the worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Harm {
+pub(crate) enum Impact {
     /// The rest of its record can still be checked.
     BadCell,
     /// Its record is rejected unseen, since any other finding would only follow from this one.
-    RuleViolation,
+    BadRow,
     /// An orphan or a duplicate: it is in no record.
     Detached,
 }
@@ -24,23 +24,23 @@ pub(crate) struct RowViolation {
     /// The row that is rejected for it.
     pub row: RowId,
     pub origin: Origin,
-    pub harm: Harm,
+    pub impact: Impact,
     pub rule: &'static str,
     pub wording: Wording,
     pub value: Option<String>,
 }
 
 impl RowViolation {
-    pub(in crate::generate) fn new(row: RowId, origin: Origin, harm: Harm, wording: Wording) -> Self {
+    pub(in crate::generate) fn new(row: RowId, origin: Origin, impact: Impact, wording: Wording) -> Self {
         let origin = if row_of(origin).is_some() { origin } else { Place::Row(row).into() };
-        Self { row, origin, harm, rule: "source", wording, value: None }
+        Self { row, origin, impact, rule: "source", wording, value: None }
     }
 }
 
 impl Pack for RowViolation {
     fn kind(&self) -> impl Hash + Eq {
         let column = if let Place::Cell(cell) = self.origin.place() { Some(cell.column) } else { None };
-        (self.row.source, self.harm, self.rule, self.wording.follows_name, column)
+        (self.row.source, self.impact, self.rule, self.wording.follows_name, column)
     }
 
     fn pack(&self, model: &Self, out: &mut Packer<'_>) {
@@ -50,7 +50,8 @@ impl Pack for RowViolation {
     }
 
     fn unpack<'a>(model: &'a Self, from: &mut Unpacker<'a>) -> Self {
-        let ((row, origin), wording) = (from.take(), Wording::unpack(&model.wording, from));
+        let (row, origin) = from.take();
+        let wording = Wording::unpack(&model.wording, from);
         Self { row: RowId { row, ..model.row }, origin, wording, value: from.optional(&model.value), ..*model }
     }
 }
@@ -59,8 +60,8 @@ impl Pack for RowViolation {
 pub(crate) type RowViolations = Packed<RowViolation>;
 
 impl RowViolations {
-    pub(in crate::generate) fn harm(&self, position: usize) -> Harm {
-        self.open(position).0.harm
+    pub(in crate::generate) fn impact(&self, position: usize) -> Impact {
+        self.open(position).0.impact
     }
 
     /// The row and the origin of one.
@@ -75,41 +76,18 @@ impl RowViolations {
         (0..self.len()).map(|position| self.place(position).0)
     }
 
-    pub(crate) fn by_origin(&self) -> FaultsByOrigin {
+    pub(crate) fn by_origin(&self) -> ViolationsByOrigin {
         let origins = (0..self.len()).map(|position| (self.place(position).1, position));
-        FaultsByOrigin(origins.filter_map(|found| Some((row_of(found.0)?, found))).collect())
+        ViolationsByOrigin(origins.filter_map(|found| Some((row_of(found.0)?, found))).collect())
     }
 }
 
-pub(crate) struct FaultsByOrigin(ByRow<(Origin, usize)>);
+pub(crate) struct ViolationsByOrigin(ByRow<(Origin, usize)>);
 
-impl FaultsByOrigin {
+impl ViolationsByOrigin {
     /// The position of the last fault there.
     pub(crate) fn at(&self, origin: Origin) -> Option<usize> {
         self.0.of(row_of(origin)?).iter().rfind(|found| found.0 == origin).map(|found| found.1)
-    }
-}
-
-impl Sources {
-    pub(in crate::generate) fn add_violation(&mut self, fault: RowViolation) {
-        self.worsen(fault.row, fault.harm);
-        self.faults.push(&fault);
-    }
-
-    pub(super) fn worsen(&mut self, row: RowId, harm: Harm) {
-        let source = &mut self.list[row.source.index()];
-        for known in [&mut source.harm[row.row as usize], &mut source.worst_harm] {
-            *known = (*known).max(Some(harm));
-        }
-    }
-
-    pub(crate) fn faults(&self) -> &RowViolations {
-        &self.faults
-    }
-
-    #[inline]
-    pub(in crate::generate) fn harm(&self, row: RowId) -> Option<Harm> {
-        self[row.source].harm[row.row as usize]
     }
 }
 

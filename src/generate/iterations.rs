@@ -6,7 +6,7 @@ use compact_str::CompactString;
 use hashbrown::{HashMap, HashSet};
 use typed_arena::Arena;
 
-use super::rows::{ColumnSlot, Harm, Member, RowList, Scope, no_tree, single_text};
+use super::rows::{ColumnSlot, Impact, Member, RowList, Scope, no_tree, single_text};
 use super::template::{Element, Loop};
 use crate::input::table::key::normalized;
 use crate::model::message::{Message, message};
@@ -14,14 +14,16 @@ use crate::model::{Origin, RowId, Wording, is_blank};
 use crate::xpath::{self, Direction, Env, EvalError, Expression, Form, Item, Now};
 
 /// A key or a condition failed on this member. It stays among the turns, so that its record is rejected whole.
-pub(super) struct Mishap {
+pub(super) struct MemberError {
     pub member: Member,
     pub error: EvalError,
 }
 
 /// Appends what `g:each` gives.
 pub(super) fn members(scope: &Scope<'_>, repeat: &Loop, out: &mut Vec<Member>) -> Result<(), EvalError> {
-    if let Some(source) = repeat.source.filter(|_| repeat.is_whole_source) {
+    if let Some(source) = repeat.source
+        && repeat.is_whole_source
+    {
         out.extend(scope.rows(source).into_iter().map(|row| Member::Row(RowId { source, row })));
         return Ok(());
     }
@@ -48,39 +50,41 @@ pub(super) fn arrange(
     scope: &mut Scope<'_>,
     element: &Element<'_>,
     repeat: &Loop,
-    turns: &mut Vec<Member>,
-) -> Vec<Mishap> {
+    iterations: &mut Vec<Member>,
+) -> Vec<MemberError> {
     if repeat.group_by.is_empty() && repeat.sort_by.is_empty() && element.condition.is_none() {
         return Vec::new();
     }
-    let mut arranger = Arranger { scope, mishaps: Vec::new() };
+    let mut arranger = Arranger { scope, member_errors: Vec::new() };
     if !repeat.group_by.is_empty() {
-        *turns = arranger.grouped(&repeat.group_by, turns);
+        *iterations = arranger.grouped(&repeat.group_by, iterations);
     }
     if !repeat.sort_by.is_empty() {
-        *turns = arranger.order(&repeat.sort_by, turns).into_iter().map(|at| turns[at as usize].clone()).collect();
+        *iterations =
+            arranger.order(&repeat.sort_by, iterations).into_iter().map(|at| iterations[at as usize].clone()).collect();
     }
     if let Some(condition) = &element.condition {
-        let (size, mut position) = (turns.len(), 0);
-        turns.retain(|member| {
+        let size = iterations.len();
+        let mut position = 0;
+        iterations.retain(|member| {
             position += 1;
             arranger.at(member, position, size, |scope| scope.test(condition)).unwrap_or(true)
         });
     }
     // A cell that fails several keys is one thing to fix.
     let mut seen = HashSet::new();
-    arranger.mishaps.retain(|Mishap { member, error }| seen.insert((member.first_row(), error.to_string())));
-    arranger.mishaps
+    arranger.member_errors.retain(|MemberError { member, error }| seen.insert((member.first_row(), error.to_string())));
+    arranger.member_errors
 }
 
 /// The positions of `members` in the order of their keys. A key that fails counts as blank.
 pub(super) fn order(scope: &mut Scope<'_>, keys: &[(Expression, Direction)], members: &[Member]) -> Vec<u32> {
-    Arranger { scope, mishaps: Vec::new() }.order(keys, members)
+    Arranger { scope, member_errors: Vec::new() }.order(keys, members)
 }
 
 struct Arranger<'a, 's> {
     scope: &'a mut Scope<'s>,
-    mishaps: Vec<Mishap>,
+    member_errors: Vec<MemberError>,
 }
 
 type SortKey<'a> = Option<Item<'a>>;
@@ -96,15 +100,17 @@ impl Arranger<'_, '_> {
         self.scope.enter(member.clone(), position, size);
         let result = evaluate(self.scope);
         self.scope.leave();
-        result.map_err(|error| self.mishaps.push(Mishap { member: member.clone(), error })).ok()
+        result.map_err(|error| self.member_errors.push(MemberError { member: member.clone(), error })).ok()
     }
 
     fn grouped(&mut self, keys: &[Expression], members: &[Member]) -> Vec<Member> {
         let mut groups: Vec<(&Member, RowList)> = Vec::new();
-        let (mut positions, mut key) = (HashMap::<CompactString, usize>::new(), String::new());
+        let mut positions = HashMap::<CompactString, usize>::new();
+        let mut key = String::new();
         let mut part = String::new();
         // The rows of a group mostly stand together.
-        let (mut last_key, mut last_group) = (String::new(), 0);
+        let mut last_key = String::new();
+        let mut last_group = 0;
         for (member, position) in members.iter().zip(1..) {
             key.clear();
             let known = self.at(member, position, members.len(), |scope| {
@@ -133,7 +139,7 @@ impl Arranger<'_, '_> {
         let group = |(first, mut rows): (&Member, RowList)| {
             let Some(RowId { source, .. }) = first.first_row() else { return first.clone() };
             // The first row speaks for the group, which one with its cells out of place cannot do.
-            let sound = rows.iter().position(|&row| sources.harm(RowId { source, row }) < Some(Harm::RuleViolation));
+            let sound = rows.iter().position(|&row| sources.impact(RowId { source, row }) < Some(Impact::BadRow));
             rows[..=sound.unwrap_or(0)].rotate_right(1);
             Member::Group(source, Arc::new(rows))
         };
@@ -171,7 +177,7 @@ impl Arranger<'_, '_> {
         let mut order: Vec<u32> = (0..members.len() as u32).collect();
         for (values, (_, direction)) in columns.into_iter().zip(keys).rev() {
             let refused = xpath::misordered(&values, &env).into_iter();
-            self.mishaps.extend(refused.map(|(at, error)| Mishap { member: members[at].clone(), error }));
+            self.member_errors.extend(refused.map(|(at, error)| MemberError { member: members[at].clone(), error }));
             xpath::sort(&mut order, &values, *direction, &env);
         }
         order
@@ -186,13 +192,15 @@ pub(super) struct Difference {
 }
 
 pub(super) fn differences(scope: &Scope<'_>, repeat: &Loop, member: &Member) -> Vec<Difference> {
-    let Some((source, [first, others @ ..])) = member.rows().filter(|_| !repeat.read_once.is_empty()) else {
+    if repeat.read_once.is_empty() {
+        return Vec::new();
+    }
+    let Some((source, [first, others @ ..])) = member.rows() else {
         return Vec::new();
     };
     let sources = scope.sources;
     let mut differences = Vec::new();
-    for row in
-        others.iter().map(|&row| RowId { source, row }).filter(|&row| sources.harm(row) < Some(Harm::RuleViolation))
+    for row in others.iter().map(|&row| RowId { source, row }).filter(|&row| sources.impact(row) < Some(Impact::BadRow))
     {
         for &slot in &repeat.read_once {
             let (value, origin) = match (sources.read(slot, *first), sources.read(slot, row.row)) {

@@ -14,7 +14,7 @@ const MOST_RECENT: usize = 1024;
 type Warning = (Option<u32>, Origin, u64);
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Warned {
+pub(crate) struct SeenWarnings {
     /// Sorted. It only grows at its end, so it spills well.
     early: Vec<Warning>,
     /// The latest, and those that came out of order.
@@ -22,7 +22,7 @@ pub(crate) struct Warned {
     recent: usize,
 }
 
-impl Warned {
+impl SeenWarnings {
     /// Whether it is new.
     pub(crate) fn add(&mut self, finding: &PendingFinding) -> bool {
         let warning =
@@ -40,7 +40,9 @@ impl Warned {
 
     pub(crate) fn renumber(&mut self, new: impl Fn(Option<u32>) -> Option<u32>) {
         self.early.extend(std::mem::take(&mut self.others));
-        self.early.iter_mut().for_each(|(record, ..)| *record = new(*record));
+        for (record, ..) in &mut self.early {
+            *record = new(*record);
+        }
         self.early.sort_unstable();
     }
 }
@@ -52,18 +54,21 @@ mod tests {
 
     #[test]
     fn only_the_first_of_equal_warnings_is_new() {
-        let (mut random, mut warned, mut seen) = (fastrand::Rng::with_seed(7), Warned::default(), BTreeSet::new());
+        let mut random = fastrand::Rng::with_seed(7);
+        let mut seen_warnings = SeenWarnings::default();
+        let mut seen = BTreeSet::new();
         for turn in 0..30_000 {
             if turn == 20_000 {
-                warned.renumber(|record| record.map(|old| 9000 - old));
+                seen_warnings.renumber(|record| record.map(|old| 9000 - old));
                 seen = seen.iter().map(|&(record, line, word)| (9000 - record, line, word)).collect();
             }
             let record = if random.u8(..10) == 0 { random.u32(..9000) } else { turn / 4 };
-            let (line, word) = (random.u32(..2), random.bool());
+            let line = random.u32(..2);
+            let word = random.bool();
             let finding =
                 PendingFinding::error("rule", Place::TemplateLine(line).into(), Wording::whole(word.to_string()));
             assert_eq!(
-                warned.add(&PendingFinding { record: Some(record), ..finding }),
+                seen_warnings.add(&PendingFinding { record: Some(record), ..finding }),
                 seen.insert((record, line, word))
             );
         }

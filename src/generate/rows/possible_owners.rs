@@ -9,49 +9,50 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::joins::Side;
-use super::{Harm, Sources};
+use super::{Impact, Sources};
 use crate::input::table::key::normalized;
 use crate::input::table::{Looks, Table};
 use crate::model::{RowId, SourceId};
 
 #[derive(Debug, Default)]
-pub(in crate::generate) struct Claims {
-    pub list: Vec<Claim>,
+pub(in crate::generate) struct PossibleOwners {
+    pub list: Vec<PossibleOwner>,
     /// The broken rows that may have lost their key.
     pub keyless: Vec<u32>,
 }
 
 /// A row whose cells may be out of place, and a row that has a key which it could have had.
 #[derive(Debug, Clone, Copy)]
-pub(in crate::generate) struct Claim {
+pub(in crate::generate) struct PossibleOwner {
     pub broken: u32,
-    pub claimed: u32,
+    pub candidate: u32,
 }
 
 type Key<'a> = SmallVec<[Cow<'a, str>; 2]>;
 
 impl Sources {
     /// The claims of a source's rows on the others, when these columns group them.
-    pub(in crate::generate) fn claims_in_groups(&self, source: SourceId, columns: Vec<u16>) -> Claims {
+    pub(in crate::generate) fn possible_groups(&self, source: SourceId, columns: Vec<u16>) -> PossibleOwners {
         let side = Side { sources: self, source, columns };
-        side.claims_on(&side)
+        side.possible_owners_in(&side)
     }
 }
 
 impl<'a> Side<'a> {
     /// Gives each sound row of `other` at most one claim.
-    pub(super) fn claims_on(&self, other: &Self) -> Claims {
+    pub(super) fn possible_owners_in(&self, other: &Self) -> PossibleOwners {
         let mut broken: Vec<u32> = self.table().flaws().iter().map(|flaw| flaw.row).collect();
         broken.dedup();
         if broken.is_empty() || self.columns.is_empty() {
-            return Claims::default();
+            return PossibleOwners::default();
         }
-        let mut case = Case::new(self, other, &broken);
-        let keyless = case.keyless(&broken);
-        case.claim_for(&keyless);
-        let is_sound = |&row: &u32| other.sources.harm(RowId { source: other.source, row }) < Some(Harm::RuleViolation);
-        let claim = |claimed| Some(Claim { broken: case.keys.get(&other.key(claimed))?.claimant?, claimed });
-        Claims { list: (0..other.table().len()).filter(is_sound).filter_map(claim).collect(), keyless }
+        let mut matcher = KeyMatcher::new(self, other, &broken);
+        let keyless = matcher.keyless(&broken);
+        matcher.assign_keyless(&keyless);
+        let is_sound = |&row: &u32| other.sources.impact(RowId { source: other.source, row }) < Some(Impact::BadRow);
+        let possible_owner =
+            |candidate| Some(PossibleOwner { broken: matcher.keys.get(&other.key(candidate))?.broken_row?, candidate });
+        PossibleOwners { list: (0..other.table().len()).filter(is_sound).filter_map(possible_owner).collect(), keyless }
     }
 
     fn table(&self) -> &'a Table {
@@ -74,7 +75,9 @@ impl<'a> Side<'a> {
             };
             for value in values {
                 let rows = holders.entry(normalized(&value).into_owned()).or_default();
-                rows.extend((rows.last() != Some(&row)).then_some(row));
+                if rows.last() != Some(&row) {
+                    rows.push(row);
+                }
             }
         }
         holders
@@ -82,18 +85,18 @@ impl<'a> Side<'a> {
 }
 
 #[derive(Default)]
-struct Standing {
-    claimant: Option<u32>,
+struct KeyState {
+    broken_row: Option<u32>,
     /// A whole row of the claiming side has this key.
     has_rows: bool,
 }
 
 /// The broken rows of one side, and the keys of the other.
-struct Case<'s, 'a> {
+struct KeyMatcher<'s, 'a> {
     own: &'s Side<'a>,
     /// Both sides are one table, so a key that no other row has is a group of its own.
     is_grouping: bool,
-    keys: HashMap<Key<'a>, Standing>,
+    keys: HashMap<Key<'a>, KeyState>,
     /// By broken row, the keys that its cells could hold.
     held: HashMap<u32, Vec<Key<'a>>>,
     /// The rows that are not broken.
@@ -102,38 +105,40 @@ struct Case<'s, 'a> {
     is_in_runs: bool,
 }
 
-impl<'s, 'a> Case<'s, 'a> {
+impl<'s, 'a> KeyMatcher<'s, 'a> {
     fn new(own: &'s Side<'a>, other: &Side<'a>, broken: &[u32]) -> Self {
         let is_whole = |row: &u32| broken.binary_search(row).is_err();
         let is_grouping = own.source == other.source;
         let others = (0..other.table().len()).filter(|row| !is_grouping || is_whole(row));
-        let mut keys: HashMap<_, _> = others.map(|row| (other.key(row), Standing::default())).collect();
+        let mut keys: HashMap<_, _> = others.map(|row| (other.key(row), KeyState::default())).collect();
 
         let holders: Vec<_> = own.columns.iter().map(|&column| own.holders(column, broken)).collect();
         let mut held: HashMap<u32, Vec<Key<'a>>> = HashMap::new();
-        for (key, standing) in &mut keys {
+        for (key, key_state) in &mut keys {
             let parts = holders.iter().zip(key).map(|(holders, part)| holders.get(&**part));
             let Some(parts) = parts.collect::<Option<Vec<_>>>() else { continue };
             let fewest = parts.iter().copied().min_by_key(|rows| rows.len()).into_iter().flatten();
             for &row in fewest.filter(|row| parts.iter().all(|rows| rows.binary_search(row).is_ok())) {
-                standing.claimant.get_or_insert(row);
+                key_state.broken_row.get_or_insert(row);
                 held.entry(row).or_default().push(key.clone());
             }
         }
 
         let whole: Vec<u32> = (0..own.table().len()).filter(is_whole).collect();
-        let (mut has_long_run, mut is_scattered) = (false, false);
+        let mut has_long_run = false;
+        let mut is_scattered = false;
         for run in whole.chunk_by(|&a, &b| own.key(a) == own.key(b)) {
             has_long_run |= run.len() > 1;
-            if let Some(standing) = keys.get_mut(&own.key(run[0])) {
-                is_scattered |= std::mem::replace(&mut standing.has_rows, true);
+            if let Some(key_state) = keys.get_mut(&own.key(run[0])) {
+                is_scattered |= std::mem::replace(&mut key_state.has_rows, true);
             }
         }
         Self { own, is_grouping, keys, held, whole, is_in_runs: has_long_run && !is_scattered }
     }
 
     fn keyless(&self, broken: &[u32]) -> Vec<u32> {
-        let (table, looks) = (self.own.table(), Looks::of(self.own.table(), &self.whole));
+        let table = self.own.table();
+        let looks = Looks::of(self.own.table(), &self.whole);
         let held = |row: u32| self.held.get(&row).map_or(&[][..], Vec::as_slice);
         let leads = self.own.columns.contains(&0);
         let has_lost_key = |&row: &u32| {
@@ -161,15 +166,15 @@ impl<'s, 'a> Case<'s, 'a> {
         places.filter_map(|place| Some(self.own.key(*self.whole.get(place)?)))
     }
 
-    fn claim_for(&mut self, keyless: &[u32]) {
+    fn assign_keyless(&mut self, keyless: &[u32]) {
         let Some(&first) = keyless.first() else { return };
         for &row in keyless {
             for key in self.keys_around(row).collect::<Vec<_>>() {
-                self.keys.entry(key).and_modify(|standing| _ = standing.claimant.get_or_insert(row));
+                self.keys.entry(key).and_modify(|key_state| _ = key_state.broken_row.get_or_insert(row));
             }
         }
-        for standing in self.keys.values_mut().filter(|standing| !self.is_in_runs || !standing.has_rows) {
-            standing.claimant.get_or_insert(first);
+        for key_state in self.keys.values_mut().filter(|key_state| !self.is_in_runs || !key_state.has_rows) {
+            key_state.broken_row.get_or_insert(first);
         }
     }
 }

@@ -13,8 +13,8 @@ use super::{Run, Worker, row_violations};
 use crate::engine::pending::{PendingFinding, simple_value};
 use crate::engine::validation::ContextLevel;
 use crate::engine::view::{group_of, record_of};
-use crate::engine::{Baseline, UNKNOWN_AS_IT_CAME};
-use crate::generate::{Detail, Lineage};
+use crate::engine::{Baseline, UNKNOWN_IN_ORIGINAL};
+use crate::generate::{Detail, Lineage, positions, trace};
 use crate::model::{Name, NodeId, NodeKind, Numbering, OutOfReach, Paths, Tree};
 use crate::validate::rules::{PartialAggregates, RuleViolation};
 
@@ -24,7 +24,7 @@ pub(super) struct FirstRound {
     partials: Rc<PartialAggregates>,
     /// Of the records that were rejected beforehand. A faulty row may have spoilt them, so they can only show that a
     /// total holds.
-    doubtful_partials: PartialAggregates,
+    rejected_partials: PartialAggregates,
     all_partials: OnceCell<PartialAggregates>,
 }
 
@@ -32,13 +32,13 @@ impl FirstRound {
     pub(super) fn new(
         lineage: Arc<Lineage>,
         partials: Rc<PartialAggregates>,
-        doubtful_partials: PartialAggregates,
+        rejected_partials: PartialAggregates,
     ) -> Self {
-        Self { lineage, partials, doubtful_partials, all_partials: OnceCell::new() }
+        Self { lineage, partials, rejected_partials, all_partials: OnceCell::new() }
     }
 
     fn all_partials(&self) -> &PartialAggregates {
-        self.all_partials.get_or_init(|| self.partials.or(&self.doubtful_partials))
+        self.all_partials.get_or_init(|| self.partials.or(&self.rejected_partials))
     }
 }
 
@@ -50,12 +50,12 @@ pub(super) fn rule_in_group(rule: usize, tree: &Tree, context: NodeId) -> RuleIn
 }
 
 /// The rules that did not hold in one document.
-pub(super) struct AsItCame {
+pub(super) struct OriginalResults {
     pub document: u32,
     baselines: HashMap<RuleInGroup, Baseline>,
     failures: Vec<Failure>,
     /// Part of the document could not be built.
-    is_flawed: bool,
+    has_build_error: bool,
 }
 
 pub(super) struct Failure {
@@ -75,51 +75,72 @@ struct Value {
     text: String,
 }
 
-impl AsItCame {
+impl OriginalResults {
     pub(super) fn validate(
         run: Run<'_>,
         worker: &mut Worker<'_>,
-        (context_level, first): (ContextLevel, &FirstRound),
+        context_level: ContextLevel,
+        first: &FirstRound,
         document: u32,
     ) -> Result<Self, OutOfReach> {
-        let (generator, mut tree) = (run.generator, Tree::default());
+        let generator = run.generator;
+        let mut tree = Tree::default();
         let whole = generator.whole(document);
         let detail = if context_level.holds_records() { Detail::Everything } else { Detail::Envelope };
-        let lineage = if context_level.holds_records() && generator.records_need_positions() {
-            Arc::new(generator.trace([&whole]))
+        let lineage = if context_level.holds_records() && positions::records_need_positions(generator) {
+            Arc::new(trace::trace(generator, [&whole]))
         } else {
             Arc::clone(&first.lineage)
         };
         worker.builder.document_from(lineage, &mut tree, &whole, detail);
-        let mut broken = worker.validator.rule_violations(&tree, &first.partials)?;
-        let key = |broken: &RuleViolation| rule_in_group(broken.rule, &tree, broken.context);
-        if !context_level.holds_records() && broken.iter().any(|broken| broken.is_undecided) {
-            let with_doubtful = worker.validator.rule_violations(&tree, first.all_partials())?;
-            let mut still_broken: HashMap<_, _> =
-                with_doubtful.into_iter().map(|broken| ((broken.rule, broken.context), broken)).collect();
-            broken.retain_mut(|broken| {
-                if !broken.is_undecided {
+        let mut rule_violations = worker.validator.rule_violations(&tree, &first.partials)?;
+        let key = |rule_violation: &RuleViolation| rule_in_group(rule_violation.rule, &tree, rule_violation.context);
+        if !context_level.holds_records() && rule_violations.iter().any(|rule_violation| rule_violation.is_undecided) {
+            let with_rejected = worker.validator.rule_violations(&tree, first.all_partials())?;
+            let mut remaining: HashMap<_, _> = with_rejected
+                .into_iter()
+                .map(|rule_violation| ((rule_violation.rule, rule_violation.context), rule_violation))
+                .collect();
+            rule_violations.retain_mut(|rule_violation| {
+                if !rule_violation.is_undecided {
                     return true;
                 }
-                let Some(mut again) = still_broken.remove(&(broken.rule, broken.context)) else { return false };
+                let Some(mut again) = remaining.remove(&(rule_violation.rule, rule_violation.context)) else {
+                    return false;
+                };
                 if !again.is_undecided {
-                    again.violation.wording.message.push(UNKNOWN_AS_IT_CAME);
+                    again.violation.wording.message.push(UNKNOWN_IN_ORIGINAL);
                 }
-                broken.violation = again.violation;
+                rule_violation.violation = again.violation;
                 true
             });
         }
-        let baseline = |broken: &RuleViolation| if broken.is_undecided { Baseline::Unknown } else { Baseline::Failed };
-        let baselines = broken.iter().map(|broken| (key(broken), baseline(broken))).collect();
+        let baseline = |rule_violation: &RuleViolation| {
+            if rule_violation.is_undecided { Baseline::Unknown } else { Baseline::Failed }
+        };
+        let baselines =
+            rule_violations.iter().map(|rule_violation| (key(rule_violation), baseline(rule_violation))).collect();
         let paths = Paths::new(&tree, Numbering::None);
-        let failures = broken.into_iter().map(|broken| {
-            let (rule, node) = (key(&broken), broken.violation.node);
-            let mut finding = PendingFinding::of_violation(broken.violation, &paths);
+        let failures = rule_violations.into_iter().map(|rule_violation| {
+            let rule = key(&rule_violation);
+            let node = rule_violation.violation.node;
+            let mut finding = PendingFinding::of_violation(rule_violation.violation, &paths);
             row_violations::lead_to_blank_cell(&mut finding, node, &worker.builder.omissions);
-            let value = Value::at(&tree, broken.field.unwrap_or(node));
-            Failure { rule, finding, is_unknown: broken.is_undecided, value, is_field: broken.field.is_some() }
+            let value = Value::at(&tree, rule_violation.field.unwrap_or(node));
+            Failure {
+                rule,
+                finding,
+                is_unknown: rule_violation.is_undecided,
+                value,
+                is_field: rule_violation.field.is_some(),
+            }
         });
-        Ok(Self { document, baselines, failures: failures.collect(), is_flawed: !worker.builder.flaws.is_empty() })
+        Ok(Self {
+            document,
+            baselines,
+            failures: failures.collect(),
+            has_build_error: !worker.builder.build_errors.is_empty(),
+        })
     }
 
     pub(super) fn baseline(&self, rule: RuleInGroup) -> Baseline {
@@ -140,7 +161,7 @@ impl AsItCame {
         let counts = |failure: &&Failure| match &failure.value {
             Some(value) if value.text_in(draft, &groups) != Some(&value.text) => false,
             Some(_) if failure.is_field => true,
-            _ => !is_split && !self.is_flawed,
+            _ => !is_split && !self.has_build_error,
         };
         let failures = self.failures.iter().filter(counts);
         failures.filter_map(|failure| Some((*groups.get(&failure.rule.1)?, failure))).collect()
@@ -150,7 +171,10 @@ impl AsItCame {
 impl Value {
     /// None for a node in a record, and for one that holds elements.
     fn at(tree: &Tree, node: NodeId) -> Option<Self> {
-        let text = simple_value(tree, node).filter(|_| record_of(tree, node).is_none())?.to_owned();
+        if record_of(tree, node).is_some() {
+            return None;
+        }
+        let text = simple_value(tree, node)?.to_owned();
         let group = group_of(tree, node);
         let way = std::iter::once(node).chain(tree.ancestors(node)).take_while(|&step| step != group);
         let mut steps: Vec<_> = way.map(|step| (tree.kind(step), tree.name(step))).collect();
