@@ -6,7 +6,7 @@ use crate::engine::ledger::Ledger;
 use crate::engine::pending::{FindingId, PendingFinding};
 use crate::model::{Origin, Place};
 
-/// The same violation can show in several rounds, and in each file of a split document.
+/// The violations reported so far. The same one can come up in several rounds, and in each file of a split document.
 #[derive(Default)]
 pub(crate) struct Causes {
     reported: HashMap<Identity, Cause>,
@@ -16,8 +16,8 @@ pub(crate) struct Causes {
 struct Identity {
     origin: Origin,
     message: String,
-    /// The rule and the path, for a node of an XML file, where all attributes of an element have one origin. A cell
-    /// that is written twice is still one thing to fix.
+    /// The rule and the path of a node in an XML file, since all attributes of an element share one origin. It is None
+    /// for a cell, because a cell that is written twice is still one thing to fix.
     node: Option<String>,
 }
 
@@ -27,8 +27,8 @@ struct Cause {
 }
 
 impl Causes {
-    /// Gives the note that rejects the records of the group, or None for a warning. In a group that repeats, an error
-    /// only counts as those rejects. Anywhere else it fails the input, whatever `max-rejects` allows.
+    /// Returns the finding that rejects the records of the group, or None for a warning. In a group that repeats, an
+    /// error only counts as those rejects. Anywhere else it fails the input, whatever `max-rejects` allows.
     pub(crate) fn report(
         &mut self,
         finding: PendingFinding,

@@ -1,4 +1,4 @@
-//! What documents are checked against, compiled once and shared by all workers.
+//! Holds the XSDs and rules that documents are validated against, compiled once and shared by all workers.
 
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -21,12 +21,13 @@ pub(crate) struct Checks {
     schemas: Option<Arc<Schemas>>,
     root: Option<String>,
     pub(crate) rules: Arc<Rules>,
-    /// From `--record`, which outranks the rules' own.
+    /// The path from `--record`, which overrides the record path of the rules.
     record: Option<Arc<Pattern>>,
     pub(crate) params: Vec<(String, String)>,
     pub(crate) now: Now,
     pub(crate) matched: Mutex<Matched>,
-    /// The roots, each with its declarations, for which the rules' paths have been held against the XSD.
+    /// The root elements, each with its namespace declarations, for which the paths of the rules have been verified
+    /// against the XSD.
     verified: Arc<Mutex<HashSet<Vec<Name>>>>,
 }
 
@@ -120,7 +121,7 @@ impl Checks {
         self.record().map(Pattern::text)
     }
 
-    /// Refuses paths that the XSD cannot hold. `records` has the paths of a template's records.
+    /// Refuses paths that can match nothing under the XSD. `records` has the paths of a template's records.
     pub(crate) fn verify(
         &self,
         root: Declaration<'_>,
@@ -150,7 +151,7 @@ impl Checks {
         Ok(())
     }
 
-    /// Any well-formed document passes.
+    /// Whether any well-formed document passes.
     pub(crate) fn ask_nothing(&self) -> bool {
         self.is_well_formed_only() && self.root.is_none()
     }
@@ -159,7 +160,8 @@ impl Checks {
         self.schemas.is_none() && self.rules.is_empty()
     }
 
-    /// The schema for this root element, none if there are no XSDs, or why it is the wrong root.
+    /// Returns the schema for this root element, or None if there are no XSDs. The error says why the root is the wrong
+    /// one.
     pub(crate) fn schema_for(&self, root: Name, declarations: &[Name]) -> Result<Option<&Schema>, Message> {
         self.schema_among(self.schemas.as_deref(), root, declarations)
     }
@@ -194,7 +196,8 @@ impl Checks {
         Constraints { of_rules: self.rules.constraints(), of_schema: schema.map_or(&[], Schema::constraints) }
     }
 
-    /// The rules that checked nothing, where no XSD vouches for their paths. All judges must be dropped first.
+    /// Warns of the rules that matched nothing and whose paths no XSD confirms. Each
+    /// [`super::validation::ValidationWorker`] must be dropped first, since that is when it adds its matches.
     pub(crate) fn idle_rules(&self) -> Vec<Finding> {
         let matched = self.matched.lock().unwrap_or_else(PoisonError::into_inner);
         let idle = self.rules.never_matched(&matched).into_iter();

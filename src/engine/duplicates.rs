@@ -1,10 +1,10 @@
-//! What one pass knows of the records that share a key. [`super::rivals`] decides between them.
+//! Tracks the records that share a key during one pass. [`super::key_retries`] decides which of them keeps it.
 
 use hashbrown::HashSet;
 
 use crate::engine::pending::FindingId;
 
-/// The contests for keys in one try.
+/// The duplicate keys of one pass, and the records that may not take a key in it.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct DuplicateKeys {
     pub(super) excluded: HashSet<u32>,

@@ -15,10 +15,10 @@ use crate::engine::view::{Changes, View, record_of};
 use crate::model::{NodeId, Numbering, OutOfReach, Paths, Tree, Violation};
 use crate::validate::rules::{PartialAggregates, RuleViolation, Rules};
 
-/// Totals that depend on restated totals settle in as many steps as they are deep.
+/// A total that depends on restated totals needs one step for each level of dependence. This limit also ends a cycle.
 const MOST_RESTATING_STEPS: usize = 8;
 
-/// Notes, each with its node in the tree of the draft.
+/// Findings, each with its node in the tree of the draft.
 pub(crate) type NodeFindings = Vec<(NodeId, PendingFinding)>;
 
 /// What a command knows about one output file, as it would be written with the records that are accepted so far.
@@ -27,7 +27,7 @@ pub(crate) trait Draft<'p> {
 
     fn ledger(&mut self) -> &mut Ledger;
 
-    /// The note for a fault at a node of `view`.
+    /// Turns a violation at a node of `view` into a finding at the node of the draft.
     fn locate(&self, view: &View<'_>, violation: Violation) -> (NodeId, PendingFinding) {
         (
             view.original(violation.node),
@@ -35,14 +35,15 @@ pub(crate) trait Draft<'p> {
         )
     }
 
-    /// Takes the XSD's faults out of `envelope_results`. A note that names a record says that the record is out of place.
+    /// Takes the XSD's violations out of `envelope_results`. A finding that names a record means that the record is out
+    /// of place.
     fn structure(
         &mut self,
         view: &View<'_>,
         envelope_results: &mut EnvelopeResults,
     ) -> Result<NodeFindings, Interruption>;
 
-    /// What a rule that is broken at `context` said there of the input as it came.
+    /// Says how a rule that is violated at `context` fared there in the original input.
     fn baseline(&mut self, rule_violation: &RuleViolation, context: NodeId) -> Result<Baseline, Interruption>;
 
     /// Whether the nearest group around the node repeats, so that the file can do without it.
@@ -53,7 +54,7 @@ pub(crate) trait Draft<'p> {
         false
     }
 
-    /// Adds what only the command knows to be wrong, and drops the violations that merely follow from that.
+    /// Adds the errors that only the command knows of, and drops the violations that merely follow from them.
     fn amend(&mut self, _violations: &mut NodeFindings) {}
 
     /// Reports a violation. An error rejects the record that the node lies in, or else those of the nearest group.
@@ -63,7 +64,8 @@ pub(crate) trait Draft<'p> {
     /// keys of the records, where a restated total may have changed them.
     fn check_keys(&mut self, validated: &Validated<'_, 'p>, restated: Option<Uses>) -> NodeFindings;
 
-    /// The keys come last, so that a group with another fault takes no key from a sound one.
+    /// Reports the violations and then checks the keys. Keys come last, so that a group with another error cannot take
+    /// a key from a valid group.
     fn reject(&mut self, violations: NodeFindings, validated: &Validated<'_, 'p>) {
         self.reject_each(violations);
         let of_keys = self.check_keys(validated, None);
@@ -76,7 +78,7 @@ pub(crate) trait Draft<'p> {
         }
     }
 
-    /// Reports notes on the records of the draft's tree, by their numbers there.
+    /// Reports findings on records, which are numbered as in the draft's tree.
     fn reject_records(&mut self, findings: Vec<PendingFinding>) {
         for finding in findings {
             self.ledger().add(finding);
@@ -89,7 +91,7 @@ pub(crate) trait Draft<'p> {
 pub(crate) struct Envelope<'t, 'p> {
     pub target: Target<'t, 'p>,
     pub rules: &'p Rules,
-    /// What the records in its placeholders add to totals.
+    /// What the records behind its placeholders add to totals.
     pub partials: &'t PartialAggregates,
     /// How many records were rejected when it was built.
     pub rejected: usize,
@@ -114,7 +116,7 @@ pub(crate) struct Passed {
 #[derive(Default)]
 pub(crate) struct Pending {
     warnings: Vec<PendingFinding>,
-    /// Totals that could not be checked as they came. They fail the input, and reject nothing.
+    /// Totals whose original values could not be checked. They fail the input, but reject nothing.
     pub unchecked: Vec<PendingFinding>,
     blockers: Vec<PendingFinding>,
 }
@@ -131,7 +133,8 @@ impl Pending {
         self.blockers.extend(other.blockers);
     }
 
-    /// Why a file cannot be written is a finding only if that file `is_wanted`.
+    /// Adds the findings to the ledger. The reasons why a file cannot be written are added only if that file
+    /// `is_wanted`.
     pub(crate) fn report(self, is_wanted: bool, ledger: &mut Ledger) {
         let mut causes = Causes::default();
         for finding in self.warnings.into_iter().chain(self.unchecked) {
@@ -145,7 +148,7 @@ impl Pending {
     }
 }
 
-/// None if records were rejected since the envelope was built.
+/// Validates a draft. Returns None if any record has been rejected since its envelope was built.
 pub(crate) fn validate<'p>(
     draft: &mut impl Draft<'p>,
     envelope: Envelope<'_, 'p>,
@@ -159,14 +162,14 @@ pub(crate) fn validate<'p>(
         let mut envelope_results =
             draft.validator().validate_envelope(Target { tree: view.tree(), ..envelope.target }, envelope.partials)?;
         let mut violations = draft.structure(&view, &mut envelope_results)?;
-        // Totals and keys are validated around the records that keep their place.
+        // Totals and keys only make sense once the misplaced records are gone, so they wait for the next round.
         if violations.iter().any(|(_, finding)| finding.record.is_some()) {
             draft.amend(&mut violations);
             draft.reject_each(violations);
             return Ok(None);
         }
         let before = changes.clone();
-        // A total that was restated is not broken in the next step, so only its finding is carried over.
+        // A restated total holds in the next step, so its finding would be lost if it were not carried over.
         pending = Pending { unchecked: pending.unchecked, ..Pending::default() };
         let mut outcome = Outcome { changes: &mut changes, violations: &mut violations, pending: &mut pending };
         for mut rule_violation in envelope_results.broken.drain(..) {
@@ -239,7 +242,7 @@ impl Outcome<'_> {
     }
 }
 
-/// What restated totals have made wrong in the records, and the keys that the records have now.
+/// Returns the findings that restated totals cause in the records, and the keys that the records have now.
 fn validate_records_again<'p>(
     validator: &mut ValidationWorker<'p>,
     before: Target<'_, 'p>,
@@ -267,7 +270,8 @@ fn validate_records_again<'p>(
 }
 
 impl<'p> Validated<'_, 'p> {
-    /// As [`Draft::check_keys`], for a file that holds those of `records` that are accepted, and the nodes that `stay`.
+    /// Implements [`Draft::check_keys`] for a file that holds the accepted ones of `records`, and the nodes for which
+    /// `stays` is true.
     pub(crate) fn check_keys(
         &self,
         validator: &mut ValidationWorker<'p>,

@@ -1,4 +1,4 @@
-//! Which findings get an excerpt of their source: only those that something will show.
+//! Chooses the findings that get an excerpt of their source. Only those that will be shown need one.
 
 use std::collections::BinaryHeap;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use crate::model::finding::Row;
 use crate::model::findings::Findings;
 use crate::report::MOST_SHOWN;
 
-/// Of a wider row, an excerpt has those around the cell at fault.
+/// The most cells in an excerpt. A wider row is cut down to those around the bad cell.
 const MOST_CELLS: usize = 60;
 const MOST_CELL_BYTES: usize = 200;
 
@@ -36,7 +36,7 @@ pub(crate) fn first_shown(findings: &Findings) -> Vec<usize> {
     firsts.into_values().flatten().map(|(.., index)| index).collect()
 }
 
-/// `headers` are the table's, and `bad_cell` is the index of a cell.
+/// Makes the excerpt of a row. `headers` are the table's, and `bad_cell` is the index of the cell to mark.
 pub(crate) fn row(table: &Table, headers: &Arc<[String]>, row: u32, bad_cell: Option<usize>) -> Row {
     let skipped = bad_cell.unwrap_or(0).saturating_sub(MOST_CELLS / 2).min(headers.len().saturating_sub(MOST_CELLS));
     let shortened = |cell: &str| match cell.floor_char_boundary(MOST_CELL_BYTES) {

@@ -1,7 +1,8 @@
-//! Lets the first *sound* record keep a key, although uniqueness is decided before references and groups.
+//! Lets the first *valid* record keep a key, although uniqueness is decided before references and groups.
 //!
-//! When the holder of a key is rejected after all, everything is judged again while it *yields*: it claims no key, and
-//! meets its fault as before. A result counts only if no yielding record passed, so no key is ever written twice.
+//! When the holder of a key is rejected after all, the input is validated again with that record *excluded*: it takes
+//! no key, and runs into its other error as before. The result counts only if no excluded record passed, so no key is
+//! ever written twice.
 
 use hashbrown::{HashMap, HashSet};
 
@@ -9,10 +10,10 @@ pub(crate) use crate::engine::duplicates::DuplicateKeys;
 use crate::engine::duplicates::Repeat;
 use crate::engine::ledger::Ledger;
 
-/// Each try judges the whole input.
+/// Each try validates the whole input, so their number is limited.
 const MOST_TRIES: usize = 8;
 
-/// The repeats whose record was rejected for nothing but the keys of records that are rejected themselves.
+/// The duplicates whose only error is that they share a key with records that are rejected themselves.
 fn needless_rejects(ledger: &Ledger) -> Vec<Repeat> {
     let repeats = || ledger.duplicates.repeats.iter().copied();
     let is_cause = |repeat: &Repeat| ledger.cause(repeat.duplicate) == Some(repeat.finding);
@@ -23,7 +24,8 @@ fn needless_rejects(ledger: &Ledger) -> Vec<Repeat> {
     repeats().filter(|repeat| duplicates.contains(&repeat.duplicate)).collect()
 }
 
-/// A duplicate that is rejected anyway is still one more thing to fix.
+/// Copies the duplicate findings of an earlier pass. A record that is rejected for another reason still has its key to
+/// fix.
 fn keep_repeats_of(ledger: &mut Ledger, earlier: &Ledger) {
     let reported: HashSet<u32> = ledger.duplicates.repeats.iter().map(|repeat| repeat.duplicate).collect();
     for repeat in earlier.duplicates.repeats.iter().filter(|repeat| !reported.contains(&repeat.duplicate)) {
@@ -34,14 +36,14 @@ fn keep_repeats_of(ledger: &mut Ledger, earlier: &Ledger) {
     }
 }
 
-/// The passes that are made because a rejected record had kept a later one from its key.
+/// The extra passes that are made because a rejected record held a key that a later record needs.
 pub(crate) struct KeyRetries<T> {
     best: Option<T>,
     tries: usize,
-    /// Those of the best pass.
+    /// The duplicates that the best pass rejected needlessly.
     needless_rejects: Vec<Repeat>,
     excluded: HashSet<u32>,
-    /// Those that passed when they yielded.
+    /// The records that passed while they were excluded, and so must keep their keys.
     known_valid: HashSet<u32>,
 }
 
@@ -63,7 +65,7 @@ impl<T: AsMut<Ledger>> KeyRetries<T> {
         DuplicateKeys { excluded: self.excluded.clone(), repeats: Vec::new() }
     }
 
-    /// Takes the result of a pass. Gives the best one so far, or None if another pass may do better.
+    /// Takes the result of a pass. Returns the best result so far, or None if another pass may do better.
     pub(crate) fn conclude(&mut self, mut tried: T) -> Option<T> {
         self.tries += 1;
         let mut best = match self.best.take() {
@@ -87,7 +89,7 @@ impl<T: AsMut<Ledger>> KeyRetries<T> {
         if self.needless_rejects.is_empty() || self.tries == MOST_TRIES {
             return Some(best);
         }
-        // When several records share a key, all but the last give it up in one pass. Otherwise each faulty one would
+        // When several records share a key, all but the last are excluded in one pass. Otherwise each invalid one would
         // cost a pass of its own.
         let mut last: HashMap<u32, u32> = HashMap::new();
         for repeat in &self.needless_rejects {

@@ -1,6 +1,6 @@
-//! The verdict on each record, and the notes that explain them.
+//! Keeps track of which records are rejected, and of the findings that explain why.
 //!
-//! A record is rejected by exactly one note, its cause.
+//! A record is rejected by exactly one finding, its cause.
 
 use hashbrown::HashMap;
 
@@ -14,13 +14,13 @@ use crate::spill::packed::Packed;
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Ledger {
     findings: Packed<PendingFinding>,
-    /// By record; it reaches only as far as the last reject.
+    /// The cause of each record, up to the last rejected one.
     causes: Vec<Option<FindingId>>,
     rejected: usize,
     seen_warnings: SeenWarnings,
     /// Errors that fail the input whatever `max-rejects` allows.
     fatal: Vec<FindingId>,
-    /// Those of them that an earlier pass found, and that the next will find again.
+    /// The fatal errors that an earlier pass found. The next pass finds them again, and must not report them twice.
     carried: HashMap<(Origin, String), FindingId>,
     pub duplicates: DuplicateKeys,
 }
@@ -36,7 +36,7 @@ impl Ledger {
         Self { duplicates, ..self }
     }
 
-    /// Makes it the start of another pass. `order` has the old number of each record.
+    /// Prepares the ledger for a pass over reordered records. `order` has the old number of each record.
     pub(crate) fn renumber(&mut self, order: &[u32]) {
         let mut numbers = vec![0; order.len()];
         for (&old, new) in order.iter().zip(0..) {
@@ -50,7 +50,7 @@ impl Ledger {
             self.fatal.iter().map(|&id| ((self.header_of(id).origin, self.finding(id).message(None)), id)).collect();
     }
 
-    /// Keeps a note. An error rejects the note's record.
+    /// Adds a finding. An error rejects its record. Returns None for a warning that was given before.
     pub(crate) fn add(&mut self, finding: PendingFinding) -> Option<FindingId> {
         if !finding.is_error() && !self.seen_warnings.add(&finding) {
             return None;
@@ -60,7 +60,7 @@ impl Ledger {
         Some(FindingId::new(self.len() - 1))
     }
 
-    /// As [`Self::add`], for notes that a worker has packed.
+    /// As [`Self::add`], for findings that a worker has packed.
     pub(crate) fn add_all(&mut self, mut findings: Packed<PendingFinding>) {
         findings.retain(|findings, index| {
             FindingHeader::of(findings, FindingId::new(index)).is_error()
@@ -82,7 +82,7 @@ impl Ledger {
         }
     }
 
-    /// Keeps a note about something outside any record.
+    /// Adds a finding about something outside any record. An error then fails the whole input.
     pub(crate) fn add_outside(&mut self, finding: PendingFinding) -> Option<FindingId> {
         if !self.carried.is_empty()
             && let Some(&known) = self.carried.get(&(finding.origin, finding.message(None)))
@@ -98,7 +98,7 @@ impl Ledger {
         Some(id)
     }
 
-    /// For a note that was kept before it was known to lie outside any record.
+    /// Makes an error fail the input, if it was added before it was known to lie outside any record.
     pub(crate) fn make_fatal(&mut self, finding: FindingId) {
         self.fatal.push(finding);
     }
@@ -124,7 +124,7 @@ impl Ledger {
         self.cause(record).is_none()
     }
 
-    /// The start of the chain of rejects that ends in this note.
+    /// The start of the chain of rejects that ends in this finding.
     pub(crate) fn first_cause(&self, cause: FindingId) -> FindingId {
         match self.header_of(cause).see {
             Some(See::Cause(first)) => first,
@@ -136,7 +136,7 @@ impl Ledger {
         self.rejected
     }
 
-    /// Each rejected record with the notes that say why, its cause first.
+    /// Each rejected record with the findings that say why, its cause first.
     pub(crate) fn reasons(&self) -> Grouped<FindingId> {
         let causes = (0..).zip(&self.causes).filter_map(|(record, &cause)| Some((record, cause?)));
         let errors = self.headers().filter(|(_, finding)| finding.is_error());
@@ -162,7 +162,7 @@ impl Ledger {
         self.findings.len()
     }
 
-    /// Says of the notes from `first` on that they were not true of the input as it came.
+    /// Adds to the messages of the findings from `first` on that taking out rejects has caused them.
     pub(crate) fn mark_as_caused_by_removal(&mut self, first: usize) {
         for index in first..self.len() {
             self.edit(FindingId::new(index), |finding| finding.append(AFTER_REMOVAL));
@@ -181,7 +181,7 @@ impl Ledger {
         &self.fatal
     }
 
-    /// Says that `finding` is about a key which `holder` has.
+    /// Marks `finding` as being about a key that the record `holder` already has.
     pub(crate) fn add_duplicate(&mut self, finding: Option<FindingId>, holder: Option<u32>) {
         if let Some((finding, holder)) = finding.zip(holder).filter(|&(finding, _)| self.header_of(finding).is_error())
             && let Some(duplicate) = self.header_of(finding).record.filter(|&duplicate| duplicate != holder)

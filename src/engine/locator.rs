@@ -1,4 +1,4 @@
-//! Turns the notes of a ledger into findings. Where each one lies, only its input can tell.
+//! Turns the pending findings of a ledger into located ones. Each kind of input has its own [`Locator`].
 
 use std::ops::Range;
 
@@ -16,13 +16,13 @@ const BATCH_FINDINGS: usize = 2000;
 
 pub(crate) trait Locator {
     fn finding(&mut self, id: FindingId, finding: PendingFinding) -> Finding;
-    /// Spells an origin as seen from a finding.
+    /// Describes an origin, such as "on line 3", for the message of the finding `from`.
     fn place_of(&self, origin: Origin, from: &Finding) -> String;
-    /// Adds what a message that cites this finding must not have.
+    /// Adds the excerpt and other details, which are left out where one finding is quoted in another.
     fn finish(&self, id: FindingId, finding: &mut Finding, has_excerpt: bool) -> Result<(), Error>;
 }
 
-/// One for each note, in the same order.
+/// Locates all findings of the ledger, and keeps their order.
 pub(crate) fn findings<P: Locator>(
     ledger: &Ledger,
     jobs: usize,
@@ -52,7 +52,7 @@ pub(crate) fn findings<P: Locator>(
     Ok(findings)
 }
 
-/// With the end of its message, if that names another place.
+/// Locates one finding, and ends its message with the other place that it refers to, if any.
 fn with_reference(ledger: &Ledger, locator: &mut impl Locator, id: FindingId) -> Finding {
     let finding = ledger.finding(id);
     let see = finding.see;
@@ -60,7 +60,7 @@ fn with_reference(ledger: &Ledger, locator: &mut impl Locator, id: FindingId) ->
     let message = match see {
         None => return finding,
         Some(See::Place(origin)) => message!("{} {}", finding.typed_message(), locator.place_of(origin, &finding)),
-        // A first cause has no cause itself.
+        // A first cause has no cause itself, so this recursion ends.
         Some(See::Cause(cause)) => {
             let place = locator.place_of(ledger.header_of(cause).origin, &finding);
             let first = with_reference(ledger, locator, cause);

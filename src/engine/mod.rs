@@ -1,9 +1,9 @@
 //! Decides which records are accepted, in the same way for `run`, `append` and `check`.
 //!
 //! [`decide`] makes passes over a [`Document`], and is the only place that starts again. In a pass the records are
-//! validated first, each by itself, and then the envelope as it came. After that, [`until_stable`] repeats rounds until
-//! one rejects nothing. Each round builds a [`Draft`] of an output file around the records that are still accepted, and
-//! gives it to [`validate`], where `policy` says what each broken rule leads to.
+//! validated first, each by itself, and then the envelope as it was read. After that, [`until_stable`] repeats rounds
+//! until one rejects nothing. Each round builds a [`Draft`] of an output file around the records that are still
+//! accepted, and gives it to [`validate`], where `policy` says what each broken rule leads to.
 //!
 //! Nothing is read, built or written here. Each command does that in its own implementations of the two traits.
 

@@ -9,17 +9,19 @@ use crate::error::Error;
 pub(crate) trait Document {
     type Decided: AsMut<Ledger>;
 
-    /// Decides every record, with so much context around each. The ledger of the result must start with `duplicates`.
+    /// Decides every record, with this level of context around each. The ledger of the result must start with
+    /// `duplicates`.
     fn pass(&mut self, context: ContextLevel, duplicates: DuplicateKeys) -> Result<Self::Decided, Interruption>;
 
-    /// Gives the result back, or None if its rejects have changed the order of the records.
+    /// Returns the result back, or None if its rejects have changed the order of the records.
     fn keep(&mut self, decided: Self::Decided) -> Option<Self::Decided> {
         Some(decided)
     }
 }
 
-/// Starts again when an expression needs more context, when a rejected record frees a key for a later one, and when
-/// the order of the records changes. None if even the whole document was not enough context.
+/// Runs passes until one can be kept. It starts again when an expression needs more context, when a rejected record
+/// frees a key for a later one, and when the order of the records changes. Returns None if even the whole document was
+/// not enough context.
 pub(crate) fn decide<D: Document>(document: &mut D) -> Result<Option<D::Decided>, Error> {
     let mut context = ContextLevel::Ancestors;
     let mut retries = KeyRetries::default();

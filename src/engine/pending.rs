@@ -1,4 +1,4 @@
-//! A note is a finding whose place is still a node's origin.
+//! Defines findings that are not yet located: they know the origin of their node, but not its file, line and column.
 
 use std::hash::Hash;
 use std::num::NonZeroU32;
@@ -16,7 +16,7 @@ use crate::spill::packed::{Pack, Packed, Packer, Unpacker};
 pub(crate) struct FindingId(NonZeroU32);
 
 impl FindingId {
-    /// Counts from 1, so that a record's cause, or none, takes four bytes.
+    /// The stored number counts from 1, so that an `Option<FindingId>` takes four bytes.
     pub(crate) fn new(index: usize) -> Self {
         Self(NonZeroU32::MIN.saturating_add(index as u32))
     }
@@ -32,10 +32,10 @@ pub(crate) struct PendingFinding {
     pub rule: Arc<str>,
     pub origin: Origin,
     pub wording: Wording,
-    /// Of the node; empty for a row that never became one.
+    /// The path of the node. It is empty for a row that never became a node.
     pub path: String,
     pub namespaces: StepNamespaces,
-    /// From there to what the node lacks.
+    /// The path from the node to the child or attribute that it lacks.
     pub missing: Option<String>,
     pub value: Option<String>,
     pub detail: Option<String>,
@@ -45,7 +45,7 @@ pub(crate) struct PendingFinding {
     pub see: Option<See>,
 }
 
-/// What can be read of a packed note without making it anew.
+/// The fields of a packed finding that can be read without unpacking it.
 #[derive(Clone, Copy)]
 pub(crate) struct FindingHeader<'a> {
     pub origin: Origin,
@@ -124,7 +124,7 @@ impl PendingFinding {
         self.path.rsplit('/').next()?.strip_prefix('@')
     }
 
-    /// The reason in full. `subject` names the value.
+    /// The whole message. `subject` is the name to use for the value.
     pub(crate) fn typed_message(&self, subject: Option<&str>) -> Message {
         let Wording { message, follows_name } = &self.wording;
         if *follows_name { message!("{} {}", subject.unwrap_or("the value"), message) } else { message.clone() }
@@ -135,7 +135,7 @@ impl PendingFinding {
         self.typed_message(subject).into_text()
     }
 
-    /// The finding, but for its place. Without a `column` to name the value, its node does.
+    /// Makes a finding that still lacks its location. The value is named after `column`, or else after its node.
     pub(crate) fn into_finding(self, column: Option<&str>) -> Finding {
         let field = column.or_else(|| self.node_name()).map(str::to_owned);
         let message = self.typed_message(field.as_deref());

@@ -2,7 +2,7 @@
 
 use crate::engine::pending::PendingFinding;
 
-/// Ends the message of a total that lacks the value of a rejected record.
+/// Ends the message about a total that lacks the value of a rejected record.
 pub(crate) const UNKNOWN_IN_ORIGINAL: &str =
     ", and it cannot be judged as it came, since a rejected record has no sound value for it";
 
@@ -10,19 +10,19 @@ const BEFORE_REJECTS: &str = "it held before rejects were taken out";
 const BEFORE_APPEND: &str = "it held before this run's records were added";
 const NOT_IN_A_RECORD: &str = "restate does not change a value inside a record";
 
-/// What the rule said of the input as it came.
+/// What the rule said of the input as it was read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Baseline {
     /// It held until records were rejected or split off.
     Held,
     /// It held in the existing file, until records were appended.
     HeldBeforeAppend,
-    /// A rejected record had no sound value for one of its totals.
+    /// A rejected record had no valid value for one of its totals.
     Unknown,
-    /// Its context is new in the existing file.
+    /// The existing file does not have the rule's context node.
     Absent,
     Failed,
-    /// It failed, and that needs no further finding.
+    /// It failed, and that has been reported already.
     Reported,
 }
 
@@ -50,7 +50,8 @@ pub(super) enum Action {
     Block(PendingFinding),
 }
 
-/// `is_repeated` says whether the nearest group around the rule's context repeats.
+/// Chooses the action for a violated rule. `is_repeated` says whether the nearest group around the rule's context
+/// repeats.
 pub(super) fn action(
     mut finding: PendingFinding,
     baseline: Baseline,

@@ -6,22 +6,22 @@ use crate::engine::validation::Interruption;
 use crate::model::message::message;
 use crate::model::{Origin, Wording};
 
-/// Each round may read the whole document. So that the time stays linear, there are this many rounds, or more while
-/// they have read few nodes in all.
+/// Each round may read the whole document, so their number is limited to keep the time linear. More rounds are allowed
+/// for as long as they have read at most [`FREE_NODES`] nodes in all.
 const MOST_ROUNDS: usize = 32;
 const FREE_NODES: usize = 5_000_000;
 
-/// What a generated record is counted as, since its tree is not kept.
+/// The number of nodes that a generated record counts as, since its tree is not kept.
 pub(crate) const RECORD_NODES: usize = 20;
 
 pub(crate) enum Round<T> {
     /// It rejected nothing, so its result holds.
     Stable(T),
-    /// It read so many nodes, and took something out. These records are rejected if the budget is spent.
+    /// It read this many nodes and took something out. `records` are the ones to reject if the budget is spent.
     Changed { nodes: usize, records: Vec<u32> },
 }
 
-/// `round` must be stable once all its records are rejected.
+/// Runs `round` until it is stable. It must become stable once all its records are rejected.
 pub(crate) fn until_stable<S: AsMut<Ledger>, T>(
     state: &mut S,
     mut round: impl FnMut(&mut S) -> Result<Round<T>, Interruption>,

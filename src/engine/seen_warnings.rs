@@ -1,4 +1,4 @@
-//! The warnings that were given, so that what is checked again after a reject does not warn twice.
+//! Remembers the warnings that were given, so that validating again after a reject does not repeat them.
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
@@ -10,20 +10,20 @@ use crate::model::Origin;
 
 const MOST_RECENT: usize = 1024;
 
-/// Its record, its origin, and a hash of its rule and its words. Warnings come nearly in this order.
+/// A warning's record, its origin, and a hash of its rule and message. Warnings arrive nearly in this order.
 type Warning = (Option<u32>, Origin, u64);
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct SeenWarnings {
-    /// Sorted. It only grows at its end, so it spills well.
+    /// The older warnings, sorted. The list only grows at its end, so it can be spilled to disk cheaply.
     early: Vec<Warning>,
-    /// The latest, and those that came out of order.
+    /// The latest warnings, and those that came out of order.
     others: BTreeSet<Warning>,
     recent: usize,
 }
 
 impl SeenWarnings {
-    /// Whether it is new.
+    /// Adds a warning, and returns whether it is new.
     pub(crate) fn add(&mut self, finding: &PendingFinding) -> bool {
         let warning =
             (finding.record, finding.origin, FixedState::default().hash_one((&finding.rule, finding.message(None))));

@@ -1,4 +1,4 @@
-//! What is kept of the records once their trees are gone: their keys, and their shares of totals.
+//! Keeps what is needed of the records once their trees are gone: their keys and their partial aggregates.
 
 use crate::engine::keys::{Constraints, Keys};
 use crate::engine::ledger::Ledger;

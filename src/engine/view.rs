@@ -1,4 +1,4 @@
-//! An envelope as it would be written: without what is rejected, and with its totals restated.
+//! Shows an envelope as it would be written: without what is rejected, and with its totals restated.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -22,7 +22,7 @@ pub(crate) struct View<'t> {
     base: &'t Tree,
     /// None while it is the base itself.
     changed: Option<Tree>,
-    /// By node of the changed tree.
+    /// For each node of the changed tree, its node in the base.
     originals: Vec<NodeId>,
 }
 
@@ -82,7 +82,7 @@ impl<'t> View<'t> {
     }
 }
 
-/// The nearest element with records in it, from `node` up; at last the document node.
+/// The nearest element at or above `node` that has records in it, or else the document node.
 pub(crate) fn group_of(tree: &Tree, node: NodeId) -> NodeId {
     std::iter::once(node)
         .chain(tree.ancestors(node))
@@ -96,7 +96,7 @@ pub(crate) fn record_of(tree: &Tree, node: NodeId) -> Option<u32> {
 }
 
 impl Changes {
-    /// Whether the rules may judge a record otherwise, now that totals are restated.
+    /// Whether the restated totals may change what the rules say of a record.
     pub(crate) fn may_concern_records(&self, base: &Tree, rules: &Rules) -> bool {
         // The text of an element is also part of those around it.
         let holders = |node| base.ancestors(node).filter(move |_| base.kind(node) == NodeKind::Element).chain([node]);
@@ -105,7 +105,7 @@ impl Changes {
         !names.is_empty() && rules.may_read_outside(&Vec::from_iter(names))
     }
 
-    /// For the summary, if `output` has totals that were written anew.
+    /// Makes a remark for the summary if `output` has restated totals.
     pub(crate) fn remark_on(&self, base: &Tree, output: &Path) -> Option<OutputRemark> {
         let is_written =
             |&&node: &&NodeId| !base.ancestors(node).chain([node]).any(|above| self.removed.contains(&above));

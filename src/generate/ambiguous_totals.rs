@@ -80,7 +80,7 @@ fn find_totals(generator: &Generator<'_>) -> Vec<RepeatedTotal> {
     totals
 }
 
-/// The first of a record's rows that its loops pass over.
+/// The first of a record's rows that its loops filter out.
 fn unwritten_row(generator: &Generator<'_>, record: u32) -> Option<RowId> {
     let mut first = None;
     let lineage = generator.lineage();

@@ -1,4 +1,4 @@
-//! Compiles what a flow says about generating against the headers and the XSD. No row is looked at.
+//! Compiles the template and the other settings of a flow against the headers and the XSD, without reading any row.
 
 use std::path::Path;
 
@@ -14,7 +14,7 @@ use crate::validate::xsd::Schema;
 use crate::xpath::{Env, Now, Pattern};
 use crate::yaml::Located;
 
-/// Reads a file of a source that is no table file; none for one that is.
+/// Reads a source that is not a table file. It returns None for a table file.
 pub(crate) type OtherReader<'a> = &'a (dyn Fn(&SourceSettings, &Path) -> Option<Result<Table, Error>> + Sync);
 
 /// What a flow says about generating.
@@ -33,12 +33,12 @@ pub(crate) struct GeneratorSettings<'a> {
     pub once: &'a [Located<String>],
     /// The start of the `_run` whose rejects are fed back.
     pub picked_run: Option<&'a str>,
-    /// The name of the valid output, with placeholders.
+    /// The name of the valid output, which may hold expressions.
     pub file_name: Option<&'a Located<String>>,
     /// The columns to keep beside each document.
     pub pass_through: &'a [Located<String>],
     pub encoding: Charset,
-    /// It is added to a document that exists, which may have what the template leaves out.
+    /// The output is appended to an existing document, which may have what the template leaves out.
     pub appends: bool,
     pub redacts: bool,
     pub jobs: usize,
@@ -47,7 +47,7 @@ pub(crate) struct GeneratorSettings<'a> {
 /// Picks the XSD for a root element with these namespace declarations, or says why there is none.
 pub(crate) type SchemaChoice<'a, 'x> = &'a dyn Fn(Name, &[Name]) -> Result<Option<&'x Schema>, String>;
 
-/// It serves any rows that have the same columns.
+/// A compiled flow can be used for any rows that have the same columns.
 pub(super) struct CompiledFlow<'x> {
     pub template: Template<'x>,
     pub schema: Option<&'x Schema>,
@@ -79,7 +79,7 @@ impl<'x> CompiledFlow<'x> {
         template::choose_records(&mut template, sources, is_list, |template, id| {
             config.record.is_some_and(|record| is_named(template, id, record, config.now))
         })?;
-        // An XSD vouches for the path; a predicate can be tried only on data.
+        // With an XSD, the path is verified against that. A predicate can only be tested on data.
         if let Some(record) = config.record.filter(|record| schema.is_none() && !record.text().contains('['))
             && !template.iter().any(|(id, _)| is_named(&template, id, record, config.now))
         {
@@ -122,7 +122,7 @@ impl<'x> CompiledFlow<'x> {
         Ok(Self { template, schema, file_name, pass_through, keys, demands })
     }
 
-    /// The rows of a source that nothing reads would vanish without a word.
+    /// Refuses a source that nothing reads, since its rows would vanish without a message.
     pub(super) fn ensure_all_used(
         &self,
         config: &GeneratorSettings<'_>,

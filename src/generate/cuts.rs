@@ -1,25 +1,25 @@
-//! Where `split` may end a file: not where that leaves a loop with fewer turns than the XSD needs, on either side.
+//! Chooses where `split` ends a file, so that no loop is left with fewer iterations than the XSD needs on either side.
 
 use super::layout::FrameId;
 use super::template::{ElementId, Role};
 use super::{Generator, positions};
 
-/// A loop that must have several turns in each parent.
+/// A loop that must have several iterations in each parent.
 #[derive(Clone, Copy)]
 struct Minimum {
     element: ElementId,
     iterations: usize,
 }
 
-/// The turn of a loop that a record is, or lies in.
+/// The iteration of a loop that a record is, or lies in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Place {
     parent: Option<FrameId>,
     iteration: u32,
 }
 
-/// How many of the records that fill a file it keeps. `later` are those that wait for the next files, each of which
-/// has room for `room`. It keeps them all if no earlier end is better.
+/// Returns how many of the records in `held` the file keeps. `later` are the records for the next files, each of which
+/// holds up to `room`. The file keeps all if no earlier end is better.
 pub(crate) fn cut(
     generator: &Generator<'_>,
     held: &[u32],
@@ -45,7 +45,8 @@ pub(crate) fn cut(
     (1..=held.len()).rev().filter(is_worth_trying).take(2 * window).find(is_good).unwrap_or(held.len())
 }
 
-/// `before` and `after` both lead away from the cut.
+/// Whether a cut leaves enough iterations on both sides. `before` and `after` both start at the cut and lead away from
+/// it.
 fn leaves_enough(
     generator: &Generator<'_>,
     minimum: Minimum,

@@ -1,7 +1,8 @@
 //! Says whether a record is the same as one that went out.
 //!
-//! It is if the cells that the flow reads from its rows are, and the values that it takes from other tables. Its XML would
-//! not do, since that may hold a position, the time or the number of the run.
+//! Two records are the same if they agree in the cells that the flow reads from their rows, and in the values that they
+//! take from other tables. Their XML cannot be compared, since it may hold a position, the time or the number of the
+//! run.
 
 use std::collections::BTreeSet;
 
@@ -16,9 +17,9 @@ use crate::model::{RowId, SourceId};
 
 pub(super) struct Fingerprints<'g> {
     generator: &'g Generator<'g>,
-    /// By source, the columns of its file that the flow reads, each with the name that a fingerprint has for it.
+    /// For each source, the columns that the flow reads, each with its name in a fingerprint.
     columns: Vec<Vec<(u16, String)>>,
-    /// By element of a record, its values that come from a source which no join ties to the record.
+    /// For each element of a record, its values that come from a source which is not joined to the record.
     foreign: Vec<Vec<&'g Text>>,
 }
 
@@ -59,7 +60,7 @@ impl<'g> Fingerprints<'g> {
         Fingerprint::of_row(columns.iter().map(|(column, name)| (&**name, source.comparable(row, *column))))
     }
 
-    /// `scope` is in the record.
+    /// `scope` must have entered the record.
     pub(super) fn of_record(&self, record: u32, scope: &mut Scope<'_>) -> Fingerprint {
         let layout = &self.generator.layout;
         let mut parts = Vec::new();
@@ -110,7 +111,7 @@ fn of_value(value: &str) -> Fingerprint {
     Fingerprint::of_row([(".", value)].into_iter())
 }
 
-/// Whether it can give another value in the next run, from the same rows.
+/// Whether a text can give another value in the next run, from the same rows.
 pub(super) fn varies(generator: &Generator<'_>, text: &Text) -> bool {
     let varies = |segment: &Segment| matches!(segment, Segment::Value(value) if varies_by_run(value));
     let is_computed_anew = |column: &&ComputedColumn| varies_by_run(&column.expression);

@@ -1,4 +1,4 @@
-//! The turns of one loop: its rows or values, grouped, sorted and filtered.
+//! Lists the iterations of one loop: its rows or values, grouped, sorted and filtered.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use crate::model::message::{Message, message};
 use crate::model::{Origin, RowId, Wording, is_blank};
 use crate::xpath::{self, Direction, Env, EvalError, Expression, Form, Item, Now};
 
-/// A key or a condition failed on this member. It stays among the turns, so that its record is rejected whole.
+/// A key or a condition failed on this member. It stays among the iterations, so that its record is rejected whole.
 pub(super) struct MemberError {
     pub member: Member,
     pub error: EvalError,
@@ -138,7 +138,7 @@ impl Arranger<'_, '_> {
         let sources = self.scope.sources;
         let group = |(first, mut rows): (&Member, RowList)| {
             let Some(RowId { source, .. }) = first.first_row() else { return first.clone() };
-            // The first row speaks for the group, which one with its cells out of place cannot do.
+            // Values for the whole group are read from its first row, so that must not be a broken one.
             let sound = rows.iter().position(|&row| sources.impact(RowId { source, row }) < Some(Impact::BadRow));
             rows[..=sound.unwrap_or(0)].rotate_right(1);
             Member::Group(source, Arc::new(rows))

@@ -1,4 +1,4 @@
-//! The key of each record for the journal of `once`, worked out before any record is built.
+//! Works out the key of each record for the journal of `once`, before any record is built.
 
 use std::path::Path;
 
@@ -19,9 +19,9 @@ use crate::xpath::EvalError;
 pub(super) struct Keys {
     /// For each record loop, the parts of its key.
     of_loops: Vec<(ElementId, Vec<Text>)>,
-    /// By source, the columns by which its children name one of its rows.
+    /// For each source, the columns by which its children refer to one of its rows.
     of_parents: Vec<Vec<u16>>,
-    /// Where the flow has the key.
+    /// The line of the key in the flow.
     line: u64,
 }
 
@@ -32,7 +32,7 @@ pub(crate) struct Keyed {
     pub entry: Entry,
     /// The first cell of the key.
     pub origin: Origin,
-    /// A row fault rejects it, whatever the journal says.
+    /// A row violation rejects it, whatever the journal says.
     pub has_row_violation: bool,
 }
 
@@ -139,7 +139,7 @@ pub(super) fn ensure_fit_for_once(generator: &Generator<'_>, flow: &Path) -> Res
     }
 }
 
-/// All that decides the keys, in words, so that the journal can tell when that changes.
+/// Describes all that decides the keys, so that the journal can tell when that changes.
 pub(crate) fn key_definition(generator: &Generator<'_>) -> String {
     let of_loop = |(record, parts): &(ElementId, Vec<Text>)| {
         let computed = parts.iter().flat_map(|part| fingerprint::computed_for(generator, &part.usage));
@@ -163,7 +163,7 @@ pub(crate) fn keyed_loops(generator: &Generator<'_>) -> Vec<Option<SourceId>> {
     generator.keys.of_loops.iter().map(|&(record, _)| source_of(record)).collect()
 }
 
-/// By record. None for one that a row fault rejects and leaves without a key.
+/// The entry of each record. It is None for a record that a row violation rejects and leaves without a key.
 pub(crate) fn keyed_records(generator: &Generator<'_>) -> Vec<Option<Result<Keyed, Refusal>>> {
     let fingerprints = Fingerprints::new(generator);
     let mut scope = Scope::new(&generator.sources, generator.now);
@@ -179,7 +179,7 @@ pub(crate) fn keyed_records(generator: &Generator<'_>) -> Vec<Option<Result<Keye
         let Some(of_loop) = generator.keys.of_loops.iter().position(|&(element, _)| element == iteration.element)
         else {
             let mut entry = parent_entry(generator, iteration.member.first_row()?, &fingerprints);
-            // Equal rows that nothing names are several all the same.
+            // Equal rows without a key are still separate rows, so they are numbered.
             if entry.key == RecordKey::of_values(entry.fingerprint, 1) {
                 entry.key = keyless.next_key(entry.fingerprint);
             }
@@ -213,7 +213,7 @@ pub(crate) fn parent_entries(generator: &Generator<'_>, records: &[u32]) -> Vec<
         .collect()
 }
 
-/// A parent goes by the key of its join, or without one by its values.
+/// A parent is identified by the key of its join, or without one by its values.
 fn parent_entry(generator: &Generator<'_>, row: RowId, fingerprints: &Fingerprints<'_>) -> Entry {
     let source = &generator.sources[row.source];
     let columns = &generator.keys.of_parents[row.source.index()];
@@ -223,7 +223,7 @@ fn parent_entry(generator: &Generator<'_>, row: RowId, fingerprints: &Fingerprin
     Entry { key: key.unwrap_or_else(|| RecordKey::of_values(fingerprint, 1)), fingerprint }
 }
 
-/// A part of the key as an expression, if it is one placeholder.
+/// A part of the key without its braces, if it is a single expression.
 fn spelled(part: &Text) -> &str {
     let inner = part.written.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
     match inner {
@@ -232,7 +232,7 @@ fn spelled(part: &Text) -> &str {
     }
 }
 
-/// The key with its first cell. `row` is where the record starts.
+/// Returns the key and its first cell. `row` is where the record starts.
 fn key_in(scope: &Scope<'_>, parts: &[Text], row: Origin) -> Result<(RecordKey, Origin), Refusal> {
     let mut values = Vec::new();
     let mut origins = Vec::new();

@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::model::RowId;
 use crate::xpath::{EvalError, Now};
 
-/// One turn of a loop that has records in it, by its position in [`Layout::frames`].
+/// A *frame* is one iteration of a loop that has records in it. This is its position in [`Layout::frames`].
 pub(super) type FrameId = u32;
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub(super) struct Layout {
     pub records: Vec<Iteration>,
 }
 
-/// One turn of a loop. A frame over one row that has no records in it is also listed among the records, where it
+/// One iteration of a loop. A frame over one row that has no records in it is also listed among the records, where it
 /// stands for that row and has no element of its own.
 #[derive(Clone)]
 pub(super) struct Iteration {
@@ -46,7 +46,7 @@ impl Layout {
         std::iter::successors(self.records[record as usize].frame, |&frame| self.frames[frame as usize].frame)
     }
 
-    /// Puts `scope` into the turns around a record.
+    /// Puts `scope` into the iterations around a record.
     #[inline]
     pub(super) fn enter_frames(&self, record: u32, scope: &mut Scope<'_>) {
         let frames: smallvec::SmallVec<[_; 4]> = self.frames_of(record).collect();
@@ -134,8 +134,8 @@ impl Lister<'_, '_> {
             .try_for_each(|child| self.list(child, frame))
     }
 
-    /// When a filter fails on some rows, it is tried on each alone. Those that fail are taken and rejected, and the
-    /// filter then runs on the others together.
+    /// When a filter fails on some rows, it is tried on each row alone. The rows that fail become members and are
+    /// rejected, and the filter then runs on the others together.
     fn members_row_by_row(&mut self, id: ElementId, repeat: &Loop, error: EvalError) -> Result<Vec<Member>, Error> {
         let Some(source) = repeat.source else {
             self.reject_row(id, self.scope.row(), &error)?;
@@ -166,7 +166,8 @@ impl Lister<'_, '_> {
         Ok(members)
     }
 
-    /// A total around the records that fails on the cells of some of them is their fault alone. Whether it was so.
+    /// If a total around the records fails on some of their cells, rejects only those rows. Returns whether there were
+    /// any.
     fn reject_operands(&mut self, id: ElementId, repeat: &Loop, member_error: &MemberError) -> Result<bool, Error> {
         let element = &self.template[id];
         let failed_row = |error: &EvalError| match error {
@@ -194,7 +195,7 @@ impl Lister<'_, '_> {
         Ok(!failures.is_empty())
     }
 
-    /// With no row to blame, the template or a parameter is at fault.
+    /// Rejects the row on which an expression failed. Without a row, the mistake is in the template or a parameter.
     fn reject_row(&mut self, id: ElementId, row: Option<RowId>, error: &EvalError) -> Result<(), Error> {
         let (Some(row), EvalError::Failure(failure)) = (row, error) else {
             return Err(self.template.mistake(id, error.to_string()));

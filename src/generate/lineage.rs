@@ -1,4 +1,4 @@
-//! Which rows the loops of each record wrote.
+//! Keeps track of which rows the loops of each record wrote.
 //!
 //! That can depend on the position of the record, and so on which others are rejected. Each pass over the records
 //! therefore gathers a [`Lineage`] of its own, and only that of the pass that is kept counts.
@@ -17,16 +17,16 @@ pub(crate) struct WrittenRow {
 
 #[derive(Debug, Default, Clone)]
 pub(crate) struct Lineage {
-    /// By source.
+    /// One for each source.
     of_records: Vec<RowsByRecord>,
     of_envelopes: Vec<RowId>,
 }
 
 #[derive(Debug, Default, Clone)]
 struct RowsByRecord {
-    /// Those of one record stand together, in order.
+    /// The rows of one record are adjacent and sorted.
     rows: Vec<u32>,
-    /// By record, up to the last one that wrote a row.
+    /// The range in `rows` of each record, up to the last one that wrote a row.
     spans: Vec<Range<u32>>,
 }
 
@@ -52,7 +52,7 @@ impl Lineage {
         self.of_envelopes = in_envelopes.map(|written| written.row).collect();
     }
 
-    /// In order. A row that was written twice is there twice.
+    /// The rows that a record wrote, sorted. A row that was written twice is listed twice.
     #[inline]
     pub(super) fn rows(&self, record: u32, source: SourceId) -> &[u32] {
         let Some(RowsByRecord { rows, spans }) = self.of_records.get(source.index()) else { return &[] };

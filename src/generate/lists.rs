@@ -6,7 +6,7 @@ use super::template::{ElementId, Role, Template};
 use crate::error::{Error, Mistake};
 use crate::model::SourceId;
 
-/// Marks them in `sources`, with all that hangs from them.
+/// Marks the listed lookups in `sources`, and all sources that are joined below them.
 pub(super) fn mark(
     config: &GeneratorSettings<'_>,
     template: &Template<'_>,
@@ -33,8 +33,9 @@ pub(super) fn mark(
     Ok(())
 }
 
-/// Inside a loop, a lookup means the rows that the loop's rows name. A loop on the root only parts the documents, unless
-/// each document is about one row of the lookup.
+/// Whether a loop lists all rows of a lookup. Inside another loop, a lookup means only the rows that are looked up
+/// there. A loop on the root does not count, since it only divides the documents, unless each document is about one row
+/// of the lookup.
 fn is_list(template: &Template<'_>, id: ElementId, lookup: SourceId, join: &JoinSettings, sources: &Sources) -> bool {
     if template[id].role != Role::Plain || template.is_in_record(id) {
         return false;

@@ -14,9 +14,9 @@ use crate::spill::Budget;
 use crate::workers;
 
 const UNASSIGNED: u32 = u32::MAX;
-/// A table that takes at most one part in this many of the budget is quick to read in any order.
+/// A table no larger than the memory budget divided by this is quick to read in any order.
 const SMALL_TABLE_DIVISOR: usize = 4;
-/// A row this close to the one before is at hand.
+/// A row this close to the one before does not count as a jump.
 const NEAR_ROWS: u32 = 64;
 /// A table is left alone unless one row in this many is far from the one before.
 const ROWS_PER_JUMP: u32 = 16;
@@ -33,7 +33,7 @@ pub(super) fn cluster_rows(generator: &mut Generator<'_>, jobs: usize) {
     workers::map(jobs, texts, |(texts, storage_order)| texts.shelve(storage_order, jobs));
 }
 
-/// By row, where to store it; none if the rows are in order as they are.
+/// The new position of each row, or None if the rows are nearly in order already.
 fn storage_order(generator: &Generator<'_>, source: SourceId) -> Option<Arc<[u32]>> {
     if !generator.relations.any(source, |relation| relation != Relation::LookedUp) {
         return None;

@@ -2,10 +2,10 @@
 //!
 //! Everything is compiled and laid out first, so that any record can then be built alone, on any thread.
 //!
-//! The way of a row: `rows` reads, types and joins it, and `layout` gives it to a record. `relations` says which other rows go
-//! with that record, and `propagation` which faults reject it unseen. `build` makes the XML, and `lineage` keeps which rows
-//! it wrote. Once the pipeline has judged that, `regroup` asks the groups again, and `statuses` calls the row valid, rejected
-//! or skipped.
+//! A row goes through these modules. `rows` reads, types and joins it, and `layout` gives it to a record. `relations`
+//! says which other rows go with that record, and `propagation` which row violations reject it before it is built.
+//! `build` makes the XML, and `lineage` keeps which rows it wrote. Once the engine has validated the XML, `regroup`
+//! evaluates the groups again, and `statuses` marks the row as valid, rejected or skipped.
 
 pub(crate) mod ambiguous_totals;
 mod build;
@@ -78,7 +78,7 @@ pub(crate) struct Generator<'x> {
     pub schema: Option<&'x Schema>,
     /// The records of each document.
     pub documents: Vec<Range<u32>>,
-    /// With `once`, by record: its entry for the journal, or why it may not go out. See [`Self::keyed_records`].
+    /// With `once`, each record's entry for the journal, or why it may not go out. See [`journal_keys::keyed_records`].
     pub keyed: Vec<Option<Result<Keyed, Refusal>>>,
     keys: journal_keys::Keys,
     template: Template<'x>,
@@ -114,7 +114,8 @@ impl<'x> Generator<'x> {
         Self::lay_out(config, sources, compiled_flow)
     }
 
-    /// Reads the sources anew, and keeps the compiled template. Their columns, and the rows of lookups, must be as they were.
+    /// Reads the sources anew, and keeps the compiled template. Their columns, and the rows of lookups, must be as they
+    /// were.
     pub(crate) fn with_new_rows(self, config: &GeneratorSettings<'_>) -> Result<Self, Error> {
         let sources = Sources::load(config, self.sources.into_kept(&self.computed))?;
         let Self { template, schema, file_name, pass_through, keys, demands, .. } = self;
@@ -168,7 +169,7 @@ impl<'x> Generator<'x> {
         0..self.layout.records.len() as u32
     }
 
-    /// Whether it is written as an element. The others stand for rows of the envelope that have no records.
+    /// Whether a record is written as an element. The others stand for rows of the envelope that have no records.
     #[inline]
     pub(crate) fn has_element(&self, record: u32) -> bool {
         self.template[self.layout.records[record as usize].element].role == Role::Record
@@ -181,7 +182,7 @@ impl<'x> Generator<'x> {
         first
     }
 
-    /// Its own rows, their children, and the rows around it.
+    /// A record's own rows, their children, and the rows around it.
     pub(crate) fn rows_of(&self, record: u32) -> Vec<RowId> {
         let mut rows = Vec::new();
         relations::visit_related_rows(
@@ -236,7 +237,7 @@ impl<'x> Generator<'x> {
         self.template[Template::ROOT].role == Role::Record
     }
 
-    /// How many turns the loops around the records take.
+    /// How many iterations the loops around the records take.
     pub(crate) fn groups(&self) -> usize {
         self.layout.frames.len()
     }
@@ -308,7 +309,7 @@ impl<'x> Generator<'x> {
         self.documents = self.layout.documents(&self.template);
     }
 
-    /// The positions of the row faults that reject a row.
+    /// The positions of the row violations that reject a row.
     pub(crate) fn violations_of_row(&self, row: RowId) -> &[usize] {
         self.propagated.of(row)
     }

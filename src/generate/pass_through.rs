@@ -1,4 +1,4 @@
-//! The columns that are kept beside each document, when documents are the rows of a table.
+//! Finds and reads the columns that are kept beside each document, when documents are the rows of a table.
 
 use super::relations::Extent;
 use super::rows::{ColumnSlot, Sources};
@@ -36,7 +36,7 @@ pub(super) fn find(
     Ok(slots)
 }
 
-/// The cell of each pass-through column, as it came. It must be the same in all rows of the part.
+/// The cell of each pass-through column, as it was read. It must be the same in all rows of the part.
 pub(crate) fn cells<'g>(generator: &'g Generator<'_>, part: &Part) -> Result<Vec<Option<&'g str>>, Error> {
     let lineage = generator.lineage();
     let cell = |&ColumnSlot { source: id, column, .. }: &ColumnSlot| {

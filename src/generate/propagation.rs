@@ -1,4 +1,4 @@
-//! Spreads the faults of rows to the rows that cannot pass without them.
+//! Propagates the violations of rows to the rows that cannot pass without them.
 
 use hashbrown::{HashMap, HashSet};
 
@@ -8,11 +8,11 @@ use super::rows::{ByRow, ColumnSlot, JoinKind, PossibleOwners};
 use super::template::ElementId;
 use crate::model::{RowId, SourceId};
 
-/// For each row that a row fault rejects, the positions of those faults.
+/// For each row that a row violation rejects, the positions of those faults.
 pub(super) type PropagatedViolations = ByRow<usize>;
 
-/// A row is rejected by its own faults, those of the rows that it looks up, and those of its children, unless the
-/// children are records of their own. A broken row counts for every parent and every record's group that it claims.
+/// A row is rejected by its own violations, by those of the rows that it looks up, and by those of its children unless
+/// they are records themselves. A broken row counts for every parent and group that it could belong to.
 pub(super) fn propagate_violations(generator: &mut Generator<'_>) {
     let mut propagated = generator.sources.violations().rows().zip(0..).collect();
     let mut keyless = HashMap::new();
@@ -54,7 +54,7 @@ pub(super) fn propagate_violations(generator: &mut Generator<'_>) {
     explain_lost_keys(generator, keyless);
 }
 
-/// `keyless` has each row that may have lost its key, with the source whose rows it claims.
+/// Extends the message of each row that may have lost its key. `keyless` maps it to the source of its possible owners.
 fn explain_lost_keys(generator: &mut Generator<'_>, keyless: HashMap<RowId, SourceId>) {
     for (row, candidate) in keyless {
         let whole = if candidate == row.source {

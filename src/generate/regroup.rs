@@ -1,6 +1,6 @@
-//! Asks the `g:if` and `g:sort-by` of the elements around the records again, once it is known which are rejected.
+//! Evaluates the `g:if` and `g:sort-by` of the elements around the records again, once it is known which are rejected.
 //!
-//! The layout had to ask them of all rows. A total in them must describe the output.
+//! The layout had to evaluate them over all rows, but a total in them must describe the output.
 
 use super::layout::FrameId;
 use super::rows::{ColumnSlot, Member, Scope};
@@ -30,7 +30,7 @@ type Visitor<'v, 's> = &'v mut dyn FnMut(&mut Scope<'s>, ElementId, &mut Vec<Ins
 pub(crate) fn failed_conditions(generator: &Generator<'_>, accepts: impl Fn(u32) -> bool) -> Vec<FailedCondition> {
     let condition_of = |id: ElementId| {
         let element = Some(&generator.template[id]).filter(|element| matches!(element.role, Role::Container(_)))?;
-        // A position was one among all the turns, of which some are gone.
+        // A position was counted among all iterations, and some of those are gone, so it is not evaluated again.
         element.condition.as_ref().filter(|condition| reads_rows(condition) && !condition.uses_position())
     };
     if generator.template.iter().all(|(id, _)| condition_of(id).is_none()) || !has_rejects(generator, &accepts) {
@@ -90,7 +90,7 @@ fn has_rejects(generator: &Generator<'_>, accepts: impl Fn(u32) -> bool) -> bool
     !generator.sources.violations().is_empty() || !generator.all_records().all(accepts)
 }
 
-/// Shows `visit` the elements that hold records, from the root down. Returns the records in the order that it leaves.
+/// Calls `visit` for the elements that hold records, from the root down. Returns the records in the resulting order.
 fn walk<'s>(generator: &Generator<'_>, scope: &mut Scope<'s>, visit: Visitor<'_, 's>) -> Vec<u32> {
     let all: Vec<u32> = generator.all_records().collect();
     let mut order = Vec::new();

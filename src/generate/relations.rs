@@ -1,4 +1,4 @@
-//! Which rows go with each record: they are written with it, and rejected with it.
+//! Says which rows go with each record: they are written with it, and rejected with it.
 
 use super::rows::{JoinKind, RowList, Scope, Sources};
 use super::template::{ElementId, Role, Template};
@@ -9,7 +9,8 @@ use crate::model::{RowId, SourceId};
 pub(super) enum Relation {
     /// The rows that the record's loop repeats over.
     Own,
-    /// Their parents, the rows of the loops around, and those that it picks with no join. Other records may have them too.
+    /// Their parents, the rows of the loops around, and those that it picks with no join. Other records may have them
+    /// too.
     Above,
     /// Children of its own rows.
     Below,
@@ -24,11 +25,11 @@ pub(super) struct RelatedRows {
 }
 
 pub(super) struct Relations {
-    /// For each loop that is or holds records, by source.
+    /// For each loop that is or holds records, its relation to each source.
     of_loop: Vec<Vec<Option<RelatedRows>>>,
-    /// By source and record: the rows that its loops pick from a source that no join ties to it. Empty for the others.
+    /// For each source and record, the rows that the record's loops pick without a join. Empty for a joined source.
     found: Vec<Vec<RowList>>,
-    /// By source.
+    /// One for each source.
     is_related: Vec<bool>,
 }
 
@@ -170,7 +171,7 @@ pub(super) fn visit_rows(
     }
 }
 
-/// Calls `visit` with every row that the record has by one of these ties.
+/// Calls `visit` with every row that the record has by one of these relations.
 pub(super) fn visit_related_rows(
     generator: &Generator<'_>,
     record: u32,

@@ -1,4 +1,4 @@
-//! Sees to it that a run which feeds rejects back has all rows of its records, and no rows that went out before.
+//! Ensures that a run which feeds rejects back has all rows of its records, and no rows that went out before.
 
 use super::Generator;
 use super::relations::Relation;

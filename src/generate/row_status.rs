@@ -1,4 +1,4 @@
-//! The fates of one source's rows. Those that are skipped, as most of a large lookup's are, cost next to nothing.
+//! Stores the status of each row of one source. Skipped rows, such as most of a large lookup, take almost no memory.
 
 use crate::model::RowId;
 
@@ -15,7 +15,7 @@ pub(crate) enum RowStatus {
 pub(crate) enum Why {
     /// It is a row of this record.
     Record(u32),
-    /// Row faults reject this row, which is itself or one that it belongs to.
+    /// Row violations reject this row, which is itself or one that it belongs to.
     Violations(RowId),
 }
 
@@ -28,7 +28,8 @@ pub(crate) struct RowStatuses {
     violating_rows: Vec<RowId>,
 }
 
-/// A fate in four bytes. After these two, records and indexes into [`RowStatuses::violating_rows`] take turns.
+/// A status in four bytes. After [`SKIPPED`] and [`VALID`], an even code names a record, and an odd one an index into
+/// [`RowStatuses::violating_rows`].
 type Code = u32;
 const SKIPPED: Code = 0;
 const VALID: Code = 1;

@@ -72,7 +72,11 @@ impl<'g> Skips<'g> {
         let Some(repeat) = &element.repeat else {
             match element.condition.as_ref().filter(|condition| scope.test(condition) == Ok(false)) {
                 Some(condition) => self.explain_all(scope, id, &filter("g:if", condition.text()).into()),
-                None => element.children().for_each(|child| self.visit(scope, child)),
+                None => {
+                    for child in element.children() {
+                        self.visit(scope, child);
+                    }
+                }
             }
             return;
         };
@@ -109,7 +113,7 @@ impl<'g> Skips<'g> {
         }
     }
 
-    /// For an element that is left out with all the loops in it.
+    /// Gives the reason to all rows of the loops in an element that is left out.
     fn explain_all(&mut self, scope: &Scope<'g>, id: ElementId, reason: &Rc<str>) {
         for source in self.generator.template.subtree(id).iter().filter_map(|inner| inner.source()) {
             self.explain(rows_of(scope, source).into_iter(), reason);

@@ -1,5 +1,5 @@
-//! A computed column is worked out before any row is rejected or split off. If it sums up rows that can be, the
-//! envelope must not write it, or the total would not describe its file.
+//! Refuses a computed total in the envelope that could be out of date. A computed column is evaluated before any row is
+//! rejected or split off, so a total over such rows would not describe its file.
 
 use super::Generator;
 use super::relations::Relation;
@@ -25,7 +25,8 @@ pub(super) fn ensure_no_stale_total(generator: &Generator<'_>) -> Result<(), Err
     Ok(())
 }
 
-/// A source that the column reads, at any remove, and whose rows may leave the file without the column's own row.
+/// A source that the column reads, directly or indirectly, and whose rows may leave the file without the column's own
+/// row.
 fn stale_source(generator: &Generator<'_>, column: ColumnSlot) -> Option<SourceId> {
     let mut waiting = vec![(column.source, column.column)];
     let mut seen = Vec::new();

@@ -1,4 +1,4 @@
-//! What becomes of every row, given the verdicts on the records. Each row has exactly one fate.
+//! Gives every row exactly one status, from the verdicts on the records.
 
 use hashbrown::HashMap;
 
@@ -8,7 +8,7 @@ use super::template::Role;
 use super::{Generator, Lineage, RowStatus, RowStatuses, Why, relations};
 use crate::model::{RowId, SourceId};
 
-/// The positions of the row faults that reject a record.
+/// The positions of the row violations that reject a record.
 pub(crate) fn violations_of_record(generator: &Generator<'_>, record: u32) -> Vec<usize> {
     let mut violations = Vec::new();
     if !generator.propagated.is_empty() {
@@ -19,7 +19,7 @@ pub(crate) fn violations_of_record(generator: &Generator<'_>, record: u32) -> Ve
     violations
 }
 
-/// Whether building the record would only give findings that follow from a row fault.
+/// Whether building the record would only give findings that follow from a row violation.
 pub(crate) fn is_uncheckable(generator: &Generator<'_>, record: u32) -> bool {
     violations_of_record(generator, record)
         .iter()
@@ -73,13 +73,13 @@ pub(super) fn find_shared_rows(generator: &Generator<'_>) -> bool {
     is_shared
 }
 
-/// By source.
+/// One for each source.
 pub(crate) fn statuses(generator: &Generator<'_>, accepts: impl Fn(u32) -> bool) -> Vec<RowStatuses> {
     let mut statuses: Vec<_> =
         generator.sources.iter().map(|(_, source)| RowStatuses::all_skipped(source.len())).collect();
     let lineage = generator.lineage();
     let mut set = |row: RowId, status| statuses[row.source.index()].set(row.row, status);
-    // From the weakest claim on a row to the strongest.
+    // A later status overwrites an earlier one, so they are set from the weakest to the strongest.
     let rejected: Vec<u32> = generator.all_records().rev().filter(|&record| !accepts(record)).collect();
     for &record in &rejected {
         relations::visit_related_rows(generator, record, &[Relation::Above], Extent::All, |row| {

@@ -1,4 +1,4 @@
-//! The rows that one output file holds, which is what `$name` means in its envelope.
+//! Collects the rows that one output file holds, which are what `$name` means in its envelope.
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -14,7 +14,7 @@ use crate::model::{RowId, SourceId};
 pub(super) struct Written<'g> {
     generator: &'g Generator<'g>,
     records: Vec<u32>,
-    /// Without one, every row of a record counts as written.
+    /// Without a lineage, every row of a record counts as written.
     lineage: Option<Arc<Lineage>>,
     /// By source, gathered when an expression first asks.
     gathered: Vec<OnceCell<Gathered>>,

@@ -1,4 +1,4 @@
-//! What each command does around the engine: it builds or reads the records, and routes them to the outputs.
+//! Implements the commands around the engine: each builds or reads the records, and routes them to the outputs.
 
 mod check;
 mod extract;

@@ -1,4 +1,4 @@
-//! What `once` has in common between a run and a check.
+//! Holds the code for `once` that a run and a check share.
 
 use crate::model::wording::counted;
 use crate::output::Status;

@@ -1,4 +1,4 @@
-//! The names of outputs, and the formats that they pick.
+//! Fills in the names of outputs, and picks their formats.
 
 use std::path::{Path, PathBuf};
 
@@ -22,7 +22,7 @@ pub(crate) struct Outputs {
 }
 
 impl Outputs {
-    /// Otherwise the mistake would show only on the first day that has a reject.
+    /// Refuses two outputs with one name. Otherwise the mistake would show only on the first day that has a reject.
     pub(super) fn ensure_distinct(&self) -> Result<(), Error> {
         let named = [("valid", &self.valid), ("rejects", &self.rejects), ("skipped", &self.skipped)];
         let named: Vec<_> = named.into_iter().filter_map(|(key, name)| Some((key, name.as_ref()?))).collect();
@@ -94,7 +94,7 @@ impl OutputName {
         self.text.value == "-" || self.text.value.starts_with("/dev/") && self.extension().is_empty()
     }
 
-    /// Whether it becomes messages.
+    /// Whether the output is held back, to be sent as messages.
     pub(super) fn is_held(&self) -> bool {
         crate::output::is_held(Path::new(&self.text.value))
     }
@@ -183,7 +183,7 @@ pub(super) fn stem_of(input: &Path) -> String {
         .into_owned()
 }
 
-/// Data in a name can neither leave its folder nor make a new one.
+/// Makes a value safe to use in a file name, so that data can neither leave the folder nor create a new one.
 pub(super) fn one_segment(value: &str) -> String {
     let value = &value[..value.floor_char_boundary(MOST_NAME_BYTES)];
     if value == "-" || value.bytes().all(|byte| byte == b'.') {

@@ -10,15 +10,15 @@ use crate::output::{RejectTable, RejectsXml, Role, write_reject_tables};
 
 /// What goes into one reject output. Only the form that the output asks for is made.
 pub(super) trait Rejects {
-    /// One for each source. A workbook has a sheet for each, and a database a table.
+    /// Returns a table for each source. Each becomes a sheet of a workbook, or a table of a database.
     fn tables(&self) -> Vec<RejectTable<'_>>;
 
-    /// None for rows that have no form as XML.
+    /// Returns the rejects as XML. It is empty for rows that have no XML form.
     fn records(&self) -> impl Iterator<Item = RejectedXml> {
         std::iter::empty()
     }
 
-    /// A workbook has a summary of them.
+    /// Returns the findings for the summary sheet of a workbook.
     fn findings(&self) -> impl Iterator<Item = Finding> {
         std::iter::empty()
     }

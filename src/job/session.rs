@@ -1,4 +1,4 @@
-//! What the checks of one command share: one outcome, and one set of outputs that appear together or not at all.
+//! Holds what all jobs of one command share: one outcome, and one set of outputs that appear together or not at all.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -31,7 +31,7 @@ impl fmt::Debug for Progress {
 
 pub(crate) struct Session {
     pub(super) staging: Staging,
-    /// Dropped after the staging, so that the next run with this journal finds no stage in use.
+    /// It is dropped after the staging, so that the next run with this journal finds no staging still in use.
     pub(super) journal: Option<Journal>,
     pub(super) jobs: usize,
     pub excerpts: Excerpts,
@@ -78,13 +78,13 @@ impl Session {
         }
     }
 
-    /// Whether a run that fails keeps its sound rows out of the valid output `name`.
+    /// Whether a run that fails keeps its valid rows out of the valid output `name`.
     pub(super) fn withholds(&self, name: &OutputName) -> bool {
         let policy = self.staging.policy();
         policy.all_or_nothing || name.database.is_some() || name.is_held() && policy.accumulates
     }
 
-    /// An error may only follow from an input that changed, so this comes first.
+    /// Call this before reporting any other error, since that may only follow from an input that changed.
     pub(crate) fn ensure_inputs_unchanged(&self) -> Result<(), Error> {
         self.staging.ensure_inputs_unchanged()
     }
@@ -138,7 +138,7 @@ impl Session {
     }
 }
 
-/// Part 2 comes before part 10.
+/// A sort key by which part 2 comes before part 10.
 fn in_natural_order(path: &Path) -> impl Ord + use<> {
     (path.parent().map(PathBuf::from), path.as_os_str().len(), path.to_owned())
 }

@@ -1,4 +1,4 @@
-//! How many rejects an input may have and still pass.
+//! Decides whether an input passes, given how many rejects it has.
 
 use std::fmt;
 use std::str::FromStr;

@@ -15,7 +15,7 @@ pub(super) struct Transformed {
 
 pub(super) enum Output {
     Made(XmlFile),
-    /// Any reading of the input says where.
+    /// The input is not well-formed. Reading it again reports where.
     Malformed,
     Failed(Box<Finding>),
 }
@@ -48,7 +48,7 @@ pub(super) fn transform(sheet: &Stylesheet, input: &XmlFile) -> Result<Transform
     })
 }
 
-/// For a finding whose line, column, path and value are not those of the file that it names.
+/// Marks a finding whose line, column, path and value are those of the transformed XML, not of the file that it names.
 pub(super) fn mark(finding: &mut Finding) {
     finding.is_transformed = true;
     finding.set_message(finding.typed_message() + " [in the transformed XML]");

@@ -1,6 +1,6 @@
-//! Decides what must be unique and what must be referred to, across records, in near-linear time.
+//! Checks unique keys and references across records, in near-linear time.
 //!
-//! Of two records with one key, the first sound one stays. A record that refers to a rejected one is rejected too.
+//! Of two records with one key, the first valid one stays. A record that refers to a rejected one is rejected too.
 
 mod uses;
 
@@ -19,12 +19,12 @@ pub(crate) use uses::{Texts, Use, Uses};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Slot(u32);
 
-/// Who has entered a slot. The fields are positions of uses.
+/// The uses that fill a slot, by their positions.
 #[derive(Debug, Clone, Copy)]
 struct SlotUsers {
-    /// The use that made it unique.
+    /// The use that holds the value as a unique key.
     holder: Option<u32>,
-    /// The last one, sound or not.
+    /// The last use that declares the value, whether or not its record is accepted.
     declarer: Option<u32>,
 }
 
@@ -35,7 +35,7 @@ pub(crate) struct KeyViolation {
     pub finding: PendingFinding,
 }
 
-/// Those of the rules are numbered first, then those of the XSD.
+/// All key constraints. Those of the rules are numbered first, then those of the XSD.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Constraints<'c> {
     pub of_rules: &'c [Constraint],
@@ -52,18 +52,18 @@ impl<'c> Constraints<'c> {
 pub(crate) struct Keys<'c> {
     constraints: Constraints<'c>,
     uses: Uses,
-    /// Those of records come first, in the order of the records.
+    /// How many of the uses lie in records. These come first, in the order of the records.
     record_uses: u32,
     has_references: bool,
     slots: HashTable<Slot>,
-    /// Only where the first use does not tell them, as it does for nearly all keys.
+    /// Has an entry only where the users cannot be derived from the slot's first use, which is rare.
     slot_users: HashMap<Slot, SlotUsers>,
     /// The references that were found to dangle.
     reported: HashSet<u32>,
     findings: Vec<KeyFinding>,
 }
 
-/// A note on a key. Its path has no positions, since those are not kept with the uses.
+/// A finding about a key. Its path has no positions, since those are not kept with the uses.
 #[derive(Clone, Copy)]
 pub(crate) struct KeyFinding {
     pub id: FindingId,
@@ -108,14 +108,15 @@ impl<'c> Keys<'c> {
         })
     }
 
-    /// Stores the uses. They must then [enter](Self::enter) in turn.
+    /// Stores the uses and returns their positions. Each must then be given to [`Self::enter`], in order.
     fn append(&mut self, more: Uses) -> Range<u32> {
         let Self { uses, slots, .. } = self;
         let first = uses.len() as u32;
         uses.append(more);
         let added = first..uses.len() as u32;
         if slots.len() + added.len() > slots.capacity() {
-            // In the order of their uses, the hashes are read from memory in one sweep.
+            // Rebuilding the table in the order of the uses reads their hashes sequentially, which is faster than
+            // letting it grow.
             let room = (slots.len() + added.len()).max(slots.capacity() + 1);
             drop(std::mem::take(slots));
             slots.reserve(room, |slot| uses.hash(slot.0));
@@ -126,7 +127,7 @@ impl<'c> Keys<'c> {
         added
     }
 
-    /// Files a use under its value. Returns the slot, if this use declares a value that was met before.
+    /// Indexes a use by its value. Returns the slot if this use declares a value that was seen before.
     #[inline]
     fn enter(&mut self, index: u32) -> Option<Slot> {
         let Self { uses, slots, .. } = self;
@@ -145,8 +146,8 @@ impl<'c> Keys<'c> {
         Some(slot)
     }
 
-    /// Adds the uses of the next records, whose other faults are in the ledger, and rejects those that repeat a key.
-    /// A whole document that is one record may come in pieces.
+    /// Adds the uses of the next records, and rejects those that repeat a key. Their other errors must be in the ledger
+    /// already. A document that is one record may come in several chunks.
     pub(crate) fn claim(&mut self, more: Uses, ledger: &mut Ledger) {
         let added = self.append(more);
         self.record_uses = added.end;
@@ -175,15 +176,16 @@ impl<'c> Keys<'c> {
         }
     }
 
-    /// The envelope of a document that is one record is claimed after its parts, wherever it lies.
+    /// Whether a use stands before the holder in the same record. That happens in a document that is one record, whose
+    /// envelope is added after its repeating elements.
     fn comes_before(&self, index: u32, holder: u32) -> bool {
         let [own, other] = [index, holder].map(|index| self.uses.get(index));
         own.record == other.record
             && matches!([own, other].map(|key| key.origin.place()), [Place::Byte(own), Place::Byte(other)] if own < other)
     }
 
-    /// Adds uses that claim nothing, such as those of records that were rejected beforehand, so that a reference to
-    /// one can name the cause.
+    /// Adds uses that take no key, such as those of records that are already rejected, so that a reference to one can
+    /// name the cause.
     pub(crate) fn declare(&mut self, more: Uses) -> Range<u32> {
         let added = self.append(more);
         for index in added.clone() {
@@ -192,14 +194,14 @@ impl<'c> Keys<'c> {
         added
     }
 
-    /// `guess` is where they may start.
+    /// The positions of a record's uses. If `guess` is the first of them, no search is needed.
     fn uses_of(&self, record: u32, guess: u32) -> impl Iterator<Item = u32> {
         let later = self.uses.before(record, self.record_uses, guess)..self.record_uses;
         later.take_while(move |&index| self.uses.record(index) == Some(record))
     }
 
-    /// Decides one output file, which holds `envelope` and those of `records` that are accepted: rejects each record
-    /// that repeats a key of the envelope or refers to nothing in the file, and so on down the chain.
+    /// Checks one output file, which holds `envelope` and the accepted ones of `records`. Rejects each record that
+    /// repeats a key of the envelope or refers to nothing in the file, and then those that refer to a rejected one.
     pub(crate) fn check_file(
         &mut self,
         envelope: Uses,
@@ -238,10 +240,11 @@ impl<'c> Keys<'c> {
             .collect()
     }
 
-    /// Reports the broken references of a document that is one record, and gives all notes on its keys.
+    /// Reports the broken references of a document that is one record, and gives all findings on its keys.
     pub(crate) fn finish_document(mut self, ledger: &mut Ledger) -> Vec<KeyFinding> {
         if self.has_references {
-            // A value that one scope has twice was reported as a duplicate, and does not make a reference ambiguous too.
+            // A value that one scope has twice was reported as a duplicate, and does not make a reference ambiguous
+            // too.
             let has_errors = ledger.rejected() > 0;
             let mut sources = HashSet::new();
             let counts = |&index: &u32| {
@@ -309,7 +312,7 @@ impl<'c> Keys<'c> {
         key_violations
     }
 
-    /// The slots that are referred to, and that several `declarers` fill, each from a scope below.
+    /// The slots that are referred to and that inherit their value from more than one inner scope.
     fn ambiguous(&self, present: &[u32], declarers: &HashMap<Slot, u32>) -> HashSet<Slot> {
         let with_role = |role| present.iter().filter(move |&&index| self.uses.role(index) == role);
         let inherited = with_role(KeyRole::Inherited).map(|&index| self.slot_of(index));
@@ -327,7 +330,7 @@ impl<'c> Keys<'c> {
         &self.constraints.get(self.uses.get(index).constraint).target
     }
 
-    /// Reports the references to nothing at all in records that were rejected for something else.
+    /// Reports the dangling references in records that were rejected for another reason.
     pub(crate) fn report_remaining_references(&self, ledger: &mut Ledger) {
         for index in (0..self.record_uses).filter(|&index| self.has_references && self.is_reference(index)) {
             if self.slot_users(self.slot_of(index)).declarer.is_none() && !self.reported.contains(&index) {

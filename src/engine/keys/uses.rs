@@ -1,6 +1,7 @@
-//! The values under constraints, kept after their trees are gone, in 28 bytes each beside their text.
+//! Stores the values under key constraints after their trees are gone, in 28 bytes each plus their text.
 //!
-//! What most uses have in common is stored once, as their *kind*. Each is hashed as it is stored, so on a worker.
+//! The fields that most uses share are stored once, as their *kind*. A use is hashed when it is stored, so that the
+//! workers do the hashing.
 
 use std::hash::BuildHasher;
 use std::sync::LazyLock;
@@ -29,7 +30,7 @@ pub(crate) struct Use {
     pub constraint: u32,
     pub table: u32,
     pub scope: u32,
-    /// For an identity constraint in a document that is one record, and only comes in chunks.
+    /// Set for an identity constraint in a document that is one record and is read in chunks.
     pub owners: Option<KeyOwners>,
     /// None in the envelope.
     pub record: Option<u32>,
@@ -49,7 +50,7 @@ pub(crate) struct Texts<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum TextStorage {
     Empty,
-    /// It is the canonical one without so many bytes at the end.
+    /// It is the canonical one without this many bytes at the end.
     InCanonical(u8),
     Separate,
 }
@@ -70,12 +71,12 @@ struct Kind {
 #[repr(Rust, packed(4))]
 struct Stored {
     origin: Origin,
-    /// Its texts reach to the start of the next.
+    /// Where its texts start. They end where those of the next use start.
     start: usize,
     record: u32,
-    /// Its number, doubled; one more where the use [follows](Uses::follow) another.
+    /// Twice the number of its kind, plus one if the use [follows](Uses::follow) another.
     kind: u32,
-    /// Of its value; or the position of the use that it follows.
+    /// The hash of its value, or the position of the use that it follows.
     hash_or_first: u32,
 }
 
@@ -134,7 +135,7 @@ impl Uses {
         self.stored.len()
     }
 
-    /// Adds what `keep` makes of the uses of `other`, in the order of their records.
+    /// Adds the uses of `other` as `keep` maps and filters them, in the order of their records.
     pub(crate) fn extend(&mut self, other: &Self, keep: impl Fn(Use) -> Option<Use>) {
         let mut kept: Vec<(u32, Use)> =
             (0..other.len() as u32).filter_map(|index| Some((index, keep(other.get(index))?))).collect();
@@ -174,7 +175,8 @@ impl Uses {
         Some(self.stored[index as usize].record).filter(|&record| record != NO_RECORD)
     }
 
-    /// How many of the first `count`, which are in the order of their records, come before this record.
+    /// Counts the uses before this record among the first `count`, which are sorted by record. `guess` is tried before
+    /// searching.
     pub(super) fn before(&self, record: u32, count: u32, guess: u32) -> u32 {
         let stored = &self.stored[..count as usize];
         let is_earlier = |stored: &Stored| { stored.record } < record;
@@ -183,7 +185,8 @@ impl Uses {
         if is_right { guess } else { stored.partition_point(is_earlier) as u32 }
     }
 
-    /// Notes that an earlier use is the first of this one's value. That takes the place of its hash.
+    /// Marks an earlier use as the first with the same value. Its position replaces the hash, which is no longer
+    /// needed.
     pub(super) fn follow(&mut self, index: u32, first: u32) {
         let stored = &mut self.stored[index as usize];
         (stored.kind, stored.hash_or_first) = (stored.kind | 1, first);
@@ -195,12 +198,12 @@ impl Uses {
         if kind & 1 == 1 { hash_or_first } else { index }
     }
 
-    /// Of a use that follows none.
+    /// The hash of a use that follows no other.
     pub(super) fn hash(&self, index: u32) -> u64 {
         u64::from(self.stored[index as usize].hash_or_first) * (1 << 32 | 1)
     }
 
-    /// Whether two that follow none have the same value in the same table and scope.
+    /// Whether two uses that follow no other have the same value in the same table and scope.
     #[inline]
     pub(super) fn have_same_value(&self, one: u32, other: u32) -> bool {
         let identity = |index| (self.kind(index).table, self.kind(index).scope, self.stored_texts(index).next());

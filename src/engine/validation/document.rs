@@ -1,6 +1,8 @@
-//! Judges a document that is one record, a stretch at a time: in pieces by the XSD alone, or in parts with rules.
+//! Validates a document that is one record without holding all of it: in chunks if there is only an XSD, or in batches
+//! of its repeating elements if there are rules.
 
 use super::envelope::outside_records;
+use super::key_collector::RecordLabel;
 use super::{EnvelopeResults, Target, ValidationWorker, Verdicts, nearest_id, records_in};
 use crate::engine::keys::Uses;
 use crate::engine::pending::{PendingFinding, clipped};
@@ -10,18 +12,18 @@ use crate::spill::packed::Packed;
 use crate::validate::Subject;
 use crate::validate::rules::{Division, PartialAggregates};
 
-/// What was found in a batch of parts.
+/// What was found in a batch of repeating elements.
 #[derive(Default)]
 pub(crate) struct PartVerdicts {
     pub findings: Packed<PendingFinding>,
-    /// Why a part has no share in a total. That is a fault only if the total is asked for.
+    /// Why an element has no partial aggregate. That is an error only if the total is asked for.
     pub failed_partials: Vec<PendingFinding>,
     pub uses: Uses,
     pub partials: PartialAggregates,
 }
 
 impl<'p> ValidationWorker<'p> {
-    /// Validates a chunk of a document that is one record, but for the order of its stubs' children.
+    /// Validates a chunk of a document that is one record, except for the order of its stubs' children.
     pub(crate) fn chunk(&mut self, target: Target<'_, 'p>, chunk: &Chunk) -> Result<Verdicts, OutOfReach> {
         let subject = Subject { chunk: Some(chunk), ..target.subject(Division::Parts) };
         let mut out = Verdicts::default();
@@ -47,7 +49,7 @@ impl<'p> ValidationWorker<'p> {
         violations.map(|violation| finding_on_document(violation, &paths)).collect()
     }
 
-    /// Judges each part of a batch by itself.
+    /// Validates each repeating element of a batch by itself.
     pub(crate) fn parts(&mut self, target: Target<'_, 'p>) -> Result<PartVerdicts, OutOfReach> {
         let Self { results, key_collector, .. } = self;
         let tree = target.tree;
@@ -66,7 +68,7 @@ impl<'p> ValidationWorker<'p> {
         Ok(out)
     }
 
-    /// Judges the envelope around the parts, and gives the uses of keys in it.
+    /// Validates the envelope around the repeating elements, and returns the uses of keys in it.
     pub(crate) fn around_parts(
         &mut self,
         target: Target<'_, 'p>,
@@ -78,7 +80,7 @@ impl<'p> ValidationWorker<'p> {
         Ok((envelope_results, uses))
     }
 
-    /// What the rules call the document, if anything.
+    /// The key that the rules give the document, if any.
     pub(crate) fn key_of_document(&mut self, envelope: &Tree) -> Option<String> {
         let mut validators = self.validators.records(Subject::for_rules(envelope, Division::Parts));
         validators.name_of(envelope.root_element()?).as_deref().map(clipped)
@@ -88,7 +90,7 @@ impl<'p> ValidationWorker<'p> {
 impl super::KeyCollector {
     fn keep_of_document(&mut self, target: Target<'_, '_>, results: &ValidationResults, out: &mut Uses) {
         for key in &results.keys {
-            let record = (Some(0), nearest_id(target.tree, key.node));
+            let record = RecordLabel { number: Some(0), key: nearest_id(target.tree, key.node) };
             self.keep(target, key, &results.key_text, record, KeyOwners::of(key, target.tree), out);
         }
     }

@@ -1,6 +1,7 @@
-//! Judges everything outside the records, and where the records stand.
+//! Validates everything outside the records, and the order in which the records stand.
 //!
-//! Where each group has only a record or two, that is half of the document, so it is shared among workers.
+//! If each group has only a record or two, the envelope is half of the document. So the work is spread over the
+//! workers.
 
 use super::{Target, ValidationWorker};
 use crate::model::{NodeId, NodeKind, OutOfReach, Step, ValidationResults, Visit};
@@ -65,7 +66,7 @@ impl<'p> ValidationWorker<'p> {
     }
 }
 
-/// The stubs that start in the tree, and the whole elements in stubs that are no records.
+/// The stubs that start in the tree, and their child elements that are not records.
 pub(super) fn outside_records(subject: Subject<'_, '_>) -> Vec<NodeId> {
     let tree = subject.tree;
     let mut elements = Vec::new();

@@ -8,6 +8,13 @@ use crate::engine::pending::simple_value;
 use crate::model::finding::StepNamespaces;
 use crate::model::{KeyOwners, KeyRole, KeyUse, Name, NodeKind, Numbering, Paths, Symbol};
 
+/// The record that a use lies in. Both fields are None in the envelope.
+#[derive(Default)]
+pub(super) struct RecordLabel<'a> {
+    pub number: Option<u32>,
+    pub key: Option<&'a str>,
+}
+
 pub(super) struct KeyCollector {
     rule_constraints: u32,
     paths: HashMap<Vec<Name>, (Symbol, StepNamespaces)>,
@@ -24,7 +31,7 @@ impl KeyCollector {
         target: Target<'_, '_>,
         key: &KeyUse,
         text: &str,
-        (record, record_key): (Option<u32>, Option<&str>),
+        RecordLabel { number: record, key: record_key }: RecordLabel<'_>,
         owners: Option<KeyOwners>,
         out: &mut Uses,
     ) {
@@ -39,23 +46,25 @@ impl KeyCollector {
             (Symbol::of_data(&paths.of(key.node)), paths.namespaces(key.node))
         };
         let (path, namespaces) = *self.paths.entry_ref(&self.steps[..]).or_insert_with(spell);
-        // The rules' keys span all documents of a run; IDs are unique in each.
+        // The keys of the rules span all documents of a run, but those of the XSD are unique within each document.
         let scope = match tree.stub(key.scope) {
             Some(0) if key.constraint >= self.rule_constraints => u32::MAX - target.document,
             stub => stub.unwrap_or_default(),
         };
         let canonical = &text[key.value.clone()];
-        let own = if key.fields.is_empty() { simple_value(tree, key.node) } else { Some(&text[key.fields.clone()]) };
-        let is_shown =
-            |own: &&str| key.selected.is_some() || (key.constraint >= self.rule_constraints && !own.is_empty());
-        let written = own.filter(is_shown).unwrap_or(canonical);
+        let node_text =
+            if key.fields.is_empty() { simple_value(tree, key.node) } else { Some(&text[key.fields.clone()]) };
+        let is_shown = |node_text: &&str| {
+            key.selected.is_some() || (key.constraint >= self.rule_constraints && !node_text.is_empty())
+        };
+        let written = node_text.filter(is_shown).unwrap_or(canonical);
         let texts = Texts {
             canonical,
             written,
             record_key: record_key.unwrap_or_default(),
             message: key.message.as_deref().unwrap_or_default(),
         };
-        // In a document that is one record, an inherited value is known by the scope that it comes from.
+        // In a document that is one record, an inherited value is identified by the scope that it comes from.
         let source = if owners.is_some() && key.role == KeyRole::Inherited { key.selected } else { None };
         out.push(
             Use {

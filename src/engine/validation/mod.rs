@@ -1,4 +1,4 @@
-//! Has one worker's validators look at records and envelopes, and keeps what they find beyond the life of the tree.
+//! Runs one worker's validators on records and envelopes, and copies their results out so that the tree can be reused.
 
 mod document;
 mod envelope;
@@ -17,9 +17,9 @@ use crate::validate::xsd::Schema;
 use crate::validate::{Subject, Validators};
 pub(crate) use document::{PartVerdicts, finding_on_document};
 pub(crate) use envelope::EnvelopeResults;
-use key_collector::KeyCollector;
+use key_collector::{KeyCollector, RecordLabel};
 
-/// How much of a document a record is judged with. Each is tried when the one before it was not enough.
+/// How much of a document a record is validated with. Each level is tried when the one before it was not enough.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum ContextLevel {
     Ancestors,
@@ -44,7 +44,7 @@ impl ContextLevel {
     }
 }
 
-/// Why an attempt at one reach gave no result.
+/// Why a pass at one context level gave no result.
 pub(crate) enum Interruption {
     OutOfReach,
     Error(Error),
@@ -56,7 +56,7 @@ impl From<OutOfReach> for Interruption {
     }
 }
 
-/// A tree and what it is judged by.
+/// A tree to validate, with its schema and context.
 #[derive(Clone, Copy)]
 pub(crate) struct Target<'t, 'p> {
     pub tree: &'t Tree,
@@ -79,12 +79,12 @@ impl<'t, 'p> Target<'t, 'p> {
     }
 }
 
-/// What was found in a stretch of records.
+/// What was found in a batch of records.
 #[derive(Default)]
 pub(crate) struct Verdicts {
     pub findings: Packed<PendingFinding>,
     pub uses: Uses,
-    /// Of the records from `first_record` to `next_record`.
+    /// The partial aggregates of the records from `first_record` up to `next_record`.
     pub partials: PartialAggregates,
     pub first_record: u32,
     pub next_record: u32,
@@ -95,7 +95,7 @@ impl Verdicts {
         Self { first_record, next_record: first_record, ..Self::default() }
     }
 
-    /// Adds those on the records that come next.
+    /// Adds the verdicts on the records that come next.
     pub(crate) fn extend(&mut self, next: &Self) {
         self.findings.append(next.findings.clone());
         self.uses.extend(&next.uses, Some);
@@ -104,7 +104,7 @@ impl Verdicts {
     }
 }
 
-/// Changes the notes on one record, each of which comes with its node.
+/// Changes the findings on one record, each of which comes with its node.
 pub(crate) type Amend<'a> = &'a mut dyn FnMut(NodeId, &mut Vec<(NodeId, PendingFinding)>, &Paths<'_>);
 
 pub(crate) struct ValidationWorker<'p> {
@@ -123,7 +123,7 @@ impl<'p> ValidationWorker<'p> {
         Self { checks, jobs: 1, validators, results: ValidationResults::default(), key_collector }
     }
 
-    /// Judges each record of the tree by itself.
+    /// Validates each record of the tree by itself.
     pub(crate) fn records(
         &mut self,
         target: Target<'_, 'p>,
@@ -133,7 +133,7 @@ impl<'p> ValidationWorker<'p> {
         self.some_records(target, records_in(target.tree, NodeId::DOCUMENT), out, amend)
     }
 
-    /// As [`Self::records`], for these, which come in document order.
+    /// As [`Self::records`], for the given records only. They must be in document order.
     pub(crate) fn some_records(
         &mut self,
         target: Target<'_, 'p>,
@@ -153,7 +153,8 @@ impl<'p> ValidationWorker<'p> {
                 out.partials.push_none();
             }
             let is_root = tree.parent(node) == Some(NodeId::DOCUMENT);
-            // No total is made of the shares of a whole document, so one that fails would be a fault out of nothing.
+            // No total uses the partial aggregate of a whole document, so a failure to compute it would be a false
+            // error.
             if is_root && target.context_level.holds_records() {
                 out.partials.push_none();
             } else {
@@ -183,7 +184,7 @@ impl<'p> ValidationWorker<'p> {
                     target,
                     key,
                     &results.key_text,
-                    (Some(record), key_of(key.node)),
+                    RecordLabel { number: Some(record), key: key_of(key.node) },
                     None,
                     &mut out.uses,
                 );
@@ -204,14 +205,15 @@ impl<'p> ValidationWorker<'p> {
         )
     }
 
-    /// Whether the rules can do without what the placeholders of an envelope stand for. It does not count as a match of any.
+    /// Whether the rules can run on an envelope without looking into its placeholders. This does not count as a match
+    /// of any rule.
     pub(crate) fn can_run_rules(checks: &Checks, envelope: &Tree, division: Division) -> bool {
         let mut validators = Validators::new(&checks.rules, checks.now);
         let subject = Subject::for_rules(envelope, division);
         validators.envelope(subject, &PartialAggregates::default(), &mut ValidationResults::default()).is_ok()
     }
 
-    /// The envelope's keys at the nodes that `counts`, and those nodes.
+    /// Returns the uses of keys at those nodes of the envelope for which `counts` is true, and the nodes.
     pub(crate) fn keys_of(
         &mut self,
         target: Target<'_, 'p>,
@@ -221,7 +223,14 @@ impl<'p> ValidationWorker<'p> {
         let mut uses = Uses::default();
         let mut nodes = Vec::new();
         for key in envelope_results.keys.keys.iter().filter(|key| counts(key.node)) {
-            self.key_collector.keep(target, key, &envelope_results.keys.key_text, (None, None), None, &mut uses);
+            self.key_collector.keep(
+                target,
+                key,
+                &envelope_results.keys.key_text,
+                RecordLabel::default(),
+                None,
+                &mut uses,
+            );
             nodes.push(key.node);
         }
         (uses, nodes)

@@ -11,8 +11,8 @@ impl Builder<'_> {
         self.record_under_ancestors(tree, record, None)
     }
 
-    /// As [`Self::record_alone`], with no placeholders around it. It has a position of its own, so a value made from that differs
-    /// from those of other records.
+    /// As [`Self::record_alone`], with no placeholders around it. It has a position of its own, so a value made from
+    /// that differs from those of other records.
     pub(crate) fn record_as_document(&mut self, tree: &mut Tree, record: u32) -> NodeId {
         self.record_under_ancestors(tree, record, Some(record as usize + 1))
     }
@@ -25,7 +25,7 @@ impl Builder<'_> {
         self.under_ancestors(tree, iteration.element, iteration.member.clone(), position)
     }
 
-    /// The same for a row that is in no record, if an outermost loop would have made one of it.
+    /// Builds the record that an outermost loop would have made of a row that is in no record.
     pub(crate) fn row_alone(&mut self, tree: &mut Tree, row: RowId) -> Option<NodeId> {
         let template = &self.generator.template;
         let is_of_row = |&id: &ElementId| {

@@ -1,11 +1,11 @@
-//! What becomes of an element whose placeholders all gave nothing. The XSD decides, unless `g:empty` does.
+//! Decides what becomes of an element whose expressions all gave nothing. The XSD decides, unless `g:empty` does.
 
 use super::{BuildError, BuildErrorKind, Builder, Omission};
 use crate::generate::template::{Blank, ElementId};
 use crate::model::{NodeId, NodeKind, Tree};
 use crate::validate::xsd::Slot;
 
-/// Of a run of equal children, no content model that people write tells more than this many apart.
+/// A run of equal children is cut to this length, since no practical content model tells longer runs apart.
 const LONGEST_RUN: usize = 64;
 
 /// The lengths of the builder's lists when an element was opened.

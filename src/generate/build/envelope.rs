@@ -15,7 +15,8 @@ use crate::xpath::EvalError;
 /// How much of a document is built.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub(crate) enum Detail {
-    /// As the next, without the attributes that hold totals. Those of `xsi` stay, since they pick a record's type.
+    /// As [`Self::Ancestors`], without the attributes that hold totals. Those of `xsi` stay, since they pick a record's
+    /// type.
     Outline,
     /// Only the elements that have records in them.
     Ancestors,
@@ -53,7 +54,7 @@ impl RecordPosition {
 #[derive(Debug, Clone)]
 pub(crate) struct Group {
     pub stub: u32,
-    /// It lies in a loop, so that a fault in it is one of that loop's rows.
+    /// It lies in a loop, so an error in it concerns only the rows of that iteration.
     pub is_repeated: bool,
     /// Positions among the records of the part.
     pub records: Range<usize>,
@@ -64,10 +65,10 @@ pub(super) struct State {
     pub records: Vec<u32>,
     pub detail: Detail,
     document: u32,
-    /// The holders that are open, each with its frame and the records in it that are not yet placed.
+    /// The containers that are open, each with its frame and the records in it that are not yet placed.
     open: Vec<Container>,
     groups: Vec<Group>,
-    /// What each record is reduced to, and the seats of those that were.
+    /// If set, each record is reduced to this digest, and its position is added to `record_positions`.
     digest: Option<RecordDigest>,
     record_positions: Vec<RecordPosition>,
 }
@@ -118,8 +119,8 @@ impl Builder<'_> {
         std::mem::take(&mut self.envelope.groups)
     }
 
-    /// The document with its records, or with only a sketch of each. Then their flaws are not kept, and their seats come
-    /// back, to build them again.
+    /// Builds the document with its records, or with only a digest of each. In that case their build errors are
+    /// dropped, and their positions are returned so that they can be built again.
     pub(crate) fn digested(
         &mut self,
         tree: &mut Tree,
@@ -132,7 +133,7 @@ impl Builder<'_> {
         (groups, std::mem::take(&mut self.envelope.record_positions))
     }
 
-    /// Fills in the name of a part's file. `clean` gets the text of each placeholder. `sample` is a record of its
+    /// Fills in the name of a part's file. `clean` gets the value of each expression. `sample` is a record of its
     /// document, which may be rejected.
     pub(in crate::generate) fn file_name(
         &mut self,

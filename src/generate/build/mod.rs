@@ -1,6 +1,6 @@
 //! Builds the trees of records and envelopes from the template.
 //!
-//! Nothing is judged here, but what cannot be built is noted as a [`BuildError`], and the tree stays well-formed.
+//! Nothing is validated here. A node that cannot be built gives a [`BuildError`], and the tree stays well-formed.
 
 mod alone;
 mod blanks;
@@ -30,7 +30,7 @@ pub(crate) struct BuildError {
 pub(crate) enum BuildErrorKind {
     /// The XSD requires the node, and its value is blank.
     Required,
-    /// The node's value is not to be believed.
+    /// The node's value could not be made, so its text means nothing.
     Unbuilt { rule: &'static str, wording: Wording, value: Option<String> },
     /// A total in the envelope failed on the rows of this record.
     InRecord { record: u32, wording: Wording, value: Option<String> },
@@ -44,29 +44,29 @@ pub(crate) struct Omission {
     pub origin: Origin,
 }
 
-/// What the placeholders, loops and conditions in some content gave.
+/// What the expressions, loops and conditions in some content produced.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Produced {
-    /// There are none.
+    /// The content has none of them.
     Fixed,
     Nothing,
     Something,
 }
 
-/// One for each thread. Its buffers are reused.
+/// Builds trees from the template. Each thread has one, and reuses its buffers.
 pub(crate) struct Builder<'g> {
     generator: &'g Generator<'g>,
     scope: Scope<'g>,
-    /// Since the last [`Self::reset`].
+    /// The errors since the last [`Self::reset`].
     pub build_errors: Vec<BuildError>,
     pub omissions: Vec<Omission>,
     pub written: Vec<WrittenRow>,
     /// The record that is being built.
     record: Option<u32>,
-    /// By loop and first record: the positions of turns that follow those of an existing document.
+    /// The positions of iterations that follow those of an existing document, by loop and first record.
     pub positions: HashMap<(ElementId, u32), u32>,
     text: String,
-    /// Those of `text`, until it has a node.
+    /// The errors in `text`, kept here until it has a node.
     text_errors: Vec<(Origin, BuildErrorKind)>,
     spare_lists: Vec<Vec<Member>>,
     /// Blank elements whose siblings will decide whether they stay, innermost last.
@@ -95,7 +95,7 @@ impl<'g> Builder<'g> {
         }
     }
 
-    /// Call it with each new tree.
+    /// Clears what was collected for the last tree. Call it before building a new one.
     pub(crate) fn reset(&mut self) {
         self.build_errors.clear();
         self.omissions.clear();

@@ -8,7 +8,8 @@ use crate::model::message::{Message, message};
 use crate::model::{Origin, Wording, is_blank};
 
 impl Builder<'_> {
-    /// The cell to blame and the reason, if this turn of a loop writes a totals row that the template does not ask for.
+    /// Returns the cell to report and the reason, if this iteration writes a totals row that the template does not ask
+    /// for.
     #[inline]
     pub(super) fn totals_row_in(&self, id: ElementId, member: &Member) -> Option<(Origin, Wording)> {
         let (source, rows) = member.rows()?;

@@ -1,4 +1,4 @@
-//! Fills in the placeholders of text and attributes.
+//! Evaluates the expressions in text and attributes.
 
 use super::{BuildError, BuildErrorKind, Builder, Detail, Omission, Produced, described};
 use crate::generate::rows::cell_origin;
@@ -7,7 +7,7 @@ use crate::model::message::{Message, message};
 use crate::model::{NodeId, NodeKind, Origin, Tree, Wording, first_forbidden, is_forbidden};
 use crate::xpath::{EvalError, Form};
 
-/// A text with its placeholders filled in.
+/// A text with its expressions evaluated.
 struct Filled<'g> {
     /// A cell that is the whole text; else the text is in the builder's buffer.
     cell: Option<&'g str>,
@@ -143,7 +143,8 @@ impl<'g> Builder<'g> {
         filled
     }
 
-    /// A value that is worked out from a single cell is fixed in that cell.
+    /// The only cell that a value is computed from, if there is one. A finding points there, since that is the cell to
+    /// fix.
     fn only_cell_read(&self, text: &Text) -> Option<Origin> {
         let slot = text.only_column?;
         match self.scope.rows(slot.source)[..] {
@@ -152,7 +153,7 @@ impl<'g> Builder<'g> {
         }
     }
 
-    /// When a total in the envelope fails, the records on whose rows it fails are at fault, and not all of them.
+    /// When a total in the envelope fails, only the records on whose rows it fails get an error.
     #[cold]
     fn errors_of_failure(&mut self, segment: &Segment, error: EvalError) -> Vec<(Origin, BuildErrorKind)> {
         let mut build_errors = Vec::new();

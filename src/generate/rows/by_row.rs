@@ -1,9 +1,9 @@
-//! Lists that some rows have, such as the faults of each.
+//! Maps rows to lists, such as the violations of each, where most rows have none.
 
 use crate::model::{RowId, SourceId};
 use crate::spill::grouped::Grouped;
 
-/// By source.
+/// One for each source.
 pub(crate) struct ByRow<T>(Vec<Grouped<T>>);
 
 impl<T> Default for ByRow<T> {
@@ -21,13 +21,13 @@ impl<T: Copy> ByRow<T> {
         self.0.is_empty()
     }
 
-    /// Those that have a list, in order.
+    /// The rows that have a list, in order.
     pub(crate) fn rows(&self) -> impl Iterator<Item = RowId> {
         let sources = (0..=u8::MAX).map(SourceId).zip(&self.0);
         sources.flat_map(|(source, rows)| rows.groups().map(move |(row, _)| RowId { source, row }))
     }
 
-    /// Each list goes on at its end. All lists of a source are moved for that, so it is for many at once.
+    /// Appends items to their rows' lists. This copies all lists of a source, so add many items in one call.
     pub(crate) fn add(&mut self, items: impl IntoIterator<Item = (RowId, T)>) {
         let mut added: Vec<Vec<(u32, T)>> = Vec::new();
         for (RowId { source, row }, item) in items {

@@ -22,13 +22,13 @@ pub(in crate::generate) struct ComputedColumn {
     pub usage: Usage,
 }
 
-/// One that is still to be worked out.
+/// A computed column that has no values yet.
 pub(super) struct Pending<'a> {
     pub source: SourceId,
     column: u16,
     settings: &'a ColumnSettings,
     expression: Expression,
-    /// The same over the cells as they came, if a type that is only inferred can make that differ.
+    /// The same expression over the original text of the cells, if an inferred type can make the results differ.
     over_text: Option<Expression>,
     usage: Usage,
 }
@@ -43,7 +43,7 @@ impl Pending<'_> {
         self.usage.sources.is_empty()
     }
 
-    /// For one that never became ready.
+    /// The error for a column that never became ready.
     pub(super) fn circular(&self, flow: &Path) -> Error {
         let name = &self.settings.name;
         let message = format!("the computed column \"{}\" needs its own value, by way of other columns", name.value);
@@ -113,7 +113,7 @@ pub(super) fn add_demands(all: &mut [Pending<'_>], demands: &mut ColumnDemands) 
     }
 }
 
-/// The slots that an expression reads under some demand, which is asked of no column.
+/// Collects the slots that an expression reads under some demand, without passing that demand to any column.
 #[derive(Default)]
 struct Slots(Vec<u32>);
 

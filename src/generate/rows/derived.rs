@@ -1,4 +1,4 @@
-//! Columns whose values are not the table's cells: respelled, or computed.
+//! Stores columns whose values are not the table's cells, because they are respelled or computed.
 
 use super::{Impact, RowViolation, Sources, cell_origin};
 use crate::input::table::TextColumn;
@@ -9,7 +9,7 @@ use crate::spill::packed::Packed;
 
 #[derive(Default)]
 pub(super) struct DerivedColumn {
-    /// Empty for a misfit.
+    /// A row that has an error has an empty value.
     pub values: TextColumn,
     /// Why a row has no value. The words follow the column's name.
     errors: Packed<Message>,
@@ -40,7 +40,7 @@ pub(super) fn derive_column(
         if let Err(error) = stored {
             error_rows.push(row);
             derived.errors.push(&error);
-            // There is always room for nothing.
+            // Pushing an empty text cannot fail.
             let _ = derived.values.push("");
         }
     }

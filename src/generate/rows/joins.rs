@@ -1,4 +1,4 @@
-//! Ties the rows of sources together, and rejects those that cannot be tied.
+//! Joins the rows of sources, and rejects those that cannot be joined.
 
 use std::hash::BuildHasher;
 use std::path::Path;
@@ -68,7 +68,8 @@ fn join_to_parent(child: &Side<'_>, parent: &Side<'_>, is_first: bool, jobs: usi
     (Join::Parent(join), violations)
 }
 
-/// A parent that only repeats an earlier one is rejected alone. If they differ, nothing says whose the children are.
+/// A parent that exactly repeats an earlier one is rejected alone. If they differ, both are rejected, since the
+/// children could belong to either.
 fn reject_duplicates(join: &ParentJoin, parent: &Side<'_>, violations: &mut RowViolations) {
     let table = &parent.sources[parent.source].table;
     let cells = |row| table.cells_as_they_came(row).map(normalized);
@@ -176,10 +177,10 @@ impl<'a> Side<'a> {
         format!("{sheet}{}", table.file().display())
     }
 
-    /// A fault for each key cell whose text is not its value.
+    /// A violation for each key cell whose text is not its value.
     fn unusable_keys(&self) -> impl Iterator<Item = RowViolation> {
         let source = &self.sources[self.source];
-        // A kept lookup has no fault.
+        // A kept lookup has no violation.
         let columns = self
             .columns
             .iter()
@@ -193,7 +194,7 @@ impl<'a> Side<'a> {
         })
     }
 
-    /// Keys are text as it came, whatever type their column has.
+    /// Keys are text as it was read, whatever type their column has.
     pub(super) fn values(&self, column: u16) -> crate::input::table::Column<'a> {
         let source = &self.sources.list[self.source.index()];
         match &source.columns[usize::from(column)].derived {
@@ -212,7 +213,7 @@ impl<'a> Side<'a> {
         self.columns.iter().map(part).collect()
     }
 
-    /// The complaint about a key that nearly is that of a row on the other side.
+    /// The message about a key that nearly equals that of a row on the other side.
     fn near_miss(&self, row: u32, other: &Self, other_row: u32) -> Message {
         let text = |side: &Self, row| {
             side.columns.iter().map(|&column| normalized(side.values(column).get(row))).collect::<Vec<_>>().join(", ")

@@ -1,6 +1,6 @@
 //! Keeps lookups ready from one message to the next, so that a message costs the same whatever their size.
 //!
-//! The steps of `prepare` pass over a kept lookup. So one is kept only where they would give the same again.
+//! The steps of `prepare` skip a kept lookup, so one is kept only if they would give the same result again.
 
 use std::sync::OnceLock;
 
@@ -13,7 +13,7 @@ pub(super) struct Kept {
 }
 
 impl Sources {
-    /// By source, those that can serve again as they are.
+    /// Returns each source that can be reused as it is, and None for the others.
     pub(in crate::generate) fn into_kept(self, computed: &[ComputedColumn]) -> Vec<Option<Source>> {
         let can_change = |column: &ComputedColumn| !column.usage.sources.is_empty() || column.expression.reads_clock();
         let mut is_lasting: Vec<bool> =

@@ -1,4 +1,4 @@
-//! The sources of a flow as expressions see them: tables with their columns settled and their joins made.
+//! Presents the sources of a flow to expressions: tables whose columns are typed and whose joins are made.
 
 mod by_row;
 mod computed;
@@ -48,17 +48,17 @@ pub(crate) struct Source {
     pub table: Table,
     /// The source whose rows this one's belong to, or are looked up by.
     pub(super) owner: Option<(SourceId, JoinKind)>,
-    /// The envelope lists all of its rows, or all of those that it hangs from.
+    /// The envelope lists all rows of this source, or of a source that it is joined to.
     pub(super) is_listed: bool,
     join: Option<Join>,
-    /// The rows of its parent that its flawed rows could belong to.
+    /// The rows of its parent that its broken rows could belong to.
     pub(super) possible_owners: PossibleOwners,
     /// The table's columns, then the computed ones.
     columns: Vec<Column>,
-    /// By row; the worst that is wrong with the row itself.
+    /// For each row, the worst impact of its own violations.
     impact: Vec<Option<Impact>>,
     worst_impact: Option<Impact>,
-    /// What its columns were settled by.
+    /// The types that were given to its columns.
     types: OwnTypes,
     /// It is a lookup that was made ready for earlier rows of its owner.
     kept: Option<Kept>,
@@ -77,7 +77,7 @@ struct Column {
     derived: Option<DerivedColumn>,
     /// How its text cells write numbers, dates or booleans.
     spelling: Option<Spelling>,
-    /// What a computed column gives for the cells as they came, where that can differ from `derived`.
+    /// What a computed column gives for the cells as they were read, where that can differ from `derived`.
     derived_from_text: Option<DerivedColumn>,
     /// Its cells for [`Form::Alternative`], where some differ from those of the table.
     derived_for_alternatives: Option<DerivedColumn>,
@@ -188,7 +188,7 @@ impl Source {
         self.impact.len() as u32
     }
 
-    /// All that holds a text for each row.
+    /// Every store of text that has a value for each row.
     pub(super) fn texts_mut(&mut self) -> impl Iterator<Item = &mut TextColumn> {
         let derived = self
             .columns

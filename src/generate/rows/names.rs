@@ -73,7 +73,7 @@ pub(in crate::generate) struct Enclosing<'a> {
 #[derive(Debug, Clone, Default)]
 pub(in crate::generate) struct Usage {
     pub sources: Vec<SourceId>,
-    /// Bare names, which are columns of the loops around it.
+    /// Names without a source, which are columns of the enclosing loops.
     pub loop_columns: Vec<ColumnSlot>,
     /// Columns of rows that it steps into.
     pub other_columns: Vec<ColumnSlot>,
@@ -133,7 +133,7 @@ impl Sources {
         }
     }
 
-    /// Says how to write a header such as `Amount (EUR)`, if a placeholder of `text` is just that.
+    /// Says how to write a header such as `Amount (EUR)`, if an expression in `text` is a plain copy of it.
     pub(in crate::generate) fn suggest_column_name(&self, text: &str, mut error: SyntaxError) -> SyntaxError {
         let mut headers = self.iter().flat_map(|(_, source)| source.table.headers()).map(|header| header.trim());
         let is_copied = |header: &&str| name_of_header(header) != *header && text.contains(&format!("{{{header}}}"));

@@ -1,7 +1,8 @@
-//! Which parents or groups a broken row could belong to. None of them may pass without it.
+//! Finds the parents or groups that a broken row could belong to. None of them may pass without it.
 //!
-//! A row claims each key that its cells could hold. One that may have lost its key claims more: the keys of the rows
-//! around it and those that have no rows, if the table keeps each key's rows together, and else every key.
+//! A broken row could belong to each key that its cells could hold. If it may have lost its key, it could belong to any
+//! key. In a table that keeps the rows of each key together, that narrows to the keys of the rows around it and the
+//! keys that have no rows.
 
 use std::borrow::Cow;
 
@@ -31,7 +32,7 @@ pub(in crate::generate) struct PossibleOwner {
 type Key<'a> = SmallVec<[Cow<'a, str>; 2]>;
 
 impl Sources {
-    /// The claims of a source's rows on the others, when these columns group them.
+    /// The groups that the broken rows of a source could belong to, when these columns group its rows.
     pub(in crate::generate) fn possible_groups(&self, source: SourceId, columns: Vec<u16>) -> PossibleOwners {
         let side = Side { sources: self, source, columns };
         side.possible_owners_in(&side)
@@ -39,7 +40,7 @@ impl Sources {
 }
 
 impl<'a> Side<'a> {
-    /// Gives each sound row of `other` at most one claim.
+    /// Pairs each valid row of `other` with at most one broken row that could belong to it.
     pub(super) fn possible_owners_in(&self, other: &Self) -> PossibleOwners {
         let mut broken: Vec<u32> = self.table().flaws().iter().map(|flaw| flaw.row).collect();
         broken.dedup();
@@ -87,11 +88,11 @@ impl<'a> Side<'a> {
 #[derive(Default)]
 struct KeyState {
     broken_row: Option<u32>,
-    /// A whole row of the claiming side has this key.
+    /// An intact row on the side of the broken rows has this key.
     has_rows: bool,
 }
 
-/// The broken rows of one side, and the keys of the other.
+/// Matches the broken rows of one side with the keys of the other.
 struct KeyMatcher<'s, 'a> {
     own: &'s Side<'a>,
     /// Both sides are one table, so a key that no other row has is a group of its own.
@@ -159,7 +160,7 @@ impl<'s, 'a> KeyMatcher<'s, 'a> {
         broken.iter().copied().filter(|&row| table.lacks_cells(row)).filter(has_lost_key).collect()
     }
 
-    /// Those of the nearest whole rows before and after a broken one.
+    /// The keys of the nearest intact rows before and after a broken one.
     fn keys_around(&self, row: u32) -> impl Iterator<Item = Key<'a>> {
         let after = self.whole.partition_point(|&other| other < row);
         let places = after.checked_sub(1).into_iter().chain([after]);

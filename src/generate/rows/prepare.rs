@@ -1,4 +1,4 @@
-//! The steps from files to rows that expressions can read, in their order.
+//! Runs the steps that turn files into rows which expressions can read.
 
 use std::sync::OnceLock;
 
@@ -16,7 +16,7 @@ use crate::model::{Place, RowId, SourceId, Wording};
 use crate::workers;
 
 impl Sources {
-    /// The tables as they came, with a fault for each broken row. A source that `kept` has is not read again.
+    /// The tables as they were read, with a violation for each broken row. A source that `kept` has is not read again.
     pub(in crate::generate) fn load(
         &GeneratorSettings { sources: settings, read_other, picked_run, jobs, .. }: &GeneratorSettings<'_>,
         mut kept: Vec<Option<Source>>,

@@ -1,4 +1,4 @@
-//! Which rows a name means at one point of a template.
+//! Resolves which rows a name means at one point of a template.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -15,7 +15,7 @@ use crate::xpath::{Env, EvalError, Expression, Focus, Form, Host, Item, Now};
 
 pub(in crate::generate) type RowList = SmallVec<[u32; 8]>;
 
-/// What one turn of a loop is about.
+/// The row, group or value of one iteration of a loop.
 #[derive(Debug, Clone)]
 pub(in crate::generate) enum Member {
     Row(RowId),
@@ -44,7 +44,7 @@ impl Member {
 pub(in crate::generate) trait WrittenRows {
     /// Whether records decide which rows of this source are written.
     fn decides(&self, source: SourceId) -> bool;
-    /// Those of a stretch of the file's records.
+    /// The rows of a range of the file's records.
     fn rows(&self, source: SourceId, records: Range<usize>) -> RowList;
     fn holds(&self, row: RowId) -> bool;
 }
@@ -64,9 +64,9 @@ pub(in crate::generate) struct Scope<'s> {
     pub sources: &'s Sources,
     now: Now,
     links: Vec<Link>,
-    /// Present in the envelope.
+    /// Set only while the envelope is built.
     pub written: Option<Rc<dyn WrittenRows + 's>>,
-    /// Rows that no name holds.
+    /// Says which rows to leave out of every source.
     pub hides: Option<&'s dyn Fn(RowId) -> bool>,
     pub part: u32,
     /// Broken rows must reach the records that they reject, but no value may be read from them.
@@ -197,7 +197,7 @@ impl<'s> Scope<'s> {
         if is_lookup { distinct(rows) } else { rows }
     }
 
-    /// The rows of `source` that `rows` belong to, if it is a parent of `bound` at any remove.
+    /// The rows of `source` that `rows` belong to, if it is a parent of `bound` directly or indirectly.
     pub(in crate::generate) fn above(&self, source: SourceId, bound: SourceId, rows: &[u32]) -> Option<RowList> {
         let steps = self.sources.parent_chain(bound).position(|above| above == source)?;
         let climb = |row| {
@@ -206,7 +206,8 @@ impl<'s> Scope<'s> {
         Some(distinct(rows.iter().filter_map(|&row| climb(row)).collect()))
     }
 
-    /// An order's lines, inside a group of lines, are those in the group.
+    /// Keeps only the rows in the enclosing group. For example, inside a group of lines, an order's lines are those in
+    /// the group.
     fn narrowed(&self, source: SourceId, mut rows: RowList, depth: usize) -> RowList {
         let outer = self.links[..depth].iter().rev().find_map(|link| match link {
             Link::Iteration { member: Member::Group(bound, rows), .. } if *bound == source => Some(rows),
@@ -296,7 +297,7 @@ pub(in crate::generate) fn single_text(items: &[Item<'_>], out: &mut String) -> 
     Ok(())
 }
 
-/// Each row once, where it first stands.
+/// Removes duplicates, and keeps the first occurrence of each row.
 pub(in crate::generate) fn distinct(mut rows: RowList) -> RowList {
     rows.dedup();
     if rows.is_sorted() {
@@ -317,7 +318,7 @@ pub(in crate::generate) fn distinct(mut rows: RowList) -> RowList {
     rows
 }
 
-/// The rows of `source` that go with one row of another source, if a join ties them.
+/// The rows of `source` that go with one row of another source, if a join relates them.
 fn beside(sources: &Sources, source: SourceId, focus: RowId, scope: &Scope<'_>) -> Option<RowList> {
     if source == focus.source {
         return None;

@@ -1,4 +1,4 @@
-//! What a flow says about its sources.
+//! Holds what a flow says about its sources.
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,7 @@ pub(crate) struct SourceSettings {
     pub is_given: bool,
     /// What to read, if it is in a database. `file` is then only its name in messages.
     pub selection: Option<Selection>,
-    /// Of a workbook.
+    /// The sheet to read, if the file is a workbook.
     pub sheet: Option<String>,
     pub delimited: DelimitedSettings,
     pub join: Option<JoinSettings>,

@@ -122,7 +122,7 @@ fn declarations<'a>(
 }
 
 impl Typed<'_> {
-    /// Also gives the values in XML's spelling, unless the cells themselves can serve.
+    /// Also returns the values in XML's spelling, unless the cells themselves can serve.
     fn settle(&self, table: &Table) -> Result<(Spelling, Option<DerivedColumn>), Error> {
         let column = self.column;
         let undeclared = SpellingSettings::default();
@@ -140,7 +140,7 @@ impl Typed<'_> {
 }
 
 impl Mixed<'_> {
-    /// Gives the spellings of its cells, and the values in XML's spelling, unless the cells themselves can serve.
+    /// Returns the spellings of its cells, and the values in XML's spelling, unless the cells themselves can serve.
     fn settle(&self, table: &Table) -> Result<(Vec<Spelling>, Option<DerivedColumn>), Error> {
         let column = self.column;
         let undeclared = SpellingSettings::default();

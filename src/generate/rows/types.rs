@@ -11,17 +11,17 @@ use crate::model::message::{Message, message};
 use crate::model::{CellId, SourceId, is_blank};
 use crate::xpath::{Demand, Demands, Expression, Form, InNumber, Order, Type, ValueTypes, is_near_value};
 
-/// So many filled cells show whether a column can hold numbers or dates at all.
+/// This many filled cells are enough to show whether a column can hold numbers or dates.
 const SAMPLE: usize = 100;
 
 pub(super) type ColumnId = (SourceId, u16);
 
-/// How far a column's type reaches.
+/// Why a column has its type, which decides where the type applies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Basis {
-    /// It is only compared or sorted as one, and is written as it came.
+    /// It is only compared or sorted as one, and is written as it was read.
     Compared,
-    /// The XSD or a calculation wants it. Where text is wanted, the cell stays as it came.
+    /// The XSD or a calculation wants it. Where text is wanted, the cell stays as it was read.
     Inferred,
     /// It holds in every use.
     Declared,
@@ -46,7 +46,7 @@ impl Demands for ColumnDemands {
 }
 
 impl ColumnDemands {
-    /// Gives the slot that reads the column as `demand` says.
+    /// Returns the slot that reads the column as `demand` says.
     pub(in crate::generate) fn ask(&mut self, slot: ColumnSlot, demand: &Demand) -> ColumnSlot {
         self.columns.entry((slot.source, slot.column)).or_default().merge(demand);
         slot.reading(demand)
@@ -121,7 +121,7 @@ impl ColumnDemands {
 }
 
 pub(super) type Types = BTreeMap<ColumnId, (ColumnType, Basis)>;
-/// Those of one source, by column.
+/// The types of one source, by column.
 pub(super) type OwnTypes = Vec<(u16, (ColumnType, Basis))>;
 
 /// What a place of this type asks of its value.
@@ -202,7 +202,7 @@ impl Source {
         Err(Error::Source(Mistake::at(self.table.file_of(row), self.table.line(row), message)))
     }
 
-    /// Refuses what the column's values cannot answer, and notes whether it is tested by its value.
+    /// Refuses a demand that the column's values cannot meet, and finds out whether they are words for true and false.
     pub(super) fn check_demand(&mut self, column: u16, demand: &Demand) -> Result<(), Error> {
         let refusal = |problem: Message| Err(Error::Source(Mistake::in_file(self.table.file(), problem)));
         let name = self.column_name(column);

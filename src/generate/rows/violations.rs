@@ -1,4 +1,4 @@
-//! What is wrong with a row, whatever the template makes of it.
+//! Describes what is wrong with a row, whatever the template makes of it.
 
 use std::hash::Hash;
 
@@ -8,12 +8,12 @@ use crate::model::{Origin, Place, RowId, Wording};
 use crate::spill::packed::{Pack, Packed, Packer, Unpacker};
 use crate::xpath::Failure;
 
-/// From the least to the worst.
+/// How much a violation affects, from the least to the most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Impact {
     /// The rest of its record can still be checked.
     BadCell,
-    /// Its record is rejected unseen, since any other finding would only follow from this one.
+    /// Its record is rejected without being validated, since any other finding would only follow from this one.
     BadRow,
     /// An orphan or a duplicate: it is in no record.
     Detached,
@@ -56,7 +56,7 @@ impl Pack for RowViolation {
     }
 }
 
-/// Every row of a table can have one, as when a join has the wrong key.
+/// They are packed because every row of a table can have one, as when a join has the wrong key.
 pub(crate) type RowViolations = Packed<RowViolation>;
 
 impl RowViolations {
@@ -85,7 +85,7 @@ impl RowViolations {
 pub(crate) struct ViolationsByOrigin(ByRow<(Origin, usize)>);
 
 impl ViolationsByOrigin {
-    /// The position of the last fault there.
+    /// The position of the last violation there.
     pub(crate) fn at(&self, origin: Origin) -> Option<usize> {
         self.0.of(row_of(origin)?).iter().rfind(|found| found.0 == origin).map(|found| found.1)
     }

@@ -14,11 +14,12 @@ pub(crate) struct RecordDigest {
 }
 
 impl RecordDigest {
-    /// None if more is read: of a record that is written once, or of an element around records.
+    /// Returns None if a digest is not enough: where a record is written only once, or the text of an element around
+    /// records is read.
     pub(crate) fn of(root: &Shape<'_>) -> Option<Self> {
         let mut digest = Self::default();
         let mut containers = Vec::new();
-        // Each with the nearest loop around it, where the witnesses of its totals start.
+        // Each shape comes with the nearest loop around it, where the paths to the operands of its totals start.
         let mut pending = vec![(root, root.name)];
         while let Some((shape, outer)) = pending.pop() {
             for field in &shape.key {

@@ -49,7 +49,7 @@ fn is_at(field: &Field, wanted: &str) -> bool {
     [Name::qualified, |name: Name| name.local().as_str()].into_iter().any(|spell| path(field, spell) == wanted.trim())
 }
 
-/// The list, cut at the commas that lie in no brackets and no quotes.
+/// Splits a list at the commas that lie outside brackets and quotes.
 pub(crate) fn key_parts(list: &str) -> Vec<&str> {
     let mut depth = 0;
     let mut quote = None;

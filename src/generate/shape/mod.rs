@@ -1,4 +1,4 @@
-//! What `append` must know of a template: which elements are the same as existing ones, and which values are totals.
+//! Describes a template for `append`: which elements can match existing ones, and which values are totals.
 
 mod digest;
 mod keys;
@@ -31,12 +31,12 @@ pub(crate) struct Shape<'x> {
     pub text: Option<Value>,
 }
 
-/// What the turns of a loop say of their place among the others.
+/// What the iterations of a loop write about their position.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Numbering {
     None,
     Position,
-    /// How many there are, which more turns make wrong.
+    /// They write how many there are, which more iterations would make wrong.
     Size,
 }
 
@@ -70,7 +70,7 @@ impl Field {
     }
 }
 
-/// That of the root element.
+/// The shape of the root element.
 pub(crate) fn shape<'x>(generator: &Generator<'x>) -> Result<Shape<'x>, Error> {
     if generator.repeats_root() || generator.template[Template::ROOT].key.is_some() {
         let message = "append adds to one document, so the root element can have neither g:each nor g:key";

@@ -25,19 +25,19 @@ static PLACE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"position\(
 
 pub(crate) enum Value {
     Fixed(String),
-    /// From parameters, the time or a position: it is of the run that wrote it.
+    /// It comes from parameters, the time or a position, and so belongs to the run that wrote it.
     OfRun,
     OfCells,
     /// Worked out from several rows, so that it is not right for the old and the new ones together.
     OfRows(Option<Total>),
 }
 
-/// A value to which each row adds its share.
+/// A count or a sum over rows.
 pub(crate) struct Total {
     pub measure: Measure,
-    /// That of the old rows plus that of the new ones is that of all: nothing is rounded, and no row is in both.
+    /// The totals of the old and the new rows can be added: nothing is rounded, and no row is in both.
     pub adds_up: bool,
-    /// From the nearest loop, or else the root: the nodes that may be what it counts or sums.
+    /// The paths to the nodes that it may count or sum, from the nearest loop or else the root.
     pub operands: Vec<Field>,
 }
 
@@ -48,7 +48,7 @@ pub(crate) enum Measure {
 }
 
 impl Value {
-    /// Of the texts among an element's children, the one that needs the most care speaks for all.
+    /// Ranks values by the care that they need. An element with several texts is treated as the highest of them.
     pub(super) fn weight(&self) -> u8 {
         match self {
             Self::Fixed(_) => 0,

@@ -1,4 +1,4 @@
-//! Holds a template against the XSD before the first row, and learns from the XSD what to do with blanks.
+//! Checks a template against the XSD before the first row, and learns from the XSD what to do with blanks.
 
 use super::{Blank, ElementId, Segment, Template};
 use crate::error::Error;

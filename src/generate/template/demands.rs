@@ -86,7 +86,7 @@ impl Text {
         dot
     }
 
-    /// Whether white space or nothing stands on both sides of a piece.
+    /// Whether white space or nothing stands on both sides of a segment.
     fn is_spaced(&self, index: usize) -> bool {
         let before = index.checked_sub(1).map(|before| &self.segments[before]);
         before.is_none_or(|segment| matches!(segment, Segment::Literal(text) if text.ends_with(char::is_whitespace)))
@@ -96,7 +96,7 @@ impl Text {
     }
 }
 
-/// What a placeholder gives.
+/// The expression of a segment, unless it is literal text.
 fn expression(segment: &Segment) -> Option<Expression> {
     match part(segment) {
         TextPart::Value(value) => Some(value),

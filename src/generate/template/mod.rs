@@ -1,4 +1,4 @@
-//! A template, compiled: the output as the receiver's sample shows it, with expressions where values go.
+//! Defines a compiled template: the elements of the output, with expressions where values go.
 
 mod conform;
 mod demands;
@@ -50,7 +50,7 @@ pub(super) struct Element<'x> {
     pub name: Name,
     pub line: u32,
     pub parent: Option<ElementId>,
-    /// It and the elements in it.
+    /// The ids of this element and its descendants.
     pub span: Range<ElementId>,
     pub declarations: Vec<Name>,
     pub attributes: Vec<Attribute>,
@@ -125,12 +125,12 @@ pub(super) struct Loop {
     pub uses_position: bool,
     /// Its rows are written: no loop in it picks among them.
     pub writes_rows: bool,
-    /// How many turns the XSD needs in one parent, if there are any.
+    /// How many iterations the XSD needs in one parent, if there are any.
     pub fewest: u32,
 }
 
 impl Loop {
-    /// Notes that an expression in the loop reads one of its columns by a bare name.
+    /// Registers that an expression in the loop reads one of its columns by name alone.
     pub(super) fn add_read_column(&mut self, slot: ColumnSlot) {
         if !self.group_by.is_empty() && !slot.is_many && !self.read_once.contains(&slot) {
             self.read_once.push(slot);
@@ -139,7 +139,7 @@ impl Loop {
 }
 
 impl Element<'_> {
-    /// Its text has a placeholder, and it has no child elements.
+    /// Whether its text has an expression, and it has no child elements.
     pub(super) fn is_value(&self) -> bool {
         matches!(&self.content[..], [Content::Text(text)] if text.has_expressions())
     }
@@ -193,7 +193,7 @@ impl<'x> Template<'x> {
         self.ancestors_or_self(id).any(|above| self[above].role == Role::Record)
     }
 
-    /// The element itself, if it is a loop.
+    /// The nearest loop at or above the element.
     pub(super) fn nearest_loop(&self, id: ElementId) -> Option<ElementId> {
         self.ancestors_or_self(id).find(|&above| self[above].repeat.is_some())
     }
@@ -203,7 +203,7 @@ impl<'x> Template<'x> {
         &self.elements[id as usize..self[id].span.end as usize]
     }
 
-    /// Whether an element in this one may pass rows over.
+    /// Whether an element inside this one may filter rows out.
     pub(super) fn filters_inside(&self, id: ElementId) -> bool {
         self.subtree(id)[1..].iter().any(|inner| {
             inner.condition.is_some()

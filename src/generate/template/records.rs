@@ -45,7 +45,7 @@ pub(in crate::generate) fn choose_records(
     Ok(())
 }
 
-/// Each with what its `g:record` says.
+/// The loops, each with the value of its `g:record`.
 fn loops(template: &Template<'_>) -> impl Iterator<Item = (ElementId, Option<bool>)> {
     template.iter().filter_map(|(id, element)| Some((id, element.repeat.as_ref()?.says_record)))
 }
@@ -82,7 +82,7 @@ fn asked_for(
     Ok(chosen)
 }
 
-/// Adds the outermost loops that are still free, but for summaries.
+/// Adds the outermost loops that overlap no chosen record, except for summaries.
 fn add_outermost(
     template: &Template<'_>,
     sources: &Sources,

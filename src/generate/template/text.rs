@@ -1,4 +1,5 @@
-//! Text with placeholders: the content of an element, the value of an attribute, or the name of an output.
+//! Compiles and evaluates text with expressions: the content of an element, the value of an attribute, or the name of
+//! an output.
 
 use crate::generate::rows::{ColumnSlot, Compiled, Enclosing, Names, Scope, Usage, no_tree, single_text};
 use crate::model::{Origin, Place};
@@ -95,7 +96,7 @@ impl Segment {
         out.extend(text);
     }
 
-    /// Appends the piece's text, which is nothing for a blank, and says where it came from.
+    /// Appends the segment's text, which is nothing for a blank, and says where it came from.
     pub(in crate::generate) fn write(&self, scope: &Scope<'_>, out: &mut String) -> Result<Origin, EvalError> {
         match self {
             Self::Literal(text) => {

@@ -1,7 +1,7 @@
 //! Tells the white space that lays a template out from the white space that is text, and drops the former.
 //!
-//! It is text under `xml:space="preserve"` and in mixed content. An element has mixed content if the XSD says so, or
-//! if the template has words or placeholders beside its children.
+//! It is text under `xml:space="preserve"` and in mixed content. An element has mixed content if the XSD says so, or if
+//! the template has words or expressions beside its children.
 
 use super::{Content, Element, ElementId, Segment, Template, Text};
 use crate::generate::mixed_content;

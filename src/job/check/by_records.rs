@@ -1,4 +1,4 @@
-//! A pass over a file as records and their envelope.
+//! Makes a pass over a file that is divided into records and their envelope.
 
 use super::decision::{Decision, at_root};
 use super::draft::Parsed;

@@ -1,4 +1,4 @@
-//! What is kept of a file once it is checked, until the outputs that files share are written.
+//! Holds the results of a checked file until the outputs that several files share are written.
 
 use std::ops::Range;
 
@@ -15,7 +15,7 @@ pub(super) struct Checked {
     pub input: Input,
     pub findings: Findings,
     pub remarks: Vec<OutputRemark>,
-    /// For a reject output that is XML.
+    /// The records for a reject output that is XML.
     pub rejects: RejectedRecords,
     /// One for each table of the plan.
     pub tables: Vec<RoutedRows>,
@@ -29,23 +29,24 @@ pub(super) struct Checked {
 /// The rows that one file gives one table, once they have their verdicts.
 #[derive(Default)]
 pub(super) struct RoutedRows {
-    /// Where they are in the spool.
+    /// Where the valid rows are in the spool.
     pub valid: Vec<Range<u64>>,
     pub rejects: RejectedRecords,
-    /// Only if they are written.
+    /// The skipped rows, kept only if they have an output.
     pub skipped: RejectedRecords,
-    /// By where it starts, each record that `once` skipped here, and whether it repeats one of this run.
+    /// For each record that `once` skipped here, by its offset: whether it repeats a record of this run.
     pub skipped_once: HashMap<u64, bool>,
-    /// Where the records start that go out now.
+    /// The offsets of the records that go out now.
     pub sent: HashSet<u64>,
-    /// By field: some row has a value for it.
+    /// For each field, whether any row has a value for it.
     pub is_filled: Vec<bool>,
     pub has_matches: bool,
     /// What to say if the loop matches nothing in any file.
     pub hint: Option<Message>,
 }
 
-/// The records of one file of which `once` skipped rows, and none goes out. Unless it `has_records`, the file is one.
+/// Counts the records of one file that had rows skipped by `once` and none sent. Without `has_records`, the whole file
+/// counts as one record.
 pub(super) fn skipped_records(tables: &[RoutedRows], has_records: bool) -> SkipCounts {
     let mut skipped: HashMap<u64, bool> = tables.iter().flat_map(|rows| rows.skipped_once.clone()).collect();
     skipped.retain(|record, _| !tables.iter().any(|rows| rows.sent.contains(record)));

@@ -52,7 +52,7 @@ impl Verdicts {
     }
 }
 
-/// `given` is the table of the one file, if that is read already.
+/// Checks the documents in the column `name`. `given` is the table of the only file, if that has been read already.
 pub(super) fn check(
     plan: &CheckPlan,
     name: &str,
@@ -119,7 +119,7 @@ pub(super) fn check(
         let table = if verdicts.rejects.is_empty() { table.only_rows(|_| false)? } else { table };
         checked.push((table, column, verdicts));
     }
-    // Only now is it known whether the sound rows go out.
+    // Only now is it known whether the valid rows go out.
     let is_withheld =
         has_documents && !outcome.passed() && plan.outputs.valid.iter().any(|name| session.withholds(name));
     for (table, column, verdicts) in checked {
@@ -262,7 +262,7 @@ struct RejectedRows<'a> {
     table: &'a Table,
     name: String,
     verdicts: &'a Verdicts,
-    /// The sound rows are in no output either.
+    /// The valid rows are in no output either.
     is_withheld: bool,
 }
 

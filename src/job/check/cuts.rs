@@ -1,4 +1,4 @@
-//! The edits that take the rejects out of a checked file.
+//! Makes the edits that take the rejects out of a checked file.
 
 use hashbrown::HashMap;
 
@@ -37,7 +37,7 @@ struct Content<'s> {
     is_text: bool,
 }
 
-/// Looks at each parent once, since it may have millions of children.
+/// Caches the content of each parent, since it may have millions of children.
 struct Parents<'a> {
     tree: &'a Tree,
     schema: Option<&'a Schema>,

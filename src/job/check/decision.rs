@@ -1,4 +1,4 @@
-//! What the engine has decided about one XML file.
+//! Holds what the engine has decided about one XML file.
 
 use crate::engine::ledger::Ledger;
 use crate::engine::pending::{FindingId, PendingFinding, See};
@@ -42,7 +42,7 @@ impl Decision {
         Self { ledger, records: 1, ..Self::default() }
     }
 
-    /// For an error that no part of the file escapes.
+    /// Rejects every record, for an error that concerns the whole file.
     pub(super) fn rejecting_all(mut self, finding: PendingFinding) -> Self {
         self.records = self.records.max(1);
         if let Some(cause) = self.ledger.add_outside(finding) {
@@ -53,7 +53,8 @@ impl Decision {
         self
     }
 
-    /// What was found before the parser stopped may only follow from the same mistake, so it is left out.
+    /// The decision on a file that the parser could not read to its end. Earlier findings may only follow from the same
+    /// mistake, so they are left out.
     pub(super) fn stopped(stop: Stop, file: &XmlFile, records: u32) -> Result<Self, Interruption> {
         let Malformed { offset, message, see, detail } = match stop {
             Stop::Malformed(malformed) => malformed,

@@ -1,4 +1,4 @@
-//! The envelope of a checked file, for the engine: first as it came, then without what is rejected.
+//! Presents the envelope of a checked file to the engine: first unchanged, then without what is rejected.
 //!
 //! The file is never built anew. A draft is a view of its envelope, and its findings name the nodes of the file.
 
@@ -39,11 +39,11 @@ struct Rounds<'a, 'p> {
     paths: Paths<'a>,
     repairs: Repairs,
     causes: Causes,
-    /// By rule and context.
+    /// The rules that failed in the original file, each with its context node.
     failed_in_original: HashSet<(usize, NodeId)>,
     /// The repeating groups whose totals lack the value of a rejected record.
     unchecked: Vec<(NodeId, FindingId)>,
-    /// By parent and name, whether there are several such groups. A parent may have millions of children.
+    /// Caches whether a parent has several groups of a name, since it may have millions of children.
     repeats: RefCell<HashMap<(NodeId, Name), bool>>,
 }
 
@@ -121,7 +121,7 @@ impl<'p> Rounds<'_, 'p> {
         Ok(())
     }
 
-    /// Stable with None once no record is left.
+    /// Runs one round. The result is `Stable(None)` once no record is left.
     fn round(&mut self, summary: &mut RecordSummary<'p>) -> Result<Round<Option<Passed>>, Interruption> {
         let base = self.paths.tree();
         let records = self.file.envelope.records();
@@ -151,7 +151,8 @@ impl<'p> Rounds<'_, 'p> {
         })
     }
 
-    /// The record that spoils a total is rejected. The others are not, but they do not pass unchecked.
+    /// Reports a total that could not be checked because of a rejected record. The other records are not rejected, but
+    /// they must not pass unchecked.
     fn report_unchecked(&mut self, context: NodeId, finding: PendingFinding) {
         let group = group_of(self.paths.tree(), context);
         if finding.is_error() && self.is_repeated(group) {
@@ -169,7 +170,8 @@ impl<'p> Rounds<'_, 'p> {
     fn is_repeated(&self, group: NodeId) -> bool {
         let base = self.paths.tree();
         let is_one_of_several = |node: NodeId| {
-            let (Some(parent), name) = (base.parent(node), base.name(node)) else { return false };
+            let Some(parent) = base.parent(node) else { return false };
+            let name = base.name(node);
             let mut groups =
                 base.children(parent).filter(|&child| base.stub(child).is_some() && base.name(child).is(name));
             *self.repeats.borrow_mut().entry((parent, name)).or_insert_with(|| groups.nth(1).is_some())
@@ -184,16 +186,16 @@ struct FileDraft<'r, 'a, 'p> {
     remaining: &'r View<'r>,
     keys: &'r mut Keys<'p>,
     is_original: bool,
-    /// It holds no rejected record.
+    /// No record has been rejected since the draft was made.
     is_current: bool,
-    /// By group, when that was first asked.
+    /// Caches, for each group, whether it had accepted records when that was first asked.
     has_accepted_records: HashMap<NodeId, bool>,
-    /// By parent.
+    /// Caches, for each parent, whether it has records among its children.
     has_records: HashMap<NodeId, bool>,
 }
 
 impl<'r, 'a, 'p> FileDraft<'r, 'a, 'p> {
-    /// So many records are `rejected` and left out of `remaining`.
+    /// `rejected` is the number of records that `remaining` leaves out.
     fn new(rounds: &'r mut Rounds<'a, 'p>, remaining: &'r View<'r>, keys: &'r mut Keys<'p>, rejected: usize) -> Self {
         Self {
             is_current: rounds.file.ledger.rejected() == rejected,
@@ -211,7 +213,8 @@ impl<'r, 'a, 'p> FileDraft<'r, 'a, 'p> {
         group_of(self.rounds.paths.tree(), self.remaining.original(node))
     }
 
-    /// Says that taking out rejects has caused an error. None if the group only lacks its records, and goes with them.
+    /// Adds to an error that taking out rejects has caused it. Returns None if the group has only lost all its records,
+    /// and is removed with them.
     fn after_removal(&mut self, (node, mut finding): (NodeId, PendingFinding)) -> Option<(NodeId, PendingFinding)> {
         if !self.is_original && finding.is_error() && record_of(self.remaining.tree(), node).is_none() {
             if self.drop_if_empty(node) {
@@ -235,7 +238,7 @@ impl<'r, 'a, 'p> FileDraft<'r, 'a, 'p> {
         let is_record = |child| base.kind(child) == NodeKind::Placeholder || base.record(child).is_some();
         let is_among_records = *self.has_records.entry(parent).or_insert_with(|| base.children(parent).any(is_record));
         match record {
-            // Only sound records have a claim to a place.
+            // A record that was rejected since may be what displaces this one, so the next round decides.
             Some(_) if !self.is_current => None,
             Some(record) => {
                 let origin = Place::Byte(file.envelope.record_extent(record).unwrap_or_default().start).into();

@@ -1,4 +1,4 @@
-//! Makes the table rows of one file: by themselves when there is nothing to validate, else beside its verdicts.
+//! Makes the table rows of one file, either alone if there is nothing to validate, or together with its validation.
 
 use super::checked::{Checked, RoutedRows, skipped_records};
 use super::decision::{Decision, at_root};
@@ -26,7 +26,7 @@ pub(super) struct Extraction<'a> {
 }
 
 impl Extraction<'_> {
-    /// Each row counts as a record, and a fault in it rejects nothing else.
+    /// Extracts without validating. Each row counts as a record, and an error in it rejects nothing else.
     pub(super) fn alone(&self) -> Result<Checked, Error> {
         let &Self { tables, file, .. } = self;
         let mut input = Input { file: file.path.display().to_string(), ..Input::default() };
@@ -86,7 +86,7 @@ impl Extraction<'_> {
         if invalid.peek().is_none() {
             return Vec::new();
         }
-        // Whatever stops this reading also stops the next, which reports it.
+        // An error here also stops the next reading of the file, which reports it.
         let (envelope, _) = xml::read_envelope(self.file, &record_test(&self.plan.checks), Records::UNUSED);
         let record_at = |offset: u64| {
             let record = envelope.record_from(offset)?;
@@ -102,7 +102,7 @@ impl Extraction<'_> {
         placed.collect()
     }
 
-    /// `extracted_tables` are there if the rows were made first.
+    /// Sends each row where its record goes. `extracted_tables` is given if the rows were made before validation.
     pub(super) fn route(
         &self,
         extracted_tables: Option<Vec<Rows>>,
@@ -130,7 +130,7 @@ fn on_root(file: &XmlFile, message: Message) -> PendingFinding {
     at_root(&xml::read_root(file), "source", message)
 }
 
-/// The file as one reject.
+/// Makes the whole file one reject.
 fn unreadable(failure: Failure, file: &XmlFile) -> Result<Decision, Error> {
     let message = match failure {
         Failure::Error(error) => return Err(error),

@@ -34,7 +34,7 @@ impl<'p> FileCheck<'_, 'p> {
     /// A file that cannot be read stops no other.
     pub(super) fn check(&self, validator: &mut ValidationWorker<'p>, path: &Path) -> Result<Checked, Error> {
         match self.try_check(validator, path) {
-            // The decompressor's errors; the system's have a number.
+            // An error without an OS error number comes from the decompressor.
             Err(Error::Read { source, .. }) if source.raw_os_error().is_none() => {
                 Ok(self.refused(path, None, message!("the file is damaged or cut short: {}", source)))
             }
@@ -46,7 +46,7 @@ impl<'p> FileCheck<'_, 'p> {
         }
     }
 
-    /// For a file that never reached the parser.
+    /// Rejects a file that never reached the parser.
     fn refused(&self, path: &Path, line: Option<u64>, message: Message) -> Checked {
         let file = path.display().to_string();
         self.rejected_by(Finding { file, line, ..Finding::new("xml", message) })

@@ -22,7 +22,7 @@ const BATCH_BYTES: u64 = 128 << 10;
 /// Opening a file takes about as long as checking this many bytes.
 const OPENING_BYTES: u64 = 1024;
 
-/// Returns the names of the files that could not be read.
+/// Checks all files, and returns the names of those that could not be read.
 pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) -> Result<Vec<String>, Error> {
     plan.ensure_sound()?;
     if let Some(column) = &plan.column {
@@ -59,10 +59,10 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
     Ok(unread)
 }
 
-/// Small files are checked side by side, each on one thread. Large ones follow one after another, each on all.
+/// Small files are checked in parallel, each on one thread. Large files are checked one at a time, each on all threads.
 fn check_each(plan: &CheckPlan, session: &Session, tables: Option<&Tables<'_>>) -> Result<Vec<Checked>, Error> {
     let on = |jobs| FileCheck { plan, session, jobs, tables };
-    // With `once`, a file is held against the records of those before it.
+    // With `once`, each file is compared with the records of the files before it.
     let side_by_side = plan.files.len() > 1 && plan.once.is_none();
     let small_size = |index: usize| plan.files[index].1.filter(|&size| side_by_side && size < LARGE_BYTES);
     let mut checked: Vec<Option<Checked>> = plan.files.iter().map(|_| None).collect();

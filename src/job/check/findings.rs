@@ -1,4 +1,4 @@
-//! Turns the notes on an XML file into findings, with lines, columns and whole paths.
+//! Locates the findings on an XML file: it gives them lines, columns and full paths.
 
 use std::io;
 
@@ -30,7 +30,7 @@ struct XmlLocator<'a> {
     paths: RecordPaths<'a>,
 }
 
-/// One for each note, in the same order. `name` stands for the file in them.
+/// Locates the findings of the ledger, and keeps their order. `name` is the file name that they show.
 pub(super) fn findings(
     session: &Session,
     jobs: usize,
@@ -74,7 +74,7 @@ impl Locator for XmlLocator<'_> {
     }
 }
 
-/// The position of each note, and by offset the line of each place that a note refers to.
+/// Returns the position of each finding, and a map from offset to line for the places that findings refer to.
 fn places(file: &XmlFile, ledger: &Ledger) -> io::Result<(Vec<Position>, HashMap<u64, u64>)> {
     let own =
         ledger.headers().map(|(_, finding)| Spot { offset: offset(finding.origin), attribute: finding.attribute() });

@@ -1,4 +1,5 @@
-//! A pass over a file that has neither records nor rules. It is cut between any two elements, so its memory is flat.
+//! Makes a pass over a file that has neither records nor rules. Such a file can be cut between any two elements, so the
+//! memory used does not grow with its size.
 
 use super::decision::Decision;
 use super::pass::Pass;

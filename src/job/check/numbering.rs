@@ -5,9 +5,9 @@ use crate::model::{NodeId, Numbering, Paths, Tree};
 pub(super) struct RecordPaths<'t> {
     plain: Paths<'t>,
     numbered: Paths<'t>,
-    /// The placeholders and the inline records, each after the number of its first record.
+    /// The placeholders and inline records, each with the number of its first record.
     holders: Vec<(u32, NodeId)>,
-    /// The last one that was asked about, and the plain path of its records.
+    /// The holder that was last asked about, and the path of its records without positions.
     latest: Option<(NodeId, String)>,
 }
 
@@ -19,7 +19,7 @@ impl<'t> RecordPaths<'t> {
         Self { plain, numbered, holders: holders.collect(), latest: None }
     }
 
-    /// Leaves a path as it is unless it leads into the record.
+    /// Adds the record's position to `path`, if the path leads into the record.
     pub(super) fn number(&mut self, record: u32, path: &mut String) {
         let earlier = &self.holders[..self.holders.partition_point(|&(first, _)| first <= record)];
         let Some(&(_, holder)) = earlier.last() else { return };

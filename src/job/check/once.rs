@@ -1,7 +1,7 @@
-//! `once` in a check: keeps the rows of records that went out before from going into their tables again.
+//! Applies `once` to a check: keeps the rows of records that went out before from going into their tables again.
 //!
-//! Each table has its own entry for a record, made from the rows that the record gives it. So a run that dies between
-//! two tables is made whole by the next.
+//! Each table has its own journal entry for a record, made from the rows that the record gives it. So if a run dies
+//! between two tables, the next run completes it.
 
 use std::ops::Range;
 
@@ -24,9 +24,9 @@ use crate::output::{Journal, Spool, Status};
 /// What the journal says of the rows that one file gives one table.
 #[derive(Default)]
 pub(super) struct JournalResult {
-    /// Those that may go out, each by where its record starts.
+    /// The entries that may go out, each with the offset of its record.
     pub new: Vec<(u64, Entry)>,
-    /// By where each row starts.
+    /// The skipped rows, by their offsets.
     pub skipped: HashMap<u64, Skip>,
 }
 
@@ -40,7 +40,7 @@ pub(super) struct Skip {
 /// An element that has a key.
 struct Keyed {
     extent: Range<u64>,
-    /// Or why it has none.
+    /// The key, or the reason why there is none.
     key: Result<RecordKey, Message>,
 }
 
@@ -54,7 +54,7 @@ struct RecordRows {
 
 pub(super) struct JournalFilter<'a> {
     pub plan: &'a CheckPlan,
-    /// Its rows are the records, and its fields the parts of their key.
+    /// The mapping that gives a row for each record, with a field for each part of its key.
     pub key: &'a Mapping,
     pub journal: &'a Journal,
     pub spool: &'a Spool,
@@ -62,7 +62,7 @@ pub(super) struct JournalFilter<'a> {
 }
 
 impl JournalFilter<'_> {
-    /// One for each table. The rows of a record that may not go out become faulty rows of their crop.
+    /// Returns a result for each table. The rows of a record that may not go out become invalid rows.
     pub(super) fn filter(
         &self,
         extracted_tables: &mut [ExtractedRows],
@@ -77,7 +77,7 @@ impl JournalFilter<'_> {
         records: &[Keyed],
         extracted_tables: &mut [ExtractedRows],
     ) -> Result<Vec<JournalResult>, Error> {
-        // By record. It is refused in all tables if it is in one.
+        // A record that is refused in one table is refused in all.
         let mut refusals: HashMap<usize, Message> = HashMap::new();
         let mut tables = Vec::new();
         for (table_plan, extracted) in self.plan.tables.iter().zip(extracted_tables.iter()) {
@@ -91,7 +91,7 @@ impl JournalFilter<'_> {
             }
             tables.push((units, statuses));
         }
-        // A record with a faulty row would go out without it, and could then never be completed.
+        // A record with a invalid row would go out without it, and could then never be completed.
         let invalid = extracted_tables
             .iter()
             .flat_map(|extracted| &extracted.invalid)
@@ -118,7 +118,7 @@ impl JournalFilter<'_> {
         tables.into_iter().zip(extracted_tables).map(filter).collect()
     }
 
-    /// In the order of the file.
+    /// Reads the key of each record, in the order of the file.
     fn records(&self, jobs: usize) -> Result<Vec<Keyed>, Failure> {
         let mapping = self.key.for_file(&stem_of(&self.file.path)).map_err(Failure::Error)?;
         let loops = [Loop { mapping: &mapping, encoder: None, only: None }];
@@ -174,7 +174,7 @@ impl JournalFilter<'_> {
         Ok(units)
     }
 
-    /// One for each unit.
+    /// Asks the journal about each of `units`.
     fn look_up(&self, table_plan: &TableEnd, units: &[RecordRows], records: &[Keyed]) -> Result<Vec<Verdict>, Error> {
         let mut keyless = KeylessRows::default();
         let entry = |unit: &RecordRows| {
@@ -212,7 +212,7 @@ impl JournalFilter<'_> {
         Ok(entries.into_iter().map(verdict).collect())
     }
 
-    /// Moves each row that has a reason among the faulty ones.
+    /// Makes each row for which `reason_at` gives a reason an invalid row.
     fn refuse<'r>(
         &self,
         extracted: &mut ExtractedRows,
@@ -252,8 +252,8 @@ fn record_at(records: &[Keyed], offset: u64) -> Option<usize> {
     records[last].extent.contains(&offset).then_some(last)
 }
 
-/// Without a header, a value goes by its node's name and its place among the row's values. With one, only the
-/// `is_stable` fields count.
+/// Without a header, a value is identified by its node's name and its position in the row. With one, only the fields
+/// for which `is_stable` is true count.
 fn fingerprint(row: Row<'_>, header: Option<&[String]>, is_stable: &[bool]) -> Fingerprint {
     let values = row.entries().map(|entry| entry.value.unwrap_or_default());
     let Some(header) = header else {

@@ -1,4 +1,4 @@
-//! What every pass over one XML file works with, however it divides the file.
+//! Holds what every pass over one XML file needs, however it divides the file.
 
 use std::sync::OnceLock;
 
@@ -24,7 +24,7 @@ pub(super) struct Pass<'a, 'p> {
     pub needs_records: bool,
 }
 
-/// The XSD that the root element chooses. It is asked for with the first tree that has that element.
+/// The XSD that the root element selects. It is chosen when the first tree with that element arrives.
 #[derive(Default)]
 pub(super) struct ChosenSchema<'p>(OnceLock<Result<Option<&'p Schema>, Box<PendingFinding>>>);
 

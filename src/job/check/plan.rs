@@ -1,4 +1,4 @@
-//! What a check reads, what it checks that against, and where the results go.
+//! Describes a check: what it reads, what it validates that against, and where the results go.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,21 +15,21 @@ use crate::job::tolerance::Tolerance;
 use crate::output::{Owner, Purpose, Role, ensure_name_for_xml};
 
 pub(crate) struct CheckPlan {
-    /// Each with its size, if it is a plain file.
+    /// The input files, each with its size if it is a regular file.
     pub files: Vec<(PathBuf, Option<u64>)>,
     /// The whole run has one file, so there is nothing to go on with if it cannot be read.
     pub is_only_file: bool,
-    /// Each file goes through it before it is checked.
+    /// Each file is transformed with it before it is checked.
     pub stylesheet: Option<Arc<Stylesheet>>,
     pub checks: Checks,
-    /// Those that are XML, or with `column` those of the rows.
+    /// The XML outputs, or with `column` the outputs for the rows.
     pub outputs: Outputs,
     pub tables: Vec<TableEnd>,
     pub row_format: RowFormat,
     /// The files are tables, and this column holds a document in each row.
     pub column: Option<DocumentColumn>,
     pub opened: Opened,
-    /// On what was chosen for the user.
+    /// Remarks on choices that were made for the user.
     pub remarks: Vec<String>,
     pub tolerance: Tolerance,
     /// The table that gives the key of `once`: a row for each record, and a field for each part.
@@ -53,7 +53,7 @@ pub(crate) struct DocumentColumn {
 }
 
 impl CheckPlan {
-    /// With no files yet, and no outputs.
+    /// Makes a plan without files or outputs.
     pub(crate) fn new(checks: Checks, tolerance: Tolerance) -> Self {
         Self {
             files: Vec::new(),
@@ -82,7 +82,7 @@ impl CheckPlan {
         name.fill(&self.checks.params, Some(("file", &stem_of(input))), self.checks.now)
     }
 
-    /// Says what the output at `path`, which these inputs share, is for.
+    /// Tells the staging the role of the output at `path`, and which inputs it is made from.
     pub(super) fn declare<'a>(
         &self,
         session: &Session,

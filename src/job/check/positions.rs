@@ -1,8 +1,8 @@
 //! Gives the paths in a file that was read in chunks the positions that they would have if it had been read whole.
 //!
-//! A chunk cannot know that an element will get a later sibling of its name, which makes `R` into `R[1]`. And a key is
-//! kept without the positions of its path, so those of the few keys that fail are found by reading the file again. So is
-//! the value of an unexpected element whose tree was gone by the time that it proved to be one.
+//! A chunk cannot know that an element will get a later sibling of its name, which turns `R` into `R[1]`. Keys are
+//! stored without the positions in their paths, so the file is read again for the few keys that fail. The same reading
+//! finds the value of an element that proved unexpected only after its tree was gone.
 
 use std::ops::Range;
 
@@ -16,12 +16,12 @@ use crate::input::xml::{self, Anywhere, Chunk, Nodes, XmlFile, start_of};
 use crate::libxml::Stop;
 use crate::model::{Name, NodeId, NodeKind, Numbering, Paths, Symbol};
 
-/// The children of elements that span chunks, where they are the first of several with their name.
+/// Finds the first of several children with one name, in elements that span chunks.
 #[derive(Default)]
 pub(super) struct FirstSiblings {
-    /// By open stub, and by the namespace and local name of a child.
+    /// The children seen so far in each open stub, by namespace and local name.
     open: HashMap<u32, HashMap<(Symbol, Symbol), Seen>>,
-    /// By the depth and the name of the step: from the start of each first sibling to that of the second, in order.
+    /// For each depth and name, the sorted ranges from the start of a first sibling to the start of the second.
     spans: HashMap<(usize, &'static str), Vec<Range<u64>>>,
 }
 
@@ -62,7 +62,7 @@ impl FirstSiblings {
         }
     }
 
-    /// Adds `[1]` to each step that names one of them, in the paths of these notes.
+    /// Adds `[1]` to each step that names one of them, in the paths of these findings.
     pub(super) fn number(&self, findings: impl Iterator<Item = FindingId>, ledger: &mut Ledger) {
         let holds = |spans: &Vec<Range<u64>>, offset| {
             spans.get(spans.partition_point(|span| span.end <= offset)).is_some_and(|span| span.contains(&offset))
@@ -85,13 +85,13 @@ impl FirstSiblings {
     }
 }
 
-/// Those of the first `count` notes that are not about keys. `key_findings` are in the order of the ledger.
+/// Those of the first `count` findings that are not about keys. `key_findings` are in the order of the ledger.
 pub(super) fn other_findings(count: usize, key_findings: &[KeyFinding]) -> impl Iterator<Item = FindingId> {
     (0..count).map(FindingId::new).filter(|id| key_findings.binary_search_by_key(id, |finding| finding.id).is_err())
 }
 
-/// Gives the notes on identity constraints their positions, and those on `unexpected` elements their values. The file
-/// is read again only if there are any.
+/// Gives the findings on identity constraints their positions, and those on `unexpected` elements their values. The
+/// file is read again only if there are any.
 pub(super) fn complete_findings(
     file: &XmlFile,
     findings: &[KeyFinding],

@@ -1,4 +1,4 @@
-//! The ranges of a file that are rejected, so that a row can be routed by where it starts.
+//! Lists the byte ranges of a file that are rejected, so that a row can be routed by its offset.
 
 use std::ops::Range;
 
@@ -7,13 +7,13 @@ use smallvec::{SmallVec, smallvec};
 use super::decision::Decision;
 use crate::engine::pending::FindingId;
 
-/// In the order of the file, and apart from each other.
+/// Sorted ranges that do not overlap, each with its reasons.
 type Ranges = Vec<(Range<u64>, SmallVec<[FindingId; 4]>)>;
 
 #[derive(Default)]
 pub(super) struct RejectedRanges {
     records: Ranges,
-    /// What goes with them: their groups, unexpected elements, or the whole file when no record is left.
+    /// What is rejected with the records: their groups, unexpected elements, or the whole file if no record is left.
     around: Ranges,
 }
 
@@ -29,7 +29,8 @@ impl RejectedRanges {
         else {
             return Self::default();
         };
-        // A file that was not held whole is one record, with no extent. One that an entity holds has no length.
+        // A file that was not held whole is one record, and has no extent. A record inside an entity has an empty
+        // extent.
         let extent = |record: u32| match envelope.record_extent(record) {
             Some(extent) => extent.start..extent.end.max(extent.start + 1),
             None => 0..u64::MAX,
@@ -54,7 +55,7 @@ impl RejectedRanges {
         self.records.is_empty() && self.around.is_empty()
     }
 
-    /// None for what is accepted.
+    /// The reasons why the byte at `offset` is rejected, or None if it is accepted.
     pub(super) fn reasons_at(&self, offset: u64) -> Option<&[FindingId]> {
         [&self.records, &self.around].into_iter().find_map(|ranges| {
             let (range, reasons) = ranges[..ranges.partition_point(|(range, _)| range.start <= offset)].last()?;

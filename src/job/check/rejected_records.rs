@@ -1,4 +1,4 @@
-//! The rejected records of one XML file, packed until they are written.
+//! Keeps the rejected records of one XML file packed until they are written.
 
 use std::hash::Hash;
 
@@ -11,7 +11,7 @@ use crate::model::findings::Findings;
 use crate::model::{Origin, Place};
 use crate::spill::packed::{Pack, Packed, Packer, Unpacker};
 
-/// The rejects of one file. Every record may be one, so they are spooled.
+/// The rejects of one file. They are packed because every record may be rejected.
 #[derive(Default)]
 pub(super) struct RejectedRecords {
     packed: Packed<Reject>,
@@ -22,11 +22,11 @@ pub(super) struct RejectedRecords {
 #[derive(Clone, Default)]
 pub(super) struct Reject {
     offset: u64,
-    /// Each with its line.
+    /// The messages, each with its line.
     reasons: Vec<(u64, String)>,
     xml: String,
     packed_row: Vec<u8>,
-    /// The nodes at fault, each by where its element starts and by its name.
+    /// The nodes with findings, each as the offset of its element and its name. They are sorted by [`node_order`].
     bad_nodes: Vec<(u64, String)>,
 }
 
@@ -39,13 +39,13 @@ impl RejectedRecords {
         self.iter().map(|(reject, _)| reject.row())
     }
 
-    /// Each with its line, which is 0 unless they are located.
+    /// Yields each reject with its line, which is 0 until [`locate`] has run.
     pub(super) fn iter(&self) -> impl Iterator<Item = (RejectView<'_>, u64)> {
         let line = |index| self.lines.get(index).copied().unwrap_or(0);
         (0..self.packed.len()).map(move |index| (self.packed.open(index).1.take(), line(index)))
     }
 
-    /// Puts them in the order of the file, once all are there.
+    /// Sorts the rejects by offset. Call it once all have been added.
     pub(super) fn sort(&mut self) {
         self.packed.finish();
         self.packed.sort_by_key(|packed, index| packed.open(index).1.take::<u64>());
@@ -58,7 +58,7 @@ impl Extend<Reject> for RejectedRecords {
     }
 }
 
-/// A packed [`Reject`], read where it lies.
+/// A packed [`Reject`], read without copying.
 #[derive(Default, serde::Deserialize)]
 pub(super) struct RejectView<'a> {
     offset: u64,
@@ -83,7 +83,7 @@ impl Pack for Reject {
 }
 
 impl Reject {
-    /// `findings` has one for each note of the decision.
+    /// `findings` has one for each finding of the decision.
     pub(super) fn new(offset: u64, reasons: &[FindingId], decision: &Decision, findings: &Findings) -> Self {
         let bad_nodes = reasons.iter().map(|&id| decision.ledger.header_of(id));
         let bad_nodes = sorted_nodes(bad_nodes.map(|finding| (finding.origin, finding.node_name())));
@@ -150,7 +150,7 @@ fn node_order(offset: u64, name: &str) -> (u64, bool, &str) {
     (offset, name.starts_with('@'), name.trim_start_matches('@'))
 }
 
-/// Puts them in the order of the file, and gives each its line.
+/// Sorts the rejects by offset, and finds the line of each.
 pub(super) fn locate(file: &XmlFile, rejects: &mut RejectedRecords) -> Result<(), Error> {
     if rejects.is_empty() {
         return Ok(());

@@ -22,7 +22,7 @@ use crate::model::findings::Findings;
 use crate::model::{Layout, NodeId, Tree};
 use crate::output::{RejectRow, RejectTable, Role, RowsKind, standalone};
 
-/// The rejects as XML. They are parsed once more, since a record may be rejected long after its tree is gone.
+/// Collects the rejects as XML. They are parsed once more, since a record may be rejected long after its tree is gone.
 pub(super) fn gather(
     plan: &CheckPlan,
     jobs: usize,
@@ -33,7 +33,8 @@ pub(super) fn gather(
     let Decision { ledger, envelope, repairs, .. } = decision;
     let by_record = ledger.reasons();
     let reasons: Vec<_> = if decision.is_malformed { Vec::new() } else { by_record.groups().collect() };
-    // What a DTD may add depends on how much was read, and records that its entities hold cannot be cut out.
+    // A file with a DTD is read whole: the limit on entity expansion depends on how much was read, and records inside
+    // entities cannot be cut out.
     let skips_accepted = !envelope.has_dtd && reasons.len() < envelope.records() as usize / 2;
     let only_rejects = skips_accepted.then(|| file.only(envelope.ranges_keeping(|record| !ledger.accepts(record))));
     let only_rejects = only_rejects.transpose().map_err(Error::reading(&file.path))?;
@@ -96,7 +97,8 @@ pub(super) fn write(
     for (path, files) in outputs {
         let inputs = files.iter().map(|(file, _)| Path::new(&file.input.file));
         plan.declare(session, output.name, &path, output.role, inputs)?;
-        // A database table is emptied of earlier rejects. But without fields, a file that has no rows tells no columns.
+        // A database table is written even without rejects, to clear earlier ones. That needs its columns, which may be
+        // unknown if there are no fields and no rows.
         let clears_table = output.name.database.is_some() && !columns.header.is_empty();
         if clears_table || files.iter().any(|(_, rejects)| !rejects.is_empty()) {
             output.write(session, &path, &OfFiles { files, columns, kind })?;
@@ -113,7 +115,7 @@ struct OfFiles<'a> {
 }
 
 impl OfFiles<'_> {
-    /// Each with the name of its file, and its line.
+    /// Yields each reject with the name of its file and its line.
     fn each(&self) -> impl Iterator<Item = (&str, RejectView<'_>, u64)> {
         self.files
             .iter()

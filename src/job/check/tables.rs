@@ -1,4 +1,4 @@
-//! The tables that XML files give. Each row goes where the record around it goes.
+//! Makes and writes the tables that XML files give. Each row goes where the record around it goes.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -67,7 +67,7 @@ impl<'p> Tables<'p> {
         Ok(Some(Self { plan, session, spool: Spool::new(session.staging.scratch(&near)?, near), tables }))
     }
 
-    /// Whether the rows must be made before the records are judged. If not, only those of rejects are ever made.
+    /// Whether the rows must be made before the records are validated. If not, only those of rejects are ever made.
     pub(super) fn come_first(&self) -> bool {
         self.plan.tables.iter().any(|table_plan| table_plan.valid.is_some() || table_plan.mapping.can_fail())
     }
@@ -93,7 +93,7 @@ impl<'p> Tables<'p> {
         Extractor { loops: &loops, spool: &self.spool, jobs, advance: &advance }.extract_rows(file)
     }
 
-    /// Makes all rows, and holds them against the journal if there is one.
+    /// Makes all rows, and looks them up in the journal if there is one.
     pub(super) fn extract_all_rows(&self, file: &XmlFile, jobs: usize) -> Result<Vec<Rows>, Failure> {
         let mut extracted_tables = self.extract_rows(file, jobs, None)?;
         let mut journal_result = match self.session.journal.as_ref().zip(self.plan.once.as_ref()) {
@@ -140,13 +140,13 @@ impl<'p> Tables<'p> {
         Ok(skipped)
     }
 
-    /// For a file that gave no rows. Its findings stand for them among the rejects.
+    /// The result for a file that gave no rows. Its findings take their place among the rejects.
     pub(super) fn unread(&self, findings: &Findings) -> Vec<RoutedRows> {
         let rows = |_| RoutedRows { rejects: Reject::unread(findings), ..RoutedRows::default() };
         self.tables.iter().map(rows).collect()
     }
 
-    /// Parts the rows of rejected records from the others. `findings` has one for each note of the decision.
+    /// Separates the rows of rejected records from the others. `findings` are the located findings of the decision.
     pub(super) fn route(
         &self,
         file: &XmlFile,
@@ -240,7 +240,7 @@ impl<'p> Tables<'p> {
         Ok(routed)
     }
 
-    /// Writes every table. One whose loop matches nothing in any file fails them all.
+    /// Writes every table. If the record path of a table matches nothing in any file, all files fail.
     pub(super) fn write(&self, checked: &mut [Checked], outcome: &mut Outcome) -> Result<(), Error> {
         for (position, table) in self.tables.iter().enumerate() {
             let is_idle = !checked.iter().any(|file| file.tables[position].has_matches);
@@ -314,7 +314,7 @@ impl<'p> Tables<'p> {
         }
         for (path, Output { any_passed, extents, inputs }) in outputs {
             self.plan.declare(self.session, name, &path, Role::Valid, inputs)?;
-            // A header alone would look like a sound result, or with `once` like something new.
+            // A header alone would look like a valid result, or with `once` like something new.
             if columns.header.is_empty() || extents.is_empty() && (!any_passed || self.plan.once.is_some()) {
                 continue;
             }

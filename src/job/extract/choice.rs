@@ -14,7 +14,8 @@ use crate::libxml::Stop;
 use crate::model::message::{Message, message};
 use crate::model::wording::listed;
 
-/// The inner error is the fault of the data, and the outer one that of the system or of a damaged archive.
+/// The result of opening a file. The inner error is about its data, and the outer one about the system or a damaged
+/// archive.
 pub(crate) type Opening = Result<Result<XmlFile, CharsetError>, Error>;
 
 /// Inputs that were read once already and cannot be opened again, such as standard input.
@@ -34,11 +35,11 @@ impl Opened {
 
 pub(crate) struct Picked {
     pub record: String,
-    /// Says which it is.
+    /// Tells the user which element was picked.
     pub remark: Option<String>,
 }
 
-/// `files` has the size of each plain file.
+/// Picks the record path for these files, each of which has a size if it is a regular file.
 pub(crate) fn pick_record(
     files: &[(PathBuf, Option<u64>)],
     sheet: Option<&Stylesheet>,
@@ -64,7 +65,7 @@ pub(crate) fn pick_record(
     })
 }
 
-/// The next reading reports a malformed file.
+/// Counts the elements of a file. If it is malformed, the next reading reports that.
 pub(super) fn count(census: &mut Census, file: &XmlFile) -> Result<(), Error> {
     match census.add(file) {
         Err(Stop::Io(error)) => Err(Error::reading(&file.path)(error)),
@@ -77,7 +78,7 @@ pub(super) fn pick(census: &Census) -> Result<Picked, String> {
     let repeating = || census.paths.iter().filter(|path| path.repeats);
     let mut outermost: Vec<&ElementPath> =
         repeating().filter(|path| census.lineage(path).skip(1).all(|above| !above.repeats)).collect();
-    // Beside elements with parts, a list of plain values is hardly the table that is meant.
+    // If some repeating elements have children, a list of plain values is unlikely to be the table that is meant.
     if outermost.iter().any(|path| path.has_parts) {
         outermost.retain(|path| path.has_parts);
     }

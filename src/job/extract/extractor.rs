@@ -1,7 +1,7 @@
 //! Reads one file, and makes the rows of all its tables on all workers.
 //!
-//! It holds no more of the file than the fields need: first a chunk at a time; then chunks with the named children of
-//! their large ancestors; at last the whole document.
+//! It holds no more of the file than the fields need. It first tries a chunk at a time, then chunks together with the
+//! named children of their ancestors, and last the whole document.
 
 use std::ops::Range;
 
@@ -21,10 +21,10 @@ use crate::xpath::{Env, EvalError, Focus};
 /// Rows go to the spool in runs of about this size.
 const RUN_BYTES: usize = 1 << 20;
 
-/// A table as one file fills it.
+/// What to extract for one table.
 pub(in crate::job) struct Loop<'a> {
     pub mapping: &'a Mapping,
-    /// Without one, rows are packed.
+    /// Without an encoder, rows are packed.
     pub encoder: Option<&'a RowEncoder>,
     /// Says which rows to make, by where they start. Without it, all are made.
     pub only: Option<&'a (dyn Fn(u64) -> bool + Sync)>,
@@ -33,13 +33,13 @@ pub(in crate::job) struct Loop<'a> {
 /// What a file gave for one table.
 #[derive(Default)]
 pub(in crate::job) struct ExtractedRows {
-    /// Where the sound rows are in the spool.
+    /// Where the valid rows are in the spool.
     pub extents: Vec<Range<u64>>,
     pub valid: u64,
     pub skipped: u64,
-    /// Each is packed, and has the notes that say why.
+    /// The invalid rows, each packed and with the findings that say why.
     pub invalid: Vec<(Vec<u8>, Vec<PendingFinding>)>,
-    /// By field: some row has a value for it.
+    /// For each field, whether any row has a value for it.
     pub is_filled: Vec<bool>,
 }
 
@@ -62,7 +62,7 @@ impl ExtractedRows {
 
 /// Why a file gave no rows.
 pub(in crate::job) enum Failure {
-    /// [`Stop::Halted`] stands for a chunk that was not enough.
+    /// [`Stop::Halted`] means that a chunk was not enough context.
     Stopped(Stop),
     /// A path fails on the file as a whole.
     Refused(Message),
@@ -85,12 +85,12 @@ pub(in crate::job) struct Extractor<'a> {
     pub loops: &'a [Loop<'a>],
     pub spool: &'a Spool,
     pub jobs: usize,
-    /// Hears of each stretch of bytes that is read.
+    /// Called with the number of bytes in each chunk that is read.
     pub advance: &'a (dyn Fn(u64) + Sync),
 }
 
 impl Extractor<'_> {
-    /// A crop for each loop.
+    /// Returns the rows of each loop.
     pub(in crate::job) fn extract_rows(&self, file: &XmlFile) -> Result<Vec<ExtractedRows>, Failure> {
         let mut names = HashSet::new();
         let streams = self.loops.iter().all(|each| each.mapping.add_wanted_names(&mut names));
@@ -141,7 +141,8 @@ impl Extractor<'_> {
         let &Loop { mapping, encoder, only } = each;
         let env = Env::new(&chunk.tree, mapping.now());
         let mut items = Vec::new();
-        let (mut extracted, mut is_filled) = (ExtractedRows::default(), vec![false; mapping.width()]);
+        let mut extracted = ExtractedRows::default();
+        let mut is_filled = vec![false; mapping.width()];
         let elements = mapping.elements(&env, &chunk.copies)?;
         bytes.clear();
         let mut buffer = RowBuffer { encoder, bytes, is_filled: &mut is_filled };

@@ -1,4 +1,4 @@
-//! The columns of a table that names no fields: every attribute and leaf that any of its rows has.
+//! Derives the columns of a table that names no fields: every attribute and leaf that any of its rows has.
 //!
 //! A column is named by its path from the row's element. What repeats gets numbered columns, and if those would be too
 //! many, its values share a cell. No value is left out. An element that has text of its own in any row gives all of
@@ -72,7 +72,7 @@ struct LeafPath {
     is_attribute: bool,
     children: Vec<usize>,
     has_text: bool,
-    /// How many of it one parent has at most.
+    /// The most occurrences in one parent.
     most: usize,
     /// Its first column among those of its parent.
     start: usize,
@@ -149,7 +149,8 @@ impl Leaves {
         }
     }
 
-    /// A new one goes after the sibling that it follows here, which keeps optional elements in their order.
+    /// Finds or adds the path of a child. A new path goes after the sibling that it follows here, which keeps optional
+    /// elements in their order.
     fn child(&mut self, parent: &Level, entry: &Entry<'_>) -> usize {
         let Self { paths, positions } = self;
         *positions.entry((parent.path, entry.name_index(), entry.is_attribute)).or_insert_with(|| {
@@ -219,7 +220,8 @@ impl Leaves {
         header
     }
 
-    /// Each child with its name. A prefix, or the `@` of the row's own attribute, shows only to tell two apart.
+    /// Returns each child with its name. A prefix, or the `@` of the row's own attribute, is shown only to tell two
+    /// apart.
     fn steps(&self, parent: &LeafPath, is_top: bool) -> Vec<(&LeafPath, String)> {
         let children = || parent.children.iter().map(|&child| &self.paths[child]);
         let mut uses: HashMap<_, usize> = HashMap::new();
@@ -253,7 +255,10 @@ impl Columns {
     /// Calls `visit` with each entry that has a column.
     pub(in crate::job) fn place<'a>(&self, row: Row<'a>, levels: &mut Levels, mut visit: impl FnMut(usize, Entry<'a>)) {
         let Some(Leaves { paths, positions }) = &self.leaves else {
-            return row.entries().enumerate().for_each(|(column, entry)| visit(column, entry));
+            for (column, entry) in row.entries().enumerate() {
+                visit(column, entry);
+            }
+            return;
         };
         // Deeper than this, entries lie in an element that the table was not made for.
         let mut known_depth = 0;

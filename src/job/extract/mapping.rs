@@ -1,4 +1,4 @@
-//! Which elements are the rows of a table, and what its fields give for each.
+//! Selects the elements that are the rows of a table, and evaluates its fields for each.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -32,7 +32,7 @@ pub(crate) struct MappingSpec {
     pub flow: PathBuf,
     pub record: Option<Located<String>>,
     pub when: Option<Located<String>>,
-    /// With none, each attribute and leaf is a column.
+    /// If there are no fields, each attribute and leaf is a column.
     pub fields: Vec<(String, Located<String>)>,
     pub namespaces: Vec<(String, String)>,
     pub params: Vec<(String, String)>,
@@ -42,7 +42,7 @@ pub(crate) struct MappingSpec {
 #[derive(Debug, Clone)]
 pub(crate) struct Mapping {
     spec: MappingSpec,
-    /// With none, the root element is the one row.
+    /// Without a record path, the root element is the only row.
     record: Option<Pattern>,
     /// The local names that a row's element can have; none if it can have any.
     names: Option<Vec<Symbol>>,
@@ -62,10 +62,10 @@ pub(super) enum RowOutcome {
 
 /// Where rows go.
 pub(super) struct RowBuffer<'a> {
-    /// Without one, rows are packed.
+    /// Without an encoder, rows are packed.
     pub encoder: Option<&'a RowEncoder>,
     pub bytes: &'a mut Vec<u8>,
-    /// By field: some row has a value for it.
+    /// For each field, whether any row has a value for it.
     pub is_filled: &'a mut [bool],
 }
 
@@ -150,7 +150,7 @@ impl Mapping {
         Ok(Some((inverse.with_file(stem)?, format!("when=\"{}\" leaves it out", when.trim()))))
     }
 
-    /// By field, whether it gives the same for the same record in every run, whichever file that is in.
+    /// For each field, whether it gives the same value for the same record in every run and every file.
     pub(in crate::job) fn stable_fields(&self) -> Vec<bool> {
         self.fields.iter().map(|field| !varies_by_run(field) && !reads_variable(field, "$file")).collect()
     }
@@ -186,7 +186,7 @@ impl Mapping {
         self.fields.len()
     }
 
-    /// Whether a row can be faulty.
+    /// Whether a row can be invalid.
     pub(in crate::job) fn can_fail(&self) -> bool {
         self.expressions().next().is_some()
     }
@@ -199,7 +199,8 @@ impl Mapping {
         self.when.iter().chain(&self.fields)
     }
 
-    /// Adds the local names of the children that it may ask any element for. False if no slice of a document will do.
+    /// Adds the local names of the children that the expressions may read. Returns false if they need the whole
+    /// document.
     pub(super) fn add_wanted_names(&self, names: &mut HashSet<Symbol>) -> bool {
         let mut paths: Vec<LocationPath> = self.expressions().flat_map(Expression::paths).collect();
         // The steps of the record path itself go up from a row, and need no siblings.
@@ -225,7 +226,7 @@ impl Mapping {
         self.expressions().any(Expression::sees_text_nodes) || self.record.iter().any(Pattern::sees_text_nodes)
     }
 
-    /// For an element of which only the start tag is known.
+    /// Whether an element may be a row, going by its start tag alone.
     pub(super) fn may_be_row(&self, tree: &Tree, element: NodeId) -> bool {
         match &self.record {
             None => tree.parent(element) == Some(NodeId::DOCUMENT),
@@ -241,7 +242,7 @@ impl Mapping {
         self.names.as_ref().is_none_or(|names| names.contains(&tree.name(element).local()))
     }
 
-    /// The elements of the loop, but for those in `copies`.
+    /// The elements that are rows, except for those inside `copies`.
     pub(super) fn elements(&self, env: &Env<'_>, copies: &[NodeId]) -> Result<Vec<NodeId>, EvalError> {
         let tree = env.tree;
         let Some(record) = &self.record else { return Ok(tree.root_element().into_iter().collect()) };
@@ -266,7 +267,8 @@ impl Mapping {
         Ok(elements)
     }
 
-    /// Adds the row of `node` to the tray, unless it is skipped or faulty. An error is no fault of this one row.
+    /// Adds the row of `node` to the buffer, unless it is skipped or invalid. An `Err` concerns the whole file, not
+    /// this row.
     pub(super) fn make<'a>(
         &self,
         env: &Env<'a>,
@@ -334,7 +336,8 @@ impl Mapping {
 
     /// The packed row of an element that stands where a record should, as far as `tree` tells it.
     pub(in crate::job) fn row_of_unexpected(&self, tree: &Tree, node: NodeId) -> Vec<u8> {
-        let (mut bytes, mut is_filled) = (Vec::new(), vec![false; self.fields.len()]);
+        let mut bytes = Vec::new();
+        let mut is_filled = vec![false; self.fields.len()];
         let mut buffer = RowBuffer { encoder: None, bytes: &mut bytes, is_filled: &mut is_filled };
         match self.make(&Env::new(tree, self.now()), node, &Focus::node(node), &mut Vec::new(), &mut buffer) {
             Ok(RowOutcome::Invalid(packed, _)) => packed,
@@ -343,7 +346,7 @@ impl Mapping {
     }
 }
 
-/// Several values are a fault. Among the rejects they share their cell, so that none is lost.
+/// Several values are an error. In the reject output they share their cell, so that none is lost.
 #[inline]
 fn cell_of<'a>(items: &'a [Item<'_>], tree: &'a Tree) -> Result<Option<Cow<'a, str>>, EvalError> {
     Ok(match items {

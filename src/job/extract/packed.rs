@@ -1,4 +1,4 @@
-//! Rows as bytes, for the time in which their columns or their verdicts are not yet known.
+//! Packs rows into bytes, for as long as their columns or their verdicts are not known.
 //!
 //! The bytes mean something only to the process that packed them.
 
@@ -39,7 +39,7 @@ impl<'a> Entry<'a> {
         Name::with_index(self.name as usize)
     }
 
-    /// The same for equal names, and quicker to get.
+    /// A number that is equal for equal names, and quicker to get than the name.
     pub(super) fn name_index(&self) -> u32 {
         self.name
     }
@@ -49,7 +49,8 @@ impl<'a> Entry<'a> {
         out.extend_from_slice(self.value.unwrap_or_default().as_bytes());
     }
 
-    /// For a value that lies at `start` in the row's text. Elements nest, so copies would repeat it at each level.
+    /// Packs a value as a reference to `start` in the row's text. Elements nest, so copying would repeat the text at
+    /// each level.
     pub(super) fn pack_in_row_text(&self, start: u32, out: &mut Vec<u8>) {
         self.pack_head(IS_IN_ROW_TEXT, out);
         out.extend(start.to_le_bytes());

@@ -1,4 +1,4 @@
-//! An XML file as a source of a flow.
+//! Reads an XML file as a source table of a flow.
 
 use std::path::Path;
 
@@ -13,7 +13,7 @@ use crate::model::message::{Message, message};
 use crate::output::Spool;
 use crate::yaml::Located;
 
-/// A source that cannot be read ends the run. A record whose fields fail is a row with flaws.
+/// A source that cannot be read ends the run. A record whose fields fail becomes a broken row.
 pub(in crate::job) fn read_source(
     path: &Path,
     spec: &MappingSpec,
@@ -95,8 +95,9 @@ fn locate<'r>(
     let width = columns.header.len();
     let mut levels = Levels::default();
     let cells = rows.len() * width;
-    let (mut lines, mut places) = (vec![0; rows.len()], Places::new(cells));
-    // The rows are numbered on from the cells.
+    let mut lines = vec![0; rows.len()];
+    let mut places = Places::new(cells);
+    // Cells and rows share one numbering, in which the rows come after all cells.
     let mut offsets = Vec::with_capacity(cells + rows.len());
     for (number, row) in rows.enumerate() {
         offsets.push((row.offset, cells + number));

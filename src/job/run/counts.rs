@@ -11,7 +11,7 @@ use crate::model::outcome::{Input, Outcome};
 pub(super) struct InputCounts {
     /// One for each file of each source.
     inputs: Vec<Input>,
-    /// For each input that should have given a record.
+    /// A finding for each input that should have given a record.
     empty: Vec<Finding>,
 }
 
@@ -21,7 +21,7 @@ impl InputCounts {
     }
 }
 
-/// A run that `had_records` before `once` took some out is not empty.
+/// Counts the rows of each input. A run that `had_records` before `once` took some out is not empty.
 pub(super) fn counts(run: Run<'_>, ledger: &Ledger, statuses: &[RowStatuses], had_records: bool) -> InputCounts {
     let generator = run.generator;
     let tolerance = run.plan.tolerance;
@@ -54,7 +54,7 @@ pub(super) fn counts(run: Run<'_>, ledger: &Ledger, statuses: &[RowStatuses], ha
     counts
 }
 
-/// `findings` has one for each note of the ledger.
+/// Adds the counts and the findings to `outcome`. `findings` are in the order of the ledger.
 pub(super) fn add_to_outcome(
     run: Run<'_>,
     ledger: &Ledger,

@@ -1,4 +1,4 @@
-//! Rejects the sound records that the template cannot write without some that are rejected.
+//! Rejects the valid records that the template cannot write without some that are rejected.
 
 use super::Run;
 use crate::engine::ledger::Ledger;
@@ -6,7 +6,7 @@ use crate::engine::pending::{AFTER_REMOVAL, FindingId, PendingFinding, See};
 use crate::generate::{regroup, row_of, statuses};
 use crate::model::{Place, Wording};
 
-/// Whether there were any.
+/// Rejects all dependent records, and returns whether there were any.
 pub(super) fn reject_dependents(run: Run<'_>, ledger: &mut Ledger) -> bool {
     let rejected_before = ledger.rejected();
     loop {
@@ -17,7 +17,8 @@ pub(super) fn reject_dependents(run: Run<'_>, ledger: &mut Ledger) -> bool {
     }
 }
 
-/// They are not skipped, since they belong in the output once the rejects are fixed. Whether there were any.
+/// Rejects the records in elements whose `g:if` no longer holds, and returns whether there were any. They are not
+/// skipped, since they belong in the output once the rejects are fixed.
 fn reject_for_failed_conditions(run: Run<'_>, ledger: &mut Ledger) -> bool {
     let rejected_before = ledger.rejected();
     for condition in regroup::failed_conditions(run.generator, |record| ledger.accepts(record)) {
@@ -34,7 +35,7 @@ fn reject_for_failed_conditions(run: Run<'_>, ledger: &mut Ledger) -> bool {
     ledger.rejected() > rejected_before
 }
 
-/// An element that was named as the record, and is no loop, is rejected with all that it holds. Whether any was.
+/// An element that was named as the record but is no loop is rejected with all that it holds. Returns whether any was.
 fn reject_atomic_groups(run: Run<'_>, ledger: &mut Ledger) -> bool {
     let rejected_before = ledger.rejected();
     for records in run.generator.atomic_groups() {

@@ -1,4 +1,4 @@
-//! An envelope as the bytes that go around the records in the spool.
+//! Prints an envelope as the bytes that go around the records in the spool.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -10,7 +10,7 @@ use super::spool::RecordSpool;
 use crate::model::{Layout, NodeId, Tree, write_with_placeholders};
 use crate::output::XmlOutput;
 
-/// It is printed anew for each use, since it can be half of a large document.
+/// An envelope is printed anew for each use and not kept, since it can be half of a large document.
 #[derive(Clone, Copy)]
 pub(super) struct EnvelopeBytes<'a> {
     envelope: &'a Tree,
@@ -22,7 +22,8 @@ impl<'a> EnvelopeBytes<'a> {
         Self { envelope, plan }
     }
 
-    /// Calls `visit` with the records of each placeholder and the bytes that come before them. Gives the bytes after the last.
+    /// Calls `visit` with the records of each placeholder and the bytes that come before them. Returns the bytes after
+    /// the last.
     fn each_placeholder(self, mut visit: impl FnMut(&[u8], Range<u32>) -> io::Result<()>) -> io::Result<Vec<u8>> {
         let Self { envelope, plan } = self;
         let (layout, line_end) = if plan.indent { (Layout::Indented(0), "") } else { (Layout::Flat, "\n") };
@@ -65,7 +66,7 @@ impl<'a> EnvelopeBytes<'a> {
         prediction
     }
 
-    /// Whether `spool` has just the room for it.
+    /// Whether the space reserved in `spool` fits the envelope exactly.
     fn fits(self, spool: &RecordSpool) -> bool {
         let mut end = 0;
         let follows = self.each_range(Some(spool), |before, extent| {
@@ -75,7 +76,7 @@ impl<'a> EnvelopeBytes<'a> {
         follows.is_ok() && end == spool.end()
     }
 
-    /// Where it fits, the spool becomes the output.
+    /// Writes the document. If the envelope fits the reserved space, the spool itself becomes the output.
     pub(super) fn write_to(self, spool: Option<&RecordSpool>, output: &mut XmlOutput) -> io::Result<()> {
         let Some(spool) = spool.filter(|spool| spool.has_reserved() && self.fits(spool) && output.adopt(spool.file()))
         else {

@@ -23,7 +23,7 @@ use crate::validate::Unexpected;
 use crate::validate::rules::{PartialAggregates, RuleViolation};
 use crate::xpath::EvalError;
 
-/// A file that keeps losing the records that it is topped up with is left short.
+/// How often a file is topped up after rejects. If it keeps losing records, it is left short.
 const MOST_REFILLS: usize = 8;
 
 /// An output file whose envelope passes.
@@ -53,7 +53,7 @@ pub(super) struct FileFiller<'a, 'p> {
     pub first_round: &'a FirstRound,
     pub ledger: &'a mut Ledger,
     pub causes: Causes,
-    /// For the latest document that needed it.
+    /// The results for the original envelope of the last document that needed them.
     pub original: Option<OriginalResults>,
 }
 
@@ -77,7 +77,7 @@ impl<'p> FileFiller<'_, 'p> {
         Ok(files)
     }
 
-    /// Whether any record was left for it.
+    /// Fills and validates the next file. Returns whether any record was left for it.
     fn next_file(&mut self, mut part: Part, waiting: &mut Range<u32>, files: &mut Files) -> Result<bool, Interruption> {
         let mut refills = 0..=MOST_REFILLS;
         until_stable(self, |filler| {
@@ -180,14 +180,14 @@ struct FileDraft<'d, 'a, 'p> {
     /// What could not be built in the envelope.
     build_errors: Vec<BuildError>,
     omissions: Vec<Omission>,
-    /// What the input broke as it came, and which rules those are.
+    /// The violations of the original input. `reported` has their rules.
     failed: NodeFindings,
     reported: HashSet<RuleInGroup>,
 }
 
 impl FileDraft<'_, '_, '_> {
-    /// Rejects the records on whose rows a total of the template fails, which says nothing about the envelope.
-    /// Whether there were any.
+    /// Rejects the records on whose rows a total of the template fails, since that is no error of the envelope. Returns
+    /// whether there were any.
     fn reject_failing_totals(&mut self) -> bool {
         let is_in_record = |build_error: &BuildError| matches!(build_error.kind, BuildErrorKind::InRecord { .. });
         if !self.build_errors.iter().any(is_in_record) {
@@ -200,8 +200,8 @@ impl FileDraft<'_, '_, '_> {
         true
     }
 
-    /// Keeps what the input broke as it came, since taking out rejects must not make a wrong total right. Gives the
-    /// totals that could not be checked.
+    /// Keeps the violations of the original input, since taking out rejects must not make a wrong total right. Returns
+    /// the totals that could not be checked.
     fn compare_with_original(&mut self) -> Result<Vec<PendingFinding>, OutOfReach> {
         let Run { plan, generator, .. } = self.filler.run;
         let part = self.groups.part;
@@ -240,7 +240,7 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
         envelope_results: &mut EnvelopeResults,
     ) -> Result<NodeFindings, Interruption> {
         let order_violations = std::mem::take(&mut envelope_results.order_violations);
-        // Only sound groups have a claim to a place.
+        // An invalid group may be what displaces the others, so unexpected elements wait for the next round.
         if !self.build_errors.is_empty() || !order_violations.violations.is_empty() {
             return Ok(order_violations.violations.into_iter().map(|violation| self.locate(view, violation)).collect());
         }

@@ -1,4 +1,4 @@
-//! Leads the notes on generated XML back to the source cells.
+//! Locates the findings on generated XML in the source cells that they come from.
 
 use std::sync::Arc;
 
@@ -20,12 +20,12 @@ struct CellLocator<'a> {
     generator: &'a Generator<'a>,
     ledger: &'a Ledger,
     existing: &'a Places,
-    /// By source, then by file.
+    /// The file names of each source.
     files: &'a [Vec<String>],
     headers: &'a [Arc<[String]>],
 }
 
-/// One for each note, in the same order.
+/// Locates the findings of the ledger, and keeps their order.
 pub(super) fn findings(run: Run<'_>, ledger: &Ledger, existing: &Places) -> Result<Findings, Error> {
     if ledger.len() == 0 {
         return Ok(Findings::default());
@@ -65,7 +65,7 @@ impl CellLocator<'_> {
         Finding { column, value, ..finding }
     }
 
-    /// The message, where what is complained of is another text than the one that `cell_text` in the cell.
+    /// Rewords the message if the value that it is about differs from the text in the cell.
     fn reworded(&self, cell: CellId, finding: &PendingFinding, name: &str, cell_text: &str) -> Option<Message> {
         let Wording { message: problem, follows_name: true } = &finding.wording else { return None };
         let value = finding

@@ -1,4 +1,5 @@
-//! The documents that a template gives, for the engine: one pass builds and validates the records, and then the files.
+//! Presents the documents that a template gives to the engine. One pass builds and validates the records, and then the
+//! files.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -60,7 +61,8 @@ impl Document for Generated<'_, '_> {
         Ok(RunDecision { ledger, row_findings, files: finished, spool: records.spool, lineage })
     }
 
-    /// Where totals sort the groups, rejects can change their order, and the records that are left are validated in that.
+    /// If totals sort the groups, rejects can change their order. The remaining records are then validated again in the
+    /// new order.
     fn keep(&mut self, mut decision: RunDecision) -> Option<RunDecision> {
         self.generator.keep_lineage(Arc::clone(&decision.lineage));
         if self.before.take().is_some_and(|before| before.ledger.rejected() == decision.ledger.rejected()) {
@@ -82,10 +84,10 @@ struct Pass<'a, 'p> {
     context_level: ContextLevel,
     /// The records are validated with totals of the envelope around them.
     reads_envelope: bool,
-    /// The note of each row fault, unless an earlier pass has reported the other faults of their records.
+    /// The finding of each row violation. None if an earlier pass has reported the other errors of their records.
     row_findings: Option<&'a [FindingId]>,
     first_round: Option<FirstRound>,
-    /// Of the last round, unless its rejects have changed them.
+    /// The records of the last round, unless its rejects have changed them.
     records: Option<Records<'p>>,
 }
 

@@ -1,4 +1,4 @@
-//! Runs one plan on many small tables. Lookups are read once; they are made ready, and the template is compiled, once for
+//! Runs one plan on many small tables. Lookups are read once. They are prepared, and the template is compiled, once for
 //! each set of columns.
 
 use std::path::Path;
@@ -22,15 +22,15 @@ pub(in crate::job) struct Generators<'x> {
     pub plan: RunPlan,
     /// The position of the source whose rows change.
     pub streamed: usize,
-    /// Those of the plan, held outside it so that its `now` can move on.
+    /// The schemas of the plan. They are borrowed from outside it, so that the plan's `now` can still be changed.
     schemas: Option<&'x Schemas>,
-    /// One for each source, as it was read at the start.
+    /// The table of each source, as it was read at the start.
     tables: Vec<Table>,
     pub by_columns: HashMap<Vec<String>, Generator<'x>>,
 }
 
 impl<'x> Generators<'x> {
-    /// Finds every mistake of the flow on a table without rows. Also gives the columns that the flow reads from it.
+    /// Finds every mistake of the flow on a table without rows. Also returns the columns that the flow reads from it.
     pub(in crate::job) fn new(
         mut plan: RunPlan,
         streamed: usize,

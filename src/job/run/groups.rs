@@ -14,7 +14,7 @@ pub(super) struct Groups<'d> {
     pub part: &'d Part,
     pub tree: &'d Tree,
     by_stub: HashMap<u32, &'d Group>,
-    /// Those whose records are all rejected. None stands for the whole file.
+    /// The stubs of the groups whose records are all rejected. None stands for the whole file.
     rejected: HashSet<Option<u32>>,
 }
 
@@ -32,7 +32,7 @@ impl<'d> Groups<'d> {
         self.nearest(node).is_some_and(|group| group.is_repeated)
     }
 
-    /// Those of the nearest group.
+    /// The records of the nearest group.
     pub(super) fn records(&self, node: NodeId) -> &'d [u32] {
         self.nearest(node).map_or(&self.part.records, |group| &self.part.records[group.records.clone()])
     }

@@ -1,4 +1,4 @@
-//! `run`: rows in, each record generated and judged, and the accepted ones written inside envelopes that fit them.
+//! `run`: generates records from rows, validates them, and writes the accepted ones inside envelopes that fit them.
 
 mod append;
 mod counts;
@@ -57,7 +57,7 @@ use spool::RecordSpool;
 pub(crate) struct RunPlan {
     pub flow: PathBuf,
     pub sources: Vec<SourceSettings>,
-    /// How those that are XML give rows, by name.
+    /// How each XML source gives rows, by the name of the source.
     pub mappings: Vec<(String, MappingSpec)>,
     pub template: TemplateSource,
     pub checks: Checks,
@@ -67,7 +67,7 @@ pub(crate) struct RunPlan {
     pub split: Option<NonZeroUsize>,
     /// The columns beside `xml`, when the valid output is a table.
     pub pass_through: Vec<Located<String>>,
-    /// The records are added to the valid output that is there.
+    /// The records are appended to the existing valid output.
     pub append: bool,
     pub once: Option<OnceKey>,
     /// The start of the `_run` whose rejects are fed back.
@@ -92,10 +92,10 @@ struct Worker<'p> {
     tree: Tree,
 }
 
-/// Every record has its verdict, and every file its envelope.
+/// The result of a pass: every record has its verdict, and every file its envelope.
 struct RunDecision {
     ledger: Ledger,
-    /// The note of each row fault.
+    /// The finding of each row violation.
     row_findings: Vec<FindingId>,
     files: Vec<Finished>,
     spool: Option<RecordSpool>,
@@ -129,7 +129,7 @@ fn compile<'x>(
     Ok(generator)
 }
 
-/// Gives back the generator that `make` gave.
+/// Does a whole run with the generator from `make`, and returns that for reuse.
 fn run_with<'x>(
     plan: &RunPlan,
     session: &Session,
@@ -235,7 +235,7 @@ impl<'p> Run<'p> {
         Worker { validator, builder: Builder::new(self.generator), tree: Tree::default() }
     }
 
-    /// The records that `counts`, file by file.
+    /// Divides the records for which `counts` is true into output files.
     fn parts(self, split: Option<NonZeroUsize>, counts: impl Fn(u32) -> bool) -> Vec<Part> {
         let mut parts = Vec::new();
         for (document, records) in (0..).zip(&self.generator.documents) {
@@ -252,7 +252,8 @@ impl<'p> Run<'p> {
         parts
     }
 
-    /// Moves records from `waiting` until the part is full, or as full as the XSD lets it end.
+    /// Moves records from `waiting` into the part until it is full. It ends earlier if the XSD does not allow a cut
+    /// there.
     fn fill(
         self,
         part: &mut Part,

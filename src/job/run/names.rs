@@ -1,4 +1,5 @@
-//! Tells the staging which valid names a run owns and for what, so that it can deal with the files of earlier runs.
+//! Works out the names of the valid output and declares them to the staging, which then deals with the files of earlier
+//! runs.
 
 use std::path::{Path, PathBuf};
 
@@ -18,7 +19,7 @@ struct Named {
     parts: Option<PartNames>,
 }
 
-/// For an output whose name says nothing about the rows in it.
+/// The owner of an output whose name says nothing about the rows in it.
 pub(super) fn owner(run: Run<'_>) -> Owner {
     let files = run.plan.sources.iter().flat_map(|source| source.files());
     // A query gives other rows for other parameters, under the same name.
@@ -32,7 +33,7 @@ pub(super) fn owner(run: Run<'_>) -> Owner {
     Owner::new("").made_from(files).with_params(bound.map(|(_, value)| value.as_str()))
 }
 
-/// Before the file of `part` is created at `path`. `of_run` is what [`Run::owner`] gives.
+/// Call this before the file of `part` is created at `path`. `of_run` is the result of [`owner`].
 pub(super) fn declare_valid(
     run: Run<'_>,
     builder: &mut Builder<'_>,
@@ -49,7 +50,7 @@ pub(super) fn declare_valid(
     run.session.staging.declare(path, Purpose { role: Role::Valid, owner })
 }
 
-/// An earlier run may have written a document that is now rejected.
+/// Declares the documents that get no file, since an earlier run may have written one that is now rejected.
 pub(super) fn declare_unwritten(run: Run<'_>, decision: &RunDecision) {
     let mut is_written = vec![false; run.generator.documents.len().max(1)];
     for file in &decision.files {
@@ -82,7 +83,7 @@ fn name_of(run: Run<'_>, builder: &mut Builder<'_>, part: &Part, of_run: Owner) 
     let unescaped = name(1, str::to_owned)?;
     let first_part = valid.path(&first);
     let parts = name(2, one_segment).and_then(|second| PartNames::new(&first_part, &valid.path(&second)));
-    // Two records get one name only if a character of one had to be changed.
+    // Two documents can get the same name only if a character in one of them had to be replaced.
     let subject = match &parts {
         _ if unescaped != first => unescaped.as_bytes(),
         Some(parts) => parts.first().as_os_str().as_encoded_bytes(),

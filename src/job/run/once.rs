@@ -1,4 +1,4 @@
-//! `once` in a run: takes out the records that went out before, and tells the journal which go out now.
+//! Applies `once` to a run: takes out the records that went out before, and tells the journal which go out now.
 
 use std::path::Path;
 
@@ -124,7 +124,8 @@ fn place_of(generator: &Generator<'_>, origin: Origin) -> String {
     }
 }
 
-/// A record that `unique` rejected for one that went out would pass in the next run, where that one is skipped.
+/// Refuses the records that repeat a unique value of one that went out. Otherwise they would pass in the next run,
+/// where that one is skipped.
 fn duplicates_of_sent(
     generator: &Generator<'_>,
     checks: &Checks,
@@ -169,7 +170,7 @@ fn duplicates_of_sent(
     kept.iter().filter_map(refusal).collect()
 }
 
-/// Says that these records are in the valid output at `path`.
+/// Tells the journal that these records are in the valid output at `path`.
 pub(super) fn add_to_journal(run: Run<'_>, path: &Path, records: &[u32]) {
     let Some(journal) = &run.session.journal else { return };
     let keyed = records.iter().filter_map(|&record| run.generator.keyed[record as usize].as_ref()?.as_ref().ok());

@@ -1,7 +1,8 @@
-//! Validates the envelope of a generated document as it came: around all its records, before any is rejected or split off.
+//! Validates the original envelope of a generated document: the one around all its records, before any is rejected or
+//! split off.
 //!
-//! A total that the input states, such as a cell or a parameter, must be right for the input as it came. One that the
-//! template works out from the rows is worked out anew for each file, so only the file has to get it right.
+//! A total that the input states, such as a cell or a parameter, must be right for the input as it was read. One that
+//! the template works out from the rows is worked out anew for each file, so only the file has to get it right.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -22,8 +23,8 @@ use crate::validate::rules::{PartialAggregates, RuleViolation};
 pub(super) struct FirstRound {
     lineage: Arc<Lineage>,
     partials: Rc<PartialAggregates>,
-    /// Of the records that were rejected beforehand. A faulty row may have spoilt them, so they can only show that a
-    /// total holds.
+    /// The partial aggregates of the records that were rejected beforehand. An invalid row may have made them wrong, so
+    /// they can show that a total holds, but not that it fails.
     rejected_partials: PartialAggregates,
     all_partials: OnceCell<PartialAggregates>,
 }
@@ -61,14 +62,14 @@ pub(super) struct OriginalResults {
 pub(super) struct Failure {
     pub rule: RuleInGroup,
     pub finding: PendingFinding,
-    /// A rejected record has no sound value for it, so it neither held nor failed.
+    /// A rejected record has no valid value for it, so it neither held nor failed.
     pub is_unknown: bool,
     value: Option<Value>,
     /// The value is the rule's `field`, and not merely the place of its finding.
     is_field: bool,
 }
 
-/// A value of the envelope, and the way to it from the element of its group.
+/// A value of the envelope, and the path to it from the element of its group.
 struct Value {
     group: u32,
     steps: Vec<(NodeKind, Name)>,

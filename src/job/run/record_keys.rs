@@ -1,4 +1,4 @@
-//! Names the record in the notes that no check made: those about joins and broken rows.
+//! Adds the record's key to the findings that no validator made: those about joins and broken rows.
 
 use hashbrown::HashMap;
 
@@ -9,7 +9,7 @@ use crate::model::{NodeId, Place, RowId, Tree};
 use crate::spill::grouped::Grouped;
 use crate::validate::rules::Runner;
 
-/// A broken row is in a group of its own beside the one that it belongs to. With more, its record is not known.
+/// A broken row is in two groups: one of its own, and the one that it belongs to. With more, its record is not known.
 const MOST_CANDIDATES: usize = 2;
 const MOST_KNOWN: usize = 10_000;
 

@@ -1,4 +1,5 @@
-//! Builds, judges and prints the records of a run on all workers. What is printed waits in a spool for its envelope.
+//! Builds, validates and prints the records of a run on all workers. The printed records wait in a spool for their
+//! envelope.
 
 use std::sync::Arc;
 
@@ -18,9 +19,9 @@ use crate::validate::rules::PartialAggregates;
 use crate::workers::with_queue;
 
 const BATCH_RECORDS: usize = 256;
-/// With fewer, the spool is copied.
+/// With fewer records in each group, copying the spool is cheaper than predicting the envelope.
 const RECORDS_PER_GROUP: usize = 50;
-/// A tree is judged at about this size, while it is still in the core's cache.
+/// A tree is validated at about this size, while it is still in the core's cache.
 const TREE_BYTES: usize = 128 << 10;
 
 enum Task {
@@ -69,8 +70,8 @@ pub(super) fn validate_records<'p>(
     Ok((summary, spool))
 }
 
-/// Judges records that are rejected already: for their keys, so that a reference to one can name the cause, and
-/// with `report` for their other faults. Gives what they add to totals.
+/// Validates records that are already rejected. Their keys are kept, so that a reference to one can name the cause.
+/// With `report`, their other errors are added to the ledger. Returns their partial aggregates.
 pub(super) fn validate_rejected<'p>(
     run: Run<'p>,
     worker: &mut Worker<'p>,
@@ -126,7 +127,7 @@ fn in_batches<'p>(
         for parts in chunks(run, &parts) {
             for task in tasks(run, queue.own, context_level, parts) {
                 queue.give(task);
-                // While one thread is busy with the forecast, the others need enough to do.
+                // While one thread predicts the envelope, the others need enough to do.
                 if queue.has_filled() {
                     std::iter::from_fn(|| queue.ready()).try_for_each(&mut collect)?;
                 }
@@ -269,7 +270,7 @@ pub(super) fn validate_tree<'p>(
     })
 }
 
-/// Adds to `xml`, or for another encoding than UTF-8 to the batch's own bytes.
+/// Prints the records into `xml`. If the encoding is not UTF-8, they are then moved into the batch's bytes.
 fn print(run: Run<'_>, tree: &Tree, xml: &mut String, batch: &mut Printed, records: usize) {
     for (node, record) in records_in(tree, NodeId::DOCUMENT) {
         write_node(tree, node, if run.plan.indent { run.generator.indent_of(record) } else { Layout::Flat }, xml);
@@ -284,7 +285,7 @@ fn print(run: Run<'_>, tree: &Tree, xml: &mut String, batch: &mut Printed, recor
     }
 }
 
-/// Those of a list in document order that lie in `record`.
+/// The items that lie in `record`, of a list in document order.
 pub(super) fn within<'a, T>(tree: &Tree, record: NodeId, sorted: &'a [T], node_of: impl Fn(&T) -> NodeId) -> &'a [T] {
     let rest = &sorted[sorted.partition_point(|item| node_of(item) < record)..];
     &rest[..rest.partition_point(|item| tree.contains(record, node_of(item)))]

@@ -1,4 +1,4 @@
-//! Writes the rejected rows of a run, as they came or as the records that they would have been.
+//! Writes the rejected rows of a run, as they were read or as the records that they would have been.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -22,7 +22,7 @@ use crate::output::{Purpose, RejectRow, RejectTable, Role, RowsKind, TableFormat
 use crate::spill::grouped::Grouped;
 use crate::workers;
 
-/// A row names all its own faults, and this many from the other rows of its record.
+/// The reasons of a row are all its own errors, and at most this many from the other rows of its record.
 const MOST_OTHER_REASONS: usize = 3;
 
 /// Where the rejected or the skipped rows of each source go.
@@ -52,7 +52,7 @@ struct Reasons<'a> {
     findings: &'a Findings,
     of_record: Grouped<FindingId>,
     in_row: ByRow<FindingId>,
-    /// The sound rows are in no output either.
+    /// The valid rows are in no output either.
     is_withheld: bool,
 }
 
@@ -158,7 +158,7 @@ impl Rejects for OfSources<'_> {
         self.sources.iter().map(|&source| self.reasons.table(source)).collect()
     }
 
-    /// Each record of their rejected rows, then the rows that are in none.
+    /// Yields the record of each rejected row, and then the rows that are in no record.
     fn records(&self) -> impl Iterator<Item = RejectedXml> {
         let reasons = self.reasons;
         let generator = self.reasons.run.generator;
@@ -218,7 +218,7 @@ impl<'a> Reasons<'a> {
         })
     }
 
-    /// It is asked for each row of a record, so it must not take the time to go through them.
+    /// The findings behind a reject. This is called for each row of a record, so it must not visit all of those rows.
     fn findings(&self, why: Why) -> impl Iterator<Item = FindingId> {
         let (findings, violations): (&[_], &[_]) = match why {
             Why::Record(record) => (self.of_record.of(record), &[]),
@@ -261,11 +261,11 @@ impl<'a> Reasons<'a> {
         RejectRow { reasons, bad_cells, ..original_row(source, row) }
     }
 
-    /// `_line` says enough only where the source `has_one_file`.
-    fn of_row(&self, own: &[FindingId], why: Why, has_one_file: bool) -> Vec<String> {
-        // `own` is in the order of the ledger, and can be long.
-        let mut others = self.findings(why).filter(|finding| own.binary_search(finding).is_err());
-        let mut reasons: Vec<String> = own
+    /// The reasons of a row. They name their file unless the source `has_one_file`, where the `_line` column is enough.
+    fn of_row(&self, row_findings: &[FindingId], why: Why, has_one_file: bool) -> Vec<String> {
+        // `row_findings` is in the order of the ledger, and can be long.
+        let mut others = self.findings(why).filter(|finding| row_findings.binary_search(finding).is_err());
+        let mut reasons: Vec<String> = row_findings
             .iter()
             .map(
                 |&finding| {
@@ -286,7 +286,7 @@ impl<'a> Reasons<'a> {
     }
 }
 
-/// With no reasons yet.
+/// A row as it was read, with no reasons yet.
 pub(super) fn original_row(source: &Source, row: u32) -> RejectRow<'_> {
     let table = &source.table;
     let mut reject_row = RejectRow::of(table, row);

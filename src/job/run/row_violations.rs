@@ -1,4 +1,5 @@
-//! Notes on generated XML that no check makes: faulty rows, and what could not be built.
+//! Makes the findings on generated XML that no validator makes: those about invalid rows, and about nodes that could
+//! not be built.
 
 use crate::engine::ledger::Ledger;
 use crate::engine::pending::{FindingId, PendingFinding, clipped};
@@ -7,7 +8,8 @@ use crate::job::once;
 use crate::model::message::message;
 use crate::model::{NodeId, Paths, Wording};
 
-/// Notes each row fault, and rejects the records that it touches and those that `once` refuses. Returns the notes in the order of the faults.
+/// Adds a finding for each row violation, and rejects the records that it affects and those that `once` refuses.
+/// Returns the findings in the order of the violations.
 pub(super) fn reject_invalid_rows(generator: &Generator<'_>, ledger: &mut Ledger) -> Vec<FindingId> {
     let violations = generator.sources.violations().iter();
     let findings = violations.map(|violation| PendingFinding {
@@ -33,7 +35,7 @@ pub(super) fn reject_invalid_rows(generator: &Generator<'_>, ledger: &mut Ledger
     findings
 }
 
-/// Adds the flaws to what the checks noted about the same nodes, and drops the notes that only follow from them.
+/// Adds the build errors to the findings of the validators, and drops the findings that only follow from them.
 pub(super) fn amend(
     findings: &mut Vec<(NodeId, PendingFinding)>,
     build_errors: &[BuildError],
@@ -63,7 +65,7 @@ pub(super) fn amend(
     }
 }
 
-/// Where `node` lacks something because a cell is blank, gives the note the origin of that cell.
+/// Where `node` lacks something because a cell is blank, gives the finding the origin of that cell.
 pub(super) fn lead_to_blank_cell(finding: &mut PendingFinding, node: NodeId, omissions: &[Omission]) {
     let Some(missing) = &finding.missing else { return };
     let omitted = |step: &str| {

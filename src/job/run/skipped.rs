@@ -1,4 +1,4 @@
-//! Writes the rows that a run skipped, as they came, each with what left it out.
+//! Writes the rows that a run skipped, as they were read, each with what left it out.
 
 use std::ops::Range;
 use std::path::Path;
@@ -18,7 +18,7 @@ use crate::output::{RejectRow, RejectTable, RowsKind};
 struct SkippedRows<'a> {
     run: Run<'a>,
     skips: &'a Skips<'a>,
-    /// By source.
+    /// One for each source.
     hidden: &'a [Vec<(Table, Vec<u32>)>],
     sources: Vec<SourceId>,
 }

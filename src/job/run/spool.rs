@@ -1,4 +1,4 @@
-//! The printed records of a run, which wait in a spool for their envelopes.
+//! Keeps the printed records of a run in a spool until their envelopes are known.
 //!
 //! Where one file will hold them all, we reserve space for the envelope that we expect before and among them. If the
 //! final envelope fits exactly, the spool is renamed to the output, not copied.
@@ -17,7 +17,7 @@ pub(super) struct RecordSpool {
     starts: Vec<u64>,
     /// The bytes that are left free at the start of some records, in their order.
     reserved: Vec<(u32, usize)>,
-    /// What is expected before each of some later records.
+    /// The predicted bytes of the envelope before records that are still to come.
     prediction: Peekable<vec::IntoIter<(u32, Vec<u8>)>>,
 }
 
@@ -48,12 +48,12 @@ impl RecordSpool {
         !self.reserved.is_empty()
     }
 
-    /// Before the first record.
+    /// Sets the predicted envelope. Call it before the first record is added.
     pub(super) fn reserve(&mut self, prediction: Vec<(u32, Vec<u8>)>) {
         self.prediction = prediction.into_iter().peekable();
     }
 
-    /// Adds those of some later records that it `keeps`.
+    /// Adds the next printed records, leaving out those for which `keeps` is false.
     pub(super) fn add(&mut self, printed: Printed, keeps: impl Fn(u32) -> bool) -> Result<(), Error> {
         // Each range of records, with what comes before it.
         let mut ranges = Vec::<(Vec<u8>, Range<usize>)>::new();
@@ -85,7 +85,8 @@ impl RecordSpool {
         .map(drop)
     }
 
-    /// The bytes of `records`, in one piece unless there is room among them; none if one of them is not here.
+    /// The byte ranges of `records`. There is only one unless space is reserved among them. None if a record was not
+    /// kept.
     pub(super) fn extents(&self, records: Range<u32>) -> Option<impl Iterator<Item = Range<u64>>> {
         let starts = self.starts.get(records.start as usize..=records.end as usize)?;
         let [first, last] = [records.start, records.end].map(|at| self.reserved.partition_point(|room| room.0 < at));

@@ -1,4 +1,5 @@
-//! Writes each valid document, as a file or as a row of a table: its envelope, with the records copied in from the spool.
+//! Writes each valid document, as a file or as a row of a table: its envelope, with the records copied in from the
+//! spool.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -83,7 +84,7 @@ fn write_tables(run: Run<'_>, destination: Destination<'_>, decision: &RunDecisi
     Ok(())
 }
 
-/// Gives the remarks on what was written.
+/// Writes the valid output, and returns the remarks on what was written.
 pub(super) fn write_valid(run: Run<'_>, decision: &RunDecision) -> Result<Vec<OutputRemark>, Error> {
     let table = table_output(run)?;
     if let (None, Some(valid), true) = (table, &run.plan.outputs.valid, file_name::file_name_is_fixed(run.generator))
@@ -118,7 +119,7 @@ fn write_files(run: Run<'_>, decision: &RunDecision) -> Result<(), Error> {
     workers::map(jobs, chunks, write_all).into_iter().collect()
 }
 
-/// Streams, messages and tables are delivered in the order in which they are written.
+/// How many threads may write. Streams, messages and tables get one, since they are delivered in the order of writing.
 pub(super) fn writing_jobs(run: Run<'_>) -> usize {
     let Outputs { valid, rejects, skipped } = &run.plan.outputs;
     let jobs = if valid.iter().chain(rejects).chain(skipped).all(OutputName::is_file) { run.session.jobs } else { 1 };

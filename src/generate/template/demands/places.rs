@@ -58,7 +58,7 @@ impl<'x> Places<'x> {
         Self(all)
     }
 
-    /// That of an element's text, if that is all that it holds.
+    /// The place of an element's text, if that is all that it holds.
     pub(super) fn of_content(&self, template: &Template<'_>, id: ElementId) -> Option<Place> {
         let [Content::Text(_)] = template[id].content[..] else { return None };
         self.place(template, id, Declaration::value_members)
@@ -99,7 +99,7 @@ impl<'x> Places<'x> {
 }
 
 impl Variant<'_> {
-    /// Itself with each type that the element's `xsi:type` can name.
+    /// Returns this variant once for each type that the element's `xsi:type` can name.
     fn with_types(self, template: &Template<'_>, id: ElementId) -> Vec<Self> {
         let Some(written) = xsi_type(template, id) else { return vec![self] };
         let with_type = |declaration: Declaration<'_>| {

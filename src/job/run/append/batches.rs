@@ -1,5 +1,5 @@
-//! Judges the records that a merged document has placeholders for: the existing ones as they are read again, and the new ones
-//! as they are built again. Each batch stands under the ancestors that its records have in the merged document.
+//! Validates the records for which a merged document has placeholders. The existing ones are read again, and the new
+//! ones are built again. Each batch is put under the ancestors that its records have in the merged document.
 
 use std::ops::Range;
 

@@ -1,4 +1,5 @@
-//! The merged document, for the engine. Every violation rejects records of this run, since what exists must stay.
+//! Presents the merged document to the engine. Every violation rejects records of this run, since the existing ones
+//! must stay.
 
 use super::existing::offset_of;
 use super::merged::{Merged, Source};
@@ -33,7 +34,8 @@ struct MergedDraft<'d, 'a, 'p> {
     rejected_before: usize,
 }
 
-/// Also gives what the records in placeholders add to totals. None if records were rejected.
+/// Validates the merged document, and also returns the partial aggregates of its records. Returns None if records were
+/// rejected.
 pub(super) fn validate(
     appender: &mut Appender<'_, '_>,
     new: &super::Draft<'_>,
@@ -105,7 +107,8 @@ impl<'p> Draft<'p> for MergedDraft<'_, '_, 'p> {
         envelope_results: &mut EnvelopeResults,
     ) -> Result<NodeFindings, Interruption> {
         let order_violations = std::mem::take(&mut envelope_results.order_violations);
-        // Only the record itself can show why it is out of place, or spoils a total although it stays.
+        // Only the record itself can show why it is out of place or why a total over it fails, so the whole document is
+        // needed.
         let is_misplaced = |child: &Unexpected| view.tree().kind(child.violation.node) == NodeKind::Placeholder;
         let is_undecided = |rule_violation: &RuleViolation| rule_violation.is_undecided && self.has_rejected_nothing();
         if !self.appender.context_level.holds_records()
@@ -148,13 +151,15 @@ impl<'p> Draft<'p> for MergedDraft<'_, '_, 'p> {
         );
     }
 
-    /// A violation in what exists rejects the new records nearest to it. If it is still there then, it rejects all.
+    /// A violation in the existing document rejects the new records nearest to it. If it remains after that, it rejects
+    /// all of them.
     fn reject_at(&mut self, node: NodeId, finding: PendingFinding) {
         let nearest = self.nearest_new(node);
         self.groups.reject_at(nearest, finding, &mut self.appender.causes, &mut self.appender.ledger);
     }
 
-    /// Existing keys count as the envelope's, and come first in it, so that of two the new one is the duplicate.
+    /// Existing keys count as keys of the envelope and come first, so that of two equal keys the new one is the
+    /// duplicate.
     fn check_keys(&mut self, validated: &Validated<'_, 'p>, restated: Option<Uses>) -> NodeFindings {
         let merged = self.merged;
         let uses = restated.as_ref().unwrap_or(self.uses);

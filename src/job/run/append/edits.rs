@@ -1,4 +1,5 @@
-//! The edits that turn the existing file into the merged document. New elements are laid out like the existing ones.
+//! Makes the edits that turn the existing file into the merged document. New elements are laid out like the existing
+//! ones.
 
 use std::collections::BTreeMap;
 
@@ -126,7 +127,7 @@ struct Style {
 }
 
 impl Style {
-    /// `indents` decides where the root element is empty, and so shows no style.
+    /// Detects the style of the file. An empty root element shows no style, so `indents` decides there.
     fn of(existing: &Existing<'_>, indents: bool) -> Result<Self, Error> {
         let tree = existing.tree();
         let root = existing.root;
@@ -149,11 +150,12 @@ impl Style {
         }
     }
 
-    /// Makes `copy` that of a new element that comes after `lead`, with white space between its children.
-    /// Returns, for each placeholder in it, what is to come before each of its records.
+    /// Copies a new element into `copy`, with white space between its children. `lead` is the white space before the
+    /// element. Returns, for each placeholder in it, the white space to put before each of its records.
     fn lay_out(&self, tree: &Tree, top: NodeId, lead: &str, copy: &mut Tree) -> Vec<String> {
         copy.clear();
-        // For each open element, how much of `space` comes before its end tag; none where white space would be text.
+        // `open` has, for each open element, how much of `space` comes before its end tag. That is 0 where white space
+        // would be text.
         let mut space = lead.to_owned();
         let mut open = Vec::<usize>::new();
         let is_plain = |node| matches!(tree.kind(node), NodeKind::Element | NodeKind::Placeholder);

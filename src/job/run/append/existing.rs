@@ -1,4 +1,4 @@
-//! The document that a run adds to: claimed, read, and named in findings.
+//! Locks and reads the document that a run appends to, and locates findings in it.
 
 use std::path::PathBuf;
 
@@ -47,9 +47,9 @@ pub(super) struct Existing<'f> {
     /// Its records are the elements that lie where the template's do.
     pub envelope: Envelope,
     pub root: NodeId,
-    /// What the tree has of each record, unless it has all.
+    /// The digest that each record is reduced to, or None if the tree has the records whole.
     pub digest: Option<RecordDigest>,
-    /// How many the whole document has.
+    /// The number of nodes in the whole document.
     pub nodes: usize,
     record_paths: &'f [Vec<Name>],
 }
@@ -98,7 +98,7 @@ impl<'f> Existing<'f> {
         read_envelope(self.file, &|_, _| false, Records::Inline)
     }
 
-    /// For the records that the tree has only sketches of.
+    /// Reads the file again in chunks, since the tree has only digests of the records.
     pub(super) fn read_again<W, R: Send>(
         &self,
         nodes: Nodes,
@@ -146,12 +146,12 @@ fn cannot_append_at(file: &XmlFile, offset: u64, problem: &str) -> Error {
     cannot_append(file.path.clone(), positions.first().map(|position| position.line), problem)
 }
 
-/// Only nodes of the existing document have one.
+/// The byte offset of an origin. Only nodes of the existing document have one.
 pub(super) fn offset_of(origin: Origin) -> Option<u64> {
     if let Place::Byte(offset) = origin.place() { Some(offset) } else { None }
 }
 
-/// The places in the existing document that a run's notes name.
+/// The places in the existing document that a run's findings name.
 #[derive(Default)]
 pub(in crate::job::run) struct Places {
     file: String,

@@ -1,6 +1,6 @@
-//! The existing document with this run's additions and totals in it, as one tree for the judge.
+//! Builds one tree to validate: the existing document with this run's additions and totals in it.
 //!
-//! Where the two have only sketches of their records, this one has placeholders.
+//! Where the two documents have only digests of their records, the merged one has placeholders.
 
 use hashbrown::{HashMap, HashSet};
 
@@ -19,15 +19,15 @@ pub(super) enum Source {
 pub(super) struct Merged {
     /// Its records and stubs are numbered anew. Of the records in placeholders, the existing ones come first.
     pub tree: Tree,
-    /// By node.
+    /// Where each node comes from.
     sources: Vec<Source>,
-    /// By new node: its copy, or the copy of its twin.
+    /// For each new node, its copy or the copy of the existing node that it matches.
     of_new: Vec<Option<NodeId>>,
-    /// By existing element or attribute that has one, its new twin.
+    /// For each existing element or attribute that has one, the new node that matches it.
     matched: HashMap<NodeId, NodeId>,
-    /// By record of this tree, the record of the run that it is or takes in.
+    /// For each record of this tree, the record of the run that it is or that was merged into it.
     pub owners: Vec<Option<u32>>,
-    /// By record of this tree, the placeholder that stands for it. Empty if the tree holds the records.
+    /// For each record of this tree, its placeholder. Empty if the tree holds the records.
     pub placeholders: Vec<NodeId>,
 }
 
@@ -36,16 +36,16 @@ struct Merger<'a> {
     new: &'a Tree,
     pairing: &'a Pairing<'a>,
     totals: &'a HashMap<NodeId, String>,
-    /// The nodes that have a twin, a total or an addition in them. All other elements are copied as they are.
+    /// The nodes that contain a match, a total or an addition. All other elements are copied as they are.
     touched: HashSet<Source>,
     leaves_placeholders: bool,
-    /// A sketch was not enough.
+    /// A digest was not enough.
     is_out_of_reach: bool,
     merged: Merged,
 }
 
 impl Merged {
-    /// `totals` has the texts that replace those of new nodes and their twins.
+    /// `totals` has the texts that replace those of new nodes and of the existing nodes that they match.
     pub(super) fn new(
         existing: &Existing<'_>,
         new: &Tree,
@@ -84,7 +84,7 @@ impl Merged {
         self.of_new[new.index()]
     }
 
-    /// The new node that this one is a copy of, or has as its twin.
+    /// The new node that this one is a copy of, or that matches it.
     pub(super) fn counterpart(&self, node: NodeId) -> Option<NodeId> {
         match self.source(node) {
             Source::New(new) => Some(new),
@@ -185,7 +185,7 @@ impl Merger<'_> {
         if self.totals.is_empty() { None } else { self.totals.get(&self.counterpart_of(source)?) }
     }
 
-    /// One node, without its members.
+    /// Copies one node, without its attributes and children.
     fn copy(&mut self, source: Source) {
         let (from, node, parent) = match source {
             Source::Old(node) => (self.old, node, self.old.parent(node).map(Source::Old)),
@@ -266,7 +266,8 @@ impl Merger<'_> {
         }
     }
 
-    /// Those around a new element that it uses, and that the open element of the existing document does not share.
+    /// The namespace declarations that a new element inherits and uses, but that its parent in the existing document
+    /// lacks.
     fn lacking_declarations(&mut self, top: NodeId) -> Vec<Name> {
         let new = self.new;
         let tree = &self.merged.tree;

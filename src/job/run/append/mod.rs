@@ -1,9 +1,11 @@
 //! `append`: adds the accepted records of a run to the document that is at the valid output's name.
 //!
-//! The run's own document is built as ever, paired with the existing one, and the two are judged as one. Whatever is
-//! wrong rejects new records, and the rest is tried again. The existing bytes are copied, but for the totals.
+//! The run's own document is built as usual and paired with the existing one, and the two are validated as one. Any
+//! error rejects new records, and the rest is tried again. The existing bytes are copied unchanged, except for the
+//! totals.
 //!
-//! Of each record, the trees hold only a sketch for as long as that is enough; `batches` then judges the records.
+//! The trees hold only a digest of each record for as long as that is enough. `batches` then validates the whole
+//! records.
 
 mod batches;
 mod draft;
@@ -52,7 +54,7 @@ struct ExtendedDocument<'a, 'p> {
     shape: &'a Shape<'a>,
 }
 
-/// One pass.
+/// The state of one pass.
 struct Appender<'a, 'p> {
     run: Run<'p>,
     worker: &'a mut Worker<'p>,
@@ -77,7 +79,7 @@ struct Draft<'d> {
     /// The run's own document.
     tree: &'d Tree,
     groups: Vec<Group>,
-    /// Of the records that are sketched.
+    /// The positions of the records that are reduced to digests.
     record_positions: Vec<RecordPosition>,
     pairing: Pairing<'d>,
     totals: Totals<'d>,
@@ -102,7 +104,7 @@ impl AsMut<Ledger> for AppendDecision {
     }
 }
 
-/// Judges the run's records as a part of `file`, and writes that file with those that pass.
+/// Validates the run's records as a part of `file`, and writes that file with those that pass.
 pub(super) fn append(
     run: Run<'_>,
     file: &XmlFile,
@@ -169,7 +171,7 @@ impl Appender<'_, '_> {
     fn decide(mut self) -> Result<AppendDecision, Interruption> {
         let run = self.run;
         let row_findings = row_violations::reject_invalid_rows(run.generator, &mut self.ledger);
-        // A record that completes an existing element cannot be judged without it.
+        // A record that completes an existing element cannot be validated without it.
         if !has_keyed_record(self.shape) {
             let rejected = run.parts(None, |record| !self.ledger.accepts(record));
             let mut keys = Keys::new(run.plan.checks.constraints(run.generator.schema));
@@ -202,7 +204,7 @@ impl Appender<'_, '_> {
         })
     }
 
-    /// None if it rejected records.
+    /// Tries to append these records. Returns None if that rejected any.
     fn try_part(&mut self, part: &Part) -> Result<Option<Appended>, Interruption> {
         let generator = self.run.generator;
         let existing = self.existing;
@@ -212,13 +214,13 @@ impl Appender<'_, '_> {
         let pair = |tree: &Tree| match Pairer::pair(generator, existing, tree, shape) {
             paired if existing.digest.is_none() => paired.map_err(Interruption::Error),
             Ok(pairing) if !pairing.matched.iter().any(|(&new, &old)| is_record(tree, new, old)) => Ok(pairing),
-            // It has looked into sketches, or may have.
+            // The pairing may have needed more of a record than its digest.
             _ => Err(Interruption::OutOfReach),
         };
         self.worker.builder.positions.clear();
         let (mut groups, mut record_positions) = self.build(part, &mut tree);
         let mut pairing = pair(&tree)?;
-        // Only now is it known how many came before each new turn of a loop.
+        // Only now is it known how many came before each new iteration of a loop.
         if !pairing.positions.is_empty() {
             let starts: HashMap<u32, usize> = groups.iter().map(|group| (group.stub, group.records.start)).collect();
             let first_record = |node| tree.record(node).or_else(|| Some(part.records[*starts.get(&tree.stub(node)?)?]));
@@ -250,7 +252,8 @@ impl Appender<'_, '_> {
         builder.digested(tree, part, self.existing.digest.clone())
     }
 
-    /// A value that cannot be added up is right only if a rule would restate it, which a wrong one in its place shows.
+    /// Refuses a total that cannot be added up, unless a rule would restate it. To find that out, a wrong value is put
+    /// in its place and the rules are run.
     fn ensure_totals_known(
         &mut self,
         draft: &Draft<'_>,

@@ -1,4 +1,5 @@
-//! Walks this run's document beside the existing one: which new elements are existing ones, and where the rest go.
+//! Compares this run's document with the existing one, to find which new elements match existing ones and where the
+//! others go.
 //!
 //! Each existing element is paired at most once, and its children are indexed once, so the time is linear.
 
@@ -25,7 +26,7 @@ pub(super) struct Pair {
 /// A value that this run worked out from its own rows, in a part of the document that has older ones too.
 #[derive(Clone, Copy)]
 pub(super) struct AffectedTotal<'s> {
-    /// None if it is no plain count or sum.
+    /// None unless it is a plain count or sum.
     pub total: Option<&'s Total>,
     pub line: u64,
     pub new: NodeId,
@@ -36,22 +37,23 @@ pub(super) struct AffectedTotal<'s> {
 
 #[derive(Default)]
 pub(super) struct Pairing<'s> {
-    /// By new node, the existing element or attribute that it is.
+    /// For each new node, the existing element or attribute that it matches.
     pub matched: HashMap<NodeId, NodeId>,
     /// New elements, by where they go.
     pub additions: HashMap<Anchor, Vec<NodeId>>,
-    /// By existing element, the new attributes that it lacks.
+    /// For each existing element, the new attributes that it lacks.
     pub attributes: HashMap<NodeId, Vec<NodeId>>,
     pub affected_totals: Vec<AffectedTotal<'s>>,
-    /// New turns of a loop that writes its position: each with its loop, and its position after the existing ones.
+    /// New iterations of a loop that writes its position: each with its loop, and its position after the existing ones.
     pub positions: Vec<(NodeId, u32, u32)>,
-    /// New nodes that contradict the existing ones, or whose key names none.
+    /// New nodes that contradict existing ones, or whose key is blank or ambiguous.
     pub conflicts: Vec<(NodeId, PendingFinding)>,
     /// New elements with the key of an earlier new one.
     pub repeats: Vec<(NodeId, PendingFinding)>,
-    /// Values of this run, such as its time, that give way to those of an earlier one.
+    /// The names of values, such as the time of the run, for which the existing document's value is kept.
     pub kept: BTreeSet<&'static str>,
-    /// By name, how many parents of records have a key that no existing one has. A slip in a key looks like that.
+    /// For each name, how many parents of records have a key that no existing one has. The user is told, since a typo
+    /// in a key looks the same.
     pub new_parents: BTreeMap<&'static str, usize>,
 }
 
@@ -91,7 +93,7 @@ impl<'a, 's> Pairer<'a, 's> {
         Ok(pairer.found)
     }
 
-    /// `scope` is the nearest turn of a loop around the pair, or else the roots.
+    /// `scope` is the nearest iteration of a loop around the pair, or else the roots.
     fn pair_elements(&mut self, pair: Pair, shape: &'s Shape<'s>, scope: Pair) -> Result<(), Error> {
         let old = self.old;
         let new = self.new;
@@ -257,7 +259,8 @@ impl<'a, 's> Pairer<'a, 's> {
         }
     }
 
-    /// Fixed attributes tell elements of one name apart; else the first is the first, and the second the second.
+    /// Matches an element without a key. Fixed attributes tell elements of one name apart. Otherwise they are matched
+    /// in order.
     fn by_path(
         &self,
         siblings: &Siblings<'_>,
@@ -284,7 +287,7 @@ impl<'a, 's> Pairer<'a, 's> {
         Ok(fitting.into_iter().find(|old| !taken.contains(old)).map_or(Placement::Added, Placement::Matched))
     }
 
-    /// A loop of the envelope sums records up, which a second set of its elements would not do.
+    /// A loop in the envelope summarises the records, so a second set of its elements would be wrong. It needs a key.
     fn ensure_first_of_its_kind(&self, siblings: &Siblings<'_>, shape: &Shape<'_>) -> Result<Placement, Error> {
         if siblings.named(shape.name).is_empty() && !has_totals(shape) {
             return Ok(Placement::Added);
@@ -329,7 +332,11 @@ impl<'a, 's> Pairer<'a, 's> {
             };
             let before = siblings.named(shape.name).iter().filter(is_iteration).count() as u32;
             match shape.repeat {
-                None => added.iter().for_each(|&node| self.added(node, shape, scope)),
+                None => {
+                    for &node in &added {
+                        self.added(node, shape, scope);
+                    }
+                }
                 Some(Counting::None) => {}
                 Some(_) if before == 0 => {}
                 Some(Counting::Position) if shape.is_record || shape.holds_records => {
@@ -347,7 +354,7 @@ impl<'a, 's> Pairer<'a, 's> {
         Ok(())
     }
 
-    /// A total that the existing document lacks is still one of its rows too.
+    /// Collects the totals in an added element. They must cover the existing rows too.
     fn added(&mut self, node: NodeId, shape: &'s Shape<'s>, scope: Pair) {
         let attributes =
             shape.attributes.iter().filter_map(|(name, value)| Some((self.new.attribute(node, *name)?, value)));
@@ -386,7 +393,7 @@ fn key_of(tree: &Tree, element: NodeId, shape: &Shape<'_>) -> Vec<String> {
     shape.key.iter().map(|field| first(field.nodes(tree, element))).collect()
 }
 
-/// Without that of child elements, and without outer white space.
+/// The text of a node, without that of its child elements and without outer white space.
 pub(super) fn own_text(tree: &Tree, node: NodeId) -> String {
     if tree.kind(node) == NodeKind::Attribute {
         return tree.text(node).trim_ascii().to_owned();

@@ -1,4 +1,4 @@
-//! Where among the existing children of an element a new one goes.
+//! Chooses where a new element goes among the existing children of its parent.
 
 use hashbrown::HashMap;
 
@@ -43,7 +43,8 @@ impl<'t> Siblings<'t> {
         self.by_name.get(&(name.namespace(), name.local())).map_or(&[], Vec::as_slice)
     }
 
-    /// After the last of its name, and then as late as the XSD, or else the template, allows; but before `limit`.
+    /// Places a new element after the last one of its name, and then as late as the XSD, or else the template, allows.
+    /// It always stays before `limit`.
     pub(super) fn anchor(&self, shape: &Shape<'_>, parent: &Shape<'_>, limit: Option<NodeId>) -> Anchor {
         let name = shape.name;
         let is_early = |child: &NodeId| limit.is_none_or(|limit| *child < limit);

@@ -1,6 +1,7 @@
 //! Works out the template's counts and sums for the existing and the new records together.
 //!
-//! Where the XML shows what a total is made of, the existing total is held against it. Else it is taken on trust.
+//! If the XML shows the values that make up a total, the existing total is checked against them. Otherwise it is
+//! trusted.
 
 use hashbrown::HashMap;
 
@@ -14,7 +15,7 @@ use crate::xpath::{Dialect, Number, Operator};
 
 #[derive(Default)]
 pub(super) struct Totals<'s> {
-    /// The text for old plus new, by new node.
+    /// For each new node that is a total, its text for the existing and the new rows together.
     pub texts: HashMap<NodeId, String>,
     /// Existing totals that were wrong already.
     pub stale: Vec<PendingFinding>,
@@ -69,7 +70,7 @@ impl AffectedTotal<'_> {
         let is_same = |a: Number, b| a.compare(b).is_some_and(std::cmp::Ordering::is_eq);
         for operand in &total.operands {
             let mut nodes = operand.nodes(new, self.scope.new);
-            // It is what the total is made of only if it gives this run's own.
+            // These nodes are the operands of the total only if they add up to this run's own value.
             if !measured(total.measure, new, &nodes).is_some_and(|sum| is_same(sum, own)) {
                 continue;
             }
@@ -103,7 +104,7 @@ fn plus(a: Number, b: Number) -> Option<Number> {
     a.apply(Operator::Add, b, Dialect::Gate).ok().filter(|sum| sum.exact().is_some())
 }
 
-/// With no more places than it needs.
+/// Formats a number with no more decimal places than it needs.
 fn plain(number: Number) -> String {
     number.exact().unwrap_or_default().normalize().to_string()
 }

@@ -1,4 +1,4 @@
-//! Validates the records of the merged document, and the existing document as it came.
+//! Validates the records of the merged document, and those of the unchanged existing document.
 
 use std::rc::Rc;
 
@@ -31,7 +31,7 @@ pub(super) fn validate_records(
     if appender.context_level.holds_records() {
         return Ok(validate_inline_records(appender, &merged.tree)?);
     }
-    // A rule around the records that needs them says so now, before they are all judged in vain.
+    // If a rule of the envelope needs the records, this fails now, before they are all validated in vain.
     appender.worker.validator.rule_violations(&merged.tree, &PartialAggregates::default())?;
     let is_attribute = |&node: &NodeId| draft.tree.kind(node) == NodeKind::Attribute;
     let keeps_start_tags = draft.pairing.attributes.is_empty() && !draft.totals.texts.keys().any(is_attribute);
@@ -54,7 +54,7 @@ fn original(appender: &mut Appender<'_, '_>) -> Result<Rc<OriginalResults>, Inte
     Ok(Rc::clone(appender.original.insert(Rc::new(OriginalResults { merged, verdicts }))))
 }
 
-/// Each worker takes one stretch of the records that the tree holds.
+/// Validates the records that the tree holds, in one batch for each worker.
 fn validate_inline_records(appender: &mut Appender<'_, '_>, tree: &Tree) -> Result<Verdicts, OutOfReach> {
     let run = appender.run;
     let target = target(appender, tree);
@@ -92,7 +92,7 @@ fn validate_inline_records(appender: &mut Appender<'_, '_>, tree: &Tree) -> Resu
     })
 }
 
-/// Gives the builder's flaws and omissions their nodes in the merged document. Returns those of the envelope.
+/// Gives the builder's build errors and omissions their nodes in the merged document. Returns those of the envelope.
 pub(super) fn move_build_errors(
     appender: &mut Appender<'_, '_>,
     draft: &Draft<'_>,
@@ -128,7 +128,7 @@ pub(super) fn target<'p, 't>(appender: &Appender<'_, 'p>, tree: &'t Tree) -> Tar
     }
 }
 
-/// By rule and context, what the existing document broke as it came.
+/// The rules that the existing document already violated, each with its context node.
 pub(super) fn violations_before<'a>(
     appender: &'a mut Appender<'_, '_>,
 ) -> Result<&'a HashSet<(usize, Source)>, Interruption> {
