@@ -23,7 +23,7 @@ pub(crate) trait Locator {
 }
 
 /// Locates all findings of the ledger, and keeps their order.
-pub(crate) fn findings<P: Locator>(
+pub(crate) fn locate_all<P: Locator>(
     ledger: &Ledger,
     jobs: usize,
     excerpts: Excerpts,

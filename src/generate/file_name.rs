@@ -4,7 +4,7 @@ use super::{Builder, Generator, Part};
 use crate::xpath::EvalError;
 
 /// The name of a part's file. `sample` is any record of its document.
-pub(crate) fn file_name(
+pub(crate) fn fill(
     generator: &Generator<'_>,
     builder: &mut Builder<'_>,
     part: &Part,
@@ -14,12 +14,12 @@ pub(crate) fn file_name(
     generator.file_name.as_ref().map(|name| builder.file_name(name, part, sample, clean))
 }
 
-pub(crate) fn file_name_is_fixed(generator: &Generator<'_>) -> bool {
+pub(crate) fn is_fixed(generator: &Generator<'_>) -> bool {
     generator.file_name.as_ref().is_some_and(|name| !name.has_expressions())
 }
 
 /// Whether the name of the valid output stands for a document's own rows, as `out/{id}.xml` does.
-pub(crate) fn name_has_data(generator: &Generator<'_>) -> bool {
+pub(crate) fn has_data(generator: &Generator<'_>) -> bool {
     generator
         .file_name
         .as_ref()

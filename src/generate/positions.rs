@@ -29,7 +29,7 @@ pub(crate) fn siblings_key(generator: &Generator<'_>, record: u32) -> impl Eq + 
 }
 
 /// What `position()` and `last()` give in each of the records of one file.
-pub(crate) fn positions(
+pub(crate) fn among_siblings(
     generator: &Generator<'_>,
     records: &mut dyn Iterator<Item = u32>,
 ) -> impl Iterator<Item = (u32, u32)> + use<> {
@@ -48,7 +48,7 @@ pub(crate) fn positions(
 /// Where each record of a file stands. A record that is a whole document counts among the documents.
 pub(crate) fn record_positions(generator: &Generator<'_>, part: &Part) -> impl Iterator<Item = RecordPosition> {
     let records = part.records.iter().copied().filter(|&record| generator.has_element(record));
-    positions(generator, &mut records.clone()).zip(records).map(|(among_siblings, record)| {
+    among_siblings(generator, &mut records.clone()).zip(records).map(|(among_siblings, record)| {
         let (position, size) = if generator.root_is_record() {
             (part.document + 1, generator.documents.len() as u32)
         } else {

@@ -36,7 +36,7 @@ pub(crate) fn failed_conditions(generator: &Generator<'_>, accepts: impl Fn(u32)
     if generator.template.iter().all(|(id, _)| condition_of(id).is_none()) || !has_rejects(generator, &accepts) {
         return Vec::new();
     }
-    let statuses = statuses::statuses(generator, &accepts);
+    let statuses = statuses::of_all_rows(generator, &accepts);
     let is_rejected = |row: RowId| matches!(statuses[row.source.index()].get(row.row), RowStatus::Rejected(_));
     let mut scope = Scope::new(&generator.sources, generator.now);
     let mut failed_conditions = Vec::new();

@@ -74,7 +74,7 @@ pub(super) fn find_shared_rows(generator: &Generator<'_>) -> bool {
 }
 
 /// One for each source.
-pub(crate) fn statuses(generator: &Generator<'_>, accepts: impl Fn(u32) -> bool) -> Vec<RowStatuses> {
+pub(crate) fn of_all_rows(generator: &Generator<'_>, accepts: impl Fn(u32) -> bool) -> Vec<RowStatuses> {
     let mut statuses: Vec<_> =
         generator.sources.iter().map(|(_, source)| RowStatuses::all_skipped(source.len())).collect();
     let lineage = generator.lineage();

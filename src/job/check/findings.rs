@@ -44,7 +44,7 @@ pub(super) fn findings(
     }
     let (positions, lines) = &places(file, ledger).map_err(Error::reading(&file.path))?;
     let new_locator = || XmlLocator { file, name, positions, lines, paths: RecordPaths::new(&envelope.tree) };
-    locator::findings(ledger, jobs, session.excerpts, new_locator)
+    locator::locate_all(ledger, jobs, session.excerpts, new_locator)
 }
 
 impl Locator for XmlLocator<'_> {

@@ -22,7 +22,7 @@ impl InputCounts {
 }
 
 /// Counts the rows of each input. A run that `had_records` before `once` took some out is not empty.
-pub(super) fn counts(run: Run<'_>, ledger: &Ledger, statuses: &[RowStatuses], had_records: bool) -> InputCounts {
+pub(super) fn count_rows(run: Run<'_>, ledger: &Ledger, statuses: &[RowStatuses], had_records: bool) -> InputCounts {
     let generator = run.generator;
     let tolerance = run.plan.tolerance;
     let mut counts = InputCounts { inputs: Vec::new(), empty: Vec::new() };

@@ -26,7 +26,7 @@ struct CellLocator<'a> {
 }
 
 /// Locates the findings of the ledger, and keeps their order.
-pub(super) fn findings(run: Run<'_>, ledger: &Ledger, existing: &Places) -> Result<Findings, Error> {
+pub(super) fn locate(run: Run<'_>, ledger: &Ledger, existing: &Places) -> Result<Findings, Error> {
     if ledger.len() == 0 {
         return Ok(Findings::default());
     }
@@ -37,7 +37,7 @@ pub(super) fn findings(run: Run<'_>, ledger: &Ledger, existing: &Places) -> Resu
         })
         .unzip();
     let locator = CellLocator { generator: run.generator, ledger, existing, files: &files, headers: &headers };
-    locator::findings(ledger, run.session.jobs, run.session.excerpts, || locator)
+    locator::locate_all(ledger, run.session.jobs, run.session.excerpts, || locator)
 }
 
 impl CellLocator<'_> {

@@ -193,28 +193,28 @@ fn run_with<'x>(
     let run = Run { plan, session, generator: &generator };
     let is_written = existing.is_some();
     record_keys::name_records(run, &mut decision);
-    let write_valid = || if is_written { Ok(Vec::new()) } else { valid::write_valid(run, &decision) };
+    let write_valid = || if is_written { Ok(Vec::new()) } else { valid::write_output(run, &decision) };
     let has_accepted_records = decision.ledger.rejected() < generator.all_records().len();
     let is_blocked = has_accepted_records && !is_written && decision.files.is_empty();
     let (remarks, counts) = workers::both(valid::writing_jobs(run), write_valid, || {
-        let statuses = statuses::statuses(&generator, |record| decision.ledger.accepts(record));
-        let counts = counts::counts(run, &decision.ledger, &statuses, had_records);
+        let statuses = statuses::of_all_rows(&generator, |record| decision.ledger.accepts(record));
+        let counts = counts::count_rows(run, &decision.ledger, &statuses, had_records);
         let is_withheld = |valid| !counts.passed() && has_accepted_records && (is_blocked || session.withholds(valid));
         let is_withheld = outputs.valid.as_ref().is_some_and(is_withheld);
         let places = append::Places::new(existing.as_ref(), &decision.ledger)?;
-        let findings = findings::findings(run, &decision.ledger, &places)?;
+        let findings = findings::locate(run, &decision.ledger, &places)?;
         if let Some(files) = &reject_files {
             rejects::write_rejects(run, files, &decision, &statuses, &findings, is_withheld)?;
         }
         if let Some(files) = &skipped_files {
-            skipped::write_skipped(run, files, &statuses, &sent.rows)?;
+            skipped::write(run, files, &statuses, &sent.rows)?;
         }
         Ok((counts, findings, is_withheld))
     });
     on_valid.extend(remarks?);
     let (counts, findings, is_withheld) = counts?;
     if !is_withheld {
-        for remark in on_valid.iter() {
+        for remark in &on_valid {
             outcome.remark_on_output(remark);
         }
     } else if is_blocked {

@@ -77,7 +77,7 @@ fn name_of(run: Run<'_>, builder: &mut Builder<'_>, part: &Part, of_run: Owner) 
     let mut part = part.clone();
     let mut name = |number, clean| {
         part.number = number;
-        file_name::file_name(run.generator, builder, &part, sample, clean)?.ok()
+        file_name::fill(run.generator, builder, &part, sample, clean)?.ok()
     };
     let first = name(1, one_segment)?;
     let unescaped = name(1, str::to_owned)?;
@@ -89,7 +89,7 @@ fn name_of(run: Run<'_>, builder: &mut Builder<'_>, part: &Part, of_run: Owner) 
         Some(parts) => parts.first().as_os_str().as_encoded_bytes(),
         None => b"",
     };
-    let owner = if file_name::name_has_data(run.generator) {
+    let owner = if file_name::has_data(run.generator) {
         Owner::new(subject)
     } else {
         Owner::new(subject).with_inputs_of(of_run)
@@ -100,6 +100,6 @@ fn name_of(run: Run<'_>, builder: &mut Builder<'_>, part: &Part, of_run: Owner) 
 /// None when no valid output is wanted.
 pub(super) fn valid_path(run: Run<'_>, builder: &mut Builder<'_>, part: &Part) -> Option<Result<PathBuf, EvalError>> {
     let sample = run.generator.documents.get(part.document as usize).map(|records| records.start);
-    let name = file_name::file_name(run.generator, builder, part, sample, one_segment)?;
+    let name = file_name::fill(run.generator, builder, part, sample, one_segment)?;
     run.plan.outputs.valid.as_ref().map(|valid| name.map(|name| valid.path(&name)))
 }

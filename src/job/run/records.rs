@@ -174,7 +174,7 @@ fn tasks<'p>(
     let ancestors = if run.plan.checks.rules.is_empty() { Detail::Outline } else { Detail::Ancestors };
     worker.builder.document(&mut envelope, &parts[0], if has_only_ancestors { ancestors } else { Detail::Envelope });
     let placed: Vec<(NodeId, u32)> = records_under(&envelope, NodeId::DOCUMENT).collect();
-    let positions = positions::positions(generator, &mut placed.iter().map(|&(_, record)| record));
+    let positions = positions::among_siblings(generator, &mut placed.iter().map(|&(_, record)| record));
     let mut record_positions =
         placed.into_iter().zip(positions).map(move |((placeholder, record), (position, size))| {
             (RecordPosition { record, position, size, part: number }, document, placeholder)

@@ -38,7 +38,7 @@ impl Rejects for SkippedRows<'_> {
 }
 
 /// `sent` has the rows that `once` took out.
-pub(super) fn write_skipped(
+pub(super) fn write(
     run: Run<'_>,
     files: &RowFiles,
     statuses: &[RowStatuses],

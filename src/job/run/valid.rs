@@ -29,7 +29,7 @@ pub(super) fn ensure_valid_name(run: Run<'_>) -> Result<(), Error> {
         return Ok(());
     }
     ensure_name_for_xml(&valid.path(&valid.text.value))?;
-    if !file_name::file_name_is_fixed(run.generator) || run.generator.documents.len() <= 1 {
+    if !file_name::is_fixed(run.generator) || run.generator.documents.len() <= 1 {
         return Ok(());
     }
     let advice = "the template gives several documents; put a column that tells them apart in the name of the \
@@ -85,9 +85,9 @@ fn write_tables(run: Run<'_>, destination: Destination<'_>, decision: &RunDecisi
 }
 
 /// Writes the valid output, and returns the remarks on what was written.
-pub(super) fn write_valid(run: Run<'_>, decision: &RunDecision) -> Result<Vec<OutputRemark>, Error> {
+pub(super) fn write_output(run: Run<'_>, decision: &RunDecision) -> Result<Vec<OutputRemark>, Error> {
     let table = table_output(run)?;
-    if let (None, Some(valid), true) = (table, &run.plan.outputs.valid, file_name::file_name_is_fixed(run.generator))
+    if let (None, Some(valid), true) = (table, &run.plan.outputs.valid, file_name::is_fixed(run.generator))
         && decision.files.len() > 1
     {
         return Err(valid.mistake("split writes several files; put {$part} in the name of the valid output".to_owned()));
