@@ -1,13 +1,13 @@
-//! What one pass knows of the records that share a key. [`super::rivals`] decides between them.
+//! Tracks the records that share a key during one pass. [`super::key_retries`] decides which of them keeps it.
 
 use hashbrown::HashSet;
 
 use crate::engine::pending::FindingId;
 
-/// The contests for keys in one try.
+/// The duplicate keys of one pass, and the records that may not take a key in it.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct DuplicateKeys {
-    pub(super) yielding: HashSet<u32>,
+    pub(super) excluded: HashSet<u32>,
     pub(super) repeats: Vec<Repeat>,
 }
 
@@ -20,7 +20,7 @@ pub(super) struct Repeat {
 }
 
 impl DuplicateKeys {
-    pub(crate) fn yields(&self, record: Option<u32>) -> bool {
-        record.is_some_and(|record| self.yielding.contains(&record))
+    pub(crate) fn is_excluded(&self, record: Option<u32>) -> bool {
+        record.is_some_and(|record| self.excluded.contains(&record))
     }
 }

@@ -1,12 +1,12 @@
-//! The verdict on each record, and the notes that explain them.
+//! Keeps track of which records are rejected, and of the findings that explain why.
 //!
-//! A record is rejected by exactly one note, its cause.
+//! A record is rejected by exactly one finding, its cause.
 
 use hashbrown::HashMap;
 
-use crate::engine::duplicates::DuplicateKeys;
+use crate::engine::duplicates::{DuplicateKeys, Repeat};
 use crate::engine::pending::{AFTER_REMOVAL, FindingHeader, FindingId, PendingFinding, See};
-use crate::engine::warned::Warned;
+use crate::engine::seen_warnings::SeenWarnings;
 use crate::model::Origin;
 use crate::spill::grouped::Grouped;
 use crate::spill::packed::Packed;
@@ -14,13 +14,13 @@ use crate::spill::packed::Packed;
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Ledger {
     findings: Packed<PendingFinding>,
-    /// By record; it reaches only as far as the last reject.
+    /// The cause of each record, up to the last rejected one.
     causes: Vec<Option<FindingId>>,
     rejected: usize,
-    warned: Warned,
+    seen_warnings: SeenWarnings,
     /// Errors that fail the input whatever `max-rejects` allows.
     fatal: Vec<FindingId>,
-    /// Those of them that an earlier pass found, and that the next will find again.
+    /// The fatal errors that an earlier pass found. The next pass finds them again, and must not report them twice.
     carried: HashMap<(Origin, String), FindingId>,
     pub duplicates: DuplicateKeys,
 }
@@ -32,25 +32,27 @@ impl AsMut<Self> for Ledger {
 }
 
 impl Ledger {
-    pub(crate) fn with(self, duplicates: DuplicateKeys) -> Self {
+    pub(crate) fn with_duplicates(self, duplicates: DuplicateKeys) -> Self {
         Self { duplicates, ..self }
     }
 
-    /// Makes it the start of another pass. `order` has the old number of each record.
+    /// Prepares the ledger for a pass over reordered records. `order` has the old number of each record.
     pub(crate) fn renumber(&mut self, order: &[u32]) {
         let mut numbers = vec![0; order.len()];
-        order.iter().zip(0..).for_each(|(&old, new)| numbers[old as usize] = new);
+        for (&old, new) in order.iter().zip(0..) {
+            numbers[old as usize] = new;
+        }
         let new = |record: Option<u32>| record.map(|old| numbers[old as usize]);
         self.causes = order.iter().map(|&old| self.cause(old)).collect();
         self.edit_all(|finding| finding.record = new(finding.record));
-        self.warned.renumber(new);
+        self.seen_warnings.renumber(new);
         self.carried =
             self.fatal.iter().map(|&id| ((self.header_of(id).origin, self.finding(id).message(None)), id)).collect();
     }
 
-    /// Keeps a note. An error rejects the note's record.
+    /// Adds a finding. An error rejects its record. Returns None for a warning that was given before.
     pub(crate) fn add(&mut self, finding: PendingFinding) -> Option<FindingId> {
-        if !finding.is_error() && !self.warned.add(&finding) {
+        if !finding.is_error() && !self.seen_warnings.add(&finding) {
             return None;
         }
         self.findings.push(&finding);
@@ -58,10 +60,11 @@ impl Ledger {
         Some(FindingId::new(self.len() - 1))
     }
 
-    /// As [`Self::add`], for notes that a worker has packed.
+    /// As [`Self::add`], for findings that a worker has packed.
     pub(crate) fn add_all(&mut self, mut findings: Packed<PendingFinding>) {
         findings.retain(|findings, index| {
-            FindingHeader::of(findings, FindingId::new(index)).is_error() || self.warned.add(&findings.get(index))
+            FindingHeader::of(findings, FindingId::new(index)).is_error()
+                || self.seen_warnings.add(&findings.get(index))
         });
         let first = self.len();
         self.findings.append(findings);
@@ -71,11 +74,15 @@ impl Ledger {
     fn reject_from(&mut self, first_finding: usize) {
         for id in (first_finding..self.len()).map(FindingId::new) {
             let finding = self.header_of(id);
-            finding.record.filter(|_| finding.is_error()).into_iter().for_each(|record| self.reject(record, id));
+            if let Some(record) = finding.record
+                && finding.is_error()
+            {
+                self.reject(record, id);
+            }
         }
     }
 
-    /// Keeps a note about something outside any record.
+    /// Adds a finding about something outside any record. An error then fails the whole input.
     pub(crate) fn add_outside(&mut self, finding: PendingFinding) -> Option<FindingId> {
         if !self.carried.is_empty()
             && let Some(&known) = self.carried.get(&(finding.origin, finding.message(None)))
@@ -83,12 +90,15 @@ impl Ledger {
             return Some(known);
         }
         let is_error = finding.is_error();
-        let id = self.add(finding).filter(|_| is_error);
-        self.fatal.extend(id);
-        id
+        let id = self.add(finding)?;
+        if !is_error {
+            return None;
+        }
+        self.fatal.push(id);
+        Some(id)
     }
 
-    /// For a note that was kept before it was known to lie outside any record.
+    /// Makes an error fail the input, if it was added before it was known to lie outside any record.
     pub(crate) fn make_fatal(&mut self, finding: FindingId) {
         self.fatal.push(finding);
     }
@@ -114,7 +124,7 @@ impl Ledger {
         self.cause(record).is_none()
     }
 
-    /// The start of the chain of rejects that ends in this note.
+    /// The start of the chain of rejects that ends in this finding.
     pub(crate) fn first_cause(&self, cause: FindingId) -> FindingId {
         match self.header_of(cause).see {
             Some(See::Cause(first)) => first,
@@ -126,7 +136,7 @@ impl Ledger {
         self.rejected
     }
 
-    /// Each rejected record with the notes that say why, its cause first.
+    /// Each rejected record with the findings that say why, its cause first.
     pub(crate) fn reasons(&self) -> Grouped<FindingId> {
         let causes = (0..).zip(&self.causes).filter_map(|(record, &cause)| Some((record, cause?)));
         let errors = self.headers().filter(|(_, finding)| finding.is_error());
@@ -152,9 +162,11 @@ impl Ledger {
         self.findings.len()
     }
 
-    /// Says of the notes from `first` on that they were not true of the input as it came.
-    pub(crate) fn blame_removal(&mut self, first: usize) {
-        (first..self.len()).for_each(|index| self.edit(FindingId::new(index), |finding| finding.append(AFTER_REMOVAL)));
+    /// Adds to the messages of the findings from `first` on that taking out rejects has caused them.
+    pub(crate) fn mark_as_caused_by_removal(&mut self, first: usize) {
+        for index in first..self.len() {
+            self.edit(FindingId::new(index), |finding| finding.append(AFTER_REMOVAL));
+        }
     }
 
     pub(crate) fn edit(&mut self, id: FindingId, change: impl FnOnce(&mut PendingFinding)) {
@@ -167,5 +179,14 @@ impl Ledger {
 
     pub(crate) fn fatal(&self) -> &[FindingId] {
         &self.fatal
+    }
+
+    /// Marks `finding` as being about a key that the record `holder` already has.
+    pub(crate) fn add_duplicate(&mut self, finding: Option<FindingId>, holder: Option<u32>) {
+        if let Some((finding, holder)) = finding.zip(holder).filter(|&(finding, _)| self.header_of(finding).is_error())
+            && let Some(duplicate) = self.header_of(finding).record.filter(|&duplicate| duplicate != holder)
+        {
+            self.duplicates.repeats.push(Repeat { holder, duplicate, finding });
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! How many rejects an input may have and still pass.
+//! Decides whether an input passes, given how many rejects it has.
 
 use std::fmt;
 use std::str::FromStr;
@@ -32,7 +32,7 @@ impl FromStr for MaxRejects {
         let limit = match percentage {
             Some(number) => Decimal::from_str_exact(number)
                 .ok()
-                .filter(|partial| (Decimal::ZERO..=Decimal::ONE_HUNDRED).contains(partial)),
+                .filter(|percent| (Decimal::ZERO..=Decimal::ONE_HUNDRED).contains(percent)),
             None => text.trim().parse::<u64>().ok().map(Decimal::from),
         };
         limit

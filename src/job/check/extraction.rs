@@ -1,4 +1,4 @@
-//! Makes the table rows of one file: by themselves when there is nothing to validate, else beside its verdicts.
+//! Makes the table rows of one file, either alone if there is nothing to validate, or together with its validation.
 
 use super::checked::{Checked, RoutedRows, skipped_records};
 use super::decision::{Decision, at_root};
@@ -26,7 +26,7 @@ pub(super) struct Extraction<'a> {
 }
 
 impl Extraction<'_> {
-    /// Each row counts as a record, and a fault in it rejects nothing else.
+    /// Extracts without validating. Each row counts as a record, and an error in it rejects nothing else.
     pub(super) fn alone(&self) -> Result<Checked, Error> {
         let &Self { tables, file, .. } = self;
         let mut input = Input { file: file.path.display().to_string(), ..Input::default() };
@@ -35,15 +35,13 @@ impl Extraction<'_> {
             Err(failure) => (unreadable(failure, file)?, None),
         };
         input.rejected = decision.records.into();
-        for (extracted, sorted) in extracted_tables.iter().flatten() {
-            input.valid += extracted.sound - sorted.skipped.len() as u64;
-            input.skipped += extracted.skipped + sorted.skipped.len() as u64;
-            input.rejected += extracted.faulty.len() as u64;
-            extracted
-                .faulty
-                .iter()
-                .flat_map(|(_, findings)| findings)
-                .for_each(|finding| _ = decision.ledger.add(finding.clone()));
+        for (extracted, journal_result) in extracted_tables.iter().flatten() {
+            input.valid += extracted.valid - journal_result.skipped.len() as u64;
+            input.skipped += extracted.skipped + journal_result.skipped.len() as u64;
+            input.rejected += extracted.invalid.len() as u64;
+            for finding in extracted.invalid.iter().flat_map(|(_, findings)| findings) {
+                decision.ledger.add(finding.clone());
+            }
         }
         let lacks_rows = input.read() == 0 && !self.plan.tolerance.allow_empty;
         if lacks_rows {
@@ -54,7 +52,7 @@ impl Extraction<'_> {
         let tables = match extracted_tables {
             Some(_) if lacks_rows => tables.unread(&Findings::default()),
             Some(extracted_tables) => {
-                tables.route(file, extracted_tables, (&decision, &RejectedRanges::default()), &findings)?
+                tables.route(file, extracted_tables, &decision, &RejectedRanges::default(), &findings)?
             }
             None => tables.unread(&findings),
         };
@@ -84,11 +82,11 @@ impl Extraction<'_> {
     }
 
     fn errors_by_record(&self, extracted_tables: &[Rows]) -> Vec<PendingFinding> {
-        let mut faulty = extracted_tables.iter().flat_map(|(extracted, _)| &extracted.faulty).peekable();
-        if faulty.peek().is_none() {
+        let mut invalid = extracted_tables.iter().flat_map(|(extracted, _)| &extracted.invalid).peekable();
+        if invalid.peek().is_none() {
             return Vec::new();
         }
-        // Whatever stops this reading also stops the next, which reports it.
+        // An error here also stops the next reading of the file, which reports it.
         let (envelope, _) = xml::read_envelope(self.file, &record_test(&self.plan.checks), Records::UNUSED);
         let record_at = |offset: u64| {
             let record = envelope.record_from(offset)?;
@@ -97,14 +95,14 @@ impl Extraction<'_> {
                 .filter(|extent| extent.start == offset || extent.contains(&offset))
                 .map(|_| record)
         };
-        let placed = faulty.flat_map(|(packed, findings)| {
+        let placed = invalid.flat_map(|(packed, findings)| {
             let record = rows(packed).next().and_then(|row| record_at(row.offset));
             findings.iter().map(move |finding| PendingFinding { record, ..finding.clone() })
         });
         placed.collect()
     }
 
-    /// `extracted_tables` are there if the rows were made first.
+    /// Sends each row where its record goes. `extracted_tables` is given if the rows were made before validation.
     pub(super) fn route(
         &self,
         extracted_tables: Option<Vec<Rows>>,
@@ -124,7 +122,7 @@ impl Extraction<'_> {
                 Err(failure) => return unreadable(failure, file).map(|_| tables.unread(findings)),
             },
         };
-        tables.route(file, extracted_tables, (decision, &rejected), findings)
+        tables.route(file, extracted_tables, decision, &rejected, findings)
     }
 }
 
@@ -132,7 +130,7 @@ fn on_root(file: &XmlFile, message: Message) -> PendingFinding {
     at_root(&xml::read_root(file), "source", message)
 }
 
-/// The file as one reject.
+/// Makes the whole file one reject.
 fn unreadable(failure: Failure, file: &XmlFile) -> Result<Decision, Error> {
     let message = match failure {
         Failure::Error(error) => return Err(error),

@@ -1,4 +1,4 @@
-//! The rejected records of one XML file, packed until they are written.
+//! Keeps the rejected records of one XML file packed until they are written.
 
 use std::hash::Hash;
 
@@ -11,7 +11,7 @@ use crate::model::findings::Findings;
 use crate::model::{Origin, Place};
 use crate::spill::packed::{Pack, Packed, Packer, Unpacker};
 
-/// The rejects of one file. Every record may be one, so they are spooled.
+/// The rejects of one file. They are packed because every record may be rejected.
 #[derive(Default)]
 pub(super) struct RejectedRecords {
     packed: Packed<Reject>,
@@ -22,11 +22,11 @@ pub(super) struct RejectedRecords {
 #[derive(Clone, Default)]
 pub(super) struct Reject {
     offset: u64,
-    /// Each with its line.
+    /// The messages, each with its line.
     reasons: Vec<(u64, String)>,
     xml: String,
     packed_row: Vec<u8>,
-    /// The nodes at fault, each by where its element starts and by its name.
+    /// The nodes with findings, each as the offset of its element and its name. They are sorted by [`node_order`].
     bad_nodes: Vec<(u64, String)>,
 }
 
@@ -39,13 +39,13 @@ impl RejectedRecords {
         self.iter().map(|(reject, _)| reject.row())
     }
 
-    /// Each with its line, which is 0 unless they are located.
+    /// Yields each reject with its line, which is 0 until [`locate`] has run.
     pub(super) fn iter(&self) -> impl Iterator<Item = (RejectView<'_>, u64)> {
         let line = |index| self.lines.get(index).copied().unwrap_or(0);
         (0..self.packed.len()).map(move |index| (self.packed.open(index).1.take(), line(index)))
     }
 
-    /// Puts them in the order of the file, once all are there.
+    /// Sorts the rejects by offset. Call it once all have been added.
     pub(super) fn sort(&mut self) {
         self.packed.finish();
         self.packed.sort_by_key(|packed, index| packed.open(index).1.take::<u64>());
@@ -58,7 +58,7 @@ impl Extend<Reject> for RejectedRecords {
     }
 }
 
-/// A packed [`Reject`], read where it lies.
+/// A packed [`Reject`], read without copying.
 #[derive(Default, serde::Deserialize)]
 pub(super) struct RejectView<'a> {
     offset: u64,
@@ -83,10 +83,10 @@ impl Pack for Reject {
 }
 
 impl Reject {
-    /// `findings` has one for each note of the decision.
+    /// `findings` has one for each finding of the decision.
     pub(super) fn new(offset: u64, reasons: &[FindingId], decision: &Decision, findings: &Findings) -> Self {
         let bad_nodes = reasons.iter().map(|&id| decision.ledger.header_of(id));
-        let bad_nodes = bad_nodes.filter_map(|finding| bad_node(finding.origin, finding.node_name())).collect();
+        let bad_nodes = sorted_nodes(bad_nodes.map(|finding| (finding.origin, finding.node_name())));
         let findings = reasons.iter().map(|id| findings.reason(id.index()));
         let mut reasons: Vec<_> = findings.map(|finding| (finding.line.unwrap_or(1), finding.message)).collect();
         reasons.sort_by_key(|&(line, _)| line);
@@ -96,7 +96,7 @@ impl Reject {
     /// For a row that is in no record.
     pub(super) fn of_findings(offset: u64, findings: &[PendingFinding]) -> Self {
         let reasons = findings.iter().map(|finding| (1, finding.message(None))).collect();
-        let bad_nodes = findings.iter().filter_map(|finding| bad_node(finding.origin, finding.node_name())).collect();
+        let bad_nodes = sorted_nodes(findings.iter().map(|finding| (finding.origin, finding.node_name())));
         Self { offset, reasons, bad_nodes, ..Self::default() }
     }
 
@@ -127,20 +127,30 @@ impl<'a> RejectView<'a> {
         rows(self.packed_row).next().unwrap_or_default()
     }
 
-    pub(super) fn is_at_fault(&self, entry: &Entry<'_>) -> bool {
-        let is_node = |name: &str| {
-            name.starts_with('@') == entry.is_attribute && name.trim_start_matches('@') == entry.name().qualified()
-        };
-        self.bad_nodes.iter().any(|&(offset, name)| offset == entry.offset && is_node(name))
+    pub(super) fn has_finding(&self, entry: &Entry<'_>) -> bool {
+        let wanted = (entry.offset, entry.is_attribute, entry.name().qualified());
+        self.bad_nodes.binary_search_by(|&(offset, name)| node_order(offset, name).cmp(&wanted)).is_ok()
     }
 }
 
-fn bad_node(origin: Origin, name: Option<&str>) -> Option<(u64, String)> {
-    let Place::Byte(offset) = origin.place() else { return None };
-    Some((offset, name?.to_owned()))
+/// A record can have a finding at each of its nodes, so they are sorted for a binary search.
+fn sorted_nodes<'a>(nodes: impl Iterator<Item = (Origin, Option<&'a str>)>) -> Vec<(u64, String)> {
+    let mut sorted = Vec::new();
+    for (origin, name) in nodes {
+        if let (Place::Byte(offset), Some(name)) = (origin.place(), name) {
+            sorted.push((offset, name.to_owned()));
+        }
+    }
+    sorted.sort_by(|a, b| node_order(a.0, &a.1).cmp(&node_order(b.0, &b.1)));
+    sorted
 }
 
-/// Puts them in the order of the file, and gives each its line.
+/// The name of an attribute starts with `@`.
+fn node_order(offset: u64, name: &str) -> (u64, bool, &str) {
+    (offset, name.starts_with('@'), name.trim_start_matches('@'))
+}
+
+/// Sorts the rejects by offset, and finds the line of each.
 pub(super) fn locate(file: &XmlFile, rejects: &mut RejectedRecords) -> Result<(), Error> {
     if rejects.is_empty() {
         return Ok(());

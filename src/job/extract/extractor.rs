@@ -1,13 +1,13 @@
 //! Reads one file, and makes the rows of all its tables on all workers.
 //!
-//! It holds no more of the file than the fields need: first a chunk at a time; then chunks with the named children of
-//! their large ancestors; at last the whole document.
+//! It holds no more of the file than the fields need. It first tries a chunk at a time, then chunks together with the
+//! named children of their ancestors, and last the whole document.
 
 use std::ops::Range;
 
 use hashbrown::HashSet;
 
-use super::mapping::{Made, Mapping, RowBuffer, UNKNOWN_PREFIX};
+use super::mapping::{Mapping, RowBuffer, RowOutcome, UNKNOWN_PREFIX};
 use crate::engine::pending::PendingFinding;
 use crate::engine::validation::ContextLevel;
 use crate::error::Error;
@@ -21,10 +21,10 @@ use crate::xpath::{Env, EvalError, Focus};
 /// Rows go to the spool in runs of about this size.
 const RUN_BYTES: usize = 1 << 20;
 
-/// A table as one file fills it.
+/// What to extract for one table.
 pub(in crate::job) struct Loop<'a> {
     pub mapping: &'a Mapping,
-    /// Without one, rows are packed.
+    /// Without an encoder, rows are packed.
     pub encoder: Option<&'a RowEncoder>,
     /// Says which rows to make, by where they start. Without it, all are made.
     pub only: Option<&'a (dyn Fn(u64) -> bool + Sync)>,
@@ -33,34 +33,36 @@ pub(in crate::job) struct Loop<'a> {
 /// What a file gave for one table.
 #[derive(Default)]
 pub(in crate::job) struct ExtractedRows {
-    /// Where the sound rows are in the spool.
+    /// Where the valid rows are in the spool.
     pub extents: Vec<Range<u64>>,
-    pub sound: u64,
+    pub valid: u64,
     pub skipped: u64,
-    /// Each is packed, and has the notes that say why.
-    pub faulty: Vec<(Vec<u8>, Vec<PendingFinding>)>,
-    /// By field: some row has a value for it.
+    /// The invalid rows, each packed and with the findings that say why.
+    pub invalid: Vec<(Vec<u8>, Vec<PendingFinding>)>,
+    /// For each field, whether any row has a value for it.
     pub is_filled: Vec<bool>,
 }
 
 impl ExtractedRows {
     pub(in crate::job) fn matched(&self) -> u64 {
-        self.sound + self.skipped + self.faulty.len() as u64
+        self.valid + self.skipped + self.invalid.len() as u64
     }
 
     fn append(&mut self, later: Self) {
         self.extents.extend(later.extents);
-        self.sound += later.sound;
+        self.valid += later.valid;
         self.skipped += later.skipped;
-        self.faulty.extend(later.faulty);
+        self.invalid.extend(later.invalid);
         self.is_filled.resize(later.is_filled.len(), false);
-        self.is_filled.iter_mut().zip(later.is_filled).for_each(|(known, later)| *known |= later);
+        for (known, later) in self.is_filled.iter_mut().zip(later.is_filled) {
+            *known |= later;
+        }
     }
 }
 
 /// Why a file gave no rows.
 pub(in crate::job) enum Failure {
-    /// [`Stop::Halted`] stands for a chunk that was not enough.
+    /// [`Stop::Halted`] means that a chunk was not enough context.
     Stopped(Stop),
     /// A path fails on the file as a whole.
     Refused(Message),
@@ -83,17 +85,20 @@ pub(in crate::job) struct Extractor<'a> {
     pub loops: &'a [Loop<'a>],
     pub spool: &'a Spool,
     pub jobs: usize,
-    /// Hears of each stretch of bytes that is read.
+    /// Called with the number of bytes in each chunk that is read.
     pub advance: &'a (dyn Fn(u64) + Sync),
 }
 
 impl Extractor<'_> {
-    /// A crop for each loop.
+    /// Returns the rows of each loop.
     pub(in crate::job) fn extract_rows(&self, file: &XmlFile) -> Result<Vec<ExtractedRows>, Failure> {
         let mut names = HashSet::new();
         let streams = self.loops.iter().all(|each| each.mapping.add_wanted_names(&mut names));
         let may_be_row = |tree: &Tree, node| self.loops.iter().any(|each| each.mapping.may_be_row(tree, node));
-        for context_level in [ContextLevel::Ancestors, ContextLevel::Envelope].into_iter().filter(|_| streams) {
+        if !streams {
+            return self.read(file, &|_, _| true, None);
+        }
+        for context_level in [ContextLevel::Ancestors, ContextLevel::Envelope] {
             let outline =
                 (context_level == ContextLevel::Envelope).then(|| xml::read_outline(file, &may_be_row, &names));
             match self.read(file, &may_be_row, outline.transpose().map_err(Failure::Stopped)?.as_ref()) {
@@ -124,7 +129,9 @@ impl Extractor<'_> {
                     failure = Some(first);
                     Stop::Halted
                 })?;
-                extracted_tables.iter_mut().zip(later).for_each(|(extracted, later)| extracted.append(later));
+                for (extracted, later) in extracted_tables.iter_mut().zip(later) {
+                    extracted.append(later);
+                }
                 Ok(())
             });
         read.map(|()| extracted_tables).map_err(|stop| failure.unwrap_or(Failure::Stopped(stop)))
@@ -132,8 +139,10 @@ impl Extractor<'_> {
 
     fn rows_in_chunk(&self, each: &Loop<'_>, chunk: &Chunk, bytes: &mut Vec<u8>) -> Result<ExtractedRows, Failure> {
         let &Loop { mapping, encoder, only } = each;
-        let (env, mut items) = (Env::new(&chunk.tree, mapping.now()), Vec::new());
-        let (mut extracted, mut is_filled) = (ExtractedRows::default(), vec![false; mapping.width()]);
+        let env = Env::new(&chunk.tree, mapping.now());
+        let mut items = Vec::new();
+        let mut extracted = ExtractedRows::default();
+        let mut is_filled = vec![false; mapping.width()];
         let elements = mapping.elements(&env, &chunk.copies)?;
         bytes.clear();
         let mut buffer = RowBuffer { encoder, bytes, is_filled: &mut is_filled };
@@ -142,10 +151,10 @@ impl Extractor<'_> {
                 continue;
             }
             let focus = Focus { position, size: elements.len(), ..Focus::node(node) };
-            match mapping.make(&env, (node, &focus), &mut items, &mut buffer)? {
-                Made::Row => extracted.sound += 1,
-                Made::Skipped => extracted.skipped += 1,
-                Made::Faulty(packed, findings) => extracted.faulty.push((packed, findings)),
+            match mapping.make(&env, node, &focus, &mut items, &mut buffer)? {
+                RowOutcome::Row => extracted.valid += 1,
+                RowOutcome::Skipped => extracted.skipped += 1,
+                RowOutcome::Invalid(packed, findings) => extracted.invalid.push((packed, findings)),
             }
             if buffer.bytes.len() >= RUN_BYTES {
                 extracted.extents.extend(self.spool.add(buffer.bytes).map_err(Failure::Error)?);

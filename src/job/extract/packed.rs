@@ -1,4 +1,4 @@
-//! Rows as bytes, for the time in which their columns or their verdicts are not yet known.
+//! Packs rows into bytes, for as long as their columns or their verdicts are not known.
 //!
 //! The bytes mean something only to the process that packed them.
 
@@ -25,7 +25,8 @@ pub(in crate::job) struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     pub(super) fn new(tree: &Tree, node: NodeId, depth: u16, value: Option<&'a str>) -> Self {
-        let (name, is_attribute) = (tree.name(node).index() as u32, tree.kind(node) == NodeKind::Attribute);
+        let name = tree.name(node).index() as u32;
+        let is_attribute = tree.kind(node) == NodeKind::Attribute;
         Self { name, is_attribute, has_text: false, depth, offset: start_of(tree, node), value }
     }
 
@@ -38,7 +39,7 @@ impl<'a> Entry<'a> {
         Name::with_index(self.name as usize)
     }
 
-    /// The same for equal names, and quicker to get.
+    /// A number that is equal for equal names, and quicker to get than the name.
     pub(super) fn name_index(&self) -> u32 {
         self.name
     }
@@ -48,7 +49,8 @@ impl<'a> Entry<'a> {
         out.extend_from_slice(self.value.unwrap_or_default().as_bytes());
     }
 
-    /// For a value that lies at `start` in the row's text. Elements nest, so copies would repeat it at each level.
+    /// Packs a value as a reference to `start` in the row's text. Elements nest, so copying would repeat the text at
+    /// each level.
     pub(super) fn pack_in_row_text(&self, start: u32, out: &mut Vec<u8>) {
         self.pack_head(IS_IN_ROW_TEXT, out);
         out.extend(start.to_le_bytes());
@@ -63,8 +65,10 @@ impl<'a> Entry<'a> {
     }
 
     fn unpack(bytes: &mut &'a [u8], row_text: &'a str) -> Option<Self> {
-        let (name, [flags]) = (u32::from_le_bytes(take(bytes)?), take(bytes)?);
-        let (depth, offset) = (u16::from_le_bytes(take(bytes)?), u64::from_le_bytes(take(bytes)?));
+        let name = u32::from_le_bytes(take(bytes)?);
+        let [flags] = take(bytes)?;
+        let depth = u16::from_le_bytes(take(bytes)?);
+        let offset = u64::from_le_bytes(take(bytes)?);
         let length = u32::from_le_bytes(take(bytes)?);
         let start = if flags & IS_IN_ROW_TEXT == 0 { None } else { Some(u32::from_le_bytes(take(bytes)?) as usize) };
         let value = match (length, start) {
@@ -119,7 +123,8 @@ impl<'a> Row<'a> {
 pub(in crate::job) fn rows(mut bytes: &[u8]) -> impl Iterator<Item = Row<'_>> {
     std::iter::from_fn(move || {
         let from_here = bytes;
-        let (offset, length) = (u64::from_le_bytes(take(&mut bytes)?), u64::from_le_bytes(take(&mut bytes)?));
+        let offset = u64::from_le_bytes(take(&mut bytes)?);
+        let length = u64::from_le_bytes(take(&mut bytes)?);
         let entries = bytes.split_off(..length as usize)?;
         Some(Row { offset, packed: &from_here[..from_here.len() - bytes.len()], entries })
     })

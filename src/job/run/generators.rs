@@ -1,4 +1,4 @@
-//! Runs one plan on many small tables. Lookups are read once; they are made ready, and the template is compiled, once for
+//! Runs one plan on many small tables. Lookups are read once. They are prepared, and the template is compiled, once for
 //! each set of columns.
 
 use std::path::Path;
@@ -22,15 +22,15 @@ pub(in crate::job) struct Generators<'x> {
     pub plan: RunPlan,
     /// The position of the source whose rows change.
     pub streamed: usize,
-    /// Those of the plan, held outside it so that its `now` can move on.
+    /// The schemas of the plan. They are borrowed from outside it, so that the plan's `now` can still be changed.
     schemas: Option<&'x Schemas>,
-    /// One for each source, as it was read at the start.
+    /// The table of each source, as it was read at the start.
     tables: Vec<Table>,
     pub by_columns: HashMap<Vec<String>, Generator<'x>>,
 }
 
 impl<'x> Generators<'x> {
-    /// Finds every mistake of the flow on a table without rows. Also gives the columns that the flow reads from it.
+    /// Finds every mistake of the flow on a table without rows. Also returns the columns that the flow reads from it.
     pub(in crate::job) fn new(
         mut plan: RunPlan,
         streamed: usize,
@@ -70,25 +70,27 @@ impl<'x> Generators<'x> {
         let Self { plan, streamed, tables, schemas, by_columns } = self;
         if !tables.is_empty() {
             // A database is asked once.
-            plan.sources.iter_mut().for_each(|source| source.selection = None);
+            for source in &mut plan.sources {
+                source.selection = None;
+            }
         }
         let columns = table.headers().to_vec();
-        let generator = run_with(plan, session, outcome, |generator_settings| {
+        let generator = run_with(plan, session, outcome, |settings| {
             let position = |source: &SourceSettings| plan.sources.iter().position(|other| other.name == source.name);
             let given = |source: &SourceSettings| (position(source) == Some(*streamed)).then(|| Ok(table.clone()));
             if tables.is_empty() {
                 let read_other = &|source: &SourceSettings, file: &Path| {
-                    given(source).or_else(|| (generator_settings.read_other)(source, file))
+                    given(source).or_else(|| (settings.read_other)(source, file))
                 };
-                *tables = generate::read_tables(&GeneratorSettings { read_other, ..*generator_settings })?;
+                *tables = generate::read_tables(&GeneratorSettings { read_other, ..*settings })?;
             }
             let read_other = &|source: &SourceSettings, _: &Path| {
                 given(source).or_else(|| Some(Ok(tables[position(source)?].clone())))
             };
-            let generator_settings = GeneratorSettings { read_other, ..*generator_settings };
+            let settings = GeneratorSettings { read_other, ..*settings };
             match by_columns.remove(&columns) {
-                Some(generator) => generator.with_new_rows(&generator_settings),
-                None => compile(&generator_settings, &plan.checks, *schemas),
+                Some(generator) => generator.with_new_rows(&settings),
+                None => compile(&settings, &plan.checks, *schemas),
             }
         })?;
         if by_columns.len() >= MOST_KEPT {

@@ -1,17 +1,17 @@
-//! `run`: rows in, each record generated and judged, and the accepted ones written inside envelopes that fit them.
+//! `run`: generates records from rows, validates them, and writes the accepted ones inside envelopes that fit them.
 
-mod accounts;
 mod append;
-mod as_it_came;
+mod counts;
 mod dependents;
+mod envelope_bytes;
 mod files;
 mod findings;
-mod frame;
 mod generated;
 mod generators;
 mod groups;
 mod names;
 mod once;
+mod original;
 mod record_keys;
 mod records;
 mod rejects;
@@ -34,7 +34,10 @@ use crate::engine::pending::FindingId;
 use crate::engine::validation::ValidationWorker;
 use crate::engine::{Document, decide};
 use crate::error::Error;
-use crate::generate::{Builder, Generator, GeneratorSettings, Lineage, Part, SourceSettings, TemplateSource};
+use crate::generate::{
+    Builder, Generator, GeneratorSettings, Lineage, Part, SourceSettings, TemplateSource, ambiguous_totals, cuts,
+    retry, shape, statuses,
+};
 use crate::job::extract::{MappingSpec, read_source};
 use crate::job::once::OnceKey;
 use crate::job::outputs::Outputs;
@@ -54,7 +57,7 @@ use spool::RecordSpool;
 pub(crate) struct RunPlan {
     pub flow: PathBuf,
     pub sources: Vec<SourceSettings>,
-    /// How those that are XML give rows, by name.
+    /// How each XML source gives rows, by the name of the source.
     pub mappings: Vec<(String, MappingSpec)>,
     pub template: TemplateSource,
     pub checks: Checks,
@@ -64,7 +67,7 @@ pub(crate) struct RunPlan {
     pub split: Option<NonZeroUsize>,
     /// The columns beside `xml`, when the valid output is a table.
     pub pass_through: Vec<Located<String>>,
-    /// The records are added to the valid output that is there.
+    /// The records are appended to the existing valid output.
     pub append: bool,
     pub once: Option<OnceKey>,
     /// The start of the `_run` whose rejects are fed back.
@@ -89,17 +92,17 @@ struct Worker<'p> {
     tree: Tree,
 }
 
-/// Every record has its verdict, and every file its envelope.
-struct Settled {
+/// The result of a pass: every record has its verdict, and every file its envelope.
+struct RunDecision {
     ledger: Ledger,
-    /// The note of each row fault.
+    /// The finding of each row violation.
     row_findings: Vec<FindingId>,
     files: Vec<Finished>,
     spool: Option<RecordSpool>,
     lineage: Arc<Lineage>,
 }
 
-impl AsMut<Ledger> for Settled {
+impl AsMut<Ledger> for RunDecision {
     fn as_mut(&mut self) -> &mut Ledger {
         &mut self.ledger
     }
@@ -107,16 +110,15 @@ impl AsMut<Ledger> for Settled {
 
 pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
     let schemas = plan.checks.schemas();
-    run_with(plan, session, outcome, |generator_settings| compile(generator_settings, &plan.checks, schemas.as_deref()))
-        .map(drop)
+    run_with(plan, session, outcome, |settings| compile(settings, &plan.checks, schemas.as_deref())).map(drop)
 }
 
 fn compile<'x>(
-    generator_settings: &GeneratorSettings<'_>,
+    settings: &GeneratorSettings<'_>,
     checks: &Checks,
     schemas: Option<&'x Schemas>,
 ) -> Result<Generator<'x>, Error> {
-    let generator = Generator::new(generator_settings, &|root, declarations| {
+    let generator = Generator::new(settings, &|root, declarations| {
         checks.schema_among(schemas, root, declarations).map_err(Message::into_text)
     })?;
     let (root, declarations) = generator.root();
@@ -127,7 +129,7 @@ fn compile<'x>(
     Ok(generator)
 }
 
-/// Gives back the generator that `make` gave.
+/// Does a whole run with the generator from `make`, and returns that for reuse.
 fn run_with<'x>(
     plan: &RunPlan,
     session: &Session,
@@ -147,7 +149,7 @@ fn run_with<'x>(
         Some(read_source(file, mapping, session.jobs, plan.tolerance.allow_empty))
     };
     let existing = append::claim(plan, session)?;
-    let generator_settings = GeneratorSettings {
+    let settings = GeneratorSettings {
         flow: &plan.flow,
         sources: &plan.sources,
         read_other: &read_other,
@@ -165,11 +167,11 @@ fn run_with<'x>(
         redacts: plan.redacts,
         jobs: session.jobs,
     };
-    let mut generator = make(&generator_settings)?;
+    let mut generator = make(&settings)?;
     let had_records = !generator.all_records().is_empty();
-    if generator.is_retry() {
+    if retry::is_retry(&generator) {
         session.staging.note_retry();
-        generator.confine_retry(&plan.sources, plan.once.is_some())?;
+        retry::check_retry(&mut generator, &plan.sources, plan.once.is_some())?;
     }
     let sent = match &session.journal {
         Some(journal) => once::skip_sent(&mut generator, journal, checks, outputs.skipped.is_some())?,
@@ -177,44 +179,48 @@ fn run_with<'x>(
     };
     let run = Run { plan, session, generator: &generator };
     outputs.ensure_distinct()?;
-    run.ensure_valid_name()?;
-    let (reject_files, skipped_files) = (run.reject_files()?, run.skipped_files()?);
+    valid::ensure_valid_name(run)?;
+    let reject_files = rejects::reject_files(run)?;
+    let skipped_files = rejects::skipped_files(run)?;
 
     outcome.remarks.extend(generator.sources.remarks.iter().cloned().chain(sent.counts.remark()));
     let mut on_valid = Vec::new();
-    let mut settled = match plan.append.then(|| generator.shape()).transpose()?.zip(existing.as_ref()) {
-        Some((shape, file)) => run.append(file, &shape, &mut on_valid)?,
+    let mut decision = match plan.append.then(|| shape::shape(&generator)).transpose()?.zip(existing.as_ref()) {
+        Some((shape, file)) => append::append(run, file, &shape, &mut on_valid)?,
         None => decided(&mut Generated { plan, session, generator: &mut generator, before: None })?,
     };
-    outcome.remarks.extend(generator.remark_on_totals(|record| settled.ledger.accepts(record)));
-    let (run, is_written) = (Run { plan, session, generator: &generator }, existing.is_some());
-    run.name_records(&mut settled);
-    let write_valid = || if is_written { Ok(Vec::new()) } else { run.write_valid(&settled) };
-    let has_sound_records = settled.ledger.rejected() < generator.all_records().len();
-    let is_blocked = has_sound_records && !is_written && settled.files.is_empty();
-    let (remarks, accounts) = workers::both(run.writing_jobs(), write_valid, || {
-        let statuses = generator.statuses(|record| settled.ledger.accepts(record));
-        let accounts = run.accounts(&settled.ledger, &statuses, had_records);
-        let is_withheld = |valid| !accounts.passed() && has_sound_records && (is_blocked || session.withholds(valid));
+    outcome.remarks.extend(ambiguous_totals::remark_on_totals(&generator, |record| decision.ledger.accepts(record)));
+    let run = Run { plan, session, generator: &generator };
+    let is_written = existing.is_some();
+    record_keys::name_records(run, &mut decision);
+    let write_valid = || if is_written { Ok(Vec::new()) } else { valid::write_output(run, &decision) };
+    let has_accepted_records = decision.ledger.rejected() < generator.all_records().len();
+    let is_blocked = has_accepted_records && !is_written && decision.files.is_empty();
+    let (remarks, counts) = workers::both(valid::writing_jobs(run), write_valid, || {
+        let statuses = statuses::of_all_rows(&generator, |record| decision.ledger.accepts(record));
+        let counts = counts::count_rows(run, &decision.ledger, &statuses, had_records);
+        let is_withheld = |valid| !counts.passed() && has_accepted_records && (is_blocked || session.withholds(valid));
         let is_withheld = outputs.valid.as_ref().is_some_and(is_withheld);
-        let places = append::Places::new(existing.as_ref(), &settled.ledger)?;
-        let findings = run.findings(&settled.ledger, &places)?;
+        let places = append::Places::new(existing.as_ref(), &decision.ledger)?;
+        let findings = findings::locate(run, &decision.ledger, &places)?;
         if let Some(files) = &reject_files {
-            run.write_rejects(files, &settled, (&statuses, &findings), is_withheld)?;
+            rejects::write_rejects(run, files, &decision, &statuses, &findings, is_withheld)?;
         }
         if let Some(files) = &skipped_files {
-            run.write_skipped(files, &statuses, &sent.rows)?;
+            skipped::write(run, files, &statuses, &sent.rows)?;
         }
-        Ok((accounts, findings, is_withheld))
+        Ok((counts, findings, is_withheld))
     });
     on_valid.extend(remarks?);
-    let (accounts, findings, is_withheld) = accounts?;
+    let (counts, findings, is_withheld) = counts?;
     if !is_withheld {
-        on_valid.iter().for_each(|remark| outcome.remark_on_output(remark));
+        for remark in &on_valid {
+            outcome.remark_on_output(remark);
+        }
     } else if is_blocked {
         outcome.remark_on_withheld_rows();
     }
-    run.sum_up(&settled.ledger, accounts, findings, outcome);
+    counts::add_to_outcome(run, &decision.ledger, counts, findings, outcome);
     Ok(generator)
 }
 
@@ -229,7 +235,7 @@ impl<'p> Run<'p> {
         Worker { validator, builder: Builder::new(self.generator), tree: Tree::default() }
     }
 
-    /// The records that `counts`, file by file.
+    /// Divides the records for which `counts` is true into output files.
     fn parts(self, split: Option<NonZeroUsize>, counts: impl Fn(u32) -> bool) -> Vec<Part> {
         let mut parts = Vec::new();
         for (document, records) in (0..).zip(&self.generator.documents) {
@@ -246,7 +252,8 @@ impl<'p> Run<'p> {
         parts
     }
 
-    /// Moves records from `waiting` until the part is full, or as full as the XSD lets it end.
+    /// Moves records from `waiting` into the part until it is full. It ends earlier if the XSD does not allow a cut
+    /// there.
     fn fill(
         self,
         part: &mut Part,
@@ -264,8 +271,11 @@ impl<'p> Run<'p> {
             }
             waiting.next();
         }
-        if let Some(split) = split.filter(|_| waiting.start < waiting.end) {
-            let kept = self.generator.cut(&part.records, waiting.clone().filter(|&record| counts(record)), split.get());
+        if let Some(split) = split
+            && waiting.start < waiting.end
+        {
+            let kept =
+                cuts::cut(self.generator, &part.records, waiting.clone().filter(|&record| counts(record)), split.get());
             waiting.start = part.records.drain(kept..).next().unwrap_or(waiting.start);
         }
     }

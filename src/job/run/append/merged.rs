@@ -1,6 +1,6 @@
-//! The existing document with this run's additions and totals in it, as one tree for the judge.
+//! Builds one tree to validate: the existing document with this run's additions and totals in it.
 //!
-//! Where the two have only sketches of their records, this one has placeholders.
+//! Where the two documents have only digests of their records, the merged one has placeholders.
 
 use hashbrown::{HashMap, HashSet};
 
@@ -19,15 +19,15 @@ pub(super) enum Source {
 pub(super) struct Merged {
     /// Its records and stubs are numbered anew. Of the records in placeholders, the existing ones come first.
     pub tree: Tree,
-    /// By node.
+    /// Where each node comes from.
     sources: Vec<Source>,
-    /// By new node: its copy, or the copy of its twin.
+    /// For each new node, its copy or the copy of the existing node that it matches.
     of_new: Vec<Option<NodeId>>,
-    /// By existing element or attribute that has one, its new twin.
-    twins: HashMap<NodeId, NodeId>,
-    /// By record of this tree, the record of the run that it is or takes in.
+    /// For each existing element or attribute that has one, the new node that matches it.
+    matched: HashMap<NodeId, NodeId>,
+    /// For each record of this tree, the record of the run that it is or that was merged into it.
     pub owners: Vec<Option<u32>>,
-    /// By record of this tree, the placeholder that stands for it. Empty if the tree holds the records.
+    /// For each record of this tree, its placeholder. Empty if the tree holds the records.
     pub placeholders: Vec<NodeId>,
 }
 
@@ -36,35 +36,36 @@ struct Merger<'a> {
     new: &'a Tree,
     pairing: &'a Pairing<'a>,
     totals: &'a HashMap<NodeId, String>,
-    /// The nodes that have a twin, a total or an addition in them. All other elements are copied as they are.
+    /// The nodes that contain a match, a total or an addition. All other elements are copied as they are.
     touched: HashSet<Source>,
     leaves_placeholders: bool,
-    /// A sketch was not enough.
+    /// A digest was not enough.
     is_out_of_reach: bool,
     merged: Merged,
 }
 
 impl Merged {
-    /// `totals` has the texts that replace those of new nodes and their twins.
+    /// `totals` has the texts that replace those of new nodes and of the existing nodes that they match.
     pub(super) fn new(
         existing: &Existing<'_>,
         new: &Tree,
         pairing: &Pairing<'_>,
         totals: &HashMap<NodeId, String>,
     ) -> Result<Self, OutOfReach> {
-        let (old, leaves_placeholders) = (existing.tree(), existing.digest.is_some());
+        let old = existing.tree();
+        let leaves_placeholders = existing.digest.is_some();
         let in_placeholders = if leaves_placeholders { existing.envelope.records() as usize } else { 0 };
         let mut merged = Self {
             tree: Tree::with_room_for(old, new),
             sources: Vec::with_capacity(old.len() + new.len()),
             of_new: vec![None; new.len()],
-            twins: pairing.twins.iter().map(|(&new, &old)| (old, new)).collect(),
+            matched: pairing.matched.iter().map(|(&new, &old)| (old, new)).collect(),
             owners: vec![None; in_placeholders],
             placeholders: vec![NodeId::DOCUMENT; in_placeholders],
         };
         merged.sources.push(Source::Old(NodeId::DOCUMENT));
         let parents = pairing.additions.keys().map(|anchor| anchor.parent(old));
-        let of_old = pairing.twins.values().chain(pairing.attributes.keys()).copied().chain(parents);
+        let of_old = pairing.matched.values().chain(pairing.attributes.keys()).copied().chain(parents);
         let of_old = of_old.flat_map(|node| old.ancestors(node).chain([node])).map(Source::Old);
         let of_new = totals.keys().flat_map(|&node| new.ancestors(node).chain([node])).map(Source::New);
         let touched = of_old.chain(of_new).collect();
@@ -83,11 +84,11 @@ impl Merged {
         self.of_new[new.index()]
     }
 
-    /// The new node that this one is a copy of, or has as its twin.
+    /// The new node that this one is a copy of, or that matches it.
     pub(super) fn counterpart(&self, node: NodeId) -> Option<NodeId> {
         match self.source(node) {
             Source::New(new) => Some(new),
-            Source::Old(old) => self.twins.get(&old).copied(),
+            Source::Old(old) => self.matched.get(&old).copied(),
         }
     }
 
@@ -129,7 +130,10 @@ impl Merger<'_> {
             }
         };
         match old.kind(node) {
-            NodeKind::Element if let Some(record) = old.record(node).filter(|_| self.leaves_placeholders) => {
+            NodeKind::Element
+                if let Some(record) = old.record(node)
+                    && self.leaves_placeholders =>
+            {
                 self.merged.placeholders[record as usize] =
                     self.add_placeholder(old.name(node), record, Source::Old(node));
                 self.add(Anchor::After(node));
@@ -144,8 +148,12 @@ impl Merger<'_> {
             NodeKind::Element => {
                 self.copy(Source::Old(node));
                 let in_tag = |&member: &NodeId| matches!(old.kind(member), NodeKind::Namespace | NodeKind::Attribute);
-                old.members(node).take_while(in_tag).for_each(|member| self.copy(Source::Old(member)));
-                self.pairing.attributes.get(&node).into_iter().flatten().for_each(|&new| self.copy(Source::New(new)));
+                for member in old.members(node).take_while(in_tag) {
+                    self.copy(Source::Old(member));
+                }
+                for &new in self.pairing.attributes.get(&node).into_iter().flatten() {
+                    self.copy(Source::New(new));
+                }
                 self.restate(Source::Old(node));
                 self.add(Anchor::First(node));
             }
@@ -166,18 +174,18 @@ impl Merger<'_> {
         tree.subtree(NodeId::DOCUMENT).next_back().unwrap_or(NodeId::DOCUMENT)
     }
 
-    fn twin_of(&self, source: Source) -> Option<NodeId> {
+    fn counterpart_of(&self, source: Source) -> Option<NodeId> {
         match source {
             Source::New(new) => Some(new),
-            Source::Old(old) => self.merged.twins.get(&old).copied(),
+            Source::Old(old) => self.merged.matched.get(&old).copied(),
         }
     }
 
     fn total(&self, source: Source) -> Option<&String> {
-        if self.totals.is_empty() { None } else { self.totals.get(&self.twin_of(source)?) }
+        if self.totals.is_empty() { None } else { self.totals.get(&self.counterpart_of(source)?) }
     }
 
-    /// One node, without its members.
+    /// Copies one node, without its attributes and children.
     fn copy(&mut self, source: Source) {
         let (from, node, parent) = match source {
             Source::Old(node) => (self.old, node, self.old.parent(node).map(Source::Old)),
@@ -192,7 +200,7 @@ impl Merger<'_> {
             _ => self.merged.tree.copy_node(from, node),
         }
         if self.merged.tree.len() > before {
-            if let Some(new) = self.twin_of(source) {
+            if let Some(new) = self.counterpart_of(source) {
                 self.merged.of_new[new.index()] = self.merged.tree.subtree(NodeId::DOCUMENT).next_back();
             }
             self.merged.sources.push(source);
@@ -208,7 +216,8 @@ impl Merger<'_> {
     }
 
     fn add(&mut self, anchor: Anchor) {
-        let (new, pairing) = (self.new, self.pairing);
+        let new = self.new;
+        let pairing = self.pairing;
         for &top in pairing.additions.get(&anchor).into_iter().flatten() {
             let declarations = self.lacking_declarations(top);
             if !declarations.is_empty() {
@@ -236,7 +245,9 @@ impl Merger<'_> {
                     }
                 }
                 if matches!(step, Step::Enter(node) if node == top) {
-                    declarations.iter().for_each(|&declaration| self.merged.tree.declare(declaration));
+                    for &declaration in declarations.iter() {
+                        self.merged.tree.declare(declaration);
+                    }
                     self.merged.sources.resize(self.merged.tree.len(), Source::New(top));
                 }
                 Visit::Inside
@@ -245,16 +256,21 @@ impl Merger<'_> {
     }
 
     fn add_as_it_is(&mut self, element: NodeId) {
-        let (Merged { tree, sources, of_new, .. }, new) = (&mut self.merged, self.new);
+        let Merged { tree, sources, of_new, .. } = &mut self.merged;
+        let new = self.new;
         let copy = tree.next_id();
         tree.copy_subtree(new, element);
         sources.extend(new.subtree(element).map(Source::New));
-        new.subtree(element).zip(tree.subtree(copy)).for_each(|(node, copy)| of_new[node.index()] = Some(copy));
+        for (node, copy) in new.subtree(element).zip(tree.subtree(copy)) {
+            of_new[node.index()] = Some(copy);
+        }
     }
 
-    /// Those around a new element that it uses, and that the open element of the existing document does not share.
+    /// The namespace declarations that a new element inherits and uses, but that its parent in the existing document
+    /// lacks.
     fn lacking_declarations(&mut self, top: NodeId) -> Vec<Name> {
-        let (new, tree) = (self.new, &self.merged.tree);
+        let new = self.new;
+        let tree = &self.merged.tree;
         let mut prefixes: HashSet<_> = new.declarations(top).map(Name::prefix).collect();
         let around = new.ancestors(top).flat_map(|above| new.declarations(above)).chain([Name::NONE]);
         let differs = |declared: &Name| {
