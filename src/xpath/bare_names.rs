@@ -1,8 +1,11 @@
-//! The names in an expression that could be columns, for use before any table is read and it can be compiled.
+//! Lists the names in an expression that could be columns. This is needed before any table is read, when the expression
+//! cannot be compiled yet.
 
 /// Leaves out literals, variables, functions and operators.
 pub(crate) fn bare_names(expression: &str) -> Vec<String> {
-    let (mut names, mut rest, mut follows_operand) = (Vec::new(), expression.trim_start(), false);
+    let mut names = Vec::new();
+    let mut rest = expression.trim_start();
+    let mut follows_operand = false;
     let is_in_word =
         |character: char| character.is_alphanumeric() || !character.is_ascii() || "_-.".contains(character);
     while let Some(first) = rest.chars().next() {
@@ -17,7 +20,9 @@ pub(crate) fn bare_names(expression: &str) -> Vec<String> {
                 let next = after.trim_start_matches(is_in_word);
                 // After an operand comes an operator, and before a variable a word such as `for`.
                 let is_name = !follows_operand && !next.trim_start().starts_with(['(', '$', ':']);
-                names.extend(is_name.then(|| rest[..rest.len() - next.len()].to_owned()));
+                if is_name {
+                    names.push(rest[..rest.len() - next.len()].to_owned());
+                }
                 (next, is_name)
             }
             _ => (after, matches!(first, ')' | ']')),

@@ -17,7 +17,7 @@ pub(crate) struct Builder {
     locals: Vec<String>,
 }
 
-/// A part of an expression.
+/// A compiled subexpression.
 pub(crate) struct Code(Expr);
 
 impl Builder {
@@ -58,14 +58,14 @@ impl Builder {
         self.locals.push(name.to_owned());
     }
 
-    /// `body`, in which the innermost variable has this value.
+    /// Returns an expression that evaluates `body` with the innermost variable bound to `value`.
     pub(crate) fn end_variable(&mut self, value: Code, body: Code) -> Code {
         self.locals.pop();
         Code::join(Op::Let, [value, body])
     }
 
     pub(crate) fn finish(self, Code(mut root): Code) -> Expression {
-        compile::remember_shared(&mut root);
+        compile::mark_shared_as_cached(&mut root);
         Expression::empty(Dialect::Standard, &Arc::from(&*self.source), 0..self.source.len()).with_root(root)
     }
 }

@@ -16,7 +16,7 @@ pub(crate) struct TextIn {
 }
 
 impl Expression {
-    /// One that reads a column of the host's enclosing loop.
+    /// Returns an expression that reads one column of the host's enclosing loop.
     pub(crate) fn of_column(slot: u32) -> Self {
         let root = Expr::new(Op::Column(Column { slot, focus: None }), Vec::new(), 0..0);
         Self::empty(Dialect::Gate, &"".into(), 0..0).with_root(root)
@@ -27,7 +27,8 @@ impl Expression {
         !ignores_focus(&self.root)
     }
 
-    /// This expression where all tests of one of the `cases` hold, and else `otherwise`, which has the same text.
+    /// Returns an expression that evaluates this one if all tests of any of the `cases` hold, and `otherwise` if not.
+    /// Both must have been compiled from the same text.
     pub(crate) fn only_where(mut self, cases: Vec<Vec<TextIn>>, otherwise: Self) -> Self {
         let mut source = self.source.to_string();
         let mut all_of =

@@ -26,7 +26,7 @@ pub(crate) struct StaticContext<'a> {
     pub(super) declarations: Option<&'a mut dyn Declarations>,
     /// Values are converted as in XPath 1.0.
     pub(super) is_version_1: bool,
-    /// Something that was compiled with it can tell which text has nodes of its own.
+    /// Set when an expression compiled in this context depends on how text is split into text nodes.
     pub sees_text_nodes: bool,
 }
 
@@ -106,7 +106,8 @@ pub(crate) struct Variable {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Column {
     pub slot: u32,
-    /// Which focus owns the column; `None` for the host's enclosing loop.
+    /// The position of the row that has the column, among the rows that the expression has stepped into. `None` stands
+    /// for the row of the host's enclosing loop.
     pub focus: Option<usize>,
 }
 
@@ -180,7 +181,8 @@ impl Default for Now {
     }
 }
 
-/// The merged shares of the records that are placeholders under a node, for the total of this index in the expression.
+/// Returns the merged partial aggregates of the records that placeholders under a node stand for. The index says which
+/// total of the expression is meant.
 pub(crate) type TotalsHook<'a> = &'a dyn Fn(usize, NodeId) -> Result<PartialAggregate, EvalError>;
 
 /// What expressions run against. Keep one for as long as the tree stays the same: it remembers the values of

@@ -35,7 +35,7 @@ const EDITING: [&str; 6] = ["translate", "replace", "substring", "substring-befo
 /// Which of a cell's two spellings is read. Where one value has several uses, the later form holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
 pub(crate) enum Form {
-    /// As it came.
+    /// The cell's text, unchanged.
     #[default]
     Text,
     /// It is written to a place of no known type.
@@ -44,7 +44,7 @@ pub(crate) enum Form {
     BesideNumber,
     BesideBoolean,
     BesideMoment,
-    /// Settled, or as it came if it does not fit.
+    /// Settled if the cell fits the type, and unchanged otherwise.
     Tried,
     Settled,
     /// Settled by whichever of its [`Alternatives`] fits it.
@@ -116,8 +116,8 @@ impl Demand {
         Self { alternatives, ..Self::of(Form::Alternative) }
     }
 
-    /// What it asks of each of several values that are joined into one. `is_spaced` if white space separates the value
-    /// from the others, so that it gives whole items of a list.
+    /// The demand on each of several values that are joined into the demanded value. `is_spaced` says that white space
+    /// separates the value from the others, so that it supplies whole items of a list.
     pub(crate) fn of_part(&self, is_spaced: bool) -> Option<Self> {
         if is_spaced && self.alternatives.list != ListUse::None {
             return Some(Self::any_of(Alternatives { list: ListUse::Part, ..self.alternatives.clone() }));
@@ -134,7 +134,7 @@ impl Demand {
             || self.in_number > InNumber::No
     }
 
-    /// What it asks of the text that a function makes the value from.
+    /// The demand on a text from which a function derives the demanded value.
     fn of_edited(&self) -> Self {
         let is_number = self.reads_decimal() || self.order > Order::None;
         Self { in_number: if is_number { InNumber::Text } else { InNumber::No }, ..Self::default() }
@@ -205,7 +205,7 @@ impl Walk<'_> {
                 let is_test = matches!(expr.op, Op::Some | Op::Every);
                 self.locals.push(Demand::default());
                 self.visit(&mut expr.operands[1], &if is_test { Demand::truth() } else { outer.clone() });
-                let variable = self.locals.pop().unwrap_or_default();
+                let variable = self.locals.pop().expect("it was pushed above");
                 self.visit(&mut expr.operands[0], &variable);
             }
             Op::Path | Op::Map => {
@@ -415,10 +415,12 @@ fn beside(other: &Expr, is_ordering: bool, comparison: u32) -> Demand {
         let starts_date = text.len() == 7 && Moment::parse(&format!("{text}-01"), Type::Date).is_some();
         text.starts_with(|first: char| first.is_ascii_digit()) && form_beside(text) == Form::Text && !starts_date
     };
-    let order = match is_ordering {
-        true if texts.clone().any(is_misspelled) => Order::WithMisspelled,
-        true => Order::Compared,
-        false => Order::None,
+    let order = if !is_ordering {
+        Order::None
+    } else if texts.clone().any(is_misspelled) {
+        Order::WithMisspelled
+    } else {
+        Order::Compared
     };
     match texts.map(form_beside).max() {
         Some(form) if !is_ordering => Demand::of(form),

@@ -1,4 +1,4 @@
-//! What goes wrong: in an expression's text, or on the data.
+//! The errors of expressions: those in their text, and those that arise on data.
 
 use std::fmt;
 
@@ -59,17 +59,17 @@ impl EvalError {
         }))
     }
 
-    /// A message that starts with the quoted value and goes on with `complaint`.
+    /// A message that starts with the quoted value and goes on with `problem`.
     #[cold]
-    pub(super) fn bad_value(code: &'static str, value: &str, complaint: impl crate::model::message::Argument) -> Self {
-        let mut error = Self::new(code, message!("{} {}", Message::value(value), complaint));
+    pub(super) fn bad_value(code: &'static str, value: &str, problem: impl crate::model::message::Argument) -> Self {
+        let mut error = Self::new(code, message!("{} {}", Message::value(value), problem));
         if let Self::Failure(failure) = &mut error {
             failure.value = Some(value.to_owned());
         }
         error
     }
 
-    /// A message that says `what` the quoted value is.
+    /// An error with the message `"value" is WHAT`.
     #[cold]
     pub(super) fn value_is(code: &'static str, value: &str, what: impl crate::model::message::Argument) -> Self {
         let what = Message::default() + what;
@@ -103,7 +103,7 @@ impl EvalError {
         self
     }
 
-    /// Puts the blame on `item`, unless it lies somewhere already.
+    /// Attributes the error to `item`, unless it has a location already.
     #[cold]
     pub(super) fn about(mut self, item: &Item<'_>, tree: &Tree) -> Self {
         if let Self::Failure(failure) = &mut self
@@ -116,7 +116,8 @@ impl EvalError {
     }
 }
 
-/// None for a failure, for those that can do without the value, but not take a guess at it.
+/// Turns a failure into `None`, for callers that can do without the value. [`OutOfReach`] is passed on, because the
+/// value might exist in the whole document.
 pub(crate) fn unless_failed<T>(outcome: Result<T, EvalError>) -> Result<Option<T>, OutOfReach> {
     match outcome {
         Err(EvalError::OutOfReach) => Err(OutOfReach),

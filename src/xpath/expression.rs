@@ -77,7 +77,7 @@ impl Expression {
         Self { root, dialect, source: source.clone(), span, totals: Vec::new(), reads_position: false }
     }
 
-    /// A part of this expression that notes no totals, as an expression of its own.
+    /// Makes an expression of its own from a subexpression that has no totals.
     pub(super) fn part(&self, root: Expr) -> Self {
         Self::empty(self.dialect, &self.source, root.span.clone()).with_root(root)
     }
@@ -161,7 +161,7 @@ impl Expression {
         self.root.rows
     }
 
-    /// The column's slot, if the whole expression is one bare column.
+    /// The column's slot, if the whole expression is just the name of a column.
     pub(crate) fn as_column(&self) -> Option<u32> {
         if let Op::Column(column) = self.root.op { Some(column.slot) } else { None }
     }
@@ -188,7 +188,7 @@ impl Expression {
         self.reads_position
     }
 
-    /// Whether it can tell which text has nodes of its own.
+    /// Whether the result depends on how text is split into text nodes.
     pub(crate) fn sees_text_nodes(&self) -> bool {
         self.root.sees_text_nodes()
     }
@@ -208,7 +208,7 @@ impl Expression {
         outline::paths(&self.root)
     }
 
-    /// Those that [`Self::paths`] starts from a variable, with the way to that variable's nodes before them.
+    /// The paths that start at a variable, each with the path to that variable's nodes put in front of it.
     pub(crate) fn paths_behind_variables(&self) -> Vec<LocationPath> {
         outline::paths_behind_variables(&self.root)
     }

@@ -9,7 +9,7 @@ use crate::model::{Name, Tree};
 
 #[derive(Debug, Default)]
 pub(crate) struct Library {
-    /// Each is `None` from when it gets its number until it is compiled.
+    /// An entry is `None` between the declaration of the variable and the compilation of its value.
     pub variables: Vec<Option<Expression>>,
     /// Their arguments are their outermost local variables.
     pub functions: Vec<Expression>,

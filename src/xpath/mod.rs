@@ -4,13 +4,14 @@
 //! never made up from part of a document: what would look into a placeholder gives [`EvalError::OutOfReach`].
 //! `docs/expressions.md` describes the language and how [`Dialect::Gate`] differs from the standard.
 
+mod analysis;
 mod bare_names;
 mod builder;
 mod choice;
 mod compile;
 mod context;
 mod demand;
-mod descent;
+mod downward_path;
 mod error;
 mod eval;
 mod expression;
@@ -19,17 +20,15 @@ mod library;
 mod limits;
 mod outline;
 mod partial;
-mod parts;
 mod pattern;
-mod row_references;
-mod selection;
+
 mod session;
 mod syntax;
 #[cfg(test)]
 mod tests;
 mod text_template;
 mod total;
-mod vacuous;
+
 mod value;
 mod values;
 
@@ -42,7 +41,7 @@ pub(crate) use context::{
 pub(crate) use demand::{
     Alternatives, Demand, Demands, EarlierText, Form, InNumber, ListUse, Order, TextCheck, TextTest,
 };
-pub(crate) use descent::{DeadEnd, Descent, Portion};
+pub(crate) use downward_path::{DeadEnd, DownwardPath, Portion};
 pub(crate) use error::{EvalError, Failure, SyntaxError, unless_failed};
 pub(crate) use eval::Subject;
 pub(crate) use expression::{Direction, Expression, are_equal, cast, misordered, order, sort};

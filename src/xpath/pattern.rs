@@ -1,9 +1,9 @@
 //! XSLT match patterns: a path, read from its last step upwards.
 
-use super::compile::{self, remember};
+use super::compile::{self, mark_cached};
 use super::error::Outcome;
 use super::eval::{Buffer, Machine};
-use super::functions::Gives;
+use super::functions::ResultKind;
 use super::outline::{self, LocationPath};
 use super::syntax::{Anchor, Axis, Expr, NodeTest, Op, Step, is_absolute};
 use super::{Env, EvalError, Expression, Focus, StaticContext, SyntaxError};
@@ -35,7 +35,7 @@ struct PatternStep {
 enum Condition {
     /// Predicates that look at the node alone.
     Each(Vec<Expr>),
-    /// What the step selects from the node's parent, as positions count.
+    /// The step has a positional predicate, so it is evaluated from the node's parent and must select the node.
     Among(Box<Expr>),
 }
 
@@ -178,7 +178,7 @@ impl Alternative {
             return Err(SyntaxError::new(path.span.start, message));
         }
         let mut selection = anywhere(path);
-        compile::remember_shared(&mut selection);
+        compile::mark_shared_as_cached(&mut selection);
         Ok(Self::Selection(selection))
     }
 
@@ -210,7 +210,7 @@ fn last_tests(expr: &Expr) -> Vec<NodeTest> {
 fn gives_nodes(expr: &Expr) -> bool {
     match expr.op {
         Op::Step(_) | Op::Root | Op::ContextItem | Op::Key(_) | Op::Declared(_) => true,
-        Op::Call(function, _) => function.gives == Gives::Nodes,
+        Op::Call(function, _) => function.result_kind == ResultKind::Nodes,
         Op::Combine(_) => expr.operands.iter().all(gives_nodes),
         Op::Filter => gives_nodes(&expr.operands[0]),
         _ => matches!(expr.op, Op::Path) && expr.operands.last().is_some_and(gives_nodes),
@@ -247,19 +247,22 @@ fn runs(path: &Expr) -> Option<Vec<Vec<PatternStep>>> {
             _ => return None,
         }
     }
-    runs.extend((!run.is_empty()).then_some(run));
+    if !run.is_empty() {
+        runs.push(run);
+    }
     Some(runs)
 }
 
 impl Condition {
-    /// A step that `is_above` the last is asked about one node for each node below it, so its answers are kept.
+    /// `is_above` says that this is not the last step. Such a step is tested on the same node once for each node below
+    /// it, so its result is cached.
     fn new(step: &Expr, is_above: bool) -> Self {
         let mut step = step.clone();
-        step.operands.iter_mut().for_each(compile::remember_shared);
+        step.operands.iter_mut().for_each(compile::mark_shared_as_cached);
         if !step.operands.iter().any(Expr::is_positional) {
             let is_costly = |predicate: &&mut Expr| !reads_only_attributes(predicate) && !predicate.reads_current();
             for predicate in step.operands.iter_mut().filter(|predicate| is_above && is_costly(predicate)) {
-                remember(predicate, Anchor::Itself);
+                mark_cached(predicate, Anchor::Itself);
             }
             return Self::Each(step.operands);
         }
@@ -267,7 +270,7 @@ impl Condition {
         let parent = Expr::new(Op::Step(Step::PARENT), Vec::new(), span.clone());
         let mut selection = Expr::new(Op::Path, vec![parent, step], span);
         if !selection.reads_current() {
-            remember(&mut selection, Anchor::Up(1));
+            mark_cached(&mut selection, Anchor::Up(1));
         }
         Self::Among(Box::new(selection))
     }

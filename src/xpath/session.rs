@@ -13,12 +13,14 @@ use super::values::Values;
 use super::{Env, Library, Now, limits};
 use crate::model::{NodeId, OutOfReach, Symbol, Tree};
 
-/// More than the deepest expression needs, and the size of each further piece of stack.
+/// The free stack that a call must have, which is more than the deepest expression needs, and the size of each new
+/// stack segment.
 const STACK_NEEDED: usize = 1 << 20;
-const STACK_PIECE: usize = 8 << 20;
+const STACK_SEGMENT: usize = 8 << 20;
 
-/// Each tree gets a copy of the library's documents. With more nodes in them, the whole document costs less than its parts.
-const MOST_NODES_FOR_PARTS: usize = 10_000;
+/// Each tree gets its own copy of the library's documents. If they have more nodes than this, reading the input whole
+/// costs less than copying them for each chunk.
+const MOST_NODES_FOR_CHUNKS: usize = 10_000;
 
 /// The nodes of a key, in document order, by the type and the spelling of their values.
 pub(super) type KeyTable = HashMap<(Type, String), Vec<NodeId>>;
@@ -42,7 +44,7 @@ pub(crate) struct Session<'a> {
 impl<'a> Session<'a> {
     pub(crate) fn new(library: &'a Library, tree: &'a Tree) -> Result<Self, OutOfReach> {
         let library_nodes: usize = library.documents.iter().map(Tree::len).sum();
-        if tree.has_placeholders(NodeId::DOCUMENT) && library_nodes > MOST_NODES_FOR_PARTS {
+        if tree.has_placeholders(NodeId::DOCUMENT) && library_nodes > MOST_NODES_FOR_CHUNKS {
             return Err(OutOfReach);
         }
         let mut tree = Cow::Borrowed(tree);
@@ -71,8 +73,9 @@ impl<'a> Session<'a> {
         self.names.lacks(local)
     }
 
-    /// Whether a failure stands. It may not if a path was run that the whole document would have ruled out by its names.
-    pub(crate) fn vouches_for_failures(&self) -> bool {
+    /// Whether an evaluation error would also occur on the whole document. It might not if a path was evaluated that
+    /// the whole document would have skipped, because one of its names occurs nowhere.
+    pub(crate) fn failures_are_certain(&self) -> bool {
         !self.names.was_in_doubt.get()
     }
 
@@ -87,14 +90,15 @@ impl<'a> Session<'a> {
         self.current.get()
     }
 
-    /// Runs something of the library, which may come back here, with stack enough. `current()` is as before after it.
+    /// Runs a function, variable or key of the library, with enough stack for recursion. `current()` is restored
+    /// afterwards.
     pub(super) fn call<T>(&self, run: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
         let (depth, current) = (self.depth.get(), self.current());
         if depth == limits::CALLS {
             return Err(limits::exceeded(&format!("functions or variables call each other {depth} levels deep")));
         }
         self.depth.set(depth + 1);
-        let outcome = stacker::maybe_grow(STACK_NEEDED, STACK_PIECE, run);
+        let outcome = stacker::maybe_grow(STACK_NEEDED, STACK_SEGMENT, run);
         self.depth.set(depth);
         self.visit(current);
         outcome

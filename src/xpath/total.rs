@@ -4,21 +4,21 @@ use super::eval::Buffer;
 use super::partial::Aggregate;
 use super::syntax::{Expr, Op};
 use super::value::Semantics;
-use super::{Descent, Dialect, Env, EvalError, Expression, PartialAggregate, Portion};
+use super::{Dialect, DownwardPath, Env, EvalError, Expression, PartialAggregate, Portion};
 use crate::model::NodeId;
 
 /// One `count(P)`, `sum(P)`, `avg(P)`, `min(P)`, `max(P)`, `exists(P)` or `empty(P)` of an expression.
 #[derive(Debug, Clone)]
 pub(crate) struct Total {
     pub(super) aggregate: Aggregate,
-    path: Descent,
+    path: DownwardPath,
 }
 
 impl Total {
     /// The total that `call` is, if each item of its argument belongs to one record or to none.
     pub(super) fn of(call: &Expr, within: &Expression) -> Option<Self> {
         let (Op::Call(function, _), [argument]) = (&call.op, call.operands.as_slice()) else { return None };
-        Some(Self { aggregate: Aggregate::named(function.name)?, path: Descent::of(argument, within)? })
+        Some(Self { aggregate: Aggregate::named(function.name)?, path: DownwardPath::of(argument, within)? })
     }
 
     /// Whether its anchor is the document node, whatever the context node is.

@@ -1,4 +1,4 @@
-//! Chooses parts for a file that names no records: the small elements that come in long runs.
+//! Chooses the elements to read in batches when a file names no records: the small ones that repeat in long runs.
 //!
 //! The choice is made at each start tag from what came before, so two readings of a file choose alike. It decides how
 //! much is held in memory, and nothing else.
@@ -8,18 +8,20 @@ use hashbrown::HashSet;
 use super::start_of;
 use crate::model::{Name, NodeId, Tree};
 
-/// Siblings of one name are parts from so far after the first on. Those before stay in the envelope, with headers.
+/// Siblings of one name are read in batches once they span this many bytes. The earlier ones stay in the envelope, as
+/// headers do.
 const RUN_BYTES: u64 = 32 << 10;
-/// Between two of a run, siblings of so many other names may stand.
+/// A run goes on as long as its elements are separated by siblings of at most this many other names.
 const MOST_NAMES_BETWEEN: usize = 32;
-/// After a larger element, those of its name are taken apart, and not held whole.
-const MOST_PART_BYTES: u64 = 512 << 10;
+/// After an element larger than this, the elements of its name are no longer held whole, and runs are looked for inside
+/// them.
+const MOST_ELEMENT_BYTES: u64 = 512 << 10;
 
 #[derive(Default)]
 pub(crate) struct Repeats {
-    /// Of the open elements' children, from the root down; each element's latest comes last.
+    /// The runs among the children of the open elements, from the root down. An element's most recent run comes last.
     runs: Vec<Run>,
-    /// The names of parts, each after that of its parent.
+    /// The names of the elements that are read in batches, each after the name of its parent.
     known: HashSet<[Name; 2]>,
 }
 
@@ -32,8 +34,9 @@ struct Run {
 }
 
 impl Repeats {
-    /// Is asked about each element outside the parts, in document order. The root element starts another reading.
-    pub(crate) fn is_part(&mut self, tree: &Tree, element: NodeId) -> bool {
+    /// Whether to read this element in a batch. Call it in document order for each element outside those chosen so far.
+    /// The root element starts a new reading.
+    pub(crate) fn is_repeat(&mut self, tree: &Tree, element: NodeId) -> bool {
         let Some(parent) = tree.parent(element).filter(|&parent| parent != NodeId::DOCUMENT) else {
             *self = Self::default();
             return false;
@@ -41,7 +44,7 @@ impl Repeats {
         let (name, offset) = (tree.name(element), start_of(tree, element));
         let names = [tree.name(parent), name];
         while self.runs.pop_if(|run| run.parent > parent || !tree.is_open(run.parent)).is_some() {}
-        if let Some(large) = self.runs.pop_if(|run| run.parent == parent && offset > run.latest + MOST_PART_BYTES) {
+        if let Some(large) = self.runs.pop_if(|run| run.parent == parent && offset > run.latest + MOST_ELEMENT_BYTES) {
             self.known.remove(&[names[0], large.name]);
         }
         let recent = self.runs.iter().enumerate().rev().take(MOST_NAMES_BETWEEN + 1);
@@ -60,11 +63,11 @@ mod tests {
     use super::*;
     use crate::input::xml::{AtRecords, Nodes, Records, XmlFile, each_chunk};
 
-    /// The names of the parts without repeats, and how many bytes the envelope's tree takes.
-    fn parts_of(xml: &str) -> (Vec<&'static str>, usize) {
+    /// The distinct names of the chosen elements, and how many bytes the envelope's tree takes.
+    fn repeats_of(xml: &str) -> (Vec<&'static str>, usize) {
         let (repeats, mut names) = (std::cell::RefCell::new(Repeats::default()), Vec::new());
-        let is_part = |tree: &Tree, element| repeats.borrow_mut().is_part(tree, element);
-        let mut cuts = AtRecords::new(&is_part, Records::InChunks(Nodes::All));
+        let is_repeat = |tree: &Tree, element| repeats.borrow_mut().is_repeat(tree, element);
+        let mut cuts = AtRecords::new(&is_repeat, Records::InChunks(Nodes::All));
         each_chunk(&XmlFile::of_text("a.xml".as_ref(), xml), &mut cuts, |chunk| {
             let parts = chunk.tree.subtree(NodeId::DOCUMENT).filter(|&node| chunk.tree.record(node).is_some());
             names.extend(parts.map(|part| chunk.tree.name(part).qualified()));
@@ -85,7 +88,7 @@ mod tests {
             (groups(30, 100), &["a", "g"]),
             (format!("{a}{b}").repeat(1000), &["a", "b"]),
         ] {
-            let (names, held) = parts_of(&format!("<r><h/>{body}<t/></r>"));
+            let (names, held) = repeats_of(&format!("<r><h/>{body}<t/></r>"));
             assert_eq!(names, expected);
             assert!(held < body.len() / 15, "{held} bytes for {expected:?}");
         }

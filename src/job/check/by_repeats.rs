@@ -24,15 +24,15 @@ use crate::model::{NodeId, Numbering, OutOfReach, Paths, Place, Tree};
 use crate::validate::Unexpected;
 use crate::validate::rules::{Division, PartialAggregates, RuleViolation};
 
-/// So much of a file is enough to try the rules on.
-const TRIAL_BYTES: u64 = 256 << 10;
+/// The rules are tried on this many bytes at the start of a file.
+const SAMPLE_BYTES: u64 = 256 << 10;
 
-fn part_test() -> impl Fn(&Tree, NodeId) -> bool {
+fn repeat_test() -> impl Fn(&Tree, NodeId) -> bool {
     let repeats = RefCell::new(Repeats::default());
-    move |tree, element| repeats.borrow_mut().is_part(tree, element)
+    move |tree, element| repeats.borrow_mut().is_repeat(tree, element)
 }
 
-/// What is kept of the parts once their trees are gone.
+/// What is kept of the repeating elements once their trees are dropped.
 struct Gathered<'p> {
     ledger: Ledger,
     keys: Keys<'p>,
@@ -40,40 +40,46 @@ struct Gathered<'p> {
     failed_partials: Vec<PendingFinding>,
 }
 
-/// The notes on the whole document, and those of them that lack something.
+/// The findings on the whole document, and which of them still need a position from another reading of the file.
 struct Finished {
     ledger: Ledger,
     key_findings: Vec<KeyFinding>,
-    /// On parts that have no place where they stand.
+    /// The findings on repeating elements that the XSD does not allow where they stand.
     unexpected: Vec<FindingId>,
 }
 
-pub(super) fn rules_allow_it(checks: &Checks, file: &XmlFile) -> Result<bool, Error> {
+pub(super) fn rules_allow_streaming(checks: &Checks, file: &XmlFile) -> Result<bool, Error> {
     // The white space between parts is not kept. Schematron tells its nodes apart by the records that they are in.
     Ok(!checks.rules.sees_text_nodes()
         && !checks.rules.has_schematron()
-        && rules_allow_placeholders(checks, file, Division::Parts, &part_test())?)
+        && rules_allow_placeholders(checks, file, Division::Parts, &repeat_test())?)
 }
 
-/// Tries the rules around the first placeholders, since the end of the file is a late place to learn that one needs them filled.
+/// Tries the rules on the envelope of the first bytes. If a rule needs the content of a placeholder, it is better to
+/// learn that now than after the whole file has been read.
 pub(super) fn rules_allow_placeholders(
     checks: &Checks,
     file: &XmlFile,
     division: Division,
     is_placeholder: ElementTest<'_>,
 ) -> Result<bool, Error> {
-    let head = file.only(std::iter::once(0..TRIAL_BYTES)).map_err(Error::reading(&file.path))?;
+    let head = file.only(std::iter::once(0..SAMPLE_BYTES)).map_err(Error::reading(&file.path))?;
     let (envelope, _) = xml::read_envelope(&head, is_placeholder, Records::UNUSED);
     Ok(ValidationWorker::can_run_rules(checks, &envelope.tree, division))
 }
 
 pub(super) fn pass(pass: &mut Pass<'_, '_>, context_level: ContextLevel) -> Result<Decision, Interruption> {
     let schema = pass.schema.get();
-    let (ledger, partials, failed_partials) = Default::default();
+
     let keys = Keys::new(pass.plan.checks.constraints(schema));
-    let mut gathered = Gathered { ledger, keys, partials, failed_partials };
+    let mut gathered = Gathered {
+        ledger: Ledger::default(),
+        keys,
+        partials: PartialAggregates::default(),
+        failed_partials: Vec::new(),
+    };
     let (envelope, ended) =
-        pass.validate_records(context_level, &part_test(), ValidationWorker::parts, |batch| gathered.add(batch));
+        pass.validate_records(context_level, &repeat_test(), ValidationWorker::parts, |batch| gathered.add(batch));
     if let Err(stop) = ended {
         return Decision::stopped(stop, pass.file, 1);
     }
@@ -109,35 +115,33 @@ impl Gathered<'_> {
         uses: Uses,
     ) -> Result<Finished, OutOfReach> {
         let paths = Paths::new(&envelope.tree, Numbering::All);
-        envelope_results
-            .order_violations
-            .violations
-            .into_iter()
-            .for_each(|violation| _ = self.ledger.add(finding_on_document(violation, &paths)));
+        for violation in envelope_results.order_violations.violations {
+            self.ledger.add(finding_on_document(violation, &paths));
+        }
         let mut unexpected = Vec::new();
-        for Unexpected { violation, record: part } in envelope_results.order_violations.unexpected {
+        for Unexpected { violation, record: repeat } in envelope_results.order_violations.unexpected {
             let (placeholder, mut finding) = (violation.node, finding_on_document(violation, &paths));
-            if let Some((part, extent)) = part.and_then(|part| Some((part, envelope.record_extent(part)?))) {
+            if let Some((repeat, extent)) = repeat.and_then(|repeat| Some((repeat, envelope.record_extent(repeat)?))) {
                 (finding.origin, finding.path, finding.value) =
-                    (Place::Byte(extent.start).into(), paths.of_record(placeholder, part), None);
+                    (Place::Byte(extent.start).into(), paths.of_record(placeholder, repeat), None);
                 finding.namespaces = paths.namespaces_of_record(placeholder);
                 unexpected.extend(self.ledger.add(finding));
             } else {
                 self.ledger.add(finding);
             }
         }
-        for broken in envelope_results.broken {
-            if broken.is_undecided {
-                let finding = self.first_failed_partial(envelope, &broken).ok_or(OutOfReach)?;
+        for failed in envelope_results.broken {
+            if failed.is_undecided {
+                let finding = self.first_failed_partial(envelope, &failed).ok_or(OutOfReach)?;
                 self.ledger.add(finding);
             } else {
-                self.ledger.add(finding_on_document(broken.violation, &paths));
+                self.ledger.add(finding_on_document(failed.violation, &paths));
             }
         }
         let Self { mut ledger, mut keys, .. } = self;
-        let of_parts = ledger.len();
+        let of_repeats = ledger.len();
         keys.claim(uses, &mut ledger);
-        point_at_first_uses(&mut ledger, of_parts);
+        point_at_first_uses(&mut ledger, of_repeats);
         let key_findings = keys.finish_document(&mut ledger);
         let mut paths = RecordPaths::new(&envelope.tree);
         let mut others = other_findings(ledger.len(), &key_findings).peekable();
@@ -145,9 +149,9 @@ impl Gathered<'_> {
         ledger.edit_all(|finding| {
             if ids.next().is_some_and(|id| others.next_if_eq(&id).is_some())
                 && let Place::Byte(offset) = finding.origin.place()
-                && let Some(part) = envelope.record_at(offset)
+                && let Some(repeat) = envelope.record_at(offset)
             {
-                paths.number(part, &mut finding.path);
+                paths.number(repeat, &mut finding.path);
             }
         });
         drop(others);
@@ -155,21 +159,25 @@ impl Gathered<'_> {
     }
 
     /// Why a total could not be worked out.
-    fn first_failed_partial(&self, envelope: &Envelope, broken: &RuleViolation) -> Option<PendingFinding> {
-        let context = envelope.extent(broken.context).unwrap_or(0..u64::MAX);
+    fn first_failed_partial(&self, envelope: &Envelope, failed: &RuleViolation) -> Option<PendingFinding> {
+        let context = envelope.extent(failed.context).unwrap_or(0..u64::MAX);
         let later = &self.failed_partials
             [self.failed_partials.partition_point(|finding| offset(finding.origin) < context.start)..];
         let mut inside = later.iter().take_while(|finding| offset(finding.origin) < context.end);
-        inside.find(|finding| finding.rule == broken.violation.rule).cloned()
+        inside.find(|finding| finding.rule == failed.violation.rule).cloned()
     }
 }
 
-/// What the parts took for the first use of a key may itself repeat one in the envelope.
-fn point_at_first_uses(ledger: &mut Ledger, of_parts: usize) {
-    let of_envelope = (of_parts..ledger.len()).map(|index| ledger.finding(FindingId::new(index)));
+/// A finding on a duplicate key points at the first use among the repeating elements. If that use itself repeats one in
+/// the envelope, this points the finding at the envelope's.
+fn point_at_first_uses(ledger: &mut Ledger, of_repeats: usize) {
+    let of_envelope = (of_repeats..ledger.len()).map(|index| ledger.finding(FindingId::new(index)));
     let earlier: HashMap<_, _> =
         of_envelope.map(|finding| ((finding.rule, finding.value, finding.origin), finding.see)).collect();
-    for id in (0..of_parts).map(FindingId::new).take_while(|_| !earlier.is_empty()) {
+    if earlier.is_empty() {
+        return;
+    }
+    for id in (0..of_repeats).map(FindingId::new) {
         if let PendingFinding { see: Some(See::Place(first)), rule, value, .. } = ledger.finding(id)
             && let Some(&see) = earlier.get(&(rule, value, first))
         {

@@ -62,7 +62,7 @@ pub(super) fn decide<'p>(
         None if checks.rules.is_empty() && known.is_empty() => Streaming::InChunks,
         None => Streaming::ByRepeats,
     };
-    // Without paths to hold against it, the root element need not be read beforehand, which counts with small files.
+    // With no paths to verify, the root element need not be read beforehand. That saves time on small files.
     if streaming != Streaming::InChunks
         && let Some(finding) = verify_paths(plan, &schema, file)?
     {
@@ -73,7 +73,7 @@ pub(super) fn decide<'p>(
         Streaming::ByRecords if is_large && checks.rules.has_schematron() => {
             !by_repeats::rules_allow_placeholders(checks, file, Division::Records, &record_test(checks))?
         }
-        Streaming::ByRepeats => !(is_large && known.is_empty() && by_repeats::rules_allow_it(checks, file)?),
+        Streaming::ByRepeats => !(is_large && known.is_empty() && by_repeats::rules_allow_streaming(checks, file)?),
         Streaming::ByRecords | Streaming::InChunks => false,
     };
     let pass = Pass { plan, session, validator, file, schema: &schema, needs_records };
@@ -83,8 +83,8 @@ pub(super) fn decide<'p>(
     }))
 }
 
-/// Holds the paths of the rules against the root element and its XSD, since one that cannot match would let everything
-/// pass. A prefix that only this file lacks is an error of the file.
+/// Verifies the paths of the rules against the root element and its XSD, because a path that cannot match would let
+/// everything pass. A prefix that only this file lacks is an error in the file.
 fn verify_paths<'p>(
     plan: &'p CheckPlan,
     schema: &ChosenSchema<'p>,

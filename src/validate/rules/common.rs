@@ -34,18 +34,18 @@ impl Common {
         Violation { severity: self.severity, ..Violation::new(node, &self.id, wording) }
     }
 
-    /// The fault for an expression that failed: on the node to blame, else on `context`.
-    pub(super) fn fault_of(&self, failure: &Failure, within: &str, context: NodeId, tree: &Tree) -> Violation {
+    /// The violation for an expression that failed. It is at the node that caused the failure, or else at `context`.
+    pub(super) fn violation_of(&self, failure: &Failure, within: &str, context: NodeId, tree: &Tree) -> Violation {
         let within = one_line(within);
         let own_value = failure.node.map(|node| tree.text(node)).filter(|&text| failure.value.as_deref() == Some(text));
         let about_value = own_value.and_then(|value| {
-            let complaint = failure.message.after_value(value)?;
+            let problem = failure.message.after_value(value)?;
             let value = Message::value(value);
-            Some(Wording::about_value(message!("is {}, which{}; it is needed for {}", value, complaint, within)))
+            Some(Wording::about_value(message!("is {}, which{}; it is needed for {}", value, problem, within)))
         });
         let wording =
             about_value.unwrap_or_else(|| Wording::whole(message!("cannot work out {}: {}", within, failure.message)));
-        let value = failure.value.clone().filter(|_| own_value.is_none());
+        let value = if own_value.is_none() { failure.value.clone() } else { None };
         Violation { value, ..self.violation(failure.node.unwrap_or(context), wording) }
     }
 }

@@ -70,7 +70,7 @@ impl<'a> Evaluator<'a> {
         match (item.text(self.env.tree), item) {
             (Ok(text), _) => Ok(text.into_owned()),
             (Err(error), Item::Number(number)) => {
-                number.settled().map(|near| near.normalize().to_string()).ok_or(error)
+                number.comparable_decimal().map(|near| near.normalize().to_string()).ok_or(error)
             }
             (Err(error), _) => Err(error),
         }

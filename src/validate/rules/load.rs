@@ -10,13 +10,14 @@ use super::checks::{Assert, Equals, Kind, Length, Matches, OneOf, Range, RefersT
 use super::common::{Common, Field};
 use super::loader::Loader;
 use super::rule::Rule;
-use super::schematron::Schematron;
+
 use super::settings::{FileSettings, RuleSettings};
-use super::totals::Stake;
+use super::totals::OnFailure;
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
 use crate::model::Constraint;
 use crate::model::wording::suggestion;
+use crate::validate::schematron::Schematron;
 use crate::xpath::{Dialect, Expression, Pattern, StaticContext};
 use crate::yaml::{self, Located};
 
@@ -73,7 +74,7 @@ impl Ids {
         let mut ids = HashMap::new();
         for (file, settings) in files {
             for id in settings.rules.iter().flatten().filter_map(|rule| rule.id.as_ref()) {
-                let complaint = match ids.insert(id.value.clone(), format!("{}:{}", file.display(), id.line)) {
+                let problem = match ids.insert(id.value.clone(), format!("{}:{}", file.display(), id.line)) {
                     _ if id.trim().is_empty() || id.contains(char::is_control) => {
                         "an id must be one line of text".into()
                     }
@@ -83,13 +84,14 @@ impl Ids {
                     Some(place) => format!("the id \"{}\" is already used at {place}; choose another", id.value),
                     None => continue,
                 };
-                return Err(Error::Rules(Mistake::at(file, id.line, complaint)));
+                return Err(Error::Rules(Mistake::at(file, id.line, problem)));
             }
         }
         Ok(Self(ids))
     }
 
-    /// `customer-name-required`: it stays the same when other rules are added or moved, unless they are its like.
+    /// Makes an id such as `customer-name-required`. It stays the same when other rules are added or moved, unless they
+    /// have the same field and check.
     fn make(&mut self, subject: &str, check: &str) -> String {
         let words = subject.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
         let stem = words.take(4).chain([check]).collect::<Vec<_>>().join("-").to_lowercase();
@@ -103,7 +105,7 @@ impl Ids {
 }
 
 fn add_file(loader: &mut Loader<'_>, settings: &FileSettings, ids: &mut Ids) -> Result<(), Error> {
-    loader.note_read(loader.file);
+    loader.add_file_read(loader.file);
     if settings.rules.is_none() && settings.record.is_none() {
         return Err(Error::Rules(Mistake::in_file(loader.file, "the file has no rules; list them under \"rules:\"")));
     }
@@ -114,7 +116,7 @@ fn add_file(loader: &mut Loader<'_>, settings: &FileSettings, ids: &mut Ids) -> 
     }
     for rule in settings.rules.iter().flatten() {
         let rule = compile_rule(loader, rule, record, ids)?;
-        loader.rules.rules.push(Rule { spread: rule.to_spread(), ..rule });
+        loader.rules.rules.push(Rule { streamed_field: rule.to_streamed_field(), ..rule });
     }
     loader.rules.sees_text_nodes |= loader.names.sees_text_nodes;
     Ok(())
@@ -143,7 +145,7 @@ fn compile_rule(
     let id: Arc<str> = settings.id.as_ref().map_or_else(|| ids.make(subject, check), |id| id.value.clone()).into();
     let own_context = settings.context.as_ref().map(|text| loader.selector("context", text)).transpose()?;
     let mut formula =
-        |key, text: &Option<_>| text.as_ref().map(|text| loader.formula(key, text, Stake::Verdict)).transpose();
+        |key, text: &Option<_>| text.as_ref().map(|text| loader.formula(key, text, OnFailure::Report)).transpose();
     let when = formula("when", &settings.when)?;
     let field = formula("field", &settings.field)?.map(Field::new);
     let equals = formula("equals", &settings.equals)?.map(|expected| {
@@ -178,7 +180,7 @@ fn compile_rule(
         has_own_context: own_context.is_some(),
         is_declared: false.into(),
         when,
-        required: field.as_ref().filter(|_| settings.required).map(Required::new),
+        required: if settings.required { field.as_ref().map(Required::new) } else { None },
         value_checks: value_checks(settings, loader)?,
         assert: settings.assert.as_ref().map(|text| Assert::compile(text, field.as_ref(), loader)).transpose()?,
         common: Common {
@@ -191,7 +193,7 @@ fn compile_rule(
         equals,
         unique,
         refers_to,
-        spread: None,
+        streamed_field: None,
         probes: Vec::new(),
     }
     .with_probes())
@@ -207,7 +209,7 @@ fn first_check(loader: &Loader<'_>, settings: &Located<RuleSettings>) -> Result<
         ("unit", "length", settings.unit.is_some() && settings.length.is_none()),
         ("format", "type", settings.format.is_some() && settings.kind.is_none()),
     ];
-    let complaint = match (companions.into_iter().find(|&(.., is_alone)| is_alone), settings.first_check()) {
+    let problem = match (companions.into_iter().find(|&(.., is_alone)| is_alone), settings.first_check()) {
         (Some((key, needed, _)), _) => format!("{key} needs {needed} in the same rule"),
         (_, None) => {
             let keys: Vec<&str> = settings.checks().map(|(key, _)| key).collect();
@@ -218,7 +220,7 @@ fn first_check(loader: &Loader<'_>, settings: &Located<RuleSettings>) -> Result<
         }
         (_, Some(check)) => return Ok(check),
     };
-    Err(loader.mistake(settings.line, complaint))
+    Err(loader.mistake(settings.line, problem))
 }
 
 fn value_checks(rule: &RuleSettings, loader: &mut Loader<'_>) -> Result<Vec<ValueCheck>, Error> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::formula::{Formula, MessageTemplate};
 use super::selector::Selector;
-use super::totals::{RuleTotal, Stake};
+use super::totals::{OnFailure, RuleTotal};
 use super::{Rules, Written};
 use crate::error::{Error, Mistake};
 use crate::xpath::{Expression, Pattern, StaticContext, SyntaxError, TextTemplate};
@@ -36,24 +36,35 @@ impl<'l> Loader<'l> {
 
     pub(super) fn message(&mut self, text: &Located<String>) -> Result<MessageTemplate, Error> {
         let template = self.compiled("message", text, TextTemplate::compile)?.value;
-        Ok(MessageTemplate::new(&template, |expression| self.with_totals(expression.clone(), text.line, Stake::Aside)))
+        Ok(MessageTemplate::new(&template, |expression| {
+            self.with_totals(expression.clone(), text.line, OnFailure::Ignore)
+        }))
     }
 
     pub(super) fn expression(&mut self, key: &str, text: &Located<String>) -> Result<Expression, Error> {
         Ok(self.compiled(key, text, Expression::compile)?.value)
     }
 
-    pub(super) fn formula(&mut self, key: &str, text: &Located<String>, stake: Stake) -> Result<Formula, Error> {
+    pub(super) fn formula(
+        &mut self,
+        key: &str,
+        text: &Located<String>,
+        on_failure: OnFailure,
+    ) -> Result<Formula, Error> {
         let expression = self.expression(key, text)?;
-        Ok(self.with_totals(expression, text.line, stake))
+        Ok(self.with_totals(expression, text.line, on_failure))
     }
 
-    /// Gives each total of the expression a column of shares, for the rule that is being compiled.
-    pub(super) fn with_totals(&mut self, expression: Expression, line: u64, stake: Stake) -> Formula {
+    /// Gives each total of the expression a column of partial aggregates, for the rule that is being compiled.
+    pub(super) fn with_totals(&mut self, expression: Expression, line: u64, on_failure: OnFailure) -> Formula {
         let (rule, first_total) = (self.rules.rules.len(), self.rules.totals.len());
         let within = || expression.text().to_owned();
-        let totals =
-            expression.totals().iter().map(|total| RuleTotal { rule, total: total.clone(), within: within(), stake });
+        let totals = expression.totals().iter().map(|total| RuleTotal {
+            rule,
+            total: total.clone(),
+            within: within(),
+            on_failure,
+        });
         self.rules.totals.extend(totals);
         Formula { expression, line, first_total }
     }
@@ -74,7 +85,7 @@ impl<'l> Loader<'l> {
         }
     }
 
-    pub(super) fn note_read(&mut self, file: &Path) {
+    pub(super) fn add_file_read(&mut self, file: &Path) {
         self.rules.files_read.push(file.to_owned());
     }
 

@@ -1,21 +1,22 @@
-//! Finds the rules and paths that matched nothing. With no XSD to hold paths against, that is the only sign of a misspelled one.
+//! Finds the rules and paths that matched nothing. Without an XSD to verify paths against, that is the only sign of a
+//! misspelling.
 
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::probe::Sighting;
+use super::probe::PathStatus;
 use super::rule::{Rule, RuleState};
 use super::{Division, Rules};
 use crate::model::{NodeId, Tree};
 use crate::xpath::{Env, Now};
 
-/// How far each rule ever got. The default is that of a run with no data.
+/// What each rule and each of its paths has matched so far. The default describes a run with no data.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Matched(Vec<(Reached, Vec<Sighting>)>);
+pub(crate) struct Matched(Vec<(Progress, Vec<PathStatus>)>);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Reached {
+enum Progress {
     #[default]
     Nothing,
     Context,
@@ -24,20 +25,20 @@ enum Reached {
 
 impl Matched {
     pub(super) fn of(states: &[RuleState]) -> Self {
-        let reached = |state: &RuleState| match (state.has_run, state.has_field_matched) {
-            (_, true) => Reached::Field,
-            (true, _) => Reached::Context,
-            _ => Reached::Nothing,
+        let progress = |state: &RuleState| match (state.has_run, state.has_field_matched) {
+            (_, true) => Progress::Field,
+            (true, _) => Progress::Context,
+            _ => Progress::Nothing,
         };
-        Self(states.iter().map(|state| (reached(state), state.sightings.clone())).collect())
+        Self(states.iter().map(|state| (progress(state), state.path_statuses.clone())).collect())
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {
         self.0.resize_with(self.0.len().max(other.0.len()), Default::default);
-        for ((reached, sightings), (their_reached, theirs)) in self.0.iter_mut().zip(&other.0) {
-            *reached = (*reached).max(*their_reached);
-            sightings.resize(sightings.len().max(theirs.len()), Sighting::Unknown);
-            sightings.iter_mut().zip(theirs).for_each(|(own, &their)| *own = their.max(*own));
+        for ((progress, path_statuses), (their_progress, theirs)) in self.0.iter_mut().zip(&other.0) {
+            *progress = (*progress).max(*their_progress);
+            path_statuses.resize(path_statuses.len().max(theirs.len()), PathStatus::Unknown);
+            path_statuses.iter_mut().zip(theirs).for_each(|(own, &their)| *own = their.max(*own));
         }
     }
 }
@@ -56,10 +57,10 @@ impl Rules {
     pub(super) fn look_for_paths(&self, states: &mut [RuleState], tree: &Tree, now: Now, division: Division) {
         for (rule, state) in self.rules.iter().zip(states) {
             let mut contexts = None;
-            for (probe, sighting) in rule.probes.iter().zip(&mut state.sightings) {
-                if *sighting != Sighting::Met && !probe.is_declared.load(Ordering::Relaxed) {
+            for (probe, status) in rule.probes.iter().zip(&mut state.path_statuses) {
+                if *status != PathStatus::Found && !probe.is_declared.load(Ordering::Relaxed) {
                     let contexts = contexts.get_or_insert_with(|| self.contexts(rule, &Env::new(tree, now), division));
-                    *sighting = probe.look(tree, contexts).max(*sighting);
+                    *status = probe.look(tree, contexts).max(*status);
                 }
             }
         }
@@ -74,24 +75,25 @@ impl Rules {
         }
     }
 
-    /// Leaves out a rule whose paths [`Self::verify`] found declared, and one that has no path to blame because it
-    /// names no context and had no record to run on.
+    /// Lists the rules that never matched. A rule is left out if [`Self::verify`] found its paths in the XSD, or if it
+    /// names no context and there was no record to run it on.
     pub(crate) fn never_matched(&self, matched: &Matched) -> Vec<Unmatched<'_>> {
-        let unseen = (Reached::Nothing, Vec::new());
+        let unseen = (Progress::Nothing, Vec::new());
         let unmatched = self.rules.iter().enumerate().filter_map(|(index, rule)| {
-            let (reached, sightings) = matched.0.get(index).unwrap_or(&unseen);
+            let (progress, path_statuses) = matched.0.get(index).unwrap_or(&unseen);
             let context = || rule.common.context.map(|selector| self.selectors[selector].text());
-            let own = match reached {
+            let own = match progress {
                 _ if rule.is_declared.load(Ordering::Relaxed) => None,
-                Reached::Nothing => {
+                Progress::Nothing => {
                     context().map(|path| (if rule.has_own_context { "context" } else { "record" }, path))
                 }
-                Reached::Context => rule.common.field.as_ref().map(|field| ("field", field.formula.text())),
-                Reached::Field => None,
+                Progress::Context => rule.common.field.as_ref().map(|field| ("field", field.formula.text())),
+                Progress::Field => None,
             };
             let message = match own {
                 Some((key, path)) => format!("{key} {path} never matched, so the rule checked nothing"),
-                None => missed_paths(rule, sightings).filter(|_| *reached > Reached::Nothing)?,
+                None if *progress > Progress::Nothing => missed_paths(rule, path_statuses)?,
+                None => return None,
             } + "; check its spelling";
             Some(Unmatched { id: &rule.common.id, file: &rule.file, line: rule.line, message })
         });
@@ -99,10 +101,10 @@ impl Rules {
     }
 }
 
-fn missed_paths(rule: &Rule, sightings: &[Sighting]) -> Option<String> {
+fn missed_paths(rule: &Rule, path_statuses: &[PathStatus]) -> Option<String> {
     let mut missed: Vec<(&str, String)> = Vec::new();
-    for (probe, &sighting) in rule.probes.iter().zip(sightings) {
-        if let Sighting::Missed(step) = sighting
+    for (probe, &status) in rule.probes.iter().zip(path_statuses) {
+        if let PathStatus::Missed(step) = status
             && !probe.is_declared.load(Ordering::Relaxed)
             && let Some(path) = probe.spelled(step).filter(|path| missed.iter().all(|(_, known)| known != path))
         {

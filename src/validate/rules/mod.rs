@@ -1,34 +1,31 @@
-//! Content rules: loaded from YAML or Schematron, checked against the XSD, and run on records and on the envelope.
+//! Content rules. They are loaded from YAML, verified against the XSD, and run on records and on the envelope.
+//! [`Rules`] also holds the compiled Schematron files of a job.
 //!
-//! A mistake in a rules file is found before any data is read, and every rule that fails is reported. What spans
-//! records is only noted here, as keys and as [`PartialAggregates`] of totals: the pipeline decides it.
+//! A mistake in a rules file is found before any data is read, and every rule that fails is reported. Checks that span
+//! records only produce keys and [`PartialAggregates`] here, and the pipeline decides them.
 
-mod across;
-mod adapter;
-mod anchors;
 mod checks;
 mod common;
-mod contexts_above;
 mod formula;
 mod load;
 mod loader;
 mod matched;
-mod partials;
+mod outer_contexts;
+mod total_contexts;
+
 mod probe;
 mod rule;
 mod runner;
-mod schematron;
-mod schematron_adapter;
-mod schematron_runner;
+
+mod rule_run;
 mod selector;
 mod settings;
-mod spread;
+mod streamed_field;
 #[cfg(test)]
-mod testing;
+pub(super) mod testing;
 #[cfg(test)]
 mod tests;
 mod totals;
-mod trial;
 mod value_types;
 mod verify;
 
@@ -37,16 +34,17 @@ use std::sync::Arc;
 
 pub(crate) use checks::shaped_like;
 pub(crate) use matched::Matched;
-pub(crate) use partials::PartialAggregates;
-pub(crate) use runner::{Division, Runner, TreeRunner};
-pub(crate) use schematron_runner::{SchematronOnTree, SchematronRunner};
-pub(crate) use trial::RuleViolation;
+pub(crate) use runner::Runner;
 pub(crate) use verify::element_paths;
 
 use crate::error::{Error, Mistake};
 use crate::model::{Constraint, Symbol};
+pub(crate) use crate::validate::division::Division;
+pub(crate) use crate::validate::partials::PartialAggregates;
+pub(crate) use crate::validate::rule_violation::RuleViolation;
+use crate::validate::schematron::{Schematron, SchematronValidator};
 use crate::validate::xsd::Schemas;
-use crate::xpath::{Expression, Pattern};
+use crate::xpath::{Expression, Now, Pattern};
 
 /// The JSON Schema of a rules file, for editors.
 pub fn rules_schema() -> String {
@@ -57,7 +55,7 @@ pub fn rules_schema() -> String {
 #[derive(Default)]
 pub(crate) struct Rules {
     rules: Vec<rule::Rule>,
-    schematrons: Vec<schematron::Schematron>,
+    schematrons: Vec<Schematron>,
     /// Each distinct `record`, `context` and `refers-to`.
     selectors: Vec<selector::Selector>,
     totals: Vec<totals::RuleTotal>,
@@ -69,7 +67,7 @@ pub(crate) struct Rules {
     value_types: value_types::XsdTypes,
 }
 
-/// Something that a rules file says, and where.
+/// A compiled setting of a rules file, with its location.
 pub(crate) struct Written<T> {
     pub value: T,
     pub file: PathBuf,
@@ -101,7 +99,7 @@ impl Rules {
         self.has_schematron() || self.rules.iter().any(|rule| rule.has_own_context)
     }
 
-    /// Whether a rule can tell which text has nodes of its own.
+    /// Whether any rule depends on how text is split into text nodes.
     pub(crate) fn sees_text_nodes(&self) -> bool {
         self.sees_text_nodes || self.schematrons.iter().any(|schematron| schematron.sees_text_nodes)
     }
@@ -128,8 +126,33 @@ impl Rules {
         self.record.as_ref()
     }
 
-    /// Those of `unique` and `refers-to`. A key's `constraint` and `table` are positions in this list.
+    /// The constraints of all `unique` and `refers-to` checks. A key's `constraint` and `table` are positions in this
+    /// list.
     pub(crate) fn constraints(&self) -> &[Constraint] {
         &self.constraints
+    }
+
+    /// The validator for the Schematron files, whose assertions are numbered after the YAML rules.
+    pub(crate) fn schematron_validator(&self, now: Now) -> SchematronValidator<'_> {
+        SchematronValidator::new(&self.schematrons, self.rules.len(), now)
+    }
+
+    /// The ids of the YAML rules that can read several records of a document. `around` has the local names of the
+    /// elements that hold records, and `inside` those of the records and of the nodes in them.
+    pub(crate) fn spanning_records(&self, around: &[Symbol], inside: &[Symbol]) -> impl Iterator<Item = &str> {
+        let is_around = |context: usize| {
+            let names = self.selectors[context].pattern.value.last_local_names();
+            names.is_none_or(|names| names.iter().any(|name| around.contains(name)))
+        };
+        let spanning = self.rules.iter().filter(move |rule| {
+            let runs_around = rule.common.context.is_some_and(is_around);
+            rule.formulas().any(|(_, formula)| {
+                let steps = formula.expression.paths().into_iter().flat_map(|path| path.steps);
+                let mut names = steps.map(|step| step.test.local);
+                formula.expression.may_read_outside(inside)
+                    || (runs_around && names.any(|name| name.is_none_or(|name| inside.contains(&name))))
+            })
+        });
+        spanning.map(|rule| &*rule.common.id)
     }
 }

@@ -15,20 +15,20 @@ pub(super) struct Probe {
     pub key: &'static str,
     /// From the rule's context or from the root, with nothing nested.
     pub path: LocationPath,
-    /// The rule allows for data without it, so only a name that is nearly this one is a sign of a slip.
+    /// The rule allows for data without it, so only a name that is nearly this one is a sign of a misspelling.
     may_be_absent: bool,
-    /// An XSD declares it, so data without it is no sign of a slip.
+    /// An XSD declares it, so data without it is no sign of a misspelling.
     pub is_declared: AtomicBool,
 }
 
-/// What the data has shown of a path; the greatest counts.
+/// What the data has shown about a path. When results are merged, the greatest variant wins.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Sighting {
+pub(super) enum PathStatus {
     #[default]
     Unknown,
     /// The step at this position led nowhere.
     Missed(usize),
-    Met,
+    Found,
 }
 
 impl Probe {
@@ -46,17 +46,17 @@ impl Probe {
     }
 
     /// `contexts` are those of the rule in this tree.
-    pub(super) fn look(&self, tree: &Tree, contexts: &[NodeId]) -> Sighting {
+    pub(super) fn look(&self, tree: &Tree, contexts: &[NodeId]) -> PathStatus {
         let mut nodes = if self.path.start == PathStart::Root { vec![NodeId::DOCUMENT] } else { contexts.to_vec() };
         if nodes.is_empty() {
-            return Sighting::Unknown;
+            return PathStatus::Unknown;
         }
         // What a placeholder below a stub stands for is in another tree, under the same stub.
         let goes_on_elsewhere = self.path.steps.iter().all(|step| step.axis.is_downward())
             && nodes.iter().all(|&node| node == NodeId::DOCUMENT || tree.stub(node).is_some());
         let mut may_be_hidden = false;
         for (position, step) in self.path.steps.iter().enumerate() {
-            let Ok(test) = step.test.resolved(tree) else { return Sighting::Unknown };
+            let Ok(test) = step.test.resolved(tree) else { return PathStatus::Unknown };
             nodes = near(tree, step.axis, &nodes);
             let is_one_level = matches!(step.axis, Axis::Child | Axis::FollowingSibling | Axis::PrecedingSibling);
             let hides = |&node: &NodeId| {
@@ -65,11 +65,11 @@ impl Probe {
             may_be_hidden |= !goes_on_elsewhere && nodes.iter().any(hides);
             if !nodes.iter().any(|&node| test.matches(tree, node)) {
                 let is_meant = self.may_be_absent && !has_near_miss(tree, &nodes, step);
-                return if may_be_hidden || is_meant { Sighting::Unknown } else { Sighting::Missed(position) };
+                return if may_be_hidden || is_meant { PathStatus::Unknown } else { PathStatus::Missed(position) };
             }
             nodes.retain(|&node| test.matches(tree, node));
         }
-        Sighting::Met
+        PathStatus::Found
     }
 
     /// The path up to the step that led nowhere, if that has a name which could be misspelled.
@@ -111,13 +111,16 @@ fn flatten(path: &LocationPath, focus: Option<&LocationPath>, found: &mut Vec<Lo
         PathStart::Unknown => None,
     };
     for step in &path.steps {
-        way.iter_mut().for_each(|way| way.steps.push(PathStep { nested: Vec::new(), offset: 0, ..*step }));
+        if let Some(way) = &mut way {
+            way.steps.push(PathStep { nested: Vec::new(), offset: 0, ..*step });
+        }
         step.nested.iter().for_each(|nested| flatten(nested, way.as_ref(), found));
     }
     found.extend(way.filter(|way| !found.contains(way)));
 }
 
-/// The nodes on an axis, placeholders too, in document order. Sideways it takes both directions, which keeps the time linear.
+/// The nodes on an axis, including placeholders, in document order. For the sibling, preceding and following axes it
+/// takes both directions, which keeps the time linear.
 fn near(tree: &Tree, axis: Axis, from: &[NodeId]) -> Vec<NodeId> {
     let from_each = from.iter().copied();
     let mut nodes: Vec<NodeId> = match axis {

@@ -7,18 +7,18 @@ use super::Division;
 use super::checks::{Assert, Equals, RefersTo, Required, Scope, StepsOutside, Unique, ValueCheck};
 use super::common::{Common, Field};
 use super::formula::Formula;
-use super::probe::{Probe, Sighting};
-use super::spread::{Above, Spread};
-use super::trial::{Trial, Value};
+use super::probe::{PathStatus, Probe};
+use super::rule_run::{RuleRun, Value};
+use super::streamed_field::{OuterContext, StreamedField};
 use crate::model::{NodeId, OutOfReach};
-use crate::xpath::{DeadEnd, Descent, EvalError, Item, LocationPath, PathStart, Portion};
+use crate::xpath::{DeadEnd, DownwardPath, EvalError, Item, LocationPath, PathStart, Portion};
 
 pub(super) struct Rule {
     pub common: Common,
     pub file: PathBuf,
     pub line: u64,
     pub has_own_context: bool,
-    /// An XSD declares its context and its field, so data without them is no sign of a slip.
+    /// An XSD declares its context and its field, so data without them is no sign of a misspelling.
     pub is_declared: AtomicBool,
     pub when: Option<Formula>,
     pub required: Option<Required>,
@@ -29,7 +29,7 @@ pub(super) struct Rule {
     pub assert: Option<Assert>,
     /// The paths in its expressions.
     pub probes: Vec<Probe>,
-    pub spread: Option<Spread>,
+    pub streamed_field: Option<StreamedField>,
 }
 
 /// What one worker keeps for a rule.
@@ -40,11 +40,11 @@ pub(super) struct RuleState {
     pub has_run: bool,
     pub has_field_matched: bool,
     /// For each probe.
-    pub sightings: Vec<Sighting>,
+    pub path_statuses: Vec<PathStatus>,
     pub of_tree: TreeState,
 }
 
-/// What a rule has learned of the tree in hand.
+/// What a rule has cached about the current tree.
 #[derive(Default)]
 pub(super) struct TreeState {
     unique_scope: Option<Scope>,
@@ -53,8 +53,8 @@ pub(super) struct TreeState {
 
 impl Rule {
     pub(super) fn new_state(&self) -> RuleState {
-        let sightings = vec![Sighting::Unknown; self.probes.len()];
-        RuleState { value_checks: self.value_checks.clone(), sightings, ..RuleState::default() }
+        let path_statuses = vec![PathStatus::Unknown; self.probes.len()];
+        RuleState { value_checks: self.value_checks.clone(), path_statuses, ..RuleState::default() }
     }
 
     /// The expressions that decide it, each with its key.
@@ -84,105 +84,110 @@ impl Rule {
     }
 
     /// None if one of the rule's checks needs all items at once.
-    pub(super) fn to_spread(&self) -> Option<Spread> {
-        let path = Descent::to_nodes(&self.common.field.as_ref()?.formula.expression)?;
+    pub(super) fn to_streamed_field(&self) -> Option<StreamedField> {
+        let path = DownwardPath::to_nodes(&self.common.field.as_ref()?.formula.expression)?;
         let is_by_item = self.assert.as_ref().is_none_or(|assert| assert.runs_on_items)
             && self.equals.as_ref().is_none_or(|equals| equals.expected.expression.is_constant())
             && self.required.as_ref().is_none_or(|required| required.goes_by_steps());
-        // From the root, it would give every context the items of all parts.
-        let starts_above_parts = !(path.is_absolute() && self.has_own_context);
-        (is_by_item && starts_above_parts).then(|| Spread { path, is_required: self.required.is_some() })
+        // An absolute path would give each context the items of all repeating elements.
+        let starts_at_context = !(path.is_absolute() && self.has_own_context);
+        (is_by_item && starts_at_context).then(|| StreamedField { path, is_required: self.required.is_some() })
     }
 
     /// `items` is a buffer.
     pub(super) fn run<'a>(
         &self,
-        trial: &mut Trial<'_, 'a>,
+        run: &mut RuleRun<'_, 'a>,
         state: &mut RuleState,
         items: &mut Vec<Item<'a>>,
     ) -> Result<(), OutOfReach> {
-        let context = Item::Node(trial.context);
+        let context = Item::Node(run.context);
         state.has_run = true;
         items.clear();
         let applies = match &self.when {
-            Some(when) => trial.test(when, &context)? == Some(true),
+            Some(when) => run.test(when, &context)? == Some(true),
             None => true,
         };
         let Some(field) = &self.common.field else {
-            return self.assert.as_ref().filter(|_| applies).map_or(Ok(()), |assert| assert.check_context(trial));
+            return match &self.assert {
+                Some(assert) if applies => assert.check_context(run),
+                _ => Ok(()),
+            };
         };
-        let is_above_parts =
-            trial.evaluator.division == Division::Parts && trial.tree().has_placeholders(trial.context);
-        if let Some(spread) = self.spread.as_ref().filter(|_| is_above_parts) {
-            let dead_ends = spread.gather(&trial.evaluator.env, trial.context, Portion::Envelope, items)?;
+        let is_around_repeats = run.evaluator.division == Division::Parts && run.tree().has_placeholders(run.context);
+        if is_around_repeats && let Some(streamed_field) = &self.streamed_field {
+            let dead_ends = streamed_field.gather(&run.evaluator.env, run.context, Portion::Envelope, items)?;
             state.has_field_matched |= !items.is_empty();
-            return if applies { self.check_portion(trial, state, &dead_ends, items) } else { Ok(()) };
+            return if applies { self.check_portion(run, state, &dead_ends, items) } else { Ok(()) };
         }
         if !applies {
             // A field that `when` passes over is still no misspelling.
             state.has_field_matched = state.has_field_matched
-                || trial.evaluator.evaluate(&field.formula, &context, items).is_err()
+                || run.evaluator.evaluate(&field.formula, &context, items).is_err()
                 || !items.is_empty();
             return Ok(());
         }
         let is_evaluated = match &self.required {
-            Some(required) => required.gather(trial, field, &mut state.of_tree.required_steps, items)?,
-            None => trial.evaluate(&field.formula, &context, items)?,
+            Some(required) => required.gather(run, field, &mut state.of_tree.required_steps, items)?,
+            None => run.evaluate(&field.formula, &context, items)?,
         };
         state.has_field_matched |= !items.is_empty() || !is_evaluated;
-        self.check_items(trial, state, field, items)
+        self.check_items(run, state, field, items)
     }
 
-    /// Runs on the items that lie in one part, for a context above it.
-    pub(super) fn run_in_part<'a>(
+    /// Checks the items of the field that lie in one repeating element, for a context around that element.
+    pub(super) fn run_in_repeat<'a>(
         &self,
-        trial: &mut Trial<'_, 'a>,
+        run: &mut RuleRun<'_, 'a>,
         state: &mut RuleState,
-        (above, part): (&mut Above, NodeId),
+        outer: &mut OuterContext,
+        repeat: NodeId,
         items: &mut Vec<Item<'a>>,
     ) -> Result<(), OutOfReach> {
-        let Some(spread) = &self.spread else { return Ok(()) };
+        let Some(streamed_field) = &self.streamed_field else { return Ok(()) };
         items.clear();
-        let dead_ends = spread.gather(&trial.evaluator.env, above.context, Portion::Record(part), items)?;
+        let dead_ends = streamed_field.gather(&run.evaluator.env, outer.context, Portion::Record(repeat), items)?;
         state.has_field_matched |= !items.is_empty();
         if items.is_empty() && dead_ends.is_empty() {
             return Ok(());
         }
-        if let (None, Some(when)) = (above.applies, &self.when) {
-            // The envelope reports a failure.
-            match trial.evaluator.test(when, &Item::Node(above.context)) {
+        if let (None, Some(when)) = (outer.applies, &self.when) {
+            // A failure is reported when the envelope is validated.
+            match run.evaluator.test(when, &Item::Node(outer.context)) {
                 Err(EvalError::OutOfReach) => return Err(OutOfReach),
-                outcome => above.applies = Some(outcome == Ok(true)),
+                outcome => outer.applies = Some(outcome == Ok(true)),
             }
         }
-        trial.enter(above.context);
-        if above.applies == Some(false) { Ok(()) } else { self.check_portion(trial, state, &dead_ends, items) }
+        run.enter(outer.context);
+        if outer.applies == Some(false) { Ok(()) } else { self.check_portion(run, state, &dead_ends, items) }
     }
 
     fn check_portion<'a>(
         &self,
-        trial: &mut Trial<'_, 'a>,
+        run: &mut RuleRun<'_, 'a>,
         state: &mut RuleState,
         dead_ends: &[DeadEnd],
         items: &[Item<'a>],
     ) -> Result<(), OutOfReach> {
         let Some(field) = &self.common.field else { return Ok(()) };
-        self.required.iter().try_for_each(|required| required.check_found(trial, field, dead_ends, items))?;
-        self.check_items(trial, state, field, items)
+        if let Some(required) = &self.required {
+            required.check_found(run, field, dead_ends, items)?;
+        }
+        self.check_items(run, state, field, items)
     }
 
     #[inline]
     fn check_items<'a>(
         &self,
-        trial: &mut Trial<'_, 'a>,
+        run: &mut RuleRun<'_, 'a>,
         state: &mut RuleState,
         field: &Field,
         items: &[Item<'a>],
     ) -> Result<(), OutOfReach> {
         if self.reads_values() {
-            self.check_values(trial, state, field, items)?;
+            self.check_values(run, state, field, items)?;
         }
-        self.assert.as_ref().map_or(Ok(()), |assert| assert.check_items(trial, items))
+        self.assert.as_ref().map_or(Ok(()), |assert| assert.check_items(run, items))
     }
 
     fn reads_values(&self) -> bool {
@@ -191,17 +196,17 @@ impl Rule {
 
     fn check_values<'a>(
         &self,
-        trial: &mut Trial<'_, 'a>,
+        run: &mut RuleRun<'_, 'a>,
         state: &mut RuleState,
         field: &Field,
         items: &[Item<'a>],
     ) -> Result<(), OutOfReach> {
         let mut values = smallvec::SmallVec::<[Value<'_, 'a>; 32]>::new();
         for item in items {
-            match item.text(trial.tree()) {
+            match item.text(run.tree()) {
                 Ok(text) if text.trim_ascii_start().is_empty() => {}
                 Ok(text) => values.push(Value { item, text }),
-                Err(error) => trial.report_error(error, field.formula.text())?,
+                Err(error) => run.report_error(error, field.formula.text())?,
             }
         }
         if values.is_empty() {
@@ -209,17 +214,17 @@ impl Rule {
         }
         for value in &values {
             for check in &mut state.value_checks {
-                if let Some(complaint) = check.complaint(&value.text, &trial.evaluator.env) {
-                    trial.report_value(value, &complaint)?;
+                if let Some(problem) = check.problem(&value.text, &run.evaluator.env) {
+                    run.report_value(value, &problem)?;
                 }
             }
         }
         if let Some(equals) = &self.equals {
-            equals.check(trial, &values)?;
+            equals.check(run, &values)?;
         }
         if let Some(unique) = &self.unique {
-            unique.check(trial, field, &mut state.of_tree.unique_scope, &values)?;
+            unique.check(run, field, &mut state.of_tree.unique_scope, &values)?;
         }
-        self.refers_to.as_ref().map_or(Ok(()), |refers_to| refers_to.note_references(trial, &values))
+        self.refers_to.as_ref().map_or(Ok(()), |refers_to| refers_to.add_references(run, &values))
     }
 }

@@ -2,25 +2,18 @@
 
 use std::borrow::Cow;
 
-use super::anchors::Anchors;
-use super::contexts_above::ContextsAbove;
 use super::formula::Evaluator;
+use super::outer_contexts::OuterContexts;
 use super::rule::{RuleState, TreeState};
+use super::rule_run::RuleRun;
 use super::selector::Selected;
+use super::total_contexts::TotalContexts;
 use super::totals::PlaceholderTotals;
-use super::trial::{RuleViolation, Trial};
-use super::{Matched, PartialAggregates, Rules};
+use super::{Matched, PartialAggregates, RuleViolation, Rules};
 use crate::model::{NodeId, OutOfReach, Tree, ValidationResults};
+use crate::validate::division::{Division, outside_records};
+use crate::validate::{RecordValidator, Subject, Validator};
 use crate::xpath::{Env, Expression, Focus, Item, Now};
-
-/// What the records of a tree are.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Division {
-    /// What a rule without a context runs on.
-    Records,
-    /// Mere parts of a document that is one record. A rule without a context runs on the root element.
-    Parts,
-}
 
 /// One worker's state.
 pub(crate) struct Runner<'r> {
@@ -28,7 +21,7 @@ pub(crate) struct Runner<'r> {
     now: Now,
     key: Option<&'r Expression>,
     states: Vec<RuleState>,
-    /// For each selector, its nodes in the part that is being checked.
+    /// For each selector, the nodes that it matches in the record or envelope that is being checked.
     selected: Vec<Vec<Selected>>,
 }
 
@@ -39,8 +32,8 @@ impl<'r> Runner<'r> {
         Self { rules, now, key, states, selected: vec![Vec::new(); rules.selectors.len()] }
     }
 
-    /// Keep the result for all records of the tree. It remembers what they share, such as the value of `/a/b/@id`;
-    /// with a new one for each record, a rule that reads the whole document takes quadratic time.
+    /// Starts on a tree. Use the result for all of its records, because it caches values such as that of `/a/b/@id`.
+    /// With a new one for each record, a rule that reads the whole document takes quadratic time.
     pub(crate) fn on<'a>(&'a mut self, tree: &'a Tree) -> TreeRunner<'a> {
         self.on_divided(Division::Records, tree)
     }
@@ -59,18 +52,18 @@ impl<'r> Runner<'r> {
             states: &mut self.states,
             selected: &mut self.selected,
             evaluator,
-            anchors: Anchors::default(),
-            above: ContextsAbove::default(),
+            total_contexts: TotalContexts::default(),
+            outer: OuterContexts::default(),
             items: Vec::new(),
-            spare: Vec::new(),
-            broken: Vec::new(),
+            scratch: Vec::new(),
+            violations: Vec::new(),
         }
     }
 
     /// Runs the rules whose context lies outside all records. Only keys go into `results`.
     ///
     /// The records that count are the inline ones and those of the placeholders, whose numbers are positions in `partials`.
-    pub(crate) fn check_around(
+    pub(crate) fn check_envelope(
         &mut self,
         division: Division,
         tree: &Tree,
@@ -93,7 +86,7 @@ impl<'r> Runner<'r> {
             selected.extend(selector.among(&runner.evaluator.env, outside_records(tree)));
         }
         runner.run_rules(None, results)?;
-        Ok(runner.broken)
+        Ok(runner.violations)
     }
 
     /// Which rules have met their context and their field so far.
@@ -108,23 +101,6 @@ impl Rules {
     }
 }
 
-/// The document node is no part of the envelope when the root element is the record.
-pub(super) fn outside_records(tree: &Tree) -> impl Iterator<Item = NodeId> {
-    let is_all_record = tree.root_element().is_some_and(|root| tree.record(root).is_some());
-    let mut nodes = tree.subtree(NodeId::DOCUMENT).take(if is_all_record { 0 } else { usize::MAX });
-    std::iter::from_fn(move || {
-        loop {
-            let node = nodes.next()?;
-            if tree.record(node).is_none() {
-                return Some(node);
-            }
-            if let Some(last_inside) = tree.subtree(node).size_hint().0.checked_sub(2) {
-                nodes.nth(last_inside);
-            }
-        }
-    })
-}
-
 /// A [`Runner`] at work on one tree.
 pub(crate) struct TreeRunner<'a> {
     rules: &'a Rules,
@@ -132,11 +108,11 @@ pub(crate) struct TreeRunner<'a> {
     states: &'a mut [RuleState],
     selected: &'a mut [Vec<Selected>],
     evaluator: Evaluator<'a>,
-    anchors: Anchors,
-    above: ContextsAbove,
+    total_contexts: TotalContexts,
+    outer: OuterContexts,
     items: Vec<Item<'a>>,
-    spare: Vec<Item<'a>>,
-    broken: Vec<RuleViolation>,
+    scratch: Vec<Item<'a>>,
+    violations: Vec<RuleViolation>,
 }
 
 impl<'a> TreeRunner<'a> {
@@ -152,18 +128,19 @@ impl<'a> TreeRunner<'a> {
             selected.extend(selector.within(env, top, depth));
         }
         self.run_rules(Some(record), results)?;
-        results.violations.extend(self.broken.drain(..).map(|broken| broken.violation));
+        results.violations.extend(self.violations.drain(..).map(|reported| reported.violation));
         Ok(())
     }
 
-    /// Appends the record's share of each total above it. A share that fails is a fault of the record.
+    /// Appends the record's partial aggregate of each total above it. A partial aggregate that fails is a violation of
+    /// the record.
     pub(crate) fn add_partials(
         &mut self,
         record: NodeId,
         partials: &mut PartialAggregates,
         results: &mut ValidationResults,
     ) -> Result<(), OutOfReach> {
-        self.anchors.add_partials(self.rules, &self.evaluator, record, partials, results)
+        self.total_contexts.add_partials(self.rules, &self.evaluator, record, partials, results)
     }
 
     /// What names the record in reports.
@@ -179,34 +156,76 @@ impl<'a> TreeRunner<'a> {
     }
 
     fn run_rules(&mut self, record: Option<NodeId>, results: &mut ValidationResults) -> Result<(), OutOfReach> {
-        let Self { rules, states, selected, evaluator, items, spare, broken, above, .. } = self;
-        broken.clear();
-        let (itself, part) = match (evaluator.division, record) {
+        let Self { rules, states, selected, evaluator, items, scratch, violations, outer, .. } = self;
+        violations.clear();
+        let (itself, repeat) = match (evaluator.division, record) {
             (Division::Records, _) => (record, None),
             (Division::Parts, None) => (evaluator.env.tree.root_element(), None),
             (Division::Parts, Some(_)) => (None, record),
         };
-        part.into_iter().try_for_each(|part| above.move_to(part, rules, &evaluator.env))?;
-        let mut trial = Trial { rules, index: 0, context: NodeId::DOCUMENT, record, evaluator, results, broken, spare };
+        if let Some(repeat) = repeat {
+            outer.move_to(repeat, rules, &evaluator.env)?;
+        }
+        let mut run =
+            RuleRun { rules, index: 0, context: NodeId::DOCUMENT, record, evaluator, results, violations, scratch };
         let itself = itself.map(|context| (context, None));
         for (index, (rule, state)) in rules.rules.iter().zip(states.iter_mut()).enumerate() {
-            trial.index = index;
-            if let Some(part) = part {
-                above.of_rules[index]
+            run.index = index;
+            if let Some(repeat) = repeat {
+                outer.of_rules[index]
                     .iter_mut()
-                    .try_for_each(|above| rule.run_in_part(&mut trial, state, (above, part), items))?;
+                    .try_for_each(|outer| rule.run_in_repeat(&mut run, state, outer, repeat, items))?;
             }
             for (context, error) in rule.common.context.map_or(itself.as_slice(), |selector| &selected[selector]) {
-                trial.enter(*context);
+                run.enter(*context);
                 match error.as_ref().zip(rule.common.context) {
-                    Some((error, selector)) => trial.report_error(error.clone(), rules.selectors[selector].text())?,
-                    None => rule.run(&mut trial, state, items)?,
+                    Some((error, selector)) => run.report_error(error.clone(), rules.selectors[selector].text())?,
+                    None => rule.run(&mut run, state, items)?,
                 }
             }
             if let Some(refers_to) = &rule.refers_to {
-                refers_to.note_targets(&mut trial, &selected[refers_to.targets])?;
+                refers_to.add_targets(&mut run, &selected[refers_to.targets])?;
             }
         }
         Ok(())
+    }
+}
+
+/// The YAML rules also add up totals and name records, so they take part even when there is no rule.
+impl<'p> Validator<'p> for Runner<'p> {
+    fn records<'t>(&'t mut self, subject: Subject<'t, 'p>) -> Option<Box<dyn RecordValidator<'t> + 't>> {
+        Some(Box::new(self.on_divided(subject.division, subject.tree)))
+    }
+
+    fn envelope(
+        &mut self,
+        subject: Subject<'_, 'p>,
+        partials: &PartialAggregates,
+        keys: &mut ValidationResults,
+    ) -> Result<Vec<RuleViolation>, OutOfReach> {
+        self.check_envelope(subject.division, subject.tree, partials, keys)
+    }
+
+    fn add_matched(&self, all: &mut Matched) {
+        all.merge(&self.matched());
+    }
+}
+
+impl<'t> RecordValidator<'t> for TreeRunner<'t> {
+    fn validate(&mut self, record: NodeId, out: &mut ValidationResults) -> Result<(), OutOfReach> {
+        self.check_record(record, out)
+    }
+
+    fn add_partials(
+        &mut self,
+        record: NodeId,
+        partials: &mut PartialAggregates,
+        out: &mut ValidationResults,
+    ) -> Result<(), OutOfReach> {
+        TreeRunner::add_partials(self, record, partials, out)
+    }
+
+    fn name_of(&mut self, record: NodeId) -> Option<Cow<'t, str>> {
+        self.key(record)
     }
 }

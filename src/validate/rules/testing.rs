@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use super::{PartialAggregates, RuleViolation, Rules, Runner};
 use crate::error::Error;
 use crate::model::{NodeId, NodeKind, Tree, ValidationResults, Violation, Wording};
+use crate::validate::RecordValidator;
 use crate::xpath::{Env, Now};
 
-pub(super) fn load(yaml: &str) -> Result<Rules, Error> {
+pub(in crate::validate) fn load(yaml: &str) -> Result<Rules, Error> {
     Rules::compile(&[(PathBuf::from("r.yaml"), yaml.to_owned())], &[("limit".to_owned(), "5".to_owned())])
 }
 
 /// The message of the mistake in one rule.
-pub(super) fn mistake(rule: &str) -> String {
+pub(in crate::validate) fn mistake(rule: &str) -> String {
     match load(&format!("rules:\n- {{{rule}}}")) {
         Err(Error::Rules(mistake)) if mistake.line == Some(2) => mistake.message,
         other => panic!("expected a mistake on line 2, found {:?}", other.err()),
@@ -20,7 +21,7 @@ pub(super) fn mistake(rule: &str) -> String {
 }
 
 /// A whole document with its records and their ancestors marked.
-pub(super) fn with_records(rules: &Rules, xml: &str) -> (Tree, Vec<NodeId>) {
+pub(in crate::validate) fn with_records(rules: &Rules, xml: &str) -> (Tree, Vec<NodeId>) {
     let mut tree = Tree::parse(xml);
     let env = Env::new(&tree, Now::default());
     let records: Vec<NodeId> = match rules.record() {
@@ -38,22 +39,22 @@ pub(super) fn with_records(rules: &Rules, xml: &str) -> (Tree, Vec<NodeId>) {
     (tree, records)
 }
 
-/// All faults and keys of a whole document.
-pub(super) fn validate(runner: &mut Runner<'_>, tree: &Tree, records: &[NodeId]) -> ValidationResults {
-    let schematron = super::SchematronRunner::new(runner.rules, Now::default());
+/// All violations and keys of a whole document.
+pub(in crate::validate) fn validate(runner: &mut Runner<'_>, tree: &Tree, records: &[NodeId]) -> ValidationResults {
+    let schematron = runner.rules.schematron_validator(Now::default());
     let (mut results, mut on_tree, mut of_schematron) =
         (ValidationResults::default(), runner.on(tree), schematron.on(tree));
     for &record in records {
         on_tree.check_record(record, &mut results).unwrap();
         if let Some(of_schematron) = &mut of_schematron {
-            of_schematron.check_record(record, &mut results).unwrap();
+            of_schematron.validate(record, &mut results).unwrap();
         }
     }
-    let mut broken = runner
-        .check_around(crate::validate::rules::Division::Records, tree, &PartialAggregates::default(), &mut results)
+    let mut violations = runner
+        .check_envelope(crate::validate::rules::Division::Records, tree, &PartialAggregates::default(), &mut results)
         .unwrap();
-    broken.extend(schematron.check_envelope(tree).unwrap());
-    results.violations.extend(broken.into_iter().map(|RuleViolation { violation, .. }| violation));
+    violations.extend(schematron.check_envelope(tree).unwrap());
+    results.violations.extend(violations.into_iter().map(|RuleViolation { violation, .. }| violation));
     results
 }
 
@@ -63,32 +64,33 @@ fn validated(rules: &Rules, xml: &str) -> (Tree, ValidationResults) {
     (tree, results)
 }
 
-pub(super) fn words(tree: &Tree, violation: &Violation) -> String {
+pub(in crate::validate) fn words(tree: &Tree, violation: &Violation) -> String {
     let Wording { message, follows_name } = &violation.wording;
     let name = || violation.missing.as_deref().unwrap_or(tree.name(violation.node).qualified());
     if *follows_name { format!("{} {}", name(), message.text()) } else { message.text().to_owned() }
 }
 
-pub(super) fn path(tree: &Tree, node: NodeId) -> String {
+pub(in crate::validate) fn path(tree: &Tree, node: NodeId) -> String {
     let Some(parent) = tree.parent(node) else { return "/".to_owned() };
-    let twins: Vec<NodeId> = tree.members(parent).filter(|&twin| tree.name(twin) == tree.name(node)).collect();
-    let position = twins.iter().position(|&twin| twin == node).filter(|_| twins.len() > 1);
+    let namesakes: Vec<NodeId> =
+        tree.members(parent).filter(|&namesake| tree.name(namesake) == tree.name(node)).collect();
+    let position = namesakes.iter().position(|&namesake| namesake == node).filter(|_| namesakes.len() > 1);
     let position = position.map(|index| format!("[{}]", index + 1)).unwrap_or_default();
     let at = if tree.kind(node) == NodeKind::Attribute { "@" } else { "" };
     format!("{}/{at}{}{position}", path(tree, parent).trim_end_matches('/'), tree.name(node))
 }
 
-pub(super) fn faults_of(rules: &Rules, xml: &str) -> Vec<String> {
+pub(in crate::validate) fn messages_of(rules: &Rules, xml: &str) -> Vec<String> {
     let (tree, results) = validated(rules, xml);
     results.violations.iter().map(|violation| words(&tree, violation)).collect()
 }
 
-pub(super) fn violations(yaml: &str, xml: &str) -> Vec<String> {
-    faults_of(&load(yaml).unwrap(), xml)
+pub(in crate::validate) fn violations(yaml: &str, xml: &str) -> Vec<String> {
+    messages_of(&load(yaml).unwrap(), xml)
 }
 
-/// The faults of one rule, each after the path of its node.
-pub(super) fn placed(rule: &str, xml: &str) -> Vec<String> {
+/// The violations of one rule, each after the path of its node.
+pub(in crate::validate) fn placed(rule: &str, xml: &str) -> Vec<String> {
     let (tree, results) = validated(&load(&format!("rules: [{{{rule}}}]")).unwrap(), xml);
     results
         .violations
@@ -97,14 +99,14 @@ pub(super) fn placed(rule: &str, xml: &str) -> Vec<String> {
         .collect()
 }
 
-/// The faults of a check on elements named `v`.
-pub(super) fn on_values(check: &str, values: &[&str]) -> Vec<String> {
+/// The violations of a check on elements named `v`.
+pub(in crate::validate) fn on_values(check: &str, values: &[&str]) -> Vec<String> {
     let elements: String = values.iter().map(|value| format!("<v>{value}</v>")).collect();
     violations(&format!("rules: [{{field: v, {check}}}]"), &format!("<r>{elements}</r>"))
 }
 
 /// Each key as its role, its value and its scope.
-pub(super) fn keys(yaml: &str, xml: &str) -> Vec<String> {
+pub(in crate::validate) fn keys(yaml: &str, xml: &str) -> Vec<String> {
     let (tree, ValidationResults { keys, key_text, .. }) = validated(&load(yaml).unwrap(), xml);
     keys.iter()
         .map(|key| format!("{:?} {} in {}", key.role, &key_text[key.value.clone()], path(&tree, key.scope)))

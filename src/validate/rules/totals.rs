@@ -1,7 +1,8 @@
 //! Counts and sums over records, for rules whose context is in the envelope.
 //!
-//! Each record's share is worked out while the record is in memory. The envelope later adds up the shares of the
-//! records that its placeholders stand for, so a total can be judged again for any choice of records.
+//! Each record's partial aggregate is worked out while the record is in memory. The envelope later adds up the partial
+//! aggregates of the records that its placeholders stand for, so a total can be validated again for any choice of
+//! records.
 
 use std::cell::{Cell, OnceCell};
 
@@ -9,7 +10,7 @@ use super::{Division, PartialAggregates, Rules};
 use crate::model::{NodeId, Tree};
 use crate::xpath::{EvalError, PartialAggregate, Total};
 
-/// The code of the failure of a total that lacks a record's share.
+/// The code of the failure of a total that lacks a record's partial aggregate.
 pub(super) const UNKNOWN_PARTIAL: &str = "unknown-share";
 
 pub(super) fn unknown_partial() -> EvalError {
@@ -21,19 +22,19 @@ pub(super) struct RuleTotal {
     pub total: Total,
     /// The text of the expression that holds it.
     pub within: String,
-    pub stake: Stake,
+    pub on_failure: OnFailure,
 }
 
-/// What it means when a record's share cannot be worked out.
+/// What it means when a record's partial aggregate cannot be worked out.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Stake {
-    /// The rule cannot be judged, which is a fault of that record.
-    Verdict,
-    /// Perhaps nothing: the total is in a message, or its focus need not be the rule's context.
-    Aside,
+pub(super) enum OnFailure {
+    /// The rule cannot be evaluated, which is reported as a violation in that record.
+    Report,
+    /// Nothing is reported, because the total is only in a message, or its focus need not be the rule's context.
+    Ignore,
 }
 
-/// Adds up the shares of the records in an envelope's placeholders.
+/// Adds up the partial aggregates of the records in an envelope's placeholders.
 pub(super) struct PlaceholderTotals<'a> {
     rules: &'a Rules,
     tree: &'a Tree,
@@ -41,7 +42,7 @@ pub(super) struct PlaceholderTotals<'a> {
     division: Division,
     /// The totals from the root, which every group may ask for.
     of_document: Vec<OnceCell<Option<PartialAggregate>>>,
-    /// Those of the rule and the formula that are running.
+    /// The context node of the running rule, and the first total of the running formula.
     pub context: Cell<NodeId>,
     pub first_total: Cell<usize>,
 }
@@ -69,13 +70,14 @@ impl<'a> PlaceholderTotals<'a> {
             runs.try_fold(PartialAggregate::default(), |sum, run| Some(sum.merge(self.partials.merged(column, run)?)))
         };
         let RuleTotal { rule, total, .. } = &self.rules.totals[column];
-        let partial = match total.is_absolute() {
-            true if self.rules.rules[*rule].has_own_context || self.division == Division::Parts => {
-                *self.of_document[column].get_or_init(add_up)
-            }
-            false if anchor == self.context.get() => add_up(),
-            // The shares were not worked out for this anchor.
-            _ => return Err(EvalError::OutOfReach),
+        let covers_document = self.rules.rules[*rule].has_own_context || self.division == Division::Parts;
+        let partial = if total.is_absolute() && covers_document {
+            *self.of_document[column].get_or_init(add_up)
+        } else if !total.is_absolute() && anchor == self.context.get() {
+            add_up()
+        } else {
+            // The partial aggregates were not worked out for this anchor.
+            return Err(EvalError::OutOfReach);
         };
         partial.ok_or_else(unknown_partial)
     }

@@ -2,7 +2,7 @@
 
 use crate::model::wording::{did_you_mean, suggestion};
 use crate::model::{NodeKind, SourceId};
-use crate::xpath::functions::Gives;
+use crate::xpath::functions::ResultKind;
 use crate::xpath::syntax::{Axis, Expr, Op, Step};
 use crate::xpath::{ColumnUse, StaticContext, SyntaxError, limits};
 
@@ -55,7 +55,9 @@ impl Binder<'_, '_> {
             .then(|| expr.operands[if matches!(expr.op, Op::Path) { index - 1 } else { 0 }].rows);
         let (foci, locals) = (self.foci.len(), self.locals.len());
         self.foci.extend(inner_focus.flatten());
-        self.locals.extend(expr.binds_for(index).then(|| expr.operands[0].rows));
+        if expr.binds_for(index) {
+            self.locals.push(expr.operands[0].rows);
+        }
         let how = operand_use(expr, index);
         self.bind(&mut expr.operands[index], inner_focus.unwrap_or(dot), how)?;
         self.foci.truncate(foci);
@@ -119,7 +121,7 @@ impl Binder<'_, '_> {
     }
 }
 
-/// How a column is used that is the operand of this index.
+/// How the operand at `index` is used, if it turns out to be a column.
 fn operand_use(expr: &Expr, index: usize) -> ColumnUse {
     let many = index == 0 && matches!(expr.op, Op::Call(function, _) if OVER_MANY.contains(&function.name));
     ColumnUse { step: index > 0 && matches!(expr.op, Op::Path), many }
@@ -133,7 +135,7 @@ fn rows_of(expr: &Expr) -> Option<SourceId> {
         Op::Path | Op::Map | Op::For | Op::Let => index + 1 == expr.operands.len(),
         Op::If => expr.is_result(index),
         Op::Call(function, _) if function.name == "insert-before" => index != 1,
-        Op::Call(function, _) => function.gives == Gives::Items && index == 0,
+        Op::Call(function, _) => function.result_kind == ResultKind::Items && index == 0,
         _ => false,
     };
     let is_nothing = |operand: &Expr| matches!(operand.op, Op::Sequence) && operand.operands.is_empty();

@@ -17,7 +17,10 @@ fn search_in_text(expr: &Expr) -> Option<Expr> {
     let [list, part] = &expr.operands[..] else { return None };
     let [before, code, after] = &part.operands[..] else { return None };
     let is_padded = part.is_call("concat") && before.as_text() == Some(" ") && after.as_text() == Some(" ");
-    let codes = CodeList::new(list.as_text().filter(|_| is_padded && expr.is_call("contains"))?);
+    if !is_padded || !expr.is_call("contains") {
+        return None;
+    }
+    let codes = CodeList::new(list.as_text()?);
     Some(Expr::new(Op::Listed(Arc::new(codes)), vec![code.clone()], expr.span.clone()))
 }
 

@@ -2,9 +2,9 @@
 //! and the parts that many nodes share.
 
 mod bind;
+mod caching;
 mod code_lists;
 mod link;
-mod shared;
 mod simplify;
 mod text_test;
 mod version_1;
@@ -12,7 +12,7 @@ mod version_1;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(super) use shared::{remember, remember_shared};
+pub(super) use caching::{mark_cached, mark_shared_as_cached};
 
 use super::syntax::{Expr, Op};
 use super::{Dialect, Expression, StaticContext, SyntaxError, Total};
@@ -27,9 +27,9 @@ pub(super) fn compile(
     prepare(&mut root, &expression, context)?;
     if context.scope.is_none() {
         if context.dialect == Dialect::Gate {
-            note_totals(&mut root, true, &mut expression);
+            mark_totals(&mut root, true, &mut expression);
         }
-        remember_shared(&mut root);
+        mark_shared_as_cached(&mut root);
     }
     Ok(expression.with_root(root))
 }
@@ -49,7 +49,7 @@ pub(super) fn prepare(
     context.declarations.as_deref_mut().map_or(Ok(()), |declarations| link::link(root, declarations))
 }
 
-fn note_totals(expr: &mut Expr, in_own_focus: bool, expression: &mut Expression) {
+fn mark_totals(expr: &mut Expr, in_own_focus: bool, expression: &mut Expression) {
     if let Some(total) = Total::of(expr, expression).filter(|total| in_own_focus || total.is_absolute()) {
         expr.wrap(Op::Total(expression.totals.len()));
         expression.totals.push(total);
@@ -57,6 +57,6 @@ fn note_totals(expr: &mut Expr, in_own_focus: bool, expression: &mut Expression)
     }
     let in_focus = expr.operands_in_focus();
     for (index, operand) in expr.operands.iter_mut().enumerate() {
-        note_totals(operand, in_own_focus && index < in_focus, expression);
+        mark_totals(operand, in_own_focus && index < in_focus, expression);
     }
 }

@@ -98,7 +98,7 @@ fn compile_regex(call: &mut Expr) -> Result<(), SyntaxError> {
     Ok(())
 }
 
-/// What is done to a date may depend on the time zone of the run, so that waits for it.
+/// An operation on a date may depend on the time zone of the run, so it is never folded at compile time.
 fn is_constant(expr: &Expr) -> bool {
     let is_fixed = |item: &Item<'_>| matches!(expr.op, Op::Sequence) || !matches!(item, Item::Moment(_));
     let operand_is_constant = |operand: &Expr| match &operand.op {

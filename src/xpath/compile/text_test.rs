@@ -20,7 +20,7 @@ pub(super) fn text_test_of(expr: &Expr) -> Option<TextTest> {
     add(&mut test, text).then_some(test)
 }
 
-/// Whether `text` is one that the test can read.
+/// Adds the steps and edits of `text` to the test. Returns false if the test cannot evaluate such an expression.
 fn add(test: &mut TextTest, text: &Expr) -> bool {
     match (&text.op, &text.operands[..]) {
         (Op::ContextItem | Op::Step(_), _) => add_node(test, text),

@@ -18,7 +18,7 @@ pub(super) fn convert(expr: &mut Expr) {
     }
 }
 
-/// What is done to the operand of this index.
+/// The function that converts the operand at `index`, if it needs one.
 fn conversion(op: &Op, index: usize) -> Option<&'static Function> {
     let name = match op {
         Op::Arithmetic(_) | Op::Sign { .. } => return Some(&xslt::FIRST_NUMBER),

@@ -11,7 +11,7 @@ use crate::xpath::{EvalError, Item};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::xpath) enum Placeholders {
     Refuse,
-    /// Somebody else accounts for what they hold.
+    /// They are skipped, because the caller accounts for their content separately.
     PassOver,
     /// Above this record, only its ancestors are looked at.
     Toward(NodeId),
@@ -60,7 +60,10 @@ pub(super) fn push_axis(
         (Axis::Parent, _) => sink.take(tree.parent(node).into_iter()),
         (Axis::Ancestor | Axis::AncestorOrSelf, _) => sink.take(itself.chain(tree.ancestors(node))),
         (Axis::FollowingSibling | Axis::PrecedingSibling, _) => {
-            let Some(parent) = tree.parent(node).filter(|_| !is_attribute(node)) else { return Ok(()) };
+            let Some(parent) = tree.parent(node) else { return Ok(()) };
+            if is_attribute(node) {
+                return Ok(());
+            }
             // A placeholder in a stub stands for children on either side of it.
             check_children(tree, parent, &sink.test)?;
             match step.axis {
@@ -112,7 +115,7 @@ pub(super) fn child_toward(tree: &Tree, outer: NodeId, mut inner: NodeId) -> Opt
     }
 }
 
-/// From the nearest.
+/// The siblings before `node`, nearest first.
 fn earlier_siblings(tree: &Tree, parent: NodeId, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
     let previous = move |&node: &NodeId| child_toward(tree, parent, tree.before(node).next()?);
     successors(Some(node), previous).skip(1)

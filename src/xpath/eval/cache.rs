@@ -18,19 +18,19 @@ const SMALL_SUBTREE: usize = 64;
 /// By the id of a subexpression and its anchor. Failures are kept too, as they cost as much to reach.
 type Entries = HashMap<(u64, NodeId), Outcome<Rc<Values>>>;
 
-/// Has no map until one is needed, as most environments live for one evaluation.
+/// The map is created on first use, because most environments live for one evaluation only.
 #[derive(Default)]
 pub(in crate::xpath) struct Cache(RefCell<Option<Entries>>);
 
 impl<'a> Machine<'_, 'a> {
-    /// The value of `expr`, if it is one that is kept.
+    /// The value of `expr`, if it is an expression whose value is cached.
     #[inline]
-    pub(super) fn remembered(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<Option<Rc<Values>>> {
+    pub(super) fn cached_value(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<Option<Rc<Values>>> {
         match expr.op {
             Op::Cached { id, anchor } => self.look_up(id, anchor, &expr.operands[0], focus).transpose(),
             Op::Declared(variable) => self.declared_value(variable).map(Some),
             Op::Local(index) => match &self.locals[self.locals.len() - 1 - index] {
-                Local::Kept(values) => Ok(Some(Rc::clone(values))),
+                Local::Cached(values) => Ok(Some(Rc::clone(values))),
                 _ => Ok(None),
             },
             _ => Ok(None),
@@ -56,12 +56,12 @@ impl<'a> Machine<'_, 'a> {
     }
 
     pub(super) fn push_cached(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<()> {
-        let Some(values) = self.remembered(expr, focus)? else { return self.push(&expr.operands[0], focus) };
+        let Some(values) = self.cached_value(expr, focus)? else { return self.push(&expr.operands[0], focus) };
         self.stack.extend(values.items.iter().cloned());
         Ok(())
     }
 
-    /// Whether a path gives the node that is its context.
+    /// Whether `path`, evaluated on `node`, selects `node` itself.
     pub(in crate::xpath) fn selects(&mut self, path: &Expr, node: NodeId) -> Outcome<bool> {
         self.with_value(path, &Focus::node(node), |_, nodes| {
             Ok(nodes.binary_search_by_key(&Some(node), Item::as_node).is_ok())

@@ -32,7 +32,7 @@ impl<'a> Machine<'_, 'a> {
             let focus = definition.focus_in_walk(self.env.tree, node)?;
             let mut machine = Machine::new(definition, self.env, self.stack);
             machine
-                .remembered(&definition.root, &focus)?
+                .cached_value(&definition.root, &focus)?
                 .map_or_else(|| machine.values_of(&definition.root, &focus), Ok)
         });
         session.variables.borrow_mut()[variable.number] = Some((node, value.clone()));
@@ -87,7 +87,7 @@ impl<'a> Machine<'_, 'a> {
         Ok(())
     }
 
-    /// Equal for two values when `eq` holds.
+    /// The key under which a value is stored. Two values have the same key if `eq` holds between them.
     fn key_value(&self, key: usize, item: &Item<'a>) -> Outcome<(Type, String)> {
         let spelling = match item {
             Item::Moment(moment) => moment.instant(self.semantics.zone).to_string(),

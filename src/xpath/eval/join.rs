@@ -78,7 +78,7 @@ impl<'a> Machine<'_, 'a> {
         through: Through,
         focus: &Focus<'a>,
     ) -> Outcome<()> {
-        let Some(values) = self.remembered(input, focus)? else { return self.push(input, focus) };
+        let Some(values) = self.cached_value(input, focus)? else { return self.push(input, focus) };
         let join = (values.items.len() >= MANY_ITEMS).then(|| Join::among(tests, through)).flatten();
         let look_up = |join| {
             [By::Text, By::Number].into_iter().find_map(|by| self.look_up_join(&values, &join, through, by, focus))

@@ -48,8 +48,8 @@ pub(super) struct Machine<'m, 'a> {
 /// The value of a variable.
 enum Local {
     OnStack(Range<usize>),
-    Kept(Rc<Values>),
-    /// It fails where it is read.
+    Cached(Rc<Values>),
+    /// Its evaluation failed. The error is raised only if the variable is read.
     Failed(EvalError),
 }
 
@@ -108,7 +108,7 @@ impl<'m, 'a> Machine<'m, 'a> {
             Op::Root => self.stack.push(Item::Node(self.env.tree.document_of(self.node_of(focus.context_item()?)?))),
             Op::Local(index) => match &self.locals[self.locals.len() - 1 - index] {
                 Local::OnStack(items) => self.stack.extend_from_within(items.clone()),
-                Local::Kept(values) => self.stack.extend(values.items.iter().cloned()),
+                Local::Cached(values) => self.stack.extend(values.items.iter().cloned()),
                 Local::Failed(error) => return Err(error.clone()),
             },
             Op::Current => self.stack.push(Item::Node(self.session()?.current())),
@@ -147,7 +147,8 @@ impl<'m, 'a> Machine<'m, 'a> {
         test.answer(self.env.tree, focus.item.as_ref()?.as_node()?)
     }
 
-    /// Gives `decisive` as soon as one of the operands does.
+    /// Tests the operands in order and stops at the first that gives `decisive`, which is true for `or` and false for
+    /// `and`.
     pub(super) fn test_until(&mut self, decisive: bool, operands: &[Expr], focus: &Focus<'a>) -> Outcome<bool> {
         for operand in operands {
             if self.test(operand, focus)? == decisive {
@@ -157,7 +158,7 @@ impl<'m, 'a> Machine<'m, 'a> {
         Ok(!decisive)
     }
 
-    /// Lends the value of `expr` to `read`.
+    /// Evaluates `expr` and passes its items to `read`.
     #[inline]
     fn with_value<T>(
         &mut self,
@@ -165,7 +166,7 @@ impl<'m, 'a> Machine<'m, 'a> {
         focus: &Focus<'a>,
         read: impl FnOnce(Semantics<'a>, &[Item<'a>]) -> Outcome<T>,
     ) -> Outcome<T> {
-        if let Some(values) = self.remembered(expr, focus)? {
+        if let Some(values) = self.cached_value(expr, focus)? {
             return read(self.semantics, &values.items);
         }
         let mark = self.stack.len();
@@ -223,7 +224,7 @@ impl<'m, 'a> Machine<'m, 'a> {
         })
     }
 
-    /// Pushes a value and gives its place.
+    /// Pushes the value of `expr` and returns its range on the stack.
     #[inline]
     fn push_span(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<Range<usize>> {
         let start = self.stack.len();
@@ -249,8 +250,8 @@ impl<'m, 'a> Machine<'m, 'a> {
 
     fn push_let(&mut self, value: &Expr, body: &Expr, focus: &Focus<'a>) -> Outcome<()> {
         let mark = self.stack.len();
-        let value = self.remembered(value, focus).and_then(|kept| match kept {
-            Some(values) => Ok(Local::Kept(values)),
+        let value = self.cached_value(value, focus).and_then(|kept| match kept {
+            Some(values) => Ok(Local::Cached(values)),
             None => self.push_span(value, focus).map(Local::OnStack),
         });
         let value = match value {
@@ -267,7 +268,8 @@ impl<'m, 'a> Machine<'m, 'a> {
         Ok(())
     }
 
-    /// Gives `decisive` as soon as the condition does for an item.
+    /// Tests the items in order and stops at the first that gives `decisive`, which is true for `some` and false for
+    /// `every`.
     fn quantify(&mut self, decisive: bool, input: &Expr, condition: &Expr, focus: &Focus<'a>) -> Outcome<bool> {
         let (mark, tests) = (self.stack.len(), if decisive { std::slice::from_ref(condition) } else { &[] });
         self.push_candidates(input, tests, Through::Variable, focus)?;

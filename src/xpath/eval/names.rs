@@ -8,14 +8,14 @@ use smallvec::SmallVec;
 use crate::model::{NodeId, NodeKind, Symbol, Tree};
 use crate::xpath::syntax::{Axis, Expr, LARGE_SUBTREE, Step};
 
-/// So are those whose name occurs more often than this in the subtree.
+/// Children are found by a walk, and not through the index, if their name occurs more often than this in the subtree.
 const FEW_NODES: usize = 16;
 
 pub(in crate::xpath) struct NameIndex {
     /// Each list is in document order.
     named: HashMap<Symbol, SmallVec<[NodeId; 4]>>,
     has_placeholders: bool,
-    /// A name was asked for that only a placeholder could hold.
+    /// Set when a path asked for a name that the tree lacks, but that a placeholder could hold.
     pub was_in_doubt: Cell<bool>,
 }
 
@@ -57,7 +57,10 @@ impl NameIndex {
             Axis::Descendant => !tree.has_placeholders(node),
             axis => matches!(axis, Axis::Following | Axis::Preceding) && !self.has_placeholders,
         };
-        let local = step.test.local.filter(|_| is_worth_it && step.test.kind == Some(NodeKind::Element))?;
+        if !is_worth_it || step.test.kind != Some(NodeKind::Element) {
+            return None;
+        }
+        let local = step.test.local?;
         let named = self.named.get(&local).map_or(&[][..], |nodes| nodes);
         let up_to_start = |outer| named.partition_point(|&other| other <= outer);
         let up_to_end = |outer| named.partition_point(|&other| other < outer || tree.contains(outer, other));

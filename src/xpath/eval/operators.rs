@@ -58,7 +58,7 @@ impl<'a> Machine<'_, 'a> {
     #[inline]
     fn push_operand(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<bool> {
         let is_present = self.push_optional(expr, focus)?;
-        let item = self.stack.last().filter(|_| is_present);
+        let item = if is_present { self.stack.last() } else { None };
         if self.semantics.is_gate() && item.is_none_or(|item| self.semantics.is_blank(item)) {
             return Err(self.lacks_value(expr, item, focus));
         }
@@ -113,8 +113,8 @@ impl<'a> Machine<'_, 'a> {
         if let Op::Constant(values) = &expr.op {
             return Ok(Side::Constant(values));
         }
-        match self.remembered(expr, focus)? {
-            Some(values) => Ok(Side::Remembered(values)),
+        match self.cached_value(expr, focus)? {
+            Some(values) => Ok(Side::Cached(values)),
             None => self.push(expr, focus).map(|()| Side::Pushed),
         }
     }
@@ -261,7 +261,7 @@ type Items<'s, 'a> = (&'s [Item<'a>], Option<&'s Values>);
 enum Side<'e> {
     Pushed,
     Constant(&'e Values),
-    Remembered(std::rc::Rc<Values>),
+    Cached(std::rc::Rc<Values>),
 }
 
 impl Side<'_> {
@@ -270,7 +270,7 @@ impl Side<'_> {
         match self {
             Self::Pushed => None,
             Self::Constant(values) => Some(values),
-            Self::Remembered(values) => Some(values),
+            Self::Cached(values) => Some(values),
         }
     }
 }

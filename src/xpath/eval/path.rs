@@ -92,7 +92,9 @@ impl<'a> Machine<'_, 'a> {
             return push_plain(tree, steps, node, self.stack);
         };
         nodes.try_for_each(|next| {
-            self.stack.extend((steps.len() == 1).then_some(Item::Node(next)));
+            if steps.len() == 1 {
+                self.stack.push(Item::Node(next));
+            }
             push_plain(tree, &steps[1..], next, self.stack)
         })
     }

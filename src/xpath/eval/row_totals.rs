@@ -7,7 +7,7 @@ use crate::xpath::functions::Function;
 use crate::xpath::syntax::{Expr, Op};
 use crate::xpath::{Focus, Item};
 
-/// A sum takes the place of its terms whenever there are this many.
+/// Whenever this many terms are on the stack, they are replaced by their sum.
 const MOST_TERMS: usize = 512;
 
 impl<'a> Machine<'_, 'a> {

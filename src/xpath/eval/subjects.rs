@@ -39,12 +39,16 @@ impl<'a> Machine<'_, 'a> {
             }
             Op::And | Op::Or if is_closed => {
                 for operand in std::mem::take(&mut operands) {
-                    operands.extend((unless_failed(self.test(operand, focus))? != Some(!truth)).then_some(operand));
+                    if unless_failed(self.test(operand, focus))? != Some(!truth) {
+                        operands.push(operand);
+                    }
                 }
                 operands.sort_by_key(|operand| !truth && is_exemption(operand));
             }
             Op::If if is_closed => {
-                operands.splice(..0, unless_failed(self.branch(&expr.operands, focus))?).for_each(drop)
+                if let Some(branch) = unless_failed(self.branch(&expr.operands, focus))? {
+                    operands.insert(0, branch);
+                }
             }
             _ => {}
         }

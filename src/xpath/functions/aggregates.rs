@@ -2,18 +2,18 @@
 
 use std::cmp::Ordering;
 
-use super::Gives::Atomic;
-use super::{Call, Function, just};
+use super::ResultKind::Atomic;
+use super::{Call, Function, single};
 use crate::xpath::Item;
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Number, Operator, Reading, Type};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    Function::one("count", 1, 1, Atomic, |call| just(call.items.len())),
+    Function::one("count", 1, 1, Atomic, |call| single(call.items.len())),
     Function::one("sum", 1, 2, Atomic, |call| match (add_up(call)?, call.optional(1)?) {
-        (Some((sum, _)), _) => just(sum),
+        (Some((sum, _)), _) => single(sum),
         (None, zero) if call.has(1) => zero.map(|zero| call.semantics.atomize(zero)).transpose(),
-        (None, _) => just(Item::integer(0)),
+        (None, _) => single(Item::integer(0)),
     }),
     Function::one("avg", 1, 1, Atomic, |call| {
         add_up(call)?.map(|(sum, terms)| call.semantics.arithmetic(&sum, Operator::Divide, &terms.into())).transpose()
@@ -50,7 +50,7 @@ fn add_up<'a>(call: &Call<'_, 'a>) -> Outcome<Option<(Item<'a>, usize)>> {
     Ok(Some((sum, terms)))
 }
 
-/// The value that stands in the `wanted` order to all others, promoted to the widest type among them.
+/// The least or the greatest value, as `wanted` says, promoted to the widest type among the values.
 fn extreme<'a>(call: &Call<'_, 'a>, wanted: Ordering) -> Outcome<Option<Item<'a>>> {
     call.check_collation(1)?;
     let semantics = call.semantics;
@@ -76,7 +76,7 @@ fn extreme<'a>(call: &Call<'_, 'a>, wanted: Ordering) -> Outcome<Option<Item<'a>
             best = semantics.cast(&best, widest)?;
         }
     }
-    just(best)
+    single(best)
 }
 
 /// Outside the standard, texts are ordered as `<` orders them. Untyped text that is a number gives that number, and any
@@ -100,9 +100,12 @@ fn extreme_text<'a>(call: &Call<'_, 'a>, wanted: Ordering) -> Outcome<Option<Ite
             best = Some((item, text));
         }
     }
-    let value = |(item, _): (&Item<'a>, &str)| match has_number && semantics.spells_number(item) {
-        true => semantics.cast(item, Type::Decimal),
-        false => semantics.atomize(item),
+    let value = |(item, _): (&Item<'a>, &str)| {
+        if has_number && semantics.spells_number(item) {
+            semantics.cast(item, Type::Decimal)
+        } else {
+            semantics.atomize(item)
+        }
     };
     best.map(value).transpose()
 }

@@ -55,7 +55,7 @@ impl<'c, 'a> Call<'c, 'a> {
         self.semantics.expected(&format!("{wanted} for {}()", self.name), found)
     }
 
-    /// A blank is as good as nothing where a number or a date is wanted.
+    /// Where a number or a date is expected, a blank counts as an empty sequence.
     fn unless_blank(&self, index: usize) -> Outcome<Option<&'c Item<'a>>> {
         Ok(self.optional(index)?.filter(|item| !self.semantics.is_blank(item)))
     }
@@ -72,7 +72,7 @@ impl<'c, 'a> Call<'c, 'a> {
         self.optional(index)?.map(|item| self.as_text(item)).transpose()
     }
 
-    /// Nothing is the empty text.
+    /// An empty sequence is read as the empty text.
     pub(super) fn text(&self, index: usize) -> Outcome<Text<'a>> {
         Ok(self.optional_text(index)?.unwrap_or(Text::borrowed("", Origin::UNKNOWN)))
     }

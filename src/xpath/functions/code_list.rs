@@ -7,7 +7,7 @@ use crate::model::Symbol;
 #[derive(Debug)]
 pub(in crate::xpath) struct CodeList {
     text: &'static str,
-    /// What stands between two spaces.
+    /// The codes that have a space on each side.
     codes: HashSet<&'static str>,
 }
 

@@ -2,18 +2,18 @@
 
 use rust_decimal::Decimal;
 
-use super::Gives::{Atomic, NoNumber};
 use super::Reads::Clock;
-use super::{Call, Function, just};
+use super::ResultKind::{Atomic, NoNumber};
+use super::{Call, Function, single};
 use crate::xpath::error::Outcome;
 use crate::xpath::value::Type::{Date, DateTime, Time};
 use crate::xpath::value::{Duration, Moment, Number, Type};
 use crate::xpath::{EvalError, Item};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    Function::one("current-dateTime", 0, 0, NoNumber, |call| just(Item::Moment(call.now.0))).reading(Clock),
-    Function::one("current-date", 0, 0, NoNumber, |call| just(Item::Moment(call.now.0.cast(Date)))).reading(Clock),
-    Function::one("current-time", 0, 0, NoNumber, |call| just(Item::Moment(call.now.0.cast(Time)))).reading(Clock),
+    Function::one("current-dateTime", 0, 0, NoNumber, |call| single(Item::Moment(call.now.0))).reading(Clock),
+    Function::one("current-date", 0, 0, NoNumber, |call| single(Item::Moment(call.now.0.cast(Date)))).reading(Clock),
+    Function::one("current-time", 0, 0, NoNumber, |call| single(Item::Moment(call.now.0.cast(Time)))).reading(Clock),
     Function::one("implicit-timezone", 0, 0, NoNumber, |call| Ok(zone(call.now.0))).reading(Clock),
     Function::one("dateTime", 2, 2, NoNumber, date_time),
     Function::one("adjust-dateTime-to-timezone", 1, 2, NoNumber, |call| adjust(call, DateTime)).reading(Clock),
@@ -68,7 +68,7 @@ fn date_time<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
         return Err(EvalError::new("FORG0008", "the date and the time have different time zones"));
     }
     let (seconds, zone) = (date.seconds + time.seconds, date.zone.or(time.zone));
-    just(Item::Moment(Moment { kind: DateTime, seconds, nanos: time.nanos, zone }))
+    single(Item::Moment(Moment { kind: DateTime, seconds, nanos: time.nanos, zone }))
 }
 
 fn adjust<'a>(call: &Call<'_, 'a>, kind: Type) -> Outcome<Option<Item<'a>>> {

@@ -1,7 +1,7 @@
 //! `format-date`, `format-dateTime` and `format-time`, in English and the Gregorian calendar.
 
-use super::Gives::NoNumber;
-use super::{Call, Function, just};
+use super::ResultKind::NoNumber;
+use super::{Call, Function, single};
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Civil, Moment, Type, is_space};
 use crate::xpath::{EvalError, Item};
@@ -61,7 +61,7 @@ fn format<'a>(call: &Call<'_, 'a>, kind: Type) -> Outcome<Option<Item<'a>>> {
         return Err(invalid());
     }
     let Some(moment) = call.moment(0, kind)? else { return Ok(None) };
-    just(fill(&picture, moment).ok_or_else(invalid)?)
+    single(fill(&picture, moment).ok_or_else(invalid)?)
 }
 
 fn fill(mut picture: &str, moment: Moment) -> Option<String> {

@@ -2,8 +2,8 @@
 
 use rust_decimal::Decimal;
 
-use super::Gives::NoNumber;
-use super::{Call, Function, just};
+use super::ResultKind::NoNumber;
+use super::{Call, Function, single};
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Number, Operator, Rounding};
 use crate::xpath::{Dialect, EvalError, Item};
@@ -41,14 +41,17 @@ fn format_number<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
     let number = match call.number(0)? {
         None if call.semantics.is_gate() => return Ok(None),
         Some(number) if !number.is_nan() => number,
-        _ => return just("NaN"),
+        _ => return single("NaN"),
     };
-    let picture = negative.as_ref().filter(|_| number.is_sign_negative()).unwrap_or(&positive);
+    let picture = match &negative {
+        Some(negative) if number.is_sign_negative() => negative,
+        _ => &positive,
+    };
     let digits = picture.digits(number.signed(number.is_sign_negative()), call.semantics.dialect)?;
     // An amount that rounds to zero has no sign, as with round().
     let is_unsigned_zero = call.semantics.is_gate() && digits.chars().all(|digit| "0.,".contains(digit));
     let sign = if number.is_sign_negative() && negative.is_none() && !is_unsigned_zero { "-" } else { "" };
-    just([sign, picture.prefix, &digits, picture.suffix].concat())
+    single([sign, picture.prefix, &digits, picture.suffix].concat())
 }
 
 impl<'p> Picture<'p> {
@@ -107,7 +110,10 @@ impl<'p> Picture<'p> {
             let position = whole.len() - index;
             let starts_group =
                 self.regular_group.map_or(self.whole_groups.contains(&position), |size| position % size == 0);
-            text.extend((index > 0 && starts_group).then_some(',').into_iter().chain([digit]));
+            if index > 0 && starts_group {
+                text.push(',');
+            }
+            text.push(digit);
         }
         for (index, digit) in fraction.char_indices() {
             let separator = if index == 0 { Some('.') } else { self.fraction_groups.contains(&index).then_some(',') };

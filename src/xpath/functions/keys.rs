@@ -1,7 +1,8 @@
-//! What the keys of a template's loops are passed through. No expression can name these functions.
+//! The functions that normalize the sort keys and group keys of a template's loops. Expressions cannot call them by
+//! name.
 
 use super::Function;
-use super::Gives::Atomic;
+use super::ResultKind::Atomic;
 use crate::xpath::Item;
 use crate::xpath::value::Text;
 

@@ -64,7 +64,7 @@ pub(super) struct Function {
     /// The numbers of arguments that it takes.
     pub least: usize,
     pub most: usize,
-    pub gives: Gives,
+    pub result_kind: ResultKind,
     pub reads: Reads,
     pub body: Body,
 }
@@ -81,7 +81,7 @@ pub(super) enum Body {
 
 /// What the compiler may assume of a result.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Gives {
+pub(super) enum ResultKind {
     Atomic,
     /// Atomic values that are not numbers, so as a predicate it picks no position.
     NoNumber,
@@ -105,12 +105,12 @@ pub(super) enum Reads {
 }
 
 impl Function {
-    const fn one(name: &'static str, least: usize, most: usize, gives: Gives, body: OneBody) -> Self {
-        Self { name, least, most, gives, reads: Reads::Arguments, body: Body::One(body) }
+    const fn one(name: &'static str, least: usize, most: usize, result_kind: ResultKind, body: OneBody) -> Self {
+        Self { name, least, most, result_kind, reads: Reads::Arguments, body: Body::One(body) }
     }
 
-    const fn many(name: &'static str, least: usize, most: usize, gives: Gives, body: ManyBody) -> Self {
-        Self { name, least, most, gives, reads: Reads::Arguments, body: Body::Many(body) }
+    const fn many(name: &'static str, least: usize, most: usize, result_kind: ResultKind, body: ManyBody) -> Self {
+        Self { name, least, most, result_kind, reads: Reads::Arguments, body: Body::Many(body) }
     }
 
     const fn reading(self, reads: Reads) -> Self {
@@ -141,6 +141,6 @@ impl Function {
 }
 
 /// The result of a function that gives one item.
-fn just<'a>(item: impl Into<Item<'a>>) -> Outcome<Option<Item<'a>>> {
+fn single<'a>(item: impl Into<Item<'a>>) -> Outcome<Option<Item<'a>>> {
     Ok(Some(item.into()))
 }

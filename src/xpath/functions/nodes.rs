@@ -2,18 +2,18 @@
 
 use std::iter::once;
 
-use super::Gives::{NoNumber, Nodes};
 use super::Reads::ContextByDefault;
-use super::{Call, Function, just};
+use super::ResultKind::{NoNumber, Nodes};
+use super::{Call, Function, single};
 use crate::model::{Name, NodeId, NodeKind, Origin, OutOfReach, Symbol, Tree, XML_NAMESPACE};
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Text, Type, is_space, split_qname, trim};
 use crate::xpath::{EvalError, Item};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    Function::one("name", 0, 1, NoNumber, |call| just(name(call)?.qualified())).reading(ContextByDefault),
-    Function::one("local-name", 0, 1, NoNumber, |call| just(name(call)?.local().as_str())).reading(ContextByDefault),
-    Function::one("namespace-uri", 0, 1, NoNumber, |call| just(typed(name(call)?.namespace(), Type::AnyUri)))
+    Function::one("name", 0, 1, NoNumber, |call| single(name(call)?.qualified())).reading(ContextByDefault),
+    Function::one("local-name", 0, 1, NoNumber, |call| single(name(call)?.local().as_str())).reading(ContextByDefault),
+    Function::one("namespace-uri", 0, 1, NoNumber, |call| single(typed(name(call)?.namespace(), Type::AnyUri)))
         .reading(ContextByDefault),
     Function::one("node-name", 0, 1, NoNumber, |call| {
         Ok(Some(name(call)?).filter(|&name| name != Name::NONE).map(Item::QName))
@@ -38,7 +38,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let (namespace, written) = (call.text(0)?, call.required_text(1)?);
         let parts = split_qname(&written).filter(|(prefix, _)| prefix.is_empty() || !namespace.is_empty());
         let (prefix, local) = parts.ok_or_else(|| not_a_qname(&written))?;
-        just(Item::QName(Name::of_data(&namespace, prefix, local)))
+        single(Item::QName(Name::of_data(&namespace, prefix, local)))
     }),
     Function::one("resolve-QName", 2, 2, NoNumber, resolve_qname),
     Function::one("prefix-from-QName", 1, 1, NoNumber, |call| {
@@ -107,7 +107,7 @@ fn generate_id<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
     if call.semantics.tree.has_placeholders(NodeId::DOCUMENT) {
         return Err(EvalError::OutOfReach);
     }
-    just(call.node(0)?.map(|node| format!("n{}", node.index())).unwrap_or_default())
+    single(call.node(0)?.map(|node| format!("n{}", node.index())).unwrap_or_default())
 }
 
 fn lang<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
@@ -115,7 +115,7 @@ fn lang<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
     let language = upwards(tree, required_node(call, 1)?).find_map(|node| xml_attribute(tree, node, "lang"));
     let fits =
         |language: &str| language.strip_prefix(&wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
-    just(language.is_some_and(|language| fits(&language.to_lowercase())))
+    single(language.is_some_and(|language| fits(&language.to_lowercase())))
 }
 
 /// In an untyped document only `xml:id` is an ID.
@@ -139,7 +139,7 @@ fn resolve_qname<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
         None if !prefix.is_empty() => {
             Err(EvalError::bad_value("FONS0004", &written, "has a prefix that is not declared"))
         }
-        namespace => just(Item::QName(Name::of_data(namespace.map_or("", Symbol::as_str), prefix, local))),
+        namespace => single(Item::QName(Name::of_data(namespace.map_or("", Symbol::as_str), prefix, local))),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Functions of one number.
 
-use super::Gives::Atomic;
-use super::{Call, Function, Reads, just};
+use super::ResultKind::Atomic;
+use super::{Call, Function, Reads, single};
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Number, Rounding, Type};
 use crate::xpath::{EvalError, Item};
@@ -26,16 +26,16 @@ pub(super) const FUNCTIONS: &[Function] = &[
 /// Outside the standard, what can be an exact decimal is one.
 fn number<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
     let not_a_number = Item::Number(Number::Double(f64::NAN));
-    let Some(item) = call.optional(0)? else { return just(not_a_number) };
+    let Some(item) = call.optional(0)? else { return single(not_a_number) };
     let semantics = call.semantics;
     if semantics.is_gate() && !matches!(item, Item::Boolean(_)) {
         let value = if let Item::String(text, _) = item { &Item::Untyped(text.clone()) } else { item };
         if matches!(value, Item::Number(_)) || semantics.spells_number(value) {
-            return just(Item::Number(semantics.number(value)?));
+            return single(Item::Number(semantics.number(value)?));
         }
     }
     match semantics.cast(item, Type::Double) {
-        Err(EvalError::Failure(_)) if item.as_row().is_none() => just(not_a_number),
+        Err(EvalError::Failure(_)) if item.as_row().is_none() => single(not_a_number),
         cast => cast.map(Some),
     }
 }

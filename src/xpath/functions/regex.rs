@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::Gives::NoNumber;
-use super::{Call, Function, Reads, just};
+use super::ResultKind::NoNumber;
+use super::{Call, Function, Reads, single};
 use crate::model::xsd_regex::{Flavour, translate};
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Text, collapse};
@@ -13,7 +13,7 @@ use crate::xpath::{EvalError, Item, limits};
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::one("matches", 2, 3, NoNumber, |call| {
         let text = call.text(0)?;
-        with_regex(call, 2, |regex| just(regex.compiled.is_match(&*text).map_err(|_| gave_up(&text))?))
+        with_regex(call, 2, |regex| single(regex.compiled.is_match(&*text).map_err(|_| gave_up(&text))?))
     })
     .reading(Reads::Regex),
     Function::one("replace", 3, 4, NoNumber, |call| with_regex(call, 3, |regex| replace(call, regex)))
@@ -21,7 +21,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::many("tokenize", 1, 3, NoNumber, tokenize).reading(Reads::Regex),
 ];
 
-/// Each thread keeps so many of the expressions that were not literals.
+/// Each thread caches this many regular expressions that were computed at run time.
 const KEPT_REGEXES: usize = 16;
 
 #[derive(Debug)]
@@ -43,13 +43,10 @@ impl Regex {
     }
 
     fn check_consumes(&self) -> Outcome<()> {
-        match self.matches_empty {
-            true => Err(EvalError::bad_value(
-                "FORX0003",
-                &self.pattern,
-                "also matches no text at all; escape | * ? with \\",
-            )),
-            false => Ok(()),
+        if self.matches_empty {
+            Err(EvalError::bad_value("FORX0003", &self.pattern, "also matches no text at all; escape | * ? with \\"))
+        } else {
+            Ok(())
         }
     }
 }
@@ -95,7 +92,7 @@ fn tokenize<'a>(call: &Call<'_, 'a>, out: &mut Vec<Item<'a>>) -> Outcome<()> {
     if text.is_empty() { Ok(()) } else { cut(text.len()..text.len()) }
 }
 
-enum Piece<'r> {
+enum Segment<'r> {
     Literal(&'r str),
     Group(usize),
 }
@@ -103,11 +100,12 @@ enum Piece<'r> {
 fn replace<'a>(call: &Call<'_, 'a>, regex: &Regex) -> Outcome<Option<Item<'a>>> {
     regex.check_consumes()?;
     let (text, replacement) = (call.text(0)?, call.required_text(2)?);
-    let pieces = match regex.flags.contains('q') {
-        true => vec![Piece::Literal(&replacement)],
-        false => pieces(&replacement, regex.compiled.captures_len() - 1).ok_or_else(|| {
+    let segments = if regex.flags.contains('q') {
+        vec![Segment::Literal(&replacement)]
+    } else {
+        segments(&replacement, regex.compiled.captures_len() - 1).ok_or_else(|| {
             EvalError::value_is("FORX0004", &replacement, "no replacement; write \\$ for $ and \\\\ for \\")
-        })?,
+        })?
     };
     let (mut replaced, mut copied) = (String::new(), 0);
     for groups in regex.compiled.captures_iter(&*text) {
@@ -115,33 +113,33 @@ fn replace<'a>(call: &Call<'_, 'a>, regex: &Regex) -> Outcome<Option<Item<'a>>> 
         let whole = groups.get(0).map_or(copied..copied, |whole| whole.range());
         replaced.push_str(&text[copied..whole.start]);
         copied = whole.end;
-        for piece in &pieces {
-            replaced.push_str(match *piece {
-                Piece::Literal(literal) => literal,
-                Piece::Group(number) => groups.get(number).map_or("", |group| group.as_str()),
+        for segment in &segments {
+            replaced.push_str(match *segment {
+                Segment::Literal(literal) => literal,
+                Segment::Group(number) => groups.get(number).map_or("", |group| group.as_str()),
             });
             limits::check_text(replaced.len())?;
         }
     }
-    just(if copied == 0 { text } else { Text::copied(&(replaced + &text[copied..]), text.origin) })
+    single(if copied == 0 { text } else { Text::copied(&(replaced + &text[copied..]), text.origin) })
 }
 
 /// `$12` is group 12 if there is one, else group 1 and a `2`.
-fn pieces(mut replacement: &str, groups: usize) -> Option<Vec<Piece<'_>>> {
-    let mut pieces = Vec::new();
+fn segments(mut replacement: &str, groups: usize) -> Option<Vec<Segment<'_>>> {
+    let mut segments = Vec::new();
     while let Some(special) = replacement.find(['$', '\\']) {
-        pieces.push(Piece::Literal(&replacement[..special]));
+        segments.push(Segment::Literal(&replacement[..special]));
         let after = &replacement[special + 1..];
-        let (piece, length) = if replacement[special..].starts_with('\\') {
-            (Piece::Literal(after.get(..1).filter(|escaped| matches!(*escaped, "$" | "\\"))?), 1)
+        let (segment, length) = if replacement[special..].starts_with('\\') {
+            (Segment::Literal(after.get(..1).filter(|escaped| matches!(*escaped, "$" | "\\"))?), 1)
         } else {
             let digits = after.bytes().take_while(u8::is_ascii_digit).count();
             let group = |length: usize| Some((after[..length].parse().ok().filter(|&n| n <= groups.max(9))?, length));
-            (1..=digits).map_while(group).last().map(|(number, length)| (Piece::Group(number), length))?
+            (1..=digits).map_while(group).last().map(|(number, length)| (Segment::Group(number), length))?
         };
-        pieces.push(piece);
+        segments.push(segment);
         replacement = &after[length..];
     }
-    pieces.push(Piece::Literal(replacement));
-    Some(pieces)
+    segments.push(Segment::Literal(replacement));
+    Some(segments)
 }

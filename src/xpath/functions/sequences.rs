@@ -6,9 +6,9 @@ use std::ops::Range;
 use hashbrown::HashSet;
 use rust_decimal::Decimal;
 
-use super::Gives::{Atomic, Items, NoNumber};
+use super::ResultKind::{Atomic, Items, NoNumber};
 use super::nodes::nodes_are_equal;
-use super::{Call, Function, Reads, just};
+use super::{Call, Function, Reads, single};
 use crate::model::Symbol;
 use crate::model::message::{Message, message};
 use crate::xpath::error::Outcome;
@@ -16,16 +16,16 @@ use crate::xpath::value::{Comparison, Number, Relation, Semantics, Type, ValueKe
 use crate::xpath::{EvalError, Item};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    Function::one("true", 0, 0, NoNumber, |_| just(true)),
-    Function::one("false", 0, 0, NoNumber, |_| just(false)),
-    Function::one("boolean", 1, 1, NoNumber, |call| just(call.semantics.truth(call.items)?)),
-    Function::one("not", 1, 1, NoNumber, |call| just(!call.semantics.truth(call.items)?)),
-    Function::one("position", 0, 0, Atomic, |call| call.focus.context_item().and(just(call.focus.position)))
+    Function::one("true", 0, 0, NoNumber, |_| single(true)),
+    Function::one("false", 0, 0, NoNumber, |_| single(false)),
+    Function::one("boolean", 1, 1, NoNumber, |call| single(call.semantics.truth(call.items)?)),
+    Function::one("not", 1, 1, NoNumber, |call| single(!call.semantics.truth(call.items)?)),
+    Function::one("position", 0, 0, Atomic, |call| call.focus.context_item().and(single(call.focus.position)))
         .reading(Reads::Position),
-    Function::one("last", 0, 0, Atomic, |call| call.focus.context_item().and(just(call.focus.size)))
+    Function::one("last", 0, 0, Atomic, |call| call.focus.context_item().and(single(call.focus.size)))
         .reading(Reads::Position),
-    Function::one("empty", 1, 1, NoNumber, |call| just(call.items.is_empty())),
-    Function::one("exists", 1, 1, NoNumber, |call| just(!call.items.is_empty())),
+    Function::one("empty", 1, 1, NoNumber, |call| single(call.items.is_empty())),
+    Function::one("exists", 1, 1, NoNumber, |call| single(!call.items.is_empty())),
     Function::one("head", 1, 1, Items, |call| Ok(call.items.first().cloned())),
     Function::many("tail", 1, 1, Items, |call, out| copy(call.items.iter().skip(1), out)),
     Function::many("reverse", 1, 1, Items, |call, out| copy(call.items.iter().rev(), out)),
@@ -45,7 +45,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         copy([before, call.sequence(2), after].into_iter().flatten(), out)
     }),
     Function::one("zero-or-one", 1, 1, Items, |call| Ok(call.optional(0)?.cloned())),
-    Function::one("exactly-one", 1, 1, Items, |call| just(call.one(0)?.clone())),
+    Function::one("exactly-one", 1, 1, Items, |call| single(call.one(0)?.clone())),
     Function::many("one-or-more", 1, 1, Items, |call, out| match call.items {
         [] => Err(EvalError::new("FORG0004", "one-or-more() expects a value, found none")),
         items => copy(items, out),
@@ -107,10 +107,10 @@ fn deep_equal<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
             (a, b) => are_equal(call.semantics, a, b),
         };
         if !equal {
-            return just(false);
+            return single(false);
         }
     }
-    just(left.len() == right.len())
+    single(left.len() == right.len())
 }
 
 /// Equal for two values if `eq` holds, or both are NaN.
@@ -142,7 +142,7 @@ fn distinct_values<'a>(call: &Call<'_, 'a>, out: &mut Vec<Item<'a>>) -> Outcome<
     let (has_double, has_float) = (has(Type::Double), has(Type::Float));
     // Adding zero makes a negative zero positive.
     let floating = |value: f64| Identity::Floating(if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() });
-    let number = |number: Number| match number.settled() {
+    let number = |number: Number| match number.comparable_decimal() {
         _ if has_double => floating(number.to_double()),
         Some(value) if !has_float => Identity::Decimal(value),
         _ => floating(number.to_float().into()),

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::Gives::{Atomic, NoNumber};
+use super::ResultKind::{Atomic, NoNumber};
 use super::call::CODEPOINT_COLLATION;
 use super::sequences::window;
-use super::{Call, Function, Reads, just};
+use super::{Call, Function, Reads, single};
 use crate::model::Origin;
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Text, collapse, trim};
@@ -26,19 +26,19 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     Function::one("string", 0, 1, NoNumber, |call| match call.optional(0)? {
         Some(item) => call.semantics.explicit_string(item).map(Some),
-        None => just(""),
+        None => single(""),
     })
     .reading(Reads::ContextByDefault),
-    Function::one("string-length", 0, 1, Atomic, |call| just(call.text(0)?.chars().count()))
+    Function::one("string-length", 0, 1, Atomic, |call| single(call.text(0)?.chars().count()))
         .reading(Reads::ContextByDefault),
-    Function::one("normalize-space", 0, 1, NoNumber, |call| just(call.text(0)?.edited(collapse)))
+    Function::one("normalize-space", 0, 1, NoNumber, |call| single(call.text(0)?.edited(collapse)))
         .reading(Reads::ContextByDefault),
-    Function::one("upper-case", 1, 1, NoNumber, |call| just(call.text(0)?.edited(upper_case))),
-    Function::one("lower-case", 1, 1, NoNumber, |call| just(call.text(0)?.edited(|text| text.to_lowercase().into()))),
+    Function::one("upper-case", 1, 1, NoNumber, |call| single(call.text(0)?.edited(upper_case))),
+    Function::one("lower-case", 1, 1, NoNumber, |call| single(call.text(0)?.edited(|text| text.to_lowercase().into()))),
     Function::one("substring", 2, 3, NoNumber, |call| {
         let (text, characters) = (call.text(0)?, window(call)?);
         let byte = |character| text.char_indices().nth(character).map_or(text.len(), |(byte, _)| byte);
-        just(text.slice(byte(characters.start)..byte(characters.end)))
+        single(text.slice(byte(characters.start)..byte(characters.end)))
     }),
     Function::one("contains", 2, 3, NoNumber, |call| search(call, |text, part| text.contains(part).into())),
     Function::one("starts-with", 2, 3, NoNumber, |call| search(call, |text, part| text.starts_with(part).into())),
@@ -54,7 +54,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::one("translate", 3, 3, NoNumber, |call| {
         let (from, to) = (call.required_text(1)?, call.required_text(2)?);
         let translated = |old| from.chars().position(|listed| listed == old).map_or(Some(old), |at| to.chars().nth(at));
-        just(call.text(0)?.edited(|text| text.chars().filter_map(translated).collect()))
+        single(call.text(0)?.edited(|text| text.chars().filter_map(translated).collect()))
     }),
     Function::one("compare", 2, 3, Atomic, |call| {
         call.check_collation(2)?;
@@ -63,7 +63,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::one("codepoint-equal", 2, 2, NoNumber, |call| {
         Ok(call.optional_text(0)?.zip(call.optional_text(1)?).map(|(a, b)| (*a == *b).into()))
     }),
-    Function::one("default-collation", 0, 0, NoNumber, |_| just(CODEPOINT_COLLATION)),
+    Function::one("default-collation", 0, 0, NoNumber, |_| single(CODEPOINT_COLLATION)),
     Function::many("string-to-codepoints", 1, 1, Atomic, |call, out| {
         let text = call.text(0)?;
         limits::check_items(text.len())?;
@@ -71,7 +71,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(())
     }),
     Function::one("codepoints-to-string", 1, 1, NoNumber, |call| {
-        just(call.items.iter().map(|code| character(call.semantics.integer(code)?)).collect::<Outcome<String>>()?)
+        single(call.items.iter().map(|code| character(call.semantics.integer(code)?)).collect::<Outcome<String>>()?)
     }),
     Function::one("normalize-unicode", 1, 2, NoNumber, normalize_unicode),
 ];
@@ -86,7 +86,7 @@ fn join<'a>(call: &Call<'_, 'a>, parts: &[Item<'a>], separator: &str) -> Outcome
     }
     let mut origins = parts.iter().map(|part| part.origin(tree)).filter(|&origin| origin != Origin::UNKNOWN);
     let origin = origins.next().filter(|&first| origins.all(|origin| origin == first));
-    just(Text::copied(&joined, origin.unwrap_or_default()))
+    single(Text::copied(&joined, origin.unwrap_or_default()))
 }
 
 /// Codes are mostly in upper case already, and then nothing is copied.
@@ -96,7 +96,7 @@ pub(in crate::xpath) fn upper_case(text: &str) -> Cow<'_, str> {
 
 fn search<'a>(call: &Call<'_, 'a>, find: impl FnOnce(&Text<'a>, &str) -> Item<'a>) -> Outcome<Option<Item<'a>>> {
     call.check_collation(2)?;
-    just(find(&call.text(0)?, &call.text(1)?))
+    single(find(&call.text(0)?, &call.text(1)?))
 }
 
 fn character(code: i128) -> Outcome<char> {
@@ -116,5 +116,5 @@ fn normalize_unicode<'a>(call: &Call<'_, 'a>) -> Outcome<Option<Item<'a>>> {
         "NFKD" => |text| text.nfkd().collect(),
         _ => return Err(EvalError::value_is("FOCH0003", &form, "not one of NFC, NFD, NFKC and NFKD")),
     };
-    just(call.text(0)?.edited(normalize))
+    single(call.text(0)?.edited(normalize))
 }

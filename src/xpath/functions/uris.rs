@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use oxiri::{Iri, IriRef};
 
-use super::Gives::NoNumber;
 use super::Reads::ContextByDefault;
+use super::ResultKind::NoNumber;
 use super::nodes::{upwards, xml_attribute};
-use super::{Call, Function, just};
+use super::{Call, Function, single};
 use crate::model::Origin;
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Text, Type};
@@ -37,7 +37,7 @@ fn escape<'a>(call: &Call<'_, 'a>, kept: fn(u8) -> bool) -> Outcome<Option<Item<
     for byte in text.bytes() {
         _ = if kept(byte) { escaped.write_char(byte.into()) } else { write!(escaped, "%{byte:02X}") };
     }
-    just(Text::copied(&escaped, text.origin))
+    single(Text::copied(&escaped, text.origin))
 }
 
 fn uri<'a>(text: &str) -> Item<'a> {

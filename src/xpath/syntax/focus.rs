@@ -13,7 +13,7 @@ pub(in crate::xpath) enum Depends {
 }
 
 impl Depends {
-    /// Both, which is as much as the nearer of them.
+    /// The dependence of an expression that has both dependences. The anchor nearer to the context node decides.
     fn and(self, other: Self) -> Self {
         use Anchor::{Root, Up};
         match (self, other) {

@@ -23,7 +23,7 @@ pub(super) use parser::Parser;
 pub(super) use sequence_type::SequenceType;
 pub(super) use text_test::{LARGE_SUBTREE, TextTest};
 
-use super::functions::{CodeList, Function, Gives, Reads, Regex};
+use super::functions::{CodeList, Function, Reads, Regex, ResultKind};
 use super::value::{Comparison, Operator, Relation, Type};
 use super::values::Values;
 use super::{Column, Declared, Item};
@@ -236,7 +236,7 @@ impl Expr {
 
     /// Whether it can tell a text node from the same text in the string value of its parent.
     pub(super) fn sees_text_nodes(&self) -> bool {
-        // What `//` meets is of no account to a step that goes down from it.
+        // The text nodes that `//` selects do not matter if the next step goes down from them.
         let is_passed_over = |index: usize| {
             let goes_down =
                 |next: &Self| next.as_step().is_some_and(|next| matches!(next.axis, Axis::Child | Axis::Attribute));
@@ -257,13 +257,13 @@ impl Expr {
     }
 
     /// Whether it gives nodes that no step leads to, as `/`, `root()` and `id()` do.
-    fn leaps(&self) -> bool {
-        matches!(self.op, Op::Root | Op::Call(Function { gives: Gives::Nodes, .. }, _))
+    fn selects_without_steps(&self) -> bool {
+        matches!(self.op, Op::Root | Op::Call(Function { result_kind: ResultKind::Nodes, .. }, _))
     }
 
-    /// Whether it can get out of its context node.
+    /// Whether it can select nodes outside its context node.
     pub(super) fn looks_outside(&self) -> bool {
-        self.leaps()
+        self.selects_without_steps()
             || self.as_step().is_some_and(|step| !step.axis.is_downward())
             || self.operands.iter().any(Self::looks_outside)
     }
@@ -277,7 +277,7 @@ impl Expr {
             Op::Cached { .. } | Op::Combine(_) => are_read,
             _ => true,
         };
-        (are_read && self.leaps())
+        (are_read && self.selects_without_steps())
             || ((are_read || !self.operands.is_empty()) && self.as_step().is_some_and(is_named))
             || self.operands.iter().enumerate().any(|(index, operand)| operand.may_read(names, is_read(index)))
     }
@@ -304,7 +304,7 @@ impl Expr {
             Op::Root | Op::Step(_) | Op::Combine(_) | Op::Some | Op::Every | Op::Or | Op::And => false,
             Op::Compare(..) | Op::InstanceOf(_) | Op::Castable(_) | Op::Listed(_) | Op::TextTest(_) => false,
             Op::Current | Op::Document(_) | Op::Key(_) => false,
-            Op::Call(function, _) => function.gives != Gives::NoNumber,
+            Op::Call(function, _) => function.result_kind != ResultKind::NoNumber,
             Op::Filter | Op::Cached { .. } => self.operands[0].may_be_number(),
             Op::Path | Op::Map | Op::For | Op::Let => self.operands.last().is_some_and(Self::may_be_number),
             Op::If | Op::Sequence => self.operands.iter().any(Self::may_be_number),

@@ -11,7 +11,7 @@ pub(in crate::xpath) const LARGE_SUBTREE: usize = 256;
 
 #[derive(Debug)]
 pub(in crate::xpath) struct TextTest {
-    /// Of plain steps.
+    /// The node tests of the plain steps that lead to the node.
     pub steps: Vec<NodeTest>,
     pub read: fn(&Tree, NodeId) -> &str,
     pub edits: Vec<fn(&str) -> Cow<'_, str>>,

@@ -86,7 +86,7 @@ fn a_named_placeholder_hides_only_elements_of_its_name() {
     );
 }
 
-/// The value on the envelope's root, with a share from each record's batch.
+/// The value on the envelope's root, with a partial aggregate from each record's batch.
 fn streamed(text: &str) -> Result<String, String> {
     let expression = compiled(text);
     let hook = |index: usize, _| {

@@ -227,7 +227,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// After a bare date, only `+01:00` is a zone: `-01` may be anything.
+    /// After a date without a time, only the full form `+01:00` is a zone, because `-01` could be anything.
     fn zone(&mut self, follows_time: bool) -> Option<Zone> {
         if self.word(&["z", "utc", "gmt"]).is_some() {
             return Some(Zone::Utc);

@@ -138,7 +138,7 @@ pub(crate) fn round(value: Decimal, places: i32, rounding: Rounding) -> Option<D
 
 /// An inexact value without its last digits, which hold the error of each step: `1 / 3 * 3` is 1 again.
 /// The result still has well over `places` places.
-pub(crate) fn settle(value: Decimal, places: i32) -> Decimal {
+pub(crate) fn drop_error_digits(value: Decimal, places: i32) -> Decimal {
     const TRUSTED_DIGITS: i32 = 20;
     const GUARD_PLACES: i32 = 6;
     let whole_digits = value.trunc().mantissa().unsigned_abs().checked_ilog10().map_or(0, |log| log as i32 + 1);

@@ -109,9 +109,8 @@ impl fmt::Display for Duration {
         if self.months == 0 && self.seconds.is_zero() {
             return out.write_str(if self.kind == Type::YearMonthDuration { "P0M" } else { "PT0S" });
         }
-        let part = |amount: Decimal, unit: char| match amount.is_zero() {
-            true => String::new(),
-            false => format!("{}{unit}", amount.abs()),
+        let part = |amount: Decimal, unit: char| {
+            if amount.is_zero() { String::new() } else { format!("{}{unit}", amount.abs()) }
         };
         let ([days, hours, minutes], seconds) = self.clock();
         let sign = if self.months < 0 || self.seconds < Decimal::ZERO { "-" } else { "" };

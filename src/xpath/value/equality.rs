@@ -88,6 +88,6 @@ impl<'a> Semantics<'a> {
 
 /// Whether its spelling alone shows a text to be a time, or a date with one. `1:10` may as well be a scale or a verse.
 fn is_time(key: ValueKey, text: &str) -> bool {
-    let is_bare = || text.trim_ascii().split_once(':').is_some_and(|(_, rest)| rest.len() == 2);
-    matches!(key, ValueKey::Moment(kind, _) if kind != Type::Date && !(kind == Type::Time && is_bare()))
+    let lacks_seconds = || text.trim_ascii().split_once(':').is_some_and(|(_, rest)| rest.len() == 2);
+    matches!(key, ValueKey::Moment(kind, _) if kind != Type::Date && !(kind == Type::Time && lacks_seconds()))
 }

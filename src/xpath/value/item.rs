@@ -69,7 +69,7 @@ impl<'a> Item<'a> {
         }
     }
 
-    /// The string value. A row, an inexact number and a node with gaps have none.
+    /// The string value. A row, an inexact number and a node with placeholders have none.
     #[inline]
     pub(crate) fn text<'s>(&'s self, tree: &'s Tree) -> Result<Cow<'s, str>, EvalError> {
         Ok(match self {

@@ -134,7 +134,7 @@ fn likelihood_of_unit(digits: &str, unit: &str, is_spaced: bool) -> Option<Likel
     }
 }
 
-/// A currency sign, or a sign for a share or for degrees.
+/// A currency sign, or a sign for a partial aggregate or for degrees.
 fn is_symbol(character: char) -> bool {
     matches!(character, '$' | '%' | '°' | '‰' | '¢'..='¥' | '֏' | '؋' | '৳' | '฿' | '៛' | '\u{20A0}'..='\u{20CF}' | '﷼')
         || matches!(character, '円' | '元' | '＄' | '￠' | '￡' | '￥' | '￦')

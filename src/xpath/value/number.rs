@@ -105,8 +105,8 @@ impl Number {
 
     /// The value of any kind of decimal, fit for comparing.
     #[inline]
-    pub(crate) fn settled(self) -> Option<Decimal> {
-        if let Self::Inexact(value) = self { Some(decimal::settle(value, 0)) } else { self.exact() }
+    pub(crate) fn comparable_decimal(self) -> Option<Decimal> {
+        if let Self::Inexact(value) = self { Some(decimal::drop_error_digits(value, 0)) } else { self.exact() }
     }
 
     pub(crate) fn to_double(self) -> f64 {
@@ -141,7 +141,7 @@ impl Number {
 
     /// Without its fraction.
     pub(crate) fn truncated(self) -> Outcome<Decimal> {
-        let value = self.settled().or_else(|| Decimal::from_f64_retain(self.to_double().trunc()));
+        let value = self.comparable_decimal().or_else(|| Decimal::from_f64_retain(self.to_double().trunc()));
         Ok(value.map_or_else(|| self.to_decimal(), Ok)?.trunc().normalize())
     }
 
@@ -170,7 +170,7 @@ impl Number {
     /// `None` when one is NaN.
     #[inline]
     pub(crate) fn compare(self, other: Self) -> Option<Ordering> {
-        match (self.settled(), other.settled(), self, other) {
+        match (self.comparable_decimal(), other.comparable_decimal(), self, other) {
             (Some(a), Some(b), ..) => Some(a.cmp(&b)),
             (.., Self::Double(_), _) | (.., Self::Double(_)) => self.to_double().partial_cmp(&other.to_double()),
             _ => self.to_float().partial_cmp(&other.to_float()),
@@ -226,7 +226,7 @@ impl Number {
             return Err(overflow());
         }
         let (a, b) = (self.to_decimal()?, other.to_decimal()?);
-        let whole_quotient = || a.checked_div(b).map(|quotient| decimal::settle(quotient, 0).trunc());
+        let whole_quotient = || a.checked_div(b).map(|quotient| decimal::drop_error_digits(quotient, 0).trunc());
         let value = match operator {
             Operator::Add => a.checked_add(b),
             Operator::Subtract => a.checked_sub(b),
@@ -264,7 +264,7 @@ impl Number {
             Self::Float(value) => return Ok(Self::Float(round_floating(value.into(), places, rounding) as f32)),
             Self::Double(value) => return Ok(Self::Double(round_floating(value, places, rounding))),
             Self::Integer(value, _) | Self::Decimal(value) => value,
-            Self::Inexact(value) => decimal::settle(value, places),
+            Self::Inexact(value) => decimal::drop_error_digits(value, places),
         };
         let rounded = decimal::round(value, places, rounding).ok_or_else(overflow)?;
         Ok(match (self, dialect, u32::try_from(places)) {

@@ -1,5 +1,5 @@
-//! Sorts many items by [`Semantics::sort_order`]. The head of each is worked out once and moves with it, so that a
-//! comparison seldom has to fetch the items and read them again.
+//! Sorts many items by [`Semantics::sort_order`]. A short sort prefix is computed once for each item and stored beside
+//! its position, so that most comparisons need not read the items.
 
 use std::cmp::Ordering;
 
@@ -8,34 +8,34 @@ use rust_decimal::Decimal;
 use super::decimal::{self, NotDecimal};
 use super::{Item, Semantics};
 
-const HEAD_BYTES: usize = 18;
+const PREFIX_BYTES: usize = 18;
 
-/// Heads that differ are in the order of their items.
+/// The start of an item's sort key. If two prefixes differ, they are in the order of their items.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Head {
+enum Prefix {
     Blank,
     Number(Decimal),
     /// The first bytes, and the length as far as one more than those.
-    Text([u8; HEAD_BYTES], u8),
+    Text([u8; PREFIX_BYTES], u8),
     /// An instant, or a number in the smallest unit that any has. It is in two halves, which pack closer.
     Whole(i64, u64),
     Unknown,
 }
 
-impl Head {
+impl Prefix {
     fn whole(number: i128) -> Self {
         Self::Whole((number >> 64) as i64, number as u64)
     }
 
     fn of_text(text: &str) -> Self {
-        let (mut first, length) = ([0; HEAD_BYTES], text.len().min(HEAD_BYTES));
+        let (mut first, length) = ([0; PREFIX_BYTES], text.len().min(PREFIX_BYTES));
         first[..length].copy_from_slice(&text.as_bytes()[..length]);
-        Self::Text(first, text.len().min(HEAD_BYTES + 1) as u8)
+        Self::Text(first, text.len().min(PREFIX_BYTES + 1) as u8)
     }
 
-    fn is_all_of_it(self) -> bool {
+    fn is_whole_key(self) -> bool {
         match self {
-            Self::Text(_, length) => usize::from(length) <= HEAD_BYTES,
+            Self::Text(_, length) => usize::from(length) <= PREFIX_BYTES,
             Self::Unknown => false,
             _ => true,
         }
@@ -46,54 +46,57 @@ impl<'a> Semantics<'a> {
     /// Puts `positions` in the order of their `items`: blanks first, unless it `descends`. Equal ones keep their order.
     pub(crate) fn sort(self, positions: &mut [u32], items: &[Option<Item<'a>>], descends: bool) {
         let item = |position: u32| items[position as usize].as_ref();
-        let mut headed: Vec<(Head, u32)> = positions.iter().map(|&at| (self.head(item(at)), at)).collect();
-        let has = |kind: fn(&Head) -> bool| headed.iter().any(|(head, _)| kind(head));
-        // Instants have heads that order them only among their own kind.
+        let mut entries: Vec<(Prefix, u32)> = positions.iter().map(|&at| (self.prefix(item(at)), at)).collect();
+        let has = |kind: fn(&Prefix) -> bool| entries.iter().any(|(prefix, _)| kind(prefix));
+        // The prefixes of instants order them only among instants of the same kind.
         let mut kinds = items.iter().flatten().map(Item::atomic_type);
-        let is_mixed = has(|head| matches!(head, Head::Whole(..)))
+        let is_mixed = has(|prefix| matches!(prefix, Prefix::Whole(..)))
             && kinds.next().is_some_and(|first| kinds.any(|kind| kind != first));
-        if is_mixed || has(|head| *head == Head::Unknown) {
-            headed.iter_mut().filter(|(head, _)| *head != Head::Blank).for_each(|(head, _)| *head = Head::Unknown);
+        if is_mixed || has(|prefix| *prefix == Prefix::Unknown) {
+            entries
+                .iter_mut()
+                .filter(|(prefix, _)| *prefix != Prefix::Blank)
+                .for_each(|(prefix, _)| *prefix = Prefix::Unknown);
         }
-        make_numbers_whole(&mut headed);
-        headed.sort_by(|&(left, a), &(right, b)| {
+        make_numbers_whole(&mut entries);
+        entries.sort_by(|&(left, a), &(right, b)| {
             let in_full = || self.sort_order(item(a)?, item(b)?).ok();
             let order = left
                 .cmp(&right)
-                .then_with(|| if left.is_all_of_it() { Ordering::Equal } else { in_full().unwrap_or(Ordering::Equal) });
+                .then_with(|| if left.is_whole_key() { Ordering::Equal } else { in_full().unwrap_or(Ordering::Equal) });
             if descends { order.reverse() } else { order }
         });
-        positions.iter_mut().zip(headed).for_each(|(position, (_, sorted))| *position = sorted);
+        positions.iter_mut().zip(entries).for_each(|(position, (_, sorted))| *position = sorted);
     }
 
-    fn head(self, item: Option<&Item<'a>>) -> Head {
+    fn prefix(self, item: Option<&Item<'a>>) -> Prefix {
         match item {
-            None => Head::Blank,
-            Some(Item::Number(number)) => number.settled().map_or(Head::Unknown, Head::Number),
-            Some(Item::Moment(moment)) => Head::whole(moment.instant(self.zone)),
-            Some(Item::String(text, _)) => Head::of_text(text),
+            None => Prefix::Blank,
+            Some(Item::Number(number)) => number.comparable_decimal().map_or(Prefix::Unknown, Prefix::Number),
+            Some(Item::Moment(moment)) => Prefix::whole(moment.instant(self.zone)),
+            Some(Item::String(text, _)) => Prefix::of_text(text),
             Some(Item::Untyped(text)) => match decimal::parse(text) {
-                Ok(number) => Head::Number(number),
-                Err(NotDecimal::Spelling) => Head::of_text(text),
-                Err(_) => Head::Unknown,
+                Ok(number) => Prefix::Number(number),
+                Err(NotDecimal::Spelling) => Prefix::of_text(text),
+                Err(_) => Prefix::Unknown,
             },
-            Some(_) => Head::Unknown,
+            Some(_) => Prefix::Unknown,
         }
     }
 }
 
 /// Whole numbers compare several times faster. All stay as they are unless all can be made so.
-fn make_numbers_whole(headed: &mut [(Head, u32)]) {
-    let scale_of = |&(head, _): &(Head, u32)| match head {
-        Head::Blank => Some(0),
+fn make_numbers_whole(entries: &mut [(Prefix, u32)]) {
+    let scale_of = |&(prefix, _): &(Prefix, u32)| match prefix {
+        Prefix::Blank => Some(0),
         // With nine more digits, any mantissa still fits.
-        Head::Number(number) => Some(number.scale()).filter(|&scale| scale <= 9),
+        Prefix::Number(number) => Some(number.scale()).filter(|&scale| scale <= 9),
         _ => None,
     };
-    let Some(scale) = headed.iter().try_fold(0, |most, entry| Some(scale_of(entry)?.max(most))) else { return };
-    for (head, _) in headed {
-        if let Head::Number(number) = *head {
-            *head = Head::whole(number.mantissa() * 10_i128.pow(scale - number.scale()));
+    let Some(scale) = entries.iter().try_fold(0, |most, entry| Some(scale_of(entry)?.max(most))) else { return };
+    for (prefix, _) in entries {
+        if let Prefix::Number(number) = *prefix {
+            *prefix = Prefix::whole(number.mantissa() * 10_i128.pow(scale - number.scale()));
         }
     }
 }

@@ -6,8 +6,8 @@ use crate::model::{NodeId, OutOfReach, Tree, Wording, XSI_NAMESPACE};
 use crate::validate::rules::common::{Field, one_line};
 use crate::validate::rules::formula::Formula;
 use crate::validate::rules::loader::Loader;
-use crate::validate::rules::totals::Stake;
-use crate::validate::rules::trial::Trial;
+use crate::validate::rules::rule_run::RuleRun;
+use crate::validate::rules::totals::OnFailure;
 use crate::xpath::{EvalError, Item};
 use crate::yaml::Located;
 
@@ -19,14 +19,14 @@ pub(in crate::validate::rules) struct Assert {
     pub whole: Formula,
     /// False when it runs on the context: there is no field, or the expression names the field as the context would.
     pub runs_on_items: bool,
-    /// The parts between `and`. A failure is told by the first that is false.
-    claims: Vec<Claim>,
+    /// The operands of `and`. The message of a violation describes the first one that is false.
+    conjuncts: Vec<Conjunct>,
 }
 
-struct Claim {
+struct Conjunct {
     test: Formula,
     /// Where to point, in order of preference.
-    culprits: Vec<Formula>,
+    locations: Vec<Formula>,
     sides: Vec<Formula>,
 }
 
@@ -41,55 +41,63 @@ impl Assert {
         let runs_on_items = field.is_some_and(|field| {
             field.formula.text() == "." || read.iter().all(|path| path.text() != field.formula.text())
         });
-        let whole =
-            loader.with_totals(expression, text.line, if runs_on_items { Stake::Aside } else { Stake::Verdict });
-        let claims = whole.expression.conjuncts().into_iter().map(|claim| Claim {
-            culprits: whole.parts(claim.counterexamples().into_iter().chain(claim.nodes_read())),
-            sides: whole.parts(claim.sides().into_iter().flatten()),
-            test: whole.part(claim),
+        let whole = loader.with_totals(
+            expression,
+            text.line,
+            if runs_on_items { OnFailure::Ignore } else { OnFailure::Report },
+        );
+        let conjuncts = whole.expression.conjuncts().into_iter().map(|conjunct| Conjunct {
+            locations: whole.parts(conjunct.counterexamples().into_iter().chain(conjunct.nodes_read())),
+            sides: whole.parts(conjunct.sides().into_iter().flatten()),
+            test: whole.part(conjunct),
         });
-        Ok(Self { claims: claims.collect(), whole, runs_on_items })
+        Ok(Self { conjuncts: conjuncts.collect(), whole, runs_on_items })
     }
 
     #[inline]
-    pub(in crate::validate::rules) fn check_context(&self, trial: &mut Trial<'_, '_>) -> Result<(), OutOfReach> {
-        self.check(trial, &Item::Node(trial.context), None)
+    pub(in crate::validate::rules) fn check_context(&self, run: &mut RuleRun<'_, '_>) -> Result<(), OutOfReach> {
+        self.check(run, &Item::Node(run.context), None)
     }
 
     pub(in crate::validate::rules) fn check_items<'a>(
         &self,
-        trial: &mut Trial<'_, 'a>,
+        run: &mut RuleRun<'_, 'a>,
         items: &[Item<'a>],
     ) -> Result<(), OutOfReach> {
-        let tree = trial.tree();
+        let tree = run.tree();
         let mut items = items.iter().filter(|item| !is_empty(item, tree));
         if self.runs_on_items {
-            return items.try_for_each(|item| self.check(trial, item, None));
+            return items.try_for_each(|item| self.check(run, item, None));
         }
-        items.next().map_or(Ok(()), |item| self.check(trial, &Item::Node(trial.context), Some(item)))
+        items.next().map_or(Ok(()), |item| self.check(run, &Item::Node(run.context), Some(item)))
     }
 
-    /// `named` is the item of the field, where that only says where to point.
+    /// `named` is the item of the field when the expression runs on the context, and the field only locates the
+    /// violation.
     #[inline]
     fn check<'a>(
         &self,
-        trial: &mut Trial<'_, 'a>,
+        run: &mut RuleRun<'_, 'a>,
         focus: &Item<'a>,
         named: Option<&Item<'a>>,
     ) -> Result<(), OutOfReach> {
-        if trial.test(&self.whole, focus)? != Some(false) {
+        if run.test(&self.whole, focus)? != Some(false) {
             return Ok(());
         }
-        let is_false = |claim: &&Claim| self.claims.len() == 1 || trial.evaluator.test(&claim.test, focus) == Ok(false);
-        let claim = self.claims.iter().find(is_false);
-        let words = match claim {
-            Some(claim) => claim.explain(trial, focus)?,
+        let is_false =
+            |conjunct: &&Conjunct| self.conjuncts.len() == 1 || run.evaluator.test(&conjunct.test, focus) == Ok(false);
+        let conjunct = self.conjuncts.iter().find(is_false);
+        let words = match conjunct {
+            Some(conjunct) => conjunct.explain(run, focus)?,
             None => message!("expected {} to be true", one_line(self.whole.text())),
         };
-        let culprit = claim.filter(|_| named.is_none()).and_then(|claim| trial.first_node(&claim.culprits, focus));
+        let location = match (conjunct, named) {
+            (Some(conjunct), None) => run.first_node(&conjunct.locations, focus),
+            _ => None,
+        };
         let failing = named.unwrap_or(focus);
-        let node = culprit.unwrap_or_else(|| trial.place_of(failing));
-        trial.report(node, Wording::whole(words), std::slice::from_ref(failing)).map(drop)
+        let node = location.unwrap_or_else(|| run.place_of(failing));
+        run.report(node, Wording::whole(words), std::slice::from_ref(failing)).map(drop)
     }
 }
 
@@ -100,9 +108,9 @@ fn is_empty(item: &Item<'_>, tree: &Tree) -> bool {
     item.text(tree).is_ok_and(|text| text.trim_ascii_start().is_empty()) && !item.as_node().is_some_and(has_members)
 }
 
-impl Claim {
+impl Conjunct {
     #[cold]
-    fn explain<'a>(&self, trial: &Trial<'_, 'a>, focus: &Item<'a>) -> Result<Message, OutOfReach> {
+    fn explain<'a>(&self, run: &RuleRun<'_, 'a>, focus: &Item<'a>) -> Result<Message, OutOfReach> {
         let mut found = Vec::new();
         for (side, hand) in self.sides.iter().zip(["left", "right"]).filter(|(side, _)| !side.expression.is_constant())
         {
@@ -111,7 +119,7 @@ impl Claim {
                 text if text.len() <= NAMED_SIDE && !text.contains('\n') => text.to_owned(),
                 _ => format!("the {hand} side"),
             };
-            match values_of(side, trial, focus) {
+            match values_of(side, run, focus) {
                 Ok(values) => found.push(message!("{} is {}", name, values)),
                 Err(EvalError::OutOfReach) => return Err(OutOfReach),
                 Err(EvalError::Failure(_)) => {}
@@ -126,11 +134,10 @@ impl Claim {
     }
 }
 
-fn values_of<'a>(side: &Formula, trial: &Trial<'_, 'a>, focus: &Item<'a>) -> Result<Message, EvalError> {
+fn values_of<'a>(side: &Formula, run: &RuleRun<'_, 'a>, focus: &Item<'a>) -> Result<Message, EvalError> {
     let mut items = Vec::new();
-    trial.evaluator.evaluate(side, focus, &mut items)?;
-    let shown =
-        items.iter().take(SHOWN_VALUES).map(|item| trial.evaluator.shown(item).map(|text| Message::value(&text)));
+    run.evaluator.evaluate(side, focus, &mut items)?;
+    let shown = items.iter().take(SHOWN_VALUES).map(|item| run.evaluator.shown(item).map(|text| Message::value(&text)));
     let shown = Message::joined(shown.collect::<Result<Vec<_>, _>>()?, ", ");
     Ok(match items.len() {
         0 => message!("missing"),

@@ -36,18 +36,18 @@ const IBAN_COUNTRIES: &[(usize, &str)] = &[
 ];
 
 impl Checksum {
-    pub(super) fn complaint(self, value: &str) -> Option<Message> {
+    pub(super) fn problem(self, value: &str) -> Option<Message> {
         let value = value.trim_ascii().as_bytes();
-        let (kind, flaw) = match self {
-            Self::Iban => ("IBAN", iban_flaw(value)?),
-            Self::Luhn => ("Luhn number", luhn_flaw(value)?),
-            Self::Gtin => ("GTIN", gtin_flaw(value)?),
+        let (kind, problem) = match self {
+            Self::Iban => ("IBAN", iban_problem(value)?),
+            Self::Luhn => ("Luhn number", luhn_problem(value)?),
+            Self::Gtin => ("GTIN", gtin_problem(value)?),
         };
-        Some(message!(", which is not a valid {}: {}", kind, flaw))
+        Some(message!(", which is not a valid {}: {}", kind, problem))
     }
 }
 
-fn iban_flaw(iban: &[u8]) -> Option<String> {
+fn iban_problem(iban: &[u8]) -> Option<String> {
     let well_spelled = iban.iter().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
     let (true, [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', account @ ..]) = (well_spelled, iban) else {
         return Some("expected a country code, two check digits and the account, in capitals with no spaces".into());
@@ -68,22 +68,22 @@ fn iban_flaw(iban: &[u8]) -> Option<String> {
     (remainder != 1 || matches!(check_digits, b"00" | b"01" | b"99")).then(|| "the check digits do not match".into())
 }
 
-fn luhn_flaw(number: &[u8]) -> Option<String> {
+fn luhn_problem(number: &[u8]) -> Option<String> {
     if number.len() < 2 || !number.iter().all(u8::is_ascii_digit) {
         return Some("expected two or more digits and nothing else".into());
     }
-    check_digit_flaw(number, |digit| digit * 2 % 10 + digit / 5)
+    check_digit_problem(number, |digit| digit * 2 % 10 + digit / 5)
 }
 
-fn gtin_flaw(number: &[u8]) -> Option<String> {
+fn gtin_problem(number: &[u8]) -> Option<String> {
     if !matches!(number.len(), 8 | 12 | 13 | 14) || !number.iter().all(u8::is_ascii_digit) {
         return Some("expected 8, 12, 13 or 14 digits".into());
     }
-    check_digit_flaw(number, |digit| digit * 3)
+    check_digit_problem(number, |digit| digit * 3)
 }
 
 /// With every second digit from the right weighted, the digits must add up to a multiple of ten.
-fn check_digit_flaw(number: &[u8], weighted: impl Fn(u64) -> u64) -> Option<String> {
+fn check_digit_problem(number: &[u8], weighted: impl Fn(u64) -> u64) -> Option<String> {
     let digits = number.iter().rev().map(|byte| u64::from(byte - b'0'));
     let sum: u64 = digits.enumerate().map(|(place, digit)| if place % 2 == 1 { weighted(digit) } else { digit }).sum();
     (!sum.is_multiple_of(10)).then(|| "the check digit does not match".into())
@@ -104,10 +104,10 @@ mod tests {
             ("US89370400440532013000", "its country is not in the IBAN registry"),
             ("DE89 3704", "expected a country code, two check digits and the account, in capitals with no spaces"),
         ];
-        for (iban, flaw) in flaws {
+        for (iban, problem) in flaws {
             assert_eq!(
                 on_values("checksum: iban", &[iban]),
-                [format!("v is \"{iban}\", which is not a valid IBAN: {flaw}")]
+                [format!("v is \"{iban}\", which is not a valid IBAN: {problem}")]
             );
         }
     }

@@ -7,7 +7,7 @@ use crate::model::message::{Message, message};
 use crate::model::{NodeKind, OutOfReach};
 use crate::validate::rules::common::one_line;
 use crate::validate::rules::formula::Formula;
-use crate::validate::rules::trial::{Trial, Value};
+use crate::validate::rules::rule_run::{RuleRun, Value};
 use crate::xpath::{self, Dialect, Item, Number, Type};
 
 pub(in crate::validate::rules) struct Equals {
@@ -24,37 +24,34 @@ impl Equals {
 
     pub(in crate::validate::rules) fn check<'a>(
         &self,
-        trial: &mut Trial<'_, 'a>,
+        run: &mut RuleRun<'_, 'a>,
         values: &[Value<'_, 'a>],
     ) -> Result<(), OutOfReach> {
-        trial.spare.clear();
-        if let Err(error) = trial.evaluator.evaluate(&self.expected, &Item::Node(trial.context), trial.spare) {
-            return trial.report_error(error, self.expected.text());
+        run.scratch.clear();
+        if let Err(error) = run.evaluator.evaluate(&self.expected, &Item::Node(run.context), run.scratch) {
+            return run.report_error(error, self.expected.text());
         }
-        let [expected] = trial.spare.as_slice() else {
+        let [expected] = run.scratch.as_slice() else {
             let found =
-                if trial.spare.is_empty() { "nothing".to_owned() } else { format!("{} values", trial.spare.len()) };
-            let complaint =
+                if run.scratch.is_empty() { "nothing".to_owned() } else { format!("{} values", run.scratch.len()) };
+            let problem =
                 message!("; expected the value of {}, but that gives {}", one_line(self.expected.text()), found);
-            return values.iter().try_for_each(|value| trial.report_value(value, &complaint).map(drop));
+            return values.iter().try_for_each(|value| run.report_value(value, &problem).map(drop));
         };
         let expected = expected.clone();
         for value in values {
             let is_equal = match &expected {
                 Item::Number(number) => Ok(is_number(&value.text, *number)),
-                other => other.text(trial.tree()).map(|text| {
+                other => other.text(run.tree()).map(|text| {
                     text == value.text
-                        || xpath::are_equal(value.item, other, &trial.evaluator.env)
-                        || self
-                            .kind
-                            .as_ref()
-                            .is_some_and(|kind| kind.are_equal(&value.text, &text, &trial.evaluator.env))
+                        || xpath::are_equal(value.item, other, &run.evaluator.env)
+                        || self.kind.as_ref().is_some_and(|kind| kind.are_equal(&value.text, &text, &run.evaluator.env))
                 }),
             };
-            match is_equal.and_then(|is_equal| (!is_equal).then(|| trial.evaluator.shown(&expected)).transpose()) {
+            match is_equal.and_then(|is_equal| (!is_equal).then(|| run.evaluator.shown(&expected)).transpose()) {
                 Ok(None) => {}
-                Ok(Some(shown)) => self.report(trial, value, &expected, &shown)?,
-                Err(error) => trial.report_error(error, self.expected.text())?,
+                Ok(Some(shown)) => self.report(run, value, &expected, &shown)?,
+                Err(error) => run.report_error(error, self.expected.text())?,
             }
         }
         Ok(())
@@ -62,16 +59,16 @@ impl Equals {
 
     fn report<'a>(
         &self,
-        trial: &mut Trial<'_, 'a>,
+        run: &mut RuleRun<'_, 'a>,
         value: &Value<'_, 'a>,
         expected: &Item<'a>,
         shown: &str,
     ) -> Result<(), OutOfReach> {
-        let mut complaint = message!("; expected {}", Message::value(shown));
+        let mut problem = message!("; expected {}", Message::value(shown));
         if !self.expected.expression.is_constant() {
-            complaint.push(message!(", the value of {}", one_line(self.expected.text())));
+            problem.push(message!(", the value of {}", one_line(self.expected.text())));
         }
-        let tree = trial.tree();
+        let tree = run.tree();
         let holds_only_text = value.item.as_node().is_some_and(|node| {
             matches!(tree.kind(node), NodeKind::Element | NodeKind::Attribute)
                 && tree.child_elements(node).next().is_none()
@@ -82,13 +79,13 @@ impl Equals {
                 Item::Number(number) if number.exact().is_some() => shaped_like(&text, value.text.trim_ascii()),
                 _ => text.into_owned(),
             });
-        trial.report_value(value, &complaint)?.restated = restated;
+        run.report_value(value, &problem)?.restated = restated;
         Ok(())
     }
 }
 
 fn is_number(text: &str, expected: Number) -> bool {
-    let number = match expected.settled() {
+    let number = match expected.comparable_decimal() {
         Some(_) if !text.contains(['e', 'E']) => Number::parse_decimal(text, Dialect::Gate),
         _ => Number::parse_floating(text, Type::Double),
     };

@@ -37,11 +37,11 @@ impl Kind {
         a.zip(b).is_some_and(|(a, b)| xpath::are_equal(&a, &b, env))
     }
 
-    pub(super) fn complaint(&mut self, value: &str) -> Option<Message> {
+    pub(super) fn problem(&mut self, value: &str) -> Option<Message> {
         match self.read(value) {
             Ok("") => Some(message!(", which holds only spaces that XML does not count as white space")),
             Ok(_) => None,
-            Err(misfit) => Some(message!(", which {}", misfit.reason)),
+            Err(error) => Some(message!(", which {}", error.reason)),
         }
     }
 }

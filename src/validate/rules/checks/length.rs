@@ -50,7 +50,7 @@ impl Length {
         Ok(Self { min, max, unit: own_unit.or(unit).unwrap_or_default() })
     }
 
-    pub(super) fn complaint(&self, value: &str) -> Option<Message> {
+    pub(super) fn problem(&self, value: &str) -> Option<Message> {
         let (length, noun) = match self.unit {
             Unit::Characters => (value.chars().count(), "character"),
             Unit::Bytes => (value.len(), "byte"),

@@ -1,4 +1,4 @@
-//! The checks, a file for each: its settings, its mistakes, its verdict and its wording.
+//! The checks of YAML rules. Each file has one check's settings, load-time errors, test and messages.
 
 mod assert;
 mod checksum;
@@ -43,14 +43,14 @@ pub(super) enum ValueCheck {
 impl ValueCheck {
     /// What is wrong with the value, in words that follow `is "value"`.
     #[inline]
-    pub(super) fn complaint(&mut self, value: &str, env: &Env<'_>) -> Option<Message> {
+    pub(super) fn problem(&mut self, value: &str, env: &Env<'_>) -> Option<Message> {
         match self {
-            Self::Length(length) => length.complaint(value),
-            Self::Regex(regex) => regex.complaint(value),
-            Self::OneOf(codes) => codes.complaint(value),
-            Self::Kind(kind) => kind.complaint(value),
-            Self::Range(range) => range.complaint(value, env),
-            Self::Checksum(checksum) => checksum.complaint(value),
+            Self::Length(length) => length.problem(value),
+            Self::Regex(regex) => regex.problem(value),
+            Self::OneOf(codes) => codes.problem(value),
+            Self::Kind(kind) => kind.problem(value),
+            Self::Range(range) => range.problem(value, env),
+            Self::Checksum(checksum) => checksum.problem(value),
         }
     }
 }

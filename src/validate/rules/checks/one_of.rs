@@ -14,7 +14,7 @@ use crate::model::wording::{listed, quoted, suggestion};
 use crate::validate::rules::loader::Loader;
 use crate::yaml::{Located, OneOrMany, ShortOr};
 
-/// Among more codes, a near miss costs too much to find and says too little.
+/// With more codes than this, finding a near match for a suggestion takes too long and helps too little.
 const SUGGESTED_AMONG: usize = 300;
 
 #[derive(Deserialize)]
@@ -54,7 +54,7 @@ impl OneOf {
         Ok(Self(Arc::new(Codes { all: codes.into_iter().collect(), suggested, expectation })))
     }
 
-    pub(super) fn complaint(&self, value: &str) -> Option<Message> {
+    pub(super) fn problem(&self, value: &str) -> Option<Message> {
         let Codes { all, suggested, expectation } = &*self.0;
         (!all.contains(value))
             .then(|| message!("{}{}", expectation, Message::did_you_mean(value, suggested.iter().map(String::as_str))))
@@ -75,7 +75,7 @@ impl CodeFile {
             Error::Read { .. } => loader.mistake(line, error.to_string()),
             other => other,
         })?;
-        loader.note_read(&path);
+        loader.add_file_read(&path);
         if let Some(flaw) = table.flaws().first() {
             return Err(Error::Rules(Mistake::at(&path, table.line(flaw.row), flaw.message.text())));
         }
@@ -95,7 +95,7 @@ impl CodeFile {
 #[cfg(test)]
 mod tests {
     use crate::validate::rules::Rules;
-    use crate::validate::rules::testing::{faults_of, mistake, on_values};
+    use crate::validate::rules::testing::{messages_of, mistake, on_values};
 
     #[test]
     fn codes_keep_their_spelling_and_their_case() {
@@ -118,7 +118,10 @@ mod tests {
         };
         let rules = load("code").unwrap();
         assert_eq!(rules.files_read(), [file.clone(), codes]);
-        assert_eq!(faults_of(&rules, "<r><v>NA</v><v>SE</v></r>"), [r#"v is "SE", which is not listed in codes.csv"#]);
+        assert_eq!(
+            messages_of(&rules, "<r><v>NA</v><v>SE</v></r>"),
+            [r#"v is "SE", which is not listed in codes.csv"#]
+        );
         let refusal = load("cdoe").err().unwrap().to_string();
         assert_eq!(refusal, format!(r#"{}:2: codes.csv has no column "cdoe"; did you mean "Code"?"#, file.display()));
     }

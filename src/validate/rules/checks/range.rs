@@ -115,7 +115,7 @@ impl Range {
         }
     }
 
-    pub(super) fn complaint(&mut self, value: &str, env: &Env<'_>) -> Option<Message> {
+    pub(super) fn problem(&mut self, value: &str, env: &Env<'_>) -> Option<Message> {
         // `type` reports a value that is not of it.
         let value = self.kind.as_mut().map_or(Some(value), |kind| kind.read(value).ok())?;
         let Some(value) = self.scale.read(value) else { return Some(message!("; expected {}", self.scale.noun())) };

@@ -1,8 +1,8 @@
 //! `refers-to`: the value is that of a node that a path matches, anywhere in the document. The pipeline decides it.
 
 use crate::model::{KeyRole, NodeId, OutOfReach};
+use crate::validate::rules::rule_run::{RuleRun, Value};
 use crate::validate::rules::selector::Selected;
-use crate::validate::rules::trial::{Trial, Value};
 use crate::xpath::Item;
 
 pub(in crate::validate::rules) struct RefersTo {
@@ -12,28 +12,26 @@ pub(in crate::validate::rules) struct RefersTo {
 }
 
 impl RefersTo {
-    pub(in crate::validate::rules) fn note_references<'a>(
+    pub(in crate::validate::rules) fn add_references<'a>(
         &self,
-        trial: &mut Trial<'_, 'a>,
+        run: &mut RuleRun<'_, 'a>,
         values: &[Value<'_, 'a>],
     ) -> Result<(), OutOfReach> {
-        values.iter().try_for_each(|value| trial.note_key(value, KeyRole::Reference, self.constraint, NodeId::DOCUMENT))
+        values.iter().try_for_each(|value| run.add_key(value, KeyRole::Reference, self.constraint, NodeId::DOCUMENT))
     }
 
-    pub(in crate::validate::rules) fn note_targets(
+    pub(in crate::validate::rules) fn add_targets(
         &self,
-        trial: &mut Trial<'_, '_>,
+        run: &mut RuleRun<'_, '_>,
         targets: &[Selected],
     ) -> Result<(), OutOfReach> {
         for (node, error) in targets {
-            trial.enter(*node);
+            run.enter(*node);
             let item = &Item::Node(*node);
-            match error.clone().map_or_else(|| item.text(trial.tree()), Err) {
+            match error.clone().map_or_else(|| item.text(run.tree()), Err) {
                 Ok(text) if text.trim_ascii_start().is_empty() => {}
-                Ok(text) => {
-                    trial.note_key(&Value { item, text }, KeyRole::Target, self.constraint, NodeId::DOCUMENT)?
-                }
-                Err(error) => trial.report_error(error, trial.rules.selectors[self.targets].text())?,
+                Ok(text) => run.add_key(&Value { item, text }, KeyRole::Target, self.constraint, NodeId::DOCUMENT)?,
+                Err(error) => run.report_error(error, run.rules.selectors[self.targets].text())?,
             }
         }
         Ok(())

@@ -32,7 +32,7 @@ impl Matches {
         Ok(Self { whole: Warm::new(whole), written: written.to_owned() })
     }
 
-    pub(super) fn complaint(&self, value: &str) -> Option<Message> {
+    pub(super) fn problem(&self, value: &str) -> Option<Message> {
         (!self.whole.is_match(value)).then(|| message!("; expected a match for {}", self.written))
     }
 }

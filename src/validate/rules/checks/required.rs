@@ -5,7 +5,7 @@ use crate::model::message::message;
 use crate::model::{NodeId, NodeKind, OutOfReach, Wording};
 use crate::validate::rules::common::Field;
 use crate::validate::rules::formula::Formula;
-use crate::validate::rules::trial::Trial;
+use crate::validate::rules::rule_run::RuleRun;
 use crate::xpath::{DeadEnd, Item};
 
 pub(in crate::validate::rules) struct Required {
@@ -13,8 +13,8 @@ pub(in crate::validate::rules) struct Required {
     steps: Option<Vec<Formula>>,
 }
 
-/// What each step last gave from a node outside the context. In `../Header/Id`, every record would otherwise search
-/// all of its siblings for the header. It holds for one tree.
+/// Caches the last result of each step from a node outside the context. With `../Header/Id`, every record would
+/// otherwise search all of its siblings for the header. The cache is valid for one tree.
 #[derive(Default)]
 pub(in crate::validate::rules) struct StepsOutside(Vec<Option<(NodeId, Vec<NodeId>)>>);
 
@@ -25,11 +25,11 @@ impl StepsOutside {
         index: usize,
         step: &Formula,
         from: &Item<'a>,
-        trial: &mut Trial<'_, 'a>,
+        run: &mut RuleRun<'_, 'a>,
         out: &mut Vec<Item<'a>>,
     ) -> Result<bool, OutOfReach> {
-        let Some(node) = from.as_node().filter(|&node| !trial.tree().contains(trial.context, node)) else {
-            return trial.evaluate(step, from, out);
+        let Some(node) = from.as_node().filter(|&node| !run.tree().contains(run.context, node)) else {
+            return run.evaluate(step, from, out);
         };
         self.0.resize(self.0.len().max(index + 1), None);
         if let Some((_, found)) = self.0[index].as_ref().filter(|(last, _)| *last == node) {
@@ -37,7 +37,7 @@ impl StepsOutside {
             return Ok(true);
         }
         let start = out.len();
-        let is_evaluated = trial.evaluate(step, from, out)?;
+        let is_evaluated = run.evaluate(step, from, out)?;
         self.0[index] = is_evaluated.then(|| (node, out[start..].iter().filter_map(Item::as_node).collect()));
         Ok(is_evaluated)
     }
@@ -52,19 +52,19 @@ impl Required {
     /// field's expression failed.
     pub(in crate::validate::rules) fn gather<'a>(
         &self,
-        trial: &mut Trial<'_, 'a>,
+        run: &mut RuleRun<'_, 'a>,
         field: &Field,
         outside: &mut StepsOutside,
         items: &mut Vec<Item<'a>>,
     ) -> Result<bool, OutOfReach> {
         let is_evaluated = match &self.steps {
-            Some(steps) => follow(steps, trial, field, outside, items)?,
-            None => trial.evaluate(&field.formula, &Item::Node(trial.context), items)?,
+            Some(steps) => follow(steps, run, field, outside, items)?,
+            None => run.evaluate(&field.formula, &Item::Node(run.context), items)?,
         };
         if is_evaluated && self.steps.is_none() && items.is_empty() {
-            report_nothing(trial, field, "gives nothing")?;
+            report_nothing(run, field, "gives nothing")?;
         }
-        report_blanks(trial, field, items).map(|()| is_evaluated)
+        report_blanks(run, field, items).map(|()| is_evaluated)
     }
 
     pub(in crate::validate::rules) fn goes_by_steps(&self) -> bool {
@@ -74,29 +74,27 @@ impl Required {
     /// As [`Self::gather`], where the steps have been followed already.
     pub(in crate::validate::rules) fn check_found<'a>(
         &self,
-        trial: &mut Trial<'_, 'a>,
+        run: &mut RuleRun<'_, 'a>,
         field: &Field,
         dead_ends: &[DeadEnd],
         items: &[Item<'a>],
     ) -> Result<(), OutOfReach> {
         let steps = self.steps.as_deref().unwrap_or_default();
         for &DeadEnd { node, steps_left } in dead_ends {
-            report_missing(trial, field, &Item::Node(node), &steps[steps.len().saturating_sub(steps_left)..])?;
+            report_missing(run, field, &Item::Node(node), &steps[steps.len().saturating_sub(steps_left)..])?;
         }
-        report_blanks(trial, field, items)
+        report_blanks(run, field, items)
     }
 }
 
 #[inline]
-fn report_blanks<'a>(trial: &mut Trial<'_, 'a>, field: &Field, items: &[Item<'a>]) -> Result<(), OutOfReach> {
+fn report_blanks<'a>(run: &mut RuleRun<'_, 'a>, field: &Field, items: &[Item<'a>]) -> Result<(), OutOfReach> {
     for item in items {
         match item.as_node() {
-            Some(node) if is_blank_node(trial, node)? => {
-                trial.report(node, Wording::about_value("is required but blank".into()), std::slice::from_ref(item))?;
+            Some(node) if is_blank_node(run, node)? => {
+                run.report(node, Wording::about_value("is required but blank".into()), std::slice::from_ref(item))?;
             }
-            None if item.text(trial.tree()).is_ok_and(|text| is_blank(&text)) => {
-                report_nothing(trial, field, "is blank")?
-            }
+            None if item.text(run.tree()).is_ok_and(|text| is_blank(&text)) => report_nothing(run, field, "is blank")?,
             _ => {}
         }
     }
@@ -105,21 +103,21 @@ fn report_blanks<'a>(trial: &mut Trial<'_, 'a>, field: &Field, items: &[Item<'a>
 
 fn follow<'a>(
     steps: &[Formula],
-    trial: &mut Trial<'_, 'a>,
+    run: &mut RuleRun<'_, 'a>,
     field: &Field,
     outside: &mut StepsOutside,
     items: &mut Vec<Item<'a>>,
 ) -> Result<bool, OutOfReach> {
     let mut is_evaluated = true;
-    items.push(Item::Node(trial.context));
+    items.push(Item::Node(run.context));
     for (index, step) in steps.iter().enumerate() {
         let parents = items.len();
         for position in 0..parents {
             let (parent, found) = (items[position].clone(), items.len());
-            if !outside.take(index, step, &parent, trial, items)? {
+            if !outside.take(index, step, &parent, run, items)? {
                 is_evaluated = false;
             } else if items.len() == found {
-                report_missing(trial, field, &parent, &steps[index..])?;
+                report_missing(run, field, &parent, &steps[index..])?;
             }
         }
         items.drain(..parents);
@@ -133,40 +131,38 @@ fn follow<'a>(
 
 /// An element that holds other elements is not blank, whatever they hold.
 #[inline]
-fn is_blank_node(trial: &Trial<'_, '_>, node: NodeId) -> Result<bool, OutOfReach> {
-    let tree = trial.tree();
+fn is_blank_node(run: &RuleRun<'_, '_>, node: NodeId) -> Result<bool, OutOfReach> {
+    let tree = run.tree();
     let holds_elements = |child| tree.kind(child) == NodeKind::Element || !tree.placeholder_records(child).is_empty();
-    match is_blank(tree.text(node)) && !tree.children(node).any(holds_elements) {
-        true if tree.has_placeholders(node) => Err(OutOfReach),
-        is_blank => Ok(is_blank),
-    }
+    let is_blank = is_blank(tree.text(node)) && !tree.children(node).any(holds_elements);
+    if is_blank && tree.has_placeholders(node) { Err(OutOfReach) } else { Ok(is_blank) }
 }
 
 /// There is no item, so in a message `.` is empty, and a path starts from the context.
-fn foci<'a>(trial: &Trial<'_, 'a>) -> [Item<'a>; 2] {
-    [Item::from(""), Item::Node(trial.context)]
+fn foci<'a>(run: &RuleRun<'_, 'a>) -> [Item<'a>; 2] {
+    [Item::from(""), Item::Node(run.context)]
 }
 
 #[cold]
 fn report_missing<'a>(
-    trial: &mut Trial<'_, 'a>,
+    run: &mut RuleRun<'_, 'a>,
     field: &Field,
     parent: &Item<'a>,
     rest: &[Formula],
 ) -> Result<(), OutOfReach> {
     let Some(parent) = parent.as_node().filter(|&parent| parent != NodeId::DOCUMENT) else {
-        return report_nothing(trial, field, "gives nothing");
+        return report_nothing(run, field, "gives nothing");
     };
-    let broken = trial.report(parent, Wording::about_value(message!("is required but missing")), &foci(trial))?;
-    broken.violation.missing = Some(rest.iter().map(Formula::text).collect::<Vec<_>>().join("/"));
+    let reported = run.report(parent, Wording::about_value(message!("is required but missing")), &foci(run))?;
+    reported.violation.missing = Some(rest.iter().map(Formula::text).collect::<Vec<_>>().join("/"));
     Ok(())
 }
 
 #[cold]
-fn report_nothing(trial: &mut Trial<'_, '_>, field: &Field, outcome: &str) -> Result<(), OutOfReach> {
+fn report_nothing(run: &mut RuleRun<'_, '_>, field: &Field, outcome: &str) -> Result<(), OutOfReach> {
     let wording = Wording::whole(message!("{} is required but {}", field.formula.text(), outcome));
-    let node = trial.place_of(&Item::from(""));
-    trial.report(node, wording, &foci(trial)).map(drop)
+    let node = run.place_of(&Item::from(""));
+    run.report(node, wording, &foci(run)).map(drop)
 }
 
 #[cfg(test)]

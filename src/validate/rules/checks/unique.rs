@@ -11,7 +11,7 @@ use crate::model::message::message;
 use crate::model::{KeyRole, NodeId, OutOfReach};
 use crate::validate::rules::Division;
 use crate::validate::rules::common::Field;
-use crate::validate::rules::trial::{Trial, Value};
+use crate::validate::rules::rule_run::{RuleRun, Value};
 use crate::xpath::{EvalError, Item};
 
 #[derive(Clone, Copy, PartialEq, Eq, Default, Deserialize)]
@@ -61,54 +61,54 @@ impl Unique {
         Some(Self { constraint: constraint(), scope })
     }
 
-    /// `seen` keeps the scope that the tree in hand has shown.
+    /// `seen` caches the scope that was inferred from the current tree.
     pub(in crate::validate::rules) fn check<'a>(
         &self,
-        trial: &mut Trial<'_, 'a>,
+        run: &mut RuleRun<'_, 'a>,
         field: &Field,
         seen: &mut Option<Scope>,
         values: &[Value<'_, 'a>],
     ) -> Result<(), OutOfReach> {
         let scope = match self.scope.get().copied().or(*seen) {
             Some(scope) => scope,
-            None => *seen.insert(Scope::of_field(repeats_anywhere(trial, field)?)),
+            None => *seen.insert(Scope::of_field(repeats_anywhere(run, field)?)),
         };
-        let may_span = trial.record.is_none() || trial.evaluator.division == Division::Parts;
-        let spans_records = may_span && trial.tree().stub(trial.context).is_some();
+        let may_span = run.record.is_none() || run.evaluator.division == Division::Parts;
+        let spans_records = may_span && run.tree().stub(run.context).is_some();
         let scope = match scope {
             Scope::Document => NodeId::DOCUMENT,
-            Scope::Context if spans_records => trial.context,
-            Scope::Context => return report_repeats(trial, values),
+            Scope::Context if spans_records => run.context,
+            Scope::Context => return report_repeats(run, values),
         };
-        values.iter().try_for_each(|value| trial.note_key(value, KeyRole::Unique, self.constraint, scope))
+        values.iter().try_for_each(|value| run.add_key(value, KeyRole::Unique, self.constraint, scope))
     }
 }
 
-/// Whether the field gives several items in any context element of the document. A part of it can only say yes.
-fn repeats_anywhere(trial: &mut Trial<'_, '_>, field: &Field) -> Result<bool, OutOfReach> {
-    let (env, tree) = (&trial.evaluator.env, trial.tree());
-    let selectors = trial.rule().context.map(|selector| &trial.rules.selectors[selector]);
+/// Whether the field gives several items in any context element of the document. A tree with placeholders can prove
+/// that it does, but not that it does not.
+fn repeats_anywhere(run: &mut RuleRun<'_, '_>, field: &Field) -> Result<bool, OutOfReach> {
+    let (env, tree) = (&run.evaluator.env, run.tree());
+    let selectors = run.rule().context.map(|selector| &run.rules.selectors[selector]);
     for (context, _) in selectors.iter().flat_map(|selector| selector.within(env, NodeId::DOCUMENT, 0)) {
-        trial.spare.clear();
-        match trial.evaluator.evaluate(&field.formula, &Item::Node(context), trial.spare) {
+        run.scratch.clear();
+        match run.evaluator.evaluate(&field.formula, &Item::Node(context), run.scratch) {
             Err(EvalError::OutOfReach) => return Err(OutOfReach),
-            _ if trial.spare.len() > 1 => return Ok(true),
+            _ if run.scratch.len() > 1 => return Ok(true),
             _ => {}
         }
     }
     if tree.has_placeholders(NodeId::DOCUMENT) { Err(OutOfReach) } else { Ok(false) }
 }
 
-fn report_repeats<'a>(trial: &mut Trial<'_, 'a>, values: &[Value<'_, 'a>]) -> Result<(), OutOfReach> {
+fn report_repeats<'a>(run: &mut RuleRun<'_, 'a>, values: &[Value<'_, 'a>]) -> Result<(), OutOfReach> {
     let mut sorted: SmallVec<[_; 32]> = values.iter().map(Value::as_key).zip(0_usize..).collect();
     sorted.sort_unstable();
     let mut repeats: Vec<usize> =
         sorted.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| pair[1].1).collect();
     repeats.sort_unstable();
-    let owner = trial.tree().name(trial.context);
+    let owner = run.tree().name(run.context);
     repeats.into_iter().try_for_each(|position| {
-        trial
-            .report_value(&values[position], &message!(", which must be unique and is already used in this {}", owner))
+        run.report_value(&values[position], &message!(", which must be unique and is already used in this {}", owner))
             .map(drop)
     })
 }

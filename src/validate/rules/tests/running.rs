@@ -7,7 +7,7 @@ use crate::xpath::Now;
 fn every_failing_check_of_every_rule_is_reported_with_its_severity() {
     let rules = load("rules: [{id: a, field: v, length: 1, regex: x}, {id: b, assert: w, severity: warning}]").unwrap();
     let (tree, records) = with_records(&rules, "<r><v>yy</v></r>");
-    // Workers share the rules.
+    // Workers partial aggregate the rules.
     let validated = std::thread::scope(|scope| {
         scope.spawn(|| validate(&mut Runner::new(&rules, Now::default()), &tree, &records)).join()
     });
@@ -46,7 +46,7 @@ fn a_message_is_filled_in_safely_or_gives_way_to_the_default() {
 }
 
 #[test]
-fn a_failing_when_or_context_predicate_is_a_fault_and_no_pass() {
+fn a_failing_when_or_context_predicate_is_a_violation_and_no_pass() {
     let xml = "<r><l n='x'/></r>";
     assert_eq!(
         placed("when: l/@n > 1, assert: l", xml),

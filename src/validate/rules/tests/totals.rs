@@ -15,7 +15,7 @@ rules:
   - {context: g, assert: 'not(max(p/a) > 90) and count(p) * 2 <= count(//p)', severity: warning}
 ";
 
-/// The faults of the records' shares, and the shares, from batches of two records.
+/// The violations of the records' partial aggregates, and the partial aggregates, from batches of two records.
 fn stream(
     runner: &mut Runner<'_>,
     whole: &Tree,
@@ -66,13 +66,13 @@ fn verdicts(runner: &mut Runner<'_>, tree: &Tree, partials: &PartialAggregates) 
         format!("{}{}{restated}", if is_undecided { "unjudged: " } else { "" }, words(tree, &violation))
     };
     Ok(runner
-        .check_around(crate::validate::rules::Division::Records, tree, partials, &mut ValidationResults::default())?
+        .check_envelope(crate::validate::rules::Division::Records, tree, partials, &mut ValidationResults::default())?
         .into_iter()
         .map(told)
         .collect())
 }
 
-/// The faults of the shares, then the verdicts on the envelope with the records that are `kept`.
+/// The violations of the partial aggregates, then the verdicts on the envelope with the records that are `kept`.
 fn streamed(rules: &Rules, xml: &str, kept: &dyn Fn(u32) -> bool) -> Result<Vec<String>, OutOfReach> {
     let ((whole, records), mut runner) = (with_records(rules, xml), Runner::new(rules, Now::default()));
     let (violations, partials) = stream(&mut runner, &whole, &records)?;
@@ -97,7 +97,7 @@ fn totals_hold_on_the_input_and_are_restated_for_the_survivors() {
 }
 
 #[test]
-fn a_share_that_fails_is_a_fault_of_its_record_and_leaves_the_total_unjudged() {
+fn a_share_that_fails_is_a_violation_of_its_record_and_leaves_the_total_unjudged() {
     let rules = load("record: p\nrules: [{context: r, field: '@s', equals: sum(p), when: not(@draft)}]").unwrap();
     let (xml, violation) =
         ("<r s='1'><p>n/a</p><p>1</p></r>", r#"p is "n/a", which is not a number; it is needed for sum(p)"#);

@@ -1,7 +1,7 @@
-//! Holds the paths of rules against the XSD, before any data is read.
+//! Verifies the paths of rules against the XSD, before any data is read.
 //!
-//! A path that no valid document can have is a mistake. Where a wildcard leaves that open, nothing is said here, and
-//! [`Rules::never_matched`] keeps watch instead.
+//! A path that no valid document can have is a mistake. If a wildcard leaves that open, the path is accepted here, and
+//! [`Rules::never_matched`] reports it if the data never has it.
 
 mod outline;
 mod prefixes;
@@ -53,10 +53,10 @@ impl Rules {
             None => Places::of(vec![ROOT]),
         };
         if let Some(key) = &self.key {
-            outline.hold("key", &key.value, &records).map_err(|message| key.mistake(message))?;
+            outline.verify_expression("key", &key.value, &records).map_err(|message| key.mistake(message))?;
         }
         self.rules.iter().try_for_each(|rule| {
-            outline.hold_rule(rule, rule.common.context.map_or(&records, |selector| &selected[selector]))
+            outline.verify_rule(rule, rule.common.context.map_or(&records, |selector| &selected[selector]))
         })
     }
 }
@@ -144,7 +144,7 @@ impl Outline<'_> {
     }
 
     /// Where each path of the expression leads.
-    fn hold(&self, key: &str, expression: &Expression, focus: &Places) -> Result<Vec<Places>, String> {
+    fn verify_expression(&self, key: &str, expression: &Expression, focus: &Places) -> Result<Vec<Places>, String> {
         let follow = |paths: Vec<LocationPath>| -> Result<Vec<Places>, String> {
             paths.iter().map(|path| self.follow(path, focus)).collect()
         };
@@ -153,14 +153,14 @@ impl Outline<'_> {
         ends.map_err(|reason| format!("in {key} {}: {reason}", one_line(expression.text())))
     }
 
-    fn hold_rule(&self, rule: &Rule, context: &Places) -> Result<(), Error> {
-        let hold = |key, formula: &Formula, focus: &Places| {
+    fn verify_rule(&self, rule: &Rule, context: &Places) -> Result<(), Error> {
+        let verify_expression = |key, formula: &Formula, focus: &Places| {
             let mistake = |message| Error::Rules(Mistake::at(&rule.file, formula.line, message));
-            self.hold(key, &formula.expression, focus).map_err(mistake)
+            self.verify_expression(key, &formula.expression, focus).map_err(mistake)
         };
         let (mut items, mut is_declared) = (Places::UNKNOWN, context.are_declared());
         if let Some(field) = rule.common.field.as_ref().map(|field| &field.formula) {
-            let ends = hold("field", field, context)?;
+            let ends = verify_expression("field", field, context)?;
             is_declared &= ends.iter().all(Places::are_declared);
             match (ends.as_slice(), field.expression.plain_steps()) {
                 ([end], Some(_)) => items = end.clone(),
@@ -173,7 +173,7 @@ impl Outline<'_> {
         }
         let runs_on_items = rule.assert.as_ref().is_some_and(|assert| assert.runs_on_items);
         for (key, formula) in rule.formulas().filter(|&(key, _)| key != "field") {
-            hold(key, formula, if key == "assert" && runs_on_items { &items } else { context })?;
+            verify_expression(key, formula, if key == "assert" && runs_on_items { &items } else { context })?;
         }
         for probe in &rule.probes {
             let is_declared = self.follow(&probe.path, context).is_ok_and(|end| end.are_declared());

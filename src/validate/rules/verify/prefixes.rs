@@ -1,4 +1,4 @@
-//! Holds the prefixes that rules take from the root element against that element, which needs no XSD.
+//! Verifies that the root element declares the prefixes that rules take from it. This needs no XSD.
 
 use crate::error::{Error, Mistake};
 use crate::model::{Name, Symbol};
@@ -16,7 +16,7 @@ impl Rules {
         });
         for (file, line, paths) in of_selectors.chain(of_key).chain(of_rules) {
             if let Some(prefix) = undeclared(&paths, declarations) {
-                return Err(Error::Rules(Mistake::at(file, line, complaint(prefix))));
+                return Err(Error::Rules(Mistake::at(file, line, problem(prefix))));
             }
         }
         Ok(())
@@ -30,6 +30,6 @@ fn undeclared(paths: &[LocationPath], declarations: &[Name]) -> Option<Symbol> {
     })
 }
 
-pub(super) fn complaint(prefix: Symbol) -> String {
+pub(super) fn problem(prefix: Symbol) -> String {
     format!("the prefix \"{prefix}\" is not declared on the root element; add it under namespaces:")
 }

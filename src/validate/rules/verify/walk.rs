@@ -1,6 +1,6 @@
 //! Follows location paths over an [`Outline`], and says which step leads nowhere.
 //!
-//! Where it cannot tell, it takes more places to be reachable and never fewer, so that a refusal is certain.
+//! When in doubt it assumes that a node is reachable, so a path is refused only if it certainly cannot match.
 
 use super::outline::{DOCUMENT, Outline};
 use crate::model::wording::{listed, suggestion};
@@ -73,7 +73,7 @@ impl Outline<'_> {
         let space = match self.prefixes.iter().find(|declared| declared.prefix() == prefix) {
             Some(declared) => Space::Exactly(declared.namespace()),
             None if self.prefixes.is_empty() => Space::Any,
-            None => return Err(super::prefixes::complaint(prefix)),
+            None => return Err(super::prefixes::problem(prefix)),
         };
         Ok(NodeTest { space, ..test })
     }

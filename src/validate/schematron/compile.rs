@@ -7,7 +7,7 @@ use typed_arena::Arena;
 
 use super::dispatch::Dispatch;
 use super::element::{Element, Kind, Param, Reader, SCHEMATRON_NAMESPACE};
-use super::marks::Marks;
+use super::labels::Labels;
 use super::message::MessageTemplate;
 use super::scope::Scope;
 use super::{Check, Rule, Schematron};
@@ -25,25 +25,25 @@ type Top<'a> = Element<'a, 'static>;
 
 impl Schematron {
     /// Compiles `phase` if the schema has it, and else its default phase.
-    pub(in crate::validate::rules) fn load(path: &Path, phase: Option<&str>) -> Result<Self, Error> {
+    pub(crate) fn load(path: &Path, phase: Option<&str>) -> Result<Self, Error> {
         let (texts, parsed) = (Arena::new(), Arena::new());
         let reader = Reader::new(&texts, &parsed);
         let schema = reader.root(path)?;
         let mut scope = Scope::new(&reader, is_version_1(&schema)?);
-        let parts = Parts::of(&schema, &mut scope)?;
+        let sections = Sections::of(&schema, &mut scope)?;
         let mut phases: Vec<String> =
-            parts.phases.iter().map(|phase| phase.required_word("id")).collect::<Result<_, _>>()?;
+            sections.phases.iter().map(|phase| phase.required_word("id")).collect::<Result<_, _>>()?;
         phases.push(ALL_PATTERNS.to_owned());
         let asked = phase.filter(|&asked| phases.iter().any(|known| known == asked)).map(str::to_owned);
         if phase == Some(DEFAULT_PHASE) {
             phases.push(DEFAULT_PHASE.to_owned());
         }
         let phase = match asked.or_else(|| schema.word("defaultPhase")).filter(|phase| phase != ALL_PATTERNS) {
-            Some(id) => Some(find(&parts.phases, &id, "phase", &schema)?),
+            Some(id) => Some(find(&sections.phases, &id, "phase", &schema)?),
             None => None,
         };
         let prefixes = scope.namespaces.as_slice().into();
-        let rules = Compiler { scope: &mut scope, parts: &parts, prefixes }.rules(phase)?;
+        let rules = Compiler { scope: &mut scope, sections: &sections, prefixes }.rules(phase)?;
         if rules.iter().all(|rule| rule.checks.is_empty()) {
             return Err(phase.unwrap_or(schema).mistake("no assert or report is active, so nothing would be checked"));
         }
@@ -85,9 +85,9 @@ fn is_variable(element: &Element<'_, '_>) -> bool {
     matches!(element.kind(), Kind::Sch("let") | Kind::Xsl("variable" | "param"))
 }
 
-/// The elements of a schema, by what they are.
+/// The top-level elements of a schema, by kind.
 #[derive(Default)]
-struct Parts<'a> {
+struct Sections<'a> {
     variables: Vec<Top<'a>>,
     functions: Vec<Top<'a>>,
     keys: Vec<Top<'a>>,
@@ -98,27 +98,27 @@ struct Parts<'a> {
     diagnostics: Vec<Top<'a>>,
 }
 
-impl<'a> Parts<'a> {
+impl<'a> Sections<'a> {
     fn of(schema: &Top<'a>, scope: &mut Scope<'_, 'a>) -> Result<Self, Error> {
-        let (mut parts, reader) = (Self::default(), scope.reader);
+        let (mut sections, reader) = (Self::default(), scope.reader);
         for child in reader.children(schema)? {
             if matches!(child.kind(), Kind::Sch("pattern" | "rules")) {
-                parts.abstract_rules.extend(reader.children(&child)?.into_iter().filter(Element::is_abstract));
+                sections.abstract_rules.extend(reader.children(&child)?.into_iter().filter(Element::is_abstract));
             }
             match child.kind() {
-                _ if is_variable(&child) => parts.variables.push(child),
+                _ if is_variable(&child) => sections.variables.push(child),
                 Kind::Sch("ns") => scope.namespaces.push((child.required_word("prefix")?, child.required_word("uri")?)),
-                Kind::Xsl("function") => parts.functions.push(child),
-                Kind::Xsl("key") => parts.keys.push(child),
-                Kind::Sch("phase") => parts.phases.push(child),
-                Kind::Sch("pattern") if child.is_abstract() => parts.abstract_patterns.push(child),
-                Kind::Sch("pattern") => parts.patterns.push(child),
-                Kind::Sch("diagnostics") => parts.diagnostics.extend(reader.children(&child)?),
+                Kind::Xsl("function") => sections.functions.push(child),
+                Kind::Xsl("key") => sections.keys.push(child),
+                Kind::Sch("phase") => sections.phases.push(child),
+                Kind::Sch("pattern") if child.is_abstract() => sections.abstract_patterns.push(child),
+                Kind::Sch("pattern") => sections.patterns.push(child),
+                Kind::Sch("diagnostics") => sections.diagnostics.extend(reader.children(&child)?),
                 Kind::Sch("rules" | "properties") | Kind::Xsl("output") => {}
                 _ => return Err(child.unsupported("a schema")),
             }
         }
-        Ok(parts)
+        Ok(sections)
     }
 }
 
@@ -135,14 +135,14 @@ type Globals<'a, 'p> = Vec<(Element<'a, 'p>, (String, Declared))>;
 
 struct Compiler<'c, 'r, 'a> {
     scope: &'c mut Scope<'r, 'a>,
-    parts: &'c Parts<'a>,
+    sections: &'c Sections<'a>,
     prefixes: Arc<[(String, String)]>,
 }
 
 impl<'a> Compiler<'_, '_, 'a> {
     /// A pattern's variables are seen everywhere, as published rules expect, but hide others only within it.
     fn rules(&mut self, phase: Option<Top<'a>>) -> Result<Vec<Rule>, Error> {
-        let (parts, reader) = (self.parts, self.scope.reader);
+        let (sections, reader) = (self.sections, self.scope.reader);
         let of_phase = phase.map(|phase| reader.children(&phase)).transpose()?;
         let instances = self.instances(of_phase.as_deref())?;
         let mut patterns = Vec::new();
@@ -150,7 +150,7 @@ impl<'a> Compiler<'_, '_, 'a> {
             let children = reader.children(&instance.body.with_params(&instance.params))?;
             patterns.push((self.declare(&children)?, children));
         }
-        let mut globals = self.declare(&parts.variables)?;
+        let mut globals = self.declare(&sections.variables)?;
         globals.extend(self.declare(&of_phase.unwrap_or_default())?);
         self.compile_library(&globals)?;
         let (mut rules, outer) = (Vec::new(), self.scope.variables.len());
@@ -177,16 +177,16 @@ impl<'a> Compiler<'_, '_, 'a> {
             if child.kind() != Kind::Sch("active") {
                 return Err(child.unsupported("a phase"));
             }
-            active.push(find(&self.parts.patterns, &child.required_word("pattern")?, "pattern", child)?.word("id"));
+            active.push(find(&self.sections.patterns, &child.required_word("pattern")?, "pattern", child)?.word("id"));
         }
         let is_active = |pattern: &&Top<'a>| of_phase.is_none() || active.contains(&pattern.word("id"));
-        self.parts.patterns.iter().filter(is_active).map(|pattern| self.instance(pattern)).collect()
+        self.sections.patterns.iter().filter(is_active).map(|pattern| self.instance(pattern)).collect()
     }
 
     fn instance(&self, pattern: &Top<'a>) -> Result<Instance<'a>, Error> {
         let mut instance = Instance { id: pattern.word("id"), body: *pattern, params: Vec::new() };
         if let Some(id) = pattern.word("is-a") {
-            instance.body = find(&self.parts.abstract_patterns, &id, "abstract pattern", pattern)?;
+            instance.body = find(&self.sections.abstract_patterns, &id, "abstract pattern", pattern)?;
             for param in self.scope.reader.children(pattern)? {
                 if param.kind() != Kind::Sch("param") {
                     return Err(param.unsupported("a pattern with is-a"));
@@ -214,20 +214,20 @@ impl<'a> Compiler<'_, '_, 'a> {
 
     /// All names are known before anything is compiled, so the order of declarations does not matter.
     fn compile_library(&mut self, globals: &Globals<'a, '_>) -> Result<(), Error> {
-        let parts = self.parts;
-        parts.functions.iter().try_for_each(|function| self.scope.declare_function(function))?;
-        for name in parts.keys.iter().filter_map(|key| key.word("name")) {
+        let sections = self.sections;
+        sections.functions.iter().try_for_each(|function| self.scope.declare_function(function))?;
+        for name in sections.keys.iter().filter_map(|key| key.word("name")) {
             if !self.scope.keys.contains(&name) {
                 self.scope.keys.push(name);
             }
         }
         globals.iter().try_for_each(|(element, (_, variable))| self.define(element, *variable))?;
-        for function in &parts.functions {
+        for function in &sections.functions {
             let body = self.scope.function(function)?;
             self.scope.library.functions.push(body);
         }
         self.scope.library.keys.resize_with(self.scope.keys.len(), Vec::new);
-        for key in &parts.keys {
+        for key in &sections.keys {
             let (name, is_textual) = (key.required_word("name")?, self.scope.is_version_1);
             let definition = Key {
                 nodes: self.scope.pattern(key, "match")?,
@@ -286,7 +286,7 @@ impl<'a> Compiler<'_, '_, 'a> {
         siblings: &[Element<'a, '_>],
     ) -> Result<Vec<Element<'a, 'p>>, Error> {
         let own = siblings.iter().filter(|sibling| sibling.is_abstract()).map(|rule| rule.with_params(&[]));
-        let candidates: Vec<_> = own.chain(self.parts.abstract_rules.iter().copied()).collect();
+        let candidates: Vec<_> = own.chain(self.sections.abstract_rules.iter().copied()).collect();
         let extended = find(&candidates, &extends.required_word("rule")?, "abstract rule", extends)?;
         self.scope.reader.children(&extends.deeper(extended)?)
     }
@@ -302,7 +302,7 @@ impl<'a> Compiler<'_, '_, 'a> {
         let with_subject = [element, of_rule].into_iter().find(|holder| holder.has("subject"));
         let mut diagnostics = Vec::new();
         for id in element.attribute("diagnostics").unwrap_or_default().split_ascii_whitespace() {
-            let diagnostic = find(&self.parts.diagnostics, id, "diagnostic", element)?;
+            let diagnostic = find(&self.sections.diagnostics, id, "diagnostic", element)?;
             diagnostics.push(MessageTemplate::compile(&diagnostic.with_params(element.params), self.scope)?);
         }
         let written = Assertion {
@@ -317,7 +317,7 @@ impl<'a> Compiler<'_, '_, 'a> {
         };
         Ok(Check {
             id: element.word("id").map_or_else(|| rule.id.clone(), Arc::from),
-            marks: Marks::compile([element, of_rule], self.scope)?,
+            labels: Labels::compile([element, of_rule], self.scope)?,
             subject: with_subject.map(|holder| self.scope.expression(holder, "subject")).transpose()?,
             message: MessageTemplate::compile(element, self.scope)?,
             written: Arc::new(written),

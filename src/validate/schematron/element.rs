@@ -85,7 +85,8 @@ impl<'a> Reader<'a> {
         link.deeper(Element { node, ..root })
     }
 
-    /// The Schematron and XSLT elements in `parent`, each include replaced by what it names. Others are remarks.
+    /// The Schematron and XSLT elements in `parent`, with each include replaced by what it names. Elements of other
+    /// namespaces are documentation, and are skipped.
     pub(super) fn children<'p>(&self, parent: &Element<'a, 'p>) -> Result<Vec<Element<'a, 'p>>, Error> {
         let mut children = Vec::new();
         for mut child in self.nodes(parent)? {
@@ -312,6 +313,8 @@ pub(super) fn content_as_tree(parent: Node<'_, '_>) -> Tree {
             tree.add_text(node.text().unwrap_or_default(), Origin::UNKNOWN);
         }
     }
-    open[1..].iter().for_each(|_| tree.close());
+    for _ in 1..open.len() {
+        tree.close();
+    }
     tree
 }

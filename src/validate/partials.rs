@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::model::Series;
 use crate::xpath::PartialAggregate;
 
-/// A share that was never set is unknown.
+/// A partial aggregate that was never set is unknown.
 #[derive(Debug, Default)]
 pub(crate) struct PartialAggregates {
     records: u32,
@@ -15,18 +15,19 @@ pub(crate) struct PartialAggregates {
 }
 
 impl PartialAggregates {
-    /// Adds a record that has no tree, so that no total over it can be judged.
+    /// Adds a record that has no tree, so that no total over it can be validated.
     pub(crate) fn push_none(&mut self) {
         self.end_record();
     }
 
-    /// Adds those of a batch that starts with the record `first`. The records before it that are lacking have no shares.
+    /// Appends a batch that starts with the record `first`. Any records missing before it get unknown partial
+    /// aggregates.
     pub(crate) fn append_at(&mut self, first: u32, other: &Self) {
         self.records = self.records.max(first);
         self.append(other);
     }
 
-    /// These shares, with those of `other` where one is unknown.
+    /// Returns these partial aggregates, with each unknown one taken from `other`.
     pub(crate) fn or(&self, other: &Self) -> Self {
         let mut all = Self { records: self.records.max(other.records), columns: Vec::new() };
         for index in 0..self.columns.len().max(other.columns.len()) {
@@ -49,26 +50,30 @@ impl PartialAggregates {
             for record in 0..theirs.len() {
                 match theirs.packed(record) {
                     Some(packed) => column.set_packed(first + record, packed),
-                    None => theirs.get(record).into_iter().for_each(|partial| column.set(first + record, partial)),
+                    None => {
+                        if let Some(partial) = theirs.get(record) {
+                            column.set(first + record, partial);
+                        }
+                    }
                 }
             }
         }
         self.records += other.records;
     }
 
-    /// Sets a share of the record that [`Self::end_record`] will add.
+    /// Sets a partial aggregate of the record that [`Self::end_record`] will add.
     #[inline]
-    pub(super) fn set(&mut self, column: usize, partial: PartialAggregate) {
+    pub(crate) fn set(&mut self, column: usize, partial: PartialAggregate) {
         let record = self.records;
         self.column(column).set(record, partial);
     }
 
-    pub(super) fn end_record(&mut self) {
+    pub(crate) fn end_record(&mut self) {
         self.records += 1;
     }
 
-    /// `None` if the share of one of the records is unknown.
-    pub(super) fn merged(&self, column: usize, records: Range<u32>) -> Option<PartialAggregate> {
+    /// `None` if the partial aggregate of one of the records is unknown.
+    pub(crate) fn merged(&self, column: usize, records: Range<u32>) -> Option<PartialAggregate> {
         let column = self.columns.get(column)?;
         let (mut sum, mut run) = (PartialAggregate::default(), (0, 0));
         for record in records {
@@ -96,16 +101,17 @@ impl PartialAggregates {
     }
 }
 
-/// The shapes of a share that is not known, and of one in [`Column::wide`]. Those of packed shares follow them.
+/// The shape numbers of an unknown partial aggregate and of one stored in [`Column::wide`]. Packed shapes start at
+/// `PACKED`.
 const UNKNOWN: u64 = 0;
 const WIDE: u64 = 1;
 const PACKED: u64 = 2;
 
-/// The shares in one total. It reaches only as far as the last that is known.
+/// The partial aggregates of one total, by record. The column ends at the last record for which one is known.
 #[derive(Debug, Default)]
 struct Column {
     shapes: Series,
-    /// For a wide share, its position.
+    /// For a wide partial aggregate, its position.
     digits: Series,
     wide: Vec<PartialAggregate>,
 }

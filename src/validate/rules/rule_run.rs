@@ -1,30 +1,16 @@
-//! One rule on one context node: what a check evaluates with, and how it reports.
+//! The run of one rule on one context node. Checks use it to evaluate their expressions and to report violations.
 
 use std::borrow::Cow;
 
 use super::Rules;
 use super::common::Common;
 use super::formula::{Evaluator, Formula};
-use super::totals::{Stake, UNKNOWN_PARTIAL, unknown_partial};
+use super::totals::{OnFailure, UNKNOWN_PARTIAL, unknown_partial};
 use crate::input::table::key::normalized;
 use crate::model::message::{Message, message};
 use crate::model::{KeyRole, KeyUse, NodeId, OutOfReach, Tree, ValidationResults, Violation, Wording};
+use crate::validate::rule_violation::RuleViolation;
 use crate::xpath::{EvalError, Item};
-
-/// A rule that failed.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct RuleViolation {
-    /// The rule's position among the YAML rules. The assertions of Schematron files are numbered on from there.
-    pub rule: usize,
-    pub context: NodeId,
-    pub violation: Violation,
-    /// The rule could not be worked out because of what a record holds. It can be, once that record is gone.
-    pub is_undecided: bool,
-    /// The node that the rule's `field` names, in a rule of the envelope that has one.
-    pub field: Option<NodeId>,
-    /// With `restate`: the text that the fault's node should have.
-    pub restated: Option<String>,
-}
 
 /// An item of a field that is not blank.
 pub(super) struct Value<'v, 'a> {
@@ -40,7 +26,7 @@ impl Value<'_, '_> {
     }
 }
 
-pub(super) struct Trial<'t, 'a> {
+pub(super) struct RuleRun<'t, 'a> {
     pub rules: &'t Rules,
     pub index: usize,
     pub context: NodeId,
@@ -49,12 +35,12 @@ pub(super) struct Trial<'t, 'a> {
     pub evaluator: &'t Evaluator<'a>,
     /// Takes the keys.
     pub results: &'t mut ValidationResults,
-    pub broken: &'t mut Vec<RuleViolation>,
+    pub violations: &'t mut Vec<RuleViolation>,
     /// A buffer that any check may clear.
-    pub spare: &'t mut Vec<Item<'a>>,
+    pub scratch: &'t mut Vec<Item<'a>>,
 }
 
-impl<'t, 'a> Trial<'t, 'a> {
+impl<'t, 'a> RuleRun<'t, 'a> {
     pub(super) fn rule(&self) -> &'t Common {
         &self.rules.rules[self.index].common
     }
@@ -94,16 +80,16 @@ impl<'t, 'a> Trial<'t, 'a> {
         }
     }
 
-    /// The first node that `paths` give in the part that is being checked: the record, or the envelope.
+    /// The first node that `paths` give in the record or envelope that is being checked.
     pub(super) fn first_node(&mut self, paths: &[Formula], focus: &Item<'a>) -> Option<NodeId> {
         paths.iter().find_map(|path| {
-            self.spare.clear();
-            self.evaluator.evaluate(path, focus, self.spare).ok()?;
-            self.spare.first()?.as_node().filter(|&node| self.is_in_own_part(node))
+            self.scratch.clear();
+            self.evaluator.evaluate(path, focus, self.scratch).ok()?;
+            self.scratch.first()?.as_node().filter(|&node| self.is_in_checked_nodes(node))
         })
     }
 
-    fn is_in_own_part(&self, node: NodeId) -> bool {
+    fn is_in_checked_nodes(&self, node: NodeId) -> bool {
         match self.record {
             Some(record) => self.tree().contains(record, node),
             None => node != NodeId::DOCUMENT && !self.is_in_a_record(node),
@@ -138,22 +124,22 @@ impl<'t, 'a> Trial<'t, 'a> {
         Ok(self.add(self.rule().violation(node, wording)))
     }
 
-    /// `complaint` follows `is "value"`.
+    /// `problem` follows `is "value"`.
     #[cold]
     pub(super) fn report_value(
         &mut self,
         value: &Value<'_, 'a>,
-        complaint: &Message,
+        problem: &Message,
     ) -> Result<&mut RuleViolation, OutOfReach> {
         let (node, is_computed) = (self.place_of(value.item), value.item.as_node().is_none());
-        let words = message!("is {}{}", Message::value(&value.text), complaint);
+        let words = message!("is {}{}", Message::value(&value.text), problem);
         let wording = match &self.rule().field {
             Some(field) if is_computed => Wording::whole(message!("{} {}", field.formula.text(), words)),
             _ => Wording::about_value(words),
         };
-        let broken = self.report(node, wording, std::slice::from_ref(value.item))?;
-        broken.violation.value = is_computed.then(|| value.text.to_string());
-        Ok(broken)
+        let reported = self.report(node, wording, std::slice::from_ref(value.item))?;
+        reported.violation.value = is_computed.then(|| value.text.to_string());
+        Ok(reported)
     }
 
     /// Reports that the expression with the text `within` failed on the data.
@@ -161,18 +147,18 @@ impl<'t, 'a> Trial<'t, 'a> {
     pub(super) fn report_error(&mut self, error: EvalError, within: &str) -> Result<(), OutOfReach> {
         let error = if self.is_failure_of_partial(&error, within) { unknown_partial() } else { error };
         let EvalError::Failure(failure) = error else { return Err(OutOfReach) };
-        let violation = self.rule().fault_of(&failure, within, self.context, self.tree());
+        let violation = self.rule().violation_of(&failure, within, self.context, self.tree());
         let is_undecided =
             failure.code == UNKNOWN_PARTIAL || (self.record.is_none() && self.is_in_a_record(violation.node));
         let paths = self.rule().field.as_ref().filter(|_| self.record.is_none()).map(|field| &field.nodes_read);
         let field = paths.and_then(|paths| self.first_node(paths, &Item::Node(self.context)));
-        let broken = self.add(violation);
-        (broken.is_undecided, broken.field) = (is_undecided, field);
+        let reported = self.add(violation);
+        (reported.is_undecided, reported.field) = (is_undecided, field);
         Ok(())
     }
 
-    /// Whether a total of the envelope failed on a record that has this finding already. The envelope then says what it
-    /// would say if the record were not in its tree.
+    /// Whether a total of the envelope failed on a record that has this finding already. The envelope then reports what
+    /// it would report if the record were a placeholder.
     fn is_failure_of_partial(&self, error: &EvalError, within: &str) -> bool {
         let (EvalError::Failure(failure), None, tree) = (error, self.record, self.tree()) else { return false };
         let mut around = failure.node.into_iter().flat_map(|node| tree.ancestors(node).chain([node]));
@@ -180,7 +166,7 @@ impl<'t, 'a> Trial<'t, 'a> {
         let is_inside = tree.contains(self.context, record);
         let anchor = if is_inside { self.context } else { NodeId::DOCUMENT };
         self.rules.totals.iter().any(|own| {
-            (own.rule == self.index && own.within == within && own.stake == Stake::Verdict)
+            (own.rule == self.index && own.within == within && own.on_failure == OnFailure::Report)
                 && (is_inside || own.total.is_absolute())
                 && own.total.partial(&self.evaluator.env, anchor, record).is_err()
         })
@@ -189,12 +175,12 @@ impl<'t, 'a> Trial<'t, 'a> {
     fn add(&mut self, violation: Violation) -> &mut RuleViolation {
         let field = (self.record.is_none() && self.rule().field.is_some()).then_some(violation.node);
         let (rule, context) = (self.index, self.context);
-        self.broken.push_mut(RuleViolation { rule, context, violation, is_undecided: false, field, restated: None })
+        self.violations.push_mut(RuleViolation { rule, context, violation, is_undecided: false, field, restated: None })
     }
 
     /// Leaves a value for the pipeline to decide.
     #[inline]
-    pub(super) fn note_key(
+    pub(super) fn add_key(
         &mut self,
         value: &Value<'_, 'a>,
         role: KeyRole,

@@ -1,22 +1,22 @@
 //! Picks the node that a finding points at.
 //!
-//! That is the assertion's `subject`, else its context, as in any Schematron report. But a generated element is made
-//! of many cells, so there it is the first value that the failed test turned on.
+//! That is the assertion's `subject`, or else its context, as in any Schematron report. A generated element is made of
+//! many cells, however, so there it is the first value that the failed test depended on.
 
 use super::Check;
 use crate::model::{NodeId, OutOfReach, Place, Tree};
 use crate::xpath::{Env, Focus, Subject, unless_failed};
 
-pub(super) struct Blame {
+pub(super) struct Location {
     pub node: NodeId,
     /// The path from `node` to what it lacks.
     pub missing: Option<String>,
 }
 
-pub(super) fn of_check(check: &Check, env: &Env<'_>, context: NodeId) -> Result<Blame, OutOfReach> {
+pub(super) fn of_check(check: &Check, env: &Env<'_>, context: NodeId) -> Result<Location, OutOfReach> {
     let (tree, mut named) = (env.tree, Vec::new());
-    let is_near = |node| is_in_same_part(tree, context, node);
-    let at = |node| Blame { node, missing: None };
+    let is_near = |node| reject_the_same(tree, context, node);
+    let at = |node| Location { node, missing: None };
     if let Some(path) = &check.subject {
         unless_failed(path.evaluate(env, &Focus::node(context), &mut named))?;
     }
@@ -28,15 +28,16 @@ pub(super) fn of_check(check: &Check, env: &Env<'_>, context: NodeId) -> Result<
     }
     let mut subjects = check.test.subjects(env, &check.test.focus_in_walk(tree, context)?, check.written.is_report)?;
     subjects.sort_by_key(|subject| *subject != Subject::Node(context));
-    let blame = subjects.into_iter().find_map(|subject| match subject {
+    let location = subjects.into_iter().find_map(|subject| match subject {
         Subject::Node(node) => (is_near(node) && tree.child_elements(node).next().is_none()).then(|| at(node)),
-        Subject::Missing(node, path) => is_near(node).then_some(Blame { node, missing: Some(path) }),
+        Subject::Missing(node, path) => is_near(node).then_some(Location { node, missing: Some(path) }),
     });
-    Ok(blame.unwrap_or(at(context)))
+    Ok(location.unwrap_or(at(context)))
 }
 
-/// Whether both are in one record, or outside the records in one group, so that a fault on either rejects the same.
-pub(super) fn is_in_same_part(tree: &Tree, a: NodeId, b: NodeId) -> bool {
+/// Whether both nodes are in the same record, or outside the records in the same group, so that a violation at either
+/// one rejects the same records.
+pub(super) fn reject_the_same(tree: &Tree, a: NodeId, b: NodeId) -> bool {
     let part = |node| {
         let node = if node == NodeId::DOCUMENT { tree.root_element()? } else { node };
         let mut upwards = std::iter::once(node).chain(tree.ancestors(node));

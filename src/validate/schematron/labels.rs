@@ -14,31 +14,31 @@ use crate::xpath::{Env, Expression, unless_failed};
 const ERROR_WORDS: [&str; 2] = ["fatal", "error"];
 const WARNING_WORDS: [&str; 6] = ["warning", "warn", "info", "information", "informational", "hint"];
 
-pub(super) struct Marks {
+pub(super) struct Labels {
     /// The three attributes of the assertion, then those of its rule. The first that names a severity counts.
-    marks: Vec<Option<Mark>>,
+    labels: Vec<Option<Label>>,
     /// The assertion for each flag and role that variables have given. Findings are packed by its address.
     variants: Mutex<HashMap<[Option<String>; 2], Arc<Assertion>>>,
 }
 
-enum Mark {
+enum Label {
     Word(String),
     /// Written as `$name`.
     Variable(Expression),
 }
 
-impl Marks {
+impl Labels {
     pub(super) fn compile<'a>(holders: [&Element<'a, '_>; 2], scope: &mut Scope<'_, 'a>) -> Result<Self, Error> {
-        let mut marks = Vec::new();
+        let mut labels = Vec::new();
         for holder in holders {
             for attribute in ["severity", "flag", "role"] {
-                marks.push(match holder.word(attribute) {
-                    Some(word) if word.starts_with('$') => Some(Mark::Variable(scope.expression(holder, attribute)?)),
-                    word => word.map(Mark::Word),
+                labels.push(match holder.word(attribute) {
+                    Some(word) if word.starts_with('$') => Some(Label::Variable(scope.expression(holder, attribute)?)),
+                    word => word.map(Label::Word),
                 });
             }
         }
-        Ok(Self { marks, variants: Mutex::default() })
+        Ok(Self { labels, variants: Mutex::default() })
     }
 
     /// The severity of a finding on `node`, and `written` with the flag and the role that it has there.
@@ -48,15 +48,15 @@ impl Marks {
         node: NodeId,
         written: &Arc<Assertion>,
     ) -> Result<(Severity, Arc<Assertion>), OutOfReach> {
-        let word = |index: usize| self.marks[index].as_ref().map_or(Ok(None), |mark| mark.word(env, node));
+        let word = |index: usize| self.labels[index].as_ref().map_or(Ok(None), |label| label.word(env, node));
         let mut severity = None;
-        for index in 0..self.marks.len() {
+        for index in 0..self.labels.len() {
             if severity.is_none() {
                 severity = word(index)?.as_deref().and_then(severity_named);
             }
         }
         let severity = severity.unwrap_or_default();
-        if !self.marks[1..=2].iter().any(|mark| matches!(mark, Some(Mark::Variable(_)))) {
+        if !self.labels[1..=2].iter().any(|label| matches!(label, Some(Label::Variable(_)))) {
             return Ok((severity, Arc::clone(written)));
         }
         let words = [word(1)?, word(2)?];
@@ -68,7 +68,7 @@ impl Marks {
     }
 }
 
-impl Mark {
+impl Label {
     /// A variable may hold data, which `--redact` keeps out of reports, so only the name of a severity is taken from
     /// it. One that fails, or gives another word, says nothing.
     fn word(&self, env: &Env<'_>, node: NodeId) -> Result<Option<String>, OutOfReach> {

@@ -7,13 +7,13 @@ use crate::xpath::eval::{Join, Through};
 use crate::xpath::syntax::{Anchor, Depends, Expr, Op, depends};
 
 /// Has the value of `expr` kept for as long as its anchor stays the same.
-pub(in crate::xpath) fn remember(expr: &mut Expr, anchor: Anchor) {
+pub(in crate::xpath) fn mark_cached(expr: &mut Expr, anchor: Anchor) {
     static NEXT_ID: AtomicU64 = AtomicU64::new(0);
     expr.wrap(Op::Cached { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), anchor });
 }
 
 /// Marks the largest such subexpressions.
-pub(in crate::xpath) fn remember_shared(root: &mut Expr) {
+pub(in crate::xpath) fn mark_shared_as_cached(root: &mut Expr) {
     visit(root, None);
 }
 
@@ -32,7 +32,7 @@ fn visit(expr: &mut Expr, covered: Option<Anchor>) {
         visit(operand, anchor.or(covered).filter(|_| index < in_focus && !(repeats && index == 1)));
     }
     if let Some(anchor) = anchor.filter(|&anchor| Some(anchor) != covered) {
-        remember(expr, anchor);
+        mark_cached(expr, anchor);
     }
 }
 
@@ -56,7 +56,7 @@ fn split_before_variables(path: &mut Expr) {
         start.operands.push(Expr::new(std::mem::replace(&mut next.op, Op::Filter), Vec::new(), next.span.clone()));
     }
     if is_own {
-        remember(&mut start, Anchor::Itself);
+        mark_cached(&mut start, Anchor::Itself);
     }
     if can_filter { &mut next.operands } else { &mut path.operands }.insert(0, start);
 }

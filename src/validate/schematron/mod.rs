@@ -1,19 +1,20 @@
 //! ISO Schematron, compiled for our own XPath engine and run in one walk of a tree.
 //!
 //! Whatever cannot be run as the standard has it is a mistake at load, with its file and line, and an expression that
-//! fails on the data is a fault. So no rule passes for not having been understood.
+//! fails on the data is a violation. So no rule passes for not having been understood.
 
-mod blame;
 mod compile;
 mod dispatch;
 mod element;
 mod instructions;
-mod marks;
+mod labels;
+mod location;
 mod message;
 mod run;
 mod scope;
 #[cfg(test)]
 mod tests;
+mod validator;
 mod xinclude;
 
 use std::path::PathBuf;
@@ -21,12 +22,13 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+pub(crate) use self::validator::SchematronValidator;
 use crate::model::Symbol;
 use crate::model::finding::Assertion;
 use crate::xpath::{Expression, Library, Pattern};
 
 /// The active patterns of one schema.
-pub(super) struct Schematron {
+pub(crate) struct Schematron {
     library: Library,
     /// In the order of the schema, so those of a pattern are side by side.
     rules: Vec<Rule>,
@@ -46,7 +48,7 @@ impl Schematron {
 }
 
 struct Rule {
-    /// Tells its faults from those of other rules, as ids need not. Its checks have the numbers after it.
+    /// Identifies the rule, since ids need not be unique. Its checks have the numbers that follow.
     number: usize,
     /// Names a failure of the context, and the assertions that have no id.
     id: Arc<str>,
@@ -54,7 +56,8 @@ struct Rule {
     pattern: usize,
     context: Pattern,
     checks: Vec<Check>,
-    /// For each check, local names without one of which it cannot fire. Kept apart, as most checks end here.
+    /// For each check, local names that must all occur in the document for it to fire. They are stored apart from the
+    /// checks, because most checks are skipped on these names alone.
     needs: Vec<SmallVec<[Symbol; 4]>>,
 }
 
@@ -67,7 +70,7 @@ impl Rule {
 /// An `assert` or a `report`.
 struct Check {
     id: Arc<str>,
-    marks: marks::Marks,
+    labels: labels::Labels,
     test: Expression,
     subject: Option<Expression>,
     message: message::MessageTemplate,

@@ -4,13 +4,13 @@
 
 use super::error::Outcome;
 use super::eval::{Buffer, Machine, Placeholders};
-use super::functions::Gives;
+use super::functions::ResultKind;
 use super::syntax::{Expr, Op};
 use super::{Env, EvalError, Expression, Item};
 use crate::model::NodeId;
 
 #[derive(Debug, Clone)]
-pub(crate) struct Descent {
+pub(crate) struct DownwardPath {
     is_absolute: bool,
     /// The steps, without a leading `/` or `.`, as a path.
     path: Expression,
@@ -18,7 +18,7 @@ pub(crate) struct Descent {
     leading: usize,
 }
 
-/// Whose items of a [`Descent`] are wanted.
+/// Which items of a [`DownwardPath`] are wanted: those in the envelope, or those in one record.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Portion {
     Envelope,
@@ -28,14 +28,17 @@ pub(crate) enum Portion {
 /// A node from which the next step leads nowhere.
 pub(crate) struct DeadEnd {
     pub node: NodeId,
-    /// That step and those after it.
+    /// How many steps remain, counting the one that leads nowhere.
     pub steps_left: usize,
 }
 
-impl Descent {
+impl DownwardPath {
     /// The whole expression, if it is such a path and gives only nodes.
     pub(crate) fn to_nodes(expression: &Expression) -> Option<Self> {
-        let descent = Self::of(expression.root.unwrapped(), expression).filter(|_| expression.totals.is_empty())?;
+        if !expression.totals.is_empty() {
+            return None;
+        }
+        let descent = Self::of(expression.root.unwrapped(), expression)?;
         descent.steps().iter().all(|step| step.as_step().is_some()).then_some(descent)
     }
 
@@ -91,7 +94,7 @@ impl Descent {
         Machine::new(&self.path, env, out).push_partial_path(start, leading, placeholders, rest)
     }
 
-    /// Those of the portion, step by step.
+    /// Finds the nodes of the portion at which the path ends early, in the order of the steps.
     pub(crate) fn dead_ends(
         &self,
         env: &Env<'_>,
@@ -122,7 +125,8 @@ impl Descent {
             })
         };
         match gives_any(&[], Placeholders::Refuse, one) {
-            // It has met a placeholder of its name, and none of an envelope's is empty.
+            // The step has met a placeholder with the name that it looks for. A placeholder in an envelope stands for
+            // at least one element, so the step leads on.
             Err(EvalError::OutOfReach) if step.is_plain_step() => Ok(true),
             Err(EvalError::OutOfReach)
                 if gives_any(one, Placeholders::PassOver, &[])? && !step.operands.iter().any(Expr::is_positional) =>
@@ -142,10 +146,10 @@ fn stays_inside(expr: &Expr) -> bool {
         Op::Filter | Op::Treat(_) => stays_inside(&expr.operands[0]),
         Op::For | Op::Let => expr.operands.iter().all(stays_inside),
         Op::Path | Op::Sequence | Op::Combine(_) | Op::If => expr.operands.iter().all(stays_inside),
-        Op::Call(function, _) => match function.gives {
-            Gives::Nodes => false,
-            Gives::Items => expr.operands.iter().all(stays_inside),
-            Gives::Atomic | Gives::NoNumber => true,
+        Op::Call(function, _) => match function.result_kind {
+            ResultKind::Nodes => false,
+            ResultKind::Items => expr.operands.iter().all(stays_inside),
+            ResultKind::Atomic | ResultKind::NoNumber => true,
         },
         _ => true,
     }

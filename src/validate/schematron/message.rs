@@ -10,9 +10,9 @@ use crate::model::{NodeId, OutOfReach};
 use crate::xpath::{Env, EvalError, Expression};
 
 #[derive(Default)]
-pub(super) struct MessageTemplate(Vec<Part>);
+pub(super) struct MessageTemplate(Vec<Segment>);
 
-enum Part {
+enum Segment {
     Text(String),
     Value(Expression),
 }
@@ -26,11 +26,11 @@ impl MessageTemplate {
     fn add_content<'a>(&mut self, parent: &Element<'a, '_>, scope: &mut Scope<'_, 'a>) -> Result<(), Error> {
         for node in scope.reader.nodes(&parent.deeper(*parent)?)? {
             match (node.text(), node.kind()) {
-                (Some(text), _) => self.0.push(Part::Text(text.into_owned())),
-                (_, Kind::Sch("value-of") | Kind::Xsl("value-of")) => self.0.push(Part::Value(scope.value(&node)?)),
+                (Some(text), _) => self.0.push(Segment::Text(text.into_owned())),
+                (_, Kind::Sch("value-of") | Kind::Xsl("value-of")) => self.0.push(Segment::Value(scope.value(&node)?)),
                 (_, Kind::Sch("name")) => {
                     let path = node.attribute("path").unwrap_or(".".into());
-                    self.0.push(Part::Value(scope.compile_text(&node, "path", &path, Expression::compile)?));
+                    self.0.push(Segment::Value(scope.compile_text(&node, "path", &path, Expression::compile)?));
                 }
                 (_, Kind::Sch("emph" | "dir" | "span") | Kind::Xsl("text") | Kind::Foreign) => {
                     self.add_content(&node, scope)?
@@ -46,8 +46,8 @@ impl MessageTemplate {
         let (mut text, mut items) = (Message::default(), Vec::new());
         for part in &self.0 {
             match part {
-                Part::Text(literal) => text.push_authored(&harmless(literal)),
-                Part::Value(value) => {
+                Segment::Text(literal) => text.push_authored(&harmless(literal)),
+                Segment::Value(value) => {
                     match value.evaluate(env, &value.focus_in_walk(env.tree, node)?, &mut items) {
                         Ok(()) => {}
                         Err(EvalError::OutOfReach) => return Err(OutOfReach),

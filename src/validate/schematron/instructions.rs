@@ -64,7 +64,7 @@ fn parameters<'a, 'p>(function: &Element<'a, 'p>) -> impl Iterator<Item = Elemen
     function.nodes().filter(|node| node.kind() == Kind::Xsl("param"))
 }
 
-/// One expression in the making.
+/// The state for compiling the body of one function or variable.
 struct Body<'s, 'r, 'a> {
     scope: &'s mut Scope<'r, 'a>,
     builder: Builder,
@@ -140,7 +140,11 @@ impl<'a> Body<'_, '_, 'a> {
         let (mut members, mut outer) = (Vec::new(), Vec::new());
         for node in nodes {
             match (node.text(), node.kind()) {
-                (Some(text), _) => members.extend((!text.trim_ascii().is_empty()).then(|| Code::text(&text))),
+                (Some(text), _) => {
+                    if !text.trim_ascii().is_empty() {
+                        members.push(Code::text(&text));
+                    }
+                }
                 (_, Kind::Xsl("variable") | Kind::Sch("let")) => {
                     outer.push((std::mem::take(&mut members), self.variable(&node)?));
                     self.begin_variable(&node)?;

@@ -17,7 +17,7 @@ pub(super) struct Scope<'r, 'a> {
     pub library: Library,
     /// The query binding is XSLT 1.0.
     pub is_version_1: bool,
-    /// An expression so far can tell which text has nodes of its own.
+    /// Set when an expression of the schema depends on how text is split into text nodes.
     pub sees_text_nodes: bool,
     /// From `<ns>`.
     pub namespaces: Vec<(String, String)>,
@@ -33,17 +33,16 @@ pub(super) struct Scope<'r, 'a> {
 
 impl<'r, 'a> Scope<'r, 'a> {
     pub(super) fn new(reader: &'r Reader<'a>, is_version_1: bool) -> Self {
-        let (namespaces, variables, functions, keys, documents) = Default::default();
         Self {
             reader,
             library: Library::default(),
             is_version_1,
             sees_text_nodes: false,
-            namespaces,
-            variables,
-            functions,
-            keys,
-            documents,
+            namespaces: Vec::new(),
+            variables: Vec::new(),
+            functions: Vec::new(),
+            keys: Vec::new(),
+            documents: Vec::new(),
         }
     }
 

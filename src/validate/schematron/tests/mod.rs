@@ -8,8 +8,9 @@ use super::element::SCHEMATRON_NAMESPACE;
 use crate::error::Error;
 use crate::model::finding::Severity;
 use crate::model::{CellId, Name, NodeId, NodeKind, OutOfReach, Place, RowId, SourceId, Tree, ValidationResults};
+use crate::validate::RecordValidator;
 use crate::validate::rules::testing::{path, validate, with_records, words};
-use crate::validate::rules::{Rules, Runner, SchematronRunner};
+use crate::validate::rules::{Rules, Runner};
 use crate::xpath::Now;
 
 const PREFIXES: &str = "xmlns:xsl='http://www.w3.org/1999/XSL/Transform' xmlns:u='urn:u'";
@@ -51,7 +52,7 @@ fn validated(rules: &Rules, xml: &str) -> (Tree, ValidationResults) {
     (tree, results)
 }
 
-/// Each fault as `rule path: words`.
+/// Each violation as `rule path: words`.
 fn fired_by(rules: &Rules, xml: &str) -> Vec<String> {
     let (tree, ValidationResults { violations, .. }) = validated(rules, xml);
     violations
@@ -78,9 +79,9 @@ fn value(declarations: &str, expression: &str, xml: &str) -> String {
 
 #[test]
 fn a_flag_or_a_role_makes_a_warning() {
-    let marks =
+    let labels =
         ["", "flag='fatal'", "flag='warning'", "role='INFO'", "flag='fatal' role='warning'", "flag='x' role='warn'"];
-    let checks: String = marks.iter().map(|mark| format!("<assert test='false()' {mark}/>")).collect();
+    let checks: String = labels.iter().map(|label| format!("<assert test='false()' {label}/>")).collect();
     let (_, results) = validated(&loaded(&schema(&rule("a", &checks))), "<a/>");
     let warnings: Vec<_> = results.violations.iter().map(|violation| violation.severity == Severity::Warning).collect();
     assert_eq!(warnings, [false, false, true, true, false, true]);
@@ -122,7 +123,7 @@ fn each_node_is_checked_once_in_its_record_or_in_the_envelope() {
     let rules = load(&[("r.sch", &schema(&content)), ("r.yaml", "record: /a/b")], None).unwrap();
     let (tree, records) = with_records(&rules, "<a><h/><b><c/></b><b/></a>");
     let (mut runner, mut results) = (Runner::new(&rules, Now::default()), ValidationResults::default());
-    SchematronRunner::new(&rules, Now::default()).on(&tree).unwrap().check_record(records[0], &mut results).unwrap();
+    rules.schematron_validator(Now::default()).on(&tree).unwrap().validate(records[0], &mut results).unwrap();
     assert_eq!(
         results.violations.iter().map(|violation| path(&tree, violation.node)).collect::<Vec<_>>(),
         ["/a/b[1]", "/a/b[1]/c"]
@@ -142,8 +143,7 @@ fn a_record_is_validated_apart_only_if_nothing_reads_the_rest() {
     let violations = |assert: &str| {
         let rules = loaded(&schema(&format!("<xsl:key name='k' match='b' use='1'/>{}", rule("b", assert))));
         let mut results = ValidationResults::default();
-        let outcome =
-            SchematronRunner::new(&rules, Now::default()).on(&tree).unwrap().check_record(record, &mut results);
+        let outcome = rules.schematron_validator(Now::default()).on(&tree).unwrap().validate(record, &mut results);
         outcome.map(|()| results.violations.len())
     };
     let of_test = |test: &str| violations(&format!("<assert test=\"{test}\"/>"));
@@ -168,7 +168,7 @@ fn a_record_is_validated_apart_only_if_nothing_reads_the_rest() {
 }
 
 /// Where a test fails on a generated order, each of whose values came from a cell.
-fn blamed(test: &str) -> String {
+fn located(test: &str) -> String {
     let rules = loaded(&schema(&rule("o", &format!("<let name='v' value='p/vat'/><assert test=\"{test}\"/>"))));
     let (mut tree, records) =
         with_records(&rules, "<o><land>DE</land><p><vat>x</vat></p><l>1</l><l>2</l><sum>4</sum></o>");
@@ -183,18 +183,18 @@ fn blamed(test: &str) -> String {
 }
 
 #[test]
-fn in_generated_xml_a_fault_is_on_the_value_that_the_test_turned_on() {
-    assert_eq!(blamed("land = 'FR'"), "/o/land");
-    assert_eq!(blamed("land = 'DE' and string-length(p/vat) = 9"), "/o/p/vat");
-    assert_eq!(blamed("land != 'DE' or starts-with($v, 'DE')"), "/o/p/vat");
-    assert_eq!(blamed("not(land = 'DE') or p/name"), "/o/p lacks name");
-    assert_eq!(blamed("if (land = 'DE') then p/upper-case(vat) = 'Y' else true()"), "/o/p/vat");
-    assert_eq!(blamed("sum(l) = sum"), "/o/sum");
-    assert_eq!(blamed("count(l) = 1"), "/o");
+fn in_generated_xml_a_violation_is_on_the_value_that_the_test_turned_on() {
+    assert_eq!(located("land = 'FR'"), "/o/land");
+    assert_eq!(located("land = 'DE' and string-length(p/vat) = 9"), "/o/p/vat");
+    assert_eq!(located("land != 'DE' or starts-with($v, 'DE')"), "/o/p/vat");
+    assert_eq!(located("not(land = 'DE') or p/name"), "/o/p lacks name");
+    assert_eq!(located("if (land = 'DE') then p/upper-case(vat) = 'Y' else true()"), "/o/p/vat");
+    assert_eq!(located("sum(l) = sum"), "/o/sum");
+    assert_eq!(located("count(l) = 1"), "/o");
 }
 
 #[test]
-fn in_a_file_a_fault_is_on_the_subject_or_the_context() {
+fn in_a_file_a_violation_is_on_the_subject_or_the_context() {
     let rules = rule("a", "<assert id='c' test='b = 2'>no</assert><assert id='s' test='b = 2' subject='b'>no</assert>");
     assert_eq!(fired(&rules, "<a><b>1</b></a>"), ["c /a: no", "s /a/b: no"]);
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::blame::{self, Blame};
+use super::location::{self, Location};
 use super::{Check, Schematron};
 use crate::model::finding::Severity;
 use crate::model::message::{Message, message};
@@ -11,8 +11,9 @@ use crate::model::{NodeId, NodeKind, OutOfReach, Tree, Violation, Wording};
 use crate::xpath::{Env, EvalError, Now, Session};
 
 impl Schematron {
-    /// Gives each fault to `report` with the number of its check and the node that it ran on, in the order of `nodes`.
-    pub(in crate::validate::rules) fn check(
+    /// Gives each violation to `report` with the number of its check and the node that it ran on, in the order of
+    /// `nodes`.
+    pub(super) fn check(
         &self,
         tree: &Tree,
         now: Now,
@@ -30,7 +31,7 @@ impl Schematron {
         let session = Session::new(&self.library, tree)?;
         let env = session.env(now);
         let failure = |error, id: &Arc<str>, what: &str, node| {
-            session.vouches_for_failures().then(|| failure(error, id, what, env.tree, node)).ok_or(OutOfReach)?
+            session.failures_are_certain().then(|| failure(error, id, what, env.tree, node)).ok_or(OutOfReach)?
         };
         for node in nodes {
             session.visit(node);
@@ -77,8 +78,8 @@ impl Check {
         for diagnostic in &self.diagnostics {
             words = message!("{} ({})", words, diagnostic.fill(env, context)?);
         }
-        let Blame { node, missing } = blame::of_check(self, env, context)?;
-        let (severity, assertion) = self.marks.at(env, context, &self.written)?;
+        let Location { node, missing } = location::of_check(self, env, context)?;
+        let (severity, assertion) = self.labels.at(env, context, &self.written)?;
         Ok(Violation {
             severity,
             missing,
@@ -92,7 +93,7 @@ impl Check {
 #[cold]
 fn failure(error: EvalError, id: &Arc<str>, what: &str, tree: &Tree, context: NodeId) -> Result<Violation, OutOfReach> {
     let EvalError::Failure(failure) = error else { return Err(OutOfReach) };
-    let node = failure.node.filter(|&node| blame::is_in_same_part(tree, context, node)).unwrap_or(context);
+    let node = failure.node.filter(|&node| location::reject_the_same(tree, context, node)).unwrap_or(context);
     let wording = Wording::whole(message!("cannot work out {}: {}", what, failure.message));
     Ok(Violation { severity: Severity::Error, value: failure.value, ..Violation::new(node, id, wording) })
 }

@@ -1,26 +1,26 @@
-//! Works out what each record adds to the totals of the contexts above it.
+//! Computes the partial aggregates that each record contributes to the totals of the rule contexts around it.
 
 use super::formula::Evaluator;
-use super::totals::{RuleTotal, Stake};
+use super::totals::{OnFailure, RuleTotal};
 use super::{Division, PartialAggregates, Rules};
 use crate::model::{NodeId, OutOfReach, ValidationResults};
 use crate::xpath::{EvalError, Item};
 
-/// For the records of one parent, the context above them of each total that they have a share in.
+/// For each total, the context node around the current record. It is looked up again only when the parent changes.
 #[derive(Default)]
-pub(super) struct Anchors {
+pub(super) struct TotalContexts {
     parent: Option<NodeId>,
-    of_totals: Vec<Option<Anchor>>,
+    of_totals: Vec<Option<TotalContext>>,
 }
 
-struct Anchor {
+struct TotalContext {
     /// None for a total from the root whose rule runs beside the records, as on a header.
     context: Option<NodeId>,
-    /// What the rule's `when` says there, once a failure has made it matter.
+    /// The value of the rule's `when` on that node. It is evaluated when first needed.
     applies: Option<bool>,
 }
 
-impl Anchors {
+impl TotalContexts {
     pub(super) fn add_partials(
         &mut self,
         rules: &Rules,
@@ -34,7 +34,7 @@ impl Anchors {
             self.parent = None;
             self.of_totals.clear();
             for total in &rules.totals {
-                self.of_totals.push(Anchor::above(record, total, rules, evaluator)?);
+                self.of_totals.push(TotalContext::around(record, total, rules, evaluator)?);
             }
             self.parent = env.tree.parent(record);
         }
@@ -48,8 +48,8 @@ impl Anchors {
                 Err(EvalError::OutOfReach) => return Err(OutOfReach),
                 Err(EvalError::Failure(failure)) => failure,
             };
-            if total.stake == Stake::Verdict && anchor.applies(total, rules, evaluator)? {
-                let violation = rules.rules[total.rule].common.fault_of(&failure, &total.within, record, env.tree);
+            if total.on_failure == OnFailure::Report && anchor.applies(total, rules, evaluator)? {
+                let violation = rules.rules[total.rule].common.violation_of(&failure, &total.within, record, env.tree);
                 if !results.violations[first_violation..].contains(&violation) {
                     results.violations.push(violation);
                 }
@@ -60,8 +60,8 @@ impl Anchors {
     }
 }
 
-impl Anchor {
-    fn above(
+impl TotalContext {
+    fn around(
         record: NodeId,
         total: &RuleTotal,
         rules: &Rules,
@@ -75,9 +75,9 @@ impl Anchor {
         let mut context = None;
         for (ancestor, error) in rules.selectors[selector].among(env, env.tree.ancestors(record)) {
             match error {
-                // The envelope reports it.
+                // The failure is reported when the envelope is validated.
                 Some(EvalError::Failure(_)) => {}
-                // A record has one share for each total, which cannot serve two nested contexts.
+                // A record has one partial aggregate for each total, which cannot serve two nested contexts.
                 None if context.is_none() || total.total.is_absolute() || !env.tree.has_placeholders(ancestor) => {
                     context = Some(ancestor)
                 }

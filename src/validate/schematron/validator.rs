@@ -1,0 +1,100 @@
+//! Runs the Schematron files on records and on the envelope. Each node belongs to one of the two.
+
+use super::Schematron;
+use crate::model::{NodeId, OutOfReach, Tree, ValidationResults};
+use crate::validate::division::outside_records;
+use crate::validate::partials::PartialAggregates;
+use crate::validate::rule_violation::RuleViolation;
+use crate::validate::{RecordValidator, Subject, Validator};
+use crate::xpath::Now;
+
+#[derive(Clone, Copy)]
+pub(crate) struct SchematronValidator<'r> {
+    schemas: &'r [Schematron],
+    /// The number that the first rule of the first schema has among all content rules.
+    first_rule: usize,
+    now: Now,
+}
+
+/// A [`SchematronValidator`] at work on one tree.
+pub(crate) struct SchematronOnTree<'t> {
+    validator: SchematronValidator<'t>,
+    tree: &'t Tree,
+    /// The violations in all records of the tree. They are found in one walk, when the first record is validated.
+    violations: Option<Vec<RuleViolation>>,
+}
+
+impl<'r> SchematronValidator<'r> {
+    pub(crate) fn new(schemas: &'r [Schematron], first_rule: usize, now: Now) -> Self {
+        Self { schemas, first_rule, now }
+    }
+
+    /// Returns `None` if there is no Schematron file.
+    pub(crate) fn on(self, tree: &'r Tree) -> Option<SchematronOnTree<'r>> {
+        (!self.schemas.is_empty()).then_some(SchematronOnTree { validator: self, tree, violations: None })
+    }
+
+    pub(crate) fn check_envelope(self, tree: &Tree) -> Result<Vec<RuleViolation>, OutOfReach> {
+        self.run(tree, || outside_records(tree))
+    }
+
+    /// Runs every schema on some nodes of a tree, and returns the violations in the order of those nodes.
+    fn run<N: Iterator<Item = NodeId>>(
+        self,
+        tree: &Tree,
+        nodes: impl Fn() -> N,
+    ) -> Result<Vec<RuleViolation>, OutOfReach> {
+        let mut violations = Vec::new();
+        let mut first_rule = self.first_rule;
+        for schema in self.schemas {
+            schema.check(tree, self.now, nodes(), |number, context, violation| {
+                let rule = first_rule + number;
+                violations.push(RuleViolation {
+                    rule,
+                    context,
+                    violation,
+                    is_undecided: false,
+                    field: None,
+                    restated: None,
+                });
+            })?;
+            first_rule += schema.numbers();
+        }
+        violations.sort_by_key(|violation| violation.context);
+        Ok(violations)
+    }
+}
+
+impl<'p> Validator<'p> for SchematronValidator<'p> {
+    fn records<'t>(&'t mut self, subject: Subject<'t, 'p>) -> Option<Box<dyn RecordValidator<'t> + 't>> {
+        Some(Box::new(self.on(subject.tree)?))
+    }
+
+    fn envelope(
+        &mut self,
+        subject: Subject<'_, 'p>,
+        _: &PartialAggregates,
+        _: &mut ValidationResults,
+    ) -> Result<Vec<RuleViolation>, OutOfReach> {
+        self.check_envelope(subject.tree)
+    }
+}
+
+impl<'t> RecordValidator<'t> for SchematronOnTree<'t> {
+    /// Where the root element is the record, the document node counts as part of it.
+    fn validate(&mut self, record: NodeId, results: &mut ValidationResults) -> Result<(), OutOfReach> {
+        let tree = self.tree;
+        let top = if tree.parent(record) == Some(NodeId::DOCUMENT) { NodeId::DOCUMENT } else { record };
+        let is_top =
+            move |&node: &NodeId| if top == NodeId::DOCUMENT { node == top } else { tree.record(node).is_some() };
+        let in_records = || tree.subtree(NodeId::DOCUMENT).filter(is_top).flat_map(|record| tree.subtree(record));
+        let all = match &mut self.violations {
+            Some(known) => known,
+            unknown => unknown.insert(self.validator.run(tree, in_records)?),
+        };
+        let later = all[all.partition_point(|found| found.context < top)..].iter();
+        let inside = later.take_while(|found| tree.contains(top, found.context));
+        results.violations.extend(inside.map(|found| found.violation.clone()));
+        Ok(())
+    }
+}
