@@ -3,15 +3,19 @@
 //! A validator says what is wrong with the nodes of a tree. It decides nothing: which records that rejects, and whether
 //! keys are unique across records, is for the pipeline to say.
 
+mod division;
 mod order;
+mod partials;
+mod rule_violation;
 pub(crate) mod rules;
+mod schematron;
 pub(crate) mod xsd;
 
 use std::borrow::Cow;
 
 use crate::input::xml::Chunk;
 use crate::model::{NodeId, OutOfReach, Tree, ValidationResults};
-use crate::validate::rules::{Division, Matched, PartialAggregates, RuleViolation, Rules, Runner, SchematronRunner};
+use crate::validate::rules::{Division, Matched, PartialAggregates, RuleViolation, Rules, Runner};
 use crate::validate::xsd::Schema;
 use crate::xpath::Now;
 pub(crate) use order::{OrderViolations, Unexpected};
@@ -122,7 +126,7 @@ impl<'p> Validators<'p> {
         Self(vec![
             Box::new(XsdValidator::new(rules.constraints().len() as u32)),
             Box::new(Runner::new(rules, now)),
-            Box::new(SchematronRunner::new(rules, now)),
+            Box::new(rules.schematron_validator(now)),
         ])
     }
 
