@@ -214,7 +214,7 @@ impl Execution<'_> {
         }
 
         // Write the reports, put the files in place, and send the messages.
-        let held = session.take_held()?;
+        let held = session.take_in_memory()?;
         let mut outgoing = queues.prepare(&held, outcome.passed());
         outcome.remarks.extend(queues.remarks_for(&outgoing));
         let has_queues = !queues.is_empty();

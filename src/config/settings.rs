@@ -233,7 +233,7 @@ impl<'a> Settings<'a> {
     }
 
     /// The name under which an output is held in memory to become messages, or `None` if it is not.
-    fn held_name(&self, side: Side) -> Option<String> {
+    fn in_memory_name(&self, side: Side) -> Option<String> {
         let spec = self.spec();
         let takes_documents = matches!(spec.input.as_deref(), Some(ShortOr::Full(_))) && !self.wants_rows();
         let file_name = match (&spec.template, side) {
@@ -242,12 +242,12 @@ impl<'a> Settings<'a> {
             (None, _) if takes_documents => "{$file}.xml",
             (None, _) => "{$file}.jsonl",
         };
-        (self.streams() || self.output_queue(side).is_some()).then(|| side.held_name(file_name))
+        (self.streams() || self.output_queue(side).is_some()).then(|| side.in_memory_name(file_name))
     }
 
     pub(super) fn outputs(&self) -> Result<Outputs, Error> {
         let name = |side, given: &Option<String>, saved: Option<&OutputPlace>| {
-            if let Some(held) = self.held_name(side) {
+            if let Some(held) = self.in_memory_name(side) {
                 return Ok(Some(self.given_name(&held)));
             }
             given

@@ -15,7 +15,7 @@ use crate::input::table::{ColumnType, DelimitedSettings, Spelling, SpellingSetti
 use crate::job::RunPlan;
 use crate::model::SourceId;
 use crate::model::wording::suggestion;
-use crate::xpath::bare_names;
+use crate::xpath::column_names;
 use crate::yaml::{Located, ShortOr};
 
 const MAX_SOURCES: usize = 255;
@@ -90,7 +90,7 @@ fn compile(specs: &Sources, template: &TemplateSource, settings: &Settings<'_>) 
     let mut hints = generate::column_hints(template);
     for source in &sources {
         hints.extend(source.columns.iter().flat_map(|column| match &column.value {
-            Some(expression) => bare_names(expression),
+            Some(expression) => column_names(expression),
             None => vec![column.name.value.clone()],
         }));
         hints.extend(source.join.iter().flat_map(|join| join.own_columns.iter().chain(&join.owner_columns)).cloned());

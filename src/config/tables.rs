@@ -6,7 +6,7 @@ use super::settings::Settings;
 use super::spec::{Fields, SourceSpec, Sources, TableSpec};
 use crate::error::Error;
 use crate::generate::SourceSettings;
-use crate::job::{CheckPlan, DocumentColumn, Mapping, MappingSpec, RowFormat, TableEnd, pick_record};
+use crate::job::{CheckPlan, DocumentColumn, Mapping, MappingSpec, RowFormat, TablePlan, pick_record};
 use crate::output::TableFormat;
 use crate::yaml::{Located, ShortOr};
 
@@ -94,7 +94,7 @@ impl Settings<'_> {
         }
         let valid = plan.outputs.valid.take().unwrap_or_else(|| self.given_name("-"));
         let (rejects, skipped) = (plan.outputs.rejects.take(), plan.outputs.skipped.take());
-        plan.tables.push(TableEnd { name: String::new(), mapping, valid: Some(valid), rejects, skipped });
+        plan.tables.push(TablePlan { name: String::new(), mapping, valid: Some(valid), rejects, skipped });
         Ok(())
     }
 
@@ -152,7 +152,7 @@ impl Settings<'_> {
         if valid.is_some() || rejects.is_some() {
             let (mapping, skipped) =
                 (Mapping::of_check(spec, &plan.checks)?, plan.outputs.skipped.take_if(|_| valid.is_some()));
-            plan.tables.push(TableEnd { name: String::new(), mapping, valid, rejects, skipped });
+            plan.tables.push(TablePlan { name: String::new(), mapping, valid, rejects, skipped });
         } else if has_fields {
             return Err(Error::Usage(
                 "fields are the columns of a table, but no output is one; name one, as in --valid rows.csv".to_owned(),
@@ -160,7 +160,7 @@ impl Settings<'_> {
         }
         for (name, TableSpec { record, when, fields, valid, rejects, skipped }) in tables.into_iter().flatten() {
             let own_name = Located { value: format!("{}.csv", name.value), line: name.line };
-            plan.tables.push(TableEnd {
+            plan.tables.push(TablePlan {
                 name: name.value.clone(),
                 skipped: skipped.as_ref().map(|place| self.saved_output(place)).transpose()?,
                 mapping: Mapping::new(self.mapping_spec(Some(record), when.as_ref(), fields))?,

@@ -172,7 +172,7 @@ pub(crate) fn validate<'p>(
         // A restated total holds in the next step, so its finding would be lost if it were not carried over.
         pending = Pending { unchecked: pending.unchecked, ..Pending::default() };
         let mut outcome = Outcome { changes: &mut changes, violations: &mut violations, pending: &mut pending };
-        for mut rule_violation in envelope_results.broken.drain(..) {
+        for mut rule_violation in envelope_results.rule_violations.drain(..) {
             if steps == MOST_RESTATING_STEPS {
                 rule_violation.restated = None;
             }

@@ -43,6 +43,6 @@ pub(crate) fn row(table: &Table, headers: &Arc<[String]>, row: u32, bad_cell: Op
         end if end < cell.len() => format!("{}…", &cell[..end]),
         _ => cell.to_owned(),
     };
-    let cells = table.cells_as_they_came(row).skip(skipped).take(MOST_CELLS).map(shortened).collect();
+    let cells = table.original_cells(row).skip(skipped).take(MOST_CELLS).map(shortened).collect();
     Row { headers: Arc::clone(headers), skipped, cells, marked: bad_cell.map(|cell| cell - skipped) }
 }

@@ -30,7 +30,7 @@ pub(super) fn cluster_rows(generator: &mut Generator<'_>, jobs: usize) {
     let moved =
         generator.sources.iter_mut().enumerate().filter_map(|(at, source)| Some((source, storage_order.get(&at)?)));
     let texts = moved.flat_map(|(source, storage_order)| source.texts_mut().map(move |texts| (texts, storage_order)));
-    workers::map(jobs, texts, |(texts, storage_order)| texts.shelve(storage_order, jobs));
+    workers::map(jobs, texts, |(texts, storage_order)| texts.cluster(storage_order, jobs));
 }
 
 /// The new position of each row, or None if the rows are nearly in order already.

@@ -11,7 +11,7 @@ mod stream;
 mod tolerance;
 mod transform;
 
-pub(crate) use check::{CheckPlan, DocumentColumn, TableEnd, check};
+pub(crate) use check::{CheckPlan, DocumentColumn, TablePlan, check};
 pub use extract::RowFormat;
 pub(crate) use extract::{Mapping, MappingSpec, pick_record};
 pub(crate) use once::OnceKey;

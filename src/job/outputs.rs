@@ -95,12 +95,12 @@ impl OutputName {
     }
 
     /// Whether the output is held back, to be sent as messages.
-    pub(super) fn is_held(&self) -> bool {
-        crate::output::is_held(Path::new(&self.text.value))
+    pub(super) fn is_in_memory(&self) -> bool {
+        crate::output::is_in_memory(Path::new(&self.text.value))
     }
 
     pub(super) fn is_file(&self) -> bool {
-        self.database.is_none() && !self.is_stream() && !self.is_held()
+        self.database.is_none() && !self.is_stream() && !self.is_in_memory()
     }
 
     pub(crate) fn names_reject_table(&self) -> bool {

@@ -9,7 +9,7 @@ use crate::engine::excerpts::Excerpts;
 use crate::error::Error;
 use crate::job::outputs::OutputName;
 use crate::model::outcome::{FileChange, Outcome};
-use crate::output::{Held, Inputs, Journal, Policy, Receivers, SendMessages, Staging};
+use crate::output::{InMemoryOutput, Inputs, Journal, Policy, Receivers, SendMessages, Staging};
 use crate::report::ReportFormat;
 
 /// Hears how far a run is, as work done and work in all. It is called from several threads.
@@ -45,7 +45,7 @@ pub(crate) struct Session {
 pub(crate) struct Ending<'a> {
     pub reports: &'a [(PathBuf, ReportFormat)],
     /// The outputs that become messages, and what sends them.
-    pub messages: Option<(&'a [Held], SendMessages<'a>)>,
+    pub messages: Option<(&'a [InMemoryOutput], SendMessages<'a>)>,
     /// Takes the data out of the name of a file.
     pub redact: Option<&'a dyn Fn(&mut PathBuf)>,
 }
@@ -65,7 +65,7 @@ impl Session {
     ) -> Self {
         let staging = Staging::new(inputs, policy);
         if let Some(journal) = &journal {
-            staging.answer_to(journal.path());
+            staging.set_journal(journal.path());
         }
         Self {
             staging,
@@ -81,7 +81,7 @@ impl Session {
     /// Whether a run that fails keeps its valid rows out of the valid output `name`.
     pub(super) fn withholds(&self, name: &OutputName) -> bool {
         let policy = self.staging.policy();
-        policy.all_or_nothing || name.database.is_some() || name.is_held() && policy.accumulates
+        policy.all_or_nothing || name.database.is_some() || name.is_in_memory() && policy.accumulates
     }
 
     /// Call this before reporting any other error, since that may only follow from an input that changed.
@@ -102,8 +102,8 @@ impl Session {
     }
 
     /// The outputs that become messages.
-    pub(crate) fn take_held(&self) -> Result<Vec<Held>, Error> {
-        self.staging.take_held()
+    pub(crate) fn take_in_memory(&self) -> Result<Vec<InMemoryOutput>, Error> {
+        self.staging.take_in_memory()
     }
 
     /// Writes the reports, and puts every output in place.

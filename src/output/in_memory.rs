@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 const FOLDER: &str = "/dev/null/held/";
 
-pub(crate) struct Held {
+pub(crate) struct InMemoryOutput {
     pub(super) path: PathBuf,
     pub bytes: Vec<u8>,
 }
@@ -25,16 +25,16 @@ impl Side {
     }
 
     /// The path for an in-memory output on this side. The extension of `file_name` selects its format.
-    pub(crate) fn held_name(self, file_name: &str) -> String {
+    pub(crate) fn in_memory_name(self, file_name: &str) -> String {
         format!("{FOLDER}{}/{file_name}", self.folder())
     }
 }
 
-pub(crate) fn is_held(path: &Path) -> bool {
+pub(crate) fn is_in_memory(path: &Path) -> bool {
     path.as_os_str().as_encoded_bytes().starts_with(FOLDER.as_bytes())
 }
 
-impl Held {
+impl InMemoryOutput {
     pub(crate) fn is_on(&self, side: Side) -> bool {
         self.path.parent().is_some_and(|folder| folder.ends_with(side.folder()))
     }

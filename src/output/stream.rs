@@ -18,7 +18,7 @@ pub(super) fn is_discarded(path: &Path) -> bool {
 /// A descriptor that the shell opened counts as a stream, even when it is redirected to a file.
 pub(super) fn is_stream(path: &Path, metadata: Option<&Metadata>) -> bool {
     let is_descriptor = || ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start));
-    super::in_memory::is_held(path)
+    super::in_memory::is_in_memory(path)
         || is_stdout(path)
         || is_descriptor()
         || metadata.is_some_and(|metadata| !metadata.is_file() && !metadata.is_dir())

@@ -132,7 +132,7 @@ impl InputTable {
     }
 
     fn intact_rows(&self) -> impl Iterator<Item = u32> {
-        (0..self.table.len()).filter(|&row| self.table.flaws_of(row).is_empty())
+        (0..self.table.len()).filter(|&row| self.table.row_errors_of(row).is_empty())
     }
 
     fn distinct(&self, columns: &[usize]) -> usize {

@@ -9,7 +9,7 @@ pub(crate) enum Division {
     Records,
     /// They are repeating elements of a document that is one record, and are read in batches only to save memory. A
     /// rule without a context runs on the root element.
-    Parts,
+    Repeats,
 }
 
 /// The nodes of the envelope, in document order. If the root element is the record there are none, not even the

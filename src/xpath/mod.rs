@@ -5,9 +5,9 @@
 //! `docs/expressions.md` describes the language and how [`Dialect::Gate`] differs from the standard.
 
 mod analysis;
-mod bare_names;
 mod builder;
 mod choice;
+mod column_names;
 mod compile;
 mod context;
 mod demand;
@@ -32,9 +32,9 @@ mod total;
 mod value;
 mod values;
 
-pub(crate) use bare_names::bare_names;
 pub(crate) use builder::{Builder, Code};
 pub(crate) use choice::TextIn;
+pub(crate) use column_names::column_names;
 pub(crate) use context::{
     Column, ColumnUse, Dialect, Env, Focus, Host, Now, Scope, StaticContext, ValueTypes, Variable,
 };

@@ -1,4 +1,4 @@
-//! Holds the imports to the order of the modules in `docs/architecture.md`.
+//! Holds the code to `docs/architecture.md`: the order of its modules, and the files that it names.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -34,4 +34,12 @@ fn imports_point_one_way() {
     }
     assert_eq!(modules, order.iter().cloned().collect(), "docs/architecture.md must list the modules of src");
     assert!(faults.is_empty(), "these name no module that comes after their own:\n{}", faults.join("\n"));
+}
+
+#[test]
+fn each_file_that_the_page_names_exists() {
+    let page = fs::read_to_string(project("docs/architecture.md")).unwrap();
+    let named: Vec<&str> = page.split('`').skip(1).step_by(2).filter(|code| code.ends_with(".rs")).collect();
+    let missing: Vec<_> = named.iter().filter(|file| !project("src").join(file).exists()).collect();
+    assert!(named.len() > 50 && missing.is_empty(), "{missing:?}");
 }

@@ -14,7 +14,7 @@ use crate::validate::rules::{Division, PartialAggregates};
 
 /// What was found in a batch of repeating elements.
 #[derive(Default)]
-pub(crate) struct PartVerdicts {
+pub(crate) struct RepeatVerdicts {
     pub findings: Packed<PendingFinding>,
     /// Why an element has no partial aggregate. That is an error only if the total is asked for.
     pub failed_partials: Vec<PendingFinding>,
@@ -25,7 +25,7 @@ pub(crate) struct PartVerdicts {
 impl<'p> ValidationWorker<'p> {
     /// Validates a chunk of a document that is one record, except for the order of its stubs' children.
     pub(crate) fn chunk(&mut self, target: Target<'_, 'p>, chunk: &Chunk) -> Result<Verdicts, OutOfReach> {
-        let subject = Subject { chunk: Some(chunk), ..target.subject(Division::Parts) };
+        let subject = Subject { chunk: Some(chunk), ..target.subject(Division::Repeats) };
         let mut out = Verdicts::default();
         if !self.validators.want_elements(subject) {
             return Ok(out);
@@ -39,7 +39,7 @@ impl<'p> ValidationWorker<'p> {
 
     /// Validates the order of the children that the stubs of a chunk have in it. It must get all chunks, in order.
     pub(crate) fn order_in_chunk(&mut self, target: Target<'_, 'p>, chunk: &Chunk) -> Vec<PendingFinding> {
-        let subject = Subject { chunk: Some(chunk), ..target.subject(Division::Parts) };
+        let subject = Subject { chunk: Some(chunk), ..target.subject(Division::Repeats) };
         let order_violations = self.validators.children(subject, target.tree.under_stubs(NodeId::DOCUMENT).skip(1));
         let paths = Paths::new(target.tree, target.numbering);
         let violations = order_violations
@@ -50,12 +50,12 @@ impl<'p> ValidationWorker<'p> {
     }
 
     /// Validates each repeating element of a batch by itself.
-    pub(crate) fn parts(&mut self, target: Target<'_, 'p>) -> Result<PartVerdicts, OutOfReach> {
+    pub(crate) fn parts(&mut self, target: Target<'_, 'p>) -> Result<RepeatVerdicts, OutOfReach> {
         let Self { results, key_collector, .. } = self;
         let tree = target.tree;
         let paths = Paths::new(target.tree, target.numbering);
-        let mut out = PartVerdicts::default();
-        let mut validators = self.validators.records(target.subject(Division::Parts));
+        let mut out = RepeatVerdicts::default();
+        let mut validators = self.validators.records(target.subject(Division::Repeats));
         for (node, _) in records_in(tree, NodeId::DOCUMENT) {
             results.clear();
             validators.validate(node, results)?;
@@ -69,12 +69,12 @@ impl<'p> ValidationWorker<'p> {
     }
 
     /// Validates the envelope around the repeating elements, and returns the uses of keys in it.
-    pub(crate) fn around_parts(
+    pub(crate) fn around_repeats(
         &mut self,
         target: Target<'_, 'p>,
         partials: &PartialAggregates,
     ) -> Result<(EnvelopeResults, Uses), OutOfReach> {
-        let envelope_results = self.validate_envelope_as(Division::Parts, target, partials)?;
+        let envelope_results = self.validate_envelope_as(Division::Repeats, target, partials)?;
         let mut uses = Uses::default();
         self.key_collector.keep_of_document(target, &envelope_results.keys, &mut uses);
         Ok((envelope_results, uses))
@@ -82,7 +82,7 @@ impl<'p> ValidationWorker<'p> {
 
     /// The key that the rules give the document, if any.
     pub(crate) fn key_of_document(&mut self, envelope: &Tree) -> Option<String> {
-        let mut validators = self.validators.records(Subject::for_rules(envelope, Division::Parts));
+        let mut validators = self.validators.records(Subject::for_rules(envelope, Division::Repeats));
         validators.name_of(envelope.root_element()?).as_deref().map(clipped)
     }
 }

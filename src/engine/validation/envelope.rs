@@ -14,7 +14,7 @@ const BATCH_ELEMENTS: usize = 5000;
 /// What was found in an envelope.
 pub(crate) struct EnvelopeResults {
     pub order_violations: OrderViolations,
-    pub broken: Vec<RuleViolation>,
+    pub rule_violations: Vec<RuleViolation>,
     pub(super) keys: ValidationResults,
 }
 
@@ -42,14 +42,14 @@ impl<'p> ValidationWorker<'p> {
             let content = validator.validators.elements(subject, elements)?;
             Ok((content, validator.validators.children(subject, elements.iter().copied())))
         };
-        let ((mut keys, order), broken) = if elements.len() <= BATCH_ELEMENTS {
+        let ((mut keys, order), rule_violations) = if elements.len() <= BATCH_ELEMENTS {
             (one_by_one(self, &elements)?, as_a_whole(self)?)
         } else {
             with_queue(self.jobs, self, &|| Self::new(checks), &one_by_one, |queue| {
                 for batch in elements.chunks(BATCH_ELEMENTS) {
                     queue.give(batch);
                 }
-                let broken = as_a_whole(queue.own)?;
+                let rule_violations = as_a_whole(queue.own)?;
                 let mut all_content = ValidationResults::default();
                 let mut all_order = OrderViolations::default();
                 while let Some((content, order)) = queue.wait().transpose()? {
@@ -57,12 +57,12 @@ impl<'p> ValidationWorker<'p> {
                     all_order.violations.extend(order.violations);
                     all_order.unexpected.extend(order.unexpected);
                 }
-                Ok(((all_content, all_order), broken))
+                Ok(((all_content, all_order), rule_violations))
             })?
         };
         let violations = keys.violations.drain(..).chain(order.violations).collect();
         keys.append(of_rules);
-        Ok(EnvelopeResults { order_violations: OrderViolations { violations, ..order }, broken, keys })
+        Ok(EnvelopeResults { order_violations: OrderViolations { violations, ..order }, rule_violations, keys })
     }
 }
 

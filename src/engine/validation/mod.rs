@@ -15,7 +15,7 @@ use crate::spill::packed::Packed;
 use crate::validate::rules::{Division, PartialAggregates, RuleViolation};
 use crate::validate::xsd::Schema;
 use crate::validate::{Subject, Validators};
-pub(crate) use document::{PartVerdicts, finding_on_document};
+pub(crate) use document::{RepeatVerdicts, finding_on_document};
 pub(crate) use envelope::EnvelopeResults;
 use key_collector::{KeyCollector, RecordLabel};
 

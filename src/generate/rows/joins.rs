@@ -48,7 +48,7 @@ pub(super) fn make(sources: &mut Sources, settings: &[SourceSettings], flow: &Pa
         }
         for violation in violations.iter() {
             // The key of a row with the wrong number of cells means nothing.
-            match sources[violation.row.source].table.flaws_of(violation.row.row) {
+            match sources[violation.row.source].table.row_errors_of(violation.row.row) {
                 [] if !keyless.contains(&violation.row) => sources.add_violation(violation),
                 _ => sources.worsen(violation.row, violation.impact),
             }
@@ -72,7 +72,7 @@ fn join_to_parent(child: &Side<'_>, parent: &Side<'_>, is_first: bool, jobs: usi
 /// children could belong to either.
 fn reject_duplicates(join: &ParentJoin, parent: &Side<'_>, violations: &mut RowViolations) {
     let table = &parent.sources[parent.source].table;
-    let cells = |row| table.cells_as_they_came(row).map(normalized);
+    let cells = |row| table.original_cells(row).map(normalized);
     // By the first row of a key, the first that differs from it.
     let mut differing: HashMap<u32, u32> = HashMap::new();
     for duplicate in join.duplicates().iter().filter(|duplicate| cells(duplicate.row).ne(cells(duplicate.first))) {
@@ -187,7 +187,7 @@ impl<'a> Side<'a> {
             .filter(|&&column| !source.is_kept() && source.table.has_unusable() && !source.is_computed(column));
         columns.flat_map(move |&column| {
             (0..source.len()).filter_map(move |row| {
-                let wording = Wording::about_value(source.table.complaint(row, column)?);
+                let wording = Wording::about_value(source.table.unusable_message(row, column)?);
                 let origin = cell_origin(self.source, row, column);
                 Some(RowViolation::new(RowId { source: self.source, row }, origin, Impact::BadRow, wording))
             })

@@ -298,7 +298,7 @@ impl Source {
         };
         match derived.as_ref().and_then(|derived| Some(derived).filter(is_settled).or(derived_from_text.as_ref())) {
             None if self.table.unusable(row, column).is_none() => Ok(self.table.cell(row, column)),
-            None => Err(self.table.complaint(row, column).unwrap_or_default().into()),
+            None => Err(self.table.unusable_message(row, column).unwrap_or_default().into()),
             Some(derived) => derived.value(row),
         }
     }

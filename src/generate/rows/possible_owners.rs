@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::joins::Side;
 use super::{Impact, Sources};
 use crate::input::table::key::normalized;
-use crate::input::table::{Looks, Table};
+use crate::input::table::{ColumnShapes, Table};
 use crate::model::{RowId, SourceId};
 
 #[derive(Debug, Default)]
@@ -42,7 +42,7 @@ impl Sources {
 impl<'a> Side<'a> {
     /// Pairs each valid row of `other` with at most one broken row that could belong to it.
     pub(super) fn possible_owners_in(&self, other: &Self) -> PossibleOwners {
-        let mut broken: Vec<u32> = self.table().flaws().iter().map(|flaw| flaw.row).collect();
+        let mut broken: Vec<u32> = self.table().row_errors().iter().map(|flaw| flaw.row).collect();
         broken.dedup();
         if broken.is_empty() || self.columns.is_empty() {
             return PossibleOwners::default();
@@ -69,10 +69,10 @@ impl<'a> Side<'a> {
         let mut holders: HashMap<String, Vec<u32>> = HashMap::new();
         for &row in broken {
             let values: Vec<String> = if self.sources[self.source].is_computed(column) {
-                let cells = self.table().cells_as_they_came(row);
+                let cells = self.table().original_cells(row);
                 cells.chain([self.values(column).get(row)]).map(str::to_owned).collect()
             } else {
-                self.table().could_hold(row, column).into_iter().collect()
+                self.table().possible_values(row, column).into_iter().collect()
             };
             for value in values {
                 let rows = holders.entry(normalized(&value).into_owned()).or_default();
@@ -139,11 +139,11 @@ impl<'s, 'a> KeyMatcher<'s, 'a> {
 
     fn keyless(&self, broken: &[u32]) -> Vec<u32> {
         let table = self.own.table();
-        let looks = Looks::of(self.own.table(), &self.whole);
+        let looks = ColumnShapes::of(self.own.table(), &self.whole);
         let held = |row: u32| self.held.get(&row).map_or(&[][..], Vec::as_slice);
         let leads = self.own.columns.contains(&0);
         let has_lost_key = |&row: &u32| {
-            let is_whole_without_key = || self.own.columns.iter().any(|&column| looks.fit_without(row, column));
+            let is_whole_without_key = || self.own.columns.iter().any(|&column| looks.could_lack_column(row, column));
             // An amount can happen to be the number of some other parent.
             let is_by_chance = |key: &Key<'a>| {
                 key.iter().all(|part| part.bytes().all(|byte| byte.is_ascii_digit()))
@@ -151,7 +151,7 @@ impl<'s, 'a> KeyMatcher<'s, 'a> {
                     && !(self.own.key(row) == *key && (leads || self.keys_around(row).any(|near| near == *key)))
             };
             match held(row) {
-                _ if table.other_half(row).is_some_and(|other| !held(other).is_empty()) => false,
+                _ if table.split_neighbour(row).is_some_and(|other| !held(other).is_empty()) => false,
                 [] if leads && !looks.may_lack_first_cell(row) => false,
                 [] => !self.is_grouping || is_whole_without_key(),
                 keys => keys.iter().all(is_by_chance) && is_whole_without_key(),

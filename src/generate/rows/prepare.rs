@@ -48,14 +48,14 @@ impl Sources {
     fn add(&mut self, new: Source) {
         let source = SourceId(self.list.len() as u8);
         let table = &new.table;
-        let flaws = table.flaws().iter().map(|flaw| {
+        let row_errors = table.row_errors().iter().map(|flaw| {
             let row = RowId { source, row: flaw.row };
             let origin = flaw.column.map_or(Place::Row(row).into(), |column| cell_origin(source, flaw.row, column));
             RowViolation::new(row, origin, Impact::BadRow, Wording::whole(Message::clone(&flaw.message)))
         });
-        let flaws: RowViolations = flaws.collect();
+        let row_errors: RowViolations = row_errors.collect();
         self.list.push(new);
-        for flaw in flaws.iter() {
+        for flaw in row_errors.iter() {
             self.add_violation(flaw);
         }
     }
@@ -132,7 +132,7 @@ pub(in crate::generate) fn prepare(
         source.give_types(own.collect(), settings);
     }
     pending.retain(|column| !sources[column.source].is_kept());
-    spellings::settle(sources, settings, &demands, flow, jobs)?;
+    spellings::infer(sources, settings, &demands, flow, jobs)?;
     // Some come before the joins, so that a key can be computed.
     computed::compute_ready(sources, &mut pending, now, &demands, |column| column.reads_only_its_row())?;
     joins::make(sources, settings, flow, jobs)?;

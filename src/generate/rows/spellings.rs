@@ -33,7 +33,7 @@ struct Mixed<'a> {
     declaration: Option<&'a ColumnSettings>,
 }
 
-pub(super) fn settle(
+pub(super) fn infer(
     sources: &mut Sources,
     settings: &[SourceSettings],
     demands: &ColumnDemands,
@@ -67,7 +67,7 @@ pub(super) fn settle(
     }
     let sources_read = all.iter().map(|typed| typed.source).chain(mixed.iter().map(|mixed| mixed.source));
     let jobs = workers::jobs_for(sources_read.map(|source| sources[source].len() as usize).sum(), jobs);
-    let settled = workers::map(jobs, &all, |typed| typed.settle(&sources[typed.source].table));
+    let settled = workers::map(jobs, &all, |typed| typed.infer(&sources[typed.source].table));
     for (typed, settled) in all.iter().zip(settled) {
         let (spelling, derived) = settled?;
         if let Some(derived) = derived {
@@ -75,7 +75,7 @@ pub(super) fn settle(
         }
         keep_spelling(sources, typed.source, typed.column, spelling);
     }
-    let settled = workers::map(jobs, &mixed, |mixed| mixed.settle(&sources[mixed.source].table));
+    let settled = workers::map(jobs, &mixed, |mixed| mixed.infer(&sources[mixed.source].table));
     for (&Mixed { source, column, .. }, settled) in mixed.iter().zip(settled) {
         let (spellings, derived) = settled?;
         sources.list[source.index()].columns[usize::from(column)].derived_for_alternatives = derived;
@@ -123,13 +123,13 @@ fn declarations<'a>(
 
 impl Typed<'_> {
     /// Also returns the values in XML's spelling, unless the cells themselves can serve.
-    fn settle(&self, table: &Table) -> Result<(Spelling, Option<DerivedColumn>), Error> {
+    fn infer(&self, table: &Table) -> Result<(Spelling, Option<DerivedColumn>), Error> {
         let column = self.column;
         let undeclared = SpellingSettings::default();
         let settings = self.declaration.map_or(&undeclared, |declaration| &declaration.spelling);
-        let spelling = Spelling::settle(table, column, self.kind, settings)?;
+        let spelling = Spelling::infer(table, column, self.kind, settings)?;
         let derived = (self.is_declared || self.must_fit || !spelling.is_plain()).then(|| {
-            derive_column(table.len(), |row, text| match table.complaint(row, column) {
+            derive_column(table.len(), |row, text| match table.unusable_message(row, column) {
                 Some(problem) => Err(problem),
                 None if is_blank(table.cell(row, column)) => Ok(()),
                 None => spelling.convert_cell(table, row, column, text).map_err(|error| error.message()),
@@ -141,14 +141,14 @@ impl Typed<'_> {
 
 impl Mixed<'_> {
     /// Returns the spellings of its cells, and the values in XML's spelling, unless the cells themselves can serve.
-    fn settle(&self, table: &Table) -> Result<(Vec<Spelling>, Option<DerivedColumn>), Error> {
+    fn infer(&self, table: &Table) -> Result<(Vec<Spelling>, Option<DerivedColumn>), Error> {
         let column = self.column;
         let undeclared = SpellingSettings::default();
         let settings = self.declaration.map_or(&undeclared, |declaration| &declaration.spelling);
-        let mut spellings = AlternativeSpellings::settle(table, column, &self.alternatives, settings)?;
+        let mut spellings = AlternativeSpellings::infer(table, column, &self.alternatives, settings)?;
         let mut differs = false;
         let derived = derive_column(table.len(), |row, text| {
-            let outcome = match table.complaint(row, column) {
+            let outcome = match table.unusable_message(row, column) {
                 Some(problem) => Err(problem),
                 None => spellings.convert_cell(table, row, column, text).map_err(|error| error.message()),
             };

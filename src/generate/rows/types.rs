@@ -154,7 +154,7 @@ fn apparent_type(table: &Table, column: u16) -> Result<Option<ColumnType>, Error
         return Ok(None);
     }
     for kind in [ColumnType::Decimal, ColumnType::Date, ColumnType::DateTime, ColumnType::Time] {
-        let spelling = Spelling::settle(table, column, kind, &SpellingSettings::default())?;
+        let spelling = Spelling::infer(table, column, kind, &SpellingSettings::default())?;
         let fits = |row: u32| spelling.convert_cell(table, row, column, &mut String::new()).is_ok();
         // Dates with times may well be at midnight, so a date must fit throughout if it is to beat them.
         let has_times = || (0..table.len()).any(|row| table.cell(row, column).contains(':') && !fits(row));

@@ -10,7 +10,7 @@ use crate::libxml::{self, Handler, StartTag, Stop};
 use crate::model::message::Message;
 use crate::model::wording::suggestion;
 use crate::model::{Name, SourceId, XML_NAMESPACE, XSI_NAMESPACE};
-use crate::xpath::{Direction, Expression, StaticContext, SyntaxError, bare_names};
+use crate::xpath::{Direction, Expression, StaticContext, SyntaxError, column_names};
 
 const NAMESPACE: &str = "urn:xmlgate";
 const DIRECTIVES: [&str; 7] = ["each", "group-by", "sort-by", "if", "empty", "key", "record"];
@@ -24,7 +24,7 @@ pub(in crate::generate) fn column_hints(xml: &str) -> Vec<String> {
     };
     let in_expressions = |text: &str| {
         let text = text.replace("{{", "");
-        text.split('{').skip(1).filter_map(|rest| rest.split('}').next()).flat_map(bare_names).collect()
+        text.split('{').skip(1).filter_map(|rest| rest.split('}').next()).flat_map(column_names).collect()
     };
     let mut names = Vec::new();
     for node in document.descendants() {
@@ -33,7 +33,7 @@ pub(in crate::generate) fn column_hints(xml: &str) -> Vec<String> {
         }
         names.extend(node.attributes().flat_map(|attribute| match (attribute.namespace(), attribute.name()) {
             (Some(NAMESPACE), "empty" | "record") => Vec::new(),
-            (Some(NAMESPACE), _) => bare_names(attribute.value()),
+            (Some(NAMESPACE), _) => column_names(attribute.value()),
             _ => in_expressions(attribute.value()),
         }));
     }

@@ -68,7 +68,7 @@ impl TextColumn {
     /// Stores the rows in the order that `positions` gives, so that rows which are read together lie together. Rows
     /// keep their numbers, and all must have the same number of texts. Nothing happens if the texts are too long to
     /// partition.
-    pub(crate) fn shelve(&mut self, positions: &Arc<[u32]>, jobs: usize) {
+    pub(crate) fn cluster(&mut self, positions: &Arc<[u32]>, jobs: usize) {
         let Some(width) = self.len().checked_div(positions.len()) else { return };
         let texts_of = |row: usize| row * width..(row + 1) * width;
         let count = self.partitions();
@@ -276,7 +276,7 @@ mod tests {
             texts.iter().for_each(|text| cells.push(text).unwrap());
             for jobs in 1..=2 {
                 random.shuffle(&mut positions);
-                cells.shelve(&positions[..].into(), jobs);
+                cells.cluster(&positions[..].into(), jobs);
                 let cell = |at: usize| Column::new(&cells, at % width, width).get((at / width) as u32);
                 assert_eq!((0..texts.len()).map(cell).collect::<Vec<_>>(), texts);
                 assert!((0..rows).all(|row| cells.at(positions[row] as usize * width) == texts[row * width]));

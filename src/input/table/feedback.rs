@@ -71,7 +71,7 @@ fn needs_guard(cell: &str) -> bool {
 /// or too few cells. Unlike a count of delimiters, they survive being saved by a spreadsheet.
 pub(crate) fn cells_for_reject_file(table: &Table, row: u32) -> Vec<Cow<'_, str>> {
     let width = table.headers().len();
-    let mut original = table.cells_as_they_came(row);
+    let mut original = table.original_cells(row);
     let mut cells: Vec<Cow<str>> = original.by_ref().take(width).map(Cow::from).collect();
     for (column, cell) in (0..).zip(&mut cells) {
         if table.unusable(row, column).is_some() && !cell.ends_with(UNUSABLE_CELL) {
@@ -114,7 +114,7 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
     builder.follow_sheet(&table, 0);
     for row in 0..table.len() {
         builder.follow_sheet(&table, row);
-        let mut cells: Vec<&str> = table.cells_as_they_came(row).map(unguarded).collect();
+        let mut cells: Vec<&str> = table.original_cells(row).map(unguarded).collect();
         let is_ragged = cells.len() != table.headers().len();
         let reasons = if is_ragged { cells.join(" ") } else { cells[added.reasons].to_owned() };
         first_run.add(builder.len(), table.line(row), &reasons, added.run.map(|run| table.cell(row, run as u16)));
@@ -126,12 +126,13 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
             _ if added.first() == width => {}
             // The row may happen to have as many cells as there are columns, but they are not those columns' cells.
             _ => {
-                builder.flaw(None, "the row does not have a cell for each header of the reject file".to_owned());
+                builder
+                    .add_row_error(None, "the row does not have a cell for each header of the reject file".to_owned());
                 cells = columns.iter().filter_map(|&column| cells.get(column).copied()).collect();
             }
         }
         if let Some(key) = reasons::repeated_key(&reasons, &cells) {
-            builder.flaw(
+            builder.add_row_error(
                 None,
                 message!(
                     "the row still has {}, {} another row; delete it, or give it its own",
@@ -142,7 +143,10 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
         }
         let marks = [MISSING_CELL, EXTRA_CELL, UNREAD_LINE];
         if let Some(mark) = marks.into_iter().find(|mark| cells.iter().any(|c| c.contains(mark))) {
-            builder.flaw(None, format!("the row is not fixed yet: put its cells in their columns and remove {mark}"));
+            builder.add_row_error(
+                None,
+                format!("the row is not fixed yet: put its cells in their columns and remove {mark}"),
+            );
             // If the user typed something after the marker, the row is kept as it is, including the marker.
             let filled = cells.iter().rposition(|cell| !cell.is_empty()).unwrap_or_default();
             if filled > 0 && cells[filled] == MISSING_CELL {
@@ -151,9 +155,9 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
                 cells.extend(last.split(EXTRA_CELL));
             }
         }
-        for error in table.flaws_of(row).iter().filter(|error| error.column.is_some()) {
+        for error in table.row_errors_of(row).iter().filter(|error| error.column.is_some()) {
             let column = columns.iter().position(|&column| Some(column as u16) == error.column);
-            builder.flaw(column.map(|column| column as u16), Message::clone(&error.message));
+            builder.add_row_error(column.map(|column| column as u16), Message::clone(&error.message));
         }
         for (position, cell) in cells.into_iter().enumerate() {
             let column = columns.get(position).map_or(0, |&column| column as u16);

@@ -127,7 +127,7 @@ fn table_within<'a>(
             }
             Err(error) => {
                 builder.expect_missing(slots.len(), number)?;
-                builder.flaw(None, error_message(&error));
+                builder.add_row_error(None, error_message(&error));
                 builder.push(&format!("{line}{UNREAD_LINE}"))?;
                 for _ in 1..slots.len() {
                     builder.push("")?;

@@ -14,14 +14,14 @@ const SAMPLE_ROWS: usize = 1000;
 
 impl Table {
     /// Every value that `column` might have in a row that has an error.
-    pub(crate) fn could_hold(&self, row: u32, column: u16) -> Vec<String> {
+    pub(crate) fn possible_values(&self, row: u32, column: u16) -> Vec<String> {
         let mut values = vec![self.cell(row, column).to_owned()];
         if let Some((line, _)) = self.cell(row, 0).split_once(UNREAD_LINE) {
             values.extend(json_lines::values_in_broken_line(line, &self.headers()[usize::from(column)]));
         }
         let delimiter = char::from(self.dialect().unwrap_or_default().delimiter).to_string();
         let mut add = |cells: &[&str]| values.extend(shifted(cells, self.headers().len(), column.into(), &delimiter));
-        let cells: Vec<&str> = self.cells_as_they_came(row).collect();
+        let cells: Vec<&str> = self.original_cells(row).collect();
         add(&cells);
         // Stray quotes may have made one row of several.
         if cells.iter().any(|cell| cell.contains(['\r', '\n'])) {
@@ -36,27 +36,27 @@ impl Table {
 
     /// Whether the row is too short, or is a line that could not be taken apart.
     pub(crate) fn lacks_cells(&self, row: u32) -> bool {
-        self.cells_as_they_came(row).count() < self.headers().len() || self.cell(row, 0).contains(UNREAD_LINE)
+        self.original_cells(row).count() < self.headers().len() || self.cell(row, 0).contains(UNREAD_LINE)
     }
 
     /// The first cell of a malformed row, which no stray delimiter can have moved. It is `None` if the row could not be
     /// split.
     pub(crate) fn leading_cell(&self, row: u32) -> Option<&str> {
         let first = self.cell(row, 0);
-        (self.cells_as_they_came(row).nth(1).is_some() && !first.contains(UNREAD_LINE)).then_some(first)
+        (self.original_cells(row).nth(1).is_some() && !first.contains(UNREAD_LINE)).then_some(first)
     }
 
     /// The neighbour of a short row, if the two may be one row that a line break in a cell has split.
-    pub(crate) fn other_half(&self, row: u32) -> Option<u32> {
+    pub(crate) fn split_neighbour(&self, row: u32) -> Option<u32> {
         let width = self.headers().len();
-        let count = |row| self.cells_as_they_came(row).count();
+        let count = |row| self.original_cells(row).count();
         let mut near = row.checked_sub(1).into_iter().chain([row + 1]).filter(|&other| other < self.len());
         near.find(|&other| count(other) < width && count(row) + count(other) == width + 1)
     }
 }
 
 /// The shapes of the values in each column: whole numbers, other numbers or dates, and words.
-pub(crate) struct Looks<'t> {
+pub(crate) struct ColumnShapes<'t> {
     table: &'t Table,
     /// For each column, whether it has a value of each [`ValueShape`].
     seen: Vec<[bool; 3]>,
@@ -81,12 +81,12 @@ impl ValueShape {
     }
 }
 
-impl<'t> Looks<'t> {
+impl<'t> ColumnShapes<'t> {
     /// Collects the shapes from a sample at the start of `rows`.
     pub(crate) fn of(table: &'t Table, rows: &[u32]) -> Self {
         let mut seen = vec![[false; 3]; table.headers().len()];
         for &row in rows.iter().take(SAMPLE_ROWS) {
-            let filled = table.cells_as_they_came(row).zip(&mut seen).filter(|(cell, _)| !is_blank(cell));
+            let filled = table.original_cells(row).zip(&mut seen).filter(|(cell, _)| !is_blank(cell));
             for (cell, seen) in filled {
                 seen[ValueShape::of(cell) as usize] = true;
             }
@@ -101,16 +101,16 @@ impl<'t> Looks<'t> {
     pub(crate) fn may_lack_first_cell(&self, row: u32) -> bool {
         let table = self.table;
         let [of_first, of_second] = &self.stems;
-        let count = table.cells_as_they_came(row).count();
+        let count = table.original_cells(row).count();
         let first_stem = stem(table.cell(row, 0));
         let is_cut_off = count == 1 && of_first.iter().any(|stem| stem.starts_with(&first_stem));
         let is_one_short =
             count + 1 == table.headers().len() && (of_second.contains(&first_stem) || !of_first.contains(&first_stem));
-        is_cut_off || table.cell(row, 0).contains(UNREAD_LINE) || (is_one_short && self.fit_without(row, 0))
+        is_cut_off || table.cell(row, 0).contains(UNREAD_LINE) || (is_one_short && self.could_lack_column(row, 0))
     }
 
     /// Whether every cell of a short row fits some column other than `column`, so that `column` may be the missing one.
-    pub(crate) fn fit_without(&self, row: u32, column: u16) -> bool {
+    pub(crate) fn could_lack_column(&self, row: u32, column: u16) -> bool {
         let table = self.table;
         let column = usize::from(column);
         if let Some((line, _)) = table.cell(row, 0).split_once(UNREAD_LINE) {
@@ -121,7 +121,7 @@ impl<'t> Looks<'t> {
         }
         let mut others = self.seen.iter().enumerate().filter(|&(other, _)| other != column);
         table
-            .cells_as_they_came(row)
+            .original_cells(row)
             .all(|cell| others.any(|(_, seen)| is_blank(cell) || seen[ValueShape::of(cell) as usize]))
     }
 }

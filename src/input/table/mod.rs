@@ -33,7 +33,7 @@ pub(crate) use format::{is_delimited, is_table, is_workbook};
 pub(crate) use header::name_of_header;
 pub(crate) use join::{Keys, LookupIndex, LookupJoin, Miss, ParentJoin};
 pub(crate) use message::Body;
-pub(crate) use misplaced::Looks;
+pub(crate) use misplaced::ColumnShapes;
 pub(crate) use spelling::{
     AlternativeSpellings, ColumnType, Spelling, SpellingError, SpellingSettings, looks_grouped, truth_of_word,
 };

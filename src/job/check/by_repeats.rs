@@ -16,7 +16,7 @@ use crate::engine::keys::{KeyFinding, Keys, Uses};
 use crate::engine::ledger::Ledger;
 use crate::engine::pending::{FindingId, PendingFinding, See};
 use crate::engine::validation::{
-    ContextLevel, EnvelopeResults, Interruption, PartVerdicts, Target, ValidationWorker, finding_on_document,
+    ContextLevel, EnvelopeResults, Interruption, RepeatVerdicts, Target, ValidationWorker, finding_on_document,
 };
 use crate::error::Error;
 use crate::input::xml::{self, ElementTest, Envelope, Records, Repeats, XmlFile};
@@ -52,7 +52,7 @@ pub(super) fn rules_allow_streaming(checks: &Checks, file: &XmlFile) -> Result<b
     // The white space between parts is not kept. Schematron tells its nodes apart by the records that they are in.
     Ok(!checks.rules.sees_text_nodes()
         && !checks.rules.has_schematron()
-        && rules_allow_placeholders(checks, file, Division::Parts, &repeat_test())?)
+        && rules_allow_placeholders(checks, file, Division::Repeats, &repeat_test())?)
 }
 
 /// Tries the rules on the envelope of the first bytes. If a rule needs the content of a placeholder, it is better to
@@ -87,7 +87,7 @@ pub(super) fn pass(pass: &mut Pass<'_, '_>, context_level: ContextLevel) -> Resu
         return Ok(Decision::default().rejecting_all(finding));
     }
     let target = Target { tree: &envelope.tree, schema, context_level, numbering: Numbering::All, document: 0 };
-    let around = pass.validator.around_parts(target, &gathered.partials);
+    let around = pass.validator.around_repeats(target, &gathered.partials);
     let finished = around.and_then(|(envelope_results, uses)| gathered.finish(&envelope, envelope_results, uses));
     let Finished { mut ledger, key_findings, unexpected } =
         finished.inspect_err(|OutOfReach| pass.needs_records = true)?;
@@ -101,7 +101,7 @@ pub(super) fn pass(pass: &mut Pass<'_, '_>, context_level: ContextLevel) -> Resu
 }
 
 impl Gathered<'_> {
-    fn add(&mut self, batch: PartVerdicts) {
+    fn add(&mut self, batch: RepeatVerdicts) {
         self.ledger.add_all(batch.findings);
         self.keys.claim(batch.uses, &mut self.ledger);
         self.partials.append(&batch.partials);
@@ -130,7 +130,7 @@ impl Gathered<'_> {
                 self.ledger.add(finding);
             }
         }
-        for failed in envelope_results.broken {
+        for failed in envelope_results.rule_violations {
             if failed.is_undecided {
                 let finding = self.first_failed_partial(envelope, &failed).ok_or(OutOfReach)?;
                 self.ledger.add(finding);

@@ -81,7 +81,7 @@ pub(super) fn check(
         let mut table = given.take().map_or_else(|| Table::read(path, &settings), Ok)?;
         Table::prepare_retry(&mut [&mut table], None)?;
         if table.is_reject_file() {
-            session.staging.note_retry();
+            session.staging.mark_as_retry();
         }
         let Some(column) = table.column(name)? else {
             let advice = Message::column_suggestion(name, table.headers().iter().map(String::as_str));
@@ -178,7 +178,7 @@ impl Documents<'_> {
         let table = self.table;
         let header = self.table.headers()[usize::from(self.column)].trim();
         let of_source = |message| Finding::new("source", message);
-        if let flaws @ [_, ..] = table.flaws_of(row) {
+        if let flaws @ [_, ..] = table.row_errors_of(row) {
             return Ok(flaws
                 .iter()
                 .map(|flaw| self.placed(of_source(Message::clone(&flaw.message)), row, flaw.column))
@@ -235,7 +235,7 @@ impl Documents<'_> {
         let mut sink = Destination::of(name, plan.row_format)?.open(&session.staging, &path, self.table.headers())?;
         let mut rejected = verdicts.rejects.iter().map(|&(row, _)| row).peekable();
         for row in (0..self.table.len()).filter(|row| rejected.next_if_eq(row).is_none()) {
-            sink.write_row(&mut self.table.cells_as_they_came(row).map(Some))?;
+            sink.write_row(&mut self.table.original_cells(row).map(Some))?;
         }
         sink.finish()
     }

@@ -18,6 +18,8 @@ pub(super) struct Decision {
     pub records: u32,
     pub repairs: Repairs,
     pub is_malformed: bool,
+    /// It was rejected as a whole, so no rule has run on it.
+    pub is_refused: bool,
 }
 
 /// What must change in the file, beside its rejected records, for it to be valid.
@@ -45,6 +47,7 @@ impl Decision {
     /// Rejects every record, for an error that concerns the whole file.
     pub(super) fn rejecting_all(mut self, finding: PendingFinding) -> Self {
         self.records = self.records.max(1);
+        self.is_refused = true;
         if let Some(cause) = self.ledger.add_outside(finding) {
             for record in 0..self.records {
                 self.ledger.reject(record, cause);

@@ -107,7 +107,7 @@ impl<'p> Rounds<'_, 'p> {
         draft.is_original = true;
         let violations = draft.structure(&view, &mut envelope_results)?;
         draft.reject_each(violations);
-        for RuleViolation { rule, context, violation, is_undecided, .. } in envelope_results.broken.drain(..) {
+        for RuleViolation { rule, context, violation, is_undecided, .. } in envelope_results.rule_violations.drain(..) {
             let (_, finding) = draft.locate(&view, violation);
             if is_undecided {
                 draft.rounds.report_unchecked(context, finding);

@@ -130,7 +130,7 @@ impl<'p> FileCheck<'_, 'p> {
         input.valid -= input.skipped;
         input.passed = decision.ledger.fatal().is_empty() && self.plan.tolerance.allows(&input);
         findings.sort_by_place(|_| ());
-        let is_validated = decision.records > 0 && !decision.is_malformed;
+        let is_validated = decision.records > 0 && !decision.is_refused;
         Ok(Checked { input, findings, remarks, rejects, tables, skipped_once, is_validated, is_unread: false })
     }
 

@@ -26,4 +26,4 @@ mod tables;
 
 pub(crate) use files::check;
 pub(super) use message::{check_document, check_rows};
-pub(crate) use plan::{CheckPlan, DocumentColumn, TableEnd};
+pub(crate) use plan::{CheckPlan, DocumentColumn, TablePlan};

@@ -8,7 +8,7 @@ use std::ops::Range;
 use hashbrown::HashMap;
 
 use super::pass::record_test;
-use super::plan::{CheckPlan, TableEnd};
+use super::plan::{CheckPlan, TablePlan};
 use crate::engine::pending::PendingFinding;
 use crate::error::Error;
 use crate::generate::KeylessRows;
@@ -151,7 +151,7 @@ impl JournalFilter<'_> {
 
     fn units(
         &self,
-        table_plan: &TableEnd,
+        table_plan: &TablePlan,
         extracted: &ExtractedRows,
         records: &[Keyed],
     ) -> Result<Vec<RecordRows>, Error> {
@@ -175,7 +175,7 @@ impl JournalFilter<'_> {
     }
 
     /// Asks the journal about each of `units`.
-    fn look_up(&self, table_plan: &TableEnd, units: &[RecordRows], records: &[Keyed]) -> Result<Vec<Verdict>, Error> {
+    fn look_up(&self, table_plan: &TablePlan, units: &[RecordRows], records: &[Keyed]) -> Result<Vec<Verdict>, Error> {
         let mut keyless = KeylessRows::default();
         let entry = |unit: &RecordRows| {
             let fingerprint = Fingerprint::of_rows(&mut unit.fingerprints.clone());

@@ -24,7 +24,7 @@ pub(crate) struct CheckPlan {
     pub checks: Checks,
     /// The XML outputs, or with `column` the outputs for the rows.
     pub outputs: Outputs,
-    pub tables: Vec<TableEnd>,
+    pub tables: Vec<TablePlan>,
     pub row_format: RowFormat,
     /// The files are tables, and this column holds a document in each row.
     pub column: Option<DocumentColumn>,
@@ -37,7 +37,7 @@ pub(crate) struct CheckPlan {
 }
 
 /// A table, and where its rows go.
-pub(crate) struct TableEnd {
+pub(crate) struct TablePlan {
     /// Its key under `tables`; empty for the check's own.
     pub name: String,
     pub mapping: Mapping,
@@ -91,7 +91,7 @@ impl CheckPlan {
         role: Role,
         inputs: impl IntoIterator<Item = &'a Path>,
     ) -> Result<(), Error> {
-        if name.database.is_some() || name.is_held() {
+        if name.database.is_some() || name.is_in_memory() {
             return Ok(());
         }
         let owner =

@@ -9,7 +9,7 @@ use hashbrown::{HashMap, HashSet};
 use super::checked::{Checked, RoutedRows};
 use super::decision::Decision;
 use super::once::{JournalFilter, JournalResult, Skip};
-use super::plan::{CheckPlan, TableEnd};
+use super::plan::{CheckPlan, TablePlan};
 use super::rejected_ranges::RejectedRanges;
 use super::rejected_records::{self, Reject, RejectedRecords};
 use super::rejects;
@@ -38,7 +38,7 @@ pub(super) struct Tables<'p> {
 }
 
 struct Table<'p> {
-    table_plan: &'p TableEnd,
+    table_plan: &'p TablePlan,
     destination: Option<Destination<'p>>,
     /// Rows whose columns and verdicts are known at once are encoded as they are made.
     encoding: Option<(TableFormat, RowEncoder)>,
@@ -53,7 +53,7 @@ impl<'p> Tables<'p> {
         else {
             return Ok(None);
         };
-        let table = |table_plan: &'p TableEnd| {
+        let table = |table_plan: &'p TablePlan| {
             let destination =
                 table_plan.valid.as_ref().map(|name| Destination::of(name, plan.row_format)).transpose()?;
             let header = if plan.only_extracts() && plan.once.is_none() { table_plan.mapping.header() } else { None };
@@ -108,7 +108,7 @@ impl<'p> Tables<'p> {
     /// The rows that `when` leaves out. They are made only if they are to be written.
     fn filtered_rows(
         &self,
-        table_plan: &TableEnd,
+        table_plan: &TablePlan,
         file: &XmlFile,
         extracted: &ExtractedRows,
     ) -> Result<RejectedRecords, Error> {
@@ -337,7 +337,7 @@ impl<'p> Tables<'p> {
     }
 }
 
-fn remarks(table_plan: &TableEnd, columns: &Columns, routed: &[&RoutedRows]) -> impl Iterator<Item = String> + use<> {
+fn remarks(table_plan: &TablePlan, columns: &Columns, routed: &[&RoutedRows]) -> impl Iterator<Item = String> + use<> {
     let record = table_plan.mapping.record_text();
     let has_rows = routed.iter().any(|rows| !rows.valid.is_empty());
     let is_filled = |field: usize| routed.iter().any(|rows| rows.is_filled.get(field) == Some(&true));

@@ -75,7 +75,7 @@ fn table_of(file: &XmlFile, mapping: &Mapping, extracted: &ExtractedRows, packed
     let mut builder = TableBuilder::new(&file.path, 1, columns.header.clone())?;
     for ((row, findings), line) in all.into_iter().zip(lines) {
         for finding in findings.iter() {
-            builder.flaw(None, finding.typed_message(None));
+            builder.add_row_error(None, finding.typed_message(None));
         }
         columns
             .cells(row, &mut levels)

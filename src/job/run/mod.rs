@@ -170,7 +170,7 @@ fn run_with<'x>(
     let mut generator = make(&settings)?;
     let had_records = !generator.all_records().is_empty();
     if retry::is_retry(&generator) {
-        session.staging.note_retry();
+        session.staging.mark_as_retry();
         retry::check_retry(&mut generator, &plan.sources, plan.once.is_some())?;
     }
     let sent = match &session.journal {

@@ -72,7 +72,7 @@ pub(super) fn declare_unwritten(run: Run<'_>, decision: &RunDecision) {
 
 /// None if the valid output is no file, or the data gives no name.
 fn name_of(run: Run<'_>, builder: &mut Builder<'_>, part: &Part, of_run: Owner) -> Option<Named> {
-    let valid = run.plan.outputs.valid.as_ref().filter(|valid| valid.database.is_none() && !valid.is_held())?;
+    let valid = run.plan.outputs.valid.as_ref().filter(|valid| valid.database.is_none() && !valid.is_in_memory())?;
     let sample = run.generator.documents.get(part.document as usize).map(|records| records.start);
     let mut part = part.clone();
     let mut name = |number, clean| {

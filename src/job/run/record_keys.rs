@@ -89,7 +89,7 @@ impl Namer<'_> {
         let key = self.runner.on(&self.tree).key(node)?;
         let is_sure = row.is_none_or(|RowId { source, row }| {
             let table = &self.run.generator.sources[source].table;
-            table.flaws_of(row).is_empty() || table.leading_cell(row).is_some_and(|cell| cell.trim() == key)
+            table.row_errors_of(row).is_empty() || table.leading_cell(row).is_some_and(|cell| cell.trim() == key)
         });
         is_sure.then(|| clipped(&key))
     }

@@ -84,7 +84,7 @@ fn row_files(run: Run<'_>, name: &OutputName, format: RejectFormat, role: Role) 
         };
         sources = ids.iter().map(own_path).collect();
     }
-    if name.database.is_none() && !name.is_held() {
+    if name.database.is_none() && !name.is_in_memory() {
         let purpose = Purpose { role, owner: names::owner(run) };
         sources.keys().try_for_each(|path| run.session.staging.declare(path, purpose))?;
     }
@@ -141,7 +141,7 @@ fn row_as_xml(run: Run<'_>, row: RowId) -> String {
     let mut tree = Tree::default();
     let top = tree.open(Name::new("", "", "row"), Origin::UNKNOWN);
     tree.add_value(NodeKind::Attribute, Name::new("", "", "source"), &source.name, Origin::UNKNOWN);
-    for (position, cell) in source.table.cells_as_they_came(row.row).enumerate() {
+    for (position, cell) in source.table.original_cells(row.row).enumerate() {
         tree.open(Name::new("", "", "cell"), Origin::UNKNOWN);
         if let Some(header) = source.table.headers().get(position) {
             tree.add_value(NodeKind::Attribute, Name::new("", "", "column"), &held(header), Origin::UNKNOWN);

@@ -11,7 +11,7 @@ use crate::connect::queue::{Content, Delivery, Message};
 use crate::input::table::NOTHING_WRITTEN;
 use crate::input::table::feedback::ADDED_COLUMNS;
 use crate::model::causes::short_digest;
-use crate::output::{Held, Side};
+use crate::output::{InMemoryOutput, Side};
 
 const REASONS: &str = ADDED_COLUMNS[1];
 /// Brokers limit the size of a message's properties.
@@ -27,7 +27,7 @@ pub(crate) struct Outgoing<'d> {
 
 impl<'d> Outgoing<'d> {
     /// The outputs of a run on files. `generates` says that its valid rows hold documents.
-    pub(super) fn of_files(outputs: &[Held], passed: bool, generates: bool) -> Self {
+    pub(super) fn of_files(outputs: &[InMemoryOutput], passed: bool, generates: bool) -> Self {
         let valid = if passed { messages(outputs, Side::Valid, generates) } else { Vec::new() };
         let mut outgoing = Self { valid, rejects: messages(outputs, Side::Rejects, generates) };
         let mut seen: HashMap<String, u64> = HashMap::new();
@@ -112,7 +112,7 @@ fn without_mark(part: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// Makes a message of each row and each document. The caller adds the ids.
-fn messages<'d>(outputs: &[Held], side: Side, generates: bool) -> Vec<Message<'d>> {
+fn messages<'d>(outputs: &[InMemoryOutput], side: Side, generates: bool) -> Vec<Message<'d>> {
     let message = |media_type, bytes: &[u8], properties| Message {
         content: Some(Content { media_type, bytes: bytes.to_vec() }),
         properties,

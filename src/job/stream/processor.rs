@@ -19,7 +19,7 @@ use crate::model::finding::{Finding, Severity};
 use crate::model::findings::Findings;
 use crate::model::message::{Message, message};
 use crate::model::outcome::{Input, Outcome};
-use crate::output::Held;
+use crate::output::InMemoryOutput;
 use crate::validate::xsd::Schemas;
 use crate::xpath::Now;
 
@@ -27,7 +27,7 @@ pub(super) struct Verdict {
     /// The rows or records of the message, and whether it passed.
     pub input: Input,
     pub findings: Findings,
-    pub outputs: Vec<Held>,
+    pub outputs: Vec<InMemoryOutput>,
     /// The parts of the flow that look at several rows, and that saw only those of this message.
     pub across_rows: Arc<[String]>,
 }
@@ -122,7 +122,7 @@ impl<'x> Processor<'x> {
         let input_index = if let Job::Generate(generators) = &self.job { generators.streamed } else { 0 };
         let input = Input { passed: outcome.passed(), ..outcome.inputs.swap_remove(input_index) };
         self.has_valid_rows |= input.valid > 0;
-        Ok(Verdict { input, findings, outputs: session.take_held()?, across_rows: Arc::clone(&self.across_rows) })
+        Ok(Verdict { input, findings, outputs: session.take_in_memory()?, across_rows: Arc::clone(&self.across_rows) })
     }
 
     /// The verdict on a message that could not be read as rows or as a document.

@@ -7,7 +7,7 @@ use super::outgoing::Outgoing;
 use crate::connect::queue::{Delivery, Message, Producer, Queue};
 use crate::error::Error;
 use crate::model::wording::counted;
-use crate::output::Held;
+use crate::output::InMemoryOutput;
 
 const STOPPED_WHILE_FULL: &str = "it was full when the run was stopped, so the messages in hand were not sent to it";
 
@@ -52,7 +52,7 @@ impl QueueOutputs {
     }
 
     /// Turns the outputs of a run on files into messages.
-    pub(crate) fn prepare(&self, outputs: &[Held], passed: bool) -> Outgoing<'static> {
+    pub(crate) fn prepare(&self, outputs: &[InMemoryOutput], passed: bool) -> Outgoing<'static> {
         Outgoing::of_files(outputs, passed, self.generates)
     }
 

@@ -258,7 +258,7 @@ impl State {
 /// What the journal calls an output.
 fn name_of(output: &Path) -> String {
     match output {
-        _ if super::in_memory::is_held(output) => "the queue".to_owned(),
+        _ if super::in_memory::is_in_memory(output) => "the queue".to_owned(),
         _ if super::stream::is_stdout(output) => "standard output".to_owned(),
         _ => output.display().to_string(),
     }

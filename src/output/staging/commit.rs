@@ -17,7 +17,7 @@ use crate::model::FileId;
 use crate::model::outcome::{FileAction, FileChange};
 use crate::output::database::Transactions;
 use crate::output::folder::{self, followed, or_current};
-use crate::output::in_memory::{Held, Side};
+use crate::output::in_memory::{InMemoryOutput, Side};
 use crate::output::journal::{Evidence, Journal};
 use crate::output::staged_file::locked;
 use crate::output::stream::{copy_to_stream, is_discarded, is_stream};
@@ -44,7 +44,7 @@ pub(crate) type SendMessages<'a> = &'a mut dyn FnMut() -> Result<(), Error>;
 pub(crate) struct Receivers<'a, 'j> {
     pub transactions: Transactions,
     /// The outputs that become messages, and what sends them.
-    pub messages: Option<(&'a [Held], SendMessages<'a>)>,
+    pub messages: Option<(&'a [InMemoryOutput], SendMessages<'a>)>,
     pub journal: Option<&'j Journal>,
 }
 
@@ -247,7 +247,7 @@ impl Commit<'_> {
         let mut staged = locked(&self.staging.staged);
         let mut evidence = receivers.transactions.evidence(journal.path())?;
         let held = receivers.messages.iter().flat_map(|(held, _)| *held);
-        let is_sent = |held: &&Held| held.is_on(Side::Valid) && self.planner.has_passed;
+        let is_sent = |held: &&InMemoryOutput| held.is_on(Side::Valid) && self.planner.has_passed;
         evidence.extend(held.filter(is_sent).map(|held| (held.path.clone(), Evidence::None)));
         for output in self.outputs.iter().filter(|output| output.role() == Some(Role::Valid)) {
             let found = match (&output.destination, &*locked(&output.receipt)) {

@@ -19,7 +19,7 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use super::database::{Loads, Transactions};
 use super::folder::{OwnerLocks, Stage, followed, or_current};
-use super::in_memory::{Held, is_held};
+use super::in_memory::{InMemoryOutput, is_in_memory};
 use super::inputs::{Input, Inputs};
 use super::part_names::PartNames;
 use super::run_lock::RunLock;
@@ -129,7 +129,7 @@ impl Staging {
     }
 
     /// Names the journal that will need this run's stages if the run dies. Call it before any output is created.
-    pub(crate) fn answer_to(&self, journal: &Path) {
+    pub(crate) fn set_journal(&self, journal: &Path) {
         locked(&self.staged).owners.journal = Some(journal.to_owned());
     }
 
@@ -138,7 +138,7 @@ impl Staging {
     }
 
     /// Says that the run feeds rejects back.
-    pub(crate) fn note_retry(&self) {
+    pub(crate) fn mark_as_retry(&self) {
         self.is_retry.store(true, Ordering::Relaxed);
     }
 
@@ -167,7 +167,7 @@ impl Staging {
 
     /// The metadata of the existing file at `place`, where the output `path` will go. Fails if that file is an input.
     fn earlier_at(&self, path: &Path, place: &Path) -> Result<Option<Metadata>, Error> {
-        let earlier = if is_held(place) { None } else { fs::metadata(place).ok() };
+        let earlier = if is_in_memory(place) { None } else { fs::metadata(place).ok() };
         let Some(input) = earlier.as_ref().and_then(|metadata| self.input(metadata)) else { return Ok(earlier) };
         let message = format!("this output is also the input {}; write it elsewhere", input.display());
         Err(Error::Output(Mistake::in_file(path, message)))
@@ -176,7 +176,7 @@ impl Staging {
     /// Says what a name is for, before it is created. If the run does not write it, the commit deals with any earlier
     /// file of that name. It is refused here if it is an input, so that the mistake shows whatever the data is.
     pub(crate) fn declare(&self, path: &Path, purpose: Purpose) -> Result<(), Error> {
-        if is_held(path) {
+        if is_in_memory(path) {
             return Ok(());
         }
         if !self.policy.appends || purpose.role != Role::Valid {
@@ -234,7 +234,7 @@ impl Staging {
             return Err(refuse("this is a folder; expected the name of a file"));
         }
         let mut staged = locked(&self.staged);
-        let (file, destination) = if is_held(path) {
+        let (file, destination) = if is_in_memory(path) {
             (None, Destination::InMemory)
         } else if is_stream(path, earlier.as_ref()) {
             let takes_many = !is_stdout(path) && earlier.is_some_and(|metadata| metadata.file_type().is_char_device());
@@ -295,13 +295,13 @@ impl Staging {
     }
 
     /// Takes out the outputs that become messages, in the order in which they were created.
-    pub(crate) fn take_held(&self) -> Result<Vec<Held>, Error> {
+    pub(crate) fn take_in_memory(&self) -> Result<Vec<InMemoryOutput>, Error> {
         let take = |Output { path, receipt, .. }| match locked(&receipt).take() {
-            Some(finished) => Ok(Held { path, bytes: finished.in_memory }),
+            Some(finished) => Ok(InMemoryOutput { path, bytes: finished.in_memory }),
             None => Err(unfinished(&path)),
         };
-        let is_held = |output: &mut Output| matches!(output.destination, Destination::InMemory);
-        locked(&self.staged).outputs.extract_if(.., is_held).map(take).collect()
+        let is_in_memory = |output: &mut Output| matches!(output.destination, Destination::InMemory);
+        locked(&self.staged).outputs.extract_if(.., is_in_memory).map(take).collect()
     }
 
     /// Commits outputs that need no journal, database or queue. Returns their paths in the order in which they were

@@ -135,11 +135,11 @@ mod tests {
     }
 
     fn rows(table: &Table) -> Vec<Vec<&str>> {
-        (0..table.len()).map(|row| table.cells_as_they_came(row).collect()).collect()
+        (0..table.len()).map(|row| table.original_cells(row).collect()).collect()
     }
 
     fn rows_with_errors(table: &Table) -> Vec<u32> {
-        (0..table.len()).filter(|&row| !table.flaws_of(row).is_empty()).collect()
+        (0..table.len()).filter(|&row| !table.row_errors_of(row).is_empty()).collect()
     }
 
     #[test]
@@ -169,7 +169,7 @@ mod tests {
             written.replace("Doe, Jo[extra cell]", "\"Doe, Jo\",").replace("[missing cell]", "") + "4,new,row\n";
         let table = read(fixed.as_bytes(), &settings);
         assert_eq!(rows(&table), [["1", "Doe, Jo", ""], ["2", "x", ""], ["3", "a", "b"], ["4", "new", "row"]]);
-        assert_eq!(table.flaws(), []);
+        assert_eq!(table.row_errors(), []);
     }
 
     #[test]

@@ -29,7 +29,7 @@ fn data_is_exact_in_every_format() {
         write(&path, &rows).unwrap();
         assert_eq!(fs::read_to_string(&path).ok().as_deref(), text);
         let table = Table::read(&path, &DelimitedSettings::default()).unwrap();
-        let cells: Vec<&str> = (0..table.len()).flat_map(|row| table.cells_as_they_came(row)).collect();
+        let cells: Vec<&str> = (0..table.len()).flat_map(|row| table.original_cells(row)).collect();
         assert_eq!(cells, ["007", "", "=1", "a,\"b\"\n"], "{name}");
     }
 }

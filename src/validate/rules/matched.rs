@@ -70,7 +70,7 @@ impl Rules {
         let nodes = env.tree.subtree(NodeId::DOCUMENT);
         match rule.common.context {
             Some(selector) => self.selectors[selector].among(env, nodes).map(|(node, _)| node).collect(),
-            None if division == Division::Parts => env.tree.root_element().into_iter().collect(),
+            None if division == Division::Repeats => env.tree.root_element().into_iter().collect(),
             None => nodes.filter(|&node| env.tree.record(node).is_some()).collect(),
         }
     }

@@ -114,7 +114,7 @@ impl Rule {
                 _ => Ok(()),
             };
         };
-        let is_around_repeats = run.evaluator.division == Division::Parts && run.tree().has_placeholders(run.context);
+        let is_around_repeats = run.evaluator.division == Division::Repeats && run.tree().has_placeholders(run.context);
         if is_around_repeats && let Some(streamed_field) = &self.streamed_field {
             let dead_ends = streamed_field.gather(&run.evaluator.env, run.context, Portion::Envelope, items)?;
             state.has_field_matched |= !items.is_empty();

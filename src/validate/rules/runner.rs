@@ -160,8 +160,8 @@ impl<'a> TreeRunner<'a> {
         violations.clear();
         let (itself, repeat) = match (evaluator.division, record) {
             (Division::Records, _) => (record, None),
-            (Division::Parts, None) => (evaluator.env.tree.root_element(), None),
-            (Division::Parts, Some(_)) => (None, record),
+            (Division::Repeats, None) => (evaluator.env.tree.root_element(), None),
+            (Division::Repeats, Some(_)) => (None, record),
         };
         if let Some(repeat) = repeat {
             outer.move_to(repeat, rules, &evaluator.env)?;

@@ -69,7 +69,7 @@ impl TotalContext {
     ) -> Result<Option<Self>, OutOfReach> {
         let (rule, env) = (&rules.rules[total.rule], &evaluator.env);
         let Some(selector) = rule.common.context else {
-            return Ok((evaluator.division == Division::Parts)
+            return Ok((evaluator.division == Division::Repeats)
                 .then(|| Self { context: env.tree.root_element(), applies: None }));
         };
         let mut context = None;

@@ -70,7 +70,7 @@ impl<'a> PlaceholderTotals<'a> {
             runs.try_fold(PartialAggregate::default(), |sum, run| Some(sum.merge(self.partials.merged(column, run)?)))
         };
         let RuleTotal { rule, total, .. } = &self.rules.totals[column];
-        let covers_document = self.rules.rules[*rule].has_own_context || self.division == Division::Parts;
+        let covers_document = self.rules.rules[*rule].has_own_context || self.division == Division::Repeats;
         let partial = if total.is_absolute() && covers_document {
             *self.of_document[column].get_or_init(add_up)
         } else if !total.is_absolute() && anchor == self.context.get() {

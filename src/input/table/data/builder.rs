@@ -45,7 +45,7 @@ impl TableBuilder {
             lines: Vec::new(),
             ragged: Vec::new(),
             surplus: TextColumn::default(),
-            flaws: Vec::new(),
+            row_errors: Vec::new(),
             kinds: Vec::new(),
             unusable: HashMap::new(),
             sheets: Sheets::default(),
@@ -163,12 +163,12 @@ impl TableBuilder {
     }
 
     /// Records an error in the open row, which makes it a reject.
-    pub(crate) fn flaw(&mut self, column: Option<u16>, message: impl Into<Message>) {
+    pub(crate) fn add_row_error(&mut self, column: Option<u16>, message: impl Into<Message>) {
         let message: Message = message.into();
         let column = column.filter(|&column| usize::from(column) < self.table.headers.len());
-        let same = self.table.flaws.iter().rev().take(RECENT_ERRORS).find(|error| *error.message == message);
+        let same = self.table.row_errors.iter().rev().take(RECENT_ERRORS).find(|error| *error.message == message);
         let message = same.map_or_else(|| Arc::new(message), |error| Arc::clone(&error.message));
-        self.table.flaws.push(RowError { row: self.table.rows, column, message });
+        self.table.row_errors.push(RowError { row: self.table.rows, column, message });
     }
 
     /// Ends the row that started on `line`. A blank row is dropped, unless it has an error.
@@ -176,7 +176,9 @@ impl TableBuilder {
     pub(crate) fn end_row(&mut self, line: u64) -> Result<(), Error> {
         let start = self.row_start();
         let row = self.table.rows;
-        if self.table.cells.tail(start).all(is_blank) && self.table.flaws.last().is_none_or(|error| error.row != row) {
+        if self.table.cells.tail(start).all(is_blank)
+            && self.table.row_errors.last().is_none_or(|error| error.row != row)
+        {
             self.table.cells.truncate(start);
             return Ok(());
         }
@@ -221,7 +223,7 @@ impl TableBuilder {
                 message!("{}; over {} cells are missing so far, so check the header", message, MAX_MISSING_CELLS);
             return Err(Error::Source(Mistake::at(&self.table.file, line, message)));
         }
-        self.flaw(None, message);
+        self.add_row_error(None, message);
         let Table { cells, surplus, ragged, rows, .. } = &mut self.table;
         ragged.push(Ragged { row: *rows, count, surplus: surplus.len() });
         let moved = cells.tail(start + width).try_for_each(|cell| surplus.push(cell));

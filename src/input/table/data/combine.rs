@@ -160,14 +160,14 @@ impl Table {
         }
         if let Ok(&Ragged { count, .. }) = ragged {
             self.ragged.push(Ragged { row: self.rows, count, surplus: self.surplus.len() });
-            for cell in from.cells_as_they_came(row).skip(columns.len()) {
+            for cell in from.original_cells(row).skip(columns.len()) {
                 self.surplus.push(cell)?;
             }
         }
-        for error in from.flaws_of(row) {
+        for error in from.row_errors_of(row) {
             let column =
                 error.column.and_then(|column| Some(columns.iter().position(|&other| other == column)? as u16));
-            self.flaws.push(RowError { row: self.rows, column, message: error.message.clone() });
+            self.row_errors.push(RowError { row: self.rows, column, message: error.message.clone() });
         }
         let line = from.line(row);
         if self.lines.last().is_none_or(|run| run.line + u64::from(self.rows - run.row) != line) {

@@ -75,7 +75,7 @@ pub(crate) struct Table {
     lines: Vec<LineRun>,
     ragged: Vec<Ragged>,
     surplus: TextColumn,
-    flaws: Vec<RowError>,
+    row_errors: Vec<RowError>,
     /// The kind of each cell, up to the last one that is not text.
     kinds: Vec<CellKind>,
     /// By position in [`Self::cells`], why a cell's text is not its value.
@@ -167,7 +167,7 @@ impl Table {
     }
 
     /// The message for an unusable cell. It follows the name of the column.
-    pub(crate) fn complaint(&self, row: u32, column: u16) -> Option<Message> {
+    pub(crate) fn unusable_message(&self, row: u32, column: u16) -> Option<Message> {
         self.unusable(row, column)
             .map(|reason| message!("is {}, which {}", Message::value(self.cell(row, column)), reason))
     }
@@ -226,7 +226,7 @@ impl Table {
     }
 
     /// The original cells of a row. There may be more or fewer of them than there are headers.
-    pub(crate) fn cells_as_they_came(&self, row: u32) -> impl Iterator<Item = &str> {
+    pub(crate) fn original_cells(&self, row: u32) -> impl Iterator<Item = &str> {
         let width = self.headers.len();
         let ragged = self.ragged.binary_search_by_key(&row, |ragged| ragged.row).map(|found| &self.ragged[found]);
         let (count, surplus) = ragged.map_or((width, 0), |ragged| (ragged.count, ragged.surplus));
@@ -264,12 +264,12 @@ impl Table {
     }
 
     /// The errors of all rows, in row order.
-    pub(crate) fn flaws(&self) -> &[RowError] {
-        &self.flaws
+    pub(crate) fn row_errors(&self) -> &[RowError] {
+        &self.row_errors
     }
 
-    pub(crate) fn flaws_of(&self, row: u32) -> &[RowError] {
-        let from = &self.flaws[self.flaws.partition_point(|error| error.row < row)..];
+    pub(crate) fn row_errors_of(&self, row: u32) -> &[RowError] {
+        let from = &self.row_errors[self.row_errors.partition_point(|error| error.row < row)..];
         &from[..from.partition_point(|error| error.row == row)]
     }
 }

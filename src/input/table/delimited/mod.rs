@@ -196,14 +196,17 @@ fn report_stray_quotes(row: &Row, text: &str, line: u64, layout: &Layout, builde
     let column = |cell: usize| u16::try_from(cell).ok();
     if let Some(cell) = row.misquoted_cell {
         let message = "the cell goes on after its closing quote; write each quote inside a quoted cell twice";
-        builder.flaw(column(cell), message.to_owned());
+        builder.add_row_error(column(cell), message.to_owned());
     }
     let is_ragged = builder.cells().len() - builder.row_start() != layout.row_width;
     if let Some(cell) = row.multiline_cell
         && (is_ragged || layout.splitter.looks_like_rows(text, layout.row_width))
     {
         let last = line + row.inner_lines;
-        builder.flaw(column(cell), format!("quotes make one row of lines {line} to {last}; look for a stray quote"));
+        builder.add_row_error(
+            column(cell),
+            format!("quotes make one row of lines {line} to {last}; look for a stray quote"),
+        );
     }
 }
 

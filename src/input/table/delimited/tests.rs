@@ -18,8 +18,8 @@ fn read(bytes: impl AsRef<[u8]>) -> Table {
 /// The header and the rows as `a|b / 1|2`, with `!` before each flawed row.
 fn shown(table: &Table) -> String {
     let rows = (0..table.len()).map(|row| {
-        let mark = if table.flaws_of(row).is_empty() { "" } else { "!" };
-        format!(" / {mark}{}", table.cells_as_they_came(row).collect::<Vec<_>>().join("|"))
+        let mark = if table.row_errors_of(row).is_empty() { "" } else { "!" };
+        format!(" / {mark}{}", table.original_cells(row).collect::<Vec<_>>().join("|"))
     });
     table.headers().join("|") + &rows.collect::<String>()
 }
@@ -78,7 +78,7 @@ fn a_row_of_the_wrong_width_stays_with_all_its_cells() {
     let table = read("a,b,c\n1,2\n1,2,3\n1,Doe, Jo,\n");
     assert_eq!(shown(&table), "a|b|c / !1|2 / 1|2|3 / !1|Doe| Jo|");
     assert_eq!((table.cell(0, 2), table.cell(1, 0)), ("", "1"));
-    assert_eq!(table.flaws()[0].message.text(), "the row has 2 cells, but the header has 3");
+    assert_eq!(table.row_errors()[0].message.text(), "the row has 2 cells, but the header has 3");
 }
 
 #[test]
@@ -188,7 +188,7 @@ proptest! {
         writer.write_record(["id", "name", "note"]).unwrap();
         rows.iter().for_each(|row| writer.write_record(row).unwrap());
         let table = try_read(writer.into_inner().unwrap(), &["name"]).unwrap();
-        let cells: Vec<Vec<&str>> = (0..table.len()).map(|row| table.cells_as_they_came(row).collect()).collect();
+        let cells: Vec<Vec<&str>> = (0..table.len()).map(|row| table.original_cells(row).collect()).collect();
         prop_assert_eq!(cells, rows.iter().filter(|row| !row.iter().all(|cell| is_blank(cell))).collect::<Vec<_>>());
     }
 
@@ -215,7 +215,7 @@ fn conformance_csv_spectrum_reads_right() {
         }
         let table = read(&text);
         let object =
-            |row| table.headers().iter().cloned().zip(table.cells_as_they_came(row)).collect::<serde_json::Value>();
+            |row| table.headers().iter().cloned().zip(table.original_cells(row)).collect::<serde_json::Value>();
         let json = suite.join("json").join(file.file_name().unwrap()).with_extension("json");
         let mut expected: serde_json::Value = serde_json::from_slice(&std::fs::read(json).unwrap()).unwrap();
         if expected.is_object() {
@@ -224,6 +224,6 @@ fn conformance_csv_spectrum_reads_right() {
             expected = vec![expected].into();
         }
         assert_eq!((0..table.len()).map(object).collect::<serde_json::Value>(), expected, "{}", file.display());
-        assert_eq!(table.flaws(), []);
+        assert_eq!(table.row_errors(), []);
     }
 }

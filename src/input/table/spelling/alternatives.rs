@@ -60,7 +60,7 @@ impl Splitter {
 }
 
 impl AlternativeSpellings {
-    pub(crate) fn settle(
+    pub(crate) fn infer(
         table: &Table,
         column: u16,
         alternatives: &Alternatives,

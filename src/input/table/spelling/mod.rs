@@ -170,7 +170,7 @@ impl Spelling {
     }
 
     /// The spelling that the settings and the cells of a column agree on.
-    pub(crate) fn settle(
+    pub(crate) fn infer(
         table: &Table,
         column: u16,
         kind: ColumnType,
@@ -179,7 +179,7 @@ impl Spelling {
         Self::infer_from_items(table, column, kind, settings, std::iter::once)
     }
 
-    /// As [`Self::settle`], where a cell holds the values that `items` gives for it.
+    /// As [`Self::infer`], where a cell holds the values that `items` gives for it.
     fn infer_from_items<'t, I: Iterator<Item = &'t str>>(
         table: &'t Table,
         column: u16,
@@ -194,7 +194,7 @@ impl Spelling {
         let is_stored = |row| kind.is_stored_as(table.kind(row, column));
         let recasts = (0..table.len()).any(|row| is_stored(row) && kind.recast(table.cell(row, column)).is_some());
         // The cells of a malformed row may be in the wrong columns, so they are ignored.
-        let mut broken_rows = table.flaws().iter().map(|error| error.row).peekable();
+        let mut broken_rows = table.row_errors().iter().map(|error| error.row).peekable();
         let values = table.values(column);
         let cells = (0..table.len()).filter_map(|row| {
             while broken_rows.next_if(|&broken_rows| broken_rows < row).is_some() {}

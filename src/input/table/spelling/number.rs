@@ -65,7 +65,7 @@ impl FileConvention {
             Number::scan(trimmed(cell))
                 .is_some_and(|number| number.decimal == Some(Mark::Comma) && !number.is_ambiguous())
         };
-        let mut cells = (0..table.len().min(SAMPLE_ROWS)).flat_map(|row| table.cells_as_they_came(row));
+        let mut cells = (0..table.len().min(SAMPLE_ROWS)).flat_map(|row| table.original_cells(row));
         let delimiter = table.dialect().map(|dialect| dialect.delimiter);
         if let Some(first_run) = table.first_run() {
             let had_commas = ["234,", "1.234"].into_iter().any(|part| first_run.asked_for(part));

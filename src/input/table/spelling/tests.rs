@@ -5,13 +5,13 @@ use super::*;
 use crate::input::table::DelimitedSettings;
 
 /// Settles a column of `cells`, which are split at `|`, in a file with this delimiter.
-fn settle(delimiter: char, kind: ColumnType, settings: &SpellingSettings, cells: &str) -> Result<Spelling, String> {
+fn infer(delimiter: char, kind: ColumnType, settings: &SpellingSettings, cells: &str) -> Result<Spelling, String> {
     let rows: String = cells.split('|').map(|cell| format!("r{delimiter}\"{cell}\"\n")).collect();
     let text = format!("id{delimiter}v\n{rows}");
     let table =
         crate::input::table::delimited::read(text.as_bytes(), Path::new("t.csv"), &DelimitedSettings::default())
             .unwrap();
-    Spelling::settle(&table, 1, kind, settings).map_err(|error| error.to_string())
+    Spelling::infer(&table, 1, kind, settings).map_err(|error| error.to_string())
 }
 
 fn convert(spelling: &Spelling, cell: &str) -> Result<String, String> {
@@ -21,7 +21,7 @@ fn convert(spelling: &Spelling, cell: &str) -> Result<String, String> {
 
 /// The converted cells, with `!` for a misfit; `?` alone if the user is asked.
 fn column(delimiter: char, kind: ColumnType, settings: &SpellingSettings, cells: &str) -> String {
-    let Ok(spelling) = settle(delimiter, kind, settings, cells) else { return "?".to_owned() };
+    let Ok(spelling) = infer(delimiter, kind, settings, cells) else { return "?".to_owned() };
     let converted = cells.split('|').map(|cell| match convert(&spelling, cell) {
         Ok(value) => {
             assert!(!spelling.is_plain() || value == cell || value.is_empty(), "{cell} changed in a plain column");
@@ -79,7 +79,7 @@ fn a_number_with_two_readings_needs_evidence_or_a_key() {
     assert_columns(';', Decimal, &[("1.234.567|1.234", "1234567|1234")]);
     assert_columns('\t', Decimal, &[("1.234", "1.234")]);
     assert_eq!(
-        settle(';', Decimal, &SpellingSettings::default(), "5|1.234").unwrap_err(),
+        infer(';', Decimal, &SpellingSettings::default(), "5|1.234").unwrap_err(),
         "t.csv:3: v is \"1.234\", which could be a number with decimals or one with thousands; \
          set `decimal: \".\"` or `thousands: \".\"` for the column"
     );
@@ -95,7 +95,7 @@ fn a_decimal_comma_elsewhere_in_a_tab_file_casts_doubt_on_a_point() {
     let table =
         crate::input::table::delimited::read(text.as_bytes(), Path::new("t.txt"), &DelimitedSettings::default())
             .unwrap();
-    assert!(Spelling::settle(&table, 0, Decimal, &SpellingSettings::default()).is_err());
+    assert!(Spelling::infer(&table, 0, Decimal, &SpellingSettings::default()).is_err());
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn the_cells_of_a_flawed_row_have_no_say() {
     let table =
         crate::input::table::delimited::read(text.as_bytes(), Path::new("t.csv"), &DelimitedSettings::default())
             .unwrap();
-    assert!(Spelling::settle(&table, 1, Decimal, &SpellingSettings::default()).is_err());
+    assert!(Spelling::infer(&table, 1, Decimal, &SpellingSettings::default()).is_err());
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn whole_numbers_are_never_rounded() {
 
 #[test]
 fn declared_marks_are_held_to() {
-    let spelling = settle(';', Decimal, &marks(Some(","), Some(".")), "12.40").unwrap();
+    let spelling = infer(';', Decimal, &marks(Some(","), Some(".")), "12.40").unwrap();
     assert_eq!(spelling.describe().unwrap(), "numbers written like 1.234,50");
     assert_eq!(convert(&spelling, "3,456").unwrap(), "3.456");
     assert_eq!(convert(&spelling, "12.40").unwrap_err(), r#"is "12.40", which is not a number written like 1.234,50"#);
@@ -170,7 +170,7 @@ fn dates_are_read_in_the_form_of_their_column() {
         ],
     );
     assert_eq!(
-        settle(',', Date, &SpellingSettings::default(), "03/04/2026").unwrap_err(),
+        infer(',', Date, &SpellingSettings::default(), "03/04/2026").unwrap_err(),
         "t.csv:2: v is \"03/04/2026\", which could be day first or month first; \
          set `format: \"%d/%m/%Y\"` or `format: \"%m/%d/%Y\"` for the column"
     );
@@ -213,7 +213,7 @@ fn a_format_is_followed_exactly() {
 #[test]
 fn the_format_that_a_question_offers_reads_the_cell() {
     for cell in ["03/04/2026 10:00", "03/04/2026 10:00:30", "3/4/2026 1:00 PM", "03/04/2026T10:00:30.5 +01:00"] {
-        let question = settle(',', DateTime, &SpellingSettings::default(), cell).unwrap_err();
+        let question = infer(',', DateTime, &SpellingSettings::default(), cell).unwrap_err();
         let offered = question.split("format: \"").nth(1).unwrap().split('"').next().unwrap();
         assert!(column(',', DateTime, &format(offered), cell).starts_with("2026-04-03T"), "{question}");
     }
@@ -236,7 +236,7 @@ fn booleans_are_read_in_the_words_of_their_column() {
 
 #[test]
 fn only_a_spelling_other_than_xmls_is_described() {
-    let described = |kind, cells| settle(',', kind, &SpellingSettings::default(), cells).unwrap().describe();
+    let described = |kind, cells| infer(',', kind, &SpellingSettings::default(), cells).unwrap().describe();
     assert_eq!(described(Decimal, "1.5|x|"), None);
     assert_eq!(described(Decimal, " 1.5").unwrap(), "values without their outer spaces");
     assert_eq!(described(Date, "12/31/2026").unwrap(), "dates written like 12/31/2026");

@@ -113,7 +113,7 @@ impl<'p> Draft<'p> for MergedDraft<'_, '_, 'p> {
         let is_undecided = |rule_violation: &RuleViolation| rule_violation.is_undecided && self.has_rejected_nothing();
         if !self.appender.context_level.holds_records()
             && (order_violations.unexpected.iter().any(is_misplaced)
-                || envelope_results.broken.iter().any(is_undecided))
+                || envelope_results.rule_violations.iter().any(is_undecided))
         {
             return Err(Interruption::OutOfReach);
         }

@@ -76,7 +76,7 @@ impl CodeFile {
             other => other,
         })?;
         loader.add_file_read(&path);
-        if let Some(flaw) = table.flaws().first() {
+        if let Some(flaw) = table.row_errors().first() {
             return Err(Error::Rules(Mistake::at(&path, table.line(flaw.row), flaw.message.text())));
         }
         let (file, headers) = (self.file.display(), || table.headers().iter().map(|header| header.trim()));

@@ -73,7 +73,7 @@ impl Unique {
             Some(scope) => scope,
             None => *seen.insert(Scope::of_field(repeats_anywhere(run, field)?)),
         };
-        let may_span = run.record.is_none() || run.evaluator.division == Division::Parts;
+        let may_span = run.record.is_none() || run.evaluator.division == Division::Repeats;
         let spans_records = may_span && run.tree().stub(run.context).is_some();
         let scope = match scope {
             Scope::Document => NodeId::DOCUMENT,

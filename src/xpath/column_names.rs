@@ -2,7 +2,7 @@
 //! cannot be compiled yet.
 
 /// Leaves out literals, variables, functions and operators.
-pub(crate) fn bare_names(expression: &str) -> Vec<String> {
+pub(crate) fn column_names(expression: &str) -> Vec<String> {
     let mut names = Vec::new();
     let mut rest = expression.trim_start();
     let mut follows_operand = false;
@@ -44,7 +44,7 @@ mod tests {
             ("if (kind = 'a b') then xs:date(due-on) else \"it's\"", "kind due-on"),
             ("for $l in $lines[_2026 > .5] return $l/Größe", "_2026 Größe"),
         ] {
-            assert_eq!(bare_names(expression).join(" "), names);
+            assert_eq!(column_names(expression).join(" "), names);
         }
     }
 }
