@@ -4,7 +4,7 @@
 mod tests;
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::options::Options;
@@ -69,15 +69,14 @@ impl Checker {
 
     /// Checks one file, in memory that does not grow with it. A file that cannot be read is an [`Error::Read`].
     pub fn check_file(&self, path: impl AsRef<Path>) -> Result<Outcome, Error> {
-        let path = path.as_ref();
-        let size = path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-        self.check(|plan| plan.files = vec![(path.to_owned(), size)])
+        let files = [path.as_ref().to_owned()];
+        self.check(&files, |plan| plan.files = files.to_vec())
     }
 
     /// Checks a document in memory, in whatever encoding it declares, and gzipped or not. Findings call it `name`.
     pub fn check_bytes(&self, name: impl AsRef<Path>, bytes: &[u8]) -> Result<Outcome, Error> {
         let name = name.as_ref();
-        self.check(|plan| plan.set_document(name, XmlFile::of_bytes(name, bytes)))
+        self.check(&[], |plan| plan.set_document(name, XmlFile::of_bytes(name, bytes)))
     }
 
     fn plan(&self, now: Now) -> CheckPlan {
@@ -87,21 +86,24 @@ impl Checker {
         }
     }
 
-    fn check(&self, set_input: impl FnOnce(&mut CheckPlan)) -> Result<Outcome, Error> {
+    fn check(&self, files: &[PathBuf], set_input: impl FnOnce(&mut CheckPlan)) -> Result<Outcome, Error> {
         // A checker may live for months, so each document gets the time of its own check.
         let now = if self.options.now.is_some() { self.checks.now } else { Now::system() };
         let _entered = Budget::new(self.memory).enter();
-        let mut session = Session::new(&[], self.jobs, self.options.progress.clone());
+        let mut session = Session::new(files, self.jobs, self.options.progress.clone());
         if self.options.excerpts && !self.options.redact {
             session.excerpts = Excerpts::First;
         }
         let well_formed_only = self.checks.is_well_formed_only();
         let mut outcome = Outcome { time: now.timestamp(), well_formed_only, ..Outcome::default() };
-        with_name_scope(|| {
+        let checked = with_name_scope(|| {
             let mut plan = self.plan(now);
             set_input(&mut plan);
             job::check(&plan, &session, &mut outcome)
-        })?;
+        });
+        // If the file changed while it was read, that is the real cause of any error.
+        session.ensure_inputs_unchanged()?;
+        checked?;
         if self.options.redact {
             Redaction::new(None, Vec::new()).outcome(&mut outcome);
         }

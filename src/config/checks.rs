@@ -53,7 +53,7 @@ impl CheckRequest {
     /// A `lax` check has no XSD and no rules. This names the files that only such checks take, or an XSD that was
     /// probably named as an input by mistake.
     fn remark_on(&self, settings: &Settings<'_>, lax: &[&CheckPlan], strict: &[&CheckPlan]) -> Option<String> {
-        let mut files: Vec<&PathBuf> = lax.iter().flat_map(|plan| &plan.files).map(|(file, _)| file).collect();
+        let mut files: Vec<&PathBuf> = lax.iter().flat_map(|plan| &plan.files).collect();
         if settings.spec().checks.is_empty() {
             let is_xsd = |file: &&PathBuf| file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("xsd"));
             if files.iter().all(is_xsd) {
@@ -65,7 +65,7 @@ impl CheckRequest {
         if files.is_empty() {
             return None;
         }
-        let mut seen: HashSet<_> = strict.iter().flat_map(|plan| &plan.files).map(|(file, _)| absolute(file)).collect();
+        let mut seen: HashSet<_> = strict.iter().flat_map(|plan| &plan.files).map(|file| absolute(file)).collect();
         files.retain(|file| seen.insert(absolute(file)));
         let names = listed(files.iter().map(|file| file.to_string_lossy()));
         let why = format!("no check of {} has an XSD or rules for", settings.flow.display());
@@ -75,12 +75,12 @@ impl CheckRequest {
     pub(super) fn plan(
         &self,
         settings: &Settings<'_>,
-        files: Vec<(PathBuf, Option<u64>)>,
+        files: Vec<PathBuf>,
         is_only_file: bool,
         loader: &mut Loader,
         read: &mut Vec<PathBuf>,
     ) -> Result<CheckPlan, Error> {
-        read.extend(files.iter().map(|(file, _)| file.clone()));
+        read.extend(files.iter().cloned());
         let (checks, outputs, tolerance) = (settings.checks(read)?, settings.outputs()?, settings.tolerance());
         let stylesheet = settings.xslt().map(|path| loader.load(&path, &settings.params, settings.now)).transpose()?;
         read.extend(stylesheet.iter().flat_map(|sheet| sheet.files()).cloned());
@@ -135,7 +135,7 @@ impl CheckRequest {
         let untaken = named.filtered(|file| !filters.iter().any(|filter| filter.takes(file)));
         let is_excluded = |file: &_| filters.iter().any(|filter| filter.excludes(file));
         if let excluded @ [_, ..] = &untaken.filtered(is_excluded).0[..] {
-            let files = listed(excluded.iter().map(|(file, _)| file.to_string_lossy()));
+            let files = listed(excluded.iter().map(|file| file.to_string_lossy()));
             remarks.push(format!("not checked: {} excludes {files}", settings.flow.display()));
         }
         // A named file that no saved check covers still gets what the flow and the options ask of all.

@@ -13,9 +13,9 @@ use crate::report::without_dots;
 /// What a folder stands for.
 const XML_FILES: &str = "**/*.{[xX][mM][lL],[xX][mM][lL].[gG][zZ]}";
 
-/// The input files, without repeats. Each has its size if it is a regular file.
+/// The input files, without repeats.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Inputs(pub Vec<(PathBuf, Option<u64>)>);
+pub(super) struct Inputs(pub Vec<PathBuf>);
 
 impl Inputs {
     /// A folder gives its XML files, and any others that one of `filters` takes. Neither a folder nor a glob gives one
@@ -30,15 +30,14 @@ impl Inputs {
         for name in names {
             let pattern = Pattern::of(name);
             let mut found = match name.metadata() {
-                _ if name == Path::new("-") => vec![(name.clone(), None)],
+                _ if name == Path::new("-") => vec![name.clone()],
                 Ok(found) if found.is_dir() => {
                     pattern.walk(|file| is_xml(file) || filters.iter().any(|filter| filter.takes(file)), |_| true)
                 }
-                Ok(found) => vec![(name.clone(), found.is_file().then_some(found.len()))],
                 Err(_) if !pattern.rest.is_empty() => pattern.expand()?,
-                Err(_) => vec![(name.clone(), None)],
+                _ => vec![name.clone()],
             };
-            found.retain(|(file, _)| file == name || outputs.is_empty() || !outputs.contains(&absolute(file)));
+            found.retain(|file| file == name || outputs.is_empty() || !outputs.contains(&absolute(file)));
             if found.is_empty() && !allow_empty {
                 return Err(no_match(name));
             }
@@ -46,19 +45,19 @@ impl Inputs {
         }
         if names.len() > 1 {
             let mut seen = hashbrown::HashSet::new();
-            files.retain(|(file, _)| seen.insert(absolute(file)));
+            files.retain(|file| seen.insert(absolute(file)));
         }
         Ok(Self(files))
     }
 
     pub(super) fn filtered(&self, keeps: impl Fn(&Path) -> bool) -> Self {
-        Self(self.0.iter().filter(|(file, _)| keeps(file)).cloned().collect())
+        Self(self.0.iter().filter(|file| keeps(file)).cloned().collect())
     }
 }
 
 fn no_match(name: &Path) -> Error {
     let others = if name.is_dir() { Pattern::of(name).walk(|_| true, |_| true) } else { Vec::new() };
-    let advice = match others.iter().find_map(|(file, _)| file.extension()) {
+    let advice = match others.iter().find_map(|file| file.extension()) {
         Some(ending) => {
             let glob = name.join("**/*").with_extension(ending);
             format!(
@@ -119,7 +118,7 @@ impl Pattern {
     }
 
     /// The files that match, and the XML files of the folders that do, as when a shell expands it.
-    fn expand(&self) -> Result<Vec<(PathBuf, Option<u64>)>, Error> {
+    fn expand(&self) -> Result<Vec<PathBuf>, Error> {
         let matcher = glob(&self.rest).map_err(|error| Error::Usage(error.to_string()))?.compile_matcher();
         if !self.fixed.is_dir() {
             return Ok(Vec::new());
@@ -135,7 +134,7 @@ impl Pattern {
 
     /// Lists files in the order of their names. As in a shell, hidden files and folders are found only by a dot in the
     /// pattern.
-    fn walk(&self, takes: impl Fn(&Path) -> bool, enters: impl Fn(&DirEntry) -> bool) -> Vec<(PathBuf, Option<u64>)> {
+    fn walk(&self, takes: impl Fn(&Path) -> bool, enters: impl Fn(&DirEntry) -> bool) -> Vec<PathBuf> {
         let dotted = self.rest.split('/').filter(|part| part.starts_with('.'));
         let dotted: Vec<_> = dotted.filter_map(|part| Some(glob(part).ok()?.compile_matcher())).collect();
         let is_seen = |entry: &DirEntry| {
@@ -145,17 +144,17 @@ impl Pattern {
         };
         let mut files = Vec::new();
         for entry in WalkDir::new(&self.fixed).follow_links(true).into_iter().filter_entry(is_seen) {
-            let (path, size) = match &entry {
+            let path = match &entry {
                 Ok(entry) if !entry.file_type().is_file() || !takes(entry.path()) => continue,
-                Ok(entry) => (entry.path(), entry.metadata().ok().map(|found| found.len())),
+                Ok(entry) => entry.path(),
                 // A link that leads nowhere, or round in a circle, hides no file unless it is named like one.
                 Err(error) if error.loop_ancestor().is_some() => continue,
                 Err(error) if error.path().is_some_and(|path| path.is_symlink() && !takes(path)) => continue,
-                Err(error) => (error.path().unwrap_or(&self.fixed), None),
+                Err(error) => error.path().unwrap_or(&self.fixed),
             };
-            files.push((path.strip_prefix(".").unwrap_or(path).to_owned(), size));
+            files.push(path.strip_prefix(".").unwrap_or(path).to_owned());
         }
-        files.sort_unstable_by(|(a, _), (b, _)| a.as_os_str().cmp(b.as_os_str()));
+        files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         files
     }
 }

@@ -95,7 +95,7 @@ impl Settings<'_> {
         let mut texts: Vec<String> = outputs.iter().map(|name| name.text.value.clone()).collect();
         texts.extend(options.fields.iter().map(|(_, text)| text.clone()));
         texts.extend(options.when.iter().chain(&options.record).chain(&options.reports).cloned());
-        let inputs: HashSet<&PathBuf> = checks.iter().flat_map(|plan| &plan.files).map(|(file, _)| file).collect();
+        let inputs: HashSet<&PathBuf> = checks.iter().flat_map(|plan| &plan.files).collect();
         let files = read.iter().filter(|file| !inputs.contains(file)).filter_map(|file| std::fs::read(file).ok());
         // Without its zero bytes, the ASCII in a UTF-16 file can be searched too.
         texts.extend(files.map(|bytes| String::from_utf8_lossy(&bytes).replace('\0', "")));

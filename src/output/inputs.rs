@@ -78,6 +78,13 @@ impl Inputs {
         self
     }
 
+    /// The length of each of these inputs when the run started, if it is a regular file.
+    pub(crate) fn sizes_of(&self, paths: &[PathBuf]) -> Vec<Option<u64>> {
+        let known = self.files.iter().filter_map(|input| Some((input.path.as_os_str(), input.state?.length)));
+        let sizes: hashbrown::HashMap<_, _> = known.collect();
+        paths.iter().map(|path| sizes.get(path.as_os_str()).copied()).collect()
+    }
+
     /// The input that is this file.
     pub(super) fn find(&self, file: &Metadata) -> Option<&Path> {
         let identities = || self.files.iter().zip(0..).filter_map(|(input, index)| Some((input.identity()?, index)));

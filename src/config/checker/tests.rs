@@ -147,6 +147,8 @@ fn a_value_has_the_same_verdict_with_and_without_libxml2() {
         ("decimal", r#"<xs:totalDigits value="4"/><xs:fractionDigits value="2"/>"#, "-10.50"),
         ("decimal", r#"<xs:minExclusive value="-1.5"/><xs:maxInclusive value="10.01"/>"#, "0.01"),
         ("decimal", r#"<xs:enumeration value="1.0"/><xs:enumeration value="10"/>"#, "10"),
+        ("decimal", r#"<xs:minInclusive value="0"/><xs:totalDigits value="2"/>"#, "-0.0"),
+        ("decimal", r#"<xs:maxExclusive value="0.1"/><xs:fractionDigits value="2"/>"#, "+.01"),
         ("unsignedByte", "", "250"),
         ("negativeInteger", "", "-10"),
         ("long", "", "9223372036854775800"),
@@ -174,10 +176,10 @@ fn a_value_has_the_same_verdict_with_and_without_libxml2() {
     };
     let union = format!(
         "<xs:simpleType><xs:union>{}{}</xs:union></xs:simpleType>",
-        restricted(&types[3]),
-        restricted(&types[9])
+        restricted(&types[5]),
+        restricted(&types[11])
     );
-    let list = format!("<xs:simpleType><xs:list>{}</xs:list></xs:simpleType>", restricted(&types[3]));
+    let list = format!("<xs:simpleType><xs:list>{}</xs:list></xs:simpleType>", restricted(&types[5]));
     let all = types.iter().map(|each| (restricted(each), each.2)).chain([(union, "250"), (list, "1 250")]);
     let (mut random, alphabet) = (Rng::with_seed(1), Vec::from_iter("00112349+-.: \tTZEaé=%".chars()));
     for (simple, example) in all {

@@ -75,7 +75,7 @@ pub(super) fn check(
     plan.outputs.rejects.iter().try_for_each(|name| name.reject_table_format().map(drop))?;
     let mut has_documents = false;
     let mut checked = Vec::new();
-    for (path, _) in &plan.files {
+    for path in &plan.files {
         let hidden = plan.column.as_ref().and_then(|column| column.hidden);
         let settings = DelimitedSettings { expected: vec![name.to_owned()], hidden, ..Default::default() };
         let mut table = given.take().map_or_else(|| Table::read(path, &settings), Ok)?;

@@ -34,7 +34,6 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
         journal.ensure_tables(&plan.tables.iter().map(|table| &*table.name).collect::<Vec<_>>())?;
     }
     let tables = Tables::new(plan, session)?;
-    session.expect(plan.files.iter().filter_map(|&(_, size)| size).sum());
     let mut checked = check_each(plan, session, tables.as_ref())?;
     if let Some(name) = &plan.outputs.rejects {
         let output = RejectOutput { name, format: RejectFormat::Xml, role: Role::Rejects };
@@ -62,14 +61,16 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
 /// Small files are checked in parallel, each on one thread. Large files are checked one at a time, each on all threads.
 fn check_each(plan: &CheckPlan, session: &Session, tables: Option<&Tables<'_>>) -> Result<Vec<Checked>, Error> {
     let on = |jobs| FileCheck { plan, session, jobs, tables };
+    let sizes = session.staging.inputs().sizes_of(&plan.files);
+    session.expect(sizes.iter().flatten().sum());
     // With `once`, each file is compared with the records of the files before it.
     let side_by_side = plan.files.len() > 1 && plan.once.is_none();
-    let small_size = |index: usize| plan.files[index].1.filter(|&size| side_by_side && size < LARGE_BYTES);
+    let small_size = |index: usize| sizes[index].filter(|&size| side_by_side && size < LARGE_BYTES);
     let mut checked: Vec<Option<Checked>> = plan.files.iter().map(|_| None).collect();
     let mut validator = ValidationWorker::new(&plan.checks);
 
     let check_batch = |validator: &mut _, batch: Vec<usize>| -> Result<Vec<(usize, Checked)>, Error> {
-        batch.into_iter().map(|index| Ok((index, on(1).check(validator, &plan.files[index].0)?))).collect()
+        batch.into_iter().map(|index| Ok((index, on(1).check(validator, &plan.files[index])?))).collect()
     };
     with_queue(session.jobs, &mut validator, &|| ValidationWorker::new(&plan.checks), &check_batch, |queue| {
         let mut keep = |batch: Result<Vec<(usize, Checked)>, Error>| {
@@ -93,5 +94,5 @@ fn check_each(plan: &CheckPlan, session: &Session, tables: Option<&Tables<'_>>) 
         std::iter::from_fn(|| queue.wait()).try_for_each(keep)
     })?;
     let in_order = checked.into_iter().zip(&plan.files);
-    in_order.map(|(small, (path, _))| small.map_or_else(|| on(session.jobs).check(&mut validator, path), Ok)).collect()
+    in_order.map(|(small, path)| small.map_or_else(|| on(session.jobs).check(&mut validator, path), Ok)).collect()
 }

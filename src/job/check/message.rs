@@ -34,6 +34,6 @@ pub(in crate::job) fn check_rows(
     outcome: &mut Outcome,
 ) -> Result<(), Error> {
     plan.ensure_sound()?;
-    plan.files = vec![(table.file().to_owned(), None)];
+    plan.files = vec![table.file().to_owned()];
     column::check(plan, plan.column.as_ref().map_or("", |column| &column.name), Some(table), session, outcome)
 }

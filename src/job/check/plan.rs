@@ -6,7 +6,6 @@ use std::sync::Arc;
 use crate::engine::checks::Checks;
 use crate::error::Error;
 use crate::input::table::HiddenRows;
-use crate::input::xml::XmlFile;
 use crate::input::xslt::Stylesheet;
 use crate::job::extract::{Mapping, Opened, Opening, RowFormat};
 use crate::job::outputs::{OutputName, Outputs, RejectFormat, stem_of};
@@ -15,8 +14,7 @@ use crate::job::tolerance::Tolerance;
 use crate::output::{Owner, Purpose, Role, ensure_name_for_xml};
 
 pub(crate) struct CheckPlan {
-    /// The input files, each with its size if it is a regular file.
-    pub files: Vec<(PathBuf, Option<u64>)>,
+    pub files: Vec<PathBuf>,
     /// The whole run has one file, so there is nothing to go on with if it cannot be read.
     pub is_only_file: bool,
     /// Each file is transformed with it before it is checked.
@@ -73,9 +71,8 @@ impl CheckPlan {
 
     /// Makes a document that is open already the only input. What is wrong with it is a finding, never an error.
     pub(crate) fn set_document(&mut self, name: &Path, document: Opening) {
-        let size = document.as_ref().ok().and_then(|opened| opened.as_ref().ok()).map(XmlFile::len);
         self.opened.keep(name, document);
-        (self.files, self.is_only_file) = (vec![(name.to_owned(), size)], false);
+        (self.files, self.is_only_file) = (vec![name.to_owned()], false);
     }
 
     pub(super) fn path_for(&self, name: &OutputName, input: &Path) -> Result<PathBuf, Error> {

@@ -90,7 +90,7 @@ pub(super) fn write(
     rejects_of: impl Fn(&Checked) -> &RejectedRecords,
 ) -> Result<(), Error> {
     let mut outputs: BTreeMap<PathBuf, Vec<(&Checked, &RejectedRecords)>> = BTreeMap::new();
-    for (file, (path, _)) in checked.iter().zip(&plan.files) {
+    for (file, path) in checked.iter().zip(&plan.files) {
         outputs.entry(plan.path_for(output.name, path)?).or_default().push((file, rejects_of(file)));
     }
     let kind = if output.role == Role::Skipped { RowsKind::Skipped } else { RowsKind::RejectedRecords };

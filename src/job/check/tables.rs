@@ -158,7 +158,7 @@ impl<'p> Tables<'p> {
         let mut routed = Vec::new();
         for (Table { table_plan, .. }, (extracted, journal_result)) in self.tables.iter().zip(extracted_tables) {
             let has_matches = extracted.matched() > 0;
-            let needs_hint = !has_matches && !table_plan.mapping.is_of_check() && self.plan.files[0].0 == file.path;
+            let needs_hint = !has_matches && !table_plan.mapping.is_of_check() && self.plan.files[0] == file.path;
             let hint = needs_hint.then(|| no_match(table_plan.mapping.record_text(), file)).transpose()?;
             let wants_filtered = table_plan.skipped.is_some() && extracted.skipped > 0;
             let mut skipped = if wants_filtered {
@@ -306,7 +306,7 @@ impl<'p> Tables<'p> {
         let (Some(name), Some(destination)) = (&table.table_plan.valid, table.destination) else { return Ok(()) };
         let staging = &self.session.staging;
         let mut outputs: BTreeMap<PathBuf, Output<'_>> = BTreeMap::new();
-        for ((passed, rows), (file, _)) in routed.zip(&self.plan.files) {
+        for ((passed, rows), file) in routed.zip(&self.plan.files) {
             let Output { any_passed, extents, inputs } = outputs.entry(self.plan.path_for(name, file)?).or_default();
             *any_passed |= passed;
             extents.extend(&rows.valid);

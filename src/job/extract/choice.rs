@@ -39,14 +39,10 @@ pub(crate) struct Picked {
     pub remark: Option<String>,
 }
 
-/// Picks the record path for these files, each of which has a size if it is a regular file.
-pub(crate) fn pick_record(
-    files: &[(PathBuf, Option<u64>)],
-    sheet: Option<&Stylesheet>,
-    opened: &mut Opened,
-) -> Result<Picked, Error> {
+/// Picks the record path for these files.
+pub(crate) fn pick_record(files: &[PathBuf], sheet: Option<&Stylesheet>, opened: &mut Opened) -> Result<Picked, Error> {
     let mut census = Census::default();
-    for (path, size) in files {
+    for path in files {
         let file = XmlFile::open(path)?;
         // The next reading reports a file that cannot be transformed.
         match (&file, sheet) {
@@ -56,7 +52,7 @@ pub(crate) fn pick_record(
             }
             _ => {}
         }
-        if size.is_none() {
+        if path == Path::new("-") || !path.is_file() {
             opened.keep(path, Ok(file));
         }
     }

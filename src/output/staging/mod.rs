@@ -133,6 +133,10 @@ impl Staging {
         locked(&self.staged).owners.journal = Some(journal.to_owned());
     }
 
+    pub(crate) fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
     pub(crate) fn policy(&self) -> Policy {
         self.policy
     }

@@ -101,8 +101,7 @@ impl NumberLimits {
     #[inline]
     fn accept(&self, value: &str) -> bool {
         let Some(number) = Decimal::parse(value) else { return false };
-        is_usual_number(value, number)
-            && !(self.is_integer && value.bytes().any(|byte| byte == b'.'))
+        is_usual_number(value, number, self.is_integer)
             && number.whole.len() + number.fraction.len() <= self.total_digits
             && number.fraction.len() <= self.fraction_digits
             && self.bounds.iter().all(|(side, Bound { is_negative, whole, fraction })| {
@@ -111,13 +110,11 @@ impl NumberLimits {
     }
 }
 
-/// Versions of libxml2 differ on `+1`, `-0`, `.5` and `1.`, and on long numbers.
+/// libxml2 2.9 refuses long numbers, and for some types of integer `+1` and `-0`.
 #[inline]
-fn is_usual_number(value: &str, number: Decimal<'_>) -> bool {
-    let digits = if number.is_negative { &value.as_bytes()[1..] } else { value.as_bytes() };
-    digits.len() <= LIBXML_DIGITS
-        && digits.first().is_some_and(u8::is_ascii_digit)
-        && digits.last().is_some_and(u8::is_ascii_digit)
+fn is_usual_number(value: &str, number: Decimal<'_>, is_integer: bool) -> bool {
+    let digits = if number.is_negative { &value[1..] } else { value };
+    value.len() <= LIBXML_DIGITS && (!is_integer || digits.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 #[inline(never)]
@@ -126,7 +123,8 @@ fn accepts_in_general(simple: &Simple, text: &str, values: &mut Values) -> bool 
     if is_usual && simple.traits.has(Traits::DECIMAL) {
         values.for_each_atom(simple, text, &|_| None, &mut |builtin, atom| {
             if matches!(builtin.primitive, Primitive::Decimal | Primitive::Integer) {
-                is_usual &= Decimal::parse(atom).is_some_and(|number| is_usual_number(atom, number));
+                is_usual &= Decimal::parse(atom)
+                    .is_some_and(|number| is_usual_number(atom, number, builtin.primitive == Primitive::Integer));
             }
         });
     }

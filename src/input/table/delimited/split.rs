@@ -153,7 +153,7 @@ impl Splitter {
                 row.inner_lines += line_ends(inner.as_bytes());
                 row.multiline_cell.get_or_insert(column);
             }
-            if has_doubled { cells.push(&inner.replace("\"\"", "\""))? } else { cells.push(inner)? }
+            if has_doubled { cells.push(&undoubled(inner))? } else { cells.push(inner)? }
         } else if is_multiline {
             // What looked like its end is a quote of some later row.
             return Err(never_closes);
@@ -184,4 +184,11 @@ impl Splitter {
         let stem = |key: &str| key.replace(|character: char| character.is_ascii_digit(), "");
         is_beyond_chance || keys.iter().all(|key| stem(key) != *key && stem(key) == stem(keys[0]))
     }
+}
+
+/// Each quote in `text` is one of a pair.
+fn undoubled(text: &str) -> String {
+    let mut single = String::with_capacity(text.len());
+    single.extend(text.split_inclusive('"').step_by(2));
+    single
 }

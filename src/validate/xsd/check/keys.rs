@@ -81,7 +81,13 @@ impl Keys {
         self.local.clear();
         self.text.clear();
         let earlier = first_violation..out.violations.len();
-        for node in tree.subtree(top.node).take(typed.len()).filter(|&node| typed.of(node).is_some()) {
+        let matters = |&node: &NodeId| {
+            typed.of(node).is_some_and(|typed| {
+                typed.element.is_none_or(|id| model[id].may_be_selected)
+                    || !model.identities_of(typed.element).is_empty()
+            })
+        };
+        for node in tree.subtree(top.node).take(typed.len()).filter(matters) {
             while self.scopes.pop_if(|(scope, _)| !tree.contains(*scope, node)).is_some() {}
             self.scopes.extend(scope(node));
             for depth in 0..self.scopes.len() {

@@ -44,6 +44,10 @@ impl Model {
         }
         builder.add_substitutes();
         builder.model.identities = identity::read_all(assembly, &builder.model, &builder.identities)?;
+        let Model { elements, identities, .. } = &mut builder.model;
+        for element in elements {
+            element.may_be_selected = identities.iter().any(|identity| identity.selector.may_end_at(element.name));
+        }
         Ok(builder.model)
     }
 }
@@ -196,6 +200,7 @@ impl<'a> Builder<'a, '_> {
             is_nillable: site.flag("nillable") == Some(true),
             is_abstract: site.flag("abstract") == Some(true),
             preset: preset(site),
+            may_be_selected: false,
             identities: first_identity..self.identities.len() as u32,
             substitutes: Vec::new(),
             blocked: self.blocked(site),

@@ -87,6 +87,10 @@ fn is_name(text: &str) -> bool {
 }
 
 impl Selection {
+    pub(super) fn may_end_at(&self, name: Name) -> bool {
+        self.paths.iter().any(|path| path.steps.last().is_none_or(|test| test.matches(name)))
+    }
+
     /// Whether this selector leads from `scope` to `node`, which is `scope` or lies in it.
     #[inline]
     pub(in crate::validate::xsd) fn selects(&self, tree: &Tree, scope: NodeId, node: NodeId) -> bool {

@@ -73,6 +73,8 @@ pub(super) struct Element {
     pub is_nillable: bool,
     pub is_abstract: bool,
     pub preset: Option<Preset>,
+    /// The selector of some identity constraint could end at an element of its name.
+    pub may_be_selected: bool,
     /// Positions in [`Model::identities`].
     identities: Range<u32>,
     /// The elements that may stand in for it.
