@@ -58,7 +58,7 @@ impl DoubleEndedIterator for NodeIds {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum NodeKind {
     Document,
     Element,

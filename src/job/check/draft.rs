@@ -166,7 +166,7 @@ impl<'p> Rounds<'_, 'p> {
         records_under(self.paths.tree(), group).any(|(_, record)| self.file.ledger.accepts(record))
     }
 
-    /// Whether the group, or one around it, stands beside another of its name.
+    /// Whether the group, or one around it, has a sibling of its name or may have one by the XSD.
     fn is_repeated(&self, group: NodeId) -> bool {
         let base = self.paths.tree();
         let is_one_of_several = |node: NodeId| {
@@ -174,7 +174,9 @@ impl<'p> Rounds<'_, 'p> {
             let name = base.name(node);
             let mut groups =
                 base.children(parent).filter(|&child| base.stub(child).is_some() && base.name(child).is(name));
-            *self.repeats.borrow_mut().entry((parent, name)).or_insert_with(|| groups.nth(1).is_some())
+            *self.repeats.borrow_mut().entry((parent, name)).or_insert_with(|| {
+                self.file.schema.is_some_and(|schema| schema.may_repeat(base, node)) || groups.nth(1).is_some()
+            })
         };
         base.ancestors(group).chain([group]).any(is_one_of_several)
     }

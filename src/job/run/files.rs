@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::rc::Rc;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use super::groups::Groups;
-use super::original::{FirstRound, OriginalResults, RuleInGroup, rule_in_group};
+use super::original::{FirstRound, OriginalResults, RuleAtNode, has_envelope_rules};
 use super::{Run, Worker, names, row_violations};
 use crate::engine::keys::{Keys, Uses};
 use crate::engine::ledger::Ledger;
@@ -54,7 +55,7 @@ pub(super) struct FileFiller<'a, 'p> {
     pub ledger: &'a mut Ledger,
     pub causes: Causes,
     /// The results for the original envelope of the last document that needed them.
-    pub original: Option<OriginalResults>,
+    pub original: Option<Rc<OriginalResults>>,
 }
 
 impl AsMut<Ledger> for FileFiller<'_, '_> {
@@ -66,6 +67,7 @@ impl AsMut<Ledger> for FileFiller<'_, '_> {
 impl<'p> FileFiller<'_, 'p> {
     pub(super) fn files(mut self) -> Result<Files, Interruption> {
         let mut files = Files::default();
+        let mut without_records = Vec::new();
         for (document, records) in (0..).zip(&self.run.generator.documents) {
             let mut waiting = records.clone();
             let mut number = 1;
@@ -73,8 +75,46 @@ impl<'p> FileFiller<'_, 'p> {
                 let part = Part { document, number, records: Vec::new() };
                 number += u32::from(self.next_file(part, &mut waiting, &mut files)?);
             }
+            without_records.extend(self.failures_without_records(document)?);
         }
+        self.report_once(without_records);
         Ok(files)
+    }
+
+    /// What was wrong in the groups that are in no file, each with whether its group repeats. Whoever fixes their rows
+    /// must hear of it too.
+    fn failures_without_records(&mut self, document: u32) -> Result<Vec<(PendingFinding, bool)>, OutOfReach> {
+        let run = self.run;
+        let has_rejects =
+            || !run.generator.documents[document as usize].clone().all(|record| self.ledger.accepts(record));
+        if !has_envelope_rules(run) || run.generator.root_is_record() || !has_rejects() || self.is_split(document) {
+            return Ok(Vec::new());
+        }
+        let original = self.original(document)?;
+        let failures = original.failures_without_records(|record| self.ledger.accepts(record));
+        Ok(failures.map(|(group, failure)| (failure.finding.clone(), group.is_repeated)).collect())
+    }
+
+    /// Leaves out those that a draft has reported, in this round or an earlier one.
+    fn report_once(&mut self, failures: Vec<(PendingFinding, bool)>) {
+        if failures.is_empty() {
+            return;
+        }
+        let of_envelope = self.ledger.headers().filter(|(_, header)| header.record.is_none());
+        let reported: HashSet<_> = of_envelope.map(|(_, header)| (header.rule().to_owned(), header.origin)).collect();
+        for (finding, is_repeated) in failures {
+            if !reported.contains(&(finding.rule.to_string(), finding.origin)) {
+                self.causes.report(finding, is_repeated, self.ledger);
+            }
+        }
+    }
+
+    /// Whether the document has too many records for one file.
+    fn is_split(&self, document: u32) -> bool {
+        let generator = self.run.generator;
+        let mut elements =
+            generator.documents[document as usize].clone().filter(|&record| generator.has_element(record));
+        self.run.plan.split.is_some_and(|split| elements.nth(split.get()).is_some())
     }
 
     /// Fills and validates the next file. Returns whether any record was left for it.
@@ -86,10 +126,9 @@ impl<'p> FileFiller<'_, 'p> {
             if refills.next().is_some() {
                 filler.run.fill(&mut part, waiting, filler.run.plan.split, accepts);
             }
-            let is_only_file = part.number == 1 && !waiting.clone().any(accepts);
             Ok(if part.records.is_empty() {
                 Round::Stable(false)
-            } else if filler.try_file(&part, is_only_file, files)? {
+            } else if filler.try_file(&part, files)? {
                 Round::Stable(true)
             } else {
                 Round::Changed { nodes: part.records.len() * RECORD_NODES, records: part.records.clone() }
@@ -98,7 +137,7 @@ impl<'p> FileFiller<'_, 'p> {
     }
 
     /// Adds the file to `files`, unless it rejects records.
-    fn try_file(&mut self, part: &Part, is_only_file: bool, files: &mut Files) -> Result<bool, Interruption> {
+    fn try_file(&mut self, part: &Part, files: &mut Files) -> Result<bool, Interruption> {
         let run = self.run;
         let context_level = self.context_level;
         let partials = self.partials;
@@ -112,12 +151,19 @@ impl<'p> FileFiller<'_, 'p> {
         let omissions = std::mem::take(&mut builder.omissions);
         build_errors.retain(|build_error| record_of(&tree, build_error.node).is_none());
         let groups = Groups::new(part, &tree, &groups);
-        let mut draft =
-            FileDraft { filler: self, groups, build_errors, omissions, failed: Vec::new(), reported: HashSet::new() };
+        let mut draft = FileDraft {
+            filler: self,
+            groups,
+            build_errors,
+            omissions,
+            failed: Vec::new(),
+            reported: HashSet::new(),
+            baselines: None,
+        };
         if draft.reject_failing_totals() {
             return Ok(false);
         }
-        let unchecked = if is_only_file { draft.compare_with_original()? } else { Vec::new() };
+        let unchecked = draft.compare_with_original()?;
         let schema = run.generator.schema;
         let document = part.document;
         let target = Target { tree: &tree, schema, context_level, numbering: Numbering::None, document };
@@ -142,12 +188,18 @@ impl<'p> FileFiller<'_, 'p> {
         Ok(true)
     }
 
-    fn original(&mut self, document: u32) -> Result<&OriginalResults, OutOfReach> {
+    fn original(&mut self, document: u32) -> Result<Rc<OriginalResults>, OutOfReach> {
         let known = match self.original.take() {
             Some(known) if known.document == document => known,
-            _ => OriginalResults::validate(self.run, self.worker, self.context_level, self.first_round, document)?,
+            _ => Rc::new(OriginalResults::validate(
+                self.run,
+                self.worker,
+                self.context_level,
+                self.first_round,
+                document,
+            )?),
         };
-        Ok(self.original.insert(known))
+        Ok(Rc::clone(self.original.insert(known)))
     }
 
     /// Whether the accepted record before this one has the same parent.
@@ -182,7 +234,9 @@ struct FileDraft<'d, 'a, 'p> {
     omissions: Vec<Omission>,
     /// The violations of the original input. `reported` has their rules.
     failed: NodeFindings,
-    reported: HashSet<RuleInGroup>,
+    reported: HashSet<RuleAtNode>,
+    /// They are worked out when a rule first fails.
+    baselines: Option<HashMap<RuleAtNode, Baseline>>,
 }
 
 impl FileDraft<'_, '_, '_> {
@@ -203,25 +257,34 @@ impl FileDraft<'_, '_, '_> {
     /// Keeps the violations of the original input, since taking out rejects must not make a wrong total right. Returns
     /// the totals that could not be checked.
     fn compare_with_original(&mut self) -> Result<Vec<PendingFinding>, OutOfReach> {
-        let Run { plan, generator, .. } = self.filler.run;
         let part = self.groups.part;
-        let all_records = generator.documents[part.document as usize].clone();
-        let has_envelope_rules = plan.checks.rules.has_contexts() || plan.record_is_given;
-        if part.records.len() == all_records.len() || !has_envelope_rules {
+        let is_whole = part.records.len() == self.filler.run.generator.documents[part.document as usize].len();
+        if is_whole || self.filler.ledger.rejected() == 0 || !has_envelope_rules(self.filler.run) {
             return Ok(Vec::new());
         }
-        let elements = all_records.filter(|&record| generator.has_element(record));
-        let is_split = plan.split.is_some_and(|split| elements.count() > split.get());
+        let is_split = self.filler.is_split(part.document);
+        let original = self.filler.original(part.document)?;
         let mut unchecked = Vec::new();
-        for (group, failure) in self.filler.original(part.document)?.failures_in(self.groups.tree, is_split) {
-            if failure.is_unknown {
-                unchecked.push(failure.finding.clone());
-            } else {
-                self.failed.push((group, failure.finding.clone()));
-                self.reported.insert(failure.rule);
+        for found in original.failures_in(self.groups.tree) {
+            // With `split`, a rule may be meant for each file, as a limit on the number of records is. So only the
+            // totals that the input states count then, in the groups that lie in one file.
+            let counts =
+                if is_split { found.is_stated && self.holds_all(&found.group.records) } else { found.is_about_input };
+            if counts && found.failure.is_unknown {
+                unchecked.push(found.failure.finding.clone());
+            } else if counts {
+                self.failed.push((found.element, found.failure.finding.clone()));
+                self.reported.extend(found.rule);
             }
         }
         Ok(unchecked)
+    }
+
+    /// Whether no other file has an accepted one of these records.
+    fn holds_all(&self, records: &Range<u32>) -> bool {
+        let own = &self.groups.part.records;
+        let (Some(&first), Some(&last)) = (own.first(), own.last()) else { return false };
+        !(records.start..first).rev().chain(last + 1..records.end).any(|record| self.filler.ledger.accepts(record))
     }
 }
 
@@ -254,11 +317,15 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
     }
 
     fn baseline(&mut self, rule_violation: &RuleViolation, context: NodeId) -> Result<Baseline, Interruption> {
-        let rule = rule_in_group(rule_violation.rule, self.groups.tree, context);
+        let rule = (rule_violation.rule, context);
         if self.reported.contains(&rule) {
             return Ok(Baseline::Reported);
         }
-        Ok(self.filler.original(self.groups.part.document)?.baseline(rule))
+        let baselines = match &mut self.baselines {
+            Some(known) => known,
+            unknown => unknown.insert(self.filler.original(self.groups.part.document)?.baselines_in(self.groups.tree)),
+        };
+        Ok(baselines.get(&rule).copied().unwrap_or(Baseline::Held))
     }
 
     fn is_in_repeated_group(&self, node: NodeId) -> bool {

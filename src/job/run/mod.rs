@@ -4,6 +4,7 @@ mod append;
 mod counts;
 mod dependents;
 mod envelope_bytes;
+mod envelope_places;
 mod files;
 mod findings;
 mod generated;

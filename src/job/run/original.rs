@@ -5,18 +5,21 @@
 //! the template works out from the rows is worked out anew for each file, so only the file has to get it right.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use super::envelope_places::{EnvelopePlace, EnvelopePlaces};
 use super::{Run, Worker, row_violations};
 use crate::engine::pending::{PendingFinding, simple_value};
 use crate::engine::validation::ContextLevel;
-use crate::engine::view::{group_of, record_of};
+use crate::engine::view::record_of;
 use crate::engine::{Baseline, UNKNOWN_IN_ORIGINAL};
 use crate::generate::{Detail, Lineage, positions, trace};
-use crate::model::{Name, NodeId, NodeKind, Numbering, OutOfReach, Paths, Tree};
+use crate::model::{NodeId, Numbering, OutOfReach, Paths, Tree};
 use crate::validate::rules::{PartialAggregates, RuleViolation};
 
 /// What the first validation of the records gave, before any of them was rejected for what it found.
@@ -43,37 +46,49 @@ impl FirstRound {
     }
 }
 
-/// A rule, and the number of the group that it runs in.
-pub(super) type RuleInGroup = (usize, u32);
-
-pub(super) fn rule_in_group(rule: usize, tree: &Tree, context: NodeId) -> RuleInGroup {
-    (rule, tree.stub(group_of(tree, context)).unwrap_or(0))
-}
+/// A rule, and the node of a draft that it runs on.
+pub(super) type RuleAtNode = (usize, NodeId);
 
 /// The rules that did not hold in one document.
 pub(super) struct OriginalResults {
     pub document: u32,
-    baselines: HashMap<RuleInGroup, Baseline>,
-    failures: Vec<Failure>,
+    /// By the number of their group.
+    groups: BTreeMap<u32, FailedGroup>,
     /// Part of the document could not be built.
     has_build_error: bool,
 }
 
+pub(super) struct FailedGroup {
+    /// From its first record to its last.
+    pub records: Range<u32>,
+    pub is_repeated: bool,
+    failures: Vec<Failure>,
+}
+
 pub(super) struct Failure {
-    pub rule: RuleInGroup,
+    rule: usize,
+    context: EnvelopePlace,
     pub finding: PendingFinding,
     /// A rejected record has no valid value for it, so it neither held nor failed.
     pub is_unknown: bool,
-    value: Option<Value>,
+    /// Where the value lies that the rule is about, and its text. None if it lies in a record or holds elements.
+    value: Option<(EnvelopePlace, String)>,
     /// The value is the rule's `field`, and not merely the place of its finding.
     is_field: bool,
 }
 
-/// A value of the envelope, and the path to it from the element of its group.
-struct Value {
-    group: u32,
-    steps: Vec<(NodeKind, Name)>,
-    text: String,
+/// A failure of the original envelope, and where it lies in a draft.
+pub(super) struct FailureInDraft<'o> {
+    pub failure: &'o Failure,
+    pub group: &'o FailedGroup,
+    /// The element of its group.
+    pub element: NodeId,
+    /// None if the draft lacks the node that the rule ran on.
+    pub rule: Option<RuleAtNode>,
+    /// It is about a total that the input states, since the draft has the same value there.
+    pub is_stated: bool,
+    /// Unless the draft has another value there, which the template has worked out from the remaining rows.
+    pub is_about_input: bool,
 }
 
 impl OriginalResults {
@@ -93,9 +108,8 @@ impl OriginalResults {
         } else {
             Arc::clone(&first.lineage)
         };
-        worker.builder.document_from(lineage, &mut tree, &whole, detail);
+        let built = worker.builder.document_from(lineage, &mut tree, &whole, detail);
         let mut rule_violations = worker.validator.rule_violations(&tree, &first.partials)?;
-        let key = |rule_violation: &RuleViolation| rule_in_group(rule_violation.rule, &tree, rule_violation.context);
         if !context_level.holds_records() && rule_violations.iter().any(|rule_violation| rule_violation.is_undecided) {
             let with_rejected = worker.validator.rule_violations(&tree, first.all_partials())?;
             let mut remaining: HashMap<_, _> = with_rejected
@@ -116,77 +130,86 @@ impl OriginalResults {
                 true
             });
         }
-        let baseline = |rule_violation: &RuleViolation| {
-            if rule_violation.is_undecided { Baseline::Unknown } else { Baseline::Failed }
-        };
-        let baselines =
-            rule_violations.iter().map(|rule_violation| (key(rule_violation), baseline(rule_violation))).collect();
+        let built: HashMap<u32, _> = built.iter().map(|group| (group.stub, group)).collect();
         let paths = Paths::new(&tree, Numbering::None);
-        let failures = rule_violations.into_iter().map(|rule_violation| {
-            let rule = key(&rule_violation);
-            let node = rule_violation.violation.node;
-            let mut finding = PendingFinding::of_violation(rule_violation.violation, &paths);
+        let mut places = EnvelopePlaces::new(&tree);
+        let mut groups = BTreeMap::new();
+        for RuleViolation { rule, context, violation, field, is_undecided, .. } in rule_violations {
+            let node = violation.node;
+            let mut finding = PendingFinding::of_violation(violation, &paths);
             row_violations::lead_to_blank_cell(&mut finding, node, &worker.builder.omissions);
-            let value = Value::at(&tree, rule_violation.field.unwrap_or(node));
-            Failure {
+            let value_node = Some(field.unwrap_or(node)).filter(|&node| record_of(&tree, node).is_none());
+            let value = value_node.and_then(|node| Some((places.of(node), simple_value(&tree, node)?.to_owned())));
+            let context = places.of(context);
+            let group = groups.entry(context.group).or_insert_with(|| {
+                let group = built.get(&context.group);
+                let records = group.map_or(&whole.records[..], |group| &whole.records[group.records.clone()]);
+                FailedGroup {
+                    records: records.first().zip(records.last()).map_or(0..0, |(&first, &last)| first..last + 1),
+                    is_repeated: group.is_some_and(|group| group.is_repeated),
+                    failures: Vec::new(),
+                }
+            });
+            group.failures.push(Failure {
                 rule,
+                context,
                 finding,
-                is_unknown: rule_violation.is_undecided,
+                is_unknown: is_undecided,
                 value,
-                is_field: rule_violation.field.is_some(),
-            }
-        });
-        Ok(Self {
-            document,
-            baselines,
-            failures: failures.collect(),
-            has_build_error: !worker.builder.build_errors.is_empty(),
-        })
-    }
-
-    pub(super) fn baseline(&self, rule: RuleInGroup) -> Baseline {
-        self.baselines.get(&rule).copied().unwrap_or(Baseline::Held)
-    }
-
-    /// The failures that count against the file with the tree `draft`, whether or not it breaks their rules itself.
-    /// Each comes with the element of its group there.
-    ///
-    /// Where the document `is_split`, a rule may be meant for each file, as a limit on the number of records is. Then
-    /// only the totals that the input states count.
-    pub(super) fn failures_in(&self, draft: &Tree, is_split: bool) -> Vec<(NodeId, &Failure)> {
-        if self.failures.is_empty() {
-            return Vec::new();
+                is_field: field.is_some(),
+            });
         }
-        let stubs = draft.under_stubs(NodeId::DOCUMENT).filter_map(|node| Some((draft.stub(node)?, node)));
-        let groups: HashMap<u32, NodeId> = stubs.chain([(0, NodeId::DOCUMENT)]).collect();
-        let counts = |failure: &&Failure| match &failure.value {
-            Some(value) if value.text_in(draft, &groups) != Some(&value.text) => false,
-            Some(_) if failure.is_field => true,
-            _ => !is_split && !self.has_build_error,
-        };
-        let failures = self.failures.iter().filter(counts);
-        failures.filter_map(|failure| Some((*groups.get(&failure.rule.1)?, failure))).collect()
+        Ok(Self { document, groups, has_build_error: !worker.builder.build_errors.is_empty() })
+    }
+
+    /// The failures in the groups that `draft` has, whether or not it breaks their rules itself.
+    pub(super) fn failures_in(&self, draft: &Tree) -> Vec<FailureInDraft<'_>> {
+        let mut found = Vec::new();
+        if self.groups.is_empty() {
+            return found;
+        }
+        let mut places = EnvelopePlaces::new(draft);
+        for element in draft.under_stubs(NodeId::DOCUMENT) {
+            let Some(group) = draft.stub(element).and_then(|number| self.groups.get(&number)) else { continue };
+            for failure in &group.failures {
+                let has_same_value = failure
+                    .value
+                    .as_ref()
+                    .map(|(place, text)| places.find(place).and_then(|node| simple_value(draft, node)) == Some(text));
+                let is_stated = failure.is_field && has_same_value == Some(true);
+                found.push(FailureInDraft {
+                    failure,
+                    group,
+                    element,
+                    rule: places.find(&failure.context).map(|context| (failure.rule, context)),
+                    is_stated,
+                    is_about_input: is_stated || (has_same_value != Some(false) && !self.has_build_error),
+                });
+            }
+        }
+        found
+    }
+
+    /// What each rule that did not hold says about a draft. All other rules held.
+    pub(super) fn baselines_in(&self, draft: &Tree) -> HashMap<RuleAtNode, Baseline> {
+        let baseline = |failure: &Failure| if failure.is_unknown { Baseline::Unknown } else { Baseline::Failed };
+        self.failures_in(draft).iter().filter_map(|found| Some((found.rule?, baseline(found.failure)))).collect()
+    }
+
+    /// The failures that no draft will show, since their groups have no accepted record.
+    pub(super) fn failures_without_records(
+        &self,
+        accepts: impl Fn(u32) -> bool,
+    ) -> impl Iterator<Item = (&FailedGroup, &Failure)> {
+        let groups =
+            self.groups.values().filter(move |group| !self.has_build_error && !group.records.clone().any(&accepts));
+        groups.flat_map(|group| {
+            group.failures.iter().filter(|failure| !failure.is_unknown).map(move |failure| (group, failure))
+        })
     }
 }
 
-impl Value {
-    /// None for a node in a record, and for one that holds elements.
-    fn at(tree: &Tree, node: NodeId) -> Option<Self> {
-        if record_of(tree, node).is_some() {
-            return None;
-        }
-        let text = simple_value(tree, node)?.to_owned();
-        let group = group_of(tree, node);
-        let way = std::iter::once(node).chain(tree.ancestors(node)).take_while(|&step| step != group);
-        let mut steps: Vec<_> = way.map(|step| (tree.kind(step), tree.name(step))).collect();
-        steps.reverse();
-        Some(Self { group: tree.stub(group).unwrap_or(0), steps, text })
-    }
-
-    fn text_in<'t>(&self, tree: &'t Tree, groups: &HashMap<u32, NodeId>) -> Option<&'t str> {
-        let member = |parent, &step: &(NodeKind, Name)| {
-            tree.members(parent).find(|&member| (tree.kind(member), tree.name(member)) == step)
-        };
-        simple_value(tree, self.steps.iter().try_fold(*groups.get(&self.group)?, member)?)
-    }
+/// Whether any rule may run outside the records.
+pub(super) fn has_envelope_rules(run: Run<'_>) -> bool {
+    (run.plan.checks.rules.has_contexts() || run.plan.record_is_given) && !run.plan.checks.rules.is_empty()
 }

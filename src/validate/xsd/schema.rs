@@ -161,6 +161,16 @@ impl Schema {
         Ok((assignment, ancestry))
     }
 
+    /// Whether the parent of this element may have several of its name.
+    pub(crate) fn may_repeat(&self, tree: &Tree, node: NodeId) -> bool {
+        match self.locate(tree, node) {
+            Ok((Assignment::Typed(_), ancestry)) if let [.., (_, parent), _] = ancestry[..] => {
+                self.automaton(parent.type_id).may_repeat(tree.name(node))
+            }
+            _ => false,
+        }
+    }
+
     /// Whether `xsi:nil` says that the element has no value.
     pub(super) fn is_nil(&self, tree: &Tree, node: NodeId) -> bool {
         let says_so = |attribute| matches!(tree.text(attribute).trim_ascii(), "true" | "1");

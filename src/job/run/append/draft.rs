@@ -1,6 +1,8 @@
 //! Presents the merged document to the engine. Every violation rejects records of this run, since the existing ones
 //! must stay.
 
+use hashbrown::HashMap;
+
 use super::existing::offset_of;
 use super::merged::{Merged, Source};
 use super::{Appender, validation};
@@ -12,6 +14,7 @@ use crate::engine::view::{View, record_of};
 use crate::engine::{self, Baseline, Draft, Envelope, NodeFindings, Passed, Validated};
 use crate::generate::{BuildError, Omission};
 use crate::job::run::groups::Groups;
+use crate::job::run::original::{RuleAtNode, has_envelope_rules};
 use crate::job::run::row_violations;
 use crate::model::finding::Severity;
 use crate::model::{NodeId, NodeKind, Numbering, Paths};
@@ -32,6 +35,10 @@ struct MergedDraft<'d, 'a, 'p> {
     /// The errors in existing records.
     of_existing: NodeFindings,
     rejected_before: usize,
+    /// The wrong totals that the input states for new groups.
+    failed: NodeFindings,
+    /// For the nodes of the run's own document. They are worked out when first needed.
+    baselines: Option<HashMap<RuleAtNode, Baseline>>,
 }
 
 /// Validates the merged document, and also returns the partial aggregates of its records. Returns None if records were
@@ -66,15 +73,53 @@ pub(super) fn validate(
         omissions,
         of_existing,
         rejected_before,
+        failed: Vec::new(),
+        baselines: None,
     };
+    let unchecked = draft.compare_with_original()?;
     draft.reject_in_new(&new.pairing.conflicts);
     let envelope = Envelope { target, rules, partials: &verdicts.partials, rejected: rejected_before };
-    Ok(engine::validate(&mut draft, envelope)?.map(|passed| (passed, verdicts.partials)))
+    let Some(mut passed) = engine::validate(&mut draft, envelope)? else { return Ok(None) };
+    if passed.pending.unchecked.is_empty() {
+        passed.pending.unchecked = unchecked;
+    }
+    Ok(Some((passed, verdicts.partials)))
 }
 
 impl MergedDraft<'_, '_, '_> {
     fn has_rejected_nothing(&self) -> bool {
         self.appender.ledger.rejected() == self.rejected_before
+    }
+
+    /// Keeps the wrong totals of the new groups that have lost records, since taking out rejects must not make one right.
+    /// Returns those that could not be checked.
+    fn compare_with_original(&mut self) -> Result<Vec<PendingFinding>, Interruption> {
+        let (tree, merged) = (self.new.tree, self.merged);
+        let as_new_group = |node| merged.of_new(node).filter(|&node| matches!(merged.source(node), Source::New(_)));
+        let mut groups = tree.under_stubs(NodeId::DOCUMENT).skip(1).filter(|&node| tree.stub(node).is_some());
+        if self.rejected_before == 0
+            || !has_envelope_rules(self.appender.run)
+            || !groups.any(|group| as_new_group(group).is_some())
+        {
+            return Ok(Vec::new());
+        }
+        let original = self.appender.original()?;
+        let mut baselines = original.baselines_in(tree);
+        let mut unchecked = Vec::new();
+        for found in original.failures_in(tree) {
+            let has_lost_records = !found.group.records.clone().all(|record| self.appender.ledger.accepts(record));
+            let Some(group) = as_new_group(found.element).filter(|_| found.is_stated && has_lost_records) else {
+                continue;
+            };
+            if found.failure.is_unknown {
+                unchecked.push(found.failure.finding.clone());
+            } else {
+                self.failed.push((group, found.failure.finding.clone()));
+                baselines.extend(found.rule.map(|rule| (rule, Baseline::Reported)));
+            }
+        }
+        self.baselines = Some(baselines);
+        Ok(unchecked)
     }
 
     /// For violations at nodes of the run's own document.
@@ -128,7 +173,13 @@ impl<'p> Draft<'p> for MergedDraft<'_, '_, 'p> {
 
     fn baseline(&mut self, rule_violation: &RuleViolation, context: NodeId) -> Result<Baseline, Interruption> {
         Ok(match self.merged.source(context) {
-            Source::New(_) => Baseline::Absent,
+            Source::New(node) => {
+                let baselines = match &mut self.baselines {
+                    Some(known) => known,
+                    unknown => unknown.insert(self.appender.original()?.baselines_in(self.new.tree)),
+                };
+                baselines.get(&(rule_violation.rule, node)).copied().unwrap_or(Baseline::Absent)
+            }
             old if !validation::violations_before(self.appender)?.contains(&(rule_violation.rule, old)) => {
                 Baseline::HeldBeforeAppend
             }
@@ -149,6 +200,7 @@ impl<'p> Draft<'p> for MergedDraft<'_, '_, 'p> {
             &self.omissions,
             &Paths::new(&self.merged.tree, Numbering::None),
         );
+        violations.append(&mut self.failed);
     }
 
     /// A violation in the existing document rejects the new records nearest to it. If it remains after that, it rejects

@@ -23,6 +23,7 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::original::{FirstRound, OriginalResults};
 use super::{Run, RunDecision, Worker, decided, dependents, names, once, records, row_violations};
 use crate::engine::key_retries::DuplicateKeys;
 use crate::engine::keys::Keys;
@@ -64,7 +65,9 @@ struct Appender<'a, 'p> {
     ledger: Ledger,
     causes: Causes,
     violations_before: Option<HashSet<(usize, Source)>>,
-    original: Option<Rc<validation::OriginalResults>>,
+    of_existing: Option<Rc<validation::ExistingResults>>,
+    /// The results for the run's own document, with all its records.
+    original: Option<Rc<OriginalResults>>,
 }
 
 impl AsMut<Ledger> for Appender<'_, '_> {
@@ -161,6 +164,7 @@ impl Document for ExtendedDocument<'_, '_> {
             ledger: Ledger::default().with_duplicates(duplicates),
             causes: Causes::default(),
             violations_before: None,
+            of_existing: None,
             original: None,
         };
         appender.decide()
@@ -189,6 +193,27 @@ impl Appender<'_, '_> {
         let lineage = run.generator.complete_lineage(appended.as_ref().map_or(&[], |appended| &appended.written));
         let decision = RunDecision { ledger: self.ledger, row_findings, files: Vec::new(), spool: None, lineage };
         Ok(AppendDecision { decision, appended })
+    }
+
+    /// A new group must be right as it came, just as in a run that does not append.
+    fn original(&mut self) -> Result<Rc<OriginalResults>, Interruption> {
+        if let Some(known) = &self.original {
+            return Ok(Rc::clone(known));
+        }
+        let run = self.run;
+        let mut with_invalid_rows = Ledger::default();
+        row_violations::reject_invalid_rows(run.generator, &mut with_invalid_rows);
+        let mut worker = run.worker();
+        let mut keys = Keys::new(run.plan.checks.constraints(run.generator.schema));
+        let mut lineage = Lineage::default();
+        let mut partials_of = |has_valid_rows: bool| {
+            let parts = run.parts(None, |record| with_invalid_rows.accepts(record) == has_valid_rows);
+            records::validate_rejected(run, &mut worker, self.context_level, parts, &mut keys, &mut lineage, None)
+        };
+        let (partials, doubtful) = (partials_of(true)?, partials_of(false)?);
+        let first_round = FirstRound::new(Arc::new(lineage), Rc::new(partials), doubtful);
+        let original = OriginalResults::validate(run, &mut worker, self.context_level, &first_round, 0)?;
+        Ok(Rc::clone(self.original.insert(Rc::new(original))))
     }
 
     /// Stable with None once no record is left.

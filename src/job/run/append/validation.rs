@@ -18,7 +18,7 @@ use crate::validate::rules::PartialAggregates;
 use crate::workers;
 
 /// The existing document with placeholders for its records, and the verdicts on them while nothing is added.
-pub(super) struct OriginalResults {
+pub(super) struct ExistingResults {
     merged: Merged,
     verdicts: Verdicts,
 }
@@ -37,7 +37,7 @@ pub(super) fn validate_records(
     let keeps_start_tags = draft.pairing.attributes.is_empty() && !draft.totals.texts.keys().any(is_attribute);
     let mut all = Verdicts::default();
     if keeps_start_tags && appender.context_level == ContextLevel::Ancestors {
-        all.extend(&original(appender)?.verdicts);
+        all.extend(&of_existing(appender)?.verdicts);
     } else {
         all = batches::validate_existing(appender, merged)?;
     }
@@ -45,13 +45,13 @@ pub(super) fn validate_records(
     Ok(all)
 }
 
-fn original(appender: &mut Appender<'_, '_>) -> Result<Rc<OriginalResults>, Interruption> {
-    if let Some(known) = &appender.original {
+fn of_existing(appender: &mut Appender<'_, '_>) -> Result<Rc<ExistingResults>, Interruption> {
+    if let Some(known) = &appender.of_existing {
         return Ok(Rc::clone(known));
     }
     let merged = Merged::new(appender.existing, &Tree::default(), &Pairing::default(), &HashMap::new())?;
     let verdicts = batches::validate_existing(appender, &merged)?;
-    Ok(Rc::clone(appender.original.insert(Rc::new(OriginalResults { merged, verdicts }))))
+    Ok(Rc::clone(appender.of_existing.insert(Rc::new(ExistingResults { merged, verdicts }))))
 }
 
 /// Validates the records that the tree holds, in one batch for each worker.
@@ -133,9 +133,9 @@ pub(super) fn violations_before<'a>(
     appender: &'a mut Appender<'_, '_>,
 ) -> Result<&'a HashSet<(usize, Source)>, Interruption> {
     if appender.violations_before.is_none() {
-        let with_placeholders = (!appender.context_level.holds_records()).then(|| original(appender)).transpose()?;
+        let with_placeholders = (!appender.context_level.holds_records()).then(|| of_existing(appender)).transpose()?;
         let rule_violations = match with_placeholders.as_deref() {
-            Some(OriginalResults { merged, verdicts }) => {
+            Some(ExistingResults { merged, verdicts }) => {
                 appender.worker.validator.rule_violations(&merged.tree, &verdicts.partials)?
             }
             None => {

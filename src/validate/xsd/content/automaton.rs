@@ -171,6 +171,13 @@ impl Automaton {
         node
     }
 
+    /// Whether a particle that takes this name, or a group around it, may occur more than once.
+    pub(in crate::validate::xsd) fn may_repeat(&self, name: Name) -> bool {
+        let around =
+            |leaf: &Leaf| std::iter::successors(Some(&self.nodes[leaf.node]), |node| Some(&self.nodes[node.parent?]));
+        self.leaves.iter().filter(|leaf| leaf.takes(name)).flat_map(around).any(|node| node.max > 1)
+    }
+
     pub(super) fn leaf(&self, leaf: u32) -> &Leaf {
         &self.leaves[leaf as usize]
     }
