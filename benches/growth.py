@@ -36,6 +36,7 @@ GROWN: dict[str, int | None] = {
     "shape/wide-check": 64,
     "shape/wide-extract": 64,
     "shape/utf-16-check": 64,
+    "shape/schematron-local": 96,
 }
 SPILLED = ["command/run", "shape/shuffled-children", "shape/sorted", "shape/all-fail-run", "shape/all-misfits"]
 

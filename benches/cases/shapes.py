@@ -4,19 +4,47 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from random import Random
+from xml.sax.saxutils import quoteattr
 
 from ..data.audit import audit
+from ..data.facts import Facts
 from ..data.orders import XSD_FAULTS, failing_orders, orders
 from ..data.payments import payments
 from ..data.wide import wide
 from ..job import Case, Job, holds
-from ..store import PROJECT, Store
+from ..store import PROJECT, Data, Store
 from .flows import LINES, ORDERS, batch_flow, check_orders, document_flow, document_totals, run_batch, run_documents
 
 PAYMENTS = 200_000
 PAIN_XSD = f"{PROJECT}/schemas/pain.001.001.09.reduced.xsd"
 SEPA_RULES = f"{PROJECT}/rules/sepa.yaml"
 WIDE_ROWS = 5000
+SEARCHED = 20_000
+NESTED = 200_000
+LEVELS = 99
+
+# Each is true of every record or row of `numbered`.
+SCHEMATRON_SEARCHES = {
+    "all": "count(//L[@id = current()/@id]) = 1",
+    "sibling": "not(preceding-sibling::L[@id = current()/@id])",
+    "sibling-path": "not(preceding-sibling::L/@id = @id)",
+    "preceding": "not(preceding::L[@id = current()/@id])",
+    "following-key": "not(following::L[concat(@kind, normalize-space(@id)) = concat(current()/@kind, $id)])",
+    "count": "count(preceding-sibling::L) = @n and count(preceding-sibling::L[@kind = current()/@kind]) = @n idiv 3",
+    "index-of": "count(index-of(//L/@id, @id)) = 1",
+    "order": "not(preceding-sibling::L[number(@n) > number(current()/@n)])",
+}
+YAML_SEARCHES = {
+    "sibling": "not(@id = preceding-sibling::L/@id)",
+    "distinct": "not(@id = distinct-values(following-sibling::L/@id))",
+    "every": "let $id := @id return every $other in preceding-sibling::L satisfies $other/@id != $id",
+}
+TEMPLATE_SEARCHES = {
+    "equal": "$q[id = $p/ref]/id = ref",
+    "some": "some $row in $q satisfies $row/kind = kind and $row/id = id",
+    "sum": "sum($q[kind = $p/kind]/n) >= 0",
+    "order": "count($q[n >= $p/n and $p/n >= n]) = 1",
+}
 
 
 def pain_xsd(store: Store) -> Job:
@@ -160,6 +188,60 @@ def utf16_run(store: Store) -> Job:
     return replace(job, counts=[holds("orders.xml", "\0".join("<Order "), data.facts.sound)])
 
 
+def numbered(folder: Path, count: int, rng: Random) -> Facts:
+    """Records with distinct ids and three kinds, as XML and as rows that each refer to a random other one."""
+    ids = [f"i{number}" for number in rng.sample(range(count), count)]
+    lines = "".join(f'<L id="{key}" n="{n}" kind="k{n % 3}"><A>1.10</A></L>\n' for n, key in enumerate(ids))
+    (folder / "numbered.xml").write_text(f"<I>\n{lines}</I>\n")
+    rows = "".join(f"{key},{rng.choice(ids)},{n},k{n % 3}\n" for n, key in enumerate(ids))
+    (folder / "numbered.csv").write_text(f"id,ref,n,kind\n{rows}")
+    return Facts(records=count, rows=count, xml_bytes=len(lines))
+
+
+def schematron_job(stem: str, test: str, data: Data) -> Job:
+    (data.folder / f"{stem}.sch").write_text(
+        '<schema xmlns="http://purl.oclc.org/dsdl/schematron" queryBinding="xslt2"><pattern><rule context="L">'
+        f'<let name="id" value="@id"/><assert test={quoteattr(test)}/></rule></pattern></schema>'
+    )
+    return Job(data, f"check numbered.xml --rules {stem}.sch", (1, 0))
+
+
+def schematron_search(name: str, store: Store) -> Job:
+    return schematron_job(name, SCHEMATRON_SEARCHES[name], store.get(numbered, SEARCHED))
+
+
+def schematron_local(store: Store) -> Job:
+    """No `record` is named, and no assertion looks beyond its element."""
+    return schematron_job("local", "@n >= 0 and A/text() = '1.10'", store.get(numbered, 10 * SEARCHED))
+
+
+def yaml_search(name: str, store: Store) -> Job:
+    data = store.get(numbered, SEARCHED)
+    rules = data.yaml(f"rule-{name}", {"record": "/I/L", "rules": [{"assert": YAML_SEARCHES[name]}]})
+    return Job(data, f"check numbered.xml --rules {rules}", (data.facts.records, 0))
+
+
+def template_search(name: str, store: Store) -> Job:
+    data = store.get(numbered, SEARCHED)
+    template = f'<B xmlns:g="urn:xmlgate"><R g:each="$p">{{{TEMPLATE_SEARCHES[name]}}}</R></B>'
+    keys = {"sources": {"p": "numbered.csv", "q": "numbered.csv"}, "template": template, "valid": "out/found.xml"}
+    found = holds("found.xml", "<R>true</R>", data.facts.rows)
+    return Job(data, f"run {data.yaml(f'flow-{name}', keys)}", None, [found])
+
+
+def nested(folder: Path, count: int, _: Random) -> Facts:
+    """A larger workload has more elements, and has them further down."""
+    levels = min(998, max(1, LEVELS * count // NESTED))
+    (folder / "nested.xml").write_text("<a>" * levels + '<a n="1"/>\n' * count + "</a>" * levels)
+    return Facts(records=count, xml_bytes=(folder / "nested.xml").stat().st_size)
+
+
+def deep_rule(store: Store) -> Job:
+    data = store.get(nested, NESTED)
+    rules = data.yaml("deep", {"rules": [{"context": "a", "field": "@n", "range": {"min": 0}}]})
+    return Job(data, f"check nested.xml --rules {rules}", (1, 0))
+
+
 CASES: dict[str, Case] = {
     "pain-xsd": pain_xsd,
     "pain-rules": pain_rules,
@@ -182,4 +264,9 @@ CASES: dict[str, Case] = {
     "wide-extract": wide_extract,
     "utf-16-check": utf16_check,
     "utf-16-run": utf16_run,
+    **{f"search-schematron-{name}": partial(schematron_search, name) for name in SCHEMATRON_SEARCHES},
+    **{f"search-rule-{name}": partial(yaml_search, name) for name in YAML_SEARCHES},
+    **{f"search-template-{name}": partial(template_search, name) for name in TEMPLATE_SEARCHES},
+    "schematron-local": schematron_local,
+    "deep-rule": deep_rule,
 }

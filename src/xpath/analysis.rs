@@ -77,6 +77,11 @@ impl Expression {
         false
     }
 
+    /// See [`Expr::is_sideways_path`].
+    pub(crate) fn is_sideways_path(&self) -> bool {
+        self.root.unwrapped().is_sideways_path()
+    }
+
     /// Whether it is a value that is known without any data.
     pub(crate) fn is_constant(&self) -> bool {
         matches!(self.root.op, Op::Literal(_) | Op::Constant(_))

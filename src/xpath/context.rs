@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::eval::Cache;
+use super::eval::{Cache, RowCache};
 use super::value::{Moment, Type};
 use super::{Declarations, EvalError, Item, PartialAggregate, Session};
 use crate::model::message::{Message, message};
@@ -144,7 +144,17 @@ pub(crate) trait Host<'a>: ValueTypes {
 
     /// Where the cell is for which [`Host::cell`] gave nothing.
     fn blank_origin(&self, slot: u32, row: Option<RowId>) -> Origin;
+
+    /// Whether the rows of the variable depend on the row in focus, if that is a row of `focus`.
+    fn is_joined(&self, slot: u32, focus: SourceId) -> bool;
+
+    /// Where to cache what is computed from the rows of a variable, and which rows it holds now when no joined row is in
+    /// focus. `None` if they change too often for that to pay.
+    fn row_cache(&self, slot: u32) -> Option<(&RowCache, RowsVersion)>;
 }
+
+/// Stays the same only while a variable, and each variable of a source that is joined to it, holds the same rows.
+pub(crate) type RowsVersion = [u64; 2];
 
 /// The fixed current date and time of a run. Its time zone is that of all dates that have none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -194,12 +204,23 @@ pub(crate) struct Env<'a> {
     pub(super) types: Option<&'a dyn ValueTypes>,
     pub(super) totals: Option<TotalsHook<'a>>,
     pub(super) cache: Cache,
+    /// Tests turn this off, to compare the results with those of the plain evaluation.
+    pub(super) uses_indexes: bool,
     pub(super) session: Option<&'a Session<'a>>,
 }
 
 impl<'a> Env<'a> {
     pub(crate) fn new(tree: &'a Tree, now: Now) -> Self {
-        Self { tree, host: None, now, types: None, totals: None, cache: Cache::default(), session: None }
+        Self {
+            tree,
+            host: None,
+            now,
+            types: None,
+            totals: None,
+            cache: Cache::default(),
+            uses_indexes: true,
+            session: None,
+        }
     }
 
     pub(crate) fn with_host(self, host: &'a dyn Host<'a>) -> Self {

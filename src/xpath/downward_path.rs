@@ -5,7 +5,7 @@
 use super::error::Outcome;
 use super::eval::{Buffer, Machine, Placeholders};
 use super::functions::ResultKind;
-use super::syntax::{Expr, Op};
+use super::syntax::{Axis, Expr, Op};
 use super::{Env, EvalError, Expression, Item};
 use crate::model::NodeId;
 
@@ -59,6 +59,16 @@ impl DownwardPath {
     /// Whether it starts at the document node, whatever the context node is.
     pub(crate) fn is_absolute(&self) -> bool {
         self.is_absolute
+    }
+
+    /// How many levels below the context node its items lie at most, if there is such a limit.
+    pub(crate) fn max_levels(&self) -> Option<usize> {
+        let levels = |step: &Expr| match step.as_step()?.axis {
+            Axis::Child => Some(1),
+            Axis::Attribute | Axis::Itself => Some(0),
+            _ => None,
+        };
+        if self.is_absolute { None } else { self.steps().iter().map(levels).sum() }
     }
 
     fn steps(&self) -> &[Expr] {

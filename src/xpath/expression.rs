@@ -10,7 +10,7 @@ use super::outline::{self, LocationPath};
 use super::syntax::{Axis, Expr, Op, Parser, is_absolute};
 use super::value::{Comparison, Relation, Semantics, Type};
 use super::{Dialect, Env, EvalError, Focus, Item, StaticContext, SyntaxError, Total, compile};
-use crate::model::{NodeId, Origin, OutOfReach, SourceId, Symbol, Tree};
+use crate::model::{NodeId, Origin, OutOfReach, SourceId, Symbol};
 
 /// Compiled once, and run from any thread.
 #[derive(Debug, Clone)]
@@ -126,17 +126,15 @@ impl Expression {
 
     /// The focus on `node` in a walk of the whole document, where an element stands among its sibling elements.
     #[inline]
-    pub(crate) fn focus_in_walk(&self, tree: &Tree, node: NodeId) -> Result<Focus<'static>, OutOfReach> {
-        let Some(parent) = tree.parent(node).filter(|_| self.reads_position) else { return Ok(Focus::node(node)) };
-        if tree.has_placeholders(parent) {
-            return Err(OutOfReach);
+    pub(crate) fn focus_in_walk(&self, env: &Env<'_>, node: NodeId) -> Result<Focus<'static>, OutOfReach> {
+        match env.tree.parent(node) {
+            Some(parent) if self.reads_position && env.tree.has_placeholders(parent) => Err(OutOfReach),
+            Some(parent) if self.reads_position => {
+                let (position, size) = Machine::new(self, env, &mut Vec::new()).position_among_siblings(parent, node);
+                Ok(Focus { position, size, ..Focus::node(node) })
+            }
+            _ => Ok(Focus::node(node)),
         }
-        let peers = || tree.members(parent).filter(|&peer| tree.kind(peer) == tree.kind(node));
-        Ok(Focus {
-            position: peers().take_while(|&peer| peer <= node).count(),
-            size: peers().count(),
-            ..Focus::node(node)
-        })
     }
 
     /// Whether it gives the same on all nodes of a document.

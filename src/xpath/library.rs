@@ -24,6 +24,8 @@ pub(crate) struct Declared {
     pub number: usize,
     /// It is worked out on the node that the rule is running on, and not once on the document.
     pub of_current: bool,
+    /// Its value is an [`Expression::is_sideways_path`], which a search follows without evaluating the variable.
+    pub is_sideways_path: bool,
 }
 
 /// An index of nodes by value.

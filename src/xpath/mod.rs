@@ -16,6 +16,7 @@ mod error;
 mod eval;
 mod expression;
 mod functions;
+mod index;
 mod library;
 mod limits;
 mod outline;
@@ -36,14 +37,14 @@ pub(crate) use bare_names::bare_names;
 pub(crate) use builder::{Builder, Code};
 pub(crate) use choice::TextIn;
 pub(crate) use context::{
-    Column, ColumnUse, Dialect, Env, Focus, Host, Now, Scope, StaticContext, ValueTypes, Variable,
+    Column, ColumnUse, Dialect, Env, Focus, Host, Now, RowsVersion, Scope, StaticContext, ValueTypes, Variable,
 };
 pub(crate) use demand::{
     Alternatives, Demand, Demands, EarlierText, Form, InNumber, ListUse, Order, TextCheck, TextTest,
 };
 pub(crate) use downward_path::{DeadEnd, DownwardPath, Portion};
 pub(crate) use error::{EvalError, Failure, SyntaxError, unless_failed};
-pub(crate) use eval::Subject;
+pub(crate) use eval::{RowCache, Subject};
 pub(crate) use expression::{Direction, Expression, are_equal, cast, misordered, order, sort};
 pub(crate) use library::{Declarations, Declared, Key, Library};
 pub(crate) use outline::{LocationPath, PathStart, PathStep};

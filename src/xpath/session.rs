@@ -37,6 +37,8 @@ pub(crate) struct Session<'a> {
     pub(super) names: NameIndex,
     pub(super) variables: RefCell<Vec<Known>>,
     pub(super) keys: RefCell<KeyTables>,
+    /// The long lists of the key tables as sequences, by the address of the list.
+    pub(super) long_key_lists: RefCell<HashMap<usize, Rc<Values>>>,
     current: Cell<NodeId>,
     depth: Cell<usize>,
 }
@@ -57,6 +59,7 @@ impl<'a> Session<'a> {
             documents,
             variables: RefCell::new(vec![None; library.variables.len()]),
             keys: RefCell::default(),
+            long_key_lists: RefCell::default(),
             current: Cell::new(NodeId::DOCUMENT),
             depth: Cell::new(0),
         })
@@ -67,10 +70,10 @@ impl<'a> Session<'a> {
         Env { session: Some(self), ..Env::new(&self.tree, now) }
     }
 
-    /// Whether the whole document is known to have no node of this local name.
+    /// Whether the tree has no node of this local name. Its placeholders may still hold one.
     #[inline]
     pub(crate) fn lacks(&self, local: Symbol) -> bool {
-        self.names.lacks(local)
+        !self.names.has(local)
     }
 
     /// Whether an evaluation error would also occur on the whole document. It might not if a path was evaluated that

@@ -1,13 +1,14 @@
 //! A sequence that many evaluations read, with the sets and indexes by which it is searched.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hashbrown::{HashMap, HashSet};
 use rust_decimal::Decimal;
 use smallvec::SmallVec;
 
 use super::Item;
-use super::value::{Comparison, Relation, Semantics, ValueKey};
+use super::index::Index;
+use super::value::{Class, Comparison, Relation, Semantics, ValueKey};
 
 /// A shorter sequence is searched item by item.
 const SHORT_SEQUENCE: usize = 8;
@@ -21,15 +22,58 @@ pub(super) struct Values {
     numbers: OnceLock<Option<HashSet<Decimal>>>,
     /// The positions of the texts that spell each value.
     spellings: OnceLock<HashMap<ValueKey, SmallVec<[usize; 1]>>>,
-    pub(super) indexes: Indexes,
+    /// The items are distinct nodes in document order.
+    pub is_node_set: bool,
+    searches: OnceLock<Box<Mutex<Searches>>>,
 }
 
 impl Values {
     pub(super) fn new<'a>(items: impl Iterator<Item = Item<'a>>) -> Self {
         let items: Vec<_> = items.map(Item::into_owned).collect();
         let only_numbers = items.iter().all(|item| matches!(item, Item::Number(_)));
-        let (texts, numbers, spellings, indexes) = Default::default();
-        Self { items, only_numbers, texts, numbers, spellings, indexes }
+        let is_node_set = items.first().is_none_or(|first| first.as_node().is_some())
+            && items.is_sorted_by(|a, b| a.as_node() < b.as_node());
+        Self {
+            items,
+            only_numbers,
+            texts: OnceLock::new(),
+            numbers: OnceLock::new(),
+            spellings: OnceLock::new(),
+            is_node_set,
+            searches: OnceLock::new(),
+        }
+    }
+
+    fn searches(&self) -> MutexGuard<'_, Searches> {
+        self.searches.get_or_init(Box::default).lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The index of this name. It is built the second time that it is asked for.
+    pub(super) fn index(&self, name: IndexName, build: impl FnOnce() -> Option<Index>) -> Option<Arc<Index>> {
+        let mut searches = self.searches();
+        match searches.indexes.get(&name) {
+            Some(IndexState::Built(index)) => index.clone(),
+            None => {
+                searches.indexes.insert(name, IndexState::SearchedOnce);
+                None
+            }
+            Some(IndexState::SearchedOnce) => {
+                // Evaluating the keys may search this sequence again. Until the index is there, that is done plainly.
+                searches.indexes.insert(name.clone(), IndexState::Built(None));
+                drop(searches);
+                let index = build().map(Arc::new);
+                self.searches().indexes.insert(name, IndexState::Built(index.clone()));
+                index
+            }
+        }
+    }
+
+    pub(super) fn result(&self, name: ResultName) -> Option<Vec<Item<'static>>> {
+        self.searches().results.get(&name).cloned()
+    }
+
+    pub(super) fn keep_result(&self, name: ResultName, items: &[Item<'_>]) {
+        self.searches().results.insert(name, items.iter().cloned().map(Item::into_owned).collect());
     }
 
     /// Whether `item = self`, if a set can tell.
@@ -67,26 +111,30 @@ impl Values {
     }
 }
 
-/// The positions of the items that have each key.
-pub(super) type Index = HashMap<Vec<u8>, SmallVec<[u32; 2]>>;
-
-/// What the keys of an index are made of.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum By {
-    /// The text or, outside the standard, the value that it may spell.
-    Text,
-    /// The nearest double, which equal numbers share.
-    Number,
+/// Tells the indexes of one sequence apart.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) struct IndexName {
+    /// The id of the expression that searches.
+    pub search: u64,
+    /// Its caller has added a condition, such as the comparison that the expression is a side of.
+    pub has_goal: bool,
+    pub alternative: usize,
+    /// The class of the values that each condition wants, since that decides how the keys are read.
+    pub classes: SmallVec<[Option<Class>; 4]>,
 }
 
-#[derive(Debug, Clone)]
-pub(super) enum Indexed {
-    /// One search costs less than an index.
+/// The id of a call, and the address of the index and the number of the group that its argument found.
+type ResultName = (u64, usize, u32);
+
+#[derive(Debug)]
+enum IndexState {
+    /// A single search costs less without an index.
     SearchedOnce,
-    /// None if a key does not fit, or fails.
     Built(Option<Arc<Index>>),
 }
 
-/// Those of one sequence, by the address of the key's expression.
 #[derive(Debug, Default)]
-pub(super) struct Indexes(pub Mutex<HashMap<(usize, By), Indexed>>);
+struct Searches {
+    indexes: HashMap<IndexName, IndexState>,
+    results: HashMap<ResultName, Vec<Item<'static>>>,
+}

@@ -1,5 +1,7 @@
 //! A file that streams gets the findings that it would get if it were held whole.
 
+mod searches;
+
 use crate::work::Work;
 
 /// Holds of any document, and takes all of it to see.
@@ -22,6 +24,12 @@ const XSD: &str = r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema">
     </xs:sequence></xs:complexType></xs:element>
   </xs:sequence></xs:complexType></xs:element>
 </xs:schema>"#;
+
+fn schematron(rules: &str) -> String {
+    format!(
+        r#"<schema xmlns="http://purl.oclc.org/dsdl/schematron" queryBinding="xslt2"><pattern>{rules}</pattern></schema>"#
+    )
+}
 
 /// Over 2 MB in batches of these sizes, in which about one payment in 500 has a fault of each kind.
 fn payments(sizes: &[usize]) -> String {
@@ -206,6 +214,56 @@ fn schematron_finds_the_same_in_batches() {
     for rule in ["amount", "kind", "count"] {
         assert!(whole.0["findings"].as_array().unwrap().iter().any(|finding| finding["rule"] == rule), "{rule}");
     }
+}
+
+#[test]
+fn schematron_without_a_record_finds_the_same_in_batches() {
+    let local = r#"<rule context="amount"><assert id="amount" test="xs:decimal(.) > 0">Of <value-of select="../@no"/>.</assert></rule>
+        <rule context="pay"><assert id="after" test="after = 1" subject="after"/><assert id="none" test="not(fee)"/></rule>
+        <rule context="to"><assert id="name" test="normalize-space(name/text())">No <name path="*[1]"/>.</assert></rule>
+        <rule context="count"><assert id="count" test=". &lt; 9" role="warning" subject=".."/></rule>"#;
+    let with_header = r#"<rule context="after"><assert id="kind" test=". = 1 or ../../kind = 1"/></rule>"#;
+    let points_outside = r#"<rule context="after"><assert id="kind" test=". = 1" subject="../../kind"/></rule>"#;
+    let sees_indentation =
+        r#"<rule context="batch"><report id="kind" test="true()"><value-of select="count(text())"/></report></rule>"#;
+    let work = Work::new();
+    work.write("pay.xsd", XSD);
+    for (sizes, more, xsd) in [
+        (vec![1500, 2000, 3, 1500], with_header, "--xsd pay.xsd"),
+        (vec![10; 500], with_header, ""),
+        (vec![2500, 2500], points_outside, ""),
+        (vec![2500, 2500], sees_indentation, ""),
+    ] {
+        work.write("pay.xml", payments(&sizes));
+        let [batches, whole] = ["", r#"<rule context="file"><assert test=".//pay"/></rule>"#].map(|last| {
+            work.write("r.sch", schematron(&format!("{local}{more}{last}")));
+            work.run(&format!("check pay.xml {xsd} --rules r.sch --format json")).exits(1).json()
+        });
+        let findings = whole["findings"].as_array().unwrap();
+        for (one, other) in batches["findings"].as_array().unwrap().iter().zip(findings) {
+            assert_eq!(one, other);
+        }
+        assert!(batches == whole);
+        for rule in ["amount", "after", "name", "count", "kind"] {
+            assert!(findings.iter().any(|finding| finding["rule"] == rule), "{rule} found nothing");
+        }
+    }
+}
+
+/// Linux counts all ordinary memory against `ulimit -d`. The tree of this file takes over 80 MB.
+#[test]
+#[cfg(target_os = "linux")]
+fn schematron_without_a_record_does_not_hold_the_document() {
+    let work = Work::new();
+    let record = |amount| format!("<o><v>{amount}</v>{}</o>\n", "<p/>".repeat(100));
+    work.write("d.xml", format!("<r>\n{}{}</r>", record("1").repeat(20_000), record("x")));
+    work.write(
+        "r.sch",
+        schematron(r#"<rule context="o"><assert test="not(fee)"/><assert test="xs:decimal(v/text()) > 0"/></rule>"#),
+    );
+    let run =
+        work.shell("ulimit -d 60000; xmlgate check d.xml --rules r.sch --jobs 1 --format json || exit $?").exits(1);
+    assert_eq!(run.findings(&["line", "value"]), ["20002 x"]);
 }
 
 #[test]

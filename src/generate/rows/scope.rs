@@ -1,5 +1,6 @@
 //! Resolves which rows a name means at one point of a template.
 
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
@@ -11,7 +12,7 @@ use super::names::{ColumnSlot, PART};
 use super::{Impact, JoinKind, Sources, cell_origin};
 use crate::input::table::truth_of_word;
 use crate::model::{Origin, Place, RowId, SourceId, Tree, is_blank};
-use crate::xpath::{Env, EvalError, Expression, Focus, Form, Host, Item, Now};
+use crate::xpath::{Env, EvalError, Expression, Focus, Form, Host, Item, Now, RowCache, RowsVersion};
 
 pub(in crate::generate) type RowList = SmallVec<[u32; 8]>;
 
@@ -64,6 +65,12 @@ pub(in crate::generate) struct Scope<'s> {
     pub sources: &'s Sources,
     now: Now,
     links: Vec<Link>,
+    /// For each link, a number that no other link of this scope has had.
+    serials: Vec<u64>,
+    next_serial: Cell<u64>,
+    /// What `written` was when it was last looked at, and the number that stands for that.
+    known_written: RefCell<Option<(Rc<dyn WrittenRows + 's>, u64)>>,
+    row_cache: RowCache,
     /// Set only while the envelope is built.
     pub written: Option<Rc<dyn WrittenRows + 's>>,
     /// Says which rows to leave out of every source.
@@ -75,26 +82,89 @@ pub(in crate::generate) struct Scope<'s> {
 
 impl<'s> Scope<'s> {
     pub(in crate::generate) fn new(sources: &'s Sources, now: Now) -> Self {
-        Self { sources, now, links: Vec::new(), written: None, hides: None, part: 1, sees_broken_rows: false }
+        Self {
+            sources,
+            now,
+            links: Vec::new(),
+            serials: Vec::new(),
+            next_serial: Cell::new(1),
+            known_written: RefCell::new(None),
+            row_cache: RowCache::default(),
+            written: None,
+            hides: None,
+            part: 1,
+            sees_broken_rows: false,
+        }
     }
 
     #[inline]
     pub(in crate::generate) fn enter(&mut self, member: Member, position: usize, size: usize) {
-        self.links.push(Link::Iteration { member, position, size });
+        self.push_link(Link::Iteration { member, position, size });
     }
 
     pub(in crate::generate) fn surround(&mut self, records: Range<usize>) {
-        self.links.push(Link::Around(records));
+        self.push_link(Link::Around(records));
     }
 
     /// Undoes the last [`Self::enter`] or [`Self::surround`].
     #[inline]
     pub(in crate::generate) fn leave(&mut self) {
         self.links.pop();
+        self.serials.pop();
     }
 
     pub(in crate::generate) fn leave_all(&mut self) {
         self.links.clear();
+        self.serials.clear();
+    }
+
+    #[inline]
+    fn push_link(&mut self, link: Link) {
+        self.links.push(link);
+        self.serials.push(self.new_serial());
+    }
+
+    #[inline]
+    fn new_serial(&self) -> u64 {
+        self.next_serial.replace(self.next_serial.get() + 1)
+    }
+
+    /// Names the rows that `$source` and the sources joined to it hold here, without listing them. They depend only on
+    /// the links up to the innermost one that is about those sources, and on which rows are written.
+    ///
+    /// Returns `None` inside a loop over those sources, where they change with each row.
+    #[inline]
+    fn rows_version(&self, source: SourceId) -> Option<RowsVersion> {
+        let sources = self.sources;
+        let top = |source| sources.owner_chain(source).last();
+        let is_related = |other| top(other) == top(source);
+        let is_decided = || {
+            let written = self.written.as_ref();
+            written.is_some_and(|written| sources.iter().any(|(other, _)| is_related(other) && written.decides(other)))
+        };
+        let is_listed = || sources.iter().any(|(id, other)| other.is_listed && is_related(id));
+        let innermost = (0..self.links.len()).rfind(|&at| match &self.links[at] {
+            Link::Iteration { member, .. } => member.rows().is_some_and(|(bound, _)| is_related(bound)),
+            Link::Around(_) => is_decided() || (self.is_around_all(at) && is_listed()),
+        });
+        match innermost {
+            Some(at)
+                if at + 1 == self.links.len()
+                    && matches!(self.links[at], Link::Iteration { member: Member::Row(_), .. }) =>
+            {
+                None
+            }
+            Some(at) => Some([self.serials[at], self.written_serial()]),
+            None if is_decided() => Some([0, self.written_serial()]),
+            None => Some([0, 0]),
+        }
+    }
+
+    fn written_serial(&self) -> u64 {
+        let Some(written) = &self.written else { return 0 };
+        let mut known = self.known_written.borrow_mut();
+        known.take_if(|(earlier, _)| !Rc::ptr_eq(earlier, written));
+        known.get_or_insert_with(|| (Rc::clone(written), self.new_serial())).1
     }
 
     fn members(&self) -> impl Iterator<Item = &Member> {
@@ -318,6 +388,11 @@ pub(in crate::generate) fn distinct(mut rows: RowList) -> RowList {
     rows
 }
 
+/// Whether [`beside`] gives rows for a row of `focus`.
+fn is_beside(sources: &Sources, source: SourceId, focus: SourceId) -> bool {
+    source != focus && sources.owner_chain(source).any(|owner| sources.parent_chain(focus).any(|above| above == owner))
+}
+
 /// The rows of `source` that go with one row of another source, if a join relates them.
 fn beside(sources: &Sources, source: SourceId, focus: RowId, scope: &Scope<'_>) -> Option<RowList> {
     if source == focus.source {
@@ -376,6 +451,14 @@ impl<'a, 's: 'a> Host<'a> for Scope<'s> {
             None => push(self.column(slot)?),
         }
         Ok(())
+    }
+
+    fn is_joined(&self, slot: u32, focus: SourceId) -> bool {
+        is_beside(self.sources, SourceId(slot as u8), focus)
+    }
+
+    fn row_cache(&self, slot: u32) -> Option<(&RowCache, RowsVersion)> {
+        Some((&self.row_cache, self.rows_version(SourceId(slot as u8))?))
     }
 
     fn blank_origin(&self, slot: u32, row: Option<RowId>) -> Origin {

@@ -49,10 +49,7 @@ struct Finished {
 }
 
 pub(super) fn rules_allow_streaming(checks: &Checks, file: &XmlFile) -> Result<bool, Error> {
-    // The white space between parts is not kept. Schematron tells its nodes apart by the records that they are in.
-    Ok(!checks.rules.sees_text_nodes()
-        && !checks.rules.has_schematron()
-        && rules_allow_placeholders(checks, file, Division::Parts, &repeat_test())?)
+    Ok(checks.rules.may_stream() && rules_allow_placeholders(checks, file, Division::Parts, &repeat_test())?)
 }
 
 /// Tries the rules on the envelope of the first bytes. If a rule needs the content of a placeholder, it is better to

@@ -99,6 +99,12 @@ impl Rules {
         self.has_schematron() || self.rules.iter().any(|rule| rule.has_own_context)
     }
 
+    /// Whether the rules can run on the repeating elements of a document in batches, as far as that is known before any is read.
+    pub(crate) fn may_stream(&self) -> bool {
+        // The white space between those elements is not kept, and the totals and fields of YAML rules would not notice.
+        !self.sees_text_nodes
+    }
+
     /// Whether any rule depends on how text is split into text nodes.
     pub(crate) fn sees_text_nodes(&self) -> bool {
         self.sees_text_nodes || self.schematrons.iter().any(|schematron| schematron.sees_text_nodes)

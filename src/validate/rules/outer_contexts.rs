@@ -20,9 +20,11 @@ impl OuterContexts {
             return Ok(());
         }
         let of_rule = |rule: &Rule| {
+            let Some(field) = &rule.streamed_field else { return Ok(Vec::new()) };
+            // From a context further up, the field does not reach down to the element.
+            let near = env.tree.ancestors(repeat).take(field.path.max_levels().unwrap_or(usize::MAX));
             let contexts = match rule.common.context {
-                _ if rule.streamed_field.is_none() => Vec::new(),
-                Some(selector) => rules.selectors[selector].among(env, env.tree.ancestors(repeat)).collect(),
+                Some(selector) => rules.selectors[selector].among(env, near).collect(),
                 None => Vec::from_iter(env.tree.root_element().map(|root| (root, None))),
             };
             let outer = contexts.into_iter().filter_map(|(context, error)| match error {

@@ -119,13 +119,10 @@ impl<'a> TreeRunner<'a> {
     /// Runs every rule whose context is `record` or lies in it. Where no records are named, pass the root element.
     pub(crate) fn check_record(&mut self, record: NodeId, results: &mut ValidationResults) -> Result<(), OutOfReach> {
         let env = &self.evaluator.env;
-        let (top, depth) = match env.tree.ancestors(record).count() {
-            1 => (NodeId::DOCUMENT, 0),
-            depth => (record, depth),
-        };
+        let top = if env.tree.parent(record) == Some(NodeId::DOCUMENT) { NodeId::DOCUMENT } else { record };
         for (selector, selected) in self.rules.selectors.iter().zip(self.selected.iter_mut()) {
             selected.clear();
-            selected.extend(selector.within(env, top, depth));
+            selected.extend(selector.within(env, top));
         }
         self.run_rules(Some(record), results)?;
         results.violations.extend(self.violations.drain(..).map(|reported| reported.violation));

@@ -1,5 +1,7 @@
 //! Finds the nodes that a `record`, a `context` or a `refers-to` matches.
 
+use std::cmp::Ordering;
+
 use super::Written;
 use crate::model::{NodeId, Symbol};
 use crate::xpath::{Env, EvalError, Pattern};
@@ -7,7 +9,8 @@ use crate::xpath::{Env, EvalError, Pattern};
 pub(super) struct Selector {
     pub pattern: Written<Pattern>,
     local_names: Option<Vec<Symbol>>,
-    max_depth: usize,
+    /// The most ancestors that a matching node has, if there is such a limit.
+    max_depth: Option<usize>,
 }
 
 /// A node that matches, or on which a predicate failed.
@@ -16,7 +19,7 @@ pub(super) type Selected = (NodeId, Option<EvalError>);
 impl Selector {
     pub(super) fn new(pattern: Written<Pattern>) -> Self {
         let (local_names, max_depth) = (pattern.value.last_local_names(), pattern.value.max_depth());
-        Self { pattern, local_names, max_depth: max_depth.unwrap_or(usize::MAX) }
+        Self { pattern, local_names, max_depth }
     }
 
     pub(super) fn text(&self) -> &str {
@@ -33,10 +36,15 @@ impl Selector {
         })
     }
 
-    /// In `top`, itself included, which has `depth` ancestors.
+    /// The nodes that match in `top`, itself included.
     #[inline]
-    pub(super) fn within(&self, env: &Env<'_>, top: NodeId, depth: usize) -> impl Iterator<Item = Selected> {
-        let looked_at = if self.max_depth > depth { usize::MAX } else { usize::from(self.max_depth == depth) };
+    pub(super) fn within(&self, env: &Env<'_>, top: NodeId) -> impl Iterator<Item = Selected> {
+        let depth_to_limit = self.max_depth.map(|most| env.tree.ancestors(top).take(most + 1).count().cmp(&most));
+        let looked_at = match depth_to_limit {
+            None | Some(Ordering::Less) => usize::MAX,
+            Some(Ordering::Equal) => 1,
+            Some(Ordering::Greater) => 0,
+        };
         self.among(env, env.tree.subtree(top).take(looked_at))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{PartialAggregates, RuleViolation, Rules, Runner};
+use super::{Division, PartialAggregates, RuleViolation, Rules, Runner};
 use crate::error::Error;
 use crate::model::{NodeId, NodeKind, Tree, ValidationResults, Violation, Wording};
 use crate::validate::RecordValidator;
@@ -43,17 +43,16 @@ pub(in crate::validate) fn with_records(rules: &Rules, xml: &str) -> (Tree, Vec<
 pub(in crate::validate) fn validate(runner: &mut Runner<'_>, tree: &Tree, records: &[NodeId]) -> ValidationResults {
     let schematron = runner.rules.schematron_validator(Now::default());
     let (mut results, mut on_tree, mut of_schematron) =
-        (ValidationResults::default(), runner.on(tree), schematron.on(tree));
+        (ValidationResults::default(), runner.on(tree), schematron.on(tree, Division::Records));
     for &record in records {
         on_tree.check_record(record, &mut results).unwrap();
         if let Some(of_schematron) = &mut of_schematron {
             of_schematron.validate(record, &mut results).unwrap();
         }
     }
-    let mut violations = runner
-        .check_envelope(crate::validate::rules::Division::Records, tree, &PartialAggregates::default(), &mut results)
-        .unwrap();
-    violations.extend(schematron.check_envelope(tree).unwrap());
+    let mut violations =
+        runner.check_envelope(Division::Records, tree, &PartialAggregates::default(), &mut results).unwrap();
+    violations.extend(schematron.check_envelope(tree, Division::Records).unwrap());
     results.violations.extend(violations.into_iter().map(|RuleViolation { violation, .. }| violation));
     results
 }

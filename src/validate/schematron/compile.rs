@@ -202,7 +202,7 @@ impl<'a> Compiler<'_, '_, 'a> {
     fn declare<'p>(&mut self, elements: &[Element<'a, 'p>]) -> Result<Globals<'a, 'p>, Error> {
         let declare = |element: &Element<'a, 'p>| {
             let name = element.required_word("name")?;
-            Ok((*element, (name.clone(), self.scope.declare(name, false))))
+            Ok((*element, (name.clone(), self.scope.declare(name, None))))
         };
         elements.iter().filter(|element| is_variable(element)).map(declare).collect()
     }
@@ -265,8 +265,7 @@ impl<'a> Compiler<'_, '_, 'a> {
             match child.kind() {
                 _ if is_variable(&child) => {
                     let value = self.scope.value(&child)?;
-                    let variable = self.scope.declare(child.required_word("name")?, !value.is_absolute());
-                    self.scope.library.variables[variable.number] = Some(value);
+                    self.scope.declare(child.required_word("name")?, Some(value));
                 }
                 Kind::Sch("extends") => pending.extend(self.extension(&child, siblings)?.into_iter().rev()),
                 Kind::Sch("assert" | "report") => rule.checks.push(self.check(&child, element, &rule, instance)?),

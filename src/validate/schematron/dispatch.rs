@@ -31,6 +31,11 @@ impl Dispatch {
         Self { named, unnamed: unnamed.filter(|(_, rules)| !rules.is_empty()).collect() }
     }
 
+    /// Whether a rule may match a node of this kind that has no name.
+    pub(super) fn has_rules_for(&self, kind: NodeKind) -> bool {
+        self.unnamed.iter().any(|(listed, _)| *listed == kind)
+    }
+
     #[inline]
     pub(super) fn candidates(&self, tree: &Tree, node: NodeId) -> &[usize] {
         let local = tree.name(node).local();

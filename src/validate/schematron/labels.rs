@@ -77,7 +77,7 @@ impl Label {
             Self::Variable(variable) => variable,
         };
         let mut items = Vec::new();
-        unless_failed(variable.evaluate(env, &variable.focus_in_walk(env.tree, node)?, &mut items))?;
+        unless_failed(variable.evaluate(env, &variable.focus_in_walk(env, node)?, &mut items))?;
         let [item] = &items[..] else { return Ok(None) };
         let word = unless_failed(item.text(env.tree))?.map(|text| text.trim().to_owned());
         Ok(word.filter(|word| severity_named(word).is_some()))

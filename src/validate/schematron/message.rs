@@ -48,7 +48,7 @@ impl MessageTemplate {
             match part {
                 Segment::Text(literal) => text.push_authored(&harmless(literal)),
                 Segment::Value(value) => {
-                    match value.evaluate(env, &value.focus_in_walk(env.tree, node)?, &mut items) {
+                    match value.evaluate(env, &value.focus_in_walk(env, node)?, &mut items) {
                         Ok(()) => {}
                         Err(EvalError::OutOfReach) => return Err(OutOfReach),
                         Err(error) => text.push_data(&harmless(&format!("({error})"))),

@@ -8,6 +8,7 @@ use crate::model::finding::Severity;
 use crate::model::message::{Message, message};
 use crate::model::wording::shortened;
 use crate::model::{NodeId, NodeKind, OutOfReach, Tree, Violation, Wording};
+use crate::validate::division::Division;
 use crate::xpath::{Env, EvalError, Now, Session};
 
 impl Schematron {
@@ -16,6 +17,7 @@ impl Schematron {
     pub(super) fn check(
         &self,
         tree: &Tree,
+        division: Division,
         now: Now,
         nodes: impl Iterator<Item = NodeId>,
         mut report: impl FnMut(usize, NodeId, Violation),
@@ -24,14 +26,18 @@ impl Schematron {
         if nodes.peek().is_none() {
             return Ok(());
         }
+        let is_whole = !tree.has_placeholders(NodeId::DOCUMENT);
         // The white space between records is not kept.
-        if self.sees_text_nodes && tree.has_placeholders(NodeId::DOCUMENT) {
+        if !is_whole && self.dispatch.has_rules_for(NodeKind::Text) {
             return Err(OutOfReach);
         }
         let session = Session::new(&self.library, tree)?;
         let env = session.env(now);
         let failure = |error, id: &Arc<str>, what: &str, node| {
-            session.failures_are_certain().then(|| failure(error, id, what, env.tree, node)).ok_or(OutOfReach)?
+            session
+                .failures_are_certain()
+                .then(|| failure(error, id, what, env.tree, division, node))
+                .ok_or(OutOfReach)?
         };
         for node in nodes {
             session.visit(node);
@@ -50,12 +56,15 @@ impl Schematron {
                     }
                 }
                 for (number, (check, needs)) in (rule.number + 1..).zip(rule.checks.iter().zip(&rule.needs)) {
-                    if needs.iter().any(|&local| session.lacks(local)) {
+                    let lacks_name = || needs.iter().any(|&local| session.lacks(local));
+                    if is_whole && lacks_name() {
                         continue;
                     }
-                    match check.test.test(&env, &check.test.focus_in_walk(tree, node)?) {
+                    match check.test.test(&env, &check.test.focus_in_walk(&env, node)?) {
                         Ok(truth) if truth != check.written.is_report => {}
-                        Ok(_) => report(number, node, check.violation(&env, node)?),
+                        Ok(_) => report(number, node, check.violation(&env, division, node)?),
+                        // The whole document may lack the name too, and then the test is not run.
+                        Err(_) if lacks_name() => return Err(OutOfReach),
                         Err(error) => {
                             let violation = failure(error, &check.id, &shortened(check.test.text()), node)?;
                             report(number, node, violation);
@@ -70,7 +79,7 @@ impl Schematron {
 
 impl Check {
     #[cold]
-    fn violation(&self, env: &Env<'_>, context: NodeId) -> Result<Violation, OutOfReach> {
+    fn violation(&self, env: &Env<'_>, division: Division, context: NodeId) -> Result<Violation, OutOfReach> {
         let mut words = self.message.fill(env, context)?;
         if words.is_empty() {
             words = Message::authored(format!("{} is {}", shortened(self.test.text()), self.written.is_report));
@@ -78,7 +87,7 @@ impl Check {
         for diagnostic in &self.diagnostics {
             words = message!("{} ({})", words, diagnostic.fill(env, context)?);
         }
-        let Location { node, missing } = location::of_check(self, env, context)?;
+        let Location { node, missing } = location::of_check(self, env, division, context)?;
         let (severity, assertion) = self.labels.at(env, context, &self.written)?;
         Ok(Violation {
             severity,
@@ -91,9 +100,19 @@ impl Check {
 
 /// An error whatever the rule's severity, since the document is left unchecked.
 #[cold]
-fn failure(error: EvalError, id: &Arc<str>, what: &str, tree: &Tree, context: NodeId) -> Result<Violation, OutOfReach> {
+fn failure(
+    error: EvalError,
+    id: &Arc<str>,
+    what: &str,
+    tree: &Tree,
+    division: Division,
+    context: NodeId,
+) -> Result<Violation, OutOfReach> {
     let EvalError::Failure(failure) = error else { return Err(OutOfReach) };
-    let node = failure.node.filter(|&node| location::reject_the_same(tree, context, node)).unwrap_or(context);
+    let node = match failure.node {
+        Some(node) if location::may_point_at(tree, division, context, node)? => node,
+        _ => context,
+    };
     let wording = Wording::whole(message!("cannot work out {}: {}", what, failure.message));
     Ok(Violation { severity: Severity::Error, value: failure.value, ..Violation::new(node, id, wording) })
 }

@@ -46,10 +46,14 @@ impl<'r, 'a> Scope<'r, 'a> {
         }
     }
 
-    /// Makes `$name` known, and gives the variable that is still to be defined.
-    pub(super) fn declare(&mut self, name: String, of_current: bool) -> Declared {
-        let variable = Declared { number: self.library.variables.len(), of_current };
-        self.library.variables.push(None);
+    /// Makes `$name` known, with the value that a rule gives it. A variable of the whole document is defined later.
+    pub(super) fn declare(&mut self, name: String, value: Option<Expression>) -> Declared {
+        let variable = Declared {
+            number: self.library.variables.len(),
+            of_current: value.as_ref().is_some_and(|value| !value.is_absolute()),
+            is_sideways_path: value.as_ref().is_some_and(Expression::is_sideways_path),
+        };
+        self.library.variables.push(value);
         self.variables.push((name, variable));
         variable
     }

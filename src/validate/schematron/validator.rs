@@ -2,7 +2,7 @@
 
 use super::Schematron;
 use crate::model::{NodeId, OutOfReach, Tree, ValidationResults};
-use crate::validate::division::outside_records;
+use crate::validate::division::{Division, outside_records};
 use crate::validate::partials::PartialAggregates;
 use crate::validate::rule_violation::RuleViolation;
 use crate::validate::{RecordValidator, Subject, Validator};
@@ -20,6 +20,7 @@ pub(crate) struct SchematronValidator<'r> {
 pub(crate) struct SchematronOnTree<'t> {
     validator: SchematronValidator<'t>,
     tree: &'t Tree,
+    division: Division,
     /// The violations in all records of the tree. They are found in one walk, when the first record is validated.
     violations: Option<Vec<RuleViolation>>,
 }
@@ -30,24 +31,25 @@ impl<'r> SchematronValidator<'r> {
     }
 
     /// Returns `None` if there is no Schematron file.
-    pub(crate) fn on(self, tree: &'r Tree) -> Option<SchematronOnTree<'r>> {
-        (!self.schemas.is_empty()).then_some(SchematronOnTree { validator: self, tree, violations: None })
+    pub(crate) fn on(self, tree: &'r Tree, division: Division) -> Option<SchematronOnTree<'r>> {
+        (!self.schemas.is_empty()).then_some(SchematronOnTree { validator: self, tree, division, violations: None })
     }
 
-    pub(crate) fn check_envelope(self, tree: &Tree) -> Result<Vec<RuleViolation>, OutOfReach> {
-        self.run(tree, || outside_records(tree))
+    pub(crate) fn check_envelope(self, tree: &Tree, division: Division) -> Result<Vec<RuleViolation>, OutOfReach> {
+        self.run(tree, division, || outside_records(tree))
     }
 
     /// Runs every schema on some nodes of a tree, and returns the violations in the order of those nodes.
     fn run<N: Iterator<Item = NodeId>>(
         self,
         tree: &Tree,
+        division: Division,
         nodes: impl Fn() -> N,
     ) -> Result<Vec<RuleViolation>, OutOfReach> {
         let mut violations = Vec::new();
         let mut first_rule = self.first_rule;
         for schema in self.schemas {
-            schema.check(tree, self.now, nodes(), |number, context, violation| {
+            schema.check(tree, division, self.now, nodes(), |number, context, violation| {
                 let rule = first_rule + number;
                 violations.push(RuleViolation {
                     rule,
@@ -67,7 +69,7 @@ impl<'r> SchematronValidator<'r> {
 
 impl<'p> Validator<'p> for SchematronValidator<'p> {
     fn records<'t>(&'t mut self, subject: Subject<'t, 'p>) -> Option<Box<dyn RecordValidator<'t> + 't>> {
-        Some(Box::new(self.on(subject.tree)?))
+        Some(Box::new(self.on(subject.tree, subject.division)?))
     }
 
     fn envelope(
@@ -76,7 +78,7 @@ impl<'p> Validator<'p> for SchematronValidator<'p> {
         _: &PartialAggregates,
         _: &mut ValidationResults,
     ) -> Result<Vec<RuleViolation>, OutOfReach> {
-        self.check_envelope(subject.tree)
+        self.check_envelope(subject.tree, subject.division)
     }
 }
 
@@ -90,7 +92,7 @@ impl<'t> RecordValidator<'t> for SchematronOnTree<'t> {
         let in_records = || tree.subtree(NodeId::DOCUMENT).filter(is_top).flat_map(|record| tree.subtree(record));
         let all = match &mut self.violations {
             Some(known) => known,
-            unknown => unknown.insert(self.validator.run(tree, in_records)?),
+            unknown => unknown.insert(self.validator.run(tree, self.division, in_records)?),
         };
         let later = all[all.partition_point(|found| found.context < top)..].iter();
         let inside = later.take_while(|found| tree.contains(top, found.context));

@@ -1,24 +1,24 @@
 //! Finds the subexpressions that have one value for many context nodes, so that a rule which runs on every record
 //! and reads the whole document stays linear.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
-use crate::xpath::eval::{Join, Through};
-use crate::xpath::syntax::{Anchor, Depends, Expr, Op, depends};
+use super::searches::mark_searches;
+use crate::xpath::syntax::{Anchor, Depends, Expr, ExprId, Op, depends};
+use crate::xpath::value::Relation;
 
 /// Has the value of `expr` kept for as long as its anchor stays the same.
 pub(in crate::xpath) fn mark_cached(expr: &mut Expr, anchor: Anchor) {
-    static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-    expr.wrap(Op::Cached { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), anchor });
+    expr.wrap(Op::Cached { id: ExprId::new().get(), anchor });
 }
 
-/// Marks the largest such subexpressions.
+/// Marks the largest such subexpressions, and then the searches in them.
 pub(in crate::xpath) fn mark_shared_as_cached(root: &mut Expr) {
     visit(root, None);
+    mark_searches(root);
 }
 
-/// `covered` is the anchor of a remembered expression around this one, with the same focus.
+/// `covered` is the anchor of a cached expression around this one, with the same focus.
 fn visit(expr: &mut Expr, covered: Option<Anchor>) {
+    inline_sideways_variable(expr);
     split_before_variables(expr);
     let anchor = match depends(expr) {
         _ if expr.operands.is_empty() || expr.is_variable() => None,
@@ -36,13 +36,36 @@ fn visit(expr: &mut Expr, covered: Option<Anchor>) {
     }
 }
 
-/// `//a[@b = $x]/c` becomes `(//a)[@b = $x]/c`, whose start can be remembered. A start that is the context node's own
+/// `let $all := preceding-sibling::a return $all/@id` becomes `let $all := . return $all/preceding-sibling::a/@id`, so
+/// that the nodes need not be listed before they are searched.
+fn inline_sideways_variable(binding: &mut Expr) {
+    fn append(expr: &mut Expr, local: usize, steps: &[Expr]) {
+        if matches!(expr.op, Op::Local(index) if index == local) {
+            expr.wrap(Op::Path);
+            expr.operands.extend_from_slice(steps);
+            return;
+        }
+        for index in 0..expr.operands.len() {
+            let local = local + usize::from(expr.binds_for(index));
+            append(&mut expr.operands[index], local, steps);
+        }
+    }
+    if let (Op::Let, [value, body]) = (&binding.op, &mut binding.operands[..])
+        && value.is_sideways_path()
+        && body.outer_variables() > 0
+    {
+        append(body, 0, value.steps());
+        *value = Expr::new(Op::ContextItem, Vec::new(), value.span.clone());
+    }
+}
+
+/// `//a[@b = $x]/c` becomes `(//a)[@b = $x]/c`, whose start can be cached. A start that is the context node's own
 /// is worth that only for a join in a loop.
 fn split_before_variables(path: &mut Expr) {
     let Some(first) = path.steps().iter().position(Expr::is_variable) else { return };
     let (next, is_own) = (&path.steps()[first], depends(path) == Depends::Focus);
     let can_filter = next.as_step().is_some() && !next.operands.iter().any(Expr::is_positional);
-    let is_join = || can_filter && next.outer_variables() > 0 && Join::among(&next.operands, Through::Focus).is_some();
+    let is_join = || can_filter && next.outer_variables() > 0 && next.operands.iter().any(has_equality);
     let is_worth_it = if is_own { path.steps()[0].as_step().is_some() && is_join() } else { first > 0 };
     if !is_worth_it {
         return;
@@ -59,4 +82,12 @@ fn split_before_variables(path: &mut Expr) {
         mark_cached(&mut start, Anchor::Itself);
     }
     if can_filter { &mut next.operands } else { &mut path.operands }.insert(0, start);
+}
+
+fn has_equality(test: &Expr) -> bool {
+    match test.op {
+        Op::And => test.operands.iter().any(has_equality),
+        Op::Compare(_, relation) => relation == Relation::Equal && test.is_variable(),
+        _ => false,
+    }
 }

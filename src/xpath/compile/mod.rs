@@ -5,6 +5,7 @@ mod bind;
 mod caching;
 mod code_lists;
 mod link;
+mod searches;
 mod simplify;
 mod text_test;
 mod version_1;
@@ -30,6 +31,9 @@ pub(super) fn compile(
             mark_totals(&mut root, true, &mut expression);
         }
         mark_shared_as_cached(&mut root);
+    } else {
+        searches::mark_row_values(&mut root, 0, false);
+        searches::mark_searches(&mut root);
     }
     Ok(expression.with_root(root))
 }

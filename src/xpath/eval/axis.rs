@@ -126,7 +126,9 @@ fn check_children(tree: &Tree, parent: NodeId, test: &NodeTest) -> Result<(), Ou
     let hides = |child| tree.kind(child) == NodeKind::Placeholder && test.could_match_placeholder(tree, child);
     // A batch lacks the comments and instructions beside the root element, and has no placeholder for them.
     let is_beside_root = || parent == NodeId::DOCUMENT && test.kind != Some(NodeKind::Element);
-    if tree.has_placeholders(parent) && (is_beside_root() || tree.members(parent).any(hides)) {
+    // Nor does it keep the white space between records.
+    let wants_text = || matches!(test.kind, None | Some(NodeKind::Text));
+    if tree.has_placeholders(parent) && (is_beside_root() || wants_text() || tree.members(parent).any(hides)) {
         Err(OutOfReach)
     } else {
         Ok(())

@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
-use super::{Local, Machine, Values};
+use super::search::MANY_ITEMS;
+use super::{Machine, Values};
 use crate::model::NodeId;
 use crate::model::message::message;
 use crate::xpath::error::Outcome;
 use crate::xpath::functions::xslt::plain_text;
 use crate::xpath::session::KeyTable;
-use crate::xpath::syntax::{Expr, SequenceType};
+use crate::xpath::syntax::{Expr, Op, SequenceType};
 use crate::xpath::value::Type;
 use crate::xpath::{Declared, EvalError, Expression, Focus, Item, Session};
 
@@ -29,7 +30,7 @@ impl<'a> Machine<'_, 'a> {
         }
         let value = session.call(|| {
             session.visit(node);
-            let focus = definition.focus_in_walk(self.env.tree, node)?;
+            let focus = definition.focus_in_walk(self.env, node)?;
             let mut machine = Machine::new(definition, self.env, self.stack);
             machine
                 .cached_value(&definition.root, &focus)?
@@ -42,10 +43,7 @@ impl<'a> Machine<'_, 'a> {
     pub(super) fn push_invoked(&mut self, function: usize, arguments: &[Expr], focus: &Focus<'a>) -> Outcome<()> {
         let (session, mark) = (self.session()?, self.stack.len());
         let body = &session.library.functions[function];
-        let locals = arguments
-            .iter()
-            .map(|argument| self.push_span(argument, focus).map(Local::OnStack))
-            .collect::<Outcome<_>>()?;
+        let locals = arguments.iter().map(|argument| self.bound_value(argument, focus)).collect::<Outcome<_>>()?;
         let end = self.stack.len();
         let mut machine = Machine { locals, ..Machine::new(body, self.env, self.stack) };
         session.call(|| machine.push(&body.root, &Focus::default()))?;
@@ -85,6 +83,25 @@ impl<'a> Machine<'_, 'a> {
         nodes.dedup();
         self.stack.extend(nodes.into_iter().filter(|&node| tree.contains(top, node)).map(Item::Node));
         Ok(())
+    }
+
+    /// The nodes that a key has for one value in a whole document, if there are many. They are cached, so that
+    /// `key(...)[1]` and `count(key(...))` need not list them for each node that has the value.
+    pub(super) fn keyed_values(&mut self, call: &Expr, key: usize, focus: &Focus<'a>) -> Option<Rc<Values>> {
+        let [value, top] = &call.operands[..] else { return None };
+        if !matches!(top.op, Op::Root) || value.contains_search() {
+            return None;
+        }
+        let document = self.env.tree.document_of(focus.item.as_ref()?.as_node()?);
+        let table = self.key_table(key, document).ok()?;
+        let value = self.optional(value, focus).ok()??;
+        let nodes = table.get(&self.key_value(key, &value).ok()?)?;
+        if nodes.len() < MANY_ITEMS {
+            return None;
+        }
+        let mut cached = self.session().ok()?.long_key_lists.borrow_mut();
+        let list = || Rc::new(Values::new(nodes.chunk_by(|a, b| a == b).map(|same| Item::Node(same[0]))));
+        Some(Rc::clone(cached.entry(nodes.as_ptr().addr()).or_insert_with(list)))
     }
 
     /// The key under which a value is stored. Two values have the same key if `eq` holds between them.

@@ -8,11 +8,12 @@ mod axis;
 mod buffer;
 mod cache;
 mod declared;
-mod join;
+
 mod names;
 mod operators;
 mod path;
 mod row_totals;
+mod search;
 mod subjects;
 
 use std::ops::Range;
@@ -21,14 +22,14 @@ use std::rc::Rc;
 pub(super) use axis::Placeholders;
 pub(super) use buffer::Buffer;
 pub(super) use cache::Cache;
-pub(super) use join::{Join, Through};
+pub(crate) use cache::RowCache;
 pub(super) use names::NameIndex;
 use smallvec::SmallVec;
 pub(crate) use subjects::Subject;
 
 use super::error::Outcome;
 use super::functions::{Body, Call, Function, Regex};
-use super::syntax::{Expr, Op, TextTest};
+use super::syntax::{Expr, Op, Shortcut, TextTest};
 use super::value::{Comparison, Semantics};
 use super::values::Values;
 use super::{Column, Env, EvalError, Expression, Focus, Host, Item, Portion, limits};
@@ -61,11 +62,28 @@ impl<'m, 'a> Machine<'m, 'a> {
     }
 
     /// Pushes the value of `expr`.
+    #[inline]
     pub(super) fn push(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<()> {
+        match expr.shortcut {
+            Shortcut::None | Shortcut::Source => self.push_plainly(expr, focus),
+            Shortcut::Search | Shortcut::Rows(_) => self.push_with_shortcut(expr, focus),
+        }
+    }
+
+    fn push_with_shortcut(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<()> {
+        if expr.shortcut == Shortcut::Search && self.push_by_search(expr, focus)? {
+            return Ok(());
+        }
+        let Some(values) = self.cached_value(expr, focus)? else { return self.push_plainly(expr, focus) };
+        self.stack.extend(values.items.iter().cloned());
+        Ok(())
+    }
+
+    fn push_plainly(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<()> {
         match &expr.op {
             Op::Step(_) | Op::Path => self.push_path(expr.steps(), focus),
             Op::Column(column) => self.host()?.cell(column.slot, self.row_of(*column), self.stack),
-            Op::Call(function, regex) => self.push_call(function, regex.as_deref(), &expr.operands, focus),
+            Op::Call(function, regex) => self.push_call(expr, function, regex.as_deref(), focus),
             Op::Arithmetic(operators) => self.push_arithmetic(operators, &expr.operands, focus),
             Op::Filter => self.push_filtered(&expr.operands, focus),
             Op::Sequence => self.push_each(&expr.operands, focus),
@@ -76,7 +94,7 @@ impl<'m, 'a> Machine<'m, 'a> {
                 self.push_comparison(*how, *relation, &expr.operands, focus)
             }
             Op::Or | Op::And | Op::Some | Op::Every | Op::Compare(..) | Op::Listed(_) => {
-                self.test(expr, focus).map(|truth| self.stack.push(truth.into()))
+                self.test_plainly(expr, focus).map(|truth| self.stack.push(truth.into()))
             }
             Op::Range => self.push_range(&expr.operands, focus),
             Op::Combine(operators) => self.push_combined(operators, &expr.operands, focus),
@@ -121,6 +139,23 @@ impl<'m, 'a> Machine<'m, 'a> {
 
     /// The effective boolean value of `expr`.
     pub(super) fn test(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<bool> {
+        match expr.shortcut {
+            Shortcut::None | Shortcut::Source => {}
+            Shortcut::Search => {
+                if let Some(truth) = self.test_by_search(expr, focus)? {
+                    return Ok(truth);
+                }
+            }
+            Shortcut::Rows(_) => {
+                if let Some(values) = self.cached_value(expr, focus)? {
+                    return self.semantics.truth(&values.items);
+                }
+            }
+        }
+        self.test_plainly(expr, focus)
+    }
+
+    fn test_plainly(&mut self, expr: &Expr, focus: &Focus<'a>) -> Outcome<bool> {
         match &expr.op {
             Op::Or => self.test_until(true, &expr.operands, focus),
             Op::And => self.test_until(false, &expr.operands, focus),
@@ -239,7 +274,12 @@ impl<'m, 'a> Machine<'m, 'a> {
     }
 
     fn push_for(&mut self, input: &Expr, body: &Expr, focus: &Focus<'a>) -> Outcome<()> {
-        let input = self.push_span(input, focus)?;
+        let mark = self.stack.len();
+        match search::selecting_condition(body) {
+            Some(condition) => self.push_candidates(input, condition, true, true, focus)?,
+            None => self.push(input, focus)?,
+        }
+        let input = mark..self.stack.len();
         for index in input.clone() {
             self.with_local(Local::OnStack(index..index + 1), |machine| machine.push(body, focus))?;
             limits::check_items(self.stack.len())?;
@@ -248,13 +288,17 @@ impl<'m, 'a> Machine<'m, 'a> {
         Ok(())
     }
 
-    fn push_let(&mut self, value: &Expr, body: &Expr, focus: &Focus<'a>) -> Outcome<()> {
-        let mark = self.stack.len();
-        let value = self.cached_value(value, focus).and_then(|kept| match kept {
+    /// The value for a variable. A cached sequence is shared, and any other is pushed.
+    fn bound_value(&mut self, value: &Expr, focus: &Focus<'a>) -> Outcome<Local> {
+        match self.cached_value(value, focus)? {
             Some(values) => Ok(Local::Cached(values)),
             None => self.push_span(value, focus).map(Local::OnStack),
-        });
-        let value = match value {
+        }
+    }
+
+    fn push_let(&mut self, value: &Expr, body: &Expr, focus: &Focus<'a>) -> Outcome<()> {
+        let mark = self.stack.len();
+        let value = match self.bound_value(value, focus) {
             // Standard rules are written for processors that work a variable out only when it is read.
             Err(EvalError::Failure(failure)) if !self.semantics.is_gate() && failure.code != limits::EXCEEDED => {
                 self.stack.truncate(mark);
@@ -271,8 +315,8 @@ impl<'m, 'a> Machine<'m, 'a> {
     /// Tests the items in order and stops at the first that gives `decisive`, which is true for `some` and false for
     /// `every`.
     fn quantify(&mut self, decisive: bool, input: &Expr, condition: &Expr, focus: &Focus<'a>) -> Outcome<bool> {
-        let (mark, tests) = (self.stack.len(), if decisive { std::slice::from_ref(condition) } else { &[] });
-        self.push_candidates(input, tests, Through::Variable, focus)?;
+        let mark = self.stack.len();
+        self.push_candidates(input, condition, decisive, false, focus)?;
         let input = mark..self.stack.len();
         let mut truth = !decisive;
         for index in input.clone() {
@@ -296,14 +340,14 @@ impl<'m, 'a> Machine<'m, 'a> {
         Ok(&operands[0])
     }
 
-    fn push_call(
-        &mut self,
-        function: &Function,
-        regex: Option<&Regex>,
-        arguments: &[Expr],
-        focus: &Focus<'a>,
-    ) -> Outcome<()> {
+    fn push_call(&mut self, call: &Expr, function: &Function, regex: Option<&Regex>, focus: &Focus<'a>) -> Outcome<()> {
+        let arguments = &call.operands[..];
         if self.env.host.is_some() && self.push_row_total(function, arguments, focus)? {
+            return Ok(());
+        }
+        if arguments.first().is_some_and(|first| first.shortcut != Shortcut::None)
+            && self.call_by_search(call, function, focus)?
+        {
             return Ok(());
         }
         let mark = self.stack.len();

@@ -15,7 +15,7 @@ pub(in crate::xpath) struct NameIndex {
     /// Each list is in document order.
     named: HashMap<Symbol, SmallVec<[NodeId; 4]>>,
     has_placeholders: bool,
-    /// Set when a path asked for a name that the tree lacks, but that a placeholder could hold.
+    /// Set when a path has failed that asks for a name which the tree lacks, but which a placeholder could hold.
     pub was_in_doubt: Cell<bool>,
 }
 
@@ -31,17 +31,18 @@ impl NameIndex {
     /// Whether a step asks for a name that no node has, so that the path gives nothing.
     #[inline]
     pub(super) fn rules_out(&self, steps: &[Expr]) -> bool {
-        steps.iter().rev().filter_map(|step| step.as_step()?.test.local).any(|local| self.lacks(local))
+        !self.has_placeholders && self.lacks_name_in(steps)
+    }
+
+    /// Whether a step asks for a name that no node of this tree has.
+    #[inline]
+    pub(super) fn lacks_name_in(&self, steps: &[Expr]) -> bool {
+        steps.iter().rev().filter_map(|step| step.as_step()?.test.local).any(|local| !self.has(local))
     }
 
     #[inline]
-    pub(in crate::xpath) fn lacks(&self, local: Symbol) -> bool {
-        let is_absent = !self.named.contains_key(&local);
-        if is_absent && self.has_placeholders {
-            self.was_in_doubt.set(true);
-            return false;
-        }
-        is_absent
+    pub(in crate::xpath) fn has(&self, local: Symbol) -> bool {
+        self.named.contains_key(&local)
     }
 
     /// The elements of a step in document order, where the index finds them faster than a walk.

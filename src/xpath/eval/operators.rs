@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 
 use super::{Machine, Values};
 use crate::xpath::error::Outcome;
-use crate::xpath::syntax::{Expr, Op, SingleType};
+use crate::xpath::syntax::{Expr, Op, Shortcut, SingleType};
 use crate::xpath::value::{Comparison, Number, Operator, Relation, Type, trim};
 use crate::xpath::{EvalError, Focus, Item, limits};
 
@@ -94,16 +94,17 @@ impl<'a> Machine<'_, 'a> {
         operands: &[Expr],
         focus: &Focus<'a>,
     ) -> Outcome<bool> {
+        if operands.iter().any(|side| side.shortcut != Shortcut::None)
+            && let Some(truth) = self.compare_by_search(how, relation, operands, focus)
+        {
+            return truth;
+        }
         let mark = self.stack.len();
         let left = self.side(&operands[0], focus)?;
         let middle = self.stack.len();
         let right = self.side(&operands[1], focus)?;
-        let (left, right) = (left.values(), right.values());
-        let truth = self.any_pair(
-            (left.map_or(&self.stack[mark..middle], |values| &values.items), left),
-            (how, relation),
-            (right.map_or(&self.stack[middle..], |values| &values.items), right),
-        );
+        let truth =
+            self.any_pair(left.operand(&self.stack[mark..middle]), how, relation, right.operand(&self.stack[middle..]));
         self.stack.truncate(mark);
         truth
     }
@@ -119,23 +120,26 @@ impl<'a> Machine<'_, 'a> {
         }
     }
 
-    /// Each side has its items, and the kept sequence that they are, if they are one.
     #[inline]
-    fn any_pair(
+    pub(super) fn any_pair(
         &self,
-        left: Items<'_, 'a>,
-        (how, relation): (Comparison, Relation),
-        right: Items<'_, 'a>,
+        left: Operand<'_, 'a>,
+        how: Comparison,
+        relation: Relation,
+        right: Operand<'_, 'a>,
     ) -> Outcome<bool> {
-        if how == Comparison::Version1 && [left.0, right.0].iter().any(|side| matches!(side, [Item::Boolean(_)])) {
-            return self.compare_with_truth(left.0, relation, right.0);
+        if how == Comparison::Version1
+            && [left.items, right.items].iter().any(|side| matches!(side, [Item::Boolean(_)]))
+        {
+            return self.compare_with_truth(left.items, relation, right.items);
         }
         let is_equality = relation == Relation::Equal;
-        let ((probes, _), (others, kept)) =
-            if is_equality && left.0.len() > right.0.len() { (right, left) } else { (left, right) };
-        let made =
-            (is_equality && kept.is_none() && probes.len() > MANY_PROBES).then(|| Values::new(others.iter().cloned()));
-        let set = kept.or(made.as_ref()).filter(|_| is_equality);
+        let (shorter, longer) =
+            if is_equality && left.items.len() > right.items.len() { (right, left) } else { (left, right) };
+        let (probes, others) = (shorter.items, longer.items);
+        let made = (is_equality && longer.cached.is_none() && probes.len() > MANY_PROBES)
+            .then(|| Values::new(others.iter().cloned()));
+        let set = if is_equality { longer.cached.or(made.as_ref()) } else { None };
         for probe in probes {
             match set.and_then(|set| set.contains(probe, self.semantics)) {
                 Some(true) => return Ok(true),
@@ -255,7 +259,18 @@ impl<'a> Machine<'_, 'a> {
 /// With more items than this on its shorter side, an equality makes a set of the longer one.
 const MANY_PROBES: usize = 16;
 
-type Items<'s, 'a> = (&'s [Item<'a>], Option<&'s Values>);
+/// The items of one side of a general comparison.
+pub(super) struct Operand<'s, 'a> {
+    items: &'s [Item<'a>],
+    /// The cached sequence that they are, if they are one.
+    cached: Option<&'s Values>,
+}
+
+impl<'s, 'a> From<&'s [Item<'a>]> for Operand<'s, 'a> {
+    fn from(items: &'s [Item<'a>]) -> Self {
+        Self { items, cached: None }
+    }
+}
 
 /// Where one side of a general comparison is.
 enum Side<'e> {
@@ -266,11 +281,12 @@ enum Side<'e> {
 
 impl Side<'_> {
     #[inline]
-    fn values(&self) -> Option<&Values> {
-        match self {
-            Self::Pushed => None,
-            Self::Constant(values) => Some(values),
-            Self::Cached(values) => Some(values),
-        }
+    fn operand<'s, 'a>(&'s self, pushed: &'s [Item<'a>]) -> Operand<'s, 'a> {
+        let values: &Values = match self {
+            Self::Pushed => return pushed.into(),
+            Self::Constant(values) => values,
+            Self::Cached(values) => values,
+        };
+        Operand { items: &values.items, cached: Some(values) }
     }
 }

@@ -4,11 +4,11 @@ use std::cmp::Ordering;
 
 use hashbrown::HashSet;
 
+use super::Machine;
 use super::axis::{Placeholders, child_toward, push_axis, push_plain};
-use super::{Machine, Through};
 use crate::model::{NodeId, RowId};
 use crate::xpath::error::Outcome;
-use crate::xpath::syntax::{Axis, Expr, Op, SetOperator, Step};
+use crate::xpath::syntax::{Axis, Expr, Op, SetOperator, Shortcut, Step};
 use crate::xpath::value::Number;
 use crate::xpath::{EvalError, Focus, Item, limits};
 
@@ -23,9 +23,19 @@ fn plain_run(steps: &[Expr]) -> usize {
 impl<'a> Machine<'_, 'a> {
     #[inline]
     pub(super) fn push_path(&mut self, steps: &[Expr], focus: &Focus<'a>) -> Outcome<()> {
-        if self.env.session.is_some_and(|session| session.names.rules_out(steps)) {
+        let Some(session) = self.env.session else { return self.push_steps(steps, focus) };
+        if session.names.rules_out(steps) {
             return Ok(());
         }
+        self.push_steps(steps, focus).inspect_err(|_| {
+            if session.names.lacks_name_in(steps) {
+                session.names.was_in_doubt.set(true);
+            }
+        })
+    }
+
+    #[inline]
+    fn push_steps(&mut self, steps: &[Expr], focus: &Focus<'a>) -> Outcome<()> {
         let (mark, plain) = (self.stack.len(), plain_run(steps));
         match &steps[0].op {
             _ if plain > 0 => self.push_plain(&steps[..plain], self.context_node(focus)?)?,
@@ -127,7 +137,7 @@ impl<'a> Machine<'_, 'a> {
     }
 
     /// Replaces the items from `mark` on with what the steps make of them.
-    fn follow(
+    pub(super) fn follow(
         &mut self,
         mark: usize,
         mut steps: &[Expr],
@@ -154,7 +164,11 @@ impl<'a> Machine<'_, 'a> {
                     }
                     _ if plain > 0 => self.push_plain(&steps[..plain], self.node_of(&self.stack[index])?)?,
                     Op::Step(axis) => {
-                        self.push_step(axis, &step.operands, self.node_of(&self.stack[index])?, placeholders)?
+                        let node = self.node_of(&self.stack[index])?;
+                        let may_search = step.shortcut == Shortcut::Search && placeholders == Placeholders::Refuse;
+                        if !may_search || !self.push_by_search(step, &Focus::node(node))? {
+                            self.push_step(axis, &step.operands, node, placeholders)?;
+                        }
                     }
                     _ => {
                         if !self.semantics.is_gate() {
@@ -174,7 +188,7 @@ impl<'a> Machine<'_, 'a> {
 
     /// Runs with the focus on one item of a sequence on the stack.
     #[inline]
-    fn with_focus<T>(
+    pub(super) fn with_focus<T>(
         &mut self,
         index: usize,
         among: std::ops::Range<usize>,
@@ -209,7 +223,13 @@ impl<'a> Machine<'_, 'a> {
         Ok(())
     }
 
-    fn push_step(&mut self, step: &Step, predicates: &[Expr], node: NodeId, placeholders: Placeholders) -> Outcome<()> {
+    pub(super) fn push_step(
+        &mut self,
+        step: &Step,
+        predicates: &[Expr],
+        node: NodeId,
+        placeholders: Placeholders,
+    ) -> Outcome<()> {
         let mark = self.stack.len();
         let limit = predicates.first().and_then(fixed_position).unwrap_or(usize::MAX);
         self.push_axis(step, node, placeholders, limit)?;
@@ -229,12 +249,12 @@ impl<'a> Machine<'_, 'a> {
 
     pub(super) fn push_filtered(&mut self, operands: &[Expr], focus: &Focus<'a>) -> Outcome<()> {
         let mark = self.stack.len();
-        self.push_candidates(&operands[0], &operands[1..], Through::Focus, focus)?;
+        self.push(&operands[0], focus)?;
         self.filter(mark, &operands[1..], operands[0].rows.is_some())
     }
 
     /// Keeps those of the items from `mark` on that pass all predicates.
-    fn filter(&mut self, mark: usize, predicates: &[Expr], on_rows: bool) -> Outcome<()> {
+    pub(super) fn filter(&mut self, mark: usize, predicates: &[Expr], on_rows: bool) -> Outcome<()> {
         for predicate in predicates {
             let (end, fixed) = (self.stack.len(), fixed_position(predicate));
             let mut kept = mark;
@@ -256,7 +276,9 @@ impl<'a> Machine<'_, 'a> {
     }
 
     fn passes(&mut self, predicate: &Expr, focus: &Focus<'a>) -> Outcome<bool> {
-        if matches!(predicate.op, Op::Compare(..) | Op::TextTest(_) | Op::And | Op::Or | Op::Step(_)) {
+        if matches!(predicate.op, Op::Compare(..) | Op::TextTest(_) | Op::And | Op::Or | Op::Step(_))
+            || (predicate.shortcut == Shortcut::Search && !predicate.is_positional())
+        {
             return self.test(predicate, focus);
         }
         self.with_value(predicate, focus, |semantics, items| match items {
@@ -322,7 +344,7 @@ impl Member {
 
 /// The position that a predicate such as `[1]` picks.
 #[inline]
-fn fixed_position(predicate: &Expr) -> Option<usize> {
+pub(super) fn fixed_position(predicate: &Expr) -> Option<usize> {
     let Op::Literal(Item::Number(Number::Integer(position, _))) = &predicate.op else { return None };
     position.mantissa().try_into().ok()
 }

@@ -15,6 +15,7 @@ mod text_test;
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(super) use anchor::Anchor;
 pub(super) use focus::{Depends, depends, ignores_focus, is_absolute};
@@ -38,6 +39,41 @@ pub(super) struct Expr {
     pub span: Range<usize>,
     /// The source whose rows it gives.
     pub rows: Option<SourceId>,
+    pub id: ExprId,
+    pub shortcut: Shortcut,
+}
+
+/// Names a subexpression in caches. A clone gets a new id, because it may be changed.
+#[derive(Debug)]
+pub(super) struct ExprId(u64);
+
+impl ExprId {
+    pub(super) fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+
+    pub(super) fn get(&self) -> u64 {
+        self.0
+    }
+}
+
+impl Clone for ExprId {
+    fn clone(&self) -> Self {
+        Self::new()
+    }
+}
+
+/// How a subexpression may be evaluated faster than item by item. It never changes the result.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shortcut {
+    None,
+    /// It may be a long cached sequence, or start with one, which the expression around it can search.
+    Source,
+    /// It may itself search a long sequence.
+    Search,
+    /// It depends on nothing but the rows that the host's variable in this slot holds.
+    Rows(u32),
 }
 
 #[derive(Debug, Clone)]
@@ -134,7 +170,7 @@ pub(super) struct SingleType {
 
 impl Expr {
     pub(super) fn new(op: Op, operands: Vec<Self>, span: Range<usize>) -> Self {
-        Self { op, operands, span, rows: None }
+        Self { op, operands, span, rows: None, id: ExprId::new(), shortcut: Shortcut::None }
     }
 
     /// Makes this expression the only operand of `op`.
@@ -201,6 +237,37 @@ impl Expr {
         }
     }
 
+    /// The source of the rows that the operand at `index` runs on, if it runs on rows.
+    pub(super) fn focus_rows(&self, index: usize) -> Option<SourceId> {
+        match self.op {
+            _ if index < self.operands_in_focus() => None,
+            Op::Step(_) => None,
+            Op::Path => self.operands[index - 1].rows,
+            _ => self.operands[0].rows,
+        }
+    }
+
+    /// Whether one of its steps is on a sibling, preceding or following axis.
+    pub(super) fn goes_sideways(&self) -> bool {
+        self.steps().iter().any(|step| step.as_step().is_some_and(|step| step.axis.is_sideways()))
+    }
+
+    /// The argument, if this is `data(argument)` or `distinct-values(argument)` and is not cached by itself.
+    pub(super) fn atomized_argument(&self) -> Option<&Self> {
+        let [argument] = &self.operands[..] else { return None };
+        let atomizes = self.is_call("data") || self.is_call("distinct-values");
+        (atomizes && self.shortcut == Shortcut::Source).then_some(argument)
+    }
+
+    /// Whether it is only steps without predicates, one of them sideways, such as `preceding-sibling::Line/@id`.
+    pub(super) fn is_sideways_path(&self) -> bool {
+        self.goes_sideways() && self.steps().iter().all(|step| step.as_step().is_some() && step.operands.is_empty())
+    }
+
+    pub(super) fn contains_search(&self) -> bool {
+        self.shortcut == Shortcut::Search || self.operands.iter().any(Self::contains_search)
+    }
+
     /// Whether the operand of an `if` is a result and no condition.
     pub(super) fn is_result(&self, index: usize) -> bool {
         index % 2 == 1 || index + 1 == self.operands.len()
@@ -219,13 +286,6 @@ impl Expr {
             Op::Local(index) => index + 1,
             _ => self.operands.iter().enumerate().map(of_operand).max().unwrap_or(0),
         }
-    }
-
-    /// Whether it reads the variable around it that has this index, from the innermost.
-    pub(super) fn reads_local(&self, wanted: usize) -> bool {
-        let in_operand =
-            |(index, operand): (usize, &Self)| operand.reads_local(wanted + usize::from(self.binds_for(index)));
-        matches!(self.op, Op::Local(index) if index == wanted) || self.operands.iter().enumerate().any(in_operand)
     }
 
     /// Whether it reads the node that the rule is running on, if only through a variable.
@@ -303,7 +363,7 @@ impl Expr {
             Op::Literal(item) => matches!(item, Item::Number(_)),
             Op::Root | Op::Step(_) | Op::Combine(_) | Op::Some | Op::Every | Op::Or | Op::And => false,
             Op::Compare(..) | Op::InstanceOf(_) | Op::Castable(_) | Op::Listed(_) | Op::TextTest(_) => false,
-            Op::Current | Op::Document(_) | Op::Key(_) => false,
+            Op::Current | Op::Document(_) | Op::Key(_) | Op::Column(_) => false,
             Op::Call(function, _) => function.result_kind != ResultKind::NoNumber,
             Op::Filter | Op::Cached { .. } => self.operands[0].may_be_number(),
             Op::Path | Op::Map | Op::For | Op::Let => self.operands.last().is_some_and(Self::may_be_number),

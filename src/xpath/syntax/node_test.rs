@@ -46,6 +46,10 @@ impl Axis {
         matches!(self, Self::Child | Self::Attribute | Self::Itself | Self::Descendant | Self::DescendantOrSelf)
     }
 
+    pub(crate) fn is_sideways(self) -> bool {
+        matches!(self, Self::FollowingSibling | Self::PrecedingSibling | Self::Following | Self::Preceding)
+    }
+
     pub(crate) fn is_reverse(self) -> bool {
         matches!(self, Self::Ancestor | Self::AncestorOrSelf | Self::PrecedingSibling | Self::Preceding)
     }

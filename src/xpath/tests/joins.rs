@@ -48,6 +48,20 @@ fn equal_numbers_are_found_whatever_their_type() {
     );
 }
 
+#[test]
+fn a_variable_may_hold_the_siblings() {
+    check(
+        on_both_sides,
+        &[
+            ("x[@n < 6]/(let $all := preceding-sibling::x, $a := @a return count($all[@a = $a]))", "0 0 0 0 1 1"),
+            (
+                "x[@n = 5]/(let $all := preceding-sibling::x return (string($all[1]/@n), ../y[@b = $all/@n]/string(@b)))",
+                "0 0 1 2 3 4",
+            ),
+        ],
+    );
+}
+
 /// Without an index, this takes 400 million comparisons.
 #[test]
 fn a_join_of_many_numbers_ends() {

@@ -8,6 +8,7 @@ mod partial;
 mod patterns;
 mod robustness;
 mod rows;
+mod searches;
 mod standard;
 mod trees;
 

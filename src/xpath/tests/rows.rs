@@ -59,6 +59,14 @@ impl<'a> Host<'a> for Tables {
     fn blank_origin(&self, slot: u32, row: Option<RowId>) -> Origin {
         Place::Cell(cell(slot, row)).into()
     }
+
+    fn is_joined(&self, slot: u32, focus: SourceId) -> bool {
+        slot == 1 && focus.0 == 0
+    }
+
+    fn row_cache(&self, _: u32) -> Option<(&RowCache, RowsVersion)> {
+        None
+    }
 }
 
 fn compile(text: &str, tables: &mut Tables) -> Result<Expression, String> {

@@ -43,6 +43,29 @@ impl Relation {
         }
     }
 
+    /// The relation of `b` to `a`, if this is that of `a` to `b`.
+    pub(crate) fn swapped(self) -> Self {
+        match self {
+            Self::Less => Self::Greater,
+            Self::LessOrEqual => Self::GreaterOrEqual,
+            Self::Greater => Self::Less,
+            Self::GreaterOrEqual => Self::LessOrEqual,
+            Self::Equal | Self::NotEqual => self,
+        }
+    }
+
+    /// The relation that holds between two ordered values exactly when this one does not.
+    pub(crate) fn negated(self) -> Self {
+        match self {
+            Self::Equal => Self::NotEqual,
+            Self::NotEqual => Self::Equal,
+            Self::Less => Self::GreaterOrEqual,
+            Self::LessOrEqual => Self::Greater,
+            Self::Greater => Self::LessOrEqual,
+            Self::GreaterOrEqual => Self::Less,
+        }
+    }
+
     pub(crate) fn needs_order(self) -> bool {
         !matches!(self, Self::Equal | Self::NotEqual)
     }

@@ -72,6 +72,11 @@ fn disagree(group: &mut [(&str, Quantity<'_>)]) -> bool {
     ['.', ','].into_iter().any(|mark| !group.iter().filter_map(|(_, quantity)| quantity.value(mark)).is_sorted())
 }
 
+/// Whether the text is like an amount, so that ordering it beside another may be refused.
+pub(super) fn is_like_amount(text: &str) -> bool {
+    Quantity::of(text).is_some_and(Quantity::is_like_amount)
+}
+
 /// Whether two texts are like amounts in one unit, and ordering them as text could give a wrong answer.
 pub(super) fn is_misordered(a: &str, b: &str) -> bool {
     let Some((x, y)) = Quantity::of(a).zip(Quantity::of(b)) else { return false };

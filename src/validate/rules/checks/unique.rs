@@ -89,7 +89,7 @@ impl Unique {
 fn repeats_anywhere(run: &mut RuleRun<'_, '_>, field: &Field) -> Result<bool, OutOfReach> {
     let (env, tree) = (&run.evaluator.env, run.tree());
     let selectors = run.rule().context.map(|selector| &run.rules.selectors[selector]);
-    for (context, _) in selectors.iter().flat_map(|selector| selector.within(env, NodeId::DOCUMENT, 0)) {
+    for (context, _) in selectors.iter().flat_map(|selector| selector.within(env, NodeId::DOCUMENT)) {
         run.scratch.clear();
         match run.evaluator.evaluate(&field.formula, &Item::Node(context), run.scratch) {
             Err(EvalError::OutOfReach) => return Err(OutOfReach),

@@ -10,7 +10,7 @@ use crate::model::finding::Severity;
 use crate::model::{CellId, Name, NodeId, NodeKind, OutOfReach, Place, RowId, SourceId, Tree, ValidationResults};
 use crate::validate::RecordValidator;
 use crate::validate::rules::testing::{path, validate, with_records, words};
-use crate::validate::rules::{Rules, Runner};
+use crate::validate::rules::{Division, Rules, Runner};
 use crate::xpath::Now;
 
 const PREFIXES: &str = "xmlns:xsl='http://www.w3.org/1999/XSL/Transform' xmlns:u='urn:u'";
@@ -123,7 +123,12 @@ fn each_node_is_checked_once_in_its_record_or_in_the_envelope() {
     let rules = load(&[("r.sch", &schema(&content)), ("r.yaml", "record: /a/b")], None).unwrap();
     let (tree, records) = with_records(&rules, "<a><h/><b><c/></b><b/></a>");
     let (mut runner, mut results) = (Runner::new(&rules, Now::default()), ValidationResults::default());
-    rules.schematron_validator(Now::default()).on(&tree).unwrap().validate(records[0], &mut results).unwrap();
+    rules
+        .schematron_validator(Now::default())
+        .on(&tree, Division::Records)
+        .unwrap()
+        .validate(records[0], &mut results)
+        .unwrap();
     assert_eq!(
         results.violations.iter().map(|violation| path(&tree, violation.node)).collect::<Vec<_>>(),
         ["/a/b[1]", "/a/b[1]/c"]
@@ -143,11 +148,16 @@ fn a_record_is_validated_apart_only_if_nothing_reads_the_rest() {
     let violations = |assert: &str| {
         let rules = loaded(&schema(&format!("<xsl:key name='k' match='b' use='1'/>{}", rule("b", assert))));
         let mut results = ValidationResults::default();
-        let outcome = rules.schematron_validator(Now::default()).on(&tree).unwrap().validate(record, &mut results);
+        let outcome = rules
+            .schematron_validator(Now::default())
+            .on(&tree, Division::Records)
+            .unwrap()
+            .validate(record, &mut results);
         outcome.map(|()| results.violations.len())
     };
     let of_test = |test: &str| violations(&format!("<assert test=\"{test}\"/>"));
     assert_eq!(["parent::a", "not(c)", "c", "1 idiv count(*)"].map(of_test), [Ok(0), Ok(0), Ok(1), Ok(1)]);
+    assert_eq!(["not(text())", "not(c) and 1 idiv count(*)"].map(of_test), [Ok(0), Ok(1)]);
     let reading_the_rest = [
         "not(../c)",
         "not(//c)",
@@ -156,7 +166,7 @@ fn a_record_is_validated_apart_only_if_nothing_reads_the_rest() {
         "position() = 1",
         "count(key('k', 1)) = 1",
         "not(/comment())",
-        "not(text())",
+        "not(../text())",
         // Whether this path is run at all depends on a `c` anywhere.
         "self::b[1 idiv count(*)]/c",
     ];
