@@ -62,6 +62,12 @@ fn a_variable_may_hold_the_siblings() {
     );
 }
 
+#[test]
+fn a_long_chain_of_conditions_takes_little_stack() {
+    let chain = "@n != $b + 100 and ".repeat(2000);
+    assert_eq!(on_both_sides(&format!("for $b in (1, 2, 3) return //x[@n = $b and {chain}@a]/@n")).unwrap(), "1 2 3");
+}
+
 /// Without an index, this takes 400 million comparisons.
 #[test]
 fn a_join_of_many_numbers_ends() {

@@ -119,8 +119,8 @@ impl<'a> Machine<'_, 'a> {
         }
         let wanted = self.wanted(&alternative.conditions, &items[0], focus);
         let conditions = &alternative.conditions[..wanted.classes.len()];
-        if conditions.is_empty() {
-            return if wanted.is_hopeless { Hits::of(Found::None, true) } else { all };
+        if conditions.is_empty() && !wanted.is_hopeless {
+            return all;
         }
         let name = IndexName { classes: wanted.classes.clone(), ..name };
         let index = source.values.index(name, || self.build_index(items, conditions, &wanted.classes));

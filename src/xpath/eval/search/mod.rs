@@ -161,6 +161,16 @@ impl<'a> Machine<'_, 'a> {
             .min_by_key(|(_, pipeline)| pipeline.stages.len())?;
         let wanted = self.items_of(|machine| machine.push(&operands[1 - side], focus))?;
         let atomizes = operands[side].atomized_argument().is_some();
+        // The set of a cached sequence, such as a code list, answers most equalities faster than an index.
+        if let ([item], Relation::Equal, []) = (&wanted[..], relation, &pipeline.stages[..])
+            && pipeline.source.is_whole()
+            && matches!(searched[side].op, Op::Cached { .. } | Op::Declared(_))
+            && !atomizes
+            && !matches!(item, Item::Boolean(_))
+            && let Some(truth) = pipeline.source.values.contains(item, self.semantics)
+        {
+            return Some(Ok(truth));
+        }
         let sides = Sides::ItemWith { wanted: &wanted, atomizes };
         let goal = Goal::Compares(Join { sides, how, relation: if side == 0 { relation } else { relation.swapped() } });
         let matches = self.matches(searched[side], &pipeline, &pipeline.stages, Some(goal), Need::Any, focus);

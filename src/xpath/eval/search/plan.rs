@@ -15,6 +15,8 @@ use crate::xpath::{Declared, Item};
 
 /// Each side of an `or` needs an index of its own, so a test with more alternatives than this is not indexed.
 const MOST_ALTERNATIVES: usize = 8;
+/// Building an index takes stack for each condition, and a chain of `and` can have any length.
+const MOST_CONDITIONS: usize = 24;
 
 /// How a test gets at the item.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -101,7 +103,11 @@ pub(super) type Plan<'e, 'a> = SmallVec<[Alternative<'e, 'a>; 1]>;
 
 fn add<'e, 'a>(plan: &mut Plan<'e, 'a>, condition: Condition<'e, 'a>) {
     for alternative in plan.iter_mut().filter(|alternative| alternative.is_complete) {
-        alternative.conditions.push(condition);
+        if alternative.conditions.len() == MOST_CONDITIONS {
+            alternative.is_complete = false;
+        } else {
+            alternative.conditions.push(condition);
+        }
     }
 }
 
