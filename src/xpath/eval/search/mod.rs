@@ -274,7 +274,8 @@ impl<'a> Machine<'_, 'a> {
         let goal = Goal::Compares(Join { sides, how: Comparison::Value, relation: Relation::Equal });
         let matches = self.matches(&call.operands[0], pipeline, &pipeline.stages, Some(goal), Need::All, focus);
         let (positions, source) = (self.positions(pipeline, matches, Need::All, focus), &pipeline.source);
-        if !positions.is_empty() && !(pipeline.stages.is_empty() && source.excluded.is_empty()) {
+        let keeps_positions = pipeline.stages.is_empty() && source.excluded.is_empty();
+        if !positions.is_empty() && !keeps_positions {
             return None;
         }
         let mut found = Vec::new();
