@@ -14,7 +14,7 @@ use super::XmlFile;
 use super::boundaries::{Repeating, SEGMENT_BYTES};
 use super::builder::{Nodes, TreeBuilder};
 use super::replay::{Events, SkippingTo, replay};
-use super::segment::{Boundary, Segment};
+use super::segment::{Boundary, Segment, Span};
 use crate::libxml::{Handler, MOST_NAMES, StartTag, Stop};
 use crate::model::{Name, NodeId, Tree};
 use crate::workers::{Queue, with_queue};
@@ -26,6 +26,7 @@ const LEAST_SHARED_BYTES: u64 = 1 << 20;
 /// So many segments are parsed ahead for each worker, up to a number for all.
 const AHEAD_PER_JOB: usize = 3;
 const MOST_AHEAD: usize = 64;
+const MOST_SPARE_BYTES: u64 = 4 * SEGMENT_BYTES;
 
 /// Some whole elements of a document, under stubs of their ancestors.
 #[derive(Default)]
@@ -98,7 +99,7 @@ pub(crate) fn read_chunks<W, R: Send>(
     let Workers { jobs, own, new, work } = workers;
     let nodes = cuts.nodes();
     let work = |worker: &mut W, task: Task| match task {
-        Task::Parse { start, least_end, memory } => Done::Parsed(memory.parse(file, &start, least_end, nodes)),
+        Task::Parse { span, memory } => Done::Parsed(memory.parse(file, &span, nodes)),
         Task::Process(chunk) => {
             let result = work(worker, &chunk);
             Done::Processed(chunk, result)
@@ -141,7 +142,7 @@ pub(crate) fn each_chunk(file: &XmlFile, cuts: &mut impl Cuts, mut take: impl Fn
 }
 
 enum Task {
-    Parse { start: Boundary, least_end: u64, memory: Segment },
+    Parse { span: Span, memory: Segment },
     Process(Chunk),
 }
 
@@ -179,7 +180,9 @@ impl<C: Cuts, W, R> Chunker<'_, '_, C, W, R> {
             Done::Parsed(segment) => self.parsed.push_back(segment),
             Done::Processed(chunk, result) => {
                 (self.take)(self.queue.own, &chunk, result).inspect_err(|_| self.is_stopped = true)?;
-                self.spare.push(chunk.tree);
+                if chunk.bytes_read <= MOST_SPARE_BYTES {
+                    self.spare.push(chunk.tree);
+                }
             }
         }
         Ok(())
@@ -189,30 +192,29 @@ impl<C: Cuts, W, R> Chunker<'_, '_, C, W, R> {
     /// gives the same message as with one worker, and what lies before that boundary is passed over.
     fn read_in_segments(&mut self, file: &XmlFile, most_ahead: usize) -> Result<(), Stop> {
         let (mut proven, mut names) = (Boundary::default(), HashSet::new());
-        // The starts of the segments that are under way, and that of the one after them.
-        let (mut starts, mut next) = (VecDeque::new(), None);
+        // The segments that are under way, and the start of the one after them.
+        let (mut spans, mut next) = (VecDeque::new(), None);
         let (mut repeating, mut spare) = (None::<Repeating>, Vec::new());
         // It grows while guesses are right, so that wrong ones waste little.
         let mut ahead = 1;
         loop {
-            if starts.is_empty() && next.as_ref() != Some(&proven) {
+            if spans.is_empty() && next.as_ref() != Some(&proven) {
                 (next, repeating, ahead) = (Some(proven.clone()), spare.last().and_then(Repeating::of), 1);
             }
-            while starts.len() < ahead
+            while spans.len() < ahead
                 && let Some(start) = next.take()
             {
                 let least_end = start.offset + SEGMENT_BYTES;
                 next = repeating.as_ref().and_then(|repeating| repeating.boundary_after(file, least_end));
                 let least_end = next.as_ref().map_or(least_end, |next| next.offset);
-                self.queue.give(Task::Parse {
-                    start: start.clone(),
-                    least_end,
-                    memory: spare.pop().unwrap_or_default(),
-                });
-                starts.push_back(start);
+                let limit = (start != proven).then_some(least_end + SEGMENT_BYTES);
+                let span = Span { start, least_end, limit };
+                self.queue.give(Task::Parse { span: span.clone(), memory: spare.pop().unwrap_or_default() });
+                spans.push_back(span);
             }
             let segment = self.next_segment()?;
-            if starts.pop_front().as_ref() != Some(&proven) {
+            let counts = |span: Span| span.start == proven && (segment.is_some() || span.limit.is_none());
+            if !spans.pop_front().is_some_and(counts) {
                 // The guesses after a wrong one are not followed any further.
                 next = None;
                 continue;
@@ -223,8 +225,11 @@ impl<C: Cuts, W, R> Chunker<'_, '_, C, W, R> {
             };
             replay(&segment, self)?;
             let Some(end) = segment.end.clone() else { return Ok(()) };
+            // The memory of a segment that had a very long value is given back.
+            if end.offset - proven.offset <= MOST_SPARE_BYTES {
+                spare.push(segment);
+            }
             (proven, ahead) = (end, most_ahead.min(ahead + 1));
-            spare.push(segment);
         }
     }
 

@@ -51,10 +51,21 @@ pub(super) fn open_elements(tree: &Tree, innermost: NodeId) -> Arc<[OpenElement]
     open.into()
 }
 
+/// Where a segment lies: from `start` to the first end tag that reaches `least_end`.
+#[derive(Clone)]
+pub(super) struct Span {
+    pub start: Boundary,
+    pub least_end: u64,
+    /// Nothing is read past this offset. A wrong guess could otherwise open a comment that runs to the end of the file.
+    pub limit: Option<u64>,
+}
+
 impl Segment {
-    /// Reads from `start` to the first end tag that reaches `least_end`, into the memory of this segment. None if that
-    /// is not well-formed, or if the file has a DOCTYPE, whose declarations a later segment would lack.
-    pub(super) fn parse(self, file: &XmlFile, start: &Boundary, least_end: u64, nodes: Nodes) -> Option<Self> {
+    /// Reads into the memory of this segment. None if the span is not well-formed or does not end within its limit, or
+    /// if the file has a DOCTYPE, whose declarations a later segment would lack.
+    pub(super) fn parse(self, file: &XmlFile, span: &Span, nodes: Nodes) -> Option<Self> {
+        let &Span { ref start, least_end, limit } = span;
+        let limit = limit.unwrap_or(u64::MAX);
         let Self { tree, ends, mut names, .. } = self;
         names.clear();
         let tags = start_tags(&start.open);
@@ -68,13 +79,14 @@ impl Segment {
             least_end,
             end: None,
         };
-        let mut text = tags.as_bytes().chain(file.reader_at(start.offset, BUFFER_BYTES).ok()?);
+        let mut text =
+            tags.as_bytes().chain(file.reader_at(start.offset, BUFFER_BYTES).ok()?.take(limit - start.offset));
         let parsed = libxml::parse(&mut text, &mut reader);
         let Reader { builder: TreeBuilder { tree, .. }, ends, names, end, .. } = reader;
         let end = match (parsed, end) {
-            (Ok(()), _) => None,
+            (Ok(()), _) if limit >= file.len() => None,
             (Err(Stop::Halted), Some(offset)) => Some(Boundary { offset, open: open_elements(&tree, tree.current()) }),
-            (Err(_), _) => return None,
+            _ => return None,
         };
         Some(Self { tree, ends, ancestors: start.open.len(), end, names })
     }

@@ -36,7 +36,6 @@ impl FirstSiblings {
     pub(super) fn observe(&mut self, chunk: &Chunk) {
         let tree = &chunk.tree;
         for (stub, number) in tree.under_stubs(NodeId::DOCUMENT).filter_map(|node| Some((node, tree.stub(node)?))) {
-            let depth = tree.ancestors(stub).count() + 1;
             let seen = self.open.entry(number).or_default();
             let mut repeated = None;
             for child in tree.child_elements(stub) {
@@ -50,6 +49,7 @@ impl FirstSiblings {
                     // An element that spans chunks is in each of them.
                     Seen::Once { start: first, .. } if first == start => continue,
                     Seen::Once { name, start: first } => {
+                        let depth = tree.ancestors(child).count();
                         self.spans.entry((depth, name.qualified())).or_default().push(first..start);
                     }
                     Seen::Twice => {}

@@ -51,6 +51,10 @@ pub(super) unsafe extern "C" fn read<H: Handler>(state: *mut c_void, buffer: *mu
     let (buffer, room, mut filled) = (buffer.cast::<u8>(), usize::try_from(room).unwrap_or(0), 0);
     state.guarded(|state| {
         state.ensure_pending_fits()?;
+        filled = state.held_brackets.min(room);
+        state.held_brackets -= filled;
+        // SAFETY: libxml2 gives a buffer of `room` bytes.
+        unsafe { buffer.write_bytes(b']', filled) };
         // The parser takes a short read for the end of the file in places.
         while filled < room
             && let available @ [_, ..] = state.input.fill_buf().map_err(Stop::Io)?
@@ -62,8 +66,13 @@ pub(super) unsafe extern "C" fn read<H: Handler>(state: *mut c_void, buffer: *mu
             filled += count;
         }
         // SAFETY: so many bytes were just written.
-        let start = || wrong_start(unsafe { std::slice::from_raw_parts(buffer, filled) });
-        if let Some(wrong) = (state.bytes_read == 0).then(start).flatten() {
+        let bytes = unsafe { std::slice::from_raw_parts(buffer, filled) };
+        // libxml2 overlooks a `]]>` in text if one read ends inside it.
+        if filled == room && room > 2 {
+            state.held_brackets = bytes.iter().rev().take(2).take_while(|&&byte| byte == b']').count();
+            filled -= state.held_brackets;
+        }
+        if let Some(wrong) = (state.bytes_read == 0).then(|| wrong_start(bytes)).flatten() {
             filled = 0;
             return Err(Stop::Malformed(wrong));
         }

@@ -93,6 +93,8 @@ struct State<'a, H> {
     external_entities: HashSet<String>,
     open: Vec<Open>,
     bytes_read: u64,
+    /// How many `]` were taken from the input, and are still to be given to the parser.
+    held_brackets: usize,
     bytes_since_event: usize,
     text_bytes: usize,
     /// By entities and default attributes.
@@ -115,6 +117,7 @@ pub(crate) fn parse<H: Handler>(input: &mut dyn BufRead, handler: &mut H) -> Res
         external_entities: HashSet::new(),
         open: Vec::with_capacity(16),
         bytes_read: 0,
+        held_brackets: 0,
         bytes_since_event: 0,
         text_bytes: 0,
         added_bytes: 0,
@@ -268,8 +271,8 @@ impl<H: Handler> State<'_, H> {
         if self.names.len() == MOST_NAMES {
             return Err(self.refuse(Limit::Names));
         }
-        // SAFETY: dictionary strings end in a NUL.
         let text = |part: *const u8| {
+            // SAFETY: dictionary strings end in a NUL.
             if part.is_null() { Ok("") } else { self.utf8(unsafe { CStr::from_ptr(part.cast()) }.to_bytes()) }
         };
         let name = Name::of_data(text(parts[0])?, text(parts[1])?, text(parts[2])?);

@@ -119,7 +119,10 @@ fn is_usual_number(value: &str, number: Decimal<'_>, is_integer: bool) -> bool {
 
 #[inline(never)]
 fn accepts_in_general(simple: &Simple, text: &str, values: &mut Values) -> bool {
-    let mut is_usual = text.len() <= MOST_COPIED_BYTES && values.value_error(simple, None, text, &|_| None).is_none();
+    // libxml2 does not take the end of one day for the start of the next when it looks for a listed value.
+    let mut is_usual = text.len() <= MOST_COPIED_BYTES
+        && !text.contains("24:00:00")
+        && values.value_error(simple, None, text, &|_| None).is_none();
     if is_usual && simple.traits.has(Traits::DECIMAL) {
         values.for_each_atom(simple, text, &|_| None, &mut |builtin, atom| {
             if matches!(builtin.primitive, Primitive::Decimal | Primitive::Integer) {

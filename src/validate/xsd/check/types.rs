@@ -38,7 +38,7 @@ impl Types {
     pub(super) fn of(&self, node: NodeId) -> Option<Typed> {
         match node.index().checked_sub(self.top) {
             Some(position) => *self.inside.get(position)?,
-            None => self.ancestry.iter().find(|&&(above, _)| above == node).map(|&(_, typed)| typed),
+            None => Some(self.ancestry[self.ancestry.binary_search_by_key(&node, |&(above, _)| above).ok()?].1),
         }
     }
 

@@ -187,9 +187,20 @@ impl<'s> Validator<'s> {
             && out.violations.len() == first_violation
             && self.deferred.is_empty()
             && self.cursor.context.failure().is_none()
+            && !self.may_be_unseen(subject)
         {
             learn::learn(&mut self.structures, subject);
         }
+    }
+
+    /// Whether libxml2 may have given the element, or an ancestor, to a wildcard where the model chose a declaration.
+    /// Its silence then says nothing about that declaration.
+    fn may_be_unseen(&self, Subject { tree, node, .. }: Subject<'_>) -> bool {
+        let children = std::iter::once(node).chain(tree.ancestors(node));
+        children.zip(tree.ancestors(node)).any(|(child, parent)| {
+            let typed = self.typed.of(parent);
+            typed.is_some_and(|typed| self.schema.automaton(typed.type_id).is_contested(tree.name(child)))
+        })
     }
 
     /// Notes what the node and its ancestors are validated by. So many `nodes` will be walked.

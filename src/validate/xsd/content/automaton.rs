@@ -304,6 +304,12 @@ impl Automaton {
         named.chain(self.wildcards.iter().filter_map(move |&leaf| self.wildcard_match(leaf, name)))
     }
 
+    /// Whether a wildcard takes `name` at one place, and something that validates it differently at another.
+    pub(in crate::validate::xsd) fn is_contested(&self, name: Name) -> bool {
+        let mut by_wildcards = self.wildcards.iter().filter_map(|&leaf| self.wildcard_match(leaf, name));
+        by_wildcards.next().is_some_and(|first| self.matches(name).any(|other| other != first))
+    }
+
     /// The elements that it declares, and their substitutes, in the order of the schema.
     pub(in crate::validate::xsd) fn elements(&self) -> impl Iterator<Item = (Name, ElementId)> {
         self.leaves.iter().flat_map(|leaf| match &leaf.test {

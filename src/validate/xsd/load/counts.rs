@@ -24,8 +24,8 @@ impl Counts {
         let is_particle = is_compositor(site) || matches!(site.tag(), "element" | "any" | "group");
         match site.occurs().filter(|&(min, max)| is_particle && min <= max && max > 0) {
             Some(_) if matches!(self, Self::Flat | Self::InFlat) => Self::InFlat,
-            Some((_, 2..)) if is_compositor(site) && can_be_flat(site) => Self::Flat,
-            Some(_) if is_counted(site) && is_nested(site) => Self::Loose,
+            Some((_, 2..)) if is_compositor(site) && can_be_flat(site) && !is_beside_wildcard(site) => Self::Flat,
+            Some(_) if is_counted(site) && is_nested(site) && !is_beside_wildcard(site) => Self::Loose,
             _ => Self::AsWritten,
         }
     }
@@ -44,6 +44,25 @@ impl Counts {
             Self::Loose | Self::Flat => Some(" minOccurs='0' maxOccurs='unbounded'"),
         }
     }
+}
+
+/// Whether it is a particle that may not occur at all. libxml2 would still let it take a child.
+pub(super) fn is_absent(site: Site<'_>) -> bool {
+    site.occurs() == Some((0, 0)) && site.parent().is_some_and(is_compositor)
+}
+
+/// Whether a wildcard of the same content model may take the children that a looser count would let through.
+fn is_beside_wildcard(site: Site<'_>) -> bool {
+    let around = std::iter::successors(Some(site), |inner| inner.parent().filter(|&outer| is_compositor(outer)));
+    let mut pending = Vec::from_iter(around.last());
+    while let Some(particle) = pending.pop() {
+        if is_compositor(particle) {
+            pending.extend(particle.parts());
+        } else if particle.is("any") && particle.node != site.node && particle.token("namespace") != Some("##other") {
+            return true;
+        }
+    }
+    false
 }
 
 fn is_compositor(site: Site<'_>) -> bool {

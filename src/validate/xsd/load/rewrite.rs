@@ -12,6 +12,7 @@ use roxmltree::Node;
 use super::assembly::{Assembly, imported_namespace};
 use super::conditions::{is_for_another_version, standard_name};
 use super::counts::Counts;
+use super::counts::is_absent;
 use super::syntax::{Site, XSD_NAMESPACE};
 use crate::error::{Error, Mistake};
 use crate::libxml::{CompiledSchema, Diagnostic, served_index, served_url};
@@ -147,6 +148,7 @@ impl<'a> Writer<'a, '_> {
     fn is_left_out(&self, site: Site<'a>) -> bool {
         site.is_identity_constraint()
             || site.is_withheld_bound()
+            || is_absent(site)
             || is_for_another_version(site.node)
             || self.assembly.shadowed.contains(&site.id())
             || (site.is("include") && self.assembly.links.get(&site.id()) == Some(&site.part))
