@@ -24,7 +24,7 @@ pub enum Error {
     /// A mistake in a rules file.
     #[error("{0}")]
     Rules(Mistake),
-    /// An XSD or a catalog that cannot be loaded.
+    /// A schema, a catalog or the lock file that cannot be loaded.
     #[error("{0}")]
     Schema(Mistake),
     /// A stylesheet that cannot be loaded or run.
@@ -67,6 +67,16 @@ pub enum Error {
         /// Their names.
         files: Vec<String>,
         /// What was found, with a finding for each file that could not be read.
+        outcome: Box<Outcome>,
+    },
+    /// Some documents name a schema that cannot be found or compiled. The others were checked all the same.
+    #[error("cannot validate {}, and no output is written: {reason}", listed(files))]
+    NamedSchema {
+        /// Their names.
+        files: Vec<String>,
+        /// What is wrong for the first of them, and what to do.
+        reason: String,
+        /// What was found, with a finding for each of these files.
         outcome: Box<Outcome>,
     },
     /// A file could not be written.

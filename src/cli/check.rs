@@ -47,7 +47,7 @@ impl Check {
         options.fields = self.field;
         options.column = self.column;
         options.hidden = self.hidden.map(|choice| if choice == "read" { HiddenRows::Read } else { HiddenRows::Skip });
-        let wants_saved = options.xsd.is_empty() && options.rules.is_empty();
+        let wants_saved = options.xsd.is_empty() && options.schemas.is_empty() && options.rules.is_empty();
         let uses_saved = wants_saved && Path::new(SAVED_CHECKS).exists();
         if wants_saved && !uses_saved && self.inputs.is_empty() && !options.stream {
             return Err(Error::Usage(format!(

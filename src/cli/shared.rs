@@ -11,8 +11,17 @@ use super::progress::Bar;
 #[derive(clap::Args)]
 pub(super) struct SharedFlags {
     /// An XSD; among several, the root element picks
-    #[arg(long, alias = "schema", value_name = "FILE", help_heading = "Checks")]
+    #[arg(long, value_name = "FILE", help_heading = "Checks")]
     xsd: Vec<PathBuf>,
+    /// A schema of any kind: .xsd .dtd .rng .rnc .sch [default for check: what each document names]
+    #[arg(long, value_name = "FILE", help_heading = "Checks")]
+    schema: Vec<PathBuf>,
+    /// Checks only that documents are well-formed, whatever schemas they name
+    #[arg(long, help_heading = "Checks")]
+    well_formed: bool,
+    /// Lets documents name any file below this folder as a schema or an entity
+    #[arg(long, value_name = "DIR", help_heading = "Checks")]
+    trust: Vec<PathBuf>,
     /// A stylesheet that each XML input goes through before it is checked
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
     xslt: Option<PathBuf>,
@@ -25,7 +34,7 @@ pub(super) struct SharedFlags {
     /// The Schematron phase to run
     #[arg(long, value_name = "ID", help_heading = "Checks")]
     phase: Option<String>,
-    /// An OASIS catalog, for XSDs that import by URL
+    /// An OASIS catalog, which maps URLs to local files
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
     catalog: Vec<PathBuf>,
     /// The element that is accepted or rejected as one, such as /Batch/Order; rules run on each
@@ -121,6 +130,9 @@ impl SharedFlags {
     pub(super) fn options(&self) -> Options {
         let mut options = self.runtime.options();
         options.xsd.clone_from(&self.xsd);
+        options.schemas.clone_from(&self.schema);
+        options.well_formed = self.well_formed;
+        options.trust.clone_from(&self.trust);
         options.xslt.clone_from(&self.xslt);
         options.root.clone_from(&self.root);
         options.rules.clone_from(&self.rules);
@@ -155,7 +167,7 @@ impl SharedFlags {
         options.excerpts = printer.may_show_source();
         let result = flow.run(&options);
         drop(bar);
-        if let Err(Error::Unread { outcome, .. }) = &result {
+        if let Err(Error::Unread { outcome, .. } | Error::NamedSchema { outcome, .. }) = &result {
             printer.print(outcome)?;
         }
         let outcome = result?;

@@ -103,11 +103,11 @@ impl Checker {
         });
         // If the file changed while it was read, that is the real cause of any error.
         session.ensure_inputs_unchanged()?;
-        checked?;
+        let unchecked = checked?;
         if self.options.redact {
             Redaction::new(None, Vec::new()).outcome(&mut outcome);
         }
-        Ok(outcome)
+        job::ensure_all_checked(unchecked, outcome)
     }
 }
 

@@ -14,7 +14,7 @@ use super::stream::stream_plan;
 use crate::charset::Charset;
 use crate::engine::excerpts::Excerpts;
 use crate::error::Error;
-use crate::job::{self, CheckPlan, Ending, QueueInput, QueueOutputs, RunPlan, STDIO_NAME, Session};
+use crate::job::{self, CheckPlan, Ending, QueueInput, QueueOutputs, RunPlan, STDIO_NAME, Session, Unchecked};
 use crate::libxml::with_name_scope;
 use crate::model::outcome::Outcome;
 use crate::output::{Inputs, Journal};
@@ -198,17 +198,15 @@ impl Execution<'_> {
 
         // Do the work. The outputs are staged, and nothing is in place yet.
         let session = self.session(generating.as_ref(), &read, journal)?;
-        let unread = match run_plans(generating.as_ref(), &checking, &session, &mut outcome) {
-            Ok(unread) => unread,
+        let unchecked = match run_plans(generating.as_ref(), &checking, &session, &mut outcome) {
+            Ok(unchecked) => unchecked,
             Err(error) => {
                 // If an input changed while it was read, that is the real cause.
                 session.ensure_inputs_unchanged()?;
                 return Err(error);
             }
         };
-        if !unread.is_empty() {
-            return Err(Error::Unread { files: unread, outcome: Box::new(outcome) });
-        }
+        let mut outcome = job::ensure_all_checked(unchecked, outcome)?;
         if let Some(redaction) = self.redaction {
             redaction.outcome(&mut outcome);
         }
@@ -262,19 +260,19 @@ impl Execution<'_> {
     }
 }
 
-/// Returns the inputs that could not be read. The other inputs are still checked.
+/// Returns the inputs that got no verdict. The other inputs are still checked.
 fn run_plans(
     generating: Option<&RunPlan>,
     checking: &[CheckPlan],
     session: &Session,
     outcome: &mut Outcome,
-) -> Result<Vec<String>, Error> {
+) -> Result<Vec<Unchecked>, Error> {
     if let Some(plan) = generating {
         job::run(plan, session, outcome)?;
     }
-    let mut unread = Vec::new();
+    let mut unchecked = Vec::new();
     for plan in checking {
-        unread.extend(job::check(plan, session, outcome)?);
+        unchecked.extend(job::check(plan, session, outcome)?);
     }
-    Ok(unread)
+    Ok(unchecked)
 }

@@ -16,6 +16,12 @@ pub struct Options {
     pub xslt: Option<PathBuf>,
     /// XSDs, among which each document's root element picks.
     pub xsd: Vec<PathBuf>,
+    /// Schemas of any kind, which the ending of each name tells: `.xsd`, `.dtd`, `.rng`, `.rnc` or `.sch`.
+    pub schemas: Vec<PathBuf>,
+    /// Checks only that documents are well-formed, whatever schemas they or the flow name.
+    pub well_formed: bool,
+    /// Folders in which a document may name any file as its schema or as an entity.
+    pub trust: Vec<PathBuf>,
     /// The name that the root element must have.
     pub root: Option<String>,
     /// Rules files: YAML, or Schematron if the name ends in `.sch`.

@@ -58,7 +58,7 @@ impl Redaction {
                 self.path(file);
             }
             Error::Write { path, .. } => self.path(path),
-            Error::Unread { outcome, .. } => self.outcome(outcome),
+            Error::Unread { outcome, .. } | Error::NamedSchema { outcome, .. } => self.outcome(outcome),
             _ => {}
         }
     }

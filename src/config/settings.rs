@@ -8,10 +8,11 @@ use std::sync::LazyLock;
 use super::inputs::{InputFilter, inside};
 use super::options::Options;
 use super::spec::{FlowSpec, OutputPlace, QueueSpec};
-use crate::engine::checks::CheckSettings;
-use crate::engine::checks::Checks;
-use crate::engine::checks::CompiledSchemas;
+use crate::engine::checks::{CheckSettings, Checks};
+use crate::engine::compiled::CompiledSchemas;
+use crate::engine::schema_files::SchemaFiles;
 use crate::error::{Error, Mistake};
+use crate::input::xml::{Resolver, ResolverSettings, is_url};
 use crate::job::{OutputName, Outputs, Tolerance};
 use crate::model::wording::suggestion;
 use crate::output::Side;
@@ -145,34 +146,89 @@ impl<'a> Settings<'a> {
 
     fn files(&self, given: &[PathBuf], key: impl Fn(&'a FlowSpec) -> &'a OneOrMany<PathBuf>) -> Vec<PathBuf> {
         match self.lookup(|spec| Some(&key(spec).0).filter(|files| !files.is_empty())) {
-            Some(files) if given.is_empty() => files.iter().map(|file| inside(self.folder(), file)).collect(),
+            Some(files) if given.is_empty() => {
+                let place = |file: &PathBuf| {
+                    if is_url(&file.to_string_lossy()) { file.clone() } else { inside(self.folder(), file) }
+                };
+                files.iter().map(place).collect()
+            }
             _ => given.to_vec(),
         }
     }
 
-    /// Adds the files that the checks are made from to `read`.
-    pub(super) fn checks(&self, read: &mut Vec<PathBuf>) -> Result<Checks, Error> {
+    pub(super) fn resolver(&self) -> Result<Resolver, Error> {
+        Resolver::new(&ResolverSettings {
+            catalogs: &self.files(&self.options.catalogs, |spec| &spec.catalog),
+            trusted: &self.files(&self.options.trust, |spec| &spec.trust),
+            flow_folder: Some(self.folder()).filter(|folder| !folder.as_os_str().is_empty()),
+        })
+    }
+
+    /// Whether `well-formed` is set, and no schema or rules are given at a level that overrides it.
+    fn is_well_formed_only(&self) -> Result<bool, Error> {
         let options = self.options;
-        let (xsd, catalogs) =
-            (self.files(&options.xsd, |spec| &spec.xsd), self.files(&options.catalogs, |spec| &spec.catalog));
-        let rules = self.files(&options.rules, |spec| &spec.rules);
-        if let Some(folder) = xsd.iter().chain(&rules).find(|file| file.is_dir()) {
+        let of_options = (options.well_formed.then_some(true), [&options.xsd, &options.schemas, &options.rules]);
+        let of_specs = self.specs.iter().map(|spec| (spec.well_formed, [&spec.xsd.0, &spec.schema.0, &spec.rules.0]));
+        for (well_formed, files) in [of_options].into_iter().chain(of_specs) {
+            match (well_formed, files.into_iter().flatten().next()) {
+                (Some(true), Some(file)) => {
+                    let file = file.display();
+                    return Err(Error::Usage(format!(
+                        "with well-formed, {file} would not be used; leave out one of them"
+                    )));
+                }
+                (None, None) => {}
+                _ => return Ok(well_formed == Some(true)),
+            }
+        }
+        Ok(false)
+    }
+
+    /// The schemas and rules as the user names them, by path or by URL.
+    pub(super) fn given_schemas(&self) -> Result<SchemaFiles, Error> {
+        let options = self.options;
+        if self.is_well_formed_only()? {
+            return Ok(SchemaFiles::default());
+        }
+        // `--xsd` and `--schema` each replace all the schemas of the flow.
+        let names_schema = |spec: &&FlowSpec| !spec.xsd.0.is_empty() || !spec.schema.0.is_empty();
+        let specs = match options.xsd.is_empty() && options.schemas.is_empty() {
+            true => Vec::from_iter(self.specs.iter().copied().find(names_schema)),
+            false => Vec::new(),
+        };
+        let nearest = Self { specs, ..self.clone() };
+        let mut files = SchemaFiles {
+            xsds: nearest.files(&options.xsd, |spec| &spec.xsd),
+            grammars: Vec::new(),
+            rules: self.files(&options.rules, |spec| &spec.rules),
+            phase: options.phase.clone().or(self.lookup(|spec| spec.phase.clone())),
+        };
+        for file in nearest.files(&options.schemas, |spec| &spec.schema) {
+            files.add_by_ending(file);
+        }
+        if let Some(folder) = files.all().find(|file| file.is_dir()) {
             let advice = "name each XSD or rules file, in a list or with the flag repeated";
             return Err(Error::Usage(format!("{} is a folder; {advice}", folder.display())));
         }
+        Ok(files)
+    }
+
+    /// Adds the files that the checks are made from to `read`.
+    pub(super) fn checks(&self, read: &mut Vec<PathBuf>) -> Result<Checks, Error> {
+        let (options, resolver) = (self.options, self.resolver()?);
+        let files = self.given_schemas()?.located(&resolver)?;
         let checks = Checks::load(&CheckSettings {
-            xsd: &xsd,
-            catalogs: &catalogs,
+            files: &files,
+            is_well_formed_only: self.is_well_formed_only()?,
+            resolver: &resolver,
             compiled: &self.compiled,
             root: options.root.as_deref().or(self.lookup(|spec| spec.root.as_deref())),
-            rules: &rules,
-            phase: options.phase.as_deref().or(self.lookup(|spec| spec.phase.as_deref())),
             record: options.record.as_deref().or(self.lookup(|spec| spec.record.as_deref())),
             namespaces: &self.namespaces(),
             params: &self.params,
             now: self.now,
         })?;
-        read.extend(xsd.into_iter().chain(catalogs).chain(checks.files_read()));
+        read.extend(files.xsds.into_iter().chain(resolver.catalogs().to_vec()).chain(checks.files_read()));
         Ok(checks)
     }
 

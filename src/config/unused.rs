@@ -60,9 +60,6 @@ impl Settings<'_> {
             return Ok(());
         }
         let all_checks = || run.iter().map(|plan| &plan.checks).chain(checks.iter().map(|plan| &plan.checks));
-        if !options.catalogs.is_empty() && all_checks().all(|checks| checks.schemas().is_none()) {
-            return refuse("--catalog", "there is no XSD");
-        }
         let has_paths = all_checks().any(|checks| checks.record_text().is_some())
             || checks.iter().any(|plan| !plan.tables.is_empty());
         if !options.namespaces.is_empty() && !has_paths {
@@ -114,7 +111,7 @@ impl Settings<'_> {
         let (spec, valid) = (self.spec(), plan.outputs.valid.as_ref());
         let is_xml = valid.is_some_and(|valid| !valid.names_table() && !valid.is_stream());
         let mut unused = vec![
-            ("catalog", !spec.catalog.0.is_empty() && plan.checks.schemas().is_none(), "there is no XSD"),
+            ("catalog", !spec.catalog.0.is_empty() && plan.checks.is_well_formed_only(), "there is no schema"),
             ("pass-through", !plan.pass_through.is_empty() && is_xml, "the valid output is no table"),
             ("once", plan.once.is_some() && valid.is_none(), "there is no valid output, so the journal is only read"),
         ];

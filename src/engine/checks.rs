@@ -1,16 +1,20 @@
-//! Holds the XSDs and rules that documents are validated against, compiled once and shared by all workers.
+//! Holds the schemas and rules that documents are validated against, compiled once and shared by all workers.
 
-use std::cell::RefCell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hashbrown::HashSet;
 
+use crate::engine::compiled::{CompiledSchemas, Memo};
 use crate::engine::keys::Constraints;
+use crate::engine::named::{self, Names, UnusableSchema};
+use crate::engine::schema_files::SchemaFiles;
 use crate::error::Error;
+use crate::input::xml::{NamedSchema, Resolver};
 use crate::model::finding::{Finding, Severity};
 use crate::model::message::{Message, message};
 use crate::model::{Name, Tree};
+use crate::validate::grammar::Grammars;
 use crate::validate::rules::{self, Matched, Rules};
 use crate::validate::xsd::{Declaration, Schema, Schemas};
 use crate::xpath::{Dialect, Now, Pattern, StaticContext};
@@ -19,6 +23,7 @@ const MOST_VERIFIED_ROOTS: usize = 1000;
 
 pub(crate) struct Checks {
     schemas: Option<Arc<Schemas>>,
+    pub(crate) grammars: Grammars,
     root: Option<String>,
     pub(crate) rules: Arc<Rules>,
     /// The path from `--record`, which overrides the record path of the rules.
@@ -29,16 +34,29 @@ pub(crate) struct Checks {
     /// The root elements, each with its namespace declarations, for which the paths of the rules have been verified
     /// against the XSD.
     verified: Arc<Mutex<HashSet<Vec<Name>>>>,
+    pub(crate) resolver: Resolver,
+    /// None unless each document is validated against the schemas that it names.
+    of_documents: Option<Arc<DocumentChecks>>,
+}
+
+/// The checks that documents have asked for so far.
+#[derive(Default)]
+struct DocumentChecks {
+    compiled: CompiledSchemas,
+    /// It saves each further document of a folder the search for its files.
+    by_names: Memo<Names, Arc<Checks>>,
+    /// A schema that cannot be compiled is tried only once too.
+    by_files: Memo<SchemaFiles, Result<Arc<Checks>, UnusableSchema>>,
 }
 
 /// The files and names that [`Checks`] are made from.
 pub(crate) struct CheckSettings<'a> {
-    pub xsd: &'a [PathBuf],
-    pub catalogs: &'a [PathBuf],
+    pub files: &'a SchemaFiles,
+    /// With no files, a document need only be well-formed, whatever it names.
+    pub is_well_formed_only: bool,
+    pub resolver: &'a Resolver,
     pub compiled: &'a CompiledSchemas,
     pub root: Option<&'a str>,
-    pub rules: &'a [PathBuf],
-    pub phase: Option<&'a str>,
     pub record: Option<&'a str>,
     /// Prefixes for the record path.
     pub namespaces: &'a [(String, String)],
@@ -46,31 +64,37 @@ pub(crate) struct CheckSettings<'a> {
     pub now: Now,
 }
 
-/// The schemas that earlier checks have compiled, by their XSDs and catalogs.
-#[derive(Default)]
-pub(crate) struct CompiledSchemas(RefCell<hashbrown::HashMap<[Vec<PathBuf>; 2], Arc<Schemas>>>);
+/// The compiled form of [`SchemaFiles`].
+struct Compiled {
+    schemas: Option<Arc<Schemas>>,
+    grammars: Grammars,
+    rules: Arc<Rules>,
+}
 
-impl CompiledSchemas {
-    fn get(&self, xsd: &[PathBuf], catalogs: &[PathBuf]) -> Result<Arc<Schemas>, Error> {
-        let key = [xsd, catalogs]
-            .map(|files| files.iter().map(|file| std::path::absolute(file).unwrap_or_else(|_| file.clone())).collect());
-        if let Some(schemas) = self.0.borrow().get(&key) {
-            return Ok(Arc::clone(schemas));
+impl Compiled {
+    fn new(
+        files: &SchemaFiles,
+        params: &[(String, String)],
+        compiled: &CompiledSchemas,
+        resolver: &Resolver,
+    ) -> Result<Self, Error> {
+        let schemas = (!files.xsds.is_empty()).then(|| compiled.xsds(&files.xsds, resolver)).transpose()?;
+        let mut grammars = Grammars::default();
+        for (kind, file) in &files.grammars {
+            grammars.push(compiled.grammar(*kind, file, resolver)?);
         }
-        let schemas = Arc::new(Schemas::load(xsd, catalogs)?);
-        self.0.borrow_mut().insert(key, Arc::clone(&schemas));
-        Ok(schemas)
+        let rules = Rules::load(&files.rules, params, files.phase.as_deref(), resolver)?.with_schemas(schemas.clone());
+        Ok(Self { schemas, grammars, rules: Arc::new(rules) })
     }
 }
 
 impl Checks {
     pub(crate) fn load(settings: &CheckSettings<'_>) -> Result<Self, Error> {
-        let &CheckSettings { xsd, catalogs, compiled, root, rules, phase, record, namespaces, params, now } = settings;
-        let schemas = (!xsd.is_empty()).then(|| compiled.get(xsd, catalogs)).transpose()?;
+        let &CheckSettings { files, resolver, compiled, root, record, namespaces, params, now, .. } = settings;
+        let Compiled { schemas, grammars, rules } = Compiled::new(files, params, compiled, resolver)?;
         if let (Some(schemas), Some(root)) = (&schemas, root) {
             schemas.check_root_name(root).map_err(Error::Usage)?;
         }
-        let rules = Rules::load(rules, params, phase)?.with_schemas(schemas.clone());
         let compile = |text| {
             let mut context = StaticContext::new(Dialect::Gate)
                 .with_namespaces(namespaces)
@@ -81,13 +105,16 @@ impl Checks {
         let record = record.map(compile).transpose()?;
         Ok(Self {
             schemas,
+            grammars,
             root: root.map(str::to_owned),
-            rules: Arc::new(rules),
+            rules,
             record: record.map(Arc::new),
             params: params.to_vec(),
             now,
             matched: Mutex::default(),
             verified: Arc::default(),
+            resolver: resolver.clone(),
+            of_documents: (files.is_empty() && !settings.is_well_formed_only).then(Arc::default),
         })
     }
 
@@ -95,6 +122,7 @@ impl Checks {
     pub(crate) fn for_new_run(&self, now: Now) -> Self {
         Self {
             schemas: self.schemas.clone(),
+            grammars: self.grammars.clone(),
             root: self.root.clone(),
             rules: Arc::clone(&self.rules),
             record: self.record.clone(),
@@ -102,7 +130,35 @@ impl Checks {
             now,
             matched: Mutex::default(),
             verified: Arc::clone(&self.verified),
+            resolver: self.resolver.clone(),
+            of_documents: self.of_documents.clone(),
         }
+    }
+
+    /// Whether no schema and no rules are given, so that each document is validated against what it names.
+    pub(crate) fn follow_documents(&self) -> bool {
+        self.of_documents.is_some()
+    }
+
+    /// The checks for the file `document`, which names these schemas. None if they are the same as for any other.
+    pub(crate) fn for_document(
+        &self,
+        document: &Path,
+        schemas: &[NamedSchema],
+    ) -> Result<Option<Self>, UnusableSchema> {
+        let Some(known) = self.of_documents.as_deref().filter(|_| !schemas.is_empty()) else { return Ok(None) };
+        let resolver = self.resolver.for_documents();
+        let compile = |files: &SchemaFiles| {
+            let Compiled { schemas, grammars, rules } = Compiled::new(files, &self.params, &known.compiled, &resolver)?;
+            let (verified, of_documents) = Default::default();
+            Ok(Arc::new(Self { schemas, grammars, rules, verified, of_documents, ..self.for_new_run(self.now) }))
+        };
+        let names = Names { folder: document.parent().unwrap_or(document).to_owned(), schemas: schemas.to_vec() };
+        let checks = known.by_names.get_or_try(names, || {
+            let files = named::locate(schemas, document, &resolver)?;
+            known.by_files.get_or_try(files.clone(), || Ok::<_, UnusableSchema>(compile(&files)))?
+        })?;
+        Ok(Some(checks.for_new_run(self.now)))
     }
 
     pub(crate) fn schemas(&self) -> Option<Arc<Schemas>> {
@@ -110,7 +166,7 @@ impl Checks {
     }
 
     pub(crate) fn files_read(&self) -> Vec<PathBuf> {
-        self.rules.files_read().to_vec()
+        self.rules.files_read().iter().chain(self.grammars.files()).cloned().collect()
     }
 
     pub(crate) fn record(&self) -> Option<&Pattern> {
@@ -157,7 +213,7 @@ impl Checks {
     }
 
     pub(crate) fn is_well_formed_only(&self) -> bool {
-        self.schemas.is_none() && self.rules.is_empty()
+        self.schemas.is_none() && self.grammars.is_empty() && self.rules.is_empty()
     }
 
     /// Returns the schema for this root element, or None if there are no XSDs. The error says why the root is the wrong
@@ -193,7 +249,11 @@ impl Checks {
     }
 
     pub(crate) fn constraints<'c>(&'c self, schema: Option<&'c Schema>) -> Constraints<'c> {
-        Constraints { of_rules: self.rules.constraints(), of_schema: schema.map_or(&[], Schema::constraints) }
+        Constraints {
+            of_rules: self.rules.constraints(),
+            of_grammars: self.grammars.constraints(),
+            of_schema: schema.map_or(&[], Schema::constraints),
+        }
     }
 
     /// Warns of the rules that matched nothing and whose paths no XSD confirms. Each
@@ -210,19 +270,5 @@ impl Checks {
             ..Finding::default()
         })
         .collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn checks_that_name_the_same_xsd_share_one_compiled_schema() {
-        let compiled = CompiledSchemas::default();
-        let [first, again, other] =
-            ["schemas/ubl-invoice/invoice.xsd", "./schemas/ubl-invoice/invoice.xsd", "schemas/ubl-invoice/values.xsd"]
-                .map(|file| compiled.get(&[file.into()], &[]).unwrap());
-        assert!(Arc::ptr_eq(&first, &again) && !Arc::ptr_eq(&first, &other));
     }
 }

@@ -9,6 +9,7 @@
 
 mod causes;
 pub(crate) mod checks;
+pub(crate) mod compiled;
 mod duplicates;
 mod envelope;
 pub(crate) mod excerpts;
@@ -16,10 +17,12 @@ pub(crate) mod key_retries;
 pub(crate) mod keys;
 pub(crate) mod ledger;
 pub(crate) mod locator;
+pub(crate) mod named;
 mod passes;
 pub(crate) mod pending;
 mod policy;
 mod rounds;
+pub(crate) mod schema_files;
 mod seen_warnings;
 pub(crate) mod summary;
 pub(crate) mod validation;

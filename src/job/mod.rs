@@ -11,7 +11,7 @@ mod stream;
 mod tolerance;
 mod transform;
 
-pub(crate) use check::{CheckPlan, DocumentColumn, TablePlan, check};
+pub(crate) use check::{CheckPlan, DocumentColumn, TablePlan, Unchecked, check, ensure_all_checked};
 pub use extract::RowFormat;
 pub(crate) use extract::{Mapping, MappingSpec, pick_record};
 pub(crate) use once::OnceKey;

@@ -5,6 +5,7 @@
 
 mod datatypes;
 mod division;
+pub(crate) mod grammar;
 mod order;
 mod partials;
 mod rule_violation;
@@ -16,6 +17,7 @@ use std::borrow::Cow;
 
 use crate::input::xml::Chunk;
 use crate::model::{NodeId, OutOfReach, Tree, ValidationResults};
+use crate::validate::grammar::Grammars;
 use crate::validate::rules::{Division, Matched, PartialAggregates, RuleViolation, Rules, Runner};
 use crate::validate::xsd::Schema;
 use crate::xpath::Now;
@@ -123,12 +125,15 @@ pub(crate) struct Validators<'p>(Vec<Box<dyn Validator<'p> + 'p>>);
 
 impl<'p> Validators<'p> {
     /// They stand in the order of their findings on one record.
-    pub(crate) fn new(rules: &'p Rules, now: Now) -> Self {
-        Self(vec![
-            Box::new(XsdValidator::new(rules.constraints().len() as u32)),
-            Box::new(Runner::new(rules, now)),
-            Box::new(rules.schematron_validator(now)),
-        ])
+    /// The constraints of the rules are numbered first, then those of the grammars, and last those of the XSD.
+    pub(crate) fn new(grammars: &'p Grammars, rules: &'p Rules, now: Now) -> Self {
+        let of_rules = rules.constraints().len() as u32;
+        let mut all: Vec<Box<dyn Validator<'p> + 'p>> = Vec::new();
+        all.push(Box::new(XsdValidator::new(of_rules + grammars.constraints().len() as u32)));
+        all.extend(grammars.validators(of_rules, now));
+        all.push(Box::new(Runner::new(rules, now)));
+        all.push(Box::new(rules.schematron_validator(now)));
+        Self(all)
     }
 
     pub(crate) fn records<'t>(&'t mut self, subject: Subject<'t, 'p>) -> RecordValidators<'t> {

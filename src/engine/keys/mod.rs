@@ -39,13 +39,14 @@ pub(crate) struct KeyViolation {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Constraints<'c> {
     pub of_rules: &'c [Constraint],
+    pub of_grammars: &'c [Constraint],
     pub of_schema: &'c [Constraint],
 }
 
 impl<'c> Constraints<'c> {
     fn get(self, number: u32) -> &'c Constraint {
-        let number = number as usize;
-        self.of_rules.get(number).unwrap_or_else(|| &self.of_schema[number - self.of_rules.len()])
+        let mut all = self.of_rules.iter().chain(self.of_grammars).chain(self.of_schema);
+        all.nth(number as usize).expect("a key has the number of one of the constraints")
     }
 }
 

@@ -108,7 +108,7 @@ impl Verdicts {
 pub(crate) type Amend<'a> = &'a mut dyn FnMut(NodeId, &mut Vec<(NodeId, PendingFinding)>, &Paths<'_>);
 
 pub(crate) struct ValidationWorker<'p> {
-    checks: &'p Checks,
+    pub checks: &'p Checks,
     /// How many workers it may start for a large envelope.
     pub jobs: usize,
     validators: Validators<'p>,
@@ -119,7 +119,7 @@ pub(crate) struct ValidationWorker<'p> {
 impl<'p> ValidationWorker<'p> {
     pub(crate) fn new(checks: &'p Checks) -> Self {
         let key_collector = KeyCollector::new(checks.rules.constraints().len() as u32);
-        let validators = Validators::new(&checks.rules, checks.now);
+        let validators = Validators::new(&checks.grammars, &checks.rules, checks.now);
         Self { checks, jobs: 1, validators, results: ValidationResults::default(), key_collector }
     }
 
@@ -208,7 +208,7 @@ impl<'p> ValidationWorker<'p> {
     /// Whether the rules can run on an envelope without looking into its placeholders. This does not count as a match
     /// of any rule.
     pub(crate) fn can_run_rules(checks: &Checks, envelope: &Tree, division: Division) -> bool {
-        let mut validators = Validators::new(&checks.rules, checks.now);
+        let mut validators = Validators::new(&checks.grammars, &checks.rules, checks.now);
         let subject = Subject::for_rules(envelope, division);
         validators.envelope(subject, &PartialAggregates::default(), &mut ValidationResults::default()).is_ok()
     }

@@ -25,6 +25,8 @@ pub(crate) struct XmlFile {
     pub path: PathBuf,
     /// A stylesheet made it of the file at `path`.
     pub is_transformed: bool,
+    /// It is no file of its own, but a message, a cell or a caller's bytes. It may not name other files.
+    pub is_message: bool,
     pub charset: Charset,
     pub bom: Vec<u8>,
     text: Text,
@@ -87,13 +89,18 @@ impl XmlFile {
 
     /// A document that is text already, whatever its declaration says.
     pub(crate) fn of_text(path: &Path, text: &str) -> Self {
-        Self::in_memory(path, text.trim_start_matches('\u{FEFF}').as_bytes().to_vec())
+        Self::in_memory(path, text.trim_start_matches('\u{FEFF}').as_bytes().to_vec()).into_message()
+    }
+
+    fn into_message(self) -> Self {
+        Self { is_message: true, ..self }
     }
 
     fn in_memory(path: &Path, bytes: Vec<u8>) -> Self {
         let (path, len) = (path.to_owned(), bytes.len() as u64);
         Self {
             is_transformed: false,
+            is_message: false,
             path,
             charset: Charset::UTF_8,
             bom: Vec::new(),
@@ -108,9 +115,9 @@ impl XmlFile {
     pub(crate) fn of_bytes(path: &Path, bytes: &[u8]) -> Result<Result<Self, CharsetError>, Error> {
         match Charset::of_xml(&bytes[..bytes.len().min(HEAD_BYTES as usize)]) {
             Ok((charset, 0)) if charset.is_utf8() && !bytes.starts_with(&GZIP_MAGIC) => {
-                Ok(Ok(Self::in_memory(path, bytes.to_vec())))
+                Ok(Ok(Self::in_memory(path, bytes.to_vec()).into_message()))
             }
-            _ => Self::sorted(path, Self::decode(path, bytes)),
+            _ => Self::sorted(path, Self::decode(path, bytes).map(Self::into_message)),
         }
     }
 
@@ -129,6 +136,7 @@ impl XmlFile {
                 return Ok(Self {
                     path: path.to_owned(),
                     is_transformed: false,
+                    is_message: false,
                     charset,
                     bom,
                     text,
@@ -160,6 +168,7 @@ impl XmlFile {
         Ok(Self {
             path: path.to_owned(),
             is_transformed: false,
+            is_message: false,
             charset,
             bom: head[..bom_length].to_vec(),
             text: spool.into(),

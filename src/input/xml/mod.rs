@@ -15,8 +15,10 @@ mod excerpt;
 mod file;
 mod locate;
 mod outline;
+mod prolog;
 mod repeats;
 mod replay;
+mod resolver;
 mod schema_files;
 mod segment;
 mod tag;
@@ -32,7 +34,11 @@ pub(crate) use excerpt::lines_around;
 pub(crate) use file::XmlFile;
 pub(crate) use locate::{Position, Spot, locate, locate_each};
 pub(crate) use outline::Outline;
+pub(crate) use prolog::{NamedSchema, SchemaKind, named_schemas};
 pub(crate) use repeats::Repeats;
+pub(crate) use resolver::{
+    LOCK_FILE, LockFile, LockedFile, Reference, Resolver, ResolverSettings, Unresolved, digest_of, is_url,
+};
 pub(crate) use schema_files::{File, Files, local_path};
 
 use crate::model::{NodeId, Tree};

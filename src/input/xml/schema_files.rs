@@ -77,5 +77,7 @@ pub(crate) fn local_path(base: &Path, reference: &str) -> Option<PathBuf> {
     };
     let is_folder = base.as_os_str().as_encoded_bytes().ends_with(b"/");
     let folder = if is_folder { base } else { base.parent().unwrap_or(base) };
-    Some(folder.join(&*percent_encoding::percent_decode_str(path).decode_utf8_lossy()))
+    let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
+    let names_folder = matches!(path.rsplit('/').next(), Some("." | ".."));
+    Some(if names_folder { folder.join(&*path).join("") } else { folder.join(&*path) })
 }

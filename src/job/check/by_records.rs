@@ -20,7 +20,7 @@ pub(super) fn pass(
     known: &[PendingFinding],
 ) -> Result<Decision, Interruption> {
     let plan = pass.plan;
-    let checks = &pass.plan.checks;
+    let checks = pass.validator.checks;
     let schema = pass.schema.get();
     let is_record = record_test(checks);
     let wrong_root = pass.schema.wrong_root();

@@ -68,7 +68,7 @@ pub(super) fn rules_allow_placeholders(
 pub(super) fn pass(pass: &mut Pass<'_, '_>, context_level: ContextLevel) -> Result<Decision, Interruption> {
     let schema = pass.schema.get();
 
-    let keys = Keys::new(pass.plan.checks.constraints(schema));
+    let keys = Keys::new(pass.validator.checks.constraints(schema));
     let mut gathered = Gathered {
         ledger: Ledger::default(),
         keys,

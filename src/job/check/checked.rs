@@ -5,6 +5,7 @@ use std::ops::Range;
 use hashbrown::{HashMap, HashSet};
 
 use super::rejected_records::RejectedRecords;
+use super::unchecked::Cause;
 use crate::job::once::SkipCounts;
 use crate::model::findings::Findings;
 use crate::model::message::Message;
@@ -22,8 +23,10 @@ pub(super) struct Checked {
     pub skipped_once: SkipCounts,
     /// The rules ran on it.
     pub is_validated: bool,
-    /// The system could not read it, which is no verdict on its data.
-    pub is_unread: bool,
+    /// It was validated against the schemas that it names.
+    pub has_own_schemas: bool,
+    /// Why there is no verdict on its data.
+    pub unchecked: Option<Cause>,
 }
 
 /// The rows that one file gives one table, once they have their verdicts.

@@ -4,6 +4,7 @@ use super::decision::{Decision, at_root};
 use super::pass::{ChosenSchema, Pass, record_test};
 use super::plan::CheckPlan;
 use super::{by_records, by_repeats, in_chunks};
+use crate::engine::checks::Checks;
 use crate::engine::key_retries::DuplicateKeys;
 use crate::engine::pending::PendingFinding;
 use crate::engine::validation::{ContextLevel, Interruption, ValidationWorker};
@@ -56,7 +57,7 @@ pub(super) fn decide<'p>(
     file: &XmlFile,
     known: &[PendingFinding],
 ) -> Result<Decision, Error> {
-    let (checks, schema) = (&plan.checks, ChosenSchema::default());
+    let (checks, schema) = (validator.checks, ChosenSchema::default());
     let streaming = match checks.record() {
         Some(_) => Streaming::ByRecords,
         None if checks.rules.is_empty() && known.is_empty() => Streaming::InChunks,
@@ -64,7 +65,7 @@ pub(super) fn decide<'p>(
     };
     // With no paths to verify, the root element need not be read beforehand. That saves time on small files.
     if streaming != Streaming::InChunks
-        && let Some(finding) = verify_paths(plan, &schema, file)?
+        && let Some(finding) = verify_paths(plan, checks, &schema, file)?
     {
         return Ok(Decision::default().rejecting_all(finding));
     }
@@ -86,18 +87,19 @@ pub(super) fn decide<'p>(
 /// Verifies the paths of the rules against the root element and its XSD, because a path that cannot match would let
 /// everything pass. A prefix that only this file lacks is an error in the file.
 fn verify_paths<'p>(
-    plan: &'p CheckPlan,
+    plan: &CheckPlan,
+    checks: &'p Checks,
     schema: &ChosenSchema<'p>,
     file: &XmlFile,
 ) -> Result<Option<PendingFinding>, Error> {
     let start = xml::read_root(file);
-    let chosen = schema.choose(&plan.checks, &start);
+    let chosen = schema.choose(checks, &start);
     let Some(root) = start.root_element().filter(|_| schema.wrong_root().is_none()) else { return Ok(None) };
     let declarations: Vec<Name> = start.declarations(root).collect();
     if let Some(chosen) = chosen {
-        plan.checks.verify_for_root(chosen, start.name(root), &declarations)?;
+        checks.verify_for_root(chosen, start.name(root), &declarations)?;
     }
-    match plan.checks.rules.verify_prefixes(&declarations) {
+    match checks.rules.verify_prefixes(&declarations) {
         Err(error) if !plan.is_only_file || plan.column.is_some() => {
             Ok(Some(at_root(&start, "xml", message!("{}", error))))
         }

@@ -9,11 +9,14 @@ use super::findings::findings;
 use super::plan::CheckPlan;
 use super::rejected_records::{Reject, RejectedRecords};
 use super::tables::Tables;
+use super::unchecked::Cause;
 use super::{cuts, document, rejects};
 use crate::charset::CharsetError;
+use crate::engine::checks::Checks;
+use crate::engine::named::UnusableSchema;
 use crate::engine::validation::ValidationWorker;
 use crate::error::Error;
-use crate::input::xml::{self, Edit, XmlFile};
+use crate::input::xml::{self, Edit, Spot, XmlFile};
 use crate::job::session::Session;
 use crate::job::transform::{Output, Transformed, transform};
 use crate::model::NodeKind;
@@ -39,7 +42,7 @@ impl<'p> FileCheck<'_, 'p> {
                 Ok(self.refused(path, None, message!("the file is damaged or cut short: {}", source)))
             }
             Err(Error::Read { source, .. }) if !self.plan.is_only_file => Ok(Checked {
-                is_unread: true,
+                unchecked: Some(Cause::Unread),
                 ..self.refused(path, None, message!("cannot read the file: {}", source))
             }),
             checked => checked,
@@ -77,10 +80,13 @@ impl<'p> FileCheck<'_, 'p> {
             }
             Err(error) => return Ok(self.refused(path, Some(error.line()), message!("{}", error))),
         };
-        let Some(sheet) = &self.plan.stylesheet else { return self.route(validator, file, valid) };
+        let Some(sheet) = &self.plan.stylesheet else { return self.check_open(validator, file, valid) };
         let Transformed { output, messages } = transform(sheet, &file)?;
         let mut checked = match output {
-            Output::Made(transformed) => self.route(validator, transformed, valid)?,
+            Output::Made(mut transformed) => {
+                transformed.is_message = file.is_message;
+                self.check_open(validator, transformed, valid)?
+            }
             Output::Malformed => self.route(validator, file, None)?,
             Output::Failed(finding) => self.rejected_by(*finding),
         };
@@ -88,6 +94,39 @@ impl<'p> FileCheck<'_, 'p> {
         findings.append(checked.findings);
         checked.findings = findings;
         Ok(checked)
+    }
+
+    /// Chooses between the checks of the plan and those that the file names.
+    fn check_open(
+        &self,
+        validator: &mut ValidationWorker<'p>,
+        file: XmlFile,
+        valid: Option<PathBuf>,
+    ) -> Result<Checked, Error> {
+        if !self.plan.follows_documents() || file.is_message {
+            return self.route(validator, file, valid);
+        }
+        let named = xml::named_schemas(&file).map_err(Error::reading(&file.path))?;
+        let (schemas, offsets): (Vec<_>, Vec<_>) = named.into_iter().unzip();
+        match self.plan.checks.for_document(&file.path, &schemas) {
+            Ok(None) => self.route(validator, file, valid),
+            Ok(Some(_)) if self.plan.only_extracts() => Err(Error::Usage(format!(
+                "{} names a schema, and to validate against it the record path may test attributes only; test the rest with when, or add --well-formed",
+                file.path.display()
+            ))),
+            Ok(Some(checks)) => {
+                let checked = self.route(&mut ValidationWorker::new(&checks), file, valid)?;
+                Ok(Checked { has_own_schemas: true, ..checked })
+            }
+            Err(UnusableSchema { position, reason }) => {
+                let spot = Spot { offset: offsets[position.unwrap_or(0)], attribute: None };
+                let line = xml::locate(&file, [spot]).map_err(Error::reading(&file.path))?[0].line;
+                let finding = Finding::new("schema", message!("{}", reason));
+                let checked =
+                    self.rejected_by(Finding { file: file.path.display().to_string(), line: Some(line), ..finding });
+                Ok(Checked { unchecked: Some(Cause::Schema(reason)), ..checked })
+            }
+        }
     }
 
     fn route(
@@ -113,7 +152,7 @@ impl<'p> FileCheck<'_, 'p> {
             && valid_records > 0
             && !decision.repairs.is_blocked
         {
-            self.write_valid(&file, &mut decision, &path, &mut remarks)?;
+            self.write_valid(validator.checks, &file, &mut decision, &path, &mut remarks)?;
         }
         let rejected = rejected + decision.repairs.unexpected.len() as u64;
         let mut input = Input { file: name, passed: false, valid: valid_records, rejected, skipped: 0 };
@@ -131,11 +170,12 @@ impl<'p> FileCheck<'_, 'p> {
         input.passed = decision.ledger.fatal().is_empty() && self.plan.tolerance.allows(&input);
         findings.sort_by_place(|_| ());
         let is_validated = decision.records > 0 && !decision.is_refused;
-        Ok(Checked { input, findings, remarks, rejects, tables, skipped_once, is_validated, is_unread: false })
+        Ok(Checked { input, findings, remarks, rejects, tables, skipped_once, is_validated, ..Checked::default() })
     }
 
     fn write_valid(
         &self,
+        checks: &Checks,
         file: &XmlFile,
         decision: &mut Decision,
         path: &Path,
@@ -145,7 +185,7 @@ impl<'p> FileCheck<'_, 'p> {
         let tree = &envelope.tree;
         let schema = tree.root_element().and_then(|root| {
             let declarations: Vec<_> = tree.declarations(root).collect();
-            self.plan.checks.schema_for(tree.name(root), &declarations).ok()?
+            checks.schema_for(tree.name(root), &declarations).ok()?
         });
         let removed = repairs.changes.removed.iter().copied();
         let mut edits = cuts::removals(envelope, schema, |record| ledger.accepts(record), removed);

@@ -5,6 +5,7 @@ use super::document::LARGE_BYTES;
 use super::file::FileCheck;
 use super::plan::CheckPlan;
 use super::tables::Tables;
+use super::unchecked::{Cause, Unchecked};
 use super::{column, rejects};
 use crate::engine::validation::ValidationWorker;
 use crate::error::Error;
@@ -14,6 +15,7 @@ use crate::job::outputs::RejectFormat;
 use crate::job::rejects::RejectOutput;
 use crate::job::session::Session;
 use crate::model::outcome::Outcome;
+use crate::model::wording::listed;
 use crate::output::Role;
 use crate::workers::with_queue;
 
@@ -22,8 +24,8 @@ const BATCH_BYTES: u64 = 128 << 10;
 /// Opening a file takes about as long as checking this many bytes.
 const OPENING_BYTES: u64 = 1024;
 
-/// Checks all files, and returns the names of those that could not be read.
-pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) -> Result<Vec<String>, Error> {
+/// Checks all files, and returns those that got no verdict.
+pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) -> Result<Vec<Unchecked>, Error> {
     plan.ensure_sound()?;
     if let Some(column) = &plan.column {
         return column::check(plan, &column.name, None, session, outcome).map(|()| Vec::new());
@@ -44,7 +46,9 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
     }
     outcome.remarks.extend(checked.iter().map(|file| file.skipped_once).sum::<SkipCounts>().remark());
     let has_records = checked.iter().any(|file| file.is_validated);
-    let unread = checked.iter().filter(|file| file.is_unread).map(|file| file.input.file.clone()).collect();
+    let unchecked = |file: &Checked| Some(Unchecked { cause: file.unchecked.clone()?, file: file.input.file.clone() });
+    let unchecked = checked.iter().filter_map(unchecked).collect();
+    remark_on_own_schemas(&checked, outcome);
     for file in checked {
         outcome.inputs.push(file.input);
         outcome.findings.packed_mut().append(file.findings);
@@ -55,7 +59,21 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
     if has_records {
         outcome.findings.packed_mut().extend(plan.checks.idle_rules());
     }
-    Ok(unread)
+    Ok(unchecked)
+}
+
+/// Where some files name their schemas, a pass of the others must not be taken to mean the same.
+fn remark_on_own_schemas(checked: &[Checked], outcome: &mut Outcome) {
+    let names_schema = |file: &Checked| file.has_own_schemas || matches!(file.unchecked, Some(Cause::Schema(_)));
+    if !checked.iter().any(names_schema) {
+        return;
+    }
+    outcome.well_formed_only = false;
+    let others: Vec<_> = checked.iter().filter(|file| file.is_validated && !names_schema(file)).collect();
+    if !others.is_empty() {
+        let names = listed(others.iter().map(|file| &file.input.file));
+        outcome.remarks.push(format!("well-formed only: no schema is named in {names}"));
+    }
 }
 
 /// Small files are checked in parallel, each on one thread. Large files are checked one at a time, each on all threads.

@@ -13,10 +13,11 @@ use crate::model::{NodeId, Numbering, OutOfReach, Tree};
 use crate::validate::xsd::Schema;
 
 pub(super) fn pass<'p>(pass: &mut Pass<'_, 'p>) -> Result<Decision, Interruption> {
-    let &mut Pass { plan, session, file, schema, .. } = pass;
-    let checks = &plan.checks;
+    let &mut Pass { session, file, schema, .. } = pass;
+    let checks = pass.validator.checks;
     let stays_whole = |tree: &Tree, element: NodeId| {
         schema.choose(checks, tree).is_some_and(|schema| schema.must_stay_whole(tree, element))
+            || checks.grammars.must_stay_whole(tree, element)
     };
     let work = |validator: &mut ValidationWorker<'p>, chunk: &Chunk| {
         validator.chunk(target_of(chunk, schema.choose(checks, &chunk.tree)), chunk)

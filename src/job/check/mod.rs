@@ -23,7 +23,9 @@ mod rejected_ranges;
 mod rejected_records;
 mod rejects;
 mod tables;
+mod unchecked;
 
 pub(crate) use files::check;
 pub(super) use message::{check_document, check_rows};
 pub(crate) use plan::{CheckPlan, DocumentColumn, TablePlan};
+pub(crate) use unchecked::{Unchecked, ensure_all_checked};

@@ -59,7 +59,7 @@ impl<'p> Pass<'_, 'p> {
         mut take: impl FnMut(V),
     ) -> (Envelope, Result<(), Stop>) {
         let file = self.file;
-        let checks = &self.plan.checks;
+        let checks = self.validator.checks;
         let schema = self.schema.get();
         if self.schema.wrong_root().is_some() {
             return xml::read_envelope(file, is_record, Records::UNUSED);

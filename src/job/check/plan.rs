@@ -12,6 +12,7 @@ use crate::job::outputs::{OutputName, Outputs, RejectFormat, stem_of};
 use crate::job::session::Session;
 use crate::job::tolerance::Tolerance;
 use crate::output::{Owner, Purpose, Role, ensure_name_for_xml};
+use crate::xpath::Pattern;
 
 pub(crate) struct CheckPlan {
     pub files: Vec<PathBuf>,
@@ -99,7 +100,14 @@ impl CheckPlan {
     /// There is nothing to validate, and only tables to write.
     pub(super) fn only_extracts(&self) -> bool {
         let has_xml_output = self.outputs.valid.is_some() || self.outputs.rejects.is_some();
-        self.checks.ask_nothing() && self.has_valid_table() && !has_xml_output
+        let may_validate =
+            self.follows_documents() && self.checks.record().is_none_or(Pattern::only_attribute_predicates);
+        self.checks.ask_nothing() && self.has_valid_table() && !has_xml_output && !may_validate
+    }
+
+    /// Whether each file is validated against the schemas that it names. Nobody expects that of an extraction.
+    pub(super) fn follows_documents(&self) -> bool {
+        self.checks.follow_documents() && self.tables.iter().all(|table| table.mapping.is_of_check())
     }
 
     pub(super) fn has_valid_table(&self) -> bool {

@@ -22,6 +22,9 @@ pub(super) fn across_rows(plan: &RunPlan, rows: &RowUse<'_>) -> Vec<String> {
         if has_keys(&plan.checks, &rows.example()) {
             parts.push("the keys or IDs of the XSD".to_owned());
         }
+        if !plan.checks.grammars.constraints().is_empty() {
+            parts.push("the IDs of the schema".to_owned());
+        }
         if plan.split.is_some() {
             parts.push("split".to_owned());
         }

@@ -23,6 +23,7 @@ use super::{Scaffold, database, files, infer, tables};
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
 use crate::input::table::is_table;
+use crate::input::xml::{Resolver, ResolverSettings};
 use crate::model::Name;
 use crate::model::wording::listed;
 use crate::validate::xsd::Schemas;
@@ -75,7 +76,10 @@ fn plan(options: &InitOptions) -> Result<Plan, Error> {
     let tables: Vec<_> = stored.into_iter().chain(in_files).collect();
 
     let schemas = match (has_xsd, has_tables && has_samples) {
-        (true, _) => Some(Schemas::load(&options.xsd, &options.catalogs)?),
+        (true, _) => {
+            let resolver = Resolver::new(&ResolverSettings { catalogs: &options.catalogs, ..Default::default() })?;
+            Some(Schemas::load(&options.xsd, &resolver)?)
+        }
         (false, true) => Some(inferred(&samples, &mut plan)?),
         (false, false) => None,
     };
@@ -109,7 +113,7 @@ fn inferred(samples: &[PathBuf], plan: &mut Plan) -> Result<Schemas, Error> {
     let documents = infer::documents(samples, Path::new(INFERRED_XSD), &mut plan.notes)?;
     let scratch = tempfile::tempdir().map_err(Error::writing(&std::env::temp_dir()))?;
     let copies: Vec<_> = documents.iter().map(|(name, text)| (scratch.path().join(name), text.clone())).collect();
-    let schemas = Schemas::load(&files::write_all(&copies, &[])?[..1], &[])?;
+    let schemas = Schemas::load(&files::write_all(&copies, &[])?[..1], &Resolver::default())?;
     plan.notes
         .push(format!("{INFERRED_XSD} allows only what the sample shows; loosen it where the receiver allows more"));
     plan.own_xsd = Some(INFERRED_XSD);

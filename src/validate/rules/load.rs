@@ -15,6 +15,7 @@ use super::settings::{FileSettings, RuleSettings};
 use super::totals::OnFailure;
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
+use crate::input::xml::Resolver;
 use crate::model::Constraint;
 use crate::model::wording::suggestion;
 use crate::validate::schematron::Schematron;
@@ -27,13 +28,18 @@ const DEFAULT_KEY: &str = "@id";
 
 impl Rules {
     /// `params` are the flow's: YAML rules read them as `$name`. `phase` is for the Schematron files that have it.
-    pub(crate) fn load(files: &[PathBuf], params: &[(String, String)], phase: Option<&str>) -> Result<Self, Error> {
+    pub(crate) fn load(
+        files: &[PathBuf],
+        params: &[(String, String)],
+        phase: Option<&str>,
+        resolver: &Resolver,
+    ) -> Result<Self, Error> {
         let is_schematron = |file: &&PathBuf| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("sch"));
         let (schemas, others): (Vec<_>, Vec<_>) = files.iter().partition(is_schematron);
         let read = |file: &PathBuf| Ok((file.clone(), Charset::read_text(file)?));
         let mut rules = Self::compile(&others.into_iter().map(read).collect::<Result<Vec<_>, Error>>()?, params)?;
         for file in schemas {
-            let schema = rules.schematrons.push_mut(Schematron::load(file, phase)?);
+            let schema = rules.schematrons.push_mut(Schematron::load(file, phase, resolver)?);
             rules.files_read.append(&mut schema.files_read);
         }
         let phases = || rules.schematrons.iter().flat_map(|schema| &schema.phases).map(String::as_str);

@@ -12,6 +12,7 @@ use super::message::MessageTemplate;
 use super::scope::Scope;
 use super::{Check, Rule, Schematron};
 use crate::error::Error;
+use crate::input::xml::Resolver;
 use crate::model::finding::Assertion;
 use crate::model::wording::suggestion;
 use crate::xpath::{Declared, Key};
@@ -25,9 +26,9 @@ type Top<'a> = Element<'a, 'static>;
 
 impl Schematron {
     /// Compiles `phase` if the schema has it, and else its default phase.
-    pub(crate) fn load(path: &Path, phase: Option<&str>) -> Result<Self, Error> {
+    pub(crate) fn load(path: &Path, phase: Option<&str>, resolver: &Resolver) -> Result<Self, Error> {
         let (texts, parsed) = (Arena::new(), Arena::new());
-        let reader = Reader::new(&texts, &parsed);
+        let reader = Reader::new(&texts, &parsed, resolver);
         let schema = reader.root(path)?;
         let mut scope = Scope::new(&reader, is_version_1(&schema)?);
         let sections = Sections::of(&schema, &mut scope)?;

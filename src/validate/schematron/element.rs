@@ -8,9 +8,7 @@ use roxmltree::Node;
 use typed_arena::Arena;
 
 use crate::error::{Error, Mistake};
-use crate::input::xml::File;
-use crate::input::xml::Files;
-use crate::input::xml::local_path;
+use crate::input::xml::{File, Files, Reference, Resolver, Unresolved, local_path};
 use crate::model::{Name, NodeKind, Origin, Tree, XML_NAMESPACE};
 use crate::xpath::is_name_char;
 
@@ -41,11 +39,12 @@ const MOST_DEPTH: usize = 64;
 pub(super) struct Reader<'a> {
     files: RefCell<Files<'a>>,
     paths: RefCell<Vec<PathBuf>>,
+    resolver: Resolver,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(texts: &'a Arena<String>, parsed: &'a Arena<File<'a>>) -> Self {
-        Self { files: RefCell::new(Files::new(texts, parsed)), paths: RefCell::default() }
+    pub(super) fn new(texts: &'a Arena<String>, parsed: &'a Arena<File<'a>>, resolver: &Resolver) -> Self {
+        Self { files: RefCell::new(Files::new(texts, parsed)), paths: RefCell::default(), resolver: resolver.clone() }
     }
 
     pub(super) fn root(&self, path: &Path) -> Result<Element<'a, 'static>, Error> {
@@ -67,12 +66,19 @@ impl<'a> Reader<'a> {
 
     /// The root element of the file that a reference in `from` names.
     pub(super) fn referred(&self, from: &Element<'a, '_>, reference: &str) -> Result<Element<'a, 'static>, String> {
-        let path = from.path_of(reference).ok_or_else(|| {
-            format!(
-                "{reference} is not a local file, and nothing is fetched; save it beside the rules and name that file"
-            )
-        })?;
+        let path = self.locate(from, reference).map_err(|why| format!("cannot read {reference}: {why}"))?;
         self.root(&path).map_err(|error| error.to_string())
+    }
+
+    /// The file that a reference in `from` names, under each `xml:base` around it.
+    pub(super) fn locate(&self, from: &Element<'a, '_>, reference: &str) -> Result<PathBuf, Unresolved> {
+        if reference.is_empty() {
+            return Ok(from.file.path.clone());
+        }
+        let bases: Vec<_> = from.node.ancestors().filter_map(|node| node.attribute((XML_NAMESPACE, "base"))).collect();
+        let base = bases.iter().rev().try_fold(from.file.path.clone(), |base, inner| local_path(&base, inner));
+        let base = base.ok_or_else(|| Unresolved::NotFetched { url: format!("{}{reference}", bases[0]) })?;
+        self.resolver.locate(Reference { base: &base, location: Some(reference), name: None })
     }
 
     /// What the `href` of an element names: a file's root element, or after `#` the element with that id.
@@ -169,16 +175,6 @@ impl<'a, 'p> Element<'a, 'p> {
     /// Whether it lies in the text of an assertion or a diagnostic, where any markup may stand.
     pub(super) fn is_in_message(&self) -> bool {
         self.node.ancestors().any(|node| matches!(self.at(node).kind(), Kind::Sch("assert" | "report" | "diagnostic")))
-    }
-
-    /// The file that a reference in it names, under each `xml:base` around it. Any URL but `file:` has none.
-    pub(super) fn path_of(&self, reference: &str) -> Option<PathBuf> {
-        let own = self.file.path.clone();
-        if reference.is_empty() {
-            return Some(own);
-        }
-        let bases: Vec<_> = self.node.ancestors().filter_map(|node| node.attribute((XML_NAMESPACE, "base"))).collect();
-        bases.into_iter().rev().chain([reference]).try_fold(own, |base, reference| local_path(&base, reference))
     }
 
     /// Another node of the same file.

@@ -4,6 +4,7 @@ use roxmltree::Node;
 
 use super::element::{Element, Kind, Reader, XINCLUDE_NAMESPACE};
 use crate::error::Error;
+use crate::input::xml::Unresolved;
 use crate::model::XML_NAMESPACE;
 
 impl<'a> Reader<'a> {
@@ -26,7 +27,8 @@ impl<'a> Reader<'a> {
         let href = link.attribute("href").unwrap_or_default();
         let fallback = link.nodes().find(|child| child.node.has_tag_name((XINCLUDE_NAMESPACE, "fallback")));
         // A URL is never fetched, so taking its fallback would drop rules that other tools run.
-        if let Some(fallback) = fallback.filter(|_| link.path_of(&href).is_some_and(|path| !path.exists())) {
+        if let Some(fallback) = fallback.filter(|_| matches!(self.locate(&link, &href), Err(Unresolved::NoFile { .. })))
+        {
             return self.nodes(&link.deeper(fallback)?);
         }
         let root = self.referred(&link, &href).map_err(|message| link.mistake(message))?;

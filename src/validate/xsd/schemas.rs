@@ -7,6 +7,7 @@ use super::content::in_namespace;
 use super::load::load;
 use super::schema::Schema;
 use crate::error::Error;
+use crate::input::xml::Resolver;
 use crate::model::message::{Message, message};
 use crate::model::wording::{listed, suggestion};
 use crate::model::{Name, Tree};
@@ -15,9 +16,9 @@ use crate::model::{Name, Tree};
 pub(crate) struct Schemas(Vec<Schema>);
 
 impl Schemas {
-    /// Reads only local files. `catalogs` map the URLs and namespaces of imports to such files.
-    pub(crate) fn load(files: &[PathBuf], catalogs: &[PathBuf]) -> Result<Self, Error> {
-        load(files, catalogs, Schema::new).map(Self)
+    /// Reads only local files. The resolver finds those that includes and imports name.
+    pub(crate) fn load(files: &[PathBuf], resolver: &Resolver) -> Result<Self, Error> {
+        load(files, resolver, Schema::new).map(Self)
     }
 
     /// The elements that can be a root, those of the first given file first. The names have no prefix.

@@ -76,5 +76,5 @@ fn a_rule_without_an_id_is_named_after_its_field_and_its_check() {
 
 #[test]
 fn no_files_give_no_rules() {
-    assert!(Rules::load(&[], &[], None).unwrap().is_empty());
+    assert!(Rules::load(&[], &[], None, &Default::default()).unwrap().is_empty());
 }

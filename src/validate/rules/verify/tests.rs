@@ -25,7 +25,7 @@ fn with_root<T>(run: impl FnOnce(Declaration<'_>) -> T) -> T {
     let folder = tempfile::tempdir().unwrap();
     let (file, root) = (folder.path().join("t.xsd"), Name::new("urn:t", "", "Batch"));
     std::fs::write(&file, XSD).unwrap();
-    let schemas = Schemas::load(&[file], &[]).unwrap();
+    let schemas = Schemas::load(&[file], &Default::default()).unwrap();
     run(schemas.for_root(root, &[], None).unwrap().root(root).unwrap())
 }
 

@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use hashbrown::{HashMap, HashSet};
 use roxmltree::{Node, NodeId};
 
-use super::catalog::Catalog;
 use super::syntax::{Kind, Site, XSD_NAMESPACE, parts_of};
 use crate::error::Error;
-use crate::input::xml::{File, Files, local_path};
+use crate::input::xml::{File, Files, Reference, Resolver, Unresolved};
 use crate::model::{Symbol, XML_NAMESPACE, XSI_NAMESPACE};
 
 /// A schema document. One without a target namespace is a part of its own in each namespace that includes it.
@@ -36,13 +35,13 @@ pub(in crate::validate::xsd) struct Assembly<'a> {
     pub(super) shadowed: HashSet<(usize, NodeId)>,
     /// The parts, each after all that it includes or redefines.
     finished: Vec<usize>,
-    unresolved: Vec<Site<'a>>,
+    unresolved: Vec<(Site<'a>, Unresolved)>,
 }
 
 /// Follows the references between documents.
 pub(super) struct Gatherer<'a, 'g> {
     pub files: &'g mut Files<'a>,
-    pub catalog: &'g Catalog<'a>,
+    pub resolver: &'g Resolver,
 }
 
 impl<'a> Gatherer<'a, '_> {
@@ -91,17 +90,14 @@ impl<'a> Gatherer<'a, '_> {
         Ok(part)
     }
 
-    fn locate(&self, from: &File<'_>, node: Node<'_, '_>) -> Option<PathBuf> {
-        let location = node.attribute("schemaLocation").map(str::trim);
-        let mapped = location.and_then(|location| self.catalog.resolve(location));
-        let local = location.and_then(|location| local_path(&from.path, location));
-        let by_namespace = node.attribute("namespace").and_then(|namespace| self.catalog.resolve(namespace));
-        [mapped, local, by_namespace].into_iter().flatten().find(|path| path.is_file())
+    fn locate(&self, from: &File<'_>, node: Node<'_, '_>) -> Result<PathBuf, Unresolved> {
+        let (location, name) = (node.attribute("schemaLocation"), node.attribute("namespace"));
+        self.resolver.locate(Reference { base: &from.path, location, name })
     }
 
     fn include(&mut self, assembly: &mut Assembly<'a>, site: Site<'a>) -> Result<(), Error> {
         let Part { file: from, namespace, .. } = assembly.parts[site.part];
-        let path = self.locate(from, site.node).ok_or_else(|| self.missing(from, site.node))?;
+        let path = self.locate(from, site.node).map_err(|why| missing(from, site.node, &why))?;
         let file = self.files.read(&path)?;
         let part = self.add(assembly, file, Some(site.part))?;
         assembly.links.insert(site.id(), part);
@@ -110,12 +106,14 @@ impl<'a> Gatherer<'a, '_> {
 
     fn import(&mut self, assembly: &mut Assembly<'a>, site: Site<'a>) -> Result<(), Error> {
         let (from, namespace) = (assembly.parts[site.part].file, imported_namespace(site.node));
-        let Some(path) = self.locate(from, site.node) else {
-            let is_built_in = [XSD_NAMESPACE, XSI_NAMESPACE].contains(&namespace.as_str());
-            if !is_built_in {
-                assembly.unresolved.push(site);
+        let path = match self.locate(from, site.node) {
+            Ok(path) => path,
+            Err(why @ Unresolved::Changed { .. }) => return Err(missing(from, site.node, &why)),
+            Err(_) if [XSD_NAMESPACE, XSI_NAMESPACE].contains(&namespace.as_str()) => return Ok(()),
+            Err(why) => {
+                assembly.unresolved.push((site, why));
+                return Ok(());
             }
-            return Ok(());
         };
         let file = self.files.read(&path)?;
         let part = self.add(assembly, file, None)?;
@@ -124,7 +122,7 @@ impl<'a> Gatherer<'a, '_> {
 
     /// Fails on an import whose document is not at hand: not given, not built in, and not imported from elsewhere.
     pub(super) fn settle_imports(&mut self, assembly: &mut Assembly<'a>, given: &[&File<'_>]) -> Result<(), Error> {
-        for site in std::mem::take(&mut assembly.unresolved) {
+        for (site, why) in std::mem::take(&mut assembly.unresolved) {
             let namespace = imported_namespace(site.node);
             let mut loaded = assembly.parts.iter().filter(|part| part.namespace == namespace).map(|part| part.file);
             if namespace.as_str() == XML_NAMESPACE {
@@ -136,29 +134,19 @@ impl<'a> Gatherer<'a, '_> {
             } else if let Some(location) = site.token("schemaLocation").filter(|location| !location.is_empty()) {
                 let is_given = |file: &File<'_>| given.iter().any(|&given| std::ptr::addr_eq(given, file));
                 if !loaded.any(|file| is_given(file) || file.path.file_name() == Path::new(location).file_name()) {
-                    return Err(self.missing(assembly.parts[site.part].file, site.node));
+                    return Err(missing(assembly.parts[site.part].file, site.node, &why));
                 }
             }
         }
         Ok(())
     }
+}
 
-    fn missing(&self, from: &File<'_>, node: Node<'_, '_>) -> Error {
-        let verb = node.tag_name().name();
-        let Some(location) = node.attribute("schemaLocation").map(str::trim) else {
-            return from.error_at(node, format!("{verb} needs a schemaLocation"));
-        };
-        let entry = format!("<uri name=\"{location}\" uri=\"local/copy.xsd\"/>");
-        let reason = match (self.catalog.resolve(location), local_path(&from.path, location)) {
-            (Some(mapped), _) => format!("the catalog maps it to {}, and there is no such file", mapped.display()),
-            (None, Some(path)) => {
-                format!("there is no file {}; put it there, or map it with --catalog: {entry}", path.display())
-            }
-            (None, None) => format!(
-                "nothing is fetched from the network; save a copy, and map it in an XML catalog given with --catalog: {entry}"
-            ),
-        };
-        from.error_at(node, format!("cannot {verb} {location}: {reason}"))
+fn missing(from: &File<'_>, node: Node<'_, '_>, why: &Unresolved) -> Error {
+    let verb = node.tag_name().name();
+    match node.attribute("schemaLocation") {
+        Some(location) => from.error_at(node, format!("cannot {verb} {}: {why}", location.trim())),
+        None => from.error_at(node, format!("{verb} needs a schemaLocation")),
     }
 }
 

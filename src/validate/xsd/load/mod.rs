@@ -1,7 +1,6 @@
 //! From XSD files to compiled schemas. Only local files are read, and libxml2 itself reads none.
 
 mod assembly;
-mod catalog;
 mod conditions;
 mod counts;
 mod extent;
@@ -15,28 +14,26 @@ use typed_arena::Arena;
 
 pub(super) use assembly::Assembly;
 use assembly::Gatherer;
-use catalog::Catalog;
 pub(super) use extent::{MAX_DEPTH, too_deep};
 pub(super) use rewrite::{OWN_NAMESPACE, wrapper_name};
 pub(crate) use syntax::XSD_NAMESPACE;
 pub(super) use syntax::{Kind, Site, UNBOUNDED};
 
 use crate::error::Error;
-use crate::input::xml::Files;
+use crate::input::xml::{Files, Resolver};
 use crate::libxml::CompiledSchema;
 
 /// Makes as few schemas as the files allow: all that define nothing differently become one, so that each can supply
 /// what another's wildcards and imports ask for. `finish` gets each schema that libxml2 accepts.
 pub(super) fn load<T>(
     paths: &[PathBuf],
-    catalogs: &[PathBuf],
+    resolver: &Resolver,
     finish: impl Fn(&Assembly<'_>, CompiledSchema) -> Result<T, Error>,
 ) -> Result<Vec<T>, Error> {
     let (texts, parsed) = (Arena::new(), Arena::new());
     let mut files = Files::new(&texts, &parsed);
-    let catalog = Catalog::load(catalogs, &mut files)?;
     let given = paths.iter().map(|path| files.read(path)).collect::<Result<Vec<_>, _>>()?;
-    let mut gatherer = Gatherer { files: &mut files, catalog: &catalog };
+    let mut gatherer = Gatherer { files: &mut files, resolver };
     let alone = given.iter().map(|&file| gatherer.gather(&[file])).collect::<Result<Vec<_>, _>>()?;
     let mut schemas = Vec::new();
     for group in groups(&alone) {

@@ -11,6 +11,7 @@ use hashbrown::HashSet;
 
 use super::{ChildSequence, Run, Schemas, Validator};
 use crate::error::Error;
+use crate::input::xml::{Resolver, ResolverSettings};
 use crate::model::{KeyRole, KeyUse, Name, NodeId, NodeKind, OutOfReach, Tree, ValidationResults, Wording};
 
 const XS: &str = "xmlns:xs='http://www.w3.org/2001/XMLSchema'";
@@ -29,7 +30,7 @@ fn load_files(files: &[(&str, String)], given: usize) -> Result<Schemas, Error> 
         std::fs::write(path, text).unwrap();
     }
     let catalogs: Vec<_> = paths.iter().filter(|path| path.ends_with("catalog.xml")).cloned().collect();
-    Schemas::load(&paths[..given], &catalogs)
+    Schemas::load(&paths[..given], &Resolver::new(&ResolverSettings { catalogs: &catalogs, ..Default::default() })?)
 }
 
 /// A schema without a namespace.

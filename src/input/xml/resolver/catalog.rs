@@ -1,11 +1,12 @@
-//! OASIS XML catalogs: they map the URL or the namespace of an import to a local file.
+//! OASIS XML catalogs: they map a URL, a namespace or a public identifier to a local file.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use roxmltree::Node;
+use typed_arena::Arena;
 
 use crate::error::Error;
-use crate::input::xml::{File, Files, local_path};
+use crate::input::xml::schema_files::{File, Files, local_path};
 
 const CATALOG_NAMESPACE: &str = "urn:oasis:names:tc:entity:xmlns:xml:catalog";
 
@@ -17,35 +18,38 @@ enum Fit {
     End,
 }
 
-struct Entry<'a> {
+#[derive(Debug)]
+struct Entry {
     /// The position of its catalog among all that were read.
     catalog: usize,
     fit: Fit,
-    name: &'a str,
+    name: String,
     base: PathBuf,
-    target: &'a str,
+    target: String,
 }
 
 /// The entries of the given catalogs and of those that they lead to.
-pub(super) struct Catalog<'a> {
-    read: Vec<&'a File<'a>>,
-    entries: Vec<Entry<'a>>,
+#[derive(Debug, Default)]
+pub(super) struct Catalog {
+    files: Vec<PathBuf>,
+    entries: Vec<Entry>,
 }
 
-impl<'a> Catalog<'a> {
-    pub(super) fn load(paths: &[PathBuf], files: &mut Files<'a>) -> Result<Self, Error> {
-        let mut catalog = Self { read: Vec::new(), entries: Vec::new() };
-        paths.iter().try_for_each(|path| catalog.add(path, files))?;
+impl Catalog {
+    pub(super) fn load(paths: &[PathBuf]) -> Result<Self, Error> {
+        let (texts, parsed) = (Arena::new(), Arena::new());
+        let (mut files, mut catalog) = (Files::new(&texts, &parsed), Self::default());
+        paths.iter().try_for_each(|path| catalog.add(path, &mut files))?;
         Ok(catalog)
     }
 
-    fn add(&mut self, path: &Path, files: &mut Files<'a>) -> Result<(), Error> {
+    fn add(&mut self, path: &Path, files: &mut Files<'_>) -> Result<(), Error> {
         let file = files.read(path)?;
-        if self.read.iter().any(|&read| std::ptr::eq(read, file)) {
+        if self.files.contains(&file.path) {
             return Ok(());
         }
-        let (catalog, root) = (self.read.len(), file.xml.root_element());
-        self.read.push(file);
+        let (catalog, root) = (self.files.len(), file.xml.root_element());
+        self.files.push(file.path.clone());
         if !root.has_tag_name((CATALOG_NAMESPACE, "catalog")) {
             let message = format!("this is no XML catalog: its root must be <catalog xmlns=\"{CATALOG_NAMESPACE}\">");
             return Err(file.error_at(root, message));
@@ -71,22 +75,53 @@ impl<'a> Catalog<'a> {
                 }
                 _ => continue,
             };
-            self.entries.push(Entry { catalog, fit, name: required(name)?, base, target: required(target)? });
+            self.entries.push(Entry {
+                catalog,
+                fit,
+                name: normalized(required(name)?),
+                base,
+                target: required(target)?.to_owned(),
+            });
         }
         Ok(())
     }
 
-    /// The local file that a URL or a namespace is mapped to.
+    pub(super) fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// The folders of the catalogs, and those that their entries lead into.
+    pub(super) fn folders(&self) -> impl Iterator<Item = PathBuf> {
+        let targets = self.entries.iter().filter_map(|entry| local_path(&entry.base, &entry.target));
+        let folders = self.files.iter().cloned().chain(targets).filter_map(|file| local_path(&file, "."));
+        folders.collect::<hashbrown::HashSet<_>>().into_iter()
+    }
+
+    /// The local file that a URL, a namespace or a public identifier is mapped to.
     pub(super) fn resolve(&self, name: &str) -> Option<PathBuf> {
+        let name = normalized(name);
         let fitting = self.entries.iter().filter_map(|entry| match entry.fit {
             Fit::Whole => (name == entry.name).then_some((entry, "")),
-            Fit::Start => name.strip_prefix(entry.name).map(|rest| (entry, rest)),
-            Fit::End => name.ends_with(entry.name).then_some((entry, "")),
+            Fit::Start => name.strip_prefix(&entry.name).filter(|rest| !leads_up(rest)).map(|rest| (entry, rest)),
+            Fit::End => name.ends_with(&entry.name).then_some((entry, "")),
         });
         let (entry, rest) =
             fitting.min_by_key(|(entry, _)| (entry.catalog, entry.fit, std::cmp::Reverse(entry.name.len())))?;
-        local_path(&entry.base, &format!("{}{rest}", entry.target))
+        // Without `./`, a rest that starts with a slash would be absolute after an empty prefix.
+        let target = if entry.target.is_empty() { "./" } else { &entry.target };
+        local_path(&entry.base, &format!("{target}{rest}"))
     }
+}
+
+/// A public identifier may be broken over lines.
+fn normalized(name: &str) -> String {
+    name.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Whether the rest of a rewritten name would lead out of the folder that the catalog has chosen.
+fn leads_up(rest: &str) -> bool {
+    let path = local_path(Path::new(""), &format!("./{rest}"));
+    path.is_none_or(|path| path.components().any(|component| component == Component::ParentDir))
 }
 
 /// What the references of an entry are relative to, after each `xml:base` around it.

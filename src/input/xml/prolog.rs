@@ -1,0 +1,182 @@
+//! Reads which schemas a document names, by `<?xml-model?>` or by the location hints of XSD.
+
+use std::io::{self, BufRead, Read};
+use std::path::Path;
+
+use memchr::memmem;
+
+use super::XmlFile;
+use crate::libxml::{self, Handler, StartTag, Stop};
+use crate::model::{Name, XML_NAMESPACE, XSI_NAMESPACE};
+
+/// Both `schemaLocation` and `noNamespaceSchemaLocation` end in this.
+const HINT: &[u8] = b"chemaLocation";
+const MODEL: &str = "xml-model";
+const PROLOG_BUFFER_BYTES: usize = 4096;
+const SEARCH_BYTES: u64 = 256 << 10;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum SchemaKind {
+    Xsd,
+    Dtd,
+    RelaxNg,
+    RelaxNgCompact,
+    Schematron,
+}
+
+impl SchemaKind {
+    const ENDINGS: [(&str, Self); 5] = [
+        ("xsd", Self::Xsd),
+        ("dtd", Self::Dtd),
+        ("rng", Self::RelaxNg),
+        ("rnc", Self::RelaxNgCompact),
+        ("sch", Self::Schematron),
+    ];
+
+    pub(crate) fn by_ending(path: &Path) -> Option<Self> {
+        let ending = path.extension()?;
+        Self::ENDINGS.into_iter().find(|(known, _)| ending.eq_ignore_ascii_case(known)).map(|(_, kind)| kind)
+    }
+
+    pub(crate) fn ending(self) -> &'static str {
+        Self::ENDINGS.into_iter().find(|&(_, kind)| kind == self).expect("every kind has an ending").0
+    }
+
+    /// By the `type` and the `schematypens` of an `<?xml-model?>`.
+    fn of_model(media_type: Option<&str>, namespace: Option<&str>) -> Option<Self> {
+        match (media_type, namespace) {
+            (Some("application/relax-ng-compact-syntax"), _) => Some(Self::RelaxNgCompact),
+            (Some("application/xml-dtd"), _) => Some(Self::Dtd),
+            (_, Some("http://www.w3.org/2001/XMLSchema")) => Some(Self::Xsd),
+            (_, Some("http://relaxng.org/ns/structure/1.0")) => Some(Self::RelaxNg),
+            (_, Some("http://purl.oclc.org/dsdl/schematron")) => Some(Self::Schematron),
+            _ => None,
+        }
+    }
+}
+
+/// A schema as a document names it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct NamedSchema {
+    pub location: String,
+    /// The namespace that a hint gives it.
+    pub namespace: Option<String>,
+    /// None if only the file's ending can tell.
+    pub kind: Option<SchemaKind>,
+    /// The Schematron phase to run.
+    pub phase: Option<String>,
+}
+
+/// The schemas in the order of the file, each with the offset of the tag or the instruction that names it.
+/// A file that is not well-formed may give only some, and the next reading reports it.
+pub(crate) fn named_schemas(file: &XmlFile) -> io::Result<Vec<(NamedSchema, u64)>> {
+    let mut text = file.reader_at(0, PROLOG_BUFFER_BYTES)?;
+    let head = text.fill_buf()?;
+    // Most small files name nothing, and need not be parsed twice to show it.
+    if head.len() as u64 == file.len() && [HINT, MODEL.as_bytes()].iter().all(|word| memmem::find(head, word).is_none())
+    {
+        return Ok(Vec::new());
+    }
+    let model_offsets: Vec<_> = memmem::find_iter(head, "<?xml-model").map(|offset| offset as u64).collect();
+    let mut reader = Reader { model_offsets: &model_offsets, ..Reader::default() };
+    let _ = libxml::parse(&mut text, &mut reader);
+    // An inner element may name the schema of what a wildcard lets in.
+    if reader.hints > 0 && count_hints(file)? > reader.hints {
+        reader = Reader { model_offsets: &model_offsets, reads_all: true, ..Reader::default() };
+        let _ = file.parse(&mut reader);
+    }
+    Ok(reader.named)
+}
+
+/// Counts the words that may be the names of hints, which is much quicker than parsing.
+fn count_hints(file: &XmlFile) -> io::Result<usize> {
+    let (mut count, mut window, finder) = (0, Vec::new(), memmem::Finder::new(HINT));
+    for start in (0..file.len()).step_by(SEARCH_BYTES as usize) {
+        window.clear();
+        file.reader_at(start, 0)?.take(SEARCH_BYTES + HINT.len() as u64 - 1).read_to_end(&mut window)?;
+        count += finder.find_iter(&window).count();
+    }
+    Ok(count)
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    /// The parser gives no offsets for instructions, so those that are still to come were searched for.
+    model_offsets: &'a [u64],
+    named: Vec<(NamedSchema, u64)>,
+    /// The instructions that belong to a group, with its name. They are alternatives to those that have none.
+    grouped: Vec<(String, (NamedSchema, u64))>,
+    /// The namespaces that have a hint. The first hint for each holds.
+    namespaces: hashbrown::HashSet<Option<String>>,
+    hints: usize,
+    has_root: bool,
+    reads_all: bool,
+}
+
+impl Reader<'_> {
+    fn add_hint(&mut self, namespace: Option<&str>, location: &str, offset: u64) {
+        let namespace = namespace.map(str::to_owned);
+        let is_built_in = matches!(namespace.as_deref(), Some(XSI_NAMESPACE | XML_NAMESPACE));
+        if !is_built_in && self.namespaces.insert(namespace.clone()) {
+            let kind = Some(SchemaKind::Xsd);
+            self.named.push((NamedSchema { location: location.to_owned(), namespace, kind, phase: None }, offset));
+        }
+    }
+
+    /// If every instruction belongs to a group, the first group holds.
+    fn settle_groups(&mut self) {
+        if let ([], Some((first, _))) = (&self.named[..], self.grouped.first()) {
+            self.named.extend(self.grouped.iter().filter(|(group, _)| group == first).map(|(_, named)| named.clone()));
+        }
+    }
+}
+
+impl Handler for Reader<'_> {
+    fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
+        if !std::mem::replace(&mut self.has_root, true) {
+            self.settle_groups();
+        }
+        for (name, value) in tag.attributes.iter().filter(|(name, _)| name.namespace().as_str() == XSI_NAMESPACE) {
+            match name.local().as_str() {
+                "schemaLocation" => {
+                    // A word without a partner is tried both as a namespace and as a location.
+                    for pair in value.split_ascii_whitespace().collect::<Vec<_>>().chunks(2) {
+                        self.add_hint(Some(pair[0]), pair[pair.len() - 1], tag.offset);
+                    }
+                }
+                "noNamespaceSchemaLocation" if value.trim_ascii().is_empty() => {}
+                "noNamespaceSchemaLocation" => self.add_hint(None, value.trim_ascii(), tag.offset),
+                _ => continue,
+            }
+            self.hints += 1;
+        }
+        if self.reads_all { Ok(()) } else { Err(Stop::Halted) }
+    }
+
+    fn end(&mut self, _: u64) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    fn instruction(&mut self, target: Name, text: &str) -> Result<(), Stop> {
+        if self.has_root || target.qualified() != MODEL {
+            return Ok(());
+        }
+        // Its content has the form of a tag's attributes. One that cannot be read names a schema that is never found.
+        let tag = format!("<model {text}/>");
+        let parsed = roxmltree::Document::parse(&tag).ok();
+        let value =
+            |name| parsed.as_ref()?.root_element().attribute(name).map(str::trim).filter(|value| !value.is_empty());
+        let named = NamedSchema {
+            location: value("href").unwrap_or_default().to_owned(),
+            namespace: None,
+            kind: SchemaKind::of_model(value("type"), value("schematypens")),
+            phase: value("phase").map(str::to_owned),
+        };
+        let named = (named, self.model_offsets.split_off_first().copied().unwrap_or(0));
+        match value("group") {
+            Some(group) => self.grouped.push((group.to_owned(), named)),
+            None => self.named.push(named),
+        }
+        Ok(())
+    }
+}

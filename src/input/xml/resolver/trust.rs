@@ -1,0 +1,94 @@
+//! Decides which files a document may name.
+//!
+//! A document often comes from outside. What it makes us read can end up in an output or a report, so it may name only
+//! files that are plainly schemas of the project that is being checked.
+
+use std::fmt;
+use std::path::{Component, Path, PathBuf};
+
+use crate::error::Error;
+
+const SCHEMA_ENDINGS: [&str; 7] = ["dtd", "ent", "mod", "xsd", "rng", "rnc", "sch"];
+
+/// All its paths are real: absolute, and without links.
+#[derive(Debug, Default)]
+pub(super) struct Trust {
+    /// Any file below these may be named.
+    trusted: Vec<PathBuf>,
+    /// A schema below one of these may name other schemas below the same one, since a catalog seldom maps each part.
+    catalog_folders: Vec<PathBuf>,
+}
+
+/// Why a document may not name a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    Outside,
+    Hidden,
+    Ending,
+}
+
+impl Trust {
+    pub(super) fn new(trusted: &[PathBuf], catalog_folders: impl Iterator<Item = PathBuf>) -> Result<Self, Error> {
+        let real_folder = |folder: &PathBuf| {
+            let real = folder.canonicalize().ok().filter(|real| real.is_dir());
+            real.ok_or_else(|| Error::Usage(format!("trust names {}, which is no folder", folder.display())))
+        };
+        Ok(Self {
+            trusted: trusted.iter().map(real_folder).collect::<Result<_, _>>()?,
+            catalog_folders: catalog_folders.map(|folder| real_path(&folder)).collect(),
+        })
+    }
+
+    /// Whether the file `base` may name `path`. The answer does not depend on whether that file exists.
+    pub(super) fn allows(&self, base: &Path, path: &Path) -> Result<(), Refusal> {
+        let real = real_path(path);
+        if self.trusted.iter().any(|folder| real.starts_with(folder)) {
+            return Ok(());
+        }
+        let in_catalog_folder = || {
+            let base = has_schema_ending(base).then(|| real_path(base))?;
+            let around = self.catalog_folders.iter().filter(|folder| base.starts_with(folder));
+            around.filter_map(|folder| real.strip_prefix(folder).ok()).find(|below| !is_hidden(below))
+        };
+        let in_working_folder = real.strip_prefix(real_path(Path::new("."))).ok();
+        match in_catalog_folder().or(in_working_folder) {
+            None => Err(Refusal::Outside),
+            Some(below) if is_hidden(below) => Err(Refusal::Hidden),
+            Some(below) if !has_schema_ending(below) => Err(Refusal::Ending),
+            Some(_) => Ok(()),
+        }
+    }
+}
+
+fn has_schema_ending(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| SCHEMA_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+}
+
+fn is_hidden(path: &Path) -> bool {
+    path.iter().any(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+/// The absolute path with the links in it followed, as far as it exists.
+fn real_path(path: &Path) -> PathBuf {
+    let path = Path::new(".").join(path);
+    let existing =
+        path.ancestors().find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));
+    let (mut real, rest) = existing.unwrap_or((PathBuf::new(), &path));
+    for component in rest.components() {
+        match component {
+            Component::ParentDir => _ = real.pop(),
+            other => real.push(other),
+        }
+    }
+    real
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Outside => out.write_str("a file outside the working folder"),
+            Self::Hidden => out.write_str("a hidden file"),
+            Self::Ending => write!(out, "a file whose ending is none of .{}", SCHEMA_ENDINGS.join(" .")),
+        }
+    }
+}
