@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::model::message::{Arguments, Message};
 use crate::model::outcome::Outcome;
-use crate::model::wording::listed;
+use crate::model::wording::{counted, listed};
 
 /// A reason why a run could not be done. Earlier outputs are untouched.
 #[derive(Debug, thiserror::Error)]
@@ -79,6 +79,9 @@ pub enum Error {
         /// What was found, with a finding for each of these files.
         outcome: Box<Outcome>,
     },
+    /// Some schemas could not be downloaded or loaded, each for the reason given.
+    #[error("nothing is written, since {} failed: {}", counted(.0.len(), "schema"), .0.join("; and "))]
+    Fetch(Vec<String>),
     /// A file could not be written.
     #[error("cannot write {}: {source}", path.display())]
     Write {

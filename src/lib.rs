@@ -42,8 +42,12 @@ mod xpath;
 mod yaml;
 
 pub use config::{Checker, Flow, Options, flow_schema};
+#[cfg(feature = "fetch")]
+pub use config::{FetchOptions, fetch};
 pub use error::{Error, Mistake};
 pub use input::table::HiddenRows;
+#[cfg(feature = "fetch")]
+pub use job::fetch::Fetched;
 pub use job::{BadMaxRejects, MaxRejects, Progress, RowFormat};
 pub use libxml::libxml2_version;
 pub use model::finding::{Finding, Severity};

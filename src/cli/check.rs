@@ -7,7 +7,7 @@ use xmlgate::{Error, Flow, HiddenRows};
 use super::shared::SharedFlags;
 
 /// The saved checks of the working folder.
-const SAVED_CHECKS: &str = "xmlgate.yaml";
+pub(super) const SAVED_CHECKS: &str = "xmlgate.yaml";
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,9 +3,12 @@
 mod check;
 mod completions;
 mod extract;
+#[cfg(feature = "fetch")]
+mod fetch;
 mod infer;
 mod init;
 mod output;
+mod passwords;
 mod progress;
 mod run;
 mod schema;
@@ -16,7 +19,6 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use regex::Regex;
 
 const EXAMPLES_AND_EXIT_CODES: &str = "\
 Examples:
@@ -45,6 +47,8 @@ enum Command {
     Init(init::Init),
     Infer(infer::Infer),
     Extract(extract::Extract),
+    #[cfg(feature = "fetch")]
+    Fetch(fetch::Fetch),
     Schema(schema::Schema),
     Completions(completions::Completions),
 }
@@ -56,7 +60,7 @@ fn version() -> &'static str {
 
 pub(super) fn main() -> ExitCode {
     let arguments = Arguments::try_parse().unwrap_or_else(|error| {
-        if let Cow::Owned(message) = without_passwords(&error.to_string())
+        if let Cow::Owned(message) = passwords::hidden(&error.to_string())
             && error.use_stderr()
         {
             let _ = write!(io::stderr(), "{message}");
@@ -72,6 +76,8 @@ pub(super) fn main() -> ExitCode {
         Command::Init(init) => init.execute(),
         Command::Infer(infer) => infer.execute(),
         Command::Extract(extract) => extract.execute(),
+        #[cfg(feature = "fetch")]
+        Command::Fetch(fetch) => fetch.execute(),
         Command::Schema(schema) => schema.execute(),
         Command::Completions(completions) => completions.execute(),
     };
@@ -79,14 +85,8 @@ pub(super) fn main() -> ExitCode {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),
         Err(error) => {
-            let _ = writeln!(io::stderr(), "error: {}", xmlgate::printable(&without_passwords(&error.to_string())));
+            let _ = writeln!(io::stderr(), "error: {}", xmlgate::printable(&passwords::hidden(&error.to_string())));
             ExitCode::from(2)
         }
     }
-}
-
-/// Masks passwords, since an error can repeat a URL that was given where a file name was expected.
-fn without_passwords(message: &str) -> Cow<'_, str> {
-    let password = Regex::new(r"(:/+[^\s:/@]*:)\S+(@)|([?&]password=)\S+");
-    password.map_or(message.into(), |password| password.replace_all(message, "$1$3***$2"))
 }

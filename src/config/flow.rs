@@ -11,7 +11,6 @@ use super::settings::Settings;
 use super::sources::run_plan;
 use super::spec::FlowSpec;
 use super::stream::stream_plan;
-use crate::charset::Charset;
 use crate::engine::excerpts::Excerpts;
 use crate::error::Error;
 use crate::job::{self, CheckPlan, Ending, QueueInput, QueueOutputs, RunPlan, STDIO_NAME, Session, Unchecked};
@@ -20,7 +19,6 @@ use crate::model::outcome::Outcome;
 use crate::output::{Inputs, Journal};
 use crate::report::ReportFormat;
 use crate::spill::Budget;
-use crate::yaml;
 
 /// A job to do: XML to generate from rows, or XML files to check or to turn into tables.
 ///
@@ -46,9 +44,7 @@ impl Flow {
     /// Reads a flow file. Paths in it are relative to that file.
     pub fn load(file: impl AsRef<Path>) -> Result<Self, Error> {
         let file = file.as_ref();
-        let spec: FlowSpec = yaml::parse(&Charset::read_text(file)?, file).map_err(Error::Flow)?;
-        spec.ensure_one_kind(file).map_err(Error::Flow)?;
-        Ok(Self { file: file.to_owned(), spec, request: CheckRequest::default() })
+        Ok(Self { file: file.to_owned(), spec: FlowSpec::load(file)?, request: CheckRequest::default() })
     }
 
     /// A check of files, folders and globs. `-` is standard input.

@@ -3,6 +3,8 @@
 mod checker;
 mod checks;
 mod databases;
+#[cfg(feature = "fetch")]
+mod fetch;
 mod flow;
 mod inputs;
 mod once;
@@ -17,6 +19,8 @@ mod tables;
 mod unused;
 
 pub use checker::Checker;
+#[cfg(feature = "fetch")]
+pub use fetch::{FetchOptions, fetch};
 pub use flow::Flow;
 pub use options::Options;
 pub use spec::flow_schema;

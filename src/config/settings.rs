@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use super::inputs::{InputFilter, inside};
 use super::options::Options;
@@ -12,7 +12,7 @@ use crate::engine::checks::{CheckSettings, Checks};
 use crate::engine::compiled::CompiledSchemas;
 use crate::engine::schema_files::SchemaFiles;
 use crate::error::{Error, Mistake};
-use crate::input::xml::{Resolver, ResolverSettings, is_url};
+use crate::input::xml::{Copies, Resolver, ResolverSettings, is_url};
 use crate::job::{OutputName, Outputs, Tolerance};
 use crate::model::wording::suggestion;
 use crate::output::Side;
@@ -36,12 +36,21 @@ pub(super) struct Settings<'a> {
     pub params: Vec<(String, String)>,
     pub now: Now,
     compiled: Rc<CompiledSchemas>,
+    /// Takes the place of the lock file while schemas are fetched.
+    pub copies: Option<Arc<dyn Copies>>,
 }
 
 impl<'a> Settings<'a> {
     pub(super) fn new(flow: &'a Path, specs: Vec<&'a FlowSpec>, options: &'a Options) -> Result<Self, Error> {
-        let mut settings =
-            Self { flow, specs, options, params: Vec::new(), now: Now::system(), compiled: Rc::default() };
+        let mut settings = Self {
+            flow,
+            specs,
+            options,
+            params: Vec::new(),
+            now: Now::system(),
+            compiled: Rc::default(),
+            copies: None,
+        };
         options.ensure_nothing_twice()?;
         settings.params = settings.params()?;
         let no_time = |text: &str| format!("\"{text}\" is no date and time; write it like 2027-01-31T12:00:00Z");
@@ -56,7 +65,11 @@ impl<'a> Settings<'a> {
     /// The settings of one of the checks that the flow lists.
     pub(super) fn within(&self, check: &'a FlowSpec) -> Result<Self, Error> {
         let specs = [check].into_iter().chain(self.specs.iter().copied()).collect();
-        Ok(Self { compiled: Rc::clone(&self.compiled), ..Self::new(self.flow, specs, self.options)? })
+        Ok(Self {
+            compiled: Rc::clone(&self.compiled),
+            copies: self.copies.clone(),
+            ..Self::new(self.flow, specs, self.options)?
+        })
     }
 
     pub(super) fn mistake(&self, line: u64, message: impl Into<String>) -> Error {
@@ -160,6 +173,7 @@ impl<'a> Settings<'a> {
         Resolver::new(&ResolverSettings {
             catalogs: &self.files(&self.options.catalogs, |spec| &spec.catalog),
             trusted: &self.files(&self.options.trust, |spec| &spec.trust),
+            copies: self.copies.clone(),
             flow_folder: Some(self.folder()).filter(|folder| !folder.as_os_str().is_empty()),
         })
     }

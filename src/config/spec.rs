@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::charset::Charset;
-use crate::error::Mistake;
+use crate::error::{Error, Mistake};
 use crate::input::table::{ColumnType, HiddenRows};
 use crate::job::MaxRejects;
 use crate::report::ReportFormat;
@@ -160,8 +160,14 @@ pub(super) struct ColumnSpec {
 }
 
 impl FlowSpec {
+    pub(super) fn load(file: &Path) -> Result<Self, Error> {
+        let spec: Self = yaml::parse(&Charset::read_text(file)?, file).map_err(Error::Flow)?;
+        spec.ensure_one_kind(file).map_err(Error::Flow)?;
+        Ok(spec)
+    }
+
     /// A flow generates, checks, or lists checks. A key of another kind would be silently ignored.
-    pub(super) fn ensure_one_kind(&self, file: &Path) -> Result<(), Mistake> {
+    fn ensure_one_kind(&self, file: &Path) -> Result<(), Mistake> {
         let problem = match (&self.template, self.sources.0.is_empty(), self.input.is_some(), self.checks.is_empty()) {
             (Some(_), false, false, true) if !self.exclude.0.is_empty() => {
                 Some("exclude goes with input, not with sources")

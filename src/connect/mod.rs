@@ -3,4 +3,6 @@
 pub(crate) mod database;
 pub(crate) mod environment;
 #[cfg_attr(not(feature = "amqp"), expect(dead_code))]
+#[cfg(feature = "fetch")]
+pub(crate) mod http;
 pub(crate) mod queue;

@@ -2,6 +2,8 @@
 
 mod check;
 mod extract;
+#[cfg(feature = "fetch")]
+pub(crate) mod fetch;
 mod once;
 mod outputs;
 mod rejects;

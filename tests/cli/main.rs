@@ -17,6 +17,8 @@ mod extract;
 mod extract_routing;
 mod fair_rejects;
 mod faults;
+#[cfg(feature = "fetch")]
+mod fetch;
 mod first_steps;
 mod fuzz;
 mod gate;
@@ -47,6 +49,7 @@ mod snapshot;
 mod stream;
 mod streaming;
 mod traps;
+mod trust;
 mod untidy_tables;
 #[cfg(target_os = "linux")]
 mod wheel;

@@ -91,7 +91,7 @@ impl Work {
     pub fn shell(&self, script: &str) -> Run {
         let mut command = Command::new("sh");
         command.args(["-c", script]).current_dir(self.0.path()).env("PATH", search_path()).env("TZ", "UTC");
-        command.env_remove("GITHUB_STEP_SUMMARY");
+        command.env_remove("GITHUB_STEP_SUMMARY").env_remove("XML_CATALOG_FILES");
         let output = command.timeout(PATIENCE).write_stdin("").output().unwrap();
         let folder = self.0.path().canonicalize().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(folder.to_str().unwrap(), "$WORK");

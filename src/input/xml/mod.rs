@@ -36,9 +36,9 @@ pub(crate) use locate::{Position, Spot, locate, locate_each};
 pub(crate) use outline::Outline;
 pub(crate) use prolog::{NamedSchema, SchemaKind, named_schemas};
 pub(crate) use repeats::Repeats;
-pub(crate) use resolver::{
-    LOCK_FILE, LockFile, LockedFile, Reference, Resolver, ResolverSettings, Unresolved, digest_of, is_url,
-};
+pub(crate) use resolver::{Copies, Reference, Resolver, ResolverSettings, Unresolved, is_url};
+#[cfg(feature = "fetch")]
+pub(crate) use resolver::{LOCK_FILE, LockFile, LockedFile, digest_of, joined_url};
 pub(crate) use schema_files::{File, Files, local_path};
 
 use crate::model::{NodeId, Tree};

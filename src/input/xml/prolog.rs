@@ -38,10 +38,6 @@ impl SchemaKind {
         Self::ENDINGS.into_iter().find(|(known, _)| ending.eq_ignore_ascii_case(known)).map(|(_, kind)| kind)
     }
 
-    pub(crate) fn ending(self) -> &'static str {
-        Self::ENDINGS.into_iter().find(|&(_, kind)| kind == self).expect("every kind has an ending").0
-    }
-
     /// By the `type` and the `schematypens` of an `<?xml-model?>`.
     fn of_model(media_type: Option<&str>, namespace: Option<&str>) -> Option<Self> {
         match (media_type, namespace) {

@@ -6,16 +6,26 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use hashbrown::HashMap;
-use oxiri::{Iri, IriRef};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Unresolved;
+use super::unresolved::Unresolved;
 use crate::error::{Error, Mistake};
 use crate::model::FileId;
 
 pub(crate) const LOCK_FILE: &str = "xmlgate.lock";
 const VERSION: u32 = 1;
+
+/// The local copies of URLs.
+pub(crate) trait Copies: Send + Sync {
+    fn copy_of(&self, url: &str) -> Result<PathBuf, Unresolved>;
+
+    /// The URL that the references in this file are relative to, if it is one of the copies.
+    fn url_of(&self, file: &Path) -> Option<String>;
+
+    /// Passes any file that is not one of the copies.
+    fn ensure_unchanged(&self, file: &Path) -> Result<(), Unresolved>;
+}
 
 /// The lock file as it is stored.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,6 +75,18 @@ impl LockFile {
         }
         serde_json::from_slice(&bytes).map(Some).map_err(damaged)
     }
+
+    #[cfg(feature = "fetch")]
+    pub(crate) fn text(&self) -> String {
+        serde_json::to_string_pretty(self).expect("its names are all text") + "\n"
+    }
+}
+
+impl LockedFile {
+    /// Whether the copy at `path` has the recorded content.
+    pub(crate) fn is_intact(&self, path: &Path) -> bool {
+        path.is_file() && std::fs::read(path).is_ok_and(|bytes| digest_of(&bytes) == self.sha256)
+    }
 }
 
 /// The SHA-256 of a file's bytes, as `sha256sum` prints it.
@@ -75,13 +97,13 @@ pub(crate) fn digest_of(bytes: &[u8]) -> String {
 /// A lock file, ready for look-ups.
 #[derive(Debug, Default)]
 pub(super) struct Lock {
-    copies: Vec<Copy>,
+    copies: Vec<LocalCopy>,
     by_url: HashMap<String, usize>,
     by_file: HashMap<FileId, usize>,
 }
 
 #[derive(Debug)]
-struct Copy {
+struct LocalCopy {
     url: String,
     path: PathBuf,
     locked: LockedFile,
@@ -106,30 +128,12 @@ impl Lock {
             let path = folder.join(&locked.file);
             lock.by_url.insert(url.clone(), lock.copies.len());
             lock.by_file.extend(identity(&path).map(|file| (file, lock.copies.len())));
-            lock.copies.push(Copy { url, path, locked, is_unchanged: OnceLock::new() });
+            lock.copies.push(LocalCopy { url, path, locked, is_unchanged: OnceLock::new() });
         }
         lock
     }
 
-    /// None if the URL was never fetched.
-    pub(super) fn copy_of(&self, url: &str) -> Option<Result<PathBuf, Unresolved>> {
-        let copy = &self.copies[*self.by_url.get(url.split('#').next()?)?];
-        Some(copy.ensure_unchanged().map(|()| copy.path.clone()))
-    }
-
-    /// Passes any file that is not one of the copies.
-    pub(super) fn ensure_unchanged(&self, path: &Path) -> Result<(), Unresolved> {
-        self.copy_at(path).map_or(Ok(()), Copy::ensure_unchanged)
-    }
-
-    /// The URL that a reference stands for, if the file that holds it is one of the copies.
-    pub(super) fn url_from(&self, base: &Path, reference: &str) -> Option<String> {
-        let copy = self.copy_at(base)?;
-        let url = Iri::parse_unchecked(copy.locked.redirected_to.as_deref().unwrap_or(&copy.url));
-        Some(url.resolve_unchecked(&IriRef::parse_unchecked(reference)).into_inner())
-    }
-
-    fn copy_at(&self, path: &Path) -> Option<&Copy> {
+    fn copy_at(&self, path: &Path) -> Option<&LocalCopy> {
         if self.by_file.is_empty() {
             return None;
         }
@@ -137,12 +141,24 @@ impl Lock {
     }
 }
 
-impl Copy {
+impl Copies for Lock {
+    fn copy_of(&self, url: &str) -> Result<PathBuf, Unresolved> {
+        let copy = &self.copies[*self.by_url.get(url).ok_or_else(|| Unresolved::NotFetched { url: url.to_owned() })?];
+        copy.ensure_unchanged().map(|()| copy.path.clone())
+    }
+
+    fn url_of(&self, file: &Path) -> Option<String> {
+        self.copy_at(file).map(|copy| copy.locked.redirected_to.as_ref().unwrap_or(&copy.url).clone())
+    }
+
+    fn ensure_unchanged(&self, file: &Path) -> Result<(), Unresolved> {
+        self.copy_at(file).map_or(Ok(()), LocalCopy::ensure_unchanged)
+    }
+}
+
+impl LocalCopy {
     fn ensure_unchanged(&self) -> Result<(), Unresolved> {
-        let hashes_right = || {
-            self.path.is_file() && std::fs::read(&self.path).is_ok_and(|bytes| digest_of(&bytes) == self.locked.sha256)
-        };
-        match self.is_unchanged.get_or_init(hashes_right) {
+        match self.is_unchanged.get_or_init(|| self.locked.is_intact(&self.path)) {
             true => Ok(()),
             false => Err(Unresolved::Changed { url: self.url.clone(), path: self.path.clone() }),
         }

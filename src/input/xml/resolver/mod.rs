@@ -6,6 +6,8 @@
 mod catalog;
 mod lock;
 mod trust;
+mod unresolved;
+mod url;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -14,9 +16,13 @@ use std::sync::Arc;
 use super::schema_files::local_path;
 use crate::error::Error;
 use catalog::Catalog;
+pub(crate) use lock::Copies;
 use lock::Lock;
+#[cfg(feature = "fetch")]
 pub(crate) use lock::{LOCK_FILE, LockFile, LockedFile, digest_of};
-use trust::{Refusal, Trust};
+use trust::Trust;
+pub(crate) use unresolved::Unresolved;
+pub(crate) use url::{is_url, joined_url};
 
 /// Where a [`Resolver`] looks.
 #[derive(Default)]
@@ -26,6 +32,8 @@ pub(crate) struct ResolverSettings<'a> {
     pub trusted: &'a [PathBuf],
     /// The lock file is looked for here, and then in the working folder.
     pub flow_folder: Option<&'a Path>,
+    /// Takes the place of the lock file.
+    pub copies: Option<Arc<dyn Copies>>,
 }
 
 /// It is cheap to clone. The default has no catalogs and no lock file.
@@ -35,11 +43,22 @@ pub(crate) struct Resolver {
     named_by: NamedBy,
 }
 
-#[derive(Debug, Default)]
 struct Sources {
     catalog: Catalog,
-    lock: Lock,
+    copies: Arc<dyn Copies>,
     trust: Trust,
+}
+
+impl Default for Sources {
+    fn default() -> Self {
+        Self { catalog: Catalog::default(), copies: Arc::new(Lock::default()), trust: Trust::default() }
+    }
+}
+
+impl fmt::Debug for Sources {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Sources").field("catalogs", &self.catalog.files()).finish_non_exhaustive()
+    }
 }
 
 /// Who chose the files that are being read.
@@ -62,18 +81,6 @@ pub(crate) struct Reference<'a> {
     pub name: Option<&'a str>,
 }
 
-/// Why a reference leads to no file that may be read. It is worded as the reason and the way out.
-#[derive(Debug, Clone)]
-pub(crate) enum Unresolved {
-    NoLocation,
-    NoFile { location: String, path: PathBuf },
-    MappedToNothing(PathBuf),
-    NotFetched { url: String },
-    Changed { url: String, path: PathBuf },
-    Refused { path: PathBuf, why: Refusal },
-    InMessage,
-}
-
 impl Resolver {
     /// Reads the given catalogs, those of `XML_CATALOG_FILES`, and the lock file if there is one.
     pub(crate) fn new(settings: &ResolverSettings<'_>) -> Result<Self, Error> {
@@ -82,9 +89,12 @@ impl Resolver {
         let listed = listed.split_whitespace().filter_map(|url| local_path(Path::new(""), url));
         let catalogs: Vec<_> = settings.catalogs.iter().cloned().chain(listed.filter(|path| path.is_file())).collect();
         let catalog = Catalog::load(&catalogs)?;
-        let lock = Lock::find(settings.flow_folder.into_iter().chain([Path::new("")]))?;
+        let copies = match &settings.copies {
+            Some(copies) => Arc::clone(copies),
+            None => Arc::new(Lock::find(settings.flow_folder.into_iter().chain([Path::new("")]))?),
+        };
         let trust = Trust::new(settings.trusted, catalog.folders())?;
-        Ok(Self { sources: Arc::new(Sources { catalog, lock, trust }), named_by: NamedBy::User })
+        Ok(Self { sources: Arc::new(Sources { catalog, copies, trust }), named_by: NamedBy::User })
     }
 
     /// For what a document names, and for all that those files name in turn.
@@ -97,31 +107,40 @@ impl Resolver {
         Self { named_by: NamedBy::Message, ..self.clone() }
     }
 
-    /// Tries the location in the catalogs, then in the lock file or as a path, and then the name in the catalogs.
+    /// Tries the location in the catalogs and as a path, then the name in the catalogs, and last the lock file.
     pub(crate) fn locate(&self, reference: Reference<'_>) -> Result<PathBuf, Unresolved> {
         if self.named_by == NamedBy::Message {
             return Err(Unresolved::InMessage);
         }
-        let location = reference.location.map(str::trim);
-        let mapped = location.and_then(|location| self.mapped(location));
-        if let Some(Ok(path)) = mapped {
-            return Ok(path);
+        let Reference { base, location, name } = reference;
+        let location = location.map(str::trim);
+        // A reference in a fetched file is relative to the URL that it came from, and is never to a local file.
+        let url = match (location, self.sources.copies.url_of(base)) {
+            (Some(location), Some(base)) => Some(joined_url(&base, location)),
+            (location, _) => location.filter(|location| local_path(base, location).is_none()).map(str::to_owned),
+        };
+        let attempts: [&dyn Fn() -> Option<Result<PathBuf, Unresolved>>; 5] = [
+            &|| self.mapped(location?),
+            &|| self.mapped(url.as_deref()?),
+            &|| location.filter(|_| url.is_none()).and_then(|location| self.local(base, location)),
+            &|| self.mapped(name?),
+            &|| url.as_deref().map(|url| self.copy_of(url)),
+        ];
+        let mut first_failure = None;
+        for result in attempts.into_iter().filter_map(|attempt| attempt()) {
+            match result {
+                Ok(_) | Err(Unresolved::Changed { .. }) => return result,
+                Err(why) => _ = first_failure.get_or_insert(why),
+            }
         }
-        let direct = location.map(|location| self.direct(reference.base, location));
-        if let Some(settled @ (Ok(_) | Err(Unresolved::Changed { .. }))) = direct {
-            return settled;
-        }
-        match reference.name.and_then(|name| self.mapped(name)) {
-            Some(Ok(path)) => Ok(path),
-            by_name => mapped.or(direct).or(by_name).unwrap_or(Err(Unresolved::NoLocation)),
-        }
+        Err(first_failure.unwrap_or(Unresolved::NoLocation))
     }
 
     /// The file for a name that the user gave, which is a path or a URL.
     pub(crate) fn given(&self, name: &Path) -> Result<PathBuf, Error> {
         let located = match name.to_str().filter(|name| is_url(name)) {
             Some(url) => self.locate(Reference { base: Path::new(""), location: Some(url), name: None }),
-            None => self.sources.lock.ensure_unchanged(name).map(|()| name.to_owned()),
+            None => self.sources.copies.ensure_unchanged(name).map(|()| name.to_owned()),
         };
         located.map_err(|why| Error::Usage(format!("cannot read {}: {why}", name.display())))
     }
@@ -134,71 +153,26 @@ impl Resolver {
     fn mapped(&self, name: &str) -> Option<Result<PathBuf, Unresolved>> {
         let path = self.sources.catalog.resolve(name)?;
         Some(match path.is_file() {
-            true => self.sources.lock.ensure_unchanged(&path).map(|()| path),
+            true => self.sources.copies.ensure_unchanged(&path).map(|()| path),
             false => Err(Unresolved::MappedToNothing(path)),
         })
     }
 
-    fn direct(&self, base: &Path, location: &str) -> Result<PathBuf, Unresolved> {
-        let Sources { lock, trust, .. } = &*self.sources;
-        // A relative reference in a fetched file is relative to the URL that it came from.
-        let url = lock.url_from(base, location);
-        let location = url.as_deref().unwrap_or(location);
-        let Some(path) = local_path(base, location) else {
-            let mapped = || url.as_deref().and_then(|url| self.mapped(url));
-            return lock
-                .copy_of(location)
-                .or_else(mapped)
-                .unwrap_or(Err(Unresolved::NotFetched { url: location.into() }));
-        };
+    fn local(&self, base: &Path, location: &str) -> Option<Result<PathBuf, Unresolved>> {
+        let path = local_path(base, location)?;
         if self.named_by == NamedBy::Document
-            && let Err(why) = trust.allows(base, &path)
+            && let Err(why) = self.sources.trust.allows(base, &path)
         {
-            return Err(Unresolved::Refused { path, why });
+            return Some(Err(Unresolved::Refused { path, why }));
         }
-        if !path.is_file() {
-            return Err(Unresolved::NoFile { location: location.to_owned(), path });
-        }
-        lock.ensure_unchanged(&path).map(|()| path)
+        Some(match path.is_file() {
+            true => self.sources.copies.ensure_unchanged(&path).map(|()| path),
+            false => Err(Unresolved::NoFile { location: location.to_owned(), path }),
+        })
     }
-}
 
-/// Whether it is the URL of something that `fetch` can download.
-pub(crate) fn is_url(name: &str) -> bool {
-    name.split_once("://").is_some_and(|(scheme, _)| ["http", "https"].contains(&scheme.to_ascii_lowercase().as_str()))
-}
-
-impl fmt::Display for Unresolved {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let entry = |location: &str| {
-            let ending = Path::new(location).extension().and_then(|ending| ending.to_str()).unwrap_or("xsd");
-            format!("<uri name=\"{location}\" uri=\"local/copy.{ending}\"/>")
-        };
-        match self {
-            Self::NoLocation => write!(out, "no location is given; map its name with --catalog"),
-            Self::NoFile { location, path } => {
-                let (path, entry) = (path.display(), entry(location));
-                write!(out, "there is no file {path}; put it there, or map it with --catalog: {entry}")
-            }
-            Self::MappedToNothing(path) => {
-                write!(out, "the catalog maps it to {}, and there is no such file", path.display())
-            }
-            Self::NotFetched { url } if is_url(url) => write!(
-                out,
-                "a check never uses the network; save a copy with xmlgate fetch, or map it with --catalog: {}",
-                entry(url)
-            ),
-            Self::NotFetched { url } => write!(out, "it is no local file; map it with --catalog: {}", entry(url)),
-            Self::Changed { url, path } => write!(
-                out,
-                "{} is not the copy of {url} that {LOCK_FILE} records; restore it, or run xmlgate fetch",
-                path.display()
-            ),
-            Self::Refused { path, why } => {
-                let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-                write!(out, "a document may not name {why}; to allow it, add --trust {}", folder.display())
-            }
-            Self::InMessage => write!(out, "XML in a message or a column may not name other files"),
-        }
+    fn copy_of(&self, url: &str) -> Result<PathBuf, Unresolved> {
+        let url = url.split_once('#').map_or(url, |(url, _)| url);
+        if is_url(url) { self.sources.copies.copy_of(url) } else { Err(Unresolved::NotFetched { url: url.to_owned() }) }
     }
 }

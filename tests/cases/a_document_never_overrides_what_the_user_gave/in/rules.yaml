@@ -1,0 +1,2 @@
+rules:
+  - {id: short, field: ., length: {max: 3}}

@@ -1,0 +1,2 @@
+<?xml-model href="n.sch" phase="small"?>
+<n>11</n>

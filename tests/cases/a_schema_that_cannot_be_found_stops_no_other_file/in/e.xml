@@ -1,0 +1,3 @@
+<!-- first -->
+<?xml-model href="n.nvdl"?>
+<n/>

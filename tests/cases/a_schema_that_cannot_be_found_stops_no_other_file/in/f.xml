@@ -1,0 +1,2 @@
+<?xml-model n.xsd?>
+<n/>
