@@ -142,6 +142,38 @@ fn a_large_file_has_the_same_findings_with_any_shortcuts() {
 }
 
 #[test]
+fn the_end_of_a_cdata_section_is_refused_in_text_wherever_a_read_ends() {
+    let checker = Checker::new(&Options::default()).unwrap();
+    for length in (3980..4010).chain(7980..8010) {
+        let around = |text: &str| format!("<r>{}{text}{}</r>", "x".repeat(length), "y".repeat(500));
+        let counts = ["]]>", "]]]]>", "]]]] >", "<![CDATA[]]]]>"].map(|text| findings(&checker, &around(text)).len());
+        assert_eq!(counts, [1, 1, 0, 0], "after {length} bytes");
+    }
+}
+
+#[test]
+fn a_value_that_is_longer_than_a_guessed_segment_is_read_whole() {
+    let schema = r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:element name="r"><xs:complexType><xs:sequence>
+        <xs:element name="v" type="xs:hexBinary" maxOccurs="unbounded"/></xs:sequence></xs:complexType></xs:element></xs:schema>"#;
+    let short = "<v>00</v><!-- <v/><v><?open -->\n".repeat(30_000);
+    let xml = format!("<r>{short}<v>{}x</v>{short}<v>y</v></r>", "00".repeat(400_000));
+    let expected = findings(&checker(schema, None, 1, true), &xml);
+    assert_eq!(Vec::from_iter(expected.iter().map(|finding| finding.line)), [Some(30_001), Some(60_001)]);
+    assert!(findings(&checker(schema, None, 3, true), &xml) == expected);
+}
+
+#[test]
+fn the_end_of_a_day_has_one_verdict_whatever_came_before_it() {
+    let schema = r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:element name="t"><xs:simpleType>
+        <xs:restriction base="xs:dateTime"><xs:enumeration value="2020-02-29T00:00:00"/>
+        <xs:minInclusive value="2020-01-01T00:00:00"/></xs:restriction></xs:simpleType></xs:element></xs:schema>"#;
+    let checker = checker(schema, None, 1, true);
+    let at_first = findings(&checker, "<t>2020-02-28T24:00:00</t>");
+    assert_eq!(findings(&checker, "<t>2020-02-29T00:00:00</t>"), []);
+    assert_eq!(findings(&checker, "<t>2020-02-28T24:00:00</t>"), at_first);
+}
+
+#[test]
 fn a_value_has_the_same_verdict_with_and_without_libxml2() {
     let types = [
         ("decimal", r#"<xs:totalDigits value="4"/><xs:fractionDigits value="2"/>"#, "-10.50"),

@@ -1,0 +1,1 @@
+<Pay><Amt Ccy="EUR">1</Amt></Pay>

@@ -1,0 +1,1 @@
+<Pay><Amt>1</Amt></Pay>
