@@ -156,6 +156,11 @@ impl Checks {
         self.is_well_formed_only() && self.root.is_none()
     }
 
+    /// Whether the root element chooses an XSD, must have a certain name, or gives the rules their prefixes.
+    pub(crate) fn depend_on_root(&self) -> bool {
+        self.schemas.is_some() || self.root.is_some() || self.rules.may_use_root_prefixes()
+    }
+
     pub(crate) fn is_well_formed_only(&self) -> bool {
         self.schemas.is_none() && self.rules.is_empty()
     }

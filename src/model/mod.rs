@@ -23,7 +23,7 @@ pub(crate) use results::violation::{
 };
 pub(crate) use results::{causes, finding, findings, outcome};
 pub(crate) use series::Series;
-pub(crate) use text::{mask, message, reasons, wording};
+pub(crate) use text::{bytes, mask, message, reasons, wording};
 pub(crate) use tree::{NodeId, NodeKind, OutOfReach, Step, Tree, Visit};
 pub(crate) use value_kind::ValueKind;
 pub(crate) use writer::{

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::bytes::all_below;
 use super::{Name, Origin, Symbol};
 
 mod edit;
@@ -447,7 +448,7 @@ impl Tree {
     /// Whether the last so many bytes of text are white space.
     #[inline(always)]
     pub(crate) fn ends_in_white_space(&self, bytes: usize) -> bool {
-        self.text.as_bytes()[self.text.len() - bytes..].iter().all(|&byte| byte <= b' ')
+        all_below(&self.text.as_bytes()[self.text.len() - bytes..], b' ' + 1)
     }
 
     /// Gives the last so many bytes of text, which are loose, a node.

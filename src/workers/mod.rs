@@ -83,6 +83,7 @@ pub(crate) fn with_queue<W, T: Send, R: Send, Out>(
             delivered,
             done,
             given: 0,
+            shared: 0,
             taken: 0,
         };
         body(&mut queue)
@@ -131,6 +132,8 @@ pub(crate) struct Queue<'a, W, T, R> {
     delivered: Receiver<(usize, thread::Result<R>)>,
     done: BTreeMap<usize, R>,
     given: usize,
+    /// How many of the given tasks were offered to the other threads.
+    shared: usize,
     taken: usize,
 }
 
@@ -139,11 +142,23 @@ impl<W, T, R> Queue<'_, W, T, R> {
         if self.jobs == 1 {
             self.own_tasks.push_back(task);
         } else {
-            if (1..self.jobs).contains(&self.given) {
+            if (1..self.jobs).contains(&self.shared) {
                 (self.spawn)();
             }
+            self.shared += 1;
             let _ = self.give.send((self.given, task));
         }
+        self.given += 1;
+    }
+
+    /// Does the task at once if the others have work waiting. That suits a task whose data this thread has just
+    /// written, since it need not move to another core's cache.
+    pub(crate) fn give_or_work(&mut self, task: T) {
+        if self.jobs == 1 || self.waiting.len() < self.jobs - 1 {
+            return self.give(task);
+        }
+        let result = (self.work)(self.own, task);
+        self.done.insert(self.given, result);
         self.given += 1;
     }
 

@@ -7,7 +7,7 @@ use super::functions::ResultKind;
 use super::outline::{self, LocationPath};
 use super::syntax::{Anchor, Axis, Expr, NodeTest, Op, Step, is_absolute};
 use super::{Env, EvalError, Expression, Focus, StaticContext, SyntaxError};
-use crate::model::{NodeId, NodeKind, Symbol};
+use crate::model::{NodeId, NodeKind, Symbol, Tree};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Pattern {
@@ -115,6 +115,7 @@ impl Pattern {
     fn holds(&self, condition: &Condition, env: &Env<'_>, node: NodeId) -> Outcome<bool> {
         match condition {
             Condition::Each(predicates) if predicates.is_empty() => Ok(true),
+            Condition::Each(predicates) if fails_at_once(&predicates[0], env.tree, node) => Ok(false),
             Condition::Each(predicates) => Buffer::lend(|stack| {
                 Machine::new(&self.expression, env, stack).test_until(false, predicates, &Focus::node(node))
             }),
@@ -274,6 +275,13 @@ impl Condition {
         }
         Self::Among(Box::new(selection))
     }
+}
+
+/// Most nodes fail the first test of a rule's context, and a simple one needs no evaluator to show that.
+#[inline]
+fn fails_at_once(predicate: &Expr, tree: &Tree, node: NodeId) -> bool {
+    let first = if matches!(predicate.op, Op::And) { &predicate.operands[0] } else { predicate };
+    matches!(&first.op, Op::TextTest(test) if test.answer(tree, node) == Some(false))
 }
 
 fn reads_only_attributes(expr: &Expr) -> bool {

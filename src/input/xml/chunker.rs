@@ -171,7 +171,7 @@ impl<C: Cuts, W, R> Chunker<'_, '_, C, W, R> {
     fn hand_on(&mut self, end: u64) {
         if let Some(chunk) = self.cuts.finish(std::mem::take(&mut self.builder.tree)) {
             let bytes_read = end.saturating_sub(std::mem::replace(&mut self.chunk_start, end));
-            self.queue.give(Task::Process(Chunk { bytes_read, ..chunk }));
+            self.queue.give_or_work(Task::Process(Chunk { bytes_read, ..chunk }));
         }
     }
 

@@ -64,6 +64,7 @@ pub(super) fn decide<'p>(
     };
     // With no paths to verify, the root element need not be read beforehand. That saves time on small files.
     if streaming != Streaming::InChunks
+        && checks.depend_on_root()
         && let Some(finding) = verify_paths(plan, &schema, file)?
     {
         return Ok(Decision::default().rejecting_all(finding));

@@ -17,6 +17,7 @@ use super::limits::{Limit, MOST_ATTRIBUTES, MOST_DECLARATIONS, MOST_NAMES, MOST_
 use super::malformed::{ErrorSite, Malformed, NOT_UTF8};
 use super::{ffi, init};
 use crate::model::Name;
+use crate::model::bytes::all_below;
 use callbacks::{callbacks, read};
 
 const RECENT_NAMES: usize = 256;
@@ -170,10 +171,14 @@ impl<H: Handler> State<'_, H> {
         if self.stop.is_some() {
             return;
         }
-        match panic::catch_unwind(AssertUnwindSafe(|| callback(self))) {
-            Ok(Ok(())) => {}
-            Ok(Err(stop)) => self.stop = Some(stop),
-            Err(payload) => (self.stop, self.panic) = (Some(Stop::Halted), Some(payload)),
+        // A large error that left the closure would be copied after every event, also when there is none.
+        let run = || {
+            if let Err(stop) = callback(self) {
+                self.stop = Some(stop);
+            }
+        };
+        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(run)) {
+            (self.stop, self.panic) = (Some(Stop::Halted), Some(payload));
         }
     }
 
@@ -283,7 +288,7 @@ impl<H: Handler> State<'_, H> {
 
     #[inline(always)]
     fn utf8<'t>(&self, bytes: &'t [u8]) -> Result<&'t str, Stop> {
-        if bytes.is_ascii() {
+        if all_below(bytes, 0x80) {
             // SAFETY: ASCII is UTF-8.
             return Ok(unsafe { std::str::from_utf8_unchecked(bytes) });
         }

@@ -15,6 +15,7 @@ use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::util::start;
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Repetition};
 
+use crate::model::bytes::all_below;
 use crate::model::xsd_regex::{Flavour, translate};
 use crate::workers::warm::Warm;
 
@@ -137,7 +138,7 @@ fn with_stand_ins<'v>(ranges: &[(char, char)], value: &'v str) -> Cow<'v, str> {
         let earlier = ranges.partition_point(|&(first, _)| first <= character);
         earlier.checked_sub(1).map_or(character, |range| ranges[range].1)
     };
-    if value.is_ascii() { Cow::Borrowed(value) } else { value.chars().map(stand_in).collect() }
+    if all_below(value.as_bytes(), 0x80) { Cow::Borrowed(value) } else { value.chars().map(stand_in).collect() }
 }
 
 #[inline]

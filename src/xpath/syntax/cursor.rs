@@ -45,9 +45,12 @@ impl<'t> Cursor<'t> {
     }
 
     /// Whether a symbol or a whole word comes next.
+    #[inline]
     pub(super) fn at(&self, token: &str) -> bool {
-        let is_word = token.starts_with(is_name_start);
-        self.rest().strip_prefix(token).is_some_and(|after| !is_word || !after.starts_with(is_name_char))
+        // The parser tries many tokens at each place, and nearly all differ in their first byte.
+        let may_start = token.bytes().next().is_none_or(|first| self.text.as_bytes().get(self.offset) == Some(&first));
+        let is_whole = |after: &str| !token.starts_with(is_name_start) || !after.starts_with(is_name_char);
+        may_start && self.rest().strip_prefix(token).is_some_and(is_whole)
     }
 
     /// Takes these tokens if all of them come next.

@@ -80,7 +80,8 @@ pub(crate) fn trim(text: &str) -> &str {
 /// Without outer white space, and with one space for each inner run of it.
 pub(crate) fn collapse(text: &str) -> Cow<'_, str> {
     let text = trim(text);
-    if text.contains(['\t', '\n', '\r']) || text.contains("  ") {
+    let is_loose = |pair: &[u8]| matches!(pair, [b'\t' | b'\n' | b'\r', _] | [b' ', b' ']);
+    if text.as_bytes().windows(2).any(is_loose) {
         text.split(is_space).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").into()
     } else {
         text.into()
@@ -96,8 +97,10 @@ pub(crate) fn is_name_start(character: char) -> bool {
         | '\u{10000}'..='\u{EFFFF}')
 }
 
+#[inline]
 pub(crate) fn is_name_char(character: char) -> bool {
-    is_name_start(character)
+    character.is_ascii_alphabetic()
+        || is_name_start(character)
         || matches!(character, '-' | '.' | '0'..='9' | '\u{B7}' | '\u{300}'..='\u{36F}' | '\u{203F}'..='\u{2040}')
 }
 

@@ -6,6 +6,11 @@ use crate::validate::rules::Rules;
 use crate::xpath::{LocationPath, Space};
 
 impl Rules {
+    /// Schematron declares its own prefixes, so only YAML rules can take one from the root element.
+    pub(crate) fn may_use_root_prefixes(&self) -> bool {
+        !self.rules.is_empty() || !self.selectors.is_empty() || self.key.is_some()
+    }
+
     /// `declarations` are the namespace declarations on the root element.
     pub(crate) fn verify_prefixes(&self, declarations: &[Name]) -> Result<(), Error> {
         let of_selectors = self.selectors.iter().map(|selector| &selector.pattern);
