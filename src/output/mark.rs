@@ -17,7 +17,7 @@ const VERSION: u8 = 1;
 const READ_BYTES: u64 = 256 << 10;
 
 /// What a file was written for. It has only hashes, so that a mark shows no data.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Owner {
     /// What its name stands for. Two records or inputs whose names happen to be equal differ in this.
     pub(super) subject: [u8; 8],

@@ -3,7 +3,7 @@
 
 use std::cmp::Reverse;
 
-use hashbrown::HashSet;
+use hashbrown::HashMap;
 
 use super::names::{folded, looks_like_key};
 use super::tables::InputTable;
@@ -138,28 +138,35 @@ impl Link {
     fn measure(tables: &[InputTable], one: usize, many: usize, key: Vec<(usize, usize)>) -> Self {
         let (own, target): (Vec<usize>, Vec<usize>) = key.iter().copied().unzip();
         let is_filled = |cells: &Vec<&str>| !cells.iter().any(|cell| is_blank(cell));
-        let keys: HashSet<Vec<&str>> = tables[one].rows(&target).filter(is_filled).collect();
-        let (mut rows, mut unmatched, mut blank, mut named) = (0, 0, 0, HashSet::new());
+        // Each key, and whether a row of the other table names it.
+        let mut keys = HashMap::with_capacity(tables[one].table.len() as usize);
+        let mut key_rows = 0;
+        for cells in tables[one].rows(&target) {
+            key_rows += 1;
+            if is_filled(&cells) {
+                keys.insert(cells, false);
+            }
+        }
+        let (mut rows, mut unmatched, mut blank, mut named) = (0, 0, 0, 0);
         for cells in tables[many].rows(&own) {
             rows += 1;
             blank += usize::from(!is_filled(&cells));
-            if keys.contains(&cells) {
-                named.insert(cells);
-            } else {
-                unmatched += 1;
+            match keys.get_mut(&cells) {
+                Some(is_named) => named += usize::from(!std::mem::replace(is_named, true)),
+                None => unmatched += 1,
             }
         }
         let percent = |part: usize, whole: usize| (100 * part).checked_div(whole).unwrap_or(0);
-        let distinct = percent(keys.len(), tables[one].rows(&target).count());
+        let distinct = percent(keys.len(), key_rows);
         let found = percent(rows - unmatched, rows - blank);
         let header = tables[many].header(own[0]);
         let has_table_name = folded(header).starts_with(&tables[one].noun());
         // A shared `name` or `date` may be chance, so every row must match, and some key must be used twice.
         let is_confirmed = match has_table_name || looks_like_key(header) {
             true => distinct >= MIN_DISTINCT_PERCENT && found >= MIN_FOUND_PERCENT,
-            false => distinct == 100 && unmatched == 0 && named.len() < rows && keys.len() > 1,
+            false => distinct == 100 && unmatched == 0 && named < rows && keys.len() > 1,
         };
-        let named = percent(named.len(), keys.len());
+        let named = percent(named, keys.len());
         Self {
             one,
             many,

@@ -168,6 +168,11 @@ impl<W, T, R> Queue<'_, W, T, R> {
         self.next(3 * (self.jobs - 1), UNDER_WAY_PER_JOB * self.jobs)
     }
 
+    /// Whether other threads may do some of the work.
+    pub(crate) fn is_shared(&self) -> bool {
+        self.jobs > 1
+    }
+
     /// Whether it was ever given as much as may be under way.
     pub(crate) fn has_filled(&self) -> bool {
         self.given >= UNDER_WAY_PER_JOB * self.jobs

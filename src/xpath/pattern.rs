@@ -90,32 +90,45 @@ impl Pattern {
     /// The node of the run's first step, if its last matches `node`. Names come first, so that a predicate runs
     /// only on nodes that it was written for.
     fn match_run(&self, run: &[PatternStep], env: &Env<'_>, node: NodeId) -> Outcome<Option<NodeId>> {
-        let upwards = || std::iter::once(node).chain(env.tree.ancestors(node));
-        let (mut nodes, mut top) = (upwards(), None);
-        for step in run {
-            let test = step.test.resolved(env.tree)?;
-            let is_on_axis = |node| match env.tree.kind(node) {
-                NodeKind::Document => step.axis == Axis::Itself,
-                NodeKind::Attribute => step.axis == Axis::Attribute,
-                _ => step.axis == Axis::Child,
+        let (tree, mut top) = (env.tree, node);
+        for (above, step) in run.iter().enumerate() {
+            if above > 0 {
+                let Some(parent) = tree.parent(top) else { return Ok(None) };
+                top = parent;
+            }
+            let axis = match tree.kind(top) {
+                NodeKind::Document => Axis::Itself,
+                NodeKind::Attribute => Axis::Attribute,
+                _ => Axis::Child,
             };
-            top = nodes.next().filter(|&node| is_on_axis(node) && test.matches(env.tree, node));
-            if top.is_none() {
+            // The name in a test of the document node is that of the root element.
+            let has_name = axis == Axis::Itself || step.test.local.is_none_or(|local| local == tree.name(top).local());
+            if !has_name || axis != step.axis || !step.test.resolved(tree)?.matches(tree, top) {
                 return Ok(None);
             }
         }
-        for (step, node) in run.iter().zip(upwards()) {
+        let mut node = node;
+        for step in run {
             if !self.holds(&step.condition, env, node)? {
                 return Ok(None);
             }
+            node = tree.parent(node).unwrap_or(node);
         }
-        Ok(top)
+        Ok(Some(top))
     }
 
+    #[inline(always)]
     fn holds(&self, condition: &Condition, env: &Env<'_>, node: NodeId) -> Outcome<bool> {
         match condition {
             Condition::Each(predicates) if predicates.is_empty() => Ok(true),
             Condition::Each(predicates) if fails_at_once(&predicates[0], env.tree, node) => Ok(false),
+            _ => self.evaluate(condition, env, node),
+        }
+    }
+
+    #[inline(never)]
+    fn evaluate(&self, condition: &Condition, env: &Env<'_>, node: NodeId) -> Outcome<bool> {
+        match condition {
             Condition::Each(predicates) => Buffer::lend(|stack| {
                 Machine::new(&self.expression, env, stack).test_until(false, predicates, &Focus::node(node))
             }),

@@ -110,7 +110,10 @@ impl ColumnDemands {
                 let others = self.columns.iter().filter(|(_, other)| shares(other));
                 others.filter_map(|(other, _)| Some(types.get(other)?.0)).find(|&kind| kind != ColumnType::Text)
             };
-            let mut untyped = self.columns.iter().filter(|(column, _)| !types.contains_key(column));
+            let mut untyped = self
+                .columns
+                .iter()
+                .filter(|(column, demand)| !demand.comparisons.is_empty() && !types.contains_key(column));
             let Some((column, kind)) = untyped.find_map(|(&column, demand)| Some((column, type_beside(demand)?)))
             else {
                 return;

@@ -21,7 +21,11 @@ pub(super) const MISREAD_BOM: &str = "ï»¿";
 /// A header without outer spaces, and without the byte order mark of a file that was joined or pasted.
 #[inline]
 pub(super) fn trimmed(header: &str) -> &str {
-    header.trim_start_matches('\u{FEFF}').trim_start_matches(MISREAD_BOM).trim()
+    let mut rest = header;
+    while let Some(after) = rest.strip_prefix('\u{FEFF}').or_else(|| rest.strip_prefix(MISREAD_BOM)) {
+        rest = after;
+    }
+    rest.trim()
 }
 
 /// The text in Unicode's composed form, in which `o` with a combining diaeresis is `ö`.
@@ -142,7 +146,18 @@ pub(super) fn find(
         return Some(HeaderRow { index: 0, known_names: usize::MAX, possible_data_row: None });
     }
     let expected: HashSet<String> = expected.iter().flat_map(|name| [loosest(name), compatible(name)]).collect();
+    let expected_starts: HashSet<_> =
+        expected.iter().filter_map(|name| name.trim_start_matches('_').get(..2)).collect();
     let known_name = |cell: &String| {
+        // Every form of a name keeps its first two letters or digits, which rules out most cells of data at once.
+        if let &[first, second, third, ..] = cell.as_bytes()
+            && first.is_ascii_alphanumeric()
+            && second.is_ascii_alphanumeric()
+            && third.is_ascii()
+            && !expected_starts.contains(&*cell[..2].to_ascii_lowercase())
+        {
+            return None;
+        }
         let mut forms = std::iter::once(loosest(cell)).chain((!cell.is_ascii()).then(|| compatible(cell)));
         forms.find(|name| expected.contains(name))
     };

@@ -49,7 +49,7 @@ pub(crate) fn read_outline(
     names: &HashSet<Symbol>,
 ) -> Result<Outline, Stop> {
     let mut outline = Outline::default();
-    each_chunk(file, &mut Anywhere::new(stays_whole, None, Nodes::All), |chunk| outline.add(&chunk.tree, names))?;
+    each_chunk(file, 1, &mut Anywhere::new(stays_whole, None, Nodes::All), |chunk| outline.add(&chunk.tree, names))?;
     outline.finish();
     Ok(outline)
 }

@@ -43,7 +43,7 @@ pub(crate) fn read_envelope(
     records: Records<'_>,
 ) -> (Envelope, Result<(), Stop>) {
     let mut cuts = AtRecords::new(is_record, records);
-    let read = each_chunk(file, &mut cuts, |_| {});
+    let read = each_chunk(file, 1, &mut cuts, |_| {});
     (cuts.into_envelope(), read)
 }
 

@@ -133,9 +133,14 @@ pub(crate) fn read_chunks<W, R: Send>(
     })
 }
 
-/// As [`read_chunks`], where all the work is done on this thread.
-pub(crate) fn each_chunk(file: &XmlFile, cuts: &mut impl Cuts, mut take: impl FnMut(&Chunk)) -> Result<(), Stop> {
-    read_chunks(file, cuts, Workers { jobs: 1, own: &mut (), new: &|| (), work: &|(), _| () }, |(), chunk, ()| {
+/// As [`read_chunks`], where the other workers only parse.
+pub(crate) fn each_chunk(
+    file: &XmlFile,
+    jobs: usize,
+    cuts: &mut impl Cuts,
+    mut take: impl FnMut(&Chunk),
+) -> Result<(), Stop> {
+    read_chunks(file, cuts, Workers { jobs, own: &mut (), new: &|| (), work: &|(), _| () }, |(), chunk, ()| {
         take(chunk);
         Ok(())
     })
@@ -249,7 +254,11 @@ impl<C: Cuts, W, R> Chunker<'_, '_, C, W, R> {
         while let Some(done) = self.queue.ready() {
             self.take(done)?;
         }
-        self.builder.tree = self.spare.pop().map(Tree::cleared).unwrap_or_default();
+        self.builder.tree = self
+            .spare
+            .pop()
+            .map(if self.queue.is_shared() { Tree::reclaimed } else { Tree::cleared })
+            .unwrap_or_default();
         self.cuts.resume(&mut self.builder.tree);
         Ok(())
     }

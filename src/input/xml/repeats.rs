@@ -68,7 +68,7 @@ mod tests {
         let (repeats, mut names) = (std::cell::RefCell::new(Repeats::default()), Vec::new());
         let is_repeat = |tree: &Tree, element| repeats.borrow_mut().is_repeat(tree, element);
         let mut cuts = AtRecords::new(&is_repeat, Records::InChunks(Nodes::All));
-        each_chunk(&XmlFile::of_text("a.xml".as_ref(), xml), &mut cuts, |chunk| {
+        each_chunk(&XmlFile::of_text("a.xml".as_ref(), xml), 1, &mut cuts, |chunk| {
             let parts = chunk.tree.subtree(NodeId::DOCUMENT).filter(|&node| chunk.tree.record(node).is_some());
             names.extend(parts.map(|part| chunk.tree.name(part).qualified()));
         })

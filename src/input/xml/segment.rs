@@ -70,7 +70,7 @@ impl Segment {
         names.clear();
         let tags = start_tags(&start.open);
         let mut reader = Reader {
-            builder: TreeBuilder::new(tree.cleared(), nodes),
+            builder: TreeBuilder::new(tree.reclaimed(), nodes),
             ends,
             names,
             start: start.offset,

@@ -88,7 +88,7 @@ pub(super) fn pass(pass: &mut Pass<'_, '_>, context_level: ContextLevel) -> Resu
     let finished = around.and_then(|(envelope_results, uses)| gathered.finish(&envelope, envelope_results, uses));
     let Finished { mut ledger, key_findings, unexpected } =
         finished.inspect_err(|OutOfReach| pass.needs_records = true)?;
-    if let Err(stop) = complete_findings(pass.file, &key_findings, &unexpected, &mut ledger) {
+    if let Err(stop) = complete_findings(pass.file, pass.validator.jobs, &key_findings, &unexpected, &mut ledger) {
         return Decision::stopped(stop, pass.file, 1);
     }
     if let Some(key) = pass.validator.key_of_document(&envelope.tree) {

@@ -42,7 +42,8 @@ pub(super) fn pass<'p>(pass: &mut Pass<'_, 'p>) -> Result<Decision, Interruption
         Some(keys) if read.is_ok() => keys.finish_document(&mut ledger),
         _ => Vec::new(),
     };
-    if let Err(stop) = read.and_then(|()| complete_findings(file, &key_findings, &[], &mut ledger)) {
+    if let Err(stop) = read.and_then(|()| complete_findings(file, pass.validator.jobs, &key_findings, &[], &mut ledger))
+    {
         return Decision::stopped(stop, file, 1);
     }
     firsts.number(other_findings(ledger.len(), &key_findings), &mut ledger);

@@ -94,6 +94,7 @@ pub(super) fn other_findings(count: usize, key_findings: &[KeyFinding]) -> impl 
 /// file is read again only if there are any.
 pub(super) fn complete_findings(
     file: &XmlFile,
+    jobs: usize,
     findings: &[KeyFinding],
     unexpected: &[FindingId],
     ledger: &mut Ledger,
@@ -109,7 +110,7 @@ pub(super) fn complete_findings(
         return Ok(());
     }
     let mut finder = Finder { wanted, unexpected, ledger, firsts: FirstSiblings::default() };
-    xml::each_chunk(file, &mut Anywhere::new(&|_, _| false, None, Nodes::Content), |chunk| finder.search(chunk))?;
+    xml::each_chunk(file, jobs, &mut Anywhere::new(&|_, _| false, None, Nodes::Content), |chunk| finder.search(chunk))?;
     finder.firsts.number(of_identities, finder.ledger);
     Ok(())
 }

@@ -7,7 +7,7 @@ use super::{Run, RunDecision};
 use crate::connect::database::Rows;
 use crate::error::Error;
 use crate::generate::{Builder, Part, file_name};
-use crate::job::outputs::one_segment;
+use crate::job::outputs::{OutputName, one_segment};
 use crate::output::{Owner, PartNames, Purpose, Role};
 use crate::xpath::EvalError;
 
@@ -21,6 +21,11 @@ struct Named {
 
 /// The owner of an output whose name says nothing about the rows in it.
 pub(super) fn owner(run: Run<'_>) -> Owner {
+    // A stream runs this for each message, and writes no file that could bear the mark.
+    let outputs = &run.plan.outputs;
+    if [&outputs.valid, &outputs.rejects, &outputs.skipped].into_iter().flatten().all(OutputName::is_in_memory) {
+        return Owner::default();
+    }
     let files = run.plan.sources.iter().flat_map(|source| source.files());
     // A query gives other rows for other parameters, under the same name.
     let selections = run.plan.sources.iter().filter_map(|source| source.selection.as_ref());

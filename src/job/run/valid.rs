@@ -76,8 +76,9 @@ fn write_tables(run: Run<'_>, destination: Destination<'_>, decision: &RunDecisi
             EnvelopeBytes::new(&file.envelope, run.plan)
                 .copy_to(decision.spool.as_ref(), &mut xml, append)
                 .map_err(Error::writing(path))?;
-            let xml = String::from_utf8_lossy(xml.trim_ascii_end());
-            sink.write_row(&mut pass_through::cells(run.generator, &file.part)?.into_iter().chain([Some(&*xml)]))?;
+            let xml = str::from_utf8(xml.trim_ascii_end())
+                .map_err(|error| Error::writing(path)(std::io::Error::other(error)))?;
+            sink.write_row(&mut pass_through::cells(run.generator, &file.part)?.into_iter().chain([Some(xml)]))?;
         }
         sink.finish()?;
     }

@@ -89,6 +89,7 @@ impl Staging {
         let mut parts = Vec::new();
         // A name that is free now is looked at again under the lock: another run may write it meanwhile.
         for (path, purpose) in std::mem::take(&mut staged.declared) {
+            let path = PathBuf::from(path);
             let earlier = fs::metadata(&path).ok();
             let folder = or_current(path.parent().unwrap_or(&path));
             if folder.is_dir() && !is_stream(&path, earlier.as_ref()) {

@@ -67,7 +67,8 @@ pub(crate) struct Staging {
 #[derive(Debug, Default)]
 struct Staged {
     outputs: Vec<Output>,
-    declared: BTreeMap<PathBuf, Purpose>,
+    /// By the bytes of each path, which compare much faster than its components.
+    declared: BTreeMap<OsString, Purpose>,
     declared_parts: Vec<(PartNames, Purpose)>,
     /// In the order in which every run locks them.
     stages: BTreeMap<FileId, Stage>,
@@ -192,7 +193,7 @@ impl Staging {
 
     /// As [`Self::declare`], for a name from rejected data, which may happen to be that of an input.
     pub(crate) fn declare_unwritten(&self, path: &Path, purpose: Purpose) {
-        locked(&self.staged).declared.insert(path.to_owned(), purpose);
+        locked(&self.staged).declared.insert(path.into(), purpose);
     }
 
     /// Declares every part of a document, however many an earlier run wrote.
@@ -251,7 +252,7 @@ impl Staging {
         } else {
             let slot = staged.slot(path).map_err(Error::writing(path))?;
             // A path like `new/../in.csv` leads somewhere only now that its folders are made.
-            let earlier = earlier_at(path)?;
+            let earlier = if staged.made_folders.is_empty() { earlier } else { earlier_at(path)? };
             let file = match File::create_new(staged.stages[&slot.folder].waiting(&slot.name)) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(twice()),
                 created => created.map_err(Error::writing(path))?,
@@ -261,7 +262,7 @@ impl Staging {
             }
             (Some(file), Destination::File(slot))
         };
-        let purpose = staged.declared.get(path).copied();
+        let purpose = staged.declared.get(path.as_os_str()).copied();
         let waiting = match &destination {
             Destination::File(Slot { folder, name }) => Some(Waiting {
                 path: staged.stages[folder].waiting(name),

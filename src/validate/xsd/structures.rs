@@ -17,6 +17,11 @@ use crate::validate::datatypes::{CompiledType, Simple, Traits};
 /// Past this many nodes of the trie, about 5 MB, all is forgotten and learned again.
 const MOST_NODES: usize = 65_536;
 const MOST_SCANNED_EDGES: usize = 8;
+/// Learning costs time, and gains nothing where shapes never come again. Once the misses outweigh the hits by so many,
+/// it is tried only now and then.
+const MOST_FUTILE_MISSES: u32 = 512;
+const MISSES_BETWEEN_TRIES: u32 = 16;
+const MISSES_PAID_BY_A_HIT: u32 = 4;
 
 /// One worker's memory for one schema. It outlives a run, so it holds only names that are permanent.
 #[derive(Default)]
@@ -26,6 +31,8 @@ pub(super) struct Structures {
     pub nodes: Vec<Node>,
     value_ids: HashMap<ValueKey, u32>,
     pub values: Vec<KnownValue>,
+    /// The subtrees with an unknown structure, less those that the known ones have paid for.
+    futile_misses: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -95,6 +102,17 @@ pub(super) struct KnownValue {
 }
 
 impl Structures {
+    #[inline]
+    pub(super) fn count_hit(&mut self) {
+        self.futile_misses = self.futile_misses.min(MOST_FUTILE_MISSES).saturating_sub(MISSES_PAID_BY_A_HIT);
+    }
+
+    /// Counts a subtree with an unknown structure, and says whether it is worth learning.
+    pub(super) fn count_miss(&mut self) -> bool {
+        self.futile_misses = self.futile_misses.wrapping_add(1);
+        self.futile_misses < MOST_FUTILE_MISSES || self.futile_misses.is_multiple_of(MISSES_BETWEEN_TRIES)
+    }
+
     pub(super) fn follow_or_add(&mut self, at: u32, name: Name, target: u32, is_loop: bool) -> Option<u32> {
         if let Some(edge) = self.nodes[at as usize].edge(name) {
             return Some(edge.next);

@@ -11,9 +11,18 @@ use crate::xpath::syntax::{Axis, Expr, LARGE_SUBTREE, Step};
 /// Children are found by a walk, and not through the index, if their name occurs more often than this in the subtree.
 const FEW_NODES: usize = 16;
 
+const SLOTS: usize = 2048;
+
+#[inline]
+fn slot_of(local: Symbol) -> usize {
+    local.as_str().as_ptr().addr() / 16 % SLOTS
+}
+
 pub(in crate::xpath) struct NameIndex {
     /// Each list is in document order.
     named: HashMap<Symbol, SmallVec<[NodeId; 4]>>,
+    /// Most names that a large rule set asks for are absent, and this shows it without a look-up.
+    may_have: [bool; SLOTS],
     has_placeholders: bool,
     /// Set when a path has failed that asks for a name which the tree lacks, but which a placeholder could hold.
     pub was_in_doubt: Cell<bool>,
@@ -25,7 +34,16 @@ impl NameIndex {
         for node in nodes.filter(|&node| !tree.name(node).local().is_empty()) {
             named.entry(tree.name(node).local()).or_default().push(node);
         }
-        Self { named, has_placeholders: tree.has_placeholders(NodeId::DOCUMENT), was_in_doubt: Cell::new(false) }
+        let mut may_have = [false; SLOTS];
+        for &local in named.keys() {
+            may_have[slot_of(local)] = true;
+        }
+        Self {
+            named,
+            may_have,
+            has_placeholders: tree.has_placeholders(NodeId::DOCUMENT),
+            was_in_doubt: Cell::new(false),
+        }
     }
 
     /// Whether a step asks for a name that no node has, so that the path gives nothing.
@@ -42,7 +60,7 @@ impl NameIndex {
 
     #[inline]
     pub(in crate::xpath) fn has(&self, local: Symbol) -> bool {
-        self.named.contains_key(&local)
+        self.may_have[slot_of(local)] && self.named.contains_key(&local)
     }
 
     /// The elements of a step in document order, where the index finds them faster than a walk.

@@ -26,9 +26,19 @@ impl TextTest {
             return None;
         }
         for step in &self.steps {
-            let is_small = tree.subtree(node).size_hint().0 < LARGE_SUBTREE;
-            let mut found = is_small.then(|| tree.members(node))?.filter(|&member| step.matches(tree, member));
-            node = found.next().filter(|_| found.next().is_none())?;
+            if tree.size(node) >= LARGE_SUBTREE {
+                return None;
+            }
+            let mut found = None;
+            for member in tree.members(node) {
+                if step.local.is_none_or(|local| local == tree.name(member).local())
+                    && step.matches(tree, member)
+                    && found.replace(member).is_some()
+                {
+                    return None;
+                }
+            }
+            node = found?;
         }
         let edited = self.edits.iter().fold(Cow::Borrowed((self.read)(tree, node)), |text, edit| match text {
             Cow::Borrowed(text) => edit(text),

@@ -44,6 +44,15 @@ const LABELS: [&str; 41] = [
     "小計",
     "小计",
 ];
+/// The first two bytes of each label.
+const LABEL_STARTS: [[u8; 2]; LABELS.len()] = {
+    let (mut starts, mut index) = ([[0; 2]; LABELS.len()], 0);
+    while index < LABELS.len() {
+        starts[index] = [LABELS[index].as_bytes()[0], LABELS[index].as_bytes()[1]];
+        index += 1;
+    }
+    starts
+};
 const LONGEST_CELL: usize = 60;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,7 +68,7 @@ impl Label {
     /// `None` for a blank cell too, since only the rest of its row can make that a label.
     #[inline]
     pub(super) fn of(cell: &str) -> Option<Self> {
-        if cell.len() > LONGEST_CELL {
+        if cell.len() > LONGEST_CELL || is_code(cell.as_bytes()) {
             return None;
         }
         let text = cell.trim_matches(|character: char| !character.is_alphanumeric());
@@ -67,6 +76,19 @@ impl Label {
         let has_word = words.next().is_some_and(is_listed) || words.next_back().is_some_and(is_listed);
         if is_listed(text) { Some(Self::Whole) } else { has_word.then_some(Self::Partial) }
     }
+}
+
+/// Whether it is a number, or a code such as `ORD-0017` whose first word cannot be a label. Most first columns hold these.
+#[inline]
+fn is_code(cell: &[u8]) -> bool {
+    let may_be_label = |start: &[u8; 2]| {
+        LABEL_STARTS.iter().fold(false, |found, known| found | (*known == start.map(|byte| byte.to_ascii_lowercase())))
+    };
+    cell.last().is_some_and(u8::is_ascii_digit)
+        && match cell.first_chunk::<2>() {
+            Some(start) if start[0].is_ascii_alphanumeric() && start[1].is_ascii() => !may_be_label(start),
+            _ => false,
+        }
 }
 
 #[inline]

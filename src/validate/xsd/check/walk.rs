@@ -39,6 +39,8 @@ pub(crate) struct Validator<'s> {
     structures: Structures,
     /// Why the latest scan of known structures failed.
     miss: Option<Miss>,
+    /// Whether the structures that libxml2 accepts after that miss are remembered.
+    is_learning: bool,
 }
 
 /// How the latest subtree of one tree is declared. The next is mostly a sibling of the same name.
@@ -77,6 +79,7 @@ impl<'s> Validator<'s> {
             deferred: VecDeque::new(),
             structures: schema.spare_structures.take(),
             miss: None,
+            is_learning: false,
         }
     }
 
@@ -177,13 +180,19 @@ impl<'s> Validator<'s> {
         let types = if self.schema.model.identities.is_empty() { None } else { Some(&mut self.typed) };
         let mut scan =
             Scan { schema: self.schema, tree, structures: &mut self.structures, values: &mut self.values, types, out };
-        scan.accept(node, declared).inspect_err(|&miss| self.miss = Some(miss)).is_ok()
+        let Err(miss) = scan.accept(node, declared) else {
+            self.structures.count_hit();
+            return true;
+        };
+        self.miss = Some(miss);
+        self.is_learning = matches!(miss, Miss::Structure(_)) && self.structures.count_miss();
+        false
     }
 
     /// Remembers an element that has ended, unless it has a violation. A wrong value leaves nothing to learn.
     #[inline]
     fn learn(&mut self, subject: Subject<'_>, first_violation: usize, out: &ValidationResults) {
-        if matches!(self.miss, Some(Miss::Structure(_)))
+        if self.is_learning
             && out.violations.len() == first_violation
             && self.deferred.is_empty()
             && self.cursor.context.failure().is_none()

@@ -1,0 +1,7 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<B>
+  <G g="G1" total="11">
+    <R id="A" n="5"/>
+    <R id="D" n="6"/>
+  </G>
+</B>

@@ -1,0 +1,7 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<B>
+  <G g="G1" total="905">
+    <R id="A" n="5"/>
+    <R id="B" n="900"/>
+  </G>
+</B>

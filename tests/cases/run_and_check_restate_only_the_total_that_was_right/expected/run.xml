@@ -1,0 +1,7 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<B>
+  <Total cur="EUR">6</Total>
+  <Total cur="USD">7</Total>
+  <R id="A" cur="EUR" n="5"/>
+  <R id="B" cur="USD" n="7"/>
+</B>
