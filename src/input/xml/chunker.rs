@@ -133,9 +133,14 @@ pub(crate) fn read_chunks<W, R: Send>(
     })
 }
 
-/// As [`read_chunks`], where all the work is done on this thread.
-pub(crate) fn each_chunk(file: &XmlFile, cuts: &mut impl Cuts, mut take: impl FnMut(&Chunk)) -> Result<(), Stop> {
-    read_chunks(file, cuts, Workers { jobs: 1, own: &mut (), new: &|| (), work: &|(), _| () }, |(), chunk, ()| {
+/// As [`read_chunks`], where the other workers only parse.
+pub(crate) fn each_chunk(
+    file: &XmlFile,
+    jobs: usize,
+    cuts: &mut impl Cuts,
+    mut take: impl FnMut(&Chunk),
+) -> Result<(), Stop> {
+    read_chunks(file, cuts, Workers { jobs, own: &mut (), new: &|| (), work: &|(), _| () }, |(), chunk, ()| {
         take(chunk);
         Ok(())
     })
@@ -171,7 +176,7 @@ impl<C: Cuts, W, R> Chunker<'_, '_, C, W, R> {
     fn hand_on(&mut self, end: u64) {
         if let Some(chunk) = self.cuts.finish(std::mem::take(&mut self.builder.tree)) {
             let bytes_read = end.saturating_sub(std::mem::replace(&mut self.chunk_start, end));
-            self.queue.give(Task::Process(Chunk { bytes_read, ..chunk }));
+            self.queue.give_or_work(Task::Process(Chunk { bytes_read, ..chunk }));
         }
     }
 
@@ -249,7 +254,11 @@ impl<C: Cuts, W, R> Chunker<'_, '_, C, W, R> {
         while let Some(done) = self.queue.ready() {
             self.take(done)?;
         }
-        self.builder.tree = self.spare.pop().map(Tree::cleared).unwrap_or_default();
+        self.builder.tree = self
+            .spare
+            .pop()
+            .map(if self.queue.is_shared() { Tree::reclaimed } else { Tree::cleared })
+            .unwrap_or_default();
         self.cuts.resume(&mut self.builder.tree);
         Ok(())
     }
