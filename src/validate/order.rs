@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Subject;
 use crate::model::message::{Message, message};
 use crate::model::{NodeId, NodeKind, Violation, Wording};
-use crate::validate::xsd::{ChildSequence, Misplacement, Run, Validator};
+use crate::validate::xsd::{Misplaced, Misplacement, Run};
 
 /// A child that has no place where it stands.
 pub(crate) struct Unexpected {
@@ -22,14 +22,14 @@ pub(crate) struct OrderViolations {
 }
 
 impl OrderViolations {
-    /// Gives `stub` the children that its `node` has in this tree.
+    /// Gives `content_model` the children that `node` has in this tree, and tells it whether they are the last ones.
     pub(crate) fn feed(
         &mut self,
-        stub: &mut ChildSequence<'_>,
-        validator: &mut Validator<'_>,
         subject: Subject<'_, '_>,
         node: NodeId,
         rule: &Arc<str>,
+        allows_text: bool,
+        content_model: impl FnOnce(&[Run], bool) -> Vec<Misplaced>,
     ) {
         let tree = subject.tree;
         let mut runs: Vec<Run> = Vec::new();
@@ -41,7 +41,7 @@ impl OrderViolations {
                 NodeKind::Placeholder if subject.chunk.is_none() => tree.placeholder_records(child).len() as u32,
                 // One that began in an earlier chunk is validated where it ends.
                 NodeKind::Element if !subject.is_unfinished(child) => 1,
-                NodeKind::Text if !stub.allows_text() && !tree.text(child).trim_ascii().is_empty() => {
+                NodeKind::Text if !allows_text && !tree.text(child).trim_ascii().is_empty() => {
                     let text = tree.text(child).trim_ascii();
                     let message = message!(
                         "{} holds the text {}, but may hold only elements",
@@ -65,7 +65,7 @@ impl OrderViolations {
             children.push((last, runs[last].count, child));
             runs[last].count += count;
         }
-        for misplaced in stub.feed(validator, &runs, !subject.is_unfinished(node)) {
+        for misplaced in content_model(&runs, !subject.is_unfinished(node)) {
             if misplaced.kind != Misplacement::Unexpected {
                 self.violations
                     .push(Violation { missing: misplaced.missing, ..Violation::new(node, rule, misplaced.wording) });

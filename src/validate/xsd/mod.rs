@@ -18,7 +18,7 @@ mod tests;
 pub(super) mod validator;
 
 pub(crate) use check::{ChildSequence, Siblings, Validator};
-pub(crate) use content::{Misplacement, Run, Slot};
+pub(crate) use content::{Misplaced, Misplacement, Run, Slot};
 pub(crate) use declaration::{Child, Declaration, Member, outline};
 pub(crate) use load::XSD_NAMESPACE;
 pub(crate) use schema::Schema;

@@ -68,7 +68,8 @@ impl<'p> Validator<'p> for XsdValidator<'p> {
         let (Some(schema), Some(number)) = (subject.schema, subject.tree.stub(node)) else { return };
         let earlier = if subject.starts(node) { None } else { self.unfinished.remove(&number) };
         let mut stub = earlier.unwrap_or_else(|| ChildSequence::open(schema, subject.tree, node));
-        out.feed(&mut stub, validator_for(&mut self.of_schemas, schema), subject, node, &self.rule);
+        let validator = validator_for(&mut self.of_schemas, schema);
+        out.feed(subject, node, &self.rule, stub.allows_text(), |runs, is_last| stub.feed(validator, runs, is_last));
         if subject.is_unfinished(node) {
             self.unfinished.insert(number, stub);
         }
