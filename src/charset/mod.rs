@@ -49,6 +49,8 @@ pub(crate) enum CharsetError {
     Unknown { label: String },
     #[error("the file declares UTF-16 but is not saved in it; correct the declaration or save the file as UTF-16")]
     NotUtf16,
+    #[error("the file declares {declared}, but starts with the byte order mark of {marked}; correct the declaration")]
+    Contradiction { declared: String, marked: &'static str },
     #[error("byte 0x{byte:02X} does not fit the file's encoding, {}", charset.name())]
     BadByte { charset: Charset, line: u64, byte: u8 },
 }
@@ -58,7 +60,7 @@ impl CharsetError {
     pub(crate) fn line(&self) -> u64 {
         match self {
             Self::BadByte { line, .. } => *line,
-            Self::Unknown { .. } | Self::NotUtf16 => 1,
+            Self::Unknown { .. } | Self::NotUtf16 | Self::Contradiction { .. } => 1,
         }
     }
 }
@@ -105,6 +107,27 @@ impl Charset {
             },
         };
         Ok((charset, 0))
+    }
+
+    /// As [`Self::of_xml`], for an input or one of its entities. Its byte order mark and its declaration must agree, or
+    /// the file is not well-formed.
+    pub(crate) fn of_document(head: &[u8]) -> Result<(Self, usize), CharsetError> {
+        const DECLARATION_BYTES: usize = 1024;
+        let (charset, bom_length) = Self::of_xml(head)?;
+        if bom_length == 0 {
+            return Ok((charset, 0));
+        }
+        let start =
+            charset.encoding.decode_without_bom_handling(&head[bom_length..head.len().min(DECLARATION_BYTES)]).0;
+        let Some(label) = declared_label(start.as_bytes()) else { return Ok((charset, bom_length)) };
+        // Plain `UTF-16` leaves the order of the bytes to the mark.
+        let names_order = ["BE", "LE"].iter().any(|order| label.to_ascii_uppercase().ends_with(order));
+        match Self::for_label(label)? {
+            declared if declared == charset || (declared.is_utf16() && charset.is_utf16() && !names_order) => {
+                Ok((charset, bom_length))
+            }
+            _ => Err(CharsetError::Contradiction { declared: quoted(label), marked: charset.encoding.name() }),
+        }
     }
 
     /// The Windows code page that an ISO encoding is part of. Tables that claim the ISO encoding often use it.

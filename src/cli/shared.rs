@@ -16,6 +16,9 @@ pub(super) struct SharedFlags {
     /// A schema of any kind: .xsd .dtd .rng .rnc .sch [default for check: what each document names]
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
     schema: Vec<PathBuf>,
+    /// Demands that each document has a DTD and obeys it, beside any other schema
+    #[arg(long, help_heading = "Checks")]
+    dtd: bool,
     /// Checks only that documents are well-formed, whatever schemas they name
     #[arg(long, help_heading = "Checks")]
     well_formed: bool,
@@ -131,6 +134,7 @@ impl SharedFlags {
         let mut options = self.runtime.options();
         options.xsd.clone_from(&self.xsd);
         options.schemas.clone_from(&self.schema);
+        options.dtd = self.dtd;
         options.well_formed = self.well_formed;
         options.trust.clone_from(&self.trust);
         options.xslt.clone_from(&self.xslt);

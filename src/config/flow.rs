@@ -206,6 +206,8 @@ impl Execution<'_> {
                 return Err(error);
             }
         };
+        let all_checks = generating.iter().map(|plan| &plan.checks).chain(checking.iter().map(|plan| &plan.checks));
+        session.add_inputs(&all_checks.flat_map(|checks| checks.entity_files.files_read()).collect::<Vec<_>>())?;
         let mut outcome = job::ensure_all_checked(unchecked, outcome)?;
         if let Some(redaction) = self.redaction {
             redaction.outcome(&mut outcome);

@@ -18,6 +18,8 @@ pub struct Options {
     pub xsd: Vec<PathBuf>,
     /// Schemas of any kind, which the ending of each name tells: `.xsd`, `.dtd`, `.rng`, `.rnc` or `.sch`.
     pub schemas: Vec<PathBuf>,
+    /// Demands that each document has a DTD and obeys it, beside any other schema.
+    pub dtd: bool,
     /// Checks only that documents are well-formed, whatever schemas they or the flow name.
     pub well_formed: bool,
     /// Folders in which a document may name any file as its schema or as an entity.

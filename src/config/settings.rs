@@ -184,6 +184,21 @@ impl<'a> Settings<'a> {
         Ok(false)
     }
 
+    /// Whether `dtd` is set, and `well-formed` does not override it.
+    fn demands_dtd(&self) -> Result<bool, Error> {
+        let of_options = (self.options.dtd.then_some(true), self.options.well_formed.then_some(true));
+        let mut levels = [of_options].into_iter().chain(self.specs.iter().map(|spec| (spec.dtd, spec.well_formed)));
+        match levels.find(|&(dtd, well_formed)| dtd.is_some() || well_formed == Some(true)) {
+            Some((Some(true), Some(true))) => {
+                Err(Error::Usage("with well-formed, no DTD would be checked; leave out well-formed or dtd".into()))
+            }
+            Some((Some(true), _)) if self.spec().template.is_some() => Err(Error::Usage(
+                "dtd demands a DOCTYPE, which generated XML lacks; give the DTD as the schema instead".into(),
+            )),
+            nearest => Ok(nearest.is_some_and(|(dtd, _)| dtd == Some(true))),
+        }
+    }
+
     /// The schemas and rules as the user names them, by path or by URL.
     pub(super) fn given_schemas(&self) -> Result<SchemaFiles, Error> {
         let options = self.options;
@@ -220,6 +235,7 @@ impl<'a> Settings<'a> {
         let checks = Checks::load(&CheckSettings {
             files: &files,
             is_well_formed_only: self.is_well_formed_only()?,
+            demands_dtd: self.demands_dtd()?,
             resolver: &resolver,
             compiled: &self.compiled,
             root: options.root.as_deref().or(self.lookup(|spec| spec.root.as_deref())),

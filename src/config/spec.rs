@@ -30,6 +30,7 @@ pub(super) struct FlowSpec {
     pub xslt: Option<PathBuf>,
     pub xsd: OneOrMany<PathBuf>,
     pub schema: OneOrMany<PathBuf>,
+    pub dtd: Option<bool>,
     pub well_formed: Option<bool>,
     pub trust: OneOrMany<PathBuf>,
     pub root: Option<String>,

@@ -83,7 +83,8 @@ impl Settings<'_> {
         let record = match &self.options.record {
             Some(record) => record.clone(),
             None => {
-                let picked = pick_record(&plan.files, plan.stylesheet.as_deref(), &mut plan.opened)?;
+                let picked =
+                    pick_record(&plan.files, plan.stylesheet.as_deref(), &plan.checks.entity_files, &mut plan.opened)?;
                 plan.remarks.extend(picked.remark);
                 picked.record
             }

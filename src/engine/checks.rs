@@ -8,12 +8,14 @@ use hashbrown::HashSet;
 use crate::engine::compiled::{CompiledSchemas, Memo};
 use crate::engine::keys::Constraints;
 use crate::engine::named::{self, Names, UnusableSchema};
+use crate::engine::own_dtds::OwnDtds;
 use crate::engine::schema_files::SchemaFiles;
 use crate::error::Error;
-use crate::input::xml::{NamedSchema, Resolver};
+use crate::input::xml::{EntityFiles, NamedSchema, Resolver};
 use crate::model::finding::{Finding, Severity};
 use crate::model::message::{Message, message};
 use crate::model::{Name, Tree};
+use crate::validate::dtd::DtdGrammar;
 use crate::validate::grammar::Grammars;
 use crate::validate::rules::{self, Matched, Rules};
 use crate::validate::xsd::{Declaration, Schema, Schemas};
@@ -30,13 +32,20 @@ pub(crate) struct Checks {
     record: Option<Arc<Pattern>>,
     pub(crate) params: Vec<(String, String)>,
     pub(crate) now: Now,
-    pub(crate) matched: Mutex<Matched>,
+    pub(crate) matched: Arc<Mutex<Matched>>,
     /// The root elements, each with its namespace declarations, for which the paths of the rules have been verified
     /// against the XSD.
     verified: Arc<Mutex<HashSet<Vec<Name>>>>,
     pub(crate) resolver: Resolver,
     /// None unless each document is validated against the schemas that it names.
     of_documents: Option<Arc<DocumentChecks>>,
+    /// Each document must have a DTD, and obey it.
+    pub(crate) demands_dtd: bool,
+    /// In the checks for one document, the DTD of its DOCTYPE. It is among the grammars too.
+    pub(crate) own_dtd: Option<Arc<DtdGrammar>>,
+    /// These two last for one run, since the files of a DTD may change before the next.
+    pub(crate) own_dtds: OwnDtds,
+    pub(crate) entity_files: EntityFiles,
 }
 
 /// The checks that documents have asked for so far.
@@ -54,6 +63,7 @@ pub(crate) struct CheckSettings<'a> {
     pub files: &'a SchemaFiles,
     /// With no files, a document need only be well-formed, whatever it names.
     pub is_well_formed_only: bool,
+    pub demands_dtd: bool,
     pub resolver: &'a Resolver,
     pub compiled: &'a CompiledSchemas,
     pub root: Option<&'a str>,
@@ -111,10 +121,14 @@ impl Checks {
             record: record.map(Arc::new),
             params: params.to_vec(),
             now,
-            matched: Mutex::default(),
+            matched: Arc::default(),
             verified: Arc::default(),
             resolver: resolver.clone(),
             of_documents: (files.is_empty() && !settings.is_well_formed_only).then(Arc::default),
+            demands_dtd: settings.demands_dtd,
+            own_dtd: None,
+            own_dtds: OwnDtds::default(),
+            entity_files: EntityFiles::new(resolver),
         })
     }
 
@@ -128,11 +142,23 @@ impl Checks {
             record: self.record.clone(),
             params: self.params.clone(),
             now,
-            matched: Mutex::default(),
+            matched: Arc::default(),
             verified: Arc::clone(&self.verified),
             resolver: self.resolver.clone(),
             of_documents: self.of_documents.clone(),
+            demands_dtd: self.demands_dtd,
+            own_dtd: None,
+            own_dtds: OwnDtds::default(),
+            entity_files: EntityFiles::new(&self.resolver),
         }
+    }
+
+    /// The same checks for one document, which must also obey the DTD of its DOCTYPE.
+    pub(crate) fn with_own_dtd(&self, dtd: Arc<DtdGrammar>) -> Self {
+        let mut checks = Self { matched: Arc::clone(&self.matched), ..self.for_new_run(self.now) };
+        checks.grammars.push(dtd.clone());
+        checks.own_dtd = Some(dtd);
+        checks
     }
 
     /// Whether no schema and no rules are given, so that each document is validated against what it names.
@@ -213,7 +239,7 @@ impl Checks {
     }
 
     pub(crate) fn is_well_formed_only(&self) -> bool {
-        self.schemas.is_none() && self.grammars.is_empty() && self.rules.is_empty()
+        self.schemas.is_none() && self.grammars.is_empty() && self.rules.is_empty() && !self.demands_dtd
     }
 
     /// Returns the schema for this root element, or None if there are no XSDs. The error says why the root is the wrong

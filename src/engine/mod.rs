@@ -18,6 +18,7 @@ pub(crate) mod keys;
 pub(crate) mod ledger;
 pub(crate) mod locator;
 pub(crate) mod named;
+mod own_dtds;
 mod passes;
 pub(crate) mod pending;
 mod policy;

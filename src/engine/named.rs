@@ -7,7 +7,7 @@ use super::schema_files::SchemaFiles;
 use crate::error::Error;
 use crate::input::xml::{NamedSchema, Reference, Resolver, SchemaKind};
 
-const WAY_AROUND: &str = "or give another schema with --schema, or check no more than --well-formed";
+pub(crate) const WAY_AROUND: &str = "or give another schema with --schema, or check no more than --well-formed";
 
 /// Why a document could not be validated against what it names. That is no verdict on the document.
 #[derive(Debug, Clone)]

@@ -84,6 +84,11 @@ impl Session {
         policy.all_or_nothing || name.database.is_some() || name.is_in_memory() && policy.accumulates
     }
 
+    /// Adds the files that documents have named, once all are read. It fails if one of them is an output.
+    pub(crate) fn add_inputs(&self, files: &[PathBuf]) -> Result<(), Error> {
+        self.staging.add_inputs(files)
+    }
+
     /// Call this before reporting any other error, since that may only follow from an input that changed.
     pub(crate) fn ensure_inputs_unchanged(&self) -> Result<(), Error> {
         self.staging.ensure_inputs_unchanged()

@@ -3,7 +3,6 @@
 use crate::error::Error;
 use crate::input::xml::XmlFile;
 use crate::input::xslt::{Stylesheet, Transformation};
-use crate::libxml;
 use crate::model::finding::{Finding, Severity};
 use crate::model::message::Message;
 
@@ -21,14 +20,14 @@ pub(super) enum Output {
 }
 
 pub(super) fn transform(sheet: &Stylesheet, input: &XmlFile) -> Result<Transformed, Error> {
-    let bytes = input.bytes().map_err(Error::reading(&input.path))?;
-    // Our own parser goes first, so that its limits, and its ban on external entities, hold for both engines.
-    if libxml::parse(&mut &bytes[..], &mut ()).is_err() {
+    // Our own parser goes first, so that its limits hold for both engines. Neither of them reads a DTD or an entity.
+    if input.parse(&mut ()).is_err() {
         return Ok(Transformed { output: Output::Malformed, messages: Vec::new() });
     }
+    let bytes = input.self_contained().map_err(Error::reading(&input.path))?;
     let Transformation { output, messages } = sheet.apply(&String::from_utf8_lossy(&bytes), &input.path)?;
     let file = match output {
-        Ok(output) => XmlFile::transformed(&input.path, output)?.map_err(|error| {
+        Ok(output) => input.transformed(output)?.map_err(|error| {
             Message::authored(format!(
                 "in what {} makes of this file, {error}; correct its xsl:output",
                 sheet.path().display()

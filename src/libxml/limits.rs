@@ -3,13 +3,15 @@
 use std::fmt;
 
 pub(super) const MOST_DEPTH: usize = 1000;
-/// Of one text, attribute, comment or CDATA section.
-pub(super) const MOST_VALUE_BYTES: usize = 200_000_000;
+/// Of one text, attribute, comment or CDATA section, of a prolog, and of each file of a DTD or an entity.
+pub(crate) const MOST_VALUE_BYTES: usize = 200_000_000;
 pub(crate) const MOST_NAMES: usize = 100_000;
 /// Of one tag. libxml2 2.9 compares each with all the others.
 pub(super) const MOST_ATTRIBUTES: usize = 10_000;
 /// In scope at one time. libxml2 2.9 searches them for each name.
 pub(super) const MOST_DECLARATIONS: usize = 10_000;
+/// Of external entities within each other.
+pub(super) const MOST_NESTED_FILES: usize = 40;
 /// A DTD may add this many bytes, and [`GROWTH`] times what has been read of the file.
 const FREE_BYTES: u64 = 10_000_000;
 const GROWTH: u64 = 5;
@@ -26,6 +28,7 @@ pub(super) fn allows_growth(added: u64, read: u64) -> bool {
 pub(super) enum Limit {
     Depth,
     Value,
+    Prolog,
     Names,
     Attributes,
     Declarations,
@@ -38,6 +41,7 @@ impl fmt::Display for Limit {
         match self {
             Self::Depth => write!(out, "elements are nested deeper than the limit of {MOST_DEPTH}"),
             Self::Value => write!(out, "a single value in this element is longer than the limit of {value} MB"),
+            Self::Prolog => write!(out, "what stands before the root element is longer than the limit of {value} MB"),
             Self::Names => write!(out, "the file has more different names than the limit of {MOST_NAMES}"),
             Self::Attributes => write!(out, "this tag has more attributes than the limit of {MOST_ATTRIBUTES}"),
             Self::Declarations => {

@@ -41,19 +41,27 @@ unsafe extern "C" fn load(
 ) -> *mut ffi::xmlParserInput {
     // SAFETY: libxml2 passes null or a C string.
     let index = served_index(&unsafe { owned_text(url) });
-    TEXTS.with_borrow(|texts| {
-        let Some(text) = index.and_then(|index| texts.get(index)) else { return ptr::null_mut() };
-        let Ok(length) = c_int::try_from(text.len()) else { return ptr::null_mut() };
-        let undeclared = ffi::xmlCharEncoding_XML_CHAR_ENCODING_NONE;
-        // SAFETY: the buffer copies `text`, the input takes over the buffer (and refuses a null one), and the parser
-        // takes over the input with its copy of the URL.
-        unsafe {
-            let buffer = ffi::xmlParserInputBufferCreateMem(text.as_ptr().cast(), length, undeclared);
-            let input = ffi::xmlNewIOInputStream(parser, buffer, undeclared);
-            if let Some(input) = input.as_mut() {
-                input.filename = ffi::xmlStrdup(url.cast()).cast();
-            }
-            input
-        }
+    TEXTS.with_borrow(|texts| match index.and_then(|index| Some((index, texts.get(index)?))) {
+        // SAFETY: libxml2 passes its parser.
+        Some((index, text)) => unsafe { input_of(parser, index, text) },
+        None => ptr::null_mut(),
     })
+}
+
+/// An input with a copy of `text`, which goes by the [`served_url`] of `index`. Null if there is no room for it.
+///
+/// # Safety
+/// The parser is alive, and takes the input over.
+pub(super) unsafe fn input_of(parser: *mut ffi::xmlParserCtxt, index: usize, text: &str) -> *mut ffi::xmlParserInput {
+    let Ok(length) = c_int::try_from(text.len()) else { return ptr::null_mut() };
+    let (url, undeclared) = (served_url(index), ffi::xmlCharEncoding_XML_CHAR_ENCODING_NONE);
+    // SAFETY: the buffer copies `text`, and the input takes over the buffer (and refuses a null one) and a copy of the URL.
+    unsafe {
+        let buffer = ffi::xmlParserInputBufferCreateMem(text.as_ptr().cast(), length, undeclared);
+        let input = ffi::xmlNewIOInputStream(parser, buffer, undeclared);
+        if let Some(input) = input.as_mut() {
+            input.filename = ffi::xmlStrndup(url.as_ptr(), url.len() as c_int).cast();
+        }
+        input
+    }
 }

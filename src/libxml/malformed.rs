@@ -11,12 +11,12 @@ use crate::model::{Name, is_forbidden};
 pub(super) const NOT_UTF8: &str = "the bytes here do not match the declared encoding, UTF-8; save the file as UTF-8, \
                                    or name its real encoding in the XML declaration";
 
-const ENTITIES_TOO_FAR: &str = "entities refer to themselves here, or nest or expand too far";
+pub(super) const ENTITIES_TOO_FAR: &str = "entities refer to themselves here, or nest or expand too far";
 /// `XML_ERR_RESOURCE_LIMIT`, which the headers of older versions lack.
-const RESOURCE_LIMIT: u32 = 114;
+pub(super) const RESOURCE_LIMIT: u32 = 114;
 
 /// A document that is not well-formed, or is past a limit.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Malformed {
     pub offset: u64,
     pub message: Message,
@@ -49,7 +49,6 @@ pub(super) struct ErrorSite<'a> {
     /// The innermost open element, and its offset.
     pub open: Option<(Name, u64)>,
     pub is_in_entity: bool,
-    pub is_in_dtd: bool,
 }
 
 /// Refuses a start that is no XML in UTF-8, from which libxml2 would guess another encoding.
@@ -73,6 +72,10 @@ fn no_xml(text: &[u8]) -> Message {
     message!("the file starts with {}, but XML starts with <", Message::value(&start))
 }
 
+pub(super) fn forbidden_character(character: char) -> String {
+    format!("the character U+{:04X} is not allowed in XML; remove it", u32::from(character))
+}
+
 fn end_tag(name: Name) -> Message {
     Message::value(&format!("</{name}>"))
 }
@@ -83,7 +86,7 @@ impl ErrorSite<'_> {
     }
 
     /// At the `<` or `&` that starts what the parser is in or just past.
-    fn at_last(&self, mark: u8, message: impl Into<Message>) -> Malformed {
+    pub(super) fn at_last(&self, mark: u8, message: impl Into<Message>) -> Malformed {
         let back = self.before.iter().rev().position(|&byte| byte == mark);
         Malformed::at(self.offset - back.map_or(0, |back| back as u64 + 1), message)
     }
@@ -115,7 +118,6 @@ impl ErrorSite<'_> {
                 self.at_last(b'&', ENTITIES_TOO_FAR)
             }
             RESOURCE_LIMIT if self.is_in_entity || self.before.ends_with(b";") => self.at_last(b'&', ENTITIES_TOO_FAR),
-            _ if self.is_in_dtd => return None,
             RESOURCE_LIMIT => self.here("entities and default attributes expand too far here"),
             _ if self.is_in_entity => self.at_last(b'&', "the text of this entity is not well-formed"),
             ffi::xmlParserErrors_XML_ERR_TAG_NAME_MISMATCH if self.before.ends_with(b">") => {
@@ -183,7 +185,7 @@ impl ErrorSite<'_> {
         if !is_forbidden(character) {
             return None;
         }
-        Some(self.here(format!("the character U+{:04X} is not allowed in XML; remove it", u32::from(character))))
+        Some(self.here(forbidden_character(character)))
     }
 
     /// Punctuation that is missing, or stands where it may not.
@@ -203,7 +205,6 @@ impl ErrorSite<'_> {
                 self.at_last(b'<', "the XML declaration must start with version='1.0'")
             }
             ffi::xmlParserErrors_XML_ERR_HYPHEN_IN_COMMENT => self.here("a comment may not hold --"),
-            _ if self.is_in_dtd => return None,
             ffi::xmlParserErrors_XML_ERR_NAME_REQUIRED | ffi::xmlParserErrors_XML_ERR_ENTITYREF_SEMICOL_MISSING
                 if last_mark == Some(&b'&') =>
             {

@@ -1,6 +1,7 @@
 //! Safe wrappers over libxml2, libxslt and the C library. All `unsafe` is here, but for the mapping in `spill`.
 #![allow(unsafe_code)]
 
+pub(crate) mod dtd;
 mod error;
 mod limits;
 mod loader;
@@ -18,11 +19,11 @@ use std::sync::Once;
 use libxml::bindings as ffi;
 
 pub(crate) use error::Diagnostic;
-pub(crate) use limits::MOST_NAMES;
+pub(crate) use limits::{MOST_NAMES, MOST_VALUE_BYTES};
 pub(crate) use loader::{served_index, served_url};
 pub(crate) use malformed::Malformed;
 pub(crate) use names::with_name_scope;
-pub(crate) use parser::{Handler, StartTag, Stop, parse};
+pub(crate) use parser::{Handler, StartTag, Stop, parse, parse_with};
 pub(crate) use schema::{CompiledSchema, TypedValue};
 pub(crate) use signals::{OutOfMemory, exit_when_out_of_memory, is_signal_ignored};
 pub(crate) use validator::{Context, ErrorKind};

@@ -16,7 +16,7 @@ pub(crate) mod xsd_regex;
 pub(crate) use context::{Context, Surroundings};
 pub(crate) use file_id::FileId;
 pub(crate) use name::{Name, NameScope, Released, SharedScope, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
-pub(crate) use origin::{CellId, Origin, Place, RowId, SourceId};
+pub(crate) use origin::{CellId, EntityLine, Origin, Place, RowId, SourceId};
 pub(crate) use path::{Numbering, Paths};
 pub(crate) use results::violation::{
     Constraint, FIELD_SEPARATOR, KeyMismatch, KeyOwners, KeyRole, KeyUse, ValidationResults, Violation, Wording,
@@ -24,8 +24,9 @@ pub(crate) use results::violation::{
 pub(crate) use results::{causes, finding, findings, outcome};
 pub(crate) use series::Series;
 pub(crate) use text::{mask, message, reasons, wording};
-pub(crate) use tree::{NodeId, NodeKind, OutOfReach, Step, Tree, Visit};
+pub(crate) use tree::{Marks, NodeId, NodeKind, OutOfReach, Step, Tree, Visit};
 pub(crate) use value_kind::ValueKind;
 pub(crate) use writer::{
-    Layout, escape_attribute, escape_text, first_forbidden, is_blank, is_forbidden, write_node, write_with_placeholders,
+    Layout, declaration_as_attribute, escape_attribute, escape_text, first_forbidden, is_blank, is_forbidden,
+    write_node, write_with_placeholders,
 };

@@ -36,6 +36,14 @@ pub(crate) enum Place {
     TemplateLine(u32),
 }
 
+/// A line in the file of an external entity.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct EntityLine {
+    /// The number of the file among those of its document.
+    pub file: u32,
+    pub line: u64,
+}
+
 /// A [`Place`] in the eight bytes that each node can spare.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Origin(u64);
@@ -45,14 +53,32 @@ const BYTE: u64 = 1;
 const CELL: u64 = 2;
 const ROW: u64 = 3;
 const TEMPLATE_LINE: u64 = 4;
+/// The offset of a reference, above the bits of an [`EntityLine`].
+const IN_ENTITY: u64 = 5;
+const FILE_BITS: u32 = 12;
+const LINE_BITS: u32 = 22;
 
 impl Origin {
     pub(crate) const UNKNOWN: Self = Self(0);
+
+    /// Its place is the byte at `reference`. It has the line too, unless the numbers are too large to fit.
+    pub(crate) fn in_entity(reference: u64, EntityLine { file, line }: EntityLine) -> Self {
+        if reference >> (TAG_SHIFT - FILE_BITS - LINE_BITS) != 0 || file >> FILE_BITS != 0 || line >> LINE_BITS != 0 {
+            return Place::Byte(reference).into();
+        }
+        Self(IN_ENTITY << TAG_SHIFT | (reference << FILE_BITS | u64::from(file)) << LINE_BITS | line)
+    }
+
+    pub(crate) fn entity_line(self) -> Option<EntityLine> {
+        let (file, line) = ((self.0 >> LINE_BITS) as u32 & ((1 << FILE_BITS) - 1), self.0 & ((1 << LINE_BITS) - 1));
+        (self.0 >> TAG_SHIFT == IN_ENTITY).then_some(EntityLine { file, line })
+    }
 
     pub(crate) fn place(self) -> Place {
         let row = RowId { source: SourceId((self.0 >> 48) as u8), row: (self.0 >> 16) as u32 };
         match self.0 >> TAG_SHIFT {
             BYTE => Place::Byte(self.0 & ((1 << TAG_SHIFT) - 1)),
+            IN_ENTITY => Place::Byte((self.0 & ((1 << TAG_SHIFT) - 1)) >> (FILE_BITS + LINE_BITS)),
             CELL => Place::Cell(CellId { row, column: self.0 as u16 }),
             ROW => Place::Row(row),
             TEMPLATE_LINE => Place::TemplateLine(self.0 as u32),

@@ -9,12 +9,14 @@ use std::ops::Range;
 use super::{Name, Origin, Symbol};
 
 mod edit;
+mod marks;
 mod room;
 #[cfg(test)]
 mod testing;
 mod white_space;
 
 pub(crate) use edit::{Step, Visit};
+pub(crate) use marks::Marks;
 
 /// A node's position in its tree. The order of ids is document order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -98,7 +100,7 @@ struct Node {
     kind: NodeKind,
     role: Role,
     has_placeholders: bool,
-    keeps_text: bool,
+    marks: Marks,
 }
 
 const OPEN: u32 = u32::MAX;
@@ -391,7 +393,7 @@ impl Tree {
             kind,
             role,
             has_placeholders: false,
-            keeps_text: false,
+            marks: Marks::NONE,
         });
         NodeId(id)
     }

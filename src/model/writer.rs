@@ -17,6 +17,13 @@ pub(crate) fn is_blank(text: &str) -> bool {
     !text.as_bytes().first().is_some_and(u8::is_ascii_graphic) && text.trim().is_empty()
 }
 
+/// Writes a namespace declaration as it stands in a tag, after a space.
+pub(crate) fn declaration_as_attribute(declaration: super::Name, out: &mut String) {
+    let prefix = declaration.prefix();
+    out.extend([if prefix.is_empty() { " xmlns" } else { " xmlns:" }, prefix.as_str()]);
+    write_quoted(declaration.namespace().as_str(), out);
+}
+
 /// Whether XML 1.0 cannot hold the character in any spelling.
 pub(crate) fn is_forbidden(character: char) -> bool {
     matches!(character, '\0'..='\u{8}' | '\u{B}' | '\u{C}' | '\u{E}'..='\u{1F}' | '\u{FFFE}' | '\u{FFFF}')
@@ -100,11 +107,7 @@ pub(crate) fn write_with_placeholders(
             out.push_str(name);
             write_quoted(tree.text(node), out);
         }
-        NodeKind::Namespace => {
-            let prefix = tree.name(node).prefix();
-            out.extend([if prefix.is_empty() { " xmlns" } else { " xmlns:" }, prefix.as_str()]);
-            write_quoted(tree.text(node), out);
-        }
+        NodeKind::Namespace => declaration_as_attribute(tree.name(node), out),
         NodeKind::Document => {
             for child in tree.members(node) {
                 write_with_placeholders(tree, child, layout, out, fill);

@@ -18,6 +18,8 @@ pub(crate) struct Inputs {
     files: Vec<Input>,
     /// Built only when an output already exists, so that a plain check of many files does not pay for it.
     by_identity: OnceLock<HashMap<FileId, usize>>,
+    /// The files that inputs have named, such as their DTDs.
+    late: OnceLock<Vec<Input>>,
     jobs: usize,
 }
 
@@ -70,12 +72,16 @@ impl Inputs {
         let jobs = jobs.min(paths.len() / BATCH_FILES + 1);
         let look = |paths: &[PathBuf]| paths.iter().map(|path| Input::new(path)).collect::<Vec<_>>();
         let files = workers::map(jobs, paths.chunks(BATCH_FILES), look).into_iter().flatten().collect();
-        Self { files, by_identity: OnceLock::new(), jobs }
+        Self { files, by_identity: OnceLock::new(), late: OnceLock::new(), jobs }
     }
 
     pub(crate) fn with_databases<'a>(mut self, files: impl IntoIterator<Item = &'a Path>) -> Self {
         self.files.extend(files.into_iter().map(|path| Input { may_change: true, ..Input::new(path) }));
         self
+    }
+
+    pub(super) fn add_late(&self, paths: &[PathBuf]) {
+        self.late.get_or_init(|| paths.iter().map(|path| Input::new(path)).collect());
     }
 
     /// The length of each of these inputs when the run started, if it is a regular file.
@@ -88,8 +94,9 @@ impl Inputs {
     /// The input that is this file.
     pub(super) fn find(&self, file: &Metadata) -> Option<&Path> {
         let identities = || self.files.iter().zip(0..).filter_map(|(input, index)| Some((input.identity()?, index)));
-        let index = self.by_identity.get_or_init(|| identities().collect()).get(&file.into())?;
-        Some(&self.files[*index].path)
+        let index = self.by_identity.get_or_init(|| identities().collect()).get(&file.into());
+        let late = || self.late.get()?.iter().find(|input| input.identity() == Some(file.into()));
+        Some(&index.map(|&index| &self.files[index]).or_else(late)?.path)
     }
 
     /// Fails if an input has changed. The file that the run `appends_to` is skipped, since it is watched only from when

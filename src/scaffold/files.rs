@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Mistake};
-use crate::input::xml::{Spot, XmlFile, locate};
+use crate::input::xml::{EntityFiles, Resolver, ResolverSettings, Spot, XmlFile, locate};
 use crate::libxml::{Handler, Stop};
 use crate::output::{Inputs, Policy, Staging};
 
@@ -14,9 +14,15 @@ pub(super) fn plain_name(path: &Path) -> &Path {
     Path::new(if is_packed { path.file_stem() } else { path.file_name() }.unwrap_or_default())
 }
 
+/// What samples may read of their DTDs and entities.
+pub(super) fn entity_files(catalogs: &[PathBuf]) -> Result<EntityFiles, Error> {
+    Ok(EntityFiles::new(&Resolver::new(&ResolverSettings { catalogs, ..Default::default() })?))
+}
+
 /// Streams a file through `handler`. A file that is not well-formed is an error, with its line.
-pub(super) fn read_xml(path: &Path, handler: &mut impl Handler) -> Result<(), Error> {
-    let file = XmlFile::open(path)?.map_err(|bad| Error::Source(Mistake::at(path, bad.line(), bad.to_string())))?;
+pub(super) fn read_xml(path: &Path, entity_files: &EntityFiles, handler: &mut impl Handler) -> Result<(), Error> {
+    let file = XmlFile::open(path, entity_files)?
+        .map_err(|bad| Error::Source(Mistake::at(path, bad.line(), bad.to_string())))?;
     match file.parse(handler) {
         Ok(()) | Err(Stop::Halted) => Ok(()),
         Err(Stop::Io(error)) => Err(Error::reading(path)(error)),

@@ -33,6 +33,7 @@ type Load = fn(&Path, &Resolver) -> Result<Arc<dyn Grammar>, Error>;
 /// What loads each kind.
 const KINDS: &[(SchemaKind, Load)] = &[
     // One row for each kind.
+    (SchemaKind::Dtd, super::dtd::load),
 ];
 
 pub(crate) fn load(kind: SchemaKind, path: &Path, resolver: &Resolver) -> Result<Arc<dyn Grammar>, Error> {

@@ -5,6 +5,7 @@
 
 mod datatypes;
 mod division;
+pub(crate) mod dtd;
 pub(crate) mod grammar;
 mod order;
 mod partials;

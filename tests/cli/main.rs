@@ -10,7 +10,9 @@ mod column_types;
 #[cfg(all(feature = "postgres", feature = "sqlite"))]
 mod database;
 mod docs;
+mod dtd;
 mod encodings;
+mod entities;
 mod excel;
 mod excel_rejects;
 mod extract;

@@ -18,6 +18,7 @@ mod conformance {
     mod schematron;
     mod sepa;
     mod verdicts;
+    mod w3c_dtd;
     mod w3c_xsd;
     mod workload;
     mod xlsx;

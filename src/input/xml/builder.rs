@@ -1,7 +1,7 @@
 //! Turns the parser's events into the nodes of a tree.
 
 use crate::libxml::{Malformed, StartTag, Stop};
-use crate::model::{Name, NodeId, NodeKind, Origin, Place, Tree};
+use crate::model::{Marks, Name, NodeId, NodeKind, Origin, Place, Tree};
 
 /// Trees address their text with 32 bits.
 const MOST_TREE_BYTES: usize = 3_500_000_000;
@@ -42,12 +42,13 @@ impl TreeBuilder {
     pub(super) fn start(&mut self, tag: &StartTag<'_>) -> NodeId {
         self.end_text(true);
         (self.offset, self.follows_end_tag) = (tag.offset, false);
-        let element = self.tree.open(tag.name, at(tag.offset));
+        let origin = tag.entity_line.map_or(at(tag.offset), |line| Origin::in_entity(tag.offset, line));
+        let element = self.tree.open(tag.name, origin);
         for &declaration in tag.declarations {
             self.tree.declare(declaration);
         }
         for &(name, value) in tag.attributes {
-            self.tree.add_value(NodeKind::Attribute, name, value, at(tag.offset));
+            self.tree.add_value(NodeKind::Attribute, name, value, origin);
         }
         element
     }
@@ -76,6 +77,7 @@ impl TreeBuilder {
 
     /// Adds a processing instruction, or with [`Name::NONE`] a comment.
     pub(super) fn instruction(&mut self, target: Name, text: &str) -> Result<(), Stop> {
+        self.mark(Marks::MARKUP, None);
         if self.nodes == Nodes::Content {
             return Ok(());
         }
@@ -83,6 +85,14 @@ impl TreeBuilder {
         let kind = if target == Name::NONE { NodeKind::Comment } else { NodeKind::Instruction };
         self.tree.add_value(kind, target, text, at(self.offset));
         self.ensure_room()
+    }
+
+    /// Marks the open element, or one of its attributes.
+    pub(super) fn mark(&mut self, marks: Marks, attribute: Option<Name>) {
+        let element = self.tree.current();
+        if let Some(node) = attribute.map_or(Some(element), |name| self.tree.attribute(element, name)) {
+            self.tree.add_marks(node, marks);
+        }
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::XmlFile;
-use crate::libxml::{self, Handler, StartTag, Stop};
+use crate::libxml::{Handler, StartTag, Stop};
 use crate::model::{Name, Symbol};
 
 /// A recursive structure can have as many paths as elements. Those beyond this many are not told apart.
@@ -35,7 +35,7 @@ impl Census {
     /// A malformed file adds nothing.
     pub(crate) fn add(&mut self, file: &XmlFile) -> Result<(), Stop> {
         let mut counter = Counter { census: self.clone(), open: Vec::new(), root_declarations: Vec::new() };
-        libxml::parse(&mut file.reader().map_err(Stop::Io)?, &mut counter)?;
+        file.parse(&mut counter)?;
         *self = counter.census;
         Ok(())
     }

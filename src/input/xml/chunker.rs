@@ -16,7 +16,7 @@ use super::builder::{Nodes, TreeBuilder};
 use super::replay::{Events, SkippingTo, replay};
 use super::segment::{Boundary, Segment, Span};
 use crate::libxml::{Handler, MOST_NAMES, StartTag, Stop};
-use crate::model::{Name, NodeId, Tree};
+use crate::model::{Marks, Name, NodeId, Tree};
 use crate::workers::{Queue, with_queue};
 
 /// A chunk is handed on at about this size, which stays in a core's cache.
@@ -274,6 +274,10 @@ impl<C: Cuts, W, R> Handler for Chunker<'_, '_, C, W, R> {
     fn instruction(&mut self, target: Name, text: &str) -> Result<(), Stop> {
         self.cuts.builder(&mut self.builder).instruction(target, text)
     }
+
+    fn mark(&mut self, marks: Marks, attribute: Option<Name>) {
+        self.cuts.builder(&mut self.builder).mark(marks, attribute);
+    }
 }
 
 impl<C: Cuts, W, R> Events for Chunker<'_, '_, C, W, R> {
@@ -302,6 +306,6 @@ pub(crate) fn read_root(file: &XmlFile) -> Tree {
     }
     let mut root = Root(TreeBuilder::new(Tree::default(), Nodes::Content));
     // Whatever stops this reading also stops the next, which reports it.
-    let _ = file.reader_at(0, 4096).map(|mut text| crate::libxml::parse(&mut text, &mut root));
+    let _ = file.parse_start(&mut root);
     root.0.tree
 }

@@ -5,18 +5,23 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tempfile::{SpooledData, SpooledTempFile};
 
+use super::entity_files::{DocumentEntities, EntityFiles};
 use crate::charset::{Charset, CharsetError, TranscodeError};
 use crate::error::Error;
+use crate::libxml::dtd::{Dtd, EntityLoader, Prolog};
 use crate::libxml::{self, Handler, Stop};
+use crate::model::Origin;
 use crate::spill::Budget;
 
 const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 /// A file that is shorter than this is read at once, and kept in memory.
 const HEAD_BYTES: u64 = 64 * 1024;
 const BUFFER_BYTES: usize = 64 * 1024;
+const PROLOG_BUFFER_BYTES: usize = 4096;
 
 /// A plain UTF-8 file is read where it lies; anything else is first decoded, and unless it is short into a temporary file.
 /// Offsets count from after the byte order mark.
@@ -34,6 +39,14 @@ pub(crate) struct XmlFile {
     original: Option<Text>,
     start: u64,
     len: u64,
+    entities: DocumentEntities,
+}
+
+/// The DTD that a document's DOCTYPE gives it.
+pub(crate) struct DocumentDtd {
+    pub dtd: Arc<Dtd>,
+    /// Where the DOCTYPE lies.
+    pub range: Range<u64>,
 }
 
 #[derive(Debug)]
@@ -62,20 +75,21 @@ impl Text {
 
 impl XmlFile {
     /// `-` is standard input. The inner error is the data's fault, the outer one the system's.
-    pub(crate) fn open(path: &Path) -> Result<Result<Self, CharsetError>, Error> {
+    pub(crate) fn open(path: &Path, entity_files: &EntityFiles) -> Result<Result<Self, CharsetError>, Error> {
         let opened =
             if path == Path::new("-") { Self::decode(path, io::stdin().lock()) } else { Self::open_file(path) };
-        Self::sorted(path, opened)
+        let entities = DocumentEntities::new(path, entity_files);
+        Self::sorted(path, opened.map(|file| Self { entities, ..file }))
     }
 
-    /// XML that a stylesheet made of the file at `path`, and goes by its name.
-    pub(crate) fn transformed(path: &Path, bytes: Vec<u8>) -> Result<Result<Self, CharsetError>, Error> {
-        match Charset::of_xml(&bytes) {
-            Ok((charset, 0)) if charset.is_utf8() => {
-                Ok(Ok(Self { is_transformed: true, ..Self::in_memory(path, bytes) }))
-            }
-            _ => Self::sorted(path, Self::decode(path, &bytes[..]).map(|file| Self { is_transformed: true, ..file })),
-        }
+    /// XML that a stylesheet made of this file. It goes by this file's name, and may name what this one may.
+    pub(crate) fn transformed(&self, bytes: Vec<u8>) -> Result<Result<Self, CharsetError>, Error> {
+        let made = match Charset::of_xml(&bytes) {
+            Ok((charset, 0)) if charset.is_utf8() => Ok(Self::in_memory(&self.path, bytes)),
+            _ => Self::decode(&self.path, &bytes[..]),
+        };
+        let (is_message, entities) = (self.is_message, self.entities.for_another_text());
+        Self::sorted(&self.path, made.map(|file| Self { is_transformed: true, is_message, entities, ..file }))
     }
 
     fn sorted(path: &Path, opened: Result<Self, TranscodeError>) -> Result<Result<Self, CharsetError>, Error> {
@@ -108,6 +122,7 @@ impl XmlFile {
             original: None,
             start: 0,
             len,
+            entities: DocumentEntities::default(),
         }
     }
 
@@ -126,7 +141,7 @@ impl XmlFile {
         let metadata = file.metadata().map_err(TranscodeError::Read)?;
         let head = read_head(&file, metadata.len())?;
         if metadata.is_file() && !head.starts_with(&GZIP_MAGIC) {
-            let (charset, bom_length) = Charset::of_xml(&head)?;
+            let (charset, bom_length) = Charset::of_document(&head)?;
             if charset.is_utf8() {
                 let (bom, start) = (head[..bom_length].to_vec(), bom_length as u64);
                 let (size, text) = match head.len() as u64 {
@@ -143,6 +158,7 @@ impl XmlFile {
                     original: None,
                     start,
                     len: size.saturating_sub(start),
+                    entities: DocumentEntities::default(),
                 });
             }
         }
@@ -158,7 +174,7 @@ impl XmlFile {
             Box::new(input)
         };
         let head = read_head(&mut input, HEAD_BYTES)?;
-        let (charset, bom_length) = Charset::of_xml(&head)?;
+        let (charset, bom_length) = Charset::of_document(&head)?;
         let mut spool = tempfile::spooled_tempfile(HEAD_BYTES as usize);
         let copy = (!charset.is_utf8()).then(|| tempfile::spooled_tempfile(HEAD_BYTES as usize));
         let mut input = Tee { input: head[bom_length..].chain(input), copy, failure: None };
@@ -175,6 +191,7 @@ impl XmlFile {
             original: input.copy.map(Text::from),
             start: 0,
             len,
+            entities: DocumentEntities::default(),
         })
     }
 
@@ -183,7 +200,7 @@ impl XmlFile {
     }
 
     /// All of the text.
-    pub(crate) fn bytes(&self) -> io::Result<Vec<u8>> {
+    fn bytes(&self) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(self.len as usize);
         self.reader()?.read_to_end(&mut bytes)?;
         Ok(bytes)
@@ -215,7 +232,47 @@ impl XmlFile {
 
     /// Gives all of the file's events to `handler`.
     pub(crate) fn parse(&self, handler: &mut impl Handler) -> Result<(), Stop> {
-        libxml::parse(&mut self.reader().map_err(Stop::Io)?, handler)
+        libxml::parse_with(&mut self.reader().map_err(Stop::Io)?, &self.entities, handler)
+    }
+
+    /// As [`Self::parse`], for a handler that halts at the root element.
+    pub(super) fn parse_start(&self, handler: &mut impl Handler) -> Result<(), Stop> {
+        libxml::parse_with(&mut self.reader_at(0, PROLOG_BUFFER_BYTES).map_err(Stop::Io)?, &self.entities, handler)
+    }
+
+    /// None if it has no DOCTYPE, or one that is not well-formed. Parsing the file reports that.
+    pub(crate) fn dtd(&self) -> io::Result<Option<DocumentDtd>> {
+        let doctype = match Prolog::read(&mut self.reader_at(0, PROLOG_BUFFER_BYTES)?) {
+            Err(Stop::Io(error)) => return Err(error),
+            prolog => prolog.ok().and_then(|prolog| prolog.doctype),
+        };
+        Ok(doctype.and_then(|(doctype, range)| {
+            Some(DocumentDtd { dtd: self.entities.dtd(&doctype).ok()?, range: range.start as u64..range.end as u64 })
+        }))
+    }
+
+    /// Lets a reference to an entity that is not declared pass, where XML calls that only invalid. Its text is then
+    /// missing, so this is only for a reading that uses none of the content.
+    pub(crate) fn skip_undeclared_entities(&mut self) {
+        self.entities.skips_undeclared = true;
+    }
+
+    /// The file and the line of a node that an external entity holds.
+    pub(crate) fn entity_line(&self, origin: Origin) -> Option<(Arc<Path>, u64)> {
+        origin.entity_line().map(|place| (self.entities.path_of(place.file), place.line))
+    }
+
+    /// All of the text, for a parser that reads no other file. The file must have been parsed to its end, since the
+    /// entities that it used are put into its DOCTYPE.
+    pub(crate) fn self_contained(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = self.bytes()?;
+        if let Some(DocumentDtd { dtd, range }) = self.dtd()?
+            && (!dtd.files.is_empty() || self.entities.has_loaded())
+        {
+            let doctype = dtd.self_contained(|id| self.entities.loaded(id));
+            bytes.splice(range.start as usize..range.end as usize, doctype.into_bytes());
+        }
+        Ok(bytes)
     }
 
     /// The text from its start.

@@ -6,7 +6,7 @@ use std::path::Path;
 use memchr::memmem;
 
 use super::XmlFile;
-use crate::libxml::{self, Handler, StartTag, Stop};
+use crate::libxml::{Handler, StartTag, Stop};
 use crate::model::{Name, XML_NAMESPACE, XSI_NAMESPACE};
 
 /// Both `schemaLocation` and `noNamespaceSchemaLocation` end in this.
@@ -79,7 +79,7 @@ pub(crate) fn named_schemas(file: &XmlFile) -> io::Result<Vec<(NamedSchema, u64)
     }
     let model_offsets: Vec<_> = memmem::find_iter(head, "<?xml-model").map(|offset| offset as u64).collect();
     let mut reader = Reader { model_offsets: &model_offsets, ..Reader::default() };
-    let _ = libxml::parse(&mut text, &mut reader);
+    let _ = file.parse_start(&mut reader);
     // An inner element may name the schema of what a wildcard lets in.
     if reader.hints > 0 && count_hints(file)? > reader.hints {
         reader = Reader { model_offsets: &model_offsets, reads_all: true, ..Reader::default() };

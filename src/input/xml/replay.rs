@@ -3,7 +3,7 @@
 use super::builder::start_of;
 use super::segment::Segment;
 use crate::libxml::{Handler, StartTag, Stop};
-use crate::model::{Name, NodeId, NodeKind, Tree};
+use crate::model::{Marks, Name, NodeId, NodeKind, Tree};
 
 pub(super) trait Events: Handler {
     /// May copy all that lies between the tags of the element that has just started, and says whether it did. The
@@ -25,12 +25,19 @@ pub(super) fn replay(segment: &Segment, events: &mut impl Events) -> Result<(), 
         while let Some(element) = open.pop_if(has_ended) {
             text.give_up_to(tree.text_range(element).end, events)?;
             events.end(segment.ends[element.index()])?;
+            // An ancestor from an earlier segment has had no start tag here, and is the open element only now.
+            if let Some(&parent) = open.last() {
+                give_marks(tree, parent, events);
+            }
         }
         let Some(node) = next else { return Ok(()) };
         match tree.kind(node) {
             NodeKind::Element if ancestors > 0 => {
                 ancestors -= 1;
                 open.push(node);
+                if ancestors == 0 {
+                    give_marks(tree, node, events);
+                }
             }
             NodeKind::Element => {
                 text.give_up_to(tree.text_range(node).start, events)?;
@@ -46,8 +53,10 @@ pub(super) fn replay(segment: &Segment, events: &mut impl Events) -> Result<(), 
                     attributes,
                     offset,
                     is_from_entity: false,
+                    entity_line: None,
                     follows_dtd: false,
                 })?;
+                give_marks(tree, node, events);
                 open.push(node);
                 if !tree.is_open(node) && events.take_content(tree, node, segment.ends[node.index()] - offset) {
                     text.given = tree.text_range(node).end;
@@ -58,6 +67,13 @@ pub(super) fn replay(segment: &Segment, events: &mut impl Events) -> Result<(), 
             NodeKind::Comment | NodeKind::Instruction => events.instruction(tree.name(node), tree.text(node))?,
             NodeKind::Document | NodeKind::Namespace | NodeKind::Attribute | NodeKind::Placeholder => {}
         }
+    }
+}
+
+#[inline]
+fn give_marks(tree: &Tree, element: NodeId, events: &mut impl Handler) {
+    if tree.marks(element) != Marks::NONE {
+        events.mark(tree.marks(element), None);
     }
 }
 
@@ -106,5 +122,11 @@ impl<H: Handler> Handler for SkippingTo<'_, H> {
 
     fn instruction(&mut self, target: Name, text: &str) -> Result<(), Stop> {
         if self.has_arrived { self.handler.instruction(target, text) } else { Ok(()) }
+    }
+
+    fn mark(&mut self, marks: Marks, attribute: Option<Name>) {
+        if self.has_arrived {
+            self.handler.mark(marks, attribute);
+        }
     }
 }

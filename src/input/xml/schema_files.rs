@@ -49,7 +49,7 @@ impl<'a> Files<'a> {
         Ok(file)
     }
 
-    /// Internal entities are expanded. External ones are never loaded, so a reference to one is an error.
+    /// Internal entities are expanded. No DTD or entity is read from another file, so a reference to one is an error.
     pub(crate) fn parse(&self, path: &Path, text: &'a str) -> Result<&'a File<'a>, Error> {
         // The parser of documents goes first, for its limits and its plain words.
         if let Err(Stop::Malformed(malformed)) = libxml::parse(&mut text.as_bytes(), &mut ()) {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::XmlFile;
 use super::builder::{Nodes, TreeBuilder};
 use crate::libxml::{self, Handler, StartTag, Stop};
-use crate::model::{Name, NodeId, Tree, escape_attribute};
+use crate::model::{Marks, Name, NodeId, Tree, declaration_as_attribute};
 
 const BUFFER_BYTES: usize = 32 << 10;
 
@@ -96,11 +96,8 @@ fn start_tags(open: &[OpenElement]) -> String {
     let mut tags = String::new();
     for OpenElement { name, declarations } in open {
         tags.extend(["<", name.qualified()]);
-        for declaration in declarations {
-            let prefix = declaration.prefix().as_str();
-            tags.extend([" xmlns", if prefix.is_empty() { "" } else { ":" }, prefix, "=\""]);
-            escape_attribute(declaration.namespace().as_str(), &mut tags);
-            tags.push('"');
+        for &declaration in declarations {
+            declaration_as_attribute(declaration, &mut tags);
         }
         tags.push('>');
     }
@@ -165,6 +162,10 @@ impl Handler for Reader {
 
     fn instruction(&mut self, target: Name, text: &str) -> Result<(), Stop> {
         self.builder.instruction(target, text)
+    }
+
+    fn mark(&mut self, marks: Marks, attribute: Option<Name>) {
+        self.builder.mark(marks, attribute);
     }
 
     fn new_name(&mut self, name: Name) {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::document;
 use super::findings::findings;
+use super::own_dtd::{self, OwnDtd};
 use super::plan::CheckPlan;
 use crate::engine::validation::ValidationWorker;
 use crate::error::{Error, Mistake};
@@ -190,7 +191,12 @@ impl Documents<'_> {
             return Ok(vec![self.placed(finding, row, Some(self.column))]);
         }
         let file = XmlFile::of_text(table.file(), text);
-        let mut findings = findings(session, 1, &file, &document::decide(plan, session, validator, &file, &[])?, "")?;
+        let own = plan.checks.demands_dtd.then(|| own_dtd::of(&file, &plan.checks, &plan.checks));
+        let decision = match own.transpose().map_err(Error::reading(&file.path))? {
+            Some(OwnDtd::Checks(own)) => document::decide(plan, session, &mut ValidationWorker::new(&own), &file, &[])?,
+            _ => document::decide(plan, session, validator, &file, &[])?,
+        };
+        let mut findings = findings(session, 1, &file, &decision, "")?;
         findings.sort_by_place(|_| ());
         let in_cell = |mut finding: Finding| {
             if let (Some(line), Some(column)) = (finding.line, finding.column) {

@@ -3,7 +3,7 @@
 use super::decision::{Decision, at_root};
 use super::pass::{ChosenSchema, Pass, record_test};
 use super::plan::CheckPlan;
-use super::{by_records, by_repeats, in_chunks};
+use super::{by_records, by_repeats, in_chunks, own_dtd};
 use crate::engine::checks::Checks;
 use crate::engine::key_retries::DuplicateKeys;
 use crate::engine::pending::PendingFinding;
@@ -78,10 +78,11 @@ pub(super) fn decide<'p>(
         Streaming::ByRecords | Streaming::InChunks => false,
     };
     let pass = Pass { plan, session, validator, file, schema: &schema, needs_records };
-    Ok(engine::decide(&mut XmlDocument { pass, streaming, known })?.unwrap_or_else(|| {
+    let decision = engine::decide(&mut XmlDocument { pass, streaming, known })?.unwrap_or_else(|| {
         let message = Wording::whole(message!("the file could not be checked"));
         Decision::default().rejecting_all(PendingFinding::error("xml", Place::Byte(0).into(), message))
-    }))
+    });
+    own_dtd::add_findings(checks, file, decision).map_err(Error::reading(&file.path))
 }
 
 /// Verifies the paths of the rules against the root element and its XSD, because a path that cannot match would let

@@ -6,6 +6,7 @@ use super::checked::{Checked, skipped_records};
 use super::decision::Decision;
 use super::extraction::Extraction;
 use super::findings::findings;
+use super::own_dtd::{self, OwnDtd};
 use super::plan::CheckPlan;
 use super::rejected_records::{Reject, RejectedRecords};
 use super::tables::Tables;
@@ -13,7 +14,7 @@ use super::unchecked::Cause;
 use super::{cuts, document, rejects};
 use crate::charset::CharsetError;
 use crate::engine::checks::Checks;
-use crate::engine::named::UnusableSchema;
+use crate::engine::named::{UnusableSchema, WAY_AROUND};
 use crate::engine::validation::ValidationWorker;
 use crate::error::Error;
 use crate::input::xml::{self, Edit, Spot, XmlFile};
@@ -72,7 +73,7 @@ impl<'p> FileCheck<'_, 'p> {
         if let Some((name, valid)) = self.plan.outputs.valid.as_ref().zip(valid.as_deref()) {
             self.plan.declare(self.session, name, valid, Role::Valid, [path])?;
         }
-        let file = match self.plan.opened.open(path)? {
+        let file = match self.plan.opened.open(path, &self.plan.checks.entity_files)? {
             Ok(file) => file,
             Err(error @ CharsetError::BadByte { .. }) => {
                 let advice = "name the real encoding in the XML declaration, or save the file as UTF-8";
@@ -83,10 +84,7 @@ impl<'p> FileCheck<'_, 'p> {
         let Some(sheet) = &self.plan.stylesheet else { return self.check_open(validator, file, valid) };
         let Transformed { output, messages } = transform(sheet, &file)?;
         let mut checked = match output {
-            Output::Made(mut transformed) => {
-                transformed.is_message = file.is_message;
-                self.check_open(validator, transformed, valid)?
-            }
+            Output::Made(transformed) => self.check_open(validator, transformed, valid)?,
             Output::Malformed => self.route(validator, file, None)?,
             Output::Failed(finding) => self.rejected_by(*finding),
         };
@@ -100,33 +98,54 @@ impl<'p> FileCheck<'_, 'p> {
     fn check_open(
         &self,
         validator: &mut ValidationWorker<'p>,
-        file: XmlFile,
+        mut file: XmlFile,
         valid: Option<PathBuf>,
     ) -> Result<Checked, Error> {
-        if !self.plan.follows_documents() || file.is_message {
+        let shared = &self.plan.checks;
+        let follows_document = self.plan.follows_documents() && !file.is_message;
+        if !follows_document && !shared.demands_dtd {
+            if shared.ask_nothing() && !shared.follow_documents() && self.tables.is_none() {
+                file.skip_undeclared_entities();
+            }
             return self.route(validator, file, valid);
         }
-        let named = xml::named_schemas(&file).map_err(Error::reading(&file.path))?;
-        let (schemas, offsets): (Vec<_>, Vec<_>) = named.into_iter().unzip();
-        match self.plan.checks.for_document(&file.path, &schemas) {
-            Ok(None) => self.route(validator, file, valid),
-            Ok(Some(_)) if self.plan.only_extracts() => Err(Error::Usage(format!(
+        let named = if follows_document { xml::named_schemas(&file) } else { Ok(Vec::new()) };
+        let (schemas, offsets): (Vec<_>, Vec<_>) = named.map_err(Error::reading(&file.path))?.into_iter().unzip();
+        let named = match shared.for_document(&file.path, &schemas) {
+            Ok(checks) => checks,
+            Err(UnusableSchema { position, reason }) => {
+                return self.unchecked(&file, offsets[position.unwrap_or(0)], reason);
+            }
+        };
+        let checks = match own_dtd::of(&file, shared, named.as_ref().unwrap_or(shared)) {
+            Ok(OwnDtd::Checks(checks)) => Some(*checks),
+            // A message is refused for it, since one message must not end a stream.
+            Ok(OwnDtd::Unread { offset, reason }) if !file.is_message => {
+                let way_around = if shared.demands_dtd { String::new() } else { format!("; {WAY_AROUND}") };
+                return self.unchecked(&file, offset, reason.into_text() + &way_around);
+            }
+            Ok(_) => named,
+            Err(error) => return Err(Error::reading(&file.path)(error)),
+        };
+        match checks {
+            None => self.route(validator, file, valid),
+            Some(_) if self.plan.only_extracts() => Err(Error::Usage(format!(
                 "{} names a schema, and to validate against it the record path may test attributes only; test the rest with when, or add --well-formed",
                 file.path.display()
             ))),
-            Ok(Some(checks)) => {
+            Some(checks) => {
                 let checked = self.route(&mut ValidationWorker::new(&checks), file, valid)?;
-                Ok(Checked { has_own_schemas: true, ..checked })
-            }
-            Err(UnusableSchema { position, reason }) => {
-                let spot = Spot { offset: offsets[position.unwrap_or(0)], attribute: None };
-                let line = xml::locate(&file, [spot]).map_err(Error::reading(&file.path))?[0].line;
-                let finding = Finding::new("schema", message!("{}", reason));
-                let checked =
-                    self.rejected_by(Finding { file: file.path.display().to_string(), line: Some(line), ..finding });
-                Ok(Checked { unchecked: Some(Cause::Schema(reason)), ..checked })
+                Ok(Checked { has_own_schemas: shared.is_well_formed_only(), ..checked })
             }
         }
+    }
+
+    /// For a file that names a schema at `offset` which cannot be used.
+    fn unchecked(&self, file: &XmlFile, offset: u64, reason: String) -> Result<Checked, Error> {
+        let line = xml::locate(file, [Spot { offset, attribute: None }]).map_err(Error::reading(&file.path))?[0].line;
+        let finding = Finding::new("schema", message!("{}", reason));
+        let checked = self.rejected_by(Finding { file: file.path.display().to_string(), line: Some(line), ..finding });
+        Ok(Checked { unchecked: Some(Cause::Schema(reason)), ..checked })
     }
 
     fn route(

@@ -14,6 +14,7 @@ use crate::error::Error;
 use crate::input::xml::{Position, Spot, XmlFile, lines_around, locate};
 use crate::job::session::Session;
 use crate::job::transform;
+use crate::libxml::dtd::in_file;
 use crate::model::finding::{Excerpt, Finding};
 use crate::model::findings::Findings;
 use crate::model::{Origin, Place};
@@ -49,17 +50,23 @@ pub(super) fn findings(
 
 impl Locator for XmlLocator<'_> {
     fn finding(&mut self, id: FindingId, finding: PendingFinding) -> Finding {
-        let record = finding.record;
+        let (record, origin) = (finding.record, finding.origin);
         let Position { line, column, .. } = self.positions[id.index()];
         let mut finding = finding.into_finding(None);
         if let (Some(record), Some(path)) = (record, &mut finding.path) {
             self.paths.number(record, path);
         }
+        if let Some((file, line)) = self.file.entity_line(origin) {
+            finding.set_message(in_file(finding.typed_message(), &file, line));
+        }
         Finding { file: self.name.to_owned(), line: Some(line), column: Some(column), ..finding }
     }
 
     fn place_of(&self, origin: Origin, _: &Finding) -> String {
-        format!("on line {}", self.lines.get(&offset(origin)).unwrap_or(&1))
+        match self.file.entity_line(origin) {
+            Some((file, line)) => format!("on line {line} of {}", file.display()),
+            None => format!("on line {}", self.lines.get(&offset(origin)).unwrap_or(&1)),
+        }
     }
 
     fn finish(&self, id: FindingId, finding: &mut Finding, has_excerpt: bool) -> Result<(), Error> {

@@ -16,6 +16,7 @@ mod in_chunks;
 mod message;
 mod numbering;
 mod once;
+mod own_dtd;
 mod pass;
 mod plan;
 mod positions;

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use crate::charset::CharsetError;
 use crate::error::Error;
-use crate::input::xml::{Census, ElementPath, XmlFile};
+use crate::input::xml::{Census, ElementPath, EntityFiles, XmlFile};
 use crate::input::xslt::Stylesheet;
 use crate::job::transform::{Output, transform};
 use crate::libxml::Stop;
@@ -27,9 +27,9 @@ impl Opened {
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned(), file);
     }
 
-    pub(in crate::job) fn open(&self, path: &Path) -> Opening {
+    pub(in crate::job) fn open(&self, path: &Path, entity_files: &EntityFiles) -> Opening {
         let kept = self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(path);
-        kept.unwrap_or_else(|| XmlFile::open(path))
+        kept.unwrap_or_else(|| XmlFile::open(path, entity_files))
     }
 }
 
@@ -40,10 +40,15 @@ pub(crate) struct Picked {
 }
 
 /// Picks the record path for these files.
-pub(crate) fn pick_record(files: &[PathBuf], sheet: Option<&Stylesheet>, opened: &mut Opened) -> Result<Picked, Error> {
+pub(crate) fn pick_record(
+    files: &[PathBuf],
+    sheet: Option<&Stylesheet>,
+    entity_files: &EntityFiles,
+    opened: &mut Opened,
+) -> Result<Picked, Error> {
     let mut census = Census::default();
     for path in files {
-        let file = XmlFile::open(path)?;
+        let file = XmlFile::open(path, entity_files)?;
         // The next reading reports a file that cannot be transformed.
         match (&file, sheet) {
             (Ok(file), None) => count(&mut census, file)?,

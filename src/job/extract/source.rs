@@ -6,7 +6,7 @@ use super::choice::{count, no_match, pick};
 use super::{Columns, ExtractedRows, Extractor, Failure, Leaves, Levels, Loop, Mapping, MappingSpec, Row, rows};
 use crate::error::{Error, Mistake};
 use crate::input::table::{Places, Table, TableBuilder};
-use crate::input::xml::{self, Census, Spot, XmlFile};
+use crate::input::xml::{self, Census, EntityFiles, Spot, XmlFile};
 use crate::job::outputs::stem_of;
 use crate::libxml::Stop;
 use crate::model::message::{Message, message};
@@ -17,12 +17,13 @@ use crate::yaml::Located;
 pub(in crate::job) fn read_source(
     path: &Path,
     spec: &MappingSpec,
+    entity_files: &EntityFiles,
     jobs: usize,
     allow_empty: bool,
 ) -> Result<Table, Error> {
     let refuse = |message: Message| Error::Source(Mistake::in_file(path, message));
-    let file =
-        XmlFile::open(path)?.map_err(|error| Error::Source(Mistake::at(path, error.line(), error.to_string())))?;
+    let file = XmlFile::open(path, entity_files)?
+        .map_err(|error| Error::Source(Mistake::at(path, error.line(), error.to_string())))?;
     let mut spec = spec.clone();
     if spec.record.is_none() {
         let mut census = Census::default();

@@ -147,7 +147,7 @@ fn run_with<'x>(
             return Some(Ok(table));
         }
         let (_, mapping) = plan.mappings.iter().find(|(name, _)| *name == source.name.value)?;
-        Some(read_source(file, mapping, session.jobs, plan.tolerance.allow_empty))
+        Some(read_source(file, mapping, &checks.entity_files, session.jobs, plan.tolerance.allow_empty))
     };
     let existing = append::claim(plan, session)?;
     let settings = GeneratorSettings {

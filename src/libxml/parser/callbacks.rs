@@ -4,13 +4,16 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::io;
 use std::ptr;
 
-use crate::libxml::error::{Diagnostic, structured};
-use crate::libxml::limits::{
-    ENTITY_REFERENCE_BYTES, Limit, MOST_ATTRIBUTES, MOST_DECLARATIONS, MOST_DEPTH, MOST_VALUE_BYTES,
-};
-use crate::libxml::malformed::wrong_start;
-use crate::libxml::{ffi, owned_text};
+use smallvec::SmallVec;
 
+use crate::libxml::dtd::{AttributeList, entity_with_text, wording};
+use crate::libxml::error::{Diagnostic, structured};
+use crate::libxml::limits::{Limit, MOST_ATTRIBUTES, MOST_DECLARATIONS, MOST_VALUE_BYTES};
+use crate::libxml::malformed::wrong_start;
+use crate::libxml::{Malformed, ffi, owned_text};
+use crate::model::{Marks, Name};
+
+use super::attributes::complete;
 use super::{Handler, Open, StartTag, State, Stop, malformed};
 
 pub(super) fn callbacks<H: Handler>() -> ffi::xmlSAXHandler {
@@ -18,18 +21,17 @@ pub(super) fn callbacks<H: Handler>() -> ffi::xmlSAXHandler {
     let none: ffi::xmlSAXHandler = unsafe { std::mem::zeroed() };
     ffi::xmlSAXHandler {
         initialized: ffi::XML_SAX2_MAGIC,
-        // These two make the empty document that holds the internal entities.
+        // These two make the empty document that holds the entities.
         startDocument: Some(ffi::xmlSAX2StartDocument),
         internalSubset: Some(ffi::xmlSAX2InternalSubset),
         endDocument: Some(end_document::<H>),
-        entityDecl: Some(declare_entity::<H>),
-        getEntity: Some(entity::<H, false>),
-        getParameterEntity: Some(entity::<H, true>),
+        externalSubset: Some(end_doctype::<H>),
+        getEntity: Some(entity::<H>),
         startElementNs: Some(start_element::<H>),
         endElementNs: Some(end_element::<H>),
         characters: Some(characters::<H>),
         ignorableWhitespace: Some(characters::<H>),
-        cdataBlock: Some(characters::<H>),
+        cdataBlock: Some(cdata::<H>),
         comment: Some(comment::<H>),
         processingInstruction: Some(instruction::<H>),
         serror: structured(error::<H>),
@@ -91,7 +93,7 @@ unsafe extern "C" fn start_element<H: Handler>(
     declaration_count: c_int,
     declarations: *mut *const u8,
     attribute_count: c_int,
-    defaulted: c_int,
+    _defaulted: c_int,
     attributes: *mut *const u8,
 ) {
     // SAFETY: libxml2 passes its context, dictionary strings, two pointers for each declaration (prefix, namespace)
@@ -107,7 +109,7 @@ unsafe extern "C" fn start_element<H: Handler>(
             let offset = offset - length.map_or(0, |length| length as u64 + 1);
             let in_scope = state.open.last().map_or(0, |open| open.declarations) + declaration_count as usize;
             match () {
-                () if state.open.len() == MOST_DEPTH => return Err(malformed(offset, Limit::Depth)),
+                () if state.open.len() >= state.most_depth => return Err(malformed(offset, Limit::Depth)),
                 () if attribute_count as usize > MOST_ATTRIBUTES => return Err(malformed(offset, Limit::Attributes)),
                 () if in_scope > MOST_DECLARATIONS => return Err(malformed(offset, Limit::Declarations)),
                 () => {}
@@ -116,6 +118,8 @@ unsafe extern "C" fn start_element<H: Handler>(
                 let [prefix, namespace] = *declarations.cast::<[*const u8; 2]>().add(index);
                 let declaration = state.name([namespace, prefix, ptr::null()])?;
                 state.declarations.push(declaration);
+                state.scope.truncate(in_scope - declaration_count as usize + index);
+                state.scope.push(declaration);
             }
             for index in 0..attribute_count as usize {
                 let [local, prefix, namespace, start, end] = *attributes.cast::<[*const u8; 5]>().add(index);
@@ -123,17 +127,20 @@ unsafe extern "C" fn start_element<H: Handler>(
                 let name = state.name([namespace, prefix, local])?;
                 state.attributes.push((name, value));
             }
-            if defaulted > 0 {
-                let added = state.attributes.iter().rev().take(defaulted as usize);
-                let bytes: usize = added.map(|(name, value)| name.qualified().len() + value.len()).sum();
-                state.grow(bytes as u64)?;
-            }
             let name = state.name([namespace, prefix, local])?;
             state.open.push(Open { name, offset, declarations: in_scope });
             let (declarations, attributes) = (&state.declarations[..], &state.attributes[..]);
-            let follows_dtd = !(*state.parser).intSubName.is_null();
-            let handled =
-                state.handler.start(&StartTag { name, declarations, attributes, offset, is_from_entity, follows_dtd });
+            let follows_dtd = state.dtd.is_some();
+            let tag =
+                StartTag { name, declarations, attributes, offset, is_from_entity, entity_line: None, follows_dtd };
+            let handled = match state.dtd.and_then(|dtd| dtd.attributes_of(name.qualified())) {
+                None => state.handler.start(&tag),
+                Some(list) => {
+                    let scope = &state.scope[..in_scope];
+                    start_completed(state.handler, &tag, list, scope, state.is_standalone)
+                        .and_then(|added| state.grow(added))
+                }
+            };
             // Most tags have neither, and a needless write here would stall the next tag's read of the same fields.
             if declaration_count != 0 || attribute_count != 0 {
                 state.declarations.clear();
@@ -142,6 +149,30 @@ unsafe extern "C" fn start_element<H: Handler>(
             handled
         });
     }
+}
+
+/// Gives the handler a tag with what the DTD adds to it, and returns how many bytes that is.
+#[inline(never)]
+fn start_completed(
+    handler: &mut impl Handler,
+    tag: &StartTag<'_>,
+    list: &AttributeList,
+    scope: &[Name],
+    is_standalone: bool,
+) -> Result<u64, Stop> {
+    let all = complete(tag.attributes, list, scope).map_err(|why| Stop::Malformed(Malformed::at(tag.offset, why)))?;
+    if all.len() > MOST_ATTRIBUTES {
+        return Err(malformed(tag.offset, Limit::Attributes));
+    }
+    let attributes: SmallVec<[_; 8]> = all.iter().map(|attribute| (attribute.name, &*attribute.value)).collect();
+    handler.start(&StartTag { attributes: &attributes, ..*tag })?;
+    if is_standalone {
+        for attribute in all.iter().filter(|attribute| attribute.marks != Marks::NONE) {
+            handler.mark(attribute.marks, Some(attribute.name));
+        }
+    }
+    let added = attributes[tag.attributes.len()..].iter().map(|(name, value)| name.qualified().len() + value.len());
+    Ok(added.sum::<usize>() as u64)
 }
 
 /// How many bytes follow the last `<`. Most tags are short, and are searched in one step.
@@ -175,14 +206,52 @@ unsafe extern "C" fn end_document<H: Handler>(context: *mut c_void) {
     });
 }
 
+unsafe extern "C" fn end_doctype<H: Handler>(context: *mut c_void, _: *const u8, _: *const u8, _: *const u8) {
+    // SAFETY: libxml2 passes its context.
+    let state = unsafe { state::<H>(context) };
+    state.shift = state.doctype_shift;
+}
+
 unsafe extern "C" fn characters<H: Handler>(context: *mut c_void, text: *const u8, length: c_int) {
     // SAFETY: libxml2 passes its context and `length` bytes.
+    unsafe {
+        let text = std::slice::from_raw_parts(text, length as usize);
+        let is_escaped_space = matches!(text, [..=b' ']) && follows_reference(context, text);
+        take_text(state::<H>(context), text, is_escaped_space);
+    }
+}
+
+/// Whether the parser has just passed a `;`, and `text` is not what it stands at. That text is then a reference's.
+///
+/// # Safety
+/// `context` is a parser context in a callback.
+#[inline]
+unsafe fn follows_reference(context: *mut c_void, text: &[u8]) -> bool {
+    // SAFETY: its current input is null or alive, and `base..cur` is readable.
+    unsafe {
+        let input = (*context.cast::<ffi::xmlParserCtxt>()).input.as_ref();
+        input.is_some_and(|input| input.cur != text.as_ptr() && input.cur > input.base && *input.cur.sub(1) == b';')
+    }
+}
+
+unsafe extern "C" fn cdata<H: Handler>(context: *mut c_void, text: *const u8, length: c_int) {
+    // SAFETY: libxml2 passes its context and `length` bytes.
     let (state, text) = unsafe { (state::<H>(context), std::slice::from_raw_parts(text, length as usize)) };
+    take_text(state, text, text.trim_ascii_start().is_empty());
+}
+
+#[inline(always)]
+fn take_text<H: Handler>(state: &mut State<'_, H>, text: &[u8], is_escaped_space: bool) {
     state.guarded(|state| {
         state.bytes_since_event = 0;
         state.text_bytes += text.len();
         if state.text_bytes > MOST_VALUE_BYTES {
             return Err(state.refuse_content(Limit::Value));
+        }
+        if is_escaped_space {
+            state.handler.mark(Marks::ESCAPED_SPACE, None);
+        } else if state.is_standalone && text.trim_ascii_start().is_empty() {
+            state.handler.mark(Marks::STANDALONE_SPACE, None);
         }
         let text = state.utf8(text)?;
         state.handler.text(text)
@@ -199,8 +268,8 @@ unsafe extern "C" fn instruction<H: Handler>(context: *mut c_void, target: *cons
     unsafe {
         state::<H>(context).guarded(|state| {
             state.bytes_since_event = 0;
-            if (*state.parser).inSubset != 0 {
-                return Ok(());
+            if let Some((name, id)) = state.referred_file.take() {
+                return state.include(&name, id, (*context.cast::<ffi::xmlParserCtxt>()).depth);
             }
             let text = if text.is_null() { "" } else { state.utf8(CStr::from_ptr(text.cast()).to_bytes())? };
             let target = state.name([ptr::null(), ptr::null(), target])?;
@@ -209,53 +278,22 @@ unsafe extern "C" fn instruction<H: Handler>(context: *mut c_void, target: *cons
     }
 }
 
-unsafe extern "C" fn declare_entity<H: Handler>(
-    context: *mut c_void,
-    name: *const u8,
-    kind: c_int,
-    public_id: *const u8,
-    system_id: *const u8,
-    content: *mut u8,
-) {
-    // SAFETY: libxml2 passes its context and NUL-terminated strings, which go on unchanged to its own callback.
+unsafe extern "C" fn entity<H: Handler>(context: *mut c_void, name: *const u8) -> ffi::xmlEntityPtr {
+    // SAFETY: libxml2 passes its context and a NUL-terminated name. There is a text only past a DOCTYPE.
     unsafe {
-        if system_id.is_null() && public_id.is_null() {
-            ffi::xmlSAX2EntityDecl(context, name, kind, public_id, system_id, content);
-        } else {
-            // libxml2 never learns of it, so nothing can make it load one.
-            state::<H>(context).external_entities.insert(owned_text(name.cast()));
-        }
-    }
-}
-
-unsafe extern "C" fn entity<H: Handler, const IS_PARAMETER: bool>(
-    context: *mut c_void,
-    name: *const u8,
-) -> ffi::xmlEntityPtr {
-    // SAFETY: libxml2 passes its context and a NUL-terminated name; the entity that it finds is null or alive.
-    unsafe {
-        let lookup = if IS_PARAMETER { ffi::xmlSAX2GetParameterEntity } else { ffi::xmlSAX2GetEntity };
-        let entity = lookup(context, name);
-        let state = state::<H>(context);
+        let (state, mut entity) = (state::<H>(context), ptr::null_mut());
         state.guarded(|state| {
-            let Some(entity) = entity.as_ref() else {
-                let name = owned_text(name.cast());
-                if !state.external_entities.contains(&name) {
-                    return Ok(());
-                }
-                let message = format!(
-                    "the entity {name} lies in another file, and those are never loaded; put its text in this file"
-                );
-                return Err(state.refuse(message));
-            };
-            state.grow(u64::from(entity.length.unsigned_abs()) + ENTITY_REFERENCE_BYTES)
+            if let Some(text) = state.replacement(&CStr::from_ptr(name.cast()).to_string_lossy())? {
+                entity = entity_with_text(context.cast(), name, ffi::xmlEntityType_XML_INTERNAL_GENERAL_ENTITY, text);
+            }
+            Ok(())
         });
         if state.stop.is_none() {
             return entity;
         }
         // Given none, libxml2 would look the entity up by itself and go on expanding it.
         (*context.cast::<ffi::xmlParserCtxt>()).wellFormed = 0;
-        if IS_PARAMETER { ptr::null_mut() } else { ffi::xmlGetPredefinedEntity(c"gt".as_ptr().cast()) }
+        ffi::xmlGetPredefinedEntity(c"gt".as_ptr().cast())
     }
 }
 
@@ -279,6 +317,9 @@ unsafe extern "C" fn error<H: Handler>(context: *mut c_void, error: *const ffi::
     }
     state.guarded(|state| match diagnostic.code {
         ffi::xmlParserErrors_XML_ERR_NO_MEMORY => Err(Stop::Io(io::ErrorKind::OutOfMemory.into())),
+        ffi::xmlParserErrors_XML_ERR_LT_IN_ATTRIBUTE if let Some((name, _)) = &state.referred_file => {
+            Err(state.refuse_reference(wording::file_in_attribute(name)))
+        }
         _ => Err(Stop::Malformed(state.error_site(context).explain(diagnostic, names))),
     });
 }

@@ -1,23 +1,31 @@
 //! libxml2's SAX parser, as events with byte offsets.
 //!
-//! It reads UTF-8 only, stops at the first well-formedness error, never loads anything external, and holds
-//! documents to our own limits in place of libxml2's.
+//! It reads UTF-8 only, stops at the first well-formedness error, and holds documents to our own limits in place of
+//! libxml2's. It opens no file: a DTD and its entities come from an [`EntityLoader`].
 
+mod attributes;
 mod callbacks;
+mod entities;
 
 use std::any::Any;
 use std::ffi::{CStr, c_int, c_void};
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
+use std::sync::Arc;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
-use super::limits::{Limit, MOST_ATTRIBUTES, MOST_DECLARATIONS, MOST_NAMES, MOST_VALUE_BYTES, allows_growth};
+use super::dtd::{Doctype, Dtd, EntityLoader, ExternalId, NoFiles, Prolog};
+use super::limits::{
+    Limit, MOST_ATTRIBUTES, MOST_DECLARATIONS, MOST_DEPTH, MOST_NAMES, MOST_VALUE_BYTES, allows_growth,
+};
 use super::malformed::{ErrorSite, Malformed, NOT_UTF8};
 use super::{ffi, init};
-use crate::model::Name;
+use crate::model::message::message;
+use crate::model::{EntityLine, Marks, Name};
 use callbacks::{callbacks, read};
+use entities::Expansion;
 
 const RECENT_NAMES: usize = 256;
 /// More than libxml2 reads beyond the end of a value.
@@ -36,6 +44,8 @@ pub(crate) trait Handler {
     fn instruction(&mut self, _target: Name, _text: &str) -> Result<(), Stop> {
         Ok(())
     }
+    /// Hears how the content of the open element is written, or one of its attributes.
+    fn mark(&mut self, _marks: Marks, _attribute: Option<Name>) {}
     /// Hears of each name that counts against the limit on different names, before its first use.
     fn new_name(&mut self, _name: Name) {}
 }
@@ -58,6 +68,8 @@ pub(crate) struct StartTag<'a> {
     /// Of its `<`. For a tag that an entity holds, just past the reference.
     pub offset: u64,
     pub is_from_entity: bool,
+    /// Where it stands, if that entity is another file.
+    pub entity_line: Option<EntityLine>,
     pub follows_dtd: bool,
 }
 
@@ -90,22 +102,83 @@ struct State<'a, H> {
     declarations: Vec<Name>,
     /// Only the allocation is kept between tags.
     attributes: Vec<(Name, &'static str)>,
-    external_entities: HashSet<String>,
+    /// The declarations of the open elements, and after them some that no longer hold.
+    scope: Vec<Name>,
     open: Vec<Open>,
+    most_depth: usize,
+    dtd: Option<&'a Dtd>,
+    is_standalone: bool,
+    loader: &'a dyn EntityLoader,
+    /// The name and the file of the external entity that libxml2 has just asked for.
+    referred_file: Option<(String, &'a ExternalId)>,
+    expansion: &'a mut Expansion,
+    /// What turns the parser's offsets into those of the file. It becomes `doctype_shift` after the DOCTYPE.
+    shift: u64,
+    doctype_shift: u64,
     bytes_read: u64,
     /// How many `]` were taken from the input, and are still to be given to the parser.
     held_brackets: usize,
     bytes_since_event: usize,
     text_bytes: usize,
-    /// By entities and default attributes.
-    added_bytes: u64,
     stop: Option<Stop>,
     panic: Option<Box<dyn Any + Send>>,
 }
 
-/// Parses `input`, which is UTF-8 whatever its declaration says, and has no BOM.
+/// What a parser starts with, beside its text.
+struct Setup<'a> {
+    dtd: Option<&'a Dtd>,
+    loader: &'a dyn EntityLoader,
+    expansion: &'a mut Expansion,
+    most_depth: usize,
+    /// libxml2's count of the entities that are open around the text.
+    entity_depth: c_int,
+    /// How much longer the real DOCTYPE is than the one in the text. It wraps if that is shorter.
+    doctype_shift: u64,
+}
+
+/// Parses `input`, which is UTF-8 whatever its declaration says, and has no BOM. It can use no other file.
 pub(crate) fn parse<H: Handler>(input: &mut dyn BufRead, handler: &mut H) -> Result<(), Stop> {
+    parse_with(input, &NoFiles, handler)
+}
+
+/// As [`parse`], for a document that may use the files of `loader`.
+pub(crate) fn parse_with<H: Handler>(
+    input: &mut dyn BufRead,
+    loader: &dyn EntityLoader,
+    handler: &mut H,
+) -> Result<(), Stop> {
+    let Prolog { taken, doctype } = Prolog::read(input)?;
+    let expansion = &mut Expansion::default();
+    let setup = Setup { dtd: None, loader, expansion, most_depth: MOST_DEPTH, entity_depth: 0, doctype_shift: 0 };
+    let Some((doctype, range)) = doctype else {
+        return if taken.is_empty() {
+            run(input, handler, setup)
+        } else {
+            run(&mut taken.chain(input), handler, setup)
+        };
+    };
+    let dtd = usable_dtd(&doctype, loader)
+        .map_err(|fault| Stop::Malformed(Malformed { offset: range.start as u64 + fault.offset, ..fault }))?;
+    // The DTD is read already, so libxml2 gets a short DOCTYPE in its place.
+    let short = dtd.namespace_doctype.as_bytes();
+    setup.expansion.other_bytes = dtd.bytes;
+    let setup =
+        Setup { dtd: Some(&dtd), doctype_shift: (range.len() as u64).wrapping_sub(short.len() as u64), ..setup };
+    run(&mut taken[..range.start].chain(short).chain(&taken[range.end..]).chain(input), handler, setup)
+}
+
+fn usable_dtd(doctype: &Doctype, loader: &dyn EntityLoader) -> Result<Arc<Dtd>, Malformed> {
+    let dtd = loader.dtd(doctype)?;
+    if let Some(unread) = dtd.unread.as_ref().filter(|unread| unread.is_needed) {
+        let message = message!("cannot read the declarations in {}: {}", unread.name, unread.why);
+        return Err(Malformed::at(unread.location.offset, unread.location.describe(message)));
+    }
+    Ok(dtd)
+}
+
+fn run<H: Handler>(input: &mut dyn BufRead, handler: &mut H, setup: Setup<'_>) -> Result<(), Stop> {
     init();
+    let Setup { dtd, loader, expansion, most_depth, entity_depth, doctype_shift } = setup;
     let mut state = State {
         handler,
         input,
@@ -114,13 +187,20 @@ pub(crate) fn parse<H: Handler>(input: &mut dyn BufRead, handler: &mut H) -> Res
         recent_names: [([ptr::null(); 3], Name::NONE); RECENT_NAMES],
         declarations: Vec::new(),
         attributes: Vec::new(),
-        external_entities: HashSet::new(),
+        scope: Vec::new(),
         open: Vec::with_capacity(16),
+        most_depth,
+        dtd,
+        is_standalone: dtd.is_some_and(|dtd| dtd.is_standalone),
+        loader,
+        referred_file: None,
+        expansion,
+        shift: 0,
+        doctype_shift,
         bytes_read: 0,
         held_brackets: 0,
         bytes_since_event: 0,
         text_bytes: 0,
-        added_bytes: 0,
         stop: None,
         panic: None,
     };
@@ -141,7 +221,7 @@ pub(crate) fn parse<H: Handler>(input: &mut dyn BufRead, handler: &mut H) -> Res
             return Err(Stop::Io(io::ErrorKind::OutOfMemory.into()));
         }
         (*shared).parser = parser;
-        (*parser)._private = shared.cast();
+        ((*parser)._private, (*parser).depth) = (shared.cast(), entity_depth);
         ffi::xmlCtxtUseOptions(parser, options as c_int);
         let status = ffi::xmlParseDocument(parser);
         ffi::xmlFreeDoc((*parser).myDoc);
@@ -154,7 +234,7 @@ pub(crate) fn parse<H: Handler>(input: &mut dyn BufRead, handler: &mut H) -> Res
     match state.stop {
         Some(stop) => Err(stop),
         None if is_well_formed && state.open.is_empty() => Ok(()),
-        None => Err(malformed(state.bytes_read, "the file is not well-formed XML")),
+        None => Err(malformed(state.end_of_read(), "the file is not well-formed XML")),
     }
 }
 
@@ -185,14 +265,24 @@ impl<H: Handler> State<'_, H> {
         unsafe {
             let Some(input) = self.parser.as_ref().filter(|p| p.inputNr > 0).and_then(|p| (*p.inputTab).as_ref())
             else {
-                return (self.bytes_read, &[]);
+                return (self.end_of_read(), &[]);
             };
             if input.base.is_null() || input.cur < input.base {
-                return (self.bytes_read, &[]);
+                return (self.end_of_read(), &[]);
             }
             let buffered = std::slice::from_raw_parts(input.base, input.cur.addr() - input.base.addr());
-            ((input.consumed as usize + buffered.len()) as u64, buffered)
+            (self.shift.wrapping_add((input.consumed as usize + buffered.len()) as u64), buffered)
         }
+    }
+
+    /// The offset in the file up to which the parser has got its text.
+    fn end_of_read(&self) -> u64 {
+        self.shift.wrapping_add(self.bytes_read)
+    }
+
+    /// The namespace declarations that hold in the open element, from the outermost.
+    fn scope(&self) -> &[Name] {
+        &self.scope[..self.open.last().map_or(0, |open| open.declarations)]
     }
 
     /// Not for use while the parser waits for input, when its buffer may have moved.
@@ -209,7 +299,7 @@ impl<H: Handler> State<'_, H> {
             };
             let open = self.open.last().map(|open| (open.name, open.offset));
             let is_in_entity = context != self.parser.cast() || parser.inputNr > 1;
-            ErrorSite { offset, before, after, open, is_in_entity, is_in_dtd: parser.inSubset != 0 }
+            ErrorSite { offset, before, after, open, is_in_entity }
         }
     }
 
@@ -225,8 +315,14 @@ impl<H: Handler> State<'_, H> {
     }
 
     fn grow(&mut self, bytes: u64) -> Result<(), Stop> {
-        self.added_bytes += bytes;
-        if allows_growth(self.added_bytes, self.bytes_read) { Ok(()) } else { Err(self.refuse(Limit::Growth)) }
+        self.expansion.added_bytes += bytes;
+        let read = self.expansion.other_bytes + self.own_bytes();
+        if allows_growth(self.expansion.added_bytes, read) { Ok(()) } else { Err(self.refuse(Limit::Growth)) }
+    }
+
+    /// What this parser has read that counts towards the allowance. An entity's file counts once, however often it is read.
+    fn own_bytes(&self) -> u64 {
+        if self.expansion.is_in_file() { 0 } else { self.bytes_read }
     }
 
     /// Stops a value or a tag that is far past a limit while libxml2 is still gathering it.
@@ -235,7 +331,7 @@ impl<H: Handler> State<'_, H> {
         let Some(parser) = (unsafe { self.parser.as_ref() }) else { return Ok(()) };
         // Room for five pointers an attribute is doubled as needed, and some versions count a declaration twice.
         let (attributes, declarations) = (parser.maxatts as usize / 20, parser.nsNr as usize / 2);
-        let within_tag = self.bytes_read.saturating_sub(1);
+        let within_tag = self.end_of_read().saturating_sub(1);
         match () {
             () if self.bytes_since_event > MOST_VALUE_BYTES + READ_AHEAD_BYTES => {
                 Err(self.refuse_content(Limit::Value))

@@ -67,12 +67,15 @@ impl Tree {
             NodeKind::Element => {
                 let copy = self.open(node.name, node.origin).index();
                 (self.nodes[copy].role, self.nodes[copy].number) = (node.role, node.number);
-                self.nodes[copy].keeps_text = node.keeps_text;
+                self.nodes[copy].marks = node.marks;
             }
             NodeKind::Namespace => self.declare(node.name),
             NodeKind::Text => self.add_text(other.text(id), node.origin),
             NodeKind::Placeholder => self.add_placeholder(node.name, other.placeholder_records(id)),
-            kind => _ = self.add_value(kind, node.name, other.text(id), node.origin),
+            kind => {
+                let copy = self.add_value(kind, node.name, other.text(id), node.origin);
+                self.add_marks(copy, node.marks);
+            }
         }
     }
 

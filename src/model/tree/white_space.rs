@@ -1,17 +1,17 @@
 //! Where white space is text, and not layout.
 
-use super::{NodeId, NodeKind, Tree};
+use super::{Marks, NodeId, NodeKind, Tree};
 use crate::model::XML_NAMESPACE;
 
 impl Tree {
     /// Whether no white space may be added anywhere in a generated element.
     #[inline]
     pub(crate) fn keeps_text(&self, element: NodeId) -> bool {
-        self.node(element).keeps_text
+        self.marks(element).has(Marks::KEEPS_TEXT)
     }
 
     pub(crate) fn keep_text(&mut self, element: NodeId) {
-        self.nodes[element.index()].keeps_text = true;
+        self.add_marks(element, Marks::KEEPS_TEXT);
     }
 
     /// Whether some child is text other than white space.

@@ -160,6 +160,16 @@ impl Staging {
         }
     }
 
+    /// Adds the inputs that were not known at the start. Call it once. It fails if an output so far is one of them.
+    pub(crate) fn add_inputs(&self, files: &[PathBuf]) -> Result<(), Error> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        self.inputs.add_late(files);
+        let outputs: Vec<_> = locked(&self.staged).outputs.iter().map(|output| output.path.clone()).collect();
+        outputs.iter().try_for_each(|path| self.earlier_at(path, path).map(drop))
+    }
+
     /// Fails if an input changed during the run, since what was validated would then not be what the file holds.
     pub(crate) fn ensure_inputs_unchanged(&self) -> Result<(), Error> {
         let claimed = self.claimed.get().map(|(claimed, _)| claimed);

@@ -10,16 +10,17 @@ use hashbrown::{HashMap, HashSet};
 use super::shape::{Attribute, Coverage, Member, MemberKind, Role, ShapeId, Shapes};
 use super::values::{LONGEST_TYPED, ValueType};
 use crate::error::{Error, Mistake};
+use crate::input::xml::EntityFiles;
 use crate::libxml::{Handler, StartTag, Stop};
 use crate::model::{Name, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
 use crate::scaffold::files::read_xml;
 use crate::validate::xsd::XSD_NAMESPACE;
 use crate::xpath::is_ncname;
 
-pub(super) fn shapes_of(files: &[PathBuf], coverage: Coverage) -> Result<Shapes, Error> {
+pub(super) fn shapes_of(files: &[PathBuf], entity_files: &EntityFiles, coverage: Coverage) -> Result<Shapes, Error> {
     let mut collector = ShapeCollector::new(coverage);
     for file in files {
-        read_xml(file, &mut collector)?;
+        read_xml(file, entity_files, &mut collector)?;
         if let Some(problem) = collector.problem.take() {
             return Err(Error::Source(Mistake::in_file(file, problem)));
         }

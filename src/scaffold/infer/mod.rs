@@ -14,6 +14,7 @@ use super::names::Namer;
 use super::{Scaffold, files, tables};
 use crate::error::Error;
 use crate::input::table::is_table;
+use crate::input::xml::EntityFiles;
 use shape::{Coverage, Shapes};
 
 /// An XSD in one document.
@@ -37,7 +38,7 @@ pub struct Inferred {
 /// ```
 pub fn infer(inputs: &[PathBuf]) -> Result<Inferred, Error> {
     let mut notes = Vec::new();
-    let shapes = shapes_of(inputs, Coverage::RootNamespace, &mut notes)?;
+    let shapes = shapes_of(inputs, &files::entity_files(&[])?, Coverage::RootNamespace, &mut notes)?;
     let xsd = write::documents(&shapes, "", &mut notes).swap_remove(0).1;
     Ok(Inferred { xsd, notes })
 }
@@ -45,26 +46,33 @@ pub fn infer(inputs: &[PathBuf]) -> Result<Inferred, Error> {
 /// Writes an XSD that all of `inputs` pass to `out`, and beside it one for each further namespace, which it imports.
 pub fn infer_to(inputs: &[PathBuf], out: &Path) -> Result<Scaffold, Error> {
     let mut notes = Vec::new();
-    let documents = documents(inputs, out, &mut notes)?;
-    Ok(Scaffold { written: files::write_all(&documents, inputs)?, notes })
+    let entity_files = files::entity_files(&[])?;
+    let documents = documents(inputs, &entity_files, out, &mut notes)?;
+    Ok(Scaffold { written: files::write_all(&documents, &[inputs, &entity_files.files_read()].concat())?, notes })
 }
 
 /// What [`infer_to`] writes.
 pub(super) fn documents(
     inputs: &[PathBuf],
+    entity_files: &EntityFiles,
     out: &Path,
     notes: &mut Vec<String>,
 ) -> Result<Vec<(PathBuf, String)>, Error> {
     let name = out.file_name().and_then(|name| name.to_str());
     let name = name.ok_or_else(|| Error::Usage(format!("{} is not a name for an XSD file", out.display())))?;
-    let documents = write::documents(&shapes_of(inputs, Coverage::AllNamespaces, notes)?, name, notes);
+    let documents = write::documents(&shapes_of(inputs, entity_files, Coverage::AllNamespaces, notes)?, name, notes);
     Ok(documents.into_iter().map(|(name, text)| (out.with_file_name(name), text)).collect())
 }
 
-fn shapes_of(inputs: &[PathBuf], coverage: Coverage, notes: &mut Vec<String>) -> Result<Shapes, Error> {
+fn shapes_of(
+    inputs: &[PathBuf],
+    entity_files: &EntityFiles,
+    coverage: Coverage,
+    notes: &mut Vec<String>,
+) -> Result<Shapes, Error> {
     match (inputs.iter().find(|path| is_table(path)), inputs.iter().find(|path| !is_table(path))) {
         (None, None) => Err(Error::Usage("name the XML files or the tables to infer an XSD from".to_owned())),
-        (None, Some(_)) => documents::shapes_of(inputs, coverage),
+        (None, Some(_)) => documents::shapes_of(inputs, entity_files, coverage),
         (Some(_), None) => Ok(rows::shapes_of(&tables::read(inputs, None, &mut Namer::of_variables(), notes)?, notes)),
         (Some(table), Some(xml)) => Err(Error::Usage(format!(
             "{} is a table and {} is XML; give only one kind",

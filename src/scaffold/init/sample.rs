@@ -6,6 +6,7 @@ use compact_str::CompactString;
 
 use super::outline::MAX_DEPTH;
 use crate::error::{Error, Mistake};
+use crate::input::xml::EntityFiles;
 use crate::libxml::{Handler, StartTag, Stop};
 use crate::model::Name;
 use crate::scaffold::files::read_xml;
@@ -37,10 +38,10 @@ pub(super) enum Child {
     Text(CompactString),
 }
 
-pub(super) fn read(files: &[PathBuf]) -> Result<Samples, Error> {
+pub(super) fn read(files: &[PathBuf], entity_files: &EntityFiles) -> Result<Samples, Error> {
     let mut samples = Samples::default();
     for file in files {
-        read_xml(file, &mut samples)?;
+        read_xml(file, entity_files, &mut samples)?;
         let problem = match (samples.roots.first(), samples.roots.last()) {
             _ if !samples.open.is_empty() => {
                 format!("elements are nested deeper than a template's limit of {MAX_DEPTH}")

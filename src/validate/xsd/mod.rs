@@ -8,6 +8,7 @@
 mod check;
 mod content;
 mod declaration;
+mod dtd_content;
 mod load;
 mod model;
 mod schema;
@@ -20,6 +21,7 @@ pub(super) mod validator;
 pub(crate) use check::{ChildSequence, Siblings, Validator};
 pub(crate) use content::{Misplaced, Misplacement, Run, Slot};
 pub(crate) use declaration::{Child, Declaration, Member, outline};
+pub(crate) use dtd_content::{Children, ContentModelId, ContentModels, KnownRoutes};
 pub(crate) use load::XSD_NAMESPACE;
 pub(crate) use schema::Schema;
 pub(crate) use schemas::Schemas;

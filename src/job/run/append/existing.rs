@@ -35,7 +35,9 @@ pub(in crate::job::run) fn claim(plan: &RunPlan, session: &Session) -> Result<Op
     if !session.staging.claim(&path)? {
         return Ok(None);
     }
-    XmlFile::open(&path)?.map(Some).map_err(|error| cannot_append(path, Some(error.line()), &error.to_string()))
+    XmlFile::open(&path, &plan.checks.entity_files)?
+        .map(Some)
+        .map_err(|error| cannot_append(path, Some(error.line()), &error.to_string()))
 }
 
 fn cannot_append(file: PathBuf, line: Option<u64>, problem: &str) -> Error {

@@ -6,6 +6,7 @@
 mod build;
 mod build_attributes;
 mod build_simple;
+mod content_only;
 mod identity;
 mod wildcard;
 

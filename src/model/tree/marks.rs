@@ -1,0 +1,40 @@
+//! Facts about how a node is written, which its children and its value do not show.
+
+use super::{NodeId, Tree};
+
+/// A set of such facts. All but the first are kept for a DTD, which tells apart what other schemas do not.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Marks(u8);
+
+impl Marks {
+    pub(crate) const NONE: Self = Self(0);
+    /// No white space may be added anywhere in this generated element.
+    pub(super) const KEEPS_TEXT: Self = Self(1);
+    /// The element holds a comment, a processing instruction or a reference to an entity.
+    pub(crate) const MARKUP: Self = Self(1 << 1);
+    /// The element holds white space as a character reference, or a CDATA section with no more than white space.
+    pub(crate) const ESCAPED_SPACE: Self = Self(1 << 2);
+    /// The element holds white space, and its document is standalone.
+    pub(crate) const STANDALONE_SPACE: Self = Self(1 << 3);
+    /// The attribute of a standalone document is a default from a declaration outside it.
+    pub(crate) const DEFAULTED: Self = Self(1 << 4);
+    /// The attribute of a standalone document has lost spaces through a declaration outside it.
+    pub(crate) const NORMALIZED: Self = Self(1 << 5);
+
+    #[inline]
+    pub(crate) fn has(self, marks: Self) -> bool {
+        self.0 & marks.0 != 0
+    }
+}
+
+impl Tree {
+    #[inline]
+    pub(crate) fn marks(&self, id: NodeId) -> Marks {
+        self.node(id).marks
+    }
+
+    #[inline]
+    pub(crate) fn add_marks(&mut self, id: NodeId, marks: Marks) {
+        self.nodes[id.index()].marks.0 |= marks.0;
+    }
+}

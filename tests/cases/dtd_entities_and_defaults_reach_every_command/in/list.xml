@@ -1,0 +1,2 @@
+<!DOCTYPE list SYSTEM "list.dtd">
+<list><item>Cup of &shop;</item>&more;</list>

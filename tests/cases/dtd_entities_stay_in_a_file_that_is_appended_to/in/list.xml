@@ -1,0 +1,4 @@
+<!DOCTYPE list SYSTEM "list.dtd">
+<list>
+  <item>&shop;</item>
+</list>

@@ -1,0 +1,2 @@
+rules:
+  - {id: once, field: ., unique: true}

@@ -1,0 +1,2 @@
+<!DOCTYPE r SYSTEM "broken.dtd">
+<r/>

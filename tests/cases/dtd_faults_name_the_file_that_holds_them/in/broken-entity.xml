@@ -1,0 +1,4 @@
+<!DOCTYPE book SYSTEM "book.dtd">
+<book>
+  &two;
+</book>

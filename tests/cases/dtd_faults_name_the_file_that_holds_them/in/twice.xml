@@ -1,0 +1,6 @@
+<!DOCTYPE r [
+  <!ENTITY % all SYSTEM "twice.dtd">
+  %all;
+  <!ATTLIST r a (x | x) #IMPLIED>
+]>
+<r/>

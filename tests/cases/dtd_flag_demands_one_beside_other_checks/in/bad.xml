@@ -1,0 +1,1 @@
+<!DOCTYPE r [<!ELEMENT r (n)><!ELEMENT n (#PCDATA)>]><r a='1'><n>x</n></r>

@@ -1,0 +1,1 @@
+<!DOCTYPE r [<!ELEMENT r (n)><!ELEMENT n (#PCDATA)>]><r><n>1</n></r>

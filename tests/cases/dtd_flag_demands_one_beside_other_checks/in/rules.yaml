@@ -1,0 +1,2 @@
+rules:
+  - {field: n, type: integer}
