@@ -7,7 +7,7 @@ use xmlgate::{Error, Flow, MaxRejects, ReportFormat, RowFormat};
 
 use super::output::{Colour, Printer, ignore_closed_pipe};
 use super::progress::Bar;
-use super::shared::{RuntimeFlags, assignment};
+use super::shared::{EntityFlags, RuntimeFlags, assignment};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -65,6 +65,8 @@ pub(super) struct Extract {
     #[arg(long)]
     redact: bool,
     #[command(flatten)]
+    entities: EntityFlags,
+    #[command(flatten)]
     runtime: RuntimeFlags,
 }
 
@@ -104,6 +106,8 @@ impl Extract {
         options.record = self.record;
         options.fields = self.field;
         options.when = self.when;
+        options.catalogs = self.entities.catalog;
+        options.trust = self.entities.trust;
         options.xslt = self.xslt;
         options.namespaces = self.namespace;
         options.valid = self.output;

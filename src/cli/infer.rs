@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use xmlgate::Error;
+use xmlgate::{Error, InferOptions};
 
 use super::init::{lines, summary};
 use super::output::print_text;
+use super::shared::EntityFlags;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,14 +25,19 @@ pub(super) struct Infer {
     /// Writes the XSD here, and one beside it for each further namespace, which a printed XSD leaves unchecked
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    entities: EntityFlags,
 }
 
 impl Infer {
     pub(super) fn execute(self) -> Result<bool, Error> {
+        let mut options = InferOptions::default();
+        options.catalogs = self.entities.catalog;
+        options.trust = self.entities.trust;
         if let Some(output) = self.output.filter(|output| output.as_os_str() != "-") {
-            return print_text(&lines(summary(&xmlgate::infer_to(&self.files, &output)?))).map(|()| true);
+            return print_text(&lines(summary(&options.infer_to(&self.files, &output)?))).map(|()| true);
         }
-        let inferred = xmlgate::infer(&self.files)?;
+        let inferred = options.infer(&self.files)?;
         let _ = io::stderr().write_all(lines(inferred.notes.iter().map(|note| format!("note: {note}"))).as_bytes());
         print_text(&inferred.xsd).map(|()| true)
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use xmlgate::{Error, InitOptions, Scaffold, printable};
 
 use super::output::print_text;
+use super::shared::EntityFlags;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,9 +28,8 @@ pub(super) struct Init {
     /// The root element, where the XSD has several
     #[arg(long, value_name = "NAME")]
     root: Option<String>,
-    /// An OASIS catalog, for XSDs that import by URL
-    #[arg(long, value_name = "FILE")]
-    catalog: Vec<PathBuf>,
+    #[command(flatten)]
+    entities: EntityFlags,
     /// A table or a database to read rows from, or a sample of the XML to write
     #[arg(long, value_name = "FILE|URL")]
     from: Vec<PathBuf>,
@@ -46,7 +46,8 @@ impl Init {
         let mut options = InitOptions::default();
         options.xsd = self.xsd;
         options.root = self.root;
-        options.catalogs = self.catalog;
+        options.catalogs = self.entities.catalog;
+        options.trust = self.entities.trust;
         options.from = self.from;
         options.tables = self.table;
         options.encoding = self.encoding;

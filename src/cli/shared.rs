@@ -8,6 +8,17 @@ use xmlgate::{Error, Flow, MaxRejects, MemoryLimit, Options, ReportFormat};
 use super::output::{Colour, Printer};
 use super::progress::Bar;
 
+/// Where the commands that validate nothing find the DTDs and entities of their inputs.
+#[derive(clap::Args)]
+pub(super) struct EntityFlags {
+    /// An OASIS catalog, which maps URLs to local files
+    #[arg(long, value_name = "FILE")]
+    pub catalog: Vec<PathBuf>,
+    /// Lets documents name any file below this folder as a DTD or an entity
+    #[arg(long, value_name = "DIR")]
+    pub trust: Vec<PathBuf>,
+}
+
 #[derive(clap::Args)]
 pub(super) struct SharedFlags {
     /// An XSD; among several, the root element picks

@@ -15,8 +15,8 @@ pub(super) fn plain_name(path: &Path) -> &Path {
 }
 
 /// What samples may read of their DTDs and entities.
-pub(super) fn entity_files(catalogs: &[PathBuf]) -> Result<EntityFiles, Error> {
-    Ok(EntityFiles::new(&Resolver::new(&ResolverSettings { catalogs, ..Default::default() })?))
+pub(super) fn entity_files(catalogs: &[PathBuf], trusted: &[PathBuf]) -> Result<EntityFiles, Error> {
+    Ok(EntityFiles::new(&Resolver::new(&ResolverSettings { catalogs, trusted, ..Default::default() })?))
 }
 
 /// Streams a file through `handler`. A file that is not well-formed is an error, with its line.

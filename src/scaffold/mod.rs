@@ -14,7 +14,7 @@ mod tables;
 
 use std::path::PathBuf;
 
-pub use infer::{Inferred, infer, infer_to};
+pub use infer::{InferOptions, Inferred, infer, infer_to};
 pub use init::{InitOptions, init};
 
 /// What [`init`] or [`infer_to`] did.

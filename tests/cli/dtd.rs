@@ -113,6 +113,20 @@ fn content_is_judged_as_it_is_written() {
 }
 
 #[test]
+fn namespace_declarations_are_attributes_and_prefixes_are_part_of_names() {
+    let doctype = "<!DOCTYPE p:r [<!ELEMENT p:r (p:r?)><!ATTLIST p:r xmlns:p CDATA #FIXED 'urn:p' a CDATA #IMPLIED>]>";
+    let of_xml = "xmlns:xml = 'http://www.w3.org/XML/1998/namespace'";
+    for (root, expected) in [
+        ("<p:r xmlns:p='urn:q'/>", "xmlns:p is \"urn:q\"; expected \"urn:p\""),
+        ("<p:r><r xmlns='urn:p'/></p:r>", "unexpected r in p:r; expected there: p:r"),
+        (&format!("<p:r a='' {of_xml}/>"), "unexpected attribute xmlns:xml on p:r; did you mean \"xmlns:p\"?"),
+    ] {
+        assert_only_invalid(&format!("{doctype}{root}"), "", expected);
+    }
+    with_files(&format!("{doctype}<p:r a=\" {of_xml}\"><p:r/></p:r>"), "").run("check a.xml").exits(0);
+}
+
+#[test]
 fn a_content_model_need_not_be_deterministic() {
     let doctype = "<!DOCTYPE r [<!ELEMENT r ((a,b)|(a,a+))><!ELEMENT a EMPTY><!ELEMENT b EMPTY>]>";
     for (content, code) in [("<a/><b/>", 0), ("<a/><a/><a/>", 0), ("<a/>", 1), ("<a/><a/><b/>", 1)] {
@@ -211,7 +225,7 @@ fn a_large_file_gets_the_findings_of_a_small_one_however_it_is_divided() {
     let expected = [
         "1 g may hold only elements; write the white space between them without CDATA or &#...;",
         "1 r needs foot",
-        "3 @id is \"a\", which is already used on line 2",
+        "3 @id is \"a\", which must be unique and is already used on line 2",
         "4 @to is \"nowhere\", which matches no ID",
         "5 x must be empty, without even a comment, an instruction, an entity or CDATA",
         "7 unexpected other in g; expected there: e",
@@ -234,5 +248,5 @@ fn documents_share_a_dtd_only_if_their_doctypes_lead_to_the_same_files() {
         work.write(&format!("{folder}/b.xml"), "<!DOCTYPE r SYSTEM '../one/e.dtd'><r>text</r>");
     }
     let run = work.run("check . --jobs 1 --format json").exits(1);
-    assert_eq!(run.findings(&["file"]), ["./one/a.xml", "./one/b.xml", "./two/b.xml"]);
+    assert_eq!(run.findings(&["file"]), ["one/a.xml", "one/b.xml", "two/b.xml"]);
 }

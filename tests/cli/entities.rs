@@ -66,8 +66,8 @@ fn a_message_a_cell_and_bytes_read_nothing() {
         let work = Work::new();
         let document = &documents(&work.write("e.ent", content).path("e.ent").display().to_string())[way];
         work.write("rows.csv", format!("xml\n{document}\n"))
-            .write("line", format!("{}\n", serde_json::json!(document)));
-        for command in ["check rows.csv --column xml --trust .", "check --stream --trust . < line"] {
+            .write("line", format!("{}\n", serde_json::json!({ "xml": document })));
+        for command in ["check rows.csv --column xml --trust .", "check --stream --column xml --trust . < line"] {
             let said = work.run(&format!("{command} 2>&1")).stdout;
             assert!(said.contains(refusal) && !said.contains(MARKER), "{command}: {said}");
         }
@@ -98,13 +98,16 @@ fn a_checker_sees_a_dtd_that_has_changed() {
 fn no_output_overwrites_a_file_that_a_document_has_read() {
     let work = Work::new();
     work.write("a.xml", &documents("part.xml")[0]).write("part.xml", MARKER);
-    for command in ["check a.xml --trust . --valid part.xml", "check a.xml --trust . --report part.xml"] {
+    symlink("part.xml", work.path("link.json")).unwrap();
+    for command in [
+        "check a.xml --trust . --valid part.xml",
+        "check a.xml --trust . --report link.json",
+        "infer a.xml --trust . -o part.xml",
+    ] {
         let said = work.run(command).exits(2).stderr;
-        assert_eq!(said, "error: part.xml: this output is also the input part.xml; write it elsewhere\n");
+        assert!(said.ends_with(": this output is also the input part.xml; write it elsewhere\n"), "{said}");
         assert_eq!(work.read("part.xml"), MARKER);
     }
-    work.write("a.xml", &documents("e.ent")[0]).write("e.ent", MARKER).run("infer a.xml -o e.ent").exits(2);
-    assert_eq!(work.read("e.ent"), MARKER);
 }
 
 #[test]
@@ -116,7 +119,7 @@ fn an_entity_may_be_in_any_encoding() {
     work.write("latin.ent", b"<?xml encoding='ISO-8859-1'?>\xE9\r\n");
     let wide = "\u{FEFF}<?xml version='1.0' encoding='UTF-16'?>€";
     work.write("wide.ent", wide.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    work.run("extract a.xml --record /r --field v=. --valid rows.jsonl").exits(0);
+    work.run("extract a.xml --record /r --field v=. -o rows.jsonl").exits(0);
     assert_eq!(work.read("rows.jsonl"), "{\"v\":\"é\\n€山\"}\n");
 }
 

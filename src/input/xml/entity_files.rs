@@ -11,8 +11,8 @@ use hashbrown::HashMap;
 
 use super::{Reference, Resolver, Unresolved};
 use crate::charset::Charset;
-use crate::error::{Error, Mistake};
-use crate::libxml::dtd::{Doctype, Dtd, EntityLoader, ExternalId, ExternalText, LoadError};
+use crate::error::Error;
+use crate::libxml::dtd::{Doctype, Dtd, EntityLoader, ExternalId, ExternalText, LoadError, Unread};
 use crate::libxml::{MOST_VALUE_BYTES, Malformed};
 use crate::model::message::message;
 
@@ -32,7 +32,7 @@ struct Shared {
 }
 
 /// The file that a reference leads to, or why there is none.
-type Located = Result<Arc<Path>, String>;
+type Located = Result<Arc<Path>, LoadError>;
 
 #[derive(Debug)]
 struct KnownDtd {
@@ -109,17 +109,19 @@ impl DocumentEntities {
     }
 
     fn locate(&self, id: &ExternalId) -> Located {
-        let Some((document, files)) = &self.source else { return Err(Unresolved::InMessage.to_string()) };
+        let Some((document, files)) = &self.source else { return Err(load_error(Unresolved::InMessage)) };
         if let (Some(given), None) = (&self.given, &id.base) {
             return Ok(given.as_path().into());
         }
         let base = id.base.as_deref().unwrap_or(document);
         let reference = Reference { base, location: Some(&id.system), name: id.public.as_deref() };
-        files.0.resolver.locate(reference).map(|path| plain_path(&path).into()).map_err(|why| why.to_string())
+        files.0.resolver.locate(reference).map(|path| plain_path(&path).into()).map_err(load_error)
     }
 
     fn shared_dtd(&self, doctype: &Doctype) -> Result<Arc<Dtd>, Malformed> {
-        let Some((document, EntityFiles(shared))) = &self.source else { return Dtd::read(doctype, self).map(Arc::new) };
+        let Some((document, EntityFiles(shared))) = &self.source else {
+            return Ok(Arc::new(Dtd::read(doctype, self)?));
+        };
         let folder = document.parent().unwrap_or(document);
         let alike: Vec<_> = locked(&shared.dtds).iter().filter(|known| known.doctype == *doctype).cloned().collect();
         if let Some(known) = alike.iter().find(|known| known.folder == folder) {
@@ -149,7 +151,7 @@ impl EntityLoader for DocumentEntities {
         if !loaded.located.contains_key(id) {
             loaded.located.insert(id.clone(), self.locate(id));
         }
-        let path = loaded.located[id].clone().map_err(LoadError::Unavailable)?;
+        let path = loaded.located[id].clone()?;
         if let Some(text) = loaded.by_path.get(&path) {
             return Ok(Arc::clone(text));
         }
@@ -170,6 +172,13 @@ impl EntityLoader for DocumentEntities {
 
     fn skips_undeclared_entities(&self) -> bool {
         self.skips_undeclared
+    }
+}
+
+fn load_error(why: Unresolved) -> LoadError {
+    match why {
+        Unresolved::Changed { .. } => LoadError::Changed(why.to_string()),
+        _ => LoadError::Unavailable(why.to_string()),
     }
 }
 
@@ -202,14 +211,12 @@ pub(crate) fn read_dtd_file(path: &Path, resolver: &Resolver) -> Result<Dtd, Err
     let loader =
         DocumentEntities { source, given: Some(path.to_owned()), allows_1_1: true.into(), ..Default::default() };
     let doctype = Doctype { text: "<!DOCTYPE a SYSTEM 'given'>".to_owned(), ..Doctype::default() };
-    let dtd = Dtd::read(&doctype, &loader).map_err(|fault| Error::Schema(Mistake::in_file(path, fault.message)))?;
+    let dtd = Dtd::read(&doctype, &loader).map_err(|fault| fault.location.error_in(path, *fault.message))?;
     match &dtd.unread {
         None => Ok(dtd),
-        Some(unread) => Err(match &unread.location.in_file {
-            Some((file, line)) => {
-                Error::Schema(Mistake::at(file, *line, format!("cannot read {}: {}", unread.name, unread.why)))
-            }
-            None => Error::Usage(format!("cannot read {}: {}", path.display(), unread.why)),
-        }),
+        Some(Unread { name, why, location, .. }) if location.in_file.is_some() => {
+            Err(location.error_in(path, format!("cannot read {name}: {why}")))
+        }
+        Some(Unread { why, .. }) => Err(Error::Usage(format!("cannot read {}: {why}", path.display()))),
     }
 }

@@ -6,7 +6,7 @@ use super::decision::{Decision, at_root};
 use crate::engine::checks::Checks;
 use crate::engine::pending::PendingFinding;
 use crate::input::xml::{self, DocumentDtd, XmlFile};
-use crate::libxml::dtd::Unread;
+use crate::libxml::dtd::{DtdViolation, Unread};
 use crate::model::message::{Message, message};
 use crate::model::{Place, Wording};
 use crate::validate::dtd::RULE;
@@ -44,9 +44,12 @@ pub(super) fn add_findings(checks: &Checks, file: &XmlFile, mut decision: Decisi
     }
     let at = |offset, words| PendingFinding::error(RULE, Place::Byte(offset).into(), Wording::whole(words));
     if let Some((violations, DocumentDtd { range, .. })) = violations.zip(file.dtd()?) {
-        for violation in violations {
-            let words = violation.location.describe(violation.message.clone());
-            decision = decision.rejecting_all(at(range.start + violation.location.offset, words));
+        let mut findings = violations.iter().map(|DtdViolation { location, message }| {
+            at(range.start + location.offset, location.describe(message.clone()))
+        });
+        decision = decision.rejecting_all(findings.next().expect("the DTD has a violation"));
+        for finding in findings {
+            decision.ledger.add_outside(finding);
         }
         return Ok(decision);
     }

@@ -5,24 +5,23 @@ use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
 
 use super::declarations::{
-    AttributeDeclaration, AttributeType, Content, DefaultValue, Dtd, ElementDeclaration, EntityValue, Occurrence,
-    Particle, Term,
+    AttributeDeclaration, AttributeType, Content, DefaultValue, Dtd, ElementDeclaration, EntityValue, Location,
+    MalformedDtd, Occurrence, Particle, Term,
 };
 use super::reader::{EntityKind, Halt, Reader, Replacement, Site};
 use super::{Doctype, EntityLoader, wording};
 use crate::libxml::error::{Diagnostic, structured};
 use crate::libxml::loader::input_of;
-use crate::libxml::{Malformed, ffi, init, owned_text, served_index, served_url};
+use crate::libxml::{ffi, init, owned_text, served_index, served_url};
 
 impl Dtd {
-    /// An error's offset counts from the start of the DOCTYPE.
-    pub(crate) fn read(doctype: &Doctype, loader: &dyn EntityLoader) -> Result<Self, Malformed> {
+    pub(crate) fn read(doctype: &Doctype, loader: &dyn EntityLoader) -> Result<Self, MalformedDtd> {
         init();
         let text = &doctype.text;
         if !text.starts_with("<!DOCTYPE")
             || !text.as_bytes().get("<!DOCTYPE".len()).is_some_and(u8::is_ascii_whitespace)
         {
-            return Err(Malformed::at(0, wording::DOCTYPE));
+            return Err(MalformedDtd::at(Location::default(), wording::DOCTYPE));
         }
         let mut reader = Reader::new(text, doctype.is_standalone, loader);
         // Without recovery, libxml2 would report nothing after a parameter entity that is badly nested.

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::external::{ExternalId, in_file};
+use crate::error::{Error, Mistake};
+use crate::libxml::Malformed;
 use crate::model::message::Message;
 
 /// The declarations of both subsets. Of several for one entity or one attribute, it has only the first, which binds.
@@ -71,6 +73,14 @@ impl Location {
             None => message,
         }
     }
+
+    /// The error for a DTD that is a schema by itself, and lies at `path`.
+    pub(crate) fn error_in(&self, path: &Path, message: impl Into<Message>) -> Error {
+        Error::Schema(match &self.in_file {
+            Some((file, line)) => Mistake::at(file, *line, message),
+            None => Mistake::in_file(path, message),
+        })
+    }
 }
 
 /// Something that makes a DTD invalid, and with it every document that has it.
@@ -78,6 +88,27 @@ impl Location {
 pub(crate) struct DtdViolation {
     pub location: Location,
     pub message: Message,
+}
+
+/// A DTD that is not well-formed, or is past a limit.
+#[derive(Debug)]
+pub(crate) struct MalformedDtd {
+    pub location: Location,
+    pub message: Box<Message>,
+    pub detail: Option<String>,
+}
+
+impl MalformedDtd {
+    pub(super) fn at(location: Location, message: impl Into<Message>) -> Self {
+        Self { location, message: Box::new(message.into()), detail: None }
+    }
+}
+
+/// Its offset counts from the start of the DOCTYPE.
+impl From<MalformedDtd> for Malformed {
+    fn from(MalformedDtd { location, message, detail }: MalformedDtd) -> Self {
+        Self { detail, ..Self::at(location.offset, location.describe(*message)) }
+    }
 }
 
 /// A part of a DTD that could not be read.
@@ -88,7 +119,7 @@ pub(crate) struct Unread {
     /// The reason, and the way out.
     pub why: String,
     pub location: Location,
-    /// The internal subset refers to it, so the document cannot be read without it.
+    /// The document cannot be read without it, as when the internal subset refers to it.
     pub(in crate::libxml) is_needed: bool,
 }
 

@@ -39,10 +39,12 @@ pub(crate) struct ExternalText {
     pub(in crate::libxml) skipped_lines: u64,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum LoadError {
     /// The file is missing, or may not be read. The text gives the reason and the way out.
     Unavailable(String),
+    /// The file is a copy that has changed since it was fetched. A document is never read without it.
+    Changed(String),
     Malformed {
         path: Arc<Path>,
         line: u64,
@@ -72,7 +74,7 @@ impl EntityLoader for NoFiles {
     }
 
     fn dtd(&self, doctype: &Doctype) -> Result<Arc<Dtd>, Malformed> {
-        Dtd::read(doctype, self).map(Arc::new)
+        Ok(Arc::new(Dtd::read(doctype, self)?))
     }
 }
 

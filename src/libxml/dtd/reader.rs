@@ -6,11 +6,11 @@ use std::sync::{Arc, LazyLock};
 use hashbrown::HashMap;
 use regex::bytes::Regex;
 
-use super::declarations::{Dtd, DtdViolation, Entity, EntityValue, Location, Unread};
+use super::declarations::{Dtd, DtdViolation, Entity, EntityValue, Location, MalformedDtd, Unread};
 use super::external::{EntityLoader, ExternalId, ExternalText, LoadError};
 use super::wording;
 use crate::libxml::limits::{ENTITY_REFERENCE_BYTES, Limit, allows_growth};
-use crate::libxml::{Diagnostic, Malformed, ffi};
+use crate::libxml::{Diagnostic, ffi};
 use crate::model::message::{Message, message};
 
 /// The end of the declaration of an external parameter entity, with its name and its public identifier.
@@ -22,7 +22,7 @@ static PARAMETER_DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Why the rest of a DTD is not read.
 pub(super) enum Halt {
-    Malformed(Malformed),
+    Malformed(MalformedDtd),
     /// It is complete, or as complete as it can be.
     Finished,
     Panic(Box<dyn Any + Send>),
@@ -84,17 +84,17 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn finish(mut self) -> Result<Dtd, Malformed> {
+    pub(super) fn finish(mut self) -> Result<Dtd, MalformedDtd> {
         match self.halt {
             Some(Halt::Finished) => {}
             Some(Halt::Malformed(malformed)) => return Err(malformed),
             Some(Halt::Panic(payload)) => std::panic::resume_unwind(payload),
-            None => return Err(Malformed::at(0, "the DOCTYPE is not well-formed")),
+            None => return Err(MalformedDtd::at(Location::default(), wording::DOCTYPE)),
         }
         self.dtd.may_lack_entities &= !self.dtd.is_standalone;
         if let Some(DtdViolation { location, message }) = self.undeclared {
             if !self.dtd.may_lack_entities && location.in_file.is_none() {
-                return Err(Malformed::at(location.offset, message));
+                return Err(MalformedDtd::at(location, message));
             }
             self.dtd.violations.push(DtdViolation { location, message });
         }
@@ -117,7 +117,7 @@ impl<'a> Reader<'a> {
     pub(super) fn refuse(&self, site: &Site, message: impl Into<Message>) -> Halt {
         let location = self.location(site);
         let offset = if site.is_in_parameter_entity { location.offset } else { site.offset as u64 };
-        Halt::Malformed(Malformed::at(offset, location.describe(message.into())))
+        Halt::Malformed(MalformedDtd::at(Location { offset, ..location }, message))
     }
 
     fn add_violation(&mut self, site: &Site, message: Message) {
@@ -137,14 +137,15 @@ impl<'a> Reader<'a> {
     /// Gives the file's position in [`Self::texts`].
     pub(super) fn load(&mut self, site: &Site, id: &ExternalId) -> Result<usize, Halt> {
         let text = self.loader.load(id).map_err(|error| match error {
-            LoadError::Unavailable(why) => {
-                let (name, is_needed) = (id.system.clone(), !site.is_in_external_subset);
+            LoadError::Unavailable(ref why) | LoadError::Changed(ref why) => {
+                let is_needed = !site.is_in_external_subset || matches!(error, LoadError::Changed(_));
+                let (name, why) = (id.system.clone(), why.clone());
                 self.dtd.unread = Some(Unread { name, why, location: self.location(site), is_needed });
                 Halt::Finished
             }
             LoadError::Malformed { path, line, message } => {
                 let location = Location { in_file: Some((path, line)), ..self.location(site) };
-                Halt::Malformed(Malformed::at(location.offset, location.describe(message)))
+                Halt::Malformed(MalformedDtd::at(location, message))
             }
         })?;
         Ok(self.texts.iter().position(|known| known.number == text.number).unwrap_or_else(|| {
@@ -254,7 +255,11 @@ impl<'a> Reader<'a> {
             }
             _ if diagnostic.is_warning => {}
             _ => {
-                let mut halt = self.refuse(site, wording::explain(&diagnostic, before));
+                // An earlier fault of the same declaration, such as a missing parameter entity, is the cause.
+                let cause = self.dtd.violations.last().filter(|last| last.location == self.location(site));
+                let message = cause
+                    .map_or_else(|| wording::explain(diagnostic.code, before).into(), |cause| cause.message.clone());
+                let mut halt = self.refuse(site, message);
                 if let Halt::Malformed(malformed) = &mut halt {
                     malformed.detail = Some(diagnostic.message);
                 }

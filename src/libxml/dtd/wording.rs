@@ -1,7 +1,7 @@
 //! Says in plain words why a DTD is not well-formed, or why an entity may not be used.
 
+use crate::libxml::ffi;
 use crate::libxml::malformed::{ENTITIES_TOO_FAR, RESOURCE_LIMIT};
-use crate::libxml::{Diagnostic, ffi};
 use crate::model::message::{Message, message};
 
 pub(super) const ACROSS_ENTITIES: &str = "a declaration, a group or a conditional section starts and ends in different \
@@ -29,8 +29,8 @@ pub(in crate::libxml) fn file_in_attribute(name: &str) -> Message {
 }
 
 /// `before` is the text that the parser has just passed.
-pub(super) fn explain(diagnostic: &Diagnostic, before: &[u8]) -> Message {
-    let words = match diagnostic.code {
+pub(super) fn explain(code: u32, before: &[u8]) -> &'static str {
+    match code {
         ffi::xmlParserErrors_XML_ERR_ENTITY_LOOP | RESOURCE_LIMIT => ENTITIES_TOO_FAR,
         ffi::xmlParserErrors_XML_ERR_ENTITY_BOUNDARY => ACROSS_ENTITIES,
         ffi::xmlParserErrors_XML_ERR_PEREF_IN_INT_SUBSET | ffi::xmlParserErrors_XML_ERR_ENTITY_PE_INTERNAL => {
@@ -75,10 +75,7 @@ pub(super) fn explain(diagnostic: &Diagnostic, before: &[u8]) -> Message {
             Some([b'E', b'N', ..]) => ENTITY,
             Some([b'N', b'O', ..]) => NOTATION,
             Some([b'D', b'O', ..]) => DOCTYPE,
-            _ => {
-                return message!("not well-formed: {}", Message::value(diagnostic.message.lines().next().unwrap_or("")));
-            }
+            _ => "this declaration is not well-formed, once its parameter entities are put in",
         },
-    };
-    words.into()
+    }
 }

@@ -53,6 +53,23 @@ pub(super) fn complete<'v>(
     Ok(attributes)
 }
 
+/// Whether the text of a tag has the attribute `xmlns:xml`. libxml2 does not report it, but a DTD must declare it.
+#[inline]
+pub(super) fn declares_xml(mut tag: &[u8]) -> bool {
+    const NAME: &[u8] = b"xmlns:xml";
+    while tag.len() > NAME.len() + XML_NAMESPACE.len()
+        && let Some(open) = memchr::memchr2(b'"', b'\'', tag)
+        && let Some(length) = memchr::memchr(tag[open], &tag[open + 1..])
+    {
+        let name = tag[..open].trim_ascii_end().strip_suffix(b"=").unwrap_or_default().trim_ascii_end();
+        if name.strip_suffix(NAME).and_then(<[u8]>::last).is_some_and(u8::is_ascii_whitespace) {
+            return true;
+        }
+        tag = &tag[open + length + 2..];
+    }
+    false
+}
+
 fn resolve(name: &str, scope: &[Name]) -> Result<Name, Message> {
     match name.split_once(':') {
         None => Ok(Name::of_data("", "", name)),

@@ -13,7 +13,7 @@ use crate::libxml::malformed::wrong_start;
 use crate::libxml::{Malformed, ffi, owned_text};
 use crate::model::{Marks, Name};
 
-use super::attributes::complete;
+use super::attributes::{complete, declares_xml};
 use super::{Handler, Open, StartTag, State, Stop, malformed};
 
 pub(super) fn callbacks<H: Handler>() -> ffi::xmlSAXHandler {
@@ -107,6 +107,8 @@ unsafe extern "C" fn start_element<H: Handler>(
             // The parser stands at the end of the tag, and no `<` can lie inside one.
             let length = distance_to_tag_start(before).filter(|_| !is_from_entity);
             let offset = offset - length.map_or(0, |length| length as u64 + 1);
+            let declares_xml =
+                state.dtd.is_some() && length.is_some_and(|length| declares_xml(&before[before.len() - length..]));
             let in_scope = state.open.last().map_or(0, |open| open.declarations) + declaration_count as usize;
             match () {
                 () if state.open.len() >= state.most_depth => return Err(malformed(offset, Limit::Depth)),
@@ -141,6 +143,9 @@ unsafe extern "C" fn start_element<H: Handler>(
                         .and_then(|added| state.grow(added))
                 }
             };
+            if declares_xml && handled.is_ok() {
+                state.handler.mark(Marks::DECLARES_XML, None);
+            }
             // Most tags have neither, and a needless write here would stall the next tag's read of the same fields.
             if declaration_count != 0 || attribute_count != 0 {
                 state.declarations.clear();

@@ -80,7 +80,9 @@ impl<'a, H: Handler> State<'a, H> {
     pub(super) fn include(&mut self, name: &str, id: &ExternalId, depth: c_int) -> Result<(), Stop> {
         let file = self.loader.load(id).map_err(|error| {
             self.refuse_reference(match error {
-                LoadError::Unavailable(why) => message!("cannot read the entity {} from {}: {}", name, id.system, why),
+                LoadError::Unavailable(why) | LoadError::Changed(why) => {
+                    message!("cannot read the entity {} from {}: {}", name, id.system, why)
+                }
                 LoadError::Malformed { path, line, message } => in_file(message, &path, line),
             })
         })?;

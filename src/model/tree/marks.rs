@@ -20,6 +20,8 @@ impl Marks {
     pub(crate) const DEFAULTED: Self = Self(1 << 4);
     /// The attribute of a standalone document has lost spaces through a declaration outside it.
     pub(crate) const NORMALIZED: Self = Self(1 << 5);
+    /// The element declares the prefix `xml`, which has no node since it changes nothing.
+    pub(crate) const DECLARES_XML: Self = Self(1 << 6);
 
     #[inline]
     pub(crate) fn has(self, marks: Self) -> bool {

@@ -37,18 +37,42 @@ pub struct Inferred {
 /// # Ok::<(), xmlgate::Error>(())
 /// ```
 pub fn infer(inputs: &[PathBuf]) -> Result<Inferred, Error> {
-    let mut notes = Vec::new();
-    let shapes = shapes_of(inputs, &files::entity_files(&[])?, Coverage::RootNamespace, &mut notes)?;
-    let xsd = write::documents(&shapes, "", &mut notes).swap_remove(0).1;
-    Ok(Inferred { xsd, notes })
+    InferOptions::default().infer(inputs)
 }
 
 /// Writes an XSD that all of `inputs` pass to `out`, and beside it one for each further namespace, which it imports.
 pub fn infer_to(inputs: &[PathBuf], out: &Path) -> Result<Scaffold, Error> {
-    let mut notes = Vec::new();
-    let entity_files = files::entity_files(&[])?;
-    let documents = documents(inputs, &entity_files, out, &mut notes)?;
-    Ok(Scaffold { written: files::write_all(&documents, &[inputs, &entity_files.files_read()].concat())?, notes })
+    InferOptions::default().infer_to(inputs, out)
+}
+
+/// Where the inputs of [`infer`] may find their DTDs and entities, beside the working folder.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct InferOptions {
+    /// OASIS catalogs, which map the URLs of DTDs to local files.
+    pub catalogs: Vec<PathBuf>,
+    /// Folders in which an input may name any file.
+    pub trust: Vec<PathBuf>,
+}
+
+impl InferOptions {
+    /// As [`infer`], with these options.
+    pub fn infer(&self, inputs: &[PathBuf]) -> Result<Inferred, Error> {
+        let mut notes = Vec::new();
+        let entity_files = files::entity_files(&self.catalogs, &self.trust)?;
+        let shapes = shapes_of(inputs, &entity_files, Coverage::RootNamespace, &mut notes)?;
+        let xsd = write::documents(&shapes, "", &mut notes).swap_remove(0).1;
+        Ok(Inferred { xsd, notes })
+    }
+
+    /// As [`infer_to`], with these options.
+    pub fn infer_to(&self, inputs: &[PathBuf], out: &Path) -> Result<Scaffold, Error> {
+        let mut notes = Vec::new();
+        let entity_files = files::entity_files(&self.catalogs, &self.trust)?;
+        let documents = documents(inputs, &entity_files, out, &mut notes)?;
+        let read = [inputs, &self.catalogs, &entity_files.files_read()].concat();
+        Ok(Scaffold { written: files::write_all(&documents, &read)?, notes })
+    }
 }
 
 /// What [`infer_to`] writes.

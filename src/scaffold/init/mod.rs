@@ -80,7 +80,7 @@ fn plan(options: &InitOptions) -> Result<Plan, Error> {
             let resolver = Resolver::new(&ResolverSettings { catalogs: &options.catalogs, ..Default::default() })?;
             Some(Schemas::load(&options.xsd, &resolver)?)
         }
-        (false, true) => Some(inferred(&samples, &options.catalogs, &mut plan)?),
+        (false, true) => Some(inferred(&samples, options, &mut plan)?),
         (false, false) => None,
     };
     match schemas {
@@ -96,7 +96,7 @@ fn plan(options: &InitOptions) -> Result<Plan, Error> {
             from_schema::plan(&outline, schema, &bindings, &mut plan);
         }
         schemas => {
-            let sample = sample::read(&samples, &files::entity_files(&options.catalogs)?)?;
+            let sample = sample::read(&samples, &files::entity_files(&options.catalogs, &options.trust)?)?;
             if let Some(schemas) = schemas {
                 let wrong_root = |message| Error::Source(Mistake::in_file(&samples[0], message));
                 let root = &sample.roots[0];
@@ -109,9 +109,13 @@ fn plan(options: &InitOptions) -> Result<Plan, Error> {
 }
 
 /// Adds the XSD of the samples to the plan, and loads it.
-fn inferred(samples: &[PathBuf], catalogs: &[PathBuf], plan: &mut Plan) -> Result<Schemas, Error> {
-    let documents =
-        infer::documents(samples, &files::entity_files(catalogs)?, Path::new(INFERRED_XSD), &mut plan.notes)?;
+fn inferred(samples: &[PathBuf], options: &InitOptions, plan: &mut Plan) -> Result<Schemas, Error> {
+    let documents = infer::documents(
+        samples,
+        &files::entity_files(&options.catalogs, &options.trust)?,
+        Path::new(INFERRED_XSD),
+        &mut plan.notes,
+    )?;
     let scratch = tempfile::tempdir().map_err(Error::writing(&std::env::temp_dir()))?;
     let copies: Vec<_> = documents.iter().map(|(name, text)| (scratch.path().join(name), text.clone())).collect();
     let schemas = Schemas::load(&files::write_all(&copies, &[])?[..1], &Resolver::default())?;

@@ -10,8 +10,10 @@ pub struct InitOptions {
     pub xsd: Vec<PathBuf>,
     /// The root element, where the XSD has several.
     pub root: Option<String>,
-    /// OASIS catalogs, which map the URLs of imports to local files.
+    /// OASIS catalogs, which map the URLs of imports and DTDs to local files.
     pub catalogs: Vec<PathBuf>,
+    /// Folders in which a sample may name any file as its DTD or as an entity.
+    pub trust: Vec<PathBuf>,
     /// Tables to read rows from, and samples of the XML to write.
     pub from: Vec<PathBuf>,
     /// The tables to read, where `from` has the URL of a database.

@@ -10,7 +10,7 @@ use super::values::misspelling;
 use crate::libxml::dtd::{AttributeDeclaration, AttributeList, AttributeType, DefaultValue, EntityValue, normalized};
 use crate::model::message::{Message, message};
 use crate::model::wording::nearest;
-use crate::model::{KeyRole, KeyUse, Marks, NodeId, NodeKind, Tree, ValidationResults, Violation, Wording};
+use crate::model::{KeyRole, KeyUse, Marks, NodeId, Tree, ValidationResults, Violation, Wording, XML_NAMESPACE};
 
 /// What a standalone document is told when it depends on something outside it.
 pub(super) const NOT_STANDALONE: &str = "or remove standalone from the XML declaration";
@@ -27,28 +27,33 @@ pub(super) struct StartTag<'a> {
 impl StartTag<'_> {
     #[inline]
     pub(super) fn check(&mut self, list: Option<&AttributeList>) {
-        let tree = self.tree;
+        let Self { tree, element, .. } = *self;
         let declared = list.map_or(&[][..], |list| &list.attributes);
         let mut is_present: SmallVec<[bool; 64]> = smallvec![false; declared.len()];
         let mut unknown = Vec::new();
-        for member in tree.members(self.element) {
-            let (name, node): (Cow<'_, str>, _) = match tree.kind(member) {
-                NodeKind::Attribute => (tree.name(member).qualified().into(), member),
-                // A declaration has no place of its own in the file, so its findings are on the element.
-                NodeKind::Namespace => match tree.name(member).prefix().as_str() {
-                    "" => ("xmlns".into(), self.element),
-                    prefix => (format!("xmlns:{prefix}").into(), self.element),
-                },
-                _ => break,
-            };
+        let mut take = |name: Cow<'static, str>, node: NodeId, text: &str| {
             if let Some(position) = list.and_then(|list| list.position(&name)) {
                 is_present[position] = true;
-                self.check_value(node, &declared[position], tree.text(member));
+                self.check_value(node, &declared[position], text);
             } else {
                 let advice = Message::suggestion(&name, "allowed", declared.iter().map(|other| other.name.as_str()));
-                self.report(node, message!("unexpected attribute {} on {}{}", name, tree.name(self.element), advice));
+                self.report(node, message!("unexpected attribute {} on {}{}", name, tree.name(element), advice));
                 unknown.push(name);
             }
+        };
+        // A declaration has no place of its own in the file, so its findings are on the element.
+        for declaration in tree.declarations(element) {
+            let name = match declaration.prefix().as_str() {
+                "" => "xmlns".into(),
+                prefix => format!("xmlns:{prefix}").into(),
+            };
+            take(name, element, declaration.namespace().as_str());
+        }
+        if tree.marks(element).has(Marks::DECLARES_XML) {
+            take("xmlns:xml".into(), element, XML_NAMESPACE);
+        }
+        for attribute in tree.attributes(element) {
+            take(tree.name(attribute).qualified().into(), attribute, tree.text(attribute));
         }
         for &position in list.iter().flat_map(|list| &list.expected).filter(|&&position| !is_present[position]) {
             let absent = &declared[position];

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::declarations;
 use super::validator::DtdValidator;
-use crate::error::{Error, Mistake};
+use crate::error::Error;
 use crate::input::xml::{Resolver, read_dtd_file};
 use crate::libxml::dtd::{AttributeList, Dtd, DtdViolation, ElementDeclaration};
 use crate::model::finding::Severity;
@@ -44,13 +44,10 @@ pub(super) struct Element {
 /// Loads a DTD that is given as a schema. One with invalid declarations is refused, as a wrong XSD is.
 pub(crate) fn load(path: &Path, resolver: &Resolver) -> Result<Arc<dyn Grammar>, Error> {
     let grammar = DtdGrammar::new(Arc::new(read_dtd_file(path, resolver)?), false);
-    let Some(DtdViolation { location, message }) = grammar.violations.first().cloned() else {
-        return Ok(Arc::new(grammar));
-    };
-    Err(Error::Schema(match location.in_file {
-        Some((file, line)) => Mistake::at(&file, line, message),
-        None => Mistake::in_file(path, message),
-    }))
+    match grammar.violations.first() {
+        Some(DtdViolation { location, message }) => Err(location.error_in(path, message.clone())),
+        None => Ok(Arc::new(grammar)),
+    }
 }
 
 /// The name by which a content model knows a child, which need not be declared.

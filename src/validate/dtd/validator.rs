@@ -86,8 +86,8 @@ impl<'p> DtdValidator<'p> {
             out.violations.extend(self.wrong_name(tree, node).map(|words| self.violation(node, words)));
         }
         if let Some(element) = element {
-            StartTag { grammar, tree, element: node, constraint: self.constraint, out }
-                .check(grammar.attributes(element));
+            let mut tag = StartTag { grammar, tree, element: node, constraint: self.constraint, out };
+            tag.check(grammar.attributes(element));
         }
     }
 
