@@ -15,7 +15,7 @@ pub(crate) mod xsd_regex;
 
 pub(crate) use context::{Context, Surroundings};
 pub(crate) use file_id::FileId;
-pub(crate) use name::{Name, NameScope, Released, SharedScope, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
+pub(crate) use name::{ByRecentName, Name, NameScope, Released, SharedScope, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
 pub(crate) use origin::{CellId, EntityLine, Origin, Place, RowId, SourceId};
 pub(crate) use path::{Numbering, Paths};
 pub(crate) use results::violation::{

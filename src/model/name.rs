@@ -5,6 +5,7 @@
 //! freed when its run or its message ends, though its type says `'static`. **Whatever outlives a message, such as a
 //! cache in a compiled schema or an outcome, may keep a name from data only if [`Name::is_permanent`].**
 
+mod recent;
 mod table;
 
 use std::borrow::Cow;
@@ -17,6 +18,7 @@ use std::sync::LazyLock;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+pub(crate) use recent::ByRecentName;
 pub(crate) use table::{NameScope, Released, SharedScope};
 
 pub(crate) const XML_NAMESPACE: &str = "http://www.w3.org/XML/1998/namespace";

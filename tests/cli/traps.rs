@@ -110,7 +110,7 @@ fn a_missing_import_fails_and_two_of_one_namespace_both_load() {
 }
 
 #[test]
-fn nothing_is_fetched_and_no_external_entity_is_read() {
+fn nothing_is_fetched_and_no_private_file_is_read_as_an_entity() {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     let (url, work) = (format!("http://{}/x", server.local_addr().unwrap()), Work::new());
     work.write("private.txt", "PRIVATE").write("s.xsd", schema("<xs:element name='r'/>")).write("plain.xml", "<r/>");
@@ -118,15 +118,19 @@ fn nothing_is_fetched_and_no_external_entity_is_read() {
     work.run("check plain.xml --xsd import.xsd").exits(2);
     let hint = format!("xmlns:i='http://www.w3.org/2001/XMLSchema-instance' i:noNamespaceSchemaLocation='{url}'");
     work.write("in.xml", format!("<!DOCTYPE r SYSTEM '{url}'><r {hint}/>")).run("check in.xml --xsd s.xsd").exits(0);
-    for source in [&url, "private.txt"] {
+    for (source, why) in [(&*url, "a check never uses the network"), ("private.txt", "a document may not name a file")]
+    {
         let general = format!("<!DOCTYPE r [<!ENTITY x SYSTEM '{source}'>]>");
         for xml in [format!("{general}<r>&x;</r>"), format!("<!DOCTYPE r [<!ENTITY % x SYSTEM '{source}'>%x;]><r/>")] {
-            let run = work.write("in.xml", xml).run("check in.xml --format json").exits(1);
-            let message = "the entity x lies in another file, and those are never loaded; put its text in this file";
-            assert_eq!(run.findings(&["message"]), [message]);
+            let run = work.write("in.xml", xml).run("check in.xml --xsd s.xsd --format json").exits(1);
+            assert!(matches!(&run.findings(&["message"])[..], [message] if message.contains(why)), "{}", run.stdout);
         }
         let run = work.write("entity.xsd", general + &schema("&x;")).run("check plain.xml --xsd entity.xsd").exits(2);
-        assert!(run.stderr.contains("never loaded") && !run.stderr.contains("PRIVATE"), "{}", run.stderr);
+        assert!(
+            run.stderr.contains("only inputs may use entities") && !run.stderr.contains("PRIVATE"),
+            "{}",
+            run.stderr
+        );
     }
     server.set_nonblocking(true).unwrap();
     assert_eq!(server.accept().unwrap_err().kind(), ErrorKind::WouldBlock);

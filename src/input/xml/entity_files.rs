@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hashbrown::HashMap;
@@ -104,6 +104,13 @@ impl DocumentEntities {
         loaded.by_path.get(loaded.located.get(id)?.as_ref().ok()?).cloned()
     }
 
+    pub(super) fn unread(&self) -> Option<(String, String)> {
+        locked(&self.loaded).located.iter().find_map(|(id, located)| match located {
+            Err(LoadError::Unavailable(why) | LoadError::Changed(why)) => Some((id.system.clone(), why.clone())),
+            _ => None,
+        })
+    }
+
     pub(super) fn path_of(&self, number: u32) -> Arc<Path> {
         Arc::clone(&locked(&self.loaded).paths[number as usize])
     }
@@ -196,8 +203,11 @@ fn decoded(path: &Arc<Path>) -> Result<String, LoadError> {
     text.map(String::from).map_err(|error| malformed(error.line(), message!("{}", error)))
 }
 
-/// One spelling for all paths to a file through the same folder, relative to the working folder if it lies there.
+/// The path without `..`, so that documents in different folders name a shared file alike.
 fn plain_path(path: &Path) -> PathBuf {
+    if !path.components().any(|step| matches!(step, Component::ParentDir | Component::CurDir)) {
+        return path.to_owned();
+    }
     let real = || {
         let real = Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?);
         Some(real.strip_prefix(std::env::current_dir().ok()?).unwrap_or(&real).to_owned())

@@ -213,7 +213,8 @@ impl XmlFile {
         for Range { start, end } in ranges {
             len += io::copy(&mut self.reader_at(start, 0)?.take(end - start), &mut out)?;
         }
-        Ok(Self { text: out.into_inner()?.into(), len, ..Self::in_memory(&self.path, Vec::new()) })
+        let entities = self.entities.for_another_text();
+        Ok(Self { text: out.into_inner()?.into(), len, entities, ..Self::in_memory(&self.path, Vec::new()) })
     }
 
     /// Whether its first line ends as on Windows.
@@ -255,6 +256,11 @@ impl XmlFile {
     /// missing, so this is only for a reading that uses none of the content.
     pub(crate) fn skip_undeclared_entities(&mut self) {
         self.entities.skips_undeclared = true;
+    }
+
+    /// The system identifier of an entity whose file could not be had, and why.
+    pub(crate) fn unread_entity(&self) -> Option<(String, String)> {
+        self.entities.unread()
     }
 
     /// The file and the line of a node that an external entity holds.

@@ -135,7 +135,10 @@ unsafe extern "C" fn start_element<H: Handler>(
             let follows_dtd = state.dtd.is_some();
             let tag =
                 StartTag { name, declarations, attributes, offset, is_from_entity, entity_line: None, follows_dtd };
-            let handled = match state.dtd.and_then(|dtd| dtd.attributes_of(name.qualified())) {
+            let list = state.dtd.and_then(|dtd| {
+                state.attribute_lists.get_or_insert_default().get(name, || dtd.attributes_of(name.qualified()))
+            });
+            let handled = match list.filter(|list| attribute_count != 0 || !list.expected.is_empty()) {
                 None => state.handler.start(&tag),
                 Some(list) => {
                     let scope = &state.scope[..in_scope];

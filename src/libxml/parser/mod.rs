@@ -16,14 +16,14 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::dtd::{Doctype, Dtd, EntityLoader, ExternalId, NoFiles, Prolog};
+use super::dtd::{AttributeList, Doctype, Dtd, EntityLoader, ExternalId, NoFiles, Prolog};
 use super::limits::{
     Limit, MOST_ATTRIBUTES, MOST_DECLARATIONS, MOST_DEPTH, MOST_NAMES, MOST_VALUE_BYTES, allows_growth,
 };
 use super::malformed::{ErrorSite, Malformed, NOT_UTF8};
 use super::{ffi, init};
 use crate::model::message::message;
-use crate::model::{EntityLine, Marks, Name};
+use crate::model::{ByRecentName, EntityLine, Marks, Name};
 use callbacks::{callbacks, read};
 use entities::Expansion;
 
@@ -107,6 +107,8 @@ struct State<'a, H> {
     open: Vec<Open>,
     most_depth: usize,
     dtd: Option<&'a Dtd>,
+    /// Only a document with a DTD pays for it.
+    attribute_lists: Option<Box<ByRecentName<&'a AttributeList>>>,
     is_standalone: bool,
     loader: &'a dyn EntityLoader,
     /// The name and the file of the external entity that libxml2 has just asked for.
@@ -191,6 +193,7 @@ fn run<H: Handler>(input: &mut dyn BufRead, handler: &mut H, setup: Setup<'_>) -
         open: Vec::with_capacity(16),
         most_depth,
         dtd,
+        attribute_lists: None,
         is_standalone: dtd.is_some_and(|dtd| dtd.is_standalone),
         loader,
         referred_file: None,

@@ -28,6 +28,12 @@ impl StartTag<'_> {
     #[inline]
     pub(super) fn check(&mut self, list: Option<&AttributeList>) {
         let Self { tree, element, .. } = *self;
+        if tree.is_leaf(element)
+            && list.is_none_or(|list| list.expected.is_empty())
+            && tree.marks(element) == Marks::NONE
+        {
+            return;
+        }
         let declared = list.map_or(&[][..], |list| &list.attributes);
         let mut is_present: SmallVec<[bool; 64]> = smallvec![false; declared.len()];
         let mut unknown = Vec::new();

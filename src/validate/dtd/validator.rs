@@ -6,7 +6,7 @@ use super::attributes::{NOT_STANDALONE, StartTag};
 use super::grammar::{DtdGrammar, Element, as_written};
 use crate::libxml::dtd::Content;
 use crate::model::message::{Message, message};
-use crate::model::{Marks, NodeId, NodeKind, OutOfReach, Tree, ValidationResults, Violation, Wording};
+use crate::model::{ByRecentName, Marks, NodeId, NodeKind, OutOfReach, Tree, ValidationResults, Violation, Wording};
 use crate::validate::xsd::{Children, KnownRoutes, Run};
 use crate::validate::{OrderViolations, RecordValidator, Subject, Validator};
 
@@ -14,6 +14,7 @@ pub(super) struct DtdValidator<'p> {
     grammar: &'p DtdGrammar,
     constraint: u32,
     routes: KnownRoutes,
+    recent: ByRecentName<&'p Element>,
     /// The stubs that go on in the next chunk, by their numbers.
     unfinished: HashMap<u32, Children<'p>>,
     /// The rest of a subtree, last first, with the declarations that its elements have.
@@ -22,7 +23,14 @@ pub(super) struct DtdValidator<'p> {
 
 impl<'p> DtdValidator<'p> {
     pub(super) fn new(grammar: &'p DtdGrammar, constraint: u32) -> Self {
-        Self { grammar, constraint, routes: KnownRoutes::default(), unfinished: HashMap::new(), pending: Vec::new() }
+        Self {
+            grammar,
+            constraint,
+            routes: KnownRoutes::default(),
+            recent: ByRecentName::default(),
+            unfinished: HashMap::new(),
+            pending: Vec::new(),
+        }
     }
 
     /// Validates an element with all in it, but not its place among its siblings.
@@ -39,6 +47,10 @@ impl<'p> DtdValidator<'p> {
         self.pending.push((top, grammar.element(tree.name(top))));
         while let Some((node, element)) = self.pending.pop() {
             self.start_tag(tree, node, element, out);
+            let holds_text = |element| matches!(grammar.declaration(element).content, Content::Mixed(_));
+            if tree.is_leaf(node) && element.is_some_and(holds_text) {
+                continue;
+            }
             let bottom = self.pending.len();
             let mut children = element.and_then(|element| element.model).map(|model| grammar.models.start(model));
             let (mut all_fit, mut has_words) = (true, false);
@@ -46,7 +58,8 @@ impl<'p> DtdValidator<'p> {
             for member in tree.members(node) {
                 match tree.kind(member) {
                     NodeKind::Element => {
-                        let child = grammar.element(tree.name(member));
+                        let name = tree.name(member);
+                        let child = self.recent.get(name, || grammar.element(name));
                         self.pending.push((member, child));
                         all_fit = all_fit
                             && children
