@@ -129,7 +129,7 @@ fn internal_entities_are_expanded_and_external_ones_are_never_read() {
     let external = ("e.ent", format!("<xs:element {XS} name='r'/>"));
     assert!(
         refusal(&[("a.xsd", with("SYSTEM 'e.ent'", "&e;")), external])
-            .starts_with("a.xsd:2: cannot be read as XML: the entity e lies in another file")
+            .starts_with("a.xsd:2: cannot be read as XML: cannot read the entity e from e.ent")
     );
 }
 
