@@ -10,8 +10,9 @@ use super::settings::Settings;
 use super::spec::FlowSpec;
 use crate::engine::checks::Checks;
 use crate::error::Error;
-use crate::input::xml::{self, SchemaKind, XmlFile, is_url};
+use crate::input::xml::{self, DocumentDtd, SchemaKind, XmlFile, is_url};
 use crate::job::fetch::{Fetched, Fetcher};
+use crate::libxml::dtd::EntityValue;
 use crate::libxml::with_name_scope;
 
 /// What [`fetch`] downloads the schemas of. Paths are relative to the working folder.
@@ -96,7 +97,11 @@ impl Search<'_> {
 
     fn check(&mut self, settings: &Settings<'_>, with_documents: bool) -> Result<(), Error> {
         match settings.checks(&mut Vec::new()) {
-            Ok(checks) if with_documents && checks.follow_documents() && settings.column().is_none() => {
+            Ok(checks)
+                if with_documents
+                    && (checks.follow_documents() || checks.demands_dtd)
+                    && settings.column().is_none() =>
+            {
                 let filter = settings.input_filter()?;
                 let files = filter.find(&[], true).map_err(|problem| settings.mistake(filter.line, problem))?;
                 self.documents(&checks, &files.filtered(Path::is_file).0)?;
@@ -110,13 +115,28 @@ impl Search<'_> {
     fn documents(&mut self, checks: &Checks, files: &[PathBuf]) -> Result<(), Error> {
         for path in files {
             // A check reports a file that is not in its encoding.
-            let Ok(file) = XmlFile::open(path)? else { continue };
+            let Ok(file) = XmlFile::open(path, &checks.entity_files)? else { continue };
+            self.doctype(&file)?;
             let named = with_name_scope(|| xml::named_schemas(&file)).map_err(Error::reading(path))?;
             if let Err(unusable) =
                 checks.for_document(path, &Vec::from_iter(named.into_iter().map(|(schema, _)| schema)))
             {
                 self.fail(Some(path), unusable.reason);
             }
+        }
+        Ok(())
+    }
+
+    /// Reads the document's DTD, and the files of the entities that it uses.
+    fn doctype(&mut self, file: &XmlFile) -> Result<(), Error> {
+        let Some(DocumentDtd { dtd, .. }) = file.dtd().map_err(Error::reading(&file.path))? else { return Ok(()) };
+        if dtd.unread.is_none() && dtd.entities.values().any(|entity| matches!(entity.value, EntityValue::File(_))) {
+            // A check reports a file that is not well-formed.
+            _ = with_name_scope(|| file.parse(&mut ()));
+        }
+        let of_dtd = dtd.unread.as_ref().map(|unread| (unread.name.clone(), unread.why.clone()));
+        if let Some((name, why)) = of_dtd.or_else(|| file.unread_entity()) {
+            self.fail(Some(&file.path), format!("cannot read {name}: {why}"));
         }
         Ok(())
     }

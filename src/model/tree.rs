@@ -10,12 +10,14 @@ use super::bytes::all_below;
 use super::{Name, Origin, Symbol};
 
 mod edit;
+mod marks;
 mod room;
 #[cfg(test)]
 mod testing;
 mod white_space;
 
 pub(crate) use edit::{Step, Visit};
+pub(crate) use marks::Marks;
 
 /// A node's position in its tree. The order of ids is document order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -99,7 +101,7 @@ struct Node {
     kind: NodeKind,
     role: Role,
     has_placeholders: bool,
-    keeps_text: bool,
+    marks: Marks,
 }
 
 const OPEN: u32 = u32::MAX;
@@ -392,7 +394,7 @@ impl Tree {
             kind,
             role,
             has_placeholders: false,
-            keeps_text: false,
+            marks: Marks::NONE,
         });
         NodeId(id)
     }

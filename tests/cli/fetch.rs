@@ -98,6 +98,24 @@ fn naming(location: &str, value: &str) -> String {
 
 const NUMBER: &str = "<xs:element name='n' type='xs:int'/>";
 
+#[test]
+fn a_dtd_is_fetched_with_its_modules_and_entities_and_a_changed_copy_is_refused() {
+    let setup = Setup::new();
+    setup.serve_text("/v1/r.dtd", "<!ENTITY % m SYSTEM 'parts/r.mod'>%m;<!ENTITY unused SYSTEM 'none.ent'>");
+    setup.serve_text("/v1/parts/r.mod", "<!ELEMENT r EMPTY><!ENTITY e SYSTEM 'e.ent'>");
+    setup.write("a.xml", "<!DOCTYPE r SYSTEM 'http://HOST/v1/r.dtd'><r>&e;</r>");
+    assert!(setup.shell("xmlgate fetch a.xml").exits(2).stderr.contains("cannot read e.ent"));
+    setup.serve_text("/v1/parts/e.ent", "text").requests();
+    setup.shell("xmlgate fetch a.xml").exits(0);
+    assert_eq!(setup.requests(), ["/v1/r.dtd", "/v1/parts/r.mod", "/v1/parts/e.ent"]);
+    let run = setup.shell("xmlgate check a.xml --format json").exits(1);
+    assert_eq!(run.findings(&["message"]), ["unexpected text \"text\" in r, which must be empty"]);
+    setup.write("a.xml", "<!DOCTYPE r SYSTEM 'http://HOST/v1/r.dtd'><r/>");
+    setup.shell("echo >> $(ls vendor/schemas/*/v1/r.dtd); xmlgate check a.xml").exits(2);
+    assert!(setup.shell("xmlgate check a.xml --well-formed").exits(1).stdout.contains("is not the copy of"));
+    assert!(setup.requests().is_empty());
+}
+
 /// A document whose schema has moved, and includes another by a relative path.
 fn with_moved_schema() -> Setup {
     let setup = Setup::new();
