@@ -47,6 +47,7 @@ saxon-test:
 # Reads the public schemas, test suites and workload in ../shared.
 conformance:
 	@scripts/setup.sh conformance
+	@scripts/setup.sh saxon
 	cargo test --locked --lib --tests -- --ignored conformance
 
 # Runs against real servers, which it starts on loopback and stops again.

@@ -54,6 +54,7 @@ pub use report::{ReportFormat, Terminal, printable, write_findings};
 pub use scaffold::{Inferred, InitOptions, Scaffold, infer, infer_to, init};
 pub use spill::{BadMemoryLimit, MemoryLimit};
 pub use validate::rules::rules_schema;
+pub use validate::{BadRuleSeverity, RuleSeverity};
 
 /// Runs the examples of that page.
 #[cfg(doctest)]

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use xmlgate::{Error, Flow, MaxRejects, MemoryLimit, Options, ReportFormat};
+use xmlgate::{Error, Flow, MaxRejects, MemoryLimit, Options, ReportFormat, RuleSeverity};
 
 use super::output::{Colour, Printer};
 use super::progress::Bar;
@@ -28,9 +28,12 @@ pub(super) struct SharedFlags {
     /// The name that the root element must have
     #[arg(long, value_name = "NAME", help_heading = "Checks")]
     root: Option<String>,
-    /// A rules file: YAML, or Schematron (.sch)
+    /// A rules file: YAML, Schematron (.sch) or compiled Schematron (.xsl, .xslt)
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
     rules: Vec<PathBuf>,
+    /// Gives a rule another severity than its file does
+    #[arg(long, value_name = "ID=error|warning|off", value_parser = severity, help_heading = "Checks")]
+    severity: Vec<(String, RuleSeverity)>,
     /// The Schematron phase to run
     #[arg(long, value_name = "ID", help_heading = "Checks")]
     phase: Option<String>,
@@ -126,6 +129,12 @@ pub(super) fn assignment(text: &str) -> Result<(String, String), String> {
     Ok((name.to_owned(), value.to_owned()))
 }
 
+/// An id may hold `=`, and a severity cannot.
+fn severity(text: &str) -> Result<(String, RuleSeverity), String> {
+    let (id, severity) = text.rsplit_once('=').ok_or("write it as ID=error, ID=warning or ID=off")?;
+    Ok((id.to_owned(), severity.parse::<RuleSeverity>().map_err(|error| error.to_string())?))
+}
+
 impl SharedFlags {
     pub(super) fn options(&self) -> Options {
         let mut options = self.runtime.options();
@@ -136,6 +145,7 @@ impl SharedFlags {
         options.xslt.clone_from(&self.xslt);
         options.root.clone_from(&self.root);
         options.rules.clone_from(&self.rules);
+        options.severities.clone_from(&self.severity);
         options.phase.clone_from(&self.phase);
         options.catalogs.clone_from(&self.catalog);
         options.record.clone_from(&self.record);

@@ -8,6 +8,7 @@ use super::options::Options;
 use super::queues::{queue_input, queue_outputs};
 use super::redact::Redaction;
 use super::settings::Settings;
+use super::severities::remark_on_unknown_ids;
 use super::sources::run_plan;
 use super::spec::FlowSpec;
 use super::stream::stream_plan;
@@ -206,6 +207,8 @@ impl Execution<'_> {
                 return Err(error);
             }
         };
+        let all_checks = generating.iter().map(|plan| &plan.checks).chain(checking.iter().map(|plan| &plan.checks));
+        outcome.remarks.extend(remark_on_unknown_ids(&all_checks.collect::<Vec<_>>()));
         let mut outcome = job::ensure_all_checked(unchecked, outcome)?;
         if let Some(redaction) = self.redaction {
             redaction.outcome(&mut outcome);

@@ -2,6 +2,7 @@
 //!
 //! What cannot be read is listed like a file, so that the check reports it and goes on with the rest.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
@@ -15,7 +16,11 @@ const XML_FILES: &str = "**/*.{[xX][mM][lL],[xX][mM][lL].[gG][zZ]}";
 
 /// The input files, without repeats.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Inputs(pub Vec<PathBuf>);
+pub(super) struct Inputs {
+    pub files: Vec<PathBuf>,
+    /// The other files in the folders that were named.
+    pub passed_over: Vec<PathBuf>,
+}
 
 impl Inputs {
     /// A folder gives its XML files, and any others that one of `filters` takes. Neither a folder nor a glob gives one
@@ -27,14 +32,20 @@ impl Inputs {
         allow_empty: bool,
     ) -> Result<Self, Error> {
         let mut files = Vec::new();
+        let passed_over = RefCell::new(Vec::new());
+        let folder_gives = |file: &Path| {
+            let is_given = is_xml(file) || filters.iter().any(|filter| filter.takes(file));
+            if !is_given {
+                passed_over.borrow_mut().push(file.to_owned());
+            }
+            is_given
+        };
         for name in names {
             let pattern = Pattern::of(name);
             let mut found = match name.metadata() {
                 _ if name == Path::new("-") => vec![name.clone()],
-                Ok(found) if found.is_dir() => {
-                    pattern.walk(|file| is_xml(file) || filters.iter().any(|filter| filter.takes(file)), |_| true)
-                }
-                Err(_) if !pattern.rest.is_empty() => pattern.expand()?,
+                Ok(found) if found.is_dir() => pattern.walk(folder_gives, |_| true),
+                Err(_) if !pattern.rest.is_empty() => pattern.expand(folder_gives)?,
                 _ => vec![name.clone()],
             };
             found.retain(|file| file == name || outputs.is_empty() || !outputs.contains(&absolute(file)));
@@ -47,11 +58,11 @@ impl Inputs {
             let mut seen = hashbrown::HashSet::new();
             files.retain(|file| seen.insert(absolute(file)));
         }
-        Ok(Self(files))
+        Ok(Self { files, passed_over: passed_over.into_inner() })
     }
 
-    pub(super) fn filtered(&self, keeps: impl Fn(&Path) -> bool) -> Self {
-        Self(self.0.iter().filter(|file| keeps(file)).cloned().collect())
+    pub(super) fn filtered(&self, keeps: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+        self.files.iter().filter(|file| keeps(file)).cloned().collect()
     }
 }
 
@@ -117,8 +128,8 @@ impl Pattern {
         Self { fixed: if fixed.as_os_str().is_empty() { ".".into() } else { fixed.to_owned() }, rest }
     }
 
-    /// The files that match, and the XML files of the folders that do, as when a shell expands it.
-    fn expand(&self) -> Result<Vec<PathBuf>, Error> {
+    /// The files that match, and what each folder that matches gives, as when a shell expands it.
+    fn expand(&self, folder_gives: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>, Error> {
         let matcher = glob(&self.rest).map_err(|error| Error::Usage(error.to_string()))?.compile_matcher();
         if !self.fixed.is_dir() {
             return Ok(Vec::new());
@@ -127,7 +138,7 @@ impl Pattern {
             |path: &Path| path.strip_prefix(&self.fixed).is_ok_and(|below| below != "" && matcher.is_match(below));
         let depth = if self.rest.contains("**") { usize::MAX } else { self.rest.split('/').count() };
         Ok(self.walk(
-            |file| matches(file) || (is_xml(file) && file.ancestors().any(matches)),
+            |file| matches(file) || (file.ancestors().any(matches) && folder_gives(file)),
             |folder| folder.depth() < depth || folder.path().ancestors().any(matches),
         ))
     }
@@ -186,9 +197,9 @@ impl InputFilter {
     }
 
     pub(super) fn find(&self, outputs: &[PathBuf], allow_empty: bool) -> Result<Inputs, String> {
-        let found = Inputs::named(&self.names, &[], outputs, allow_empty).map_err(|error| error.to_string())?;
-        let inputs = found.filtered(|file| !self.excludes(file));
-        if inputs.0.is_empty() && !allow_empty {
+        let mut inputs = Inputs::named(&self.names, &[], outputs, allow_empty).map_err(|error| error.to_string())?;
+        inputs.files.retain(|file| !self.excludes(file));
+        if inputs.files.is_empty() && !allow_empty {
             return Err("this check is left with no file; if that is in order, say so with allow-empty".to_owned());
         }
         Ok(inputs)

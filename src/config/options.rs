@@ -7,6 +7,7 @@ use crate::error::Error;
 use crate::input::table::HiddenRows;
 use crate::job::{MaxRejects, Progress, RowFormat};
 use crate::spill::MemoryLimit;
+use crate::validate::RuleSeverity;
 
 /// Settings that override the flow's keys of the same names. Paths are relative to the working folder.
 #[derive(Debug, Clone, Default)]
@@ -24,8 +25,10 @@ pub struct Options {
     pub trust: Vec<PathBuf>,
     /// The name that the root element must have.
     pub root: Option<String>,
-    /// Rules files: YAML, or Schematron if the name ends in `.sch`.
+    /// Rules files: YAML, Schematron (`.sch`) or compiled Schematron (`.xsl`, `.xslt`).
     pub rules: Vec<PathBuf>,
+    /// Severities by rule id, in place of those in the rules files. An id that no rule has is an error.
+    pub severities: Vec<(String, RuleSeverity)>,
     /// The Schematron phase to run, in place of each file's default.
     pub phase: Option<String>,
     /// OASIS catalogs, which map the URLs of imports to local files.
@@ -109,13 +112,17 @@ impl Options {
 
     /// Refuses two values for one name, since one of them would be ignored.
     pub(super) fn ensure_nothing_twice(&self) -> Result<(), Error> {
-        for (flag, pairs) in [("--set", &self.params), ("--namespace", &self.namespaces)] {
-            for (position, (name, _)) in pairs.iter().enumerate() {
-                if pairs[..position].iter().any(|(earlier, _)| earlier == name) {
-                    return Err(Error::Usage(format!("{flag} names \"{name}\" twice; keep one")));
-                }
-            }
-        }
-        Ok(())
+        ensure_once("--set", &self.params)?;
+        ensure_once("--namespace", &self.namespaces)?;
+        ensure_once("--severity", &self.severities)
     }
+}
+
+fn ensure_once<T>(flag: &str, pairs: &[(String, T)]) -> Result<(), Error> {
+    for (position, (name, _)) in pairs.iter().enumerate() {
+        if pairs[..position].iter().any(|(earlier, _)| earlier == name) {
+            return Err(Error::Usage(format!("{flag} names \"{name}\" twice; keep one")));
+        }
+    }
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use super::inputs::{InputFilter, inside};
 use super::options::Options;
@@ -13,7 +13,7 @@ use crate::engine::compiled::CompiledSchemas;
 use crate::engine::schema_files::SchemaFiles;
 use crate::error::{Error, Mistake};
 use crate::input::xml::{Resolver, ResolverSettings, is_url};
-use crate::job::{OutputName, Outputs, Tolerance};
+use crate::job::{Condition, Expectation, OutputName, Outputs, Tolerance};
 use crate::model::wording::suggestion;
 use crate::output::Side;
 use crate::report::ReportFormat;
@@ -226,8 +226,10 @@ impl<'a> Settings<'a> {
             record: options.record.as_deref().or(self.lookup(|spec| spec.record.as_deref())),
             namespaces: &self.namespaces(),
             params: &self.params,
+            severities: &Arc::new(self.severities()?),
             now: self.now,
         })?;
+        self.ensure_own_severities_name_rules(&checks)?;
         read.extend(files.xsds.into_iter().chain(resolver.catalogs().to_vec()).chain(checks.files_read()));
         Ok(checks)
     }
@@ -237,6 +239,48 @@ impl<'a> Settings<'a> {
             .xslt
             .clone()
             .or_else(|| self.lookup(|spec| spec.xslt.as_ref()).map(|file| inside(self.folder(), file)))
+    }
+
+    pub(super) fn when(&self) -> Option<&'a Located<String>> {
+        self.lookup(|spec| spec.when.as_ref())
+    }
+
+    pub(super) fn condition(&self) -> Result<Option<Condition>, Error> {
+        let Some(when) = self.when() else { return Ok(None) };
+        if self.column().is_some() {
+            return Err(self.mistake(when.line, "when picks XML files, so it cannot go with column"));
+        }
+        let condition = Condition::compile(when, self.namespaces(), self.params.clone(), self.now);
+        condition.map(Some).map_err(|error| self.mistake(when.line, format!("in when: {error}")))
+    }
+
+    /// Such as `xmlgate.yaml:7`.
+    pub(super) fn place_of_condition(&self) -> String {
+        format!("{}:{}", self.flow.display(), self.when().map_or(1, |when| when.line))
+    }
+
+    /// `expect`, unless it is `pass`, with which a check overrides the key at the top.
+    fn expected_failure(&self) -> Option<&'a Located<OneOrMany<String>>> {
+        self.lookup(|spec| spec.expect.as_ref()).filter(|expect| expect.0 != ["pass"])
+    }
+
+    pub(super) fn expects_failure(&self) -> bool {
+        self.expected_failure().is_some()
+    }
+
+    pub(super) fn expectation(&self) -> Result<Option<Expectation>, Error> {
+        let Some(expect) = self.expected_failure() else { return Ok(None) };
+        let problem = if expect.0.is_empty() {
+            "expect lists no rule; write expect: fail, or the ids of the rules that must refuse each file"
+        } else if self.column().is_some() {
+            "expect is about XML files, so it cannot go with column"
+        } else if self.spec().names_outputs() {
+            "files that must be refused go to no output; leave out expect or the outputs"
+        } else {
+            let rules = if expect.0 == ["fail"] { Vec::new() } else { expect.0.clone() };
+            return Ok(Some(Expectation { rules }));
+        };
+        Err(self.mistake(expect.line, problem))
     }
 
     pub(super) fn input_filter(&self) -> Result<InputFilter, Error> {

@@ -11,6 +11,7 @@ use crate::input::table::{ColumnType, HiddenRows};
 use crate::job::MaxRejects;
 use crate::report::ReportFormat;
 use crate::spill::MemoryLimit;
+use crate::validate::RuleSeverity;
 use crate::yaml::{self, Located, OneOrMany, OrderedMap, ShortOr};
 
 /// The JSON Schema of a flow file, for editors.
@@ -26,6 +27,8 @@ pub(super) struct FlowSpec {
     pub template: Option<Located<String>>,
     pub input: Option<Located<ShortOr<OneOrMany<String>, QueueSpec>>>,
     pub exclude: OneOrMany<String>,
+    pub when: Option<Located<String>>,
+    pub expect: Option<Located<OneOrMany<String>>>,
     pub checks: Vec<Located<FlowSpec>>,
     pub xslt: Option<PathBuf>,
     pub xsd: OneOrMany<PathBuf>,
@@ -34,6 +37,7 @@ pub(super) struct FlowSpec {
     pub trust: OneOrMany<PathBuf>,
     pub root: Option<String>,
     pub rules: OneOrMany<PathBuf>,
+    pub severity: OrderedMap<RuleSeverity>,
     pub phase: Option<String>,
     pub catalog: OneOrMany<PathBuf>,
     pub record: Option<String>,
@@ -174,6 +178,9 @@ impl FlowSpec {
             (Some(_), false, false, true) if self.hidden.is_some() => {
                 Some("hidden goes under the source that it is for")
             }
+            (Some(_), false, false, true) if self.when.is_some() || self.expect.is_some() => {
+                Some("when and expect go with input, not with sources")
+            }
             (Some(_), false, false, true) => None,
             (None, true, false, false) if self.output.once.is_some() => {
                 Some("once is for a flow with one input, not for checks")
@@ -220,6 +227,13 @@ impl FlowSpec {
         } else {
             self.output.generation_only_key().or(self.duplicate_output())
         }
+    }
+
+    /// Whether it says where records go, or how they become rows.
+    pub(super) fn names_outputs(&self) -> bool {
+        let output = &self.output;
+        let places = [&self.valid, &self.rejects, &self.skipped, &output.valid, &output.rejects, &output.skipped];
+        places.iter().any(|place| place.is_some()) || !self.tables.0.is_empty() || !self.fields.0.is_empty()
     }
 
     fn names_queue(&self) -> bool {

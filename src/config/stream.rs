@@ -28,6 +28,8 @@ pub(super) fn stream_plan(
         MessagePlan::Generate { source: streamed_source(&plan, settings)?, plan: plan.into() }
     } else if !spec.checks.is_empty() || !spec.tables.0.is_empty() || request.extracts {
         return refuse("messages get one check; leave out checks and tables");
+    } else if spec.when.is_some() || spec.expect.is_some() {
+        return refuse("when and expect are for files, not for messages; leave them out");
     } else if request.named.iter().any(|file| file != Path::new(STDIO_NAME)) {
         return refuse("the messages are the input; name no files");
     } else if settings.streams() && settings.column().is_none() {

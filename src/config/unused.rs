@@ -61,7 +61,9 @@ impl Settings<'_> {
         }
         let all_checks = || run.iter().map(|plan| &plan.checks).chain(checks.iter().map(|plan| &plan.checks));
         let has_paths = all_checks().any(|checks| checks.record_text().is_some())
-            || checks.iter().any(|plan| !plan.tables.is_empty());
+            || checks.iter().any(|plan| !plan.tables.is_empty())
+            || self.when().is_some()
+            || self.spec().checks.iter().any(|check| check.when.is_some());
         if !options.namespaces.is_empty() && !has_paths {
             return refuse("--namespace", "it binds prefixes for a record and fields, and there are none");
         }

@@ -14,8 +14,9 @@ use crate::input::xml::{NamedSchema, Resolver};
 use crate::model::finding::{Finding, Severity};
 use crate::model::message::{Message, message};
 use crate::model::{Name, Tree};
+use crate::validate::Severities;
 use crate::validate::grammar::Grammars;
-use crate::validate::rules::{self, Matched, Rules};
+use crate::validate::rules::{self, Matched, Rules, RulesSettings};
 use crate::validate::xsd::{Declaration, Schema, Schemas};
 use crate::xpath::{Dialect, Now, Pattern, StaticContext};
 
@@ -61,6 +62,7 @@ pub(crate) struct CheckSettings<'a> {
     /// Prefixes for the record path.
     pub namespaces: &'a [(String, String)],
     pub params: &'a [(String, String)],
+    pub severities: &'a Arc<Severities>,
     pub now: Now,
 }
 
@@ -75,6 +77,7 @@ impl Compiled {
     fn new(
         files: &SchemaFiles,
         params: &[(String, String)],
+        severities: &Arc<Severities>,
         compiled: &CompiledSchemas,
         resolver: &Resolver,
     ) -> Result<Self, Error> {
@@ -83,7 +86,9 @@ impl Compiled {
         for (kind, file) in &files.grammars {
             grammars.push(compiled.grammar(*kind, file, resolver)?);
         }
-        let rules = Rules::load(&files.rules, params, files.phase.as_deref(), resolver)?.with_schemas(schemas.clone());
+        let phase = files.phase.as_deref();
+        let settings = RulesSettings { params, phase, resolver, severities, stylesheets: &compiled.stylesheets };
+        let rules = Rules::load(&files.rules, &settings)?.with_schemas(schemas.clone());
         Ok(Self { schemas, grammars, rules: Arc::new(rules) })
     }
 }
@@ -91,7 +96,8 @@ impl Compiled {
 impl Checks {
     pub(crate) fn load(settings: &CheckSettings<'_>) -> Result<Self, Error> {
         let &CheckSettings { files, resolver, compiled, root, record, namespaces, params, now, .. } = settings;
-        let Compiled { schemas, grammars, rules } = Compiled::new(files, params, compiled, resolver)?;
+        let Compiled { schemas, grammars, rules } =
+            Compiled::new(files, params, settings.severities, compiled, resolver)?;
         if let (Some(schemas), Some(root)) = (&schemas, root) {
             schemas.check_root_name(root).map_err(Error::Usage)?;
         }
@@ -149,7 +155,8 @@ impl Checks {
         let Some(known) = self.of_documents.as_deref().filter(|_| !schemas.is_empty()) else { return Ok(None) };
         let resolver = self.resolver.for_documents();
         let compile = |files: &SchemaFiles| {
-            let Compiled { schemas, grammars, rules } = Compiled::new(files, &self.params, &known.compiled, &resolver)?;
+            let Compiled { schemas, grammars, rules } =
+                Compiled::new(files, &self.params, self.rules.severities(), &known.compiled, &resolver)?;
             let (verified, of_documents) = Default::default();
             Ok(Arc::new(Self { schemas, grammars, rules, verified, of_documents, ..self.for_new_run(self.now) }))
         };
@@ -159,6 +166,12 @@ impl Checks {
             known.by_files.get_or_try(files.clone(), || Ok::<_, UnusableSchema>(compile(&files)))?
         })?;
         Ok(Some(checks.for_new_run(self.now)))
+    }
+
+    /// Whether there may be rules whose ids [`Rules::ids`] lacks: computed ones, those inside a grammar, or those that
+    /// documents name.
+    pub(crate) fn may_have_unlisted_ids(&self) -> bool {
+        self.rules.compute_ids() || !self.grammars.is_empty() || self.follow_documents()
     }
 
     pub(crate) fn schemas(&self) -> Option<Arc<Schemas>> {

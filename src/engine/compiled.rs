@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 
 use crate::error::Error;
 use crate::input::xml::{Resolver, SchemaKind};
+use crate::validate::CompiledSchematrons;
 use crate::validate::grammar::{self, Grammar};
 use crate::validate::xsd::Schemas;
 
@@ -54,6 +55,7 @@ pub(super) fn real_paths(files: &[PathBuf]) -> Vec<PathBuf> {
 pub(crate) struct CompiledSchemas {
     xsds: Memo<Sources, Arc<Schemas>>,
     grammars: Memo<(SchemaKind, Sources), Arc<dyn Grammar>>,
+    pub(super) stylesheets: CompiledSchematrons,
 }
 
 impl CompiledSchemas {

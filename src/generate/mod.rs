@@ -43,7 +43,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use crate::error::Error;
 use crate::input::table::Table;
-use crate::model::{Layout as Indent, Name, Origin, Place, RowId, SourceId};
+use crate::model::{Layout as Indent, Name, NodeKind, Origin, Place, RowId, SourceId};
 use crate::validate::xsd::{Declaration, Schema};
 use crate::xpath::Now;
 pub(crate) use build::{BuildError, BuildErrorKind, Builder, Detail, Group, Omission, RecordPosition};
@@ -249,6 +249,14 @@ impl<'x> Generator<'x> {
     pub(crate) fn root(&self) -> (Option<Declaration<'x>>, &[Name]) {
         let root = &self.template[Template::ROOT];
         (root.declaration, &root.declarations)
+    }
+
+    /// The names of all elements and attributes that the template can write. The first is the root element's.
+    pub(crate) fn names(&self) -> impl Iterator<Item = (NodeKind, Name)> {
+        self.template.elements.iter().flat_map(|element| {
+            let attributes = element.attributes.iter().map(|attribute| (NodeKind::Attribute, attribute.name));
+            std::iter::once((NodeKind::Element, element.name)).chain(attributes)
+        })
     }
 
     /// The names from the root down to each record loop.

@@ -11,9 +11,10 @@ mod stream;
 mod tolerance;
 mod transform;
 
+pub(crate) use check::{Answer, Condition, Expectation};
 pub(crate) use check::{CheckPlan, DocumentColumn, TablePlan, Unchecked, check, ensure_all_checked};
 pub use extract::RowFormat;
-pub(crate) use extract::{Mapping, MappingSpec, pick_record};
+pub(crate) use extract::{Mapping, MappingSpec, Opening, pick_record};
 pub(crate) use once::OnceKey;
 pub(crate) use outputs::{OutputName, Outputs};
 pub(crate) use run::{RunPlan, run};

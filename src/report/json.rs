@@ -31,6 +31,8 @@ struct Input<'a> {
     valid: u64,
     rejected: u64,
     skipped: u64,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    expected_errors: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -83,6 +85,7 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         valid: input.valid,
         rejected: input.rejected,
         skipped: input.skipped,
+        expected_errors: &input.expected_errors,
     });
     let report = Report {
         version: VERSION,

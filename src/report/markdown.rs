@@ -17,7 +17,7 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "| Input | Read | Valid | Rejected | Skipped | Result |\n| --- | ---: | ---: | ---: | ---: | --- |")?;
     for input in inputs_shown(&outcome.inputs, |file| checkout.relative(file).to_string()) {
         let file = escaped(&input.file);
-        let result = if input.passed { "passed" } else { "**failed**" };
+        let result = input.how_it_passed().unwrap_or("**failed**");
         let counts = [input.read(), input.valid, input.rejected, input.skipped].map(|count| count.to_string());
         writeln!(out, "| {file} | {} | {result} |", counts.join(" | "))?;
     }

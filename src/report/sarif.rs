@@ -128,6 +128,9 @@ fn description(rule: &str) -> String {
         "xsd" => "The XML must be valid against its XSD".to_owned(),
         "source" => "A row must be whole, and its cells readable".to_owned(),
         "join" => "A row must match the rows that it is joined to".to_owned(),
+        "rules" => "One of the rule files must be for the document".to_owned(),
+        "when" => "One of the saved checks must take the document".to_owned(),
+        "expect" => "The file must be refused as its check expects".to_owned(),
         id => format!("The content rule {id} must hold"),
     }
 }

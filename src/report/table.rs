@@ -49,7 +49,7 @@ pub(super) fn write_xlsx(outcome: &Outcome, out: &mut dyn Write) -> io::Result<(
         let [read, valid, rejected, skipped] =
             [input.read(), input.valid, input.rejected, input.skipped].map(Cell::count);
         let result =
-            if input.passed { Cell::Text("passed", CellStyle::Plain) } else { Cell::Text("FAILED", CellStyle::Bad) };
+            input.how_it_passed().map_or(Cell::Text("FAILED", CellStyle::Bad), |how| Cell::Text(how, CellStyle::Plain));
         inputs.write_row(
             &mut book,
             &[Cell::Text(&input.file, CellStyle::Plain), read, valid, rejected, skipped, result],

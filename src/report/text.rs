@@ -160,6 +160,7 @@ pub(super) fn sum_of(inputs: &[Input]) -> Input {
         valid: sum(|input| input.valid),
         rejected: sum(|input| input.rejected),
         skipped: sum(|input| input.skipped),
+        ..Input::default()
     }
 }
 
@@ -177,7 +178,7 @@ fn inputs_table(inputs: &[Input]) -> Table {
         [printable(&input.file)]
             .into_iter()
             .chain(counts)
-            .chain([if input.passed { "passed" } else { "FAILED" }.to_owned()])
+            .chain([input.how_it_passed().unwrap_or("FAILED").to_owned()])
             .collect()
     };
     table(
@@ -207,12 +208,26 @@ fn rules_table(findings: &Findings) -> Table {
     table(&["rule", "errors", "warnings"], 2, rows)
 }
 
+/// The rejects of a run that passed, if it has any.
+pub(super) fn tolerated(outcome: &Outcome) -> Option<String> {
+    let (ordinary, refused): (Vec<&Input>, Vec<_>) =
+        outcome.inputs.iter().partition(|input| input.expected_errors.is_empty());
+    let rejected: u64 = ordinary.iter().map(|input| input.rejected).sum();
+    let mut parts = Vec::new();
+    if rejected > 0 {
+        parts.push(format!("{} within max-rejects", counted(rejected as usize, "reject")));
+    }
+    if !refused.is_empty() {
+        parts.push(format!("{} refused as expected", counted(refused.len(), "file")));
+    }
+    (!parts.is_empty()).then(|| parts.join(" and "))
+}
+
 pub(super) fn verdict(outcome: &Outcome) -> String {
     let failed = outcome.inputs.iter().filter(|input| !input.passed).count();
-    let rejected: u64 = outcome.inputs.iter().map(|input| input.rejected).sum();
-    let verdict = match (failed, rejected) {
-        (0, 0) => "passed".to_owned(),
-        (0, _) => format!("passed, with {} within max-rejects", counted(rejected as usize, "reject")),
+    let verdict = match (failed, tolerated(outcome)) {
+        (0, None) => "passed".to_owned(),
+        (0, Some(rejects)) => format!("passed, with {rejects}"),
         _ => format!("FAILED: {failed} of {}", counted(outcome.inputs.len(), "input")),
     };
     if outcome.well_formed_only {

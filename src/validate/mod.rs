@@ -11,6 +11,7 @@ mod partials;
 mod rule_violation;
 pub(crate) mod rules;
 mod schematron;
+mod severities;
 pub(crate) mod xsd;
 
 use std::borrow::Cow;
@@ -18,10 +19,13 @@ use std::borrow::Cow;
 use crate::input::xml::Chunk;
 use crate::model::{NodeId, OutOfReach, Tree, ValidationResults};
 use crate::validate::grammar::Grammars;
-use crate::validate::rules::{Division, Matched, PartialAggregates, RuleViolation, Rules, Runner};
+use crate::validate::rules::{Division, DocumentFacts, Matched, PartialAggregates, RuleViolation, Rules, Runner};
 use crate::validate::xsd::Schema;
 use crate::xpath::Now;
 pub(crate) use order::{OrderViolations, Unexpected};
+pub(crate) use schematron::CompiledSchematrons;
+pub(crate) use severities::Severities;
+pub use severities::{BadRuleSeverity, RuleSeverity};
 use xsd::validator::XsdValidator;
 
 /// A tree, and how it is divided.
@@ -64,6 +68,9 @@ impl<'t> Subject<'t, '_> {
 /// Each method answers [`OutOfReach`] if it needs a part of the document that the tree lacks. It is then asked again
 /// with more.
 pub(crate) trait Validator<'p> {
+    /// Hears of the document that the next trees belong to.
+    fn begin_document(&mut self, _facts: &DocumentFacts) {}
+
     /// Starts on the records of a tree. None if it has nothing to say about them.
     fn records<'t>(&'t mut self, subject: Subject<'t, 'p>) -> Option<Box<dyn RecordValidator<'t> + 't>>;
 
@@ -120,8 +127,8 @@ pub(crate) trait RecordValidator<'t> {
     }
 }
 
-/// One worker's validators. Its methods ask each of them in turn.
-pub(crate) struct Validators<'p>(Vec<Box<dyn Validator<'p> + 'p>>);
+/// One worker's validators. Its methods ask each of them in turn, and give the violations the user's severities.
+pub(crate) struct Validators<'p>(Vec<Box<dyn Validator<'p> + 'p>>, &'p Severities);
 
 impl<'p> Validators<'p> {
     /// They stand in the order of their findings on one record.
@@ -132,12 +139,18 @@ impl<'p> Validators<'p> {
         all.push(Box::new(XsdValidator::new(of_rules + grammars.constraints().len() as u32)));
         all.extend(grammars.validators(of_rules, now));
         all.push(Box::new(Runner::new(rules, now)));
-        all.push(Box::new(rules.schematron_validator(now)));
-        Self(all)
+        all.extend(rules.schematron_validators(now));
+        Self(all, rules.severities())
+    }
+
+    pub(crate) fn begin_document(&mut self, facts: &DocumentFacts) {
+        for validator in &mut self.0 {
+            validator.begin_document(facts);
+        }
     }
 
     pub(crate) fn records<'t>(&'t mut self, subject: Subject<'t, 'p>) -> RecordValidators<'t> {
-        RecordValidators(self.0.iter_mut().filter_map(|validator| validator.records(subject)).collect())
+        RecordValidators(self.0.iter_mut().filter_map(|validator| validator.records(subject)).collect(), self.1)
     }
 
     pub(crate) fn want_elements(&self, subject: Subject<'_, 'p>) -> bool {
@@ -187,16 +200,21 @@ impl<'p> Validators<'p> {
         for validator in &mut self.0 {
             broken.extend(validator.envelope(subject, partials, keys)?);
         }
+        broken.retain_mut(|rule| self.1.apply(&mut rule.violation));
         Ok(broken)
     }
 }
 
 /// All validators at work on the records of one tree.
-pub(crate) struct RecordValidators<'t>(Vec<Box<dyn RecordValidator<'t> + 't>>);
+pub(crate) struct RecordValidators<'t>(Vec<Box<dyn RecordValidator<'t> + 't>>, &'t Severities);
 
 impl<'t> RecordValidators<'t> {
     pub(crate) fn validate(&mut self, record: NodeId, out: &mut ValidationResults) -> Result<(), OutOfReach> {
-        self.0.iter_mut().try_for_each(|validator| validator.validate(record, out))
+        self.0.iter_mut().try_for_each(|validator| validator.validate(record, out))?;
+        if !self.1.is_empty() {
+            out.violations.retain_mut(|violation| self.1.apply(violation));
+        }
+        Ok(())
     }
 
     pub(crate) fn add_partials(

@@ -1,6 +1,7 @@
 //! `xmlgate check` as a gate: which files get which checks, and how the command ends.
 
 mod action;
+mod scenarios;
 
 use std::os::unix::fs::symlink;
 

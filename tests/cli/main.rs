@@ -43,6 +43,7 @@ mod reports_terminal;
 mod routine;
 mod samples;
 mod schematron;
+mod severities;
 mod snapshot;
 mod stream;
 mod streaming;

@@ -1,6 +1,8 @@
 //! Schematron through the binary: routing, phases and SVRL.
 
+mod compiled;
 mod forms;
+mod namespaces;
 
 use crate::work::Work;
 

@@ -21,16 +21,49 @@ fn document(file: &str, number: usize) -> String {
     text[test.children().find(|child| child.is_element() && !child.has_tag_name("assert")).unwrap().range()].to_owned()
 }
 
+/// Writes the document of each case into `cases/`, and returns the cells of its row in the table of expected results.
+fn write_unit_cases(work: &Work) -> Vec<Vec<String>> {
+    let table = fs::read_to_string(shared("corpus/en16931-ubl/unit-expected.tsv")).unwrap();
+    let cases: Vec<Vec<String>> =
+        table.lines().skip(1).map(|line| line.split('\t').map(str::to_owned).collect()).collect();
+    assert_eq!(cases.len(), 506);
+    for (index, case) in cases.iter().enumerate() {
+        work.write(&format!("cases/{index}.xml"), document(&case[0], case[1].parse().unwrap()));
+    }
+    cases
+}
+
+#[test]
+#[ignore = "reads ../shared/corpus, and needs Java and Saxon-HE"]
+fn the_compiled_rules_give_the_findings_of_their_source() {
+    let work = Work::copy_of(&shared("corpus/en16931-ubl/examples"));
+    write_unit_cases(&work);
+    work.write("foreign.xml", "<foo/>");
+    let compiled = format!("--rules '{}'", shared("corpus/en16931-ubl/xslt/EN16931-UBL-validation.xslt").display());
+    let [of_source, of_compiled] = [rules(FORMS[1]), compiled].map(|rules| {
+        let run = work.run(&format!("check . {rules} --format json")).exits(1);
+        assert_eq!(run.counts().len(), 506 + 18 + 1);
+        let mut found = run.findings(&["file", "rule", "severity", "line", "column", "path", "message"]);
+        let foreign = found.pop().unwrap();
+        assert!(foreign.starts_with("foreign.xml rules error"), "{foreign}");
+        found
+    });
+    assert!(
+        of_source.len() > 5000 && of_source.len() == of_compiled.len(),
+        "{} {}",
+        of_source.len(),
+        of_compiled.len()
+    );
+    for (of_source, of_compiled) in of_source.iter().zip(&of_compiled) {
+        assert_eq!(of_source, of_compiled);
+    }
+}
+
 #[test]
 #[ignore = "reads ../shared/corpus"]
 fn every_unit_case_holds_with_both_forms_of_the_rules() {
-    let table = fs::read_to_string(shared("corpus/en16931-ubl/unit-expected.tsv")).unwrap();
-    let cases: Vec<Vec<&str>> = table.lines().skip(1).map(|line| line.split('\t').collect()).collect();
-    assert_eq!(cases.len(), 506);
     let work = Work::new();
-    for (index, case) in cases.iter().enumerate() {
-        work.write(&format!("cases/{index}.xml"), document(case[0], case[1].parse().unwrap()));
-    }
+    let cases = write_unit_cases(&work);
     for form in FORMS {
         let run = work.run(&format!("check cases {} --format json", rules(form))).exits(1);
         let fired: HashSet<String> = run.findings(&["file", "rule", "severity"]).into_iter().collect();

@@ -12,7 +12,7 @@ use crate::engine::pending::{PendingFinding, clipped};
 use crate::error::Error;
 use crate::model::{NodeId, Numbering, OutOfReach, Paths, Tree, ValidationResults};
 use crate::spill::packed::Packed;
-use crate::validate::rules::{Division, PartialAggregates, RuleViolation};
+use crate::validate::rules::{Division, DocumentFacts, PartialAggregates, RuleViolation};
 use crate::validate::xsd::Schema;
 use crate::validate::{Subject, Validators};
 pub(crate) use document::{RepeatVerdicts, finding_on_document};
@@ -123,6 +123,18 @@ impl<'p> ValidationWorker<'p> {
         Self { checks, jobs: 1, validators, results: ValidationResults::default(), key_collector }
     }
 
+    /// A worker for the trees of one document.
+    pub(crate) fn for_document(checks: &'p Checks, facts: &DocumentFacts) -> Self {
+        let mut worker = Self::new(checks);
+        worker.begin_document(facts);
+        worker
+    }
+
+    /// Says which document the next trees belong to.
+    pub(crate) fn begin_document(&mut self, facts: &DocumentFacts) {
+        self.validators.begin_document(facts);
+    }
+
     /// Validates each record of the tree by itself.
     pub(crate) fn records(
         &mut self,
@@ -207,8 +219,9 @@ impl<'p> ValidationWorker<'p> {
 
     /// Whether the rules can run on an envelope without looking into its placeholders. This does not count as a match
     /// of any rule.
-    pub(crate) fn can_run_rules(checks: &Checks, envelope: &Tree, division: Division) -> bool {
+    pub(crate) fn can_run_rules(checks: &Checks, facts: &DocumentFacts, envelope: &Tree, division: Division) -> bool {
         let mut validators = Validators::new(&checks.grammars, &checks.rules, checks.now);
+        validators.begin_document(facts);
         let subject = Subject::for_rules(envelope, division);
         validators.envelope(subject, &PartialAggregates::default(), &mut ValidationResults::default()).is_ok()
     }

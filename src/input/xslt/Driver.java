@@ -1,8 +1,8 @@
 // Runs stylesheets with Saxon-HE for xmlgate, which starts this file as it is and talks to it on standard input and
 // output. Each field is four bytes of length and then its bytes.
 //
-//   compile URL NOW COUNT (NAME VALUE)...   ->  done NUMBER | error URL LINE TEXT
-//   apply NUMBER URL XML                    ->  (message TEXT)... (done BYTES | terminated | error URL LINE TEXT)
+//   compile URL COUNT (NAME VALUE)...   ->  done NUMBER | error URL LINE TEXT
+//   apply NUMBER NOW URL XML            ->  (message TEXT)... (done BYTES | terminated | error URL LINE TEXT)
 //
 // A stylesheet reads local files and nothing else, and writes none.
 
@@ -35,7 +35,6 @@ public class Driver implements ErrorListener {
 
     static class Sheet {
         XsltExecutable executable;
-        String now;
         final Map<QName, XdmValue> params = new HashMap<>();
     }
 
@@ -100,7 +99,6 @@ public class Driver implements ErrorListener {
     byte[] compile() throws Exception {
         String url = text();
         Sheet sheet = new Sheet();
-        sheet.now = text();
         for (int left = Integer.parseInt(text()); left > 0; left--) {
             sheet.params.put(new QName(text()), new XdmAtomicValue(text(), ItemType.UNTYPED_ATOMIC));
         }
@@ -114,6 +112,7 @@ public class Driver implements ErrorListener {
 
     byte[] apply() throws Exception {
         Sheet sheet = sheets.get(Integer.parseInt(text()));
+        String time = text();
         String url = text();
         // As characters, since its declaration still names the encoding that it was saved in.
         InputSource input = new InputSource(new InputStreamReader(new ByteArrayInputStream(field()), UTF_8));
@@ -128,7 +127,7 @@ public class Driver implements ErrorListener {
                 throw new UncheckedIOException(failure);
             }
         });
-        DateTimeValue now = (DateTimeValue) new XdmAtomicValue(sheet.now, ItemType.DATE_TIME).getUnderlyingValue();
+        DateTimeValue now = (DateTimeValue) new XdmAtomicValue(time, ItemType.DATE_TIME).getUnderlyingValue();
         transformer.getUnderlyingController().setCurrentDateTime(now);
         transformer.setSource(new SAXSource(reader(), input));
         ByteArrayOutputStream result = new ByteArrayOutputStream();

@@ -33,6 +33,7 @@ pub(crate) struct Loader {
 pub(crate) struct Stylesheet {
     modules: Modules,
     params: Vec<(String, String)>,
+    now: Now,
     engine: Engine,
 }
 
@@ -82,7 +83,7 @@ impl Loader {
                     Some(saxon) => saxon,
                     None => self.saxon.insert(Arc::new(Saxon::start(need)?)),
                 };
-                saxon.compile(&url, &params, now)?.map(|number| Engine::Saxon(Arc::clone(saxon), number))
+                saxon.compile(&url, &params)?.map(|number| Engine::Saxon(Arc::clone(saxon), number))
             }
         };
         let engine = engine.map_err(|EngineError { place, message }| {
@@ -91,7 +92,7 @@ impl Loader {
                 None => Mistake::in_file(path, message),
             })
         })?;
-        Ok(Stylesheet { modules, params, engine })
+        Ok(Stylesheet { modules, params, now, engine })
     }
 }
 
@@ -107,10 +108,15 @@ impl Stylesheet {
 
     /// `xml` is the text of the file at `path`, which [`crate::libxml::parse`] has accepted.
     pub(crate) fn apply(&self, xml: &str, path: &Path) -> Result<Transformation, Error> {
+        self.apply_at(xml, path, self.now)
+    }
+
+    /// As [`Self::apply`], at another time than the one that it was loaded with.
+    pub(crate) fn apply_at(&self, xml: &str, path: &Path, now: Now) -> Result<Transformation, Error> {
         let url = modules::url_of(path);
         let Reply { output, mut messages } = match &self.engine {
             Engine::Libxslt(sheet) => version_1::apply(sheet, xml, &url, &self.params),
-            Engine::Saxon(saxon, number) => saxon.apply(*number, xml, &url)?,
+            Engine::Saxon(saxon, number) => saxon.apply(*number, xml, &url, now)?,
         };
         let sheet = self.path().display();
         // What a sheet or an engine says may hold data anywhere.

@@ -76,16 +76,10 @@ impl Saxon {
     }
 
     /// Compiles a stylesheet, and returns the number under which the process keeps it.
-    pub(super) fn compile(
-        &self,
-        url: &str,
-        params: &[(String, String)],
-        now: Now,
-    ) -> Result<Result<u32, EngineError>, Error> {
-        let now = now.to_string();
+    pub(super) fn compile(&self, url: &str, params: &[(String, String)]) -> Result<Result<u32, EngineError>, Error> {
         let count = params.len().to_string();
         let params = params.iter().flat_map(|(name, value)| [name.as_str(), value]);
-        Ok(match self.ask(["compile", url, &now, &count].into_iter().chain(params))?.output {
+        Ok(match self.ask(["compile", url, &count].into_iter().chain(params))?.output {
             Ok(number) => Ok(String::from_utf8_lossy(&number).parse().unwrap_or_default()),
             Err(Failure::EngineError(error)) => Err(error),
             Err(Failure::Terminated) => {
@@ -94,8 +88,8 @@ impl Saxon {
         })
     }
 
-    pub(super) fn apply(&self, sheet: u32, xml: &str, url: &str) -> Result<Reply, Error> {
-        self.ask(["apply", &sheet.to_string(), url, xml])
+    pub(super) fn apply(&self, sheet: u32, xml: &str, url: &str, now: Now) -> Result<Reply, Error> {
+        self.ask(["apply", &sheet.to_string(), &now.to_string(), url, xml])
     }
 
     fn ask<'a>(&self, request: impl IntoIterator<Item = &'a str>) -> Result<Reply, Error> {

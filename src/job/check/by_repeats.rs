@@ -22,7 +22,7 @@ use crate::error::Error;
 use crate::input::xml::{self, ElementTest, Envelope, Records, Repeats, XmlFile};
 use crate::model::{NodeId, Numbering, OutOfReach, Paths, Place, Tree};
 use crate::validate::Unexpected;
-use crate::validate::rules::{Division, PartialAggregates, RuleViolation};
+use crate::validate::rules::{Division, DocumentFacts, PartialAggregates, RuleViolation};
 
 /// The rules are tried on this many bytes at the start of a file.
 const SAMPLE_BYTES: u64 = 256 << 10;
@@ -48,21 +48,22 @@ struct Finished {
     unexpected: Vec<FindingId>,
 }
 
-pub(super) fn rules_allow_streaming(checks: &Checks, file: &XmlFile) -> Result<bool, Error> {
-    Ok(checks.rules.may_stream() && rules_allow_placeholders(checks, file, Division::Repeats, &repeat_test())?)
+pub(super) fn rules_allow_streaming(checks: &Checks, facts: &DocumentFacts, file: &XmlFile) -> Result<bool, Error> {
+    Ok(checks.rules.may_stream() && rules_allow_placeholders(checks, facts, file, Division::Repeats, &repeat_test())?)
 }
 
 /// Tries the rules on the envelope of the first bytes. If a rule needs the content of a placeholder, it is better to
 /// learn that now than after the whole file has been read.
 pub(super) fn rules_allow_placeholders(
     checks: &Checks,
+    facts: &DocumentFacts,
     file: &XmlFile,
     division: Division,
     is_placeholder: ElementTest<'_>,
 ) -> Result<bool, Error> {
     let head = file.only(std::iter::once(0..SAMPLE_BYTES)).map_err(Error::reading(&file.path))?;
     let (envelope, _) = xml::read_envelope(&head, is_placeholder, Records::UNUSED);
-    Ok(ValidationWorker::can_run_rules(checks, &envelope.tree, division))
+    Ok(ValidationWorker::can_run_rules(checks, facts, &envelope.tree, division))
 }
 
 pub(super) fn pass(pass: &mut Pass<'_, '_>, context_level: ContextLevel) -> Result<Decision, Interruption> {

@@ -1,6 +1,7 @@
 //! Holds the results of a checked file until the outputs that several files share are written.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use hashbrown::{HashMap, HashSet};
 
@@ -23,6 +24,8 @@ pub(super) struct Checked {
     pub skipped_once: SkipCounts,
     /// The rules ran on it.
     pub is_validated: bool,
+    /// The Schematron files that are not for it.
+    pub foreign_rules: Vec<PathBuf>,
     /// It was validated against the schemas that it names.
     pub has_own_schemas: bool,
     /// Why there is no verdict on its data.

@@ -100,7 +100,7 @@ pub(super) fn check(
         let rejected = verdicts.rejects.len() as u64;
         let file = path.display().to_string();
         let skipped = u64::from(table.skipped_rows());
-        let mut input = Input { file, passed: false, valid: u64::from(table.len()) - rejected, rejected, skipped };
+        let mut input = Input { file, valid: u64::from(table.len()) - rejected, rejected, skipped, ..Input::default() };
         let lacks_rows = table.len() == 0 && !plan.tolerance.allow_empty;
         if lacks_rows {
             let message = "there are no rows; if that is in order, say so with allow-empty".to_owned();

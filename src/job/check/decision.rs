@@ -1,5 +1,7 @@
 //! Holds what the engine has decided about one XML file.
 
+use std::path::PathBuf;
+
 use crate::engine::ledger::Ledger;
 use crate::engine::pending::{FindingId, PendingFinding, See};
 use crate::engine::validation::Interruption;
@@ -20,6 +22,8 @@ pub(super) struct Decision {
     pub is_malformed: bool,
     /// It was rejected as a whole, so no rule has run on it.
     pub is_refused: bool,
+    /// The Schematron files that are not for it.
+    pub foreign_rules: Vec<PathBuf>,
 }
 
 /// What must change in the file, beside its rejected records, for it to be valid.

@@ -1,5 +1,7 @@
 //! One XML file as a document for the engine. It chooses how each pass divides the file.
 
+use std::path::Path;
+
 use super::decision::{Decision, at_root};
 use super::pass::{ChosenSchema, Pass, record_test};
 use super::plan::CheckPlan;
@@ -10,7 +12,7 @@ use crate::engine::pending::PendingFinding;
 use crate::engine::validation::{ContextLevel, Interruption, ValidationWorker};
 use crate::engine::{self, Document};
 use crate::error::Error;
-use crate::input::xml::{self, XmlFile};
+use crate::input::xml::{self, Records, XmlFile};
 use crate::job::session::Session;
 use crate::model::message::message;
 use crate::model::{Name, Place, Wording};
@@ -69,19 +71,43 @@ pub(super) fn decide<'p>(
     {
         return Ok(Decision::default().rejecting_all(finding));
     }
+    let mut names = checks.rules.name_search();
+    names.read(file);
+    let facts = &names.finish(&file.path);
+    // A root element that the XSD refuses is the plainer reason.
+    if checks.rules.are_all_foreign(facts) && schema.wrong_root().is_none() {
+        return Ok(without_rules(checks, file));
+    }
+    validator.begin_document(facts);
     let is_large = file.len() >= LARGE_BYTES;
     let needs_records = match streaming {
+        _ if checks.rules.need_whole(facts) => true,
         Streaming::ByRecords if is_large && checks.rules.has_schematron() => {
-            !by_repeats::rules_allow_placeholders(checks, file, Division::Records, &record_test(checks))?
+            !by_repeats::rules_allow_placeholders(checks, facts, file, Division::Records, &record_test(checks))?
         }
-        Streaming::ByRepeats => !(is_large && known.is_empty() && by_repeats::rules_allow_streaming(checks, file)?),
+        Streaming::ByRepeats => {
+            !(is_large && known.is_empty() && by_repeats::rules_allow_streaming(checks, facts, file)?)
+        }
         Streaming::ByRecords | Streaming::InChunks => false,
     };
-    let pass = Pass { plan, session, validator, file, schema: &schema, needs_records };
-    Ok(engine::decide(&mut XmlDocument { pass, streaming, known })?.unwrap_or_else(|| {
+    let pass = Pass { plan, session, validator, file, facts, schema: &schema, needs_records };
+    let decision = engine::decide(&mut XmlDocument { pass, streaming, known })?.unwrap_or_else(|| {
         let message = Wording::whole(message!("the file could not be checked"));
         Decision::default().rejecting_all(PendingFinding::error("xml", Place::Byte(0).into(), message))
-    }))
+    });
+    checks.rules.ensure_running()?;
+    Ok(Decision { foreign_rules: checks.rules.not_for(facts).map(Path::to_owned).collect(), ..decision })
+}
+
+/// Rejects a well-formed file that none of the rules is for, with all its records.
+fn without_rules(checks: &Checks, file: &XmlFile) -> Decision {
+    // With no record path the root element is the record, and reading it would hold the whole file.
+    let read = |_| xml::read_envelope(file, &record_test(checks), Records::UNUSED).0;
+    let envelope = checks.record().map(read).unwrap_or_default();
+    let start = xml::read_root(file);
+    let root = start.root_element().map_or(Name::NONE, |root| start.name(root));
+    let finding = at_root(&start, "rules", checks.rules.why_foreign(root));
+    Decision { records: envelope.records(), envelope, ..Decision::default() }.rejecting_all(finding)
 }
 
 /// Verifies the paths of the rules against the root element and its XSD, because a path that cannot match would let

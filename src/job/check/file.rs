@@ -36,6 +36,17 @@ pub(super) struct FileCheck<'a, 'p> {
 impl<'p> FileCheck<'_, 'p> {
     /// A file that cannot be read stops no other.
     pub(super) fn check(&self, validator: &mut ValidationWorker<'p>, path: &Path) -> Result<Checked, Error> {
+        let mut checked = self.check_if_readable(validator, path)?;
+        if let Some(expectation) = &self.plan.expectation
+            && checked.unchecked.is_none()
+            && !self.plan.refusals.contains_key(path)
+        {
+            expectation.apply(&mut checked);
+        }
+        Ok(checked)
+    }
+
+    fn check_if_readable(&self, validator: &mut ValidationWorker<'p>, path: &Path) -> Result<Checked, Error> {
         match self.try_check(validator, path) {
             // An error without an OS error number comes from the decompressor.
             Err(Error::Read { source, .. }) if source.raw_os_error().is_none() => {
@@ -80,6 +91,9 @@ impl<'p> FileCheck<'_, 'p> {
             }
             Err(error) => return Ok(self.refused(path, Some(error.line()), message!("{}", error))),
         };
+        if let Some(reason) = self.plan.refusals.get(path) {
+            return self.refuse_for_condition(validator, file, reason);
+        }
         let Some(sheet) = &self.plan.stylesheet else { return self.check_open(validator, file, valid) };
         let Transformed { output, messages } = transform(sheet, &file)?;
         let mut checked = match output {
@@ -94,6 +108,28 @@ impl<'p> FileCheck<'_, 'p> {
         findings.append(checked.findings);
         checked.findings = findings;
         Ok(checked)
+    }
+
+    /// A file that is not well-formed is reported as such, since that may be why no `when` took it.
+    fn refuse_for_condition(
+        &self,
+        validator: &mut ValidationWorker<'p>,
+        file: XmlFile,
+        reason: &Message,
+    ) -> Result<Checked, Error> {
+        let start = xml::read_root(&file);
+        let Some(root) = start.root_element().filter(|_| file.parse(&mut ()).is_ok()) else {
+            return self.route(validator, file, None);
+        };
+        let spot = Spot { offset: xml::start_of(&start, root), attribute: None };
+        let position = xml::locate(&file, [spot]).map_err(Error::reading(&file.path))?[0];
+        Ok(self.rejected_by(Finding {
+            file: file.path.display().to_string(),
+            line: Some(position.line),
+            column: Some(position.column),
+            path: Some(format!("/{}", start.name(root))),
+            ..Finding::new("when", reason.clone())
+        }))
     }
 
     /// Chooses between the checks of the plan and those that the file names.
@@ -155,7 +191,7 @@ impl<'p> FileCheck<'_, 'p> {
             self.write_valid(validator.checks, &file, &mut decision, &path, &mut remarks)?;
         }
         let rejected = rejected + decision.repairs.unexpected.len() as u64;
-        let mut input = Input { file: name, passed: false, valid: valid_records, rejected, skipped: 0 };
+        let mut input = Input { file: name, valid: valid_records, rejected, ..Input::default() };
         let mut findings = findings(session, jobs, &file, &decision, &input.file)?;
         let rejects = match self.plan.outputs.rejects {
             Some(_) if rejected > 0 => rejects::gather(self.plan, self.jobs, &file, &decision, &findings)?,
@@ -170,7 +206,18 @@ impl<'p> FileCheck<'_, 'p> {
         input.passed = decision.ledger.fatal().is_empty() && self.plan.tolerance.allows(&input);
         findings.sort_by_place(|_| ());
         let is_validated = decision.records > 0 && !decision.is_refused;
-        Ok(Checked { input, findings, remarks, rejects, tables, skipped_once, is_validated, ..Checked::default() })
+        let foreign_rules = decision.foreign_rules;
+        Ok(Checked {
+            input,
+            findings,
+            remarks,
+            rejects,
+            tables,
+            skipped_once,
+            is_validated,
+            foreign_rules,
+            ..Checked::default()
+        })
     }
 
     fn write_valid(

@@ -49,6 +49,7 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
     let unchecked = |file: &Checked| Some(Unchecked { cause: file.unchecked.clone()?, file: file.input.file.clone() });
     let unchecked = checked.iter().filter_map(unchecked).collect();
     remark_on_own_schemas(&checked, outcome);
+    remark_on_foreign_rules(&checked, outcome);
     for file in checked {
         outcome.inputs.push(file.input);
         outcome.findings.packed_mut().append(file.findings);
@@ -56,7 +57,8 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
             outcome.remark_on_output(remark);
         }
     }
-    if has_records {
+    // Files that must be refused are often made to lack what the rules look for.
+    if has_records && plan.expectation.is_none() {
         outcome.findings.packed_mut().extend(plan.checks.idle_rules());
     }
     Ok(unchecked)
@@ -73,6 +75,15 @@ fn remark_on_own_schemas(checked: &[Checked], outcome: &mut Outcome) {
     if !others.is_empty() {
         let names = listed(others.iter().map(|file| &file.input.file));
         outcome.remarks.push(format!("well-formed only: no schema is named in {names}"));
+    }
+}
+
+/// A misspelled namespace would have a Schematron file check nothing, and only this would show it.
+fn remark_on_foreign_rules(checked: &[Checked], outcome: &mut Outcome) {
+    let validated = || checked.iter().filter(|file| file.is_validated);
+    let of_first = validated().take(1).flat_map(|file| &file.foreign_rules);
+    for rules in of_first.filter(|rules| validated().all(|file| file.foreign_rules.contains(rules))) {
+        outcome.remark_on_foreign_rules(rules);
     }
 }
 

@@ -11,6 +11,7 @@ use crate::input::xml::{self, AtRecords, Chunk, ElementTest, Envelope, Nodes, Re
 use crate::job::session::Session;
 use crate::libxml::Stop;
 use crate::model::{NodeId, Numbering, OutOfReach, Tree};
+use crate::validate::rules::DocumentFacts;
 use crate::validate::xsd::Schema;
 use crate::xpath::Env;
 
@@ -19,6 +20,7 @@ pub(super) struct Pass<'a, 'p> {
     pub session: &'a Session,
     pub validator: &'a mut ValidationWorker<'p>,
     pub file: &'a XmlFile,
+    pub facts: &'a DocumentFacts,
     pub schema: &'a ChosenSchema<'p>,
     /// A rule of the envelope has looked into a record, so only the whole document will do.
     pub needs_records: bool,
@@ -59,6 +61,7 @@ impl<'p> Pass<'_, 'p> {
         mut take: impl FnMut(V),
     ) -> (Envelope, Result<(), Stop>) {
         let file = self.file;
+        let facts = self.facts;
         let checks = self.validator.checks;
         let schema = self.schema.get();
         if self.schema.wrong_root().is_some() {
@@ -81,7 +84,7 @@ impl<'p> Pass<'_, 'p> {
         let workers = Workers {
             jobs: self.validator.jobs,
             own: self.validator,
-            new: &|| ValidationWorker::new(checks),
+            new: &|| ValidationWorker::for_document(checks, facts),
             work: &work,
         };
         let mut cuts = AtRecords::new(is_record, records);

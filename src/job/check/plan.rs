@@ -3,6 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hashbrown::HashMap;
+
+use super::expectation::Expectation;
 use crate::engine::checks::Checks;
 use crate::error::Error;
 use crate::input::table::HiddenRows;
@@ -11,6 +14,7 @@ use crate::job::extract::{Mapping, Opened, Opening, RowFormat};
 use crate::job::outputs::{OutputName, Outputs, RejectFormat, stem_of};
 use crate::job::session::Session;
 use crate::job::tolerance::Tolerance;
+use crate::model::message::Message;
 use crate::output::{Owner, Purpose, Role, ensure_name_for_xml};
 use crate::xpath::Pattern;
 
@@ -33,6 +37,10 @@ pub(crate) struct CheckPlan {
     pub tolerance: Tolerance,
     /// The table that gives the key of `once`: a row for each record, and a field for each part.
     pub once: Option<Mapping>,
+    /// The files must be refused.
+    pub expectation: Option<Expectation>,
+    /// The files that fail for a `when` without being validated, each with the reason.
+    pub refusals: HashMap<PathBuf, Message>,
 }
 
 /// A table, and where its rows go.
@@ -67,6 +75,8 @@ impl CheckPlan {
             remarks: Vec::new(),
             tolerance,
             once: None,
+            expectation: None,
+            refusals: HashMap::new(),
         }
     }
 

@@ -23,7 +23,7 @@ pub(crate) type Opening = Result<Result<XmlFile, CharsetError>, Error>;
 pub(crate) struct Opened(Mutex<HashMap<PathBuf, Opening>>);
 
 impl Opened {
-    pub(in crate::job) fn keep(&mut self, path: &Path, file: Opening) {
+    pub(crate) fn keep(&mut self, path: &Path, file: Opening) {
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned(), file);
     }
 

@@ -16,12 +16,13 @@ use crate::engine::validation::{ContextLevel, Interruption};
 use crate::engine::{Causes, Document, RECORD_NODES, Round, until_stable};
 use crate::generate::{Generator, Lineage, positions, regroup, trace};
 use crate::job::session::Session;
-use crate::validate::rules::PartialAggregates;
+use crate::validate::rules::{DocumentFacts, PartialAggregates};
 
 pub(super) struct Generated<'a, 'x> {
     pub plan: &'a RunPlan,
     pub session: &'a Session,
     pub generator: &'a mut Generator<'x>,
+    pub facts: &'a DocumentFacts,
     /// The rejects of an earlier pass, in which the groups had another order.
     pub before: Option<RunDecision>,
 }
@@ -30,7 +31,7 @@ impl Document for Generated<'_, '_> {
     type Decided = RunDecision;
 
     fn pass(&mut self, context: ContextLevel, duplicates: DuplicateKeys) -> Result<RunDecision, Interruption> {
-        let run = Run { plan: self.plan, session: self.session, generator: self.generator };
+        let run = Run { plan: self.plan, session: self.session, generator: self.generator, facts: self.facts };
         let mut ledger =
             self.before.as_ref().map(|before| before.ledger.clone()).unwrap_or_default().with_duplicates(duplicates);
         let row_findings = match &self.before {

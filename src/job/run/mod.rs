@@ -34,11 +34,12 @@ use crate::engine::ledger::Ledger;
 use crate::engine::pending::FindingId;
 use crate::engine::validation::ValidationWorker;
 use crate::engine::{Document, decide};
-use crate::error::Error;
+use crate::error::{Error, Mistake};
 use crate::generate::{
     Builder, Generator, GeneratorSettings, Lineage, Part, SourceSettings, TemplateSource, ambiguous_totals, cuts,
     retry, shape, statuses,
 };
+use crate::input::xml::XmlFile;
 use crate::job::extract::{MappingSpec, read_source};
 use crate::job::once::OnceKey;
 use crate::job::outputs::Outputs;
@@ -47,6 +48,7 @@ use crate::job::tolerance::Tolerance;
 use crate::model::Tree;
 use crate::model::message::Message;
 use crate::model::outcome::Outcome;
+use crate::validate::rules::DocumentFacts;
 use crate::validate::xsd::Schemas;
 use crate::workers;
 use crate::yaml::Located;
@@ -85,6 +87,7 @@ struct Run<'p> {
     plan: &'p RunPlan,
     session: &'p Session,
     generator: &'p Generator<'p>,
+    facts: &'p DocumentFacts,
 }
 
 struct Worker<'p> {
@@ -169,6 +172,10 @@ fn run_with<'x>(
         jobs: session.jobs,
     };
     let mut generator = make(&settings)?;
+    let facts = &document_facts(plan, &generator, existing.as_ref())?;
+    for rules in checks.rules.not_for(facts) {
+        outcome.remark_on_foreign_rules(rules);
+    }
     let had_records = !generator.all_records().is_empty();
     if retry::is_retry(&generator) {
         session.staging.mark_as_retry();
@@ -178,7 +185,7 @@ fn run_with<'x>(
         Some(journal) => once::skip_sent(&mut generator, journal, checks, outputs.skipped.is_some())?,
         None => once::Skipped::default(),
     };
-    let run = Run { plan, session, generator: &generator };
+    let run = Run { plan, session, generator: &generator, facts };
     outputs.ensure_distinct()?;
     valid::ensure_valid_name(run)?;
     let reject_files = rejects::reject_files(run)?;
@@ -188,10 +195,11 @@ fn run_with<'x>(
     let mut on_valid = Vec::new();
     let mut decision = match plan.append.then(|| shape::shape(&generator)).transpose()?.zip(existing.as_ref()) {
         Some((shape, file)) => append::append(run, file, &shape, &mut on_valid)?,
-        None => decided(&mut Generated { plan, session, generator: &mut generator, before: None })?,
+        None => decided(&mut Generated { plan, session, generator: &mut generator, facts, before: None })?,
     };
+    checks.rules.ensure_running()?;
     outcome.remarks.extend(ambiguous_totals::remark_on_totals(&generator, |record| decision.ledger.accepts(record)));
-    let run = Run { plan, session, generator: &generator };
+    let run = Run { plan, session, generator: &generator, facts };
     let is_written = existing.is_some();
     record_keys::name_records(run, &mut decision);
     let write_valid = || if is_written { Ok(Vec::new()) } else { valid::write_output(run, &decision) };
@@ -225,13 +233,35 @@ fn run_with<'x>(
     Ok(generator)
 }
 
+/// Chooses the Schematron files by the names in the template, and in the file that is appended to.
+fn document_facts(
+    plan: &RunPlan,
+    generator: &Generator<'_>,
+    existing: Option<&XmlFile>,
+) -> Result<DocumentFacts, Error> {
+    let rules = &plan.checks.rules;
+    let mut names = rules.name_search();
+    for (kind, name) in generator.names() {
+        names.see(kind, name);
+    }
+    if let Some(file) = existing {
+        names.read(file);
+    }
+    let facts = names.finish(&plan.flow.with_file_name("-"));
+    if rules.are_all_foreign(&facts) {
+        let (_, root) = generator.names().next().expect("a template has a root element");
+        return Err(Error::Template(Mistake::in_file(generator.template_file(), rules.why_foreign(root))));
+    }
+    Ok(facts)
+}
+
 fn decided<D: Document>(document: &mut D) -> Result<D::Decided, Error> {
     decide(document)?.ok_or_else(|| Error::Usage("the rules could not be checked on the whole document".to_owned()))
 }
 
 impl<'p> Run<'p> {
     fn worker(self) -> Worker<'p> {
-        let mut validator = ValidationWorker::new(&self.plan.checks);
+        let mut validator = ValidationWorker::for_document(&self.plan.checks, self.facts);
         validator.jobs = self.session.jobs;
         Worker { validator, builder: Builder::new(self.generator), tree: Tree::default() }
     }

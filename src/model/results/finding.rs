@@ -37,7 +37,7 @@ impl fmt::Display for Severity {
 pub struct Finding {
     /// Whether it rejects its record.
     pub severity: Severity,
-    /// The rule's id, or `xsd`, `xml`, `xslt`, `source` or `join`.
+    /// The rule's id, or a built-in one such as `xsd`, `xml`, `xslt`, `source` or `join`.
     pub rule: String,
     /// The file to fix.
     pub file: String,
@@ -162,7 +162,7 @@ pub(crate) struct Row {
 }
 
 /// A Schematron `assert` or `report` as it is written, for an SVRL report.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Assertion {
     /// Whether it is a `report`, which fires when its test is true.
     pub is_report: bool,

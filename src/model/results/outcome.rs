@@ -1,7 +1,7 @@
 //! What a run found and wrote.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::model::finding::Finding;
 use crate::model::findings::FindingList;
@@ -59,6 +59,12 @@ impl Outcome {
         self.remarks.push(remark.to_string());
     }
 
+    /// Says that a Schematron file is for none of the documents of a check.
+    pub(crate) fn remark_on_foreign_rules(&mut self, file: &Path) {
+        let file = file.display();
+        self.remarks.push(format!("{file} was not applied: no document has a namespace that its contexts name"));
+    }
+
     /// Gives the outputs in remarks other names, where `rename` has one.
     pub(crate) fn rename_outputs<'a>(&mut self, rename: impl Fn(&str) -> Option<&'a str>) {
         for (position, name) in &mut self.named_outputs {
@@ -85,7 +91,7 @@ impl Outcome {
 pub struct Input {
     /// Its name.
     pub file: String,
-    /// It has no more rejects than allowed, and no error outside its records.
+    /// It has no more rejects than allowed, and no error outside its records. Under `expect`, it was refused as expected.
     pub passed: bool,
     /// Rows or records that were accepted.
     pub valid: u64,
@@ -93,12 +99,20 @@ pub struct Input {
     pub rejected: u64,
     /// Rows that the template filters out, their children, unused lookup rows, and what `once` has sent before.
     pub skipped: u64,
+    /// If its check has `expect` and it was refused as expected, the rules that refused it. It has then passed, and
+    /// has no findings.
+    pub expected_errors: Vec<String>,
 }
 
 impl Input {
     /// All of its rows or records: each is valid, rejected or skipped.
     pub fn read(&self) -> u64 {
         self.valid + self.rejected + self.skipped
+    }
+
+    /// Its result in a report, unless it failed.
+    pub(crate) fn how_it_passed(&self) -> Option<&'static str> {
+        self.passed.then_some(if self.expected_errors.is_empty() { "passed" } else { "refused as expected" })
     }
 }
 

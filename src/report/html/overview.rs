@@ -11,7 +11,7 @@ use crate::model::causes::Cause;
 use crate::model::finding::{Finding, Severity};
 use crate::model::findings::Findings;
 use crate::model::outcome::{Input, Outcome};
-use crate::report::text::{place_in, sum_of};
+use crate::report::text::{place_in, sum_of, tolerated};
 
 const MOST_BARS: usize = 12;
 const MOST_CAUSES: usize = 50;
@@ -48,6 +48,9 @@ fn write_verdict(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let failed = outcome.inputs.iter().filter(|input| !input.passed).count();
     let (class, title, mut summary) = match (failed, total.rejected) {
         (0, 0) => ("passed", "Passed", format!("Nothing was rejected in {inputs}.")),
+        (0, _) if outcome.inputs.iter().any(|input| !input.expected_errors.is_empty()) => {
+            ("passed", "Passed", format!("With {}.", tolerated(outcome).unwrap_or_default()))
+        }
         (0, _) => ("passed", "Passed", "The rejects are within the limit that is allowed.".to_owned()),
         _ => ("failed", "Failed", format!("{} of {inputs} failed.", number(failed as u64))),
     };
@@ -104,8 +107,9 @@ fn write_input_table(inputs: &[&Input], out: &mut dyn Write) -> io::Result<()> {
         let counts = [input.read(), input.valid, input.rejected, input.skipped];
         let counts = counts.map(|count| format!("<td>{}</td>", number(count))).concat();
         let file = escaped(&input.file);
-        let result = if input.passed { "passed" } else { "failed" };
-        writeln!(out, r#"<tr><th scope="row">{file}</th>{counts}<td><b class="tag {result}">{result}</b></td></tr>"#)?;
+        let class = if input.passed { "passed" } else { "failed" };
+        let result = input.how_it_passed().unwrap_or(class);
+        writeln!(out, r#"<tr><th scope="row">{file}</th>{counts}<td><b class="tag {class}">{result}</b></td></tr>"#)?;
     }
     writeln!(out, "</tbody></table>")
 }

@@ -19,43 +19,88 @@ use crate::input::xml::Resolver;
 use crate::model::Constraint;
 use crate::model::wording::suggestion;
 use crate::validate::schematron::Schematron;
+use crate::validate::{CompiledSchematrons, Severities};
 use crate::xpath::{Dialect, Expression, Pattern, StaticContext};
 use crate::yaml::{self, Located};
 
 /// What findings that come from no rule have in place of an id.
+pub(crate) const BUILT_IN_IDS: [&str; 11] =
+    ["xsd", "xml", "source", "join", "dtd", "relaxng", "schema", "xslt", "rules", "when", "expect"];
+/// No YAML rule may have one of these.
 const RESERVED_IDS: [&str; 4] = ["xsd", "xml", "source", "join"];
 const DEFAULT_KEY: &str = "@id";
 
+/// What rules files are loaded with.
+pub(crate) struct RulesSettings<'a> {
+    /// The flow's. YAML rules and compiled Schematron read them as `$name`.
+    pub params: &'a [(String, String)],
+    /// For the `.sch` files that have it.
+    pub phase: Option<&'a str>,
+    pub resolver: &'a Resolver,
+    pub severities: &'a Arc<Severities>,
+    pub stylesheets: &'a CompiledSchematrons,
+}
+
+#[derive(PartialEq)]
+enum Format {
+    Yaml,
+    Schematron,
+    CompiledSchematron,
+}
+
+impl Format {
+    fn of(file: &Path) -> Self {
+        match file.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "sch" => Self::Schematron,
+            "xsl" | "xslt" => Self::CompiledSchematron,
+            _ => Self::Yaml,
+        }
+    }
+}
+
 impl Rules {
-    /// `params` are the flow's: YAML rules read them as `$name`. `phase` is for the Schematron files that have it.
-    pub(crate) fn load(
-        files: &[PathBuf],
-        params: &[(String, String)],
-        phase: Option<&str>,
-        resolver: &Resolver,
-    ) -> Result<Self, Error> {
-        let is_schematron = |file: &&PathBuf| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("sch"));
-        let (schemas, others): (Vec<_>, Vec<_>) = files.iter().partition(is_schematron);
+    pub(crate) fn load(files: &[PathBuf], settings: &RulesSettings<'_>) -> Result<Self, Error> {
+        let &RulesSettings { params, phase, resolver, severities, stylesheets } = settings;
+        let files_in = |format| files.iter().filter(move |file| Format::of(file) == format);
         let read = |file: &PathBuf| Ok((file.clone(), Charset::read_text(file)?));
-        let mut rules = Self::compile(&others.into_iter().map(read).collect::<Result<Vec<_>, Error>>()?, params)?;
-        for file in schemas {
+        let texts: Vec<_> = files_in(Format::Yaml).map(read).collect::<Result<_, Error>>()?;
+        let mut rules = Self::compile(&texts, params, Arc::clone(severities))?;
+        for file in files_in(Format::Schematron) {
             let schema = rules.schematrons.push_mut(Schematron::load(file, phase, resolver)?);
-            rules.files_read.append(&mut schema.files_read);
+            rules.files_read.extend_from_slice(&schema.files_read);
+            rules.ids.append(&mut schema.ids);
         }
         let phases = || rules.schematrons.iter().flat_map(|schema| &schema.phases).map(String::as_str);
         if let Some(phase) = phase.filter(|&phase| phases().all(|known| known != phase)) {
-            let advice = suggestion(phase, "the phases are", phases());
+            let advice = match files_in(Format::CompiledSchematron).next() {
+                Some(file) if rules.schematrons.is_empty() => {
+                    format!("; {} is compiled for one phase, so name the .sch file instead", file.display())
+                }
+                _ => suggestion(phase, "the phases are", phases()),
+            };
             return Err(Error::Usage(format!("no Schematron file among the rules has the phase \"{phase}\"{advice}")));
+        }
+        for file in files_in(Format::CompiledSchematron) {
+            let schema = rules.compiled.push_mut(stylesheets.load(file, params)?);
+            rules.files_read.extend_from_slice(schema.files());
+            rules.ids.extend_from_slice(schema.ids());
+        }
+        for id in rules.ids() {
+            severities.declare(id);
         }
         Ok(rules)
     }
 
-    pub(super) fn compile(texts: &[(PathBuf, String)], params: &[(String, String)]) -> Result<Self, Error> {
+    pub(super) fn compile(
+        texts: &[(PathBuf, String)],
+        params: &[(String, String)],
+        severities: Arc<Severities>,
+    ) -> Result<Self, Error> {
         let parse = |(file, text): &'_ (PathBuf, String)| yaml::parse(text, file).map_err(Error::Rules);
         let settings: Vec<FileSettings> = texts.iter().map(parse).collect::<Result<_, _>>()?;
         let files = || texts.iter().map(|(file, _)| file.as_path()).zip(&settings);
         let mut ids = Ids::of(files())?;
-        let mut rules = Self::default();
+        let mut rules = Self { severities, ..Self::default() };
         for (file, settings) in files() {
             let namespaces: Vec<_> = settings.namespaces.0.iter().map(|(prefix, uri)| (&prefix.value, uri)).collect();
             let names = StaticContext::new(Dialect::Gate).with_namespaces(&namespaces);
@@ -121,7 +166,7 @@ fn add_file(loader: &mut Loader<'_>, settings: &FileSettings, ids: &mut Ids) -> 
         loader.rules.key.get_or_insert(key);
     }
     for rule in settings.rules.iter().flatten() {
-        let rule = compile_rule(loader, rule, record, ids)?;
+        let Some(rule) = compile_rule(loader, rule, record, ids)? else { continue };
         loader.rules.rules.push(Rule { streamed_field: rule.to_streamed_field(), ..rule });
     }
     loader.rules.sees_text_nodes |= loader.names.sees_text_nodes;
@@ -139,16 +184,19 @@ fn add_record(loader: &mut Loader<'_>, text: &Located<String>) -> Result<usize, 
     loader.selector("record", text)
 }
 
+/// None if the rule is off.
 fn compile_rule(
     loader: &mut Loader<'_>,
     settings: &Located<RuleSettings>,
     record: Option<usize>,
     ids: &mut Ids,
-) -> Result<Rule, Error> {
+) -> Result<Option<Rule>, Error> {
     let line = settings.line;
     let check = first_check(loader, settings)?;
     let subject = settings.field.as_ref().or(settings.assert.as_ref()).map_or("", |text| text.as_str());
     let id: Arc<str> = settings.id.as_ref().map_or_else(|| ids.make(subject, check), |id| id.value.clone()).into();
+    loader.rules.ids.push(id.to_string());
+    let Some(severity) = loader.rules.severities.of(&id, settings.severity) else { return Ok(None) };
     let own_context = settings.context.as_ref().map(|text| loader.selector("context", text)).transpose()?;
     let mut formula =
         |key, text: &Option<_>| text.as_ref().map(|text| loader.formula(key, text, OnFailure::Report)).transpose();
@@ -164,7 +212,7 @@ fn compile_rule(
         let constraints = &mut loader.rules.constraints;
         constraints.push(Constraint {
             rule: id.clone(),
-            severity: settings.severity,
+            severity,
             target: target.trim().to_owned(),
             fields: String::new(),
         });
@@ -179,7 +227,7 @@ fn compile_rule(
         }
         None => None,
     };
-    Ok(Rule {
+    let rule = Rule {
         file: loader.file.to_owned(),
         line,
 
@@ -191,7 +239,7 @@ fn compile_rule(
         assert: settings.assert.as_ref().map(|text| Assert::compile(text, field.as_ref(), loader)).transpose()?,
         common: Common {
             id,
-            severity: settings.severity,
+            severity,
             context: own_context.or(record),
             message: settings.message.as_ref().map(|text| loader.message(text)).transpose()?,
             field,
@@ -201,8 +249,8 @@ fn compile_rule(
         refers_to,
         streamed_field: None,
         probes: Vec::new(),
-    }
-    .with_probes())
+    };
+    Ok(Some(rule.with_probes()))
 }
 
 /// The key of the rule's first check, if its keys go together.

@@ -1,9 +1,10 @@
 //! Content rules. They are loaded from YAML, verified against the XSD, and run on records and on the envelope.
-//! [`Rules`] also holds the compiled Schematron files of a job.
+//! [`Rules`] also holds the Schematron files of a job.
 //!
 //! A mistake in a rules file is found before any data is read, and every rule that fails is reported. Checks that span
 //! records only produce keys and [`PartialAggregates`] here, and the pipeline decides them.
 
+mod applicable;
 mod checks;
 mod common;
 mod formula;
@@ -32,19 +33,22 @@ mod verify;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub(crate) use applicable::DocumentFacts;
 pub(crate) use checks::shaped_like;
+pub(crate) use load::{BUILT_IN_IDS, RulesSettings};
 pub(crate) use matched::Matched;
 pub(crate) use runner::Runner;
 pub(crate) use verify::element_paths;
 
 use crate::error::{Error, Mistake};
 use crate::model::{Constraint, Symbol};
+use crate::validate::Severities;
 pub(crate) use crate::validate::division::Division;
 pub(crate) use crate::validate::partials::PartialAggregates;
 pub(crate) use crate::validate::rule_violation::RuleViolation;
-use crate::validate::schematron::{Schematron, SchematronValidator};
+use crate::validate::schematron::{CompiledSchematron, Schematron};
 use crate::validate::xsd::Schemas;
-use crate::xpath::{Expression, Now, Pattern};
+use crate::xpath::{Expression, Pattern};
 
 /// The JSON Schema of a rules file, for editors.
 pub fn rules_schema() -> String {
@@ -56,6 +60,10 @@ pub fn rules_schema() -> String {
 pub(crate) struct Rules {
     rules: Vec<rule::Rule>,
     schematrons: Vec<Schematron>,
+    compiled: Vec<Arc<CompiledSchematron>>,
+    /// Those of all rules, including the ones that are off or in another phase.
+    ids: Vec<String>,
+    severities: Arc<Severities>,
     /// Each distinct `record`, `context` and `refers-to`.
     selectors: Vec<selector::Selector>,
     totals: Vec<totals::RuleTotal>,
@@ -87,11 +95,29 @@ impl Rules {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.rules.is_empty() && self.schematrons.is_empty()
+        self.rules.is_empty() && !self.has_schematron()
     }
 
     pub(crate) fn has_schematron(&self) -> bool {
-        !self.schematrons.is_empty()
+        !self.schematrons.is_empty() || !self.compiled.is_empty()
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &str> {
+        self.ids.iter().map(String::as_str)
+    }
+
+    /// Whether a finding may have an id beside [`Self::ids`].
+    pub(crate) fn compute_ids(&self) -> bool {
+        self.compiled.iter().any(|schema| schema.computes_ids())
+    }
+
+    /// Fails if a stylesheet could not be run at all. Ask it before acting on any verdict.
+    pub(crate) fn ensure_running(&self) -> Result<(), Error> {
+        self.compiled.iter().try_for_each(|schema| schema.ensure_running())
+    }
+
+    pub(crate) fn severities(&self) -> &Arc<Severities> {
+        &self.severities
     }
 
     /// Whether a rule may run elsewhere than on the records that the rules name.
@@ -136,11 +162,6 @@ impl Rules {
     /// list.
     pub(crate) fn constraints(&self) -> &[Constraint] {
         &self.constraints
-    }
-
-    /// The validator for the Schematron files, whose assertions are numbered after the YAML rules.
-    pub(crate) fn schematron_validator(&self, now: Now) -> SchematronValidator<'_> {
-        SchematronValidator::new(&self.schematrons, self.rules.len(), now)
     }
 
     /// The ids of the YAML rules that can read several records of a document. `around` has the local names of the

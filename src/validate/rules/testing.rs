@@ -2,14 +2,20 @@
 
 use std::path::PathBuf;
 
+use super::RulesSettings;
 use super::{Division, PartialAggregates, RuleViolation, Rules, Runner};
 use crate::error::Error;
 use crate::model::{NodeId, NodeKind, Tree, ValidationResults, Violation, Wording};
 use crate::validate::RecordValidator;
+use crate::validate::schematron::SchematronValidator;
 use crate::xpath::{Env, Now};
 
 pub(in crate::validate) fn load(yaml: &str) -> Result<Rules, Error> {
-    Rules::compile(&[(PathBuf::from("r.yaml"), yaml.to_owned())], &[("limit".to_owned(), "5".to_owned())])
+    Rules::compile(
+        &[(PathBuf::from("r.yaml"), yaml.to_owned())],
+        &[("limit".to_owned(), "5".to_owned())],
+        Default::default(),
+    )
 }
 
 /// The message of the mistake in one rule.
@@ -37,6 +43,19 @@ pub(in crate::validate) fn with_records(rules: &Rules, xml: &str) -> (Tree, Vec<
         }
     }
     (tree, records)
+}
+
+impl Rules {
+    /// One validator for all `.sch` files, whatever documents they are for.
+    pub(in crate::validate) fn schematron_validator(&self, now: Now) -> SchematronValidator<'_> {
+        SchematronValidator::new(&self.schematrons, self.rules.len(), now)
+    }
+
+    /// With no parameters, catalogs or severities.
+    pub(in crate::validate) fn of_files(files: &[PathBuf], phase: Option<&str>) -> Result<Self, Error> {
+        let (resolver, severities, stylesheets) = &Default::default();
+        Self::load(files, &RulesSettings { params: &[], phase, resolver, severities, stylesheets })
+    }
 }
 
 /// All violations and keys of a whole document.

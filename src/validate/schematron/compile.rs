@@ -9,18 +9,30 @@ use super::dispatch::Dispatch;
 use super::element::{Element, Kind, Param, Reader, SCHEMATRON_NAMESPACE};
 use super::labels::Labels;
 use super::message::MessageTemplate;
+use super::reach::Declaration;
 use super::scope::Scope;
-use super::{Check, Rule, Schematron};
+use super::{Check, NO_ID, Rule, Schematron, Vocabulary};
 use crate::error::Error;
 use crate::input::xml::Resolver;
+use crate::model::XML_NAMESPACE;
 use crate::model::finding::Assertion;
 use crate::model::wording::suggestion;
-use crate::xpath::{Declared, Key};
+use crate::xpath::{Builder, Code, Declared, Key};
 
 const ALL_PATTERNS: &str = "#ALL";
 const DEFAULT_PHASE: &str = "#DEFAULT";
-/// The id of an assertion when neither it, its rule nor its pattern has one.
-const NO_ID: &str = "schematron";
+/// XSLT declarations that only a template or an instruction could use, and no rule can reach those.
+const UNREACHABLE: [&str; 9] = [
+    "template",
+    "output",
+    "attribute-set",
+    "character-map",
+    "namespace-alias",
+    "mode",
+    "accumulator",
+    "import-schema",
+    "preserve-space",
+];
 
 type Top<'a> = Element<'a, 'static>;
 
@@ -44,7 +56,14 @@ impl Schematron {
             None => None,
         };
         let prefixes = scope.namespaces.as_slice().into();
-        let rules = Compiler { scope: &mut scope, sections: &sections, prefixes }.rules(phase)?;
+        phase.unwrap_or(schema).ensure_supported()?;
+        let mut compiler =
+            Compiler { scope: &mut scope, sections: &sections, prefixes, vocabulary: Vocabulary::default() };
+        let rules = compiler.rules(phase);
+        let (ids, vocabulary) = (compiler.ids_of_all_phases(), compiler.vocabulary);
+        // A mistake in a declaration may be the cause of one in a rule, so it is reported first.
+        scope.references.ensure_reached_are_sound()?;
+        let rules = rules?;
         if rules.iter().all(|rule| rule.checks.is_empty()) {
             return Err(phase.unwrap_or(schema).mistake("no assert or report is active, so nothing would be checked"));
         }
@@ -55,6 +74,8 @@ impl Schematron {
             sees_text_nodes: scope.sees_text_nodes,
             files_read: reader.paths(),
             phases,
+            ids,
+            vocabulary,
         })
     }
 }
@@ -86,6 +107,11 @@ fn is_variable(element: &Element<'_, '_>) -> bool {
     matches!(element.kind(), Kind::Sch("let") | Kind::Xsl("variable" | "param"))
 }
 
+/// Whether an element of a pattern runs only if something refers to it.
+fn is_declaration(element: &Element<'_, '_>) -> bool {
+    is_variable(element) || element.is_abstract() || matches!(element.kind(), Kind::Xsl("function" | "key"))
+}
+
 /// The top-level elements of a schema, by kind.
 #[derive(Default)]
 struct Sections<'a> {
@@ -104,7 +130,15 @@ impl<'a> Sections<'a> {
         let (mut sections, reader) = (Self::default(), scope.reader);
         for child in reader.children(schema)? {
             if matches!(child.kind(), Kind::Sch("pattern" | "rules")) {
-                sections.abstract_rules.extend(reader.children(&child)?.into_iter().filter(Element::is_abstract));
+                // If the pattern is active, it is read again, and a mistake in it is reported then.
+                for inner in reader.children(&child).unwrap_or_default() {
+                    match inner.kind() {
+                        Kind::Xsl("function") => sections.functions.push(inner),
+                        Kind::Xsl("key") => sections.keys.push(inner),
+                        _ if inner.is_abstract() => sections.abstract_rules.push(inner),
+                        _ => {}
+                    }
+                }
             }
             match child.kind() {
                 _ if is_variable(&child) => sections.variables.push(child),
@@ -112,10 +146,16 @@ impl<'a> Sections<'a> {
                 Kind::Xsl("function") => sections.functions.push(child),
                 Kind::Xsl("key") => sections.keys.push(child),
                 Kind::Sch("phase") => sections.phases.push(child),
-                Kind::Sch("pattern") if child.is_abstract() => sections.abstract_patterns.push(child),
-                Kind::Sch("pattern") => sections.patterns.push(child),
+                Kind::Sch("pattern" | "group") if child.is_abstract() => sections.abstract_patterns.push(child),
+                Kind::Sch("pattern" | "group") => sections.patterns.push(child),
                 Kind::Sch("diagnostics") => sections.diagnostics.extend(reader.children(&child)?),
-                Kind::Sch("rules" | "properties") | Kind::Xsl("output") => {}
+                Kind::Sch("rules" | "properties") => {}
+                Kind::Xsl(name) if UNREACHABLE.contains(&name) => {}
+                // `format-number()` takes no name of a format, so it cannot reach one that has a name.
+                Kind::Xsl("decimal-format") if child.has("name") => {}
+                Kind::Xsl("decimal-format") => {
+                    scope.references.hold(Declaration::DecimalFormat, child.unsupported("a schema"))
+                }
                 _ => return Err(child.unsupported("a schema")),
             }
         }
@@ -138,6 +178,7 @@ struct Compiler<'c, 'r, 'a> {
     scope: &'c mut Scope<'r, 'a>,
     sections: &'c Sections<'a>,
     prefixes: Arc<[(String, String)]>,
+    vocabulary: Vocabulary,
 }
 
 impl<'a> Compiler<'_, '_, 'a> {
@@ -153,14 +194,14 @@ impl<'a> Compiler<'_, '_, 'a> {
         }
         let mut globals = self.declare(&sections.variables)?;
         globals.extend(self.declare(&of_phase.unwrap_or_default())?);
-        self.compile_library(&globals)?;
+        self.compile_library(&globals);
         let (mut rules, outer) = (Vec::new(), self.scope.variables.len());
         for (pattern, (instance, (variables, children))) in instances.iter().zip(&patterns).enumerate() {
             for (element, variable) in variables {
-                self.define(element, variable.1)?;
+                self.define(element, variable.1);
                 self.scope.variables.push(variable.clone());
             }
-            for child in children.iter().filter(|child| !is_variable(child) && !child.is_abstract()) {
+            for child in children.iter().filter(|child| !is_declaration(child)) {
                 if child.kind() != Kind::Sch("rule") {
                     return Err(child.unsupported("a pattern"));
                 }
@@ -185,9 +226,14 @@ impl<'a> Compiler<'_, '_, 'a> {
     }
 
     fn instance(&self, pattern: &Top<'a>) -> Result<Instance<'a>, Error> {
+        if pattern.kind() != Kind::Sch("pattern") {
+            return Err(pattern.unsupported("a schema"));
+        }
+        pattern.ensure_supported()?;
         let mut instance = Instance { id: pattern.word("id"), body: *pattern, params: Vec::new() };
         if let Some(id) = pattern.word("is-a") {
             instance.body = find(&self.sections.abstract_patterns, &id, "abstract pattern", pattern)?;
+            instance.body.ensure_supported()?;
             for param in self.scope.reader.children(pattern)? {
                 if param.kind() != Kind::Sch("param") {
                     return Err(param.unsupported("a pattern with is-a"));
@@ -208,38 +254,67 @@ impl<'a> Compiler<'_, '_, 'a> {
         elements.iter().filter(|element| is_variable(element)).map(declare).collect()
     }
 
-    fn define(&mut self, element: &Element<'a, '_>, variable: Declared) -> Result<(), Error> {
-        self.scope.library.variables[variable.number] = Some(self.scope.value(element)?);
-        Ok(())
+    fn define(&mut self, element: &Element<'a, '_>, variable: Declared) {
+        let value = self.scope.defined(element, Declaration::Variable(variable.number), |scope| scope.value(element));
+        self.scope.library.variables[variable.number] = value;
     }
 
     /// All names are known before anything is compiled, so the order of declarations does not matter.
-    fn compile_library(&mut self, globals: &Globals<'a, '_>) -> Result<(), Error> {
+    fn compile_library(&mut self, globals: &Globals<'a, '_>) {
         let sections = self.sections;
-        sections.functions.iter().try_for_each(|function| self.scope.declare_function(function))?;
+        let functions: Vec<_> = sections.functions.iter().filter(|one| self.scope.declare_function(one)).collect();
         for name in sections.keys.iter().filter_map(|key| key.word("name")) {
             if !self.scope.keys.contains(&name) {
                 self.scope.keys.push(name);
             }
         }
-        globals.iter().try_for_each(|(element, (_, variable))| self.define(element, *variable))?;
-        for function in &sections.functions {
-            let body = self.scope.function(function)?;
-            self.scope.library.functions.push(body);
+        for (element, (_, variable)) in globals {
+            self.define(element, *variable);
+        }
+        for (number, function) in functions.into_iter().enumerate() {
+            let body = self.scope.defined(function, Declaration::Function(number), |scope| scope.function(function));
+            // A function with a mistake keeps its number. If anything can call it, the schema is refused.
+            let nothing = || Builder::default().finish(Code::sequence(Vec::new()));
+            self.scope.library.functions.push(body.unwrap_or_else(nothing));
         }
         self.scope.library.keys.resize_with(self.scope.keys.len(), Vec::new);
         for key in &sections.keys {
-            let (name, is_textual) = (key.required_word("name")?, self.scope.is_version_1);
-            let definition = Key {
-                nodes: self.scope.pattern(key, "match")?,
-                values: self.scope.expression(key, "use")?,
-                is_textual,
-            };
-            if let Some(number) = self.scope.keys.iter().position(|known| *known == name) {
-                self.scope.library.keys[number].push(definition);
+            let name = key.word("name");
+            let Some(number) = self.scope.keys.iter().position(|known| Some(known) == name.as_ref()) else { continue };
+            let definition = self.scope.defined(key, Declaration::Key(number), |scope| {
+                let nodes = scope.pattern(key, "match")?;
+                Ok(Key { nodes, values: scope.expression(key, "use")?, is_textual: scope.is_version_1 })
+            });
+            self.scope.library.keys[number].extend(definition);
+        }
+    }
+
+    /// The ids that findings can have, whichever phase is run.
+    fn ids_of_all_phases(&self) -> Vec<String> {
+        let children =
+            |parent: &Element<'a, '_>| self.scope.reader.children(&parent.with_params(&[])).unwrap_or_default();
+        let mut ids = Vec::new();
+        for instance in self.sections.patterns.iter().filter_map(|pattern| self.instance(pattern).ok()) {
+            let siblings = children(&instance.body);
+            for rule in siblings.iter().filter(|sibling| !is_declaration(sibling)) {
+                let of_rule = rule.with_params(&instance.params).word("id").or_else(|| instance.id.clone());
+                let mut pending = children(rule);
+                while let Some(child) = pending.pop() {
+                    match child.kind() {
+                        Kind::Sch("extends") => {
+                            let Ok(extension) = self.extension(&child, &siblings) else { break };
+                            pending.extend(extension);
+                        }
+                        Kind::Sch("assert" | "report") => {
+                            let id = child.with_params(&instance.params).word("id").or_else(|| of_rule.clone());
+                            ids.push(id.unwrap_or_else(|| NO_ID.to_owned()));
+                        }
+                        _ => {}
+                    }
+                }
             }
         }
-        Ok(())
+        ids
     }
 
     /// `siblings` are the elements of its pattern.
@@ -250,6 +325,7 @@ impl<'a> Compiler<'_, '_, 'a> {
         instance: &Instance<'a>,
         siblings: &[Element<'a, '_>],
     ) -> Result<Rule, Error> {
+        element.ensure_supported()?;
         let id = element.word("id").or_else(|| instance.id.clone()).as_deref().unwrap_or(NO_ID).into();
         let mut rule = Rule {
             number: 0,
@@ -259,14 +335,20 @@ impl<'a> Compiler<'_, '_, 'a> {
             checks: Vec::new(),
             needs: Vec::new(),
         };
+        let prefixes = self.scope.prefixes(element);
+        self.vocabulary.add(rule.context.text(), |prefix| match prefix {
+            "xml" => Some(XML_NAMESPACE),
+            _ => prefixes.iter().rfind(|(bound, _)| bound == prefix).map(|(_, uri)| uri.as_str()),
+        });
         let outer = self.scope.variables.len();
         let mut pending = self.scope.reader.children(element)?;
         pending.reverse();
         while let Some(child) = pending.pop() {
             match child.kind() {
                 _ if is_variable(&child) => {
-                    let value = self.scope.value(&child)?;
-                    self.scope.declare(child.required_word("name")?, Some(value));
+                    let next = Declaration::Variable(self.scope.library.variables.len());
+                    let value = self.scope.defined(&child, next, |scope| scope.value(&child));
+                    self.scope.declare(child.required_word("name")?, value);
                 }
                 Kind::Sch("extends") => pending.extend(self.extension(&child, siblings)?.into_iter().rev()),
                 Kind::Sch("assert" | "report") => rule.checks.push(self.check(&child, element, &rule, instance)?),

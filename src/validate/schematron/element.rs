@@ -14,7 +14,7 @@ use crate::xpath::is_name_char;
 
 pub(super) const XINCLUDE_NAMESPACE: &str = "http://www.w3.org/2001/XInclude";
 pub(super) const SCHEMATRON_NAMESPACE: &str = "http://purl.oclc.org/dsdl/schematron";
-const XSLT_NAMESPACE: &str = "http://www.w3.org/1999/XSL/Transform";
+pub(super) const XSLT_NAMESPACE: &str = "http://www.w3.org/1999/XSL/Transform";
 /// Each of these would change what is checked.
 const UNSUPPORTED_ATTRIBUTES: [&str; 10] = [
     "documents",
@@ -52,16 +52,11 @@ impl<'a> Reader<'a> {
             Error::Schema(mistake) => Error::Rules(mistake),
             other => other,
         })?;
-        let (root, mut paths) =
-            (Element { file, node: file.xml.root_element(), params: &[], depth: 0 }, self.paths.borrow_mut());
+        let mut paths = self.paths.borrow_mut();
         if !paths.contains(&file.path) {
             paths.push(file.path.clone());
-            let elements = root.node.descendants().map(|node| root.at(node));
-            elements
-                .filter(|element| element.kind() != Kind::Foreign)
-                .try_for_each(|element| element.check_attributes())?;
         }
-        Ok(root)
+        Ok(Element { file, node: file.xml.root_element(), params: &[], depth: 0 })
     }
 
     /// The root element of the file that a reference in `from` names.
@@ -83,6 +78,7 @@ impl<'a> Reader<'a> {
 
     /// What the `href` of an element names: a file's root element, or after `#` the element with that id.
     pub(super) fn follow<'p>(&self, link: &Element<'a, 'p>) -> Result<Element<'a, 'p>, Error> {
+        link.check_attributes()?;
         let href = link.required("href")?;
         let (reference, id) = href.split_once('#').map_or((&*href, None), |(file, id)| (file, Some(id)));
         let root = self.referred(link, reference).map_err(|message| link.mistake(message))?;
@@ -254,7 +250,21 @@ impl<'a, 'p> Element<'a, 'p> {
         Ok(())
     }
 
+    /// Refuses an unsupported attribute on it or around it. It is called only for what an active rule needs.
+    pub(super) fn ensure_supported(&self) -> Result<(), Error> {
+        self.node.ancestors().try_for_each(|node| self.at(node).check_attributes())
+    }
+
+    /// As [`Self::ensure_supported`], and for all that it holds.
+    pub(super) fn ensure_supported_throughout(&self) -> Result<(), Error> {
+        self.ensure_supported()?;
+        self.node.descendants().try_for_each(|node| self.at(node).check_attributes())
+    }
+
     fn check_attributes(&self) -> Result<(), Error> {
+        if self.kind() == Kind::Foreign {
+            return Ok(());
+        }
         match self
             .node
             .attributes()

@@ -3,6 +3,7 @@
 //! They become one expression. No node is ever built: what would be a text node is untyped text.
 
 use super::element::{Element, Kind};
+use super::reach::Declaration;
 use super::scope::Scope;
 use crate::error::Error;
 use crate::model::Name;
@@ -12,19 +13,22 @@ use crate::xpath::{Builder, Code, Expression};
 const MOST_VARIABLES: usize = 200;
 
 impl<'a> Scope<'_, 'a> {
-    /// Gives an `xsl:function` its number, so that any expression can call it.
-    pub(super) fn declare_function(&mut self, function: &Element<'a, '_>) -> Result<(), Error> {
-        let (written, prefixes) = (function.required_word("name")?, self.prefixes(function));
+    /// Gives an `xsl:function` its number, so that any expression can call it. Returns whether it got one. A function
+    /// whose name has no declared prefix gets none, since nothing can call it.
+    pub(super) fn declare_function(&mut self, function: &Element<'a, '_>) -> bool {
+        let (written, prefixes) = (function.word("name").unwrap_or_default(), self.prefixes(function));
         let name = written.split_once(':').and_then(|(prefix, local)| {
             prefixes.iter().rfind(|(bound, _)| bound == prefix).map(|(_, uri)| Name::new(uri, prefix, local))
         });
-        let name = name.ok_or_else(|| function.mistake_in("name", format!("\"{written}\" needs a declared prefix")))?;
+        let Some(name) = name else { return false };
         let parameters = parameters(function).count();
-        if self.functions.iter().any(|&(known, count)| known.is(name) && count == parameters) {
-            return Err(function.mistake(format!("the function {name} is declared twice")));
+        if let Some(first) = self.functions.iter().position(|&(known, count)| known.is(name) && count == parameters) {
+            let mistake = function.mistake(format!("the function {name} is declared twice"));
+            self.references.hold(Declaration::Function(first), mistake);
+            return false;
         }
         self.functions.push((name, parameters));
-        Ok(())
+        true
     }
 
     pub(super) fn function(&mut self, function: &Element<'a, '_>) -> Result<Expression, Error> {

@@ -11,6 +11,8 @@ use crate::model::finding::{Assertion, Severity};
 use crate::model::{NodeId, OutOfReach};
 use crate::xpath::{Env, Expression, unless_failed};
 
+/// In the order in which they count.
+pub(super) const LABEL_ATTRIBUTES: [&str; 3] = ["severity", "flag", "role"];
 const ERROR_WORDS: [&str; 2] = ["fatal", "error"];
 const WARNING_WORDS: [&str; 6] = ["warning", "warn", "info", "information", "informational", "hint"];
 
@@ -31,7 +33,7 @@ impl Labels {
     pub(super) fn compile<'a>(holders: [&Element<'a, '_>; 2], scope: &mut Scope<'_, 'a>) -> Result<Self, Error> {
         let mut labels = Vec::new();
         for holder in holders {
-            for attribute in ["severity", "flag", "role"] {
+            for attribute in LABEL_ATTRIBUTES {
                 labels.push(match holder.word(attribute) {
                     Some(word) if word.starts_with('$') => Some(Label::Variable(scope.expression(holder, attribute)?)),
                     word => word.map(Label::Word),
@@ -84,7 +86,7 @@ impl Label {
     }
 }
 
-fn severity_named(word: &str) -> Option<Severity> {
+pub(super) fn severity_named(word: &str) -> Option<Severity> {
     let is_among = |words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
     if is_among(&ERROR_WORDS) { Some(Severity::Error) } else { is_among(&WARNING_WORDS).then_some(Severity::Warning) }
 }

@@ -3,9 +3,9 @@
 use super::element::{Element, Kind};
 use super::scope::Scope;
 use crate::error::Error;
+use crate::model::finding::Assertion;
 use crate::model::message::Message;
-
-use crate::model::wording::is_unprintable;
+use crate::model::wording::{is_unprintable, shortened};
 use crate::model::{NodeId, OutOfReach};
 use crate::xpath::{Env, EvalError, Expression};
 
@@ -19,6 +19,7 @@ enum Segment {
 
 impl MessageTemplate {
     pub(super) fn compile<'a>(element: &Element<'a, '_>, scope: &mut Scope<'_, 'a>) -> Result<Self, Error> {
+        element.ensure_supported_throughout()?;
         let mut message = Self::default();
         message.add_content(element, scope).map(|()| message)
     }
@@ -65,6 +66,11 @@ impl MessageTemplate {
     }
 }
 
-fn harmless(text: &str) -> String {
+/// The message of an assertion that has no text.
+pub(super) fn in_place_of_text(assertion: &Assertion) -> Message {
+    Message::authored(format!("{} is {}", shortened(&assertion.test), assertion.is_report))
+}
+
+pub(super) fn harmless(text: &str) -> String {
     text.replace(|character: char| is_unprintable(character) && !character.is_ascii_whitespace(), "\u{FFFD}")
 }

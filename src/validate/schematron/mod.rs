@@ -1,31 +1,39 @@
 //! ISO Schematron, compiled for our own XPath engine and run in one walk of a tree.
 //!
-//! Whatever cannot be run as the standard has it is a mistake at load, with its file and line, and an expression that
-//! fails on the data is a violation. So no rule passes for not having been understood.
+//! Whatever an active rule needs and cannot be run as the standard has it is a mistake at load, with its file and
+//! line, and an expression that fails on the data is a violation. So no rule passes for not having been understood.
 
 mod compile;
+mod compiled;
 mod dispatch;
 mod element;
 mod instructions;
 mod labels;
 mod location;
 mod message;
+mod reach;
 mod run;
 mod scope;
 #[cfg(test)]
 mod tests;
 mod validator;
+mod vocabulary;
 mod xinclude;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+pub(crate) use self::compiled::{CompiledSchematron, CompiledSchematrons, CompiledValidator};
 pub(crate) use self::validator::SchematronValidator;
+pub(crate) use self::vocabulary::Vocabulary;
 use crate::model::Symbol;
 use crate::model::finding::Assertion;
 use crate::xpath::{Expression, Library, Pattern};
+
+/// The id of an assertion when neither it, its rule nor its pattern has one.
+const NO_ID: &str = "schematron";
 
 /// The active patterns of one schema.
 pub(crate) struct Schematron {
@@ -38,9 +46,16 @@ pub(crate) struct Schematron {
     pub files_read: Vec<PathBuf>,
     /// The ids of its phases.
     pub phases: Vec<String>,
+    /// The ids that the findings of any phase can have.
+    pub ids: Vec<String>,
+    pub vocabulary: Vocabulary,
 }
 
 impl Schematron {
+    pub(super) fn path(&self) -> &Path {
+        &self.files_read[0]
+    }
+
     /// How many numbers its rules and their checks have.
     pub(super) fn numbers(&self) -> usize {
         self.rules.last().map_or(0, Rule::next_number)

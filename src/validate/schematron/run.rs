@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::location::{self, Location};
+use super::message::in_place_of_text;
 use super::{Check, Schematron};
 use crate::model::finding::Severity;
-use crate::model::message::{Message, message};
+use crate::model::message::message;
 use crate::model::wording::shortened;
 use crate::model::{NodeId, NodeKind, OutOfReach, Tree, Violation, Wording};
 use crate::validate::division::Division;
@@ -82,7 +83,7 @@ impl Check {
     fn violation(&self, env: &Env<'_>, division: Division, context: NodeId) -> Result<Violation, OutOfReach> {
         let mut words = self.message.fill(env, context)?;
         if words.is_empty() {
-            words = Message::authored(format!("{} is {}", shortened(self.test.text()), self.written.is_report));
+            words = in_place_of_text(&self.written);
         }
         for diagnostic in &self.diagnostics {
             words = message!("{} ({})", words, diagnostic.fill(env, context)?);

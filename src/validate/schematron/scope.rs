@@ -3,6 +3,7 @@
 use roxmltree::NodeId;
 
 use super::element::{Element, Kind, Reader, content_as_tree};
+use super::reach::{Declaration, References};
 use crate::error::Error;
 use crate::input::xml::File;
 use crate::model::Name;
@@ -27,6 +28,7 @@ pub(super) struct Scope<'r, 'a> {
     pub functions: Vec<(Name, usize)>,
     /// The name of each key of the library.
     pub keys: Vec<String>,
+    pub references: References,
     /// The node whose content each document of the library is.
     documents: Vec<(&'a File<'a>, NodeId)>,
 }
@@ -42,6 +44,7 @@ impl<'r, 'a> Scope<'r, 'a> {
             variables: Vec::new(),
             functions: Vec::new(),
             keys: Vec::new(),
+            references: References::default(),
             documents: Vec::new(),
         }
     }
@@ -56,6 +59,18 @@ impl<'r, 'a> Scope<'r, 'a> {
         self.library.variables.push(value);
         self.variables.push((name, variable));
         variable
+    }
+
+    /// Compiles a declaration. A mistake in it is held back, and counts only if an active rule reaches it.
+    pub(super) fn defined<T>(
+        &mut self,
+        element: &Element<'a, '_>,
+        declaration: Declaration,
+        compile: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Option<T> {
+        let begin = self.references.begin();
+        let compiled = element.ensure_supported_throughout().and_then(|()| compile(self));
+        self.references.end(declaration, begin, compiled)
     }
 
     /// The number of the library's document that holds what `parent`, a node of `file`, holds.
@@ -95,6 +110,9 @@ impl<'r, 'a> Scope<'r, 'a> {
         text: &str,
         compile: impl FnOnce(&str, &mut StaticContext<'_>) -> Result<T, SyntaxError>,
     ) -> Result<T, Error> {
+        if text.contains("format-number") {
+            self.references.add(Declaration::DecimalFormat);
+        }
         let context = StaticContext::new(Dialect::Standard).with_namespaces(&self.prefixes(element));
         let context = context.with_version_1(self.is_version_1);
         let mut names = Names { scope: self, element: element.with_params(&[]) };
@@ -128,12 +146,14 @@ impl Declarations for Names<'_, '_, '_> {
         let mut variables = self.scope.variables.iter();
         let known = variables.clone().map(|(known, _)| known.as_str());
         let found = variables.rfind(|(known, _)| known == name).map(|&(_, variable)| variable);
+        let found = found.inspect(|variable| self.scope.references.add(Declaration::Variable(variable.number)));
         found.ok_or_else(|| format!("unknown variable ${name}{}", did_you_mean(name, known)))
     }
 
     fn function(&self, name: Name, arguments: usize) -> Result<usize, String> {
         let functions = &self.scope.functions;
         let fitting = functions.iter().position(|&(known, parameters)| known.is(name) && parameters == arguments);
+        let fitting = fitting.inspect(|&number| self.scope.references.add(Declaration::Function(number)));
         fitting.ok_or_else(|| match functions.iter().find(|(known, _)| known.is(name)) {
             Some(&(_, parameters)) => format!("{name}() takes {}, not {arguments}", counted(parameters, "argument")),
             None => {
@@ -147,6 +167,7 @@ impl Declarations for Names<'_, '_, '_> {
         let keys = || self.scope.keys.iter().map(String::as_str);
         keys()
             .position(|known| known == name)
+            .inspect(|&number| self.scope.references.add(Declaration::Key(number)))
             .ok_or_else(|| format!("no <xsl:key> has the name \"{name}\"{}", suggestion(name, "the keys are", keys())))
     }
 

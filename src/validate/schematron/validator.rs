@@ -1,7 +1,7 @@
 //! Runs the Schematron files on records and on the envelope. Each node belongs to one of the two.
 
 use super::Schematron;
-use crate::model::{NodeId, OutOfReach, Tree, ValidationResults};
+use crate::model::{NodeId, OutOfReach, Tree, ValidationResults, Violation};
 use crate::validate::division::{Division, outside_records};
 use crate::validate::partials::PartialAggregates;
 use crate::validate::rule_violation::RuleViolation;
@@ -83,10 +83,9 @@ impl<'p> Validator<'p> for SchematronValidator<'p> {
 }
 
 impl<'t> RecordValidator<'t> for SchematronOnTree<'t> {
-    /// Where the root element is the record, the document node counts as part of it.
     fn validate(&mut self, record: NodeId, results: &mut ValidationResults) -> Result<(), OutOfReach> {
         let tree = self.tree;
-        let top = if tree.parent(record) == Some(NodeId::DOCUMENT) { NodeId::DOCUMENT } else { record };
+        let top = top_of(tree, record);
         let is_top =
             move |&node: &NodeId| if top == NodeId::DOCUMENT { node == top } else { tree.record(node).is_some() };
         let in_records = || tree.subtree(NodeId::DOCUMENT).filter(is_top).flat_map(|record| tree.subtree(record));
@@ -94,9 +93,23 @@ impl<'t> RecordValidator<'t> for SchematronOnTree<'t> {
             Some(known) => known,
             unknown => unknown.insert(self.validator.run(tree, self.division, in_records)?),
         };
-        let later = all[all.partition_point(|found| found.context < top)..].iter();
-        let inside = later.take_while(|found| tree.contains(top, found.context));
-        results.violations.extend(inside.map(|found| found.violation.clone()));
+        results.violations.extend(violations_in_record(all, tree, record));
         Ok(())
     }
+}
+
+/// Where the root element is the record, the document node counts as part of it.
+fn top_of(tree: &Tree, record: NodeId) -> NodeId {
+    if tree.parent(record) == Some(NodeId::DOCUMENT) { NodeId::DOCUMENT } else { record }
+}
+
+/// `all` are in the order of their context nodes.
+pub(super) fn violations_in_record(
+    all: &[RuleViolation],
+    tree: &Tree,
+    record: NodeId,
+) -> impl Iterator<Item = Violation> {
+    let top = top_of(tree, record);
+    let later = all[all.partition_point(|found| found.context < top)..].iter();
+    later.take_while(move |found| tree.contains(top, found.context)).map(|found| found.violation.clone())
 }

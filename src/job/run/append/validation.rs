@@ -75,7 +75,7 @@ fn validate_inline_records(appender: &mut Appender<'_, '_>, tree: &Tree) -> Resu
                 paths,
             );
         };
-        let validated = ValidationWorker::new(&run.plan.checks).some_records(
+        let validated = ValidationWorker::for_document(&run.plan.checks, run.facts).some_records(
             target,
             batch.iter().copied(),
             &mut verdicts,

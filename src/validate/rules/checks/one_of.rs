@@ -114,7 +114,7 @@ mod tests {
         let load = |column: &str| {
             std::fs::write(&file, format!("rules:\n- {{field: v, one-of: {{file: codes.csv, column: {column}}}}}"))
                 .unwrap();
-            Rules::load(std::slice::from_ref(&file), &[], None, &Default::default())
+            Rules::of_files(std::slice::from_ref(&file), None)
         };
         let rules = load("code").unwrap();
         assert_eq!(rules.files_read(), [file.clone(), codes]);

@@ -5,7 +5,7 @@ use crate::validate::rules::testing::{load, mistake};
 
 fn load_two(first: &str, second: &str) -> Result<Rules, String> {
     let texts = [("a.yaml", first), ("b.yaml", second)].map(|(file, text)| (PathBuf::from(file), text.to_owned()));
-    Rules::compile(&texts, &[]).map_err(|error| error.to_string())
+    Rules::compile(&texts, &[], Default::default()).map_err(|error| error.to_string())
 }
 
 fn refusal(yaml: &str) -> String {
@@ -76,5 +76,5 @@ fn a_rule_without_an_id_is_named_after_its_field_and_its_check() {
 
 #[test]
 fn no_files_give_no_rules() {
-    assert!(Rules::load(&[], &[], None, &Default::default()).unwrap().is_empty());
+    assert!(Rules::of_files(&[], None).unwrap().is_empty());
 }

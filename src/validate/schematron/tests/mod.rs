@@ -39,7 +39,7 @@ fn load(files: &[(&str, &str)], phase: Option<&str>) -> Result<Rules, String> {
     let named: Vec<_> =
         files.iter().filter(|(name, _)| name.starts_with("r.")).map(|(name, _)| folder.path().join(name)).collect();
     let plain = |error: Error| error.to_string().replace(&format!("{}/", folder.path().display()), "");
-    Rules::load(&named, &[], phase, &Default::default()).map_err(plain)
+    Rules::of_files(&named, phase).map_err(plain)
 }
 
 fn loaded(schema: &str) -> Rules {
