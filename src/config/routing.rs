@@ -28,9 +28,9 @@ pub(super) struct Assignment<'a> {
     pub refusals: HashMap<PathBuf, Message>,
 }
 
-/// Copies of the inputs that can be read only once, such as standard input, but are needed more often.
+/// InputCopies of the inputs that can be read only once, such as standard input, but are needed more often.
 #[derive(Default)]
-pub(super) struct Copies(HashMap<PathBuf, NamedTempFile>);
+pub(super) struct InputCopies(HashMap<PathBuf, NamedTempFile>);
 
 /// A file's place among those of one check.
 #[derive(Clone, Copy)]
@@ -50,15 +50,15 @@ pub(super) fn apply_conditions(
     checks: &mut [Assignment<'_>],
     jobs: usize,
     mut remarks: Option<&mut Vec<String>>,
-) -> Result<Copies, Error> {
+) -> Result<InputCopies, Error> {
     let conditions: Vec<_> = checks.iter().map(|check| check.settings.condition()).collect::<Result<_, _>>()?;
     if conditions.iter().all(Option::is_none) {
-        return Copies::of_shared_stdin(checks);
+        return InputCopies::of_shared_stdin(checks);
     }
     let documents = documents(checks);
     let path_of = |candidates: &[Candidate]| checks[candidates[0].check].files[candidates[0].file].clone();
     let paths: Vec<PathBuf> = documents.iter().map(|candidates| path_of(candidates)).collect();
-    let copies = Copies::new(paths.iter().filter(|path| is_read_once(path)))?;
+    let copies = InputCopies::new(paths.iter().filter(|path| is_read_once(path)))?;
     let answers = workers::map(jobs, documents.iter().zip(&paths), |(candidates, path)| {
         let asked: Vec<&Condition> = candidates.iter().filter_map(|one| conditions[one.check].as_ref()).collect();
         // The check that gets a file which cannot be opened says why.
@@ -140,7 +140,7 @@ fn is_read_once(path: &Path) -> bool {
     path == Path::new(STDIO_NAME) || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
-impl Copies {
+impl InputCopies {
     fn new<'p>(paths: impl Iterator<Item = &'p PathBuf>) -> Result<Self, Error> {
         let copy = |path: &PathBuf| {
             let mut copy = NamedTempFile::new().map_err(Error::writing(&std::env::temp_dir()))?;

@@ -39,7 +39,7 @@ fn what_would_leave_rules_out_is_a_mistake_with_its_line() {
     work.write("a.xml", "<r/>").write("other.xml", "<other/>");
     for (content, problem) in [
         (r#"<xi:include href="absent.sch"/>"#, "cannot read absent.sch"),
-        (r#"<xi:include href="urn:rules"><xi:fallback/></xi:include>"#, "urn:rules is not a local file"),
+        (r#"<xi:include href="urn:rules"><xi:fallback/></xi:include>"#, "cannot read urn:rules: it is no local file"),
         (r#"<xi:include href="other.xml"/>"#, "<other> is neither ISO Schematron nor XSLT"),
         (r#"<xi:include href="other.xml" parse="text"/>"#, "in parse of <xi:include>: only XML"),
         (r#"<xi:include xpointer="none"/>"#, "in xpointer of <xi:include>: \"none\" names no element"),

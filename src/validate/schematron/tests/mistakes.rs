@@ -14,7 +14,7 @@ fn each_mistake_names_its_line() {
         (test("u:f(1)") + &declared(""), "u:f() takes 0 arguments, not 1"),
         (test("key('k', .)"), "no <xsl:key> has the name \"k\""),
         (test("document(@href)"), "data never picks a file to read"),
-        (test("doc('urn:example:codes')"), "is not a local file"),
+        (test("doc('urn:example:codes')"), "it is no local file"),
         (test("doc('none.xml')"), "cannot read none.xml"),
         (rule("a", "<asert test='b'/>"), "<asert> is not supported in a rule"),
         (rule("a", "<assert/>"), "<assert> needs the attribute test"),
