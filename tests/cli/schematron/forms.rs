@@ -44,7 +44,10 @@ fn what_would_leave_rules_out_is_a_mistake_with_its_line() {
         (r#"<xi:include href="other.xml" parse="text"/>"#, "in parse of <xi:include>: only XML"),
         (r#"<xi:include xpointer="none"/>"#, "in xpointer of <xi:include>: \"none\" names no element"),
         (r#"<xi:include href="r.sch"/>"#, "<xi:include> leads back to itself"),
-        (r#"<let name="v"><xi:include href="other.xml"/></let>"#, "<xi:include> is not supported in a variable"),
+        (
+            r#"<let name="v"><xi:include href="other.xml"/></let><pattern><rule context="r[$v]"/></pattern>"#,
+            "<xi:include> is not supported in a variable",
+        ),
         (r#"<pattern><rule xmlns="" context="r"/></pattern>"#, "<rule> would not run"),
         (r#"<pattern xmlns="http://www.ascc.net/xml/schematron"/>"#, "<pattern> would not run"),
         (
