@@ -6,14 +6,15 @@ use roxmltree::Node;
 use typed_arena::Arena;
 
 use super::SVRL_NAMESPACE;
-use super::svrl::{FINDING_ELEMENTS, on_one_line};
 use crate::error::Error;
 use crate::input::xml::{File, Files};
 use crate::model::XML_NAMESPACE;
 use crate::model::message::Message;
 use crate::validate::schematron::element::XSLT_NAMESPACE;
+use crate::validate::schematron::message::harmless;
 use crate::validate::schematron::{NO_ID, Vocabulary};
 
+pub(super) const FINDING_ELEMENTS: [&str; 2] = ["failed-assert", "successful-report"];
 /// The elements of SVRL whose id a finding takes if it has none.
 const OUTER_ELEMENTS: [&str; 2] = ["fired-rule", "active-pattern"];
 
@@ -166,4 +167,8 @@ fn filled(literals: &[String], text: &str) -> Option<Message> {
     message.push_data(rest);
     message.push_authored(last);
     Some(message)
+}
+
+pub(super) fn on_one_line(text: &str) -> String {
+    harmless(&text.split_ascii_whitespace().collect::<Vec<_>>().join(" "))
 }

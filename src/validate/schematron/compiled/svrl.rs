@@ -6,15 +6,13 @@ use hashbrown::HashMap;
 use roxmltree::{Document, Node, ParsingOptions};
 
 use super::SVRL_NAMESPACE;
-use super::outline::Outline;
+use super::outline::{FINDING_ELEMENTS, Outline, on_one_line};
 use crate::charset::Charset;
 use crate::model::finding::{Assertion, Severity};
 use crate::model::message::{Message, message};
 use crate::validate::schematron::NO_ID;
 use crate::validate::schematron::labels::{LABEL_ATTRIBUTES, severity_named};
 use crate::validate::schematron::message::{harmless, in_place_of_text};
-
-pub(super) const FINDING_ELEMENTS: [&str; 2] = ["failed-assert", "successful-report"];
 
 /// A failed assertion or a successful report.
 pub(super) struct Reported {
@@ -122,8 +120,4 @@ fn word(element: Node<'_, '_>, attribute: &str) -> Option<String> {
 
 fn text_of(element: Node<'_, '_>) -> String {
     on_one_line(&element.descendants().filter(Node::is_text).filter_map(|node| node.text()).collect::<String>())
-}
-
-pub(super) fn on_one_line(text: &str) -> String {
-    harmless(&text.split_ascii_whitespace().collect::<Vec<_>>().join(" "))
 }
