@@ -70,7 +70,7 @@ pub fn fetch(options: &FetchOptions, listener: impl Fn(&str) + Send + Sync + 'st
             (file, FlowSpec { catalog: spec.catalog, trust: spec.trust, ..FlowSpec::default() })
         });
         let checks = search.settings(file, &spec, &shared)?.checks(&mut Vec::new())?;
-        search.documents(&checks, &Inputs::named(&documents, &[], &[], false)?.0)?;
+        search.documents(&checks, &Inputs::named(&documents, &[], &[], false)?.files)?;
     }
     if search.failures.is_empty() { fetcher.commit() } else { Err(Error::Fetch(search.failures)) }
 }
@@ -104,7 +104,7 @@ impl Search<'_> {
             {
                 let filter = settings.input_filter()?;
                 let files = filter.find(&[], true).map_err(|problem| settings.mistake(filter.line, problem))?;
-                self.documents(&checks, &files.filtered(Path::is_file).0)?;
+                self.documents(&checks, &files.filtered(Path::is_file))?;
             }
             Ok(_) => {}
             Err(error) => self.fail(None, error),

@@ -8,6 +8,7 @@ use super::options::Options;
 use super::queues::{queue_input, queue_outputs};
 use super::redact::Redaction;
 use super::settings::Settings;
+use super::severities::remark_on_unknown_ids;
 use super::sources::run_plan;
 use super::spec::FlowSpec;
 use super::stream::stream_plan;
@@ -203,7 +204,9 @@ impl Execution<'_> {
             }
         };
         let all_checks = generating.iter().map(|plan| &plan.checks).chain(checking.iter().map(|plan| &plan.checks));
-        session.add_inputs(&all_checks.flat_map(|checks| checks.entity_files.files_read()).collect::<Vec<_>>())?;
+        let all_checks: Vec<_> = all_checks.collect();
+        session.add_inputs(&all_checks.iter().flat_map(|checks| checks.files_of_documents()).collect::<Vec<_>>())?;
+        outcome.remarks.extend(remark_on_unknown_ids(&all_checks));
         let mut outcome = job::ensure_all_checked(unchecked, outcome)?;
         if let Some(redaction) = self.redaction {
             redaction.outcome(&mut outcome);

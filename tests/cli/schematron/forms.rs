@@ -39,12 +39,15 @@ fn what_would_leave_rules_out_is_a_mistake_with_its_line() {
     work.write("a.xml", "<r/>").write("other.xml", "<other/>");
     for (content, problem) in [
         (r#"<xi:include href="absent.sch"/>"#, "cannot read absent.sch"),
-        (r#"<xi:include href="urn:rules"><xi:fallback/></xi:include>"#, "urn:rules is not a local file"),
+        (r#"<xi:include href="urn:rules"><xi:fallback/></xi:include>"#, "cannot read urn:rules: it is no local file"),
         (r#"<xi:include href="other.xml"/>"#, "<other> is neither ISO Schematron nor XSLT"),
         (r#"<xi:include href="other.xml" parse="text"/>"#, "in parse of <xi:include>: only XML"),
         (r#"<xi:include xpointer="none"/>"#, "in xpointer of <xi:include>: \"none\" names no element"),
         (r#"<xi:include href="r.sch"/>"#, "<xi:include> leads back to itself"),
-        (r#"<let name="v"><xi:include href="other.xml"/></let>"#, "<xi:include> is not supported in a variable"),
+        (
+            r#"<let name="v"><xi:include href="other.xml"/></let><pattern><rule context="r[$v]"/></pattern>"#,
+            "<xi:include> is not supported in a variable",
+        ),
         (r#"<pattern><rule xmlns="" context="r"/></pattern>"#, "<rule> would not run"),
         (r#"<pattern xmlns="http://www.ascc.net/xml/schematron"/>"#, "<pattern> would not run"),
         (
