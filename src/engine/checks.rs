@@ -83,7 +83,11 @@ impl Compiled {
         for (kind, file) in &files.grammars {
             grammars.push(compiled.grammar(*kind, file, resolver)?);
         }
-        let rules = Rules::load(&files.rules, params, files.phase.as_deref(), resolver)?.with_schemas(schemas.clone());
+        let mut rules =
+            Rules::load(&files.rules, params, files.phase.as_deref(), resolver)?.with_schemas(schemas.clone());
+        for embedded in grammars.embedded_rules() {
+            rules.add_embedded(embedded, resolver)?;
+        }
         Ok(Self { schemas, grammars, rules: Arc::new(rules) })
     }
 }

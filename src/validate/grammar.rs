@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Validator;
+use super::schematron::EmbeddedRules;
 use crate::error::{Error, Mistake};
 use crate::input::xml::{Resolver, SchemaKind};
 use crate::model::{Constraint, NodeId, Tree};
@@ -24,6 +25,11 @@ pub(crate) trait Grammar: Send + Sync {
         false
     }
 
+    /// The Schematron in its files, which runs with the other rules.
+    fn embedded_rules(&self) -> Option<&EmbeddedRules> {
+        None
+    }
+
     /// The files that it was made from.
     fn files(&self) -> &[PathBuf];
 }
@@ -33,6 +39,8 @@ type Load = fn(&Path, &Resolver) -> Result<Arc<dyn Grammar>, Error>;
 /// What loads each kind.
 const KINDS: &[(SchemaKind, Load)] = &[
     // One row for each kind.
+    (SchemaKind::RelaxNg, |path, resolver| super::relaxng::load(path, SchemaKind::RelaxNg, resolver)),
+    (SchemaKind::RelaxNgCompact, |path, resolver| super::relaxng::load(path, SchemaKind::RelaxNgCompact, resolver)),
 ];
 
 pub(crate) fn load(kind: SchemaKind, path: &Path, resolver: &Resolver) -> Result<Arc<dyn Grammar>, Error> {
@@ -65,6 +73,10 @@ impl Grammars {
 
     pub(crate) fn must_stay_whole(&self, tree: &Tree, element: NodeId) -> bool {
         self.all.iter().any(|grammar| grammar.must_stay_whole(tree, element))
+    }
+
+    pub(crate) fn embedded_rules(&self) -> impl Iterator<Item = &EmbeddedRules> {
+        self.all.iter().filter_map(|grammar| grammar.embedded_rules())
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {

@@ -8,6 +8,7 @@ mod division;
 pub(crate) mod grammar;
 mod order;
 mod partials;
+mod relaxng;
 mod rule_violation;
 pub(crate) mod rules;
 mod schematron;

@@ -8,6 +8,7 @@ mod builtin;
 mod canonical;
 mod check;
 mod compiled;
+mod parameters;
 mod pattern;
 mod spelling;
 mod wording;

@@ -18,7 +18,7 @@ use crate::error::{Error, Mistake};
 use crate::input::xml::Resolver;
 use crate::model::Constraint;
 use crate::model::wording::suggestion;
-use crate::validate::schematron::Schematron;
+use crate::validate::schematron::{EmbeddedRules, Schematron};
 use crate::xpath::{Dialect, Expression, Pattern, StaticContext};
 use crate::yaml::{self, Located};
 
@@ -48,6 +48,13 @@ impl Rules {
             return Err(Error::Usage(format!("no Schematron file among the rules has the phase \"{phase}\"{advice}")));
         }
         Ok(rules)
+    }
+
+    /// Adds the Schematron that stands in a grammar.
+    pub(crate) fn add_embedded(&mut self, embedded: &EmbeddedRules, resolver: &Resolver) -> Result<(), Error> {
+        let schema = self.schematrons.push_mut(embedded.compile(resolver)?);
+        self.files_read.append(&mut schema.files_read);
+        Ok(())
     }
 
     pub(super) fn compile(texts: &[(PathBuf, String)], params: &[(String, String)]) -> Result<Self, Error> {

@@ -29,8 +29,11 @@ impl Schematron {
     pub(crate) fn load(path: &Path, phase: Option<&str>, resolver: &Resolver) -> Result<Self, Error> {
         let (texts, parsed) = (Arena::new(), Arena::new());
         let reader = Reader::new(&texts, &parsed, resolver);
-        let schema = reader.root(path)?;
-        let mut scope = Scope::new(&reader, is_version_1(&schema)?);
+        Self::compile(&reader, reader.root(path)?, phase)
+    }
+
+    pub(super) fn compile<'a>(reader: &Reader<'a>, schema: Top<'a>, phase: Option<&str>) -> Result<Self, Error> {
+        let mut scope = Scope::new(reader, is_version_1(&schema)?);
         let sections = Sections::of(&schema, &mut scope)?;
         let mut phases: Vec<String> =
             sections.phases.iter().map(|phase| phase.required_word("id")).collect::<Result<_, _>>()?;

@@ -14,7 +14,7 @@ use crate::xpath::is_name_char;
 
 pub(super) const XINCLUDE_NAMESPACE: &str = "http://www.w3.org/2001/XInclude";
 pub(super) const SCHEMATRON_NAMESPACE: &str = "http://purl.oclc.org/dsdl/schematron";
-const XSLT_NAMESPACE: &str = "http://www.w3.org/1999/XSL/Transform";
+pub(super) const XSLT_NAMESPACE: &str = "http://www.w3.org/1999/XSL/Transform";
 /// Each of these would change what is checked.
 const UNSUPPORTED_ATTRIBUTES: [&str; 10] = [
     "documents",
@@ -29,7 +29,7 @@ const UNSUPPORTED_ATTRIBUTES: [&str; 10] = [
     "use-when",
 ];
 /// Schematron 1.5 and 1.6.
-const OLD_NAMESPACE: &str = "http://www.ascc.net/xml/schematron";
+pub(super) const OLD_NAMESPACE: &str = "http://www.ascc.net/xml/schematron";
 /// Passing over one of these would leave something unchecked.
 const CHECKING_ELEMENTS: [&str; 6] = ["pattern", "rule", "assert", "report", "include", "extends"];
 /// Includes, extensions or instructions within one another.
@@ -52,6 +52,15 @@ impl<'a> Reader<'a> {
             Error::Schema(mistake) => Error::Rules(mistake),
             other => other,
         })?;
+        self.root_of(file)
+    }
+
+    /// The root element of a schema that is no file of its own. Its references are relative to `path`.
+    pub(super) fn root_of_text(&self, path: &Path, text: &'a str) -> Result<Element<'a, 'static>, Error> {
+        self.root_of(self.files.borrow().parse(path, text)?)
+    }
+
+    fn root_of(&self, file: &'a File<'a>) -> Result<Element<'a, 'static>, Error> {
         let (root, mut paths) =
             (Element { file, node: file.xml.root_element(), params: &[], depth: 0 }, self.paths.borrow_mut());
         if !paths.contains(&file.path) {

@@ -6,6 +6,7 @@
 mod compile;
 mod dispatch;
 mod element;
+mod embedded;
 mod instructions;
 mod labels;
 mod location;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+pub(crate) use self::embedded::EmbeddedRules;
 pub(crate) use self::validator::SchematronValidator;
 use crate::model::Symbol;
 use crate::model::finding::Assertion;

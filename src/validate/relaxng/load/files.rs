@@ -1,0 +1,125 @@
+//! Finds and parses the files of a schema, each once, in either syntax.
+
+use std::path::{Path, PathBuf};
+
+use hashbrown::HashMap;
+use typed_arena::Arena;
+
+use super::compact;
+use super::element::Element;
+use super::syntax::{RELAX_NG_NAMESPACE, Site};
+use crate::charset::Charset;
+use crate::error::{Error, Mistake};
+use crate::input::xml::{File, Files, Reference, Resolver, SchemaKind, Unresolved, local_path};
+use crate::model::XML_NAMESPACE;
+
+/// Files that include one another.
+const MOST_DEPTH: usize = 100;
+
+pub(super) struct SchemaFiles<'a> {
+    texts: &'a Arena<String>,
+    files: Files<'a>,
+    resolver: &'a Resolver,
+    /// By their real paths.
+    known: HashMap<PathBuf, &'a File<'a>>,
+    /// What each element with an `href` has led to, by its file and its place there.
+    followed: HashMap<(&'a Path, roxmltree::NodeId), (&'a File<'a>, SchemaKind)>,
+    /// In the order in which they were first read.
+    pub all: Vec<&'a File<'a>>,
+    /// The files that are being read, from the outermost, each with its syntax.
+    open: Vec<(&'a File<'a>, SchemaKind)>,
+}
+
+impl<'a> SchemaFiles<'a> {
+    pub(super) fn new(texts: &'a Arena<String>, parsed: &'a Arena<File<'a>>, resolver: &'a Resolver) -> Self {
+        let (known, followed, all, open) = Default::default();
+        Self { texts, files: Files::new(texts, parsed), resolver, known, followed, all, open }
+    }
+
+    /// The root element of the schema itself.
+    pub(super) fn start(&mut self, path: &Path, syntax: SchemaKind) -> Result<Element<'a>, Error> {
+        let file = self.read(path, syntax)?;
+        self.open(file, syntax, "")
+    }
+
+    /// The root element of the file that an `include` or an `externalRef` names. [`Self::leave`] must follow.
+    pub(super) fn enter(&mut self, link: Element<'a>) -> Result<Element<'a>, Error> {
+        let place = (link.site.file.path.as_path(), link.site.node.id());
+        let (file, syntax) = match self.followed.get(&place) {
+            Some(&known) => known,
+            None => self.follow(link)?,
+        };
+        self.followed.insert(place, (file, syntax));
+        if self.open.iter().any(|&(open, _)| std::ptr::eq(open, file)) {
+            return Err(link.error(format!("{} includes itself", file.path.display())));
+        }
+        if self.open.len() == MOST_DEPTH {
+            return Err(link.error(format!("files include one another deeper than the limit of {MOST_DEPTH}")));
+        }
+        self.open(file, syntax, link.namespace)
+    }
+
+    pub(super) fn leave(&mut self) {
+        self.open.pop();
+    }
+
+    fn follow(&mut self, link: Element<'a>) -> Result<(&'a File<'a>, SchemaKind), Error> {
+        let href = link.required("href")?;
+        if href.contains('#') {
+            return Err(link.error(format!("{href} has a fragment; only a whole file can be included")));
+        }
+        let path = self.locate(link.site, href).map_err(|why| link.error(format!("cannot read {href}: {why}")))?;
+        let syntax = match SchemaKind::by_ending(&path) {
+            Some(own @ (SchemaKind::RelaxNg | SchemaKind::RelaxNgCompact)) => own,
+            _ => self.open.last().expect("the link lies in an open file").1,
+        };
+        Ok((self.read(&path, syntax)?, syntax))
+    }
+
+    fn locate(&self, link: Site<'_>, href: &str) -> Result<PathBuf, Unresolved> {
+        let mut bases: Vec<&str> =
+            link.node.ancestors().filter_map(|node| node.attribute((XML_NAMESPACE, "base"))).collect();
+        let mut base = link.file.path.clone();
+        while let Some(outer) = bases.pop() {
+            let Some(local) = local_path(&base, outer) else {
+                // Below a base that is a URL, the reference is a URL too, which a catalog or the lock file may know.
+                let url = bases.into_iter().rev().chain([href]).fold(outer.to_owned(), |url, inner| {
+                    let (url, inner) = (oxiri::Iri::parse_unchecked(url), oxiri::IriRef::parse_unchecked(inner));
+                    url.resolve_unchecked(&inner).into_inner()
+                });
+                return self.resolver.locate(Reference { base: &base, location: Some(&url), name: None });
+            };
+            base = local;
+        }
+        self.resolver.locate(Reference { base: &base, location: Some(href), name: None })
+    }
+
+    fn read(&mut self, path: &Path, syntax: SchemaKind) -> Result<&'a File<'a>, Error> {
+        let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if let Some(file) = self.known.get(&identity) {
+            return Ok(file);
+        }
+        let file = if syntax == SchemaKind::RelaxNgCompact {
+            let xml = compact::to_xml(&Charset::read_text(path)?);
+            let xml = xml.map_err(|error| Error::Schema(Mistake::at(path, error.line, error.message)))?;
+            self.files.parse(path, self.texts.alloc(xml))?
+        } else {
+            self.files.read(path)?
+        };
+        self.known.insert(identity, file);
+        self.all.push(file);
+        Ok(file)
+    }
+
+    fn open(&mut self, file: &'a File<'a>, syntax: SchemaKind, namespace: &'a str) -> Result<Element<'a>, Error> {
+        let site = Site { file, node: file.xml.root_element() };
+        if site.node.tag_name().namespace() != Some(RELAX_NG_NAMESPACE) {
+            let tag = site.node.tag_name().name();
+            return Err(
+                site.error(format!("this is no RELAX NG schema: <{tag}> is not in the namespace {RELAX_NG_NAMESPACE}"))
+            );
+        }
+        self.open.push((file, syntax));
+        Element::new(site, namespace, "")
+    }
+}
