@@ -37,6 +37,7 @@ mod properties;
 mod queue;
 #[cfg(feature = "amqp")]
 mod queue_client;
+mod relaxng;
 mod reports;
 mod reports_terminal;
 #[cfg(all(target_os = "linux", feature = "sqlite"))]

@@ -13,6 +13,7 @@ mod work;
 mod conformance {
     mod camt;
     mod extract;
+    mod relaxng;
     mod reports;
     mod scaffold;
     mod schematron;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use super::names::{Alphabet, NameClass, NameKind};
-use super::patterns::{Pattern, PatternId, Patterns};
+use super::patterns::{Kinds, Pattern, PatternId, Patterns};
 use crate::model::KeyRole;
 use crate::validate::datatypes::Simple;
 
@@ -19,8 +19,10 @@ pub(super) struct Model {
     pub alphabet: Alphabet,
     /// For each datatype, its `value` patterns by their canonical spellings.
     pub values: Vec<HashMap<String, PatternId>>,
-    /// The element patterns that spell out each name.
+    /// The element patterns and the attribute patterns that spell out each name, in order.
     pub by_name: HashMap<NameKind, Vec<PatternId>>,
+    /// Those that have a wildcard.
+    pub with_wildcard: Vec<PatternId>,
     /// The names of the attributes that are an ID somewhere.
     pub id_attributes: HashSet<NameKind>,
 }
@@ -51,6 +53,28 @@ impl Model {
             Pattern::Attribute { names, .. } => Some(&self.name_classes[names]),
             _ => None,
         }
+    }
+
+    /// The leaves of this kind that spell out a name, in order.
+    pub(super) fn naming(&self, name: NameKind, kind: Kinds) -> Vec<PatternId> {
+        self.by_name
+            .get(&name)
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(|&leaf| self.patterns.kinds(leaf).has(kind))
+            .collect()
+    }
+
+    /// All leaves of this kind that match a name, in order.
+    pub(super) fn matching(&self, name: NameKind, kind: Kinds) -> Vec<PatternId> {
+        let matches = |&leaf: &PatternId| {
+            self.patterns.kinds(leaf).has(kind) && self.names_of(leaf).is_some_and(|class| class.contains(name))
+        };
+        let mut leaves = self.naming(name, kind);
+        leaves.extend(self.with_wildcard.iter().copied().filter(matches));
+        leaves.sort_unstable();
+        leaves
     }
 
     /// What must be in an element, an attribute or a list, or what must not be the value of a datatype.

@@ -96,6 +96,8 @@ struct Entry {
     pattern: Pattern,
     kinds: Kinds,
     is_nullable: bool,
+    /// The lowest and the highest of its leaves, apart from `empty` and `text`, which stand everywhere.
+    span: Option<(PatternId, PatternId)>,
 }
 
 /// Which leaves of a pattern are meant.
@@ -172,17 +174,34 @@ impl Patterns {
         self.alternatives(set).binary_search(&leaf).is_ok()
     }
 
+    /// False if none of these sorted leaves occurs in the pattern. Leaves are numbered in the order of the schema, so
+    /// this leads straight to one among thousands.
+    #[inline]
+    pub(super) fn may_hold(&self, id: PatternId, leaves: &[PatternId]) -> bool {
+        let Entry { span, kinds, .. } = self.entries[id.index()];
+        let is_in_span = |(lowest, highest)| {
+            leaves.get(leaves.partition_point(|&leaf| leaf < lowest)).is_some_and(|&leaf| leaf <= highest)
+        };
+        span.is_some_and(is_in_span) || (leaves.first() == Some(&TEXT) && kinds.has(Kinds::TEXT))
+    }
+
     /// The patterns that it is made of. A leaf has none.
     pub(super) fn parts(&self, id: PatternId) -> SmallVec<[PatternId; 2]> {
         parts_of(self.get(id))
     }
 
-    /// Visits each pattern in `top` that has one of these kinds in it, once.
-    pub(super) fn walk(&self, top: PatternId, kinds: Kinds, reach: Reach, mut visit: impl FnMut(PatternId)) {
+    /// Visits each pattern in `top` once, but passes over those that are not wanted and what is in them.
+    pub(super) fn walk(
+        &self,
+        top: PatternId,
+        reach: Reach,
+        is_wanted: impl Fn(PatternId) -> bool,
+        mut visit: impl FnMut(PatternId),
+    ) {
         let mut seen = HashSet::new();
         let mut waiting = vec![top];
         while let Some(id) = waiting.pop() {
-            if !self.kinds(id).has(kinds) || !seen.insert(id) {
+            if !is_wanted(id) || !seen.insert(id) {
                 continue;
             }
             visit(id);
@@ -195,8 +214,17 @@ impl Patterns {
 
     /// The leaves of these kinds, in the order of the schema.
     pub(super) fn leaves(&self, top: PatternId, kinds: Kinds, reach: Reach) -> Vec<PatternId> {
+        self.leaves_where(top, reach, |id| self.kinds(id).has(kinds))
+    }
+
+    /// Those of these sorted leaves that occur in `top`.
+    pub(super) fn leaves_among(&self, top: PatternId, sorted: &[PatternId], reach: Reach) -> Vec<PatternId> {
+        self.leaves_where(top, reach, |id| self.may_hold(id, sorted))
+    }
+
+    fn leaves_where(&self, top: PatternId, reach: Reach, is_wanted: impl Fn(PatternId) -> bool) -> Vec<PatternId> {
         let mut leaves = Vec::new();
-        self.walk(top, kinds, reach, |id| {
+        self.walk(top, reach, is_wanted, |id| {
             if self.get(id).is_leaf() {
                 leaves.push(id);
             }
@@ -267,9 +295,12 @@ impl Patterns {
         };
         let kinds = parts.iter().fold(own, |kinds, &part| kinds | self.kinds(part));
         let id = PatternId(self.entries.len() as u32);
+        let spans = parts.iter().filter_map(|part| self.entries[part.index()].span);
+        let of_parts = spans.reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)));
+        let span = if pattern.is_leaf() && id > TEXT { Some((id, id)) } else { of_parts };
         self.size += 1 + parts.len();
         self.ids.insert(pattern.clone(), id);
-        self.entries.push(Entry { id, pattern, kinds, is_nullable });
+        self.entries.push(Entry { id, pattern, kinds, is_nullable, span });
         id
     }
 }

@@ -5,6 +5,7 @@
 
 use std::path::PathBuf;
 
+use hashbrown::HashSet;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use roxmltree::Node;
 use typed_arena::Arena;
@@ -46,6 +47,15 @@ impl EmbeddedRules {
         let mut writer =
             Writer { out: String::new(), origins: Vec::new(), at: Origin { file: 0, line: 1 }, rest: "", offset: 0 };
         writer.start_tag("schema", [("xmlns", SCHEMATRON_NAMESPACE), ("queryBinding", binding)]);
+        // The prefixes of the other schema serve where Schematron declares none.
+        let mut declared: HashSet<&str> =
+            all().flat_map(Node::descendants).filter_map(|node| node.attribute("prefix")).collect();
+        for namespace in all().flat_map(Node::namespaces) {
+            if let Some(prefix) = namespace.name().filter(|prefix| declared.insert(prefix)) {
+                writer.start_tag("ns", [("prefix", prefix), ("uri", namespace.uri())]);
+                writer.out.push_str("</ns>");
+            }
+        }
         for (number, (file, annotations)) in files.iter().zip(&annotations).enumerate() {
             (writer.at, writer.rest, writer.offset) = (Origin { file: number, line: 1 }, file.xml.input_text(), 0);
             // References in an included file are relative to that file.

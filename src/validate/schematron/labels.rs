@@ -12,7 +12,7 @@ use crate::model::{NodeId, OutOfReach};
 use crate::xpath::{Env, Expression, unless_failed};
 
 const ERROR_WORDS: [&str; 2] = ["fatal", "error"];
-const WARNING_WORDS: [&str; 6] = ["warning", "warn", "info", "information", "informational", "hint"];
+const WARNING_WORDS: [&str; 7] = ["warning", "warn", "nonfatal", "info", "information", "informational", "hint"];
 
 pub(super) struct Labels {
     /// The three attributes of the assertion, then those of its rule. The first that names a severity counts.

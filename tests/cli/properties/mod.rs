@@ -5,6 +5,7 @@
 
 mod documents;
 mod engine;
+mod relaxng;
 mod rows;
 mod schema;
 mod sizes;

@@ -16,8 +16,13 @@ use crate::validate::relaxng::patterns::{
 
 /// Once so many patterns and transitions are remembered, those that are not in use are forgotten.
 const MOST_REMEMBERED: usize = 1_000_000;
-/// Only a schema that can read the same children in very many ways has a larger state, and each step would be slow.
-const MOST_ALTERNATIVES: usize = 20_000;
+/// Each element and each value may take so many steps, and as many more as the schema has parts. Only a schema that can
+/// read the same children in very many ways needs more.
+const STEPS_PER_NODE: usize = 10_000;
+/// Making a pattern takes about as long as looking at so many alternatives.
+const STEPS_PER_PATTERN: usize = 20;
+/// How many steps that earlier nodes did not need can be saved for later ones.
+const MOST_SAVED_STEPS: usize = 20_000_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Operation {
@@ -58,19 +63,32 @@ pub(super) struct Derivatives {
     pub patterns: Patterns,
     derived: HashMap<(Operation, PatternId), PatternId>,
     transitions: HashMap<(PatternId, NameId, Among), Transition>,
-    is_too_ambiguous: bool,
+    /// At zero the work has been given up.
+    steps_left: usize,
 }
 
 impl Derivatives {
     pub(super) fn new(model: Arc<Model>) -> Self {
         let patterns = model.patterns.clone();
-        Self { model, patterns, derived: HashMap::new(), transitions: HashMap::new(), is_too_ambiguous: false }
+        Self { model, patterns, derived: HashMap::new(), transitions: HashMap::new(), steps_left: MOST_SAVED_STEPS }
     }
 
     /// Whether a limit was passed, so that the latest results are wrong.
     #[inline]
     pub(super) fn is_exhausted(&self) -> bool {
-        self.is_too_ambiguous || self.patterns.is_full()
+        self.steps_left == 0 || self.patterns.is_full()
+    }
+
+    /// Grants the steps for one more element or value.
+    #[inline]
+    pub(super) fn count_node(&mut self) {
+        if self.steps_left > 0 {
+            self.steps_left = MOST_SAVED_STEPS.min(self.steps_left + STEPS_PER_NODE + self.model.patterns.size());
+        }
+    }
+
+    fn spend(&mut self, steps: usize) {
+        self.steps_left = self.steps_left.saturating_sub(steps);
     }
 
     #[inline]
@@ -81,12 +99,16 @@ impl Derivatives {
 
     /// Forgets all derived patterns but those in use, which get new numbers.
     pub(super) fn keep_only<'s>(&mut self, in_use: impl Iterator<Item = &'s mut PatternId>) {
-        let old = std::mem::replace(self, Self::new(Arc::clone(&self.model))).patterns;
+        let old = std::mem::replace(self, Self::new(Arc::clone(&self.model)));
         let mut copies = HashMap::new();
         for state in in_use {
-            *state = self.copy(&old, *state, &mut copies);
+            *state = self.copy(&old.patterns, *state, &mut copies);
         }
-        self.is_too_ambiguous = self.patterns.size() > self.model.patterns.size() + MOST_REMEMBERED / 2;
+        let is_still_crowded = self.patterns.size() > self.model.patterns.size() + MOST_REMEMBERED / 2;
+        // What was given up starts afresh.
+        if !old.is_exhausted() {
+            self.steps_left = if is_still_crowded { 0 } else { old.steps_left };
+        }
     }
 
     fn copy(&mut self, from: &Patterns, id: PatternId, copies: &mut HashMap<PatternId, PatternId>) -> PatternId {
@@ -111,12 +133,11 @@ impl Derivatives {
     #[cold]
     fn new_transition(&mut self, state: PatternId, name: NameId, among: Among) -> Transition {
         let kind = self.model.alphabet.kind(name);
-        let mut leaves = match among {
-            Among::NextElements => self.patterns.leaves(state, Kinds::ELEMENT, Reach::First),
-            Among::AllElements => self.patterns.leaves(state, Kinds::ELEMENT, Reach::All),
-            Among::Attributes => self.patterns.leaves(state, Kinds::ATTRIBUTE, Reach::All),
-        };
-        leaves.retain(|&leaf| self.model.names_of(leaf).is_some_and(|names| names.contains(kind)));
+        let of_schema =
+            self.model.matching(kind, if among == Among::Attributes { Kinds::ATTRIBUTE } else { Kinds::ELEMENT });
+        let reach = if among == Among::NextElements { Reach::First } else { Reach::All };
+        let mut leaves = self.patterns.leaves_among(state, &of_schema, reach);
+
         let depends_on_siblings = among == Among::AllElements && !self.are_interchangeable(&leaves, state);
         let found = self.patterns.choice(leaves.iter().copied());
         let after = match among {
@@ -126,7 +147,7 @@ impl Derivatives {
         };
         // An element that has no place in its parent is still validated, by any pattern with its name.
         if among == Among::AllElements && leaves.is_empty() {
-            leaves = self.model.by_name.get(&kind).cloned().unwrap_or_default();
+            leaves = self.model.naming(kind, Kinds::ELEMENT);
         }
         let content = if among == Among::Attributes { NOT_ALLOWED } else { self.content_of(&leaves) };
         let transition = Transition { candidates: found, content, after, depends_on_siblings };
@@ -148,10 +169,16 @@ impl Derivatives {
             return true;
         }
         let mut are_together = true;
-        self.patterns.walk(state, Kinds::ELEMENT, Reach::All, |id| {
-            let here = self.patterns.parts(id).iter().filter(|part| sorted.binary_search(part).is_ok()).count();
-            are_together &= here == 0 || (here == sorted.len() && matches!(self.patterns.get(id), Pattern::Choice(_)));
-        });
+        self.patterns.walk(
+            state,
+            Reach::All,
+            |id| self.patterns.may_hold(id, sorted),
+            |id| {
+                let here = self.patterns.parts(id).iter().filter(|part| sorted.binary_search(part).is_ok()).count();
+                are_together &=
+                    here == 0 || (here == sorted.len() && matches!(self.patterns.get(id), Pattern::Choice(_)));
+            },
+        );
         are_together
     }
 
@@ -167,25 +194,24 @@ impl Derivatives {
 
     #[inline]
     pub(super) fn apply(&mut self, operation: Operation, state: PatternId) -> PatternId {
-        let (wanted, without) = match operation {
+        let if_leaf = match operation {
             Operation::Take(leaves) | Operation::TakeAnywhere(leaves) | Operation::SkipTo(leaves) => {
-                (self.patterns.kinds(leaves), NOT_ALLOWED)
+                if !self.patterns.may_hold(state, self.patterns.alternatives(leaves)) {
+                    return NOT_ALLOWED;
+                }
+                if state == TEXT { TEXT } else { EMPTY }
             }
-            Operation::ReplaceAttributes(_) => (Kinds::ATTRIBUTE, state),
+            Operation::ReplaceAttributes(replacement) if self.patterns.kinds(state).has(Kinds::ATTRIBUTE) => {
+                replacement
+            }
+            Operation::ReplaceAttributes(_) => return state,
         };
-        if !self.patterns.kinds(state).has(wanted) {
-            return without;
+        if self.patterns.get(state).is_leaf() {
+            return if_leaf;
         }
-        match (operation, self.patterns.get(state).is_leaf()) {
-            (Operation::ReplaceAttributes(replacement), true) => replacement,
-            (Operation::Take(leaves) | Operation::TakeAnywhere(leaves) | Operation::SkipTo(leaves), true) => {
-                let rest = if state == TEXT { TEXT } else { EMPTY };
-                if self.patterns.is_among(state, leaves) { rest } else { NOT_ALLOWED }
-            }
-            (_, false) => match self.derived.get(&(operation, state)) {
-                Some(&known) => known,
-                None => self.apply_anew(operation, state),
-            },
+        match self.derived.get(&(operation, state)) {
+            Some(&known) => known,
+            None => self.apply_anew(operation, state),
         }
     }
 
@@ -195,8 +221,8 @@ impl Derivatives {
             return NOT_ALLOWED;
         }
         let derived = deeper(|| self.derive(operation, state));
-        self.is_too_ambiguous |=
-            self.patterns.alternatives(derived).len() > MOST_ALTERNATIVES + self.model.patterns.len();
+        self.spend(STEPS_PER_PATTERN + self.patterns.alternatives(derived).len());
+
         self.derived.insert((operation, state), derived);
         derived
     }
@@ -220,6 +246,13 @@ impl Derivatives {
             Pattern::OneOrMore(inner) if takes_leaf => {
                 let rest = Pattern::Group(self.apply(operation, inner), self.patterns.choice([state, EMPTY]));
                 self.patterns.add(rest)
+            }
+            Pattern::Choice(alternatives) => {
+                let mut derived: Vec<PatternId> =
+                    alternatives.iter().map(|&part| self.apply(operation, part)).collect();
+                derived.retain(|&part| part != NOT_ALLOWED);
+                self.spend(derived.iter().map(|&part| self.patterns.alternatives(part).len()).sum());
+                if self.is_exhausted() { NOT_ALLOWED } else { self.patterns.choice(derived) }
             }
             _ => {
                 let derived = pattern.with_parts(|part| self.apply(operation, part));

@@ -81,6 +81,7 @@ impl ValueMatcher {
     }
 
     pub(super) fn take(&mut self, derivatives: &mut Derivatives, state: PatternId, value: Value<'_>) -> Taken {
+        derivatives.count_node();
         self.take_with(derivatives, state, value, &mut Exceptions::new())
     }
 

@@ -306,9 +306,10 @@ impl<'s> Walker<'s> {
         }
     }
 
-    /// Keeps the memory within its bound. No state may be held outside the walker.
+    /// Prepares for one more element, and keeps the memory within its bound. No state may be held outside the walker.
     #[inline]
     fn make_room(&mut self) {
+        self.derivatives().count_node();
         if self.derivatives().is_crowded() && !self.derivatives().is_exhausted() {
             self.forget_unused_states();
         }

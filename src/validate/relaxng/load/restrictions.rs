@@ -168,10 +168,15 @@ impl<'m> Restrictions<'m, '_> {
     fn name_classes(&mut self, top: PatternId, kind: Kinds) -> Vec<&'m NameClass> {
         let model = self.model;
         let mut classes = Vec::new();
-        model.patterns.walk(top, kind, Reach::All, |id| {
-            self.steps += model.names_of(id).map_or(1, |class| class.0.len());
-            classes.extend(model.names_of(id));
-        });
+        model.patterns.walk(
+            top,
+            Reach::All,
+            |id| model.patterns.kinds(id).has(kind),
+            |id| {
+                self.steps += model.names_of(id).map_or(1, |class| class.0.len());
+                classes.extend(model.names_of(id));
+            },
+        );
         classes
     }
 

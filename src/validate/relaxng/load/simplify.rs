@@ -70,6 +70,7 @@ pub(super) fn simplify<'a>(
         datatypes: datatypes.datatypes,
         literals: datatypes.literals,
         by_name: HashMap::new(),
+        with_wildcard: Vec::new(),
         id_attributes: HashSet::new(),
     };
     index(&mut model);
@@ -81,16 +82,18 @@ fn index(model: &mut Model) {
     for id in model.reachable() {
         let names: Vec<NameKind> =
             model.names_of(id).into_iter().flat_map(NameClass::names).map(NameKind::of).collect();
+        for &name in &names {
+            model.by_name.entry(name).or_default().push(id);
+        }
+        if model.names_of(id).is_some_and(NameClass::has_wildcard) {
+            model.with_wildcard.push(id);
+        }
         match *model.patterns.get(id) {
             Pattern::Value { literal } => {
                 let literal = &model.literals[literal];
                 model.values[literal.datatype].insert(literal.canonical.clone(), id);
             }
-            Pattern::Element { .. } => {
-                for name in names {
-                    model.by_name.entry(name).or_default().push(id);
-                }
-            }
+
             Pattern::Attribute { value, .. }
                 if model.datatype_of(value).is_some_and(|datatype| datatype.role == Some(KeyRole::Unique)) =>
             {
