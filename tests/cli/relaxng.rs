@@ -44,7 +44,7 @@ fn a_schema_past_a_limit_is_refused() {
         work.write(&format!("{level}.rnc"), format!("external '{0}.rnc' | external '{0}.rnc'", level + 1));
     }
     let run = work.write("40.rnc", "element r { empty }").write("d.xml", "<r/>").run("check d.xml --schema 0.rnc");
-    assert!(run.exits(2).stderr.contains("the schema has more than 1000000 patterns"));
+    assert!(run.exits(2).stderr.contains("the schema includes more than 50 MB"));
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn document(random: &mut Rng, has_kind: bool) -> String {
     let mut xml = "<batch>".to_owned();
     let mut number = 0;
     for _ in 0..random.usize(1..=2) {
-        let mut children = vec!["\n<head pad='PAD'/>".to_owned()];
+        let mut children = vec!["\n<head pad='PAD'\n/>".to_owned()];
         for _ in 0..random.usize(1..=5) {
             number += 1;
             let id = if one_in(random, 8) { 1 } else { number };
@@ -48,12 +48,14 @@ fn document(random: &mut Rng, has_kind: bool) -> String {
             let value = if one_in(random, 3) { pick(random, &["<w>yes</w>", "<v>x</v>", ""]) } else { "<v>1</v>" };
             children.push(format!("\n<item id='i{id}'{to} pad='PAD'>\n{value}</item>"));
         }
-        children.push("\n<foot pad='PAD'/>".to_owned());
+        children.push("\n<foot pad='PAD'\n/>".to_owned());
         for _ in 0..random.usize(..3) {
             let child = match random.usize(..3) {
                 0 => children.remove(random.usize(..children.len())),
-                _ => pick(random, &["\n<note pad='PAD'/>", "\n<fot pad='PAD'/>", "\n<head pad='PAD'/>", "\nwords"])
-                    .to_owned(),
+                _ => {
+                    pick(random, &["\n<note pad='PAD'\n/>", "\n<fot pad='PAD'\n/>", "\n<head pad='PAD'\n/>", "\nwords"])
+                        .to_owned()
+                }
             };
             if !one_in(random, 4) {
                 children.insert(random.usize(..=children.len()), child);

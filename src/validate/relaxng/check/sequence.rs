@@ -187,7 +187,7 @@ impl Sequence {
                 self.previous = Some(name);
             }
             _ => {
-                let reason = self.at_wrong_place(parent.derivatives, name, leaves, is_stray);
+                let reason = self.at_wrong_place(parent.derivatives, name, leaves);
                 parent.unexpected(child, reason);
                 // The child is not missing as well, and its siblings may go on from its place.
                 if !is_rejected && is_stray {
@@ -235,8 +235,9 @@ impl Sequence {
     }
 
     /// Why a child has no place after the previous one. `leaves` are the patterns with its name.
-    fn at_wrong_place(&self, derivatives: &mut Derivatives, name: Name, leaves: PatternId, is_stray: bool) -> Message {
-        if is_stray {
+    fn at_wrong_place(&self, derivatives: &mut Derivatives, name: Name, leaves: PatternId) -> Message {
+        // It could stand here, but the records after it could not.
+        if derivatives.apply(Operation::Take(leaves), self.state) != NOT_ALLOWED {
             return message!(" at this place");
         }
         if let Some(previous) = self.previous {

@@ -15,6 +15,8 @@ use crate::model::XML_NAMESPACE;
 
 /// Files that include one another.
 const MOST_DEPTH: usize = 100;
+/// A file counts each time that it is included, or a few small files could make billions of patterns.
+const MOST_MEGABYTES: usize = 50;
 
 pub(super) struct SchemaFiles<'a> {
     texts: &'a Arena<String>,
@@ -28,12 +30,13 @@ pub(super) struct SchemaFiles<'a> {
     pub all: Vec<&'a File<'a>>,
     /// The files that are being read, from the outermost, each with its syntax.
     open: Vec<(&'a File<'a>, SchemaKind)>,
+    bytes_included: usize,
 }
 
 impl<'a> SchemaFiles<'a> {
     pub(super) fn new(texts: &'a Arena<String>, parsed: &'a Arena<File<'a>>, resolver: &'a Resolver) -> Self {
         let (known, followed, all, open) = Default::default();
-        Self { texts, files: Files::new(texts, parsed), resolver, known, followed, all, open }
+        Self { texts, files: Files::new(texts, parsed), resolver, known, followed, all, open, bytes_included: 0 }
     }
 
     /// The root element of the schema itself.
@@ -55,6 +58,12 @@ impl<'a> SchemaFiles<'a> {
         }
         if self.open.len() == MOST_DEPTH {
             return Err(link.error(format!("files include one another deeper than the limit of {MOST_DEPTH}")));
+        }
+        self.bytes_included += file.xml.input_text().len();
+        if self.bytes_included > MOST_MEGABYTES << 20 {
+            return Err(
+                link.error(format!("the schema includes more than {MOST_MEGABYTES} MB, if each use of a file counts"))
+            );
         }
         self.open(file, syntax, link.namespace)
     }

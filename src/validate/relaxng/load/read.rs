@@ -11,9 +11,6 @@ use crate::error::Error;
 use crate::model::wording::{did_you_mean, quoted};
 use crate::validate::relaxng::patterns::deeper;
 
-/// A file counts each time that it is included, so a few small files could otherwise make billions of patterns.
-const MOST_READ: usize = 1_000_000;
-
 const PATTERNS: [&str; 19] = [
     "element",
     "attribute",
@@ -51,7 +48,6 @@ pub(super) struct Reader<'r, 'a> {
     scopes: Vec<Scope<'a>>,
     /// The references in a definition that is overridden need not lead anywhere.
     is_overridden: bool,
-    elements_read: usize,
 }
 
 impl<'r, 'a> Reader<'r, 'a> {
@@ -62,24 +58,12 @@ impl<'r, 'a> Reader<'r, 'a> {
             datatypes: Datatypes::default(),
             scopes: Vec::new(),
             is_overridden: false,
-            elements_read: 0,
         }
     }
 
     pub(super) fn pattern(&mut self, element: Element<'a>) -> Result<FormId, Error> {
-        self.count(element)?;
         let form = deeper(|| self.form(element))?;
         Ok(self.syntax.add(form, element.site))
-    }
-
-    fn count(&mut self, element: Element<'a>) -> Result<(), Error> {
-        self.elements_read += 1;
-        if self.elements_read > MOST_READ {
-            return Err(
-                element.error(format!("with all that it includes, the schema has more than {MOST_READ} patterns"))
-            );
-        }
-        Ok(())
     }
 
     fn form(&mut self, element: Element<'a>) -> Result<Form, Error> {
@@ -227,7 +211,6 @@ impl<'r, 'a> Reader<'r, 'a> {
 
     fn add_components(&mut self, components: &[Element<'a>]) -> Result<(), Error> {
         for &component in components {
-            self.count(component)?;
             if component.tag() == "include" { deeper(|| self.include(component))? } else { self.define(component)? }
         }
         Ok(())

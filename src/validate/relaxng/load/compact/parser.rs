@@ -126,6 +126,9 @@ impl Parser {
     fn pattern_in_braces(&mut self) -> Parsed {
         self.tokens.open("{")?;
         let pattern = self.pattern()?;
+        if !self.tokens.is_ahead(0, "}") {
+            return Err(self.tokens.expected("an operator such as \",\" or \"|\", or \"}\""));
+        }
         self.tokens.close("}").map(|()| pattern)
     }
 
