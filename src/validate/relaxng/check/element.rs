@@ -156,8 +156,9 @@ impl ElementCheck<'_> {
                 constraint: self.constraint,
                 table: self.constraint,
                 scope: NodeId::DOCUMENT,
-                value: stored,
-                fields: 0..0,
+                value: stored.clone(),
+                // A message then quotes this item, and not the whole list.
+                fields: stored,
                 message: None,
             });
         }

@@ -175,9 +175,10 @@ impl Sequence {
         {
             return self.fill_gap(parent, child, leaves, gap, position);
         }
+        // One child too many is likelier than several that are missing.
+        let is_likely = |missing: &Vec<Missing>| !is_repeated || missing.len() == 1;
         match missing(&parent.derivatives.patterns, self.state, Goal::Child(leaves)) {
-            // One child too many is likelier than several that are missing.
-            Some(missing) if !is_stray && !(is_repeated && missing.len() > 1) => {
+            Some(missing) if !is_stray && is_likely(&missing) => {
                 let if_early = parent.derivatives.apply(Operation::TakeAnywhere(leaves), self.state);
                 self.gaps.push(Gap { missing, before: name, if_early, is_out_of_order: false });
                 if self.gaps.len() > MOST_GAPS {

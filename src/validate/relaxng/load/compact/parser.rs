@@ -134,7 +134,7 @@ impl Parser {
 
     fn pattern_after(&mut self, leading: Vec<Xml>) -> Parsed {
         let first = self.particle(leading)?;
-        self.joined(first, &OPERATORS, &mut Self::particle)
+        self.joined(first, &OPERATORS, Self::particle)
     }
 
     /// `first`, and the operands that one of the operators joins with it.
@@ -142,7 +142,7 @@ impl Parser {
         &mut self,
         first: Operand,
         operators: &[(&str, &'static str)],
-        operand: &mut dyn FnMut(&mut Self, Vec<Xml>) -> Result<Operand, SyntaxError>,
+        operand: impl Fn(&mut Self, Vec<Xml>) -> Result<Operand, SyntaxError>,
     ) -> Parsed {
         let Operand { mut elements, has_except } = first;
         let mut joined_by = None;
@@ -244,7 +244,7 @@ impl Parser {
     }
 
     fn name_class(&mut self, is_attribute: bool) -> Parsed {
-        let mut operand = |parser: &mut Self, mut elements: Vec<Xml>| {
+        let operand = |parser: &mut Self, mut elements: Vec<Xml>| {
             let is_wildcard = matches!(parser.tokens.peek(), Token::Sign("*") | Token::AnyIn { .. });
             elements.extend(deeper(|| parser.simple_name_class(is_attribute))?);
             let has_except = is_wildcard && parser.tokens.take("-");
@@ -257,7 +257,7 @@ impl Parser {
         };
         let leading = self.annotations().leading()?;
         let first = operand(self, leading)?;
-        self.joined(first, &OPERATORS[..1], &mut operand)
+        self.joined(first, &OPERATORS[..1], operand)
     }
 
     fn simple_name_class(&mut self, is_attribute: bool) -> Parsed {
