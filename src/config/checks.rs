@@ -9,6 +9,7 @@ use super::inputs::{InputFilter, Inputs, absolute};
 use super::passed_over;
 use super::routing::{self, Assignment};
 use super::settings::Settings;
+use crate::job::Uncovered;
 use crate::engine::checks::Checks;
 use crate::error::Error;
 use crate::input::xslt::Loader;
@@ -65,30 +66,25 @@ impl CheckRequest {
         let (lax, strict): (Vec<_>, Vec<_>) =
             plans.iter().filter(is_check).partition(|plan| plan.checks.is_well_formed_only());
         outcome.well_formed_only = !lax.is_empty() && lax.len() == plans.len();
-        outcome.remarks.extend(self.remark_on(settings, &lax, &strict));
+        outcome.remarks.extend(self.remark_on_xsd_as_input(settings, &lax));
+        if !settings.spec().checks.is_empty() && !lax.is_empty() {
+            let mut seen: HashSet<_> = strict.iter().flat_map(|plan| &plan.files).map(|file| absolute(file)).collect();
+            for plan in plans.iter_mut().filter(|plan| is_check(&&**plan) && plan.checks.is_well_formed_only()) {
+                let files = plan.files.iter().filter(|file| seen.insert(absolute(file))).cloned().collect();
+                plan.uncovered = Some(Uncovered { flow: settings.flow.to_owned(), files });
+            }
+        }
         Ok(plans)
     }
 
-    /// A `lax` check has no XSD and no rules. This names the files that only such checks take, or an XSD that was
-    /// probably named as an input by mistake.
-    fn remark_on(&self, settings: &Settings<'_>, lax: &[&CheckPlan], strict: &[&CheckPlan]) -> Option<String> {
-        let mut files: Vec<&PathBuf> = lax.iter().flat_map(|plan| &plan.files).collect();
-        if settings.spec().checks.is_empty() {
-            let is_xsd = |file: &&PathBuf| file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("xsd"));
-            if files.iter().all(is_xsd) {
-                return None;
-            }
-            let xsd = self.named.iter().find(is_xsd)?.display();
-            return Some(format!("{xsd} is checked as a document; to check the others against it, write --xsd {xsd}"));
-        }
-        if files.is_empty() {
+    /// A `lax` check has no schema and no rules. This names an XSD that was probably given to it as an input by mistake.
+    fn remark_on_xsd_as_input(&self, settings: &Settings<'_>, lax: &[&CheckPlan]) -> Option<String> {
+        let is_xsd = |file: &&PathBuf| file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("xsd"));
+        if !settings.spec().checks.is_empty() || lax.iter().flat_map(|plan| &plan.files).all(|file| is_xsd(&file)) {
             return None;
         }
-        let mut seen: HashSet<_> = strict.iter().flat_map(|plan| &plan.files).map(|file| absolute(file)).collect();
-        files.retain(|file| seen.insert(absolute(file)));
-        let names = listed(files.iter().map(|file| file.to_string_lossy()));
-        let why = format!("no check of {} has an XSD or rules for", settings.flow.display());
-        (!files.is_empty()).then(|| format!("well-formed only: {why} {names}"))
+        let xsd = self.named.iter().find(is_xsd)?.display();
+        Some(format!("{xsd} is checked as a document; to check the others against it, write --xsd {xsd}"))
     }
 
     pub(super) fn plan(

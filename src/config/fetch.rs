@@ -130,6 +130,16 @@ impl Search<'_> {
     /// Reads the document's DTD, and the files of the entities that it uses.
     fn doctype(&mut self, file: &XmlFile) -> Result<(), Error> {
         let Some(DocumentDtd { dtd, .. }) = file.dtd().map_err(Error::reading(&file.path))? else { return Ok(()) };
+        // Any text can be an entity, so a document could otherwise have any page of a private network copied.
+        let is_no_schema = |system: &&str| is_url(system) && !xml::has_schema_ending(Path::new(system));
+        let systems = dtd.entities.values().filter_map(|entity| match &entity.value {
+            EntityValue::File(id) => Some(id.system.as_str()),
+            _ => None,
+        });
+        if let Some(url) = systems.filter(is_no_schema).min() {
+            self.fail(Some(&file.path), format!("the entity at {url} is not fetched, since it does not end in .ent; save a copy, and map it with --catalog"));
+            return Ok(());
+        }
         if dtd.unread.is_none() && dtd.entities.values().any(|entity| matches!(entity.value, EntityValue::File(_))) {
             // A check reports a file that is not well-formed.
             _ = with_name_scope(|| file.parse(&mut ()));

@@ -14,7 +14,7 @@ use tempfile::NamedTempFile;
 use super::inputs::absolute;
 use super::settings::Settings;
 use crate::error::Error;
-use crate::input::xml::XmlFile;
+use crate::input::xml::{EntityFiles, XmlFile};
 use crate::job::{Answer, CheckPlan, Condition, Opening, STDIO_NAME};
 use crate::model::message::{Message, message};
 use crate::model::wording::{counted, listed};
@@ -28,7 +28,7 @@ pub(super) struct Assignment<'a> {
     pub refusals: HashMap<PathBuf, Message>,
 }
 
-/// InputCopies of the inputs that can be read only once, such as standard input, but are needed more often.
+/// Copies of the inputs that can be read only once, such as standard input, but are needed more often.
 #[derive(Default)]
 pub(super) struct InputCopies(HashMap<PathBuf, NamedTempFile>);
 
@@ -59,10 +59,11 @@ pub(super) fn apply_conditions(
     let path_of = |candidates: &[Candidate]| checks[candidates[0].check].files[candidates[0].file].clone();
     let paths: Vec<PathBuf> = documents.iter().map(|candidates| path_of(candidates)).collect();
     let copies = InputCopies::new(paths.iter().filter(|path| is_read_once(path)))?;
+    let entities: Vec<_> = checks.iter().map(|check| Ok(EntityFiles::new(&check.settings.resolver()?))).collect::<Result<_, Error>>()?;
     let answers = workers::map(jobs, documents.iter().zip(&paths), |(candidates, path)| {
         let asked: Vec<&Condition> = candidates.iter().filter_map(|one| conditions[one.check].as_ref()).collect();
         // The check that gets a file which cannot be opened says why.
-        let file = if asked.is_empty() { None } else { copies.open(path).ok().and_then(Result::ok) };
+        let file = if asked.is_empty() { None } else { copies.open(path, &entities[candidates[0].check]).ok().and_then(Result::ok) };
         let mut answers = file.map(|file| Condition::answers(&asked, &file)).unwrap_or_default().into_iter();
         let answer = |one: &Candidate| match conditions[one.check] {
             Some(_) => answers.next().unwrap_or(Answer::Unknown),
@@ -159,19 +160,15 @@ impl InputCopies {
         Self::new(files.filter(|&file| file == Path::new(STDIO_NAME)).nth(1).into_iter())
     }
 
-    fn open(&self, path: &Path) -> Opening {
-        let Some(copy) = self.0.get(path) else { return XmlFile::open(path) };
-        let mut opened = XmlFile::open(copy.path())?;
-        if let Ok(file) = &mut opened {
-            path.clone_into(&mut file.path);
-        }
-        Ok(opened)
+    fn open(&self, path: &Path, entities: &EntityFiles) -> Opening {
+        let copy = self.0.get(path).map_or(path, NamedTempFile::path);
+        XmlFile::open_as(copy, path, entities)
     }
 
     /// Has the plan read the copies in place of the inputs. They stay open when the temporary files are removed.
     pub(super) fn give_to(&self, plan: &mut CheckPlan) {
         for path in self.0.keys().filter(|&path| plan.files.contains(path)) {
-            plan.opened.keep(path, self.open(path));
+            plan.opened.keep(path, self.open(path, &plan.checks.entity_files));
         }
     }
 }

@@ -57,6 +57,7 @@ struct DocumentChecks {
     by_names: Memo<Names, Arc<Checks>>,
     /// A schema that cannot be compiled is tried only once too.
     by_files: Memo<SchemaFiles, Result<Arc<Checks>, UnusableSchema>>,
+    files: Mutex<Vec<PathBuf>>,
 }
 
 /// The files and names that [`Checks`] are made from.
@@ -98,7 +99,10 @@ impl Compiled {
         }
         let phase = files.phase.as_deref();
         let settings = RulesSettings { params, phase, resolver, severities, stylesheets: &compiled.stylesheets };
-        let rules = Rules::load(&files.rules, &settings)?.with_schemas(schemas.clone());
+        let mut rules = Rules::load(&files.rules, &settings)?.with_schemas(schemas.clone());
+        for embedded in grammars.embedded_rules() {
+            rules.add_embedded(embedded, resolver)?;
+        }
         Ok(Self { schemas, grammars, rules: Arc::new(rules) })
     }
 }
@@ -181,6 +185,7 @@ impl Checks {
         let Some(known) = self.of_documents.as_deref().filter(|_| !schemas.is_empty()) else { return Ok(None) };
         let resolver = self.resolver.for_documents();
         let compile = |files: &SchemaFiles| {
+            known.files.lock().unwrap_or_else(PoisonError::into_inner).extend(files.all().cloned());
             let Compiled { schemas, grammars, rules } =
                 Compiled::new(files, &self.params, self.rules.severities(), &known.compiled, &resolver)?;
             let (verified, of_documents) = Default::default();
@@ -198,6 +203,15 @@ impl Checks {
     /// documents name.
     pub(crate) fn may_have_unlisted_ids(&self) -> bool {
         self.rules.compute_ids() || !self.grammars.is_empty() || self.follow_documents()
+    }
+
+    /// The schemas and entities that documents have named so far. No output may overwrite them.
+    pub(crate) fn files_of_documents(&self) -> Vec<PathBuf> {
+        let mut files = self.entity_files.files_read();
+        if let Some(known) = &self.of_documents {
+            files.extend_from_slice(&known.files.lock().unwrap_or_else(PoisonError::into_inner));
+        }
+        files
     }
 
     pub(crate) fn schemas(&self) -> Option<Arc<Schemas>> {

@@ -14,7 +14,7 @@ mod tolerance;
 mod transform;
 
 pub(crate) use check::{Answer, Condition, Expectation};
-pub(crate) use check::{CheckPlan, DocumentColumn, TablePlan, Unchecked, check, ensure_all_checked};
+pub(crate) use check::{CheckPlan, DocumentColumn, TablePlan, Unchecked, Uncovered, check, ensure_all_checked};
 pub use extract::RowFormat;
 pub(crate) use extract::{Mapping, MappingSpec, Opening, pick_record};
 pub(crate) use once::OnceKey;

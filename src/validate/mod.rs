@@ -9,6 +9,7 @@ pub(crate) mod dtd;
 pub(crate) mod grammar;
 mod order;
 mod partials;
+mod relaxng;
 mod rule_violation;
 pub(crate) mod rules;
 mod schematron;

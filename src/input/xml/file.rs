@@ -76,10 +76,15 @@ impl Text {
 impl XmlFile {
     /// `-` is standard input. The inner error is the data's fault, the outer one the system's.
     pub(crate) fn open(path: &Path, entity_files: &EntityFiles) -> Result<Result<Self, CharsetError>, Error> {
+        Self::open_as(path, path, entity_files)
+    }
+
+    /// Reads `source`, which may be a copy, as the document at `path`.
+    pub(crate) fn open_as(source: &Path, path: &Path, entity_files: &EntityFiles) -> Result<Result<Self, CharsetError>, Error> {
         let opened =
-            if path == Path::new("-") { Self::decode(path, io::stdin().lock()) } else { Self::open_file(path) };
+            if source == Path::new("-") { Self::decode(source, io::stdin().lock()) } else { Self::open_file(source) };
         let entities = DocumentEntities::new(path, entity_files);
-        Self::sorted(path, opened.map(|file| Self { entities, ..file }))
+        Self::sorted(path, opened.map(|file| Self { path: path.to_owned(), entities, ..file }))
     }
 
     /// XML that a stylesheet made of this file. It goes by this file's name, and may name what this one may.

@@ -40,7 +40,7 @@ pub(crate) use prolog::{NamedSchema, SchemaKind, named_schemas};
 pub(crate) use repeats::Repeats;
 pub(crate) use resolver::{Copies, Reference, Resolver, ResolverSettings, Unresolved, is_url};
 #[cfg(feature = "fetch")]
-pub(crate) use resolver::{LOCK_FILE, LockFile, LockedFile, digest_of, joined_url};
+pub(crate) use resolver::{LOCK_FILE, LockFile, LockedFile, digest_of, has_schema_ending, joined_url};
 pub(crate) use schema_files::{File, Files, local_path};
 
 use crate::model::{NodeId, Tree};

@@ -3,7 +3,7 @@
 use super::checked::Checked;
 use super::document::LARGE_BYTES;
 use super::file::FileCheck;
-use super::plan::CheckPlan;
+use super::plan::{CheckPlan, Uncovered};
 use super::tables::Tables;
 use super::unchecked::{Cause, Unchecked};
 use super::{column, rejects};
@@ -48,7 +48,7 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
     let has_records = checked.iter().any(|file| file.is_validated);
     let unchecked = |file: &Checked| Some(Unchecked { cause: file.unchecked.clone()?, file: file.input.file.clone() });
     let unchecked = checked.iter().filter_map(unchecked).collect();
-    remark_on_own_schemas(&checked, outcome);
+    remark_on_well_formed_only(plan, &checked, outcome);
     remark_on_foreign_rules(&checked, outcome);
     for file in checked {
         outcome.inputs.push(file.input);
@@ -64,17 +64,22 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
     Ok(unchecked)
 }
 
-/// Where some files name their schemas, a pass of the others must not be taken to mean the same.
-fn remark_on_own_schemas(checked: &[Checked], outcome: &mut Outcome) {
+/// Where other files are validated, a pass of those that are only well-formed must not be taken to mean the same.
+fn remark_on_well_formed_only(plan: &CheckPlan, checked: &[Checked], outcome: &mut Outcome) {
     let names_schema = |file: &Checked| file.has_own_schemas || matches!(file.unchecked, Some(Cause::Schema(_)));
-    if !checked.iter().any(names_schema) {
-        return;
-    }
-    outcome.well_formed_only = false;
-    let others: Vec<_> = checked.iter().filter(|file| file.is_validated && !names_schema(file)).collect();
-    if !others.is_empty() {
-        let names = listed(others.iter().map(|file| &file.input.file));
-        outcome.remarks.push(format!("well-formed only: no schema is named in {names}"));
+    let has_named = checked.iter().any(names_schema);
+    outcome.well_formed_only &= !has_named;
+    let others = checked.iter().zip(&plan.files).filter(|(file, _)| !names_schema(file));
+    let (why, files): (_, Vec<_>) = match &plan.uncovered {
+        Some(Uncovered { flow, files }) => (
+            format!("no check of {} has an XSD or rules for", flow.display()),
+            others.filter(|(_, path)| files.contains(*path)).collect(),
+        ),
+        None if has_named => ("no schema is named in".to_owned(), others.filter(|(file, _)| file.is_validated).collect()),
+        None => return,
+    };
+    if !files.is_empty() {
+        outcome.remarks.push(format!("well-formed only: {why} {}", listed(files.iter().map(|(file, _)| &file.input.file))));
     }
 }
 

@@ -32,5 +32,5 @@ pub(crate) use condition::{Answer, Condition};
 pub(crate) use expectation::Expectation;
 pub(crate) use files::check;
 pub(super) use message::{check_document, check_rows};
-pub(crate) use plan::{CheckPlan, DocumentColumn, TablePlan};
+pub(crate) use plan::{CheckPlan, DocumentColumn, TablePlan, Uncovered};
 pub(crate) use unchecked::{Unchecked, ensure_all_checked};

@@ -37,10 +37,18 @@ pub(crate) struct CheckPlan {
     pub tolerance: Tolerance,
     /// The table that gives the key of `once`: a row for each record, and a field for each part.
     pub once: Option<Mapping>,
+    /// Only for one of several saved checks, if it has no schema and no rules.
+    pub uncovered: Option<Uncovered>,
     /// The files must be refused.
     pub expectation: Option<Expectation>,
     /// The files that fail for a `when` without being validated, each with the reason.
     pub refusals: HashMap<PathBuf, Message>,
+}
+
+/// The files for which no check of a flow has a schema or rules.
+pub(crate) struct Uncovered {
+    pub flow: PathBuf,
+    pub files: hashbrown::HashSet<PathBuf>,
 }
 
 /// A table, and where its rows go.
@@ -75,6 +83,7 @@ impl CheckPlan {
             remarks: Vec::new(),
             tolerance,
             once: None,
+            uncovered: None,
             expectation: None,
             refusals: HashMap::new(),
         }

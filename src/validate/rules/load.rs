@@ -18,7 +18,7 @@ use crate::error::{Error, Mistake};
 use crate::input::xml::Resolver;
 use crate::model::Constraint;
 use crate::model::wording::suggestion;
-use crate::validate::schematron::Schematron;
+use crate::validate::schematron::{EmbeddedRules, Schematron, Vocabulary};
 use crate::validate::{CompiledSchematrons, Severities};
 use crate::xpath::{Dialect, Expression, Pattern, StaticContext};
 use crate::yaml::{self, Located};
@@ -85,10 +85,25 @@ impl Rules {
             rules.files_read.extend_from_slice(schema.files());
             rules.ids.extend_from_slice(schema.ids());
         }
-        for id in rules.ids() {
-            severities.declare(id);
-        }
+        rules.declare_ids();
         Ok(rules)
+    }
+
+    /// Adds the Schematron that stands in a grammar. It is for every document that the grammar is for.
+    pub(crate) fn add_embedded(&mut self, embedded: &EmbeddedRules, resolver: &Resolver) -> Result<(), Error> {
+        let mut schema = embedded.compile(resolver)?;
+        schema.vocabulary = Vocabulary::default();
+        self.files_read.extend_from_slice(&schema.files_read);
+        self.ids.append(&mut schema.ids);
+        self.schematrons.push(schema);
+        self.declare_ids();
+        Ok(())
+    }
+
+    fn declare_ids(&self) {
+        for id in self.ids() {
+            self.severities().declare(id);
+        }
     }
 
     pub(super) fn compile(

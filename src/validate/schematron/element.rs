@@ -29,7 +29,7 @@ const UNSUPPORTED_ATTRIBUTES: [&str; 10] = [
     "use-when",
 ];
 /// Schematron 1.5 and 1.6.
-const OLD_NAMESPACE: &str = "http://www.ascc.net/xml/schematron";
+pub(super) const OLD_NAMESPACE: &str = "http://www.ascc.net/xml/schematron";
 /// Passing over one of these would leave something unchecked.
 const CHECKING_ELEMENTS: [&str; 6] = ["pattern", "rule", "assert", "report", "include", "extends"];
 /// Includes, extensions or instructions within one another.
@@ -52,11 +52,20 @@ impl<'a> Reader<'a> {
             Error::Schema(mistake) => Error::Rules(mistake),
             other => other,
         })?;
+        Ok(self.root_of(file))
+    }
+
+    /// The root element of a schema that is no file of its own. Its references are relative to `path`.
+    pub(super) fn root_of_text(&self, path: &Path, text: &'a str) -> Result<Element<'a, 'static>, Error> {
+        Ok(self.root_of(self.files.borrow().parse(path, text)?))
+    }
+
+    fn root_of(&self, file: &'a File<'a>) -> Element<'a, 'static> {
         let mut paths = self.paths.borrow_mut();
         if !paths.contains(&file.path) {
             paths.push(file.path.clone());
         }
-        Ok(Element { file, node: file.xml.root_element(), params: &[], depth: 0 })
+        Element { file, node: file.xml.root_element(), params: &[], depth: 0 }
     }
 
     /// The root element of the file that a reference in `from` names.

@@ -14,7 +14,7 @@ use crate::xpath::{Env, Expression, unless_failed};
 /// In the order in which they count.
 pub(super) const LABEL_ATTRIBUTES: [&str; 3] = ["severity", "flag", "role"];
 const ERROR_WORDS: [&str; 2] = ["fatal", "error"];
-const WARNING_WORDS: [&str; 6] = ["warning", "warn", "info", "information", "informational", "hint"];
+const WARNING_WORDS: [&str; 7] = ["warning", "warn", "nonfatal", "info", "information", "informational", "hint"];
 
 pub(super) struct Labels {
     /// The three attributes of the assertion, then those of its rule. The first that names a severity counts.

@@ -7,6 +7,7 @@ mod compile;
 mod compiled;
 mod dispatch;
 mod element;
+mod embedded;
 mod instructions;
 mod labels;
 mod location;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 pub(crate) use self::compiled::{CompiledSchematron, CompiledSchematrons, CompiledValidator};
+pub(crate) use self::embedded::EmbeddedRules;
 pub(crate) use self::validator::SchematronValidator;
 pub(crate) use self::vocabulary::Vocabulary;
 use crate::model::Symbol;

@@ -21,6 +21,8 @@ use lock::Lock;
 #[cfg(feature = "fetch")]
 pub(crate) use lock::{LOCK_FILE, LockFile, LockedFile, digest_of};
 use trust::Trust;
+#[cfg(feature = "fetch")]
+pub(crate) use trust::has_schema_ending;
 pub(crate) use unresolved::Unresolved;
 pub(crate) use url::{is_url, joined_url};
 
@@ -67,7 +69,6 @@ enum NamedBy {
     #[default]
     User,
     Document,
-    Message,
 }
 
 /// A reference from one file to another.
@@ -102,16 +103,8 @@ impl Resolver {
         Self { named_by: NamedBy::Document, ..self.clone() }
     }
 
-    /// For XML that is no file of its own, such as a message from a queue. It finds nothing.
-    pub(crate) fn for_messages(&self) -> Self {
-        Self { named_by: NamedBy::Message, ..self.clone() }
-    }
-
     /// Tries the location in the catalogs and as a path, then the name in the catalogs, and last the lock file.
     pub(crate) fn locate(&self, reference: Reference<'_>) -> Result<PathBuf, Unresolved> {
-        if self.named_by == NamedBy::Message {
-            return Err(Unresolved::InMessage);
-        }
         let Reference { base, location, name } = reference;
         let location = location.map(str::trim);
         // A reference in a fetched file is relative to the URL that it came from, and is never to a local file.
@@ -163,7 +156,7 @@ impl Resolver {
         if self.named_by == NamedBy::Document
             && let Err(why) = self.sources.trust.allows(base, &path)
         {
-            return Some(Err(Unresolved::Refused { path, why }));
+            return Some(Err(Unresolved::Refused { folder: trust::folder_to_trust(&path), why }));
         }
         Some(match path.is_file() {
             true => self.sources.copies.ensure_unchanged(&path).map(|()| path),

@@ -60,7 +60,17 @@ impl Trust {
     }
 }
 
-fn has_schema_ending(path: &Path) -> bool {
+/// The folder that the file really lies in, as the user would type it.
+pub(super) fn folder_to_trust(file: &Path) -> PathBuf {
+    let real = real_path(file);
+    let folder = real.parent().unwrap_or(&real);
+    match folder.strip_prefix(real_path(Path::new("."))) {
+        Ok(below) if below.as_os_str().is_empty() => ".".into(),
+        below => below.unwrap_or(folder).to_owned(),
+    }
+}
+
+pub(crate) fn has_schema_ending(path: &Path) -> bool {
     path.extension().is_some_and(|ending| SCHEMA_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
 }
 

@@ -27,8 +27,7 @@ pub(crate) enum Unresolved {
         url: String,
         path: PathBuf,
     },
-    Refused {
-        path: PathBuf,
+    Refused { folder: PathBuf,
         why: Refusal,
     },
     InMessage,
@@ -62,9 +61,8 @@ impl fmt::Display for Unresolved {
                 "{} is not the copy of {url} that the lock file records; restore it, or run xmlgate fetch",
                 path.display()
             ),
-            Self::Refused { path, why } => {
-                let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-                write!(out, "a document may not name {why}; to allow it, add --trust {}", folder.display())
+            Self::Refused { folder, why } => {
+                                write!(out, "a document may not name {why}; to allow it, add --trust {}", folder.display())
             }
             Self::InMessage => write!(out, "XML in a message or a column may not name other files"),
         }
