@@ -46,6 +46,7 @@ pub use error::{Error, Mistake};
 pub use input::table::HiddenRows;
 pub use job::{BadMaxRejects, MaxRejects, Progress, RowFormat};
 pub use libxml::libxml2_version;
+pub use model::XsdVersion;
 pub use model::finding::{Finding, Severity};
 pub use model::findings::FindingList;
 pub use model::outcome::{FileAction, FileChange, Input, Outcome};

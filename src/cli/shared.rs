@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use xmlgate::{Error, Flow, MaxRejects, MemoryLimit, Options, ReportFormat};
+use xmlgate::{Error, Flow, MaxRejects, MemoryLimit, Options, ReportFormat, XsdVersion};
 
 use super::output::{Colour, Printer};
 use super::progress::Bar;
@@ -13,6 +13,9 @@ pub(super) struct SharedFlags {
     /// An XSD; among several, the root element picks
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
     xsd: Vec<PathBuf>,
+    /// Reads XSDs as 1.0 or as 1.1 [default: 1.1 for an XSD that uses any of it]
+    #[arg(long, value_name = "VERSION", help_heading = "Checks")]
+    xsd_version: Option<XsdVersion>,
     /// A schema of any kind: .xsd .dtd .rng .rnc .sch [default for check: what each document names]
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
     schema: Vec<PathBuf>,
@@ -130,6 +133,7 @@ impl SharedFlags {
     pub(super) fn options(&self) -> Options {
         let mut options = self.runtime.options();
         options.xsd.clone_from(&self.xsd);
+        options.xsd_version = self.xsd_version;
         options.schemas.clone_from(&self.schema);
         options.well_formed = self.well_formed;
         options.trust.clone_from(&self.trust);

@@ -195,6 +195,12 @@ impl Execution<'_> {
         if let Some(plan) = &generating {
             outcome.remarks.extend(settings.unused_keys(plan));
         }
+        let all_checks = generating.iter().map(|plan| &plan.checks).chain(checking.iter().map(|plan| &plan.checks));
+        for schemas in all_checks.filter_map(|checks| checks.schemas()) {
+            let new: Vec<String> =
+                schemas.remarks().filter(|remark| !outcome.remarks.contains(remark)).cloned().collect();
+            outcome.remarks.extend(new);
+        }
 
         // Do the work. The outputs are staged, and nothing is in place yet.
         let session = self.session(generating.as_ref(), &read, journal)?;

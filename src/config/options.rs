@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crate::error::Error;
 use crate::input::table::HiddenRows;
 use crate::job::{MaxRejects, Progress, RowFormat};
+use crate::model::XsdVersion;
 use crate::spill::MemoryLimit;
 
 /// Settings that override the flow's keys of the same names. Paths are relative to the working folder.
@@ -16,6 +17,8 @@ pub struct Options {
     pub xslt: Option<PathBuf>,
     /// XSDs, among which each document's root element picks.
     pub xsd: Vec<PathBuf>,
+    /// The version by which XSDs are read. By default, an XSD is read as 1.1 if it uses any of that.
+    pub xsd_version: Option<XsdVersion>,
     /// Schemas of any kind, which the ending of each name tells: `.xsd`, `.dtd`, `.rng`, `.rnc` or `.sch`.
     pub schemas: Vec<PathBuf>,
     /// Checks only that documents are well-formed, whatever schemas they or the flow name.

@@ -199,6 +199,7 @@ impl<'a> Settings<'a> {
         let nearest = Self { specs, ..self.clone() };
         let mut files = SchemaFiles {
             xsds: nearest.files(&options.xsd, |spec| &spec.xsd),
+            xsd_version: options.xsd_version.or(self.lookup(|spec| spec.xsd_version)),
             grammars: Vec::new(),
             rules: self.files(&options.rules, |spec| &spec.rules),
             phase: options.phase.clone().or(self.lookup(|spec| spec.phase.clone())),

@@ -9,6 +9,7 @@ use crate::charset::Charset;
 use crate::error::Mistake;
 use crate::input::table::{ColumnType, HiddenRows};
 use crate::job::MaxRejects;
+use crate::model::XsdVersion;
 use crate::report::ReportFormat;
 use crate::spill::MemoryLimit;
 use crate::yaml::{self, Located, OneOrMany, OrderedMap, ShortOr};
@@ -29,6 +30,7 @@ pub(super) struct FlowSpec {
     pub checks: Vec<Located<FlowSpec>>,
     pub xslt: Option<PathBuf>,
     pub xsd: OneOrMany<PathBuf>,
+    pub xsd_version: Option<XsdVersion>,
     pub schema: OneOrMany<PathBuf>,
     pub well_formed: Option<bool>,
     pub trust: OneOrMany<PathBuf>,

@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::input::xml::{NamedSchema, Resolver};
 use crate::model::finding::{Finding, Severity};
 use crate::model::message::{Message, message};
-use crate::model::{Name, Tree};
+use crate::model::{Name, Tree, XsdVersion};
 use crate::validate::grammar::Grammars;
 use crate::validate::rules::{self, Matched, Rules};
 use crate::validate::xsd::{Declaration, Schema, Schemas};
@@ -42,6 +42,7 @@ pub(crate) struct Checks {
 /// The checks that documents have asked for so far.
 #[derive(Default)]
 struct DocumentChecks {
+    xsd_version: Option<XsdVersion>,
     compiled: CompiledSchemas,
     /// It saves each further document of a folder the search for its files.
     by_names: Memo<Names, Arc<Checks>>,
@@ -78,7 +79,8 @@ impl Compiled {
         compiled: &CompiledSchemas,
         resolver: &Resolver,
     ) -> Result<Self, Error> {
-        let schemas = (!files.xsds.is_empty()).then(|| compiled.xsds(&files.xsds, resolver)).transpose()?;
+        let schemas =
+            (!files.xsds.is_empty()).then(|| compiled.xsds(&files.xsds, files.xsd_version, resolver)).transpose()?;
         let mut grammars = Grammars::default();
         for (kind, file) in &files.grammars {
             grammars.push(compiled.grammar(*kind, file, resolver)?);
@@ -114,7 +116,8 @@ impl Checks {
             matched: Mutex::default(),
             verified: Arc::default(),
             resolver: resolver.clone(),
-            of_documents: (files.is_empty() && !settings.is_well_formed_only).then(Arc::default),
+            of_documents: (files.is_empty() && !settings.is_well_formed_only)
+                .then(|| Arc::new(DocumentChecks { xsd_version: files.xsd_version, ..DocumentChecks::default() })),
         })
     }
 
@@ -155,7 +158,7 @@ impl Checks {
         };
         let names = Names { folder: document.parent().unwrap_or(document).to_owned(), schemas: schemas.to_vec() };
         let checks = known.by_names.get_or_try(names, || {
-            let files = named::locate(schemas, document, &resolver)?;
+            let files = SchemaFiles { xsd_version: known.xsd_version, ..named::locate(schemas, document, &resolver)? };
             known.by_files.get_or_try(files.clone(), || Ok::<_, UnusableSchema>(compile(&files)))?
         })?;
         Ok(Some(checks.for_new_run(self.now)))

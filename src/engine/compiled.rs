@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 
 use crate::error::Error;
 use crate::input::xml::{Resolver, SchemaKind};
+use crate::model::XsdVersion;
 use crate::validate::grammar::{self, Grammar};
 use crate::validate::xsd::Schemas;
 
@@ -52,13 +53,20 @@ pub(super) fn real_paths(files: &[PathBuf]) -> Vec<PathBuf> {
 /// The schemas that have been compiled so far. All resolvers that are used with it must trust the same files.
 #[derive(Default)]
 pub(crate) struct CompiledSchemas {
-    xsds: Memo<Sources, Arc<Schemas>>,
+    xsds: Memo<(Option<XsdVersion>, Sources), Arc<Schemas>>,
     grammars: Memo<(SchemaKind, Sources), Arc<dyn Grammar>>,
 }
 
 impl CompiledSchemas {
-    pub(super) fn xsds(&self, files: &[PathBuf], resolver: &Resolver) -> Result<Arc<Schemas>, Error> {
-        self.xsds.get_or_try(Sources::new(files, resolver), || Schemas::load(files, resolver).map(Arc::new))
+    pub(super) fn xsds(
+        &self,
+        files: &[PathBuf],
+        version: Option<XsdVersion>,
+        resolver: &Resolver,
+    ) -> Result<Arc<Schemas>, Error> {
+        self.xsds.get_or_try((version, Sources::new(files, resolver)), || {
+            Schemas::load_as(version, files, resolver).map(Arc::new)
+        })
     }
 
     pub(super) fn grammar(
@@ -81,7 +89,7 @@ mod tests {
         let compiled = CompiledSchemas::default();
         let [first, again, other] =
             ["schemas/ubl-invoice/invoice.xsd", "./schemas/ubl-invoice/invoice.xsd", "schemas/ubl-invoice/values.xsd"]
-                .map(|file| compiled.xsds(&[file.into()], &Resolver::default()).unwrap());
+                .map(|file| compiled.xsds(&[file.into()], None, &Resolver::default()).unwrap());
         assert!(Arc::ptr_eq(&first, &again) && !Arc::ptr_eq(&first, &other));
     }
 }

@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 
 use crate::error::Error;
 use crate::input::xml::{Resolver, SchemaKind};
+use crate::model::XsdVersion;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct SchemaFiles {
     pub xsds: Vec<PathBuf>,
+    /// Without one, each XSD is read by the version that it needs.
+    pub xsd_version: Option<XsdVersion>,
     pub grammars: Vec<(SchemaKind, PathBuf)>,
     pub rules: Vec<PathBuf>,
     /// The Schematron phase to run.

@@ -28,6 +28,22 @@ pub(super) unsafe extern "C" fn collect(list: *mut c_void, error: *const ffi::xm
     }
 }
 
+impl Diagnostic {
+    /// Whether this error in a schema is about a rule that XSD 1.1 has changed: those on ambiguous content, on joining
+    /// wildcards, and on the attributes that a restriction may have.
+    pub(crate) fn is_about_changed_rule(&self) -> bool {
+        matches!(
+            self.code,
+            ffi::xmlParserErrors_XML_SCHEMAP_NOT_DETERMINISTIC
+                | ffi::xmlParserErrors_XML_SCHEMAP_UNION_NOT_EXPRESSIBLE
+                | ffi::xmlParserErrors_XML_SCHEMAP_INTERSECTION_NOT_EXPRESSIBLE
+                | ffi::xmlParserErrors_XML_SCHEMAP_DERIVATION_OK_RESTRICTION_2_2
+                | ffi::xmlParserErrors_XML_SCHEMAP_DERIVATION_OK_RESTRICTION_4_1
+                | ffi::xmlParserErrors_XML_SCHEMAP_DERIVATION_OK_RESTRICTION_4_2
+        )
+    }
+}
+
 impl CompiledSchema {
     /// Compiles the text at `first`. The texts name each other by [`served_url`], and can reach nothing else.
     pub(crate) fn compile(texts: Vec<String>, first: usize) -> Result<Self, Vec<Diagnostic>> {

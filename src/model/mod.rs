@@ -12,6 +12,7 @@ mod tree;
 mod value_kind;
 mod writer;
 pub(crate) mod xsd_regex;
+mod xsd_version;
 
 pub(crate) use context::{Context, Surroundings};
 pub(crate) use file_id::FileId;
@@ -29,3 +30,4 @@ pub(crate) use value_kind::ValueKind;
 pub(crate) use writer::{
     Layout, escape_attribute, escape_text, first_forbidden, is_blank, is_forbidden, write_node, write_with_placeholders,
 };
+pub use xsd_version::XsdVersion;

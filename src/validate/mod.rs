@@ -129,7 +129,7 @@ impl<'p> Validators<'p> {
     pub(crate) fn new(grammars: &'p Grammars, rules: &'p Rules, now: Now) -> Self {
         let of_rules = rules.constraints().len() as u32;
         let mut all: Vec<Box<dyn Validator<'p> + 'p>> = Vec::new();
-        all.push(Box::new(XsdValidator::new(of_rules + grammars.constraints().len() as u32)));
+        all.push(Box::new(XsdValidator::new(of_rules + grammars.constraints().len() as u32, now)));
         all.extend(grammars.validators(of_rules, now));
         all.push(Box::new(Runner::new(rules, now)));
         all.push(Box::new(rules.schematron_validator(now)));

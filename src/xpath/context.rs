@@ -26,8 +26,19 @@ pub(crate) struct StaticContext<'a> {
     pub(super) declarations: Option<&'a mut dyn Declarations>,
     /// Values are converted as in XPath 1.0.
     pub(super) is_version_1: bool,
+    pub(super) in_schema: Option<InSchema>,
     /// Set when an expression compiled in this context depends on how text is split into text nodes.
     pub sees_text_nodes: bool,
+}
+
+/// What an XSD 1.1 gives to its tests. They run on a copy of one element, which has no parent.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct InSchema {
+    /// The namespace of element names without a prefix, and of type names.
+    pub default_namespace: Symbol,
+    pub base_uri: Symbol,
+    /// It is an assertion, so nodes have the values that [`ValueTypes`] gives them, and there is a `$value`.
+    pub is_typed: bool,
 }
 
 impl<'a> StaticContext<'a> {
@@ -40,6 +51,7 @@ impl<'a> StaticContext<'a> {
             context_row: None,
             declarations: None,
             is_version_1: false,
+            in_schema: None,
             sees_text_nodes: false,
         }
     }
@@ -78,6 +90,11 @@ impl<'a> StaticContext<'a> {
     /// Has values converted as XPath 1.0 does: a list stands for its first item, and all numbers are doubles.
     pub(crate) fn with_version_1(mut self, is_version_1: bool) -> Self {
         self.is_version_1 = is_version_1;
+        self
+    }
+
+    pub(crate) fn in_schema(mut self, in_schema: InSchema) -> Self {
+        self.in_schema = Some(in_schema);
         self
     }
 
@@ -129,6 +146,22 @@ pub(crate) trait ValueTypes {
     fn of_node(&self, _tree: &Tree, _node: NodeId) -> Option<Type> {
         None
     }
+
+    /// Only an assertion of an XSD has them.
+    fn annotations(&self) -> Option<&dyn Annotations> {
+        None
+    }
+}
+
+/// What validation has found out about the nodes that an assertion sees.
+pub(crate) trait Annotations {
+    /// Appends the typed value of an element or an attribute; without a node, `$value`.
+    fn push_value<'a>(&self, tree: &'a Tree, node: Option<NodeId>, out: &mut Vec<Item<'a>>) -> Result<(), EvalError>;
+
+    /// The built-in atomic type that the node's type is or comes from, if there is one.
+    fn atomic_type(&self, node: NodeId) -> Option<Type>;
+
+    fn is_nilled(&self, node: NodeId) -> bool;
 }
 
 /// Gives the values of what a [`Scope`] resolved. A method that has an `out` appends to it, and leaves the rest alone.

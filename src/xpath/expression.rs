@@ -9,8 +9,8 @@ use super::functions::keys;
 use super::outline::{self, LocationPath};
 use super::syntax::{Axis, Expr, Op, Parser, is_absolute};
 use super::value::{Comparison, Relation, Semantics, Type};
-use super::{Dialect, Env, EvalError, Focus, Item, StaticContext, SyntaxError, Total, compile};
-use crate::model::{NodeId, Origin, OutOfReach, SourceId, Symbol};
+use super::{Dialect, Env, EvalError, Focus, Item, Now, StaticContext, SyntaxError, Total, compile};
+use crate::model::{NodeId, Origin, OutOfReach, SourceId, Symbol, Tree};
 
 /// Compiled once, and run from any thread.
 #[derive(Debug, Clone)]
@@ -103,6 +103,11 @@ impl Expression {
 
     pub(crate) fn text(&self) -> &str {
         self.source[self.span.clone()].trim()
+    }
+
+    /// The text with one space for each run of white space.
+    pub(crate) fn on_one_line(&self) -> String {
+        self.text().split_ascii_whitespace().collect::<Vec<_>>().join(" ")
     }
 
     /// Appends the result to `out`. After an error `out` is as it was.
@@ -229,6 +234,11 @@ impl Expression {
 /// The value of this type that the text spells in XML.
 pub(crate) fn cast(text: &str, kind: Type, env: &Env<'_>) -> Option<Item<'static>> {
     Semantics::new(env, Dialect::Gate).cast(&Item::cell(text, Origin::UNKNOWN), kind).ok().map(Item::into_owned)
+}
+
+/// The typed value of text that an XSD has validated as this type.
+pub(crate) fn typed_atom<'a>(text: &'a str, kind: Type, tree: &'a Tree) -> Result<Item<'a>, EvalError> {
+    Semantics::new(&Env::new(tree, Now::default()), Dialect::Standard).cast(&Item::cell(text, Origin::UNKNOWN), kind)
 }
 
 /// Whether `a = b` in [`Dialect::Gate`]. Items that cannot be compared are not equal.

@@ -37,7 +37,8 @@ pub(crate) use builder::{Builder, Code};
 pub(crate) use choice::TextIn;
 pub(crate) use column_names::column_names;
 pub(crate) use context::{
-    Column, ColumnUse, Dialect, Env, Focus, Host, Now, RowsVersion, Scope, StaticContext, ValueTypes, Variable,
+    Annotations, Column, ColumnUse, Dialect, Env, Focus, Host, InSchema, Now, RowsVersion, Scope, StaticContext,
+    ValueTypes, Variable,
 };
 pub(crate) use demand::{
     Alternatives, Demand, Demands, EarlierText, Form, InNumber, ListUse, Order, TextCheck, TextTest,
@@ -45,7 +46,7 @@ pub(crate) use demand::{
 pub(crate) use downward_path::{DeadEnd, DownwardPath, Portion};
 pub(crate) use error::{EvalError, Failure, SyntaxError, unless_failed};
 pub(crate) use eval::{RowCache, Subject};
-pub(crate) use expression::{Direction, Expression, are_equal, cast, misordered, order, sort};
+pub(crate) use expression::{Direction, Expression, are_equal, cast, misordered, order, sort, typed_atom};
 pub(crate) use library::{Declarations, Declared, Key, Library};
 pub(crate) use outline::{LocationPath, PathStart, PathStep};
 pub(crate) use partial::PartialAggregate;
@@ -55,5 +56,5 @@ pub(crate) use syntax::{Axis, NodeTest, Space};
 pub(crate) use text_template::{TextPart, TextTemplate};
 pub(crate) use total::Total;
 pub(crate) use value::{
-    Item, Moment, Number, Operator, Type, calendar, is_name_char, is_ncname, is_near_value, may_be_value,
+    Item, Moment, Number, Operator, Type, calendar, is_name_char, is_name_start, is_ncname, is_near_value, may_be_value,
 };

@@ -31,7 +31,7 @@ pub(in crate::generate) fn conform<'x>(
 fn with_written_type<'x>(template: &Template<'x>, id: ElementId, declared: Declaration<'x>) -> Option<Declaration<'x>> {
     let is_type = |name: Name| name.namespace().as_str() == XSI_NAMESPACE && name.local().as_str() == "type";
     let Some(attribute) = template[id].attributes.iter().find(|attribute| is_type(attribute.name)) else {
-        return Some(declared);
+        return (!declared.has_alternatives()).then_some(declared);
     };
     let [Segment::Literal(written)] = &attribute.value.segments[..] else { return None };
     let (prefix, local) = written.trim().split_once(':').unwrap_or(("", written.trim()));

@@ -1,9 +1,9 @@
-//! The simple types that XSD 1.0 defines.
+//! The simple types that XSD defines.
 
 use std::sync::Arc;
 
 use super::{Facet, Side, Simple, Traits, Variety, WhiteSpace};
-use crate::model::Symbol;
+use crate::model::{Symbol, XsdVersion};
 
 /// A set of values. Values of different ones are never equal; `Integer` is a part of `Decimal`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,11 +30,29 @@ pub(in crate::validate) enum Primitive {
     Notation,
 }
 
+impl Primitive {
+    pub(in crate::validate) fn is_date_or_time(self) -> bool {
+        matches!(
+            self,
+            Self::DateTime
+                | Self::Date
+                | Self::Time
+                | Self::YearMonth
+                | Self::Year
+                | Self::MonthDay
+                | Self::Day
+                | Self::Month
+        )
+    }
+}
+
 /// The built-in atomic type that a type comes from.
 #[derive(Debug, Clone, Copy)]
 pub(in crate::validate) struct Builtin {
     pub name: Symbol,
     pub primitive: Primitive,
+    /// XSD 1.1 has the year 0000 and `+INF`, and takes any text for a URI.
+    pub version: XsdVersion,
 }
 
 impl Builtin {
@@ -104,25 +122,34 @@ const INTEGERS: [(&str, &str, Option<i128>, Option<i128>); 13] = [
 /// Name and item type.
 const LISTS: [(&str, &str); 3] = [("NMTOKENS", "NMTOKEN"), ("IDREFS", "IDREF"), ("ENTITIES", "ENTITY")];
 
-fn atomic(name: &str, primitive: Primitive) -> Simple {
+fn atomic(name: &str, primitive: Primitive, version: XsdVersion) -> Simple {
     let white_space = match name {
-        "anySimpleType" | "string" => WhiteSpace::Preserve,
+        "anySimpleType" | "anyAtomicType" | "string" => WhiteSpace::Preserve,
         "normalizedString" => WhiteSpace::Replace,
         _ => WhiteSpace::Collapse,
     };
-    Simple { white_space, ..Simple::new(Variety::Atomic(Builtin { name: Symbol::new(name), primitive })) }
+    Simple { white_space, ..Simple::new(Variety::Atomic(Builtin { name: Symbol::new(name), primitive, version })) }
 }
 
 impl Simple {
     /// anySimpleType, which takes any text.
     pub(in crate::validate) fn any() -> Self {
-        atomic("anySimpleType", Primitive::Text)
+        atomic("anySimpleType", Primitive::Text, XsdVersion::V1_0)
     }
 }
 
-/// Each type with its name and that of its base, which comes before it.
+/// The types of XSD 1.0, as [`builtins_of`] gives them.
 pub(in crate::validate) fn builtins() -> impl Iterator<Item = (&'static str, &'static str, Simple)> {
-    let primitives = PRIMITIVES.map(|(name, primitive)| (name, "anySimpleType", atomic(name, primitive)));
+    builtins_of(XsdVersion::V1_0)
+}
+
+/// Each type with its name and that of its base, which comes before it.
+pub(in crate::validate) fn builtins_of(
+    version: XsdVersion,
+) -> impl Iterator<Item = (&'static str, &'static str, Simple)> {
+    let atomic = |name, primitive| atomic(name, primitive, version);
+    let atomic_base = if version.is_1_1() { "anyAtomicType" } else { "anySimpleType" };
+    let primitives = PRIMITIVES.map(|(name, primitive)| (name, atomic_base, atomic(name, primitive)));
     let texts = TEXTS.map(|(name, base)| (name, base, atomic(name, Primitive::Text)));
     let integers = INTEGERS.map(|(name, base, least, greatest)| {
         let bounds = [(Side::AtLeast, least), (Side::AtMost, greatest)].into_iter();
@@ -133,10 +160,18 @@ pub(in crate::validate) fn builtins() -> impl Iterator<Item = (&'static str, &'s
         let list = Simple::new(Variety::List(Arc::new(atomic(item, Primitive::Text))));
         (name, "anySimpleType", Simple { facets: vec![Facet::MinLength(1)], ..list })
     });
-    let any = ("anySimpleType", "anyType", Simple::any());
-    std::iter::once(any).chain(primitives).chain(texts).chain(integers).chain(lists)
-}
-
-pub(in crate::validate) fn builtin_names() -> impl Iterator<Item = &'static str> {
-    builtins().map(|(name, ..)| name)
+    let mut all = vec![("anySimpleType", "anyType", Simple::any())];
+    if version.is_1_1() {
+        all.push(("anyAtomicType", "anySimpleType", atomic("anyAtomicType", Primitive::Text)));
+    }
+    all.extend(primitives.into_iter().chain(texts).chain(integers).chain(lists));
+    if version.is_1_1() {
+        let facets = vec![Facet::TimeZone { is_required: true }];
+        all.push(("dateTimeStamp", "dateTime", Simple { facets, ..atomic("dateTimeStamp", Primitive::DateTime) }));
+        all.extend(
+            ["yearMonthDuration", "dayTimeDuration"].map(|name| (name, "duration", atomic(name, Primitive::Duration))),
+        );
+        all.push(("error", "anySimpleType", Simple::new(Variety::Union(Vec::new()))));
+    }
+    all.into_iter()
 }

@@ -5,9 +5,16 @@ use std::cmp::Ordering;
 use super::canonical::push_canonical;
 use super::pattern::Matchers;
 use super::spelling::{Decimal, LIBXML_DIGITS, floating, is_ascii_name, is_well_spelled};
-use super::{Builtin, Enumeration, Facet, Literal, Pattern, Prefixes, Primitive, Simple, Traits, Variety};
+use super::temporal::{Duration, Instant, is_date_or_time, is_duration, without_zone};
+use super::typed::push_typed_value;
+use super::{
+    Assertion, Builtin, Enumeration, Facet, Failed, Literal, Pattern, Prefixes, Primitive, Simple, Traits, Variety,
+};
 use crate::libxml::TypedValue;
-use crate::model::Symbol;
+use crate::model::{NodeId, Symbol, Tree, XsdVersion};
+use crate::xpath::{
+    Annotations, Env, EvalError, Focus, Item, Now, Type, ValueTypes, is_name_char, is_name_start, is_ncname,
+};
 
 /// Searching so many spellings is quicker than making the canonical one.
 const SHORT_LIST: usize = 16;
@@ -24,6 +31,7 @@ pub(in crate::validate) enum ValueError<'t> {
     Item(String, Box<ValueError<'t>>),
     NoMember(Vec<ValueError<'t>>),
     NotFixed(&'t Literal),
+    Assertion(&'t Assertion, Failed),
 }
 
 /// What is said of a value before libxml2 sees it.
@@ -39,6 +47,8 @@ pub(in crate::validate) enum Verdict {
 #[derive(Default)]
 pub(in crate::validate) struct Values {
     matchers: Matchers,
+    /// What `current-date()` gives in an assertion.
+    pub now: Now,
 }
 
 impl Values {
@@ -105,7 +115,29 @@ impl Values {
             Variety::Union(members) => value = self.member(members, text, prefixes)?.white_space.apply(text),
         }
         simple.facets.iter().try_for_each(|facet| self.check_facet(simple, facet, &value, prefixes))?;
-        self.check_patterns(simple, &value)
+        self.check_patterns(simple, &value)?;
+        // A base type's assertions come first, since those of a restriction may count on them.
+        for facet in simple.facets.iter().rev() {
+            if let Facet::Assertion(assertion) = facet {
+                let outcome = self.check_assertion(simple, assertion, text, prefixes);
+                outcome.map_err(|failed| ValueError::Assertion(assertion, failed))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_assertion(
+        &mut self,
+        simple: &Simple,
+        assertion: &Assertion,
+        text: &str,
+        prefixes: Prefixes<'_>,
+    ) -> Result<(), Failed> {
+        let tree = Tree::default();
+        let mut items = Vec::new();
+        push_typed_value(self, simple, text, prefixes, &tree, &mut items).map_err(Failed::Error)?;
+        let value = OnlyValue(items.into_iter().map(Item::into_owned).collect());
+        assertion.check(&Env::new(&tree, self.now).with_types(&value), &Focus::default())
     }
 
     /// The first member of a union that takes the value.
@@ -141,7 +173,7 @@ impl Values {
             Facet::Length(_) | Facet::MinLength(_) | Facet::MaxLength(_) => length(simple, value),
             Facet::TotalDigits(_) => Decimal::parse(value).map(|number| number.whole.len() + number.fraction.len()),
             Facet::FractionDigits(_) => Decimal::parse(value).map(|number| number.fraction.len()),
-            Facet::Bound(..) | Facet::Enumeration(_) => Some(0),
+            Facet::Bound(..) | Facet::Enumeration(_) | Facet::TimeZone { .. } | Facet::Assertion(_) => Some(0),
         };
         let Some(found) = found else { return Ok(()) };
         let holds = match facet {
@@ -153,6 +185,9 @@ impl Values {
                 .and_then(|builtin| compare(builtin, value, bound))
                 .is_some_and(|order| side.allows(order)),
             Facet::Enumeration(enumeration) => self.is_listed(simple, enumeration, value, prefixes),
+            Facet::TimeZone { is_required } => without_zone(value).1.is_some() == *is_required,
+            // It needs a value that passes all other facets, so it is checked last.
+            Facet::Assertion(_) => true,
         };
         if holds { Ok(()) } else { Err(ValueError::Facet(facet, simple, found)) }
     }
@@ -188,7 +223,7 @@ impl Values {
         let mut separator = None;
         self.for_each_atom(simple, text, prefixes, &mut |builtin, value| {
             out.extend(separator.replace('\x02'));
-            push_canonical(builtin.primitive, value, prefixes, out);
+            push_canonical(builtin, value, prefixes, out);
         });
     }
 
@@ -214,21 +249,62 @@ impl Values {
             }
             Variety::Union(members) => match self.member(members, text, prefixes) {
                 Ok(member) => self.for_each_atom(member, text, prefixes, visit),
-                Err(_) => visit(Builtin { name: Symbol::EMPTY, primitive: Primitive::Text }, text),
+                Err(_) => {
+                    visit(Builtin { name: Symbol::EMPTY, primitive: Primitive::Text, version: XsdVersion::V1_0 }, text)
+                }
             },
         }
     }
 }
 
+/// What the assertion of a simple type sees, which is `$value` and no node.
+struct OnlyValue(Vec<Item<'static>>);
+
+impl ValueTypes for OnlyValue {
+    fn annotations(&self) -> Option<&dyn Annotations> {
+        Some(self)
+    }
+}
+
+impl Annotations for OnlyValue {
+    fn push_value<'a>(&self, _: &'a Tree, _: Option<NodeId>, out: &mut Vec<Item<'a>>) -> Result<(), EvalError> {
+        out.extend(self.0.iter().cloned());
+        Ok(())
+    }
+
+    fn atomic_type(&self, _: NodeId) -> Option<Type> {
+        None
+    }
+
+    fn is_nilled(&self, _: NodeId) -> bool {
+        false
+    }
+}
+
 impl Builtin {
-    /// Whether libxml2 takes this normalised text as a value of the type.
+    /// Whether this normalised text is a value of the type. In XSD 1.0, libxml2 decides.
     pub(in crate::validate) fn takes(self, value: &str) -> bool {
-        let is_name = matches!(self.name.as_str(), "ID" | "IDREF" | "NCName" | "Name" | "NMTOKEN");
-        (is_name && is_ascii_name(value)) || TypedValue::parse(self.name, value).is_some()
+        let name = self.name.as_str();
+        let is_name = matches!(name, "ID" | "IDREF" | "NCName" | "Name" | "NMTOKEN");
+        let by_libxml = || TypedValue::parse(self.name, value).is_some();
+        let is_name_char = |character| character == ':' || is_name_char(character);
+        match (self.primitive, name) {
+            _ if is_name && is_ascii_name(value) => true,
+            _ if !self.version.is_1_1() => by_libxml(),
+            (_, "ID" | "IDREF" | "NCName") => is_ncname(value),
+            (_, "Name") => {
+                value.starts_with(|first| first == ':' || is_name_start(first)) && value.chars().all(is_name_char)
+            }
+            (_, "NMTOKEN") => !value.is_empty() && value.chars().all(is_name_char),
+            (Primitive::Uri, _) => true,
+            (Primitive::Duration, _) => is_duration(name, value),
+            (primitive, _) if primitive.is_date_or_time() => is_date_or_time(primitive, value),
+            _ => by_libxml(),
+        }
     }
 
     pub(super) fn takes_any_text(self) -> bool {
-        matches!(self.name.as_str(), "anySimpleType" | "string" | "normalizedString" | "token")
+        matches!(self.name.as_str(), "anySimpleType" | "anyAtomicType" | "string" | "normalizedString" | "token")
     }
 }
 
@@ -236,8 +312,11 @@ fn check_builtin(builtin: Builtin, value: &str, prefixes: Prefixes<'_>) -> Resul
     let is_prefixed = builtin.traits().has(Traits::PREFIXED);
     let is_valid = match builtin.primitive {
         _ if builtin.takes_any_text() => true,
+        Primitive::Float | Primitive::Double if value == "+INF" && builtin.version.is_1_1() => return Ok(()),
         Primitive::Decimal | Primitive::Integer | Primitive::Float | Primitive::Double => true,
-        _ if is_prefixed => value.splitn(2, ':').all(|part| TypedValue::parse(Symbol::new("NCName"), part).is_some()),
+        _ if is_prefixed => {
+            value.splitn(2, ':').all(|part| Builtin { name: Symbol::new("NCName"), ..builtin }.takes(part))
+        }
         _ => builtin.takes(value),
     };
     if !is_valid || !is_well_spelled(builtin.primitive, value) {
@@ -267,6 +346,8 @@ fn compare(builtin: Builtin, value: &str, bound: &str) -> Option<Ordering> {
         primitive @ (Primitive::Float | Primitive::Double) => {
             floating(primitive, value)?.partial_cmp(&floating(primitive, bound)?)
         }
+        Primitive::Duration if builtin.version.is_1_1() => Duration::read(value)?.compare(Duration::read(bound)?),
+        _ if builtin.version.is_1_1() => Instant::read(builtin, value)?.compare(Instant::read(builtin, bound)?),
         _ => TypedValue::parse(builtin.name, value)?.compare(&TypedValue::parse(builtin.name, bound)?),
     }
 }

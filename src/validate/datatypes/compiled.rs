@@ -154,6 +154,9 @@ fn step_for(simple: &Arc<Simple>) -> Step {
     let Some(builtin) = simple.builtin() else { return general() };
     let has_bounds = simple.facets.iter().any(|facet| matches!(facet, Facet::Bound(..)));
     match builtin.primitive {
+        _ if simple.facets.iter().any(|facet| matches!(facet, Facet::TimeZone { .. } | Facet::Assertion(_))) => {
+            general()
+        }
         Primitive::Text if builtin.takes_any_text() => text_step(simple),
         Primitive::Decimal | Primitive::Integer => number_step(simple, builtin.primitive).unwrap_or(Step::Never),
         Primitive::Boolean => Step::Boolean,

@@ -2,14 +2,17 @@
 //!
 //! Most values pass a [`CompiledType`], and are checked only there. Any other is also given to libxml2, which decides,
 //! except where it is known to be wrong: on patterns, three spellings, very long decimals, fixed values, and unions
-//! whose members it sees without their patterns.
+//! whose members it sees without their patterns. libxml2 sees no value of XSD 1.1.
 
+mod assertion;
 mod builtin;
 mod canonical;
 mod check;
 mod compiled;
 mod pattern;
 mod spelling;
+mod temporal;
+mod typed;
 mod wording;
 
 use std::borrow::Cow;
@@ -18,11 +21,13 @@ use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashSet;
 
-pub(super) use builtin::{Builtin, Primitive, builtin_names, builtins};
+pub(super) use assertion::{Assertion, Failed};
+pub(super) use builtin::{Builtin, Primitive, builtins, builtins_of};
 pub(super) use check::{ValueError, Values, Verdict};
 pub(super) use compiled::CompiledType;
 pub(super) use pattern::Pattern;
 pub(super) use spelling::is_long_number;
+pub(super) use typed::{atomic_type, push_typed_value};
 pub(super) use wording::{explain, summarize};
 
 use crate::model::Symbol;
@@ -104,6 +109,11 @@ pub(super) enum Facet {
     FractionDigits(usize),
     Bound(Side, Arc<str>),
     Enumeration(Arc<Enumeration>),
+    /// `explicitTimezone`.
+    TimeZone {
+        is_required: bool,
+    },
+    Assertion(Arc<Assertion>),
 }
 
 /// Where a value must lie, seen from a bound.

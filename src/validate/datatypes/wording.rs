@@ -1,6 +1,6 @@
 //! Says in plain words what is wrong with a value.
 
-use super::canonical::without_zone;
+use super::temporal::{has_shape, without_zone};
 use super::{Builtin, Enumeration, Facet, Primitive, Side, Simple, ValueError, Variety};
 use crate::model::message::{Message, message};
 use crate::model::reasons::such_as_plain_date;
@@ -24,7 +24,8 @@ pub(in crate::validate) fn summarize(simple: &Simple) -> String {
     let is_lower = |facet: &Facet| matches!(facet, Facet::Bound(Side::AtLeast | Side::Above, _));
     let kind = |facet: &Facet| (std::mem::discriminant(facet), is_lower(facet));
     let mut kinds = hashbrown::HashSet::new();
-    for facet in simple.facets.iter().filter(|facet| kinds.insert(kind(facet))) {
+    for facet in simple.facets.iter().filter(|facet| matches!(facet, Facet::Assertion(_)) || kinds.insert(kind(facet)))
+    {
         let limit = expectation(&ValueError::Facet(facet, simple, 0)).into_text();
         match facet {
             Facet::Enumeration(_) => return format!("one of {limit}"),
@@ -54,13 +55,15 @@ fn reason(value: &str, value_error: &ValueError<'_>) -> Message {
         ValueError::Facet(Facet::Length(_) | Facet::MinLength(_) | Facet::MaxLength(_), ..) if value.is_empty() => {
             message!("; expected {}", expectation(value_error))
         }
-        ValueError::Facet(facet, simple, found) if !matches!(facet, Facet::Bound(..)) => {
+        ValueError::Facet(facet, simple, found) if !matches!(facet, Facet::Bound(..) | Facet::TimeZone { .. }) => {
             message!(", which has {}; expected {}", counted(*found, unit(facet, simple)), limit(facet).0)
         }
         ValueError::PatternTooLarge(pattern) => {
             message!(", which cannot be checked: the pattern {} is too large", pattern.written)
         }
         ValueError::Item(item, why) => message!(", with the item {}{}", Message::value(item), reason(item, why)),
+        ValueError::Assertion(assertion, failed) => message!(", which {}", assertion.explain(failed, value)),
+        ValueError::NoMember(refusals) if refusals.is_empty() => message!(", but its type xs:error allows no value"),
         ValueError::NoMember(refusals) => {
             let listed_values = refusals.iter().filter_map(|refusal| match refusal {
                 ValueError::Facet(Facet::Enumeration(enumeration), ..) => Some(choices(enumeration)),
@@ -115,6 +118,14 @@ fn expectation(value_error: &ValueError<'_>) -> Message {
                 (Side::Below, false) => message!("earlier than {}", bound),
             }
         }
+        ValueError::Facet(Facet::TimeZone { is_required: true }, ..) => {
+            message!("a time zone at its end, such as Z or +01:00")
+        }
+        ValueError::Facet(Facet::TimeZone { is_required: false }, ..) => message!("no time zone"),
+        ValueError::Facet(Facet::Assertion(assertion), ..) => {
+            message!("a value for which {} holds", assertion.test.on_one_line())
+        }
+        ValueError::Assertion(assertion, _) => message!("a value for which {} holds", assertion.test.on_one_line()),
         ValueError::Facet(facet, simple, _) => {
             let (words, count) = limit(facet);
             message!("{} {}{}", words, unit(facet, simple), if count == 1 { "" } else { "s" })
@@ -136,7 +147,7 @@ fn limit(facet: &Facet) -> (String, usize) {
         Facet::MaxLength(count) | Facet::TotalDigits(count) | Facet::FractionDigits(count) => {
             (format!("at most {count}"), count)
         }
-        Facet::Bound(..) | Facet::Enumeration(_) => Default::default(),
+        Facet::Bound(..) | Facet::Enumeration(_) | Facet::TimeZone { .. } | Facet::Assertion(_) => Default::default(),
     }
 }
 
@@ -159,8 +170,7 @@ fn unreal(builtin: Builtin, value: &str) -> Option<&'static str> {
         _ => return None,
     };
     let whole_seconds = without_zone(value.trim_ascii()).0.split('.').next()?;
-    let found = whole_seconds.chars().map(|character| if character.is_ascii_digit() { '0' } else { character });
-    found.eq(shape.chars()).then_some(what)
+    has_shape(whole_seconds, shape).then_some(what)
 }
 
 fn described(builtin: Builtin) -> String {
@@ -169,7 +179,14 @@ fn described(builtin: Builtin) -> String {
         Primitive::Decimal => "a decimal number such as 12.50",
         Primitive::Integer => "an integer",
         Primitive::Float | Primitive::Double => "a number such as 12.5 or 1.25E3",
-        Primitive::Duration => "a duration such as P1Y2M3DT4H",
+        Primitive::Duration => match builtin.name.as_str() {
+            "yearMonthDuration" => "a duration in years and months such as P1Y6M",
+            "dayTimeDuration" => "a duration in days and time such as P3DT4H",
+            _ => "a duration such as P1Y2M3DT4H",
+        },
+        Primitive::DateTime if builtin.name.as_str() == "dateTimeStamp" => {
+            return format!("a date and time with a time zone, {}", such_as_plain_date("T23:59:00Z"));
+        }
         Primitive::DateTime => return format!("a date and time {}", such_as_plain_date("T23:59:00")),
         Primitive::Date => return format!("a date {}", such_as_plain_date("")),
         Primitive::Time => "a time such as 23:59:00",

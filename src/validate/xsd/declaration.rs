@@ -117,10 +117,26 @@ impl<'s> Declaration<'s> {
         self.schema.model[self.type_id].name
     }
 
-    /// The element as it is, then with each type that `xsi:type` could give it.
+    /// Whether its attributes choose its type.
+    pub(crate) fn has_alternatives(self) -> bool {
+        !self.schema.model[self.element].alternatives.is_empty()
+    }
+
+    /// The element with each type that it can have without an `xsi:type`.
+    pub(crate) fn alternatives(self) -> impl Iterator<Item = Self> {
+        let model = &self.schema.model;
+        let alternatives = &model[self.element].alternatives;
+        let otherwise = alternatives.iter().all(|alternative| alternative.test.is_some()).then_some(self.type_id);
+        let types = alternatives.iter().map(|alternative| alternative.type_id).filter(|&id| !model.is_error(id));
+        types.chain(otherwise).map(move |type_id| Self { type_id, ..self })
+    }
+
+    /// The element as it is, then with each type that `xsi:type` or an alternative could give it.
     pub(crate) fn variants(self) -> impl Iterator<Item = Self> {
         let derived = self.schema.model.derived_types(self.type_id);
-        std::iter::once(self).chain(derived.map(move |type_id| Self { type_id, ..self }))
+        let unnamed =
+            self.alternatives().filter(move |other| other.type_id != self.type_id && other.type_name().is_none());
+        std::iter::once(self).chain(derived.map(move |type_id| Self { type_id, ..self })).chain(unnamed)
     }
 
     pub(crate) fn child(self, name: Name) -> Child<'s> {
@@ -161,7 +177,7 @@ impl<'s> Declaration<'s> {
 
     /// Whether an `xs:anyAttribute` takes this name.
     pub(crate) fn attribute_wildcard_takes(self, name: Name) -> bool {
-        self.schema.model[self.type_id].any_attribute.as_ref().is_some_and(|wildcard| wildcard.allows(name.namespace()))
+        self.schema.model[self.type_id].any_attribute.as_ref().is_some_and(|wildcard| wildcard.allows(name))
     }
 
     pub(crate) fn has_attribute_wildcard(self) -> bool {

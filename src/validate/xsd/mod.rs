@@ -1,11 +1,15 @@
-//! Checks trees against XML Schema 1.0, and says in plain words what is wrong.
+//! Checks trees against XML Schema, and says in plain words what is wrong.
 //!
-//! libxml2 decides on each distinct structure, once. A model of the schema moves it into the middle of a document, goes
-//! on after a violation, and checks what it gets wrong: patterns, keys, IDs and a few spellings.
+//! In XSD 1.0, libxml2 decides on each distinct structure, once. A model of the schema moves it into the middle of a
+//! document, goes on after a violation, and checks what it gets wrong: patterns, keys, IDs and a few spellings. In
+//! XSD 1.1, the model decides alone.
 //!
-//! Imports point one way: `validator`, `schemas` and `declaration`, `check`, `schema`, `structures`, `content`, `model`, `load`.
+//! Imports point one way: `validator`, `schemas` and `declaration`, `check`, `schema`, `structures`, `consistency` and
+//! `alternatives`, `content`, `model`, `load`.
 
+mod alternatives;
 mod check;
+mod consistency;
 mod content;
 mod declaration;
 mod load;

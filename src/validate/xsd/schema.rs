@@ -4,9 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
+use super::alternatives::{self, Ancestors};
+use super::consistency;
 use super::content::{Automaton, Matched};
-use super::load::Assembly;
-use super::model::{Category, Model, Process, TypeId, Typed};
+use super::load::{Assembly, left_out};
+use super::model::{Category, ElementId, Model, Process, TypeId, Typed};
 use super::structures::SpareStructures;
 use crate::error::Error;
 use crate::libxml::CompiledSchema;
@@ -15,7 +17,10 @@ use crate::model::{Constraint, Name, NodeId, OutOfReach, Symbol, Tree, XML_NAMES
 
 /// An XSD with all that it includes and imports. Workers share it.
 pub(crate) struct Schema {
-    pub(super) compiled: CompiledSchema,
+    /// None in XSD 1.1.
+    pub(super) compiled: Option<CompiledSchema>,
+    /// What the user should know about the way in which it was read.
+    pub(super) remarks: Vec<String>,
     pub(super) model: Model,
     pub(super) rule: Arc<str>,
     pub(super) xsi_type: Name,
@@ -56,8 +61,9 @@ pub(super) fn namespace_at(tree: &Tree, node: NodeId, prefix: &str) -> Option<Sy
 }
 
 impl Schema {
-    pub(super) fn new(assembly: &Assembly<'_>, compiled: CompiledSchema) -> Result<Self, Error> {
-        let (model, rule) = (Model::build(assembly)?, Arc::<str>::from("xsd"));
+    pub(super) fn new(assembly: &Assembly<'_>, compiled: Option<CompiledSchema>) -> Result<Self, Error> {
+        let (model, sites) = Model::build(assembly)?;
+        let rule = Arc::<str>::from("xsd");
         let constraint =
             |target, fields| Constraint { rule: Arc::clone(&rule), severity: Severity::Error, target, fields };
         let of_identities = model.identities.iter().map(|identity| {
@@ -70,8 +76,9 @@ impl Schema {
         let constraints = of_identities.chain([constraint("ID".to_owned(), String::new())]).collect();
         let automata = model.type_ids().map(|_| OnceLock::new()).collect();
         let [xsi_type, xsi_nil] = ["type", "nil"].map(|local| Name::new(XSI_NAMESPACE, "xsi", local));
-        Ok(Self {
+        let schema = Self {
             compiled,
+            remarks: left_out(assembly),
             model,
             rule,
             xsi_type,
@@ -79,7 +86,11 @@ impl Schema {
             spare_structures: SpareStructures::default(),
             automata,
             constraints,
-        })
+        };
+        if assembly.version.is_1_1() {
+            consistency::check(assembly, &sites, &schema.model, |id| schema.automaton(id))?;
+        }
+        Ok(schema)
     }
 
     /// The identity constraints, and last the one for ID and IDREF.
@@ -92,7 +103,7 @@ impl Schema {
         self.automata[type_id.index()].get_or_init(|| Automaton::new(&self.model, type_id))
     }
 
-    /// What an element would be validated by if it had no `xsi:type`.
+    /// What an element would be validated by if it had no `xsi:type` and no type alternatives.
     pub(super) fn as_declared(&self, typed: Typed) -> Typed {
         Typed { type_id: typed.element.map_or(TypeId::ANY, |id| self.model[id].type_id), ..typed }
     }
@@ -109,18 +120,46 @@ impl Schema {
     }
 
     /// How an element is validated, given what took it in its parent. Whether its `xsi:type` may stand in for the
-    /// declared type is for libxml2 to say.
+    /// declared type is checked later.
     #[inline]
-    pub(super) fn assignment(&self, tree: &Tree, node: NodeId, matched: Matched) -> Assignment {
+    pub(super) fn assignment(
+        &self,
+        tree: &Tree,
+        node: NodeId,
+        matched: Matched,
+        ancestors: Ancestors<'_>,
+    ) -> Assignment {
         let written = tree.attributes(node).find(|&attribute| tree.name(attribute).is(self.xsi_type));
         let (element, declared) = match self.looked_up(matched, tree.name(node)) {
-            Matched::Element(id) => (Some(id), self.model[id].type_id),
+            Matched::Element(id) => (Some(id), self.selected_type(tree, node, id, ancestors)),
             Matched::Wildcard(Process::Skip) => return Assignment::Skipped,
             Matched::Wildcard(Process::Strict) if written.is_none() => return Assignment::Undeclared,
             Matched::Wildcard(_) => (None, TypeId::ANY),
         };
         let instance_type = written.and_then(|attribute| self.instance_type(tree, attribute));
         Assignment::Typed(Typed { element, type_id: instance_type.unwrap_or(declared) })
+    }
+
+    /// The type that an element has by its declaration, and by the alternatives of that.
+    #[inline]
+    pub(super) fn selected_type(&self, tree: &Tree, node: NodeId, id: ElementId, ancestors: Ancestors<'_>) -> TypeId {
+        let declared = &self.model[id];
+        if declared.alternatives.is_empty() {
+            return declared.type_id;
+        }
+        alternatives::choose(&self.model, tree, node, id, ancestors).map_or(declared.type_id, |chosen| chosen.type_id)
+    }
+
+    /// The type with which `parent`, or a base of it, declares a child of this name. In XSD 1.1, that binds a child
+    /// which a wildcard takes.
+    pub(super) fn sibling_type(&self, parent: TypeId, name: Name) -> Option<TypeId> {
+        if !self.model.version.is_1_1() {
+            return None;
+        }
+        self.model.lineage(parent).find_map(|owner| match self.automaton(owner).matches(name).next()? {
+            Matched::Element(id) => Some(self.model[id].type_id),
+            Matched::Wildcard(_) => None,
+        })
     }
 
     /// The type that an `xsi:type` attribute names.
@@ -133,13 +172,20 @@ impl Schema {
     /// What takes a child of this name, wherever it stands among its siblings; out of reach if that depends on them.
     #[inline]
     pub(super) fn match_by_name(&self, parent: TypeId, name: Name) -> Result<Option<Matched>, OutOfReach> {
-        let mut matches = self.automaton(parent).matches(name).map(|matched| self.looked_up(matched, name));
+        let mut matches = self.automaton(parent).matches(name);
         let Some(first) = matches.next() else { return Ok(None) };
+        // The child must then be compared with a declaration in a base type, which is done only within the parent.
+        if matches!(first, Matched::Wildcard(Process::Lax | Process::Strict))
+            && self.sibling_type(parent, name).is_some()
+        {
+            return Err(OutOfReach);
+        }
+        let first = self.looked_up(first, name);
         let is_alike = |other| match (first, other) {
             (Matched::Element(first), Matched::Element(other)) => self.model.are_alike(first, other),
             _ => first == other,
         };
-        if matches.all(is_alike) { Ok(Some(first)) } else { Err(OutOfReach) }
+        if matches.map(|other| self.looked_up(other, name)).all(is_alike) { Ok(Some(first)) } else { Err(OutOfReach) }
     }
 
     /// How an element is validated, going by the names of its ancestors. The ancestry is whole if the element is typed.
@@ -152,7 +198,9 @@ impl Schema {
                 Some((_, parent)) => self.match_by_name(parent.type_id, tree.name(step))?,
                 None => Some(Matched::Wildcard(Process::Strict)),
             };
-            assignment = matched.map_or(Assignment::Skipped, |matched| self.assignment(tree, step, matched));
+            let ancestors = |above| ancestry.iter().find(|&&(node, _)| node == above).map(|&(_, typed)| typed);
+            assignment =
+                matched.map_or(Assignment::Skipped, |matched| self.assignment(tree, step, matched, &ancestors));
             let Assignment::Typed(typed) = assignment else {
                 return Ok((if step == node { assignment } else { Assignment::Skipped }, ancestry));
             };
@@ -177,15 +225,26 @@ impl Schema {
         tree.attributes(node).any(|attribute| tree.name(attribute).is(self.xsi_nil) && says_so(attribute))
     }
 
-    /// Whether an identity constraint selects this element and has a field among its children.
+    /// Whether an element of this type can only be validated together with all its children: it has an assertion, or
+    /// children that give it IDs.
+    pub(super) fn needs_children(&self, type_id: TypeId) -> bool {
+        !self.model[type_id].assertions.is_empty()
+            || (self.model.has_id_elements
+                && self.automaton(type_id).elements().any(|(_, id)| self.model.may_be_id(id)))
+    }
+
+    /// Whether the element [needs its children](Self::needs_children), or an identity constraint selects it and has a
+    /// field among them.
     pub(crate) fn must_stay_whole(&self, tree: &Tree, node: NodeId) -> bool {
-        if self.model.identities.is_empty() {
+        if !self.model.needs_types() {
             return false;
         }
-        let Ok((Assignment::Typed(_), ancestry)) = self.locate(tree, node) else { return false };
-        ancestry.iter().any(|&(scope, typed)| {
-            let mut identities = self.model.identities_of(typed.element).map(|at| &self.model.identities[at as usize]);
-            identities.any(|identity| identity.reads_content() && identity.selector.selects(tree, scope, node))
-        })
+        let Ok((Assignment::Typed(typed), ancestry)) = self.locate(tree, node) else { return false };
+        self.needs_children(typed.type_id)
+            || ancestry.iter().any(|&(scope, typed)| {
+                let mut identities =
+                    self.model.identities_of(typed.element).map(|at| &self.model.identities[at as usize]);
+                identities.any(|identity| identity.reads_content() && identity.selector.selects(tree, scope, node))
+            })
     }
 }

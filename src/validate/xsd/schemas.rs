@@ -10,15 +10,26 @@ use crate::error::Error;
 use crate::input::xml::Resolver;
 use crate::model::message::{Message, message};
 use crate::model::wording::{listed, suggestion};
-use crate::model::{Name, Tree};
+use crate::model::{Name, Tree, XsdVersion};
 
 /// The schemas that the given XSDs make. XSDs that define nothing differently are one schema.
 pub(crate) struct Schemas(Vec<Schema>);
 
 impl Schemas {
-    /// Reads only local files. The resolver finds those that includes and imports name.
+    /// Reads only local files. The resolver finds those that includes and imports name. A schema is read as XSD 1.1
+    /// if it uses any of that.
     pub(crate) fn load(files: &[PathBuf], resolver: &Resolver) -> Result<Self, Error> {
-        load(files, resolver, Schema::new).map(Self)
+        Self::load_as(None, files, resolver)
+    }
+
+    /// As [`Self::load`], unless a `version` decides how the schemas are read.
+    pub(crate) fn load_as(version: Option<XsdVersion>, files: &[PathBuf], resolver: &Resolver) -> Result<Self, Error> {
+        load(files, resolver, version, Schema::new).map(Self)
+    }
+
+    /// Notes on what the schemas say and no check uses.
+    pub(crate) fn remarks(&self) -> impl Iterator<Item = &String> {
+        self.0.iter().flat_map(|schema| &schema.remarks)
     }
 
     /// The elements that can be a root, those of the first given file first. The names have no prefix.

@@ -1,4 +1,4 @@
-//! Remembers the structures that libxml2 has accepted, so that it need not see each of them more than once.
+//! Remembers the structures that have been found valid, so that none is walked more than once.
 //!
 //! A structure is an element's declaration and type, with the names of its attributes, or with the names of its children
 //! in order. Each list of names is a path in a trie. A run of one name is a loop there, where the content model shows
@@ -40,7 +40,8 @@ impl Key {
     }
 }
 
-/// What `xsi:type` and `xsi:nil` say. Their values decide what is valid, so they are part of the key.
+/// What `xsi:type` and `xsi:nil` say. Their values decide what is valid, so they are part of the key. An element
+/// with type alternatives is never `Neither`, since its attributes choose its type as `xsi:type` does.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Instance {
     Neither,
@@ -72,7 +73,7 @@ pub(super) enum Content {
 pub(super) struct Node {
     /// In the order of their names' indexes.
     edges: SmallVec<[Edge; 2]>,
-    /// libxml2 has accepted a list that ends here.
+    /// A valid list ends here.
     pub is_end: bool,
 }
 

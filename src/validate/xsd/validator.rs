@@ -8,6 +8,7 @@ use crate::model::{KeyUse, NodeId, OutOfReach, Tree, ValidationResults};
 use crate::validate::order::OrderViolations;
 use crate::validate::xsd::{self, ChildSequence, Schema, Siblings};
 use crate::validate::{RecordValidator, Subject, Validator};
+use crate::xpath::Now;
 
 pub(crate) struct XsdValidator<'p> {
     /// One for each schema that a document has chosen so far.
@@ -17,11 +18,12 @@ pub(crate) struct XsdValidator<'p> {
     /// The stubs that go on in the next chunk, by their numbers.
     unfinished: HashMap<u32, ChildSequence<'p>>,
     rule: Arc<str>,
+    now: Now,
 }
 
 impl<'p> XsdValidator<'p> {
-    pub(crate) fn new(first_constraint: u32) -> Self {
-        Self { of_schemas: Vec::new(), first_constraint, unfinished: HashMap::new(), rule: "xsd".into() }
+    pub(crate) fn new(first_constraint: u32, now: Now) -> Self {
+        Self { of_schemas: Vec::new(), first_constraint, unfinished: HashMap::new(), rule: "xsd".into(), now }
     }
 }
 
@@ -31,7 +33,7 @@ impl<'p> Validator<'p> for XsdValidator<'p> {
         if subject.is_undivided {
             return None;
         }
-        let validator = validator_for(&mut self.of_schemas, subject.schema?);
+        let validator = validator_for(&mut self.of_schemas, subject.schema?, self.now);
         Some(Box::new(XsdOnTree {
             validator,
             siblings: Siblings::default(),
@@ -51,7 +53,7 @@ impl<'p> Validator<'p> for XsdValidator<'p> {
         out: &mut ValidationResults,
     ) -> Result<(), OutOfReach> {
         let Some(schema) = subject.schema else { return Ok(()) };
-        let (validator, first_key) = (validator_for(&mut self.of_schemas, schema), out.keys.len());
+        let (validator, first_key) = (validator_for(&mut self.of_schemas, schema, self.now), out.keys.len());
         let mut siblings = Siblings::default();
         for &node in elements {
             if subject.is_stub(node) {
@@ -68,7 +70,7 @@ impl<'p> Validator<'p> for XsdValidator<'p> {
         let (Some(schema), Some(number)) = (subject.schema, subject.tree.stub(node)) else { return };
         let earlier = if subject.starts(node) { None } else { self.unfinished.remove(&number) };
         let mut stub = earlier.unwrap_or_else(|| ChildSequence::open(schema, subject.tree, node));
-        out.feed(&mut stub, validator_for(&mut self.of_schemas, schema), subject, node, &self.rule);
+        out.feed(&mut stub, validator_for(&mut self.of_schemas, schema, self.now), subject, node, &self.rule);
         if subject.is_unfinished(node) {
             self.unfinished.insert(number, stub);
         }
@@ -101,9 +103,10 @@ fn renumber(keys: &mut [KeyUse], first_constraint: u32) {
 fn validator_for<'a, 'p>(
     of_schemas: &'a mut Vec<(&'p Schema, xsd::Validator<'p>)>,
     schema: &'p Schema,
+    now: Now,
 ) -> &'a mut xsd::Validator<'p> {
     let position = of_schemas.iter().position(|&(known, _)| std::ptr::eq(known, schema)).unwrap_or_else(|| {
-        of_schemas.push((schema, xsd::Validator::new(schema)));
+        of_schemas.push((schema, xsd::Validator::new(schema).at(now)));
         of_schemas.len() - 1
     });
     &mut of_schemas[position].1

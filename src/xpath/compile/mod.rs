@@ -4,6 +4,7 @@
 mod bind;
 mod caching;
 mod code_lists;
+mod in_schema;
 mod link;
 mod searches;
 mod simplify;
@@ -44,6 +45,9 @@ pub(super) fn prepare(
     within: &Expression,
     context: &mut StaticContext<'_>,
 ) -> Result<(), SyntaxError> {
+    if let Some(in_schema) = context.in_schema {
+        in_schema::convert(root, in_schema, 0)?;
+    }
     bind::bind(root, &within.source, context)?;
     if context.is_version_1 {
         version_1::convert(root);

@@ -61,7 +61,7 @@ impl<'a> Machine<'_, 'a> {
         let (value, tree) = (self.push_span(&conversion.operands[0], focus)?, self.env.tree);
         self.stack[value.clone()].iter_mut().try_for_each(|item| wanted.convert(item, self.semantics))?;
         let found = match &self.stack[value] {
-            items if wanted.matches(items, tree)? => return Ok(()),
+            items if wanted.matches(items, self.semantics)? => return Ok(()),
             [] => message!("nothing"),
             [item] => item.described(tree),
             items => message!("{} values", items.len()),

@@ -216,11 +216,11 @@ impl<'a> Machine<'_, 'a> {
             Op::Cast(to) => self.cast(operand, *to, focus)?,
             Op::Castable(to) => Some(self.castable(operand, *to, focus)?.into()),
             Op::InstanceOf(wanted) => {
-                Some(self.with_value(operand, focus, |semantics, items| wanted.matches(items, semantics.tree))?.into())
+                Some(self.with_value(operand, focus, |semantics, items| wanted.matches(items, semantics))?.into())
             }
             Op::Treat(wanted) => {
                 let value = self.push_span(operand, focus)?;
-                if !wanted.matches(&self.stack[value], self.env.tree)? {
+                if !wanted.matches(&self.stack[value], self.semantics)? {
                     return Err(EvalError::new("XPDY0050", format!("the value does not fit {}", self.written(expr))));
                 }
                 None

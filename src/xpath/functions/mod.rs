@@ -10,6 +10,7 @@ pub(super) mod keys;
 mod nodes;
 mod numbers;
 mod regex;
+pub(super) mod schema;
 mod sequences;
 mod strings;
 mod uris;

@@ -24,8 +24,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .reading(ContextByDefault),
     Function::one("nilled", 0, 1, NoNumber, |call| {
-        // Only a validated element can be nilled, and expressions see untyped ones.
-        Ok(call.node(0)?.filter(|&node| call.semantics.tree.kind(node) == NodeKind::Element).map(|_| false.into()))
+        let is_nilled = |node| call.semantics.annotations().is_some_and(|annotations| annotations.is_nilled(node));
+        let element = call.node(0)?.filter(|&node| call.semantics.tree.kind(node) == NodeKind::Element);
+        Ok(element.map(|element| is_nilled(element).into()))
     })
     .reading(ContextByDefault),
     Function::one("generate-id", 0, 1, NoNumber, generate_id).reading(ContextByDefault),

@@ -5,8 +5,8 @@ use super::{Expr, Op, SetOperator};
 use crate::model::wording::did_you_mean;
 use crate::model::{XML_NAMESPACE, XSI_NAMESPACE};
 use crate::xpath::functions::Function;
-use crate::xpath::value::{Comparison, Operator, Relation};
-use crate::xpath::{Declarations, Dialect, StaticContext, SyntaxError, limits};
+use crate::xpath::value::{Comparison, Operator, Relation, Type};
+use crate::xpath::{Declarations, Dialect, InSchema, StaticContext, SyntaxError, limits};
 
 pub(super) const FUNCTION_NAMESPACE: &str = "http://www.w3.org/2005/xpath-functions";
 pub(super) const SCHEMA_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema";
@@ -20,6 +20,9 @@ pub(in crate::xpath) struct Parser<'t> {
     pub(super) dialect: Dialect,
     namespaces: &'t [(String, String)],
     pub(super) declarations: Option<&'t dyn Declarations>,
+    pub(super) in_schema: Option<InSchema>,
+    /// The type that the latest `element()` or `attribute()` of an assertion has named, until it is taken.
+    pub(super) annotation: Option<Type>,
     /// The variables in scope, innermost last.
     pub(in crate::xpath) locals: Vec<&'t str>,
     depth: usize,
@@ -108,6 +111,8 @@ impl<'t> Parser<'t> {
             dialect: context.dialect,
             namespaces: &context.namespaces,
             declarations,
+            in_schema: context.in_schema,
+            annotation: None,
             locals: Vec::new(),
             depth: 0,
         }

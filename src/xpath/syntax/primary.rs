@@ -5,6 +5,7 @@ use super::parser::{FUNCTION_NAMESPACE, Parsed, Parser, SCHEMA_NAMESPACE};
 use super::{Expr, Lookup, Op, SingleType};
 use crate::model::wording::counted;
 use crate::model::{Name, Symbol};
+use crate::xpath::functions::schema::own_function;
 use crate::xpath::functions::{Function, Reads};
 use crate::xpath::value::{Number, Type};
 use crate::xpath::{Dialect, Item, SyntaxError};
@@ -74,7 +75,9 @@ impl Parser<'_> {
         if let Some(op) = self.declared_call(name, namespace, &mut arguments)? {
             return Ok(self.node(op, arguments, start));
         }
-        let Some(function) = Function::named(name.local).filter(|_| namespace == FUNCTION_NAMESPACE) else {
+        let of_schema = self.in_schema.and_then(|_| own_function(name.local));
+        let Some(function) = of_schema.or(Function::named(name.local)).filter(|_| namespace == FUNCTION_NAMESPACE)
+        else {
             let message = format!("unknown function \"{}\"{}", name.whole, Function::suggestion(name.local));
             return Err(SyntaxError::new(start, message));
         };

@@ -3,8 +3,8 @@
 use super::cursor::Written;
 use super::parser::{Parsed, Parser, SCHEMA_NAMESPACE};
 use super::{Expr, NodeTest, Op, SingleType};
+use crate::model::Name;
 use crate::model::wording::did_you_mean;
-use crate::model::{Name, Tree};
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Semantics, Type, split_qname, trim};
 use crate::xpath::{Item, SyntaxError};
@@ -19,17 +19,21 @@ pub(crate) struct SequenceType {
 #[derive(Debug, Clone, Copy)]
 enum ItemType {
     Any,
-    Node(NodeTest),
+    /// With the type that validation must have given the node.
+    Node(NodeTest, Option<Type>),
     Atomic(Type),
 }
 
 impl SequenceType {
-    pub(crate) fn matches(&self, items: &[Item<'_>], tree: &Tree) -> Outcome<bool> {
+    pub(crate) fn matches(&self, items: &[Item<'_>], semantics: Semantics<'_>) -> Outcome<bool> {
+        let tree = semantics.tree;
         let all_fit = match self.item {
             ItemType::Any => true,
-            ItemType::Node(test) => {
+            ItemType::Node(test, wanted) => {
                 let test = test.resolved(tree)?;
-                items.iter().all(|item| item.as_node().is_some_and(|node| test.matches(tree, node)))
+                let annotation = |node| semantics.annotations()?.atomic_type(node);
+                let has_type = |node| wanted.is_none_or(|wanted| annotation(node).is_some_and(|own| own.is_a(wanted)));
+                items.iter().all(|item| item.as_node().is_some_and(|node| test.matches(tree, node) && has_type(node)))
             }
             ItemType::Atomic(wanted) => items
                 .iter()
@@ -94,7 +98,7 @@ impl Parser<'_> {
         let item = if self.cursor.eat_all(&["item", "(", ")"]) {
             ItemType::Any
         } else if let Some(test) = self.kind_test()? {
-            ItemType::Node(test)
+            ItemType::Node(test, self.annotation.take())
         } else {
             let name = self.cursor.name().ok_or_else(|| self.cursor.expected("a type such as xs:date"))?;
             ItemType::Atomic(self.atomic_type(name)?)
@@ -104,8 +108,13 @@ impl Parser<'_> {
         Ok(SequenceType { item, least, most })
     }
 
+    pub(super) fn is_in_schema_namespace(&self, name: Written<'_>) -> Parsed<bool> {
+        let namespace = if name.prefix.is_empty() { self.default_namespace().as_str() } else { self.namespace(name)? };
+        Ok(namespace == SCHEMA_NAMESPACE)
+    }
+
     pub(super) fn atomic_type(&self, name: Written<'_>) -> Parsed<Type> {
-        let is_built_in = !name.prefix.is_empty() && self.namespace(name)? == SCHEMA_NAMESPACE;
+        let is_built_in = self.is_in_schema_namespace(name)?;
         Type::named(name.local).filter(|_| is_built_in).ok_or_else(|| {
             let near = did_you_mean(&format!("xs:{}", name.local), Type::ALL.iter().map(|known| known.name()));
             SyntaxError::new(name.offset, format!("unknown type \"{}\"{near}", name.whole))

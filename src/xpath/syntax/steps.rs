@@ -1,7 +1,7 @@
 //! The grammar of paths, steps and node tests.
 
 use super::cursor::Written;
-use super::parser::{Parsed, Parser, SCHEMA_NAMESPACE};
+use super::parser::{Parsed, Parser};
 use super::{Axis, Expr, NodeTest, Op, Space, Step};
 use crate::model::wording::suggestion;
 use crate::model::{NodeKind, Symbol};
@@ -55,6 +55,10 @@ impl Parser<'_> {
         }
         let axis = if self.cursor.eat("@") { Some(Axis::Attribute) } else { self.named_axis()? };
         if let Some(test) = self.kind_test()? {
+            if self.annotation.is_some() {
+                let message = "a step cannot name a type; write a predicate with instance of";
+                return Err(SyntaxError::new(self.cursor.offset, message));
+            }
             let implied = if test.kind == Some(NodeKind::Attribute) { Axis::Attribute } else { Axis::Child };
             return Ok(Some(Step { axis: axis.unwrap_or(implied), test }));
         }
@@ -86,11 +90,17 @@ impl Parser<'_> {
         }
     }
 
+    /// The namespace of an element's or a type's name that has no prefix.
+    pub(super) fn default_namespace(&self) -> Symbol {
+        self.in_schema.map_or(Symbol::EMPTY, |in_schema| in_schema.default_namespace)
+    }
+
     fn name_test(&self, name: Written<'_>, kind: NodeKind) -> Parsed<NodeTest> {
         let is_gate = self.dialect == Dialect::Gate;
         let space = match (name.prefix, name.local) {
             ("*", _) | ("", "*") => Space::Any,
             ("", _) if is_gate && kind == NodeKind::Element => Space::Inherited,
+            ("", _) if kind == NodeKind::Element => Space::Exactly(self.default_namespace()),
             ("", _) => Space::Exactly(Symbol::EMPTY),
             (prefix, _) if is_gate && self.bound_namespace(prefix).is_none() => {
                 Space::OfRootPrefix(Symbol::new(prefix))
@@ -154,7 +164,7 @@ impl Parser<'_> {
         Ok(NodeTest { local: Some(Symbol::new(target)), ..NodeTest::of_kind(NodeKind::Instruction) })
     }
 
-    /// A name and perhaps a type. Every node is untyped, so a type allows all nodes or none.
+    /// A name and perhaps a type. Outside an assertion every node is untyped, so a type allows all nodes or none.
     fn typed_test(&mut self, kind: NodeKind) -> Parsed<NodeTest> {
         let name = self.cursor.name_or_wildcard().ok_or_else(|| self.cursor.expected("a name"))?;
         let test = self.name_test(name, kind)?;
@@ -162,15 +172,21 @@ impl Parser<'_> {
             return Ok(test);
         }
         let name = self.cursor.name().ok_or_else(|| self.cursor.expected("a type"))?;
-        let allows_untyped = match name.local {
-            "anyType" | "untyped" | "anySimpleType" if self.namespace(name)? == SCHEMA_NAMESPACE => {
+        let is_typed = self.in_schema.is_some_and(|in_schema| in_schema.is_typed);
+        let allows_nodes = match name.local {
+            "untyped" if is_typed => false,
+            "anyType" | "untyped" | "anySimpleType" if self.is_in_schema_namespace(name)? => {
                 name.local == "anyType" || (name.local == "untyped") == (kind == NodeKind::Element)
+            }
+            _ if is_typed => {
+                self.annotation = Some(self.atomic_type(name)?);
+                true
             }
             _ => Type::Untyped.is_a(self.atomic_type(name)?) && kind == NodeKind::Attribute,
         };
         if kind == NodeKind::Element {
             self.cursor.eat("?");
         }
-        Ok(if allows_untyped { test } else { NodeTest::NOTHING })
+        Ok(if allows_nodes { test } else { NodeTest::NOTHING })
     }
 }

@@ -33,6 +33,6 @@ pub(crate) use reading::{is_near_value, may_be_value};
 pub(super) use rounding::Rounding;
 pub(super) use search_key::{Class, Key, Scale};
 pub(super) use semantics::Semantics;
-pub(super) use text::{Text, collapse, is_name_start, is_space, split_qname, trim};
-pub(crate) use text::{is_name_char, is_ncname};
+pub(super) use text::{Text, collapse, is_space, split_qname, trim};
+pub(crate) use text::{is_name_char, is_name_start, is_ncname};
 pub(crate) use types::Type;

@@ -5,7 +5,7 @@ use super::{Duration, Item, Moment, Number, Operator, Text, Type, trim};
 use crate::model::message::message;
 use crate::model::{NodeKind, Origin, Place, Tree, is_blank};
 use crate::xpath::error::Outcome;
-use crate::xpath::{Dialect, Env, EvalError, ValueTypes};
+use crate::xpath::{Annotations, Dialect, Env, EvalError, ValueTypes};
 
 /// All that an operation on items depends on beside the items.
 #[derive(Clone, Copy)]
@@ -26,6 +26,10 @@ impl<'a> Semantics<'a> {
     #[inline]
     pub(crate) fn is_gate(self) -> bool {
         self.dialect == Dialect::Gate
+    }
+
+    pub(crate) fn annotations(self) -> Option<&'a dyn Annotations> {
+        self.types?.annotations()
     }
 
     /// The text of a node or of an untyped value; `None` for a typed value.

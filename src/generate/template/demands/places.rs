@@ -99,9 +99,15 @@ impl<'x> Places<'x> {
 }
 
 impl Variant<'_> {
-    /// Returns this variant once for each type that the element's `xsi:type` can name.
+    /// Returns this variant once for each type that the element's `xsi:type` can name, or its alternatives choose.
     fn with_types(self, template: &Template<'_>, id: ElementId) -> Vec<Self> {
-        let Some(written) = xsi_type(template, id) else { return vec![self] };
+        let Some(written) = xsi_type(template, id) else {
+            return self
+                .declaration
+                .alternatives()
+                .map(|declaration| Self { declaration, picks: self.picks.clone() })
+                .collect();
+        };
         let with_type = |declaration: Declaration<'_>| {
             let mut names = declaration.type_name().map(|name| spellings(template, id, name)).unwrap_or_default();
             // A blank attribute is left out.

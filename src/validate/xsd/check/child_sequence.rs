@@ -1,10 +1,10 @@
 //! Validates the order of an element's children when they come in chunks, in memory that does not grow.
 //!
-//! The model validates. If it finds nothing wrong, libxml2 confirms that on the same sequence with its loops cut.
+//! The model validates. If it finds nothing wrong in XSD 1.0, libxml2 confirms that on the same sequence with its loops cut.
 
 use super::cursor::{AncestorPath, path_to};
 use super::subject::unfit_children;
-use super::walk::Validator;
+use super::validator::Validator;
 use crate::model::{Name, NodeId, Tree, Wording};
 use crate::validate::xsd::content::{Automaton, Misplaced, Misplacement, Parent, Run, State, diagnose, repair};
 use crate::validate::xsd::schema::{Assignment, Schema};
@@ -29,7 +29,7 @@ impl<'s> ChildSequence<'s> {
             Ok((Assignment::Typed(_), ancestry)) => path_to(schema, tree, ancestry.into_iter().rev()),
             _ => AncestorPath::new(),
         };
-        Self { schema, path, state: State::start(), trace: Some(Vec::new()) }
+        Self { schema, path, state: State::start(), trace: schema.compiled.is_some().then(Vec::new) }
     }
 
     /// Whether text other than white space may stand among the children.
@@ -41,13 +41,13 @@ impl<'s> ChildSequence<'s> {
     /// Validates the next children. Only these can be called unexpected, so the last chunk should not be empty.
     pub(crate) fn feed(&mut self, validator: &mut Validator<'_>, runs: &[Run], last: bool) -> Vec<Misplaced> {
         let Some(level) = self.path.last() else { return Vec::new() };
-        let (automaton, cursor) = (self.schema.automaton(level.typed.type_id), &mut validator.cursor);
-        let changes = repair(automaton, &mut cursor.routes, &mut self.state, runs, last);
+        let automaton = self.schema.automaton(level.typed.type_id);
+        let changes = repair(automaton, &mut validator.workspace.routes, &mut self.state, runs, last);
         if !changes.is_empty() {
             self.trace = None;
             return diagnose(
                 Parent { model: &self.schema.model, automaton, name: level.name },
-                &mut cursor.routes,
+                &mut validator.workspace.routes,
                 runs,
                 &changes,
             );
@@ -57,7 +57,10 @@ impl<'s> ChildSequence<'s> {
             .take()
             .and_then(|trace| runs.iter().try_fold(trace, |trace, run| extended(automaton, trace, run)));
         let children = self.trace.take_if(|_| last).map(|trace| trace.into_iter().map(|(name, _)| name));
-        if children.is_none_or(|children| cursor.confirms(&self.path, children.collect())) {
+        if children
+            .zip(validator.cursor.as_mut())
+            .is_none_or(|(children, cursor)| cursor.confirms(&self.path, children.collect()))
+        {
             return Vec::new();
         }
         let (run, kind) = (runs.len(), Misplacement::MissingAtEnd);

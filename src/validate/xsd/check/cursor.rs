@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use smallvec::SmallVec;
 
-use crate::libxml::{Context, Diagnostic, ErrorKind};
+use crate::libxml::{CompiledSchema, Context, Diagnostic, ErrorKind};
 use crate::model::{Name, NodeId, Symbol, Tree};
 use crate::validate::xsd::content::{Goal, Matched, Routes, State};
 use crate::validate::xsd::load::wrapper_name;
@@ -49,8 +49,9 @@ struct Open {
 
 pub(super) struct Cursor<'s> {
     schema: &'s Schema,
+    compiled: &'s CompiledSchema,
     pub context: Context<'s>,
-    pub routes: Routes,
+    routes: Routes,
     open: Vec<Open>,
     /// The latest children that libxml2 had nothing against. Groups are mostly alike, and it words an error for each
     /// empty child.
@@ -58,14 +59,14 @@ pub(super) struct Cursor<'s> {
 }
 
 impl<'s> Cursor<'s> {
-    pub(super) fn new(schema: &'s Schema) -> Self {
-        let mut context = Context::new(&schema.compiled);
+    pub(super) fn new(schema: &'s Schema, compiled: &'s CompiledSchema) -> Self {
+        let mut context = Context::new(compiled);
         context.start(wrapper_name());
-        Self { schema, context, routes: Routes::default(), open: Vec::new(), confirmed: VecDeque::new() }
+        Self { schema, compiled, context, routes: Routes::default(), open: Vec::new(), confirmed: VecDeque::new() }
     }
 
     pub(super) fn restart(&mut self) {
-        *self = Self { routes: std::mem::take(&mut self.routes), ..Self::new(self.schema) };
+        *self = Self { routes: std::mem::take(&mut self.routes), ..Self::new(self.schema, self.compiled) };
     }
 
     /// Makes the context ready for the start tag of the last level. It fails if libxml2 refuses the path there.

@@ -2,8 +2,9 @@
 
 use hashbrown::HashSet;
 
-use crate::model::{KeyRole, KeyUse, NodeId, Tree, ValidationResults};
-use crate::validate::datatypes::{Simple, Values};
+use super::types::Types;
+use crate::model::{KeyRole, KeyUse, NodeId, NodeKind, Tree, ValidationResults};
+use crate::validate::datatypes::{Simple, Traits, Values};
 use crate::validate::xsd::schema::{Schema, namespace_at};
 
 /// A value that is no name is a violation already, and is left out here.
@@ -41,4 +42,30 @@ pub(super) fn add_uses(
             });
         }
     });
+}
+
+/// In XSD 1.1 an ID identifies the parent of the attribute or the element that has it, and one element may be given the
+/// same ID several times. This drops such repeats among the uses from `first` on, and the ID of a root element.
+pub(super) fn drop_repeated(schema: &Schema, tree: &Tree, types: &Types, first: usize, out: &mut ValidationResults) {
+    let ValidationResults { keys, key_text, .. } = out;
+    if keys.len() - first < 2 && !schema.model.has_id_elements {
+        return;
+    }
+    // The default of an attribute has its element for a node. Only `xsi:type` can make an ID of an element's text
+    // where the schema declares no such element.
+    let has_own_id = |node| {
+        let typed = if schema.model.needs_types() { types.of(node) } else { None };
+        let type_id = tree.attribute(node, schema.xsi_type).and_then(|named| schema.instance_type(tree, named));
+        let simple = type_id.or(typed.map(|typed| typed.type_id)).and_then(|id| schema.model[id].simple.as_ref());
+        tree.kind(node) == NodeKind::Attribute || simple.is_some_and(|simple| simple.traits.has(Traits::IDENTIFIER))
+    };
+    let mut seen = HashSet::new();
+    let is_dropped = |key: &mut KeyUse| {
+        if key.role != KeyRole::Unique || key.selected.is_some() {
+            return false;
+        }
+        let owner = if has_own_id(key.node) { tree.parent(key.node) } else { Some(key.node) };
+        owner == Some(NodeId::DOCUMENT) || !seen.insert((owner, &key_text[key.value.clone()]))
+    };
+    keys.extract_if(first.., is_dropped).for_each(drop);
 }

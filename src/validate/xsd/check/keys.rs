@@ -132,7 +132,7 @@ impl Keys {
         let role = if matches!(own.category, Category::Reference(_)) { KeyRole::Reference } else { KeyRole::Unique };
         let wants_target = |&(_, keyref): &(NodeId, u32)| {
             let Identity { category, table, .. } = identities[keyref as usize];
-            category == Category::Reference(constraint) && table == keyref
+            category == Category::Reference(own.definition) && table == keyref
         };
         let above = self.scopes[..=depth]
             .iter()
@@ -282,13 +282,9 @@ impl<'a> Search<'a> {
                         declared.map(|declared| field(attribute, tree.text(attribute), None, &*declared.simple)),
                     );
                 }
-                for declared in
-                    schema.model[typed.type_id].attributes.iter().filter(|declared| test.matches(declared.name))
-                {
-                    let is_absent =
-                        |_: &_| tree.attributes(node).all(|attribute| !tree.name(attribute).is(declared.name));
-                    let default = declared.preset.as_ref().filter(is_absent).map(|preset| &preset.literal);
-                    found.extend(default.map(|literal| field(node, &*literal.text, Some(literal), &*declared.simple)));
+                let defaults = schema.model.defaults(tree, node, typed.type_id);
+                for (declared, literal) in defaults.filter(|(declared, _)| test.matches(declared.name)) {
+                    found.push(field(node, &*literal.text, Some(literal), &*declared.simple));
                 }
             }
         }

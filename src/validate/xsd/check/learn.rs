@@ -1,8 +1,9 @@
-//! Adds the structure of an element that libxml2 has accepted to those that are known.
+//! Adds the structure of a valid element to those that are known.
 
 use super::subject::Subject;
 use crate::model::{Name, NodeId, Tree};
 use crate::validate::datatypes::Traits;
+use crate::validate::xsd::alternatives::Ancestors;
 use crate::validate::xsd::content::{Matched, State};
 use crate::validate::xsd::model::{Process, TypeId, Typed};
 use crate::validate::xsd::schema::Schema;
@@ -11,19 +12,19 @@ use crate::validate::xsd::structures::{Content, Instance, Key, Structures, UNCHE
 /// A longer list of children that is not known yet will hardly come again.
 const MOST_NEW_NODES: usize = 256;
 
-/// Remembers an element in which libxml2 has found nothing wrong.
-pub(super) fn learn(structures: &mut Structures, subject: Subject<'_>) {
+/// Remembers an element in which a walk has found nothing wrong.
+pub(super) fn learn(structures: &mut Structures, subject: Subject<'_>, ancestors: Ancestors<'_>) {
     let most_nodes = subject.schema.spare_structures.most_nodes();
     if structures.nodes.len() >= most_nodes {
         *structures = Structures::default();
     }
     if most_nodes > 0 {
-        try_learn(structures, subject);
+        try_learn(structures, subject, ancestors);
     }
 }
 
-/// Gives up on what only libxml2 can validate. A path that it leaves unfinished has no end, and accepts nothing.
-fn try_learn(structures: &mut Structures, subject: Subject<'_>) -> Option<()> {
+/// Gives up on what only a walk can validate. A path that it leaves unfinished has no end, and accepts nothing.
+fn try_learn(structures: &mut Structures, subject: Subject<'_>, ancestors: Ancestors<'_>) -> Option<()> {
     let Subject { schema, tree, node, typed } = subject;
     let (own_type, declared) = (&schema.model[typed.type_id], schema.as_declared(typed));
     let has_default_ids = own_type
@@ -33,7 +34,7 @@ fn try_learn(structures: &mut Structures, subject: Subject<'_>) -> Option<()> {
     if has_default_ids || (own_type.simple.is_none() && subject.preset().is_some()) {
         return None;
     }
-    let key = key_of(schema, tree, node, declared)?;
+    let key = key_of(schema, tree, node, declared, ancestors)?;
     element_id(structures, schema, Key::plain(declared));
     let id = element_id(structures, schema, key);
     let known = structures.elements[id as usize];
@@ -60,7 +61,14 @@ fn learn_children(structures: &mut Structures, subject: Subject<'_>, mut at: u32
     for name in tree.child_elements(node).map(|child| tree.name(child)) {
         let before = (name == previous).then(|| state.clone());
         let mut id_of = |element, type_id| element_id(structures, schema, Key::plain(Typed { element, type_id }));
-        let target = match schema.looked_up(automaton.step(&mut state, name)?, name) {
+        let matched = automaton.step(&mut state, name)?;
+        // The child's own `xsi:type` then has a say in whether it may stand here.
+        if matches!(matched, Matched::Wildcard(Process::Lax | Process::Strict))
+            && schema.sibling_type(typed.type_id, name).is_some()
+        {
+            return None;
+        }
+        let target = match schema.looked_up(matched, name) {
             Matched::Element(id) => id_of(Some(id), schema.model[id].type_id),
             Matched::Wildcard(Process::Lax) => id_of(None, TypeId::ANY),
             Matched::Wildcard(Process::Skip) => UNCHECKED,
@@ -92,11 +100,22 @@ fn element_id(structures: &mut Structures, schema: &Schema, key: Key) -> u32 {
     structures.add_element(key, content)
 }
 
-/// None if `xsi:type` or `xsi:nil` has a value that only libxml2 can speak about.
-pub(super) fn key_of(schema: &Schema, tree: &Tree, node: NodeId, declared: Typed) -> Option<Key> {
+/// None if `xsi:type` or `xsi:nil` has a value that only a walk can speak about.
+pub(super) fn key_of(
+    schema: &Schema,
+    tree: &Tree,
+    node: NodeId,
+    declared: Typed,
+    ancestors: Ancestors<'_>,
+) -> Option<Key> {
     let mut key = Key::plain(declared);
+    let with_alternatives = declared.element.filter(|&id| !schema.model[id].alternatives.is_empty());
+    if let Some(id) = with_alternatives {
+        key.typed.type_id = schema.selected_type(tree, node, id, ancestors);
+        key.instance = Instance::NotNil;
+    }
     if let Some(attribute) = tree.attribute(node, schema.xsi_type) {
-        if tree.text(attribute).trim_ascii().starts_with(':') {
+        if with_alternatives.is_some() || tree.text(attribute).trim_ascii().starts_with(':') {
             return None;
         }
         key = Key {

@@ -1,6 +1,6 @@
-//! Accepts a subtree without libxml2, if all its structures are known and all its values are valid.
+//! Accepts a subtree at once, if all its structures are known and all its values are valid.
 //!
-//! It never reports a violation. What it does not accept is walked with libxml2.
+//! It never reports a violation. What it does not accept is walked.
 
 use super::identifiers;
 use super::learn::key_of;
@@ -31,7 +31,7 @@ pub(super) struct Scan<'a> {
     pub tree: &'a Tree,
     pub structures: &'a mut Structures,
     pub values: &'a mut Values,
-    /// Only where identity constraints will ask for them.
+    /// Only where identity constraints, assertions or type alternatives will ask for them.
     pub types: Option<&'a mut Types>,
     pub out: &'a mut ValidationResults,
 }
@@ -134,10 +134,12 @@ impl Scan<'_> {
         Ok(())
     }
 
-    /// What is known of an element that has `xsi:type` or `xsi:nil`.
+    /// What is known of an element that has `xsi:type`, `xsi:nil` or type alternatives.
     #[inline(never)]
     fn as_instance(&self, node: NodeId, declared: Typed) -> Option<KnownElement> {
-        let key = key_of(self.schema, self.tree, node, declared).filter(|key| key.instance != Instance::Neither)?;
+        let ancestors = |above| self.types.as_ref()?.of(above);
+        let key = key_of(self.schema, self.tree, node, declared, &ancestors)
+            .filter(|key| key.instance != Instance::Neither)?;
         Some(self.structures.elements[self.structures.id_of(key)? as usize])
     }
 }

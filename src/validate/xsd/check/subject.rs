@@ -1,4 +1,4 @@
-//! Turns libxml2's errors into violations in plain words. Its own text goes into the detail.
+//! Words what is wrong with an element. Where libxml2 has found it, its own text goes into the detail.
 
 use crate::libxml::{Diagnostic, ErrorKind};
 use crate::model::message::{Message, message};
@@ -6,8 +6,8 @@ use crate::model::wording::listed;
 use crate::model::{Name, NodeId, NodeKind, Tree, Violation, Wording};
 use crate::validate::datatypes::{Simple, ValueError, Values, explain};
 use crate::validate::xsd::content::in_namespace;
+use crate::validate::xsd::model::Preset;
 use crate::validate::xsd::model::Typed;
-use crate::validate::xsd::model::{Preset, TypeId};
 use crate::validate::xsd::schema::{Schema, namespace_at};
 
 /// libxml2 quotes a value whole, however long it is.
@@ -80,74 +80,98 @@ impl<'a> Subject<'a> {
         self.violation(node, Wording::about_value(explain(text, value_error.as_ref())), error)
     }
 
-    /// The violation for any error but one about a value of a known simple type.
+    /// The violation for any error of libxml2 but one about a value of a known simple type.
     pub(super) fn violation_of(&self, error: &Diagnostic) -> Violation {
-        let (model, name) = (&self.schema.model, self.tree.name(self.node));
-        let whole = |wording: Message| self.violation(self.node, Wording::whole(wording), Some(error));
+        let name = self.tree.name(self.node);
         let attribute = self.attribute_of(error);
-        let about = |node, wording: Message| self.violation(node, Wording::about_value(wording), Some(error));
         let is = |attribute: NodeId, name| self.tree.name(attribute).is(name);
-        match (error.kind(), attribute) {
+        let violation = match (error.kind(), attribute) {
             (ErrorKind::InstanceType | ErrorKind::Value, Some(attribute)) if is(attribute, self.schema.xsi_type) => {
-                about(attribute, self.bad_instance_type(attribute))
+                self.bad_instance_type(attribute, self.schema.as_declared(self.typed))
             }
-            (ErrorKind::Value, Some(attribute)) if is(attribute, self.schema.xsi_nil) => {
-                about(attribute, message!("is {}; expected true or false", Message::value(self.tree.text(attribute))))
+            (ErrorKind::Value, Some(attribute)) if is(attribute, self.schema.xsi_nil) => self.bad_nil(attribute),
+            (ErrorKind::Value, Some(attribute)) => self.about(attribute, explain(self.tree.text(attribute), None)),
+            (ErrorKind::Value, None) => self.not_fixed(),
+            (ErrorKind::UnknownAttribute, Some(attribute)) => self.unknown_attribute(attribute),
+            (ErrorKind::MissingAttribute, _) if let Some(missing) = self.missing_attribute(error) => {
+                self.lacks_attribute(missing)
             }
-            (ErrorKind::Value, _) => {
-                let (node, fixed) =
-                    (attribute.unwrap_or(self.node), Preset::fixed(self.preset()).filter(|_| attribute.is_none()));
-                about(node, explain(self.tree.text(node), fixed.map(ValueError::NotFixed).as_ref()))
-            }
-            (ErrorKind::UnknownAttribute, Some(attribute)) => self.violation(
-                attribute,
-                Wording::whole(self.unknown_attribute(self.tree.name(attribute))),
-                Some(error),
-            ),
-            (ErrorKind::MissingAttribute, _) if let Some(missing) = self.missing_attribute(error) => Violation {
-                missing: Some(format!("@{missing}")),
-                ..whole(message!("{} needs the attribute {}", name, missing))
-            },
-            (ErrorKind::StrayText, _) if let Some(text) = self.stray_text() => {
-                let rule = if self.schema.automaton(self.typed.type_id).is_empty() {
-                    "must be empty"
-                } else {
-                    "holds only elements"
-                };
-                let shown = Some(text.trim_ascii()).filter(|trimmed| !trimmed.is_empty()).unwrap_or(text);
-                Violation {
-                    value: Some(shown.to_owned()),
-                    ..whole(message!("unexpected text {} in {}, which {}", Message::value(shown), name, rule))
-                }
-            }
-            (ErrorKind::AbstractElement, _) => {
-                let substitutes = self.typed.element.into_iter().flat_map(|id| model.stand_ins(id));
-                let advice =
-                    labelled("expected in its place", listed(substitutes.map(|id| model[id].name.qualified())));
-                whole(message!("{} is abstract{}", name, advice))
-            }
-            (ErrorKind::AbstractType, _) => {
-                let advice = labelled("allowed", listed(self.instance_types()));
-                whole(message!(
-                    "{} has an abstract type, so it needs an xsi:type that names a concrete one{}",
-                    name,
-                    advice
-                ))
-            }
+            (ErrorKind::StrayText, _) if let Some(text) = self.stray_text() => self.unexpected_text(text),
+            (ErrorKind::AbstractElement, _) => self.abstract_element(),
+            (ErrorKind::AbstractType, _) => self.abstract_type(),
             (ErrorKind::InstanceType, _)
-                if let Some(attribute) = self.tree.attributes(self.node).find(|&own| is(own, self.schema.xsi_type)) =>
+                if let Some(attribute) = self.tree.attribute(self.node, self.schema.xsi_type) =>
             {
-                about(attribute, self.bad_instance_type(attribute))
+                self.bad_instance_type(attribute, self.schema.as_declared(self.typed))
             }
-            (ErrorKind::NotNillable, _) => {
-                whole(message!("{} cannot have xsi:nil: the XSD does not let it be nil", name))
-            }
-            (ErrorKind::NilWithContent, _) => {
-                whole(message!("{} has xsi:nil={}, so it must be empty", name, Message::value("true")))
-            }
-            (ErrorKind::Children, _) => whole(unfit_children(name)),
-            _ => whole(message!("{} does not fit its declaration in the XSD", name)),
+            (ErrorKind::NotNillable, _) => self.not_nillable(),
+            (ErrorKind::NilWithContent, _) => self.nil_with_content(),
+            (ErrorKind::Children, _) => self.whole(unfit_children(name)),
+            _ => self.whole(message!("{} does not fit its declaration in the XSD", name)),
+        };
+        Violation { detail: Some(detail(error)), ..violation }
+    }
+
+    pub(super) fn name(&self) -> Name {
+        self.tree.name(self.node)
+    }
+
+    pub(super) fn whole(&self, wording: Message) -> Violation {
+        self.violation(self.node, Wording::whole(wording), None)
+    }
+
+    fn about(&self, node: NodeId, wording: Message) -> Violation {
+        self.violation(node, Wording::about_value(wording), None)
+    }
+
+    pub(super) fn bad_nil(&self, attribute: NodeId) -> Violation {
+        self.about(attribute, message!("is {}; expected true or false", Message::value(self.tree.text(attribute))))
+    }
+
+    pub(super) fn not_fixed(&self) -> Violation {
+        let fixed = Preset::fixed(self.preset()).map(ValueError::NotFixed);
+        self.about(self.node, explain(self.tree.text(self.node), fixed.as_ref()))
+    }
+
+    pub(super) fn lacks_attribute(&self, missing: Name) -> Violation {
+        Violation {
+            missing: Some(format!("@{missing}")),
+            ..self.whole(message!("{} needs the attribute {}", self.name(), missing))
         }
+    }
+
+    pub(super) fn unexpected_text(&self, text: &str) -> Violation {
+        let rule =
+            if self.schema.automaton(self.typed.type_id).is_empty() { "must be empty" } else { "holds only elements" };
+        let shown = Some(text.trim_ascii()).filter(|trimmed| !trimmed.is_empty()).unwrap_or(text);
+        Violation {
+            value: Some(shown.to_owned()),
+            ..self.whole(message!("unexpected text {} in {}, which {}", Message::value(shown), self.name(), rule))
+        }
+    }
+
+    pub(super) fn abstract_element(&self) -> Violation {
+        let model = &self.schema.model;
+        let substitutes = self.typed.element.into_iter().flat_map(|id| model.stand_ins(id));
+        let advice = labelled("expected in its place", listed(substitutes.map(|id| model[id].name.qualified())));
+        self.whole(message!("{} is abstract{}", self.name(), advice))
+    }
+
+    pub(super) fn abstract_type(&self) -> Violation {
+        let advice = labelled("allowed", listed(self.instance_types(self.schema.as_declared(self.typed))));
+        self.whole(message!(
+            "{} has an abstract type, so it needs an xsi:type that names a concrete one{}",
+            self.name(),
+            advice
+        ))
+    }
+
+    pub(super) fn not_nillable(&self) -> Violation {
+        self.whole(message!("{} cannot have xsi:nil: the XSD does not let it be nil", self.name()))
+    }
+
+    pub(super) fn nil_with_content(&self) -> Violation {
+        self.whole(message!("{} has xsi:nil={}, so it must be empty", self.name(), Message::value("true")))
     }
 
     /// The first text that is not white space; or any, in an element that must be empty.
@@ -164,23 +188,25 @@ impl<'a> Subject<'a> {
         declared.find(|&name| error.message.contains(&format!("The attribute '{}'", braced(name))))
     }
 
-    fn unknown_attribute(&self, found: Name) -> Message {
+    pub(super) fn unknown_attribute(&self, attribute: NodeId) -> Violation {
+        let found = self.tree.name(attribute);
         let owner = &self.schema.model[self.typed.type_id];
         let declared = || owner.attributes.iter().map(|attribute| attribute.name);
         let advice = if let Some(meant) = declared().find(|name| name.local() == found.local()) {
             message!(": it is {}; expected it {}", in_namespace(found.namespace()), in_namespace(meant.namespace()))
-        } else if owner.any_attribute.as_ref().is_some_and(|wildcard| wildcard.allows(found.namespace())) {
+        } else if owner.any_attribute.as_ref().is_some_and(|wildcard| wildcard.allows(found)) {
             message!(": it is not declared in the XSD; add its XSD with another --xsd")
         } else {
             Message::suggestion(found.local().as_str(), "allowed", declared().map(Name::qualified))
         };
-        message!("unexpected attribute {} on {}{}", found, self.tree.name(self.node), advice)
+        let wording = message!("unexpected attribute {} on {}{}", found, self.name(), advice);
+        self.violation(attribute, Wording::whole(wording), None)
     }
 
-    /// The names that `xsi:type` could have here.
-    fn instance_types(&self) -> impl Iterator<Item = &'static str> {
+    /// The names that `xsi:type` could have, where the element would otherwise be validated as `own`.
+    fn instance_types(&self, own: Typed) -> impl Iterator<Item = &'static str> {
         let model = &self.schema.model;
-        let declared = self.typed.element.map_or(TypeId::ANY, |id| model[id].type_id);
+        let declared = own.type_id;
         let derived = model
             .derived_types(declared)
             .filter(|&id| self.typed.element.is_none_or(|element| !model.blocks(element, id)));
@@ -188,22 +214,22 @@ impl<'a> Subject<'a> {
         types.filter(|candidate| !candidate.is_abstract).filter_map(|candidate| Some(candidate.name?.qualified()))
     }
 
-    fn bad_instance_type(&self, attribute: NodeId) -> Message {
+    pub(super) fn bad_instance_type(&self, attribute: NodeId, own: Typed) -> Violation {
         let written = self.tree.text(attribute);
         let local = written.rsplit(':').next().unwrap_or(written).trim_ascii();
         let reason = if self.schema.instance_type(self.tree, attribute).is_some() {
-            let others = listed(self.instance_types().filter(|&other| other != local));
+            let others = listed(self.instance_types(own).filter(|&other| other != local));
             message!(
                 "which the XSD does not allow for {}{}",
                 self.tree.name(self.node),
                 labelled("it could be", others)
             )
-        } else if self.instance_types().any(|known| known == local) {
+        } else if self.instance_types(own).any(|known| known == local) {
             message!("but {} is in another namespace; check the prefix and its declaration", local)
         } else {
-            message!("which is no type of the XSD{}", Message::suggestion(local, "allowed", self.instance_types()))
+            message!("which is no type of the XSD{}", Message::suggestion(local, "allowed", self.instance_types(own)))
         };
-        message!("is {}, {}", Message::value(written), reason)
+        self.about(attribute, message!("is {}, {}", Message::value(written), reason))
     }
 }
 

@@ -59,12 +59,7 @@ impl Subject<'_> {
                 context.attribute(name, text);
             }
         }
-        for declared in own_type.attributes.iter().filter(|declared| declared.simple.traits.has(Traits::IDENTIFIER)) {
-            let is_absent = || tree.attributes(node).all(|attribute| !tree.name(attribute).is(declared.name));
-            if let Some(preset) = declared.preset.as_ref().filter(|_| is_absent()) {
-                identifiers::add_uses(schema, tree, node, &declared.simple, &preset.literal.text, values, out);
-            }
-        }
+        self.add_default_ids(values, out);
         if has_prefixes {
             self.bind_prefixes(context);
         }
@@ -73,6 +68,17 @@ impl Subject<'_> {
             return self.report_start(std::mem::take(context.errors()), &verdicts, is_nil, values, out);
         }
         if is_nil { Start::Nil } else { Start::Accepted }
+    }
+
+    /// Adds the IDs and the references that the defaults of absent attributes give.
+    #[inline]
+    pub(super) fn add_default_ids(&self, values: &mut Values, out: &mut ValidationResults) {
+        let Self { schema, tree, node, typed } = *self;
+        for (declared, literal) in schema.model.defaults(tree, node, typed.type_id) {
+            if declared.simple.traits.has(Traits::IDENTIFIER) {
+                identifiers::add_uses(schema, tree, node, &declared.simple, &literal.text, values, out);
+            }
+        }
     }
 
     /// The short way for an element that is only a name and a value, as most are. It gives what is left to do, if anything.

@@ -27,6 +27,11 @@ impl Types {
         self.inside[node.index() - self.top] = Some(typed);
     }
 
+    /// For an element whose content could not be validated.
+    pub(super) fn forget(&mut self, node: NodeId) {
+        self.inside[node.index() - self.top] = None;
+    }
+
     /// For what lies in an element that is about to be walked anew.
     pub(super) fn forget_inside(&mut self, tree: &Tree, element: NodeId) {
         let start = element.index() - self.top;

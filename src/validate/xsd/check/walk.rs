@@ -1,61 +1,46 @@
-//! Validates a subtree. Where its structures are known already, that is all; otherwise it is walked with libxml2.
+//! Validates a subtree of XSD 1.0 with libxml2.
 //!
 //! In the walk, the order of an element's children is tried on the model first. If it is wrong, libxml2 gets the
 //! repaired order, so it never skips a sibling. A child that was left out is validated afterwards by itself.
 
 use std::collections::VecDeque;
 
+use super::children::{Placed, repaired_children};
 use super::cursor::{AncestorPath, Cursor, path_to};
-use super::keys::{Keys, Search};
-use super::learn;
-use super::scan::{Miss, Scan};
+use super::model_walk;
 use super::subject::{Subject, detail, undeclared, unfit_children};
 use super::tag::Start;
-use super::types::Types;
+use super::workspace::Workspace;
 use crate::libxml::{Diagnostic, ErrorKind};
 use crate::model::message::message;
 use crate::model::{Name, NodeId, NodeKind, OutOfReach, Tree, ValidationResults, Violation, Wording};
-use crate::validate::datatypes::Values;
-use crate::validate::xsd::content::{Change, Matched, Misplacement, Parent, Run, State, diagnose, repair};
-use crate::validate::xsd::model::Process;
-use crate::validate::xsd::model::Typed;
+use crate::validate::xsd::content::{Matched, State};
+use crate::validate::xsd::model::{Process, Typed};
 use crate::validate::xsd::schema::{Assignment, Schema};
-use crate::validate::xsd::structures::Structures;
 
 /// libxml2 must still get the tags of a child that is known to be valid, and words an error since it has no content.
 /// That takes about as long as walking so many nodes.
 const SMALLEST_SKIPPED_CHILD: usize = 32;
 
-/// One worker's means of validating trees against a schema. It keeps its place from one call to the next.
-pub(crate) struct Validator<'s> {
+pub(super) struct Walk<'w, 's> {
     schema: &'s Schema,
-    pub(super) cursor: Cursor<'s>,
-    values: Values,
-    keys: Keys,
-    typed: Types,
+    cursor: &'w mut Cursor<'s>,
+    workspace: &'w mut Workspace<'s>,
     /// The rest of the walk, last first.
     tasks: Vec<Task>,
     deferred: VecDeque<Deferred>,
-    structures: Structures,
-    /// Why the latest scan of known structures failed.
-    miss: Option<Miss>,
-}
-
-/// How the latest subtree of one tree is declared. The next is mostly a sibling of the same name.
-#[derive(Default)]
-pub(crate) struct Siblings(Option<Sibling>);
-
-#[derive(Clone, Copy)]
-struct Sibling {
-    parent: Option<NodeId>,
-    name: Name,
-    declared: Typed,
 }
 
 enum Task {
     Child(NodeId, Matched),
+    /// A child that libxml2 may give to a wildcard where the model gives it to a declaration, or the other way round.
+    Contested(NodeId, Matched),
     Filler(Name),
-    End { node: NodeId, is_repaired: bool, first_violation: usize },
+    End {
+        node: NodeId,
+        is_repaired: bool,
+        first_violation: usize,
+    },
 }
 
 /// What needs libxml2 to be moved elsewhere, and so waits for the end of the walk.
@@ -65,65 +50,18 @@ enum Deferred {
     Detail(NodeId, usize),
 }
 
-impl<'s> Validator<'s> {
-    pub(crate) fn new(schema: &'s Schema) -> Self {
-        Self {
-            schema,
-            cursor: Cursor::new(schema),
-            values: Values::default(),
-            keys: Keys::default(),
-            typed: Types::default(),
-            tasks: Vec::new(),
-            deferred: VecDeque::new(),
-            structures: schema.spare_structures.take(),
-            miss: None,
-        }
+impl<'w, 's> Walk<'w, 's> {
+    pub(super) fn new(cursor: &'w mut Cursor<'s>, workspace: &'w mut Workspace<'s>) -> Self {
+        Self { schema: workspace.schema, cursor, workspace, tasks: Vec::new(), deferred: VecDeque::new() }
     }
 
-    /// Validates an element's attributes and whole content, but not its place among its siblings. Violations come in
-    /// document order. It is out of reach if the siblings decide which declaration applies.
-    pub(crate) fn check_subtree(
-        &mut self,
-        tree: &Tree,
-        node: NodeId,
-        out: &mut ValidationResults,
-    ) -> Result<(), OutOfReach> {
-        self.check_next(&mut Siblings::default(), tree, node, out)
-    }
-
-    /// As [`Self::check_subtree`], for one of many subtrees of a tree.
-    pub(crate) fn check_next(
-        &mut self,
-        siblings: &mut Siblings,
-        tree: &Tree,
-        node: NodeId,
-        out: &mut ValidationResults,
-    ) -> Result<(), OutOfReach> {
-        if tree.has_placeholders(node) {
-            return Err(OutOfReach);
-        }
-        let (parent, name, has_identities) =
-            (tree.parent(node), tree.name(node), !self.schema.model.identities.is_empty());
-        let declared =
-            siblings.0.filter(|latest| latest.parent == parent && latest.name == name).map(|latest| latest.declared);
-        if declared.is_some_and(|declared| self.accept(tree, node, declared, out)) {
-            return Ok(());
-        }
-        let first_violation = out.violations.len();
-        let Some(subject) = self.locate(tree, node, tree.size(node), out)? else { return Ok(()) };
-        self.deferred.clear();
-        let is_scanned = declared.is_some();
-        let declared = self.schema.as_declared(subject.typed);
-        // Identity constraints need the types of the ancestors, and an undeclared element must name a type of its own.
-        siblings.0 = (!has_identities && declared.element.is_some()).then_some(Sibling { parent, name, declared });
-        if is_scanned || !self.accept(tree, node, declared, out) {
-            self.typed.set(node, subject.typed);
-            self.walk(subject, out)?;
-        }
+    pub(super) fn subtree(mut self, top: Subject<'_>, out: &mut ValidationResults) -> Result<(), OutOfReach> {
+        let tree = top.tree;
+        self.walk(top, out)?;
         while let Some(job) = self.deferred.pop_front() {
             match job {
                 Deferred::Subtree(node) => {
-                    if let Some(subject) = self.subject(tree, node)
+                    if let Some(subject) = self.workspace.subject(tree, node)
                         && self.walk(subject, out).is_err()
                     {
                         let wording = message!("{} could not be checked at this place", tree.name(node));
@@ -137,59 +75,26 @@ impl<'s> Validator<'s> {
                 }
             }
         }
-        out.violations[first_violation..].sort_by_key(|violation| violation.node);
-        self.keys.check(
-            Search { top: subject, typed: &self.typed, is_stub: false },
-            first_violation,
-            &mut self.values,
-            out,
-        )
+        Ok(())
     }
 
-    /// Validates an element whose children are validated apart: its attributes, and its keys where it is selected itself.
-    /// It is out of reach if its value, its being nil or a key depends on what lies in it.
-    pub(crate) fn check_stub(
-        &mut self,
-        tree: &Tree,
-        node: NodeId,
-        out: &mut ValidationResults,
-    ) -> Result<(), OutOfReach> {
-        let first_violation = out.violations.len();
-        let Some(subject) = self.locate(tree, node, 1, out)? else { return Ok(()) };
-        let is_childless = self.schema.automaton(subject.typed.type_id).is_empty();
-        if is_childless || subject.preset().is_some() || self.schema.is_nil(tree, node) {
-            return Err(OutOfReach);
-        }
+    pub(super) fn start_tag(mut self, subject: Subject<'_>, out: &mut ValidationResults) -> Result<(), OutOfReach> {
         self.arrive(subject, out)?;
         self.cursor.context.end();
         self.report_failure(subject, out);
-        self.keys.check(
-            Search { top: subject, typed: &self.typed, is_stub: true },
-            first_violation,
-            &mut self.values,
-            out,
-        )
-    }
-
-    /// Whether the element is known to be valid, without libxml2.
-    #[inline]
-    fn accept(&mut self, tree: &Tree, node: NodeId, declared: Typed, out: &mut ValidationResults) -> bool {
-        let types = if self.schema.model.identities.is_empty() { None } else { Some(&mut self.typed) };
-        let mut scan =
-            Scan { schema: self.schema, tree, structures: &mut self.structures, values: &mut self.values, types, out };
-        scan.accept(node, declared).inspect_err(|&miss| self.miss = Some(miss)).is_ok()
+        Ok(())
     }
 
     /// Remembers an element that has ended, unless it has a violation. A wrong value leaves nothing to learn.
     #[inline]
     fn learn(&mut self, subject: Subject<'_>, first_violation: usize, out: &ValidationResults) {
-        if matches!(self.miss, Some(Miss::Structure(_)))
+        if self.workspace.wants_to_learn()
             && out.violations.len() == first_violation
             && self.deferred.is_empty()
             && self.cursor.context.failure().is_none()
             && !self.may_be_unseen(subject)
         {
-            learn::learn(&mut self.structures, subject);
+            self.workspace.learn(subject);
         }
     }
 
@@ -198,41 +103,14 @@ impl<'s> Validator<'s> {
     fn may_be_unseen(&self, Subject { tree, node, .. }: Subject<'_>) -> bool {
         let children = std::iter::once(node).chain(tree.ancestors(node));
         children.zip(tree.ancestors(node)).any(|(child, parent)| {
-            let typed = self.typed.of(parent);
+            let typed = self.workspace.typed.of(parent);
             typed.is_some_and(|typed| self.schema.automaton(typed.type_id).is_contested(tree.name(child)))
         })
     }
 
-    /// Notes what the node and its ancestors are validated by. So many `nodes` will be walked.
-    fn locate<'t>(
-        &mut self,
-        tree: &'t Tree,
-        node: NodeId,
-        nodes: usize,
-        out: &mut ValidationResults,
-    ) -> Result<Option<Subject<'t>>, OutOfReach>
-    where
-        's: 't,
-    {
-        let (assignment, ancestry) = self.schema.locate(tree, node)?;
-        if assignment == Assignment::Undeclared {
-            out.violations.push(undeclared(self.schema, tree, node, None));
-        }
-        self.typed.start(node, nodes, ancestry);
-        Ok(self.subject(tree, node))
-    }
-
-    #[inline]
-    fn subject<'t>(&self, tree: &'t Tree, node: NodeId) -> Option<Subject<'t>>
-    where
-        's: 't,
-    {
-        self.typed.of(node).map(|typed| Subject { schema: self.schema, tree, node, typed })
-    }
-
     fn path(&self, tree: &Tree, node: NodeId) -> AncestorPath {
         let upwards = std::iter::once(node).chain(tree.ancestors(node));
-        path_to(self.schema, tree, upwards.map_while(|node| Some((node, self.typed.of(node)?))))
+        path_to(self.schema, tree, upwards.map_while(|node| Some((node, self.workspace.typed.of(node)?))))
     }
 
     /// Moves libxml2 to the element and gives it the start tag.
@@ -240,7 +118,7 @@ impl<'s> Validator<'s> {
         if !self.cursor.move_to(&self.path(subject.tree, subject.node)) {
             return Err(OutOfReach);
         }
-        match subject.start(&mut self.cursor.context, &mut self.values, out) {
+        match subject.start(&mut self.cursor.context, &mut self.workspace.values, out) {
             Start::Refused(_) => {
                 self.cursor.restart();
                 Err(OutOfReach)
@@ -256,10 +134,14 @@ impl<'s> Validator<'s> {
         while let Some(task) = self.tasks.pop() {
             let refusal = match task {
                 Task::Child(node, matched) => self.child(top.tree, node, matched, out).map(|error| (node, error)),
+                Task::Contested(node, matched) => {
+                    model_walk::child(self.workspace, top.tree, node, matched, out);
+                    self.cursor.feed_empty(top.tree.name(node)).filter(is_refusal).map(|error| (node, error))
+                }
                 Task::Filler(name) => self.cursor.feed_empty(name).filter(is_refusal).map(|error| (top.node, error)),
                 Task::End { node, is_repaired, first_violation } => {
                     self.end(top.tree, node, is_repaired, out);
-                    if !is_repaired && let Some(subject) = self.subject(top.tree, node) {
+                    if !is_repaired && let Some(subject) = self.workspace.subject(top.tree, node) {
                         self.learn(subject, first_violation, out);
                     }
                     None
@@ -296,25 +178,27 @@ impl<'s> Validator<'s> {
             && tree.is_leaf(node)
         {
             let typed = Typed { element: Some(id), type_id: self.schema.model[id].type_id };
-            self.typed.set(node, typed);
+            self.workspace.typed.set(node, typed);
             let subject = Subject { schema: self.schema, tree, node, typed };
-            if let Some(start) = subject.validate_leaf(simple, &mut self.cursor.context, &mut self.values, out) {
+            if let Some(start) =
+                subject.validate_leaf(simple, &mut self.cursor.context, &mut self.workspace.values, out)
+            {
                 return self.content(subject, start, first_violation, out);
             }
             self.learn(subject, first_violation, out);
             return None;
         }
-        match self.schema.assignment(tree, node, matched) {
+        match self.workspace.assignment(tree, node, matched) {
             // libxml2 does not let `xsi:type` satisfy a strict wildcard, as the standard does.
             Assignment::Typed(typed) if typed.element.is_some() || matched != Matched::Wildcard(Process::Strict) => {
                 let may_be_known = tree.size(node) >= SMALLEST_SKIPPED_CHILD
-                    && self.miss.is_none_or(|miss| !tree.contains(node, miss.node()));
-                if may_be_known && self.accept(tree, node, self.schema.as_declared(typed), out) {
+                    && self.workspace.miss.is_none_or(|miss| !tree.contains(node, miss.node()));
+                if may_be_known && self.workspace.accept(tree, node, self.schema.as_declared(typed), out) {
                     return self.cursor.feed_empty(tree.name(node)).filter(is_refusal);
                 }
-                self.typed.set(node, typed);
+                self.workspace.typed.set(node, typed);
                 let subject = Subject { schema: self.schema, tree, node, typed };
-                let start = subject.start(&mut self.cursor.context, &mut self.values, out);
+                let start = subject.start(&mut self.cursor.context, &mut self.workspace.values, out);
                 self.content(subject, start, first_violation, out)
             }
             _ => {
@@ -333,9 +217,9 @@ impl<'s> Validator<'s> {
         error: Option<&Diagnostic>,
         out: &mut ValidationResults,
     ) {
-        match self.schema.assignment(tree, node, matched) {
+        match self.workspace.assignment(tree, node, matched) {
             Assignment::Typed(typed) => {
-                self.typed.set(node, typed);
+                self.workspace.typed.set(node, typed);
                 self.deferred.push_back(Deferred::Subtree(node));
             }
             Assignment::Undeclared => out.violations.push(undeclared(self.schema, tree, node, error)),
@@ -353,7 +237,7 @@ impl<'s> Validator<'s> {
         let Subject { tree, node, typed, .. } = subject;
         match (start, &self.schema.model[typed.type_id].simple) {
             (Start::Accepted, Some(simple)) if tree.child_elements(node).next().is_none() => {
-                subject.end_with_value(simple, &mut self.cursor.context, &mut self.values, out);
+                subject.end_with_value(simple, &mut self.cursor.context, &mut self.workspace.values, out);
                 self.learn(subject, first_violation, out);
             }
             (Start::Accepted, Some(_)) => {
@@ -386,7 +270,7 @@ impl<'s> Validator<'s> {
         for member in tree.members(node) {
             match tree.kind(member) {
                 NodeKind::Element if all_fit => match automaton.step(&mut state, tree.name(member)) {
-                    Some(matched) => self.tasks.push(Task::Child(member, matched)),
+                    Some(matched) => self.tasks.push(self.task_for(subject, member, matched)),
                     None => all_fit = false,
                 },
                 NodeKind::Text => has_words |= !tree.is_white_space(member),
@@ -411,65 +295,33 @@ impl<'s> Validator<'s> {
     /// Reports what is wrong with the order of the children, and adds tasks for the order as repaired.
     #[cold]
     fn repair_children(&mut self, subject: Subject<'_>, out: &mut ValidationResults) {
-        let Subject { tree, node, typed, .. } = subject;
-        let automaton = self.schema.automaton(typed.type_id);
-        let children: Vec<NodeId> = tree.child_elements(node).collect();
-        let ranges: Vec<&[NodeId]> = children.chunk_by(|&one, &other| tree.name(one) == tree.name(other)).collect();
-        let run = |range: &&[NodeId]| Run {
-            name: tree.name(range[0]),
-            count: range.len() as u32,
-            droppable: tree.record(range[0]).is_some(),
-        };
-        let runs: Vec<Run> = ranges.iter().map(run).collect();
-        let changes = repair(automaton, &mut self.cursor.routes, &mut State::start(), &runs, true);
-        let parent = Parent { model: &self.schema.model, automaton, name: tree.name(node) };
         let first_violation = out.violations.len();
-        for misplaced in diagnose(parent, &mut self.cursor.routes, &runs, &changes) {
-            let range = misplaced.index_in_run.start as usize..misplaced.index_in_run.end as usize;
-            let nodes =
-                if misplaced.kind == Misplacement::Unexpected { &ranges[misplaced.run][range] } else { &[node] };
-            let violation = |&at: &NodeId| Violation {
-                missing: misplaced.missing.clone(),
-                ..subject.violation(at, misplaced.wording.clone(), None)
-            };
-            out.violations.extend(nodes.iter().map(violation));
+        let children = repaired_children(subject, &mut self.workspace.routes, out);
+        if out.violations.len() > first_violation {
+            self.deferred.push_back(Deferred::Detail(subject.node, first_violation));
         }
-        self.deferred
-            .extend((out.violations.len() > first_violation).then_some(Deferred::Detail(node, first_violation)));
-
-        let (mut state, mut changes) = (State::start(), changes.iter().peekable());
-        let places = ranges
-            .iter()
-            .enumerate()
-            .flat_map(|(run, range)| (0..).zip(*range).map(move |(at, &child)| ((run, at), Some(child))));
-        for (place, child) in places.chain([((runs.len(), 0), None)]) {
-            let is_here =
-                |change: &&Change| matches!(change, &&Change::Insert { run, before, .. } if (run, before) == place);
-            if let Some(Change::Insert { route: Some(route), .. }) = changes.next_if(is_here) {
-                for filler in route.iter() {
-                    automaton.step(&mut state, filler.name);
-                    self.tasks.push(Task::Filler(filler.name));
-                }
-            }
-            let Some(child) = child else { break };
-            match changes.peek() {
-                Some(Change::Drop { run, children, .. }) if *run == place.0 && children.contains(&place.1) => {
-                    changes.next_if(|_| place.1 + 1 == children.end);
-                    if let Ok(Some(matched)) = self.schema.match_by_name(typed.type_id, tree.name(child)) {
-                        self.defer(tree, child, matched, None, out);
-                    }
-                }
-                _ => self
-                    .tasks
-                    .extend(automaton.step(&mut state, tree.name(child)).map(|matched| Task::Child(child, matched))),
+        for placed in children {
+            match placed {
+                Placed::Child(child, matched) => self.tasks.push(self.task_for(subject, child, matched)),
+                Placed::Filler(name) => self.tasks.push(Task::Filler(name)),
+                Placed::Dropped(child, matched) => self.defer(subject.tree, child, matched, None, out),
             }
         }
     }
 
     #[inline]
+    fn task_for(&self, parent: Subject<'_>, child: NodeId, matched: Matched) -> Task {
+        let (type_id, name) = (parent.typed.type_id, parent.tree.name(child));
+        let is_contested = self.schema.automaton(type_id).is_contested(name)
+            && self.schema.match_by_name(type_id, name).is_err()
+            && !self.schema.model.has_foreign_patterns;
+        if is_contested { Task::Contested(child, matched) } else { Task::Child(child, matched) }
+    }
+
+    #[inline]
     fn end(&mut self, tree: &Tree, node: NodeId, is_repaired: bool, out: &mut ValidationResults) {
         let error = self.cursor.context.end().filter(|_| !is_repaired);
-        if let Some((error, subject)) = error.and_then(|error| Some((error, self.subject(tree, node)?))) {
+        if let Some((error, subject)) = error.and_then(|error| Some((error, self.workspace.subject(tree, node)?))) {
             out.violations.push(subject.violation_of(&error));
         }
     }
@@ -480,6 +332,7 @@ impl<'s> Validator<'s> {
         while let Some(task) = self.tasks.pop() {
             match task {
                 Task::Child(node, matched) => self.defer(tree, node, matched, None, out),
+                Task::Contested(node, matched) => model_walk::child(self.workspace, tree, node, matched, out),
                 Task::Filler(_) => {}
                 Task::End { node, is_repaired, .. } => {
                     let violation =
@@ -492,12 +345,6 @@ impl<'s> Validator<'s> {
                 }
             }
         }
-    }
-}
-
-impl Drop for Validator<'_> {
-    fn drop(&mut self) {
-        self.schema.spare_structures.put_back(std::mem::take(&mut self.structures));
     }
 }
 

@@ -4,7 +4,9 @@
 use std::sync::OnceLock;
 
 use crate::model::{Name, Symbol};
-use crate::validate::xsd::model::{Compositor, ElementId, Model, Particle, Process, Term, TypeId, UNBOUNDED, Wildcard};
+use crate::validate::xsd::model::{
+    Compositor, ElementId, Model, Particle, Process, Term, TypeId, UNBOUNDED, UNDECLARED, Wildcard,
+};
 
 /// Among more names than this, a binary search is faster than a scan.
 const MAX_SHORTCUTS: usize = 16;
@@ -21,13 +23,23 @@ pub(in crate::validate::xsd) struct Automaton {
     /// The particles, each before its members. The first is the whole content.
     pub(super) nodes: Vec<Node>,
     pub(super) leaves: Vec<Leaf>,
-    /// Whether the content is an `xs:all`, whose state is the set of leaves seen.
+    /// Whether the content is an `xs:all`, whose state is how often each leaf was seen.
     pub(super) is_all: bool,
+    /// In XSD 1.1, a child that a declaration takes cannot also go to a wildcard.
+    pub(super) prefers_declarations: bool,
+    pub(super) open: Option<Open>,
     /// The moves from the start, then those from each leaf.
     follows: Vec<OnceLock<Follow>>,
     /// Every name that a leaf declares, sorted by [`sort_key`].
     declared: Vec<Named>,
     wildcards: Vec<u32>,
+}
+
+/// Open content. Its leaf is the last, and lies outside the tree of particles.
+#[derive(Clone, Copy)]
+pub(super) struct Open {
+    pub leaf: u32,
+    pub is_suffix: bool,
 }
 
 pub(super) struct Node {
@@ -68,7 +80,7 @@ impl Leaf {
     pub(super) fn takes(&self, name: Name) -> bool {
         match &self.test {
             Test::Elements(_, names) => names.iter().any(|(own, _)| own.is(name)),
-            Test::Any(wildcard) => wildcard.allows(name.namespace()),
+            Test::Any(wildcard) => wildcard.allows(name),
         }
     }
 
@@ -76,9 +88,7 @@ impl Leaf {
     pub(super) fn sample(&self) -> Option<Name> {
         match &self.test {
             Test::Elements(_, names) => names.first().map(|&(name, _)| name),
-            Test::Any(wildcard) => {
-                wildcard.sample().map(|namespace| Name::new(namespace.as_str(), "", "xmlgate-filler"))
-            }
+            Test::Any(wildcard) => wildcard.sample().map(|namespace| Name::new(namespace.as_str(), "", UNDECLARED)),
         }
     }
 }
@@ -128,10 +138,29 @@ fn entries_for(sorted: &[Named], name: Name) -> impl Iterator<Item = &Named> {
 impl Automaton {
     pub(in crate::validate::xsd) fn new(model: &Model, type_id: TypeId) -> Self {
         let (nodes, leaves, follows, declared, wildcards) = Default::default();
-        let mut automaton = Self { type_id, nodes, leaves, is_all: false, follows, declared, wildcards };
+        let mut automaton = Self {
+            type_id,
+            nodes,
+            leaves,
+            is_all: false,
+            prefers_declarations: model.version.is_1_1(),
+            open: None,
+            follows,
+            declared,
+            wildcards,
+        };
         let nothing =
             Particle { documentation: None, min: 1, max: 1, term: Term::Group(Compositor::Sequence, [].into()) };
         automaton.add(model, model[type_id].particle.as_ref().unwrap_or(&nothing), None);
+        if let Some(open) = &model[type_id].open_content {
+            automaton.open = Some(Open { leaf: automaton.leaves.len() as u32, is_suffix: open.is_suffix });
+            automaton.add(
+                model,
+                &Particle { min: 0, max: UNBOUNDED, term: Term::Any(open.wildcard.clone()), documentation: None },
+                None,
+            );
+        }
+        automaton.refuse_siblings(model);
         for at in 0..automaton.nodes.len() {
             let outer = automaton.nodes[at].parent.map_or(0, |parent| automaton.nodes[parent].counters);
             automaton.nodes[at].counters = outer + usize::from(automaton.nodes[at].is_counted());
@@ -159,7 +188,9 @@ impl Automaton {
             Term::Group(compositor, members) => {
                 let members: Vec<usize> = members.iter().map(|member| self.add(model, member, Some(node))).collect();
                 let optional = members.iter().filter(|&&member| self.nodes[member].min == 0).count();
-                if optional == members.len() || (optional > 0 && *compositor == Compositor::Choice) {
+                let is_choice = *compositor == Compositor::Choice && (model.version.is_1_1() || !members.is_empty());
+                let may_be_empty = if is_choice { optional > 0 } else { optional == members.len() };
+                if may_be_empty {
                     self.nodes[node].min = 0;
                 }
                 self.is_all |= *compositor == Compositor::All && !members.is_empty();
@@ -169,6 +200,22 @@ impl Automaton {
         };
         self.leaves.push(Leaf { node, test, bounds: Vec::new() });
         node
+    }
+
+    /// Gives `##definedSibling` its meaning.
+    fn refuse_siblings(&mut self, model: &Model) {
+        let mut heads = Vec::new();
+        for leaf in &self.leaves {
+            if let Test::Elements(head, _) = leaf.test {
+                heads.push(head);
+            }
+        }
+        let siblings = || heads.iter().flat_map(|head| std::iter::once(head).chain(&model[*head].substitutes));
+        for leaf in &mut self.leaves {
+            if let Test::Any(wildcard) = &mut leaf.test {
+                *wildcard = wildcard.among(siblings().map(|&id| model[id].name));
+            }
+        }
     }
 
     /// Whether a particle that takes this name, or a group around it, may occur more than once.
@@ -182,7 +229,7 @@ impl Automaton {
         &self.leaves[leaf as usize]
     }
 
-    fn wildcard(&self, leaf: u32) -> Option<&Wildcard> {
+    pub(super) fn wildcard(&self, leaf: u32) -> Option<&Wildcard> {
         match &self.leaf(leaf).test {
             Test::Any(wildcard) => Some(wildcard),
             Test::Elements(..) => None,
@@ -286,10 +333,8 @@ impl Automaton {
         named.chain(follow.wild.iter().filter_map(move |&way| Some((way, self.wildcard_match(way.leaf, name)?))))
     }
 
-    fn wildcard_match(&self, leaf: u32, name: Name) -> Option<Matched> {
-        self.wildcard(leaf)
-            .filter(|wildcard| wildcard.allows(name.namespace()))
-            .map(|wildcard| Matched::Wildcard(wildcard.process))
+    pub(super) fn wildcard_match(&self, leaf: u32, name: Name) -> Option<Matched> {
+        self.wildcard(leaf).filter(|wildcard| wildcard.allows(name)).map(|wildcard| Matched::Wildcard(wildcard.process))
     }
 
     /// The leaves that declare `name`.

@@ -4,6 +4,7 @@
 //! from there, and start in the middle of a document.
 
 mod automaton;
+mod comparison;
 mod misplaced;
 mod outline;
 mod repair;

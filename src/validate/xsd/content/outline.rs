@@ -22,7 +22,9 @@ impl Automaton {
 
     /// Whether some valid content has `later` somewhere after `earlier`.
     pub(in crate::validate::xsd) fn may_follow(&self, earlier: Name, later: Name) -> bool {
-        self.pair_in(0, earlier, later).both
+        let is_open_to = |name| self.open.is_some_and(|open| self.leaf(open.leaf).takes(name));
+        let is_interleaved = self.open.is_some_and(|open| !open.is_suffix);
+        is_open_to(later) || (is_interleaved && is_open_to(earlier)) || self.pair_in(0, earlier, later).both
     }
 
     fn pair_in(&self, node: usize, earlier: Name, later: Name) -> Pair {
@@ -48,7 +50,7 @@ impl Automaton {
     /// Whether the two have a place each, and no valid content has both.
     pub(super) fn are_exclusive(&self, one: Name, other: Name) -> bool {
         let pair = self.pair_in(0, one, other);
-        !one.is(other) && pair.earlier && pair.later && !pair.both && !self.may_follow(other, one)
+        !one.is(other) && pair.earlier && pair.later && !self.may_follow(one, other) && !self.may_follow(other, one)
     }
 
     /// Whether every valid content has `name`.
@@ -88,7 +90,8 @@ impl Automaton {
 
     /// How often `name` can occur at most, if there is a limit.
     pub(super) fn most(&self, name: Name) -> Option<u32> {
-        Some(self.most_in(0, name)).filter(|&most| most != UNBOUNDED)
+        let is_open = self.open.is_some_and(|open| self.leaf(open.leaf).takes(name));
+        Some(self.most_in(0, name)).filter(|&most| most != UNBOUNDED && !is_open)
     }
 
     fn most_in(&self, node: usize, name: Name) -> u32 {

@@ -20,6 +20,8 @@ const DROP_OTHER: u64 = EDIT + 2;
 const HOPELESS: u64 = 256 * EDIT;
 const REPAIR_WIDTH: usize = 16;
 const BLANKS_WIDTH: usize = 512;
+/// A `minOccurs` can be far higher than the number of children that a template has.
+const MOST_NEEDED: usize = 100_000;
 /// Of a long run, this many children at each end are weighed one by one, and the rest as a whole.
 const RUN_EDGE: u32 = 32;
 
@@ -251,8 +253,8 @@ pub(in crate::validate::xsd) fn blanks_to_keep(automaton: &Automaton, slots: &[S
         for slot in slots.iter().filter(|slot| !slot.blank) {
             automaton.step(&mut state, slot.name);
         }
-        let mut needed: Vec<u32> = automaton.unseen_required(&state.0[0]).collect();
-        let mut is_needed = |name| needed.extract_if(.., |leaf| automaton.leaf(*leaf).takes(name)).count() > 0;
+        let mut needed: Vec<u32> = automaton.unseen_required(&state.0[0]).take(MOST_NEEDED).collect();
+        let mut is_needed = |name| needed.extract_if(.., |leaf| automaton.leaf(*leaf).takes(name)).next().is_some();
         return slots.iter().map(|slot| !slot.blank || is_needed(slot.name)).collect();
     }
     let mut beam = Beam::new(automaton, &mut routes, &State::start(), BLANKS_WIDTH);

@@ -51,7 +51,7 @@ impl Automaton {
     fn is_at(&self, configuration: &Configuration, goal: Goal) -> bool {
         match goal {
             Goal::Child(name) => {
-                self.moves_on(configuration.position, name).any(|(way, _)| self.permits(configuration, way))
+                self.ways(configuration, name).next().is_some() || self.open_match(configuration, name).is_some()
             }
             Goal::End => self.configuration_can_end(configuration),
         }
@@ -61,8 +61,12 @@ impl Automaton {
     fn search(&self, state: &State, goal: Goal) -> Option<Vec<u32>> {
         match goal {
             Goal::Child(name) if self.matches(name).next().is_none() => return None,
-            Goal::Child(_) if self.is_all => return self.is_at(&state.0[0], goal).then(Vec::new),
-            Goal::End if self.is_all => return Some(self.unseen_required(&state.0[0]).collect()),
+            Goal::Child(_) if self.is_all && self.is_at(&state.0[0], goal) => return Some(Vec::new()),
+            // Only open content at the end can wait for the other children of an `xs:all`.
+            Goal::Child(name) if self.is_all && !self.open.is_some_and(|open| self.leaf(open.leaf).takes(name)) => {
+                return None;
+            }
+            _ if self.is_all => return Some(self.unseen_required(&state.0[0]).take(MAX_SEARCHED).collect()),
             _ => {}
         }
         let mut queue: Vec<(Configuration, Option<usize>)> =

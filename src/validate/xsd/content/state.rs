@@ -10,7 +10,7 @@ use crate::validate::xsd::model::UNBOUNDED;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Configuration {
     pub position: u32,
-    /// The repeats so far of each counted particle around the position. In an `xs:all`, a bit for each leaf seen.
+    /// The repeats so far of each counted particle around the position. In an `xs:all`, those of each leaf.
     counts: SmallVec<[u32; 4]>,
 }
 
@@ -26,14 +26,20 @@ impl State {
 }
 
 impl Configuration {
-    pub(super) fn has_seen(&self, leaf: u32) -> bool {
-        self.counts.get(leaf as usize / 32).is_some_and(|word| word >> (leaf % 32) & 1 == 1)
+    /// How often a leaf of an `xs:all` has been seen.
+    fn seen(&self, leaf: u32) -> u32 {
+        self.counts.get(leaf as usize).copied().unwrap_or(0)
     }
 }
 
 impl Automaton {
     fn bounds(&self, configuration: &Configuration) -> &[(u32, u32)] {
         configuration.position.checked_sub(1).map_or(&[], |leaf| &self.leaf(leaf).bounds)
+    }
+
+    /// Only open content at the end leads out of an `xs:all`.
+    fn is_in_all(&self, configuration: &Configuration) -> bool {
+        self.is_all && configuration.position == 0
     }
 
     /// Whether each counter after the first `kept` has reached its least.
@@ -50,8 +56,8 @@ impl Automaton {
 
     #[inline]
     pub(super) fn permits(&self, configuration: &Configuration, way: Move) -> bool {
-        if self.is_all {
-            return !configuration.has_seen(way.leaf);
+        if self.is_in_all(configuration) {
+            return configuration.seen(way.leaf) < self.nodes[self.leaf(way.leaf).node].max;
         }
         self.can_leave(configuration, way.kept)
             && !(way.repeats && configuration.counts[way.kept - 1] >= self.bounds(configuration)[way.kept - 1].1)
@@ -60,9 +66,10 @@ impl Automaton {
     /// Makes a move that is permitted.
     #[inline]
     pub(super) fn make(&self, configuration: &mut Configuration, way: Move) {
-        if self.is_all {
-            configuration.counts.resize(self.leaves.len().div_ceil(32), 0);
-            configuration.counts[way.leaf as usize / 32] |= 1 << (way.leaf % 32);
+        if self.is_in_all(configuration) {
+            configuration.counts.resize(self.leaves.len(), 0);
+            let (count, node) = (&mut configuration.counts[way.leaf as usize], &self.nodes[self.leaf(way.leaf).node]);
+            *count = if node.max == UNBOUNDED { node.min.min(*count + 1) } else { *count + 1 };
             return;
         }
         let bounds = &self.leaf(way.leaf).bounds;
@@ -88,13 +95,32 @@ impl Automaton {
             configuration.position = position;
             return Some(Matched::Element(element));
         }
-        self.step_counting(state, name)
+        self.step_counting(state, name).or_else(|| self.step_into_open_content(state, name))
+    }
+
+    /// What the open content makes of a child that no particle takes here.
+    pub(super) fn open_match(&self, configuration: &Configuration, name: Name) -> Option<Matched> {
+        let open = self.open.filter(|open| !open.is_suffix || self.configuration_can_end(configuration))?;
+        self.wildcard_match(open.leaf, name)
+    }
+
+    fn step_into_open_content(&self, state: &mut State, name: Name) -> Option<Matched> {
+        let open = self.open?;
+        let matched = state.0.iter().find_map(|configuration| self.open_match(configuration, name))?;
+        if open.is_suffix {
+            state.0 = SmallVec::from_buf([Configuration { position: open.leaf + 1, counts: SmallVec::new() }]);
+        }
+        Some(matched)
+    }
+
+    /// The permitted moves that take `name`.
+    pub(super) fn ways(&self, configuration: &Configuration, name: Name) -> impl Iterator<Item = (Move, Matched)> {
+        self.moves_on(configuration.position, name).filter(|&(way, _)| self.permits(configuration, way))
     }
 
     fn step_counting(&self, state: &mut State, name: Name) -> Option<Matched> {
         if let [configuration] = &mut state.0[..] {
-            let mut ways =
-                self.moves_on(configuration.position, name).filter(|&(way, _)| self.permits(configuration, way));
+            let mut ways = self.ways(configuration, name);
             let (way, matched) = ways.next()?;
             if ways.next().is_none() {
                 drop(ways);
@@ -107,9 +133,15 @@ impl Automaton {
 
     fn step_all_configurations(&self, state: &mut State, name: Name) -> Option<Matched> {
         let (mut next, mut first) = (State(SmallVec::new()), None);
+        let is_declared = |matched| matches!(matched, Matched::Element(_));
+        let skips_wildcards = self.prefers_declarations
+            && state
+                .0
+                .iter()
+                .any(|configuration| self.ways(configuration, name).any(|(_, matched)| is_declared(matched)));
         for configuration in &state.0 {
             for (way, matched) in
-                self.moves_on(configuration.position, name).filter(|&(way, _)| self.permits(configuration, way))
+                self.ways(configuration, name).filter(|&(_, matched)| !skips_wildcards || is_declared(matched))
             {
                 let mut moved = configuration.clone();
                 self.make(&mut moved, way);
@@ -156,11 +188,14 @@ impl Automaton {
         added
     }
 
-    /// The leaves that an `xs:all` still needs.
+    /// The leaves that an `xs:all` still needs, each as often as it is needed.
     pub(super) fn unseen_required(&self, configuration: &Configuration) -> impl Iterator<Item = u32> {
         let is_left_out = configuration.counts.is_empty() && self.nodes[0].min == 0;
-        let required = (0..self.leaves.len() as u32).filter(|&leaf| self.nodes[self.leaf(leaf).node].min > 0);
-        required.filter(move |&leaf| !is_left_out && !configuration.has_seen(leaf))
+        let leaves = if is_left_out || !self.is_in_all(configuration) { 0 } else { self.leaves.len() as u32 };
+        (0..leaves).flat_map(|leaf| {
+            let lacking = self.nodes[self.leaf(leaf).node].min.saturating_sub(configuration.seen(leaf));
+            std::iter::repeat_n(leaf, lacking as usize)
+        })
     }
 
     #[inline]
@@ -193,6 +228,11 @@ impl Automaton {
     /// The configuration without the repeats beyond the least. There are few of these, however high the limits are.
     pub(super) fn stage(&self, configuration: &Configuration) -> Configuration {
         let mut stage = configuration.clone();
+        if self.is_all {
+            for (count, leaf) in stage.counts.iter_mut().zip(&self.leaves) {
+                *count = self.nodes[leaf.node].min.max(1).min(*count);
+            }
+        }
         for (count, &(min, _)) in stage.counts.iter_mut().zip(self.bounds(configuration)) {
             *count = min.min(*count);
         }
@@ -206,6 +246,7 @@ impl Automaton {
         });
         let mut leaves: Vec<u32> =
             ways.map(|way| way.leaf).filter(|&leaf| self.leaf(leaf).sample().is_some()).collect();
+        leaves.extend(self.open.filter(|open| !open.is_suffix || self.can_end(state)).map(|open| open.leaf));
         leaves.sort_unstable();
         leaves.dedup();
         leaves

@@ -166,15 +166,21 @@ impl<'s> Declaration<'s> {
         TypeKey(self.type_id)
     }
 
-    /// The element as it is or, if its type is abstract, with each type that can stand in.
+    /// The element as it is or, if its type is abstract or has alternatives, with each type that can stand in.
     pub(crate) fn usages(self) -> Vec<Usage<'s>> {
         let model = &self.schema.model;
         let usage = |declaration: Self| Usage {
             declaration,
-            xsi_type: model[declaration.type_id].name.filter(|_| declaration.type_id != self.type_id),
+            xsi_type: model[declaration.type_id]
+                .name
+                .filter(|_| declaration.type_id != self.type_id && !self.has_alternatives()),
             // That of a value's type is about the type, and would be the same on many elements.
             documentation: model[declaration.type_id].documentation.as_deref().filter(|_| !self.has_simple_content()),
         };
+        if self.has_alternatives() {
+            let mut seen = HashSet::new();
+            return self.alternatives().filter(|other| seen.insert(other.type_id)).map(usage).collect();
+        }
         if !model[self.type_id].is_abstract {
             return vec![usage(self)];
         }

@@ -1,4 +1,4 @@
-//! Gathers the documents of one schema by following includes, redefines and imports, and indexes what they define.
+//! Gathers the documents of one schema by following includes, redefines, overrides and imports, and indexes what they define.
 //!
 //! A document that cannot be found is an error, and every import of a namespace is loaded, not only the first.
 
@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use hashbrown::{HashMap, HashSet};
 use roxmltree::{Node, NodeId};
 
-use super::syntax::{Kind, Site, XSD_NAMESPACE, parts_of};
+use super::syntax::{Kind, Site, XSD_NAMESPACE};
 use crate::error::Error;
 use crate::input::xml::{File, Files, Reference, Resolver, Unresolved};
-use crate::model::{Symbol, XML_NAMESPACE, XSI_NAMESPACE};
+use crate::model::{Symbol, XML_NAMESPACE, XSI_NAMESPACE, XsdVersion};
 
 /// A schema document. One without a target namespace is a part of its own in each namespace that includes it.
 pub(in crate::validate::xsd) struct Part<'a> {
@@ -25,13 +25,19 @@ pub(in crate::validate::xsd) type Key<'a> = (Kind, Symbol, &'a str);
 
 #[derive(Default)]
 pub(in crate::validate::xsd) struct Assembly<'a> {
+    pub version: XsdVersion,
     pub parts: Vec<Part<'a>>,
+    /// The parts that the user has given. Their definitions outrank those of imported ones.
+    given: Vec<usize>,
     pub definitions: HashMap<Key<'a>, Site<'a>>,
     /// For each child of an `xs:redefine`, the definition that it replaces.
     pub replaced: HashMap<(usize, NodeId), Site<'a>>,
-    /// The part that each include and redefine brings in.
+    /// For each child of an `xs:override`, the part that has the definition which it replaces.
+    overridden: HashMap<(usize, NodeId), usize>,
+    /// The part that each include, redefine and override brings in.
     pub(super) links: HashMap<(usize, NodeId), usize>,
-    /// Definitions that an earlier import has made already, as when two copies of one schema are imported.
+    /// Definitions that an earlier import has made already, as when two copies of one schema are imported; those
+    /// that are overridden; and those that override nothing.
     pub(super) shadowed: HashSet<(usize, NodeId)>,
     /// The parts, each after all that it includes or redefines.
     finished: Vec<usize>,
@@ -46,10 +52,11 @@ pub(super) struct Gatherer<'a, 'g> {
 
 impl<'a> Gatherer<'a, '_> {
     /// The schema of the given files. [`Gatherer::settle_imports`] says whether it is complete.
-    pub(super) fn gather(&mut self, given: &[&'a File<'a>]) -> Result<Assembly<'a>, Error> {
-        let mut assembly = Assembly::default();
+    pub(super) fn gather(&mut self, given: &[&'a File<'a>], version: XsdVersion) -> Result<Assembly<'a>, Error> {
+        let mut assembly = Assembly { version, ..Assembly::default() };
         for file in given {
-            self.add(&mut assembly, file, None)?;
+            let part = self.add(&mut assembly, file, None)?;
+            assembly.given.push(part);
         }
         assembly.index();
         Ok(assembly)
@@ -79,10 +86,11 @@ impl<'a> Gatherer<'a, '_> {
         }
         let part = assembly.parts.len();
         assembly.parts.push(Part { file, namespace, head: includer.map_or(part, |includer| includer.head) });
-        for node in parts_of(root) {
-            match node.tag_name().name() {
-                "include" | "redefine" => self.include(assembly, Site { part, node })?,
-                "import" => self.import(assembly, Site { part, node })?,
+        for site in assembly.root(part).parts() {
+            match site.tag() {
+                "include" | "redefine" => self.include(assembly, site)?,
+                "override" if site.version.is_1_1() => self.include(assembly, site)?,
+                "import" => self.import(assembly, site)?,
                 _ => {}
             }
         }
@@ -170,8 +178,10 @@ fn expect_namespace(from: &File<'_>, node: Node<'_, '_>, part: &Part<'_>, expect
 impl<'a> Assembly<'a> {
     fn index(&mut self) {
         self.definitions.clear();
+        self.shadowed.clear();
+        self.overridden.clear();
         let mut by_head: Vec<usize> = (0..self.parts.len()).collect();
-        by_head.sort_by_key(|&part| self.parts[part].head);
+        by_head.sort_by_key(|&part| (!self.is_given(part), self.parts[part].head));
         for site in by_head.into_iter().flat_map(|part| self.root(part).parts()).collect::<Vec<_>>() {
             let Some(key) = self.key(site) else { continue };
             let first = *self.definitions.entry(key).or_insert(site);
@@ -179,23 +189,91 @@ impl<'a> Assembly<'a> {
                 self.shadowed.insert(site.id());
             }
         }
-        let redefines = self.finished.iter().flat_map(|&part| self.root(part).parts_named("redefine"));
-        for site in redefines.flat_map(Site::parts).collect::<Vec<_>>() {
+        for site in self.finished.iter().flat_map(|&part| self.root(part).parts()).collect::<Vec<_>>() {
+            match site.tag() {
+                "redefine" => self.redefine(site),
+                "override" => self.apply_override(site),
+                _ => {}
+            }
+        }
+    }
+
+    /// Whether the part is a given file, or is included by one.
+    fn is_given(&self, part: usize) -> bool {
+        self.given.contains(&self.parts[part].head)
+    }
+
+    fn redefine(&mut self, redefine: Site<'a>) {
+        for site in redefine.parts() {
             if let Some(earlier) = self.key(site).and_then(|key| self.definitions.insert(key, site)) {
                 self.replaced.insert(site.id(), earlier);
             }
         }
     }
 
+    /// Replaces definitions of the overridden document, and of all that it includes.
+    fn apply_override(&mut self, site: Site<'a>) {
+        let mut reached = HashSet::new();
+        let mut pending = Vec::from_iter(self.links.get(&site.id()));
+        while let Some(&part) = pending.pop() {
+            if reached.insert(part) {
+                pending.extend(self.root(part).parts().filter_map(|link| self.links.get(&link.id())));
+            }
+        }
+        for new in site.parts() {
+            let Some(key) = self.key(new) else { continue };
+            let home_of = |old: &Site<'a>| self.overridden.get(&old.id()).copied().unwrap_or(old.part);
+            let Some(&old) = self.definitions.get(&key).filter(|old| reached.contains(&home_of(old))) else {
+                self.shadowed.insert(new.id());
+                continue;
+            };
+            self.overridden.insert(new.id(), home_of(&old));
+            let redefined = std::iter::successors(Some(old), |old| self.replaced.get(&old.id()).copied());
+            self.shadowed.extend(redefined.take(self.parts.len()).map(Site::id));
+            self.definitions.insert(key, new);
+        }
+    }
+
+    /// Whether this child of an `xs:override` has found no definition to replace, so that it has no effect.
+    pub(super) fn overrides_nothing(&self, site: Site<'a>) -> bool {
+        site.parent().is_some_and(|parent| parent.is("override")) && !self.overridden.contains_key(&site.id())
+    }
+
+    /// The `xs:schema` whose defaults hold at `site`. What overrides a definition takes those of that definition.
+    pub(in crate::validate::xsd) fn defaults(&self, site: Site<'a>) -> Site<'a> {
+        if self.overridden.is_empty() {
+            return self.root(site.part);
+        }
+        let mut outer = std::iter::successors(Some(site), |outer| outer.parent());
+        self.root(outer.find_map(|outer| self.overridden.get(&outer.id()).copied()).unwrap_or(site.part))
+    }
+
+    /// The namespace that the XPath at `site` gives to names of elements without a prefix.
+    pub(in crate::validate::xsd) fn xpath_namespace(&self, site: Site<'a>) -> Symbol {
+        match site.token("xpathDefaultNamespace").or_else(|| self.defaults(site).token("xpathDefaultNamespace")) {
+            None | Some("##local") => Symbol::EMPTY,
+            Some("##targetNamespace") => self.parts[site.part].namespace,
+            Some("##defaultNamespace") => Symbol::new(site.node.default_namespace().unwrap_or_default()),
+            Some(namespace) => Symbol::new(namespace),
+        }
+    }
+
+    /// All elements of all parts, but those that a `vc:` attribute excludes.
+    pub(super) fn sites(&self) -> impl Iterator<Item = Site<'a>> {
+        (0..self.parts.len()).flat_map(|part| self.root(part).descendants())
+    }
+
     pub(in crate::validate::xsd) fn root(&self, part: usize) -> Site<'a> {
-        Site { part, node: self.parts[part].file.xml.root_element() }
+        Site { part, node: self.parts[part].file.xml.root_element(), version: self.version }
     }
 
     /// The top-level definitions in the order in which they are written, redefinitions among them.
     pub(in crate::validate::xsd) fn top_level(&self) -> impl Iterator<Item = Site<'a>> {
         let written = (0..self.parts.len()).flat_map(|part| self.root(part).parts());
-        let opened =
-            written.flat_map(|site| std::iter::once(site).chain(site.parts().filter(move |_| site.is("redefine"))));
+        let opened = written.flat_map(|site| {
+            let replaces = matches!(site.tag(), "redefine" | "override");
+            std::iter::once(site).chain(site.parts().take_while(move |_| replaces))
+        });
         opened.filter(|site| Kind::of(site.node).is_some() && !self.shadowed.contains(&site.id()))
     }
 
@@ -215,14 +293,33 @@ impl<'a> Assembly<'a> {
         self.parts[site.part].file.error_at(site.node, message)
     }
 
-    /// Whether the two define nothing differently, so that they can be one schema.
-    pub(super) fn agrees_with(&self, other: &Self) -> bool {
-        let agrees =
-            |(key, own): (&Key<'a>, &Site<'a>)| other.definitions.get(key).is_none_or(|its| its.node == own.node);
-        self.definitions.iter().all(agrees)
+    /// The error for what breaks a rule of the standard.
+    pub(in crate::validate::xsd) fn invalid(&self, site: Site<'a>, reason: impl std::fmt::Display) -> Error {
+        self.error_at(site, format!("the XSD is not valid: {reason}"))
+    }
+
+    /// Whether the two define nothing differently, so that they can be one schema. What one of them has only imported
+    /// does not count, if one of the `given` schemas defines it.
+    pub(super) fn agrees_with(&self, other: &Self, given: &[Self]) -> bool {
+        let is_imported = |assembly: &Self, site: &Site<'a>| {
+            let head = assembly.parts[assembly.parts[site.part].head].file;
+            given.iter().all(|one| !std::ptr::addr_eq(one.parts[0].file, head))
+        };
+        let is_given =
+            |key| given.iter().any(|one| one.definitions.get(key).is_some_and(|site| one.is_given(site.part)));
+        self.definitions.iter().all(|(key, own)| {
+            other.definitions.get(key).is_none_or(|its| {
+                its.node == own.node || ((is_imported(self, own) || is_imported(other, its)) && is_given(key))
+            })
+        })
     }
 
     pub(super) fn holds(&self, file: &File<'_>) -> bool {
         self.parts.iter().any(|part| std::ptr::addr_eq(part.file, file) && part.namespace == target_namespace(file))
+    }
+
+    /// Whether it includes this file, which has no namespace, into a namespace of its own.
+    pub(super) fn adopts(&self, file: &File<'_>) -> bool {
+        self.parts.iter().any(|part| std::ptr::addr_eq(part.file, file) && part.namespace != target_namespace(file))
     }
 }

@@ -62,7 +62,9 @@ impl<'a> Measurer<'a, '_> {
             }
             if site.is("element") && site.id() != top.id() {
                 // What an element holds is a content model of its own, and may lead back here.
-                self.inner.extend(site.part(&["simpleType", "complexType"]));
+                self.inner.extend(
+                    site.parts().filter(|part| matches!(part.tag(), "simpleType" | "complexType" | "alternative")),
+                );
             } else {
                 waiting.extend(site.parts());
             }

@@ -3,7 +3,9 @@
 mod assembly;
 mod conditions;
 mod counts;
+mod downgrade;
 mod extent;
+mod new_syntax;
 mod rewrite;
 mod syntax;
 mod version;
@@ -18,48 +20,102 @@ pub(super) use extent::{MAX_DEPTH, too_deep};
 pub(super) use rewrite::{OWN_NAMESPACE, wrapper_name};
 pub(crate) use syntax::XSD_NAMESPACE;
 pub(super) use syntax::{Kind, Site, UNBOUNDED};
+pub(super) use version::left_out;
 
 use crate::error::Error;
-use crate::input::xml::{Files, Resolver};
+use crate::input::xml::{File, Files, Resolver};
 use crate::libxml::CompiledSchema;
+use crate::model::XsdVersion;
 
 /// Makes as few schemas as the files allow: all that define nothing differently become one, so that each can supply
-/// what another's wildcards and imports ask for. `finish` gets each schema that libxml2 accepts.
+/// what another's wildcards and imports ask for. `finish` gets each schema that libxml2 accepts, with libxml2's own form
+/// of it if it is XSD 1.0. Without a `version`, a schema is XSD 1.1 if it uses any of that.
 pub(super) fn load<T>(
     paths: &[PathBuf],
     resolver: &Resolver,
-    finish: impl Fn(&Assembly<'_>, CompiledSchema) -> Result<T, Error>,
+    version: Option<XsdVersion>,
+    finish: impl Fn(&Assembly<'_>, Option<CompiledSchema>) -> Result<T, Error>,
 ) -> Result<Vec<T>, Error> {
     let (texts, parsed) = (Arena::new(), Arena::new());
     let mut files = Files::new(&texts, &parsed);
     let given = paths.iter().map(|path| files.read(path)).collect::<Result<Vec<_>, _>>()?;
-    let mut gatherer = Gatherer { files: &mut files, resolver };
-    let alone = given.iter().map(|&file| gatherer.gather(&[file])).collect::<Result<Vec<_>, _>>()?;
-    let mut schemas = Vec::new();
-    for group in groups(&alone) {
-        let mut assembly = gatherer.gather(&group.iter().map(|&member| given[member]).collect::<Vec<_>>())?;
-        gatherer.settle_imports(&mut assembly, &given)?;
-        extent::ensure_bounded(&assembly)?;
-        let schema = rewrite::compile(&assembly).and_then(|compiled| finish(&assembly, compiled));
-        schemas.push(schema.map_err(|error| version::newer_feature(&assembly).unwrap_or(error))?);
+    let mut loader = Loader { gatherer: Gatherer { files: &mut files, resolver }, given: &given, version, finish };
+    let mut alone = given.iter().map(|&file| loader.gather(&[file])).collect::<Result<Vec<_>, _>>()?;
+    if let [_] = alone[..] {
+        return Ok(vec![loader.load(alone.remove(0), &given)?]);
     }
-    Ok(schemas)
-}
-
-/// Which of the given files go together. One file may be in several groups, as an extension of two versions is.
-fn groups(alone: &[Assembly<'_>]) -> Vec<Vec<usize>> {
-    let holds = |outer: usize, inner: usize| alone[outer].holds(alone[inner].parts[0].file);
+    let holds = |outer: usize, inner: usize| alone[outer].holds(given[inner]);
     let is_part =
         |file: usize| (0..alone.len()).any(|other| holds(other, file) && (other < file || !holds(file, other)));
-    let independent: Vec<usize> = (0..alone.len()).filter(|&file| !is_part(file)).collect();
+    let mut independent: Vec<usize> = (0..alone.len()).filter(|&file| !is_part(file)).collect();
+    // A file that others include into their namespaces may count on their definitions.
+    independent.retain(|&file| {
+        let is_adopted = alone.iter().any(|other| other.adopts(given[file]));
+        let has_roots = || alone[file].definitions.keys().any(|&(kind, ..)| kind == Kind::Element);
+        !is_adopted || (has_roots() && loader.load_files(&[given[file]]).is_ok())
+    });
+    let files_of = |group: &Vec<usize>| group.iter().map(|&member| given[member]).collect::<Vec<_>>();
+    groups(&alone, &independent).iter().map(|group| loader.load_files(&files_of(group))).collect()
+}
+
+struct Loader<'a, 'g, F> {
+    gatherer: Gatherer<'a, 'g>,
+    given: &'g [&'a File<'a>],
+    version: Option<XsdVersion>,
+    finish: F,
+}
+
+impl<'a, T, F: Fn(&Assembly<'_>, Option<CompiledSchema>) -> Result<T, Error>> Loader<'a, '_, F> {
+    fn gather(&mut self, files: &[&'a File<'a>]) -> Result<Assembly<'a>, Error> {
+        let assembly = self.gatherer.gather(files, self.version.unwrap_or_default())?;
+        if self.version.is_none() && version::uses_1_1(&assembly) {
+            return self.gatherer.gather(files, XsdVersion::V1_1);
+        }
+        Ok(assembly)
+    }
+
+    fn load_files(&mut self, files: &[&'a File<'a>]) -> Result<T, Error> {
+        let assembly = self.gather(files)?;
+        self.load(assembly, files)
+    }
+
+    fn load(&mut self, assembly: Assembly<'a>, files: &[&'a File<'a>]) -> Result<T, Error> {
+        let may_be_newer = self.version.is_none() && !assembly.version.is_1_1();
+        match self.compile(assembly) {
+            // Some of XSD 1.1 has no syntax of its own, as a wildcard that overlaps a declaration.
+            Err(error) if may_be_newer => {
+                let newer = self.gatherer.gather(files, XsdVersion::V1_1);
+                newer.and_then(|newer| self.compile(newer)).map_err(|_| error)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn compile(&mut self, mut assembly: Assembly<'a>) -> Result<T, Error> {
+        if self.version == Some(XsdVersion::V1_0) {
+            version::ensure_1_0(&assembly)?;
+        }
+        self.gatherer.settle_imports(&mut assembly, self.given)?;
+        extent::ensure_bounded(&assembly)?;
+        if assembly.version.is_1_1() {
+            new_syntax::check(&assembly)?;
+            rewrite::check(&assembly)?;
+            return (self.finish)(&assembly, None);
+        }
+        (self.finish)(&assembly, Some(rewrite::compile(&assembly)?))
+    }
+}
+
+/// Which of the `independent` files go together. One may be in several groups, as an extension of two versions is.
+fn groups(alone: &[Assembly<'_>], independent: &[usize]) -> Vec<Vec<usize>> {
     let mut groups: Vec<Vec<usize>> = Vec::new();
-    for &first in &independent {
+    for &first in independent {
         if groups.iter().any(|group| group.contains(&first)) {
             continue;
         }
         let mut group = vec![first];
         for &other in independent.iter().filter(|&&other| other != first) {
-            if group.iter().all(|&member| alone[member].agrees_with(&alone[other])) {
+            if group.iter().all(|&member| alone[member].agrees_with(&alone[other], alone)) {
                 group.push(other);
             }
         }

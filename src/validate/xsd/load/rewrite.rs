@@ -3,6 +3,8 @@
 //! The copy lacks what is checked beside libxml2 (identity constraints, patterns, long bounds, nested counts) and prose.
 //! libxml2 imports a namespace only once, so each namespace gets a *hub* that includes all of its documents, and
 //! every import leads there. The texts are the parts, then the hubs, then an entry that imports all hubs.
+//!
+//! XSD 1.0 has no place for the definitions in an `xs:override` or an `xs:alternative`, so they move to the end.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -10,9 +12,9 @@ use std::fmt::Write;
 use roxmltree::Node;
 
 use super::assembly::{Assembly, imported_namespace};
-use super::conditions::{is_for_another_version, standard_name};
-use super::counts::Counts;
-use super::counts::is_absent;
+use super::conditions::standard_name;
+use super::counts::{Counts, is_absent};
+use super::downgrade;
 use super::syntax::{Site, XSD_NAMESPACE};
 use crate::error::{Error, Mistake};
 use crate::libxml::{CompiledSchema, Diagnostic, served_index, served_url};
@@ -33,21 +35,57 @@ pub(in crate::validate::xsd) fn wrapper_name() -> Name {
 
 pub(super) fn compile(assembly: &Assembly<'_>) -> Result<CompiledSchema, Error> {
     // A content model that takes more can be ambiguous, as `a?, (b, a){2}` becomes.
-    compile_with(assembly, true).or_else(|_| compile_with(assembly, false))
+    let compile = |hides_counts| {
+        let SchemaCopy { texts, moved } = copy(assembly, hides_counts)?;
+        compile_texts(texts).map_err(|errors| refusal(assembly, &moved, &errors))
+    };
+    compile(true).or_else(|_| compile(false))
 }
 
-fn compile_with(assembly: &Assembly<'_>, hides_counts: bool) -> Result<CompiledSchema, Error> {
+/// Has libxml2 look for mistakes in an XSD 1.1, by the rules that are the same in both versions.
+pub(super) fn check(assembly: &Assembly<'_>) -> Result<(), Error> {
+    let SchemaCopy { texts, moved } = copy(assembly, true)?;
+    let mut errors = compile_texts(texts).err().unwrap_or_default();
+    errors.retain(|error| !error.is_about_changed_rule());
+    if errors.is_empty() { Ok(()) } else { Err(refusal(assembly, &moved, &errors)) }
+}
+
+fn compile_texts(texts: Vec<String>) -> Result<CompiledSchema, Vec<Diagnostic>> {
+    let entry = texts.len() - 1;
+    CompiledSchema::compile(texts, entry)
+}
+
+struct SchemaCopy<'a> {
+    texts: Vec<String>,
+    moved: Vec<Moved<'a>>,
+}
+
+/// A definition that stands at the end of its document in the copy.
+struct Moved<'a> {
+    site: Site<'a>,
+    line_in_copy: u64,
+}
+
+fn copy<'a>(assembly: &Assembly<'a>, hides_counts: bool) -> Result<SchemaCopy<'a>, Error> {
     let mut namespaces = Vec::new();
     for part in &assembly.parts {
         if !namespaces.contains(&part.namespace) {
             namespaces.push(part.namespace);
         }
     }
-    let mut texts = Vec::new();
+    let (mut texts, mut moved) = (Vec::new(), Vec::new());
     for part in 0..assembly.parts.len() {
-        let mut writer = Writer { assembly, hides_counts, namespaces: &namespaces, out: String::new(), copied: 0 };
+        let mut writer = Writer {
+            assembly,
+            hides_counts,
+            namespaces: &namespaces,
+            out: String::new(),
+            copied: 0,
+            moved: Vec::new(),
+        };
         writer.element(assembly.root(part), Counts::AsWritten, 0)?;
         texts.push(writer.out);
+        moved.append(&mut writer.moved);
     }
     let mut entry = String::new();
     for &namespace in &namespaces {
@@ -60,8 +98,7 @@ fn compile_with(assembly: &Assembly<'_>, hides_counts: bool) -> Result<CompiledS
     }
     _ = write!(entry, "<element name='{}'/>", wrapper_name());
     texts.push(schema_text(Symbol::new(OWN_NAMESPACE), &entry));
-    let first = texts.len() - 1;
-    CompiledSchema::compile(texts, first).map_err(|errors| refusal(assembly, &errors))
+    Ok(SchemaCopy { texts, moved })
 }
 
 fn schema_text(namespace: Symbol, content: &str) -> String {
@@ -92,11 +129,20 @@ fn push_escaped(out: &mut String, text: &str) {
 }
 
 /// libxml2's first error about one of the user's files.
-fn refusal(assembly: &Assembly<'_>, errors: &[Diagnostic]) -> Error {
+fn refusal(assembly: &Assembly<'_>, moved: &[Moved<'_>], errors: &[Diagnostic]) -> Error {
     let part_of = |error: &Diagnostic| assembly.parts.get(served_index(&error.file)?);
     let error = errors.iter().find(|error| part_of(error).is_some()).or(errors.first());
     let part = error.and_then(part_of);
     let line = error.map(|error| error.line).filter(|line| part.is_some() && (1..LAST_COUNTED_LINE).contains(line));
+    let line = line.map(|line| {
+        let index = error.and_then(|error| served_index(&error.file));
+        match moved.iter().rfind(|moved| Some(moved.site.part) == index && moved.line_in_copy <= line) {
+            Some(Moved { site: Site { node, .. }, line_in_copy }) => {
+                u64::from(node.document().text_pos_at(node.range().start).row) + line - line_in_copy
+            }
+            None => line,
+        }
+    });
     let mut reason =
         error.map_or("libxml2 gives no reason", |error| &error.message).replace(&format!("{{{XSD_NAMESPACE}}}"), "xs:");
     for (at, part) in assembly.parts.iter().enumerate() {
@@ -120,6 +166,7 @@ struct Writer<'a, 'w> {
     out: String,
     /// The bytes of the source whose line breaks have been written.
     copied: usize,
+    moved: Vec<Moved<'a>>,
 }
 
 impl<'a> Writer<'a, '_> {
@@ -128,20 +175,51 @@ impl<'a> Writer<'a, '_> {
             return Err(self.assembly.error_at(site, format!("the XSD nests more than {MAX_NESTING} elements deep")));
         }
         self.advance_to(site.node);
-        let (prefix, tag) = (written_prefix(site.node), counts.tag(site).unwrap_or(site.tag()));
+        let is_new = site.version.is_1_1();
+        let tag = counts.tag(site).or(if is_new { downgrade::tag(site) } else { None }).unwrap_or(site.tag());
+        let prefix = written_prefix(site.node);
         self.out.extend(["<", prefix, tag]);
         self.attributes(site, counts);
         self.out.push('>');
         let withholds_patterns = site.is("restriction") && site.withheld_pattern().is_some();
-        for node in site.node.children().filter(|_| !matches!(site.tag(), "documentation" | "appinfo")) {
+        let has_content = !matches!(site.tag(), "documentation" | "appinfo") && !site.is_excluded_document();
+        for node in site.node.children().take_while(|_| has_content) {
             let child = Site { node, ..site };
+            if is_new && node.is_element() && !child.is_excluded() {
+                self.move_definitions(child);
+            }
             if node.is_text() {
                 push_escaped(&mut self.out, node.text().unwrap_or_default().trim_ascii());
             } else if node.is_element() && !(withholds_patterns && child.is("pattern")) && !self.is_left_out(child) {
                 self.element(child, if self.hides_counts { counts.of(child) } else { counts }, depth + 1)?;
             }
         }
+        if depth == 0 {
+            self.write_moved()?;
+        }
         self.out.extend(["</", prefix, tag, ">"]);
+        Ok(())
+    }
+
+    fn move_definitions(&mut self, holder: Site<'a>) {
+        if holds_moved(holder) {
+            let current = holder.parts().filter(|site| !self.assembly.shadowed.contains(&site.id()));
+            self.moved.extend(current.map(|site| Moved { site, line_in_copy: 0 }));
+        }
+    }
+
+    /// A definition that is written here may hold more that move.
+    fn write_moved(&mut self) -> Result<(), Error> {
+        let (mut next, mut counted, mut line) = (0, 0, 1);
+        while let Some(&Moved { site, .. }) = self.moved.get(next) {
+            self.out.push('\n');
+            line += memchr::memchr_iter(b'\n', &self.out.as_bytes()[counted..]).count() as u64;
+            counted = self.out.len();
+            self.moved[next].line_in_copy = line;
+            self.copied = site.node.range().start;
+            self.element(site, Counts::AsWritten, 1)?;
+            next += 1;
+        }
         Ok(())
     }
 
@@ -149,9 +227,10 @@ impl<'a> Writer<'a, '_> {
         site.is_identity_constraint()
             || site.is_withheld_bound()
             || is_absent(site)
-            || is_for_another_version(site.node)
+            || site.is_excluded()
             || self.assembly.shadowed.contains(&site.id())
-            || (site.is("include") && self.assembly.links.get(&site.id()) == Some(&site.part))
+            || (matches!(site.tag(), "include" | "override") && self.assembly.links.get(&site.id()) == Some(&site.part))
+            || (site.version.is_1_1() && (downgrade::is_left_out(site) || site.parent().is_some_and(holds_moved)))
     }
 
     fn advance_to(&mut self, node: Node<'_, '_>) {
@@ -162,12 +241,15 @@ impl<'a> Writer<'a, '_> {
     }
 
     fn attributes(&mut self, site: Site<'a>, counts: Counts) {
-        let inherited = site.parent().map(|parent| parent.node.namespaces());
+        let inherited = site.parent().filter(|&parent| !holds_moved(parent)).map(|parent| parent.node.namespaces());
         if inherited.is_none_or(|inherited| !inherited.eq(site.node.namespaces())) {
             for declared in site.node.namespaces() {
                 let name = declared.name().map_or("xmlns".to_owned(), |prefix| format!("xmlns:{prefix}"));
                 push_attribute(&mut self.out, &name, declared.uri());
             }
+        }
+        if site.parent().is_some_and(|parent| parent.is("alternative")) {
+            _ = write!(self.out, " name='alternative-{}-{}'", site.part, site.node.id().get());
         }
         let occurs = counts.attributes(site);
         self.out.extend(occurs);
@@ -175,11 +257,16 @@ impl<'a> Writer<'a, '_> {
             match attribute.name() {
                 "schemaLocation" => {}
                 "minOccurs" | "maxOccurs" if occurs.is_some() => {}
+                name if site.version.is_1_1() => {
+                    if let Some(value) = downgrade::attribute(site, name, attribute.value()) {
+                        push_attribute(&mut self.out, name, &digestible(site, name, &value));
+                    }
+                }
                 name => push_attribute(&mut self.out, name, &digestible(site, name, attribute.value())),
             }
         }
         let target = match site.tag() {
-            "include" | "redefine" => self.assembly.links.get(&site.id()).copied(),
+            "include" | "redefine" | "override" => self.assembly.links.get(&site.id()).copied(),
             "import" => {
                 let hub = self.namespaces.iter().position(|&namespace| namespace == imported_namespace(site.node));
                 hub.map(|hub| self.assembly.parts.len() + hub)
@@ -192,8 +279,12 @@ impl<'a> Writer<'a, '_> {
     }
 }
 
+fn holds_moved(site: Site<'_>) -> bool {
+    matches!(site.tag(), "override" | "alternative")
+}
+
 /// An attribute's value in a form that means the same, and that libxml2 takes.
-fn digestible<'a>(site: Site<'a>, name: &str, value: &'a str) -> Cow<'a, str> {
+fn digestible<'a>(site: Site<'_>, name: &str, value: &'a str) -> Cow<'a, str> {
     let token = value.trim_ascii();
     let is_notation = || standard_name(site.node, token) == Some("NOTATION") && site.part(&["enumeration"]).is_some();
     match name {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use roxmltree::{Node, NodeId};
 
 pub(crate) use super::conditions::XSD_NAMESPACE;
-use super::conditions::is_for_another_version;
+use super::conditions::exclusion;
 use crate::model::xsd_regex::Flavour;
-use crate::model::{Symbol, XML_NAMESPACE};
+use crate::model::{Symbol, XML_NAMESPACE, XsdVersion};
 use crate::validate::datatypes::{Pattern, is_long_number};
 
 /// The `maxOccurs` that sets no limit.
@@ -38,19 +38,13 @@ impl Kind {
     }
 }
 
-/// The children that define something.
-pub(super) fn parts_of<'a>(node: Node<'a, 'a>) -> impl Iterator<Item = Node<'a, 'a>> {
-    node.children().filter(|child| {
-        let name = child.tag_name();
-        name.namespace() == Some(XSD_NAMESPACE) && name.name() != "annotation" && !is_for_another_version(*child)
-    })
-}
-
 /// An element of one of a schema's documents.
 #[derive(Debug, Clone, Copy)]
 pub(in crate::validate::xsd) struct Site<'a> {
     pub part: usize,
     pub node: Node<'a, 'a>,
+    /// The version by which the schema is read.
+    pub version: XsdVersion,
 }
 
 impl<'a> Site<'a> {
@@ -70,8 +64,40 @@ impl<'a> Site<'a> {
         self.node.parent_element().map(|node| Self { node, ..self })
     }
 
+    /// The children that define something.
     pub(in crate::validate::xsd) fn parts(self) -> impl Iterator<Item = Self> {
-        parts_of(self.node).map(move |node| Self { node, ..self })
+        let is_empty = self.is_excluded_document();
+        self.written_parts().filter(move |part| !is_empty && !part.is_excluded())
+    }
+
+    /// The parts, with those that a `vc:` attribute excludes.
+    pub(super) fn written_parts(self) -> impl Iterator<Item = Self> {
+        let is_part = |child: &Node<'_, '_>| {
+            let name = child.tag_name();
+            name.namespace() == Some(XSD_NAMESPACE) && name.name() != "annotation"
+        };
+        self.node.children().filter(is_part).map(move |node| Self { node, ..self })
+    }
+
+    pub(super) fn is_excluded(self) -> bool {
+        exclusion(self.node, self.version).is_some()
+    }
+
+    /// XSD 1.0 has no such rule for a whole document, and editors mark documents as 1.1 that use none of it.
+    pub(super) fn is_excluded_document(self) -> bool {
+        self.version.is_1_1() && self.is("schema") && self.is_excluded()
+    }
+
+    /// This element and all parts in it, in the order in which they are written.
+    pub(super) fn descendants(self) -> impl Iterator<Item = Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let site = pending.pop()?;
+            let known = pending.len();
+            pending.extend(site.parts());
+            pending[known..].reverse();
+            Some(site)
+        })
     }
 
     pub(in crate::validate::xsd) fn parts_named(self, tag: &'static str) -> impl Iterator<Item = Self> {
@@ -138,9 +164,13 @@ impl<'a> Site<'a> {
     /// translated leaves them all to libxml2.
     pub(in crate::validate::xsd) fn withheld_pattern(self) -> Option<Pattern> {
         let written: Option<Vec<&str>> = self.parts_named("pattern").map(|pattern| pattern.text("value")).collect();
+        Pattern::new(&written?, self.pattern_flavour())
+    }
+
+    pub(in crate::validate::xsd) fn pattern_flavour(self) -> Flavour<'static> {
         let text = self.node.document().input_text();
         let is_xml_11 = ["<?xml version=\"1.1\"", "<?xml version='1.1'"].iter().any(|start| text.starts_with(start));
-        Pattern::new(&written?, if is_xml_11 { Flavour::SchemaInXml11 } else { Flavour::Schema })
+        if is_xml_11 || self.version.is_1_1() { Flavour::SchemaInXml11 } else { Flavour::Schema }
     }
 
     /// Whether this is a bound with more digits than libxml2 2.9 can read, which it does not see either.

@@ -6,11 +6,12 @@ use hashbrown::HashMap;
 use roxmltree::NodeId;
 
 use super::{
-    Blocked, Compositor, Element, ElementId, Model, Particle, Preset, Term, Type, TypeId, UNBOUNDED, Wildcard, identity,
+    Alternative, Blocked, Compositor, Element, ElementId, Model, OpenContent, Particle, Preset, Term, Type, TypeId,
+    UNBOUNDED, Wildcard, build_tests, identity,
 };
 use crate::error::Error;
 use crate::model::{Name, Symbol};
-use crate::validate::datatypes::{Literal, builtins};
+use crate::validate::datatypes::{Literal, builtins_of};
 use crate::validate::xsd::load::{Assembly, Kind, MAX_DEPTH, Site, XSD_NAMESPACE, too_deep};
 
 pub(super) struct Builder<'a, 'b> {
@@ -21,20 +22,37 @@ pub(super) struct Builder<'a, 'b> {
     groups: HashMap<(usize, NodeId), Term>,
     /// The definition of each type that is yet to be built. Types wait, since their elements may lead back to them.
     unbuilt: Vec<Option<Site<'a>>>,
-    /// Each member of a substitution group, with its head.
-    heads: HashMap<ElementId, ElementId>,
+    sites: Sites<'a>,
     identities: Vec<(ElementId, Site<'a>)>,
     depth: usize,
 }
 
+/// Where each type and each element is defined, for errors about them.
+#[derive(Default)]
+pub(in crate::validate::xsd) struct Sites<'a> {
+    types: Vec<Option<Site<'a>>>,
+    elements: Vec<Site<'a>>,
+}
+
+impl<'a> Sites<'a> {
+    /// None for a built-in type.
+    pub(in crate::validate::xsd) fn of_type(&self, id: TypeId) -> Option<Site<'a>> {
+        self.types[id.index()]
+    }
+
+    pub(in crate::validate::xsd) fn of_element(&self, id: ElementId) -> Site<'a> {
+        self.elements[id.0 as usize]
+    }
+}
+
 impl Model {
-    pub(in crate::validate::xsd) fn build(assembly: &Assembly<'_>) -> Result<Self, Error> {
+    pub(in crate::validate::xsd) fn build<'a>(assembly: &Assembly<'a>) -> Result<(Self, Sites<'a>), Error> {
         let files = assembly.parts.iter().map(|part| part.file.path.clone()).collect();
-        let (element_ids, type_ids, groups, unbuilt, heads, identities, depth) = Default::default();
+        let (element_ids, type_ids, groups, unbuilt, sites, identities, depth) = Default::default();
         let declared = (0..assembly.parts.len()).flat_map(|part| assembly.root(part).node.namespaces());
         let prefixes = declared.filter_map(|own| Some((Symbol::new(own.name()?), Symbol::new(own.uri())))).collect();
-        let model = Self { files, prefixes, ..Self::default() };
-        let mut builder = Builder { assembly, model, element_ids, type_ids, groups, unbuilt, heads, identities, depth };
+        let model = Self { version: assembly.version, files, prefixes, ..Self::default() };
+        let mut builder = Builder { assembly, model, element_ids, type_ids, groups, unbuilt, sites, identities, depth };
         builder.add_builtins();
         assembly.top_level().try_for_each(|site| builder.add_global(site))?;
         let mut next = 0;
@@ -48,7 +66,9 @@ impl Model {
         for element in elements {
             element.may_be_selected = identities.iter().any(|identity| identity.selector.may_end_at(element.name));
         }
-        Ok(builder.model)
+        let mut model = builder.model;
+        model.has_id_elements = model.version.is_1_1() && model.element_ids().any(|id| model.may_be_id(id));
+        Ok((model, builder.sites))
     }
 }
 
@@ -56,13 +76,14 @@ impl<'a> Builder<'a, '_> {
     fn add_type(&mut self, new: Type, definition: Option<Site<'a>>) -> TypeId {
         self.model.types.push(new);
         self.unbuilt.push(definition);
+        self.sites.types.push(definition);
         TypeId(self.model.types.len() as u32 - 1)
     }
 
     fn add_builtins(&mut self) {
         let particle = Some(Particle { min: 0, max: UNBOUNDED, ..once(Term::Any(Wildcard::LAX)) });
         let any = Type { particle, is_mixed: true, any_attribute: Some(Wildcard::LAX), ..Type::default() };
-        let simples = builtins()
+        let simples = builtins_of(self.model.version)
             .map(|(name, base, simple)| (name, base, Type { simple: Some(Arc::new(simple)), ..Type::default() }));
         for (name, base, builtin) in std::iter::once(("anyType", "", any)).chain(simples) {
             let (name, base) = (Name::new(XSD_NAMESPACE, "", name), self.builtin(base));
@@ -115,7 +136,7 @@ impl<'a> Builder<'a, '_> {
 
     /// The definition that a name at `site` refers to. In a redefinition, its own name means what it replaces.
     pub(super) fn definition(&self, kind: Kind, site: Site<'a>, written: &'a str) -> Result<Site<'a>, Error> {
-        let unknown = || self.assembly.error_at(site, format!("the XSD is not valid: {written} is not defined"));
+        let unknown = || self.assembly.invalid(site, format!("{written} is not defined"));
         let (namespace, local) = self.assembly.resolve(site, written).ok_or_else(unknown)?;
         let key = (kind, namespace, local);
         let mut outer = std::iter::successors(site.parent(), |outer| outer.parent());
@@ -170,15 +191,14 @@ impl<'a> Builder<'a, '_> {
 
     /// The name of an element or an attribute declaration, whose form has its default in `form_default`.
     pub(super) fn declared_name(&self, site: Site<'a>, form_default: &str) -> Name {
-        let form = site.token("form").or_else(|| self.assembly.root(site.part).token(form_default));
+        let form = site.token("form").or_else(|| self.assembly.defaults(site).token(form_default));
         let is_qualified = is_global(site) || form == Some("qualified");
         let namespace = if is_qualified { self.assembly.parts[site.part].namespace.as_str() } else { "" };
-        Name::new(namespace, "", site.token("name").unwrap_or_default())
+        Name::new(site.token("targetNamespace").unwrap_or(namespace), "", site.token("name").unwrap_or_default())
     }
 
     fn blocked(&self, site: Site<'a>) -> Blocked {
-        let list =
-            site.text("block").or_else(|| self.assembly.root(site.part).text("blockDefault")).unwrap_or_default();
+        let list = site.text("block").or_else(|| self.assembly.defaults(site).text("blockDefault")).unwrap_or_default();
         let has = |way| list.split_ascii_whitespace().any(|word| word == way || word == "#all");
         Blocked { extension: has("extension"), restriction: has("restriction"), substitution: has("substitution") }
     }
@@ -188,9 +208,14 @@ impl<'a> Builder<'a, '_> {
         if let Some(&known) = self.element_ids.get(&site.id()) {
             return Ok(known);
         }
-        let head = site.token("substitutionGroup").map(|written| self.definition(Kind::Element, site, written));
-        let head = head.map(|head| self.nested(site, |builder| builder.element(head?))).transpose()?;
-        let type_id = self.type_of(site, "type")?.or(head.map(|head| self.model[head].type_id));
+        let mut heads = Vec::new();
+        for written in site.text("substitutionGroup").unwrap_or_default().split_ascii_whitespace() {
+            let head = self.definition(Kind::Element, site, written)?;
+            heads.push(self.nested(site, |builder| builder.element(head))?);
+        }
+        let type_id = self.type_of(site, "type")?.or(heads.first().map(|&head| self.model[head].type_id));
+        let alternatives =
+            site.parts_named("alternative").map(|part| self.alternative(part)).collect::<Result<_, _>>()?;
         let (id, first_identity) = (ElementId(self.model.elements.len() as u32), self.identities.len() as u32);
         self.identities.extend(site.parts().filter(|part| part.is_identity_constraint()).map(|part| (id, part)));
         self.model.elements.push(Element {
@@ -203,11 +228,18 @@ impl<'a> Builder<'a, '_> {
             may_be_selected: false,
             identities: first_identity..self.identities.len() as u32,
             substitutes: Vec::new(),
+            heads,
+            alternatives,
             blocked: self.blocked(site),
         });
         self.element_ids.insert(site.id(), id);
-        self.heads.extend(head.map(|head| (id, head)));
+        self.sites.elements.push(site);
         Ok(id)
+    }
+
+    fn alternative(&mut self, site: Site<'a>) -> Result<Alternative, Error> {
+        let test = site.text("test").map(|_| build_tests::test(self.assembly, site)).transpose()?;
+        Ok(Alternative { test, type_id: self.type_of(site, "type")?.unwrap_or(TypeId::ANY) })
     }
 
     fn complex_type(&mut self, site: Site<'a>) -> Result<Type, Error> {
@@ -220,40 +252,74 @@ impl<'a> Builder<'a, '_> {
             is_extension: body.is("extension"),
             is_mixed: content.and_then(|content| content.flag("mixed")).or(site.flag("mixed")) == Some(true),
             is_abstract: site.flag("abstract") == Some(true),
-            particle: own.filter(|own| !matches!(&own.term, Term::Group(_, members) if members.is_empty())),
+            particle: own.filter(|own| !is_nothing(own, site)),
             blocked: self.blocked(site),
             ..Type::default()
         };
+        let assembly = self.assembly;
         let base = self.build_type(base_id)?;
+        new.assertions.clone_from(&base.assertions);
         if new.is_extension {
+            new.open_content.clone_from(&base.open_content);
             new.is_mixed |= base.is_mixed && new.particle.is_none();
             new.simple = base.simple.clone().filter(|_| new.particle.is_none());
             new.particle = match (base.particle.clone(), new.particle) {
-                (Some(first), Some(then)) => Some(once(Term::Group(Compositor::Sequence, [first, then].into()))),
+                (Some(first), Some(then)) => {
+                    Some(extended(first, then).map_err(|reason| assembly.invalid(body, reason))?)
+                }
                 (first, then) => first.or(then),
             };
         } else if content.is_some_and(|content| content.is("simpleContent")) {
             let inner = body.part(&["simpleType"]).map(|inner| self.type_at(inner));
             new.simple = Some(self.restricted(inner.unwrap_or(base_id), body)?);
         }
-        self.add_attributes(&mut new, body, base_id)?;
+        self.add_attributes(&mut new, site, body, base_id)?;
+        self.add_open_content(&mut new, body)?;
+        for assert in body.parts_named("assert") {
+            new.assertions.push(build_tests::assertion(assembly, assert)?);
+            self.model.has_assertions = true;
+        }
         Ok(new)
+    }
+
+    /// Adds the type's own open content, or the schema's default, to what an extension has inherited.
+    fn add_open_content(&self, new: &mut Type, body: Site<'a>) -> Result<(), Error> {
+        if !body.version.is_1_1() || new.simple.is_some() {
+            return Ok(());
+        }
+        let is_empty = new.particle.is_none() && !new.is_mixed && new.open_content.is_none();
+        let applies = |default: &Site<'_>| !is_empty || default.flag("appliesToEmpty") == Some(true);
+        let default = || self.assembly.defaults(body).part(&["defaultOpenContent"]).filter(applies);
+        let Some(site) = body.part(&["openContent"]).or_else(default) else { return Ok(()) };
+        let Some(any) = site.part(&["any"]) else { return Ok(()) };
+        let (mut wildcard, is_suffix) = (Wildcard::read(self.assembly, any)?, site.token("mode") == Some("suffix"));
+        if let Some(inherited) = &new.open_content {
+            if is_suffix && !inherited.is_suffix {
+                return Err(self.assembly.invalid(
+                    body,
+                    "the open content of the base has the mode interleave, so that of an extension cannot have suffix",
+                ));
+            }
+            wildcard = wildcard.combined(&inherited.wildcard, std::ops::BitOr::bitor);
+        }
+        new.open_content = Some(OpenContent { wildcard, is_suffix });
+        Ok(())
     }
 
     fn particle(&mut self, site: Site<'a>) -> Result<Particle, Error> {
         let term = match site.tag() {
             "element" => Term::Element(self.element(site)?),
-            "any" => Term::Any(Wildcard::read(site, self.assembly.parts[site.part].namespace)),
+            "any" => Term::Any(Wildcard::read(self.assembly, site)?),
             "group" => self.group(self.definition(Kind::Group, site, site.token("ref").unwrap_or_default())?)?,
             tag => {
-                let members =
+                let members: Vec<Particle> =
                     self.nested(site, |builder| site.parts().map(|member| builder.particle(member)).collect())?;
                 let compositor = match tag {
                     "choice" => Compositor::Choice,
                     "all" => Compositor::All,
                     _ => Compositor::Sequence,
                 };
-                Term::Group(compositor, members)
+                group(compositor, members).map_err(|reason| self.assembly.invalid(site, reason))?
             }
         };
         let declaration =
@@ -261,6 +327,9 @@ impl<'a> Builder<'a, '_> {
         let documentation = site.documentation().or_else(|| declaration()?.documentation());
         Ok(match site.occurs() {
             Some((_, 0)) => once(nothing()),
+            Some((_, 2..)) if all_members(&term).is_some() => {
+                return Err(self.assembly.invalid(site, "an xs:all cannot repeat"));
+            }
             Some((min, max)) => Particle { min, max, term, documentation },
             None => once(term),
         })
@@ -277,9 +346,14 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn add_substitutes(&mut self) {
-        for member in (0..self.model.elements.len() as u32).map(ElementId) {
-            let heads = std::iter::successors(self.heads.get(&member), |head| self.heads.get(*head));
-            for &head in heads {
+        for member in self.model.element_ids() {
+            let mut heads = self.model[member].heads.clone();
+            let mut next = 0;
+            while let Some(&head) = heads.get(next) {
+                next += 1;
+                let above: Vec<ElementId> =
+                    self.model[head].heads.iter().copied().filter(|above| !heads.contains(above)).collect();
+                heads.extend(above);
                 if !self.model[head].blocked.substitution && !self.model.blocks(head, self.model[member].type_id) {
                     self.model.elements[head.0 as usize].substitutes.push(member);
                 }
@@ -289,7 +363,43 @@ impl<'a> Builder<'a, '_> {
 }
 
 fn is_global(site: Site<'_>) -> bool {
-    site.parent().is_some_and(|parent| parent.is("schema"))
+    site.parent().is_some_and(|parent| matches!(parent.tag(), "schema" | "override"))
+}
+
+/// Whether the particle of the type at `site` leaves its content empty. In XSD 1.1, a choice of nothing allows no content.
+fn is_nothing(particle: &Particle, site: Site<'_>) -> bool {
+    let Term::Group(compositor, members) = &particle.term else { return false };
+    members.is_empty() && !(site.version.is_1_1() && *compositor == Compositor::Choice && particle.min > 0)
+}
+
+fn all_members(term: &Term) -> Option<&[Particle]> {
+    if let Term::Group(Compositor::All, members) = term { Some(members) } else { None }
+}
+
+/// An `xs:all` takes in the members of the groups in it.
+fn group(compositor: Compositor, members: Vec<Particle>) -> Result<Term, &'static str> {
+    let mut flat = Vec::with_capacity(members.len());
+    for member in members {
+        match (compositor, &member.term) {
+            (_, Term::Group(_, inner)) if inner.is_empty() => flat.push(member),
+            (Compositor::All, Term::Group(Compositor::All, inner)) if member.min == 1 => flat.extend_from_slice(inner),
+            (Compositor::All, Term::Group(..)) => return Err("a group in xs:all must be an xs:all that occurs once"),
+            (_, Term::Group(Compositor::All, _)) => return Err("an xs:all cannot be part of a sequence or a choice"),
+            _ => flat.push(member),
+        }
+    }
+    Ok(Term::Group(compositor, flat.into()))
+}
+
+/// The content of an extension.
+fn extended(base: Particle, own: Particle) -> Result<Particle, &'static str> {
+    match (all_members(&base.term), all_members(&own.term)) {
+        (None, None) => Ok(once(Term::Group(Compositor::Sequence, [base, own].into()))),
+        (Some(first), Some(then)) if base.min == own.min => {
+            Ok(Particle { min: own.min, ..once(Term::Group(Compositor::All, [first, then].concat().into())) })
+        }
+        _ => Err("an xs:all can only extend, or be extended by, an xs:all with the same minOccurs"),
+    }
 }
 
 fn once(term: Term) -> Particle {

@@ -3,9 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use super::build::{Builder, literal};
-use super::{Type, TypeId};
+use super::{Type, TypeId, build_tests};
 use crate::error::Error;
-use crate::validate::datatypes::{Enumeration, Facet, Side, Simple, Traits, Variety, WhiteSpace};
+use crate::model::xsd_regex::translate;
+use crate::validate::datatypes::{Enumeration, Facet, Primitive, Side, Simple, Traits, Variety, WhiteSpace};
 use crate::validate::xsd::load::Site;
 
 impl<'a> Builder<'a, '_> {
@@ -28,7 +29,10 @@ impl<'a> Builder<'a, '_> {
             _ => {
                 let restricted = self.type_of(body, "base")?.unwrap_or(TypeId::ANY);
                 base = Some(restricted);
-                members.clone_from(&self.build_type(restricted)?.members);
+                // In XSD 1.1, a member cannot stand in for a union that has facets.
+                if !site.version.is_1_1() || body.parts().all(|part| part.is("simpleType")) {
+                    members.clone_from(&self.build_type(restricted)?.members);
+                }
                 self.restricted(restricted, body)?
             }
         };
@@ -45,7 +49,14 @@ impl<'a> Builder<'a, '_> {
         let mut simple = Simple::clone(&*self.simple_of(base)?);
         let (mut facets, mut literals) = (Vec::new(), Vec::new());
         for site in restriction.parts() {
+            if site.is("assertion") {
+                // The facets are kept last first.
+                facets.insert(0, Facet::Assertion(build_tests::assertion(self.assembly, site)?));
+            }
             let Some(text) = site.text("value") else { continue };
+            if site.version.is_1_1() {
+                check_facet(&simple, site, text).map_err(|reason| self.assembly.invalid(site, reason))?;
+            }
             let (count, bound) = (text.trim_ascii().parse().unwrap_or(usize::MAX), || text.trim_ascii().into());
             match site.tag() {
                 "length" => facets.push(Facet::Length(count)),
@@ -58,6 +69,9 @@ impl<'a> Builder<'a, '_> {
                 "maxInclusive" => facets.push(Facet::Bound(Side::AtMost, bound())),
                 "maxExclusive" => facets.push(Facet::Bound(Side::Below, bound())),
                 "enumeration" => literals.push(literal(site, text)),
+                "explicitTimezone" if text.trim_ascii() != "optional" => {
+                    facets.push(Facet::TimeZone { is_required: text.trim_ascii() == "required" });
+                }
                 "whiteSpace" if text.contains("collapse") => simple.white_space = WhiteSpace::Collapse,
                 "whiteSpace" if text.contains("replace") => simple.white_space = WhiteSpace::Replace,
                 _ => {}
@@ -75,7 +89,32 @@ impl<'a> Builder<'a, '_> {
             simple.traits = simple.traits.with(Traits::OWN_CHECK);
         } else if restriction.part(&["pattern"]).is_some() {
             simple.traits = simple.traits.with(Traits::FOREIGN_PATTERN);
+            self.model.has_foreign_patterns = true;
         }
         Ok(Arc::new(simple))
+    }
+}
+
+/// Checks what libxml2 cannot know about a facet of XSD 1.1, which restricts `base`.
+fn check_facet(base: &Simple, site: Site<'_>, text: &str) -> Result<(), String> {
+    let temporal = base.builtin().filter(|own| own.primitive.is_date_or_time() || own.primitive == Primitive::Duration);
+    let value = text.trim_ascii();
+    let contradicts = |facet: &Facet| matches!(facet, &Facet::TimeZone { is_required } if value != if is_required { "required" } else { "prohibited" });
+    match site.tag() {
+        "pattern" => {
+            translate(text, site.pattern_flavour()).map(drop).map_err(|why| format!("in the pattern {text}: {why}"))
+        }
+        "explicitTimezone" if temporal.is_none_or(|own| own.primitive == Primitive::Duration) => {
+            Err("only a date or a time can have explicitTimezone".to_owned())
+        }
+        "explicitTimezone" if base.facets.iter().any(contradicts) => {
+            Err(format!("explicitTimezone is {value}, which its base type does not allow"))
+        }
+        "enumeration" | "minInclusive" | "maxInclusive" | "minExclusive" | "maxExclusive"
+            if let Some(builtin) = temporal.filter(|builtin| !builtin.takes(value)) =>
+        {
+            Err(format!("\"{value}\" is no xs:{}", builtin.name))
+        }
+        _ => Ok(()),
     }
 }

@@ -24,6 +24,8 @@ pub(in crate::validate::xsd) struct Identity {
     pub fields: Vec<Selection>,
     /// The constraint whose table it uses. A keyref has one of its own where its key can be scoped lower than it is.
     pub table: u32,
+    /// Its own position; or, if it has a `ref`, that of the constraint which it names.
+    pub definition: u32,
 }
 
 impl Identity {
@@ -73,10 +75,10 @@ impl NameTest {
         self.local.is_none_or(|local| local == name.local()) && self.namespace.is_none_or(|own| own == name.namespace())
     }
 
-    fn parse(site: Site<'_>, text: &str) -> Option<Self> {
+    fn parse(site: Site<'_>, text: &str, default_namespace: Symbol) -> Option<Self> {
         let (namespace, local) = match text.trim_ascii().split_once(':') {
             Some((prefix, local)) => (Some(site.namespace_of(prefix).filter(|_| !prefix.is_empty())?), local),
-            None => (Some(Symbol::EMPTY).filter(|_| text.trim_ascii() != "*"), text.trim_ascii()),
+            None => (Some(default_namespace).filter(|_| text.trim_ascii() != "*"), text.trim_ascii()),
         };
         (local == "*" || is_name(local)).then(|| Self { namespace, local: (local != "*").then(|| Symbol::new(local)) })
     }
@@ -129,7 +131,7 @@ impl Path {
         Ok(found)
     }
 
-    fn parse(site: Site<'_>, text: &str) -> Option<Self> {
+    fn parse(site: Site<'_>, text: &str, default_namespace: Symbol) -> Option<Self> {
         let below = text.split_once("//").filter(|(start, _)| start.trim_ascii() == ".").map(|(_, rest)| rest);
         let mut path = Self { is_anywhere: below.is_some(), steps: Vec::new(), attribute: None };
         for step in below.unwrap_or(text).split('/').map(str::trim_ascii) {
@@ -140,8 +142,8 @@ impl Path {
             match axis {
                 _ if path.attribute.is_some() => return None,
                 _ if step == "." => {}
-                "child" => path.steps.push(NameTest::parse(site, test)?),
-                "attribute" if site.is("field") => path.attribute = Some(NameTest::parse(site, test)?),
+                "child" => path.steps.push(NameTest::parse(site, test, default_namespace)?),
+                "attribute" if site.is("field") => path.attribute = Some(NameTest::parse(site, test, Symbol::EMPTY)?),
                 _ => return None,
             }
         }
@@ -163,24 +165,38 @@ pub(super) fn read_all<'a>(
     model: &Model,
     sites: &[(ElementId, Site<'a>)],
 ) -> Result<Vec<Identity>, Error> {
-    let invalid = |site, reason: String| assembly.error_at(site, format!("the XSD is not valid: {reason}"));
-    let (mut identities, mut positions) = (Vec::new(), HashMap::new());
+    let invalid = |site, reason: String| assembly.invalid(site, reason);
+    let mut positions = HashMap::new();
     for (position, &(_, site)) in (0..).zip(sites) {
-        identities.push(read(site, position).map_err(|(site, reason)| invalid(site, reason))?);
-        let (part, name) = (&assembly.parts[site.part], site.token("name").unwrap_or_default());
+        let (part, Some(name)) = (&assembly.parts[site.part], site.token("name")) else { continue };
         // Schemas that were written apart may each have a constraint of one name.
         if positions.insert((part.namespace, name, Some(part.head)), position).is_some() {
             return Err(invalid(site, format!("another key, unique or keyref is named {name} already")));
         }
         positions.entry((part.namespace, name, None)).or_insert(position);
     }
+    let find = |site: Site<'a>, written: &'a str| -> Option<u32> {
+        let (namespace, local) = assembly.resolve(site, written)?;
+        let heads = [Some(assembly.parts[site.part].head), None];
+        heads.into_iter().find_map(|head| positions.get(&(namespace, local, head)).copied())
+    };
+    let mut identities = Vec::new();
+    for (position, &(_, site)) in (0..).zip(sites) {
+        let definition = match site.token("ref") {
+            Some(written) => find(site, written)
+                .filter(|&named| sites[named as usize].1.is(site.tag()))
+                .ok_or_else(|| invalid(site, format!("ref is \"{written}\", which names no {}", site.tag())))?,
+            None => position,
+        };
+        let identity =
+            read(assembly, sites[definition as usize].1, definition).map_err(|(site, reason)| invalid(site, reason))?;
+        identities.push(Identity { table: position, ..identity });
+    }
     let mut nesting = HashMap::new();
-    for (position, &(owner, site)) in sites.iter().enumerate().filter(|(_, (_, site))| site.is("keyref")) {
+    for (position, &(owner, _)) in sites.iter().enumerate().filter(|(_, (_, site))| site.is("keyref")) {
+        let site = sites[identities[position].definition as usize].1;
         let written = site.token("refer").unwrap_or_default();
-        let key = assembly.resolve(site, written).and_then(|(namespace, local)| {
-            let heads = [Some(assembly.parts[site.part].head), None];
-            heads.into_iter().find_map(|head| positions.get(&(namespace, local, head)).copied())
-        });
+        let key = find(site, written);
         let key = key.filter(|&key| !sites[key as usize].1.is("keyref"));
         let key = key.ok_or_else(|| invalid(site, format!("refer is \"{written}\", which names no key or unique")))?;
         let (own, its) = (identities[position].fields.len(), identities[key as usize].fields.len());
@@ -188,14 +204,18 @@ pub(super) fn read_all<'a>(
             return Err(invalid(site, format!("this keyref has {own} fields, and {written} has {its}")));
         }
         identities[position].category = Category::Reference(key);
-        if sites[key as usize].0 == owner && !*nesting.entry(owner).or_insert_with(|| model.can_nest(owner)) {
+        let is_in_one_place = identities.iter().filter(|identity| identity.definition == key).count() == 1;
+        if sites[key as usize].0 == owner
+            && is_in_one_place
+            && !*nesting.entry(owner).or_insert_with(|| model.can_nest(owner))
+        {
             identities[position].table = key;
         }
     }
     Ok(identities)
 }
 
-fn read(site: Site<'_>, position: u32) -> Result<Identity, (Site<'_>, String)> {
+fn read<'a>(assembly: &Assembly<'a>, site: Site<'a>, position: u32) -> Result<Identity, (Site<'a>, String)> {
     let name = site.token("name").filter(|name| is_name(name));
     let name = name.ok_or_else(|| (site, format!("xs:{} needs a name without spaces or colons", site.tag())))?;
     let parts: Vec<Site<'_>> = site.parts().collect();
@@ -203,14 +223,22 @@ fn read(site: Site<'_>, position: u32) -> Result<Identity, (Site<'_>, String)> {
     if parts.len() < 2 || !is_in_order {
         return Err((site, format!("{name} needs one xs:selector, then one or more xs:field")));
     }
-    let mut fields = parts.into_iter().map(selection).collect::<Result<Vec<_>, _>>()?;
+    let mut fields =
+        parts.into_iter().map(|part| selection(part, assembly.xpath_namespace(part))).collect::<Result<Vec<_>, _>>()?;
     let category = if site.is("key") { Category::Key } else { Category::Unique };
-    Ok(Identity { name: name.to_owned(), category, selector: fields.remove(0), fields, table: position })
+    Ok(Identity {
+        name: name.to_owned(),
+        category,
+        selector: fields.remove(0),
+        fields,
+        table: position,
+        definition: position,
+    })
 }
 
-fn selection(site: Site<'_>) -> Result<Selection, (Site<'_>, String)> {
+fn selection(site: Site<'_>, default_namespace: Symbol) -> Result<Selection, (Site<'_>, String)> {
     let written = site.token("xpath").unwrap_or_default();
-    let paths: Option<Vec<Path>> = written.split('|').map(|path| Path::parse(site, path)).collect();
+    let paths: Option<Vec<Path>> = written.split('|').map(|path| Path::parse(site, path, default_namespace)).collect();
     let paths = paths.ok_or_else(|| {
         let example = if site.is("field") { "a/p:b or @c" } else { "a/p:b or .//c" };
         (site, format!("xpath is \"{written}\"; expected a path such as {example}, with declared prefixes"))

@@ -1,11 +1,12 @@
 //! What a schema declares, with references, inheritance and redefinitions resolved.
 //!
 //! The model is built only from documents that libxml2 has accepted, so it checks none of the rules for schemas, but
-//! for those on identity constraints, which libxml2 does not see.
+//! for those on what libxml2 does not see: identity constraints, and the additions of XSD 1.1.
 
 mod build;
 mod build_attributes;
 mod build_simple;
+mod build_tests;
 mod identity;
 mod wildcard;
 
@@ -15,12 +16,14 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
+pub(super) use build::Sites;
 pub(super) use identity::{Category, Identity, Selection};
-pub(super) use wildcard::{Process, Wildcard};
+pub(super) use wildcard::{Process, UNDECLARED, Wildcard};
 
 pub(super) use super::load::UNBOUNDED;
-use crate::model::{Name, Symbol};
-use crate::validate::datatypes::{Literal, Simple, Traits};
+use crate::model::{Name, NodeId, Symbol, Tree, XsdVersion};
+use crate::validate::datatypes::{Assertion, Literal, Simple, Traits, Variety};
+use crate::xpath::Expression;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct ElementId(u32);
@@ -52,6 +55,7 @@ fn expanded(name: Name) -> Expanded {
 
 #[derive(Default)]
 pub(super) struct Model {
+    pub version: XsdVersion,
     elements: Vec<Element>,
     types: Vec<Type>,
     global_elements: HashMap<Expanded, ElementId>,
@@ -59,6 +63,14 @@ pub(super) struct Model {
     /// By local name, since a name from a document is not interned just to look it up.
     named_types: HashMap<&'static str, Vec<TypeId>>,
     pub identities: Vec<Identity>,
+    /// Some complex type has an assertion.
+    pub has_assertions: bool,
+    /// Some attribute is seen by the type alternatives of the elements below its own.
+    pub has_inheritable: bool,
+    /// It is XSD 1.1, and the text of some element is an ID, which then identifies the parent.
+    pub has_id_elements: bool,
+    /// Some pattern can be read only by libxml2.
+    pub has_foreign_patterns: bool,
     /// The file of each part of the schema.
     pub files: Vec<PathBuf>,
     /// The prefixes that the parts declare, each with its namespace.
@@ -79,7 +91,32 @@ pub(super) struct Element {
     identities: Range<u32>,
     /// The elements that may stand in for it.
     pub substitutes: Vec<ElementId>,
+    /// The heads of its substitution groups.
+    pub heads: Vec<ElementId>,
+    /// The first that fits an element gives it its type, in place of `type_id`.
+    pub alternatives: Vec<Alternative>,
     blocked: Blocked,
+}
+
+/// An `xs:alternative`.
+pub(super) struct Alternative {
+    pub test: Option<Expression>,
+    pub type_id: TypeId,
+}
+
+impl PartialEq for Alternative {
+    fn eq(&self, other: &Self) -> bool {
+        self.type_id == other.type_id
+            && self.test.as_ref().map(Expression::text) == other.test.as_ref().map(Expression::text)
+    }
+}
+
+/// The children that a type takes beyond those of its particle.
+#[derive(Debug, Clone)]
+pub(super) struct OpenContent {
+    pub wildcard: Wildcard,
+    /// They may only come last.
+    pub is_suffix: bool,
 }
 
 /// A default or a fixed value.
@@ -115,8 +152,11 @@ pub(super) struct Type {
     pub documentation: Option<Arc<str>>,
     pub attributes: Vec<Attribute>,
     pub any_attribute: Option<Wildcard>,
-    base: Option<TypeId>,
-    is_extension: bool,
+    pub open_content: Option<OpenContent>,
+    /// Those of its base come first.
+    pub assertions: Vec<Arc<Assertion>>,
+    pub base: Option<TypeId>,
+    pub is_extension: bool,
     /// Those of a union.
     members: Vec<TypeId>,
     blocked: Blocked,
@@ -127,6 +167,7 @@ pub(super) struct Attribute {
     pub name: Name,
     pub simple: Arc<Simple>,
     pub is_required: bool,
+    pub is_inheritable: bool,
     pub preset: Option<Preset>,
 }
 
@@ -174,6 +215,15 @@ impl Model {
         (0..self.types.len() as u32).map(TypeId)
     }
 
+    pub(super) fn element_ids(&self) -> impl Iterator<Item = ElementId> + use<> {
+        (0..self.elements.len() as u32).map(ElementId)
+    }
+
+    /// Whether anything reads the types of elements after they have been validated.
+    pub(super) fn needs_types(&self) -> bool {
+        !self.identities.is_empty() || self.has_assertions || self.has_inheritable || self.has_id_elements
+    }
+
     pub(super) fn global_element(&self, name: Name) -> Option<ElementId> {
         self.global_elements.get(&expanded(name)).copied()
     }
@@ -209,12 +259,12 @@ impl Model {
         let owner = &self[owner];
         owner.attributes.iter().find(|attribute| attribute.name.is(name)).or_else(|| {
             let wildcard = owner.any_attribute.as_ref().filter(|wildcard| wildcard.process != Process::Skip)?;
-            self.global_attributes.get(&expanded(name)).filter(|_| wildcard.allows(name.namespace()))
+            self.global_attributes.get(&expanded(name)).filter(|_| wildcard.allows(name))
         })
     }
 
     /// The type, its base, and so on up to anyType.
-    fn lineage(&self, id: TypeId) -> impl Iterator<Item = TypeId> {
+    pub(super) fn lineage(&self, id: TypeId) -> impl Iterator<Item = TypeId> {
         std::iter::successors(Some(id), |&id| self[id].base).take(self.types.len())
     }
 
@@ -233,6 +283,54 @@ impl Model {
             .any(|step| blocks().any(|blocked| if step.is_extension { blocked.extension } else { blocked.restriction }))
     }
 
+    /// Whether `xsi:type` may name `derived` for an element that would otherwise have the type `own`.
+    pub(super) fn may_replace(&self, own: Typed, derived: TypeId) -> bool {
+        let blocks = [self[own.type_id].blocked, own.element.map(|id| self[id].blocked).unwrap_or_default()];
+        let is_blocked = |step: TypeId| {
+            blocks.iter().any(|blocked| if self[step].is_extension { blocked.extension } else { blocked.restriction })
+        };
+        self.is_derived(derived, own.type_id)
+            && !self.lineage(derived).take_while(|&step| step != own.type_id).any(is_blocked)
+    }
+
+    /// Whether this is `xs:error`, or another type without any value.
+    pub(super) fn is_error(&self, id: TypeId) -> bool {
+        self[id]
+            .simple
+            .as_deref()
+            .is_some_and(|simple| matches!(&simple.variety, Variety::Union(members) if members.is_empty()))
+    }
+
+    /// The type that an element is declared with, and those of its alternatives.
+    pub(super) fn declared_types(&self, id: ElementId) -> impl Iterator<Item = TypeId> {
+        std::iter::once(self[id].type_id).chain(self[id].alternatives.iter().map(|alternative| alternative.type_id))
+    }
+
+    /// Whether the text of such an element can be an ID.
+    pub(super) fn may_be_id(&self, id: ElementId) -> bool {
+        fn has_id(simple: &Simple) -> bool {
+            simple.traits.has(Traits::IDENTIFIER)
+                && match &simple.variety {
+                    Variety::Atomic(builtin) => builtin.name.as_str() == "ID",
+                    Variety::List(item) => has_id(item),
+                    Variety::Union(members) => members.iter().any(|member| has_id(member)),
+                }
+        }
+        self.declared_types(id).any(|own| self[own].simple.as_deref().is_some_and(has_id))
+    }
+
+    /// The attributes that an element lacks and its type has a value for.
+    pub(super) fn defaults<'m>(
+        &'m self,
+        tree: &Tree,
+        node: NodeId,
+        type_id: TypeId,
+    ) -> impl Iterator<Item = (&'m Attribute, &'m Literal)> {
+        let presets =
+            self[type_id].attributes.iter().filter_map(|declared| Some((declared, &declared.preset.as_ref()?.literal)));
+        presets.filter(move |(declared, _)| tree.attribute(node, declared.name).is_none())
+    }
+
     /// The named types that `xsi:type` could give an element of this type.
     pub(super) fn derived_types(&self, base: TypeId) -> impl Iterator<Item = TypeId> {
         self.type_ids().filter(move |&id| id != base && self[id].name.is_some() && self.is_derived(id, base))
@@ -246,8 +344,17 @@ impl Model {
     /// Whether an element is validated alike by both declarations.
     pub(super) fn are_alike(&self, one: ElementId, other: ElementId) -> bool {
         let traits = |id: ElementId| {
-            let Element { type_id, is_nillable, is_abstract, preset, identities, blocked, .. } = &self[id];
-            (type_id, is_nillable, is_abstract, preset, blocked, Some(identities).filter(|range| !range.is_empty()))
+            let Element { type_id, is_nillable, is_abstract, preset, identities, blocked, alternatives, .. } =
+                &self[id];
+            (
+                type_id,
+                is_nillable,
+                is_abstract,
+                preset,
+                blocked,
+                alternatives,
+                Some(identities).filter(|range| !range.is_empty()),
+            )
         };
         one == other || traits(one) == traits(other)
     }
@@ -258,8 +365,12 @@ impl Model {
         for (own, base) in self.type_ids().filter_map(|own| Some((own, self[own].name.and(self[own].base)?))) {
             derived[base.index()].push(own);
         }
-        let (mut seen, mut types, mut particles) = (HashSet::new(), vec![self[id].type_id], Vec::<&Particle>::new());
+        let (mut seen, mut types, mut particles) =
+            (HashSet::new(), Vec::from_iter(self.declared_types(id)), Vec::<&Particle>::new());
         while let Some(possible) = types.pop() {
+            if self[possible].open_content.is_some() {
+                return true;
+            }
             if seen.insert(possible) {
                 types.extend(&derived[possible.index()]);
                 particles.extend(&self[possible].particle);
@@ -267,7 +378,9 @@ impl Model {
             while let Some(particle) = particles.pop() {
                 match &particle.term {
                     Term::Element(child) if self.stand_ins(*child).any(|child| child == id) => return true,
-                    Term::Element(child) => types.extend(self.stand_ins(*child).map(|child| self[child].type_id)),
+                    Term::Element(child) => {
+                        types.extend(self.stand_ins(*child).flat_map(|child| self.declared_types(child)))
+                    }
                     Term::Any(wildcard) if wildcard.process != Process::Skip => return true,
                     Term::Any(_) => {}
                     Term::Group(_, members) => particles.extend(members.iter()),
