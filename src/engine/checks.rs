@@ -23,6 +23,8 @@ const MOST_VERIFIED_ROOTS: usize = 1000;
 
 pub(crate) struct Checks {
     schemas: Option<Arc<Schemas>>,
+    /// The unparsed entities of the one document that these checks are for.
+    pub(crate) entities: Arc<HashSet<String>>,
     pub(crate) grammars: Grammars,
     root: Option<String>,
     pub(crate) rules: Arc<Rules>,
@@ -107,6 +109,7 @@ impl Checks {
         let record = record.map(compile).transpose()?;
         Ok(Self {
             schemas,
+            entities: Arc::default(),
             grammars,
             root: root.map(str::to_owned),
             rules,
@@ -125,6 +128,7 @@ impl Checks {
     pub(crate) fn for_new_run(&self, now: Now) -> Self {
         Self {
             schemas: self.schemas.clone(),
+            entities: Arc::default(),
             grammars: self.grammars.clone(),
             root: self.root.clone(),
             rules: Arc::clone(&self.rules),

@@ -14,6 +14,9 @@ mod schematron;
 pub(crate) mod xsd;
 
 use std::borrow::Cow;
+use std::sync::Arc;
+
+use hashbrown::HashSet;
 
 use crate::input::xml::Chunk;
 use crate::model::{NodeId, OutOfReach, Tree, ValidationResults};
@@ -95,6 +98,9 @@ pub(crate) trait Validator<'p> {
         Ok(Vec::new())
     }
 
+    /// Hears of the unparsed entities of the document, before any of it is validated.
+    fn declare_entities(&mut self, _names: &Arc<HashSet<String>>) {}
+
     /// Adds which of its rules have matched anything so far, so that those which never did can be reported.
     fn add_matched(&self, _all: &mut Matched) {}
 }
@@ -169,6 +175,12 @@ impl<'p> Validators<'p> {
             }
         }
         order_violations
+    }
+
+    pub(crate) fn declare_entities(&mut self, names: &Arc<HashSet<String>>) {
+        for validator in &mut self.0 {
+            validator.declare_entities(names);
+        }
     }
 
     pub(crate) fn add_matched(&self, all: &mut Matched) {

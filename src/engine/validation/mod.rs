@@ -119,7 +119,8 @@ pub(crate) struct ValidationWorker<'p> {
 impl<'p> ValidationWorker<'p> {
     pub(crate) fn new(checks: &'p Checks) -> Self {
         let key_collector = KeyCollector::new(checks.rules.constraints().len() as u32);
-        let validators = Validators::new(&checks.grammars, &checks.rules, checks.now);
+        let mut validators = Validators::new(&checks.grammars, &checks.rules, checks.now);
+        validators.declare_entities(&checks.entities);
         Self { checks, jobs: 1, validators, results: ValidationResults::default(), key_collector }
     }
 

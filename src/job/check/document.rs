@@ -57,7 +57,18 @@ pub(super) fn decide<'p>(
     file: &XmlFile,
     known: &[PendingFinding],
 ) -> Result<Decision, Error> {
-    let (checks, schema) = (validator.checks, ChosenSchema::default());
+    let checks = validator.checks;
+    // Values of the type `xs:ENTITY` depend on the document, which then needs validators of its own.
+    if checks.entities.is_empty() && checks.schemas().is_some_and(|schemas| schemas.have_entities()) {
+        let mut own = checks.for_new_run(checks.now);
+        own.entities = xml::unparsed_entities(file).map_err(Error::reading(&file.path))?.into();
+        if !own.entities.is_empty() {
+            let mut own_validator = ValidationWorker::new(&own);
+            own_validator.jobs = validator.jobs;
+            return decide(plan, session, &mut own_validator, file, known);
+        }
+    }
+    let schema = ChosenSchema::default();
     let streaming = match checks.record() {
         Some(_) => Streaming::ByRecords,
         None if checks.rules.is_empty() && known.is_empty() => Streaming::InChunks,

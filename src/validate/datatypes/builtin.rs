@@ -31,18 +31,13 @@ pub(in crate::validate) enum Primitive {
 }
 
 impl Primitive {
+    /// A year, a month or a day, or two of them. libxml2 orders them wrongly where they have time zones.
+    pub(in crate::validate) fn is_part_of_date(self) -> bool {
+        matches!(self, Self::YearMonth | Self::Year | Self::MonthDay | Self::Day | Self::Month)
+    }
+
     pub(in crate::validate) fn is_date_or_time(self) -> bool {
-        matches!(
-            self,
-            Self::DateTime
-                | Self::Date
-                | Self::Time
-                | Self::YearMonth
-                | Self::Year
-                | Self::MonthDay
-                | Self::Day
-                | Self::Month
-        )
+        matches!(self, Self::DateTime | Self::Date | Self::Time) || self.is_part_of_date()
     }
 }
 
@@ -62,6 +57,7 @@ impl Builtin {
             (Primitive::Float | Primitive::Double | Primitive::Base64, _) => Traits::OWN_CHECK,
             (Primitive::QName | Primitive::Notation, _) => Traits::PREFIXED,
             (_, "ID" | "IDREF") => Traits::IDENTIFIER,
+            (_, "ENTITY") => Traits::ENTITY,
             _ => Traits::default(),
         }
     }
@@ -174,4 +170,8 @@ pub(in crate::validate) fn builtins_of(
         all.push(("error", "anySimpleType", Simple::new(Variety::Union(Vec::new()))));
     }
     all.into_iter()
+}
+
+pub(in crate::validate) fn builtin_names() -> impl Iterator<Item = &'static str> {
+    builtins().map(|(name, ..)| name)
 }

@@ -1,6 +1,9 @@
 //! Checks a value against a simple type.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
+
+use hashbrown::HashSet;
 
 use super::canonical::push_canonical;
 use super::pattern::Matchers;
@@ -49,6 +52,8 @@ pub(in crate::validate) struct Values {
     matchers: Matchers,
     /// What `current-date()` gives in an assertion.
     pub now: Now,
+    /// The unparsed entities that the document declares.
+    pub entities: Arc<HashSet<String>>,
 }
 
 impl Values {
@@ -62,7 +67,7 @@ impl Values {
         prefixes: Prefixes<'_>,
     ) -> Verdict {
         let traits = simple.traits;
-        let is_beyond_libxml = traits.has(Traits::WITHHELD_BOUND)
+        let is_beyond_libxml = traits.has(Traits::WITHHELD_BOUND.with(Traits::ENTITY))
             || (traits.has(Traits::DECIMAL) && value.len() > LIBXML_DIGITS)
             || (traits.has(Traits::UNION) && (traits.has(Traits::OWN_CHECK) || value.bytes().any(|byte| byte <= b' ')))
             || fixed.is_some_and(|fixed| *fixed.text != *value || traits.has(Traits::PREFIXED));
@@ -108,6 +113,7 @@ impl Values {
     fn check<'t>(&mut self, simple: &'t Simple, text: &str, prefixes: Prefixes<'_>) -> Result<(), ValueError<'t>> {
         let mut value = simple.white_space.apply(text);
         match &simple.variety {
+            Variety::Atomic(_) if simple.traits.has(Traits::ENTITY) && self.entities.contains(&*value) => {}
             Variety::Atomic(builtin) => check_builtin(*builtin, &value, prefixes)?,
             Variety::List(item) => value.split_ascii_whitespace().try_for_each(|value| {
                 self.check(item, value, prefixes).map_err(|why| ValueError::Item(value.to_owned(), Box::new(why)))
@@ -143,7 +149,7 @@ impl Values {
     /// The first member of a union that takes the value.
     fn member<'t>(
         &mut self,
-        members: &'t [std::sync::Arc<Simple>],
+        members: &'t [Arc<Simple>],
         text: &str,
         prefixes: Prefixes<'_>,
     ) -> Result<&'t Simple, ValueError<'t>> {
@@ -228,7 +234,7 @@ impl Values {
     }
 
     /// Whether a union would give the text to this member.
-    pub(in crate::validate) fn takes(&mut self, member: &std::sync::Arc<Simple>, text: &str) -> bool {
+    pub(in crate::validate) fn takes(&mut self, member: &Arc<Simple>, text: &str) -> bool {
         self.member(std::slice::from_ref(member), text, &|_| None).is_ok()
     }
 
@@ -347,7 +353,9 @@ fn compare(builtin: Builtin, value: &str, bound: &str) -> Option<Ordering> {
             floating(primitive, value)?.partial_cmp(&floating(primitive, bound)?)
         }
         Primitive::Duration if builtin.version.is_1_1() => Duration::read(value)?.compare(Duration::read(bound)?),
-        _ if builtin.version.is_1_1() => Instant::read(builtin, value)?.compare(Instant::read(builtin, bound)?),
+        primitive if builtin.version.is_1_1() || primitive.is_part_of_date() => {
+            Instant::read(builtin, value)?.compare(Instant::read(builtin, bound)?)
+        }
         _ => TypedValue::parse(builtin.name, value)?.compare(&TypedValue::parse(builtin.name, bound)?),
     }
 }

@@ -139,14 +139,13 @@ fn agrees_with_libxml(simple: &Simple) -> bool {
     let is_listed = simple.facets.iter().any(|facet| matches!(facet, Facet::Enumeration(_)));
     let own = match &simple.variety {
         Variety::Atomic(builtin) => match builtin.primitive {
-            Primitive::Text => builtin.name.as_str() != "ENTITY",
             Primitive::Float | Primitive::Double => !is_listed,
             _ => true,
         },
         Variety::List(item) => !is_listed && agrees_with_libxml(item),
         Variety::Union(members) => !is_listed && members.iter().all(|member| agrees_with_libxml(member)),
     };
-    own && !simple.traits.has(Traits::PREFIXED.with(Traits::FOREIGN_PATTERN))
+    own && !simple.traits.has(Traits::PREFIXED.with(Traits::ENTITY).with(Traits::FOREIGN_PATTERN))
 }
 
 fn step_for(simple: &Arc<Simple>) -> Step {

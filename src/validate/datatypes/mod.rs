@@ -22,7 +22,7 @@ use std::sync::{Arc, OnceLock};
 use hashbrown::HashSet;
 
 pub(super) use assertion::{Assertion, Failed};
-pub(super) use builtin::{Builtin, Primitive, builtins, builtins_of};
+pub(super) use builtin::{Builtin, Primitive, builtin_names, builtins_of};
 pub(super) use check::{ValueError, Values, Verdict};
 pub(super) use compiled::CompiledType;
 pub(super) use pattern::Pattern;
@@ -66,10 +66,12 @@ impl Traits {
     pub(super) const IDENTIFIER: Self = Self(8);
     /// QName or NOTATION.
     pub(super) const PREFIXED: Self = Self(16);
-    /// A bound that libxml2 does not see.
+    /// A bound that libxml2 does not see, or compares wrongly.
     pub(super) const WITHHELD_BOUND: Self = Self(32);
     /// A pattern that only libxml2 can read.
     pub(super) const FOREIGN_PATTERN: Self = Self(64);
+    /// ENTITY, whose values depend on the document.
+    pub(super) const ENTITY: Self = Self(128);
 
     pub(super) fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0

@@ -39,7 +39,7 @@ pub(in crate::validate) fn summarize(simple: &Simple) -> String {
 fn reason(value: &str, value_error: &ValueError<'_>) -> Message {
     match value_error {
         ValueError::NotOfType(builtin) if builtin.name.as_str() == "ENTITY" => {
-            message!(", which cannot be checked: an xs:ENTITY needs a DTD, and none is read")
+            message!(", which is no unparsed entity of the document's DTD")
         }
         ValueError::NotOfType(builtin) if let Some(what) = unreal(*builtin, value) => {
             message!(", which is not a real {}", what)

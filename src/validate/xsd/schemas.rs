@@ -27,6 +27,11 @@ impl Schemas {
         load(files, resolver, version, Schema::new).map(Self)
     }
 
+    /// Whether some value must name an unparsed entity of its document.
+    pub(crate) fn have_entities(&self) -> bool {
+        self.0.iter().any(|schema| schema.model.has_entities)
+    }
+
     /// Notes on what the schemas say and no check uses.
     pub(crate) fn remarks(&self) -> impl Iterator<Item = &String> {
         self.0.iter().flat_map(|schema| &schema.remarks)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use crate::model::{KeyUse, NodeId, OutOfReach, Tree, ValidationResults};
 use crate::validate::order::OrderViolations;
@@ -11,19 +11,18 @@ use crate::validate::{RecordValidator, Subject, Validator};
 use crate::xpath::Now;
 
 pub(crate) struct XsdValidator<'p> {
-    /// One for each schema that a document has chosen so far.
-    of_schemas: Vec<(&'p Schema, xsd::Validator<'p>)>,
+    of_schemas: OfSchemas<'p>,
     /// The constraints of the XSD are numbered after those of the rules.
     first_constraint: u32,
     /// The stubs that go on in the next chunk, by their numbers.
     unfinished: HashMap<u32, ChildSequence<'p>>,
     rule: Arc<str>,
-    now: Now,
 }
 
 impl<'p> XsdValidator<'p> {
     pub(crate) fn new(first_constraint: u32, now: Now) -> Self {
-        Self { of_schemas: Vec::new(), first_constraint, unfinished: HashMap::new(), rule: "xsd".into(), now }
+        let of_schemas = OfSchemas { validators: Vec::new(), now, entities: Arc::default() };
+        Self { of_schemas, first_constraint, unfinished: HashMap::new(), rule: "xsd".into() }
     }
 }
 
@@ -33,13 +32,17 @@ impl<'p> Validator<'p> for XsdValidator<'p> {
         if subject.is_undivided {
             return None;
         }
-        let validator = validator_for(&mut self.of_schemas, subject.schema?, self.now);
+        let validator = self.of_schemas.get(subject.schema?);
         Some(Box::new(XsdOnTree {
             validator,
             siblings: Siblings::default(),
             tree: subject.tree,
             first_constraint: self.first_constraint,
         }))
+    }
+
+    fn declare_entities(&mut self, names: &Arc<HashSet<String>>) {
+        self.of_schemas.entities = Arc::clone(names);
     }
 
     fn wants_elements(&self, subject: Subject<'_, 'p>) -> bool {
@@ -53,7 +56,7 @@ impl<'p> Validator<'p> for XsdValidator<'p> {
         out: &mut ValidationResults,
     ) -> Result<(), OutOfReach> {
         let Some(schema) = subject.schema else { return Ok(()) };
-        let (validator, first_key) = (validator_for(&mut self.of_schemas, schema, self.now), out.keys.len());
+        let (validator, first_key) = (self.of_schemas.get(schema), out.keys.len());
         let mut siblings = Siblings::default();
         for &node in elements {
             if subject.is_stub(node) {
@@ -70,7 +73,7 @@ impl<'p> Validator<'p> for XsdValidator<'p> {
         let (Some(schema), Some(number)) = (subject.schema, subject.tree.stub(node)) else { return };
         let earlier = if subject.starts(node) { None } else { self.unfinished.remove(&number) };
         let mut stub = earlier.unwrap_or_else(|| ChildSequence::open(schema, subject.tree, node));
-        out.feed(&mut stub, validator_for(&mut self.of_schemas, schema, self.now), subject, node, &self.rule);
+        out.feed(&mut stub, self.of_schemas.get(schema), subject, node, &self.rule);
         if subject.is_unfinished(node) {
             self.unfinished.insert(number, stub);
         }
@@ -100,14 +103,20 @@ fn renumber(keys: &mut [KeyUse], first_constraint: u32) {
     }
 }
 
-fn validator_for<'a, 'p>(
-    of_schemas: &'a mut Vec<(&'p Schema, xsd::Validator<'p>)>,
-    schema: &'p Schema,
+/// A validator for each schema that a document has chosen so far.
+struct OfSchemas<'p> {
+    validators: Vec<(&'p Schema, xsd::Validator<'p>)>,
     now: Now,
-) -> &'a mut xsd::Validator<'p> {
-    let position = of_schemas.iter().position(|&(known, _)| std::ptr::eq(known, schema)).unwrap_or_else(|| {
-        of_schemas.push((schema, xsd::Validator::new(schema).at(now)));
-        of_schemas.len() - 1
-    });
-    &mut of_schemas[position].1
+    entities: Arc<HashSet<String>>,
+}
+
+impl<'p> OfSchemas<'p> {
+    fn get(&mut self, schema: &'p Schema) -> &mut xsd::Validator<'p> {
+        let position =
+            self.validators.iter().position(|&(known, _)| std::ptr::eq(known, schema)).unwrap_or_else(|| {
+                self.validators.push((schema, xsd::Validator::new(schema).with_context(self.now, &self.entities)));
+                self.validators.len() - 1
+            });
+        &mut self.validators[position].1
+    }
 }

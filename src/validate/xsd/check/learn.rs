@@ -27,11 +27,10 @@ pub(super) fn learn(structures: &mut Structures, subject: Subject<'_>, ancestors
 fn try_learn(structures: &mut Structures, subject: Subject<'_>, ancestors: Ancestors<'_>) -> Option<()> {
     let Subject { schema, tree, node, typed } = subject;
     let (own_type, declared) = (&schema.model[typed.type_id], schema.as_declared(typed));
-    let has_default_ids = own_type
-        .attributes
-        .iter()
-        .any(|attribute| attribute.preset.is_some() && attribute.simple.traits.has(Traits::IDENTIFIER));
-    if has_default_ids || (own_type.simple.is_none() && subject.preset().is_some()) {
+    let has_defaults_to_check = own_type.attributes.iter().any(|attribute| {
+        attribute.preset.is_some() && attribute.simple.traits.has(Traits::IDENTIFIER.with(Traits::ENTITY))
+    });
+    if has_defaults_to_check || (own_type.simple.is_none() && subject.preset().is_some()) {
         return None;
     }
     let key = key_of(schema, tree, node, declared, ancestors)?;

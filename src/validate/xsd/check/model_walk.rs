@@ -186,6 +186,20 @@ impl ModelWalk<'_, '_> {
                 self.out.violations.push(subject.lacks_attribute(required.name));
             }
         }
+        for (declared, literal) in schema.model.defaults(tree, node, typed.type_id) {
+            let (values, prefixes) = (&mut self.workspace.values, |prefix: &str| literal.namespace_of(prefix));
+            if declared.simple.traits.has(Traits::ENTITY)
+                && let Some(why) = values.value_error(&declared.simple, None, &literal.text, &prefixes)
+            {
+                let reason = explain(&literal.text, Some(&why));
+                self.out.violations.push(subject.whole(message!(
+                    "{} lacks {}, whose default {}",
+                    subject.name(),
+                    declared.name,
+                    reason
+                )));
+            }
+        }
         subject.add_default_ids(&mut self.workspace.values, self.out);
     }
 

@@ -1,6 +1,10 @@
 //! Validates a subtree or a stub. A subtree whose structures are known is only scanned, and any other is walked: with
 //! libxml2 in XSD 1.0, and by the model alone in XSD 1.1. Assertions and keys come last, when all types are known.
 
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+
 use super::assertions::Assertions;
 use super::cursor::Cursor;
 use super::keys::{Keys, Search};
@@ -45,9 +49,10 @@ impl<'s> Validator<'s> {
         }
     }
 
-    /// Sets the time that assertions see.
-    pub(crate) fn at(mut self, now: Now) -> Self {
+    /// Sets the time that assertions see, and the unparsed entities of the document.
+    pub(crate) fn with_context(mut self, now: Now, entities: &Arc<HashSet<String>>) -> Self {
         self.workspace.values.now = now;
+        self.workspace.values.entities = Arc::clone(entities);
         self
     }
 

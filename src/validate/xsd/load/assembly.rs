@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use hashbrown::{HashMap, HashSet};
 use roxmltree::{Node, NodeId};
 
+use super::documents::Documents;
 use super::syntax::{Kind, Site, XSD_NAMESPACE};
 use crate::error::Error;
-use crate::input::xml::{File, Files, Reference, Resolver, Unresolved};
+use crate::input::xml::{File, Reference, Resolver, Unresolved};
 use crate::model::{Symbol, XML_NAMESPACE, XSI_NAMESPACE, XsdVersion};
 
 /// A schema document. One without a target namespace is a part of its own in each namespace that includes it.
@@ -46,7 +47,7 @@ pub(in crate::validate::xsd) struct Assembly<'a> {
 
 /// Follows the references between documents.
 pub(super) struct Gatherer<'a, 'g> {
-    pub files: &'g mut Files<'a>,
+    pub files: &'g mut Documents<'a>,
     pub resolver: &'g Resolver,
 }
 
@@ -135,7 +136,7 @@ impl<'a> Gatherer<'a, '_> {
             let mut loaded = assembly.parts.iter().filter(|part| part.namespace == namespace).map(|part| part.file);
             if namespace.as_str() == XML_NAMESPACE {
                 if loaded.next().is_none() {
-                    let built_in = self.files.parse(Path::new("xml.xsd"), include_str!("xml.xsd"))?;
+                    let built_in = self.files.built_in()?;
                     self.add(assembly, built_in, None)?;
                     assembly.index();
                 }

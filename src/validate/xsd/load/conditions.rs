@@ -3,12 +3,14 @@
 use roxmltree::Node;
 
 use crate::model::XsdVersion;
-use crate::validate::datatypes::builtins_of;
+use crate::validate::datatypes::builtin_names;
 
 pub(crate) const XSD_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema";
 const VERSIONING_NAMESPACE: &str = "http://www.w3.org/2007/XMLSchema-versioning";
 const FACETS: &str = "length minLength maxLength pattern enumeration whiteSpace minInclusive maxInclusive \
     minExclusive maxExclusive totalDigits fractionDigits";
+pub(super) const NEW_TYPES: [&str; 5] =
+    ["dateTimeStamp", "dayTimeDuration", "yearMonthDuration", "anyAtomicType", "error"];
 const NEW_FACETS: [&str; 2] = ["assertion", "explicitTimezone"];
 
 /// The local part of a name in the XSD namespace.
@@ -30,7 +32,11 @@ pub(super) enum Exclusion {
 pub(super) fn exclusion(node: Node<'_, '_>, version: XsdVersion) -> Option<Exclusion> {
     let conditions = node.attributes().filter(|attribute| attribute.namespace() == Some(VERSIONING_NAMESPACE));
     let own = if version.is_1_1() { 1.1 } else { 1.0 };
-    let is_type = |name: &str| name == "anyType" || builtins_of(version).any(|(known, ..)| name == known);
+    let is_type = |name: &str| {
+        name == "anyType"
+            || builtin_names().any(|known| name == known)
+            || (version.is_1_1() && NEW_TYPES.contains(&name))
+    };
     let is_facet =
         |name: &str| FACETS.split(' ').any(|known| name == known) || (version.is_1_1() && NEW_FACETS.contains(&name));
     let exclusions = conditions.filter_map(|condition| {

@@ -3,6 +3,7 @@
 mod assembly;
 mod conditions;
 mod counts;
+mod documents;
 mod downgrade;
 mod extent;
 mod new_syntax;
@@ -16,6 +17,7 @@ use typed_arena::Arena;
 
 pub(super) use assembly::Assembly;
 use assembly::Gatherer;
+use documents::Documents;
 pub(super) use extent::{MAX_DEPTH, too_deep};
 pub(super) use rewrite::{OWN_NAMESPACE, wrapper_name};
 pub(crate) use syntax::XSD_NAMESPACE;
@@ -23,7 +25,7 @@ pub(super) use syntax::{Kind, Site, UNBOUNDED};
 pub(super) use version::left_out;
 
 use crate::error::Error;
-use crate::input::xml::{File, Files, Resolver};
+use crate::input::xml::{File, Resolver};
 use crate::libxml::CompiledSchema;
 use crate::model::XsdVersion;
 
@@ -37,7 +39,7 @@ pub(super) fn load<T>(
     finish: impl Fn(&Assembly<'_>, Option<CompiledSchema>) -> Result<T, Error>,
 ) -> Result<Vec<T>, Error> {
     let (texts, parsed) = (Arena::new(), Arena::new());
-    let mut files = Files::new(&texts, &parsed);
+    let mut files = Documents::new(&texts, &parsed);
     let given = paths.iter().map(|path| files.read(path)).collect::<Result<Vec<_>, _>>()?;
     let mut loader = Loader { gatherer: Gatherer { files: &mut files, resolver }, given: &given, version, finish };
     let mut alone = given.iter().map(|&file| loader.gather(&[file])).collect::<Result<Vec<_>, _>>()?;
@@ -68,7 +70,7 @@ struct Loader<'a, 'g, F> {
 impl<'a, T, F: Fn(&Assembly<'_>, Option<CompiledSchema>) -> Result<T, Error>> Loader<'a, '_, F> {
     fn gather(&mut self, files: &[&'a File<'a>]) -> Result<Assembly<'a>, Error> {
         let assembly = self.gatherer.gather(files, self.version.unwrap_or_default())?;
-        if self.version.is_none() && version::uses_1_1(&assembly) {
+        if self.version.is_none() && (version::uses_1_1(&assembly) || version::is_marked_1_1(&assembly)) {
             return self.gatherer.gather(files, XsdVersion::V1_1);
         }
         Ok(assembly)
@@ -80,14 +82,19 @@ impl<'a, T, F: Fn(&Assembly<'_>, Option<CompiledSchema>) -> Result<T, Error>> Lo
     }
 
     fn load(&mut self, assembly: Assembly<'a>, files: &[&'a File<'a>]) -> Result<T, Error> {
-        let may_be_newer = self.version.is_none() && !assembly.version.is_1_1();
-        match self.compile(assembly) {
-            // Some of XSD 1.1 has no syntax of its own, as a wildcard that overlaps a declaration.
-            Err(error) if may_be_newer => {
-                let newer = self.gatherer.gather(files, XsdVersion::V1_1);
-                newer.and_then(|newer| self.compile(newer)).map_err(|_| error)
+        let first = assembly.version;
+        let error = match self.compile(assembly) {
+            Err(error) if self.version.is_none() => error,
+            outcome => return outcome,
+        };
+        // Some of XSD 1.1 has no syntax of its own, as a wildcard that overlaps a declaration. And editors mark schemas
+        // as 1.1 that use none of it, and that only libxml2 takes.
+        let other = if first.is_1_1() { XsdVersion::V1_0 } else { XsdVersion::V1_1 };
+        match self.gatherer.gather(files, other) {
+            Ok(assembly) if other.is_1_1() || !version::uses_1_1(&assembly) => {
+                self.compile(assembly).map_err(|_| error)
             }
-            outcome => outcome,
+            _ => Err(error),
         }
     }
 

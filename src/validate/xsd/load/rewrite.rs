@@ -181,6 +181,9 @@ impl<'a> Writer<'a, '_> {
         self.out.extend(["<", prefix, tag]);
         self.attributes(site, counts);
         self.out.push('>');
+        if depth == 0 && site.part(&["override"]).is_some() {
+            self.import_all(site, prefix);
+        }
         let withholds_patterns = site.is("restriction") && site.withheld_pattern().is_some();
         let has_content = !matches!(site.tag(), "documentation" | "appinfo") && !site.is_excluded_document();
         for node in site.node.children().take_while(|_| has_content) {
@@ -199,6 +202,20 @@ impl<'a> Writer<'a, '_> {
         }
         self.out.extend(["</", prefix, tag, ">"]);
         Ok(())
+    }
+
+    /// A definition that overrides another may refer to all that the document of that one imports.
+    fn import_all(&mut self, root: Site<'a>, prefix: &str) {
+        let parts = &self.assembly.parts;
+        for (hub, &namespace) in self.namespaces.iter().enumerate() {
+            // A document without a target namespace cannot import the absent one.
+            if namespace != parts[root.part].namespace
+                && (!namespace.is_empty() || root.text("targetNamespace").is_some())
+            {
+                let (name, hub) = (optional_attribute("namespace", namespace), served_url(parts.len() + hub));
+                _ = write!(self.out, "<{prefix}import{name} schemaLocation='{hub}'/>");
+            }
+        }
     }
 
     fn move_definitions(&mut self, holder: Site<'a>) {

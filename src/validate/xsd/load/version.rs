@@ -1,21 +1,22 @@
 //! Tells whether a schema uses XSD 1.1, and what of it the chosen version leaves out.
 
 use super::assembly::Assembly;
-use super::conditions::{Exclusion, exclusion, standard_name};
+use super::conditions::{Exclusion, NEW_TYPES, exclusion, standard_name};
 use super::new_syntax::{is_new_attribute, is_new_element};
 use super::syntax::Site;
 use crate::error::Error;
 use crate::model::XsdVersion;
 use crate::model::wording::counted;
 
-const NEW_TYPES: [&str; 5] = ["dateTimeStamp", "dayTimeDuration", "yearMonthDuration", "anyAtomicType", "error"];
-
 /// Whether a schema that was gathered as XSD 1.0 has the syntax of 1.1, or `vc:` attributes that tell the two apart.
 pub(super) fn uses_1_1(assembly: &Assembly<'_>) -> bool {
     let differs = |part: Site<'_>| part.is_excluded() != exclusion(part.node, XsdVersion::V1_1).is_some();
-    // A whole document that is marked as only for 1.0 is no reason to read 1.1.
-    let is_marked = |site: Site<'_>| site.is("schema") && site.is_excluded();
-    assembly.sites().any(|site| is_marked(site) || site.written_parts().any(differs) || feature_at(site).is_some())
+    assembly.sites().any(|site| site.written_parts().any(differs) || feature_at(site).is_some())
+}
+
+/// Whether a whole document of a schema that was gathered as XSD 1.0 says that it is not for that version.
+pub(super) fn is_marked_1_1(assembly: &Assembly<'_>) -> bool {
+    (0..assembly.parts.len()).any(|part| assembly.root(part).is_excluded())
 }
 
 /// Fails at the first use of XSD 1.1.

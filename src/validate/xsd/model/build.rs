@@ -11,7 +11,7 @@ use super::{
 };
 use crate::error::Error;
 use crate::model::{Name, Symbol};
-use crate::validate::datatypes::{Literal, builtins_of};
+use crate::validate::datatypes::{Literal, Traits, builtins_of};
 use crate::validate::xsd::load::{Assembly, Kind, MAX_DEPTH, Site, XSD_NAMESPACE, too_deep};
 
 pub(super) struct Builder<'a, 'b> {
@@ -156,7 +156,11 @@ impl<'a> Builder<'a, '_> {
         let standard =
             self.assembly.resolve(site, written).filter(|(namespace, _)| namespace.as_str() == XSD_NAMESPACE);
         match standard.and_then(|(_, local)| self.builtin(local)) {
-            Some(builtin) => Ok(builtin),
+            Some(builtin) => {
+                self.model.has_entities |=
+                    self.model[builtin].simple.as_ref().is_some_and(|own| own.traits.has(Traits::ENTITY));
+                Ok(builtin)
+            }
             None => self.definition(Kind::Type, site, written).map(|definition| self.type_at(definition)),
         }
     }

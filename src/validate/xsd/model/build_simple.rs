@@ -76,7 +76,8 @@ impl<'a> Builder<'a, '_> {
                 "whiteSpace" if text.contains("replace") => simple.white_space = WhiteSpace::Replace,
                 _ => {}
             }
-            if site.is_withheld_bound() {
+            let is_part_of_date = simple.builtin().is_some_and(|own| own.primitive.is_part_of_date());
+            if site.is_withheld_bound() || (is_part_of_date && matches!(facets.last(), Some(Facet::Bound(..)))) {
                 simple.traits = simple.traits.with(Traits::WITHHELD_BOUND);
             }
         }

@@ -69,6 +69,8 @@ pub(super) struct Model {
     pub has_inheritable: bool,
     /// It is XSD 1.1, and the text of some element is an ID, which then identifies the parent.
     pub has_id_elements: bool,
+    /// It refers to the type ENTITY or ENTITIES.
+    pub has_entities: bool,
     /// Some pattern can be read only by libxml2.
     pub has_foreign_patterns: bool,
     /// The file of each part of the schema.

@@ -117,7 +117,7 @@ fn a_facet_is_explained_with_its_limit() {
             "is \"2025-12-31\"; expected 2026-01-01 or later",
         ),
         ("date", "", "31.12.2026", "is \"31.12.2026\"; expected a date such as 2026-12-31"),
-        ("ENTITY", "", "logo", "is \"logo\", which cannot be checked: an xs:ENTITY needs a DTD, and none is read"),
+        ("ENTITY", "", "logo", "is \"logo\", which is no unparsed entity of the document's DTD"),
     ] {
         let restriction = format!("<xs:restriction base='xs:{base}'>{facets}</xs:restriction>");
         let schemas = load(&format!("<xs:element name='v'><xs:simpleType>{restriction}</xs:simpleType></xs:element>"));
