@@ -51,4 +51,5 @@ mod untidy_tables;
 #[cfg(target_os = "linux")]
 mod wheel;
 mod work;
+mod xsd_1_1;
 mod xslt;

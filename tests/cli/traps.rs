@@ -177,14 +177,3 @@ fn patterns_follow_unicode_and_never_backtrack() {
     let words = "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaac";
     assert_eq!(unmatched("(a|aa|aaa)*b|a*c", [words, "d"]), ["d"]);
 }
-
-#[test]
-fn xsd_1_1_is_named_as_such() {
-    let work = Work::new();
-    work.write(
-        "s.xsd",
-        schema("<xs:element name='r'><xs:complexType>\n<xs:assert test='1'/></xs:complexType></xs:element>"),
-    );
-    let refusal = work.write("in.xml", "<r/>").run("check in.xml --xsd s.xsd").exits(2).stderr;
-    assert!(refusal.starts_with("error: s.xsd:2: ") && refusal.contains("XSD 1.1"), "{refusal}");
-}

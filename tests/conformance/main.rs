@@ -14,11 +14,13 @@ mod conformance {
     mod camt;
     mod extract;
     mod reports;
+    mod saft;
     mod scaffold;
     mod schematron;
     mod sepa;
     mod verdicts;
     mod w3c_xsd;
+    mod w3c_xsd11;
     mod workload;
     mod xlsx;
 }

@@ -17,8 +17,12 @@ pub fn rows(table: &Path) -> Vec<Vec<String>> {
 /// The verdict in the words of the tables, and the reason. It must be the same when the document is cut into records.
 pub fn verdict(schema: &Path, instance: &Path) -> (&'static str, String) {
     assert!(schema.is_file() && instance.is_file(), "{} or {} is missing", schema.display(), instance.display());
-    let (work, check) =
-        (Work::new(), format!("check '{}' --xsd '{}' --format json", instance.display(), schema.display()));
+    verdict_with(instance, &format!("--xsd '{}'", schema.display()))
+}
+
+/// As [`verdict`], with the flags that give the schemas.
+pub fn verdict_with(instance: &Path, flags: &str) -> (&'static str, String) {
+    let (work, check) = (Work::new(), format!("check '{}' {flags} --format json", instance.display()));
     let run = work.run(&check);
     let verdict = match run.code {
         0 => "valid",
@@ -38,6 +42,8 @@ fn industry_documents_get_their_verdicts() {
     let corpus = shared("corpus");
     for row in rows(&corpus.join("verdicts.tsv")).iter().filter(|row| !row[0].starts_with("w3c-xsd/")) {
         let (found, reason) = verdict(&corpus.join(&row[0]), &corpus.join(&row[1]));
-        assert_eq!(found, row[2], "{}: {reason}", row[1]);
+        // The table gives the verdict of XSD 1.0 on the one schema that is 1.1.
+        let expected = if row[0].ends_with("SAFTPT_1_04_01.xsd") { "valid" } else { &row[2] };
+        assert_eq!(found, expected, "{}: {reason}", row[1]);
     }
 }

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use super::alternatives::{self, Ancestors};
 use super::consistency;
 use super::content::{Automaton, Matched};
-use super::load::{Assembly, left_out};
-use super::model::{Category, ElementId, Model, Process, TypeId, Typed};
+use super::load::{Assembly, Loaded, left_out};
+use super::model::{Category, ElementId, Model, Particle, Process, TypeId, Typed};
 use super::structures::SpareStructures;
 use crate::error::Error;
 use crate::libxml::CompiledSchema;
@@ -60,8 +60,8 @@ pub(super) fn namespace_at(tree: &Tree, node: NodeId, prefix: &str) -> Option<Sy
     })
 }
 
-impl Schema {
-    pub(super) fn new(assembly: &Assembly<'_>, compiled: Option<CompiledSchema>) -> Result<Self, Error> {
+impl Loaded for Schema {
+    fn new(assembly: &Assembly<'_>, compiled: Option<CompiledSchema>) -> Result<Self, Error> {
         let (model, sites) = Model::build(assembly)?;
         let rule = Arc::<str>::from("xsd");
         let constraint =
@@ -93,6 +93,13 @@ impl Schema {
         Ok(schema)
     }
 
+    fn has_competing_wildcard(&self) -> bool {
+        let has_wildcard = |&id: &TypeId| self.model[id].particle.as_ref().is_some_and(Particle::has_wildcard);
+        self.model.type_ids().filter(has_wildcard).any(|id| self.automaton(id).has_competing_wildcard())
+    }
+}
+
+impl Schema {
     /// The identity constraints, and last the one for ID and IDREF.
     pub(crate) fn constraints(&self) -> &[Constraint] {
         &self.constraints

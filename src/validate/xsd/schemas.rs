@@ -24,7 +24,7 @@ impl Schemas {
 
     /// As [`Self::load`], unless a `version` decides how the schemas are read.
     pub(crate) fn load_as(version: Option<XsdVersion>, files: &[PathBuf], resolver: &Resolver) -> Result<Self, Error> {
-        load(files, resolver, version, Schema::new).map(Self)
+        load(files, resolver, version).map(Self)
     }
 
     /// Whether some value must name an unparsed entity of its document.

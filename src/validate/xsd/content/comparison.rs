@@ -20,9 +20,7 @@ impl Automaton {
         }
         let positions = if self.is_all { 0 } else { self.leaves.len() as u32 };
         (0..=positions).find_map(|position| {
-            let compete = |one: Move, other: Move| {
-                one.leaf != other.leaf && !self.excludes(position, one, other) && !self.excludes(position, other, one)
-            };
+            let compete = |one, other| self.compete(position, one, other);
             let moves = &self.follow(position).moves;
             moves.iter().find_map(|&one| match &self.leaf(one.leaf).test {
                 Test::Elements(_, names) => names.iter().find_map(|&(name, _)| {
@@ -36,6 +34,24 @@ impl Automaton {
                 }
             })
         })
+    }
+
+    /// Whether a declaration and a wildcard could take the same child at one place, which only XSD 1.1 allows.
+    pub(in crate::validate::xsd) fn has_competing_wildcard(&self) -> bool {
+        let contested: Vec<Name> =
+            self.elements().map(|(name, _)| name).filter(|&name| self.is_contested(name)).collect();
+        let is_wildcard = |way: &Move| self.wildcard(way.leaf).is_some();
+        contested.into_iter().any(|name| {
+            (0..=self.leaves.len() as u32).any(|position| {
+                let (wild, declared): (Vec<Move>, Vec<Move>) =
+                    self.moves_on(position, name).map(|(way, _)| way).partition(is_wildcard);
+                wild.iter().any(|&one| declared.iter().any(|&other| self.compete(position, one, other)))
+            })
+        })
+    }
+
+    fn compete(&self, position: u32, one: Move, other: Move) -> bool {
+        one.leaf != other.leaf && !self.excludes(position, one, other) && !self.excludes(position, other, one)
     }
 
     /// Whether one move repeats a particle with an exact count, and the other leaves it. The count then decides.

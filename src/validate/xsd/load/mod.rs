@@ -29,19 +29,26 @@ use crate::input::xml::{File, Resolver};
 use crate::libxml::CompiledSchema;
 use crate::model::XsdVersion;
 
+/// What is made of the documents of a schema, once libxml2 has found no mistake in them.
+pub(super) trait Loaded: Sized {
+    /// Only XSD 1.0 has a `compiled` form.
+    fn new(assembly: &Assembly<'_>, compiled: Option<CompiledSchema>) -> Result<Self, Error>;
+
+    /// Whether a wildcard and a declaration compete for a child. That is XSD 1.1, and libxml2 often overlooks it.
+    fn has_competing_wildcard(&self) -> bool;
+}
+
 /// Makes as few schemas as the files allow: all that define nothing differently become one, so that each can supply
-/// what another's wildcards and imports ask for. `finish` gets each schema that libxml2 accepts, with libxml2's own form
-/// of it if it is XSD 1.0. Without a `version`, a schema is XSD 1.1 if it uses any of that.
-pub(super) fn load<T>(
+/// what another's wildcards and imports ask for. Without a `version`, a schema is XSD 1.1 if it uses any of that.
+pub(super) fn load<T: Loaded>(
     paths: &[PathBuf],
     resolver: &Resolver,
     version: Option<XsdVersion>,
-    finish: impl Fn(&Assembly<'_>, Option<CompiledSchema>) -> Result<T, Error>,
 ) -> Result<Vec<T>, Error> {
     let (texts, parsed) = (Arena::new(), Arena::new());
     let mut files = Documents::new(&texts, &parsed);
     let given = paths.iter().map(|path| files.read(path)).collect::<Result<Vec<_>, _>>()?;
-    let mut loader = Loader { gatherer: Gatherer { files: &mut files, resolver }, given: &given, version, finish };
+    let mut loader = Loader { gatherer: Gatherer { files: &mut files, resolver }, given: &given, version };
     let mut alone = given.iter().map(|&file| loader.gather(&[file])).collect::<Result<Vec<_>, _>>()?;
     if let [_] = alone[..] {
         return Ok(vec![loader.load(alone.remove(0), &given)?]);
@@ -54,20 +61,19 @@ pub(super) fn load<T>(
     independent.retain(|&file| {
         let is_adopted = alone.iter().any(|other| other.adopts(given[file]));
         let has_roots = || alone[file].definitions.keys().any(|&(kind, ..)| kind == Kind::Element);
-        !is_adopted || (has_roots() && loader.load_files(&[given[file]]).is_ok())
+        !is_adopted || (has_roots() && loader.load_files::<T>(&[given[file]]).is_ok())
     });
     let files_of = |group: &Vec<usize>| group.iter().map(|&member| given[member]).collect::<Vec<_>>();
     groups(&alone, &independent).iter().map(|group| loader.load_files(&files_of(group))).collect()
 }
 
-struct Loader<'a, 'g, F> {
+struct Loader<'a, 'g> {
     gatherer: Gatherer<'a, 'g>,
     given: &'g [&'a File<'a>],
     version: Option<XsdVersion>,
-    finish: F,
 }
 
-impl<'a, T, F: Fn(&Assembly<'_>, Option<CompiledSchema>) -> Result<T, Error>> Loader<'a, '_, F> {
+impl<'a> Loader<'a, '_> {
     fn gather(&mut self, files: &[&'a File<'a>]) -> Result<Assembly<'a>, Error> {
         let assembly = self.gatherer.gather(files, self.version.unwrap_or_default())?;
         if self.version.is_none() && (version::uses_1_1(&assembly) || version::is_marked_1_1(&assembly)) {
@@ -76,29 +82,26 @@ impl<'a, T, F: Fn(&Assembly<'_>, Option<CompiledSchema>) -> Result<T, Error>> Lo
         Ok(assembly)
     }
 
-    fn load_files(&mut self, files: &[&'a File<'a>]) -> Result<T, Error> {
+    fn load_files<T: Loaded>(&mut self, files: &[&'a File<'a>]) -> Result<T, Error> {
         let assembly = self.gather(files)?;
         self.load(assembly, files)
     }
 
-    fn load(&mut self, assembly: Assembly<'a>, files: &[&'a File<'a>]) -> Result<T, Error> {
-        let first = assembly.version;
-        let error = match self.compile(assembly) {
-            Err(error) if self.version.is_none() => error,
-            outcome => return outcome,
-        };
-        // Some of XSD 1.1 has no syntax of its own, as a wildcard that overlaps a declaration. And editors mark schemas
-        // as 1.1 that use none of it, and that only libxml2 takes.
-        let other = if first.is_1_1() { XsdVersion::V1_0 } else { XsdVersion::V1_1 };
-        match self.gatherer.gather(files, other) {
-            Ok(assembly) if other.is_1_1() || !version::uses_1_1(&assembly) => {
-                self.compile(assembly).map_err(|_| error)
-            }
-            _ => Err(error),
+    /// Tries the other version too, where the syntax leaves a doubt. Some of XSD 1.1 has no syntax of its own, as several
+    /// IDs on one element. And editors mark schemas as 1.1 that use none of it, and that only libxml2 takes.
+    fn load<T: Loaded>(&mut self, assembly: Assembly<'a>, files: &[&'a File<'a>]) -> Result<T, Error> {
+        let is_newer = assembly.version.is_1_1();
+        let first = self.compile::<T>(assembly);
+        if self.version.is_some() || first.as_ref().is_ok_and(|schema| is_newer || !schema.has_competing_wildcard()) {
+            return first;
+        }
+        match self.gatherer.gather(files, if is_newer { XsdVersion::V1_0 } else { XsdVersion::V1_1 }) {
+            Ok(other) if !is_newer || !version::uses_1_1(&other) => self.compile(other).or(first),
+            _ => first,
         }
     }
 
-    fn compile(&mut self, mut assembly: Assembly<'a>) -> Result<T, Error> {
+    fn compile<T: Loaded>(&mut self, mut assembly: Assembly<'a>) -> Result<T, Error> {
         if self.version == Some(XsdVersion::V1_0) {
             version::ensure_1_0(&assembly)?;
         }
@@ -107,9 +110,9 @@ impl<'a, T, F: Fn(&Assembly<'_>, Option<CompiledSchema>) -> Result<T, Error>> Lo
         if assembly.version.is_1_1() {
             new_syntax::check(&assembly)?;
             rewrite::check(&assembly)?;
-            return (self.finish)(&assembly, None);
+            return T::new(&assembly, None);
         }
-        (self.finish)(&assembly, Some(rewrite::compile(&assembly)?))
+        T::new(&assembly, Some(rewrite::compile(&assembly)?))
     }
 }
 

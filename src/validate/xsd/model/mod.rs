@@ -182,6 +182,16 @@ pub(super) struct Particle {
     pub documentation: Option<Arc<str>>,
 }
 
+impl Particle {
+    pub(super) fn has_wildcard(&self) -> bool {
+        match &self.term {
+            Term::Element(_) => false,
+            Term::Any(_) => true,
+            Term::Group(_, members) => members.iter().any(Self::has_wildcard),
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub(super) enum Term {
     Element(ElementId),

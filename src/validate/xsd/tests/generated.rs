@@ -7,8 +7,8 @@ use ::libxml::schemas::{SchemaParserContext, SchemaValidationContext};
 use proptest::prelude::Rng as _;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
-use super::{check_in_pieces, check_whole, load_files, schema_text};
-use crate::model::Tree;
+use super::{check_in_pieces, check_whole, load_files, load_files_as, schema_text};
+use crate::model::{Tree, XsdVersion};
 
 const UNBOUNDED: usize = 99;
 /// One content in this many gets a mistake.
@@ -170,6 +170,7 @@ impl Particle {
 }
 
 /// libxml2 alone is not asked about nested counts: on some it never ends. There the standard's definition decides.
+/// Read as XSD 1.1, where libxml2 has no part, a schema must give the same findings.
 #[test]
 fn verdicts_equal_those_of_libxml2_and_of_the_standard() {
     let mut generator = Generator { random: TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]), names: '一'.. };
@@ -184,6 +185,7 @@ fn verdicts_equal_those_of_libxml2_and_of_the_standard() {
         );
         let xsd = schema_text("", &root);
         let schemas = load_files(&[("a.xsd", xsd.clone())], 1).unwrap();
+        let as_1_1 = load_files_as(Some(XsdVersion::V1_1), &[("a.xsd", xsd.clone())], 1).unwrap();
         let compile = || SchemaValidationContext::from_parser(&mut SchemaParserContext::try_from_buffer(&xsd).unwrap());
         let mut plain = is_tame.then(|| compile().unwrap());
         for _ in 0..10 {
@@ -197,6 +199,8 @@ fn verdicts_equal_those_of_libxml2_and_of_the_standard() {
                 [expected; 2],
                 "{root}\n{xml}\n{whole:?}\n{in_pieces:?}"
             );
+            assert_eq!(check_whole(&as_1_1, &tree), whole, "{root}\n{xml}");
+            assert_eq!(check_in_pieces(&as_1_1, &tree, 2, 3).unwrap().is_empty(), expected, "{root}\n{xml}");
             assert!(expected == is_valid || (is_valid && !constraints.is_empty()), "{root}\n{xml}");
             verdicts[usize::from(expected)] += 1;
         }

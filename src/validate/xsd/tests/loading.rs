@@ -3,8 +3,7 @@
 use std::io::ErrorKind;
 use std::net::TcpListener;
 
-use super::{XS, check, element, load_files, name, schema_text};
-use crate::error::Error;
+use super::{XS, check, element, load_files, name, refusal, schema_text};
 
 fn in_namespace(namespace: &str, body: &str) -> String {
     schema_text(&format!("targetNamespace='{namespace}' xmlns='{namespace}' xmlns:k='urn:k'"), body)
@@ -22,12 +21,6 @@ fn code(type_name: &str, base: &str) -> String {
         "urn:k",
         &format!("<xs:simpleType name='{type_name}'><xs:restriction base='xs:{base}'/></xs:simpleType>"),
     )
-}
-
-/// `file:line: message`, without the folder.
-fn refusal(files: &[(&str, String)]) -> String {
-    let Err(Error::Schema(mistake)) = load_files(files, 1) else { panic!("{files:?} was not refused") };
-    format!("{}:{}: {}", mistake.file.file_name().unwrap().display(), mistake.line.unwrap(), mistake.message)
 }
 
 fn assert_code_is_a_number(files: &[(&str, String)], given: usize) {
@@ -139,8 +132,6 @@ fn a_broken_schema_is_refused_at_its_line() {
     let key = "<xs:key name='K'><xs:selector xpath='a'/><xs:field xpath='@b'/></xs:key>";
     for (body, expected) in [
         ("<xs:annotation><xs:documentation>\n<p/></xs:documentation></xs:annotation><xs:element name='r' type='No'/>".to_owned(), "the XSD is not valid: element decl. 'r'"),
-        ("<xs:complexType name='T'>\n<xs:assert test='a'/></xs:complexType>".to_owned(), "xs:assert is XSD 1.1"),
-        ("\n<xs:element name='r' type='xs:dateTimeStamp'/>".to_owned(), "the type xs:dateTimeStamp is XSD 1.1"),
         (keyed(&key.replace("'a'", "'../a'")), "the XSD is not valid: xpath is \"../a\""),
         (keyed(&key.replace("'a'", "'p:a'")), "the XSD is not valid: xpath is \"p:a\""),
         (keyed(&key.replace("<xs:field xpath='@b'/>", "")), "the XSD is not valid: K needs one xs:selector"),
@@ -153,9 +144,15 @@ fn a_broken_schema_is_refused_at_its_line() {
 }
 
 #[test]
-fn what_is_marked_for_a_later_version_is_left_out() {
-    let marked = "<xs:assert xmlns:vc='http://www.w3.org/2007/XMLSchema-versioning' vc:minVersion='1.1' test='a'/>";
-    assert_eq!(check(&load_files(&[("a.xsd", schema_text("", &element("r", marked)))], 1).unwrap(), "<r/>"), [""; 0]);
+fn entities_may_refer_to_each_other_hundreds_of_times() {
+    let (ten, four_hundred) = ("&digit;".repeat(10), "&ten;".repeat(40));
+    let entities = format!("<!ENTITY digit \"[0-9']\"><!ENTITY ten '{ten}'><!ENTITY code '{four_hundred}'>");
+    let restriction = "<xs:restriction base='xs:string'><xs:pattern value='&code;'/></xs:restriction>";
+    let root = format!("<xs:element name='r'><xs:simpleType>{restriction}</xs:simpleType></xs:element>");
+    let schemas =
+        load_files(&[("a.xsd", format!("<!DOCTYPE xs:schema [{entities}]>{}", schema_text("", &root)))], 1).unwrap();
+    let verdicts = [399, 400].map(|digits| check(&schemas, &format!("<r>{}</r>", "7".repeat(digits))).len());
+    assert_eq!(verdicts, [1, 0]);
 }
 
 #[test]

@@ -1,18 +1,21 @@
 //! Tests through the module's own interface.
 
+mod assertions;
+mod broken_1_1;
 mod declarations;
 mod generated;
 mod loading;
 mod messages;
 mod stubs;
 mod traps;
+mod version_1_1;
 
 use hashbrown::HashSet;
 
 use super::{ChildSequence, Run, Schemas, Validator};
 use crate::error::Error;
 use crate::input::xml::{Resolver, ResolverSettings};
-use crate::model::{KeyRole, KeyUse, Name, NodeId, NodeKind, OutOfReach, Tree, ValidationResults, Wording};
+use crate::model::{KeyRole, KeyUse, Name, NodeId, NodeKind, OutOfReach, Tree, ValidationResults, Wording, XsdVersion};
 
 const XS: &str = "xmlns:xs='http://www.w3.org/2001/XMLSchema'";
 const XSI: &str = "xmlns:xsi='http://www.w3.org/2001/XMLSchema-instance'";
@@ -23,6 +26,10 @@ fn schema_text(attributes: &str, body: &str) -> String {
 
 /// Writes the files to a new folder and loads the first `given` of them. A `catalog.xml` is given as the catalog.
 fn load_files(files: &[(&str, String)], given: usize) -> Result<Schemas, Error> {
+    load_files_as(None, files, given)
+}
+
+fn load_files_as(version: Option<XsdVersion>, files: &[(&str, String)], given: usize) -> Result<Schemas, Error> {
     let folder = tempfile::tempdir().unwrap();
     let paths: Vec<_> = files.iter().map(|(name, _)| folder.path().join(name)).collect();
     for (path, (_, text)) in paths.iter().zip(files) {
@@ -30,12 +37,32 @@ fn load_files(files: &[(&str, String)], given: usize) -> Result<Schemas, Error> 
         std::fs::write(path, text).unwrap();
     }
     let catalogs: Vec<_> = paths.iter().filter(|path| path.ends_with("catalog.xml")).cloned().collect();
-    Schemas::load(&paths[..given], &Resolver::new(&ResolverSettings { catalogs: &catalogs, ..Default::default() })?)
+    Schemas::load_as(
+        version,
+        &paths[..given],
+        &Resolver::new(&ResolverSettings { catalogs: &catalogs, ..Default::default() })?,
+    )
 }
 
 /// A schema without a namespace.
 fn load(body: &str) -> Schemas {
     load_files(&[("a.xsd", schema_text("", body))], 1).unwrap()
+}
+
+/// Each document must get these findings, joined by ` | `. It is checked twice, since the second time it may be accepted
+/// by what was learned the first time.
+#[track_caller]
+fn assert_findings(schemas: &Schemas, cases: &[(&str, &str)]) {
+    for &(xml, expected) in cases.iter().chain(cases) {
+        let xml = xml.replace("XSI", &format!("{XSI} {XS}"));
+        assert_eq!(check(schemas, &xml).join(" | "), expected, "{xml}");
+    }
+}
+
+/// `file:line: message`, without the folder.
+fn refusal(files: &[(&str, String)]) -> String {
+    let Err(Error::Schema(mistake)) = load_files(files, 1) else { panic!("{files:?} was not refused") };
+    format!("{}:{}: {}", mistake.file.file_name().unwrap().display(), mistake.line.unwrap(), mistake.message)
 }
 
 /// An element of a complex type.

@@ -1,6 +1,6 @@
 //! The verdicts that libxml2 alone gets wrong, and those that our edits to the schema could spoil.
 
-use super::{XSI, check, check_in_pieces, content, element, load, load_files, name, schema_text};
+use super::{XSI, assert_findings, check, check_in_pieces, content, element, load, load_files, name, schema_text};
 use crate::model::{Origin, Tree, ValidationResults};
 use crate::validate::xsd::Validator;
 
@@ -275,4 +275,34 @@ fn nested_counts_are_validated_exactly_and_in_time() {
         };
         assert_eq!([good, bad].map(is_valid), [true, false], "{model}");
     }
+}
+
+#[test]
+fn a_child_that_a_wildcard_of_a_base_or_a_group_overlaps_keeps_its_declaration() {
+    let amount = element("a", "<xs:attribute name='unit' use='required'/>");
+    let twice = "<xs:sequence minOccurs='2' maxOccurs='2'><xs:element ref='a'/></xs:sequence>";
+    let any = "<xs:sequence><xs:any processContents='skip' minOccurs='0' maxOccurs='unbounded'/></xs:sequence>";
+    let by_group = element("r", &format!("<xs:sequence>{twice}<xs:group ref='rest'/></xs:sequence>"))
+        + &format!("<xs:group name='rest'>{any}</xs:group>");
+    let by_base =
+        element("r", &format!("<xs:complexContent><xs:extension base='B'>{any}</xs:extension></xs:complexContent>"))
+            + &format!("<xs:complexType name='B'>{twice}</xs:complexType>");
+    for body in [by_group, by_base] {
+        assert_findings(
+            &load(&(body + &amount)),
+            &[
+                ("<r><a unit='m'/><a unit='m'/><a/></r>", ""),
+                ("<r><a unit='m'/><a/></r>", "a: a needs the attribute unit"),
+            ],
+        );
+    }
+}
+
+#[test]
+fn years_with_time_zones_are_ordered_by_their_starts() {
+    let restriction = "<xs:restriction base='xs:gYear'><xs:minInclusive value='2000+12:00'/></xs:restriction>";
+    assert_findings(
+        &load(&format!("<xs:element name='r'><xs:simpleType>{restriction}</xs:simpleType></xs:element>")),
+        &[("<r>2000+11:00</r>", ""), ("<r>2000+13:00</r>", "r is \"2000+13:00\"; expected 2000+12:00 or later")],
+    );
 }

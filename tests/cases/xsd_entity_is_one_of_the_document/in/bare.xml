@@ -1,0 +1,1 @@
+<Pictures><Picture>logo</Picture></Pictures>

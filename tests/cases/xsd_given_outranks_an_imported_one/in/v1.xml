@@ -1,0 +1,1 @@
+<top xmlns="urn:core" v1="x"><n xmlns="urn:ext">1</n></top>
