@@ -24,6 +24,8 @@ const STAND_INS: [(&str, &str); 8] = [
 /// The tag, if it changes. The definitions in an `xs:override` are written apart from it.
 pub(super) fn tag(site: Site<'_>) -> Option<&'static str> {
     match site.tag() {
+        // libxml2 takes cubic time over a sequence of optional elements.
+        "all" if site.parts().next().is_some() => Some("choice"),
         "all" => Some("sequence"),
         "override" => Some("include"),
         _ => None,

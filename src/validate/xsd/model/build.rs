@@ -5,9 +5,10 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use roxmltree::NodeId;
 
+use super::particles::{all_members, extended, group, is_nothing, nothing, once};
 use super::{
     Alternative, Blocked, Compositor, Element, ElementId, Model, OpenContent, Particle, Preset, Term, Type, TypeId,
-    UNBOUNDED, Wildcard, build_tests, identity,
+    UNBOUNDED, Wildcard, build_xpath, identity,
 };
 use crate::error::Error;
 use crate::model::{Name, Symbol};
@@ -242,7 +243,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn alternative(&mut self, site: Site<'a>) -> Result<Alternative, Error> {
-        let test = site.text("test").map(|_| build_tests::test(self.assembly, site)).transpose()?;
+        let test = site.text("test").map(|_| build_xpath::test(self.assembly, site)).transpose()?;
         Ok(Alternative { test, type_id: self.type_of(site, "type")?.unwrap_or(TypeId::ANY) })
     }
 
@@ -280,7 +281,7 @@ impl<'a> Builder<'a, '_> {
         self.add_attributes(&mut new, site, body, base_id)?;
         self.add_open_content(&mut new, body)?;
         for assert in body.parts_named("assert") {
-            new.assertions.push(build_tests::assertion(assembly, assert)?);
+            new.assertions.push(build_xpath::assertion(assembly, assert)?);
             self.model.has_assertions = true;
         }
         Ok(new)
@@ -368,50 +369,6 @@ impl<'a> Builder<'a, '_> {
 
 fn is_global(site: Site<'_>) -> bool {
     site.parent().is_some_and(|parent| matches!(parent.tag(), "schema" | "override"))
-}
-
-/// Whether the particle of the type at `site` leaves its content empty. In XSD 1.1, a choice of nothing allows no content.
-fn is_nothing(particle: &Particle, site: Site<'_>) -> bool {
-    let Term::Group(compositor, members) = &particle.term else { return false };
-    members.is_empty() && !(site.version.is_1_1() && *compositor == Compositor::Choice && particle.min > 0)
-}
-
-fn all_members(term: &Term) -> Option<&[Particle]> {
-    if let Term::Group(Compositor::All, members) = term { Some(members) } else { None }
-}
-
-/// An `xs:all` takes in the members of the groups in it.
-fn group(compositor: Compositor, members: Vec<Particle>) -> Result<Term, &'static str> {
-    let mut flat = Vec::with_capacity(members.len());
-    for member in members {
-        match (compositor, &member.term) {
-            (_, Term::Group(_, inner)) if inner.is_empty() => flat.push(member),
-            (Compositor::All, Term::Group(Compositor::All, inner)) if member.min == 1 => flat.extend_from_slice(inner),
-            (Compositor::All, Term::Group(..)) => return Err("a group in xs:all must be an xs:all that occurs once"),
-            (_, Term::Group(Compositor::All, _)) => return Err("an xs:all cannot be part of a sequence or a choice"),
-            _ => flat.push(member),
-        }
-    }
-    Ok(Term::Group(compositor, flat.into()))
-}
-
-/// The content of an extension.
-fn extended(base: Particle, own: Particle) -> Result<Particle, &'static str> {
-    match (all_members(&base.term), all_members(&own.term)) {
-        (None, None) => Ok(once(Term::Group(Compositor::Sequence, [base, own].into()))),
-        (Some(first), Some(then)) if base.min == own.min => {
-            Ok(Particle { min: own.min, ..once(Term::Group(Compositor::All, [first, then].concat().into())) })
-        }
-        _ => Err("an xs:all can only extend, or be extended by, an xs:all with the same minOccurs"),
-    }
-}
-
-fn once(term: Term) -> Particle {
-    Particle { min: 1, max: 1, term, documentation: None }
-}
-
-fn nothing() -> Term {
-    Term::Group(Compositor::Sequence, Arc::new([]))
 }
 
 pub(super) fn preset(site: Site<'_>) -> Option<Preset> {

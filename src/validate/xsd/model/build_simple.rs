@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::build::{Builder, literal};
-use super::{Type, TypeId, build_tests};
+use super::{Type, TypeId, build_xpath};
 use crate::error::Error;
 use crate::model::xsd_regex::translate;
 use crate::validate::datatypes::{Enumeration, Facet, Primitive, Side, Simple, Traits, Variety, WhiteSpace};
@@ -51,7 +51,7 @@ impl<'a> Builder<'a, '_> {
         for site in restriction.parts() {
             if site.is("assertion") {
                 // The facets are kept last first.
-                facets.insert(0, Facet::Assertion(build_tests::assertion(self.assembly, site)?));
+                facets.insert(0, Facet::Assertion(build_xpath::assertion(self.assembly, site)?));
             }
             let Some(text) = site.text("value") else { continue };
             if site.version.is_1_1() {

@@ -6,8 +6,9 @@
 mod build;
 mod build_attributes;
 mod build_simple;
-mod build_tests;
+mod build_xpath;
 mod identity;
+mod particles;
 mod wildcard;
 
 use std::ops::Range;

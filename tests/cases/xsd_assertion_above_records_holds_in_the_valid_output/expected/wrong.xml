@@ -1,0 +1,5 @@
+<Batch count="2">
+  <Payment by="cash"><Amount>10</Amount><Fee>9</Fee></Payment>
+  <Payment by="cash"><Amount>9</Amount><Fee>10</Fee></Payment>
+  <Payment by="card"><Amount>9</Amount><Expires>2030-01-01</Expires></Payment>
+</Batch>
