@@ -12,7 +12,7 @@ fn only_the_official_schema_wants_a_reason_for_a_tax_of_zero() {
     let example = fs::read(folder.join("examples/saft_idemo599999999.xml")).unwrap();
     // The file is not UTF-8, so it is changed as bytes.
     let find = |tag: &str, from: usize| from + memchr::memmem::find(&example[from..], tag.as_bytes()).unwrap();
-    let start = find("<TaxPercentage>23", find("<SalesInvoices>", 0));
+    let start = find("<TaxPercentage>", find("<SalesInvoices>", 0));
     work.write("in.xml", [&example[..start], b"<TaxPercentage>0", &example[find("</", start)..]].concat());
     let check =
         |schema: &str| work.run(&format!("check in.xml --format json --xsd '{}'", folder.join(schema).display()));
