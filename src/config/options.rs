@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crate::error::Error;
 use crate::input::table::HiddenRows;
 use crate::job::{MaxRejects, Progress, RowFormat};
+use crate::model::XsdVersion;
 use crate::spill::MemoryLimit;
 use crate::validate::RuleSeverity;
 
@@ -17,6 +18,8 @@ pub struct Options {
     pub xslt: Option<PathBuf>,
     /// XSDs, among which each document's root element picks.
     pub xsd: Vec<PathBuf>,
+    /// The version by which XSDs are read. By default, an XSD is read as 1.1 if it uses any of that.
+    pub xsd_version: Option<XsdVersion>,
     /// Schemas of any kind, which the ending of each name tells: `.xsd`, `.dtd`, `.rng`, `.rnc` or `.sch`.
     pub schemas: Vec<PathBuf>,
     /// Demands that each document has a DTD and obeys it, beside any other schema.

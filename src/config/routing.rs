@@ -59,11 +59,16 @@ pub(super) fn apply_conditions(
     let path_of = |candidates: &[Candidate]| checks[candidates[0].check].files[candidates[0].file].clone();
     let paths: Vec<PathBuf> = documents.iter().map(|candidates| path_of(candidates)).collect();
     let copies = InputCopies::new(paths.iter().filter(|path| is_read_once(path)))?;
-    let entities: Vec<_> = checks.iter().map(|check| Ok(EntityFiles::new(&check.settings.resolver()?))).collect::<Result<_, Error>>()?;
+    let entities: Vec<_> =
+        checks.iter().map(|check| Ok(EntityFiles::new(&check.settings.resolver()?))).collect::<Result<_, Error>>()?;
     let answers = workers::map(jobs, documents.iter().zip(&paths), |(candidates, path)| {
         let asked: Vec<&Condition> = candidates.iter().filter_map(|one| conditions[one.check].as_ref()).collect();
         // The check that gets a file which cannot be opened says why.
-        let file = if asked.is_empty() { None } else { copies.open(path, &entities[candidates[0].check]).ok().and_then(Result::ok) };
+        let file = if asked.is_empty() {
+            None
+        } else {
+            copies.open(path, &entities[candidates[0].check]).ok().and_then(Result::ok)
+        };
         let mut answers = file.map(|file| Condition::answers(&asked, &file)).unwrap_or_default().into_iter();
         let answer = |one: &Candidate| match conditions[one.check] {
             Some(_) => answers.next().unwrap_or(Answer::Unknown),

@@ -12,9 +12,10 @@ use crate::engine::own_dtds::OwnDtds;
 use crate::engine::schema_files::SchemaFiles;
 use crate::error::Error;
 use crate::input::xml::{EntityFiles, NamedSchema, Resolver};
+use crate::libxml::dtd::{Dtd, EntityValue};
 use crate::model::finding::{Finding, Severity};
 use crate::model::message::{Message, message};
-use crate::model::{Name, Tree};
+use crate::model::{Name, Tree, XsdVersion};
 use crate::validate::Severities;
 use crate::validate::dtd::DtdGrammar;
 use crate::validate::grammar::Grammars;
@@ -26,6 +27,8 @@ const MOST_VERIFIED_ROOTS: usize = 1000;
 
 pub(crate) struct Checks {
     schemas: Option<Arc<Schemas>>,
+    /// The unparsed entities of the one document that these checks are for.
+    pub(crate) entities: Arc<HashSet<String>>,
     pub(crate) grammars: Grammars,
     root: Option<String>,
     pub(crate) rules: Arc<Rules>,
@@ -52,6 +55,7 @@ pub(crate) struct Checks {
 /// The checks that documents have asked for so far.
 #[derive(Default)]
 struct DocumentChecks {
+    xsd_version: Option<XsdVersion>,
     compiled: CompiledSchemas,
     /// It saves each further document of a folder the search for its files.
     by_names: Memo<Names, Arc<Checks>>,
@@ -92,7 +96,8 @@ impl Compiled {
         compiled: &CompiledSchemas,
         resolver: &Resolver,
     ) -> Result<Self, Error> {
-        let schemas = (!files.xsds.is_empty()).then(|| compiled.xsds(&files.xsds, resolver)).transpose()?;
+        let schemas =
+            (!files.xsds.is_empty()).then(|| compiled.xsds(&files.xsds, files.xsd_version, resolver)).transpose()?;
         let mut grammars = Grammars::default();
         for (kind, file) in &files.grammars {
             grammars.push(compiled.grammar(*kind, file, resolver)?);
@@ -125,6 +130,7 @@ impl Checks {
         let record = record.map(compile).transpose()?;
         Ok(Self {
             schemas,
+            entities: Arc::default(),
             grammars,
             root: root.map(str::to_owned),
             rules,
@@ -134,7 +140,8 @@ impl Checks {
             matched: Arc::default(),
             verified: Arc::default(),
             resolver: resolver.clone(),
-            of_documents: (files.is_empty() && !settings.is_well_formed_only).then(Arc::default),
+            of_documents: (files.is_empty() && !settings.is_well_formed_only)
+                .then(|| Arc::new(DocumentChecks { xsd_version: files.xsd_version, ..DocumentChecks::default() })),
             demands_dtd: settings.demands_dtd,
             own_dtd: None,
             own_dtds: OwnDtds::default(),
@@ -146,6 +153,7 @@ impl Checks {
     pub(crate) fn for_new_run(&self, now: Now) -> Self {
         Self {
             schemas: self.schemas.clone(),
+            entities: Arc::default(),
             grammars: self.grammars.clone(),
             root: self.root.clone(),
             rules: Arc::clone(&self.rules),
@@ -163,9 +171,22 @@ impl Checks {
         }
     }
 
+    /// A copy for one document of this run, which counts its matches towards the run.
+    fn for_one_document(&self) -> Self {
+        Self { matched: Arc::clone(&self.matched), own_dtd: self.own_dtd.clone(), ..self.for_new_run(self.now) }
+    }
+
+    /// The same checks for one document, whose values of the type `xs:ENTITY` may name the unparsed entities of this DTD.
+    /// None if it has none.
+    pub(crate) fn with_entities_of(&self, dtd: &Dtd) -> Option<Self> {
+        let unparsed = dtd.entities.iter().filter(|(_, entity)| matches!(entity.value, EntityValue::Unparsed { .. }));
+        let names: HashSet<String> = unparsed.map(|(name, _)| name.to_string()).collect();
+        (!names.is_empty()).then(|| Self { entities: Arc::new(names), ..self.for_one_document() })
+    }
+
     /// The same checks for one document, which must also obey the DTD of its DOCTYPE.
     pub(crate) fn with_own_dtd(&self, dtd: Arc<DtdGrammar>) -> Self {
-        let mut checks = Self { matched: Arc::clone(&self.matched), ..self.for_new_run(self.now) };
+        let mut checks = self.for_one_document();
         checks.grammars.push(dtd.clone());
         checks.own_dtd = Some(dtd);
         checks
@@ -193,7 +214,7 @@ impl Checks {
         };
         let names = Names { folder: document.parent().unwrap_or(document).to_owned(), schemas: schemas.to_vec() };
         let checks = known.by_names.get_or_try(names, || {
-            let files = named::locate(schemas, document, &resolver)?;
+            let files = SchemaFiles { xsd_version: known.xsd_version, ..named::locate(schemas, document, &resolver)? };
             known.by_files.get_or_try(files.clone(), || Ok::<_, UnusableSchema>(compile(&files)))?
         })?;
         Ok(Some(checks.for_new_run(self.now)))

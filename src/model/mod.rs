@@ -12,6 +12,7 @@ mod tree;
 mod value_kind;
 mod writer;
 pub(crate) mod xsd_regex;
+mod xsd_version;
 
 pub(crate) use context::{Context, Surroundings};
 pub(crate) use file_id::FileId;
@@ -30,3 +31,4 @@ pub(crate) use writer::{
     Layout, declaration_as_attribute, escape_attribute, escape_text, first_forbidden, is_blank, is_forbidden,
     write_node, write_with_placeholders,
 };
+pub use xsd_version::XsdVersion;

@@ -17,6 +17,9 @@ mod severities;
 pub(crate) mod xsd;
 
 use std::borrow::Cow;
+use std::sync::Arc;
+
+use hashbrown::HashSet;
 
 use crate::input::xml::Chunk;
 use crate::model::{NodeId, OutOfReach, Tree, ValidationResults};
@@ -104,6 +107,9 @@ pub(crate) trait Validator<'p> {
         Ok(Vec::new())
     }
 
+    /// Hears of the unparsed entities of the document, before any of it is validated.
+    fn declare_entities(&mut self, _names: &Arc<HashSet<String>>) {}
+
     /// Adds which of its rules have matched anything so far, so that those which never did can be reported.
     fn add_matched(&self, _all: &mut Matched) {}
 }
@@ -138,7 +144,7 @@ impl<'p> Validators<'p> {
     pub(crate) fn new(grammars: &'p Grammars, rules: &'p Rules, now: Now) -> Self {
         let of_rules = rules.constraints().len() as u32;
         let mut all: Vec<Box<dyn Validator<'p> + 'p>> = Vec::new();
-        all.push(Box::new(XsdValidator::new(of_rules + grammars.constraints().len() as u32)));
+        all.push(Box::new(XsdValidator::new(of_rules + grammars.constraints().len() as u32, now)));
         all.extend(grammars.validators(of_rules, now));
         all.push(Box::new(Runner::new(rules, now)));
         all.extend(rules.schematron_validators(now));
@@ -184,6 +190,12 @@ impl<'p> Validators<'p> {
             }
         }
         order_violations
+    }
+
+    pub(crate) fn declare_entities(&mut self, names: &Arc<HashSet<String>>) {
+        for validator in &mut self.0 {
+            validator.declare_entities(names);
+        }
     }
 
     pub(crate) fn add_matched(&self, all: &mut Matched) {

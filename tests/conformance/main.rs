@@ -15,12 +15,14 @@ mod conformance {
     mod extract;
     mod relaxng;
     mod reports;
+    mod saft;
     mod scaffold;
     mod schematron;
     mod sepa;
     mod verdicts;
     mod w3c_dtd;
     mod w3c_xsd;
+    mod w3c_xsd11;
     mod workload;
     mod xlsx;
 }

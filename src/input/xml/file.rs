@@ -80,7 +80,11 @@ impl XmlFile {
     }
 
     /// Reads `source`, which may be a copy, as the document at `path`.
-    pub(crate) fn open_as(source: &Path, path: &Path, entity_files: &EntityFiles) -> Result<Result<Self, CharsetError>, Error> {
+    pub(crate) fn open_as(
+        source: &Path,
+        path: &Path,
+        entity_files: &EntityFiles,
+    ) -> Result<Result<Self, CharsetError>, Error> {
         let opened =
             if source == Path::new("-") { Self::decode(source, io::stdin().lock()) } else { Self::open_file(source) };
         let entities = DocumentEntities::new(path, entity_files);

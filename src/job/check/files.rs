@@ -75,11 +75,15 @@ fn remark_on_well_formed_only(plan: &CheckPlan, checked: &[Checked], outcome: &m
             format!("no check of {} has an XSD or rules for", flow.display()),
             others.filter(|(_, path)| files.contains(*path)).collect(),
         ),
-        None if has_named => ("no schema is named in".to_owned(), others.filter(|(file, _)| file.is_validated).collect()),
+        None if has_named => {
+            ("no schema is named in".to_owned(), others.filter(|(file, _)| file.is_validated).collect())
+        }
         None => return,
     };
     if !files.is_empty() {
-        outcome.remarks.push(format!("well-formed only: {why} {}", listed(files.iter().map(|(file, _)| &file.input.file))));
+        outcome
+            .remarks
+            .push(format!("well-formed only: {why} {}", listed(files.iter().map(|(file, _)| &file.input.file))));
     }
 }
 

@@ -2,8 +2,9 @@
 //!
 //! Most values pass a [`CompiledType`], and are checked only there. Any other is also given to libxml2, which decides,
 //! except where it is known to be wrong: on patterns, three spellings, very long decimals, fixed values, and unions
-//! whose members it sees without their patterns.
+//! whose members it sees without their patterns. libxml2 sees no value of XSD 1.1.
 
+mod assertion;
 mod builtin;
 mod canonical;
 mod check;
@@ -11,6 +12,8 @@ mod compiled;
 mod parameters;
 mod pattern;
 mod spelling;
+mod temporal;
+mod typed;
 mod wording;
 
 use std::borrow::Cow;
@@ -19,11 +22,13 @@ use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashSet;
 
-pub(super) use builtin::{Builtin, Primitive, builtin_names, builtins};
+pub(super) use assertion::{Assertion, Failed};
+pub(super) use builtin::{Builtin, Primitive, builtin_names, builtins, builtins_of};
 pub(super) use check::{ValueError, Values, Verdict};
 pub(super) use compiled::CompiledType;
 pub(super) use pattern::Pattern;
 pub(super) use spelling::is_long_number;
+pub(super) use typed::{atomic_type, push_typed_value};
 pub(super) use wording::{explain, summarize};
 
 use crate::model::Symbol;
@@ -62,10 +67,12 @@ impl Traits {
     pub(super) const IDENTIFIER: Self = Self(8);
     /// QName or NOTATION.
     pub(super) const PREFIXED: Self = Self(16);
-    /// A bound that libxml2 does not see.
+    /// A bound that libxml2 does not see, or compares wrongly.
     pub(super) const WITHHELD_BOUND: Self = Self(32);
     /// A pattern that only libxml2 can read.
     pub(super) const FOREIGN_PATTERN: Self = Self(64);
+    /// ENTITY, whose values depend on the document.
+    pub(super) const ENTITY: Self = Self(128);
 
     pub(super) fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
@@ -105,6 +112,11 @@ pub(super) enum Facet {
     FractionDigits(usize),
     Bound(Side, Arc<str>),
     Enumeration(Arc<Enumeration>),
+    /// `explicitTimezone`.
+    TimeZone {
+        is_required: bool,
+    },
+    Assertion(Arc<Assertion>),
 }
 
 /// Where a value must lie, seen from a bound.

@@ -27,7 +27,8 @@ pub(crate) enum Unresolved {
         url: String,
         path: PathBuf,
     },
-    Refused { folder: PathBuf,
+    Refused {
+        folder: PathBuf,
         why: Refusal,
     },
     InMessage,
@@ -62,7 +63,7 @@ impl fmt::Display for Unresolved {
                 path.display()
             ),
             Self::Refused { folder, why } => {
-                                write!(out, "a document may not name {why}; to allow it, add --trust {}", folder.display())
+                write!(out, "a document may not name {why}; to allow it, add --trust {}", folder.display())
             }
             Self::InMessage => write!(out, "XML in a message or a column may not name other files"),
         }

@@ -6,6 +6,7 @@ use regex::Regex;
 
 use super::syntax::{RELAX_NG_NAMESPACE, Site};
 use crate::error::Error;
+use crate::model::XsdVersion;
 use crate::model::wording::{did_you_mean, quoted};
 use crate::model::{Name, Symbol, XML_NAMESPACE};
 use crate::validate::datatypes::{Builtin, Primitive};
@@ -134,8 +135,11 @@ impl<'a> Element<'a> {
 }
 
 pub(super) fn is_ncname(text: &str) -> bool {
-    static NCNAME: LazyLock<Builtin> =
-        LazyLock::new(|| Builtin { name: Symbol::new("NCName"), primitive: Primitive::Text });
+    static NCNAME: LazyLock<Builtin> = LazyLock::new(|| Builtin {
+        name: Symbol::new("NCName"),
+        primitive: Primitive::Text,
+        version: XsdVersion::V1_0,
+    });
     !text.contains(|character: char| character.is_ascii_whitespace()) && NCNAME.takes(text)
 }
 

@@ -17,6 +17,8 @@ impl Model {
                 may_be_selected: false,
                 identities: 0..0,
                 substitutes: Vec::new(),
+                heads: Vec::new(),
+                alternatives: Vec::new(),
                 blocked: Default::default(),
             });
             ElementId(self.elements.len() as u32 - 1)
