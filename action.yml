@@ -1,5 +1,5 @@
 name: xmlgate
-description: Checks XML files against an XSD and content rules, with annotations and a job summary.
+description: Checks XML files against schemas and content rules, with annotations and a job summary.
 branding:
   icon: check-square
   color: green
@@ -8,7 +8,19 @@ inputs:
   files:
     description: Files, folders and globs, one a line. By default, those of xmlgate.yaml.
   xsd:
-    description: XSDs, one a line. With no XSD and no rules, xmlgate.yaml is used.
+    description: XSDs, one a line.
+  schema:
+    description: Schemas of any kind, one a line. With no schema and no rules, xmlgate.yaml is used, or else what each document names.
+  well-formed:
+    description: Whether to check no more than that the files are well-formed.
+    default: "false"
+  dtd:
+    description: Whether each document must have a DTD and obey it.
+    default: "false"
+  trust:
+    description: Folders in which a document may name any file, one a line.
+  severity:
+    description: Changes of severity, such as BR-CL-23=warning, one a line.
   rules:
     description: Rules files, YAML or Schematron, one a line.
   catalog:
@@ -79,6 +91,11 @@ runs:
       env:
         INPUT_FILES: ${{ inputs.files }}
         INPUT_XSD: ${{ inputs.xsd }}
+        INPUT_SCHEMA: ${{ inputs.schema }}
+        INPUT_WELL_FORMED: ${{ inputs.well-formed }}
+        INPUT_DTD: ${{ inputs.dtd }}
+        INPUT_TRUST: ${{ inputs.trust }}
+        INPUT_SEVERITY: ${{ inputs.severity }}
         INPUT_RULES: ${{ inputs.rules }}
         INPUT_CATALOG: ${{ inputs.catalog }}
         INPUT_RECORD: ${{ inputs.record }}

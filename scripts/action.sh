@@ -21,11 +21,16 @@ switch() {
 }
 
 each_line --xsd= "${INPUT_XSD-}"
+each_line --schema= "${INPUT_SCHEMA-}"
+each_line --trust= "${INPUT_TRUST-}"
+each_line --severity= "${INPUT_SEVERITY-}"
 each_line --rules= "${INPUT_RULES-}"
 each_line --catalog= "${INPUT_CATALOG-}"
 each_line --record= "${INPUT_RECORD-}"
 each_line --max-rejects= "${INPUT_MAX_REJECTS-}"
 each_line --report= "${INPUT_REPORT-}"
+switch well-formed "${INPUT_WELL_FORMED-}"
+switch dtd "${INPUT_DTD-}"
 switch allow-empty "${INPUT_ALLOW_EMPTY-}"
 switch redact "${INPUT_REDACT-}"
 arguments+=(--)

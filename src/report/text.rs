@@ -231,7 +231,7 @@ pub(super) fn verdict(outcome: &Outcome) -> String {
         _ => format!("FAILED: {failed} of {}", counted(outcome.inputs.len(), "input")),
     };
     if outcome.well_formed_only {
-        format!("{verdict} (well-formed only: there is no XSD and no rule)")
+        format!("{verdict} (well-formed only: no schema or rule was applied)")
     } else {
         verdict
     }

@@ -188,7 +188,7 @@ fn flags_and_saved_checks_name_schemas_too() {
         .write("a.xml", &naming("http://HOST/not-needed.xsd", "1"));
     setup.write("xmlgate.yaml", "checks:\n  - {input: a.xml, xsd: local.xsd, rules: 'http://HOST/rules.sch'}");
     setup.shell("xmlgate fetch && xmlgate fetch --xsd 'http://HOST/get?v=2'").exits(0);
-    assert_eq!(setup.requests(), ["/get?v=1", "/rules.sch", "/parts/p.sch", "/get?v=2"]);
+    assert_eq!(setup.requests(), ["/rules.sch", "/get?v=1", "/parts/p.sch", "/get?v=2"]);
     assert_eq!(setup.shell("xmlgate check --format json").exits(1).findings(&["rule"]), ["big"]);
 }
 

@@ -55,7 +55,7 @@ fn write_verdict(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         _ => ("failed", "Failed", format!("{} of {inputs} failed.", number(failed as u64))),
     };
     if outcome.well_formed_only {
-        summary += " Well-formed only: there is no XSD and no rule.";
+        summary += " Well-formed only: no schema or rule was applied.";
     }
     writeln!(out, r#"<header class="{class}"><h1>{title}</h1><p>{summary}</p>"#)?;
     writeln!(out, r#"<p class="stamp">xmlgate report, {}</p></header>"#, outcome.time.strftime("%Y-%m-%d %H:%M UTC"))?;

@@ -17,7 +17,6 @@ fn an_option_that_would_be_passed_over_is_refused() {
         ("run params.yaml --set a=1 --set a=2", "--set names \"a\" twice; keep one".to_owned()),
         ("check a.xml --record /r --namespace n=a --namespace n=b", "--namespace names \"n\" twice; keep one".to_owned()),
         ("check a.xml --set a=1 --rules r.yaml", no_effect("--set a", "no rule, stylesheet, field or output name reads $a")),
-        ("check a.xml --catalog a.xml", no_effect("--catalog", "there is no XSD")),
         ("check a.xml --namespace n=a", no_effect("--namespace", "it binds prefixes for a record and fields, and there are none")),
         ("run f.yaml --valid - --out-dir retry", no_effect("--out-dir", "no output has a relative name")),
         ("run stream.yaml --valid v.xml", no_effect("--valid", "a stream answers on standard output")),
