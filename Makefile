@@ -97,6 +97,7 @@ benches = cargo build --locked $(1) --bin xmlgate --bench library \
 
 # Prints every figure of docs/speed.md. BENCH takes options: make bench BENCH='--only race --seed 7'
 bench: setup-bench
+	@scripts/setup.sh jing
 	@$(call venv,bench,$(QUEUE_CLIENT) $(BENCH_PEERS))
 	@$(call benches,--release,release) $(BENCH)
 

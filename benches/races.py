@@ -23,6 +23,7 @@ PEERS = BENCHES / "peers"
 PYTHON = shlex.quote(sys.executable)
 XMLLINT = "xmllint --nonet --noout --schema"
 SAX = f"{XMLLINT} orders.xsd --sax"
+VALID = "xmllint --nonet --noout --stream --valid"
 SAXON = "java -jar /usr/share/java/Saxon-HE.jar"
 
 
@@ -44,7 +45,7 @@ class Race:
 
 
 def on_case(case: str, most_mib: int, *peers: Peer) -> Callable[[Store], Race]:
-    return lambda store: Race(CASES[f"command/{case}"](store), most_mib, list(peers))
+    return lambda store: Race(CASES[case](store), most_mib, list(peers))
 
 
 def saxon_schematron(rules: Path, target: float) -> Peer:
@@ -89,6 +90,15 @@ def public_schema(name: str, corpus: Path | None, store: Store) -> Race:
     return Race(job, 96, [Peer("xmllint --sax", f"{XMLLINT} {xsd} --sax large.xml", 1.6)])
 
 
+def tei(corpus: Path | None, store: Store) -> Race:
+    """Most of the time goes into loading the schema."""
+    schema, examples = public(corpus, "tei/tei_all_4.9.0.rng"), public(corpus, "tei/examples")
+    verdicts = [line.split("\t")[1] for line in public(corpus, "tei/manifest.tsv").read_text().splitlines()[1:]]
+    totals = (verdicts.count("valid"), verdicts.count("invalid"))
+    job = Job(store.get(invoices, 1000), f"check {examples} --schema {schema}", totals, exit_code=1)
+    return Race(job, 96, [Peer("jing", f"jing {schema} {examples}/*.xml; [ $? = 1 ]", 2)])
+
+
 def start_up(xsd: Path, invoice: Path, target: float | None, store: Store) -> Race:
     job = Job(store.get(invoices, 1000), f"check {invoice} --xsd {xsd}", (1, 0))
     return Race(job, 64, [Peer("xmllint", f"{XMLLINT} {xsd} {invoice}", target)], repeats=10)
@@ -102,31 +112,38 @@ def start_up_ubl(corpus: Path | None, store: Store) -> Race:
 def races(corpus: Path | None) -> Mapping[str, Callable[[Store], Race]]:
     return {
         "race/run": on_case(
-            "run",
+            "command/run",
             160,
             Peer("DuckDB + xmllint", f"{PYTHON} {PEERS}/run_duckdb.py", 3),
             Peer("lxml", f"{PYTHON} {PEERS}/run_lxml.py", 6),
         ),
         "race/xsd": on_case(
-            "check-xsd",
+            "command/check-xsd",
             64,
             Peer("xmllint --sax", f"{SAX} clean.xml", 3),
         ),
         "race/xsd-one-core": one_core,
         **{f"race/xsd-{name}": partial(public_schema, name, corpus) for name in FORMATS},
         "race/rules": on_case(
-            "check-rules",
+            "command/check-rules",
             96,
             Peer("xmllint + Saxon", f"{SAX} dirty.xml; {SAXON} -s:dirty.xml -xsl:{PEERS}/rules.xsl", 10),
         ),
         "race/small": on_case(
-            "check-small-files",
+            "command/check-small-files",
             64,
             Peer("2 x xmllint --sax", f"printf '%s\\n' small/*.xml | xargs -P2 -n2500 {SAX}", 1.5),
         ),
-        "race/extract": on_case("extract-csv", 64, Peer("lxml iterparse", f"{PYTHON} {PEERS}/extract_lxml.py", 5)),
-        "race/schematron": on_case("check-schematron", 96, saxon_schematron(PROJECT / "rules/ubl-invoice.sch", 5)),
+        "race/extract": on_case(
+            "command/extract-csv", 64, Peer("lxml iterparse", f"{PYTHON} {PEERS}/extract_lxml.py", 5)
+        ),
+        "race/schematron": on_case(
+            "command/check-schematron", 96, saxon_schematron(PROJECT / "rules/ubl-invoice.sch", 5)
+        ),
         "race/en16931": partial(en16931, corpus),
+        "race/dtd": on_case("schema/own-dtd", 96, Peer("xmllint --stream", f"{VALID} doctype.xml", 2)),
+        "race/relaxng": on_case("schema/relaxng", 64, Peer("jing", "jing -c orders.rnc clean.xml", 2)),
+        "race/tei": partial(tei, corpus),
         "race/start-up": partial(
             start_up, PROJECT / "schemas/ubl-invoice/invoice.xsd", Path("invoices/0000.xml"), None
         ),

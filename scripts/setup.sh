@@ -3,7 +3,7 @@
 #
 #   scripts/setup.sh          for building
 #   scripts/setup.sh test     for the tests too; or, in place of test, browser, saxon, saxon-12, postgres, queue,
-#                             queue-4, spark, python, bench or conformance
+#                             queue-4, spark, python, bench, jing or conformance
 #
 # Saxon 12 and RabbitMQ 4 come from conda-forge, and go into the folder conda of Cargo's target folder.
 set -eu
@@ -79,6 +79,7 @@ elif has apt-get; then
     [ "$goal" != queue ] || { need rabbitmq-server has_rabbitmq; need openssl has openssl; need procps has pgrep; }
     [ "$goal" != spark ] || need default-jre-headless has java
     [ "$goal" != python ] || need python3-venv python3 -m ensurepip --version
+    [ "$goal" != jing ] || need jing has jing
     [ "$goal" != bench ] || need time test -x /usr/bin/time
     [ "$goal" != browser ] || need chromium has_browser
     [ "$goal" != conformance ] || need python3-jsonschema has jsonschema

@@ -1,7 +1,7 @@
 """Every case of the wide table, by name."""
 
 from ..job import Case
-from . import commands, reports, rules, shapes, sinks, sources
+from . import commands, reports, rules, schemas, shapes, sinks, sources
 
 CASES: dict[str, Case] = {
     f"{group}/{name}": case
@@ -11,6 +11,7 @@ CASES: dict[str, Case] = {
         "sink": sinks.CASES,
         "report": reports.CASES,
         "rule": rules.CASES,
+        "schema": schemas.CASES,
         "shape": shapes.CASES,
     }.items()
     for name, case in cases.items()

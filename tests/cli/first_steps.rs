@@ -66,7 +66,7 @@ fn an_xsd_among_the_documents_is_pointed_out() {
 fn a_file_that_another_check_holds_to_an_xsd_is_not_called_well_formed_only() {
     let saved = "checks: [{input: a.xml, xsd: n.xsd}, {input: '*.xml'}]";
     let run = with_files(&[("a.xml", GOOD), ("b.xml", BAD), ("xmlgate.yaml", saved)]).run("check --format json");
-    assert_eq!(run.json()["remarks"][0], "well-formed only: no check of xmlgate.yaml has an XSD or rules for b.xml");
+    assert_eq!(run.json()["remarks"][0], "well-formed only: no check of xmlgate.yaml has a schema or rules for b.xml");
 }
 
 #[test]

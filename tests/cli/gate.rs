@@ -154,7 +154,7 @@ fn a_named_file_that_is_excluded_or_that_no_check_covers_is_pointed_out() {
     assert_eq!(verdicts(&run), "tracks/t.gpx pom.xml");
     let remarks = [
         "not checked: xmlgate.yaml excludes numbers/old/y.xml",
-        "well-formed only: no check of xmlgate.yaml has an XSD or rules for pom.xml",
+        "well-formed only: no check of xmlgate.yaml has a schema or rules for pom.xml",
     ];
     assert_eq!((&run.json()["remarks"], &run.json()["well_formed_only"]), (&remarks[..].into(), &false.into()));
     assert_eq!(checked(work.write("pom.xml", "<project>"), "pom.xml", 1), "pom.xml!");

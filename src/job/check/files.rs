@@ -72,7 +72,7 @@ fn remark_on_well_formed_only(plan: &CheckPlan, checked: &[Checked], outcome: &m
     let others = checked.iter().zip(&plan.files).filter(|(file, _)| !names_schema(file));
     let (why, files): (_, Vec<_>) = match &plan.uncovered {
         Some(Uncovered { flow, files }) => (
-            format!("no check of {} has an XSD or rules for", flow.display()),
+            format!("no check of {} has a schema or rules for", flow.display()),
             others.filter(|(_, path)| files.contains(*path)).collect(),
         ),
         None if has_named => {
