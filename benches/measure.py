@@ -76,7 +76,8 @@ class Runner:
         os.sync()
         cost, printed = measure(command, job.data.folder, job.exit_code)
 
-        rows = SUMMARY.findall(printed)
+        # A summary that leaves out the inputs which passed ends with a row for all of them.
+        rows = SUMMARY.findall(printed[max(0, printed.rfind("| all ")) :])
         totals = (sum(int(valid) for valid, _ in rows), sum(int(rejected) for _, rejected in rows))
         if job.totals not in (None, totals):
             sys.exit(f"{command}\nhas {totals} valid and rejected, not {job.totals}:\n{printed[-2000:]}")
