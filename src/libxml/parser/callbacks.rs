@@ -98,7 +98,7 @@ unsafe extern "C" fn start_element<H: Handler>(
 ) {
     // SAFETY: libxml2 passes its context, dictionary strings, two pointers for each declaration (prefix, namespace)
     // and five for each attribute (local name, prefix, namespace, start and end of the value). The values outlive
-    // the handler's call, after which the list that calls them `'static` is emptied.
+    // the handler's call, after which the list that calls them `'static` is emptied, or after a failure never read.
     unsafe {
         state::<H>(context).guarded(|state| {
             (state.bytes_since_event, state.text_bytes) = (0, 0);
@@ -138,15 +138,15 @@ unsafe extern "C" fn start_element<H: Handler>(
             let list = state.dtd.and_then(|dtd| {
                 state.attribute_lists.get_or_insert_default().get(name, || dtd.attributes_of(name.qualified()))
             });
-            let handled = match list.filter(|list| attribute_count != 0 || !list.expected.is_empty()) {
-                None => state.handler.start(&tag),
+            match list.filter(|list| attribute_count != 0 || !list.expected.is_empty()) {
+                None => state.handler.start(&tag)?,
                 Some(list) => {
-                    let scope = &state.scope[..in_scope];
-                    start_completed(state.handler, &tag, list, scope, state.is_standalone)
-                        .and_then(|added| state.grow(added))
+                    let added =
+                        start_completed(state.handler, &tag, list, &state.scope[..in_scope], state.is_standalone)?;
+                    state.grow(added)?;
                 }
-            };
-            if declares_xml && handled.is_ok() {
+            }
+            if declares_xml {
                 state.handler.mark(Marks::DECLARES_XML, None);
             }
             // Most tags have neither, and a needless write here would stall the next tag's read of the same fields.
@@ -154,8 +154,14 @@ unsafe extern "C" fn start_element<H: Handler>(
                 state.declarations.clear();
                 state.attributes.clear();
             }
-            handled
+            Ok(())
         });
+        // Many readings want only the root element. The parser would go on through the rest of its buffer.
+        if let state @ State { stop: Some(_), .. } = state::<H>(context)
+            && context == state.parser.cast()
+        {
+            (*state.parser).instate = ffi::xmlParserInputState_XML_PARSER_EOF;
+        }
     }
 }
 

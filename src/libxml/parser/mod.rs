@@ -249,7 +249,7 @@ fn malformed(offset: u64, message: impl ToString) -> Stop {
 impl<H: Handler> State<'_, H> {
     /// Runs one callback, unless an earlier one failed. After a failure the input reads as ended, which winds the
     /// parser down; `xmlStopParser` would free a buffer that it still uses.
-    #[inline]
+    #[inline(always)]
     fn guarded(&mut self, callback: impl FnOnce(&mut Self) -> Result<(), Stop>) {
         if self.stop.is_some() {
             return;
