@@ -97,11 +97,7 @@ impl Search<'_> {
 
     fn check(&mut self, settings: &Settings<'_>, with_documents: bool) -> Result<(), Error> {
         match settings.checks(&mut Vec::new()) {
-            Ok(checks)
-                if with_documents
-                    && (checks.follow_documents() || checks.demands_dtd)
-                    && settings.column().is_none() =>
-            {
+            Ok(checks) if with_documents && settings.column().is_none() => {
                 let filter = settings.input_filter()?;
                 let files = filter.find(&[], true).map_err(|problem| settings.mistake(filter.line, problem))?;
                 self.documents(&checks, &files.filtered(Path::is_file))?;
@@ -116,11 +112,9 @@ impl Search<'_> {
         for path in files {
             // A check reports a file that is not in its encoding.
             let Ok(file) = XmlFile::open(path, &checks.entity_files)? else { continue };
-            self.doctype(&file)?;
-            let named = with_name_scope(|| xml::named_schemas(&file)).map_err(Error::reading(path))?;
-            if let Err(unusable) =
-                checks.for_document(path, &Vec::from_iter(named.into_iter().map(|(schema, _)| schema)))
-            {
+            self.doctype(&file, checks.follow_documents() || checks.demands_dtd)?;
+            let named = with_name_scope(|| xml::named_schemas(&file).map(|named| checks.for_document(path, &named)));
+            if let Err(unusable) = named.map_err(Error::reading(path))? {
                 self.fail(Some(path), unusable.reason);
             }
         }
@@ -128,21 +122,15 @@ impl Search<'_> {
     }
 
     /// Reads the document's DTD, and the files of the entities that it uses.
-    fn doctype(&mut self, file: &XmlFile) -> Result<(), Error> {
+    fn doctype(&mut self, file: &XmlFile, is_validated: bool) -> Result<(), Error> {
         let Some(DocumentDtd { dtd, .. }) = file.dtd().map_err(Error::reading(&file.path))? else { return Ok(()) };
-        // Any text can be an entity, so a document could otherwise have any page of a private network copied.
-        let is_no_schema = |system: &&str| is_url(system) && !xml::has_schema_ending(Path::new(system));
-        let systems = dtd.entities.values().filter_map(|entity| match &entity.value {
-            EntityValue::File(id) => Some(id.system.as_str()),
-            _ => None,
-        });
-        if let Some(url) = systems.filter(is_no_schema).min() {
-            self.fail(Some(&file.path), format!("the entity at {url} is not fetched, since it does not end in .ent; save a copy, and map it with --catalog"));
-            return Ok(());
-        }
-        if dtd.unread.is_none() && dtd.entities.values().any(|entity| matches!(entity.value, EntityValue::File(_))) {
-            // A check reports a file that is not well-formed.
-            _ = with_name_scope(|| file.parse(&mut ()));
+        let has_files = dtd.entities.values().any(|entity| matches!(entity.value, EntityValue::File(_)));
+        if has_files || !is_validated {
+            let is_whole = with_name_scope(|| file.parse(&mut ())).is_ok();
+            // A check with another schema needs the DTD only for its entities.
+            if is_whole && !is_validated {
+                return Ok(());
+            }
         }
         let of_dtd = dtd.unread.as_ref().map(|unread| (unread.name.clone(), unread.why.clone()));
         if let Some((name, why)) = of_dtd.or_else(|| file.unread_entity()) {

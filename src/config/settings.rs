@@ -232,6 +232,7 @@ impl<'a> Settings<'a> {
             grammars: Vec::new(),
             rules: self.files(&options.rules, |spec| &spec.rules),
             phase: options.phase.clone().or(self.lookup(|spec| spec.phase.clone())),
+            ..SchemaFiles::default()
         };
         for file in nearest.files(&options.schemas, |spec| &spec.schema) {
             files.add_by_ending(file);

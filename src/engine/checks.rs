@@ -11,7 +11,7 @@ use crate::engine::named::{self, Names, UnusableSchema};
 use crate::engine::own_dtds::OwnDtds;
 use crate::engine::schema_files::SchemaFiles;
 use crate::error::Error;
-use crate::input::xml::{EntityFiles, NamedSchema, Resolver};
+use crate::input::xml::{EntityFiles, NamedSchemas, Resolver};
 use crate::libxml::dtd::{Dtd, EntityValue};
 use crate::model::finding::{Finding, Severity};
 use crate::model::message::{Message, message};
@@ -20,7 +20,7 @@ use crate::validate::Severities;
 use crate::validate::dtd::DtdGrammar;
 use crate::validate::grammar::Grammars;
 use crate::validate::rules::{self, Matched, Rules, RulesSettings};
-use crate::validate::xsd::{Declaration, Schema, Schemas};
+use crate::validate::xsd::{Declaration, OpenRoot, Schema, Schemas};
 use crate::xpath::{Dialect, Now, Pattern, StaticContext};
 
 const MOST_VERIFIED_ROOTS: usize = 1000;
@@ -96,14 +96,13 @@ impl Compiled {
         compiled: &CompiledSchemas,
         resolver: &Resolver,
     ) -> Result<Self, Error> {
-        let schemas =
-            (!files.xsds.is_empty()).then(|| compiled.xsds(&files.xsds, files.xsd_version, resolver)).transpose()?;
+        let schemas = (!files.xsds.is_empty()).then(|| compiled.xsds(files, resolver)).transpose()?;
         let mut grammars = Grammars::default();
         for (kind, file) in &files.grammars {
             grammars.push(compiled.grammar(*kind, file, resolver)?);
         }
-        let phase = files.phase.as_deref();
-        let settings = RulesSettings { params, phase, resolver, severities, stylesheets: &compiled.stylesheets };
+        let (phase, own_phases, stylesheets) = (files.phase.as_deref(), &files.own_phases, &compiled.stylesheets);
+        let settings = RulesSettings { params, phase, own_phases, resolver, severities, stylesheets };
         let mut rules = Rules::load(&files.rules, &settings)?.with_schemas(schemas.clone());
         for embedded in grammars.embedded_rules() {
             rules.add_embedded(embedded, resolver)?;
@@ -198,11 +197,8 @@ impl Checks {
     }
 
     /// The checks for the file `document`, which names these schemas. None if they are the same as for any other.
-    pub(crate) fn for_document(
-        &self,
-        document: &Path,
-        schemas: &[NamedSchema],
-    ) -> Result<Option<Self>, UnusableSchema> {
+    pub(crate) fn for_document(&self, document: &Path, named: &NamedSchemas) -> Result<Option<Self>, UnusableSchema> {
+        let schemas = &named.schemas;
         let Some(known) = self.of_documents.as_deref().filter(|_| !schemas.is_empty()) else { return Ok(None) };
         let resolver = self.resolver.for_documents();
         let compile = |files: &SchemaFiles| {
@@ -212,11 +208,24 @@ impl Checks {
             let (verified, of_documents) = Default::default();
             Ok(Arc::new(Self { schemas, grammars, rules, verified, of_documents, ..self.for_new_run(self.now) }))
         };
-        let names = Names { folder: document.parent().unwrap_or(document).to_owned(), schemas: schemas.to_vec() };
+        let open_root = named.root.filter(|_| named.are_for_inner_parts).map(OpenRoot::of);
+        let folder = document.parent().unwrap_or(document).to_owned();
+        let names = Names { folder, schemas: schemas.clone(), open_root: open_root.clone() };
         let checks = known.by_names.get_or_try(names, || {
-            let files = SchemaFiles { xsd_version: known.xsd_version, ..named::locate(schemas, document, &resolver)? };
+            let files = named::locate(schemas, document, &resolver)?;
+            let open_root = open_root.filter(|_| !files.xsds.is_empty());
+            let files = SchemaFiles { xsd_version: known.xsd_version, open_root, ..files };
             known.by_files.get_or_try(files.clone(), || Ok::<_, UnusableSchema>(compile(&files)))?
         })?;
+        if let Some([one, other]) =
+            checks.schemas.as_ref().zip(named.root).and_then(|(all, root)| all.two_declaring(root))
+        {
+            let (one, other) = (one.display(), other.display());
+            let reason = format!(
+                "both {one} and {other} declare its root, and one check uses one; check it with --xsd for each"
+            );
+            return Err(UnusableSchema { position: None, reason });
+        }
         Ok(Some(checks.for_new_run(self.now)))
     }
 

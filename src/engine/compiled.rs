@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use hashbrown::HashMap;
 
+use super::schema_files::SchemaFiles;
 use crate::error::Error;
 use crate::input::xml::{Resolver, SchemaKind};
 use crate::model::XsdVersion;
 use crate::validate::CompiledSchematrons;
 use crate::validate::grammar::{self, Grammar};
-use crate::validate::xsd::Schemas;
+use crate::validate::xsd::{OpenRoot, Schemas};
 
 /// Values that are made when they are first asked for. Threads that want the same one wait for each other.
 pub(super) struct Memo<K, V>(Mutex<HashMap<K, Arc<Mutex<Option<V>>>>>);
@@ -54,21 +55,24 @@ pub(super) fn real_paths(files: &[PathBuf]) -> Vec<PathBuf> {
 /// The schemas that have been compiled so far. All resolvers that are used with it must trust the same files.
 #[derive(Default)]
 pub(crate) struct CompiledSchemas {
-    xsds: Memo<(Option<XsdVersion>, Sources), Arc<Schemas>>,
+    xsds: Memo<(Option<XsdVersion>, Sources, Option<OpenRoot>), Arc<Schemas>>,
     grammars: Memo<(SchemaKind, Sources), Arc<dyn Grammar>>,
     pub(super) stylesheets: CompiledSchematrons,
 }
 
 impl CompiledSchemas {
-    pub(super) fn xsds(
-        &self,
-        files: &[PathBuf],
-        version: Option<XsdVersion>,
-        resolver: &Resolver,
-    ) -> Result<Arc<Schemas>, Error> {
-        self.xsds.get_or_try((version, Sources::new(files, resolver)), || {
-            Schemas::load_as(version, files, resolver).map(Arc::new)
-        })
+    pub(super) fn xsds(&self, files: &SchemaFiles, resolver: &Resolver) -> Result<Arc<Schemas>, Error> {
+        let load = |root: Option<&OpenRoot>| {
+            let key = (files.xsd_version, Sources::new(&files.xsds, resolver), root.cloned());
+            self.xsds.get_or_try(key, || Schemas::load_as(files.xsd_version, &files.xsds, root, resolver).map(Arc::new))
+        };
+        let schemas = load(None)?;
+        match &files.open_root {
+            Some(root) if !schemas.roots().into_iter().any(|declared| OpenRoot::of(declared) == *root) => {
+                load(Some(root))
+            }
+            _ => Ok(schemas),
+        }
     }
 
     pub(super) fn grammar(
@@ -91,7 +95,8 @@ mod tests {
         let compiled = CompiledSchemas::default();
         let [first, again, other] =
             ["schemas/ubl-invoice/invoice.xsd", "./schemas/ubl-invoice/invoice.xsd", "schemas/ubl-invoice/values.xsd"]
-                .map(|file| compiled.xsds(&[file.into()], None, &Resolver::default()).unwrap());
+                .map(|file| SchemaFiles { xsds: vec![file.into()], ..SchemaFiles::default() })
+                .map(|files| compiled.xsds(&files, &Resolver::default()).unwrap());
         assert!(Arc::ptr_eq(&first, &again) && !Arc::ptr_eq(&first, &other));
     }
 }

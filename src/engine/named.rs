@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::compiled::real_paths;
 use super::schema_files::SchemaFiles;
 use crate::error::Error;
-use crate::input::xml::{NamedSchema, Reference, Resolver, SchemaKind};
+use crate::input::xml::{NamedSchema, Reference, Resolver, SchemaKind, plain_path};
+use crate::validate::xsd::OpenRoot;
 
 pub(crate) const WAY_AROUND: &str = "or check with --schema FILE or --well-formed";
 
@@ -28,6 +29,7 @@ impl From<Error> for UnusableSchema {
 pub(super) struct Names {
     pub folder: PathBuf,
     pub schemas: Vec<NamedSchema>,
+    pub open_root: Option<OpenRoot>,
 }
 
 /// `document` is the file that names them.
@@ -48,22 +50,23 @@ pub(super) fn locate(
         let reference = Reference { base: document, location: Some(location), name: named.namespace.as_deref() };
         let file = resolver
             .locate(reference)
+            .map(|file| plain_path(&file))
             .map_err(|why| unusable(format!("cannot read its schema {location}: {why}; {WAY_AROUND}")))?;
         let kind =
             kind_of(named, &file).map_err(|why| unusable(format!("its schema {location} {why}; {WAY_AROUND}")))?;
-        if let (Some(phase), SchemaKind::Schematron) = (&named.phase, kind) {
-            if files.phase.as_ref().is_some_and(|earlier| earlier != phase) {
-                return Err(unusable(
-                    "it names several Schematron phases, and one check runs one; choose it with --rules and --phase"
-                        .into(),
-                ));
-            }
-            files.phase = Some(phase.clone());
-        }
+        let phase = named.phase.as_ref().filter(|_| kind == SchemaKind::Schematron);
         let real = real_paths(std::slice::from_ref(&file));
-        if !seen.contains(&real) {
-            seen.push(real);
-            files.add(kind, file);
+        match seen.iter().find(|(earlier, _)| *earlier == real) {
+            Some(&(_, earlier)) if earlier == phase => {}
+            Some(_) => {
+                let why = "and one check runs one; choose it with --rules and --phase";
+                return Err(unusable(format!("it names several phases of {location}, {why}")));
+            }
+            None => {
+                seen.push((real, phase));
+                files.own_phases.extend(phase.map(|phase| (file.clone(), phase.clone())));
+                files.add(kind, file);
+            }
         }
     }
     Ok(files)

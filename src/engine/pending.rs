@@ -43,6 +43,8 @@ pub(crate) struct PendingFinding {
     pub record: Option<u32>,
     pub key: Option<String>,
     pub see: Option<See>,
+    /// Its node is a text node.
+    pub is_at_text: bool,
 }
 
 /// The fields of a packed finding that can be read without unpacking it.
@@ -83,6 +85,7 @@ impl PendingFinding {
             record: None,
             key: None,
             see: None,
+            is_at_text: false,
         }
     }
 
@@ -98,6 +101,7 @@ impl PendingFinding {
             missing: violation.missing,
             detail: violation.detail,
             assertion: violation.assertion,
+            is_at_text: tree.kind(violation.node) == NodeKind::Text,
             ..Self::error(violation.rule, tree.origin(violation.node), violation.wording)
         }
     }
@@ -160,9 +164,9 @@ impl PendingFinding {
 
 impl Pack for PendingFinding {
     fn kind(&self) -> impl Hash + Eq {
-        let wording = self.wording.follows_name;
+        let marks = (self.wording.follows_name, self.is_at_text);
         let assertion = self.assertion.as_ref().map(Arc::as_ptr);
-        (self.severity, &self.rule, wording, assertion, self.namespaces, self.node_name(), self.attribute())
+        (self.severity, &self.rule, marks, assertion, self.namespaces, self.node_name(), self.attribute())
     }
 
     fn pack(&self, model: &Self, out: &mut Packer<'_>) {
@@ -191,6 +195,7 @@ impl Pack for PendingFinding {
             record,
             key: from.optional(&model.key),
             see,
+            is_at_text: model.is_at_text,
         }
     }
 }
@@ -204,6 +209,10 @@ impl<'a> FindingHeader<'a> {
 
     pub(crate) fn is_error(self) -> bool {
         self.model.is_error()
+    }
+
+    pub(crate) fn is_at_text(self) -> bool {
+        self.model.is_at_text
     }
 
     pub(crate) fn rule(self) -> &'a str {

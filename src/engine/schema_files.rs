@@ -1,10 +1,12 @@
 //! The files of a check's schemas and rules, sorted by kind.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
 use crate::input::xml::{Resolver, SchemaKind};
 use crate::model::XsdVersion;
+use crate::validate::xsd::OpenRoot;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct SchemaFiles {
@@ -15,6 +17,10 @@ pub(crate) struct SchemaFiles {
     pub rules: Vec<PathBuf>,
     /// The Schematron phase to run.
     pub phase: Option<String>,
+    /// The phases that a document names for single files.
+    pub own_phases: BTreeMap<PathBuf, String>,
+    /// A root element that the XSDs need not declare.
+    pub open_root: Option<OpenRoot>,
 }
 
 impl SchemaFiles {

@@ -9,7 +9,7 @@ use super::Validator;
 use super::schematron::EmbeddedRules;
 use crate::error::{Error, Mistake};
 use crate::input::xml::{Resolver, SchemaKind};
-use crate::model::{Constraint, NodeId, Tree};
+use crate::model::{Constraint, Name, NodeId, Tree};
 use crate::xpath::Now;
 
 /// A compiled schema, which all workers share.
@@ -24,6 +24,10 @@ pub(crate) trait Grammar: Send + Sync {
     fn must_stay_whole(&self, _tree: &Tree, _element: NodeId) -> bool {
         false
     }
+
+    /// Whether some valid content of `parent` has a child `later` somewhere after one `earlier`. None if it says nothing
+    /// of that element's content.
+    fn may_follow(&self, tree: &Tree, parent: NodeId, earlier: Name, later: Name) -> Option<bool>;
 
     /// The Schematron in its files, which runs with the other rules.
     fn embedded_rules(&self) -> Option<&EmbeddedRules> {
@@ -73,6 +77,11 @@ impl Grammars {
 
     pub(crate) fn must_stay_whole(&self, tree: &Tree, element: NodeId) -> bool {
         self.all.iter().any(|grammar| grammar.must_stay_whole(tree, element))
+    }
+
+    /// As [`Grammar::may_follow`], by all of them.
+    pub(crate) fn may_follow(&self, tree: &Tree, parent: NodeId, earlier: Name, later: Name) -> Option<bool> {
+        self.all.iter().filter_map(|grammar| grammar.may_follow(tree, parent, earlier, later)).min()
     }
 
     pub(crate) fn embedded_rules(&self) -> impl Iterator<Item = &EmbeddedRules> {

@@ -44,9 +44,9 @@ impl OrderViolations {
                 NodeKind::Text if !allows_text && !tree.text(child).trim_ascii().is_empty() => {
                     let text = tree.text(child).trim_ascii();
                     let message = message!(
-                        "{} holds the text {}, but may hold only elements",
-                        tree.name(node),
-                        Message::value(text)
+                        "unexpected text {} in {}, which holds only elements",
+                        Message::value(text),
+                        tree.name(node)
                     );
                     self.violations.push(Violation {
                         value: Some(text.to_owned()),

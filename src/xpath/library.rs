@@ -49,6 +49,11 @@ pub(crate) trait Declarations {
 
     /// Reads the document into the library, unless it is there.
     fn document(&mut self, reference: &str) -> Result<usize, String>;
+
+    /// For `doc-available()`. It fails where the answer would be a guess.
+    fn has_document(&mut self, reference: &str) -> Result<bool, String> {
+        Ok(self.document(reference).is_ok())
+    }
 }
 
 impl Library {

@@ -104,7 +104,7 @@ fn content_is_judged_as_it_is_written() {
         ("<![CDATA[ ]]>", escaped),
         ("<e/>&#10;<e/>", escaped),
         ("&reference;", escaped),
-        ("<![CDATA[x]]>", "r holds the text \"x\", but may hold only elements"),
+        ("<![CDATA[x]]>", "unexpected text \"x\" in r, which holds only elements"),
     ] {
         assert_only_invalid(&format!("{doctype}<r>{content}</r>"), "", expected);
     }
@@ -229,7 +229,7 @@ fn a_large_file_gets_the_findings_of_a_small_one_however_it_is_divided() {
         "4 @to is \"nowhere\", which matches no ID",
         "5 x must be empty, without even a comment, an instruction, an entity or CDATA",
         "7 unexpected other in g; expected there: e",
-        "8 g holds the text \"words\", but may hold only elements",
+        "8 unexpected text \"words\" in g, which holds only elements",
         "9 e needs the attribute id",
     ];
     assert_eq!(small, expected);

@@ -116,6 +116,46 @@ fn a_dtd_is_fetched_with_its_modules_and_entities_and_a_changed_copy_is_refused(
     assert!(setup.requests().is_empty());
 }
 
+#[test]
+fn an_entity_that_could_be_any_page_is_fetched_only_for_a_dtd_of_its_own_server() {
+    let setup = Setup::new();
+    setup.serve_text("/private.txt", "secret").serve_text("/r.dtd", "<!ENTITY % d SYSTEM 'r.dec'>%d;");
+    setup.serve_text("/r.dec", "<!ELEMENT r ANY>");
+    setup.write("general.xml", "<!DOCTYPE r [<!ENTITY e SYSTEM 'http://HOST/private.txt'>]><r>&e;</r>");
+    setup.write("local.dtd", "<!ENTITY % s SYSTEM 'http://HOST/private.txt'><!ENTITY e '%s;'><!ELEMENT r ANY>");
+    setup.write("parameter.xml", "<!DOCTYPE r SYSTEM 'local.dtd'><r>&e;</r>");
+    for document in ["general.xml", "parameter.xml"] {
+        assert!(setup.shell(&format!("xmlgate fetch {document}")).exits(2).stderr.contains("it is not fetched"));
+        assert!(setup.requests().is_empty());
+    }
+    setup.write("a.xml", "<!DOCTYPE r SYSTEM 'http://HOST/r.dtd'><r/>");
+    setup.shell("xmlgate fetch a.xml && xmlgate check a.xml").exits(0);
+    assert_eq!(setup.requests(), ["/r.dtd", "/r.dec"]);
+}
+
+#[test]
+fn a_saved_check_with_an_xsd_gets_the_entities_of_its_documents() {
+    let setup = Setup::new();
+    setup.serve_text("/n.dtd", "<!ENTITY one '1'>").write("n.xsd", &xsd(NUMBER));
+    setup.write("in/a.xml", "<!DOCTYPE n SYSTEM 'http://HOST/n.dtd'><n>&one;</n>");
+    setup.write("in/b.xml", "<!DOCTYPE n SYSTEM 'http://HOST/gone.dtd'><n>1</n>");
+    setup.write("xmlgate.yaml", "checks:\n  - {input: in, xsd: n.xsd}");
+    setup.shell("xmlgate check").exits(1);
+    setup.shell("xmlgate fetch && xmlgate check").exits(0);
+}
+
+#[test]
+fn a_base_in_a_fetched_schema_is_relative_to_its_url() {
+    let setup = Setup::new();
+    let namespace = "xmlns='http://relaxng.org/ns/structure/1.0'";
+    setup.serve_text("/v1/r.rng", &format!("<group {namespace} xml:base='parts/'><externalRef href='n.rng'/></group>"));
+    setup.serve_text("/v1/parts/n.rng", &format!("<element name='n' {namespace}><empty/></element>"));
+    setup.write("a.xml", "<?xml-model href='http://HOST/v1/r.rng'?><n>text</n>");
+    setup.shell("xmlgate fetch a.xml").exits(0);
+    assert_eq!(setup.requests(), ["/v1/r.rng", "/v1/parts/n.rng"]);
+    assert_eq!(setup.shell("xmlgate check a.xml --format json").exits(1).findings(&["rule"]), ["relaxng"]);
+}
+
 /// A document whose schema has moved, and includes another by a relative path.
 fn with_moved_schema() -> Setup {
     let setup = Setup::new();

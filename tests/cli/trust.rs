@@ -111,3 +111,32 @@ fn xml_in_a_column_or_a_stream_reads_nothing() {
     assert_eq!(column.json()["well_formed_only"], true);
     work.shell("cd repo; xmlgate check --stream --column body < rows.jsonl").exits(0);
 }
+
+fn catalog(entries: &str) -> String {
+    format!("<catalog xmlns='urn:oasis:names:tc:entity:xmlns:xml:catalog'>{entries}</catalog>")
+}
+
+#[test]
+fn a_rewritten_name_picks_no_hidden_file_and_leaves_its_folder_only_for_a_schema() {
+    let work = repository();
+    work.write("outside/n.txt", NUMBER);
+    work.shell("ln -s ../outside/n.txt repo/far.xsd").exits(0);
+    work.write("repo/c.xml", catalog("<rewriteURI uriStartString='https://example.org/' rewritePrefix='./'/>"));
+    for (name, expected) in [
+        ("n.txt", "1 -"),
+        ("out.xsd", "1 -"),
+        (".n.xsd", "2 a hidden file"),
+        (".git/n.xsd", "2 a hidden file"),
+        ("far.xsd", OUTSIDE),
+    ] {
+        let location = format!("https://example.org/{name}");
+        assert_eq!(verdict(&work, &location, "xmlgate check a.xml --catalog c.xml"), expected, "{name}");
+    }
+}
+
+#[test]
+fn a_catalog_above_the_working_folder_gives_no_more_to_a_schema_that_it_does_not_map() {
+    let work = repository();
+    work.write("c.xml", catalog("<uri name='urn:other' uri='other.xsd'/>"));
+    assert_eq!(verdict(&work, "includes.xsd", "xmlgate check a.xml --catalog ../c.xml"), OUTSIDE);
+}

@@ -4,12 +4,12 @@
 
 use std::collections::{BTreeSet, VecDeque};
 use std::io::Read;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hashbrown::HashMap;
 
-use super::{Reference, Resolver, Unresolved};
+use super::{Reference, Resolver, Unresolved, plain_path};
 use crate::charset::Charset;
 use crate::error::Error;
 use crate::libxml::dtd::{Doctype, Dtd, EntityLoader, ExternalId, ExternalText, LoadError, Unread};
@@ -50,7 +50,7 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl EntityFiles {
     pub(crate) fn new(resolver: &Resolver) -> Self {
-        Self::with(resolver.for_documents())
+        Self::with(resolver.for_entities())
     }
 
     fn with(resolver: Resolver) -> Self {
@@ -201,18 +201,6 @@ fn decoded(path: &Arc<Path>) -> Result<String, LoadError> {
     }
     let text = Charset::of_document(&bytes).and_then(|(charset, bom_length)| charset.decode(&bytes[bom_length..]));
     text.map(String::from).map_err(|error| malformed(error.line(), message!("{}", error)))
-}
-
-/// The path without `..`, so that documents in different folders name a shared file alike.
-fn plain_path(path: &Path) -> PathBuf {
-    if !path.components().any(|step| matches!(step, Component::ParentDir | Component::CurDir)) {
-        return path.to_owned();
-    }
-    let real = || {
-        let real = Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?);
-        Some(real.strip_prefix(std::env::current_dir().ok()?).unwrap_or(&real).to_owned())
-    };
-    real().unwrap_or_else(|| path.to_owned())
 }
 
 /// Reads a DTD that is a schema by itself, with all the files that it names.

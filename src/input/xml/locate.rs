@@ -1,6 +1,6 @@
 //! Works out lines and columns from byte offsets, in one pass, and only for the nodes that have findings.
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
 
 use super::XmlFile;
 use super::tag::Tag;
@@ -67,4 +67,19 @@ pub(crate) fn locate_each(
         take(index, Position { offset, ..here });
     }
     Ok(())
+}
+
+/// The offset of the first word of a text node. `origin` is the start of the tag around it, or the end of an earlier tag.
+pub(crate) fn first_word(file: &XmlFile, origin: u64) -> io::Result<u64> {
+    let mut reader = file.reader_at(origin, 256)?;
+    let is_start_tag = matches!(reader.fill_buf()?, [b'<', next, ..] if !b"!?/".contains(next));
+    let start = if is_start_tag { Tag::read(file, origin)?.end } else { origin };
+    let mut offset = start;
+    for byte in file.reader_at(start, 256)?.bytes() {
+        if !byte?.is_ascii_whitespace() {
+            break;
+        }
+        offset += 1;
+    }
+    Ok(offset)
 }

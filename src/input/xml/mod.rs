@@ -36,14 +36,14 @@ pub(crate) use envelope::Envelope;
 pub(crate) use excerpt::lines_around;
 pub(crate) use file::{DocumentDtd, XmlFile};
 pub(crate) use internal_entities::with_flat_entities;
-pub(crate) use locate::{Position, Spot, locate, locate_each};
+pub(crate) use locate::{Position, Spot, first_word, locate, locate_each};
 pub(crate) use outline::Outline;
-pub(crate) use prolog::{NamedSchema, SchemaKind, named_schemas};
+pub(crate) use prolog::{NamedSchema, NamedSchemas, SchemaKind, named_schemas};
 pub(crate) use repeats::Repeats;
 pub(crate) use resolver::{Copies, Reference, Resolver, ResolverSettings, Unresolved, is_url};
 #[cfg(feature = "fetch")]
-pub(crate) use resolver::{LOCK_FILE, LockFile, LockedFile, digest_of, has_schema_ending, joined_url};
-pub(crate) use schema_files::{File, Files, local_path};
+pub(crate) use resolver::{LOCK_FILE, LockFile, LockedFile, digest_of, joined_url};
+pub(crate) use schema_files::{File, Files, local_path, plain_path, xml_bases};
 
 use crate::model::{NodeId, Tree};
 

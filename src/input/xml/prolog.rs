@@ -63,25 +63,58 @@ pub(crate) struct NamedSchema {
     pub phase: Option<String>,
 }
 
-/// The schemas in the order of the file, each with the offset of the tag or the instruction that names it.
+/// All that one document names.
+#[derive(Default)]
+pub(crate) struct NamedSchemas {
+    /// In the order of the file.
+    pub schemas: Vec<NamedSchema>,
+    /// For each, the offset of the tag or the instruction that names it.
+    pub offsets: Vec<u64>,
+    pub root: Option<Name>,
+    /// The XSDs are named only for what lies inside the root element, as for the payload of a message.
+    pub are_for_inner_parts: bool,
+}
+
+impl NamedSchema {
+    fn is_of(&self, kinds: &[SchemaKind]) -> bool {
+        self.kind.or(SchemaKind::by_ending(Path::new(&self.location))).is_some_and(|kind| kinds.contains(&kind))
+    }
+}
+
 /// A file that is not well-formed may give only some, and the next reading reports it.
-pub(crate) fn named_schemas(file: &XmlFile) -> io::Result<Vec<(NamedSchema, u64)>> {
+pub(crate) fn named_schemas(file: &XmlFile) -> io::Result<NamedSchemas> {
     let mut text = file.reader_at(0, PROLOG_BUFFER_BYTES)?;
     let head = text.fill_buf()?;
     // Most small files name nothing, and need not be parsed twice to show it.
     if head.len() as u64 == file.len() && [HINT, MODEL.as_bytes()].iter().all(|word| memmem::find(head, word).is_none())
     {
-        return Ok(Vec::new());
+        return Ok(NamedSchemas::default());
     }
     let model_offsets: Vec<_> = memmem::find_iter(head, "<?xml-model").map(|offset| offset as u64).collect();
     let mut reader = Reader { model_offsets: &model_offsets, ..Reader::default() };
     let _ = file.parse_start(&mut reader);
+    let (root, has_root_hint) = (reader.root, reader.hints > 0);
     // An inner element may name the schema of what a wildcard lets in.
-    if reader.hints > 0 && count_hints(file)? > reader.hints {
+    if count_hints(file)? > reader.hints {
         reader = Reader { model_offsets: &model_offsets, reads_all: true, ..Reader::default() };
         let _ = file.parse(&mut reader);
     }
-    Ok(reader.named)
+    let (schemas, offsets): (Vec<_>, Vec<_>) = reader.named.into_iter().unzip();
+    let root_namespace = root.map(|root| root.namespace().as_str()).filter(|namespace| !namespace.is_empty());
+    let is_for_root = |named: &NamedSchema| {
+        named.is_of(&[SchemaKind::Xsd]) && (named.namespace.is_none() || named.namespace.as_deref() == root_namespace)
+    };
+    let has_grammar = || {
+        let grammars = [SchemaKind::Dtd, SchemaKind::RelaxNg, SchemaKind::RelaxNgCompact];
+        let has_own_dtd = file.dtd()?.is_some_and(|own| !own.dtd.elements.is_empty());
+        io::Result::Ok(has_own_dtd || schemas.iter().any(|named| named.is_of(&grammars)))
+    };
+    // With no other schema, a hint on the root for another namespace is a slip, which must not pass.
+    let are_for_inner_parts = match has_root_hint {
+        true => !schemas.iter().any(is_for_root) && has_grammar()?,
+        false => !schemas[..reader.models].iter().any(is_for_root),
+    };
+    Ok(NamedSchemas { schemas, offsets, root, are_for_inner_parts })
 }
 
 /// Counts the words that may be the names of hints, which is much quicker than parsing.
@@ -105,7 +138,9 @@ struct Reader<'a> {
     /// The namespaces that have a hint. The first hint for each holds.
     namespaces: hashbrown::HashSet<Option<String>>,
     hints: usize,
-    has_root: bool,
+    /// How many of `named` come from instructions.
+    models: usize,
+    root: Option<Name>,
     reads_all: bool,
 }
 
@@ -129,8 +164,9 @@ impl Reader<'_> {
 
 impl Handler for Reader<'_> {
     fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
-        if !std::mem::replace(&mut self.has_root, true) {
+        if self.root.is_none() {
             self.settle_groups();
+            (self.root, self.models) = (Some(tag.name), self.named.len());
         }
         for (name, value) in tag.attributes.iter().filter(|(name, _)| name.namespace().as_str() == XSI_NAMESPACE) {
             match name.local().as_str() {
@@ -154,7 +190,7 @@ impl Handler for Reader<'_> {
     }
 
     fn instruction(&mut self, target: Name, text: &str) -> Result<(), Stop> {
-        if self.has_root || target.qualified() != MODEL {
+        if self.root.is_some() || target.qualified() != MODEL {
             return Ok(());
         }
         // Its content has the form of a tag's attributes. One that cannot be read names a schema that is never found.

@@ -1,6 +1,6 @@
 //! Reads schema documents and catalogs from local files, each once.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use hashbrown::HashMap;
 use roxmltree::{Document, Node, ParsingOptions};
@@ -62,6 +62,26 @@ impl<'a> Files<'a> {
         })?;
         Ok(self.parsed.alloc(File { path: path.to_owned(), xml }))
     }
+}
+
+/// The path without `..`, so that documents in different folders name a shared file alike.
+pub(crate) fn plain_path(path: &Path) -> PathBuf {
+    if !path.components().any(|step| matches!(step, Component::ParentDir | Component::CurDir)) {
+        return path.to_owned();
+    }
+    let real = || {
+        let real = Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?);
+        Some(real.strip_prefix(std::env::current_dir().ok()?).unwrap_or(&real).to_owned())
+    };
+    real().unwrap_or_else(|| path.to_owned())
+}
+
+/// The values of `xml:base` around a node, the outermost first.
+pub(crate) fn xml_bases<'a>(node: Node<'a, '_>) -> Vec<&'a str> {
+    let mut bases: Vec<_> =
+        node.ancestors().filter_map(|node| node.attribute((roxmltree::NS_XML_URI, "base"))).collect();
+    bases.reverse();
+    bases
 }
 
 /// The local path that a URI reference in the file `base` stands for. Any URL but `file:` has none.

@@ -24,6 +24,8 @@ pub(super) struct Checked {
     pub skipped_once: SkipCounts,
     /// The rules ran on it.
     pub is_validated: bool,
+    /// It could not be read to its end, since the file of an entity could not be had.
+    pub lacks_entity: bool,
     /// The Schematron files that are not for it.
     pub foreign_rules: Vec<PathBuf>,
     /// It was validated against the schemas that it names.

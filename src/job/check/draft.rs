@@ -218,8 +218,8 @@ impl<'r, 'a, 'p> FileDraft<'r, 'a, 'p> {
     /// Adds to an error that taking out rejects has caused it. Returns None if the group has only lost all its records,
     /// and is removed with them.
     fn after_removal(&mut self, (node, mut finding): (NodeId, PendingFinding)) -> Option<(NodeId, PendingFinding)> {
-        if !self.is_original && finding.is_error() && record_of(self.remaining.tree(), node).is_none() {
-            if self.drop_if_empty(node) {
+        if !self.is_original && finding.is_error() {
+            if record_of(self.remaining.tree(), node).is_none() && self.drop_if_empty(node) {
                 return None;
             }
             finding.append(AFTER_REMOVAL);

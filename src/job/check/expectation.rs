@@ -8,8 +8,9 @@ use crate::model::findings::Findings;
 use crate::model::message::Message;
 use crate::model::wording::listed;
 
-/// A stylesheet that fails has given no verdict, so that counts only where it is expected by name.
-const NO_VERDICT: &str = "xslt";
+/// A stylesheet that fails has given no verdict, and neither have rules that are for other documents. These count only
+/// where they are expected by name.
+const NO_VERDICT: [&str; 2] = ["rules", "xslt"];
 
 /// The file must fail, with an error of each of these rules. Other errors may come with them.
 pub(crate) struct Expectation {
@@ -26,7 +27,9 @@ impl Expectation {
         let missing: Vec<&String> = self.rules.iter().filter(|&rule| !found.contains(rule)).collect();
         let instead = if file.input.passed {
             "it passed".to_owned()
-        } else if self.rules.is_empty() && found == [NO_VERDICT] {
+        } else if file.lacks_entity
+            || (self.rules.is_empty() && found.iter().all(|rule| NO_VERDICT.contains(&&**rule)) && !found.is_empty())
+        {
             "it could not be checked".to_owned()
         } else if !missing.is_empty() {
             format!("its errors are of {}", listed(&found))

@@ -17,7 +17,7 @@ use crate::engine::checks::Checks;
 use crate::engine::named::{UnusableSchema, WAY_AROUND};
 use crate::engine::validation::ValidationWorker;
 use crate::error::Error;
-use crate::input::xml::{self, Edit, Spot, XmlFile};
+use crate::input::xml::{self, Edit, NamedSchemas, Spot, XmlFile};
 use crate::job::session::Session;
 use crate::job::transform::{Output, Transformed, transform};
 use crate::model::NodeKind;
@@ -145,12 +145,12 @@ impl<'p> FileCheck<'_, 'p> {
             }
             return self.route(validator, file, valid);
         }
-        let named = if follows_document { xml::named_schemas(&file) } else { Ok(Vec::new()) };
-        let (schemas, offsets): (Vec<_>, Vec<_>) = named.map_err(Error::reading(&file.path))?.into_iter().unzip();
-        let named = match shared.for_document(&file.path, &schemas) {
+        let named = if follows_document { xml::named_schemas(&file) } else { Ok(NamedSchemas::default()) };
+        let names = named.map_err(Error::reading(&file.path))?;
+        let named = match shared.for_document(&file.path, &names) {
             Ok(checks) => checks,
             Err(UnusableSchema { position, reason }) => {
-                return self.unchecked(&file, offsets[position.unwrap_or(0)], reason);
+                return self.unchecked(&file, names.offsets[position.unwrap_or(0)], reason);
             }
         };
         let checks = match own_dtd::of(&file, shared, named.as_ref().unwrap_or(shared)) {
@@ -234,6 +234,7 @@ impl<'p> FileCheck<'_, 'p> {
             tables,
             skipped_once,
             is_validated,
+            lacks_entity: decision.is_malformed && file.unread_entity().is_some(),
             foreign_rules,
             ..Checked::default()
         })

@@ -11,7 +11,7 @@ use crate::engine::locator;
 use crate::engine::locator::Locator;
 use crate::engine::pending::{FindingId, PendingFinding, See};
 use crate::error::Error;
-use crate::input::xml::{Position, Spot, XmlFile, lines_around, locate};
+use crate::input::xml::{Position, Spot, XmlFile, first_word, lines_around, locate, locate_each};
 use crate::job::session::Session;
 use crate::job::transform;
 use crate::libxml::dtd::in_file;
@@ -90,7 +90,8 @@ fn places(file: &XmlFile, ledger: &Ledger) -> io::Result<(Vec<Position>, HashMap
         See::Cause(_) => None,
     });
     let seen: Vec<u64> = seen.collect();
-    let positions = locate(file, own.chain(seen.iter().map(|&offset| Spot { offset, attribute: None })))?;
+    let mut positions = locate(file, own.chain(seen.iter().map(|&offset| Spot { offset, attribute: None })))?;
+    move_to_text(file, ledger, &mut positions)?;
     let causes = ledger.headers().filter_map(|(_, finding)| match finding.see? {
         See::Cause(cause) => Some((offset(ledger.header_of(cause).origin), &positions[cause.index()])),
         See::Place(_) => None,
@@ -98,4 +99,13 @@ fn places(file: &XmlFile, ledger: &Ledger) -> io::Result<(Vec<Position>, HashMap
     let named = causes.chain(seen.into_iter().zip(&positions[ledger.len()..]));
     let lines = named.map(|(offset, position)| (offset, position.line)).collect();
     Ok((positions, lines))
+}
+
+/// A text node begins right after the previous tag, which may be many lines above its first word.
+fn move_to_text(file: &XmlFile, ledger: &Ledger, positions: &mut [Position]) -> io::Result<()> {
+    let mut moved = Vec::new();
+    for (id, _) in ledger.headers().filter(|(_, finding)| finding.is_at_text()) {
+        moved.push((first_word(file, positions[id.index()].offset)?, id.index()));
+    }
+    if moved.is_empty() { Ok(()) } else { locate_each(file, moved, |index, position| positions[index] = position) }
 }

@@ -11,7 +11,7 @@ use crate::error::Error;
 use crate::input::xml::{Resolver, read_dtd_file};
 use crate::libxml::dtd::{AttributeList, Dtd, DtdViolation, ElementDeclaration};
 use crate::model::finding::Severity;
-use crate::model::{Constraint, Name};
+use crate::model::{Constraint, Name, NodeId, Tree};
 use crate::validate::Validator;
 use crate::validate::grammar::Grammar;
 use crate::validate::xsd::{ContentModelId, ContentModels};
@@ -102,6 +102,11 @@ impl Grammar for DtdGrammar {
 
     fn constraints(&self) -> &[Constraint] {
         &self.ids
+    }
+
+    fn may_follow(&self, tree: &Tree, parent: NodeId, earlier: Name, later: Name) -> Option<bool> {
+        let model = self.element(tree.name(parent))?.model?;
+        Some(self.models.start(model).may_follow(self.element(earlier)?.name, self.element(later)?.name))
     }
 
     fn files(&self) -> &[PathBuf] {

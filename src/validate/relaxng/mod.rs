@@ -18,7 +18,7 @@ use super::schematron::EmbeddedRules;
 use crate::error::Error;
 use crate::input::xml::{Resolver, SchemaKind};
 use crate::model::finding::Severity;
-use crate::model::{Constraint, NodeId, Tree};
+use crate::model::{Constraint, Name, NodeId, Tree};
 use crate::xpath::Now;
 use check::{Shared, Walker};
 use validator::RelaxNgValidator;
@@ -54,6 +54,10 @@ impl Grammar for RelaxNg {
 
     fn must_stay_whole(&self, tree: &Tree, element: NodeId) -> bool {
         Walker::new(&self.shared, 0).must_stay_whole(tree, element)
+    }
+
+    fn may_follow(&self, tree: &Tree, parent: NodeId, earlier: Name, later: Name) -> Option<bool> {
+        Walker::new(&self.shared, 0).may_follow(tree, parent, earlier, later)
     }
 
     fn embedded_rules(&self) -> Option<&EmbeddedRules> {

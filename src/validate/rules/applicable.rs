@@ -83,22 +83,25 @@ impl Rules {
         (0..self.compiled.len()).any(|index| !facts.foreign.contains(&(self.schematrons.len() + index)))
     }
 
-    /// Whether there are rules, and none of them is for the document. YAML rules are for any.
+    /// Whether there are files of rules, and none of them is for the document. YAML rules are for any.
     pub(crate) fn are_all_foreign(&self, facts: &DocumentFacts) -> bool {
-        self.rules.is_empty() && self.has_schematron() && facts.foreign.len() == self.vocabularies().count()
+        let files = self.vocabularies().count() - self.embedded;
+        self.rules.is_empty() && files > 0 && facts.foreign.len() == files
     }
 
     /// Says why no rules are for a document with this root element.
     pub(crate) fn why_foreign(&self, root: Name) -> Message {
         let shown =
             |namespace: &str| if namespace.is_empty() { "no namespace".to_owned() } else { namespace.to_owned() };
-        let files = self.vocabularies().map(|(path, vocabulary)| {
-            let others = match vocabulary.namespaces().len() {
-                1 => String::new(),
-                all => format!(" and {}", counted(all - 1, "other namespace")),
-            };
-            format!("{} is for {}{others}", path.display(), shown(vocabulary.namespaces()[0].as_str()))
-        });
+        let files = self.vocabularies().filter(|(_, vocabulary)| !vocabulary.is_for_any_document()).map(
+            |(path, vocabulary)| {
+                let others = match vocabulary.namespaces().len() {
+                    1 => String::new(),
+                    all => format!(" and {}", counted(all - 1, "other namespace")),
+                };
+                format!("{} is for {}{others}", path.display(), shown(vocabulary.namespaces()[0].as_str()))
+            },
+        );
         message!(
             "none of the rules is for this document: its root element {} is in {}, and {}",
             root,

@@ -1,5 +1,6 @@
 //! Compiles rules files. Every mistake that needs neither data nor an XSD is found here.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -36,6 +37,8 @@ pub(crate) struct RulesSettings<'a> {
     pub params: &'a [(String, String)],
     /// For the `.sch` files that have it.
     pub phase: Option<&'a str>,
+    /// These hold in its place, each for one file.
+    pub own_phases: &'a BTreeMap<PathBuf, String>,
     pub resolver: &'a Resolver,
     pub severities: &'a Arc<Severities>,
     pub stylesheets: &'a CompiledSchematrons,
@@ -60,13 +63,19 @@ impl Format {
 
 impl Rules {
     pub(crate) fn load(files: &[PathBuf], settings: &RulesSettings<'_>) -> Result<Self, Error> {
-        let &RulesSettings { params, phase, resolver, severities, stylesheets } = settings;
+        let &RulesSettings { params, phase, own_phases, resolver, severities, stylesheets } = settings;
         let files_in = |format| files.iter().filter(move |file| Format::of(file) == format);
         let read = |file: &PathBuf| Ok((file.clone(), Charset::read_text(file)?));
         let texts: Vec<_> = files_in(Format::Yaml).map(read).collect::<Result<_, Error>>()?;
         let mut rules = Self::compile(&texts, params, Arc::clone(severities))?;
         for file in files_in(Format::Schematron) {
-            let schema = rules.schematrons.push_mut(Schematron::load(file, phase, resolver)?);
+            let own_phase = own_phases.get(file);
+            let schema =
+                rules.schematrons.push_mut(Schematron::load(file, own_phase.map(String::as_str).or(phase), resolver)?);
+            if let Some(own) = own_phase.filter(|own| !schema.phases.contains(own)) {
+                let advice = suggestion(own, "the phases are", schema.phases.iter().map(String::as_str));
+                return Err(Error::Usage(format!("{} has no phase \"{own}\"{advice}", file.display())));
+            }
             rules.files_read.extend_from_slice(&schema.files_read);
             rules.ids.append(&mut schema.ids);
         }
@@ -96,6 +105,7 @@ impl Rules {
         self.files_read.extend_from_slice(&schema.files_read);
         self.ids.append(&mut schema.ids);
         self.schematrons.push(schema);
+        self.embedded += 1;
         self.declare_ids();
         Ok(())
     }

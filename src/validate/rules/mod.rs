@@ -60,6 +60,8 @@ pub fn rules_schema() -> String {
 pub(crate) struct Rules {
     rules: Vec<rule::Rule>,
     schematrons: Vec<Schematron>,
+    /// How many of those stand in a grammar.
+    embedded: usize,
     compiled: Vec<Arc<CompiledSchematron>>,
     /// Those of all rules, including the ones that are off or in another phase.
     ids: Vec<String>,

@@ -54,7 +54,10 @@ impl Rules {
     /// With no parameters, catalogs or severities.
     pub(in crate::validate) fn of_files(files: &[PathBuf], phase: Option<&str>) -> Result<Self, Error> {
         let (resolver, severities, stylesheets) = &Default::default();
-        Self::load(files, &RulesSettings { params: &[], phase, resolver, severities, stylesheets })
+        Self::load(
+            files,
+            &RulesSettings { params: &[], phase, own_phases: &Default::default(), resolver, severities, stylesheets },
+        )
     }
 }
 

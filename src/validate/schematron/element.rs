@@ -8,8 +8,8 @@ use roxmltree::Node;
 use typed_arena::Arena;
 
 use crate::error::{Error, Mistake};
-use crate::input::xml::{File, Files, Reference, Resolver, Unresolved, local_path};
-use crate::model::{Name, NodeKind, Origin, Tree, XML_NAMESPACE};
+use crate::input::xml::{File, Files, Resolver, Unresolved, xml_bases};
+use crate::model::{Name, NodeKind, Origin, Tree};
 use crate::xpath::is_name_char;
 
 pub(super) const XINCLUDE_NAMESPACE: &str = "http://www.w3.org/2001/XInclude";
@@ -79,10 +79,7 @@ impl<'a> Reader<'a> {
         if reference.is_empty() {
             return Ok(from.file.path.clone());
         }
-        let bases: Vec<_> = from.node.ancestors().filter_map(|node| node.attribute((XML_NAMESPACE, "base"))).collect();
-        let base = bases.iter().rev().try_fold(from.file.path.clone(), |base, inner| local_path(&base, inner));
-        let base = base.ok_or_else(|| Unresolved::NotFetched { url: format!("{}{reference}", bases[0]) })?;
-        self.resolver.locate(Reference { base: &base, location: Some(reference), name: None })
+        self.resolver.locate_below(&from.file.path, &xml_bases(from.node), reference)
     }
 
     /// What the `href` of an element names: a file's root element, or after `#` the element with that id.

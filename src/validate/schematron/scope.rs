@@ -6,6 +6,7 @@ use super::element::{Element, Kind, Reader, content_as_tree};
 use super::reach::{Declaration, References};
 use crate::error::Error;
 use crate::input::xml::File;
+use crate::input::xml::Unresolved;
 use crate::model::Name;
 use crate::model::wording::{counted, did_you_mean, suggestion};
 use crate::xpath::{Declarations, Declared, Dialect, Expression, Library, Pattern, StaticContext, SyntaxError};
@@ -174,5 +175,15 @@ impl Declarations for Names<'_, '_, '_> {
     fn document(&mut self, reference: &str) -> Result<usize, String> {
         let root = self.scope.reader.referred(&self.element, reference)?;
         Ok(self.scope.document_of(root.file, root.file.xml.root()))
+    }
+
+    fn has_document(&mut self, reference: &str) -> Result<bool, String> {
+        match self.scope.reader.locate(&self.element, reference) {
+            // The file may well be there, and a rule that depends on it must not be left out.
+            Err(why @ (Unresolved::Refused { .. } | Unresolved::Changed { .. })) => {
+                Err(format!("cannot read {reference}: {why}"))
+            }
+            _ => Ok(self.document(reference).is_ok()),
+        }
     }
 }

@@ -94,6 +94,11 @@ impl Children<'_> {
         self.automaton.matches(name).next().is_some()
     }
 
+    /// Whether some valid content has `later` somewhere after `earlier`.
+    pub(crate) fn may_follow(&self, earlier: Name, later: Name) -> bool {
+        self.automaton.may_follow(earlier, later)
+    }
+
     /// Takes the next children of `parent`, and says what is wrong with their order.
     pub(crate) fn feed(
         &mut self,

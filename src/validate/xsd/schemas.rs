@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::XSD_NAMESPACE;
 use super::content::in_namespace;
-use super::load::load;
+use super::load::{OpenRoot, load};
 use super::schema::Schema;
 use crate::error::Error;
 use crate::input::xml::Resolver;
@@ -19,12 +19,17 @@ impl Schemas {
     /// Reads only local files. The resolver finds those that includes and imports name. A schema is read as XSD 1.1
     /// if it uses any of that.
     pub(crate) fn load(files: &[PathBuf], resolver: &Resolver) -> Result<Self, Error> {
-        Self::load_as(None, files, resolver)
+        Self::load_as(None, files, None, resolver)
     }
 
     /// As [`Self::load`], unless a `version` decides how the schemas are read.
-    pub(crate) fn load_as(version: Option<XsdVersion>, files: &[PathBuf], resolver: &Resolver) -> Result<Self, Error> {
-        load(files, resolver, version).map(Self)
+    pub(crate) fn load_as(
+        version: Option<XsdVersion>,
+        files: &[PathBuf],
+        open_root: Option<&OpenRoot>,
+        resolver: &Resolver,
+    ) -> Result<Self, Error> {
+        load(files, open_root, resolver, version).map(Self)
     }
 
     /// Whether some value must name an unparsed entity of its document.
@@ -61,17 +66,19 @@ impl Schemas {
         if let Some(wanted) = wanted.filter(|wanted| !is_named(name, wanted)) {
             return Err(message!("the root is {}, {}; expected {}", name, in_namespace(name.namespace()), wanted));
         }
-        let mut declaring = self.0.iter().filter_map(|schema| Some((schema, declaring_file(schema, name)?)));
-        let Some((schema, file)) = declaring.next() else { return Err(self.no_match(name, declarations)) };
-        match declaring.find(|&(_, other)| other != file) {
-            Some((_, other)) => Err(message!(
-                "both {} and {} declare the root {}; give only one of them",
-                file.display(),
-                other.display(),
-                name
-            )),
-            None => Ok(schema),
+        if let Some([one, other]) = self.two_declaring(name) {
+            let (one, other) = (one.display(), other.display());
+            return Err(message!("both {} and {} declare the root {}; give only one of them", one, other, name));
         }
+        let declaring = self.0.iter().find(|schema| declaring_file(schema, name).is_some());
+        declaring.ok_or_else(|| self.no_match(name, declarations))
+    }
+
+    /// Two files that each have their own declaration of this root.
+    pub(crate) fn two_declaring(&self, root: Name) -> Option<[&Path; 2]> {
+        let mut files = self.0.iter().filter_map(|schema| declaring_file(schema, root));
+        let first = files.next()?;
+        Some([first, files.find(|&other| other != first)?])
     }
 
     /// The one schema that defines the type which an undeclared root names by `xsi:type`. A built-in type says nothing

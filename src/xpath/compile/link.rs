@@ -10,7 +10,7 @@ pub(super) fn link(expr: &mut Expr, declarations: &mut dyn Declarations) -> Resu
     let linked = match (lookup, argument.as_text()) {
         (Lookup::Key, Some(name)) => declarations.key(name).map(Op::Key),
         (Lookup::Document, Some(file)) => declarations.document(file).map(Op::Document),
-        (Lookup::DocumentAvailable, Some(file)) => Ok(Op::Literal(declarations.document(file).is_ok().into())),
+        (Lookup::DocumentAvailable, Some(file)) => declarations.has_document(file).map(|has| Op::Literal(has.into())),
         (Lookup::Key, None) => Err("the name of a key must be a constant text".to_owned()),
         (_, None) => Err("the name of a document must be a constant text; data never picks a file to read".to_owned()),
     };

@@ -6,7 +6,7 @@ use roxmltree::Node;
 use typed_arena::Arena;
 
 use crate::error::Error;
-use crate::input::xml::schema_files::{File, Files, local_path};
+use crate::input::xml::schema_files::{File, Files, local_path, xml_bases};
 
 const CATALOG_NAMESPACE: &str = "urn:oasis:names:tc:entity:xmlns:xml:catalog";
 
@@ -26,6 +26,12 @@ struct Entry {
     name: String,
     base: PathBuf,
     target: String,
+}
+
+pub(super) struct Mapped {
+    pub path: PathBuf,
+    /// The folder that the catalog chose, if the name picks the file in it.
+    pub rewritten_into: Option<PathBuf>,
 }
 
 /// The entries of the given catalogs and of those that they lead to.
@@ -90,15 +96,18 @@ impl Catalog {
         &self.files
     }
 
-    /// The folders of the catalogs, and those that their entries lead into.
-    pub(super) fn folders(&self) -> impl Iterator<Item = PathBuf> {
+    /// The folders that the entries lead into.
+    pub(super) fn mapped_folders(&self) -> impl Iterator<Item = PathBuf> {
         let targets = self.entries.iter().filter_map(|entry| local_path(&entry.base, &entry.target));
-        let folders = self.files.iter().cloned().chain(targets).filter_map(|file| local_path(&file, "."));
-        folders.collect::<hashbrown::HashSet<_>>().into_iter()
+        targets.filter_map(|file| local_path(&file, ".")).collect::<hashbrown::HashSet<_>>().into_iter()
+    }
+
+    pub(super) fn own_folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.files.iter().filter_map(|file| local_path(file, "."))
     }
 
     /// The local file that a URL, a namespace or a public identifier is mapped to.
-    pub(super) fn resolve(&self, name: &str) -> Option<PathBuf> {
+    pub(super) fn resolve(&self, name: &str) -> Option<Mapped> {
         let name = normalized(name);
         let fitting = self.entries.iter().filter_map(|entry| match entry.fit {
             Fit::Whole => (name == entry.name).then_some((entry, "")),
@@ -109,7 +118,8 @@ impl Catalog {
             fitting.min_by_key(|(entry, _)| (entry.catalog, entry.fit, std::cmp::Reverse(entry.name.len())))?;
         // Without `./`, a rest that starts with a slash would be absolute after an empty prefix.
         let target = if entry.target.is_empty() { "./" } else { &entry.target };
-        local_path(&entry.base, &format!("{target}{rest}"))
+        let folder = local_path(&local_path(&entry.base, target)?, ".").filter(|_| !rest.is_empty());
+        Some(Mapped { path: local_path(&entry.base, &format!("{target}{rest}"))?, rewritten_into: folder })
     }
 }
 
@@ -126,7 +136,5 @@ fn leads_up(rest: &str) -> bool {
 
 /// What the references of an entry are relative to, after each `xml:base` around it.
 fn base_of(file: &File<'_>, entry: Node<'_, '_>) -> Option<PathBuf> {
-    let bases: Vec<&str> =
-        entry.ancestors().filter_map(|node| node.attribute((roxmltree::NS_XML_URI, "base"))).collect();
-    bases.into_iter().rev().try_fold(file.path.clone(), |base, inner| local_path(&base, inner))
+    xml_bases(entry).into_iter().try_fold(file.path.clone(), |base, inner| local_path(&base, inner))
 }

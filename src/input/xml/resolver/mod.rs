@@ -15,15 +15,14 @@ use std::sync::Arc;
 
 use super::schema_files::local_path;
 use crate::error::Error;
-use catalog::Catalog;
+use catalog::{Catalog, Mapped};
 pub(crate) use lock::Copies;
 use lock::Lock;
 #[cfg(feature = "fetch")]
 pub(crate) use lock::{LOCK_FILE, LockFile, LockedFile, digest_of};
-use trust::Trust;
-#[cfg(feature = "fetch")]
-pub(crate) use trust::has_schema_ending;
+use trust::{Trust, has_schema_ending};
 pub(crate) use unresolved::Unresolved;
+use url::is_same_site;
 pub(crate) use url::{is_url, joined_url};
 
 /// Where a [`Resolver`] looks.
@@ -69,6 +68,8 @@ enum NamedBy {
     #[default]
     User,
     Document,
+    /// A document, through its DOCTYPE.
+    Doctype,
 }
 
 /// A reference from one file to another.
@@ -94,7 +95,7 @@ impl Resolver {
             Some(copies) => Arc::clone(copies),
             None => Arc::new(Lock::find(settings.flow_folder.into_iter().chain([Path::new("")]))?),
         };
-        let trust = Trust::new(settings.trusted, catalog.folders())?;
+        let trust = Trust::new(settings.trusted, &catalog)?;
         Ok(Self { sources: Arc::new(Sources { catalog, copies, trust }), named_by: NamedBy::User })
     }
 
@@ -103,13 +104,33 @@ impl Resolver {
         Self { named_by: NamedBy::Document, ..self.clone() }
     }
 
+    /// As [`Self::for_documents`], for DTDs and entities.
+    pub(crate) fn for_entities(&self) -> Self {
+        Self { named_by: NamedBy::Doctype, ..self.clone() }
+    }
+
+    /// The file that `location` names in the file `base`, below these values of `xml:base`, the outermost first.
+    pub(crate) fn locate_below(&self, base: &Path, xml_bases: &[&str], location: &str) -> Result<PathBuf, Unresolved> {
+        let (mut base, mut url) = (base.to_owned(), self.sources.copies.url_of(base));
+        for &inner in xml_bases {
+            match (&url, local_path(&base, inner)) {
+                (Some(outer), _) => url = Some(joined_url(outer, inner)),
+                (None, Some(local)) => base = local,
+                (None, None) => url = Some(inner.to_owned()),
+            }
+        }
+        let url = url.filter(|_| !xml_bases.is_empty()).map(|url| joined_url(&url, location));
+        self.locate(Reference { base: &base, location: Some(url.as_deref().unwrap_or(location)), name: None })
+    }
+
     /// Tries the location in the catalogs and as a path, then the name in the catalogs, and last the lock file.
     pub(crate) fn locate(&self, reference: Reference<'_>) -> Result<PathBuf, Unresolved> {
         let Reference { base, location, name } = reference;
         let location = location.map(str::trim);
         // A reference in a fetched file is relative to the URL that it came from, and is never to a local file.
-        let url = match (location, self.sources.copies.url_of(base)) {
-            (Some(location), Some(base)) => Some(joined_url(&base, location)),
+        let base_url = self.sources.copies.url_of(base);
+        let url = match (location, &base_url) {
+            (Some(location), Some(base)) => Some(joined_url(base, location)),
             (location, _) => location.filter(|location| local_path(base, location).is_none()).map(str::to_owned),
         };
         let attempts: [&dyn Fn() -> Option<Result<PathBuf, Unresolved>>; 5] = [
@@ -117,7 +138,7 @@ impl Resolver {
             &|| self.mapped(url.as_deref()?),
             &|| location.filter(|_| url.is_none()).and_then(|location| self.local(base, location)),
             &|| self.mapped(name?),
-            &|| url.as_deref().map(|url| self.copy_of(url)),
+            &|| url.as_deref().map(|url| self.copy_of(url, base_url.as_deref())),
         ];
         let mut first_failure = None;
         for result in attempts.into_iter().filter_map(|attempt| attempt()) {
@@ -144,7 +165,13 @@ impl Resolver {
     }
 
     fn mapped(&self, name: &str) -> Option<Result<PathBuf, Unresolved>> {
-        let path = self.sources.catalog.resolve(name)?;
+        let Mapped { path, rewritten_into } = self.sources.catalog.resolve(name)?;
+        if self.named_by != NamedBy::User
+            && let Some(folder) = rewritten_into
+            && let Err(why) = self.sources.trust.allows_rewritten(&folder, &path)
+        {
+            return Some(Err(Unresolved::Refused { folder: trust::folder_to_trust(&path), why }));
+        }
         Some(match path.is_file() {
             true => self.sources.copies.ensure_unchanged(&path).map(|()| path),
             false => Err(Unresolved::MappedToNothing(path)),
@@ -153,7 +180,7 @@ impl Resolver {
 
     fn local(&self, base: &Path, location: &str) -> Option<Result<PathBuf, Unresolved>> {
         let path = local_path(base, location)?;
-        if self.named_by == NamedBy::Document
+        if self.named_by != NamedBy::User
             && let Err(why) = self.sources.trust.allows(base, &path)
         {
             return Some(Err(Unresolved::Refused { folder: trust::folder_to_trust(&path), why }));
@@ -164,8 +191,16 @@ impl Resolver {
         })
     }
 
-    fn copy_of(&self, url: &str) -> Result<PathBuf, Unresolved> {
+    fn copy_of(&self, url: &str, base_url: Option<&str>) -> Result<PathBuf, Unresolved> {
         let url = url.split_once('#').map_or(url, |(url, _)| url);
-        if is_url(url) { self.sources.copies.copy_of(url) } else { Err(Unresolved::NotFetched { url: url.to_owned() }) }
+        if !is_url(url) {
+            return Err(Unresolved::NotFetched { url: url.to_owned() });
+        }
+        // Any text can be an entity, so a document could otherwise have any page of a private network copied.
+        let is_part_of_dtd = has_schema_ending(Path::new(url)) || base_url.is_some_and(|base| is_same_site(base, url));
+        if self.named_by == NamedBy::Doctype && !is_part_of_dtd {
+            return Err(Unresolved::NoEntityFile { url: url.to_owned() });
+        }
+        self.sources.copies.copy_of(url)
     }
 }

@@ -6,6 +6,7 @@
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
+use super::catalog::Catalog;
 use crate::error::Error;
 
 const SCHEMA_ENDINGS: [&str; 7] = ["dtd", "ent", "mod", "xsd", "rng", "rnc", "sch"];
@@ -17,6 +18,8 @@ pub(super) struct Trust {
     trusted: Vec<PathBuf>,
     /// A schema below one of these may name other schemas below the same one, since a catalog seldom maps each part.
     catalog_folders: Vec<PathBuf>,
+    /// Those of them that an entry leads into.
+    mapped_folders: Vec<PathBuf>,
 }
 
 /// Why a document may not name a file.
@@ -28,14 +31,20 @@ pub(crate) enum Refusal {
 }
 
 impl Trust {
-    pub(super) fn new(trusted: &[PathBuf], catalog_folders: impl Iterator<Item = PathBuf>) -> Result<Self, Error> {
+    pub(super) fn new(trusted: &[PathBuf], catalog: &Catalog) -> Result<Self, Error> {
         let real_folder = |folder: &PathBuf| {
             let real = folder.canonicalize().ok().filter(|real| real.is_dir());
             real.ok_or_else(|| Error::Usage(format!("trust names {}, which is no folder", folder.display())))
         };
+        let mapped_folders: Vec<_> = catalog.mapped_folders().map(|folder| real_path(&folder)).collect();
         Ok(Self {
             trusted: trusted.iter().map(real_folder).collect::<Result<_, _>>()?,
-            catalog_folders: catalog_folders.map(|folder| real_path(&folder)).collect(),
+            catalog_folders: catalog
+                .own_folders()
+                .map(|folder| real_path(&folder))
+                .chain(mapped_folders.clone())
+                .collect(),
+            mapped_folders,
         })
     }
 
@@ -45,17 +54,35 @@ impl Trust {
         if self.trusted.iter().any(|folder| real.starts_with(folder)) {
             return Ok(());
         }
+        let working = real_path(Path::new("."));
+        // Only a catalog leads out of the working folder. A schema inside it may have been named without one.
+        let is_mapped = |base: &PathBuf| {
+            let holds = |folder: &PathBuf| folder.starts_with(&working) && base.starts_with(folder);
+            !base.starts_with(&working) || self.mapped_folders.iter().any(holds)
+        };
         let in_catalog_folder = || {
-            let base = has_schema_ending(base).then(|| real_path(base))?;
+            let base = has_schema_ending(base).then(|| real_path(base)).filter(is_mapped)?;
             let around = self.catalog_folders.iter().filter(|folder| base.starts_with(folder));
             around.filter_map(|folder| real.strip_prefix(folder).ok()).find(|below| !is_hidden(below))
         };
-        let in_working_folder = real.strip_prefix(real_path(Path::new("."))).ok();
+        let in_working_folder = real.strip_prefix(&working).ok();
         match in_catalog_folder().or(in_working_folder) {
             None => Err(Refusal::Outside),
             Some(below) if is_hidden(below) => Err(Refusal::Hidden),
             Some(below) if !has_schema_ending(below) => Err(Refusal::Ending),
             Some(_) => Ok(()),
+        }
+    }
+
+    /// Whether a document may pick `path` in a folder that a catalog rewrites names into. A link may lead out of that
+    /// only to a schema, as those of system packages do.
+    pub(super) fn allows_rewritten(&self, folder: &Path, path: &Path) -> Result<(), Refusal> {
+        let real = real_path(path);
+        match real.strip_prefix(real_path(folder)) {
+            _ if self.trusted.iter().any(|folder| real.starts_with(folder)) => Ok(()),
+            Ok(below) if is_hidden(below) => Err(Refusal::Hidden),
+            Err(_) if is_hidden(&real) || !has_schema_ending(&real) => Err(Refusal::Outside),
+            _ => Ok(()),
         }
     }
 }
@@ -70,7 +97,7 @@ pub(super) fn folder_to_trust(file: &Path) -> PathBuf {
     }
 }
 
-pub(crate) fn has_schema_ending(path: &Path) -> bool {
+pub(super) fn has_schema_ending(path: &Path) -> bool {
     path.extension().is_some_and(|ending| SCHEMA_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
 }
 

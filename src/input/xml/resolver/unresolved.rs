@@ -31,6 +31,10 @@ pub(crate) enum Unresolved {
         folder: PathBuf,
         why: Refusal,
     },
+    /// An entity at a URL that `fetch` does not download.
+    NoEntityFile {
+        url: String,
+    },
     InMessage,
 }
 
@@ -65,6 +69,11 @@ impl fmt::Display for Unresolved {
             Self::Refused { folder, why } => {
                 write!(out, "a document may not name {why}; to allow it, add --trust {}", folder.display())
             }
+            Self::NoEntityFile { url } => write!(
+                out,
+                "it is not fetched, since it does not end in .dtd, .ent or .mod; save a copy, and map it with --catalog: {}",
+                entry(url)
+            ),
             Self::InMessage => write!(out, "XML in a message or a column may not name other files"),
         }
     }

@@ -11,3 +11,8 @@ pub(crate) fn is_url(name: &str) -> bool {
 pub(crate) fn joined_url(base: &str, reference: &str) -> String {
     Iri::parse_unchecked(base).resolve_unchecked(&IriRef::parse_unchecked(reference)).into_inner()
 }
+
+/// Whether both are on the same server.
+pub(super) fn is_same_site(one: &str, other: &str) -> bool {
+    Iri::parse_unchecked(one).authority() == Iri::parse_unchecked(other).authority()
+}

@@ -233,10 +233,10 @@ impl Appender<'_, '_> {
     fn try_part(&mut self, part: &Part) -> Result<Option<Appended>, Interruption> {
         let generator = self.run.generator;
         let existing = self.existing;
-        let shape = self.shape;
+        let (shape, grammars) = (self.shape, &self.worker.validator.checks.grammars);
         let mut tree = Tree::default();
         let is_record = |tree: &Tree, new, old| tree.record(new).or(existing.tree().record(old)).is_some();
-        let pair = |tree: &Tree| match Pairer::pair(generator, existing, tree, shape) {
+        let pair = |tree: &Tree| match Pairer::pair(generator, grammars, existing, tree, shape) {
             paired if existing.digest.is_none() => paired.map_err(Interruption::Error),
             Ok(pairing) if !pairing.matched.iter().any(|(&new, &old)| is_record(tree, new, old)) => Ok(pairing),
             // The pairing may have needed more of a record than its digest.

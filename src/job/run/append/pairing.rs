@@ -16,6 +16,7 @@ use crate::input::table::key::normalized;
 use crate::model::message::{Message, message};
 use crate::model::wording::counted;
 use crate::model::{NodeId, NodeKind, Numbering, Paths, Tree, Wording};
+use crate::validate::grammar::Grammars;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Pair {
@@ -59,6 +60,7 @@ pub(super) struct Pairing<'s> {
 
 pub(super) struct Pairer<'a, 's> {
     generator: &'a Generator<'a>,
+    grammars: &'a Grammars,
     existing: &'a Existing<'a>,
     old: &'a Tree,
     new: &'a Tree,
@@ -81,11 +83,12 @@ enum Placement {
 impl<'a, 's> Pairer<'a, 's> {
     pub(super) fn pair(
         generator: &'a Generator<'a>,
+        grammars: &'a Grammars,
         existing: &'a Existing<'a>,
         new: &'a Tree,
         shape: &'s Shape<'s>,
     ) -> Result<Pairing<'s>, Error> {
-        let mut pairer = Self { generator, existing, old: existing.tree(), new, found: Pairing::default() };
+        let mut pairer = Self { generator, grammars, existing, old: existing.tree(), new, found: Pairing::default() };
         if let Some(new) = new.root_element() {
             let roots = Pair { old: existing.root, new };
             pairer.pair_elements(roots, shape, roots)?;
@@ -326,7 +329,11 @@ impl<'a, 's> Pairer<'a, 's> {
                 continue;
             }
             let limit = once.iter().filter(|&&(id, _)| id > shape.id).map(|&(_, counterpart)| counterpart).min();
-            self.found.additions.entry(siblings.anchor(shape, parent, limit)).or_default().extend(&added);
+            self.found
+                .additions
+                .entry(siblings.anchor(shape, parent, self.grammars, limit))
+                .or_default()
+                .extend(&added);
             let is_iteration = |old: &&NodeId| {
                 has_fixed_attributes(self.old, **old, shape) && once.iter().all(|(_, counterpart)| counterpart != *old)
             };

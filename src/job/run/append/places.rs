@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 
 use crate::generate::Shape;
 use crate::model::{Name, NodeId, Symbol, Tree};
+use crate::validate::grammar::Grammars;
 
 /// A place in the existing document.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -43,9 +44,15 @@ impl<'t> Siblings<'t> {
         self.by_name.get(&(name.namespace(), name.local())).map_or(&[], Vec::as_slice)
     }
 
-    /// Places a new element after the last one of its name, and then as late as the XSD, or else the template, allows.
+    /// Places a new element after the last one of its name, and then as late as the schema, or else the template, allows.
     /// It always stays before `limit`.
-    pub(super) fn anchor(&self, shape: &Shape<'_>, parent: &Shape<'_>, limit: Option<NodeId>) -> Anchor {
+    pub(super) fn anchor(
+        &self,
+        shape: &Shape<'_>,
+        parent: &Shape<'_>,
+        grammars: &Grammars,
+        limit: Option<NodeId>,
+    ) -> Anchor {
         let name = shape.name;
         let is_early = |child: &NodeId| limit.is_none_or(|limit| *child < limit);
         let same_name = self.named(name).iter().copied().rfind(is_early);
@@ -53,12 +60,16 @@ impl<'t> Siblings<'t> {
             let mut others = parent.children.iter().filter(|sibling| sibling.name.is(other));
             others.next().is_some_and(|first| first.id > shape.id)
         };
-        let may_pass = |other: Name| match parent.declaration {
-            Some(declaration) if !declaration.may_follow(other, name) => false,
-            Some(declaration) if !declaration.may_follow(name, other) => true,
+        let may_follow = |earlier, later| match parent.declaration {
+            Some(declaration) => Some(declaration.may_follow(earlier, later)),
+            None => grammars.may_follow(self.tree, self.parent, earlier, later),
+        };
+        let may_pass = |other: Name| match () {
+            () if may_follow(other, name) == Some(false) => false,
+            () if may_follow(name, other) == Some(false) => true,
             // Where names mix freely, as in a log, what is new comes last.
-            Some(declaration) if declaration.may_follow(name, name) && same_name.is_some() => true,
-            _ => same_name.is_none() && !is_later_in_template(other),
+            () if same_name.is_some() => may_follow(name, name) == Some(true),
+            () => !is_later_in_template(other),
         };
         let mut passes = HashMap::new();
         let later = self.tree.child_elements(self.parent).filter(|&child| Some(child) > same_name).take_while(is_early);

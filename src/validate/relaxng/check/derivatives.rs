@@ -192,6 +192,12 @@ impl Derivatives {
         self.patterns.choice(elements)
     }
 
+    /// Whether some content from `start` has one of the leaves `later` somewhere after one of `earlier`.
+    pub(super) fn may_follow(&mut self, start: PatternId, earlier: PatternId, later: PatternId) -> bool {
+        let after = self.apply(Operation::SkipTo(earlier), start);
+        self.apply(Operation::SkipTo(later), after) != NOT_ALLOWED
+    }
+
     #[inline]
     pub(super) fn apply(&mut self, operation: Operation, state: PatternId) -> PatternId {
         let if_leaf = match operation {

@@ -244,10 +244,7 @@ impl Sequence {
         if let Some(previous) = self.previous {
             let id = derivatives.model.alphabet.id(previous);
             let of_previous = derivatives.transition(self.start, id, Among::AllElements).candidates;
-            let mut may_follow = |first, second| {
-                let after = derivatives.apply(Operation::SkipTo(first), self.start);
-                derivatives.apply(Operation::SkipTo(second), after) != NOT_ALLOWED
-            };
+            let mut may_follow = |first, second| derivatives.may_follow(self.start, first, second);
             if !may_follow(leaves, leaves) && previous.is(name) {
                 return message!(", which holds at most 1 of them");
             } else if !may_follow(of_previous, leaves) && may_follow(leaves, of_previous) {

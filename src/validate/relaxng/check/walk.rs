@@ -13,7 +13,7 @@ use super::sequence::{Child, Parent, Sequence};
 use super::values::ValueMatcher;
 use super::wording::wrong_root;
 use crate::model::message::message;
-use crate::model::{NodeId, NodeKind, OutOfReach, Step, Tree, ValidationResults, Violation, Visit, Wording};
+use crate::model::{Name, NodeId, NodeKind, OutOfReach, Step, Tree, ValidationResults, Violation, Visit, Wording};
 use crate::validate::relaxng::model::Model;
 use crate::validate::relaxng::patterns::{Kinds, NOT_ALLOWED, PatternId};
 use crate::validate::rules::Division;
@@ -79,6 +79,22 @@ impl<'s> Walker<'s> {
         let state = self.state_of_stub(tree, element);
         self.derivatives().patterns.kinds(state).has(Kinds::VALUES)
             || tree.child_elements(element).any(|child| self.by_name(tree, child, state).depends_on_siblings)
+    }
+
+    /// Whether some valid content of `parent` has `later` somewhere after `earlier`. None if `parent` is unknown.
+    pub(in crate::validate::relaxng) fn may_follow(
+        &mut self,
+        tree: &Tree,
+        parent: NodeId,
+        earlier: Name,
+        later: Name,
+    ) -> Option<bool> {
+        let start = Some(self.state_of_stub(tree, parent)).filter(|&start| start != NOT_ALLOWED)?;
+        let [earlier, later] = [earlier, later].map(|name| {
+            let id = self.shared.model.alphabet.id(name);
+            self.derivatives().transition(start, id, Among::AllElements).candidates
+        });
+        Some(self.derivatives().may_follow(start, earlier, later))
     }
 
     /// Validates an element but for its place among its siblings. Of a stub it takes only the start tag.

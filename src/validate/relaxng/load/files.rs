@@ -10,8 +10,7 @@ use super::element::Element;
 use super::syntax::{RELAX_NG_NAMESPACE, Site};
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
-use crate::input::xml::{File, Files, Reference, Resolver, SchemaKind, Unresolved, local_path};
-use crate::model::XML_NAMESPACE;
+use crate::input::xml::{File, Files, Resolver, SchemaKind, xml_bases};
 
 /// Files that include one another.
 const MOST_DEPTH: usize = 100;
@@ -77,30 +76,13 @@ impl<'a> SchemaFiles<'a> {
         if href.contains('#') {
             return Err(link.error(format!("{href} has a fragment; only a whole file can be included")));
         }
-        let path = self.locate(link.site, href).map_err(|why| link.error(format!("cannot read {href}: {why}")))?;
+        let path = self.resolver.locate_below(&link.site.file.path, &xml_bases(link.site.node), href);
+        let path = path.map_err(|why| link.error(format!("cannot read {href}: {why}")))?;
         let syntax = match SchemaKind::by_ending(&path) {
             Some(own @ (SchemaKind::RelaxNg | SchemaKind::RelaxNgCompact)) => own,
             _ => self.open.last().expect("the link lies in an open file").1,
         };
         Ok((self.read(&path, syntax)?, syntax))
-    }
-
-    fn locate(&self, link: Site<'_>, href: &str) -> Result<PathBuf, Unresolved> {
-        let mut bases: Vec<&str> =
-            link.node.ancestors().filter_map(|node| node.attribute((XML_NAMESPACE, "base"))).collect();
-        let mut base = link.file.path.clone();
-        while let Some(outer) = bases.pop() {
-            let Some(local) = local_path(&base, outer) else {
-                // Below a base that is a URL, the reference is a URL too, which a catalog or the lock file may know.
-                let url = bases.into_iter().rev().chain([href]).fold(outer.to_owned(), |url, inner| {
-                    let (url, inner) = (oxiri::Iri::parse_unchecked(url), oxiri::IriRef::parse_unchecked(inner));
-                    url.resolve_unchecked(&inner).into_inner()
-                });
-                return self.resolver.locate(Reference { base: &base, location: Some(&url), name: None });
-            };
-            base = local;
-        }
-        self.resolver.locate(Reference { base: &base, location: Some(href), name: None })
     }
 
     fn read(&mut self, path: &Path, syntax: SchemaKind) -> Result<&'a File<'a>, Error> {

@@ -144,7 +144,9 @@ impl<'a> Subject<'a> {
         let rule =
             if self.schema.automaton(self.typed.type_id).is_empty() { "must be empty" } else { "holds only elements" };
         let shown = Some(text.trim_ascii()).filter(|trimmed| !trimmed.is_empty()).unwrap_or(text);
+        let is_stray = |&member: &NodeId| self.tree.kind(member) == NodeKind::Text && !self.tree.is_white_space(member);
         Violation {
+            node: self.tree.members(self.node).find(is_stray).unwrap_or(self.node),
             value: Some(shown.to_owned()),
             ..self.whole(message!("unexpected text {} in {}, which {}", Message::value(shown), self.name(), rule))
         }

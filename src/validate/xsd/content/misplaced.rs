@@ -63,7 +63,7 @@ pub(in crate::validate::xsd) fn diagnose(
     for change in changes {
         match change {
             Change::Drop { run, children, state } => {
-                let wording = Wording::whole(parent.unexpected(routes, runs[*run].name, state));
+                let wording = Wording::whole(parent.unexpected(routes, &runs[*run..], state));
                 let (index_in_run, kind) = (children.clone(), Misplacement::Unexpected);
                 let violation = Misplaced { run: *run, index_in_run, kind, wording, missing: None };
                 drafts.push(Draft { violation, wanted: Vec::new(), is_merged: false });
@@ -108,7 +108,9 @@ impl Parent<'_> {
         names
     }
 
-    fn unexpected(&self, routes: &mut Routes, child: Name, state: &State) -> Message {
+    /// `runs` start with that of the unexpected child.
+    fn unexpected(&self, routes: &mut Routes, runs: &[Run], state: &State) -> Message {
+        let child = runs[0].name;
         let Self { automaton, name: parent, .. } = *self;
         let expected = || match listed(self.names(&automaton.expected(state))) {
             names if names.is_empty() => message!("; nothing more is expected there"),
@@ -121,6 +123,8 @@ impl Parent<'_> {
             self.near_miss(child).unwrap_or_else(expected)
         } else if routes.find(automaton, state, Goal::Child(child)).is_none() {
             self.used_up(child, state).map_or_else(|| message!(" at this place{}", expected()), Message::from)
+        } else if let Some(next) = runs.get(1).filter(|next| automaton.must_precede(next.name, child)) {
+            message!(" at this place; it goes after {}", next.name)
         } else {
             message!(" at this place{}", expected())
         };

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use hashbrown::HashMap;
 use typed_arena::Arena;
 
+use super::open_root::OpenRoot;
 use crate::charset::Charset;
 use crate::error::Error;
 use crate::input::xml::{File, Files, with_flat_entities};
@@ -36,6 +37,10 @@ impl<'a> Documents<'a> {
         let file = self.files.parse(path, self.texts.alloc(flat)).ok()?;
         self.flattened.insert(real_path, file);
         Some(file)
+    }
+
+    pub(super) fn of_open_root(&self, root: &OpenRoot) -> Result<&'a File<'a>, Error> {
+        self.files.parse(Path::new("the root element"), self.texts.alloc(root.xsd()))
     }
 
     /// The schema of the `xml:` namespace.

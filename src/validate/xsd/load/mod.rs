@@ -7,6 +7,7 @@ mod documents;
 mod downgrade;
 mod extent;
 mod new_syntax;
+mod open_root;
 mod rewrite;
 mod syntax;
 mod version;
@@ -19,6 +20,7 @@ pub(super) use assembly::Assembly;
 use assembly::Gatherer;
 use documents::Documents;
 pub(super) use extent::{MAX_DEPTH, too_deep};
+pub(crate) use open_root::OpenRoot;
 pub(super) use rewrite::{OWN_NAMESPACE, wrapper_name};
 pub(crate) use syntax::XSD_NAMESPACE;
 pub(super) use syntax::{Kind, Site, UNBOUNDED};
@@ -42,12 +44,14 @@ pub(super) trait Loaded: Sized {
 /// what another's wildcards and imports ask for. Without a `version`, a schema is XSD 1.1 if it uses any of that.
 pub(super) fn load<T: Loaded>(
     paths: &[PathBuf],
+    open_root: Option<&OpenRoot>,
     resolver: &Resolver,
     version: Option<XsdVersion>,
 ) -> Result<Vec<T>, Error> {
     let (texts, parsed) = (Arena::new(), Arena::new());
     let mut files = Documents::new(&texts, &parsed);
-    let given = paths.iter().map(|path| files.read(path)).collect::<Result<Vec<_>, _>>()?;
+    let mut given = paths.iter().map(|path| files.read(path)).collect::<Result<Vec<_>, _>>()?;
+    given.extend(open_root.map(|root| files.of_open_root(root)).transpose()?);
     let mut loader = Loader { gatherer: Gatherer { files: &mut files, resolver }, given: &given, version };
     let mut alone = given.iter().map(|&file| loader.gather(&[file])).collect::<Result<Vec<_>, _>>()?;
     if let [_] = alone[..] {

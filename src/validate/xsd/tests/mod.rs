@@ -40,6 +40,7 @@ fn load_files_as(version: Option<XsdVersion>, files: &[(&str, String)], given: u
     Schemas::load_as(
         version,
         &paths[..given],
+        None,
         &Resolver::new(&ResolverSettings { catalogs: &catalogs, ..Default::default() })?,
     )
 }

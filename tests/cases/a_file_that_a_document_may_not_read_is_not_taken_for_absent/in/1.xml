@@ -1,0 +1,1 @@
+<?xml-model href='r.sch'?><a/>

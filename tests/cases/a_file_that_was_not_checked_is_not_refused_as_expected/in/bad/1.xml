@@ -1,0 +1,1 @@
+<a xmlns='urn:a' a='1'/>

@@ -1,0 +1,1 @@
+<schema xmlns="http://purl.oclc.org/dsdl/schematron" queryBinding="xslt2"><phase id='one'><active pattern='a'/></phase><pattern id='a'><rule context='a'><assert id='A' test='@a'>a</assert></rule></pattern><pattern id='b'><rule context='a'><assert id='B' test='@b'>b</assert></rule></pattern></schema>

@@ -1,0 +1,1 @@
+<?xml-model href='p.sch' phase='one'?><?xml-model href='p.sch'?><a/>

@@ -1,0 +1,1 @@
+<?xml-model href='p.sch' phase='ones'?><a/>

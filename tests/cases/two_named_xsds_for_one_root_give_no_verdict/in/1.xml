@@ -1,0 +1,1 @@
+<?xml-model href='a.xsd'?><?xml-model href='b.xsd'?><n>x</n>
