@@ -242,6 +242,18 @@ def deep_rule(store: Store) -> Job:
     return Job(data, f"check nested.xml --rules {rules}", (1, 0))
 
 
+def many_reasons(store: Store) -> Job:
+    """The whole file is one record, so all its findings go into one cell."""
+    data = store.get(nested, NESTED)
+    rules = data.yaml("faulty", {"rules": [{"context": "a[@n]", "field": "@n", "range": {"min": 2}}]})
+    flat = data.derived("flat.xml", "nested.xml", flatten)
+    return Job(data, f"check {flat} --rules {rules} --rejects out/rejects.csv", (0, 1), exit_code=1)
+
+
+def flatten(source: Path, copy: Path) -> None:
+    copy.write_text("<a>" + source.read_text().replace("<a>", "").replace("</a>", "") + "</a>")
+
+
 CASES: dict[str, Case] = {
     "pain-xsd": pain_xsd,
     "pain-rules": pain_rules,
@@ -269,4 +281,5 @@ CASES: dict[str, Case] = {
     **{f"search-template-{name}": partial(template_search, name) for name in TEMPLATE_SEARCHES},
     "schematron-local": schematron_local,
     "deep-rule": deep_rule,
+    "many-reasons": many_reasons,
 }

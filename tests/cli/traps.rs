@@ -112,7 +112,7 @@ fn a_missing_import_fails_and_two_of_one_namespace_both_load() {
 #[test]
 fn nothing_is_fetched_and_no_private_file_is_read_as_an_entity() {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (url, work) = (format!("http://{}/x", server.local_addr().unwrap()), Work::new());
+    let (url, work) = (format!("http://{}/x.ent", server.local_addr().unwrap()), Work::new());
     work.write("private.txt", "PRIVATE").write("s.xsd", schema("<xs:element name='r'/>")).write("plain.xml", "<r/>");
     work.write("import.xsd", schema(&format!("<xs:import namespace='urn:p' schemaLocation='{url}'/>")));
     work.run("check plain.xml --xsd import.xsd").exits(2);

@@ -1,21 +1,14 @@
 //! A DTD, compiled once and shared by all workers.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 
 use super::declarations;
-use super::validator::DtdValidator;
-use crate::error::Error;
-use crate::input::xml::{Resolver, read_dtd_file};
 use crate::libxml::dtd::{AttributeList, Dtd, DtdViolation, ElementDeclaration};
 use crate::model::finding::Severity;
-use crate::model::{Constraint, Name, NodeId, Tree};
-use crate::validate::Validator;
-use crate::validate::grammar::Grammar;
+use crate::model::{Constraint, Name};
 use crate::validate::xsd::{ContentModelId, ContentModels};
-use crate::xpath::Now;
 
 pub(crate) const RULE: &str = "dtd";
 
@@ -28,7 +21,7 @@ pub(crate) struct DtdGrammar {
     pub(super) rule: Arc<str>,
     pub(super) models: ContentModels,
     elements: HashMap<&'static str, Element>,
-    ids: [Constraint; 1],
+    pub(super) ids: [Constraint; 1],
 }
 
 /// A declared element.
@@ -39,15 +32,6 @@ pub(super) struct Element {
     pub model: Option<ContentModelId>,
     declaration: usize,
     attribute_list: Option<usize>,
-}
-
-/// Loads a DTD that is given as a schema. One with invalid declarations is refused, as a wrong XSD is.
-pub(crate) fn load(path: &Path, resolver: &Resolver) -> Result<Arc<dyn Grammar>, Error> {
-    let grammar = DtdGrammar::new(Arc::new(read_dtd_file(path, resolver)?), false);
-    match grammar.violations.first() {
-        Some(DtdViolation { location, message }) => Err(location.error_in(path, message.clone())),
-        None => Ok(Arc::new(grammar)),
-    }
 }
 
 /// The name by which a content model knows a child, which need not be declared.
@@ -61,7 +45,7 @@ impl DtdGrammar {
         Self::new(dtd, true)
     }
 
-    fn new(dtd: Arc<Dtd>, is_own: bool) -> Self {
+    pub(super) fn new(dtd: Arc<Dtd>, is_own: bool) -> Self {
         let name_of = if is_own { as_written } else { |name: &str| Name::new("", "", name) };
         let (mut models, mut elements) = (ContentModels::default(), HashMap::new());
         for (position, declared) in dtd.elements.iter().enumerate() {
@@ -92,24 +76,5 @@ impl DtdGrammar {
     #[inline]
     pub(super) fn attributes(&self, element: &Element) -> Option<&AttributeList> {
         element.attribute_list.map(|position| &self.dtd.attribute_lists[position])
-    }
-}
-
-impl Grammar for DtdGrammar {
-    fn validator(&self, first_constraint: u32, _: Now) -> Box<dyn Validator<'_> + '_> {
-        Box::new(DtdValidator::new(self, first_constraint))
-    }
-
-    fn constraints(&self) -> &[Constraint] {
-        &self.ids
-    }
-
-    fn may_follow(&self, tree: &Tree, parent: NodeId, earlier: Name, later: Name) -> Option<bool> {
-        let model = self.element(tree.name(parent))?.model?;
-        Some(self.models.start(model).may_follow(self.element(earlier)?.name, self.element(later)?.name))
-    }
-
-    fn files(&self) -> &[PathBuf] {
-        &self.dtd.files
     }
 }

@@ -77,12 +77,13 @@ impl Trust {
     /// Whether a document may pick `path` in a folder that a catalog rewrites names into. A link may lead out of that
     /// only to a schema, as those of system packages do.
     pub(super) fn allows_rewritten(&self, folder: &Path, path: &Path) -> Result<(), Refusal> {
-        let real = real_path(path);
-        match real.strip_prefix(real_path(folder)) {
-            _ if self.trusted.iter().any(|folder| real.starts_with(folder)) => Ok(()),
-            Ok(below) if is_hidden(below) => Err(Refusal::Hidden),
-            Err(_) if is_hidden(&real) || !has_schema_ending(&real) => Err(Refusal::Outside),
-            _ => Ok(()),
+        let (real, folder) = (real_path(path), real_path(folder));
+        let below_both = folder.ancestors().find_map(|shared| real.strip_prefix(shared).ok()).unwrap_or(&real);
+        match () {
+            () if self.trusted.iter().any(|folder| real.starts_with(folder)) => Ok(()),
+            () if is_hidden(below_both) => Err(Refusal::Hidden),
+            () if !real.starts_with(&folder) && !has_schema_ending(&real) => Err(Refusal::Outside),
+            () => Ok(()),
         }
     }
 }

@@ -121,7 +121,13 @@ fn findings(tree: &Tree, results: &ValidationResults) -> Vec<String> {
         .iter()
         .map(|violation| {
             let Wording { message, follows_name } = &violation.wording;
-            format!("{}{} {}", tree.name(violation.node), if *follows_name { "" } else { ":" }, message.text())
+            let parent_of_text = tree.parent(violation.node).filter(|_| tree.kind(violation.node) == NodeKind::Text);
+            format!(
+                "{}{} {}",
+                tree.name(parent_of_text.unwrap_or(violation.node)),
+                if *follows_name { "" } else { ":" },
+                message.text()
+            )
         })
         .collect();
     let slot = |key: &KeyUse| (key.scope, key.table, &results.key_text[key.value.clone()]);
