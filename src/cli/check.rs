@@ -25,7 +25,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(alias = "validate", after_help = EXAMPLES)]
 pub(super) struct Check {
-    /// Files, folders (their .xml and .xml.gz files) or globs; - is standard input
+    /// Files, folders and ZIP archives (their .xml and .xml.gz files) or globs; - is standard input
     #[arg(value_name = "FILE|DIR|GLOB|-")]
     inputs: Vec<PathBuf>,
     /// A column of the valid output and the rejects, when they are tables [default: every attribute and leaf]

@@ -15,11 +15,11 @@ Examples:
   xmlgate extract orders.xml --record /Batch/Order/Line --field order=../@id --field sku=Sku -o lines.csv
   xmlgate extract invoices/ --record '/*' --field file='$file' --field id=cbc:ID --format jsonl";
 
-/// Turns XML files into a table, with a row for each element of a loop
+/// Turns XML or JSON files into a table, with a row for each element of a loop
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Extract {
-    /// Files, folders or globs; - is standard input
+    /// XML or JSON files, folders, ZIP archives or globs; - is standard input
     #[arg(value_name = "FILE|DIR|GLOB|-", required = true)]
     inputs: Vec<PathBuf>,
     /// The element that is a row, such as /Batch/Order [default: the one that repeats]

@@ -60,7 +60,7 @@ impl CheckRequest {
         ensure_severities_name_rules(settings, &plans, &idle)?;
         let reports = settings.reports()?;
         let used = read.iter().chain(reports.iter().map(|(path, _)| path));
-        outcome.remarks.extend(passed_over::remark(&passed_over, used));
+        outcome.remarks.extend(passed_over::remarks(&passed_over, used));
         // Nobody expects an extraction to validate, so it needs no remark.
         let is_check = |plan: &&CheckPlan| plan.tables.iter().all(|table| table.mapping.is_of_check());
         let (lax, strict): (Vec<_>, Vec<_>) =

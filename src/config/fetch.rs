@@ -104,7 +104,7 @@ impl Search<'_> {
             {
                 let filter = settings.input_filter()?;
                 let files = filter.find(&[], true).map_err(|problem| settings.mistake(filter.line, problem))?;
-                self.documents(&checks, &files.filtered(Path::is_file))?;
+                self.documents(&checks, &files.filtered(is_document))?;
             }
             Ok(_) => {}
             Err(error) => self.fail(None, error),
@@ -119,7 +119,7 @@ impl Search<'_> {
             self.doctype(&file)?;
             let named = with_name_scope(|| xml::named_schemas(&file)).map_err(Error::reading(path))?;
             if let Err(unusable) =
-                checks.for_document(path, &Vec::from_iter(named.into_iter().map(|(schema, _)| schema)))
+                checks.for_document(file.base(), &Vec::from_iter(named.into_iter().map(|(schema, _)| schema)))
             {
                 self.fail(Some(path), unusable.reason);
             }
@@ -158,4 +158,9 @@ impl Search<'_> {
             self.failures.push(document.map_or(String::new(), |path| format!("{}: ", path.display())) + &reason);
         }
     }
+}
+
+/// A check reports the archives and the entries that cannot be read.
+fn is_document(path: &Path) -> bool {
+    crate::input::zip::Entry::at(path).is_ok_and(|entry| entry.is_some() || path.is_file())
 }

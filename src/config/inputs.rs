@@ -1,4 +1,4 @@
-//! The XML files that names, folders and globs stand for.
+//! The XML files that names, folders, archives and globs stand for.
 //!
 //! What cannot be read is listed like a file, so that the check reports it and goes on with the rest.
 
@@ -8,23 +8,25 @@ use std::path::{Path, PathBuf};
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 use walkdir::{DirEntry, WalkDir};
 
+use super::archives::Entries;
 use crate::error::Error;
+use crate::input::zip;
 use crate::report::without_dots;
 
 /// What a folder stands for.
-const XML_FILES: &str = "**/*.{[xX][mM][lL],[xX][mM][lL].[gG][zZ]}";
+const XML_FILES: &str = "**/*.{[xX][mM][lL],[xX][mM][lL].[gG][zZ],[zZ][iI][pP]}";
 
 /// The input files, without repeats.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Inputs {
     pub files: Vec<PathBuf>,
-    /// The other files in the folders that were named.
+    /// The other files in the folders and archives that were named, and the archives that are empty.
     pub passed_over: Vec<PathBuf>,
 }
 
 impl Inputs {
-    /// A folder gives its XML files, and any others that one of `filters` takes. Neither a folder nor a glob gives one
-    /// of `outputs`. A name that stands for no file is an error, so that a typo cannot pass for success.
+    /// A folder gives its XML files and archives, and any others that one of `filters` takes. An archive gives its
+    /// entries likewise. Neither a folder nor a glob gives one of `outputs`. A name that stands for no file is an error, so that a typo cannot pass for success.
     pub(super) fn named(
         names: &[PathBuf],
         filters: &[InputFilter],
@@ -33,26 +35,39 @@ impl Inputs {
     ) -> Result<Self, Error> {
         let mut files = Vec::new();
         let passed_over = RefCell::new(Vec::new());
+        let gives = |file: &Path| is_xml(file) || filters.iter().any(|filter| filter.takes(file));
         let folder_gives = |file: &Path| {
-            let is_given = is_xml(file) || filters.iter().any(|filter| filter.takes(file));
+            let is_given = gives(file) || zip::is_archive(file);
             if !is_given {
                 passed_over.borrow_mut().push(file.to_owned());
             }
             is_given
         };
-        for name in names {
+        for whole_name in names {
+            let (name, inner) =
+                zip::split(whole_name).map_or((&**whole_name, None), |(name, inner)| (name, Some(inner)));
             let pattern = Pattern::of(name);
             let mut found = match name.metadata() {
-                _ if name == Path::new("-") => vec![name.clone()],
+                _ if name == Path::new("-") => vec![name.to_owned()],
                 Ok(found) if found.is_dir() => pattern.walk(folder_gives, |_| true),
                 Err(_) if !pattern.rest.is_empty() => pattern.expand(folder_gives)?,
-                _ => vec![name.clone()],
+                _ => vec![name.to_owned()],
             };
             found.retain(|file| file == name || outputs.is_empty() || !outputs.contains(&absolute(file)));
-            if found.is_empty() && !allow_empty {
-                return Err(no_match(name));
+            let count = files.len();
+            for file in found {
+                let Some(Ok(all)) = zip::is_archive(&file).then(|| zip::entries(&file)) else {
+                    files.push(file);
+                    continue;
+                };
+                passed_over.borrow_mut().extend(all.is_empty().then(|| file.clone()));
+                let entries = Entries::among(&file, all, inner, gives)?;
+                files.extend(entries.taken);
+                passed_over.borrow_mut().extend(entries.passed_over);
             }
-            files.append(&mut found);
+            if files.len() == count && !allow_empty {
+                return Err(no_match(whole_name));
+            }
         }
         if names.len() > 1 {
             let mut seen = hashbrown::HashSet::new();
@@ -67,12 +82,16 @@ impl Inputs {
 }
 
 fn no_match(name: &Path) -> Error {
-    let others = if name.is_dir() { Pattern::of(name).walk(|_| true, |_| true) } else { Vec::new() };
-    let advice = match others.iter().find_map(|file| file.extension()) {
+    let (holder, others) = match name {
+        _ if name.is_dir() => ("a folder", Pattern::of(name).walk(|file| !zip::is_archive(file), |_| true)),
+        _ if zip::is_archive(name) => ("an archive", zip::entries(name).unwrap_or_default()),
+        _ => ("", Vec::new()),
+    };
+    let advice = match others.iter().filter(|file| !zip::is_macos_metadata(file)).find_map(|file| file.extension()) {
         Some(ending) => {
             let glob = name.join("**/*").with_extension(ending);
             format!(
-                "a folder gives only .xml and .xml.gz files, so name others by a glob, such as '{}'",
+                "{holder} gives only .xml and .xml.gz files, so name others by a glob, such as '{}'",
                 glob.display()
             )
         }

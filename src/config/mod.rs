@@ -1,5 +1,6 @@
 //! Turns a flow file and the options that override it into plans, which `job` carries out. Start at `flow.rs`.
 
+mod archives;
 mod checker;
 mod checks;
 mod databases;

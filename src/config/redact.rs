@@ -9,8 +9,8 @@ use crate::model::findings::Findings;
 use crate::model::outcome::Outcome;
 
 pub(super) struct Redaction {
-    /// The name of the valid output as it is written, if data goes into it.
-    pattern: Option<String>,
+    /// The name of the valid output as it is written, and that of its archive, where data goes into them.
+    patterns: Vec<String>,
     /// Files that are named by no data, however much they look like it.
     reports: Vec<PathBuf>,
 }
@@ -18,16 +18,19 @@ pub(super) struct Redaction {
 impl Redaction {
     /// `valid` names the documents that are generated.
     pub(super) fn new(valid: Option<&OutputName>, reports: Vec<PathBuf>) -> Self {
-        let pattern = valid.filter(|name| name.text.replace("{$part}", "").contains('{'));
-        Self { pattern: pattern.map(|name| name.path(&name.text.value).display().to_string()), reports }
+        let texts = valid.into_iter().flat_map(|name| [Some(&*name.text.value), name.archive_text()]).flatten();
+        let with_data = texts.filter(|text| text.replace("{$part}", "").contains('{'));
+        Self { patterns: with_data.filter_map(|text| Some(valid?.path(text).display().to_string())).collect(), reports }
     }
 
     /// The pattern, for a name that it could have made.
     fn pattern_of(&self, name: &str) -> Option<&str> {
-        let pattern = self.pattern.as_deref()?;
-        let (start, end) = (pattern.split('{').next()?, pattern.rsplit('}').next()?);
+        let fits = |pattern: &&str| {
+            let ends = pattern.split('{').next().zip(pattern.rsplit('}').next());
+            ends.is_some_and(|(start, end)| name.starts_with(start) && name.ends_with(end))
+        };
         let is_plain = name == "-" || self.reports.iter().any(|report| report == Path::new(name));
-        (!is_plain && name.starts_with(start) && name.ends_with(end)).then_some(pattern)
+        if is_plain { None } else { self.patterns.iter().map(String::as_str).find(fits) }
     }
 
     pub(super) fn path(&self, path: &mut PathBuf) {

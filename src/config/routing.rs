@@ -14,7 +14,7 @@ use tempfile::NamedTempFile;
 use super::inputs::absolute;
 use super::settings::Settings;
 use crate::error::Error;
-use crate::input::xml::{EntityFiles, XmlFile};
+use crate::input::xml::{EntityFiles, XmlFile, is_read_once};
 use crate::job::{Answer, CheckPlan, Condition, Opening, STDIO_NAME};
 use crate::model::message::{Message, message};
 use crate::model::wording::{counted, listed};
@@ -140,10 +140,6 @@ fn refusals(checks: &[Assignment<'_>], candidates: &[Candidate], answers: &[Answ
         refusals.push((*ordinary.unwrap_or(&candidates[0]), Message::authored(reason)));
     }
     refusals
-}
-
-fn is_read_once(path: &Path) -> bool {
-    path == Path::new(STDIO_NAME) || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
 impl InputCopies {

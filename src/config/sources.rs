@@ -34,7 +34,8 @@ pub(super) fn run_plan(
         return Err(Error::Usage(message.to_owned()));
     }
     let template = read_template(template, settings.flow)?;
-    let sources = compile(&settings.spec().sources, &template, settings)?;
+    let mut sources = compile(&settings.spec().sources, &template, settings)?;
+    let remarks = sources.iter_mut().map(super::archives::expand_source).collect::<Result<Vec<_>, _>>()?;
     read.extend(sources.iter().flat_map(|source| source.files()).map(Path::to_owned).chain([template.file.clone()]));
     let (output, mut outputs) = (&settings.spec().output, settings.outputs()?);
     if settings.is_dry_run() {
@@ -42,6 +43,7 @@ pub(super) fn run_plan(
     }
     Ok(RunPlan {
         flow: settings.flow.to_owned(),
+        remarks: remarks.into_iter().flatten().collect(),
         mappings: settings.source_mappings(&settings.spec().sources, &sources),
         sources,
         template,

@@ -46,6 +46,7 @@ pub(super) struct FlowSpec {
     pub record: Option<String>,
     pub fields: Fields,
     pub tables: OrderedMap<TableSpec>,
+    pub links: Option<bool>,
     pub namespaces: OrderedMap<String>,
     pub column: Option<String>,
     pub hidden: Option<HiddenRows>,
@@ -183,6 +184,9 @@ impl FlowSpec {
                 if !self.fields.0.is_empty() || !self.tables.0.is_empty() || self.column.is_some() =>
             {
                 Some("fields, tables and column go with input; a source that is XML has its own record and fields")
+            }
+            (Some(_), false, false, true) if self.links.is_some() => {
+                Some("links goes with input; in a source, name _id and _parent among its fields")
             }
             (Some(_), false, false, true) if self.hidden.is_some() => {
                 Some("hidden goes under the source that it is for")

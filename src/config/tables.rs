@@ -5,13 +5,29 @@ use std::path::Path;
 use super::settings::Settings;
 use super::spec::{Fields, SourceSpec, Sources, TableSpec};
 use crate::error::Error;
-use crate::generate::SourceSettings;
-use crate::job::{CheckPlan, DocumentColumn, Mapping, MappingSpec, RowFormat, TablePlan, pick_record};
-use crate::output::TableFormat;
+use crate::generate::{JoinKind, SourceSettings};
+use crate::input::json::Json;
+use crate::input::table::is_table;
+use crate::job::{CheckPlan, DocumentColumn, DocumentSource, Mapping, MappingSpec, RowFormat, TablePlan, pick_record};
 use crate::yaml::{Located, ShortOr};
 
 fn given(text: &str) -> Located<String> {
     Located { value: text.to_owned(), line: 0 }
+}
+
+/// Whether a file of a source is read as a tree. If a table is given in place of one, such as its reject file, it is
+/// read as a table.
+fn is_document(file: &Path, spec: &SourceSpec) -> bool {
+    let is_xml = |file: &Path| file.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".xml");
+    let has_paths = spec.record.is_some() || !spec.fields.0.is_empty();
+    match Json::of(file) {
+        Some(Json::Document) => true,
+        Some(Json::Lines) => has_paths && !spec.file.as_deref().is_some_and(is_xml),
+        None => {
+            let is_text = file.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".txt");
+            is_xml(file) || has_paths && (is_text || !is_table(file))
+        }
+    }
 }
 
 impl Settings<'_> {
@@ -47,24 +63,26 @@ impl Settings<'_> {
             namespaces: self.namespaces(),
             params: self.params.clone(),
             now: self.now,
+            ..MappingSpec::default()
         }
     }
 
-    /// The mappings of the sources that are XML. If a table is given in place of one, such as its reject file, it is
-    /// read as a table.
-    pub(super) fn source_mappings(&self, specs: &Sources, sources: &[SourceSettings]) -> Vec<(String, MappingSpec)> {
+    /// The mappings of the sources that have XML or JSON files.
+    pub(super) fn source_mappings(&self, specs: &Sources, sources: &[SourceSettings]) -> Vec<(String, DocumentSource)> {
         let short = SourceSpec::default();
-        let mapping = |((name, spec), source): (&(Located<String>, _), &SourceSettings)| {
-            let SourceSpec { record, fields, .. } = if let ShortOr::Full(spec) = spec { spec } else { &short };
-            let file = source.file.to_string_lossy().to_lowercase();
-            let file = Path::new(file.trim_end_matches(".gz"));
-            let says_xml = record.is_some() || !fields.0.is_empty();
-            let is_xml = file.extension().is_some_and(|extension| extension == "xml")
-                || says_xml && TableFormat::of(file).is_none();
-            (is_xml && source.selection.is_none())
-                .then(|| (name.value.clone(), self.mapping_spec(record.as_ref(), None, fields)))
+        let spec_at = |position: usize| if let ShortOr::Full(spec) = &specs.0[position].1 { spec } else { &short };
+        let mapping = |(position, source): (usize, &SourceSettings)| {
+            let own = spec_at(position);
+            let files: Vec<_> = source.files().filter(|file| is_document(file, own)).map(Path::to_owned).collect();
+            let parent = source.join.as_ref().filter(|join| join.kind == JoinKind::Parent);
+            let parent_record = parent.map(|join| spec_at(join.owner.index()).record.clone());
+            let mut spec = self.mapping_spec(own.record.as_ref(), None, &own.fields);
+            let has_picked_parent = parent_record == Some(None) && spec.has_parent_field();
+            spec.parents.extend(parent_record.flatten());
+            (!files.is_empty() && source.selection.is_none())
+                .then(|| (source.name.value.clone(), DocumentSource { files, spec, has_picked_parent }))
         };
-        specs.0.iter().zip(sources).filter_map(mapping).collect()
+        sources.iter().enumerate().filter_map(mapping).collect()
     }
 
     /// The fields of the valid output and the rejects.
@@ -89,7 +107,8 @@ impl Settings<'_> {
                 picked.record
             }
         };
-        let mapping = Mapping::new(MappingSpec { record: Some(given(&record)), ..self.own_mapping_spec() })?;
+        let (record, parents) = (Some(given(&record)), vec![given(&record)]);
+        let mapping = Mapping::new(MappingSpec { record, parents, ..self.own_mapping_spec() })?;
         if plan.outputs.valid.is_none() && self.options.row_format.is_none() {
             plan.row_format = RowFormat::Terminal;
         }
@@ -128,7 +147,7 @@ impl Settings<'_> {
         if let Some(part) = mapping.varying_field() {
             let message = format!(
                 "in the key of once, {part}: a record must have the same key in every run, so it cannot come from a \
-                 position, the time or $run"
+                 position, an _id, the time or $run"
             );
             return Err(self.mistake(key.0[0].line, message));
         }
@@ -150,9 +169,14 @@ impl Settings<'_> {
         }
         let valid = plan.outputs.valid.take_if(|name| name.names_table() || has_fields && name.is_stream());
         let rejects = plan.outputs.rejects.take_if(|name| name.names_reject_table() || has_fields && name.is_stream());
+        let own_record = valid.as_ref().map(|_| given(plan.checks.record_text().unwrap_or("/*")));
+        let records = tables.into_iter().flatten().map(|(_, table)| table.record.clone());
+        let (parents, adds_links): (Vec<_>, _) =
+            (records.chain(own_record).collect(), self.lookup(|spec| spec.links) == Some(true));
+        let linked = |spec| MappingSpec { parents: parents.clone(), adds_links, ..spec };
         if valid.is_some() || rejects.is_some() {
             let (mapping, skipped) =
-                (Mapping::of_check(spec, &plan.checks)?, plan.outputs.skipped.take_if(|_| valid.is_some()));
+                (Mapping::of_check(linked(spec), &plan.checks)?, plan.outputs.skipped.take_if(|_| valid.is_some()));
             plan.tables.push(TablePlan { name: String::new(), mapping, valid, rejects, skipped });
         } else if has_fields {
             return Err(Error::Usage(
@@ -164,7 +188,7 @@ impl Settings<'_> {
             plan.tables.push(TablePlan {
                 name: name.value.clone(),
                 skipped: skipped.as_ref().map(|place| self.saved_output(place)).transpose()?,
-                mapping: Mapping::new(self.mapping_spec(Some(record), when.as_ref(), fields))?,
+                mapping: Mapping::new(linked(self.mapping_spec(Some(record), when.as_ref(), fields)))?,
                 valid: Some(
                     valid.as_ref().map_or_else(|| Ok(self.saved_name(&own_name)), |place| self.saved_output(place))?,
                 ),

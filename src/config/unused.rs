@@ -124,8 +124,8 @@ impl Settings<'_> {
             unused.extend([
                 ("sheet", spec.sheet.is_some() && !is_workbook(&source.file), "its source is no workbook"),
                 ("delimiter", spec.delimiter.is_some() && !is_text, "its source is no delimited text"),
-                ("record", spec.record.is_some() && !is_xml, "its source is no XML"),
-                ("fields", !spec.fields.0.is_empty() && !is_xml, "its source is no XML"),
+                ("record", spec.record.is_some() && !is_xml, "its source is no XML or JSON"),
+                ("fields", !spec.fields.0.is_empty() && !is_xml, "its source is no XML or JSON"),
             ]);
         }
         let unused = unused.into_iter().filter(|&(_, is_unused, _)| is_unused);

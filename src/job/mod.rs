@@ -1,5 +1,6 @@
 //! Implements the commands around the engine: each builds or reads the records, and routes them to the outputs.
 
+mod archive_names;
 mod check;
 mod extract;
 #[cfg(feature = "fetch")]
@@ -16,7 +17,7 @@ mod transform;
 pub(crate) use check::{Answer, Condition, Expectation};
 pub(crate) use check::{CheckPlan, DocumentColumn, TablePlan, Unchecked, Uncovered, check, ensure_all_checked};
 pub use extract::RowFormat;
-pub(crate) use extract::{Mapping, MappingSpec, Opening, pick_record};
+pub(crate) use extract::{DocumentSource, Mapping, MappingSpec, Opening, pick_record};
 pub(crate) use once::OnceKey;
 pub(crate) use outputs::{OutputName, Outputs};
 pub(crate) use run::{RunPlan, run};

@@ -6,7 +6,7 @@ use crate::connect::database::Database;
 use crate::error::{Error, Mistake};
 use crate::model::Tree;
 use crate::model::wording::is_unprintable;
-use crate::output::TableFormat;
+use crate::output::{TableFormat, ensure_name_for_xml};
 use crate::report::ReportFormat;
 use crate::xpath::{Dialect, Env, Focus, Now, StaticContext, TextPart, TextTemplate};
 use crate::yaml::Located;
@@ -89,6 +89,38 @@ impl OutputName {
             || matches!(&*self.extension(), "json" | "xls" | "ods")
     }
 
+    /// Whether it is a ZIP archive, with or without the name of the entries after it.
+    pub(crate) fn names_archive(&self) -> bool {
+        self.archive_text().is_some()
+    }
+
+    /// The part of the name that is that of the archive.
+    pub(crate) fn archive_text(&self) -> Option<&str> {
+        let text = self.text.value.as_str();
+        let end = format!("{}/", text.to_ascii_lowercase()).rfind(".zip/").filter(|_| self.database.is_none())?;
+        Some(&text[..end + ".zip".len()])
+    }
+
+    /// For a name that is an archive, whose entries are plain XML.
+    pub(super) fn ensure_entries_are_xml(&self) -> Result<(), Error> {
+        match &*self.extension() {
+            "zip" => Ok(()),
+            "gz" => Err(self.mistake("the entries of an archive are compressed already; leave out .gz".to_owned())),
+            _ => ensure_name_for_xml(&self.path(&self.text.value)),
+        }
+    }
+
+    /// For an output that holds rows or rejects.
+    pub(super) fn ensure_no_archive(&self) -> Result<(), Error> {
+        if !self.names_archive() {
+            return Ok(());
+        }
+        Err(self.mistake(format!(
+            "only valid XML documents are written to an archive; for \"{}\", name a file of its own",
+            self.text.value
+        )))
+    }
+
     /// Standard output or a device, whose name picks no format.
     pub(crate) fn is_stream(&self) -> bool {
         self.text.value == "-" || self.text.value.starts_with("/dev/") && self.extension().is_empty()
@@ -109,6 +141,7 @@ impl OutputName {
 
     /// For rejects that are rows, and no XML.
     pub(super) fn reject_table_format(&self) -> Result<TableFormat, Error> {
+        self.ensure_no_archive()?;
         match self.reject_format(RejectFormat::Table(TableFormat::Csv)) {
             Ok(RejectFormat::Table(format)) => Ok(format),
             _ => Err(self.mistake(format!(
@@ -119,6 +152,7 @@ impl OutputName {
     }
 
     pub(super) fn reject_format(&self, of_standard_output: RejectFormat) -> Result<RejectFormat, Error> {
+        self.ensure_no_archive()?;
         // A database has no format; it takes the rows that a table of any format would.
         if let Some(format) = self.database.as_ref().map(|_| TableFormat::Csv).or(self.table_format()) {
             return Ok(RejectFormat::Table(format));

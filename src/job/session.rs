@@ -114,6 +114,7 @@ impl Session {
     /// Writes the reports, and puts every output in place.
     pub(crate) fn finish(self, mut outcome: Outcome, ending: Ending<'_>) -> Result<Outcome, Error> {
         let Ending { reports, messages, redact } = ending;
+        self.staging.archives.write(&self.staging, outcome.time)?;
         let transactions = self.staging.load(outcome.passed(), &mut outcome.remarks)?;
         let withholds = self.staging.policy().all_or_nothing || messages.is_some() && self.staging.policy().accumulates;
         if withholds && !outcome.passed() && outcome.inputs.iter().any(|input| input.valid > 0) {

@@ -25,7 +25,7 @@ pub(super) fn transform(sheet: &Stylesheet, input: &XmlFile) -> Result<Transform
         return Ok(Transformed { output: Output::Malformed, messages: Vec::new() });
     }
     let bytes = input.self_contained().map_err(Error::reading(&input.path))?;
-    let Transformation { output, messages } = sheet.apply(&String::from_utf8_lossy(&bytes), &input.path)?;
+    let Transformation { output, messages } = sheet.apply(&String::from_utf8_lossy(&bytes), input.base())?;
     let file = match output {
         Ok(output) => input.transformed(output)?.map_err(|error| {
             Message::authored(format!(

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-pub(super) const MOST_DEPTH: usize = 1000;
+pub(crate) const MOST_DEPTH: usize = 1000;
 /// Of one text, attribute, comment or CDATA section, of a prolog, and of each file of a DTD or an entity.
 pub(crate) const MOST_VALUE_BYTES: usize = 200_000_000;
 pub(crate) const MOST_NAMES: usize = 100_000;

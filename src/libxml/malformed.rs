@@ -60,7 +60,9 @@ pub(super) fn wrong_start(head: &[u8]) -> Option<Malformed> {
         }
         [first, ..] if *first == b'<' || first.is_ascii_whitespace() => return None,
         [0xEF, 0xBB, 0xBF, ..] => message!("the file starts with two byte order marks; remove one"),
-        [b'P', b'K', 3, 4, ..] => message!("the file is a ZIP archive, not XML; unpack it first"),
+        [b'P', b'K', 3, 4, ..] => {
+            message!("the file is a ZIP archive, not XML; give it as a file whose name ends in .zip")
+        }
         _ => no_xml(head),
     };
     Some(Malformed::at(0, message))

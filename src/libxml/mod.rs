@@ -19,7 +19,7 @@ use std::sync::Once;
 use libxml::bindings as ffi;
 
 pub(crate) use error::Diagnostic;
-pub(crate) use limits::{MOST_NAMES, MOST_VALUE_BYTES};
+pub(crate) use limits::{MOST_DEPTH, MOST_NAMES, MOST_VALUE_BYTES};
 pub(crate) use loader::{served_index, served_url};
 pub(crate) use malformed::Malformed;
 pub(crate) use names::with_name_scope;

@@ -18,6 +18,6 @@ pub(crate) fn ensure_name_for_xml(path: &Path) -> Result<(), Error> {
     if !OTHER_FORMATS.split(' ').any(|other| other == ending) {
         return Ok(());
     }
-    let message = format!("this output is XML, but .{ending} is another format; end its name in .xml or .xml.gz");
+    let message = format!("this output is XML, but .{ending} is another format; end its name in .xml, .xml.gz or .zip");
     Err(Error::Output(Mistake::in_file(path, message)))
 }

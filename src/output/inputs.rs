@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::error::Error;
+use crate::input::zip::{self, Entry};
 use crate::model::FileId;
 use crate::workers;
 
@@ -42,7 +43,9 @@ struct State {
 }
 
 impl State {
+    /// That of an entry is that of its archive.
     fn of(path: &Path) -> Option<Self> {
+        let path = zip::split(path).map_or(path, |(archive, _)| archive);
         let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
         let file = fs::metadata(path).ok().filter(Metadata::is_file)?;
         Some(Self { identity: (&file).into(), length: file.len(), changed: (file.ctime(), file.ctime_nsec()) })
@@ -84,11 +87,15 @@ impl Inputs {
         self.late.get_or_init(|| paths.iter().map(|path| Input::new(path)).collect());
     }
 
-    /// The length of each of these inputs when the run started, if it is a regular file.
+    /// The length of each of these inputs when the run started, if it is a regular file or an entry of one.
     pub(crate) fn sizes_of(&self, paths: &[PathBuf]) -> Vec<Option<u64>> {
         let known = self.files.iter().filter_map(|input| Some((input.path.as_os_str(), input.state?.length)));
         let sizes: hashbrown::HashMap<_, _> = known.collect();
-        paths.iter().map(|path| sizes.get(path.as_os_str()).copied()).collect()
+        let size = |path: &PathBuf| match zip::split(path) {
+            Some(_) => Some(Entry::at(path).ok()??.size()),
+            None => sizes.get(path.as_os_str()).copied(),
+        };
+        paths.iter().map(size).collect()
     }
 
     /// The input that is this file.

@@ -1,5 +1,6 @@
 //! Writes outputs: a file for each kind, and the staging that makes them appear together.
 
+mod archive;
 mod database;
 mod durable;
 mod endings;
@@ -19,6 +20,7 @@ mod stream;
 mod table;
 mod xml;
 
+pub(crate) use archive::EntryName;
 pub(crate) use database::LoadWriter;
 pub(crate) use endings::ensure_name_for_xml;
 pub(crate) use in_memory::{InMemoryOutput, Side, is_in_memory};

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::error::Error;
 
 /// Any thread may add to it and read from it.
+#[derive(Debug)]
 pub(crate) struct Spool {
     file: File,
     /// The path that error messages name.

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
+use super::archive::{EntryName, EntryWriter};
 use super::{StagedFile, Staging};
 use crate::error::Error;
 use crate::model::wording::is_unprintable;
@@ -18,7 +19,7 @@ use crate::model::{Layout, Name, NodeId, NodeKind, Tree, write_node};
 #[cfg(target_os = "linux")]
 const LONG_COPY_BYTES: usize = 16 << 10;
 
-/// A staged document, gzipped if its name says so.
+/// A staged document, gzipped if its name says so, or an entry of an archive.
 pub(crate) struct XmlOutput {
     path: PathBuf,
     file: Destination,
@@ -27,6 +28,7 @@ pub(crate) struct XmlOutput {
 enum Destination {
     Plain(StagedFile),
     Gzipped(Box<GzEncoder<StagedFile>>),
+    Entry(EntryWriter),
 }
 
 impl XmlOutput {
@@ -39,6 +41,10 @@ impl XmlOutput {
             Destination::Plain(file)
         };
         Ok(Self { path: path.to_owned(), file })
+    }
+
+    pub(crate) fn in_archive(staging: &Staging, name: EntryName) -> Result<Self, Error> {
+        Ok(Self { path: name.archive.clone(), file: Destination::Entry(staging.archives.start_entry(staging, name)?) })
     }
 
     /// See [`StagedFile::adopt`].
@@ -71,6 +77,7 @@ impl XmlOutput {
         match self.file {
             Destination::Plain(file) => file.finish(),
             Destination::Gzipped(encoder) => encoder.finish().map_err(Error::writing(&self.path))?.finish(),
+            Destination::Entry(entry) => entry.finish(),
         }
     }
 
@@ -78,6 +85,7 @@ impl XmlOutput {
         match &mut self.file {
             Destination::Plain(file) => file,
             Destination::Gzipped(encoder) => encoder,
+            Destination::Entry(entry) => entry,
         }
     }
 }

@@ -4,14 +4,45 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Mistake};
+use crate::input::table::is_table;
 use crate::input::xml::{EntityFiles, Resolver, ResolverSettings, Spot, XmlFile, locate};
+use crate::input::zip;
 use crate::libxml::{Handler, Stop};
+use crate::model::wording::listed;
 use crate::output::{Inputs, Policy, Staging};
 
 /// The name of a file without its folder and without `.gz`.
 pub(super) fn plain_name(path: &Path) -> &Path {
     let is_packed = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
     Path::new(if is_packed { path.file_stem() } else { path.file_name() }.unwrap_or_default())
+}
+
+/// The files, with the XML and the tables of each archive in its place.
+pub(super) fn with_entries(paths: &[PathBuf], notes: &mut Vec<String>) -> Result<Vec<PathBuf>, Error> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !zip::is_archive(path) {
+            files.push(path.clone());
+            continue;
+        }
+        let is_data = |entry: &PathBuf| {
+            let ending = plain_name(entry).extension().unwrap_or_default().to_ascii_lowercase();
+            (ending == "xml" || is_table(entry) && ending != "txt") && !zip::is_macos_metadata(entry)
+        };
+        let (data, others): (Vec<_>, Vec<_>) =
+            zip::entries(path).map_err(Error::reading(path))?.into_iter().partition(is_data);
+        if data.is_empty() {
+            return Err(Error::Source(Mistake::in_file(path, "the archive holds no XML and no table")));
+        }
+        if !others.is_empty() {
+            notes.push(format!(
+                "passed over in archives: {}",
+                listed(others.iter().map(|entry| entry.to_string_lossy()))
+            ));
+        }
+        files.extend(data);
+    }
+    Ok(files)
 }
 
 /// What samples may read of their DTDs and entities.

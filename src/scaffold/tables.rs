@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
 
-use super::files::plain_name;
+use super::files::{entity_files, plain_name};
 use super::names::{Namer, folded, identifier, looks_like_key, singular};
 use crate::charset::Charset;
 use crate::error::{Error, Mistake};
+use crate::input::json::Json;
 use crate::input::table::{DelimitedSettings, HiddenRows, Table, is_blank, name_of_header};
+use crate::job::DocumentSource;
 use crate::model::wording::{counted, quoted};
 use crate::xpath::is_ncname;
 
@@ -70,7 +72,13 @@ impl InputTable {
     ) -> Result<Self, Error> {
         // No row is written here, and hidden rows show what a column may hold as well as any.
         let settings = DelimitedSettings { encoding, hidden: Some(HiddenRows::Read), ..DelimitedSettings::default() };
-        let table = Table::read(path, &settings)?;
+        let nested = DocumentSource { files: vec![path.to_owned()], ..DocumentSource::default() };
+        let table = match Json::of(path) {
+            Some(Json::Document) => {
+                nested.read(&entity_files(&[], &[])?, 1, false)?.remove(0).expect("JSON is no reject file")
+            }
+            _ => Table::read(path, &settings)?,
+        };
         if table.hidden_rows() > 0 {
             notes.push(format!(
                 "{}: looked at {} too; a flow must say `hidden: read` or `hidden: skip` for this source",

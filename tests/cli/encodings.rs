@@ -82,7 +82,7 @@ fn a_file_that_is_not_well_formed_gets_one_plain_finding() {
         (b"", "1 1", "the file is empty"),
         (b" \n", "2 1", "the file ends before it has a whole root element"),
         (b"id,name\n1,a\n", "1 1", "the file starts with \"id,name\", but XML starts with <"),
-        (b"PK\x03\x04", "1 1", "the file is a ZIP archive, not XML; unpack it first"),
+        (b"PK\x03\x04", "1 1", "the file is a ZIP archive, not XML; give it as a file whose name ends in .zip"),
         (b"\xEF\xBB\xBF\xEF\xBB\xBF<a/>", "1 1", "the file starts with two byte order marks; remove one"),
         (
             b"<\0a\0/\0>\0",

@@ -1,14 +1,15 @@
 //! Picks the reader for a table by its name.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 use super::workbook::{self, SheetChoice};
 use super::{DelimitedSettings, Table, delimited, json_lines};
 use crate::error::{Error, Mistake};
+use crate::input::zip::Entry;
 
-type Reader = fn(File, &Path, &DelimitedSettings, SheetChoice<'_>) -> Result<Table, Error>;
+type Reader = fn(&mut dyn Read, &Path, &DelimitedSettings, SheetChoice<'_>) -> Result<Table, Error>;
 
 const DELIMITED: &[&str] = &["csv", "tsv", "tab", "txt"];
 const WORKBOOK: &[&str] = &["xlsx", "xlsm", "xltx", "xltm", "xls", "xlsb", "ods"];
@@ -21,7 +22,7 @@ const FORMATS: &[(&[&str], Reader)] = &[
     (&["json"], |_, path, _, _| Err(Error::Source(Mistake::in_file(path, NOT_JSON_LINES)))),
 ];
 
-const NOT_JSON_LINES: &str = "a .json file is not read as a table; write one object on each line, and name it .jsonl";
+const NOT_JSON_LINES: &str = "a .json file is read as rows only by a source or by extract; here, write one object on each line, and name it .jsonl";
 
 /// Whether the name ends in one of `extensions`, with or without `.gz` after it.
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -61,10 +62,13 @@ impl Table {
         if path == Path::new("-") {
             return delimited::read(io::stdin().lock(), path, settings);
         }
-        let file = File::open(path).map_err(Error::reading(path))?;
-        match reader_for(path) {
-            Some(read) => read(file, path, settings, choice),
-            None => delimited::read(file, path, settings),
+        let read = |content: &mut dyn Read| match reader_for(path) {
+            Some(read) => read(content, path, settings, choice),
+            None => delimited::read(content, path, settings),
+        };
+        match Entry::at(path).map_err(Error::reading(path))? {
+            Some(entry) => entry.read(read).map_err(Error::reading(path))?,
+            None => read(&mut File::open(path).map_err(Error::reading(path))?),
         }
     }
 }

@@ -23,7 +23,7 @@ pub(crate) struct ElementPath {
     /// As an expression spells it.
     pub step: String,
     pub count: u64,
-    /// Some parent has more than one.
+    /// Some parent has more than one, or has them as a JSON list.
     pub repeats: bool,
     /// Some have attributes or child elements.
     pub has_parts: bool,
@@ -59,19 +59,17 @@ struct Counter {
 }
 
 impl Counter {
-    fn count(&mut self, tag: &StartTag<'_>) -> Option<usize> {
+    /// Finds or adds the path of a child of the open element.
+    fn path_of(&mut self, name: Name) -> Option<usize> {
         let Census { paths, positions } = &mut self.census;
-        let (local, namespace) = (tag.name.local(), tag.name.namespace());
+        let (local, namespace) = (name.local(), name.namespace());
         let (parent, foreign) = match self.open.last() {
             Some(&(parent, inherited)) => {
                 (Some(parent?), if namespace == inherited { Symbol::EMPTY } else { namespace })
             }
-            None => {
-                self.root_declarations = tag.declarations.to_vec();
-                (None, Symbol::EMPTY)
-            }
+            None => (None, Symbol::EMPTY),
         };
-        let position = match positions.get(&(parent, local, foreign)) {
+        Some(match positions.get(&(parent, local, foreign)) {
             Some(&position) => position,
             None if paths.len() == MOST_PATHS => return None,
             None => {
@@ -84,8 +82,16 @@ impl Counter {
                 paths.push(ElementPath { parent, step, count: 0, repeats: false, has_parts: false, last_parent: 0 });
                 *positions.entry((parent, local, foreign)).or_insert(paths.len() - 1)
             }
-        };
-        if let Some(parent) = parent {
+        })
+    }
+
+    fn count(&mut self, tag: &StartTag<'_>) -> Option<usize> {
+        if self.open.is_empty() {
+            self.root_declarations = tag.declarations.to_vec();
+        }
+        let position = self.path_of(tag.name)?;
+        let paths = &mut self.census.paths;
+        if let Some(parent) = paths[position].parent {
             paths[parent].has_parts = true;
             let occurrence = paths[parent].count;
             paths[position].repeats |= std::mem::replace(&mut paths[position].last_parent, occurrence) == occurrence;
@@ -106,5 +112,11 @@ impl Handler for Counter {
     fn end(&mut self, _: u64) -> Result<(), Stop> {
         self.open.pop();
         Ok(())
+    }
+
+    fn list(&mut self, name: Name) {
+        if let Some(position) = self.path_of(name) {
+            self.census.paths[position].repeats = true;
+        }
     }
 }

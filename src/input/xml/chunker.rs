@@ -116,7 +116,7 @@ pub(crate) fn read_chunks<W, R: Send>(
             chunk_start: 0,
             is_stopped: false,
         };
-        let read = if jobs > 1 && file.len() >= LEAST_SHARED_BYTES {
+        let read = if jobs > 1 && file.json.is_none() && file.len() >= LEAST_SHARED_BYTES {
             chunker.read_in_segments(file, (AHEAD_PER_JOB * jobs).min(MOST_AHEAD))
         } else {
             file.parse(&mut chunker)

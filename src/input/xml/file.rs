@@ -1,9 +1,8 @@
-//! An XML input as UTF-8 that can be read more than once.
+//! An XML or JSON input as UTF-8 that can be read more than once.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,19 +11,24 @@ use tempfile::{SpooledData, SpooledTempFile};
 use super::entity_files::{DocumentEntities, EntityFiles};
 use crate::charset::{Charset, CharsetError, TranscodeError};
 use crate::error::Error;
+use crate::input::file_cursor::FileCursor;
+use crate::input::json::{self, Json};
+use crate::input::zip::{self, Entry, Seekable};
 use crate::libxml::dtd::{Dtd, EntityLoader, Prolog};
-use crate::libxml::{self, Handler, Stop};
+use crate::libxml::{self, Handler, StartTag, Stop};
 use crate::model::Origin;
 use crate::spill::Budget;
 
 const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 /// A file that is shorter than this is read at once, and kept in memory.
 const HEAD_BYTES: u64 = 64 * 1024;
+/// An entry of an archive up to this size is kept in memory.
+const SMALL_ENTRY_BYTES: u64 = 16 << 20;
 const BUFFER_BYTES: usize = 64 * 1024;
 const PROLOG_BUFFER_BYTES: usize = 4096;
 
-/// A plain UTF-8 file is read where it lies; anything else is first decoded, and unless it is short into a temporary file.
-/// Offsets count from after the byte order mark.
+/// A plain UTF-8 file or entry is read where it lies; anything else is first decoded, and unless it is short into a
+/// temporary file. Offsets count from after the byte order mark.
 #[derive(Debug)]
 pub(crate) struct XmlFile {
     pub path: PathBuf,
@@ -32,6 +36,8 @@ pub(crate) struct XmlFile {
     pub is_transformed: bool,
     /// It is no file of its own, but a message, a cell or a caller's bytes. It may not name other files.
     pub is_message: bool,
+    /// None for XML.
+    pub json: Option<Json>,
     pub charset: Charset,
     pub bom: Vec<u8>,
     text: Text,
@@ -53,6 +59,7 @@ pub(crate) struct DocumentDtd {
 enum Text {
     InMemory(Vec<u8>),
     OnDisk(File),
+    InArchive(Box<Seekable>),
 }
 
 impl From<SpooledTempFile> for Text {
@@ -68,7 +75,8 @@ impl Text {
     fn reader_at(&self, offset: u64, buffer: usize) -> Box<dyn BufRead + '_> {
         match self {
             Self::InMemory(bytes) => Box::new(bytes.get(offset as usize..).unwrap_or_default()),
-            Self::OnDisk(file) => Box::new(BufReader::with_capacity(buffer, Cursor { file, offset })),
+            Self::OnDisk(file) => Box::new(BufReader::with_capacity(buffer, FileCursor::new(file, offset))),
+            Self::InArchive(entry) => entry.reader_at(offset, buffer),
         }
     }
 }
@@ -85,17 +93,25 @@ impl XmlFile {
         path: &Path,
         entity_files: &EntityFiles,
     ) -> Result<Result<Self, CharsetError>, Error> {
-        let opened =
-            if source == Path::new("-") { Self::decode(source, io::stdin().lock()) } else { Self::open_file(source) };
-        let entities = DocumentEntities::new(path, entity_files);
-        Self::sorted(path, opened.map(|file| Self { path: path.to_owned(), entities, ..file }))
+        let opened = match Entry::at(source).map_err(Error::reading(path))? {
+            Some(entry) => Self::open_entry(path, &entry),
+            None if source == Path::new("-") => Self::decode(source, io::stdin().lock(), HEAD_BYTES),
+            None => Self::open_file(source),
+        };
+        let entities = DocumentEntities::new(base_of(path), entity_files);
+        Self::sorted(path, opened.map(|file| Self { path: path.to_owned(), json: Json::of(path), entities, ..file }))
+    }
+
+    /// The file that its references to other files are relative to.
+    pub(crate) fn base(&self) -> &Path {
+        base_of(&self.path)
     }
 
     /// XML that a stylesheet made of this file. It goes by this file's name, and may name what this one may.
     pub(crate) fn transformed(&self, bytes: Vec<u8>) -> Result<Result<Self, CharsetError>, Error> {
         let made = match Charset::of_xml(&bytes) {
             Ok((charset, 0)) if charset.is_utf8() => Ok(Self::in_memory(&self.path, bytes)),
-            _ => Self::decode(&self.path, &bytes[..]),
+            _ => Self::decode(&self.path, &bytes[..], HEAD_BYTES),
         };
         let (is_message, entities) = (self.is_message, self.entities.for_another_text());
         Self::sorted(&self.path, made.map(|file| Self { is_transformed: true, is_message, entities, ..file }))
@@ -125,6 +141,7 @@ impl XmlFile {
             is_transformed: false,
             is_message: false,
             path,
+            json: None,
             charset: Charset::UTF_8,
             bom: Vec::new(),
             text: Text::InMemory(bytes),
@@ -141,7 +158,7 @@ impl XmlFile {
             Ok((charset, 0)) if charset.is_utf8() && !bytes.starts_with(&GZIP_MAGIC) => {
                 Ok(Ok(Self::in_memory(path, bytes.to_vec()).into_message()))
             }
-            _ => Self::sorted(path, Self::decode(path, bytes).map(Self::into_message)),
+            _ => Self::sorted(path, Self::decode(path, bytes, HEAD_BYTES).map(Self::into_message)),
         }
     }
 
@@ -152,29 +169,46 @@ impl XmlFile {
         if metadata.is_file() && !head.starts_with(&GZIP_MAGIC) {
             let (charset, bom_length) = Charset::of_document(&head)?;
             if charset.is_utf8() {
-                let (bom, start) = (head[..bom_length].to_vec(), bom_length as u64);
+                let bom = head[..bom_length].to_vec();
                 let (size, text) = match head.len() as u64 {
                     size @ ..HEAD_BYTES => (size, Text::InMemory(head)),
                     _ => (metadata.len(), Text::OnDisk(file)),
                 };
-                return Ok(Self {
-                    path: path.to_owned(),
-                    is_transformed: false,
-                    is_message: false,
-                    charset,
-                    bom,
-                    text,
-                    original: None,
-                    start,
-                    len: size.saturating_sub(start),
-                    entities: DocumentEntities::default(),
-                });
+                return Ok(Self::of_utf8(path, charset, bom, text, size));
             }
         }
-        Self::decode(path, head.chain(file))
+        Self::decode(path, head.chain(file), HEAD_BYTES)
     }
 
-    fn decode(path: &Path, mut input: impl Read) -> Result<Self, TranscodeError> {
+    fn open_entry(path: &Path, entry: &Entry) -> Result<Self, TranscodeError> {
+        let read = |content: &mut dyn Read| {
+            // A byte past the limit shows that a gzipped entry is not small after all.
+            let wanted = if entry.size() <= SMALL_ENTRY_BYTES { SMALL_ENTRY_BYTES + 1 } else { HEAD_BYTES };
+            let mut bytes = Vec::with_capacity(wanted.min(entry.size() + 1) as usize);
+            let count = content.take(wanted).read_to_end(&mut bytes).map_err(TranscodeError::Read)? as u64;
+            let (charset, bom_length) = Charset::of_document(&bytes[..count.min(HEAD_BYTES) as usize])?;
+            let bom = bytes[..bom_length].to_vec();
+            if charset.is_utf8() && count < wanted {
+                return Ok(Self::of_utf8(path, charset, bom, Text::InMemory(bytes), count));
+            }
+            if charset.is_utf8()
+                && let Some(seekable) = entry.seekable().map_err(TranscodeError::Read)?
+            {
+                let size = seekable.len();
+                return Ok(Self::of_utf8(path, charset, bom, Text::InArchive(seekable.into()), size));
+            }
+            Self::decode(path, bytes.chain(content), SMALL_ENTRY_BYTES)
+        };
+        entry.read(read).map_err(TranscodeError::Read)?
+    }
+
+    /// `text` has `size` bytes, and starts with the `bom`.
+    fn of_utf8(path: &Path, charset: Charset, bom: Vec<u8>, text: Text, size: u64) -> Self {
+        let start = bom.len() as u64;
+        Self { charset, bom, text, start, len: size.saturating_sub(start), ..Self::in_memory(path, Vec::new()) }
+    }
+
+    fn decode(path: &Path, mut input: impl Read, most_in_memory: u64) -> Result<Self, TranscodeError> {
         let head = read_head(&mut input, HEAD_BYTES)?;
         let input = head.chain(input);
         let mut input: Box<dyn Read> = if head.starts_with(&GZIP_MAGIC) {
@@ -184,8 +218,8 @@ impl XmlFile {
         };
         let head = read_head(&mut input, HEAD_BYTES)?;
         let (charset, bom_length) = Charset::of_document(&head)?;
-        let mut spool = tempfile::spooled_tempfile(HEAD_BYTES as usize);
-        let copy = (!charset.is_utf8()).then(|| tempfile::spooled_tempfile(HEAD_BYTES as usize));
+        let mut spool = tempfile::spooled_tempfile(most_in_memory as usize);
+        let copy = (!charset.is_utf8()).then(|| tempfile::spooled_tempfile(most_in_memory as usize));
         let mut input = Tee { input: head[bom_length..].chain(input), copy, failure: None };
         charset.transcode(&mut input, &mut spool)?;
         input.failure.map_or(Ok(()), Err).map_err(TranscodeError::Write)?;
@@ -194,6 +228,7 @@ impl XmlFile {
             path: path.to_owned(),
             is_transformed: false,
             is_message: false,
+            json: None,
             charset,
             bom: head[..bom_length].to_vec(),
             text: spool.into(),
@@ -223,7 +258,13 @@ impl XmlFile {
             len += io::copy(&mut self.reader_at(start, 0)?.take(end - start), &mut out)?;
         }
         let entities = self.entities.for_another_text();
-        Ok(Self { text: out.into_inner()?.into(), len, entities, ..Self::in_memory(&self.path, Vec::new()) })
+        Ok(Self {
+            text: out.into_inner()?.into(),
+            len,
+            json: self.json,
+            entities,
+            ..Self::in_memory(&self.path, Vec::new())
+        })
     }
 
     /// Whether its first line ends as on Windows.
@@ -242,16 +283,52 @@ impl XmlFile {
 
     /// Gives all of the file's events to `handler`.
     pub(crate) fn parse(&self, handler: &mut impl Handler) -> Result<(), Stop> {
-        libxml::parse_with(&mut self.reader().map_err(Stop::Io)?, &self.entities, handler)
+        self.parse_from(&mut self.reader().map_err(Stop::Io)?, handler)
     }
 
     /// As [`Self::parse`], for a handler that halts at the root element.
     pub(super) fn parse_start(&self, handler: &mut impl Handler) -> Result<(), Stop> {
-        libxml::parse_with(&mut self.reader_at(0, PROLOG_BUFFER_BYTES).map_err(Stop::Io)?, &self.entities, handler)
+        self.parse_from(&mut self.reader_at(0, PROLOG_BUFFER_BYTES).map_err(Stop::Io)?, handler)
+    }
+
+    fn parse_from(&self, text: &mut dyn BufRead, handler: &mut impl Handler) -> Result<(), Stop> {
+        match self.json {
+            Some(form) => json::parse(text, form, handler),
+            None => libxml::parse_with(text, &self.entities, handler),
+        }
+    }
+
+    /// Whether any of its elements come from an entity.
+    pub(crate) fn has_elements_in_entities(&self) -> io::Result<bool> {
+        struct Search;
+        impl Handler for Search {
+            fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
+                if tag.is_from_entity { Err(Stop::Halted) } else { Ok(()) }
+            }
+
+            fn end(&mut self, _: u64) -> Result<(), Stop> {
+                Ok(())
+            }
+        }
+        Ok(self.dtd()?.is_some() && matches!(self.parse(&mut Search), Err(Stop::Halted)))
+    }
+
+    /// Calls `visit` with all of the text, a block at a time.
+    pub(crate) fn each_block(&self, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
+        let mut reader = self.reader()?;
+        while let block @ [_, ..] = reader.fill_buf()? {
+            visit(block);
+            let length = block.len();
+            reader.consume(length);
+        }
+        Ok(())
     }
 
     /// None if it has no DOCTYPE, or one that is not well-formed. Parsing the file reports that.
     pub(crate) fn dtd(&self) -> io::Result<Option<DocumentDtd>> {
+        if self.json.is_some() {
+            return Ok(None);
+        }
         let doctype = match Prolog::read(&mut self.reader_at(0, PROLOG_BUFFER_BYTES)?) {
             Err(Stop::Io(error)) => return Err(error),
             prolog => prolog.ok().and_then(|prolog| prolog.doctype),
@@ -323,16 +400,14 @@ impl<R: Read> Read for Tee<R> {
     }
 }
 
-/// It keeps its own place, so that several threads can read one file.
-struct Cursor<'a> {
-    file: &'a File,
-    offset: u64,
+/// Whether a file cannot be opened a second time, such as standard input or a pipe.
+pub(crate) fn is_read_once(path: &Path) -> bool {
+    path == Path::new("-") || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
-impl Read for Cursor<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.file.read_at(buffer, self.offset).inspect(|&count| self.offset += count as u64)
-    }
+/// The name of an entry is data, so it has no say in which files the entry's references lead to.
+fn base_of(path: &Path) -> &Path {
+    zip::split(path).map_or(path, |(archive, _)| archive)
 }
 
 fn read_head(input: impl Read, expected: u64) -> Result<Vec<u8>, TranscodeError> {

@@ -42,7 +42,7 @@ pub(crate) fn locate<'a>(file: &XmlFile, spots: impl IntoIterator<Item = Spot<'a
 }
 
 /// Hands `take` the position of each offset, with the number that it came with.
-pub(crate) fn locate_each(
+fn locate_each(
     file: &XmlFile,
     mut offsets: Vec<(u64, usize)>,
     mut take: impl FnMut(usize, Position),

@@ -12,8 +12,8 @@ const MOST_KEPT_BYTES: usize = 2 << 20;
 
 #[derive(Default)]
 pub(crate) struct Outline {
-    /// By the offset where each large element starts.
-    stubs: HashMap<u64, Children>,
+    /// By the [`key_of`] each large element.
+    stubs: HashMap<Option<u64>, Children>,
     kept: Tree,
 }
 
@@ -41,7 +41,7 @@ impl Outline {
     }
 
     fn add_children(&mut self, tree: &Tree, stub: NodeId, names: &HashSet<Symbol>) {
-        let mut children = self.stubs.remove(&start_of(tree, stub)).unwrap_or_default();
+        let mut children = self.stubs.remove(&key_of(tree, stub)).unwrap_or_default();
         for child in tree.children(stub) {
             let is_stub = tree.stub(child).is_some();
             match tree.kind(child) {
@@ -61,7 +61,7 @@ impl Outline {
                 _ => {}
             }
         }
-        self.stubs.insert(start_of(tree, stub), children);
+        self.stubs.insert(key_of(tree, stub), children);
     }
 
     /// Forgets the children of each name that has too many to keep them all.
@@ -73,18 +73,18 @@ impl Outline {
 
     /// Whether this element was cut when the outline was made.
     pub(super) fn has(&self, tree: &Tree, element: NodeId) -> bool {
-        self.stubs.contains_key(&start_of(tree, element))
+        self.stubs.contains_key(&key_of(tree, element))
     }
 
     /// How much memory the kept children of a stub take.
     pub(super) fn kept_bytes(&self, tree: &Tree, stub: NodeId) -> usize {
-        let tallies = self.stubs.get(&start_of(tree, stub)).into_iter().flat_map(|known| known.by_name.values());
+        let tallies = self.stubs.get(&key_of(tree, stub)).into_iter().flat_map(|known| known.by_name.values());
         tallies.map(|tally| tally.kept_bytes).filter(|&bytes| bytes <= MOST_KEPT_BYTES).sum()
     }
 
     /// Adds to the open stub its kept children at these positions, and notes each in `copies`.
     pub(super) fn copy_children(&self, tree: &mut Tree, positions: Range<u64>, copies: &mut Vec<NodeId>) {
-        let Some(children) = self.stubs.get(&start_of(tree, tree.current())) else { return };
+        let Some(children) = self.stubs.get(&key_of(tree, tree.current())) else { return };
         for &(_, child) in children.kept.iter().filter(|(position, _)| positions.contains(position)) {
             copies.push(tree.next_id());
             tree.copy_subtree(&self.kept, child);
@@ -93,7 +93,7 @@ impl Outline {
 
     /// The names of the children that the open stub lacks in this tree. None if it may lack text too.
     pub(super) fn missing_names(&self, tree: &Tree) -> Option<Vec<Name>> {
-        let children = self.stubs.get(&start_of(tree, tree.current())).filter(|children| !children.has_text)?;
+        let children = self.stubs.get(&key_of(tree, tree.current())).filter(|children| !children.has_text)?;
         let mut present: HashMap<Name, u64> = HashMap::new();
         for child in tree.child_elements(tree.current()) {
             *present.entry(tree.name(child)).or_default() += 1;
@@ -102,4 +102,9 @@ impl Outline {
         // The white space between the children is never all here.
         Some(missing.map(|(&name, _)| name).chain([Name::new("", "", "#space")]).collect())
     }
+}
+
+/// The offset where an element starts, or None for the root. That of JSON Lines starts where its first child does.
+fn key_of(tree: &Tree, element: NodeId) -> Option<u64> {
+    (tree.parent(element) != Some(NodeId::DOCUMENT)).then(|| start_of(tree, element))
 }

@@ -66,6 +66,9 @@ pub(crate) struct NamedSchema {
 /// The schemas in the order of the file, each with the offset of the tag or the instruction that names it.
 /// A file that is not well-formed may give only some, and the next reading reports it.
 pub(crate) fn named_schemas(file: &XmlFile) -> io::Result<Vec<(NamedSchema, u64)>> {
+    if file.json.is_some() {
+        return Ok(Vec::new());
+    }
     let mut text = file.reader_at(0, PROLOG_BUFFER_BYTES)?;
     let head = text.fill_buf()?;
     // Most small files name nothing, and need not be parsed twice to show it.

@@ -85,7 +85,7 @@ pub(super) fn decide<'p>(
     }
     let mut names = checks.rules.name_search();
     names.read(file);
-    let facts = &names.finish(&file.path);
+    let facts = &names.finish(file.base());
     // A root element that the XSD refuses is the plainer reason.
     if checks.rules.are_all_foreign(facts) && schema.wrong_root().is_none() {
         return Ok(without_rules(checks, file));

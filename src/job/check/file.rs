@@ -18,6 +18,8 @@ use crate::engine::named::{UnusableSchema, WAY_AROUND};
 use crate::engine::validation::ValidationWorker;
 use crate::error::Error;
 use crate::input::xml::{self, Edit, Spot, XmlFile};
+use crate::input::zip::Problem;
+use crate::job::archive_names;
 use crate::job::session::Session;
 use crate::job::transform::{Output, Transformed, transform};
 use crate::model::NodeKind;
@@ -32,6 +34,8 @@ pub(super) struct FileCheck<'a, 'p> {
     pub session: &'a Session,
     pub jobs: usize,
     pub tables: Option<&'a Tables<'a>>,
+    /// The folder that holds all files of the plan, if the valid output is an archive.
+    pub shared_folder: Option<&'a Path>,
 }
 
 impl<'p> FileCheck<'_, 'p> {
@@ -49,6 +53,9 @@ impl<'p> FileCheck<'_, 'p> {
 
     fn check_if_readable(&self, validator: &mut ValidationWorker<'p>, path: &Path) -> Result<Checked, Error> {
         match self.try_check(validator, path) {
+            Err(Error::Read { source, .. }) if Problem::is_within(&source) => {
+                Ok(self.refused(path, None, message!("{}", source)))
+            }
             // An error without an OS error number comes from the decompressor.
             Err(Error::Read { source, .. }) if source.raw_os_error().is_none() => {
                 Ok(self.refused(path, None, message!("the file is damaged or cut short: {}", source)))
@@ -81,7 +88,9 @@ impl<'p> FileCheck<'_, 'p> {
 
     fn try_check(&self, validator: &mut ValidationWorker<'p>, path: &Path) -> Result<Checked, Error> {
         let valid = self.plan.outputs.valid.as_ref().map(|valid| self.plan.path_for(valid, path)).transpose()?;
-        if let Some((name, valid)) = self.plan.outputs.valid.as_ref().zip(valid.as_deref()) {
+        if let Some((name, valid)) = self.plan.outputs.valid.as_ref().zip(valid.as_deref())
+            && self.shared_folder.is_none()
+        {
             self.plan.declare(self.session, name, valid, Role::Valid, [path])?;
         }
         let file = match self.plan.opened.open(path, &self.plan.checks.entity_files)? {
@@ -92,6 +101,13 @@ impl<'p> FileCheck<'_, 'p> {
             }
             Err(error) => return Ok(self.refused(path, Some(error.line()), message!("{}", error))),
         };
+        if file.json.is_some() && self.plan.needs_xml_text() {
+            return Err(Error::Usage(format!(
+                "{} is JSON, which gives rows but no XML; name tables as the outputs and no stylesheet, or make it a \
+                 source of a flow",
+                path.display()
+            )));
+        }
         if let Some(reason) = self.plan.refusals.get(path) {
             return self.refuse_for_condition(validator, file, reason);
         }
@@ -147,7 +163,7 @@ impl<'p> FileCheck<'_, 'p> {
         }
         let named = if follows_document { xml::named_schemas(&file) } else { Ok(Vec::new()) };
         let (schemas, offsets): (Vec<_>, Vec<_>) = named.map_err(Error::reading(&file.path))?.into_iter().unzip();
-        let named = match shared.for_document(&file.path, &schemas) {
+        let named = match shared.for_document(file.base(), &schemas) {
             Ok(checks) => checks,
             Err(UnusableSchema { position, reason }) => {
                 return self.unchecked(&file, offsets[position.unwrap_or(0)], reason);
@@ -191,7 +207,7 @@ impl<'p> FileCheck<'_, 'p> {
         valid: Option<PathBuf>,
     ) -> Result<Checked, Error> {
         let name = file.path.display().to_string();
-        let &Self { plan, session, jobs, tables } = self;
+        let &Self { plan, session, jobs, tables, .. } = self;
         let extraction = tables.map(|tables| Extraction { plan, session, tables, file: &file, jobs });
         validator.jobs = jobs;
         let mut decide = |known: &[_]| document::decide(plan, session, validator, &file, known);
@@ -269,7 +285,14 @@ impl<'p> FileCheck<'_, 'p> {
             return Ok(());
         }
         remarks.extend(repairs.changes.remark_on(tree, path));
-        let mut output = XmlOutput::create(&self.session.staging, path)?;
+        let staging = &self.session.staging;
+        let mut output = match self.shared_folder.map(|folder| (archive_names::split(path), folder)) {
+            Some(((_, Some(entry)), _)) => XmlOutput::in_archive(staging, entry),
+            Some(((archive, None), folder)) => {
+                XmlOutput::in_archive(staging, archive_names::of_checked(archive, &file.path, folder))
+            }
+            None => XmlOutput::create(staging, path),
+        }?;
         xml::copy_edited(file, &edits, &mut output).map_err(Error::writing(path))?;
         output.finish()
     }

@@ -6,12 +6,13 @@ use super::file::FileCheck;
 use super::plan::{CheckPlan, Uncovered};
 use super::tables::Tables;
 use super::unchecked::{Cause, Unchecked};
-use super::{column, rejects};
+use super::{bad_files, column, rejects};
 use crate::engine::validation::ValidationWorker;
 use crate::error::Error;
+use crate::job::archive_names;
 use crate::job::extract::Columns;
 use crate::job::once::SkipCounts;
-use crate::job::outputs::RejectFormat;
+use crate::job::outputs::{OutputName, RejectFormat};
 use crate::job::rejects::RejectOutput;
 use crate::job::session::Session;
 use crate::model::outcome::Outcome;
@@ -36,7 +37,11 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
         journal.ensure_tables(&plan.tables.iter().map(|table| &*table.name).collect::<Vec<_>>())?;
     }
     let tables = Tables::new(plan, session)?;
+    plan.declare_archives(session)?;
     let mut checked = check_each(plan, session, tables.as_ref())?;
+    if plan.has_valid_table() {
+        outcome.remarks.extend(bad_files::tolerate(&mut checked, plan.tolerance));
+    }
     if let Some(name) = &plan.outputs.rejects {
         let output = RejectOutput { name, format: RejectFormat::Xml, role: Role::Rejects };
         rejects::write(plan, session, output, &Columns::named(Vec::new()), &checked, |file| &file.rejects)?;
@@ -98,7 +103,9 @@ fn remark_on_foreign_rules(checked: &[Checked], outcome: &mut Outcome) {
 
 /// Small files are checked in parallel, each on one thread. Large files are checked one at a time, each on all threads.
 fn check_each(plan: &CheckPlan, session: &Session, tables: Option<&Tables<'_>>) -> Result<Vec<Checked>, Error> {
-    let on = |jobs| FileCheck { plan, session, jobs, tables };
+    let is_packed = plan.outputs.valid.as_ref().is_some_and(OutputName::names_archive);
+    let shared_folder = is_packed.then(|| archive_names::shared_folder(&plan.files));
+    let on = |jobs| FileCheck { plan, session, jobs, tables, shared_folder: shared_folder.as_deref() };
     let sizes = session.staging.inputs().sizes_of(&plan.files);
     session.expect(sizes.iter().flatten().sum());
     // With `once`, each file is compared with the records of the files before it.

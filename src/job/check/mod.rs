@@ -1,5 +1,6 @@
 //! `check`: reads XML files, has the engine decide their records, and writes them again without their rejects.
 
+mod bad_files;
 mod by_records;
 mod by_repeats;
 mod checked;

@@ -14,9 +14,8 @@ use crate::error::Error;
 use crate::generate::KeylessRows;
 use crate::input::table::sent::{Entry, Fingerprint, RecordKey};
 use crate::input::xml::{self, Records, Spot, XmlFile};
-use crate::job::extract::{ExtractedRows, Extractor, Failure, Loop, Mapping, Row, rows};
+use crate::job::extract::{ExtractedRows, Extractor, Failure, Link, Loop, Mapping, Row, edit_rows, id_from, rows};
 use crate::job::once::{Action, RULE};
-use crate::job::outputs::stem_of;
 use crate::model::message::{Message, message};
 use crate::model::{Place, Wording};
 use crate::output::{Journal, Spool, Status};
@@ -80,10 +79,16 @@ impl JournalFilter<'_> {
         // A record that is refused in one table is refused in all.
         let mut refusals: HashMap<usize, Message> = HashMap::new();
         let mut tables = Vec::new();
+        let has_ids = self.plan.tables.iter().flat_map(|table| table.mapping.links()).any(|link| link != Link::File);
+        let mut ids = HashMap::new();
         for (table_plan, extracted) in self.plan.tables.iter().zip(extracted_tables.iter()) {
             let units = self.units(table_plan, extracted, records)?;
+            let entries = entries(&units, records);
+            if has_ids {
+                add_ids(table_plan, &units, &entries, &mut ids);
+            }
             let statuses =
-                if table_plan.valid.is_some() { self.look_up(table_plan, &units, records)? } else { Vec::new() };
+                if table_plan.valid.is_some() { self.look_up(table_plan, &units, entries)? } else { Vec::new() };
             for (unit, status) in units.iter().zip(&statuses) {
                 if let (Some(record), Verdict::Refused(reason)) = (unit.record, status) {
                     refusals.entry(record).or_insert_with(|| reason.clone());
@@ -91,7 +96,13 @@ impl JournalFilter<'_> {
             }
             tables.push((units, statuses));
         }
-        // A record with a invalid row would go out without it, and could then never be completed.
+        if has_ids {
+            let id_at = |offset| ids.get(&offset).map(String::as_str);
+            for extracted in extracted_tables.iter_mut() {
+                edit_rows(&mut extracted.extents, self.spool, |row, out| row.pack_with_ids(id_at, out))?;
+            }
+        }
+        // A record with an invalid row would go out without it, and could then never be completed.
         let invalid = extracted_tables
             .iter()
             .flat_map(|extracted| &extracted.invalid)
@@ -120,7 +131,7 @@ impl JournalFilter<'_> {
 
     /// Reads the key of each record, in the order of the file.
     fn records(&self, jobs: usize) -> Result<Vec<Keyed>, Failure> {
-        let mapping = self.key.for_file(&stem_of(&self.file.path)).map_err(Failure::Error)?;
+        let mapping = self.key.for_file(&self.file.path).map_err(Failure::Error)?;
         let loops = [Loop { mapping: &mapping, encoder: None, only: None }];
         let extracted =
             Extractor { loops: &loops, spool: self.spool, jobs, advance: &|_| {} }.extract_rows(self.file)?.remove(0);
@@ -175,17 +186,12 @@ impl JournalFilter<'_> {
     }
 
     /// Asks the journal about each of `units`.
-    fn look_up(&self, table_plan: &TablePlan, units: &[RecordRows], records: &[Keyed]) -> Result<Vec<Verdict>, Error> {
-        let mut keyless = KeylessRows::default();
-        let entry = |unit: &RecordRows| {
-            let fingerprint = Fingerprint::of_rows(&mut unit.fingerprints.clone());
-            let key = match unit.record {
-                Some(record) => records[record].key.clone()?,
-                None => keyless.next_key(fingerprint),
-            };
-            Ok(Entry { key, fingerprint })
-        };
-        let entries: Vec<Result<Entry, Message>> = units.iter().map(entry).collect();
+    fn look_up(
+        &self,
+        table_plan: &TablePlan,
+        units: &[RecordRows],
+        entries: Vec<Result<Entry, Message>>,
+    ) -> Result<Vec<Verdict>, Error> {
         let keyed = units.iter().zip(&entries).filter_map(|(unit, entry)| Some((unit.start, entry.clone().ok()?)));
         let (starts, keyed): (Vec<u64>, Vec<Entry>) = keyed.unzip();
         let statuses = self.journal.look_up(&table_plan.name, &keyed)?;
@@ -218,26 +224,13 @@ impl JournalFilter<'_> {
         extracted: &mut ExtractedRows,
         reason_at: impl Fn(u64) -> Option<&'r Message>,
     ) -> Result<(), Error> {
-        let mut valid = Vec::new();
-        for extent in std::mem::take(&mut extracted.extents) {
-            self.spool.read([&extent], |bytes| {
-                valid.clear();
-                for row in rows(bytes) {
-                    let Some(reason) = reason_at(row.offset) else {
-                        valid.extend_from_slice(row.packed);
-                        continue;
-                    };
-                    let finding =
-                        PendingFinding::error(RULE, Place::Byte(row.offset).into(), Wording::whole(reason.clone()));
-                    extracted.invalid.push((row.packed.to_vec(), vec![finding]));
-                    extracted.valid -= 1;
-                }
-                let is_whole = valid.len() == bytes.len();
-                extracted.extents.extend(if is_whole { Some(extent.clone()) } else { self.spool.add(&valid)? });
-                Ok(())
-            })?;
-        }
-        Ok(())
+        let ExtractedRows { extents, valid, invalid, .. } = extracted;
+        edit_rows(extents, self.spool, |row, kept| {
+            let Some(reason) = reason_at(row.offset) else { return kept.extend_from_slice(row.packed) };
+            let finding = PendingFinding::error(RULE, Place::Byte(row.offset).into(), Wording::whole(reason.clone()));
+            invalid.push((row.packed.to_vec(), vec![finding]));
+            *valid -= 1;
+        })
     }
 }
 
@@ -245,6 +238,37 @@ enum Verdict {
     New(Entry),
     Skipped { is_repeat: bool, reason: String },
     Refused(Message),
+}
+
+/// What the journal knows each of `units` by, or the reason why it has no key.
+fn entries(units: &[RecordRows], records: &[Keyed]) -> Vec<Result<Entry, Message>> {
+    let mut keyless = KeylessRows::default();
+    let entry = |unit: &RecordRows| {
+        let fingerprint = Fingerprint::of_rows(&mut unit.fingerprints.clone());
+        let key = match unit.record {
+            Some(record) => records[record].key.clone()?,
+            None => keyless.next_key(fingerprint),
+        };
+        Ok(Entry { key, fingerprint })
+    };
+    units.iter().map(entry).collect()
+}
+
+/// Gives each row, by its offset, an `_id` that is made from what the journal knows it by. A row that is skipped then
+/// has the id with which it was loaded, so a new row in a corrected file still finds its parent.
+fn add_ids(
+    table: &TablePlan,
+    units: &[RecordRows],
+    entries: &[Result<Entry, Message>],
+    ids: &mut HashMap<u64, String>,
+) {
+    for (unit, entry) in units.iter().zip(entries) {
+        let Ok(Entry { key, fingerprint }) = entry else { continue };
+        for (&offset, position) in unit.rows.iter().zip(1..) {
+            ids.entry(offset)
+                .or_insert_with(|| id_from(&[table.name.as_bytes(), key.0.as_bytes(), &fingerprint.0], position));
+        }
+    }
 }
 
 fn record_at(records: &[Keyed], offset: u64) -> Option<usize> {
@@ -255,7 +279,8 @@ fn record_at(records: &[Keyed], offset: u64) -> Option<usize> {
 /// Without a header, a value is identified by its node's name and its position in the row. With one, only the fields
 /// for which `is_stable` is true count.
 fn fingerprint(row: Row<'_>, header: Option<&[String]>, is_stable: &[bool]) -> Fingerprint {
-    let values = row.entries().map(|entry| entry.value.unwrap_or_default());
+    let entries = || row.entries().filter(|entry| header.is_some() || entry.link().is_none());
+    let values = entries().map(|entry| entry.value.unwrap_or_default());
     let Some(header) = header else {
         let name = |(index, entry): (usize, crate::job::extract::Entry<'_>)| {
             if entry.is_attribute {
@@ -264,7 +289,7 @@ fn fingerprint(row: Row<'_>, header: Option<&[String]>, is_stable: &[bool]) -> F
                 format!("{index}/{}", entry.name().local())
             }
         };
-        let names: Vec<String> = row.entries().enumerate().map(name).collect();
+        let names: Vec<String> = entries().enumerate().map(name).collect();
         return Fingerprint::of_row(names.iter().map(String::as_str).zip(values));
     };
     let cells = header.iter().map(String::as_str).zip(values).zip(is_stable);

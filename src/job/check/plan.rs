@@ -10,7 +10,8 @@ use crate::engine::checks::Checks;
 use crate::error::Error;
 use crate::input::table::HiddenRows;
 use crate::input::xslt::Stylesheet;
-use crate::job::extract::{Mapping, Opened, Opening, RowFormat};
+use crate::job::archive_names;
+use crate::job::extract::{Link, Mapping, Opened, Opening, RowFormat};
 use crate::job::outputs::{OutputName, Outputs, RejectFormat, stem_of};
 use crate::job::session::Session;
 use crate::job::tolerance::Tolerance;
@@ -116,6 +117,22 @@ impl CheckPlan {
         session.staging.declare(path, Purpose { role, owner })
     }
 
+    /// Declares the valid outputs that are archives, each with all the inputs that share it.
+    pub(super) fn declare_archives(&self, session: &Session) -> Result<(), Error> {
+        let Some(name) = self.outputs.valid.as_ref().filter(|name| name.names_archive()) else { return Ok(()) };
+        let mut archives: HashMap<PathBuf, Vec<&Path>> = HashMap::new();
+        for input in &self.files {
+            archives.entry(archive_names::split(&self.path_for(name, input)?).0.to_owned()).or_default().push(input);
+        }
+        archives
+            .into_iter()
+            .try_for_each(|(archive, inputs)| self.declare(session, name, &archive, Role::Valid, inputs))
+    }
+
+    pub(super) fn has_parent_links(&self) -> bool {
+        self.tables.iter().flat_map(|table| table.mapping.links()).any(|link| link == Link::Parent)
+    }
+
     /// There is nothing to validate, and only tables to write.
     pub(super) fn only_extracts(&self) -> bool {
         let has_xml_output = self.outputs.valid.is_some() || self.outputs.rejects.is_some();
@@ -131,6 +148,11 @@ impl CheckPlan {
 
     pub(super) fn has_valid_table(&self) -> bool {
         self.tables.iter().any(|table| table.valid.is_some())
+    }
+
+    /// An XML output and a stylesheet both take the text of an input, and not its tree.
+    pub(super) fn needs_xml_text(&self) -> bool {
+        self.outputs.valid.is_some() || self.outputs.rejects.is_some() || self.stylesheet.is_some()
     }
 
     pub(crate) fn ensure_sound(&self) -> Result<(), Error> {
@@ -150,6 +172,9 @@ impl CheckPlan {
         self.outputs.rejects.iter().try_for_each(|name| name.reject_format(RejectFormat::Xml).map(drop))?;
         self.outputs.ensure_distinct()?;
         let Some(valid) = &self.outputs.valid else { return Ok(()) };
+        if valid.names_archive() {
+            return valid.ensure_entries_are_xml();
+        }
         if self.column.is_none() {
             ensure_name_for_xml(&valid.path(&valid.text.value))?;
         }

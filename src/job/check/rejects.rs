@@ -13,7 +13,7 @@ use crate::engine::pending::FindingId;
 use crate::engine::validation::records_in;
 use crate::error::Error;
 use crate::input::xml::{self, AtRecords, Chunk, Nodes, Records, Workers, XmlFile, start_of};
-use crate::job::extract::{Columns, Levels};
+use crate::job::extract::{Columns, Levels, Link};
 use crate::job::rejects::{RejectOutput, RejectedXml, Rejects};
 use crate::job::session::Session;
 use crate::libxml::Stop;
@@ -126,7 +126,8 @@ impl OfFiles<'_> {
 impl Rejects for OfFiles<'_> {
     fn tables(&self) -> Vec<RejectTable<'_>> {
         let columns = self.columns;
-        let names_file = self.files.len() > 1;
+        let file_column = columns.header.iter().position(|name| name == Link::File.column());
+        let names_file = self.files.len() > 1 && file_column.is_none();
         let mut levels = Levels::default();
         let rows = self.each().map(move |(file, reject, line)| {
             let mut bad_cells = Vec::new();
@@ -135,7 +136,12 @@ impl Rejects for OfFiles<'_> {
                     bad_cells.push(column);
                 }
             });
-            let cells = columns.cells(reject.row(), &mut levels).into_iter().map(Option::unwrap_or_default);
+            let mut cells = columns.cells(reject.row(), &mut levels);
+            // The reject of a file that could not be read has no cells.
+            if let Some(column) = file_column {
+                cells[column].get_or_insert(Cow::Borrowed(file));
+            }
+            let cells = cells.into_iter().map(Option::unwrap_or_default);
             RejectRow {
                 cells: cells.chain(names_file.then_some(Cow::Borrowed(file))).collect(),
                 line,
@@ -144,7 +150,8 @@ impl Rejects for OfFiles<'_> {
                 ..RejectRow::default()
             }
         });
-        let header = columns.header.iter().map(String::as_str).chain(names_file.then_some("_file")).collect();
+        let header =
+            columns.header.iter().map(String::as_str).chain(names_file.then_some(Link::File.column())).collect();
         vec![RejectTable { name: "rejects", header, dialect: None, kind: self.kind, rows: Box::new(rows) }]
     }
 

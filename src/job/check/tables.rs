@@ -16,9 +16,9 @@ use super::rejects;
 use crate::error::Error;
 use crate::input::xml::{XmlFile, start_of};
 use crate::job::extract::{
-    Columns, Destination, ExtractedRows, Extractor, Failure, Leaves, Levels, Loop, no_match, rows,
+    Columns, Destination, ExtractedRows, Extractor, Failure, Leaves, Levels, Loop, follow_parents, no_match, rows,
 };
-use crate::job::outputs::{OutputName, RejectFormat, stem_of};
+use crate::job::outputs::{OutputName, RejectFormat};
 use crate::job::rejects::RejectOutput;
 use crate::job::session::Session;
 use crate::model::finding::Finding;
@@ -56,7 +56,8 @@ impl<'p> Tables<'p> {
         let table = |table_plan: &'p TablePlan| {
             let destination =
                 table_plan.valid.as_ref().map(|name| Destination::of(name, plan.row_format)).transpose()?;
-            let header = if plan.only_extracts() && plan.once.is_none() { table_plan.mapping.header() } else { None };
+            let is_final = plan.only_extracts() && plan.once.is_none() && !plan.has_parent_links();
+            let header = if is_final { table_plan.mapping.header() } else { None };
             let encoding = destination.zip(header).and_then(|(destination, header)| destination.encoder(&header));
             let reject_format = table_plan.rejects.as_ref().map(OutputName::reject_table_format).transpose()?;
             table_plan.skipped.as_ref().map(OutputName::reject_table_format).transpose()?;
@@ -78,8 +79,7 @@ impl<'p> Tables<'p> {
         jobs: usize,
         only: Option<&RejectedRanges>,
     ) -> Result<Vec<ExtractedRows>, Failure> {
-        let stem = stem_of(&file.path);
-        let mappings = self.tables.iter().map(|table| table.table_plan.mapping.for_file(&stem));
+        let mappings = self.tables.iter().map(|table| table.table_plan.mapping.for_file(&file.path));
         let mappings: Vec<_> = mappings.collect::<Result<_, _>>().map_err(Failure::Error)?;
         let is_rejected = |offset| only.is_some_and(|rejected| rejected.reasons_at(offset).is_some());
         let loops: Vec<Loop<'_>> = (mappings.iter().zip(&self.tables))
@@ -96,6 +96,9 @@ impl<'p> Tables<'p> {
     /// Makes all rows, and looks them up in the journal if there is one.
     pub(super) fn extract_all_rows(&self, file: &XmlFile, jobs: usize) -> Result<Vec<Rows>, Failure> {
         let mut extracted_tables = self.extract_rows(file, jobs, None)?;
+        if self.plan.has_parent_links() {
+            follow_parents(&mut extracted_tables, &self.spool).map_err(Failure::Error)?;
+        }
         let mut journal_result = match self.session.journal.as_ref().zip(self.plan.once.as_ref()) {
             Some((journal, key)) => JournalFilter { plan: self.plan, key, journal, spool: &self.spool, file }
                 .filter(&mut extracted_tables, jobs)?,
@@ -112,7 +115,7 @@ impl<'p> Tables<'p> {
         file: &XmlFile,
         extracted: &ExtractedRows,
     ) -> Result<RejectedRecords, Error> {
-        let Some((mapping, reason)) = table_plan.mapping.inverse(&stem_of(&file.path))? else {
+        let Some((mapping, reason)) = table_plan.mapping.inverse(&file.path)? else {
             return Ok(RejectedRecords::default());
         };
         let loops = [Loop { mapping: &mapping, encoder: None, only: None }];
@@ -166,6 +169,11 @@ impl<'p> Tables<'p> {
             } else {
                 RejectedRecords::default()
             };
+            if wants_filtered {
+                skipped.extend(
+                    rows(&extracted.skipped_children).map(|row| Reject::skipped(row, "its _parent is skipped")),
+                );
+            }
             let mut valid = extracted.extents;
             let mut rejects = RejectedRecords::default();
             let mut skipped_once = HashMap::new();

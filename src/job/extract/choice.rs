@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use crate::charset::CharsetError;
 use crate::error::Error;
-use crate::input::xml::{Census, ElementPath, EntityFiles, XmlFile};
+use crate::input::xml::{Census, ElementPath, EntityFiles, XmlFile, is_read_once};
 use crate::input::xslt::Stylesheet;
 use crate::job::transform::{Output, transform};
 use crate::libxml::Stop;
@@ -48,17 +48,17 @@ pub(crate) fn pick_record(
 ) -> Result<Picked, Error> {
     let mut census = Census::default();
     for path in files {
-        let file = XmlFile::open(path, entity_files)?;
-        // The next reading reports a file that cannot be transformed.
+        let file = XmlFile::open(path, entity_files);
+        // The next reading reports a file that cannot be read or transformed.
         match (&file, sheet) {
-            (Ok(file), None) => count(&mut census, file)?,
-            (Ok(file), Some(sheet)) if let Output::Made(made) = transform(sheet, file)?.output => {
+            (Ok(Ok(file)), None) => count(&mut census, file)?,
+            (Ok(Ok(file)), Some(sheet)) if let Output::Made(made) = transform(sheet, file)?.output => {
                 count(&mut census, &made)?
             }
             _ => {}
         }
-        if path == Path::new("-") || !path.is_file() {
-            opened.keep(path, Ok(file));
+        if is_read_once(path) {
+            opened.keep(path, file);
         }
     }
     pick(&census).map_err(|choices| {
@@ -115,7 +115,10 @@ pub(in crate::job) fn no_match(record: &str, file: &XmlFile) -> Result<Message, 
     let local = |step: &str| step.split('[').next().and_then(|name| name.rsplit(':').next()).map(str::to_lowercase);
     let last = record.rsplit('/').next().and_then(local);
     let paths: Vec<String> = census.paths.iter().take(MOST_COMPARED).map(|path| census.spell(path)).collect();
-    let mut alike = census.paths.iter().zip(&paths).filter(|(path, _)| local(&path.step) == last);
+    let mut alike = census.paths.iter().zip(&paths).filter(|(path, _)| local(&path.step) == last).peekable();
+    if let Some((_, list)) = alike.next_if(|(path, _)| path.count == 0) {
+        return Ok(message!("the list {} is empty; if that is in order, say so with allow-empty", list));
+    }
     let is_as_deep = |path: &&str| path.matches('/').count() >= record.matches('/').count();
     let advice = match alike.next() {
         Some((_, path)) => Message::suggesting(path),

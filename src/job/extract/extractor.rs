@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use hashbrown::HashSet;
 
+use super::links::LinkedFile;
 use super::mapping::{Mapping, RowBuffer, RowOutcome, UNKNOWN_PREFIX};
+use super::packed::{Row, rows};
 use crate::engine::pending::PendingFinding;
 use crate::engine::validation::ContextLevel;
 use crate::error::Error;
@@ -37,6 +39,10 @@ pub(in crate::job) struct ExtractedRows {
     pub extents: Vec<Range<u64>>,
     pub valid: u64,
     pub skipped: u64,
+    /// Where the skipped rows start. They are kept only where rows have links.
+    pub skipped_offsets: Vec<u64>,
+    /// The rows that are skipped with their `_parent`, packed.
+    pub skipped_children: Vec<u8>,
     /// The invalid rows, each packed and with the findings that say why.
     pub invalid: Vec<(Vec<u8>, Vec<PendingFinding>)>,
     /// For each field, whether any row has a value for it.
@@ -52,12 +58,33 @@ impl ExtractedRows {
         self.extents.extend(later.extents);
         self.valid += later.valid;
         self.skipped += later.skipped;
+        self.skipped_offsets.extend(later.skipped_offsets);
         self.invalid.extend(later.invalid);
         self.is_filled.resize(later.is_filled.len(), false);
         for (known, later) in self.is_filled.iter_mut().zip(later.is_filled) {
             *known |= later;
         }
     }
+}
+
+/// Replaces each packed row in `extents` by what `edit` adds to the bytes that it is given.
+pub(in crate::job) fn edit_rows(
+    extents: &mut Vec<Range<u64>>,
+    spool: &Spool,
+    mut edit: impl FnMut(Row<'_>, &mut Vec<u8>),
+) -> Result<(), Error> {
+    let mut edited = Vec::new();
+    for extent in std::mem::take(extents) {
+        spool.read([&extent], |bytes| {
+            edited.clear();
+            for row in rows(bytes) {
+                edit(row, &mut edited);
+            }
+            extents.extend(if edited == bytes { Some(extent.clone()) } else { spool.add(&edited)? });
+            Ok(())
+        })?;
+    }
+    Ok(())
 }
 
 /// Why a file gave no rows.
@@ -95,28 +122,31 @@ impl Extractor<'_> {
         let mut names = HashSet::new();
         let streams = self.loops.iter().all(|each| each.mapping.add_wanted_names(&mut names));
         let may_be_row = |tree: &Tree, node| self.loops.iter().any(|each| each.mapping.may_be_row(tree, node));
+        let linked = LinkedFile::of(file, self.loops.iter().map(|each| each.mapping))?;
+        let linked = linked.as_ref();
         if !streams {
-            return self.read(file, &|_, _| true, None);
+            return self.read(file, linked, &|_, _| true, None);
         }
         for context_level in [ContextLevel::Ancestors, ContextLevel::Envelope] {
             let outline =
                 (context_level == ContextLevel::Envelope).then(|| xml::read_outline(file, &may_be_row, &names));
-            match self.read(file, &may_be_row, outline.transpose().map_err(Failure::Stopped)?.as_ref()) {
+            match self.read(file, linked, &may_be_row, outline.transpose().map_err(Failure::Stopped)?.as_ref()) {
                 Err(Failure::Stopped(Stop::Halted)) => {}
                 result => return result,
             }
         }
-        self.read(file, &|_, _| true, None)
+        self.read(file, linked, &|_, _| true, None)
     }
 
     fn read(
         &self,
         file: &XmlFile,
+        linked: Option<&LinkedFile>,
         stays_whole: &dyn Fn(&Tree, NodeId) -> bool,
         outline: Option<&Outline>,
     ) -> Result<Vec<ExtractedRows>, Failure> {
         let work = |bytes: &mut Vec<u8>, chunk: &Chunk| -> Result<Vec<ExtractedRows>, Failure> {
-            self.loops.iter().map(|each| self.rows_in_chunk(each, chunk, bytes)).collect()
+            self.loops.iter().map(|each| self.rows_in_chunk(each, linked, chunk, bytes)).collect()
         };
         let workers = Workers { jobs: self.jobs, own: &mut Vec::new(), new: &Vec::new, work: &work };
         let nodes = Nodes::for_expressions(self.loops.iter().any(|each| each.mapping.sees_text_nodes()));
@@ -137,7 +167,13 @@ impl Extractor<'_> {
         read.map(|()| extracted_tables).map_err(|stop| failure.unwrap_or(Failure::Stopped(stop)))
     }
 
-    fn rows_in_chunk(&self, each: &Loop<'_>, chunk: &Chunk, bytes: &mut Vec<u8>) -> Result<ExtractedRows, Failure> {
+    fn rows_in_chunk(
+        &self,
+        each: &Loop<'_>,
+        linked: Option<&LinkedFile>,
+        chunk: &Chunk,
+        bytes: &mut Vec<u8>,
+    ) -> Result<ExtractedRows, Failure> {
         let &Loop { mapping, encoder, only } = each;
         let env = Env::new(&chunk.tree, mapping.now());
         let mut items = Vec::new();
@@ -145,7 +181,7 @@ impl Extractor<'_> {
         let mut is_filled = vec![false; mapping.width()];
         let elements = mapping.elements(&env, &chunk.copies)?;
         bytes.clear();
-        let mut buffer = RowBuffer { encoder, bytes, is_filled: &mut is_filled };
+        let mut buffer = RowBuffer { encoder, bytes, is_filled: &mut is_filled, linked };
         for (&node, position) in elements.iter().zip(1..) {
             if only.is_some_and(|is_wanted| !is_wanted(start_of(&chunk.tree, node))) {
                 continue;
@@ -153,7 +189,10 @@ impl Extractor<'_> {
             let focus = Focus { position, size: elements.len(), ..Focus::node(node) };
             match mapping.make(&env, node, &focus, &mut items, &mut buffer)? {
                 RowOutcome::Row => extracted.valid += 1,
-                RowOutcome::Skipped => extracted.skipped += 1,
+                RowOutcome::Skipped => {
+                    extracted.skipped += 1;
+                    extracted.skipped_offsets.extend(linked.map(|_| start_of(&chunk.tree, node)));
+                }
                 RowOutcome::Invalid(packed, findings) => extracted.invalid.push((packed, findings)),
             }
             if buffer.bytes.len() >= RUN_BYTES {

@@ -10,7 +10,9 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::packed::{Entry, Row};
-use crate::model::{Name, NodeId, NodeKind, Step, Tree, Visit, XSI_NAMESPACE};
+use crate::input::json::NO_VALUE;
+use crate::input::xml::start_of;
+use crate::model::{Marks, Name, NodeId, NodeKind, Step, Tree, Visit, XSI_NAMESPACE};
 
 const MOST_NUMBERED_COLUMNS: usize = 1000;
 
@@ -27,8 +29,14 @@ pub(super) fn value_of(tree: &Tree, node: NodeId) -> Option<&str> {
     (!text.trim_ascii().is_empty() || !tree.attributes(node).any(says_nil)).then_some(text)
 }
 
+/// Whether the node is a JSON object or list with values in it. Its text would be those values run together.
+#[inline]
+pub(super) fn is_json_structure(tree: &Tree, node: NodeId) -> bool {
+    tree.marks(node).has(Marks::JSON) && tree.child_elements(node).next().is_some()
+}
+
 /// Packs an entry for `record`, and for each element and attribute in it. The row's text must be that of `record`.
-pub(super) fn pack(tree: &Tree, record: NodeId, out: &mut Vec<u8>) {
+pub(super) fn pack(tree: &Tree, record: NodeId, links: &[Entry<'_>], out: &mut Vec<u8>) {
     // For each open element, whether `xml:space="preserve"` holds.
     let mut preserves: SmallVec<[bool; 32]> = SmallVec::new();
     tree.walk(record, |step| {
@@ -44,9 +52,20 @@ pub(super) fn pack(tree: &Tree, record: NodeId, out: &mut Vec<u8>) {
                 entry.has_text = if is_preserved { tree.has_own_text(node) } else { tree.has_words(node) };
                 entry.pack_in_row_text(tree.text_offset(record, node), out);
                 preserves.push(is_preserved);
+                if node == record {
+                    for link in links {
+                        link.pack(out);
+                    }
+                }
             }
-            Step::Enter(node) if tree.kind(node) == NodeKind::Attribute && is_data(tree.name(node)) => {
-                Entry::new(tree, node, depth, Some(tree.text(node))).pack(out);
+            Step::Enter(node) if tree.kind(node) == NodeKind::Attribute => {
+                // A JSON key below the row is in the name of its column already.
+                if is_data(tree.name(node)) && (depth == 1 || !tree.marks(node).has(Marks::JSON)) {
+                    Entry::new(tree, node, depth, Some(tree.text(node))).pack(out);
+                }
+            }
+            Step::Enter(node) if tree.kind(node) == NodeKind::Instruction && tree.name(node) == *NO_VALUE => {
+                Entry::named(Name::of_data("", "", tree.text(node)), depth, start_of(tree, record), None).pack(out);
             }
             Step::Enter(_) => {}
         }

@@ -2,18 +2,21 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
 use smallvec::SmallVec;
 
-use super::leaves::{self, value_of};
+use super::extractor::Failure;
+use super::leaves::{self, is_json_structure, value_of};
+use super::links::{Link, LinkedFile};
 use super::packed::{Entry, pack_row};
 use crate::engine::checks::Checks;
 use crate::engine::pending::{PendingFinding, clipped};
 use crate::error::{Error, Mistake};
 use crate::input::table::sent::{reads_variable, varies_by_run};
 use crate::input::xml::start_of;
+use crate::job::outputs::stem_of;
 use crate::model::message::{Message, message};
 use crate::model::wording::shortened;
 use crate::model::{NodeId, NodeKind, Numbering, Paths, Symbol, Tree, Wording};
@@ -37,6 +40,10 @@ pub(crate) struct MappingSpec {
     pub namespaces: Vec<(String, String)>,
     pub params: Vec<(String, String)>,
     pub now: Now,
+    /// The record paths of the tables whose rows can be a `_parent`.
+    pub parents: Vec<Located<String>>,
+    /// Every link is a column, before the others.
+    pub adds_links: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -50,6 +57,9 @@ pub(crate) struct Mapping {
     is_of_check: bool,
     when: Option<Expression>,
     fields: Vec<Expression>,
+    /// The fields that are links, each with its position. A table without fields has them before its leaves.
+    links: Vec<(usize, Link)>,
+    parents: Vec<Pattern>,
 }
 
 /// What became of an element of the loop.
@@ -60,6 +70,8 @@ pub(super) enum RowOutcome {
     Invalid(Vec<u8>, Vec<PendingFinding>),
 }
 
+type LinkValues = SmallVec<[(u64, Option<String>); 3]>;
+
 /// Where rows go.
 pub(super) struct RowBuffer<'a> {
     /// Without an encoder, rows are packed.
@@ -67,6 +79,8 @@ pub(super) struct RowBuffer<'a> {
     pub bytes: &'a mut Vec<u8>,
     /// For each field, whether any row has a value for it.
     pub is_filled: &'a mut [bool],
+    /// Without it, links are blank.
+    pub linked: Option<&'a LinkedFile>,
 }
 
 impl MappingSpec {
@@ -74,13 +88,39 @@ impl MappingSpec {
         &self,
         what: &str,
         text: &Located<String>,
-        file: &str,
+        file: &Path,
         compile: fn(&str, &mut StaticContext<'_>) -> Result<T, SyntaxError>,
     ) -> Result<T, Error> {
-        let params = self.params.iter().map(|(name, value)| (name.as_str(), value.as_str())).chain([("file", file)]);
+        let (stem, name) = (stem_of(file), file.to_string_lossy());
+        let params = self.params.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let params = params.chain([("file", &*stem), (Link::File.column(), &*name)]);
         let mut context = StaticContext::new(Dialect::Gate).with_namespaces(&self.namespaces).with_params(params);
         compile(text, &mut context)
             .map_err(|error| self.mistake(text.line, format!("in {what} \"{}\": {error}", shortened(text))))
+    }
+
+    pub(crate) fn has_parent_field(&self) -> bool {
+        self.fields.iter().any(|(_, text)| Link::of_field(text) == Some(Link::Parent))
+    }
+
+    /// Adds the links that `adds_links` asks for to the fields, if there are any, and returns the position of each.
+    fn add_links(&mut self) -> Vec<(usize, Link)> {
+        if self.adds_links && self.fields.is_empty() {
+            return Link::ALL.into_iter().enumerate().collect();
+        }
+        let is_added = |link: &Link| {
+            let is_same =
+                |(name, text): &(String, Located<String>)| name == link.column() && Link::of_field(text) == Some(*link);
+            self.adds_links && !self.fields.iter().any(is_same)
+        };
+        let field = |link: Link| (link.column().to_owned(), Located { value: format!("${}", link.column()), line: 0 });
+        let added: Vec<_> = Link::ALL.into_iter().filter(is_added).map(field).collect();
+        self.fields.splice(..0, added);
+        self.fields
+            .iter()
+            .enumerate()
+            .filter_map(|(position, (_, text))| Some((position, Link::of_field(text)?)))
+            .collect()
     }
 
     pub(super) fn mistake(&self, line: u64, message: String) -> Error {
@@ -89,7 +129,8 @@ impl MappingSpec {
 }
 
 impl Mapping {
-    pub(crate) fn new(spec: MappingSpec) -> Result<Self, Error> {
+    pub(crate) fn new(mut spec: MappingSpec) -> Result<Self, Error> {
+        let links = spec.add_links();
         let mut seen = HashSet::new();
         if let Some((name, text)) = spec.fields.iter().find(|(name, _)| name.trim().is_empty() || !seen.insert(name)) {
             let problem = if name.trim().is_empty() {
@@ -99,8 +140,10 @@ impl Mapping {
             };
             return Err(spec.mistake(text.line, format!("{problem}; give each its own")));
         }
-        let record =
-            spec.record.as_ref().map(|text| spec.compile("the record path", text, "", Pattern::compile)).transpose()?;
+        let pattern = |text| spec.compile("the record path", text, Path::new(""), Pattern::compile);
+        let record = spec.record.as_ref().map(pattern).transpose()?;
+        let has_parent = links.iter().any(|&(_, link)| link == Link::Parent);
+        let parents = if has_parent { spec.parents.iter().map(pattern).collect::<Result<_, _>>()? } else { Vec::new() };
         if let (Some(record), Some(text)) = (&record, &spec.record)
             && record.last_tests().iter().any(|test| test.kind.is_some_and(|kind| kind != NodeKind::Element))
         {
@@ -112,7 +155,8 @@ impl Mapping {
         }
         drop(seen);
         let names = record.as_ref().and_then(Pattern::last_local_names);
-        Self { spec, record, names, is_of_check: false, when: None, fields: Vec::new() }.with_file("")
+        Self { spec, record, names, is_of_check: false, when: None, fields: Vec::new(), links, parents }
+            .with_file(Path::new(""))
     }
 
     /// For the records of a check.
@@ -122,19 +166,23 @@ impl Mapping {
         Ok(Self { record, names, is_of_check: true, ..Self::new(spec)? })
     }
 
-    fn with_file(mut self, file: &str) -> Result<Self, Error> {
+    fn with_file(mut self, file: &Path) -> Result<Self, Error> {
         let spec = &self.spec;
         self.when = spec.when.as_ref().map(|text| spec.compile("when", text, file, Expression::compile)).transpose()?;
-        let field =
-            |(name, text): &(String, _)| spec.compile(&format!("the field {name},"), text, file, Expression::compile);
+        let nothing = Located { value: "()".to_owned(), line: 0 };
+        let field = |(name, text): &(String, Located<String>)| {
+            // A link without `$` is compiled as the path that it also is, which shows if the data has such a name.
+            let text = if text.contains('$') && Link::of_field(text).is_some() { &nothing } else { text };
+            spec.compile(&format!("the field {name},"), text, file, Expression::compile)
+        };
         self.fields = spec.fields.iter().map(field).collect::<Result<_, _>>()?;
         Ok(self)
     }
 
-    /// The mapping in which `$file` is `stem`.
-    pub(in crate::job) fn for_file(&self, stem: &str) -> Result<Cow<'_, Self>, Error> {
+    /// The mapping in which `$file` and `$_file` stand for this file.
+    pub(in crate::job) fn for_file(&self, file: &Path) -> Result<Cow<'_, Self>, Error> {
         let reads_file = self.expressions().any(|expression| expression.text().contains("file"));
-        Ok(if reads_file { Cow::Owned(self.clone().with_file(stem)?) } else { Cow::Borrowed(self) })
+        Ok(if reads_file { Cow::Owned(self.clone().with_file(file)?) } else { Cow::Borrowed(self) })
     }
 
     /// For the key of `once`: its rows are the outermost elements at its record path.
@@ -142,26 +190,35 @@ impl Mapping {
         Ok(Self { is_of_check: true, ..Self::new(spec)? })
     }
 
-    /// The mapping of the rows that `when` leaves out of the file `stem`, and the reason to give for them.
-    pub(in crate::job) fn inverse(&self, stem: &str) -> Result<Option<(Self, String)>, Error> {
+    /// The mapping of the rows that `when` leaves out of this file, and the reason to give for them.
+    pub(in crate::job) fn inverse(&self, file: &Path) -> Result<Option<(Self, String)>, Error> {
         let Some(Located { value: when, line }) = &self.spec.when else { return Ok(None) };
         let mut inverse = self.clone();
         inverse.spec.when = Some(Located { value: format!("not(({when}))"), line: *line });
-        Ok(Some((inverse.with_file(stem)?, format!("when=\"{}\" leaves it out", when.trim()))))
+        Ok(Some((inverse.with_file(file)?, format!("when=\"{}\" leaves it out", when.trim()))))
     }
 
     /// For each field, whether it gives the same value for the same record in every run and every file.
     pub(in crate::job) fn stable_fields(&self) -> Vec<bool> {
-        self.fields.iter().map(|field| !varies_by_run(field) && !reads_variable(field, "$file")).collect()
+        let reads_file = |field| reads_variable(field, "$file") || reads_variable(field, "$_file");
+        let is_stable = |(field, (_, text)): (_, &(_, Located<String>))| {
+            !varies_by_run(field) && !reads_file(field) && Link::of_field(text).is_none()
+        };
+        self.fields.iter().zip(&self.spec.fields).map(is_stable).collect()
     }
 
     /// The first field that can give another value for the same file in the next run.
     pub(crate) fn varying_field(&self) -> Option<&str> {
-        self.fields.iter().find(|field| varies_by_run(field)).map(Expression::text)
+        let id = self.links().find(|&link| link != Link::File).map(Link::column);
+        self.fields.iter().find(|field| varies_by_run(field)).map(Expression::text).or(id)
+    }
+
+    pub(in crate::job) fn links(&self) -> impl Iterator<Item = Link> {
+        self.links.iter().map(|&(_, link)| link)
     }
 
     pub(in crate::job) fn field_texts(&self) -> Vec<&str> {
-        self.fields.iter().map(|field| field.text().trim()).collect()
+        self.spec.fields.iter().map(|(_, text)| text.trim()).collect()
     }
 
     /// The expression of the field that has this name.
@@ -204,7 +261,7 @@ impl Mapping {
     pub(super) fn add_wanted_names(&self, names: &mut HashSet<Symbol>) -> bool {
         let mut paths: Vec<LocationPath> = self.expressions().flat_map(Expression::paths).collect();
         // The steps of the record path itself go up from a row, and need no siblings.
-        let record_steps = self.record.iter().flat_map(Pattern::paths).flat_map(|path| path.steps);
+        let record_steps = self.record.iter().chain(&self.parents).flat_map(Pattern::paths).flat_map(|path| path.steps);
         paths.extend(record_steps.flat_map(|step| step.nested));
         while let Some(path) = paths.pop() {
             for step in path.steps {
@@ -276,7 +333,7 @@ impl Mapping {
         focus: &Focus<'a>,
         items: &mut Vec<Item<'a>>,
         buffer: &mut RowBuffer<'_>,
-    ) -> Result<RowOutcome, EvalError> {
+    ) -> Result<RowOutcome, Failure> {
         let tree = env.tree;
         let mut findings = Vec::new();
         match self.when.as_ref().map_or(Ok(true), |when| when.test(env, focus)) {
@@ -292,9 +349,15 @@ impl Mapping {
                 findings.push(failed(&format!("the field {name}"), error, tree, node)?);
             } else if items.len() > start + 1 {
                 findings.push(several_values(name, field, &items[start..], tree, node)?);
+            } else if let [Item::Node(value)] = items[start..]
+                && is_json_structure(tree, value)
+            {
+                findings.push(structure_in_cell(name, field, tree, value));
+                items.truncate(start);
             }
             spans.push(start..items.len());
         }
+        let link_values = self.link_values(env, node, buffer.linked)?;
         let mut cells: SmallVec<[Option<Cow<'_, str>>; 16]> = SmallVec::new();
         for ((span, is_filled), (name, _)) in spans.iter().zip(buffer.is_filled.iter_mut()).zip(&self.spec.fields) {
             *is_filled |= !span.is_empty();
@@ -306,14 +369,27 @@ impl Mapping {
                 }
             }
         }
+        let links: SmallVec<[Entry<'_>; 3]> = self
+            .links()
+            .zip(&link_values)
+            .map(|(link, (offset, value))| Entry::of_link(link, *offset, value.as_deref()))
+            .collect();
+        for (&(position, link), entry) in self.links.iter().zip(&links).filter(|_| !self.fields.is_empty()) {
+            if !spans[position].is_empty() {
+                return Err(Failure::Refused(name_of_link_in_data(link)));
+            }
+            buffer.is_filled[position] |= entry.value.is_some() || self.spec.adds_links;
+            cells[position] = entry.value.map(Cow::Borrowed);
+        }
         let pack = |out: &mut Vec<u8>| {
             let text = if self.fields.is_empty() { tree.text(node) } else { "" };
             pack_row(start_of(tree, node), text, out, |out| {
                 if self.fields.is_empty() {
-                    leaves::pack(tree, node, out);
+                    leaves::pack(tree, node, &links, out);
                 }
-                for (span, cell) in spans.iter().zip(&cells) {
+                for (position, (span, cell)) in spans.iter().zip(&cells).enumerate() {
                     let entry = match items[span.clone()] {
+                        [] if let Some(link) = self.links.iter().position(|&(own, _)| own == position) => links[link],
                         [Item::Node(source)] => Entry::new(tree, source, 0, cell.as_deref()),
                         [_, _, ..] => Entry::new(tree, node, 0, cell.as_deref()),
                         _ => Entry::of_no_node(start_of(tree, node), cell.as_deref()),
@@ -334,11 +410,37 @@ impl Mapping {
         Ok(RowOutcome::Row)
     }
 
+    /// The value of each link of a row, with the offset of the element that it stands for.
+    fn link_values(&self, env: &Env<'_>, row: NodeId, linked: Option<&LinkedFile>) -> Result<LinkValues, EvalError> {
+        let own = start_of(env.tree, row);
+        let mut values = LinkValues::new();
+        for link in self.links() {
+            let offset = if link == Link::Parent { self.parent_of(env, row)? } else { Some(own) };
+            let value = |(file, offset): (&LinkedFile, _)| {
+                if link == Link::File { file.name.clone() } else { file.id_at(offset) }
+            };
+            values.push((offset.unwrap_or(own), linked.zip(offset).map(value)));
+        }
+        Ok(values)
+    }
+
+    /// The offset of the nearest ancestor that is a row of some table.
+    fn parent_of(&self, env: &Env<'_>, row: NodeId) -> Result<Option<u64>, EvalError> {
+        for ancestor in env.tree.ancestors(row).filter(|&ancestor| ancestor != NodeId::DOCUMENT) {
+            for record in &self.parents {
+                if record.matches(env, ancestor)? {
+                    return Ok(Some(start_of(env.tree, ancestor)));
+                }
+            }
+        }
+        Ok(None)
+    }
+
     /// The packed row of an element that stands where a record should, as far as `tree` tells it.
     pub(in crate::job) fn row_of_unexpected(&self, tree: &Tree, node: NodeId) -> Vec<u8> {
         let mut bytes = Vec::new();
         let mut is_filled = vec![false; self.fields.len()];
-        let mut buffer = RowBuffer { encoder: None, bytes: &mut bytes, is_filled: &mut is_filled };
+        let mut buffer = RowBuffer { encoder: None, bytes: &mut bytes, is_filled: &mut is_filled, linked: None };
         match self.make(&Env::new(tree, self.now()), node, &Focus::node(node), &mut Vec::new(), &mut buffer) {
             Ok(RowOutcome::Invalid(packed, _)) => packed,
             _ => bytes,
@@ -371,6 +473,29 @@ fn failed(what: &str, error: EvalError, tree: &Tree, row: NodeId) -> Result<Pend
         }
         other => Err(other),
     }
+}
+
+#[cold]
+fn structure_in_cell(name: &str, field: &Expression, tree: &Tree, value: NodeId) -> PendingFinding {
+    let first = tree.child_elements(value).next().map(|child| tree.name(child)).expect("a structure has a value");
+    let message = message!(
+        "the field {} is an object or a list, but a cell holds one value; name a part of it, such as {}/{}",
+        name,
+        shortened(field.text()),
+        first
+    );
+    finding_at(tree, value, message)
+}
+
+#[cold]
+fn name_of_link_in_data(link: Link) -> Message {
+    let name = link.column();
+    message!(
+        "the rows have a {} of their own; write ./{} for that, or ${} for the one that links rows",
+        name,
+        name,
+        name
+    )
 }
 
 #[cold]

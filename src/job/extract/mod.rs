@@ -1,4 +1,4 @@
-//! Turns XML into rows: one for each element of a loop, for any number of tables in one reading.
+//! Turns XML or JSON into rows: one for each element of a loop, for any number of tables in one reading.
 //!
 //! Rows wait in a spool until their file is known to be well-formed and their records have a verdict. Nothing is
 //! checked here but that each field has at most one value.
@@ -6,6 +6,7 @@
 mod choice;
 mod extractor;
 mod leaves;
+mod links;
 mod mapping;
 mod output;
 mod packed;
@@ -15,10 +16,11 @@ mod tests;
 
 pub(super) use choice::no_match;
 pub(crate) use choice::{Opened, Opening, pick_record};
-pub(super) use extractor::{ExtractedRows, Extractor, Failure, Loop};
+pub(super) use extractor::{ExtractedRows, Extractor, Failure, Loop, edit_rows};
 pub(super) use leaves::{Columns, Leaves, Levels};
+pub(super) use links::{Link, follow_parents, id_from};
 pub(crate) use mapping::{Mapping, MappingSpec};
 pub(super) use output::Destination;
 pub use output::RowFormat;
 pub(super) use packed::{Entry, Row, rows};
-pub(super) use source::read_source;
+pub(crate) use source::DocumentSource;

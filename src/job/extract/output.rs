@@ -40,6 +40,7 @@ impl<'a> Destination<'a> {
         if let Some(database) = &name.database {
             return Ok(Self::Database(database));
         }
+        name.ensure_no_archive()?;
         match (name.table_format(), unnamed) {
             (Some(format), _) => Ok(Self::File(format)),
             (None, _) if !name.is_stream() => Err(name.mistake(format!(

@@ -2,13 +2,16 @@
 //!
 //! The bytes mean something only to the process that packed them.
 
+use super::Link;
+use crate::input::table::CellKind;
 use crate::input::xml::start_of;
-use crate::model::{Name, NodeId, NodeKind, Tree};
+use crate::model::{Marks, Name, NodeId, NodeKind, Tree};
 
 const NULL: u32 = u32::MAX;
 const IS_ATTRIBUTE: u8 = 1;
 const HAS_TEXT: u8 = 2;
 const IS_IN_ROW_TEXT: u8 = 4;
+const IS_NO_STRING: u8 = 8;
 
 /// A value, and the node that it comes from.
 #[derive(Debug, Clone, Copy)]
@@ -17,6 +20,8 @@ pub(in crate::job) struct Entry<'a> {
     pub is_attribute: bool,
     /// The node has text of its own, and so needs a column.
     pub has_text: bool,
+    /// The node is a JSON value other than a string.
+    is_no_string: bool,
     /// How far the node is below the row's element.
     pub depth: u16,
     pub offset: u64,
@@ -27,12 +32,39 @@ impl<'a> Entry<'a> {
     pub(super) fn new(tree: &Tree, node: NodeId, depth: u16, value: Option<&'a str>) -> Self {
         let name = tree.name(node).index() as u32;
         let is_attribute = tree.kind(node) == NodeKind::Attribute;
-        Self { name, is_attribute, has_text: false, depth, offset: start_of(tree, node), value }
+        let is_no_string = !is_attribute && tree.marks(node).has(Marks::JSON);
+        Self { name, is_attribute, has_text: false, is_no_string, depth, offset: start_of(tree, node), value }
     }
 
     /// For a value that is computed or missing, in the row that starts at `offset`.
     pub(super) fn of_no_node(offset: u64, value: Option<&'a str>) -> Self {
-        Self { name: Name::NONE.index() as u32, is_attribute: false, has_text: false, depth: 0, offset, value }
+        Self::named(Name::NONE, 0, offset, value)
+    }
+
+    /// For a column that has a name but no node, such as that of a JSON key which is null.
+    pub(super) fn named(name: Name, depth: u16, offset: u64, value: Option<&'a str>) -> Self {
+        let name = name.index() as u32;
+        Self { name, is_attribute: false, has_text: false, is_no_string: false, depth, offset, value }
+    }
+
+    /// A link counts as an attribute of its row. `offset` is that of the element which it stands for.
+    pub(super) fn of_link(link: Link, offset: u64, value: Option<&'a str>) -> Self {
+        Self { is_attribute: true, ..Self::named(link.name(), 1, offset, value) }
+    }
+
+    pub(in crate::job) fn link(&self) -> Option<Link> {
+        if self.is_attribute { Link::with_name(self.name()) } else { None }
+    }
+
+    /// A JSON number has one spelling, whatever the text around it has.
+    #[inline]
+    pub(super) fn kind(&self) -> CellKind {
+        match self.value {
+            _ if !self.is_no_string => CellKind::Text,
+            None | Some("") => CellKind::Text,
+            Some("true" | "false") => CellKind::Boolean,
+            Some(_) => CellKind::Number,
+        }
     }
 
     pub(in crate::job) fn name(&self) -> Name {
@@ -58,7 +90,13 @@ impl<'a> Entry<'a> {
 
     fn pack_head(&self, flags: u8, out: &mut Vec<u8>) {
         out.extend(self.name.to_le_bytes());
-        out.push(flags | if self.is_attribute { IS_ATTRIBUTE } else { 0 } | if self.has_text { HAS_TEXT } else { 0 });
+        let flag = |is_set, flag| if is_set { flag } else { 0 };
+        out.push(
+            flags
+                | flag(self.is_attribute, IS_ATTRIBUTE)
+                | flag(self.has_text, HAS_TEXT)
+                | flag(self.is_no_string, IS_NO_STRING),
+        );
         out.extend(self.depth.to_le_bytes());
         out.extend(self.offset.to_le_bytes());
         out.extend(self.value.map_or(NULL, |value| value.len() as u32).to_le_bytes());
@@ -80,6 +118,7 @@ impl<'a> Entry<'a> {
             name,
             is_attribute: flags & IS_ATTRIBUTE != 0,
             has_text: flags & HAS_TEXT != 0,
+            is_no_string: flags & IS_NO_STRING != 0,
             depth,
             offset,
             value,
@@ -117,6 +156,17 @@ impl<'a> Row<'a> {
         let length = take(&mut bytes).map(u32::from_le_bytes);
         let text = length.and_then(|length| str::from_utf8(bytes.split_off(..length as usize)?).ok());
         std::iter::from_fn(move || Entry::unpack(&mut bytes, text?))
+    }
+
+    /// Packs the row anew. `id_at` gives the `_id` of the element at an offset, where that is to change.
+    pub(in crate::job) fn pack_with_ids<'i>(self, id_at: impl Fn(u64) -> Option<&'i str>, out: &mut Vec<u8>) {
+        pack_row(self.offset, "", out, |out| {
+            for entry in self.entries() {
+                let is_id = matches!(entry.link(), Some(Link::Id | Link::Parent)) && entry.value.is_some();
+                let id = if is_id { id_at(entry.offset) } else { None };
+                Entry { value: id.or(entry.value), ..entry }.pack(out);
+            }
+        });
     }
 }
 

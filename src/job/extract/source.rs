@@ -1,115 +1,273 @@
-//! Reads an XML file as a source table of a flow.
+//! Reads the XML or JSON files of a source as tables, which all have the same columns.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::choice::{count, no_match, pick};
 use super::{Columns, ExtractedRows, Extractor, Failure, Leaves, Levels, Loop, Mapping, MappingSpec, Row, rows};
+use crate::engine::pending::PendingFinding;
 use crate::error::{Error, Mistake};
-use crate::input::table::{Places, Table, TableBuilder};
-use crate::input::xml::{self, Census, EntityFiles, Spot, XmlFile};
-use crate::job::outputs::stem_of;
-use crate::libxml::Stop;
+use crate::input::json::Json;
+use crate::input::table::feedback::ADDED_COLUMNS;
+use crate::input::table::{CellKind, Places, Table, TableBuilder};
+use crate::input::xml::{self, Census, EntityFiles, LineIndex, Spot, XmlFile};
+use crate::libxml::{Handler, StartTag, Stop};
 use crate::model::message::{Message, message};
 use crate::output::Spool;
+use crate::workers;
 use crate::yaml::Located;
 
-/// A source that cannot be read ends the run. A record whose fields fail becomes a broken row.
-pub(in crate::job) fn read_source(
-    path: &Path,
-    spec: &MappingSpec,
-    entity_files: &EntityFiles,
-    jobs: usize,
-    allow_empty: bool,
-) -> Result<Table, Error> {
-    let refuse = |message: Message| Error::Source(Mistake::in_file(path, message));
+/// How the files of a source that are XML or JSON give rows.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct DocumentSource {
+    pub files: Vec<PathBuf>,
+    pub spec: MappingSpec,
+    /// The source has a parent that names no record, so `_parent` is the element that would be picked.
+    pub has_picked_parent: bool,
+}
+
+/// The rows of one file, while they are in the spool.
+struct FileRows {
+    extracted: ExtractedRows,
+    lines: Arc<LineIndex>,
+}
+
+/// What a file turned out to be.
+enum Content {
+    Document(Box<XmlFile>),
+    /// JSON Lines that is flat, whatever the source says.
+    RejectFile,
+}
+
+impl DocumentSource {
+    /// Returns a table for each file, or None for one that must be read as a table, such as a reject file.
+    ///
+    /// A file that cannot be read ends the run. A record whose fields fail becomes a broken row.
+    pub(crate) fn read(
+        &self,
+        entity_files: &EntityFiles,
+        jobs: usize,
+        allow_empty: bool,
+    ) -> Result<Vec<Option<Table>>, Error> {
+        let reader = Reader::new(self, entity_files)?;
+        let mapping = &Mapping::new(reader.spec()?)?;
+        let folder = std::env::temp_dir();
+        let spool = &Spool::new(tempfile::tempfile().map_err(Error::writing(&folder))?, folder);
+        let (file_jobs, own_jobs) = if self.files.len() >= jobs { (jobs, 1) } else { (1, jobs) };
+        let extract = |path: &PathBuf| reader.with_document(path, |file| extract(file, mapping, spool, own_jobs));
+        let files: Vec<Option<FileRows>> =
+            workers::map(file_jobs, &self.files, extract).into_iter().collect::<Result<_, _>>()?;
+
+        if files.iter().flatten().all(|file| file.extracted.matched() == 0) {
+            let first = self.files.iter().zip(&files).find(|(_, rows)| rows.is_some());
+            let may_be_empty = allow_empty && mapping.header().is_some();
+            let is_table = |file: &XmlFile| is_empty_table(file, mapping, may_be_empty);
+            if first.map(|(path, _)| reader.with_document(path, is_table)).transpose()?.flatten() != Some(false) {
+                return Ok(files.iter().map(|_| None).collect());
+            }
+        }
+        let columns = match mapping.header() {
+            Some(header) => Columns::named(header),
+            None => {
+                let mut leaves = Leaves::default();
+                for file in files.iter().flatten() {
+                    each_row(&file.extracted, spool, |row, _| {
+                        leaves.add([row]);
+                        Ok(())
+                    })?;
+                }
+                leaves.into_columns()
+            }
+        };
+        let table = |(path, file): (&PathBuf, Option<FileRows>)| {
+            file.map(|file| table_of(path, &file, &columns, spool)).transpose()
+        };
+        workers::map(file_jobs, self.files.iter().zip(files), table).into_iter().collect()
+    }
+}
+
+/// Opens the files of a source, as often as they are needed.
+struct Reader<'a> {
+    source: &'a DocumentSource,
+    entity_files: &'a EntityFiles,
+    /// The files that are kept open: the only one, and those that cannot be read twice, such as standard input.
+    kept: Vec<(&'a Path, Content)>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(source: &'a DocumentSource, entity_files: &'a EntityFiles) -> Result<Self, Error> {
+        let kept = source.files.iter().filter(|path| source.files.len() == 1 || xml::is_read_once(path));
+        let kept = kept.map(|path| Ok((path.as_path(), open(path, entity_files)?))).collect::<Result<_, Error>>()?;
+        Ok(Self { source, entity_files, kept })
+    }
+
+    /// None if the file is a reject file.
+    fn with_document<T>(
+        &self,
+        path: &Path,
+        read: impl FnOnce(&XmlFile) -> Result<T, Error>,
+    ) -> Result<Option<T>, Error> {
+        let opened;
+        let content = match self.kept.iter().find(|(own, _)| *own == path) {
+            Some((_, content)) => content,
+            None => {
+                opened = open(path, self.entity_files)?;
+                &opened
+            }
+        };
+        match content {
+            Content::Document(file) => read(file).map(Some),
+            Content::RejectFile => Ok(None),
+        }
+    }
+
+    /// The source's mapping, with the record paths that it leaves open.
+    fn spec(&self) -> Result<MappingSpec, Error> {
+        let DocumentSource { files, spec, has_picked_parent } = self.source;
+        let mut spec = spec.clone();
+        if spec.record.is_some() && !has_picked_parent {
+            return Ok(spec);
+        }
+        let mut census = Census::default();
+        for path in files {
+            self.with_document(path, |file| count(&mut census, file))?;
+        }
+        let picked = pick(&census).map_err(|choices| {
+            let message = message!("several elements repeat; name the one that is a row with record: {}", choices);
+            Error::Source(Mistake::in_file(&files[0], message))
+        })?;
+        let picked = Located { value: picked.record, line: 0 };
+        if *has_picked_parent {
+            spec.parents.push(picked.clone());
+        }
+        spec.record.get_or_insert(picked);
+        Ok(spec)
+    }
+}
+
+fn open(path: &Path, entity_files: &EntityFiles) -> Result<Content, Error> {
     let file = XmlFile::open(path, entity_files)?
         .map_err(|error| Error::Source(Mistake::at(path, error.line(), error.to_string())))?;
-    let mut spec = spec.clone();
-    if spec.record.is_none() {
-        let mut census = Census::default();
-        count(&mut census, &file)?;
-        let several =
-            |choices| refuse(message!("several elements repeat; name the one that is a row with record: {}", choices));
-        spec.record = Some(Located { value: pick(&census).map_err(several)?.record, line: 0 });
+    let mut first_line = FirstLine::default();
+    if file.json == Some(Json::Lines) {
+        // Whatever stops this reading also stops the next, which reports it.
+        _ = file.parse(&mut first_line);
     }
-    let mapping = Mapping::new(spec)?;
-    let mapping = mapping.for_file(&stem_of(path))?;
-    let folder = std::env::temp_dir();
-    let spool = Spool::new(tempfile::tempfile().map_err(Error::writing(&folder))?, folder);
+    Ok(if first_line.added_columns == ADDED_COLUMNS.len() {
+        Content::RejectFile
+    } else {
+        Content::Document(file.into())
+    })
+}
+
+/// Counts the keys that a reject file adds, in the first object of JSON Lines.
+#[derive(Default)]
+struct FirstLine {
+    depth: usize,
+    added_columns: usize,
+}
+
+impl Handler for FirstLine {
+    fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
+        self.depth += 1;
+        self.added_columns += usize::from(self.depth == 3 && ADDED_COLUMNS.contains(&tag.name.qualified()));
+        Ok(())
+    }
+
+    fn end(&mut self, _: u64) -> Result<(), Stop> {
+        self.depth -= 1;
+        if self.depth == 1 { Err(Stop::Halted) } else { Ok(()) }
+    }
+}
+
+/// For a source in which the record path matches nothing. That is an error, unless it `may_be_empty`, or the list of
+/// its records is there and is empty. Empty JSON Lines may be a reject file, and so is left to the reader of tables.
+fn is_empty_table(file: &XmlFile, mapping: &Mapping, may_be_empty: bool) -> Result<bool, Error> {
+    if file.json == Some(Json::Lines) && file.len() == 0 {
+        return Ok(true);
+    }
+    let mut census = Census::default();
+    count(&mut census, file)?;
+    let last_step = mapping.record_text().rsplit('/').next();
+    let has_empty_list = census.paths.iter().any(|path| path.count == 0 && Some(path.step.as_str()) == last_step);
+    if may_be_empty || has_empty_list && mapping.header().is_some() {
+        return Ok(false);
+    }
+    Err(Error::Source(Mistake::in_file(&file.path, no_match(mapping.record_text(), file)?)))
+}
+
+fn extract(file: &XmlFile, mapping: &Mapping, spool: &Spool, jobs: usize) -> Result<FileRows, Error> {
+    let path = &*file.path;
+    let refuse = |message: Message| Error::Source(Mistake::in_file(path, message));
+    let mapping = mapping.for_file(path)?;
     let loops = [Loop { mapping: &mapping, encoder: None, only: None }];
-    let extracted = match (Extractor { loops: &loops, spool: &spool, jobs, advance: &|_| {} }).extract_rows(&file) {
+    let extracted = match (Extractor { loops: &loops, spool, jobs, advance: &|_| {} }).extract_rows(file) {
         Ok(mut extracted_tables) => extracted_tables.remove(0),
         Err(Failure::Error(error)) => return Err(error),
         Err(Failure::Refused(message)) => return Err(refuse(message)),
         Err(Failure::Stopped(Stop::Io(error))) => return Err(Error::reading(path)(error)),
         Err(Failure::Stopped(Stop::Halted)) => return Err(refuse(message!("its fields could not be read"))),
         Err(Failure::Stopped(Stop::Malformed(malformed))) => {
-            let line = xml::locate(&file, [Spot { offset: malformed.offset, attribute: None }])
-                .map_err(Error::reading(path))?[0]
-                .line;
-            return Err(Error::Source(Mistake::at(path, line, malformed.message)));
+            let spot = Spot { offset: malformed.offset, attribute: None };
+            let position = xml::locate(file, [spot]).map_err(Error::reading(path))?[0];
+            // JSON often has a single line.
+            let message = match file.json {
+                Some(_) => message!("column {}: {}", position.column, malformed.message),
+                None => malformed.message,
+            };
+            return Err(Error::Source(Mistake::at(path, position.line, message)));
         }
     };
-    if extracted.matched() == 0 && !(allow_empty && mapping.header().is_some()) {
-        return Err(refuse(no_match(mapping.record_text(), &file)?));
-    }
-    let mut packed = Vec::new();
+    Ok(FileRows { extracted, lines: Arc::new(LineIndex::of(file).map_err(Error::reading(path))?) })
+}
+
+/// Calls `visit` with each row and its errors, in the order of the file.
+fn each_row(
+    extracted: &ExtractedRows,
+    spool: &Spool,
+    mut visit: impl FnMut(Row<'_>, &[PendingFinding]) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let invalid = extracted.invalid.iter().flat_map(|(packed, findings)| rows(packed).map(move |row| (row, findings)));
+    let mut invalid = invalid.peekable();
     spool.read(&extracted.extents, |bytes| {
-        packed.extend_from_slice(bytes);
+        for row in rows(bytes) {
+            while let Some((earlier, findings)) = invalid.next_if(|(other, _)| other.offset < row.offset) {
+                visit(earlier, findings)?;
+            }
+            visit(row, &[])?;
+        }
         Ok(())
     })?;
-    table_of(&file, &mapping, &extracted, &packed)
+    invalid.try_for_each(|(row, findings)| visit(row, findings))
 }
 
-fn table_of(file: &XmlFile, mapping: &Mapping, extracted: &ExtractedRows, packed: &[u8]) -> Result<Table, Error> {
-    let invalid =
-        extracted.invalid.iter().flat_map(|(packed, findings)| rows(packed).map(move |row| (row, &findings[..])));
-    let mut all: Vec<(Row<'_>, &[_])> = rows(packed).map(|row| (row, &[][..])).chain(invalid).collect();
-    all.sort_by_key(|(row, _)| row.offset);
-    let columns = mapping.header().map(Columns::named).unwrap_or_else(|| {
-        let mut leaves = Leaves::default();
-        leaves.add(all.iter().map(|&(row, _)| row));
-        leaves.into_columns()
-    });
-    let (lines, places) = locate(file, &columns, all.iter().map(|&(row, _)| row))?;
+fn table_of(path: &Path, file: &FileRows, columns: &Columns, spool: &Spool) -> Result<Table, Error> {
+    let width = columns.header.len();
+    let mut builder = TableBuilder::new(path, 1, columns.header.clone())?;
+    let mut offsets = Vec::with_capacity(file.extracted.matched() as usize * width);
     let mut levels = Levels::default();
-    let mut builder = TableBuilder::new(&file.path, 1, columns.header.clone())?;
-    for ((row, findings), line) in all.into_iter().zip(lines) {
-        for finding in findings.iter() {
+    each_row(&file.extracted, spool, |row, findings| {
+        for finding in findings {
             builder.add_row_error(None, finding.typed_message(None));
         }
-        columns
-            .cells(row, &mut levels)
-            .iter()
-            .try_for_each(|cell| builder.push(cell.as_deref().unwrap_or_default()))?;
-        builder.end_record(line);
-    }
-    Ok(builder.finish_as_is().with_places(places))
-}
-
-/// The line of each row, and the place of each cell. A missing value has the place of its row.
-fn locate<'r>(
-    file: &XmlFile,
-    columns: &Columns,
-    rows: impl ExactSizeIterator<Item = Row<'r>>,
-) -> Result<(Vec<u64>, Places), Error> {
-    let width = columns.header.len();
-    let mut levels = Levels::default();
-    let cells = rows.len() * width;
-    let mut lines = vec![0; rows.len()];
-    let mut places = Places::new(cells);
-    // Cells and rows share one numbering, in which the rows come after all cells.
-    let mut offsets = Vec::with_capacity(cells + rows.len());
-    for (number, row) in rows.enumerate() {
-        offsets.push((row.offset, cells + number));
+        // A missing value has the place of its row.
         let first = offsets.len();
-        offsets.extend((0..width).map(|column| (row.offset, number * width + column)));
-        columns.place(row, &mut levels, |column, entry| offsets[first + column].0 = entry.offset);
-    }
-    xml::locate_each(file, offsets, |number, position| match number.checked_sub(cells) {
-        Some(row) => lines[row] = position.line,
-        None => places.set(number, position.line, position.column),
-    })
-    .map_err(Error::reading(&file.path))?;
-    Ok((lines, places))
+        offsets.resize(first + width, row.offset);
+        let mut cells = smallvec::SmallVec::<[_; 32]>::from_elem(("", CellKind::Text), width);
+        columns.place(row, &mut levels, |column, entry| {
+            offsets[first + column] = entry.offset;
+            cells[column] = (entry.value.unwrap_or_default(), entry.kind());
+        });
+        if columns.has_shared_cells {
+            columns
+                .cells(row, &mut levels)
+                .iter()
+                .try_for_each(|cell| builder.push(cell.as_deref().unwrap_or_default()))?;
+        } else {
+            cells.iter().try_for_each(|&(cell, kind)| builder.push_as(cell, kind))?;
+        }
+        builder.end_record(file.lines.line(row.offset));
+        Ok(())
+    })?;
+    Ok(builder.finish_as_is().with_places(Places::of_offsets(offsets, Arc::clone(&file.lines))))
 }

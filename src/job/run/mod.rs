@@ -3,6 +3,7 @@
 mod append;
 mod counts;
 mod dependents;
+mod documents;
 mod envelope_bytes;
 mod envelope_places;
 mod files;
@@ -40,7 +41,7 @@ use crate::generate::{
     retry, shape, statuses,
 };
 use crate::input::xml::XmlFile;
-use crate::job::extract::{MappingSpec, read_source};
+use crate::job::extract::DocumentSource;
 use crate::job::once::OnceKey;
 use crate::job::outputs::Outputs;
 use crate::job::session::Session;
@@ -60,8 +61,10 @@ use spool::RecordSpool;
 pub(crate) struct RunPlan {
     pub flow: PathBuf,
     pub sources: Vec<SourceSettings>,
-    /// How each XML source gives rows, by the name of the source.
-    pub mappings: Vec<(String, MappingSpec)>,
+    /// Remarks on the files that were chosen for the sources.
+    pub remarks: Vec<String>,
+    /// How each XML or JSON source gives rows, by the name of the source.
+    pub mappings: Vec<(String, DocumentSource)>,
     pub template: TemplateSource,
     pub checks: Checks,
     pub outputs: Outputs,
@@ -145,12 +148,12 @@ fn run_with<'x>(
     let (names, selections): (Vec<_>, Vec<_>) = selected.unzip();
     let selected: HashMap<_, _> = names.into_iter().zip(database::read_all(&selections, &checks.params)?).collect();
     let selected = Mutex::new(selected);
+    let documents = documents::Documents::new(plan, session.jobs);
     let read_other = |source: &SourceSettings, file: &Path| {
         if let Some(table) = selected.lock().unwrap_or_else(PoisonError::into_inner).remove(&source.name.value) {
             return Some(Ok(table));
         }
-        let (_, mapping) = plan.mappings.iter().find(|(name, _)| *name == source.name.value)?;
-        Some(read_source(file, mapping, &checks.entity_files, session.jobs, plan.tolerance.allow_empty))
+        documents.table_of(&source.name, file)
     };
     let existing = append::claim(plan, session)?;
     let settings = GeneratorSettings {

@@ -7,6 +7,7 @@ use super::{Run, RunDecision};
 use crate::connect::database::Rows;
 use crate::error::Error;
 use crate::generate::{Builder, Part, file_name};
+use crate::job::archive_names;
 use crate::job::outputs::{OutputName, one_segment};
 use crate::output::{Owner, PartNames, Purpose, Role};
 use crate::xpath::EvalError;
@@ -82,7 +83,9 @@ fn name_of(run: Run<'_>, builder: &mut Builder<'_>, part: &Part, of_run: Owner) 
     let mut part = part.clone();
     let mut name = |number, clean| {
         part.number = number;
-        file_name::fill(run.generator, builder, &part, sample, clean)?.ok()
+        let name = file_name::fill(run.generator, builder, &part, sample, clean)?.ok()?;
+        // The file is the archive, whatever its entries are named.
+        Some(if valid.names_archive() { archive_names::split(name.as_ref()).0.display().to_string() } else { name })
     };
     let first = name(1, one_segment)?;
     let unescaped = name(1, str::to_owned)?;
@@ -94,7 +97,7 @@ fn name_of(run: Run<'_>, builder: &mut Builder<'_>, part: &Part, of_run: Owner) 
         Some(parts) => parts.first().as_os_str().as_encoded_bytes(),
         None => b"",
     };
-    let owner = if file_name::has_data(run.generator) {
+    let owner = if file_name::has_data(run.generator) && valid.archive_text().is_none_or(|text| text.contains('{')) {
         Owner::new(subject)
     } else {
         Owner::new(subject).with_inputs_of(of_run)

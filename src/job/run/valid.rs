@@ -1,4 +1,4 @@
-//! Writes each valid document, as a file or as a row of a table: its envelope, with the records copied in from the
+//! Writes each valid document, as a file, an entry of an archive or a row of a table: its envelope, with the records copied in from the
 //! spool.
 
 use std::collections::BTreeMap;
@@ -15,6 +15,7 @@ use super::files::Finished;
 use super::{Run, RunDecision, RunPlan, names, once};
 use crate::error::{Error, Mistake};
 use crate::generate::{Builder, Part, file_name, pass_through};
+use crate::job::archive_names;
 use crate::job::extract::{Destination, RowFormat};
 use crate::job::outputs::{OutputName, Outputs};
 use crate::model::outcome::OutputRemark;
@@ -27,6 +28,9 @@ pub(super) fn ensure_valid_name(run: Run<'_>) -> Result<(), Error> {
     let Some(valid) = &run.plan.outputs.valid else { return Ok(()) };
     if table_output(run)?.is_some() {
         return Ok(());
+    }
+    if valid.names_archive() {
+        return valid.ensure_entries_are_xml();
     }
     ensure_name_for_xml(&valid.path(&valid.text.value))?;
     if !file_name::is_fixed(run.generator) || run.generator.documents.len() <= 1 {
@@ -88,14 +92,57 @@ fn write_tables(run: Run<'_>, destination: Destination<'_>, decision: &RunDecisi
 /// Writes the valid output, and returns the remarks on what was written.
 pub(super) fn write_output(run: Run<'_>, decision: &RunDecision) -> Result<Vec<OutputRemark>, Error> {
     let table = table_output(run)?;
+    let is_packed = run.plan.outputs.valid.as_ref().is_some_and(OutputName::names_archive);
     if let (None, Some(valid), true) = (table, &run.plan.outputs.valid, file_name::is_fixed(run.generator))
+        && !is_packed
         && decision.files.len() > 1
     {
         return Err(valid.mistake("split writes several files; put {$part} in the name of the valid output".to_owned()));
     }
-    table.map_or_else(|| write_files(run, decision), |destination| write_tables(run, destination, decision))?;
+    match table {
+        Some(destination) => write_tables(run, destination, decision),
+        None if is_packed => write_archives(run, decision),
+        None => write_files(run, decision),
+    }?;
     names::declare_unwritten(run, decision);
     Ok(decision.files.iter().filter_map(|file| file.remark.clone()).collect())
+}
+
+/// Documents whose outputs name one archive are its entries.
+fn write_archives(run: Run<'_>, decision: &RunDecision) -> Result<(), Error> {
+    let mut archives: BTreeMap<&Path, Vec<_>> = BTreeMap::new();
+    for (path, file) in decision.files.iter().filter_map(|file| Some((file.path.as_deref()?, file))) {
+        let (archive, entry) = archive_names::split(path);
+        archives.entry(archive).or_default().push((file, entry));
+    }
+    if archives.values().flatten().any(|(_, entry)| entry.is_some()) {
+        ensure_distinct_names(run, decision)?;
+    }
+    let (mut builder, owner) = (Builder::new(run.generator), names::owner(run));
+    for (archive, files) in archives {
+        names::declare_valid(run, &mut builder, &files[0].0.part, archive, owner)?;
+        let count = files.len();
+        for ((file, entry), number) in files.into_iter().zip(1..) {
+            once::add_to_journal(run, archive, &file.part.records);
+            let entry =
+                entry.unwrap_or_else(|| archive_names::of_generated(archive, (count > 1).then_some((number, count))));
+            write_document(run, decision, file, XmlOutput::in_archive(&run.session.staging, entry)?, archive)?;
+        }
+    }
+    Ok(())
+}
+
+fn write_document(
+    run: Run<'_>,
+    decision: &RunDecision,
+    file: &Finished,
+    mut output: XmlOutput,
+    path: &Path,
+) -> Result<(), Error> {
+    EnvelopeBytes::new(&file.envelope, run.plan)
+        .write_to(decision.spool.as_ref(), &mut output)
+        .map_err(Error::writing(path))?;
+    output.finish()
 }
 
 fn write_files(run: Run<'_>, decision: &RunDecision) -> Result<(), Error> {
@@ -105,11 +152,7 @@ fn write_files(run: Run<'_>, decision: &RunDecision) -> Result<(), Error> {
         let Some(path) = &file.path else { return Ok(()) };
         names::declare_valid(run, builder, &file.part, path, owner)?;
         once::add_to_journal(run, path, &file.part.records);
-        let mut output = XmlOutput::create(&run.session.staging, path)?;
-        EnvelopeBytes::new(&file.envelope, run.plan)
-            .write_to(decision.spool.as_ref(), &mut output)
-            .map_err(Error::writing(path))?;
-        output.finish()
+        write_document(run, decision, file, XmlOutput::create(&run.session.staging, path)?, path)
     };
     let jobs = writing_jobs(run);
     let chunks = decision.files.chunks(decision.files.len() / (16 * jobs) + 1);

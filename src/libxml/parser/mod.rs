@@ -49,6 +49,8 @@ pub(crate) trait Handler {
     fn mark(&mut self, _marks: Marks, _attribute: Option<Name>) {}
     /// Hears of each name that counts against the limit on different names, before its first use.
     fn new_name(&mut self, _name: Name) {}
+    /// Hears that a JSON list starts in the open element. Its values, if it has any, are children with this name.
+    fn list(&mut self, _name: Name) {}
 }
 
 /// Takes no interest in what a document holds.

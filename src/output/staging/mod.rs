@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
+use super::archive::Archives;
 use super::database::{Loads, Transactions};
 use super::folder::{OwnerLocks, Stage, followed, or_current};
 use super::in_memory::{InMemoryOutput, is_in_memory};
@@ -60,6 +61,7 @@ pub(crate) struct Staging {
     claimed: OnceLock<(Input, AtomicBool)>,
     staged: Arc<Mutex<Staged>>,
     pub loads: Loads,
+    pub archives: Archives,
     /// Whether the run handles a single message. Its scratch files are then small enough to keep in memory.
     pub is_small: bool,
 }
@@ -125,6 +127,7 @@ impl Staging {
             claimed: OnceLock::new(),
             staged,
             loads: Loads::default(),
+            archives: Archives::default(),
             is_small: false,
         }
     }

@@ -94,6 +94,7 @@ fn shapes_of(
     coverage: Coverage,
     notes: &mut Vec<String>,
 ) -> Result<Shapes, Error> {
+    let inputs = &files::with_entries(inputs, notes)?;
     match (inputs.iter().find(|path| is_table(path)), inputs.iter().find(|path| !is_table(path))) {
         (None, None) => Err(Error::Usage("name the XML files or the tables to infer an XSD from".to_owned())),
         (None, Some(_)) => documents::shapes_of(inputs, entity_files, coverage),

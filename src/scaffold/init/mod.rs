@@ -59,6 +59,8 @@ pub fn init(folder: &Path, options: &InitOptions) -> Result<Scaffold, Error> {
 fn plan(options: &InitOptions) -> Result<Plan, Error> {
     let refuse = |message: &str| Err(Error::Usage(message.to_owned()));
     let (urls, from): (Vec<_>, Vec<_>) = options.from.iter().cloned().partition(|from| database::is_url(from));
+    let mut notes = Vec::new();
+    let from = files::with_entries(&from, &mut notes)?;
     let (tables, samples): (Vec<_>, Vec<_>) = from.into_iter().partition(|path| is_table(path));
     let has_tables = !tables.is_empty() || !urls.is_empty() || !options.tables.is_empty();
     let (has_xsd, has_samples) = (!options.xsd.is_empty(), !samples.is_empty());
@@ -70,7 +72,7 @@ fn plan(options: &InitOptions) -> Result<Plan, Error> {
     }
     let encoding = options.encoding.as_deref().map(Charset::for_label).transpose();
     let encoding = encoding.map_err(|unknown| Error::Usage(unknown.to_string()))?;
-    let mut plan = Plan { variables: Namer::of_variables(), ..Plan::default() };
+    let mut plan = Plan { variables: Namer::of_variables(), notes, ..Plan::default() };
     let stored = database::read(&urls, &options.tables, &mut plan.variables, &mut plan.notes)?;
     let in_files = tables::read(&tables, encoding, &mut plan.variables, &mut plan.notes)?;
     let tables: Vec<_> = stored.into_iter().chain(in_files).collect();

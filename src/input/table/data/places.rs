@@ -1,6 +1,10 @@
-//! Where in an XML file the element of each cell starts.
+//! Where in an XML or JSON file the element of each cell starts.
+
+use std::sync::Arc;
 
 use hashbrown::HashMap;
+
+use crate::input::xml::LineIndex;
 
 /// The line and the character of each cell, in row order.
 #[derive(Debug, Clone, Default)]
@@ -8,11 +12,13 @@ pub(crate) struct Places {
     near: Vec<(u32, u32)>,
     /// The places that need more than 32 bits, as in a file of several gigabytes on one line.
     far: HashMap<usize, (u64, u64)>,
+    /// In a table of one file, the offset of each cell and what turns that into its place.
+    offsets: Option<(Vec<u64>, Arc<LineIndex>)>,
 }
 
 impl Places {
-    pub(crate) fn new(cells: usize) -> Self {
-        Self { near: vec![(0, 0); cells], far: HashMap::new() }
+    pub(crate) fn of_offsets(offsets: Vec<u64>, lines: Arc<LineIndex>) -> Self {
+        Self { offsets: Some((offsets, lines)), ..Self::default() }
     }
 
     pub(crate) fn set(&mut self, cell: usize, line: u64, character: u64) {
@@ -26,6 +32,9 @@ impl Places {
     }
 
     pub(super) fn get(&self, cell: usize) -> Option<(u64, u64)> {
+        if let Some((offsets, lines)) = &self.offsets {
+            return offsets.get(cell).map(|&offset| lines.position(offset));
+        }
         let near = || {
             self.near.get(cell).filter(|place| place.0 > 0).map(|&(line, character)| (line.into(), character.into()))
         };
@@ -39,7 +48,7 @@ mod tests {
 
     #[test]
     fn a_place_past_32_bits_is_kept_whole() {
-        let mut places = Places::new(2);
+        let mut places = Places::default();
         places.set(0, 3, 4);
         places.set(1, 1, 5_000_000_000);
         assert_eq!([0, 1, 2].map(|cell| places.get(cell)), [Some((3, 4)), Some((1, 5_000_000_000)), None]);

@@ -29,6 +29,9 @@ pub(in crate::job::run) fn claim(plan: &RunPlan, session: &Session) -> Result<Op
     if valid.names_table() {
         return Err(valid.mistake("append adds to an XML document, but this valid output is a table".to_owned()));
     }
+    if valid.names_archive() {
+        return Err(valid.mistake("append adds to an XML document, but this valid output is an archive".to_owned()));
+    }
     let path = valid.fill(&plan.checks.params, None, plan.checks.now).map_err(|_| {
         valid.mistake("with append, the name of the valid output may hold only parameters and the date".to_owned())
     })?;

@@ -1,0 +1,129 @@
+//! The entries that an archive stands for, as the input of a check and as a source.
+
+use std::path::{Path, PathBuf};
+
+use globset::GlobBuilder;
+
+use crate::error::{Error, Mistake};
+use crate::generate::SourceSettings;
+use crate::input::json::Json;
+use crate::input::table::is_table;
+use crate::input::zip;
+use crate::model::wording::listed;
+
+/// The entries of one archive, by whether they are read.
+#[derive(Default)]
+pub(super) struct Entries {
+    pub taken: Vec<PathBuf>,
+    /// Those that the archive holds beside them, unless a pattern says which are meant.
+    pub passed_over: Vec<PathBuf>,
+}
+
+impl Entries {
+    /// As in a folder, `gives` picks among the entries, and a `pattern` names entries or folders of them.
+    pub(super) fn among(
+        archive: &Path,
+        all: Vec<PathBuf>,
+        pattern: Option<&Path>,
+        gives: impl Fn(&Path) -> bool,
+    ) -> Result<Self, Error> {
+        let pattern = pattern.filter(|pattern| !pattern.as_os_str().is_empty());
+        if let Some(named) = pattern.map(|name| archive.join(name)).filter(|named| all.contains(named)) {
+            return Ok(Self { taken: vec![named], passed_over: Vec::new() });
+        }
+        let glob = pattern.map(|pattern| GlobBuilder::new(&pattern.to_string_lossy()).literal_separator(true).build());
+        let matcher =
+            glob.transpose().map_err(|error| Error::Usage(error.to_string()))?.map(|glob| glob.compile_matcher());
+        let mut entries = Self::default();
+        for entry in all {
+            let name = entry.strip_prefix(archive).expect("an entry lies below its archive");
+            let matches = |name: &Path| matcher.as_ref().is_some_and(|matcher| name != "" && matcher.is_match(name));
+            if matcher.is_some() && !name.ancestors().any(matches) {
+                continue;
+            }
+            // An archive inside is taken, so that it is reported: it may hold any number of documents.
+            let is_taken =
+                (matches(name) || gives(&entry) || zip::is_archive(&entry)) && !zip::is_macos_metadata(&entry);
+            (if is_taken { &mut entries.taken } else { &mut entries.passed_over }).push(entry);
+        }
+        Ok(entries)
+    }
+}
+
+pub(super) fn remark_on_passed_over<'a>(entries: impl IntoIterator<Item = &'a PathBuf>) -> Option<String> {
+    let (metadata, others): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| zip::is_macos_metadata(entry));
+    let names = listed(others.into_iter().chain(metadata).map(|entry| entry.to_string_lossy()));
+    (!names.is_empty()).then(|| format!("passed over in archives: {names}"))
+}
+
+/// What an entry may be read as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Xml,
+    Json,
+    Table,
+    /// Beside any other kind, such a file is more likely a note to the reader than a table.
+    Text,
+}
+
+impl Kind {
+    fn of(entry: &Path) -> Option<Self> {
+        let name = entry.to_string_lossy().to_lowercase();
+        match name.trim_end_matches(".gz").rsplit('.').next() {
+            _ if zip::is_macos_metadata(entry) => None,
+            Some("xml") => Some(Self::Xml),
+            Some("txt") => Some(Self::Text),
+            _ if Json::of(entry) == Some(Json::Document) => Some(Self::Json),
+            _ => is_table(entry).then_some(Self::Table),
+        }
+    }
+}
+
+/// Puts the entries of each archive among the files of a source in its place. Returns a remark on those left out.
+pub(super) fn expand_source(source: &mut SourceSettings) -> Result<Option<String>, Error> {
+    let is_packed = |file: &Path| zip::is_archive(file) || zip::split(file).is_some();
+    if source.selection.is_some() || !source.files().any(is_packed) {
+        return Ok(None);
+    }
+    let (mut files, mut passed_over) = (Vec::new(), Vec::new());
+    for file in source.files() {
+        if !is_packed(file) {
+            files.push(file.to_owned());
+            continue;
+        }
+        let entries = of_source(file)?;
+        files.extend(entries.taken);
+        passed_over.extend(entries.passed_over);
+    }
+    let mut seen = hashbrown::HashSet::new();
+    if let Some(twice) = files.iter().find(|&file| !seen.insert(super::inputs::absolute(file))) {
+        let message = format!("{} has this file twice, so its rows would go out twice", source.name.value);
+        return Err(Error::Source(Mistake::in_file(twice, message)));
+    }
+    (source.file, source.more_files) = (files.remove(0), files);
+    Ok(remark_on_passed_over(&passed_over))
+}
+
+/// `name` is an archive, or a pattern inside one. At least one entry is taken.
+fn of_source(name: &Path) -> Result<Entries, Error> {
+    let (archive, pattern) = zip::split(name).map_or((name, None), |(archive, pattern)| (archive, Some(pattern)));
+    let all = zip::entries(archive).map_err(Error::reading(archive))?;
+    let held = listed(all.iter().filter_map(|entry| Some(entry.strip_prefix(archive).ok()?.to_string_lossy())));
+    let mut entries = Entries::among(archive, all, pattern, |entry| Kind::of(entry).is_some())?;
+    let is_text = |entry: &PathBuf| Kind::of(entry) == Some(Kind::Text);
+    if pattern.is_none() && !entries.taken.iter().all(is_text) {
+        entries.passed_over.extend(entries.taken.extract_if(.., |entry| is_text(entry)));
+    }
+    let mut kinds = entries.taken.iter().filter_map(|entry| Kind::of(entry));
+    let first = kinds.next();
+    let problem = match pattern {
+        _ if held.is_empty() => "the archive is empty".to_owned(),
+        Some(_) if entries.taken.is_empty() => format!("no entry has this name; the archive holds {held}"),
+        None if entries.taken.is_empty() || kinds.any(|kind| Some(kind) != first) => format!(
+            "it is not clear which entries are the source; name them, as in {}, since the archive holds {held}",
+            archive.join("*.csv").display()
+        ),
+        _ => return Ok(entries),
+    };
+    Err(Error::Source(Mistake::in_file(name, problem)))
+}
