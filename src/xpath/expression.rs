@@ -211,6 +211,11 @@ impl Expression {
         outline::paths(&self.root)
     }
 
+    /// Where the values that it gives come from.
+    pub(crate) fn provenance(&self) -> super::Provenance {
+        super::provenance::of(&self.root)
+    }
+
     /// The paths that start at a variable, each with the path to that variable's nodes put in front of it.
     pub(crate) fn paths_behind_variables(&self) -> Vec<LocationPath> {
         outline::paths_behind_variables(&self.root)

@@ -22,6 +22,7 @@ mod limits;
 mod outline;
 mod partial;
 mod pattern;
+mod provenance;
 
 mod session;
 mod syntax;
@@ -51,6 +52,7 @@ pub(crate) use library::{Declarations, Declared, Key, Library};
 pub(crate) use outline::{LocationPath, PathStart, PathStep};
 pub(crate) use partial::PartialAggregate;
 pub(crate) use pattern::Pattern;
+pub(crate) use provenance::Provenance;
 pub(crate) use session::Session;
 pub(crate) use syntax::{Axis, NodeTest, Space};
 pub(crate) use text_template::{TextPart, TextTemplate};

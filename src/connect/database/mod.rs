@@ -5,6 +5,7 @@
 
 mod catalog;
 mod commit_token;
+mod dialect;
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 mod exact;
 #[cfg(feature = "postgres")]
@@ -27,6 +28,7 @@ use crate::input::table::Table;
 use crate::model::message::Message;
 pub(crate) use catalog::{ForeignKey, TableId};
 pub(crate) use commit_token::CommitToken;
+pub(crate) use dialect::Dialect;
 use redacting::Redacting;
 pub(crate) use selection::{Rows, Selection, read_all};
 pub(crate) use url::split_table;
@@ -59,6 +61,7 @@ pub(crate) trait NewRows {
 
 /// A transaction that has begun. Tables and columns are named as they stand in SQL.
 pub(crate) trait Connection {
+    fn dialect(&self) -> Dialect;
     /// The rows of a query, as the table `place`. Each `:name` is bound to the last of `params` that has the name.
     fn read(&mut self, place: &Path, query: &str, params: &[(String, String)]) -> Result<Table, Failure>;
     fn execute(&mut self, sql: &str) -> Result<(), Failure>;

@@ -2,12 +2,16 @@
 
 use std::path::Path;
 
-use super::{Connection, Failure, NewRows};
+use super::{Connection, Dialect, Failure, NewRows};
 use crate::input::table::Table;
 
 pub(super) struct Redacting(pub Box<dyn Connection>);
 
 impl Connection for Redacting {
+    fn dialect(&self) -> Dialect {
+        self.0.dialect()
+    }
+
     fn read(&mut self, place: &Path, query: &str, params: &[(String, String)]) -> Result<Table, Failure> {
         self.0.read(place, query, params).map_err(Failure::redacted)
     }

@@ -238,7 +238,8 @@ impl Documents<'_> {
         if input.valid == 0 && !input.passed {
             return Ok(());
         }
-        let mut sink = Destination::of(name, plan.row_format)?.open(&session.staging, &path, self.table.headers())?;
+        let mut sink =
+            Destination::of(name, plan.row_format)?.open(&session.staging, &path, self.table.headers(), &[])?;
         let mut rejected = verdicts.rejects.iter().map(|&(row, _)| row).peekable();
         for row in (0..self.table.len()).filter(|row| rejected.next_if_eq(row).is_none()) {
             sink.write_row(&mut self.table.original_cells(row).map(Some))?;

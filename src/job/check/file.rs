@@ -193,6 +193,9 @@ impl<'p> FileCheck<'_, 'p> {
         let name = file.path.display().to_string();
         let &Self { plan, session, jobs, tables } = self;
         let extraction = tables.map(|tables| Extraction { plan, session, tables, file: &file, jobs });
+        if let Some(schemas) = tables.and_then(|tables| tables.schemas.as_ref()) {
+            schemas.add(validator.checks, &file);
+        }
         validator.jobs = jobs;
         let mut decide = |known: &[_]| document::decide(plan, session, validator, &file, known);
         let (mut decision, extracted_tables) = match &extraction {

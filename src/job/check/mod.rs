@@ -4,6 +4,7 @@ mod by_records;
 mod by_repeats;
 mod checked;
 mod column;
+mod column_types;
 mod condition;
 mod cuts;
 mod decision;

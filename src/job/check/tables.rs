@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use hashbrown::{HashMap, HashSet};
 
 use super::checked::{Checked, RoutedRows};
+use super::column_types::RootSchemas;
 use super::decision::Decision;
 use super::once::{JournalFilter, JournalResult, Skip};
 use super::plan::{CheckPlan, TablePlan};
@@ -35,6 +36,8 @@ pub(super) struct Tables<'p> {
     session: &'p Session,
     spool: Spool,
     tables: Vec<Table<'p>>,
+    /// None if no output has types.
+    pub schemas: Option<RootSchemas>,
 }
 
 struct Table<'p> {
@@ -62,9 +65,11 @@ impl<'p> Tables<'p> {
             table_plan.skipped.as_ref().map(OutputName::reject_table_format).transpose()?;
             Ok(Table { table_plan, destination, encoding, reject_format })
         };
-        let tables = plan.tables.iter().map(table).collect::<Result<_, Error>>()?;
+        let tables: Vec<Table<'_>> = plan.tables.iter().map(table).collect::<Result<_, Error>>()?;
+        let has_types = tables.iter().any(|table| table.destination.is_some_and(Destination::has_types));
+        let schemas = has_types.then(RootSchemas::default);
         let near = name.path(&name.text.value);
-        Ok(Some(Self { plan, session, spool: Spool::new(session.staging.scratch(&near)?, near), tables }))
+        Ok(Some(Self { plan, session, spool: Spool::new(session.staging.scratch(&near)?, near), tables, schemas }))
     }
 
     /// Whether the rows must be made before the records are validated. If not, only those of rejects are ever made.
@@ -312,6 +317,8 @@ impl<'p> Tables<'p> {
             extents.extend(&rows.valid);
             inputs.push(file);
         }
+        let schemas = self.schemas.as_ref().filter(|_| destination.has_types());
+        let types = schemas.map(|schemas| schemas.column_types(&table.table_plan.mapping, columns)).unwrap_or_default();
         for (path, Output { any_passed, extents, inputs }) in outputs {
             self.plan.declare(self.session, name, &path, Role::Valid, inputs)?;
             // A header alone would look like a valid result, or with `once` like something new.
@@ -323,7 +330,7 @@ impl<'p> Tables<'p> {
                 self.spool.read(extents, |bytes| writer.append(bytes))?;
                 writer.finish()?;
             } else {
-                let mut sink = destination.open(staging, &path, &columns.header)?;
+                let mut sink = destination.open(staging, &path, &columns.header, &types)?;
                 let mut levels = Levels::default();
                 self.spool.read(extents, |bytes| {
                     rows(bytes).try_for_each(|row| {

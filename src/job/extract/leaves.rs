@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::packed::{Entry, Row};
 use crate::model::{Name, NodeId, NodeKind, Step, Tree, Visit, XSI_NAMESPACE};
+use crate::xpath::Provenance;
 
 const MOST_NUMBERED_COLUMNS: usize = 1000;
 
@@ -250,6 +251,23 @@ pub(in crate::job) struct Columns {
 impl Columns {
     pub(in crate::job) fn named(header: Vec<String>) -> Self {
         Self { header, has_shared_cells: false, leaves: None }
+    }
+
+    /// The path that each column is read from, unless the table names its fields.
+    pub(in crate::job) fn provenances(&self) -> Option<Vec<Provenance>> {
+        let paths = &self.leaves.as_ref()?.paths;
+        let mut columns = Vec::new();
+        let mut waiting: Vec<_> = paths.first().map(|top| (top, Provenance::context())).into_iter().collect();
+        while let Some((path, provenance)) = waiting.pop() {
+            for child in path.children.iter().rev().map(|&child| &paths[child]) {
+                waiting
+                    .extend(std::iter::repeat_n((child, provenance.child(child.name, child.is_attribute)), child.most));
+            }
+            if path.has_column() {
+                columns.push(provenance);
+            }
+        }
+        Some(columns)
     }
 
     /// Calls `visit` with each entry that has a column.

@@ -182,6 +182,15 @@ impl Mapping {
         (!self.fields.is_empty()).then(|| self.spec.fields.iter().map(|(name, _)| name.clone()).collect())
     }
 
+    pub(in crate::job) fn record(&self) -> Option<&Pattern> {
+        self.record.as_ref()
+    }
+
+    /// Where the values of each field come from.
+    pub(in crate::job) fn provenances(&self) -> Vec<crate::xpath::Provenance> {
+        self.fields.iter().map(Expression::provenance).collect()
+    }
+
     pub(super) fn width(&self) -> usize {
         self.fields.len()
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::connect::database::Database;
 use crate::error::Error;
 use crate::job::outputs::OutputName;
+use crate::model::DeclaredType;
 use crate::output::{LoadWriter, RowEncoder, Staging, TableFormat, TableWriter, TerminalTable};
 
 /// How rows are written to an output whose name does not say, such as standard output.
@@ -53,16 +54,23 @@ impl<'a> Destination<'a> {
         }
     }
 
+    /// Whether its columns can have other types than text.
+    pub(in crate::job) fn has_types(self) -> bool {
+        matches!(self, Self::Database(_))
+    }
+
+    /// A column that `types` has no entry for is text.
     pub(in crate::job) fn open(
         self,
         staging: &Staging,
         path: &Path,
         header: &[String],
+        types: &[DeclaredType],
     ) -> Result<Box<dyn RowSink>, Error> {
         Ok(match self {
             Self::File(format) => Box::new(TableWriter::new(staging.create(path)?, format, header)?),
             Self::Terminal => Box::new(TerminalTable::new(staging.create(path)?, header)),
-            Self::Database(database) => Box::new(staging.loads.valid(database, path, header)?),
+            Self::Database(database) => Box::new(staging.loads.valid(database, path, header, types)?),
         })
     }
 

@@ -69,7 +69,7 @@ fn write_tables(run: Run<'_>, destination: Destination<'_>, decision: &RunDecisi
     let owner = names::owner(run);
     for (path, files) in tables {
         names::declare_valid(run, &mut builder, &files[0].part, path, owner)?;
-        let mut sink = destination.open(&run.session.staging, path, &header)?;
+        let mut sink = destination.open(&run.session.staging, path, &header, &[])?;
         for file in files {
             once::add_to_journal(run, path, &file.part.records);
             xml.clear();

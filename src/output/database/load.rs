@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use super::{Load, Role, SPOOL_BUFFER_BYTES};
 use crate::connect::database::{Access, CommitToken, Connection, Database, Failure, TableId, identifier};
 use crate::error::{Error, Mistake};
-use crate::input::table::feedback::{ADDED_COLUMNS, DATABASE_COLUMNS, RUN_COLUMN};
+use crate::input::table::feedback::{DATABASE_COLUMNS, RUN_COLUMN};
+use crate::model::ColumnProfile;
 use crate::model::wording::counted;
 use crate::output::journal::Evidence;
 use crate::output::row_spool::SpooledRows;
@@ -32,7 +33,7 @@ impl Transactions {
                 continue;
             }
             let transaction = transactions.of(database)?;
-            load_table(&mut *transaction.connection, &loads).map_err(|failure| failure.at(place))?;
+            load_table(&mut *transaction.connection, &loads, remarks).map_err(|failure| failure.at(place))?;
             if *role == Role::Valid {
                 transaction.valid.extend(loads.iter().map(|load| load.place.clone()));
             }
@@ -105,27 +106,24 @@ impl Transactions {
 }
 
 /// Inserts the rows of `loads`, which all go to the same table.
-fn load_table(connection: &mut dyn Connection, loads: &[Load]) -> Result<(), Failure> {
+fn load_table(connection: &mut dyn Connection, loads: &[Load], remarks: &mut Vec<String>) -> Result<(), Failure> {
     let Load { database, place, role, .. } = &loads[0];
     let name = database.name_in(place);
     let table = database.table_in_sql(&name);
     let mut columns = database.columns(connection, &name)?;
     if columns.is_empty() {
-        for column in loads.iter().flat_map(|load| &load.columns) {
-            if matching(&columns, column).is_none() {
-                columns.push(column.clone());
+        let new = new_columns(loads);
+        let dialect = connection.dialect();
+        let mut declared = Vec::new();
+        for (name, profile) in &new {
+            let (stored, remark) = profile.stored_or_text(dialect.capacity());
+            if let Some(remark) = remark {
+                remarks.push(format!("{}: {name} {remark}", place.display()));
             }
+            declared.push((name.as_str(), stored));
         }
-        if *role == Role::Rejects {
-            // The sort is stable, so the sources' columns keep their order, and the added ones go last.
-            columns.sort_by_key(|column| DATABASE_COLUMNS.iter().position(|added| added == column));
-        }
-        let declaration = |column: &String| {
-            let is_line = *role == Role::Rejects && column == ADDED_COLUMNS[0];
-            format!("{} {}", identifier(column), if is_line { "bigint" } else { "text" })
-        };
-        let declarations: Vec<String> = columns.iter().map(declaration).collect();
-        connection.execute(&format!("create table {table} ({})", declarations.join(", ")))?;
+        connection.execute(&dialect.create_table(&table, &declared))?;
+        columns = new.into_iter().map(|(name, _)| name).collect();
     } else if *role == Role::Rejects && matching(&columns, RUN_COLUMN).is_none() {
         let advice = format!("; a reject table needs the text column {RUN_COLUMN}, so add it");
         connection
@@ -138,6 +136,22 @@ fn load_table(connection: &mut dyn Connection, loads: &[Load]) -> Result<(), Fai
         connection.insert(&table, &load.columns.iter().map(in_sql).collect::<Vec<_>>(), &mut rows)?;
     }
     Ok(())
+}
+
+/// The columns of a table that is made for all of `loads`.
+fn new_columns(loads: &[Load]) -> Vec<(String, ColumnProfile)> {
+    let mut columns: Vec<(String, ColumnProfile)> = Vec::new();
+    for (name, profile) in loads.iter().flat_map(|load| load.columns.iter().zip(&load.profiles)) {
+        match columns.iter_mut().find(|(known, _)| known.to_lowercase() == name.to_lowercase()) {
+            Some((_, known)) => known.merge(profile),
+            None => columns.push((name.clone(), profile.clone())),
+        }
+    }
+    if loads[0].role == Role::Rejects {
+        // The sort is stable, so the sources' columns keep their order, and the added ones go last.
+        columns.sort_by_key(|(name, _)| DATABASE_COLUMNS.iter().position(|added| added == name));
+    }
+    columns
 }
 
 /// The column with this name. As with headers, a difference in case is accepted.

@@ -15,7 +15,8 @@ use super::staged_file::locked;
 use super::{RejectTable, row_spool};
 use crate::connect::database::Database;
 use crate::error::Error;
-use crate::input::table::feedback::{DATABASE_COLUMNS, UNUSABLE_CELL};
+use crate::input::table::feedback::{ADDED_COLUMNS, DATABASE_COLUMNS, UNUSABLE_CELL};
+use crate::model::{ColumnProfile, DeclaredType, ValueKind};
 pub(crate) use load::Transactions;
 
 const SPOOL_BUFFER_BYTES: usize = 64 << 10;
@@ -35,6 +36,8 @@ struct Load {
     place: PathBuf,
     role: Role,
     columns: Vec<String>,
+    /// One for each column.
+    profiles: Vec<ColumnProfile>,
     /// The rows, in the format of [`row_spool`].
     spool: BufWriter<File>,
     rows: usize,
@@ -56,8 +59,14 @@ pub(crate) struct LoadWriter {
 
 impl Loads {
     /// Starts the valid output for a table. `place` comes from [`Database::place`].
-    pub(crate) fn valid(&self, database: &Database, place: &Path, header: &[String]) -> Result<LoadWriter, Error> {
-        self.writer(database, place, Role::Valid, column_names(header.iter().map(String::as_str), &[]))
+    pub(crate) fn valid(
+        &self,
+        database: &Database,
+        place: &Path,
+        header: &[String],
+        types: &[DeclaredType],
+    ) -> Result<LoadWriter, Error> {
+        self.writer(database, place, Role::Valid, column_names(header.iter().map(String::as_str), &[]), types)
     }
 
     /// Spools the rejects of `tables` for one database table. It gets the columns of all of them, and is created even
@@ -67,7 +76,12 @@ impl Loads {
         let added = if is_shared { &DATABASE_COLUMNS[..] } else { &DATABASE_COLUMNS[1..] };
         let run = self.run.get_or_init(|| format!("{:.6}", jiff::Timestamp::now()));
         for table in tables {
-            let mut writer = self.writer(database, place, Role::Rejects, column_names(table.header, added))?;
+            let columns = column_names(table.header, added);
+            let type_of = |name: &String| {
+                DeclaredType::of(if name == ADDED_COLUMNS[0] { ValueKind::Integer } else { ValueKind::Text })
+            };
+            let types: Vec<_> = columns.iter().map(type_of).collect();
+            let mut writer = self.writer(database, place, Role::Rejects, columns, &types)?;
             for row in table.rows {
                 // PostgreSQL cannot hold the character for which the row may have been rejected.
                 let cells = row.cells.into_iter().map(|cell| {
@@ -82,10 +96,19 @@ impl Loads {
         Ok(())
     }
 
-    fn writer(&self, database: &Database, place: &Path, role: Role, columns: Vec<String>) -> Result<LoadWriter, Error> {
+    fn writer(
+        &self,
+        database: &Database,
+        place: &Path,
+        role: Role,
+        columns: Vec<String>,
+        types: &[DeclaredType],
+    ) -> Result<LoadWriter, Error> {
         let file = tempfile::tempfile().map_err(Error::writing(&std::env::temp_dir()))?;
         let spool = BufWriter::with_capacity(SPOOL_BUFFER_BYTES, file);
-        let load = Load { database: database.clone(), place: place.to_owned(), role, columns, spool, rows: 0 };
+        let profiles = ColumnProfile::of_columns(columns.len(), types);
+        let load =
+            Load { database: database.clone(), place: place.to_owned(), role, columns, profiles, spool, rows: 0 };
         Ok(LoadWriter { load, loads: self.clone(), row: Vec::new() })
     }
 
@@ -117,6 +140,7 @@ impl LoadWriter {
     /// An empty value is NULL.
     pub(crate) fn write_row<'a>(&mut self, cells: impl Iterator<Item = Option<&'a str>>) -> Result<(), Error> {
         self.row.clear();
+        let cells = cells.zip(&mut self.load.profiles).map(|(cell, profile)| Some(profile.add(cell?)));
         row_spool::encode(cells, &mut self.row);
         self.load.rows += 1;
         self.load.spool.write_all(&self.row).map_err(Error::writing(&self.load.place))

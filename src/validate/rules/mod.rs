@@ -39,6 +39,7 @@ pub(crate) use load::{BUILT_IN_IDS, RulesSettings};
 pub(crate) use matched::Matched;
 pub(crate) use runner::Runner;
 pub(crate) use verify::element_paths;
+pub(crate) use verify::field_types::field_types;
 
 use crate::error::{Error, Mistake};
 use crate::model::{Constraint, Symbol};

@@ -1,5 +1,6 @@
 //! What templates and rule paths may ask of the schema.
 
+mod declared_type;
 mod members;
 pub(crate) mod outline;
 

@@ -7,6 +7,7 @@ mod postgres;
 mod retries;
 mod sources;
 mod sqlite;
+mod types;
 
 use std::env;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -136,6 +137,10 @@ macro_rules! on_each_site {
             retries::the_rejects_of_a_load_that_failed_do_not_feed_back_alone,
             loads::one_table_takes_one_role,
             exact::a_table_that_drops_rows_is_not_loaded,
+            types::columns_get_the_types_of_the_xsd,
+            types::a_column_is_text_where_its_type_would_change_a_value,
+            types::a_later_value_that_its_column_would_change_is_refused,
+            types::computed_fields_and_default_columns_get_types,
             exact::a_view_is_loaded,
             exact::binary_values_come_back_as_they_were,
             exact::redact_holds_for_the_words_of_the_database

@@ -11,6 +11,7 @@ use tokio_postgres::types::Type;
 
 use super::local_times::{LocalTime, LocalTimes};
 use super::times::{self, Interval, Moment};
+use crate::connect::database::dialect::INSTANTS_ONLY;
 use crate::connect::database::exact::{self, Change, Decimal, ROUNDS};
 use crate::connect::database::{Failure, unquoted};
 
@@ -31,6 +32,10 @@ const BASE_TYPES: &str = "
                       where attrelid = typrelid and attnum > 0 and not attisdropped
         ) part(type, modifier, is_item, is_member))
     select name::text, declared, type, modifier, depth, is_field from parts";
+
+/// The columns of a table that have a given comment.
+const COMMENTED: &str = "
+    select attname::text from pg_attribute where attrelid = $1::text::regclass and col_description(attrelid, attnum) = $2";
 
 /// How many places `money` has under the session's `lc_monetary`, and whether a point comes before them.
 const MONEY_FORMAT: &str = "select scale(0::money::numeric), 0.5::money::text not like '%,5%'";
@@ -98,6 +103,13 @@ pub(super) async fn of(client: &Client, table: &str, names: &[String]) -> Result
             column.check = if row.try_get(5)? { Check::Composite } else { check };
             column.declared = row.try_get(1)?;
             column.depth = row.try_get(4)?;
+        }
+    }
+    for row in client.query(COMMENTED, &[&table, &INSTANTS_ONLY]).await? {
+        let name: String = row.try_get(0)?;
+        let column = columns.iter_mut().find(|column| unquoted(&column.name) == name);
+        if let Some(Column { check: Check::Moment(moment), .. }) = column {
+            moment.needs_zone = true;
         }
     }
     Ok(columns)

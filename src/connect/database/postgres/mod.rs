@@ -27,7 +27,7 @@ use self::settings::Settings;
 use self::types::{Decoder, Raw};
 use super::url::Server;
 use super::values::{self, Results};
-use super::{Access, Connection, Failure, NewRows};
+use super::{Access, Connection, Dialect, Failure, NewRows};
 use crate::input::table::Table;
 
 pub(super) struct Postgres {
@@ -68,6 +68,10 @@ impl Drop for Postgres {
 }
 
 impl Connection for Postgres {
+    fn dialect(&self) -> Dialect {
+        Dialect::Postgres
+    }
+
     fn read(&mut self, place: &Path, query: &str, params: &[(String, String)]) -> Result<Table, Failure> {
         let Numbered { sql, names } = Numbered::of(query);
         let bound = names.iter().map(|name| values::param(name, params).map(AsText)).collect::<Result<Vec<_>, _>>()?;

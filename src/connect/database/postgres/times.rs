@@ -46,6 +46,8 @@ pub(super) struct Moment {
     has_date: bool,
     has_time: bool,
     has_zone: bool,
+    /// A time without a zone is refused, and not read in the session's.
+    pub needs_zone: bool,
     /// The number of decimal places of the seconds.
     places: usize,
 }
@@ -60,7 +62,13 @@ impl Moment {
             Type::TIMESTAMPTZ => (true, true, true),
             _ => return None,
         };
-        Some(Self { has_date, has_time, has_zone, places: modifier.try_into().unwrap_or(MOST_PLACES) })
+        Some(Self {
+            has_date,
+            has_time,
+            has_zone,
+            needs_zone: false,
+            places: modifier.try_into().unwrap_or(MOST_PLACES),
+        })
     }
 
     /// Checks a value. Returns it if the server will interpret it in a time zone, where that time may not exist.
@@ -76,6 +84,8 @@ impl Moment {
         }
         if !self.has_zone && !part("zone").is_empty() {
             Err("would store without its time zone")
+        } else if self.has_zone && self.needs_zone && part("zone").is_empty() {
+            Err("would store with a time zone that it does not have")
         } else if !self.has_date && !part("date").is_empty() {
             Err("would store without its date")
         } else if !self.has_time && part("time").contains(|digit| ('1'..='9').contains(&digit)) {

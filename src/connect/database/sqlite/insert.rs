@@ -11,6 +11,7 @@ use rusqlite::{Connection, OptionalExtension};
 use super::failure_with_data;
 use crate::connect::database::exact::{self, Change, Decimal, ROUNDS};
 use crate::connect::database::{Failure, NewRows, unquoted, values};
+use crate::model::truth_of;
 
 /// The declared types that are meant for numbers. Others, such as `string` or `date`, get numeric affinity by accident.
 const NUMBER_TYPES: [&str; 21] = [
@@ -51,6 +52,7 @@ struct Column {
     affinity: Affinity,
     /// Whether the declared type is meant for numbers, so that storing `007` as `7` loses nothing.
     is_for_numbers: bool,
+    is_boolean: bool,
 }
 
 #[derive(Default)]
@@ -138,7 +140,8 @@ impl Column {
             Affinity::Numeric
         };
         let is_for_numbers = declared.split(['(', ' ']).next().is_some_and(|name| NUMBER_TYPES.contains(&name));
-        Self { declared, affinity, is_for_numbers }
+        let is_boolean = matches!(&*declared, "bool" | "boolean");
+        Self { declared, affinity, is_for_numbers, is_boolean }
     }
 
     /// The value to bind, or `None` to bind the text. We convert numbers ourselves, so that SQLite stores exactly what
@@ -146,6 +149,11 @@ impl Column {
     fn converted(&self, cell: &str) -> Result<Option<Value>, Change> {
         let number = match self.affinity {
             _ if cell.is_empty() => return Ok(Some(Value::Null)),
+            _ if self.is_boolean
+                && let Some(truth) = truth_of(cell) =>
+            {
+                return Ok(Some(truth.into()));
+            }
             Affinity::Text => None,
             Affinity::Real | Affinity::Numeric => Decimal::parse(cell),
         };

@@ -14,7 +14,7 @@ use rusqlite::{OpenFlags, ffi};
 
 use self::params::Program;
 use super::values::{self, Results};
-use super::{Access, Connection, Failure, NewRows};
+use super::{Access, Connection, Dialect, Failure, NewRows};
 use crate::input::table::{CellKind, Table};
 
 /// How long another program's transaction is waited for.
@@ -92,6 +92,10 @@ impl Sqlite {
 }
 
 impl Connection for Sqlite {
+    fn dialect(&self) -> Dialect {
+        Dialect::Sqlite
+    }
+
     fn read(&mut self, place: &Path, query: &str, params: &[(String, String)]) -> Result<Table, Failure> {
         let mut statement = self.connection.prepare(query)?;
         let declared: Vec<_> = statement.columns().map(|column| Declared::of(column.decl_type())).collect();

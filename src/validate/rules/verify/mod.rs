@@ -3,6 +3,7 @@
 //! A path that no valid document can have is a mistake. If a wildcard leaves that open, the path is accepted here, and
 //! [`Rules::never_matched`] reports it if the data never has it.
 
+pub(super) mod field_types;
 mod outline;
 mod prefixes;
 #[cfg(test)]

@@ -223,7 +223,7 @@ impl Outline<'_> {
 
 const XSI_ATTRIBUTES: [&str; 4] = ["type", "nil", "schemaLocation", "noNamespaceSchemaLocation"];
 
-fn has_name(name: Name, test: NodeTest) -> bool {
+pub(super) fn has_name(name: Name, test: NodeTest) -> bool {
     test.local.is_none_or(|local| local == name.local())
         && !matches!(test.space, Space::Exactly(wanted) if wanted != name.namespace())
 }
