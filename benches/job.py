@@ -50,6 +50,9 @@ def unpacked(file: Path) -> bytes:
     if file.suffix == ".xlsx":
         with ZipFile(file) as book:
             return b"".join(book.read(part) for part in book.namelist() if part.startswith("xl/worksheets/"))
+    if file.suffix == ".zip":
+        with ZipFile(file) as archive:
+            return b"".join(map(archive.read, archive.namelist()))
     return gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
 
 

@@ -54,6 +54,12 @@ def valid_file(ending: str, each_row: str, headers: int, store: Store) -> Job:
     return valid_to(data, ending, f"out/valid.{ending}", count)
 
 
+def valid_zip(store: Store) -> Job:
+    data = store.get(orders, ORDERS)
+    flow = document_flow(data, "to-zip", "orders.csv", {"valid": "out/valid.zip"})
+    return run_documents(data, flow, holds("valid.zip", "<Order ", document_totals(data)[0]))
+
+
 def valid_sqlite(store: Store) -> Job:
     data = store.get(orders, ORDERS)
     return valid_to(data, "sqlite", "sqlite:out/out.db#valid", sqlite_rows("out.db", "valid", document_totals(data)[0]))
@@ -112,6 +118,7 @@ CASES: dict[str, Case] = {
     "valid-csv": partial(valid_file, "csv", "<Order ", 0),
     "valid-jsonl": partial(valid_file, "jsonl", "<Order ", 0),
     "valid-xlsx": partial(valid_file, "xlsx", "<row ", 1),
+    "valid-zip": valid_zip,
     "valid-sqlite": valid_sqlite,
     "valid-postgres": valid_postgres,
     "valid-queue": valid_queue,

@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..data.orders import CITIES, documents, orders
-from ..data.tables import as_gzip, json_rows, rows_of
+from ..data.orders import CITIES, documents, orders, small_files
+from ..data.tables import CUSTOMER_COLUMNS, as_gzip, as_nested_json, as_zip, json_rows, rows_of
 from ..job import Case, Job, holds
 from ..servers import Broker, Postgres
 from ..store import Data, Store
@@ -51,6 +51,29 @@ def xml(store: Store) -> Job:
         "lines": {"file": "dirty.xml", "record": "/OrderBatch/Order/Line", "fields": line, **LINES},
     }
     return run_batch(store.get(orders, ORDERS), "from-xml", sources=sources)
+
+
+def nested_json(store: Store) -> Job:
+    data = store.get(orders, ORDERS)
+    file = data.derived("nested.json", "orders.csv", as_nested_json)
+    order = {name: name for name in ["order_id", "date", "status", "note", "total", "currency"]}
+    order |= {name: f"customer/{name}" for name in CUSTOMER_COLUMNS}
+    line = {"order_id": "../order_id"} | {name: name for name in ["no", "sku", "quantity", "price"]}
+    sources = {
+        "orders": {"file": file, "record": "data", "fields": order},
+        "lines": {"file": file, "record": "lines", "fields": line, **LINES},
+    }
+    return run_batch(data, "from-json", sources=sources)
+
+
+def zipped_xml(store: Store) -> Job:
+    data = store.get(orders, ORDERS)
+    return Job(data, f"check {data.derived('clean.zip', 'clean.xml', as_zip)} --xsd orders.xsd", (1, 0))
+
+
+def zipped_small_files(store: Store) -> Job:
+    data = store.get(small_files, 5000)
+    return Job(data, f"check {data.derived('small.zip', 'small', as_zip)} --xsd orders.xsd", (data.facts.records, 0))
 
 
 def gzipped_xml(store: Store) -> Job:
@@ -117,13 +140,17 @@ def queue_documents(store: Store) -> Job:
 CASES: dict[str, Case] = {
     "tsv": partial(files, "tsv"),
     "csv-gz": partial(files, "csv.gz"),
+    "csv-zip": partial(files, "zip"),
     "windows-1252": partial(files, "1252.csv", encoding="windows-1252"),
     "jsonl": partial(files, "jsonl"),
     "xlsx": partial(files, "xlsx"),
     "sqlite": sqlite,
     "postgres": postgres,
     "xml": xml,
+    "json": nested_json,
     "xml-gz": gzipped_xml,
+    "xml-zip": zipped_xml,
+    "xml-zip-small-files": zipped_small_files,
     "stdin": standard_input,
     "stream-rows": stream_rows,
     "stream-lookup": stream_lookup,

@@ -7,8 +7,11 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from .workbook import write_workbook
+
+CUSTOMER_COLUMNS = ["name", "email", "iban", "city", "post_code", "country"]
 
 
 @contextmanager
@@ -41,6 +44,31 @@ def as_gzip(file: Path, copy: Path) -> None:
     copy.write_bytes(gzip.compress(file.read_bytes(), compresslevel=6))
 
 
+def as_zip(path: Path, copy: Path) -> None:
+    """`path` is a file, or a folder of files."""
+    with ZipFile(copy, "w", ZIP_DEFLATED) as archive:
+        for file in sorted(path.rglob("*.xml")) if path.is_dir() else [path]:
+            archive.write(file, file.relative_to(path.parent))
+
+
+def as_nested_json(orders: Path, copy: Path) -> None:
+    """Each order has an object for its customer, and the list of its rows in the lines.csv beside it."""
+
+    def objects(table: Path) -> Iterator[dict[str, str]]:
+        return map(json.loads, json_rows(table))
+
+    lines: dict[str, list[dict[str, str]]] = {}
+    for line in objects(orders.with_name("lines.csv")):
+        lines.setdefault(line.pop("order_id"), []).append(line)
+    with copy.open("w", encoding="utf-8") as out:
+        out.write('{"data": [')
+        for number, order in enumerate(objects(orders)):
+            customer = {name: order.pop(name) for name in CUSTOMER_COLUMNS}
+            nested = {**order, "customer": customer, "lines": lines.get(order["order_id"], [])}
+            out.write(("," if number else "") + "\n" + json.dumps(nested, ensure_ascii=False))
+        out.write("\n]}\n")
+
+
 def as_windows_1252(table: Path, copy: Path) -> None:
     copy.write_bytes(table.read_text("utf-8").encode("cp1252", errors="replace"))
 
@@ -66,6 +94,7 @@ def as_sqlite(table: Path, copy: Path) -> None:
 COPIES: dict[str, Callable[[Path, Path], None]] = {
     "tsv": as_tsv,
     "csv.gz": as_gzip,
+    "zip": as_zip,
     "1252.csv": as_windows_1252,
     "jsonl": as_json_lines,
     "xlsx": as_workbook,

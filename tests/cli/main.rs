@@ -5,6 +5,7 @@
 
 mod append;
 mod architecture;
+mod archives;
 mod cases;
 mod column_types;
 #[cfg(all(feature = "postgres", feature = "sqlite"))]
@@ -31,9 +32,12 @@ mod init;
 mod large_runs;
 mod library;
 mod limits;
+#[cfg(feature = "sqlite")]
+mod links;
 mod memory;
 mod misspelled_rules;
 mod mistakes;
+mod nested_json;
 mod pitfalls;
 mod promises;
 mod properties;

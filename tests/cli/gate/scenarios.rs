@@ -164,10 +164,10 @@ fn the_files_that_nothing_reads_or_excludes_are_counted_once() {
         ("in/b.gpx", GOOD),
         ("in/own.xsd", super::NUMBERS_XSD),
     ]);
-    for name in ["a.zip", "sub/b.ZIP", "c.xml.p7m", "README", ".hidden", "docs/d.md"] {
+    for name in ["a.pdf", "sub/b.PDF", "c.xml.p7m", "README", ".hidden", "docs/d.md"] {
         work.write(&format!("in/{name}"), "");
     }
-    let note = "passed over 4 files, since a folder gives only .xml and .xml.gz: 2 .zip, 1 .p7m, 1 without an ending";
+    let note = "passed over 4 files, since a folder gives only .xml, .xml.gz and .zip: 2 .pdf, 1 .p7m, 1 without an ending";
     for names in ["", "in", "'i?'"] {
         assert_eq!(
             work.run(&format!("check {names} --format json")).exits(0).json()["remarks"],
