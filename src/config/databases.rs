@@ -104,9 +104,10 @@ impl Settings<'_> {
         let (mut selections, short) = (Vec::new(), SourceSpec::default());
         for (name, spec) in &self.spec().sources.0 {
             let (own_file, spec) = match spec {
-                ShortOr::Short(file) => (Some(file.as_path()), &short),
-                ShortOr::Full(spec) => (spec.file.as_deref(), spec),
+                ShortOr::Short(files) => (Some(files), &short),
+                ShortOr::Full(spec) => (spec.file.as_ref(), spec),
             };
+            let own_file = own_file.and_then(|files| Some(files.0.first()?.as_path()));
             let given = self.options.sources.iter().rfind(|(given, _)| *given == name.value);
             selections.extend(self.selection(name, spec, given.map(|(_, file)| file.as_path()), own_file)?);
         }

@@ -191,6 +191,7 @@ impl Execution<'_> {
         settings.ensure_options_used(generating.as_ref(), &checking, &read)?;
         if let Some(plan) = &generating {
             outcome.remarks.extend(settings.unused_keys(plan));
+            outcome.remarks.extend(plan.remarks.iter().cloned());
         }
         let all_checks = generating.iter().map(|plan| &plan.checks).chain(checking.iter().map(|plan| &plan.checks));
         for schemas in all_checks.filter_map(|checks| checks.schemas()) {

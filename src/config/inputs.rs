@@ -104,6 +104,13 @@ pub(super) fn inside(folder: &Path, file: impl AsRef<Path>) -> PathBuf {
     folder.join(file)
 }
 
+/// The files that a glob matches, or that lie directly in a folder. None if `name` is neither.
+pub(super) fn matches_of(name: &Path) -> Result<Option<Vec<PathBuf>>, Error> {
+    let pattern =
+        if name.is_dir() { Pattern { fixed: name.to_owned(), rest: "*".to_owned() } } else { Pattern::of(name) };
+    if pattern.rest.is_empty() { Ok(None) } else { pattern.expand(|_| false).map(Some) }
+}
+
 fn glob(text: &str) -> Result<Glob, globset::Error> {
     GlobBuilder::new(text).literal_separator(true).build()
 }

@@ -15,6 +15,7 @@ mod redact;
 mod routing;
 mod settings;
 mod severities;
+mod source_files;
 mod sources;
 mod spec;
 mod stream;

@@ -2,21 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use hashbrown::HashSet;
-
 use super::inputs::inside;
 use super::settings::{Settings, ensure_variable_name};
+use super::source_files::{SourceFiles, SourceNames};
 use super::spec::{ColumnSpec, SourceSpec, Sources};
 use crate::charset::Charset;
-use crate::connect::database::{Selection, split_table};
 use crate::error::{Error, Mistake};
-use crate::generate::{self, ColumnSettings, JoinKind, JoinSettings, SourceSettings, TemplateSource};
+use crate::generate::{self, ColumnSettings, FileNaming, JoinKind, JoinSettings, SourceSettings, TemplateSource};
+use crate::input::table::feedback::FILE_COLUMN;
 use crate::input::table::{ColumnType, DelimitedSettings, Spelling, SpellingSettings};
 use crate::job::RunPlan;
 use crate::model::SourceId;
 use crate::model::wording::suggestion;
 use crate::xpath::column_names;
-use crate::yaml::{Located, ShortOr};
+use crate::yaml::{Located, OneOrMany, ShortOr};
 
 const MAX_SOURCES: usize = 255;
 /// A table has at most 65,000 columns of its own, and all are numbered in 16 bits.
@@ -34,7 +33,8 @@ pub(super) fn run_plan(
         return Err(Error::Usage(message.to_owned()));
     }
     let template = read_template(template, settings.flow)?;
-    let sources = compile(&settings.spec().sources, &template, settings)?;
+    let mut remarks = Vec::new();
+    let sources = compile(&settings.spec().sources, &template, settings, &mut remarks)?;
     read.extend(sources.iter().flat_map(|source| source.files()).map(Path::to_owned).chain([template.file.clone()]));
     let (output, mut outputs) = (&settings.spec().output, settings.outputs()?);
     if settings.is_dry_run() {
@@ -44,6 +44,7 @@ pub(super) fn run_plan(
         flow: settings.flow.to_owned(),
         mappings: settings.source_mappings(&settings.spec().sources, &sources),
         sources,
+        remarks,
         template,
         checks: settings.checks(read)?,
         outputs,
@@ -72,7 +73,12 @@ fn read_template(template: &Located<String>, flow: &Path) -> Result<TemplateSour
     Ok(TemplateSource { xml: xml.into_owned(), file, first_line: 1 })
 }
 
-fn compile(specs: &Sources, template: &TemplateSource, settings: &Settings<'_>) -> Result<Vec<SourceSettings>, Error> {
+fn compile(
+    specs: &Sources,
+    template: &TemplateSource,
+    settings: &Settings<'_>,
+    remarks: &mut Vec<String>,
+) -> Result<Vec<SourceSettings>, Error> {
     let names: Vec<&str> = specs.0.iter().map(|(name, _)| name.as_str()).collect();
     if let Some((unknown, _)) = settings.options.sources.iter().find(|(name, _)| !names.contains(&name.as_str())) {
         let advice = suggestion(unknown, "it has", names.iter().copied());
@@ -84,9 +90,13 @@ fn compile(specs: &Sources, template: &TemplateSource, settings: &Settings<'_>) 
     if let Some((name, _)) = specs.0.get(MAX_SOURCES) {
         return Err(settings.mistake(name.line, format!("a flow has at most {MAX_SOURCES} sources")));
     }
-    let mut sources =
-        specs.0.iter().map(|(name, spec)| source(name, spec, &names, settings)).collect::<Result<Vec<_>, _>>()?;
+    let mut sources = specs
+        .0
+        .iter()
+        .map(|(name, spec)| source(name, spec, &names, settings, remarks))
+        .collect::<Result<Vec<_>, _>>()?;
     ensure_no_cycle(&sources, settings)?;
+    ensure_joined_have_files(&sources, settings)?;
     let mut hints = generate::column_hints(template);
     for source in &sources {
         hints.extend(source.columns.iter().flat_map(|column| match &column.value {
@@ -95,6 +105,15 @@ fn compile(specs: &Sources, template: &TemplateSource, settings: &Settings<'_>) 
         }));
         hints.extend(source.join.iter().flat_map(|join| join.own_columns.iter().chain(&join.owner_columns)).cloned());
     }
+    let output = &settings.spec().output;
+    hints.extend(output.pass_through.0.iter().map(|name| name.value.clone()));
+    hints.extend(output.once.iter().flat_map(|once| &once.key.0).flat_map(|key| column_names(key)));
+    if let Some(valid) = settings.outputs()?.valid {
+        let expressions = valid.text.split('{').skip(1).filter_map(|rest| rest.split('}').next());
+        hints.extend(expressions.flat_map(column_names));
+    }
+    // Every source has this column, so it tells nothing about a header.
+    hints.retain(|name| name != FILE_COLUMN);
     for source in &mut sources {
         source.delimited.expected.clone_from(&hints);
     }
@@ -103,9 +122,10 @@ fn compile(specs: &Sources, template: &TemplateSource, settings: &Settings<'_>) 
 
 fn source(
     name: &Located<String>,
-    spec: &ShortOr<PathBuf, SourceSpec>,
+    spec: &ShortOr<OneOrMany<PathBuf>, SourceSpec>,
     names: &[&str],
     settings: &Settings<'_>,
+    remarks: &mut Vec<String>,
 ) -> Result<SourceSettings, Error> {
     let mistake = |message: String| settings.mistake(name.line, message);
     ensure_variable_name(name).map_err(mistake)?;
@@ -113,21 +133,16 @@ fn source(
         return Err(mistake(format!("{} is both a source and a parameter; rename one", name.value)));
     }
     let short = SourceSpec::default();
-    let (own_file, spec) = match spec {
-        ShortOr::Short(file) => (Some(file), &short),
+    let (own, spec) = match spec {
+        ShortOr::Short(files) => (Some(files), &short),
         ShortOr::Full(spec) => (spec.file.as_ref(), spec),
     };
-    let mut given_files = given_files(&name.value, settings)?.into_iter();
-    let given = given_files.next();
-    let is_given = given.is_some();
-    let selection = settings.selection(name, spec, given.as_deref(), own_file.map(PathBuf::as_path))?;
-    let own_file =
-        own_file.map(|file| if file == Path::new("-") { file.clone() } else { inside(settings.folder(), file) });
-    let file = (selection.as_ref().map(Selection::place))
-        .or(given)
-        .or(own_file)
-        .or_else(|| (spec.queue.is_some() || settings.streams() && spec.lookup.is_none()).then(|| "-".into()))
-        .ok_or_else(|| mistake(format!("{0} has no file; name one, or give --source {0}=FILE", name.value)))?;
+    let own = own.map_or(&[][..], |files| &files.0);
+    let given = settings.options.sources.iter().filter(|(source, _)| *source == name.value);
+    let given: Vec<PathBuf> = given.map(|(_, file)| file.clone()).collect();
+    let is_given = !given.is_empty();
+    let [first_given, first_own] = [&given, own].map(|files| files.first().map(PathBuf::as_path));
+    let selection = settings.selection(name, spec, first_given, first_own)?;
     if spec.columns.0.len() > MAX_DECLARED_COLUMNS {
         return Err(mistake(format!("a source has at most {MAX_DECLARED_COLUMNS} entries under columns")));
     }
@@ -136,14 +151,29 @@ fn source(
         .as_ref()
         .map(|text| delimiter(text).map_err(|problem| settings.mistake(text.line, problem)))
         .transpose()?;
+    let delimited = DelimitedSettings { delimiter, encoding: spec.encoding, expected: Vec::new(), hidden: spec.hidden };
+    let source_names =
+        SourceNames { source: name, names: if is_given { &given } else { own }, is_given, delimited: &delimited };
+    source_names.ensure_only_files(settings)?;
+    let single = |file: PathBuf| SourceFiles { files: vec![file], naming: FileNaming::Single };
+    let SourceFiles { mut files, naming } = match &selection {
+        Some(selection) => single(selection.place()),
+        None if !source_names.names.is_empty() => source_names.files(settings, remarks)?,
+        None if spec.queue.is_some() || settings.streams() && spec.lookup.is_none() => single("-".into()),
+        None => return Err(mistake(format!("{0} has no file; name one, or give --source {0}=FILE", name.value))),
+    };
+    let is_in_folder = |name: &PathBuf| name.is_relative() && name != Path::new("-");
+    let has_folder = !is_given && selection.is_none() && !own.is_empty() && own.iter().all(is_in_folder);
     Ok(SourceSettings {
         name: name.clone(),
-        file,
-        more_files: given_files.collect(),
+        file: files.remove(0),
+        more_files: files,
+        naming,
+        folder: has_folder.then(|| settings.folder().to_owned()),
         is_given,
         selection,
         sheet: spec.sheet.clone(),
-        delimited: DelimitedSettings { delimiter, encoding: spec.encoding, expected: Vec::new(), hidden: spec.hidden },
+        delimited,
         join: join(name, spec, names, settings)?,
         columns: spec
             .columns
@@ -154,26 +184,17 @@ fn source(
     })
 }
 
-/// The files that the options name for a source.
-fn given_files(source: &str, settings: &Settings<'_>) -> Result<Vec<PathBuf>, Error> {
-    let given = settings.options.sources.iter().filter(|(name, _)| name == source);
-    let files: Vec<PathBuf> = given.map(|(_, file)| file.clone()).collect();
-    if files.len() < 2 {
-        return Ok(files);
-    }
-    let mut seen = HashSet::new();
-    for file in &files {
-        if file.to_str().and_then(split_table).is_some() {
-            let message = format!("--source names {source} twice, and one is a database; join the tables in a query");
-            return Err(Error::Usage(message));
-        }
-        if !seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
-            let message =
-                format!("--source names {} twice for {source}, so its rows would go out twice", file.display());
-            return Err(Error::Usage(message));
+/// `allow-empty` is for a day without data. Records must not go out without their children, or their lookups.
+fn ensure_joined_have_files(sources: &[SourceSettings], settings: &Settings<'_>) -> Result<(), Error> {
+    for source in sources.iter().filter(|source| source.naming == FileNaming::NoMatch) {
+        let Some(owner) = source.join.as_ref().map(|join| &sources[join.owner.index()]) else { continue };
+        if owner.naming != FileNaming::NoMatch {
+            let (glob, name, owner) = (source.file.display(), &source.name.value, &owner.name.value);
+            let message = format!("no file matches {glob}, so the rows of {owner} would lack their {name}");
+            return Err(settings.mistake(source.name.line, message));
         }
     }
-    Ok(files)
+    Ok(())
 }
 
 fn delimiter(text: &str) -> Result<u8, String> {

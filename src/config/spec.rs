@@ -127,12 +127,12 @@ pub(super) struct TableSpec {
     pub skipped: Option<OutputPlace>,
 }
 
-pub(super) type Sources = OrderedMap<ShortOr<PathBuf, SourceSpec>>;
+pub(super) type Sources = OrderedMap<ShortOr<OneOrMany<PathBuf>, SourceSpec>>;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct SourceSpec {
-    pub file: Option<PathBuf>,
+    pub file: Option<OneOrMany<PathBuf>>,
     pub db: Option<String>,
     pub table: Option<String>,
     pub query: Option<String>,

@@ -120,9 +120,9 @@ impl Settings<'_> {
         for ((_, spec), source) in spec.sources.0.iter().zip(&plan.sources).filter(|(_, source)| !source.is_given) {
             let ShortOr::Full(spec) = spec else { continue };
             let is_xml = plan.mappings.iter().any(|(name, _)| *name == source.name.value);
-            let is_text = source.selection.is_none() && !is_xml && is_delimited(&source.file);
+            let is_text = source.selection.is_none() && !is_xml && source.files().any(is_delimited);
             unused.extend([
-                ("sheet", spec.sheet.is_some() && !is_workbook(&source.file), "its source is no workbook"),
+                ("sheet", spec.sheet.is_some() && !source.files().any(is_workbook), "its source is no workbook"),
                 ("delimiter", spec.delimiter.is_some() && !is_text, "its source is no delimited text"),
                 ("record", spec.record.is_some() && !is_xml, "its source is no XML"),
                 ("fields", !spec.fields.0.is_empty() && !is_xml, "its source is no XML"),

@@ -11,6 +11,7 @@ use super::relations::{Extent, Relation};
 use super::rows::{ColumnSlot, ComputedColumn, Member, Scope, Source, Usage, no_tree};
 use super::template::{Content, ElementId, Segment, Text};
 use super::{Generator, relations};
+use crate::input::table::feedback::FILE_COLUMN;
 use crate::input::table::name_of_header;
 use crate::input::table::sent::{Fingerprint, varies_by_run};
 use crate::model::{RowId, SourceId};
@@ -31,7 +32,10 @@ impl<'g> Fingerprints<'g> {
         let slots = usages.flat_map(|usage| usage.loop_columns.iter().chain(&usage.other_columns)).chain(pass_through);
         let read: BTreeSet<_> = slots.map(|&ColumnSlot { source, column, .. }| (source.index(), column)).collect();
         let columns_of = |(id, source): (SourceId, &Source)| {
-            let headers = (0..).zip(source.table.headers()).filter(|&(column, _)| read.contains(&(id.index(), column)));
+            // In a reject file `_file` is a column like any other, so it counts here too.
+            let file_column = source.file_column().map(|column| (column, FILE_COLUMN));
+            let headers = (0..).zip(source.table.headers().iter().map(String::as_str)).chain(file_column);
+            let headers = headers.filter(|&(column, _)| read.contains(&(id.index(), column)));
             let name = |header: &str| format!("{}/{}", source.name, name_of_header(header.trim()).to_lowercase());
             headers.map(|(column, header)| (column, name(header))).collect()
         };

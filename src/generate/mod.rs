@@ -57,7 +57,7 @@ pub(crate) use row_status::{RowStatus, RowStatuses, Why};
 pub(crate) use row_use::{MultiRowElement, MultiRowReason, RowUse};
 use rows::ColumnSlot;
 pub(crate) use rows::{
-    ByRow, ColumnSettings, JoinKind, JoinSettings, Source, SourceSettings, Sources, lacking_column, row_of,
+    ByRow, ColumnSettings, FileNaming, JoinKind, JoinSettings, Source, SourceSettings, Sources, lacking_column, row_of,
 };
 pub(crate) use shape::{Measure, Numbering, RecordDigest, Shape, Total, Value, key_parts};
 pub(crate) use skips::Skips;

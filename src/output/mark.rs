@@ -129,3 +129,8 @@ impl Mark {
         (mark.version == VERSION && has_its_name && mark.checksum.fits(path)).then_some(mark.owner)
     }
 }
+
+/// Whether xmlgate wrote the file under this name, and it has not changed since.
+pub(crate) fn is_own_file(path: &Path) -> bool {
+    Mark::owner_of(path).is_some()
+}

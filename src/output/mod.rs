@@ -26,7 +26,7 @@ pub(crate) use inputs::Inputs;
 pub(crate) use interrupt::StopRequest;
 pub use interrupt::{discard_staged_on_interrupt, exit_on_out_of_memory};
 pub(crate) use journal::{Journal, JournalSettings, Status};
-pub(crate) use mark::Owner;
+pub(crate) use mark::{Owner, is_own_file};
 pub(crate) use part_names::PartNames;
 pub(crate) use spool::Spool;
 pub(crate) use staged_file::StagedFile;

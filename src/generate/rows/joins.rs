@@ -159,6 +159,7 @@ impl<'a> Side<'a> {
             None => Err(sources.no_such_column(name, &[source])),
             Some(column)
                 if sources[source].is_computed(column)
+                    && sources[source].file_column() != Some(column)
                     && sources[source].columns[usize::from(column)].derived.is_none() =>
             {
                 Err(message!(
@@ -174,7 +175,7 @@ impl<'a> Side<'a> {
     fn file(&self) -> String {
         let table = &self.sources[self.source].table;
         let sheet = table.sheet().map(|sheet| format!("sheet {sheet} in ")).unwrap_or_default();
-        format!("{sheet}{}", table.file().display())
+        format!("{sheet}{}", table.shown_files())
     }
 
     /// A violation for each key cell whose text is not its value.
@@ -197,8 +198,9 @@ impl<'a> Side<'a> {
     /// Keys are text as it was read, whatever type their column has.
     pub(super) fn values(&self, column: u16) -> crate::input::table::Column<'a> {
         let source = &self.sources.list[self.source.index()];
-        match &source.columns[usize::from(column)].derived {
-            Some(derived) if source.is_computed(column) => derived.values.values(),
+        match (&source.columns[usize::from(column)].derived, &source.file_column) {
+            (Some(derived), _) if source.is_computed(column) => derived.values.values(),
+            (None, Some(file_column)) if source.is_computed(column) => file_column.keys(&source.table),
             _ => source.table.values(column),
         }
     }

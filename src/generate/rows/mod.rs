@@ -3,6 +3,7 @@
 mod by_row;
 mod computed;
 mod derived;
+mod file_column;
 mod joins;
 mod kept;
 mod names;
@@ -23,13 +24,14 @@ use crate::xpath::{EvalError, Form};
 pub(crate) use by_row::ByRow;
 pub(super) use computed::ComputedColumn;
 use derived::DerivedColumn;
+use file_column::FileColumn;
 use kept::Kept;
 pub(crate) use names::lacking_column;
 pub(super) use names::{ColumnSlot, Compiled, Enclosing, Names, Usage};
 pub(super) use possible_owners::PossibleOwners;
 pub(super) use prepare::prepare;
 pub(super) use scope::{Member, RowList, Scope, WrittenRows, distinct, no_tree, single_text};
-pub(crate) use settings::{ColumnSettings, JoinKind, JoinSettings, SourceSettings};
+pub(crate) use settings::{ColumnSettings, FileNaming, JoinKind, JoinSettings, SourceSettings};
 use types::{Basis, OwnTypes};
 pub(super) use types::{ColumnDemands, demand_of, expression_of};
 pub(super) use violations::wording_of;
@@ -53,8 +55,9 @@ pub(crate) struct Source {
     join: Option<Join>,
     /// The rows of its parent that its broken rows could belong to.
     pub(super) possible_owners: PossibleOwners,
-    /// The table's columns, then the computed ones.
+    /// The table's columns, then the computed ones, then `_file`.
     columns: Vec<Column>,
+    file_column: Option<FileColumn>,
     /// For each row, the worst impact of its own violations.
     impact: Vec<Option<Impact>>,
     worst_impact: Option<Impact>,
@@ -235,7 +238,15 @@ impl Source {
     /// See [`Spelling::reads_as_decimals`].
     pub(crate) fn has_decimals(&self, row: u32, column: u16) -> bool {
         let spelling = self.columns[usize::from(column)].spelling.as_ref();
-        spelling.is_some_and(|spelling| spelling.reads_as_decimals(self.table.cell(row, column)))
+        spelling
+            .is_some_and(|spelling| spelling.of_row(&self.table, row).reads_as_decimals(self.table.cell(row, column)))
+    }
+
+    /// Whether the file of a sound row spells this column in another way than the source's first file.
+    pub(crate) fn is_spelled_otherwise(&self, row: u32, column: u16) -> bool {
+        let spelling = self.columns[usize::from(column)].spelling.as_ref();
+        spelling.is_some_and(|spelling| spelling.differs_in(&self.table, row))
+            && self.table.row_errors_of(row).is_empty()
     }
 
     fn is_computed(&self, column: u16) -> bool {
@@ -297,6 +308,9 @@ impl Source {
             Form::Settled | Form::Alternative => true,
         };
         match derived.as_ref().and_then(|derived| Some(derived).filter(is_settled).or(derived_from_text.as_ref())) {
+            None if self.is_computed(column) => {
+                Ok(self.file_column.as_ref().map_or("", |own| own.value(&self.table, row)))
+            }
             None if self.table.unusable(row, column).is_none() => Ok(self.table.cell(row, column)),
             None => Err(self.table.unusable_message(row, column).unwrap_or_default().into()),
             Some(derived) => derived.value(row),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Sources;
+use super::{Source, Sources};
 use crate::error::Error;
 use crate::input::table::name_of_header;
 use crate::model::SourceId;
@@ -128,7 +128,12 @@ impl Sources {
         match computed.find(|&(index, column)| {
             Some(index) != except && name_of_header(&column.name).eq_ignore_ascii_case(&name_of_header(name))
         }) {
-            Some((index, _)) => Ok(Some(index)),
+            Some((index, _)) => {
+                if let Some(file_column) = source.file_column.as_ref().filter(|_| source.file_column() == Some(index)) {
+                    file_column.mark_as_used();
+                }
+                Ok(Some(index))
+            }
             None => source.table.column(name).map_err(|ambiguous| ambiguous.to_string().into()),
         }
     }
@@ -164,7 +169,8 @@ impl Sources {
         if self.iter().any(|(_, source)| source.name == name) {
             return message!("{}; did you mean ${}?", problem, name);
         }
-        let columns = among.iter().flat_map(|&id| &self[id].columns);
+        let named = |source: &Source| source.file_column().map_or(source.columns.len(), usize::from);
+        let columns = among.iter().flat_map(|&id| &self[id].columns[..named(&self[id])]);
         let spelled: Vec<String> = columns.map(|column| name_of_header(&column.name)).collect();
         problem + Message::column_suggestion(name, spelled.iter().map(String::as_str))
     }

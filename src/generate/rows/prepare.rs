@@ -1,15 +1,17 @@
 //! Runs the steps that turn files into rows which expressions can read.
 
+use std::path::Path;
 use std::sync::OnceLock;
 
 use super::computed::{self, ComputedColumn, Pending};
 use super::types::{Basis, ColumnDemands, OwnTypes};
 use super::{
-    Column, Impact, Names, PossibleOwners, RowViolation, RowViolations, Source, SourceSettings, Sources, cell_origin,
-    joins, spellings,
+    Column, FileColumn, FileNaming, Impact, Names, PossibleOwners, RowViolation, RowViolations, Source, SourceSettings,
+    Sources, cell_origin, joins, spellings,
 };
-use crate::error::Error;
+use crate::error::{Error, Mistake};
 use crate::generate::GeneratorSettings;
+use crate::input::table::feedback::FILE_COLUMN;
 use crate::input::table::{SheetChoice, Table};
 use crate::model::message::Message;
 use crate::model::{Place, RowId, SourceId, Wording};
@@ -22,14 +24,23 @@ impl Sources {
         mut kept: Vec<Option<Source>>,
     ) -> Result<Self, Error> {
         kept.resize_with(settings.len(), || None);
-        let read = |(source, kept): (&SourceSettings, &Option<Source>)| {
+        let read = |(index, file): (usize, &Path)| {
+            let source = &settings[index];
             let choice = SheetChoice { sheet: source.sheet.as_deref(), source: Some(&source.name) };
-            let table =
-                |file| read_other(source, file).unwrap_or_else(|| Table::read_sheet(file, &source.delimited, choice));
-            if kept.is_some() { Ok(Vec::new()) } else { source.files().map(table).collect() }
+            let table = match &source.naming {
+                FileNaming::NoMatch => Table::empty(file, &source.delimited.expected)?,
+                _ => read_other(source, file).unwrap_or_else(|| Table::read_sheet(file, &source.delimited, choice))?,
+            };
+            ensure_not_fed_back_by_glob(source, file, &table)?;
+            Ok::<_, Error>((index, table))
         };
-        let mut tables: Vec<Vec<Table>> =
-            workers::map(jobs, settings.iter().zip(&kept), read).into_iter().collect::<Result<_, _>>()?;
+        let unread = (0..settings.len()).filter(|&index| kept[index].is_none());
+        let files: Vec<_> = unread.flat_map(|index| settings[index].files().map(move |file| (index, file))).collect();
+        let mut tables: Vec<Vec<Table>> = vec![Vec::new(); settings.len()];
+        for table in workers::map(jobs, files, read) {
+            let (index, table) = table?;
+            tables[index].push(table);
+        }
         Table::prepare_retry(&mut tables.iter_mut().flatten().collect::<Vec<_>>(), picked_run)?;
         let mut sources = Self { list: Vec::new(), violations: RowViolations::default(), remarks: Vec::new() };
         for ((settings, kept), mut tables) in settings.iter().zip(kept).zip(tables) {
@@ -37,6 +48,7 @@ impl Sources {
                 let located = |remark| format!("{}: {remark}", table.file().display());
                 sources.remarks.extend(table.remarks().iter().map(located));
             }
+            sources.remarks.extend(Table::remarks_on_copies(&tables));
             sources.add(match kept {
                 Some(kept) => kept,
                 None => Source::new(settings, tables.remove(0).followed_by(tables)?),
@@ -61,15 +73,30 @@ impl Sources {
     }
 }
 
+/// Its rows are in their first file too, or may have been fed back already.
+fn ensure_not_fed_back_by_glob(source: &SourceSettings, file: &Path, table: &Table) -> Result<(), Error> {
+    if !table.is_reject_file() || !matches!(&source.naming, FileNaming::Several { matched } if matched.contains(file)) {
+        return Ok(());
+    }
+    let message = format!(
+        "the glob of {0} matches this reject file, whose rows could go out twice; move it away, or to feed it back, \
+         name it with --source {0}=FILE",
+        source.name.value
+    );
+    Err(Error::Source(Mistake::in_file(file, message)))
+}
+
 impl Source {
     fn new(settings: &SourceSettings, table: Table) -> Self {
+        let file_column = FileColumn::of(&table, settings);
         Self {
             name: settings.name.value.clone(),
             owner: settings.join.as_ref().map(|join| (join.owner, join.kind)),
             is_listed: false,
             join: None,
             possible_owners: PossibleOwners::default(),
-            columns: unsettled_columns(settings, &table),
+            columns: unsettled_columns(settings, &table, file_column.is_some()),
+            file_column,
             impact: vec![None; table.len() as usize],
             worst_impact: None,
             table,
@@ -84,7 +111,8 @@ impl Source {
             if types == self.types {
                 return;
             }
-            (self.columns, self.join, self.kept) = (unsettled_columns(settings, &self.table), None, None);
+            self.columns = unsettled_columns(settings, &self.table, self.file_column.is_some());
+            (self.join, self.kept) = (None, None);
         }
         for &(column, (kind, basis)) in &types {
             let column = &mut self.columns[usize::from(column)];
@@ -94,10 +122,11 @@ impl Source {
     }
 }
 
-fn unsettled_columns(settings: &SourceSettings, table: &Table) -> Vec<Column> {
+fn unsettled_columns(settings: &SourceSettings, table: &Table, adds_file_column: bool) -> Vec<Column> {
     let in_file = (0..).zip(table.headers()).map(|(cell, name)| Column::new(name.trim(), Some(cell)));
     let computed = settings.columns.iter().filter(|column| column.value.is_some());
-    in_file.chain(computed.map(|column| Column::new(&column.name.value, None))).collect()
+    let added = computed.map(|column| column.name.as_str()).chain(adds_file_column.then_some(FILE_COLUMN));
+    in_file.chain(added.map(|name| Column::new(name, None))).collect()
 }
 
 impl Column {

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use hashbrown::HashSet;
+
 use crate::connect::database::Selection;
 use crate::input::table::{ColumnType, DelimitedSettings, SpellingSettings};
 use crate::model::SourceId;
@@ -13,6 +15,10 @@ pub(crate) struct SourceSettings {
     pub file: PathBuf,
     /// Further files, whose rows follow those of the first.
     pub more_files: Vec<PathBuf>,
+    /// How its files came to be named.
+    pub naming: FileNaming,
+    /// The folder that the flow names its files from. None if the options name them, or if a name is absolute.
+    pub folder: Option<PathBuf>,
     /// The options name its files, and not the flow.
     pub is_given: bool,
     /// What to read, if it is in a database. `file` is then only its name in messages.
@@ -22,6 +28,16 @@ pub(crate) struct SourceSettings {
     pub delimited: DelimitedSettings,
     pub join: Option<JoinSettings>,
     pub columns: Vec<ColumnSettings>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum FileNaming {
+    /// It is one file or table.
+    Single,
+    /// It is a list or a glob. `matched` has the files that only a glob gave.
+    Several { matched: HashSet<PathBuf> },
+    /// No file matches, and `allow-empty` is set. `file` is the glob.
+    NoMatch,
 }
 
 impl SourceSettings {

@@ -89,9 +89,8 @@ pub(super) fn infer(
 /// Names the spelling in the summary. Reject files are written by the first spelling of a column.
 fn keep_spelling(sources: &mut Sources, source: SourceId, column: u16, spelling: Spelling) {
     let source = &mut sources.list[source.index()];
-    if let Some(description) = spelling.describe() {
-        let remark =
-            format!("{}: {} is read as {description}", source.table.file().display(), source.column_name(column));
+    for (files, description) in spelling.describe_files(&source.table) {
+        let remark = format!("{files}: {} is read as {description}", source.column_name(column));
         if !sources.remarks.contains(&remark) {
             sources.remarks.push(remark);
         }

@@ -4,6 +4,8 @@ use super::is_blank;
 
 /// The columns that a reject file adds.
 pub(crate) const ADDED_COLUMNS: [&str; 2] = ["_line", "_reasons"];
+/// The column that names the file of each row.
+pub(crate) const FILE_COLUMN: &str = "_file";
 /// The column of a reject table that says which run rejected the row.
 pub(crate) const RUN_COLUMN: &str = "_run";
 

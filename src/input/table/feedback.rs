@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-pub(crate) use super::added_columns::{ADDED_COLUMNS, RUN_COLUMN};
+pub(crate) use super::added_columns::{ADDED_COLUMNS, FILE_COLUMN, RUN_COLUMN};
 use super::added_columns::{AddedColumns, filled_width, position_of};
 use super::first_run::FirstRun;
 use super::{Table, TableBuilder, is_blank};
@@ -16,9 +16,9 @@ use crate::model::wording::is_unprintable;
 /// The column of a reject table that says which source the row is from.
 const SOURCE_COLUMN: &str = "_source";
 /// Stands in the first cell that a short row lacks.
-const MISSING_CELL: &str = "[missing cell]";
+pub(super) const MISSING_CELL: &str = "[missing cell]";
 /// Stands before each cell that a long row has beyond the last column.
-const EXTRA_CELL: &str = "[extra cell]";
+pub(super) const EXTRA_CELL: &str = "[extra cell]";
 /// Follows the text of a line that could not be split into cells. That text stands in the first cell.
 pub(super) const UNREAD_LINE: &str = "[unread line]";
 /// Follows a cell whose text is not its value, such as an Excel error, so that it is a reject until it is typed anew.
@@ -108,7 +108,8 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
     let width = columns.len();
     // Only delimited text needs a guard: elsewhere a cell says for itself that it is text.
     let unguarded: fn(&str) -> &str = if table.dialect().is_some() { unguarded } else { |cell| cell };
-    let headers = columns.iter().map(|&column| unguarded(&table.headers()[column]).to_owned()).collect();
+    let headers: Vec<_> = columns.iter().map(|&column| unguarded(&table.headers()[column]).to_owned()).collect();
+    let file_column = position_of(&headers, FILE_COLUMN);
     let mut builder = TableBuilder::fed_back(&table, headers, &columns)?;
     let mut first_run = FirstRun::default();
     builder.follow_sheet(&table, 0);
@@ -130,6 +131,11 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
                     .add_row_error(None, "the row does not have a cell for each header of the reject file".to_owned());
                 cells = columns.iter().filter_map(|&column| cells.get(column).copied()).collect();
             }
+        }
+        // A row that was emptied is gone, although it still names its file.
+        let is_gone = |(at, cell): (usize, &&str)| is_blank(cell) || Some(at) == file_column;
+        if file_column.is_some() && !is_ragged && cells.iter().enumerate().all(is_gone) {
+            continue;
         }
         if let Some(key) = reasons::repeated_key(&reasons, &cells) {
             builder.add_row_error(

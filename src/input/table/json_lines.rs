@@ -15,6 +15,7 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::column::Full;
+use super::data::ColumnOrigin;
 use super::feedback::{ADDED_COLUMNS, UNREAD_LINE};
 use super::gzip::unpacked;
 use super::header::folded;
@@ -71,17 +72,23 @@ pub(super) fn read(reader: impl Read, path: &Path, settings: &DelimitedSettings)
     {
         return Ok(table);
     }
-    let mut spellings = keys(lines().map(|(_, line)| line));
+    let spellings = keys(lines().map(|(_, line)| line));
     if spellings.is_empty() {
         if let Some((line, _)) = lines().next() {
             let message = r#"no line is a JSON object with keys; expected one on each line, like {"id": 1}"#;
             return Err(Error::Source(Mistake::at(path, line, message)));
         }
-        // With no row to name the columns, the flow may have those that it asks for.
-        spellings =
-            settings.expected.iter().cloned().chain([String::new()]).collect::<BTreeSet<_>>().into_iter().collect();
+        return Table::empty(path, &settings.expected);
     }
     table(path, &spellings, lines())
+}
+
+impl Table {
+    /// A table without rows. With nothing to name its columns, it has those that the flow asks for.
+    pub(crate) fn empty(path: &Path, expected: &[String]) -> Result<Self, Error> {
+        let names: BTreeSet<String> = expected.iter().cloned().chain([String::new()]).collect();
+        table(path, &Vec::from_iter(names), std::iter::empty())
+    }
 }
 
 /// `spellings` has every key of the `lines`, each of which comes with its number.
@@ -109,7 +116,7 @@ fn table_within<'a>(
         });
         columns.insert(key, *column);
     }
-    let mut builder = TableBuilder::new(path, 1, headers.clone())?;
+    let mut builder = TableBuilder::new(path, 1, headers.clone())?.with_column_origin(ColumnOrigin::Keys);
     let mut slots = vec![Slot::Absent; headers.len()];
     for (number, line) in lines {
         match serde_json::from_str(line) {

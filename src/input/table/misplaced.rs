@@ -5,7 +5,8 @@
 
 use hashbrown::HashSet;
 
-use super::feedback::UNREAD_LINE;
+use super::data::FileFormat;
+use super::feedback::{EXTRA_CELL, MISSING_CELL, UNREAD_LINE};
 use super::{Table, is_blank, json_lines};
 
 /// A value that unquoted delimiters cut up is put together from at most this many cells.
@@ -16,12 +17,20 @@ impl Table {
     /// Every value that `column` might have in a row that has an error.
     pub(crate) fn possible_values(&self, row: u32, column: u16) -> Vec<String> {
         let mut values = vec![self.cell(row, column).to_owned()];
-        if let Some((line, _)) = self.cell(row, 0).split_once(UNREAD_LINE) {
+        if let Some(line) = self.unread_line(row) {
             values.extend(json_lines::values_in_broken_line(line, &self.headers()[usize::from(column)]));
         }
-        let delimiter = char::from(self.dialect().unwrap_or_default().delimiter).to_string();
-        let mut add = |cells: &[&str]| values.extend(shifted(cells, self.headers().len(), column.into(), &delimiter));
-        let cells: Vec<&str> = self.original_cells(row).collect();
+        let delimiter = match self.kind_of_file(self.file_index(row)).format {
+            FileFormat::Delimited(delimiter) => char::from(delimiter).to_string(),
+            _ => ",".to_owned(),
+        };
+        // Where the order or the count of the cells is not the file's own, the value may be in any of them.
+        let is_anywhere = self.is_rearranged(row) || self.has_mark(row, EXTRA_CELL) || self.has_mark(row, MISSING_CELL);
+        let mut add = |cells: &[&str]| match is_anywhere {
+            true => values.extend(joined(cells, MOST_FRAGMENTS, &delimiter)),
+            false => values.extend(shifted(cells, self.headers().len(), column.into(), &delimiter)),
+        };
+        let cells: Vec<&str> = self.original_cells(row).flat_map(|cell| cell.split(EXTRA_CELL)).collect();
         add(&cells);
         // Stray quotes may have made one row of several.
         if cells.iter().any(|cell| cell.contains(['\r', '\n'])) {
@@ -36,14 +45,26 @@ impl Table {
 
     /// Whether the row is too short, or is a line that could not be taken apart.
     pub(crate) fn lacks_cells(&self, row: u32) -> bool {
-        self.original_cells(row).count() < self.headers().len() || self.cell(row, 0).contains(UNREAD_LINE)
+        self.original_cells(row).count() < self.headers().len()
+            || self.has_mark(row, UNREAD_LINE)
+            || self.has_mark(row, MISSING_CELL)
+    }
+
+    fn has_mark(&self, row: u32, mark: &str) -> bool {
+        self.original_cells(row).any(|cell| cell.contains(mark))
+    }
+
+    /// The text of a line that could not be split into cells.
+    fn unread_line(&self, row: u32) -> Option<&str> {
+        self.original_cells(row).find_map(|cell| Some(cell.split_once(UNREAD_LINE)?.0))
     }
 
     /// The first cell of a malformed row, which no stray delimiter can have moved. It is `None` if the row could not be
-    /// split.
+    /// split, or if its file starts with another column.
     pub(crate) fn leading_cell(&self, row: u32) -> Option<&str> {
         let first = self.cell(row, 0);
-        (self.original_cells(row).nth(1).is_some() && !first.contains(UNREAD_LINE)).then_some(first)
+        let is_split = self.original_cells(row).nth(1).is_some() && !first.contains(UNREAD_LINE);
+        (is_split && !self.is_rearranged(row)).then_some(first)
     }
 
     /// The neighbour of a short row, if the two may be one row that a line break in a cell has split.
@@ -106,18 +127,22 @@ impl<'t> ColumnShapes<'t> {
         let is_cut_off = count == 1 && of_first.iter().any(|stem| stem.starts_with(&first_stem));
         let is_one_short =
             count + 1 == table.headers().len() && (of_second.contains(&first_stem) || !of_first.contains(&first_stem));
-        is_cut_off || table.cell(row, 0).contains(UNREAD_LINE) || (is_one_short && self.could_lack_column(row, 0))
+        let is_unknown = table.has_mark(row, UNREAD_LINE) || table.has_mark(row, MISSING_CELL);
+        is_cut_off || is_unknown || (is_one_short && self.could_lack_column(row, 0))
     }
 
     /// Whether every cell of a short row fits some column other than `column`, so that `column` may be the missing one.
     pub(crate) fn could_lack_column(&self, row: u32, column: u16) -> bool {
         let table = self.table;
         let column = usize::from(column);
-        if let Some((line, _)) = table.cell(row, 0).split_once(UNREAD_LINE) {
+        if let Some(line) = table.unread_line(row) {
             return table
                 .headers()
                 .get(column)
                 .is_none_or(|key| json_lines::values_in_broken_line(line, key).is_empty());
+        }
+        if table.has_mark(row, MISSING_CELL) {
+            return true;
         }
         let mut others = self.seen.iter().enumerate().filter(|&(other, _)| other != column);
         table
@@ -136,9 +161,13 @@ fn shifted(cells: &[&str], width: usize, column: usize, delimiter: &str) -> Vec<
     let from_right = (column + cells.len()).saturating_sub(width);
     let places = cells.iter().take(column.max(from_right) + 1).skip(column.min(from_right));
     let places: Vec<&str> = places.copied().collect();
-    let most_fragments = if cells.len() > width { MOST_FRAGMENTS } else { 1 };
+    joined(&places, if cells.len() > width { MOST_FRAGMENTS } else { 1 }, delimiter)
+}
+
+/// Each cell, and each run of up to `most_fragments` cells with the delimiter between them.
+fn joined(cells: &[&str], most_fragments: usize, delimiter: &str) -> Vec<String> {
     (1..=most_fragments)
-        .flat_map(|fragments| places.windows(fragments))
+        .flat_map(|fragments| cells.windows(fragments))
         .map(|fragments| fragments.join(delimiter))
         .collect()
 }

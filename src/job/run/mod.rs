@@ -60,6 +60,8 @@ use spool::RecordSpool;
 pub(crate) struct RunPlan {
     pub flow: PathBuf,
     pub sources: Vec<SourceSettings>,
+    /// What the user should know about which files the sources have.
+    pub remarks: Vec<String>,
     /// How each XML source gives rows, by the name of the source.
     pub mappings: Vec<(String, MappingSpec)>,
     pub template: TemplateSource,

@@ -10,8 +10,9 @@ use super::{Run, RunDecision, names, valid};
 use crate::engine::pending::FindingId;
 use crate::error::Error;
 use crate::generate::{
-    Builder, ByRow, JoinKind, RecordPosition, RowStatus, RowStatuses, Source, Why, retry, row_of, statuses,
+    Builder, ByRow, FileNaming, JoinKind, RecordPosition, RowStatus, RowStatuses, Source, Why, retry, row_of, statuses,
 };
+use crate::input::table::feedback::FILE_COLUMN;
 use crate::input::table::{CellKind, NOTHING_WRITTEN};
 use crate::job::outputs::{OutputName, RejectFormat};
 use crate::job::rejects::{RejectOutput, RejectedXml, Rejects};
@@ -239,7 +240,8 @@ impl<'a> Reasons<'a> {
     fn table(&'a self, id: SourceId) -> RejectTable<'a> {
         let source = &self.run.generator.sources[id];
         let rows = self.rejected(id).map(|(row, why)| self.rejected_row(row, why));
-        RejectTable::of(&source.table, &source.name, RowsKind::Rejected, rows)
+        let table = RejectTable::of(&source.table, &source.name, RowsKind::Rejected, rows);
+        with_file_column(self.run, id, self.run.plan.outputs.rejects.as_ref(), table)
     }
 
     fn rejected_row(&self, id: RowId, why: Why) -> RejectRow<'a> {
@@ -286,15 +288,39 @@ impl<'a> Reasons<'a> {
     }
 }
 
+/// Adds `_file` where the source can have several files, or where the flow needs it when the rows are fed back.
+pub(super) fn with_file_column<'a>(
+    run: Run<'a>,
+    id: SourceId,
+    output: Option<&OutputName>,
+    mut table: RejectTable<'a>,
+) -> RejectTable<'a> {
+    let source = &run.generator.sources[id];
+    // The table of a database may be there already, without that column.
+    let is_file = output.is_some_and(|output| output.database.is_none());
+    let has_several = run.plan.sources[id.index()].naming != FileNaming::Single || source.table.files().len() > 1;
+    let Some(names) = source.file_names().filter(|_| source.is_file_column_used() || has_several && is_file) else {
+        return table;
+    };
+    table.header.push(FILE_COLUMN);
+    table.rows = Box::new(table.rows.map(|mut row| {
+        row.cells.push(names[row.file].as_str().into());
+        row
+    }));
+    table
+}
+
 /// A row as it was read, with no reasons yet.
 pub(super) fn original_row(source: &Source, row: u32) -> RejectRow<'_> {
     let table = &source.table;
     let mut reject_row = RejectRow::of(table, row);
     for (column, position) in (0..).zip(0..reject_row.cells.len()) {
-        if table.kind(row, column) != CellKind::Text || source.has_decimals(row, column) {
+        let is_typed = table.kind(row, column) != CellKind::Text || source.has_decimals(row, column);
+        if is_typed || source.is_spelled_otherwise(row, column) {
             match source.respelled(row, column) {
                 Some(text) => reject_row.cells[position] = text.into(),
-                None => reject_row.typed_cells.push(position),
+                None if is_typed => reject_row.typed_cells.push(position),
+                None => {}
             }
         }
     }

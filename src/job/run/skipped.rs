@@ -6,7 +6,7 @@ use std::path::Path;
 use hashbrown::HashSet;
 
 use super::Run;
-use super::rejects::{RowFiles, original_row};
+use super::rejects::{RowFiles, original_row, with_file_column};
 use crate::error::Error;
 use crate::generate::{RowStatuses, Skips};
 use crate::input::table::{DelimitedSettings, HiddenRows, SheetChoice, Table};
@@ -19,8 +19,16 @@ struct SkippedRows<'a> {
     run: Run<'a>,
     skips: &'a Skips<'a>,
     /// One for each source.
-    hidden: &'a [Vec<(Table, Vec<u32>)>],
+    hidden: &'a [Vec<Hidden>],
     sources: Vec<SourceId>,
+}
+
+/// The hidden rows of one workbook.
+struct Hidden {
+    /// The position of the workbook among the files of its source.
+    file: usize,
+    whole: Table,
+    rows: Vec<u32>,
 }
 
 impl Rejects for SkippedRows<'_> {
@@ -31,7 +39,8 @@ impl Rejects for SkippedRows<'_> {
             let skipped_row =
                 move |row: RowId| RejectRow { reasons: vec![skips.reason(row)], ..original_row(source, row.row) };
             let rows = skips.rows(id).map(skipped_row).chain(self.hidden[id.index()].iter().flat_map(as_skipped));
-            RejectTable::of(&source.table, &source.name, RowsKind::Skipped, rows)
+            let table = RejectTable::of(&source.table, &source.name, RowsKind::Skipped, rows);
+            with_file_column(self.run, id, self.run.plan.outputs.skipped.as_ref(), table)
         };
         self.sources.iter().map(table).collect()
     }
@@ -46,7 +55,7 @@ pub(super) fn write(
 ) -> Result<(), Error> {
     let skips = Skips::new(run.generator, statuses, sent);
     let hidden = run.generator.sources.iter().map(|(id, _)| hidden_rows(run, id));
-    let hidden: Vec<Vec<(Table, Vec<u32>)>> = hidden.collect::<Result<_, _>>()?;
+    let hidden: Vec<Vec<Hidden>> = hidden.collect::<Result<_, _>>()?;
     for (path, sources) in &files.sources {
         let with_rows =
             sources.iter().filter(|&&source| skips.rows(source).next().is_some() || !hidden[source.index()].is_empty());
@@ -59,24 +68,25 @@ pub(super) fn write(
 }
 
 /// The rows that `hidden: skip` left out are in no table, so each workbook that has some is read again with them.
-fn hidden_rows(run: Run<'_>, source: SourceId) -> Result<Vec<(Table, Vec<u32>)>, Error> {
+fn hidden_rows(run: Run<'_>, source: SourceId) -> Result<Vec<Hidden>, Error> {
     let settings = &run.plan.sources[source.index()];
     let table = &run.generator.sources[source].table;
     let with_hidden = DelimitedSettings { hidden: Some(HiddenRows::Read), ..settings.delimited.clone() };
     let choice = SheetChoice { sheet: settings.sheet.as_deref(), source: Some(&settings.name) };
-    let read_again = |(_, (file, rows)): (usize, (&Path, Range<u32>))| {
+    let read_again = |(index, (file, rows)): (usize, (&Path, Range<u32>))| {
         let shown: HashSet<_> = rows.map(|row| table.address(row, None)).collect();
         let whole = Table::read_sheet(file, &with_hidden, choice)?.in_columns_of(table)?;
         let hidden = (0..whole.len()).filter(|&row| !shown.contains(&whole.address(row, None))).collect();
-        Ok((whole, hidden))
+        Ok(Hidden { file: index, whole, rows: hidden })
     };
     let files = table.files().into_iter().enumerate();
     files.filter(|&(index, _)| table.skipped_rows_of(index) > 0).map(read_again).collect()
 }
 
-fn as_skipped((table, rows): &(Table, Vec<u32>)) -> impl Iterator<Item = RejectRow<'_>> {
+fn as_skipped(Hidden { file, whole, rows }: &Hidden) -> impl Iterator<Item = RejectRow<'_>> {
     rows.iter().map(move |&row| RejectRow {
         reasons: vec!["the row is hidden, and the source says hidden: skip".to_owned()],
-        ..RejectRow::of(table, row)
+        file: *file,
+        ..RejectRow::of(whole, row)
     })
 }

@@ -49,6 +49,8 @@ pub(crate) enum RowsKind {
 pub(crate) struct RejectRow<'a> {
     /// One for each header.
     pub cells: Vec<Cow<'a, str>>,
+    /// The position of its file among those of its source.
+    pub file: usize,
     pub line: u64,
     pub reasons: Vec<String>,
     /// The positions of the cells to fix.
@@ -60,7 +62,8 @@ pub(crate) struct RejectRow<'a> {
 impl<'a> RejectRow<'a> {
     /// A row of `table` with its original cells, and no reasons yet.
     pub(crate) fn of(table: &'a Table, row: u32) -> Self {
-        Self { cells: cells_for_reject_file(table, row), line: table.line(row), ..Self::default() }
+        let cells = cells_for_reject_file(table, row);
+        Self { cells, file: table.file_index(row), line: table.line(row), ..Self::default() }
     }
 }
 

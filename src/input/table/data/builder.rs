@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::{CellKind, LineRun, Places, Ragged, RowError, Sheets, Table};
+use super::{CellKind, ColumnOrigin, LineRun, Places, Ragged, RowError, Sheets, Table};
 use crate::error::{Error, Mistake};
 use crate::input::table::column::{Full, TextColumn};
 use crate::input::table::first_run::FirstRun;
@@ -37,7 +37,9 @@ impl TableBuilder {
         let table = Table {
             file: file.to_owned(),
             files: Vec::new(),
+            lacking: HashMap::new(),
             headers,
+            column_origin: ColumnOrigin::Header,
             header_line,
             dialect: None,
             rows: 0,
@@ -65,6 +67,11 @@ impl TableBuilder {
         self
     }
 
+    pub(in crate::input::table) fn with_column_origin(mut self, origin: ColumnOrigin) -> Self {
+        self.table.column_origin = origin;
+        self
+    }
+
     pub(crate) fn push(&mut self, cell: &str) -> Result<(), Error> {
         self.table.cells.push(cell).map_err(|full| self.too_big(full))
     }
@@ -77,6 +84,7 @@ impl TableBuilder {
         columns: &[usize],
     ) -> Result<Self, Error> {
         let mut builder = Self::new(table.file(), table.header_line(), headers)?.with_dialect(table.dialect);
+        builder.table.column_origin = table.column_origin;
         builder.table.remarks.clone_from(&table.remarks);
         builder.table.hidden_rows = table.hidden_rows;
         builder.table.skipped_rows = table.skipped_rows;

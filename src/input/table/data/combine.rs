@@ -1,150 +1,171 @@
 //! Makes a table from the rows of others: several files that are one source, or some rows of a reject table.
 
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use hashbrown::HashMap;
 
-use super::{CellKind, LineRun, Ragged, RowError, Sheets, Table, TableBuilder, TotalsRow};
+use super::files::FileRows;
+use super::{CellKind, ColumnOrigin, LineRun, Ragged, RowError, Sheets, Table, TableBuilder, TotalsRow};
 use crate::error::{Error, Mistake};
 use crate::input::table::column::Full;
+use crate::input::table::feedback::cells_for_reject_file;
 use crate::input::table::{Dialect, header};
-use crate::model::message::{Message, message};
-
-/// One of several files whose rows are in a table.
-#[derive(Debug, Clone)]
-pub(super) struct FileRows {
-    first_row: u32,
-    file: PathBuf,
-    skipped_rows: u32,
-    /// Its rows count from the start of the whole table, and its columns are in that table's order.
-    sheets: Sheets,
-}
 
 impl Table {
-    /// The rows of this table, then those of `others`, which must have the same columns in any order.
+    /// The rows of this table, then those of `others`. The result has every column that any of them has.
     pub(crate) fn followed_by(self, others: Vec<Self>) -> Result<Self, Error> {
         if others.is_empty() {
             return Ok(self);
         }
-        let mut all = self.without_rows()?;
-        for table in [&self].into_iter().chain(&others) {
-            let columns = self.columns_in(table)?;
-            let first_row = all.rows;
-            let in_file = |&column: &u16| table.sheets.columns.get(usize::from(column)).copied().unwrap_or(column);
-            let starts = table.sheets.starts.iter().map(|(row, name)| (first_row + row, name.clone())).collect();
-            let sheets = Sheets { starts, columns: columns.iter().map(in_file).collect() };
-            all.files.push(FileRows { first_row, file: table.file.clone(), skipped_rows: table.skipped_rows, sheets });
-            for &TotalsRow { row, label } in &table.totals_rows {
-                let label = columns.iter().position(|&column| column == label).expect("each column has its place");
-                all.totals_rows.push(TotalsRow { row: first_row + row, label: label as u16 });
-            }
-            (0..table.rows).try_for_each(|row| all.copy_row(table, row, &columns)).map_err(|full| all.refuse(full))?;
-            match (&mut all.first_run, &table.first_run) {
-                (Some(known), Some(more)) => known.merge(more),
-                (known, more) => *known = known.take().or_else(|| more.clone()),
-            }
-            // A reject file must be able to hold the characters of all.
-            if let (Some(known), Some(other)) = (&mut all.dialect, table.dialect)
-                && known.charset != other.charset
-            {
-                *known = Dialect { delimiter: known.delimiter, has_bom: true, ..Dialect::default() };
-            }
+        let tables: Vec<Self> = [self].into_iter().chain(others).collect();
+        // The columns of a file without rows matter only if no file has any.
+        let model = tables.iter().find(|table| table.rows > 0).unwrap_or(&tables[0]);
+        let mut headers = model.headers.clone();
+        for table in tables.iter().filter(|table| table.rows > 0) {
+            let shared = table.positions_of(&headers);
+            let new = (0..).zip(&table.headers).filter(|(column, _)| !shared.contains(&Some(*column)));
+            headers.extend(new.map(|(_, name)| name.clone()));
+        }
+        let mut all = tables[0].without_rows(headers)?;
+        for table in tables {
+            all.append(&table).map_err(|full| all.refuse(full))?;
         }
         Ok(all)
     }
 
-    /// The same table with its columns in the order of `model`.
+    /// The same table with the columns of `model`, which has all of its own.
     pub(crate) fn in_columns_of(self, model: &Self) -> Result<Self, Error> {
-        model.without_rows()?.followed_by(vec![self])
+        let mut same = model.without_rows(model.headers.clone())?;
+        same.append(&self).map_err(|full| same.refuse(full))?;
+        Ok(same)
+    }
+
+    /// A remark for each table that has the same rows as an earlier one, as a file has that was saved twice.
+    pub(crate) fn remarks_on_copies(tables: &[Self]) -> Vec<String> {
+        let mut by_outline: HashMap<_, Vec<&Self>> = HashMap::new();
+        let mut remarks = Vec::new();
+        for table in tables.iter().filter(|table| table.rows > 0) {
+            let first_row: Vec<&str> = table.original_cells(0).collect();
+            let alike = by_outline.entry((table.rows, table.bytes(), first_row)).or_default();
+            match alike.iter().find(|earlier| earlier.cells.tail(0).eq(table.cells.tail(0))) {
+                Some(earlier) => remarks.push(format!(
+                    "{}: it has the same rows as {}, and both are read",
+                    table.file.display(),
+                    earlier.file.display()
+                )),
+                None => alike.push(table),
+            }
+        }
+        remarks
     }
 
     pub(crate) fn only_rows(&self, keeps: impl Fn(u32) -> bool) -> Result<Self, Error> {
-        let mut some = self.without_rows()?;
-        let columns = Vec::from_iter(0..self.headers.len() as u16);
+        let mut some = self.without_rows(self.headers.clone())?;
+        let columns = self.positions_of(&self.headers);
         some.sheets.starts.extend(self.sheets.starts.first().cloned());
         some.sheets.columns.clone_from(&self.sheets.columns);
         some.skipped_rows = self.skipped_rows;
         some.first_run.clone_from(&self.first_run);
         let mut rows = (0..self.rows).filter(|&row| keeps(row));
-        rows.try_for_each(|row| some.copy_row(self, row, &columns)).map_err(|full| some.refuse(full))?;
+        rows.try_for_each(|row| some.copy_row(self, row, &columns, false)).map_err(|full| some.refuse(full))?;
         Ok(some)
     }
 
-    /// Each of its files, with its rows.
-    pub(crate) fn files(&self) -> Vec<(&Path, Range<u32>)> {
-        if self.files.is_empty() {
-            return vec![(&self.file, 0..self.rows)];
-        }
-        let ends = self.files.iter().skip(1).map(|next| next.first_row).chain([self.rows]);
-        self.files.iter().zip(ends).map(|(source, end)| (&*source.file, source.first_row..end)).collect()
-    }
-
-    /// How many hidden rows were left out of the file at this position among [`Self::files`].
-    pub(crate) fn skipped_rows_of(&self, file: usize) -> u32 {
-        self.files.get(file).map_or(self.skipped_rows, |source| source.skipped_rows)
-    }
-
-    /// The position among [`Self::files`] of the one that a row is in.
-    pub(crate) fn file_index(&self, row: u32) -> usize {
-        self.files.partition_point(|file| file.first_row <= row).saturating_sub(1)
-    }
-
-    pub(crate) fn file_of(&self, row: u32) -> &Path {
-        self.files.get(self.file_index(row)).map_or(&self.file, |source| &source.file)
-    }
-
-    /// Such as `line 7`, with the file's name where the table has several.
-    pub(crate) fn place_of(&self, row: u32) -> String {
-        match self.files.len() {
-            0 => format!("line {}", self.line(row)),
-            _ => format!("line {} of {}", self.line(row), self.file_of(row).display()),
-        }
-    }
-
-    pub(super) fn sheets_of(&self, row: u32) -> &Sheets {
-        self.files.get(self.file_index(row)).map_or(&self.sheets, |source| &source.sheets)
-    }
-
-    fn without_rows(&self) -> Result<Self, Error> {
-        let empty = TableBuilder::new(&self.file, self.header_line, self.headers.clone())?.finish_as_is();
+    fn without_rows(&self, headers: Vec<String>) -> Result<Self, Error> {
+        let empty = TableBuilder::new(&self.file, self.header_line, headers)?.finish_as_is();
         Ok(Self { dialect: self.dialect, key: self.key.clone(), remarks: self.remarks.clone(), ..empty })
     }
 
-    /// For each column of this table, the position of the same column in `other`.
-    fn columns_in(&self, other: &Self) -> Result<Vec<u16>, Error> {
-        let refuse = |problem: Message| {
-            let message =
-                message!("{}; the files of one source must agree, so change one, or run each by itself", problem);
-            Err(Error::Source(Mistake::at(&other.file, other.header_line, message)))
-        };
-        // The delimiter tells how numbers are spelled, and a column has one spelling.
-        let [ours, theirs] = [self, other].map(|table| table.dialect.unwrap_or_default().delimiter);
-        if ours != theirs {
-            return refuse(message!("its cells are not separated as those of {} are", self.file.display()));
+    /// For each of `names`, the column of this table that has that name, if any.
+    fn positions_of(&self, names: &[String]) -> Vec<Option<u16>> {
+        if self.headers == names {
+            return (0..names.len() as u16).map(Some).collect();
         }
-        if self.headers == other.headers {
-            return Ok((0..self.headers.len() as u16).collect());
-        }
-        let mut columns = Vec::new();
-        for name in &self.headers {
-            match header::closest(&other.headers, name.trim())[..] {
-                [only] if !columns.contains(&(only as u16)) => columns.push(only as u16),
-                _ => {
-                    return refuse(message!("it lacks the column {} of {}", Message::value(name), self.file.display()));
+        let mut is_taken = vec![false; self.headers.len()];
+        let mut positions = vec![None; names.len()];
+        // Exact names go first, so that a looser match cannot take their column.
+        for is_exact in [true, false] {
+            for (name, position) in names.iter().zip(&mut positions).filter(|(_, position)| position.is_none()) {
+                let found = match is_exact {
+                    true => (0..self.headers.len()).find(|&own| !is_taken[own] && self.headers[own] == *name),
+                    false => match header::closest(&self.headers, name.trim())[..] {
+                        [only] if !is_taken[only] => Some(only),
+                        _ => None,
+                    },
+                };
+                if let Some(own) = found {
+                    is_taken[own] = true;
+                    *position = Some(own as u16);
                 }
             }
         }
-        match (0..).zip(&other.headers).find(|(column, _)| !columns.contains(column)) {
-            Some((_, name)) => refuse(message!("{} lacks its column {}", self.file.display(), Message::value(name))),
-            None => Ok(columns),
+        positions
+    }
+
+    /// Adds the files of `table`, with all their rows.
+    fn append(&mut self, table: &Self) -> Result<(), Full> {
+        let columns = table.positions_of(&self.headers);
+        let is_rearranged = !columns.iter().copied().eq((0..table.headers.len() as u16).map(Some));
+        let first_row = self.rows;
+        for (column, own) in (0..).zip(&columns) {
+            let lacking = match own {
+                Some(own) => table.lacking.get(own).copied(),
+                None => (table.rows > 0 && table.has_fixed_columns()).then_some(0),
+            };
+            if let Some(file) = lacking {
+                self.lacking.entry(column).or_insert(self.files.len() + file);
+            }
         }
+        for (index, (file, rows)) in table.files().into_iter().enumerate() {
+            let own = table.files.get(index);
+            let sheets = own.map_or(&table.sheets, |own| &own.sheets);
+            let in_file = |column: &Option<u16>| match *column {
+                Some(column) => sheets.columns.get(usize::from(column)).copied().unwrap_or(column),
+                None => table.headers.len() as u16,
+            };
+            let starts = sheets.starts.iter().map(|(row, name)| (first_row + row, name.clone())).collect();
+            self.files.push(FileRows {
+                first_row: first_row + rows.start,
+                file: file.to_owned(),
+                header_line: own.map_or(table.header_line, |own| own.header_line),
+                kind: table.kind_of_file(index),
+                skipped_rows: table.skipped_rows_of(index),
+                sheets: Sheets { starts, columns: columns.iter().map(in_file).collect() },
+                is_rearranged: is_rearranged || own.is_some_and(|own| own.is_rearranged),
+            });
+        }
+        for &TotalsRow { row, label } in &table.totals_rows {
+            let label = columns.iter().position(|&column| column == Some(label)).expect("each column has its place");
+            self.totals_rows.push(TotalsRow { row: first_row + row, label: label as u16 });
+        }
+        (0..table.rows).try_for_each(|row| self.copy_row(table, row, &columns, is_rearranged))?;
+        match (&mut self.first_run, &table.first_run) {
+            (Some(known), Some(more)) => known.merge(more),
+            (known, more) => *known = known.take().or_else(|| more.clone()),
+        }
+        // The byte order mark lets a reject file hold the characters of all, and overrides the source's `encoding`.
+        if let Some(other) = table.dialect
+            && self.dialect.unwrap_or_default().charset != other.charset
+        {
+            let delimiter = self.dialect.unwrap_or_default().delimiter;
+            self.dialect = Some(Dialect { delimiter, has_bom: true, ..Dialect::default() });
+        }
+        Ok(())
+    }
+
+    /// Whether a column that it lacks is a fault. In JSON and XML, a value is simply left out where there is none.
+    fn has_fixed_columns(&self) -> bool {
+        self.column_origin != ColumnOrigin::Keys && self.places.is_empty()
     }
 
     /// Appends a row of `from`. `columns` gives the position in `from` of each column of this table.
-    fn copy_row(&mut self, from: &Self, row: u32, columns: &[u16]) -> Result<(), Full> {
+    fn copy_row(&mut self, from: &Self, row: u32, columns: &[Option<u16>], is_rearranged: bool) -> Result<(), Full> {
         let ragged = from.ragged.binary_search_by_key(&row, |ragged| ragged.row).map(|found| &from.ragged[found]);
-        for (target, &column) in (0..).zip(columns) {
-            // We cannot tell which columns the cells of a ragged row belong to, so they keep their order.
-            let column = if ragged.is_ok() { target } else { column };
+        // Among other columns, a count no longer shows where a row is too long or too short, so marks do.
+        let marked = (ragged.is_ok() && is_rearranged).then(|| cells_for_reject_file(from, row));
+        for &column in columns {
+            let Some(column) = column else {
+                self.cells.push("")?;
+                continue;
+            };
             let position = self.cells.len();
             if from.kind(row, column) != CellKind::Text {
                 self.kinds.resize(position, CellKind::Text);
@@ -156,9 +177,9 @@ impl Table {
             if let Some((line, character)) = from.place(row, column) {
                 self.places.set(position, line, character);
             }
-            self.cells.push(from.cell(row, column))?;
+            self.cells.push(marked.as_ref().map_or(from.cell(row, column), |cells| &cells[usize::from(column)]))?;
         }
-        if let Ok(&Ragged { count, .. }) = ragged {
+        if let (Ok(&Ragged { count, .. }), None) = (ragged, marked) {
             self.ragged.push(Ragged { row: self.rows, count, surplus: self.surplus.len() });
             for cell in from.original_cells(row).skip(columns.len()) {
                 self.surplus.push(cell)?;
@@ -166,7 +187,7 @@ impl Table {
         }
         for error in from.row_errors_of(row) {
             let column =
-                error.column.and_then(|column| Some(columns.iter().position(|&other| other == column)? as u16));
+                error.column.and_then(|column| Some(columns.iter().position(|&other| other == Some(column))? as u16));
             self.row_errors.push(RowError { row: self.rows, column, message: error.message.clone() });
         }
         let line = from.line(row);

@@ -5,6 +5,7 @@
 
 mod builder;
 mod combine;
+mod files;
 mod places;
 mod sheets;
 
@@ -14,7 +15,8 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 pub(crate) use self::builder::TableBuilder;
-use self::combine::FileRows;
+use self::files::FileRows;
+pub(super) use self::files::{FileFormat, FileKind, shown_files};
 pub(crate) use self::places::Places;
 pub(super) use self::sheets::Sheets;
 use super::column::{Column, TextColumn};
@@ -45,6 +47,15 @@ pub(crate) enum CellKind {
     Moment,
 }
 
+/// What gives a table its columns.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum ColumnOrigin {
+    Header,
+    /// The keys that its rows happen to have.
+    Keys,
+    Widths,
+}
+
 /// A row that came with the wrong number of cells.
 #[derive(Debug, Clone)]
 struct Ragged {
@@ -67,7 +78,10 @@ pub(crate) struct Table {
     file: PathBuf,
     /// The files that were combined. It is empty for a table from one file.
     files: Vec<FileRows>,
+    /// For each column that some of `files` lack, the first of those.
+    lacking: HashMap<u16, usize>,
     headers: Vec<String>,
+    column_origin: ColumnOrigin,
     header_line: u64,
     dialect: Option<Dialect>,
     rows: u32,
@@ -250,11 +264,11 @@ impl Table {
         self.sheets_of(row).columns.iter().position(|&other| usize::from(other) == column).unwrap_or(column)
     }
 
-    /// The column that `name` means. It is an error if two fit equally well.
+    /// The column that `name` means. It is an error if two fit equally well, or if one of its files lacks it.
     pub(crate) fn column(&self, name: &str) -> Result<Option<u16>, Error> {
         match header::closest(&self.headers, name)[..] {
             [] => Ok(None),
-            [only] => Ok(Some(only as u16)),
+            [only] => self.ensure_in_all_files(only as u16).map(|()| Some(only as u16)),
             [first, second, ..] => {
                 let shown = |index: usize| message!("{} ({})", index + 1, Message::value(&self.headers[index]));
                 let message = message!("{} could be column {} or {}; rename one", name, shown(first), shown(second));

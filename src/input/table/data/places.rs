@@ -25,6 +25,10 @@ impl Places {
         }
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.near.is_empty()
+    }
+
     pub(super) fn get(&self, cell: usize) -> Option<(u64, u64)> {
         let near = || {
             self.near.get(cell).filter(|place| place.0 > 0).map(|&(line, character)| (line.into(), character.into()))

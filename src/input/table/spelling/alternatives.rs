@@ -123,8 +123,9 @@ impl AlternativeSpellings {
             if out.len() > start {
                 out.push(' ');
             }
-            let is_value = self.convert_item(item, |spelling| {
-                if is_stored { spelling.convert_cell(table, row, column, out) } else { spelling.convert(item, out) }
+            let is_value = self.convert_item(item, |spelling| match is_stored {
+                true => spelling.convert_cell(table, row, column, out),
+                false => spelling.of_row(table, row).convert(item, out),
             })?;
             if !is_value && self.takes_words {
                 out.push_str(item);

@@ -18,7 +18,7 @@ const WORDS: [[&str; 2]; 13] = [
 ];
 
 /// The words that a column uses, in any case, beside XML's own.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct BooleanSpelling(Option<[&'static str; 2]>);
 
 fn is_plain(value: &str) -> bool {

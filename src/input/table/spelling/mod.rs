@@ -1,10 +1,11 @@
 //! Infers how a column spells its numbers, dates or booleans, and converts each cell to XML's spelling.
 //!
-//! One reading holds for the whole column. A cell that does not fit it is a [`SpellingError`]; where two readings fit and
-//! differ, the user is asked. Digits are moved as text, so nothing is rounded.
+//! One reading holds for the whole column of a file. A cell that does not fit it is a [`SpellingError`]; where two
+//! readings fit and differ, the user is asked. Digits are moved as text, so nothing is rounded.
 
 mod alternatives;
 mod boolean;
+mod inference;
 mod moment;
 mod number;
 mod pattern;
@@ -12,16 +13,20 @@ mod pattern;
 mod tests;
 mod typed;
 
+use std::path::Path;
+
 use serde::Deserialize;
 
 pub(crate) use self::alternatives::AlternativeSpellings;
 use self::boolean::BooleanSpelling;
 pub(crate) use self::boolean::truth_of_word;
+use self::inference::{Inference, Readings};
 use self::moment::MomentSpelling;
 use self::number::NumberSpelling;
 pub(crate) use self::number::looks_grouped;
 use self::pattern::Pattern;
 pub(super) use self::typed::without_exponent;
+use super::data::shown_files;
 use super::{CellKind, Table};
 use crate::error::{Error, Mistake};
 use crate::model::ValueKind;
@@ -141,15 +146,36 @@ pub(crate) struct Spelling {
     has_outer_spaces: bool,
     /// Some stored value is not written as the column's type is: a date at midnight, say.
     recasts: bool,
+    /// The spellings of later files, where they are not that of the first.
+    others: Vec<Spelling>,
+    /// For each file, the position of its spelling among `others`. It is empty if the spelling is not inferred.
+    of_files: Vec<Option<usize>>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 enum Reading {
     Text,
     Number(NumberSpelling),
     Boolean(BooleanSpelling),
     Moment(MomentSpelling),
     Pattern(Pattern),
+}
+
+impl Reading {
+    /// Appends a value that is not blank. If it does not fit, some of it may be appended too.
+    #[inline]
+    fn convert(&self, value: &str, out: &mut String) -> Result<(), String> {
+        match self {
+            Self::Text => {
+                out.push_str(value);
+                Ok(())
+            }
+            Self::Number(spelling) => spelling.convert(value, out),
+            Self::Boolean(spelling) => spelling.convert(value, out),
+            Self::Moment(spelling) => spelling.convert(value, out),
+            Self::Pattern(pattern) => pattern.convert(value, out),
+        }
+    }
 }
 
 impl Spelling {
@@ -166,7 +192,7 @@ impl Spelling {
             (None, _) if kind.is_number() => Reading::Number(NumberSpelling::declared(kind, settings)?),
             (None, _) => Reading::Moment(MomentSpelling::plain(kind)),
         };
-        Ok(Self { kind, reading, has_outer_spaces: false, recasts: false })
+        Ok(Self { kind, reading, has_outer_spaces: false, recasts: false, others: Vec::new(), of_files: Vec::new() })
     }
 
     /// The spelling that the settings and the cells of a column agree on.
@@ -190,36 +216,19 @@ impl Spelling {
         let name = table.headers()[usize::from(column)].trim().escape_debug();
         let declared = Self::declared(kind, settings)
             .map_err(|bad| Error::Source(Mistake::in_file(table.file(), format!("column {name}: {bad}"))))?;
-        let mut has_outer_spaces = false;
         let is_stored = |row| kind.is_stored_as(table.kind(row, column));
         let recasts = (0..table.len()).any(|row| is_stored(row) && kind.recast(table.cell(row, column)).is_some());
-        // The cells of a malformed row may be in the wrong columns, so they are ignored.
-        let mut broken_rows = table.row_errors().iter().map(|error| error.row).peekable();
-        let values = table.values(column);
-        let cells = (0..table.len()).filter_map(|row| {
-            while broken_rows.next_if(|&broken_rows| broken_rows < row).is_some() {}
-            let cell = values.get(row);
-            let is_sound = broken_rows.peek() != Some(&row);
-            let is_spelled = !is_stored(row) && table.unusable(row, column).is_none();
-            let value = trimmed(cell);
-            if !is_sound || !is_spelled || value.is_empty() {
-                return None;
-            }
-            has_outer_spaces |= value.len() != cell.len();
-            Some((row, value))
-        });
-        let cells = cells.flat_map(|(row, value)| items(value).map(move |item| (row, item)));
-        let inferred = match declared.reading {
-            Reading::Number(spelling) => spelling.infer(cells, number::FileConvention::of(table)).map(Reading::Number),
-            Reading::Boolean(_) => Ok(Reading::Boolean(BooleanSpelling::infer(cells))),
-            Reading::Moment(_) => MomentSpelling::infer(kind, cells, table.first_run()).map(Reading::Moment),
-            given @ (Reading::Text | Reading::Pattern(_)) => Ok(given),
-        };
-        let reading = inferred.map_err(|Ambiguity { row, question }| {
-            let message = message!("{} is {}, which could be {}", name, Message::value(values.get(row)), question);
+        let inference = Inference::new(table, column, kind, declared.reading.clone(), items);
+        let Readings { all, of_files } = inference.readings().map_err(|Ambiguity { row, question }| {
+            let cell = Message::value(table.cell(row, column));
+            let message = message!("{} is {}, which could be {}", name, cell, question);
             Error::Source(Mistake::at(table.file_of(row), table.line(row), message))
         })?;
-        Ok(Self { kind, reading, has_outer_spaces, recasts })
+        let has_outer_spaces = inference.has_outer_spaces.get();
+        let mut all = all.into_iter().map(|reading| Self { reading, has_outer_spaces, recasts, ..declared.clone() });
+        let first = all.next().expect("a table has a file");
+        let of_files = of_files.into_iter().map(|reading| reading.checked_sub(1)).collect();
+        Ok(Self { others: all.collect(), of_files, ..first })
     }
 
     /// Fails if a cell has a number such as `1.500` in its text, and the column does not show that the point is a
@@ -230,14 +239,18 @@ impl Spelling {
             runs.map(|run| run.trim_end_matches(['.', ','])).filter(|run| !run.is_empty())
         }
         let spelled = (0..table.len()).filter(|&row| table.kind(row, column) == CellKind::Text);
-        let mut in_doubt =
-            spelled.filter_map(|row| Some((row, numbers(table.cell(row, column)).find(|run| looks_grouped(run))?)));
-        let Some((row, number)) = in_doubt.next() else { return Ok(()) };
-        let spelling =
-            Self::infer_from_items(table, column, ColumnType::Decimal, &SpellingSettings::default(), numbers);
-        if spelling.is_ok_and(|spelling| spelling.reads_as_decimals(number)) {
+        let mut in_doubt = spelled
+            .filter_map(|row| Some((row, numbers(table.cell(row, column)).find(|run| looks_grouped(run))?)))
+            .peekable();
+        if in_doubt.peek().is_none() {
             return Ok(());
         }
+        let spelling =
+            Self::infer_from_items(table, column, ColumnType::Decimal, &SpellingSettings::default(), numbers);
+        let is_decimal = |&(row, number): &(u32, &str)| {
+            spelling.as_ref().is_ok_and(|spelling| spelling.of_row(table, row).reads_as_decimals(number))
+        };
+        let Some((row, number)) = in_doubt.find(|cell| !is_decimal(cell)) else { return Ok(()) };
         let name = table.headers()[usize::from(column)].trim().escape_debug();
         let cell = Message::value(table.cell(row, column));
         let message = message!(
@@ -252,11 +265,39 @@ impl Spelling {
 
     /// Whether [`Self::convert`] leaves every cell that fits as it is. Some cells may still not fit.
     pub(crate) fn is_plain(&self) -> bool {
-        !self.has_outer_spaces && !self.recasts && self.unlike_xml().is_none()
+        !self.has_outer_spaces && !self.recasts && self.unlike_xml().is_none() && self.others.iter().all(Self::is_plain)
+    }
+
+    /// The spelling of the file that a row is in.
+    #[inline]
+    pub(crate) fn of_row(&self, table: &Table, row: u32) -> &Self {
+        if self.others.is_empty() { self } else { self.of_file(table.file_index(row)) }
+    }
+
+    fn of_file(&self, file: usize) -> &Self {
+        self.of_files.get(file).copied().flatten().map_or(self, |other| &self.others[other])
+    }
+
+    /// Whether a row's file spells the column in another way than the first file does.
+    pub(crate) fn differs_in(&self, table: &Table, row: u32) -> bool {
+        !std::ptr::eq(self.of_row(table, row), self)
+    }
+
+    /// For the summary: each spelling that is worth a mention, after the files that have it.
+    pub(crate) fn describe_files(&self, table: &Table) -> Vec<(String, String)> {
+        let mut described: Vec<(&Path, usize, String)> = Vec::new();
+        for (index, (file, _)) in table.files().into_iter().enumerate() {
+            let Some(description) = self.of_file(index).describe() else { continue };
+            match described.iter_mut().find(|(.., known)| *known == description) {
+                Some((_, count, _)) => *count += 1,
+                None => described.push((file, 1, description)),
+            }
+        }
+        described.into_iter().map(|(first, count, description)| (shown_files(first, count), description)).collect()
     }
 
     /// For the summary, such as `numbers written like 1.234,50`.
-    pub(crate) fn describe(&self) -> Option<String> {
+    fn describe(&self) -> Option<String> {
         let voted = if let Reading::Number(spelling) = self.reading { spelling.describe_vote() } else { None };
         voted
             .or_else(|| self.unlike_xml())
@@ -268,15 +309,9 @@ impl Spelling {
         let value = trimmed(cell);
         let length = out.len();
         let converted = match &self.reading {
-            Reading::Text => {
-                out.push_str(cell);
-                Ok(())
-            }
+            Reading::Text => self.reading.convert(cell, out),
             _ if value.is_empty() => Ok(()),
-            Reading::Number(spelling) => spelling.convert(value, out),
-            Reading::Boolean(spelling) => spelling.convert(value, out),
-            Reading::Moment(spelling) => spelling.convert(value, out),
-            Reading::Pattern(pattern) => pattern.convert(value, out),
+            reading => reading.convert(value, out),
         };
         converted.map_err(|reason| {
             out.truncate(length);

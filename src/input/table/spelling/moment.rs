@@ -69,7 +69,7 @@ impl<'a> Counts<'a> {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct MomentSpelling {
     kind: ColumnType,
     form: Form,

@@ -2,13 +2,17 @@
 //!
 //! Only a cell like `1.234` can be misread, and by a factor of a thousand, so such cells need the column's evidence.
 
+use std::ops::Range;
+
 use super::{Ambiguity, BadSpelling, ColumnType, SpellingSettings, is_conclusive, trimmed};
 use crate::input::table::Table;
+use crate::input::table::data::FileFormat;
+use crate::input::table::first_run::FirstRun;
 use crate::model::message::message;
 use crate::model::reasons::misspelled;
 
 /// So many rows are searched for a decimal comma where the delimiter gives no hint.
-const SAMPLE_ROWS: u32 = 200;
+const SAMPLE_ROWS: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Mark {
@@ -60,22 +64,21 @@ pub(super) enum FileConvention {
 
 impl FileConvention {
     /// Spreadsheets delimit with semicolons where the comma is the decimal mark, and with tabs anywhere.
-    pub(super) fn of(table: &Table) -> Self {
+    pub(super) fn of(table: &Table, files: &[Range<u32>], format: FileFormat, first_run: Option<&FirstRun>) -> Self {
         let has_decimal_comma = |cell| {
             Number::scan(trimmed(cell))
                 .is_some_and(|number| number.decimal == Some(Mark::Comma) && !number.is_ambiguous())
         };
-        let mut cells = (0..table.len().min(SAMPLE_ROWS)).flat_map(|row| table.original_cells(row));
-        let delimiter = table.dialect().map(|dialect| dialect.delimiter);
-        if let Some(first_run) = table.first_run() {
+        let mut cells = files.iter().cloned().flatten().take(SAMPLE_ROWS).flat_map(|row| table.original_cells(row));
+        if let Some(first_run) = first_run {
             let had_commas = ["234,", "1.234"].into_iter().any(|part| first_run.asked_for(part));
-            return Self::FedBack { had_points: delimiter == Some(b',') && !had_commas };
+            return Self::FedBack { had_points: format == FileFormat::Delimited(b',') && !had_commas };
         }
-        match delimiter {
-            None if table.sheet().is_some() && cells.any(has_decimal_comma) => Self::MaybeComma,
-            None | Some(b',') => Self::Point,
-            Some(delimiter) if delimiter == b';' || cells.any(has_decimal_comma) => Self::MaybeComma,
-            Some(_) => Self::Point,
+        match format {
+            FileFormat::Other | FileFormat::Delimited(b',') => Self::Point,
+            FileFormat::Delimited(b';') => Self::MaybeComma,
+            _ if cells.any(has_decimal_comma) => Self::MaybeComma,
+            _ => Self::Point,
         }
     }
 }
@@ -292,7 +295,7 @@ enum Vote {
     Split,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct NumberSpelling {
     kind: ColumnType,
     decimal: Mark,

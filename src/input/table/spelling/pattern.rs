@@ -8,7 +8,7 @@ use super::{BadSpelling, ColumnType};
 use crate::model::reasons::misspelled;
 use crate::xpath::calendar::{Date, Moment, Time, Zone};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(super) struct Pattern {
     kind: ColumnType,
     format: String,

@@ -73,7 +73,7 @@ impl Spelling {
     ) -> Result<(), SpellingError> {
         let cell = table.cell(row, column);
         if !self.kind.is_stored_as(table.kind(row, column)) {
-            return self.convert(cell, out);
+            return self.of_row(table, row).convert(cell, out);
         }
         let plain = Self::declared(self.kind, &SpellingSettings::default());
         let converted = plain.as_ref().unwrap_or(self).convert(self.kind.recast(cell).as_deref().unwrap_or(cell), out);
@@ -87,7 +87,7 @@ impl Spelling {
     }
 
     /// Text that this spelling reads as the cell's value, where the cell's own text would not do. A reject file
-    /// needs it, since there a stored `1.234` is text like any other.
+    /// needs it, since there a stored `1.234` is text like any other, and the rows of all files have one spelling.
     pub(crate) fn respelled(&self, table: &Table, row: u32, column: u16) -> Option<String> {
         let mut value = String::new();
         self.convert_cell(table, row, column, &mut value).ok()?;
@@ -104,6 +104,8 @@ impl Spelling {
                 let day = if self.kind == ColumnType::Time { "2000-01-01T" } else { "" };
                 pattern.written(format!("{day}{value}").parse::<DateTime>().ok()?)?
             }
+            // A reject file may have dates in XML's spelling beside those in any other.
+            Reading::Moment(_) if table.kind(row, column) == CellKind::Text => return Some(value),
             _ => value.clone(),
         };
         gives_value(&text).then_some(text)

@@ -9,6 +9,7 @@ use hashbrown::HashMap;
 
 use self::label::Label;
 use self::sums::Sums;
+use super::added_columns::FILE_COLUMN;
 use super::header::folded;
 use super::{Table, is_blank};
 
@@ -70,8 +71,9 @@ impl TotalsRow {
     }
 }
 
-fn columns(table: &Table) -> std::ops::Range<u16> {
-    0..table.headers().len() as u16
+/// The name of a file, which a reject file adds to each row, says nothing about that row.
+fn columns(table: &Table) -> impl Iterator<Item = u16> {
+    (0..).zip(table.headers()).filter(|(_, header)| *header != FILE_COLUMN).map(|(column, _)| column)
 }
 
 fn has_digit(cell: &str) -> bool {

@@ -1,0 +1,1 @@
+rules: [{id: id, field: "@id", regex: "P[0-9]+"}]
