@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use globset::GlobBuilder;
 
 use crate::error::{Error, Mistake};
-use crate::generate::SourceSettings;
 use crate::input::json::Json;
 use crate::input::table::is_table;
 use crate::input::zip;
@@ -79,34 +78,8 @@ impl Kind {
     }
 }
 
-/// Puts the entries of each archive among the files of a source in its place. Returns a remark on those left out.
-pub(super) fn expand_source(source: &mut SourceSettings) -> Result<Option<String>, Error> {
-    let is_packed = |file: &Path| zip::is_archive(file) || zip::split(file).is_some();
-    if source.selection.is_some() || !source.files().any(is_packed) {
-        return Ok(None);
-    }
-    let (mut files, mut passed_over) = (Vec::new(), Vec::new());
-    for file in source.files() {
-        if !is_packed(file) {
-            files.push(file.to_owned());
-            continue;
-        }
-        let entries = of_source(file)?;
-        files.extend(entries.taken);
-        passed_over.extend(entries.passed_over);
-    }
-    let mut seen = hashbrown::HashSet::new();
-    if let Some(twice) = files.iter().find(|&file| !seen.insert(super::inputs::absolute(file))) {
-        let message = format!("{} has this file twice, so its rows would go out twice", source.name.value);
-        return Err(Error::Source(Mistake::in_file(twice, message)));
-    }
-    (source.file, source.more_files) = (files.remove(0), files);
-    Ok(remark_on_passed_over(&passed_over))
-}
-
-/// `name` is an archive, or a pattern inside one. At least one entry is taken.
-fn of_source(name: &Path) -> Result<Entries, Error> {
-    let (archive, pattern) = zip::split(name).map_or((name, None), |(archive, pattern)| (archive, Some(pattern)));
+/// The entries that `archive` gives a source. There is at least one, unless it `may_be_empty`.
+pub(super) fn of_source(archive: &Path, pattern: Option<&Path>, may_be_empty: bool) -> Result<Entries, Error> {
     let all = zip::entries(archive).map_err(Error::reading(archive))?;
     let held = listed(all.iter().filter_map(|entry| Some(entry.strip_prefix(archive).ok()?.to_string_lossy())));
     let mut entries = Entries::among(archive, all, pattern, |entry| Kind::of(entry).is_some())?;
@@ -117,13 +90,16 @@ fn of_source(name: &Path) -> Result<Entries, Error> {
     let mut kinds = entries.taken.iter().filter_map(|entry| Kind::of(entry));
     let first = kinds.next();
     let problem = match pattern {
-        _ if held.is_empty() => "the archive is empty".to_owned(),
-        Some(_) if entries.taken.is_empty() => format!("no entry has this name; the archive holds {held}"),
+        _ if held.is_empty() && may_be_empty => return Ok(entries),
+        _ if held.is_empty() => "the archive is empty; if that is in order, say so with allow-empty".to_owned(),
+        Some(name) if entries.taken.is_empty() => {
+            format!("no entry matches {}; the archive holds {held}", name.display())
+        }
         None if entries.taken.is_empty() || kinds.any(|kind| Some(kind) != first) => format!(
             "it is not clear which entries are the source; name them, as in {}, since the archive holds {held}",
             archive.join("*.csv").display()
         ),
         _ => return Ok(entries),
     };
-    Err(Error::Source(Mistake::in_file(name, problem)))
+    Err(Error::Source(Mistake::in_file(archive, problem)))
 }

@@ -22,7 +22,7 @@ fn is_document(file: &Path, spec: &SourceSpec) -> bool {
     let has_paths = spec.record.is_some() || !spec.fields.0.is_empty();
     match Json::of(file) {
         Some(Json::Document) => true,
-        Some(Json::Lines) => has_paths && !spec.file.as_deref().is_some_and(is_xml),
+        Some(Json::Lines) => has_paths && !spec.file.iter().flat_map(|files| &files.0).any(|file| is_xml(file)),
         None => {
             let is_text = file.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".txt");
             is_xml(file) || has_paths && (is_text || !is_table(file))

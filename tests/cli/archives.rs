@@ -51,12 +51,13 @@ fn replaced(mut archive: Vec<u8>, old: &str, new: &[u8]) -> Vec<u8> {
 
 fn unpacked(work: &Work, name: &str) -> Vec<(String, String)> {
     let mut archive = ZipArchive::new(Cursor::new(std::fs::read(work.path(name)).unwrap())).unwrap();
+    let count = archive.len();
     let entry = |index| {
         let (mut entry, mut text) = (archive.by_index(index).unwrap(), String::new());
         entry.read_to_string(&mut text).unwrap();
         (entry.name().unwrap().into_owned(), text)
     };
-    (0..ZipArchive::new(std::fs::File::open(work.path(name)).unwrap()).unwrap().len()).map(entry).collect()
+    (0..count).map(entry).collect()
 }
 
 fn names_in(work: &Work, name: &str) -> Vec<String> {
@@ -188,7 +189,8 @@ fn a_large_entry_is_checked_as_its_file_is_with_no_room_for_a_copy() {
     work.write("a.xml", &xml).write("rules.yaml", RULES).write("packed.zip", packed(&[("a.xml", &xml)]));
     work.write("stored.zip", packed_by(CompressionMethod::Stored, &[("a.xml", &xml), ("b.txt", &padding)]));
     let results = ["a.xml", "packed.zip", "stored.zip"].map(|input| {
-        let script = format!("TMPDIR=/missing xmlgate check {input} --rules rules.yaml --valid ok.xml -j 2 --format json");
+        let script =
+            format!("TMPDIR=/missing xmlgate check {input} --rules rules.yaml --valid ok.xml -j 2 --format json");
         (work.shell(&script).exits(1).findings(&["line", "column", "value"]), work.read("ok.xml"))
     });
     assert_eq!(results[0].0, ["9 1 10", "159 1 10", "309 1 10", "459 1 10"]);
@@ -203,7 +205,11 @@ fn entries_are_sources_and_their_rejects_feed_back() {
                 template: <r xmlns:g='urn:xmlgate'><o g:each='$orders' t='{total}'><l g:each='$lines'>{sku}</l></o></r>\n\
                 output: {valid: o.xml, rejects: '{$source}.csv', indent: false}";
     let days = [("1.csv", "id,total\nA,1\n"), ("2.csv", "total,id\n2,B\nx,C\n"), ("readme.txt", "Hi")];
-    let lines = [("a.xml", "<o id='A'><line>a</line></o>"), ("b.xml", "<o id='B'/>"), ("c.xml", "<o id='C'><line>c</line></o>")];
+    let lines = [
+        ("a.xml", "<o id='A'><line>a</line></o>"),
+        ("b.xml", "<o id='B'/>"),
+        ("c.xml", "<o id='C'><line>c</line></o>"),
+    ];
     work.write("flow.yaml", flow).write("orders.zip", packed(&days));
     work.write("feed.zip", packed(&[&lines[..], &days[..1]].concat()));
     let run = work.run("run flow.yaml --format json").exits(1);
@@ -217,7 +223,7 @@ fn entries_are_sources_and_their_rejects_feed_back() {
 
     for (arguments, expected) in [
         ("--source orders=feed.zip", "it is not clear which entries are the source"),
-        ("--source orders=orders.zip/3.csv", "no entry has this name; the archive holds 1.csv, 2.csv, readme.txt"),
+        ("--source orders=orders.zip/3.csv", "no entry matches 3.csv; the archive holds 1.csv, 2.csv, readme.txt"),
         ("--source orders=orders.zip/1.csv --source orders=orders.zip/1.csv", "would go out twice"),
         ("--valid orders.zip", "this output is also the input"),
     ] {
@@ -273,7 +279,9 @@ fn a_run_writes_an_entry_for_each_document() {
         assert!(work.run(&format!("run flow.yaml {arguments}")).exits(2).stderr.contains(expected), "{arguments}");
         assert!(!work.path("x.zip").exists());
     }
-    assert!(with_rows(BATCH, "valid: a.zip, append: true").run("run flow.yaml").exits(2).stderr.contains("is an archive"));
+    assert!(
+        with_rows(BATCH, "valid: a.zip, append: true").run("run flow.yaml").exits(2).stderr.contains("is an archive")
+    );
     let redacted = work.run("run flow.yaml --valid '{id}.zip/doc.xml' --redact").exits(0);
     assert!(!redacted.stdout.contains("P1") && work.path("P1.zip").exists(), "{}", redacted.stdout);
 }

@@ -35,7 +35,8 @@ fn a_later_file_of_the_same_name_and_shape_links_only_to_its_own_rows() {
 fn with_once_a_corrected_row_links_to_the_parent_that_was_loaded_before() {
     let work = Work::new();
     let checked = "record: Entry\nrules: rules.yaml\nmax-rejects: 1\noutput: {once: {key: '@ref', journal: loaded.db}}";
-    work.write("flow.yaml", format!("{FLOW}{checked}")).write("rules.yaml", "rules: [{field: '@ref', regex: '[0-9]+'}]");
+    work.write("flow.yaml", format!("{FLOW}{checked}"))
+        .write("rules.yaml", "rules: [{field: '@ref', regex: '[0-9]+'}]");
     work.write("in/s.xml", statement("jan", &["1", "2x"])).run("run flow.yaml").exits(0);
     assert_eq!(joined(&work), ["1 jan"]);
     work.write("in/s.xml", format!("<!-- corrected -->{}", statement("jan", &["1", "2"])));
@@ -48,5 +49,8 @@ fn rows_that_share_the_place_of_an_entity_get_no_id() {
     let work = Work::new();
     let xml = "<!DOCTYPE File [<!ENTITY s '<Statement/><Statement><Entry/></Statement>'>]><File>&s;</File>";
     let run = work.write("flow.yaml", FLOW).write("in/s.xml", xml).run("run flow.yaml --format json").exits(1);
-    assert_eq!(run.findings(&["message"]), ["entities hold elements here, so rows cannot get an _id; expand the entities"]);
+    assert_eq!(
+        run.findings(&["message"]),
+        ["entities hold elements here, so rows cannot get an _id; expand the entities"]
+    );
 }

@@ -23,12 +23,19 @@ fn json_that_is_broken_is_refused_at_its_line_and_column() {
         (b"[\"a\tb\"]", "1 4 a string holds a tab"),
         (b"[\"\\ud83d\"]", "1 2 this string has a \\ that starts no escape"),
         (b"[\"a\xE9\"]", "1 4 the bytes here are not UTF-8"),
-        (b"{\"a\":1}\n{\"a\":2}", "2 1 this is not JSON: there is \"{\" here; expected the end of the file; if each line"),
+        (
+            b"{\"a\":1}\n{\"a\":2}",
+            "2 1 this is not JSON: there is \"{\" here; expected the end of the file; if each line",
+        ),
         (b"{\"a\": {\"a\": 1}, \"\\u0061\": null}", "1 17 this object has the key \"a\" twice"),
         (deep.as_bytes(), "1 1001 objects and lists are nested deeper than the limit of 1000"),
     ] {
         let work = Work::new();
-        let findings = work.write("a.json", json).run("check a.json --format json").exits(1).findings(&["line", "column", "message"]);
+        let findings = work
+            .write("a.json", json)
+            .run("check a.json --format json")
+            .exits(1)
+            .findings(&["line", "column", "message"]);
         assert!(findings.len() == 1 && findings[0].starts_with(expected), "{expected}: {findings:?}");
     }
 }
@@ -38,15 +45,24 @@ fn every_value_of_a_long_file_is_what_another_parser_reads() {
     let mut random = fastrand::Rng::with_seed(1);
     let letters = ['a', 'z', ' ', '"', '\\', '\n', '\u{1}', 'ß', '語', '😀', '<', '/'];
     let mut text = || String::from_iter((0..random.usize(..300)).map(|_| *random.choice(&letters).unwrap()));
-    let rows: Vec<serde_json::Value> = (0..2500).map(|number| serde_json::json!({"n": number, "in": {"text": text()}})).collect();
+    let rows: Vec<serde_json::Value> =
+        (0..2500).map(|number| serde_json::json!({"n": number, "in": {"text": text()}})).collect();
     let work = Work::new();
     work.write("a.json", serde_json::to_string_pretty(&serde_json::json!({"data": rows, "page": 7})).unwrap());
-    let utf16 = "\u{FEFF}".encode_utf16().chain(work.read("a.json").encode_utf16()).flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-    work.write("b.json", utf16).write("c.jsonl", serde_json::json!({"data": rows, "page": 7}).to_string() + "\n{\"page\": 8}\n");
+    let utf16 = "\u{FEFF}"
+        .encode_utf16()
+        .chain(work.read("a.json").encode_utf16())
+        .flat_map(u16::to_le_bytes)
+        .collect::<Vec<_>>();
+    work.write("b.json", utf16)
+        .write("c.jsonl", serde_json::json!({"data": rows, "page": 7}).to_string() + "\n{\"page\": 8}\n");
     let row = |row: &serde_json::Value| serde_json::json!({"n": row["n"].to_string(), "text": row["in"]["text"], "page": "7"});
     for file in ["a.json", "b.json", "c.jsonl"] {
-        let run = work.run(&format!("extract {file} --record data --field n --field text=in/text --field page=../page --format jsonl"));
-        let found: Vec<serde_json::Value> = run.exits(0).stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let run = work.run(&format!(
+            "extract {file} --record data --field n --field text=in/text --field page=../page --format jsonl"
+        ));
+        let found: Vec<serde_json::Value> =
+            run.exits(0).stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         assert!(found == Vec::from_iter(rows.iter().map(row)), "{file}");
     }
 }

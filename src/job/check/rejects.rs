@@ -101,7 +101,7 @@ pub(super) fn write(
         // unknown if there are no fields and no rows.
         let clears_table = output.name.database.is_some() && !columns.header.is_empty();
         if clears_table || files.iter().any(|(_, rejects)| !rejects.is_empty()) {
-            output.write(session, &path, &OfFiles { files, columns, kind })?;
+            output.write(session, &path, &OfFiles { plan, files, columns, kind })?;
         }
     }
     Ok(())
@@ -109,6 +109,7 @@ pub(super) fn write(
 
 /// The rejects of the files that share one output.
 struct OfFiles<'a> {
+    plan: &'a CheckPlan,
     files: Vec<(&'a Checked, &'a RejectedRecords)>,
     columns: &'a Columns,
     kind: RowsKind,
@@ -139,7 +140,7 @@ impl Rejects for OfFiles<'_> {
             let mut cells = columns.cells(reject.row(), &mut levels);
             // The reject of a file that could not be read has no cells.
             if let Some(column) = file_column {
-                cells[column].get_or_insert(Cow::Borrowed(file));
+                cells[column].get_or_insert_with(|| self.plan.tables[0].mapping.name_of(Path::new(file)).into());
             }
             let cells = cells.into_iter().map(Option::unwrap_or_default);
             RejectRow {

@@ -122,7 +122,7 @@ impl Extractor<'_> {
         let mut names = HashSet::new();
         let streams = self.loops.iter().all(|each| each.mapping.add_wanted_names(&mut names));
         let may_be_row = |tree: &Tree, node| self.loops.iter().any(|each| each.mapping.may_be_row(tree, node));
-        let linked = LinkedFile::of(file, self.loops.iter().map(|each| each.mapping))?;
+        let linked = LinkedFile::of(file, self.loops)?;
         let linked = linked.as_ref();
         if !streams {
             return self.read(file, linked, &|_, _| true, None);

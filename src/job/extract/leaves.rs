@@ -49,7 +49,8 @@ pub(super) fn pack(tree: &Tree, record: NodeId, links: &[Entry<'_>], out: &mut V
                     Some(&outer) => tree.says_preserve(node).unwrap_or(outer),
                     None => tree.preserves_space(node),
                 };
-                let mut entry = Entry::new(tree, node, depth, value_of(tree, node));
+                let value = if is_json_structure(tree, node) { None } else { value_of(tree, node) };
+                let mut entry = Entry::new(tree, node, depth, value);
                 entry.has_text = if is_preserved { tree.has_own_text(node) } else { tree.has_words(node) };
                 entry.pack_in_row_text(tree.text_offset(record, node), out);
                 preserves.push(is_preserved);

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use hashbrown::HashMap;
 use sha2::{Digest, Sha256};
 
-use super::{ExtractedRows, Failure, Mapping, Row, rows};
+use super::{ExtractedRows, Failure, Loop, Row, rows};
 use crate::engine::pending::PendingFinding;
 use crate::error::Error;
 use crate::input::xml::XmlFile;
@@ -65,12 +65,15 @@ pub(super) struct LinkedFile {
 }
 
 impl LinkedFile {
-    /// None if no mapping has a link.
-    pub(super) fn of<'a>(file: &XmlFile, mappings: impl Iterator<Item = &'a Mapping>) -> Result<Option<Self>, Failure> {
-        let links: Vec<Link> = mappings.flat_map(Mapping::links).collect();
-        let name = file.path.display().to_string();
+    /// None if no table has a link.
+    pub(super) fn of(file: &XmlFile, loops: &[Loop<'_>]) -> Result<Option<Self>, Failure> {
+        let links: Vec<Link> = loops.iter().flat_map(|each| each.mapping.links()).collect();
+        if links.is_empty() {
+            return Ok(None);
+        }
+        let name = loops[0].mapping.name_of(&file.path);
         if links.iter().all(|&link| link == Link::File) {
-            return Ok((!links.is_empty()).then_some(Self { name, hash: String::new() }));
+            return Ok(Some(Self { name, hash: String::new() }));
         }
         let unread = |error: io::Error| Failure::Error(Error::reading(&file.path)(error));
         // All the elements of one entity have the offset of its reference.

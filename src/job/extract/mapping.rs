@@ -14,6 +14,7 @@ use super::packed::{Entry, pack_row};
 use crate::engine::checks::Checks;
 use crate::engine::pending::{PendingFinding, clipped};
 use crate::error::{Error, Mistake};
+use crate::generate::seen_from;
 use crate::input::table::sent::{reads_variable, varies_by_run};
 use crate::input::xml::start_of;
 use crate::job::outputs::stem_of;
@@ -91,12 +92,20 @@ impl MappingSpec {
         file: &Path,
         compile: fn(&str, &mut StaticContext<'_>) -> Result<T, SyntaxError>,
     ) -> Result<T, Error> {
-        let (stem, name) = (stem_of(file), file.to_string_lossy());
+        let (stem, name) = (stem_of(file), self.name_of(file));
         let params = self.params.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let params = params.chain([("file", &*stem), (Link::File.column(), &*name)]);
         let mut context = StaticContext::new(Dialect::Gate).with_namespaces(&self.namespaces).with_params(params);
         compile(text, &mut context)
             .map_err(|error| self.mistake(text.line, format!("in {what} \"{}\": {error}", shortened(text))))
+    }
+
+    /// What `_file` gives. It is relative to the flow, so that it does not depend on the working folder.
+    fn name_of(&self, file: &Path) -> String {
+        match self.flow.parent().filter(|folder| folder.is_absolute() == file.is_absolute() && file != "-") {
+            Some(folder) => seen_from(folder, file).display().to_string(),
+            None => file.display().to_string(),
+        }
     }
 
     pub(crate) fn has_parent_field(&self) -> bool {
@@ -211,6 +220,10 @@ impl Mapping {
     pub(crate) fn varying_field(&self) -> Option<&str> {
         let id = self.links().find(|&link| link != Link::File).map(Link::column);
         self.fields.iter().find(|field| varies_by_run(field)).map(Expression::text).or(id)
+    }
+
+    pub(in crate::job) fn name_of(&self, file: &Path) -> String {
+        self.spec.name_of(file)
     }
 
     pub(in crate::job) fn links(&self) -> impl Iterator<Item = Link> {

@@ -61,7 +61,7 @@ use spool::RecordSpool;
 pub(crate) struct RunPlan {
     pub flow: PathBuf,
     pub sources: Vec<SourceSettings>,
-    /// Remarks on the files that were chosen for the sources.
+    /// What the user should know about which files the sources have.
     pub remarks: Vec<String>,
     /// How each XML or JSON source gives rows, by the name of the source.
     pub mappings: Vec<(String, DocumentSource)>,

@@ -167,7 +167,8 @@ fn the_files_that_nothing_reads_or_excludes_are_counted_once() {
     for name in ["a.pdf", "sub/b.PDF", "c.xml.p7m", "README", ".hidden", "docs/d.md"] {
         work.write(&format!("in/{name}"), "");
     }
-    let note = "passed over 4 files, since a folder gives only .xml, .xml.gz and .zip: 2 .pdf, 1 .p7m, 1 without an ending";
+    let note =
+        "passed over 4 files, since a folder gives only .xml, .xml.gz and .zip: 2 .pdf, 1 .p7m, 1 without an ending";
     for names in ["", "in", "'i?'"] {
         assert_eq!(
             work.run(&format!("check {names} --format json")).exits(0).json()["remarks"],

@@ -31,6 +31,10 @@ impl Places {
         }
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.near.is_empty() && self.offsets.is_none()
+    }
+
     pub(super) fn get(&self, cell: usize) -> Option<(u64, u64)> {
         if let Some((offsets, lines)) = &self.offsets {
             return offsets.get(cell).map(|&offset| lines.position(offset));
