@@ -149,3 +149,9 @@ impl fmt::Display for Mistake {
         }
     }
 }
+
+/// The message for something that needs a Cargo feature which is off.
+#[cfg(not(all(feature = "odbc", feature = "parquet", feature = "postgres", feature = "sqlite")))]
+pub(crate) fn lacking(feature: &str) -> String {
+    format!("this build of xmlgate lacks the Cargo feature {feature}; install it with --features {feature}")
+}

@@ -37,7 +37,7 @@ pub(super) struct Extract {
     /// Binds a prefix that the root element does not declare
     #[arg(long, value_name = "PREFIX=URI", value_parser = assignment)]
     namespace: Vec<(String, String)>,
-    /// Where the rows go: .csv, .tsv, .jsonl or .xlsx; - is CSV on standard output [default: the terminal]
+    /// Where the rows go: .csv, .tsv, .jsonl, .xlsx or .parquet; - is CSV on standard output [default: the terminal]
     #[arg(long, short, value_name = "OUT")]
     output: Option<String>,
     /// How rows are written to standard output

@@ -72,10 +72,10 @@ pub(super) struct SharedFlags {
     /// Where the accepted records go; - is standard output
     #[arg(long, value_name = "OUT", help_heading = "Outputs")]
     valid: Option<String>,
-    /// Where the rejects go, with their reasons: .csv .xlsx .jsonl .xml
+    /// Where the rejects go, with their reasons: .csv .xlsx .jsonl .parquet .xml
     #[arg(long, value_name = "OUT", help_heading = "Outputs")]
     rejects: Option<String>,
-    /// Where the skipped rows go, each with what left it out: .csv .xlsx .jsonl
+    /// Where the skipped rows go, each with what left it out: .csv .xlsx .jsonl .parquet
     #[arg(long, value_name = "FILE", help_heading = "Outputs")]
     skipped: Option<String>,
     #[arg(long, value_name = "FILE", help = report_help(), help_heading = "Outputs")]

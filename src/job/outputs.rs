@@ -112,7 +112,7 @@ impl OutputName {
         match self.reject_format(RejectFormat::Table(TableFormat::Csv)) {
             Ok(RejectFormat::Table(format)) => Ok(format),
             _ => Err(self.mistake(format!(
-                "this output holds rows, so \"{}\" must end in .csv, .tsv, .jsonl or .xlsx",
+                "this output holds rows, so \"{}\" must end in .csv, .tsv, .jsonl, .xlsx or .parquet",
                 self.text.value
             ))),
         }
@@ -128,7 +128,7 @@ impl OutputName {
             "xml" => Ok(RejectFormat::Xml),
             _ if self.is_stream() => Ok(of_standard_output),
             _ => Err(self.mistake(format!(
-                "\"{}\" names no format for rejects; end it in .csv, .jsonl, .xlsx or .xml",
+                "\"{}\" names no format for rejects; end it in .csv, .jsonl, .xlsx, .parquet or .xml",
                 self.text.value
             ))),
         }

@@ -28,7 +28,7 @@ pub(crate) use series::Series;
 pub(crate) use text::{bytes, mask, message, reasons, wording};
 pub(crate) use tree::{Marks, NodeId, NodeKind, OutOfReach, Step, Tree, Visit};
 pub(crate) use value_kind::ValueKind;
-pub(crate) use values::{Capacity, ColumnProfile, Decimal, DeclaredType, StoredType, truth_of};
+pub(crate) use values::{Capacity, ColumnProfile, Decimal, DeclaredType, IsoMoment, StoredType, truth_of};
 pub(crate) use writer::{
     Layout, declaration_as_attribute, escape_attribute, escape_text, first_forbidden, is_blank, is_forbidden,
     write_node, write_with_placeholders,

@@ -1,5 +1,6 @@
 //! Writes outputs: a file for each kind, and the staging that makes them appear together.
 
+mod column_names;
 mod database;
 mod durable;
 mod endings;

@@ -34,6 +34,8 @@ mod limits;
 mod memory;
 mod misspelled_rules;
 mod mistakes;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod pitfalls;
 mod promises;
 mod properties;
@@ -54,6 +56,8 @@ mod stream;
 mod streaming;
 mod traps;
 mod trust;
+#[cfg(any(feature = "parquet", all(feature = "postgres", feature = "sqlite")))]
+mod typed_xml;
 mod untidy_tables;
 #[cfg(target_os = "linux")]
 mod wheel;

@@ -156,9 +156,9 @@ impl Database {
                 postgres::Postgres::connect(server, access).map(|open| Box::new(open) as _)
             }
             #[cfg(not(feature = "sqlite"))]
-            (Location::Sqlite(_), _) => Err(lacking("sqlite")),
+            (Location::Sqlite(_), _) => Err(Failure::new(crate::error::lacking("sqlite"))),
             #[cfg(not(feature = "postgres"))]
-            (Location::Postgres(_), _) => Err(lacking("postgres")),
+            (Location::Postgres(_), _) => Err(Failure::new(crate::error::lacking("postgres"))),
         };
         let connection = connected.map_err(|failure| failure.at(Path::new(&self.to_string())))?;
         Ok(if self.redacts { Box::new(Redacting(connection)) } else { connection })
@@ -207,13 +207,6 @@ fn unquoted(identifier: &str) -> String {
 /// Quotes a name for SQL, whatever characters it contains.
 pub(crate) fn identifier(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-#[cfg(not(all(feature = "postgres", feature = "sqlite")))]
-fn lacking(feature: &str) -> Failure {
-    Failure::new(format!(
-        "this build of xmlgate lacks the Cargo feature {feature}; install it with --features {feature}"
-    ))
 }
 
 #[cfg(test)]

@@ -1,11 +1,9 @@
-//! Looks up query parameters and converts query results, in the same way for SQLite and PostgreSQL.
+//! Looks up query parameters and converts query results, in the same way for every database.
 
-use std::fmt::{Display, LowerExp, Write};
 use std::path::Path;
 
-use base64::Engine;
-
 use super::Failure;
+pub(super) use crate::input::table::stored::*;
 use crate::input::table::{CellKind, Table, TableBuilder};
 use crate::model::message::{Message, message};
 
@@ -15,9 +13,6 @@ pub(super) struct Results {
     rows: u64,
     spelled: String,
 }
-
-/// Why a value has no spelling in XML, in words that follow "which".
-pub(super) type Unusable = &'static str;
 
 impl Results {
     pub(super) fn new(place: &Path, columns: Vec<String>) -> Result<Self, Failure> {
@@ -29,10 +24,7 @@ impl Results {
 
     #[inline]
     pub(super) fn text(&mut self, bytes: &[u8]) -> Result<(), Failure> {
-        Ok(match str::from_utf8(bytes) {
-            Ok(text) => self.builder.push(text),
-            Err(_) => self.builder.push_unusable(&String::from_utf8_lossy(bytes), "is not UTF-8"),
-        }?)
+        Ok(self.builder.push_bytes(bytes)?)
     }
 
     /// Adds a cell whose text `spell` writes in XML's spelling.
@@ -58,33 +50,6 @@ impl Results {
     pub(super) fn finish(self) -> Result<Table, Failure> {
         Ok(self.builder.finish()?)
     }
-}
-
-#[inline]
-pub(super) fn integer(value: i64, out: &mut String) -> CellKind {
-    out.push_str(itoa::Buffer::new().format(value));
-    CellKind::Number
-}
-
-/// The fewest digits that read back as the same float.
-pub(super) fn float(value: impl Into<f64> + Display + LowerExp + Copy, out: &mut String) -> CellKind {
-    _ = match value.into() {
-        f64::INFINITY => write!(out, "INF"),
-        f64::NEG_INFINITY => write!(out, "-INF"),
-        wide if wide == 0.0 || (1e-20..1e21).contains(&wide.abs()) => write!(out, "{value}"),
-        _ => write!(out, "{value:e}"),
-    };
-    CellKind::Number
-}
-
-pub(super) fn boolean(value: bool, out: &mut String) -> CellKind {
-    out.push_str(if value { "true" } else { "false" });
-    CellKind::Boolean
-}
-
-pub(super) fn binary(bytes: &[u8], out: &mut String) -> CellKind {
-    base64::engine::general_purpose::STANDARD.encode_string(bytes, out);
-    CellKind::Text
 }
 
 pub(super) fn param<'a>(name: &str, params: &'a [(String, String)]) -> Result<&'a str, Failure> {

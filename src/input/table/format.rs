@@ -18,6 +18,10 @@ const FORMATS: &[(&[&str], Reader)] = &[
     (DELIMITED, |file, path, settings, _| delimited::read(file, path, settings)),
     (WORKBOOK, |file, path, settings, choice| workbook::read(file, path, choice, settings)),
     (&["jsonl", "ndjson"], |file, path, settings, _| json_lines::read(file, path, settings)),
+    #[cfg(feature = "parquet")]
+    (&["parquet"], |file, path, _, _| super::parquet::read(file, path)),
+    #[cfg(not(feature = "parquet"))]
+    (&["parquet"], |_, path, _, _| Err(Error::Source(Mistake::in_file(path, crate::error::lacking("parquet"))))),
     (&["json"], |_, path, _, _| Err(Error::Source(Mistake::in_file(path, NOT_JSON_LINES)))),
 ];
 

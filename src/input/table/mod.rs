@@ -17,10 +17,14 @@ mod json_lines;
 pub(crate) mod key;
 mod message;
 mod misplaced;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod repeated_header;
 mod retry;
 pub(crate) mod sent;
 mod spelling;
+#[cfg(any(feature = "odbc", feature = "parquet", feature = "postgres", feature = "sqlite"))]
+pub(crate) mod stored;
 mod totals_row;
 mod workbook;
 

@@ -235,6 +235,7 @@ impl Documents<'_> {
         let Some(name) = &plan.outputs.valid else { return Ok(()) };
         let path = plan.path_for(name, self.path())?;
         plan.declare(session, name, &path, Role::Valid, [self.path()])?;
+        self.table.ensure_all_columns()?;
         if input.valid == 0 && !input.passed {
             return Ok(());
         }

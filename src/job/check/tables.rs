@@ -326,7 +326,7 @@ impl<'p> Tables<'p> {
                 continue;
             }
             if let Some((format, _)) = table.encoding {
-                let mut writer = TableWriter::new(staging.create(&path)?, format, &columns.header)?;
+                let mut writer = TableWriter::new(staging, &path, format, &columns.header, &types)?;
                 self.spool.read(extents, |bytes| writer.append(bytes))?;
                 writer.finish()?;
             } else {

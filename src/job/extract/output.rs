@@ -44,7 +44,7 @@ impl<'a> Destination<'a> {
         match (name.table_format(), unnamed) {
             (Some(format), _) => Ok(Self::File(format)),
             (None, _) if !name.is_stream() => Err(name.mistake(format!(
-                "\"{}\" names no format for a table; end it in .csv, .tsv, .jsonl or .xlsx",
+                "\"{}\" names no format for a table; end it in .csv, .tsv, .jsonl, .xlsx or .parquet",
                 name.text.value
             ))),
             (None, RowFormat::Csv) => Ok(Self::File(TableFormat::Csv)),
@@ -56,7 +56,7 @@ impl<'a> Destination<'a> {
 
     /// Whether its columns can have other types than text.
     pub(in crate::job) fn has_types(self) -> bool {
-        matches!(self, Self::Database(_))
+        matches!(self, Self::Database(_) | Self::File(TableFormat::Parquet))
     }
 
     /// A column that `types` has no entry for is text.
@@ -68,7 +68,7 @@ impl<'a> Destination<'a> {
         types: &[DeclaredType],
     ) -> Result<Box<dyn RowSink>, Error> {
         Ok(match self {
-            Self::File(format) => Box::new(TableWriter::new(staging.create(path)?, format, header)?),
+            Self::File(format) => Box::new(TableWriter::new(staging, path, format, header, types)?),
             Self::Terminal => Box::new(TerminalTable::new(staging.create(path)?, header)),
             Self::Database(database) => Box::new(staging.loads.valid(database, path, header, types)?),
         })

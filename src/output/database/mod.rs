@@ -9,8 +9,7 @@ use std::io::{BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use hashbrown::HashSet;
-
+use super::column_names::column_names;
 use super::staged_file::locked;
 use super::{RejectTable, row_spool};
 use crate::connect::database::Database;
@@ -152,18 +151,4 @@ impl LoadWriter {
         locked(&self.loads.waiting).push(self.load);
         Ok(())
     }
-}
-
-/// The column names for `headers` followed by `added`. Blank and repeated headers get a number, since a database does
-/// not allow them.
-fn column_names<'a>(headers: impl IntoIterator<Item = &'a str>, added: &[&str]) -> Vec<String> {
-    let mut taken: HashSet<String> = added.iter().map(|name| name.to_lowercase()).collect();
-    let name = |(position, header): (usize, &str)| {
-        let mut name = if header.trim().is_empty() { format!("column_{position}") } else { header.trim().to_owned() };
-        while !taken.insert(name.to_lowercase()) {
-            name = format!("{name}_{position}");
-        }
-        name
-    };
-    (1..).zip(headers).map(name).chain(added.iter().map(|&name| name.to_owned())).collect()
 }

@@ -60,6 +60,7 @@ pub(crate) struct Staging {
     claimed: OnceLock<(Input, AtomicBool)>,
     staged: Arc<Mutex<Staged>>,
     pub loads: Loads,
+    pub(super) remarks: super::table::Remarks,
     /// Whether the run handles a single message. Its scratch files are then small enough to keep in memory.
     pub is_small: bool,
 }
@@ -125,6 +126,7 @@ impl Staging {
             claimed: OnceLock::new(),
             staged,
             loads: Loads::default(),
+            remarks: Arc::default(),
             is_small: false,
         }
     }
@@ -303,6 +305,7 @@ impl Staging {
 
     /// Loads the database tables, for the commit. Valid rows are left out unless the run `has_passed`.
     pub(crate) fn load(&self, has_passed: bool, remarks: &mut Vec<String>) -> Result<Transactions, Error> {
+        remarks.append(&mut locked(&self.remarks));
         if self.loads.is_empty() {
             return Ok(Transactions::default());
         }

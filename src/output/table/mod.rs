@@ -4,6 +4,11 @@
 
 pub(super) mod delimited;
 mod json_lines;
+#[cfg(feature = "parquet")]
+mod parquet;
+#[cfg(not(feature = "parquet"))]
+#[path = "without_parquet.rs"]
+mod parquet;
 mod reject_workbook;
 mod rejects;
 pub(super) mod terminal;
@@ -13,12 +18,17 @@ pub(super) mod workbook;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use self::json_lines::Keys;
+use self::parquet::ParquetRows;
 use self::workbook::{Book, Sheets};
-use super::StagedFile;
+use super::column_names::column_names;
 use super::row_spool::{self, SpooledRows};
+use super::staged_file::locked;
+use super::{StagedFile, Staging};
 use crate::error::Error;
+use crate::model::DeclaredType;
 pub(crate) use rejects::{RejectRow, RejectTable, RowsKind, write_reject_tables};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +37,7 @@ pub(crate) enum TableFormat {
     Tsv,
     JsonLines,
     Xlsx,
+    Parquet,
 }
 
 impl TableFormat {
@@ -37,6 +48,7 @@ impl TableFormat {
             "tsv" => Some(Self::Tsv),
             "jsonl" | "ndjson" => Some(Self::JsonLines),
             "xlsx" => Some(Self::Xlsx),
+            "parquet" => Some(Self::Parquet),
             _ => None,
         }
     }
@@ -50,7 +62,7 @@ pub(crate) struct RowEncoder(Encoding);
 enum Encoding {
     Delimited(u8),
     JsonLines(Keys),
-    /// Only one thread can write a sheet, so its rows are encoded in the format of [`row_spool`] until then.
+    /// Only one thread can write a sheet or a Parquet file, so its rows are encoded in the format of [`row_spool`] until then.
     Spooled,
 }
 
@@ -60,11 +72,11 @@ impl RowEncoder {
             TableFormat::Csv => Encoding::Delimited(b','),
             TableFormat::Tsv => Encoding::Delimited(b'\t'),
             TableFormat::JsonLines => Encoding::JsonLines(Keys::new(header.iter().map(AsRef::as_ref))),
-            TableFormat::Xlsx => Encoding::Spooled,
+            TableFormat::Xlsx | TableFormat::Parquet => Encoding::Spooled,
         })
     }
 
-    /// Adds a row to `out`. A missing value is null in JSON Lines, and empty elsewhere.
+    /// Adds a row to `out`. A missing value is null in JSON Lines and Parquet, and empty elsewhere.
     pub(crate) fn encode<'a>(&self, cells: impl IntoIterator<Item = Option<&'a str>>, out: &mut Vec<u8>) {
         match &self.0 {
             Encoding::Delimited(delimiter) => delimited::encode_exact(cells, *delimiter, out),
@@ -79,27 +91,49 @@ pub(crate) struct TableWriter {
     path: PathBuf,
     file: StagedFile,
     encoder: RowEncoder,
-    workbook: Option<(Book, Sheets)>,
+    body: Body,
     row: Vec<u8>,
 }
 
+/// Where encoded rows go.
+enum Body {
+    /// Straight into the file.
+    Text,
+    Workbook(Box<(Book, Sheets)>),
+    Parquet(ParquetRows, Remarks),
+}
+
+/// What the user should know about the tables that were written.
+pub(super) type Remarks = Arc<Mutex<Vec<String>>>;
+
 impl TableWriter {
-    /// Writes the header. In a workbook, the sheet is named after the file.
-    pub(crate) fn new(file: StagedFile, format: TableFormat, header: &[impl AsRef<str>]) -> Result<Self, Error> {
+    /// Creates the output and writes the header. In a workbook, the sheet is named after the file. Only Parquet has
+    /// `types`, and a column that has no entry there is text.
+    pub(crate) fn new(
+        staging: &Staging,
+        path: &Path,
+        format: TableFormat,
+        header: &[impl AsRef<str>],
+        types: &[DeclaredType],
+    ) -> Result<Self, Error> {
         let header: Vec<&str> = header.iter().map(AsRef::as_ref).collect();
-        let encoder = RowEncoder::new(format, &header);
-        let mut writer = Self { path: file.path().to_owned(), file, encoder, workbook: None, row: Vec::new() };
-        match format {
-            TableFormat::Csv | TableFormat::Tsv => writer.write_row(header.into_iter().map(Some))?,
-            TableFormat::JsonLines => {}
-            TableFormat::Xlsx => {
-                let name = writer.path.file_stem().unwrap_or_default().to_string_lossy();
-                let workbook = Book::new().and_then(|mut book| {
-                    let sheets = Sheets::new(&mut book, &name, &header)?;
-                    Ok((book, sheets))
-                });
-                writer.workbook = Some(workbook.map_err(Error::writing(&writer.path))?);
+        let file = staging.create(path)?;
+        let body = match format {
+            TableFormat::Csv | TableFormat::Tsv | TableFormat::JsonLines => Ok(Body::Text),
+            TableFormat::Xlsx => Book::new().and_then(|mut book| {
+                let sheets = Sheets::new(&mut book, &path.file_stem().unwrap_or_default().to_string_lossy(), &header)?;
+                Ok(Body::Workbook(Box::new((book, sheets))))
+            }),
+            TableFormat::Parquet => {
+                ParquetRows::new(column_names(header.iter().copied(), &[]), types, staging.scratch(path)?)
+                    .map(|rows| Body::Parquet(rows, staging.remarks.clone()))
             }
+        };
+        let body = body.map_err(Error::writing(path))?;
+        let encoder = RowEncoder::new(format, &header);
+        let mut writer = Self { path: path.to_owned(), file, encoder, body, row: Vec::new() };
+        if matches!(format, TableFormat::Csv | TableFormat::Tsv) {
+            writer.write_row(header.into_iter().map(Some))?;
         }
         Ok(writer)
     }
@@ -115,17 +149,26 @@ impl TableWriter {
 
     /// Adds whole rows from a [`RowEncoder`] of this table's format and header.
     pub(crate) fn append(&mut self, rows: &[u8]) -> Result<(), Error> {
-        match &mut self.workbook {
-            None => self.file.write_all(rows),
-            Some((book, sheets)) => sheets.write_exact(book, &mut SpooledRows::new(rows)),
+        match &mut self.body {
+            Body::Text => self.file.write_all(rows),
+            Body::Workbook(workbook) => workbook.1.write_exact(&mut workbook.0, &mut SpooledRows::new(rows)),
+            Body::Parquet(parquet, _) => parquet.append(rows),
         }
         .map_err(Error::writing(&self.path))
     }
 
     pub(crate) fn finish(mut self) -> Result<(), Error> {
-        if let Some((mut book, sheets)) = self.workbook {
-            sheets.finish(&mut book).and_then(|()| book.save(&mut self.file)).map_err(Error::writing(&self.path))?;
+        match self.body {
+            Body::Text => Ok(()),
+            Body::Workbook(workbook) => {
+                let (mut book, sheets) = *workbook;
+                sheets.finish(&mut book).and_then(|()| book.save(&mut self.file))
+            }
+            Body::Parquet(parquet, remarks) => parquet.write(&mut self.file).map(|on_columns| {
+                locked(&remarks).extend(on_columns.iter().map(|remark| format!("{}: {remark}", self.path.display())));
+            }),
         }
+        .map_err(Error::writing(&self.path))?;
         self.file.finish()
     }
 }

@@ -6,10 +6,14 @@ use std::io::{self, Write};
 
 use super::delimited::RowWriter;
 use super::json_lines::{Keys, Value};
+use super::parquet::ParquetRows;
 use super::{TableFormat, reject_workbook};
 use crate::input::table::feedback::{ADDED_COLUMNS, cells_for_reject_file};
 use crate::input::table::{Dialect, Table};
 use crate::model::finding::Finding;
+use crate::model::{DeclaredType, ValueKind};
+use crate::output::column_names::column_names;
+use crate::output::row_spool;
 
 /// The rejected rows of one source.
 pub(crate) struct RejectTable<'a> {
@@ -76,6 +80,7 @@ pub(crate) fn write_reject_tables(
         TableFormat::Tsv => tables.into_iter().try_for_each(|table| write_delimited(table, b'\t', out)),
         TableFormat::JsonLines => tables.into_iter().try_for_each(|table| write_json_lines(table, out)),
         TableFormat::Xlsx => reject_workbook::write(tables, findings, out),
+        TableFormat::Parquet => tables.into_iter().try_for_each(|table| write_parquet(table, out)),
     }
 }
 
@@ -99,6 +104,21 @@ fn write_delimited(table: RejectTable<'_>, delimiter: u8, out: &mut impl Write) 
         writer.write_row(row.cells.into_iter().chain(added))?;
     }
     Ok(())
+}
+
+/// The cells are text, as they are in CSV, since a rejected one need not be of its column's type.
+fn write_parquet(table: RejectTable<'_>, out: &mut (impl Write + Send)) -> io::Result<()> {
+    let mut types = vec![DeclaredType::TEXT; table.header.len()];
+    types.push(DeclaredType::of(ValueKind::Integer));
+    let mut parquet = ParquetRows::new(column_names(table.header, &ADDED_COLUMNS), &types, tempfile::tempfile()?)?;
+    let mut bytes = Vec::new();
+    for row in table.rows {
+        let added = [row.line.to_string().into(), row.reasons.join("; ").into()];
+        bytes.clear();
+        row_spool::encode(row.cells.iter().chain(&added).map(|cell| (!cell.is_empty()).then_some(&**cell)), &mut bytes);
+        parquet.append(&bytes)?;
+    }
+    parquet.write(out).map(drop)
 }
 
 fn write_json_lines(table: RejectTable<'_>, out: &mut impl Write) -> io::Result<()> {

@@ -6,7 +6,7 @@ use crate::output::Staging;
 
 fn write(path: &Path, rows: &[[Option<&str>; 2]]) -> Result<(), Error> {
     let staging = Staging::new(Default::default(), Default::default());
-    let mut writer = TableWriter::new(staging.create(path)?, TableFormat::of(path).unwrap(), &["id", "note"])?;
+    let mut writer = TableWriter::new(&staging, path, TableFormat::of(path).unwrap(), &["id", "note"], &[])?;
     let (encoder, mut bytes) = (RowEncoder::new(TableFormat::of(path).unwrap(), &["id", "note"]), Vec::new());
     writer.write_row(rows[0])?;
     rows[1..].iter().for_each(|&row| encoder.encode(row, &mut bytes));

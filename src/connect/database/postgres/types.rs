@@ -64,8 +64,8 @@ impl Decoder {
             Type::BPCHAR => return Some(Self::Padded),
             Type::BOOL => |bytes, out| Ok(values::boolean(bytes != [0], out)),
             Type::BYTEA => |bytes, out| Ok(values::binary(bytes, out)),
-            Type::INT2 => |mut bytes, out| Ok(values::integer(i16::from_be_bytes(take(&mut bytes)?).into(), out)),
-            Type::INT4 => |mut bytes, out| Ok(values::integer(i32::from_be_bytes(take(&mut bytes)?).into(), out)),
+            Type::INT2 => |mut bytes, out| Ok(values::integer(i16::from_be_bytes(take(&mut bytes)?), out)),
+            Type::INT4 => |mut bytes, out| Ok(values::integer(i32::from_be_bytes(take(&mut bytes)?), out)),
             Type::INT8 => |mut bytes, out| Ok(values::integer(i64::from_be_bytes(take(&mut bytes)?), out)),
             Type::FLOAT4 => |mut bytes, out| Ok(values::float(f32::from_be_bytes(take(&mut bytes)?), out)),
             Type::FLOAT8 => |mut bytes, out| Ok(values::float(f64::from_be_bytes(take(&mut bytes)?), out)),
@@ -119,7 +119,7 @@ fn numeric(mut bytes: &[u8], out: &mut String) -> Result<CellKind, Unusable> {
         position.and_then(|position| groups.get(position)).map_or(0, |&group| u16::from_be_bytes(group))
     };
     let digits = |power| [1000, 100, 10, 1].map(|unit| char::from(b'0' + (group(power) / unit % 10) as u8));
-    values::integer(group(weight.max(0)).into(), out);
+    values::integer(group(weight.max(0)), out);
     for power in (0..weight).rev() {
         out.extend(digits(power));
     }
@@ -133,10 +133,7 @@ fn numeric(mut bytes: &[u8], out: &mut String) -> Result<CellKind, Unusable> {
 /// The date and time at an offset from the epoch. If XML cannot hold it, this writes a description to `out` and fails.
 fn since_epoch(microseconds: i64, out: &mut String) -> Result<DateTime, Unusable> {
     let moment = EPOCH.checked_add(SignedDuration::from_micros(microseconds)).ok();
-    moment.filter(|moment| moment.year() > 0).ok_or_else(|| {
-        out.push_str(if microseconds < 0 { "before 0001" } else { "after 9999" });
-        "is no date that XML can hold"
-    })
+    values::within_years(moment, microseconds < 0, out)
 }
 
 fn date(mut bytes: &[u8], out: &mut String) -> Result<CellKind, Unusable> {

@@ -51,6 +51,7 @@ impl TableBuilder {
             sheets: Sheets::default(),
             places: Places::default(),
             key: Vec::new(),
+            left_out: Vec::new(),
             remarks: Vec::new(),
             totals_rows: Vec::new(),
             hidden_rows: 0,
@@ -99,6 +100,13 @@ impl TableBuilder {
         self
     }
 
+    /// Names the columns of the file that the table lacks, each with what it is.
+    #[cfg(feature = "parquet")]
+    pub(in crate::input::table) fn with_left_out(mut self, columns: Vec<(String, &'static str)>) -> Self {
+        self.table.left_out = columns;
+        self
+    }
+
     /// Says that the rows from here on are in this sheet.
     pub(in crate::input::table) fn start_sheet(&mut self, name: &str) {
         self.table.sheets.starts.push((self.table.rows, name.to_owned()));
@@ -132,6 +140,15 @@ impl TableBuilder {
             self.table.kinds.push(kind);
         }
         self.push(cell)
+    }
+
+    /// Pushes text that should be UTF-8, and is unusable if it is not.
+    #[inline]
+    pub(crate) fn push_bytes(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        match str::from_utf8(bytes) {
+            Ok(text) => self.push(text),
+            Err(_) => self.push_unusable(&String::from_utf8_lossy(bytes), "is not UTF-8"),
+        }
     }
 
     /// Pushes a cell that is under a header, in a row that is not passed over. See [`Table::unusable`].

@@ -106,6 +106,7 @@ impl Table {
 
     fn without_rows(&self) -> Result<Self, Error> {
         let empty = TableBuilder::new(&self.file, self.header_line, self.headers.clone())?.finish_as_is();
+        let empty = Self { left_out: self.left_out.clone(), ..empty };
         Ok(Self { dialect: self.dialect, key: self.key.clone(), remarks: self.remarks.clone(), ..empty })
     }
 

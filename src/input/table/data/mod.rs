@@ -84,6 +84,8 @@ pub(crate) struct Table {
     places: Places,
     /// For a table from a database, the columns that identify a row.
     key: Vec<u16>,
+    /// The columns of its file that cannot be read as cells, each with what it is. They are not among the headers.
+    left_out: Vec<(String, &'static str)>,
     remarks: Vec<String>,
     /// The rows that sum up others, in row order.
     totals_rows: Vec<TotalsRow>,
@@ -252,6 +254,7 @@ impl Table {
 
     /// The column that `name` means. It is an error if two fit equally well.
     pub(crate) fn column(&self, name: &str) -> Result<Option<u16>, Error> {
+        self.ensure_not_left_out(name)?;
         match header::closest(&self.headers, name)[..] {
             [] => Ok(None),
             [only] => Ok(Some(only as u16)),
@@ -261,6 +264,25 @@ impl Table {
                 Err(Error::Source(Mistake::at(&self.file, self.header_line, message)))
             }
         }
+    }
+
+    /// Fails if a column of its file was left out, for a caller that needs them all.
+    pub(crate) fn ensure_all_columns(&self) -> Result<(), Error> {
+        self.left_out.iter().try_for_each(|(name, _)| self.ensure_not_left_out(name))
+    }
+
+    fn ensure_not_left_out(&self, name: &str) -> Result<(), Error> {
+        if self.left_out.is_empty() {
+            return Ok(());
+        }
+        let all: Vec<String> = self.left_out.iter().map(|(name, _)| name).chain(&self.headers).cloned().collect();
+        let Some((name, what)) = header::closest(&all, name).first().and_then(|&first| self.left_out.get(first)) else {
+            return Ok(());
+        };
+        let message = format!(
+            "the column {name} is {what}, which no cell can hold; export it as text, or as columns or a table of its own"
+        );
+        Err(Error::Source(Mistake::in_file(&self.file, message)))
     }
 
     /// The errors of all rows, in row order.
