@@ -1,6 +1,7 @@
 //! Writes outputs: a file for each kind, and the staging that makes them appear together.
 
 mod archive;
+mod column_names;
 mod database;
 mod durable;
 mod endings;

@@ -234,6 +234,18 @@ fn entries_are_sources_and_their_rejects_feed_back() {
     work.run("run new/flow.yaml").exits(0);
 }
 
+#[cfg(feature = "parquet")]
+#[test]
+fn each_format_of_table_is_read_from_an_archive() {
+    let work = with_rows(BATCH, "valid: r.xml");
+    work.run("run flow.yaml").exits(0);
+    for name in ["t.xlsx", "t.parquet", "t.jsonl"] {
+        work.run(&format!("extract r.xml --record n --field id=. -o {name}")).exits(0);
+        work.write("t.zip", packed(&[(name, &work.files()[name])]));
+        assert_eq!(work.run("run flow.yaml --source t=t.zip --valid -").exits(0).stdout, work.read("r.xml"), "{name}");
+    }
+}
+
 fn with_rows(template: &str, output: &str) -> Work {
     let work = Work::new();
     work.write("t.csv", format!("id\n{}", String::from_iter((1..=11).map(|id| format!("P{id}\n")))));

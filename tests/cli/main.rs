@@ -38,6 +38,8 @@ mod memory;
 mod misspelled_rules;
 mod mistakes;
 mod nested_json;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod pitfalls;
 mod promises;
 mod properties;
@@ -58,6 +60,8 @@ mod stream;
 mod streaming;
 mod traps;
 mod trust;
+#[cfg(any(feature = "parquet", all(feature = "postgres", feature = "sqlite")))]
+mod typed_xml;
 mod untidy_tables;
 #[cfg(target_os = "linux")]
 mod wheel;

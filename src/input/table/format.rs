@@ -9,7 +9,23 @@ use super::{DelimitedSettings, Table, delimited, json_lines};
 use crate::error::{Error, Mistake};
 use crate::input::zip::Entry;
 
-type Reader = fn(&mut dyn Read, &Path, &DelimitedSettings, SheetChoice<'_>) -> Result<Table, Error>;
+type Reader = fn(Content<'_>, &Path, &DelimitedSettings, SheetChoice<'_>) -> Result<Table, Error>;
+
+/// The bytes of a table.
+enum Content<'a> {
+    File(File),
+    /// An entry of an archive, which can only be read from start to end.
+    Entry(&'a mut dyn Read),
+}
+
+impl Read for Content<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self {
+            Self::File(file) => file.read(buffer),
+            Self::Entry(entry) => entry.read(buffer),
+        }
+    }
+}
 
 const DELIMITED: &[&str] = &["csv", "tsv", "tab", "txt"];
 const WORKBOOK: &[&str] = &["xlsx", "xlsm", "xltx", "xltm", "xls", "xlsb", "ods"];
@@ -19,10 +35,18 @@ const FORMATS: &[(&[&str], Reader)] = &[
     (DELIMITED, |file, path, settings, _| delimited::read(file, path, settings)),
     (WORKBOOK, |file, path, settings, choice| workbook::read(file, path, choice, settings)),
     (&["jsonl", "ndjson"], |file, path, settings, _| json_lines::read(file, path, settings)),
+    #[cfg(feature = "parquet")]
+    (&["parquet"], |content, path, _, _| match content {
+        Content::File(file) => super::parquet::read(file, path),
+        Content::Entry(entry) => super::parquet::read_in_memory(entry, path),
+    }),
+    #[cfg(not(feature = "parquet"))]
+    (&["parquet"], |_, path, _, _| Err(Error::Source(Mistake::in_file(path, crate::error::lacking("parquet"))))),
     (&["json"], |_, path, _, _| Err(Error::Source(Mistake::in_file(path, NOT_JSON_LINES)))),
 ];
 
-const NOT_JSON_LINES: &str = "a .json file is read as rows only by a source or by extract; here, write one object on each line, and name it .jsonl";
+const NOT_JSON_LINES: &str = "only a source and extract read a .json file as rows; here, write one \
+                              object on each line, and name it .jsonl";
 
 /// Whether the name ends in one of `extensions`, with or without `.gz` after it.
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -62,13 +86,13 @@ impl Table {
         if path == Path::new("-") {
             return delimited::read(io::stdin().lock(), path, settings);
         }
-        let read = |content: &mut dyn Read| match reader_for(path) {
+        let read = |content: Content<'_>| match reader_for(path) {
             Some(read) => read(content, path, settings, choice),
             None => delimited::read(content, path, settings),
         };
         match Entry::at(path).map_err(Error::reading(path))? {
-            Some(entry) => entry.read(read).map_err(Error::reading(path))?,
-            None => read(&mut File::open(path).map_err(Error::reading(path))?),
+            Some(entry) => entry.read(|entry| read(Content::Entry(entry))).map_err(Error::reading(path))?,
+            None => read(Content::File(File::open(path).map_err(Error::reading(path))?)),
         }
     }
 }

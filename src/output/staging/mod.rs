@@ -62,6 +62,7 @@ pub(crate) struct Staging {
     staged: Arc<Mutex<Staged>>,
     pub loads: Loads,
     pub archives: Archives,
+    pub(super) remarks: super::table::Remarks,
     /// Whether the run handles a single message. Its scratch files are then small enough to keep in memory.
     pub is_small: bool,
 }
@@ -128,6 +129,7 @@ impl Staging {
             staged,
             loads: Loads::default(),
             archives: Archives::default(),
+            remarks: Arc::default(),
             is_small: false,
         }
     }
@@ -306,6 +308,7 @@ impl Staging {
 
     /// Loads the database tables, for the commit. Valid rows are left out unless the run `has_passed`.
     pub(crate) fn load(&self, has_passed: bool, remarks: &mut Vec<String>) -> Result<Transactions, Error> {
+        remarks.append(&mut locked(&self.remarks));
         if self.loads.is_empty() {
             return Ok(Transactions::default());
         }
