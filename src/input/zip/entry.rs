@@ -22,10 +22,14 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    /// The entry that `path` names. None if the path is that of a file, but an archive that is refused is an error.
+    /// The entry that `path` names. None if the path is that of a file, unless that is an archive.
     pub(crate) fn at(path: &Path) -> io::Result<Option<Self>> {
         let Some((archive, name)) = split(path) else {
-            return if is_archive(path) { Directory::of(&File::open(path)?).map(|_| None) } else { Ok(None) };
+            return if is_archive(path) {
+                Directory::of(&File::open(path)?).and(Err(Problem::NoEntryNamed.into()))
+            } else {
+                Ok(None)
+            };
         };
         let archive = File::open(archive)?;
         let directory = Directory::of(&archive)?;

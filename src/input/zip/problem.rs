@@ -18,6 +18,8 @@ pub(crate) enum Problem {
         ALWAYS_ALLOWED_BYTES >> 20
     )]
     TooLarge,
+    #[error("this is an archive, where one file is expected; add the name of an entry, as in NAME.zip/ENTRY")]
+    NoEntryNamed,
     #[error("the entry is encrypted; unpack the archive with its password first")]
     Encrypted,
     #[error("the entry is compressed by another method than Deflate; unpack the archive first")]

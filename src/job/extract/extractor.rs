@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use hashbrown::HashSet;
 
+use super::key_paths::KeyPaths;
 use super::links::LinkedFile;
 use super::mapping::{Mapping, RowBuffer, RowOutcome, UNKNOWN_PREFIX};
 use super::packed::{Row, rows};
@@ -18,7 +19,7 @@ use crate::libxml::Stop;
 use crate::model::message::Message;
 use crate::model::{NodeId, Tree};
 use crate::output::{RowEncoder, Spool};
-use crate::xpath::{Env, EvalError, Focus};
+use crate::xpath::{Env, EvalError, Focus, is_ncname};
 
 /// Rows go to the spool in runs of about this size.
 const RUN_BYTES: usize = 1 << 20;
@@ -47,6 +48,8 @@ pub(in crate::job) struct ExtractedRows {
     pub invalid: Vec<(Vec<u8>, Vec<PendingFinding>)>,
     /// For each field, whether any row has a value for it.
     pub is_filled: Vec<bool>,
+    /// It is kept only for JSON whose record path is a single key.
+    key_paths: KeyPaths,
 }
 
 impl ExtractedRows {
@@ -59,6 +62,7 @@ impl ExtractedRows {
         self.valid += later.valid;
         self.skipped += later.skipped;
         self.skipped_offsets.extend(later.skipped_offsets);
+        self.key_paths.append(&later.key_paths);
         self.invalid.extend(later.invalid);
         self.is_filled.resize(later.is_filled.len(), false);
         for (known, later) in self.is_filled.iter_mut().zip(later.is_filled) {
@@ -146,7 +150,7 @@ impl Extractor<'_> {
         outline: Option<&Outline>,
     ) -> Result<Vec<ExtractedRows>, Failure> {
         let work = |bytes: &mut Vec<u8>, chunk: &Chunk| -> Result<Vec<ExtractedRows>, Failure> {
-            self.loops.iter().map(|each| self.rows_in_chunk(each, linked, chunk, bytes)).collect()
+            self.loops.iter().map(|each| self.rows_in_chunk(each, file, linked, chunk, bytes)).collect()
         };
         let workers = Workers { jobs: self.jobs, own: &mut Vec::new(), new: &Vec::new, work: &work };
         let nodes = Nodes::for_expressions(self.loops.iter().any(|each| each.mapping.sees_text_nodes()));
@@ -164,12 +168,17 @@ impl Extractor<'_> {
                 }
                 Ok(())
             });
-        read.map(|()| extracted_tables).map_err(|stop| failure.unwrap_or(Failure::Stopped(stop)))
+        read.map_err(|stop| failure.unwrap_or(Failure::Stopped(stop)))?;
+        match extracted_tables.iter().find_map(|extracted| extracted.key_paths.conflict()) {
+            Some(conflict) => Err(Failure::Refused(conflict)),
+            None => Ok(extracted_tables),
+        }
     }
 
     fn rows_in_chunk(
         &self,
         each: &Loop<'_>,
+        file: &XmlFile,
         linked: Option<&LinkedFile>,
         chunk: &Chunk,
         bytes: &mut Vec<u8>,
@@ -180,6 +189,11 @@ impl Extractor<'_> {
         let mut extracted = ExtractedRows::default();
         let mut is_filled = vec![false; mapping.width()];
         let elements = mapping.elements(&env, &chunk.copies)?;
+        if file.json.is_some() && is_ncname(mapping.record_text().trim()) {
+            for &element in &elements {
+                extracted.key_paths.add(&chunk.tree, element);
+            }
+        }
         bytes.clear();
         let mut buffer = RowBuffer { encoder, bytes, is_filled: &mut is_filled, linked };
         for (&node, position) in elements.iter().zip(1..) {

@@ -5,6 +5,7 @@
 
 mod choice;
 mod extractor;
+mod key_paths;
 mod leaves;
 mod links;
 mod mapping;
