@@ -1,11 +1,12 @@
 """The same rows from each kind of source. The plain CSV files are in command/run."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from ..data.orders import CITIES, documents, orders
-from ..data.tables import as_gzip, json_rows, rows_of
+from ..data.tables import as_gzip, json_rows, rows_of, widths_of
 from ..job import Case, Job, holds
 from ..servers import Broker, Postgres
 from ..store import Data, Store
@@ -14,13 +15,27 @@ from .flows import CHECKS, LINES, ORDERS, document_flow, document_totals, run_ba
 MESSAGES = 10_000
 
 
-def from_both(data: Data, stem: str, orders: dict[str, str], lines: dict[str, str]) -> Job:
-    return run_batch(data, f"from-{stem}", sources={"orders": orders, "lines": lines | LINES})
+def from_both(data: Data, stem: str, orders: Mapping[str, object], lines: Mapping[str, object]) -> Job:
+    return run_batch(data, f"from-{stem}", sources={"orders": orders, "lines": {**lines, **LINES}})
 
 
 def files(ending: str, store: Store, **keys: str) -> Job:
     data = store.get(orders, ORDERS)
     return from_both(data, ending, *({"file": data.table(name, ending), **keys} for name in ["orders", "lines"]))
+
+
+def no_header(store: Store) -> Job:
+    data = store.get(orders, ORDERS)
+    headers = {name: next(rows_of(data.folder / f"{name}.csv")) for name in ["orders", "lines"]}
+    tables = ({"file": data.table(name, "bare.csv"), "header": header} for name, header in headers.items())
+    return from_both(data, "no-header", *tables)
+
+
+def fixed_widths(store: Store) -> Job:
+    data = store.get(orders, ORDERS)
+    widths = {name: widths_of(data.folder / f"{name}.csv") for name in ["orders", "lines"]}
+    tables = ({"file": data.table(name, "txt"), "widths": own} for name, own in widths.items())
+    return from_both(data, "fixed-widths", *tables)
 
 
 def sqlite(store: Store) -> Job:
@@ -120,6 +135,12 @@ CASES: dict[str, Case] = {
     "windows-1252": partial(files, "1252.csv", encoding="windows-1252"),
     "jsonl": partial(files, "jsonl"),
     "xlsx": partial(files, "xlsx"),
+    "xls": partial(files, "xls"),
+    "ods": partial(files, "ods"),
+    "many-files": partial(files, "daily"),
+    "no-header": no_header,
+    "fixed-widths": fixed_widths,
+    "null-markers": partial(files, "null.csv", blank="NULL"),
     "sqlite": sqlite,
     "postgres": postgres,
     "xml": xml,

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from .old_workbook import write_old_workbook
+from .open_document import write_open_document
 from .workbook import write_workbook
 
 
@@ -54,6 +56,48 @@ def as_workbook(table: Path, copy: Path) -> None:
     write_workbook(copy, table.stem, rows_of(table))
 
 
+def as_old_workbook(table: Path, copy: Path) -> None:
+    write_old_workbook(copy, table.stem, rows_of(table))
+
+
+def as_open_document(table: Path, copy: Path) -> None:
+    write_open_document(copy, table.stem, rows_of(table))
+
+
+def without_header(table: Path, copy: Path) -> None:
+    copy.write_bytes(table.read_bytes().partition(b"\n")[2])
+
+
+def with_null_markers(table: Path, copy: Path) -> None:
+    rows = rows_of(table)
+    with csv_file(copy, next(rows)) as write:
+        for row in rows:
+            write([text or "NULL" for text in row])
+
+
+def as_daily_files(table: Path, folder: Path) -> None:
+    """Thirty files, every other one with semicolons."""
+    header, *rows = rows_of(table)
+    folder.mkdir()
+    for day in range(30):
+        with (folder / f"{day:02}.csv").open("w", encoding="utf-8", newline="") as out:
+            writer = csv.writer(out, delimiter=",;"[day % 2], lineterminator="\n")
+            writer.writerows([header, *rows[len(rows) * day // 30 : len(rows) * (day + 1) // 30]])
+
+
+def widths_of(table: Path) -> dict[str, int]:
+    header, *rows = rows_of(table)
+    return {name: max(1, *map(len, cells)) for name, cells in zip(header, zip(*rows, strict=True), strict=True)}
+
+
+def as_fixed_widths(table: Path, copy: Path) -> None:
+    """A line cannot hold a line break, so that becomes a space."""
+    widths, (_, *rows) = widths_of(table).values(), rows_of(table)
+    lines = ("".join(map(str.ljust, row, widths)).replace("\n", " ") for row in rows)
+    with copy.open("w", encoding="utf-8") as out:
+        out.writelines(f"{line}\n" for line in lines)
+
+
 def as_sqlite(table: Path, copy: Path) -> None:
     rows = rows_of(table)
     header = next(rows)
@@ -69,5 +113,11 @@ COPIES: dict[str, Callable[[Path, Path], None]] = {
     "1252.csv": as_windows_1252,
     "jsonl": as_json_lines,
     "xlsx": as_workbook,
+    "xls": as_old_workbook,
+    "ods": as_open_document,
+    "bare.csv": without_header,
+    "null.csv": with_null_markers,
+    "daily": as_daily_files,
+    "txt": as_fixed_widths,
     "db": as_sqlite,
 }

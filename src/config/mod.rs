@@ -16,6 +16,7 @@ mod routing;
 mod settings;
 mod severities;
 mod source_files;
+mod source_format;
 mod sources;
 mod spec;
 mod stream;

@@ -10,7 +10,7 @@ use crate::charset::Charset;
 use crate::error::{Error, Mistake};
 use crate::generate::{self, ColumnSettings, FileNaming, JoinKind, JoinSettings, SourceSettings, TemplateSource};
 use crate::input::table::feedback::FILE_COLUMN;
-use crate::input::table::{ColumnType, DelimitedSettings, Spelling, SpellingSettings};
+use crate::input::table::{ColumnType, Spelling, SpellingSettings};
 use crate::job::RunPlan;
 use crate::model::SourceId;
 use crate::model::wording::suggestion;
@@ -114,6 +114,8 @@ fn compile(
     }
     // Every source has this column, so it tells nothing about a header.
     hints.retain(|name| name != FILE_COLUMN);
+    hints.sort_unstable();
+    hints.dedup();
     for source in &mut sources {
         source.delimited.expected.clone_from(&hints);
     }
@@ -146,20 +148,20 @@ fn source(
     if spec.columns.0.len() > MAX_DECLARED_COLUMNS {
         return Err(mistake(format!("a source has at most {MAX_DECLARED_COLUMNS} entries under columns")));
     }
-    let delimiter = spec
-        .delimiter
-        .as_ref()
-        .map(|text| delimiter(text).map_err(|problem| settings.mistake(text.line, problem)))
-        .transpose()?;
-    let delimited = DelimitedSettings { delimiter, encoding: spec.encoding, expected: Vec::new(), hidden: spec.hidden };
+    let delimited = spec.delimited_settings(settings)?;
     let source_names =
         SourceNames { source: name, names: if is_given { &given } else { own }, is_given, delimited: &delimited };
     source_names.ensure_only_files(settings)?;
+    let is_streamed = settings.streams() && spec.lookup.is_none() && !is_given;
     let single = |file: PathBuf| SourceFiles { files: vec![file], naming: FileNaming::Single };
     let SourceFiles { mut files, naming } = match &selection {
         Some(selection) => single(selection.place()),
+        // The rows come as messages, so the files of the source are not looked for.
+        None if is_streamed => {
+            single(source_names.names.first().map_or("-".into(), |file| inside(settings.folder(), file)))
+        }
         None if !source_names.names.is_empty() => source_names.files(settings, remarks)?,
-        None if spec.queue.is_some() || settings.streams() && spec.lookup.is_none() => single("-".into()),
+        None if spec.queue.is_some() => single("-".into()),
         None => return Err(mistake(format!("{0} has no file; name one, or give --source {0}=FILE", name.value))),
     };
     let is_in_folder = |name: &PathBuf| name.is_relative() && name != Path::new("-");
@@ -195,14 +197,6 @@ fn ensure_joined_have_files(sources: &[SourceSettings], settings: &Settings<'_>)
         }
     }
     Ok(())
-}
-
-fn delimiter(text: &str) -> Result<u8, String> {
-    match text.to_lowercase().as_bytes() {
-        b"tab" | b"\\t" => Ok(b'\t'),
-        [byte] if !b"\"\r\n".contains(byte) => Ok(text.as_bytes()[0]),
-        _ => Err(format!("the delimiter is \"{text}\"; it must be one ASCII character, or tab")),
-    }
 }
 
 fn join(

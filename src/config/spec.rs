@@ -1,6 +1,6 @@
 //! A flow file's keys.
 
-use std::num::{NonZeroU64, NonZeroUsize};
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -151,6 +151,9 @@ pub(super) struct SourceSpec {
     pub record: Option<Located<String>>,
     pub fields: Fields,
     pub delimiter: Option<Located<String>>,
+    pub header: Option<Located<OneOrMany<String>>>,
+    pub widths: Option<Located<OrderedMap<NonZeroU32>>>,
+    pub blank: Option<Located<OneOrMany<String>>>,
     pub encoding: Option<Charset>,
     pub columns: OrderedMap<ShortOr<ColumnType, ColumnSpec>>,
 }

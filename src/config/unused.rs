@@ -124,6 +124,12 @@ impl Settings<'_> {
             unused.extend([
                 ("sheet", spec.sheet.is_some() && !source.files().any(is_workbook), "its source is no workbook"),
                 ("delimiter", spec.delimiter.is_some() && !is_text, "its source is no delimited text"),
+                (
+                    "header",
+                    spec.header.is_some() && !is_text && !source.files().any(is_workbook),
+                    "its source names its own columns",
+                ),
+                ("widths", spec.widths.is_some() && !is_text, "its source is no plain text"),
                 ("record", spec.record.is_some() && !is_xml, "its source is no XML"),
                 ("fields", !spec.fields.0.is_empty() && !is_xml, "its source is no XML"),
             ]);

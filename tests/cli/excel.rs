@@ -2,6 +2,7 @@
 
 mod formats;
 mod hidden_rows;
+mod open_document;
 
 use std::io::{Cursor, Read, Write};
 
@@ -81,6 +82,17 @@ fn work_on(book: Vec<u8>, source: &str, text: &str) -> Work {
     let work = Work::new();
     work.write("b.xlsx", book).write("f.yaml", flow(source, text));
     work
+}
+
+#[test]
+fn a_sheet_without_a_header_is_named_from_column_a_on() {
+    let book = workbook([sheet("S", &[&[Text("a"), Text("x"), Number(1.5)], &[Text("b"), Text(""), Number(2.0)]])]);
+    let work = work_on(book.clone(), "{file: b.xlsx, header: [id, '', amount]}", "{id}={amount}");
+    work.run("run f.yaml").exits(0);
+    assert_eq!(records(&work), ["a=1.5", "b=2"]);
+    let stderr =
+        work_on(book, "{file: b.xlsx, header: [id, amount]}", "{id}={amount}").run("run f.yaml").exits(2).stderr;
+    assert!(stderr.starts_with("error: b.xlsx:1: S!C1 is filled, but `header` names only 2 columns"), "{stderr}");
 }
 
 #[test]
@@ -233,10 +245,11 @@ fn a_file_that_is_no_readable_workbook_gets_its_cause_named() {
         (Vec::new(), "the file is empty"),
         (b"id\na\n".to_vec(), "this is no workbook"),
         (b"<html><table>".to_vec(), "this is HTML or XML"),
-        (compound("Workbook"), "this is an Excel 97-2003 workbook"),
+        (compound("Workbook"), "the workbook is damaged or cut short"),
+        (b"\x09\x04\x06\x00\x00\x00".to_vec(), "this is a workbook of Excel 95 or before"),
         (compound("EncryptedPackage"), "the workbook is encrypted"),
         (archive("xl/workbook.bin"), "this is a binary workbook"),
-        (archive("content.xml"), "this is an OpenDocument file"),
+        (archive("content.xml"), "the workbook is damaged or cut short"),
         (archive("notes.txt"), "this is a zip archive with no workbook"),
         (sound[..sound.len() / 2].to_vec(), "the workbook is damaged or cut short"),
         (bomb, "the workbook unpacks to more than 256 MiB"),

@@ -32,7 +32,7 @@ impl Sources {
                 _ => read_other(source, file).unwrap_or_else(|| Table::read_sheet(file, &source.delimited, choice))?,
             };
             ensure_not_fed_back_by_glob(source, file, &table)?;
-            Ok::<_, Error>((index, table))
+            Ok::<_, Error>((index, table.with_blanks_for(&source.delimited.blank)?))
         };
         let unread = (0..settings.len()).filter(|&index| kept[index].is_none());
         let files: Vec<_> = unread.flat_map(|index| settings[index].files().map(move |file| (index, file))).collect();

@@ -160,7 +160,7 @@ impl TextColumn {
     }
 
     /// The texts from `index` on.
-    pub(super) fn tail(&self, index: usize) -> impl DoubleEndedIterator<Item = &str> {
+    pub(super) fn tail(&self, index: usize) -> impl DoubleEndedIterator<Item = &str> + Clone {
         (index..self.len()).map(|index| self.at(index))
     }
 

@@ -21,6 +21,8 @@ pub(super) const MISSING_CELL: &str = "[missing cell]";
 pub(super) const EXTRA_CELL: &str = "[extra cell]";
 /// Follows the text of a line that could not be split into cells. That text stands in the first cell.
 pub(super) const UNREAD_LINE: &str = "[unread line]";
+/// Ends a row of fixed widths whose cells may not be in their columns.
+pub(super) const MISALIGNED: &str = "[misaligned]";
 /// Follows a cell whose text is not its value, such as an Excel error, so that it is a reject until it is typed anew.
 pub(crate) const UNUSABLE_CELL: &str = " [retype this cell]";
 /// The columns that a reject table in a database adds, in their order. It has the first only if several sources share it.
@@ -147,7 +149,7 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
                 ),
             );
         }
-        let marks = [MISSING_CELL, EXTRA_CELL, UNREAD_LINE];
+        let marks = [MISSING_CELL, EXTRA_CELL, UNREAD_LINE, MISALIGNED];
         if let Some(mark) = marks.into_iter().find(|mark| cells.iter().any(|c| c.contains(mark))) {
             builder.add_row_error(
                 None,

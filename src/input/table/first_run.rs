@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::reasons::{ask_for_plain_date, examples};
+use crate::model::reasons::{ask_for_plain_date, examples, misfits};
 
 /// Ends the reasons of each row when the run's sound rows did not go out either.
 pub(crate) const NOTHING_WRITTEN: &str = "[no valid rows were written]";
@@ -13,6 +13,8 @@ const UNNAMED_RUN: &str = "none";
 pub(super) struct FirstRun {
     /// The example spellings that the reasons mention, such as `1.234,50`.
     examples: BTreeSet<String>,
+    /// The cells with digits that did not fit their type, without those digits.
+    misfits: BTreeSet<String>,
     /// Some cell was rejected for not being a date in XML's spelling.
     pub asked_for_plain_date: bool,
     /// The rows for each value of `_run`. It is empty if the table lacks that column.
@@ -32,6 +34,9 @@ impl FirstRun {
     /// Records what the added columns of one row say.
     pub(super) fn add(&mut self, row: u32, line: u64, reasons: &str, run: Option<&str>) {
         self.examples.extend(examples(reasons));
+        let is_digit = |character: char| character.is_ascii_digit();
+        self.misfits
+            .extend(misfits(reasons).filter(|cell| cell.contains(is_digit)).map(|cell| cell.replace(is_digit, "")));
         self.asked_for_plain_date |= ask_for_plain_date(reasons);
         let marked_line = match run.map(str::trim) {
             Some(run) => {
@@ -49,7 +54,18 @@ impl FirstRun {
     /// Adds what another file of the same source says. The run must already have been picked in both.
     pub(super) fn merge(&mut self, other: &Self) {
         self.examples.extend(other.examples.iter().cloned());
+        self.misfits.extend(other.misfits.iter().cloned());
         self.asked_for_plain_date |= other.asked_for_plain_date;
+    }
+
+    /// Whether some reason gives an example with this currency sign.
+    pub(super) fn asked_for_sign(&self, sign: &str) -> bool {
+        self.examples.iter().any(|example| example.starts_with(sign))
+    }
+
+    /// Whether a cell with this currency sign was rejected as no number.
+    pub(super) fn refused_sign(&self, sign: &str) -> bool {
+        self.misfits.iter().any(|cell| cell.contains(sign))
     }
 
     /// Whether some reason gives an example spelling that contains `part`.

@@ -11,7 +11,7 @@ use crate::error::{Error, Mistake};
 type Reader = fn(File, &Path, &DelimitedSettings, SheetChoice<'_>) -> Result<Table, Error>;
 
 const DELIMITED: &[&str] = &["csv", "tsv", "tab", "txt"];
-const WORKBOOK: &[&str] = &["xlsx", "xlsm", "xltx", "xltm", "xls", "xlsb", "ods"];
+const WORKBOOK: &[&str] = &["xlsx", "xlsm", "xltx", "xltm", "xls", "xlt", "xlsb", "ods", "ots"];
 
 /// The extensions of each format, and the function that reads it. A file with any other extension is delimited text.
 const FORMATS: &[(&[&str], Reader)] = &[

@@ -115,12 +115,18 @@ pub(super) struct Titles {
     pub lines: Vec<u64>,
     /// The line of [`HeaderRow::possible_data_row`].
     pub possible_data_row: Option<u64>,
+    /// The line of what looks like a title, in a table that has no header to tell titles from rows.
+    pub unexpected: Option<u64>,
 }
 
 impl Titles {
     /// Returns a remark that these rows were skipped. It fails if one of them might be a row of data.
     pub(super) fn skip(&self, file: &Path, header_line: u64) -> Result<Option<String>, Error> {
-        if let Some(line) = self.possible_data_row {
+        if let Some(line) = self.unexpected {
+            let message = "this line looks like a title, but with `header` every line is a row; remove it, or if it \
+                           is a row, move it below another";
+            return Err(Error::Source(Mistake::at(file, line, message)));
+        } else if let Some(line) = self.possible_data_row {
             let message = format!(
                 "line {header_line} looks like the header, but line {line} above it could be a row of the table; \
                  move the header to the top, remove line {line} if it is a title, or check the column names if it is \
@@ -135,36 +141,65 @@ impl Titles {
     }
 }
 
-/// Finds the header among the first rows of a table, none of which is empty. `follows_empty_line` says whether an empty line
-/// stands between a row and the one before it.
-pub(super) fn find(
-    rows: &[Vec<String>],
-    expected: &[String],
-    follows_empty_line: impl Fn(usize) -> bool,
-) -> Option<HeaderRow> {
-    if AddedColumns::of(rows.first()?).is_some() {
-        return Some(HeaderRow { index: 0, known_names: usize::MAX, possible_data_row: None });
+fn forms(name: &str) -> impl Iterator<Item = String> {
+    std::iter::once(loosest(name)).chain((!name.is_ascii()).then(|| compatible(name)))
+}
+
+/// The names that a flow may use as columns, in the forms in which they match a header.
+pub(super) struct Expected {
+    names: HashSet<String>,
+    starts: HashSet<String>,
+    has_digits: bool,
+}
+
+impl Expected {
+    pub(super) fn new(names: &[String]) -> Self {
+        let names: HashSet<String> = names.iter().flat_map(|name| forms(name)).collect();
+        let starts = names.iter().filter_map(|name| Some(name.trim_start_matches('_').get(..2)?.to_owned())).collect();
+        Self { has_digits: names.iter().any(|name| has_digit(name)), names, starts }
     }
-    let expected: HashSet<String> = expected.iter().flat_map(|name| [loosest(name), compatible(name)]).collect();
-    let expected_starts: HashSet<_> =
-        expected.iter().filter_map(|name| name.trim_start_matches('_').get(..2)).collect();
-    let known_name = |cell: &String| {
+
+    /// The expected name that a cell has.
+    fn name_in(&self, cell: &str) -> Option<String> {
         // Every form of a name keeps its first two letters or digits, which rules out most cells of data at once.
         if let &[first, second, third, ..] = cell.as_bytes()
             && first.is_ascii_alphanumeric()
             && second.is_ascii_alphanumeric()
             && third.is_ascii()
-            && !expected_starts.contains(&*cell[..2].to_ascii_lowercase())
+            && !self.starts.contains(&*cell[..2].to_ascii_lowercase())
         {
             return None;
         }
-        let mut forms = std::iter::once(loosest(cell)).chain((!cell.is_ascii()).then(|| compatible(cell)));
-        forms.find(|name| expected.contains(name))
-    };
-    let known_names = |row: &Vec<String>| {
-        if expected.is_empty() { 0 } else { row.iter().filter_map(known_name).collect::<HashSet<_>>().len() }
-    };
-    let known: Vec<usize> = rows.iter().map(known_names).collect();
+        if !self.has_digits && has_digit(cell) {
+            return None;
+        }
+        forms(cell).find(|name| self.names.contains(name))
+    }
+
+    pub(super) fn has(&self, cell: &str) -> bool {
+        self.name_in(cell).is_some()
+    }
+
+    /// How many different ones of the names a row has.
+    pub(super) fn count_in(&self, row: &[String]) -> usize {
+        if self.names.is_empty() {
+            return 0;
+        }
+        row.iter().filter_map(|cell| self.name_in(cell)).collect::<HashSet<_>>().len()
+    }
+}
+
+/// Finds the header among the first rows of a table, none of which is empty. `follows_empty_line` says whether an empty line
+/// stands between a row and the one before it.
+pub(super) fn find(
+    rows: &[Vec<String>],
+    expected: &Expected,
+    follows_empty_line: impl Fn(usize) -> bool,
+) -> Option<HeaderRow> {
+    if AddedColumns::of(rows.first()?).is_some() {
+        return Some(HeaderRow { index: 0, known_names: usize::MAX, possible_data_row: None });
+    }
+    let known: Vec<usize> = rows.iter().map(|row| expected.count_in(row)).collect();
     let most = *known.iter().max()?;
     let by_shape = first_full_row(rows);
     let by_names = known.iter().position(|&count| count == most)?;
@@ -183,11 +218,21 @@ pub(super) fn find(
             && (known[row] == known[index] || shared * 2 > filled(later))
     };
     let index = (0..index).find(|&row| is_first_copy(row) || heads_earlier_export(row)).unwrap_or(index);
+    Some(at(rows, index, known[index], follows_empty_line))
+}
+
+/// The row at `index` as the header.
+pub(super) fn at(
+    rows: &[Vec<String>],
+    index: usize,
+    known_names: usize,
+    follows_empty_line: impl Fn(usize) -> bool,
+) -> HeaderRow {
     let is_double_spaced = index + 1 < rows.len() && follows_empty_line(index + 1);
     let is_set_apart = index > 0 && follows_empty_line(index) && !is_double_spaced;
-    let candidate = Candidate { rows, index, known_names: known[index], is_set_apart };
+    let candidate = Candidate { rows, index, known_names, is_set_apart };
     let possible_data_row = rows[..index].iter().position(|row| !candidate.has_as_title(row));
-    Some(HeaderRow { index, known_names: known[index], possible_data_row })
+    HeaderRow { index, known_names, possible_data_row }
 }
 
 /// Whether `later` has all names of `row` in their places, and at most one cell more.
@@ -280,11 +325,11 @@ impl Candidate<'_> {
     }
 }
 
-fn has_digit(text: &str) -> bool {
+pub(super) fn has_digit(text: &str) -> bool {
     text.contains(|character: char| character.is_ascii_digit())
 }
 
-fn filled(row: &[String]) -> usize {
+pub(super) fn filled(row: &[String]) -> usize {
     row.iter().filter(|cell| !is_blank(cell)).count()
 }
 

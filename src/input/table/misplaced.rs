@@ -6,7 +6,7 @@
 use hashbrown::HashSet;
 
 use super::data::FileFormat;
-use super::feedback::{EXTRA_CELL, MISSING_CELL, UNREAD_LINE};
+use super::feedback::{EXTRA_CELL, MISALIGNED, MISSING_CELL, UNREAD_LINE};
 use super::{Table, is_blank, json_lines};
 
 /// A value that unquoted delimiters cut up is put together from at most this many cells.
@@ -25,12 +25,13 @@ impl Table {
             _ => ",".to_owned(),
         };
         // Where the order or the count of the cells is not the file's own, the value may be in any of them.
-        let is_anywhere = self.is_rearranged(row) || self.has_mark(row, EXTRA_CELL) || self.has_mark(row, MISSING_CELL);
+        let is_anywhere = self.is_rearranged(row) || self.has_mark(row, EXTRA_CELL) || self.is_marked_incomplete(row);
         let mut add = |cells: &[&str]| match is_anywhere {
             true => values.extend(joined(cells, MOST_FRAGMENTS, &delimiter)),
             false => values.extend(shifted(cells, self.headers().len(), column.into(), &delimiter)),
         };
-        let cells: Vec<&str> = self.original_cells(row).flat_map(|cell| cell.split(EXTRA_CELL)).collect();
+        let cells = self.original_cells(row).flat_map(|cell| cell.trim_end_matches(MISALIGNED).split(EXTRA_CELL));
+        let cells: Vec<&str> = cells.collect();
         add(&cells);
         // Stray quotes may have made one row of several.
         if cells.iter().any(|cell| cell.contains(['\r', '\n'])) {
@@ -47,7 +48,12 @@ impl Table {
     pub(crate) fn lacks_cells(&self, row: u32) -> bool {
         self.original_cells(row).count() < self.headers().len()
             || self.has_mark(row, UNREAD_LINE)
-            || self.has_mark(row, MISSING_CELL)
+            || self.is_marked_incomplete(row)
+    }
+
+    /// Whether a mark says that any of the row's values may be lost.
+    fn is_marked_incomplete(&self, row: u32) -> bool {
+        self.has_mark(row, MISSING_CELL) || self.has_mark(row, MISALIGNED)
     }
 
     fn has_mark(&self, row: u32, mark: &str) -> bool {
@@ -127,7 +133,7 @@ impl<'t> ColumnShapes<'t> {
         let is_cut_off = count == 1 && of_first.iter().any(|stem| stem.starts_with(&first_stem));
         let is_one_short =
             count + 1 == table.headers().len() && (of_second.contains(&first_stem) || !of_first.contains(&first_stem));
-        let is_unknown = table.has_mark(row, UNREAD_LINE) || table.has_mark(row, MISSING_CELL);
+        let is_unknown = table.has_mark(row, UNREAD_LINE) || table.is_marked_incomplete(row);
         is_cut_off || is_unknown || (is_one_short && self.could_lack_column(row, 0))
     }
 
@@ -141,7 +147,7 @@ impl<'t> ColumnShapes<'t> {
                 .get(column)
                 .is_none_or(|key| json_lines::values_in_broken_line(line, key).is_empty());
         }
-        if table.has_mark(row, MISSING_CELL) {
+        if table.is_marked_incomplete(row) {
             return true;
         }
         let mut others = self.seen.iter().enumerate().filter(|&(other, _)| other != column);

@@ -13,6 +13,8 @@ use crate::model::wording::counted;
 pub(super) struct RepeatedHeaders {
     /// The position and the folded name of each column that has a name.
     names: Vec<(usize, String)>,
+    /// The filled cells of the upper row, with their positions, if the header has two.
+    labels: Vec<(usize, String)>,
     /// The header of a table of one column. There a value that differs from it in case is more likely data.
     only: Option<String>,
     /// The first letters of the names, indexed by the low byte of the code point. This rules out most cells at once.
@@ -32,7 +34,13 @@ impl RepeatedHeaders {
         for (_, header) in named() {
             initials[initial(trimmed(header))] = true;
         }
-        Self { names, only, initials, has_numbers: None, count: 0, first_line: None }
+        Self { names, labels: Vec::new(), only, initials, has_numbers: None, count: 0, first_line: None }
+    }
+
+    /// For a header of two rows, whose lower one was given to [`Self::new`].
+    pub(super) fn under(self, upper: &[String]) -> Self {
+        let filled = upper.iter().enumerate().filter(|(_, label)| !is_blank(label));
+        Self { labels: filled.map(|(position, label)| (position, trimmed(label).to_owned())).collect(), ..self }
     }
 
     /// Whether the row on `line` repeats the header. Each of its `cells` comes with its position.
@@ -40,10 +48,17 @@ impl RepeatedHeaders {
     #[inline]
     pub(super) fn is_repeated_header<'a>(
         &mut self,
-        cells: impl Iterator<Item = (usize, &'a str)>,
+        cells: impl Iterator<Item = (usize, &'a str)> + Clone,
         file: &Path,
         line: u64,
     ) -> Result<bool, Error> {
+        if !self.labels.is_empty() {
+            let filled =
+                cells.clone().filter(|(_, cell)| !is_blank(cell)).map(|(position, cell)| (position, trimmed(cell)));
+            if filled.eq(self.labels.iter().map(|(position, label)| (*position, label.as_str()))) {
+                return Ok(true);
+            }
+        }
         let mut found = Vec::new();
         let mut filled = 0;
         let mut has_digits = false;

@@ -12,6 +12,8 @@ pub(crate) const AFTER_KEY: &str = ", ";
 pub(crate) const REPEATED_KEY: &str = "which is already the key of";
 /// Stands before an example of how the column is spelled.
 const WRITTEN_LIKE: &str = " written like ";
+/// Follows a quoted cell that does not fit its type.
+const AFTER_MISFIT: &str = "\", which is not a";
 /// The example of a date in XML's spelling.
 pub(crate) const PLAIN_DATE: &str = "2026-12-31";
 /// Stands before the example in a message of the XSD or of an expression.
@@ -33,6 +35,11 @@ pub(crate) fn misspelled(noun: &str, example: &str) -> String {
 /// The start of each example that [`misspelled`] wrote, cut to the length of a date.
 pub(crate) fn examples(reasons: &str) -> impl Iterator<Item = String> {
     reasons.split(WRITTEN_LIKE).skip(1).map(|rest| rest.chars().take(PLAIN_DATE.len()).collect())
+}
+
+/// The cells that the reasons quote as not fitting their type.
+pub(crate) fn misfits(reasons: &str) -> impl Iterator<Item = &str> {
+    reasons.match_indices(AFTER_MISFIT).filter_map(|(end, _)| Some(reasons[..end].rsplit_once('"')?.1))
 }
 
 /// `such as 2026-12-31`, with `time` after the date.

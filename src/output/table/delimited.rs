@@ -197,7 +197,7 @@ mod tests {
             let text: String = [&header].into_iter().chain(&cells).map(line).collect();
             let (charset, mut bytes) = (Charset::for_label(label).unwrap(), Vec::new());
             charset.encode_text(&format!("{bom}{text}"), &mut bytes);
-            let settings = DelimitedSettings { delimiter: Some(delimiter), encoding: Some(charset), expected: header.clone(), hidden: None };
+            let settings = DelimitedSettings { delimiter: Some(delimiter), encoding: Some(charset), expected: header.clone(), ..Default::default() };
             let source = read(&bytes, &settings);
 
             let back = read(&rejects(&source, &reasons), &DelimitedSettings { encoding: Some(charset), ..Default::default() });

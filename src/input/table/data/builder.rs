@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::{CellKind, ColumnOrigin, LineRun, Places, Ragged, RowError, Sheets, Table};
+use super::{CellKind, ColumnOrigin, LineRun, Markers, Places, Ragged, RowError, Sheets, Table};
 use crate::error::{Error, Mistake};
 use crate::input::table::column::{Full, TextColumn};
 use crate::input::table::first_run::FirstRun;
-use crate::input::table::totals_row::TotalsRow;
 use crate::input::table::{Dialect, feedback, is_blank};
 use crate::model::message::{Message, message};
 use crate::model::wording::counted;
@@ -24,8 +23,6 @@ const RECENT_ERRORS: usize = 8;
 pub(crate) struct TableBuilder {
     table: Table,
     missing_cells: usize,
-    /// The rows that follow a repeated header.
-    export_starts: Vec<u32>,
 }
 
 impl TableBuilder {
@@ -50,16 +47,18 @@ impl TableBuilder {
             row_errors: Vec::new(),
             kinds: Vec::new(),
             unusable: HashMap::new(),
+            markers: Markers::default(),
             sheets: Sheets::default(),
             places: Places::default(),
             key: Vec::new(),
             remarks: Vec::new(),
             totals_rows: Vec::new(),
+            export_starts: Vec::new(),
             hidden_rows: 0,
             skipped_rows: 0,
             first_run: None,
         };
-        Ok(Self { table, missing_cells: 0, export_starts: Vec::new() })
+        Ok(Self { table, missing_cells: 0 })
     }
 
     pub(in crate::input::table) fn with_dialect(mut self, dialect: Option<Dialect>) -> Self {
@@ -86,6 +85,7 @@ impl TableBuilder {
         let mut builder = Self::new(table.file(), table.header_line(), headers)?.with_dialect(table.dialect);
         builder.table.column_origin = table.column_origin;
         builder.table.remarks.clone_from(&table.remarks);
+        builder.table.export_starts.clone_from(&table.export_starts);
         builder.table.hidden_rows = table.hidden_rows;
         builder.table.skipped_rows = table.skipped_rows;
         let in_file = |&column: &usize| table.sheets.columns.get(column).copied().unwrap_or(column as u16);
@@ -126,7 +126,7 @@ impl TableBuilder {
     }
 
     pub(in crate::input::table) fn repeat_header(&mut self) {
-        self.export_starts.push(self.table.rows);
+        self.table.export_starts.push(self.table.rows);
     }
 
     pub(in crate::input::table) fn remark(&mut self, remark: String) {
@@ -209,10 +209,7 @@ impl TableBuilder {
 
     /// Finishes the table. A reject file is turned back into the rows of its source.
     pub(crate) fn finish(self) -> Result<Table, Error> {
-        let table = feedback::restore(self.table)?;
-        let is_from_spreadsheet = table.dialect.is_some() || table.sheet().is_some();
-        let totals_rows = if is_from_spreadsheet { TotalsRow::all_of(&table, &self.export_starts) } else { Vec::new() };
-        Ok(Table { totals_rows, ..table })
+        feedback::restore(self.table).map(Table::with_totals_rows)
     }
 
     pub(crate) fn finish_as_is(self) -> Table {

@@ -174,6 +174,9 @@ impl Table {
             if let Some(reason) = from.unusable(row, column) {
                 self.unusable.insert(position, reason);
             }
+            if let Some(marker) = from.markers.get(from.position(row, column)).filter(|_| marked.is_none()) {
+                self.markers.set(position, marker);
+            }
             if let Some((line, character)) = from.place(row, column) {
                 self.places.set(position, line, character);
             }

@@ -6,6 +6,7 @@
 mod builder;
 mod combine;
 mod files;
+mod markers;
 mod places;
 mod sheets;
 
@@ -17,6 +18,8 @@ use hashbrown::HashMap;
 pub(crate) use self::builder::TableBuilder;
 use self::files::FileRows;
 pub(super) use self::files::{FileFormat, FileKind, shown_files};
+pub(crate) use self::markers::MOST_MARKERS;
+use self::markers::Markers;
 pub(crate) use self::places::Places;
 pub(super) use self::sheets::Sheets;
 use super::column::{Column, TextColumn};
@@ -94,6 +97,7 @@ pub(crate) struct Table {
     kinds: Vec<CellKind>,
     /// By position in [`Self::cells`], why a cell's text is not its value.
     unusable: HashMap<usize, &'static str>,
+    markers: Markers,
     sheets: Sheets,
     places: Places,
     /// For a table from a database, the columns that identify a row.
@@ -101,6 +105,8 @@ pub(crate) struct Table {
     remarks: Vec<String>,
     /// The rows that sum up others, in row order.
     totals_rows: Vec<TotalsRow>,
+    /// The rows that follow a repeated header.
+    export_starts: Vec<u32>,
     hidden_rows: u32,
     skipped_rows: u32,
     first_run: Option<FirstRun>,
@@ -143,6 +149,12 @@ impl Table {
     #[inline]
     pub(crate) fn totals_rows(&self) -> &[TotalsRow] {
         &self.totals_rows
+    }
+
+    fn with_totals_rows(self) -> Self {
+        let is_from_spreadsheet = self.dialect.is_some() || self.sheet().is_some();
+        let totals_rows = if is_from_spreadsheet { TotalsRow::all_of(&self, &self.export_starts) } else { Vec::new() };
+        Self { totals_rows, ..self }
     }
 
     /// Roughly the memory that it takes.
@@ -244,7 +256,10 @@ impl Table {
         let width = self.headers.len();
         let ragged = self.ragged.binary_search_by_key(&row, |ragged| ragged.row).map(|found| &self.ragged[found]);
         let (count, surplus) = ragged.map_or((width, 0), |ragged| (ragged.count, ragged.surplus));
-        self.cells.tail(self.cells.stored_row(row) * width).take(width).chain(self.surplus.tail(surplus)).take(count)
+        let cells = self.cells.tail(self.cells.stored_row(row) * width).take(width);
+        let cells =
+            cells.zip(self.position(row, 0)..).map(|(cell, position)| self.markers.get(position).unwrap_or(cell));
+        cells.chain(self.surplus.tail(surplus)).take(count)
     }
 
     /// The line of the file where a row starts, counted from 1.

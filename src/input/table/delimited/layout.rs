@@ -2,12 +2,15 @@
 
 use std::cmp::Reverse;
 
+use memchr::{memchr, memmem};
+
 use super::DelimitedSettings;
 use super::split::Splitter;
 use crate::input::table::added_columns::filled_width;
 use crate::input::table::column::TextColumn;
 use crate::input::table::feedback::ADDED_COLUMNS;
-use crate::input::table::header::{self, HeaderRow, Titles, most_common};
+use crate::input::table::header::{Expected, Titles, most_common};
+use crate::input::table::header_rows::{Head, Header};
 use crate::input::table::is_blank;
 
 const SAMPLE_ROWS: usize = 100;
@@ -18,6 +21,8 @@ const DELIMITERS: [u8; 4] = *b"\t;|,";
 pub(super) struct Layout {
     pub splitter: Splitter,
     pub headers: Vec<String>,
+    /// The rows that give the names, as they are in the file.
+    pub header_rows: Vec<Vec<String>>,
     pub header_line: u64,
     pub titles: Titles,
     /// The number of cells in a correct row. It exceeds the number of headers if the rows end in a delimiter and the
@@ -57,21 +62,42 @@ impl Layout {
             Some(given) => vec![given],
             None => DELIMITERS.into_iter().chain(reject_file_delimiter(head)).collect(),
         };
-        let read = |delimiter, spaced| {
-            let sample = Sample::read(Splitter { delimiter, spaced }, head, is_last, start);
+        let expected = Expected::new(&settings.expected);
+        let with_header = |sample: Sample| {
             let follows_empty_line = |row: usize| sample.places[row].line > sample.places[row - 1].next.line;
-            header::find(&sample.rows, &settings.expected, follows_empty_line).map(|header| (sample, header))
+            let first_rows =
+                Head { rows: &sample.rows, follows_empty_line: &follows_empty_line, reach: &|_, _| usize::MAX };
+            let header = first_rows.header(&settings.header, &expected)?;
+            (is_last || !sample.rows.is_empty()).then_some((sample, header))
         };
-        let best_spacing = |delimiter| {
-            let spaced = read(delimiter, true).filter(|(sample, header)| sample.is_spaced(header.index));
-            spaced.or_else(|| read(delimiter, false))
+        let sample = |delimiter, spaced| Sample::read(Splitter { delimiter, spaced }, head, is_last, start);
+        let with_spaces = |delimiter| {
+            memmem::find(head.as_bytes(), &[delimiter, b' '])?;
+            let sample = sample(delimiter, true);
+            sample.places.last().filter(|last| !last.lacks_space)?;
+            with_header(sample).filter(|(sample, header)| sample.is_spaced(header.rows.end.saturating_sub(1)))
         };
-        let readings: Vec<_> = delimiters.into_iter().map(best_spacing).collect();
-        let is_unreadable = readings.iter().any(Option::is_none);
-        let readings = readings.into_iter().flatten();
-        let (sample, header) = readings.min_by_key(|(sample, header)| Reverse(sample.score(*header, usual)))?;
+        let read = |&delimiter: &u8| with_spaces(delimiter).or_else(|| with_header(sample(delimiter, false)));
+        // A source may have thousands of small files. A delimiter that is not there gives one column, which cannot win
+        // against two known names, so it is not tried then.
+        let is_there = |delimiter: &u8| memchr(*delimiter, head.as_bytes()).is_some();
+        let mut readings: Vec<_> =
+            delimiters.iter().map(|delimiter| is_there(delimiter).then(|| read(delimiter))).collect();
+        if !readings.iter().flatten().flatten().any(|(_, header)| header.known_names > 1) {
+            for (reading, delimiter) in readings.iter_mut().zip(&delimiters) {
+                reading.get_or_insert_with(|| read(delimiter));
+            }
+        }
+        let is_unreadable = readings.iter().flatten().any(Option::is_none);
+        let readings: Vec<_> = readings.into_iter().flatten().flatten().collect();
+        let (sample, header) = if readings.iter().all(|(_, header)| header.rows.is_empty()) {
+            readings.into_iter().min_by_key(|(sample, header)| Reverse(sample.score_without_header(header, usual)))?
+        } else {
+            let with_header = readings.into_iter().filter(|(_, header)| !header.rows.is_empty());
+            with_header.min_by_key(|(sample, header)| Reverse(sample.score(header, usual)))?
+        };
         // A header with an open quote in it would pass for one column under any other delimiter.
-        Some(sample.into_layout(header)).filter(|layout| layout.headers.len() > 1 || !is_unreadable)
+        Some(sample.into_layout(header, start)).filter(|layout| layout.headers.len() > 1 || !is_unreadable)
     }
 }
 
@@ -100,7 +126,7 @@ impl Sample {
 
     /// Whether the header and every row have a space after each delimiter, and not around each cell.
     fn is_spaced(&self, header: usize) -> bool {
-        let names = &self.rows[header];
+        let Some(names) = self.rows.get(header) else { return false };
         names.len() > 1
             && names[..names.len() - 1].iter().all(|name| name.trim() == name)
             && self.places[header..].iter().all(|place| !place.lacks_space)
@@ -108,19 +134,38 @@ impl Sample {
     }
 
     /// Ranks this reading of the file against those with other delimiters. Greater is better.
-    fn score(&self, header: HeaderRow, usual: u8) -> impl Ord + use<> {
-        let width = self.rows[header.index].len();
-        let table = &self.rows[header.index..];
+    fn score(&self, header: &Header, usual: u8) -> impl Ord + use<> {
+        let width = header.names.len();
+        let table = &self.rows[header.rows.end - 1..];
         let fitting = table.iter().filter(|row| row.len() == width).count();
         // A lone row that splits, below others that do not, is data with a delimiter in it.
-        let splits = width > 1 && (header.index == 0 || fitting > 1 || header.known_names > 0);
+        let splits = width > 1 && (header.rows.start == 0 || fitting > 1 || header.known_names > 0);
         let is_usual = !splits && self.splitter.delimiter == usual;
-        (header.known_names, splits, fitting * 100 / table.len(), Reverse(header.index), width, is_usual)
+        (header.known_names, splits, fitting * 100 / table.len(), Reverse(header.rows.start), width, is_usual)
     }
 
-    fn into_layout(mut self, HeaderRow { index: header, possible_data_row, .. }: HeaderRow) -> Layout {
-        let rows = self.rows.split_off(header + 1);
-        let mut headers = self.rows.swap_remove(header);
+    /// As [`Self::score`], where the flow gives the names.
+    fn score_without_header(&self, header: &Header, usual: u8) -> impl Ord + use<> {
+        let width = header.names.len();
+        let is_usual = self.splitter.delimiter == usual;
+        // Under `a;b;1,5` a comma gives two cells too, but it is a decimal mark, and the row has a cell too many.
+        let has_delimiter = |cell: &String| cell.contains(['\t', ';', '|']);
+        let is_within_number = |cells: &[String]| {
+            cells[0].ends_with(|last: char| last.is_ascii_digit())
+                && cells[1].starts_with(|first: char| first.is_ascii_digit())
+        };
+        let cuts_numbers = |row: &Vec<String>| row.iter().any(has_delimiter) && row.windows(2).all(is_within_number);
+        let is_decimal_mark = self.splitter.delimiter == b',' && self.rows.iter().all(cuts_numbers);
+        let fitting = self.rows.iter().filter(|row| filled_width(row) <= width && row.len() >= width).count();
+        let splitting = self.rows.iter().filter(|row| row.len() > 1).count();
+        (width == 1 && is_usual, !is_decimal_mark, fitting, splitting, is_usual && splitting == 0)
+    }
+
+    /// `start` is where the first row is.
+    fn into_layout(mut self, header: Header, start: Position) -> Layout {
+        let Header { rows: span, names: mut headers, possible_data_row, starts_with_title, .. } = header;
+        let rows = self.rows.split_off(span.end);
+        let header_rows = self.rows.split_off(span.start);
         let named = filled_width(&headers);
         let row_width = match most_common(rows.iter().map(Vec::len).filter(|&count| count >= named)) {
             Some(usual) if usual < headers.len() => usual,
@@ -136,10 +181,14 @@ impl Sample {
             _ => headers.len(),
         };
         headers.truncate(row_width);
-        let place = &self.places[header];
-        let lines: Vec<u64> = self.places[..header].iter().map(|place| place.line).collect();
-        let titles = Titles { possible_data_row: possible_data_row.map(|row| lines[row]), lines };
-        Layout { splitter: self.splitter, headers, header_line: place.line, titles, row_width, data: place.next }
+        let (header_line, data) = match &self.places[span.clone()] {
+            [] => (start.line, start),
+            places => (places[0].line, places[places.len() - 1].next),
+        };
+        let lines: Vec<u64> = self.places[..span.start].iter().map(|place| place.line).collect();
+        let unexpected = starts_with_title.then(|| self.places[0].line);
+        let titles = Titles { possible_data_row: possible_data_row.map(|row| lines[row]), lines, unexpected };
+        Layout { splitter: self.splitter, headers, header_rows, header_line, titles, row_width, data }
     }
 }
 

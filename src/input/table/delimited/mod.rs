@@ -3,6 +3,7 @@
 //! The text is read in chunks, so that a file is in memory only once. No row below the header is dropped unless it is
 //! empty or repeats the header.
 
+mod fixed_width;
 mod layout;
 mod split;
 #[cfg(test)]
@@ -11,6 +12,7 @@ mod tests;
 use std::io::Read;
 use std::path::Path;
 
+pub(crate) use self::fixed_width::Width;
 use self::layout::Layout;
 use self::split::{Row, Stop};
 use super::added_columns::filled_width;
@@ -18,7 +20,7 @@ use super::column::{Full, TextColumn};
 use super::gzip::unpacked;
 use super::header::MISREAD_BOM;
 use super::repeated_header::RepeatedHeaders;
-use super::{HiddenRows, Table, TableBuilder, is_blank};
+use super::{HeaderSetting, HiddenRows, Table, TableBuilder, is_blank};
 use crate::charset::{Charset, TextReader, TranscodeError};
 use crate::error::{Error, Mistake};
 
@@ -36,6 +38,11 @@ pub(crate) struct DelimitedSettings {
     pub expected: Vec<String>,
     /// For a workbook. When it is not given, a hidden row of data is an error.
     pub hidden: Option<HiddenRows>,
+    pub header: HeaderSetting,
+    /// The columns of a file that has no delimiters. It is empty for any other.
+    pub widths: Vec<Width>,
+    /// The texts that stand for a blank cell, such as `NULL`.
+    pub blank: Vec<String>,
 }
 
 /// How a delimited file is written.
@@ -64,7 +71,9 @@ pub(crate) fn read(reader: impl Read, path: &Path, settings: &DelimitedSettings)
     }
     let (head, bytes) = unpacked(reader).map_err(Error::reading(path))?;
     if head == b"PK\x03\x04" || head == b"\xD0\xCF\x11\xE0" {
-        return Err(refuse("this is a workbook or an archive, not delimited text; name it .xlsx, or save it as CSV"));
+        return Err(refuse(
+            "this is a workbook or an archive, not delimited text; name it .xlsx, .xls or .ods, or save it as CSV",
+        ));
     }
     // A byte order mark overrides the setting, since a spreadsheet adds one when it saves the file in another encoding.
     let declared = settings.encoding.unwrap_or_default().widened();
@@ -72,9 +81,16 @@ pub(crate) fn read(reader: impl Read, path: &Path, settings: &DelimitedSettings)
     let reader = TextReader::new(charset, head[bom_length..].chain(bytes));
     let mut input = Input { path, reader, text: String::new(), is_last: false, is_utf8: charset.is_utf8() };
 
+    input.read_more()?;
+    if !settings.widths.is_empty() && !fixed_width::is_delimited(&input.text, &settings.widths) {
+        return input
+            .read_fixed_width(&settings.widths, Dialect { charset, has_bom: bom_length > 0, ..Dialect::default() });
+    }
     let layout = input.find_layout(settings)?;
     if layout.headers.iter().any(|header| header.contains('\0')) {
         return Err(refuse("the header has NUL bytes; if the file is UTF-16, set `encoding: UTF-16`"));
+    } else if layout.header_rows.is_empty() {
+        input.ensure_no_nul()?;
     }
     let dialect = Dialect { delimiter: layout.splitter.delimiter, charset, has_bom: bom_length > 0 };
     let mut builder = TableBuilder::new(path, layout.header_line, layout.headers.clone())?;
@@ -116,13 +132,23 @@ impl<R: Read> Input<'_, R> {
         Ok(())
     }
 
+    /// For a file without a header, where nothing else would show the wrong encoding.
+    fn ensure_no_nul(&self) -> Result<(), Error> {
+        if !self.text.lines().next().is_some_and(|first| first.contains('\0')) {
+            return Ok(());
+        }
+        let message = "the first line has NUL bytes; if the file is UTF-16, set `encoding: UTF-16`";
+        Err(Error::Source(Mistake::in_file(self.path, message)))
+    }
+
     fn find_layout(&mut self, settings: &DelimitedSettings) -> Result<Layout, Error> {
         let name = self.path.to_string_lossy().to_lowercase();
         let usual = if name.trim_end_matches(".gz").ends_with(".tsv") { b'\t' } else { b',' };
-        while !self.is_last {
-            self.read_more()?;
-            if let Some(layout) = Layout::find(&self.text, self.is_last, usual, settings) {
-                return Ok(layout);
+        loop {
+            match Layout::find(&self.text, self.is_last, usual, settings) {
+                Some(layout) => return Ok(layout),
+                None if self.is_last => break,
+                None => self.read_more()?,
             }
         }
         Err(match self.text.find('"') {
@@ -138,7 +164,10 @@ impl<R: Read> Input<'_, R> {
         let mut offset = layout.data.offset;
         let mut line = layout.data.line;
         let named = filled_width(&layout.headers);
-        let mut repeated = RepeatedHeaders::new(&layout.headers);
+        let mut repeated = match &layout.header_rows[..] {
+            [upper, lower] => RepeatedHeaders::new(lower).under(upper),
+            _ => RepeatedHeaders::new(&layout.headers),
+        };
         while offset < self.text.len() || !self.is_last {
             let text = &self.text[offset..];
             let start = builder.row_start();

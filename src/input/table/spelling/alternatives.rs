@@ -6,6 +6,7 @@
 
 use std::cell::RefCell;
 
+use super::amount::Amount;
 use super::number::is_number;
 use super::{ColumnType, Spelling, SpellingError, SpellingSettings, trimmed};
 use crate::error::{Error, Mistake};
@@ -91,6 +92,8 @@ impl AlternativeSpellings {
                     && real_moment(ColumnType::DateTime, item).is_some();
                 (!kind.is_moment() || (real_moment(kind, item).is_some() && !is_date_time))
                     && !earlier_texts.take(item, kind)
+                    // Another member of the union may take `(5)` or `€5` as it stands.
+                    && Amount::split(item).is_none()
             };
             let infer_with = |settings| {
                 Spelling::infer_from_items(table, column, kind, settings, |cell| {

@@ -3,9 +3,10 @@
 //! Files of one kind, such as all semicolon files, are read together, since a small one seldom shows how `03/04/2026`
 //! is meant. A file that does not fit their spelling gets its own. No file learns from one of another kind.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 
+use super::amount::currency_of;
 use super::boolean::BooleanSpelling;
 use super::moment::MomentSpelling;
 use super::number::FileConvention;
@@ -23,6 +24,7 @@ pub(super) struct Inference<'t, F> {
     declared: Reading,
     /// Gives the values in a cell.
     items: F,
+    currency: OnceCell<Option<&'static str>>,
     /// Whether any cell that was looked at has spaces around its value.
     pub has_outer_spaces: Cell<bool>,
 }
@@ -37,7 +39,7 @@ pub(super) struct Readings {
 
 impl<'t, I: Iterator<Item = &'t str>, F: Fn(&'t str) -> I> Inference<'t, F> {
     pub(super) fn new(table: &'t Table, column: u16, kind: ColumnType, declared: Reading, items: F) -> Self {
-        Self { table, column, kind, declared, items, has_outer_spaces: Cell::new(false) }
+        Self { table, column, kind, declared, items, currency: OnceCell::new(), has_outer_spaces: Cell::new(false) }
     }
 
     pub(super) fn readings(&self) -> Result<Readings, Ambiguity> {
@@ -108,12 +110,18 @@ impl<'t, I: Iterator<Item = &'t str>, F: Fn(&'t str) -> I> Inference<'t, F> {
         match &self.declared {
             Reading::Number(spelling) => {
                 let convention = FileConvention::of(self.table, files, kind.format, first_run);
-                spelling.infer(values, convention).map(Reading::Number)
+                spelling.infer(values, convention, || self.currency()).map(Reading::Number)
             }
             Reading::Boolean(_) => Ok(Reading::Boolean(BooleanSpelling::infer(values))),
             Reading::Moment(_) => MomentSpelling::infer(self.kind, values, first_run).map(Reading::Moment),
             given @ (Reading::Text | Reading::Pattern(_)) => Ok(given.clone()),
         }
+    }
+
+    /// All files have the same one, or their amounts could not be added up.
+    fn currency(&self) -> Option<&'static str> {
+        let values = || self.values(0..self.table.len()).map(|(_, value)| value);
+        *self.currency.get_or_init(|| currency_of(values(), self.table.first_run()))
     }
 
     fn misfits(&self, rows: &Range<u32>, reading: &Reading) -> usize {

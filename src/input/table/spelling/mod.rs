@@ -4,6 +4,7 @@
 //! readings fit and differ, the user is asked. Digits are moved as text, so nothing is rounded.
 
 mod alternatives;
+mod amount;
 mod boolean;
 mod inference;
 mod moment;
@@ -278,15 +279,19 @@ impl Spelling {
         self.of_files.get(file).copied().flatten().map_or(self, |other| &self.others[other])
     }
 
-    /// Whether a row's file spells the column in another way than the first file does.
+    /// Whether a row's file spells the column in another way than its reject file will. That has the spelling of the
+    /// first file, except for dates: if the files differ in those, XML's spelling is the one that cannot be mistaken.
     pub(crate) fn differs_in(&self, table: &Table, row: u32) -> bool {
-        !std::ptr::eq(self.of_row(table, row), self)
+        !std::ptr::eq(self.of_row(table, row), self) || self.kind.is_moment() && !self.others.is_empty()
     }
 
     /// For the summary: each spelling that is worth a mention, after the files that have it.
     pub(crate) fn describe_files(&self, table: &Table) -> Vec<(String, String)> {
         let mut described: Vec<(&Path, usize, String)> = Vec::new();
-        for (index, (file, _)) in table.files().into_iter().enumerate() {
+        let files = table.files();
+        for (index, &(file, _)) in
+            files.iter().enumerate().filter(|(_, (_, rows))| files.len() == 1 || !rows.is_empty())
+        {
             let Some(description) = self.of_file(index).describe() else { continue };
             match described.iter_mut().find(|(.., known)| *known == description) {
                 Some((_, count, _)) => *count += 1,

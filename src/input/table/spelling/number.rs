@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use super::amount::{Amount, Minus};
 use super::{Ambiguity, BadSpelling, ColumnType, SpellingSettings, is_conclusive, trimmed};
 use crate::input::table::Table;
 use crate::input::table::data::FileFormat;
@@ -66,7 +67,8 @@ impl FileConvention {
     /// Spreadsheets delimit with semicolons where the comma is the decimal mark, and with tabs anywhere.
     pub(super) fn of(table: &Table, files: &[Range<u32>], format: FileFormat, first_run: Option<&FirstRun>) -> Self {
         let has_decimal_comma = |cell| {
-            Number::scan(trimmed(cell))
+            let value = trimmed(cell);
+            Number::scan(Amount::split(value).map_or(value, |amount| amount.unsigned))
                 .is_some_and(|number| number.decimal == Some(Mark::Comma) && !number.is_ambiguous())
         };
         let mut cells = files.iter().cloned().flatten().take(SAMPLE_ROWS).flat_map(|row| table.original_cells(row));
@@ -306,6 +308,9 @@ pub(super) struct NumberSpelling {
     has_zero_fractions: bool,
     has_exponents: bool,
     has_minus_sign: bool,
+    currency: Option<&'static str>,
+    /// How the first negative number is written that has no minus before it. Both ways are read then.
+    minus: Option<Minus>,
     vote: Option<Vote>,
 }
 
@@ -334,15 +339,19 @@ impl NumberSpelling {
             has_zero_fractions: false,
             has_exponents: false,
             has_minus_sign: false,
+            currency: None,
+            minus: None,
             vote: None,
         })
     }
 
-    /// Fills in what the settings left open.
+    /// Fills in what the settings left open. `currency` gives the sign of the whole column, and is called only if a
+    /// cell has one.
     pub(super) fn infer<'a>(
         mut self,
         cells: impl Iterator<Item = (u32, &'a str)>,
         convention: FileConvention,
+        currency: impl Fn() -> Option<&'static str>,
     ) -> Result<Self, Ambiguity> {
         let mut counts = Counts::default();
         let mut in_full = 0_u64;
@@ -353,6 +362,14 @@ impl NumberSpelling {
                 in_full += 1;
             } else if written_out(value).is_some() {
                 with_exponent += 1;
+            } else if let Some(amount) = Amount::split(value)
+                && let Some(number) = Number::scan(amount.unsigned)
+                && (amount.currency.is_none() || amount.currency == currency())
+            {
+                self.currency = self.currency.or(amount.currency);
+                self.minus = self.minus.or(amount.unusual_minus());
+                counts.add(row, number);
+                in_full += 1;
             }
         }
         self.has_exponents = with_exponent > in_full;
@@ -371,12 +388,13 @@ impl NumberSpelling {
 
     fn is_plain(self) -> bool {
         let shows_no_comma = self.decimal == Mark::Point || self.kind == ColumnType::Integer;
-        shows_no_comma && self.thousands.is_none() && !self.has_zero_fractions && !self.has_minus_sign
+        let is_bare = self.currency.is_none() && self.minus.is_none();
+        shows_no_comma && is_bare && self.thousands.is_none() && !self.has_zero_fractions && !self.has_minus_sign
     }
 
     fn example(self) -> String {
         let sign = if self.has_minus_sign { "−" } else { "" };
-        let whole = format!("{sign}1{}234", self.thousands.map_or("", Mark::text));
+        let whole = format!("{}{sign}1{}234", self.currency.unwrap_or_default(), self.thousands.map_or("", Mark::text));
         match self.kind {
             ColumnType::Integer if !self.has_zero_fractions => whole,
             ColumnType::Integer => format!("{whole}{}0", self.decimal.text()),
@@ -392,7 +410,12 @@ impl NumberSpelling {
     }
 
     fn named(self) -> String {
-        format!("{}s written like {}", self.kind.noun(), self.example())
+        let negative = match self.minus {
+            Some(Minus::Trailing) => ", and negative ones like 5-",
+            Some(Minus::Brackets) => ", and negative ones like (5)",
+            Some(Minus::Leading) | None => "",
+        };
+        format!("{}s written like {}{negative}", self.kind.noun(), self.example())
     }
 
     /// Describes the spelling if ambiguous cells were decided by other cells, even when it is XML's own.
@@ -414,7 +437,7 @@ impl NumberSpelling {
             return with_point.convert(&full, out).map_err(|_| "is not a whole number".to_owned());
         }
         let number = Number::scan(value).filter(|number| number.sign.len() <= 1 || self.has_minus_sign);
-        let number = number.ok_or_else(|| self.reason(value))?;
+        let Some(number) = number else { return self.convert_amount(value, out) };
         let is_grouped = number.is_ambiguous() && number.decimal == self.thousands;
         let is_integer = self.kind == ColumnType::Integer;
         let fraction_fits = number.decimal == Some(self.decimal)
@@ -436,11 +459,29 @@ impl NumberSpelling {
         Ok(())
     }
 
+    fn convert_amount(self, value: &str, out: &mut String) -> Result<(), String> {
+        let fits = |amount: &Amount| {
+            (amount.currency.is_none() || amount.currency == self.currency)
+                && (amount.unusual_minus().is_none() || self.minus.is_some())
+        };
+        let amount = Amount::split(value).filter(fits).ok_or_else(|| self.reason(value))?;
+        if amount.minus.is_some() && amount.unsigned.contains(|digit| matches!(digit, '1'..='9')) {
+            out.push('-');
+        }
+        Self { minus: None, has_exponents: false, ..self }.convert(amount.unsigned, out)
+    }
+
     #[cold]
     fn reason(self, value: &str) -> String {
         let parts = value.split_once(['E', 'e']);
         if parts.is_some_and(|(digits, power)| Number::scan(digits).is_some() && power.parse::<i32>().is_ok()) {
             return "has an exponent and may have lost digits in a spreadsheet; write the number in full".to_owned();
+        }
+        if let Some(Amount { currency: Some(sign), unsigned, .. }) = Amount::split(value)
+            && self.currency.is_none()
+            && is_number(unsigned)
+        {
+            return format!("is not a {}, since its column does not have the sign {sign} throughout", self.kind.noun());
         }
         let has_other_marks = Number::scan(value)
             .is_some_and(|number| number.thousands.is_some() || number.decimal != Some(self.decimal));

@@ -91,6 +91,10 @@ impl Spelling {
     pub(crate) fn respelled(&self, table: &Table, row: u32, column: u16) -> Option<String> {
         let mut value = String::new();
         self.convert_cell(table, row, column, &mut value).ok()?;
+        // A reject file may have dates in XML's spelling beside those in any other.
+        if matches!(self.reading, Reading::Moment(_)) && table.kind(row, column) == CellKind::Text {
+            return (!value.is_empty()).then_some(value);
+        }
         let gives_value = |text: &str| {
             let mut read = String::new();
             self.convert(text, &mut read).is_ok() && read == value
@@ -104,8 +108,6 @@ impl Spelling {
                 let day = if self.kind == ColumnType::Time { "2000-01-01T" } else { "" };
                 pattern.written(format!("{day}{value}").parse::<DateTime>().ok()?)?
             }
-            // A reject file may have dates in XML's spelling beside those in any other.
-            Reading::Moment(_) if table.kind(row, column) == CellKind::Text => return Some(value),
             _ => value.clone(),
         };
         gives_value(&text).then_some(text)

@@ -1,7 +1,7 @@
 //! Scans a workbook's archive before it is parsed, to check its format and unpacked size and to see which features it
 //! uses.
 
-use std::io::{self, Cursor, Read};
+use std::io::{Cursor, Read};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -44,7 +44,19 @@ pub(super) enum Problem {
     Damaged(String),
 }
 
-/// What a workbook uses. Formulas, merged cells and hidden rows each need an extra pass over a sheet, which is skipped
+impl Problem {
+    pub(super) fn damaged(error: impl ToString) -> Self {
+        Self::Damaged(error.to_string())
+    }
+}
+
+pub(super) enum Format {
+    Xlsx(Features),
+    Xls,
+    Ods,
+}
+
+/// What an `.xlsx` workbook uses. Formulas, merged cells and hidden rows each need an extra pass over a sheet, which is skipped
 /// without them.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Features {
@@ -53,8 +65,6 @@ pub(super) struct Features {
     pub may_hide_rows: bool,
     /// The program that wrote it left the calculating to Excel.
     pub awaits_calculation: bool,
-    /// The most that it may unpack to.
-    pub budget: u64,
 }
 
 pub(super) fn bytes_of(file: impl Read, path: &Path) -> Result<Vec<u8>, Error> {
@@ -65,28 +75,55 @@ pub(super) fn bytes_of(file: impl Read, path: &Path) -> Result<Vec<u8>, Error> {
     Ok(bytes)
 }
 
-impl Features {
+/// The most that a workbook may unpack to.
+pub(super) fn budget_of(bytes: &[u8]) -> u64 {
+    ALWAYS_ALLOWED_BYTES.max(bytes.len() as u64 * MOST_GROWTH)
+}
+
+impl Format {
     pub(super) fn of(bytes: &[u8]) -> Result<Self, Problem> {
-        ensure_zip(bytes)?;
-        let damaged = |error: io::Error| Problem::Damaged(error.to_string());
-        let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|error| damaged(error.into()))?;
+        let stream_name: Vec<u8> = "EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        match bytes {
+            [] => Err(Problem::Empty),
+            [b'P', b'K', 3 | 5, ..] => Self::of_archive(bytes),
+            [0xD0, 0xCF, 0x11, 0xE0, ..] if memchr::memmem::find(bytes, &stream_name).is_some() => {
+                Err(Problem::Encrypted)
+            }
+            [0xD0, 0xCF, 0x11, 0xE0, ..] => Ok(Self::Xls),
+            [0x09, 0x00 | 0x02 | 0x04 | 0x08, _, 0x00, ..] => {
+                Err(Problem::OtherFormat("a workbook of Excel 95 or before"))
+            }
+            _ if bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes).trim_ascii_start().starts_with(b"<") => {
+                Err(Problem::OtherFormat("HTML or XML under a workbook's name"))
+            }
+            _ => Err(Problem::NoArchive),
+        }
+    }
+
+    fn of_archive(bytes: &[u8]) -> Result<Self, Problem> {
+        let archive = ZipArchive::new(Cursor::new(bytes)).map_err(Problem::damaged)?;
         let has = |name: &str| archive.index_for_name(name).is_some();
         if has("xl/workbook.bin") {
             return Err(Problem::OtherFormat("a binary workbook (.xlsb)"));
         } else if has("content.xml") {
-            return Err(Problem::OtherFormat("an OpenDocument file"));
+            return Ok(Self::Ods);
         } else if !has("[Content_Types].xml") && !has("_rels/.rels") || has("word/document.xml") {
             return Err(Problem::NoWorkbook);
         }
-        let budget = ALWAYS_ALLOWED_BYTES.max(bytes.len() as u64 * MOST_GROWTH);
+        Features::of(archive, budget_of(bytes)).map(Self::Xlsx)
+    }
+}
+
+impl Features {
+    fn of(mut archive: ZipArchive<Cursor<&[u8]>>, budget: u64) -> Result<Self, Problem> {
         let (mut left, mut found, mut chunk) = (budget, [false; 4], Vec::new());
         for index in 0..archive.len() {
-            let mut part = archive.by_index(index).map_err(|error| damaged(error.into()))?;
+            let mut part = archive.by_index(index).map_err(Problem::damaged)?;
             if part.size() > left {
                 return Err(Problem::Bomb(budget));
             }
             // The size that an archive states need not be true.
-            while let count @ 1.. = part.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk).map_err(damaged)? {
+            while let count @ 1.. = part.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk).map_err(Problem::damaged)? {
                 left = left.checked_sub(count as u64).ok_or(Problem::Bomb(budget))?;
                 for sign in FEATURE_PATTERNS.matches(&chunk).iter() {
                     found[sign] = true;
@@ -95,20 +132,6 @@ impl Features {
             }
         }
         let [has_formulas, has_merged_cells, awaits_calculation, may_hide_rows] = found;
-        Ok(Self { has_formulas, has_merged_cells, awaits_calculation, may_hide_rows, budget })
-    }
-}
-
-fn ensure_zip(bytes: &[u8]) -> Result<(), Problem> {
-    let stream_name: Vec<u8> = "EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    match bytes {
-        [] => Err(Problem::Empty),
-        [b'P', b'K', 3 | 5, ..] => Ok(()),
-        [0xD0, 0xCF, 0x11, 0xE0, ..] if memchr::memmem::find(bytes, &stream_name).is_some() => Err(Problem::Encrypted),
-        [0xD0, 0xCF, 0x11, 0xE0, ..] => Err(Problem::OtherFormat("an Excel 97-2003 workbook (.xls)")),
-        _ if bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes).trim_ascii_start().starts_with(b"<") => {
-            Err(Problem::OtherFormat("HTML or XML under a workbook's name"))
-        }
-        _ => Err(Problem::NoArchive),
+        Ok(Self { has_formulas, has_merged_cells, awaits_calculation, may_hide_rows })
     }
 }

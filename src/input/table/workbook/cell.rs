@@ -19,6 +19,10 @@ const DAY_MILLISECONDS: i64 = 86_400_000;
 /// The serial number of 29 February 1900, which Excel counts although that day did not exist.
 const FALSE_LEAP_DAY: i64 = 60;
 
+pub(super) const UNCALCULATED: &str = "is a formula with no saved result; open and save it in Excel";
+pub(super) const ERROR_VALUE: &str = "is an Excel error; fix the cell's formula";
+pub(super) const NO_REAL_DATE: &str = "is formatted as a date but is no real date";
+
 #[derive(Debug, Clone)]
 pub(super) struct Cell<'a> {
     pub text: Cow<'a, str>,
@@ -27,7 +31,7 @@ pub(super) struct Cell<'a> {
 }
 
 impl<'a> Cell<'a> {
-    fn new(text: impl Into<Cow<'a, str>>, kind: CellKind) -> Self {
+    pub(super) fn new(text: impl Into<Cow<'a, str>>, kind: CellKind) -> Self {
         Self { text: text.into(), kind: Ok(kind) }
     }
 
@@ -40,26 +44,30 @@ impl<'a> Cell<'a> {
             DataRef::Empty => Self::new("", CellKind::Text),
             DataRef::SharedString(text) => Self::text(text.into(), format),
             DataRef::String(text) | DataRef::DurationIso(text) => Self::text(text.into(), format),
-            DataRef::Bool(value) => Self::new(if value { "true" } else { "false" }, CellKind::Boolean),
+            DataRef::Bool(value) => Self::boolean(value),
             DataRef::Int(value) => Self::of_number(value as f64, format, counts_from_1904),
             DataRef::Float(value) => Self::of_number(value, format, counts_from_1904),
             // calamine looks only at a format's first section and lacks some built-in formats, so we decide again.
             DataRef::DateTime(serial) => Self::of_number(serial.as_f64(), format, counts_from_1904),
             DataRef::DateTimeIso(text) => Self::new(iso_moment(text, format.section(1.0).meaning), CellKind::Moment),
-            DataRef::Error(error) => Self::unusable(error.to_string(), "is an Excel error; fix the cell's formula"),
+            DataRef::Error(error) => Self::unusable(error.to_string(), ERROR_VALUE),
         }
     }
 
-    fn text(text: Cow<'a, str>, format: &NumberFormat) -> Self {
+    pub(super) fn boolean(value: bool) -> Self {
+        Self::new(if value { "true" } else { "false" }, CellKind::Boolean)
+    }
+
+    pub(super) fn text(text: Cow<'a, str>, format: &NumberFormat) -> Self {
         Self::new(format.padded_text(&text).map_or(text, Cow::Owned), CellKind::Text)
     }
 
-    fn of_number(value: f64, format: &NumberFormat, counts_from_1904: bool) -> Self {
+    pub(super) fn of_number(value: f64, format: &NumberFormat, counts_from_1904: bool) -> Self {
         match format.section(value).meaning {
             Meaning::Number | Meaning::Padded | Meaning::ZeroFilled => number(value, format),
             meaning => match moment(value, meaning, counts_from_1904) {
                 Some(text) => Self::new(text, CellKind::Moment),
-                None => Self::unusable(value.to_string(), "is formatted as a date but is no real date"),
+                None => Self::unusable(value.to_string(), NO_REAL_DATE),
             },
         }
     }
@@ -126,7 +134,7 @@ fn moment(serial: f64, meaning: Meaning, counts_from_1904: bool) -> Option<Strin
     Some(spelled(date.to_datetime(time), meaning))
 }
 
-fn spelled(moment: DateTime, meaning: Meaning) -> String {
+pub(super) fn spelled(moment: DateTime, meaning: Meaning) -> String {
     let has_time = matches!(meaning, Meaning::Time | Meaning::DateTime) || moment.time() != Time::midnight();
     if has_time { moment.to_string() } else { moment.date().to_string() }
 }

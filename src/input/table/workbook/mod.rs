@@ -1,23 +1,28 @@
-//! Reads a sheet of an Excel workbook into a [`Table`].
+//! Reads a sheet of an `.xlsx`, `.xls` or `.ods` workbook into a [`Table`].
 //!
 //! Numbers, dates and booleans come out in XML's spelling. A cell whose value cannot be trusted is kept as unusable.
 
 mod archive;
 mod cell;
-mod hidden;
 mod number_format;
+mod ods;
 mod rows;
 mod sheet;
+mod stored;
+mod xls;
+mod xlsx;
 
-use std::io::{Cursor, Read};
+use std::io::Read;
 use std::path::Path;
 
-use calamine::{Reader, SheetType, SheetVisible, Xlsx};
-
-use self::archive::Features;
-pub use self::hidden::HiddenRows;
+use self::archive::{Format, Problem};
+use self::ods::OdsBook;
 use self::rows::Rows;
+pub use self::sheet::HiddenRows;
 use self::sheet::SheetReader;
+use self::stored::{Detail, Sheet, Workbook};
+use self::xls::XlsBook;
+use self::xlsx::XlsxBook;
 use super::feedback::{self, SUMMARY_SHEETS};
 use super::{DelimitedSettings, Table, header};
 use crate::error::{Error, Mistake};
@@ -35,11 +40,10 @@ pub(crate) struct SheetChoice<'a> {
 
 struct Book<'a> {
     path: &'a Path,
-    bytes: &'a [u8],
-    xlsx: Xlsx<Cursor<&'a [u8]>>,
-    features: Features,
-    /// The worksheets. Chart sheets are left out.
-    sheets: Vec<calamine::Sheet>,
+    stored: Box<dyn Workbook + 'a>,
+    sheets: Vec<Sheet>,
+    /// The most bytes of text that a sheet may give.
+    budget: u64,
 }
 
 pub(super) fn read(
@@ -49,25 +53,35 @@ pub(super) fn read(
     settings: &DelimitedSettings,
 ) -> Result<Table, Error> {
     let bytes = archive::bytes_of(file, path)?;
-    let features =
-        Features::of(&bytes).map_err(|problem| Error::Source(Mistake::in_file(path, problem.to_string())))?;
-    let xlsx = Xlsx::new(Cursor::new(&bytes[..])).map_err(|error| damaged(path, error))?;
-    let sheets = xlsx.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).cloned().collect();
-    let mut book = Book { path, bytes: &bytes, xlsx, features, sheets };
+    let stored = open(&bytes).map_err(|problem| refusal(path, &problem))?;
+    let mut book = Book { path, sheets: stored.sheets(), stored, budget: archive::budget_of(&bytes) };
 
     let name = book.choose(choice)?;
-    let mut reader = SheetReader::start(path, &mut Rows::of(&mut book, &name)?, settings)?;
+    let mut reader = SheetReader::start(path, &mut Rows::of(&mut book, &name, Detail::Full)?, settings)?;
     // A long name is cut to make room for the suffix, so it is the source's name that leads to the next sheet.
     let table = choice.source.filter(|&source| feedback::sheet_name(source, 1) == name).unwrap_or(&name);
     for part in 2.. {
         let Some(next) = book.find(&feedback::sheet_name(table, part)) else { break };
-        reader.read_continuation(&mut Rows::of(&mut book, &next)?)?;
+        reader.read_continuation(&mut Rows::of(&mut book, &next, Detail::Full)?)?;
     }
     reader.finish()
 }
 
 fn damaged(path: &Path, error: impl ToString) -> Error {
-    Error::Source(Mistake::in_file(path, archive::Problem::Damaged(error.to_string()).to_string()))
+    refusal(path, &Problem::damaged(error))
+}
+
+fn refusal(path: &Path, problem: &Problem) -> Error {
+    Error::Source(Mistake::in_file(path, problem.to_string()))
+}
+
+/// The content decides the format, since programs save one under the name of another.
+fn open(bytes: &[u8]) -> Result<Box<dyn Workbook + '_>, Problem> {
+    Ok(match Format::of(bytes)? {
+        Format::Xlsx(features) => Box::new(XlsxBook::open(bytes, features)?),
+        Format::Xls => Box::new(XlsBook::open(bytes)?),
+        Format::Ods => Box::new(OdsBook::open(bytes)?),
+    })
 }
 
 impl Book<'_> {
@@ -113,8 +127,8 @@ impl Book<'_> {
     /// The sheets that a person who opens the workbook could take for the table.
     fn candidates(&mut self) -> Result<Vec<String>, Error> {
         let mut names = Vec::new();
-        for sheet in self.sheets.clone().into_iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
-            if self.sheets.len() == 1 || Rows::for_preview(self, &sheet.name)?.next()?.is_some() {
+        for sheet in self.sheets.clone().into_iter().filter(|sheet| sheet.is_visible) {
+            if self.sheets.len() == 1 || Rows::of(self, &sheet.name, Detail::Preview)?.next()?.is_some() {
                 names.push(sheet.name);
             }
         }
@@ -132,14 +146,12 @@ impl Book<'_> {
     }
 
     fn holds_rejects(&mut self, sheet: &str) -> Result<bool, Error> {
-        let first = Rows::for_preview(self, sheet)?.next()?.into_iter().flat_map(|row| row.cells);
+        let first = Rows::of(self, sheet, Detail::Preview)?.next()?.into_iter().flat_map(|row| row.cells);
         Ok(AddedColumns::of(&first.map(|(_, cell)| cell.text.into_owned()).collect::<Vec<_>>()).is_some())
     }
 
     fn refuse(&self, problem: &Message, advice: &Message) -> Error {
-        let shown = |sheet: &calamine::Sheet| {
-            Message::value(&sheet.name) + if sheet.visible == SheetVisible::Visible { "" } else { " (hidden)" }
-        };
+        let shown = |sheet: &Sheet| Message::value(&sheet.name) + if sheet.is_visible { "" } else { " (hidden)" };
         let sheets = Message::listed(self.sheets.iter().map(shown));
         Error::Source(Mistake::in_file(self.path, message!("{} (the workbook has {}){}", problem, sheets, advice)))
     }

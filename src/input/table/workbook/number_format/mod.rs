@@ -21,21 +21,37 @@ impl Default for NumberFormat {
 
 impl NumberFormat {
     /// A workbook has no code for the built-in formats of East Asian and Thai locales (ECMA-376, part 1, 18.8.30).
-    pub(super) fn of(format: &calamine::NumberFormat) -> Self {
-        if format.format_code != "General" {
-            return Self::parse(&format.format_code);
+    pub(super) fn of(code: &str, id: Option<u32>) -> Self {
+        if code != "General" {
+            return Self::parse(code);
         }
-        match format.format_id {
+        match id {
             Some(27..=31 | 36 | 50 | 51 | 54 | 57 | 58 | 71..=74 | 81) => Self::meaning(Meaning::Date),
             Some(32 | 33 | 75 | 76 | 78 | 80) => Self::meaning(Meaning::Time),
             Some(34 | 35 | 52 | 53 | 55 | 56) => Self::meaning(Meaning::DateOrTime),
             Some(77) => Self::meaning(Meaning::DateTime),
             Some(79) => Self::meaning(Meaning::Duration),
-            _ => Self::parse(&format.format_code),
+            _ => Self::parse(code),
         }
     }
 
-    fn meaning(meaning: Meaning) -> Self {
+    /// A built-in format, which an `.xls` workbook names only by its number. Those that are left out show a number
+    /// without leading zeros and without a fixed count of places.
+    pub(super) fn built_in(id: u16) -> Self {
+        match id {
+            1 | 3 | 5 | 6 | 37 | 38 | 41 | 42 => Self::parse("0"),
+            2 | 4 | 7 | 8 | 39 | 40 | 43 | 44 => Self::parse("0.00"),
+            9 => Self::parse("0%"),
+            10 => Self::parse("0.00%"),
+            14..=17 => Self::meaning(Meaning::Date),
+            18..=21 | 45 | 47 => Self::meaning(Meaning::Time),
+            22 => Self::meaning(Meaning::DateTime),
+            46 => Self::meaning(Meaning::Duration),
+            _ => Self::of("General", Some(id.into())),
+        }
+    }
+
+    pub(super) fn meaning(meaning: Meaning) -> Self {
         Self { sections: vec![Section::meaning(meaning)], text: None }
     }
 

@@ -2,20 +2,9 @@
 
 use std::io::{BufReader, Cursor};
 
-use serde::Deserialize;
 use zip::ZipArchive;
 
 use crate::libxml::{self, Handler, StartTag, Stop};
-
-/// What becomes of the rows of a workbook that are hidden or filtered out.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum HiddenRows {
-    /// They are rows like any other.
-    Read,
-    /// They are left out, and the summary says so.
-    Skip,
-}
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum PartError {

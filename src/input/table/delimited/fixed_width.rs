@@ -1,0 +1,227 @@
+//! Reads text whose columns have fixed widths, counted in characters.
+//!
+//! Editors cut the spaces off the end of a line, so a short line can be sound. It is a reject where it may have lost
+//! digits instead, and so is any line whose cells may have moved.
+
+use std::borrow::Cow;
+use std::io::Read;
+
+use memchr::{memchr, memchr2};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+use super::{Dialect, Input};
+use crate::error::Error;
+use crate::input::table::data::ColumnOrigin;
+use crate::input::table::feedback::{ADDED_COLUMNS, MISALIGNED};
+use crate::input::table::header::folded;
+use crate::input::table::repeated_header::RepeatedHeaders;
+use crate::input::table::{Table, TableBuilder, is_blank};
+
+const SAMPLE_LINES: usize = 100;
+/// Old programs end a file with this character.
+const END_OF_FILE: char = '\u{1A}';
+
+#[derive(Debug, Clone)]
+pub(crate) struct Width {
+    pub name: String,
+    pub characters: usize,
+}
+
+/// Whether the text starts with a header that has delimiters, as a reject file does.
+pub(super) fn is_delimited(text: &str, widths: &[Width]) -> bool {
+    let first = lines(text).find(|line| !line.starts_with("sep=")).unwrap_or_default();
+    let cells: Vec<String> = first.split([',', ';', '\t', '|']).map(|cell| folded(cell.trim_matches('"'))).collect();
+    let has = |name: &str| cells.contains(&folded(name));
+    ADDED_COLUMNS.into_iter().all(has) || widths.len() > 1 && widths.iter().all(|width| has(&width.name))
+}
+
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split(['\r', '\n']).filter(|line| !is_blank(line))
+}
+
+impl<R: Read> Input<'_, R> {
+    /// `dialect` is the one that its reject file gets.
+    pub(super) fn read_fixed_width(mut self, widths: &[Width], dialect: Dialect) -> Result<Table, Error> {
+        self.ensure_no_nul()?;
+        let names: Vec<String> = widths.iter().map(|width| width.name.clone()).collect();
+        let builder = TableBuilder::new(self.path, 1, names.clone())?;
+        let mut builder = builder.with_dialect(Some(dialect)).with_column_origin(ColumnOrigin::Widths);
+        let mut repeated = RepeatedHeaders::new(&names);
+        let shape = Shape::of(widths, &self.text);
+        let (mut offset, mut number, mut follows_header) = (0, 0, false);
+        while offset < self.text.len() || !self.is_last {
+            let rest = &self.text[offset..];
+            let end = memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
+            if end + 1 >= rest.len() && !self.is_last {
+                self.text.drain(..std::mem::take(&mut offset));
+                self.read_more()?;
+                continue;
+            }
+            offset += end + if rest[end..].starts_with("\r\n") { 2 } else { 1 };
+            number += 1;
+            // Where files were joined, the byte order mark of a later one starts a line.
+            let line = shape.composed(rest[..end].trim_start_matches('\u{FEFF}').trim_end_matches(END_OF_FILE));
+            let is_ruler = std::mem::take(&mut follows_header) && line.chars().all(|mark| "-= ".contains(mark));
+            if is_ruler || is_blank(&line) {
+                continue;
+            }
+            let start = builder.row_start();
+            let mut cells = Cells::of(&line, widths);
+            for cell in &mut cells {
+                builder.push(cell.trim_matches(' '))?;
+            }
+            if repeated.is_repeated_header(builder.cells().tail(start).enumerate(), self.path, number)? {
+                builder.repeat_header();
+                builder.cells().truncate(start);
+                follows_header = true;
+                continue;
+            }
+            if let Some(problem) = shape.problem(&line) {
+                // The last cell keeps the rest of the line, and a mark that holds the row back until it is fixed.
+                let last = Cells::of(&line, widths).last().unwrap_or_default();
+                builder.cells().truncate(start + widths.len() - 1);
+                builder.push(&format!("{}{MISALIGNED}", [last, cells.rest].concat().trim_matches(' ')))?;
+                builder.add_row_error(None, problem);
+            }
+            builder.end_row(number)?;
+        }
+        if let Some(note) = repeated.note() {
+            builder.remark(note);
+        }
+        builder.finish()
+    }
+}
+
+/// The cells of a line, with their padding. Those past its end are empty.
+struct Cells<'a> {
+    rest: &'a str,
+    widths: std::slice::Iter<'a, Width>,
+    is_ascii: bool,
+}
+
+impl<'a> Cells<'a> {
+    fn of(line: &'a str, widths: &'a [Width]) -> Self {
+        Self { rest: line, widths: widths.iter(), is_ascii: line.is_ascii() }
+    }
+}
+
+impl<'a> Iterator for Cells<'a> {
+    type Item = &'a str;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a str> {
+        let characters = self.widths.next()?.characters;
+        let length = match self.is_ascii {
+            true => characters.min(self.rest.len()),
+            false => self.rest.char_indices().nth(characters).map_or(self.rest.len(), |(at, _)| at),
+        };
+        let cell;
+        (cell, self.rest) = self.rest.split_at(length);
+        Some(cell)
+    }
+}
+
+/// What the first lines of a file show about all of them.
+struct Shape<'a> {
+    widths: &'a [Width],
+    /// The sum of the widths.
+    total: usize,
+    /// Most lines have the full length.
+    has_full_lines: bool,
+    /// They have it even where they end in spaces.
+    is_padded: bool,
+    columns: Vec<ColumnShape>,
+}
+
+/// What holds for a column in at least half of the lines.
+struct ColumnShape {
+    is_filled: bool,
+    /// Its text reaches its last place.
+    is_flush_right: bool,
+    ends_in_digit: bool,
+}
+
+impl<'a> Shape<'a> {
+    fn of(widths: &'a [Width], head: &str) -> Self {
+        let total = widths.iter().map(|width| width.characters).sum();
+        let sample: Vec<&str> = lines(head).take(SAMPLE_LINES).collect();
+        let is_usual = |count: usize| count * 2 >= sample.len();
+        let full = || sample.iter().filter(|line| line.len() == total || line.chars().count() == total);
+        let has_full_lines = is_usual(full().count());
+        let rows: Vec<Vec<&str>> = sample.iter().map(|line| Cells::of(line, widths).collect()).collect();
+        let column = |(at, width): (usize, &Width)| {
+            let cells = || rows.iter().map(move |row| row[at]);
+            let last_places = || cells().filter_map(|cell| cell.chars().nth(width.characters - 1));
+            ColumnShape {
+                is_filled: is_usual(cells().filter(|cell| !is_blank(cell)).count()),
+                is_flush_right: last_places().filter(|&last| last != ' ').count() * 2 > sample.len(),
+                ends_in_digit: is_usual(last_places().filter(char::is_ascii_digit).count()),
+            }
+        };
+        let is_padded = has_full_lines && full().any(|line| line.ends_with(' '));
+        Self { widths, total, has_full_lines, is_padded, columns: widths.iter().enumerate().map(column).collect() }
+    }
+
+    /// The line with `o` and a combining diaeresis as one `ö`, if that gives it its length.
+    #[inline]
+    fn composed<'l>(&self, line: &'l str) -> Cow<'l, str> {
+        if line.is_ascii() || line.chars().count() == self.total || line.nfc().count() != self.total {
+            return line.into();
+        }
+        line.nfc().collect::<String>().into()
+    }
+
+    /// Why the cells of a line cannot be trusted.
+    #[inline]
+    fn problem(&self, line: &str) -> Option<String> {
+        if memchr(b'\t', line.as_bytes()).is_some() && line.trim_end().contains('\t') {
+            return Some("the line has a tab, so its places cannot be counted; write spaces for it".to_owned());
+        }
+        let length = line.chars().count();
+        if length == self.total {
+            return None;
+        }
+        let mut cut = Cells::of(line, self.widths);
+        let cells: Vec<&str> = cut.by_ref().collect();
+        let before_last = &line[..line.len() - cut.rest.len() - cells[cells.len() - 1].len()];
+        let is_meant_to_be_full = self.has_full_lines || line.ends_with(' ');
+        let cause = if !before_last.is_ascii() && !is_nfc(before_last) {
+            "; it has accents that are characters of their own"
+        } else if length > self.total {
+            if is_blank(cut.rest) && !self.overflows(&cells) {
+                return None;
+            }
+            ""
+        } else if !before_last.is_ascii() && line.len() >= self.total && is_meant_to_be_full {
+            "; it may be padded by bytes, and widths count characters"
+        } else if self.is_cut_off(&cells) {
+            ""
+        } else {
+            return None;
+        };
+        Some(format!("the line has {length} characters, but the widths add up to {}{cause}", self.total))
+    }
+
+    /// Whether a text is too wide for its column, and so has pushed the padding of a long line past its end.
+    fn overflows(&self, cells: &[&str]) -> bool {
+        let runs_on = |(pair, column): (&[&str], &ColumnShape)| {
+            !column.is_flush_right && !pair[0].ends_with(' ') && !pair[1].starts_with(' ')
+        };
+        self.has_full_lines && cells.windows(2).zip(&self.columns).any(runs_on)
+    }
+
+    /// Whether a short line may have lost more than spaces.
+    fn is_cut_off(&self, cells: &[&str]) -> bool {
+        let mut columns = cells.iter().zip(self.widths).zip(&self.columns);
+        columns.any(|((cell, width), column)| {
+            if cell.chars().count() == width.characters {
+                return false;
+            }
+            let is_number = cell.contains(|digit: char| digit.is_ascii_digit()) && !cell.contains(char::is_alphabetic);
+            let ends_in_number = is_number && !cell.ends_with(' ');
+            column.ends_in_digit
+                || ends_in_number && (cell.starts_with(' ') || self.has_full_lines)
+                || cell.is_empty() && column.is_filled && self.is_padded
+        })
+    }
+}

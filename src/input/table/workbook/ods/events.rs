@@ -1,0 +1,136 @@
+//! Reads a part of an OpenDocument file as tags and texts, one at a time.
+//!
+//! Names are compared without their prefix, which every program is free to choose.
+
+use std::borrow::Cow;
+use std::io::{BufReader, Read, Take};
+
+use quick_xml::escape::resolve_xml_entity;
+use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
+
+use crate::input::table::workbook::archive::Problem;
+
+const BUFFER_BYTES: usize = 64 * 1024;
+
+pub(super) enum Node<'a> {
+    /// An empty element gives an `End` too.
+    Start(Tag<'a>),
+    End,
+    Text(Cow<'a, str>),
+}
+
+pub(super) struct Tag<'a>(BytesStart<'a>);
+
+impl Tag<'_> {
+    #[inline]
+    pub(super) fn name(&self) -> &str {
+        self.0.local_name().into_inner()
+    }
+
+    /// Calls `visit` with the name and the value of each attribute.
+    #[inline]
+    pub(super) fn each_attribute<'t>(&'t self, mut visit: impl FnMut(&str, Cow<'t, str>)) -> Result<(), Problem> {
+        for attribute in self.0.attributes().with_checks(false) {
+            let attribute = attribute.map_err(Problem::damaged)?;
+            let value = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(Problem::damaged)?;
+            visit(attribute.key.local_name().into_inner(), value);
+        }
+        Ok(())
+    }
+
+    pub(super) fn attribute(&self, wanted: &str) -> Result<Option<String>, Problem> {
+        let mut found = None;
+        self.each_attribute(|name, value| {
+            if name == wanted {
+                found = Some(value.into_owned());
+            }
+        })?;
+        Ok(found)
+    }
+
+    /// An attribute that counts something.
+    pub(super) fn count(&self, name: &str, default: u32) -> Result<u32, Problem> {
+        self.attribute(name)?.map_or(Ok(default), |text| count(&text))
+    }
+}
+
+pub(super) fn count(text: &str) -> Result<u32, Problem> {
+    text.trim().parse().map_err(|_| Problem::damaged("a count of rows, columns or digits is no number"))
+}
+
+pub(super) struct Events<R> {
+    reader: Reader<BufReader<Take<R>>>,
+    buffer: Vec<u8>,
+    /// The last tag was that of an empty element.
+    owes_end: bool,
+    budget: u64,
+}
+
+impl<R: Read> Events<R> {
+    /// `budget` is the most bytes that the part may have.
+    pub(super) fn new(part: R, budget: u64) -> Self {
+        let reader = Reader::from_reader(BufReader::with_capacity(BUFFER_BYTES, part.take(budget)));
+        Self { reader, buffer: Vec::new(), owes_end: false, budget }
+    }
+
+    /// It is an error to read past the end of the part, so a part that is cut short cannot pass for a shorter one.
+    #[inline]
+    pub(super) fn next(&mut self) -> Result<Node<'_>, Problem> {
+        if std::mem::take(&mut self.owes_end) {
+            return Ok(Node::End);
+        }
+        self.buffer.clear();
+        Ok(match self.reader.read_event_into(&mut self.buffer) {
+            Ok(Event::Start(tag)) => Node::Start(Tag(tag)),
+            Ok(Event::Empty(tag)) => {
+                self.owes_end = true;
+                Node::Start(Tag(tag))
+            }
+            Ok(Event::End(_)) => Node::End,
+            Ok(Event::Text(text)) => Node::Text(text.xml10_content()),
+            Ok(Event::CData(text)) => Node::Text(text.xml10_content()),
+            Ok(Event::GeneralRef(name)) => Node::Text(match name.resolve_char_ref().map_err(Problem::damaged)? {
+                Some(character) => character.to_string().into(),
+                None => resolve_xml_entity(&name).ok_or_else(|| Problem::damaged("an entity is unknown"))?.into(),
+            }),
+            Ok(Event::Eof) | Err(_) if self.reader.get_ref().get_ref().limit() == 0 => {
+                return Err(Problem::Bomb(self.budget));
+            }
+            Ok(Event::Eof) => return Err(Problem::damaged("its XML ends too soon")),
+            Ok(_) => Node::Text("".into()),
+            Err(error) => return Err(Problem::damaged(error)),
+        })
+    }
+
+    /// Reads up to the end of the element whose start tag came last, and gives its text.
+    pub(super) fn rest_of_element(&mut self) -> Result<String, Problem> {
+        let (mut depth, mut all) = (1_usize, String::new());
+        while depth > 0 {
+            match self.next()? {
+                Node::Start(_) => depth += 1,
+                Node::End => depth -= 1,
+                Node::Text(text) => all.push_str(&text),
+            }
+        }
+        Ok(all)
+    }
+
+    /// As [`Self::rest_of_element`], where the text does not matter.
+    pub(super) fn skip_element(&mut self) -> Result<(), Problem> {
+        let mut depth = 1_usize;
+        while depth > 0 {
+            match self.next()? {
+                Node::Start(_) => depth += 1,
+                Node::End => depth -= 1,
+                Node::Text(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads what follows the element that ended last, so that the archive can compare its checksum.
+    pub(super) fn finish(&mut self) -> Result<(), Problem> {
+        std::io::copy(self.reader.get_mut(), &mut std::io::sink()).map(drop).map_err(Problem::damaged)
+    }
+}
