@@ -28,7 +28,7 @@ impl Read for Content<'_> {
 }
 
 const DELIMITED: &[&str] = &["csv", "tsv", "tab", "txt"];
-const WORKBOOK: &[&str] = &["xlsx", "xlsm", "xltx", "xltm", "xls", "xlsb", "ods"];
+const WORKBOOK: &[&str] = &["xlsx", "xlsm", "xltx", "xltm", "xls", "xlt", "xlsb", "ods", "ots"];
 
 /// The extensions of each format, and the function that reads it. A file with any other extension is delimited text.
 const FORMATS: &[(&[&str], Reader)] = &[

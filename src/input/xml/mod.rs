@@ -38,7 +38,7 @@ pub(crate) use excerpt::lines_around;
 pub(crate) use file::{DocumentDtd, XmlFile, is_read_once};
 pub(crate) use internal_entities::with_flat_entities;
 pub(crate) use line_index::LineIndex;
-pub(crate) use locate::{Position, Spot, first_word, locate};
+pub(crate) use locate::{Position, Spot, first_word, locate, locate_each};
 pub(crate) use outline::Outline;
 pub(crate) use prolog::{NamedSchema, NamedSchemas, SchemaKind, named_schemas};
 pub(crate) use repeats::Repeats;
