@@ -23,7 +23,7 @@ pub(crate) static NO_VALUE: LazyLock<Name> = LazyLock::new(|| Name::new("urn:xml
 pub(crate) enum Json {
     /// One object or one list.
     Document,
-    /// JSON Lines, which is read as a list of its values.
+    /// JSON Lines, which is read as a list of its objects.
     Lines,
 }
 

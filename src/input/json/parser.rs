@@ -69,8 +69,8 @@ impl<H: Handler> Parser<'_, H> {
         self.elements.start(root, 0, Marks::JSON)?;
         self.elements.list(self.item);
         while let Some(first) = self.lexer.peek()? {
-            if !matches!(first, b'{' | b'[') {
-                return Err(self.lexer.unexpected("an object or a list on each line"));
+            if first != b'{' {
+                return Err(self.lexer.unexpected("an object on each line; if the file is one list, name it .json"));
             }
             self.whole_value(self.item)?;
         }

@@ -25,7 +25,6 @@ use crate::job::session::Session;
 use crate::model::finding::Finding;
 use crate::model::findings::Findings;
 use crate::model::outcome::Outcome;
-use crate::model::wording::listed;
 use crate::output::{Role, RowEncoder, Spool, TableFormat, TableWriter};
 
 /// The rows that one file gives one table, with what the journal says of them.
@@ -356,10 +355,7 @@ fn remarks(table_plan: &TablePlan, columns: &Columns, routed: &[&RoutedRows]) ->
     let record = table_plan.mapping.record_text();
     let has_rows = routed.iter().any(|rows| !rows.valid.is_empty());
     let is_filled = |field: usize| routed.iter().any(|rows| rows.is_filled.get(field) == Some(&true));
-    let fields = if has_rows && table_plan.mapping.header().is_some() { &columns.header[..] } else { &[] };
-    let named = fields.iter().enumerate();
-    let idle: Vec<&String> = named.filter(|&(field, _)| !is_filled(field)).map(|(_, name)| name).collect();
-    let idle = (!idle.is_empty()).then(|| format!("no {record} has a value for {}; check the path", listed(idle)));
+    let idle = if has_rows { table_plan.mapping.remark_on_idle_fields(is_filled) } else { None };
     let shared = (columns.has_shared_cells && has_rows).then(|| {
         format!("the values that repeat in a {record} share a cell, one on each line; for a row each, name their element as the record")
     });

@@ -19,7 +19,7 @@ use crate::input::table::sent::{reads_variable, varies_by_run};
 use crate::input::xml::start_of;
 use crate::job::outputs::stem_of;
 use crate::model::message::{Message, message};
-use crate::model::wording::shortened;
+use crate::model::wording::{listed, shortened};
 use crate::model::{NodeId, NodeKind, Numbering, Paths, Symbol, Tree, Wording};
 use crate::output::RowEncoder;
 use crate::xpath::{
@@ -259,6 +259,13 @@ impl Mapping {
     /// Where the values of each field come from.
     pub(in crate::job) fn provenances(&self) -> Vec<crate::xpath::Provenance> {
         self.fields.iter().map(Expression::provenance).collect()
+    }
+
+    /// Names the fields that no row has a value for, since their paths may be misspelled.
+    pub(in crate::job) fn remark_on_idle_fields(&self, is_filled: impl Fn(usize) -> bool) -> Option<String> {
+        let idle = self.spec.fields.iter().enumerate().filter(|&(position, _)| !is_filled(position));
+        let names = listed(idle.map(|(_, (name, _))| name));
+        (!names.is_empty()).then(|| format!("no {} has a value for {names}; check the path", self.record_text()))
     }
 
     pub(super) fn width(&self) -> usize {

@@ -30,6 +30,8 @@ pub(crate) struct DocumentSource {
 struct FileRows {
     extracted: ExtractedRows,
     lines: Arc<LineIndex>,
+    /// What to say about the whole source. Only its first file with rows has it.
+    remark: Option<String>,
 }
 
 /// What a file turned out to be.
@@ -55,7 +57,7 @@ impl DocumentSource {
         let spool = &Spool::new(tempfile::tempfile().map_err(Error::writing(&folder))?, folder);
         let (file_jobs, own_jobs) = if self.files.len() >= jobs { (jobs, 1) } else { (1, jobs) };
         let extract = |path: &PathBuf| reader.with_document(path, |file| extract(file, mapping, spool, own_jobs));
-        let files: Vec<Option<FileRows>> =
+        let mut files: Vec<Option<FileRows>> =
             workers::map(file_jobs, &self.files, extract).into_iter().collect::<Result<_, _>>()?;
 
         if files.iter().flatten().all(|file| file.extracted.matched() == 0) {
@@ -65,6 +67,11 @@ impl DocumentSource {
             if first.map(|(path, _)| reader.with_document(path, is_table)).transpose()?.flatten() != Some(false) {
                 return Ok(files.iter().map(|_| None).collect());
             }
+        }
+        let is_filled = |field| files.iter().flatten().any(|file| file.extracted.is_filled.get(field) == Some(&true));
+        let remark = mapping.remark_on_idle_fields(is_filled);
+        if let Some(first) = files.iter_mut().flatten().find(|file| file.extracted.valid > 0) {
+            first.remark = remark;
         }
         let columns = match mapping.header() {
             Some(header) => Columns::named(header),
@@ -218,7 +225,7 @@ fn extract(file: &XmlFile, mapping: &Mapping, spool: &Spool, jobs: usize) -> Res
             return Err(Error::Source(Mistake::at(path, position.line, message)));
         }
     };
-    Ok(FileRows { extracted, lines: Arc::new(LineIndex::of(file).map_err(Error::reading(path))?) })
+    Ok(FileRows { extracted, lines: Arc::new(LineIndex::of(file).map_err(Error::reading(path))?), remark: None })
 }
 
 /// Calls `visit` with each row and its errors, in the order of the file.
@@ -244,6 +251,9 @@ fn each_row(
 fn table_of(path: &Path, file: &FileRows, columns: &Columns, spool: &Spool) -> Result<Table, Error> {
     let width = columns.header.len();
     let mut builder = TableBuilder::new(path, 1, columns.header.clone())?;
+    if let Some(remark) = &file.remark {
+        builder.remark(remark.clone());
+    }
     let mut offsets = Vec::with_capacity(file.extracted.matched() as usize * width);
     let mut levels = Levels::default();
     each_row(&file.extracted, spool, |row, findings| {

@@ -137,7 +137,7 @@ impl TableBuilder {
         self.table.export_starts.push(self.table.rows);
     }
 
-    pub(in crate::input::table) fn remark(&mut self, remark: String) {
+    pub(crate) fn remark(&mut self, remark: String) {
         self.table.remarks.push(remark);
     }
 

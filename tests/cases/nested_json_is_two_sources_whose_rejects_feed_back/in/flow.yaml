@@ -2,7 +2,7 @@ sources:
   invoices:
     file: api.json
     record: data
-    fields: {id: id, net: sum/net, paid: paid}
+    fields: {id: id, net: sum/net, paid: paid, tax: sum/Tax}
     columns: {net: decimal}
   lines: {file: api.json, record: lines, fields: {id: ../id, sku: sku, qty: qty}, columns: {qty: integer}, parent: invoices, key: id}
 template: |
