@@ -1,11 +1,12 @@
 """The same rows from each kind of source. The plain CSV files are in command/run."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..data.orders import CITIES, documents, orders
-from ..data.tables import as_gzip, json_rows, rows_of
+from ..data.orders import CITIES, documents, orders, small_files
+from ..data.tables import CUSTOMER_COLUMNS, as_gzip, as_nested_json, as_zip, json_rows, rows_of, widths_of
 from ..job import Case, Job, holds
 from ..servers import Broker, Postgres
 from ..store import Data, Store
@@ -14,13 +15,27 @@ from .flows import CHECKS, LINES, ORDERS, document_flow, document_totals, run_ba
 MESSAGES = 10_000
 
 
-def from_both(data: Data, stem: str, orders: dict[str, str], lines: dict[str, str]) -> Job:
-    return run_batch(data, f"from-{stem}", sources={"orders": orders, "lines": lines | LINES})
+def from_both(data: Data, stem: str, orders: Mapping[str, object], lines: Mapping[str, object]) -> Job:
+    return run_batch(data, f"from-{stem}", sources={"orders": orders, "lines": {**lines, **LINES}})
 
 
 def files(ending: str, store: Store, **keys: str) -> Job:
     data = store.get(orders, ORDERS)
     return from_both(data, ending, *({"file": data.table(name, ending), **keys} for name in ["orders", "lines"]))
+
+
+def no_header(store: Store) -> Job:
+    data = store.get(orders, ORDERS)
+    headers = {name: next(rows_of(data.folder / f"{name}.csv")) for name in ["orders", "lines"]}
+    tables = ({"file": data.table(name, "bare.csv"), "header": header} for name, header in headers.items())
+    return from_both(data, "no-header", *tables)
+
+
+def fixed_widths(store: Store) -> Job:
+    data = store.get(orders, ORDERS)
+    widths = {name: widths_of(data.folder / f"{name}.csv") for name in ["orders", "lines"]}
+    tables = ({"file": data.table(name, "txt"), "widths": own} for name, own in widths.items())
+    return from_both(data, "fixed-widths", *tables)
 
 
 def sqlite(store: Store) -> Job:
@@ -51,6 +66,29 @@ def xml(store: Store) -> Job:
         "lines": {"file": "dirty.xml", "record": "/OrderBatch/Order/Line", "fields": line, **LINES},
     }
     return run_batch(store.get(orders, ORDERS), "from-xml", sources=sources)
+
+
+def nested_json(store: Store) -> Job:
+    data = store.get(orders, ORDERS)
+    file = data.derived("nested.json", "orders.csv", as_nested_json)
+    order = {name: name for name in ["order_id", "date", "status", "note", "total", "currency"]}
+    order |= {name: f"customer/{name}" for name in CUSTOMER_COLUMNS}
+    line = {"order_id": "../order_id"} | {name: name for name in ["no", "sku", "quantity", "price"]}
+    sources = {
+        "orders": {"file": file, "record": "data", "fields": order},
+        "lines": {"file": file, "record": "lines", "fields": line, **LINES},
+    }
+    return run_batch(data, "from-json", sources=sources)
+
+
+def zipped_xml(store: Store) -> Job:
+    data = store.get(orders, ORDERS)
+    return Job(data, f"check {data.derived('clean.zip', 'clean.xml', as_zip)} --xsd orders.xsd", (1, 0))
+
+
+def zipped_small_files(store: Store) -> Job:
+    data = store.get(small_files, 5000)
+    return Job(data, f"check {data.derived('small.zip', 'small', as_zip)} --xsd orders.xsd", (data.facts.records, 0))
 
 
 def gzipped_xml(store: Store) -> Job:
@@ -117,13 +155,23 @@ def queue_documents(store: Store) -> Job:
 CASES: dict[str, Case] = {
     "tsv": partial(files, "tsv"),
     "csv-gz": partial(files, "csv.gz"),
+    "csv-zip": partial(files, "zip"),
     "windows-1252": partial(files, "1252.csv", encoding="windows-1252"),
     "jsonl": partial(files, "jsonl"),
     "xlsx": partial(files, "xlsx"),
+    "xls": partial(files, "xls"),
+    "ods": partial(files, "ods"),
+    "many-files": partial(files, "daily"),
+    "no-header": no_header,
+    "fixed-widths": fixed_widths,
+    "null-markers": partial(files, "null.csv", blank="NULL"),
     "sqlite": sqlite,
     "postgres": postgres,
     "xml": xml,
+    "json": nested_json,
     "xml-gz": gzipped_xml,
+    "xml-zip": zipped_xml,
+    "xml-zip-small-files": zipped_small_files,
     "stdin": standard_input,
     "stream-rows": stream_rows,
     "stream-lookup": stream_lookup,

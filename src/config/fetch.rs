@@ -100,7 +100,7 @@ impl Search<'_> {
             Ok(checks) if with_documents && settings.column().is_none() => {
                 let filter = settings.input_filter()?;
                 let files = filter.find(&[], true).map_err(|problem| settings.mistake(filter.line, problem))?;
-                self.documents(&checks, &files.filtered(Path::is_file))?;
+                self.documents(&checks, &files.filtered(is_document))?;
             }
             Ok(_) => {}
             Err(error) => self.fail(None, error),
@@ -113,7 +113,8 @@ impl Search<'_> {
             // A check reports a file that is not in its encoding.
             let Ok(file) = XmlFile::open(path, &checks.entity_files)? else { continue };
             self.doctype(&file, checks.follow_documents() || checks.demands_dtd)?;
-            let named = with_name_scope(|| xml::named_schemas(&file).map(|named| checks.for_document(path, &named)));
+            let named =
+                with_name_scope(|| xml::named_schemas(&file).map(|named| checks.for_document(file.base(), &named)));
             if let Err(unusable) = named.map_err(Error::reading(path))? {
                 self.fail(Some(path), unusable.reason);
             }
@@ -146,4 +147,9 @@ impl Search<'_> {
             self.failures.push(document.map_or(String::new(), |path| format!("{}: ", path.display())) + &reason);
         }
     }
+}
+
+/// A check reports the archives and the entries that cannot be read.
+fn is_document(path: &Path) -> bool {
+    crate::input::zip::Entry::at(path).is_ok_and(|entry| entry.is_some() || path.is_file())
 }

@@ -1,6 +1,6 @@
 //! A flow file's keys.
 
-use std::num::{NonZeroU64, NonZeroUsize};
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -46,6 +46,7 @@ pub(super) struct FlowSpec {
     pub record: Option<String>,
     pub fields: Fields,
     pub tables: OrderedMap<TableSpec>,
+    pub links: Option<bool>,
     pub namespaces: OrderedMap<String>,
     pub column: Option<String>,
     pub hidden: Option<HiddenRows>,
@@ -127,12 +128,12 @@ pub(super) struct TableSpec {
     pub skipped: Option<OutputPlace>,
 }
 
-pub(super) type Sources = OrderedMap<ShortOr<PathBuf, SourceSpec>>;
+pub(super) type Sources = OrderedMap<ShortOr<OneOrMany<PathBuf>, SourceSpec>>;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct SourceSpec {
-    pub file: Option<PathBuf>,
+    pub file: Option<OneOrMany<PathBuf>>,
     pub db: Option<String>,
     pub table: Option<String>,
     pub query: Option<String>,
@@ -151,6 +152,9 @@ pub(super) struct SourceSpec {
     pub record: Option<Located<String>>,
     pub fields: Fields,
     pub delimiter: Option<Located<String>>,
+    pub header: Option<Located<OneOrMany<String>>>,
+    pub widths: Option<Located<OrderedMap<NonZeroU32>>>,
+    pub blank: Option<Located<OneOrMany<String>>>,
     pub encoding: Option<Charset>,
     pub columns: OrderedMap<ShortOr<ColumnType, ColumnSpec>>,
 }
@@ -183,6 +187,9 @@ impl FlowSpec {
                 if !self.fields.0.is_empty() || !self.tables.0.is_empty() || self.column.is_some() =>
             {
                 Some("fields, tables and column go with input; a source that is XML has its own record and fields")
+            }
+            (Some(_), false, false, true) if self.links.is_some() => {
+                Some("links goes with input; in a source, name _id and _parent among its fields")
             }
             (Some(_), false, false, true) if self.hidden.is_some() => {
                 Some("hidden goes under the source that it is for")

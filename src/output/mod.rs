@@ -1,5 +1,7 @@
 //! Writes outputs: a file for each kind, and the staging that makes them appear together.
 
+mod archive;
+mod column_names;
 mod database;
 mod durable;
 mod endings;
@@ -19,6 +21,7 @@ mod stream;
 mod table;
 mod xml;
 
+pub(crate) use archive::EntryName;
 pub(crate) use database::LoadWriter;
 pub(crate) use endings::ensure_name_for_xml;
 pub(crate) use in_memory::{InMemoryOutput, Side, is_in_memory};
@@ -26,7 +29,7 @@ pub(crate) use inputs::Inputs;
 pub(crate) use interrupt::StopRequest;
 pub use interrupt::{discard_staged_on_interrupt, exit_on_out_of_memory};
 pub(crate) use journal::{Journal, JournalSettings, Status};
-pub(crate) use mark::Owner;
+pub(crate) use mark::{Owner, is_own_file};
 pub(crate) use part_names::PartNames;
 pub(crate) use spool::Spool;
 pub(crate) use staged_file::StagedFile;

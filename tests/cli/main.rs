@@ -5,6 +5,7 @@
 
 mod append;
 mod architecture;
+mod archives;
 mod cases;
 mod column_types;
 #[cfg(all(feature = "postgres", feature = "sqlite"))]
@@ -31,9 +32,14 @@ mod init;
 mod large_runs;
 mod library;
 mod limits;
+#[cfg(feature = "sqlite")]
+mod links;
 mod memory;
 mod misspelled_rules;
 mod mistakes;
+mod nested_json;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod pitfalls;
 mod promises;
 mod properties;
@@ -54,6 +60,8 @@ mod stream;
 mod streaming;
 mod traps;
 mod trust;
+#[cfg(any(feature = "parquet", all(feature = "postgres", feature = "sqlite")))]
+mod typed_xml;
 mod untidy_tables;
 #[cfg(target_os = "linux")]
 mod wheel;

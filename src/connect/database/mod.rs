@@ -5,6 +5,7 @@
 
 mod catalog;
 mod commit_token;
+mod dialect;
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 mod exact;
 #[cfg(feature = "postgres")]
@@ -27,6 +28,7 @@ use crate::input::table::Table;
 use crate::model::message::Message;
 pub(crate) use catalog::{ForeignKey, TableId};
 pub(crate) use commit_token::CommitToken;
+pub(crate) use dialect::Dialect;
 use redacting::Redacting;
 pub(crate) use selection::{Rows, Selection, read_all};
 pub(crate) use url::split_table;
@@ -59,6 +61,7 @@ pub(crate) trait NewRows {
 
 /// A transaction that has begun. Tables and columns are named as they stand in SQL.
 pub(crate) trait Connection {
+    fn dialect(&self) -> Dialect;
     /// The rows of a query, as the table `place`. Each `:name` is bound to the last of `params` that has the name.
     fn read(&mut self, place: &Path, query: &str, params: &[(String, String)]) -> Result<Table, Failure>;
     fn execute(&mut self, sql: &str) -> Result<(), Failure>;
@@ -153,9 +156,9 @@ impl Database {
                 postgres::Postgres::connect(server, access).map(|open| Box::new(open) as _)
             }
             #[cfg(not(feature = "sqlite"))]
-            (Location::Sqlite(_), _) => Err(lacking("sqlite")),
+            (Location::Sqlite(_), _) => Err(Failure::new(crate::error::lacking("sqlite"))),
             #[cfg(not(feature = "postgres"))]
-            (Location::Postgres(_), _) => Err(lacking("postgres")),
+            (Location::Postgres(_), _) => Err(Failure::new(crate::error::lacking("postgres"))),
         };
         let connection = connected.map_err(|failure| failure.at(Path::new(&self.to_string())))?;
         Ok(if self.redacts { Box::new(Redacting(connection)) } else { connection })
@@ -204,13 +207,6 @@ fn unquoted(identifier: &str) -> String {
 /// Quotes a name for SQL, whatever characters it contains.
 pub(crate) fn identifier(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-#[cfg(not(all(feature = "postgres", feature = "sqlite")))]
-fn lacking(feature: &str) -> Failure {
-    Failure::new(format!(
-        "this build of xmlgate lacks the Cargo feature {feature}; install it with --features {feature}"
-    ))
 }
 
 #[cfg(test)]

@@ -83,6 +83,9 @@ impl NamedSchema {
 
 /// A file that is not well-formed may give only some, and the next reading reports it.
 pub(crate) fn named_schemas(file: &XmlFile) -> io::Result<NamedSchemas> {
+    if file.json.is_some() {
+        return Ok(NamedSchemas::default());
+    }
     let mut text = file.reader_at(0, PROLOG_BUFFER_BYTES)?;
     let head = text.fill_buf()?;
     // Most small files name nothing, and need not be parsed twice to show it.

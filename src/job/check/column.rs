@@ -235,10 +235,12 @@ impl Documents<'_> {
         let Some(name) = &plan.outputs.valid else { return Ok(()) };
         let path = plan.path_for(name, self.path())?;
         plan.declare(session, name, &path, Role::Valid, [self.path()])?;
+        self.table.ensure_all_columns()?;
         if input.valid == 0 && !input.passed {
             return Ok(());
         }
-        let mut sink = Destination::of(name, plan.row_format)?.open(&session.staging, &path, self.table.headers())?;
+        let mut sink =
+            Destination::of(name, plan.row_format)?.open(&session.staging, &path, self.table.headers(), &[])?;
         let mut rejected = verdicts.rejects.iter().map(|&(row, _)| row).peekable();
         for row in (0..self.table.len()).filter(|row| rejected.next_if_eq(row).is_none()) {
             sink.write_row(&mut self.table.original_cells(row).map(Some))?;

@@ -1,9 +1,11 @@
 //! `check`: reads XML files, has the engine decide their records, and writes them again without their rejects.
 
+mod bad_files;
 mod by_records;
 mod by_repeats;
 mod checked;
 mod column;
+mod column_types;
 mod condition;
 mod cuts;
 mod decision;

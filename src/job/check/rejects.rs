@@ -13,7 +13,7 @@ use crate::engine::pending::FindingId;
 use crate::engine::validation::records_in;
 use crate::error::Error;
 use crate::input::xml::{self, AtRecords, Chunk, Nodes, Records, Workers, XmlFile, start_of};
-use crate::job::extract::{Columns, Levels};
+use crate::job::extract::{Columns, Levels, Link};
 use crate::job::rejects::{RejectOutput, RejectedXml, Rejects};
 use crate::job::session::Session;
 use crate::libxml::Stop;
@@ -101,7 +101,7 @@ pub(super) fn write(
         // unknown if there are no fields and no rows.
         let clears_table = output.name.database.is_some() && !columns.header.is_empty();
         if clears_table || files.iter().any(|(_, rejects)| !rejects.is_empty()) {
-            output.write(session, &path, &OfFiles { files, columns, kind })?;
+            output.write(session, &path, &OfFiles { plan, files, columns, kind })?;
         }
     }
     Ok(())
@@ -109,6 +109,7 @@ pub(super) fn write(
 
 /// The rejects of the files that share one output.
 struct OfFiles<'a> {
+    plan: &'a CheckPlan,
     files: Vec<(&'a Checked, &'a RejectedRecords)>,
     columns: &'a Columns,
     kind: RowsKind,
@@ -126,7 +127,8 @@ impl OfFiles<'_> {
 impl Rejects for OfFiles<'_> {
     fn tables(&self) -> Vec<RejectTable<'_>> {
         let columns = self.columns;
-        let names_file = self.files.len() > 1;
+        let file_column = columns.header.iter().position(|name| name == Link::File.column());
+        let names_file = self.files.len() > 1 && file_column.is_none();
         let mut levels = Levels::default();
         let rows = self.each().map(move |(file, reject, line)| {
             let mut bad_cells = Vec::new();
@@ -135,7 +137,12 @@ impl Rejects for OfFiles<'_> {
                     bad_cells.push(column);
                 }
             });
-            let cells = columns.cells(reject.row(), &mut levels).into_iter().map(Option::unwrap_or_default);
+            let mut cells = columns.cells(reject.row(), &mut levels);
+            // The reject of a file that could not be read has no cells.
+            if let Some(column) = file_column {
+                cells[column].get_or_insert_with(|| self.plan.tables[0].mapping.name_of(Path::new(file)).into());
+            }
+            let cells = cells.into_iter().map(Option::unwrap_or_default);
             RejectRow {
                 cells: cells.chain(names_file.then_some(Cow::Borrowed(file))).collect(),
                 line,
@@ -144,7 +151,8 @@ impl Rejects for OfFiles<'_> {
                 ..RejectRow::default()
             }
         });
-        let header = columns.header.iter().map(String::as_str).chain(names_file.then_some("_file")).collect();
+        let header =
+            columns.header.iter().map(String::as_str).chain(names_file.then_some(Link::File.column())).collect();
         vec![RejectTable { name: "rejects", header, dialect: None, kind: self.kind, rows: Box::new(rows) }]
     }
 

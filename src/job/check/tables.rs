@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use hashbrown::{HashMap, HashSet};
 
 use super::checked::{Checked, RoutedRows};
+use super::column_types::RootSchemas;
 use super::decision::Decision;
 use super::once::{JournalFilter, JournalResult, Skip};
 use super::plan::{CheckPlan, TablePlan};
@@ -16,15 +17,14 @@ use super::rejects;
 use crate::error::Error;
 use crate::input::xml::{XmlFile, start_of};
 use crate::job::extract::{
-    Columns, Destination, ExtractedRows, Extractor, Failure, Leaves, Levels, Loop, no_match, rows,
+    Columns, Destination, ExtractedRows, Extractor, Failure, Leaves, Levels, Loop, follow_parents, no_match, rows,
 };
-use crate::job::outputs::{OutputName, RejectFormat, stem_of};
+use crate::job::outputs::{OutputName, RejectFormat};
 use crate::job::rejects::RejectOutput;
 use crate::job::session::Session;
 use crate::model::finding::Finding;
 use crate::model::findings::Findings;
 use crate::model::outcome::Outcome;
-use crate::model::wording::listed;
 use crate::output::{Role, RowEncoder, Spool, TableFormat, TableWriter};
 
 /// The rows that one file gives one table, with what the journal says of them.
@@ -35,6 +35,8 @@ pub(super) struct Tables<'p> {
     session: &'p Session,
     spool: Spool,
     tables: Vec<Table<'p>>,
+    /// None if no output has types.
+    pub schemas: Option<RootSchemas>,
 }
 
 struct Table<'p> {
@@ -56,15 +58,18 @@ impl<'p> Tables<'p> {
         let table = |table_plan: &'p TablePlan| {
             let destination =
                 table_plan.valid.as_ref().map(|name| Destination::of(name, plan.row_format)).transpose()?;
-            let header = if plan.only_extracts() && plan.once.is_none() { table_plan.mapping.header() } else { None };
+            let is_final = plan.only_extracts() && plan.once.is_none() && !plan.has_parent_links();
+            let header = if is_final { table_plan.mapping.header() } else { None };
             let encoding = destination.zip(header).and_then(|(destination, header)| destination.encoder(&header));
             let reject_format = table_plan.rejects.as_ref().map(OutputName::reject_table_format).transpose()?;
             table_plan.skipped.as_ref().map(OutputName::reject_table_format).transpose()?;
             Ok(Table { table_plan, destination, encoding, reject_format })
         };
-        let tables = plan.tables.iter().map(table).collect::<Result<_, Error>>()?;
+        let tables: Vec<Table<'_>> = plan.tables.iter().map(table).collect::<Result<_, Error>>()?;
+        let has_types = tables.iter().any(|table| table.destination.is_some_and(Destination::has_types));
+        let schemas = has_types.then(RootSchemas::default);
         let near = name.path(&name.text.value);
-        Ok(Some(Self { plan, session, spool: Spool::new(session.staging.scratch(&near)?, near), tables }))
+        Ok(Some(Self { plan, session, spool: Spool::new(session.staging.scratch(&near)?, near), tables, schemas }))
     }
 
     /// Whether the rows must be made before the records are validated. If not, only those of rejects are ever made.
@@ -78,8 +83,7 @@ impl<'p> Tables<'p> {
         jobs: usize,
         only: Option<&RejectedRanges>,
     ) -> Result<Vec<ExtractedRows>, Failure> {
-        let stem = stem_of(&file.path);
-        let mappings = self.tables.iter().map(|table| table.table_plan.mapping.for_file(&stem));
+        let mappings = self.tables.iter().map(|table| table.table_plan.mapping.for_file(&file.path));
         let mappings: Vec<_> = mappings.collect::<Result<_, _>>().map_err(Failure::Error)?;
         let is_rejected = |offset| only.is_some_and(|rejected| rejected.reasons_at(offset).is_some());
         let loops: Vec<Loop<'_>> = (mappings.iter().zip(&self.tables))
@@ -96,6 +100,9 @@ impl<'p> Tables<'p> {
     /// Makes all rows, and looks them up in the journal if there is one.
     pub(super) fn extract_all_rows(&self, file: &XmlFile, jobs: usize) -> Result<Vec<Rows>, Failure> {
         let mut extracted_tables = self.extract_rows(file, jobs, None)?;
+        if self.plan.has_parent_links() {
+            follow_parents(&mut extracted_tables, &self.spool).map_err(Failure::Error)?;
+        }
         let mut journal_result = match self.session.journal.as_ref().zip(self.plan.once.as_ref()) {
             Some((journal, key)) => JournalFilter { plan: self.plan, key, journal, spool: &self.spool, file }
                 .filter(&mut extracted_tables, jobs)?,
@@ -112,7 +119,7 @@ impl<'p> Tables<'p> {
         file: &XmlFile,
         extracted: &ExtractedRows,
     ) -> Result<RejectedRecords, Error> {
-        let Some((mapping, reason)) = table_plan.mapping.inverse(&stem_of(&file.path))? else {
+        let Some((mapping, reason)) = table_plan.mapping.inverse(&file.path)? else {
             return Ok(RejectedRecords::default());
         };
         let loops = [Loop { mapping: &mapping, encoder: None, only: None }];
@@ -166,6 +173,11 @@ impl<'p> Tables<'p> {
             } else {
                 RejectedRecords::default()
             };
+            if wants_filtered {
+                skipped.extend(
+                    rows(&extracted.skipped_children).map(|row| Reject::skipped(row, "its _parent is skipped")),
+                );
+            }
             let mut valid = extracted.extents;
             let mut rejects = RejectedRecords::default();
             let mut skipped_once = HashMap::new();
@@ -312,6 +324,8 @@ impl<'p> Tables<'p> {
             extents.extend(&rows.valid);
             inputs.push(file);
         }
+        let schemas = self.schemas.as_ref().filter(|_| destination.has_types());
+        let types = schemas.map(|schemas| schemas.column_types(&table.table_plan.mapping, columns)).unwrap_or_default();
         for (path, Output { any_passed, extents, inputs }) in outputs {
             self.plan.declare(self.session, name, &path, Role::Valid, inputs)?;
             // A header alone would look like a valid result, or with `once` like something new.
@@ -319,11 +333,11 @@ impl<'p> Tables<'p> {
                 continue;
             }
             if let Some((format, _)) = table.encoding {
-                let mut writer = TableWriter::new(staging.create(&path)?, format, &columns.header)?;
+                let mut writer = TableWriter::new(staging, &path, format, &columns.header, &types)?;
                 self.spool.read(extents, |bytes| writer.append(bytes))?;
                 writer.finish()?;
             } else {
-                let mut sink = destination.open(staging, &path, &columns.header)?;
+                let mut sink = destination.open(staging, &path, &columns.header, &types)?;
                 let mut levels = Levels::default();
                 self.spool.read(extents, |bytes| {
                     rows(bytes).try_for_each(|row| {
@@ -341,10 +355,7 @@ fn remarks(table_plan: &TablePlan, columns: &Columns, routed: &[&RoutedRows]) ->
     let record = table_plan.mapping.record_text();
     let has_rows = routed.iter().any(|rows| !rows.valid.is_empty());
     let is_filled = |field: usize| routed.iter().any(|rows| rows.is_filled.get(field) == Some(&true));
-    let fields = if has_rows && table_plan.mapping.header().is_some() { &columns.header[..] } else { &[] };
-    let named = fields.iter().enumerate();
-    let idle: Vec<&String> = named.filter(|&(field, _)| !is_filled(field)).map(|(_, name)| name).collect();
-    let idle = (!idle.is_empty()).then(|| format!("no {record} has a value for {}; check the path", listed(idle)));
+    let idle = if has_rows { table_plan.mapping.remark_on_idle_fields(is_filled) } else { None };
     let shared = (columns.has_shared_cells && has_rows).then(|| {
         format!("the values that repeat in a {record} share a cell, one on each line; for a row each, name their element as the record")
     });

@@ -5,6 +5,8 @@
 
 mod builder;
 mod combine;
+mod files;
+mod markers;
 mod places;
 mod sheets;
 
@@ -14,7 +16,10 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 pub(crate) use self::builder::TableBuilder;
-use self::combine::FileRows;
+use self::files::FileRows;
+pub(super) use self::files::{FileFormat, FileKind, shown_files};
+pub(crate) use self::markers::MOST_MARKERS;
+use self::markers::Markers;
 pub(crate) use self::places::Places;
 pub(super) use self::sheets::Sheets;
 use super::column::{Column, TextColumn};
@@ -45,6 +50,15 @@ pub(crate) enum CellKind {
     Moment,
 }
 
+/// What gives a table its columns.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum ColumnOrigin {
+    Header,
+    /// The keys that its rows happen to have.
+    Keys,
+    Widths,
+}
+
 /// A row that came with the wrong number of cells.
 #[derive(Debug, Clone)]
 struct Ragged {
@@ -67,7 +81,10 @@ pub(crate) struct Table {
     file: PathBuf,
     /// The files that were combined. It is empty for a table from one file.
     files: Vec<FileRows>,
+    /// For each column that some of `files` lack, the first of those.
+    lacking: HashMap<u16, usize>,
     headers: Vec<String>,
+    column_origin: ColumnOrigin,
     header_line: u64,
     dialect: Option<Dialect>,
     rows: u32,
@@ -80,13 +97,18 @@ pub(crate) struct Table {
     kinds: Vec<CellKind>,
     /// By position in [`Self::cells`], why a cell's text is not its value.
     unusable: HashMap<usize, &'static str>,
+    markers: Markers,
     sheets: Sheets,
     places: Places,
     /// For a table from a database, the columns that identify a row.
     key: Vec<u16>,
+    /// The columns of its file that cannot be read as cells, each with what it is. They are not among the headers.
+    left_out: Vec<(String, &'static str)>,
     remarks: Vec<String>,
     /// The rows that sum up others, in row order.
     totals_rows: Vec<TotalsRow>,
+    /// The rows that follow a repeated header.
+    export_starts: Vec<u32>,
     hidden_rows: u32,
     skipped_rows: u32,
     first_run: Option<FirstRun>,
@@ -129,6 +151,12 @@ impl Table {
     #[inline]
     pub(crate) fn totals_rows(&self) -> &[TotalsRow] {
         &self.totals_rows
+    }
+
+    fn with_totals_rows(self) -> Self {
+        let is_from_spreadsheet = self.dialect.is_some() || self.sheet().is_some();
+        let totals_rows = if is_from_spreadsheet { TotalsRow::all_of(&self, &self.export_starts) } else { Vec::new() };
+        Self { totals_rows, ..self }
     }
 
     /// Roughly the memory that it takes.
@@ -230,7 +258,10 @@ impl Table {
         let width = self.headers.len();
         let ragged = self.ragged.binary_search_by_key(&row, |ragged| ragged.row).map(|found| &self.ragged[found]);
         let (count, surplus) = ragged.map_or((width, 0), |ragged| (ragged.count, ragged.surplus));
-        self.cells.tail(self.cells.stored_row(row) * width).take(width).chain(self.surplus.tail(surplus)).take(count)
+        let cells = self.cells.tail(self.cells.stored_row(row) * width).take(width);
+        let cells =
+            cells.zip(self.position(row, 0)..).map(|(cell, position)| self.markers.get(position).unwrap_or(cell));
+        cells.chain(self.surplus.tail(surplus)).take(count)
     }
 
     /// The line of the file where a row starts, counted from 1.
@@ -250,17 +281,37 @@ impl Table {
         self.sheets_of(row).columns.iter().position(|&other| usize::from(other) == column).unwrap_or(column)
     }
 
-    /// The column that `name` means. It is an error if two fit equally well.
+    /// The column that `name` means. It is an error if two fit equally well, or if one of its files lacks it.
     pub(crate) fn column(&self, name: &str) -> Result<Option<u16>, Error> {
+        self.ensure_not_left_out(name)?;
         match header::closest(&self.headers, name)[..] {
             [] => Ok(None),
-            [only] => Ok(Some(only as u16)),
+            [only] => self.ensure_in_all_files(only as u16).map(|()| Some(only as u16)),
             [first, second, ..] => {
                 let shown = |index: usize| message!("{} ({})", index + 1, Message::value(&self.headers[index]));
                 let message = message!("{} could be column {} or {}; rename one", name, shown(first), shown(second));
                 Err(Error::Source(Mistake::at(&self.file, self.header_line, message)))
             }
         }
+    }
+
+    /// Fails if a column of its file was left out, for a caller that needs them all.
+    pub(crate) fn ensure_all_columns(&self) -> Result<(), Error> {
+        self.left_out.iter().try_for_each(|(name, _)| self.ensure_not_left_out(name))
+    }
+
+    fn ensure_not_left_out(&self, name: &str) -> Result<(), Error> {
+        if self.left_out.is_empty() {
+            return Ok(());
+        }
+        let all: Vec<String> = self.left_out.iter().map(|(name, _)| name).chain(&self.headers).cloned().collect();
+        let Some((name, what)) = header::closest(&all, name).first().and_then(|&first| self.left_out.get(first)) else {
+            return Ok(());
+        };
+        let message = format!(
+            "the column {name} is {what}, which no cell can hold; export it as text, or as columns or a table of its own"
+        );
+        Err(Error::Source(Mistake::in_file(&self.file, message)))
     }
 
     /// The errors of all rows, in row order.

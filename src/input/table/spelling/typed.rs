@@ -73,7 +73,7 @@ impl Spelling {
     ) -> Result<(), SpellingError> {
         let cell = table.cell(row, column);
         if !self.kind.is_stored_as(table.kind(row, column)) {
-            return self.convert(cell, out);
+            return self.of_row(table, row).convert(cell, out);
         }
         let plain = Self::declared(self.kind, &SpellingSettings::default());
         let converted = plain.as_ref().unwrap_or(self).convert(self.kind.recast(cell).as_deref().unwrap_or(cell), out);
@@ -87,10 +87,14 @@ impl Spelling {
     }
 
     /// Text that this spelling reads as the cell's value, where the cell's own text would not do. A reject file
-    /// needs it, since there a stored `1.234` is text like any other.
+    /// needs it, since there a stored `1.234` is text like any other, and the rows of all files have one spelling.
     pub(crate) fn respelled(&self, table: &Table, row: u32, column: u16) -> Option<String> {
         let mut value = String::new();
         self.convert_cell(table, row, column, &mut value).ok()?;
+        // A reject file may have dates in XML's spelling beside those in any other.
+        if matches!(self.reading, Reading::Moment(_)) && table.kind(row, column) == CellKind::Text {
+            return (!value.is_empty()).then_some(value);
+        }
         let gives_value = |text: &str| {
             let mut read = String::new();
             self.convert(text, &mut read).is_ok() && read == value
