@@ -1,4 +1,4 @@
-"""Writes an Excel 97-2003 workbook ([MS-XLS]) in its compound file ([MS-CFB]). A long table goes on in further sheets."""
+"""Writes an Excel 97-2003 workbook ([MS-XLS]) in a compound file ([MS-CFB]). A long table has several sheets."""
 
 import struct
 from collections.abc import Iterable, Iterator
